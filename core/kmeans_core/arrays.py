@@ -1,0 +1,17 @@
+"""Names for the kinds of array that the core passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def sample_rows(n_rows: int, limit: int, seed: int = 0) -> Ints:
+    """All row numbers, or a seeded uniform sample of `limit` of them, in rising order."""
+    if n_rows <= limit:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(seed).choice(n_rows, limit, replace=False))

@@ -1,0 +1,1 @@
+"""What a clustering means: profiles, the choice of k, comparisons and rules."""

@@ -1,0 +1,1 @@
+"""The clustering methods. They see prepared matrices, never tables."""

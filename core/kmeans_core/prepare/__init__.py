@@ -1,0 +1,1 @@
+"""From a table and a recipe to the matrix that is clustered."""

@@ -1,0 +1,1 @@
+"""Keeping the work and using it again: projects, models, new files and SQL."""

@@ -1,0 +1,1 @@
+"""Read a file, find its header, parse its values, and write it back."""

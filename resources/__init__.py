@@ -1,0 +1,1 @@
+"""Files that ship with the app, installed as the package `kmeans_resources`."""

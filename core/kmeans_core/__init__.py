@@ -5,12 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kmeans_core.api import cluster
+    from kmeans_core.exporting import export
     from kmeans_core.methods.kmeans import kmeans
     from kmeans_core.notices import UserError
 
-__all__ = ["UserError", "cluster", "kmeans"]
+__all__ = ["UserError", "cluster", "export", "kmeans"]
 
-_HOMES = {"UserError": "notices", "cluster": "api", "kmeans": "methods.kmeans"}
+_HOMES = {
+    "UserError": "notices",
+    "cluster": "api",
+    "export": "exporting",
+    "kmeans": "methods.kmeans",
+}
 
 
 def __getattr__(name: str) -> Any:

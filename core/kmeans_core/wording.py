@@ -38,7 +38,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
-def listed(names: Sequence[str], limit: int = 3) -> str:
+def listed(names: Sequence[str], limit: int = 3, last: str = "and") -> str:
     """As in "a, b and c" and "a, b, c and 4 more"."""
     parts = [*names[:limit], f"{len(names) - limit:,} more"] if len(names) > limit else [*names]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -1,0 +1,55 @@
+"""The columns that an export adds to the source's own."""
+
+from collections.abc import Sequence
+from itertools import count
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.arrays import Floats, Ints
+from kmeans_core.methods.labeller import Assignment
+from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.tables.table import Table
+
+_ENDINGS = ("", "_name", "_distance", "_probability", "_note")
+
+
+def free_stem(table: Table) -> str:
+    """ "cluster", or "cluster_2" and so on where the source has such columns already."""
+    taken = {column.name.casefold() for column in table.columns}
+    stems = ("cluster" if number == 1 else f"cluster_{number}" for number in count(1))
+    return next(stem for stem in stems if taken.isdisjoint(stem + end for end in _ENDINGS))
+
+
+def added_columns(
+    table: Table, prepared: Prepared, assignment: Assignment, names: Sequence[str]
+) -> dict[str, pa.Array]:
+    """One cell for each row of `table`; all but the note are blank for a row left out."""
+    stem = free_stem(table)
+    labels = prepared.for_all_rows(assignment.labels.astype(np.int32), -1)
+    left_out = labels < 0
+
+    def measure(values: Floats) -> pa.Array:
+        return pa.array(prepared.for_all_rows(_six_figures(values), 0), mask=left_out)
+
+    added = {
+        stem: pa.array(labels + 1, mask=left_out),
+        f"{stem}_name": _texts(labels, names),
+        f"{stem}_distance": measure(np.sqrt(assignment.squared_distances)),
+    }
+    if assignment.probabilities is not None:
+        added[f"{stem}_probability"] = measure(assignment.probabilities)
+    return added | {f"{stem}_note": _texts(prepared.notes.codes, prepared.notes.texts)}
+
+
+def _texts(codes: Ints, texts: Sequence[str]) -> pa.Array:
+    indices = pa.array(codes, mask=codes < 0)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(texts, pa.string()))
+
+
+def _six_figures(values: Floats) -> Floats:
+    """More figures would only lengthen the file."""
+    with np.errstate(divide="ignore"):
+        decimals = np.clip(5 - np.floor(np.log10(values)), 0, 22).astype(np.intp)
+    scale = (10.0 ** np.arange(23))[decimals]
+    return np.rint(values * scale) / scale

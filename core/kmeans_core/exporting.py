@@ -1,0 +1,68 @@
+"""Writes a result: the source's cells as they were, with the cluster columns."""
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from kmeans_core.added_columns import added_columns
+from kmeans_core.insight.compare import describe_settings
+from kmeans_core.insight.profiles import cluster_means, value_text
+from kmeans_core.notices import Notice
+from kmeans_core.progress import SILENT, Progress
+from kmeans_core.result import Result
+from kmeans_core.tables.write import write_table
+
+
+def export(
+    result: Result,
+    path: str | PathLike[str],
+    *,
+    guard_formulas: bool = True,
+    overwrite_source: bool = False,
+    progress: Progress = SILENT,
+) -> list[Notice]:
+    """Write CSV, xlsx or Parquet, by the path's ending. A failure leaves an old file whole."""
+    target = Path(path)
+    is_workbook = target.suffix.lower() == ".xlsx"
+    return write_table(
+        result.table,
+        added_columns(result.table, result.prepared, result.assignment, result.names),
+        target,
+        sheets={"Centres": _centres(result), "Settings": _settings(result)} if is_workbook else {},
+        guard_formulas=guard_formulas,
+        overwrite_source=overwrite_source,
+        progress=progress,
+    )
+
+
+def _centres(result: Result) -> list[list[object]]:
+    sizes = [*result.sizes, result.rows_used]
+    rows: list[list[object]] = [
+        ["Cluster", *range(1, result.k + 1), None],
+        ["Name", *result.names, "All rows"],
+        ["Rows", *sizes],
+        ["Share", *(size / result.rows_used for size in sizes)],
+    ]
+    used = {choice.name for choice in result.recipe.used}
+    for column in sorted(result.table.columns, key=lambda column: column.name not in used):
+        if column.numbers is None:
+            continue
+        means = cluster_means(column.numbers, result.labels, result.k)[0].tolist()
+        cells = (value_text(column, mean) if column.kind == "date" else mean for mean in means)
+        label = f"Mean {column.name}" + ("" if column.name in used else " (not used)")
+        rows.append(
+            [label, *(None if np.isnan(m) else c for m, c in zip(means, cells, strict=True))]
+        )
+    return rows
+
+
+def _settings(result: Result) -> list[list[object]]:
+    return [
+        ["Setting", "Value"],
+        ["Source", result.table.name],
+        *([name, value] for name, value in describe_settings(result.recipe).items()),
+        ["Rows used", result.rows_used],
+        ["Rows left out", result.table.n_rows - result.rows_used],
+        ["Cost", result.cost],
+    ]

@@ -1,0 +1,188 @@
+"""All that can be said about a result. Each part is worked out when first asked for, and kept."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from kmeans_core.arrays import Floats, Ints
+from kmeans_core.insight import choose_k
+from kmeans_core.insight.compare import drivers
+from kmeans_core.insight.naming import used_profiles
+from kmeans_core.insight.profiles import (
+    NumberProfile,
+    Profile,
+    as_rate,
+    members_of,
+    profile,
+    quartiles,
+)
+from kmeans_core.insight.projection import Projection, principal_components
+from kmeans_core.insight.rules import Explanation, Feature, explain
+from kmeans_core.insight.silhouette import Silhouette, silhouette
+from kmeans_core.insight.stability import Stability, stability, stability_by_k
+from kmeans_core.insight.structure import Verdict, judge_structure
+from kmeans_core.methods.labeller import Labeller
+from kmeans_core.methods.learned import reliance
+from kmeans_core.methods.mixture import fit_mixture
+from kmeans_core.methods.spectral import fit_spectral
+from kmeans_core.parallel import parallel_map
+from kmeans_core.prepare.columns import is_mark, numbers_of
+from kmeans_core.prepare.preparation import NumberStep
+from kmeans_core.progress import SILENT, Progress
+from kmeans_core.result import Result
+from kmeans_core.tables.table import Column
+
+Part = TypeVar("Part", bound=Callable[..., Any])
+
+
+def _kept(part: Part) -> Part:
+    """Remembers a part's answer. Two threads that ask at once both work it out, harmlessly."""
+
+    @wraps(part)
+    def remembered(self: "Findings", progress: Progress = SILENT) -> Any:
+        if part not in self._answers:
+            self._answers[part] = part(self, progress)
+        return self._answers[part]
+
+    return cast(Part, remembered)
+
+
+class Findings:
+    """Nothing here depends on the clusters' names, so one instance serves through renaming."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self._answers: dict[object, Any] = {}
+
+    @_kept
+    def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:
+        """The columns that were clustered on, the most distinguishing first."""
+        result = self.result
+        preparation = result.model.preparation
+        return _ranked(used_profiles(result.table, preparation, result.labels, result.k, progress))
+
+    @_kept
+    def other_profiles(self, progress: Progress = SILENT) -> list[Profile]:
+        """The columns that had no say in the clusters, the most distinguishing first."""
+        result = self.result
+
+        def describe(column: Column) -> Profile | None:
+            progress.check()
+            found = profile(column, result.labels, result.k)
+            return as_rate(found) if isinstance(found, NumberProfile) else found
+
+        used = result.model.preparation.spans
+        others = [column for column in result.table.columns if column.name not in used]
+        return _ranked([found for found in parallel_map(describe, others) if found])
+
+    @_kept
+    def with_quartiles(self, progress: Progress = SILENT) -> tuple[list[Profile], list[Profile]]:
+        """The used and the other profiles, with medians and quartiles."""
+        members = members_of(self.result.labels, self.result.k)
+
+        def complete(found: Profile) -> Profile:
+            progress.check()
+            if not isinstance(found, NumberProfile):
+                return found
+            return replace(found, quartiles=quartiles(numbers_of(found.column), members))
+
+        used, others = self.used_profiles(progress), self.other_profiles(progress)
+        return parallel_map(complete, used), parallel_map(complete, others)
+
+    @_kept
+    def centers_in_own_units(self, progress: Progress = SILENT) -> dict[str, Floats]:
+        """The centres with scaling and transform undone, then the same for all rows."""
+        result, centers = self.result, {}
+        labels = result.assignment.labels
+        for step in result.model.preparation.steps:
+            progress.check()
+            if isinstance(step, NumberStep):
+                values = result.prepared.points[:, result.model.preparation.spans[step.name].start]
+                means = np.bincount(labels, values) / result.sizes
+                centers[step.name] = step.in_own_units(np.append(means, values.mean()))
+        return centers
+
+    @_kept
+    def drivers(self, progress: Progress = SILENT) -> dict[str, float]:
+        """Each used column's share in what separates the clusters."""
+        result = self.result
+        points, metric = result.prepared.points, result.model.metric
+        matrix = np.eye(points.shape[1]) if metric is None else metric
+        shares = reliance(points, matrix, result.assignment.labels)
+        return drivers(shares, result.model.preparation.spans)
+
+    @_kept
+    def projection(self, progress: Progress = SILENT) -> Projection:
+        return principal_components(self.result.points)
+
+    @_kept
+    def verdict(self, progress: Progress = SILENT) -> Verdict:
+        # Never the learned space: a metric fitted to make clusters would make noise look clustered.
+        recipe, prepared = self.result.recipe, self.result.prepared
+        points = prepared.points if recipe.distance == "learned" else self.result.points
+        return judge_structure(points, recipe.k_max, recipe.seed, progress)
+
+    @_kept
+    def silhouette(self, progress: Progress = SILENT) -> Silhouette:
+        result = self.result
+        return silhouette(result.points, result.assignment.labels, result.recipe.seed, progress)
+
+    @_kept
+    def stability(self, progress: Progress = SILENT) -> Stability:
+        result = self.result
+        fit = fit_mixture if result.recipe.is_mixture else fit_spectral
+
+        def refit(points: Floats, k: int, seed: int) -> Labeller:
+            return fit(points, k, seed, progress).labeller
+
+        labels, seed = result.assignment.labels, result.recipe.seed
+        by_kmeans = result.recipe.method == "kmeans"
+        return stability(result.points, labels, seed, progress, None if by_kmeans else refit)
+
+    @_kept
+    def stability_by_k(self, progress: Progress = SILENT) -> dict[int, float]:
+        recipe = self.result.recipe
+        return stability_by_k(self.result.points, recipe.k_max, recipe.seed, progress)
+
+    @_kept
+    def explanation(self, progress: Progress = SILENT) -> Explanation:
+        result = self.result
+        features = [_feature(result.table.column(name)) for name in result.model.preparation.spans]
+        return explain(features, result.labels, result.recipe.seed, progress)
+
+    def outcome_by_k(self, name: str, progress: Progress = SILENT) -> dict[int, float]:
+        """How much of an outcome column's variation each k explains."""
+        result = self.result
+        outcome = _feature(result.table.column(name))
+        values, categorical = outcome.values[result.prepared.rows], outcome.levels is not None
+        k_max, seed = result.recipe.k_max, result.recipe.seed
+        return choose_k.outcome_by_k(result.points, values, categorical, k_max, seed, progress)
+
+    def extremes(self, cluster: int, count: int) -> tuple[Ints, Ints]:
+        """The table rows nearest to a cluster's centre, and those furthest from it."""
+        rows = np.flatnonzero(self.result.labels == cluster)
+        distances = self.result.distances[rows]
+
+        def first(keys: Floats) -> Ints:
+            best = (
+                np.argpartition(keys, count)[:count] if count < len(keys) else np.arange(len(keys))
+            )
+            return rows[best[np.lexsort((best, keys[best]))]]
+
+        return first(distances), first(-distances)
+
+
+def _ranked(profiles: list[Profile]) -> list[Profile]:
+    return sorted(profiles, key=lambda found: -found.strength)
+
+
+def _feature(column: Column) -> Feature:
+    if column.numbers is not None:
+        return Feature(column.name, column.numbers, None)
+    codes, levels = column.categories()
+    if is_mark(column):
+        return Feature(column.name, np.where(codes < 0, 1, 0), (*levels, "blank"))
+    return Feature(column.name, codes, levels)

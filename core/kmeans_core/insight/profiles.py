@@ -1,0 +1,176 @@
+"""What each cluster looks like in one column, in the table's own units.
+
+Every array has an entry for each cluster and a last one for all clustered rows together. Only
+observed cells count, never filled ones.
+"""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+
+from kmeans_core import wording
+from kmeans_core.arrays import Floats, Ints
+from kmeans_core.prepare.columns import is_mark, numbers_of
+from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.tables.table import Column
+
+MOST_LEVELS = 200
+_YES = {"yes", "y", "true", "t", "1", "ja", "oui", "sí", "si", "positive", "pos"}
+_NO = {"no", "n", "false", "f", "0", "nein", "non", "negative", "neg"}
+
+
+@dataclass(frozen=True, eq=False)
+class NumberProfile:
+    column: Column
+    known: Ints
+    means: Floats
+    effects: Floats  # each mean's distance from the whole, in standard deviations
+    strength: float  # the share of the column's variation that lies between the clusters
+    quartiles: Floats | None = None  # (k + 1, 3)
+
+    def text(self, value: float) -> str:
+        """A value of this column, with the decimals that tell the clusters apart."""
+        known = self.means[self.known > 0]
+        size = min(np.abs(known).max(initial=0), 10 * np.ptp(known) or np.inf) if len(known) else 0
+        decimals = max(wording.decimals_for(size), wording.decimals_for(value, digits=2))
+        return value_text(self.column, value, min(decimals, wording.decimals_for(size) + 2))
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryProfile:
+    column: Column
+    known: Ints  # the rows that the shares are of
+    levels: tuple[str, ...]  # commonest first
+    counts: Ints  # (k + 1, levels)
+    strength: float
+    outcome: int | None  # the level that means yes, in a yes/no or a mark-or-blank column
+
+    @property
+    def shares(self) -> Floats:
+        return _divide(self.counts, self.known[:, None])
+
+    @property
+    def effects(self) -> Floats:
+        whole = self.shares[-1]
+        return np.nan_to_num(_divide(self.shares - whole, np.sqrt(whole * (1 - whole))))
+
+    @property
+    def lifts(self) -> Floats:
+        return _divide(self.shares, self.shares[-1])
+
+
+Profile = NumberProfile | CategoryProfile
+
+
+def value_text(column: Column, value: float, decimals: int | None = None) -> str:
+    """A computed value as the column writes its own: a date, $1,200 or 13%."""
+    if np.isnan(value):
+        return "–"
+    if column.kind == "date":
+        return (date(1970, 1, 1) + timedelta(days=float(np.floor(value)))).isoformat()
+    digits = wording.number(value, decimals)
+    sign = "-" if digits.startswith("-") else ""
+    return f"{sign}{column.prefix}{digits.removeprefix('-')}{column.suffix}"
+
+
+def cluster_means(values: Floats, labels: Ints, k: int) -> tuple[Floats, Ints]:
+    """The means of the known values, and how many are known. A label of -1 counts nowhere."""
+    gaps = np.isnan(values)
+    bins = labels + np.intp(1)
+    if gaps.any():
+        bins[gaps] = 0
+    counts = np.bincount(bins, minlength=k + 1)[1:]
+    sums = np.bincount(bins, values, minlength=k + 1)[1:]
+    counts = np.append(counts, counts.sum())
+    return _divide(np.append(sums, sums.sum()), counts), counts
+
+
+def profile(column: Column, labels: Ints, k: int, form: str = "none") -> Profile | None:
+    """None for a column that is empty, or has too many levels to describe.
+
+    Effects are measured after `form`, so that a heavy tail does not hide what the fit saw.
+    """
+    if column.missing == len(labels):
+        return None
+    if column.numbers is None:
+        return _category_profile(column, *column.categories(), labels, k)
+    return _number_profile(column, labels, k, form)
+
+
+def as_rate(numbers: NumberProfile) -> Profile:
+    """A column of zeros and ones as a yes/no outcome; any other as it is."""
+    values = numbers_of(numbers.column)
+    if numbers.column.kind != "number" or not 0 < numbers.means[-1] < 1:
+        return numbers
+    if ((values != 0) & (values != 1) & ~np.isnan(values)).any():
+        return numbers
+    ones = np.rint(np.nan_to_num(numbers.means) * numbers.known).astype(np.int64)
+    counts = np.column_stack([ones, numbers.known - ones])
+    return CategoryProfile(numbers.column, numbers.known, ("1", "0"), counts, numbers.strength, 0)
+
+
+def quartiles(values: Floats, members: list[Ints]) -> Floats:
+    """Shape (k + 1, 3), from each cluster's row numbers."""
+    groups = [group[~np.isnan(group)] for group in (values[rows] for rows in members)]
+    groups.append(np.concatenate(groups))
+    return np.array(
+        [np.quantile(group, [0.25, 0.5, 0.75]) if len(group) else [np.nan] * 3 for group in groups]
+    )
+
+
+def members_of(labels: Ints, k: int) -> list[Ints]:
+    """The row numbers of each cluster."""
+    order = np.argsort(labels.astype(np.int16), kind="stable")  # 16 bits get a radix sort
+    return np.split(order, np.cumsum(np.bincount(labels + 1, minlength=k + 1))[:-1])[1:]
+
+
+def _divide(top: Floats | Ints, bottom: Floats | Ints | float) -> Floats:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.asarray(top / bottom, np.float64)
+
+
+def _beyond_chance(share: float, known: Ints) -> float:
+    """Takes off the share that any split of so few rows would explain."""
+    chance = (np.count_nonzero(known[:-1]) - 1) / max(1, int(known[-1]) - 1)
+    return max(0.0, float((share - chance) / (1 - chance))) if chance < 1 else 0.0
+
+
+def _number_profile(column: Column, labels: Ints, k: int, form: str) -> NumberProfile:
+    values = numbers_of(column)
+    means, known = cluster_means(values, labels, k)
+    seen = FORMS[form].apply(values)
+    seen_means = means if form == "none" else cluster_means(seen, labels, k)[0]
+    with np.errstate(over="ignore"):
+        squares = np.square(seen - seen_means[-1])
+    deviation = np.sqrt(squares.sum(where=(labels >= 0) & ~np.isnan(seen)) / max(1, known[-1]))
+    effects = np.zeros(k + 1)
+    if deviation > 1e-9 * abs(seen_means[-1]):
+        effects = np.nan_to_num((seen_means - seen_means[-1]) / deviation)
+    strength = _beyond_chance(known[:-1] @ effects[:-1] ** 2 / max(1, known[-1]), known)
+    return NumberProfile(column, known, means, effects, strength)
+
+
+def _category_profile(
+    column: Column, codes: Ints, levels: tuple[str, ...], labels: Ints, k: int
+) -> CategoryProfile | None:
+    if len(levels) > MOST_LEVELS or (column.kind == "text" and len(levels) > len(labels) / 2):
+        return None
+    width = len(levels) + 1
+    cells = (labels + np.intp(1)) * width + codes + 1
+    tally = np.bincount(cells, minlength=(k + 1) * width).reshape(k + 1, width)[1:]
+    tally = np.vstack([tally, tally.sum(axis=0)])
+    order = np.argsort(-tally[-1, 1:], kind="stable")
+    counts, levels = tally[:, 1:][:, order], tuple(levels[i] for i in order)
+    outcome = None
+    if is_mark(column):
+        counts, levels, outcome = np.hstack([counts, tally[:, :1]]), (*levels, "blank"), 0
+    elif len(levels) == 2:
+        words = [level.casefold() for level in levels]
+        outcome = next((i for i in (0, 1) if words[i] in _YES and words[1 - i] in _NO), None)
+    known = counts.sum(axis=1)
+    shares = np.nan_to_num(_divide(counts, known[:, None]))
+    between = known[:-1] @ np.square(shares[:-1] - shares[-1]).sum(axis=1)
+    total = known[-1] * (1 - np.square(shares[-1]).sum())
+    strength = _beyond_chance(between / total, known) if total > 0 else 0.0
+    return CategoryProfile(column, known, levels, counts, strength, outcome)

@@ -1,0 +1,22 @@
+"""Questions about a column that preparing and profiling both ask."""
+
+import numpy as np
+
+from kmeans_core.arrays import Floats, Mask
+from kmeans_core.tables.table import Column
+
+
+def numbers_of(column: Column) -> Floats:
+    """The values of a column that is known to hold numbers or dates."""
+    if column.numbers is None:
+        raise TypeError(f"{column.name} holds {column.kind}, not numbers")
+    return column.numbers
+
+
+def gaps(column: Column) -> Mask:
+    return column.categories()[0] < 0 if column.numbers is None else np.isnan(column.numbers)
+
+
+def is_mark(column: Column) -> bool:
+    """Whether the column holds one mark, such as "Y", or nothing: its blanks then mean no."""
+    return column.numbers is None and column.missing > 0 and len(column.categories()[1]) == 1

@@ -1,0 +1,48 @@
+"""Logs and square roots, in the form that suits a column's values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.arrays import Floats
+from kmeans_core.recipe import Transform
+
+Function = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Form:
+    label: str
+    function: Function
+    inverse: Function
+
+    def apply(self, values: Floats) -> Floats:
+        """Values outside the form's range come back as NaN or infinite."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return self.function(values)
+
+
+def _signed(function: Function) -> Function:
+    return lambda values: np.copysign(function(np.abs(values)), values)
+
+
+# The keys are written to project and model files.
+FORMS = {
+    "none": Form("", np.asarray, np.asarray),
+    "log": Form("log(x)", np.log, np.exp),
+    "log1p": Form("log(1+x)", np.log1p, np.expm1),
+    "signed_log": Form("signed log", _signed(np.log1p), _signed(np.expm1)),
+    "sqrt": Form("√x", np.sqrt, np.square),
+    "signed_sqrt": Form("signed √x", _signed(np.sqrt), _signed(np.square)),
+}
+
+
+def form_for(transform: Transform, values: Floats) -> str:
+    """The key in `FORMS` of the plainest form of `transform` that takes all of `values`."""
+    if transform == "none":
+        return "none"
+    lowest = np.fmin.reduce(values, initial=np.inf)
+    if lowest < 0:
+        return f"signed_{transform}"
+    return "log1p" if transform == "log" and lowest == 0 else transform

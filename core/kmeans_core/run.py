@@ -1,0 +1,125 @@
+"""From a table and a recipe to a result."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from kmeans_core.arrays import Floats, Ints
+from kmeans_core.insight import choose_k
+from kmeans_core.insight.checks import check_clusters, check_preparation
+from kmeans_core.insight.choose_k import Suggestion
+from kmeans_core.insight.naming import automatic_names
+from kmeans_core.methods.kmeans import KMeansEngine
+from kmeans_core.methods.labeller import Fit
+from kmeans_core.methods.learned import learn_metric
+from kmeans_core.methods.mixture import bic_by_k, fit_bayesian, fit_mixture
+from kmeans_core.methods.spectral import fit_spectral
+from kmeans_core.model import Model, measured
+from kmeans_core.prepare.decorrelate import decorrelating_matrix
+from kmeans_core.prepare.fitting import fit_preparation, revised, rows_left_out
+from kmeans_core.progress import SILENT, Progress
+from kmeans_core.recipe import Recipe
+from kmeans_core.result import Result
+from kmeans_core.tables.table import Table
+
+
+def run(table: Table, recipe: Recipe, progress: Progress = SILENT) -> Result:
+    return Clusterer(table, recipe, progress).result(recipe.k, progress)
+
+
+class Clusterer:
+    """A table prepared by one recipe. It answers for any k, and keeps what the answers share."""
+
+    def __init__(self, table: Table, recipe: Recipe, progress: Progress = SILENT) -> None:
+        self._source = table
+        self.table = revised(table, recipe)
+        self.recipe = replace(recipe, k=None)
+        left_out = rows_left_out(self.table, recipe)
+        self.preparation, self._notices = fit_preparation(self.table, recipe, left_out, progress)
+        self.prepared = self.preparation.apply(self.table, left_out, progress)
+        plain = recipe.distance_in_effect == "plain"
+        self._decorrelation = None if plain else decorrelating_matrix(self.prepared.points)
+        self.points = measured(self.prepared.points, self._decorrelation)
+        self._engine: KMeansEngine | None = None
+        self._suggestion: Suggestion | None = None
+
+    def serves(self, table: Table, recipe: Recipe) -> bool:
+        return table is self._source and replace(recipe, k=None) == self.recipe
+
+    def result(self, k: int | None, progress: Progress = SILENT) -> Result:
+        """The clustering into `k`, or with None into the suggested number."""
+        recipe = replace(self.recipe, k=k)
+        suggestion = None
+        if recipe.method == "bayesian":
+            metric, fit = None, fit_bayesian(self.points, k or recipe.k_max, recipe.seed, progress)
+        elif k is None:
+            suggestion = self.suggestion(progress)
+            metric, fit = self._fit(suggestion.k, progress)
+        else:
+            metric, fit = self._fit(k, progress)
+
+        progress.report("Describing the clusters")
+        order, sizes = by_falling_size(fit.assignment.labels, len(fit.labeller.centers))
+        labels = np.argsort(order).astype(np.int32)[fit.assignment.labels]
+        table_labels = self.prepared.for_all_rows(labels, -1)
+        names = automatic_names(self.table, self.preparation, table_labels, len(order), progress)
+        notices = (
+            *check_clusters(recipe, self.prepared, labels, sizes),
+            *check_preparation(self.table, recipe, self.preparation, self.prepared, progress),
+            *self._notices,
+            *fit.notices,
+        )
+        model = Model(self.preparation, metric, fit.labeller.reordered(order), names, sizes)
+        assignment = replace(fit.assignment, labels=labels)
+        return Result(self.table, recipe, model, self.prepared, assignment, notices, suggestion)
+
+    def suggestion(self, progress: Progress = SILENT) -> Suggestion:
+        if self._suggestion is None:
+            self._suggestion = self._suggest(progress)
+        return self._suggestion
+
+    def curve(self, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:
+        """k by k: the BIC of a mixture, and otherwise the cost of k-means."""
+        if self.recipe.is_mixture:
+            return bic_by_k(self.points, self.recipe.k_max, self.recipe.seed, progress)
+        return self._kmeans(progress).costs(self.recipe.k_max, progress)
+
+    def _suggest(self, progress: Progress) -> Suggestion:
+        k_max, seed = self.recipe.k_max, self.recipe.seed
+        if self.recipe.is_mixture:
+            return choose_k.suggest_mixture_k(self.points, k_max, seed, progress)
+        if self.recipe.method == "spectral":
+            return choose_k.suggest_spectral_k(self.points, k_max, seed, progress)
+        if self.recipe.distance == "learned" and self._decorrelation is not None:
+            points = self.prepared.points
+            return choose_k.suggest_learned_k(points, k_max, seed, self._decorrelation, progress)
+        return choose_k.suggest_k(self.points, k_max, seed, progress)
+
+    def _kmeans(self, progress: Progress) -> KMeansEngine:
+        if self._engine is None:
+            self._engine = KMeansEngine(self.points, self.recipe.seed, progress)
+        return self._engine
+
+    def _fit(self, k: int, progress: Progress) -> tuple[Floats | None, Fit]:
+        """The metric that the fit measured with, and the fit."""
+        seed, metric, points = self.recipe.seed, self._decorrelation, self.points
+        if self.recipe.distance == "learned" and metric is not None:
+            metric = learn_metric(self.prepared.points, k, seed, metric, progress)
+            points = measured(self.prepared.points, metric)
+        if self.recipe.method == "mixture":
+            return metric, fit_mixture(points, k, seed, progress)
+        if self.recipe.method == "spectral":
+            return metric, fit_spectral(points, k, seed, progress)
+        shared = points is self.points
+        engine = self._kmeans(progress) if shared else KMeansEngine(points, seed, progress)
+        return metric, engine.fit(k, progress)
+
+
+def by_falling_size(labels: Ints, k: int) -> tuple[Ints, tuple[int, ...]]:
+    """The clusters from largest to smallest, and their sizes. Ties go by the first row."""
+    sizes = np.bincount(labels, minlength=k)
+    tied = (sizes[:, None] == sizes).sum(axis=1) > 1
+    first_rows = [int(np.argmax(labels == i)) if tied[i] else 0 for i in range(k)]
+    order = np.lexsort((first_rows, -sizes))
+    return order, tuple(sizes[order].tolist())

@@ -1,9 +1,6 @@
 """All that can be said about a result. Each part is worked out when first asked for, and kept."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import wraps
-from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -19,11 +16,11 @@ from kmeans_core.insight.profiles import (
     profile,
     quartiles,
 )
-from kmeans_core.insight.projection import Projection, principal_components
 from kmeans_core.insight.rules import Explanation, Feature, explain
 from kmeans_core.insight.silhouette import Silhouette, silhouette
-from kmeans_core.insight.stability import Stability, stability, stability_by_k
-from kmeans_core.insight.structure import Verdict, judge_structure
+from kmeans_core.insight.stability import Stability, stability
+from kmeans_core.insight.structure import Verdict
+from kmeans_core.memo import kept
 from kmeans_core.methods.labeller import Labeller
 from kmeans_core.methods.learned import reliance
 from kmeans_core.methods.mixture import fit_mixture
@@ -33,38 +30,33 @@ from kmeans_core.prepare.columns import is_mark, numbers_of
 from kmeans_core.prepare.preparation import NumberStep
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.result import Result
+from kmeans_core.run import Clusterer
 from kmeans_core.tables.table import Column
-
-Part = TypeVar("Part", bound=Callable[..., Any])
-
-
-def _kept(part: Part) -> Part:
-    """Remembers a part's answer. Two threads that ask at once both work it out, harmlessly."""
-
-    @wraps(part)
-    def remembered(self: "Findings", progress: Progress = SILENT) -> Any:
-        if part not in self._answers:
-            self._answers[part] = part(self, progress)
-        return self._answers[part]
-
-    return cast(Part, remembered)
 
 
 class Findings:
     """Nothing here depends on the clusters' names, so one instance serves through renaming."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, clusterer: Clusterer | None = None) -> None:
         self.result = result
-        self._answers: dict[object, Any] = {}
+        self._clusterer = clusterer
 
-    @_kept
+    @kept
+    def clusterer(self, progress: Progress = SILENT) -> Clusterer:
+        """For all that does not depend on k. A result that came from a file needs a new one."""
+        return self._clusterer or Clusterer(self.result.table, self.result.recipe, progress)
+
+    def verdict(self, progress: Progress = SILENT) -> Verdict:
+        return self.clusterer(progress).verdict(progress)
+
+    @kept
     def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:
         """The columns that were clustered on, the most distinguishing first."""
         result = self.result
         preparation = result.model.preparation
         return _ranked(used_profiles(result.table, preparation, result.labels, result.k, progress))
 
-    @_kept
+    @kept
     def other_profiles(self, progress: Progress = SILENT) -> list[Profile]:
         """The columns that had no say in the clusters, the most distinguishing first."""
         result = self.result
@@ -78,7 +70,7 @@ class Findings:
         others = [column for column in result.table.columns if column.name not in used]
         return _ranked([found for found in parallel_map(describe, others) if found])
 
-    @_kept
+    @kept
     def with_quartiles(self, progress: Progress = SILENT) -> tuple[list[Profile], list[Profile]]:
         """The used and the other profiles, with medians and quartiles."""
         members = members_of(self.result.labels, self.result.k)
@@ -92,7 +84,7 @@ class Findings:
         used, others = self.used_profiles(progress), self.other_profiles(progress)
         return parallel_map(complete, used), parallel_map(complete, others)
 
-    @_kept
+    @kept
     def centers_in_own_units(self, progress: Progress = SILENT) -> dict[str, Floats]:
         """The centres with scaling and transform undone, then the same for all rows."""
         result, centers = self.result, {}
@@ -105,7 +97,7 @@ class Findings:
                 centers[step.name] = step.in_own_units(np.append(means, values.mean()))
         return centers
 
-    @_kept
+    @kept
     def drivers(self, progress: Progress = SILENT) -> dict[str, float]:
         """Each used column's share in what separates the clusters."""
         result = self.result
@@ -114,23 +106,12 @@ class Findings:
         shares = reliance(points, matrix, result.assignment.labels)
         return drivers(shares, result.model.preparation.spans)
 
-    @_kept
-    def projection(self, progress: Progress = SILENT) -> Projection:
-        return principal_components(self.result.points)
-
-    @_kept
-    def verdict(self, progress: Progress = SILENT) -> Verdict:
-        # Never the learned space: a metric fitted to make clusters would make noise look clustered.
-        recipe, prepared = self.result.recipe, self.result.prepared
-        points = prepared.points if recipe.distance == "learned" else self.result.points
-        return judge_structure(points, recipe.k_max, recipe.seed, progress)
-
-    @_kept
+    @kept
     def silhouette(self, progress: Progress = SILENT) -> Silhouette:
         result = self.result
         return silhouette(result.points, result.assignment.labels, result.recipe.seed, progress)
 
-    @_kept
+    @kept
     def stability(self, progress: Progress = SILENT) -> Stability:
         result = self.result
         fit = fit_mixture if result.recipe.is_mixture else fit_spectral
@@ -142,12 +123,7 @@ class Findings:
         by_kmeans = result.recipe.method == "kmeans"
         return stability(result.points, labels, seed, progress, None if by_kmeans else refit)
 
-    @_kept
-    def stability_by_k(self, progress: Progress = SILENT) -> dict[int, float]:
-        recipe = self.result.recipe
-        return stability_by_k(self.result.points, recipe.k_max, recipe.seed, progress)
-
-    @_kept
+    @kept
     def explanation(self, progress: Progress = SILENT) -> Explanation:
         result = self.result
         features = [_feature(result.table.column(name)) for name in result.model.preparation.spans]

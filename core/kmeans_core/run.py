@@ -10,6 +10,9 @@ from kmeans_core.insight import choose_k
 from kmeans_core.insight.checks import check_clusters, check_preparation
 from kmeans_core.insight.choose_k import Suggestion
 from kmeans_core.insight.naming import automatic_names
+from kmeans_core.insight.stability import stability_by_k
+from kmeans_core.insight.structure import Verdict, judge_structure
+from kmeans_core.memo import kept
 from kmeans_core.methods.kmeans import KMeansEngine
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.learned import learn_metric
@@ -41,8 +44,7 @@ class Clusterer:
         plain = recipe.distance_in_effect == "plain"
         self._decorrelation = None if plain else decorrelating_matrix(self.prepared.points)
         self.points = measured(self.prepared.points, self._decorrelation)
-        self._engine: KMeansEngine | None = None
-        self._suggestion: Suggestion | None = None
+        self._bic: list[tuple[int, float]] = []
 
     def serves(self, table: Table, recipe: Recipe) -> bool:
         return table is self._source and replace(recipe, k=None) == self.recipe
@@ -74,18 +76,30 @@ class Clusterer:
         assignment = replace(fit.assignment, labels=labels)
         return Result(self.table, recipe, model, self.prepared, assignment, notices, suggestion)
 
-    def suggestion(self, progress: Progress = SILENT) -> Suggestion:
-        if self._suggestion is None:
-            self._suggestion = self._suggest(progress)
-        return self._suggestion
-
     def curve(self, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:
         """k by k: the BIC of a mixture, and otherwise the cost of k-means."""
-        if self.recipe.is_mixture:
-            return bic_by_k(self.points, self.recipe.k_max, self.recipe.seed, progress)
-        return self._kmeans(progress).costs(self.recipe.k_max, progress)
+        if not self.recipe.is_mixture:
+            yield from self._kmeans(progress).costs(self.recipe.k_max, progress)
+        elif self._bic:
+            yield from self._bic
+        else:
+            points = []
+            for point in bic_by_k(self.points, self.recipe.k_max, self.recipe.seed, progress):
+                points.append(point)
+                yield point
+            self._bic = points
 
-    def _suggest(self, progress: Progress) -> Suggestion:
+    @kept
+    def verdict(self, progress: Progress = SILENT) -> Verdict:
+        # Never in a learned metric: one fitted to make clusters would make noise look clustered.
+        return judge_structure(self.points, self.recipe.k_max, self.recipe.seed, progress)
+
+    @kept
+    def stability_by_k(self, progress: Progress = SILENT) -> dict[int, float]:
+        return stability_by_k(self.points, self.recipe.k_max, self.recipe.seed, progress)
+
+    @kept
+    def suggestion(self, progress: Progress = SILENT) -> Suggestion:
         k_max, seed = self.recipe.k_max, self.recipe.seed
         if self.recipe.is_mixture:
             return choose_k.suggest_mixture_k(self.points, k_max, seed, progress)
@@ -96,10 +110,9 @@ class Clusterer:
             return choose_k.suggest_learned_k(points, k_max, seed, self._decorrelation, progress)
         return choose_k.suggest_k(self.points, k_max, seed, progress)
 
+    @kept
     def _kmeans(self, progress: Progress) -> KMeansEngine:
-        if self._engine is None:
-            self._engine = KMeansEngine(self.points, self.recipe.seed, progress)
-        return self._engine
+        return KMeansEngine(self.points, self.recipe.seed, progress)
 
     def _fit(self, k: int, progress: Progress) -> tuple[Floats | None, Fit]:
         """The metric that the fit measured with, and the fit."""

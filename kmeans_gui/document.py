@@ -1,0 +1,271 @@
+"""The open table, its settings and its result. Panels read it, and edit it through `edit`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from kmeans_core.store.project import Project
+from kmeans_core.tables.table import Table
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from kmeans_core.arrays import Ints
+from kmeans_core.findings import Findings
+from kmeans_core.insight.naming import GivenName, follow_names
+from kmeans_core.notices import Fix, Notice, UserError
+from kmeans_core.prepare.suggest import Advice
+from kmeans_core.recipe import Recipe
+from kmeans_core.result import Result
+from kmeans_core.run import Clusterer, by_falling_size
+from kmeans_gui.jobs import Job, Jobs
+from kmeans_gui.messages import Messages
+from kmeans_gui.sources import Source
+from kmeans_gui.space import Space
+
+UNDO_STEPS = 200
+NO_ROWS = np.empty(0, np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """All that undo covers."""
+
+    recipe: Recipe
+    names: tuple[GivenName, ...] = ()
+    pinned: tuple[Result, ...] = ()
+
+
+class _Edit(QUndoCommand):
+    def __init__(self, text: str, enter: Callable[[State], None], old: State, new: State) -> None:
+        super().__init__(text)
+        self._enter, self._old, self._new = enter, old, new
+
+    def undo(self) -> None:
+        self._enter(self._old)
+
+    def redo(self) -> None:
+        self._enter(self._new)
+
+
+class Document(QObject):
+    """Lives on the GUI thread. Failed or cancelled work leaves `table` and `result` as they were."""
+
+    opened = Signal()
+    edited = Signal()  # the state changed
+    space_changed = Signal()
+    frame_arrived = Signal(object)  # labels of the table's rows, from a fit in mid-flight
+    result_changed = Signal()  # also after a fit that failed, so that live views settle back
+    selection_changed = Signal()
+    rows_requested = Signal(object, str)  # table rows to list, and what they are
+    cluster_chosen = Signal()
+    comparison_changed = Signal()
+    action_requested = Signal(str)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self.messages = Messages(self)
+        self.undo_stack = QUndoStack(self, undoLimit=UNDO_STEPS)
+        self.table: Table | None = None
+        self.source: Source | None = None  # of the table, for reading it again
+        self.project_path: Path | None = None
+        self.advice: dict[str, Advice] = {}
+        self.state = State(Recipe(()))
+        self.view: dict[str, Any] = {}  # what the panels show; saved with a project
+        self.selection: Ints = NO_ROWS
+        self.cluster = 0  # the one being explained
+        self.space: Space | None = None  # of the running fit, or else of the result
+        self.result: Result | None = None
+        self.findings: Findings | None = None
+        self.comparison: Any = None
+        self._clusterer: Clusterer | None = None
+        self._when_settled: list[Callable[[], None]] = []
+        self.jobs.ticked.connect(self._draw_frame)
+        self.jobs.refused.connect(lambda error: self.messages.tell_error("event", error))
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.state.recipe
+
+    @property
+    def fitting(self) -> bool:
+        return self.jobs.running("fit") is not None
+
+    @property
+    def modified(self) -> bool:
+        return not self.undo_stack.isClean()
+
+    def as_project(self) -> Project:
+        assert self.table is not None
+        return Project(self.table, self.recipe, self.result, self.state.pinned, dict(self.view))
+
+    # Opening
+
+    def open(self, source: Source, then: Callable[[], None] | None = None) -> None:
+        def done(loaded: tuple[Project, dict[str, Advice]]) -> None:
+            self._adopt(source, *loaded)
+            if then:
+                then()
+
+        def failed(error: Exception) -> None:
+            if not isinstance(error, UserError):
+                raise error
+            self.messages.tell_error("event", error, source)
+
+        self.jobs.start("open", "fit", source.load, done, title="Opening", failed=failed)
+
+    def _adopt(self, source: Source, project: Project, advice: dict[str, Advice]) -> None:
+        self.jobs.cancel_lanes("fit", "score", "view")
+        self._when_settled.clear()
+        table, result = project.table, project.result
+        self.table, self.advice, self.view = table, advice, dict(project.view)
+        self.project_path = source.path if source.is_project else None
+        self.source = source
+        if source.is_project:
+            self.source = Source(table.path, table.options) if table.path else None
+        given = result.given_names.items() if result else ()
+        names = (GivenName(name, np.flatnonzero(result.labels == i)) for i, name in given if result)
+        self.state = State(project.recipe, tuple(names), project.pinned)
+        self.result = self.findings = self.space = self.comparison = self._clusterer = None
+        self.selection, self.cluster = NO_ROWS, 0
+        self.undo_stack.clear()
+        self.messages.clear()
+        self.messages.tell("table", table.notices)
+        self.opened.emit()
+        self.edited.emit()
+        if result:
+            self._accept(result)
+        if not result or result.recipe != self.recipe:
+            self.refit()
+
+    # Editing
+
+    def edit(self, text: str, **changes: Any) -> None:
+        """The one way to change the state. `text` names the step for Undo."""
+        if changes.keys() != {"recipe"} or changes["recipe"] != self.recipe:
+            self.undo_stack.push(
+                _Edit(text, self._enter, self.state, replace(self.state, **changes))
+            )
+
+    def edit_recipe(self, text: str, **changes: Any) -> None:
+        self.edit(text, recipe=replace(self.recipe, **changes))
+
+    def rename(self, cluster: int, name: str) -> None:
+        """An empty name brings the automatic one back."""
+        result, name = self.result, " ".join(name.split())
+        if result is None or cluster >= result.k or name == result.names[cluster]:
+            return
+        others = (
+            group
+            for group in self.state.names
+            if cluster not in follow_names([group], result.labels, result.sizes)
+        )
+        new = [GivenName(name, np.flatnonzero(result.labels == cluster))] if name else []
+        self.edit("Rename cluster", names=(*others, *new))
+
+    def _enter(self, state: State) -> None:
+        old, self.state = self.state, state
+        self.messages.tell("event")
+        if state.recipe != old.recipe:
+            self.refit()
+        elif state.names is not old.names and self.result:
+            self.result = self._named(self.result)
+            self.result_changed.emit()
+        self.edited.emit()
+
+    def _named(self, result: Result) -> Result:
+        given = follow_names(self.state.names, result.labels, result.sizes)
+        return result if given == result.given_names else result.renamed(given)
+
+    # Fitting
+
+    def refit(self) -> None:
+        table, recipe, kept = self.table, self.recipe, self._clusterer
+        if table is None:
+            return
+
+        def work(job: Job) -> Result:
+            clusterer = (
+                kept if kept and kept.serves(table, recipe) else Clusterer(table, recipe, job)
+            )
+            job.post(self._prepared, clusterer)
+            return clusterer.result(recipe.k, job)
+
+        def failed(error: Exception) -> None:
+            self._settle()
+            if not isinstance(error, UserError):
+                raise error
+            self.messages.tell_error("fit", error)
+
+        self.jobs.cancel_lanes("score")
+        self.jobs.start(
+            "fit", "fit", work, self._accept, title="Clustering", failed=failed, frames=True
+        )
+
+    def cancel(self) -> None:
+        """Stop what the status bar shows."""
+        if not (job := self.jobs.announced):
+            return
+        was_fitting = job.lane == "fit" and self.fitting
+        self.jobs.cancel_lanes(job.lane)
+        if was_fitting:
+            self._when_settled.clear()
+            self._settle()
+            shown = " What you see is from the earlier settings." if self.result else ""
+            again = Fix("Run again", "action", {"name": "refit"})
+            self.messages.tell("fit", [Notice("cancelled", f"Cancelled.{shown}", (again,))])
+
+    def when_settled(self, then: Callable[[], None]) -> None:
+        """Call `then` as soon as no fit is running, so that it sees the result on screen."""
+        if self.fitting:
+            self._when_settled.append(then)
+        else:
+            then()
+
+    def _prepared(self, clusterer: Clusterer) -> None:
+        self._clusterer = clusterer
+        if self.space is None or self.space.prepared is not clusterer.prepared:
+            self.space = Space(clusterer.table, clusterer.preparation, clusterer.prepared)
+            self.space_changed.emit()
+
+    def _draw_frame(self) -> None:
+        job = self.jobs.running("fit")
+        if job is None or job.frame is None or self.space is None:
+            return
+        labels, job.frame = job.frame, None
+        if len(labels) == len(self.space.prepared.rows):
+            order, _ = by_falling_size(labels, int(labels.max()) + 1)
+            ranks = np.argsort(order).astype(np.int16)
+            self.frame_arrived.emit(self.space.prepared.for_all_rows(ranks[labels], -1))
+
+    def _accept(self, result: Result) -> None:
+        self.jobs.cancel_lanes("score")
+        self.result = self._named(result)
+        self.findings = Findings(result, self._clusterer)
+        self.cluster = min(self.cluster, result.k - 1)
+        self.messages.tell("fit")
+        self.messages.tell("advice")
+        self.messages.tell("result", result.notices)
+        self._settle()
+
+    def _settle(self) -> None:
+        result = self.result
+        if result and (self.space is None or self.space.prepared is not result.prepared):
+            self.space = Space(result.table, result.model.preparation, result.prepared)
+        self.result_changed.emit()
+        waiting, self._when_settled = self._when_settled, []
+        for then in waiting:
+            then()
+
+    # What the panels point at
+
+    def select(self, rows: Ints) -> None:
+        self.selection = rows
+        self.selection_changed.emit()
+
+    def choose_cluster(self, cluster: int) -> None:
+        if self.result and 0 <= cluster < self.result.k:
+            self.cluster = cluster
+            self.cluster_chosen.emit()

@@ -1,0 +1,232 @@
+"""The tables of results, as text and shading. The window, command line and report all show these.
+
+Cells are worked out when they are looked at, since a wide table has far more than a screen.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from kmeans_core.arrays import Floats
+from kmeans_core.comparison import Comparison
+from kmeans_core.insight.profiles import CategoryProfile, NumberProfile, Profile
+from kmeans_core.result import Result
+from kmeans_core.wording import counted, number, percent
+
+Statistic = Literal["mean", "median", "center"]
+STATISTICS: dict[Statistic, str] = {
+    "mean": "Mean",
+    "median": "Median (middle half)",
+    "center": "Centre, transformed back",
+}
+LEVELS_SHOWN = 6
+FULL_SHADE = 1.5  # standard deviations
+FEW_KNOWN = 0.8  # of the rows; below it a column's rows with a value are shown
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    shade: float = 0.0  # from -1, far below the whole, to 1, far above
+    tip: str = ""
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    number: int | None = None  # of the cluster, from 0
+    color: int | None = None  # the cluster whose colour it wears
+
+    @property
+    def plain(self) -> str:
+        return self.text if self.number is None else f"{self.number + 1} {self.text}"
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    cell: Callable[[int], Cell] | None = None  # None makes the row a section's title
+    tip: str = ""
+    minor: bool = False
+
+
+@dataclass(frozen=True)
+class Grid:
+    headings: Sequence[Heading] = ()
+    rows: Sequence[Row] = ()
+
+    def cells(self, row: Row) -> list[Cell]:
+        return [row.cell(i) if row.cell else Cell() for i in range(len(self.headings))]
+
+    def as_text(self) -> list[list[str]]:
+        body = [[row.label, *(cell.text for cell in self.cells(row))] for row in self.rows]
+        return [["", *(heading.plain for heading in self.headings)], *body]
+
+
+def cluster_headings(names: Sequence[str]) -> list[Heading]:
+    return [Heading(name, i, i) for i, name in enumerate(names)]
+
+
+def size_row(label: str, sizes: Sequence[int]) -> Row:
+    """`sizes` end with the total."""
+    return Row(label, lambda i: Cell(f"{sizes[i]:,} ({percent(sizes[i] / max(1, sizes[-1]))})"))
+
+
+def profile_grid(
+    result: Result,
+    used: Sequence[Profile],
+    others: Sequence[Profile] = (),
+    statistic: Statistic = "mean",
+    centers: Mapping[str, Floats] | None = None,
+    firmness: Sequence[Row] = (),
+) -> Grid:
+    """Clusters side by side with all rows. "median" needs quartiles and "center" `centers`."""
+    sizes = [*result.sizes, result.rows_used]
+    rows = [size_row("Rows", sizes)]
+    for found in used:
+        rows += _profile_rows(found, sizes, statistic, (centers or {}).get(found.column.name))
+    if others:
+        as_means = " (means)" if statistic == "center" else ""
+        rows.append(Row(f"Not used for clustering{as_means}"))
+    for found in others:
+        rows += _profile_rows(found, sizes, statistic)
+    return Grid([*cluster_headings(result.names), Heading("All rows")], [*rows, *firmness])
+
+
+def firmness_rows(silhouettes: Floats, stabilities: Floats, sample_size: int) -> list[Row]:
+    """Each array has one score a cluster and then the overall one."""
+
+    def scores(values: Floats) -> Callable[[int], Cell]:
+        return lambda i: Cell(number(values[i], 2))
+
+    apart = (
+        "Silhouette: how much nearer rows are to their own cluster than to the next, from -1 to 1. "
+        f"On a seeded sample of {counted(sample_size, 'row')} that keeps small clusters."
+    )
+    again = "Stability: how fully a cluster comes back when the rows are resampled, from 0 to 1."
+    return [
+        Row("How firm the clusters are"),
+        Row("Separation", scores(silhouettes), apart),
+        Row("Stability", scores(stabilities), again),
+    ]
+
+
+def side_by_side(comparison: Comparison, other_title: str) -> Grid:
+    """Both runs' sizes and means, each cluster above its counterpart."""
+    this, other, pairs = comparison.this, comparison.other, comparison.pairs
+    headings = [
+        Heading("Unmatched") if i is None else Heading(this.names[i], i, i) for i, _ in pairs
+    ]
+
+    def aligned(row: Row, side: int) -> Row:
+        clusters = [*(pair[side] for pair in pairs), -1]
+
+        def cell(index: int) -> Cell:
+            cluster = clusters[index]
+            return Cell() if cluster is None or row.cell is None else row.cell(cluster)
+
+        return (
+            replace(row, cell=cell, label=f"in {other_title}", minor=True)
+            if side
+            else replace(row, cell=cell)
+        )
+
+    sizes = [[*result.sizes, result.rows_used] for result in (this, other)]
+    counterparts = [*(f"{j + 1} {name}" for j, name in enumerate(other.names)), ""]
+    matched = aligned(Row("", lambda j: Cell(counterparts[j], tip=counterparts[j])), 1)
+    rows = [replace(matched, label=f"Match in {other_title}")]
+    rows += [aligned(size_row("Rows", sizes[side]), side) for side in (0, 1)]
+    for both in comparison.profiles:
+        here, there = ([r for r in _profile_rows(both[s], sizes[s]) if not r.minor] for s in (0, 1))
+        theirs = {row.label: row for row in there}
+        for row in here:
+            rows += [aligned(row, 0), aligned(theirs.get(row.label, Row("")), 1)]
+    return Grid([*headings, Heading("All rows")], rows)
+
+
+def moved_grid(comparison: Comparison) -> tuple[Grid, list[int]]:
+    """Rows by cluster here (down) and there (across); and the other run's clusters in order."""
+    counts, this = comparison.overlap.counts, comparison.this
+    across = [(i, j) for i, j in comparison.pairs if j is not None]
+
+    def row(cluster: int) -> Row:
+        def cell(index: int) -> Cell:
+            match, other = across[index]
+            count = int(counts[cluster, other])
+            if not count:
+                return Cell("·")
+            shade = (0.15 + 0.85 * count / this.sizes[cluster]) * (-0.5 if match == cluster else 1)
+            what = "stayed together" if match == cluster else "moved"
+            return Cell(f"{count:,}", shade, f"{counted(count, 'row')} {what}. Click to see them.")
+
+        return Row(f"{cluster + 1} {this.names[cluster]}", cell)
+
+    headings = [Heading("", j, i) for i, j in across]
+    return Grid(headings, [row(i) for i in range(this.k)]), [j for _, j in across]
+
+
+def _shade(effect: float) -> float:
+    return float(np.clip(effect / FULL_SHADE, -1, 1))
+
+
+def _profile_rows(
+    found: Profile,
+    sizes: Sequence[int],
+    statistic: Statistic = "mean",
+    centers: Floats | None = None,
+) -> Iterator[Row]:
+    tip = (
+        f"{percent(found.strength)} of the variation in {found.column.name} lies between clusters."
+    )
+    if isinstance(found, NumberProfile):
+        yield Row(found.column.name, lambda i: _number_cell(found, i, statistic, centers), tip)
+    else:
+        yield from _category_rows(found, tip)
+    if found.known[-1] < FEW_KNOWN * sizes[-1]:
+        yield Row("known for", lambda i: Cell(counted(int(found.known[i]), "row")), minor=True)
+
+
+def _number_cell(
+    found: NumberProfile, i: int, statistic: Statistic, centers: Floats | None
+) -> Cell:
+    text = mean = found.text(found.means[i])
+    if statistic == "median" and found.quartiles is not None:
+        lower, median, upper = (found.text(value) for value in found.quartiles[i])
+        text = f"{median} ({lower} to {upper})" if found.known[i] else median
+    elif statistic == "center" and centers is not None:
+        text = found.text(centers[i])
+    tip = f"Mean {mean}, from {counted(int(found.known[i]), 'row')} with a value."
+    return Cell(text, _shade(found.effects[i]), tip)
+
+
+def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
+    shares, effects, lifts = found.shares, found.effects, found.lifts
+
+    def row(level: int) -> Row:
+        def cell(i: int) -> Cell:
+            count, share = int(found.counts[i, level]), shares[i, level]
+            text = percent(share)
+            if found.outcome is not None and found.known[i]:
+                text = f"{count:,} · {share:.1%}"
+            detail = f"{count:,} of {counted(int(found.known[i]), 'row')}."
+            return Cell(text, _shade(effects[i, level]), detail)
+
+        return Row(f"{found.column.name}: {found.levels[level]}", cell, tip)
+
+    if (outcome := found.outcome) is not None:
+        yield row(outcome)
+        explained = "Lift: the cluster's rate as a multiple of the rate in all rows."
+
+        def lift(i: int) -> Cell:
+            return Cell("–" if np.isnan(lifts[i, outcome]) else f"{lifts[i, outcome]:.1f}×")
+
+        yield Row("lift", lift, explained, minor=True)
+        return
+    most_telling = np.argsort(-(found.known @ effects**2), kind="stable")
+    shown = len(found.levels) if len(found.levels) <= LEVELS_SHOWN + 1 else LEVELS_SHOWN
+    yield from (row(level) for level in sorted(most_telling[:shown]))
+    if len(rest := most_telling[shown:]):
+        label = counted(len(rest), "other value")
+        yield Row(label, lambda i: Cell(percent(shares[i, rest].sum())), minor=True)

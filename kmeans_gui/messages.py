@@ -1,0 +1,62 @@
+"""The queue of things to tell the user, most pressing first."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from kmeans_core.notices import Notice, UserError
+from kmeans_gui.sources import Source
+
+Level = Literal["error", "done", "info"]
+
+# A newer message on a topic replaces the older ones.
+Topic = Literal["event", "fit", "table", "advice", "result"]
+_ORDER: tuple[Topic, ...] = ("event", "fit", "table", "advice", "result")
+
+
+@dataclass(frozen=True)
+class Message:
+    notice: Notice
+    level: Level = "info"
+    source: Source | None = None  # what its fixes would read again, if not the open table
+
+
+class Messages(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._topics: dict[Topic, list[Message]] = {}
+        self._dismissed: set[str] = set()
+
+    @property
+    def all(self) -> list[Message]:
+        waiting = (message for topic in _ORDER for message in self._topics.get(topic, []))
+        return [message for message in waiting if message.notice.text not in self._dismissed]
+
+    def tell(self, topic: Topic, notices: Iterable[Notice] = (), level: Level = "info") -> None:
+        self._put(topic, [Message(notice, level) for notice in notices])
+
+    def tell_error(self, topic: Topic, error: UserError, source: Source | None = None) -> None:
+        self._put(topic, [Message(Notice("error", str(error), error.fixes), "error", source)])
+
+    def dismiss(self, message: Message) -> None:
+        """A notice stays away through reruns; an error comes back if it happens again."""
+        for topic in ("event", "fit"):
+            if message in self._topics.get(topic, []):
+                self._put(topic, [kept for kept in self._topics[topic] if kept != message])
+                return
+        self._dismissed.add(message.notice.text)
+        self.changed.emit()
+
+    def clear(self) -> None:
+        self._topics.clear()
+        self._dismissed.clear()
+        self.changed.emit()
+
+    def _put(self, topic: Topic, messages: list[Message]) -> None:
+        if messages or self._topics.get(topic):
+            self._topics[topic] = messages
+            self.changed.emit()

@@ -1,0 +1,159 @@
+"""Every row of a table as a point, fast enough to pan through millions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QTransform
+
+from kmeans_core.arrays import Floats, Ints
+
+SYMBOL_LIMIT = 3_000  # up to here each row is a real circle, which an SVG keeps
+_BLOCK = 65_536  # rows whose pixel arithmetic stays in the processor's cache
+_OPAQUE_FROM = 8  # rows in one pixel
+
+
+def rasterize(
+    x: Floats, y: Floats, codes: Ints, palette: Sequence[QColor], to_pixels: QTransform,
+    width: int, height: int, dot: int,
+) -> tuple[NDArray[np.uint32], NDArray[np.int32]]:  # fmt: skip
+    """An ARGB image of shape (height, width), and the row on top at each pixel, or -1."""
+    # A margin of one pixel takes all that lies outside the view, and NaN too.
+    stride = width + 2
+    pixels = np.empty(len(x), np.intp)
+    for start in range(0, len(x), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        across = _pixel(x[rows], to_pixels.m11(), to_pixels.dx(), width)
+        down = _pixel(y[rows], to_pixels.m22(), to_pixels.dy(), height)
+        down *= stride
+        np.add(down, across, out=pixels[rows])
+    size = stride * (height + 2)
+    top = np.full(size, -1, np.int32)
+    top[pixels] = np.arange(len(x), dtype=np.int32)
+    taken = np.flatnonzero(top >= 0)
+    crowding = np.minimum(np.bincount(pixels, minlength=size)[taken], _OPAQUE_FROM)
+    alphas = np.linspace(165, 255, _OPAQUE_FROM + 1).astype(np.uint32) << 24
+    colors = np.array([color.rgb() & 0xFFFFFF for color in palette], np.uint32)
+    flat = np.zeros(size, np.uint32)
+    flat[taken] = colors[codes[top[taken]]] | alphas[crowding]
+    image = np.ascontiguousarray(flat.reshape(-1, stride)[1:-1, 1:-1])
+    for grown in range(dot - 1):  # alpha is the top byte, so the more crowded neighbour wins
+        near, far = (slice(1, None), slice(-1))[:: 1 if grown % 2 else -1]
+        image[near] = np.maximum(image[near], image[far])
+        image[:, near] = np.maximum(image[:, near], image[:, far])
+    return image, top.reshape(-1, stride)[1:-1, 1:-1]
+
+
+def _pixel(values: Floats, scale: float, shift: float, size: int) -> NDArray[np.int32]:
+    placed = values * scale
+    placed += shift + 1
+    np.fmax(placed, 0, out=placed)  # unlike clip, this turns NaN into the bound
+    np.minimum(placed, size + 1, out=placed)
+    return placed.astype(np.int32)
+
+
+class Cloud(pg.GraphicsObject):
+    """Points coloured by `palette[codes]`; a code of -1 takes the palette's last colour."""
+
+    def __init__(self, growth: float = 0.0) -> None:
+        super().__init__()
+        self._growth = growth  # pixels added to each point's width
+        self._x = self._y = np.empty(0)
+        self._codes: Ints = np.empty(0, np.intp)
+        self._palette: Sequence[QColor] = ()
+        self._drawn_for: object = None
+        self._image = QImage()
+        self._pixels: Any = None  # the image's memory, and the row on top at each pixel
+        self._top: Any = None
+
+    def show_points(self, x: Floats, y: Floats, codes: Ints, palette: Sequence[QColor]) -> None:
+        self._x, self._y, self._codes, self._palette = x, y, codes, palette
+        self._drawn_for = self._top = None
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewRangeChanged(self) -> None:
+        self.prepareGeometryChange()
+
+    def row_near(self, point: QPointF, reach: int = 6) -> int | None:
+        """The row drawn nearest to a point in the plot's units, within `reach` screen pixels."""
+        view = self.getViewBox()
+        rect = view.viewRect()
+        if self._top is None:
+            across = (self._x - point.x()) * view.width() / rect.width()
+            down = (self._y - point.y()) * view.height() / rect.height()
+            distances = np.nan_to_num(np.hypot(across, down), nan=np.inf)
+            return int(distances.argmin()) if (distances <= reach).any() else None
+        height, width = self._top.shape
+        column = round((point.x() - rect.left()) / rect.width() * width)
+        line = round((rect.bottom() - point.y()) / rect.height() * height)
+        reach = round(reach * width / view.width())
+        left, above = max(0, column - reach), max(0, line - reach)
+        patch = self._top[above : max(0, line + reach + 1), left : max(0, column + reach + 1)]
+        lines, columns = np.nonzero(patch >= 0)
+        if not len(lines):
+            return None
+        nearest = np.hypot(lines + above - line, columns + left - column).argmin()
+        return int(patch[lines[nearest], columns[nearest]])
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        if not len(self._x):
+            return
+        to_device = painter.transform()
+        target = to_device.mapRect(self.boundingRect())
+        # Device pixels to one of the widget's: 1 on screen, more in a saved picture.
+        zoom = target.width() / max(1.0, self.getViewBox().width())
+        painter.resetTransform()
+        if len(self._x) <= SYMBOL_LIMIT:
+            self._paint_symbols(painter, to_device, target, zoom)
+        else:
+            self._paint_image(painter, to_device, target, zoom)
+
+    def _paint_symbols(
+        self, painter: QPainter, to_device: QTransform, target: QRectF, zoom: float
+    ) -> None:
+        radius = (
+            zoom
+            * (float(np.interp(len(self._x), [150, SYMBOL_LIMIT], [7.5, 4.5])) + self._growth)
+            / 2
+        )
+        across = self._x * to_device.m11() + to_device.dx()
+        down = self._y * to_device.m22() + to_device.dy()
+        inside = (abs(across - target.center().x()) < target.width()) & (
+            abs(down - target.center().y()) < target.height()
+        )
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for code in np.unique(self._codes):
+            color = QColor(self._palette[code])
+            color.setAlpha(255 if self._growth else 90 if code < 0 else 190)
+            painter.setBrush(color)
+            rows = inside & (self._codes == code)
+            for x, y in zip(across[rows].tolist(), down[rows].tolist(), strict=True):
+                painter.drawEllipse(QPointF(x, y), radius, radius)
+
+    def _paint_image(
+        self, painter: QPainter, to_device: QTransform, target: QRectF, zoom: float
+    ) -> None:
+        ratio = painter.device().devicePixelRatioF()
+        width, height = round(target.width() * ratio), round(target.height() * ratio)
+        if width < 1 or height < 1:
+            return
+        to_pixels = (
+            to_device
+            * QTransform.fromTranslate(-target.left(), -target.top())
+            * QTransform.fromScale(ratio, ratio)
+        )
+        if self._drawn_for != (to_pixels, width, height):
+            dot = round(ratio * zoom * ((3 if len(self._x) < 30_000 else 2) + self._growth))
+            self._pixels, self._top = rasterize(
+                self._x, self._y, self._codes, self._palette, to_pixels, width, height, dot
+            )
+            self._image = QImage(self._pixels.data, width, height, QImage.Format.Format_ARGB32)
+            self._drawn_for = (to_pixels, width, height)
+        painter.drawImage(target, self._image)

@@ -1,0 +1,63 @@
+"""How a scatter's points get their colours: by cluster, or by any column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from kmeans_core.tables.table import Column
+from PySide6.QtGui import QColor
+
+from kmeans_core.arrays import Ints, sample_rows
+from kmeans_core.insight.profiles import value_text
+from kmeans_gui import theme
+
+LEVELS_COLORED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Coloring:
+    """Plain data, so that a worker can make it. A code of -1 is grey."""
+
+    codes: Ints
+    count: int
+    legend: tuple[str, ...] = ()  # for each code
+    ordered: bool = False
+
+    @property
+    def palette(self) -> list[QColor]:
+        if self.ordered:
+            steps = np.linspace(0, len(theme.RAMP) - 1, self.count).round().astype(int)
+            colors = [QColor(theme.RAMP[step]) for step in steps]
+        else:
+            colors = [theme.cluster_color(code) for code in range(self.count)]
+        return [*colors, theme.cluster_color(None)]
+
+
+def by_column(column: Column) -> Coloring:
+    if column.numbers is None:
+        return _by_level(column)
+    values = column.numbers
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return Coloring(np.full(len(values), -1), 0)
+    sample = known[sample_rows(len(known), 50_000)]
+    starts = np.unique(sample)
+    legend = [value_text(column, start) for start in starts[: len(theme.RAMP)]]
+    if len(starts) > len(theme.RAMP):
+        # Bands with equal numbers of rows keep a skewed column from being all one colour.
+        shares = np.linspace(0, 1, len(theme.RAMP), endpoint=False)
+        starts = np.unique(np.quantile(sample, shares, method="higher"))
+        starts[0] = known.min()
+        legend = [f"from {value_text(column, start)}" for start in starts]
+    codes = np.searchsorted(starts[1:], values, side="right")
+    codes[np.isnan(values)] = -1
+    return Coloring(codes, len(starts), tuple(legend), ordered=len(starts) > 2)
+
+
+def _by_level(column: Column) -> Coloring:
+    codes, levels = column.categories()
+    counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
+    commonest = np.argsort(-counts, kind="stable")[:LEVELS_COLORED]
+    ranks = np.full(len(levels) + 1, len(commonest))
+    ranks[commonest], ranks[-1] = np.arange(len(commonest)), -1
+    legend = [levels[code] for code in commonest] + ["Other"] * (len(levels) > len(commonest))
+    return Coloring(ranks[codes], len(legend), tuple(legend))

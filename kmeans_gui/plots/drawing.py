@@ -1,0 +1,61 @@
+"""A figure that is painted by hand, for pictures that have no axes to pan."""
+
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFont, QPainter
+
+from kmeans_gui.plots.figure import Figure
+
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTER = Qt.AlignmentFlag.AlignCenter
+
+
+class _Canvas(pg.GraphicsWidget):
+    def __init__(self, drawing: "Drawing") -> None:
+        super().__init__()
+        self._drawing = drawing
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._drawing.draw(painter, self.rect())
+
+
+class Drawing(Figure):
+    """Subclasses paint in `draw`. Put one that may outgrow its place in a scroll area."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.ci.setContentsMargins(6, 4, 6, 4)
+        self._canvas = _Canvas(self)
+        self.addItem(self._canvas)
+        self.line_height = self.fontMetrics().height()
+
+    def draw(self, painter: QPainter, room: QRectF) -> None:
+        raise NotImplementedError
+
+    def restyle(self) -> None:
+        self._canvas.update()
+
+    def need(self, size: QSizeF) -> None:
+        self.setMinimumSize(size.toSize().expandedTo(QSizeF(120, 70).toSize()))
+        self.restyle()
+
+    def wheelEvent(self, event: Any) -> None:
+        event.ignore()  # so that a scroll area around it scrolls
+
+    def write(
+        self, painter: QPainter, box: QRectF, words: str, align: Qt.AlignmentFlag = LEFT,
+        color: str = "", bold: bool = False,
+    ) -> None:  # fmt: skip
+        font = self.font()
+        font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+        painter.setFont(font)
+        painter.setPen(QColor(color or self.colors.text))
+        one_line = " ".join(words.split())
+        shown = painter.fontMetrics().elidedText(
+            one_line, Qt.TextElideMode.ElideRight, int(box.width())
+        )
+        painter.drawText(box, align, shown)

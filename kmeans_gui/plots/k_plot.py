@@ -1,0 +1,140 @@
+"""The elbow, with the other scores for each k below it. A click picks a k."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QCursor, QKeyEvent
+from PySide6.QtWidgets import QToolTip
+
+from kmeans_core.wording import number
+from kmeans_gui import text
+from kmeans_gui.plots.figure import Figure
+from kmeans_gui.plots.ticks import UnitAxis
+
+# Not the clusters' colours, and told apart by shape as well.
+_SCORES = {
+    "Separation": ("text", "o", "●"),
+    "Stability": ("faint", "s", "■"),
+    "Outcome": ("above", "t1", "▲"),
+}
+
+
+class KPlot(Figure):
+    k_picked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__("Number of clusters")
+        self.curve: dict[int, float] = {}
+        self.scores: dict[str, Mapping[int, float]] = {}
+        self.current: int | None = None
+        self.suggested: int | None = None
+        self._k_max, self._is_bic = 10, False
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self._titles = [self.addLabel("", row=row, col=0, justify="left") for row in (0, 2)]
+        self.elbow, self._lower = (self._add_part(row) for row in (1, 3))
+        self.ci.setSpacing(0)
+        self.ci.layout.setRowStretchFactor(1, 3)
+        self.ci.layout.setRowStretchFactor(3, 2)
+        self._lower.getAxis("left").setTicks([[(0, "0"), (0.5, "0.5"), (1, "1")]])
+        self._lower.setYRange(0, 1, padding=0.1)
+        self._bands = [pg.InfiniteLine() for _ in range(2)]
+        for plot, band in zip((self.elbow, self._lower), self._bands, strict=True):
+            plot.addItem(band, ignoreBounds=True)
+        self._line = self.elbow.plot()
+        self._ring = self.elbow.plot()
+        self._hint = pg.TextItem("suggested", anchor=(-0.05, 1.15))
+        self.elbow.addItem(self._hint, ignoreBounds=True)
+        self._score_lines = {name: self._lower.plot() for name in _SCORES}
+        self.scene().sigMouseClicked.connect(self._click)
+        self.scene().sigMouseMoved.connect(self._hover)
+        self.restyle()
+
+    def start_over(self, k_max: int, is_bic: bool) -> None:
+        self._k_max, self._is_bic = k_max, is_bic
+        self.curve, self.scores, self.suggested = {}, {}, None
+        self.restyle()
+
+    def restyle(self) -> None:
+        """Draws all that is known so far."""
+        colors = self.colors
+        last = max(self._k_max, min(self.current or 0, 2 * self._k_max))
+        for plot, band in zip((self.elbow, self._lower), self._bands, strict=True):
+            plot.setXRange(0.5, last + 0.5, padding=0)
+            band.setPen(pg.mkPen(colors.tint, width=16))
+            band.setValue(self.current or -99)
+        values = self._heights()
+        self._draw(self._line, values, colors.accent, "o", 7)
+        if values and self._is_bic:
+            self.elbow.getAxis("left").setTicks([[]])
+            self.elbow.setYRange(min(values.values()), max(values.values()), padding=0.15)
+        else:
+            self.elbow.getAxis("left").setTicks([[(0, "0"), (50, "50%"), (100, "100%")]])
+            self.elbow.setYRange(0, 100, padding=0.08)
+        ring = {k: value for k, value in values.items() if k == self.suggested}
+        self._ring.setData(
+            list(ring), list(ring.values()), pen=None, symbol="o", symbolSize=15,
+            symbolPen=pg.mkPen(colors.accent, width=1.5), symbolBrush=None,
+        )  # fmt: skip
+        self._hint.setVisible(bool(ring))
+        for k, value in ring.items():
+            self._hint.setColor(colors.link)
+            self._hint.setAnchor((1.0 if k > 0.7 * last else -0.08, 1.1))
+            self._hint.setPos(k, value)
+        legend = []
+        for name, (role, symbol, glyph) in _SCORES.items():
+            color = getattr(colors, role)
+            self._draw(self._score_lines[name], self.scores.get(name, {}), color, symbol, 5)
+            if name != "Outcome" or name in self.scores:
+                legend.append(f'<span style="color:{color}">{glyph}</span>&nbsp;{name}')
+        heading = "BIC (lower is better)" if self._is_bic else "Spread left inside the clusters"
+        for title, words in zip(self._titles, (heading, " &nbsp;".join(legend)), strict=True):
+            title.setText(words, color=colors.muted)
+            title.setMinimumWidth(0)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        step = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key()))
+        if step and self.current and self.current + step >= 1:
+            self.k_picked.emit(self.current + step)
+        else:
+            event.ignore()
+
+    def _heights(self) -> dict[int, float]:
+        if self._is_bic:
+            return self.curve
+        return {k: 100 * cost / (self.curve[1] or 1) for k, cost in self.curve.items()}
+
+    def _add_part(self, row: int) -> pg.PlotItem:
+        bottom = UnitAxis("bottom")
+        bottom.whole_numbers = True
+        plot = self.add_plot(row, axisItems={"bottom": bottom})
+        plot.setMouseEnabled(False, False)
+        plot.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("100%") + 12)
+        return plot
+
+    def _draw(
+        self, line: Any, values: Mapping[int, float], color: str, symbol: str, size: int
+    ) -> None:
+        line.setData(
+            list(values), list(values.values()), pen=pg.mkPen(color, width=1.6), antialias=True,
+            symbol=symbol, symbolSize=size, symbolPen=None, symbolBrush=QColor(color),
+        )  # fmt: skip
+
+    def _k_at(self, place: QPointF) -> int | None:
+        k = round(self.elbow.vb.mapSceneToView(place).x())
+        return k if 1 <= k <= self._k_max else None
+
+    def _click(self, event: Any) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (k := self._k_at(event.scenePos())):
+            self.k_picked.emit(k)
+
+    def _hover(self, place: QPointF) -> None:
+        if (k := self._k_at(place)) is None:
+            QToolTip.hideText()
+            return
+        lines = [f"Click for k = {k}"]
+        if k in self.curve:
+            lines.append(f"{'BIC' if self._is_bic else 'Cost'} {number(self.curve[k])}")
+        lines += [f"{name} {values[k]:.2f}" for name, values in self.scores.items() if k in values]
+        QToolTip.showText(QCursor.pos(), text.tip(*lines), self)

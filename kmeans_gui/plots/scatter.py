@@ -1,0 +1,164 @@
+"""A scatter of a table's rows, with pan, zoom, hover and selection."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QCursor, QKeyEvent
+from PySide6.QtWidgets import QToolTip
+
+from kmeans_core.arrays import Floats, Ints
+from kmeans_gui import text
+from kmeans_gui.plots.cloud import Cloud
+from kmeans_gui.plots.coloring import Coloring
+from kmeans_gui.plots.figure import Figure
+from kmeans_gui.plots.marks import Marks
+from kmeans_gui.plots.ticks import UnitAxis
+from kmeans_gui.space import Axis
+
+_NOTHING = np.empty(0)
+_KEY_PANS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, 1),
+    Qt.Key.Key_Down: (0, -1),
+}
+_KEY_ZOOMS = {Qt.Key.Key_Plus: 0.8, Qt.Key.Key_Equal: 0.8, Qt.Key.Key_Minus: 1.25}
+
+
+class _View(pg.ViewBox):
+    """Dragging pans; with Shift, or while `selecting`, it draws a box."""
+
+    boxed = Signal(QRectF)
+    clicked = Signal(QPointF, bool)  # where, and whether twice
+    selecting = False
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if event.button() != Qt.MouseButton.LeftButton or not (self.selecting or shift):
+            super().mouseDragEvent(event, axis)
+            return
+        event.accept()
+        self.updateScaleBox(event.buttonDownPos(), event.pos())
+        if event.isFinish():
+            self.rbScaleBox.hide()
+            corners = self.mapToView(event.buttonDownPos()), self.mapToView(event.pos())
+            self.boxed.emit(QRectF(*corners).normalized())
+
+    def mouseClickEvent(self, event: Any) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            event.accept()
+            self.clicked.emit(self.mapToView(event.pos()), event.double())
+
+
+class Scatter(Figure):
+    picked = Signal(object)  # the rows clicked or boxed; none for a click on nothing
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.describe_row: Callable[[int], str] | None = None
+        self.axes: tuple[Axis, Axis] | None = None
+        self.view = _View(enableMenu=False)
+        self.view.disableAutoRange()
+        self._sides = {side: UnitAxis(side) for side in ("bottom", "left")}
+        self._plot = self.add_plot(viewBox=self.view, axisItems=self._sides)
+        self._legend = self.addLabel("", row=1, col=0)
+        self.cloud, self._rings, self._chosen, self.marks = Cloud(), Cloud(4), Cloud(0.5), Marks()
+        for item in (self.cloud, self._rings, self._chosen, self.marks):
+            self.view.addItem(item, ignoreBounds=True)
+        self.coloring = Coloring(np.empty(0, np.intp), 0)
+        self.selection: Ints = np.empty(0, np.intp)
+        self.view.boxed.connect(self._pick_box)
+        self.view.clicked.connect(self._pick_point)
+        self.scene().sigMouseMoved.connect(self._hover)
+        self.restyle()
+
+    @property
+    def places(self) -> tuple[Floats, Floats]:
+        return (self.axes[0].values, self.axes[1].values) if self.axes else (_NOTHING, _NOTHING)
+
+    def show_axes(self, axes: tuple[Axis, Axis] | None, coloring: Coloring | None = None) -> None:
+        """New axes bring all rows into view; the same ones keep the user's zoom."""
+        moved, self.axes = axes is not self.axes, axes
+        if moved:
+            for side, axis in zip(self._sides.values(), axes or (None, None), strict=True):
+                side.show_axis(axis)
+            self.fit_view()
+        if axes is None:
+            self.selection = self.selection[:0]
+            self.marks.show_centers(np.empty((0, 2)))
+            self.marks.show_lines([])
+        self.show_coloring(coloring or Coloring(np.full(len(self.places[0]), -1, np.int8), 0))
+
+    def show_coloring(self, coloring: Coloring) -> None:
+        self.coloring = coloring
+        self.cloud.show_points(*self.places, coloring.codes, coloring.palette)
+        self.restyle()
+
+    def show_selection(self, rows: Ints) -> None:
+        self.selection = rows
+        if self.axes is None or len(rows) == len(self.places[0]):
+            rows = rows[:0]  # to mark all rows would tell nothing
+        x, y = (values[rows] for values in self.places)
+        self._rings.show_points(x, y, np.zeros(len(rows), np.int8), [QColor(self.colors.text)])
+        self._chosen.show_points(x, y, self.coloring.codes[rows], self.coloring.palette)
+        self.cloud.setOpacity(0.4 if len(rows) > 1 else 1.0)
+
+    def fit_view(self) -> None:
+        ranges = []
+        for values in self.places:
+            low, high = (
+                np.fmin.reduce(values, initial=np.inf),
+                np.fmax.reduce(values, initial=-np.inf),
+            )
+            ranges.append((low, high) if low <= high else (0.0, 1.0))
+        self.view.setRange(xRange=ranges[0], yRange=ranges[1], padding=0.05)
+
+    def restyle(self) -> None:
+        entries = [
+            f'<span style="color:{color.name()}">●</span>&nbsp;{text.literal(text.shortened(name, 18))}'
+            for name, color in zip(self.coloring.legend, self.coloring.palette, strict=False)
+        ]
+        self._legend.setText(" &nbsp; ".join(entries), color=self.colors.muted)
+        self._legend.setMinimumSize(0, 0)
+        self._legend.setMaximumHeight(self.fontMetrics().height() + 8 if entries else 0)
+        accent = QColor(self.colors.accent)
+        self.view.rbScaleBox.setPen(pg.mkPen(accent))
+        accent.setAlpha(40)
+        self.view.rbScaleBox.setBrush(accent)
+        self.show_selection(self.selection)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, rect = Qt.Key(event.key()), self.view.viewRect()
+        if key in _KEY_PANS:
+            across, up = _KEY_PANS[key]
+            self.view.translateBy(x=across * rect.width() / 10, y=up * rect.height() / 10)
+        elif key in _KEY_ZOOMS:
+            self.view.scaleBy((_KEY_ZOOMS[key],) * 2)
+        elif key == Qt.Key.Key_Home:
+            self.fit_view()
+        else:
+            event.ignore()
+
+    def _pick_box(self, box: QRectF) -> None:
+        x, y = self.places
+        inside = (x >= box.left()) & (x <= box.right()) & (y >= box.top()) & (y <= box.bottom())
+        self.picked.emit(np.flatnonzero(inside))
+
+    def _pick_point(self, point: QPointF, twice: bool) -> None:
+        if twice:
+            self.fit_view()
+            return
+        row = self.cloud.row_near(point)
+        self.picked.emit(np.array([] if row is None else [row], np.intp))
+
+    def _hover(self, place: QPointF) -> None:
+        row = None
+        if self.view.sceneBoundingRect().contains(place):
+            row = self.cloud.row_near(self.view.mapSceneToView(place))
+        if row is None or self.describe_row is None:
+            QToolTip.hideText()
+        else:
+            QToolTip.showText(QCursor.pos(), text.tip(self.describe_row(row)), self)

@@ -1,0 +1,120 @@
+"""An axis that is marked in a column's own units, whatever its spacing."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
+
+from kmeans_core.insight.profiles import value_text
+from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.wording import decimals_for, number
+from kmeans_gui import text
+from kmeans_gui.space import Axis
+
+_DAYS_OF_THE_CALENDAR = (-719_000, 2_932_000)  # the years 1 to 9999
+
+
+def round_values(low: float, high: float, most: float) -> list[float]:
+    """Evenly spaced multiples of 1, 2 or 5 times a power of ten."""
+    rough = (high - low) / max(1.0, most)
+    if not (rough > 0 and math.isfinite(rough)):
+        return []
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(power * digit for digit in (1, 2, 5, 10) if power * digit >= rough * 0.9)
+    return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def log_values(form: str, low: float, high: float, most: float) -> list[float]:
+    """Round values in the column's units that lie well apart between `low` and `high` on a log."""
+    first, last = FORMS[form].inverse(np.clip([low, high], -700, 700)).tolist()
+    top = math.ceil(math.log10(max(abs(first), abs(last), 1e-300)))
+    bottom = math.floor(math.log10(first)) if form == "log" else 0
+    least_gap = 0.6 * (high - low) / max(1.0, most)
+    best: list[float] = []
+    for digits, stride in (
+        ((1, 2, 5), 1),
+        ((1, 3), 1),
+        ((1,), 1),
+        ((1,), 2),
+        ((1,), 5),
+        ((1,), 50),
+    ):
+        sizes = [
+            digit * 10.0**power for power in range(bottom, top + 1, stride) for digit in digits
+        ]
+        signed = {"log": sizes, "log1p": [0.0, *sizes]}.get(
+            form, [0.0, *sizes, *(-s for s in sizes)]
+        )
+        best = sorted(value for value in signed if first <= value <= last)
+        gaps = np.diff(FORMS[form].apply(np.array(best)))
+        # Near zero the gaps of log(1+x) are narrow whatever the digits, so go by the usual gap.
+        if len(best) < 2 or np.median(gaps) >= least_gap:
+            break
+    return best if len(best) >= 3 else round_values(first, last, most)
+
+
+class UnitAxis(pg.AxisItem):
+    def __init__(self, side: str) -> None:
+        self._axis: Axis | None = None
+        self._title = ""
+        self._texts: dict[float, str] = {}
+        self.whole_numbers = False
+        super().__init__(side)
+
+    def show_axis(self, axis: Axis | None, *, titled: bool = True) -> None:
+        self._axis, self._title = axis, axis.title if axis and titled else ""
+        self._fit_title()
+        self.picture = None
+        self.update()
+
+    def resizeEvent(self, event: Any = None) -> None:
+        if event is not None:
+            self._fit_title()
+        super().resizeEvent(event)
+
+    def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
+        low, high = sorted((low, high))
+        axis = self._axis
+        wide = axis is not None and axis.column is not None and axis.column.kind != "number"
+        most = pixels / (38 if self.orientation == "left" else 100 if wide else 62)
+        if self.whole_numbers:
+            most = min(pixels / 22, high - low)
+        if axis and axis.levels:
+            places = range(max(0, math.ceil(low)), min(len(axis.levels), math.floor(high) + 1))
+            shown = places[:: max(1, math.ceil(len(places) / max(1.0, 1.5 * most)))]
+            self._texts = {float(i): text.shortened(axis.levels[i], 16) for i in shown}
+        else:
+            self._texts = self._number_ticks(low, high, most)
+        return [(1.0, list(self._texts))]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [self._texts.get(value, "") for value in values]
+
+    def _number_ticks(self, low: float, high: float, most: float) -> dict[float, str]:
+        form = self._axis.form if self._axis else "none"
+        column = self._axis.column if self._axis else None
+        if column and column.kind == "date":
+            low, high = np.clip([low, high], *_DAYS_OF_THE_CALENDAR).tolist()
+        if "log" in form:
+            values = log_values(form, low, high, most)
+        else:
+            ends = np.array([max(low, 0) if form == "sqrt" else low, high])
+            values = round_values(*FORMS[form].inverse(ends).tolist(), most)
+        steps = np.diff(values)
+        decimals = decimals_for(float(steps.min()) * 1.001, digits=1) if len(steps) else None
+        ticks = {}
+        for value, place in zip(values, FORMS[form].apply(np.array(values)).tolist(), strict=True):
+            places = 0 if "log" in form and value == round(value) else decimals
+            ticks[place] = value_text(column, value, places) if column else number(value, places)
+        return ticks
+
+    def _fit_title(self) -> None:
+        room = self.height() if self.orientation == "left" else self.width()
+        words = " ".join(self._title.split())
+        metrics = QFontMetrics(self.font())
+        shown = text.literal(metrics.elidedText(words, Qt.TextElideMode.ElideRight, int(room) - 10))
+        if shown != self.labelText:
+            self.setLabel(shown, **self.labelStyle)

@@ -1,0 +1,187 @@
+"""Labels, buttons and boxes, each with a name for screen readers and with text kept as text."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QFont, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QSizePolicy,
+    QSpinBox,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from kmeans_gui import text, theme
+
+STRETCH = None
+
+
+def label(words: str = "", role: str = "", *, wrap: bool = False, tip: str = "") -> QLabel:
+    widget = QLabel(words, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    widget.setToolTip(text.tip(tip))
+    return widget
+
+
+class OneLine(QLabel):
+    """A label that ends in "…" where it lacks room, and then has its whole text as tooltip."""
+
+    def __init__(self, words: str = "", role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.say(words)
+
+    def say(self, words: str, tip: str = "") -> None:
+        self.setText(" ".join(words.split()))
+        self.setToolTip(text.tip(tip or words))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, self.width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), shown)
+
+
+class Choice(QComboBox):
+    """A drop-down list of keys. `picked` hears only the user, never `show_key`."""
+
+    def __init__(
+        self,
+        name: str,
+        picked: Callable[[Any], None],
+        options: Mapping[Any, str] | None = None,
+        tip: str = "",
+        width: int = 8,
+    ) -> None:
+        super().__init__(accessibleName=name, minimumContentsLength=width, maxVisibleItems=18)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setToolTip(text.tip(tip))
+        self.keys: list[Any] = []
+        self.offer(options or {})
+        self.activated.connect(lambda index: picked(self.keys[index]))
+
+    @property
+    def key(self) -> Any:
+        return self.keys[self.currentIndex()] if self.keys else None
+
+    def offer(self, options: Mapping[Any, str]) -> None:
+        """Replace the options, keeping the current one if it is still among them."""
+        current, self.keys = self.key, list(options)
+        self.clear()
+        self.addItems([text.shortened(words, 70) for words in options.values()])
+        self.show_key(current)
+
+    def show_key(self, key: Any) -> None:
+        self.setCurrentIndex(self.keys.index(key) if key in self.keys else 0)
+
+    def explain(self, tips: Mapping[Any, str]) -> None:
+        for key, tip in tips.items():
+            self.setItemData(self.keys.index(key), text.tip(tip), Qt.ItemDataRole.ToolTipRole)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 30)
+        super().showPopup()
+
+
+def whole_number(
+    name: str, least: int, most: int, changed: Callable[[int], None], tip: str = ""
+) -> QSpinBox:
+    box = QSpinBox(minimum=least, maximum=most, keyboardTracking=False, accessibleName=name)
+    box.setToolTip(text.tip(tip))
+    box.valueChanged.connect(changed)
+    return box
+
+
+def set_quietly(box: Any, value: float) -> None:
+    """Show a value in a spin box without taking it for an edit."""
+    box.blockSignals(True)
+    box.setValue(value)
+    box.blockSignals(False)
+
+
+def tool_button(
+    name: str,
+    clicked: Callable[[], object] | None,
+    *,
+    icon: str = "",
+    role: str = "",
+    tip: str = "",
+) -> QToolButton:
+    """It shows its icon if it has one, and otherwise its name."""
+    button = QToolButton(text=text.caption(name), accessibleName=name)
+    button.setProperty("role", role)
+    button.setToolTip(text.tip(tip or (name if icon else "")))
+    if icon:
+        button.setIcon(theme.icon(icon))
+    if clicked:
+        button.clicked.connect(lambda: clicked())
+    return button
+
+
+def _fill(layout: QBoxLayout, parts: Iterable[Any], margin: int, spacing: int) -> None:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for entry in parts:
+        part, stretch = entry if isinstance(entry, tuple) else (entry, 0)
+        if part is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, stretch)
+        else:
+            layout.addWidget(part, stretch)
+
+
+def row(*parts: Any, margin: int = 0, spacing: int = 6) -> QHBoxLayout:
+    """Parts are widgets, layouts, `STRETCH`, or pairs of a part and its share of spare room."""
+    layout = QHBoxLayout()
+    _fill(layout, parts, margin, spacing)
+    return layout
+
+
+def column(*parts: Any, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, parts, margin, spacing)
+    return layout
+
+
+def boxed(layout: QLayout, *, card: bool = False) -> QFrame:
+    frame = QFrame()
+    frame.setProperty("card", card)
+    frame.setLayout(layout)
+    return frame
+
+
+def rule() -> QWidget:
+    line = QFrame(maximumHeight=1, minimumHeight=1)
+    line.setProperty("card", True)
+    line.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    return line
+
+
+def draw_chip(painter: QPainter, box: QRectF, number: int, color: int | None) -> None:
+    """A cluster's number, counted from 0, on the colour of cluster `color`."""
+    fill = theme.cluster_color(color)
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(fill)
+    painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
+    font = painter.font()
+    font.setWeight(QFont.Weight.Bold)
+    font.setPixelSize(round(box.height() * (0.64 if number < 99 else 0.5)))
+    painter.setFont(font)
+    painter.setPen(theme.ink_on(fill))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(number + 1))
+    painter.restore()

@@ -1,0 +1,152 @@
+"""Grows a small decision tree whose limits are round numbers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kmeans_core.arrays import Floats, Ints
+from kmeans_core.insight.conditions import Condition, Feature, Limit, OneOf, roundest
+from kmeans_core.progress import Progress
+
+_BINS = 256
+_MOST_LEVELS_NAMED = 4
+_ROUNDING_LOSS = 0.01  # of a question's gain, given up for a rounder limit
+_LEAST_GAIN = 0.03  # in whole clusters set apart
+
+
+@dataclass(eq=False)
+class Branch:
+    """A leaf until `question` is set."""
+
+    members: Ints  # places in the sample
+    path: tuple[Condition, ...] = ()
+    question: Condition | None = None
+    children: "tuple[Branch, ...]" = ()  # yes, then no
+
+    def leaves(self) -> "list[Branch]":
+        return [leaf for child in self.children for leaf in child.leaves()] or [self]
+
+
+@dataclass(frozen=True)
+class _Split:
+    gain: float
+    yes: Condition
+    no: Condition
+
+
+class Grower:
+    """The sampled rows of each feature sorted into bins, from which any tree grows quickly."""
+
+    def __init__(self, features: list[Feature], rows: Ints, progress: Progress) -> None:
+        self._features, self._rows, self._progress = features, rows, progress
+        self._bins = []  # 0 is a gap
+        for feature in features:
+            progress.check()
+            values = feature.values[rows]
+            self._bins.append(_binned(values) if feature.levels is None else values + 1)
+
+    def grow(self, labels: Ints, weights: Floats, most_leaves: int, most_depth: int) -> Branch:
+        """Asks the most telling question next, wherever in the tree it is."""
+        root = Branch(np.arange(len(labels)))
+        least = _LEAST_GAIN * np.bincount(labels, weights)[np.unique(labels)].min()
+        waiting = {root: self._best_split(root.members, labels, weights)}
+        for _ in range(most_leaves - 1):
+            ready = [
+                (split, leaf) for leaf, split in waiting.items() if split and split.gain > least
+            ]
+            if not ready:
+                break
+            split, leaf = max(ready, key=lambda pair: pair[0].gain)
+            del waiting[leaf]
+            yes = split.yes.holds(self._rows[leaf.members])
+            leaf.question = split.yes
+            leaf.children = (
+                Branch(leaf.members[yes], (*leaf.path, split.yes)),
+                Branch(leaf.members[~yes], (*leaf.path, split.no)),
+            )
+            for child in leaf.children:
+                if len(child.path) < most_depth:
+                    waiting[child] = self._best_split(child.members, labels, weights)
+        return root
+
+    def _best_split(self, members: Ints, labels: Ints, weights: Floats) -> _Split | None:
+        present, labels = np.unique(labels[members], return_inverse=True)
+        k, weights = len(present), weights[members]
+        if k < 2:
+            return None
+        best_gain, best = 0.0, None
+        for feature, all_bins in zip(self._features, self._bins, strict=True):
+            self._progress.check()
+            bins = all_bins[members].astype(np.intp)
+            tally = np.bincount(bins * k + labels, weights, (bins.max() + 1) * k).reshape(-1, k)
+            gains = _limit_gains(tally) if feature.levels is None else _level_gains(tally)[0]
+            if gains.max() > best_gain:
+                best_gain, best = float(gains.max()), (feature, bins, tally)
+        if best is None:
+            return None
+        feature, bins, tally = best
+        if feature.levels is not None:
+            return _split_levels(feature, tally)
+        return _split_numbers(feature, feature.values[self._rows[members]], bins, tally)
+
+
+def _binned(values: Floats) -> Ints:
+    """Bins from 1 up, with edges by rank and at the widest gaps."""
+    known = np.sort(values[~np.isnan(values)])
+    edges = np.unique(known)
+    if len(edges) > _BINS:
+        by_gap = edges[np.argsort(np.diff(edges))[-_BINS // 4 :]]
+        edges = np.union1d(known[:: len(known) // _BINS + 1], by_gap)
+    return np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1).astype(np.int16)
+
+
+def _gains(chosen: Floats, total: Floats) -> Floats:
+    """The fall in Gini impurity from parting each `chosen` tally of clusters from the rest."""
+
+    def purity(tally: Floats) -> Floats:
+        return (tally**2).sum(axis=-1) / np.maximum(tally.sum(axis=-1), 1e-9 * total.sum())
+
+    return purity(chosen) + purity(total - chosen) - purity(total)
+
+
+def _limit_gains(tally: Floats) -> Floats:
+    """Shape (2, bins): for a limit after each bin, with the gaps below it and then above it."""
+    below = tally.cumsum(axis=0)
+    gains = _gains(np.stack([below, below - tally[0]]), below[-1])
+    gains[:, ~tally.any(axis=1)] = 0
+    gains[:, [0, -1]] = 0  # a limit needs numbers on both sides
+    return gains
+
+
+def _split_numbers(feature: Feature, values: Floats, bins: Ints, tally: Floats) -> _Split | None:
+    gains = _limit_gains(tally)
+    side, best = np.unravel_index(gains.argmax(), gains.shape)
+    gain = float(gains[side, best])
+    filled = np.flatnonzero(tally[1:].any(axis=1)) + 1
+    worse = filled[gains[side, filled] < (1 - _ROUNDING_LOSS) * gain]
+    first = filled[filled > worse[worse < best].max(initial=0)][0]
+    beyond = worse[worse > best][0]
+    low, high = float(values[bins == first].max()), float(values[bins == beyond].min())
+    value = roundest(low, high, feature.is_date)
+    if value is None:
+        return None
+    # The question is put so that a gap answers no.
+    yes = Limit(feature, value, above=bool(side == 0))
+    return _Split(gain, yes, yes.opposite(has_gaps=bool(tally[0].any())))
+
+
+def _level_gains(tally: Floats) -> tuple[Floats, Ints]:
+    """For each cluster, the levels most typical of it, and the gain from naming the first few."""
+    sizes = tally.sum(axis=1, keepdims=True)
+    # The added share keeps rare levels from leading by chance.
+    order = np.argsort(-tally / (sizes + 0.01 * sizes.sum()), axis=0)[:_MOST_LEVELS_NAMED]
+    return _gains(tally[order].cumsum(axis=0), tally.sum(axis=0)), order
+
+
+def _split_levels(feature: Feature, tally: Floats) -> _Split:
+    gains, order = _level_gains(tally)
+    last, cluster = np.argwhere(gains >= (1 - _ROUNDING_LOSS) * gains.max())[0]
+    named = np.sort(order[: last + 1, cluster])
+
+    yes = OneOf(feature, tuple((named - 1).tolist()), inside=True)
+    return _Split(float(gains.max()), yes, replace(yes, inside=False))

@@ -1,0 +1,83 @@
+"""How rows spread: their covariance, its independent directions, and the columns' step sizes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kmeans_core.arrays import Floats
+from kmeans_core.progress import SILENT, Progress
+
+# A direction with under a thousandth of a column's spread holds only the rounding of a column that
+# repeats others. Stretched to full size, it would add a column of noise.
+_LEAST_VARIANCE = 1e-6
+
+
+def blocks(n_rows: int, width: int, progress: Progress = SILENT) -> Iterator[slice]:
+    """Runs of rows that stay in the cache at `width` numbers a row. Cancels between runs."""
+    step = max(64, 2**18 // width)
+    for start in range(0, n_rows, step):
+        progress.check()
+        yield slice(start, start + step)
+
+
+def covariance(points: Floats, progress: Progress = SILENT) -> Floats:
+    n, d = points.shape
+    mean, total = points.mean(axis=0), np.zeros((d, d))
+    for rows in blocks(n, d, progress):
+        centered = points[rows] - mean
+        total += centered.T @ centered
+    return total / n
+
+
+def whitening(spread: Floats) -> Floats:
+    """Shape (d, d'): takes rows of covariance `spread` to uncorrelated columns of variance 1.
+
+    The directions that most columns share come first, and those without variance are dropped.
+    """
+    deviations = np.sqrt(np.diag(spread))
+    # Correlations, because a column in millions would bury the others' eigenvalues in rounding.
+    inverse = np.divide(1, deviations, out=np.zeros(len(spread)), where=deviations > 0)
+    variances, directions = np.linalg.eigh(spread * inverse * inverse[:, None])
+    kept = np.flatnonzero(variances > _LEAST_VARIANCE)[::-1]
+    if not len(kept):
+        return np.eye(len(spread), 1)
+    return inverse[:, None] * directions[:, kept] / np.sqrt(variances[kept])
+
+
+def standardized(points: Floats) -> Floats:
+    deviations = points.std(axis=0)
+    return (points - points.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
+
+
+def step_sizes(points: Floats) -> Floats:
+    """Each column's usual gap between neighbouring values: 1 for counts, near 0 for measurements."""
+    steps = np.zeros(points.shape[1])
+    for index, column in enumerate(points.T):
+        gaps = np.diff(np.unique(column))
+        if len(gaps):
+            steps[index] = np.quantile(gaps, 0.5, method="lower")
+    return steps
+
+
+def unrounded(points: Floats, seed: int) -> Floats:
+    """Each value moved at random within its step, so that counts and ratings leave no gaps."""
+    return points + step_sizes(points) * np.random.default_rng(seed).uniform(
+        -0.5, 0.5, points.shape
+    )
+
+
+def distinct_rows(points: Floats) -> Floats:
+    """The rows without their repeats, in their order."""
+    cells = np.ascontiguousarray(points + 0.0)  # adding zero turns -0.0 into 0.0
+    keys = cells.view(np.dtype((np.void, cells.strides[0]))).ravel()
+    return points[np.sort(np.unique(keys, return_index=True)[1])]
+
+
+def distances(points: Floats, others: Floats) -> Floats:
+    """Shape (len(points), len(others))."""
+    middle = np.median(others[:: len(others) // 32 + 1], axis=0)  # keeps the squares precise
+    points, others = points - middle, others - middle
+    squares = points @ (-2 * others.T)
+    squares += np.einsum("ij,ij->i", points, points)[:, None]
+    squares += np.einsum("ij,ij->i", others, others)
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)

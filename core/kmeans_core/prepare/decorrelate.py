@@ -1,0 +1,14 @@
+"""The decorrelated (Mahalanobis) distance."""
+
+from kmeans_core.arrays import Floats
+from kmeans_core.methods.spread import covariance, whitening
+from kmeans_core.progress import SILENT, Progress
+
+
+def decorrelating_matrix(points: Floats, progress: Progress = SILENT) -> Floats:
+    """Shape (d, d'): `points @ matrix` has uncorrelated columns of variance 1.
+
+    A column that others determine adds no column. All rows count, since a sample can miss the few
+    in which a column varies.
+    """
+    return whitening(covariance(points, progress))

@@ -1,0 +1,144 @@
+"""Takes out of a model whatever would tell its reader about single rows, or refuses."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kmeans_core.arrays import Ints, Mask
+from kmeans_core.methods.kmeans import NearestCenter
+from kmeans_core.methods.mixture import Mixture
+from kmeans_core.model import Model, measured
+from kmeans_core.notices import Fix, UserError
+from kmeans_core.prepare.preparation import BLANK, CategoryStep, NumberStep, Preparation, Step
+from kmeans_core.result import Result
+from kmeans_core.tables.table import Column
+from kmeans_core.wording import counted, listed
+
+FEWEST_ROWS = 5  # the usual floor for a cell of a published table
+WITHHELD = "(rare value)"
+_OR_PROJECT = "or save a project, which holds the rows and labels new files too."
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiscreetStep(CategoryStep):
+    """A category step that does not name its rare levels, so it takes any unknown level for one."""
+
+    rare_slot: int
+
+    def _unknown(self, column: Column) -> Mask:
+        return (super().slots(column) < 0) & (column.categories()[0] >= 0)
+
+    def slots(self, column: Column) -> Ints:
+        return np.where(self._unknown(column), self.rare_slot, super().slots(column))
+
+    def remarks(self, column: Column) -> list[tuple[Mask, str]]:
+        rare = f"This {self.name} was rare or not seen in the fit"
+        return [(self._unknown(column), rare), *super().remarks(column)]
+
+
+def model_to_share(result: Result) -> Model:
+    """The named model, changed so that it gives the fitted rows their labels and shows none."""
+    model = result.named_model
+    if not isinstance(model.labeller, NearestCenter | Mixture):
+        raise UserError(
+            "A spectral model labels new rows by comparing them with rows of your table, so its "
+            f"file would give those away. Use another method, {_OR_PROJECT}"
+        )
+    _refuse_small_clusters(result)
+    steps: list[Step] = []
+    names = list(model.names)
+    shift = np.zeros(result.prepared.points.shape[1])
+    for step in model.preparation.steps:
+        if isinstance(step, CategoryStep):
+            _refuse_telling_covariances(result, step)
+            rare = _rare_levels(result, step)
+            step = _without_names(result, step, rare)
+            for cluster, name in enumerate(result.model.names):
+                if name == names[cluster] and any(f"{step.name}: {r}" in name for r in rare):
+                    names[cluster] = f"Cluster {cluster + 1}"
+        elif result.recipe.scale == "range":
+            at = model.preparation.spans[step.name].start
+            shift[at] = result.prepared.points[:, at].mean()
+            step = _shifted(step, float(shift[at]))
+        steps.append(step)
+    centers = model.labeller.centers - measured(shift, model.metric)
+    labeller = replace(model.labeller, centers=centers)
+    return Model(Preparation(tuple(steps)), model.metric, labeller, tuple(names), model.sizes)
+
+
+def _shifted(step: NumberStep, shift: float) -> NumberStep:
+    """Range scaling counts from one row's value, the smallest. The mean serves as well."""
+    return replace(step, center=step.center + shift / step.factor)
+
+
+def _refuse_small_clusters(result: Result) -> None:
+    small = [cluster for cluster, size in enumerate(result.sizes) if size < FEWEST_ROWS]
+    if not small:
+        return
+    rows = np.flatnonzero(result.labels >= small[0]).tolist()
+    excluded = {"excluded_rows": tuple(sorted([*result.recipe.excluded_rows, *rows]))}
+    fixes = [Fix("Leave them out", "recipe", excluded)] if len(small) < result.k else []
+    numbers = listed([str(cluster + 1) for cluster in small])
+    subject = f"Cluster {numbers} has" if len(small) == 1 else f"Clusters {numbers} have"
+    raise UserError(
+        f"{subject} fewer than {FEWEST_ROWS} rows, which a model file would give away. "
+        f"Leave those rows out, ask for fewer clusters, {_OR_PROJECT}",
+        *fixes,
+    )
+
+
+def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
+    """The covariance of a level with the other columns is the mean of that level's rows."""
+    if not result.recipe.is_mixture and result.model.metric is None:
+        return
+    cells = step.slots(result.table.column(step.name))[result.prepared.rows]
+    if result.recipe.is_mixture:
+        cells = cells * result.k + result.assignment.labels
+    counts = np.bincount(cells)
+    fewest = int(counts[counts > 0].min())
+    if fewest < FEWEST_ROWS:
+        where = " of a cluster" if result.recipe.is_mixture else ""
+        raise _column_refusal(
+            result,
+            step,
+            f"A value of {step.name} is held by only {counted(fewest, 'row')}{where}, and this "
+            "model would give away the other values there.",
+        )
+
+
+def _rare_levels(result: Result, step: CategoryStep) -> set[str]:
+    if step.fill == BLANK:  # a lone mark, such as "Y", says no more than its column's name
+        return set()
+    codes, levels = result.table.column(step.name).categories()
+    counts = np.bincount(codes[result.prepared.rows] + 1, minlength=len(levels) + 1)[1:]
+    return {level for level, count in zip(levels, counts, strict=True) if 0 < count < FEWEST_ROWS}
+
+
+def _without_names(result: Result, step: CategoryStep, rare: set[str]) -> CategoryStep:
+    slots = {step.levels.index(r) if r in step.levels else len(step.levels) for r in rare}
+    if not slots:
+        return step
+    if len(slots) > 1 or step.fill in rare:
+        raise _column_refusal(
+            result,
+            step,
+            f"A model file would have to name values of {step.name} that fewer than "
+            f"{FEWEST_ROWS} rows hold ({listed(sorted(rare))}).",
+        )
+    return DiscreetStep(
+        step.name,
+        tuple(WITHHELD if level in rare else level for level in step.levels),
+        tuple(level for level in step.pooled if level not in rare),
+        step.shares,
+        step.factor,
+        step.fill,
+        rare_slot=slots.pop(),
+    )
+
+
+def _column_refusal(result: Result, step: CategoryStep, reason: str) -> UserError:
+    without = {"columns": result.recipe.with_columns(step.name, used=False).columns}
+    return UserError(
+        f"{reason} Stop using the column, {_OR_PROJECT}",
+        Fix(f"Stop using {step.name}", "recipe", without),
+    )

@@ -1,0 +1,147 @@
+"""The project file: a table with its settings and results, which reopens without refitting."""
+
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.methods.labeller import Assignment
+from kmeans_core.notices import UserError
+from kmeans_core.prepare.fitting import revised, rows_left_out
+from kmeans_core.progress import SILENT, Progress
+from kmeans_core.recipe import Recipe
+from kmeans_core.result import Result
+from kmeans_core.store import container, run_records
+from kmeans_core.store.container import Record
+from kmeans_core.store.model_records import model_from, model_record
+from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.tables.archive import table_from_parts, table_to_parts
+from kmeans_core.tables.atomic import replacing
+from kmeans_core.tables.table import Table
+
+PROJECT_SUFFIX = ".kmeans"
+_INDEX = "project.json"
+_TABLE = "table.parquet"
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    table: Table  # as it was read; `result` and `pinned` are runs on it
+    recipe: Recipe  # the controls, which can be ahead of `result`
+    result: Result | None
+    pinned: tuple[Result, ...] = ()
+    view: Mapping[str, Any] = field(default_factory=dict)  # what the window showed, as JSON values
+
+
+def save_project(project: Project, path: str | PathLike[str], progress: Progress = SILENT) -> None:
+    """A failure or a cancellation leaves an earlier file at `path` whole."""
+    about_table, cells = table_to_parts(project.table)
+    with replacing(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        container.write_parquet(archive, _TABLE, cells, progress)
+        index = container.stamp("project") | {
+            "table": about_table,
+            "recipe": run_records.recipe_record(project.recipe),
+            "result": project.result and _write_run(archive, "result", project.result, progress),
+            "pinned": [
+                _write_run(archive, f"pinned-{number}", result, progress)
+                for number, result in enumerate(project.pinned, 1)
+            ],
+            "view": dict(project.view),
+        }
+        archive.writestr(zipfile.ZipInfo(_INDEX), container.json_bytes(index), zipfile.ZIP_DEFLATED)
+        progress.check()
+
+
+def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Project:
+    with _opened(Path(path)) as (archive, index):
+        table = table_from_parts(index["table"], container.read_parquet(archive, _TABLE, progress))
+        return Project(
+            table,
+            run_records.recipe_from(index["recipe"]),
+            index["result"] and _read_run(archive, index["result"], table, progress),
+            tuple(_read_run(archive, record, table, progress) for record in index["pinned"]),
+            index["view"],
+        )
+
+
+def model_in_project(path: Path) -> SavedModel:
+    """The model of a project's result. The table is not read."""
+    with _opened(path) as (_, index):
+        if index["result"] is None:
+            raise UserError(f"{path.name} holds no clusters yet. Open it, cluster, and save it.")
+        return model_from(index["result"]["model"])
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Record]]:
+    start = container.first_bytes(path)
+    if not container.ZIP_START.startswith(start):
+        raise container.foreign(path, "project")
+    with container.damage_reported(path), zipfile.ZipFile(path) as archive:
+        if {_INDEX, _TABLE}.isdisjoint(archive.namelist()):
+            raise container.foreign(path, "project")
+        index = json.loads(archive.read(_INDEX))
+        container.check_stamp(index, "project", path)
+        yield archive, index
+
+
+def _write_run(archive: zipfile.ZipFile, folder: str, result: Result, progress: Progress) -> Record:
+    assignment = result.assignment
+    rows = {
+        "row": np.asarray(result.prepared.rows, np.int64),
+        "label": np.asarray(assignment.labels, np.int32),
+        "squared_distance": assignment.squared_distances,
+    }
+    if assignment.probabilities is not None:
+        rows["probability"] = assignment.probabilities
+    container.write_parquet(archive, f"{folder}/rows.parquet", pa.table(rows), progress)
+    noticed = pa.array([notice.rows for notice in result.notices], pa.list_(pa.int64()))
+    notices = pa.table({"rows": noticed})
+    container.write_parquet(archive, f"{folder}/notices.parquet", notices, progress)
+    return {
+        "folder": folder,
+        "recipe": run_records.recipe_record(result.recipe),
+        "model": model_record(SavedModel.of(result, progress)),
+        "automatic_names": result.model.names,
+        "given_names": {str(cluster): name for cluster, name in result.given_names.items()},
+        "notices": [run_records.notice_record(notice) for notice in result.notices],
+        "suggestion": result.suggestion and run_records.suggestion_record(result.suggestion),
+    }
+
+
+def _read_run(
+    archive: zipfile.ZipFile, record: Record, source: Table, progress: Progress
+) -> Result:
+    recipe = run_records.recipe_from(record["recipe"])
+    model = replace(model_from(record["model"]).model, names=tuple(record["automatic_names"]))
+    table = revised(source, recipe)
+    prepared = model.preparation.apply(table, rows_left_out(table, recipe), progress)
+
+    part = container.read_parquet(archive, f"{record['folder']}/rows.parquet", progress)
+    rows = {name: part[name].to_numpy() for name in part.column_names}
+    sizes = tuple(np.bincount(rows["label"], minlength=model.k).tolist())
+    if sizes != model.sizes or not np.array_equal(rows["row"], prepared.rows):
+        raise ValueError("the labels belong to another table or model")
+
+    noticed = container.read_parquet(archive, f"{record['folder']}/notices.parquet", progress)
+    notices = (
+        run_records.notice_from(notice, concerned.values.to_numpy().tolist())
+        for notice, concerned in zip(record["notices"], noticed["rows"], strict=True)
+    )
+    return Result(
+        table,
+        recipe,
+        model,
+        prepared,
+        Assignment(rows["label"], rows["squared_distance"], rows.get("probability")),
+        tuple(notices),
+        record["suggestion"] and run_records.suggestion_from(record["suggestion"]),
+        {int(cluster): name for cluster, name in record["given_names"].items()},
+    )

@@ -1,0 +1,71 @@
+"""A model with all that it needs to meet a table that it has not seen."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kmeans_core.added_columns import free_stem
+from kmeans_core.arrays import Floats, Mask
+from kmeans_core.methods.kmeans import NearestCenter
+from kmeans_core.methods.labeller import Assignment
+from kmeans_core.model import Model
+from kmeans_core.progress import SILENT, Progress
+from kmeans_core.recipe import Method
+from kmeans_core.result import Result
+from kmeans_core.tables.options import Kind
+
+# A row is far beyond this multiple of the distance within which this share of the fitted rows lie.
+FAR_MULTIPLE = 1.5
+FAR_QUANTILE = 0.99
+
+
+@dataclass(frozen=True)
+class ModelColumn:
+    """How a column is read before it is prepared."""
+
+    name: str
+    kind: Kind
+    missing_values: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    model: Model
+    method: Method
+    columns: tuple[ModelColumn, ...]  # one for each step of the preparation
+    far_distance: float
+    label_column: str  # what the fitted table's export calls the cluster column
+
+    @classmethod
+    def of(cls, result: Result, progress: Progress = SILENT) -> Self:
+        """The result's model, under the names on screen."""
+        model = result.named_model
+        columns = tuple(
+            ModelColumn(
+                name, result.table.column(name).kind, result.recipe.choice(name).missing_values
+            )
+            for name in model.preparation.spans
+        )
+        far_distance = _far_distance(result, progress)
+        return cls(model, result.recipe.method, columns, far_distance, free_stem(result.table))
+
+    def far(self, points: Floats, assignment: Assignment) -> Mask:
+        """Which of these measured points lie far from every centre."""
+        limit = self.far_distance**2
+        far = assignment.squared_distances > limit
+        if self.method != "kmeans" and far.any():  # their own centre need not be the nearest
+            nearest = NearestCenter(self.model.labeller.centers).assign(points[far])
+            far[far] = nearest.squared_distances > limit
+        return far
+
+
+def _far_distance(result: Result, progress: Progress) -> float:
+    centers = result.model.labeller.centers
+    nearest = result.assignment
+    if result.recipe.method != "kmeans":
+        nearest = NearestCenter(centers).assign(result.points, progress)
+    usual = np.sqrt(np.quantile(nearest.squared_distances, FAR_QUANTILE))
+    # The floor keeps rounding from making a row far where nearly all rows sit on their centres.
+    distance = max(FAR_MULTIPLE * usual, 1e-6 * np.abs(centers).max())
+    return float(f"{distance:.3g}")  # more figures would be one row's own distance

@@ -1,0 +1,132 @@
+"""Reads numbers as people write them: 1.250,5 and ($45.00) and 12 %."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kmeans_core.arrays import Floats
+from kmeans_core.tables.bridge import from_bytes, from_numpy, to_bytes, to_floats, to_numpy
+
+CURRENCY = (
+    r"(?:[A-Z]{0,2}\$|[£¥¢€₹₽₩₺₪₫₴₦₱฿￥円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|Ft|lei"
+    r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY)"
+)
+UNIT = (
+    r"(?:[%‰]|°[CF]?|[kmµμn]?g|[kcmµμn]m|m|[mdc]?[lL]|lbs?|oz|ft|in|mi|km/h|mph|m/s|[kMG]?Wh?"
+    r"|[kMGT]B|[kMG]?Hz|k?cal|k?Pa|mmHg|bpm|ppm|ms|sec|min|h|hrs?|yrs?|(?:day|week|month|year)s?)"
+)
+_MINUS = "-−–"
+_GROUP_MARKS = " \u00a0\u202f\u2009'’"
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def _grammar(decimal: str) -> re.Pattern[str]:
+    point, marks = re.escape(decimal), _OTHER_MARK[decimal] + _GROUP_MARKS
+    # The middle groups of two are India's: 12,34,567.
+    grouped = rf"[1-9]\d{{0,2}}(?P<mark>[{marks}])(?:(?:\d{{3}}(?P=mark))*|(?:\d\d,)+)\d{{3}}"
+    digits = rf"(?:(?:{grouped}|\d+)(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?"
+    sign, gap = f"[{_MINUS}+(]", r"(?u:\s)*+"
+    return re.compile(
+        rf"{gap}'?(?P<sign>{sign})?{gap}(?P<prefix>{CURRENCY}{gap})?(?P<inner>{sign})?{gap}"
+        rf"(?P<digits>{digits})(?P<early>[){_MINUS}])?"
+        rf"(?P<suffix>{gap}(?:{CURRENCY}|{UNIT})|(?u:\s[^\W\d][\w/%]{{0,11}}))?"
+        rf"{gap}(?P<late>[){_MINUS}])?{gap}",
+        re.ASCII,
+    )
+
+
+_GRAMMARS = {decimal: _grammar(decimal) for decimal in _OTHER_MARK}
+
+
+class Numeral(NamedTuple):
+    """The parts of a written number."""
+
+    digits: str  # with their marks and exponent
+    start: int  # where they begin in the cell
+    negative: bool
+    group_mark: str
+    prefix: str
+    suffix: str
+
+    def value(self, decimal: str) -> float:
+        plain = self.digits.replace(self.group_mark, "").replace(decimal, ".")
+        return -float(plain) if self.negative else float(plain)
+
+
+def numeral(text: str, decimal: str) -> Numeral | None:
+    found = _GRAMMARS[decimal].fullmatch(text)
+    if found is None:
+        return None
+    sign, prefix, inner, digits, mark, early, suffix, late = found.groups("")
+    signs = sign + inner + early + late
+    if signs not in ("", "+", "()", *_MINUS):
+        return None
+    return Numeral(digits, found.start("digits"), signs not in ("", "+"), mark, prefix, suffix)
+
+
+def shapes_of(texts: pa.Array) -> pa.DictionaryArray:
+    """The cells with every digit as a 1. A million numbers have only a few dozen shapes."""
+    offsets, data = to_bytes(texts)
+    digit = data - np.uint8(ord("0"))
+    ones = data - (digit - np.uint8(1)) * (digit < 10)
+    return from_bytes(offsets, ones).dictionary_encode()
+
+
+def unit_key(affix: str) -> str:
+    """What "1 day" and "2 Days" share."""
+    return re.sub(r"(?<=\w\w)s$", "", re.sub(r"\d", "1", affix.strip().lower()))
+
+
+def plain_numbers(texts: pa.Array) -> Floats | None:
+    """The values, if every cell is empty or a number as a program would write it."""
+    offsets, data = to_bytes(texts)
+    empty = offsets[1:] == offsets[:-1]
+    filled = from_bytes(offsets, data, empty) if empty.any() else texts
+    try:
+        filled[:256].cast(pa.float64())  # a cast that fails is slow, so fail on a few
+        return to_floats(filled)
+    except pa.ArrowInvalid:
+        return None
+
+
+def read_numbers(texts: pa.Array, decimal: str, prefix: str = "", suffix: str = "") -> Floats:
+    """NaN where a cell is no number, or is in another unit than `prefix` and `suffix`."""
+    if decimal == "." and (values := plain_numbers(texts)) is not None:
+        return values
+    shapes = shapes_of(texts)
+    units = frozenset(map(unit_key, ("", prefix, suffix)))
+    plans = [_plan(shape, decimal, units) for shape in shapes.dictionary.to_pylist()]
+    *columns, marks = zip(*plans, strict=True)
+    which = to_numpy(shapes.indices).astype(np.intp)
+    lead, length, sign = (np.array(column, np.int32)[which] for column in columns)
+
+    offsets, data = to_bytes(texts)
+    starts = offsets[:-1] + lead
+    if lead.any() or (length != np.diff(offsets)).any():
+        # Cut the bytes at both ends of each cell's digits, and keep every second piece.
+        cuts = np.column_stack([starts, starts + length]).ravel()
+        texts = from_bytes(cuts, data).take(from_numpy(np.arange(0, len(cuts), 2)))
+    if any(marks):
+        is_grouped = np.array([bool(mark) for mark in marks])[which]
+        first = data[np.minimum(starts, len(data) - 1)]
+        sign[is_grouped & (first == ord("0"))] = 0  # 0,375 is never 375
+        for mark in filter(None, set(marks)):
+            texts = pc.replace_substring(texts, mark, "")
+    offsets, data = to_bytes(texts)
+    if decimal == ",":
+        data = data + np.uint8(ord(".") - ord(",")) * (data == ord(","))
+    return to_floats(from_bytes(offsets, data, sign == 0)) * sign
+
+
+@lru_cache(maxsize=4096)
+def _plan(shape: str, decimal: str, units: frozenset[str]) -> tuple[int, int, int, str]:
+    """The bytes before the digits and in them, the sign (0 for no number) and the group mark."""
+    found = numeral(shape, decimal)
+    if found is None or not units.issuperset(map(unit_key, (found.prefix, found.suffix))):
+        return 0, 0, 0, ""
+    lead, length = len(shape[: found.start].encode()), len(found.digits.encode())
+    return lead, length, -1 if found.negative else 1, found.group_mark

@@ -1,0 +1,60 @@
+"""What a user can say about how a file is read. Light to import: the window needs it at start."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from kmeans_core.notices import Fix
+
+Kind = Literal["number", "category", "date", "text"]
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".psv", ".gz")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+STATISTICS_SUFFIXES = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
+READ_SUFFIXES = TEXT_SUFFIXES + WORKBOOK_SUFFIXES + PARQUET_SUFFIXES + STATISTICS_SUFFIXES
+WRITE_SUFFIXES = (".csv", ".xlsx", ".parquet", ".tsv")
+
+SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Vertical bar", " ": "Spaces"}
+ENCODINGS = {
+    "utf-8": "Unicode (UTF-8)",
+    "utf-16": "Unicode (UTF-16)",
+    "utf-16-le": "Unicode (UTF-16, little-endian)",
+    "utf-16-be": "Unicode (UTF-16, big-endian)",
+    "utf-32": "Unicode (UTF-32)",
+    "cp1252": "Western European (Windows-1252)",
+    "mac-roman": "Western European (Mac)",
+    "cp850": "Western European (DOS)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp874": "Thai (Windows-874)",
+    "cp932": "Japanese (Shift JIS)",
+    "gb18030": "Chinese, simplified (GB18030)",
+    "big5hkscs": "Chinese, traditional (Big5)",
+    "cp949": "Korean (Windows-949)",
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """None means "find out"."""
+
+    sheet: str | None = None
+    header_row: int | None = None  # from 1, as a spreadsheet numbers its rows; 0 for no header
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    day_first: bool | None = None
+    keep_all: bool = False  # keep blank rows, totals, units and notes as part of the table
+    sample: int | None = None  # read only a seeded random sample of this many rows
+
+
+IMPORT_OPTIONS = Fix("Import options…", "action", {"name": "import-options"})
+
+
+def read_again(label: str, **changes: Any) -> Fix:
+    return Fix(label, "reading", changes)

@@ -1,0 +1,185 @@
+"""A table: the source's cells as they were, beside what they mean."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.arrays import Floats, Ints
+from kmeans_core.notices import Notice, UserError
+from kmeans_core.parallel import parallel_map
+from kmeans_core.progress import SILENT, Progress
+from kmeans_core.tables.bridge import from_numpy, whole
+from kmeans_core.tables.cells import Cells, as_text, pieces, take, windows
+from kmeans_core.tables.options import Kind, ReadOptions
+from kmeans_core.tables.values import Style, is_stray, labelled, read_levels, read_values
+
+Answer = TypeVar("Answer")
+_REREADINGS_KEPT = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """What the cells mean is worked out when first asked for, and kept. Any thread may ask."""
+
+    name: str  # unique in its table and never blank
+    header: str  # as the source has it
+    cells: Cells = field(repr=False)
+    style: Style
+    _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def kind(self) -> Kind:
+        return self.style.kind
+
+    @property
+    def prefix(self) -> str:
+        return self.style.prefix if self.kind == "number" else ""
+
+    @property
+    def suffix(self) -> str:
+        return self.style.suffix if self.kind == "number" else ""
+
+    @property
+    def numbers(self) -> Floats | None:
+        """For numbers, and dates as days since 1970: NaN for missing, and never infinite."""
+        return self.parse()
+
+    @property
+    def missing(self) -> int:
+        def count() -> int:
+            numbers = self.numbers
+            gaps = self._levels()[0] < 0 if numbers is None else np.isnan(numbers)
+            return int(np.count_nonzero(gaps))
+
+        return self._keep("missing", count)
+
+    def parse(self, progress: Progress = SILENT) -> Floats | None:
+        """`numbers`, for a caller that may cancel."""
+        if self.kind not in ("number", "date"):
+            return None
+
+        def parse_all() -> Floats:
+            numbers = np.empty(len(self.cells))
+
+            def parse_window(rows: slice) -> None:
+                progress.check()
+                numbers[rows] = read_values(whole(self.cells[rows]), self.style)
+
+            parallel_map(parse_window, windows(len(numbers), self.cells.nbytes))
+            return numbers
+
+        return self._keep("numbers", parse_all)
+
+    def with_numbers(self, numbers: Floats) -> "Column":
+        """The column with the numbers that an earlier reading found."""
+        column = replace(self)
+        column._kept["numbers"] = numbers
+        return column
+
+    def strays(self) -> Ints:
+        """The rows whose cells count as missing because they could not be read."""
+        found = [np.empty(0, np.intp)]
+        if self.numbers is not None and self.missing:
+            for rows, piece in pieces(self.cells):
+                gaps = np.flatnonzero(np.isnan(self.numbers[rows]))
+                found.append(rows.start + gaps[is_stray(piece.take(from_numpy(gaps)), self.style)])
+        return np.concatenate(found)
+
+    def categories(self) -> tuple[Ints, tuple[str, ...]]:
+        """Each row's place among the levels (-1 for missing), and the levels in order."""
+
+        def spell_out() -> tuple[Ints, tuple[str, ...]]:
+            codes, levels = self._levels()
+            parts = (levels[rows].to_pylist() for rows in windows(len(levels)))
+            return codes, tuple(level for part in parts for level in part)
+
+        return self._keep("categories", spell_out)
+
+    def texts(self, rows: Sequence[int] | Ints) -> list[str]:
+        """Cells for display: as the file has them, or their labels where they are categories."""
+        texts = as_text(take(self.cells, np.asarray(rows, np.intp)))
+        return (labelled(texts, self.style) if self.kind == "category" else texts).to_pylist()
+
+    def sort_order(self, descending: bool = False) -> Ints:
+        """Row numbers in the column's order. Ties keep the file's order, and gaps come last."""
+        keys = self.numbers
+        if keys is None:
+            codes = self._levels()[0]
+            keys = np.where(codes < 0, np.nan, codes)
+        return np.argsort(-keys if descending else keys, kind="stable")
+
+    def reread(self, kind: Kind | None = None, missing_values: Sequence[str] = ()) -> "Column":
+        """The same cells read as another kind, or with more values that count as missing."""
+        marks = tuple(dict.fromkeys((*self.style.missing_values, *missing_values)))
+        style = replace(self.style, kind=kind or self.kind, missing_values=marks)
+        if style == self.style:
+            return self
+        others: dict[Style, Column] = self._keep("rereadings", dict)
+        column = others.get(style) or self._read_as(style)
+        self._kept["rereadings"] = dict([*others.items(), (style, column)][-_REREADINGS_KEPT:])
+        return column
+
+    def _read_as(self, style: Style) -> "Column":
+        if (self.kind, style.kind) == ("number", "date"):
+            style = replace(style, from_numbers=True)
+        column = replace(self, style=style)
+        if column.kind != self.kind and column.numbers is not None:
+            strays = column.strays() if column.missing == len(self.cells) else []
+            if len(strays):
+                raise UserError(
+                    f"{self.name} cannot be read as {style.kind}s: it holds cells such as "
+                    f'"{shortened(self.texts(strays[:1])[0])}". Choose another kind.'
+                )
+        return column
+
+    def _levels(self) -> tuple[Ints, pa.Array]:
+        def find() -> tuple[Ints, pa.Array]:
+            numbers = self.numbers
+            if numbers is None:
+                return read_levels(self.cells, self.style)
+            known = np.flatnonzero(~np.isnan(numbers))
+            _, first, places = np.unique(numbers[known], return_index=True, return_inverse=True)
+            codes = np.full(len(numbers), -1, np.int32)
+            codes[known] = places
+            texts = labelled(as_text(take(self.cells, known[first])), self.style)
+            return codes, pa.compute.utf8_trim_whitespace(texts)
+
+        return self._keep("levels", find)
+
+    def _keep(self, key: str, work: Callable[[], Answer]) -> Answer:
+        # Not `cached_property`: its lock would make the window wait for a worker.
+        if key not in self._kept:
+            self._kept[key] = work()
+        return self._kept[key]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: tuple[Column, ...]
+    name: str
+    path: Path | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)  # as asked
+    reading: ReadOptions = field(default_factory=ReadOptions)  # as found
+    sheets: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    source_rows: int | None = None  # the rows of the whole file, where this is a sample of it
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns[0].cells)
+
+    def column(self, name: str) -> Column:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise KeyError(name)
+
+
+def shortened(text: str, limit: int = 40) -> str:
+    """A cell as it can stand in a one-line message."""
+    line = " ".join(text[: 4 * limit].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"

@@ -72,8 +72,12 @@ class OneOf:
     @property
     def text(self) -> str:
         levels = (*(self.feature.levels or ()), "missing")
-        names = listed([levels[code] for code in self.codes], len(self.codes), last="or")
-        return f"{self.feature.name} {'is' if self.inside else 'is not'} {names}"
+        verb, last = "is" if self.inside else "is not", "or"
+        if not self.inside and len(self.codes) > 1:
+            verb, last = "is neither", "nor"
+        names = listed([levels[code] for code in self.codes], len(self.codes), last)
+        words = f"{self.feature.name} {verb} {names}"
+        return f"({words})" if len(self.codes) > 1 else words
 
 
 Condition = Limit | OneOf

@@ -1,68 +1,167 @@
-"""Plain rules for each cluster, from a small decision tree on the columns' own units."""
+"""Plain rules for each cluster, from a small decision tree on the columns' own units.
+
+The questions are chosen on a sample. Every count is then taken on all the clustered rows.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.arrays import Ints
+from kmeans_core.arrays import Floats, Ints, Mask
 from kmeans_core.insight.conditions import Condition, Feature
 from kmeans_core.insight.sampling import sample_by_cluster
 from kmeans_core.insight.tree import Branch, Grower
+from kmeans_core.methods.spread import blocks
 from kmeans_core.progress import SILENT, Progress
 
 __all__ = ["Explanation", "Feature", "Node", "Rule", "explain"]
 
+MOST_RULES = 3  # for one cluster
+_MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
+_MOST_LEAVES, _MOST_DEPTH = 64, 7
+_LEAST_PRECISION = 0.5
+_LEAST_NEW_COVERAGE = 0.1  # that a further rule must add
+_ENOUGH_COVERAGE = 0.7  # below it a cluster gets a tree of its own
+_SLIGHT = 0.02  # a share of rows that is not worth another question
+
+Path = tuple[Condition, ...]
+
 
 @dataclass(frozen=True)
 class Rule:
-    conditions: tuple[Condition, ...]
+    """Two rules of a cluster can hold for the same row. Rows left out are never counted."""
+
+    conditions: Path
     text: str
-    matched: int
-    hits: int
-    coverage: float
-    precision: float
+    matched: int  # rows for which it holds
+    hits: int  # those of them in the cluster
+    coverage: float  # hits as a share of the cluster
+    precision: float  # hits as a share of the matched rows
 
 
 @dataclass(frozen=True)
 class Node:
+    """A leaf has no question. A row with a gap answers no, unless the question names gaps."""
+
     question: str | None
     yes: "Node | None"
     no: "Node | None"
-    cluster: int
+    cluster: int  # the commonest one among its rows
     rows: int
-    purity: float
+    purity: float  # that cluster's share of them
 
 
 @dataclass(frozen=True)
 class Explanation:
     tree: Node
-    rules: tuple[tuple[Rule, ...], ...]
-    accuracy: float
+    rules: tuple[tuple[Rule, ...], ...]  # for each cluster, the widest first
+    accuracy: float  # the share of rows that the tree puts in their own cluster
 
 
 def explain(
     features: Sequence[Feature], labels: Ints, seed: int, progress: Progress = SILENT
 ) -> Explanation:
+    """`labels` has the cluster of each row of the table, or -1 for a row left out."""
+    progress.report("Finding rules")
     sizes = np.bincount(labels + 1)[1:]
-    rows, weights = sample_by_cluster(labels, 20_000, seed)
-    root = Grower(list(features), rows, progress).grow(labels[rows], weights, 2 * len(sizes), 6)
-    rules: list[list[Rule]] = [[] for _ in sizes]
+    rows, weights = sample_by_cluster(labels, min(_MOST_ROWS, _MOST_CELLS // len(features)), seed)
+    grower, own = Grower(features, rows, progress), labels[rows]
+    # Halfway between a vote for each row and a vote for each cluster, so small ones get a leaf.
+    votes = weights / np.sqrt(sizes[own])
+    root = grower.grow(own, votes, min(2 * len(sizes) + 2, _MOST_LEAVES), _MOST_DEPTH)
+    tree = _pruned(root, np.flatnonzero(labels >= 0), labels, sizes, progress)
 
-    def describe(branch: Branch, rows: Ints) -> Node:
-        tally = np.bincount(labels[rows])
-        cluster, hits = int(tally.argmax()), int(tally.max())
-        purity = hits / len(rows)
-        if branch.question is None:
-            text = " and ".join(condition.text for condition in branch.path)
-            rules[cluster].append(
-                Rule(branch.path, text, len(rows), hits, hits / int(sizes[cluster]), purity)
-            )
-            return Node(None, None, None, cluster, len(rows), purity)
-        holds = branch.question.holds(rows)
-        yes, no = map(describe, branch.children, (rows[holds], rows[~holds]))
-        return Node(branch.question.text, yes, no, cluster, len(rows), purity)
+    rules = []
+    for cluster in range(len(sizes)):
+        progress.check()
+        finder = _RuleFinder(rows, own == cluster, weights)
+        paths, coverage = finder.choose(root)
+        if coverage < _ENOUGH_COVERAGE:
+            apart = grower.grow(finder.inside.astype(np.intp), weights, 6, 4)
+            paths, _ = max((paths, coverage), finder.choose(apart), key=lambda pair: pair[1])
+        counted = [_counted(path, labels == cluster, labels, progress) for path in paths]
+        rules.append(tuple(sorted(counted, key=lambda rule: -rule.hits)))
+    return Explanation(tree, tuple(rules), _hits(tree) / tree.rows)
 
-    tree = describe(root, np.flatnonzero(labels >= 0))
-    accuracy = sum(rule.hits for own in rules for rule in own) / tree.rows
-    return Explanation(tree, tuple(map(tuple, rules)), accuracy)
+
+def _pruned(branch: Branch, rows: Ints, labels: Ints, sizes: Ints, progress: Progress) -> Node:
+    """The branch counted on `rows`, without the last questions that change next to nothing."""
+    progress.check()
+    tally = np.bincount(labels[rows])
+    cluster, purity = int(tally.argmax()), float(tally.max() / len(rows))
+    leaf = Node(None, None, None, cluster, len(rows), purity)
+    if branch.question is None:
+        return leaf
+    holds = branch.question.holds(rows)
+    yes, no = (
+        _pruned(child, rows[side], labels, sizes, progress)
+        for child, side in zip(branch.children, (holds, ~holds), strict=True)
+    )
+    node = Node(branch.question.text, yes, no, cluster, len(rows), purity)
+    slight = _hits(node) - _hits(leaf) <= _SLIGHT * min(sizes[yes.cluster], sizes[no.cluster])
+    return leaf if slight and yes.question is None and no.question is None else node
+
+
+def _hits(node: Node) -> int:
+    if node.yes is None or node.no is None:
+        return round(node.rows * node.purity)
+    return _hits(node.yes) + _hits(node.no)
+
+
+@dataclass(frozen=True, eq=False)
+class _RuleFinder:
+    """Turns a tree's branches into short rules for one cluster, judged on the sample."""
+
+    rows: Ints
+    inside: Mask
+    weights: Floats
+
+    def choose(self, root: Branch) -> tuple[list[Path], float]:
+        """The few rules that cover the most, and the share of the cluster that they cover."""
+        paths = [self._shortened(path) for path in self._precise_paths(root)]
+        chosen: list[Path] = []
+        missed, size = self.inside, int(self.inside.sum())
+        while paths and len(chosen) < MOST_RULES:
+            best = max(paths, key=lambda path: int((self._holds(path) & missed).sum()))
+            if (self._holds(best) & missed).sum() < _LEAST_NEW_COVERAGE * size:
+                break
+            chosen.append(best)
+            missed = missed & ~self._holds(best)
+        return chosen, 1 - int(missed.sum()) / size
+
+    def _precise_paths(self, root: Branch) -> list[Path]:
+        paths = (leaf.path for leaf in root.leaves() if self.inside[leaf.members].any())
+        return [path for path in paths if path and self._precision(path) > _LEAST_PRECISION]
+
+    def _shortened(self, path: Path) -> Path:
+        """Without the conditions that do little, and with each column's conditions side by side."""
+        least = max(self._precision(path) - _SLIGHT, _LEAST_PRECISION)
+        while len(path) > 1:
+            shorter = max((path[:i] + path[i + 1 :] for i in range(len(path))), key=self._precision)
+            if self._precision(shorter) < least:
+                break
+            path = shorter
+        features = [condition.feature for condition in path]
+        return tuple(sorted(path, key=lambda c: (features.index(c.feature), c.text)))
+
+    def _holds(self, path: Path) -> Mask:
+        return _all_hold(path, self.rows)
+
+    def _precision(self, path: Path) -> float:
+        matched = self.weights * self._holds(path)
+        return float(matched[self.inside].sum() / matched.sum())
+
+
+def _all_hold(path: Path, rows: Ints | slice) -> Mask:
+    return np.logical_and.reduce([condition.holds(rows) for condition in path])
+
+
+def _counted(path: Path, inside: Mask, labels: Ints, progress: Progress) -> Rule:
+    matched = hits = 0
+    for rows in blocks(len(labels), 1, progress):
+        holds = _all_hold(path, rows)
+        matched += int(np.count_nonzero(holds & (labels[rows] >= 0)))
+        hits += int(np.count_nonzero(holds & inside[rows]))
+    text = " and ".join(condition.text for condition in path)
+    return Rule(path, text, matched, hits, hits / int(np.count_nonzero(inside)), hits / matched)

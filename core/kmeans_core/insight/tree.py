@@ -1,6 +1,7 @@
 """Grows a small decision tree whose limits are round numbers."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from kmeans_core.progress import Progress
 _BINS = 256
 _MOST_LEVELS_NAMED = 4
 _ROUNDING_LOSS = 0.01  # of a question's gain, given up for a rounder limit
-_LEAST_GAIN = 0.03  # in whole clusters set apart
+_LEAST_GAIN = 0.03  # as a share of the smallest cluster
 
 
 @dataclass(eq=False)
@@ -37,7 +38,7 @@ class _Split:
 class Grower:
     """The sampled rows of each feature sorted into bins, from which any tree grows quickly."""
 
-    def __init__(self, features: list[Feature], rows: Ints, progress: Progress) -> None:
+    def __init__(self, features: Sequence[Feature], rows: Ints, progress: Progress) -> None:
         self._features, self._rows, self._progress = features, rows, progress
         self._bins = []  # 0 is a gap
         for feature in features:
@@ -74,7 +75,7 @@ class Grower:
         k, weights = len(present), weights[members]
         if k < 2:
             return None
-        best_gain, best = 0.0, None
+        best_gain, best = 1e-9 * weights.sum(), None  # less is rounding
         for feature, all_bins in zip(self._features, self._bins, strict=True):
             self._progress.check()
             bins = all_bins[members].astype(np.intp)
@@ -146,7 +147,11 @@ def _level_gains(tally: Floats) -> tuple[Floats, Ints]:
 def _split_levels(feature: Feature, tally: Floats) -> _Split:
     gains, order = _level_gains(tally)
     last, cluster = np.argwhere(gains >= (1 - _ROUNDING_LOSS) * gains.max())[0]
-    named = np.sort(order[: last + 1, cluster])
-
-    yes = OneOf(feature, tuple((named - 1).tolist()), inside=True)
-    return _Split(float(gains.max()), yes, replace(yes, inside=False))
+    present = set((np.flatnonzero(tally.any(axis=1)) - 1).tolist())
+    named = present & set((order[: last + 1, cluster] - 1).tolist())
+    named, others = sorted([named, present - named], key=len)
+    yes = OneOf(feature, tuple(sorted(named)), inside=True)
+    # "is M" reads better than "is not F".
+    no_codes = others if len(others) == len(named) else named
+    no = OneOf(feature, tuple(sorted(no_codes)), inside=no_codes is others)
+    return _Split(float(gains.max()), yes, no)

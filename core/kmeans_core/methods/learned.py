@@ -1,38 +1,98 @@
 """A distance learned from the clusters: k-means in turn with the spread inside its clusters."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
 from kmeans_core.methods.kmeans import quick_fit
+from kmeans_core.methods.spread import cluster_centers, distances, standardized, step_sizes
+from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
+
+SAMPLE = 4_000
+_MOST_AXES = 50
+_ROWS_AN_AXIS = 5  # with fewer, some direction parts any clusters perfectly by chance
+_STARTS, _MOST_TURNS = 4, 30
+_SETTLED = 1e-4  # the fall in log volume at which the turns end
+_LEAST_VARIANCE = 1e-4  # inside the clusters, as a share of the table's
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    matrix: Floats  # (d, d')
+    labels: Ints
+    log_volume: float  # of the spread inside the clusters; no choice of units changes its ranking
 
 
 def learn_metric(
     points: Floats, k: int, seed: int, start_matrix: Floats, progress: Progress = SILENT
 ) -> Floats:
     """Shape (d, d'): `points @ matrix` has round clusters. `start_matrix` decorrelates."""
-    sample = points[sample_rows(len(points), 4_000, seed)]
-    white = sample @ start_matrix
-    found = []
-    for start in (sample, white):
-        for _ in range(10):
-            labels = quick_fit(start, k, seed, progress=progress).labels
-            inside = white - _means(white, labels)[labels]
-            variances, directions = np.linalg.eigh(inside.T @ inside / len(white))
-            matrix = directions / np.sqrt(variances + 1e-3)
-            start = white @ matrix
-        found.append((np.log(variances + 1e-3).sum(), matrix))
-    return start_matrix @ min(found, key=lambda pair: pair[0])[1]
+    progress.report("Learning the distance")
+    sample = points[sample_rows(len(points), SAMPLE, seed)]
+    return learn(sample, k, seed, start_matrix, _STARTS, progress).matrix
 
 
-def reliance(points: Floats, matrix: Floats, labels: Ints) -> Floats:
-    """Each column's share in the distances between the clusters' centres."""
-    shifts = _means(points, labels) - points.mean(axis=0)
-    left, _, right = np.linalg.svd(points.std(axis=0)[:, None] * matrix, full_matrices=False)
-    parts = np.bincount(labels) @ (shifts @ matrix @ right.T @ left.T) ** 2
-    return parts / parts.sum() if parts.sum() > 0 else np.full(len(parts), 1 / len(parts))
+@one_blas_thread()
+def learn(
+    sample: Floats, k: int, seed: int, start_matrix: Floats, starts: int, progress: Progress
+) -> Learned:
+    """The tightest outcome of `starts` plain starts and as many decorrelated ones."""
+    axes = start_matrix[:, : max(2, min(_MOST_AXES, len(sample) // _ROWS_AN_AXIS))]
+    white = (sample - sample.mean(axis=0)) @ axes
+    # The spread that rounding hides. Without it, a split of any yes/no column would look perfect.
+    hidden = step_sizes(sample)[:, None] * axes
+    floor = hidden.T @ hidden / 12 + _LEAST_VARIANCE * np.eye(axes.shape[1])
+    found = [
+        _alternate(white, quick_fit(space, k, seed + start).labels, floor, progress)
+        for space in (standardized(sample), white)
+        for start in range(starts)
+    ]
+    best = min(found, key=lambda learned: learned.log_volume)
+    return Learned(axes @ best.matrix, best.labels, best.log_volume)
 
 
-def _means(points: Floats, labels: Ints) -> Floats:
-    sums = np.column_stack([np.bincount(labels, column) for column in points.T])
-    return sums / np.maximum(np.bincount(labels), 1)[:, None]
+def _alternate(white: Floats, labels: Ints, floor: Floats, progress: Progress) -> Learned:
+    best = Learned(np.eye(white.shape[1]), labels, np.inf)
+    for _ in range(_MOST_TURNS):
+        centers = cluster_centers(white, labels, progress)
+        inside = white - centers[labels]
+        variances, directions = np.linalg.eigh(inside.T @ inside / len(white) + floor)
+        latest = Learned(directions / np.sqrt(variances), labels, float(np.log(variances).sum()))
+        if latest.log_volume > best.log_volume - _SETTLED:
+            break
+        best, labels = latest, _moved(white @ latest.matrix, centers @ latest.matrix, labels)
+    return best
+
+
+def _moved(points: Floats, centers: Floats, labels: Ints) -> Ints:
+    """Each row's cluster if it alone could move, to where the clusters' volume shrinks most.
+
+    The nearest centre would not do: a row has bent its centre and the distance towards itself,
+    which in a small table holds it in the wrong cluster.
+    """
+    n, sizes = len(points), np.bincount(labels)
+    rows, squares = np.arange(n), distances(points, centers) ** 2 / n
+    own = squares[rows, labels][:, None]
+    products = (own + squares - distances(centers, centers)[labels] ** 2 / n) / 2
+    leaving, joining = (sizes / np.maximum(sizes - 1, 1))[labels][:, None], sizes / (sizes + 1)
+    # The determinant of the scatter after taking one row out and putting it in, over that before.
+    change = (1 - leaving * own) * (1 + joining * squares) + leaving * joining * products**2
+    change[rows, labels] = 1
+    return change.argmin(axis=1)
+
+
+def reliance(points: Floats, matrix: Floats, labels: Ints, progress: Progress = SILENT) -> Floats:
+    """Each column's share in the squared distances between the centres of `points @ matrix`."""
+    sizes, centers = np.bincount(labels), cluster_centers(points, labels, progress)
+    shifts = (centers - sizes @ centers / len(labels)) @ matrix
+    if not np.array_equal(matrix, np.eye(len(matrix))):
+        # Of all the turns of the measured space, take the one whose axes lie nearest the columns.
+        deviations = points[sample_rows(len(points), SAMPLE)].std(axis=0)
+        left, _, right = np.linalg.svd(deviations[:, None] * matrix, full_matrices=False)
+        shifts = shifts @ (left @ right).T
+    parts = sizes @ shifts**2
+    if len(sizes) == 1 or parts.sum() == 0:
+        return np.full(len(parts), 1 / len(parts))
+    return parts / parts.sum()

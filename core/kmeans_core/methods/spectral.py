@@ -1,15 +1,21 @@
 """Spectral clustering: groups of any shape that hang together from neighbour to neighbour."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
+from kmeans_core.methods.graph import embedded_clusters, nearest_neighbours
 from kmeans_core.methods.kmeans import NearestCenter
 from kmeans_core.methods.labeller import Assignment, Fit
-from kmeans_core.methods.spread import blocks, distinct_rows
+from kmeans_core.methods.sampled import check_enough_rows, sample_notice
+from kmeans_core.methods.spread import cluster_centers, distances, distinct_rows, squares_to_own
+from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
+
+SAMPLE = 2_000
+_STRONGEST_BRIDGE = 0.05  # a link between neighbours is 1 or 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,23 +28,75 @@ class Neighbours:
 
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         labels = self.landmark_labels[NearestCenter(self.landmarks).assign(points, progress).labels]
-        squares = np.empty(len(points))
-        for rows in blocks(*points.shape, progress):
-            away = points[rows] - self.centers[labels[rows]]
-            squares[rows] = np.einsum("ij,ij->i", away, away)
-        return Assignment(labels, squares)
+        return Assignment(labels, squares_to_own(points, self.centers, labels, progress))
 
     def reordered(self, order: Ints) -> Self:
         labels = np.argsort(order).astype(np.int32)[self.landmark_labels]
         return replace(self, centers=self.centers[order], landmark_labels=labels)
 
 
+@one_blas_thread()
 def fit_spectral(points: Floats, k: int, seed: int, progress: Progress = SILENT) -> Fit:
-    from sklearn.cluster import SpectralClustering
+    progress.report("Linking neighbouring rows")
+    landmarks = choose_landmarks(points, seed)
+    check_enough_rows(k, len(landmarks))
+    if k in (1, len(landmarks)):
+        labels = np.arange(len(landmarks)) % k
+    else:
+        labels = embedded_clusters(embed(landmarks, k, seed, progress)[0], k, seed, progress)
+    labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
+    progress.report("Labelling the rows")
+    # The landmarks are distinct, so each one labels its own row and no cluster is empty.
+    all_labels = labels[NearestCenter(landmarks).assign(points, progress).labels]
+    centers = cluster_centers(points, all_labels, progress)
+    assignment = Assignment(all_labels, squares_to_own(points, centers, all_labels, progress))
+    fitted = min(len(points), SAMPLE)
+    notices = sample_notice(
+        "spectral clustering", fitted, len(points), "by their nearest neighbour"
+    )
+    return Fit(Neighbours(centers, landmarks, labels), assignment, tuple(notices))
 
-    landmarks = distinct_rows(points[sample_rows(len(points), 2_000, seed)])
-    model = SpectralClustering(k, affinity="nearest_neighbors", random_state=seed)
-    labels = model.fit_predict(landmarks)
-    centers = np.array([landmarks[labels == cluster].mean(axis=0) for cluster in range(k)])
-    labeller = Neighbours(centers, landmarks, labels)
-    return Fit(labeller, labeller.assign(points, progress))
+
+def choose_landmarks(points: Floats, seed: int) -> Floats:
+    """Without repeats, which would be each other's only neighbours."""
+    return distinct_rows(points[sample_rows(len(points), SAMPLE, seed)])
+
+
+def embed(landmarks: Floats, count: int, seed: int, progress: Progress) -> tuple[Floats, Floats]:
+    """The `count` smoothest ways to give linked rows a number, and how rough each one is.
+
+    These are the eigenvectors and the rising eigenvalues of the graph's normalised Laplacian.
+    """
+    from sklearn.manifold import spectral_embedding
+
+    graph = _connected_graph(landmarks, progress)
+    progress.check()
+    vectors = spectral_embedding(graph, n_components=count, random_state=seed, drop_first=False)
+    progress.check()
+    kept = (vectors * (graph @ vectors)).sum(axis=0) / (graph.sum(axis=1) @ vectors**2)
+    return vectors, 1 - kept
+
+
+def _connected_graph(landmarks: Floats, progress: Progress) -> Any:
+    """Islands get faint links, the fainter the further, so that the nearest ones merge first."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+
+    n = len(landmarks)
+
+    def links(starts: Ints, ends: Ints, strengths: Floats) -> Any:
+        one_way = csr_array((strengths, (starts.astype(np.int32), ends.astype(np.int32))), (n, n))
+        return one_way + one_way.T
+
+    neighbours = nearest_neighbours(landmarks, progress)
+    starts = np.arange(n).repeat(neighbours.shape[1])
+    graph = links(starts, neighbours.ravel(), np.ones(neighbours.size))
+    count, islands = connected_components(graph)
+    if count == 1:
+        return graph
+    middles = cluster_centers(landmarks, islands, progress)
+    gaps = distances(middles, middles)
+    bridges = minimum_spanning_tree(gaps / (gaps.max() or 1) + 1e-3).tocoo()
+    ports = np.unique(islands, return_index=True)[1]
+    strengths = _STRONGEST_BRIDGE * bridges.data.min() / bridges.data
+    return graph + links(ports[bridges.row], ports[bridges.col], strengths)

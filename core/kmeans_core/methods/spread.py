@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kmeans_core.arrays import Floats
+from kmeans_core.arrays import Floats, Ints
 from kmeans_core.progress import SILENT, Progress
 
 # A direction with under a thousandth of a column's spread holds only the rounding of a column that
@@ -50,7 +50,7 @@ def standardized(points: Floats) -> Floats:
 
 
 def step_sizes(points: Floats) -> Floats:
-    """Each column's usual gap between neighbouring values: 1 for counts, near 0 for measurements."""
+    """Each column's usual gap between neighbouring values: 1 for counts, tiny for measures."""
     steps = np.zeros(points.shape[1])
     for index, column in enumerate(points.T):
         gaps = np.diff(np.unique(column))
@@ -81,3 +81,19 @@ def distances(points: Floats, others: Floats) -> Floats:
     squares += np.einsum("ij,ij->i", points, points)[:, None]
     squares += np.einsum("ij,ij->i", others, others)
     return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+
+
+def cluster_centers(points: Floats, labels: Ints, progress: Progress = SILENT) -> Floats:
+    sizes = np.bincount(labels)
+    sums = np.zeros((len(sizes), points.shape[1]))
+    for rows in blocks(len(points), max(sums.shape), progress):
+        sums += (labels[rows] == np.arange(len(sizes))[:, None]) @ points[rows]
+    return sums / np.maximum(sizes, 1)[:, None]
+
+
+def squares_to_own(points: Floats, centers: Floats, labels: Ints, progress: Progress) -> Floats:
+    squares = np.empty(len(points))
+    for rows in blocks(len(points), points.shape[1], progress):
+        away = points[rows] - centers[labels[rows]]
+        squares[rows] = np.einsum("ij,ij->i", away, away)
+    return squares

@@ -1,0 +1,36 @@
+"""The links between each row of a small sample and its nearest neighbours."""
+
+import numpy as np
+
+from kmeans_core.arrays import Floats, Ints
+from kmeans_core.methods.kmeans import quick_fit
+from kmeans_core.methods.spread import blocks, distances
+from kmeans_core.progress import SILENT, Progress
+
+NEIGHBOURS = 10
+
+
+def nearest_neighbours(points: Floats, progress: Progress = SILENT) -> Ints:
+    """Shape (n, at most NEIGHBOURS): the other rows that lie nearest to each row."""
+    n = len(points)
+    count = max(1, min(NEIGHBOURS, n // 4))
+    neighbours = np.empty((n, count), np.intp)
+    for rows in blocks(n, n, progress):
+        gaps = distances(points[rows], points)
+        np.fill_diagonal(gaps[:, rows], np.inf)
+        neighbours[rows] = np.argpartition(gaps, count - 1, axis=1)[:, :count]
+    return neighbours
+
+
+def crossing_share(neighbours: Ints, labels: Ints) -> float:
+    """The share of a cluster's links that leave it, averaged over the clusters."""
+    leaving = np.bincount(labels, (labels[neighbours] != labels[:, None]).mean(axis=1))
+    sizes = np.bincount(labels)
+    return float(np.mean(leaving[sizes > 0] / sizes[sizes > 0]))
+
+
+def embedded_clusters(embedding: Floats, k: int, seed: int, progress: Progress) -> Ints:
+    """k-means on the directions of the first `k` columns of a spectral embedding."""
+    leading = embedding[:, :k]
+    directions = leading / np.maximum(np.linalg.norm(leading, axis=1, keepdims=True), 1e-300)
+    return quick_fit(directions, k, seed, progress=progress).labels

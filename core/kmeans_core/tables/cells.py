@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_core.arrays import Ints, Mask
-from kmeans_core.tables.bridge import from_numpy, from_texts, scalar, to_bytes, to_numpy, whole
+from kmeans_core.tables.bridge import from_bytes, from_numpy, from_texts, scalar, to_bytes, to_numpy, whole
 
 Cells = pa.ChunkedArray
 MIXED = pa.struct([("cell_text", pa.string()), ("cell_type", pa.int8())])
@@ -28,6 +28,15 @@ class CellType(IntEnum):
     DATE = 3
     MOMENT = 4
     TIME = 5
+
+
+_ARROW_TYPES: dict[int, pa.DataType] = {
+    CellType.TEXT: pa.string(),
+    CellType.NUMBER: pa.float64(),
+    CellType.BOOLEAN: pa.bool_(),
+    CellType.DATE: pa.date32(),
+    CellType.MOMENT: pa.timestamp("us"),
+}
 
 
 def mixed(texts: pa.Array, types: Ints) -> pa.Array:
@@ -57,6 +66,40 @@ def cell_types(cells: pa.Array) -> Ints:
     }
     found = next((name for name, test in tests.items() if test(cells.type)), CellType.TEXT)
     return np.full(len(cells), found, np.int8)
+
+
+def storable(cells: pa.Array | Cells) -> pa.Array | Cells:
+    """The same values in the plainest of Arrow's several types for them."""
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    if cells.type in (pa.large_string(), pa.string_view(), pa.null()):
+        return cells.cast(pa.string())
+    return cells.cast(pa.float32()) if cells.type == pa.float16() else cells
+
+
+def narrowed(cells: Cells) -> Cells:
+    """A `MIXED` column in Arrow's own type, if its filled cells are all of one."""
+    if cells.type != MIXED:
+        return cells
+    parts = [piece for _, piece in pieces(cells)]
+    filled = [np.diff(to_bytes(as_text(part))[0]) > 0 for part in parts]
+    present = {
+        code
+        for part, mask in zip(parts, filled, strict=True)
+        for code in np.flatnonzero(np.bincount(cell_types(part)[mask])).tolist()
+    }
+    if present == {CellType.DATE, CellType.MOMENT}:
+        present = {CellType.MOMENT}
+    if len(present) > 1:
+        return cells
+    kind = _ARROW_TYPES.get(max(present, default=CellType.TEXT))
+    if kind is None:
+        return cells
+    texts = (
+        from_bytes(*to_bytes(as_text(part)), ~mask)
+        for part, mask in zip(parts, filled, strict=True)
+    )
+    return pa.chunked_array([part.cast(kind) for part in texts])
 
 
 def windows(n_rows: int, n_bytes: int = 0) -> Iterator[slice]:

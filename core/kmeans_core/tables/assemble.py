@@ -1,0 +1,121 @@
+"""Makes columns of a grid's cells: their names, their styles, and the notices on both."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from kmeans_core.notices import Notice
+from kmeans_core.progress import Progress
+from kmeans_core.tables.cells import Cells
+from kmeans_core.tables.guess import Evidence, Sample, settle
+from kmeans_core.tables.numerals import numeral
+from kmeans_core.tables.options import ReadOptions, read_again
+from kmeans_core.tables.source import Source
+from kmeans_core.tables.table import Column, shortened
+from kmeans_core.tables.values import Style
+from kmeans_core.wording import counted, listed
+
+_MOST_STRAY_NOTICES = 3
+
+
+def unique_names(headers: Sequence[str], source: Source) -> list[str]:
+    """A name for each column that is not blank and that no other has."""
+    wanted = [" ".join(header.replace("\ufeff", "").split()) for header in headers]
+    reserved, taken = set(wanted), set[str]()
+    names, repeated = [], []
+    for place, name in enumerate(wanted, 1):
+        if not name or name in taken:
+            stem = name or f"Column {place}"
+            tries = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
+            fresh = next(each for each in tries if each not in reserved and each not in taken)
+            repeated += [fresh] if name else []
+            name = fresh
+        taken.add(name)
+        names.append(name)
+    if repeated:
+        text = f"Some columns share a name, so they are shown as {listed(repeated)}."
+        source.note(Notice("same-names", text))
+    return names
+
+
+def find_styles(
+    cells: Sequence[Cells], source: Source, options: ReadOptions, progress: Progress
+) -> list[Style]:
+    samples, on_point, on_day = [], [], []
+    for column in cells:
+        progress.check()
+        samples.append(sample := Sample(column))
+        on_point.append(sample.on_decimal_point())
+        on_day.append(sample.on_day_first())
+    # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
+    asked = None if options.decimal is None else options.decimal == "."
+    point, points = settle(on_point, asked, usual=source.found.separator != ";")
+    dotted = any(entry.doubtful[:6].count(".") == 2 for entry in on_day)
+    day_first, orders = settle(on_day, options.day_first, usual=dotted or not point)
+    source.found = replace(source.found, decimal="." if point else ",", day_first=day_first)
+
+    styles = []
+    for place, sample in enumerate(samples):
+        progress.check()
+        style = sample.style("." if points[place] else ",", orders[place])
+        styles.append(replace(style, **source.declared.get(place, {})))
+    if options.decimal is None and (cell := _in_doubt(on_point, styles, "number")):
+        source.note(_decimal_notice(cell, point))
+    if options.day_first is None and (cell := _in_doubt(on_day, styles, "date")):
+        taken, other = ("day", "month") if day_first else ("month", "day")
+        text = f"Dates such as {cell} can be read two ways. They were read with the {taken} first."
+        fix = read_again(f"Read the {other} first", day_first=not day_first)
+        source.note(Notice("date-order", text, (fix,)))
+    return styles
+
+
+def stray_notices(columns: Sequence[Column], progress: Progress) -> list[Notice]:
+    found = []
+    for column in columns:
+        progress.check()
+        if len(rows := column.strays()):
+            found.append((column, rows))
+    own = found if len(found) <= _MOST_STRAY_NOTICES else found[: _MOST_STRAY_NOTICES - 1]
+    notices = []
+    for column, rows in own:
+        example = f'"{shortened(column.texts(rows[:1])[0])}" in row {rows[0] + 1:,}'
+        text = (
+            f"{column.name}: {example} is not a {column.kind} and counts as missing."
+            if len(rows) == 1
+            else f"{column.name}: {counted(len(rows), 'cell')} are not {column.kind}s and count "
+            f"as missing, such as {example}."
+        )
+        notices.append(Notice("stray-cells", text, (), tuple(rows.tolist())))
+    if rest := found[len(own) :]:
+        every = np.concatenate([rows for _, rows in rest])
+        text = (
+            f"{listed([column.name for column, _ in rest])}: {counted(len(every), 'cell')} "
+            "could not be read and count as missing."
+        )
+        notices.append(Notice("stray-cells", text, (), tuple(np.unique(every).tolist())))
+    return notices
+
+
+def _in_doubt(evidence: Sequence[Evidence], styles: Sequence[Style], kind: str) -> str:
+    """A cell that reads both ways, unless the file as a whole leaves no doubt."""
+    if len({entry.verdict for entry in evidence} - {None}) == 1:
+        return ""
+    cells = (
+        entry.doubtful
+        for entry, style in zip(evidence, styles, strict=True)
+        if style.kind == kind and entry.verdict is None
+    )
+    return next(filter(None, cells), "")
+
+
+def _decimal_notice(cell: str, point: bool) -> Notice:
+    marks = ".," if point else ",."
+    taken, other = (
+        np.format_float_positional(found.value(mark), trim="-")
+        for mark in marks
+        if (found := numeral(cell, mark))
+    )
+    text = f"Numbers such as {cell} can be read two ways. This one was read as {taken}."
+    return Notice("decimal-mark", text, (read_again(f"Read it as {other}", decimal=marks[1]),))

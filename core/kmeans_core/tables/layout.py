@@ -1,0 +1,236 @@
+"""Cuts the table out of a sheet or a text file, and says what it leaves behind."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.arrays import Ints
+from kmeans_core.notices import Fix, Notice, UserError
+from kmeans_core.tables.bridge import from_numpy, to_numpy, whole
+from kmeans_core.tables.cells import as_text, is_blank, pieces, take
+from kmeans_core.tables.footer import TAIL_ROWS, footer_start
+from kmeans_core.tables.header import find_header
+from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions, read_again
+from kmeans_core.tables.rows import Rows
+from kmeans_core.tables.source import Source, stacked
+from kmeans_core.tables.table import shortened
+from kmeans_core.wording import counted, listed
+
+_HEAD_ROWS = 200
+_HEAD_CELLS = 50_000
+_BRING_BACK = read_again("Bring back", keep_all=True)
+
+
+class Layout:
+    """`grids` gives the rows of data alone. The notices are complete once it is used up."""
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self._source, self._keep_all = source, options.keep_all
+        self._left_out: list[str] = []
+        self._blank_rows = 0
+        self._row = source.rows_skipped  # the sheet's rows that come before the next grid
+        asked = options.header_row
+        if asked is not None:
+            asked = max(asked - 1 - source.rows_skipped, 0) if asked else -1
+        self._first = self._first_rows(max(asked or 0, 0) + _HEAD_ROWS)
+        # The search looks at a window that starts at the first filled row, or at the row asked.
+        filled = np.setdiff1d(np.arange(self._first.num_rows), _blank_rows(self._first))
+        if not len(filled):
+            raise no_rows(source)
+        top = int(filled[0]) if asked is None or asked < 0 else asked
+        if top >= self._first.num_rows:
+            raise UserError(
+                f"{source.name} has only {counted(self._row + self._first.num_rows, 'row')}, so "
+                f"row {options.header_row} cannot be the header. Choose another.",
+                IMPORT_OPTIONS,
+            )
+        length = np.clip(_HEAD_CELLS // self._first.num_columns, 20, _HEAD_ROWS)
+        head = Rows.of(self._first.slice(top, length))
+        self._used, self._valued = head.profile()
+        header = find_header(head, None if asked is None else min(asked, 0))
+        self.headers = header.texts
+        self._start = top + header.data_start
+        names = [] if header.row is None else [top + row for row in (*header.groups, header.row)]
+        self._above = np.setdiff1d(filled[filled < self._start], names)
+        self._note_top(names, guessed=asked is None)
+        if names:
+            self._shift_over_row_names(names[-1])
+
+    def grids(self) -> Iterator[pa.Table]:
+        held = self._first.slice(self._start)
+        self._row += self._start
+        if self._keep_all and len(self._above):
+            held = stacked([self._first.take(from_numpy(self._above)), held])
+        del self._first
+        for grid in self._source.grids:
+            # Hold enough rows back to know the table's end when it comes.
+            if grid.num_rows < TAIL_ROWS and held.num_rows < 10 * TAIL_ROWS:
+                held = stacked([held, grid])
+                continue
+            ready = held.num_rows - (TAIL_ROWS if grid.num_rows < TAIL_ROWS else 0)
+            yield self._without_blanks(held.slice(0, ready))
+            held = stacked([held.slice(ready), grid]) if ready < held.num_rows else grid
+        last = self._without_blanks(self._without_footer(held))
+        if self._blank_rows:
+            self._left_out.append(counted(self._blank_rows, "blank row"))
+        if self._left_out and not self._keep_all:
+            text = f"Left out as not part of the table: {listed(self._left_out, 6)}."
+            self._source.note(Notice("lines-left-out", text, (_BRING_BACK, IMPORT_OPTIONS)))
+        yield last
+
+    def _first_rows(self, count: int) -> pa.Table:
+        grids, filled = [], 0
+        for grid in self._source.grids:
+            grids.append(grid)
+            filled += grid.num_rows - len(_blank_rows(grid))
+            if filled >= count or (not filled and len(grids) > 8):
+                break
+        if not grids:
+            raise no_rows(self._source)
+        return stacked(grids)
+
+    def _note_top(self, names: Sequence[int], guessed: bool) -> None:
+        source = self._source
+        source.found = replace(source.found, header_row=self._row + names[-1] + 1 if names else 0)
+        edge = names[0] if names else self._start
+        self._name_rows(self._first, self._above[self._above < edge], "above the table")
+        self._name_rows(self._first, self._above[self._above > edge], "under the names")
+        fixes: tuple[Fix, ...] = (IMPORT_OPTIONS,)
+        if len(names) > 1:
+            rows = listed([str(self._row + row + 1) for row in names])
+            source.note(Notice("header-rows", f"Rows {rows} were joined into the names.", fixes))
+        if not names and guessed:
+            row = self._row + self._start + 1
+            text = f"Row {row} holds values, not names, so the columns are numbered."
+            fixes = (read_again(f"Use row {row} as names", header_row=row), *fixes)
+            source.note(Notice("no-header", text, fixes))
+
+    def _shift_over_row_names(self, header_row: int) -> None:
+        """R writes no name, not even a blank one, over its first column."""
+        if self._first.num_columns < 2 or self._first.num_rows < self._start + 2:
+            return
+        before_last, last = self._first.columns[-2:]
+        first = whole(self._first.column(0)[self._start : self._start + _HEAD_ROWS])
+        one_short = before_last[header_row].is_valid and not last[header_row].is_valid
+        full = not is_blank(whole(last[self._start : self._start + _HEAD_ROWS])).any()
+        if one_short and full and len(first.unique()) == len(first):
+            self.headers = ["", *self.headers[:-1]]
+            text = "The header is one name short, so the first column was read as row names."
+            self._source.note(Notice("row-names", text))
+
+    def _without_footer(self, grid: pa.Table) -> pa.Table:
+        blank = _blank_rows(grid)
+        end = grid.num_rows - int((blank == grid.num_rows - np.arange(len(blank), 0, -1)).sum())
+        if self._keep_all or end < 2:
+            return grid.slice(0, end)
+        top = max(end - TAIL_ROWS, 0)
+        tail = Rows.of(grid.slice(top, end - top))
+        used, valued = (
+            np.pad(mask, (0, grid.num_columns))[: grid.num_columns]
+            for mask in (self._used, self._valued)
+        )
+        start = footer_start(tail, used, valued)
+        notes = top + start + np.flatnonzero(tail.filled[start:].any(axis=1))
+        self._name_rows(grid, notes, "below the table")
+        return grid.slice(0, top + start)
+
+    def _without_blanks(self, grid: pa.Table) -> pa.Table:
+        self._row += grid.num_rows
+        blank = () if self._keep_all else _blank_rows(grid)
+        if not len(blank):
+            return grid
+        self._blank_rows += len(blank)
+        keep = np.ones(grid.num_rows, bool)
+        keep[blank] = False
+        return grid.filter(from_numpy(keep))
+
+    def _name_rows(self, grid: pa.Table, rows: Ints, where: str) -> None:
+        if len(rows):
+            first, last = self._row + rows[[0, -1]] + 1
+            cells = (as_text(take(column, rows[:1]))[0].as_py() for column in grid.columns)
+            start = shortened(next(cell for cell in chain(cells, "…") if cell.strip()), 30)
+            span = f"row {first:,}" if first == last else f"rows {first:,} to {last:,}"
+            self._left_out.append(f'{span} {where} ("{start}")')
+
+
+def no_rows(source: Source) -> UserError:
+    if len(source.sheets) > 1:
+        text = f'The sheet "{source.found.sheet}" of {source.name} has no rows. Choose another.'
+        return UserError(text, IMPORT_OPTIONS)
+    if source.found.header_row or source.headers:
+        text = f"{source.name} has names but no rows of data. Check the header row or the file."
+        return UserError(text, IMPORT_OPTIONS)
+    return UserError(f"{source.name} is empty. Choose a file that holds a table.")
+
+
+def columns_to_keep(
+    grid: pa.Table, headers: Sequence[str], source: Source, keep_all: bool
+) -> list[int]:
+    """All but the unnamed columns that are empty, or that hold a few notes beside the table."""
+    named = [column for column, header in enumerate(headers) if header.strip()]
+    keep, notes = set(named), {}
+    for column in set(range(grid.num_columns)) - keep:
+        rows = filled_rows(grid.column(column))
+        beside = named and column > named[-1] and len(rows) <= max(1, grid.num_rows // 10)
+        if len(rows) and beside and grid.num_rows > 3 and not keep_all and _apart(grid, column, named):
+            notes[column] = rows
+        elif len(rows):
+            keep.add(column)
+    if notes:
+        column, rows = min(notes.items())
+        example = shortened(as_text(take(grid.column(column), rows[:1]))[0].as_py())
+        every = np.unique(np.concatenate(list(notes.values())))
+        text = (
+            f"Notes beside the table, in {counted(len(every), 'row')}, "
+            f'are left out ("{example}").'
+        )
+        source.note(Notice("side-notes", text, (_BRING_BACK,), tuple(every.tolist())))
+    return sorted(keep)
+
+
+def _apart(grid: pa.Table, column: int, named: Sequence[int]) -> bool:
+    """Whether an empty column parts it from the table. Without one, it may be a row's overflow."""
+    return any(not len(filled_rows(grid.column(at))) for at in range(named[-1] + 1, column))
+
+
+def uneven_rows(grid: pa.Table, headers: Sequence[str]) -> list[Notice]:
+    """The rows of a text file that are shorter or longer than its header."""
+    named = [column for column, header in enumerate(headers) if header.strip()]
+    if not named or grid.column(0).type != pa.string():
+        return []
+    last, notices = named[-1], []
+    if grid.column(last).null_count:
+        short = np.flatnonzero(to_numpy(grid.column(last).is_null()))
+        text = (
+            f"Fewer cells than the header has names, in {counted(len(short), 'row')}: "
+            "the rest count as missing."
+        )
+        if short.tolist() == [grid.num_rows - 1]:
+            text = "The last row ends early, so the file may have been cut short."
+        notices.append(Notice("short-rows", text, (), tuple(short.tolist())))
+    if last + 1 < grid.num_columns and grid.column(last + 1).null_count:
+        long = filled_rows(grid.column(last + 1))
+        text = (
+            f"More cells than the header has names, in {counted(len(long), 'row')}. "
+            "A separator inside a cell may have moved the cells after it."
+        )
+        if len(long):
+            notices.append(Notice("long-rows", text, (IMPORT_OPTIONS,), tuple(long.tolist())))
+    return notices
+
+
+def filled_rows(cells: pa.ChunkedArray) -> Ints:
+    found = (rows.start + np.flatnonzero(~is_blank(piece)) for rows, piece in pieces(cells))
+    return np.concatenate([np.empty(0, np.intp), *found])
+
+
+def _blank_rows(grid: pa.Table) -> Ints:
+    rows = np.flatnonzero(is_blank(whole(grid.column(0))))
+    for column in range(1, grid.num_columns):
+        if not len(rows):
+            break
+        rows = rows[is_blank(take(grid.column(column), rows))]
+    return rows

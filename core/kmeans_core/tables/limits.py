@@ -1,0 +1,49 @@
+"""How much can be opened at once. Samples and streams are bound only by the width."""
+
+from kmeans_core.notices import UserError
+from kmeans_core.tables.options import IMPORT_OPTIONS, read_again
+
+ROWS = 100_000_000
+COLUMNS = 20_000
+BYTES = 16 << 30  # of cells, after decompression
+ROW_BYTES = 16 << 20
+WORKBOOK_BYTES = 2 << 30  # after decompression
+WORKBOOK_CELLS = 100_000_000  # from A1 to the last cell in use
+SAMPLE_ROWS = 1_000_000
+_SAMPLE_CELLS = 20_000_000
+_BYTES_A_CELL = 16  # its number, and its place in the prepared matrix
+_HEADROOM = 1.25
+
+
+def free_memory() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().available)
+
+
+def check_size(name: str, rows: float, columns: int, cell_bytes: float, memory: int) -> None:
+    """Refuse a table of this size, which may be a forecast from its first part."""
+    needed = _HEADROOM * (cell_bytes + _BYTES_A_CELL * rows * columns)
+    if rows > ROWS:
+        cause = f"it has over {ROWS:,} rows"
+    elif cell_bytes > BYTES:
+        cause = f"its cells take over {BYTES >> 30} GB"
+    elif needed > memory:
+        cause = f"it needs about {needed / 2**30:.1f} GB of memory and {memory / 2**30:.1f} are free"
+    else:
+        return
+    fitting = int(rows * min(memory / needed, BYTES / max(cell_bytes, 1)) / 4)
+    sample = max(1, min(SAMPLE_ROWS, _SAMPLE_CELLS // columns, fitting))
+    sample = int(float(f"{sample:.1g}"))
+    raise UserError(
+        f"{name} is too large to open whole: {cause}. Open a random sample of it.",
+        read_again(f"Open {sample:,} random rows", sample=sample),
+    )
+
+
+def too_wide(name: str) -> UserError:
+    return UserError(
+        f"{name} has over {COLUMNS:,} columns, which is the limit. "
+        "Check the separator, or save fewer columns.",
+        IMPORT_OPTIONS,
+    )

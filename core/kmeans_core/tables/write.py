@@ -1,0 +1,101 @@
+"""Exports a table: the source's cells as they were, then the added columns."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
+
+import pyarrow as pa
+
+from kmeans_core.notices import Notice, UserError
+from kmeans_core.progress import SILENT, Progress
+from kmeans_core.tables.atomic import replacing
+from kmeans_core.tables.options import WRITE_SUFFIXES
+from kmeans_core.tables.outgoing import Batch
+from kmeans_core.tables.table import Table
+from kmeans_core.tables.write_csv import write_csv
+from kmeans_core.wording import listed
+
+Added = Mapping[str, pa.Array]
+Sheets = Mapping[str, Sequence[Sequence[object]]]
+
+
+class WouldOverwriteSource(UserError):
+    """The target is the file that the table came from. Ask, then pass `overwrite_source`."""
+
+
+def write_table(
+    table: Table,
+    added: Added,
+    path: str | PathLike[str],
+    *,
+    sheets: Sheets | None = None,
+    guard_formulas: bool = True,
+    overwrite_source: bool = False,
+    progress: Progress = SILENT,
+) -> list[Notice]:
+    """The format is that of the path's ending. `sheets` are further sheets for a workbook."""
+    return write_batches(
+        [(table, added)],
+        path,
+        sheets=sheets,
+        guard_formulas=guard_formulas,
+        overwrite_source=overwrite_source,
+        progress=progress,
+    )
+
+
+def write_batches(
+    batches: Iterable[tuple[Table, Added]],
+    path: str | PathLike[str],
+    *,
+    sheets: Sheets | None = None,
+    guard_formulas: bool = True,
+    overwrite_source: bool = False,
+    progress: Progress = SILENT,
+) -> list[Notice]:
+    """As `write_table`, in bounded memory. `sheets` are read after the last batch."""
+    target = Path(path)
+    suffix = target.suffix.lower()
+    if suffix not in WRITE_SUFFIXES:
+        endings = listed(WRITE_SUFFIXES, len(WRITE_SUFFIXES), "or")
+        raise UserError(f"{target.name} cannot be written. Give a name that ends in {endings}.")
+    notices: list[Notice] = []
+
+    def checked() -> Iterator[Batch]:
+        remaining = iter(batches)
+        ahead = list(islice(remaining, 2))
+        is_whole = len(ahead) == 1
+        if not overwrite_source:
+            _spare_source(ahead[0][0].path, target)
+        notices.extend(_labels_notice(ahead[0][0]))
+        for table, added in chain((ahead.pop(0) for _ in range(len(ahead))), remaining):
+            yield Batch(table, added, is_whole)
+
+    with replacing(target) as temporary:
+        if suffix == ".xlsx":
+            from kmeans_core.tables.write_xlsx import write_xlsx
+
+            written = write_xlsx(checked(), temporary, {} if sheets is None else sheets, progress)
+        elif suffix == ".parquet":
+            from kmeans_core.tables.parquet import write_parquet
+
+            written = write_parquet(checked(), temporary, progress)
+        else:
+            written = write_csv(checked(), temporary, suffix, guard_formulas, progress)
+        progress.check()
+    return written + notices
+
+
+def _spare_source(source: Path | None, target: Path) -> None:
+    if source and source.exists() and target.exists() and source.samefile(target):
+        raise WouldOverwriteSource(
+            f"{target.name} is the file that the table came from. "
+            "Choose another name, or confirm that it is to be replaced."
+        )
+
+
+def _labels_notice(table: Table) -> list[Notice]:
+    names = [column.name for column in table.columns if column.style.labels]
+    text = f"The codes of {listed(names)} were written as the source has them, without labels."
+    return [Notice("codes-written", text)] if names else []

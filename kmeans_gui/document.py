@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from kmeans_core.store.project import Project
-from kmeans_core.tables.table import Table
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from kmeans_core.arrays import Ints
+from kmeans_core.comparison import Comparison
 from kmeans_core.findings import Findings
 from kmeans_core.insight.naming import GivenName, follow_names
 from kmeans_core.notices import Fix, Notice, UserError
@@ -19,9 +18,11 @@ from kmeans_core.prepare.suggest import Advice
 from kmeans_core.recipe import Recipe
 from kmeans_core.result import Result
 from kmeans_core.run import Clusterer, by_falling_size
+from kmeans_core.store.project import Project
+from kmeans_core.tables.table import Table
 from kmeans_gui.jobs import Job, Jobs
 from kmeans_gui.messages import Messages
-from kmeans_gui.sources import Source
+from kmeans_gui.sources import Source, stem_of
 from kmeans_gui.space import Space
 
 UNDO_STEPS = 200
@@ -50,8 +51,9 @@ class _Edit(QUndoCommand):
 
 
 class Document(QObject):
-    """Lives on the GUI thread. Failed or cancelled work leaves `table` and `result` as they were."""
+    """Lives on the GUI thread. Failed or cancelled work leaves the table and result in place."""
 
+    about_to_open = Signal()  # a table has been read; the last moment to make panels for it
     opened = Signal()
     edited = Signal()  # the state changed
     space_changed = Signal()
@@ -61,7 +63,7 @@ class Document(QObject):
     rows_requested = Signal(object, str)  # table rows to list, and what they are
     cluster_chosen = Signal()
     comparison_changed = Signal()
-    action_requested = Signal(str)
+    fix_requested = Signal(object, object)  # a Fix that needs the window, and its Source or None
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -79,7 +81,7 @@ class Document(QObject):
         self.space: Space | None = None  # of the running fit, or else of the result
         self.result: Result | None = None
         self.findings: Findings | None = None
-        self.comparison: Any = None
+        self.comparison: tuple[Comparison, str] | None = None  # with the other run's title
         self._clusterer: Clusterer | None = None
         self._when_settled: list[Callable[[], None]] = []
         self.jobs.ticked.connect(self._draw_frame)
@@ -96,6 +98,11 @@ class Document(QObject):
     @property
     def modified(self) -> bool:
         return not self.undo_stack.isClean()
+
+    @property
+    def stem(self) -> str:
+        named = self.project_path or self.table
+        return stem_of(named.name) if named else ""
 
     def as_project(self) -> Project:
         assert self.table is not None
@@ -117,6 +124,7 @@ class Document(QObject):
         self.jobs.start("open", "fit", source.load, done, title="Opening", failed=failed)
 
     def _adopt(self, source: Source, project: Project, advice: dict[str, Advice]) -> None:
+        self.about_to_open.emit()
         self.jobs.cancel_lanes("fit", "score", "view")
         self._when_settled.clear()
         table, result = project.table, project.result
@@ -151,6 +159,11 @@ class Document(QObject):
 
     def edit_recipe(self, text: str, **changes: Any) -> None:
         self.edit(text, recipe=replace(self.recipe, **changes))
+
+    def pin(self) -> None:
+        """Keep the result on screen, to compare later ones with it."""
+        if self.result:
+            self.edit("Pin to compare", pinned=(*self.state.pinned, self.result))
 
     def rename(self, cluster: int, name: str) -> None:
         """An empty name brings the automatic one back."""
@@ -244,9 +257,10 @@ class Document(QObject):
         self.jobs.cancel_lanes("score")
         self.result = self._named(result)
         self.findings = Findings(result, self._clusterer)
+        self.comparison = None
         self.cluster = min(self.cluster, result.k - 1)
-        self.messages.tell("fit")
-        self.messages.tell("advice")
+        for outdated in ("fit", "advice", "verdict"):
+            self.messages.tell(outdated)
         self.messages.tell("result", result.notices)
         self._settle()
 
@@ -269,3 +283,7 @@ class Document(QObject):
         if self.result and 0 <= cluster < self.result.k:
             self.cluster = cluster
             self.cluster_chosen.emit()
+
+    def show_comparison(self, comparison: tuple[Comparison, str] | None) -> None:
+        self.comparison = comparison
+        self.comparison_changed.emit()

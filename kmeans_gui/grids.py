@@ -3,15 +3,21 @@
 Cells are worked out when they are looked at, since a wide table has far more than a screen.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from kmeans_core.store.apply import Applied
 
 from kmeans_core.arrays import Floats
 from kmeans_core.comparison import Comparison
+from kmeans_core.findings import Findings
 from kmeans_core.insight.profiles import CategoryProfile, NumberProfile, Profile
+from kmeans_core.insight.rules import Rule
+from kmeans_core.insight.silhouette import Silhouette
+from kmeans_core.insight.stability import Stability
+from kmeans_core.progress import SILENT, Progress
 from kmeans_core.result import Result
 from kmeans_core.wording import counted, number, percent
 
@@ -21,6 +27,7 @@ STATISTICS: dict[Statistic, str] = {
     "median": "Median (middle half)",
     "center": "Centre, transformed back",
 }
+VERDICT_WORDS = {"clear": "clear groups", "weak": "overlapping groups", "none": "no natural groups"}
 LEVELS_SHOWN = 6
 FULL_SHADE = 1.5  # standard deviations
 FEW_KNOWN = 0.8  # of the rows; below it a column's rows with a value are shown
@@ -51,6 +58,15 @@ class Row:
     tip: str = ""
     minor: bool = False
 
+    def picking(self, places: Sequence[int | None]) -> "Row":
+        """This row with the cells at `places`, and an empty cell for None."""
+
+        def picked(index: int) -> Cell:
+            place = places[index]
+            return Cell() if place is None or self.cell is None else self.cell(place)
+
+        return replace(self, cell=picked) if self.cell else self
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -60,9 +76,50 @@ class Grid:
     def cells(self, row: Row) -> list[Cell]:
         return [row.cell(i) if row.cell else Cell() for i in range(len(self.headings))]
 
+    def in_parts(self, most: int) -> Iterator["Grid"]:
+        """For a page, which cannot scroll: grids of at most `most` columns, evenly filled."""
+        parts = -(-len(self.headings) // most)
+        for part in np.array_split(np.arange(len(self.headings)), parts):
+            places = part.tolist()
+            rows = [row.picking(places) for row in self.rows]
+            yield Grid([self.headings[place] for place in places], rows)
+
     def as_text(self) -> list[list[str]]:
         body = [[row.label, *(cell.text for cell in self.cells(row))] for row in self.rows]
         return [["", *(heading.plain for heading in self.headings)], *body]
+
+
+def rows_in_words(result: Result) -> str:
+    """As in "1,135 of 1,494 rows, 359 left out"."""
+    table, left_out = result.table, result.table.n_rows - result.rows_used
+    words = f"All {counted(table.n_rows, 'row')}"
+    if left_out:
+        words = f"{result.rows_used:,} of {counted(table.n_rows, 'row')}, {left_out:,} left out"
+    return words + (f", a sample of {table.source_rows:,}" if table.source_rows else "")
+
+
+def rules_in_words(rules: Sequence[Rule]) -> list[tuple[str, str]]:
+    """Each rule of one cluster, with how well it does."""
+    return [
+        (
+            f"or {rule.text}" if place else rule.text,
+            f"Covers {percent(rule.coverage)} of the cluster; "
+            f"{percent(rule.precision)} of its {counted(rule.matched, 'row')} belong.",
+        )
+        for place, rule in enumerate(rules)
+    ] or [("No short rule picks this cluster out", "Its rows differ a little in many columns.")]
+
+
+def other_run_title(pin: int | None) -> str:
+    return "raw values" if pin is None else f"pin {pin + 1}"
+
+
+def settings_in_words(comparison: Comparison, other_title: str) -> str:
+    differences = [
+        f"{name}: {here} here, {there} in {other_title}."
+        for name, here, there in comparison.settings
+    ]
+    return " ".join(differences) or "The settings are the same. Change one to see what it does."
 
 
 def cluster_headings(names: Sequence[str]) -> list[Heading]:
@@ -76,40 +133,52 @@ def size_row(label: str, sizes: Sequence[int]) -> Row:
 
 def profile_grid(
     result: Result,
-    used: Sequence[Profile],
-    others: Sequence[Profile] = (),
+    findings: Findings,
     statistic: Statistic = "mean",
-    centers: Mapping[str, Floats] | None = None,
-    firmness: Sequence[Row] = (),
+    progress: Progress = SILENT,
+    *,
+    used_only: bool = False,
 ) -> Grid:
-    """Clusters side by side with all rows. "median" needs quartiles and "center" `centers`."""
+    """Clusters side by side with all rows. `result` gives the names."""
+    if statistic == "median":
+        used, others = findings.with_quartiles(progress)
+    else:
+        used, others = (
+            findings.used_profiles(progress),
+            [] if used_only else findings.other_profiles(progress),
+        )
+    centers = findings.centers_in_own_units(progress) if statistic == "center" else {}
     sizes = [*result.sizes, result.rows_used]
     rows = [size_row("Rows", sizes)]
     for found in used:
-        rows += _profile_rows(found, sizes, statistic, (centers or {}).get(found.column.name))
+        rows += _profile_rows(found, sizes, statistic, centers.get(found.column.name))
     if others:
         as_means = " (means)" if statistic == "center" else ""
         rows.append(Row(f"Not used for clustering{as_means}"))
     for found in others:
         rows += _profile_rows(found, sizes, statistic)
-    return Grid([*cluster_headings(result.names), Heading("All rows")], [*rows, *firmness])
+    return Grid([*cluster_headings(result.names), Heading("All rows")], rows)
 
 
-def firmness_rows(silhouettes: Floats, stabilities: Floats, sample_size: int) -> list[Row]:
-    """Each array has one score a cluster and then the overall one."""
+def firmness_rows(findings: Findings, progress: Progress = SILENT) -> list[Row]:
+    """To go under a `profile_grid`."""
+    if findings.result.k == 1:
+        return []
+    silhouette, stability = findings.silhouette(progress), findings.stability(progress)
 
-    def scores(values: Floats) -> Callable[[int], Cell]:
+    def scores(found: Silhouette | Stability) -> Callable[[int], Cell]:
+        values = [*found.per_cluster, found.overall]
         return lambda i: Cell(number(values[i], 2))
 
     apart = (
         "Silhouette: how much nearer rows are to their own cluster than to the next, from -1 to 1. "
-        f"On a seeded sample of {counted(sample_size, 'row')} that keeps small clusters."
+        f"On a seeded sample of {counted(silhouette.sample_size, 'row')} that keeps small clusters."
     )
     again = "Stability: how fully a cluster comes back when the rows are resampled, from 0 to 1."
     return [
         Row("How firm the clusters are"),
-        Row("Separation", scores(silhouettes), apart),
-        Row("Stability", scores(stabilities), again),
+        Row("Separation", scores(silhouette), apart),
+        Row("Stability", scores(stability), again),
     ]
 
 
@@ -121,17 +190,8 @@ def side_by_side(comparison: Comparison, other_title: str) -> Grid:
     ]
 
     def aligned(row: Row, side: int) -> Row:
-        clusters = [*(pair[side] for pair in pairs), -1]
-
-        def cell(index: int) -> Cell:
-            cluster = clusters[index]
-            return Cell() if cluster is None or row.cell is None else row.cell(cluster)
-
-        return (
-            replace(row, cell=cell, label=f"in {other_title}", minor=True)
-            if side
-            else replace(row, cell=cell)
-        )
+        row = row.picking([*(pair[side] for pair in pairs), -1])
+        return replace(row, label=f"in {other_title}", minor=True) if side else row
 
     sizes = [[*result.sizes, result.rows_used] for result in (this, other)]
     counterparts = [*(f"{j + 1} {name}" for j, name in enumerate(other.names)), ""]
@@ -142,7 +202,7 @@ def side_by_side(comparison: Comparison, other_title: str) -> Grid:
         here, there = ([r for r in _profile_rows(both[s], sizes[s]) if not r.minor] for s in (0, 1))
         theirs = {row.label: row for row in there}
         for row in here:
-            rows += [aligned(row, 0), aligned(theirs.get(row.label, Row("")), 1)]
+            rows += [aligned(row, 0), aligned(theirs.get(row.label, Row("", lambda _: Cell())), 1)]
     return Grid([*headings, Heading("All rows")], rows)
 
 
@@ -165,6 +225,32 @@ def moved_grid(comparison: Comparison) -> tuple[Grid, list[int]]:
 
     headings = [Heading("", j, i) for i, j in across]
     return Grid(headings, [row(i) for i in range(this.k)]), [j for _, j in across]
+
+
+def applied_grid(applied: Applied) -> Grid:
+    """Each cluster's share of the new rows, beside its share of the rows in the fit."""
+    counts = applied.sizes, applied.old_sizes
+    new, old = (np.array(sizes) / max(1, sum(sizes)) for sizes in counts)
+
+    def row(cluster: int) -> Row:
+        change = new[cluster] - old[cluster]
+        cells = (
+            Cell(f"{applied.sizes[cluster]:,}"),
+            Cell(percent(new[cluster])),
+            Cell(percent(old[cluster])),
+            Cell(f"{100 * change:+z.1f} points", _shade(10 * change)),
+        )
+        return Row(f"{cluster + 1} {applied.names[cluster]}", cells.__getitem__)
+
+    headings = [Heading(words) for words in ("Rows", "Share now", "In the fit", "Change")]
+    return Grid(headings, [row(cluster) for cluster in range(len(applied.names))])
+
+
+def applied_in_words(applied: Applied) -> str:
+    return (
+        f"Of {counted(applied.rows, 'row')}, {applied.rows - applied.unplaced:,} got a cluster and "
+        f"{applied.unplaced:,} could not be placed. Far from every centre: {applied.far:,}."
+    )
 
 
 def _shade(effect: float) -> float:

@@ -81,7 +81,7 @@ class Jobs(QObject):
         failed: Callable[[Exception], None] | None = None,
         frames: bool = False,
     ) -> None:
-        """Run `work` on a worker, then `done` or `failed` here. Once cancelled, it calls neither."""
+        """Run `work` on a worker, then `done` or `failed` here; neither, once cancelled."""
         if self._closed:
             return
         self.cancel(name)

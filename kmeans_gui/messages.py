@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from PySide6.QtCore import QObject, Signal
 
@@ -12,8 +12,8 @@ from kmeans_gui.sources import Source
 Level = Literal["error", "done", "info"]
 
 # A newer message on a topic replaces the older ones.
-Topic = Literal["event", "fit", "table", "advice", "result"]
-_ORDER: tuple[Topic, ...] = ("event", "fit", "table", "advice", "result")
+Topic = Literal["event", "fit", "table", "advice", "result", "verdict"]
+_ORDER: tuple[Topic, ...] = get_args(Topic)
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,23 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 
+from kmeans_core.prepare.suggest import Advice, advise, default_recipe
+from kmeans_core.progress import Progress
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, load_project
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import preview, read_table, read_text
 from kmeans_core.tables.table import Table
 
-from kmeans_core.prepare.suggest import Advice, advise, default_recipe
-from kmeans_core.progress import Progress
+APP_NAME = "K-Means Studio"
 
 
 def resource(name: str) -> Path:
     return Path(str(files("kmeans_resources"))) / name
+
+
+def stem_of(name: str) -> str:
+    """A file's name without its endings, to name other files after."""
+    return Path(name.removesuffix(".gz")).stem
 
 
 @dataclass(frozen=True)

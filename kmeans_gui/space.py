@@ -1,16 +1,17 @@
 """The axes along which a prepared table can be drawn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from kmeans_core.tables.table import Column, Table
 
 from kmeans_core.arrays import Floats
 from kmeans_core.insight.projection import Projection, principal_components
 from kmeans_core.prepare.preparation import NumberStep, Preparation, Prepared
 from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.tables.table import Column, Table
 from kmeans_core.wording import listed, percent
 
 AxisKey = str | int  # a column's name, or one of the numbers below
@@ -20,7 +21,6 @@ SPECIAL_AXES = {
     SECOND_COMPONENT: "Overview 2",
     ROW_NUMBER: "Row number",
 }
-MOST_LEVELS_ON_AXIS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,14 @@ class Space:
         if len(names) != len(self.preparation.steps) or len(names) > 2:
             return FIRST_COMPONENT, SECOND_COMPONENT
         return names[0], names[1] if len(names) == 2 else ROW_NUMBER
+
+    def chosen_axes(self, view: Mapping[str, Any]) -> tuple[AxisKey, AxisKey]:
+        """The axes that the user picked, and the default ones where they picked none."""
+        known = {*SPECIAL_AXES, *(column.name for column in self.table.columns)}
+        x, y = self.default_axes
+        return view["x"] if view.get("x") in known else x, view["y"] if view.get(
+            "y"
+        ) in known else y
 
     def axis(self, key: AxisKey) -> Axis:
         if isinstance(key, str):

@@ -58,10 +58,11 @@ def _centres(result: Result) -> list[list[object]]:
 
 
 def _settings(result: Result) -> list[list[object]]:
+    settings: list[list[object]] = [[*pair] for pair in describe_settings(result.recipe).items()]
     return [
         ["Setting", "Value"],
         ["Source", result.table.name],
-        *([name, value] for name, value in describe_settings(result.recipe).items()),
+        *settings,
         ["Rows used", result.rows_used],
         ["Rows left out", result.table.n_rows - result.rows_used],
         ["Cost", result.cost],

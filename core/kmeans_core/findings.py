@@ -16,6 +16,7 @@ from kmeans_core.insight.profiles import (
     profile,
     quartiles,
 )
+from kmeans_core.insight.remedy import suggest_remedy
 from kmeans_core.insight.rules import Explanation, Feature, explain
 from kmeans_core.insight.silhouette import Silhouette, silhouette
 from kmeans_core.insight.stability import Stability, stability
@@ -25,6 +26,7 @@ from kmeans_core.methods.labeller import Labeller
 from kmeans_core.methods.learned import reliance
 from kmeans_core.methods.mixture import fit_mixture
 from kmeans_core.methods.spectral import fit_spectral
+from kmeans_core.notices import Notice
 from kmeans_core.parallel import parallel_map
 from kmeans_core.prepare.columns import is_mark, numbers_of
 from kmeans_core.prepare.preparation import NumberStep
@@ -48,6 +50,14 @@ class Findings:
 
     def verdict(self, progress: Progress = SILENT) -> Verdict:
         return self.clusterer(progress).verdict(progress)
+
+    @kept
+    def remedy(self, progress: Progress = SILENT) -> Notice | None:
+        """Another distance or method that would suit these rows clearly better, if one does."""
+        result, recipe = self.result, self.result.recipe
+        if recipe.method != "kmeans" or recipe.distance != "plain":
+            return None
+        return suggest_remedy(result.points, result.assignment.labels, recipe.seed, progress)
 
     @kept
     def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:
@@ -157,7 +167,7 @@ def _ranked(profiles: list[Profile]) -> list[Profile]:
 
 def _feature(column: Column) -> Feature:
     if column.numbers is not None:
-        return Feature(column.name, column.numbers, None)
+        return Feature(column.name, column.numbers, None, column.kind == "date")
     codes, levels = column.categories()
     if is_mark(column):
         return Feature(column.name, np.where(codes < 0, 1, 0), (*levels, "blank"))

@@ -108,6 +108,11 @@ class Recipe:
         return "plain" if self.is_mixture else self.distance
 
     @property
+    def advanced_choices(self) -> list[str]:
+        """The method and the distance, where they are not those of plain k-means."""
+        return [c for c in (self.method, self.distance_in_effect) if c not in ("kmeans", "plain")]
+
+    @property
     def why_no_weights(self) -> str | None:
         """The reason that column weights have no effect, if they have none."""
         if self.is_mixture:

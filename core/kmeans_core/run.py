@@ -134,5 +134,5 @@ def by_falling_size(labels: Ints, k: int) -> tuple[Ints, tuple[int, ...]]:
     sizes = np.bincount(labels, minlength=k)
     tied = (sizes[:, None] == sizes).sum(axis=1) > 1
     first_rows = [int(np.argmax(labels == i)) if tied[i] else 0 for i in range(k)]
-    order = np.lexsort((first_rows, -sizes))
+    order = np.lexsort((np.array(first_rows), -sizes))
     return order, tuple(sizes[order].tolist())

@@ -1,1 +1,1 @@
-"""The command line."""
+"""`kmeans-cli`: the window's work without a window. Only a report loads Qt."""

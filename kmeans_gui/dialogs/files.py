@@ -7,6 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from kmeans_gui.sources import APP_NAME
+
 _FOLDER = "files/folder"
 
 
@@ -60,7 +62,14 @@ def ask_where_to_save(
     dialog.setDefaultSuffix(first)
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
     dialog.selectFile(stem + first)
-    return _chosen(dialog)
+    target = _chosen(dialog)
+    if target is None or target.path.suffix.lower() in formats.values():
+        return target
+    # A name with a dot in it, or a table's name picked by mistake, must not be written to as it is.
+    path = target.path.with_name(target.path.name + formats.get(target.format, first))
+    if path.exists() and not ask(parent, f"Replace {path.name}?", "It exists already.", "Replace"):
+        return None
+    return Target(path, target.format)
 
 
 def ask(parent: QWidget, question: str, detail: str, *answers: str) -> str | None:
@@ -86,6 +95,6 @@ def show_problem(parent: QWidget | None, words: str, details: str = "") -> QMess
 
 
 def _box(parent: QWidget | None, icon: QMessageBox.Icon, words: str) -> QMessageBox:
-    box = QMessageBox(icon, "K-Means Studio", words, parent=parent)
+    box = QMessageBox(icon, APP_NAME, words, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     return box

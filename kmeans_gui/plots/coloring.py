@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from kmeans_core.tables.table import Column
 from PySide6.QtGui import QColor
 
 from kmeans_core.arrays import Ints, sample_rows
 from kmeans_core.insight.profiles import value_text
+from kmeans_core.tables.table import Column
 from kmeans_gui import theme
 
 LEVELS_COLORED = 8

@@ -65,8 +65,8 @@ def distributions(findings: Findings, cluster: int, progress: Progress) -> list[
 
 def _edges(groups: list[Floats]) -> Floats:
     """Bins over nearly all of each group; the few rows beyond count in the outermost."""
-    ends = [np.quantile(v, [0.005, 0.995], method="nearest") for v in groups if len(v)] or [[0, 1]]
-    low, high = float(np.min(ends)), float(np.max(ends))
+    ends = [np.quantile(v, [0.005, 0.995], method="nearest") for v in groups if len(v)]
+    low, high = (float(np.min(ends)), float(np.max(ends))) if ends else (0.0, 1.0)
     high = high if high > low else low + max(1.0, abs(low))
     whole = all(np.array_equal(values, np.rint(values)) for values in groups)
     bins = int(high - low) + 1 if whole and high - low < 1.5 * BINS else BINS

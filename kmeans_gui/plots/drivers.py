@@ -17,9 +17,9 @@ class DriversDrawing(Drawing):
         self._runs: Sequence[tuple[str, Mapping[str, float]]] = ()
         self._columns: list[str] = []
 
-    def show_drivers(self, runs: Sequence[tuple[str, Mapping[str, float]]]) -> None:
-        """Each run is a title, and its columns' shares."""
-        self._runs = runs
+    def show_drivers(self, both: Sequence[Mapping[str, float]], other_title: str = "") -> None:
+        """`both` holds the columns' shares in this run and in the other, or nothing."""
+        self._runs = runs = list(zip(("This run", other_title.capitalize()), both, strict=False))
         names = dict.fromkeys(name for _, shares in runs for name in shares)
         ranked = sorted(names, key=lambda name: -max(shares.get(name, 0) for _, shares in runs))
         self._columns = ranked[:MOST_COLUMNS]

@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 import pyqtgraph as pg
-from kmeans_core.tables.atomic import replacing
 from PySide6.QtCore import QBuffer, QEvent, QPoint, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter
+from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton
 
 from kmeans_core.notices import UserError
+from kmeans_core.tables.atomic import replacing
 from kmeans_gui import theme
 from kmeans_gui.dialogs.files import ask_where_to_save, show_problem
 from kmeans_gui.widgets.controls import tool_button
@@ -59,13 +59,14 @@ class Figure(pg.GraphicsLayoutWidget):
         """The picture as the bytes of a ".png" or an ".svg" file."""
         buffer = QBuffer()
         if suffix == ".png":
-            self.picture().save(buffer, "PNG")
+            QImageWriter(buffer, b"png").write(self.picture())
         else:
             # pyqtgraph's own SVG exporter raises on a scatter.
             size: QSize = self._page().size().toSize()
-            svg = QSvgGenerator(
-                size=size, viewBox=QRect(QPoint(), size), title=self.accessibleName()
-            )
+            svg = QSvgGenerator()
+            svg.setSize(size)
+            svg.setViewBox(QRect(QPoint(), size))
+            svg.setTitle(self.accessibleName())
             svg.setResolution(self.logicalDpiX())
             svg.setOutputDevice(buffer)
             with QPainter(svg) as painter:

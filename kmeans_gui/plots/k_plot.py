@@ -86,7 +86,7 @@ class KPlot(Figure):
         for name, (role, symbol, glyph) in _SCORES.items():
             color = getattr(colors, role)
             self._draw(self._score_lines[name], self.scores.get(name, {}), color, symbol, 5)
-            if name != "Outcome" or name in self.scores:
+            if self.scores.get(name):
                 legend.append(f'<span style="color:{color}">{glyph}</span>&nbsp;{name}')
         heading = "BIC (lower is better)" if self._is_bic else "Spread left inside the clusters"
         for title, words in zip(self._titles, (heading, " &nbsp;".join(legend)), strict=True):

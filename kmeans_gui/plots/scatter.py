@@ -118,7 +118,8 @@ class Scatter(Figure):
 
     def restyle(self) -> None:
         entries = [
-            f'<span style="color:{color.name()}">●</span>&nbsp;{text.literal(text.shortened(name, 18))}'
+            f'<span style="color:{color.name()}">●</span>&nbsp;'
+            + text.literal(text.shortened(name, 18))
             for name, color in zip(self.coloring.legend, self.coloring.palette, strict=False)
         ]
         self._legend.setText(" &nbsp; ".join(entries), color=self.colors.muted)

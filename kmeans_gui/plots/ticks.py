@@ -102,7 +102,8 @@ class UnitAxis(pg.AxisItem):
             values = log_values(form, low, high, most)
         else:
             ends = np.array([max(low, 0) if form == "sqrt" else low, high])
-            values = round_values(*FORMS[form].inverse(ends).tolist(), most)
+            first, last = FORMS[form].inverse(ends).tolist()
+            values = round_values(first, last, most)
         steps = np.diff(values)
         decimals = decimals_for(float(steps.min()) * 1.001, digits=1) if len(steps) else None
         ticks = {}

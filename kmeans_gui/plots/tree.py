@@ -1,9 +1,9 @@
 """The decision tree, from its first question on the left to the clusters on the right."""
 
-from kmeans_core.insight.rules import Node
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from kmeans_core.insight.rules import Node
 from kmeans_core.wording import counted, percent
 from kmeans_gui.plots.drawing import CENTER, Drawing
 from kmeans_gui.widgets.controls import draw_chip

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QScrollArea,
     QSizePolicy,
     QSpinBox,
     QToolButton,
@@ -65,7 +66,8 @@ class Choice(QComboBox):
         tip: str = "",
         width: int = 8,
     ) -> None:
-        super().__init__(accessibleName=name, minimumContentsLength=width, maxVisibleItems=18)
+        super().__init__(minimumContentsLength=width, maxVisibleItems=18)
+        self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setToolTip(text.tip(tip))
         self.keys: list[Any] = []
@@ -98,7 +100,9 @@ class Choice(QComboBox):
 def whole_number(
     name: str, least: int, most: int, changed: Callable[[int], None], tip: str = ""
 ) -> QSpinBox:
-    box = QSpinBox(minimum=least, maximum=most, keyboardTracking=False, accessibleName=name)
+    box = QSpinBox(minimum=least, maximum=most)
+    box.setKeyboardTracking(False)
+    box.setAccessibleName(name)
     box.setToolTip(text.tip(tip))
     box.valueChanged.connect(changed)
     return box
@@ -120,7 +124,9 @@ def tool_button(
     tip: str = "",
 ) -> QToolButton:
     """It shows its icon if it has one, and otherwise its name."""
-    button = QToolButton(text=text.caption(name), accessibleName=name)
+    button = QToolButton()
+    button.setText(text.caption(name))
+    button.setAccessibleName(name)
     button.setProperty("role", role)
     button.setToolTip(text.tip(tip or (name if icon else "")))
     if icon:
@@ -163,8 +169,17 @@ def boxed(layout: QLayout, *, card: bool = False) -> QFrame:
     return frame
 
 
+def scrolled(widget: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setAccessibleName(widget.accessibleName())
+    area.setWidget(widget)
+    return area
+
+
 def rule() -> QWidget:
-    line = QFrame(maximumHeight=1, minimumHeight=1)
+    line = QFrame()
+    line.setMaximumHeight(1)
+    line.setMinimumHeight(1)
     line.setProperty("card", True)
     line.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     return line

@@ -129,9 +129,9 @@ class GridView(QTableView):
     cell_chosen = Signal(int, int)  # by a click or by Enter
 
     def __init__(self, name: str, least_width: int = 104) -> None:
-        super().__init__(
-            accessibleName=name, showGrid=False, wordWrap=False, tabKeyNavigation=False
-        )
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAccessibleName(name)
+        self.setTabKeyNavigation(False)
         self._least_width = least_width
         self._needs: list[int] = []
         self._model = _GridModel(self)
@@ -151,7 +151,7 @@ class GridView(QTableView):
         return self._model.grid
 
     def show_grid(self, grid: Grid) -> None:
-        """The scroll position and the current cell stay, so that a rerun does not lose the place."""
+        """The scroll position and the current cell stay, so that a rerun keeps the place."""
         top, current = self.verticalScrollBar().value(), self.currentIndex()
         place = current.row(), current.column()
         self._model.beginResetModel()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QWidget
 
 from kmeans_core.findings import Findings
 from kmeans_core.result import Result
@@ -20,6 +20,7 @@ class Panel(QFrame):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.document = document
+        self.tools = QWidget(self)  # whoever holds the panel shows these beside its title
         self._stale = True
         self._asked: set[str] = set()
         document.opened.connect(self._start_over)
@@ -48,10 +49,12 @@ class Panel(QFrame):
 
         The answer is dropped if the result changes first.
         """
-        key = f"{type(self).__name__}.{name}"
-        self._asked.add(key)
+        self._asked.add(name)
         lane: Lane = "score" if slow else "view"
-        self.document.jobs.start(key, lane, work, done, title=slow)
+        self.document.jobs.start(self._job_name(name), lane, work, done, title=slow)
+
+    def is_asking(self, name: str) -> bool:
+        return self.document.jobs.running(self._job_name(name)) is not None
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -63,5 +66,8 @@ class Panel(QFrame):
         self.reset()
 
     def _drop_questions(self) -> None:
-        for key in self._asked:
-            self.document.jobs.cancel(key)
+        for name in self._asked:
+            self.document.jobs.cancel(self._job_name(name))
+
+    def _job_name(self, name: str) -> str:
+        return f"{type(self).__name__}.{name}"

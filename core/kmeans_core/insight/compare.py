@@ -6,7 +6,7 @@ import numpy as np
 
 from kmeans_core.arrays import Floats, Ints
 from kmeans_core.recipe import CHOICE_NAMES, SETTING_NAMES, ColumnChoice, Recipe
-from kmeans_core.wording import listed
+from kmeans_core.wording import counted, listed
 
 _AGREEMENT_WORDS = (
     (0.999999, "The same clusters"),
@@ -86,6 +86,19 @@ def describe_settings(recipe: Recipe) -> dict[str, str]:
         SETTING_NAMES["excluded_rows"]: f"{len(recipe.excluded_rows):,}",
         SETTING_NAMES["seed"]: str(recipe.seed),
     }
+
+
+def describe_briefly(recipe: Recipe, k: int) -> str:
+    """As in "5 clusters, 4 columns, z-score, 2 transformed"."""
+    transformed = sum(choice.transform != "none" for choice in recipe.used)
+    parts = [
+        counted(k, "cluster"),
+        counted(len(recipe.used), "column"),
+        "unscaled" if recipe.scale == "none" else CHOICE_NAMES["scale"][recipe.scale].lower(),
+        f"{transformed} transformed" if transformed else "",
+        *recipe.advanced_choices,
+    ]
+    return ", ".join(filter(None, parts))
 
 
 def differing_settings(recipe: Recipe, other: Recipe) -> list[tuple[str, str, str]]:

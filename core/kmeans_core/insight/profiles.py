@@ -122,7 +122,7 @@ def quartiles(values: Floats, members: list[Ints]) -> Floats:
 def members_of(labels: Ints, k: int) -> list[Ints]:
     """The row numbers of each cluster."""
     order = np.argsort(labels.astype(np.int16), kind="stable")  # 16 bits get a radix sort
-    return np.split(order, np.cumsum(np.bincount(labels + 1, minlength=k + 1))[:-1])[1:]
+    return [*np.split(order, np.cumsum(np.bincount(labels + 1, minlength=k + 1))[:-1])[1:]]
 
 
 def _divide(top: Floats | Ints, bottom: Floats | Ints | float) -> Floats:
@@ -147,7 +147,7 @@ def _number_profile(column: Column, labels: Ints, k: int, form: str) -> NumberPr
     effects = np.zeros(k + 1)
     if deviation > 1e-9 * abs(seen_means[-1]):
         effects = np.nan_to_num((seen_means - seen_means[-1]) / deviation)
-    strength = _beyond_chance(known[:-1] @ effects[:-1] ** 2 / max(1, known[-1]), known)
+    strength = _beyond_chance(float(known[:-1] @ effects[:-1] ** 2) / max(1, known[-1]), known)
     return NumberProfile(column, known, means, effects, strength)
 
 

@@ -1,0 +1,29 @@
+"""How a new file fell into the clusters, beside the rows that they were fitted on."""
+
+from pathlib import Path
+
+from kmeans_core.store.apply import Applied
+from PySide6.QtWidgets import QWidget
+
+from kmeans_gui import text
+from kmeans_gui.dialogs.dialog import Dialog
+from kmeans_gui.grids import applied_grid, applied_in_words
+from kmeans_gui.widgets.controls import OneLine, boxed, column, label
+from kmeans_gui.widgets.grid_view import GridView
+
+
+class AppliedDialog(Dialog):
+    def __init__(self, parent: QWidget, applied: Applied, target: Path) -> None:
+        super().__init__(parent, "Applied to a file")
+        self.view = GridView("Shares, new beside old")
+        self.view.show_grid(applied_grid(applied))
+        self.summary = label(applied_in_words(applied), wrap=True)
+        notices = (
+            label(text.shortened(notice.text, 300), "muted", wrap=True)
+            for notice in applied.notices[:5]
+        )
+        card = boxed(column(self.view, margin=6), card=True)
+        height = 220 + 24 * min(12, len(applied.names))
+        self.lay_out(
+            640, height, OneLine(target.name, "headline"), self.summary, (card, 1), *notices
+        )

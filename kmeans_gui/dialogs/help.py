@@ -1,0 +1,55 @@
+"""The manual, read from the app's own files."""
+
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QImage, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QTextBrowser, QWidget
+
+from kmeans_gui.dialogs.dialog import Dialog
+from kmeans_gui.sources import APP_NAME
+from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, tool_button
+
+_PICTURE_WIDTH = 820
+
+
+class _Pages(QTextBrowser):
+    def loadResource(self, kind: int, name: Any) -> Any:
+        found = super().loadResource(kind, name)
+        if kind != QTextDocument.ResourceType.ImageResource.value or found is None:
+            return found
+        picture, ratio = QImage.fromData(found), self.devicePixelRatioF()
+        width = round(_PICTURE_WIDTH * ratio)
+        picture = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        picture.setDevicePixelRatio(ratio)
+        return picture
+
+
+class HelpWindow(Dialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, f"{APP_NAME} manual")
+        self.pages = _Pages()
+        self.pages.setAccessibleName("Manual")
+        self.pages.document().setDocumentMargin(18)
+        tour = QUrl.fromLocalFile(str(files("kmeans_manual") / "tour.md"))
+        self.pages.setSource(tour)
+        self.pages.moveCursor(QTextCursor.MoveOperation.Start)
+        back = tool_button("Back", self.pages.backward, icon="arrow-left")
+        home = tool_button("The tour", self.pages.home, icon="house")
+        card = boxed(column(self.pages, margin=4), card=True)
+        self.lay_out(
+            _PICTURE_WIDTH + 100, parent.height() - 60, row(back, home, STRETCH), (card, 1)
+        )
+
+
+def show_about(parent: QWidget) -> None:
+    dialog = Dialog(parent, f"About {APP_NAME}")
+    words = (
+        "Open a table, find its groups, understand them in the table's own units, and export the "
+        "labelled rows. It uses no network. MIT licence; built on Qt for Python (LGPL 3)."
+    )
+    title = label(f"{APP_NAME} {version('kmeans-studio')}", "headline")
+    dialog.lay_out(420, 160, title, label(words, wrap=True))
+    dialog.open()

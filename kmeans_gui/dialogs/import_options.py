@@ -1,0 +1,98 @@
+"""Corrects how a file is read, with a live preview."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+
+from kmeans_core.notices import UserError
+from kmeans_core.tables.options import ENCODINGS, SEPARATORS, ReadOptions
+from kmeans_core.tables.table import Table
+from kmeans_core.wording import counted
+from kmeans_gui import text
+from kmeans_gui.dialogs.dialog import Button, Dialog
+from kmeans_gui.jobs import Jobs
+from kmeans_gui.sources import Source
+from kmeans_gui.widgets.controls import Choice, boxed, column, label
+from kmeans_gui.widgets.rows_view import RowsView
+
+_FIELDS: dict[str, tuple[str, Mapping[Any, str]]] = {
+    "sheet": ("Sheet", {}),
+    "header_row": ("Header", {0: "No header"} | {row: f"Row {row}" for row in range(1, 101)}),
+    "separator": ("Separator", SEPARATORS),
+    "decimal": ("Decimal mark", {".": "Point (1.5)", ",": "Comma (1,5)"}),
+    "encoding": ("Encoding", ENCODINGS),
+    "day_first": ("Dates", {True: "Day first (31/12)", False: "Month first (12/31)"}),
+}
+_JOB = "preview"
+
+
+class ImportDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, jobs: Jobs, source: Source, accepted: Callable[[ReadOptions], None]
+    ) -> None:
+        super().__init__(parent, "Import options", Button.Ok | Button.Cancel)
+        self._jobs, self._source = jobs, source
+        self.choices: dict[str, Choice] = {}
+        form = QGridLayout()
+        form.setHorizontalSpacing(12)
+        form.setVerticalSpacing(3)
+        for place, (field, (name, options)) in enumerate(_FIELDS.items()):
+            choice = self.choices[field] = Choice(
+                name, partial(self._set, field), {None: "Automatic", **options}
+            )
+            choice.show_key(getattr(source.options, field))
+            line, side = divmod(place, 3)
+            form.addWidget(label(name, "muted"), 2 * line, side)
+            form.addWidget(choice, 2 * line + 1, side)
+        self.keep_all = QCheckBox("Keep totals and notes below the table as rows")
+        self.keep_all.setChecked(source.options.keep_all)
+        self.keep_all.toggled.connect(partial(self._set, "keep_all"))
+        self.preview, self.summary = RowsView("Preview"), label(wrap=True)
+        card = boxed(column(self.preview, margin=4), card=True)
+        self.lay_out(860, 560, form, self.keep_all, (card, 1), self.summary)
+        self.accepted.connect(lambda: accepted(self._source.options))
+        self.finished.connect(lambda: jobs.cancel(_JOB))
+        self._read()
+
+    def _set(self, field: str, value: Any) -> None:
+        self._source = replace(
+            self._source, options=replace(self._source.options, **{field: value})
+        )
+        self._read()
+
+    def _read(self) -> None:
+        source = self._source
+        self._jobs.start(_JOB, "view", lambda _: source.preview(), self._show, failed=self._refuse)
+
+    def _show(self, table: Table) -> None:
+        self.preview.show_rows(table, None, np.arange(min(100, table.n_rows)))
+        sheets = {sheet: sheet for sheet in table.sheets}
+        self.choices["sheet"].offer({None: "Automatic", **sheets})
+        for field, choice in self.choices.items():
+            asked, found = getattr(self._source.options, field), getattr(table.reading, field)
+            choice.show_key(asked)
+            if asked is None and found is not None:
+                name = _FIELDS[field][1].get(found, str(found))
+                choice.setItemText(0, text.shortened(f"Automatic: {name}", 60))
+        self.choices["sheet"].setEnabled(bool(sheets))
+        for field in ("separator", "encoding"):
+            self.choices[field].setEnabled(getattr(table.reading, field) is not None)
+        numbers = sum(column.kind == "number" for column in table.columns)
+        said = f"{counted(len(table.columns), 'column')}, {numbers:,} of them read as numbers."
+        self._say(" ".join([said, *(notice.text for notice in table.notices[:3])]), "muted")
+
+    def _refuse(self, error: Exception) -> None:
+        if not isinstance(error, UserError):
+            raise error
+        self.preview.show_rows(None, None, np.arange(0))
+        self._say(str(error), "error")
+
+    def _say(self, words: str, role: str) -> None:
+        self.summary.setText(text.shortened(words, 500))
+        self.summary.setProperty("role", role)
+        self.summary.style().polish(self.summary)
+        self.buttons.button(Button.Ok).setEnabled(role != "error")

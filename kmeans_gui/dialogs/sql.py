@@ -1,0 +1,58 @@
+"""The model as one SELECT, to label rows where they live."""
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
+
+from kmeans_core.notices import UserError
+from kmeans_core.result import Result
+from kmeans_core.store.model_file import SavedModel
+from kmeans_core.store.sql import DIALECTS, scoring_sql
+from kmeans_gui.dialogs.dialog import Dialog
+from kmeans_gui.jobs import Jobs
+from kmeans_gui.sources import stem_of
+from kmeans_gui.widgets.controls import Choice, label, row
+
+_JOB = "sql"
+
+
+class SqlDialog(Dialog):
+    def __init__(self, parent: QWidget, jobs: Jobs, result: Result) -> None:
+        super().__init__(parent, "Score in a database")
+        self._jobs, self._result = jobs, result
+        self.table = QLineEdit(stem_of(result.table.name))
+        self.table.setAccessibleName("Table")
+        self.dialect = Choice("Database", lambda _: self._write(), DIALECTS, width=12)
+        self.sql = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.sql.setAccessibleName("SQL")
+        self.sql.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.copy = self.buttons.addButton("Copy", QDialogButtonBox.ButtonRole.ActionRole)
+        self.copy.clicked.connect(lambda: QApplication.clipboard().setText(self.sql.toPlainText()))
+        about = label(
+            "This query returns the table's rows with their clusters. It changes nothing.", "muted"
+        )
+        choices = row(label("Table"), (self.table, 1), label("  Database"), self.dialect)
+        self.lay_out(820, 560, about, choices, (self.sql, 1))
+        self.table.textChanged.connect(self._write)
+        self.finished.connect(lambda: jobs.cancel(_JOB))
+        self._write()
+
+    def _write(self) -> None:
+        result, table, dialect = self._result, self.table.text(), self.dialect.key
+
+        def done(sql: str) -> None:
+            self.sql.setPlainText(sql)
+            self.copy.setEnabled(True)
+
+        def failed(error: Exception) -> None:
+            if not isinstance(error, UserError):
+                raise error
+            self.sql.setPlainText(str(error))
+
+        self.copy.setEnabled(False)
+        self._jobs.start(
+            _JOB,
+            "view",
+            lambda _: scoring_sql(SavedModel.of(result), table, dialect),
+            done,
+            failed=failed,
+        )

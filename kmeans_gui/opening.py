@@ -1,0 +1,139 @@
+"""Opening tables and projects, and saving projects, without ever losing work in silence."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QMimeData, QSettings
+from PySide6.QtWidgets import QApplication, QWidget
+
+from kmeans_core.notices import Notice, UserError
+from kmeans_core.store.project import PROJECT_SUFFIX, save_project
+from kmeans_core.tables.options import READ_SUFFIXES, ReadOptions
+from kmeans_gui.dialogs.files import ask, ask_where_to_save, ask_which_to_open, remember_folder
+from kmeans_gui.dialogs.import_options import ImportDialog
+from kmeans_gui.document import Document
+from kmeans_gui.sources import SAMPLES, Source
+
+MOST_RECENT = 8
+_RECENT = "files/recent"
+
+
+def recent_files() -> list[Path]:
+    names = QSettings().value(_RECENT, [], type=list)
+    return [Path(name) for name in names] if isinstance(names, list) else []
+
+
+def dropped_file(data: QMimeData) -> Path | None:
+    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)
+
+
+def _remember(path: Path) -> None:
+    if all(path != sample.path for sample in SAMPLES):
+        recent = dict.fromkeys([path, *recent_files()])
+        QSettings().setValue(_RECENT, [str(file) for file in recent][:MOST_RECENT])
+        remember_folder(path)
+
+
+class Opening:
+    def __init__(self, window: QWidget, document: Document) -> None:
+        self._window, self._document = window, document
+
+    def browse(self) -> None:
+        suffixes = (*READ_SUFFIXES, PROJECT_SUFFIX)
+        if path := ask_which_to_open(self._window, "Open", "Tables and projects", suffixes):
+            self.open_file(path)
+
+    def open_file(self, path: Path) -> None:
+        self._open(Source(path.absolute()))
+
+    def paste(self) -> None:
+        clipboard = QApplication.clipboard()
+        if path := dropped_file(clipboard.mimeData()):
+            self.open_file(path)
+        else:
+            self._open(Source(clipboard.text()))
+
+    def reread(self, source: Source | None, **changes: Any) -> None:
+        """Read `source`, or else the open table's, with other options."""
+        if source := self._readable(source):
+            self._open(replace(source, options=replace(source.options, **changes)))
+
+    def correct_reading(self, source: Source | None = None) -> None:
+        def accepted(options: ReadOptions) -> None:
+            assert source is not None
+            self._open(replace(source, options=options))
+
+        if source := self._readable(source):
+            ImportDialog(self._window, self._document.jobs, source, accepted).open()
+
+    def recover(self, backup: Path) -> None:
+        def unsaved() -> None:
+            self._document.project_path = None
+            self._document.undo_stack.resetClean()
+
+        self.leave(lambda: self._document.open(Source(backup), unsaved))
+
+    def leave(self, then: Callable[[], None]) -> None:
+        """Call `then` once the open work is saved or given up."""
+        answer: str | None = "Don't save"
+        if self._document.modified:
+            detail = "Your settings, names and pinned runs will be lost otherwise."
+            answer = ask(self._window, "Save your work as a project?", detail, "Save", "Don't save")
+        if answer == "Save":
+            self.save(then)
+        elif answer:
+            then()
+
+    def save(self, then: Callable[[], None] | None = None) -> None:
+        if path := self._document.project_path:
+            self._save_to(path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Callable[[], None] | None = None) -> None:
+        formats = {"K-Means Studio project": PROJECT_SUFFIX}
+        if target := ask_where_to_save(self._window, "Save project", self._document.stem, formats):
+            self._save_to(target.path, then)
+
+    def _save_to(self, path: Path, then: Callable[[], None] | None) -> None:
+        document = self._document
+
+        def start() -> None:
+            project, state = document.as_project(), document.state
+
+            def saved(_: None) -> None:
+                _remember(path)
+                document.messages.tell("event", [Notice("saved", f"Saved {path.name}.")], "done")
+                if document.table is project.table:
+                    document.project_path = path
+                if document.state is state:  # otherwise there is newer work, still unsaved
+                    document.undo_stack.setClean()
+                    if then:
+                        then()
+
+            document.jobs.start(
+                f"write {path}",
+                "file",
+                lambda job: save_project(project, path, job),
+                saved,
+                title="Saving",
+            )
+
+        document.when_settled(start)
+
+    def _open(self, source: Source) -> None:
+        def opened() -> None:
+            if source.path:
+                _remember(source.path)
+
+        self.leave(lambda: self._document.open(source, opened))
+
+    def _readable(self, source: Source | None) -> Source | None:
+        source = source or self._document.source
+        if source is None or source.is_project:
+            error = UserError("This table came from a project and has no file to read again.")
+            self._document.messages.tell_error("event", error)
+            return None
+        return source

@@ -1,0 +1,113 @@
+"""The elbow and the scores for each k, which fill in after the clusters are shown."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from kmeans_core.findings import Findings
+from kmeans_core.insight.choose_k import Suggestion
+from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.recipe import SETTING_NAMES
+from kmeans_core.result import Result
+from kmeans_core.wording import counted
+from kmeans_gui import text
+from kmeans_gui.document import Document
+from kmeans_gui.jobs import Job
+from kmeans_gui.plots.k_plot import KPlot
+from kmeans_gui.widgets.controls import Choice, column, label, row
+from kmeans_gui.widgets.panel import Panel
+
+_OUTCOME_TIP = "Pick a column to see what share of its variation each k explains."
+
+
+class ChooseKPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.setProperty("card", True)
+        self._drawn_for: Prepared | None = None
+        self.plot = KPlot()
+        self.plot.k_picked.connect(lambda k: document.edit_recipe(SETTING_NAMES["k"], k=k))
+        self.reason = label(role="muted", wrap=True)
+        self.reason.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.outcome = Choice("Outcome", self._choose_outcome, tip=_OUTCOME_TIP, width=6)
+        self.tools.setLayout(row((self.outcome, 1), self.plot.menu_button(), spacing=2))
+        heading = row(label("Number of clusters", "heading"), (self.tools, 1), spacing=10)
+        layout = column(heading, (self.plot, 1), self.reason, spacing=2)
+        layout.setContentsMargins(10, 6, 6, 6)
+        self.setLayout(layout)
+
+    def reset(self) -> None:
+        self._drawn_for = self.plot.current = None
+        self.plot.start_over(self.document.recipe.k_max, False)
+        self.reason.clear()
+        columns = self.document.table.columns if self.document.table else ()
+        names = {column.name: column.name for column in columns if column.kind != "text"}
+        self.outcome.offer({None: "No outcome"} | names)
+        self.outcome.show_key(self.document.view.get("outcome"))
+
+    def show_result(self, result: Result, findings: Findings) -> None:
+        self.plot.current = result.k
+        if result.prepared is not self._drawn_for:
+            self._drawn_for = result.prepared
+            self.plot.start_over(result.recipe.k_max, result.recipe.is_mixture)
+            self.reason.clear()
+        self.plot.restyle()
+
+        def sweep(job: Job) -> None:
+            for point in findings.clusterer(job).curve(job):
+                job.post(self._show_point, point)
+
+        if result.suggestion:
+            self._show_suggestion(result.suggestion)
+        else:
+            self.ask(
+                "suggestion",
+                lambda job: findings.clusterer(job).suggestion(job),
+                self._show_suggestion,
+                slow="Scoring each number of clusters",
+            )
+        self.ask("curve", sweep, lambda _: None, slow="Trying each number of clusters")
+        self._ask_outcome()
+        if result.recipe.method == "kmeans":
+            self.ask(
+                "stability",
+                lambda job: findings.clusterer(job).stability_by_k(job),
+                partial(self._show_scores, "Stability"),
+                slow="Resampling",
+            )
+
+    def _choose_outcome(self, name: str | None) -> None:
+        self.document.view["outcome"] = name
+        self._show_scores("Outcome", {})
+        self._ask_outcome()
+
+    def _ask_outcome(self) -> None:
+        findings, name = self.document.findings, self.outcome.key
+        if findings:
+            self.ask(
+                "outcome",
+                lambda job: {} if name is None else findings.outcome_by_k(name, job),
+                partial(self._show_scores, "Outcome"),
+                slow="Scoring the outcome",
+            )
+
+    def _show_point(self, point: tuple[int, float]) -> None:
+        k, value = point
+        if self.plot.curve.get(k) != value:
+            self.plot.curve[k] = value
+            self.plot.restyle()
+
+    def _show_scores(self, name: str, scores: Mapping[int, float]) -> None:
+        self.plot.scores[name] = scores
+        self.plot.restyle()
+
+    def _show_suggestion(self, suggestion: Suggestion) -> None:
+        self.plot.suggested = suggestion.k
+        self.reason.setText(suggestion.reason)
+        sample = counted(suggestion.sample_size, "row")
+        self.reason.setToolTip(
+            text.tip(
+                f"Separation is the silhouette, on a seeded sample of {sample} that keeps small "
+                "clusters. Stability is how fully the clusters come back in resampled rows."
+            )
+        )
+        self._show_scores("Separation", suggestion.silhouettes)

@@ -1,0 +1,106 @@
+"""The clusters side by side, in the table's own units."""
+
+from PySide6.QtCore import QEvent, QRect, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit
+
+from kmeans_core.findings import Findings
+from kmeans_core.result import Result
+from kmeans_gui.document import Document
+from kmeans_gui.grids import STATISTICS, Grid, Statistic, firmness_rows, profile_grid
+from kmeans_gui.widgets.controls import Choice, column, row, tool_button
+from kmeans_gui.widgets.grid_view import GridView
+from kmeans_gui.widgets.panel import Panel
+
+_WHAT_IT_IS = {
+    "mean": "The average of the cluster's rows, from the cells that hold a value.",
+    "median": "The middle row's value, with the range that holds the middle half of the rows.",
+    "center": "The point that k-means found, with scaling and transform undone. "
+    "For a logged column it is a geometric mean, below the mean.",
+}
+
+
+class _NameEditor(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+            self.setModified(False)
+            self.hide()
+            event.accept()
+            return True
+        return super().event(event)
+
+
+class ClustersPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._renaming = 0
+        self.view = GridView("Clusters")
+        self.statistic = Choice("Show", self._choose_statistic, STATISTICS, width=17)
+        self.statistic.explain(_WHAT_IT_IS)
+        rename = tool_button(
+            "Rename cluster", self.rename, icon="pencil-simple",
+            tip="Rename the chosen cluster, or double-click its name.",
+        )  # fmt: skip
+        self.copy = tool_button("Copy as a table", self.view.copy, icon="copy")
+        self.tools.setLayout(row(self.statistic, rename, self.copy, spacing=2))
+        self.setLayout(column(self.view))
+        header = self.view.horizontalHeader()
+        self.editor = _NameEditor(header, maxLength=80)
+        self.editor.setAccessibleName("Cluster name")
+        self.editor.setPlaceholderText("Automatic name")
+        self.editor.hide()
+        self.editor.editingFinished.connect(self._finish_renaming)
+        header.sectionClicked.connect(document.choose_cluster)
+        header.sectionDoubleClicked.connect(self.rename)
+        self.view.selectionModel().currentColumnChanged.connect(self._follow_cursor)
+
+    def reset(self) -> None:
+        self.view.show_grid(Grid())
+        self.statistic.show_key(self.document.view.get("statistic"))
+
+    def show_result(self, result: Result, findings: Findings) -> None:
+        self.editor.setModified(False)
+        self.editor.hide()
+        statistic: Statistic = self.statistic.key
+
+        def show(grid: Grid) -> None:
+            self.view.show_grid(grid)
+            self.ask(
+                "firmness",
+                lambda job: [*grid.rows, *firmness_rows(findings, job)],
+                lambda rows: self.view.show_grid(Grid(grid.headings, rows)),
+                slow="Testing how firm the clusters are",
+            )
+
+        self.ask("grid", lambda job: profile_grid(result, findings, statistic, job), show)
+
+    def rename(self, cluster: int | None = None) -> None:
+        result = self.document.result
+        self._renaming = cluster = self.document.cluster if cluster is None else cluster
+        if result is None or cluster >= min(result.k, len(self.view.grid.headings)):
+            return
+        self.view.scrollTo(self.view.model().index(max(0, self.view.rowAt(0)), cluster))
+        header = self.view.horizontalHeader()
+        left, width = header.sectionViewportPosition(cluster), header.sectionSize(cluster)
+        self.editor.setGeometry(QRect(left, 2, width, header.height() - 6))
+        self.editor.setText(result.names[cluster])
+        self.editor.selectAll()
+        self.editor.show()
+        self.editor.setFocus()
+
+    def _finish_renaming(self) -> None:
+        changed = self.editor.isModified()
+        self.editor.setModified(False)
+        if self.editor.hasFocus():
+            self.view.setFocus()
+        self.editor.hide()
+        if changed:
+            self.document.rename(self._renaming, self.editor.text())
+
+    def _follow_cursor(self) -> None:
+        if self.view.hasFocus():
+            self.document.choose_cluster(self.view.currentIndex().column())
+
+    def _choose_statistic(self, statistic: Statistic) -> None:
+        self.document.view["statistic"] = statistic
+        self.refresh()

@@ -1,0 +1,113 @@
+"""The table's rows with their clusters: sortable, and filtered by cluster or by a selection."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+
+from kmeans_core.arrays import Ints
+from kmeans_core.findings import Findings
+from kmeans_core.notices import UserError
+from kmeans_core.result import Result
+from kmeans_core.tables.table import Table
+from kmeans_core.wording import counted
+from kmeans_gui import theme
+from kmeans_gui.document import NO_ROWS, Document
+from kmeans_gui.widgets.controls import Choice, column, label, row
+from kmeans_gui.widgets.panel import Panel
+from kmeans_gui.widgets.rows_view import CLUSTER_COLUMN, RowsView
+
+ALL, REQUESTED, LEFT_OUT = "all", "requested", -1  # the other filters are clusters
+_FILE_ORDER = -1
+
+
+class DataPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._requested: tuple[Ints, str] | None = None
+        self.view = RowsView("Data")
+        self.filter = Choice("Show rows", lambda _: self._list_rows(), width=20)
+        self.count = label(role="muted")
+        self.tools.setLayout(row(self.count, self.filter, spacing=10))
+        self.setLayout(column(self.view))
+        header = self.view.horizontalHeader()
+        header.setSectionsClickable(True)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+        header.sortIndicatorChanged.connect(self._list_rows)
+        self.view.selectionModel().selectionChanged.connect(
+            lambda: document.select(self.view.selected_rows())
+        )
+        too_much = UserError(
+            "That is too much for the clipboard. Use Export, or select fewer rows."
+        )
+        self.view.too_much_to_copy.connect(lambda: document.messages.tell_error("event", too_much))
+        document.rows_requested.connect(self._show_requested)
+
+    def reset(self) -> None:
+        self._requested = None
+        self.view.show_rows(None, None, NO_ROWS)
+        self.filter.offer({ALL: "All rows"})
+        self.view.horizontalHeader().setSortIndicator(_FILE_ORDER, Qt.SortOrder.AscendingOrder)
+        self._list_rows()
+
+    def show_result(self, result: Result, findings: Findings) -> None:
+        self._list_rows()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self.document.result is None:  # a table that cannot be clustered can still be read
+            self._list_rows()
+
+    def _show_requested(self, rows: Ints, title: str) -> None:
+        self._requested = (rows, title) if len(rows) else None
+        self._offer_filters()
+        self.filter.show_key(REQUESTED if self._requested else ALL)
+        self._list_rows()
+
+    def _offer_filters(self) -> None:
+        result = self.document.result
+        names = {i: f"{i + 1} {name}" for i, name in enumerate(result.names if result else ())}
+        options: dict[str | int, str] = {ALL: "All rows"}
+        if self._requested:
+            options[REQUESTED] = self._requested[1]
+        if result and result.rows_used < result.table.n_rows:
+            names[LEFT_OUT] = "Rows left out"
+        self.filter.offer(options | names)
+        for place, cluster in enumerate(names, start=len(options)):
+            self.filter.setItemIcon(place, theme.swatch(theme.cluster_color(cluster)))
+
+    def _list_rows(self) -> None:
+        result = self.document.result
+        table = result.table if result else self.document.table
+        if table is None or not (self.isVisible() or self._requested):
+            return
+        self._offer_filters()
+        header, key = self.view.horizontalHeader(), self.filter.key
+        section = header.sortIndicatorSection()
+        descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        wanted = self._requested[0] if self._requested and key == REQUESTED else key
+
+        def done(order: Ints) -> None:
+            self.view.show_rows(table, result, order)
+            self.count.setText(counted(len(order), "row"))
+
+        self.ask("rows", lambda _: _listed(table, result, wanted, section, descending), done)
+
+
+def _listed(
+    table: Table, result: Result | None, wanted: Ints | int | str, section: int, descending: bool
+) -> Ints:
+    """The rows to list, in order. `wanted` is row numbers, a cluster or `ALL`."""
+    order: Ints = np.arange(table.n_rows)
+    if section == CLUSTER_COLUMN and result:
+        ranks = np.where(
+            result.labels < 0, result.k, -result.labels if descending else result.labels
+        )
+        order = np.argsort(ranks.astype(np.int16), kind="stable")
+    elif section > CLUSTER_COLUMN:
+        order = table.columns[section - 1].sort_order(descending)
+    if isinstance(wanted, np.ndarray):
+        listed = np.zeros(table.n_rows, bool)
+        listed[wanted] = True
+        return order[listed[order]]
+    return order[result.labels[order] == wanted] if result and wanted != ALL else order

@@ -1,0 +1,125 @@
+"""The scatter of all rows, coloured by cluster as the fit runs."""
+
+from functools import partial
+
+import numpy as np
+
+from kmeans_core.arrays import Ints
+from kmeans_core.findings import Findings
+from kmeans_core.result import Result
+from kmeans_gui import text
+from kmeans_gui.document import Document
+from kmeans_gui.jobs import Job
+from kmeans_gui.plots.coloring import by_column
+from kmeans_gui.plots.map_picture import MapPicture, map_picture
+from kmeans_gui.plots.scatter import Scatter
+from kmeans_gui.space import SPECIAL_AXES, AxisKey, Space
+from kmeans_gui.widgets.controls import Choice, column, label, row, tool_button
+from kmeans_gui.widgets.panel import Panel
+
+_AXIS_TIP = "The overviews are the first two principal components of the prepared columns."
+_COLUMNS_IN_TOOLTIP = 8
+
+
+class MapPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._drawn_for: tuple[Space, tuple[AxisKey, AxisKey]] | None = None
+        self._frame: Ints | None = None  # the labels of the fit in mid-flight
+        self.scatter = Scatter("Map")
+        self.scatter.describe_row = self._describe
+        self.across = Choice("Across", partial(self._choose, "x"), tip=_AXIS_TIP)
+        self.up = Choice("Up", partial(self._choose, "y"), tip=_AXIS_TIP)
+        self.color = Choice("Colour by", partial(self._choose, "color"), tip="Colour by", width=6)
+        self.select = tool_button(
+            "Select rows",
+            None,
+            icon="selection",
+            tip="Drag to select rows, or hold Shift and drag.",
+        )
+        self.select.setCheckable(True)
+        self.select.toggled.connect(partial(setattr, self.scatter.view, "selecting"))
+        whole = tool_button("Show all rows", self.scatter.fit_view, icon="corners-out")
+        self.tools.setLayout(row(self.select, whole, self.scatter.menu_button(), spacing=0))
+        choices = row(
+            label("Across", "muted"), (self.across, 1), label(" Up", "muted"), (self.up, 1),
+            label(" Colour", "muted"), (self.color, 1),
+        )  # fmt: skip
+        choices.setContentsMargins(6, 0, 4, 2)
+        self.setLayout(column((self.scatter, 1), choices, spacing=2))
+        self.scatter.picked.connect(self._pick)
+        document.space_changed.connect(self._draw)
+        document.frame_arrived.connect(self._show_frame)
+        document.selection_changed.connect(lambda: self.scatter.show_selection(document.selection))
+
+    def reset(self) -> None:
+        self._drawn_for = self._frame = None
+        self.scatter.show_axes(None)
+        columns = self.document.table.columns if self.document.table else ()
+        names = {column.name: column.name for column in columns if column.kind != "text"}
+        self.across.offer(SPECIAL_AXES | names)
+        self.up.offer(SPECIAL_AXES | names)
+        self.color.offer({None: "Cluster"} | names)
+
+    def show_result(self, result: Result, findings: Findings) -> None:
+        self._frame = None
+        self._draw()
+
+    def _choose(self, part: str, key: AxisKey | None) -> None:
+        self.document.view[part] = key
+        self._draw()
+
+    def _show_frame(self, labels: Ints) -> None:
+        self._frame = labels
+        if not self.is_asking("picture"):
+            self._draw()
+
+    def _draw(self) -> None:
+        space, result, view = self.document.space, self.document.result, self.document.view
+        if space is None or not self.isVisible():
+            return
+        keys = space.chosen_axes(view)
+        self.across.show_key(keys[0])
+        self.up.show_key(keys[1])
+        self.color.show_key(view.get("color"))
+        color_by = self.color.key
+        # Reusing the axes keeps the user's zoom.
+        axes = self.scatter.axes if self._drawn_for == (space, keys) else None
+        # Until a new fit has its first frame, the rows keep their colours.
+        labels = self._frame if self._frame is not None else result.labels if result else None
+        outlined = bool(result and result.recipe.is_mixture and self._frame is None)
+
+        def work(job: Job) -> MapPicture:
+            return map_picture(
+                axes or (space.axis(keys[0]), space.axis(keys[1])),
+                np.full(space.table.n_rows, -1, np.int8) if labels is None else labels,
+                None if color_by is None else by_column(space.table.column(color_by)),
+                outlined=outlined,
+            )
+
+        def done(picture: MapPicture) -> None:
+            self._drawn_for = (space, keys)
+            picture.draw_on(self.scatter, glide=True)
+
+        self.ask("picture", work, done)
+
+    def _pick(self, rows: Ints) -> None:
+        self.document.select(rows)
+        self.document.rows_requested.emit(rows, "Selected on the map")
+
+    def _describe(self, row: int) -> str:
+        result, table = self.document.result, self.document.table
+        if table is None:
+            return ""
+        lines = [f"Row {row + 1:,}"]
+        if result:
+            cluster = int(result.labels[row])
+            lines.append(f"Cluster {cluster + 1}: {result.names[cluster]}" if cluster >= 0 else "")
+            lines.append(result.prepared.notes.text(row))
+        shown = [table.columns[0].name, self.across.key, self.up.key, self.color.key]
+        shown += [choice.name for choice in self.document.recipe.used]
+        names = [name for name in dict.fromkeys(shown) if isinstance(name, str)]
+        for name in names[:_COLUMNS_IN_TOOLTIP]:
+            cell = table.column(name).texts(np.array([row]))[0]
+            lines.append(f"{text.shortened(name, 40)}: {text.shortened(cell, 40)}")
+        return "\n".join(filter(None, lines))

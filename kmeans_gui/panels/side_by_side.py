@@ -1,0 +1,25 @@
+"""Both compared runs' sizes and means, each cluster above its counterpart."""
+
+from kmeans_core.findings import Findings
+from kmeans_core.result import Result
+from kmeans_gui.document import Document
+from kmeans_gui.grids import Grid, side_by_side
+from kmeans_gui.widgets.controls import column, row, tool_button
+from kmeans_gui.widgets.grid_view import GridView
+from kmeans_gui.widgets.panel import Panel
+
+
+class SideBySidePanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.view = GridView("Both runs")
+        self.tools.setLayout(row(tool_button("Copy as a table", self.view.copy, icon="copy")))
+        self.setLayout(column(self.view))
+        document.comparison_changed.connect(self.refresh)
+
+    def reset(self) -> None:
+        self.view.show_grid(Grid())
+
+    def show_result(self, result: Result, findings: Findings) -> None:
+        comparison = self.document.comparison
+        self.view.show_grid(side_by_side(*comparison) if comparison else Grid())

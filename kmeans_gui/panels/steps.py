@@ -1,0 +1,180 @@
+"""Plain k-means on the user's own rows, one step at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent
+
+from kmeans_core.arrays import Floats, Ints
+from kmeans_core.findings import Findings
+from kmeans_core.methods.steps import Step, plain_steps
+from kmeans_core.result import Result
+from kmeans_core.wording import listed, number
+from kmeans_gui import theme
+from kmeans_gui.document import Document
+from kmeans_gui.jobs import Job
+from kmeans_gui.plots.coloring import Coloring
+from kmeans_gui.plots.cost_plot import CostPlot
+from kmeans_gui.plots.scatter import Scatter
+from kmeans_gui.space import Axis, Space
+from kmeans_gui.widgets.controls import Choice, OneLine, boxed, column, label, row, tool_button
+from kmeans_gui.widgets.panel import Panel
+
+PLAY_MS = 450
+RUNS_KEPT = 6
+_STARTS = {"random": "Start from random rows", "plus-plus": "Start from k-means++"}
+_STORY = {
+    "start": ("Start", "A few rows are picked as the first centres."),
+    "assign": ("Round {}: assign", "Each row joins its nearest centre."),
+    "move": ("Round {}: move", "Each centre moves to the mean of its rows."),
+    "done": (
+        "Done after {} rounds",
+        "No row changes its cluster. Another start may end elsewhere.",
+    ),
+}
+
+
+@dataclass(eq=False)
+class _Run:
+    result: Result
+    steps: Iterator[Step]
+    axes: tuple[Axis, Axis]
+    step: Step | None = None
+    trail: list[Floats] = field(default_factory=list)  # the centres' places, (k, 2) each
+    costs: list[float] = field(default_factory=list)
+
+
+class StepsPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.runs: list[_Run] = []
+        self._starts_made = 0
+        self._timer = QTimer(self, interval=PLAY_MS)
+        self._timer.timeout.connect(self._advance)
+        self.scatter, self.costs = Scatter("Steps of k-means"), CostPlot()
+        self.start = Choice("Start", lambda _: self._start_run(), _STARTS, width=19)
+        self.again = tool_button("New start", self._start_run)
+        self.play = tool_button("Play or pause", self._toggle, icon="play")
+        self.step = tool_button("One step", self._step_once, icon="skip-forward")
+        menu = self.scatter.menu_button()
+        self.tools.setLayout(row(self.start, self.again, self.play, self.step, menu, spacing=2))
+        self.title, self.story = OneLine(role="heading"), label(wrap=True)
+        self.cost, self.distances = label(role="muted", wrap=True), label(role="muted", wrap=True)
+        side = boxed(
+            column(self.title, self.story, (self.costs, 1), self.cost, self.distances, spacing=4)
+        )
+        side.setFixedWidth(21 * self.fontMetrics().height())
+        self.setLayout(row((self.scatter, 1), side, spacing=12))
+        self.scatter.picked.connect(self._pick)
+
+    def reset(self) -> None:
+        self.runs = []
+        self._set_playing(False)
+        self.scatter.show_axes(None)
+        self.costs.show_runs([])
+        for words in (self.title, self.story, self.cost, self.distances):
+            words.clear()
+
+    def show_result(self, result: Result, findings: Findings) -> None:
+        old = self.runs[-1].result if self.runs else None
+        if not (old and old.prepared is result.prepared and old.k == result.k):
+            self.reset()
+        # A step that was under way has been dropped, so the run cannot go on from here.
+        self._start_run()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._set_playing(False)
+
+    def _start_run(self) -> None:
+        result, view, start = self.document.result, dict(self.document.view), self.start.key
+        if result is None:
+            return
+        self._starts_made += 1
+        seed, axes = result.recipe.seed + self._starts_made, self.scatter.axes
+
+        def work(job: Job) -> tuple[_Run, Step]:
+            space = Space(result.table, result.model.preparation, result.prepared)
+            steps = plain_steps(result.prepared.points, result.k, start, seed)
+            return _Run(result, steps, axes or _axes_with_centers(space, view)), next(steps)
+
+        def started(answer: tuple[_Run, Step]) -> None:
+            for old in self.runs:
+                old.steps = iter(())  # frees its copy of the rows
+            self.runs = [*(run for run in self.runs[1 - RUNS_KEPT :] if run.costs), answer[0]]
+            self._show(answer[1])
+
+        self.ask("step", work, started)
+
+    def _toggle(self) -> None:
+        self._set_playing(not self._timer.isActive())
+        if self._timer.isActive():
+            self._advance()
+
+    def _step_once(self) -> None:
+        self._set_playing(False)
+        self._advance()
+
+    def _set_playing(self, playing: bool) -> None:
+        self._timer.start() if playing else self._timer.stop()
+        self.play.setIcon(theme.icon("pause" if playing else "play"))
+
+    def _advance(self) -> None:
+        if not self.runs or self.is_asking("step"):
+            return
+        run = self.runs[-1]
+        if run.step and run.step.kind == "done":
+            self._start_run()
+        else:
+            self.ask("step", lambda _: next(run.steps), self._show)
+
+    def _show(self, step: Step) -> None:
+        run = self.runs[-1]
+        run.step, result = step, run.result
+        places = np.column_stack([axis.place(step.centers) for axis in run.axes if axis.place])
+        run.trail.append(places)
+        coloring = None
+        if step.labels is not None:
+            coloring = Coloring(result.prepared.for_all_rows(step.labels, -1), result.k)
+            run.costs += [step.cost] * (step.kind != "done")
+        self.scatter.show_axes(run.axes, coloring)
+        self.scatter.marks.show_centers(places, glide=step.kind == "move")
+        self.scatter.marks.show_lines(list(np.stack(run.trail, axis=1)))
+        self.costs.show_runs([earlier.costs for earlier in self.runs])
+        title, story = _STORY[step.kind]
+        self.title.say(title.format(step.iteration))
+        self.story.setText(story)
+        ends = [number(r.costs[-1]) for r in self.runs[:-1] if r.step and r.step.kind == "done"]
+        sentences = [
+            f"Cost {number(step.cost)}." if run.costs else "Press play to see the cost fall.",
+            f"Earlier starts ended at {listed(ends, RUNS_KEPT)}." if ends else "",
+            "" if result.recipe.advanced_choices else f"The map's run has {number(result.cost)}.",
+        ]
+        self.cost.setText(" ".join(filter(None, sentences)))
+        self._pick(self.scatter.selection)
+        if step.kind == "done":
+            self._set_playing(False)
+
+    def _pick(self, rows: Ints) -> None:
+        run = self.runs[-1] if self.runs else None
+        if run is None or run.step is None:
+            return
+        prepared = run.result.prepared
+        self.scatter.show_selection(rows[:1])
+        if not len(rows):
+            self.distances.setText("Click a point to see its distance to every centre.")
+        elif run.result.labels[rows[0]] < 0:
+            self.distances.setText(f"Row {rows[0] + 1:,}. {prepared.notes.text(int(rows[0]))}.")
+        else:
+            point = prepared.points[np.searchsorted(prepared.rows, rows[0])]
+            lengths = np.linalg.norm(run.step.centers - point, axis=1)
+            nearest = [f"{number(lengths[i])} from {i + 1}" for i in np.argsort(lengths)]
+            self.distances.setText(f"Row {rows[0] + 1:,} lies {listed(nearest, 20)}.")
+
+
+def _axes_with_centers(space: Space, view: dict[str, object]) -> tuple[Axis, Axis]:
+    """The map's axes, unless one is a column in which the centres have no place."""
+    x, y = (space.axis(key) for key in space.chosen_axes(view))
+    return (x, y) if x.place and y.place else _axes_with_centers(space, {})

@@ -1,0 +1,39 @@
+"""The cost falling step by step, with earlier starts in grey."""
+
+from collections.abc import Sequence
+
+import pyqtgraph as pg
+
+from kmeans_gui.plots.figure import Figure
+from kmeans_gui.plots.ticks import UnitAxis
+
+
+class CostPlot(Figure):
+    def __init__(self) -> None:
+        super().__init__("Cost at each step")
+        self._runs: Sequence[Sequence[float]] = ()
+        steps = UnitAxis("bottom")
+        steps.whole_numbers = True
+        self._plot = self.add_plot(axisItems={"left": UnitAxis("left"), "bottom": steps})
+        self._plot.setMouseEnabled(False, False)
+
+    def show_runs(self, runs: Sequence[Sequence[float]]) -> None:
+        """The last run is the current one."""
+        self._runs = runs
+        self.restyle()
+
+    def restyle(self) -> None:
+        self._plot.clear()
+        for costs in self._runs:
+            color = self.colors.accent if costs is self._runs[-1] else self.colors.faint
+            steps = list(range(1, len(costs) + 1))
+            self._plot.plot(steps, list(costs), pen=pg.mkPen(color, width=1.6), antialias=True)
+            self._plot.plot(
+                steps[-1:],
+                list(costs[-1:]),
+                symbol="o",
+                symbolSize=6,
+                symbolPen=None,
+                symbolBrush=color,
+            )
+        self._plot.setXRange(1, max([8, *map(len, self._runs)]))

@@ -1,0 +1,65 @@
+"""Fills the report's template, and writes it as one HTML file or as PDF. Runs on any thread."""
+
+import base64
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+from PySide6.QtCore import QBuffer, QMarginsF, QSizeF
+from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
+
+from kmeans_core.tables.atomic import replacing
+from kmeans_core.wording import counted, percent
+from kmeans_gui import grids, theme
+from kmeans_gui.cli.command import command_for
+from kmeans_gui.report.content import Content
+from kmeans_gui.report.methods import methods_paragraph
+from kmeans_gui.report.pictures import PAGE_WIDTH
+from kmeans_gui.sources import APP_NAME, resource
+
+_SCREEN_DPI = 96
+
+
+def write_report(content: Content, pictures: Mapping[str, bytes], path: Path) -> None:
+    page = _html(content, pictures)
+    data = _pdf(page, content.result.table.name) if path.suffix.lower() == ".pdf" else page.encode()
+    with replacing(path) as temporary:
+        temporary.write_bytes(data)
+
+
+def _html(content: Content, pictures: Mapping[str, bytes]) -> str:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    template = environment.from_string(resource("report/report.html").read_text(encoding="utf-8"))
+    return template.render(
+        content=content,
+        result=content.result,
+        pictures={name: base64.b64encode(png).decode() for name, png in pictures.items()},
+        width=PAGE_WIDTH,
+        today=date.today().isoformat(),
+        methods=methods_paragraph(content.result),
+        command=command_for(content.result, with_folder=False),
+        grids=grids,
+        theme=theme,
+        counted=counted,
+        percent=percent,
+    )
+
+
+def _pdf(page: str, title: str) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setTitle(title)
+    writer.setCreator(APP_NAME)
+    writer.setResolution(_SCREEN_DPI)
+    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    writer.setPageMargins(QMarginsF(13, 15, 13, 15), QPageLayout.Unit.Millimeter)
+    document = QTextDocument()
+    document.documentLayout().setPaintDevice(writer)
+    document.setHtml(page)
+    document.setPageSize(QSizeF(writer.width(), writer.height()))
+    document.print_(writer)
+    return bytes(buffer.data().data())

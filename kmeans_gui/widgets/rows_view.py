@@ -1,0 +1,194 @@
+"""The rows of a table as the file has them, fetched a page at a time."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QRectF, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter
+from PySide6.QtWidgets import (
+    QApplication,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
+
+from kmeans_core.arrays import Ints
+from kmeans_core.result import Result
+from kmeans_core.tables.table import Table
+from kmeans_gui import text, theme
+from kmeans_gui.widgets.controls import draw_chip
+from kmeans_gui.widgets.grid_view import (
+    ALIGNMENT,
+    DISPLAY,
+    ELIDE,
+    FOREGROUND,
+    HORIZONTAL,
+    LEFT,
+    RIGHT,
+    TOOLTIP,
+)
+
+CLUSTER_COLUMN = 0  # the table's own columns follow it
+MOST_CELLS_COPIED = 200_000
+_PAGE, _PAGES_KEPT, _COLUMNS_MEASURED = 64, 2_000, 120
+_CHIP, _LONGEST_SHOWN, _WIDEST = 17, 300, 260
+
+
+class RowsModel(QAbstractTableModel):
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.table: Table | None = None
+        self.result: Result | None = None
+        self.order: Ints = np.empty(0, np.intp)  # the table row on each line
+        self._pages: dict[tuple[int, int], list[str]] = {}
+
+    def show_rows(self, table: Table | None, result: Result | None, order: Ints) -> None:
+        self.beginResetModel()
+        self.table, self.result, self.order, self._pages = table, result, order, {}
+        self.endResetModel()
+
+    def rowCount(self, parent: Any = None) -> int:
+        return len(self.order)
+
+    def columnCount(self, parent: Any = None) -> int:
+        return len(self.table.columns) + 1 if self.table else 0
+
+    def headerData(self, section: int, orientation: Any, role: int = DISPLAY) -> Any:
+        if orientation != HORIZONTAL:
+            if role == ALIGNMENT:
+                return RIGHT
+            return f"{self.order[section] + 1:,}" if role == DISPLAY else None
+        if role == ALIGNMENT:
+            return self._alignment(section)
+        if self.table is None or role not in (DISPLAY, TOOLTIP):
+            return None
+        if section == CLUSTER_COLUMN:
+            return "Cluster" if role == DISPLAY else None
+        column = self.table.columns[section - 1]
+        if role == TOOLTIP:
+            return text.tip(column.name, f"Read as {column.kind}; {column.missing:,} missing.")
+        return text.shortened(column.name, 60)
+
+    def data(self, index: Any, role: int = DISPLAY) -> Any:
+        if role == ALIGNMENT:
+            return self._alignment(index.column())
+        if role == DISPLAY:
+            return self.cell(index.row(), index.column())[:_LONGEST_SHOWN]
+        if role == TOOLTIP:
+            return text.tip(self._tip(index.row(), index.column()))
+        if role == FOREGROUND and self.table and index.column() != CLUSTER_COLUMN:
+            numbers = self.table.columns[index.column() - 1].numbers
+            if numbers is not None and np.isnan(numbers[self.order[index.row()]]):
+                return QColor(theme.colors().faint)
+        return None
+
+    def cluster(self, line: int) -> int:
+        return int(self.result.labels[self.order[line]]) if self.result else -1
+
+    def cell(self, line: int, section: int) -> str:
+        if self.table is None:
+            return ""
+        if section == CLUSTER_COLUMN:
+            cluster = self.cluster(line)
+            return self.result.names[cluster] if self.result and cluster >= 0 else self._note(line)
+        page, place = divmod(line, _PAGE)
+        if (page, section) not in self._pages:
+            if len(self._pages) > _PAGES_KEPT:
+                self._pages.clear()
+            rows = self.order[page * _PAGE : (page + 1) * _PAGE]
+            self._pages[page, section] = self.table.columns[section - 1].texts(rows)
+        return self._pages[page, section][place]
+
+    def _note(self, line: int) -> str:
+        return self.result.prepared.notes.text(int(self.order[line])) if self.result else ""
+
+    def _tip(self, line: int, section: int) -> str:
+        words = self.cell(line, section)
+        if section == CLUSTER_COLUMN:
+            return "\n".join(filter(None, dict.fromkeys([words, self._note(line)])))
+        return words[:2_000] if len(words) > 24 else ""
+
+    def _alignment(self, section: int) -> Any:
+        columns = self.table.columns if self.table else ()
+        return RIGHT if section and columns[section - 1].kind == "number" else LEFT
+
+
+class _Chips(QStyledItemDelegate):
+    def initStyleOption(self, option: Any, index: Any) -> None:
+        super().initStyleOption(option, index)
+        option.text = ""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Any) -> None:
+        super().paint(painter, option, index)
+        model, line, colors = index.model(), index.row(), theme.colors()
+        room, cluster = option.rect.adjusted(4, 0, -4, 0), model.cluster(line)
+        if cluster >= 0:
+            chip = QRectF(room.left(), room.center().y() - _CHIP / 2 + 1, _CHIP, _CHIP)
+            draw_chip(painter, chip, cluster, cluster)
+            room.setLeft(room.left() + _CHIP + 6)
+        painter.setPen(QColor(colors.text if cluster >= 0 else colors.muted))
+        words = " ".join(model.cell(line, CLUSTER_COLUMN).split())
+        painter.drawText(room, LEFT, option.fontMetrics.elidedText(words, ELIDE, room.width()))
+
+
+class RowsView(QTableView):
+    too_much_to_copy = Signal()
+
+    def __init__(self, name: str) -> None:
+        super().__init__(wordWrap=False)
+        self.setAccessibleName(name)
+        self.setTabKeyNavigation(False)
+        self.rows = RowsModel(self)
+        self.setModel(self.rows)
+        self.setItemDelegateForColumn(CLUSTER_COLUMN, _Chips(self))
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            # A header that shares the view's selection scans every row after Select All.
+            header.setSelectionModel(QItemSelectionModel(self.rows, header))
+        self.horizontalHeader().setTextElideMode(ELIDE)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
+
+    def show_rows(self, table: Table | None, result: Result | None, order: Ints) -> None:
+        """Columns are sized once for a table, from its first lines."""
+        old = self.rows.table
+        same = table and old and table.columns[0].cells is old.columns[0].cells
+        widths = [self.columnWidth(i) for i in range(self.rows.columnCount())] if same else []
+        self.rows.show_rows(table, result, order)
+        for section, width in enumerate(widths or self._measured_widths()):
+            self.setColumnWidth(section, width or 200)
+        self.setColumnHidden(CLUSTER_COLUMN, result is None)
+
+    def selected_rows(self) -> Ints:
+        """From the selection's ranges; `selectedRows` would make an object for each."""
+        ranges = self.selectionModel().selection().toList()
+        spans = [self.rows.order[span.top() : span.bottom() + 1] for span in ranges]
+        return np.concatenate([self.rows.order[:0], *spans])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self._copy()
+        else:
+            super().keyPressEvent(event)
+
+    def _copy(self) -> None:
+        if table := self.rows.table:
+            rows = self.selected_rows()
+            if len(rows) * len(table.columns) > MOST_CELLS_COPIED:
+                self.too_much_to_copy.emit()
+                return
+            cells = ([column.name, *column.texts(rows)] for column in table.columns)
+            QApplication.clipboard().setText(text.tab_separated(zip(*cells, strict=True)))
+
+    def _measured_widths(self) -> list[int]:
+        advance, model = self.fontMetrics().horizontalAdvance, self.rows
+        lines = range(min(model.rowCount(), 12))
+        widths = [200]
+        for section in range(1, min(model.columnCount(), _COLUMNS_MEASURED)):
+            cells = max((advance(model.cell(line, section)[:60]) for line in lines), default=0)
+            header = advance(model.headerData(section, HORIZONTAL)) + 14
+            widths.append(min(_WIDEST, max(cells, header, 30) + 20))
+        return widths

@@ -1,0 +1,109 @@
+"""Every cluster with its rules, as a list to pick a cluster from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QKeySequence, QPainter
+from PySide6.QtWidgets import (
+    QApplication,
+    QListView,
+    QListWidget,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
+
+from kmeans_core.insight.rules import Rule
+from kmeans_core.result import Result
+from kmeans_core.wording import counted
+from kmeans_gui import text, theme
+from kmeans_gui.grids import rules_in_words
+from kmeans_gui.widgets.controls import draw_chip
+from kmeans_gui.widgets.grid_view import CHIP, ELIDE, LEFT, RIGHT
+
+_WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignLeft
+_INDENT, _PADDING = CHIP + 12, 5
+
+
+class _Entry(QStyledItemDelegate):
+    def __init__(self, view: "RuleList") -> None:
+        super().__init__(view)
+        self._view = view
+
+    def initStyleOption(self, option: Any, index: Any) -> None:
+        super().initStyleOption(option, index)
+        option.text = ""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Any) -> QSize:
+        boxes = self._boxes(option, index.row())
+        return QSize(100, (boxes[-1][0].bottom() if boxes else CHIP + _PADDING) + _PADDING + 1)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Any) -> None:
+        super().paint(painter, option, index)
+        cluster, colors = index.row(), theme.colors()
+        name, size = self._view.titles[cluster]
+        painter.save()
+        painter.translate(option.rect.topLeft())
+        draw_chip(painter, QRectF(6, _PADDING, CHIP, CHIP), cluster, cluster)
+        for box, words, minor in self._boxes(option, cluster):
+            painter.setPen(QColor(colors.muted if minor else colors.text))
+            painter.drawText(box, _WRAPPED, words)
+        title = QRect(_INDENT, _PADDING, option.rect.width() - _INDENT - 8, CHIP)
+        painter.setPen(QColor(colors.muted))
+        painter.drawText(title, RIGHT, size)
+        title.setWidth(title.width() - option.fontMetrics.horizontalAdvance(size) - 8)
+        bold = QFont(option.font)
+        bold.setWeight(QFont.Weight.DemiBold)
+        painter.setFont(bold)
+        painter.setPen(QColor(colors.text))
+        painter.drawText(title, LEFT, painter.fontMetrics().elidedText(name, ELIDE, title.width()))
+        painter.restore()
+
+    def _boxes(self, option: QStyleOptionViewItem, cluster: int) -> list[tuple[QRect, str, bool]]:
+        """Each paragraph under the title: its place, its words, and whether it is minor."""
+        boxes, top = [], CHIP + _PADDING + 2
+        width = self._view.viewport().width() - _INDENT - 8
+        for rule in self._view.rules[cluster]:
+            for words, minor in zip(rule, (False, True), strict=True):
+                room = QRect(_INDENT, top, width, 10_000)
+                room.setHeight(option.fontMetrics.boundingRect(room, _WRAPPED, words).height())
+                boxes.append((room, words, minor))
+                top += room.height()
+        return boxes
+
+
+class RuleList(QListWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Clusters and their rules")
+        self.titles: list[tuple[str, str]] = []
+        self.rules: list[list[tuple[str, str]]] = []
+        self.setItemDelegate(_Entry(self))
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setWordWrap(True)  # makes the view ask for the heights again when its width changes
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def show_rules(
+        self, result: Result, rules: Sequence[Sequence[Rule]] | None, cluster: int
+    ) -> None:
+        """`rules` is None while they are being worked out."""
+        self.blockSignals(True)
+        self.clear()
+        self.titles = [
+            (text.shortened(name, 120), counted(size, "row"))
+            for name, size in zip(result.names, result.sizes, strict=True)
+        ]
+        self.rules = [rules_in_words(own) for own in rules] if rules else [[]] * result.k
+        for number, (name, _) in enumerate(self.titles):
+            said = (f"{rule}. {figures}" for rule, figures in self.rules[number])
+            self.addItem("\n".join([f"{number + 1} {name}", *said]))
+        self.setCurrentRow(cluster)
+        self.blockSignals(False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            lines = (line for i in range(self.count()) for line in self.item(i).text().split("\n"))
+            QApplication.clipboard().setText(text.tab_separated([line] for line in lines))
+        else:
+            super().keyPressEvent(event)

@@ -1,0 +1,33 @@
+"""The status bar: what is going on, how far it is, and Cancel."""
+
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from kmeans_gui.document import Document
+from kmeans_gui.widgets.controls import OneLine, tool_button
+
+
+class Status(QStatusBar):
+    def __init__(self, document: Document) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._jobs = document.jobs
+        self.stage = OneLine(role="muted")
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setAccessibleName("Progress")
+        self.bar.setFixedWidth(140)
+        self.cancel = tool_button("Cancel", document.cancel, role="link", tip="Stop this (Esc)")
+        self.setContentsMargins(12, 0, 8, 0)
+        for widget in (self.bar, self.cancel):
+            self.addWidget(widget)
+        self.addWidget(self.stage, 1)
+        self.setFixedHeight(self.cancel.sizeHint().height() + 6)
+        self._jobs.ticked.connect(self._show)
+        self._show()
+
+    def _show(self) -> None:
+        job = self._jobs.announced
+        self.bar.setVisible(job is not None)
+        self.cancel.setVisible(job is not None)
+        self.stage.say(job.stage if job else "")
+        if job:
+            self.bar.setRange(0, 0 if job.fraction is None else 1000)
+            self.bar.setValue(round(1000 * (job.fraction or 0)))

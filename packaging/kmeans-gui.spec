@@ -1,0 +1,91 @@
+# PyInstaller's recipe for all three systems. Run it through packaging/build.py.
+import re
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+
+from kmeans_core.tables.options import READ_SUFFIXES
+
+ROOT = Path(SPECPATH).parent
+ASSETS = ROOT / "build" / "assets"
+VERSION = version("kmeans-studio")
+
+# What the libraries bring along and the app never loads. The virtual keyboard is also GPL only.
+UNUSED_FILES = re.compile(
+    r"virtualkeyboard|Qt6?(Qml|Quick|Pdf|EglFS|EglFs)|Qt/translations|PySide6/translations"
+    r"|plugins/(egldeviceintegrations|generic|tls|networkinformation)/|libqgtk3"
+    r"|platforms/libq(eglfs|linuxfb|minimal|vkkhrdisplay|vnc)"
+    r"|pyarrow/(include|includes|src|tests)/|arrow_(python_)?(flight|substrait)|\.(pyx|pxd|pxi|pyi)$"
+    r"|sklearn/datasets/(data|descr|images)/"
+)
+UNUSED_MODULES = [
+    "duckdb", "faiss", "hypothesis", "IPython", "matplotlib", "mypy", "openpyxl", "pyarrow.flight",
+    "pyarrow.substrait", "pyarrow.tests", "pyarrow._flight", "pyarrow._substrait", "pygments",
+    "pyqtgraph.examples", "pyqtgraph.opengl", "PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick",
+    "pytest", "setuptools", "tkinter",
+]  # fmt: skip
+
+analysis = Analysis(
+    [str(ROOT / "packaging" / "launch.py")],
+    pathex=[str(ROOT), str(ROOT / "core")],
+    datas=[
+        (str(ROOT / "resources"), "kmeans_resources"),
+        (str(ROOT / "docs"), "kmeans_manual"),
+        *collect_data_files("chardet"),
+        *copy_metadata("kmeans-studio"),
+    ],
+    # These are imported by name, or from compiled code, where PyInstaller cannot see it.
+    hiddenimports=[name for package in ("chardet", "pyreadstat", "sqlglot") for name in collect_submodules(package)],
+    excludes=UNUSED_MODULES,
+)
+binaries, datas = (
+    [entry for entry in entries if not UNUSED_FILES.search(Path(entry[0]).as_posix())]
+    for entries in (analysis.binaries, analysis.datas)
+)
+archive = PYZ(analysis.pure)
+icon = {"win32": str(ASSETS / "icon.ico"), "darwin": str(ASSETS / "icon.icns")}.get(sys.platform)
+
+
+def windows_version():
+    from PyInstaller.utils.win32 import versioninfo as info
+
+    numbers = (*map(int, VERSION.split(".")), 0)
+    strings = {"ProductName": "K-Means Studio", "FileDescription": "K-Means Studio", "ProductVersion": VERSION}
+    table = info.StringTable("040904B0", [info.StringStruct(*pair) for pair in strings.items()])
+    return info.VSVersionInfo(info.FixedFileInfo(numbers, numbers), [info.StringFileInfo([table])])
+
+
+programs = [
+    EXE(
+        archive, analysis.scripts, name=name, console=console, icon=icon, exclude_binaries=True,
+        version=windows_version() if sys.platform == "win32" else None,
+    )
+    # The last one decides whether macOS takes the app for a windowed one.
+    for name, console in (("kmeans-cli", True), ("kmeans-gui", False))
+]  # fmt: skip
+folder = COLLECT(*programs, binaries, datas, name="kmeans-gui")
+
+if sys.platform == "darwin":
+    kinds = {"Owner": [".kmeans", ".kmodel"], "Alternate": READ_SUFFIXES}
+    BUNDLE(
+        folder,
+        [(f"licenses/{file.name}", str(file), "DATA") for file in (ASSETS / "licenses").iterdir()],
+        name="K-Means Studio.app",
+        icon=icon,
+        version=VERSION,
+        bundle_identifier="org.kmeans-studio.app",
+        info_plist={
+            "CFBundleExecutable": "kmeans-gui",
+            "NSHighResolutionCapable": True,
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeExtensions": [suffix.lstrip(".") for suffix in suffixes],
+                    "CFBundleTypeRole": "Editor",
+                    "LSHandlerRank": rank,
+                }
+                for rank, suffixes in kinds.items()
+            ],
+        },
+    )

@@ -1,0 +1,13 @@
+"""Both programs of the bundle are this script; the program's name says which it is."""
+
+import sys
+from pathlib import Path
+
+if Path(sys.executable).stem == "kmeans-cli":
+    from kmeans_gui.cli import main as cli
+
+    sys.exit(cli.main())
+
+from kmeans_gui import app
+
+sys.exit(app.main())

@@ -6,15 +6,24 @@ column may hold cells of several types: it is then `MIXED`, each cell's text bes
 
 from collections.abc import Iterator
 from enum import IntEnum
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_core.arrays import Ints, Mask
-from kmeans_core.tables.bridge import from_bytes, from_numpy, from_texts, scalar, to_bytes, to_numpy, whole
+from kmeans_core.tables.bridge import (
+    from_bytes,
+    from_numpy,
+    from_texts,
+    scalar,
+    to_bytes,
+    to_numpy,
+    whole,
+)
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 MIXED = pa.struct([("cell_text", pa.string()), ("cell_type", pa.int8())])
 WINDOW_ROWS = 65_536  # few enough to stay in the cache and to answer Cancel at once
 _WINDOW_BYTES = 16 << 20

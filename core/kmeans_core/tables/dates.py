@@ -33,7 +33,7 @@ _DATE = (
 )
 _LAST_SHORT_YEAR = 49  # 49 is 2049 and 50 is 1950
 _TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
-_EXCEL_1970 = 25_569
+EXCEL_1970 = 25_569
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 and 9999
 
 
@@ -61,9 +61,9 @@ def numbers_as_dates(values: Floats) -> Floats:
     digits = np.where((values >= 1) & (values < 1e8), values, 0).astype(np.int64)
     one = np.ones_like(digits)
     readings = {
-        1e3: np.nan,
+        1e3: np.full(len(values), np.nan),
         2200: _days(digits, one, one),
-        1e5: values - _EXCEL_1970,
+        1e5: values - EXCEL_1970,
         1e8: _days(digits // 10_000, digits // 100 % 100, digits % 100),
         1e11: values / _TICKS_A_DAY["s"],
         1e14: values / _TICKS_A_DAY["ms"],

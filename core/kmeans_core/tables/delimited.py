@@ -34,7 +34,7 @@ def read_delimited(
     progress: Progress,
 ) -> Source:
     """`fraction` says how much of the file `stream` has used up."""
-    source = Source(name, found=ReadOptions(encoding=options.encoding or "utf-8"))
+    source = Source(name, found=ReadOptions(encoding=options.encoding or "utf-8"), streams=True)
     portions = _as_utf8(iter(partial(stream.read, BLOCK_BYTES), b""), options.encoding, source)
     head = next(portions, b"").removeprefix(codecs.BOM_UTF8)
     separator = options.separator

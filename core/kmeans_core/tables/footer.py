@@ -27,7 +27,7 @@ def footer_start(rows: Rows, used: Mask, valued: Mask) -> int:
     """The first of a table's last `rows` that is no longer data, or their count."""
     start = len(rows)
     counts = rows.filled.sum(axis=1)
-    has_values = (rows.values & valued).any(axis=1)
+    has_values = (rows.values & valued).sum(axis=1)
     few = max(used.sum() / 2, 2 if used.sum() > 2 and valued.any() else 1)
     for row in range(len(rows) - 1, 0, -1):
         if not counts[row] or _is_total(rows, row, valued) or _is_note(rows, row, valued, few):
@@ -85,12 +85,10 @@ def _is_total(rows: Rows, row: int, valued: Mask) -> bool:
         adds_up = np.isclose(total, sums, rtol=1e-3) & (sums != 0)
         # These may be only the last rows of many, so a total may be more than their sum.
         covers = adds_up | ((total > sums) & (sums > 0) & (len(rows) >= TAIL_ROWS))
+        too_small = (total < np.nan_to_num(amounts).max(axis=0)).all() and not (amounts < 0).any()
         if unlabelled:
             if covers.all() and (adds_up.all() or (len(total) > 1 and (total > sums).all())):
                 return True
-        elif covers.any():
+        elif covers.any() or (_ONLY_TOTAL.fullmatch(label) and len(set(labels)) == 1 and not too_small):
             return True
-        elif _ONLY_TOTAL.fullmatch(label) and len(set(labels)) == 1:
-            if not (total < np.nan_to_num(amounts).max(axis=0)).all() or (amounts < 0).any():
-                return True
     return False

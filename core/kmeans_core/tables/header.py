@@ -58,7 +58,7 @@ class _Search:
         if not self.valued.any():
             plain = (row for row in filled if self._is_wide(row) and not self.rows.is_remark(row))
             return next(plain, filled[0]), 0
-        first, candidates = self._after_preamble(), []
+        first, candidates = self._after_preamble(), list[int]()
         for row in (row for row in filled if row >= first):
             if self._is_data(row, bool(candidates)):
                 if candidates:
@@ -163,7 +163,9 @@ class _Search:
         named = (self.rows.filled[row] & self.used).sum()
         lone_title = self.width > 1 and not self.rows.filled[row, 1:].any()
         is_sparse_data = self.values[row].any() and (self._is_aside(row) or not self._is_wide(row))
-        no_names = not (self.words[row].any() or self.values[row].any())
+        # With no name over any number, it takes two others and no "NA" to make a header.
+        over_numbers = self.words[row].any() or self.values[row].any()
+        no_names = not over_numbers and (named < 2 or (self.rows.filled[row] & self.valued).any())
         return bool(named >= self.width / 3 and not (lone_title or is_sparse_data or no_names))
 
     def _merit(self, row: int) -> tuple[int, ...]:

@@ -175,7 +175,13 @@ def columns_to_keep(
     for column in set(range(grid.num_columns)) - keep:
         rows = filled_rows(grid.column(column))
         beside = named and column > named[-1] and len(rows) <= max(1, grid.num_rows // 10)
-        if len(rows) and beside and grid.num_rows > 3 and not keep_all and _apart(grid, column, named):
+        if (
+            len(rows)
+            and beside
+            and grid.num_rows > 3
+            and not keep_all
+            and _apart(grid, column, named)
+        ):
             notes[column] = rows
         elif len(rows):
             keep.add(column)
@@ -184,8 +190,7 @@ def columns_to_keep(
         example = shortened(as_text(take(grid.column(column), rows[:1]))[0].as_py())
         every = np.unique(np.concatenate(list(notes.values())))
         text = (
-            f"Notes beside the table, in {counted(len(every), 'row')}, "
-            f'are left out ("{example}").'
+            f'Notes beside the table, in {counted(len(every), "row")}, are left out ("{example}").'
         )
         source.note(Notice("side-notes", text, (_BRING_BACK,), tuple(every.tolist())))
     return sorted(keep)

@@ -29,7 +29,9 @@ def check_size(name: str, rows: float, columns: int, cell_bytes: float, memory: 
     elif cell_bytes > BYTES:
         cause = f"its cells take over {BYTES >> 30} GB"
     elif needed > memory:
-        cause = f"it needs about {needed / 2**30:.1f} GB of memory and {memory / 2**30:.1f} are free"
+        cause = (
+            f"it needs about {needed / 2**30:.1f} GB of memory and {memory / 2**30:.1f} are free"
+        )
     else:
         return
     fitting = int(rows * min(memory / needed, BYTES / max(cell_bytes, 1)) / 4)

@@ -19,6 +19,8 @@ UNIT = (
     r"(?:[%‰]|°[CF]?|[kmµμn]?g|[kcmµμn]m|m|[mdc]?[lL]|lbs?|oz|ft|in|mi|km/h|mph|m/s|[kMG]?Wh?"
     r"|[kMGT]B|[kMG]?Hz|k?cal|k?Pa|mmHg|bpm|ppm|ms|sec|min|h|hrs?|yrs?|(?:day|week|month|year)s?)"
 )
+# Digits that a number would not give back: 00731, or more than a spreadsheet keeps.
+NOT_AN_AMOUNT = r"^\s*0\d|^[^\d.,]*\d{16}"
 _MINUS = "-−–"
 _GROUP_MARKS = " \u00a0\u202f\u2009'’"
 _OTHER_MARK = {".": ",", ",": "."}

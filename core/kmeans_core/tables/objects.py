@@ -22,16 +22,18 @@ _TYPES: dict[type, int] = {
 }
 
 
-def mixed_cells(values: Sequence[Any]) -> pa.Array:
+def mixed_cells(values: Sequence[Any], precision: type = np.float64) -> pa.Array:
     present = {kind: int(_TYPES.get(kind, CellType.TEXT)) for kind in set(map(type, values))}
     types = np.frombuffer(bytes(map(present.__getitem__, map(type, values))), np.int8)
     is_number = types == CellType.NUMBER
     if is_number.all():
-        return mixed(as_text(from_numpy(np.array(values, float))), types)
+        return mixed(as_text(from_numpy(np.array(values, precision))), types)
     objects = np.array(values, object)
-    numbers = np.full(len(values), np.nan)
+    numbers: np.ndarray = np.full(len(values), np.nan, precision)
     numbers[is_number] = objects[is_number]
-    others = from_texts([text if type(text) is str else _spell(text) for text in objects[~is_number]])
+    others = from_texts(
+        [text if type(text) is str else _spell(text) for text in objects[~is_number]]
+    )
     texts = pc.replace_with_mask(as_text(from_numpy(numbers)), from_numpy(~is_number), others)
     return mixed(texts, types)
 

@@ -1,6 +1,7 @@
 """Opens tables: format, then layout, then styles, then values."""
 
 import io
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from os import PathLike
@@ -72,7 +73,7 @@ def read_batches(
     """
     with open_source(Path(path), options, progress) as source:
         reader = _Reader(source, Path(path), options, progress)
-        batches = reader.batches(BATCH_BYTES)
+        batches = reader.batches(BATCH_BYTES if source.streams else math.inf)
         table = reader.table(next(batches))
         for grid in batches:
             yield table
@@ -113,7 +114,7 @@ class _Reader:
         text = f"This is a random sample of {table.n_rows:,} of the file's {source_rows:,} rows."
         return replace(table, notices=(Notice("sample", text), *notices), source_rows=source_rows)
 
-    def batches(self, least_bytes: int) -> Iterator[pa.Table]:
+    def batches(self, least_bytes: float) -> Iterator[pa.Table]:
         """The rows of data in at least one batch, none of them empty."""
         held, size, any_rows = [], 0, False
         for grid in self.grids:
@@ -175,12 +176,16 @@ class _Reader:
 def _sampled(grids: Iterable[pa.Table], size: int) -> tuple[pa.Table, int]:
     """The rows with the lowest of a random key each, in the file's order, and the count of all."""
     random = np.random.default_rng(0)
-    held, keys, highest, n_rows = [], [], 1.0, 0
+    held: list[pa.Table] = []
+    keys: list[np.ndarray] = []
+    highest, n_rows = 1.0, 0
 
     def thin_out() -> float:
         every = np.concatenate(keys)
         limit = np.partition(every, size)[size] if len(every) > size else highest
-        held[:] = [grid.filter(from_numpy(key < limit)) for grid, key in zip(held, keys, strict=True)]
+        held[:] = [
+            grid.filter(from_numpy(key < limit)) for grid, key in zip(held, keys, strict=True)
+        ]
         keys[:] = [key[key < limit] for key in keys]
         return float(limit)
 

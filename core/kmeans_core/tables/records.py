@@ -78,7 +78,9 @@ def split(block: pa.Buffer, separator: str, width: int, most_columns: int) -> pa
             return csv.read_csv(
                 block,
                 csv.ReadOptions(column_names=names, use_threads=False, block_size=block.size + 1),
-                csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, pad_short_rows=True),
+                csv.ParseOptions(
+                    delimiter=separator, ignore_empty_lines=False, pad_short_rows=True
+                ),
                 csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
             )
         except pa.ArrowInvalid as error:

@@ -1,4 +1,4 @@
-"""A few rows from the top or the bottom of a sheet, as the search for the table's edges sees them."""
+"""A few rows from the top or the bottom of a sheet, for finding the table's edges."""
 
 import re
 from dataclasses import dataclass

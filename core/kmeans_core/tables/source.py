@@ -28,6 +28,7 @@ class Source:
     sheets: tuple[str, ...] = ()
     notices: list[Notice] = field(default_factory=list)
     fraction: float = 1.0  # of the file that the grids so far cover
+    streams: bool = False  # whether the first grid's types hold for all
     rows_skipped: int = 0  # above the first grid
 
     def note(self, notice: Notice) -> None:
@@ -46,8 +47,7 @@ def stacked(grids: Sequence[pa.Table]) -> pa.Table:
 
 def damaged(name: str, form: str) -> UserError:
     return UserError(
-        f"{name} is damaged or cut short: it is not a whole {form} file. "
-        "Download or save it again."
+        f"{name} is damaged or cut short: it is not a whole {form} file. Download or save it again."
     )
 
 

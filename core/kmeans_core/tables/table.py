@@ -128,8 +128,8 @@ class Column:
             style = replace(style, from_numbers=True)
         column = replace(self, style=style)
         if column.kind != self.kind and column.numbers is not None:
-            strays = column.strays() if column.missing == len(self.cells) else []
-            if len(strays):
+            strays = column.strays()
+            if len(strays) and column.missing == len(self.cells):
                 raise UserError(
                     f"{self.name} cannot be read as {style.kind}s: it holds cells such as "
                     f'"{shortened(self.texts(strays[:1])[0])}". Choose another kind.'

@@ -30,6 +30,7 @@ MISSING_WORDS = (
     *("not available", "not applicable", "-", "--", "---", "–", "—", ".", "..", "...", "…", "?"),
     *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!"),
     *("#calc!", "#nv", "#wert!", "#zahl!", "#bezug!", "#n/d", "#valeur!", "#¡valor!", "#error!"),
+    *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"),  # Stata's and SAS's
 )
 YES_WORDS = ("yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "sí", "si", "sim")
 NO_WORDS = ("no", "n", "false", "f", "nein", "falsch", "non", "faux", "não", "nee")

@@ -17,7 +17,7 @@ from kmeans_core.tables import limits
 from kmeans_core.tables.numerals import numeral
 from kmeans_core.tables.objects import mixed_cells
 from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions
-from kmeans_core.tables.source import Source, awaited, damaged, grid_of, stacked
+from kmeans_core.tables.source import Source, awaited, damaged, grid_of
 from kmeans_core.wording import listed
 
 _CELLS_AT_ONCE = 50_000
@@ -85,17 +85,15 @@ def _holds_a_table(sheet: Any) -> bool:
 
 
 def _grids(sheet: Any, progress: Progress) -> Iterator[pa.Table]:
-    """One grid of the whole sheet, so that each column gets one type."""
     if not sheet.height or not sheet.width:
         return
-    rows, parts = sheet.iter_rows(preserve_errors=True), []
+    rows = sheet.iter_rows(preserve_errors=True)
     while some := list(islice(rows, max(_CELLS_AT_ONCE // sheet.width, 200))):
         columns = []
         for values in zip(*some, strict=True):
             progress.check()
             columns.append(mixed_cells(values))
-        parts.append(grid_of(columns))
-    yield stacked(parts)
+        yield grid_of(columns)
 
 
 def _check_archive(path: Path, progress: Progress) -> None:
@@ -106,9 +104,7 @@ def _check_archive(path: Path, progress: Progress) -> None:
     with zipfile.ZipFile(path) as archive:
         parts = archive.infolist()
         if not any(part.filename.lower().startswith(_MARKS_OF_A_WORKBOOK) for part in parts):
-            raise UserError(
-                f"{path.name} is a zip archive, not a workbook. Unpack it, and open the table in it."
-            )
+            raise UserError(f"{path.name} is a zip archive, not a workbook. Unpack it first.")
         largest = max(part.file_size for part in parts)
         if largest > limits.WORKBOOK_BYTES or 3 * largest > limits.free_memory():
             raise UserError(
@@ -126,7 +122,9 @@ def _check_extent(name: str, sheet: IO[bytes], progress: Progress) -> None:
     declared = _DIMENSION.findall(portion)
     if not declared or _area(declared) <= limits.WORKBOOK_CELLS:
         return
-    corners: list[tuple[bytes, bytes]] = []  # the declared extent also counts cells that are only formatted
+    corners: list[
+        tuple[bytes, bytes]
+    ] = []  # the declared extent also counts cells that are only formatted
     while portion:
         progress.check()
         corners = [_corner([*corners, *_FILLED_CELL.findall(portion)])]

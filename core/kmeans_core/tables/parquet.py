@@ -1,0 +1,99 @@
+"""Reads and writes Parquet."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kmeans_core.notices import Notice, UserError
+from kmeans_core.progress import Progress
+from kmeans_core.tables.bridge import from_numpy, matches
+from kmeans_core.tables.cells import MIXED, Cells, as_text, is_blank, pieces, storable
+from kmeans_core.tables.numerals import NOT_AN_AMOUNT, read_numbers
+from kmeans_core.tables.outgoing import Batch
+from kmeans_core.tables.source import Source, damaged, grid_of
+from kmeans_core.tables.table import Column
+
+_CELLS_AT_ONCE = 1_000_000
+_FEWEST_ROWS = 1_000
+
+
+def read_parquet(name: str, file: IO[bytes]) -> Source:
+    def refusal(error: Exception) -> UserError:
+        if "crypt" in str(error).lower():
+            return UserError(f"{name} is encrypted. Save a copy that is not, and open that.")
+        return damaged(name, "Parquet")
+
+    try:
+        parquet = pq.ParquetFile(file, buffer_size=1 << 18, pre_buffer=False)
+        schema = parquet.schema_arrow
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise refusal(error) from None
+
+    def grids() -> Iterator[pa.Table]:
+        done = 0
+        try:
+            for batch in parquet.iter_batches(_rows_at_once(len(schema))):
+                batch.validate(full=True)
+                done += batch.num_rows
+                source.fraction = done / max(parquet.metadata.num_rows, done, 1)
+                yield grid_of([storable(column) for column in batch.columns])
+        except (pa.ArrowException, OSError) as error:
+            raise refusal(error) from None
+
+    source = Source(name, grids(), schema.names, streams=True)
+    return source
+
+
+def write_parquet(batches: Iterable[Batch], path: Path, progress: Progress) -> list[Notice]:
+    with ExitStack() as stack:
+        file, writer = stack.enter_context(path.open("wb")), None
+        for batch in batches:
+            names = batch.headers
+            if "" in names or len(set(names)) < len(names):  # no program could read them back
+                names = [*(column.name for column in batch.table.columns), *batch.added]
+            columns = [_typed(column, batch, progress) for column in batch.table.columns]
+            rows = pa.Table.from_arrays([*columns, *map(storable, batch.added.values())], names)
+            if writer is None:
+                repeating = [f.name for f in rows.schema if not pa.types.is_floating(f.type)]
+                writer = pq.ParquetWriter(file, rows.schema, use_dictionary=repeating)
+                stack.enter_context(writer)
+            step = _rows_at_once(len(names))
+            for start in range(0, rows.num_rows, step):
+                batch.report(progress, start)
+                writer.write_table(rows.slice(start, step))
+    return []
+
+
+def _rows_at_once(width: int) -> int:
+    return max(_CELLS_AT_ONCE // max(width, 1), _FEWEST_ROWS)
+
+
+def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:
+    """A text file's numbers become numbers if no cell of the column says more than its value.
+
+    A stream keeps them as text, since it cannot know its later cells.
+    """
+    cells = column.cells
+    if cells.type == MIXED:
+        return pa.chunked_array([as_text(piece) for _, piece in pieces(cells)])
+    if not (batch.is_whole and batch.table.reading.separator and column.kind == "number"):
+        return cells
+    decimal, parts, fractions = column.style.decimal, [], False
+    for _, piece in pieces(cells):
+        progress.check()
+        texts = as_text(piece)
+        values = read_numbers(texts, decimal)
+        gaps = np.isnan(values)
+        if (
+            not is_blank(texts.filter(from_numpy(gaps))).all()
+            or matches(texts, NOT_AN_AMOUNT).any()
+        ):
+            return cells
+        fractions = fractions or bool(matches(texts, rf"[{decimal}eEiI]").any())
+        parts.append(from_numpy(values, gaps))
+    return pa.chunked_array(parts).cast(pa.float64() if fractions else pa.int64(), safe=False)

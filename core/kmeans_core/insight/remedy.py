@@ -1,20 +1,170 @@
-"""Notices when another distance or method would find better separated groups."""
+"""Notices when another distance or method would find clearly better separated groups.
+
+Each is tried on a sample, with NumPy alone, so that an ordinary table never loads scikit-learn.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
-from kmeans_core.insight.silhouette import silhouette
+from kmeans_core.insight.noise import smoothed
+from kmeans_core.methods.graph import crossing_share, embedded_clusters, nearest_neighbours
 from kmeans_core.methods.kmeans import quick_fit
+from kmeans_core.methods.learned import learn
+from kmeans_core.methods.mixture import Mixture
+from kmeans_core.methods.spread import cluster_centers, covariance, distinct_rows
 from kmeans_core.notices import Fix, Notice
+from kmeans_core.parallel import one_blas_thread
 from kmeans_core.prepare.decorrelate import decorrelating_matrix
 from kmeans_core.progress import SILENT, Progress
 
+SAMPLE = 1_000
+_FEWEST_ROWS, _MOST_COLUMNS, _MOST_K = 60, 20, 10
+_OTHER_KS = (5, 4, 3, 2)
+_LEAST_SHARE = 0.04  # of the rows: in each group found, and among those that change group
+_MOST_DOUBT = 0.02  # the chance that a row belongs to another group
+_MOST_CROSSING = 0.003  # the share of neighbours that the groups part
+_CLEARLY = 2  # times better
 
+_TILTED = "The groups look long and tilted, and round clusters cut across them."
+_REMEDIES = {
+    "decorrelated": ("distance", _TILTED, "Decorrelate"),
+    "learned": ("distance", _TILTED, "Learn the distance"),
+    "mixture": (
+        "method",
+        "The groups differ in shape or spread, and round clusters misplace their borders.",
+        "Use a mixture",
+    ),
+    "spectral": (
+        "method",
+        "The groups look curved, and round clusters cut across them.",
+        "Use spectral clustering",
+    ),
+}
+
+
+@one_blas_thread()
 def suggest_remedy(
     points: Floats, labels: Ints, seed: int, progress: Progress = SILENT
 ) -> Notice | None:
-    rows = sample_rows(len(points), 1_000, seed)
-    white = points[rows] @ decorrelating_matrix(points[rows])
-    other = quick_fit(white, len(set(labels[rows])), seed, progress=progress).labels
-    if silhouette(white, other, seed).overall < silhouette(white, labels[rows], seed).overall + 0.1:
+    """`labels` are those of plain k-means. The fix also sets the k that it was tried with."""
+    rows = sample_rows(len(points), SAMPLE, seed)
+    sample, own_k = points[rows], int(labels.max()) + 1
+    if not 1 < points.shape[1] <= _MOST_COLUMNS or len(distinct_rows(sample)) < _FEWEST_ROWS:
         return None
-    fix = Fix("Decorrelate", "recipe", {"distance": "decorrelated"})
-    return Notice("remedy", "The groups look tilted, and round clusters cut across them.", (fix,))
+    kept, smooth = smoothed(sample, seed, progress)
+    trial = _Trial(sample[kept], smooth, _without_holes(labels[rows[kept]]), seed, progress)
+    ks = list(dict.fromkeys([own_k, *_OTHER_KS] if 1 < own_k <= _MOST_K else _OTHER_KS))
+    for remedy, k in trial.remedies(ks):
+        setting, problem, label = _REMEDIES[remedy]
+        text = f"{problem} One click finds {k} well separated groups."
+        return Notice("remedy", text, (Fix(label, "recipe", {setting: remedy, "k": k}),))
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """Methods run on `sample`, as the fix would, and are judged on `smooth`, where steps vanish."""
+
+    sample: Floats
+    smooth: Floats
+    labels: Ints
+    seed: int
+    progress: Progress
+
+    def remedies(self, ks: list[int]) -> Iterator[tuple[str, int]]:
+        plain = {k: self._kmeans(self.sample, k) for k in ks}
+        white = self.smooth @ decorrelating_matrix(self.smooth)
+        now = _doubt(white, self.labels) if self.labels.any() else 1.0
+        yield from self._for_ellipses(plain, white, now)
+        if now > _MOST_DOUBT:
+            yield from self._for_curves(plain, white)
+
+    def _for_ellipses(
+        self, plain: dict[int, Ints], white: Floats, now: float
+    ) -> Iterator[tuple[str, int]]:
+        matrix = decorrelating_matrix(self.sample)
+        for k, round_labels in plain.items():
+            if len(white) < 10 * k * white.shape[1]:  # too few rows to trust each group's shape
+                continue
+            tried = {
+                "decorrelated": self._kmeans(self.sample @ matrix, k),
+                "learned": learn(self.sample, k, self.seed, matrix, 1, self.progress).labels,
+                "mixture": self._reshaped(white, round_labels),
+            }
+            doubts = {name: _doubt(white, found) for name, found in tried.items()}
+            before = min(_doubt(white, round_labels), now)
+            # The simplest remedy that does about as well as the best.
+            enough = min(_MOST_DOUBT, before / _CLEARLY, 1.3 * min(doubts.values()) + 0.001)
+            for name, found in tried.items():
+                if doubts[name] <= enough and self._is_news(found, round_labels, k):
+                    yield name, k
+
+    def _for_curves(self, plain: dict[int, Ints], white: Floats) -> Iterator[tuple[str, int]]:
+        neighbours = nearest_neighbours(self.smooth, self.progress)
+        if self.labels.any() and crossing_share(neighbours, self.labels) <= _MOST_CROSSING:
+            return
+        links = np.zeros((len(neighbours), len(neighbours)), np.float32)
+        np.put_along_axis(links, neighbours, 1, axis=1)
+        links += links.T
+        scale = links.sum(axis=1) ** -0.5
+        embedding = np.linalg.eigh(links * scale * scale[:, None])[1][:, ::-1].astype(float)
+        for k, round_labels in plain.items():
+            found = embedded_clusters(embedding, k, self.seed, self.progress)
+            crossing = crossing_share(neighbours, found)
+            before = crossing_share(neighbours, round_labels)
+            clean = crossing <= _MOST_CROSSING and before > 0.006 + 4 * crossing
+            # Ellipses that fit the groups would mean round clusters were merely joined up.
+            if (
+                clean
+                and _doubt(white, found) > 2 * _MOST_DOUBT
+                and self._is_news(found, round_labels, k)
+            ):
+                yield "spectral", k
+
+    def _is_news(self, found: Ints, round_labels: Ints, k: int) -> bool:
+        """Whether these are `k` sizeable groups that k-means does not find."""
+        counts = np.bincount(found * k + round_labels, minlength=k * k).reshape(k, k)
+        moved = len(found) - min(counts.max(axis=0).sum(), counts.max(axis=1).sum())
+        if min(counts.sum(axis=1).min(), moved) < _LEAST_SHARE * len(found):
+            return False
+        return not any(_is_heap(self.sample[found == i], self.sample[found != i]) for i in range(k))
+
+    def _kmeans(self, points: Floats, k: int) -> Ints:
+        return quick_fit(points, k, self.seed, progress=self.progress).labels
+
+    def _reshaped(self, white: Floats, labels: Ints) -> Ints:
+        """Roughly what a mixture makes of these clusters."""
+        for _ in range(20):
+            before = labels
+            labels = _without_holes(_gaussians(white, labels).assign(white, self.progress).labels)
+            if np.array_equal(before, labels):
+                break
+        return labels
+
+
+def _gaussians(white: Floats, labels: Ints) -> Mixture:
+    sizes, axes = np.bincount(labels), np.eye(white.shape[1])
+    shapes = [covariance(white[labels == i]) + axes / size / 10 for i, size in enumerate(sizes)]
+    return Mixture(cluster_centers(white, labels), sizes / len(labels), axes, np.array(shapes))
+
+
+def _doubt(white: Floats, labels: Ints) -> float:
+    """The chance that a row belongs elsewhere, averaged over the clusters, taken as Gaussians."""
+    labels = _without_holes(labels)
+    found = _gaussians(white, labels).assign(white)
+    assert found.probabilities is not None
+    doubts = np.where(found.labels == labels, 1 - found.probabilities, found.probabilities)
+    return float(np.mean(np.bincount(labels, doubts) / np.bincount(labels)))
+
+
+def _is_heap(members: Floats, others: Floats) -> bool:
+    """Whether one value sets the members apart, as a 0 that stands for "none" or "unknown" does."""
+    usual = np.quantile(members, 0.5, axis=0, method="lower")
+    return bool((np.mean(members == usual, axis=0) - np.mean(others == usual, axis=0)).max() > 0.5)
+
+
+def _without_holes(labels: Ints) -> Ints:
+    return np.unique(labels, return_inverse=True)[1]

@@ -7,43 +7,98 @@ import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
 from kmeans_core.insight.sampling import sample_by_cluster
+from kmeans_core.methods.coreset import coreset
 from kmeans_core.methods.kmeans import NearestCenter, quick_fit
 from kmeans_core.methods.labeller import Labeller
+from kmeans_core.methods.spread import distinct_rows, main_directions
+from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
 
-Refit = Callable[[Floats, int, int], Labeller]
+Refit = Callable[[Floats, int, int], Labeller]  # from points, k and a seed
+
+SAMPLE = 3_000
+_DRAWS, _DRAWS_BY_K = 12, 6
+_KEPT_BY_A_BOOTSTRAP = 0.632
 
 
 @dataclass(frozen=True)
 class Stability:
-    overall: float
+    """A cluster's overlap (Jaccard) with its best match after a redraw: 1 if it always returns."""
+
+    overall: float  # each cluster counts by its size
     per_cluster: tuple[float, ...]
 
 
+@one_blas_thread()
 def stability(
     points: Floats, labels: Ints, seed: int, progress: Progress = SILENT, refit: Refit | None = None
 ) -> Stability:
-    rows, _ = sample_by_cluster(labels, 2_000, seed)
-    sample, own, k = points[rows], labels[rows], int(labels.max()) + 1
-    rng, scores = np.random.default_rng(seed), []
-    for turn in range(8):
-        drawn = sample[rng.integers(len(sample), size=len(sample))]
-        if refit:
-            labeller = refit(drawn, k, turn)
-        else:
-            labeller = NearestCenter(quick_fit(drawn, k, turn, progress=progress).centers)
-        again = labeller.assign(sample).labels
-        both = np.bincount(own * k + again, minlength=k * k).reshape(k, k)
-        scores.append((both / (both.sum(0) + both.sum(1)[:, None] - both)).max(axis=1))
-    means = np.mean(scores, axis=0)
-    return Stability(float(means[own].mean()), tuple(means.tolist()))
+    """`refit` is for methods other than k-means."""
+    progress.report("Checking the stability")
+    k, rng = int(labels.max()) + 1, np.random.default_rng(seed)
+    if k == 1:
+        return Stability(1.0, (1.0,))
+    scored, weights = sample_by_cluster(labels, SAMPLE, seed)
+    if refit is None:
+        rows, pool_weights = coreset(points, 4 * SAMPLE, seed)
+        redraw = _kmeans_redraw(points[rows], pool_weights, k, rng, progress)
+    else:
+        redraw = _other_redraw(points, k, rng, refit)
+    sample = points[scored]
+    again = [redraw().assign(sample, progress).labels for _ in range(_DRAWS)]
+    return _agreement(labels[scored], again, weights)
 
 
+@one_blas_thread()
 def stability_by_k(
     points: Floats, k_max: int, seed: int, progress: Progress = SILENT
 ) -> dict[int, float]:
-    sample = points[sample_rows(len(points), 2_000, seed)]
-    return {
-        k: stability(sample, quick_fit(sample, k, seed).labels, seed, progress).overall
-        for k in range(2, min(k_max, len(sample) // 2) + 1)
-    }
+    """The overall stability of k-means from k = 2 up."""
+    rows, weights = coreset(points, SAMPLE, seed)
+    sample, found = main_directions(points[rows], progress), {}
+    for k in range(2, min(k_max, len(distinct_rows(sample))) + 1):
+        progress.report("Checking the stability", k / k_max)
+        labels = quick_fit(sample, k, seed, weights=weights, progress=progress).labels
+        redraw = _kmeans_redraw(sample, weights, k, np.random.default_rng(seed), progress)
+        again = [redraw().assign(sample).labels for _ in range(_DRAWS_BY_K)]
+        found[k] = _agreement(labels, again, weights).overall
+    return found
+
+
+def _kmeans_redraw(
+    pool: Floats, weights: Floats, k: int, rng: np.random.Generator, progress: Progress
+) -> Callable[[], Labeller]:
+    def redraw() -> Labeller:
+        drawn = rng.integers(len(pool), size=min(len(pool), SAMPLE))
+        rows, times = np.unique(drawn, return_counts=True)
+        seed = int(rng.integers(2**31))
+        fit = quick_fit(pool[rows], k, seed, weights=weights[rows] * times, progress=progress)
+        return NearestCenter(fit.centers)
+
+    return redraw
+
+
+def _other_redraw(
+    points: Floats, k: int, rng: np.random.Generator, refit: Refit
+) -> Callable[[], Labeller]:
+    """Without repeats, which a mixture or a graph of neighbours would take for tight groups."""
+    size = min(SAMPLE, round(_KEPT_BY_A_BOOTSTRAP * len(points)))
+
+    def redraw() -> Labeller:
+        seed = int(rng.integers(2**31))
+        drawn = points[sample_rows(len(points), size, seed)]
+        return refit(drawn, min(k, len(distinct_rows(drawn))), seed)
+
+    return redraw
+
+
+def _agreement(labels: Ints, again: list[Ints], weights: Floats) -> Stability:
+    k = int(max(labels.max(), np.max(again))) + 1
+    overlaps = []
+    for other in again:
+        both = np.bincount(labels.astype(np.intp) * k + other, weights, k * k).reshape(k, k)
+        either = both.sum(axis=0) + both.sum(axis=1, keepdims=True) - both
+        overlaps.append((both / np.where(either > 0, either, 1)).max(axis=1))
+    per_cluster = np.mean(overlaps, axis=0)
+    overall = float(np.average(per_cluster[labels], weights=weights))
+    return Stability(overall, tuple(per_cluster.tolist()))

@@ -6,7 +6,7 @@ import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
 from kmeans_core.methods.kmeans import quick_fit
-from kmeans_core.methods.spread import cluster_centers, distances, standardized, step_sizes
+from kmeans_core.methods.spread import cluster_centers, distances, standardized, unrounded
 from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
 
@@ -42,8 +42,8 @@ def learn(
     axes = start_matrix[:, : max(2, min(_MOST_AXES, len(sample) // _ROWS_AN_AXIS))]
     white = (sample - sample.mean(axis=0)) @ axes
     # The spread that rounding hides. Without it, a split of any yes/no column would look perfect.
-    hidden = step_sizes(sample)[:, None] * axes
-    floor = hidden.T @ hidden / 12 + _LEAST_VARIANCE * np.eye(axes.shape[1])
+    hidden = (unrounded(sample, seed, progress) - sample).std(axis=0)[:, None] * axes
+    floor = hidden.T @ hidden + _LEAST_VARIANCE * np.eye(axes.shape[1])
     found = [
         _alternate(white, quick_fit(space, k, seed + start).labels, floor, progress)
         for space in (standardized(sample), white)

@@ -100,7 +100,7 @@ def mixture_search(points: Floats, seed: int, progress: Progress) -> MixtureSear
     distinct = len(distinct_rows(searched))
     progress.check()
     # On counts and ratings a Gaussian would shrink onto one value, where its likelihood is endless.
-    smooth = unrounded(sample, seed)
+    smooth = unrounded(sample, seed, progress)
     axes = whitening(covariance(_reined_in(smooth), progress))
     origin = np.median(searched, axis=0)
     kept = axes[:, :MOST_AXES]

@@ -10,6 +10,7 @@ from kmeans_core.progress import SILENT, Progress
 # A direction with under a thousandth of a column's spread holds only the rounding of a column that
 # repeats others. Stretched to full size, it would add a column of noise.
 _LEAST_VARIANCE = 1e-6
+MOST_DIRECTIONS = 50
 
 
 def blocks(n_rows: int, width: int, progress: Progress = SILENT) -> Iterator[slice]:
@@ -49,21 +50,23 @@ def standardized(points: Floats) -> Floats:
     return (points - points.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
 
 
-def step_sizes(points: Floats) -> Floats:
-    """Each column's usual gap between neighbouring values: 1 for counts, tiny for measures."""
-    steps = np.zeros(points.shape[1])
-    for index, column in enumerate(points.T):
-        gaps = np.diff(np.unique(column))
-        if len(gaps):
-            steps[index] = np.quantile(gaps, 0.5, method="lower")
-    return steps
+def unrounded(points: Floats, seed: int, progress: Progress) -> Floats:
+    """Each value moved at random towards its neighbours, so that counts and ratings leave no gaps.
 
-
-def unrounded(points: Floats, seed: int) -> Floats:
-    """Each value moved at random within its step, so that counts and ratings leave no gaps."""
-    return points + step_sizes(points) * np.random.default_rng(seed).uniform(
-        -0.5, 0.5, points.shape
-    )
+    A gap much wider than those beside it is real, and stays. Measurements hardly move.
+    """
+    # A stream of its own: a table generated from the same seed would otherwise get its own noise.
+    rng, smooth = np.random.default_rng([seed, 3]), np.array(points, order="F")
+    for column in smooth.T:
+        progress.check()
+        values, places = np.unique(column, return_inverse=True)
+        if len(values) == 1:
+            continue
+        gaps = np.diff(values)
+        beside = np.pad(gaps, 1, mode="reflect")
+        reach = np.pad(np.minimum(gaps, 2 * np.maximum(beside[:-2], beside[2:])) / 2, 1, "edge")
+        column += rng.uniform(-reach[places], reach[places + 1])
+    return smooth
 
 
 def distinct_rows(points: Floats) -> Floats:
@@ -97,3 +100,15 @@ def squares_to_own(points: Floats, centers: Floats, labels: Ints, progress: Prog
         away = points[rows] - centers[labels[rows]]
         squares[rows] = np.einsum("ij,ij->i", away, away)
     return squares
+
+
+def main_directions(sample: Floats, progress: Progress) -> Floats:
+    """A wide sample along the `MOST_DIRECTIONS` in which it spreads most; a narrow one as it is."""
+    if sample.shape[1] <= MOST_DIRECTIONS:
+        return sample
+    centered = sample - sample.mean(axis=0)
+    axes = np.random.default_rng(0).standard_normal((sample.shape[1], MOST_DIRECTIONS))
+    for _ in range(3):  # subspace iteration, since a full decomposition would take seconds
+        progress.check()
+        axes = np.linalg.qr(centered.T @ np.linalg.qr(centered @ axes)[0])[0]
+    return centered @ axes

@@ -104,4 +104,4 @@ def read_parquet(archive: zipfile.ZipFile, name: str, progress: Progress) -> pa.
     for group in range(file.num_row_groups):
         progress.report("Opening", group / file.num_row_groups)
         groups.append(file.read_row_group(group))
-    return pa.concat_tables(groups) if groups else file.schema_arrow.empty_table()
+    return pa.concat_tables(groups) if groups else file.read()

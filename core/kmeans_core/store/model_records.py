@@ -15,6 +15,7 @@ from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.store.container import Record
 from kmeans_core.store.privacy import DiscreetStep
 from kmeans_core.store.saved_model import ModelColumn, SavedModel
+from kmeans_core.tables.options import ReadOptions
 
 
 def model_record(saved: SavedModel) -> Record:
@@ -23,8 +24,7 @@ def model_record(saved: SavedModel) -> Record:
     return {
         "method": saved.method,
         "columns": [
-            {"name": column.name, "kind": column.kind, "missing_values": column.missing_values}
-            | _step_record(step)
+            _column_record(column) | _step_record(step)
             for column, step in zip(saved.columns, model.preparation.steps, strict=True)
         ],
         "metric": None if model.metric is None else model.metric.tolist(),
@@ -32,6 +32,9 @@ def model_record(saved: SavedModel) -> Record:
             {"name": name, "size": size, "center": center} for name, size, center in clusters
         ],
         **_labeller_record(model.labeller),
+        "separator": saved.reading.separator,
+        "decimal": saved.reading.decimal,
+        "day_first": saved.reading.day_first,
         "far_distance": saved.far_distance,
         "label_column": saved.label_column,
     }
@@ -55,12 +58,38 @@ def model_from(record: Record) -> SavedModel:
         tuple(str(cluster["name"]) for cluster in clusters),
         tuple(int(cluster["size"]) for cluster in clusters),
     )
-    columns = tuple(
-        ModelColumn(column["name"], column["kind"], tuple(column["missing_values"]))
-        for column in record["columns"]
+    return SavedModel(
+        model,
+        record["method"],
+        tuple(_column_from(column) for column in record["columns"]),
+        ReadOptions(
+            separator=record["separator"], decimal=record["decimal"], day_first=record["day_first"]
+        ),
+        _number(record["far_distance"]),
+        record["label_column"],
     )
-    far_distance = _number(record["far_distance"])
-    return SavedModel(model, record["method"], columns, far_distance, record["label_column"])
+
+
+def _column_record(column: ModelColumn) -> Record:
+    return {
+        "name": column.name,
+        "kind": column.kind,
+        "missing_values": column.missing_values,
+        "missing_ranges": np.nan_to_num(column.missing_ranges).tolist(),  # JSON has no infinity
+        "numeric_codes": column.numeric_codes,
+        "unit": column.unit,
+    }
+
+
+def _column_from(record: Record) -> ModelColumn:
+    return ModelColumn(
+        name=record["name"],
+        kind=record["kind"],
+        missing_values=tuple(record["missing_values"]),
+        missing_ranges=tuple((low, high) for low, high in record["missing_ranges"]),
+        numeric_codes=record["numeric_codes"],
+        unit=record["unit"],
+    )
 
 
 def _step_record(step: Step) -> Record:

@@ -24,6 +24,7 @@ from kmeans_core.store.model_records import model_from, model_record
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.archive import table_from_parts, table_to_parts
 from kmeans_core.tables.atomic import replacing
+from kmeans_core.tables.bridge import from_numpy, to_numpy
 from kmeans_core.tables.table import Table
 
 PROJECT_SUFFIX = ".kmeans"
@@ -94,17 +95,20 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Record]]:
 
 def _write_run(archive: zipfile.ZipFile, folder: str, result: Result, progress: Progress) -> Record:
     assignment = result.assignment
-    rows = {
+    rows: dict[str, np.ndarray] = {
         "row": np.asarray(result.prepared.rows, np.int64),
         "label": np.asarray(assignment.labels, np.int32),
         "squared_distance": assignment.squared_distances,
     }
     if assignment.probabilities is not None:
         rows["probability"] = assignment.probabilities
-    container.write_parquet(archive, f"{folder}/rows.parquet", pa.table(rows), progress)
-    noticed = pa.array([notice.rows for notice in result.notices], pa.list_(pa.int64()))
-    notices = pa.table({"rows": noticed})
-    container.write_parquet(archive, f"{folder}/notices.parquet", notices, progress)
+    _write_arrays(archive, f"{folder}/rows.parquet", rows, progress)
+    noticed = [np.asarray(notice.rows, np.int64) for notice in result.notices]
+    concerned = {
+        "notice": np.repeat(np.arange(len(noticed), dtype=np.int32), list(map(len, noticed))),
+        "row": np.concatenate([np.empty(0, np.int64), *noticed]),
+    }
+    _write_arrays(archive, f"{folder}/notices.parquet", concerned, progress)
     return {
         "folder": folder,
         "recipe": run_records.recipe_record(result.recipe),
@@ -124,16 +128,15 @@ def _read_run(
     table = revised(source, recipe)
     prepared = model.preparation.apply(table, rows_left_out(table, recipe), progress)
 
-    part = container.read_parquet(archive, f"{record['folder']}/rows.parquet", progress)
-    rows = {name: part[name].to_numpy() for name in part.column_names}
+    rows = _read_arrays(archive, f"{record['folder']}/rows.parquet", progress)
     sizes = tuple(np.bincount(rows["label"], minlength=model.k).tolist())
     if sizes != model.sizes or not np.array_equal(rows["row"], prepared.rows):
         raise ValueError("the labels belong to another table or model")
 
-    noticed = container.read_parquet(archive, f"{record['folder']}/notices.parquet", progress)
+    noticed = _read_arrays(archive, f"{record['folder']}/notices.parquet", progress)
     notices = (
-        run_records.notice_from(notice, concerned.values.to_numpy().tolist())
-        for notice, concerned in zip(record["notices"], noticed["rows"], strict=True)
+        run_records.notice_from(notice, noticed["row"][noticed["notice"] == place].tolist())
+        for place, notice in enumerate(record["notices"])
     )
     return Result(
         table,
@@ -145,3 +148,15 @@ def _read_run(
         record["suggestion"] and run_records.suggestion_from(record["suggestion"]),
         {int(cluster): name for cluster, name in record["given_names"].items()},
     )
+
+
+def _write_arrays(
+    archive: zipfile.ZipFile, name: str, arrays: Mapping[str, np.ndarray], progress: Progress
+) -> None:
+    table = pa.table({key: from_numpy(values) for key, values in arrays.items()})
+    container.write_parquet(archive, name, table, progress)
+
+
+def _read_arrays(archive: zipfile.ZipFile, name: str, progress: Progress) -> dict[str, np.ndarray]:
+    table = container.read_parquet(archive, name, progress)
+    return {key: to_numpy(table[key]) for key in table.column_names}

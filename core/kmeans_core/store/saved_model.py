@@ -13,7 +13,10 @@ from kmeans_core.model import Model
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.recipe import Method
 from kmeans_core.result import Result
-from kmeans_core.tables.options import Kind
+from kmeans_core.tables.guess import Evidence, Sample
+from kmeans_core.tables.options import Kind, ReadOptions
+from kmeans_core.tables.table import Column
+from kmeans_core.tables.values import Style
 
 # A row is far beyond this multiple of the distance within which this share of the fitted rows lie.
 FAR_MULTIPLE = 1.5
@@ -22,11 +25,30 @@ FAR_QUANTILE = 0.99
 
 @dataclass(frozen=True)
 class ModelColumn:
-    """How a column is read before it is prepared."""
+    """How a column was read for the fit."""
 
     name: str
     kind: Kind
-    missing_values: tuple[str, ...] = ()
+    missing_values: tuple[str, ...]
+    missing_ranges: tuple[tuple[float, float], ...]
+    numeric_codes: bool  # as a category, "NA" is missing and "1.0" is "1"
+    unit: str
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        style = column.style
+        return cls(
+            column.name,
+            column.kind,
+            style.missing_values,
+            style.missing_ranges,
+            style.otherwise_numbers,
+            unit_of(style),
+        )
+
+
+def unit_of(style: Style) -> str:
+    return (style.prefix + style.suffix).strip() if style.kind == "number" else ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +56,7 @@ class SavedModel:
     model: Model
     method: Method
     columns: tuple[ModelColumn, ...]  # one for each step of the preparation
+    reading: ReadOptions  # the fitted file's separator, decimal mark and order of dates
     far_distance: float
     label_column: str  # what the fitted table's export calls the cluster column
 
@@ -41,14 +64,18 @@ class SavedModel:
     def of(cls, result: Result, progress: Progress = SILENT) -> Self:
         """The result's model, under the names on screen."""
         model = result.named_model
-        columns = tuple(
-            ModelColumn(
-                name, result.table.column(name).kind, result.recipe.choice(name).missing_values
-            )
-            for name in model.preparation.spans
+        columns = [result.table.column(name) for name in model.preparation.spans]
+        found = result.table.reading
+        return cls(
+            model,
+            result.recipe.method,
+            tuple(map(ModelColumn.of, columns)),
+            ReadOptions(
+                separator=found.separator, decimal=found.decimal, day_first=_day_first(columns)
+            ),
+            _far_distance(result, progress),
+            free_stem(result.table),
         )
-        far_distance = _far_distance(result, progress)
-        return cls(model, result.recipe.method, columns, far_distance, free_stem(result.table))
 
     def far(self, points: Floats, assignment: Assignment) -> Mask:
         """Which of these measured points lie far from every centre."""
@@ -58,6 +85,13 @@ class SavedModel:
             nearest = NearestCenter(self.model.labeller.centers).assign(points[far])
             far[far] = nearest.squared_distances > limit
         return far
+
+
+def _day_first(columns: list[Column]) -> bool | None:
+    """None unless the fit met dates that are written in an order, as 2024-04-03 is not."""
+    dates = (column for column in columns if column.kind == "date")
+    ordered = (column for column in dates if Sample(column.cells).on_day_first() != Evidence())
+    return next((column.style.day_first for column in ordered), None)
 
 
 def _far_distance(result: Result, progress: Progress) -> float:

@@ -1,0 +1,165 @@
+"""Labels the rows of a file of any size with a saved model, a batch at a time."""
+
+from collections import Counter
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from os import PathLike
+
+import numpy as np
+
+from kmeans_core.added_columns import added_columns
+from kmeans_core.arrays import Ints
+from kmeans_core.model import measured
+from kmeans_core.notices import Notice
+from kmeans_core.prepare.columns import numbers_of
+from kmeans_core.prepare.preparation import NumberStep, RowNotes
+from kmeans_core.progress import SILENT, Progress
+from kmeans_core.store.matching import doubts_settled, model_columns, unit_notices
+from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.read import read_batches
+from kmeans_core.tables.table import Table, shortened
+from kmeans_core.tables.write import Added, Sheets, write_batches
+from kmeans_core.wording import counted
+
+FAR_NOTE = "Far from every centre"
+_AS_FOUND = ReadOptions()
+_LARGEST_PREPARED = 1e120  # beyond all that a fit accepts, and its square is still a number
+_MOST_REASONS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Applied:
+    """How a file's rows fell, beside how the fitted rows did."""
+
+    rows: int
+    sizes: tuple[int, ...]
+    old_sizes: tuple[int, ...]
+    names: tuple[str, ...]
+    unplaced: int  # rows with a reason in place of a label
+    far: int  # labelled rows that lie far from every centre
+    notices: tuple[Notice, ...]
+
+
+def apply_to_file(
+    saved: SavedModel,
+    source: str | PathLike[str],
+    target: str | PathLike[str],
+    options: ReadOptions = _AS_FOUND,
+    *,
+    guard_formulas: bool = True,
+    overwrite_source: bool = False,
+    sheets: Sheets | None = None,
+    progress: Progress = SILENT,
+) -> Applied:
+    """Write `source`'s cells with the cluster columns. A failure leaves an old `target` whole."""
+    scorer = _Scorer(saved, progress)
+
+    def labelled(options: ReadOptions) -> Generator[tuple[Table, Added]]:
+        for batch in read_batches(source, options, progress):
+            if not scorer.rows and (settled := doubts_settled(saved, batch)) != options:
+                yield from labelled(settled)
+                return
+            yield batch, scorer.label(batch)
+
+    with closing(labelled(options)) as batches:
+        written = write_batches(
+            batches,
+            target,
+            sheets=sheets,
+            guard_formulas=guard_formulas,
+            overwrite_source=overwrite_source,
+            progress=progress,
+        )
+    return Applied(
+        scorer.rows,
+        tuple(scorer.sizes.tolist()),
+        saved.model.sizes,
+        saved.model.names,
+        scorer.rows - int(scorer.sizes.sum()),
+        scorer.far,
+        (*scorer.notices(), *written),
+    )
+
+
+class _Scorer:
+    """Labels batches, and keeps count of what it meets."""
+
+    def __init__(self, saved: SavedModel, progress: Progress) -> None:
+        self._saved, self._progress = saved, progress
+        self.rows = self.far = 0
+        self.sizes = np.zeros(saved.model.k, np.int64)
+        self._reasons = Counter[str]()  # the notes of rows without a label
+        self._remarks = Counter[str]()  # and of rows with one
+        self._strays = Counter[str]()  # by column
+        self._first_stray = ""
+        self._file_notices: tuple[Notice, ...] = ()
+
+    def label(self, batch: Table) -> Added:
+        model, progress = self._saved.model, self._progress
+        table = model_columns(self._saved, batch)
+        for column in table.columns:
+            column.parse(progress)
+        prepared = model.preparation.apply(table, self._too_large(table), progress)
+        points = measured(prepared.points, model.metric)
+        assignment = model.labeller.assign(points, progress)
+        far = self._saved.far(points, assignment)
+
+        self._count_notes(prepared.notes, prepared.rows)
+        self._count_strays(table)
+        self._file_notices = (*unit_notices(self._saved, table), *batch.notices)
+        self.rows += batch.n_rows
+        self.far += int(far.sum())
+        self.sizes += np.bincount(assignment.labels, minlength=model.k)
+
+        prepared.notes.add(prepared.for_all_rows(far, False), FAR_NOTE)
+        return added_columns(batch, prepared, assignment, model.names)
+
+    def notices(self) -> Iterator[Notice]:
+        if self._reasons:
+            rows = counted(self._reasons.total(), "row")
+            yield Notice("unplaced", f"No cluster for {rows}: {_commonest(self._reasons)}.")
+        if self._remarks:
+            rows = counted(self._remarks.total(), "row")
+            yield Notice("assumed", f"{rows} placed with a note: {_commonest(self._remarks)}.")
+        if self._strays:
+            text = (
+                f"{counted(self._strays.total(), 'cell')} could not be read and counted as "
+                f"missing: {_commonest(self._strays)}. The first is {self._first_stray}."
+            )
+            yield Notice("stray-cells", text)
+        yield from self._file_notices
+
+    def _too_large(self, table: Table) -> RowNotes:
+        notes = RowNotes(table.n_rows)
+        for step, column in zip(self._saved.model.preparation.steps, table.columns, strict=True):
+            if isinstance(step, NumberStep):
+                with np.errstate(over="ignore"):
+                    limit = step.in_own_units(np.array(_LARGEST_PREPARED))
+                text = f"Left out: {step.name} is too large to measure"
+                notes.add(np.abs(numbers_of(column)) > limit, text)
+        return notes
+
+    def _count_notes(self, notes: RowNotes, placed_rows: Ints) -> None:
+        if not notes.texts:
+            return
+        every, placed = (
+            np.bincount(codes + 1, minlength=len(notes.texts) + 1)[1:].tolist()
+            for codes in (notes.codes, notes.codes[placed_rows])
+        )
+        for text, count, is_placed in zip(notes.texts, every, placed, strict=True):
+            tally = self._remarks if is_placed else self._reasons
+            tally[text.removeprefix("Left out: ")] += count
+
+    def _count_strays(self, table: Table) -> None:
+        for column in table.columns:
+            if len(rows := column.strays()):
+                cell, row = shortened(column.texts(rows[:1])[0]), self.rows + rows[0] + 1
+                self._first_stray = self._first_stray or f'"{cell}" in row {row:,}'
+                self._strays[column.name] += len(rows)
+
+
+def _commonest(counts: Counter[str]) -> str:
+    named = [f"{text} ({count:,})" for text, count in counts.most_common(_MOST_REASONS_NAMED)]
+    return "; ".join(named + ["and others"] * (len(counts) > len(named)))

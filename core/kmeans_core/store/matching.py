@@ -1,0 +1,85 @@
+"""Finds a model's columns in a new file, and reads them as they were read for the fit."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from difflib import get_close_matches
+
+from kmeans_core.notices import Notice, UserError
+from kmeans_core.store.saved_model import ModelColumn, SavedModel, unit_of
+from kmeans_core.tables.numerals import unit_key
+from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.table import Column, Table
+from kmeans_core.wording import listed
+
+
+def model_columns(saved: SavedModel, table: Table) -> Table:
+    """The columns of `table` that the model needs, in its order and under its names."""
+    found = _match([wanted.name for wanted in saved.columns], table)
+    columns = (_read_as(wanted, table.column(found[wanted.name])) for wanted in saved.columns)
+    return replace(table, columns=tuple(columns))
+
+
+def doubts_settled(saved: SavedModel, table: Table) -> ReadOptions:
+    """The table's options, with the fit's answer where 1,250 or 03/04/2024 reads two ways."""
+    doubts = {notice.name for notice in table.notices}
+    options, fitted = table.options, saved.reading
+    # Another separator points to another country's spreadsheet, with its own decimal mark.
+    if "decimal-mark" in doubts and fitted.separator == table.reading.separator:
+        options = replace(options, decimal=fitted.decimal)
+    if "date-order" in doubts:
+        options = replace(options, day_first=fitted.day_first)
+    return options
+
+
+def unit_notices(saved: SavedModel, columns: Table) -> Iterator[Notice]:
+    for fitted, column in zip(saved.columns, columns.columns, strict=True):
+        units = fitted.unit, unit_of(column.style)
+        # Money is often written without its sign, but a bare share may well be a hundredth.
+        if unit_key(units[0]) != unit_key(units[1]) and (all(units) or "%" in units):
+            old, new = (f"in {unit}" if unit else "without a unit" for unit in units)
+            text = f"{fitted.name} was {old} in the fit and is {new} here. It was not converted."
+            yield Notice("other-unit", text)
+
+
+def _loose(name: str) -> str:
+    return "".join(name.casefold().split())
+
+
+def _match(wanted: list[str], table: Table) -> dict[str, str]:
+    """The file's name for each of the model's. No column of the file serves twice."""
+    names = [column.name for column in table.columns]
+    found = {name: name for name in set(wanted).intersection(names)}
+    spare = [name for name in names if name not in found]
+    for name in (name for name in wanted if name not in found):
+        alike = [other for other in spare if _loose(other) == _loose(name)]
+        if len(alike) > 1:
+            raise UserError(
+                f"{table.name} has {listed(alike)}, and each could be the model's {name}. "
+                f"Rename the right one to {name}."
+            )
+        if alike:
+            found[name] = alike[0]
+            spare.remove(alike[0])
+    if missing := [name for name in wanted if name not in found]:
+        close = get_close_matches(missing[0], spare, 1)
+        hint = f" Is {close[0]} the same as {missing[0]}?" if close else ""
+        noun, them = ("column", "it") if len(missing) == 1 else ("columns", "them")
+        raise UserError(
+            f"{table.name} lacks the {noun} {listed(missing, 20)}, which the model needs. "
+            f"Add or rename {them}.{hint}"
+        )
+    return found
+
+
+def _read_as(fitted: ModelColumn, column: Column) -> Column:
+    # Not `Column.reread`, which refuses a column with no readable cell: a batch may be one row.
+    style = column.style
+    style = replace(
+        style,
+        kind=fitted.kind,
+        from_numbers=style.from_numbers or (style.kind, fitted.kind) == ("number", "date"),
+        otherwise_numbers=fitted.numeric_codes,
+        missing_values=(*style.missing_values, *fitted.missing_values),
+        missing_ranges=(*style.missing_ranges, *fitted.missing_ranges),
+    )
+    return replace(column, name=fitted.name, style=style)

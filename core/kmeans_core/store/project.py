@@ -65,7 +65,7 @@ def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Proj
         table = table_from_parts(index["table"], container.read_parquet(archive, _TABLE, progress))
         return Project(
             table,
-            run_records.recipe_from(index["recipe"]),
+            _recipe_of(table, index["recipe"]),
             index["result"] and _read_run(archive, index["result"], table, progress),
             tuple(_read_run(archive, record, table, progress) for record in index["pinned"]),
             index["view"],
@@ -91,6 +91,13 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Record]]:
         index = json.loads(archive.read(_INDEX))
         container.check_stamp(index, "project", path)
         yield archive, index
+
+
+def _recipe_of(table: Table, record: Record) -> Recipe:
+    recipe = run_records.recipe_from(record)
+    if [choice.name for choice in recipe.columns] != [column.name for column in table.columns]:
+        raise ValueError("the settings belong to another table")
+    return recipe
 
 
 def _write_run(archive: zipfile.ZipFile, folder: str, result: Result, progress: Progress) -> Record:
@@ -123,14 +130,18 @@ def _write_run(archive: zipfile.ZipFile, folder: str, result: Result, progress: 
 def _read_run(
     archive: zipfile.ZipFile, record: Record, source: Table, progress: Progress
 ) -> Result:
-    recipe = run_records.recipe_from(record["recipe"])
+    recipe = _recipe_of(source, record["recipe"])
     model = replace(model_from(record["model"]).model, names=tuple(record["automatic_names"]))
     table = revised(source, recipe)
     prepared = model.preparation.apply(table, rows_left_out(table, recipe), progress)
 
     rows = _read_arrays(archive, f"{record['folder']}/rows.parquet", progress)
     sizes = tuple(np.bincount(rows["label"], minlength=model.k).tolist())
-    if sizes != model.sizes or not np.array_equal(rows["row"], prepared.rows):
+    if (
+        sizes != model.sizes
+        or len(sizes) != model.k
+        or not np.array_equal(rows["row"], prepared.rows)
+    ):
         raise ValueError("the labels belong to another table or model")
 
     noticed = _read_arrays(archive, f"{record['folder']}/notices.parquet", progress)

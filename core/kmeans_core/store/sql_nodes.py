@@ -1,7 +1,7 @@
 """Small pieces of SQL that mean the same in every dialect. A piece copies the pieces in it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -61,7 +61,26 @@ def total(terms: Sequence[Node]) -> Node:
     return _in_groups(add, terms)
 
 
-def least(values: Sequence[Node]) -> Node:
+def cheapest(costs: Mapping[int, Node], dialect: str) -> Node:
+    """The key of the lowest cost, and of several such the first."""
+    number = exp.Literal.number
+    if dialect not in ("duckdb", "spark"):
+        *others, last = ((cost, number(key)) for key, cost in costs.items())
+        return case(others, last[1], of=_least(list(costs.values())))
+    # These two would work out that CASE's minimum again for each branch, but they can order tuples.
+    row = "ROW" if dialect == "duckdb" else "STRUCT"
+    lowest = _least(
+        [
+            exp.Anonymous(this=row, expressions=[cost, number(place), number(key)])
+            for place, (key, cost) in enumerate(costs.items())
+        ]
+    )
+    if dialect == "duckdb":
+        return exp.Anonymous(this="STRUCT_EXTRACT", expressions=[lowest, number(3)])
+    return exp.Dot(this=lowest, expression=exp.to_identifier("col3"))
+
+
+def _least(values: Sequence[Node]) -> Node:
     def smallest(some: Sequence[Node]) -> Node:
         return exp.Least(this=some[0], expressions=some[1:]) if len(some) > 1 else some[0]
 

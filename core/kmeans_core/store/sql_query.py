@@ -15,7 +15,17 @@ from kmeans_core.model import Model
 from kmeans_core.prepare.preparation import NumberStep
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql_columns import CategoryInSql, NumberInSql
-from kmeans_core.store.sql_nodes import SOURCE, Node, case, cell, double, least, quoted, text, total
+from kmeans_core.store.sql_nodes import (
+    SOURCE,
+    Node,
+    case,
+    cell,
+    cheapest,
+    double,
+    quoted,
+    text,
+    total,
+)
 
 _LINE_WIDTH = 200  # keeps most columns' terms on one line each
 
@@ -31,7 +41,7 @@ def scoring_query(saved: SavedModel, table: Sequence[str], dialect: str) -> str:
     obstacles = [(test, f"Left out: {why}") for c in columns for test, why in c.obstacles()]
     remarks = [remark for column in columns for remark in column.remarks()]
 
-    label = case([(test, exp.null()) for test, _ in obstacles], _nearest(model, columns))
+    label = case([(test, exp.null()) for test, _ in obstacles], _nearest(model, columns, dialect))
     path = reduce(lambda schema, name: exp.Dot(this=schema, expression=name), map(quoted, table))
     source = exp.Table(this=path, alias=exp.TableAlias(this=quoted(SOURCE)))
     labelled = exp.select(exp.Star(), label.as_(quoted(stem))).from_(source)
@@ -46,7 +56,7 @@ def scoring_query(saved: SavedModel, table: Sequence[str], dialect: str) -> str:
     return query.sql(dialect, copy=False, pretty=True, max_text_width=_LINE_WIDTH)
 
 
-def _nearest(model: Model, columns: Sequence[NumberInSql | CategoryInSql]) -> Node:
+def _nearest(model: Model, columns: Sequence[NumberInSql | CategoryInSql], dialect: str) -> Node:
     parts = list(zip(columns, model.preparation.spans.values(), strict=True))
 
     def cost(center: Floats) -> Node:
@@ -59,6 +69,4 @@ def _nearest(model: Model, columns: Sequence[NumberInSql | CategoryInSql]) -> No
 
     centers = model.labeller.centers
     order = np.lexsort(centers.T[::-1]).tolist()  # the one in which `NearestCenter` settles ties
-    costs = [cost(centers[cluster]) for cluster in order]
-    labels = [exp.Literal.number(cluster + 1) for cluster in order]
-    return case(list(zip(costs, labels, strict=True))[:-1], labels[-1], of=least(costs))
+    return cheapest({cluster + 1: cost(centers[cluster]) for cluster in order}, dialect)

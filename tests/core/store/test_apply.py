@@ -1,0 +1,212 @@
+import numpy as np
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+
+from kmeans_core import UserError, cluster
+from kmeans_core.store.apply import FAR_NOTE, apply_to_file
+from kmeans_core.store.model_file import SavedModel, load_model, save_model
+from kmeans_core.store.project import Project, save_project
+from kmeans_core.tables import delimited, read
+from kmeans_core.tables.options import ReadOptions
+
+
+@pytest.fixture
+def apply(tmp_path, write_rows, read_rows):
+    """Applies a result or a saved model to rows, and gives the summary and the rows written."""
+
+    def applied(model, rows, separator=",", **options):
+        saved = model if isinstance(model, SavedModel) else SavedModel.of(model)
+        source = write_rows(tmp_path / "new.csv", rows, separator)
+        summary = apply_to_file(saved, source, tmp_path / "out.csv", ReadOptions(**options))
+        return summary, read_rows(tmp_path / "out.csv", separator)
+
+    return applied
+
+
+@pytest.fixture
+def fit(tmp_path, write_rows):
+    def result(rows, separator=",", **settings):
+        source = write_rows(tmp_path / "old.csv", rows, separator)
+        return cluster(source, 2, columns=list(rows[0]), **{"log": [], **settings})
+
+    return result
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(read, "BATCH_BYTES", 1)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1 << 14)
+
+
+def labels(rows):
+    return [int(row["cluster"] or 0) - 1 for row in rows]
+
+
+def notice(summary, name):
+    return next(found.text for found in summary.notices if found.name == name)
+
+
+def column(name, *values):
+    return [{name: value, "other": place} for place, value in enumerate(values)]
+
+
+def test_shuffled_fitted_rows_get_their_labels_again(
+    any_result, table, members, read_rows, apply, tmp_path
+):
+    paths = [tmp_path / "work.kmeans"]
+    save_project(Project(table, any_result.recipe, any_result), paths[0])
+    if any_result.recipe.method != "spectral" and any_result.model.metric is None:
+        save_model(any_result, tmp_path / "rules.kmodel")
+        paths.append(tmp_path / "rules.kmodel")
+    rows, order = read_rows(members), np.random.default_rng(1).permutation(600)
+    for path in paths:
+        summary, written = apply(load_model(path), [rows[row] for row in order])
+        assert labels(written) == any_result.labels[order].tolist()
+        assert summary.sizes == summary.old_sizes == any_result.sizes
+        assert (summary.rows, summary.unplaced) == (600, 600 - any_result.rows_used)
+        assert summary.far <= 6
+
+
+@pytest.mark.parametrize("key", ["kmeans", "filled", "codes"])
+def test_one_row_at_a_time_gets_the_same_label(key, fitted, members, read_rows, apply):
+    rows, saved = read_rows(members), SavedModel.of(fitted(key))
+    for row in (0, 1, 3, 5, 7, 11, 13, 20):
+        written = apply(saved, [rows[row]])[1]
+        assert labels(written) == [fitted(key).labels[row]]
+        assert "not seen" not in written[0]["cluster_note"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_many_batches_add_up(
+    suffix, fitted, members, read_rows, write_rows, tmp_path, small_batches
+):
+    result, rows = fitted("kmeans"), read_rows(members) * 40
+    rows[-1] = rows[-1] | {"spend": "lots"}
+    source, target = write_rows(tmp_path / "new.csv", rows), tmp_path / f"out{suffix}"
+    assert len(list(read.read_batches(source))) > 5
+    summary = apply_to_file(SavedModel.of(result), source, target)
+    written = read_rows(target) if suffix == ".csv" else pq.read_table(target).to_pylist()
+    wanted = [*np.tile(result.labels, 40)[:-1], -1]
+    assert labels(written) == wanted
+    assert [row["member"] for row in written] == [row["member"] for row in rows]
+    assert (summary.unplaced, *summary.sizes) == tuple(np.bincount(np.add(wanted, 1)))
+    assert '"lots" in row 24,000' in notice(summary, "stray-cells")
+
+
+def test_typed_columns_are_read_as_the_text_was(kmeans_result, members, tmp_path):
+    pq.write_table(pyarrow.csv.read_csv(members), tmp_path / "new.parquet")
+    apply_to_file(SavedModel.of(kmeans_result), tmp_path / "new.parquet", tmp_path / "out.parquet")
+    written = pq.read_table(tmp_path / "out.parquet").to_pylist()
+    assert labels(written) == kmeans_result.labels.tolist()
+
+
+def test_the_case_of_a_new_file(cases, read_rows, tmp_path):
+    result = cluster(cases / "apply_train.csv", 2, columns=["age", "spend", "colour"])
+    summary = apply_to_file(SavedModel.of(result), cases / "apply_new.csv", tmp_path / "out.csv")
+    p, q, r, s = read_rows(tmp_path / "out.csv", ";")
+    assert labels([p, q, r, s]) == [result.labels[-1], result.labels[-1], -1, result.labels[0]]
+    assert (p["spend"], p["cluster_note"], r["cluster_note"]) == ("88,5", "", "Left out: no spend")
+    assert "amber" in q["cluster_note"] and "amber" in notice(summary, "assumed")
+    assert (summary.sizes, summary.old_sizes, summary.unplaced) == ((1, 2), (3, 2), 1)
+
+
+def test_a_constant_column_has_no_influence_on_new_rows(cases, apply):
+    result = cluster(cases / "constant_column.csv", 2, columns=["flat", "tiny"])
+    rows = [{"flat": flat, "tiny": tiny} for tiny in (2e-12, 21e-12) for flat in (0.1, 1e9, "")]
+    written = apply(result, rows)[1]
+    assert labels(written) == [1, 1, 1, 0, 0, 0]
+    assert len({row["cluster_distance"] for row in written[:3]}) == 1
+
+
+def test_names_forgive_case_and_spaces_and_stay_as_written(fit, apply):
+    result = fit([{"Last Gift": gift} for gift in (1, 2, 3, 50, 51)])
+    written = apply(result, column(" lastGIFT", 2, 49))[1]
+    assert labels(written) == [0, 1]
+    assert next(iter(written[0])) == " lastGIFT"
+
+
+def test_missing_and_doubtful_columns_are_named(fit, apply, tmp_path):
+    result = fit([{"age": x, "Age": -x, "spend": x * x} for x in (1, 2, 3, 50, 51)])
+    with pytest.raises(UserError, match=r"lacks the columns Age and spend, "):
+        apply(result, column("age", 1, 2))
+    with pytest.raises(UserError, match="Is spent the same as spend"):
+        apply(result, [{"age": 1, "Age": 2, "spent": 3}])
+    with pytest.raises(UserError, match="SPEND and Spend, and each could be"):
+        apply(result, [{"age": 1, "Age": 2, "SPEND": 3, "Spend": 4}])
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["new.csv", "old.csv"]
+
+
+def test_rows_that_cannot_be_placed_get_a_reason(fit, apply):
+    result = fit([{"x": x, "y": x} for x in (1, 2, 3, 50, 51)], log=["x"])
+    pairs = [(0, 1), (-3, 1), ("few", 1), (2, 1e300), (2, "inf"), (2, 1e60), (2, 2)]
+    summary, written = apply(result, [{"x": x, "y": y} for x, y in pairs])
+    assert [row["cluster_note"].removeprefix("Left out: ") for row in written] == [
+        *["x is too low for log(x)"] * 2,
+        *["no x", "y is too large to measure", "no y", FAR_NOTE, ""],
+    ]
+    assert [label >= 0 for label in labels(written)] == [False] * 5 + [True] * 2
+    assert notice(summary, "unplaced").startswith("No cluster for 5 rows: x is too low")
+
+
+def test_a_file_with_no_usable_row_is_still_written(any_result, members, read_rows, apply):
+    row = dict.fromkeys(read_rows(members)[0], "") | {"member": "M1"}
+    summary, written = apply(any_result, [row, row], header_row=1, keep_all=True)
+    assert summary.unplaced == (0 if any_result.recipe.missing == "fill" else 2)
+    assert all(row["cluster_note"] for row in written)
+
+
+@pytest.mark.parametrize("key", ["kmeans", "mixture", "spectral"])
+def test_far_rows_are_counted_and_noted(key, fitted, members, read_rows, apply):
+    rows = read_rows(members)[:3]
+    summary, written = apply(fitted(key), [*rows, rows[0] | {"age": 400}])
+    assert summary.far == 1
+    assert [row["cluster_note"] for row in written] == ["", "", "", FAR_NOTE]
+
+
+def test_dates_that_read_two_ways_are_read_as_in_the_fit(fit, apply):
+    days = ["15/01/2024", "20/01/2024", "25/01/2024", "15/12/2024", "20/12/2024"]
+    result = fit([{"seen": day, "fee": 5} for day in days])
+    rows = column("seen", "01/12/2024", "12/01/2024")
+    assert labels(apply(result, rows)[1]) == [1, 0]
+    assert labels(apply(result, rows, day_first=False)[1]) == [0, 1]
+
+
+def test_numbers_that_read_two_ways_are_read_as_in_the_fit(fit, apply):
+    result = fit([{"x": x, "fee": 5} for x in ("1,5", "1,6", "1,7", "1.200,5", "1.300,5")], "\t")
+    assert labels(apply(result, column("x", "1,250", "1.250"), ";")[1]) == [0, 1]
+    saved = SavedModel.of(result)
+    source = result.table.path
+    source.write_text("x\tother\n1,250\t1\n1,350\t2\n")
+    assert apply_to_file(saved, source, source.with_name("out.csv")).sizes == (2, 0)
+
+
+def test_another_unit_is_pointed_out(fit, apply):
+    result = fit([{"rate": f"{rate}%", "fee": 5} for rate in (1, 2, 3, 50, 51)])
+    summary = apply(result, column("rate", 0.02, 0.5))[0]
+    assert "in % in the fit and is without a unit here" in notice(summary, "other-unit")
+    assert not apply(result, column("rate", "2%", "50%"))[0].notices
+
+
+def test_the_source_is_replaced_only_when_asked(fit, read_rows):
+    result = fit([{"x": x, "cluster": "old"} for x in (1, 2, 3, 50, 51)])
+    saved, source = SavedModel.of(result), result.table.path
+    before = source.read_bytes()
+    with pytest.raises(UserError, match="came from"):
+        apply_to_file(saved, source, source)
+    assert source.read_bytes() == before
+    apply_to_file(saved, source, source, overwrite_source=True)
+    assert [(row["cluster"], row["cluster_2"]) for row in read_rows(source)][2:4] == [
+        ("old", "1"),
+        ("old", "2"),
+    ]
+
+
+def test_a_fit_on_a_sample_labels_the_whole_file(members, read_rows, tmp_path):
+    options = ReadOptions(sample=100)
+    result = cluster(members, 3, reading=options, columns=["balance", "visits"])
+    summary = apply_to_file(SavedModel.of(result), members, tmp_path / "out.csv", options)
+    written = {row["member"]: row for row in read_rows(tmp_path / "out.csv")}
+    sampled = result.table.column("member").texts(range(100))
+    assert (summary.rows, sum(summary.old_sizes)) == (600, 100)
+    assert labels(written[member] for member in sampled) == result.labels.tolist()

@@ -5,10 +5,9 @@ Cells are worked out when they are looked at, since a wide table has far more th
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from kmeans_core.store.apply import Applied
 
 from kmeans_core.arrays import Floats
 from kmeans_core.comparison import Comparison
@@ -20,6 +19,9 @@ from kmeans_core.insight.stability import Stability
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.result import Result
 from kmeans_core.wording import counted, number, percent
+
+if TYPE_CHECKING:
+    from kmeans_core.store.apply import Applied
 
 Statistic = Literal["mean", "median", "center"]
 STATISTICS: dict[Statistic, str] = {
@@ -57,6 +59,11 @@ class Row:
     cell: Callable[[int], Cell] | None = None  # None makes the row a section's title
     tip: str = ""
     minor: bool = False
+    cluster: int | None = None  # where the row is a cluster; its label is then the name
+
+    @property
+    def plain(self) -> str:
+        return Heading(self.label, self.cluster).plain
 
     def picking(self, places: Sequence[int | None]) -> "Row":
         """This row with the cells at `places`, and an empty cell for None."""
@@ -85,7 +92,7 @@ class Grid:
             yield Grid([self.headings[place] for place in places], rows)
 
     def as_text(self) -> list[list[str]]:
-        body = [[row.label, *(cell.text for cell in self.cells(row))] for row in self.rows]
+        body = [[row.plain, *(cell.text for cell in self.cells(row))] for row in self.rows]
         return [["", *(heading.plain for heading in self.headings)], *body]
 
 
@@ -104,7 +111,7 @@ def rules_in_words(rules: Sequence[Rule]) -> list[tuple[str, str]]:
         (
             f"or {rule.text}" if place else rule.text,
             f"Covers {percent(rule.coverage)} of the cluster; "
-            f"{percent(rule.precision)} of its {counted(rule.matched, 'row')} belong.",
+            f"right for {percent(rule.precision)} of the {counted(rule.matched, 'row')} it picks.",
         )
         for place, rule in enumerate(rules)
     ] or [("No short rule picks this cluster out", "Its rows differ a little in many columns.")]
@@ -221,13 +228,13 @@ def moved_grid(comparison: Comparison) -> tuple[Grid, list[int]]:
             what = "stayed together" if match == cluster else "moved"
             return Cell(f"{count:,}", shade, f"{counted(count, 'row')} {what}. Click to see them.")
 
-        return Row(f"{cluster + 1} {this.names[cluster]}", cell)
+        return Row(this.names[cluster], cell, cluster=cluster)
 
     headings = [Heading("", j, i) for i, j in across]
     return Grid(headings, [row(i) for i in range(this.k)]), [j for _, j in across]
 
 
-def applied_grid(applied: Applied) -> Grid:
+def applied_grid(applied: "Applied") -> Grid:
     """Each cluster's share of the new rows, beside its share of the rows in the fit."""
     counts = applied.sizes, applied.old_sizes
     new, old = (np.array(sizes) / max(1, sum(sizes)) for sizes in counts)
@@ -240,13 +247,13 @@ def applied_grid(applied: Applied) -> Grid:
             Cell(percent(old[cluster])),
             Cell(f"{100 * change:+z.1f} points", _shade(10 * change)),
         )
-        return Row(f"{cluster + 1} {applied.names[cluster]}", cells.__getitem__)
+        return Row(applied.names[cluster], cells.__getitem__, cluster=cluster)
 
     headings = [Heading(words) for words in ("Rows", "Share now", "In the fit", "Change")]
     return Grid(headings, [row(cluster) for cluster in range(len(applied.names))])
 
 
-def applied_in_words(applied: Applied) -> str:
+def applied_in_words(applied: "Applied") -> str:
     return (
         f"Of {counted(applied.rows, 'row')}, {applied.rows - applied.unplaced:,} got a cluster and "
         f"{applied.unplaced:,} could not be placed. Far from every centre: {applied.far:,}."

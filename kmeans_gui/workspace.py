@@ -1,6 +1,6 @@
 """Lays the panels out around an open table."""
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QFrame, QSplitter, QWidget
 
 from kmeans_core.arrays import Ints
@@ -21,6 +21,7 @@ from kmeans_gui.widgets.controls import boxed, column, row, rule
 from kmeans_gui.widgets.tabs import Tabs
 
 _BOTH_RUNS = "Both runs"
+_VIEW_HEIGHTS = {"Map": 560, "Explain": 640, "Compare": 420, "Steps": 680}  # of 1,000, at first
 
 
 class Workspace(QFrame):
@@ -52,7 +53,7 @@ class Workspace(QFrame):
             column((self.columns, 1), rule(), self.settings, margin=10, spacing=8), card=True
         )
         plots = _splitter("plots", (self.views, 700), (self.choose_k, 350))
-        results = _splitter("results", (plots, 370), (self.tables, 250))
+        self._results = results = _splitter("Map", (plots, 1), (self.tables, 1))
         results.setOrientation(Qt.Orientation.Vertical)
         top = row(self.headline, (self.notices, 1), spacing=10)
         top.setAlignment(Qt.AlignmentFlag.AlignLeft)
@@ -61,13 +62,14 @@ class Workspace(QFrame):
         self.setLayout(column(whole))
         self.setContentsMargins(8, 2, 8, 0)
         for splitter in self.findChildren(QSplitter):
-            if state := QSettings().value(f"splitters/{splitter.objectName()}"):
-                splitter.restoreState(state)
+            _restore(splitter)
             splitter.splitterMoved.connect(self._remember_splitters)
 
+        self._follow_view("Map")
         self.views.switched.connect(self._follow_view)
         self.tables.switched.connect(self._remember_tabs)
         document.opened.connect(self._restore_tabs)
+        document.result_changed.connect(self._show_data_if_no_result)
         document.rows_requested.connect(self._show_rows)
 
     def rename_cluster(self) -> None:
@@ -76,6 +78,10 @@ class Workspace(QFrame):
 
     def _follow_view(self, title: str) -> None:
         self.choose_k.setVisible(title == "Map")
+        # Each view has its own split from the tables.
+        self._results.setObjectName(title)
+        self._results.setSizes([_VIEW_HEIGHTS[title], 1_000 - _VIEW_HEIGHTS[title]])
+        _restore(self._results)
         if title == "Compare":
             self.tables.offer_tab(_BOTH_RUNS, True)
             self.tables.show_tab(_BOTH_RUNS)
@@ -87,6 +93,10 @@ class Workspace(QFrame):
 
     def _show_rows(self, rows: Ints) -> None:
         if len(rows):
+            self.tables.show_tab("Data")
+
+    def _show_data_if_no_result(self) -> None:
+        if self._document.result is None:
             self.tables.show_tab("Data")
 
     def _remember_tabs(self) -> None:
@@ -101,6 +111,11 @@ class Workspace(QFrame):
         for splitter in self.findChildren(QSplitter):
             if splitter.isVisible():
                 QSettings().setValue(f"splitters/{splitter.objectName()}", splitter.saveState())
+
+
+def _restore(splitter: QSplitter) -> None:
+    if isinstance(state := QSettings().value(f"splitters/{splitter.objectName()}"), QByteArray):
+        splitter.restoreState(state)
 
 
 def _splitter(name: str, *parts: tuple[QWidget, int]) -> QSplitter:

@@ -1,8 +1,12 @@
+import json
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+
+from kmeans_gui.cli.main import main
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -23,3 +27,25 @@ def shared_data():
 def cases():
     """The folder of small tricky inputs with known right answers."""
     return Path(__file__).parent / "cases"
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs kmeans-cli in this process, and gives its status, output and error output."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return Finished(status, *capsys.readouterr())
+
+    return run
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)

@@ -9,6 +9,7 @@ import pyarrow as pa
 from kmeans_core.arrays import Floats, Ints
 from kmeans_core.methods.labeller import Assignment
 from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.tables.bridge import from_numpy, from_texts
 from kmeans_core.tables.table import Table
 
 _ENDINGS = ("", "_name", "_distance", "_probability", "_note")
@@ -30,10 +31,10 @@ def added_columns(
     left_out = labels < 0
 
     def measure(values: Floats) -> pa.Array:
-        return pa.array(prepared.for_all_rows(_six_figures(values), 0), mask=left_out)
+        return from_numpy(prepared.for_all_rows(_six_figures(values), 0), left_out)
 
     added = {
-        stem: pa.array(labels + 1, mask=left_out),
+        stem: from_numpy(labels + 1, left_out),
         f"{stem}_name": _texts(labels, names),
         f"{stem}_distance": measure(np.sqrt(assignment.squared_distances)),
     }
@@ -43,8 +44,7 @@ def added_columns(
 
 
 def _texts(codes: Ints, texts: Sequence[str]) -> pa.Array:
-    indices = pa.array(codes, mask=codes < 0)
-    return pa.DictionaryArray.from_arrays(indices, pa.array(texts, pa.string()))
+    return pa.DictionaryArray.from_arrays(from_numpy(codes, codes < 0), from_texts(texts))
 
 
 def _six_figures(values: Floats) -> Floats:

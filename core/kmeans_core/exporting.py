@@ -1,7 +1,9 @@
 """Writes a result: the source's cells as they were, with the cluster columns."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,18 +24,30 @@ def export(
     overwrite_source: bool = False,
     progress: Progress = SILENT,
 ) -> list[Notice]:
-    """Write CSV, xlsx or Parquet, by the path's ending. A failure leaves an old file whole."""
-    target = Path(path)
+    """Write CSV, xlsx or Parquet, by the path's ending. A failure leaves an old file whole.
+
+    Where the result is of a sample, all rows of its file are labelled.
+    """
+    table, target = result.table, Path(path)
     is_workbook = target.suffix.lower() == ".xlsx"
-    return write_table(
-        result.table,
-        added_columns(result.table, result.prepared, result.assignment, result.names),
-        target,
-        sheets={"Centres": _centres(result), "Settings": _settings(result)} if is_workbook else {},
-        guard_formulas=guard_formulas,
-        overwrite_source=overwrite_source,
-        progress=progress,
-    )
+    writing: dict[str, Any] = {
+        "sheets": {"Centres": _centres(result), "Settings": _settings(result)}
+        if is_workbook
+        else {},
+        "guard_formulas": guard_formulas,
+        "overwrite_source": overwrite_source,
+        "progress": progress,
+    }
+    if table.source_rows and table.path:
+        from kmeans_core.store.apply import apply_to_file
+        from kmeans_core.store.saved_model import SavedModel
+
+        all_rows = replace(table.options, sample=None)
+        return [
+            *apply_to_file(SavedModel.of(result), table.path, target, all_rows, **writing).notices
+        ]
+    added = added_columns(table, result.prepared, result.assignment, result.names)
+    return write_table(table, added, target, **writing)
 
 
 def _centres(result: Result) -> list[list[object]]:

@@ -6,7 +6,6 @@ from argparse import Namespace
 from typing import Any
 
 import numpy as np
-from kmeans_core.store.apply import apply_to_file
 
 from kmeans_core.api import recipe_for
 from kmeans_core.exporting import export
@@ -20,7 +19,6 @@ from kmeans_core.recipe import Recipe
 from kmeans_core.run import Clusterer
 from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.project import Project, save_project
-from kmeans_core.store.sql import scoring_sql
 from kmeans_core.tables.read import read_table
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.wording import counted, number
@@ -94,6 +92,8 @@ def cluster(options: Namespace) -> None:
 
 
 def apply(options: Namespace) -> None:
+    from kmeans_core.store.apply import apply_to_file
+
     applied = apply_to_file(
         load_model(options.model), options.file, options.output, read_options(options),
         guard_formulas=options.guard_formulas, overwrite_source=options.overwrite_source,
@@ -105,6 +105,8 @@ def apply(options: Namespace) -> None:
 
 
 def sql(options: Namespace) -> None:
+    from kmeans_core.store.sql import scoring_sql
+
     print(scoring_sql(load_model(options.model), options.table, options.dialect))
 
 

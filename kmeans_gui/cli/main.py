@@ -6,6 +6,8 @@ import sys
 from collections.abc import Sequence
 
 from kmeans_core.notices import UserError
+from kmeans_core.tables.write import WouldOverwriteSource
+from kmeans_gui.cli import commands
 from kmeans_gui.cli.arguments import parser
 from kmeans_gui.cli.terminal import tell
 
@@ -18,10 +20,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")
     try:
         options = parser().parse_args(arguments)
-        from kmeans_gui.cli import commands  # after parsing, so that --help answers at once
-
         getattr(commands, options.command)(options)
         sys.stdout.flush()
+    except WouldOverwriteSource as error:
+        tell(f"kmeans-cli: {error} (Replace it: --overwrite-source)")
+        return MISTAKE
     except UserError as error:
         tell(f"kmeans-cli: {error}", error.fixes)
         return MISTAKE

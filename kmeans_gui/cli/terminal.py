@@ -58,7 +58,7 @@ def say_grid(grid: Grid) -> None:
         head = [h.text if h.number is None else f"Cluster {h.number + 1}" for h in part.headings]
         lines = [["", *head]]
         for row in part.rows:
-            name = "  " * row.minor + shortened(row.label, 44) + ":" * (row.cell is None)
+            name = "  " * row.minor + shortened(row.plain, 44) + ":" * (row.cell is None)
             lines.append([name, *(cell.text for cell in part.cells(row))])
         say("")
         say_table(lines)

@@ -36,4 +36,5 @@ class CostPlot(Figure):
                 symbolPen=None,
                 symbolBrush=color,
             )
+        self._plot.getAxis("left").setStyle(showValues=any(self._runs))
         self._plot.setXRange(1, max([8, *map(len, self._runs)]))

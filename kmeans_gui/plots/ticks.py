@@ -59,20 +59,19 @@ def log_values(form: str, low: float, high: float, most: float) -> list[float]:
 class UnitAxis(pg.AxisItem):
     def __init__(self, side: str) -> None:
         self._axis: Axis | None = None
-        self._title = ""
+        self._title = self._title_shown = ""
         self._texts: dict[float, str] = {}
         self.whole_numbers = False
         super().__init__(side)
 
     def show_axis(self, axis: Axis | None, *, titled: bool = True) -> None:
         self._axis, self._title = axis, axis.title if axis and titled else ""
-        self._fit_title()
+        self.resizeEvent()
         self.picture = None
         self.update()
 
     def resizeEvent(self, event: Any = None) -> None:
-        if event is not None:
-            self._fit_title()
+        self._fit_title()
         super().resizeEvent(event)
 
     def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
@@ -117,5 +116,6 @@ class UnitAxis(pg.AxisItem):
         words = " ".join(self._title.split())
         metrics = QFontMetrics(self.font())
         shown = text.literal(metrics.elidedText(words, Qt.TextElideMode.ElideRight, int(room) - 10))
-        if shown != self.labelText:
+        if shown != self._title_shown:
+            self._title_shown = shown  # first, since setting the label resizes the axis
             self.setLabel(shown, **self.labelStyle)

@@ -39,7 +39,7 @@ class _GridModel(QAbstractTableModel):
         if orientation == HORIZONTAL:
             words, more = self.grid.headings[section].plain, ""
         else:
-            words, more = self.grid.rows[section].label, self.grid.rows[section].tip
+            words, more = self.grid.rows[section].plain, self.grid.rows[section].tip
         return words if role == DISPLAY else text.tip(words, more)
 
     def data(self, index: Any, role: int = DISPLAY) -> Any:
@@ -118,6 +118,10 @@ class _Labels(QHeaderView):
         painter.setFont(self.font_of(row.cell is None))
         painter.setPen(QColor(colors.muted if row.minor or row.cell is None else colors.text))
         room = rect.adjusted(18 if row.minor else 6, 0, -4, 0)
+        if row.cluster is not None:
+            chip = QRectF(room.left(), room.center().y() - CHIP / 2 + 1, CHIP, CHIP)
+            draw_chip(painter, chip, row.cluster, row.cluster)
+            room.setLeft(room.left() + CHIP + 6)
         words = " ".join(row.label.split())
         shown = painter.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, room.width())
         painter.drawText(room, LEFT, shown)
@@ -143,7 +147,7 @@ class GridView(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self._labels.setMinimumSectionSize(1)
-        self._labels.setDefaultSectionSize(self.fontMetrics().height() + 7)
+        self._labels.setDefaultSectionSize(max(CHIP + 3, self.fontMetrics().height() + 5))
         self.clicked.connect(lambda index: self.cell_chosen.emit(index.row(), index.column()))
 
     @property
@@ -155,11 +159,13 @@ class GridView(QTableView):
         top, current = self.verticalScrollBar().value(), self.currentIndex()
         place = current.row(), current.column()
         self._model.beginResetModel()
-        self._model.grid = grid
+        self._model.grid, self._needs = grid, []
         self._model.endResetModel()
         advance = self.fontMetrics().horizontalAdvance
         widths = (
-            advance(row.label) * (1.15 if row.cell is None else 1) + 12 * row.minor
+            advance(row.label) * (1.15 if row.cell is None else 1)
+            + 12 * row.minor
+            + (CHIP + 6) * (row.cluster is not None)
             for row in grid.rows[:200]
         )
         self._labels.setFixedWidth(min(_WIDEST_LABEL, round(max(widths, default=0)) + 16))

@@ -38,6 +38,8 @@ class Tabs(QFrame):
 
     def offer_tab(self, title: str, offered: bool) -> None:
         self.bar.setTabVisible(self._titles.index(title), offered)
+        self.bar.resize(self.bar.sizeHint())  # Qt does not ask for room for a tab that comes back
+        self.bar.updateGeometry()
 
     def _switch(self, index: int) -> None:
         for panel in self._panels:

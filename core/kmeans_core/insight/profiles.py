@@ -32,7 +32,7 @@ class NumberProfile:
     def text(self, value: float) -> str:
         """A value of this column, with the decimals that tell the clusters apart."""
         known = self.means[self.known > 0]
-        size = min(np.abs(known).max(initial=0), 10 * np.ptp(known) or np.inf) if len(known) else 0
+        size = min(np.abs(known).max(initial=0), 30 * np.ptp(known) or np.inf) if len(known) else 0
         decimals = max(wording.decimals_for(size), wording.decimals_for(value, digits=2))
         return value_text(self.column, value, min(decimals, wording.decimals_for(size) + 2))
 

@@ -1,0 +1,114 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import kmeans_core
+from kmeans_core.prepare.suggest import advise
+from kmeans_core.tables.read import from_dataframe, read_table
+
+ROWS = 600
+rng = np.random.default_rng(0)
+HEIGHT = rng.normal(170, 9, ROWS)
+
+
+def advice_for(**columns):
+    return advise(from_dataframe(pd.DataFrame({"height": HEIGHT, **columns})))
+
+
+def with_gaps(values, rows):
+    values = values.astype(float)
+    values[rows] = np.nan
+    return values
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("CustomerID", rng.integers(10_000, 20_000, ROWS)),
+        ("n", np.arange(ROWS)),
+        ("flat", np.full(ROWS, 7)),
+        ("twin", HEIGHT),
+        ("joined", pd.date_range("2020-01-01", periods=ROWS)),
+        ("cohort", rng.integers(1990, 2020, ROWS)),
+        ("smoker", rng.integers(0, 2, ROWS)),
+        ("Region", rng.integers(1, 4, ROWS)),
+        ("zip_code", rng.integers(10_000, 99_999, ROWS)),
+        ("WTINT2YR", rng.lognormal(10, 1, ROWS)),
+        ("remark", [f"note {i}" for i in range(ROWS)]),
+        ("sparse", with_gaps(rng.normal(size=ROWS), slice(0, 150))),
+        ("cluster_distance", rng.random(ROWS)),
+    ],
+)
+def test_what_is_no_measurement_is_not_preselected(name, values):
+    advice = advice_for(**{name: values})
+    assert advice["height"].use
+    assert not advice[name].use
+
+
+@pytest.mark.parametrize(
+    "values", [rng.poisson(3, ROWS), rng.integers(1, 6, ROWS)], ids=["count", "rating"]
+)
+def test_counts_and_ratings_are_preselected(values):
+    assert advice_for(answer=values)["answer"].use
+
+
+@pytest.mark.parametrize(
+    ("values", "log"),
+    [
+        (rng.lognormal(3, 1.2, ROWS), True),
+        (-rng.lognormal(3, 1.2, ROWS), True),
+        (rng.standard_t(1.5, ROWS) * 100, True),
+        (rng.lognormal(3, 1.2, ROWS) * (rng.random(ROWS) > 0.1), True),
+        (rng.lognormal(3, 1.2, ROWS) * (rng.random(ROWS) > 0.4), False),
+        (rng.normal(50, 10, ROWS), False),
+    ],
+    ids=["right tail", "left tail", "both tails", "few zeros", "many zeros", "normal"],
+)
+def test_heavy_tails_get_a_log(values, log):
+    assert advice_for(amount=values)["amount"].log is log
+
+
+def test_the_preselection_keeps_two_thirds_of_the_rows():
+    holed = {
+        f"m{i}": with_gaps(rng.normal(size=ROWS), slice(90 * i, 90 * i + 90)) for i in range(5)
+    }
+    result = kmeans_core.cluster(pd.DataFrame(holed), k=2)
+    assert len(result.recipe.used) == 2
+    assert result.rows_used == ROWS - 180
+
+
+def test_flags_are_used_where_there_is_nothing_else():
+    flags = pd.DataFrame({"a": rng.integers(0, 2, 50), "b": rng.integers(0, 2, 50), "c": 1})
+    assert [name for name, entry in advise(from_dataframe(flags)).items() if entry.use] == [
+        "a",
+        "b",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("file", "names"),
+    [
+        ("pima_diabetes.csv", ["Outcome"]),
+        ("wholesale_customers.csv", ["Channel", "Region"]),
+        ("mall_customers.csv", ["CustomerID"]),
+        ("marketing_campaign.csv", ["ID"]),
+        ("flights.csv.gz", ["year", "flight"]),
+        ("nhanes_2009_2012.csv", ["ID", "WTINT2YR"]),
+    ],
+)
+def test_real_ids_codes_and_outcomes_are_left_out(shared_data, file, names):
+    advice = advise(read_table(shared_data / "real" / file))
+    assert not any(advice[name].use for name in names)
+
+
+def test_real_tables_cluster_sensibly_with_no_settings(shared_data):
+    def cluster(name, k=None):
+        return kmeans_core.cluster(shared_data / "real" / name, k)
+
+    assert [c.transform for c in cluster("wholesale_customers.csv").recipe.used] == ["log"] * 6
+    pima = cluster("pima_diabetes.csv", 2)
+    rates = pd.Series(pima.table.column("Outcome").numbers).groupby(pima.labels).mean()
+    assert abs(rates[0] - rates[1]) >= 0.2
+    assert min(cluster("online_retail.csv.gz").sizes) > 1_000
+    nhanes = cluster("nhanes_2009_2012.csv")
+    assert nhanes.rows_used >= 2 / 3 * nhanes.table.n_rows

@@ -1,0 +1,115 @@
+"""What holds for every method and every statistic, on awkward tables too."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from kmeans_core import cluster
+from kmeans_core.findings import Findings
+from kmeans_core.methods.mixture import fit_bayesian, fit_mixture
+from kmeans_core.methods.spectral import fit_spectral
+from kmeans_core.notices import UserError
+from kmeans_core.progress import Cancelled, Progress
+from kmeans_core.run import run
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+SETTINGS = {
+    "kmeans": {},
+    "decorrelated": {"distance": "decorrelated"},
+    "learned": {"distance": "learned"},
+    "mixture": {"method": "mixture"},
+    "bayesian": {"method": "bayesian"},
+    "spectral": {"method": "spectral"},
+}
+RNG = np.random.default_rng(0)
+AWKWARD = {
+    "two rows": np.array([[0.0], [1.0]]),
+    "three values": np.repeat([[0.0, 1], [1, 5], [9, 2]], [70, 2, 1], axis=0),
+    "wide": RNG.normal(size=(14, 60)),
+    "flags": RNG.integers(2, size=(80, 3)) * 1.0,
+    "far outlier": np.vstack([RNG.normal(size=(80, 2)), [1e12, -1e12]]),
+}
+FITS = [fit_mixture, fit_bayesian, fit_spectral]
+
+
+def cluster_array(points, k=None, **settings):
+    frame = pd.DataFrame(points).add_prefix("x")
+    return cluster(frame, k, columns=list(frame), log=[], **settings)
+
+
+@pytest.mark.parametrize(
+    ("shape", "method"),
+    [
+        ("stretched", "kmeans"),
+        ("tilted", "decorrelated"),
+        ("tilted", "learned"),
+        ("angles", "mixture"),
+        ("angles", "bayesian"),
+        ("rings", "spectral"),
+    ],
+)
+def test_the_reference_shapes_with_k_on_auto(shared_data, shape, method):
+    path = shared_data / f"shapes/{shape}.csv"
+    truth, result = pd.read_csv(path)["group"], cluster(path, **SETTINGS[method])
+    assert result.k == truth.nunique()
+    assert adjusted_rand_score(truth, result.labels) >= 0.95
+
+
+@pytest.mark.parametrize("scale", ["zscore", "none"])
+@pytest.mark.parametrize("method", SETTINGS)
+def test_a_column_in_millions_beside_its_double(method, scale):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=200)
+    millions = 1e6 * (rng.normal(size=200) + 12 * truth)
+    points = np.column_stack([millions, 2 * millions, rng.normal(size=200)])
+    result = cluster_array(points, 2, scale=scale, **SETTINGS[method])
+    assert adjusted_rand_score(truth, result.labels) == 1
+
+
+@pytest.mark.parametrize("method", SETTINGS)
+@pytest.mark.parametrize("table", AWKWARD)
+def test_awkward_tables_give_whole_answers(table, method):
+    result = cluster_array(AWKWARD[table], k_max=4, **SETTINGS[method])
+    findings = Findings(result)
+    assert min(result.sizes) > 0
+    assert np.array_equal(result.model.labeller.assign(result.points).labels, result.labels)
+    assert np.array_equal(run(result.table, result.recipe).labels, result.labels)
+    assert sum(findings.drivers().values()) == pytest.approx(1)
+    assert -1 <= findings.silhouette().overall <= 1
+    assert 0 <= findings.stability().overall <= 1
+    assert len(findings.stability().per_cluster) == len(findings.explanation().rules) == result.k
+    assert findings.verdict().level != "clear"
+    assert findings.remedy() is None
+
+
+@pytest.mark.parametrize("method", ["learned", "mixture", "spectral"])
+def test_more_clusters_than_different_rows_is_refused_with_a_way_out(method):
+    first = cluster_array(AWKWARD["three values"], 2, **SETTINGS[method])
+    with pytest.raises(UserError) as refusal:
+        run(first.table, replace(first.recipe, k=5))
+    assert run(first.table, replace(first.recipe, **refusal.value.fixes[0].changes)).k == 3
+
+
+@pytest.mark.parametrize("fit", FITS)
+def test_one_cluster_of_rows_that_are_all_the_same(fit):
+    found = fit(np.full((50, 2), 3.0), 1, 0)
+    assert found.labeller.centers.tolist() == [[3, 3]]
+    assert not found.assignment.squared_distances.any()
+
+
+@pytest.mark.parametrize("fit", FITS)
+def test_a_fit_can_be_cancelled_midway(fit):
+    class Impatient(Progress):
+        checks = 0
+
+        def check(self):
+            self.checks += 1
+            if self.checks > 8:
+                raise Cancelled
+
+    with pytest.raises(Cancelled):
+        fit(np.random.default_rng(0).normal(size=(3_000, 3)), 4, 0, Impatient())

@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.metrics import adjusted_rand_score
+
+from kmeans_core import cluster
+from kmeans_core.comparison import compare, raw_run
+from kmeans_core.findings import Findings
+from kmeans_core.insight.naming import GivenName, follow_names
+from kmeans_core.insight.projection import principal_components
+from kmeans_gui.sources import resource
+
+DONORS = resource("samples/donors_synthetic.csv")
+PATIENTS = resource("samples/patients_synthetic.csv")
+
+
+@pytest.fixture(scope="module")
+def donors():
+    result = cluster(DONORS, 4)
+    return result, pd.read_csv(DONORS)[result.labels >= 0].groupby(result.assignment.labels)
+
+
+def by_name(profiles):
+    return {found.column.name: found for found in profiles}
+
+
+def test_quartiles_and_shares_agree_with_pandas(donors):
+    result, groups = donors
+    used, others = map(by_name, Findings(result).with_quartiles())
+    expected = groups.average_gift.quantile([0.25, 0.5, 0.75]).unstack()
+    np.testing.assert_allclose(used["average_gift"].quartiles[:-1], expected)
+    shares = groups.channel.value_counts(normalize=True).unstack()[list(others["channel"].levels)]
+    np.testing.assert_allclose(others["channel"].shares[:-1], shares)
+
+
+def test_a_yes_no_outcome_has_a_rate_and_a_lift(donors):
+    result, groups = donors
+    renewed = by_name(Findings(result).other_profiles())["renewed"]
+    rates = groups.renewed.agg(lambda answers: (answers == "Yes").mean())
+    whole = (groups.obj.renewed == "Yes").mean()
+    np.testing.assert_allclose(renewed.lifts[:-1, renewed.outcome], rates / whole)
+
+
+def test_the_undiagnosed_group_is_found():
+    result = cluster(PATIENTS)
+    diagnosed = Findings(result).other_profiles()[0]
+    assert diagnosed.column.name == "diabetes_diagnosed"
+    assert diagnosed.known[:-1].tolist() == list(result.sizes)
+    group = diagnosed.shares[:-1, 0].argmax()
+    assert diagnosed.counts[group, 0] > 0.85 * diagnosed.counts[-1, 0]
+    assert "fasting_glucose" in result.names[group] or "hba1c" in result.names[group]
+
+
+def test_an_outcome_known_for_few_rows_counts_only_those():
+    frame = pd.DataFrame({"x": np.r_[np.zeros(50), np.ones(50) * 9] + np.linspace(0, 1, 100)})
+    frame["ill"] = np.nan
+    frame.loc[[0, 1, 2, 3, 50, 51], "ill"] = [0, 0, 0, 1, 1, 1]
+    (ill,) = Findings(cluster(frame, 2, columns=["x"])).other_profiles()
+    assert ill.known.tolist() == [4, 2, 6]
+    assert ill.shares[:, ill.outcome].tolist() == [0.25, 1, 0.5]
+
+
+def test_typical_rows_are_the_nearest_and_the_furthest(donors):
+    result, _ = donors
+    nearest, furthest = Findings(result).extremes(1, 3)
+    ranked = pd.Series(result.distances)[result.labels == 1].sort_values().index
+    assert (nearest.tolist(), furthest.tolist()) == (list(ranked[:3]), list(ranked[:-4:-1]))
+
+
+def test_raw_values_are_swamped_by_the_largest_column(donors):
+    result, _ = donors
+    raw = raw_run(result.table, result)
+    comparison = compare(result, raw)
+    assert raw.prepared.rows.tolist() == result.prepared.rows.tolist()
+    assert comparison.overlap.agreement == pytest.approx(
+        adjusted_rand_score(result.assignment.labels, raw.assignment.labels)
+    )
+    assert (
+        comparison.drivers[0]["average_gift"] < 0.4 < 0.95 < comparison.drivers[1]["average_gift"]
+    )
+    assert {name for name, *_ in comparison.settings} == {"Log of", "Scaling"}
+
+
+def test_a_name_follows_its_cluster_only_where_the_match_is_clear():
+    given = [GivenName("Loyal", np.arange(10))]
+    assert follow_names(given, np.repeat([1, 0], [9, 21]), (21, 9)) == {1: "Loyal"}
+    assert follow_names(given, np.repeat([1, 2, 0], [5, 5, 20]), (20, 5, 5)) == {}
+
+
+@pytest.mark.parametrize("shape", [(200, 5), (8, 30)])
+def test_the_overview_is_the_principal_components(shape):
+    points = np.random.default_rng(0).normal(size=shape) * np.arange(1, shape[1] + 1)
+    ours, theirs = principal_components(points), PCA(2).fit(points)
+    np.testing.assert_allclose(ours.shares, theirs.explained_variance_ratio_)
+    np.testing.assert_allclose(abs(ours.axes.T @ theirs.components_.T), np.eye(2), atol=1e-8)

@@ -1,0 +1,48 @@
+import gc
+
+import pytest
+from PySide6.QtCore import QSettings, Qt
+
+from kmeans_gui import recovery
+from kmeans_gui.application import set_up_process
+from kmeans_gui.sources import resource
+from tests.gui.driver import Driver
+
+
+@pytest.fixture(scope="session")
+def application(qapp):
+    qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    set_up_process(qapp)
+    yield qapp
+    gc.enable()
+
+
+@pytest.fixture
+def user_folders(application, tmp_path_factory, monkeypatch):
+    """Keeps the tests out of the real user's settings and backups."""
+    folder = tmp_path_factory.mktemp("user")
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
+    monkeypatch.setattr(recovery, "_data_folder", lambda: folder / "data")
+    return folder
+
+
+@pytest.fixture
+def studio(user_folders, qtbot):
+    driver = Driver()
+    yield driver
+    if not driver.closed:
+        driver.close()
+    gc.collect()
+
+
+@pytest.fixture
+def donors(studio):
+    studio.open(resource("samples/donors_synthetic.csv"))
+    return studio
+
+
+@pytest.fixture
+def penguins(studio):
+    studio.open(resource("samples/penguins.csv"))
+    return studio

@@ -1,0 +1,154 @@
+"""Works the real window as a user would."""
+
+import time
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+
+from kmeans_gui.main_window import MainWindow
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def spin():
+    """One turn of the event loop. QTest.qWait would hold the interpreter and starve the workers."""
+    QApplication.processEvents()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    time.sleep(0.001)
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the window never got there"
+        spin()
+
+
+class Driver:
+    def __init__(self):
+        self.window = MainWindow()
+        self.window.resize(1366, 768)
+        self.window.show()
+        self.window.activateWindow()
+        self.document = self.window.document
+        self.answers = []  # for the modal dialogs to come: a path, a button's text, or None
+        self.questions = []
+        self.closed = False
+        self._responder = QTimer(self.window, interval=5)
+        self._responder.timeout.connect(self._respond)
+        self._responder.start()
+
+    @property
+    def space(self):
+        return self.window.workspace
+
+    @property
+    def result(self):
+        return self.document.result
+
+    @property
+    def notices(self):
+        return {message.notice.name: message.notice for message in self.document.messages.all}
+
+    def settle(self, *, scores=False):
+        lanes = ("file", "fit", "view", "score") if scores else ("file", "fit", "view")
+        spin()
+        wait_until(lambda: not self.document.jobs.busy(*lanes))
+        spin()
+
+    def open(self, path):
+        self.window.open_file(path)
+        self.settle()
+
+    def act(self, name, *answers):
+        self.answers += answers
+        action = self.window.menus.actions[name]
+        assert action.isEnabled()
+        action.trigger()
+        self.settle()
+
+    def click(self, widget, place=None):
+        assert widget.isVisible() and widget.isEnabled()
+        QTest.mouseClick(widget, LEFT, pos=place or widget.rect().center())
+        self.settle()
+
+    def pick(self, choice, key):
+        """Through the drop-down list itself."""
+        assert choice.isEnabled()
+        choice.showPopup()
+        choice.view().setCurrentIndex(choice.model().index(choice.keys.index(key), 0))
+        QTest.keyClick(choice.view(), Qt.Key.Key_Enter)
+        self.settle()
+
+    def type(self, field, words):
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClick(field, Qt.Key.Key_Delete)
+        QTest.keyClicks(field, str(words))
+        QTest.keyClick(field, Qt.Key.Key_Enter)
+        self.settle()
+
+    def tab(self, tabs, title):
+        titles = [tabs.bar.tabText(i) for i in range(tabs.bar.count())]
+        self.click(tabs.bar, tabs.bar.tabRect(titles.index(title)).center())
+
+    def click_column(self, name, *, tick=False):
+        view = self.space.columns.list
+        index = view.columns.index(view.columns.names.index(name))
+        view.scrollTo(index)
+        line = view.visualRect(index)
+        self.click(view.viewport(), QPoint(line.left() + (10 if tick else 60), line.center().y()))
+
+    def use_columns(self, *names):
+        self.click(self.space.columns.use_none)
+        for name in names:
+            self.click_column(name, tick=True)
+
+    def transform(self, name, transform):
+        self.click_column(name)
+        self.pick(self.space.columns.transform, transform)
+
+    def set_k(self, k):
+        settings = self.space.settings
+        if settings.auto.isChecked():
+            self.click(settings.auto, QPoint(6, settings.auto.height() // 2))
+        self.type(settings.k, k)
+
+    def click_plot(self, figure, view_box, x, y):
+        self.click(figure.viewport(), figure.mapFromScene(view_box.mapViewToScene(QPointF(x, y))))
+
+    def press_notice(self, name, button):
+        bar = self.space.notices if self.document.table else self.window.start_notices
+        assert name in self.notices
+        while bar.message.notice.name != name:
+            self.click(bar.more)
+        self.click(next(b for b in bar.buttons if b.accessibleName() == button))
+
+    def cells(self, view=None):
+        """A grid on screen, by row label."""
+        grid = (view or self.space.clusters.view).grid
+        return {label: cells for label, *cells in reversed(grid.as_text())}
+
+    def close(self):
+        self.answers[:] = ["Close anyway"] * self.document.jobs.busy("file") + ["Don't save"]
+        self.window.close()
+        self.window.deleteLater()
+        self.closed = True
+        spin()
+
+    def _respond(self):
+        dialog = QApplication.activeModalWidget()
+        if not isinstance(dialog, QFileDialog | QMessageBox):
+            return
+        answer = self.answers.pop(0) if self.answers else None
+        if isinstance(dialog, QMessageBox):
+            self.questions.append(dialog.text())
+        if answer is None:
+            dialog.reject()
+        elif isinstance(dialog, QMessageBox):
+            next(b for b in dialog.buttons() if b.text().replace("&", "") == answer).click()
+        else:
+            dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(answer))
+            dialog.accept()

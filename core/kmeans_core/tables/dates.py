@@ -23,7 +23,7 @@ _MONTH_NAMES = (
     "dec december dez dezember déc décembre dic diciembre dicembre dezembro",
 )
 _MONTHS = {name: at for at, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_PART = r"\d{1,4}|\pL{3,10}"
+_PART = r"\d{1,4}|[a-zà-ÿ]{3,10}"
 _GAP = r"(?:st|nd|rd|th)?(?:[-/.,年月]\s?|\.,\s|\s+(?:de\s|of\s)?)"
 _DATE = (
     r"^\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s)?"

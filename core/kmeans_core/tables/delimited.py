@@ -1,7 +1,6 @@
 """Reads CSV and other separated text, a few megabytes at a time."""
 
 import codecs
-import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -12,7 +11,6 @@ from typing import IO
 import pyarrow as pa
 
 from kmeans_core.notices import Notice, UserError
-from kmeans_core.parallel import parallel_map
 from kmeans_core.progress import Progress
 from kmeans_core.tables import limits
 from kmeans_core.tables.options import ENCODINGS, IMPORT_OPTIONS, ReadOptions, read_again
@@ -20,9 +18,9 @@ from kmeans_core.tables.records import Cutter, split
 from kmeans_core.tables.separators import find_separator
 from kmeans_core.tables.source import Source
 from kmeans_core.tables.table import shortened
+from kmeans_core.tables.threads import AT_ONCE, alongside
 
 BLOCK_BYTES = 2 << 20
-_BLOCKS_AT_ONCE = min(2 * (os.cpu_count() or 1), 8)
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 
 
@@ -46,14 +44,15 @@ def read_delimited(
 
     def grids() -> Iterator[pa.Table]:
         blocks = _blocks(chain([head], portions), Cutter(separator), source, progress)
-        width, at_once = 1, 1  # the first block alone, for a quick preview and for the width
-        while group := list(islice(blocks, at_once)):
+        width, group = 1, list(islice(blocks, 1))  # the first alone, to learn the width
+        while group:
             work = partial(split, separator=separator, width=width, most_columns=limits.COLUMNS)
-            source.fraction = fraction()
-            for grid in parallel_map(work, group):
+            covered = fraction()
+            group, done = alongside(lambda: list(islice(blocks, AT_ONCE)), work, group)
+            for grid in done:
                 if grid is None:
                     raise limits.too_wide(name)
-                width, at_once = max(width, grid.num_columns), _BLOCKS_AT_ONCE
+                width, source.fraction = max(width, grid.num_columns), covered
                 yield grid
 
     source.grids = grids()

@@ -85,10 +85,13 @@ def _is_total(rows: Rows, row: int, valued: Mask) -> bool:
         adds_up = np.isclose(total, sums, rtol=1e-3) & (sums != 0)
         # These may be only the last rows of many, so a total may be more than their sum.
         covers = adds_up | ((total > sums) & (sums > 0) & (len(rows) >= TAIL_ROWS))
-        too_small = (total < np.nan_to_num(amounts).max(axis=0)).all() and not (amounts < 0).any()
+        largest = np.nan_to_num(amounts).max(axis=0)
+        too_small = (total < largest).all() and not (amounts < 0).any()
         if unlabelled:
             if covers.all() and (adds_up.all() or (len(total) > 1 and (total > sums).all())):
                 return True
-        elif covers.any() or (_ONLY_TOTAL.fullmatch(label) and len(set(labels)) == 1 and not too_small):
+        elif covers.any() or (
+            _ONLY_TOTAL.fullmatch(label) and len(set(labels)) == 1 and not too_small
+        ):
             return True
     return False

@@ -34,6 +34,7 @@ from kmeans_core.tables.values import (
 )
 
 SAMPLE_CELLS = 1_000
+_CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # C536379 or 85123A
 _ENOUGH_CELLS = 50
 _MOST_LEVELS = 200  # in a sample
 _EXACT_DIGITS = 15  # of a whole number, in a float and in a spreadsheet
@@ -112,8 +113,8 @@ class Sample:
         strays = self.texts.filter(from_numpy(np.isnan(read_values(self.cells, style))))
         share = len(strays) / len(self.cells)
         distinct = pc.unique(strays)
-        if matches(distinct, r"^(\pL+-?\d{3,}|\d{3,}\pL{1,2})$").sum() >= 5 and share > 0.005:
-            return style.kind == "number" and bool(self.prefix or self.suffix)  # else: C536379
+        if share > 0.005 and matches(distinct, _CODE).sum() >= 5:
+            return False
         return share <= 0.1 or (len(distinct) <= 5 and share <= 1 / 3)
 
     def _holds_codes(self) -> bool:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kmeans_core.arrays import Floats
-from kmeans_core.tables.bridge import from_bytes, from_numpy, to_bytes, to_floats, to_numpy
+from kmeans_core.tables.bridge import from_bytes, from_texts, to_bytes, to_floats, to_numpy
 
 CURRENCY = (
     r"(?:[A-Z]{0,2}\$|[£¥¢€₹₽₩₺₪₫₴₦₱฿￥円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|Ft|lei"
@@ -97,38 +96,37 @@ def plain_numbers(texts: pa.Array) -> Floats | None:
 
 def read_numbers(texts: pa.Array, decimal: str, prefix: str = "", suffix: str = "") -> Floats:
     """NaN where a cell is no number, or is in another unit than `prefix` and `suffix`."""
-    if decimal == "." and (values := plain_numbers(texts)) is not None:
+    offsets, data = to_bytes(texts)
+    if decimal == ",":  # swap the marks, so that all that follows knows only the point
+        swap = ((data == ord(",")) | (data == ord("."))) * np.uint8(ord(",") ^ ord("."))
+        data = data ^ swap
+    if (values := plain_numbers(from_bytes(offsets, data))) is not None:
         return values
+
     shapes = shapes_of(texts)
     units = frozenset(map(unit_key, ("", prefix, suffix)))
-    plans = [_plan(shape, decimal, units) for shape in shapes.dictionary.to_pylist()]
-    *columns, marks = zip(*plans, strict=True)
+    plans = (_plan(shape, decimal, units) for shape in shapes.dictionary.to_pylist())
+    stencils, signs, are_grouped = zip(*plans, strict=True)
     which = to_numpy(shapes.indices).astype(np.intp)
-    lead, length, sign = (np.array(column, np.int32)[which] for column in columns)
-
-    offsets, data = to_bytes(texts)
-    starts = offsets[:-1] + lead
-    if lead.any() or (length != np.diff(offsets)).any():
-        # Cut the bytes at both ends of each cell's digits, and keep every second piece.
-        cuts = np.column_stack([starts, starts + length]).ravel()
-        texts = from_bytes(cuts, data).take(from_numpy(np.arange(0, len(cuts), 2)))
-    if any(marks):
-        is_grouped = np.array([bool(mark) for mark in marks])[which]
-        first = data[np.minimum(starts, len(data) - 1)]
-        sign[is_grouped & (first == ord("0"))] = 0  # 0,375 is never 375
-        for mark in filter(None, set(marks)):
-            texts = pc.replace_substring(texts, mark, "")
-    offsets, data = to_bytes(texts)
-    if decimal == ",":
-        data = data + np.uint8(ord(".") - ord(",")) * (data == ord(","))
-    return to_floats(from_bytes(offsets, data, sign == 0)) * sign
+    keep = to_bytes(from_texts(stencils).take(shapes.indices))[1]
+    digits = (data * keep).tobytes().translate(None, b"\0")
+    offsets = np.zeros(len(texts) + 1, np.int32)
+    np.cumsum(np.array([each.count("\1") for each in stencils], np.int32)[which], out=offsets[1:])
+    sign = np.array(signs, float)[which]
+    if any(are_grouped):
+        first = np.frombuffer(digits, np.uint8).take(offsets[:-1], mode="clip")
+        sign[np.array(are_grouped)[which] & (first == ord("0"))] = 0  # 0,375 is never 375
+    return to_floats(from_bytes(offsets, digits, sign == 0)) * sign
 
 
 @lru_cache(maxsize=4096)
-def _plan(shape: str, decimal: str, units: frozenset[str]) -> tuple[int, int, int, str]:
-    """The bytes before the digits and in them, the sign (0 for no number) and the group mark."""
+def _plan(shape: str, decimal: str, units: frozenset[str]) -> tuple[str, int, bool]:
+    """A 1 or 0 for each byte to keep or drop, the sign (0 for no number), and if it is grouped."""
     found = numeral(shape, decimal)
+    size = len(shape.encode())
     if found is None or not units.issuperset(map(unit_key, (found.prefix, found.suffix))):
-        return 0, 0, 0, ""
-    lead, length = len(shape[: found.start].encode()), len(found.digits.encode())
-    return lead, length, -1 if found.negative else 1, found.group_mark
+        return "\0" * size, 0, False
+    stencil = "\0" * len(shape[: found.start].encode()) + "".join(
+        "\0" * len(each.encode()) if each == found.group_mark else "\1" for each in found.digits
+    )
+    return stencil.ljust(size, "\0"), -1 if found.negative else 1, bool(found.group_mark)

@@ -1,16 +1,12 @@
 """What the writer of each format is handed."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import islice
 
 import pyarrow as pa
 
 from kmeans_core.progress import Progress
 from kmeans_core.tables.table import Table
-
-_AT_ONCE = min(os.cpu_count() or 1, 8)
 
 
 @dataclass(frozen=True)
@@ -36,10 +32,3 @@ class Batch:
             progress.report("Writing", row / self.table.n_rows)
         else:
             progress.check()
-
-
-def groups_of(windows: Iterable[slice]) -> Iterator[list[slice]]:
-    """As many windows at a time as there are cores to work on them."""
-    remaining = iter(windows)
-    while group := list(islice(remaining, _AT_ONCE)):
-        yield group

@@ -1,18 +1,13 @@
 """What the reader of each format hands over."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
 from kmeans_core.notices import Notice, UserError
-from kmeans_core.progress import Progress
 from kmeans_core.tables.options import ReadOptions
-
-Answer = TypeVar("Answer")
 
 
 @dataclass
@@ -49,19 +44,3 @@ def damaged(name: str, form: str) -> UserError:
     return UserError(
         f"{name} is damaged or cut short: it is not a whole {form} file. Download or save it again."
     )
-
-
-def awaited(work: Callable[[], Answer], progress: Progress) -> Answer:
-    """For a library call that cannot be interrupted: on Cancel it is left to finish alone."""
-    future: Future[Answer] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    while not wait([future], timeout=0.02).done:
-        progress.check()
-    return future.result()

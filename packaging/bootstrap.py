@@ -24,7 +24,7 @@ TASKS = {
         [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]],
     ),
     "benchmark": ("benchmark", [["python", "-m", "tests.benchmarks"]]),
-    "pictures": ("", [["python", "packaging/make_pictures.py"]]),
+    "pictures": ("", [["python", "-m", "tests.make_pictures"]]),
 }
 
 

@@ -113,7 +113,7 @@ class Findings:
         result = self.result
         points, metric = result.prepared.points, result.model.metric
         matrix = np.eye(points.shape[1]) if metric is None else metric
-        shares = reliance(points, matrix, result.assignment.labels)
+        shares = reliance(points, matrix, result.assignment.labels, progress)
         return drivers(shares, result.model.preparation.spans)
 
     @kept

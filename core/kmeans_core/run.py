@@ -42,7 +42,9 @@ class Clusterer:
         self.preparation, self._notices = fit_preparation(self.table, recipe, left_out, progress)
         self.prepared = self.preparation.apply(self.table, left_out, progress)
         plain = recipe.distance_in_effect == "plain"
-        self._decorrelation = None if plain else decorrelating_matrix(self.prepared.points)
+        self._decorrelation = (
+            None if plain else decorrelating_matrix(self.prepared.points, progress)
+        )
         self.points = measured(self.prepared.points, self._decorrelation)
         self._bic: list[tuple[int, float]] = []
 
@@ -92,7 +94,12 @@ class Clusterer:
     @kept
     def verdict(self, progress: Progress = SILENT) -> Verdict:
         # Never in a learned metric: one fitted to make clusters would make noise look clustered.
-        return judge_structure(self.points, self.recipe.k_max, self.recipe.seed, progress)
+        points, recipe, decorrelate = (
+            self.prepared.points,
+            self.recipe,
+            self._decorrelation is not None,
+        )
+        return judge_structure(points, recipe.k_max, recipe.seed, progress, decorrelate=decorrelate)
 
     @kept
     def stability_by_k(self, progress: Progress = SILENT) -> dict[int, float]:

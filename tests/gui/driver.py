@@ -1,5 +1,6 @@
 """Works the real window as a user would."""
 
+import threading
 import time
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
@@ -57,6 +58,15 @@ class Driver:
         wait_until(lambda: not self.document.jobs.busy(*lanes))
         spin()
 
+    def drain(self, *lanes):
+        """Until cancelled work has ended too, and all that it sent has been heard."""
+        pools = self.document.jobs._pools
+        for pool in (pools[lane] for lane in lanes or pools):
+            barrier = threading.Barrier(pool._max_workers)
+            calls = [pool.submit(barrier.wait, 90) for _ in range(pool._max_workers)]
+            wait_until(lambda calls=calls: all(call.done() for call in calls))
+        spin()
+
     def open(self, path):
         self.window.open_file(path)
         self.settle()
@@ -73,21 +83,23 @@ class Driver:
         QTest.mouseClick(widget, LEFT, pos=place or widget.rect().center())
         self.settle()
 
-    def pick(self, choice, key):
+    def pick(self, choice, key, *, wait=True):
         """Through the drop-down list itself."""
         assert choice.isEnabled()
         choice.showPopup()
         choice.view().setCurrentIndex(choice.model().index(choice.keys.index(key), 0))
         QTest.keyClick(choice.view(), Qt.Key.Key_Enter)
-        self.settle()
+        if wait:
+            self.settle()
 
-    def type(self, field, words):
+    def type(self, field, words, *, wait=True):
         field.setFocus()
         field.selectAll()
         QTest.keyClick(field, Qt.Key.Key_Delete)
         QTest.keyClicks(field, str(words))
         QTest.keyClick(field, Qt.Key.Key_Enter)
-        self.settle()
+        if wait:
+            self.settle()
 
     def tab(self, tabs, title):
         titles = [tabs.bar.tabText(i) for i in range(tabs.bar.count())]

@@ -95,7 +95,7 @@ def test_the_result_labels_a_new_file(studio, cases, tmp_path):
     dialog = QApplication.activeModalWidget()
     assert "3 got a cluster and 1 could not" in dialog.summary.text()
     dialog.reject()
-    labels = pd.read_csv(tmp_path / "now.csv").cluster
+    labels = pd.read_csv(tmp_path / "now.csv", sep=";").cluster
     assert labels[0] == labels[1] != labels[3] and pd.isna(labels[2])
 
 

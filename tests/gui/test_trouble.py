@@ -43,15 +43,6 @@ def hold(monkeypatch):
     release.set()
 
 
-def drain(studio):
-    """Until the workers have ended, and all that they sent has been heard."""
-    for pool in studio.document.jobs._pools.values():
-        barrier = threading.Barrier(pool._max_workers)
-        calls = [pool.submit(barrier.wait, 30) for _ in range(pool._max_workers)]
-        wait_until(lambda calls=calls: all(call.done() for call in calls))
-    studio.settle()
-
-
 def reach(studio, hold, stage):
     studio.settle(scores=True)
     reached, release = hold(*STAGES[stage])
@@ -70,7 +61,8 @@ def test_cancel_keeps_the_result_on_screen(penguins, hold, stage):
     shown = penguins.result
     penguins.window.status.cancel.click()
     release.set()
-    drain(penguins)
+    penguins.drain()
+    penguins.settle()
     assert penguins.result is shown
     assert (penguins.space.map.scatter.coloring.codes == shown.labels).all()
     if stage in ("preparing", "fitting"):
@@ -84,7 +76,7 @@ def test_a_late_answer_never_shows_over_another_file(penguins, hold, stage):
     penguins.answers.append("Don't save")
     penguins.open(DIABETES)
     release.set()
-    drain(penguins)
+    penguins.drain()
     penguins.settle(scores=True)
     assert penguins.result.table.name == "diabetes.csv"
     assert penguins.space.choose_k.plot.curve[1] == pytest.approx(

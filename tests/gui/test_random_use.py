@@ -1,0 +1,137 @@
+"""A seeded run of random actions, with work in flight. KMEANS_ACTIONS sets how many."""
+
+import gc
+import os
+import random
+from weakref import WeakSet
+
+import psutil
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QToolButton
+
+from kmeans_core.result import Result
+from kmeans_gui.plots.figure import Figure
+from kmeans_gui.sources import SAMPLES, resource
+from kmeans_gui.widgets.controls import Choice
+from tests.gui.driver import LEFT, Driver, spin
+
+ACTIONS = int(os.environ.get("KMEANS_ACTIONS", "200"))
+SEED = int(os.environ.get("KMEANS_SEED", "0"))
+_NOT_AT_RANDOM = ("Quit", "Open", "Apply a saved model", "Paste a table")
+
+
+class Wanderer:
+    def __init__(self, studio, files, folder):
+        self.studio, self.files, self.folder = studio, files, folder
+        self.random = random.Random(SEED)
+        self.of_other_windows = living_results()
+
+    def step(self):
+        weights = {
+            self.open: 2, self.menu: 8, self.choose: 8, self.press: 5, self.tick: 5, self.type: 4,
+            self.poke: 8, self.notice: 2, self.undo: 3, self.wait: 6, self.restart: 0.1,
+        }  # fmt: skip
+        self.studio.answers.clear()
+        self.random.choices(list(weights), list(weights.values()))[0]()
+        spin()
+        for dialog in self.studio.window.findChildren(QDialog):
+            dialog.reject()
+
+    def _any(self, kind):
+        shown = [
+            w for w in self.studio.window.findChildren(kind) if w.isVisible() and w.isEnabled()
+        ]
+        return self.random.choice(shown) if shown else None
+
+    def open(self):
+        self.studio.answers = ["Don't save"]
+        self.studio.window.open_file(
+            self.random.choice([*self.files, *self.folder.glob("*.kmeans")])
+        )
+
+    def menu(self):
+        name, action = self.random.choice(list(self.studio.window.menus.actions.items()))
+        if action.isEnabled() and name not in _NOT_AT_RANDOM:
+            writes = name in ("Export", "Report", "Save", "Save as", "Save model")
+            self.studio.answers = [self.folder / "out"] if writes else []
+            action.trigger()
+
+    def choose(self):
+        if (choice := self._any(Choice)) and choice.keys:
+            self.studio.pick(choice, self.random.choice(choice.keys), wait=False)
+
+    def press(self):
+        if (button := self._any(QToolButton)) and not (button.menu() or button.defaultAction()):
+            button.click()
+
+    def tick(self):
+        view = self.studio.space.columns.list
+        QTest.mouseClick(
+            view.viewport(), LEFT, pos=QPoint(10, self.random.randrange(view.height()))
+        )
+
+    def type(self):
+        columns, settings = self.studio.space.columns, self.studio.space.settings
+        field = self.random.choice([settings.k, settings.k, columns.weight, columns.unknown])
+        if field.isVisible() and field.isEnabled():
+            self.studio.type(field, self.random.choice([1, 2, 3, 5, 12]), wait=False)
+
+    def poke(self):
+        space = self.studio.space
+        views = [
+            space.data.view,
+            space.data.view.horizontalHeader(),
+            space.compare.moved,
+            space.explain.rules,
+        ]
+        target = self.random.choice([self._any(Figure), self._any(Figure), *views])
+        if target and target.isVisible():
+            place = QPoint(
+                self.random.randrange(target.width()), self.random.randrange(target.height())
+            )
+            QTest.mouseMove(target.viewport(), place)
+            QTest.mouseClick(target.viewport(), LEFT, Qt.KeyboardModifier.NoModifier, place)
+
+    def notice(self):
+        if buttons := self.studio.space.notices.buttons:
+            self.random.choice(buttons).click()
+
+    def undo(self):
+        self.studio.document.undo_stack.undo()
+
+    def wait(self):
+        self.studio.settle()
+
+    def restart(self):
+        self.studio.close()
+        self.of_other_windows = living_results()
+        self.studio = Driver()
+
+
+def living_results():
+    gc.collect()
+    return WeakSet(found for found in gc.get_objects() if type(found) is Result)
+
+
+def test_random_use_raises_nothing_and_keeps_nothing(studio, cases, tmp_path):
+    files = [*(sample.path for sample in SAMPLES), *sorted(cases.glob("*.csv"))]
+    wanderer = Wanderer(studio, files, tmp_path)
+    studio.open(files[0])
+    for done in range(1, ACTIONS + 1):
+        wanderer.step()
+        if done % 500 == 0:
+            gc.collect()
+            memory = psutil.Process().memory_info().rss / 1e6
+            print(f"{done} actions: {memory:.0f} MB, {len(QApplication.allWidgets())} widgets")
+
+    studio = wanderer.studio
+    studio.settle()
+    studio.answers = ["Don't save"]
+    studio.open(resource("samples/diabetes.csv"))
+    studio.settle(scores=True)
+    studio.drain()
+    assert {result.table.name for result in living_results() - wanderer.of_other_windows} == {
+        "diabetes.csv"
+    }
+    studio.close()

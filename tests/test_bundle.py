@@ -1,0 +1,148 @@
+"""Tries the built app outside the checkout, with no Python on the path. It needs an X screen.
+
+A library that is imported late, and that the bundle lacks, shows only when its feature is used.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pandas as pd
+import pyreadstat
+import pytest
+
+from kmeans_gui.sources import resource
+
+pytestmark = pytest.mark.skipif(
+    "KMEANS_BUNDLE" not in os.environ, reason="KMEANS_BUNDLE names no built app"
+)
+BIRDS = pd.read_csv(resource("samples/penguins.csv")).iloc[:, 2:6].set_axis(list("abcd"), axis=1)
+WRITERS = {
+    "t.csv": lambda path: BIRDS.to_csv(path, index=False),
+    "t.csv.gz": lambda path: BIRDS.assign(größe="é").to_csv(
+        path, index=False, sep=";", encoding="cp1252"
+    ),
+    "t.xlsx": lambda path: BIRDS.to_excel(path, index=False),
+    "t.ods": lambda path: BIRDS.to_excel(path, index=False),
+    "t.parquet": BIRDS.to_parquet,
+    "t.sav": lambda path: pyreadstat.write_sav(BIRDS, path),
+    "t.dta": lambda path: pyreadstat.write_dta(BIRDS, path),
+    "t.xpt": lambda path: pyreadstat.write_xport(BIRDS, path),
+}
+
+
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    return shutil.copytree(
+        os.environ["KMEANS_BUNDLE"], tmp_path_factory.mktemp("app") / "app", symlinks=True
+    )
+
+
+@pytest.fixture
+def place(tmp_path):
+    """Where and how the programs run."""
+    BIRDS.to_csv(tmp_path / "birds.csv", index=False)
+    screen = {name: os.environ[name] for name in ("DISPLAY", "XAUTHORITY") if name in os.environ}
+    return {
+        "cwd": tmp_path,
+        "env": {"PATH": "", "HOME": str(tmp_path), "LANG": "C.UTF-8", **screen},
+    }
+
+
+@pytest.fixture
+def run(bundle, place):
+    def run(*arguments):
+        done = subprocess.run(
+            [bundle / "kmeans-cli", *arguments], capture_output=True, text=True, **place
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+def eventually(look):
+    deadline = time.monotonic() + 90
+    while not (found := look()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return found
+
+
+def xdotool(*arguments):
+    return subprocess.run(["xdotool", *arguments], capture_output=True, text=True).stdout.split()
+
+
+def test_it_is_small_and_has_its_licences(bundle):
+    assert sum(file.lstat().st_size for file in bundle.rglob("*")) <= 500e6
+    assert "Redistribution" in (bundle / "licenses" / "numpy.txt").read_text()
+    assert not list(bundle.rglob("*irtual*eyboard*"))
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_it_reads(run, tmp_path, name):
+    WRITERS[name](tmp_path / name)
+    columns = json.loads(run("inspect", name, "--json"))["columns"]
+    assert columns[3]["mean"] == pytest.approx(BIRDS.d.mean())
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--method=kmeans",
+        "--method=mixture",
+        "--method=bayesian",
+        "--method=spectral",
+        "--distance=decorrelated",
+        "--distance=learned",
+    ],
+)
+def test_it_runs_saves_and_applies(run, tmp_path, option):
+    run("cluster", "birds.csv", option, "-o", "out.xlsx", "--save", "p.kmeans")
+    run("apply", "p.kmeans", "birds.csv", "-o", "again.parquet")
+    first, again = pd.read_excel(tmp_path / "out.xlsx"), pd.read_parquet(tmp_path / "again.parquet")
+    assert first.cluster.nunique() > 1
+    assert first.cluster.fillna(0).tolist() == again.cluster.fillna(0).tolist()
+
+
+def test_it_writes_a_report_and_sql(run, tmp_path):
+    run("cluster", "birds.csv", "--report", "r.pdf", "--save-model", "m.kmodel")
+    assert (tmp_path / "r.pdf").read_bytes().startswith(b"%PDF")
+    assert "SELECT" in run("sql", "m.kmodel", "--table", "birds", "--dialect", "snowflake")
+
+
+def test_its_window_shows_every_view_exports_and_reports(bundle, place, tmp_path):
+    def focus(title):
+        window = eventually(lambda: xdotool("search", "--onlyvisible", "--name", title))[0]
+        xdotool("windowfocus", "--sync", window)
+
+    def save(keys, title, path):
+        focus("birds.csv")
+        eventually(
+            lambda: xdotool("key", keys, "sleep", "1", "search", "--onlyvisible", "--name", title)
+        )
+        focus(title)
+        xdotool("key", "ctrl+a", "type", f"{path}\n")
+        eventually(path.exists)
+
+    app = subprocess.Popen([bundle / "kmeans-gui", "birds.csv"], **place)
+    try:
+        save("ctrl+e", "^Export$", tmp_path / "out.csv")
+        focus("birds.csv")
+        for view in "24653":
+            xdotool("key", f"ctrl+{view}", "sleep", "1")
+        save("ctrl+r", "^Report$", tmp_path / "report.html")
+        focus("birds.csv")
+        xdotool("key", "F1")
+        eventually(lambda: xdotool("search", "--name", "manual"))
+        focus("birds.csv")
+        xdotool("key", "ctrl+q")
+        assert app.wait(60) == 0
+    finally:
+        app.kill()
+    assert pd.read_csv(tmp_path / "out.csv").cluster.count() == 342
+    assert "Compared with raw values" in (tmp_path / "report.html").read_text()
+    assert not list(Path(tmp_path).rglob("errors.log"))

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.arrays import Floats, Ints, sample_rows
+from kmeans_core.arrays import Floats, sample_rows
+from kmeans_core.insight.k_curve import (
+    Option,
+    best_separated,
+    count_groups,
+    elbow,
+    has_peak,
+    without_outlier_clusters,
+)
 from kmeans_core.insight.outcome import outcome_by_k
 from kmeans_core.insight.silhouette import row_silhouettes
 from kmeans_core.methods.coreset import coreset
@@ -14,7 +22,7 @@ from kmeans_core.methods.learned import learn
 from kmeans_core.methods.mixture import bic_by_k
 from kmeans_core.methods.mixture_search import SEARCH_ROWS
 from kmeans_core.methods.spectral import choose_landmarks, embed
-from kmeans_core.methods.spread import distinct_rows, main_directions
+from kmeans_core.methods.spread import cluster_centers, distinct_rows, main_directions
 from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
 
@@ -28,8 +36,6 @@ __all__ = [
 ]
 
 SAMPLE = 2_000
-_ELBOW_END = 10  # the bend of a smooth curve moves with its end, so the end is fixed
-_HIGH_SILHOUETTE = 0.5
 
 
 @dataclass(frozen=True)
@@ -38,17 +44,6 @@ class Suggestion:
     reason: str
     silhouettes: dict[int, float]
     sample_size: int
-
-
-@dataclass(frozen=True)
-class _Option:
-    """What one k gives."""
-
-    k: int
-    cost: float
-    silhouette: float
-    by_cluster: float  # the silhouette when each cluster counts alike
-    groups: int  # the clusters that are more than a few outliers
 
 
 _ONE = Suggestion(1, "There are too few different rows to split.", {}, 0)
@@ -67,11 +62,13 @@ def suggest_k(points: Floats, k_max: int, seed: int, progress: Progress = SILENT
     fits = [quick_fit(sample, k, seed, weights=weights, progress=progress) for k in ks]
     widths = row_silhouettes(sample, [fit.labels for fit in fits], weights, progress)
     options = [
-        _option(k, fit.cost, fit.labels, width, weights)
+        Option(k, sample, weights, fit.labels, fit.centers, width)
         for k, fit, width in zip(ks, fits, widths, strict=True)
     ]
-    spread = weights @ (sample - np.average(sample, axis=0, weights=weights)) ** 2
-    k, reason = _choose(options, float(spread.sum()), k_max)
+    usable = without_outlier_clusters(options)
+    k, reason = best_separated(usable) if has_peak(usable, k_max) else elbow(options, usable)
+    if k == k_max > 2:
+        reason += " More may do better."
     return Suggestion(k, reason, {option.k: option.silhouette for option in options}, len(rows))
 
 
@@ -102,7 +99,7 @@ def suggest_spectral_k(
 
     def merit(k: int) -> tuple[bool, float]:
         sizes = np.bincount(embedded_clusters(embedding, k, seed, progress))
-        return _groups(sizes) == k, jumps[k - 1]
+        return count_groups(sizes) == k, jumps[k - 1]
 
     k = max(range(2, most + 1), key=merit)
     reason = f"{k} clusters part the fewest neighbouring rows for their number."
@@ -113,66 +110,21 @@ def suggest_spectral_k(
 def suggest_learned_k(
     points: Floats, k_max: int, seed: int, start_matrix: Floats, progress: Progress = SILENT
 ) -> Suggestion:
-    """The k whose clusters, all of one learned shape, describe the rows in the fewest words."""
+    """The k whose clusters are best separated, each k in the distance learned for it."""
     progress.report("Choosing the number of clusters")
     sample = points[sample_rows(len(points), SAMPLE, seed)]
-    n, silhouettes, merits = len(sample), {}, {}
+    weights, options = np.ones(len(sample)), []
     for k in _ks(sample, k_max):
-        learned = learn(sample, k, seed, start_matrix, 1, progress)
-        (widths,) = row_silhouettes(sample @ learned.matrix, [learned.labels], np.ones(n), progress)
-        silhouettes[k] = float(widths.mean())
-        sizes = np.bincount(learned.labels)
-        # The integrated classification likelihood: a BIC in which naming a row's cluster costs too.
-        fit = np.log(sizes[learned.labels] / n).sum() - n * learned.log_volume / 2
-        merits[k] = _groups(sizes) == k, fit - k * (learned.matrix.shape[1] + 1) * np.log(n) / 2
-    if not merits:
+        learned = learn(sample, k, seed, start_matrix, 2, progress)
+        measured, labels = sample @ learned.matrix, learned.labels
+        (widths,) = row_silhouettes(measured, [labels], weights, progress)
+        centers = cluster_centers(measured, labels)
+        options.append(Option(k, measured, weights, labels, centers, widths))
+    if not options:
         return _ONE
-    k = max(merits, key=merits.__getitem__)
-    return Suggestion(k, f"{k} clusters of one shape fit best for their number.", silhouettes, n)
+    k, reason = best_separated(without_outlier_clusters(options))
+    return Suggestion(k, reason, {option.k: option.silhouette for option in options}, len(sample))
 
 
 def _ks(sample: Floats, k_max: int) -> range:
     return range(2, min(k_max, len(distinct_rows(sample)), max(2, len(sample) // 2)) + 1)
-
-
-def _groups(sizes: np.ndarray) -> int:
-    """How many clusters are more than a few outliers."""
-    total = sizes.sum()
-    return int((sizes > min(max(12, total / 1_000), max(1, total / 50))).sum())
-
-
-def _option(k: int, cost: float, labels: Ints, widths: Floats, weights: Floats) -> _Option:
-    sizes = np.bincount(labels, weights)
-    means = np.bincount(labels, widths * weights)[sizes > 0] / sizes[sizes > 0]
-    overall = float(np.average(widths, weights=weights))
-    return _Option(k, cost, overall, float(means.mean()), _groups(sizes))
-
-
-def _choose(options: list[_Option], spread: float, k_max: int) -> tuple[int, str]:
-    # Where outliers take a cluster at every k, the other rows should still be split.
-    usable = [o for o in options if o.groups == o.k] or [o for o in options if o.groups > 1]
-    if not usable:
-        return 2, "Every split sets a few far rows apart, and 2 is the simplest."
-    best = max(usable, key=lambda option: option.silhouette)
-    if _is_peak(best, usable[0], at_end=best.k >= k_max - 1):
-        more = " More may do better still." if best.k == k_max else ""
-        return best.k, f"{best.k} clusters are the best separated.{more}"
-
-    end = options[: _ELBOW_END - 1][-1]
-
-    def bend(option: _Option) -> float:
-        """How far the cost lies under the straight line from k = 1 to the end."""
-        return spread + (end.cost - spread) * (option.k - 1) / (end.k - 1) - option.cost
-
-    k = max([o for o in usable if o.k <= end.k] or usable[:1], key=bend).k
-    if any(option.k == k + 1 and option not in usable for option in options):
-        return k, f"No number stands out, and {k + 1} would give a few outliers a cluster."
-    return k, f"No number stands out, but after {k} each further cluster adds less."
-
-
-def _is_peak(best: _Option, first: _Option, at_end: bool) -> bool:
-    if best.by_cluster < 0.75 * best.silhouette:  # a tail cut off a lump scores high too
-        return False
-    # Ever finer splits of any lumpy table score a little higher, so the range's end proves less.
-    high, rise = (0.6, 1.5) if at_end else (_HIGH_SILHOUETTE, 1.15)
-    return best.silhouette >= min(high, rise * first.silhouette)

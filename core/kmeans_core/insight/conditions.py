@@ -97,13 +97,12 @@ def roundest(low: float, high: float, is_date: bool) -> float | None:
         return None
     if low <= 0 < high:
         return 0.0
-    first = -math.floor(math.log10(max(abs(low), abs(high))))
-    for decimals in range(first, first + 17):
-        # Fives count as rounder than the other digits: 25 before 23.
-        for value in (
-            round(round(2 * middle, decimals - 1) / 2, decimals),
-            round(middle, decimals),
-        ):
-            if low <= value < high:
-                return value
+    first = -1 - math.floor(math.log10(max(abs(low), abs(high))))
+    for decimals in range(first, min(first + 17, 300)):
+        unit = 10.0**-decimals
+        for step in (5 * unit, unit):  # fives are rounder than other digits: 25 before 23
+            nearest = (round(middle / step), math.floor(middle / step), math.ceil(middle / step))
+            for value in (round(count * step, decimals) for count in nearest):
+                if low <= value < high:
+                    return value
     return low

@@ -25,6 +25,7 @@ _FEWEST_ROWS, _MOST_COLUMNS, _MOST_K = 60, 20, 10
 _OTHER_KS = (5, 4, 3, 2)
 _LEAST_SHARE = 0.04  # of the rows: in each group found, and among those that change group
 _MOST_DOUBT = 0.02  # the chance that a row belongs to another group
+_POOR_DOUBT = 0.06  # from here on, another number of clusters is worth a notice too
 _MOST_CROSSING = 0.003  # the share of neighbours that the groups part
 _CLEARLY = 2  # times better
 
@@ -78,16 +79,17 @@ class _Trial:
         plain = {k: self._kmeans(self.sample, k) for k in ks}
         white = self.smooth @ decorrelating_matrix(self.smooth)
         now = _doubt(white, self.labels) if self.labels.any() else 1.0
-        yield from self._for_ellipses(plain, white, now)
-        if now > _MOST_DOUBT:
+        if now > _MOST_DOUBT / 2:
             yield from self._for_curves(plain, white)
+        yield from self._for_ellipses(plain, white, now)
 
     def _for_ellipses(
         self, plain: dict[int, Ints], white: Floats, now: float
     ) -> Iterator[tuple[str, int]]:
         matrix = decorrelating_matrix(self.sample)
         for k, round_labels in plain.items():
-            if len(white) < 10 * k * white.shape[1]:  # too few rows to trust each group's shape
+            too_few_rows = len(white) < 10 * k * white.shape[1]  # to trust each group's shape
+            if too_few_rows or (k != self.labels.max() + 1 and now < _POOR_DOUBT):
                 continue
             tried = {
                 "decorrelated": self._kmeans(self.sample @ matrix, k),

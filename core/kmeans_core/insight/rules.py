@@ -21,8 +21,8 @@ MOST_RULES = 3  # for one cluster
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 _MOST_LEAVES, _MOST_DEPTH = 64, 7
 _LEAST_PRECISION = 0.5
-_LEAST_NEW_COVERAGE = 0.1  # that a further rule must add
-_ENOUGH_COVERAGE = 0.7  # below it a cluster gets a tree of its own
+_WORTH_A_RULE = 0.04  # the merit that a further rule must add
+_ENOUGH_MERIT = 0.85  # below it a cluster gets a tree of its own
 _SLIGHT = 0.02  # a share of rows that is not worth another question
 
 Path = tuple[Condition, ...]
@@ -76,10 +76,10 @@ def explain(
     for cluster in range(len(sizes)):
         progress.check()
         finder = _RuleFinder(rows, own == cluster, weights)
-        paths, coverage = finder.choose(root)
-        if coverage < _ENOUGH_COVERAGE:
+        paths, merit = finder.choose(root)
+        if merit < _ENOUGH_MERIT:
             apart = grower.grow(finder.inside.astype(np.intp), weights, 6, 4)
-            paths, _ = max((paths, coverage), finder.choose(apart), key=lambda pair: pair[1])
+            paths, _ = max((paths, merit), finder.choose(apart), key=lambda pair: pair[1])
         counted = [_counted(path, labels == cluster, labels, progress) for path in paths]
         rules.append(tuple(sorted(counted, key=lambda rule: -rule.hits)))
     return Explanation(tree, tuple(rules), _hits(tree) / tree.rows)
@@ -118,17 +118,25 @@ class _RuleFinder:
     weights: Floats
 
     def choose(self, root: Branch) -> tuple[list[Path], float]:
-        """The few rules that cover the most, and the share of the cluster that they cover."""
-        paths = [self._shortened(path) for path in self._precise_paths(root)]
+        """The few rules that together describe the cluster best, and their merit."""
+        paths = {
+            path: self._holds(path) for path in map(self._shortened, self._precise_paths(root))
+        }
         chosen: list[Path] = []
-        missed, size = self.inside, int(self.inside.sum())
+        matched, merit = np.zeros_like(self.inside), 0.0
         while paths and len(chosen) < MOST_RULES:
-            best = max(paths, key=lambda path: int((self._holds(path) & missed).sum()))
-            if (self._holds(best) & missed).sum() < _LEAST_NEW_COVERAGE * size:
+            merits = {path: self._merit(matched | holds) for path, holds in paths.items()}
+            best = max(merits, key=merits.__getitem__)
+            if merits[best] < merit + _WORTH_A_RULE:
                 break
             chosen.append(best)
-            missed = missed & ~self._holds(best)
-        return chosen, 1 - int(missed.sum()) / size
+            matched, merit = matched | paths[best], merits[best]
+        return chosen, merit
+
+    def _merit(self, matched: Mask) -> float:
+        """The harmonic mean of coverage and precision."""
+        hits, size = self.weights[matched & self.inside].sum(), self.weights[self.inside].sum()
+        return float(2 * hits / (self.weights[matched].sum() + size))
 
     def _precise_paths(self, root: Branch) -> list[Path]:
         paths = (leaf.path for leaf in root.leaves() if self.inside[leaf.members].any())

@@ -8,6 +8,7 @@ import numpy as np
 
 from kmeans_core.arrays import Floats, sample_rows
 from kmeans_core.insight.noise import evenly_filled, one_humped, smoothed
+from kmeans_core.insight.remedy import suggest_remedy
 from kmeans_core.insight.silhouette import row_silhouettes
 from kmeans_core.methods.graph import crossing_share, nearest_neighbours
 from kmeans_core.methods.kmeans import quick_fit
@@ -31,6 +32,7 @@ class Verdict:
 
 _USABLE = "The clusters are still a usable, even split of the rows."
 CLEAR = Verdict("clear", "Clear groups: they stand much further apart than random data's would.")
+NOT_ROUND = Verdict("clear", "Clear groups, but not round ones: plain k-means cuts across them.")
 WEAK = Verdict("weak", "Overlapping groups: more than random data shows, but with no clean border.")
 NONE = Verdict("none", f"No natural groups: random data of this shape splits as well. {_USABLE}")
 TOO_FEW = Verdict("none", f"Too few different rows to tell groups from chance. {_USABLE}")
@@ -50,7 +52,17 @@ def judge_structure(
     sample = points[sample_rows(len(points), SAMPLE, seed)]
     if len(sample) < FEWEST_ROWS or len(distinct_rows(sample)) == 1:
         return TOO_FEW
-    _, sample = smoothed(sample, seed, progress)
+    verdict = _against_noise(
+        smoothed(sample, seed, progress)[1], k_max, seed, progress, decorrelate
+    )
+    if verdict is not CLEAR and suggest_remedy(sample, np.zeros(len(sample), int), seed, progress):
+        return NOT_ROUND
+    return verdict
+
+
+def _against_noise(
+    sample: Floats, k_max: int, seed: int, progress: Progress, decorrelate: bool
+) -> Verdict:
 
     def scores(table: Floats, ks: list[int]) -> Floats:
         if decorrelate:

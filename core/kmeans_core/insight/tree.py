@@ -71,15 +71,14 @@ class Grower:
         return root
 
     def _best_split(self, members: Ints, labels: Ints, weights: Floats) -> _Split | None:
-        present, labels = np.unique(labels[members], return_inverse=True)
-        k, weights = len(present), weights[members]
-        if k < 2:
+        labels, weights = np.unique(labels[members], return_inverse=True)[1], weights[members]
+        if not labels.any():
             return None
         best_gain, best = 1e-9 * weights.sum(), None  # less is rounding
         for feature, all_bins in zip(self._features, self._bins, strict=True):
             self._progress.check()
             bins = all_bins[members].astype(np.intp)
-            tally = np.bincount(bins * k + labels, weights, (bins.max() + 1) * k).reshape(-1, k)
+            tally = _tally(bins, labels, weights)
             gains = _limit_gains(tally) if feature.levels is None else _level_gains(tally)[0]
             if gains.max() > best_gain:
                 best_gain, best = float(gains.max()), (feature, bins, tally)
@@ -88,7 +87,9 @@ class Grower:
         feature, bins, tally = best
         if feature.levels is not None:
             return _split_levels(feature, tally)
-        return _split_numbers(feature, feature.values[self._rows[members]], bins, tally)
+        values = feature.values[self._rows[members]]
+        bins = _finer(bins, values, around=int(_limit_gains(tally).max(axis=0).argmax()))
+        return _split_numbers(feature, values, bins, _tally(bins, labels, weights))
 
 
 def _binned(values: Floats) -> Ints:
@@ -99,6 +100,21 @@ def _binned(values: Floats) -> Ints:
         by_gap = edges[np.argsort(np.diff(edges))[-_BINS // 4 :]]
         edges = np.union1d(known[:: len(known) // _BINS + 1], by_gap)
     return np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1).astype(np.int16)
+
+
+def _finer(bins: Ints, values: Floats, around: int) -> Ints:
+    """The same bins, but with one for each value near the bin `around`."""
+    near = (np.abs(bins - around) <= 2) & (bins > 0)
+    keys = bins * len(bins)
+    keys[near] += np.unique(values[near], return_inverse=True)[1]
+    return np.searchsorted(np.union1d(keys, [0]), keys)
+
+
+def _tally(bins: Ints, labels: Ints, weights: Floats) -> Floats:
+    """Shape (bins, clusters)."""
+    k = labels.max() + 1
+    cells = np.bincount(bins * k + labels, weights, (bins.max() + 1) * k)
+    return np.asarray(cells, float).reshape(-1, k)
 
 
 def _gains(chosen: Floats, total: Floats) -> Floats:

@@ -6,7 +6,14 @@ import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
 from kmeans_core.methods.kmeans import quick_fit
-from kmeans_core.methods.spread import cluster_centers, distances, standardized, unrounded
+from kmeans_core.methods.spread import (
+    cluster_centers,
+    covariance,
+    distances,
+    standardized,
+    unrounded,
+    whitening,
+)
 from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
 
@@ -42,11 +49,13 @@ def learn(
     axes = start_matrix[:, : max(2, min(_MOST_AXES, len(sample) // _ROWS_AN_AXIS))]
     white = (sample - sample.mean(axis=0)) @ axes
     # The spread that rounding hides. Without it, a split of any yes/no column would look perfect.
-    hidden = (unrounded(sample, seed, progress) - sample).std(axis=0)[:, None] * axes
+    smooth = unrounded(sample, seed, progress)
+    hidden = (smooth - sample).std(axis=0)[:, None] * axes
     floor = hidden.T @ hidden + _LEAST_VARIANCE * np.eye(axes.shape[1])
+    decorrelated = smooth @ axes @ whitening(covariance(smooth @ axes))
     found = [
         _alternate(white, quick_fit(space, k, seed + start).labels, floor, progress)
-        for space in (standardized(sample), white)
+        for space in (standardized(smooth), decorrelated)
         for start in range(starts)
     ]
     best = min(found, key=lambda learned: learned.log_volume)

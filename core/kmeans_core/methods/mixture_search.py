@@ -21,6 +21,7 @@ from kmeans_core.progress import Progress
 SEARCH_ROWS, FIT_ROWS, MOST_AXES = 3_000, 30_000, 30
 _MOST_CELLS = 3_000_000
 _LEAST_VARIANCE = 1e-4  # of a cluster in any direction, as a share of the table's
+_FURTHEST = 1e4  # standard deviations; a row beyond would round that least variance away
 _MOST_TURNS = 100
 _PATIENCE = 4  # numbers of clusters tried past the best
 _SETTLED = 1e-3  # the change in a row's mean log-likelihood at which a fit ends
@@ -104,7 +105,7 @@ def mixture_search(points: Floats, seed: int, progress: Progress) -> MixtureSear
     axes = whitening(covariance(_reined_in(smooth), progress))
     origin = np.median(searched, axis=0)
     kept = axes[:, :MOST_AXES]
-    white = (smooth - origin) @ kept
+    white = np.clip((smooth - origin) @ kept, -_FURTHEST, _FURTHEST)
     leaves_out = axes.shape[1] > MOST_AXES
     return MixtureSearch(sample, standardized(searched), white, kept, leaves_out, distinct, seed)
 

@@ -9,8 +9,8 @@ from kmeans_core.wording import counted
 def check_enough_rows(k: int, distinct: int) -> None:
     if k > distinct:
         raise UserError(
-            f"This method has {counted(distinct, 'different row')} to work with, too few for "
-            f"{k} clusters. Ask for at most {distinct}.",
+            f"This method's sample holds only {counted(distinct, 'different row')}, too few "
+            f"for {k} clusters. Ask for at most {distinct}, or use k-means.",
             Fix(f"Use {distinct}", "recipe", {"k": distinct}),
         )
 

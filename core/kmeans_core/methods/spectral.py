@@ -41,7 +41,7 @@ def fit_spectral(points: Floats, k: int, seed: int, progress: Progress = SILENT)
     landmarks = choose_landmarks(points, seed)
     check_enough_rows(k, len(landmarks))
     if k in (1, len(landmarks)):
-        labels = np.arange(len(landmarks)) % k
+        labels: Ints = np.arange(len(landmarks)) % k
     else:
         labels = embedded_clusters(embed(landmarks, k, seed, progress)[0], k, seed, progress)
     labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)

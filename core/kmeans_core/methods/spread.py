@@ -23,7 +23,9 @@ def blocks(n_rows: int, width: int, progress: Progress = SILENT) -> Iterator[sli
 
 def covariance(points: Floats, progress: Progress = SILENT) -> Floats:
     n, d = points.shape
-    mean, total = points.mean(axis=0), np.zeros((d, d))
+    # Clipped, or the rounding of its mean would give a constant column a variance.
+    mean = points.mean(axis=0).clip(points.min(axis=0), points.max(axis=0))
+    total = np.zeros((d, d))
     for rows in blocks(n, d, progress):
         centered = points[rows] - mean
         total += centered.T @ centered

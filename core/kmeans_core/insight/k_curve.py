@@ -1,0 +1,106 @@
+"""Reads a number of clusters off the scores of each k."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.arrays import Floats, Ints
+from kmeans_core.methods.spread import distances
+
+_ELBOW_END = 10  # the bend of a smooth curve moves with its end, so the end is fixed
+# The rows midway between two centres, as a share of those at the centres.
+_VALLEY, _DEEP_VALLEY = 0.6, 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """What one k makes of a weighted sample."""
+
+    k: int
+    points: Floats
+    weights: Floats
+    labels: Ints
+    centers: Floats
+    widths: Floats  # each row's silhouette
+
+    @property
+    def silhouette(self) -> float:
+        return float(np.average(self.widths, weights=self.weights))
+
+    @property
+    def silhouette_by_cluster(self) -> float:
+        """With each cluster counting alike."""
+        sizes = np.bincount(self.labels, self.weights)
+        sums = np.bincount(self.labels, self.widths * self.weights)
+        return float(np.mean(sums[sizes > 0] / sizes[sizes > 0]))
+
+    @property
+    def cost(self) -> float:
+        return float((self.weights @ (self.points - self.centers[self.labels]) ** 2).sum())
+
+    @property
+    def groups(self) -> int:
+        return count_groups(np.bincount(self.labels, self.weights))
+
+    def has_valleys(self, depth: float) -> bool:
+        """Whether the rows thin out to this share between every two neighbouring centres."""
+        nearest_two = np.sort(distances(self.points, self.centers).argsort(axis=1)[:, :2], axis=1)
+        for pair in np.unique(nearest_two, axis=0):
+            start, end = self.centers[pair]
+            rows = np.isin(self.labels, pair)
+            along = (self.points[rows] - start) @ (end - start) / (((end - start) ** 2).sum() or 1)
+            near = np.abs(along - np.array([[0], [1], [0.4], [0.5], [0.6]])) < 0.15
+            counts = near @ self.weights[rows] + self.weights.mean()  # one row proves nothing
+            if counts[2:].min() > depth * counts[:2].min():
+                return False
+        return True
+
+
+def count_groups(sizes: np.ndarray) -> int:
+    """How many clusters are more than a few outliers."""
+    total = sizes.sum()
+    return int((sizes > min(max(12, total / 1_000), max(1, total / 50))).sum())
+
+
+def without_outlier_clusters(options: list[Option]) -> list[Option]:
+    """Where outliers take a cluster at every k, those that at least split the other rows."""
+    clean = [option for option in options if option.groups == option.k]
+    return clean or [option for option in options if option.groups > 1] or options[:1]
+
+
+def best_separated(options: list[Option]) -> tuple[int, str]:
+    """The k with the highest silhouette, or a finer one that is nearly as good and just as real.
+
+    The silhouette alone stops early when one group lies far from two that are near each other.
+    """
+    best = max(options, key=lambda option: option.silhouette)
+    for finer in reversed(options):
+        close = best.k < finer.k <= best.k + 3 and finer.silhouette >= 0.8 * best.silhouette
+        if close and finer.has_valleys(_DEEP_VALLEY):
+            return finer.k, f"{finer.k} is the most clusters with a gap between every two."
+    return best.k, f"Separation is highest with {best.k} clusters."
+
+
+def has_peak(options: list[Option], k_max: int) -> bool:
+    """Whether the highest silhouette is more than the ups and downs of a table without groups."""
+    best = max(options, key=lambda option: option.silhouette)
+    if best.silhouette_by_cluster < 0.75 * best.silhouette:  # a cut-off tail scores high too
+        return False
+    # Ever finer splits of any lumpy table score a little higher, so the range's end proves less.
+    high, rise = (0.6, 0.17) if best.k >= k_max - 1 else (0.5, 0.07)
+    return best.silhouette >= min(high, options[0].silhouette + rise) or best.has_valleys(_VALLEY)
+
+
+def elbow(options: list[Option], usable: list[Option]) -> tuple[int, str]:
+    """The usable k whose cost lies furthest under the straight line from k = 1 to the end."""
+    end = options[: _ELBOW_END - 1][-1]
+    middle = np.average(end.points, axis=0, weights=end.weights)
+    spread = float((end.weights @ (end.points - middle) ** 2).sum())
+    slope = (end.cost - spread) / (end.k - 1)
+    early = [option for option in usable if option.k <= end.k] or usable[:1]
+    k = max(early, key=lambda option: slope * option.k - option.cost).k
+    if usable[0].groups < 2:
+        return k, "Every split only sets a few far rows apart, and 2 is the simplest."
+    if any(option.k == k + 1 and option not in usable for option in options):
+        return k, f"No number stands out, and {k + 1} would give a few outliers a cluster."
+    return k, f"No number stands out, but after {k} each further cluster adds less."

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris, load_wine
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
+
+from kmeans_core.methods.kmeans import kmeans
+from kmeans_core.methods.learned import learn_metric, reliance
+from kmeans_core.prepare.decorrelate import decorrelating_matrix
+
+
+def learned(points, k, seed=0):
+    matrix = learn_metric(points, k, seed, decorrelating_matrix(points))
+    return matrix, kmeans(points @ matrix, k, seed).labels
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("load", [load_iris, load_wine])
+def test_known_species(load, seed):
+    points, truth = load(return_X_y=True)
+    assert adjusted_rand_score(truth, learned(scale(points), 3, seed)[1]) >= 0.88
+
+
+def test_it_relies_on_the_column_with_the_groups_and_not_on_a_flag():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=600)
+    points = rng.normal(size=(600, 4))
+    points[:, 2] += 7 * truth
+    points[:, 3] = rng.integers(2, size=600)
+    matrix, labels = learned(scale(points), 2)
+    assert adjusted_rand_score(truth, labels) > 0.98
+    shares = reliance(scale(points), matrix, labels)
+    assert shares.sum() == pytest.approx(1)
+    assert shares[2] > 0.95
+
+
+def test_plain_reliance_is_each_columns_sum_of_squares_between_clusters():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=100_000)
+    points = rng.normal(size=(100_000, 3)) + labels[:, None] * [1, 3, 0]
+    assert reliance(points, np.eye(3), labels) == pytest.approx([0.1, 0.9, 0], abs=0.005)

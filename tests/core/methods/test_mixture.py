@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+from sklearn.metrics import adjusted_rand_score
+
+from kmeans_core.methods.mixture import bic_by_k, fit_bayesian, fit_mixture
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+MEANS = np.array([[0, 0], [0, 7], [11, 2]])
+COVARIANCES = np.array([[[6, 0], [0, 0.2]], [[3, 2.7], [2.7, 3]], [[0.3, 0], [0, 8]]])
+
+
+def ellipses(rows):
+    rng = np.random.default_rng(0)
+    truth = rng.choice(3, rows, p=[0.5, 0.3, 0.2])
+    noise = np.linalg.cholesky(COVARIANCES)[truth] @ rng.normal(size=(rows, 2, 1))
+    return MEANS[truth] + noise[:, :, 0], truth
+
+
+def test_it_recovers_the_gaussians_from_a_sample_and_says_so():
+    points, _ = ellipses(50_000)
+    fit = fit_mixture(points, 3, 0)
+    mixture = fit.labeller.reordered(np.argsort(-fit.labeller.weights))
+    assert mixture.centers == pytest.approx(MEANS, abs=0.1)
+    assert mixture.covariances == pytest.approx(COVARIANCES, rel=0.05, abs=0.05)
+    assert [notice.name for notice in fit.notices] == ["sampled"]
+
+
+def test_probabilities_follow_bayes_rule():
+    points, _ = ellipses(600)
+    mixture = fit_mixture(points, 3, 0).labeller
+    new = np.random.default_rng(1).uniform(-3, 10, (200, 2))
+    parts = zip(mixture.weights, mixture.centers, mixture.covariances, strict=True)
+    joint = np.array([weight * multivariate_normal(*shape).pdf(new) for weight, *shape in parts])
+    found = mixture.assign(new)
+    assert np.array_equal(found.labels, joint.argmax(axis=0))
+    assert found.probabilities == pytest.approx(joint.max(axis=0) / joint.sum(axis=0))
+
+
+def test_bic_and_the_bayesian_mixture_count_the_groups():
+    points, truth = ellipses(600)
+    curve = dict(bic_by_k(points, 6, 0))
+    assert min(curve, key=curve.get) == 3
+    fit = fit_bayesian(points, 10, 0)
+    assert len(fit.labeller.centers) == 3
+    assert adjusted_rand_score(truth, fit.assignment.labels) > 0.97
+    assert not fit.notices
+
+
+def test_one_gaussian_is_one_cluster():
+    points = np.random.default_rng(0).normal(size=(400, 3))
+    assert len(fit_bayesian(points, 10, 0).labeller.centers) == 1
+
+
+def test_a_rating_column_does_not_capture_the_clusters():
+    points, truth = ellipses(900)
+    points = np.column_stack([points, np.random.default_rng(1).integers(3, size=900)])
+    assert adjusted_rand_score(truth, fit_mixture(points, 3, 0).assignment.labels) > 0.97
+
+
+def test_a_wide_table_is_fitted_in_its_main_directions():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=400)
+    fit = fit_mixture(rng.normal(size=(400, 120)) + truth[:, None], 2, 0)
+    assert adjusted_rand_score(truth, fit.assignment.labels) == 1
+    assert [notice.name for notice in fit.notices] == ["main-directions"]

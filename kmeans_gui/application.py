@@ -4,6 +4,7 @@ import gc
 import logging
 import sys
 import traceback
+from functools import partial
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
@@ -14,7 +15,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from kmeans_gui.dialogs.files import show_problem
 from kmeans_gui.main_window import MainWindow
-from kmeans_gui.recovery import private_folder
+from kmeans_gui.user_folder import private_folder
 
 _COLLECT_MS = 1_000
 
@@ -77,17 +78,17 @@ class Application(QApplication):
 
     def start(self, file: Path | None) -> None:
         self.window.show()
-        if file:
-            self.window.open_file(file)
         self.processEvents()
-        QTimer.singleShot(0, self._finish_loading)
+        # The rest loads behind the window, while the user picks a file or while it is read.
+        QTimer.singleShot(0, partial(self._finish_loading, file))
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):  # how macOS hands over a double-clicked file
             self.window.open_file(Path(event.file()))
         return super().event(event)
 
-    def _finish_loading(self) -> None:
-        """While the user picks a file, or while it is read."""
-        _ = self.window.workspace
+    def _finish_loading(self, file: Path | None) -> None:
+        if file:
+            self.window.open_file(file)
+        _ = self.window.controller.workspace
         gc.freeze()  # what is loaded by now lives on, and collections need not visit it

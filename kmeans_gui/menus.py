@@ -10,29 +10,30 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from kmeans_core.notices import Notice
 from kmeans_gui import text, theme
+from kmeans_gui.assets import SAMPLES
 from kmeans_gui.dialogs.help import HelpWindow, show_about
-from kmeans_gui.opening import recent_files
-from kmeans_gui.sources import SAMPLES
+from kmeans_gui.recent import recent_files
 
 if TYPE_CHECKING:
-    from kmeans_gui.main_window import MainWindow
+    from kmeans_gui.controller import Controller
 
 Key = QKeySequence.StandardKey
 Need = Literal["nothing", "table", "result"]
 
 
 class Menus(QObject):
-    def __init__(self, window: "MainWindow") -> None:
-        super().__init__(window)
-        self._window, self._document = window, window.document
+    def __init__(self, controller: "Controller") -> None:
+        super().__init__(controller)
+        self._controller, self._window = controller, controller.window
+        self._document = controller.document
         self._needs: dict[QAction, Need] = {}
         self.actions: dict[str, QAction] = {}  # by their plain names, such as "Export"
-        bar = window.menuBar()
-        self._fill_file(bar.addMenu("&File"))
-        self._fill_edit(bar.addMenu("&Edit"))
-        self._fill_view(bar.addMenu("&View"))
-        self._fill_use(bar.addMenu("&Results"))
-        self._fill_help(bar.addMenu("&Help"))
+        file, edit, view, results, help_menu = self._window.menus
+        self._fill_file(file)
+        self._fill_edit(edit)
+        self._fill_view(view)
+        self._fill_results(results)
+        self._fill_help(help_menu)
         self._make_tool_bar()
         for signal in (self._document.edited, self._document.result_changed):
             signal.connect(self._enable)
@@ -45,8 +46,8 @@ class Menus(QObject):
             CorrelationsDialog(self._window, self._document.result).open()
 
     def _fill_file(self, menu: QMenu) -> None:
-        opening, add = self._window.opening, partial(self._add, menu)
-        add("&Open…", opening.browse, Key.Open, icon="folder-open")
+        opening, add = self._controller.opening, partial(self._add, menu)
+        add("&Open…", opening.browse, Key.Open, icon="open")
         recent = menu.addMenu("Open &recent")
         recent.aboutToShow.connect(partial(self._list_recent, recent))
         samples = menu.addMenu("Open sa&mple")
@@ -55,7 +56,7 @@ class Menus(QObject):
         add("&Paste a table", opening.paste, Key.Paste)
         add("&Import options…", opening.correct_reading, "Ctrl+I", "table")
         menu.addSeparator()
-        add("&Save", opening.save, Key.Save, "table", icon="floppy-disk")
+        add("&Save", opening.save, Key.Save, "table", icon="save")
         add("Save &as…", opening.save_as, "Ctrl+Shift+S", "table")
         menu.addSeparator()
         add("&Quit", self._window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
@@ -63,8 +64,8 @@ class Menus(QObject):
     def _fill_edit(self, menu: QMenu) -> None:
         stack, add = self._document.undo_stack, partial(self._add, menu)
         for name, action, key, icon in (
-            ("Undo", stack.createUndoAction(self), Key.Undo, "arrow-u-up-left"),
-            ("Redo", stack.createRedoAction(self), Key.Redo, "arrow-u-up-right"),
+            ("Undo", stack.createUndoAction(self), Key.Undo, "undo"),
+            ("Redo", stack.createRedoAction(self), Key.Redo, "redo"),
         ):
             action.setShortcuts(key)
             action.setIcon(theme.icon(icon))
@@ -75,14 +76,14 @@ class Menus(QObject):
         menu.addSeparator()
         add(
             "&Find a column",
-            lambda: self._window.workspace.columns.search.setFocus(),
+            lambda: self._controller.workspace.columns.search.setFocus(),
             Key.Find,
             "table",
         )
         add("One cluster &more", partial(self._step_k, 1), "Ctrl+Up", "result")
         add("One cluster fe&wer", partial(self._step_k, -1), "Ctrl+Down", "result")
-        add("Re&name cluster", lambda: self._window.workspace.rename_cluster(), "F2", "result")
-        add("&Pin to compare", self._pin, "Ctrl+P", "result", icon="push-pin")
+        add("Re&name cluster", lambda: self._controller.workspace.rename_cluster(), "F2", "result")
+        add("&Pin to compare", self._pin, "Ctrl+P", "result", icon="pin")
         menu.addSeparator()
         add("&Cancel", self._document.cancel, "Esc")
 
@@ -93,12 +94,12 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(menu, "Co&rrelations…", self.show_correlations, "", "result")
 
-    def _fill_use(self, menu: QMenu) -> None:
-        outputs, add = self._window.outputs, partial(self._add, menu)
+    def _fill_results(self, menu: QMenu) -> None:
+        outputs, add = self._controller.outputs, partial(self._add, menu)
         add("&Export…", outputs.export, "Ctrl+E", "result", icon="export")
-        add("&Report…", outputs.report, "Ctrl+R", "result", icon="article")
+        add("&Report…", outputs.report, "Ctrl+R", "result", icon="report")
         menu.addSeparator()
-        add("&Apply to file…", outputs.apply, "Ctrl+L", "result", icon="tag")
+        add("&Apply to file…", outputs.apply, "Ctrl+L", "result", icon="apply")
         add("Save &model…", outputs.save_model, "", "result")
         add("Apply a &saved model…", outputs.apply_saved)
         menu.addSeparator()
@@ -168,13 +169,13 @@ class Menus(QObject):
             menu.addAction("None yet").setEnabled(False)
 
     def _show_tab(self, title: str) -> None:
-        name, workspace = title.replace("&", ""), self._window.workspace
+        name, workspace = title.replace("&", ""), self._controller.workspace
         tabs = workspace.tables if name in ("Clusters", "Data") else workspace.views
         tabs.show_tab(name)
         tabs.bar.setFocus()
 
     def _step_k(self, step: int) -> None:
-        self._window.workspace.settings.k.stepBy(step)
+        self._controller.workspace.settings.k.stepBy(step)
 
     def _pin(self) -> None:
         def pin() -> None:

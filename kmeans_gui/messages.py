@@ -12,7 +12,7 @@ from kmeans_gui.sources import Source
 Level = Literal["error", "done", "info"]
 
 # A newer message on a topic replaces the older ones.
-Topic = Literal["event", "fit", "table", "advice", "result", "verdict"]
+Topic = Literal["event", "recovery", "fit", "table", "advice", "result", "verdict"]
 _ORDER: tuple[Topic, ...] = get_args(Topic)
 
 
@@ -52,7 +52,8 @@ class Messages(QObject):
         self.changed.emit()
 
     def clear(self) -> None:
-        self._topics.clear()
+        """All but the offer of work from before a crash, which outlasts opening a file."""
+        self._topics = {"recovery": self._topics.get("recovery", [])}
         self._dismissed.clear()
         self.changed.emit()
 

@@ -5,35 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QMimeData, QSettings
 from PySide6.QtWidgets import QApplication, QWidget
 
 from kmeans_core.notices import Notice, UserError
 from kmeans_core.store.project import PROJECT_SUFFIX, save_project
 from kmeans_core.tables.options import READ_SUFFIXES, ReadOptions
-from kmeans_gui.dialogs.files import ask, ask_where_to_save, ask_which_to_open, remember_folder
+from kmeans_gui.dialogs.files import (
+    ask,
+    ask_where_to_save,
+    ask_which_to_open,
+    dropped_file,
+)
 from kmeans_gui.dialogs.import_options import ImportDialog
 from kmeans_gui.document import Document
-from kmeans_gui.sources import SAMPLES, Source
-
-MOST_RECENT = 8
-_RECENT = "files/recent"
-
-
-def recent_files() -> list[Path]:
-    names = QSettings().value(_RECENT, [], type=list)
-    return [Path(name) for name in names] if isinstance(names, list) else []
-
-
-def dropped_file(data: QMimeData) -> Path | None:
-    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)
-
-
-def _remember(path: Path) -> None:
-    if all(path != sample.path for sample in SAMPLES):
-        recent = dict.fromkeys([path, *recent_files()])
-        QSettings().setValue(_RECENT, [str(file) for file in recent][:MOST_RECENT])
-        remember_folder(path)
+from kmeans_gui.recent import remember
+from kmeans_gui.sources import Source
 
 
 class Opening:
@@ -71,6 +57,7 @@ class Opening:
     def recover(self, backup: Path) -> None:
         def unsaved() -> None:
             self._document.project_path = None
+            self._document.messages.tell("recovery")
             self._document.undo_stack.resetClean()
 
         self.leave(lambda: self._document.open(Source(backup), unsaved))
@@ -104,7 +91,7 @@ class Opening:
             project, state = document.as_project(), document.state
 
             def saved(_: None) -> None:
-                _remember(path)
+                remember(path)
                 document.messages.tell("event", [Notice("saved", f"Saved {path.name}.")], "done")
                 if document.table is project.table:
                     document.project_path = path
@@ -126,7 +113,7 @@ class Opening:
     def _open(self, source: Source) -> None:
         def opened() -> None:
             if source.path:
-                _remember(source.path)
+                remember(source.path)
 
         self.leave(lambda: self._document.open(source, opened))
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from kmeans_core.store.apply import Applied, apply_to_file
 from PySide6.QtWidgets import QApplication, QWidget
 
 from kmeans_core.exporting import export
 from kmeans_core.notices import Notice
 from kmeans_core.result import Result
+from kmeans_core.store.apply import Applied, apply_to_file
 from kmeans_core.store.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.options import READ_SUFFIXES
@@ -149,7 +149,7 @@ class Outputs:
             self._tell(f"Labelled {counted(applied.rows, 'row')} in {target.path.name}.")
             AppliedDialog(self._window, applied, target.path).open()
 
-        def work(options: dict[str, bool], job: Job) -> Applied:
+        def work(options: dict[str, Any], job: Job) -> Applied:
             return apply_to_file(model(), source, target.path, **options, progress=job)
 
         self._write_table(target, "Applying", work, done)
@@ -178,7 +178,7 @@ class Outputs:
         self._document.when_settled(settled)
 
     def _write_table(
-        self, target: Target, title: str, work: Callable[[dict[str, bool], Job], Answer],
+        self, target: Target, title: str, work: Callable[[dict[str, Any], Job], Answer],
         done: Callable[[Answer], None], *, overwrite_source: bool = False,
     ) -> None:  # fmt: skip
         options = {

@@ -5,28 +5,16 @@ import tempfile
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
+from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from kmeans_core.notices import UserError
 from kmeans_core.store.project import PROJECT_SUFFIX, save_project
 from kmeans_gui.document import Document
 from kmeans_gui.jobs import Job
+from kmeans_gui.user_folder import private_folder
 
 QUIET_MS = 1_500
 _BACKUP = f"unsaved{PROJECT_SUFFIX}"
-
-
-def _data_folder() -> Path:
-    place = QStandardPaths.StandardLocation.AppLocalDataLocation
-    return Path(QStandardPaths.writableLocation(place))
-
-
-def private_folder() -> Path:
-    """The app's own folder, which only this user can enter: it holds copies of their tables."""
-    folder = _data_folder()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.chmod(0o700)
-    return folder
 
 
 class Recovery(QObject):

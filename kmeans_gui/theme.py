@@ -9,7 +9,7 @@ from string import Template
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
-from kmeans_gui.sources import resource
+from kmeans_gui.assets import resource
 
 
 @dataclass(frozen=True)
@@ -113,11 +113,10 @@ def _rgb(color: QColor) -> tuple[float, float, float]:
     return color.redF(), color.greenF(), color.blueF()
 
 
+@cache
 def icon(name: str) -> QIcon:
-    """From the Phosphor set. It takes the text colour of the moment whenever it is drawn."""
-    import qtawesome
-
-    return qtawesome.icon(f"ph.{name}")
+    """Drawn in a grey that reads on both themes."""
+    return QIcon(str(resource(f"icons/{name}.svg")))
 
 
 def swatch(color: QColor) -> QIcon:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 from kmeans_gui.application import set_up_process
-from kmeans_gui.sources import resource
+from kmeans_gui.assets import resource
 from tests.gui.driver import Driver, wait_until
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
@@ -30,7 +30,7 @@ def main():
     space = studio.space
     studio.click_column("average_gift")
     studio.pick(space.map.across, "average_gift")
-    studio.pick(space.map.up, "gifts_per_year")
+    studio.pick(space.map.up, "age")
     shoot("map")
     for view in ("Explain", "Compare"):
         studio.tab(space.views, view)

@@ -14,7 +14,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from kmeans_gui.sources import resource
+from kmeans_gui.assets import resource
 
 pytestmark = pytest.mark.skipif(
     "KMEANS_BUNDLE" not in os.environ, reason="KMEANS_BUNDLE names no built app"

@@ -7,8 +7,8 @@ import pytest
 
 from kmeans_core import cluster
 from kmeans_core.tables.options import ReadOptions
+from kmeans_gui.assets import resource
 from kmeans_gui.cli.command import command_for
-from kmeans_gui.sources import resource
 from tests.references import REFERENCES
 
 PENGUINS = resource("samples/penguins.csv")

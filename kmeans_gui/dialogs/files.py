@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QStandardPaths, Qt
+from PySide6.QtCore import QMimeData, QSettings, QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from kmeans_gui.sources import APP_NAME
+from kmeans_gui.assets import APP_NAME
 
 _FOLDER = "files/folder"
 
@@ -16,6 +16,10 @@ _FOLDER = "files/folder"
 class Target:
     path: Path
     format: str  # as the dialog named it
+
+
+def dropped_file(data: QMimeData) -> Path | None:
+    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)
 
 
 def remember_folder(file: Path) -> None:

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
+from kmeans_gui.assets import APP_NAME
 from kmeans_gui.dialogs.dialog import Dialog
-from kmeans_gui.sources import APP_NAME
 from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, tool_button
 
 _PICTURE_WIDTH = 820
@@ -36,8 +36,8 @@ class HelpWindow(Dialog):
         tour = QUrl.fromLocalFile(str(files("kmeans_manual") / "tour.md"))
         self.pages.setSource(tour)
         self.pages.moveCursor(QTextCursor.MoveOperation.Start)
-        back = tool_button("Back", self.pages.backward, icon="arrow-left")
-        home = tool_button("The tour", self.pages.home, icon="house")
+        back = tool_button("Back", self.pages.backward, icon="back")
+        home = tool_button("The tour", self.pages.home, icon="home")
         card = boxed(column(self.pages, margin=4), card=True)
         self.lay_out(
             _PICTURE_WIDTH + 100, parent.height() - 60, row(back, home, STRETCH), (card, 1)

@@ -38,7 +38,7 @@ class ClustersPanel(Panel):
         self.statistic = Choice("Show", self._choose_statistic, STATISTICS, width=17)
         self.statistic.explain(_WHAT_IT_IS)
         rename = tool_button(
-            "Rename cluster", self.rename, icon="pencil-simple",
+            "Rename cluster", self.rename, icon="rename",
             tip="Rename the chosen cluster, or double-click its name.",
         )  # fmt: skip
         self.copy = tool_button("Copy as a table", self.view.copy, icon="copy")

@@ -34,12 +34,12 @@ class MapPanel(Panel):
         self.select = tool_button(
             "Select rows",
             None,
-            icon="selection-plus",
+            icon="select",
             tip="Drag to select rows, or hold Shift and drag.",
         )
         self.select.setCheckable(True)
         self.select.toggled.connect(partial(setattr, self.scatter.view, "selecting"))
-        whole = tool_button("Show all rows", self.scatter.fit_view, icon="arrows-out")
+        whole = tool_button("Show all rows", self.scatter.fit_view, icon="fit")
         self.tools.setLayout(row(self.select, whole, self.scatter.menu_button(), spacing=0))
         choices = row(
             label("Across", "muted"), (self.across, 1), label(" Up", "muted"), (self.up, 1),

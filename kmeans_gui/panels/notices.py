@@ -13,7 +13,6 @@ from kmeans_gui.document import Document
 from kmeans_gui.messages import Message
 from kmeans_gui.widgets.controls import label, row, tool_button
 
-_ICONS = {"info": "info", "error": "warning-circle", "done": "check-circle"}
 _LONGEST = 330  # characters; the tooltip has the rest
 
 
@@ -28,7 +27,7 @@ class NoticeBar(QFrame):
         self._icon, self.words = QLabel(), label(wrap=True)
         self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.more = tool_button("Next notice", self._show_next, role="link")
-        self.dismiss = tool_button("Dismiss", self._dismiss, icon="x")
+        self.dismiss = tool_button("Dismiss", self._dismiss, icon="close")
         self._button_row = row(spacing=4)
         layout = row(self._icon, (self.words, 1), self._button_row, self.more, self.dismiss)
         layout.setContentsMargins(10, 3, 4, 3)
@@ -61,7 +60,7 @@ class NoticeBar(QFrame):
         notice = message.notice
         self.setProperty("level", message.level)
         self.style().polish(self)
-        self._icon.setPixmap(theme.icon(_ICONS[message.level]).pixmap(18))
+        self._icon.setPixmap(theme.icon(message.level).pixmap(18))
         self.words.setText(text.shortened(notice.text, _LONGEST))
         self.words.setToolTip(text.tip(notice.text) if len(notice.text) > _LONGEST else "")
         actions = [(fix.label, partial(self._apply, fix, message)) for fix in notice.fixes]

@@ -109,7 +109,7 @@ class SettingsPanel(QFrame):
         self._set("k", None if on else self.k.value())
 
     def _unfold(self, shown: bool) -> None:
-        self.fold.setIcon(theme.icon("caret-down" if shown else "caret-right"))
+        self.fold.setIcon(theme.icon("unfolded" if shown else "folded"))
         self._advanced.setVisible(shown)
 
     def _show(self) -> None:

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton
 
 from kmeans_gui import text
-from kmeans_gui.sources import SAMPLES, Sample
+from kmeans_gui.assets import SAMPLES, Sample
 from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, tool_button
 
 _FORMATS = "CSV, Excel, OpenDocument, Parquet, SPSS, Stata or SAS. You can also paste a table."
@@ -18,12 +18,12 @@ _WIDTH = 940
 class StartScreen(QFrame):
     def __init__(
         self,
-        notices: QWidget,
         recent: list[Path],
         browse: Callable[[], None],
         open_file: Callable[[Path], None],
     ) -> None:
         super().__init__()
+        self.notices = row()  # the place for a notice bar
         self.open_button = QPushButton("Open a table…")
         self.open_button.setProperty("role", "primary")
         self.open_button.clicked.connect(lambda: browse())
@@ -51,7 +51,7 @@ class StartScreen(QFrame):
         )
         page = boxed(
             column(
-                label("K-Means Studio", "title"), notices, drop, recent_row,
+                label("K-Means Studio", "title"), self.notices, drop, recent_row,
                 label("Or try a sample", "heading"), tiles, spacing=12,
             )
         )  # fmt: skip

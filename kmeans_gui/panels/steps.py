@@ -1,7 +1,8 @@
 """Plain k-means on the user's own rows, one step at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 from PySide6.QtCore import QTimer
@@ -9,7 +10,8 @@ from PySide6.QtGui import QHideEvent
 
 from kmeans_core.arrays import Floats, Ints
 from kmeans_core.findings import Findings
-from kmeans_core.methods.steps import Step, plain_steps
+from kmeans_core.insight.compare import overlap
+from kmeans_core.methods.steps import Start, Step, plain_steps
 from kmeans_core.result import Result
 from kmeans_core.wording import listed, number
 from kmeans_gui import theme
@@ -24,6 +26,7 @@ from kmeans_gui.widgets.panel import Panel
 
 PLAY_MS = 450
 RUNS_KEPT = 6
+_LOOK_AHEAD = 30_000_000  # cells times steps
 _STARTS = {"random": "Start from random rows", "plus-plus": "Start from k-means++"}
 _STORY = {
     "start": ("Start", "A few rows are picked as the first centres."),
@@ -57,7 +60,7 @@ class StepsPanel(Panel):
         self.start = Choice("Start", lambda _: self._start_run(), _STARTS, width=19)
         self.again = tool_button("New start", self._start_run)
         self.play = tool_button("Play or pause", self._toggle, icon="play")
-        self.step = tool_button("One step", self._step_once, icon="skip-forward")
+        self.step = tool_button("One step", self._step_once, icon="step")
         menu = self.scatter.menu_button()
         self.tools.setLayout(row(self.start, self.again, self.play, self.step, menu, spacing=2))
         self.title, self.story = OneLine(role="heading"), label(wrap=True)
@@ -97,7 +100,7 @@ class StepsPanel(Panel):
 
         def work(job: Job) -> tuple[_Run, Step]:
             space = Space(result.table, result.model.preparation, result.prepared)
-            steps = plain_steps(result.prepared.points, result.k, start, seed)
+            steps = _steps_in_map_colors(result, start, seed, job)
             return _Run(result, steps, axes or _axes_with_centers(space, view)), next(steps)
 
         def started(answer: tuple[_Run, Step]) -> None:
@@ -172,6 +175,25 @@ class StepsPanel(Panel):
             lengths = np.linalg.norm(run.step.centers - point, axis=1)
             nearest = [f"{number(lengths[i])} from {i + 1}" for i in np.argsort(lengths)]
             self.distances.setText(f"Row {rows[0] + 1:,} lies {listed(nearest, 20)}.")
+
+
+def _steps_in_map_colors(result: Result, start: Start, seed: int, job: Job) -> Iterator[Step]:
+    """The run, with each centre numbered as the map's cluster that it will come to resemble."""
+    points, k = result.prepared.points, result.k
+    labels = result.assignment.labels
+    for step in islice(plain_steps(points, k, start, seed), max(2, _LOOK_AHEAD // points.size)):
+        job.check()
+        labels = labels if step.labels is None else step.labels
+    matches = overlap(labels, k, result.assignment.labels, k).matches
+    numbers = np.array([matches[cluster] for cluster in range(k)], np.int32)
+    return (
+        replace(
+            step,
+            centers=step.centers[np.argsort(numbers)],
+            labels=None if step.labels is None else numbers[step.labels],
+        )
+        for step in plain_steps(points, k, start, seed)
+    )
 
 
 def _axes_with_centers(space: Space, view: dict[str, object]) -> tuple[Axis, Axis]:

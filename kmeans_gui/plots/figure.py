@@ -44,7 +44,7 @@ class Figure(pg.GraphicsLayoutWidget):
         return plot
 
     def menu_button(self) -> QToolButton:
-        button = tool_button("Copy or save this picture", None, icon="image")
+        button = tool_button("Copy or save this picture", None, icon="picture")
         button.setMenu(self._menu)
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         return button

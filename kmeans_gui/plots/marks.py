@@ -79,7 +79,7 @@ class Marks(pg.GraphicsObject):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for cluster, line in enumerate(self._lines):
             path = to_device.map(QPolygonF([QPointF(x, y) for x, y in line.tolist()]))
-            for color, width in ((theme.colors().surface, 4), (theme.cluster_color(cluster), 2)):
+            for color, width in ((theme.colors().text, 3.2), (theme.cluster_color(cluster), 1.8)):
                 painter.setPen(QPen(QColor(color), width * zoom))
                 painter.drawPolyline(path)
         size = _CHIP * zoom

@@ -6,7 +6,7 @@ from kmeans_core.prepare.preparation import CategoryStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.result import Result
 from kmeans_core.wording import counted, listed, number
-from kmeans_gui.sources import APP_NAME
+from kmeans_gui.assets import APP_NAME
 
 _SCALES = {
     "zscore": "Number columns were scaled to z-scores (population standard deviation).",

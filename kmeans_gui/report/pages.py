@@ -12,11 +12,11 @@ from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
 from kmeans_core.tables.atomic import replacing
 from kmeans_core.wording import counted, percent
 from kmeans_gui import grids, theme
+from kmeans_gui.assets import APP_NAME, resource
 from kmeans_gui.cli.command import command_for
 from kmeans_gui.report.content import Content
 from kmeans_gui.report.methods import methods_paragraph
 from kmeans_gui.report.pictures import PAGE_WIDTH
-from kmeans_gui.sources import APP_NAME, resource
 
 _SCREEN_DPI = 96
 

@@ -46,11 +46,11 @@ class _GridModel(QAbstractTableModel):
         row = self.grid.rows[index.row()]
         if role == ALIGNMENT:
             return RIGHT
-        if role == FOREGROUND:
-            return QColor(theme.colors().muted) if row.minor else None
-        if row.cell is None or role not in (DISPLAY, TOOLTIP, BACKGROUND):
+        if row.cell is None or role not in (DISPLAY, TOOLTIP, BACKGROUND, FOREGROUND):
             return None
         cell = row.cell(index.column())
+        if role == FOREGROUND:
+            return QColor(theme.colors().muted) if row.minor and abs(cell.shade) < 0.3 else None
         if role == BACKGROUND:
             return theme.shade_color(cell.shade) if cell.shade else None
         return cell.text if role == DISPLAY else text.tip(cell.tip)

@@ -1,14 +1,14 @@
 """The status bar: what is going on, how far it is, and Cancel."""
 
-from PySide6.QtWidgets import QProgressBar, QStatusBar
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from kmeans_gui.document import Document
-from kmeans_gui.widgets.controls import OneLine, tool_button
+from kmeans_gui.widgets.controls import OneLine, row, tool_button
 
 
-class Status(QStatusBar):
+class Status(QWidget):
     def __init__(self, document: Document) -> None:
-        super().__init__(sizeGripEnabled=False)
+        super().__init__()
         self._jobs = document.jobs
         self.stage = OneLine(role="muted")
         self.bar = QProgressBar(textVisible=False)
@@ -16,10 +16,7 @@ class Status(QStatusBar):
         self.bar.setFixedWidth(140)
         self.cancel = tool_button("Cancel", document.cancel, role="link", tip="Stop this (Esc)")
         self.setContentsMargins(12, 0, 8, 0)
-        for widget in (self.bar, self.cancel):
-            self.addWidget(widget)
-        self.addWidget(self.stage, 1)
-        self.setFixedHeight(self.cancel.sizeHint().height() + 6)
+        self.setLayout(row(self.bar, self.cancel, (self.stage, 1)))
         self._jobs.ticked.connect(self._show)
         self._show()
 

@@ -36,9 +36,9 @@ os._exit(0)
 CLUSTERED = """
 import os
 from kmeans_gui.application import Application
-from kmeans_gui.sources import SAMPLES
+from kmeans_gui.assets import SAMPLES
 app = Application(); app.start(SAMPLES[0].path)
-document = app.window.document
+document = app.window.controller.document
 document.jobs.ticked.connect(lambda: document.result and not document.jobs.busy("view") and os._exit(0))
 app.exec()
 """  # noqa: E501
@@ -95,7 +95,7 @@ def stalls(folder):
 
     _application()
     source, studio = write_table(folder / "large.csv", 1_000_000, spread=1.5), Driver()
-    document, space, outputs = studio.document, studio.space, studio.window.outputs
+    document, space, outputs = studio.document, studio.space, studio.controller.outputs
     jobs, table = document.jobs, space.data.view
     seeds = iter(range(1, 99))
 

@@ -9,7 +9,7 @@ from kmeans_core.comparison import compare, raw_run
 from kmeans_core.findings import Findings
 from kmeans_core.insight.naming import GivenName, follow_names
 from kmeans_core.insight.projection import principal_components
-from kmeans_gui.sources import resource
+from kmeans_gui.assets import resource
 
 DONORS = resource("samples/donors_synthetic.csv")
 PATIENTS = resource("samples/patients_synthetic.csv")

@@ -3,9 +3,9 @@ import gc
 import pytest
 from PySide6.QtCore import QSettings, Qt
 
-from kmeans_gui import recovery
+from kmeans_gui import user_folder
 from kmeans_gui.application import set_up_process
-from kmeans_gui.sources import resource
+from kmeans_gui.assets import resource
 from tests.gui.driver import Driver
 
 
@@ -23,7 +23,7 @@ def user_folders(application, tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("user")
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
-    monkeypatch.setattr(recovery, "_data_folder", lambda: folder / "data")
+    monkeypatch.setattr(user_folder, "_data_folder", lambda: folder / "data")
     return folder
 
 

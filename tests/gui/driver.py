@@ -32,7 +32,8 @@ class Driver:
         self.window.resize(1366, 768)
         self.window.show()
         self.window.activateWindow()
-        self.document = self.window.document
+        self.controller = self.window.controller
+        self.document = self.controller.document
         self.answers = []  # for the modal dialogs to come: a path, a button's text, or None
         self.questions = []
         self.closed = False
@@ -42,7 +43,7 @@ class Driver:
 
     @property
     def space(self):
-        return self.window.workspace
+        return self.controller.workspace
 
     @property
     def result(self):
@@ -73,7 +74,7 @@ class Driver:
 
     def act(self, name, *answers):
         self.answers += answers
-        action = self.window.menus.actions[name]
+        action = self.controller.menus.actions[name]
         assert action.isEnabled()
         action.trigger()
         self.settle()
@@ -131,7 +132,7 @@ class Driver:
         self.click(figure.viewport(), figure.mapFromScene(view_box.mapViewToScene(QPointF(x, y))))
 
     def press_notice(self, name, button):
-        bar = self.space.notices if self.document.table else self.window.start_notices
+        bar = self.space.notices if self.document.table else self.controller.start_notices
         assert name in self.notices
         while bar.message.notice.name != name:
             self.click(bar.more)

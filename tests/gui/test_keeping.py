@@ -11,8 +11,8 @@ from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QApplication
 
 from kmeans_core.run import Clusterer
+from kmeans_gui.assets import resource
 from kmeans_gui.dialogs.help import HelpWindow
-from kmeans_gui.sources import resource
 from tests.gui.driver import Driver, wait_until
 
 PENGUINS = resource("samples/penguins.csv")

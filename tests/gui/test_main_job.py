@@ -10,8 +10,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from kmeans_core import cluster
-from kmeans_gui.opening import recent_files
-from kmeans_gui.sources import SAMPLES, resource
+from kmeans_gui.assets import SAMPLES, resource
+from kmeans_gui.recent import recent_files
 from tests.gui.driver import LEFT
 from tests.references import REFERENCES
 
@@ -25,7 +25,7 @@ def test_open_transform_pick_k_and_export(studio, tmp_path):
     studio.click_plot(plot, plot.elbow.vb, 4, 50)
     assert not studio.space.settings.auto.isChecked()
     studio.answers.append(tmp_path / "out")
-    menus = studio.window.menus
+    menus = studio.controller.menus
     studio.click(menus.tool_bar.widgetForAction(menus.actions["Export"]))
 
     out = pd.read_csv(tmp_path / "out.csv")

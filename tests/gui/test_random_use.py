@@ -11,8 +11,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QToolButton
 
 from kmeans_core.result import Result
+from kmeans_gui.assets import SAMPLES, resource
 from kmeans_gui.plots.figure import Figure
-from kmeans_gui.sources import SAMPLES, resource
 from kmeans_gui.widgets.controls import Choice
 from tests.gui.driver import LEFT, Driver, spin
 
@@ -51,7 +51,7 @@ class Wanderer:
         )
 
     def menu(self):
-        name, action = self.random.choice(list(self.studio.window.menus.actions.items()))
+        name, action = self.random.choice(list(self.studio.controller.menus.actions.items()))
         if action.isEnabled() and name not in _NOT_AT_RANDOM:
             writes = name in ("Export", "Report", "Save", "Save as", "Save model")
             self.studio.answers = [self.folder / "out"] if writes else []

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMessageBox
 from kmeans_core.run import Clusterer
 from kmeans_gui import outputs, sources, system_libraries
 from kmeans_gui.application import ErrorFunnel
-from kmeans_gui.sources import resource
+from kmeans_gui.assets import resource
 from tests.gui.driver import spin, wait_until
 
 DIABETES = resource("samples/diabetes.csv")
@@ -51,7 +51,7 @@ def reach(studio, hold, stage):
     else:
         studio.document.edit_recipe("Scaling", scale="range")
     wait_until(reached.is_set)
-    wait_until(studio.window.status.cancel.isVisible)
+    wait_until(studio.controller.status.cancel.isVisible)
     return release
 
 
@@ -59,7 +59,7 @@ def reach(studio, hold, stage):
 def test_cancel_keeps_the_result_on_screen(penguins, hold, stage):
     release = reach(penguins, hold, stage)
     shown = penguins.result
-    penguins.window.status.cancel.click()
+    penguins.controller.status.cancel.click()
     release.set()
     penguins.drain()
     penguins.settle()
@@ -95,7 +95,7 @@ def test_closing_leaves_no_worker_behind(penguins, hold, stage):
 def test_an_edit_never_cancels_an_export(penguins, hold, tmp_path):
     reached, release = hold(outputs, "export")
     penguins.answers.append(tmp_path / "out.csv")
-    penguins.window.menus.actions["Export"].trigger()
+    penguins.controller.menus.actions["Export"].trigger()
     wait_until(reached.is_set)
     penguins.document.edit_recipe("Clusters", k=7)
     release.set()
@@ -117,7 +117,7 @@ def test_a_table_without_numbers_is_shown_and_says_so(studio, tmp_path):
     studio.open(tmp_path / "words.csv")
     assert "no number columns" in studio.space.notices.words.text()
     assert studio.space.data.view.isVisible() and studio.space.data.view.rows.rowCount() == 3
-    assert not studio.window.menus.actions["Export"].isEnabled()
+    assert not studio.controller.menus.actions["Export"].isEnabled()
 
 
 def test_too_many_clusters_keeps_the_last_result(studio, cases):

@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
 )
 
 from kmeans_gui import theme
+from kmeans_gui.assets import resource
 from kmeans_gui.plots.cloud import rasterize
 from kmeans_gui.plots.figure import Figure
-from kmeans_gui.sources import resource
 from tests.gui.driver import LEFT, wait_until
 
 BIRDS = pd.read_csv(resource("samples/penguins.csv"))

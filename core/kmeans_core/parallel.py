@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -14,8 +15,8 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-_THREAD_NAME = "kmeans-array"
-_pool = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix=_THREAD_NAME)
+_threads = os.cpu_count() or 1
+_pool = ThreadPoolExecutor(_threads, thread_name_prefix="kmeans-array")
 
 _blas_lock = threading.Lock()
 _blas_limit = ExitStack()
@@ -23,10 +24,48 @@ _blas_holders = 0
 
 
 def parallel_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    """`work` for each item, in order, on all cores. It pays only where `work` frees the GIL."""
-    if threading.current_thread().name.startswith(_THREAD_NAME):
-        return [work(item) for item in items]  # waiting for the pool from inside it would deadlock
-    return list(_pool.map(work, items))
+    """`work` for each item, in order, on all cores. It pays only where `work` frees the GIL.
+
+    The caller works too and the pool only helps, so no call queues behind another's items and
+    calls may nest. The first exception drops the items not yet begun.
+    """
+    waiting = deque(enumerate(items))
+    answers: list[Any] = [None] * len(waiting)
+
+    def drain() -> None:
+        while True:
+            try:
+                place, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                answers[place] = work(item)
+            except BaseException:
+                waiting.clear()
+                raise
+
+    helpers = [_pool.submit(drain) for _ in range(min(_threads, len(waiting)) - 1)]
+    try:
+        drain()
+    finally:
+        begun = [helper for helper in helpers if not helper.cancel()]
+        errors = [helper.exception() for helper in begun]  # waits: no work outlives the call
+    for error in filter(None, errors):
+        raise error
+    return answers
+
+
+@contextmanager
+def thread_count(count: int) -> Iterator[None]:
+    """Share work among `count` threads in place of one a core, throughout the process."""
+    global _threads, _pool
+    before = _threads, _pool
+    with ThreadPoolExecutor(count) as pool:
+        _threads, _pool = count, pool
+        try:
+            yield
+        finally:
+            _threads, _pool = before
 
 
 @contextmanager

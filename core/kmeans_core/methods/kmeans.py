@@ -1,111 +1,108 @@
-"""K-means for the window, the command line and the API."""
+"""K-means as the rest of the program, and a Python user, call it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kmeans_core.arrays import Floats, Ints
-from kmeans_core.methods.coreset import coreset
-from kmeans_core.methods.labeller import Assignment, Fit
-from kmeans_core.notices import Fix, UserError
+from kmeans_core.methods.engine import MAX_K, KMeansEngine, checked_distinct
+from kmeans_core.methods.labeller import Fit
+from kmeans_core.methods.lloyd import MAX_ITERATIONS, Lloyd, Rows
+from kmeans_core.methods.nearest import NearestCenter
+from kmeans_core.methods.sample import Sample
+from kmeans_core.methods.search import Effort, search
+from kmeans_core.notices import UserError
+from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Frame, Progress
 
-MAX_K = 1_000
+__all__ = ["MAX_K", "Clustering", "KMeansEngine", "NearestCenter", "kmeans", "quick_fit"]
 
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
-    centers: Floats
-    labels: Ints
-    cost: float
+    """Every label names the row's nearest centre, and no cluster is empty."""
+
+    centers: Floats  # shape (k, d)
+    labels: Ints  # from 0, one a row
+    cost: float  # the sum of squared distances from the rows to their centres
 
 
-@dataclass(frozen=True, eq=False)
-class NearestCenter:
-    """The smallest sum of squared differences wins; of tied centres, the first in sorted order."""
+def kmeans(
+    array: ArrayLike,
+    k: int,
+    seed: int = 0,
+    *,
+    init: ArrayLike | None = None,
+    max_iter: int | None = None,
+    progress: Progress = SILENT,
+) -> Clustering:
+    """Cluster the rows of an array of shape (rows, columns), as they stand: nothing is scaled.
 
-    centers: Floats
+    By default this searches for the best clustering. With `init`, centres of shape (k, columns),
+    it runs plain Lloyd iterations from them instead, until no label changes or `max_iter` is met.
+    """
+    points, k, seed = _table(array, "The array"), _count(k, "k"), _count(seed, "seed")
+    if init is None:
+        if max_iter is not None:
+            raise UserError("max_iter counts iterations from given centres. Pass init as well.")
+        return _clustering(KMeansEngine(points, seed, progress).fit(k, progress))
 
-    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
-        labels, best = np.zeros(len(points), np.int32), np.full(len(points), np.inf)
-        for label in np.lexsort(self.centers.T[::-1]):
-            progress.check()
-            squares = np.zeros(len(points))
-            for column, value in zip(points.T, self.centers[label], strict=True):
-                squares += (column - value) ** 2
-            labels[squares < best] = label
-            best = np.minimum(best, squares)
-        return Assignment(labels, best)
-
-    def reordered(self, order: Ints) -> Self:
-        return type(self)(self.centers[order])
-
-
-def _lloyd(points: Floats, weights: Floats, centers: Floats, limit: int) -> Clustering:
-    found = NearestCenter(centers).assign(points)
-    for _ in range(limit):
-        mass = np.bincount(found.labels, weights, len(centers))[:, None]
-        sums = np.array([np.bincount(found.labels, weights * c, len(centers)) for c in points.T]).T
-        centers = np.divide(sums, mass, out=centers.copy(), where=mass > 0)
-        before, found = found, NearestCenter(centers).assign(points)
-        if np.array_equal(before.labels, found.labels):
-            break
-    return Clustering(centers, found.labels, float(weights @ found.squared_distances))
+    limit = MAX_ITERATIONS if max_iter is None else _count(max_iter, "max_iter")
+    centers, shape = _table(init, "init").copy(), (k, points.shape[1])
+    if centers.shape != shape:
+        raise UserError(f"init has the shape {centers.shape}. Give one centre a cluster: {shape}.")
+    Rows(centers, progress)  # refuses the same values as in the array
+    rows = Rows(points, progress)
+    checked_distinct(rows, k, progress)
+    run = Lloyd(rows, centers, progress)
+    while not run.settled and run.iteration < limit:
+        run.step()
+        progress.show(Frame(run.iteration, run.cost, run.labels.copy))
+    return _clustering(run.fit())
 
 
 def quick_fit(
     points: Floats, k: int, seed: int, *, weights: Floats | None = None, progress: Progress = SILENT
 ) -> Clustering:
-    """A cheap fit of a small sample. It has fewer than `k` centres if the distinct rows do."""
-    progress.check()
+    """A good fit of a few thousand rows in milliseconds, for statistics that refit many times.
+
+    Where there are fewer than `k` distinct rows, it has a cluster for each.
+    """
     weights = np.ones(len(points)) if weights is None else weights
-    rng, fits = np.random.default_rng(seed), []
-    for _ in range(3):
-        centers, gaps = [], np.full(len(points), np.inf)
-        chance = weights
-        while len(centers) < k and chance.sum() > 0:
-            centers.append(points[rng.choice(len(points), p=chance / chance.sum())])
-            gaps = np.minimum(gaps, ((points - centers[-1]) ** 2).sum(axis=1))
-            chance = weights * gaps
-        fits.append(_lloyd(points, weights, np.array(centers), 30))
-    return min(fits, key=lambda fit: fit.cost)
+    rows, rng = Rows(points, progress), np.random.default_rng(seed)
+    best = rows.distinct(k, progress)
+    with one_blas_thread():
+        if len(best) > k:
+            effort = Effort(at_once=4, patience=k, most=3 * k)
+            *_, (kept, _) = search(Sample.whole(rows, weights, progress), k, effort, rng, progress)
+            best = kept[0]
+        fit = Lloyd(rows, best, progress).fit()
+        return _clustering(fit, weights)
 
 
-class KMeansEngine:
-    def __init__(self, points: Floats, seed: int, progress: Progress = SILENT) -> None:
-        self._points, self._seed = points, seed
-        self._rows, self._weights = coreset(points, 8_000, seed)
-
-    def fit(self, k: int, progress: Progress = SILENT) -> Fit:
-        points = self._points
-        start = quick_fit(points[self._rows], k, self._seed, weights=self._weights)
-        if (count := len(start.centers)) < k:
-            fix = Fix(f"Use {count}", "recipe", {"k": count})
-            raise UserError(f"Only {count} distinct rows exist. Ask for at most {count}.", fix)
-        labeller = NearestCenter(_lloyd(points, np.ones(len(points)), start.centers, 5).centers)
-        found = labeller.assign(points, progress)
-        progress.show(Frame(1, float(found.squared_distances.sum()), lambda: found.labels))
-        return Fit(labeller, found)
-
-    def costs(self, k_max: int, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:
-        for k in range(1, min(k_max, len(np.unique(self._points[self._rows], axis=0))) + 1):
-            yield k, float(self.fit(k, progress).assignment.squared_distances.sum())
+def _clustering(fit: Fit, weights: Floats | None = None) -> Clustering:
+    squares = fit.assignment.squared_distances
+    cost = squares.sum() if weights is None else squares @ weights
+    return Clustering(fit.labeller.centers, fit.assignment.labels, float(cost))
 
 
-def kmeans(
-    array: Floats,
-    k: int,
-    seed: int = 0,
-    *,
-    init: Floats | None = None,
-    max_iter: int | None = None,
-    progress: Progress = SILENT,
-) -> Clustering:
-    points = np.asarray(array, np.float64)
-    if init is not None:
-        return _lloyd(points, np.ones(len(points)), np.asarray(init, float), max_iter or 300)
-    fit = KMeansEngine(points, seed, progress).fit(k, progress)
-    found = fit.assignment
-    return Clustering(fit.labeller.centers, found.labels, float(found.squared_distances.sum()))
+def _table(array: ArrayLike, name: str) -> Floats:
+    try:
+        if np.iscomplexobj(array) or np.ma.is_masked(array):
+            raise TypeError  # converting would silently drop the imaginary parts or the mask
+        table = np.asarray(array, np.float64)
+    except (TypeError, ValueError):
+        raise UserError(f"{name} must hold a real number in every cell.") from None
+    if table.ndim != 2 or not table.size:
+        raise UserError(
+            f"{name} has the shape {table.shape}. Give it two axes, rows and columns, "
+            "with at least one of each."
+        )
+    return table
+
+
+def _count(value: int, name: str) -> int:
+    if not isinstance(value, int | np.integer) or value < 0:
+        raise UserError(f"{name} is {value!r}. Give a whole number that is not negative.")
+    return int(value)

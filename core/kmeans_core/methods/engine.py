@@ -1,0 +1,182 @@
+"""The whole fit: search on a summary, race the best runs on a sample, finish on every row."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+
+import numpy as np
+from numpy.random import Generator
+
+from kmeans_core.arrays import Floats, Ints
+from kmeans_core.methods.blocks import lift_centers, map_blocks, product
+from kmeans_core.methods.coreset import draw_coreset
+from kmeans_core.methods.descend import by_means
+from kmeans_core.methods.labeller import Fit
+from kmeans_core.methods.lloyd import MAX_ITERATIONS, STRETCH, Lloyd, Rows
+from kmeans_core.methods.nearest import NearestCenter
+from kmeans_core.methods.sample import Precision, Sample
+from kmeans_core.methods.search import Effort, search
+from kmeans_core.methods.seed import plus_plus
+from kmeans_core.methods.summary import summarise
+from kmeans_core.notices import Fix, UserError
+from kmeans_core.parallel import one_blas_thread
+from kmeans_core.progress import SILENT, Frame, Progress
+from kmeans_core.wording import counted
+
+MAX_K = 1_000
+
+_ROWS_PER_CELL = 32
+_FINALISTS = 6
+_SETTLES_UP_TO = 32_000  # rows; a larger table stops once an iteration gains next to nothing
+
+Show = Callable[[float, Callable[[], Ints]], None]  # takes a cost and a way to label every row
+
+
+class KMeansEngine:
+    """K-means for any k on one table of points, which it never changes.
+
+    A fit depends on the points, the seed and k alone. Threads may share an engine: it only keeps
+    finished work, and two that need the same thing at once both work it out.
+    """
+
+    def __init__(self, points: Floats, seed: int, progress: Progress = SILENT) -> None:
+        self._rows, self._seed = Rows(points, progress), seed
+        self._samples: dict[int, Sample] = {}  # by the number of cells, as are the summaries
+        self._summaries: dict[int, Sample] = {}
+        self._found: dict[int, tuple[NearestCenter, float]] = {}
+
+    def fit(self, k: int, progress: Progress = SILENT) -> Fit:
+        if k in self._found:
+            labeller, _ = self._found[k]
+            return Fit(labeller, labeller.assign(self._rows.points, progress))
+        return self._fit(k, progress, _announcer(progress))
+
+    def costs(self, k_max: int, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:
+        """Each k from 1 with the cost of `fit(k)`, as far as there are distinct rows."""
+        last = min(k_max, MAX_K, len(self._rows.distinct(k_max, progress)))
+        for k in range(1, last + 1):
+            progress.report(f"Trying {counted(k, 'cluster')}", (k - 1) / last)
+            if k not in self._found:
+                self._fit(k, progress, lambda cost, labels: None)
+            yield k, self._found[k][1]
+
+    def _fit(self, k: int, progress: Progress, show: Show) -> Fit:
+        distinct = checked_distinct(self._rows, k, progress)
+        with one_blas_thread():
+            obvious = k in (1, len(distinct))
+            start = distinct[:k] if obvious else self._best_start(k, progress, show)
+            fit = _finish(Lloyd(self._rows, start, progress), show)
+        cost = float(fit.assignment.squared_distances.sum())
+        self._found[k] = NearestCenter(fit.labeller.centers), cost
+        return fit
+
+    def _best_start(self, k: int, progress: Progress, show: Show) -> Floats:
+        def show_centers(centers: Floats, cost: float) -> None:
+            show(cost, partial(NearestCenter(centers).labels, self._rows.points, progress))
+
+        cells = _cells_for(k, self._rows.points.shape[1])
+        sample, rng = self._sample(cells, progress), self._generator(0, k)
+        if len(self._rows) <= 2 * cells:
+            effort = Effort(
+                at_once=32, patience=(3 + k // 2) * min(32, 20_000 // len(sample)), exact=True
+            )
+            for centers, costs in search(sample, k, effort, rng, progress):
+                show_centers(centers[0], costs[0])
+            return centers[0]
+
+        # The summary takes a while and its costs leave out the cells' own, so frames use a glimpse.
+        stride = max(1, len(sample) // max(500, 2 * k))
+        glimpse = sample.part(np.arange(0, len(sample), stride), stands_for=stride)
+        glimpse, start = plus_plus(glimpse, 1, k, rng, progress)
+        first, costs = by_means(glimpse, start, 0, progress, limit=2)
+        show_centers(first[0] + glimpse.origin, costs[0])
+        summary = self._summary(cells, progress)
+        # The larger the table, the less the search weighs against the passes over all rows.
+        most = max(48, 4 * len(self._rows) // cells)
+        effort = Effort(at_once=12, patience=20 + k * k // 2, most=most)
+        for centers, costs in search(summary, k, effort, rng, progress):  # noqa: B007
+            squares = glimpse.squares(centers[:1] - glimpse.origin)[0]
+            show_centers(centers[0], squares.min(axis=0) @ glimpse.weights)
+        close = costs <= costs[0] + 0.03 * abs(costs[0])
+        return _race(sample, centers[close][:_FINALISTS], costs[0], progress)
+
+    def _sample(self, cells: int, progress: Progress) -> Sample:
+        if cells not in self._samples:
+            size = max(4 * cells, cells * _ROWS_PER_CELL * 32 // max(len(self._rows.lifted), 32))
+            drawn = draw_coreset(self._rows.lifted[-1], size, self._generator(1, cells), progress)
+            self._samples[cells] = Sample.of(self._rows, *drawn, progress)
+        return self._samples[cells]
+
+    def _summary(self, cells: int, progress: Progress) -> Sample:
+        if cells not in self._summaries:
+            sample, rng = self._sample(cells, progress), self._generator(2, cells)
+            self._summaries[cells] = summarise(sample, cells, rng, progress)
+        return self._summaries[cells]
+
+    def _generator(self, purpose: int, size: int) -> Generator:
+        """Each piece of work has random numbers of its own, so their order does not matter."""
+        return np.random.default_rng([self._seed, purpose, size])
+
+
+def checked_distinct(rows: Rows, k: int, progress: Progress) -> Floats:
+    """`Rows.distinct`, for a k that can be met."""
+    if not 1 <= k <= MAX_K:
+        raise UserError(f"The number of clusters is {k:,}. Choose from 1 to {MAX_K:,}.")
+    distinct = rows.distinct(k, progress)
+    if (most := len(distinct)) < k:
+        raise UserError(
+            f"Only {counted(most, 'distinct row')} {'exists' if most == 1 else 'exist'}, too few "
+            f"for {k:,} clusters. Ask for at most {most:,}, or use more columns.",
+            Fix(f"Use {counted(most, 'cluster')}", "recipe", {"k": most}),
+        )
+    return distinct
+
+
+def _cells_for(k: int, d: int) -> int:
+    """About a hundred a cluster, in a few sizes so that neighbouring k share one summary."""
+    most = max(2 * k, 1_000, 500_000 // d)
+    return min(next((size for size in (1_000, 2_500) if size >= 100 * k), 5_000), most)
+
+
+def _announcer(progress: Progress) -> Show:
+    iterations = count(1)
+
+    def show(cost: float, labels: Callable[[], Ints]) -> None:
+        iteration = next(iterations)
+        progress.report(f"Iteration {iteration} · cost falling")
+        progress.show(Frame(iteration, max(float(cost), 0.0), labels))
+
+    return show
+
+
+def _race(sample: Sample, finalists: Floats, cost: float, progress: Progress) -> Floats:
+    """The best of the runs that a summary, on which they had about this cost, cannot tell apart."""
+    if len(finalists) == 1:
+        return finalists[0]
+    table = sample.table
+    sample = sample.at_least(sample.precision_for(cost))
+    centers, costs = by_means(sample, finalists - sample.origin, 5e-5, progress)
+    close = costs <= costs.min() * 1.01
+    if len(sample) < len(table) and close.sum() > 1 and sample.precision is Precision.FLOAT32:
+        # Chance moves a sample's costs by some tenths of a percent, so every row gets a say.
+        centers = centers[close]
+        runs, k, d = centers.shape
+        lifted = lift_centers(centers.reshape(-1, d), np.float32)
+
+        def measure(rows: slice) -> Floats:
+            squares = product(lifted, table.lifted[:, rows]).reshape(runs, k, -1)
+            return squares.min(axis=1).sum(axis=1).astype(np.float64)
+
+        costs = np.sum(map_blocks(measure, len(table), 2 * len(lifted), progress), axis=0)
+    return centers[costs.argmin()] + sample.origin
+
+
+def _finish(run: Lloyd, show: Show) -> Fit:
+    falling = False
+    while not run.settled and run.iteration < MAX_ITERATIONS:
+        run.step(STRETCH if falling else 1)
+        show(run.cost, run.labels.copy)
+        falling = run.last_gain > 4e-5 * run.cost
+        if not falling and len(run.labels) > _SETTLES_UP_TO:
+            break
+    return run.fit()

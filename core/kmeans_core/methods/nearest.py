@@ -1,0 +1,161 @@
+"""Each row's nearest centre: exact in float64, at nearly the speed of float32."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kmeans_core.arrays import Floats, Ints
+from kmeans_core.methods.blocks import (
+    Reals,
+    block_of,
+    lift_centers,
+    lift_rows,
+    map_blocks,
+    product,
+    residuals,
+    row_numbers,
+    squared_lengths,
+)
+from kmeans_core.methods.labeller import Assignment
+from kmeans_core.progress import SILENT, Progress
+
+_FEW_DIFFERENCES = 2**15  # below this, subtracting outright beats another matrix product
+
+
+@dataclass(frozen=True, eq=False)
+class NearestCenter:
+    """Gives a row the centre with the smallest sum of squared differences.
+
+    The sum is taken in float64, from the first column to the last. Of centres that tie exactly,
+    the one that sorts first by its coordinates wins (lowest first column, then second, and so
+    on), so renumbering the clusters moves no row.
+    """
+
+    centers: Floats
+
+    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
+        labels = self.labels(points, progress)
+        return Assignment(labels, squared_distances(points, self.centers, labels, progress))
+
+    def labels(self, points: Floats, progress: Progress = SILENT) -> Ints:
+        """The labels of `assign`, sooner."""
+        labels = np.empty(len(points), np.int32)
+        origin = np.sort(self.centers, axis=0)[len(self.centers) // 2]
+        finder = Finder(points, self.centers, origin)
+
+        def label(rows: slice) -> None:
+            labels[rows], _ = finder.find(rows, lift_rows(points[rows].T, origin, np.float32))
+
+        map_blocks(label, len(points), max(self.centers.shape), progress)
+        return labels
+
+    def reordered(self, order: Ints) -> Self:
+        return type(self)(self.centers[order])
+
+
+def squared_distances(points: Floats, centers: Floats, labels: Ints, progress: Progress) -> Floats:
+    """From each row to the centre that its label names."""
+    squares = np.empty(len(points))
+
+    def measure(rows: slice) -> None:
+        squares[rows] = squared_lengths(residuals(points[rows].T, centers, labels[rows]))
+
+    map_blocks(measure, len(points), 2 * points.shape[1], progress)
+    return squares
+
+
+class Finder:
+    """Applies the rule of `NearestCenter` to blocks of `points`.
+
+    A float32 product settles nearly every row. The rows that its rounding leaves in doubt go to a
+    float64 product, and those still in doubt to the rule itself.
+    """
+
+    def __init__(self, points: Floats, centers: Floats, origin: Floats) -> None:
+        self._points, self._centers, self._origin = points, centers, origin
+        with np.errstate(all="ignore"):
+            self._precise = lift_centers(centers - origin, np.float64)
+            self._rough = self._precise.astype(np.float32)
+
+    def find(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
+        """The labels, and at least how much farther each row's second centre is than its first.
+
+        `lifted` holds those rows in float32, lifted from the same origin.
+        """
+        if len(self._centers) == 1:
+            return np.zeros(lifted.shape[1], np.int32), np.ones(lifted.shape[1], np.float32)
+        labels, leads = _labels_and_leads(self._rough, lifted)
+        sure = leads > 0  # false for NaN too
+        if not sure.all():
+            unsure = np.flatnonzero(~sure)
+            labels[unsure] = self._settle(block_of(self._points, row_numbers(rows, unsure)))
+            leads[unsure] = 0
+        return labels, leads
+
+    def _settle(self, block: Floats) -> Ints:
+        if block.size * len(self._centers) <= _FEW_DIFFERENCES:
+            return self._by_the_rule(block)
+        labels, leads = _labels_and_leads(self._precise, lift_rows(block, self._origin, np.float64))
+        unsure = np.flatnonzero(~(leads > 0))
+        if len(unsure):
+            labels[unsure] = self._by_the_rule(block[:, unsure])
+        return labels
+
+    def _by_the_rule(self, block: Floats) -> Ints:
+        squares = exact_squares(self._centers, block)
+        nearest = squares == squares.min(axis=0)
+        if np.count_nonzero(nearest) == block.shape[1]:
+            return nearest.argmax(axis=0)
+        order = np.lexsort(self._centers.T[::-1])
+        return order[nearest[order].argmax(axis=0)]
+
+
+def exact_squares(centers: Reals, block: Reals) -> Reals:
+    """Squared distances by subtraction, shape (k, rows), summed in the order of the columns."""
+    squares = np.empty((len(centers), block.shape[1]))
+    step = max(1, 2**17 // max(centers.size, 1))
+    for start in range(0, block.shape[1], step):
+        rows = slice(start, start + step)
+        differences = np.subtract(block[:, None, rows], centers.T[:, :, None], order="C")
+        # NumPy adds one by one along the slowest axis, whatever the number of rows.
+        np.square(differences, out=differences).sum(axis=0, out=squares[:, rows])
+    return squares
+
+
+def pack_and_pick(squares: Reals) -> tuple[Ints, Ints]:
+    """Along the last axis but one: the smallest square's bits, and where it is.
+
+    Positive floats sort as their bits do. With each centre's number written over the lowest bits
+    of `squares`, a `min` does the work of `argmin` ten times as fast.
+    """
+    k = squares.shape[-2]
+    bits = squares.view(f"i{squares.itemsize}")
+    low = (1 << (k - 1).bit_length()) - 1
+    bits &= ~low
+    bits |= np.arange(k, dtype=bits.dtype)[:, None]
+    first = bits.min(axis=-2)
+    return first, first & low
+
+
+def _labels_and_leads(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:
+    squares = product(centers, lifted)
+    first, labels = pack_and_pick(squares)
+    # Less the smallest and one, the smallest wraps round to the top and the runner-up is least.
+    bits, above = squares.view(first.dtype), first + 1
+    bits -= above
+    above += bits.view(f"u{bits.itemsize}").min(axis=0).view(first.dtype)
+    near, far = first.view(squares.dtype), above.view(squares.dtype)
+
+    # A product errs by at most `rounding` times (|x| + |c|)², and |c| is at most |x| + distance.
+    kind = np.finfo(squares.dtype)
+    rounding = (len(lifted) + 4) * kind.eps
+    relative = 2 * rounding + 2 * len(centers) * kind.eps  # the second term is the packing's
+    absolute = lifted[-1] * (8 * rounding)
+    absolute += kind.tiny / kind.eps
+    near *= 1 + relative
+    near += absolute
+    np.minimum(far, kind.max, out=far)
+    far *= 1 - relative
+    far -= absolute
+    return labels, np.subtract(np.sqrt(far, out=far), np.sqrt(near, out=near), out=far)

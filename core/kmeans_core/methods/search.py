@@ -1,0 +1,86 @@
+"""The search for good centres on a small sample: a population of runs that improves by trial."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from kmeans_core.arrays import Floats, Mask
+from kmeans_core.methods.blocks import Reals, lift_centers, lift_rows
+from kmeans_core.methods.descend import by_means, by_single_rows
+from kmeans_core.methods.sample import Sample
+from kmeans_core.methods.seed import crossed, plus_plus, swapped
+from kmeans_core.progress import Progress
+
+_GENERATION_SIZE = 2**18  # distances in one iteration of all the runs of a generation
+_BUDGET = 100_000_000  # such distances in all generations
+_KEPT = 16
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard to search, counted in runs so that results repeat."""
+
+    at_once: int  # the most in a generation
+    patience: int  # give up after so many without a gain
+    most: int = 10_000
+    # For a whole table, go for the very optimum. Otherwise the finest differences are noise, and
+    # only runs that are clearly unlike are kept.
+    exact: bool = False
+
+
+def search(
+    sample: Sample, k: int, effort: Effort, rng: Generator, progress: Progress
+) -> Iterator[tuple[Floats, Floats]]:
+    """After each generation, the best runs so far, best first: centres in place, and costs."""
+    size = k * len(sample) * (1 + len(sample.lifted) // 48)  # wide rows take longer
+    runs = min(max(_GENERATION_SIZE // size, 8 if k <= 32 else 4), effort.at_once)
+    generations = max(2, min(effort.most, _BUDGET // size) // runs)
+
+    sample, starts = plus_plus(sample, runs, k, rng, progress)
+    kept, kept_costs, idle = starts[:0], np.empty(0), 0
+    for _ in range(generations):
+        centers, costs = by_means(sample, starts, 4e-4, progress)
+        if effort.exact:
+            centers, costs = by_single_rows(sample, centers[costs.argsort()[: runs // 2]], progress)
+        improved = not len(kept) or costs.min() < kept_costs[0] * (1 - 1e-4)
+        idle = 0 if improved else idle + runs
+        centers, costs = np.concatenate([kept, centers]), np.concatenate([kept_costs, costs])
+        best = costs.argsort(kind="stable")
+        repeats = _same_cost(costs[best]) if effort.exact else _alike(centers[best], progress)
+        best = best[~repeats][: min(_KEPT, runs)]
+        kept, kept_costs = centers[best], costs[best]
+        yield kept + sample.origin, kept_costs
+        unrivalled = np.all(kept_costs[1:] > 1.25 * kept_costs[0])
+        if idle >= effort.patience or (unrivalled and idle >= 2 * k and not effort.exact):
+            return
+        starts = _offspring(sample, kept, runs, rng)
+
+
+def _offspring(sample: Sample, kept: Reals, runs: int, rng: Generator) -> Reals:
+    parents = kept[(rng.random(runs) ** 2 * len(kept)).astype(int)]  # the better, the more often
+    pairs = runs * 3 // 10 if len(kept) > 1 else 0
+    mates = kept[rng.integers(len(kept), size=pairs)]
+    crosses = crossed(parents[:pairs], mates, rng)
+    return np.concatenate([swapped(sample, parents[pairs:], rng), crosses])
+
+
+def _same_cost(costs: Floats) -> Mask:
+    """Which of these rising costs repeat the one before."""
+    return np.diff(costs, prepend=-np.inf) <= 1e-5 * np.abs(costs)
+
+
+def _alike(centers: Reals, progress: Progress) -> Mask:
+    """Which runs repeat an earlier one: each centre has a twin far nearer than its neighbour."""
+    runs, k, d = centers.shape
+    flat = centers.reshape(-1, d).astype(np.float64)
+    lifted, others = lift_rows(flat.T, np.zeros(d), np.float64), lift_centers(flat, np.float64)
+    alike = np.zeros(runs, bool)
+    for run in range(1, runs):
+        progress.check()
+        squares = others[: (run + 1) * k] @ lifted[:, run * k : (run + 1) * k]
+        np.fill_diagonal(squares[-k:], np.inf)
+        nearest = squares.reshape(-1, k, k).min(axis=1)
+        alike[run] = (nearest[:-1] < 0.04 * nearest[-1]).all(axis=1).any()
+    return alike

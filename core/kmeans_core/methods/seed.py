@@ -1,0 +1,71 @@
+"""Where runs on a sample start: afresh by k-means++, or from the ends of earlier runs."""
+
+import numpy as np
+from numpy.random import Generator
+
+from kmeans_core.arrays import Ints
+from kmeans_core.methods.blocks import Reals
+from kmeans_core.methods.sample import Sample
+from kmeans_core.progress import Progress
+
+
+def plus_plus(
+    sample: Sample, runs: int, k: int, rng: Generator, progress: Progress
+) -> tuple[Sample, Reals]:
+    """Greedy k-means++ starts, after the sample in the precision that their costs call for."""
+    first = sample.points[_draw(sample, np.ones_like(sample.lifted[:1]), runs, rng)[0]]
+    centers, nearest = [first], sample.squares(first[:, None])[:, 0]
+    for _ in range(1, k):
+        progress.check()
+        center, nearest = _best_addition(sample, nearest, 2 + int(np.log(k)), rng)
+        centers.append(center)
+    precise = sample.at_least(sample.precision_for((nearest @ sample.weights).min()))
+    if precise is sample:
+        return sample, np.stack(centers, axis=1)
+    return plus_plus(precise, runs, k, rng, progress)
+
+
+def swapped(sample: Sample, parents: Reals, rng: Generator) -> Reals:
+    """Each parent with a centre that would be little missed moved to a costly row."""
+    runs, k, _ = parents.shape
+    squares = sample.squares(parents)
+    nearest = squares.min(axis=1)
+    own = squares == nearest[:, None]
+    np.putmask(squares, own, np.inf)
+    detours = np.nan_to_num(squares.min(axis=1) - nearest, posinf=0) * sample.weights
+    losses = (own.astype(detours.dtype) @ detours[..., None])[..., 0]
+    least_missed = (losses * rng.lognormal(size=losses.shape)).argmin(axis=1)
+    children = parents.copy()
+    children[np.arange(runs), least_missed], _ = _best_addition(sample, nearest, 2 + k // 16, rng)
+    return children
+
+
+def crossed(parents: Reals, mates: Reals, rng: Generator) -> Reals:
+    """Each parent's centres around a random one of them, with its mate's centres elsewhere.
+
+    So gains that two runs made in different places come together.
+    """
+    runs, k = np.arange(len(parents))[:, None], parents.shape[1]
+    pivots = parents[runs, rng.integers(k, size=runs.shape)]
+    own, other = (c[runs, np.square(c - pivots).sum(axis=2).argsort()] for c in (parents, mates))
+    near = np.arange(k) < rng.integers(1, k, size=runs.shape)
+    return np.where(near[..., None], own, other)
+
+
+def _best_addition(
+    sample: Sample, nearest: Reals, trials: int, rng: Generator
+) -> tuple[Reals, Reals]:
+    """For each run, the best of some far rows as one more centre, and the squares with it."""
+    candidates = sample.points[_draw(sample, nearest, trials, rng)]
+    squares = sample.squares(candidates)
+    np.minimum(squares, nearest[:, None], out=squares)
+    best = np.arange(len(nearest)), (squares @ sample.weights).argmin(axis=1)
+    return candidates[best], squares[best]
+
+
+def _draw(sample: Sample, squares: Reals, count: int, rng: Generator) -> Ints:
+    """For each run, `count` rows with chances in proportion to weight times `squares`."""
+    ladders = np.cumsum(np.maximum(squares, 0) * sample.weights, axis=1)
+    marks = (rng.random((len(ladders), count)) * ladders[:, -1:]).astype(ladders.dtype)
+    rows = [ladder.searchsorted(own, "right") for ladder, own in zip(ladders, marks, strict=True)]
+    return np.minimum(rows, len(sample) - 1)

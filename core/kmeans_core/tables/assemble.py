@@ -1,5 +1,6 @@
 """Makes columns of a grid's cells: their names, their styles, and the notices on both."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -18,6 +19,7 @@ from kmeans_core.tables.values import Style
 from kmeans_core.wording import counted, listed
 
 _MOST_STRAY_NOTICES = 3
+_DATE_NAME = re.compile(r"(?<![A-Za-z])(?i:date|datum|fecha|dob)(?![a-z])|[a-z]Date(?![a-z])")
 
 
 def unique_names(headers: Sequence[str], source: Source) -> list[str]:
@@ -41,7 +43,11 @@ def unique_names(headers: Sequence[str], source: Source) -> list[str]:
 
 
 def find_styles(
-    cells: Sequence[Cells], source: Source, options: ReadOptions, progress: Progress
+    names: Sequence[str],
+    cells: Sequence[Cells],
+    source: Source,
+    options: ReadOptions,
+    progress: Progress,
 ) -> list[Style]:
     samples, on_point, on_day = [], [], []
     for column in cells:
@@ -60,6 +66,8 @@ def find_styles(
     for place, sample in enumerate(samples):
         progress.check()
         style = sample.style("." if points[place] else ",", orders[place])
+        if style.kind == "number" and _DATE_NAME.search(names[place]) and sample.counts_days(style):
+            style = replace(style, kind="date", from_numbers=True)
         styles.append(replace(style, **source.declared.get(place, {})))
     if options.decimal is None and (cell := _in_doubt(on_point, styles, "number")):
         source.note(_decimal_notice(cell, point))

@@ -33,7 +33,9 @@ def read_delimited(
 ) -> Source:
     """`fraction` says how much of the file `stream` has used up."""
     source = Source(name, found=ReadOptions(encoding=options.encoding or "utf-8"), streams=True)
-    portions = _as_utf8(iter(partial(stream.read, BLOCK_BYTES), b""), options.encoding, source)
+    # Ending a portion with its line keeps a character whole for the search for the encoding.
+    raw = iter(lambda: stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES), b"")
+    portions = _as_utf8(raw, options.encoding, source)
     head = next(portions, b"").removeprefix(codecs.BOM_UTF8)
     separator = options.separator
     if declared := _SEPARATOR_LINE.match(head):

@@ -18,7 +18,7 @@ _ONLY_TOTAL = re.compile(rf"\W*(?:{_SUM})\W*", re.IGNORECASE)
 _STATISTIC = re.compile(r"(?:average|avg|mean|median|mittelwert|moyenne)\W*", re.IGNORECASE)
 _NOTE = re.compile(
     r"(?:(?:foot)?notes?|sources?|quelle|fuente|generated|exported|printed|end of)\b"
-    r"|\(?\d+ (?:rows|records)|[-=_\x1a]+$|(?:\S+\s+){5}",
+    r"|\(?\d+ (?:rows|records)|[-=_`\x1a]+$|(?:\S+\s+){5}",
     re.IGNORECASE,
 )
 
@@ -49,9 +49,10 @@ def _is_note(rows: Rows, row: int, valued: Mask, few: float) -> bool:
     def like_a_note(text: str) -> bool:
         return bool(_NOTE.match(text.strip()))
 
-    if rows.is_remark(row):
+    has_values = (rows.values[row] & valued).any()
+    if rows.is_remark(row) and not (has_values and cells[0].startswith("*")):
         return not rows.is_remark(0)
-    if (rows.values[row] & valued).any():
+    if has_values:
         return False
     if like_a_note(cells[0]) and not any(map(like_a_note, above)):
         return True

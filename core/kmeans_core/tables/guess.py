@@ -35,6 +35,7 @@ from kmeans_core.tables.values import (
 
 SAMPLE_CELLS = 1_000
 _CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # C536379 or 85123A
+_SERIAL_DAYS = 20_000, 55_000  # 1954 to 2050
 _ENOUGH_CELLS = 50
 _MOST_LEVELS = 200  # in a sample
 _EXACT_DIGITS = 15  # of a whole number, in a float and in a spreadsheet
@@ -96,6 +97,11 @@ class Sample:
         if len(is_answer) and is_answer.mean() > 0.5:
             return replace(plain, kind="category", yes_no=True)
         return replace(number, kind=self._kind_of_words())
+
+    def counts_days(self, style: Style) -> bool:
+        """Whether the numbers could be a spreadsheet's dates that have lost their format."""
+        values = read_values(self.cells, style)
+        return bool(len(values) and ((values > _SERIAL_DAYS[0]) & (values < _SERIAL_DAYS[1])).all())
 
     def _weigh(self, first: np.ndarray, second: np.ndarray) -> Evidence:
         as_first, as_second = ~np.isnan(first), ~np.isnan(second)

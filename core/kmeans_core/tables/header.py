@@ -81,7 +81,7 @@ class _Search:
     def describes_columns(self, row: int) -> bool:
         """A row of units, a ruled line, or a survey's questions."""
         cells = self.rows.cells(row)
-        if cells and all(re.fullmatch(r":?[-=_]{3,}:?", cell) for cell in cells):
+        if len(cells) > 1 and all(re.fullmatch(r":?[-–=_]+:?", cell) for cell in cells):
             return True
         if self.values[row].any() or not self.words[row].any():
             return False

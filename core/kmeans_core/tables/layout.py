@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from kmeans_core.arrays import Ints
 from kmeans_core.notices import Fix, Notice, UserError
-from kmeans_core.tables.bridge import from_numpy, to_numpy, whole
-from kmeans_core.tables.cells import as_text, is_blank, pieces, take
+from kmeans_core.tables.bridge import from_numpy, whole
+from kmeans_core.tables.cells import as_text, is_blank, take
 from kmeans_core.tables.footer import TAIL_ROWS, footer_start
 from kmeans_core.tables.header import find_header
-from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions, read_again
+from kmeans_core.tables.options import BRING_BACK, IMPORT_OPTIONS, ReadOptions, read_again
 from kmeans_core.tables.rows import Rows
 from kmeans_core.tables.source import Source, stacked
 from kmeans_core.tables.table import shortened
@@ -21,7 +21,6 @@ from kmeans_core.wording import counted, listed
 
 _HEAD_ROWS = 200
 _HEAD_CELLS = 50_000
-_BRING_BACK = read_again("Bring back", keep_all=True)
 
 
 class Layout:
@@ -65,20 +64,19 @@ class Layout:
         if self._keep_all and len(self._above):
             held = stacked([self._first.take(from_numpy(self._above)), held])
         del self._first
+        following, filled = [], 0
         for grid in self._source.grids:
-            # Hold enough rows back to know the table's end when it comes.
-            if grid.num_rows < TAIL_ROWS and held.num_rows < 10 * TAIL_ROWS:
-                held = stacked([held, grid])
-                continue
-            ready = held.num_rows - (TAIL_ROWS if grid.num_rows < TAIL_ROWS else 0)
-            yield self._without_blanks(held.slice(0, ready))
-            held = stacked([held.slice(ready), grid]) if ready < held.num_rows else grid
-        last = self._without_blanks(self._without_footer(held))
+            following.append(grid)
+            filled += grid.num_rows - len(_blank_rows(grid))
+            if filled >= TAIL_ROWS:  # so what is held is not the table's end
+                yield self._without_blanks(held)
+                held, following, filled = stacked(following), [], 0
+        last = self._without_blanks(self._without_footer(stacked([held, *following])))
         if self._blank_rows:
             self._left_out.append(counted(self._blank_rows, "blank row"))
         if self._left_out and not self._keep_all:
             text = f"Left out as not part of the table: {listed(self._left_out, 6)}."
-            self._source.note(Notice("lines-left-out", text, (_BRING_BACK, IMPORT_OPTIONS)))
+            self._source.note(Notice("lines-left-out", text, (BRING_BACK, IMPORT_OPTIONS)))
         yield last
 
     def _first_rows(self, count: int) -> pa.Table:
@@ -164,72 +162,6 @@ def no_rows(source: Source) -> UserError:
         text = f"{source.name} has names but no rows of data. Check the header row or the file."
         return UserError(text, IMPORT_OPTIONS)
     return UserError(f"{source.name} is empty. Choose a file that holds a table.")
-
-
-def columns_to_keep(
-    grid: pa.Table, headers: Sequence[str], source: Source, keep_all: bool
-) -> list[int]:
-    """All but the unnamed columns that are empty, or that hold a few notes beside the table."""
-    named = [column for column, header in enumerate(headers) if header.strip()]
-    keep, notes = set(named), {}
-    for column in set(range(grid.num_columns)) - keep:
-        rows = filled_rows(grid.column(column))
-        beside = named and column > named[-1] and len(rows) <= max(1, grid.num_rows // 10)
-        if (
-            len(rows)
-            and beside
-            and grid.num_rows > 3
-            and not keep_all
-            and _apart(grid, column, named)
-        ):
-            notes[column] = rows
-        elif len(rows):
-            keep.add(column)
-    if notes:
-        column, rows = min(notes.items())
-        example = shortened(as_text(take(grid.column(column), rows[:1]))[0].as_py())
-        every = np.unique(np.concatenate(list(notes.values())))
-        text = (
-            f'Notes beside the table, in {counted(len(every), "row")}, are left out ("{example}").'
-        )
-        source.note(Notice("side-notes", text, (_BRING_BACK,), tuple(every.tolist())))
-    return sorted(keep)
-
-
-def _apart(grid: pa.Table, column: int, named: Sequence[int]) -> bool:
-    """Whether an empty column parts it from the table. Without one, it may be a row's overflow."""
-    return any(not len(filled_rows(grid.column(at))) for at in range(named[-1] + 1, column))
-
-
-def uneven_rows(grid: pa.Table, headers: Sequence[str]) -> list[Notice]:
-    """The rows of a text file that are shorter or longer than its header."""
-    named = [column for column, header in enumerate(headers) if header.strip()]
-    if not named or grid.column(0).type != pa.string():
-        return []
-    last, notices = named[-1], []
-    if grid.column(last).null_count:
-        short = np.flatnonzero(to_numpy(grid.column(last).is_null()))
-        text = (
-            f"Fewer cells than the header has names, in {counted(len(short), 'row')}: "
-            "the rest count as missing."
-        )
-        if short.tolist() == [grid.num_rows - 1]:
-            text = "The last row ends early, so the file may have been cut short."
-        notices.append(Notice("short-rows", text, (), tuple(short.tolist())))
-    if last + 1 < grid.num_columns and grid.column(last + 1).null_count:
-        long = filled_rows(grid.column(last + 1))
-        text = (
-            f"More cells than the header has names, in {counted(len(long), 'row')}. "
-            "A separator inside a cell may have moved the cells after it."
-        )
-        if len(long):
-            notices.append(Notice("long-rows", text, (IMPORT_OPTIONS,), tuple(long.tolist())))
-    return notices
-
-
-def filled_rows(cells: pa.ChunkedArray) -> Ints:
-    found = (rows.start + np.flatnonzero(~is_blank(piece)) for rows, piece in pieces(cells))
-    return np.concatenate([np.empty(0, np.intp), *found])
 
 
 def _blank_rows(grid: pa.Table) -> Ints:

@@ -3,9 +3,11 @@
 import re
 from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kmeans_core.arrays import Floats
 from kmeans_core.tables.bridge import from_bytes, from_texts, to_bytes, to_floats, to_numpy
@@ -20,6 +22,7 @@ UNIT = (
 )
 # Digits that a number would not give back: 00731, or more than a spreadsheet keeps.
 NOT_AN_AMOUNT = r"^\s*0\d|^[^\d.,]*\d{16}"
+_FULL_WIDTH = 0xEF  # the first byte of the wide digits that East Asian keyboards type
 _MINUS = "-−–"
 _GROUP_MARKS = " \u00a0\u202f\u2009'’"
 _OTHER_MARK = {".": ",", ",": "."}
@@ -28,15 +31,15 @@ _OTHER_MARK = {".": ",", ",": "."}
 def _grammar(decimal: str) -> re.Pattern[str]:
     point, marks = re.escape(decimal), _OTHER_MARK[decimal] + _GROUP_MARKS
     # The middle groups of two are India's: 12,34,567.
-    grouped = rf"[1-9]\d{{0,2}}(?P<mark>[{marks}])(?:(?:\d{{3}}(?P=mark))*|(?:\d\d,)+)\d{{3}}"
-    digits = rf"(?:(?:{grouped}|\d+)(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?"
-    sign, gap = f"[{_MINUS}+(]", r"(?u:\s)*+"
+    middle = "(?:[0-9]{3}(?P=mark))*|(?:[0-9]{2},)+" if decimal == "." else "(?:[0-9]{3}(?P=mark))*"
+    grouped = f"[1-9][0-9]{{0,2}}(?P<mark>[{marks}])(?:{middle})[0-9]{{3}}"
+    digits = f"(?:(?:{grouped}|[0-9]+)(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    opening, closing = f"[{_MINUS}+(]", f"[{_MINUS})]"
     return re.compile(
-        rf"{gap}'?(?P<sign>{sign})?{gap}(?P<prefix>{CURRENCY}{gap})?(?P<inner>{sign})?{gap}"
-        rf"(?P<digits>{digits})(?P<early>[){_MINUS}])?"
-        rf"(?P<suffix>{gap}(?:{CURRENCY}|{UNIT})|(?u:\s[^\W\d][\w/%]{{0,11}}))?"
-        rf"{gap}(?P<late>[){_MINUS}])?{gap}",
-        re.ASCII,
+        rf"\s*'?(?:(?P<sign>{opening})\s*)?(?:(?P<prefix>{CURRENCY}\s*)(?P<inner>{opening})?)?"
+        rf"(?P<digits>{digits})(?P<early>{closing})?"
+        rf"(?P<suffix>\s*(?:{CURRENCY}|{UNIT})|\s[^\W\d][\w/%]{{0,11}})?"
+        rf"(?:\s*(?P<late>{closing}))?\s*"
     )
 
 
@@ -79,7 +82,7 @@ def shapes_of(texts: pa.Array) -> pa.DictionaryArray:
 
 def unit_key(affix: str) -> str:
     """What "1 day" and "2 Days" share."""
-    return re.sub(r"(?<=\w\w)s$", "", re.sub(r"\d", "1", affix.strip().lower()))
+    return re.sub(r"(?<=\w\w)s$", "", re.sub(r"\d", "1", normalize("NFKC", affix).strip().lower()))
 
 
 def plain_numbers(texts: pa.Array) -> Floats | None:
@@ -97,6 +100,8 @@ def plain_numbers(texts: pa.Array) -> Floats | None:
 def read_numbers(texts: pa.Array, decimal: str, prefix: str = "", suffix: str = "") -> Floats:
     """NaN where a cell is no number, or is in another unit than `prefix` and `suffix`."""
     offsets, data = to_bytes(texts)
+    if (data == _FULL_WIDTH).any():
+        offsets, data = to_bytes(texts := pc.utf8_normalize(texts, "NFKC"))
     if decimal == ",":  # swap the marks, so that all that follows knows only the point
         swap = ((data == ord(",")) | (data == ord("."))) * np.uint8(ord(",") ^ ord("."))
         data = data ^ swap

@@ -54,6 +54,7 @@ class ReadOptions:
 
 
 IMPORT_OPTIONS = Fix("Import options…", "action", {"name": "import-options"})
+BRING_BACK = Fix("Bring back", "reading", {"keep_all": True})
 
 
 def read_again(label: str, **changes: Any) -> Fix:

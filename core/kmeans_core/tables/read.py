@@ -20,7 +20,8 @@ from kmeans_core.tables.cells import narrowed
 from kmeans_core.tables.delimited import read_delimited
 from kmeans_core.tables.formats import check_options, open_source
 from kmeans_core.tables.frames import read_frame
-from kmeans_core.tables.layout import Layout, columns_to_keep, filled_rows, no_rows, uneven_rows
+from kmeans_core.tables.layout import Layout, no_rows
+from kmeans_core.tables.oddities import columns_to_keep, filled_rows, inner_totals, uneven_rows
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.source import Source, stacked
 from kmeans_core.tables.table import Column, Table
@@ -108,7 +109,7 @@ class _Reader:
             column.parse(self.progress)
         notices = [*table.notices, *stray_notices(table.columns, self.progress)]
         if self.source.headers is None:
-            notices += uneven_rows(grid, self.headers)
+            notices += uneven_rows(grid, self.headers) + inner_totals(grid)
         if source_rows is None or source_rows == table.n_rows:
             return replace(table, notices=tuple(notices))
         text = f"This is a random sample of {table.n_rows:,} of the file's {source_rows:,} rows."
@@ -141,7 +142,7 @@ class _Reader:
         padded = self.headers + [""] * grid.num_columns
         headers = [padded[place] for place in self.kept]
         names = unique_names(headers, source)
-        styles = find_styles(cells, source, self.options, self.progress)
+        styles = find_styles(names, cells, source, self.options, self.progress)
         columns = map(Column, names, headers if self.headers else names, cells, styles)
         reading = replace(source.found, keep_all=self.options.keep_all, sample=self.options.sample)
         notices = tuple(source.notices)

@@ -22,12 +22,12 @@ class Cutter:
         ends = rf"\x{ord(separator):02x}\r\n"
         cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?)'
         self._in_order = rf"\A(?:{cell}[{ends}])*\z"
-        pad = "" if separator == " " else " *+"
+        pad, opened = "" if separator == " " else " *", '"[^"]*(?:""[^"]*)*'
         self._quoted = re.compile(
-            rf'(?<![^{ends}]){pad}(?:(?P<closed>"(?:[^"]++|"")*+"){pad}(?=[{ends}])'
-            rf'|(?P<open>"(?:[^"]++|"")*+\Z)|"[^{ends}]*+)'.encode()
+            rf'(?<![^{ends}]){pad}(?:(?P<closed>{opened}"){pad}(?=[{ends}])'
+            rf'|(?P<open>{opened}\Z)|"[^{ends}]*)'.encode()
         )
-        self._unquoted = re.compile(rf"[^{ends}]*+".encode())
+        self._unquoted = re.compile(rf"[^{ends}]*".encode())
 
     def cut(self, more: bytes, last: bool) -> pa.Buffer:
         """The whole rows that have arrived since the last call."""

@@ -71,7 +71,7 @@ class Rows:
         wide = np.flatnonzero(counts > usual / 2)
         lower = wide[len(wide) // 2 :]  # clear of the header
         values, words = self.values[lower].sum(axis=0), self.words[lower].sum(axis=0)
-        used = self.filled[wide].sum(axis=0) > len(wide) // 10
+        used = self.filled[lower].sum(axis=0) > len(lower) // 10
         return used, used & (values > 0) & (values >= words)
 
 

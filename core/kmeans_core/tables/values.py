@@ -105,7 +105,7 @@ def _level_names(spellings: pa.Array, style: Style) -> pa.Array:
     """Null for the spellings that mean "missing"."""
     names = pc.utf8_trim_whitespace(labelled(spellings, style))
     if not pc.all(pc.string_is_ascii(names)).as_py():
-        names = pc.utf8_normalize(names, "NFC")
+        names = pc.utf8_normalize(names, "NFKC")
     if style.otherwise_numbers:
         names = pc.replace_substring_regex(names, rf"^(-?\d+)[{style.decimal}]0+$", r"\1")
     missing = among(folded(spellings), MISSING_WORDS if style.otherwise_numbers else [""])

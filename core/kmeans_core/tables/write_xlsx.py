@@ -1,13 +1,13 @@
 """Writes a workbook in which numbers are numbers, dates are dates, and text is never a formula."""
 
-import io
 import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -37,23 +37,29 @@ class _Exact(float):
         return repr(self).removesuffix(".0").upper()
 
 
-class _WatchedFile(io.FileIO):
-    """Packing the workbook is one long call, so Cancel is heard here."""
+class _WatchedFile:
+    """Packing the workbook is one long call, so Cancel is heard here.
 
-    def __init__(self, path: Path, progress: Progress) -> None:
-        super().__init__(path, "wb")
-        self.progress = progress
-        self.failure: Exception | None = None
+    A zip that was given up still writes its index when it is collected, which must do nothing.
+    """
 
-    def write(self, data: Any) -> int:
-        if self.failure is None:  # after one, the zip's own tidying up must not raise again
-            try:
-                self.progress.check()
-                return super().write(data)
-            except Exception as error:
-                self.failure = error
-                raise
-        return len(data)
+    def __init__(self, file: IO[bytes], progress: Progress) -> None:
+        self.file, self.progress = file, progress
+
+    def write(self, data: bytes) -> int:
+        if self.file.closed:
+            return len(data)
+        self.progress.check()
+        return self.file.write(data)
+
+    def seek(self, position: int) -> int:
+        return 0 if self.file.closed else self.file.seek(position)
+
+    def tell(self) -> int:
+        return sys.maxsize if self.file.closed else self.file.tell()
+
+    def flush(self) -> None:
+        """The file's owner closes it."""
 
 
 def write_xlsx(
@@ -62,17 +68,14 @@ def write_xlsx(
     sheets: Mapping[str, Sequence[Sequence[object]]],
     progress: Progress,
 ) -> list[Notice]:
-    with (
-        TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-        _WatchedFile(path, progress) as file,
-    ):
-        book = _Book(file, scratch)
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, path.open("wb") as file:
+        book = _Book(_WatchedFile(file, progress), scratch)
         try:
             for batch in batches:
                 book.append(batch, progress)
             for name, rows in sheets.items():
                 book.add_sheet(name, rows)
-            book.close(file)
+            book.close()
         finally:
             book.release()
     return []
@@ -121,11 +124,11 @@ class _Book:
             look = self.bold if place == 0 else None
             self._write_row(sheet, place, ((_plain(value), look) for value in row))
 
-    def close(self, file: _WatchedFile) -> None:
+    def close(self) -> None:
         try:
             self.book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
-            raise file.failure or error.args[0] from None
+            raise error.args[0] from None  # the OSError, such as a full disk
 
     def release(self) -> None:
         """A workbook that is given up leaves its scratch files open, and Windows keeps those."""

@@ -1,0 +1,185 @@
+import pytest
+
+from kmeans_core.notices import UserError
+from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.read import read_table, read_text
+
+NAMES = ["store", "units", "price"]
+DATA = [["North", "10", "1.5"], ["South", "12", "2.25"], ["East", "50", "3"], ["West", "52", "4.5"]]
+HEADER = ",".join(NAMES) + "\n"
+BODY = "".join(",".join(row) + "\n" for row in DATA)
+
+
+def names(table):
+    return [column.name for column in table.columns]
+
+
+def said(table):
+    return [notice.name for notice in table.notices]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sales\n" + HEADER + BODY,
+        "Sales, by store, 2024\n" + HEADER + BODY,
+        "\n\n,Sales,\n\n" + HEADER + BODY,
+        "# made by a tool, version 2, on Monday, at noon\n# units: metric\n" + HEADER + BODY,
+        "Report,Sales\nYear,2024\nRows,4\n" + HEADER + BODY,
+        "Region:,North\nPrinted:,2024-01-05\n\n" + HEADER + BODY,
+        ",Sales,Sales\n" + HEADER + BODY,
+        HEADER + ",(pcs),(EUR)\n" + BODY,
+        HEADER + ",kg,$\n" + BODY,
+        HEADER + "-----,-----,-----\n" + BODY,
+        HEADER + BODY.replace("East", "\n,,\n  \nEast"),
+        HEADER + BODY + "Total,124,11.25\n",
+        HEADER + BODY + "\nTotal sales,124,\nAverage,31,2.8\n",
+        HEADER + BODY + ",124,11.25\n",
+        HEADER + BODY + "Source: head office\n",
+        HEADER + BODY + "\nConfidential\n",
+        HEADER + BODY + "(4 rows)\n",
+        HEADER + BODY + "Total,124,11.25\n\n* Prices are net, in euros\nPrinted:,2024\n",
+        "```csv\n" + HEADER + BODY + "```\n",
+    ],
+)
+def test_what_surrounds_the_table_is_left_out_with_a_notice(text, rows_of):
+    table = read_text(text)
+    assert (names(table), rows_of(table), said(table)) == (NAMES, DATA, ["lines-left-out"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sep=;\n" + (HEADER + BODY).replace(",", ";"),
+        "\ufeff" + HEADER + BODY.rstrip(),
+        (HEADER + BODY).replace("\n", "\r"),
+        (HEADER + BODY).replace("\n", ",\r\n") + ",,,\n\n\n",
+        "".join(f",{line}\n" for line in (HEADER + BODY).split()),
+        (HEADER + BODY).replace(",", "|"),
+        (HEADER + BODY).replace(",", "\t"),
+        "".join(f"  {line.replace(',', '    ')} \n" for line in (HEADER + BODY).split()),
+        "".join('"' + line.replace(",", '", "') + '"\n' for line in (HEADER + BODY).split()),
+    ],
+)
+def test_plain_forms_need_no_notice(text, rows_of):
+    table = read_text(text)
+    assert (names(table), rows_of(table), said(table)) == (NAMES, DATA, [])
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ["Outlet", "", ""],
+        ["Outlet", "NA", "NA"],
+        ["Outlet", "pending", "pending"],
+        ["Outlet", "closed", ""],
+        ["Total", "3", "1"],
+        ["Total Wine", "60", "2"],
+        ["#1 store", "7", "2"],
+        ["*Outlet", "7", ""],
+        ["Summer", "124", "11.25"],
+        ["", "7", "2"],
+        ["The shop at the end of the road", "7", ""],
+    ],
+)
+@pytest.mark.parametrize("first", [True, False])
+def test_an_odd_row_of_data_stays(row, first, rows_of):
+    line = ",".join(row) + "\n"
+    table = read_text(HEADER + (line + BODY if first else BODY + line))
+    assert (names(table), rows_of(table)) == (NAMES, [row, *DATA] if first else [*DATA, row])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "n_rows"),
+    [
+        ("country,2019,2020\nPeru,1.5,2\nChad,3,4\n", ["country", "2019", "2020"], 2),
+        ("0,1,2\n5.1,3.5,1.4\n4.9,3.0,1.4\n", ["0", "1", "2"], 2),
+        ("s,2024-01-01,2024-02-01\na,1,2\nb,3,4\n", ["s", "2024-01-01", "2024-02-01"], 2),
+        (",a,b\n0,1.5,2\n1,3,4\n", ["Column 1", "a", "b"], 2),
+        (",x\n0,1.5\n1,3\n", ["Column 1", "x"], 2),
+        ("#,name,score\n1,a,5\n2,b,6\n", ["#", "name", "score"], 2),
+        ("# x,y\n1,2\n3,4\n", ["# x", "y"], 2),
+        ("id,x\n#1001,2\n#1002,4\n#1003,5\n", ["id", "x"], 3),
+        ("name,city\nAnn,Oslo\nBob,Rome\n", ["name", "city"], 2),
+        ("x\n1,5\n2,25\n3\n", ["x"], 3),
+        ("full name\nAnn Lee\nBob Ray\n", ["full name"], 2),
+        ("Title\n\nx\n1\n2\n3\n", ["x"], 3),
+        ("m,g,h\n1,2,3\n4,5,6\n", ["m", "g", "h"], 2),
+        ("My,own,title\n\nm,g,h\n1,2,3\n4,5,6\n", ["m", "g", "h"], 2),
+        ("Year,2024\nBy,Ann\n\nname,x\na,1\nb,2\nc,3\n", ["name", "x"], 3),
+        ("a,b\nr1,1,2\nr2,3,4\n", ["Column 1", "a", "b"], 2),
+        ("id,Sales,,Cost,\n,Q1,Q2,Q1,Q2\n1,2,3,4,5\n2,3,4,5,6\n", None, 2),
+        ("Q1,Q2,Q3\nHow old?,How tall?,How many?\n1,2,3\n4,5,6\n", ["Q1", "Q2", "Q3"], 2),
+    ],
+)
+def test_headers(text, expected, n_rows):
+    table = read_text(text)
+    assert names(table) == (expected or ["id", "Sales Q1", "Sales Q2", "Cost Q1", "Cost Q2"])
+    assert table.n_rows == n_rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [BODY, "1,2,3\n4,5,6\n7,8,9\n10,11,12\n", "1;2,5\n2;3,5\n3;4,5\n4;5,5\n", "1\n2\n3\n4\n"],
+)
+def test_a_table_with_no_header_keeps_its_first_row(text):
+    table = read_text(text)
+    assert (table.n_rows, names(table)[0], said(table)) == (4, "Column 1", ["no-header"])
+    assert read_text(text, ReadOptions(**table.notices[0].fixes[0].changes)).n_rows == 3
+
+
+def test_the_header_row_can_be_given_as_the_user_counts():
+    text = "sep=,\nTitle\n\n" + HEADER + BODY
+    assert read_text(text).reading.header_row == 4
+    assert names(read_text(text, ReadOptions(header_row=5))) == DATA[0]
+    assert read_text(HEADER + BODY, ReadOptions(header_row=0)).n_rows == 5
+    with pytest.raises(UserError, match="only 8 rows"):
+        read_text(text, ReadOptions(header_row=30))
+
+
+def test_what_was_left_out_can_be_brought_back(cases, rows_of):
+    (notice,) = read_table(cases / "title_and_total.csv").notices
+    table = read_table(cases / "title_and_total.csv", ReadOptions(**notice.fixes[0].changes))
+    labels = ["Quarterly sales", "Exported 2026-03-31", "North", "South", "", "East", "West"]
+    assert [row[0] for row in rows_of(table)] == [*labels, "Total"]
+    assert table.column("units").kind == "number"
+
+
+def test_notes_beside_the_table():
+    text = HEADER + BODY.replace("2.25", "2.25,,ask Ann")
+    table = read_text(text)
+    assert (names(table), said(table), table.notices[0].rows) == (NAMES, ["side-notes"], (1,))
+    assert len(read_text(text, ReadOptions(keep_all=True)).columns) == 4
+
+
+def test_uneven_rows_keep_all_their_cells_and_are_pointed_at(rows_of):
+    table = read_text(HEADER + "Mall,5\n" + BODY + "Lee, Ann,7,8\nPort,1,2\n")
+    assert rows_of(table)[0] == ["Mall", "5", "", ""]
+    assert rows_of(table)[5] == ["Lee", " Ann", "7", "8"]
+    rows = {notice.name: notice.rows for notice in table.notices}
+    assert (rows["short-rows"], rows["long-rows"]) == ((0,), (5,))
+
+
+def test_a_file_that_ends_in_mid_row_is_called_cut_short():
+    (notice,) = read_text(HEADER + BODY + "Port,1").notices
+    assert "cut short" in notice.text
+
+
+def test_subtotals_stay_and_are_pointed_at():
+    (notice,) = read_text(HEADER + BODY.replace("East", "Subtotal,22,3.75\nEast")).notices
+    assert (notice.name, notice.rows) == ("inner-totals", (2,))
+
+
+@pytest.mark.parametrize("cell", ['"North', '"Big" North', '5" pipe', '"'])
+def test_a_stray_quote_swallows_no_row(cell, rows_of):
+    table = read_text(HEADER + BODY.replace("North", cell).replace("West", '"West"'))
+    assert rows_of(table) == [[cell, *DATA[0][1:]], *DATA[1:]]
+
+
+@pytest.mark.parametrize("n_rows", [150, 333, 1_000])
+def test_the_end_of_a_long_table_is_found_wherever_the_blocks_fall(n_rows, small_blocks):
+    body = "".join(f"s{row},2,1.5\n" for row in range(n_rows))
+    tail = f"Total,{2 * n_rows},\n\nSource: us\n" + ",,\n" * 2_000
+    table = read_text(HEADER + body + tail)
+    assert table.n_rows == n_rows
+    assert f"rows {n_rows + 2:,} to {n_rows + 4:,}" in table.notices[0].text

@@ -111,7 +111,7 @@ def rules_in_words(rules: Sequence[Rule]) -> list[tuple[str, str]]:
         (
             f"or {rule.text}" if place else rule.text,
             f"Covers {percent(rule.coverage)} of the cluster; "
-            f"right for {percent(rule.precision)} of the {counted(rule.matched, 'row')} it picks.",
+            f"{percent(rule.precision)} right on {counted(rule.matched, 'row')}.",
         )
         for place, rule in enumerate(rules)
     ] or [("No short rule picks this cluster out", "Its rows differ a little in many columns.")]
@@ -145,8 +145,9 @@ def profile_grid(
     progress: Progress = SILENT,
     *,
     used_only: bool = False,
+    search: str = "",
 ) -> Grid:
-    """Clusters side by side with all rows. `result` gives the names."""
+    """Clusters side by side with all rows, in the columns that `search` finds."""
     if statistic == "median":
         used, others = findings.with_quartiles(progress)
     else:
@@ -155,6 +156,10 @@ def profile_grid(
             [] if used_only else findings.other_profiles(progress),
         )
     centers = findings.centers_in_own_units(progress) if statistic == "center" else {}
+    wanted = search.strip().casefold()
+    used, others = (
+        [p for p in part if wanted in p.column.name.casefold()] for part in (used, others)
+    )
     sizes = [*result.sizes, result.rows_used]
     rows = [size_row("Rows", sizes)]
     for found in used:

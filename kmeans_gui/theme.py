@@ -52,6 +52,18 @@ _CLUSTER_COLORS = (
     "#d55e00", "#c9bd1f", "#7e62d9", "#96693f", "#b8324f",
 )  # fmt: skip
 _LATER_ROUNDS = (100, 145, 68)  # percent lightness for clusters 1-10, 11-20, 21-30, and again
+# For the levels of a category, in other hues than the clusters that they would be taken for.
+LEVELS = (
+    "#8d86d9",
+    "#e5484d",
+    "#2ab7b0",
+    "#a08a1e",
+    "#e879d0",
+    "#5c9e31",
+    "#3457d5",
+    "#f2a07b",
+    "#7a5c58",
+)
 RAMP = ("#482878", "#31688e", "#1f9e89", "#6ece58", "#e5d419")  # viridis, low to high
 
 _forced: Colors | None = None

@@ -30,6 +30,7 @@ from kmeans_core.notices import Notice
 from kmeans_core.parallel import parallel_map
 from kmeans_core.prepare.columns import is_mark, numbers_of
 from kmeans_core.prepare.preparation import NumberStep
+from kmeans_core.prepare.suggest import is_id
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.result import Result
 from kmeans_core.run import Clusterer
@@ -73,6 +74,8 @@ class Findings:
 
         def describe(column: Column) -> Profile | None:
             progress.check()
+            if is_id(column):  # their mean says nothing, and in a tiny cluster gives a person away
+                return None
             found = profile(column, result.labels, result.k)
             return as_rate(found) if isinstance(found, NumberProfile) else found
 

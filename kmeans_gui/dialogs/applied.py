@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from kmeans_core.store.apply import Applied
 from PySide6.QtWidgets import QWidget
 
+from kmeans_core.store.apply import Applied
 from kmeans_gui import text
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.grids import applied_grid, applied_in_words
@@ -25,5 +25,5 @@ class AppliedDialog(Dialog):
         card = boxed(column(self.view, margin=6), card=True)
         height = 220 + 24 * min(12, len(applied.names))
         self.lay_out(
-            640, height, OneLine(target.name, "headline"), self.summary, (card, 1), *notices
+            720, height, OneLine(target.name, "headline"), self.summary, (card, 1), *notices
         )

@@ -48,7 +48,7 @@ class ImportDialog(Dialog):
             line, side = divmod(place, 3)
             form.addWidget(label(name, "muted"), 2 * line, side)
             form.addWidget(choice, 2 * line + 1, side)
-        self.keep_all = QCheckBox("Keep totals and notes below the table as rows")
+        self.keep_all = QCheckBox("Keep blank rows, totals and notes as rows of the table")
         self.keep_all.setChecked(source.options.keep_all)
         self.keep_all.toggled.connect(partial(self._set, "keep_all"))
         self.preview, self.summary = RowsView("Preview"), label(wrap=True)

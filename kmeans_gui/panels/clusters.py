@@ -8,7 +8,7 @@ from kmeans_core.findings import Findings
 from kmeans_core.result import Result
 from kmeans_gui.document import Document
 from kmeans_gui.grids import STATISTICS, Grid, Statistic, firmness_rows, profile_grid
-from kmeans_gui.widgets.controls import Choice, column, row, tool_button
+from kmeans_gui.widgets.controls import Choice, column, row, search_box, tool_button
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 
@@ -42,7 +42,10 @@ class ClustersPanel(Panel):
             tip="Rename the chosen cluster, or double-click its name.",
         )  # fmt: skip
         self.copy = tool_button("Copy as a table", self.view.copy, icon="copy")
-        self.tools.setLayout(row(self.statistic, rename, self.copy, spacing=2))
+        self.search = search_box("Find a column")
+        self.search.setFixedWidth(170)
+        self.search.textChanged.connect(self.refresh)
+        self.tools.setLayout(row(self.search, self.statistic, rename, self.copy, spacing=4))
         self.setLayout(column(self.view))
         header = self.view.horizontalHeader()
         self.editor = _NameEditor(header, maxLength=80)
@@ -56,12 +59,13 @@ class ClustersPanel(Panel):
 
     def reset(self) -> None:
         self.view.show_grid(Grid())
+        self.search.clear()
         self.statistic.show_key(self.document.view.get("statistic"))
 
     def show_result(self, result: Result, findings: Findings) -> None:
         self.editor.setModified(False)
         self.editor.hide()
-        statistic: Statistic = self.statistic.key
+        statistic, search = self.statistic.key, self.search.text()
 
         def show(grid: Grid) -> None:
             self.view.show_grid(grid)
@@ -72,7 +76,9 @@ class ClustersPanel(Panel):
                 slow="Testing how firm the clusters are",
             )
 
-        self.ask("grid", lambda job: profile_grid(result, findings, statistic, job), show)
+        self.ask(
+            "grid", lambda job: profile_grid(result, findings, statistic, job, search=search), show
+        )
 
     def rename(self, cluster: int | None = None) -> None:
         result = self.document.result

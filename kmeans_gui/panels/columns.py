@@ -16,6 +16,7 @@ from kmeans_gui.widgets.controls import (
     label,
     row,
     rule,
+    search_box,
     set_quietly,
     tool_button,
 )
@@ -31,8 +32,7 @@ class ColumnsPanel(QFrame):
         super().__init__()
         self._document = document
         document.opened.connect(self._start_over)
-        self.search = QLineEdit(placeholderText="Search columns", clearButtonEnabled=True)
-        self.search.setAccessibleName("Search columns")
+        self.search = search_box("Search columns")
         self.use_all = tool_button(
             "All",
             lambda: self._use_listed(True),

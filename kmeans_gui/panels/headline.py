@@ -1,5 +1,7 @@
 """The result in a few words, and the verdict on whether its groups are real."""
 
+from PySide6.QtCore import Qt
+
 from kmeans_core.findings import Findings
 from kmeans_core.insight.structure import Verdict
 from kmeans_core.notices import Notice
@@ -7,7 +9,7 @@ from kmeans_core.result import Result
 from kmeans_core.wording import counted
 from kmeans_gui.document import Document
 from kmeans_gui.grids import VERDICT_WORDS, rows_in_words
-from kmeans_gui.widgets.controls import OneLine, column
+from kmeans_gui.widgets.controls import STRETCH, OneLine, column, row
 from kmeans_gui.widgets.panel import Panel
 
 
@@ -15,27 +17,45 @@ class Headline(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.tools.hide()
-        self.title, self.detail = OneLine(role="headline"), OneLine(role="muted")
-        self.setLayout(column(self.title, self.detail, margin=2, spacing=0))
-        self.setFixedWidth(
-            self.fontMetrics().horizontalAdvance("00 clusters · overlapping groups") * 4 // 3
+        self.title, self.verdict, self.detail = (
+            OneLine(role="headline"),
+            OneLine(),
+            OneLine(role="muted"),
         )
+        self.verdict.setAlignment(Qt.AlignmentFlag.AlignBottom)
+        self.verdict.setContentsMargins(0, 0, 0, 1)
+        self.setLayout(
+            column(
+                STRETCH,
+                row(self.title, (self.verdict, 1), spacing=8),
+                self.detail,
+                STRETCH,
+                spacing=0,
+            )
+        )
+        # Fixed, and as tall as a notice, so that nothing jumps when words come and go.
+        metrics = self.fontMetrics()
+        self.setFixedWidth(
+            metrics.horizontalAdvance("000,000 of 000,000 rows, 00,000 left out") + 6
+        )
+        self.setMinimumHeight(2 * metrics.lineSpacing() + 10)
 
     def reset(self) -> None:
         if table := self.document.table:
             self.title.say(table.name)
+            self.verdict.say("")
             self.detail.say(
                 f"{counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}"
             )
 
     def show_result(self, result: Result, findings: Findings) -> None:
-        clusters = counted(result.k, "cluster")
-        self.title.say(clusters)
+        self.title.say(counted(result.k, "cluster"))
+        self.verdict.say("")
         earlier = "" if result.recipe == self.document.recipe else ", earlier settings"
         self.detail.say(rows_in_words(result) + earlier)
 
         def judged(verdict: Verdict) -> None:
-            self.title.say(f"{clusters} · {VERDICT_WORDS[verdict.level]}", verdict.text)
+            self.verdict.say(VERDICT_WORDS[verdict.level], verdict.text)
             if verdict.level == "none":
                 self.document.messages.tell("verdict", [Notice("no-structure", verdict.text)])
             self.ask("remedy", findings.remedy, advised, slow="Trying other shapes of cluster")

@@ -106,22 +106,16 @@ class Cloud(pg.GraphicsObject):
             return
         to_device = painter.transform()
         target = to_device.mapRect(self.boundingRect())
-        # Device pixels to one of the widget's: 1 on screen, more in a saved picture.
-        zoom = target.width() / max(1.0, self.getViewBox().width())
         painter.resetTransform()
         if len(self._x) <= SYMBOL_LIMIT:
-            self._paint_symbols(painter, to_device, target, zoom)
+            self._paint_symbols(painter, to_device, target)
         else:
-            self._paint_image(painter, to_device, target, zoom)
+            self._paint_image(painter, to_device, target)
 
-    def _paint_symbols(
-        self, painter: QPainter, to_device: QTransform, target: QRectF, zoom: float
-    ) -> None:
+    def _paint_symbols(self, painter: QPainter, to_device: QTransform, target: QRectF) -> None:
         radius = (
-            zoom
-            * (float(np.interp(len(self._x), [150, SYMBOL_LIMIT], [7.5, 4.5])) + self._growth)
-            / 2
-        )
+            float(np.interp(len(self._x), [150, SYMBOL_LIMIT], [7.5, 4.5])) + self._growth
+        ) / 2
         across = self._x * to_device.m11() + to_device.dx()
         down = self._y * to_device.m22() + to_device.dy()
         inside = (abs(across - target.center().x()) < target.width()) & (
@@ -137,9 +131,7 @@ class Cloud(pg.GraphicsObject):
             for x, y in zip(across[rows].tolist(), down[rows].tolist(), strict=True):
                 painter.drawEllipse(QPointF(x, y), radius, radius)
 
-    def _paint_image(
-        self, painter: QPainter, to_device: QTransform, target: QRectF, zoom: float
-    ) -> None:
+    def _paint_image(self, painter: QPainter, to_device: QTransform, target: QRectF) -> None:
         ratio = painter.device().devicePixelRatioF()
         width, height = round(target.width() * ratio), round(target.height() * ratio)
         if width < 1 or height < 1:
@@ -150,7 +142,7 @@ class Cloud(pg.GraphicsObject):
             * QTransform.fromScale(ratio, ratio)
         )
         if self._drawn_for != (to_pixels, width, height):
-            dot = round(ratio * zoom * ((3 if len(self._x) < 30_000 else 2) + self._growth))
+            dot = round(ratio * ((3 if len(self._x) < 30_000 else 2) + self._growth))
             self._pixels, self._top = rasterize(
                 self._x, self._y, self._codes, self._palette, to_pixels, width, height, dot
             )

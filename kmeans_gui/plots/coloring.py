@@ -10,7 +10,7 @@ from kmeans_core.insight.profiles import value_text
 from kmeans_core.tables.table import Column
 from kmeans_gui import theme
 
-LEVELS_COLORED = 8
+LEVELS_COLORED = len(theme.LEVELS) - 1  # the last colour is for all others
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,8 @@ class Coloring:
         if self.ordered:
             steps = np.linspace(0, len(theme.RAMP) - 1, self.count).round().astype(int)
             colors = [QColor(theme.RAMP[step]) for step in steps]
+        elif self.legend:
+            colors = [QColor(name) for name in theme.LEVELS[: self.count]]
         else:
             colors = [theme.cluster_color(code) for code in range(self.count)]
         return [*colors, theme.cluster_color(None)]

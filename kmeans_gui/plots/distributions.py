@@ -18,7 +18,7 @@ from kmeans_gui import theme
 from kmeans_gui.plots.drawing import CENTER, LEFT, RIGHT, Drawing
 
 MOST_COLUMNS, BINS, MOST_LEVELS = 12, 24, 5
-_TILE = QSizeF(250, 112)
+_TILE = QSizeF(250, 150)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ class DistributionsDrawing(Drawing):
         for index, distribution in enumerate(self.shown):
             line, place = divmod(index, across)
             tile = QRectF(place * width, line * _TILE.height(), width, _TILE.height())
-            self._draw_tile(painter, tile.adjusted(6, 2, -12, -8), distribution)
+            self._draw_tile(painter, tile.adjusted(0, 2, -18, -10), distribution)
 
     def _across(self) -> int:
         return max(1, int(self.width() // _TILE.width()))
@@ -104,13 +104,12 @@ class DistributionsDrawing(Drawing):
 
     def _draw_tile(self, painter: QPainter, tile: QRectF, shown: Distribution) -> None:
         line, trait = self.line_height, shown.trait
-        figures = f"{trait.value} against {trait.whole}"
         title = QRectF(tile.left(), tile.top(), tile.width(), line)
-        self.write(painter, title, figures, RIGHT, self.colors.muted)
-        title.setWidth(tile.width() - self.fontMetrics().horizontalAdvance(figures) - 8)
         self.write(painter, title, trait.words if shown.is_category else trait.column, bold=True)
+        figures = f"{trait.value} here, {trait.whole} in all rows"
+        self.write(painter, title.translated(0, line), figures, color=self.colors.muted)
 
-        bars = tile.adjusted(0, line + 4, 0, -line - 2)
+        bars = tile.adjusted(0, 2 * line + 2, 0, -line - 2)
         step = bars.width() / len(shown.inside)
         scale = bars.height() / (max(shown.inside.max(), shown.overall.max()) or 1)
         for shares, color, inset in (

@@ -3,9 +3,11 @@
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QCursor, QFont, QPainter
+from PySide6.QtWidgets import QToolTip
 
+from kmeans_gui import text
 from kmeans_gui.plots.figure import Figure
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -20,6 +22,7 @@ class _Canvas(pg.GraphicsWidget):
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._drawing.cut_short.clear()
         self._drawing.draw(painter, self.rect())
 
 
@@ -29,9 +32,11 @@ class Drawing(Figure):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.ci.setContentsMargins(6, 4, 6, 4)
+        self.cut_short: list[tuple[QRectF, str]] = []  # the words that did not fit, for tooltips
         self._canvas = _Canvas(self)
         self.addItem(self._canvas)
         self.line_height = self.fontMetrics().height()
+        self.scene().sigMouseMoved.connect(self._hover)
 
     def draw(self, painter: QPainter, room: QRectF) -> None:
         raise NotImplementedError
@@ -56,6 +61,13 @@ class Drawing(Figure):
         painter.setPen(QColor(color or self.colors.text))
         one_line = " ".join(words.split())
         shown = painter.fontMetrics().elidedText(
-            one_line, Qt.TextElideMode.ElideRight, int(box.width())
+            one_line, Qt.TextElideMode.ElideMiddle, int(box.width())
         )
         painter.drawText(box, align, shown)
+        if shown != one_line:
+            self.cut_short.append((QRectF(box), words))
+
+    def _hover(self, place: QPointF) -> None:
+        place = self._canvas.mapFromScene(place)
+        words = next((words for box, words in self.cut_short if box.contains(place)), "")
+        QToolTip.showText(QCursor.pos(), text.tip(words), self)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QBuffer, QEvent, QPoint, QRect, QRectF, QSize
 from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton
@@ -51,8 +51,9 @@ class Figure(pg.GraphicsLayoutWidget):
 
     def picture(self) -> QImage:
         image = QImage(self._page().size().toSize() * PICTURE_SCALE, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(PICTURE_SCALE)
         with QPainter(image) as painter:
-            self._render(painter, QRectF(image.rect()))
+            self._render(painter)
         return image
 
     def encoded(self, suffix: str) -> bytes:
@@ -70,7 +71,7 @@ class Figure(pg.GraphicsLayoutWidget):
             svg.setResolution(self.logicalDpiX())
             svg.setOutputDevice(buffer)
             with QPainter(svg) as painter:
-                self._render(painter, QRectF(QPoint(), size))
+                self._render(painter)
         return bytes(buffer.data().data())
 
     def save(self, path: Path) -> None:
@@ -98,7 +99,8 @@ class Figure(pg.GraphicsLayoutWidget):
         """The part of the scene that a picture holds."""
         return QRectF(self.ci.geometry())
 
-    def _render(self, painter: QPainter, target: QRectF) -> None:
+    def _render(self, painter: QPainter) -> None:
+        target = QRectF(QPoint(), self._page().size())
         painter.fillRect(target, QColor(self.colors.surface))
         painter.setRenderHints(
             QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing
@@ -107,7 +109,7 @@ class Figure(pg.GraphicsLayoutWidget):
         for item in items:
             item.setExportMode(True, {"antialias": True})
         self.scene().prepareForPaint()
-        self.scene().render(painter, target, self._page(), Qt.AspectRatioMode.IgnoreAspectRatio)
+        self.scene().render(painter, target, self._page())
         for item in items:
             item.setExportMode(False)
 

@@ -23,7 +23,9 @@ class HeatMap(Drawing):
         self.names = [names[index] for index in shown]
         self._matrix = matrix[np.ix_(shown, shown)]
         advance = self.fontMetrics().horizontalAdvance
-        self._labels = min(240, max((advance(f"{name}  00") for name in self.names), default=0) + 8)
+        self._labels = min(
+            240, max((advance(f"{name}  00") for name in self.names), default=0) + 16
+        )
         self._cell = QSizeF(advance("-0.00") + (20 if len(shown) < 10 else 4), self.line_height + 8)
         width, height = len(shown) * self._cell.width(), (len(shown) + 1) * self._cell.height()
         self.need(QSizeF(self._labels + width + 16, height + 12))

@@ -74,26 +74,24 @@ class Marks(pg.GraphicsObject):
     def paint(self, painter: QPainter, *_: Any) -> None:
         to_device = painter.transform()
         visible = to_device.mapRect(self.boundingRect())
-        zoom = visible.width() / max(1.0, self.getViewBox().width())
         painter.resetTransform()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for cluster, line in enumerate(self._lines):
             path = to_device.map(QPolygonF([QPointF(x, y) for x, y in line.tolist()]))
             for color, width in ((theme.colors().text, 3.2), (theme.cluster_color(cluster), 1.8)):
-                painter.setPen(QPen(QColor(color), width * zoom))
+                painter.setPen(QPen(QColor(color), width))
                 painter.drawPolyline(path)
-        size = _CHIP * zoom
         for cluster, (x, y) in reversed(list(enumerate(self._shown.tolist()))):
             place = to_device.map(QPointF(x, y))
             if np.isnan(x + y) or not visible.contains(place):
                 continue
-            painter.setPen(QPen(QColor(theme.colors().text), zoom))
+            painter.setPen(QPen(QColor(theme.colors().text), 1))
             painter.setBrush(QColor(theme.colors().surface))
-            painter.drawEllipse(place, size / 2 + 2 * zoom, size / 2 + 2 * zoom)
+            painter.drawEllipse(place, _CHIP / 2 + 2, _CHIP / 2 + 2)
             painter.setPen(Qt.PenStyle.NoPen)
             draw_chip(
                 painter,
-                QRectF(place.x() - size / 2, place.y() - size / 2, size, size),
+                QRectF(place.x() - _CHIP / 2, place.y() - _CHIP / 2, _CHIP, _CHIP),
                 cluster,
                 cluster,
             )

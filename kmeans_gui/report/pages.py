@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
-from PySide6.QtCore import QBuffer, QMarginsF, QSizeF
+from PySide6.QtCore import QBuffer, QEventLoop, QMarginsF, QSizeF
 from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
 
 from kmeans_core.tables.atomic import replacing
@@ -49,6 +49,7 @@ def _html(content: Content, pictures: Mapping[str, bytes]) -> str:
 
 
 def _pdf(page: str, title: str) -> bytes:
+    QEventLoop()  # gives a worker thread the event dispatcher that the layout's timers expect
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)

@@ -31,7 +31,7 @@ def draw_pictures(content: Content) -> dict[str, bytes]:
         }
         k_plot.restyle()
         tree.show_tree(content.explanation.tree)
-        pictures = {"map": _shoot(scatter, 380), "k": _shoot(k_plot, 320), "tree": _shoot(tree)}
+        pictures = {"map": _shoot(scatter, 350), "k": _shoot(k_plot, 320), "tree": _shoot(tree)}
         if content.comparison:
             drivers = DriversDrawing()
             drivers.show_drivers(content.comparison.drivers, content.other_title)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QScrollArea,
     QSizePolicy,
     QSpinBox,
@@ -52,7 +53,7 @@ class OneLine(QLabel):
             self.text(), Qt.TextElideMode.ElideRight, self.width()
         )
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), self.alignment(), shown)
+            painter.drawText(self.contentsRect(), self.alignment(), shown)
 
 
 class Choice(QComboBox):
@@ -105,6 +106,12 @@ def whole_number(
     box.setAccessibleName(name)
     box.setToolTip(text.tip(tip))
     box.valueChanged.connect(changed)
+    return box
+
+
+def search_box(name: str) -> QLineEdit:
+    box = QLineEdit(placeholderText=name, clearButtonEnabled=True)
+    box.setAccessibleName(name)
     return box
 
 

@@ -21,7 +21,7 @@ ELIDE = Qt.TextElideMode.ElideRight
 
 CHIP = 18
 _ROWS_MEASURED = 25
-_WIDEST_LABEL, _WIDEST_CELL = 250, 260
+_USUAL_LABEL_LIMIT, _WIDEST_CELL = 250, 260
 
 
 class _GridModel(QAbstractTableModel):
@@ -137,6 +137,7 @@ class GridView(QTableView):
         self.setAccessibleName(name)
         self.setTabKeyNavigation(False)
         self._least_width = least_width
+        self._label_need = 0
         self._needs: list[int] = []
         self._model = _GridModel(self)
         self._labels = _Labels(self._model)
@@ -168,7 +169,7 @@ class GridView(QTableView):
             + (CHIP + 6) * (row.cluster is not None)
             for row in grid.rows[:200]
         )
-        self._labels.setFixedWidth(min(_WIDEST_LABEL, round(max(widths, default=0)) + 16))
+        self._label_need = round(max(widths, default=0)) + 16
         sample = [row.cell for row in grid.rows[:_ROWS_MEASURED] if row.cell and not row.minor]
         self._needs = [
             min(_WIDEST_CELL, max((advance(cell(i).text) for cell in sample), default=0) + 18)
@@ -181,8 +182,8 @@ class GridView(QTableView):
                 self._needs[i] = max(self._needs[i], min(_WIDEST_CELL, advance(heading.text) + 14))
             else:
                 self._needs[i] = max(self._needs[i], self._least_width)
-        self.updateGeometries()
         self._share_width()
+        self.updateGeometries()
         self.selectionModel().setCurrentIndex(
             self._model.index(*place), self.selectionModel().SelectionFlag.NoUpdate
         )
@@ -208,7 +209,13 @@ class GridView(QTableView):
         clusters = [heading.number is not None for heading in self.grid.headings]
         growing = clusters if any(clusters) else [True] * len(clusters)
         # Room for the scroll bar is always kept, so that its coming cannot start a loop of resizes.
-        room = self.width() - self._labels.width() - 13
+        room = self.width() - 13
+        # Labels may outgrow their usual limit where the cells are few.
+        limit = max(_USUAL_LABEL_LIMIT, min(room * 3 // 5, room - sum(self._needs)))
+        self._labels.setFixedWidth(min(self._label_need, limit))
+        room -= self._labels.width()
         spare = max(0, room - sum(self._needs)) // max(1, sum(growing))
+        if self._needs and sum(self._needs) > room + 60 and self.grid.headings[0].text:
+            spare = 40 * any(clusters)  # it scrolls anyway, so the names may as well be legible
         for i, need in enumerate(self._needs):
             self.setColumnWidth(i, min(_WIDEST_CELL, need + spare * growing[i]))

@@ -83,7 +83,7 @@ def test_late_scores_never_change_auto(donors):
     assert donors.result is shown and plot.suggested == shown.k == 4
     assert list(plot.curve) == list(range(1, 11))
     assert plot.curve[4] == pytest.approx(shown.cost)
-    assert "clear groups" in donors.space.headline.title.text()
+    assert donors.space.headline.verdict.text() == "clear groups"
 
 
 def test_undo_and_redo_cover_every_setting(penguins):

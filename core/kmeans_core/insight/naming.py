@@ -17,6 +17,7 @@ from kmeans_core.wording import percent
 WORTH_NAMING = 0.3  # standard deviations from the whole
 WORTH_ADDING = 0.5
 VERY = 2.0
+SHORT = 50  # characters
 CLEAR_MATCH = 0.6  # shared rows as a share of the rows in either; above a half it is unique
 
 
@@ -65,8 +66,12 @@ def automatic_names(
         return ("All rows",)
     profiles = used_profiles(table, preparation, labels, k, progress)
     ranked = [traits(profiles, cluster, limit=3) for cluster in range(k)]
-    names = [_name(found, 2) for found in ranked]
-    for longer in (
+    pairs = [_name(found, 2) for found in ranked]
+    names = [
+        p if len(p) <= SHORT else _name(found, 1) for p, found in zip(pairs, ranked, strict=True)
+    ]
+    for longer in (  # for the names that are not yet unique
+        pairs,
         [_name(found, 3) for found in ranked],
         [
             f"{name} ({found[0].value})" if found else name

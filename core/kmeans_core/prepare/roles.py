@@ -28,6 +28,7 @@ _LABEL_ENDINGS = {
 _YEAR_WORDS = {"year", "yr", "yob", "born", "birth", "birthyear", "jahr", "année", "año"}
 _CALENDAR_PARTS = {"quarter", "month", "week", "weekday", "dayofweek", "day", "hour", "minute"}
 _MOST_CLASSES = 60
+LOOKS_LIKE_ID = "It looks like an id: near numbers do not mean similar rows."
 
 
 def added_by_export(name: str) -> bool:
@@ -50,7 +51,7 @@ def why_no_measurement(name: str, values: Floats, n_known: int) -> str | None:
     if distinct.tolist() in ([0, 1], [1, 2], [-1, 1]):
         return "It holds a yes/no flag or one of two codes, and would split the rows by itself."
     if _is_id(words, ending, values, distinct, n_known):
-        return "It looks like an id: near numbers do not mean similar rows."
+        return LOOKS_LIKE_ID
     if ending in _CODE_ENDINGS or (ending in _LABEL_ENDINGS and len(distinct) <= _MOST_CLASSES):
         return "It looks like a code or a class label: its numbers are names, not amounts."
     if _is_year(words, distinct):

@@ -6,7 +6,7 @@ import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
 from kmeans_core.prepare.columns import numbers_of
-from kmeans_core.prepare.roles import added_by_export, why_no_measurement
+from kmeans_core.prepare.roles import LOOKS_LIKE_ID, added_by_export, why_no_measurement
 from kmeans_core.prepare.transforms import FORMS, form_for
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.recipe import ColumnChoice, Recipe
@@ -59,6 +59,11 @@ def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
             if entry.varies:
                 advice[name] = replace(entry, use=True, use_reason=reason)
     return advice
+
+
+def is_id(column: Column) -> bool:
+    sample = sample_rows(len(column.cells), SAMPLE_ROWS)
+    return column.kind == "number" and _advise_alone(column, sample).use_reason == LOOKS_LIKE_ID
 
 
 def default_recipe(advice: dict[str, Advice]) -> Recipe:

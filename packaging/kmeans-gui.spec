@@ -12,19 +12,22 @@ ROOT = Path(SPECPATH).parent
 ASSETS = ROOT / "build" / "assets"
 VERSION = version("kmeans-studio")
 
-# What the libraries bring along and the app never loads. The virtual keyboard is also GPL only.
+# What the libraries bring along and the app never loads.
+# The virtual keyboard and readline are also GPL only.
 UNUSED_FILES = re.compile(
     r"virtualkeyboard|Qt6?(Qml|Quick|Pdf|EglFS|EglFs)|Qt/translations|PySide6/translations"
-    r"|plugins/(egldeviceintegrations|generic|tls|networkinformation)/|libqgtk3"
+    r"|plugins/(egldeviceintegrations|generic|tls|networkinformation)/"
+    r"|libqgtk3|^lib(gtk-3|gdk|pango|cairo|atk|atspi|epoxy|pixman|thai|datrie)"
     r"|platforms/libq(eglfs|linuxfb|minimal|vkkhrdisplay|vnc)"
-    r"|pyarrow/(include|includes|src|tests)/|arrow_(python_)?(flight|substrait)|\.(pyx|pxd|pxi|pyi)$"
+    r"|pyarrow/(include|includes|src|tests)/|\.(pyx|pxd|pxi|pyi)$"
+    r"|arrow_(python_)?flight|arrow_(s3|gcs|azure)|pyarrow/_(s3|gcs|azure)fs"
     r"|sklearn/datasets/(data|descr|images)/"
 )
 UNUSED_MODULES = [
     "duckdb", "faiss", "hypothesis", "IPython", "matplotlib", "mypy", "openpyxl", "pyarrow.flight",
     "pyarrow.substrait", "pyarrow.tests", "pyarrow._flight", "pyarrow._substrait", "pygments",
     "pyqtgraph.examples", "pyqtgraph.opengl", "PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick",
-    "pytest", "setuptools", "tkinter",
+    "pytest", "readline", "setuptools", "tkinter",
 ]  # fmt: skip
 
 analysis = Analysis(

@@ -70,6 +70,7 @@ def script(
 
     pipeline = make_pipeline(StandardScaler(), KMeans(K, init=centers))
     pipeline.fit(pd.read_csv(fitted)[COLUMNS])
+    pipeline[-1].cluster_centers_ = centers  # the very same model, so that the labels compare
     started, sizes, writer = time.perf_counter(), np.zeros(K, int), None
     if source.suffix == ".csv":
         chunks = pd.read_csv(source, chunksize=CHUNK_ROWS)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from os import PathLike
@@ -22,6 +23,8 @@ from kmeans_core.tables.read import read_batches
 from kmeans_core.tables.table import Table, shortened
 from kmeans_core.tables.write import Added, Sheets, write_batches
 from kmeans_core.wording import counted
+
+Labelled = tuple[Table, Added]
 
 FAR_NOTE = "Far from every centre"
 _AS_FOUND = ReadOptions()
@@ -56,14 +59,14 @@ def apply_to_file(
     """Write `source`'s cells with the cluster columns. A failure leaves an old `target` whole."""
     scorer = _Scorer(saved, progress)
 
-    def labelled(options: ReadOptions) -> Generator[tuple[Table, Added]]:
+    def labelled(options: ReadOptions) -> Generator[Labelled]:
         for batch in read_batches(source, options, progress):
             if not scorer.rows and (settled := doubts_settled(saved, batch)) != options:
                 yield from labelled(settled)
                 return
             yield batch, scorer.label(batch)
 
-    with closing(labelled(options)) as batches:
+    with closing(_one_ahead(labelled(options))) as batches:
         written = write_batches(
             batches,
             target,
@@ -81,6 +84,15 @@ def apply_to_file(
         scorer.far,
         (*scorer.notices(), *written),
     )
+
+
+def _one_ahead(batches: Generator[Labelled]) -> Generator[Labelled]:
+    """The next batch is read and labelled while the caller writes this one."""
+    with closing(batches), ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, batches, None)
+        while batch := coming.result():
+            coming = thread.submit(next, batches, None)
+            yield batch
 
 
 class _Scorer:

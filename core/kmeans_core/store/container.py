@@ -83,9 +83,7 @@ def write_parquet(archive: zipfile.ZipFile, name: str, table: pa.Table, progress
     step = max(10_000, _CELLS_A_GROUP // max(1, table.num_columns))
     with (
         archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as part,
-        pq.ParquetWriter(
-            part, table.schema, compression="zstd", use_dictionary=False, write_statistics=False
-        ) as writer,
+        pq.ParquetWriter(part, table.schema, write_statistics=False) as writer,
     ):
         for start in range(0, table.num_rows, step):
             progress.report("Saving", start / table.num_rows)

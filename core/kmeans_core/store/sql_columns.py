@@ -59,8 +59,8 @@ class NumberInSql:
                 exp.Div(this=exp.cast(seconds, "double"), expression=day, typed=True)
             )
         else:
-            cast = exp.Cast if dialect in _WITHOUT_TRY_CAST else exp.TryCast
-            value = cast(this=source.copy(), to=exp.DataType.build("double"))
+            cast = "CAST" if dialect in _WITHOUT_TRY_CAST else "TRY_CAST"
+            value = _filled_in(f"{cast}(x AS DOUBLE)", source)
 
         tests = [exp.Abs(this=value.copy()) <= double(sys.float_info.max)]  # not NaN, not infinite
         if dialect == "sqlite" and not step.is_date:  # it would cast "" and "NA" to 0
@@ -101,7 +101,8 @@ class CategoryInSql:
     def __init__(self, column: ModelColumn, step: CategoryStep, dialect: str) -> None:
         self._column, self._step, self._dialect = column, step, dialect
         source = cell(step.name)
-        self._key = exp.Lower(this=exp.Trim(this=exp.cast(source, "text")))
+        unicode_text = "NVARCHAR(MAX)" if dialect == "tsql" else "TEXT"
+        self._key = _filled_in(f"LOWER(TRIM(CAST(x AS {unicode_text})))", source)
         blanks = MISSING_WORDS if column.numeric_codes else ("",)
         self._gap = exp.or_(source.is_(exp.null()), self._among([*blanks, *column.missing_values]))
         groups = [*([level] for level in step.levels), step.pooled]

@@ -14,7 +14,12 @@ SETTINGS = {
     "roots": {"columns": ["balance", "visits"], "sqrt": ["balance", "visits"], "log": []},
     "codes": {"columns": ["age", "region"], "kinds": {"region": "category"}, "missing": "fill"},
     "decorrelated": {"columns": ["age", "spend", "plan"], "distance": "decorrelated"},
-    "learned": {"columns": ["age", "balance"], "log": ["balance"], "distance": "learned"},
+    "learned": {
+        "columns": ["age", "balance"],
+        "log": ["balance"],
+        "distance": "learned",
+        "scale": "range",
+    },
     "mixture": {"columns": ["age", "spend"], "method": "mixture", "scale": "range"},
     "bayesian": {"columns": ["age", "spend"], "method": "bayesian"},
     "spectral": {"columns": ["age", "spend"], "method": "spectral"},

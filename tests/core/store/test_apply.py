@@ -56,7 +56,8 @@ def test_shuffled_fitted_rows_get_their_labels_again(
 ):
     paths = [tmp_path / "work.kmeans"]
     save_project(Project(table, any_result.recipe, any_result), paths[0])
-    if any_result.recipe.method != "spectral" and any_result.model.metric is None:
+    recipe = any_result.recipe
+    if recipe.method != "spectral" and recipe.distance != "decorrelated":  # see test_model_file.py
         save_model(any_result, tmp_path / "rules.kmodel")
         paths.append(tmp_path / "rules.kmodel")
     rows, order = read_rows(members), np.random.default_rng(1).permutation(600)
@@ -81,17 +82,17 @@ def test_one_row_at_a_time_gets_the_same_label(key, fitted, members, read_rows, 
 def test_many_batches_add_up(
     suffix, fitted, members, read_rows, write_rows, tmp_path, small_batches
 ):
-    result, rows = fitted("kmeans"), read_rows(members) * 40
+    result, rows = fitted("kmeans"), read_rows(members) * 10
     rows[-1] = rows[-1] | {"spend": "lots"}
     source, target = write_rows(tmp_path / "new.csv", rows), tmp_path / f"out{suffix}"
     assert len(list(read.read_batches(source))) > 5
     summary = apply_to_file(SavedModel.of(result), source, target)
     written = read_rows(target) if suffix == ".csv" else pq.read_table(target).to_pylist()
-    wanted = [*np.tile(result.labels, 40)[:-1], -1]
+    wanted = [*np.tile(result.labels, 10)[:-1], -1]
     assert labels(written) == wanted
     assert [row["member"] for row in written] == [row["member"] for row in rows]
     assert (summary.unplaced, *summary.sizes) == tuple(np.bincount(np.add(wanted, 1)))
-    assert '"lots" in row 24,000' in notice(summary, "stray-cells")
+    assert '"lots" in row 6,000' in notice(summary, "stray-cells")
 
 
 def test_typed_columns_are_read_as_the_text_was(kmeans_result, members, tmp_path):

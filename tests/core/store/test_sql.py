@@ -70,7 +70,11 @@ def engine(request):
     else:
         from pyspark.sql import SparkSession
 
-        local = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"}
+        local = {
+            "spark.ui.enabled": "false",
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+        }
         spark = SparkSession.builder.master("local[1]").config(map=local).getOrCreate()
 
         def query(table, columns, rows, sql):

@@ -103,7 +103,10 @@ def test_it_reads(run, tmp_path, name):
 def test_it_runs_saves_and_applies(run, tmp_path, option):
     run("cluster", "birds.csv", option, "-o", "out.xlsx", "--save", "p.kmeans")
     run("apply", "p.kmeans", "birds.csv", "-o", "again.parquet")
-    first, again = pd.read_excel(tmp_path / "out.xlsx"), pd.read_parquet(tmp_path / "again.parquet")
+    first, again = (
+        pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl"),
+        pd.read_parquet(tmp_path / "again.parquet"),
+    )
     assert first.cluster.nunique() > 1
     assert first.cluster.fillna(0).tolist() == again.cluster.fillna(0).tolist()
 

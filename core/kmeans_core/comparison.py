@@ -62,7 +62,7 @@ def compare(this: Result, other: Result, progress: Progress = SILENT) -> Compari
     profiles = []
     for name in this.model.preparation.spans | other.model.preparation.spans:
         progress.check()
-        here, there = (profile(this.table.column(name), r.labels, r.k) for r in (this, other))
+        here, there = (profile(this.table.column(name), r.groups) for r in (this, other))
         if here and there:
             profiles.append((here, there))
     profiles.sort(key=lambda pair: -pair[0].strength - pair[1].strength)

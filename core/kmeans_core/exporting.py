@@ -9,7 +9,7 @@ import numpy as np
 
 from kmeans_core.added_columns import added_columns
 from kmeans_core.insight.compare import describe_settings
-from kmeans_core.insight.profiles import cluster_means, value_text
+from kmeans_core.insight.profiles import value_text
 from kmeans_core.notices import Notice
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.result import Result
@@ -62,7 +62,7 @@ def _centres(result: Result) -> list[list[object]]:
     for column in sorted(result.table.columns, key=lambda column: column.name not in used):
         if column.numbers is None:
             continue
-        means = cluster_means(column.numbers, result.labels, result.k)[0].tolist()
+        means = result.groups.means(column.numbers)[0].tolist()
         cells = (value_text(column, mean) if column.kind == "date" else mean for mean in means)
         label = f"Mean {column.name}" + ("" if column.name in used else " (not used)")
         rows.append(

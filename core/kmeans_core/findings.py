@@ -1,5 +1,6 @@
 """All that can be said about a result. Each part is worked out when first asked for, and kept."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,6 @@ from kmeans_core.insight.profiles import (
     NumberProfile,
     Profile,
     as_rate,
-    members_of,
     profile,
     quartiles,
 )
@@ -65,7 +65,9 @@ class Findings:
         """The columns that were clustered on, the most distinguishing first."""
         result = self.result
         preparation = result.model.preparation
-        return _ranked(used_profiles(result.table, preparation, result.labels, result.k, progress))
+        return _ranked(
+            result.profiles or used_profiles(result.table, preparation, result.groups, progress)
+        )
 
     @kept
     def other_profiles(self, progress: Progress = SILENT) -> list[Profile]:
@@ -76,7 +78,7 @@ class Findings:
             progress.check()
             if is_id(column):  # their mean says nothing, and in a tiny cluster gives a person away
                 return None
-            found = profile(column, result.labels, result.k)
+            found = profile(column, result.groups)
             return as_rate(found) if isinstance(found, NumberProfile) else found
 
         used = result.model.preparation.spans
@@ -86,7 +88,7 @@ class Findings:
     @kept
     def with_quartiles(self, progress: Progress = SILENT) -> tuple[list[Profile], list[Profile]]:
         """The used and the other profiles, with medians and quartiles."""
-        members = members_of(self.result.labels, self.result.k)
+        members = self.result.groups.members()
 
         def complete(found: Profile) -> Profile:
             progress.check()
@@ -164,7 +166,7 @@ class Findings:
         return first(distances), first(-distances)
 
 
-def _ranked(profiles: list[Profile]) -> list[Profile]:
+def _ranked(profiles: Sequence[Profile]) -> list[Profile]:
     return sorted(profiles, key=lambda found: -found.strength)
 
 

@@ -1,6 +1,6 @@
 """One finished run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints
+from kmeans_core.insight.groups import Groups
+from kmeans_core.insight.profiles import Profile
 from kmeans_core.methods.labeller import Assignment
 from kmeans_core.model import Model, measured
 from kmeans_core.notices import Notice
@@ -31,6 +33,7 @@ class Result:
     notices: tuple[Notice, ...] = ()
     suggestion: "Suggestion | None" = None  # how Auto chose k
     given_names: Mapping[int, str] = field(default_factory=dict)  # the names that the user typed
+    profiles: Sequence[Profile] = ()  # of the used columns, where naming has worked them out
 
     @property
     def k(self) -> int:
@@ -57,6 +60,10 @@ class Result:
     def labels(self) -> Ints:
         """The cluster of each row of the table, or -1 for a row left out."""
         return self.prepared.for_all_rows(self.assignment.labels, -1)
+
+    @cached_property
+    def groups(self) -> Groups:
+        return Groups(self.labels, self.k)
 
     @cached_property
     def distances(self) -> Floats:

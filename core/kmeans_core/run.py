@@ -9,7 +9,8 @@ from kmeans_core.arrays import Floats, Ints
 from kmeans_core.insight import choose_k
 from kmeans_core.insight.checks import check_clusters, check_preparation
 from kmeans_core.insight.choose_k import Suggestion
-from kmeans_core.insight.naming import automatic_names
+from kmeans_core.insight.groups import Groups
+from kmeans_core.insight.naming import automatic_names, used_profiles
 from kmeans_core.insight.stability import stability_by_k
 from kmeans_core.insight.structure import Verdict, judge_structure
 from kmeans_core.memo import kept
@@ -66,8 +67,9 @@ class Clusterer:
         progress.report("Describing the clusters")
         order, sizes = by_falling_size(fit.assignment.labels, len(fit.labeller.centers))
         labels = np.argsort(order).astype(np.int32)[fit.assignment.labels]
-        table_labels = self.prepared.for_all_rows(labels, -1)
-        names = automatic_names(self.table, self.preparation, table_labels, len(order), progress)
+        groups = Groups(self.prepared.for_all_rows(labels, -1), len(order))
+        profiles = used_profiles(self.table, self.preparation, groups, progress)
+        names = automatic_names(profiles, len(order))
         notices = (
             *check_clusters(recipe, self.prepared, labels, sizes),
             *check_preparation(self.table, recipe, self.preparation, self.prepared, progress),
@@ -76,7 +78,16 @@ class Clusterer:
         )
         model = Model(self.preparation, metric, fit.labeller.reordered(order), names, sizes)
         assignment = replace(fit.assignment, labels=labels)
-        return Result(self.table, recipe, model, self.prepared, assignment, notices, suggestion)
+        return Result(
+            self.table,
+            recipe,
+            model,
+            self.prepared,
+            assignment,
+            notices,
+            suggestion,
+            profiles=profiles,
+        )
 
     def curve(self, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:
         """k by k: the BIC of a mixture, and otherwise the cost of k-means."""

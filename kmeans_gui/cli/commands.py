@@ -10,7 +10,7 @@ import numpy as np
 from kmeans_core.api import recipe_for
 from kmeans_core.exporting import export
 from kmeans_core.findings import Findings
-from kmeans_core.insight.profiles import cluster_means, value_text
+from kmeans_core.insight.profiles import value_text
 from kmeans_core.notices import Notice
 from kmeans_core.prepare.columns import numbers_of
 from kmeans_core.prepare.suggest import advise
@@ -149,7 +149,7 @@ def _describe(findings: Findings, progress: Progress, *, brief: bool) -> None:
 def _cluster_record(findings: Findings, progress: Progress) -> dict[str, Any]:
     result = findings.result
     means = {
-        column.name: cluster_means(numbers_of(column), result.labels, result.k)[0]
+        column.name: result.groups.means(numbers_of(column))[0]
         for column in result.table.columns
         if column.kind == "number"
     }

@@ -38,7 +38,9 @@ def test_cells_come_back_as_typed(cases, tmp_path):
 
 def test_a_workbook_has_the_centres_and_the_settings(cases, tmp_path):
     export(cluster(cases / "log_means.csv", 2, log=["spend"]), tmp_path / "out.xlsx")
-    _, centres, chosen = pd.read_excel(tmp_path / "out.xlsx", sheet_name=None, index_col=0).values()
+    _, centres, chosen = pd.read_excel(
+        tmp_path / "out.xlsx", sheet_name=None, engine="openpyxl", index_col=0
+    ).values()
     assert 370 in centres.iloc[3].tolist()
     assert chosen.loc["Scaling", "Value"] == "Z-score"
 
@@ -100,6 +102,22 @@ def test_a_cluster_of_outliers_is_pointed_out_and_can_be_set_aside():
     (notice,) = cluster(frame, 2, log=[]).notices
     assert (notice.name, list(notice.rows)) == ("outlier-cluster", [600, 601])
     assert cluster(frame, 2, log=[], **notice.fixes[0].changes).sizes == (300, 300)
+
+
+def test_a_code_for_unknown_is_pointed_out_and_a_true_zero_is_not():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "pressure": rng.normal(72, 12, 300),
+            "age": rng.integers(18, 90, 300),
+            "spend": rng.exponential(90, 300),
+        }
+    )
+    frame.loc[:19, ["pressure", "spend"]] = 0
+    frame.loc[20:29, "age"] = 999
+    notice = next(n for n in cluster(frame, 2).notices if n.name == "code-for-unknown")
+    marks = [choice.missing_values for choice in notice.fixes[0].changes["columns"]]
+    assert marks == [("0",), ("999",), ()]
 
 
 @pytest.mark.parametrize(("shift", "name"), [(0, "left-out"), (3, "left-out-differ")])

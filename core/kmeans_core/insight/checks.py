@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
+from kmeans_core.insight.groups import Groups
 from kmeans_core.insight.profiles import NumberProfile, profile
 from kmeans_core.notices import Fix, Notice
-from kmeans_core.prepare.columns import gaps
+from kmeans_core.prepare.columns import gaps, numbers_of
 from kmeans_core.prepare.fitting import FILL_FIX, columns_that_cost_rows
 from kmeans_core.prepare.preparation import NumberStep, Preparation, Prepared
 from kmeans_core.progress import Progress
@@ -18,6 +19,7 @@ from kmeans_core.wording import counted, listed
 STRONG_CORRELATION = 0.85
 MARKED_DIFFERENCE = 0.5  # standard deviations between the rows left out and those kept
 HANDFUL = 10
+_USUAL_CODES = {0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits in range(1, 8))}
 _CORRELATION_CELLS = 2_000_000
 
 
@@ -43,6 +45,7 @@ def check_preparation(
     table: Table, recipe: Recipe, preparation: Preparation, prepared: Prepared, progress: Progress
 ) -> Iterator[Notice]:
     yield from _missing_rows(table, recipe, progress)
+    yield from _codes_for_unknown(table, recipe)
     if rows := recipe.excluded_rows:
         back = Fix("Bring them back", "recipe", {"excluded_rows": ()})
         yield Notice(
@@ -76,7 +79,7 @@ def _correlated_columns(
     if not pairs:
         return
     first, second = np.unravel_index(sizes.argmax(), sizes.shape)
-    others = f" So do {counted(pairs - 1, 'more pair')}." if pairs > 1 else ""
+    others = f" The same goes for {counted(pairs - 1, 'more pair')}." if pairs > 1 else ""
     text = (
         f"{names[first]} and {names[second]} move together (correlation "
         f"{matrix[first, second]:.2f}), so what they share counts twice.{others}"
@@ -88,6 +91,33 @@ def _correlated_columns(
         Fix("Heat map", "action", {"name": "correlations"}),
     )
     yield Notice("correlated", text, fixes)
+
+
+def _codes_for_unknown(table: Table, recipe: Recipe) -> Iterator[Notice]:
+    """A blood pressure of 0 or an age of 999, which would make a cluster of its own."""
+    sample = sample_rows(table.n_rows, 5_000)
+    found, marked = [], recipe
+    for choice in recipe.used:
+        column = table.column(choice.name)
+        if column.kind == "number" and (code := _code_for_unknown(numbers_of(column)[sample])):
+            found.append(f"{code} in {choice.name}")
+            marked = marked.with_columns(choice.name, missing_values=(*choice.missing_values, code))
+    if found:
+        text = f"{listed(found)}: far from all other values, and perhaps a code for unknown."
+        fix = Fix("Treat as missing", "recipe", {"columns": marked.columns})
+        yield Notice("code-for-unknown", text, (fix,))
+
+
+def _code_for_unknown(values: Floats) -> str | None:
+    values = values[~np.isnan(values)]
+    for code in _USUAL_CODES & {values.min(initial=np.inf), values.max(initial=-np.inf)}:
+        rest = values[values != code]
+        if len(values) - len(rest) < 3 or len(np.unique(rest)) < 20:
+            continue
+        spread = rest.std()
+        if abs(rest.mean() - code) > 3.5 * spread and np.abs(rest - code).min() > spread:
+            return f"{code:.0f}"
+    return None
 
 
 def _missing_rows(table: Table, recipe: Recipe, progress: Progress) -> Iterator[Notice]:
@@ -109,10 +139,10 @@ def _missing_rows(table: Table, recipe: Recipe, progress: Progress) -> Iterator[
 
 def _how_lost_rows_differ(table: Table, recipe: Recipe, lost: Ints, progress: Progress) -> str:
     """A sentence on the used column in which the lost rows stand furthest from the kept ones."""
-    largest, sentence = MARKED_DIFFERENCE, ""
+    largest, sentence, groups = MARKED_DIFFERENCE, "", Groups(lost, 2)
     for choice in recipe.used:
         progress.check()
-        found = profile(table.column(choice.name), lost, 2)
+        found = profile(table.column(choice.name), groups)
         if not isinstance(found, NumberProfile) or found.known.min() < HANDFUL:
             continue
         difference = abs(found.effects[1] - found.effects[0])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kmeans_core.arrays import Ints
+from kmeans_core.insight.groups import Groups
 from kmeans_core.insight.profiles import NumberProfile, Profile, profile
 from kmeans_core.parallel import parallel_map
 from kmeans_core.prepare.preparation import NumberStep, Preparation, Step
@@ -17,7 +18,7 @@ from kmeans_core.wording import percent
 WORTH_NAMING = 0.3  # standard deviations from the whole
 WORTH_ADDING = 0.5
 VERY = 2.0
-SHORT = 50  # characters
+SHORT = 60  # characters
 CLEAR_MATCH = 0.6  # shared rows as a share of the rows in either; above a half it is unique
 
 
@@ -39,12 +40,12 @@ class GivenName:
 
 
 def used_profiles(
-    table: Table, preparation: Preparation, labels: Ints, k: int, progress: Progress
+    table: Table, preparation: Preparation, groups: Groups, progress: Progress
 ) -> list[Profile]:
     def describe(step: Step) -> Profile | None:
         progress.check()
         form = step.form if isinstance(step, NumberStep) else "none"
-        return profile(table.column(step.name), labels, k, form)
+        return profile(table.column(step.name), groups, form)
 
     return [found for found in parallel_map(describe, preparation.steps) if found]
 
@@ -59,12 +60,9 @@ def traits(profiles: Sequence[Profile], cluster: int, limit: int) -> list[Trait]
     return [_trait(found, cluster) for found in sorted(profiles, key=size, reverse=True)[:limit]]
 
 
-def automatic_names(
-    table: Table, preparation: Preparation, labels: Ints, k: int, progress: Progress
-) -> tuple[str, ...]:
+def automatic_names(profiles: Sequence[Profile], k: int) -> tuple[str, ...]:
     if k == 1:
         return ("All rows",)
-    profiles = used_profiles(table, preparation, labels, k, progress)
     ranked = [traits(profiles, cluster, limit=3) for cluster in range(k)]
     pairs = [_name(found, 2) for found in ranked]
     names = [

@@ -11,6 +11,7 @@ import numpy as np
 
 from kmeans_core import wording
 from kmeans_core.arrays import Floats, Ints
+from kmeans_core.insight.groups import Groups, divide
 from kmeans_core.prepare.columns import is_mark, numbers_of
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.tables.table import Column
@@ -48,16 +49,16 @@ class CategoryProfile:
 
     @property
     def shares(self) -> Floats:
-        return _divide(self.counts, self.known[:, None])
+        return divide(self.counts, self.known[:, None])
 
     @property
     def effects(self) -> Floats:
         whole = self.shares[-1]
-        return np.nan_to_num(_divide(self.shares - whole, np.sqrt(whole * (1 - whole))))
+        return np.nan_to_num(divide(self.shares - whole, np.sqrt(whole * (1 - whole))))
 
     @property
     def lifts(self) -> Floats:
-        return _divide(self.shares, self.shares[-1])
+        return divide(self.shares, self.shares[-1])
 
 
 Profile = NumberProfile | CategoryProfile
@@ -74,28 +75,16 @@ def value_text(column: Column, value: float, decimals: int | None = None) -> str
     return f"{sign}{column.prefix}{digits.removeprefix('-')}{column.suffix}"
 
 
-def cluster_means(values: Floats, labels: Ints, k: int) -> tuple[Floats, Ints]:
-    """The means of the known values, and how many are known. A label of -1 counts nowhere."""
-    gaps = np.isnan(values)
-    bins = labels + np.intp(1)
-    if gaps.any():
-        bins[gaps] = 0
-    counts = np.bincount(bins, minlength=k + 1)[1:]
-    sums = np.bincount(bins, values, minlength=k + 1)[1:]
-    counts = np.append(counts, counts.sum())
-    return _divide(np.append(sums, sums.sum()), counts), counts
-
-
-def profile(column: Column, labels: Ints, k: int, form: str = "none") -> Profile | None:
+def profile(column: Column, groups: Groups, form: str = "none") -> Profile | None:
     """None for a column that is empty, or has too many levels to describe.
 
     Effects are measured after `form`, so that a heavy tail does not hide what the fit saw.
     """
-    if column.missing == len(labels):
+    if column.missing == len(groups.bins):
         return None
     if column.numbers is None:
-        return _category_profile(column, *column.categories(), labels, k)
-    return _number_profile(column, labels, k, form)
+        return _category_profile(column, *column.categories(), groups)
+    return _number_profile(column, groups, form)
 
 
 def as_rate(numbers: NumberProfile) -> Profile:
@@ -119,32 +108,19 @@ def quartiles(values: Floats, members: list[Ints]) -> Floats:
     )
 
 
-def members_of(labels: Ints, k: int) -> list[Ints]:
-    """The row numbers of each cluster."""
-    order = np.argsort(labels.astype(np.int16), kind="stable")  # 16 bits get a radix sort
-    return [*np.split(order, np.cumsum(np.bincount(labels + 1, minlength=k + 1))[:-1])[1:]]
-
-
-def _divide(top: Floats | Ints, bottom: Floats | Ints | float) -> Floats:
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return np.asarray(top / bottom, np.float64)
-
-
 def _beyond_chance(share: float, known: Ints) -> float:
     """Takes off the share that any split of so few rows would explain."""
     chance = (np.count_nonzero(known[:-1]) - 1) / max(1, int(known[-1]) - 1)
     return max(0.0, float((share - chance) / (1 - chance))) if chance < 1 else 0.0
 
 
-def _number_profile(column: Column, labels: Ints, k: int, form: str) -> NumberProfile:
+def _number_profile(column: Column, groups: Groups, form: str) -> NumberProfile:
     values = numbers_of(column)
-    means, known = cluster_means(values, labels, k)
+    means, known = groups.means(values)
     seen = FORMS[form].apply(values)
-    seen_means = means if form == "none" else cluster_means(seen, labels, k)[0]
-    with np.errstate(over="ignore"):
-        squares = np.square(seen - seen_means[-1])
-    deviation = np.sqrt(squares.sum(where=(labels >= 0) & ~np.isnan(seen)) / max(1, known[-1]))
-    effects = np.zeros(k + 1)
+    seen_means = means if form == "none" else groups.means(seen)[0]
+    deviation = groups.variance(seen, seen_means[-1]) ** 0.5
+    effects = np.zeros(groups.k + 1)
     if deviation > 1e-9 * abs(seen_means[-1]):
         effects = np.nan_to_num((seen_means - seen_means[-1]) / deviation)
     strength = _beyond_chance(float(known[:-1] @ effects[:-1] ** 2) / max(1, known[-1]), known)
@@ -152,13 +128,13 @@ def _number_profile(column: Column, labels: Ints, k: int, form: str) -> NumberPr
 
 
 def _category_profile(
-    column: Column, codes: Ints, levels: tuple[str, ...], labels: Ints, k: int
+    column: Column, codes: Ints, levels: tuple[str, ...], groups: Groups
 ) -> CategoryProfile | None:
-    if len(levels) > MOST_LEVELS or (column.kind == "text" and len(levels) > len(labels) / 2):
+    if len(levels) > MOST_LEVELS or (column.kind == "text" and len(levels) > len(groups.bins) / 2):
         return None
     width = len(levels) + 1
-    cells = (labels + np.intp(1)) * width + codes + 1
-    tally = np.bincount(cells, minlength=(k + 1) * width).reshape(k + 1, width)[1:]
+    cells = groups.bins * width + codes + 1
+    tally = np.bincount(cells, minlength=(groups.k + 1) * width).reshape(-1, width)[1:]
     tally = np.vstack([tally, tally.sum(axis=0)])
     order = np.argsort(-tally[-1, 1:], kind="stable")
     counts, levels = tally[:, 1:][:, order], tuple(levels[i] for i in order)
@@ -169,7 +145,7 @@ def _category_profile(
         words = [level.casefold() for level in levels]
         outcome = next((i for i in (0, 1) if words[i] in _YES and words[1 - i] in _NO), None)
     known = counts.sum(axis=1)
-    shares = np.nan_to_num(_divide(counts, known[:, None]))
+    shares = np.nan_to_num(divide(counts, known[:, None]))
     between = known[:-1] @ np.square(shares[:-1] - shares[-1]).sum(axis=1)
     total = known[-1] * (1 - np.square(shares[-1]).sum())
     strength = _beyond_chance(between / total, known) if total > 0 else 0.0

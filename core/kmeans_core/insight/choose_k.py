@@ -1,5 +1,6 @@
 """Suggests a number of clusters, for each method in its own way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ from kmeans_core.insight.outcome import outcome_by_k
 from kmeans_core.insight.silhouette import row_silhouettes
 from kmeans_core.methods.coreset import coreset
 from kmeans_core.methods.graph import embedded_clusters
-from kmeans_core.methods.kmeans import quick_fit
+from kmeans_core.methods.kmeans import Clustering, quick_fit
 from kmeans_core.methods.learned import learn
 from kmeans_core.methods.mixture import bic_by_k
 from kmeans_core.methods.mixture_search import SEARCH_ROWS
@@ -36,6 +37,8 @@ __all__ = [
 ]
 
 SAMPLE = 2_000
+_MANY, _CLOSE, _RIVALS = 10, 0.02, 5
+_FINAL_SAMPLE, _FINAL_STARTS = 5_000, 4
 
 
 @dataclass(frozen=True)
@@ -53,23 +56,49 @@ _ONE = Suggestion(1, "There are too few different rows to split.", {}, 0)
 def suggest_k(points: Floats, k_max: int, seed: int, progress: Progress = SILENT) -> Suggestion:
     """The k with a distinct peak in the silhouette, or else the elbow of the cost."""
     progress.report("Choosing the number of clusters")
-    # A coreset keeps the far rows, so it shows at which k they would take a cluster.
-    rows, weights = coreset(points, SAMPLE, seed)
-    sample = main_directions(points[rows], progress)
-    ks = _ks(sample, k_max)
-    if not ks:
+    options = _options(points, range(2, k_max + 1), SAMPLE, 1, seed, progress)
+    if not options:
         return _ONE
-    fits = [quick_fit(sample, k, seed, weights=weights, progress=progress) for k in ks]
-    widths = row_silhouettes(sample, [fit.labels for fit in fits], weights, progress)
-    options = [
-        Option(k, sample, weights, fit.labels, fit.centers, width)
-        for k, fit, width in zip(ks, fits, widths, strict=True)
-    ]
     usable = without_outlier_clusters(options)
     k, reason = best_separated(usable) if has_peak(usable, k_max) else elbow(options, usable)
-    if k == k_max > 2:
+    silhouettes = {option.k: option.silhouette for option in options}
+    if k > _MANY:
+        # One cluster more or less then hardly shows, so the closest rivals get a closer look.
+        close = [option.k for option in usable if option.silhouette > silhouettes[k] - _CLOSE]
+        rivals = sorted(sorted(close, key=lambda rival: abs(rival - k))[:_RIVALS])
+        finalists = _options(points, rivals, _FINAL_SAMPLE, _FINAL_STARTS, seed, progress)
+        k, reason = best_separated(without_outlier_clusters(finalists))
+        silhouettes |= {option.k: option.silhouette for option in finalists}
+    if usable[0].groups < 2:
+        reason = "Every number of clusters only sets a few rows apart, and 2 is the simplest."
+    elif usable[0].groups < usable[0].k:
+        reason = f"Far outliers take a cluster at every number. With {k}, other rows are split too."
+    elif k == k_max > 2:
         reason += " More may do better."
-    return Suggestion(k, reason, {option.k: option.silhouette for option in options}, len(rows))
+    return Suggestion(k, reason, silhouettes, len(options[0].points))
+
+
+def _options(
+    points: Floats, ks: Sequence[int], size: int, starts: int, seed: int, progress: Progress
+) -> list[Option]:
+    # A coreset keeps the far rows, so it shows at which k they would take a cluster.
+    rows, weights = coreset(points, size, seed)
+    sample = main_directions(points[rows], progress)
+
+    def best_fit(k: int) -> Clustering:
+        seeds = range(seed, seed + starts)
+        fits = (quick_fit(sample, k, each, weights=weights, progress=progress) for each in seeds)
+        return min(fits, key=lambda fit: fit.cost)
+
+    most = _most_k(sample)
+    fits = [best_fit(k) for k in ks if k <= most]
+    if not fits:
+        return []
+    widths = row_silhouettes(sample, [fit.labels for fit in fits], weights, progress)
+    return [
+        Option(len(fit.centers), sample, weights, fit.labels, fit.centers, width)
+        for fit, width in zip(fits, widths, strict=True)
+    ]
 
 
 def suggest_mixture_k(
@@ -114,7 +143,7 @@ def suggest_learned_k(
     progress.report("Choosing the number of clusters")
     sample = points[sample_rows(len(points), SAMPLE, seed)]
     weights, options = np.ones(len(sample)), []
-    for k in _ks(sample, k_max):
+    for k in range(2, min(k_max, _most_k(sample)) + 1):
         learned = learn(sample, k, seed, start_matrix, 2, progress)
         measured, labels = sample @ learned.matrix, learned.labels
         (widths,) = row_silhouettes(measured, [labels], weights, progress)
@@ -126,5 +155,5 @@ def suggest_learned_k(
     return Suggestion(k, reason, {option.k: option.silhouette for option in options}, len(sample))
 
 
-def _ks(sample: Floats, k_max: int) -> range:
-    return range(2, min(k_max, len(distinct_rows(sample)), max(2, len(sample) // 2)) + 1)
+def _most_k(sample: Floats) -> int:
+    return min(len(distinct_rows(sample)), max(2, len(sample) // 2))

@@ -88,7 +88,9 @@ def has_peak(options: list[Option], k_max: int) -> bool:
         return False
     # Ever finer splits of any lumpy table score a little higher, so the range's end proves less.
     high, rise = (0.6, 0.17) if best.k >= k_max - 1 else (0.5, 0.07)
-    return best.silhouette >= min(high, options[0].silhouette + rise) or best.has_valleys(_VALLEY)
+    if best.silhouette >= min(high, options[0].silhouette + rise):
+        return True
+    return best is not options[0] and best.has_valleys(_VALLEY)
 
 
 def elbow(options: list[Option], usable: list[Option]) -> tuple[int, str]:
@@ -99,8 +101,6 @@ def elbow(options: list[Option], usable: list[Option]) -> tuple[int, str]:
     slope = (end.cost - spread) / (end.k - 1)
     early = [option for option in usable if option.k <= end.k] or usable[:1]
     k = max(early, key=lambda option: slope * option.k - option.cost).k
-    if usable[0].groups < 2:
-        return k, "Every split only sets a few far rows apart, and 2 is the simplest."
     if any(option.k == k + 1 and option not in usable for option in options):
         return k, f"No number stands out, and {k + 1} would give a few outliers a cluster."
     return k, f"No number stands out, but after {k} each further cluster adds less."

@@ -5,6 +5,7 @@ import numpy as np
 from kmeans_core.arrays import Floats, Ints, sample_rows
 from kmeans_core.methods.coreset import coreset
 from kmeans_core.methods.kmeans import NearestCenter, quick_fit
+from kmeans_core.methods.spread import main_axes
 from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
 
@@ -27,17 +28,18 @@ def outcome_by_k(
     """
     known = np.flatnonzero(outcome >= 0 if categorical else np.isfinite(outcome))
     known = known[sample_rows(len(known), min(_KNOWN_ROWS, _MOST_CELLS // points.shape[1]), seed)]
-    values, scored = outcome[known], points[known]
+    values = outcome[known]
     if len(known) < 3 or values.min() == values.max():
         return {}
     rows, weights = coreset(points, _FIT_ROWS, seed)
-    sample, shares = points[rows], {}
+    axes = main_axes(points[rows], progress)
+    sample, scored, shares = points[rows] @ axes, points[known] @ axes, {}
     for k in range(2, k_max + 1):
         progress.report("Scoring the outcome", k / k_max)
         centers = quick_fit(sample, k, seed, weights=weights, progress=progress).centers
         if len(centers) < k:
             break
-        labels = NearestCenter(centers).assign(scored, progress).labels
+        labels = NearestCenter(centers).labels(scored, progress)
         left = _left_of_codes(values, labels) if categorical else _left_of_numbers(values, labels)
         # As in an adjusted R²: otherwise more clusters would always explain more of few rows.
         free = len(known) - np.count_nonzero(np.bincount(labels))

@@ -66,7 +66,8 @@ def explain(
     progress.report("Finding rules")
     sizes = np.bincount(labels + 1)[1:]
     rows, weights = sample_by_cluster(labels, min(_MOST_ROWS, _MOST_CELLS // len(features)), seed)
-    grower, own = Grower(features, rows, progress), labels[rows]
+    own = labels[rows]
+    grower = Grower(features, rows, own, progress)
     # Halfway between a vote for each row and a vote for each cluster, so small ones get a leaf.
     votes = weights / np.sqrt(sizes[own])
     root = grower.grow(own, votes, min(2 * len(sizes) + 2, _MOST_LEAVES), _MOST_DEPTH)

@@ -7,10 +7,11 @@ import numpy as np
 
 from kmeans_core.arrays import Floats, Ints
 from kmeans_core.insight.sampling import sample_by_cluster
-from kmeans_core.methods.spread import blocks, distances
+from kmeans_core.methods.blocks import map_blocks
+from kmeans_core.methods.spread import distances_to
 from kmeans_core.progress import SILENT, Progress
 
-SAMPLE = 4_000
+SAMPLE, _MOST_CELLS = 4_000, 3_000_000
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Silhouette:
 
 
 def silhouette(points: Floats, labels: Ints, seed: int, progress: Progress = SILENT) -> Silhouette:
-    rows, weights = sample_by_cluster(labels, SAMPLE, seed)
+    rows, weights = sample_by_cluster(labels, min(SAMPLE, _MOST_CELLS // points.shape[1]), seed)
     own = labels[rows]
     (widths,) = row_silhouettes(points[rows], [own], weights, progress)
     per_cluster = np.bincount(own, widths) / np.maximum(np.bincount(own), 1)
@@ -35,9 +36,8 @@ def row_silhouettes(
     """Each row's silhouette in each clustering; they share one pass over the distances."""
     members = [np.eye(labels.max() + 1)[labels] * weights[:, None] for labels in clusterings]
     stacked = np.hstack(members)
-    sums = np.empty_like(stacked)
-    for rows in blocks(len(points), len(points), progress):
-        sums[rows] = distances(points[rows], points) @ stacked
+    measure, n = distances_to(points), len(points)
+    sums = np.vstack(map_blocks(lambda rows: measure(points[rows]) @ stacked, n, n, progress, 32))
     ends = np.cumsum([part.shape[1] for part in members])[:-1]
     parts = zip(np.split(sums, ends, axis=1), clusterings, strict=True)
     return [_widths(part, labels, weights) for part, labels in parts]

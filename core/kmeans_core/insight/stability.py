@@ -10,7 +10,7 @@ from kmeans_core.insight.sampling import sample_by_cluster
 from kmeans_core.methods.coreset import coreset
 from kmeans_core.methods.kmeans import NearestCenter, quick_fit
 from kmeans_core.methods.labeller import Labeller
-from kmeans_core.methods.spread import distinct_rows, main_directions
+from kmeans_core.methods.spread import distinct_rows, main_axes, main_directions
 from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
 
@@ -39,12 +39,14 @@ def stability(
     if k == 1:
         return Stability(1.0, (1.0,))
     scored, weights = sample_by_cluster(labels, SAMPLE, seed)
+    sample = points[scored]
     if refit is None:
         rows, pool_weights = coreset(points, 4 * SAMPLE, seed)
-        redraw = _kmeans_redraw(points[rows], pool_weights, k, rng, progress)
+        axes = main_axes(sample, progress)
+        sample = sample @ axes
+        redraw = _kmeans_redraw(points[rows] @ axes, pool_weights, k, rng, progress)
     else:
         redraw = _other_redraw(points, k, rng, refit)
-    sample = points[scored]
     again = [redraw().assign(sample, progress).labels for _ in range(_DRAWS)]
     return _agreement(labels[scored], again, weights)
 

@@ -9,7 +9,7 @@ from kmeans_core.arrays import Floats, Ints
 from kmeans_core.insight.conditions import Condition, Feature, Limit, OneOf, roundest
 from kmeans_core.progress import Progress
 
-_BINS = 256
+_BINS, _MOST_FEATURES = 256, 60
 _MOST_LEVELS_NAMED = 4
 _ROUNDING_LOSS = 0.01  # of a question's gain, given up for a rounder limit
 _LEAST_GAIN = 0.03  # as a share of the smallest cluster
@@ -38,13 +38,19 @@ class _Split:
 class Grower:
     """The sampled rows of each feature sorted into bins, from which any tree grows quickly."""
 
-    def __init__(self, features: Sequence[Feature], rows: Ints, progress: Progress) -> None:
-        self._features, self._rows, self._progress = features, rows, progress
-        self._bins = []  # 0 is a gap
+    def __init__(
+        self, features: Sequence[Feature], rows: Ints, labels: Ints, progress: Progress
+    ) -> None:
+        """Of very many features it keeps those that, alone, say most about `labels`."""
+        self._rows, self._progress = rows, progress
+        votes, scored = 1 / np.bincount(labels)[labels], []
         for feature in features:
             progress.check()
             values = feature.values[rows]
-            self._bins.append(_binned(values) if feature.levels is None else values + 1)
+            bins = _binned(values) if feature.levels is None else values.astype(np.intp) + 1
+            scored.append((_best_gain(feature, _tally(bins, labels, votes)), feature, bins))
+        scored.sort(key=lambda entry: -entry[0])
+        self._binned = [entry[1:] for entry in scored[:_MOST_FEATURES]]  # bin 0 holds the gaps
 
     def grow(self, labels: Ints, weights: Floats, most_leaves: int, most_depth: int) -> Branch:
         """Asks the most telling question next, wherever in the tree it is."""
@@ -75,13 +81,12 @@ class Grower:
         if not labels.any():
             return None
         best_gain, best = 1e-9 * weights.sum(), None  # less is rounding
-        for feature, all_bins in zip(self._features, self._bins, strict=True):
+        for feature, all_bins in self._binned:
             self._progress.check()
-            bins = all_bins[members].astype(np.intp)
+            bins = all_bins[members]
             tally = _tally(bins, labels, weights)
-            gains = _limit_gains(tally) if feature.levels is None else _level_gains(tally)[0]
-            if gains.max() > best_gain:
-                best_gain, best = float(gains.max()), (feature, bins, tally)
+            if (gain := _best_gain(feature, tally)) > best_gain:
+                best_gain, best = gain, (feature, bins, tally)
         if best is None:
             return None
         feature, bins, tally = best
@@ -99,7 +104,7 @@ def _binned(values: Floats) -> Ints:
     if len(edges) > _BINS:
         by_gap = edges[np.argsort(np.diff(edges))[-_BINS // 4 :]]
         edges = np.union1d(known[:: len(known) // _BINS + 1], by_gap)
-    return np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1).astype(np.int16)
+    return np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1)
 
 
 def _finer(bins: Ints, values: Floats, around: int) -> Ints:
@@ -115,6 +120,10 @@ def _tally(bins: Ints, labels: Ints, weights: Floats) -> Floats:
     k = labels.max() + 1
     cells = np.bincount(bins * k + labels, weights, (bins.max() + 1) * k)
     return np.asarray(cells, float).reshape(-1, k)
+
+
+def _best_gain(feature: Feature, tally: Floats) -> float:
+    return float((_limit_gains(tally) if feature.levels is None else _level_gains(tally)[0]).max())
 
 
 def _gains(chosen: Floats, total: Floats) -> Floats:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints
+from kmeans_core.methods.blocks import map_blocks
 from kmeans_core.methods.kmeans import quick_fit
-from kmeans_core.methods.spread import blocks, distances
+from kmeans_core.methods.spread import distances_to
 from kmeans_core.progress import SILENT, Progress
 
 NEIGHBOURS = 10
@@ -14,12 +15,14 @@ def nearest_neighbours(points: Floats, progress: Progress = SILENT) -> Ints:
     """Shape (n, at most NEIGHBOURS): the other rows that lie nearest to each row."""
     n = len(points)
     count = max(1, min(NEIGHBOURS, n // 4))
-    neighbours = np.empty((n, count), np.intp)
-    for rows in blocks(n, n, progress):
-        gaps = distances(points[rows], points)
+    measure = distances_to(points)
+
+    def nearest(rows: slice) -> Ints:
+        gaps = measure(points[rows])
         np.fill_diagonal(gaps[:, rows], np.inf)
-        neighbours[rows] = np.argpartition(gaps, count - 1, axis=1)[:, :count]
-    return neighbours
+        return np.argpartition(gaps, count - 1, axis=1)[:, :count].copy()
+
+    return np.vstack(map_blocks(nearest, n, n, progress, 32))
 
 
 def crossing_share(neighbours: Ints, labels: Ints) -> float:

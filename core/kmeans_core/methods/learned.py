@@ -10,6 +10,7 @@ from kmeans_core.methods.spread import (
     cluster_centers,
     covariance,
     distances,
+    main_directions,
     standardized,
     unrounded,
     whitening,
@@ -55,7 +56,7 @@ def learn(
     decorrelated = smooth @ axes @ whitening(covariance(smooth @ axes))
     found = [
         _alternate(white, quick_fit(space, k, seed + start).labels, floor, progress)
-        for space in (standardized(smooth), decorrelated)
+        for space in (main_directions(standardized(smooth), progress), decorrelated)
         for start in range(starts)
     ]
     best = min(found, key=lambda learned: learned.log_volume)

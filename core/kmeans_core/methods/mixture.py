@@ -9,8 +9,9 @@ import numpy as np
 from kmeans_core.arrays import Floats, Ints
 from kmeans_core.methods.labeller import Assignment, Fit
 from kmeans_core.methods.mixture_search import MOST_AXES, SEARCH_ROWS, MixtureSearch, mixture_search
+from kmeans_core.methods.nearest import squared_distances
 from kmeans_core.methods.sampled import check_enough_rows, sample_notice
-from kmeans_core.methods.spread import blocks, squares_to_own
+from kmeans_core.methods.spread import blocks
 from kmeans_core.notices import Notice
 from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
@@ -44,7 +45,7 @@ class Mixture:
             scores = heights[:, None] - 0.5 * np.einsum("kri,kri->ki", gaps, gaps)
             labels[rows] = scores.argmax(axis=0)
             probabilities[rows] = 1 / np.exp(scores - scores.max(axis=0)).sum(axis=0)
-        squares = squares_to_own(points, self.centers, labels, progress)
+        squares = squared_distances(points, self.centers, labels, progress)
         return Assignment(labels, squares, probabilities)
 
     def reordered(self, order: Ints) -> Self:

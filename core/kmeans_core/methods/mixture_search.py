@@ -10,8 +10,11 @@ import numpy as np
 from kmeans_core.arrays import Floats, Ints, sample_rows
 from kmeans_core.methods.kmeans import quick_fit
 from kmeans_core.methods.spread import (
+    column_scales,
     covariance,
     distinct_rows,
+    main_axes,
+    main_directions,
     standardized,
     unrounded,
     whitening,
@@ -102,12 +105,29 @@ def mixture_search(points: Floats, seed: int, progress: Progress) -> MixtureSear
     progress.check()
     # On counts and ratings a Gaussian would shrink onto one value, where its likelihood is endless.
     smooth = unrounded(sample, seed, progress)
-    axes = whitening(covariance(_reined_in(smooth), progress))
+    tame = _reined_in(smooth)
+    axes = main_axes(standardized(tame), progress) / column_scales(tame)[:, None]
+    axes = axes @ _main_whitening(tame @ axes)
     origin = np.median(searched, axis=0)
     kept = axes[:, :MOST_AXES]
     white = np.clip((smooth - origin) @ kept, -_FURTHEST, _FURTHEST)
     leaves_out = axes.shape[1] > MOST_AXES
-    return MixtureSearch(sample, standardized(searched), white, kept, leaves_out, distinct, seed)
+    return MixtureSearch(
+        sample,
+        main_directions(standardized(searched), progress),
+        white,
+        kept,
+        leaves_out,
+        distinct,
+        seed,
+    )
+
+
+def _main_whitening(columns: Floats) -> Floats:
+    """`whitening`, with the directions in which the columns spread most coming first."""
+    spread = covariance(columns)
+    matrix = whitening(spread)
+    return matrix @ np.linalg.eigh(matrix.T @ spread @ spread @ matrix)[1][:, ::-1]
 
 
 def _reined_in(sample: Floats) -> Floats:

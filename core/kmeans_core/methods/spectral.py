@@ -1,5 +1,6 @@
 """Spectral clustering: groups of any shape that hang together from neighbour to neighbour."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -7,10 +8,10 @@ import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
 from kmeans_core.methods.graph import embedded_clusters, nearest_neighbours
-from kmeans_core.methods.kmeans import NearestCenter
 from kmeans_core.methods.labeller import Assignment, Fit
+from kmeans_core.methods.nearest import NearestCenter, squared_distances
 from kmeans_core.methods.sampled import check_enough_rows, sample_notice
-from kmeans_core.methods.spread import cluster_centers, distances, distinct_rows, squares_to_own
+from kmeans_core.methods.spread import cluster_centers, distances, distinct_rows
 from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
 
@@ -27,8 +28,8 @@ class Neighbours:
     landmark_labels: Ints  # (m,)
 
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
-        labels = self.landmark_labels[NearestCenter(self.landmarks).assign(points, progress).labels]
-        return Assignment(labels, squares_to_own(points, self.centers, labels, progress))
+        labels = self.landmark_labels[NearestCenter(self.landmarks).labels(points, progress)]
+        return Assignment(labels, squared_distances(points, self.centers, labels, progress))
 
     def reordered(self, order: Ints) -> Self:
         labels = np.argsort(order).astype(np.int32)[self.landmark_labels]
@@ -47,9 +48,9 @@ def fit_spectral(points: Floats, k: int, seed: int, progress: Progress = SILENT)
     labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
     progress.report("Labelling the rows")
     # The landmarks are distinct, so each one labels its own row and no cluster is empty.
-    all_labels = labels[NearestCenter(landmarks).assign(points, progress).labels]
+    all_labels = labels[NearestCenter(landmarks).labels(points, progress)]
     centers = cluster_centers(points, all_labels, progress)
-    assignment = Assignment(all_labels, squares_to_own(points, centers, all_labels, progress))
+    assignment = Assignment(all_labels, squared_distances(points, centers, all_labels, progress))
     fitted = min(len(points), SAMPLE)
     notices = sample_notice(
         "spectral clustering", fitted, len(points), "by their nearest neighbour"
@@ -70,9 +71,15 @@ def embed(landmarks: Floats, count: int, seed: int, progress: Progress) -> tuple
     from sklearn.manifold import spectral_embedding
 
     graph = _connected_graph(landmarks, progress)
-    progress.check()
-    vectors = spectral_embedding(graph, n_components=count, random_state=seed, drop_first=False)
-    progress.check()
+    # The solver cannot be stopped, so on cancelling it is left to end on a thread of its own.
+    solver = ThreadPoolExecutor(1)
+    solving = solver.submit(
+        spectral_embedding, graph, n_components=count, random_state=seed, drop_first=False
+    )
+    solver.shutdown(wait=False)
+    while not wait([solving], timeout=0.05).done:
+        progress.check()
+    vectors = solving.result()
     kept = (vectors * (graph @ vectors)).sum(axis=0) / (graph.sum(axis=1) @ vectors**2)
     return vectors, 1 - kept
 

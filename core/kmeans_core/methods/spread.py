@@ -1,10 +1,11 @@
 """How rows spread: their covariance, its independent directions, and the columns' step sizes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from kmeans_core.arrays import Floats, Ints
+from kmeans_core.arrays import Floats, Ints, sample_rows
+from kmeans_core.methods.blocks import lift_centers, lift_rows, middle_of
 from kmeans_core.progress import SILENT, Progress
 
 # A direction with under a thousandth of a column's spread holds only the rounding of a column that
@@ -15,7 +16,7 @@ MOST_DIRECTIONS = 50
 
 def blocks(n_rows: int, width: int, progress: Progress = SILENT) -> Iterator[slice]:
     """Runs of rows that stay in the cache at `width` numbers a row. Cancels between runs."""
-    step = max(64, 2**18 // width)
+    step = max(256, 2**18 // width)
     for start in range(0, n_rows, step):
         progress.check()
         yield slice(start, start + step)
@@ -47,9 +48,14 @@ def whitening(spread: Floats) -> Floats:
     return inverse[:, None] * directions[:, kept] / np.sqrt(variances[kept])
 
 
-def standardized(points: Floats) -> Floats:
+def column_scales(points: Floats) -> Floats:
+    """Standard deviations, with 1 for a constant column, whose own would be rounding."""
     deviations = points.std(axis=0)
-    return (points - points.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
+    return np.where((np.ptp(points, axis=0) > 0) & (deviations > 0), deviations, 1)
+
+
+def standardized(points: Floats) -> Floats:
+    return (points - points.mean(axis=0)) / column_scales(points)
 
 
 def unrounded(points: Floats, seed: int, progress: Progress) -> Floats:
@@ -80,12 +86,19 @@ def distinct_rows(points: Floats) -> Floats:
 
 def distances(points: Floats, others: Floats) -> Floats:
     """Shape (len(points), len(others))."""
-    middle = np.median(others[:: len(others) // 32 + 1], axis=0)  # keeps the squares precise
-    points, others = points - middle, others - middle
-    squares = points @ (-2 * others.T)
-    squares += np.einsum("ij,ij->i", points, points)[:, None]
-    squares += np.einsum("ij,ij->i", others, others)
-    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+    return distances_to(others)(points)
+
+
+def distances_to(others: Floats) -> Callable[[Floats], Floats]:
+    """`distances` with the work on `others` done once, for many blocks of points."""
+    middle = middle_of(others)  # measuring from here keeps the squares precise
+    lifted = lift_rows(others.T, middle, np.float64)
+
+    def measure(points: Floats) -> Floats:
+        squares = lift_centers(points - middle, np.float64) @ lifted
+        return np.sqrt(np.abs(squares, out=squares), out=squares)  # rounding can go below zero
+
+    return measure
 
 
 def cluster_centers(points: Floats, labels: Ints, progress: Progress = SILENT) -> Floats:
@@ -96,21 +109,18 @@ def cluster_centers(points: Floats, labels: Ints, progress: Progress = SILENT) -
     return sums / np.maximum(sizes, 1)[:, None]
 
 
-def squares_to_own(points: Floats, centers: Floats, labels: Ints, progress: Progress) -> Floats:
-    squares = np.empty(len(points))
-    for rows in blocks(len(points), points.shape[1], progress):
-        away = points[rows] - centers[labels[rows]]
-        squares[rows] = np.einsum("ij,ij->i", away, away)
-    return squares
-
-
-def main_directions(sample: Floats, progress: Progress) -> Floats:
-    """A wide sample along the `MOST_DIRECTIONS` in which it spreads most; a narrow one as it is."""
+def main_axes(sample: Floats, progress: Progress) -> Floats:
+    """Shape (d, at most MOST_DIRECTIONS): where a wide sample spreads most; else the identity."""
     if sample.shape[1] <= MOST_DIRECTIONS:
-        return sample
-    centered = sample - sample.mean(axis=0)
+        return np.eye(sample.shape[1])
+    centered = sample[sample_rows(len(sample), 2_000)]
+    centered -= centered.mean(axis=0)
     axes = np.random.default_rng(0).standard_normal((sample.shape[1], MOST_DIRECTIONS))
     for _ in range(3):  # subspace iteration, since a full decomposition would take seconds
         progress.check()
         axes = np.linalg.qr(centered.T @ np.linalg.qr(centered @ axes)[0])[0]
-    return centered @ axes
+    return axes
+
+
+def main_directions(sample: Floats, progress: Progress) -> Floats:
+    return sample @ main_axes(sample, progress)

@@ -2,9 +2,11 @@
 
 from kmeans_core.arrays import Floats
 from kmeans_core.methods.spread import covariance, whitening
+from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
 
 
+@one_blas_thread()
 def decorrelating_matrix(points: Floats, progress: Progress = SILENT) -> Floats:
     """Shape (d, d'): `points @ matrix` has uncorrelated columns of variance 1.
 

@@ -39,7 +39,7 @@ def test_steps_are_not_groups_after_decorrelation():
     assert judge_structure(ratings, 10, 0, decorrelate=True).level == "none"
 
 
-@pytest.mark.parametrize(("gap", "level"), [(0.5, "none"), (3.2, "weak"), (7, "clear")])
+@pytest.mark.parametrize(("gap", "level"), [(0.5, "none"), (2.2, "weak"), (7, "clear")])
 def test_the_verdict_follows_the_gap(gap, level):
     points, _ = make_blobs(900, centers=gap * np.eye(4), random_state=0)
     assert judge_structure(points, 10, 0).level == level

@@ -1,0 +1,131 @@
+"""The methods beside k-means against plain scikit-learn, and the time of each statistic."""
+
+import time
+import warnings
+from functools import partial
+
+import numpy as np
+
+from kmeans_core.insight.choose_k import outcome_by_k, suggest_k
+from kmeans_core.insight.remedy import suggest_remedy
+from kmeans_core.insight.rules import Feature, explain
+from kmeans_core.insight.silhouette import silhouette
+from kmeans_core.insight.stability import stability, stability_by_k
+from kmeans_core.insight.structure import judge_structure
+from kmeans_core.methods.kmeans import kmeans
+from kmeans_core.methods.learned import learn_metric
+from kmeans_core.methods.mixture import fit_bayesian, fit_mixture
+from kmeans_core.methods.spectral import fit_spectral
+from kmeans_core.prepare.decorrelate import decorrelating_matrix
+from tests.benchmarks.harness import (
+    best_of,
+    blobs,
+    in_fresh_process,
+    megabytes,
+    print_header,
+    print_row,
+    ratio,
+    seconds,
+)
+
+K, K_MAX, COLUMNS = 5, 10, 10
+# Past these numbers of rows, scikit-learn on all rows is not waited for.
+PEER_ROWS = {
+    "Decorrelated": 10**6,
+    "Learned": 0,
+    "Mixture": 10**6,
+    "Bayesian": 10**5,
+    "Spectral": 10**4,
+}
+
+
+def tilted_groups(rows):
+    """Overlapping groups in correlated columns, and the group of each row."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(K, size=rows)
+    points = np.empty((rows, COLUMNS), order="F")
+    for column, centers in zip(points.T, rng.normal(0, 2, (COLUMNS, K)), strict=True):
+        column[:] = rng.standard_normal(rows) + centers[truth]
+    points[:, 1::2] += points[:, ::2]
+    return points, truth
+
+
+def ours(method, points):
+    if method in ("Decorrelated", "Learned"):
+        matrix = decorrelating_matrix(points)
+        if method == "Learned":
+            matrix = learn_metric(points, K, 0, matrix)
+        return kmeans(points @ matrix, K).labels
+    fit = {"Mixture": fit_mixture, "Bayesian": fit_bayesian, "Spectral": fit_spectral}[method]
+    return fit(points, K_MAX if method == "Bayesian" else K, 0).assignment.labels
+
+
+def peer(method, points):
+    from sklearn import cluster, decomposition, mixture, pipeline
+
+    model = {
+        "Decorrelated": pipeline.make_pipeline(
+            decomposition.PCA(whiten=True), cluster.KMeans(K, random_state=0)
+        ),
+        "Mixture": mixture.GaussianMixture(K, random_state=0),
+        "Bayesian": mixture.BayesianGaussianMixture(n_components=K_MAX, random_state=0),
+        "Spectral": cluster.SpectralClustering(K, affinity="nearest_neighbors", random_state=0),
+    }[method]
+    with warnings.catch_warnings(action="ignore"):
+        return model.fit_predict(points)
+
+
+def timed(fit, method, rows):
+    """The seconds of one fit, and its adjusted Rand index. Imports are not timed."""
+    from sklearn.metrics import adjusted_rand_score
+
+    fit(method, tilted_groups(200)[0])
+    points, truth = tilted_groups(rows)
+    started = time.perf_counter()
+    labels = fit(method, points)
+    took = time.perf_counter() - started
+    return took, adjusted_rand_score(truth[:100_000], labels[:100_000])
+
+
+def other_methods():
+    print(f"{K} groups in {COLUMNS} columns. Memory is the process's peak, with the table.\n")
+    titles = ("Time", "Memory", "Agreement with the truth")
+    print_header("Method", "Rows", *titles, "scikit-learn: time", "memory", "agreement", "Speed-up")
+    for method, peer_rows in PEER_ROWS.items():
+        for rows in sorted({10**5, 10**6, peer_rows} - {0}):
+            (took, agreement), peak = in_fresh_process(timed, ours, method, rows)
+            cells = ["not run" if peer_rows else "has none", "", "", ""]
+            if rows <= peer_rows:
+                (its_time, its_agreement), its_peak = in_fresh_process(timed, peer, method, rows)
+                cells = [
+                    seconds(its_time),
+                    megabytes(its_peak),
+                    f"{its_agreement:.3f}",
+                    ratio(its_time, took),
+                ]
+            print_row(
+                method, f"{rows:,}", seconds(took), megabytes(peak), f"{agreement:.3f}", *cells
+            )
+
+
+def statistics():
+    tables = [blobs(rows, COLUMNS, K, spread=1) for rows in (1_000, 1_000_000)]
+    labelled = [(points, kmeans(points, K).labels) for points in tables]
+    works = {
+        "Suggested k": lambda points, _: suggest_k(points, K_MAX, 0),
+        "Verdict": lambda points, _: judge_structure(points, K_MAX, 0),
+        "Silhouette": lambda points, labels: silhouette(points, labels, 0),
+        "Stability": lambda points, labels: stability(points, labels, 0),
+        "Stability of each k": lambda points, _: stability_by_k(points, K_MAX, 0),
+        "Outcome for each k": lambda points, _: outcome_by_k(points, points[:, 0], False, K_MAX, 0),
+        "Rules": lambda points, labels: explain(
+            [Feature(f"x{i}", column) for i, column in enumerate(points.T)], labels, 0
+        ),
+        "Search for a better method": lambda points, labels: suggest_remedy(points, labels, 0),
+    }
+    print_header(f"{COLUMNS} columns, k = {K}", *(f"{len(points):,} rows" for points in tables))
+    for name, work in works.items():
+        print_row(name, *(seconds(best_of(partial(work, *pair))[0]) for pair in labelled))
+
+
+BENCHMARKS = {"other-methods": other_methods, "statistics": statistics}

@@ -305,11 +305,13 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
     def row(level: int) -> Row:
         def cell(i: int) -> Cell:
             count, share = int(found.counts[i, level]), shares[i, level]
-            text = percent(share)
+            text, effect = percent(share), effects[i, level]
             if found.outcome is not None and found.known[i]:
                 text = f"{count:,} · {share:.1%}"
+                # A rare outcome can double and still move by little of a standard deviation.
+                effect = max(effect, 0.5 * (lifts[i, level] - 1), key=abs) if count >= 5 else effect
             detail = f"{count:,} of {counted(int(found.known[i]), 'row')}."
-            return Cell(text, _shade(effects[i, level]), detail)
+            return Cell(text, _shade(effect), detail)
 
         return Row(f"{found.column.name}: {found.levels[level]}", cell, tip)
 

@@ -4,7 +4,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from kmeans_gui.controller import Controller
 
 FIRST_SIZE = QSize(1366, 768)
+_TITLE_BAR = 40
 _MENUS = ("&File", "&Edit", "&View", "&Results", "&Help")
 _GEOMETRY = "window/geometry"
 
@@ -41,6 +42,8 @@ class MainWindow(QMainWindow):
         self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize()))
         if isinstance(geometry := QSettings().value(_GEOMETRY), QByteArray):
             self.restoreGeometry(geometry)
+        elif self.height() + _TITLE_BAR > self.screen().availableSize().height():
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
     @cached_property
     def controller(self) -> "Controller":

@@ -21,7 +21,7 @@ from kmeans_gui.widgets.controls import boxed, column, row, rule
 from kmeans_gui.widgets.tabs import Tabs
 
 _BOTH_RUNS = "Both runs"
-_VIEW_HEIGHTS = {"Map": 590, "Explain": 640, "Compare": 420, "Steps": 680}  # of 1,000, at first
+_VIEW_HEIGHTS = {"Map": 590, "Explain": 640, "Compare": 450, "Steps": 680}  # of 1,000, at first
 
 
 class Workspace(QFrame):
@@ -69,6 +69,7 @@ class Workspace(QFrame):
         self.views.switched.connect(self._follow_view)
         self.tables.switched.connect(self._remember_tabs)
         document.opened.connect(self._restore_tabs)
+        document.opened.connect(self.columns.list.setFocus)
         document.result_changed.connect(self._show_data_if_no_result)
         document.rows_requested.connect(self._show_rows)
 

@@ -128,7 +128,8 @@ def test_its_window_shows_every_view_exports_and_reports(bundle, place, tmp_path
             lambda: xdotool("key", keys, "sleep", "1", "search", "--onlyvisible", "--name", title)
         )
         focus(title)
-        xdotool("key", "ctrl+a", "type", f"{path}\n")
+        xdotool("key", "ctrl+a", "type", path)
+        xdotool("key", "Return")
         eventually(path.exists)
 
     app = subprocess.Popen([bundle / "kmeans-gui", "birds.csv"], **place)

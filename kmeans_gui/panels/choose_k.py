@@ -56,6 +56,15 @@ class ChooseKPanel(Panel):
             for point in findings.clusterer(job).curve(job):
                 job.post(self._show_point, point)
 
+        def swept(_: None) -> None:  # only now, so that the verdict is ahead of it in the queue
+            if result.recipe.method == "kmeans":
+                self.ask(
+                    "stability",
+                    lambda job: findings.clusterer(job).stability_by_k(job),
+                    partial(self._show_scores, "Stability"),
+                    slow="Resampling",
+                )
+
         if result.suggestion:
             self._show_suggestion(result.suggestion)
         else:
@@ -65,15 +74,8 @@ class ChooseKPanel(Panel):
                 self._show_suggestion,
                 slow="Scoring each number of clusters",
             )
-        self.ask("curve", sweep, lambda _: None, slow="Trying each number of clusters")
+        self.ask("curve", sweep, swept, slow="Trying each number of clusters")
         self._ask_outcome()
-        if result.recipe.method == "kmeans":
-            self.ask(
-                "stability",
-                lambda job: findings.clusterer(job).stability_by_k(job),
-                partial(self._show_scores, "Stability"),
-                slow="Resampling",
-            )
 
     def _choose_outcome(self, name: str | None) -> None:
         self.document.view["outcome"] = name

@@ -4,10 +4,8 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QCursor, QFont, QPainter
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtGui import QColor, QFont, QPainter
 
-from kmeans_gui import text
 from kmeans_gui.plots.figure import Figure
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -31,12 +29,12 @@ class Drawing(Figure):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ci.setContentsMargins(6, 4, 6, 4)
         self.cut_short: list[tuple[QRectF, str]] = []  # the words that did not fit, for tooltips
         self._canvas = _Canvas(self)
         self.addItem(self._canvas)
         self.line_height = self.fontMetrics().height()
-        self.scene().sigMouseMoved.connect(self._hover)
 
     def draw(self, painter: QPainter, room: QRectF) -> None:
         raise NotImplementedError
@@ -67,7 +65,6 @@ class Drawing(Figure):
         if shown != one_line:
             self.cut_short.append((QRectF(box), words))
 
-    def _hover(self, place: QPointF) -> None:
+    def tip_at(self, place: QPointF) -> str:
         place = self._canvas.mapFromScene(place)
-        words = next((words for box, words in self.cut_short if box.contains(place)), "")
-        QToolTip.showText(QCursor.pos(), text.tip(words), self)
+        return next((words for box, words in self.cut_short if box.contains(place)), "")

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, QPoint, QRect, QRectF, QSize
-from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QImageWriter, QPainter
+from PySide6.QtCore import QBuffer, QEvent, QPoint, QPointF, QRect, QRectF, QSize
+from PySide6.QtGui import QColor, QContextMenuEvent, QCursor, QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QApplication, QMenu, QToolButton
+from PySide6.QtWidgets import QApplication, QMenu, QToolButton, QToolTip
 
 from kmeans_core.notices import UserError
 from kmeans_core.tables.atomic import replacing
-from kmeans_gui import theme
+from kmeans_gui import text, theme
 from kmeans_gui.dialogs.files import ask_where_to_save, show_problem
 from kmeans_gui.widgets.controls import tool_button
 
@@ -33,9 +33,14 @@ class Figure(pg.GraphicsLayoutWidget):
         self._menu = QMenu(self)
         self._menu.addAction("Copy picture", self.copy)
         self._menu.addAction("Save as PNG or SVG…", self._ask_and_save)
+        self.scene().sigMouseMoved.connect(self._hover)
 
     def restyle(self) -> None:
         pass
+
+    def tip_at(self, place: QPointF) -> str:
+        """Plain text about a place in the scene, shown while the pointer is there."""
+        return ""
 
     def add_plot(self, row: int = 0, col: int = 0, **options: Any) -> pg.PlotItem:
         plot = self.addPlot(row=row, col=col, enableMenu=False, **options)
@@ -81,6 +86,10 @@ class Figure(pg.GraphicsLayoutWidget):
     def copy(self) -> None:
         QApplication.clipboard().setImage(self.picture())
 
+    def viewportEvent(self, event: QEvent) -> bool:
+        # Qt would look for an item's own tooltip, find none, and hide the one on show.
+        return event.type() == QEvent.Type.ToolTip or super().viewportEvent(event)
+
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self._menu.popup(event.globalPos())
 
@@ -94,6 +103,9 @@ class Figure(pg.GraphicsLayoutWidget):
                 if isinstance(item, pg.PlotItem):
                     self._style_axes(item)
             self.restyle()
+
+    def _hover(self, place: QPointF) -> None:
+        QToolTip.showText(QCursor.pos(), text.tip(self.tip_at(place)), self)
 
     def _page(self) -> QRectF:
         """The part of the scene that a picture holds."""

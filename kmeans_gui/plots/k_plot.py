@@ -5,11 +5,9 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QCursor, QKeyEvent
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtGui import QColor, QKeyEvent
 
 from kmeans_core.wording import number
-from kmeans_gui import text
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.ticks import UnitAxis
 
@@ -48,7 +46,6 @@ class KPlot(Figure):
         self.elbow.addItem(self._hint, ignoreBounds=True)
         self._score_lines = {name: self._lower.plot() for name in _SCORES}
         self.scene().sigMouseClicked.connect(self._click)
-        self.scene().sigMouseMoved.connect(self._hover)
         self.restyle()
 
     def start_over(self, k_max: int, is_bic: bool) -> None:
@@ -129,12 +126,11 @@ class KPlot(Figure):
         if event.button() == Qt.MouseButton.LeftButton and (k := self._k_at(event.scenePos())):
             self.k_picked.emit(k)
 
-    def _hover(self, place: QPointF) -> None:
+    def tip_at(self, place: QPointF) -> str:
         if (k := self._k_at(place)) is None:
-            QToolTip.hideText()
-            return
+            return ""
         lines = [f"Click for k = {k}"]
         if k in self.curve:
             lines.append(f"{'BIC' if self._is_bic else 'Cost'} {number(self.curve[k])}")
         lines += [f"{name} {values[k]:.2f}" for name, values in self.scores.items() if k in values]
-        QToolTip.showText(QCursor.pos(), text.tip(*lines), self)
+        return "\n".join(lines)

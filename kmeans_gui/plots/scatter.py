@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QCursor, QKeyEvent
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtGui import QColor, QKeyEvent
 
 from kmeans_core.arrays import Floats, Ints
 from kmeans_gui import text
@@ -72,7 +71,6 @@ class Scatter(Figure):
         self.selection: Ints = np.empty(0, np.intp)
         self.view.boxed.connect(self._pick_box)
         self.view.clicked.connect(self._pick_point)
-        self.scene().sigMouseMoved.connect(self._hover)
         self.restyle()
 
     @property
@@ -155,11 +153,8 @@ class Scatter(Figure):
         row = self.cloud.row_near(point)
         self.picked.emit(np.array([] if row is None else [row], np.intp))
 
-    def _hover(self, place: QPointF) -> None:
-        row = None
-        if self.view.sceneBoundingRect().contains(place):
-            row = self.cloud.row_near(self.view.mapSceneToView(place))
-        if row is None or self.describe_row is None:
-            QToolTip.hideText()
-        else:
-            QToolTip.showText(QCursor.pos(), text.tip(self.describe_row(row)), self)
+    def tip_at(self, place: QPointF) -> str:
+        if self.describe_row is None or not self.view.sceneBoundingRect().contains(place):
+            return ""
+        row = self.cloud.row_near(self.view.mapSceneToView(place))
+        return "" if row is None else self.describe_row(row)

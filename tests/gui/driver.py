@@ -29,8 +29,8 @@ def wait_until(condition, seconds=90):
 class Driver:
     def __init__(self):
         self.window = MainWindow()
+        self.window.showNormal()
         self.window.resize(1366, 768)
-        self.window.show()
         self.window.activateWindow()
         self.controller = self.window.controller
         self.document = self.controller.document

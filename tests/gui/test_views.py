@@ -44,6 +44,13 @@ def test_the_centres_lie_at_the_clusters_means(penguins):
     np.testing.assert_allclose(scatter.marks.centers, means)
 
 
+def test_hovering_names_the_row(penguins):
+    scatter = show_columns(penguins, "body_mass_g", "bill_depth_mm")
+    heaviest = BIRDS.body_mass_g.idxmax()
+    tip = scatter.tip_at(scatter.view.mapViewToScene(QPointF(6_300, BIRDS.bill_depth_mm[heaviest])))
+    assert tip.startswith(f"Row {heaviest + 1}\n") and "body_mass_g: 6300" in tip
+
+
 def test_a_logged_axis_is_marked_in_the_columns_units(donors):
     axis = show_columns(donors, "average_gift", "age").ci.getItem(0, 0).getAxis("bottom")
     ((_, places),) = axis.tickValues(*axis.range, axis.width())

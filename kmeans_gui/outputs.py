@@ -146,7 +146,7 @@ class Outputs:
             return
 
         def done(applied: Applied) -> None:
-            self._tell(f"Labelled {counted(applied.rows, 'row')} in {target.path.name}.")
+            self._tell(f"Wrote {counted(applied.rows, 'row')} to {target.path.name}.")
             AppliedDialog(self._window, applied, target.path).open()
 
         def work(options: dict[str, Any], job: Job) -> Applied:

@@ -1,6 +1,6 @@
 """The clusters side by side, in the table's own units."""
 
-from PySide6.QtCore import QEvent, QRect, Qt
+from PySide6.QtCore import QEvent, QItemSelectionModel, QRect, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
@@ -85,7 +85,9 @@ class ClustersPanel(Panel):
         self._renaming = cluster = self.document.cluster if cluster is None else cluster
         if result is None or cluster >= min(result.k, len(self.view.grid.headings)):
             return
-        self.view.scrollTo(self.view.model().index(max(0, self.view.rowAt(0)), cluster))
+        cell = self.view.model().index(max(0, self.view.rowAt(0)), cluster)
+        self.view.selectionModel().setCurrentIndex(cell, QItemSelectionModel.SelectionFlag.NoUpdate)
+        self.view.scrollTo(cell)
         header = self.view.horizontalHeader()
         left, width = header.sectionViewportPosition(cluster), header.sectionSize(cluster)
         self.editor.setGeometry(QRect(left, 2, width, header.height() - 6))

@@ -29,7 +29,7 @@ class ComparePanel(Panel):
         super().__init__(document)
         self._pinned: tuple[Result, ...] = ()
         self._across: list[int] = []
-        self.other = Choice("Compare with", self._choose, {None: "Raw values"}, width=30)
+        self.other = Choice("Compare with", self._choose, {None: "Raw values"}, width=38)
         self.unpin = tool_button("Unpin this run", self._unpin, icon="unpin")
         self.tools.setLayout(row(label("Compare with", "muted"), self.other, self.unpin))
         self.summary, self.settings = OneLine(role="heading"), label(role="muted", wrap=True)

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import pyqtgraph as pg
-
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.ticks import UnitAxis
 
@@ -27,7 +25,7 @@ class CostPlot(Figure):
         for costs in self._runs:
             color = self.colors.accent if costs is self._runs[-1] else self.colors.faint
             steps = list(range(1, len(costs) + 1))
-            self._plot.plot(steps, list(costs), pen=pg.mkPen(color, width=1.6), antialias=True)
+            self._plot.plot(steps, list(costs), pen=self.pen(color), antialias=True)
             self._plot.plot(
                 steps[-1:],
                 list(costs[-1:]),

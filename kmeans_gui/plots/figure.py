@@ -5,7 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QEvent, QPoint, QPointF, QRect, QRectF, QSize
-from PySide6.QtGui import QColor, QContextMenuEvent, QCursor, QImage, QImageWriter, QPainter
+from PySide6.QtGui import QColor, QContextMenuEvent, QCursor, QImage, QImageWriter, QPainter, QPen
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton, QToolTip
 
@@ -47,6 +47,10 @@ class Figure(pg.GraphicsLayoutWidget):
         plot.hideButtons()
         self._style_axes(plot)
         return plot
+
+    def pen(self, color: str, width: float = 1.6) -> QPen:
+        """pyqtgraph's pens are measured in the screen's own pixels, however small those are."""
+        return pg.mkPen(color, width=width * self.devicePixelRatioF())
 
     def menu_button(self) -> QToolButton:
         button = tool_button("Copy or save this picture", None, icon="picture")

@@ -59,7 +59,7 @@ class KPlot(Figure):
         last = max(self._k_max, min(self.current or 0, 2 * self._k_max))
         for plot, band in zip((self.elbow, self._lower), self._bands, strict=True):
             plot.setXRange(0.5, last + 0.5, padding=0)
-            band.setPen(pg.mkPen(colors.tint, width=16))
+            band.setPen(self.pen(colors.tint, 16))
             band.setValue(self.current or -99)
         values = self._heights()
         self._draw(self._line, values, colors.accent, "o", 7)
@@ -72,12 +72,13 @@ class KPlot(Figure):
         ring = {k: value for k, value in values.items() if k == self.suggested}
         self._ring.setData(
             list(ring), list(ring.values()), pen=None, symbol="o", symbolSize=15,
-            symbolPen=pg.mkPen(colors.accent, width=1.5), symbolBrush=None,
+            symbolPen=self.pen(colors.accent), symbolBrush=None,
         )  # fmt: skip
         self._hint.setVisible(bool(ring))
         for k, value in ring.items():
             self._hint.setColor(colors.link)
-            self._hint.setAnchor((1.0 if k > 0.7 * last else -0.08, 1.1))
+            beside = (1.0 if k > 0.7 * last else -0.08, 1.1)
+            self._hint.setAnchor((0.5, 1.5) if self._is_bic and 1 < k < last else beside)
             self._hint.setPos(k, value)
         legend = []
         for name, (role, symbol, glyph) in _SCORES.items():
@@ -85,6 +86,11 @@ class KPlot(Figure):
             self._draw(self._score_lines[name], self.scores.get(name, {}), color, symbol, 5)
             if self.scores.get(name):
                 legend.append(f'<span style="color:{color}">{glyph}</span>&nbsp;{name}')
+        # A mixture has no scores below its BIC unless an outcome is picked.
+        shown = bool(legend) or not self._is_bic
+        for part in (self._titles[1], self._lower):
+            part.setVisible(shown)
+            part.setMaximumHeight(10_000 * shown)
         heading = "BIC (lower is better)" if self._is_bic else "Spread left inside the clusters"
         for title, words in zip(self._titles, (heading, " &nbsp;".join(legend)), strict=True):
             title.setText(words, color=colors.muted)
@@ -114,7 +120,7 @@ class KPlot(Figure):
         self, line: Any, values: Mapping[int, float], color: str, symbol: str, size: int
     ) -> None:
         line.setData(
-            list(values), list(values.values()), pen=pg.mkPen(color, width=1.6), antialias=True,
+            list(values), list(values.values()), pen=self.pen(color), antialias=True,
             symbol=symbol, symbolSize=size, symbolPen=None, symbolBrush=QColor(color),
         )  # fmt: skip
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
@@ -20,7 +21,8 @@ RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 ELIDE = Qt.TextElideMode.ElideRight
 
 CHIP = 18
-_ROWS_MEASURED = 25
+_ROWS_MEASURED, _COLUMNS_MEASURED = 25, 30
+_WIDEST_NAME = 190
 _USUAL_LABEL_LIMIT, _WIDEST_CELL = 250, 260
 
 
@@ -138,7 +140,7 @@ class GridView(QTableView):
         self.setTabKeyNavigation(False)
         self._least_width = least_width
         self._label_need = 0
-        self._needs: list[int] = []
+        self._widths: list[tuple[int, int]] = []  # for each column, the least and the best
         self._model = _GridModel(self)
         self._labels = _Labels(self._model)
         self.setHorizontalHeader(_Headings(self._model))
@@ -160,28 +162,9 @@ class GridView(QTableView):
         top, current = self.verticalScrollBar().value(), self.currentIndex()
         place = current.row(), current.column()
         self._model.beginResetModel()
-        self._model.grid, self._needs = grid, []
+        self._model.grid, self._widths = grid, []
         self._model.endResetModel()
-        advance = self.fontMetrics().horizontalAdvance
-        widths = (
-            advance(row.label) * (1.15 if row.cell is None else 1)
-            + 12 * row.minor
-            + (CHIP + 6) * (row.cluster is not None)
-            for row in grid.rows[:200]
-        )
-        self._label_need = round(max(widths, default=0)) + 16
-        sample = [row.cell for row in grid.rows[:_ROWS_MEASURED] if row.cell and not row.minor]
-        self._needs = [
-            min(_WIDEST_CELL, max((advance(cell(i).text) for cell in sample), default=0) + 18)
-            if i < 30
-            else 0
-            for i in range(len(grid.headings))
-        ]
-        for i, heading in enumerate(grid.headings):
-            if heading.number is None:
-                self._needs[i] = max(self._needs[i], min(_WIDEST_CELL, advance(heading.text) + 14))
-            else:
-                self._needs[i] = max(self._needs[i], self._least_width)
+        self._measure()
         self._share_width()
         self.updateGeometries()
         self.selectionModel().setCurrentIndex(
@@ -205,17 +188,42 @@ class GridView(QTableView):
         super().resizeEvent(event)
         self._share_width()
 
+    def _measure(self) -> None:
+        """What each column needs for its cells, and would like for its heading."""
+        grid, advance = self.grid, self.fontMetrics().horizontalAdvance
+        labels = (
+            advance(row.label) * (1.15 if row.cell is None else 1)
+            + 12 * row.minor
+            + (CHIP + 6) * (row.cluster is not None)
+            for row in grid.rows[:200]
+        )
+        self._label_need = round(max(labels, default=0)) + 16
+        sample = [row.cell for row in grid.rows[:_ROWS_MEASURED] if row.cell and not row.minor]
+        for i, heading in enumerate(grid.headings):
+            cells = [advance(cell(i).text) + 18 for cell in sample if i < _COLUMNS_MEASURED]
+            least = advance(heading.text) + 14 if heading.number is None else self._least_width
+            need = min(_WIDEST_CELL, max([least, *cells]))
+            name = max(map(advance, heading.text.split(", "))) + CHIP + 16
+            self._widths.append(
+                (need, max(need, min(_WIDEST_NAME, name) * (heading.number is not None)))
+            )
+
     def _share_width(self) -> None:
-        clusters = [heading.number is not None for heading in self.grid.headings]
-        growing = clusters if any(clusters) else [True] * len(clusters)
+        if not self._widths:
+            return
+        needs, wishes = np.array(self._widths).T
         # Room for the scroll bar is always kept, so that its coming cannot start a loop of resizes.
         room = self.width() - 13
         # Labels may outgrow their usual limit where the cells are few.
-        limit = max(_USUAL_LABEL_LIMIT, min(room * 3 // 5, room - sum(self._needs)))
-        self._labels.setFixedWidth(min(self._label_need, limit))
+        limit = max(_USUAL_LABEL_LIMIT, min(room * 3 // 5, room - wishes.sum()))
+        self._labels.setFixedWidth(min(self._label_need, int(limit)))
         room -= self._labels.width()
-        spare = max(0, room - sum(self._needs)) // max(1, sum(growing))
-        if self._needs and sum(self._needs) > room + 60 and self.grid.headings[0].text:
-            spare = 40 * any(clusters)  # it scrolls anyway, so the names may as well be legible
-        for i, need in enumerate(self._needs):
-            self.setColumnWidth(i, min(_WIDEST_CELL, need + spare * growing[i]))
+        widths = wishes
+        if room >= wishes.sum():
+            clusters = np.array([heading.number is not None for heading in self.grid.headings])
+            growing = clusters | ~clusters.any()
+            widths = wishes + growing * (room - wishes.sum()) / growing.sum()
+        elif room >= needs.sum():  # otherwise it scrolls anyway, and the names may as well show
+            widths = needs + (wishes - needs) * (room - needs.sum()) / (wishes - needs).sum()
+        for i, width in enumerate(widths.tolist()):
+            self.setColumnWidth(i, min(_WIDEST_CELL, int(width)))

@@ -10,7 +10,7 @@ import numpy as np
 from kmeans_core.notices import Notice
 from kmeans_core.progress import Progress
 from kmeans_core.tables.cells import Cells
-from kmeans_core.tables.guess import Evidence, Sample, settle
+from kmeans_core.tables.guess import Evidence, counts_days, sample_of, settle
 from kmeans_core.tables.numerals import numeral
 from kmeans_core.tables.options import ReadOptions, read_again
 from kmeans_core.tables.source import Source
@@ -52,7 +52,7 @@ def find_styles(
     samples, on_point, on_day = [], [], []
     for column in cells:
         progress.check()
-        samples.append(sample := Sample(column))
+        samples.append(sample := sample_of(column, options.decimal))
         on_point.append(sample.on_decimal_point())
         on_day.append(sample.on_day_first())
     # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
@@ -66,7 +66,11 @@ def find_styles(
     for place, sample in enumerate(samples):
         progress.check()
         style = sample.style("." if points[place] else ",", orders[place])
-        if style.kind == "number" and _DATE_NAME.search(names[place]) and sample.counts_days(style):
+        if (
+            style.kind == "number"
+            and _DATE_NAME.search(names[place])
+            and counts_days(sample.cells, style)
+        ):
             style = replace(style, kind="date", from_numbers=True)
         styles.append(replace(style, **source.declared.get(place, {})))
     if options.decimal is None and (cell := _in_doubt(on_point, styles, "number")):

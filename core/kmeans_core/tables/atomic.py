@@ -1,15 +1,19 @@
 """Writes a file so that a failure, a crash or Cancel leaves the old one whole."""
 
 import errno
+import glob
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kmeans_core.notices import UserError
 
+_ENDING = ".kmeans-tmp"
+_ABANDONED_SECONDS = 3_600
 _NOT_ALLOWED = "it is read-only or open in another program. Close it, or choose another place"
 _NO_FOLDER = "its folder does not exist. Choose another place"
 _CAUSES = {
@@ -27,7 +31,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Gives an empty temporary file beside `path`, which takes its place if all goes well."""
     name = Path(path).name
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
+    stem = f".{target.name[:40]}."
+    temporary = target.with_name(f"{stem}{secrets.token_hex(4)}{_ENDING}")
     try:
         exists = target.exists()
         if exists and not target.is_file():
@@ -43,9 +48,18 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             with suppress(OSError):  # memory sticks and some shares have no permissions
                 shutil.copymode(target, temporary)
         temporary.replace(target)
+        _remove_leftovers(target.parent, stem)
     except OSError as error:
         cause = _CAUSES.get(error.errno or 0, f"{error.strerror or error}. Choose another place")
         raise UserError(f"{name} cannot be written: {cause}.") from error
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _remove_leftovers(folder: Path, stem: str) -> None:
+    """Those of a write that was killed. A recent one may belong to a write that is under way."""
+    with suppress(OSError):
+        for leftover in folder.glob(f"{glob.escape(stem)}????????{_ENDING}"):
+            if time.time() - leftover.stat().st_mtime > _ABANDONED_SECONDS:
+                leftover.unlink()

@@ -123,7 +123,7 @@ def pieces(cells: Cells) -> Iterator[tuple[slice, pa.Array]]:
 
 def take(cells: Cells, rows: Ints) -> pa.Array:
     """Some cells, in the order asked. Arrow's own `take` would first join all the chunks."""
-    if cells.num_chunks < 2 or not len(rows):
+    if cells.num_chunks < 2 or len(cells) < 100 * cells.num_chunks or not len(rows):
         return whole(cells if len(rows) else cells[:0]).take(from_numpy(rows))
     starts = np.cumsum([0, *map(len, cells.chunks)])
     order = np.argsort(rows, kind="stable")

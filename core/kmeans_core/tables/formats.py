@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import os
-import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -71,8 +70,6 @@ def open_source(path: Path, options: ReadOptions, progress: Progress) -> Iterato
             yield source
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise damaged(path.name, "gzip") from None
-    except zipfile.BadZipFile:
-        raise damaged(path.name, "workbook") from None
     except FileNotFoundError:
         raise UserError(f"{path} does not exist. Check its name and its folder.") from None
     except PermissionError:

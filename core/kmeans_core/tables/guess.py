@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kmeans_core.arrays import sample_rows
-from kmeans_core.tables.bridge import among, from_numpy, matches, to_numpy
+from kmeans_core.arrays import Ints, sample_rows
+from kmeans_core.tables.bridge import among, from_numpy, matches, to_bytes, to_numpy
 from kmeans_core.tables.cells import (
     Cells,
     CellType,
@@ -22,7 +23,14 @@ from kmeans_core.tables.cells import (
     take,
 )
 from kmeans_core.tables.dates import read_dates
-from kmeans_core.tables.numerals import CURRENCY, numeral, read_numbers, shapes_of, unit_key
+from kmeans_core.tables.numerals import (
+    CURRENCY,
+    numeral,
+    plain_numbers,
+    read_numbers,
+    shapes_of,
+    unit_key,
+)
 from kmeans_core.tables.options import Kind
 from kmeans_core.tables.values import (
     MISSING_WORDS,
@@ -58,8 +66,7 @@ class Evidence:
 class Sample:
     """Cells from all over a column that are neither blank nor a word for "missing"."""
 
-    def __init__(self, cells: Cells) -> None:
-        drawn = take(cells, sample_rows(len(cells), SAMPLE_CELLS))
+    def __init__(self, cells: Cells, drawn: pa.Array) -> None:
         self.cells = _telling(drawn)
         if len(self.cells) < _ENOUGH_CELLS and len(cells) > SAMPLE_CELLS:
             every = pa.chunked_array([_telling(piece) for _, piece in pieces(cells)])
@@ -84,7 +91,7 @@ class Sample:
     def style(self, decimal: str, day_first: bool) -> Style:
         number = Style("number", decimal, day_first, self.prefix, self.suffix)
         plain = replace(number, prefix="", suffix="")
-        if is_number_type(self.cells.type) or self.all_blank:
+        if self.all_blank:
             return replace(number, otherwise_numbers=True)
         if is_date_type(self.cells.type):
             return replace(plain, kind="date", otherwise_numbers=True)
@@ -97,11 +104,6 @@ class Sample:
         if len(is_answer) and is_answer.mean() > 0.5:
             return replace(plain, kind="category", yes_no=True)
         return replace(number, kind=self._kind_of_words())
-
-    def counts_days(self, style: Style) -> bool:
-        """Whether the numbers could be a spreadsheet's dates that have lost their format."""
-        values = read_values(self.cells, style)
-        return bool(len(values) and ((values > _SERIAL_DAYS[0]) & (values < _SERIAL_DAYS[1])).all())
 
     def _weigh(self, first: np.ndarray, second: np.ndarray) -> Evidence:
         as_first, as_second = ~np.isnan(first), ~np.isnan(second)
@@ -141,6 +143,48 @@ class Sample:
         return "category" if repeats or distinct <= 2 else "text"
 
 
+@dataclass(frozen=True)
+class PlainNumbers:
+    """In place of a `Sample` where a glance is enough, which makes thousands of columns quick."""
+
+    cells: pa.Array
+    points: int  # that cannot be thousands marks
+
+    def on_decimal_point(self) -> Evidence:
+        return Evidence(self.points)
+
+    def on_day_first(self) -> Evidence:
+        return Evidence()
+
+    def style(self, decimal: str, day_first: bool) -> Style:
+        return Style("number", decimal, day_first, otherwise_numbers=True)
+
+
+def sample_of(cells: Cells, decimal: str | None) -> Sample | PlainNumbers:
+    """`decimal` is the mark that the user asked for."""
+    drawn = take(cells, _drawn_rows(len(cells)))
+    if is_number_type(drawn.type):
+        return PlainNumbers(drawn, 0)
+    values = plain_numbers(drawn) if drawn.type == pa.string() and not drawn.null_count else None
+    if values is None or decimal == "," or 2 * np.isfinite(values).sum() < len(values):
+        return Sample(cells, drawn)
+    offsets, data = to_bytes(drawn)
+    size, lengths = np.abs(values), np.diff(offsets)
+    three_decimals = data.take(offsets[1:] - 4, mode="clip") == ord(".")
+    like_thousands = three_decimals & (lengths > 4) & (size >= 1) & (size < 1000)
+    points = int((data == ord(".")).sum() - like_thousands.sum())
+    padded = (data.take(offsets[:-1], mode="clip") == ord("0")) & (lengths > 1)
+    doubtful = like_thousands.any() or padded.any() or lengths.max() > 10
+    return PlainNumbers(drawn, points) if points or not doubtful else Sample(cells, drawn)
+
+
+def counts_days(cells: pa.Array, style: Style) -> bool:
+    """Whether the numbers could be a spreadsheet's dates that have lost their format."""
+    values = read_values(cells, style)
+    values = values[~np.isnan(values)]
+    return bool(len(values) and ((values > _SERIAL_DAYS[0]) & (values < _SERIAL_DAYS[1])).all())
+
+
 def settle(
     evidence: Sequence[Evidence], asked: bool | None, usual: bool
 ) -> tuple[bool, list[bool]]:
@@ -150,6 +194,11 @@ def settle(
     votes = Counter(entry.verdict for entry in evidence)
     overall = usual if votes[True] == votes[False] else votes[True] > votes[False]
     return overall, [overall if entry.verdict is None else entry.verdict for entry in evidence]
+
+
+@lru_cache(maxsize=1)
+def _drawn_rows(n_rows: int) -> Ints:
+    return sample_rows(n_rows, SAMPLE_CELLS)
 
 
 def _telling(cells: pa.Array) -> pa.Array:

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kmeans_core.notices import Notice, UserError
+from kmeans_core.parallel import parallel_map
 from kmeans_core.progress import Progress
-from kmeans_core.tables.bridge import from_numpy, matches
-from kmeans_core.tables.cells import MIXED, Cells, as_text, is_blank, pieces, storable
+from kmeans_core.tables.bridge import from_numpy, matches, to_bytes, whole
+from kmeans_core.tables.cells import MIXED, Cells, as_text, is_blank, pieces, storable, windows
 from kmeans_core.tables.numerals import NOT_AN_AMOUNT, read_numbers
 from kmeans_core.tables.outgoing import Batch
 from kmeans_core.tables.source import Source, damaged, grid_of
@@ -59,10 +60,8 @@ def write_parquet(batches: Iterable[Batch], path: Path, progress: Progress) -> l
             columns = [_typed(column, batch, progress) for column in batch.table.columns]
             rows = pa.Table.from_arrays([*columns, *map(storable, batch.added.values())], names)
             if writer is None:
-                repeating = [f.name for f in rows.schema if not pa.types.is_floating(f.type)]
-                writer = pq.ParquetWriter(file, rows.schema, use_dictionary=repeating)
-                stack.enter_context(writer)
-            step = _rows_at_once(len(names))
+                writer = stack.enter_context(pq.ParquetWriter(file, rows.schema))
+            step = 2 * _rows_at_once(len(names))  # larger groups pack better, but delay Cancel
             for start in range(0, rows.num_rows, step):
                 batch.report(progress, start)
                 writer.write_table(rows.slice(start, step))
@@ -83,8 +82,9 @@ def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:
         return pa.chunked_array([as_text(piece) for _, piece in pieces(cells)])
     if not (batch.is_whole and batch.table.reading.separator and column.kind == "number"):
         return cells
-    decimal, parts, fractions = column.style.decimal, [], False
-    for _, piece in pieces(cells):
+    decimal = column.style.decimal
+
+    def typed(piece: pa.Array) -> pa.Array | None:
         progress.check()
         texts = as_text(piece)
         values = read_numbers(texts, decimal)
@@ -93,7 +93,15 @@ def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:
             not is_blank(texts.filter(from_numpy(gaps))).all()
             or matches(texts, NOT_AN_AMOUNT).any()
         ):
-            return cells
-        fractions = fractions or bool(matches(texts, rf"[{decimal}eEiI]").any())
-        parts.append(from_numpy(values, gaps))
-    return pa.chunked_array(parts).cast(pa.float64() if fractions else pa.int64(), safe=False)
+            return None
+        has_fractions = (to_bytes(texts)[1] == ord(decimal)).any() or (values != np.floor(values))[
+            ~gaps
+        ].any()
+        is_whole = not has_fractions and np.abs(values[~gaps]).max(initial=0) < 2**53
+        return from_numpy(values, gaps).cast(pa.int64() if is_whole else pa.float64())
+
+    parts = parallel_map(lambda rows: typed(whole(cells[rows])), windows(len(cells)))
+    if any(part is None for part in parts):
+        return cells
+    columns = (pa.table([part], ["cells"]) for part in parts)
+    return pa.concat_tables(columns, promote_options="permissive").column(0)

@@ -17,7 +17,7 @@ def find_separator(head: str) -> str:
     head = head[:_LONGEST].replace("\0", "")
     lines = [line for line in head.splitlines()[:_LINES] if line.strip()]
     if len(lines) > 1 and not set(lines[0]) & set(_BY_PREFERENCE) and _are_numbers(lines[1:]):
-        return ";" if any(not numeral(line, ".") or "," in line for line in lines[1:]) else ","
+        return "\t" if "," in head else ","  # one column, whose commas are part of its numbers
     scores = {mark: _score(_rows(head, mark), mark) for mark in _BY_PREFERENCE if mark in head}
     best = max(scores, key=scores.__getitem__, default=",")
     if scores.get(best, 0) > 1 or not _splits_at_spaces(_rows("\n".join(lines), " ")):

@@ -26,7 +26,7 @@ _READERS: dict[str, tuple[Any, dict[str, Any]]] = {
     "SAS": (pyreadstat.read_sas7bdat, {"user_missing": True}),
     "SAS transport": (pyreadstat.read_xport, {}),
 }
-_CELLS_AT_ONCE = 200_000, 5_000_000  # first few, for a quick preview; each read starts at the top
+_CELLS_AT_ONCE = 200_000, 3_000_000  # first few, for a quick preview; each read starts at the top
 _TRANSPORT_RECORD = 80  # bytes
 _POINTS_OF_A_RATING = 4
 _GRADED = re.compile(r"agree|satisf|likely|important|\bvery\b|somewhat|often|always", re.IGNORECASE)
@@ -93,7 +93,7 @@ def read_statistics(path: Path, form: str, options: ReadOptions, progress: Progr
         place: _declared(name, first.column(place), meta)
         for place, name in enumerate(meta.column_names)
     }
-    source = Source(path.name, grids(first), meta.column_names, declared)
+    source = Source(path.name, grids(first), [name or "" for name in meta.column_names], declared)
     return source
 
 

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -22,20 +23,24 @@ from kmeans_core.tables.threads import awaited
 from kmeans_core.wording import listed
 
 _CELLS_AT_ONCE = 50_000
+_SIGNS_OF_DAMAGE = (
+    *(calamine.CalamineError, zipfile.BadZipFile, zlib.error),
+    *(EOFError, UnicodeError, NotImplementedError),  # what `zipfile` makes of a garbled index
+)
 _MARKS_OF_A_WORKBOOK = ("xl/", "content.xml")
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 
 
 def read_workbook(path: Path, options: ReadOptions, progress: Progress) -> Source:
-    _check_archive(path, progress)
     try:
+        _check_archive(path, progress)
         names, sheet = awaited(partial(_load, path, options.sheet), progress)
     except calamine.PasswordError:
         raise UserError(
             f"{path.name} is protected by a password. Save a copy without one, and open that."
         ) from None
-    except calamine.CalamineError:
+    except _SIGNS_OF_DAMAGE:
         raise damaged(path.name, "workbook") from None
     source = Source(path.name, found=ReadOptions(sheet=sheet.name), sheets=names)
     if len(names) > 1 and options.sheet is None:
@@ -48,7 +53,7 @@ def read_workbook(path: Path, options: ReadOptions, progress: Progress) -> Sourc
 
 def _load(path: Path, asked: str | None) -> tuple[tuple[str, ...], Any]:
     """The names of the sheets, and the sheet asked for or else the first that holds a table."""
-    with path.open("rb") as file, calamine.load_workbook(file) as book:
+    with path.open("rb") as file, _opened(file, path) as book:
         sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
         names = tuple(sheet.name for sheet in sheets)
         load = partial(book.get_sheet_by_name, load_merged_cells=False)
@@ -70,6 +75,13 @@ def _load(path: Path, asked: str | None) -> tuple[tuple[str, ...], Any]:
         if best is None:
             raise UserError(f"{path.name} has no sheet of cells. Choose a file that holds a table.")
         return names, best
+
+
+def _opened(file: IO[bytes], path: Path) -> Any:
+    try:
+        return calamine.load_workbook(file)  # by its content, whatever its name
+    except calamine.CalamineError:
+        return calamine.load_workbook(path)  # only by name does the library tell of a password
 
 
 def _holds_a_table(sheet: Any) -> bool:

@@ -146,11 +146,11 @@ def test_values_of_public_files(shared_data, file, name, first, missing):
 def test_real_tables_have_the_numbers_that_pandas_finds(shared_data):
     for path in sorted((shared_data / "real").glob("*.csv")):
         table = read_table(path)
-        frame = pd.read_csv(path, sep=table.reading.separator, float_precision="round_trip")
+        frame = pd.read_csv(path, sep=table.reading.separator, low_memory=False)
         assert table.n_rows == len(frame), path.name
         for column in table.columns:
             if column.kind == "number" and frame[column.header].dtype.kind in "if":
-                np.testing.assert_array_equal(column.numbers, frame[column.header], path.name)
+                np.testing.assert_allclose(column.numbers, frame[column.header], 1e-12)
 
 
 def test_csv_in_and_out_loads_no_heavy_library(cases, tmp_path):

@@ -4,6 +4,7 @@ import io
 import zipfile
 from datetime import date, datetime, time
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -133,6 +134,11 @@ def zipped(name, content):
 def test_what_cannot_be_opened_says_why(content, name, message, saved):
     with pytest.raises(UserError, match=message):
         read_table(saved(content, name))
+
+
+def test_a_workbook_with_a_password():
+    with pytest.raises(UserError, match="protected by a password"):
+        read_table(Path(__file__).with_name("password.xlsx"))
 
 
 def test_a_missing_file_or_a_folder(tmp_path):

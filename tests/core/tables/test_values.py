@@ -88,6 +88,11 @@ def test_a_number_that_reads_two_ways_gets_a_notice_and_a_fix(separator, value, 
     assert (again.columns[1].numbers[0], again.notices) == (other, ())
 
 
+def test_a_lone_column_is_not_split_at_its_commas():
+    assert read_text("x\n1,200\n300\n").column("x").numbers.tolist() == [1200, 300]
+    assert read_text("x\n1,25\n300\n").column("x").numbers.tolist() == [1.25, 300]
+
+
 def test_a_column_that_rules_out_the_files_decimal_mark_keeps_its_own():
     table = read_text("a;b;lat\n1,5;2,25;50.123\n2,5;3,5;6.9512\n")
     assert table.column("lat").numbers.tolist() == [50.123, 6.9512]

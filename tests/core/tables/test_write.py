@@ -196,6 +196,17 @@ def test_a_full_disk_leaves_the_old_file(saved, tmp_path):
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
 
 
+def test_what_a_killed_write_left_goes_with_the_next(tmp_path):
+    path = tmp_path / "[a].csv"
+    with replacing(path) as killed, replacing(path) as under_way:
+        pass
+    killed.touch(), under_way.touch()
+    os.utime(killed, (0, 0))
+    with replacing(path):
+        pass
+    assert set(tmp_path.iterdir()) == {path, under_way}
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions and links")
 def test_replacing_keeps_permissions_and_links(saved, tmp_path):
     path, link = saved("old"), tmp_path / "link.csv"

@@ -17,7 +17,7 @@ from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.project import load_project, save_project
 
 mishap, source, *jobs = sys.argv[1:]
-project = load_project(source)
+project, model = load_project(source), load_model(source)
 
 class Stall(Progress):
     def check(self):
@@ -30,7 +30,7 @@ work = {
     "save": lambda: save_project(project, target, Stall()),
     "model": lambda: save_model(project.result, target),
     "export": lambda: export(project.result, target, progress=Stall()),
-    "apply": lambda: apply_to_file(load_model(source), project.table.path, target, progress=Stall()),
+    "apply": lambda: apply_to_file(model, project.table.path, target, progress=Stall()),
 }
 if mishap == "full":
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))

@@ -45,7 +45,8 @@ class Controller(QObject):
         if self.recovery.left_by_crash:
             words = f"{APP_NAME} stopped before your last work was saved."
             restore = Fix("Restore it", "action", {"name": "recover"})
-            document.messages.tell("recovery", [Notice("recovery", words, (restore,))])
+            discard = Fix("Discard it", "action", {"name": "discard"})
+            document.messages.tell("recovery", [Notice("recovery", words, (restore, discard))])
 
     @cached_property
     def workspace(self) -> "Workspace":
@@ -66,14 +67,15 @@ class Controller(QObject):
         """Whether the window may close now. If so, the workers have stopped."""
         question = "A file is still being written."
         detail = "If you close now, it is not written. An older file of that name stays whole."
-        writing = self.document.jobs.busy("file")
+        writing = self.document.writing
         if not self._may_close and (
             not writing or ask(self.window, question, detail, "Close anyway")
         ):
             self.opening.leave(self._allow_closing)
         if self._may_close:
             self.document.jobs.close()
-            self.recovery.close()
+            offered = any(m.notice.name == "recovery" for m in self.document.messages.all)
+            self.recovery.close(keep_offer=offered)
         return self._may_close
 
     def _allow_closing(self) -> None:
@@ -96,6 +98,7 @@ class Controller(QObject):
             "import-options": partial(self.opening.correct_reading, source),
             "export-csv": partial(self.outputs.export, as_csv=True),
             "correlations": self.menus.show_correlations,
+            "discard": partial(self.document.messages.tell, "recovery"),
             "refit": self.document.refit,
             "recover": lambda: self.opening.recover(backup) if backup else None,
         }

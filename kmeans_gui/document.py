@@ -14,7 +14,7 @@ from kmeans_core.comparison import Comparison
 from kmeans_core.findings import Findings
 from kmeans_core.insight.naming import GivenName, follow_names
 from kmeans_core.notices import Fix, Notice, UserError
-from kmeans_core.prepare.suggest import Advice
+from kmeans_core.prepare.suggest import Advice, check_defaults
 from kmeans_core.recipe import Recipe
 from kmeans_core.result import Result
 from kmeans_core.run import Clusterer, by_falling_size
@@ -96,6 +96,15 @@ class Document(QObject):
         return self.jobs.running("fit") is not None
 
     @property
+    def outdated(self) -> bool:
+        """Whether the last fit failed or was cancelled, and an earlier result is on screen."""
+        return self.result is not None and self.result.recipe != self.recipe and not self.fitting
+
+    @property
+    def writing(self) -> bool:
+        return self.jobs.busy("file") or bool(self._when_settled)
+
+    @property
     def modified(self) -> bool:
         return not self.undo_stack.isClean()
 
@@ -110,23 +119,10 @@ class Document(QObject):
 
     # Opening
 
-    def open(self, source: Source, then: Callable[[], None] | None = None) -> None:
-        def done(loaded: tuple[Project, dict[str, Advice]]) -> None:
-            self._adopt(source, *loaded)
-            if then:
-                then()
-
-        def failed(error: Exception) -> None:
-            if not isinstance(error, UserError):
-                raise error
-            self.messages.tell_error("event", error, source)
-
-        self.jobs.start("open", "fit", source.load, done, title="Opening", failed=failed)
-
-    def _adopt(self, source: Source, project: Project, advice: dict[str, Advice]) -> None:
+    def adopt(self, source: Source, project: Project, advice: dict[str, Advice]) -> None:
+        """Replace all that is open."""
         self.about_to_open.emit()
         self.jobs.cancel_lanes("fit", "score", "view")
-        self._when_settled.clear()
         table, result = project.table, project.result
         self.table, self.advice, self.view = table, advice, dict(project.view)
         self.project_path = source.path if source.is_project else None
@@ -140,6 +136,7 @@ class Document(QObject):
         self.selection, self.cluster = NO_ROWS, 0
         self.undo_stack.clear()
         self.messages.clear()
+        self._give_up_waiting()
         self.messages.tell("table", table.notices)
         self.opened.emit()
         self.edited.emit()
@@ -206,11 +203,9 @@ class Document(QObject):
             job.post(self._prepared, clusterer)
             return clusterer.result(recipe.k, job)
 
-        def failed(error: Exception) -> None:
-            self._settle()
-            if not isinstance(error, UserError):
-                raise error
+        def failed(error: UserError) -> None:
             self.messages.tell_error("fit", error)
+            self._fit_ended_early()
 
         self.jobs.cancel_lanes("score")
         self.jobs.start(
@@ -223,12 +218,29 @@ class Document(QObject):
             return
         was_fitting = job.lane == "fit" and self.fitting
         self.jobs.cancel_lanes(job.lane)
-        if was_fitting:
-            self._when_settled.clear()
-            self._settle()
-            shown = " What you see is from the earlier settings." if self.result else ""
+        if job.lane == "file":
+            self._tell_not_written()
+        elif was_fitting:
+            self._give_up_waiting()
+            self._fit_ended_early()
+        if was_fitting or job.lane == "score":
+            shown = " What you see is from the earlier settings." if self.outdated else ""
             again = Fix("Run again", "action", {"name": "refit"})
             self.messages.tell("fit", [Notice("cancelled", f"Cancelled.{shown}", (again,))])
+
+    def _give_up_waiting(self) -> None:
+        if self._when_settled:
+            self._when_settled.clear()
+            self._tell_not_written()
+
+    def _tell_not_written(self) -> None:
+        self.messages.tell_error("event", UserError("Stopped, so your file was not written."))
+
+    def _fit_ended_early(self) -> None:
+        # Their buttons would bring back the settings that they were made for.
+        for topic in ("advice", "result"):
+            self.messages.tell(topic)
+        self._settle()
 
     def when_settled(self, then: Callable[[], None]) -> None:
         """Call `then` as soon as no fit is running, so that it sees the result on screen."""
@@ -261,13 +273,13 @@ class Document(QObject):
         self.cluster = min(self.cluster, result.k - 1)
         for outdated in ("fit", "advice", "verdict"):
             self.messages.tell(outdated)
-        self.messages.tell("result", result.notices)
+        self.messages.tell("result", [*check_defaults(self.advice, result.recipe), *result.notices])
         self._settle()
 
     def _settle(self) -> None:
         result = self.result
         if result and (self.space is None or self.space.prepared is not result.prepared):
-            self.space = Space(result.table, result.model.preparation, result.prepared)
+            self.space = Space.of(result)
         self.result_changed.emit()
         waiting, self._when_settled = self._when_settled, []
         for then in waiting:

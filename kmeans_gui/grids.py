@@ -1,10 +1,7 @@
-"""The tables of results, as text and shading. The window, command line and report all show these.
+"""The grids of a result: its profiles, a comparison, and a file that it was applied to."""
 
-Cells are worked out when they are looked at, since a wide table has far more than a screen.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -13,12 +10,12 @@ from kmeans_core.arrays import Floats
 from kmeans_core.comparison import Comparison
 from kmeans_core.findings import Findings
 from kmeans_core.insight.profiles import CategoryProfile, NumberProfile, Profile
-from kmeans_core.insight.rules import Rule
 from kmeans_core.insight.silhouette import Silhouette
 from kmeans_core.insight.stability import Stability
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.result import Result
 from kmeans_core.wording import counted, number, percent
+from kmeans_gui.grid import Cell, Grid, Heading, Row
 
 if TYPE_CHECKING:
     from kmeans_core.store.apply import Applied
@@ -29,104 +26,9 @@ STATISTICS: dict[Statistic, str] = {
     "median": "Median (middle half)",
     "center": "Centre, transformed back",
 }
-VERDICT_WORDS = {"clear": "clear groups", "weak": "overlapping groups", "none": "no natural groups"}
 LEVELS_SHOWN = 6
 FULL_SHADE = 1.5  # standard deviations
 FEW_KNOWN = 0.8  # of the rows; below it a column's rows with a value are shown
-
-
-@dataclass(frozen=True)
-class Cell:
-    text: str = ""
-    shade: float = 0.0  # from -1, far below the whole, to 1, far above
-    tip: str = ""
-
-
-@dataclass(frozen=True)
-class Heading:
-    text: str
-    number: int | None = None  # of the cluster, from 0
-    color: int | None = None  # the cluster whose colour it wears
-
-    @property
-    def plain(self) -> str:
-        return self.text if self.number is None else f"{self.number + 1} {self.text}"
-
-
-@dataclass(frozen=True)
-class Row:
-    label: str
-    cell: Callable[[int], Cell] | None = None  # None makes the row a section's title
-    tip: str = ""
-    minor: bool = False
-    cluster: int | None = None  # where the row is a cluster; its label is then the name
-
-    @property
-    def plain(self) -> str:
-        return Heading(self.label, self.cluster).plain
-
-    def picking(self, places: Sequence[int | None]) -> "Row":
-        """This row with the cells at `places`, and an empty cell for None."""
-
-        def picked(index: int) -> Cell:
-            place = places[index]
-            return Cell() if place is None or self.cell is None else self.cell(place)
-
-        return replace(self, cell=picked) if self.cell else self
-
-
-@dataclass(frozen=True)
-class Grid:
-    headings: Sequence[Heading] = ()
-    rows: Sequence[Row] = ()
-
-    def cells(self, row: Row) -> list[Cell]:
-        return [row.cell(i) if row.cell else Cell() for i in range(len(self.headings))]
-
-    def in_parts(self, most: int) -> Iterator["Grid"]:
-        """For a page, which cannot scroll: grids of at most `most` columns, evenly filled."""
-        parts = -(-len(self.headings) // most)
-        for part in np.array_split(np.arange(len(self.headings)), parts):
-            places = part.tolist()
-            rows = [row.picking(places) for row in self.rows]
-            yield Grid([self.headings[place] for place in places], rows)
-
-    def as_text(self) -> list[list[str]]:
-        body = [[row.plain, *(cell.text for cell in self.cells(row))] for row in self.rows]
-        return [["", *(heading.plain for heading in self.headings)], *body]
-
-
-def rows_in_words(result: Result) -> str:
-    """As in "1,135 of 1,494 rows, 359 left out"."""
-    table, left_out = result.table, result.table.n_rows - result.rows_used
-    words = f"All {counted(table.n_rows, 'row')}"
-    if left_out:
-        words = f"{result.rows_used:,} of {counted(table.n_rows, 'row')}, {left_out:,} left out"
-    return words + (f", a sample of {table.source_rows:,}" if table.source_rows else "")
-
-
-def rules_in_words(rules: Sequence[Rule]) -> list[tuple[str, str]]:
-    """Each rule of one cluster, with how well it does."""
-    return [
-        (
-            f"or {rule.text}" if place else rule.text,
-            f"Covers {percent(rule.coverage)} of the cluster; "
-            f"{percent(rule.precision)} right on {counted(rule.matched, 'row')}.",
-        )
-        for place, rule in enumerate(rules)
-    ] or [("No short rule picks this cluster out", "Its rows differ a little in many columns.")]
-
-
-def other_run_title(pin: int | None) -> str:
-    return "raw values" if pin is None else f"pin {pin + 1}"
-
-
-def settings_in_words(comparison: Comparison, other_title: str) -> str:
-    differences = [
-        f"{name}: {here} here, {there} in {other_title}."
-        for name, here, there in comparison.settings
-    ]
-    return " ".join(differences) or "The settings are the same. Change one to see what it does."
 
 
 def cluster_headings(names: Sequence[str]) -> list[Heading]:
@@ -140,30 +42,16 @@ def size_row(label: str, sizes: Sequence[int]) -> Row:
 
 def profile_grid(
     result: Result,
-    findings: Findings,
+    used: Sequence[Profile],
+    others: Sequence[Profile],
     statistic: Statistic = "mean",
-    progress: Progress = SILENT,
-    *,
-    used_only: bool = False,
-    search: str = "",
+    centers: Mapping[str, Floats] | None = None,
 ) -> Grid:
-    """Clusters side by side with all rows, in the columns that `search` finds."""
-    if statistic == "median":
-        used, others = findings.with_quartiles(progress)
-    else:
-        used, others = (
-            findings.used_profiles(progress),
-            [] if used_only else findings.other_profiles(progress),
-        )
-    centers = findings.centers_in_own_units(progress) if statistic == "center" else {}
-    wanted = search.strip().casefold()
-    used, others = (
-        [p for p in part if wanted in p.column.name.casefold()] for part in (used, others)
-    )
+    """Clusters side by side with all rows. "median" needs quartiles, and "center" `centers`."""
     sizes = [*result.sizes, result.rows_used]
     rows = [size_row("Rows", sizes)]
     for found in used:
-        rows += _profile_rows(found, sizes, statistic, centers.get(found.column.name))
+        rows += _profile_rows(found, sizes, statistic, (centers or {}).get(found.column.name))
     if others:
         as_means = " (means)" if statistic == "center" else ""
         rows.append(Row(f"Not used for clustering{as_means}"))
@@ -258,13 +146,6 @@ def applied_grid(applied: "Applied") -> Grid:
     return Grid(headings, [row(cluster) for cluster in range(len(applied.names))])
 
 
-def applied_in_words(applied: "Applied") -> str:
-    return (
-        f"Of {counted(applied.rows, 'row')}, {applied.rows - applied.unplaced:,} got a cluster and "
-        f"{applied.unplaced:,} could not be placed. Far from every centre: {applied.far:,}."
-    )
-
-
 def _shade(effect: float) -> float:
     return float(np.clip(effect / FULL_SHADE, -1, 1))
 
@@ -283,20 +164,24 @@ def _profile_rows(
     else:
         yield from _category_rows(found, tip)
     if found.known[-1] < FEW_KNOWN * sizes[-1]:
-        yield Row("known for", lambda i: Cell(counted(int(found.known[i]), "row")), minor=True)
+        counts = [counted(count, "row") if count else "–" for count in found.known.tolist()]
+        yield Row("known for", lambda i: Cell(counts[i]), minor=True)
 
 
 def _number_cell(
     found: NumberProfile, i: int, statistic: Statistic, centers: Floats | None
 ) -> Cell:
     text = mean = found.text(found.means[i])
+    shown = found.means
     if statistic == "median" and found.quartiles is not None:
+        shown = found.quartiles[:, 1]
         lower, median, upper = (found.text(value) for value in found.quartiles[i])
         text = f"{median} ({lower} to {upper})" if found.known[i] else median
     elif statistic == "center" and centers is not None:
-        text = found.text(centers[i])
+        text, shown = found.text(centers[i]), centers
     tip = f"Mean {mean}, from {counted(int(found.known[i]), 'row')} with a value."
-    return Cell(text, _shade(found.effects[i]), tip)
+    points_that_way = np.sign(shown[i] - shown[-1]) == np.sign(found.effects[i])
+    return Cell(text, _shade(found.effects[i]) if points_that_way else 0.0, tip)
 
 
 def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:

@@ -78,10 +78,13 @@ class Jobs(QObject):
         done: Callable[[Answer], None],
         *,
         title: str = "",
-        failed: Callable[[Exception], None] | None = None,
+        failed: Callable[[UserError], None] | None = None,
         frames: bool = False,
     ) -> None:
-        """Run `work` on a worker, then `done` or `failed` here; neither, once cancelled."""
+        """Run `work` on a worker, then `done` or `failed` here; neither, once cancelled.
+
+        A mistake goes to `failed`, or becomes a notice. Any other error goes to the app's hook too.
+        """
         if self._closed:
             return
         self.cancel(name)
@@ -92,6 +95,14 @@ class Jobs(QObject):
             del self._running[name]
             ending[0](ending[1])
 
+        def fail(error: Exception) -> None:
+            tell = failed or self.refused.emit
+            if isinstance(error, UserError):
+                tell(error)
+                return
+            tell(UserError("This failed for an unexpected reason."))
+            raise error
+
         def run() -> None:
             try:
                 job.check()
@@ -99,18 +110,12 @@ class Jobs(QObject):
             except Cancelled:
                 pass
             except MemoryError:
-                job.post(end, (failed or self.report_failure, UserError(_OUT_OF_MEMORY)))
+                job.post(end, (fail, UserError(_OUT_OF_MEMORY)))
             except Exception as error:
-                job.post(end, (failed or self.report_failure, error))
+                job.post(end, (fail, error))
 
         self._pools[lane].submit(run)
         self._timer.start()
-
-    def report_failure(self, error: Exception) -> None:
-        """A user's mistake becomes a notice; anything else goes to the app's exception hook."""
-        if not isinstance(error, UserError):
-            raise error
-        self.refused.emit(error)
 
     def running(self, name: str) -> Job | None:
         return self._running.get(name)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QMenu, QSizePolicy, QWidget
 
 from kmeans_core.notices import Notice
 from kmeans_gui import text, theme
@@ -19,6 +19,15 @@ if TYPE_CHECKING:
 
 Key = QKeySequence.StandardKey
 Need = Literal["nothing", "table", "result"]
+
+
+def _after_typing(act: Callable[[], object]) -> None:
+    """A name or a number that is typed but not yet entered counts, as on leaving its box."""
+    if isinstance(box := QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
+        box.clearFocus()
+        if box.isVisible():
+            box.setFocus()
+    act()
 
 
 class Menus(QObject):
@@ -85,7 +94,7 @@ class Menus(QObject):
         add("Re&name cluster", lambda: self._controller.workspace.rename_cluster(), "F2", "result")
         add("&Pin to compare", self._pin, "Ctrl+P", "result", icon="pin")
         menu.addSeparator()
-        add("&Cancel", self._document.cancel, "Esc")
+        add("&Stop clustering", self._stop_clustering, "Esc")
 
     def _fill_view(self, menu: QMenu) -> None:
         titles = ("&Map", "&Explain", "&Compare", "&Steps", "C&lusters", "&Data")
@@ -147,7 +156,7 @@ class Menus(QObject):
         action = self.actions[name] = menu.addAction(title)
         action.setIconText(name)
         action.setShortcut(QKeySequence(key))
-        action.triggered.connect(lambda: act())
+        action.triggered.connect(lambda: _after_typing(act))
         if icon:
             action.setIcon(theme.icon(icon))
             shortcut = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
@@ -173,6 +182,10 @@ class Menus(QObject):
         tabs = workspace.tables if name in ("Clusters", "Data") else workspace.views
         tabs.show_tab(name)
         tabs.bar.setFocus()
+
+    def _stop_clustering(self) -> None:
+        if not self._document.jobs.busy("file"):  # a stray Esc must not cost an export
+            self._document.cancel()
 
     def _step_k(self, step: int) -> None:
         self._controller.workspace.settings.k.stepBy(step)

@@ -8,7 +8,8 @@ from typing import Any
 from PySide6.QtWidgets import QApplication, QWidget
 
 from kmeans_core.notices import Notice, UserError
-from kmeans_core.store.project import PROJECT_SUFFIX, save_project
+from kmeans_core.prepare.suggest import Advice, carried_over
+from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_core.tables.options import READ_SUFFIXES, ReadOptions
 from kmeans_gui.dialogs.files import (
     ask,
@@ -55,17 +56,12 @@ class Opening:
             ImportDialog(self._window, self._document.jobs, source, accepted).open()
 
     def recover(self, backup: Path) -> None:
-        def unsaved() -> None:
-            self._document.project_path = None
-            self._document.messages.tell("recovery")
-            self._document.undo_stack.resetClean()
+        self._open(Source(backup), unsaved=True)
 
-        self.leave(lambda: self._document.open(Source(backup), unsaved))
-
-    def leave(self, then: Callable[[], None]) -> None:
+    def leave(self, then: Callable[[], None], *, needed: bool = True) -> None:
         """Call `then` once the open work is saved or given up."""
         answer: str | None = "Don't save"
-        if self._document.modified:
+        if needed and self._document.modified:
             detail = "Your settings, names and pinned runs will be lost otherwise."
             answer = ask(self._window, "Save your work as a project?", detail, "Save", "Don't save")
         if answer == "Save":
@@ -110,12 +106,43 @@ class Opening:
 
         document.when_settled(start)
 
-    def _open(self, source: Source) -> None:
-        def opened() -> None:
-            if source.path:
-                remember(source.path)
+    def _open(self, source: Source, *, unsaved: bool = False) -> None:
+        """An `unsaved` project is a crash backup."""
+        document = self._document
+        # Reading the same table another way keeps the set-up; names and pins belong to its rows.
+        again = document.source is not None and source.origin == document.source.origin
+        again = again and document.source != source
 
-        self.leave(lambda: self._document.open(source, opened))
+        def start() -> None:
+            given_up = document.state
+
+            def loaded(answer: tuple[Project, dict[str, Advice]]) -> None:
+                edited_meanwhile = document.state is not given_up
+                self.leave(lambda: adopt(*answer), needed=edited_meanwhile)
+
+            def failed(error: UserError) -> None:
+                document.messages.tell_error("event", error, source)
+
+            document.jobs.start("open", "fit", source.load, loaded, title="Opening", failed=failed)
+
+        def adopt(project: Project, advice: dict[str, Advice]) -> None:
+            carried = (
+                carried_over(document.recipe, document.advice, project.recipe) if again else None
+            )
+            document.adopt(source, replace(project, recipe=carried or project.recipe), advice)
+            if unsaved:
+                document.project_path = None
+                document.messages.tell("recovery")
+            elif source.path:
+                remember(source.path)
+            if unsaved or carried not in (None, project.recipe):
+                document.undo_stack.resetClean()
+
+        state = document.state
+        self.leave(
+            start,
+            needed=not again or bool(state.names or state.pinned or state.recipe.excluded_rows),
+        )
 
     def _readable(self, source: Source | None) -> Source | None:
         source = source or self._document.source

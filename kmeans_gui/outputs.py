@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from PySide6.QtWidgets import QApplication, QWidget
 
 from kmeans_core.exporting import export
-from kmeans_core.notices import Notice
+from kmeans_core.notices import Notice, UserError
 from kmeans_core.result import Result
 from kmeans_core.store.apply import Applied, apply_to_file
 from kmeans_core.store.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
@@ -130,6 +130,10 @@ class Outputs:
 
     def copy_command(self) -> None:
         def copy(result: Result) -> None:
+            if result.table.path is None:
+                error = UserError("A command needs a file. Export this table, and open the export.")
+                self._document.messages.tell_error("event", error)
+                return
             QApplication.clipboard().setText(command_for(result))
             self._tell("Copied the kmeans-cli line that repeats this run.")
 
@@ -186,9 +190,9 @@ class Outputs:
             "overwrite_source": overwrite_source,
         }
 
-        def failed(error: Exception) -> None:
+        def failed(error: UserError) -> None:
             if not isinstance(error, WouldOverwriteSource):
-                self._document.jobs.report_failure(error)
+                self._document.messages.tell_error("event", error)
                 return
             detail = "Any other sheets, formatting and lines around the table in it will be lost."
             if ask(
@@ -200,10 +204,12 @@ class Outputs:
 
     def _write(
         self, path: Path, title: str, work: Callable[[Job], Answer], done: Callable[[Answer], None],
-        failed: Callable[[Exception], None] | None = None,
+        failed: Callable[[UserError], None] | None = None,
     ) -> None:  # fmt: skip
         self._document.jobs.start(f"write {path}", "file", work, done, title=title, failed=failed)
 
     def _tell(self, words: str, *more: Notice) -> None:
+        if self._document.outdated:
+            words += " It is of the clusters on screen, which are from the earlier settings."
         said = " ".join([words, *(notice.text for notice in more)])
         self._document.messages.tell("event", [Notice("done", said)], "done")

@@ -40,9 +40,14 @@ class Recovery(QObject):
         for signal in (document.edited, document.result_changed, document.undo_stack.cleanChanged):
             signal.connect(lambda *_: self._timer.start())
 
-    def close(self) -> None:
-        """Call this on a clean exit, once the workers have stopped."""
+    def close(self, *, keep_offer: bool) -> None:
+        """Call this on a clean exit, once the workers have stopped.
+
+        With `keep_offer`, the work from before a crash stays, to be offered again.
+        """
         self._timer.stop()
+        if keep_offer and self.left_by_crash and self._locks:
+            self._locks.pop(self.left_by_crash.parent).unlock()
         while self._locks:
             folder, lock = self._locks.popitem()
             lock.unlock()
@@ -60,9 +65,7 @@ class Recovery(QObject):
                 path.unlink(missing_ok=True)
             return time.monotonic() - started
 
-        def failed(error: Exception) -> None:
-            if not isinstance(error, UserError):
-                raise error
+        def failed(error: UserError) -> None:
             document.messages.tell_error("event", UserError(f"No crash backup was made. {error}"))
 
         def done(seconds: float) -> None:  # a large table is backed up less often

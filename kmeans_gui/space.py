@@ -3,14 +3,16 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from kmeans_core.arrays import Floats
 from kmeans_core.insight.projection import Projection, principal_components
+from kmeans_core.prepare.fitting import LARGEST_VALUE
 from kmeans_core.prepare.preparation import NumberStep, Preparation, Prepared
 from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.result import Result
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.wording import listed, percent
 
@@ -40,6 +42,10 @@ class Space:
         self.table, self.preparation, self.prepared = table, preparation, prepared
         self._numbers = {s.name: s for s in preparation.steps if isinstance(s, NumberStep)}
 
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        return cls(result.table, result.model.preparation, result.prepared)
+
     @property
     def default_axes(self) -> tuple[AxisKey, AxisKey]:
         """The columns themselves where they fit on a page, and otherwise the overview."""
@@ -51,10 +57,9 @@ class Space:
     def chosen_axes(self, view: Mapping[str, Any]) -> tuple[AxisKey, AxisKey]:
         """The axes that the user picked, and the default ones where they picked none."""
         known = {*SPECIAL_AXES, *(column.name for column in self.table.columns)}
-        x, y = self.default_axes
-        return view["x"] if view.get("x") in known else x, view["y"] if view.get(
-            "y"
-        ) in known else y
+        chosen = dict(zip("xy", self.default_axes, strict=True))
+        chosen |= {side: view[side] for side in "xy" if view.get(side) in known}
+        return chosen["x"], chosen["y"]
 
     def axis(self, key: AxisKey) -> Axis:
         if isinstance(key, str):
@@ -94,7 +99,7 @@ class Space:
             )
         step = self._numbers.get(column.name)
         if step is None:
-            return Axis(column.name, column.numbers, column)
+            return Axis(column.name, column.numbers.clip(-LARGEST_VALUE, LARGEST_VALUE), column)
         index = self.preparation.spans[step.name].start
         spacing = (
             "" if step.form == "none" else " (log scale)" if "log" in step.form else " (√ scale)"

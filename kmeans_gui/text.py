@@ -5,6 +5,8 @@ import html
 import io
 from collections.abc import Iterable, Sequence
 
+from kmeans_core.wording import shortened
+
 
 def literal(text: str) -> str:
     """HTML that reads exactly as `text`."""
@@ -20,11 +22,6 @@ def tip(*lines: str) -> str:
 def caption(text: str, limit: int = 40) -> str:
     """For a button or a menu item."""
     return shortened(text, limit).replace("&", "&&")
-
-
-def shortened(text: str, limit: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
 def tab_separated(rows: Iterable[Sequence[str]]) -> str:

@@ -28,6 +28,7 @@ class Workspace(QFrame):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
+        self._lacks_result = False
         self.columns, self.settings = ColumnsPanel(document), SettingsPanel(document)
         # Slow scores queue in the order in which their panels are made.
         self.map, self.choose_k = MapPanel(document), ChooseKPanel(document)
@@ -97,13 +98,16 @@ class Workspace(QFrame):
             self.tables.show_tab("Data")
 
     def _show_data_if_no_result(self) -> None:
-        if self._document.result is None:
-            self.tables.show_tab("Data")
+        lacking = self._document.result is None
+        if lacking != self._lacks_result:
+            self._lacks_result = lacking
+            self.tables.show_tab("Data" if lacking else "Clusters")
 
     def _remember_tabs(self) -> None:
         self._document.view["tabs"] = [self.views.current, self.tables.current]
 
     def _restore_tabs(self) -> None:
+        self._lacks_result = False
         view, table = self._document.view.get("tabs", ("Map", "Clusters"))
         self.views.show_tab(view)
         self.tables.show_tab(table)

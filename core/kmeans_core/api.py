@@ -58,21 +58,27 @@ def recipe_for(
     reading = Recipe(tuple(ColumnChoice(column.name) for column in table.columns))
     for name, kind in (kinds or {}).items():
         reading = reading.with_columns(find_column(table, name), kind=kind)
+    marked = {}
     for name, values in (missing_values or {}).items():
-        marks = tuple(str(value) for value in values)
-        reading = reading.with_columns(find_column(table, name), missing_values=marks)
+        marked[find_column(table, name)] = tuple(filter(None, map(str, _several(values))))
+    for name, marks in marked.items():
+        reading = reading.with_columns(name, missing_values=marks)
     table = revised(table, reading)
 
     defaults = default_recipe(advise(table, progress)).columns
     choices = (
-        replace(default, kind=read.kind, missing_values=read.missing_values)
+        replace(
+            default, kind=read.kind, missing_values=marked.get(read.name, default.missing_values)
+        )
         for default, read in zip(defaults, reading.columns, strict=True)
     )
     recipe = Recipe(tuple(choices), **settings)
     everything = [column.name for column in table.columns]
     if columns is not None:
         recipe = recipe.with_columns(*everything, used=False)
-        recipe = recipe.with_columns(*(find_column(table, name) for name in columns), used=True)
+        recipe = recipe.with_columns(
+            *(find_column(table, name) for name in _several(columns)), used=True
+        )
     if log is not None:
         recipe = recipe.with_columns(*everything, transform="none")
         recipe = recipe.with_columns(*_used(table, recipe, log, numbers=True), transform="log")
@@ -83,6 +89,11 @@ def recipe_for(
     if recipe.excluded_rows and not all(0 <= row < table.n_rows for row in recipe.excluded_rows):
         raise UserError(f"A row to set aside is not among the table's {table.n_rows:,} rows.")
     return recipe
+
+
+def _several(values: Any) -> Iterable[Any]:
+    """One name or number counts as a list of one; a string would fall into its letters."""
+    return [values] if isinstance(values, str | int | float) else values
 
 
 def find_column(table: Table, name: str) -> str:
@@ -99,7 +110,7 @@ def find_column(table: Table, name: str) -> str:
 
 
 def _used(table: Table, recipe: Recipe, names: Iterable[str], *, numbers: bool) -> list[str]:
-    found = [find_column(table, name) for name in names]
+    found = [find_column(table, name) for name in _several(names)]
     for name in found:
         if not recipe.choice(name).used:
             raise UserError(f"{name} is not among the columns to cluster on. Add it to them.")

@@ -6,9 +6,10 @@ import numpy as np
 
 from kmeans_core.arrays import Ints
 from kmeans_core.findings import Findings
-from kmeans_core.insight.compare import Overlap, differing_settings, overlap
+from kmeans_core.insight.compare import Overlap, overlap
 from kmeans_core.insight.profiles import Profile, profile
 from kmeans_core.progress import SILENT, Progress
+from kmeans_core.recipe_words import differing_settings
 from kmeans_core.result import Result
 from kmeans_core.run import run
 from kmeans_core.tables.table import Table
@@ -62,7 +63,7 @@ def compare(this: Result, other: Result, progress: Progress = SILENT) -> Compari
     profiles = []
     for name in this.model.preparation.spans | other.model.preparation.spans:
         progress.check()
-        here, there = (profile(this.table.column(name), r.groups) for r in (this, other))
+        here, there = (profile(r.table.column(name), r.groups) for r in (this, other))
         if here and there:
             profiles.append((here, there))
     profiles.sort(key=lambda pair: -pair[0].strength - pair[1].strength)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from kmeans_core.added_columns import added_columns
-from kmeans_core.insight.compare import describe_settings
 from kmeans_core.insight.profiles import value_text
 from kmeans_core.notices import Notice
 from kmeans_core.progress import SILENT, Progress
+from kmeans_core.recipe_words import describe_settings
 from kmeans_core.result import Result
 from kmeans_core.tables.write import write_table
 
@@ -43,9 +43,9 @@ def export(
         from kmeans_core.store.saved_model import SavedModel
 
         all_rows = replace(table.options, sample=None)
-        return [
-            *apply_to_file(SavedModel.of(result), table.path, target, all_rows, **writing).notices
-        ]
+        applied = apply_to_file(SavedModel.of(result), table.path, target, all_rows, **writing)
+        aside = Notice("set-aside-labelled", "The rows set aside in the sample got a cluster too.")
+        return [*applied.notices, *([aside] if result.recipe.excluded_rows else [])]
     added = added_columns(table, result.prepared, result.assignment, result.names)
     return write_table(table, added, target, **writing)
 

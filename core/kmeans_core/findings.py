@@ -20,7 +20,7 @@ from kmeans_core.insight.remedy import suggest_remedy
 from kmeans_core.insight.rules import Explanation, Feature, explain
 from kmeans_core.insight.silhouette import Silhouette, silhouette
 from kmeans_core.insight.stability import Stability, stability
-from kmeans_core.insight.structure import Verdict
+from kmeans_core.insight.structure import CLEAR, Verdict
 from kmeans_core.memo import kept
 from kmeans_core.methods.labeller import Labeller
 from kmeans_core.methods.learned import reliance
@@ -30,7 +30,7 @@ from kmeans_core.notices import Notice
 from kmeans_core.parallel import parallel_map
 from kmeans_core.prepare.columns import is_mark, numbers_of
 from kmeans_core.prepare.preparation import NumberStep
-from kmeans_core.prepare.suggest import is_id
+from kmeans_core.prepare.suggest import NAMING_ROLES, advise_alone
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.result import Result
 from kmeans_core.run import Clusterer
@@ -50,7 +50,16 @@ class Findings:
         return self._clusterer or Clusterer(self.result.table, self.result.recipe, progress)
 
     def verdict(self, progress: Progress = SILENT) -> Verdict:
-        return self.clusterer(progress).verdict(progress)
+        """It is about the rows, so it says when their groups are not the k shown."""
+        clusterer = self.clusterer(progress)
+        verdict = clusterer.verdict(progress)
+        if verdict is not CLEAR or self.result.recipe.method == "bayesian":
+            return verdict
+        best = (self.result.suggestion or clusterer.suggestion(progress)).k
+        if best == self.result.k:
+            return verdict
+        text = f"{verdict.text} They are clearest at {best} clusters, not at {self.result.k}."
+        return replace(verdict, text=text, short=f"clear groups at {best}")
 
     @kept
     def remedy(self, progress: Progress = SILENT) -> Notice | None:
@@ -76,10 +85,10 @@ class Findings:
 
         def describe(column: Column) -> Profile | None:
             progress.check()
-            if is_id(column):  # their mean says nothing, and in a tiny cluster gives a person away
+            if advise_alone(column).role in NAMING_ROLES:  # the mean of an id says nothing
                 return None
             found = profile(column, result.groups)
-            return as_rate(found) if isinstance(found, NumberProfile) else found
+            return as_rate(found, result.sizes) if isinstance(found, NumberProfile) else found
 
         used = result.model.preparation.spans
         others = [column for column in result.table.columns if column.name not in used]

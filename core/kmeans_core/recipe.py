@@ -1,10 +1,11 @@
 """Every choice that goes into a clustering. The same table and recipe give the same labels."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
-from kmeans_core.notices import UserError
+from kmeans_core.notices import Fix, UserError
 from kmeans_core.tables.options import Kind
 
 Transform = Literal["none", "log", "sqrt"]
@@ -129,6 +130,16 @@ class Recipe:
         chosen = set(names)
         columns = (replace(c, **changes) if c.name in chosen else c for c in self.columns)
         return replace(self, columns=tuple(columns))
+
+    def fix(self, label: str, *names: str, **changes: Any) -> Fix:
+        """A notice's button that makes the same changes to each named column."""
+        return Fix(label, "recipe", {"columns": self.with_columns(*names, **changes).columns})
+
+    def setting_aside(self, rows: Sequence[int]) -> Fix:
+        excluded = tuple(sorted({*self.excluded_rows, *rows}))
+        return Fix(
+            f"Leave {'it' if len(rows) == 1 else 'them'} out", "recipe", {"excluded_rows": excluded}
+        )
 
     def raw(self) -> Self:
         """The same columns as they stand in the table: no transform, scaling or weights."""

@@ -9,6 +9,7 @@ from kmeans_core.arrays import Floats, Ints
 from kmeans_core.insight import choose_k
 from kmeans_core.insight.checks import check_clusters, check_preparation
 from kmeans_core.insight.choose_k import Suggestion
+from kmeans_core.insight.gap_checks import check_gaps
 from kmeans_core.insight.groups import Groups
 from kmeans_core.insight.naming import automatic_names, used_profiles
 from kmeans_core.insight.stability import stability_by_k
@@ -20,6 +21,7 @@ from kmeans_core.methods.learned import learn_metric
 from kmeans_core.methods.mixture import bic_by_k, fit_bayesian, fit_mixture
 from kmeans_core.methods.spectral import fit_spectral
 from kmeans_core.model import Model, measured
+from kmeans_core.notices import Notice
 from kmeans_core.prepare.decorrelate import decorrelating_matrix
 from kmeans_core.prepare.fitting import fit_preparation, revised, rows_left_out
 from kmeans_core.progress import SILENT, Progress
@@ -70,12 +72,8 @@ class Clusterer:
         groups = Groups(self.prepared.for_all_rows(labels, -1), len(order))
         profiles = used_profiles(self.table, self.preparation, groups, progress)
         names = automatic_names(profiles, len(order))
-        notices = (
-            *check_clusters(recipe, self.prepared, labels, sizes),
-            *check_preparation(self.table, recipe, self.preparation, self.prepared, progress),
-            *self._notices,
-            *fit.notices,
-        )
+        outliers = check_clusters(recipe, self.prepared, labels, sizes)
+        notices = (*outliers, *self._checks(progress), *fit.notices)
         model = Model(self.preparation, metric, fit.labeller.reordered(order), names, sizes)
         assignment = replace(fit.assignment, labels=labels)
         return Result(
@@ -127,6 +125,14 @@ class Clusterer:
             points = self.prepared.points
             return choose_k.suggest_learned_k(points, k_max, seed, self._decorrelation, progress)
         return choose_k.suggest_k(self.points, k_max, seed, progress)
+
+    @kept
+    def _checks(self, progress: Progress) -> tuple[Notice, ...]:
+        return (
+            *check_gaps(self._source, self.table, self.recipe, progress),
+            *check_preparation(self.recipe, self.preparation, self.prepared),
+            *self._notices,
+        )
 
     @kept
     def _kmeans(self, progress: Progress) -> KMeansEngine:

@@ -33,6 +33,12 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
 
 
+def shortened(text: str, limit: int = 40) -> str:
+    """On one line, and cut to `limit` characters."""
+    line = " ".join(text[: 4 * limit].split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
 def counted(count: int, noun: str) -> str:
     """As in "1 row" and "1,494 rows"."""
     return f"{count:,} {noun}" + ("" if count == 1 else "s")

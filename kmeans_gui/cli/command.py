@@ -8,6 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from kmeans_core.notices import Fix
+from kmeans_core.prepare.suggest import advise_alone
 from kmeans_core.recipe import Recipe
 from kmeans_core.result import Result
 
@@ -26,6 +27,8 @@ def command_for(result: Result, *, with_folder: bool = True) -> str:
     words += _flag("--weight", [f"{c.name}={c.weight!r}" for c in recipe.used if c.weight != 1])
     words += _flag("--kind", [f"{c.name}={c.kind}" for c in recipe.columns if c.kind])
     marks = [f"{c.name}={value}" for c in recipe.columns for value in c.missing_values]
+    unmarked = (table.column(c.name) for c in recipe.used if not c.missing_values)
+    marks += [f"{column.name}=" for column in unmarked if advise_alone(column).missing_values]
     words += _flag("--missing-value", marks)
     changed = {
         s: getattr(recipe, s) for s in _PLAIN_SETTINGS if getattr(recipe, s) != getattr(defaults, s)

@@ -11,27 +11,25 @@ from kmeans_core.api import recipe_for
 from kmeans_core.exporting import export
 from kmeans_core.findings import Findings
 from kmeans_core.insight.profiles import value_text
-from kmeans_core.notices import Notice
+from kmeans_core.notices import Notice, UserError
 from kmeans_core.prepare.columns import numbers_of
 from kmeans_core.prepare.suggest import advise
 from kmeans_core.progress import Progress
-from kmeans_core.recipe import Recipe
+from kmeans_core.recipe import CHOICE_NAMES, Recipe
 from kmeans_core.run import Clusterer
-from kmeans_core.store.model_file import load_model, save_model
-from kmeans_core.store.project import Project, save_project
+from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, save_model
+from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_core.tables.read import read_table
 from kmeans_core.tables.table import Column, Table
-from kmeans_core.wording import counted, number
-from kmeans_gui import grids
+from kmeans_core.wording import counted, number, shortened
+from kmeans_gui import grids, sentences
 from kmeans_gui.cli.arguments import read_options
 from kmeans_gui.cli.terminal import TerminalProgress, say, say_grid, say_table, tell_notices
-from kmeans_gui.text import shortened
 
 
 def inspect(options: Namespace) -> None:
     progress = TerminalProgress()
-    table = read_table(options.file, read_options(options), progress)
-    tell_notices(table.notices)
+    table = _read(options, progress)
     if options.json:
         columns = [
             {"name": c.name, "kind": c.kind, "missing": c.missing, "mean": _json_number(_mean(c))}
@@ -42,14 +40,10 @@ def inspect(options: Namespace) -> None:
     advice = advise(table, progress)
     lines = [["Column", "Kind", "Missing", "Mean", "By default"]]
     for column in table.columns:
-        use = advice[column.name]
-        default = (
-            f"Not used. {use.use_reason}"
-            if not use.use
-            else "Used, with a log"
-            if use.log
-            else "Used"
-        )
+        entry = advice[column.name]
+        default = "Used" if entry.use else f"Not used. {entry.use_reason}"
+        if entry.use and entry.transform != "none":
+            default += f", with a {CHOICE_NAMES['transform'][entry.transform].lower()}"
         mean = value_text(column, _mean(column))
         lines.append(
             [shortened(column.name, 44), column.kind, f"{column.missing:,}", mean, default]
@@ -62,8 +56,7 @@ def inspect(options: Namespace) -> None:
 
 def cluster(options: Namespace) -> None:
     progress = TerminalProgress()
-    table = read_table(options.file, read_options(options), progress)
-    tell_notices(table.notices)
+    table = _read(options, progress)
     recipe = _recipe(table, options, progress)
     clusterer = Clusterer(table, recipe, progress)
     result = clusterer.result(recipe.k, progress)
@@ -100,7 +93,7 @@ def apply(options: Namespace) -> None:
         progress=TerminalProgress(),
     )  # fmt: skip
     tell_notices(applied.notices)
-    say(grids.applied_in_words(applied))
+    say(sentences.applied_in_words(applied))
     say_grid(grids.applied_grid(applied))
 
 
@@ -108,6 +101,14 @@ def sql(options: Namespace) -> None:
     from kmeans_core.store.sql import scoring_sql
 
     print(scoring_sql(load_model(options.model), options.table, options.dialect))
+
+
+def _read(options: Namespace, progress: Progress) -> Table:
+    if options.file.suffix.lower() in (PROJECT_SUFFIX, MODEL_SUFFIX):
+        raise UserError(f"{options.file.name} is saved work, not a table. Use apply or sql on it.")
+    table = read_table(options.file, read_options(options), progress)
+    tell_notices(table.notices)
+    return table
 
 
 def _recipe(table: Table, options: Namespace, progress: Progress) -> Recipe:
@@ -132,7 +133,7 @@ def _recipe(table: Table, options: Namespace, progress: Progress) -> Recipe:
 def _describe(findings: Findings, progress: Progress, *, brief: bool) -> None:
     result = findings.result
     clusters, cost = counted(result.k, "cluster"), number(result.cost, 2)
-    say(f"{clusters}. {grids.rows_in_words(result)}. Cost {cost}.")
+    say(f"{clusters}. {sentences.rows_in_words(result)}. Cost {cost}.")
     if result.suggestion:
         say(result.suggestion.reason)
     if not brief:
@@ -141,9 +142,10 @@ def _describe(findings: Findings, progress: Progress, *, brief: bool) -> None:
     rules = None if brief else findings.explanation(progress).rules
     for index, name in enumerate(result.names):
         say(f"Cluster {index + 1}: {name}")
-        for rule, figures in grids.rules_in_words(rules[index]) if rules else ():
+        for rule, figures in sentences.rules_in_words(rules[index]) if rules else ():
             say(f"    {rule}", f"        {figures}")
-    say_grid(grids.profile_grid(result, findings, progress=progress, used_only=brief))
+    others = [] if brief else findings.other_profiles(progress)
+    say_grid(grids.profile_grid(result, findings.used_profiles(progress), others))
 
 
 def _cluster_record(findings: Findings, progress: Progress) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from kmeans_core.notices import Fix, Notice
 from kmeans_core.progress import Progress
+from kmeans_core.wording import shortened
 from kmeans_gui.cli.command import option_words
-from kmeans_gui.grids import Grid
-from kmeans_gui.text import shortened
+from kmeans_gui.grid import Grid
 
 _CLEAR_LINE = "\r\x1b[K"
 _COLUMNS_ACROSS = 9

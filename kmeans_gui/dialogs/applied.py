@@ -5,9 +5,10 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from kmeans_core.store.apply import Applied
-from kmeans_gui import text
+from kmeans_core.wording import shortened
 from kmeans_gui.dialogs.dialog import Dialog
-from kmeans_gui.grids import applied_grid, applied_in_words
+from kmeans_gui.grids import applied_grid
+from kmeans_gui.sentences import applied_in_words
 from kmeans_gui.widgets.controls import OneLine, boxed, column, label
 from kmeans_gui.widgets.grid_view import GridView
 
@@ -19,8 +20,7 @@ class AppliedDialog(Dialog):
         self.view.show_grid(applied_grid(applied))
         self.summary = label(applied_in_words(applied), wrap=True)
         notices = (
-            label(text.shortened(notice.text, 300), "muted", wrap=True)
-            for notice in applied.notices[:5]
+            label(shortened(notice.text, 300), "muted", wrap=True) for notice in applied.notices[:5]
         )
         card = boxed(column(self.view, margin=6), card=True)
         height = 220 + 24 * min(12, len(applied.names))

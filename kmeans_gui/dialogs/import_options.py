@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from kmeans_core.notices import UserError
 from kmeans_core.tables.options import ENCODINGS, SEPARATORS, ReadOptions
 from kmeans_core.tables.table import Table
-from kmeans_core.wording import counted
-from kmeans_gui import text
+from kmeans_core.wording import counted, shortened
 from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.jobs import Jobs
 from kmeans_gui.sources import Source
@@ -77,7 +76,7 @@ class ImportDialog(Dialog):
             choice.show_key(asked)
             if asked is None and found is not None:
                 name = _FIELDS[field][1].get(found, str(found))
-                choice.setItemText(0, text.shortened(f"Automatic: {name}", 60))
+                choice.setItemText(0, shortened(f"Automatic: {name}", 60))
         self.choices["sheet"].setEnabled(bool(sheets))
         for field in ("separator", "encoding"):
             self.choices[field].setEnabled(getattr(table.reading, field) is not None)
@@ -85,14 +84,12 @@ class ImportDialog(Dialog):
         said = f"{counted(len(table.columns), 'column')}, {numbers:,} of them read as numbers."
         self._say(" ".join([said, *(notice.text for notice in table.notices[:3])]), "muted")
 
-    def _refuse(self, error: Exception) -> None:
-        if not isinstance(error, UserError):
-            raise error
+    def _refuse(self, error: UserError) -> None:
         self.preview.show_rows(None, None, np.arange(0))
         self._say(str(error), "error")
 
     def _say(self, words: str, role: str) -> None:
-        self.summary.setText(text.shortened(words, 500))
+        self.summary.setText(shortened(words, 500))
         self.summary.setProperty("role", role)
         self.summary.style().polish(self.summary)
         self.buttons.button(Button.Ok).setEnabled(role != "error")

@@ -43,9 +43,7 @@ class SqlDialog(Dialog):
             self.sql.setPlainText(sql)
             self.copy.setEnabled(True)
 
-        def failed(error: Exception) -> None:
-            if not isinstance(error, UserError):
-                raise error
+        def failed(error: UserError) -> None:
             self.sql.setPlainText(str(error))
 
         self.copy.setEnabled(False)

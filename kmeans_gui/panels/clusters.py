@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QLineEdit
 from kmeans_core.findings import Findings
 from kmeans_core.result import Result
 from kmeans_gui.document import Document
-from kmeans_gui.grids import STATISTICS, Grid, Statistic, firmness_rows, profile_grid
+from kmeans_gui.grid import Grid
+from kmeans_gui.grids import STATISTICS, Statistic, firmness_rows, profile_grid
+from kmeans_gui.jobs import Job
 from kmeans_gui.widgets.controls import Choice, column, row, search_box, tool_button
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
@@ -65,7 +67,7 @@ class ClustersPanel(Panel):
     def show_result(self, result: Result, findings: Findings) -> None:
         self.editor.setModified(False)
         self.editor.hide()
-        statistic, search = self.statistic.key, self.search.text()
+        statistic, search = self.statistic.key, self.search.text().strip().casefold()
 
         def show(grid: Grid) -> None:
             self.view.show_grid(grid)
@@ -76,9 +78,18 @@ class ClustersPanel(Panel):
                 slow="Testing how firm the clusters are",
             )
 
-        self.ask(
-            "grid", lambda job: profile_grid(result, findings, statistic, job, search=search), show
-        )
+        def work(job: Job) -> Grid:
+            if statistic == "median":
+                parts = findings.with_quartiles(job)
+            else:
+                parts = findings.used_profiles(job), findings.other_profiles(job)
+            used, others = (
+                [p for p in part if search in p.column.name.casefold()] for part in parts
+            )
+            centers = findings.centers_in_own_units(job) if statistic == "center" else None
+            return profile_grid(result, used, others, statistic, centers)
+
+        self.ask("grid", work, show)
 
     def rename(self, cluster: int | None = None) -> None:
         result = self.document.result

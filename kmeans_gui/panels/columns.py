@@ -1,5 +1,6 @@
 """Which columns to cluster on, and what to do with the selected one."""
 
+import re
 from typing import Any
 
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QGridLayout, QLineEdit
@@ -37,7 +38,7 @@ class ColumnsPanel(QFrame):
             "All",
             lambda: self._use_listed(True),
             role="link",
-            tip="Use every listed number column.",
+            tip="Use every listed column of numbers or categories.",
         )
         self.use_none = tool_button(
             "None", lambda: self._use_listed(False), role="link", tip="Use no listed column."
@@ -103,7 +104,7 @@ class ColumnsPanel(QFrame):
         self.transform.show_key(choice.transform)
         self.transform.setEnabled(kind == "number")
         advice = self._document.advice[choice.name]
-        self.transform.setToolTip(text.tip(_TRANSFORM_TIP, advice.log_reason))
+        self.transform.setToolTip(text.tip(_TRANSFORM_TIP, advice.transform_reason))
         set_quietly(self.weight, choice.weight)
         self.weight.setEnabled(recipe.why_no_weights is None)
         self.weight.setToolTip(text.tip(recipe.why_no_weights or _WEIGHT_TIP))
@@ -124,12 +125,13 @@ class ColumnsPanel(QFrame):
 
     def _mark_missing(self) -> None:
         self.unknown.setModified(False)
-        values = (value.strip() for value in self.unknown.text().split(";"))
+        values = (value.strip() for value in re.split(r";|,\s", self.unknown.text()))
         self._change("Mark missing values in", missing_values=tuple(filter(None, values)))
 
     def _use_listed(self, used: bool) -> None:
         document, names = self._document, self.list.columns.names
-        if used:  # free text and empty columns could only make the run fail
-            names = [name for name in names if document.advice[name].varies]
+        if used and (table := document.table):  # free text could only make the run fail
+            kinds = {column.name: column.kind for column in table.columns}
+            names = [n for n in names if document.advice[n].role or kinds[n] == "category"]
         recipe = document.recipe.with_columns(*names, used=used)
         document.edit("Use all columns" if used else "Use no columns", recipe=recipe)

@@ -2,14 +2,17 @@
 
 from kmeans_core.comparison import Comparison, compare, raw_run
 from kmeans_core.findings import Findings
-from kmeans_core.insight.compare import describe_briefly
 from kmeans_core.notices import UserError
+from kmeans_core.recipe_words import describe_briefly
 from kmeans_core.result import Result
+from kmeans_core.wording import shortened
 from kmeans_gui import text
 from kmeans_gui.document import Document
-from kmeans_gui.grids import Grid, moved_grid, other_run_title, settings_in_words
+from kmeans_gui.grid import Grid
+from kmeans_gui.grids import moved_grid
 from kmeans_gui.jobs import Job
 from kmeans_gui.plots.drivers import DriversDrawing
+from kmeans_gui.sentences import other_run_title, settings_in_words
 from kmeans_gui.widgets.controls import (
     STRETCH,
     Choice,
@@ -72,7 +75,7 @@ class ComparePanel(Panel):
             return
         self.summary.say(comparison.summary)
         differences = settings_in_words(comparison, title)
-        self.settings.setText(text.shortened(differences, 300))
+        self.settings.setText(shortened(differences, 300))
         self.settings.setToolTip(text.tip(differences[:3_000]))
         self._moved_title.say(f"Where the rows go in {title}. Click a count to see them.")
         grid, self._across = moved_grid(comparison)

@@ -11,7 +11,7 @@ from kmeans_core.insight.rules import Explanation
 from kmeans_core.result import Result
 from kmeans_core.wording import number, percent
 from kmeans_gui.document import Document
-from kmeans_gui.grids import Cell, Grid, Heading, Row
+from kmeans_gui.grid import Cell, Grid, Heading, Row
 from kmeans_gui.plots.distributions import DistributionsDrawing, distributions
 from kmeans_gui.plots.tree import TreeDrawing
 from kmeans_gui.widgets.controls import OneLine, boxed, column, row, scrolled, tool_button

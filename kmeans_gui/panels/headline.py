@@ -8,7 +8,7 @@ from kmeans_core.notices import Notice
 from kmeans_core.result import Result
 from kmeans_core.wording import counted
 from kmeans_gui.document import Document
-from kmeans_gui.grids import VERDICT_WORDS, rows_in_words
+from kmeans_gui.sentences import rows_in_words
 from kmeans_gui.widgets.controls import STRETCH, OneLine, column, row
 from kmeans_gui.widgets.panel import Panel
 
@@ -51,16 +51,18 @@ class Headline(Panel):
     def show_result(self, result: Result, findings: Findings) -> None:
         self.title.say(counted(result.k, "cluster"))
         self.verdict.say("")
-        earlier = "" if result.recipe == self.document.recipe else ", earlier settings"
+        earlier = ", earlier settings" if self.document.outdated else ""
         self.detail.say(rows_in_words(result) + earlier)
 
         def judged(verdict: Verdict) -> None:
-            self.verdict.say(VERDICT_WORDS[verdict.level], verdict.text)
+            self.verdict.say(verdict.short, verdict.text)
             if verdict.level == "none":
                 self.document.messages.tell("verdict", [Notice("no-structure", verdict.text)])
             self.ask("remedy", findings.remedy, advised, slow="Trying other shapes of cluster")
 
         def advised(remedy: Notice | None) -> None:
-            self.document.messages.tell("advice", [remedy] if remedy else [])
+            self.document.messages.tell(
+                "advice", [remedy] if remedy and not self.document.outdated else []
+            )
 
         self.ask("verdict", findings.verdict, judged, slow="Judging whether the groups are real")

@@ -7,7 +7,7 @@ import numpy as np
 from kmeans_core.arrays import Ints
 from kmeans_core.findings import Findings
 from kmeans_core.result import Result
-from kmeans_gui import text
+from kmeans_core.wording import shortened
 from kmeans_gui.document import Document
 from kmeans_gui.jobs import Job
 from kmeans_gui.plots.coloring import by_column
@@ -121,5 +121,5 @@ class MapPanel(Panel):
         names = [name for name in dict.fromkeys(shown) if isinstance(name, str)]
         for name in names[:_COLUMNS_IN_TOOLTIP]:
             cell = table.column(name).texts(np.array([row]))[0]
-            lines.append(f"{text.shortened(name, 40)}: {text.shortened(cell, 40)}")
+            lines.append(f"{shortened(name, 40)}: {shortened(cell, 40)}")
         return "\n".join(filter(None, lines))

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from kmeans_core.notices import Fix
+from kmeans_core.wording import shortened
 from kmeans_gui import text, theme
 from kmeans_gui.document import Document
 from kmeans_gui.messages import Message
@@ -61,7 +62,7 @@ class NoticeBar(QFrame):
         self.setProperty("level", message.level)
         self.style().polish(self)
         self._icon.setPixmap(theme.icon(message.level).pixmap(18))
-        self.words.setText(text.shortened(notice.text, _LONGEST))
+        self.words.setText(shortened(notice.text, _LONGEST))
         self.words.setToolTip(text.tip(notice.text) if len(notice.text) > _LONGEST else "")
         actions = [(fix.label, partial(self._apply, fix, message)) for fix in notice.fixes]
         if len(notice.rows):

@@ -99,7 +99,7 @@ class StepsPanel(Panel):
         seed, axes = result.recipe.seed + self._starts_made, self.scatter.axes
 
         def work(job: Job) -> tuple[_Run, Step]:
-            space = Space(result.table, result.model.preparation, result.prepared)
+            space = Space.of(result)
             steps = _steps_in_map_colors(result, start, seed, job)
             return _Run(result, steps, axes or _axes_with_centers(space, view)), next(steps)
 

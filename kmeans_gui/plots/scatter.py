@@ -9,6 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 
 from kmeans_core.arrays import Floats, Ints
+from kmeans_core.wording import shortened
 from kmeans_gui import text
 from kmeans_gui.plots.cloud import Cloud
 from kmeans_gui.plots.coloring import Coloring
@@ -116,8 +117,7 @@ class Scatter(Figure):
 
     def restyle(self) -> None:
         entries = [
-            f'<span style="color:{color.name()}">●</span>&nbsp;'
-            + text.literal(text.shortened(name, 18))
+            f'<span style="color:{color.name()}">●</span>&nbsp;' + text.literal(shortened(name, 18))
             for name, color in zip(self.coloring.legend, self.coloring.palette, strict=False)
         ]
         self._legend.setText(" &nbsp; ".join(entries), color=self.colors.muted)

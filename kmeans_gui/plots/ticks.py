@@ -10,7 +10,7 @@ from PySide6.QtGui import QFontMetrics
 
 from kmeans_core.insight.profiles import value_text
 from kmeans_core.prepare.transforms import FORMS
-from kmeans_core.wording import decimals_for, number
+from kmeans_core.wording import decimals_for, number, shortened
 from kmeans_gui import text
 from kmeans_gui.space import Axis
 
@@ -84,7 +84,7 @@ class UnitAxis(pg.AxisItem):
         if axis and axis.levels:
             places = range(max(0, math.ceil(low)), min(len(axis.levels), math.floor(high) + 1))
             shown = places[:: max(1, math.ceil(len(places) / max(1.0, 1.5 * most)))]
-            self._texts = {float(i): text.shortened(axis.levels[i], 16) for i in shown}
+            self._texts = {float(i): shortened(axis.levels[i], 16) for i in shown}
         else:
             self._texts = self._number_ticks(low, high, most)
         return [(1.0, list(self._texts))]

@@ -12,11 +12,14 @@ from kmeans_core.insight.structure import Verdict
 from kmeans_core.progress import Progress
 from kmeans_core.result import Result
 from kmeans_core.tables.table import Table
-from kmeans_gui.grids import Grid, firmness_rows, other_run_title, profile_grid
+from kmeans_gui.grid import Grid
+from kmeans_gui.grids import firmness_rows, profile_grid
 from kmeans_gui.plots.map_picture import MapPicture, map_picture
+from kmeans_gui.report.discretion import discreet, fit_to_share
+from kmeans_gui.sentences import other_run_title
 from kmeans_gui.space import Space
 
-MOST_PROFILE_ROWS = 150
+MOST_COLUMNS = 50  # of those used, and of the others
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,7 @@ class Content:
     result: Result
     verdict: Verdict
     profiles: Grid
+    columns_not_shown: int
     explanation: Explanation
     map: MapPicture
     curve: dict[int, float]
@@ -39,9 +43,11 @@ def gather(
 ) -> Content:  # fmt: skip
     """`view` is the document's: the report shows the axes and the comparison that the user sees."""
     clusterer = findings.clusterer(progress)
-    grid = profile_grid(result, findings, progress=progress)
-    rows = [*grid.rows[:MOST_PROFILE_ROWS], *firmness_rows(findings, progress)]
-    space = Space(result.table, result.model.preparation, result.prepared)
+    used = [discreet(found) for found in findings.used_profiles(progress)[:MOST_COLUMNS]]
+    others = fit_to_share(findings.other_profiles(progress))[:MOST_COLUMNS]
+    grid = profile_grid(result, used, others)
+    rows = [*grid.rows, *firmness_rows(findings, progress)]
+    space = Space.of(result)
     x, y = (space.axis(key) for key in space.chosen_axes(view))
     pin = view.get("compare")
     other = pinned[pin] if pin is not None and pinned[pin].recipe != result.recipe else None
@@ -51,11 +57,19 @@ def gather(
         result,
         findings.verdict(progress),
         replace(grid, rows=rows),
+        len(result.table.columns) - len(used) - len(others),
         findings.explanation(progress),
         map_picture((x, y), result.labels, outlined=result.recipe.is_mixture),
         dict(clusterer.curve(progress)),
         result.suggestion or clusterer.suggestion(progress),
         clusterer.stability_by_k(progress) if result.recipe.method == "kmeans" else {},
-        compare(result, other, progress) if other else None,
+        _discreet_comparison(compare(result, other, progress)) if other else None,
         other_run_title(pin),
+    )
+
+
+def _discreet_comparison(comparison: Comparison) -> Comparison:
+    pairs = comparison.profiles[:MOST_COLUMNS]
+    return replace(
+        comparison, profiles=[(discreet(here), discreet(there)) for here, there in pairs]
     )

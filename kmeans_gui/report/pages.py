@@ -11,7 +11,7 @@ from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
 
 from kmeans_core.tables.atomic import replacing
 from kmeans_core.wording import counted, percent
-from kmeans_gui import grids, theme
+from kmeans_gui import grids, sentences, theme
 from kmeans_gui.assets import APP_NAME, resource
 from kmeans_gui.cli.command import command_for
 from kmeans_gui.report.content import Content
@@ -42,6 +42,7 @@ def _html(content: Content, pictures: Mapping[str, bytes]) -> str:
         methods=methods_paragraph(content.result),
         command=command_for(content.result, with_folder=False),
         grids=grids,
+        sentences=sentences,
         theme=theme,
         counted=counted,
         percent=percent,

@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractListModel, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
-from kmeans_core.recipe import ColumnChoice
+from kmeans_core.recipe import CHOICE_NAMES, ColumnChoice
 from kmeans_core.wording import counted, percent
 from kmeans_gui import text, theme
 from kmeans_gui.column_summaries import BARS, Summary, summarize, summary_key
@@ -69,8 +69,9 @@ class ColumnsModel(QAbstractListModel):
             choice.name,
             f"{'Used' if advice.use else 'Not used'} at first. {advice.use_reason}",
         ]
-        if advice.log_reason:
-            lines.append(f"{'Log' if advice.log else 'No log'} at first. {advice.log_reason}")
+        if advice.transform_reason:
+            transform = CHOICE_NAMES["transform"][advice.transform].lower()
+            lines.append(f"Transform at first: {transform}. {advice.transform_reason}")
         if table and (summary := self.summary(choice)) and summary.missing:
             share = percent(summary.missing / table.n_rows)
             lines.append(f"Missing in {summary.missing:,} of {table.n_rows:,} rows ({share}).")

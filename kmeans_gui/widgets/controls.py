@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from kmeans_core.wording import shortened
 from kmeans_gui import text, theme
 
 STRETCH = None
@@ -83,7 +84,7 @@ class Choice(QComboBox):
         """Replace the options, keeping the current one if it is still among them."""
         current, self.keys = self.key, list(options)
         self.clear()
-        self.addItems([text.shortened(words, 70) for words in options.values()])
+        self.addItems([shortened(words, 70) for words in options.values()])
         self.show_key(current)
 
     def show_key(self, key: Any) -> None:

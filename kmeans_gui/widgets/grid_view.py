@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QKeyEvent, QKeySequence, QPainter, QRes
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
 from kmeans_gui import text, theme
-from kmeans_gui.grids import Grid
+from kmeans_gui.grid import Grid
 from kmeans_gui.widgets.controls import draw_chip
 
 Role = Qt.ItemDataRole

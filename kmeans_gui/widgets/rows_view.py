@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 from kmeans_core.arrays import Ints
 from kmeans_core.result import Result
 from kmeans_core.tables.table import Table
+from kmeans_core.wording import shortened
 from kmeans_gui import text, theme
 from kmeans_gui.widgets.controls import draw_chip
 from kmeans_gui.widgets.grid_view import (
@@ -68,7 +69,7 @@ class RowsModel(QAbstractTableModel):
         column = self.table.columns[section - 1]
         if role == TOOLTIP:
             return text.tip(column.name, f"Read as {column.kind}; {column.missing:,} missing.")
-        return text.shortened(column.name, 60)
+        return shortened(column.name, 60)
 
     def data(self, index: Any, role: int = DISPLAY) -> Any:
         if role == ALIGNMENT:

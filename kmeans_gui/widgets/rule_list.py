@@ -15,9 +15,9 @@ from PySide6.QtWidgets import (
 
 from kmeans_core.insight.rules import Rule
 from kmeans_core.result import Result
-from kmeans_core.wording import counted
+from kmeans_core.wording import counted, shortened
 from kmeans_gui import text, theme
-from kmeans_gui.grids import rules_in_words
+from kmeans_gui.sentences import rules_in_words
 from kmeans_gui.widgets.controls import draw_chip
 from kmeans_gui.widgets.grid_view import CHIP, ELIDE, LEFT, RIGHT
 
@@ -91,7 +91,7 @@ class RuleList(QListWidget):
         self.blockSignals(True)
         self.clear()
         self.titles = [
-            (text.shortened(name, 120), counted(size, "row"))
+            (shortened(name, 120), counted(size, "row"))
             for name, size in zip(result.names, result.sizes, strict=True)
         ]
         self.rules = [rules_in_words(own) for own in rules] if rules else [[]] * result.k

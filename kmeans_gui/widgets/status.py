@@ -14,7 +14,7 @@ class Status(QWidget):
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Progress")
         self.bar.setFixedWidth(140)
-        self.cancel = tool_button("Cancel", document.cancel, role="link", tip="Stop this (Esc)")
+        self.cancel = tool_button("Cancel", document.cancel, role="link")
         self.setContentsMargins(12, 0, 8, 0)
         self.setLayout(row(self.bar, self.cancel, (self.stage, 1)))
         self._jobs.ticked.connect(self._show)

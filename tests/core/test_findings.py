@@ -61,6 +61,19 @@ def test_an_outcome_known_for_few_rows_counts_only_those():
     assert ill.shares[:, ill.outcome].tolist() == [0.25, 1, 0.5]
 
 
+def test_ones_and_blanks_are_a_mark():
+    frame = pd.DataFrame({"x": [1, 2, 3, 4, 50, 51], "fraud": [None, None, None, 1, 1, 1]})
+    (fraud,) = Findings(cluster(frame, 2, columns="x")).other_profiles()
+    assert fraud.shares[:, fraud.outcome].tolist() == [0.25, 1, 0.5]
+
+
+def test_a_pinned_run_keeps_its_own_means():
+    frame = pd.DataFrame({"x": [0, 10, 20, 300, 310]})
+    pinned, marked = (cluster(frame, 2, log=[], missing_values={"x": m}) for m in ([], 0))
+    ((here, there),) = compare(marked, pinned).profiles
+    assert (here.means[0], there.means[0]) == (15, 10)
+
+
 def test_typical_rows_are_the_nearest_and_the_furthest(donors):
     result, _ = donors
     nearest, furthest = Findings(result).extremes(1, 3)

@@ -144,7 +144,7 @@ class Driver:
         return {label: cells for label, *cells in reversed(grid.as_text())}
 
     def close(self):
-        self.answers[:] = ["Close anyway"] * self.document.jobs.busy("file") + ["Don't save"]
+        self.answers[:] = ["Close anyway"] * self.document.writing + ["Don't save"]
         self.window.close()
         self.window.deleteLater()
         self.closed = True

@@ -79,6 +79,7 @@ def test_after_a_crash_the_work_is_offered_back(penguins, user_folders):
     )
     penguins.close()
 
+    Driver().close()  # an offer that is not answered is made again
     again = Driver()
     again.press_notice("recovery", "Restore it")
     assert_restored(again)
@@ -157,6 +158,28 @@ def test_text_reads_literally_in_a_report(application, cli, cases, tmp_path, suf
         assert header in subprocess.check_output(["pdftotext", report, "-"], text=True)
     else:
         pytest.skip("pdftotext is not installed")
+
+
+def test_a_report_gives_no_person_away(application, cli, tmp_path):
+    people = [f"Person {letter}" for letter in "ABCDEFGHIJ"]
+    frame = pd.DataFrame({"Patient": people * 20, "count": [*range(199), 87_654], "weight": 60})
+    frame.loc[199, "weight"] = 43_210
+    frame.to_csv(tmp_path / "visits.csv", index=False)
+    report = tmp_path / "report.html"
+    cli(
+        "cluster",
+        tmp_path / "visits.csv",
+        "--columns",
+        "count",
+        "--no-log",
+        "-k",
+        2,
+        "--report",
+        report,
+    )
+    page = report.read_text(encoding="utf-8")
+    assert "1 (0.5%)" in page
+    assert not any(secret in page for secret in ("Person A", "87,654", "43,210"))
 
 
 def test_help_opens_the_tour(studio):

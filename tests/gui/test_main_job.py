@@ -164,6 +164,7 @@ def test_import_options_with_a_live_preview(studio, tmp_path):
     path = tmp_path / "amounts.csv"
     path.write_text("amount;name\n1.250;a\n2.500;b\n90.000;c\n")
     studio.open(path)
+    studio.set_k(3)
     studio.act("Import options")
     dialog = QApplication.activeModalWidget()
     for mark, first in ((".", 1.25), (",", 1250)):
@@ -172,3 +173,4 @@ def test_import_options_with_a_live_preview(studio, tmp_path):
     dialog.accept()
     studio.settle()
     assert studio.result.table.column("amount").numbers[0] == 1250
+    assert studio.result.recipe.k == 3 and not studio.questions

@@ -103,6 +103,25 @@ def test_an_edit_never_cancels_an_export(penguins, hold, tmp_path):
     assert "Exported 344 rows" in penguins.notices["done"].text
 
 
+def test_an_export_that_is_given_up_says_so(penguins, hold, tmp_path):
+    release = reach(penguins, hold, "fitting")
+    penguins.answers.append(tmp_path / "out.csv")
+    penguins.controller.menus.actions["Export"].trigger()
+    penguins.controller.status.cancel.click()
+    release.set()
+    penguins.drain()
+    assert "not written" in penguins.space.notices.words.text()
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_an_edit_while_a_file_opens_is_not_lost(penguins, hold):
+    release = reach(penguins, hold, "reading")
+    penguins.document.rename(0, "Mine")
+    release.set()
+    penguins.settle()
+    assert "Save your work" in penguins.questions[0] and penguins.result.names[0] == "Mine"
+
+
 @pytest.mark.parametrize(("content", "cause"), [(b"", "empty"), (b"PK\x03\x04broken", "bad.csv")])
 def test_a_bad_file_leaves_the_open_one_open(penguins, tmp_path, content, cause):
     shown = penguins.result
@@ -118,6 +137,8 @@ def test_a_table_without_numbers_is_shown_and_says_so(studio, tmp_path):
     assert "no number columns" in studio.space.notices.words.text()
     assert studio.space.data.view.isVisible() and studio.space.data.view.rows.rowCount() == 3
     assert not studio.controller.menus.actions["Export"].isEnabled()
+    studio.press_notice("error", "Use the categories")
+    assert studio.result.rows_used == 3 and studio.space.clusters.isVisible()
 
 
 def test_too_many_clusters_keeps_the_last_result(studio, cases):

@@ -4,7 +4,8 @@ Every array has an entry for each cluster and a last one for all clustered rows 
 observed cells count, never filled ones.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -87,16 +88,30 @@ def profile(column: Column, groups: Groups, form: str = "none") -> Profile | Non
     return _number_profile(column, groups, form)
 
 
-def as_rate(numbers: NumberProfile) -> Profile:
-    """A column of zeros and ones as a yes/no outcome; any other as it is."""
+def as_rate(numbers: NumberProfile, sizes: Sequence[int]) -> Profile:
+    """A column of zeros and ones, or of ones and blanks, as an outcome; any other as it is."""
     values = numbers_of(numbers.column)
-    if numbers.column.kind != "number" or not 0 < numbers.means[-1] < 1:
+    if numbers.column.kind != "number" or not 0 < numbers.means[-1] <= 1:
         return numbers
     if ((values != 0) & (values != 1) & ~np.isnan(values)).any():
         return numbers
     ones = np.rint(np.nan_to_num(numbers.means) * numbers.known).astype(np.int64)
-    counts = np.column_stack([ones, numbers.known - ones])
-    return CategoryProfile(numbers.column, numbers.known, ("1", "0"), counts, numbers.strength, 0)
+    if ones[-1] < numbers.known[-1]:
+        return _shares(numbers.column, ("1", "0"), np.column_stack([ones, numbers.known - ones]), 0)
+    blanks = np.array([*sizes, sum(sizes)]) - ones
+    counts = np.column_stack([ones, blanks])
+    return _shares(numbers.column, ("1", "blank"), counts, 0) if blanks[-1] else numbers
+
+
+def withheld(found: Profile, fewest: int) -> Profile:
+    """Without the figures that rest on fewer than `fewest` rows, and so would show those rows."""
+    few = found.known < fewest
+    known = np.where(few, 0, found.known)
+    if isinstance(found, CategoryProfile):
+        return replace(found, known=known, counts=np.where(few[:, None], 0, found.counts))
+    return replace(
+        found, known=known, means=np.where(few, np.nan, found.means), effects=found.effects * ~few
+    )
 
 
 def quartiles(values: Floats, members: list[Ints]) -> Floats:
@@ -124,6 +139,8 @@ def _number_profile(column: Column, groups: Groups, form: str) -> NumberProfile:
     if deviation > 1e-9 * abs(seen_means[-1]):
         effects = np.nan_to_num((seen_means - seen_means[-1]) / deviation)
     strength = _beyond_chance(float(known[:-1] @ effects[:-1] ** 2) / max(1, known[-1]), known)
+    # A cluster can be high in logs and yet below the mean. It is then neither high nor low.
+    effects[np.sign(effects) != np.sign(means - means[-1])] = 0
     return NumberProfile(column, known, means, effects, strength)
 
 
@@ -144,6 +161,12 @@ def _category_profile(
     elif len(levels) == 2:
         words = [level.casefold() for level in levels]
         outcome = next((i for i in (0, 1) if words[i] in _YES and words[1 - i] in _NO), None)
+    return _shares(column, levels, counts, outcome)
+
+
+def _shares(
+    column: Column, levels: tuple[str, ...], counts: Ints, outcome: int | None
+) -> CategoryProfile:
     known = counts.sum(axis=1)
     shares = np.nan_to_num(divide(counts, known[:, None]))
     between = known[:-1] @ np.square(shares[:-1] - shares[-1]).sum(axis=1)

@@ -27,15 +27,32 @@ _THIN_BORDER = 0.65  # neighbours parted, over those parted in the tables withou
 @dataclass(frozen=True)
 class Verdict:
     level: Literal["clear", "weak", "none"]
+    short: str
     text: str
 
 
 _USABLE = "The clusters are still a usable, even split of the rows."
-CLEAR = Verdict("clear", "Clear groups: they stand much further apart than random data's would.")
-NOT_ROUND = Verdict("clear", "Clear groups, but not round ones: plain k-means cuts across them.")
-WEAK = Verdict("weak", "Overlapping groups: more than random data shows, but with no clean border.")
-NONE = Verdict("none", f"No natural groups: random data of this shape splits as well. {_USABLE}")
-TOO_FEW = Verdict("none", f"Too few different rows to tell groups from chance. {_USABLE}")
+CLEAR = Verdict(
+    "clear", "clear groups", "Clear groups: they stand much further apart than random data's would."
+)
+NOT_ROUND = Verdict(
+    "clear",
+    "groups, not round",
+    "Clear groups, but not round ones: plain k-means cuts across them.",
+)
+WEAK = Verdict(
+    "weak",
+    "overlapping groups",
+    "Overlapping groups: more than random data shows, but with no clean border.",
+)
+NONE = Verdict(
+    "none",
+    "no natural groups",
+    f"No natural groups: random data of this shape splits as well. {_USABLE}",
+)
+TOO_FEW = Verdict(
+    "none", "too few rows to tell", f"Too few different rows to tell groups from chance. {_USABLE}"
+)
 
 
 @one_blas_thread()

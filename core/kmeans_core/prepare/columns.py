@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kmeans_core.arrays import Floats, Mask
+from kmeans_core.arrays import Floats, Ints, Mask
 from kmeans_core.tables.table import Column
 
 
@@ -11,6 +11,11 @@ def numbers_of(column: Column) -> Floats:
     if column.numbers is None:
         raise TypeError(f"{column.name} holds {column.kind}, not numbers")
     return column.numbers
+
+
+def known_values(column: Column, rows: Ints | None = None) -> Floats:
+    values = numbers_of(column) if rows is None else numbers_of(column)[rows]
+    return values[~np.isnan(values)]
 
 
 def gaps(column: Column) -> Mask:

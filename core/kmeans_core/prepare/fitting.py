@@ -19,6 +19,7 @@ from kmeans_core.prepare.preparation import (
 from kmeans_core.prepare.transforms import FORMS, form_for
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.recipe import ColumnChoice, Recipe, Scale
+from kmeans_core.tables.options import IMPORT_OPTIONS
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.wording import listed
 
@@ -92,25 +93,27 @@ def fit_preparation(
     notices.sort(key=lambda notice: notice.text)  # the threads finish in any order
     if flat := [choice.name for choice in recipe.used if choice.name not in preparation.spans]:
         text = f"The same value fills every row of {listed(flat)}, so it has no influence."
-        drop = {"columns": recipe.with_columns(*flat, used=False).columns}
-        notices.append(Notice("constant", text, (Fix("Stop using it", "recipe", drop),)))
+        notices.append(Notice("constant", text, (recipe.fix("Stop using it", *flat, used=False),)))
     return preparation, notices
 
 
 def _check_usable(table: Table, recipe: Recipe, kept: Mask) -> None:
+    if table.n_rows == 1:
+        raise UserError(f"{table.name} has only one row, and groups need more.", IMPORT_OPTIONS)
     if not recipe.used:
         if any(column.kind == "number" for column in table.columns):
             raise UserError("No column is chosen. Choose at least one whose values vary.")
+        categories = [column.name for column in table.columns if column.kind == "category"]
         raise UserError(
             f"{table.name} has no number columns. Check the separator and the decimal mark, "
             "or choose category columns to cluster on.",
-            Fix("Import options…", "action", {"name": "import-options"}),
+            *([recipe.fix("Use the categories", *categories, used=True)] if categories else []),
+            IMPORT_OPTIONS,
         )
     for choice in recipe.used:
         if table.column(choice.name).missing == table.n_rows:
-            drop = {"columns": recipe.with_columns(choice.name, used=False).columns}
             text = f"{choice.name} holds no values. Leave it out."
-            raise UserError(text, Fix("Leave it out", "recipe", drop))
+            raise UserError(text, recipe.fix("Leave it out", choice.name, used=False))
     if not kept.any():
         names = listed([column.name for column in columns_that_cost_rows(table, recipe)])
         if not names:
@@ -172,11 +175,10 @@ def _fit_category(
 ) -> tuple[CategoryStep, float] | None:
     codes, levels = column.categories()
     if len(levels) > MOST_LEVELS:
-        drop = {"columns": recipe.with_columns(column.name, used=False).columns}
         raise UserError(
             f"{column.name} has {len(levels):,} different values, and over {MOST_LEVELS:,} are "
             "too many to say which rows are alike. Leave it out.",
-            Fix("Leave it out", "recipe", drop),
+            recipe.fix("Leave it out", column.name, used=False),
         )
     tally = np.bincount(codes[rows] + 1, minlength=len(levels) + 1)
     counts = {level: int(count) for level, count in zip(levels, tally[1:], strict=True) if count}

@@ -1,76 +1,107 @@
-"""Tells measurements from the number columns that only name, date or flag a row."""
+"""Tells measurements from the number columns that only name, date or flag a row.
+
+A name only raises the question; the values have to bear it out.
+"""
 
 import re
+from typing import Literal
 
 import numpy as np
 
 from kmeans_core.arrays import Floats
 
-_WORDS = re.compile(r"[A-Z]+(?![a-zà-ÿ])|[A-Z]?[a-zà-ÿ]+|\d+")
+Role = Literal["measurement", "flag", "label", "year", "time", "survey", "code", "id"]
+
 _ADDED_BY_EXPORT = re.compile(r"cluster(_\d+)?(_(name|distance|probability|note))?")
-_THINGS = "account|case|client|cust|customer|donor|employee|flight|invoice|member|order|patient"
-_ID_NAME = re.compile(
-    rf"({_THINGS}|record|respondent|row|store|subject|ticket|user)(id|key|no|nr|num|number)?"
-    rf"|(emp|item|person|product)(id|key|no|nr|num|number)|unnamed\d*|index|seqn|rownames"
-)
+_HUMP = re.compile(r"(?<=[a-zà-ÿ])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-zà-ÿ])")
+_WORD = re.compile(r"[^\W\d_]+")
 _SURVEY_DESIGN = re.compile(
     r"wt(int|mec|saf|dr)\w*|sdmv\w*|fnlwgt|[pa]weight|(per|hh)wt|wgt|psu|strat(a|um)"
     r"|(sampl|survey|design|poststrat)\w*(weights?|wgt|wt)"
 )
-_ID_ENDINGS = {"id", "uid", "uuid", "key", "no", "nr"}
-_CODE_ENDINGS = {"code", "zip", "zipcode", "postcode", "plz", "fips", "phone", "sku", "ean", "ssn"}
+_THINGS = (
+    "acc(oun)?t|case|client|cust(omer)?|donor|employee|flight|invoice|manager|member|order|patient"
+    "|record|respondent|row|store|subject|ticket|user"
+)
+_ID_NAME = re.compile(rf"({_THINGS})(id)?|(emp|item|person|product)id|unnamed|index|seqn|rownames")
+_ID_WORDS = {"id", "uid", "uuid", "mrn", "ssn"}
+# These also head counts, as in "Children (no.)" and "Number of visits".
+_NUMBER_WORDS = {"key", "no", "nr", "num", "number", "numero", "número", "numéro", "номер"}
+_NUMBER_ENDINGS = re.compile(rf"(nummer|nr|编号|編號|番号|번호|({_THINGS})(key|no|num|number))$")
+_CODE_WORDS = {
+    *("code", "codice", "codigo", "código", "ean", "fax", "fips", "plz", "postcode"),
+    *("postleitzahl", "sku", "zip", "zipcode", "код"),
+}
+_LONG_CODE_WORDS = {"cell", "mobile", "phone", "postal", "tel", "telefon", "telephone"}
 _LABEL_ENDINGS = {
     *("branch", "category", "channel", "class", "cluster", "country", "county", "cultivar"),
-    *("department", "diagnosis", "district", "ethnicity", "gender", "group", "label", "outcome"),
-    *("race", "region", "segment", "sex", "site", "species", "state", "status", "target", "type"),
-    *("variety", "zone"),
+    *("department", "dept", "diagnosis", "district", "ethnicity", "gender", "group", "label"),
+    *("outcome", "race", "region", "segment", "sex", "site", "species", "state", "status"),
+    *("target", "team", "type", "variety", "zone"),
 }
 _YEAR_WORDS = {"year", "yr", "yob", "born", "birth", "birthyear", "jahr", "année", "año"}
-_CALENDAR_PARTS = {"quarter", "month", "week", "weekday", "dayofweek", "day", "hour", "minute"}
+_CALENDAR = {
+    "quarter": 4, "month": 12, "week": 52, "weekday": 7, "dayofweek": 7, "day": 31, "hour": 24,
+    "minute": 60,
+}  # fmt: skip
 _MOST_CLASSES = 60
-LOOKS_LIKE_ID = "It looks like an id: near numbers do not mean similar rows."
 
 
 def added_by_export(name: str) -> bool:
     return _ADDED_BY_EXPORT.fullmatch(name) is not None
 
 
-def why_no_measurement(name: str, values: Floats, n_known: int) -> str | None:
-    """The reason not to cluster on a number column, or None if it looks like a measurement.
+def words_in(name: str) -> list[str]:
+    """As "customer" and "id" are in "CustomerID_2"."""
+    return _WORD.findall(_HUMP.sub(" ", name).lower())
 
-    `values` are the column's known values, or a sample of the `n_known`, in the table's order.
-    """
-    words = [word.lower() for word in _WORDS.findall(name)]
-    joined = "".join(words)
-    if _SURVEY_DESIGN.fullmatch(joined):
-        return "It describes how the survey was sampled, not who answered."
+
+def role_of(name: str, values: Floats, n_known: int) -> Role:
+    """`values` are the column's known values, or a sample of the `n_known`, in table order."""
+    words = words_in(name) or [""]
+    if _SURVEY_DESIGN.fullmatch("".join(words)):
+        return "survey"
     if not np.array_equal(values, np.floor(values)):
-        return None
+        return "measurement"
     distinct = np.unique(values)
-    ending = next((word for word in reversed(words) if not word.isdigit()), "")
     if distinct.tolist() in ([0, 1], [1, 2], [-1, 1]):
-        return "It holds a yes/no flag or one of two codes, and would split the rows by itself."
-    if _is_id(words, ending, values, distinct, n_known):
-        return LOOKS_LIKE_ID
-    if ending in _CODE_ENDINGS or (ending in _LABEL_ENDINGS and len(distinct) <= _MOST_CLASSES):
-        return "It looks like a code or a class label: its numbers are names, not amounts."
-    if _is_year(words, distinct):
-        return "It holds years, which say when and not what."
-    if joined in _CALENDAR_PARTS or _is_clock_or_date(words, distinct):
-        return "It is a date or a time of day, written as a number."
-    return None
+        return "flag"
+    if _is_year(words, distinct) and not _ID_WORDS.intersection(words):
+        return "year"
+    if _is_time(words, distinct):
+        return "time"
+    if _is_id(words, values, distinct, n_known):
+        return "id"
+    ends = {words[0], words[-1]}
+    if ends & _CODE_WORDS or (ends & _LONG_CODE_WORDS and _has_one_width(distinct, 4)):
+        return "code"
+    if words[-1] in _LABEL_ENDINGS and len(distinct) <= _MOST_CLASSES and distinct[-1] < 1_000:
+        return "label"
+    return "measurement"
 
 
-def _is_id(words: list[str], ending: str, values: Floats, distinct: Floats, n_known: int) -> bool:
-    if ending in _ID_ENDINGS or words[:1] == ["id"] or _ID_NAME.fullmatch("".join(words)):
+def _has_one_width(distinct: Floats, digits: int) -> bool:
+    """Whether all have the same number of digits, and at least that many."""
+    low, high = distinct[0], distinct[-1]
+    return bool(low >= 10 ** (digits - 1) and int(np.log10(low)) == int(np.log10(high)))
+
+
+def _is_id(words: list[str], values: Floats, distinct: Floats, n_known: int) -> bool:
+    ends, joined = {words[0], words[-1]}, "".join(words)
+    if ends & _ID_WORDS or _ID_NAME.fullmatch(joined) or _NUMBER_ENDINGS.search(joined):
         return True
-    if len(distinct) < len(values):
-        return False
-    if ending in ("number", "num") and len(values) >= 20:
+    unique = len(distinct) == len(values)
+    numbered = ends & _NUMBER_WORDS and "of" not in words
+    if numbered and (_has_one_width(distinct, 4) or (unique and len(values) >= 20)):
         return True
+    # Amounts of eight digits are rounded, or crowd at the low end; phone numbers do neither.
+    if len(distinct) >= 20 and _has_one_width(distinct, 8) and (distinct % 100 == 0).mean() < 0.2:
+        evenly = np.linspace(distinct[0], distinct[-1], len(distinct))
+        if np.abs(distinct - evenly).mean() < 0.1 * np.ptp(distinct):
+            return True
     counts_the_rows = len(values) >= 10 and bool((np.diff(values) == 1).all())
-    shuffled_count = len(values) >= 100 and distinct[-1] - distinct[0] < 1.2 * n_known
-    return counts_the_rows or shuffled_count
+    shuffled_count = unique and len(values) >= 100 and np.ptp(distinct) < 1.2 * n_known
+    return bool(counts_the_rows or shuffled_count)
 
 
 def _is_year(words: list[str], distinct: Floats) -> bool:
@@ -78,10 +109,21 @@ def _is_year(words: list[str], distinct: Floats) -> bool:
     return bool(first <= distinct[0] and distinct[-1] <= last)
 
 
-def _is_clock_or_date(words: list[str], distinct: Floats) -> bool:
-    """Whether the values read as 1745 for a quarter to six, or as 20240131."""
-    last_two = distinct % 100
+def _is_time(words: list[str], distinct: Floats) -> bool:
+    """A part of the calendar, 1745 for 17:45, 202401, 20240131, or seconds since 1970."""
+    low, high, last_two = distinct[0], distinct[-1], distinct % 100
+    joined = "".join(words)
+    if joined in _CALENDAR:
+        return True
+    if len(distinct) == _CALENDAR.get(words[-1]) == high - low + 1 and "per" not in words:
+        return bool(low == (words[-1] not in ("hour", "minute")))
+    if re.search("time|date|epoch", joined) and any(
+        5e8 * n < low < high < 5e9 * n for n in (1, 1_000)
+    ):
+        return True
     if "time" in words and len(distinct) > 100:
-        return bool(distinct[0] >= 0 and distinct[-1] <= 2400 and (last_two < 60).all())
-    in_range = distinct[0] >= 1900_01_01 and distinct[-1] <= 2100_12_31
+        return bool(low >= 0 and high <= 2400 and (last_two < 60).all())
+    if low >= 1900_01 and high <= 2100_12:
+        return bool(((last_two >= 1) & (last_two <= 12)).all())
+    in_range = low >= 1900_01_01 and high <= 2100_12_31
     return bool(in_range and (last_two <= 31).all() and (distinct // 100 % 100 <= 12).all())

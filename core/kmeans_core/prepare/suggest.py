@@ -1,28 +1,39 @@
 """The set-up that an expert would start from, with the reason for each choice."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
-from kmeans_core.prepare.columns import numbers_of
-from kmeans_core.prepare.roles import LOOKS_LIKE_ID, added_by_export, why_no_measurement
-from kmeans_core.prepare.transforms import FORMS, form_for
+from kmeans_core.notices import Fix, Notice
+from kmeans_core.prepare.columns import known_values, numbers_of
+from kmeans_core.prepare.roles import Role, added_by_export, role_of
+from kmeans_core.prepare.tails import transform_for
+from kmeans_core.prepare.unknowns import codes_on_a_scale, likely_code
 from kmeans_core.progress import SILENT, Progress
-from kmeans_core.recipe import ColumnChoice, Recipe
+from kmeans_core.recipe import ColumnChoice, Recipe, Transform
 from kmeans_core.tables.table import Column, Table
-from kmeans_core.wording import percent
+from kmeans_core.wording import listed, percent
 
 SAMPLE_ROWS = 20_000
 MOST_MISSING = 0.2
 LEAST_ROWS_KEPT = 2 / 3
-MOST_ZEROS_FOR_LOG = 0.25
 
-_OTHER_KINDS = {
+_REASONS = {
     "category": "It holds categories. Tick it to cluster on it; otherwise it describes clusters.",
     "date": "It holds dates, which say when and not what.",
     "text": "It holds free text or ids.",
+    "measurement": "It is a measurement or a count.",
+    "flag": "It holds a yes/no flag or one of two codes, and would split the rows by itself.",
+    "label": "It looks like a class label: its numbers are names, not amounts.",
+    "year": "It holds years, which say when and not what.",
+    "time": "It is a date or a time of day, written as a number.",
+    "survey": "It describes how the survey was sampled, not who answered.",
+    "code": "It looks like a code: its numbers are names, not amounts.",
+    "id": "It looks like an id: near numbers do not mean similar rows.",
 }
+NAMING_ROLES = ("id", "code")
 
 
 @dataclass(frozen=True)
@@ -31,9 +42,11 @@ class Advice:
 
     use: bool
     use_reason: str
-    log: bool = False
-    log_reason: str = ""
-    varies: bool = False  # whether it is a number column that could be clustered at all
+    role: Role | None = None  # of a number column that varies
+    transform: Transform = "none"
+    transform_reason: str = ""
+    missing_values: tuple[str, ...] = ()
+    too_sparse: bool = False
 
 
 def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
@@ -42,88 +55,76 @@ def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
     advice = {}
     for index, column in enumerate(table.columns):
         progress.report("Looking at the columns", index / len(table.columns))
-        advice[column.name] = _advise_alone(column, sample)
+        advice[column.name] = advise_alone(column, sample)
 
     def chosen() -> list[Column]:
-        return [column for column in table.columns if advice[column.name].use]
+        used = (column for column in table.columns if advice[column.name].use)
+        return [column.reread(None, advice[column.name].missing_values) for column in used]
 
-    def drop(reasons: dict[str, str]) -> None:
-        for name, reason in reasons.items():
-            advice[name] = replace(advice[name], use=False, use_reason=reason)
-
-    drop(_copies(chosen(), sample))
-    drop(_too_sparse(chosen(), table.n_rows))
+    for name, reason in _copies(chosen(), sample).items():
+        advice[name] = replace(advice[name], use=False, use_reason=reason)
+    for name, reason in _too_sparse(chosen(), table.n_rows).items():
+        advice[name] = replace(advice[name], use=False, use_reason=reason, too_sparse=True)
     if not chosen():
-        reason = "No column is clearly a measurement, so every number column that varies is used."
-        for name, entry in advice.items():
-            if entry.varies:
-                advice[name] = replace(entry, use=True, use_reason=reason)
+        varying = [name for name, entry in advice.items() if entry.role]
+        reason = "No column is clearly a measurement, so the number columns that vary are used."
+        for name in [name for name in varying if advice[name].role not in NAMING_ROLES] or varying:
+            advice[name] = replace(advice[name], use=True, use_reason=reason)
     return advice
 
 
-def is_id(column: Column) -> bool:
-    sample = sample_rows(len(column.cells), SAMPLE_ROWS)
-    return column.kind == "number" and _advise_alone(column, sample).use_reason == LOOKS_LIKE_ID
+def advise_alone(column: Column, sample: Ints | None = None) -> Advice:
+    """Without regard to the other columns."""
+    if added_by_export(column.name):
+        return Advice(False, "It holds the result of an earlier clustering.")
+    if column.kind != "number":
+        return Advice(False, _REASONS[column.kind])
+    n_rows = len(column.cells)
+    if column.missing == n_rows:
+        return Advice(False, "It is empty.")
+    values = known_values(column, sample_rows(n_rows, SAMPLE_ROWS) if sample is None else sample)
+    if len(values) < 2 or values.min() == values.max():
+        values = known_values(column)  # a sample can miss the few rows that differ
+    if values.min() == values.max():
+        return Advice(False, "It has the same value in every row.")
+    codes = codes_on_a_scale(values)
+    values = values[~np.isin(values, [float(code) for code in codes])]
+    role = role_of(column.name, values, n_rows - column.missing)
+    if role != "measurement":
+        return Advice(False, _REASONS[role], role)
+    return Advice(True, _REASONS[role], role, *transform_for(_without_likely_code(values)), codes)
 
 
 def default_recipe(advice: dict[str, Advice]) -> Recipe:
     return Recipe(
         tuple(
-            ColumnChoice(name, entry.use, "log" if entry.log else "none")
+            ColumnChoice(name, entry.use, entry.transform, missing_values=entry.missing_values)
             for name, entry in advice.items()
         )
     )
 
 
-def _advise_alone(column: Column, sample: Ints) -> Advice:
-    if added_by_export(column.name):
-        return Advice(False, "It holds the result of an earlier clustering.")
-    numbers = column.numbers
-    if numbers is not None and column.missing == len(numbers):
-        return Advice(False, "It is empty.")
-    if numbers is None or column.kind != "number":
-        return Advice(False, _OTHER_KINDS[column.kind])
-    values = _known(numbers[sample])
-    if len(values) < 2 or values.min() == values.max():
-        values = _known(numbers)  # a sample can miss the few rows that differ
-    if values.min() == values.max():
-        return Advice(False, "It has the same value in every row.")
-    objection = why_no_measurement(column.name, values, len(numbers) - column.missing)
-    if objection:
-        return Advice(False, objection, varies=True)
-    return Advice(True, "It is a measurement or a count.", *_advise_log(values), varies=True)
+def carried_over(recipe: Recipe, advice: dict[str, Advice], defaults: Recipe) -> Recipe:
+    """The `defaults` of a table that was read again, with what the user changed in `recipe`."""
+    untouched = set(default_recipe(advice).columns)
+    changed = {choice.name: choice for choice in recipe.columns if choice not in untouched}
+    columns = tuple(changed.get(choice.name, choice) for choice in defaults.columns)
+    return replace(recipe, columns=columns, excluded_rows=())
 
 
-def _known(values: Floats) -> Floats:
-    return values[~np.isnan(values)]
+def check_defaults(advice: dict[str, Advice], recipe: Recipe) -> Iterator[Notice]:
+    """Speaks up where gaps cost half of the measurements, until the user has chosen columns."""
+    sparse = [name for name, entry in advice.items() if entry.too_sparse]
+    used = [choice.name for choice in recipe.used]
+    if len(sparse) >= len(used) and used == [name for name, entry in advice.items() if entry.use]:
+        changes = {"columns": recipe.with_columns(*sparse, used=True).columns, "missing": "fill"}
+        fix = Fix("Use and fill", "recipe", changes)
+        yield Notice("sparse-columns", f"Not used, for having many gaps: {listed(sparse)}.", (fix,))
 
 
-def _skew_and_kurtosis(values: Floats) -> tuple[float, float]:
-    scaled = values / np.abs(values).max()  # so that the fourth power cannot overflow
-    scaled -= scaled.mean()
-    scaled /= scaled.std() or 1.0
-    squares = scaled * scaled
-    return float((squares * scaled).mean()), float((squares * squares).mean() - 3)
-
-
-def _advise_log(values: Floats) -> tuple[bool, str]:
-    """Whether a log would tame a heavy tail, and why."""
-    no_tail = False, "It has no heavy tail that a log would tame."
-    skew, kurtosis = _skew_and_kurtosis(values)
-    two_tails = values.min() < 0 < values.max() and kurtosis > 6
-    if abs(skew) < 1 and not two_tails:
-        return no_tail
-    # A mild skew counts only where the large values dwarf the usual one.
-    usual, large = np.quantile(np.abs(values), [0.5, 0.99])
-    if abs(skew) < 1.5 and not two_tails and large < 5 * usual:
-        return no_tail
-    zeros = float((values == 0).mean())
-    if zeros > MOST_ZEROS_FOR_LOG:
-        return False, f"{percent(zeros)} of it is zero: a log would only split zero from non-zero."
-    new_skew, new_kurtosis = _skew_and_kurtosis(FORMS[form_for("log", values)].apply(values))
-    if abs(new_skew) < 0.75 * abs(skew) or (two_tails and new_kurtosis < kurtosis / 2):
-        return True, "It has a heavy tail. Without a log, its few largest values would decide all."
-    return no_tail
+def _without_likely_code(values: Floats) -> Floats:
+    code = likely_code(values)
+    return values if code is None else values[values != code]
 
 
 def _copies(columns: list[Column], sample: Ints) -> dict[str, str]:

@@ -36,6 +36,12 @@ def with_gaps(values, rows):
         ("WTINT2YR", rng.lognormal(10, 1, ROWS)),
         ("remark", [f"note {i}" for i in range(ROWS)]),
         ("sparse", with_gaps(rng.normal(size=ROWS), slice(0, 150))),
+        ("Kundennummer", rng.integers(10_000, 20_000, ROWS)),
+        ("código postal", rng.integers(10_000, 50_000, ROWS)),
+        ("NHS number", rng.integers(4e9, 5e9, ROWS)),
+        ("Handy", rng.integers(7e9, 8e9, ROWS)),
+        ("Period", 202300 + rng.integers(1, 13, ROWS)),
+        ("OrderMonth", rng.integers(1, 13, ROWS)),
         ("cluster_distance", rng.random(ROWS)),
     ],
 )
@@ -46,10 +52,36 @@ def test_what_is_no_measurement_is_not_preselected(name, values):
 
 
 @pytest.mark.parametrize(
-    "values", [rng.poisson(3, ROWS), rng.integers(1, 6, ROWS)], ids=["count", "rating"]
+    ("name", "values"),
+    [
+        ("Children (no.)", rng.poisson(3, ROWS)),
+        ("answer", rng.integers(1, 6, ROWS)),
+        ("visits per month", rng.integers(1, 13, ROWS)),
+        ("Sales target", 5_000 * rng.integers(1, 9, ROWS)),
+        ("salary", rng.integers(30_000, 90_000, ROWS)),
+    ],
 )
-def test_counts_and_ratings_are_preselected(values):
-    assert advice_for(answer=values)["answer"].use
+def test_counts_ratings_and_amounts_are_preselected(name, values):
+    assert advice_for(**{name: values})[name].use
+
+
+@pytest.mark.parametrize("code", [9, 99, -99])
+def test_a_code_among_ratings_is_read_as_missing(code):
+    answers = np.where(rng.random(ROWS) < 0.04, code, rng.integers(1, 6, ROWS))
+    frame = pd.DataFrame({"height": HEIGHT, "answer": answers})
+    result = kmeans_core.cluster(frame, 2)
+    assert (result.labels < 0).tolist() == (answers == code).tolist()
+    assert result.notices[0].text == f"Read as missing: {code} in answer."
+    assert kmeans_core.cluster(frame, 2, missing_values={"answer": []}).rows_used == ROWS
+
+
+def test_a_lone_value_neither_makes_nor_breaks_a_log():
+    amounts, ages = rng.lognormal(4, 1.2, ROWS), rng.normal(50, 10, ROWS)
+    amounts[:2], ages[0] = (-50, 0), 4_500
+    advice = advice_for(amount=amounts, age=ages)
+    assert (advice["amount"].transform, advice["age"].transform) == ("log", "none")
+    notices = kmeans_core.cluster(pd.DataFrame({"age": ages}), 1).notices
+    assert [(notice.name, notice.rows) for notice in notices] == [("lone-value", [0])]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +97,7 @@ def test_counts_and_ratings_are_preselected(values):
     ids=["right tail", "left tail", "both tails", "few zeros", "many zeros", "normal"],
 )
 def test_heavy_tails_get_a_log(values, log):
-    assert advice_for(amount=values)["amount"].log is log
+    assert advice_for(amount=values)["amount"].transform == ("log" if log else "none")
 
 
 def test_the_preselection_keeps_two_thirds_of_the_rows():
@@ -78,7 +110,9 @@ def test_the_preselection_keeps_two_thirds_of_the_rows():
 
 
 def test_flags_are_used_where_there_is_nothing_else():
-    flags = pd.DataFrame({"a": rng.integers(0, 2, 50), "b": rng.integers(0, 2, 50), "c": 1})
+    flags = pd.DataFrame(
+        {"a": rng.integers(0, 2, 50), "b": rng.integers(0, 2, 50), "c": 1, "id": range(50)}
+    )
     assert [name for name, entry in advise(from_dataframe(flags)).items() if entry.use] == [
         "a",
         "b",

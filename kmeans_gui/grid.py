@@ -1,0 +1,74 @@
+"""A table of text and shading, as the window, the command line and the report all show it.
+
+Cells are worked out when they are looked at, since a wide table has far more than a screen.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    pass
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    shade: float = 0.0  # from -1, far below the whole, to 1, far above
+    tip: str = ""
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    number: int | None = None  # of the cluster, from 0
+    color: int | None = None  # the cluster whose colour it wears
+
+    @property
+    def plain(self) -> str:
+        return self.text if self.number is None else f"{self.number + 1} {self.text}"
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    cell: Callable[[int], Cell] | None = None  # None makes the row a section's title
+    tip: str = ""
+    minor: bool = False
+    cluster: int | None = None  # where the row is a cluster; its label is then the name
+
+    @property
+    def plain(self) -> str:
+        return Heading(self.label, self.cluster).plain
+
+    def picking(self, places: Sequence[int | None]) -> "Row":
+        """This row with the cells at `places`, and an empty cell for None."""
+
+        def picked(index: int) -> Cell:
+            place = places[index]
+            return Cell() if place is None or self.cell is None else self.cell(place)
+
+        return replace(self, cell=picked) if self.cell else self
+
+
+@dataclass(frozen=True)
+class Grid:
+    headings: Sequence[Heading] = ()
+    rows: Sequence[Row] = ()
+
+    def cells(self, row: Row) -> list[Cell]:
+        return [row.cell(i) if row.cell else Cell() for i in range(len(self.headings))]
+
+    def in_parts(self, most: int) -> Iterator["Grid"]:
+        """For a page, which cannot scroll: grids of at most `most` columns, evenly filled."""
+        parts = -(-len(self.headings) // most)
+        for part in np.array_split(np.arange(len(self.headings)), parts):
+            places = part.tolist()
+            rows = [row.picking(places) for row in self.rows]
+            yield Grid([self.headings[place] for place in places], rows)
+
+    def as_text(self) -> list[list[str]]:
+        body = [[row.plain, *(cell.text for cell in self.cells(row))] for row in self.rows]
+        return [["", *(heading.plain for heading in self.headings)], *body]

@@ -40,6 +40,7 @@ class Driver:
         self._responder = QTimer(self.window, interval=5)
         self._responder.timeout.connect(self._respond)
         self._responder.start()
+        spin()
 
     @property
     def space(self):

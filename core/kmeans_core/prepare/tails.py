@@ -28,7 +28,13 @@ def transform_for(values: Floats) -> tuple[Transform, str]:
 
     def tames(transform: Transform) -> bool:
         new_skew, new_kurtosis = _skew_and_kurtosis(FORMS[form_for(transform, values)].apply(body))
-        return abs(new_skew) < 0.75 * abs(skew) or (two_tails and new_kurtosis < kurtosis / 2)
+        # A log may overshoot, and leave a short tail of the smallest amounts. That is no fault.
+        overshoots = new_skew * skew < 0 and abs(new_skew) < 1.25 * abs(skew)
+        return (
+            abs(new_skew) < 0.75 * abs(skew)
+            or overshoots
+            or (two_tails and new_kurtosis < kurtosis / 2)
+        )
 
     if tames("log"):
         return "log", _HEAVY

@@ -26,7 +26,7 @@ def codes_on_a_scale(values: Floats) -> tuple[str, ...]:
     )
 
 
-def likely_code(values: Floats) -> float | None:
+def likely_code(values: Floats) -> int | None:
     """A blood pressure of 0 or an age of 999. Only the user can be sure of these."""
     for code in sorted(_ELSEWHERE & {values.min(initial=np.inf), values.max(initial=-np.inf)}):
         rest = values[values != code]
@@ -36,5 +36,5 @@ def likely_code(values: Floats) -> float | None:
         with np.errstate(over="ignore", invalid="ignore"):
             spread = rest.std()
             if abs(rest.mean() - code) > 3.5 * spread and np.abs(rest - code).min() > spread:
-                return code
+                return int(code)
     return None

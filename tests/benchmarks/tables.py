@@ -64,13 +64,18 @@ def open_csv() -> None:
         amounts = frame(MILLION // 10).map(lambda v: f"${v:,.2f}" if v > 0 else f"(${-v:,.2f})")
         header, rows = amounts.to_csv(index=False).split("\n", 1)
         money.write_text(header + "\n" + rows * 10)
-        print_header("1M x 10 CSV", "Open", "`read_csv` of the clean file", "Time against it")
-        for title, path in [("Clean", clean), ("Decimal commas", commas), ("Currency", money)]:
-            ours, peer = (
-                best_of(partial(read_table, path))[0],
-                best_of(partial(pd.read_csv, clean))[0],
-            )
-            print_row(title, seconds(ours), seconds(peer), ratio(ours, peer))
+        print_header(
+            "1M x 10 CSV", "Open", "`read_csv`", "Time against it", "Against the clean file's"
+        )
+        of_clean = best_of(partial(pd.read_csv, clean))[0]
+        for title, path, settings in [
+            ("Clean", clean, {}),
+            ("Decimal commas", commas, {"sep": ";", "decimal": ","}),
+            ("Currency, which pandas leaves as text", money, {}),
+        ]:
+            ours = best_of(partial(read_table, path))[0]
+            peer = best_of(partial(pd.read_csv, path, **settings))[0]
+            print_row(title, seconds(ours), seconds(peer), ratio(ours, peer), ratio(ours, of_clean))
 
 
 def open_other_formats() -> None:

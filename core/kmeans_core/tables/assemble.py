@@ -14,9 +14,9 @@ from kmeans_core.tables.guess import Evidence, counts_days, sample_of, settle
 from kmeans_core.tables.numerals import numeral
 from kmeans_core.tables.options import ReadOptions, read_again
 from kmeans_core.tables.source import Source
-from kmeans_core.tables.table import Column, shortened
+from kmeans_core.tables.table import Column
 from kmeans_core.tables.values import Style
-from kmeans_core.wording import counted, listed
+from kmeans_core.wording import counted, listed, shortened
 
 _MOST_STRAY_NOTICES = 3
 _DATE_NAME = re.compile(r"(?<![A-Za-z])(?i:date|datum|fecha|dob)(?![a-z])|[a-z]Date(?![a-z])")

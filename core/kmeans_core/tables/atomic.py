@@ -12,7 +12,7 @@ from pathlib import Path
 
 from kmeans_core.notices import UserError
 
-_ENDING = ".kmeans-tmp"
+_ENDING = ".kmeans.tmp"
 _ABANDONED_SECONDS = 3_600
 _NOT_ALLOWED = "it is read-only or open in another program. Close it, or choose another place"
 _NO_FOLDER = "its folder does not exist. Choose another place"

@@ -17,8 +17,8 @@ from kmeans_core.tables.options import ENCODINGS, IMPORT_OPTIONS, ReadOptions, r
 from kmeans_core.tables.records import Cutter, split
 from kmeans_core.tables.separators import find_separator
 from kmeans_core.tables.source import Source
-from kmeans_core.tables.table import shortened
 from kmeans_core.tables.threads import AT_ONCE, alongside
+from kmeans_core.wording import shortened
 
 BLOCK_BYTES = 2 << 20
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)

@@ -66,7 +66,8 @@ class Evidence:
 class Sample:
     """Cells from all over a column that are neither blank nor a word for "missing"."""
 
-    def __init__(self, cells: Cells, drawn: pa.Array) -> None:
+    def __init__(self, cells: Cells) -> None:
+        drawn = take(cells, _drawn_rows(len(cells)))
         self.cells = _telling(drawn)
         if len(self.cells) < _ENOUGH_CELLS and len(cells) > SAMPLE_CELLS:
             every = pa.chunked_array([_telling(piece) for _, piece in pieces(cells)])
@@ -167,7 +168,7 @@ def sample_of(cells: Cells, decimal: str | None) -> Sample | PlainNumbers:
         return PlainNumbers(drawn, 0)
     values = plain_numbers(drawn) if drawn.type == pa.string() and not drawn.null_count else None
     if values is None or decimal == "," or 2 * np.isfinite(values).sum() < len(values):
-        return Sample(cells, drawn)
+        return Sample(cells)
     offsets, data = to_bytes(drawn)
     size, lengths = np.abs(values), np.diff(offsets)
     three_decimals = data.take(offsets[1:] - 4, mode="clip") == ord(".")
@@ -175,7 +176,7 @@ def sample_of(cells: Cells, decimal: str | None) -> Sample | PlainNumbers:
     points = int((data == ord(".")).sum() - like_thousands.sum())
     padded = (data.take(offsets[:-1], mode="clip") == ord("0")) & (lengths > 1)
     doubtful = like_thousands.any() or padded.any() or lengths.max() > 10
-    return PlainNumbers(drawn, points) if points or not doubtful else Sample(cells, drawn)
+    return PlainNumbers(drawn, points) if points or not doubtful else Sample(cells)
 
 
 def counts_days(cells: pa.Array, style: Style) -> bool:

@@ -16,8 +16,7 @@ from kmeans_core.tables.header import find_header
 from kmeans_core.tables.options import BRING_BACK, IMPORT_OPTIONS, ReadOptions, read_again
 from kmeans_core.tables.rows import Rows
 from kmeans_core.tables.source import Source, stacked
-from kmeans_core.tables.table import shortened
-from kmeans_core.wording import counted, listed
+from kmeans_core.wording import counted, listed, shortened
 
 _HEAD_ROWS = 200
 _HEAD_CELLS = 50_000

@@ -11,8 +11,8 @@ from kmeans_core.tables.bridge import among, to_numpy
 from kmeans_core.tables.cells import as_text, is_blank, pieces, take
 from kmeans_core.tables.options import BRING_BACK, IMPORT_OPTIONS
 from kmeans_core.tables.source import Source
-from kmeans_core.tables.table import shortened
-from kmeans_core.wording import counted
+from kmeans_core.tables.table import Column
+from kmeans_core.wording import counted, shortened
 
 _TOTALS = ("total", "subtotal", "sub-total", "grand total", "summe", "zwischensumme", "gesamt")
 _TOTAL_LABELS = [case(word) for word in _TOTALS for case in (str.lower, str.upper, str.title)]
@@ -84,11 +84,13 @@ def filled_rows(cells: pa.ChunkedArray) -> Ints:
     return np.concatenate([np.empty(0, np.intp), *found])
 
 
-def inner_totals(grid: pa.Table) -> list[Notice]:
+def inner_totals(first: Column) -> list[Notice]:
     """Rows among the data that call themselves totals. They stay: they may be what is wanted."""
+    if first.numbers is not None and not first.missing:
+        return []
     found = (
         rows.start + np.flatnonzero(among(as_text(piece), _TOTAL_LABELS))
-        for rows, piece in pieces(grid.column(0))
+        for rows, piece in pieces(first.cells)
     )
     totals = np.concatenate(list(found))
     if not len(totals):

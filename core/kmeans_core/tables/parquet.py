@@ -61,7 +61,7 @@ def write_parquet(batches: Iterable[Batch], path: Path, progress: Progress) -> l
             rows = pa.Table.from_arrays([*columns, *map(storable, batch.added.values())], names)
             if writer is None:
                 writer = stack.enter_context(pq.ParquetWriter(file, rows.schema))
-            step = 2 * _rows_at_once(len(names))  # larger groups pack better, but delay Cancel
+            step = _rows_at_once(len(names))  # larger groups would pack better, but delay Cancel
             for start in range(0, rows.num_rows, step):
                 batch.report(progress, start)
                 writer.write_table(rows.slice(start, step))

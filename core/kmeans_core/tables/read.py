@@ -109,7 +109,7 @@ class _Reader:
             column.parse(self.progress)
         notices = [*table.notices, *stray_notices(table.columns, self.progress)]
         if self.source.headers is None:
-            notices += uneven_rows(grid, self.headers) + inner_totals(grid)
+            notices += uneven_rows(grid, self.headers) + inner_totals(table.columns[0])
         if source_rows is None or source_rows == table.n_rows:
             return replace(table, notices=tuple(notices))
         text = f"This is a random sample of {table.n_rows:,} of the file's {source_rows:,} rows."

@@ -1,6 +1,8 @@
 """Cuts UTF-8 text into blocks of whole rows whose quotes are in order, and splits them to cells."""
 
 import re
+from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +11,7 @@ from pyarrow import csv
 
 from kmeans_core.tables.bridge import from_bytes, to_bytes
 
+_QUOTE = ord('"')
 _LONGEST_QUOTED = 1 << 20  # a quote that is still open after this many bytes was a stray one
 
 
@@ -19,13 +22,12 @@ class Cutter:
         self.separator = separator
         self.stray_quote = ""  # the first cell whose quotes had to be taken as they stand
         self._rest = b""
-        ends = rf"\x{ord(separator):02x}\r\n"
-        cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?)'
-        self._in_order = rf"\A(?:{cell}[{ends}])*\z"
-        pad, opened = "" if separator == " " else " *", '"[^"]*(?:""[^"]*)*'
+        self._ends = separator.encode() + b"\r\n"
+        self._beside_a_quote = np.isin(np.arange(256), [*self._ends, _QUOTE])
+        ends, opened = rf"\x{ord(separator):02x}\r\n", '"[^"]*(?:""[^"]*)*'
+        pad = "" if separator == " " else " *"
         self._quoted = re.compile(
-            rf'(?<![^{ends}]){pad}(?:(?P<closed>{opened}"){pad}(?=[{ends}])'
-            rf'|(?P<open>{opened}\Z)|"[^{ends}]*)'.encode()
+            rf'(?P<closed>{opened}"){pad}(?=[{ends}])|(?P<open>{opened}\Z)'.encode()
         )
         self._unquoted = re.compile(rf"[^{ends}]*".encode())
 
@@ -43,8 +45,14 @@ class Cutter:
         return _single_spaced(block) if self.separator == " " else block
 
     def _is_in_order(self, block: pa.Buffer) -> bool:
-        as_bytes = _one_string(block).view(pa.binary())
-        return bool(pc.match_substring_regex(as_bytes, self._in_order)[0].as_py())
+        """Whether the quotes pair up, each pair around a cell or a part of one with a "" in it."""
+        data = np.frombuffer(block, np.uint8)
+        quotes = np.flatnonzero(data == _QUOTE)
+        # The block ends in a line break, which also stands in for what is before its start.
+        before, after = data.take(quotes[0::2] - 1), data.take(quotes[1::2] + 1)
+        return len(before) == len(after) and all(
+            self._beside_a_quote.take(side).all() for side in (before, after)
+        )
 
     def _mend(self, data: bytes, last: bool) -> tuple[pa.Buffer, int]:
         """Quote the cells with stray quotes, which would swallow rows or lose their quotes.
@@ -53,21 +61,33 @@ class Cutter:
         """
         mended = bytearray()
         at = row_start = mended_row_start = 0
-        while found := self._quoted.search(data, at):
-            if line_end := _after_last_line(data, at, found.start()):
+        for quote, start in self._opening_quotes(data):
+            if start < at:
+                continue
+            if line_end := _after_last_line(data, at, start):
                 row_start, mended_row_start = line_end, len(mended) + line_end - at
-            mended += data[at : found.start()]
-            if found["closed"]:
+            mended += data[at:start]
+            found = self._quoted.match(data, quote)
+            if found and found["closed"]:
                 mended += found["closed"]
                 at = found.end()
-            elif found["open"] and not last and len(found["open"]) < _LONGEST_QUOTED:
+            elif found and not last and len(found["open"]) < _LONGEST_QUOTED:
                 return pa.py_buffer(mended[:mended_row_start]), row_start
             else:
-                cell = self._unquoted.findall(data, found.start(), found.end())[0]
+                cell = cast(re.Match[bytes], self._unquoted.match(data, start))[0]
                 self.stray_quote = self.stray_quote or cell.decode(errors="replace")
                 mended += b'"' + cell.replace(b'"', b'""') + b'"'
-                at = found.start() + len(cell)
+                at = start + len(cell)
         return pa.py_buffer(mended + data[at:]), len(data)
+
+    def _opening_quotes(self, data: bytes) -> Iterator[tuple[int, int]]:
+        """Each quote that stands first in what may be a cell, and where that starts."""
+        for found in re.finditer(b'"', data):
+            start = found.start()
+            while self.separator != " " and data[start - 1] == ord(" "):
+                start -= 1
+            if data[start - 1] in self._ends:
+                yield found.start(), start
 
 
 def split(block: pa.Buffer, separator: str, width: int, most_columns: int) -> pa.Table | None:
@@ -96,12 +116,10 @@ def _after_last_line(data: bytes, start: int, stop: int) -> int:
     return max(feed, data.rfind(b"\r", max(feed, start), stop)) + 1
 
 
-def _one_string(block: pa.Buffer) -> pa.Array:
-    return from_bytes(np.array([0, block.size]), block)
-
-
 def _single_spaced(block: pa.Buffer) -> pa.Buffer:
     """Columns lined up with spaces, as cells with one space between them."""
     pattern = r'("[^"]*")|(?m:^ +| +(\r?)$)|( ) +'
-    spaced = pc.replace_substring_regex(_one_string(block), pattern, r"\1\2\3")
+    spaced = pc.replace_substring_regex(
+        from_bytes(np.array([0, block.size]), block), pattern, r"\1\2\3"
+    )
     return pa.py_buffer(to_bytes(spaced)[1])

@@ -16,6 +16,7 @@ from kmeans_core.tables.bridge import from_numpy, whole
 from kmeans_core.tables.cells import Cells, as_text, pieces, take, windows
 from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.values import Style, is_stray, labelled, read_levels, read_values
+from kmeans_core.wording import shortened
 
 Answer = TypeVar("Answer")
 _REREADINGS_KEPT = 4
@@ -177,9 +178,3 @@ class Table:
             if column.name == name:
                 return column
         raise KeyError(name)
-
-
-def shortened(text: str, limit: int = 40) -> str:
-    """A cell as it can stand in a one-line message."""
-    line = " ".join(text[: 4 * limit].split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"

@@ -77,10 +77,7 @@ class KMeansEngine:
         cells = _cells_for(k, self._rows.points.shape[1])
         sample, rng = self._sample(cells, progress), self._generator(0, k)
         if len(self._rows) <= 2 * cells:
-            effort = Effort(
-                at_once=32, patience=(3 + k // 2) * min(32, 20_000 // len(sample)), exact=True
-            )
-            for centers, costs in search(sample, k, effort, rng, progress):
+            for centers, costs in search(sample, k, _effort_on_all(k, len(sample)), rng, progress):
                 show_centers(centers[0], costs[0])
             return centers[0]
 
@@ -91,9 +88,7 @@ class KMeansEngine:
         first, costs = by_means(glimpse, start, 0, progress, limit=2)
         show_centers(first[0] + glimpse.origin, costs[0])
         summary = self._summary(cells, progress)
-        # The larger the table, the less the search weighs against the passes over all rows.
-        most = max(48, 4 * len(self._rows) // cells)
-        effort = Effort(at_once=12, patience=20 + k * k // 2, most=most)
+        effort = _effort_on_summary(k, len(self._rows) // cells)
         for centers, costs in search(summary, k, effort, rng, progress):  # noqa: B007
             squares = glimpse.squares(centers[:1] - glimpse.origin)[0]
             show_centers(centers[0], squares.min(axis=0) @ glimpse.weights)
@@ -133,9 +128,21 @@ def checked_distinct(rows: Rows, k: int, progress: Progress) -> Floats:
 
 
 def _cells_for(k: int, d: int) -> int:
-    """About a hundred a cluster, in a few sizes so that neighbouring k share one summary."""
+    """Sixty or more a cluster, in a few sizes so that neighbouring k share one summary."""
     most = max(2 * k, 1_000, 500_000 // d)
-    return min(next((size for size in (1_000, 2_500) if size >= 100 * k), 5_000), most)
+    return min(next((size for size in (1_000, 2_000) if size >= 60 * k), 4_000), most)
+
+
+def _effort_on_all(k: int, n_rows: int) -> Effort:
+    patience = (3 + k // 3) * min(32, 20_000 // n_rows)
+    populations = 1 + min(k // 5, 2_000 // n_rows, 50_000 // (k * n_rows))
+    return Effort(at_once=32, patience=patience, most=10_000, populations=populations, exact=True)
+
+
+def _effort_on_summary(k: int, rows_per_cell: int) -> Effort:
+    """The larger the table, the less a search weighs against the passes over all its rows."""
+    most = max(36, 6 * rows_per_cell)
+    return Effort(at_once=12, patience=24 + k * k // 10, most=most, populations=1 + k * k // 150)
 
 
 def _announcer(progress: Progress) -> Show:

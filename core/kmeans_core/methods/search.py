@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.random import Generator
@@ -17,15 +18,18 @@ _GENERATION_SIZE = 2**18  # distances in one iteration of all the runs of a gene
 _BUDGET = 100_000_000  # such distances in all generations
 _KEPT = 16
 
+Runs = tuple[Reals, Floats]  # centres of shape (runs, k, d), and their costs
+
 
 @dataclass(frozen=True)
 class Effort:
     """How hard to search, counted in runs so that results repeat."""
 
     at_once: int  # the most in a generation
-    patience: int  # give up after so many without a gain
-    most: int = 10_000
-    # For a whole table, go for the very optimum. Otherwise the finest differences are noise, and
+    patience: int  # a population ends after so many without a gain
+    most: int  # in all
+    populations: int = 1  # with many clusters, a whole one can settle on a wrong arrangement
+    # On a whole table, go for the very optimum. Otherwise the finest differences are noise, and
     # only runs that are clearly unlike are kept.
     exact: bool = False
 
@@ -36,26 +40,45 @@ def search(
     """After each generation, the best runs so far, best first: centres in place, and costs."""
     size = k * len(sample) * (1 + len(sample.lifted) // 48)  # wide rows take longer
     runs = min(max(_GENERATION_SIZE // size, 8 if k <= 32 else 4), effort.at_once)
-    generations = max(2, min(effort.most, _BUDGET // size) // runs)
 
+    def generations() -> Iterator[Runs]:
+        earlier: list[Runs] = []
+        for _ in range(effort.populations):
+            for kept in _population(sample, k, runs, effort, rng, progress):
+                best = _fittest([*earlier, kept], _KEPT, effort, progress) if earlier else kept
+                yield best
+            earlier = [best]
+
+    for centers, costs in islice(generations(), max(2, min(effort.most, _BUDGET // size) // runs)):
+        yield centers + sample.origin, costs
+
+
+def _population(
+    sample: Sample, k: int, runs: int, effort: Effort, rng: Generator, progress: Progress
+) -> Iterator[Runs]:
     sample, starts = plus_plus(sample, runs, k, rng, progress)
     kept, kept_costs, idle = starts[:0], np.empty(0), 0
-    for _ in range(generations):
+    while True:
         centers, costs = by_means(sample, starts, 4e-4, progress)
         if effort.exact:
             centers, costs = by_single_rows(sample, centers[costs.argsort()[: runs // 2]], progress)
         improved = not len(kept) or costs.min() < kept_costs[0] * (1 - 1e-4)
         idle = 0 if improved else idle + runs
-        centers, costs = np.concatenate([kept, centers]), np.concatenate([kept_costs, costs])
-        best = costs.argsort(kind="stable")
-        repeats = _same_cost(costs[best]) if effort.exact else _alike(centers[best], progress)
-        best = best[~repeats][: min(_KEPT, runs)]
-        kept, kept_costs = centers[best], costs[best]
-        yield kept + sample.origin, kept_costs
+        rivals = [(kept, kept_costs), (centers, costs)]
+        kept, kept_costs = _fittest(rivals, min(_KEPT, runs), effort, progress)
+        yield kept, kept_costs
         unrivalled = np.all(kept_costs[1:] > 1.25 * kept_costs[0])
-        if idle >= effort.patience or (unrivalled and idle >= 2 * k and not effort.exact):
+        if idle >= effort.patience or (unrivalled and idle >= k and not effort.exact):
             return
         starts = _offspring(sample, kept, runs, rng)
+
+
+def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress) -> Runs:
+    centers, costs = map(np.concatenate, zip(*rivals, strict=True))
+    order = costs.argsort(kind="stable")
+    repeats = _same_cost(costs[order]) if effort.exact else _alike(centers[order], progress)
+    best = order[~repeats][:count]
+    return centers[best], costs[best]
 
 
 def _offspring(sample: Sample, kept: Reals, runs: int, rng: Generator) -> Reals:

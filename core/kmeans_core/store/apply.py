@@ -20,9 +20,9 @@ from kmeans_core.store.matching import doubts_settled, model_columns, unit_notic
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches
-from kmeans_core.tables.table import Table, shortened
+from kmeans_core.tables.table import Table
 from kmeans_core.tables.write import Added, Sheets, write_batches
-from kmeans_core.wording import counted
+from kmeans_core.wording import counted, shortened
 
 Labelled = tuple[Table, Added]
 

@@ -12,11 +12,12 @@ import numpy as np
 import pyarrow as pa
 
 from kmeans_core.notices import Notice
+from kmeans_core.parallel import parallel_map
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.tables import limits
 from kmeans_core.tables.assemble import find_styles, stray_notices, unique_names
 from kmeans_core.tables.bridge import from_numpy
-from kmeans_core.tables.cells import narrowed
+from kmeans_core.tables.cells import Cells, narrowed
 from kmeans_core.tables.delimited import read_delimited
 from kmeans_core.tables.formats import check_options, open_source
 from kmeans_core.tables.frames import read_frame
@@ -138,7 +139,7 @@ class _Reader:
             self.kept = columns_to_keep(grid, self.headers, source, self.options.keep_all)
         if not self.kept:
             raise no_rows(source)
-        cells = [narrowed(grid.column(place)) for place in self.kept]
+        cells = parallel_map(self._narrowed, (grid.column(place) for place in self.kept))
         padded = self.headers + [""] * grid.num_columns
         headers = [padded[place] for place in self.kept]
         names = unique_names(headers, source)
@@ -160,6 +161,10 @@ class _Reader:
             for column, place in zip(before.columns, self.kept, strict=True)
         )
         return replace(before, columns=tuple(columns), notices=tuple(self.source.notices))
+
+    def _narrowed(self, cells: Cells) -> Cells:
+        self.progress.check()
+        return narrowed(cells)
 
     def _within_limits(self, grids: Iterable[pa.Table]) -> Iterator[pa.Table]:
         """Refuses as soon as the part that has been read shows that the whole will not fit."""

@@ -17,6 +17,7 @@ from kmeans_core.tables.cells import MIXED, Cells, CellType, as_text, cell_types
 from kmeans_core.tables.objects import mixed_cells
 from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions
 from kmeans_core.tables.source import Source, damaged, grid_of
+from kmeans_core.tables.threads import give_way
 from kmeans_core.tables.values import Style, read_values
 
 _READERS: dict[str, tuple[Any, dict[str, Any]]] = {
@@ -40,6 +41,7 @@ class _WatchedFile(io.FileIO):
         self.progress = progress
 
     def readinto(self, buffer: Any) -> int | None:
+        give_way()
         try:
             self.progress.check()
         except Cancelled:
@@ -54,7 +56,7 @@ def read_statistics(path: Path, form: str, options: ReadOptions, progress: Progr
 
     def read(**which: Any) -> tuple[dict[str, list[Any]], Any]:
         try:
-            with io.BufferedReader(_WatchedFile(path, progress), 1 << 15) as file:
+            with io.BufferedReader(_WatchedFile(path, progress), 1 << 18) as file:
                 return reader(file, output_format="dict", **settings, **which)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
             if isinstance(error, UnicodeError) or "encoding" in str(error):

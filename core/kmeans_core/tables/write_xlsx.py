@@ -21,10 +21,12 @@ from kmeans_core.tables.cells import CellType, as_text, cell_types
 from kmeans_core.tables.dates import EXCEL_1970, read_dates
 from kmeans_core.tables.numerals import NOT_AN_AMOUNT, numeral, read_numbers, shapes_of
 from kmeans_core.tables.outgoing import Batch
+from kmeans_core.tables.threads import give_way
 from kmeans_core.tables.values import Style
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _CELLS_AT_ONCE = 50_000
+_CELLS_IN_ONE_GO = 1_500
 _FIRST_TRUE_DAY = 61  # 1 March 1900: before it Excel's calendar is wrong
 _AS_CSV = Fix("Export as CSV", "action", {"name": "export-csv"})
 _DATE_FORMATS = {CellType.DATE: "yyyy-mm-dd", CellType.MOMENT: "yyyy-mm-dd hh:mm:ss"}
@@ -112,7 +114,9 @@ class _Book:
                 values, codes = _sheet_cells(piece, style)
                 prepared.append(zip(values, map(self.format, codes), strict=True))
             for row in zip(*prepared, strict=True):
-                progress.check()
+                if self.next_row % max(_CELLS_IN_ONE_GO // len(row), 1) == 0:
+                    progress.check()
+                    give_way()
                 self._write_row(self.sheet, self.next_row, row)
                 self.next_row += 1
 

@@ -9,6 +9,8 @@ from kmeans_core.methods.nearest import pack_and_pick
 from kmeans_core.methods.sample import Sample, means_and_sizes
 from kmeans_core.progress import Progress
 
+_LARGE_CLUSTER = 40  # rows
+
 
 def by_means(
     sample: Sample, centers: Reals, tolerance: float, progress: Progress, limit: int = 30
@@ -71,11 +73,12 @@ def by_single_rows(
             break
 
         # Gains add up only for moves that share no cluster, so each cluster takes its best one.
+        # Moves out of a large cluster disturb each other too little to be worth that wait.
         gain, target = gains[run, row], squares[run, :, row].argmin(axis=1)
         ends = np.array([homes[run, row], run * k + target])
         best = np.zeros(sizes.size, gain.dtype)
         np.maximum.at(best, ends.ravel(), np.tile(gain, 2))
-        chosen = (best[ends] == gain).all(axis=0)
+        chosen = (best[ends] == gain).all(axis=0) | (home_sizes[run, row] > _LARGE_CLUSTER)
         labels[going[run[chosen]], row[chosen]] = target[chosen]
         going = going[np.unique(run)]
     return centers, costs

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from kmeans_core.arrays import Floats, Ints
 from kmeans_core.methods.blocks import lift_centers, map_blocks, product
 from kmeans_core.methods.coreset import draw_coreset
-from kmeans_core.methods.descend import by_means
+from kmeans_core.methods.descend import by_means, by_single_rows
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.lloyd import MAX_ITERATIONS, STRETCH, Lloyd, Rows
 from kmeans_core.methods.nearest import NearestCenter
@@ -76,8 +76,9 @@ class KMeansEngine:
 
         cells = _cells_for(k, self._rows.points.shape[1])
         sample, rng = self._sample(cells, progress), self._generator(0, k)
-        if len(self._rows) <= 2 * cells:
-            for centers, costs in search(sample, k, _effort_on_all(k, len(sample)), rng, progress):
+        if len(self._rows) <= 2 * min(cells, 2_000):
+            effort = _effort_on_all(k, *sample.points.shape)
+            for centers, costs in search(sample, k, effort, rng, progress):
                 show_centers(centers[0], costs[0])
             return centers[0]
 
@@ -93,7 +94,8 @@ class KMeansEngine:
             squares = glimpse.squares(centers[:1] - glimpse.origin)[0]
             show_centers(centers[0], squares.min(axis=0) @ glimpse.weights)
         close = costs <= costs[0] + 0.03 * abs(costs[0])
-        return _race(sample, centers[close][:_FINALISTS], costs[0], progress)
+        winner = _race(sample, centers[close][:_FINALISTS], costs[0], progress)
+        return _loosened(self._rows, winner, costs[0], progress)
 
     def _sample(self, cells: int, progress: Progress) -> Sample:
         if cells not in self._samples:
@@ -133,16 +135,18 @@ def _cells_for(k: int, d: int) -> int:
     return min(next((size for size in (1_000, 2_000) if size >= 60 * k), 4_000), most)
 
 
-def _effort_on_all(k: int, n_rows: int) -> Effort:
+def _effort_on_all(k: int, n_rows: int, d: int) -> Effort:
     patience = (3 + k // 3) * min(32, 20_000 // n_rows)
     populations = 1 + min(k // 5, 2_000 // n_rows, 50_000 // (k * n_rows))
-    return Effort(at_once=32, patience=patience, most=10_000, populations=populations, exact=True)
+    most = min(max(800_000_000 // n_rows**2 // (1 + d // 32), 6 * k), 5_000)
+    return Effort(at_once=32, patience=patience, most=most, populations=populations, exact=True)
 
 
 def _effort_on_summary(k: int, rows_per_cell: int) -> Effort:
     """The larger the table, the less a search weighs against the passes over all its rows."""
-    most = max(36, 6 * rows_per_cell)
-    return Effort(at_once=12, patience=24 + k * k // 10, most=most, populations=1 + k * k // 150)
+    patience = 24 + min(rows_per_cell // 8, 24) + k * k // 10
+    most = max(72, 6 * rows_per_cell)
+    return Effort(at_once=12, patience=patience, most=most, populations=1 + k * k // 150)
 
 
 def _announcer(progress: Progress) -> Show:
@@ -176,6 +180,20 @@ def _race(sample: Sample, finalists: Floats, cost: float, progress: Progress) ->
 
         costs = np.sum(map_blocks(measure, len(table), 2 * len(lifted), progress), axis=0)
     return centers[costs.argmin()] + sample.origin
+
+
+def _loosened(rows: Rows, centers: Floats, cost: float, progress: Progress) -> Floats:
+    """Better centres for a table with few rows for its width, whose cost is at least `cost`.
+
+    There each row pulls its centre so near that Lloyd's iterations stop far too early.
+    """
+    n_rows, (k, d) = len(rows), centers.shape
+    if n_rows > 30 * k * d or n_rows * max(16 * k, d) > 2**25:  # no need, or too much at once
+        return centers
+    table = Sample.whole(rows, np.ones(n_rows), progress)
+    table = table.at_least(table.precision_for(cost))
+    start = (centers - rows.origin).astype(table.lifted.dtype)
+    return by_single_rows(table, start[None], progress, limit=30)[0][0] + rows.origin
 
 
 def _finish(run: Lloyd, show: Show) -> Fit:

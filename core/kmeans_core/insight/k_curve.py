@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints
-from kmeans_core.methods.spread import distances
+from kmeans_core.insight.valleys import DEEP_VALLEY, VALLEY, has_valleys
 
 _ELBOW_END = 10  # the bend of a smooth curve moves with its end, so the end is fixed
-# The rows midway between two centres, as a share of those at the centres.
-_VALLEY, _DEEP_VALLEY = 0.6, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +41,7 @@ class Option:
         return count_groups(np.bincount(self.labels, self.weights))
 
     def has_valleys(self, depth: float) -> bool:
-        """Whether the rows thin out to this share between every two neighbouring centres."""
-        nearest_two = np.sort(distances(self.points, self.centers).argsort(axis=1)[:, :2], axis=1)
-        for pair in np.unique(nearest_two, axis=0):
-            start, end = self.centers[pair]
-            rows = np.isin(self.labels, pair)
-            along = (self.points[rows] - start) @ (end - start) / (((end - start) ** 2).sum() or 1)
-            near = np.abs(along - np.array([[0], [1], [0.4], [0.5], [0.6]])) < 0.15
-            counts = near @ self.weights[rows] + self.weights.mean()  # one row proves nothing
-            if counts[2:].min() > depth * counts[:2].min():
-                return False
-        return True
+        return has_valleys(self.points, self.weights, self.labels, self.centers, depth)
 
 
 def count_groups(sizes: np.ndarray) -> int:
@@ -75,8 +63,8 @@ def best_separated(options: list[Option]) -> tuple[int, str]:
     """
     best = max(options, key=lambda option: option.silhouette)
     for finer in reversed(options):
-        close = best.k < finer.k <= best.k + 3 and finer.silhouette >= 0.8 * best.silhouette
-        if close and finer.has_valleys(_DEEP_VALLEY):
+        close = best.k < finer.k <= best.k + 3 and finer.silhouette >= 0.85 * best.silhouette
+        if close and finer.has_valleys(DEEP_VALLEY):
             return finer.k, f"{finer.k} is the most clusters with a gap between every two."
     return best.k, f"Separation is highest with {best.k} clusters."
 
@@ -90,7 +78,7 @@ def has_peak(options: list[Option], k_max: int) -> bool:
     high, rise = (0.6, 0.17) if best.k >= k_max - 1 else (0.5, 0.07)
     if best.silhouette >= min(high, options[0].silhouette + rise):
         return True
-    return best is not options[0] and best.has_valleys(_VALLEY)
+    return best is not options[0] and best.has_valleys(VALLEY)
 
 
 def elbow(options: list[Option], usable: list[Option]) -> tuple[int, str]:

@@ -3,13 +3,13 @@
 Each is tried on a sample, with NumPy alone, so that an ordinary table never loads scikit-learn.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
 from kmeans_core.insight.noise import smoothed
+from kmeans_core.insight.valleys import VALLEY, has_valleys
 from kmeans_core.methods.graph import crossing_share, embedded_clusters, nearest_neighbours
 from kmeans_core.methods.kmeans import quick_fit
 from kmeans_core.methods.learned import learn
@@ -57,12 +57,12 @@ def suggest_remedy(
         return None
     kept, smooth = smoothed(sample, seed, progress)
     trial = _Trial(sample[kept], smooth, _without_holes(labels[rows[kept]]), seed, progress)
-    ks = list(dict.fromkeys([own_k, *_OTHER_KS] if 1 < own_k <= _MOST_K else _OTHER_KS))
-    for remedy, k in trial.remedies(ks):
-        setting, problem, label = _REMEDIES[remedy]
-        text = f"{problem} One click finds {k} well separated groups."
-        return Notice("remedy", text, (Fix(label, "recipe", {setting: remedy, "k": k}),))
-    return None
+    if not (found := trial.remedy(own_k)):
+        return None
+    remedy, k = found
+    setting, problem, label = _REMEDIES[remedy]
+    text = f"{problem} One click finds {k} well separated groups."
+    return Notice("remedy", text, (Fix(label, "recipe", {setting: remedy, "k": k}),))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,56 +75,62 @@ class _Trial:
     seed: int
     progress: Progress
 
-    def remedies(self, ks: list[int]) -> Iterator[tuple[str, int]]:
-        plain = {k: self._kmeans(self.sample, k) for k in ks}
+    def remedy(self, own_k: int) -> tuple[str, int] | None:
+        """Its name, and its number of clusters."""
         white = self.smooth @ decorrelating_matrix(self.smooth)
         now = _doubt(white, self.labels) if self.labels.any() else 1.0
-        if now > _MOST_DOUBT / 2:
-            yield from self._for_curves(plain, white)
-        yield from self._for_ellipses(plain, white, now)
+        own = [own_k] if 1 < own_k <= _MOST_K else []
+        ks = list(dict.fromkeys([*own, *_OTHER_KS]))
+        if now > _MOST_DOUBT / 2 and (k := self._curves(ks, white)):
+            return "spectral", k
+        for k in ks if now > _POOR_DOUBT else own:
+            if name := self._ellipses(k, white, now):
+                # Round clusters often take two tilted groups for one.
+                finer = self._ellipses(k + 1, white, 1.0)
+                return (finer, k + 1) if finer else (name, k)
+        return None
 
-    def _for_ellipses(
-        self, plain: dict[int, Ints], white: Floats, now: float
-    ) -> Iterator[tuple[str, int]]:
-        matrix = decorrelating_matrix(self.sample)
-        for k, round_labels in plain.items():
-            too_few_rows = len(white) < 10 * k * white.shape[1]  # to trust each group's shape
-            if too_few_rows or (k != self.labels.max() + 1 and now < _POOR_DOUBT):
-                continue
-            tried = {
-                "decorrelated": self._kmeans(self.sample @ matrix, k),
-                "learned": learn(self.sample, k, self.seed, matrix, 1, self.progress).labels,
-                "mixture": self._reshaped(white, round_labels),
-            }
-            doubts = {name: _doubt(white, found) for name, found in tried.items()}
-            before = min(_doubt(white, round_labels), now)
-            # The simplest remedy that does about as well as the best.
-            enough = min(_MOST_DOUBT, before / _CLEARLY, 1.3 * min(doubts.values()) + 0.001)
-            for name, found in tried.items():
-                if doubts[name] <= enough and self._is_news(found, round_labels, k):
-                    yield name, k
+    def _ellipses(self, k: int, white: Floats, now: float) -> str | None:
+        """The simplest remedy that does about as well as the best, and clearly better than now."""
+        if len(white) < 10 * k * white.shape[1]:  # too few rows to trust each group's shape
+            return None
+        matrix, round_labels = decorrelating_matrix(self.sample), self._kmeans(self.sample, k)
+        tried = {
+            "decorrelated": self._kmeans(self.sample @ matrix, k),
+            "learned": learn(self.sample, k, self.seed, matrix, 1, self.progress).labels,
+            "mixture": self._reshaped(white, round_labels),
+        }
+        doubts = {name: _doubt(white, found) for name, found in tried.items()}
+        before = min(_doubt(white, round_labels), now)
+        enough = min(_MOST_DOUBT, before / _CLEARLY, 1.3 * min(doubts.values()) + 0.001)
+        for name, found in tried.items():
+            better = doubts[name] <= enough and self._is_news(found, round_labels, k)
+            if better and _stand_apart(white, found):
+                return name
+        return None
 
-    def _for_curves(self, plain: dict[int, Ints], white: Floats) -> Iterator[tuple[str, int]]:
+    def _curves(self, ks: list[int], white: Floats) -> int | None:
+        """The number of curved groups, if there are any."""
         neighbours = nearest_neighbours(self.smooth, self.progress)
         if self.labels.any() and crossing_share(neighbours, self.labels) <= _MOST_CROSSING:
-            return
+            return None
         links = np.zeros((len(neighbours), len(neighbours)), np.float32)
         np.put_along_axis(links, neighbours, 1, axis=1)
         links += links.T
         scale = links.sum(axis=1) ** -0.5
         embedding = np.linalg.eigh(links * scale * scale[:, None])[1][:, ::-1].astype(float)
-        for k, round_labels in plain.items():
+        for k in ks:
             found = embedded_clusters(embedding, k, self.seed, self.progress)
             crossing = crossing_share(neighbours, found)
-            before = crossing_share(neighbours, round_labels)
-            clean = crossing <= _MOST_CROSSING and before > 0.006 + 4 * crossing
-            # Ellipses that fit the groups would mean round clusters were merely joined up.
-            if (
-                clean
-                and _doubt(white, found) > 2 * _MOST_DOUBT
-                and self._is_news(found, round_labels, k)
-            ):
-                yield "spectral", k
+            # Ellipses that fit the groups would mean that round clusters were merely joined up.
+            if crossing > _MOST_CROSSING or _doubt(white, found) < 2 * _MOST_DOUBT:
+                continue
+            round_labels = self._kmeans(self.sample, k)
+            # Rows along one line fall apart by chance, and there every cut is nearly free.
+            dearer = crossing_share(neighbours, round_labels) > 2 * _MOST_CROSSING + 4 * crossing
+            if dearer and self._is_news(found, round_labels, k):
+                return k
+        return None
 
     def _is_news(self, found: Ints, round_labels: Ints, k: int) -> bool:
         """Whether these are `k` sizeable groups that k-means does not find."""
@@ -160,6 +166,15 @@ def _doubt(white: Floats, labels: Ints) -> float:
     assert found.probabilities is not None
     doubts = np.where(found.labels == labels, 1 - found.probabilities, found.probabilities)
     return float(np.mean(np.bincount(labels, doubts) / np.bincount(labels)))
+
+
+def _stand_apart(white: Floats, labels: Ints) -> bool:
+    """A Gaussian is sure of a long tail too, but no valley lies between a tail and its lump."""
+    inside = white - cluster_centers(white, labels)[labels]
+    points = white @ decorrelating_matrix(inside)
+    return has_valleys(
+        points, np.ones(len(points)), labels, cluster_centers(points, labels), VALLEY
+    )
 
 
 def _is_heap(members: Floats, others: Floats) -> bool:

@@ -46,7 +46,7 @@ def learn_metric(
 def learn(
     sample: Floats, k: int, seed: int, start_matrix: Floats, starts: int, progress: Progress
 ) -> Learned:
-    """The tightest outcome of `starts` plain starts and as many decorrelated ones."""
+    """The tightest outcome of `starts` plain starts, as many decorrelated ones, and one more."""
     axes = start_matrix[:, : max(2, min(_MOST_AXES, len(sample) // _ROWS_AN_AXIS))]
     white = (sample - sample.mean(axis=0)) @ axes
     # The spread that rounding hides. Without it, a split of any yes/no column would look perfect.
@@ -54,13 +54,23 @@ def learn(
     hidden = (smooth - sample).std(axis=0)[:, None] * axes
     floor = hidden.T @ hidden + _LEAST_VARIANCE * np.eye(axes.shape[1])
     decorrelated = smooth @ axes @ whitening(covariance(smooth @ axes))
+    spaces = [main_directions(standardized(smooth), progress), decorrelated] * starts
     found = [
-        _alternate(white, quick_fit(space, k, seed + start).labels, floor, progress)
-        for space in (main_directions(standardized(smooth), progress), decorrelated)
-        for start in range(starts)
+        _alternate(white, quick_fit(space, k, seed + turn).labels, floor, progress)
+        for turn, space in enumerate([*spaces, _flattest_view(decorrelated)])
     ]
     best = min(found, key=lambda learned: learned.log_volume)
     return Learned(axes @ best.matrix, best.labels, best.log_volume)
+
+
+def _flattest_view(decorrelated: Floats) -> Floats:
+    """The rows along the direction of least kurtosis, which runs across parallel stripes.
+
+    Decorrelated stripes fill a round cloud, and k-means would as soon cut along them.
+    """
+    centered = decorrelated - decorrelated.mean(axis=0)
+    fourth_moments = (centered.T * (centered**2).sum(axis=1)) @ centered
+    return centered @ np.linalg.eigh(fourth_moments)[1][:, :1]
 
 
 def _alternate(white: Floats, labels: Ints, floor: Floats, progress: Progress) -> Learned:

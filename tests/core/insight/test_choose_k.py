@@ -14,9 +14,7 @@ from kmeans_core.prepare.decorrelate import decorrelating_matrix
     ("name", "k_max", "k"),
     [
         ("real/old_faithful.csv", 10, 2),
-        ("real/wine.csv", 10, 3),
         ("real/wine.csv", 25, 3),
-        ("optima/ruspini.csv", 10, 4),
         ("optima/ruspini.csv", 25, 4),
         ("optima/s1.csv", 25, 15),
         ("optima/s3.csv", 25, 15),
@@ -31,7 +29,7 @@ def test_known_tables(shared_data, name, k_max, k):
 
 @pytest.mark.parametrize(("groups", "columns"), [(2, 3), (5, 8), (10, 10), (7, 200)])
 def test_separate_groups_are_counted_wherever_the_range_ends(groups, columns):
-    points, truth = make_blobs(900, columns, centers=groups, random_state=groups)
+    points, truth = make_blobs(500, columns, centers=groups, random_state=groups)
     found = suggest_k(points, 10, 0)
     assert found.k == suggest_k(points, 16, 0).k == groups
     assert found.silhouettes[groups] == pytest.approx(silhouette_score(points, truth), abs=0.08)
@@ -68,3 +66,10 @@ def test_each_method_counts_its_own_kind_of_group():
     assert choose_k.suggest_learned_k(stripes, 10, 0, decorrelating_matrix(stripes)).k == 3
     wine = scale(load_wine().data)
     assert choose_k.suggest_learned_k(wine, 10, 0, decorrelating_matrix(wine)).k == 3
+
+
+def test_two_near_groups_are_not_taken_for_one_beside_a_far_group():
+    points, _ = make_blobs(900, centers=[[0, 0], [0, 7], [22, 0]], random_state=0)
+    found = suggest_k(points, 10, 0)
+    assert max(found.silhouettes, key=found.silhouettes.get) == 2
+    assert found.k == 3

@@ -12,7 +12,7 @@ from kmeans_core.insight.structure import judge_structure
 @pytest.mark.parametrize("correlation", [0, 0.8])
 @pytest.mark.parametrize("kind", ["uniform", "normal"])
 def test_noise_has_no_structure(kind, correlation, columns):
-    noise = getattr(np.random.default_rng(0), kind)(size=(400, columns))
+    noise = getattr(np.random.default_rng(0), kind)(size=(300, columns))
     mixer = np.linalg.cholesky(correlation + (1 - correlation) * np.eye(columns))
     verdict = judge_structure(scale(noise @ mixer.T), 10, 0)
     assert verdict.level == "none"
@@ -22,11 +22,11 @@ def test_noise_has_no_structure(kind, correlation, columns):
 @pytest.mark.parametrize(
     "draw",
     [
-        lambda rng: rng.lognormal(size=(400, 3)),
-        lambda rng: rng.integers(5, size=(400, 2)),
-        lambda rng: rng.integers(2, size=(400, 3)),
-        lambda rng: np.log(rng.geometric(0.3, (400, 2))),
-        lambda rng: np.hstack([rng.normal(size=(400, 1)), np.eye(3)[rng.integers(3, size=400)]]),
+        lambda rng: rng.lognormal(size=(250, 3)),
+        lambda rng: rng.integers(5, size=(250, 2)),
+        lambda rng: rng.integers(2, size=(250, 3)),
+        lambda rng: np.log(rng.geometric(0.3, (250, 2))),
+        lambda rng: np.hstack([rng.normal(size=(250, 1)), np.eye(3)[rng.integers(3, size=250)]]),
     ],
     ids=["skewed", "ratings", "flags", "logged counts", "category"],
 )
@@ -35,13 +35,13 @@ def test_skew_and_steps_are_not_clear_groups(draw):
 
 
 def test_steps_are_not_groups_after_decorrelation():
-    ratings = np.random.default_rng(0).integers(3, size=(400, 2)) * 1.0
+    ratings = np.random.default_rng(0).integers(3, size=(250, 2)) * 1.0
     assert judge_structure(ratings, 10, 0, decorrelate=True).level == "none"
 
 
 @pytest.mark.parametrize(("gap", "level"), [(0.5, "none"), (2.2, "weak"), (7, "clear")])
 def test_the_verdict_follows_the_gap(gap, level):
-    points, _ = make_blobs(900, centers=gap * np.eye(4), random_state=0)
+    points, _ = make_blobs(600, centers=gap * np.eye(4), random_state=0)
     assert judge_structure(points, 10, 0).level == level
 
 

@@ -10,49 +10,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
 from kmeans_core.arrays import Floats, Ints
+from kmeans_gui.plots.raster import Raster
 
 SYMBOL_LIMIT = 3_000  # up to here each row is a real circle, which an SVG keeps
-_BLOCK = 65_536  # rows whose pixel arithmetic stays in the processor's cache
-_OPAQUE_FROM = 8  # rows in one pixel
-
-
-def rasterize(
-    x: Floats, y: Floats, codes: Ints, palette: Sequence[QColor], to_pixels: QTransform,
-    width: int, height: int, dot: int,
-) -> tuple[NDArray[np.uint32], NDArray[np.int32]]:  # fmt: skip
-    """An ARGB image of shape (height, width), and the row on top at each pixel, or -1."""
-    # A margin of one pixel takes all that lies outside the view, and NaN too.
-    stride = width + 2
-    pixels = np.empty(len(x), np.intp)
-    for start in range(0, len(x), _BLOCK):
-        rows = slice(start, start + _BLOCK)
-        across = _pixel(x[rows], to_pixels.m11(), to_pixels.dx(), width)
-        down = _pixel(y[rows], to_pixels.m22(), to_pixels.dy(), height)
-        down *= stride
-        np.add(down, across, out=pixels[rows])
-    size = stride * (height + 2)
-    top = np.full(size, -1, np.int32)
-    top[pixels] = np.arange(len(x), dtype=np.int32)
-    taken = np.flatnonzero(top >= 0)
-    crowding = np.minimum(np.bincount(pixels, minlength=size)[taken], _OPAQUE_FROM)
-    alphas = np.linspace(165, 255, _OPAQUE_FROM + 1).astype(np.uint32) << 24
-    colors = np.array([color.rgb() & 0xFFFFFF for color in palette], np.uint32)
-    flat = np.zeros(size, np.uint32)
-    flat[taken] = colors[codes[top[taken]]] | alphas[crowding]
-    image = np.ascontiguousarray(flat.reshape(-1, stride)[1:-1, 1:-1])
-    for grown in range(dot - 1):  # alpha is the top byte, so the more crowded neighbour wins
-        near, far = (slice(1, None), slice(-1))[:: 1 if grown % 2 else -1]
-        image[near] = np.maximum(image[near], image[far])
-        image[:, near] = np.maximum(image[:, near], image[:, far])
-    return image, top.reshape(-1, stride)[1:-1, 1:-1]
-
-
-def _pixel(values: Floats, scale: float, shift: float, size: int) -> NDArray[np.int32]:
-    placed = values * scale
-    placed += shift + 1
-    np.fmax(placed, 0, out=placed)  # unlike clip, this turns NaN into the bound
-    np.minimum(placed, size + 1, out=placed)
-    return placed.astype(np.int32)
 
 
 class Cloud(pg.GraphicsObject):
@@ -65,13 +25,13 @@ class Cloud(pg.GraphicsObject):
         self._codes: Ints = np.empty(0, np.intp)
         self._palette: Sequence[QColor] = ()
         self._drawn_for: object = None
-        self._image = QImage()
-        self._pixels: Any = None  # the image's memory, and the row on top at each pixel
-        self._top: Any = None
+        self._raster: Raster | None = None
+        self._pixels: NDArray[np.uint32] | None = None
 
     def show_points(self, x: Floats, y: Floats, codes: Ints, palette: Sequence[QColor]) -> None:
-        self._x, self._y, self._codes, self._palette = x, y, codes, palette
-        self._drawn_for = self._top = None
+        if x is not self._x or y is not self._y:
+            self._raster = None
+        self._x, self._y, self._codes, self._palette, self._pixels = x, y, codes, palette, None
         self.update()
 
     def boundingRect(self) -> QRectF:
@@ -84,17 +44,19 @@ class Cloud(pg.GraphicsObject):
         """The row drawn nearest to a point in the plot's units, within `reach` screen pixels."""
         view = self.getViewBox()
         rect = view.viewRect()
-        if self._top is None:
+        if self._raster is None:
             across = (self._x - point.x()) * view.width() / rect.width()
             down = (self._y - point.y()) * view.height() / rect.height()
             distances = np.nan_to_num(np.hypot(across, down), nan=np.inf)
             return int(distances.argmin()) if (distances <= reach).any() else None
-        height, width = self._top.shape
+        height, width = self._raster.top.shape
         column = round((point.x() - rect.left()) / rect.width() * width)
         line = round((rect.bottom() - point.y()) / rect.height() * height)
         reach = round(reach * width / view.width())
         left, above = max(0, column - reach), max(0, line - reach)
-        patch = self._top[above : max(0, line + reach + 1), left : max(0, column + reach + 1)]
+        patch = self._raster.top[
+            above : max(0, line + reach + 1), left : max(0, column + reach + 1)
+        ]
         lines, columns = np.nonzero(patch >= 0)
         if not len(lines):
             return None
@@ -141,11 +103,12 @@ class Cloud(pg.GraphicsObject):
             * QTransform.fromTranslate(-target.left(), -target.top())
             * QTransform.fromScale(ratio, ratio)
         )
-        if self._drawn_for != (to_pixels, width, height):
-            dot = round(ratio * ((3 if len(self._x) < 30_000 else 2) + self._growth))
-            self._pixels, self._top = rasterize(
-                self._x, self._y, self._codes, self._palette, to_pixels, width, height, dot
-            )
-            self._image = QImage(self._pixels.data, width, height, QImage.Format.Format_ARGB32)
+        if self._raster is None or self._drawn_for != (to_pixels, width, height):
+            self._raster, self._pixels = Raster(self._x, self._y, to_pixels, width, height), None
             self._drawn_for = (to_pixels, width, height)
-        painter.drawImage(target, self._image)
+        if self._pixels is None:
+            dot = round(ratio * ((3 if len(self._x) < 30_000 else 2) + self._growth))
+            self._pixels = self._raster.image(self._codes, self._palette, dot)
+        painter.drawImage(
+            target, QImage(self._pixels.data, width, height, QImage.Format.Format_ARGB32)
+        )

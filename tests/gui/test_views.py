@@ -20,8 +20,8 @@ from PySide6.QtWidgets import (
 
 from kmeans_gui import theme
 from kmeans_gui.assets import resource
-from kmeans_gui.plots.cloud import rasterize
 from kmeans_gui.plots.figure import Figure
+from kmeans_gui.plots.raster import Raster
 from tests.gui.driver import LEFT, wait_until
 
 BIRDS = pd.read_csv(resource("samples/penguins.csv"))
@@ -111,9 +111,10 @@ def test_the_map_can_be_coloured_by_any_column(penguins):
 def test_every_row_gets_a_pixel():
     rng = np.random.default_rng(0)
     x, y = np.append(rng.uniform(10, 20, 5_000), [99.5, np.nan, 500]), np.full(5_003, 7.5)
-    image, top = rasterize(x, y, np.zeros(5_003, int), [QColor("red")], QTransform(), 100, 50, 1)
+    raster = Raster(x, y, QTransform(), 100, 50)
+    image = raster.image(np.zeros(5_003, int), [QColor("red")], 1)
     assert np.argwhere(image).tolist() == [[7, column] for column in (*range(10, 20), 99)]
-    assert top[7, 99] == 5_000
+    assert raster.top[7, 99] == 5_000
 
 
 def test_a_name_follows_its_cluster_into_the_export(penguins, tmp_path):

@@ -1,0 +1,57 @@
+"""Turns millions of points into pixels with NumPy."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtGui import QColor, QTransform
+
+from kmeans_core.arrays import Floats, Ints
+
+_BLOCK = 32_768  # rows whose pixel arithmetic stays in the processor's cache
+_OPAQUE_FROM = 8  # rows in one pixel
+_ALPHAS = np.linspace(165, 255, _OPAQUE_FROM + 1).astype(np.uint32) << 24
+
+
+class Raster:
+    """Where the points fall. It serves any colouring, so a new one need not visit every row."""
+
+    def __init__(
+        self, x: Floats, y: Floats, to_pixels: QTransform, width: int, height: int
+    ) -> None:
+        # A margin of one pixel takes all that lies outside the view, and NaN too.
+        self._shape = height + 2, width + 2
+        top = np.full(self._shape, -1, np.int32)
+        pixels = np.empty(len(x), np.intp)
+        numbers = np.arange(_BLOCK, dtype=np.int32)
+        for start in range(0, len(x), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            down = _pixel(y[rows], to_pixels.m22(), to_pixels.dy(), height)
+            down *= width + 2
+            down += _pixel(x[rows], to_pixels.m11(), to_pixels.dx(), width)
+            pixels[rows] = down
+            top.ravel()[pixels[rows]] = numbers[: len(down)] + start
+        self._taken = np.flatnonzero(top >= 0)
+        self._rows = top.ravel()[self._taken]
+        self._alphas = _ALPHAS[np.minimum(np.bincount(pixels)[self._taken], _OPAQUE_FROM)]
+        self.top = top[1:-1, 1:-1]  # the row that shows at each pixel, or -1
+
+    def image(self, codes: Ints, palette: Sequence[QColor], dot: int) -> NDArray[np.uint32]:
+        """ARGB, of shape (height, width), with points `dot` pixels wide."""
+        colors = np.array([color.rgb() & 0xFFFFFF for color in palette], np.uint32)
+        whole = np.zeros(self._shape, np.uint32)
+        whole.ravel()[self._taken] = colors[codes[self._rows]] | self._alphas
+        image = np.ascontiguousarray(whole[1:-1, 1:-1])
+        for grown in range(dot - 1):  # alpha is the top byte, so the more crowded neighbour wins
+            near, far = (slice(1, None), slice(-1))[:: 1 if grown % 2 else -1]
+            image[near] = np.maximum(image[near], image[far])
+            image[:, near] = np.maximum(image[:, near], image[:, far])
+        return image
+
+
+def _pixel(values: Floats, scale: float, shift: float, size: int) -> NDArray[np.int32]:
+    placed = values * scale
+    placed += shift + 1
+    np.fmax(placed, 0, out=placed)  # unlike clip, this turns NaN into the bound
+    np.minimum(placed, size + 1, out=placed)
+    return placed.astype(np.int32)

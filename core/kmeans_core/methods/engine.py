@@ -136,6 +136,7 @@ def _cells_for(k: int, d: int) -> int:
 
 
 def _effort_on_all(k: int, n_rows: int, d: int) -> Effort:
+    """The fewer the rows, the cheaper a run is and the more false optima there are."""
     patience = (3 + k // 3) * min(32, 20_000 // n_rows)
     populations = 1 + min(k // 5, 2_000 // n_rows, 50_000 // (k * n_rows))
     most = min(max(800_000_000 // n_rows**2 // (1 + d // 32), 6 * k), 5_000)

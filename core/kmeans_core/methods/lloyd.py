@@ -74,6 +74,7 @@ class Lloyd:
         self.centers = centers
         self.iteration = 0
         self.last_gain = np.inf
+        self._changed = len(rows)  # by the last relabelling
         self.labels = np.empty(len(rows), np.int32)
         self._leads = np.empty(len(rows), np.float32)
         self._assign_afresh()
@@ -98,10 +99,10 @@ class Lloyd:
         self._cost += float(self._sizes @ squares - 2 * np.vdot(shifts, self._pulls))
         self._pulls -= self._sizes[:, None] * shifts
         self.centers = moved
-        changed = self._relabel(float(np.sort(np.sqrt(squares))[-2:].sum()))
+        self._relabel(float(np.sort(np.sqrt(squares))[-2:].sum()))
         self.iteration += 1
         self.last_gain = before - self._cost
-        self.settled = stretch == 1 and not changed
+        self.settled = stretch == 1 and not self._changed
 
     def fill_empty(self) -> None:
         """Put unused centres on the costliest rows. Needs as many distinct rows as centres."""
@@ -130,7 +131,7 @@ class Lloyd:
         finder = Finder(points, self.centers, self._rows.origin)
 
         def assign(rows: slice) -> tuple[Reals, Ints, Reals]:
-            labels, self._leads[rows] = finder.find(rows, self._rows.lifted[:, rows])
+            labels, self._leads[rows] = finder.labels_and_leads(rows, self._rows.lifted[:, rows])
             self.labels[rows] = labels
             shares = members(labels, k)
             offsets = residuals(points[rows].T, self.centers, labels, shares)
@@ -140,29 +141,38 @@ class Lloyd:
         parts = map_blocks(assign, len(points), 2 * max(self.centers.shape), self._progress)
         # A pull is the sum of a cluster's rows as seen from its centre: offsets do not blur it.
         self._pulls, self._sizes, self._cost = added(parts)
-        self.settled = False
+        self.settled, self._has_leads, self._changed = False, True, len(points)
 
-    def _relabel(self, movement: float) -> int:
+    def _relabel(self, movement: float) -> None:
         """Catch up with centres of which no two moved farther than `movement` together."""
-        self._leads -= np.float32(min(movement * 1.0001, 1e38))  # a little more, for rounding
-        used_up = self._leads <= 0
-        # Picking a row out costs as much as working through several in place.
-        few = np.count_nonzero(used_up) < len(used_up) // 4
-        stale = np.flatnonzero(used_up) if few else None
         finder = Finder(self._rows.points, self.centers, self._rows.origin)
+        stale = self._stale_rows(movement)
+        # While many rows still change, the next move would use up most leads at once.
+        self._has_leads = stale is not None or self._changed < len(self.labels) // 200
 
         def relabel(block: slice) -> tuple[Ints, Ints]:
             rows = block if stale is None else stale[block]
-            labels, self._leads[rows] = finder.find(rows, block_of(self._rows.lifted.T, rows))
+            lifted = block_of(self._rows.lifted.T, rows)
+            if self._has_leads:
+                labels, self._leads[rows] = finder.labels_and_leads(rows, lifted)
+            else:
+                labels = finder.labels(rows, lifted)
             changed = np.flatnonzero(labels != self.labels[rows])
             return row_numbers(rows, changed), labels[changed]
 
-        count = len(used_up if stale is None else stale)
+        count = len(self.labels if stale is None else stale)
         parts = map_blocks(relabel, count, max(self.centers.shape), self._progress)
-        changed = sum(len(rows) for rows, _ in parts)
-        if changed:
+        self._changed = sum(len(rows) for rows, _ in parts)
+        if self._changed:
             self._transfer(*map(np.concatenate, zip(*parts, strict=True)))
-        return changed
+
+    def _stale_rows(self, movement: float) -> Ints | None:
+        """Those whose lead is used up, or None if it is quicker to go through all rows."""
+        if not self._has_leads:
+            return None
+        self._leads -= np.float32(min(movement * 1.0001, 1e38))  # a little more, for rounding
+        used_up = self._leads <= 0
+        return np.flatnonzero(used_up) if np.count_nonzero(used_up) < len(used_up) // 6 else None
 
     def _transfer(self, rows: Ints, labels: Ints) -> None:
         """Give these rows new labels, and keep the running sums true."""

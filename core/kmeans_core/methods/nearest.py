@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.arrays import Floats, Ints
+from kmeans_core.arrays import Floats, Ints, Mask
 from kmeans_core.methods.blocks import (
     Reals,
     block_of,
@@ -45,7 +45,7 @@ class NearestCenter:
         finder = Finder(points, self.centers, origin)
 
         def label(rows: slice) -> None:
-            labels[rows], _ = finder.find(rows, lift_rows(points[rows].T, origin, np.float32))
+            labels[rows] = finder.labels(rows, lift_rows(points[rows].T, origin, np.float32))
 
         map_blocks(label, len(points), max(self.centers.shape), progress)
         return labels
@@ -78,29 +78,30 @@ class Finder:
             self._precise = lift_centers(centers - origin, np.float64)
             self._rough = self._precise.astype(np.float32)
 
-    def find(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
-        """The labels, and at least how much farther each row's second centre is than its first.
+    def labels(self, rows: slice | Ints, lifted: Reals) -> Ints:
+        """`lifted` holds those rows in float32, lifted from the same origin."""
+        labels, sure = _labels_if_sure(self._rough, lifted)
+        self._settle(labels, rows, np.flatnonzero(~sure))
+        return labels
 
-        `lifted` holds those rows in float32, lifted from the same origin.
-        """
+    def labels_and_leads(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
+        """At twice the work, also at least how much farther each row's second centre is."""
         if len(self._centers) == 1:
             return np.zeros(lifted.shape[1], np.int32), np.ones(lifted.shape[1], np.float32)
         labels, leads = _labels_and_leads(self._rough, lifted)
-        sure = leads > 0  # false for NaN too
-        if not sure.all():
-            unsure = np.flatnonzero(~sure)
-            labels[unsure] = self._settle(block_of(self._points, row_numbers(rows, unsure)))
-            leads[unsure] = 0
+        unsure = np.flatnonzero(~(leads > 0))  # NaN too
+        self._settle(labels, rows, unsure)
+        leads[unsure] = 0
         return labels, leads
 
-    def _settle(self, block: Floats) -> Ints:
-        if block.size * len(self._centers) <= _FEW_DIFFERENCES:
-            return self._by_the_rule(block)
-        labels, leads = _labels_and_leads(self._precise, lift_rows(block, self._origin, np.float64))
-        unsure = np.flatnonzero(~(leads > 0))
+    def _settle(self, labels: Ints, rows: slice | Ints, unsure: Ints) -> None:
+        if len(unsure) * self._centers.size > _FEW_DIFFERENCES:
+            block = block_of(self._points, row_numbers(rows, unsure))
+            lifted = lift_rows(block, self._origin, np.float64)
+            labels[unsure], sure = _labels_if_sure(self._precise, lifted)
+            unsure = unsure[~sure]
         if len(unsure):
-            labels[unsure] = self._by_the_rule(block[:, unsure])
-        return labels
+            labels[unsure] = self._by_the_rule(block_of(self._points, row_numbers(rows, unsure)))
 
     def _by_the_rule(self, block: Floats) -> Ints:
         squares = exact_squares(self._centers, block)
@@ -138,24 +139,46 @@ def pack_and_pick(squares: Reals) -> tuple[Ints, Ints]:
     return first, first & low
 
 
+def _rounding(lifted: Reals) -> tuple[float, Reals]:
+    """How far a product's square can be off: by this share of itself, plus so much for each row.
+
+    The error grows with (|x| + |c|)², and |c| is at most |x| plus the distance.
+    """
+    kind = np.finfo(lifted.dtype)
+    share = (len(lifted) + 4) * float(kind.eps)
+    absolute = lifted[-1] * (8 * share)
+    absolute += kind.tiny / kind.eps
+    return 2 * share, absolute
+
+
+def _labels_if_sure(centers: Reals, lifted: Reals) -> tuple[Ints, Mask]:
+    """The labels, and where they hold because no other centre is within rounding of the nearest."""
+    squares = product(centers, lifted)
+    nearest = squares.min(axis=0)
+    relative, reach = _rounding(lifted)
+    reach += relative * np.abs(nearest)
+    reach *= 3  # the nearest's error and a rival's, with room to spare
+    reach += nearest
+    small = np.min_scalar_type(len(centers))
+    close = (squares <= reach).view(np.uint8)
+    labels = (close * np.arange(len(centers), dtype=small)[:, None]).max(axis=0)
+    return labels, close.sum(axis=0, dtype=small) == 1
+
+
 def _labels_and_leads(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:
     squares = product(centers, lifted)
     first, labels = pack_and_pick(squares)
     # Less the smallest and one, the smallest wraps round to the top and the runner-up is least.
-    bits, above = squares.view(first.dtype), first + 1
-    bits -= above
-    above += bits.view(f"u{bits.itemsize}").min(axis=0).view(first.dtype)
-    near, far = first.view(squares.dtype), above.view(squares.dtype)
+    bits, second = squares.view(np.int32), first + 1
+    bits -= second
+    second += bits.view(np.uint32).min(axis=0).view(np.int32)
+    near, far = first.view(np.float32), second.view(np.float32)
 
-    # A product errs by at most `rounding` times (|x| + |c|)², and |c| is at most |x| + distance.
-    kind = np.finfo(squares.dtype)
-    rounding = (len(lifted) + 4) * kind.eps
-    relative = 2 * rounding + 2 * len(centers) * kind.eps  # the second term is the packing's
-    absolute = lifted[-1] * (8 * rounding)
-    absolute += kind.tiny / kind.eps
+    relative, absolute = _rounding(lifted)
+    relative += len(centers) * 2.0**-22  # for the bits that the labels overwrote
     near *= 1 + relative
     near += absolute
-    np.minimum(far, kind.max, out=far)
+    far[far == np.inf] = 0  # overflow proves no lead
     far *= 1 - relative
     far -= absolute
     return labels, np.subtract(np.sqrt(far, out=far), np.sqrt(near, out=near), out=far)

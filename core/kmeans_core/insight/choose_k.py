@@ -12,6 +12,7 @@ from kmeans_core.insight.k_curve import (
     count_groups,
     elbow,
     has_peak,
+    rests_on_steps,
     without_outlier_clusters,
 )
 from kmeans_core.insight.outcome import outcome_by_k
@@ -37,6 +38,7 @@ __all__ = [
 ]
 
 SAMPLE = 2_000
+_HANDFUL = 5
 _MANY, _CLOSE, _RIVALS = 10, 0.02, 5
 _FINAL_SAMPLE, _FINAL_STARTS = 5_000, 4
 
@@ -60,7 +62,12 @@ def suggest_k(points: Floats, k_max: int, seed: int, progress: Progress = SILENT
     if not options:
         return _ONE
     usable = without_outlier_clusters(options)
-    k, reason = best_separated(usable) if has_peak(usable, k_max) else elbow(options, usable)
+    k, reason = best_separated(usable)
+    # A handful of kinds of row are worth a cluster each; a cluster for every shoe size is not.
+    if not has_peak(usable, k_max) or (
+        k > _HANDFUL and rests_on_steps(options[k - 2], seed, progress)
+    ):
+        k, reason = elbow(options, usable)
     silhouettes = {option.k: option.silhouette for option in options}
     if k > _MANY:
         # One cluster more or less then hardly shows, so the closest rivals get a closer look.

@@ -99,8 +99,8 @@ def roundest(low: float, high: float, is_date: bool) -> float | None:
         return 0.0
     first = -1 - math.floor(math.log10(max(abs(low), abs(high))))
     for decimals in range(first, min(first + 17, 300)):
-        unit = 10.0**-decimals
-        for step in (5 * unit, unit):  # fives are rounder than other digits: 25 before 23
+        digit = 10.0**-decimals
+        for step in (5 * digit, digit):  # fives are rounder than other digits: 25 before 23
             nearest = (round(middle / step), math.floor(middle / step), math.ceil(middle / step))
             for value in (round(count * step, decimals) for count in nearest):
                 if low <= value < high:

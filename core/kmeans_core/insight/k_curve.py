@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints
+from kmeans_core.insight.noise import smoothed
+from kmeans_core.insight.silhouette import row_silhouettes
 from kmeans_core.insight.valleys import DEEP_VALLEY, VALLEY, has_valleys
+from kmeans_core.progress import Progress
 
 _ELBOW_END = 10  # the bend of a smooth curve moves with its end, so the end is fixed
 
@@ -26,11 +29,10 @@ class Option:
         return float(np.average(self.widths, weights=self.weights))
 
     @property
-    def silhouette_by_cluster(self) -> float:
-        """With each cluster counting alike."""
+    def cluster_silhouettes(self) -> Floats:
         sizes = np.bincount(self.labels, self.weights)
         sums = np.bincount(self.labels, self.widths * self.weights)
-        return float(np.mean(sums[sizes > 0] / sizes[sizes > 0]))
+        return sums[sizes > 0] / sizes[sizes > 0]
 
     @property
     def cost(self) -> float:
@@ -64,7 +66,8 @@ def best_separated(options: list[Option]) -> tuple[int, str]:
     best = max(options, key=lambda option: option.silhouette)
     for finer in reversed(options):
         close = best.k < finer.k <= best.k + 3 and finer.silhouette >= 0.85 * best.silhouette
-        if close and finer.has_valleys(DEEP_VALLEY):
+        # Few rows in many columns show a valley wherever they are cut, but no silhouette.
+        if close and finer.cluster_silhouettes.min() > 0.15 and finer.has_valleys(DEEP_VALLEY):
             return finer.k, f"{finer.k} is the most clusters with a gap between every two."
     return best.k, f"Separation is highest with {best.k} clusters."
 
@@ -72,13 +75,21 @@ def best_separated(options: list[Option]) -> tuple[int, str]:
 def has_peak(options: list[Option], k_max: int) -> bool:
     """Whether the highest silhouette is more than the ups and downs of a table without groups."""
     best = max(options, key=lambda option: option.silhouette)
-    if best.silhouette_by_cluster < 0.75 * best.silhouette:  # a cut-off tail scores high too
+    if best.cluster_silhouettes.mean() < 0.75 * best.silhouette:  # a cut-off tail scores high too
         return False
     # Ever finer splits of any lumpy table score a little higher, so the range's end proves less.
     high, rise = (0.6, 0.17) if best.k >= k_max - 1 else (0.5, 0.07)
     if best.silhouette >= min(high, options[0].silhouette + rise):
         return True
     return best is not options[0] and best.has_valleys(VALLEY)
+
+
+def rests_on_steps(option: Option, seed: int, progress: Progress) -> bool:
+    """Whether only the steps between counts, ratings or categories keep these clusters apart."""
+    kept, smooth = smoothed(option.points, seed, progress)
+    weights = option.weights[kept]
+    (widths,) = row_silhouettes(smooth, [option.labels[kept]], weights, progress)
+    return bool(np.average(option.widths[kept] - widths, weights=weights) > 0.1)
 
 
 def elbow(options: list[Option], usable: list[Option]) -> tuple[int, str]:

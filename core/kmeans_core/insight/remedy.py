@@ -61,7 +61,7 @@ def suggest_remedy(
         return None
     remedy, k = found
     setting, problem, label = _REMEDIES[remedy]
-    text = f"{problem} One click finds {k} well separated groups."
+    text = f"{problem} Another setting finds {k} well separated groups."
     return Notice("remedy", text, (Fix(label, "recipe", {setting: remedy, "k": k}),))
 
 

@@ -10,6 +10,7 @@ from kmeans_core.methods.spread import (
     cluster_centers,
     covariance,
     distances,
+    flattest_view,
     main_directions,
     standardized,
     unrounded,
@@ -57,20 +58,10 @@ def learn(
     spaces = [main_directions(standardized(smooth), progress), decorrelated] * starts
     found = [
         _alternate(white, quick_fit(space, k, seed + turn).labels, floor, progress)
-        for turn, space in enumerate([*spaces, _flattest_view(decorrelated)])
+        for turn, space in enumerate([*spaces, flattest_view(decorrelated)])
     ]
     best = min(found, key=lambda learned: learned.log_volume)
     return Learned(axes @ best.matrix, best.labels, best.log_volume)
-
-
-def _flattest_view(decorrelated: Floats) -> Floats:
-    """The rows along the direction of least kurtosis, which runs across parallel stripes.
-
-    Decorrelated stripes fill a round cloud, and k-means would as soon cut along them.
-    """
-    centered = decorrelated - decorrelated.mean(axis=0)
-    fourth_moments = (centered.T * (centered**2).sum(axis=1)) @ centered
-    return centered @ np.linalg.eigh(fourth_moments)[1][:, :1]
 
 
 def _alternate(white: Floats, labels: Ints, floor: Floats, progress: Progress) -> Learned:

@@ -13,6 +13,7 @@ from kmeans_core.methods.spread import (
     column_scales,
     covariance,
     distinct_rows,
+    flattest_view,
     main_axes,
     main_directions,
     standardized,
@@ -53,7 +54,8 @@ class MixtureSearch:
             model = _steered("GaussianMixture")(k, reg_covar=least, tol=_SETTLED)
             return _fitted(model, rows, start, progress)
 
-        plain, white = started_in(self.plain), started_in(rows)
+        plain = started_in(self.plain)
+        white = max(map(started_in, (rows, flattest_view(rows))), key=lambda fit: fit.lower_bound_)
         # With many numbers to estimate, a poor start can win by chance alone.
         chance = k * rows.shape[1] ** 2 / 4 / len(rows)
         return white if white.lower_bound_ > plain.lower_bound_ + chance else plain

@@ -124,3 +124,13 @@ def main_axes(sample: Floats, progress: Progress) -> Floats:
 
 def main_directions(sample: Floats, progress: Progress) -> Floats:
     return sample @ main_axes(sample, progress)
+
+
+def flattest_view(decorrelated: Floats) -> Floats:
+    """The rows along the direction of least kurtosis, which runs across parallel stripes.
+
+    Decorrelated stripes fill a round cloud, and k-means would as soon cut along them.
+    """
+    centered = decorrelated - decorrelated.mean(axis=0)
+    fourth_moments = (centered.T * (centered**2).sum(axis=1)) @ centered
+    return centered @ np.linalg.eigh(fourth_moments)[1][:, :1]

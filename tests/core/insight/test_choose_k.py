@@ -73,3 +73,13 @@ def test_two_near_groups_are_not_taken_for_one_beside_a_far_group():
     found = suggest_k(points, 10, 0)
     assert max(found.silhouettes, key=found.silhouettes.get) == 2
     assert found.k == 3
+
+
+@pytest.mark.parametrize("kind", ["sizes", "categories"])
+def test_the_steps_of_discrete_noise_do_not_get_a_cluster_each(kind):
+    rng = np.random.default_rng(0)
+    sizes = rng.integers(36, 46, (500, 1)) * 1.0
+    categories = np.hstack(np.eye(3)[rng.integers(3, size=(2, 500))])
+    found = suggest_k(sizes if kind == "sizes" else categories, 10, 0)
+    assert found.k <= 5
+    assert found.reason.startswith("No number stands out")

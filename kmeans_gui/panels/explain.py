@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedWidget
 
 from kmeans_core.arrays import Ints
@@ -19,7 +18,7 @@ from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 from kmeans_gui.widgets.rule_list import RuleList
 
-EXTREME_ROWS = 5
+EXTREME_ROWS, MOST_COLUMNS = 5, 100
 _DISTRIBUTIONS, _TYPICAL, _TREE = range(3)
 
 
@@ -114,19 +113,18 @@ def _typical_rows(findings: Findings, cluster: int) -> Grid:
     used = result.model.preparation.spans
     # The first column usually says who the row is.
     first, *rest = result.table.columns
-    columns = [first, *sorted(rest, key=lambda column: column.name not in used)]
-
-    def line(table_row: int) -> Row:
-        def cell(index: int) -> Cell:
-            if index == 0:
-                return Cell(number(result.distances[table_row], 2))
-            words = columns[index - 1].texts(np.array([table_row]))[0][:300]
-            return Cell(words, tip=words if len(words) > 20 else "")
-
-        return Row(f"Row {table_row + 1:,}", cell)
+    columns = [first, *sorted(rest, key=lambda column: column.name not in used)][:MOST_COLUMNS]
 
     def section(title: str, rows: Ints) -> list[Row]:
-        return [Row(title), *(line(table_row) for table_row in rows.tolist())]
+        distances = [number(distance, 2) for distance in result.distances[rows]]
+        lines = zip(
+            rows.tolist(), distances, *(column.texts(rows) for column in columns), strict=True
+        )
+        return [Row(title), *(line(table_row, cells) for table_row, *cells in lines)]
+
+    def line(table_row: int, texts: list[str]) -> Row:
+        cells = [Cell(words[:300], tip=words[:300] if len(words) > 20 else "") for words in texts]
+        return Row(f"Row {table_row + 1:,}", cells.__getitem__)
 
     nearest, furthest = findings.extremes(cluster, EXTREME_ROWS)
     headings = [Heading("Distance"), *(Heading(column.name) for column in columns)]

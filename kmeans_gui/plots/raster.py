@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QTransform
 
 from kmeans_core.arrays import Floats, Ints
 
-_BLOCK = 32_768  # rows whose pixel arithmetic stays in the processor's cache
+_BLOCK = 65_536  # rows whose pixel arithmetic stays in the processor's cache
 _OPAQUE_FROM = 8  # rows in one pixel
 _ALPHAS = np.linspace(165, 255, _OPAQUE_FROM + 1).astype(np.uint32) << 24
 
@@ -49,9 +49,11 @@ class Raster:
         return image
 
 
-def _pixel(values: Floats, scale: float, shift: float, size: int) -> NDArray[np.int32]:
+def _pixel(values: Floats, scale: float, shift: float, size: int) -> NDArray[np.uint32]:
     placed = values * scale
     placed += shift + 1
-    np.fmax(placed, 0, out=placed)  # unlike clip, this turns NaN into the bound
-    np.minimum(placed, size + 1, out=placed)
-    return placed.astype(np.int32)
+    # NaN and all that overflows are cast to 0 or to an end of the range. Read as unsigned, those
+    # and the negative numbers fall in a margin too, so one bound does for all.
+    with np.errstate(invalid="ignore"):
+        whole = placed.astype(np.int32).view(np.uint32)
+    return np.minimum(whole, size + 1, out=whole)

@@ -110,9 +110,9 @@ def test_the_map_can_be_coloured_by_any_column(penguins):
 
 def test_every_row_gets_a_pixel():
     rng = np.random.default_rng(0)
-    x, y = np.append(rng.uniform(10, 20, 5_000), [99.5, np.nan, 500]), np.full(5_003, 7.5)
+    x, y = np.append(rng.uniform(10, 20, 5_000), [99.5, np.nan, -3, 1e30]), np.full(5_004, 7.5)
     raster = Raster(x, y, QTransform(), 100, 50)
-    image = raster.image(np.zeros(5_003, int), [QColor("red")], 1)
+    image = raster.image(np.zeros(5_004, int), [QColor("red")], 1)
     assert np.argwhere(image).tolist() == [[7, column] for column in (*range(10, 20), 99)]
     assert raster.top[7, 99] == 5_000
 

@@ -93,9 +93,10 @@ class KMeansEngine:
         for centers, costs in search(summary, k, effort, rng, progress):  # noqa: B007
             squares = glimpse.squares(centers[:1] - glimpse.origin)[0]
             show_centers(centers[0], squares.min(axis=0) @ glimpse.weights)
+        if _is_wide(k, *self._rows.points.shape):
+            return _race_by_single_rows(self._rows, centers[:_FINALISTS], costs[0], progress)
         close = costs <= costs[0] + 0.03 * abs(costs[0])
-        winner = _race(sample, centers[close][:_FINALISTS], costs[0], progress)
-        return _loosened(self._rows, winner, costs[0], progress)
+        return _race(sample, centers[close][:_FINALISTS], costs[0], progress)
 
     def _sample(self, cells: int, progress: Progress) -> Sample:
         if cells not in self._samples:
@@ -183,18 +184,18 @@ def _race(sample: Sample, finalists: Floats, cost: float, progress: Progress) ->
     return centers[costs.argmin()] + sample.origin
 
 
-def _loosened(rows: Rows, centers: Floats, cost: float, progress: Progress) -> Floats:
-    """Better centres for a table with few rows for its width, whose cost is at least `cost`.
+def _is_wide(k: int, n_rows: int, d: int) -> bool:
+    """Whether rows are few for the table's width, and few enough to work on all at once."""
+    return n_rows <= 30 * k * d and n_rows * max(32 * k, d) <= 2**25
 
-    There each row pulls its centre so near that Lloyd's iterations stop far too early.
-    """
-    n_rows, (k, d) = len(rows), centers.shape
-    if n_rows > 30 * k * d or n_rows * max(16 * k, d) > 2**25:  # no need, or too much at once
-        return centers
-    table = Sample.whole(rows, np.ones(n_rows), progress)
+
+def _race_by_single_rows(rows: Rows, finalists: Floats, cost: float, progress: Progress) -> Floats:
+    """`_race` for a wide table, where a row pulls its centre so near that Lloyd's runs stall."""
+    table = Sample.whole(rows, np.ones(len(rows)), progress)
     table = table.at_least(table.precision_for(cost))
-    start = (centers - rows.origin).astype(table.lifted.dtype)
-    return by_single_rows(table, start[None], progress, limit=30)[0][0] + rows.origin
+    starts = (finalists - rows.origin).astype(table.lifted.dtype)
+    centers, costs = by_single_rows(table, starts, progress, limit=20)
+    return centers[costs.argmin()] + rows.origin
 
 
 def _finish(run: Lloyd, show: Show) -> Fit:

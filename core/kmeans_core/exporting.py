@@ -42,6 +42,10 @@ def export(
         from kmeans_core.store.apply import apply_to_file
         from kmeans_core.store.saved_model import SavedModel
 
+        if is_workbook:  # now, and not a million rows into the stream
+            from kmeans_core.tables.write_xlsx import check_fit
+
+            check_fit(table.source_rows + 1, len(table.columns))
         all_rows = replace(table.options, sample=None)
         applied = apply_to_file(SavedModel.of(result), table.path, target, all_rows, **writing)
         aside = Notice("set-aside-labelled", "The rows set aside in the sample got a cluster too.")

@@ -96,7 +96,7 @@ class _Book:
 
     def append(self, batch: Batch, progress: Progress) -> None:
         headers, columns, n_rows = batch.headers, batch.columns, batch.table.n_rows
-        _check_fit(max(self.next_row, 1) + n_rows, len(headers))
+        check_fit(max(self.next_row, 1) + n_rows, len(headers))
         if not self.next_row:
             self._start(headers)
         from_text = batch.table.reading.separator is not None
@@ -222,7 +222,7 @@ def _plain(value: object) -> float | bool | str | None:
     return str(value)
 
 
-def _check_fit(rows: int, columns: int) -> None:
+def check_fit(rows: int, columns: int) -> None:
     if rows > SHEET_ROWS:
         raise UserError(
             f"A sheet holds {SHEET_ROWS - 1:,} rows under its header, and this table has more. "

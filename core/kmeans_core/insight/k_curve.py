@@ -59,16 +59,20 @@ def without_outlier_clusters(options: list[Option]) -> list[Option]:
 
 
 def best_separated(options: list[Option]) -> tuple[int, str]:
-    """The k with the highest silhouette, or a finer one that is nearly as good and just as real.
+    """The k with the highest silhouette, or one nearly as good whose borders are all real.
 
-    The silhouette alone stops early when one group lies far from two that are near each other.
+    The silhouette alone stops early when one group lies far from two that are near each other, and
+    goes too far when it can cut long groups into round pieces.
     """
     best = max(options, key=lambda option: option.silhouette)
-    for finer in reversed(options):
-        close = best.k < finer.k <= best.k + 3 and finer.silhouette >= 0.85 * best.silhouette
+    rivals = [option for option in reversed(options) if 0 < option.k - best.k <= 3]
+    if not best.has_valleys(VALLEY):
+        rivals += [option for option in reversed(options) if 0 < best.k - option.k <= 3]
+    for rival in rivals:
         # Few rows in many columns show a valley wherever they are cut, but no silhouette.
-        if close and finer.cluster_silhouettes.min() > 0.15 and finer.has_valleys(DEEP_VALLEY):
-            return finer.k, f"{finer.k} is the most clusters with a gap between every two."
+        good = rival.silhouette >= 0.85 * best.silhouette and rival.cluster_silhouettes.min() > 0.15
+        if good and rival.has_valleys(DEEP_VALLEY):
+            return rival.k, f"{rival.k} is the most clusters with a gap between every two."
     return best.k, f"Separation is highest with {best.k} clusters."
 
 

@@ -1,6 +1,7 @@
 """The threads that share out array work."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +16,8 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-_threads = os.cpu_count() or 1
+# A container or a job scheduler may grant fewer cores than the machine has.
+_threads = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 _pool = ThreadPoolExecutor(_threads, thread_name_prefix="kmeans-array")
 
 _blas_lock = threading.Lock()

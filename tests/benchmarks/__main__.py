@@ -4,6 +4,7 @@ A name is a module of this folder, or a key of the `BENCHMARKS` that each module
 """
 
 import argparse
+import compileall
 import pkgutil
 from importlib import import_module
 from pathlib import Path
@@ -24,6 +25,8 @@ def main() -> None:
     names = set(parser.parse_args().names)
     if unknown := names.difference(known):
         parser.error(f"no benchmark is called {min(unknown)}; choose from {', '.join(known)}")
+    for folder in ("core", "kmeans_gui"):  # as an installed package is, and as the peers are
+        compileall.compile_dir(Path(__file__).parents[2] / folder, quiet=1)
     for module, name, benchmark in found:
         if not names or names & {module, name}:
             print(f"\n### {name}\n", flush=True)

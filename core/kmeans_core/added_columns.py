@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from kmeans_core.arrays import Floats, Ints
 from kmeans_core.methods.labeller import Assignment
+from kmeans_core.methods.spread import blocks
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.tables.bridge import from_numpy, from_texts
 from kmeans_core.tables.table import Table
@@ -27,7 +28,7 @@ def added_columns(
 ) -> dict[str, pa.Array]:
     """One cell for each row of `table`; all but the note are blank for a row left out."""
     stem = free_stem(table)
-    labels = prepared.for_all_rows(assignment.labels.astype(np.int32), -1)
+    labels = prepared.for_all_rows(assignment.labels.astype(np.int32, copy=False), -1)
     left_out = labels < 0
 
     def measure(values: Floats) -> pa.Array:
@@ -49,7 +50,9 @@ def _texts(codes: Ints, texts: Sequence[str]) -> pa.Array:
 
 def _six_figures(values: Floats) -> Floats:
     """More figures would only lengthen the file."""
-    with np.errstate(divide="ignore"):
-        decimals = np.clip(5 - np.floor(np.log10(values)), 0, 22).astype(np.intp)
-    scale = (10.0 ** np.arange(23))[decimals]
-    return np.rint(values * scale) / scale
+    rounded, powers = np.empty(len(values)), 10.0 ** np.arange(23)
+    for rows in blocks(len(values), 8):
+        with np.errstate(divide="ignore"):
+            scale = powers[np.clip(5 - np.floor(np.log10(values[rows])), 0, 22).astype(np.intp)]
+        rounded[rows] = np.rint(values[rows] * scale) / scale
+    return rounded

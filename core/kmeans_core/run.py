@@ -69,19 +69,19 @@ class Clusterer:
         progress.report("Describing the clusters")
         order, sizes = by_falling_size(fit.assignment.labels, len(fit.labeller.centers))
         labels = np.argsort(order).astype(np.int32)[fit.assignment.labels]
+        fit = replace(fit, assignment=replace(fit.assignment, labels=labels))
         groups = Groups(self.prepared.for_all_rows(labels, -1), len(order))
         profiles = used_profiles(self.table, self.preparation, groups, progress)
         names = automatic_names(profiles, len(order))
         outliers = check_clusters(recipe, self.prepared, labels, sizes)
         notices = (*outliers, *self._checks(progress), *fit.notices)
         model = Model(self.preparation, metric, fit.labeller.reordered(order), names, sizes)
-        assignment = replace(fit.assignment, labels=labels)
         return Result(
             self.table,
             recipe,
             model,
             self.prepared,
-            assignment,
+            fit.assignment,
             notices,
             suggestion,
             profiles=profiles,

@@ -16,7 +16,7 @@ from kmeans_core.prepare.columns import numbers_of
 from kmeans_core.prepare.suggest import advise
 from kmeans_core.progress import Progress
 from kmeans_core.recipe import CHOICE_NAMES, Recipe
-from kmeans_core.run import Clusterer
+from kmeans_core.run import Clusterer, run
 from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_core.tables.read import read_table
@@ -58,8 +58,10 @@ def cluster(options: Namespace) -> None:
     progress = TerminalProgress()
     table = _read(options, progress)
     recipe = _recipe(table, options, progress)
-    clusterer = Clusterer(table, recipe, progress)
-    result = clusterer.result(recipe.k, progress)
+    brief = options.k is not None and options.output is not None
+    # The scores share the clusterer's work; without them its memory is better freed.
+    clusterer = None if brief else Clusterer(table, recipe, progress)
+    result = clusterer.result(recipe.k, progress) if clusterer else run(table, recipe, progress)
     findings, notices = Findings(result, clusterer), list(result.notices)
     if options.output:
         notices += export(
@@ -74,7 +76,6 @@ def cluster(options: Namespace) -> None:
         from kmeans_gui.report.headless import report_without_window
 
         report_without_window(table, findings, options.report, progress)
-    brief = options.k is not None and options.output is not None
     if not (brief or options.json) and (remedy := findings.remedy(progress)):
         notices.append(remedy)
     tell_notices(notices)

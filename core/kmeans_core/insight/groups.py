@@ -3,6 +3,7 @@
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints
+from kmeans_core.methods.spread import blocks
 
 
 class Groups:
@@ -15,20 +16,25 @@ class Groups:
 
     def means(self, values: Floats) -> tuple[Floats, Ints]:
         """The means of the known values, and how many are known."""
-        bins, counts, gaps = self.bins, self._sizes, np.isnan(values)
-        if gaps.any():
-            counts = counts - np.bincount(bins[gaps], minlength=self.k + 1)
-            bins = np.where(gaps, 0, bins)
-        sums = np.bincount(bins, values, minlength=self.k + 1)[1:]
-        counts = np.append(counts[1:], counts[1:].sum())
-        return divide(np.append(sums, sums.sum()), counts), counts
+        sums, counts = np.zeros(self.k + 1), self._sizes.copy()
+        for rows in blocks(len(values), 2):
+            bins = self.bins[rows]
+            if (gaps := np.isnan(values[rows])).any():
+                counts -= np.bincount(bins[gaps], minlength=self.k + 1)
+                bins = np.where(gaps, 0, bins)
+            sums += np.bincount(bins, values[rows], minlength=self.k + 1)
+        sums, counts = (np.append(each[1:], each[1:].sum()) for each in (sums, counts))
+        return divide(sums, counts), counts
 
     def variance(self, values: Floats, mean: float) -> float:
         """Of the known values of all clustered rows, whose `mean` is given."""
-        offsets = values[self.bins > 0] - mean if self._sizes[0] else values - mean
-        if (gaps := np.isnan(offsets)).any():
-            offsets = offsets[~gaps]
-        return float(np.einsum("i,i", offsets, offsets)) / max(1, len(offsets))
+        total, count = 0.0, 0
+        for rows in blocks(len(values), 2):
+            offsets = values[rows] - mean
+            if (out := np.isnan(offsets) | (self.bins[rows] == 0)).any():
+                offsets = offsets[~out]
+            total, count = total + float(np.einsum("i,i", offsets, offsets)), count + len(offsets)
+        return total / max(1, count)
 
     def members(self) -> list[Ints]:
         """The row numbers of each cluster."""

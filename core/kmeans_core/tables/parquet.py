@@ -72,6 +72,14 @@ def _rows_at_once(width: int) -> int:
     return max(_CELLS_AT_ONCE // max(width, 1), _FEWEST_ROWS)
 
 
+def _has_codes(texts: pa.Array) -> bool:
+    """Only long cells, and those that start with a zero or a space, are worth the pattern."""
+    offsets, data = to_bytes(texts)
+    first = data.take(offsets[:-1], mode="clip") if len(data) else np.zeros(len(texts))
+    suspect = (np.diff(offsets) >= 16) | (first == ord("0")) | (first <= ord(" "))
+    return bool(matches(texts.filter(from_numpy(suspect)), NOT_AN_AMOUNT).any())
+
+
 def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:
     """A text file's numbers become numbers if no cell of the column says more than its value.
 
@@ -89,10 +97,7 @@ def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:
         texts = as_text(piece)
         values = read_numbers(texts, decimal)
         gaps = np.isnan(values)
-        if (
-            not is_blank(texts.filter(from_numpy(gaps))).all()
-            or matches(texts, NOT_AN_AMOUNT).any()
-        ):
+        if not is_blank(texts.filter(from_numpy(gaps))).all() or _has_codes(texts):
             return None
         has_fractions = (to_bytes(texts)[1] == ord(decimal)).any() or (values != np.floor(values))[
             ~gaps

@@ -4,6 +4,7 @@ import numpy as np
 
 from kmeans_core.arrays import Floats, Ints
 from kmeans_core.methods.spread import blocks
+from kmeans_core.prepare.transforms import Function
 
 
 class Groups:
@@ -14,23 +15,23 @@ class Groups:
         self.bins = labels + np.intp(1)  # of the type that `bincount` would otherwise copy them to
         self._sizes = np.bincount(self.bins, minlength=k + 1)
 
-    def means(self, values: Floats) -> tuple[Floats, Ints]:
+    def means(self, values: Floats, seen_as: Function = np.asarray) -> tuple[Floats, Ints]:
         """The means of the known values, and how many are known."""
         sums, counts = np.zeros(self.k + 1), self._sizes.copy()
         for rows in blocks(len(values), 2):
-            bins = self.bins[rows]
-            if (gaps := np.isnan(values[rows])).any():
+            bins, some = self.bins[rows], seen_as(values[rows])
+            if (gaps := np.isnan(some)).any():
                 counts -= np.bincount(bins[gaps], minlength=self.k + 1)
                 bins = np.where(gaps, 0, bins)
-            sums += np.bincount(bins, values[rows], minlength=self.k + 1)
+            sums += np.bincount(bins, some, minlength=self.k + 1)
         sums, counts = (np.append(each[1:], each[1:].sum()) for each in (sums, counts))
         return divide(sums, counts), counts
 
-    def variance(self, values: Floats, mean: float) -> float:
+    def variance(self, values: Floats, mean: float, seen_as: Function = np.asarray) -> float:
         """Of the known values of all clustered rows, whose `mean` is given."""
         total, count = 0.0, 0
         for rows in blocks(len(values), 2):
-            offsets = values[rows] - mean
+            offsets = seen_as(values[rows]) - mean
             if (out := np.isnan(offsets) | (self.bins[rows] == 0)).any():
                 offsets = offsets[~out]
             total, count = total + float(np.einsum("i,i", offsets, offsets)), count + len(offsets)

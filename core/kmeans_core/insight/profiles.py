@@ -132,9 +132,9 @@ def _beyond_chance(share: float, known: Ints) -> float:
 def _number_profile(column: Column, groups: Groups, form: str) -> NumberProfile:
     values = numbers_of(column)
     means, known = groups.means(values)
-    seen = FORMS[form].apply(values)
-    seen_means = means if form == "none" else groups.means(seen)[0]
-    deviation = groups.variance(seen, seen_means[-1]) ** 0.5
+    seen_as = FORMS[form].apply
+    seen_means = means if form == "none" else groups.means(values, seen_as)[0]
+    deviation = groups.variance(values, seen_means[-1], seen_as) ** 0.5
     effects = np.zeros(groups.k + 1)
     if deviation > 1e-9 * abs(seen_means[-1]):
         effects = np.nan_to_num((seen_means - seen_means[-1]) / deviation)

@@ -161,7 +161,8 @@ class Driver:
         if answer is None:
             dialog.reject()
         elif isinstance(dialog, QMessageBox):
-            next(b for b in dialog.buttons() if b.text().replace("&", "") == answer).click()
+            named = [b for b in dialog.buttons() if b.text().replace("&", "") == answer]
+            (named or [dialog.defaultButton()])[0].click()
         else:
             dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(answer))

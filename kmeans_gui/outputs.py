@@ -72,12 +72,14 @@ class Outputs:
             self._with_result(start)
 
     def apply(self) -> None:
-        self._with_result(lambda result: self._apply(lambda: SavedModel.of(result)))
+        if files := self._ask_what_to_label():
+            self._with_result(lambda result: self._apply(lambda: SavedModel.of(result), *files))
 
     def apply_saved(self, path: Path | None = None) -> None:
         suffixes = MODEL_SUFFIX, PROJECT_SUFFIX
-        if model := path or ask_which_to_open(self._window, "Model to apply", "Models", suffixes):
-            self._apply(lambda: load_model(model))
+        model = path or ask_which_to_open(self._window, "Model to apply", "Models", suffixes)
+        if model and (files := self._ask_what_to_label()):
+            self._apply(lambda: load_model(model), *files)
 
     def save_model(self) -> None:
         def start(result: Result, path: Path) -> None:
@@ -139,16 +141,16 @@ class Outputs:
 
         self._with_result(copy)
 
-    def _apply(self, model: Callable[[], SavedModel]) -> None:
+    def _ask_what_to_label(self) -> tuple[Path, Target] | None:
         source = ask_which_to_open(self._window, "Table to label", "Tables", READ_SUFFIXES)
         if source is None:
-            return
+            return None
         target = self._ask_for_table(
             "Save the labelled table", f"{stem_of(source.name)}_clusters", source
         )
-        if target is None:
-            return
+        return (source, target) if target else None
 
+    def _apply(self, model: Callable[[], SavedModel], source: Path, target: Target) -> None:
         def done(applied: Applied) -> None:
             self._tell(f"Wrote {counted(applied.rows, 'row')} to {target.path.name}.")
             AppliedDialog(self._window, applied, target.path).open()

@@ -34,6 +34,9 @@ class Wanderer:
         }  # fmt: skip
         self.studio.answers.clear()
         self.random.choices(list(weights), list(weights.values()))[0]()
+        self.close_dialogs()
+
+    def close_dialogs(self):
         spin()
         for dialog in self.studio.window.findChildren(QDialog):
             dialog.reject()
@@ -127,6 +130,7 @@ def test_random_use_raises_nothing_and_keeps_nothing(studio, cases, tmp_path):
 
     studio = wanderer.studio
     studio.settle()
+    wanderer.close_dialogs()  # one that waited for a fit has only now opened
     studio.answers = ["Don't save"]
     studio.open(resource("samples/diabetes.csv"))
     studio.settle(scores=True)

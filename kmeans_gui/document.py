@@ -273,7 +273,7 @@ class Document(QObject):
         self.cluster = min(self.cluster, result.k - 1)
         for outdated in ("fit", "advice", "verdict"):
             self.messages.tell(outdated)
-        self.messages.tell("result", [*check_defaults(self.advice, result.recipe), *result.notices])
+        self.messages.tell("result", [*result.notices, *check_defaults(self.advice, result.recipe)])
         self._settle()
 
     def _settle(self) -> None:

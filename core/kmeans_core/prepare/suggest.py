@@ -17,7 +17,7 @@ from kmeans_core.tables.table import Column, Table
 from kmeans_core.wording import listed, percent
 
 SAMPLE_ROWS = 20_000
-MOST_MISSING = 0.2
+MOST_MISSING, MOST_FILLED = 0.2, 0.4
 LEAST_ROWS_KEPT = 2 / 3
 
 _REASONS = {
@@ -46,7 +46,7 @@ class Advice:
     transform: Transform = "none"
     transform_reason: str = ""
     missing_values: tuple[str, ...] = ()
-    too_sparse: bool = False
+    fillable: bool = False  # left out for its gaps, yet known well enough to fill them
 
 
 def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
@@ -64,7 +64,8 @@ def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
     for name, reason in _copies(chosen(), sample).items():
         advice[name] = replace(advice[name], use=False, use_reason=reason)
     for name, reason in _too_sparse(chosen(), table.n_rows).items():
-        advice[name] = replace(advice[name], use=False, use_reason=reason, too_sparse=True)
+        fillable = table.column(name).missing <= MOST_FILLED * table.n_rows
+        advice[name] = replace(advice[name], use=False, use_reason=reason, fillable=fillable)
     if not chosen():
         varying = [name for name, entry in advice.items() if entry.role]
         reason = "No column is clearly a measurement, so the number columns that vary are used."
@@ -114,9 +115,11 @@ def carried_over(recipe: Recipe, advice: dict[str, Advice], defaults: Recipe) ->
 
 def check_defaults(advice: dict[str, Advice], recipe: Recipe) -> Iterator[Notice]:
     """Speaks up where gaps cost half of the measurements, until the user has chosen columns."""
-    sparse = [name for name, entry in advice.items() if entry.too_sparse]
+    sparse = [name for name, entry in advice.items() if entry.fillable]
     used = [choice.name for choice in recipe.used]
-    if len(sparse) >= len(used) and used == [name for name, entry in advice.items() if entry.use]:
+    if len(sparse) >= len(used) > 0 and used == [
+        name for name, entry in advice.items() if entry.use
+    ]:
         changes = {"columns": recipe.with_columns(*sparse, used=True).columns, "missing": "fill"}
         fix = Fix("Use and fill", "recipe", changes)
         yield Notice("sparse-columns", f"Not used, for having many gaps: {listed(sparse)}.", (fix,))

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import kmeans_core
-from kmeans_core.prepare.suggest import advise
+from kmeans_core.prepare.suggest import advise, check_defaults, default_recipe
 from kmeans_core.tables.read import from_dataframe, read_table
 
 ROWS = 600
@@ -107,6 +107,15 @@ def test_the_preselection_keeps_two_thirds_of_the_rows():
     result = kmeans_core.cluster(pd.DataFrame(holed), k=2)
     assert len(result.recipe.used) == 2
     assert result.rows_used == ROWS - 180
+
+
+def test_columns_lost_to_gaps_are_offered_back_unless_mostly_empty():
+    advice = advice_for(
+        income=with_gaps(rng.normal(size=ROWS), slice(150)),
+        rare=with_gaps(rng.normal(size=ROWS), slice(500)),
+    )
+    (notice,) = check_defaults(advice, default_recipe(advice))
+    assert [choice.used for choice in notice.fixes[0].changes["columns"]] == [True, True, False]
 
 
 def test_flags_are_used_where_there_is_nothing_else():

@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QMenu, QSizePolicy, QWidget
 
-from kmeans_core.notices import Notice
 from kmeans_gui import text, theme
 from kmeans_gui.assets import SAMPLES
 from kmeans_gui.dialogs.help import HelpWindow, show_about
@@ -194,6 +193,6 @@ class Menus(QObject):
         def pin() -> None:
             self._document.pin()
             said = "Pinned. Change a setting, then open Compare to see what it did."
-            self._document.messages.tell("event", [Notice("pinned", said)], "done")
+            self._document.messages.confirm("pinned", said)
 
         self._document.when_settled(pin)

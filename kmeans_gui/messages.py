@@ -36,8 +36,12 @@ class Messages(QObject):
         waiting = (message for topic in _ORDER for message in self._topics.get(topic, []))
         return [message for message in waiting if message.notice.text not in self._dismissed]
 
-    def tell(self, topic: Topic, notices: Iterable[Notice] = (), level: Level = "info") -> None:
-        self._put(topic, [Message(notice, level) for notice in notices])
+    def tell(self, topic: Topic, notices: Iterable[Notice] = ()) -> None:
+        self._put(topic, [Message(notice) for notice in notices])
+
+    def confirm(self, name: str, words: str) -> None:
+        """Say that what the user asked for is done."""
+        self._put("event", [Message(Notice(name, words), "done")])
 
     def tell_error(self, topic: Topic, error: UserError, source: Source | None = None) -> None:
         self._put(topic, [Message(Notice("error", str(error), error.fixes), "error", source)])

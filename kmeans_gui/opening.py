@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QApplication, QWidget
 
-from kmeans_core.notices import Notice, UserError
+from kmeans_core.notices import UserError
 from kmeans_core.prepare.suggest import Advice, carried_over
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_core.tables.options import READ_SUFFIXES, ReadOptions
@@ -88,7 +88,7 @@ class Opening:
 
             def saved(_: None) -> None:
                 remember(path)
-                document.messages.tell("event", [Notice("saved", f"Saved {path.name}.")], "done")
+                document.messages.confirm("saved", f"Saved {path.name}.")
                 if document.table is project.table:
                     document.project_path = path
                 if document.state is state:  # otherwise there is newer work, still unsaved

@@ -53,10 +53,10 @@ class Outputs:
         table = self._document.table
         source = None if as_csv or table is None else table.path
         target = self._ask_for_table("Export", f"{self._document.stem}_clusters", source)
+        if target is None:
+            return
 
         def start(result: Result) -> None:
-            assert target is not None
-
             def done(notices: list[Notice]) -> None:
                 rows = counted(result.table.source_rows or result.table.n_rows, "row")
                 self._tell(f"Exported {rows} to {target.path.name}.", *notices)
@@ -68,8 +68,7 @@ class Outputs:
                 done,
             )
 
-        if target:
-            self._with_result(start)
+        self._with_result(start)
 
     def apply(self) -> None:
         if files := self._ask_what_to_label():
@@ -214,4 +213,4 @@ class Outputs:
         if self._document.outdated:
             words += " It is of the clusters on screen, which are from the earlier settings."
         said = " ".join([words, *(notice.text for notice in more)])
-        self._document.messages.tell("event", [Notice("done", said)], "done")
+        self._document.messages.confirm("done", said)

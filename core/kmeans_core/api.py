@@ -60,9 +60,9 @@ def recipe_for(
         reading = reading.with_columns(find_column(table, name), kind=kind)
     marked = {}
     for name, values in (missing_values or {}).items():
-        marked[find_column(table, name)] = tuple(filter(None, map(str, _several(values))))
-    for name, marks in marked.items():
-        reading = reading.with_columns(name, missing_values=marks)
+        found = find_column(table, name)
+        marked[found] = tuple(filter(None, map(str, _several(values))))
+        reading = reading.with_columns(found, missing_values=marked[found])
     table = revised(table, reading)
 
     defaults = default_recipe(advise(table, progress)).columns

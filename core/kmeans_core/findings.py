@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints
-from kmeans_core.insight import choose_k
 from kmeans_core.insight.compare import drivers
 from kmeans_core.insight.naming import used_profiles
+from kmeans_core.insight.outcome import outcome_by_k
 from kmeans_core.insight.profiles import (
     NumberProfile,
     Profile,
@@ -159,7 +159,7 @@ class Findings:
         outcome = _feature(result.table.column(name))
         values, categorical = outcome.values[result.prepared.rows], outcome.levels is not None
         k_max, seed = result.recipe.k_max, result.recipe.seed
-        return choose_k.outcome_by_k(result.points, values, categorical, k_max, seed, progress)
+        return outcome_by_k(result.points, values, categorical, k_max, seed, progress)
 
     def extremes(self, cluster: int, count: int) -> tuple[Ints, Ints]:
         """The table rows nearest to a cluster's centre, and those furthest from it."""

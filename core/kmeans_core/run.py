@@ -103,11 +103,8 @@ class Clusterer:
     @kept
     def verdict(self, progress: Progress = SILENT) -> Verdict:
         # Never in a learned metric: one fitted to make clusters would make noise look clustered.
-        points, recipe, decorrelate = (
-            self.prepared.points,
-            self.recipe,
-            self._decorrelation is not None,
-        )
+        points, recipe = self.prepared.points, self.recipe
+        decorrelate = self._decorrelation is not None
         return judge_structure(points, recipe.k_max, recipe.seed, progress, decorrelate=decorrelate)
 
     @kept

@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from kmeans_core.insight.choose_k import outcome_by_k, suggest_k
+from kmeans_core.insight.choose_k import suggest_k
+from kmeans_core.insight.outcome import outcome_by_k
 from kmeans_core.insight.remedy import suggest_remedy
 from kmeans_core.insight.rules import Feature, explain
 from kmeans_core.insight.silhouette import silhouette

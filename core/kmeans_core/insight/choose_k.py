@@ -15,7 +15,6 @@ from kmeans_core.insight.k_curve import (
     rests_on_steps,
     without_outlier_clusters,
 )
-from kmeans_core.insight.outcome import outcome_by_k
 from kmeans_core.insight.silhouette import row_silhouettes
 from kmeans_core.methods.coreset import coreset
 from kmeans_core.methods.graph import embedded_clusters
@@ -27,15 +26,6 @@ from kmeans_core.methods.spectral import choose_landmarks, embed
 from kmeans_core.methods.spread import cluster_centers, distinct_rows, main_directions
 from kmeans_core.parallel import one_blas_thread
 from kmeans_core.progress import SILENT, Progress
-
-__all__ = [
-    "Suggestion",
-    "outcome_by_k",
-    "suggest_k",
-    "suggest_learned_k",
-    "suggest_mixture_k",
-    "suggest_spectral_k",
-]
 
 SAMPLE = 2_000
 _HANDFUL = 5

@@ -17,10 +17,10 @@ def codes_on_a_scale(values: Floats) -> tuple[str, ...]:
         return ()
     steps, counts = np.unique(values[~coded], return_counts=True)
     is_scale = 2 <= len(steps) <= 11 and steps[0] in (0, 1) and (np.diff(steps) == 1).all()
-    # A count thins out towards its top, and a 9 beyond it may be true.
-    may_be_count = counts[-1] < 0.03 * len(values) or np.count_nonzero(values == 9) < 3
     if not is_scale:
         return ()
+    # A count thins out towards its top, and a 9 beyond it may be true.
+    may_be_count = counts[-1] < 0.03 * len(values) or np.count_nonzero(values == 9) < 3
     return tuple(
         f"{code:.0f}" for code in np.unique(values[coded]) if code != 9 or not may_be_count
     )

@@ -8,7 +8,7 @@ from kmeans_core.arrays import Ints, Mask
 from kmeans_core.methods.kmeans import NearestCenter
 from kmeans_core.methods.mixture import Mixture
 from kmeans_core.model import Model, measured
-from kmeans_core.notices import Fix, UserError
+from kmeans_core.notices import UserError
 from kmeans_core.prepare.preparation import BLANK, CategoryStep, NumberStep, Preparation, Step
 from kmeans_core.result import Result
 from kmeans_core.tables.table import Column
@@ -76,8 +76,7 @@ def _refuse_small_clusters(result: Result) -> None:
     if not small:
         return
     rows = np.flatnonzero(result.labels >= small[0]).tolist()
-    excluded = {"excluded_rows": tuple(sorted([*result.recipe.excluded_rows, *rows]))}
-    fixes = [Fix("Leave them out", "recipe", excluded)] if len(small) < result.k else []
+    fixes = [result.recipe.setting_aside(rows)] if len(small) < result.k else []
     numbers = listed([str(cluster + 1) for cluster in small])
     subject = f"Cluster {numbers} has" if len(small) == 1 else f"Clusters {numbers} have"
     raise UserError(
@@ -137,8 +136,7 @@ def _without_names(result: Result, step: CategoryStep, rare: set[str]) -> Catego
 
 
 def _column_refusal(result: Result, step: CategoryStep, reason: str) -> UserError:
-    without = {"columns": result.recipe.with_columns(step.name, used=False).columns}
     return UserError(
         f"{reason} Stop using the column, {_OR_PROJECT}",
-        Fix(f"Stop using {step.name}", "recipe", without),
+        result.recipe.fix(f"Stop using {step.name}", step.name, used=False),
     )

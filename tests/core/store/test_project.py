@@ -9,7 +9,7 @@ import pytest
 
 from kmeans_core import UserError, export
 from kmeans_core.api import recipe_for
-from kmeans_core.progress import Cancelled, Progress
+from kmeans_core.progress import Cancelled
 from kmeans_core.run import run
 from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.project import Project, load_project, save_project
@@ -147,21 +147,11 @@ def test_other_files_are_told_apart(members, fitted, tmp_path):
             load_project(path)
 
 
-class CancelAt(Progress):
-    def __init__(self, checks):
-        self.left = checks
-
-    def check(self):
-        self.left -= 1
-        if self.left < 0:
-            raise Cancelled
-
-
-def test_cancelling_at_any_moment_leaves_the_earlier_file(saved, table, fitted):
+def test_cancelling_at_any_moment_leaves_the_earlier_file(saved, table, fitted, cancel_after):
     before, other = saved.read_bytes(), fitted("mixture")
     for checks in range(100):
         try:
-            save_project(Project(table, other.recipe, other), saved, CancelAt(checks))
+            save_project(Project(table, other.recipe, other), saved, cancel_after(checks))
             break
         except Cancelled:
             assert saved.read_bytes() == before
@@ -169,4 +159,4 @@ def test_cancelling_at_any_moment_leaves_the_earlier_file(saved, table, fitted):
     assert checks > 2
     assert load_project(saved).recipe == other.recipe
     with pytest.raises(Cancelled):
-        load_project(saved, CancelAt(1))
+        load_project(saved, cancel_after(1))

@@ -2,8 +2,6 @@ import csv
 
 import pytest
 
-from kmeans_core.progress import Cancelled, Progress
-
 
 @pytest.fixture
 def saved(tmp_path):
@@ -44,18 +42,3 @@ def small_blocks(monkeypatch):
     """Makes a small file take the path of a large one."""
     monkeypatch.setattr("kmeans_core.tables.delimited.BLOCK_BYTES", 2_000)
     monkeypatch.setattr("kmeans_core.tables.read.BATCH_BYTES", 8_000)
-
-
-class _CancelAfter(Progress):
-    def __init__(self, checks):
-        self.left = checks
-
-    def check(self):
-        self.left -= 1
-        if self.left < 0:
-            raise Cancelled
-
-
-@pytest.fixture
-def cancel_after():
-    return _CancelAfter

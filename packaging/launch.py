@@ -3,6 +3,12 @@
 import sys
 from pathlib import Path
 
+if sys.argv[1:4] == ["-P", "-m", "kmeans_core.tables.spss_trial"]:  # called as Python would be
+    from kmeans_core.tables import spss_trial
+
+    spss_trial.main()
+    sys.exit()
+
 if Path(sys.executable).stem == "kmeans-cli":
     from kmeans_gui.cli import main as cli
 

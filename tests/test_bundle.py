@@ -15,6 +15,7 @@ import pyreadstat
 import pytest
 
 from kmeans_gui.assets import resource
+from tests.writers import write_damaged_sav, write_xls
 
 pytestmark = pytest.mark.skipif(
     "KMEANS_BUNDLE" not in os.environ, reason="KMEANS_BUNDLE names no built app"
@@ -26,6 +27,7 @@ WRITERS = {
         path, index=False, sep=";", encoding="cp1252"
     ),
     "t.xlsx": lambda path: BIRDS.to_excel(path, index=False),
+    "t.xls": lambda path: write_xls(BIRDS, path),
     "t.ods": lambda path: BIRDS.to_excel(path, index=False),
     "t.parquet": BIRDS.to_parquet,
     "t.sav": lambda path: pyreadstat.write_sav(BIRDS, path),
@@ -87,6 +89,12 @@ def test_it_reads(run, tmp_path, name):
     WRITERS[name](tmp_path / name)
     columns = json.loads(run("inspect", name, "--json"))["columns"]
     assert columns[3]["mean"] == pytest.approx(BIRDS.d.mean())
+
+
+def test_it_survives_a_damaged_spss_file(bundle, place, tmp_path):
+    write_damaged_sav(tmp_path / "t.sav")
+    done = subprocess.run([bundle / "kmeans-cli", "inspect", "t.sav"], capture_output=True, **place)
+    assert (done.returncode, b"damaged" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(

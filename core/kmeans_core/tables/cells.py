@@ -52,6 +52,13 @@ def mixed(texts: pa.Array, types: Ints) -> pa.Array:
     return pa.StructArray.from_arrays([texts, from_numpy(types.astype(np.int8))], fields=MIXED)
 
 
+def as_mixed(cells: Cells) -> Cells:
+    if cells.type == MIXED:
+        return cells
+    parts = [mixed(as_text(chunk), cell_types(chunk)) for chunk in cells.chunks]
+    return pa.chunked_array(parts, MIXED)
+
+
 def is_number_type(kind: pa.DataType) -> bool:
     return bool(
         pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from kmeans_core.notices import Notice, UserError
+from kmeans_core.tables.cells import MIXED, as_mixed
 from kmeans_core.tables.options import ReadOptions
 
 
@@ -37,6 +38,18 @@ def grid_of(columns: Sequence[pa.Array | pa.ChunkedArray]) -> pa.Table:
 
 
 def stacked(grids: Sequence[pa.Table]) -> pa.Table:
+    """A column that is `MIXED` in one run of rows becomes so in all."""
+    varied = {each.name for grid in grids for each in grid.schema if each.type == MIXED}
+    if varied:
+        grids = [
+            grid_of(
+                [
+                    as_mixed(cells) if name in varied else cells
+                    for name, cells in zip(grid.column_names, grid.columns, strict=True)
+                ]
+            )
+            for grid in grids
+        ]
     return pa.concat_tables(grids, promote_options="default")
 
 

@@ -17,6 +17,7 @@ from kmeans_core.tables.cells import MIXED, Cells, CellType, as_text, cell_types
 from kmeans_core.tables.objects import mixed_cells
 from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions
 from kmeans_core.tables.source import Source, damaged, grid_of
+from kmeans_core.tables.spss_trial import crashes_the_library
 from kmeans_core.tables.threads import give_way
 from kmeans_core.tables.values import Style, read_values
 
@@ -27,6 +28,10 @@ _READERS: dict[str, tuple[Any, dict[str, Any]]] = {
     "SAS": (pyreadstat.read_sas7bdat, {"user_missing": True}),
     "SAS transport": (pyreadstat.read_xport, {}),
 }
+_SIGNS_OF_DAMAGE = (
+    *(pyreadstat.ReadstatError, pyreadstat.PyreadstatError),
+    *(ValueError, IndexError, TypeError),  # what the library's Python makes of a garbled header
+)
 _CELLS_AT_ONCE = 200_000, 3_000_000  # first few, for a quick preview; each read starts at the top
 _TRANSPORT_RECORD = 80  # bytes
 _POINTS_OF_A_RATING = 4
@@ -58,7 +63,7 @@ def read_statistics(path: Path, form: str, options: ReadOptions, progress: Progr
         try:
             with io.BufferedReader(_WatchedFile(path, progress), 1 << 18) as file:
                 return reader(file, output_format="dict", **settings, **which)
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
+        except _SIGNS_OF_DAMAGE as error:
             if isinstance(error, UnicodeError) or "encoding" in str(error):
                 text = f"The text in {path.name} cannot be decoded. Choose its encoding."
                 raise UserError(text, IMPORT_OPTIONS) from None
@@ -71,6 +76,8 @@ def read_statistics(path: Path, form: str, options: ReadOptions, progress: Progr
             progress.check()
 
     if form == "SAS transport" and path.stat().st_size % _TRANSPORT_RECORD:
+        raise damaged(path.name, form)
+    if form == "SPSS" and crashes_the_library(path, progress):
         raise damaged(path.name, form)
     outline = read(metadataonly=True)[1]
     n_rows, width = outline.number_rows, max(outline.number_columns, 1)
@@ -102,7 +109,13 @@ def read_statistics(path: Path, form: str, options: ReadOptions, progress: Progr
 def _cells(values: list[Any], name: str, meta: Any, progress: Progress) -> Cells:
     # Stata's short floats arrive widened: 5.1 as 5.099999904632568.
     precision = np.float32 if meta.readstat_variable_types[name] == "float" else np.float64
-    has_letters = meta.readstat_variable_types[name] != "string" and str in set(map(type, values))
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and kinds <= {int, float}:
+        numbers: np.ndarray = np.array(values, precision)
+        cells = from_numpy(numbers, np.isnan(numbers))
+        spelled = cells if precision is np.float64 else cells.cast(pa.string())
+        return pa.chunked_array([spelled.cast(pa.float64())])
+    has_letters = meta.readstat_variable_types[name] != "string" and str in kinds
     parts = []
     for rows in windows(len(values)):
         progress.check()

@@ -20,6 +20,7 @@ from kmeans_core.progress import Cancelled
 from kmeans_core.tables import limits
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe, preview, read_batches, read_table
+from tests.writers import write_damaged_sav, write_xls
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +66,7 @@ FORMS = {
     "a.xlsx": lambda f, p: f.to_excel(p, index=False),
     "offset.xlsx": lambda f, p: f.to_excel(p, index=False, startrow=3, startcol=2),
     "as_text.xlsx": lambda f, p: spelled(f, "{:,.2f}".format).to_excel(p, index=False),
+    "a.xls": write_xls,
     "a.parquet": lambda f, p: f.to_parquet(p),
     "a.sav": pyreadstat.write_sav,
     "a.zsav": lambda f, p: pyreadstat.write_sav(f, p, compress=True),
@@ -85,7 +87,9 @@ def test_the_same_table_saved_in_many_ways_gives_the_same_clusters(name, frame, 
     assert pd.crosstab(labels, frame.city).gt(0).sum().tolist() == [1, 1, 1]
 
 
-@pytest.mark.parametrize("name", ["a.csv.gz", "a.xlsx", "a.parquet", "a.sav", "a.dta", "a.xpt"])
+@pytest.mark.parametrize(
+    "name", ["a.csv.gz", "a.xlsx", "a.xls", "a.parquet", "a.sav", "a.dta", "a.xpt"]
+)
 def test_a_truncated_file_is_called_so(name, frame, tmp_path, saved):
     FORMS[name](frame, tmp_path / name)
     data = (tmp_path / name).read_bytes()
@@ -243,6 +247,12 @@ def test_spss_labels_and_missing_codes(tmp_path):
     np.testing.assert_array_equal(pay.numbers, [10, np.nan, 30, np.nan])
     assert (pay.texts([1]), table.notices) == (["999"], ())
     assert (rating.kind, rating.categories()[1]) == ("number", tuple(agreement.values()))
+
+
+def test_a_damaged_spss_dictionary_does_not_end_the_process(tmp_path):
+    write_damaged_sav(tmp_path / "a.sav")
+    with pytest.raises(UserError, match="damaged"):
+        read_table(tmp_path / "a.sav")
 
 
 def test_statas_lettered_missing_codes_and_reading_in_parts(tmp_path, monkeypatch):

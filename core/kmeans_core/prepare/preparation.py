@@ -11,6 +11,7 @@ from kmeans_core.prepare.columns import numbers_of
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.values import level_key
 
 BLANK = ""  # the level of an empty cell in a column that holds only one mark or nothing
 _UNSEEN, _NO_VALUE = -2, -1
@@ -96,11 +97,11 @@ class CategoryStep:
 
     def slots(self, column: Column) -> Ints:
         """The prepared column that each row falls in, or a negative mark."""
-        known = {level.casefold(): slot for slot, level in enumerate(self.levels)}
-        known |= dict.fromkeys((level.casefold() for level in self.pooled), len(self.levels))
+        known = {level_key(level): slot for slot, level in enumerate(self.levels)}
+        known |= dict.fromkeys(map(level_key, self.pooled), len(self.levels))
         codes, levels = column.categories()
-        gap = _NO_VALUE if self.fill is None else known[self.fill.casefold()]
-        return np.array([*(known.get(level.casefold(), _UNSEEN) for level in levels), gap])[codes]
+        gap = _NO_VALUE if self.fill is None else known[level_key(self.fill)]
+        return np.array([*(known.get(level_key(level), _UNSEEN) for level in levels), gap])[codes]
 
     def obstacles(self, column: Column) -> list[tuple[Mask, str]]:
         return [(column.categories()[0] < 0, f"no {self.name}")] if self.fill is None else []

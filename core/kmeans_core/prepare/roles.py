@@ -24,7 +24,7 @@ _THINGS = (
     "|record|respondent|row|store|subject|ticket|user"
 )
 _ID_NAME = re.compile(rf"({_THINGS})(id)?|(emp|item|person|product)id|unnamed|index|seqn|rownames")
-_ID_WORDS = {"id", "uid", "uuid", "mrn", "ssn"}
+_ID_WORDS = {"id", "uid", "uuid", "mrn", "ssn", "matricule", "matricola"}
 # These also head counts, as in "Children (no.)" and "Number of visits".
 _NUMBER_WORDS = {"key", "no", "nr", "num", "number", "numero", "número", "numéro", "номер"}
 _NUMBER_ENDINGS = re.compile(rf"(nummer|nr|编号|編號|番号|번호|({_THINGS})(key|no|num|number))$")
@@ -32,7 +32,7 @@ _CODE_WORDS = {
     *("code", "codice", "codigo", "código", "ean", "fax", "fips", "plz", "postcode"),
     *("postleitzahl", "sku", "zip", "zipcode", "код"),
 }
-_LONG_CODE_WORDS = {"cell", "mobile", "phone", "postal", "tel", "telefon", "telephone"}
+_LONG_CODE_WORDS = {"cell", "cep", "mobile", "phone", "postal", "tel", "telefon", "telephone"}
 _LABEL_ENDINGS = {
     *("branch", "category", "channel", "class", "cluster", "country", "county", "cultivar"),
     *("department", "dept", "diagnosis", "district", "ethnicity", "gender", "group", "label"),

@@ -10,7 +10,7 @@ import numpy as np
 from kmeans_core.notices import Notice
 from kmeans_core.progress import Progress
 from kmeans_core.tables.cells import Cells
-from kmeans_core.tables.guess import Evidence, counts_days, sample_of, settle
+from kmeans_core.tables.guess import Evidence, Sample, counts_days, sample_of, settle
 from kmeans_core.tables.numerals import numeral
 from kmeans_core.tables.options import ReadOptions, read_again
 from kmeans_core.tables.source import Source
@@ -19,7 +19,11 @@ from kmeans_core.tables.values import Style
 from kmeans_core.wording import counted, listed, shortened
 
 _MOST_STRAY_NOTICES = 3
-_DATE_NAME = re.compile(r"(?<![A-Za-z])(?i:date|datum|fecha|dob)(?![a-z])|[a-z]Date(?![a-z])")
+_DATE_WORDS = (
+    "date|datum|fecha|dob|birthday|born|joined|since|signup|created|updated|enrolled|registered"
+    "|admitted|discharged|hired"
+)
+_DATE_NAME = re.compile(rf"(?<![A-Za-z])(?i:{_DATE_WORDS})(?![a-z])|[a-z]Date(?![a-z])")
 
 
 def unique_names(headers: Sequence[str], source: Source) -> list[str]:
@@ -57,7 +61,8 @@ def find_styles(
         on_day.append(sample.on_day_first())
     # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
     asked = None if options.decimal is None else options.decimal == "."
-    point, points = settle(on_point, asked, usual=source.found.separator != ";")
+    usual = source.found.separator != ";"
+    point, points = settle(on_point, asked, usual)
     dotted = any(entry.doubtful[:6].count(".") == 2 for entry in on_day)
     day_first, orders = settle(on_day, options.day_first, usual=dotted or not point)
     source.found = replace(source.found, decimal="." if point else ",", day_first=day_first)
@@ -73,9 +78,12 @@ def find_styles(
         ):
             style = replace(style, kind="date", from_numbers=True)
         styles.append(replace(style, **source.declared.get(place, {})))
-    if options.decimal is None and (cell := _in_doubt(on_point, styles, "number")):
-        source.note(_decimal_notice(cell, point))
-    if options.day_first is None and (cell := _in_doubt(on_day, styles, "date")):
+        if isinstance(sample, Sample) and source.headers is None:
+            _note_reading(names[place], sample, styles[-1], source)
+    if options.decimal is None and (doubt := _in_doubt(on_point, styles, "number", point == usual)):
+        source.note(_decimal_notice(doubt[0], doubt[1].decimal == "."))
+    if options.day_first is None and (doubt := _in_doubt(on_day, styles, "date", True)):
+        cell = doubt[0]
         taken, other = ("day", "month") if day_first else ("month", "day")
         text = f"Dates such as {cell} can be read two ways. They were read with the {taken} first."
         fix = read_again(f"Read the {other} first", day_first=not day_first)
@@ -110,16 +118,44 @@ def stray_notices(columns: Sequence[Column], progress: Progress) -> list[Notice]
     return notices
 
 
-def _in_doubt(evidence: Sequence[Evidence], styles: Sequence[Style], kind: str) -> str:
-    """A cell that reads both ways, unless the file as a whole leaves no doubt."""
-    if len({entry.verdict for entry in evidence} - {None}) == 1:
-        return ""
-    cells = (
-        entry.doubtful
+def _note_reading(name: str, sample: Sample, style: Style, source: Source) -> None:
+    """Each such column gets a notice of its own, up to a few."""
+    if style.loose:
+        cell, value = sample.loose_cell(style)
+        plain = np.format_float_positional(value, trim="-")
+        text = f'{name}: cells such as "{shortened(cell)}" count as {plain}.'
+        if cell.replace(",", ".").replace(".", "", 1).isdigit():
+            text = f"{name} has both decimal points and decimal commas. Both were read."
+        notice = Notice("loose-numbers", text)
+    elif style.kind in ("text", "category") and (cell := sample.unreadable_number(style)):
+        text = (
+            f'{name} looks like numbers, but cells such as "{shortened(cell)}" are not, so it was '
+            "read as text. Mend them in the file, or change its kind to count them as missing."
+        )
+        notice = Notice("not-numbers", text)
+    else:
+        return
+    if sum(known.name == notice.name for known in source.notices) < _MOST_STRAY_NOTICES:
+        source.notices.append(notice)
+
+
+def _in_doubt(
+    evidence: Sequence[Evidence], styles: Sequence[Style], kind: str, as_usual: bool
+) -> tuple[str, Style] | None:
+    """A cell that reads both ways, with its column's style, unless the file leaves no doubt.
+
+    One column alone does not prove an unusual answer: 1,3 may be two ticked boxes.
+    """
+    proofs = [entry.verdict for entry in evidence if entry.first != entry.second]
+    agreed = len({entry.verdict for entry in evidence} - {None}) == 1
+    if agreed and len(proofs) >= (1 if as_usual else 2):
+        return None
+    doubts = (
+        (entry.doubtful, style)
         for entry, style in zip(evidence, styles, strict=True)
-        if style.kind == kind and entry.verdict is None
+        if style.kind == kind and entry.doubtful and entry.first == entry.second
     )
-    return next(filter(None, cells), "")
+    return next(doubts, None)
 
 
 def _decimal_notice(cell: str, point: bool) -> Notice:

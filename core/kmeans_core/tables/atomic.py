@@ -29,7 +29,7 @@ _CAUSES = {
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Gives an empty temporary file beside `path`, which takes its place if all goes well."""
-    name = Path(path).name
+    name = Path(path).name or path
     target = Path(os.path.realpath(path))
     stem = f".{target.name[:40]}."
     temporary = target.with_name(f"{stem}{secrets.token_hex(4)}{_ENDING}")

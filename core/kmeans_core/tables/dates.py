@@ -31,6 +31,7 @@ _DATE = (
     r"(?:(?:t|,?\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
     r"\s?(?P<half>[ap]m)?\s?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?)?\s*$"
 )
+_UNSPACED = r"^\s*(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|\b)"  # SAS's 15JAN2020:10:20:00
 _LAST_SHORT_YEAR = 49  # 49 is 2049 and 50 is 1950
 _TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 EXCEL_1970 = 25_569
@@ -72,7 +73,8 @@ def numbers_as_dates(values: Floats) -> Floats:
 
 
 def _read_spelled(texts: pa.Array, day_first: bool) -> Floats:
-    found = pc.extract_regex(pc.utf8_lower(texts), _DATE)
+    lower = pc.replace_substring_regex(pc.utf8_lower(texts), _UNSPACED, r"\1 \2 \3 ")
+    found = pc.extract_regex(lower, _DATE)
     part = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
     part = {name: pc.coalesce(text, from_texts([""])[0]) for name, text in part.items()}
     (a, a_width, a_named), (b, b_width, b_named), (c, c_width, _) = (

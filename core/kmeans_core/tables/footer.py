@@ -9,13 +9,17 @@ from kmeans_core.tables.rows import Rows
 
 TAIL_ROWS = 100
 
-_SUM = (
-    r"(?:grand |sub-?|overall )?totals?|sum|summe|gesamt(?:summe|ergebnis)?|insgesamt|totale?s?"
-    r"|totaal|somme|suma|summa|razem|итого|всего|合计|合計|总计"
+SUM_WORDS = (
+    r"(?:grand |sub-?|sous-|overall )?total(?:s| général| general| geral)?|sum|(?:eind)?totaal"
+    r"|(?:zwischen|gesamt)?summe|(?:gesamt)?ergebnis|(?:ins)?gesamt|totales?(?: complessivo)?"
+    r"|somme|summ?a|razem|celkem|итого|всего|合计|合計|总计"
 )
-_TOTAL = re.compile(rf"(?:{_SUM})\b", re.IGNORECASE)
-_ONLY_TOTAL = re.compile(rf"\W*(?:{_SUM})\W*", re.IGNORECASE)
-_STATISTIC = re.compile(r"(?:average|avg|mean|median|mittelwert|moyenne)\W*", re.IGNORECASE)
+_TOTAL = re.compile(rf"(?:{SUM_WORDS})\b", re.IGNORECASE)
+_ONLY_TOTAL = re.compile(rf"\W*(?:{SUM_WORDS})\W*", re.IGNORECASE)
+_STATISTIC = re.compile(
+    r"(?:average|avg|mean|median|(?:min|max)(?:imum)?|count|std|stdev|mittelwert|moyenne)\W*",
+    re.IGNORECASE,
+)
 _NOTE = re.compile(
     r"(?:(?:foot)?notes?|sources?|quelle|fuente|generated|exported|printed|end of)\b"
     r"|\(?\d+ (?:rows|records)|[-=_`\x1a]+$|(?:\S+\s+){5}",
@@ -69,6 +73,11 @@ def _is_total(rows: Rows, row: int, valued: Mask) -> bool:
     labels = [rows.texts[row][column].strip() for column in np.flatnonzero(rows.words[row])]
     label = labels[0] if labels else ""
     if _STATISTIC.fullmatch(label):
+        # Max and Min are also people, unless they stand under another such row.
+        firsts = [rows.cells(above)[:1] for above in range(max(row - 6, 0), row)]
+        in_a_block = any(_TOTAL.match(c) or _STATISTIC.fullmatch(c) for f in firsts for c in f)
+        if label[:3].lower() in ("min", "max") and not in_a_block:
+            return False
         return len(labels) == 1 and not any(label in texts for texts in rows.texts[:row])
     unlabelled = not labels and (rows.filled[:row].all(axis=0) & ~rows.filled[row]).any()
     if not (_TOTAL.match(label) or (unlabelled and row > 2)):

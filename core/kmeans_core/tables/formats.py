@@ -58,7 +58,7 @@ def open_source(path: Path, options: ReadOptions, progress: Progress) -> Iterato
     check_options(options)
     try:
         if path.exists() and not path.is_file():
-            raise UserError(f"{path.name} is a folder or a device. Choose a file.")
+            raise UserError(f"{path.name or path} is a folder or a device. Choose a file.")
         with path.open("rb") as file:
             form = _format_of(path, file.read(512))
             file.seek(0)

@@ -29,6 +29,9 @@ def read_frame(frame: "DataFrame") -> Source:
 
 
 def _cells(series: "Series") -> pa.Array | pa.ChunkedArray:
+    shown = getattr(series.dtype, "categories", series).dtype
+    if str(shown).startswith(("period", "interval")):  # Arrow would hold only their inner numbers
+        series = series.astype("str")
     try:
         # A copy, so that a later change to the frame leaves the table as it is.
         return pa.array(series.copy(), from_pandas=True)

@@ -56,11 +56,12 @@ class Evidence:
     first: int = 0  # cells that can be read only the first way
     second: int = 0
     doubtful: str = ""  # a cell that reads both ways, with different results
+    leaning: bool | None = None  # where no cell decides: the way that the column as a whole suits
 
     @property
     def verdict(self) -> bool | None:
         """True for the first way."""
-        return None if self.first == self.second else self.first > self.second
+        return self.leaning if self.first == self.second else self.first > self.second
 
 
 class Sample:
@@ -81,8 +82,12 @@ class Sample:
         """A point against a comma."""
         if not matches(self._written, r"\d[.,]|[.,]\d").any():
             return Evidence()
-        readings = (read_numbers(self._written, mark, self.prefix, self.suffix) for mark in ".,")
-        return self._weigh(*readings)
+        point, comma = (read_numbers(self._written, m, self.prefix, self.suffix) for m in ".,")
+        evidence = self._weigh(point, comma)
+        # Beside 809, 2.701 and 5.120 are thousands: three decimals would have made it 809.000.
+        if ((point == comma) & (np.abs(point) >= 100)).any() and evidence.doubtful:
+            return replace(evidence, leaning="," in evidence.doubtful)
+        return evidence
 
     def on_day_first(self) -> Evidence:
         if not matches(self._written, r"(^|\s)\d\d?[-/.] ?\d\d?[-/.] ?\d\d").any():
@@ -96,6 +101,8 @@ class Sample:
             return replace(number, otherwise_numbers=True)
         if is_date_type(self.cells.type):
             return replace(plain, kind="date", otherwise_numbers=True)
+        if len(self.cells) and self._is_often_loose(number):
+            return replace(number, loose=True, otherwise_numbers=True)
         if len(self.cells) and self._reads_as(number):
             kind = self._kind_of_words() if self._holds_codes() else "number"
             return replace(number, kind=kind, otherwise_numbers=True)
@@ -125,6 +132,32 @@ class Sample:
         if share > 0.005 and matches(distinct, _CODE).sum() >= 5:
             return False
         return share <= 0.1 or (len(distinct) <= 5 and share <= 1 / 3)
+
+    def _is_often_loose(self, style: Style) -> bool:
+        """A few "<5" are strays. Many are how the column is kept, and their rows must not go."""
+        plain = np.isfinite(read_values(self.cells, style))
+        if not 0.2 <= plain.mean() < 0.95:
+            return False
+        loose = replace(style, loose=True)
+        gained = np.isfinite(read_values(self.cells, loose)).sum() - plain.sum()
+        return bool(gained >= max(3, 0.05 * len(plain)) and self._reads_as(loose))
+
+    def loose_cell(self, style: Style) -> tuple[str, float]:
+        """A cell that has a value only because `style` is loose, and that value."""
+        loose, plain = (read_values(self.cells, replace(style, loose=on)) for on in (True, False))
+        place = int((np.isnan(plain) & ~np.isnan(loose)).argmax())
+        return self.texts[place].as_py(), float(loose[place])
+
+    def unreadable_number(self, style: Style) -> str:
+        """In a column of text that is mostly amounts, a cell that kept it from being read so."""
+        amounts = matches(self.texts, r"^\D{0,4}\d[\d .,']*[.,]\d\d?\D{0,4}$")
+        strays = np.isnan(read_values(self.cells, replace(style, kind="number")))
+        if style.otherwise_numbers or not strays.any():
+            return ""
+        if max(amounts.mean(), 1 - strays.mean()) < 0.6:
+            return ""
+        cell = self.texts[int(strays.argmax())].as_py()
+        return "" if re.match(_CODE, cell) else cell
 
     def _holds_codes(self) -> bool:
         """Whether the digits would lose something as numbers: 00731, or a 16-digit account."""

@@ -13,9 +13,10 @@ from kmeans_core.arrays import Floats
 from kmeans_core.tables.bridge import from_bytes, from_texts, to_bytes, to_floats, to_numpy
 
 CURRENCY = (
-    r"(?:[A-Z]{0,2}\$|[£¥¢€₹₽₩₺₪₫₴₦₱฿￥円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|Ft|lei"
+    r"(?:[A-Z]{0,2}\$|[£¥¢€₹₽₩₺₪₫₴₦₱฿￥円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|Ft|lei|Rp\.?|RM"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY)"
 )
+_RAND = r"R(?= ?[\d ,]+[.,]\d\d\b)"  # without its cents, R 101 is a room
 UNIT = (
     r"(?:[%‰]|°[CF]?|[kmµμn]?g|[kcmµμn]m|m|[mdc]?[lL]|lbs?|oz|ft|in|mi|km/h|mph|m/s|[kMG]?Wh?"
     r"|[kMGT]B|[kMG]?Hz|k?cal|k?Pa|mmHg|bpm|ppm|ms|sec|min|h|hrs?|yrs?|(?:day|week|month|year)s?)"
@@ -25,31 +26,35 @@ NOT_AN_AMOUNT = r"^\s*0\d|^[^\d.,]*\d{16}"
 _FULL_WIDTH = 0xEF  # the first byte of the wide digits that East Asian keyboards type
 _MINUS = "-−–"
 _GROUP_MARKS = " \u00a0\u202f\u2009'’"
-_OTHER_MARK = {".": ",", ",": "."}
+_SIGNS = {"eur": "€", "usd": "$", "us$": "$", "gbp": "£", "inr": "₹"}
+OTHER_MARK = {".": ",", ",": "."}
 
 
 def _grammar(decimal: str) -> re.Pattern[str]:
-    point, marks = re.escape(decimal), _OTHER_MARK[decimal] + _GROUP_MARKS
+    point, marks = re.escape(decimal), OTHER_MARK[decimal] + _GROUP_MARKS
     # The middle groups of two are India's: 12,34,567.
     middle = "(?:[0-9]{3}(?P=mark))*|(?:[0-9]{2},)+" if decimal == "." else "(?:[0-9]{3}(?P=mark))*"
     grouped = f"[1-9][0-9]{{0,2}}(?P<mark>[{marks}])(?:{middle})[0-9]{{3}}"
-    digits = f"(?:(?:{grouped}|[0-9]+)(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    fraction = f"{point}(?![{_MINUS}—])[0-9]*"
+    digits = f"(?:(?:{grouped}|[0-9]+)(?:{fraction})?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    no_cents = f"(?:(?<=[0-9]){point}[{_MINUS}—]{{1,2}})?"  # 476,- is a price, not a debt
     opening, closing = f"[{_MINUS}+(]", f"[{_MINUS})]"
     return re.compile(
-        rf"\s*'?(?:(?P<sign>{opening})\s*)?(?:(?P<prefix>{CURRENCY}\s*)(?P<inner>{opening})?)?"
-        rf"(?P<digits>{digits})(?P<early>{closing})?"
+        rf"\s*'?(?:(?P<sign>{opening})\s*)?(?:(?P<prefix>(?:{CURRENCY}|{_RAND})\s*)(?P<inner>{opening})?)?"
+        rf"(?P<digits>{digits}){no_cents}(?P<early>{closing})?"
         rf"(?P<suffix>\s*(?:{CURRENCY}|{UNIT})|\s[^\W\d][\w/%]{{0,11}})?"
         rf"(?:\s*(?P<late>{closing}))?\s*"
     )
 
 
-_GRAMMARS = {decimal: _grammar(decimal) for decimal in _OTHER_MARK}
+_ACCOUNTING_ZERO = re.compile(rf"\s*(?:({CURRENCY})\s*[{_MINUS}]|[{_MINUS}](\s*{CURRENCY}))\s*")
+_GRAMMARS = {decimal: _grammar(decimal) for decimal in OTHER_MARK}
 
 
 class Numeral(NamedTuple):
     """The parts of a written number."""
 
-    digits: str  # with their marks and exponent
+    digits: str  # with their marks and exponent; none in an accountant's zero, $ -
     start: int  # where they begin in the cell
     negative: bool
     group_mark: str
@@ -58,13 +63,14 @@ class Numeral(NamedTuple):
 
     def value(self, decimal: str) -> float:
         plain = self.digits.replace(self.group_mark, "").replace(decimal, ".")
-        return -float(plain) if self.negative else float(plain)
+        return -float(plain) if self.negative else float(plain or 0)
 
 
 def numeral(text: str, decimal: str) -> Numeral | None:
     found = _GRAMMARS[decimal].fullmatch(text)
     if found is None:
-        return None
+        zero = _ACCOUNTING_ZERO.fullmatch(text)
+        return Numeral("", 0, False, "", zero[1] or "", zero[2] or "") if zero else None
     sign, prefix, inner, digits, mark, early, suffix, late = found.groups("")
     signs = sign + inner + early + late
     if signs not in ("", "+", "()", *_MINUS):
@@ -81,8 +87,9 @@ def shapes_of(texts: pa.Array) -> pa.DictionaryArray:
 
 
 def unit_key(affix: str) -> str:
-    """What "1 day" and "2 Days" share."""
-    return re.sub(r"(?<=\w\w)s$", "", re.sub(r"\d", "1", normalize("NFKC", affix).strip().lower()))
+    """What "1 day" and "2 Days" share, or € and EUR."""
+    key = re.sub(r"(?<=\w\w)s$", "", re.sub(r"\d", "1", normalize("NFKC", affix).strip().lower()))
+    return _SIGNS.get(key, key)
 
 
 def plain_numbers(texts: pa.Array) -> Floats | None:
@@ -121,7 +128,10 @@ def read_numbers(texts: pa.Array, decimal: str, prefix: str = "", suffix: str = 
     if any(are_grouped):
         first = np.frombuffer(digits, np.uint8).take(offsets[:-1], mode="clip")
         sign[np.array(are_grouped)[which] & (first == ord("0"))] = 0  # 0,375 is never 375
-    return to_floats(from_bytes(offsets, digits, sign == 0)) * sign
+    bare = offsets[1:] == offsets[:-1]
+    values = to_floats(from_bytes(offsets, digits, bare | (sign == 0))) * sign
+    values[bare & (sign != 0)] = 0
+    return values
 
 
 @lru_cache(maxsize=4096)

@@ -1,21 +1,19 @@
-"""What may be odd inside a table's edges: notes beside it, uneven rows and subtotals."""
+"""What may be odd inside a table's edges: notes beside it, and uneven or swallowed rows."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kmeans_core.arrays import Ints
 from kmeans_core.notices import Notice
-from kmeans_core.tables.bridge import among, to_numpy
+from kmeans_core.tables.bridge import matches, to_bytes, to_numpy
 from kmeans_core.tables.cells import as_text, is_blank, pieces, take
 from kmeans_core.tables.options import BRING_BACK, IMPORT_OPTIONS
 from kmeans_core.tables.source import Source
-from kmeans_core.tables.table import Column
+from kmeans_core.tables.table import Table
 from kmeans_core.wording import counted, shortened
-
-_TOTALS = ("total", "subtotal", "sub-total", "grand total", "summe", "zwischensumme", "gesamt")
-_TOTAL_LABELS = [case(word) for word in _TOTALS for case in (str.lower, str.upper, str.title)]
 
 
 def columns_to_keep(
@@ -84,16 +82,20 @@ def filled_rows(cells: pa.ChunkedArray) -> Ints:
     return np.concatenate([np.empty(0, np.intp), *found])
 
 
-def inner_totals(first: Column) -> list[Notice]:
-    """Rows among the data that call themselves totals. They stay: they may be what is wanted."""
-    if first.numbers is not None and not first.missing:
+def swallowed_rows(table: Table) -> list[Notice]:
+    """Quoted cells that hold what looks like whole rows, as between two inch marks."""
+    separator, width = table.reading.separator, len(table.columns)
+    found = [np.empty(0, np.intp)]
+    for column in table.columns if separator not in (None, " ") and width > 1 else ():
+        for rows, piece in pieces(column.cells) if column.numbers is None or column.missing else ():
+            if (to_bytes(piece)[1] == ord("\n")).any():
+                breaks, marks = (to_numpy(pc.count_substring(piece, c)) for c in ("\n", separator))
+                whole_rows = (marks == breaks * (width - 1)) & (marks > 1)
+                found.append(rows.start + np.flatnonzero(whole_rows & matches(piece, r"\d")))
+    if not len(swallowers := np.unique(np.concatenate(found))):
         return []
-    found = (
-        rows.start + np.flatnonzero(among(as_text(piece), _TOTAL_LABELS))
-        for rows, piece in pieces(first.cells)
+    text = (
+        f"A cell in row {swallowers[0] + 1:,} seems to hold several rows of the table. If so, "
+        "remove the quotation marks at its start and end from the file."
     )
-    totals = np.concatenate(list(found))
-    if not len(totals):
-        return []
-    text = f"Totals seem to stand among the data, in {counted(len(totals), 'row')}. They are kept."
-    return [Notice("inner-totals", text, (), tuple(totals.tolist()))]
+    return [Notice("swallowed-rows", text, (), tuple(swallowers.tolist()))]

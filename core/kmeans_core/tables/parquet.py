@@ -1,5 +1,6 @@
 """Reads and writes Parquet."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +13,7 @@ import pyarrow.parquet as pq
 from kmeans_core.notices import Notice, UserError
 from kmeans_core.parallel import parallel_map
 from kmeans_core.progress import Progress
-from kmeans_core.tables.bridge import from_numpy, matches, to_bytes, whole
+from kmeans_core.tables.bridge import from_numpy, matches, to_bytes, to_numpy, whole
 from kmeans_core.tables.cells import MIXED, Cells, as_text, is_blank, pieces, storable, windows
 from kmeans_core.tables.numerals import NOT_AN_AMOUNT, read_numbers
 from kmeans_core.tables.outgoing import Batch
@@ -42,12 +43,27 @@ def read_parquet(name: str, file: IO[bytes]) -> Source:
                 batch.validate(full=True)
                 done += batch.num_rows
                 source.fraction = done / max(parquet.metadata.num_rows, done, 1)
-                yield grid_of([storable(column) for column in batch.columns])
+                yield grid_of(list(map(_cells, batch.columns, schema)))
         except (pa.ArrowException, OSError) as error:
             raise refusal(error) from None
 
     source = Source(name, grids(), schema.names, streams=True)
     return source
+
+
+def _cells(column: pa.Array, field: pa.Field) -> pa.Array:
+    """pandas stores a period, such as a month, as a count that only it can spell."""
+    about = field.metadata or {}
+    if isinstance(column, pa.ExtensionArray) and column.type.extension_name == "pandas.period":
+        column, frequency = column.storage, column.type.freq
+    elif about.get(b"ARROW:extension:name") == b"pandas.period":  # pandas is not loaded
+        frequency = json.loads(about[b"ARROW:extension:metadata"])["freq"]
+    else:
+        return storable(column)
+    import pandas as pd
+
+    periods = pd.PeriodIndex.from_ordinals(to_numpy(column, pd.NaT.value), freq=frequency)
+    return storable(pa.array(periods.astype("str"), from_pandas=True))
 
 
 def write_parquet(batches: Iterable[Batch], path: Path, progress: Progress) -> list[Notice]:

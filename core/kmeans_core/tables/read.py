@@ -22,10 +22,11 @@ from kmeans_core.tables.delimited import read_delimited
 from kmeans_core.tables.formats import check_options, open_source
 from kmeans_core.tables.frames import read_frame
 from kmeans_core.tables.layout import Layout, no_rows
-from kmeans_core.tables.oddities import columns_to_keep, filled_rows, inner_totals, uneven_rows
+from kmeans_core.tables.oddities import columns_to_keep, filled_rows, swallowed_rows, uneven_rows
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.source import Source, stacked
 from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.totals import left_out_notice, rows_that_add_up, unproven_totals
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -76,7 +77,7 @@ def read_batches(
     with open_source(Path(path), options, progress) as source:
         reader = _Reader(source, Path(path), options, progress)
         batches = reader.batches(BATCH_BYTES if source.streams else math.inf)
-        table = reader.table(next(batches))
+        table, _ = reader.without_totals(next(batches))
         for grid in batches:
             yield table
             table = reader.next_table(table, grid)
@@ -104,13 +105,14 @@ class _Reader:
             grid = stacked(list(self._within_limits(self.batches(1))))
         else:
             grid, source_rows = _sampled(self.batches(1), self.options.sample)
-        table = self.table(grid)
+        table, grid = self.without_totals(grid)
         for place, column in enumerate(table.columns):
             self.progress.report(self.stage, 0.6 + 0.4 * place / len(table.columns))
             column.parse(self.progress)
         notices = [*table.notices, *stray_notices(table.columns, self.progress)]
         if self.source.headers is None:
-            notices += uneven_rows(grid, self.headers) + inner_totals(table.columns[0])
+            notices += uneven_rows(grid, self.headers) + swallowed_rows(table)
+            notices += unproven_totals(table)
         if source_rows is None or source_rows == table.n_rows:
             return replace(table, notices=tuple(notices))
         text = f"This is a random sample of {table.n_rows:,} of the file's {source_rows:,} rows."
@@ -150,6 +152,17 @@ class _Reader:
         return Table(
             tuple(columns), source.name, self.path, self.options, reading, source.sheets, notices
         )
+
+    def without_totals(self, grid: pa.Table) -> tuple[Table, pa.Table]:
+        """`table`, less the rows that are sums of others, and the grid that is left."""
+        source, said = self.source, list(self.source.notices)
+        table = self.table(grid)
+        may_have_totals = source.headers is None and not self.options.keep_all
+        if not may_have_totals or not len(totals := rows_that_add_up(table)):
+            return table, grid
+        source.notices = [*said, left_out_notice(table, totals)]
+        grid = grid.take(from_numpy(np.delete(np.arange(grid.num_rows), totals)))
+        return self.table(grid), grid
 
     def next_table(self, before: Table, grid: pa.Table) -> Table:
         beyond = set(range(grid.num_columns)).difference(self.kept)

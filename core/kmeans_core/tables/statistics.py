@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,11 @@ _SIGNS_OF_DAMAGE = (
 _CELLS_AT_ONCE = 200_000, 3_000_000  # first few, for a quick preview; each read starts at the top
 _TRANSPORT_RECORD = 80  # bytes
 _POINTS_OF_A_RATING = 4
+_NO_ANSWER = re.compile(
+    r"\W*(do(n.?t| not) know|dk|refused?|no answer|not (applicable|answered|asked|stated)|n/?a"
+    r"|prefer not|missing|inapplicable|unknown|keine angabe|wei(ß|ss) nicht|ne sait pas)\b",
+    re.IGNORECASE,
+)
 _GRADED = re.compile(r"agree|satisf|likely|important|\bvery\b|somewhat|often|always", re.IGNORECASE)
 
 
@@ -147,12 +153,19 @@ def _declared(name: str, cells: Cells, meta: Any) -> dict[str, Any]:
     first = whole(cells)
     if np.isin(cell_types(first), (CellType.DATE, CellType.MOMENT, CellType.TIME)).any():
         return declared
-    used = as_text(first).filter(from_numpy(~np.isnan(read_values(first, style)))).unique()
+    # Many files label "Don't know" and forget to declare it missing. It is no amount.
+    silent = [code for code, label in labels.items() if _NO_ANSWER.match(label)]
+    undeclared = [(c, c) for c in silent if not isinstance(c, str) and (c, c) not in ranges]
+    answers = replace(style, missing_ranges=(*ranges, *undeclared))
+    used = as_text(first).filter(from_numpy(~np.isnan(read_values(first, answers)))).unique()
     named = len(used) > 0 and among(used, codes).all()
-    rating = meta.variable_measure.get(name) != "nominal" and _is_rating(list(labels.values()))
+    grades = [label for code, label in labels.items() if code not in silent]
+    rating = meta.variable_measure.get(name) != "nominal" and _is_rating(grades)
     rating |= meta.variable_measure.get(name) == "ordinal" and len(used) >= _POINTS_OF_A_RATING
-    kind = "category" if named and not rating else "number"
-    return declared | {"kind": kind, "otherwise_numbers": True}
+    declared["otherwise_numbers"] = True
+    if named and not rating:
+        return declared | {"kind": "category"}
+    return declared | {"kind": "number", "missing_ranges": answers.missing_ranges}
 
 
 def _is_rating(labels: list[str]) -> bool:

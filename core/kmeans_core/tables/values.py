@@ -1,5 +1,6 @@
 """Turns cells into numbers, dates or levels, in a style that has been settled before."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +10,16 @@ import pyarrow.compute as pc
 from kmeans_core.arrays import Floats, Ints, Mask
 from kmeans_core.parallel import parallel_map
 from kmeans_core.tables import dates
-from kmeans_core.tables.bridge import among, from_numpy, from_texts, to_floats, to_numpy, whole
+from kmeans_core.tables.bridge import (
+    among,
+    from_numpy,
+    from_texts,
+    matches,
+    to_floats,
+    to_numpy,
+    whole,
+)
 from kmeans_core.tables.cells import (
-    MIXED,
     Cells,
     CellType,
     as_text,
@@ -21,7 +29,7 @@ from kmeans_core.tables.cells import (
     pieces,
     windows,
 )
-from kmeans_core.tables.numerals import numeral, read_numbers
+from kmeans_core.tables.numerals import OTHER_MARK, numeral, read_numbers
 from kmeans_core.tables.options import Kind
 
 MISSING_WORDS = (
@@ -34,6 +42,8 @@ MISSING_WORDS = (
 )
 YES_WORDS = ("yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "sí", "si", "sim")
 NO_WORDS = ("no", "n", "false", "f", "nein", "falsch", "non", "faux", "não", "nee")
+_FULL_STOP = r"([^.])\.$"
+_AROUND_A_NUMBER = r"^\s*(?:[<>≤≥]=?(.+)|(.*\d)\+\s*|(\d\d?)\s*[-–=:(]\s*\pL.*)$"
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,7 @@ class Style:
     suffix: str = ""
     yes_no: bool = False  # as numbers, the cells are 1 and 0
     otherwise_numbers: bool = False  # so "NA" is missing even where the column is read as levels
+    loose: bool = False  # the numbers are also taken out of "<5", "4+" and "1 - Never"
     from_numbers: bool = False  # the dates are written as numbers
     missing_values: tuple[str, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()
@@ -71,6 +82,11 @@ def is_stray(cells: pa.Array, style: Style) -> Mask:
     return ~(among(folded(as_text(cells)), MISSING_WORDS) | _is_marked(cells, style))
 
 
+def level_key(level: str) -> str:
+    """What the spellings of one category share."""
+    return re.sub(_FULL_STOP, r"\1", level.casefold())
+
+
 def labelled(texts: pa.Array, style: Style) -> pa.Array:
     if not style.labels:
         return texts
@@ -90,7 +106,7 @@ def read_levels(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
     parts = [spellings[rows] for rows in windows(len(spellings), spellings.nbytes)]
     named = parallel_map(lambda part: _level_names(part.cast(pa.string()), style), parts)
     names = pa.concat_arrays([part.cast(pa.large_string()) for part in named])
-    keys = pc.utf8_lower(names).dictionary_encode()
+    keys = pc.replace_substring_regex(pc.utf8_lower(names), _FULL_STOP, r"\1").dictionary_encode()
     order = _natural_order(keys.dictionary)
     rank = np.full(len(order) + 1, -1, np.int32)
     rank[order] = np.arange(len(order))
@@ -134,8 +150,18 @@ def _read_numbers(cells: pa.Array, style: Style) -> Floats:
         answers = [among(words, (*YES_WORDS, "1")), among(words, (*NO_WORDS, "0"))]
         return np.select(answers, [1.0, 0.0], np.nan)
     values = read_numbers(texts, style.decimal, style.prefix, style.suffix)
-    if cells.type == MIXED and style.decimal != ".":
-        return np.where(cell_types(cells) == CellType.NUMBER, read_numbers(texts, "."), values)
+    if style.loose and np.isnan(values).any():
+        inner = pc.replace_substring_regex(texts, _AROUND_A_NUMBER, r"\1\2\3")
+        for decimal in (style.decimal, OTHER_MARK[style.decimal]):
+            again = read_numbers(inner, decimal, style.prefix, style.suffix)
+            values = np.where(np.isnan(values), again, values)
+    typed = cell_types(cells) == CellType.NUMBER
+    if typed.any() and style.decimal != ".":
+        values = np.where(typed, read_numbers(texts, "."), values)
+    if style.suffix.strip() == "%" and (small := (values != 0) & (np.abs(values) <= 1)).any():
+        # A workbook's cell that shows 32% holds 0.32. In text, a bare 0.32 may mean either.
+        bare = small & ~matches(texts, "[%％]") & (typed | (np.abs(values) < 1))
+        values = np.where(bare, np.where(typed, 100 * values, np.nan), values)
     return values
 
 

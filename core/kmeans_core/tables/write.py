@@ -1,5 +1,6 @@
 """Exports a table: the source's cells as they were, then the added columns."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from os import PathLike
@@ -88,7 +89,8 @@ def write_batches(
 
 
 def _spare_source(source: Path | None, target: Path) -> None:
-    if source and source.exists() and target.exists() and source.samefile(target):
+    resolved = Path(os.path.realpath(target))  # as `replacing` will
+    if source and source.exists() and resolved.exists() and source.samefile(resolved):
         raise WouldOverwriteSource(
             f"{target.name} is the file that the table came from. "
             "Choose another name, or confirm that it is to be replaced."

@@ -2,7 +2,7 @@ import pytest
 
 from kmeans_core.notices import UserError
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.read import read_table, read_text
+from kmeans_core.tables.read import read_batches, read_table, read_text
 
 NAMES = ["store", "units", "price"]
 DATA = [["North", "10", "1.5"], ["South", "12", "2.25"], ["East", "50", "3"], ["West", "52", "4.5"]]
@@ -165,9 +165,40 @@ def test_a_file_that_ends_in_mid_row_is_called_cut_short():
     assert "cut short" in notice.text
 
 
-def test_subtotals_stay_and_are_pointed_at():
-    (notice,) = read_text(HEADER + BODY.replace("East", "Subtotal,22,3.75\nEast")).notices
-    assert (notice.name, notice.rows) == ("inner-totals", (2,))
+@pytest.mark.parametrize(
+    "body",
+    [
+        BODY.replace("East", "Subtotal,99,9\nEast"),
+        BODY.replace("East", "Cold Total,22,3.75\nEast") + "Hot Total,102,7.5\nTotal,124,11.25\n",
+        BODY + "Total général,124,11\n",
+        BODY + "Total,124,11.25\nAverage,31,2.8\nMin,10,1.5\nMax,52,4.5\n",
+    ],
+)
+def test_totals_are_left_out_and_can_be_brought_back(body, rows_of, saved):
+    table = read_table(path := saved(HEADER + body))
+    assert rows_of(table) == rows_of(next(read_batches(path))) == DATA
+    again = read_table(path, ReadOptions(**table.notices[-1].fixes[0].changes))
+    assert again.n_rows == body.count("\n")
+
+
+@pytest.mark.parametrize(("last", "n_rows"), [("Celkom,248,22.5", 8), ("Mall,240,22.5", 9)])
+def test_a_last_row_of_any_name_is_a_total_only_if_it_adds_up(last, n_rows):
+    assert read_text(HEADER + 2 * BODY + last).n_rows == n_rows
+
+
+@pytest.mark.parametrize(("name", "notices"), [("Total", ["inner-totals"]), ("Total Care", [])])
+def test_a_row_that_is_only_called_total_stays(name, notices):
+    table = read_text(HEADER + BODY.replace("South", name) + "Ann,1,1\n")
+    assert (table.n_rows, said(table)) == (5, notices)
+
+
+def test_max_is_a_person_unless_he_stands_under_a_total():
+    assert read_text(HEADER + BODY + "Max,52,4.5\n").n_rows == 5
+
+
+def test_rows_between_two_inch_marks_are_pointed_at():
+    table = read_text(HEADER + BODY.replace("South", '"South').replace("West", 'West 32"') + BODY)
+    assert (said(table), table.notices[0].rows) == (["swallowed-rows"], (1,))
 
 
 @pytest.mark.parametrize("cell", ['"North', '"Big" North', '5" pipe', '"'])

@@ -249,6 +249,24 @@ def test_spss_labels_and_missing_codes(tmp_path):
     assert (rating.kind, rating.categories()[1]) == ("number", tuple(agreement.values()))
 
 
+def test_a_code_labelled_dont_know_is_no_amount_but_may_be_a_category(tmp_path):
+    data = pd.DataFrame({"hours": [40, 98, 35], "vote": [1, 8, 2]})
+    labels = {"hours": {98: "Don't know"}, "vote": {1: "Left", 2: "Right", 8: "Don't know"}}
+    pyreadstat.write_dta(data, tmp_path / "a.dta", variable_value_labels=labels)
+    hours, vote = read_table(tmp_path / "a.dta").columns
+    np.testing.assert_array_equal(hours.numbers, [40, np.nan, 35])
+    assert vote.categories()[1] == ("Don't know", "Left", "Right")
+
+
+def test_pandas_own_types_are_read_as_they_show(tmp_path):
+    data = pd.DataFrame({"month": pd.period_range("2021-09", periods=2, freq="M")})
+    data.to_parquet(tmp_path / "a.parquet")
+    binned = from_dataframe(data.assign(band=pd.cut([1, 9], [0, 5, 10])))
+    for table in (read_table(tmp_path / "a.parquet"), binned):
+        assert table.column("month").texts([0, 1]) == ["2021-09", "2021-10"]
+    assert binned.column("band").categories()[1] == ("(0, 5]", "(5, 10]")
+
+
 def test_a_damaged_spss_dictionary_does_not_end_the_process(tmp_path):
     write_damaged_sav(tmp_path / "a.sav")
     with pytest.raises(UserError, match="damaged"):

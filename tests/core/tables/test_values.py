@@ -50,6 +50,15 @@ def days(*parts):
         (["50 m2", "75 m2"], [50, 75], ("", " m2")),
         (["１２３", "4", "5"], [123, 4, 5], ("", "")),
         (["1", "NA", "n/a", "#DIV/0!", "-", "", "inf", "2", "3"], [1, *[nan] * 6, 2, 3], ("", "")),
+        (["476,-", "12,50", "1.250,–", "3,50-"], [476, 12.5, 1250, -3.5], ("", "")),
+        (["CHF 1'250.–", "CHF 3.20"], [1250, 3.2], ("CHF ", "")),
+        ([" $-   ", " $584.00 ", "$ -"], [0, 584, 0], ("$", "")),
+        (["3,50 €", "4,00 EUR", "1 €"], [3.5, 4, 1], ("", " €")),
+        (["R 591.00", "R 1 200.50"], [591, 1200.5], ("R ", "")),
+        (["39%", "12%", "0.5%", "0.32", "7"], [39, 12, 0.5, nan, 7], ("", "%")),
+        (["<5", "14", "> 90", "<5", "20"], [5, 14, 90, 5, 20], ("", "")),
+        (["1 - Never", "2", "3", "5 (Always)", "4+"], [1, 2, 3, 5, 4], ("", "")),
+        (["6.1", "7,6", "6,7", "1.5", "2,5", "3.5"], [6.1, 7.6, 6.7, 1.5, 2.5, 3.5], ("", "")),
         (["$1", "$2", "$3", "€4"], [1, 2, 3, nan], ("$", "")),
     ],
 )
@@ -88,6 +97,24 @@ def test_a_number_that_reads_two_ways_gets_a_notice_and_a_fix(separator, value, 
     assert (again.columns[1].numbers[0], again.notices) == (other, ())
 
 
+@pytest.mark.parametrize("small", ["809", '"9,001"'])
+def test_a_column_of_codes_does_not_settle_the_decimal_mark_in_silence(small):
+    table = read_text(f'income,ticked\n"2,701","1,3"\n{small},2\n"8,617","2,4"\n')
+    assert [notice.name for notice in table.notices] == ["decimal-mark"]
+    assert table.column("income").numbers[0] == (2701 if small == "809" else 2.701)
+
+
+@pytest.mark.parametrize(
+    ("cells", "notice"),
+    [
+        (["1", "2", "<5", "<5", "<5"], "loose-numbers"),
+        ([f"{n}.50 {'CR' if n % 2 else 'DR'}" for n in range(20)], "not-numbers"),
+    ],
+)
+def test_a_column_of_amounts_that_is_not_plain_gets_a_notice(cells, notice):
+    assert [each.name for each in table_of(cells).notices] == [notice]
+
+
 def test_a_lone_column_is_not_split_at_its_commas():
     assert read_text("x\n1,200\n300\n").column("x").numbers.tolist() == [1200, 300]
     assert read_text("x\n1,25\n300\n").column("x").numbers.tolist() == [1.25, 300]
@@ -108,6 +135,7 @@ def test_a_column_that_rules_out_the_files_decimal_mark_keeps_its_own():
             for text in ["April 3rd, 2021", "Sat, 3 April 2021", "3. April 2021"]
         ),
         *((text, (2021, 4, 1)) for text in ["2021-04", "Apr 2021", "04/2021"]),
+        ("03APR2021:14:30:15", (2021, 4, 3, 14, 30, 15)),
         ("3 de abril de 2021", (2021, 4, 3)),
         ("03/04/68", (1968, 4, 3)),
         ("2021-04-03T14:30:15", (2021, 4, 3, 14, 30, 15)),
@@ -149,6 +177,8 @@ def test_numbers_that_stand_for_dates():
         (["+4915112345678", "+4917098765432", "+4916011122233"], "text"),
         (["0", "0.5", "05", *map(str, range(10, 40))], "number"),
         (["red", "blue", "Red ", "blue"], "category"),
+        (["1 - Male", "2 - Female", "1 - Male", "2 - Female"], "category"),
+        (["<18", "18-25", "65+", "65+", "<18"], "category"),
         (["yes", "no", "yes"], "category"),
         (["1", "2", "a", "b", "c"], "text"),
         (["0", "1", "2", "3", "3+", "3+", "1", "0"], "number"),
@@ -176,7 +206,9 @@ def test_a_sparse_column_is_judged_by_its_few_cells():
 
 
 def test_levels_ignore_case_and_spaces_and_take_the_commonest_spelling():
-    codes, levels = column_of(["b", " Köln", "köln", "Ko\u0308ln", "", "NA", "B", "b"]).categories()
+    codes, levels = column_of(
+        ["b", " Köln", "köln", "Ko\u0308ln", "", "NA", "B.", "b"]
+    ).categories()
     assert levels == ("b", "Köln", "NA")
     assert codes.tolist() == [0, 1, 1, 1, -1, 2, 0, 0]
 

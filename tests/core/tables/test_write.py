@@ -157,6 +157,12 @@ def test_what_a_sheet_cannot_hold_is_refused_with_csv_offered(text, tmp_path, mo
     assert not list(tmp_path.iterdir())
 
 
+def test_the_source_is_known_by_any_path(saved, tmp_path):
+    table = read_table(path := saved("x\n1\n"))
+    with pytest.raises(WouldOverwriteSource):
+        write_table(table, {}, tmp_path / "absent" / ".." / path.name)
+
+
 def test_the_source_is_replaced_only_on_request(saved, tmp_path, csv_rows):
     path = saved("x\n1\n")
     os.link(path, tmp_path / "same.csv")

@@ -1,0 +1,116 @@
+"""Finds the rows that add up other rows, such as a spreadsheet's subtotals."""
+
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.arrays import Floats, Ints, Mask
+from kmeans_core.notices import Notice
+from kmeans_core.tables.bridge import matches, to_bytes
+from kmeans_core.tables.cells import (
+    WINDOW_ROWS,
+    as_text,
+    is_date_type,
+    is_number_type,
+    pieces,
+    take,
+)
+from kmeans_core.tables.footer import SUM_WORDS
+from kmeans_core.tables.options import BRING_BACK
+from kmeans_core.tables.table import Column, Table
+from kmeans_core.wording import counted, shortened
+
+_LABEL = rf"(?i)(^|\s)({SUM_WORDS})($|[\s:])"  # as in "North Total" and "Total for 2024"
+_NEVER_DATA = r"(?i)^\W*(sub-?total|sous-total|zwischensumme|grand total)\W*$"
+_LIKELY = r"(?i)^\W*(total|summe|gesamt)\W*$|\s(total|ergebnis)\s*$"
+_LABEL_COLUMNS = 3  # from the left
+_GROUPS_IN_A_TOTAL = 200
+_FEWEST_ADDED = 5  # by a last row that has no such label
+_ROUNDING = 1e-3
+
+
+def rows_that_add_up(table: Table) -> Ints:
+    """Totals among the rows, and a last row that is the sum of all, whatever its label."""
+    amounts = [column for column in table.columns if column.kind == "number"]
+    labelled = _labelled_rows(table)
+    if len(labelled):
+        proven = labelled[_are_sums(labelled, amounts)]
+        # Among many rows of a product called "Total Care", a few add up by chance.
+        if len(proven) <= len(labelled) / 2:
+            proven = proven[:0]
+        return np.union1d(proven, _saying(_NEVER_DATA, table, labelled))
+    towering = list(filter(_ends_highest, amounts))
+    if table.n_rows <= _FEWEST_ADDED or len(towering) < max(2, len(amounts) / 2):
+        return labelled
+    last = np.array([table.n_rows - 1])
+    return last[_are_sums(last, towering, least=2)]
+
+
+def left_out_notice(table: Table, rows: Ints) -> Notice:
+    cells = (column.texts(rows[:1])[0].strip() for column in table.columns)
+    example = shortened(" ".join(islice(filter(None, cells), 2)), 30)
+    text = f'Left out as the sum of other rows: {counted(len(rows), "row")} ("{example}").'
+    return Notice("totals-left-out", text, (BRING_BACK,))
+
+
+def unproven_totals(table: Table) -> list[Notice]:
+    """Rows that call themselves totals and are still there. They may be what is wanted."""
+    rows = _saying(_LIKELY, table, _labelled_rows(table))
+    if table.options.keep_all or not len(rows):
+        return []
+    text = f"Totals seem to stand in {counted(len(rows), 'row')}, but do not add up. They are kept."
+    return [Notice("inner-totals", text, (), tuple(rows.tolist()))]
+
+
+def _saying(pattern: str, table: Table, rows: Ints) -> Ints:
+    labels = (as_text(take(column.cells, rows)) for column in table.columns[:_LABEL_COLUMNS])
+    return rows[np.any([matches(texts, pattern) for texts in labels], axis=0)]
+
+
+def _labelled_rows(table: Table) -> Ints:
+    found = [np.empty(0, np.intp)]
+    for column in table.columns[:_LABEL_COLUMNS]:
+        for rows, piece in pieces(column.cells):
+            found.append(rows.start + _labelled_in(piece))
+            if rows.stop >= WINDOW_ROWS and not any(map(len, found)):
+                break  # a report with subtotals shows one early
+    return np.unique(np.concatenate(found))
+
+
+def _labelled_in(cells: pa.Array) -> Ints:
+    if is_number_type(cells.type) or is_date_type(cells.type):
+        return np.empty(0, np.intp)
+    texts = as_text(cells)
+    has_letters = (to_bytes(texts)[1] >= ord("A")).any()
+    return np.flatnonzero(matches(texts, _LABEL) if has_letters else [])
+
+
+def _ends_highest(column: Column) -> bool:
+    """A glance that spares most tables the sums."""
+    tail = replace(column, cells=column.cells[-_FEWEST_ADDED - 1 :])
+    sizes = np.abs(np.nan_to_num(_numbers(tail)))
+    return bool(sizes[-1] > sizes[:-1].max(initial=0))
+
+
+def _are_sums(rows: Ints, amounts: list[Column], least: int = 1) -> Mask:
+    """Whether half of each row's amounts are the sums of the rows above, back to some total."""
+    agreeing, filled = np.zeros(len(rows), int), np.zeros(len(rows), int)
+    for column in amounts:
+        values = np.nan_to_num(_numbers(column))
+        claimed = values[rows]
+        values[rows] = 0
+        running = np.cumsum(values)[rows]
+        agrees = np.isclose(claimed, running, _ROUNDING, 0)
+        for back in range(1, min(len(rows), _GROUPS_IN_A_TOTAL)):
+            since = running[back:] - running[:-back]
+            agrees[back:] |= np.isclose(claimed[back:], since, _ROUNDING, 0)
+        filled += claimed != 0
+        agreeing += agrees & (claimed != 0)
+    return (agreeing >= least) & (2 * agreeing >= filled)
+
+
+def _numbers(column: Column) -> Floats:
+    assert column.numbers is not None
+    return column.numbers

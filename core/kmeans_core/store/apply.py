@@ -22,7 +22,7 @@ from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.write import Added, Sheets, write_batches
-from kmeans_core.wording import counted, shortened
+from kmeans_core.wording import counted, percent, shortened
 
 Labelled = tuple[Table, Added]
 
@@ -30,6 +30,7 @@ FAR_NOTE = "Far from every centre"
 _AS_FOUND = ReadOptions()
 _LARGEST_PREPARED = 1e120  # beyond all that a fit accepts, and its square is still a number
 _MOST_REASONS_NAMED = 3
+_FEWEST_FAR, _MANY_FAR = 5, 0.2  # rows, and their share
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ class _Scorer:
         self._saved, self._progress = saved, progress
         self.rows = self.far = 0
         self.sizes = np.zeros(saved.model.k, np.int64)
+        self._far_out = np.zeros(sum(step.width for step in saved.model.preparation.steps))
         self._reasons = Counter[str]()  # the notes of rows without a label
         self._remarks = Counter[str]()  # and of rows with one
         self._strays = Counter[str]()  # by column
@@ -123,12 +125,21 @@ class _Scorer:
         self._file_notices = (*unit_notices(self._saved, table), *batch.notices)
         self.rows += batch.n_rows
         self.far += int(far.sum())
+        self._far_out += np.abs(prepared.points[far]).sum(axis=0)
         self.sizes += np.bincount(assignment.labels, minlength=model.k)
 
         prepared.notes.add(prepared.for_all_rows(far, False), FAR_NOTE)
         return added_columns(batch, prepared, assignment, model.names)
 
     def notices(self) -> Iterator[Notice]:
+        if self.far >= max(_FEWEST_FAR, _MANY_FAR * self.sizes.sum()):
+            spans = self._saved.model.preparation.spans
+            cause = max(spans, key=lambda name: self._far_out[spans[name]].max())
+            text = (
+                f"{percent(self.far / self.sizes.sum())} of the placed rows lie far from every "
+                f"centre, most of all in {cause}. Check its unit, or fit again."
+            )
+            yield Notice("many-far", text)
         if self._reasons:
             rows = counted(self._reasons.total(), "row")
             yield Notice("unplaced", f"No cluster for {rows}: {_commonest(self._reasons)}.")

@@ -5,7 +5,9 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from kmeans_core.notices import Notice, UserError
+from kmeans_core.prepare.preparation import CategoryStep, Step
 from kmeans_core.store.saved_model import ModelColumn, SavedModel, unit_of
+from kmeans_core.store.spellings import other_spellings
 from kmeans_core.tables.numerals import unit_key
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.table import Column, Table
@@ -15,7 +17,10 @@ from kmeans_core.wording import listed
 def model_columns(saved: SavedModel, table: Table) -> Table:
     """The columns of `table` that the model needs, in its order and under its names."""
     found = _match([wanted.name for wanted in saved.columns], table)
-    columns = (_read_as(wanted, table.column(found[wanted.name])) for wanted in saved.columns)
+    columns = (
+        _read_as(wanted, step, table.column(found[wanted.name]))
+        for wanted, step in zip(saved.columns, saved.model.preparation.steps, strict=True)
+    )
     return replace(table, columns=tuple(columns))
 
 
@@ -71,13 +76,16 @@ def _match(wanted: list[str], table: Table) -> dict[str, str]:
     return found
 
 
-def _read_as(fitted: ModelColumn, column: Column) -> Column:
+def _read_as(fitted: ModelColumn, step: Step, column: Column) -> Column:
     # Not `Column.reread`, which refuses a column with no readable cell: a batch may be one row.
     style = column.style
+    spellings = other_spellings(step, fitted.spellings) if isinstance(step, CategoryStep) else ()
     style = replace(
         style,
         kind=fitted.kind,
         from_numbers=style.from_numbers or (style.kind, fitted.kind) == ("number", "date"),
+        loose=fitted.written_as == "loose",
+        labels=(*style.labels, *spellings),
         otherwise_numbers=fitted.numeric_codes,
         missing_values=(*style.missing_values, *fitted.missing_values),
         missing_ranges=(*style.missing_ranges, *fitted.missing_ranges),

@@ -1,14 +1,13 @@
 """The model file: what a run learned and none of its rows, as JSON that anyone can inspect."""
 
 import json
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from kmeans_core.result import Result
 from kmeans_core.store import container
 from kmeans_core.store.model_records import model_from, model_record
-from kmeans_core.store.privacy import model_to_share
+from kmeans_core.store.privacy import saved_to_share
 from kmeans_core.store.project import model_in_project
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.atomic import replacing
@@ -20,8 +19,7 @@ MODEL_SUFFIX = ".kmodel"
 
 def save_model(result: Result, path: str | PathLike[str]) -> None:
     """Refuses, with the reason, a model that cannot be kept from showing single rows."""
-    model = model_to_share(result)
-    record = container.stamp("model") | model_record(replace(SavedModel.of(result), model=model))
+    record = container.stamp("model") | model_record(saved_to_share(result))
     with replacing(Path(path)) as temporary:
         temporary.write_bytes(container.json_bytes(record))
 

@@ -78,6 +78,8 @@ def _column_record(column: ModelColumn) -> Record:
         "missing_ranges": np.nan_to_num(column.missing_ranges).tolist(),  # JSON has no infinity
         "numeric_codes": column.numeric_codes,
         "unit": column.unit,
+        "written_as": column.written_as,
+        "spellings": column.spellings,
     }
 
 
@@ -89,6 +91,8 @@ def _column_from(record: Record) -> ModelColumn:
         missing_ranges=tuple((low, high) for low, high in record["missing_ranges"]),
         numeric_codes=record["numeric_codes"],
         unit=record["unit"],
+        written_as=record["written_as"],
+        spellings=tuple((str(cell), str(level)) for cell, level in record["spellings"]),
     )
 
 

@@ -11,6 +11,7 @@ from kmeans_core.model import Model, measured
 from kmeans_core.notices import UserError
 from kmeans_core.prepare.preparation import BLANK, CategoryStep, NumberStep, Preparation, Step
 from kmeans_core.result import Result
+from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.table import Column
 from kmeans_core.wording import counted, listed
 
@@ -36,8 +37,18 @@ class DiscreetStep(CategoryStep):
         return [(self._unknown(column), rare), *super().remarks(column)]
 
 
-def model_to_share(result: Result) -> Model:
+def saved_to_share(result: Result) -> SavedModel:
     """The named model, changed so that it gives the fitted rows their labels and shows none."""
+    model, saved = _model_to_share(result), SavedModel.of(result)
+    columns = []
+    for column, step in zip(saved.columns, model.preparation.steps, strict=True):
+        named = {*step.levels, *step.pooled} if isinstance(step, CategoryStep) else set()
+        spellings = tuple(pair for pair in column.spellings if pair[1] in named)
+        columns.append(replace(column, spellings=spellings))
+    return replace(saved, model=model, columns=tuple(columns))
+
+
+def _model_to_share(result: Result) -> Model:
     model = result.named_model
     if not isinstance(model.labeller, NearestCenter | Mixture):
         raise UserError(
@@ -49,6 +60,7 @@ def model_to_share(result: Result) -> Model:
     names = list(model.names)
     shift = np.zeros(result.prepared.points.shape[1])
     for step in model.preparation.steps:
+        _refuse_sparse_column(result, step)
         if isinstance(step, CategoryStep):
             _refuse_telling_covariances(result, step)
             rare = _rare_levels(result, step)
@@ -84,6 +96,17 @@ def _refuse_small_clusters(result: Result) -> None:
         f"Leave those rows out, ask for fewer clusters, {_OR_PROJECT}",
         *fixes,
     )
+
+
+def _refuse_sparse_column(result: Result, step: Step) -> None:
+    """The median that fills a column of few values is one of them."""
+    numbers = result.table.column(step.name).numbers
+    if numbers is None or step.fill is None:
+        return
+    known = int(np.isfinite(numbers[result.prepared.rows]).sum())
+    if known < FEWEST_ROWS:
+        reason = f"{step.name} is known in only {counted(known, 'row')}, which a model file shows."
+        raise _column_refusal(result, step, reason)
 
 
 def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
@@ -135,7 +158,7 @@ def _without_names(result: Result, step: CategoryStep, rare: set[str]) -> Catego
     )
 
 
-def _column_refusal(result: Result, step: CategoryStep, reason: str) -> UserError:
+def _column_refusal(result: Result, step: Step, reason: str) -> UserError:
     return UserError(
         f"{reason} Stop using the column, {_OR_PROJECT}",
         result.recipe.fix(f"Stop using {step.name}", step.name, used=False),

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from kmeans_core.arrays import Ints
+from kmeans_core.insight.naming import GivenName
 from kmeans_core.methods.labeller import Assignment
 from kmeans_core.notices import UserError
 from kmeans_core.prepare.fitting import revised, rows_left_out
@@ -30,6 +32,7 @@ from kmeans_core.tables.table import Table
 PROJECT_SUFFIX = ".kmeans"
 _INDEX = "project.json"
 _TABLE = "table.parquet"
+_NAMES = "names.parquet"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,7 @@ class Project:
     result: Result | None
     pinned: tuple[Result, ...] = ()
     view: Mapping[str, Any] = field(default_factory=dict)  # what the window showed, as JSON values
+    names: tuple[GivenName, ...] = ()  # all that the user gave, also to clusters not on screen
 
 
 def save_project(project: Project, path: str | PathLike[str], progress: Progress = SILENT) -> None:
@@ -54,6 +58,7 @@ def save_project(project: Project, path: str | PathLike[str], progress: Progress
                 _write_run(archive, f"pinned-{number}", result, progress)
                 for number, result in enumerate(project.pinned, 1)
             ],
+            "names": _write_names(archive, project.names, progress),
             "view": dict(project.view),
         }
         archive.writestr(zipfile.ZipInfo(_INDEX), container.json_bytes(index), zipfile.ZIP_DEFLATED)
@@ -69,6 +74,7 @@ def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Proj
             index["result"] and _read_run(archive, index["result"], table, progress),
             tuple(_read_run(archive, record, table, progress) for record in index["pinned"]),
             index["view"],
+            _read_names(archive, index["names"], table, progress),
         )
 
 
@@ -110,11 +116,7 @@ def _write_run(archive: zipfile.ZipFile, folder: str, result: Result, progress: 
     if assignment.probabilities is not None:
         rows["probability"] = assignment.probabilities
     _write_arrays(archive, f"{folder}/rows.parquet", rows, progress)
-    noticed = [np.asarray(notice.rows, np.int64) for notice in result.notices]
-    concerned = {
-        "notice": np.repeat(np.arange(len(noticed), dtype=np.int32), list(map(len, noticed))),
-        "row": np.concatenate([np.empty(0, np.int64), *noticed]),
-    }
+    concerned = _as_pairs("notice", [notice.rows for notice in result.notices])
     _write_arrays(archive, f"{folder}/notices.parquet", concerned, progress)
     return {
         "folder": folder,
@@ -159,6 +161,30 @@ def _read_run(
         record["suggestion"] and run_records.suggestion_from(record["suggestion"]),
         {int(cluster): name for cluster, name in record["given_names"].items()},
     )
+
+
+def _write_names(
+    archive: zipfile.ZipFile, names: Sequence[GivenName], progress: Progress
+) -> list[str]:
+    _write_arrays(archive, _NAMES, _as_pairs("name", [given.rows for given in names]), progress)
+    return [given.name for given in names]
+
+
+def _read_names(
+    archive: zipfile.ZipFile, names: Sequence[str], table: Table, progress: Progress
+) -> tuple[GivenName, ...]:
+    pairs = _read_arrays(archive, _NAMES, progress)
+    if ((pairs["row"] < 0) | (pairs["row"] >= table.n_rows)).any():
+        raise ValueError("the names belong to another table")
+    return tuple(GivenName(name, pairs["row"][pairs["name"] == i]) for i, name in enumerate(names))
+
+
+def _as_pairs(owner: str, rows: Sequence[Sequence[int] | Ints]) -> dict[str, np.ndarray]:
+    """Several lists of rows, as each row beside the place of its list."""
+    return {
+        owner: np.repeat(np.arange(len(rows), dtype=np.int32), list(map(len, rows))),
+        "row": np.concatenate([np.asarray(some, np.int64) for some in ((), *rows)]),
+    }
 
 
 def _write_arrays(

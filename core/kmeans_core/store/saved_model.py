@@ -1,7 +1,7 @@
 """A model with all that it needs to meet a table that it has not seen."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from kmeans_core.model import Model
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.recipe import Method
 from kmeans_core.result import Result
+from kmeans_core.store.spellings import Spellings, spellings_in
 from kmeans_core.tables.guess import Evidence, Sample
 from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.table import Column
@@ -21,6 +22,8 @@ from kmeans_core.tables.values import Style
 # A row is far beyond this multiple of the distance within which this share of the fitted rows lie.
 FAR_MULTIPLE = 1.5
 FAR_QUANTILE = 0.99
+
+Writing = Literal["plain", "loose", "yes_no", "numbers"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class ModelColumn:
     missing_ranges: tuple[tuple[float, float], ...]
     numeric_codes: bool  # as a category, "NA" is missing and "1.0" is "1"
     unit: str
+    written_as: Writing
+    spellings: Spellings
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -44,7 +49,17 @@ class ModelColumn:
             style.missing_ranges,
             style.otherwise_numbers,
             unit_of(style),
+            _writing(style),
+            spellings_in(column) if column.numbers is None else (),
         )
+
+
+def _writing(style: Style) -> Writing:
+    if style.kind == "date":
+        return "numbers" if style.from_numbers else "plain"
+    if style.kind != "number":
+        return "plain"
+    return "yes_no" if style.yes_no else "loose" if style.loose else "plain"
 
 
 def unit_of(style: Style) -> str:

@@ -8,14 +8,16 @@ import numpy as np
 from sqlglot import exp, parse_one
 
 from kmeans_core.arrays import Floats
+from kmeans_core.notices import UserError
 from kmeans_core.prepare.preparation import CategoryStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.store.privacy import WITHHELD, DiscreetStep
 from kmeans_core.store.saved_model import ModelColumn
+from kmeans_core.store.spellings import other_spellings
 from kmeans_core.store.sql_nodes import Node, case, cell, double, minus, text, times
 from kmeans_core.tables.bridge import from_texts
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.values import MISSING_WORDS, Style, read_values
+from kmeans_core.tables.values import MISSING_WORDS, NO_WORDS, YES_WORDS, Style, read_values
 
 Notes = list[tuple[Node, str]]
 
@@ -39,11 +41,6 @@ _FORMS = {
     "sqrt": "SQRT(x)",
     "signed_sqrt": "SIGN(x) * SQRT(ABS(x))",
 }
-# How a database spells a yes/no column that it has stored as true and false, or as a bit.
-_STORED_ANSWERS = {
-    **dict.fromkeys(("yes", "y", "true", "t"), ("true", "1")),
-    **dict.fromkeys(("no", "n", "false", "f"), ("false", "0")),
-}
 
 
 class NumberInSql:
@@ -52,18 +49,32 @@ class NumberInSql:
     ) -> None:
         self._step = step
         source = cell(step.name)
-        if step.is_date:
+        if column.written_as == "numbers":
+            raise UserError(
+                f"The dates of {step.name} are written as numbers, which the query cannot read. "
+                "Store them as dates and fit again, or apply the model to a file."
+            )
+        value: Node
+        if column.written_as == "yes_no":
+            answers = {1: (*YES_WORDS, "1"), 0: (*NO_WORDS, "0")}
+            key = _lower_text(source, dialect)
+            value = case(
+                [
+                    (key.isin(*(text(word, dialect) for word in words)), double(number))
+                    for number, words in answers.items()
+                ]
+            )
+        elif step.is_date:
             seconds = _filled_in(_SECONDS_SINCE_1970[dialect], source, dialect)
             day = double(_SECONDS_A_DAY)
-            value: Node = exp.paren(
-                exp.Div(this=exp.cast(seconds, "double"), expression=day, typed=True)
-            )
+            value = exp.paren(exp.Div(this=exp.cast(seconds, "double"), expression=day, typed=True))
         else:
             cast = "CAST" if dialect in _WITHOUT_TRY_CAST else "TRY_CAST"
             value = _filled_in(f"{cast}(x AS DOUBLE)", source)
 
         tests = [exp.Abs(this=value.copy()) <= double(sys.float_info.max)]  # not NaN, not infinite
-        if dialect == "sqlite" and not step.is_date:  # it would cast "" and "NA" to 0
+        is_cast = not step.is_date and column.written_as != "yes_no"
+        if dialect == "sqlite" and is_cast:  # it would cast "" and "NA" to 0
             tests.append(exp.Cast(this=source.copy(), to=_NUMERIC.copy()).eq(source))
         if marks := _marked_values(column, reading):
             tests.append(exp.not_(value.isin(*map(double, marks))))
@@ -101,8 +112,7 @@ class CategoryInSql:
     def __init__(self, column: ModelColumn, step: CategoryStep, dialect: str) -> None:
         self._column, self._step, self._dialect = column, step, dialect
         source = cell(step.name)
-        unicode_text = "NVARCHAR(MAX)" if dialect == "tsql" else "TEXT"
-        self._key = _filled_in(f"LOWER(TRIM(CAST(x AS {unicode_text})))", source)
+        self._key = _lower_text(source, dialect)
         blanks = MISSING_WORDS if column.numeric_codes else ("",)
         self._gap = exp.or_(source.is_(exp.null()), self._among([*blanks, *column.missing_values]))
         groups = [*([level] for level in step.levels), step.pooled]
@@ -139,20 +149,21 @@ class CategoryInSql:
         return case([(test, double(values[slot])) for test, slot in branches], double(values[-1]))
 
     def _among(self, levels: Sequence[str]) -> Node:
-        step = self._step
-        is_yes_no = all(
-            level.lower() in _STORED_ANSWERS for level in (*step.levels, *step.pooled) if level
-        )
+        others = other_spellings(self._step, self._column.spellings)
         spellings = []
-        for level in (level.strip() for level in levels):
+        for level in (*levels, *(other for other, level in others if level in levels)):
+            level = level.strip(" ")
             # The level as it is comes too: SQLite's LOWER knows only the letters A to Z.
             spellings += [level.lower(), level.lower() if level.isascii() else level]
-            if is_yes_no:
-                spellings += _STORED_ANSWERS.get(level.lower(), ())
             if self._column.numeric_codes and re.fullmatch(r"-?\d+", level):
                 spellings += [f"{level}.0", f"{level}.00"]
         literals = [(s, text(s, self._dialect)) for s in dict.fromkeys(spellings)]
         return self._key.isin(*(n if s == s.lower() else exp.Lower(this=n) for s, n in literals))
+
+
+def _lower_text(source: Node, dialect: str) -> Node:
+    unicode_text = "NVARCHAR(MAX)" if dialect == "tsql" else "TEXT"
+    return _filled_in(f"LOWER(TRIM(CAST(x AS {unicode_text})))", source)
 
 
 def _filled_in(template: str, x: Node, dialect: str | None = None) -> Node:

@@ -63,6 +63,10 @@ def open_source(path: Path, options: ReadOptions, progress: Progress) -> Iterato
             form = _format_of(path, file.read(512))
             file.seek(0)
             source = _reader(form, path, file, options, progress)
+            if options.sheet is not None and form != "workbook":
+                source.note(
+                    Notice("no-sheets", f"{path.name} is no workbook, so it has no sheets.")
+                )
             suffix = path.suffix.lower()
             if suffix in _suffixes_of_others(form):
                 text = f"{path.name} is named {suffix} but is a {form} file, and was read as one."

@@ -91,7 +91,8 @@ def labelled(texts: pa.Array, style: Style) -> pa.Array:
     if not style.labels:
         return texts
     codes, labels = map(from_texts, zip(*style.labels, strict=True))
-    return pc.coalesce(labels.take(pc.index_in(texts, codes)), texts)
+    places = pc.coalesce(pc.index_in(texts, codes), pc.index_in(folded(texts), codes))
+    return pc.coalesce(labels.take(places), texts)
 
 
 def read_levels(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:

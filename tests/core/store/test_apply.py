@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 import pyarrow.csv
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 
 from kmeans_core import UserError, cluster
@@ -211,3 +213,42 @@ def test_a_fit_on_a_sample_labels_the_whole_file(members, read_rows, tmp_path):
     sampled = result.table.column("member").texts(range(100))
     assert (summary.rows, sum(summary.old_sizes)) == (600, 100)
     assert labels(written[member] for member in sampled) == result.labels.tolist()
+
+
+@pytest.mark.parametrize(
+    ("fitted_cells", "new_cells"),
+    [
+        (["Yes", "No"], ["TRUE", "FALSE"]),
+        (["Y", "N"], ["1", "0"]),
+        (["00731", "04410"], ["731", "4410"]),
+        (["North.", "South"], ["north", "South."]),
+    ],
+)
+def test_a_category_may_be_spelled_another_way(fit, apply, fitted_cells, new_cells):
+    result = fit([{"kind": cell} for cell in fitted_cells * 6])
+    _, rows = apply(result, [{"kind": cell, "n": 1} for cell in new_cells * 6])
+    assert labels(rows) == result.labels.tolist()
+    assert not any(row["cluster_note"] for row in rows)
+
+
+def test_a_bound_is_read_as_it_was_in_the_fit(fit, apply):
+    result = fit([{"crp": cell} for cell in ["<5", "6", "40", "41"] * 3])
+    assert labels(apply(result, [{"crp": "<5", "n": 1}])[1]) == [result.labels[0]]
+
+
+def test_a_model_of_an_spss_file_knows_its_codes(tmp_path, read_rows):
+    data = pd.DataFrame({"region": [1, 2, 3] * 6})
+    regions = {"region": {1: "North", 2: "South", 3: "West"}}
+    pyreadstat.write_sav(data, tmp_path / "a.sav", variable_value_labels=regions)
+    result = cluster(tmp_path / "a.sav", 3, columns="region")
+    save_model(result, tmp_path / "a.kmodel")
+    data.assign(n=1).to_csv(tmp_path / "codes.csv", index=False)
+    apply_to_file(load_model(tmp_path / "a.kmodel"), tmp_path / "codes.csv", tmp_path / "out.csv")
+    assert labels(read_rows(tmp_path / "out.csv")) == result.labels.tolist()
+
+
+def test_a_column_in_other_units_is_named(fit, apply):
+    rows = [{"age": 20 + n % 40, "pay": 100 + n % 17} for n in range(50)]
+    summary, _ = apply(fit(rows), [row | {"pay": 100 * row["pay"]} for row in rows])
+    (notice,) = summary.notices
+    assert notice.name == "many-far" and " pay" in notice.text

@@ -128,3 +128,11 @@ def test_a_cut_file_and_a_table_are_no_model(fitted, members, path):
         load_model(path)
     with pytest.raises(UserError, match="not a K-Means Studio model"):
         load_model(members)
+
+
+def test_the_median_of_a_few_values_is_not_given_away(tmp_path, write_rows):
+    rows = [{"age": 20 + n, "load": 51_234 + n if n < 3 else ""} for n in range(40)]
+    settings = {"columns": ["age", "load"], "missing": "fill", "weights": {"load": 0.001}}
+    result = cluster(write_rows(tmp_path / "a.csv", rows), 2, **settings)
+    with pytest.raises(UserError, match="load is known in only 3 rows"):
+        save_model(result, tmp_path / "a.kmodel")

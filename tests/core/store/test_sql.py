@@ -223,3 +223,20 @@ def test_mistakes_are_named(fitted):
             scoring_sql(saved, name)
     with pytest.raises(UserError, match="Gaussian mixture"):
         scoring_sql(replace(saved, method="mixture"), "members")
+
+
+def test_cells_that_the_reader_tidied_are_matched(fit, assert_as_the_app):
+    rows = [{"place": cell} for cell in ["1º\u00a0Piso", "North.", "North", "North"] * 3]
+    assert_as_the_app(SavedModel.of(fit(rows)), rows, {"place": str})
+
+
+def test_yes_and_no_as_numbers(fit, assert_as_the_app):
+    rows = [{"member": cell, "n": 1} for cell in ["Yes", "no", "", "No"] * 3]
+    result = fit(rows, columns="member", kinds={"member": "number"})
+    assert_as_the_app(SavedModel.of(result), rows, {"member": str, "n": int})
+
+
+def test_dates_written_as_numbers_are_refused(fit):
+    result = fit([{"day": 20210401 + n} for n in range(9)], kinds={"day": "date"})
+    with pytest.raises(UserError, match="written as numbers"):
+        scoring_sql(SavedModel.of(result), "t")

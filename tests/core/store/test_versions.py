@@ -42,6 +42,7 @@ def test_a_saved_project_opens(folder, read_rows, tmp_path):
     assert project.result.names[0] == "Regulars"
     assert project.result.suggestion.k == project.result.k
     assert project.recipe.choice("age").missing_values == ("999",)
+    assert [given.name for given in project.names] == ["Early birds", "Regulars"]
     assert project.view == {"tab": "Map"}
 
 

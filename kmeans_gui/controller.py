@@ -1,6 +1,7 @@
 """Joins the window to the document, the menus and the files."""
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,8 +43,9 @@ class Controller(QObject):
         document.fix_requested.connect(self._fix)
         document.messages.changed.connect(self._show_title)  # every open and save sends one
         document.undo_stack.cleanChanged.connect(self._show_title)
-        if self.recovery.left_by_crash:
-            words = f"{APP_NAME} stopped before your last work was saved."
+        if backup := self.recovery.left_by_crash:
+            when = datetime.fromtimestamp(backup.stat().st_mtime)
+            words = f"{APP_NAME} stopped before your work of {when:%Y-%m-%d, %H:%M} was saved."
             restore = Fix("Restore it", "action", {"name": "recover"})
             discard = Fix("Discard it", "action", {"name": "discard"})
             document.messages.tell("recovery", [Notice("recovery", words, (restore, discard))])

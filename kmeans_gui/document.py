@@ -77,6 +77,7 @@ class Document(QObject):
         self.state = State(Recipe(()))
         self.view: dict[str, Any] = {}  # what the panels show; saved with a project
         self.selection: Ints = NO_ROWS
+        self._selected_in_comparison = False
         self.cluster = 0  # the one being explained
         self.space: Space | None = None  # of the running fit, or else of the result
         self.result: Result | None = None
@@ -115,7 +116,8 @@ class Document(QObject):
 
     def as_project(self) -> Project:
         assert self.table is not None
-        return Project(self.table, self.recipe, self.result, self.state.pinned, dict(self.view))
+        pinned, names = self.state.pinned, self.state.names
+        return Project(self.table, self.recipe, self.result, pinned, dict(self.view), names)
 
     # Opening
 
@@ -131,10 +133,11 @@ class Document(QObject):
             self.source = Source(table.path, table.options) if table.path else None
         given = result.given_names.items() if result else ()
         names = (GivenName(name, np.flatnonzero(result.labels == i)) for i, name in given if result)
-        self.state = State(project.recipe, tuple(names), project.pinned)
+        self.state = State(project.recipe, project.names or tuple(names), project.pinned)
         self.result = self.findings = self.space = self.comparison = self._clusterer = None
         self.selection, self.cluster = NO_ROWS, 0
         self.undo_stack.clear()
+        self.undo_stack.setClean()  # clearing an empty stack leaves it as it was
         self.messages.clear()
         self._give_up_waiting()
         self.messages.tell("table", table.notices)
@@ -269,6 +272,8 @@ class Document(QObject):
         self.jobs.cancel_lanes("score")
         self.result = self._named(result)
         self.findings = Findings(result, self._clusterer)
+        if self._selected_in_comparison:  # those rows were a cell of the earlier run
+            self.clear_selection()
         self.comparison = None
         self.cluster = min(self.cluster, result.k - 1)
         for outdated in ("fit", "advice", "verdict"):
@@ -287,9 +292,14 @@ class Document(QObject):
 
     # What the panels point at
 
-    def select(self, rows: Ints) -> None:
-        self.selection = rows
+    def select(self, rows: Ints, *, in_comparison: bool = False) -> None:
+        self.selection, self._selected_in_comparison = rows, in_comparison
         self.selection_changed.emit()
+
+    def clear_selection(self) -> None:
+        if len(self.selection):
+            self.select(NO_ROWS)
+            self.rows_requested.emit(NO_ROWS, "")
 
     def choose_cluster(self, cluster: int) -> None:
         if self.result and 0 <= cluster < self.result.k:

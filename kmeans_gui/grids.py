@@ -12,6 +12,7 @@ from kmeans_core.findings import Findings
 from kmeans_core.insight.profiles import CategoryProfile, NumberProfile, Profile
 from kmeans_core.insight.silhouette import Silhouette
 from kmeans_core.insight.stability import Stability
+from kmeans_core.prepare.fitting import RARE_SHARE
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.result import Result
 from kmeans_core.wording import counted, number, percent
@@ -27,6 +28,7 @@ STATISTICS: dict[Statistic, str] = {
     "center": "Centre, transformed back",
 }
 LEVELS_SHOWN = 6
+LARGE_SHARE = 0.1
 FULL_SHADE = 1.5  # standard deviations
 FEW_KNOWN = 0.8  # of the rows; below it a column's rows with a value are shown
 
@@ -179,7 +181,8 @@ def _number_cell(
         text = f"{median} ({lower} to {upper})" if found.known[i] else median
     elif statistic == "center" and centers is not None:
         text, shown = found.text(centers[i]), centers
-    tip = f"Mean {mean}, from {counted(int(found.known[i]), 'row')} with a value."
+    rows, whole = counted(int(found.known[i]), "row"), found.text(found.means[-1])
+    tip = f"Mean {mean}, from {rows} with a value. In all rows: {whole}."
     points_that_way = np.sign(shown[i] - shown[-1]) == np.sign(found.effects[i])
     return Cell(text, _shade(found.effects[i]) if points_that_way else 0.0, tip)
 
@@ -209,7 +212,9 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
 
         yield Row("lift", lift, explained, minor=True)
         return
-    most_telling = np.argsort(-(found.known @ effects**2), kind="stable")
+    # The large levels come first and the rare ones last, however telling they are.
+    size = np.digitize(shares[-1], [RARE_SHARE, LARGE_SHARE])
+    most_telling = np.lexsort((-(found.known @ effects**2), -size))
     shown = len(found.levels) if len(found.levels) <= LEVELS_SHOWN + 1 else LEVELS_SHOWN
     yield from (row(level) for level in sorted(most_telling[:shown]))
     if len(rest := most_telling[shown:]):

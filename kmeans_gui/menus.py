@@ -93,7 +93,7 @@ class Menus(QObject):
         add("Re&name cluster", lambda: self._controller.workspace.rename_cluster(), "F2", "result")
         add("&Pin to compare", self._pin, "Ctrl+P", "result", icon="pin")
         menu.addSeparator()
-        add("&Stop clustering", self._stop_clustering, "Esc")
+        add("&Stop, or clear the selection", self._stop, "Esc")
 
     def _fill_view(self, menu: QMenu) -> None:
         titles = ("&Map", "&Explain", "&Compare", "&Steps", "C&lusters", "&Data")
@@ -182,9 +182,10 @@ class Menus(QObject):
         tabs.show_tab(name)
         tabs.bar.setFocus()
 
-    def _stop_clustering(self) -> None:
+    def _stop(self) -> None:
         if not self._document.jobs.busy("file"):  # a stray Esc must not cost an export
             self._document.cancel()
+        self._document.clear_selection()
 
     def _step_k(self, step: int) -> None:
         self._controller.workspace.settings.k.stepBy(step)

@@ -50,7 +50,8 @@ class Opening:
     def correct_reading(self, source: Source | None = None) -> None:
         def accepted(options: ReadOptions) -> None:
             assert source is not None
-            self._open(replace(source, options=options))
+            if (wanted := replace(source, options=options)) != self._document.source:
+                self._open(wanted)
 
         if source := self._readable(source):
             ImportDialog(self._window, self._document.jobs, source, accepted).open()

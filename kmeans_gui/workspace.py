@@ -21,7 +21,7 @@ from kmeans_gui.widgets.controls import boxed, column, row, rule
 from kmeans_gui.widgets.tabs import Tabs
 
 _BOTH_RUNS = "Both runs"
-_VIEW_HEIGHTS = {"Map": 590, "Explain": 640, "Compare": 450, "Steps": 680}  # of 1,000, at first
+_VIEW_HEIGHTS = {"Map": 590, "Explain": 640, "Compare": 490, "Steps": 680}  # of 1,000, at first
 
 
 class Workspace(QFrame):

@@ -35,7 +35,13 @@ def cluster(
     if isinstance(data, str | PathLike):
         table = read_table(Path(data), reading or ReadOptions(), progress)
     else:
-        table = from_dataframe(data)
+        from pandas import DataFrame
+
+        try:
+            frame = data if isinstance(data, DataFrame) else DataFrame(data)
+        except (TypeError, ValueError):
+            raise UserError("Give a file's path, a data frame or an array of rows.") from None
+        table = from_dataframe(frame)
     return run(table, recipe_for(table, k=k, progress=progress, **settings), progress)
 
 
@@ -48,6 +54,7 @@ def recipe_for(
     weights: Mapping[str, float] | None = None,
     kinds: Mapping[str, Kind] | None = None,
     missing_values: Mapping[str, Sequence[str]] | None = None,
+    excluded_rows: Iterable[int] = (),
     progress: Progress = SILENT,
     **settings: Any,
 ) -> Recipe:
@@ -72,7 +79,9 @@ def recipe_for(
         )
         for default, read in zip(defaults, reading.columns, strict=True)
     )
-    recipe = Recipe(tuple(choices), **settings)
+    recipe = Recipe(
+        tuple(choices), excluded_rows=tuple(sorted({*map(int, excluded_rows)})), **settings
+    )
     everything = [column.name for column in table.columns]
     if columns is not None:
         recipe = recipe.with_columns(*everything, used=False)
@@ -86,7 +95,7 @@ def recipe_for(
     for name, weight in (weights or {}).items():
         change: dict[str, Any] = {"weight": weight} if weight != 0 else {"used": False}
         recipe = recipe.with_columns(*_used(table, recipe, [name], numbers=False), **change)
-    if recipe.excluded_rows and not all(0 <= row < table.n_rows for row in recipe.excluded_rows):
+    if not all(0 <= row < table.n_rows for row in recipe.excluded_rows):
         raise UserError(f"A row to set aside is not among the table's {table.n_rows:,} rows.")
     return recipe
 
@@ -106,6 +115,8 @@ def find_column(table: Table, name: str) -> str:
         return alike[0]
     close = alike or get_close_matches(str(name), names)
     hint = f"Did you mean {listed(close, last='or')}?" if close else f"It has {listed(names, 12)}."
+    if "," in str(name) and str(name).split(",")[0] in names:
+        hint = "Give each name apart, with spaces between them on the command line."
     raise UserError(f'{table.name} has no column "{name}". {hint}')
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from kmeans_core.arrays import Ints
 from kmeans_core.findings import Findings
 from kmeans_core.insight.compare import Overlap, overlap
-from kmeans_core.insight.profiles import Profile, profile
+from kmeans_core.insight.profiles import NumberProfile, Profile, profile
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.recipe_words import differing_settings
 from kmeans_core.result import Result
@@ -33,8 +33,8 @@ class Comparison:
 
     @property
     def pairs(self) -> list[tuple[int | None, int | None]]:
-        """Each cluster beside its counterpart, or beside None."""
-        matches = self.overlap.matches
+        """Each cluster beside its counterpart, or beside None if they would share no row."""
+        matches = {i: j for i, j in self.overlap.matches.items() if self.overlap.counts[i, j]}
         spare = [cluster for cluster in range(self.other.k) if cluster not in matches.values()]
         return [*((i, matches.get(i)) for i in range(self.this.k)), *((None, j) for j in spare)]
 
@@ -64,6 +64,8 @@ def compare(this: Result, other: Result, progress: Progress = SILENT) -> Compari
     for name in this.model.preparation.spans | other.model.preparation.spans:
         progress.check()
         here, there = (profile(r.table.column(name), r.groups) for r in (this, other))
+        if isinstance(here, NumberProfile) and isinstance(there, NumberProfile):
+            there = replace(there, written_like=here)
         if here and there:
             profiles.append((here, there))
     profiles.sort(key=lambda pair: -pair[0].strength - pair[1].strength)

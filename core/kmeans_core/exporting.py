@@ -10,6 +10,7 @@ import numpy as np
 from kmeans_core.added_columns import added_columns
 from kmeans_core.insight.profiles import value_text
 from kmeans_core.notices import Notice
+from kmeans_core.prepare.suggest import ROLES_WITHOUT_A_MEAN, advise_alone
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.recipe_words import describe_settings
 from kmeans_core.result import Result
@@ -65,6 +66,8 @@ def _centres(result: Result) -> list[list[object]]:
     used = {choice.name for choice in result.recipe.used}
     for column in sorted(result.table.columns, key=lambda column: column.name not in used):
         if column.numbers is None:
+            continue
+        if column.name not in used and advise_alone(column).role in ROLES_WITHOUT_A_MEAN:
             continue
         means = result.groups.means(column.numbers)[0].tolist()
         cells = (value_text(column, mean) if column.kind == "date" else mean for mean in means)

@@ -30,7 +30,7 @@ from kmeans_core.notices import Notice
 from kmeans_core.parallel import parallel_map
 from kmeans_core.prepare.columns import is_mark, numbers_of
 from kmeans_core.prepare.preparation import NumberStep
-from kmeans_core.prepare.suggest import NAMING_ROLES, advise_alone
+from kmeans_core.prepare.suggest import ROLES_WITHOUT_A_MEAN, advise_alone
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.result import Result
 from kmeans_core.run import Clusterer
@@ -85,8 +85,11 @@ class Findings:
 
         def describe(column: Column) -> Profile | None:
             progress.check()
-            if advise_alone(column).role in NAMING_ROLES:  # the mean of an id says nothing
+            role = advise_alone(column).role
+            if role in ROLES_WITHOUT_A_MEAN:
                 return None
+            if role in ("flag", "label") and np.nanmax(numbers_of(column)) > 1:
+                column = column.reread("category")  # shares of each code, not their average
             found = profile(column, result.groups)
             return as_rate(found, result.sizes) if isinstance(found, NumberProfile) else found
 

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from numbers import Integral
+from typing import Any, Literal, Self, get_args
 
 from kmeans_core.notices import Fix, UserError
 from kmeans_core.tables.options import Kind
@@ -62,6 +63,8 @@ class ColumnChoice:
 
     def __post_init__(self) -> None:
         _check_choice("transform", self.transform)
+        if self.kind not in (None, *get_args(Kind)):
+            raise UserError(f'"{self.kind}" is no kind. Choose from {", ".join(get_args(Kind))}.')
         if not (math.isfinite(self.weight) and 0 < self.weight <= MAX_WEIGHT):
             raise UserError(
                 f"The weight of {self.name} is {self.weight:g}. "
@@ -86,6 +89,9 @@ class Recipe:
     def __post_init__(self) -> None:
         for setting in ("scale", "missing", "distance", "method"):
             _check_choice(setting, getattr(self, setting))
+        for setting, value in ("k", self.k or 0), ("k_max", self.k_max), ("seed", self.seed):
+            if not isinstance(value, Integral):
+                raise UserError(f"{setting} is {value!r}. Give a whole number.")
         if self.k is not None and self.k < 1:
             raise UserError(f"The number of clusters is {self.k}. Ask for at least 1.")
         if not 2 <= self.k_max <= MAX_K_TO_TRY:

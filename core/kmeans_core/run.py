@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from kmeans_core.arrays import Floats, Ints
-from kmeans_core.insight import choose_k
+from kmeans_core.arrays import Floats, Ints, sample_rows
+from kmeans_core.insight import choose_k, structure
 from kmeans_core.insight.checks import check_clusters, check_preparation
 from kmeans_core.insight.choose_k import Suggestion
 from kmeans_core.insight.gap_checks import check_gaps
 from kmeans_core.insight.groups import Groups
 from kmeans_core.insight.naming import automatic_names, used_profiles
+from kmeans_core.insight.noise import without_gaps_at_zero
 from kmeans_core.insight.stability import stability_by_k
-from kmeans_core.insight.structure import Verdict, judge_structure
+from kmeans_core.insight.structure import Verdict
 from kmeans_core.memo import kept
 from kmeans_core.methods.kmeans import KMeansEngine
 from kmeans_core.methods.labeller import Fit
@@ -103,9 +104,13 @@ class Clusterer:
     @kept
     def verdict(self, progress: Progress = SILENT) -> Verdict:
         # Never in a learned metric: one fitted to make clusters would make noise look clustered.
-        points, recipe = self.prepared.points, self.recipe
+        recipe = self.recipe
+        rows = sample_rows(len(self.prepared.points), structure.SAMPLE, recipe.seed)
+        points = without_gaps_at_zero(self.prepared.points[rows], self.preparation)
         decorrelate = self._decorrelation is not None
-        return judge_structure(points, recipe.k_max, recipe.seed, progress, decorrelate=decorrelate)
+        return structure.judge_structure(
+            points, recipe.k_max, recipe.seed, progress, decorrelate=decorrelate
+        )
 
     @kept
     def stability_by_k(self, progress: Progress = SILENT) -> dict[int, float]:

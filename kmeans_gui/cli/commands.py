@@ -3,6 +3,7 @@
 import json
 import math
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,9 @@ def inspect(options: Namespace) -> None:
 
 def cluster(options: Namespace) -> None:
     progress = TerminalProgress()
+    for target in filter(None, (options.output, options.save, options.save_model, options.report)):
+        if not Path(target).resolve().parent.is_dir():  # now, and not when half is written
+            raise UserError(f"{target} cannot be written: its folder does not exist.")
     table = _read(options, progress)
     recipe = _recipe(table, options, progress)
     brief = options.k is not None and options.output is not None
@@ -63,6 +67,8 @@ def cluster(options: Namespace) -> None:
     clusterer = None if brief else Clusterer(table, recipe, progress)
     result = clusterer.result(recipe.k, progress) if clusterer else run(table, recipe, progress)
     findings, notices = Findings(result, clusterer), list(result.notices)
+    if options.save_model:  # first, since it may be refused
+        save_model(result, options.save_model)
     if options.output:
         notices += export(
             result, options.output, guard_formulas=options.guard_formulas,
@@ -70,8 +76,6 @@ def cluster(options: Namespace) -> None:
         )  # fmt: skip
     if options.save:
         save_project(Project(table, recipe, result), options.save, progress)
-    if options.save_model:
-        save_model(result, options.save_model)
     if options.report:
         from kmeans_gui.report.headless import report_without_window
 
@@ -125,7 +129,7 @@ def _recipe(table: Table, options: Namespace, progress: Progress) -> Recipe:
         weights=dict(options.weight),
         kinds=dict(options.kind),
         missing_values=marks,
-        excluded_rows=tuple(sorted({row - 1 for row in options.set_aside})),
+        excluded_rows=[row - 1 for row in options.set_aside],
         progress=progress,
         **{name: value for name in named if (value := getattr(options, name)) is not None},
     )

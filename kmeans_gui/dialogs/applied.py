@@ -20,7 +20,8 @@ class AppliedDialog(Dialog):
         self.view.show_grid(applied_grid(applied))
         self.summary = label(applied_in_words(applied), wrap=True)
         notices = (
-            label(shortened(notice.text, 300), "muted", wrap=True) for notice in applied.notices[:5]
+            label(shortened(n.text, 300), "heading" if n.name == "many-far" else "muted", wrap=True)
+            for n in applied.notices[:5]
         )
         card = boxed(column(self.view, margin=6), card=True)
         height = 220 + 24 * min(12, len(applied.names))

@@ -8,7 +8,7 @@ from kmeans_core.insight.choose_k import Suggestion
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe import SETTING_NAMES
 from kmeans_core.result import Result
-from kmeans_core.wording import counted
+from kmeans_core.wording import counted, percent, shortened
 from kmeans_gui import text
 from kmeans_gui.document import Document
 from kmeans_gui.jobs import Job
@@ -17,6 +17,7 @@ from kmeans_gui.widgets.controls import Choice, column, label, row
 from kmeans_gui.widgets.panel import Panel
 
 _OUTCOME_TIP = "Pick a column to see what share of its variation each k explains."
+_NEARLY_ALL = 0.9
 
 
 class ChooseKPanel(Panel):
@@ -24,6 +25,7 @@ class ChooseKPanel(Panel):
         super().__init__(document)
         self.setProperty("card", True)
         self._drawn_for: Prepared | None = None
+        self._why = ""
         self.plot = KPlot()
         self.plot.k_picked.connect(lambda k: document.edit_recipe(SETTING_NAMES["k"], k=k))
         self.reason = label(role="muted", wrap=True)
@@ -37,8 +39,8 @@ class ChooseKPanel(Panel):
 
     def reset(self) -> None:
         self._drawn_for = self.plot.current = None
-        self.plot.start_over(self.document.recipe.k_max, False)
-        self.reason.clear()
+        self.plot.start_over(self.document.recipe)
+        self._say_why("")
         columns = self.document.table.columns if self.document.table else ()
         names = {column.name: column.name for column in columns if column.kind != "text"}
         self.outcome.offer({None: "No outcome"} | names)
@@ -48,8 +50,8 @@ class ChooseKPanel(Panel):
         self.plot.current = result.k
         if result.prepared is not self._drawn_for:
             self._drawn_for = result.prepared
-            self.plot.start_over(result.recipe.k_max, result.recipe.is_mixture)
-            self.reason.clear()
+            self.plot.start_over(result.recipe)
+            self._say_why("")
         self.plot.restyle()
 
         def sweep(job: Job) -> None:
@@ -101,10 +103,23 @@ class ChooseKPanel(Panel):
     def _show_scores(self, name: str, scores: Mapping[int, float]) -> None:
         self.plot.scores[name] = scores
         self.plot.restyle()
+        self._say_why(self._why)
+
+    def _say_why(self, why: str) -> None:
+        """The reason for the suggested k, unless the user has asked about an outcome."""
+        self._why = why
+        if shares := self.plot.scores.get("Outcome"):
+            best = max(shares.values())
+            enough = min(k for k, share in shares.items() if share >= _NEARLY_ALL * best)
+            why = (
+                f"{counted(enough, 'cluster')} explain {percent(shares[enough])} of "
+                f"{shortened(self.outcome.key, 24)}; no number explains over {percent(best)}."
+            )
+        self.reason.setText(why)
 
     def _show_suggestion(self, suggestion: Suggestion) -> None:
         self.plot.suggested = suggestion.k
-        self.reason.setText(suggestion.reason)
+        self._say_why(suggestion.reason)
         sample = counted(suggestion.sample_size, "row")
         self.reason.setToolTip(
             text.tip(

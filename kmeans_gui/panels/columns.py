@@ -15,6 +15,7 @@ from kmeans_gui.widgets.controls import (
     OneLine,
     column,
     label,
+    leave_undo_to_the_window,
     row,
     rule,
     search_box,
@@ -60,6 +61,8 @@ class ColumnsPanel(QFrame):
         self.unknown = QLineEdit(placeholderText="such as 999")
         self.unknown.setAccessibleName("Means missing")
         self.unknown.setToolTip(text.tip(_MISSING_TIP))
+        leave_undo_to_the_window(self.weight)
+        leave_undo_to_the_window(self.unknown)
         details = QGridLayout()
         details.setHorizontalSpacing(8)
         details.setVerticalSpacing(2)

@@ -96,7 +96,7 @@ class ComparePanel(Panel):
             comparison, title = self.document.comparison
             other = self._across[place]
             if len(rows := comparison.rows(cluster, other)):
-                self.document.select(rows)
+                self.document.select(rows, in_comparison=True)
                 self.document.rows_requested.emit(
                     rows, f"{cluster + 1} here, {other + 1} in {title}"
                 )

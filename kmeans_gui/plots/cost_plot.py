@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.ticks import UnitAxis
+from kmeans_gui.space import Axis
 
 
 class CostPlot(Figure):
@@ -13,6 +16,7 @@ class CostPlot(Figure):
         steps = UnitAxis("bottom")
         steps.whole_numbers = True
         self._plot = self.add_plot(axisItems={"left": UnitAxis("left"), "bottom": steps})
+        steps.show_axis(Axis("Round", np.empty(0)))
         self._plot.setMouseEnabled(False, False)
 
     def show_runs(self, runs: Sequence[Sequence[float]]) -> None:
@@ -24,7 +28,7 @@ class CostPlot(Figure):
         self._plot.clear()
         for costs in self._runs:
             color = self.colors.accent if costs is self._runs[-1] else self.colors.faint
-            steps = list(range(1, len(costs) + 1))
+            steps = [(place + 1) / 2 for place in range(len(costs))]  # a round has two
             self._plot.plot(steps, list(costs), pen=self.pen(color), antialias=True)
             self._plot.plot(
                 steps[-1:],
@@ -35,4 +39,4 @@ class CostPlot(Figure):
                 symbolBrush=color,
             )
         self._plot.getAxis("left").setStyle(showValues=any(self._runs))
-        self._plot.setXRange(1, max([8, *map(len, self._runs)]))
+        self._plot.setXRange(0.5, max([8, *map(len, self._runs)]) / 2)

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 
-from kmeans_core.wording import number
+from kmeans_core.recipe import Recipe
+from kmeans_core.wording import number, percent
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.ticks import UnitAxis
 
@@ -29,14 +31,13 @@ class KPlot(Figure):
         self.current: int | None = None
         self.suggested: int | None = None
         self._k_max, self._is_bic = 10, False
+        self._awaits_scores = True
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._titles = [self.addLabel("", row=row, col=0, justify="left") for row in (0, 2)]
         self.elbow, self._lower = (self._add_part(row) for row in (1, 3))
         self.ci.setSpacing(0)
         self.ci.layout.setRowStretchFactor(1, 3)
         self.ci.layout.setRowStretchFactor(3, 2)
-        self._lower.getAxis("left").setTicks([[(0, "0"), (0.5, "0.5"), (1, "1")]])
-        self._lower.setYRange(0, 1, padding=0.1)
         self._bands = [pg.InfiniteLine() for _ in range(2)]
         for plot, band in zip((self.elbow, self._lower), self._bands, strict=True):
             plot.addItem(band, ignoreBounds=True)
@@ -48,8 +49,9 @@ class KPlot(Figure):
         self.scene().sigMouseClicked.connect(self._click)
         self.restyle()
 
-    def start_over(self, k_max: int, is_bic: bool) -> None:
-        self._k_max, self._is_bic = k_max, is_bic
+    def start_over(self, recipe: Recipe) -> None:
+        self._k_max, self._is_bic = recipe.k_max, recipe.is_mixture
+        self._awaits_scores = recipe.method == "kmeans"
         self.curve, self.scores, self.suggested = {}, {}, None
         self.restyle()
 
@@ -63,9 +65,10 @@ class KPlot(Figure):
             band.setValue(self.current or -99)
         values = self._heights()
         self._draw(self._line, values, colors.accent, "o", 7)
-        if values and self._is_bic:
+        if self._is_bic:
+            heights = values.values() or (0, 1)
             self.elbow.getAxis("left").setTicks([[]])
-            self.elbow.setYRange(min(values.values()), max(values.values()), padding=0.15)
+            self.elbow.setYRange(min(heights), max(heights), padding=0.15)
         else:
             self.elbow.getAxis("left").setTicks([[(0, "0"), (50, "50%"), (100, "100%")]])
             self.elbow.setYRange(0, 100, padding=0.08)
@@ -80,14 +83,8 @@ class KPlot(Figure):
             beside = (1.0 if k > 0.7 * last else -0.08, 1.1)
             self._hint.setAnchor((0.5, 1.5) if self._is_bic and 1 < k < last else beside)
             self._hint.setPos(k, value)
-        legend = []
-        for name, (role, symbol, glyph) in _SCORES.items():
-            color = getattr(colors, role)
-            self._draw(self._score_lines[name], self.scores.get(name, {}), color, symbol, 5)
-            if self.scores.get(name):
-                legend.append(f'<span style="color:{color}">{glyph}</span>&nbsp;{name}')
-        # A mixture has no scores below its BIC unless an outcome is picked.
-        shown = bool(legend) or not self._is_bic
+        legend = self._draw_scores()
+        shown = bool(legend) or self._awaits_scores
         for part in (self._titles[1], self._lower):
             part.setVisible(shown)
             part.setMaximumHeight(10_000 * shown)
@@ -102,6 +99,23 @@ class KPlot(Figure):
             self.k_picked.emit(self.current + step)
         else:
             event.ignore()
+
+    def _draw_scores(self) -> list[str]:
+        """Gives the legend's entries. An outcome is drawn alone, since its shares are small."""
+        outcome = self.scores.get("Outcome")
+        scores = {"Outcome": outcome} if outcome else self.scores
+        top = max(np.ceil(20 * max(outcome.values())) / 20, 0.05) if outcome else 1.0
+        ticks = [(0, "0"), (top, percent(top))] if outcome else [(0, "0"), (0.5, "0.5"), (1, "1")]
+        self._lower.getAxis("left").setTicks([ticks])
+        self._lower.setYRange(0, top, padding=0.1)
+        legend = []
+        for name, (role, symbol, glyph) in _SCORES.items():
+            color = getattr(self.colors, role)
+            self._draw(self._score_lines[name], scores.get(name, {}), color, symbol, 5)
+            if scores.get(name):
+                words = "Share of the outcome explained" if outcome else name
+                legend.append(f'<span style="color:{color}">{glyph}</span>&nbsp;{words}')
+        return legend
 
     def _heights(self) -> dict[int, float]:
         if self._is_bic:

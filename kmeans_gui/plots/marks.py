@@ -8,18 +8,11 @@ from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
-from kmeans_core.insight.groups import Groups
 from kmeans_gui import theme
 from kmeans_gui.widgets.controls import draw_chip
 
 GLIDE_MS = 260
 _CHIP = 20
-
-
-def center_places(x: Floats, y: Floats, labels: Ints, k: int) -> Floats:
-    """Shape (k, 2): the middle of each cluster's rows, on whichever axes are shown."""
-    groups = Groups(labels, k)
-    return np.column_stack([groups.means(values)[0][:-1] for values in (x, y)])
 
 
 def ellipses(x: Floats, y: Floats, labels: Ints, k: int) -> list[Floats]:

@@ -115,7 +115,13 @@ class UnitAxis(pg.AxisItem):
         room = self.height() if self.orientation == "left" else self.width()
         words = " ".join(self._title.split())
         metrics = QFontMetrics(self.font())
-        shown = text.literal(metrics.elidedText(words, Qt.TextElideMode.ElideRight, int(room) - 10))
+        lines = [words]
+        if self.orientation == "left" and metrics.horizontalAdvance(words) > room - 10:
+            lines = words.split(": ", 1)
+        elided = (
+            metrics.elidedText(each, Qt.TextElideMode.ElideRight, int(room) - 10) for each in lines
+        )
+        shown = "<br>".join(map(text.literal, elided))
         if shown != self._title_shown:
             self._title_shown = shown  # first, since setting the label resizes the axis
             self.setLabel(shown, **self.labelStyle)

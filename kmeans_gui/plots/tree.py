@@ -55,7 +55,7 @@ class TreeDrawing(Drawing):
     def _words(self, node: Node) -> str:
         if node.question is not None:
             return f"{node.question}?"
-        return f"{counted(node.rows, 'row')}, {percent(node.purity)} right"
+        return f"{percent(node.purity)} of {counted(node.rows, 'row')}"
 
     def _lay_out(self, node: Node, left: float, line: int) -> tuple[QRectF, int]:
         """The node's box, and the first line that is free below all that hangs from it."""

@@ -15,7 +15,13 @@ from kmeans_core.tables.table import Table
 from kmeans_gui.grid import Grid
 from kmeans_gui.grids import firmness_rows, profile_grid
 from kmeans_gui.plots.map_picture import MapPicture, map_picture
-from kmeans_gui.report.discretion import discreet, fit_to_share
+from kmeans_gui.report.discretion import (
+    discreet,
+    discreet_axis,
+    discreet_explanation,
+    fit_to_share,
+    with_discreet_names,
+)
 from kmeans_gui.sentences import other_run_title
 from kmeans_gui.space import Space
 
@@ -43,12 +49,13 @@ def gather(
 ) -> Content:  # fmt: skip
     """`view` is the document's: the report shows the axes and the comparison that the user sees."""
     clusterer = findings.clusterer(progress)
+    result = with_discreet_names(result)
     used = [discreet(found) for found in findings.used_profiles(progress)[:MOST_COLUMNS]]
     others = fit_to_share(findings.other_profiles(progress))[:MOST_COLUMNS]
     grid = profile_grid(result, used, others)
     rows = [*grid.rows, *firmness_rows(findings, progress)]
     space = Space.of(result)
-    x, y = (space.axis(key) for key in space.chosen_axes(view))
+    x, y = (discreet_axis(space.axis(key), result) for key in space.chosen_axes(view))
     pin = view.get("compare")
     other = pinned[pin] if pin is not None and pinned[pin].recipe != result.recipe else None
     if other is None and (pinned or "Compare" in view.get("tabs", ())):
@@ -58,7 +65,7 @@ def gather(
         findings.verdict(progress),
         replace(grid, rows=rows),
         len(result.table.columns) - len(used) - len(others),
-        findings.explanation(progress),
+        discreet_explanation(findings.explanation(progress), result),
         map_picture((x, y), result.labels, outlined=result.recipe.is_mixture),
         dict(clusterer.curve(progress)),
         result.suggestion or clusterer.suggestion(progress),
@@ -70,6 +77,5 @@ def gather(
 
 def _discreet_comparison(comparison: Comparison) -> Comparison:
     pairs = comparison.profiles[:MOST_COLUMNS]
-    return replace(
-        comparison, profiles=[(discreet(here), discreet(there)) for here, there in pairs]
-    )
+    profiles = [(discreet(here), discreet(there)) for here, there in pairs]
+    return replace(comparison, other=with_discreet_names(comparison.other), profiles=profiles)

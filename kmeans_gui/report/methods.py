@@ -66,7 +66,7 @@ def methods_paragraph(result: Result) -> str:
         else "",
         f"Transforms: {every(forms)}." if forms else "",
         _SCALES[recipe.scale],
-        f"Categories ({every(categories)}) became indicators that together weigh as one column."
+        f"Each category column ({every(categories)}) became indicators that weigh as one column."
         if categories
         else "",
         f"Weights: {every(weights)}." if weights else "",

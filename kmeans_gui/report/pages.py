@@ -9,8 +9,9 @@ from jinja2 import Environment, StrictUndefined
 from PySide6.QtCore import QBuffer, QEventLoop, QMarginsF, QSizeF
 from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
 
+from kmeans_core.store.privacy import FEWEST_ROWS
 from kmeans_core.tables.atomic import replacing
-from kmeans_core.wording import counted, percent
+from kmeans_core.wording import counted, percent, shortened
 from kmeans_gui import grids, sentences, theme
 from kmeans_gui.assets import APP_NAME, resource
 from kmeans_gui.cli.command import command_for
@@ -46,6 +47,8 @@ def _html(content: Content, pictures: Mapping[str, bytes]) -> str:
         theme=theme,
         counted=counted,
         percent=percent,
+        shortened=shortened,
+        fewest_rows=FEWEST_ROWS,
     )
 
 

@@ -19,7 +19,7 @@ def draw_pictures(content: Content) -> dict[str, bytes]:
     with theme.on_paper():
         scatter, k_plot, tree = Scatter("Map"), KPlot(), TreeDrawing()
         content.map.draw_on(scatter)
-        k_plot.start_over(result.recipe.k_max, result.recipe.is_mixture)
+        k_plot.start_over(result.recipe)
         k_plot.curve, k_plot.current, k_plot.suggested = (
             content.curve,
             result.k,
@@ -43,8 +43,9 @@ def _shoot(figure: Figure, height: int = 0) -> bytes:
     figure.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     figure.resize(QSize(PAGE_WIDTH, height).expandedTo(figure.minimumSize()))
     figure.show()
-    figure.grab()  # axes learn the room that their labels need by being painted once
-    figure.ci.layout.activate()
+    for _ in range(2):  # axes learn the room that their ticks and titles need by being painted
+        figure.grab()
+        figure.ci.layout.activate()
     picture = figure.encoded(".png")
     figure.hide()
     figure.deleteLater()

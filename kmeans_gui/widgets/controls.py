@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QFont, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QObject, QRectF, QSize, Qt
+from PySide6.QtGui import QFont, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -99,10 +99,25 @@ class Choice(QComboBox):
         super().showPopup()
 
 
+class _UndoPasser(QObject):
+    def eventFilter(self, field: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        return any(
+            map(event.matches, (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo))
+        )
+
+
+def leave_undo_to_the_window(field: QWidget) -> None:
+    """In a field that holds a setting, Ctrl+Z takes back the setting and not the last letter."""
+    field.installEventFilter(_UndoPasser(field))
+
+
 def whole_number(
     name: str, least: int, most: int, changed: Callable[[int], None], tip: str = ""
 ) -> QSpinBox:
     box = QSpinBox(minimum=least, maximum=most)
+    leave_undo_to_the_window(box)
     box.setKeyboardTracking(False)
     box.setAccessibleName(name)
     box.setToolTip(text.tip(tip))

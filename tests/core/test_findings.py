@@ -107,3 +107,40 @@ def test_the_overview_is_the_principal_components(shape):
     ours, theirs = principal_components(points), PCA(2).fit(points)
     np.testing.assert_allclose(ours.shares, theirs.explained_variance_ratio_)
     np.testing.assert_allclose(abs(ours.axes.T @ theirs.components_.T), np.eye(2), atol=1e-8)
+
+
+@pytest.mark.parametrize(("apart", "level"), [(0, "none"), (4_000, "clear")])
+def test_a_signed_log_makes_no_groups_of_losses_and_gains(apart, level):
+    random = np.random.default_rng(0)
+    profit = 300 * random.standard_t(3, 900) + apart * random.choice([-1, 1], 900)
+    result = cluster(pd.DataFrame({"profit": profit, "age": random.normal(size=900)}), log="profit")
+    assert Findings(result).verdict().level == level
+
+
+def test_codes_are_profiled_as_shares_and_survey_weights_not_at_all():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.random(90), "Region": [1, 2, 3] * 30})
+    found = Findings(cluster(frame.assign(WTINT2YR=random.random(90)), 2)).other_profiles()
+    assert [(each.column.name, set(each.levels)) for each in found] == [("Region", {"1", "2", "3"})]
+
+
+def test_an_outcome_has_no_say_by_default():
+    used = cluster(resource("samples/diabetes.csv"), 2).recipe.used
+    assert "progression_outcome" not in [choice.name for choice in used]
+
+
+def test_automatic_names_differ():
+    assert len(set(cluster(resource("samples/penguins.csv"), 30).names)) == 30
+
+
+def test_clusters_that_share_no_row_are_not_matched():
+    frame = pd.DataFrame({"x": [0, 0, 0, 0, 5, 9], "y": [0, 0, 5, 9, 0, 0]})
+    this, other = (cluster(frame, 3, columns=name, log=[]) for name in "xy")
+    comparison = compare(this, other)
+    matched = [pair for pair in comparison.pairs if None not in pair]
+    assert 0 < len(matched) < 3 and all(len(comparison.rows(*pair)) for pair in matched)
+
+
+def test_filled_gaps_stay_counted():
+    result = cluster(resource("samples/penguins.csv"), 3, missing="fill")
+    assert [len(notice.rows) for notice in result.notices if notice.name == "filled"] == [2]

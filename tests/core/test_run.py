@@ -176,3 +176,16 @@ def test_the_export_gives_the_sizes_and_means_on_screen(tmp_path_factory, frame,
     assert tuple(groups.size()) == result.sizes == tuple(sorted(result.sizes, reverse=True))
     for found in Findings(result).used_profiles():
         np.testing.assert_allclose(found.means[:-1], groups[found.column.name].mean(), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "mistake", [{"k": 2.0}, {"seed": None}, {"kinds": {"x": "categorical"}}, {"columns": "x,y"}]
+)
+def test_a_callers_mistake_is_explained(mistake):
+    with pytest.raises(UserError, match=r"Give|Choose"):
+        cluster(pd.DataFrame({"x": [1, 5, 9], "y": [2, 4, 9]}), **mistake)
+
+
+def test_an_array_is_a_table_too():
+    rows = np.array([[0.5, 1], [0.7, 2], [9.1, 8], [9.3, 9], [9.5, 7], [70, 70]])
+    assert cluster(rows, 2, excluded_rows=np.array([5])).labels.tolist() == [1, 1, 0, 0, 0, -1]

@@ -1,5 +1,6 @@
 """Projects, crash recovery, applying, SQL and the report."""
 
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -43,6 +44,25 @@ def test_a_project_reopens_as_it_was_left(studio, tmp_path, monkeypatch):
     monkeypatch.setattr(Clusterer, "result", lambda *_: pytest.fail("refitted"))
     studio.open(tmp_path / "birds.kmeans")
     assert_restored(studio)
+
+
+def test_a_name_that_waits_for_its_cluster_is_saved(penguins, tmp_path):
+    work_on(penguins)
+    penguins.set_k(9)
+    assert "Gentoo" not in penguins.result.names
+    penguins.act("Save", tmp_path / "birds")
+    penguins.open(tmp_path / "birds.kmeans")
+    penguins.set_k(3)
+    assert penguins.result.names[1] == "Gentoo"
+
+
+def test_import_options_that_change_nothing_leave_the_work_alone(penguins):
+    work_on(penguins)
+    penguins.act("Import options")
+    QApplication.activeModalWidget().accept()
+    penguins.settle()
+    assert_restored(penguins)
+    assert not penguins.questions
 
 
 def test_a_project_is_never_saved_over_a_table(penguins, tmp_path):
@@ -161,25 +181,18 @@ def test_text_reads_literally_in_a_report(application, cli, cases, tmp_path, suf
 
 
 def test_a_report_gives_no_person_away(application, cli, tmp_path):
-    people = [f"Person {letter}" for letter in "ABCDEFGHIJ"]
-    frame = pd.DataFrame({"Patient": people * 20, "count": [*range(199), 87_654], "weight": 60})
+    people = [f"Ann {letter}son" for letter in "ABCDEFGHIJ"]
+    frame = pd.DataFrame({"Wer": people * 20, "count": [*range(199), 87_654], "weight": 60})
+    frame["ward"] = ["east", "west"] * 98 + ["isolation"] * 4
     frame.loc[199, "weight"] = 43_210
-    frame.to_csv(tmp_path / "visits.csv", index=False)
+    frame.to_csv(source := tmp_path / "visits.csv", index=False)
     report = tmp_path / "report.html"
-    cli(
-        "cluster",
-        tmp_path / "visits.csv",
-        "--columns",
-        "count",
-        "--no-log",
-        "-k",
-        2,
-        "--report",
-        report,
-    )
-    page = report.read_text(encoding="utf-8")
-    assert "1 (0.5%)" in page
-    assert not any(secret in page for secret in ("Person A", "87,654", "43,210"))
+    cli("cluster", source, "--columns", "count", "--no-log", "-k", 2, "--report", report)
+    page = re.sub(r'base64,[^"]*', "", report.read_text(encoding="utf-8"))
+    assert "1 (0.5%)" in page and "ward: east" in page
+    mean_of_all = f">{frame['count'].mean():.0f}<"  # it would give the last count back
+    secrets = "Ann A", "87,654", "43,210", "isolation", "high count", "count above", mean_of_all
+    assert [secret for secret in secrets if secret in page] == []
 
 
 def test_help_opens_the_tour(studio):

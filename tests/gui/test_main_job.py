@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from kmeans_core import cluster
@@ -174,3 +175,11 @@ def test_import_options_with_a_live_preview(studio, tmp_path):
     studio.settle()
     assert studio.result.table.column("amount").numbers[0] == 1250
     assert studio.result.recipe.k == 3 and not studio.questions
+
+
+def test_undo_works_from_inside_a_settings_box(penguins):
+    penguins.set_k(4)
+    penguins.set_k(5)
+    QTest.keySequence(penguins.space.settings.k, QKeySequence.StandardKey.Undo)
+    penguins.settle()
+    assert penguins.result.k == 4

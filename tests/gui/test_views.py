@@ -149,7 +149,7 @@ def test_one_click_compares_with_the_raw_values(studio, shared_data):
     studio.tab(studio.space.views, "Compare")
     assert "Agreement 0.29" in studio.space.compare.summary.text()
     sizes = studio.space.both_runs.view.grid.as_text()[3][1:-1]
-    assert sorted(int(cell.split()[0]) for cell in sizes) == [8, 94, 226, 324, 483]
+    assert sorted(int(cell.split()[0]) for cell in sizes if cell) == [8, 94, 226, 324, 483]
 
 
 def test_a_pinned_run_is_compared_and_a_count_leads_to_its_rows(penguins):
@@ -167,6 +167,8 @@ def test_a_pinned_run_is_compared_and_a_count_leads_to_its_rows(penguins):
     assert len(moved) and penguins.space.data.view.rows.order.tolist() == moved.tolist()
     penguins.click(panel.unpin)
     assert "raw values" in panel.settings.text()
+    penguins.set_k(4)  # the rows were a cell of the run before
+    assert not len(penguins.document.selection) and penguins.space.data.filter.key == "all"
 
 
 def test_an_outcome_is_scored_for_each_k(penguins):
@@ -174,6 +176,13 @@ def test_an_outcome_is_scored_for_each_k(penguins):
     penguins.pick(panel.outcome, "species")
     penguins.settle(scores=True)
     assert panel.plot.scores["Outcome"][2] < 0.7 < panel.plot.scores["Outcome"][3]
+    assert "of species" in panel.reason.text()
+
+
+def test_on_a_category_axis_a_centre_is_at_the_commonest_level(penguins):
+    penguins.set_k(3)
+    penguins.pick(penguins.space.map.across, "species")
+    assert np.rint(penguins.space.map.scatter.marks.centers[:, 0]).tolist() == [0, 2, 1]
 
 
 def test_steps_fall_to_an_end_and_a_point_shows_its_distances(penguins):
@@ -186,7 +195,7 @@ def test_steps_fall_to_an_end_and_a_point_shows_its_distances(penguins):
     assert len(costs) > 2 and (np.diff(costs) <= 1e-9).all()
     x, y = (values[0] for values in panel.scatter.places)
     penguins.click_plot(panel.scatter, panel.scatter.view, x, y)
-    assert all(f" from {cluster}" in panel.distances.text() for cluster in (1, 2, 3))
+    assert all(f"centre {cluster}: " in panel.distances.text() for cluster in (1, 2, 3))
     penguins.click(panel.again)
     assert "Earlier starts ended at" in panel.cost.text()
     penguins.click(panel.play)

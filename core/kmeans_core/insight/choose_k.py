@@ -128,7 +128,7 @@ def suggest_spectral_k(
         return count_groups(sizes) == k, jumps[k - 1]
 
     k = max(range(2, most + 1), key=merit)
-    reason = f"{k} clusters part the fewest neighbouring rows for their number."
+    reason = f"The rows fall most easily into {k} connected groups."
     return Suggestion(k, reason, {}, len(landmarks))
 
 

@@ -1,6 +1,8 @@
 """What an expert would point out about gaps, and about values that may stand for one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -25,6 +27,7 @@ def check_gaps(source: Table, table: Table, recipe: Recipe, progress: Progress) 
     """`table` is `source` with the recipe's kinds and missing marks."""
     yield from _marks(source, table, recipe)
     yield from _missing_rows(table, recipe, progress)
+    yield from _filled_rows(table, recipe)
     yield from _likely_codes(table, recipe)
 
 
@@ -58,13 +61,26 @@ def _likely_codes(table: Table, recipe: Recipe) -> Iterator[Notice]:
         yield Notice("code-for-unknown", text, (fix,))
 
 
+def _filled_rows(table: Table, recipe: Recipe) -> Iterator[Notice]:
+    if recipe.missing != "fill":
+        return
+    if holed := columns_that_cost_rows(table, replace(recipe, missing="skip")):
+        rows = np.flatnonzero(_with_gaps(holed))
+        names = listed([column.name for column in holed], limit=2)
+        text = f"Gaps in {names} were filled in {counted(len(rows), 'row')}, placed by a guess."
+        back = Fix("Leave the rows out", "recipe", {"missing": "skip"})
+        yield Notice("filled", text, (back,), rows.tolist())
+
+
+def _with_gaps(columns: list[Column]) -> Mask:
+    return reduce(np.logical_or, map(gaps, columns))
+
+
 def _missing_rows(table: Table, recipe: Recipe, progress: Progress) -> Iterator[Notice]:
     holed = sorted(columns_that_cost_rows(table, recipe), key=lambda column: -column.missing)
     if not holed:
         return
-    lost = np.zeros(table.n_rows, bool)
-    for column in holed:
-        lost |= gaps(column)
+    lost = _with_gaps(holed)
     rows = np.flatnonzero(lost)
     names = listed([column.name for column in holed], limit=2, last="or")
     verbs = ("has", "is") if len(rows) == 1 else ("have", "are")
@@ -79,6 +95,7 @@ def _how_lost_rows_differ(table: Table, recipe: Recipe, lost: Mask, progress: Pr
     if np.count_nonzero(lost) < _FEWEST_TO_COMPARE:
         return ""
     groups = Groups(lost.astype(np.int8), 2)
+    sizes = np.bincount(lost, minlength=2)
     unused = [table.column(choice.name) for choice in recipe.columns if not choice.used]
     columns = [table.column(choice.name) for choice in recipe.used]
     columns += filter(_describes_rows, unused[:_MOST_OTHER_COLUMNS])
@@ -86,7 +103,8 @@ def _how_lost_rows_differ(table: Table, recipe: Recipe, lost: Mask, progress: Pr
     for column in columns:
         progress.check()
         found = profile(column, groups)
-        if found and found.known.min() >= max(_FEWEST_TO_COMPARE, np.count_nonzero(lost) // 5):
+        # A column that most of either side lacks says little about that side.
+        if found and (found.known[:2] >= np.maximum(sizes / 2, _FEWEST_TO_COMPARE)).all():
             size, words = _difference(found)
             if size > 4 / np.sqrt(found.known.min()):  # beyond chance
                 differences.append((size, words))
@@ -106,4 +124,5 @@ def _difference(found: Profile) -> tuple[float, str]:
         return float(abs(gaps_in_effect)), f"mean {name} {lost} against {kept}"
     level = int(gaps_in_effect.argmax())
     kept, lost = (percent(share) for share in found.shares[:2, level])
-    return float(gaps_in_effect[level]), f"{name} is {found.levels[level]} in {lost} against {kept}"
+    words = f'{name} is "{found.levels[level]}" in {lost} against {kept}'
+    return float(gaps_in_effect[level]), words

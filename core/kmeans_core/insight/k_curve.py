@@ -72,7 +72,7 @@ def best_separated(options: list[Option]) -> tuple[int, str]:
         # Few rows in many columns show a valley wherever they are cut, but no silhouette.
         good = rival.silhouette >= 0.85 * best.silhouette and rival.cluster_silhouettes.min() > 0.15
         if good and rival.has_valleys(DEEP_VALLEY):
-            return rival.k, f"{rival.k} is the most clusters with a gap between every two."
+            return rival.k, f"With {rival.k} clusters, a gap still lies between each pair."
     return best.k, f"Separation is highest with {best.k} clusters."
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -68,14 +68,13 @@ def automatic_names(profiles: Sequence[Profile], k: int) -> tuple[str, ...]:
     names = [
         p if len(p) <= SHORT else _name(found, 1) for p, found in zip(pairs, ranked, strict=True)
     ]
-    for longer in (  # for the names that are not yet unique
-        pairs,
-        [_name(found, 3) for found in ranked],
-        [
-            f"{name} ({found[0].value})" if found else name
-            for name, found in zip(names, ranked, strict=True)
-        ],
-    ):
+    triples = [_name(found, 3) for found in ranked]
+    valued = [
+        _name([replace(trait, words=f"{trait.words} ({trait.value})") for trait in found], 2)
+        for found in ranked
+    ]
+    numbered = [f"{name} (cluster {number})" for number, name in enumerate(names, 1)]
+    for longer in pairs, triples, valued, numbered:  # for the names that are not yet unique
         repeats = Counter(names)
         names = [new if repeats[old] > 1 else old for old, new in zip(names, longer, strict=True)]
     return tuple(names)

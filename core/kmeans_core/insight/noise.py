@@ -6,6 +6,7 @@ import numpy as np
 
 from kmeans_core.arrays import Floats, Ints
 from kmeans_core.methods.spread import main_directions, standardized, unrounded
+from kmeans_core.prepare.preparation import NumberStep, Preparation
 from kmeans_core.progress import Progress
 
 _FAR = 3  # spans of the middle 90% of a column
@@ -24,6 +25,23 @@ def smoothed(sample: Floats, seed: int, progress: Progress) -> tuple[Ints, Float
     furthest = np.argsort(-beyond)[: max(2, int(_FEW * len(sample)))]
     kept = np.delete(np.arange(len(sample)), furthest[beyond[furthest] > 1])
     return kept, main_directions(smooth[kept], progress)
+
+
+def without_gaps_at_zero(sample: Floats, preparation: Preparation) -> Floats:
+    """Mends the gap that a signed log or root tears between small losses and small gains.
+
+    The column keeps its spread, and becomes a log only beyond the size of its usual value.
+    """
+    mended = sample.copy()
+    for step in preparation.steps:
+        if isinstance(step, NumberStep) and step.form.startswith("signed"):
+            column = mended[:, preparation.spans[step.name].start]
+            amounts = step.in_own_units(column)
+            usual = np.median(np.abs(amounts))
+            if usual > 1 and np.ptp(column):
+                gentle = np.arcsinh(amounts / usual)
+                column[:] = gentle * (column.std() / gentle.std())
+    return mended
 
 
 def one_humped(points: Floats, seed: int) -> Iterator[Floats]:

@@ -5,7 +5,7 @@ observed cells count, never filled ones.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
@@ -14,6 +14,7 @@ from kmeans_core import wording
 from kmeans_core.arrays import Floats, Ints
 from kmeans_core.insight.groups import Groups, divide
 from kmeans_core.prepare.columns import is_mark, numbers_of
+from kmeans_core.prepare.roles import names_a_year
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.tables.table import Column
 
@@ -30,9 +31,12 @@ class NumberProfile:
     effects: Floats  # each mean's distance from the whole, in standard deviations
     strength: float  # the share of the column's variation that lies between the clusters
     quartiles: Floats | None = None  # (k + 1, 3)
+    written_like: "NumberProfile | None" = None  # another run's, so that both get one format
 
     def text(self, value: float) -> str:
         """A value of this column, with the decimals that tell the clusters apart."""
+        if self.written_like:
+            return self.written_like.text(value)
         known = self.means[self.known > 0]
         size = min(np.abs(known).max(initial=0), 30 * np.ptp(known) or np.inf) if len(known) else 0
         decimals = max(wording.decimals_for(size), wording.decimals_for(value, digits=2))
@@ -72,6 +76,8 @@ def value_text(column: Column, value: float, decimals: int | None = None) -> str
     if column.kind == "date":
         return (date(1970, 1, 1) + timedelta(days=float(np.floor(value)))).isoformat()
     digits = wording.number(value, decimals)
+    if 1800 <= value <= 2100 and names_a_year(column.name):
+        digits = digits.replace(",", "")
     sign = "-" if digits.startswith("-") else ""
     return f"{sign}{column.prefix}{digits.removeprefix('-')}{column.suffix}"
 
@@ -101,17 +107,6 @@ def as_rate(numbers: NumberProfile, sizes: Sequence[int]) -> Profile:
     blanks = np.array([*sizes, sum(sizes)]) - ones
     counts = np.column_stack([ones, blanks])
     return _shares(numbers.column, ("1", "blank"), counts, 0) if blanks[-1] else numbers
-
-
-def withheld(found: Profile, fewest: int) -> Profile:
-    """Without the figures that rest on fewer than `fewest` rows, and so would show those rows."""
-    few = found.known < fewest
-    known = np.where(few, 0, found.known)
-    if isinstance(found, CategoryProfile):
-        return replace(found, known=known, counts=np.where(few[:, None], 0, found.counts))
-    return replace(
-        found, known=known, means=np.where(few, np.nan, found.means), effects=found.effects * ~few
-    )
 
 
 def quartiles(values: Floats, members: list[Ints]) -> Floats:

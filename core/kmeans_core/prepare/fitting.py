@@ -91,6 +91,11 @@ def fit_preparation(
     preparation = Preparation(tuple(steps))
 
     notices.sort(key=lambda notice: notice.text)  # the threads finish in any order
+    for column in (table.column(name) for name in preparation.spans):
+        if column.kind == "text":
+            levels = f"{len(column.categories()[1]):,} separate categories"
+            text = f"{column.name} holds text, so it counts as {levels} and not as amounts."
+            notices.append(Notice("text-as-category", text))
     if flat := [choice.name for choice in recipe.used if choice.name not in preparation.spans]:
         text = f"The same value fills every row of {listed(flat)}, so it has no influence."
         notices.append(Notice("constant", text, (recipe.fix("Stop using it", *flat, used=False),)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from kmeans_core.arrays import Floats
 
-Role = Literal["measurement", "flag", "label", "year", "time", "survey", "code", "id"]
+Role = Literal["measurement", "flag", "label", "outcome", "year", "time", "survey", "code", "id"]
 
 _ADDED_BY_EXPORT = re.compile(r"cluster(_\d+)?(_(name|distance|probability|note))?")
 _HUMP = re.compile(r"(?<=[a-zà-ÿ])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-zà-ÿ])")
@@ -56,11 +56,18 @@ def words_in(name: str) -> list[str]:
     return _WORD.findall(_HUMP.sub(" ", name).lower())
 
 
+def names_a_year(name: str) -> bool:
+    return not _YEAR_WORDS.isdisjoint(words_in(name))
+
+
 def role_of(name: str, values: Floats, n_known: int) -> Role:
     """`values` are the column's known values, or a sample of the `n_known`, in table order."""
     words = words_in(name) or [""]
     if _SURVEY_DESIGN.fullmatch("".join(words)):
         return "survey"
+    is_outcome = words[-1] == "outcome" or words == ["target"]
+    if is_outcome and len(np.unique(values)) > _MOST_CLASSES:  # with fewer it is a label
+        return "outcome"
     if not np.array_equal(values, np.floor(values)):
         return "measurement"
     distinct = np.unique(values)

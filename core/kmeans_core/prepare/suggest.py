@@ -27,6 +27,7 @@ _REASONS = {
     "measurement": "It is a measurement or a count.",
     "flag": "It holds a yes/no flag or one of two codes, and would split the rows by itself.",
     "label": "It looks like a class label: its numbers are names, not amounts.",
+    "outcome": "It looks like an outcome, which tests the clusters only if it had no say in them.",
     "year": "It holds years, which say when and not what.",
     "time": "It is a date or a time of day, written as a number.",
     "survey": "It describes how the survey was sampled, not who answered.",
@@ -34,6 +35,7 @@ _REASONS = {
     "id": "It looks like an id: near numbers do not mean similar rows.",
 }
 NAMING_ROLES = ("id", "code")
+ROLES_WITHOUT_A_MEAN = (*NAMING_ROLES, "survey")
 
 
 @dataclass(frozen=True)

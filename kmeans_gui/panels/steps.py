@@ -173,8 +173,8 @@ class StepsPanel(Panel):
         else:
             point = prepared.points[np.searchsorted(prepared.rows, rows[0])]
             lengths = np.linalg.norm(run.step.centers - point, axis=1)
-            nearest = [f"centre {i + 1}: {number(lengths[i])}" for i in np.argsort(lengths)]
-            self.distances.setText(f"From row {rows[0] + 1:,} to {listed(nearest, 20)}.")
+            nearest = [f"{number(lengths[i])} from centre {i + 1}" for i in np.argsort(lengths)]
+            self.distances.setText(f"Row {rows[0] + 1:,} is {listed(nearest, 20)}.")
 
 
 def _steps_in_map_colors(result: Result, start: Start, seed: int, job: Job) -> Iterator[Step]:

@@ -195,7 +195,7 @@ def test_steps_fall_to_an_end_and_a_point_shows_its_distances(penguins):
     assert len(costs) > 2 and (np.diff(costs) <= 1e-9).all()
     x, y = (values[0] for values in panel.scatter.places)
     penguins.click_plot(panel.scatter, panel.scatter.view, x, y)
-    assert all(f"centre {cluster}: " in panel.distances.text() for cluster in (1, 2, 3))
+    assert all(f"from centre {cluster}" in panel.distances.text() for cluster in (1, 2, 3))
     penguins.click(panel.again)
     assert "Earlier starts ended at" in panel.cost.text()
     penguins.click(panel.play)

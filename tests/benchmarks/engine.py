@@ -34,6 +34,7 @@ from tests.benchmarks.kmeans_peers import (
     SKLEARN,
     TABLES,
     cost_of,
+    fitter,
     measure,
     read_numbers,
 )
@@ -114,6 +115,19 @@ def side_by_side(cases: list[tuple[str, int]], peers: list[str] = PEERS, **how: 
         )
 
 
+def other_k() -> None:
+    """With fewer or more clusters than groups, many clusterings are nearly equal."""
+    print_header("Table", "k = 3: our highest cost of 8 seeds", "k = 5", "k = 12")
+    for table in LARGE:
+        points = TABLES[table]()
+        ten_starts = fitter(SKLEARN, points)[1]
+        excess = (
+            max(kmeans(points, k, seed).cost for seed in range(8)) / cost_of(points, ten_starts(k))
+            for k in (3, 5, 12)
+        )
+        print_row(table, *(f"{share - 1:+z.2%}" for share in excess))
+
+
 def ten_million() -> None:
     print_header("Table", "Time", "Peak memory", "Peak over the table's bytes")
     times = []
@@ -181,6 +195,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "fit-large-unseen": partial(side_by_side, UNSEEN_LARGE),
     "fit-medium": partial(side_by_side, [(table, 8) for table in MEDIUM]),
     "fit-medium-unseen": partial(side_by_side, UNSEEN_MEDIUM),
+    "other-k": other_k,
     "same-start": partial(side_by_side, [(table, 8) for table in MILLIONS], iterations=20),
     "first-picture": first_picture,
     "elbow": partial(

@@ -146,9 +146,10 @@ def _effort_on_all(k: int, n_rows: int, d: int) -> Effort:
 
 def _effort_on_summary(k: int, rows_per_cell: int) -> Effort:
     """The larger the table, the less a search weighs against the passes over all its rows."""
-    patience = 24 + min(rows_per_cell // 8, 24) + k * k // 10
-    most = max(72, 6 * rows_per_cell)
-    return Effort(at_once=12, patience=patience, most=most, populations=1 + k * k // 150)
+    at_once = min(max(120 // k, 12), 32)  # with few clusters, more runs share a call for free
+    patience = (24 + min(rows_per_cell // 8, 24) + k * k // 10) * at_once // 12
+    most = max(72, 6 * rows_per_cell) * at_once // 12
+    return Effort(at_once, patience, most, populations=1 + k * k // 150)
 
 
 def _announcer(progress: Progress) -> Show:
@@ -203,7 +204,7 @@ def _finish(run: Lloyd, show: Show) -> Fit:
     while not run.settled and run.iteration < MAX_ITERATIONS:
         run.step(STRETCH if falling else 1)
         show(run.cost, run.labels.copy)
-        falling = run.last_gain > 4e-5 * run.cost
+        falling = run.last_gain > 2e-5 * run.cost
         if not falling and len(run.labels) > _SETTLES_UP_TO:
             break
     return run.fit()

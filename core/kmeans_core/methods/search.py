@@ -11,7 +11,7 @@ from kmeans_core.arrays import Floats, Mask
 from kmeans_core.methods.blocks import Reals, lift_centers, lift_rows
 from kmeans_core.methods.descend import by_means, by_single_rows
 from kmeans_core.methods.sample import Sample
-from kmeans_core.methods.seed import crossed, plus_plus, swapped
+from kmeans_core.methods.seed import crossed, plus_plus, regrouped, swapped
 from kmeans_core.progress import Progress
 
 _GENERATION_SIZE = 2**18  # distances in one iteration of all the runs of a generation
@@ -86,7 +86,8 @@ def _offspring(sample: Sample, kept: Reals, runs: int, rng: Generator) -> Reals:
     pairs = runs * 3 // 10 if len(kept) > 1 else 0
     mates = kept[rng.integers(len(kept), size=pairs)]
     crosses = crossed(parents[:pairs], mates, rng)
-    return np.concatenate([swapped(sample, parents[pairs:], rng), crosses])
+    lumps, others = np.split(parents[pairs:], [(runs - pairs) * 3 // 5])
+    return np.concatenate([regrouped(sample, lumps, rng), swapped(sample, others, rng), crosses])
 
 
 def _same_cost(costs: Floats) -> Mask:

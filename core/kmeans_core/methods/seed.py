@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from kmeans_core.arrays import Ints
 from kmeans_core.methods.blocks import Reals
-from kmeans_core.methods.sample import Sample
+from kmeans_core.methods.sample import Sample, means_and_sizes
 from kmeans_core.progress import Progress
 
 
@@ -38,6 +38,34 @@ def swapped(sample: Sample, parents: Reals, rng: Generator) -> Reals:
     children = parents.copy()
     children[np.arange(runs), least_missed], _ = _best_addition(sample, nearest, 2 + k // 16, rng)
     return children
+
+
+def regrouped(sample: Sample, parents: Reals, rng: Generator) -> Reals:
+    """Each parent with a lump of rows cut out of a cluster, and then two clusters joined.
+
+    With fewer clusters than groups, a whole group has to change sides, which no single row would.
+    """
+    runs, k, _ = parents.shape
+    each = np.arange(runs)
+    added, _ = _best_addition(sample, sample.squares(parents).min(axis=1), 1, rng)
+    donors = np.square(parents - added[:, None]).sum(axis=2).argmin(axis=1)
+    centers = np.concatenate([parents, added[:, None]], axis=1)
+    for _ in range(2):
+        squares = sample.squares(centers)
+        shares = np.equal(squares, squares.min(axis=1, keepdims=True), out=squares)
+        centers, sizes = means_and_sizes(sample.sums(shares), centers)
+
+    # Joining two clusters costs their squared distance over the sum of their sizes' inverses.
+    lengths, sizes = np.square(centers).sum(axis=2), np.maximum(sizes, 1e-9)
+    apart = lengths[:, :, None] + lengths[:, None] - 2 * centers @ centers.transpose(0, 2, 1)
+    costs = apart / (1 / sizes[:, :, None] + 1 / sizes[:, None])
+    costs *= rng.lognormal(0, 0.1, costs.shape)
+    costs[:, np.tri(k + 1, dtype=bool)] = costs[each, donors, k] = np.inf
+    first, second = np.divmod(costs.reshape(runs, -1).argmin(axis=1), k + 1)
+    share = sizes[each, second] / (sizes[each, first] + sizes[each, second])
+    centers[each, first] += share[:, None] * (centers[each, second] - centers[each, first])
+    centers[each, second] = centers[:, k]
+    return centers[:, :k]
 
 
 def crossed(parents: Reals, mates: Reals, rng: Generator) -> Reals:

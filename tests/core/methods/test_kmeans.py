@@ -1,4 +1,5 @@
 import csv
+import itertools
 from itertools import product
 
 import numpy as np
@@ -230,3 +231,15 @@ def test_quick_fit_weighs_a_row_like_its_repeats():
     assert found.cost == pytest.approx(kmeans(points.repeat(weights, axis=0), 3).cost, rel=1e-4)
     alone = quick_fit(points, 1, 0, weights=weights.astype(float)).centers[0]
     np.testing.assert_allclose(alone, np.average(points, axis=0, weights=weights), atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_fewer_clusters_than_groups_are_the_best_way_to_join_them(seed):
+    rng = np.random.default_rng(3)
+    middles = rng.normal(0, 3, (8, 50))
+    points = np.repeat(middles, 1_500, axis=0) + rng.normal(0, 0.01, (12_000, 50))
+    best = min(
+        sum(middles[sides == side].var(axis=0).sum() * (sides == side).sum() for side in set(sides))
+        for sides in map(np.array, itertools.product([0], *[range(3)] * 7))
+    )
+    assert kmeans(points, 3, seed).cost == pytest.approx(1_500 * best, rel=1e-4)

@@ -19,6 +19,7 @@ from kmeans_core.tables.numerals import NOT_AN_AMOUNT, read_numbers
 from kmeans_core.tables.outgoing import Batch
 from kmeans_core.tables.source import Source, damaged, grid_of
 from kmeans_core.tables.table import Column
+from kmeans_core.tables.values import Style
 
 _CELLS_AT_ONCE = 1_000_000
 _FEWEST_ROWS = 1_000
@@ -76,7 +77,10 @@ def write_parquet(batches: Iterable[Batch], path: Path, progress: Progress) -> l
             columns = [_typed(column, batch, progress) for column in batch.table.columns]
             rows = pa.Table.from_arrays([*columns, *map(storable, batch.added.values())], names)
             if writer is None:
-                writer = stack.enter_context(pq.ParquetWriter(file, rows.schema))
+                # Measurements seldom repeat, and looking for repeats takes most of the time.
+                repeating = [each.name for each in rows.schema if each.type != pa.float64()]
+                writer = pq.ParquetWriter(file, rows.schema, use_dictionary=repeating)
+                stack.enter_context(writer)
             step = _rows_at_once(len(names))  # larger groups would pack better, but delay Cancel
             for start in range(0, rows.num_rows, step):
                 batch.report(progress, start)
@@ -108,20 +112,23 @@ def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:
         return cells
     decimal = column.style.decimal
 
-    def typed(piece: pa.Array) -> pa.Array | None:
+    # Unless the style reads more into the cells, or marks some as missing, they are parsed already.
+    plain = Style("number", decimal, column.style.day_first, otherwise_numbers=True)
+    numbers = column.parse(progress) if column.style == plain else None
+
+    def typed(rows: slice) -> pa.Array | None:
         progress.check()
-        texts = as_text(piece)
-        values = read_numbers(texts, decimal)
+        texts = as_text(whole(cells[rows]))
+        values = read_numbers(texts, decimal) if numbers is None else numbers[rows]
         gaps = np.isnan(values)
         if not is_blank(texts.filter(from_numpy(gaps))).all() or _has_codes(texts):
             return None
-        has_fractions = (to_bytes(texts)[1] == ord(decimal)).any() or (values != np.floor(values))[
-            ~gaps
-        ].any()
+        has_mark = (to_bytes(texts)[1] == ord(decimal)).any()
+        has_fractions = has_mark or (values[~gaps] % 1).any()
         is_whole = not has_fractions and np.abs(values[~gaps]).max(initial=0) < 2**53
         return from_numpy(values, gaps).cast(pa.int64() if is_whole else pa.float64())
 
-    parts = parallel_map(lambda rows: typed(whole(cells[rows])), windows(len(cells)))
+    parts = parallel_map(typed, windows(len(cells)))
     if any(part is None for part in parts):
         return cells
     columns = (pa.table([part], ["cells"]) for part in parts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -109,41 +110,42 @@ class Opening:
 
     def _open(self, source: Source, *, unsaved: bool = False) -> None:
         """An `unsaved` project is a crash backup."""
-        document = self._document
         # Reading the same table another way keeps the set-up; names and pins belong to its rows.
-        again = document.source is not None and source.origin == document.source.origin
-        again = again and document.source != source
+        state = self._document.state
+        about_rows = bool(state.names or state.pinned or state.recipe.excluded_rows)
+        loses_work = about_rows or not self._is_read_again(source)
+        self.leave(partial(self._load, source, unsaved), needed=loses_work)
 
-        def start() -> None:
-            given_up = document.state
+    def _is_read_again(self, source: Source) -> bool:
+        current = self._document.source
+        return current is not None and current.origin == source.origin and current != source
 
-            def loaded(answer: tuple[Project, dict[str, Advice]]) -> None:
-                edited_meanwhile = document.state is not given_up
-                self.leave(lambda: adopt(*answer), needed=edited_meanwhile)
+    def _load(self, source: Source, unsaved: bool) -> None:
+        document, given_up = self._document, self._document.state
 
-            def failed(error: UserError) -> None:
-                document.messages.tell_error("event", error, source)
+        def loaded(answer: tuple[Project, dict[str, Advice]]) -> None:
+            edited_meanwhile = document.state is not given_up
+            self.leave(partial(self._adopt, source, *answer, unsaved), needed=edited_meanwhile)
 
-            document.jobs.start("open", "fit", source.load, loaded, title="Opening", failed=failed)
+        def failed(error: UserError) -> None:
+            document.messages.tell_error("event", error, source)
 
-        def adopt(project: Project, advice: dict[str, Advice]) -> None:
-            carried = (
-                carried_over(document.recipe, document.advice, project.recipe) if again else None
-            )
-            document.adopt(source, replace(project, recipe=carried or project.recipe), advice)
-            if unsaved:
-                document.project_path = None
-                document.messages.tell("recovery")
-            elif source.path:
-                remember(source.path)
-            if unsaved or carried not in (None, project.recipe):
-                document.undo_stack.resetClean()
+        document.jobs.start("open", "fit", source.load, loaded, title="Opening", failed=failed)
 
-        state = document.state
-        self.leave(
-            start,
-            needed=not again or bool(state.names or state.pinned or state.recipe.excluded_rows),
-        )
+    def _adopt(
+        self, source: Source, project: Project, advice: dict[str, Advice], unsaved: bool
+    ) -> None:
+        document, recipe = self._document, project.recipe
+        if self._is_read_again(source):
+            recipe = carried_over(document.recipe, document.advice, recipe)
+        document.adopt(source, replace(project, recipe=recipe), advice)
+        if unsaved:
+            document.project_path = None
+            document.messages.tell("recovery")
+        elif source.path:
+            remember(source.path)
+        if unsaved or recipe != project.recipe:
+            document.undo_stack.resetClean()
 
     def _readable(self, source: Source | None) -> Source | None:
         source = source or self._document.source

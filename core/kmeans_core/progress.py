@@ -1,9 +1,14 @@
 """The line between long work and whoever waits for it: progress out, cancellation in."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from threading import Thread
+from typing import TypeVar
 
 from kmeans_core.arrays import Ints
+
+Answer = TypeVar("Answer")
 
 
 class Cancelled(Exception):
@@ -36,3 +41,19 @@ class Progress:
 
 
 SILENT = Progress()
+
+
+def awaited(work: Callable[[], Answer], progress: Progress) -> Answer:
+    """For a library call that cannot be interrupted: on Cancel it is left to finish alone."""
+    future: Future[Answer] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    while not wait([future], timeout=0.02).done:
+        progress.check()
+    return future.result()

@@ -26,12 +26,6 @@ class Mixture:
     axes: Floats  # (d, r): the directions in which the clusters have a shape
     shapes: Floats  # (k, r, r): the covariances of `points @ axes`
 
-    @property
-    def covariances(self) -> Floats:
-        """Shape (k, d, d), in the prepared space."""
-        back = np.linalg.pinv(self.axes)
-        return back.T @ self.shapes @ back
-
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         n, k = len(points), len(self.centers)
         labels, probabilities = np.empty(n, np.int32), np.empty(n)

@@ -1,9 +1,11 @@
 """The decorrelated (Mahalanobis) distance."""
 
+from functools import partial
+
 from kmeans_core.arrays import Floats
 from kmeans_core.methods.spread import covariance, whitening
 from kmeans_core.parallel import one_blas_thread
-from kmeans_core.progress import SILENT, Progress
+from kmeans_core.progress import SILENT, Progress, awaited
 
 
 @one_blas_thread()
@@ -13,4 +15,4 @@ def decorrelating_matrix(points: Floats, progress: Progress = SILENT) -> Floats:
     A column that others determine adds no column. All rows count, since a sample can miss the few
     in which a column varies.
     """
-    return whitening(covariance(points, progress))
+    return awaited(partial(whitening, covariance(points, progress)), progress)

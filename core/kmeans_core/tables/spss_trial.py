@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pyreadstat
 
-from kmeans_core.progress import Progress
-from kmeans_core.tables.threads import awaited
+from kmeans_core.progress import Progress, awaited
 
 _PYTHONS_OWN_EXITS = 0, 1, 2
 

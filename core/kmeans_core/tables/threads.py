@@ -3,13 +3,10 @@
 import operator
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
 from functools import partial
-from threading import Thread
 from typing import Any, TypeVar
 
 from kmeans_core.parallel import parallel_map
-from kmeans_core.progress import Progress
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -34,19 +31,3 @@ def give_way() -> None:
     a little every millisecond is never asked, and takes the lock back before anyone else has woken.
     """
     time.sleep(0.0002)
-
-
-def awaited(work: Callable[[], Answer], progress: Progress) -> Answer:
-    """For a library call that cannot be interrupted: on Cancel it is left to finish alone."""
-    future: Future[Answer] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    while not wait([future], timeout=0.02).done:
-        progress.check()
-    return future.result()

@@ -13,13 +13,12 @@ import pyarrow as pa
 import python_calamine as calamine
 
 from kmeans_core.notices import Notice, UserError
-from kmeans_core.progress import Progress
+from kmeans_core.progress import Progress, awaited
 from kmeans_core.tables import limits
 from kmeans_core.tables.numerals import numeral
 from kmeans_core.tables.objects import mixed_cells
 from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions
 from kmeans_core.tables.source import Source, damaged, grid_of
-from kmeans_core.tables.threads import awaited
 from kmeans_core.wording import listed
 
 _CELLS_AT_ONCE = 50_000

@@ -18,12 +18,18 @@ def ellipses(rows):
     return MEANS[truth] + noise[:, :, 0], truth
 
 
+def covariances(mixture):
+    """In the columns' own space."""
+    back = np.linalg.pinv(mixture.axes)
+    return back.T @ mixture.shapes @ back
+
+
 def test_it_recovers_the_gaussians_from_a_sample_and_says_so():
     points, _ = ellipses(50_000)
     fit = fit_mixture(points, 3, 0)
     mixture = fit.labeller.reordered(np.argsort(-fit.labeller.weights))
     assert mixture.centers == pytest.approx(MEANS, abs=0.1)
-    assert mixture.covariances == pytest.approx(COVARIANCES, rel=0.05, abs=0.05)
+    assert covariances(mixture) == pytest.approx(COVARIANCES, rel=0.05, abs=0.05)
     assert [notice.name for notice in fit.notices] == ["sampled"]
 
 
@@ -31,7 +37,7 @@ def test_probabilities_follow_bayes_rule():
     points, _ = ellipses(600)
     mixture = fit_mixture(points, 3, 0).labeller
     new = np.random.default_rng(1).uniform(-3, 10, (200, 2))
-    parts = zip(mixture.weights, mixture.centers, mixture.covariances, strict=True)
+    parts = zip(mixture.weights, mixture.centers, covariances(mixture), strict=True)
     joint = np.array([weight * multivariate_normal(*shape).pdf(new) for weight, *shape in parts])
     found = mixture.assign(new)
     assert np.array_equal(found.labels, joint.argmax(axis=0))

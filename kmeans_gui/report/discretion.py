@@ -9,12 +9,14 @@ import numpy as np
 from kmeans_core.arrays import Mask
 from kmeans_core.insight.profiles import CategoryProfile, NumberProfile, Profile
 from kmeans_core.insight.rules import Explanation, Node
+from kmeans_core.prepare.preparation import CategoryStep
 from kmeans_core.prepare.roles import words_in
 from kmeans_core.result import Result
-from kmeans_core.store.privacy import FEWEST_ROWS
+from kmeans_core.store.privacy import FEWEST_ROWS, WITHHELD, rare_levels
 from kmeans_gui.space import Axis
 
 MOST_LEVELS = 20
+_FEW_REGIONS = 7  # "North America" looks like a name too
 _NAMES_PEOPLE = re.compile(
     r"address|client[ae]?|contact|customer|donor|e?mail|employee|id|kunde|kundin|member|nom(bre|e)?"
     r"|.*name|naam|pa[ctz]iente?|patientin|person|phone|pt|student|user"
@@ -39,11 +41,34 @@ def discreet_axis(axis: Axis, result: Result) -> Axis:
 
 
 def discreet_explanation(explanation: Explanation, result: Result) -> Explanation:
+    """Without what sets a few rows apart, and with no rare level named."""
+    rare = {
+        step.name: rare_levels(result, step)
+        for step in result.model.preparation.steps
+        if isinstance(step, CategoryStep)
+    }
+
+    def reworded(text: str) -> str:
+        for level in (level for name in rare if f"{name} is " in text for level in rare[name]):
+            text = re.sub(rf"(?<= ){re.escape(level)}(?=$|[ ,)])", WITHHELD, text)
+        return text
+
+    def pruned(node: Node) -> Node:
+        if node.question is None or node.yes is None or node.no is None:
+            return node
+        smaller, larger = sorted((node.yes, node.no), key=lambda side: side.rows)
+        if smaller.rows < FEWEST_ROWS:
+            return pruned(larger)
+        question = reworded(node.question)
+        return replace(node, question=question, yes=pruned(node.yes), no=pruned(node.no))
+
     rules = (
-        tuple(rule for rule in own if rule.matched >= FEWEST_ROWS and not tiny)
+        tuple(
+            replace(r, text=reworded(r.text)) for r in own if r.matched >= FEWEST_ROWS and not tiny
+        )
         for own, tiny in zip(explanation.rules, _is_tiny(result), strict=True)
     )
-    return replace(explanation, tree=_without_tiny_leaves(explanation.tree), rules=tuple(rules))
+    return replace(explanation, tree=pruned(explanation.tree), rules=tuple(rules))
 
 
 def discreet(found: Profile) -> Profile:
@@ -76,15 +101,6 @@ def _is_tiny(result: Result) -> Mask:
     return np.array(result.sizes) < FEWEST_ROWS
 
 
-def _without_tiny_leaves(node: Node) -> Node:
-    if node.yes is None or node.no is None:
-        return node
-    smaller, larger = sorted((node.yes, node.no), key=lambda side: side.rows)
-    if smaller.rows < FEWEST_ROWS:
-        return _without_tiny_leaves(larger)
-    return replace(node, yes=_without_tiny_leaves(node.yes), no=_without_tiny_leaves(node.no))
-
-
 def _may_name_people(found: Profile) -> bool:
     if not isinstance(found, CategoryProfile) or found.outcome is not None:
         return False
@@ -95,6 +111,6 @@ def _may_name_people(found: Profile) -> bool:
         or found.column.kind == "text"
         or found.counts[-1].max() < FEWEST_ROWS
         or bool(_NAMES_PEOPLE.fullmatch(last_word))
-        or like_names > 0.8 * len(found.levels)
+        or like_names > max(_FEW_REGIONS, 0.8 * len(found.levels))
         or any("@" in level for level in found.levels)
     )

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kmeans_core.arrays import Ints
+from kmeans_core.arrays import Floats, Ints
 from kmeans_core.insight.groups import Groups
-from kmeans_core.insight.profiles import NumberProfile, Profile, profile
+from kmeans_core.insight.profiles import CategoryProfile, NumberProfile, Profile, profile
 from kmeans_core.parallel import parallel_map
 from kmeans_core.prepare.preparation import NumberStep, Preparation, Step
 from kmeans_core.progress import Progress
@@ -18,6 +18,7 @@ from kmeans_core.wording import percent
 WORTH_NAMING = 0.3  # standard deviations from the whole
 WORTH_ADDING = 0.5
 VERY = 2.0
+FEWEST_HOLDERS = 5
 SHORT = 60  # characters
 CLEAR_MATCH = 0.6  # shared rows as a share of the rows in either; above a half it is unique
 
@@ -54,8 +55,9 @@ def traits(profiles: Sequence[Profile], cluster: int, limit: int) -> list[Trait]
     """What sets a cluster apart, strongest first."""
 
     def size(found: Profile) -> float:
-        effects = found.effects[cluster]
-        return float(abs(effects) if isinstance(found, NumberProfile) else effects.max())
+        if isinstance(found, NumberProfile):
+            return float(abs(found.effects[cluster]))
+        return float(_level_effects(found, cluster).max())
 
     return [_trait(found, cluster) for found in sorted(profiles, key=size, reverse=True)[:limit]]
 
@@ -91,6 +93,12 @@ def follow_names(given: Sequence[GivenName], labels: Ints, sizes: Sequence[int])
     return followed
 
 
+def _level_effects(found: CategoryProfile, cluster: int) -> Floats:
+    """A level that a few of its rows hold does not describe a cluster, however rare it is."""
+    held = found.counts[cluster] >= min(FEWEST_HOLDERS, found.known[cluster])
+    return found.effects[cluster] * held
+
+
 def _trait(found: Profile, cluster: int) -> Trait:
     name = found.column.name
     if isinstance(found, NumberProfile):
@@ -99,9 +107,10 @@ def _trait(found: Profile, cluster: int) -> Trait:
         words = f"{'very ' if abs(effect) >= VERY else ''}{up if effect > 0 else down} {name}"
         value, whole = (found.text(found.means[i]) for i in (cluster, -1))
         return Trait(name, effect, words, value, whole)
-    level = int(found.effects[cluster].argmax())
+    effects = _level_effects(found, cluster)
+    level = int(effects.argmax())
     value, whole = (percent(found.shares[i, level]) for i in (cluster, -1))
-    effect = float(found.effects[cluster, level])
+    effect = float(effects[level])
     return Trait(name, effect, f"{name}: {found.levels[level]}", value, whole)
 
 

@@ -63,7 +63,7 @@ def _model_to_share(result: Result) -> Model:
         _refuse_sparse_column(result, step)
         if isinstance(step, CategoryStep):
             _refuse_telling_covariances(result, step)
-            rare = _rare_levels(result, step)
+            rare = rare_levels(result, step)
             step = _without_names(result, step, rare)
             for cluster, name in enumerate(result.model.names):
                 if name == names[cluster] and any(f"{step.name}: {r}" in name for r in rare):
@@ -128,7 +128,7 @@ def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
         )
 
 
-def _rare_levels(result: Result, step: CategoryStep) -> set[str]:
+def rare_levels(result: Result, step: CategoryStep) -> set[str]:
     if step.fill == BLANK:  # a lone mark, such as "Y", says no more than its column's name
         return set()
     codes, levels = result.table.column(step.name).categories()

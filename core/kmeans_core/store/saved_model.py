@@ -86,7 +86,7 @@ class SavedModel:
             result.recipe.method,
             tuple(map(ModelColumn.of, columns)),
             ReadOptions(
-                separator=found.separator, decimal=found.decimal, day_first=_day_first(columns)
+                separator=found.separator, decimal=_decimal(columns), day_first=_day_first(columns)
             ),
             _far_distance(result, progress),
             free_stem(result.table),
@@ -100,6 +100,12 @@ class SavedModel:
             nearest = NearestCenter(self.model.labeller.centers).assign(points[far])
             far[far] = nearest.squared_distances > limit
         return far
+
+
+def _decimal(columns: list[Column]) -> str | None:
+    """None unless one mark held for all the number columns."""
+    marks = {column.style.decimal for column in columns if column.kind == "number"}
+    return marks.pop() if len(marks) == 1 else None
 
 
 def _day_first(columns: list[Column]) -> bool | None:

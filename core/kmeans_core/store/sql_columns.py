@@ -48,7 +48,12 @@ class NumberInSql:
         self, column: ModelColumn, step: NumberStep, reading: ReadOptions, dialect: str
     ) -> None:
         self._step = step
-        source = cell(step.name)
+        source: Node = cell(step.name)
+        if column.written_as == "loose":
+            source = _lower_text(source, dialect)
+            for sign in "<>=+":
+                source = _filled_in(f"REPLACE(x, '{sign}', '')", source)
+            source = _filled_in("NULLIF(x, '')", source)
         if column.written_as == "numbers":
             raise UserError(
                 f"The dates of {step.name} are written as numbers, which the query cannot read. "

@@ -19,11 +19,10 @@ from kmeans_core.tables.values import Style
 from kmeans_core.wording import counted, listed, shortened
 
 _MOST_STRAY_NOTICES = 3
-_DATE_WORDS = (
-    "date|datum|fecha|dob|birthday|born|joined|since|signup|created|updated|enrolled|registered"
-    "|admitted|discharged|hired"
+_DATE_NAME = re.compile(
+    r"(?<![A-Za-z])(?i:date|datum|fecha|dob)(?![a-z])|[a-z]Date(?![a-z])"
+    r"|(?i:^(joined|birthday|signup|created|updated|\w+ed[ _](on|at)|(member|customer)[ _]since)$)"
 )
-_DATE_NAME = re.compile(rf"(?<![A-Za-z])(?i:{_DATE_WORDS})(?![a-z])|[a-z]Date(?![a-z])")
 
 
 def unique_names(headers: Sequence[str], source: Source) -> list[str]:

@@ -79,6 +79,8 @@ def _is_total(rows: Rows, row: int, valued: Mask) -> bool:
         if label[:3].lower() in ("min", "max") and not in_a_block:
             return False
         return len(labels) == 1 and not any(label in texts for texts in rows.texts[:row])
+    if label and sum(label in texts for texts in rows.texts[:row]) >= 3:
+        return False  # a category, or the last of many subtotals, which are judged together
     unlabelled = not labels and (rows.filled[:row].all(axis=0) & ~rows.filled[row]).any()
     if not (_TOTAL.match(label) or (unlabelled and row > 2)):
         return False

@@ -43,6 +43,7 @@ from kmeans_core.tables.values import (
 
 SAMPLE_CELLS = 1_000
 _CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # C536379 or 85123A
+_LIKE_MONEY = r"^(\pL{1,3} |\W{1,2})?\d{1,3}([ ,.']?\d{3})*[.,]\d\d ?\D{0,4}$"
 _SERIAL_DAYS = 20_000, 55_000  # 1954 to 2050
 _ENOUGH_CELLS = 50
 _MOST_LEVELS = 200  # in a sample
@@ -85,7 +86,9 @@ class Sample:
         point, comma = (read_numbers(self._written, m, self.prefix, self.suffix) for m in ".,")
         evidence = self._weigh(point, comma)
         # Beside 809, 2.701 and 5.120 are thousands: three decimals would have made it 809.000.
-        if ((point == comma) & (np.abs(point) >= 100)).any() and evidence.doubtful:
+        # One such number proves nothing, since it may be a full 100 or the code 999.
+        hundreds = np.unique(point[(point == comma) & (np.abs(point) >= 100)])
+        if len(hundreds) >= 3 and evidence.doubtful:
             return replace(evidence, leaning="," in evidence.doubtful)
         return evidence
 
@@ -101,7 +104,7 @@ class Sample:
             return replace(number, otherwise_numbers=True)
         if is_date_type(self.cells.type):
             return replace(plain, kind="date", otherwise_numbers=True)
-        if len(self.cells) and self._is_often_loose(number):
+        if len(self.cells) and self._is_often_loose(number) and not self._holds_codes():
             return replace(number, loose=True, otherwise_numbers=True)
         if len(self.cells) and self._reads_as(number):
             kind = self._kind_of_words() if self._holds_codes() else "number"
@@ -150,7 +153,7 @@ class Sample:
 
     def unreadable_number(self, style: Style) -> str:
         """In a column of text that is mostly amounts, a cell that kept it from being read so."""
-        amounts = matches(self.texts, r"^\D{0,4}\d[\d .,']*[.,]\d\d?\D{0,4}$")
+        amounts = matches(self.texts, _LIKE_MONEY)
         strays = np.isnan(read_values(self.cells, replace(style, kind="number")))
         if style.otherwise_numbers or not strays.any():
             return ""

@@ -13,10 +13,10 @@ from kmeans_core.arrays import Floats
 from kmeans_core.tables.bridge import from_bytes, from_texts, to_bytes, to_floats, to_numpy
 
 CURRENCY = (
-    r"(?:[A-Z]{0,2}\$|[£¥¢€₹₽₩₺₪₫₴₦₱฿￥円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|Ft|lei|Rp\.?|RM"
+    r"(?:[A-Z]{0,2}\$|[£¥¢€₹₽₩₺₪₫₴₦₱฿￥円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|Ft|lei|Rp\.?"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY)"
 )
-_RAND = r"R(?= ?[\d ,]+[.,]\d\d\b)"  # without its cents, R 101 is a room
+_LETTERS = r"RM?(?= ?[\d ,]+[.,]\d\d\b)"  # rand or ringgit; without cents, R 101 is a room
 UNIT = (
     r"(?:[%‰]|°[CF]?|[kmµμn]?g|[kcmµμn]m|m|[mdc]?[lL]|lbs?|oz|ft|in|mi|km/h|mph|m/s|[kMG]?Wh?"
     r"|[kMGT]B|[kMG]?Hz|k?cal|k?Pa|mmHg|bpm|ppm|ms|sec|min|h|hrs?|yrs?|(?:day|week|month|year)s?)"
@@ -40,7 +40,7 @@ def _grammar(decimal: str) -> re.Pattern[str]:
     no_cents = f"(?:(?<=[0-9]){point}[{_MINUS}—]{{1,2}})?"  # 476,- is a price, not a debt
     opening, closing = f"[{_MINUS}+(]", f"[{_MINUS})]"
     return re.compile(
-        rf"\s*'?(?:(?P<sign>{opening})\s*)?(?:(?P<prefix>(?:{CURRENCY}|{_RAND})\s*)(?P<inner>{opening})?)?"
+        rf"\s*'?(?:(?P<sign>{opening})\s*)?(?:(?P<prefix>(?:{CURRENCY}|{_LETTERS})\s*)(?P<inner>{opening})?)?"
         rf"(?P<digits>{digits}){no_cents}(?P<early>{closing})?"
         rf"(?P<suffix>\s*(?:{CURRENCY}|{UNIT})|\s[^\W\d][\w/%]{{0,11}})?"
         rf"(?:\s*(?P<late>{closing}))?\s*"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from kmeans_core.arrays import Ints
 from kmeans_core.notices import Notice
 from kmeans_core.parallel import parallel_map
 from kmeans_core.progress import SILENT, Progress
@@ -98,6 +99,7 @@ class _Reader:
         if len(self.headers) > limits.COLUMNS:
             raise limits.too_wide(source.name)
         self.kept: list[int] = []
+        self.has_totals = False
 
     def everything(self) -> Table:
         source_rows = None
@@ -161,7 +163,7 @@ class _Reader:
         if not may_have_totals or not len(totals := rows_that_add_up(table)):
             return table, grid
         source.notices = [*said, left_out_notice(table, totals)]
-        grid = grid.take(from_numpy(np.delete(np.arange(grid.num_rows), totals)))
+        grid, self.has_totals = _without(grid, totals), True
         return self.table(grid), grid
 
     def next_table(self, before: Table, grid: pa.Table) -> Table:
@@ -169,6 +171,12 @@ class _Reader:
         if any(len(filled_rows(grid.column(place))) for place in beyond):
             text = "Some rows have cells outside the table's columns. Those cells are left out."
             self.source.note(Notice("cells-left-out", text))
+        table = self._with_cells(before, grid)
+        if self.has_totals and len(totals := rows_that_add_up(table, continued=True)):
+            return self._with_cells(before, _without(grid, totals))
+        return table
+
+    def _with_cells(self, before: Table, grid: pa.Table) -> Table:
         columns = (
             replace(column, cells=grid.column(place))
             for column, place in zip(before.columns, self.kept, strict=True)
@@ -190,6 +198,10 @@ class _Reader:
                 name = self.source.name
                 limits.check_size(name, rows * whole, grid.num_columns, size * whole, memory)
             yield grid
+
+
+def _without(grid: pa.Table, rows: Ints) -> pa.Table:
+    return grid.take(from_numpy(np.delete(np.arange(grid.num_rows), rows)))
 
 
 def _sampled(grids: Iterable[pa.Table], size: int) -> tuple[pa.Table, int]:

@@ -20,7 +20,7 @@ from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions
 from kmeans_core.tables.source import Source, damaged, grid_of
 from kmeans_core.tables.spss_trial import crashes_the_library
 from kmeans_core.tables.threads import give_way
-from kmeans_core.tables.values import Style, read_values
+from kmeans_core.tables.values import NO_ANSWER, Style, read_values
 
 _READERS: dict[str, tuple[Any, dict[str, Any]]] = {
     "SPSS": (pyreadstat.read_sav, {"user_missing": True}),
@@ -36,11 +36,6 @@ _SIGNS_OF_DAMAGE = (
 _CELLS_AT_ONCE = 200_000, 3_000_000  # first few, for a quick preview; each read starts at the top
 _TRANSPORT_RECORD = 80  # bytes
 _POINTS_OF_A_RATING = 4
-_NO_ANSWER = re.compile(
-    r"\W*(do(n.?t| not) know|dk|refused?|no answer|not (applicable|answered|asked|stated)|n/?a"
-    r"|prefer not|missing|inapplicable|unknown|keine angabe|wei(ß|ss) nicht|ne sait pas)\b",
-    re.IGNORECASE,
-)
 _GRADED = re.compile(r"agree|satisf|likely|important|\bvery\b|somewhat|often|always", re.IGNORECASE)
 
 
@@ -154,7 +149,7 @@ def _declared(name: str, cells: Cells, meta: Any) -> dict[str, Any]:
     if np.isin(cell_types(first), (CellType.DATE, CellType.MOMENT, CellType.TIME)).any():
         return declared
     # Many files label "Don't know" and forget to declare it missing. It is no amount.
-    silent = [code for code, label in labels.items() if _NO_ANSWER.match(label)]
+    silent = [code for code, label in labels.items() if re.match(NO_ANSWER, label)]
     undeclared = [(c, c) for c in silent if not isinstance(c, str) and (c, c) not in ranges]
     answers = replace(style, missing_ranges=(*ranges, *undeclared))
     used = as_text(first).filter(from_numpy(~np.isnan(read_values(first, answers)))).unique()

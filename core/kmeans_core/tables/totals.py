@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from kmeans_core.arrays import Floats, Ints, Mask
+from kmeans_core.arrays import Floats, Ints
 from kmeans_core.notices import Notice
 from kmeans_core.tables.bridge import matches, to_bytes
 from kmeans_core.tables.cells import (
@@ -31,27 +31,33 @@ _FEWEST_ADDED = 5  # by a last row that has no such label
 _ROUNDING = 1e-3
 
 
-def rows_that_add_up(table: Table) -> Ints:
-    """Totals among the rows, and a last row that is the sum of all, whatever its label."""
+def rows_that_add_up(table: Table, *, continued: bool = False) -> Ints:
+    """Totals among the rows, and a last row that is the sum of all, whatever its label.
+
+    A `continued` table is a later batch of a file with totals, and starts inside a group.
+    """
     amounts = [column for column in table.columns if column.kind == "number"]
     labelled = _labelled_rows(table)
     if len(labelled):
-        proven = labelled[_are_sums(labelled, amounts)]
-        # Among many rows of a product called "Total Care", a few add up by chance.
-        if len(proven) <= len(labelled) / 2:
-            proven = proven[:0]
-        return np.union1d(proven, _saying(_NEVER_DATA, table, labelled))
+        # "Total cholesterol" may equal the one row above it, and a few rows add up by chance.
+        half = _filled(labelled, amounts) / 2
+        sums, proofs = (_agreeing(labelled, amounts, parts) > half for parts in (1, 2))
+        sums[0] |= continued
+        proven = labelled[sums] if proofs.mean() >= 0.5 else labelled[:0]
+        totals = np.union1d(proven, _saying(_NEVER_DATA, table, labelled))
+        return totals if len(totals) < table.n_rows else totals[:0]
     towering = list(filter(_ends_highest, amounts))
-    if table.n_rows <= _FEWEST_ADDED or len(towering) < max(2, len(amounts) / 2):
+    needed = max(2, len(amounts) / 2)
+    if continued or len(towering) < needed:
         return labelled
     last = np.array([table.n_rows - 1])
-    return last[_are_sums(last, towering, least=2)]
+    return last[_agreeing(last, towering, _FEWEST_ADDED) >= needed]
 
 
 def left_out_notice(table: Table, rows: Ints) -> Notice:
     cells = (column.texts(rows[:1])[0].strip() for column in table.columns)
     example = shortened(" ".join(islice(filter(None, cells), 2)), 30)
-    text = f'Left out as the sum of other rows: {counted(len(rows), "row")} ("{example}").'
+    text = f'Rows that are the sums of others are left out, such as "{example}".'
     return Notice("totals-left-out", text, (BRING_BACK,))
 
 
@@ -60,7 +66,7 @@ def unproven_totals(table: Table) -> list[Notice]:
     rows = _saying(_LIKELY, table, _labelled_rows(table))
     if table.options.keep_all or not len(rows):
         return []
-    text = f"Totals seem to stand in {counted(len(rows), 'row')}, but do not add up. They are kept."
+    text = f"Totals seem to stand in {counted(len(rows), 'row')} of the data. They are kept."
     return [Notice("inner-totals", text, (), tuple(rows.tolist()))]
 
 
@@ -94,21 +100,25 @@ def _ends_highest(column: Column) -> bool:
     return bool(sizes[-1] > sizes[:-1].max(initial=0))
 
 
-def _are_sums(rows: Ints, amounts: list[Column], least: int = 1) -> Mask:
-    """Whether half of each row's amounts are the sums of the rows above, back to some total."""
-    agreeing, filled = np.zeros(len(rows), int), np.zeros(len(rows), int)
+def _filled(rows: Ints, amounts: list[Column]) -> Ints:
+    counts = (np.nan_to_num(_numbers(column)[rows]) != 0 for column in amounts)
+    return sum(counts, np.zeros(len(rows), int))
+
+
+def _agreeing(rows: Ints, amounts: list[Column], parts: int) -> Ints:
+    """How many of each row's amounts are the sum of at least `parts` above, back to some total."""
+    agreeing = np.zeros(len(rows), int)
     for column in amounts:
         values = np.nan_to_num(_numbers(column))
         claimed = values[rows]
         values[rows] = 0
-        running = np.cumsum(values)[rows]
-        agrees = np.isclose(claimed, running, _ROUNDING, 0)
+        running, added = np.cumsum(values)[rows], np.cumsum(values != 0)[rows]
+        agrees = np.isclose(claimed, running, _ROUNDING, 0) & (added >= parts)
         for back in range(1, min(len(rows), _GROUPS_IN_A_TOTAL)):
-            since = running[back:] - running[:-back]
-            agrees[back:] |= np.isclose(claimed[back:], since, _ROUNDING, 0)
-        filled += claimed != 0
+            since, count = running[back:] - running[:-back], added[back:] - added[:-back]
+            agrees[back:] |= np.isclose(claimed[back:], since, _ROUNDING, 0) & (count >= parts)
         agreeing += agrees & (claimed != 0)
-    return (agreeing >= least) & (2 * agreeing >= filled)
+    return agreeing
 
 
 def _numbers(column: Column) -> Floats:

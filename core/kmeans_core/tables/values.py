@@ -20,6 +20,7 @@ from kmeans_core.tables.bridge import (
     whole,
 )
 from kmeans_core.tables.cells import (
+    MIXED,
     Cells,
     CellType,
     as_text,
@@ -42,8 +43,13 @@ MISSING_WORDS = (
 )
 YES_WORDS = ("yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "sí", "si", "sim")
 NO_WORDS = ("no", "n", "false", "f", "nein", "falsch", "non", "faux", "não", "nee")
+NO_ANSWER = (
+    r"(?i)[\W\d]*((do(n.?t| not) know|refused|no answer|not (applicable|answered|asked|stated)"
+    r"|prefer not|inapplicable|keine angabe|wei(ß|ss) nicht|ne sait pas)\b"
+    r"|(dk|n/?a|missing|unknown)\W*$)"
+)
 _FULL_STOP = r"([^.])\.$"
-_AROUND_A_NUMBER = r"^\s*(?:[<>≤≥]=?(.+)|(.*\d)\+\s*|(\d\d?)\s*[-–=:(]\s*\pL.*)$"
+_AROUND_A_NUMBER = r"^\s*(?:[<>≤≥]=?(.+)|(.*\d)\+\s*|(\d|10)\s*[-–=:(]\s*\pL{2}.*)$"
 
 
 @dataclass(frozen=True)
@@ -153,16 +159,15 @@ def _read_numbers(cells: pa.Array, style: Style) -> Floats:
     values = read_numbers(texts, style.decimal, style.prefix, style.suffix)
     if style.loose and np.isnan(values).any():
         inner = pc.replace_substring_regex(texts, _AROUND_A_NUMBER, r"\1\2\3")
+        answered = ~matches(texts, r"^\s*\d" + NO_ANSWER)
         for decimal in (style.decimal, OTHER_MARK[style.decimal]):
             again = read_numbers(inner, decimal, style.prefix, style.suffix)
-            values = np.where(np.isnan(values), again, values)
-    typed = cell_types(cells) == CellType.NUMBER
-    if typed.any() and style.decimal != ".":
-        values = np.where(typed, read_numbers(texts, "."), values)
+            values = np.where(np.isnan(values) & answered, again, values)
+    if cells.type == MIXED and style.decimal != ".":
+        values = np.where(cell_types(cells) == CellType.NUMBER, read_numbers(texts, "."), values)
     if style.suffix.strip() == "%" and (small := (values != 0) & (np.abs(values) <= 1)).any():
-        # A workbook's cell that shows 32% holds 0.32. In text, a bare 0.32 may mean either.
-        bare = small & ~matches(texts, "[%％]") & (typed | (np.abs(values) < 1))
-        values = np.where(bare, np.where(typed, 100 * values, np.nan), values)
+        # Without its sign, 0.32 may as well be 32%.
+        values = np.where(small & ~matches(texts, "[%％]"), np.nan, values)
     return values
 
 

@@ -230,6 +230,12 @@ def test_cells_that_the_reader_tidied_are_matched(fit, assert_as_the_app):
     assert_as_the_app(SavedModel.of(fit(rows)), rows, {"place": str})
 
 
+def test_a_bound_is_its_number(fit, assert_as_the_app):
+    rows = [{"children": cell, "n": 1} for cell in ["0", "1", "3+", "", "2"] * 3]
+    result = fit(rows, columns="children")
+    assert_as_the_app(SavedModel.of(result), rows, {"children": str, "n": int})
+
+
 def test_yes_and_no_as_numbers(fit, assert_as_the_app):
     rows = [{"member": cell, "n": 1} for cell in ["Yes", "no", "", "No"] * 3]
     result = fit(rows, columns="member", kinds={"member": "number"})

@@ -192,6 +192,23 @@ def test_a_row_that_is_only_called_total_stays(name, notices):
     assert (table.n_rows, said(table)) == (5, notices)
 
 
+def test_a_measure_called_total_stays_where_the_id_repeats():
+    rows = "".join(f"{n},HDL,{40 + n}\n{n},Total cholesterol,{190 + n}\n" for n in range(1, 9))
+    assert read_text("patient,test,value\n" + rows).n_rows == 16
+
+
+@pytest.mark.parametrize("labels", [("Spread", "Total"), ("Subtotal", "Subtotal")])
+def test_a_category_called_total_stays_to_the_last_row(labels):
+    rows = "".join(f"{labels[0]},{n},1.5\n{labels[1]},{40 + n},1.9\n" for n in range(1, 9))
+    assert read_text(HEADER + rows).n_rows == 16
+
+
+def test_subtotals_are_left_out_of_every_batch(saved, small_blocks):
+    groups = "".join(BODY + f"Area {n} Total,124,11.25\n" for n in range(300))
+    batches = list(read_batches(saved(HEADER + groups)))
+    assert len(batches) > 1 and sum(batch.n_rows for batch in batches) == 1_200
+
+
 def test_max_is_a_person_unless_he_stands_under_a_total():
     assert read_text(HEADER + BODY + "Max,52,4.5\n").n_rows == 5
 

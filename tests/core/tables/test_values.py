@@ -57,6 +57,7 @@ def days(*parts):
         (["R 591.00", "R 1 200.50"], [591, 1200.5], ("R ", "")),
         (["39%", "12%", "0.5%", "0.32", "7"], [39, 12, 0.5, nan, 7], ("", "%")),
         (["<5", "14", "> 90", "<5", "20"], [5, 14, 90, 5, 20], ("", "")),
+        (["1 - No", "2", "3", "3+", "3+", "9 - Refused"], [1, 2, 3, 3, 3, nan], ("", "")),
         (["1 - Never", "2", "3", "5 (Always)", "4+"], [1, 2, 3, 5, 4], ("", "")),
         (["6.1", "7,6", "6,7", "1.5", "2,5", "3.5"], [6.1, 7.6, 6.7, 1.5, 2.5, 3.5], ("", "")),
         (["$1", "$2", "$3", "€4"], [1, 2, 3, nan], ("$", "")),
@@ -97,11 +98,16 @@ def test_a_number_that_reads_two_ways_gets_a_notice_and_a_fix(separator, value, 
     assert (again.columns[1].numbers[0], again.notices) == (other, ())
 
 
-@pytest.mark.parametrize("small", ["809", '"9,001"'])
-def test_a_column_of_codes_does_not_settle_the_decimal_mark_in_silence(small):
-    table = read_text(f'income,ticked\n"2,701","1,3"\n{small},2\n"8,617","2,4"\n')
+@pytest.mark.parametrize(("small", "first"), [([809, 350, 112], 2701), ([], 2.701)])
+def test_a_column_of_codes_does_not_settle_the_decimal_mark_in_silence(small, first):
+    rows = "".join(f"{income},2\n" for income in small)
+    table = read_text(f'income,ticked\n"2,701","1,3"\n{rows}"8,617","2,4"\n')
     assert [notice.name for notice in table.notices] == ["decimal-mark"]
-    assert table.column("income").numbers[0] == (2701 if small == "809" else 2.701)
+    assert table.column("income").numbers[0] == first
+
+
+def test_one_whole_number_does_not_make_decimals_thousands():
+    assert column_of(["97.552", "100", "99.351", "100"]).numbers[0] == 97.552
 
 
 @pytest.mark.parametrize(
@@ -165,6 +171,8 @@ def test_dates_that_read_two_ways_get_a_notice_and_a_fix():
 def test_numbers_that_stand_for_dates():
     assert column_of(["44289", "44290"], name="order_date").numbers[0] == days(2021, 4, 3)
     assert column_of(["44289", "44290"], name="candidates").kind == "number"
+    assert column_of(["44289", "44290"], name="created_at").kind == "date"
+    assert column_of(["44289", "44290"], name="Salary when joined").kind == "number"
     column = column_of(["44289", "20210403", "1617408000"]).reread("date")
     assert column.numbers.tolist() == [days(2021, 4, 3)] * 3
 
@@ -179,6 +187,8 @@ def test_numbers_that_stand_for_dates():
         (["red", "blue", "Red ", "blue"], "category"),
         (["1 - Male", "2 - Female", "1 - Male", "2 - Female"], "category"),
         (["<18", "18-25", "65+", "65+", "<18"], "category"),
+        (["RM1366", "RM1479", "RM 128"], "text"),
+        (["12", "14", "12-A", "12-B", "14-A", "14-B", "15-A", "15-B"], "text"),
         (["yes", "no", "yes"], "category"),
         (["1", "2", "a", "b", "c"], "text"),
         (["0", "1", "2", "3", "3+", "3+", "1", "0"], "number"),

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.random import Generator
 
 from kmeans_core.arrays import Floats, Ints
-from kmeans_core.methods.blocks import lift_centers, map_blocks, product
+from kmeans_core.methods.blocks import Reals, lift_centers, map_blocks, product
 from kmeans_core.methods.coreset import draw_coreset
 from kmeans_core.methods.descend import by_means, by_single_rows
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.lloyd import MAX_ITERATIONS, STRETCH, Lloyd, Rows
 from kmeans_core.methods.nearest import NearestCenter
 from kmeans_core.methods.sample import Precision, Sample
-from kmeans_core.methods.search import Effort, search
+from kmeans_core.methods.search import Effort, alike_runs, search
 from kmeans_core.methods.seed import plus_plus
 from kmeans_core.methods.summary import summarise
 from kmeans_core.notices import Fix, UserError
@@ -146,7 +146,7 @@ def _effort_on_all(k: int, n_rows: int, d: int) -> Effort:
 
 def _effort_on_summary(k: int, rows_per_cell: int) -> Effort:
     """The larger the table, the less a search weighs against the passes over all its rows."""
-    at_once = min(max(120 // k, 12), 32)  # with few clusters, more runs share a call for free
+    at_once = min(max(96 // k, 12), 32)  # with few clusters, more runs share a call for free
     patience = (24 + min(rows_per_cell // 8, 24) + k * k // 10) * at_once // 12
     most = max(72, 6 * rows_per_cell) * at_once // 12
     return Effort(at_once, patience, most, populations=1 + k * k // 150)
@@ -169,11 +169,14 @@ def _race(sample: Sample, finalists: Floats, cost: float, progress: Progress) ->
         return finalists[0]
     table = sample.table
     sample = sample.at_least(sample.precision_for(cost))
-    centers, costs = by_means(sample, finalists - sample.origin, 5e-5, progress)
-    close = costs <= costs.min() * 1.01
-    if len(sample) < len(table) and close.sum() > 1 and sample.precision is Precision.FLOAT32:
+    centers: Reals = finalists - sample.origin
+    for iterations in 3, 27:  # most fall behind, or in with another, early
+        centers, costs = by_means(sample, centers, 5e-5, progress, iterations)
+        close = costs.argsort()[: np.count_nonzero(costs - costs.min() <= 0.01 * abs(costs.min()))]
+        close = close[~alike_runs(centers[close], progress)]
+        centers, costs = centers[close], costs[close]
+    if len(sample) < len(table) and len(centers) > 1 and sample.precision is Precision.FLOAT32:
         # Chance moves a sample's costs by some tenths of a percent, so every row gets a say.
-        centers = centers[close]
         runs, k, d = centers.shape
         lifted = lift_centers(centers.reshape(-1, d), np.float32)
 

@@ -138,7 +138,7 @@ class Lloyd:
             flat = offsets.ravel("K")
             return totals(shares, offsets), np.bincount(labels, minlength=k), flat @ flat
 
-        parts = map_blocks(assign, len(points), 2 * max(self.centers.shape), self._progress)
+        parts = map_blocks(assign, len(points), max(self.centers.shape), self._progress)
         # A pull is the sum of a cluster's rows as seen from its centre: offsets do not blur it.
         self._pulls, self._sizes, self._cost = added(parts)
         self.settled, self._has_leads, self._changed = False, True, len(points)

@@ -61,7 +61,7 @@ def squared_distances(points: Floats, centers: Floats, labels: Ints, progress: P
     def measure(rows: slice) -> None:
         squares[rows] = squared_lengths(residuals(points[rows].T, centers, labels[rows]))
 
-    map_blocks(measure, len(points), 2 * points.shape[1], progress)
+    map_blocks(measure, len(points), points.shape[1], progress)
     return squares
 
 

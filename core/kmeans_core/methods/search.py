@@ -76,7 +76,7 @@ def _population(
 def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress) -> Runs:
     centers, costs = map(np.concatenate, zip(*rivals, strict=True))
     order = costs.argsort(kind="stable")
-    repeats = _same_cost(costs[order]) if effort.exact else _alike(centers[order], progress)
+    repeats = _same_cost(costs[order]) if effort.exact else alike_runs(centers[order], progress)
     best = order[~repeats][:count]
     return centers[best], costs[best]
 
@@ -95,7 +95,7 @@ def _same_cost(costs: Floats) -> Mask:
     return np.diff(costs, prepend=-np.inf) <= 1e-5 * np.abs(costs)
 
 
-def _alike(centers: Reals, progress: Progress) -> Mask:
+def alike_runs(centers: Reals, progress: Progress) -> Mask:
     """Which runs repeat an earlier one: each centre has a twin far nearer than its neighbour."""
     runs, k, d = centers.shape
     flat = centers.reshape(-1, d).astype(np.float64)

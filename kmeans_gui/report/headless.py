@@ -16,6 +16,7 @@ def report_without_window(
     if problem := why_qt_cannot_start(on_screen=False):
         raise UserError(problem)
 
+    from PySide6.QtCore import QEvent
     from PySide6.QtWidgets import QApplication
 
     from kmeans_gui.report.content import gather
@@ -26,4 +27,7 @@ def report_without_window(
     offscreen = ["-platform", "offscreen"] if sys.platform == "linux" else []
     _ = QApplication.instance() or QApplication(["kmeans-cli", *offscreen])
     content = gather(source, findings.result, findings, (), {}, progress)
-    write_report(content, draw_pictures(content), path)
+    pictures = draw_pictures(content)
+    # No event loop will delete the figures, and left to Python's exit they can crash it.
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    write_report(content, pictures, path)

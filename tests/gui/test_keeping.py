@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 from kmeans_core.run import Clusterer
 from kmeans_gui.assets import resource
 from kmeans_gui.dialogs.help import HelpWindow
+from kmeans_gui.plots.figure import Figure
 from tests.gui.driver import Driver, wait_until
 
 PENGUINS = resource("samples/penguins.csv")
@@ -193,6 +194,15 @@ def test_a_report_gives_no_person_away(application, cli, tmp_path):
     mean_of_all = f">{frame['count'].mean():.0f}<"  # it would give the last count back
     secrets = "Ann A", "87,654", "43,210", "isolation", "high count", "count above", mean_of_all
     assert [secret for secret in secrets if secret in page] == []
+
+
+def test_a_report_leaves_no_plot_for_pythons_exit_to_crash_on(application, cli, tmp_path):
+    def plots():
+        return {id(widget) for widget in application.allWidgets() if isinstance(widget, Figure)}
+
+    before = plots()
+    assert cli("cluster", PENGUINS, "--report", tmp_path / "report.html").status == 0
+    assert plots() <= before
 
 
 def test_help_opens_the_tour(studio):

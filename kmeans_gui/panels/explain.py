@@ -48,7 +48,7 @@ class ExplainPanel(Panel):
         splitter.setObjectName("explain")
         splitter.addWidget(self.rules)
         splitter.addWidget(boxed(column(self._caption, (self._pages, 1), spacing=4)))
-        splitter.setSizes([440, 600])
+        splitter.setSizes([405, 635])
         self.setLayout(column(splitter))
         self._turn_to(_DISTRIBUTIONS)
         self.rules.currentRowChanged.connect(document.choose_cluster)

@@ -8,7 +8,7 @@ from kmeans_core.wording import counted, percent
 from kmeans_gui.plots.drawing import CENTER, Drawing
 from kmeans_gui.widgets.controls import draw_chip
 
-_GAP, _WIDEST_QUESTION, _CHIP = 34, 240, 18
+_GAP, _WIDEST_QUESTION, _CHIP = 30, 240, 18
 
 
 class TreeDrawing(Drawing):

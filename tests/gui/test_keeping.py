@@ -184,6 +184,7 @@ def test_text_reads_literally_in_a_report(application, cli, cases, tmp_path, suf
 def test_a_report_gives_no_person_away(application, cli, tmp_path):
     people = [f"Ann {letter}son" for letter in "ABCDEFGHIJ"]
     frame = pd.DataFrame({"Wer": people * 20, "count": [*range(199), 87_654], "weight": 60})
+    frame["Patient"] = [f"p{letter}x" for letter in "abcdefghij"] * 20
     frame["ward"] = ["east", "west"] * 98 + ["isolation"] * 4
     frame.loc[199, "weight"] = 43_210
     frame.to_csv(source := tmp_path / "visits.csv", index=False)
@@ -192,7 +193,16 @@ def test_a_report_gives_no_person_away(application, cli, tmp_path):
     page = re.sub(r'base64,[^"]*', "", report.read_text(encoding="utf-8"))
     assert "1 (0.5%)" in page and "ward: east" in page
     mean_of_all = f">{frame['count'].mean():.0f}<"  # it would give the last count back
-    secrets = "Ann A", "87,654", "43,210", "isolation", "high count", "count above", mean_of_all
+    secrets = (
+        "Ann A",
+        "pax",
+        "87,654",
+        "43,210",
+        "isolation",
+        "high count",
+        "count above",
+        mean_of_all,
+    )
     assert [secret for secret in secrets if secret in page] == []
 
 

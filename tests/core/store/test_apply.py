@@ -219,7 +219,7 @@ def test_a_fit_on_a_sample_labels_the_whole_file(members, read_rows, tmp_path):
     ("fitted_cells", "new_cells"),
     [
         (["Yes", "No"], ["TRUE", "FALSE"]),
-        (["İzmir", "Bursa"], ["İzmir", "bursa"]),
+        (["İzmir", "İzmir", "Izmir", "Bursa"], ["İzmir", "Izmir", "İzmir", "bursa"]),
         (["Y", "N"], ["1", "0"]),
         (["00731", "04410"], ["731", "4410"]),
         (["North.", "South"], ["north", "South."]),

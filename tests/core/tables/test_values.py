@@ -217,10 +217,10 @@ def test_a_sparse_column_is_judged_by_its_few_cells():
 
 def test_levels_ignore_case_and_spaces_and_take_the_commonest_spelling():
     codes, levels = column_of(
-        ["b", " Köln", "köln", "Ko\u0308ln", "", "NA", "B.", "b"]
+        ["b", " Köln", "köln", "Ko\u0308ln", "", "NA", "B", "b", "b."]
     ).categories()
     assert levels == ("b", "Köln", "NA")
-    assert codes.tolist() == [0, 1, 1, 1, -1, 2, 0, 0]
+    assert codes.tolist() == [0, 1, 1, 1, -1, 2, 0, 0, 0]
 
 
 def test_numbers_as_categories_are_in_number_order_and_keep_their_gaps():

@@ -28,13 +28,13 @@ from kmeans_core.methods.mixture import fit_mixture
 from kmeans_core.methods.spectral import fit_spectral
 from kmeans_core.notices import Notice
 from kmeans_core.parallel import parallel_map
-from kmeans_core.prepare.columns import is_mark, numbers_of
+from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.preparation import NumberStep
 from kmeans_core.prepare.suggest import ROLES_WITHOUT_A_MEAN, advise_alone
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.result import Result
 from kmeans_core.run import Clusterer
-from kmeans_core.tables.table import Column
+from kmeans_core.tables.table import Column, numbers_of
 
 
 class Findings:

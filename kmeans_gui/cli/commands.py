@@ -13,7 +13,6 @@ from kmeans_core.exporting import export
 from kmeans_core.findings import Findings
 from kmeans_core.insight.profiles import value_text
 from kmeans_core.notices import Notice, UserError
-from kmeans_core.prepare.columns import numbers_of
 from kmeans_core.prepare.suggest import advise
 from kmeans_core.progress import Progress
 from kmeans_core.recipe import CHOICE_NAMES, Recipe
@@ -21,7 +20,7 @@ from kmeans_core.run import Clusterer, run
 from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_core.tables.read import read_table
-from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.wording import counted, number, shortened
 from kmeans_gui import grids, sentences
 from kmeans_gui.cli.arguments import read_options

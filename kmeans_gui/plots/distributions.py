@@ -10,10 +10,10 @@ from kmeans_core.arrays import Floats, sample_rows
 from kmeans_core.findings import Findings
 from kmeans_core.insight.naming import Trait, traits
 from kmeans_core.insight.profiles import CategoryProfile, value_text
-from kmeans_core.prepare.columns import numbers_of
 from kmeans_core.prepare.preparation import NumberStep
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.progress import Progress
+from kmeans_core.tables.table import numbers_of
 from kmeans_gui import theme
 from kmeans_gui.plots.drawing import CENTER, LEFT, RIGHT, Drawing
 

@@ -36,17 +36,16 @@ def map_picture(
     """`labels` has one for each row of the table. Without a `coloring` they give the colours."""
     x, y, k = axes[0].values, axes[1].values, int(labels.max()) + 1
     outlines = ellipses(x, y, labels, k) if outlined else []
-    centers = np.column_stack([_middles(axis, Groups(labels, k)) for axis in axes])
+    groups = Groups(labels, k)
+    centers = np.column_stack([_middles(axis, groups) for axis in axes])
     return MapPicture(axes, coloring or Coloring(labels, k), centers, outlines)
 
 
 def _middles(axis: Axis, groups: Groups) -> Floats:
     """Each cluster's mean on the axis, or its commonest level."""
-    means = groups.means(axis.values)[0][:-1]
     if not axis.levels:
-        return means
-    drawn, width = ~np.isnan(axis.values), len(axis.levels)
-    cells = groups.bins[drawn] * width + np.rint(axis.values[drawn]).astype(int)
-    counts = np.bincount(cells, minlength=(groups.k + 1) * width).reshape(-1, width)[1:]
+        return groups.means(axis.values)[0][:-1]
+    codes = np.rint(np.nan_to_num(axis.values, nan=-1)).astype(int)
+    counts = groups.tally(codes, len(axis.levels))[:, 1:]
     side_by_side = 0.5 * (np.arange(groups.k) + 0.5) / groups.k - 0.25
-    return np.where(np.isnan(means), np.nan, counts.argmax(axis=1) + side_by_side)
+    return np.where(counts.any(axis=1), counts.argmax(axis=1) + side_by_side, np.nan)

@@ -33,11 +33,12 @@ def with_discreet_names(result: Result) -> Result:
 def discreet_axis(axis: Axis, result: Result) -> Axis:
     """Without the rows of tiny clusters, and with no tick for a rare level."""
     hidden = np.append(_is_tiny(result), False)[result.labels]
-    counts = np.bincount(axis.column.categories()[0] + 1)[1:] if axis.column and axis.levels else ()
-    levels = (
-        name * (n >= FEWEST_ROWS) for name, n in zip(axis.levels, map(int, counts), strict=True)
-    )
-    return replace(axis, values=np.where(hidden, np.nan, axis.values), levels=tuple(levels))
+    axis = replace(axis, values=np.where(hidden, np.nan, axis.values))
+    if axis.column is None or not axis.levels:
+        return axis
+    counts = np.bincount(axis.column.categories()[0] + 1)[1:]
+    levels = (name if n >= FEWEST_ROWS else "" for name, n in zip(axis.levels, counts, strict=True))
+    return replace(axis, levels=tuple(levels))
 
 
 def discreet_explanation(explanation: Explanation, result: Result) -> Explanation:

@@ -37,6 +37,12 @@ class Groups:
             total, count = total + float(np.einsum("i,i", offsets, offsets)), count + len(offsets)
         return total / max(1, count)
 
+    def tally(self, codes: Ints, n_levels: int) -> Ints:
+        """Shape (k, 1 + n_levels): each cluster's count of the code -1, and of each level."""
+        width = n_levels + 1
+        cells = self.bins * width + codes + 1
+        return np.bincount(cells, minlength=(self.k + 1) * width).reshape(-1, width)[1:]
+
     def members(self) -> list[Ints]:
         """The row numbers of each cluster."""
         order = np.argsort(self.bins.astype(np.int16), kind="stable")  # 16 bits get a radix sort

@@ -13,10 +13,10 @@ import numpy as np
 from kmeans_core import wording
 from kmeans_core.arrays import Floats, Ints
 from kmeans_core.insight.groups import Groups, divide
-from kmeans_core.prepare.columns import is_mark, numbers_of
+from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.roles import names_a_year
 from kmeans_core.prepare.transforms import FORMS
-from kmeans_core.tables.table import Column
+from kmeans_core.tables.table import Column, numbers_of
 
 MOST_LEVELS = 200
 _YES = {"yes", "y", "true", "t", "1", "ja", "oui", "sí", "si", "positive", "pos"}
@@ -144,9 +144,7 @@ def _category_profile(
 ) -> CategoryProfile | None:
     if len(levels) > MOST_LEVELS or (column.kind == "text" and len(levels) > len(groups.bins) / 2):
         return None
-    width = len(levels) + 1
-    cells = groups.bins * width + codes + 1
-    tally = np.bincount(cells, minlength=(groups.k + 1) * width).reshape(-1, width)[1:]
+    tally = groups.tally(codes, len(levels))
     tally = np.vstack([tally, tally.sum(axis=0)])
     order = np.argsort(-tally[-1, 1:], kind="stable")
     counts, levels = tally[:, 1:][:, order], tuple(levels[i] for i in order)

@@ -3,14 +3,7 @@
 import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, Mask
-from kmeans_core.tables.table import Column
-
-
-def numbers_of(column: Column) -> Floats:
-    """The values of a column that is known to hold numbers or dates."""
-    if column.numbers is None:
-        raise TypeError(f"{column.name} holds {column.kind}, not numbers")
-    return column.numbers
+from kmeans_core.tables.table import Column, numbers_of
 
 
 def known_values(column: Column, rows: Ints | None = None) -> Floats:

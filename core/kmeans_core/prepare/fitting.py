@@ -7,7 +7,7 @@ import numpy as np
 from kmeans_core.arrays import Floats, Ints, Mask
 from kmeans_core.notices import Fix, Notice, UserError
 from kmeans_core.parallel import parallel_map
-from kmeans_core.prepare.columns import gaps, is_mark, numbers_of
+from kmeans_core.prepare.columns import gaps, is_mark
 from kmeans_core.prepare.preparation import (
     BLANK,
     CategoryStep,
@@ -20,7 +20,7 @@ from kmeans_core.prepare.transforms import FORMS, form_for
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.recipe import ColumnChoice, Recipe, Scale
 from kmeans_core.tables.options import IMPORT_OPTIONS
-from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.wording import listed
 
 MOST_LEVELS = 1_000

@@ -7,13 +7,13 @@ import numpy as np
 
 from kmeans_core.arrays import Floats, Ints, sample_rows
 from kmeans_core.notices import Fix, Notice
-from kmeans_core.prepare.columns import known_values, numbers_of
+from kmeans_core.prepare.columns import known_values
 from kmeans_core.prepare.roles import Role, added_by_export, role_of
 from kmeans_core.prepare.tails import transform_for
 from kmeans_core.prepare.unknowns import codes_on_a_scale, likely_code
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.recipe import ColumnChoice, Recipe, Transform
-from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.wording import listed, percent
 
 SAMPLE_ROWS = 20_000

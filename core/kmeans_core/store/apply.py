@@ -13,14 +13,13 @@ from kmeans_core.added_columns import added_columns
 from kmeans_core.arrays import Ints
 from kmeans_core.model import measured
 from kmeans_core.notices import Notice
-from kmeans_core.prepare.columns import numbers_of
 from kmeans_core.prepare.preparation import NumberStep, RowNotes
 from kmeans_core.progress import SILENT, Progress
 from kmeans_core.store.matching import doubts_settled, model_columns, unit_notices
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches
-from kmeans_core.tables.table import Table
+from kmeans_core.tables.table import Table, numbers_of
 from kmeans_core.tables.write import Added, Sheets, write_batches
 from kmeans_core.wording import counted, percent, shortened
 

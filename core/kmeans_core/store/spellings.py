@@ -6,11 +6,9 @@ from kmeans_core.prepare.preparation import CategoryStep
 from kmeans_core.tables.bridge import to_numpy
 from kmeans_core.tables.cells import as_text, pieces
 from kmeans_core.tables.table import Column
-from kmeans_core.tables.values import NO_WORDS, YES_WORDS
+from kmeans_core.tables.values import ANSWERS
 
 Spellings = tuple[tuple[str, str], ...]  # a cell's text in lower case, and its level
-
-_ANSWERS = (*YES_WORDS, "1"), (*NO_WORDS, "0")
 
 
 def spellings_in(column: Column) -> Spellings:
@@ -30,7 +28,9 @@ def other_spellings(step: CategoryStep, seen: Spellings) -> Spellings:
     """Those `seen` in the fit, TRUE for Yes, and 731 for the 00731 that a spreadsheet has cut."""
     levels = [level for level in (*step.levels, *step.pooled) if level]
     found = {level.lstrip("0"): level for level in levels if level.isdigit() and level.strip("0")}
-    answers = [(words, level) for level in levels for words in _ANSWERS if level.lower() in words]
+    answers = [
+        (words, level) for level in levels for words in ANSWERS.values() if level.lower() in words
+    ]
     if len(answers) == len(levels):
         found |= {word: level for words, level in answers for word in words}
     found |= {f"{cell}.0": level for cell, level in seen if cell.isdigit()}

@@ -17,7 +17,7 @@ from kmeans_core.store.spellings import other_spellings
 from kmeans_core.store.sql_nodes import Node, case, cell, double, minus, text, times
 from kmeans_core.tables.bridge import from_texts
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.values import MISSING_WORDS, NO_WORDS, YES_WORDS, Style, read_values
+from kmeans_core.tables.values import ANSWERS, MISSING_WORDS, Style, read_values
 
 Notes = list[tuple[Node, str]]
 
@@ -48,35 +48,10 @@ class NumberInSql:
         self, column: ModelColumn, step: NumberStep, reading: ReadOptions, dialect: str
     ) -> None:
         self._step = step
-        source: Node = cell(step.name)
-        if column.written_as == "loose":
-            source = _lower_text(source, dialect)
-            for sign in "<>=+":
-                source = _filled_in(f"REPLACE(x, '{sign}', '')", source)
-            source = _filled_in("NULLIF(x, '')", source)
-        if column.written_as == "numbers":
-            raise UserError(
-                f"The dates of {step.name} are written as numbers, which the query cannot read. "
-                "Store them as dates and fit again, or apply the model to a file."
-            )
-        value: Node
-        if column.written_as == "yes_no":
-            answers = {1: (*YES_WORDS, "1"), 0: (*NO_WORDS, "0")}
-            key = _lower_text(source, dialect)
-            value = case(
-                [
-                    (key.isin(*(text(word, dialect) for word in words)), double(number))
-                    for number, words in answers.items()
-                ]
-            )
-        elif step.is_date:
-            seconds = _filled_in(_SECONDS_SINCE_1970[dialect], source, dialect)
-            day = double(_SECONDS_A_DAY)
-            value = exp.paren(exp.Div(this=exp.cast(seconds, "double"), expression=day, typed=True))
-        else:
-            cast = "CAST" if dialect in _WITHOUT_TRY_CAST else "TRY_CAST"
-            value = _filled_in(f"{cast}(x AS DOUBLE)", source)
-
+        source = (
+            _without_signs(step.name, dialect) if column.written_as == "loose" else cell(step.name)
+        )
+        value = _as_number(source, column, dialect)
         tests = [exp.Abs(this=value.copy()) <= double(sys.float_info.max)]  # not NaN, not infinite
         is_cast = not step.is_date and column.written_as != "yes_no"
         if dialect == "sqlite" and is_cast:  # it would cast "" and "NA" to 0
@@ -117,6 +92,7 @@ class CategoryInSql:
     def __init__(self, column: ModelColumn, step: CategoryStep, dialect: str) -> None:
         self._column, self._step, self._dialect = column, step, dialect
         source = cell(step.name)
+        self._others = other_spellings(step, column.spellings)
         self._key = _lower_text(source, dialect)
         blanks = MISSING_WORDS if column.numeric_codes else ("",)
         self._gap = exp.or_(source.is_(exp.null()), self._among([*blanks, *column.missing_values]))
@@ -154,9 +130,8 @@ class CategoryInSql:
         return case([(test, double(values[slot])) for test, slot in branches], double(values[-1]))
 
     def _among(self, levels: Sequence[str]) -> Node:
-        others = other_spellings(self._step, self._column.spellings)
         spellings = []
-        for level in (*levels, *(other for other, level in others if level in levels)):
+        for level in (*levels, *(other for other, level in self._others if level in levels)):
             level = level.strip(" ")
             # The level as it is comes too: SQLite's LOWER knows only the letters A to Z.
             spellings += [level.lower(), level.lower() if level.isascii() else level]
@@ -164,6 +139,36 @@ class CategoryInSql:
                 spellings += [f"{level}.0", f"{level}.00"]
         literals = [(s, text(s, self._dialect)) for s in dict.fromkeys(spellings)]
         return self._key.isin(*(n if s == s.lower() else exp.Lower(this=n) for s, n in literals))
+
+
+def _as_number(source: Node, column: ModelColumn, dialect: str) -> Node:
+    if column.written_as == "numbers":
+        raise UserError(
+            f"The dates of {column.name} are written as numbers, which the query cannot read. "
+            "Store them as dates and fit again, or apply the model to a file."
+        )
+    if column.written_as == "yes_no":
+        key = _lower_text(source, dialect)
+        return case(
+            [
+                (key.isin(*(text(word, dialect) for word in words)), double(number))
+                for number, words in ANSWERS.items()
+            ]
+        )
+    if column.kind == "date":
+        seconds = _filled_in(_SECONDS_SINCE_1970[dialect], source, dialect)
+        day = double(_SECONDS_A_DAY)
+        return exp.paren(exp.Div(this=exp.cast(seconds, "double"), expression=day, typed=True))
+    cast = "CAST" if dialect in _WITHOUT_TRY_CAST else "TRY_CAST"
+    return _filled_in(f"{cast}(x AS DOUBLE)", source)
+
+
+def _without_signs(name: str, dialect: str) -> Node:
+    """The 5 of "<5" and the 3 of "3+"."""
+    source = _lower_text(cell(name), dialect)
+    for sign in "<>=+":
+        source = _filled_in(f"REPLACE(x, '{sign}', '')", source)
+    return _filled_in("NULLIF(x, '')", source)
 
 
 def _lower_text(source: Node, dialect: str) -> Node:

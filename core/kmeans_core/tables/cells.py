@@ -53,8 +53,6 @@ def mixed(texts: pa.Array, types: Ints) -> pa.Array:
 
 
 def as_mixed(cells: Cells) -> Cells:
-    if cells.type == MIXED:
-        return cells
     parts = [mixed(as_text(chunk), cell_types(chunk)) for chunk in cells.chunks]
     return pa.chunked_array(parts, MIXED)
 

@@ -153,11 +153,11 @@ class Sample:
 
     def unreadable_number(self, style: Style) -> str:
         """In a column of text that is mostly amounts, a cell that kept it from being read so."""
+        if style.otherwise_numbers:
+            return ""
         amounts = matches(self.texts, _LIKE_MONEY)
         strays = np.isnan(read_values(self.cells, replace(style, kind="number")))
-        if style.otherwise_numbers or not strays.any():
-            return ""
-        if max(amounts.mean(), 1 - strays.mean()) < 0.6:
+        if not strays.any() or max(amounts.mean(), 1 - strays.mean()) < 0.6:
             return ""
         cell = self.texts[int(strays.argmax())].as_py()
         return "" if re.match(_CODE, cell) else cell

@@ -15,7 +15,7 @@ from kmeans_core.tables.footer import TAIL_ROWS, footer_start
 from kmeans_core.tables.header import find_header
 from kmeans_core.tables.options import BRING_BACK, IMPORT_OPTIONS, ReadOptions, read_again
 from kmeans_core.tables.rows import Rows
-from kmeans_core.tables.source import Source, stacked
+from kmeans_core.tables.source import Source, stacked, without_rows
 from kmeans_core.wording import counted, listed, shortened
 
 _HEAD_ROWS = 200
@@ -136,13 +136,10 @@ class Layout:
 
     def _without_blanks(self, grid: pa.Table) -> pa.Table:
         self._row += grid.num_rows
-        blank = () if self._keep_all else _blank_rows(grid)
-        if not len(blank):
+        if self._keep_all or not len(blank := _blank_rows(grid)):
             return grid
         self._blank_rows += len(blank)
-        keep = np.ones(grid.num_rows, bool)
-        keep[blank] = False
-        return grid.filter(from_numpy(keep))
+        return without_rows(grid, blank)
 
     def _name_rows(self, grid: pa.Table, rows: Ints, where: str) -> None:
         if len(rows):

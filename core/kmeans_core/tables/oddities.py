@@ -1,6 +1,7 @@
 """What may be odd inside a table's edges: notes beside it, and uneven or swallowed rows."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -85,13 +86,15 @@ def filled_rows(cells: pa.ChunkedArray) -> Ints:
 def swallowed_rows(table: Table) -> list[Notice]:
     """Quoted cells that hold what looks like whole rows, as between two inch marks."""
     separator, width = table.reading.separator, len(table.columns)
+    if separator in (None, " ") or width == 1:
+        return []
     found = [np.empty(0, np.intp)]
-    for column in table.columns if separator not in (None, " ") and width > 1 else ():
-        for rows, piece in pieces(column.cells) if column.numbers is None or column.missing else ():
-            if (to_bytes(piece)[1] == ord("\n")).any():
-                breaks, marks = (to_numpy(pc.count_substring(piece, c)) for c in ("\n", separator))
-                whole_rows = (marks == breaks * (width - 1)) & (marks > 1)
-                found.append(rows.start + np.flatnonzero(whole_rows & matches(piece, r"\d")))
+    with_words = (column for column in table.columns if column.numbers is None or column.missing)
+    for rows, piece in chain.from_iterable(pieces(column.cells) for column in with_words):
+        if (to_bytes(piece)[1] == ord("\n")).any():
+            breaks, marks = (to_numpy(pc.count_substring(piece, c)) for c in ("\n", separator))
+            whole_rows = (marks == breaks * (width - 1)) & (marks > 1)
+            found.append(rows.start + np.flatnonzero(whole_rows & matches(piece, r"\d")))
     if not len(swallowers := np.unique(np.concatenate(found))):
         return []
     text = (

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from kmeans_core.arrays import Ints
 from kmeans_core.notices import Notice
 from kmeans_core.parallel import parallel_map
 from kmeans_core.progress import SILENT, Progress
@@ -25,7 +24,7 @@ from kmeans_core.tables.frames import read_frame
 from kmeans_core.tables.layout import Layout, no_rows
 from kmeans_core.tables.oddities import columns_to_keep, filled_rows, swallowed_rows, uneven_rows
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.source import Source, stacked
+from kmeans_core.tables.source import Source, stacked, without_rows
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.totals import left_out_notice, rows_that_add_up, unproven_totals
 
@@ -163,7 +162,7 @@ class _Reader:
         if not may_have_totals or not len(totals := rows_that_add_up(table)):
             return table, grid
         source.notices = [*said, left_out_notice(table, totals)]
-        grid, self.has_totals = _without(grid, totals), True
+        grid, self.has_totals = without_rows(grid, totals), True
         return self.table(grid), grid
 
     def next_table(self, before: Table, grid: pa.Table) -> Table:
@@ -173,7 +172,7 @@ class _Reader:
             self.source.note(Notice("cells-left-out", text))
         table = self._with_cells(before, grid)
         if self.has_totals and len(totals := rows_that_add_up(table, continued=True)):
-            return self._with_cells(before, _without(grid, totals))
+            return self._with_cells(before, without_rows(grid, totals))
         return table
 
     def _with_cells(self, before: Table, grid: pa.Table) -> Table:
@@ -198,10 +197,6 @@ class _Reader:
                 name = self.source.name
                 limits.check_size(name, rows * whole, grid.num_columns, size * whole, memory)
             yield grid
-
-
-def _without(grid: pa.Table, rows: Ints) -> pa.Table:
-    return grid.take(from_numpy(np.delete(np.arange(grid.num_rows), rows)))
 
 
 def _sampled(grids: Iterable[pa.Table], size: int) -> tuple[pa.Table, int]:

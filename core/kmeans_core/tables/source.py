@@ -4,9 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
+from kmeans_core.arrays import Ints
 from kmeans_core.notices import Notice, UserError
+from kmeans_core.tables.bridge import from_numpy
 from kmeans_core.tables.cells import MIXED, as_mixed
 from kmeans_core.tables.options import ReadOptions
 
@@ -37,20 +40,23 @@ def grid_of(columns: Sequence[pa.Array | pa.ChunkedArray]) -> pa.Table:
     return pa.Table.from_arrays(list(columns), [str(place) for place in range(len(columns))])
 
 
+def without_rows(grid: pa.Table, rows: Ints) -> pa.Table:
+    keep = np.ones(grid.num_rows, bool)
+    keep[rows] = False
+    return grid.filter(from_numpy(keep))
+
+
 def stacked(grids: Sequence[pa.Table]) -> pa.Table:
     """A column that is `MIXED` in one run of rows becomes so in all."""
     varied = {each.name for grid in grids for each in grid.schema if each.type == MIXED}
-    if varied:
-        grids = [
-            grid_of(
-                [
-                    as_mixed(cells) if name in varied else cells
-                    for name, cells in zip(grid.column_names, grid.columns, strict=True)
-                ]
-            )
-            for grid in grids
-        ]
-    return pa.concat_tables(grids, promote_options="default")
+
+    def widened(grid: pa.Table) -> pa.Table:
+        for place, each in enumerate(grid.schema):
+            if each.name in varied and each.type != MIXED:
+                grid = grid.set_column(place, each.name, as_mixed(grid.column(place)))
+        return grid
+
+    return pa.concat_tables(map(widened, grids), promote_options="default")
 
 
 def damaged(name: str, form: str) -> UserError:

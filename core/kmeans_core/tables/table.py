@@ -159,6 +159,13 @@ class Column:
         return self._kept[key]
 
 
+def numbers_of(column: Column) -> Floats:
+    """The values of a column that is known to hold numbers or dates."""
+    if column.numbers is None:
+        raise TypeError(f"{column.name} holds {column.kind}, not numbers")
+    return column.numbers
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     columns: tuple[Column, ...]

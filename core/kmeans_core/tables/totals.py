@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from kmeans_core.arrays import Floats, Ints
+from kmeans_core.arrays import Ints
 from kmeans_core.notices import Notice
 from kmeans_core.tables.bridge import matches, to_bytes
 from kmeans_core.tables.cells import (
@@ -19,7 +19,7 @@ from kmeans_core.tables.cells import (
 )
 from kmeans_core.tables.footer import SUM_WORDS
 from kmeans_core.tables.options import BRING_BACK
-from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.wording import counted, shortened
 
 _LABEL = rf"(?i)(^|\s)({SUM_WORDS})($|[\s:])"  # as in "North Total" and "Total for 2024"
@@ -40,8 +40,8 @@ def rows_that_add_up(table: Table, *, continued: bool = False) -> Ints:
     labelled = _labelled_rows(table)
     if len(labelled):
         # "Total cholesterol" may equal the one row above it, and a few rows add up by chance.
-        half = _filled(labelled, amounts) / 2
-        sums, proofs = (_agreeing(labelled, amounts, parts) > half for parts in (1, 2))
+        half, added = _filled(labelled, amounts) / 2, _rows_added(labelled, amounts)
+        sums, proofs = ((added >= fewest).sum(axis=0) > half for fewest in (1, 2))
         sums[0] |= continued
         proven = labelled[sums] if proofs.mean() >= 0.5 else labelled[:0]
         totals = np.union1d(proven, _saying(_NEVER_DATA, table, labelled))
@@ -51,7 +51,7 @@ def rows_that_add_up(table: Table, *, continued: bool = False) -> Ints:
     if continued or len(towering) < needed:
         return labelled
     last = np.array([table.n_rows - 1])
-    return last[_agreeing(last, towering, _FEWEST_ADDED) >= needed]
+    return last[(_rows_added(last, towering) >= _FEWEST_ADDED).sum(axis=0) >= needed]
 
 
 def left_out_notice(table: Table, rows: Ints) -> Notice:
@@ -96,31 +96,27 @@ def _labelled_in(cells: pa.Array) -> Ints:
 def _ends_highest(column: Column) -> bool:
     """A glance that spares most tables the sums."""
     tail = replace(column, cells=column.cells[-_FEWEST_ADDED - 1 :])
-    sizes = np.abs(np.nan_to_num(_numbers(tail)))
+    sizes = np.abs(np.nan_to_num(numbers_of(tail)))
     return bool(sizes[-1] > sizes[:-1].max(initial=0))
 
 
 def _filled(rows: Ints, amounts: list[Column]) -> Ints:
-    counts = (np.nan_to_num(_numbers(column)[rows]) != 0 for column in amounts)
+    counts = (np.nan_to_num(numbers_of(column)[rows]) != 0 for column in amounts)
     return sum(counts, np.zeros(len(rows), int))
 
 
-def _agreeing(rows: Ints, amounts: list[Column], parts: int) -> Ints:
-    """How many of each row's amounts are the sum of at least `parts` above, back to some total."""
-    agreeing = np.zeros(len(rows), int)
-    for column in amounts:
-        values = np.nan_to_num(_numbers(column))
+def _rows_added(rows: Ints, amounts: list[Column]) -> Ints:
+    """Shape (amounts, rows): how many rows above, back to some total, add up to it; else 0."""
+    most = np.zeros((len(amounts), len(rows)), int)
+    for found, column in zip(most, amounts, strict=True):
+        values = np.nan_to_num(numbers_of(column))
         claimed = values[rows]
         values[rows] = 0
         running, added = np.cumsum(values)[rows], np.cumsum(values != 0)[rows]
-        agrees = np.isclose(claimed, running, _ROUNDING, 0) & (added >= parts)
+        found[:] = added * np.isclose(claimed, running, _ROUNDING, 0)
         for back in range(1, min(len(rows), _GROUPS_IN_A_TOTAL)):
             since, count = running[back:] - running[:-back], added[back:] - added[:-back]
-            agrees[back:] |= np.isclose(claimed[back:], since, _ROUNDING, 0) & (count >= parts)
-        agreeing += agrees & (claimed != 0)
-    return agreeing
-
-
-def _numbers(column: Column) -> Floats:
-    assert column.numbers is not None
-    return column.numbers
+            agrees = np.isclose(claimed[back:], since, _ROUNDING, 0)
+            found[back:] = np.maximum(found[back:], count * agrees)
+        found[claimed == 0] = 0
+    return most

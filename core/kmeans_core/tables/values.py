@@ -43,6 +43,7 @@ MISSING_WORDS = (
 )
 YES_WORDS = ("yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "sí", "si", "sim")
 NO_WORDS = ("no", "n", "false", "f", "nein", "falsch", "non", "faux", "não", "nee")
+ANSWERS = {1.0: (*YES_WORDS, "1"), 0.0: (*NO_WORDS, "0")}
 NO_ANSWER = (
     r"(?i)[\W\d]*((do(n.?t| not) know|refused|no answer|not (applicable|answered|asked|stated)"
     r"|prefer not|inapplicable|keine angabe|wei(ß|ss) nicht|ne sait pas)\b"
@@ -154,8 +155,7 @@ def _read_numbers(cells: pa.Array, style: Style) -> Floats:
     texts = as_text(cells)
     if style.yes_no:
         words = folded(texts)
-        answers = [among(words, (*YES_WORDS, "1")), among(words, (*NO_WORDS, "0"))]
-        return np.select(answers, [1.0, 0.0], np.nan)
+        return np.select([among(words, some) for some in ANSWERS.values()], [*ANSWERS], np.nan)
     values = read_numbers(texts, style.decimal, style.prefix, style.suffix)
     if style.loose and np.isnan(values).any():
         inner = pc.replace_substring_regex(texts, _AROUND_A_NUMBER, r"\1\2\3")

@@ -1,5 +1,4 @@
 import csv
-import itertools
 from itertools import product
 
 import numpy as np
@@ -240,6 +239,6 @@ def test_fewer_clusters_than_groups_are_the_best_way_to_join_them(seed):
     points = np.repeat(middles, 1_500, axis=0) + rng.normal(0, 0.01, (12_000, 50))
     best = min(
         sum(middles[sides == side].var(axis=0).sum() * (sides == side).sum() for side in set(sides))
-        for sides in map(np.array, itertools.product([0], *[range(3)] * 7))
+        for sides in map(np.array, product([0], *[range(3)] * 7))
     )
     assert kmeans(points, 3, seed).cost == pytest.approx(1_500 * best, rel=1e-4)

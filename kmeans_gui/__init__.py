@@ -1,1 +1,1 @@
-"""The front ends of K-Means Studio: the window and the command line."""
+"""The window of K-Means Studio."""

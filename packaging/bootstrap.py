@@ -16,7 +16,7 @@ VERSIONS = ROOT / "packaging" / "versions.txt"
 
 # Each task has the optional dependencies that it needs, and its commands.
 TASKS = {
-    "app": ("", [["python", "-m", "kmeans_gui.app"]]),
+    "app": ("", [["python", "-m", "kmeans_gui.main"]]),
     "cli": ("", [["kmeans-cli"]]),
     "test": ("dev", [["python", "-m", "pytest"]]),
     "lint": (

@@ -3,17 +3,18 @@
 import sys
 from pathlib import Path
 
-if sys.argv[1:4] == ["-P", "-m", "kmeans_core.tables.spss_trial"]:  # called as Python would be
-    from kmeans_core.tables import spss_trial
+# The reader of SPSS files starts this program as it would start Python.
+if sys.argv[1:4] == ["-P", "-m", "kmeans_core.tables.formats.spss_stata_sas.spss_trial"]:
+    from kmeans_core.tables.formats.spss_stata_sas import spss_trial
 
     spss_trial.main()
     sys.exit()
 
 if Path(sys.executable).stem == "kmeans-cli":
-    from kmeans_gui.cli import main as cli
+    from kmeans_cli import main as cli
 
     sys.exit(cli.main())
 
-from kmeans_gui import app
+from kmeans_gui import main
 
-sys.exit(app.main())
+sys.exit(main.main())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
-from kmeans_gui.cli.main import main
+from kmeans_cli.main import main
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 

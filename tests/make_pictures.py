@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from kmeans_gui.application import set_up_process
-from kmeans_gui.assets import resource
+from kmeans_gui.base.assets import resource
+from kmeans_gui.shell.application import set_up_process
 from tests.gui.driver import Driver, wait_until
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"

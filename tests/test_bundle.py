@@ -14,7 +14,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from kmeans_gui.assets import resource
+from kmeans_gui.base.assets import resource
 from tests.writers import write_damaged_sav, write_xls
 
 pytestmark = pytest.mark.skipif(

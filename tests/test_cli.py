@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from kmeans_core import cluster
+from kmeans_core.present.command_line import command_for
 from kmeans_core.tables.options import ReadOptions
-from kmeans_gui.assets import resource
-from kmeans_gui.cli.command import command_for
+from kmeans_gui.base.assets import resource
 from tests.references import REFERENCES
 
 PENGUINS = resource("samples/penguins.csv")
@@ -49,7 +49,7 @@ def test_cluster_prints_verdict_rules_and_profiles_and_notes_apart(cli):
 
 def test_labels_alone_load_no_heavy_library(tmp_path):
     script = (
-        "import sys; from kmeans_gui.cli.main import main; main(sys.argv[1:]);"
+        "import sys; from kmeans_cli.main import main; main(sys.argv[1:]);"
         "print([m for m in ('pandas', 'sklearn', 'scipy', 'PySide6') if m in sys.modules])"
     )
     arguments = ["cluster", PENGUINS, "-k", "3", "-o", tmp_path / "out.csv"]

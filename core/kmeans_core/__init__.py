@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kmeans_core.api import cluster
-    from kmeans_core.exporting import export
-    from kmeans_core.methods.kmeans import kmeans
-    from kmeans_core.notices import UserError
+    from kmeans_core.base.notices import UserError
+    from kmeans_core.methods.kmeans.fit import kmeans
+    from kmeans_core.store.export import export
 
 __all__ = ["UserError", "cluster", "export", "kmeans"]
 
 _HOMES = {
-    "UserError": "notices",
+    "UserError": "base.notices",
     "cluster": "api",
-    "export": "exporting",
-    "kmeans": "methods.kmeans",
+    "export": "store.export",
+    "kmeans": "methods.kmeans.fit",
 }
 
 

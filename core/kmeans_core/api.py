@@ -7,17 +7,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kmeans_core.notices import UserError
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.wording import listed
+from kmeans_core.prepare.defaults.advice import advise, default_recipe
 from kmeans_core.prepare.fitting import revised
-from kmeans_core.prepare.suggest import advise, default_recipe
-from kmeans_core.progress import SILENT, Progress
-from kmeans_core.recipe import ColumnChoice, Recipe
-from kmeans_core.result import Result
-from kmeans_core.run import run
+from kmeans_core.recipe.recipe import ColumnChoice, Recipe
+from kmeans_core.run.clusterer import run
+from kmeans_core.run.result import Result
 from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.read import from_dataframe, read_table
 from kmeans_core.tables.table import Table
-from kmeans_core.wording import listed
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from kmeans_core.base.wording import shortened
+from kmeans_core.present.result_grids import applied_grid
+from kmeans_core.present.sentences import applied_in_words
 from kmeans_core.store.apply import Applied
-from kmeans_core.wording import shortened
 from kmeans_gui.dialogs.dialog import Dialog
-from kmeans_gui.grids import applied_grid
-from kmeans_gui.sentences import applied_in_words
 from kmeans_gui.widgets.controls import OneLine, boxed, column, label
 from kmeans_gui.widgets.grid_view import GridView
 

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from kmeans_core.insight.checks import correlations
-from kmeans_core.result import Result
+from kmeans_core.insight.checks.clusters import correlations
+from kmeans_core.run.result import Result
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.plots.heat_map import HeatMap
 from kmeans_gui.widgets.controls import boxed, column, label, row, scrolled

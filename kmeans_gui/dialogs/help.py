@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
-from kmeans_gui.assets import APP_NAME
+from kmeans_core.base.wording import APP_NAME
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, tool_button
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from kmeans_core.notices import UserError
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import counted, shortened
 from kmeans_core.tables.options import ENCODINGS, SEPARATORS, ReadOptions
 from kmeans_core.tables.table import Table
-from kmeans_core.wording import counted, shortened
 from kmeans_gui.dialogs.dialog import Button, Dialog
-from kmeans_gui.jobs import Jobs
-from kmeans_gui.sources import Source
+from kmeans_gui.document.jobs import Jobs
+from kmeans_gui.document.sources import Source
 from kmeans_gui.widgets.controls import Choice, boxed, column, label
 from kmeans_gui.widgets.rows_view import RowsView
 

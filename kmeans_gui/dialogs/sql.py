@@ -3,13 +3,13 @@
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
 
-from kmeans_core.notices import UserError
-from kmeans_core.result import Result
+from kmeans_core.base.notices import UserError
+from kmeans_core.run.result import Result
 from kmeans_core.store.model_file import SavedModel
-from kmeans_core.store.sql import DIALECTS, scoring_sql
+from kmeans_core.store.sql.scoring import DIALECTS, scoring_sql
 from kmeans_gui.dialogs.dialog import Dialog
-from kmeans_gui.jobs import Jobs
-from kmeans_gui.sources import stem_of
+from kmeans_gui.document.jobs import Jobs
+from kmeans_gui.document.sources import stem_of
 from kmeans_gui.widgets.controls import Choice, label, row
 
 _JOB = "sql"

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from functools import partial
 
-from kmeans_core.findings import Findings
-from kmeans_core.insight.choose_k import Suggestion
+from kmeans_core.base.wording import counted, percent, shortened
+from kmeans_core.methods.kmeans.choose_k import Suggestion
 from kmeans_core.prepare.preparation import Prepared
-from kmeans_core.recipe import SETTING_NAMES
-from kmeans_core.result import Result
-from kmeans_core.wording import counted, percent, shortened
-from kmeans_gui import text
-from kmeans_gui.document import Document
-from kmeans_gui.jobs import Job
+from kmeans_core.recipe.recipe import SETTING_NAMES
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_gui.base import text
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job
 from kmeans_gui.plots.k_plot import KPlot
 from kmeans_gui.widgets.controls import Choice, column, label, row
 from kmeans_gui.widgets.panel import Panel

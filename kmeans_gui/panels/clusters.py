@@ -4,12 +4,12 @@ from PySide6.QtCore import QEvent, QItemSelectionModel, QRect, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
-from kmeans_core.findings import Findings
-from kmeans_core.result import Result
-from kmeans_gui.document import Document
-from kmeans_gui.grid import Grid
-from kmeans_gui.grids import STATISTICS, Statistic, firmness_rows, profile_grid
-from kmeans_gui.jobs import Job
+from kmeans_core.present.grid import Grid
+from kmeans_core.present.result_grids import STATISTICS, Statistic, firmness_rows, profile_grid
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job
 from kmeans_gui.widgets.controls import Choice, column, row, search_box, tool_button
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel

@@ -5,9 +5,9 @@ from typing import Any
 
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QGridLayout, QLineEdit
 
-from kmeans_core.recipe import CHOICE_NAMES, MAX_WEIGHT
-from kmeans_gui import text
-from kmeans_gui.document import Document
+from kmeans_core.recipe.recipe import CHOICE_NAMES, MAX_WEIGHT
+from kmeans_gui.base import text
+from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.column_list import ColumnList
 from kmeans_gui.widgets.controls import (
     STRETCH,

@@ -1,18 +1,18 @@
 """This run against the raw values or a pinned run: what moved, and why."""
 
-from kmeans_core.comparison import Comparison, compare, raw_run
-from kmeans_core.findings import Findings
-from kmeans_core.notices import UserError
-from kmeans_core.recipe_words import describe_briefly
-from kmeans_core.result import Result
-from kmeans_core.wording import shortened
-from kmeans_gui import text
-from kmeans_gui.document import Document
-from kmeans_gui.grid import Grid
-from kmeans_gui.grids import moved_grid
-from kmeans_gui.jobs import Job
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import shortened
+from kmeans_core.present.grid import Grid
+from kmeans_core.present.result_grids import moved_grid
+from kmeans_core.present.sentences import other_run_title, settings_in_words
+from kmeans_core.recipe.words import describe_briefly
+from kmeans_core.run.comparison import Comparison, compare, raw_run
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_gui.base import text
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job
 from kmeans_gui.plots.drivers import DriversDrawing
-from kmeans_gui.sentences import other_run_title, settings_in_words
 from kmeans_gui.widgets.controls import (
     STRETCH,
     Choice,

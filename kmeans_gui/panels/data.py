@@ -4,14 +4,14 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 
-from kmeans_core.arrays import Ints
-from kmeans_core.findings import Findings
-from kmeans_core.notices import UserError
-from kmeans_core.result import Result
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import counted
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
 from kmeans_core.tables.table import Table
-from kmeans_core.wording import counted
-from kmeans_gui import theme
-from kmeans_gui.document import NO_ROWS, Document
+from kmeans_gui.base import theme
+from kmeans_gui.document.document import NO_ROWS, Document
 from kmeans_gui.widgets.controls import Choice, column, label, row
 from kmeans_gui.widgets.panel import Panel
 from kmeans_gui.widgets.rows_view import CLUSTER_COLUMN, RowsView

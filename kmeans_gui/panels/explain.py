@@ -4,13 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedWidget
 
-from kmeans_core.arrays import Ints
-from kmeans_core.findings import Findings
-from kmeans_core.insight.rules import Explanation
-from kmeans_core.result import Result
-from kmeans_core.wording import number, percent
-from kmeans_gui.document import Document
-from kmeans_gui.grid import Cell, Grid, Heading, Row
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.wording import number, percent
+from kmeans_core.insight.rules.explain import Explanation
+from kmeans_core.present.grid import Cell, Grid, Heading, Row
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_gui.document.document import Document
 from kmeans_gui.plots.distributions import DistributionsDrawing, distributions
 from kmeans_gui.plots.tree import TreeDrawing
 from kmeans_gui.widgets.controls import OneLine, boxed, column, row, scrolled, tool_button

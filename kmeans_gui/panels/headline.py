@@ -2,13 +2,13 @@
 
 from PySide6.QtCore import Qt
 
-from kmeans_core.findings import Findings
-from kmeans_core.insight.structure import Verdict
-from kmeans_core.notices import Notice
-from kmeans_core.result import Result
-from kmeans_core.wording import counted
-from kmeans_gui.document import Document
-from kmeans_gui.sentences import rows_in_words
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.wording import counted
+from kmeans_core.insight.verdict.structure import Verdict
+from kmeans_core.present.sentences import rows_in_words
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.controls import STRETCH, OneLine, column, row
 from kmeans_gui.widgets.panel import Panel
 

@@ -4,16 +4,16 @@ from functools import partial
 
 import numpy as np
 
-from kmeans_core.arrays import Ints
-from kmeans_core.findings import Findings
-from kmeans_core.result import Result
-from kmeans_core.wording import shortened
-from kmeans_gui.document import Document
-from kmeans_gui.jobs import Job
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.wording import shortened
+from kmeans_core.present.map_axes import SPECIAL_AXES, AxisKey, Space
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job
 from kmeans_gui.plots.coloring import by_column
 from kmeans_gui.plots.map_picture import MapPicture, map_picture
 from kmeans_gui.plots.scatter import Scatter
-from kmeans_gui.space import SPECIAL_AXES, AxisKey, Space
 from kmeans_gui.widgets.controls import Choice, column, label, row, tool_button
 from kmeans_gui.widgets.panel import Panel
 

@@ -7,11 +7,11 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
-from kmeans_core.notices import Fix
-from kmeans_core.wording import shortened
-from kmeans_gui import text, theme
-from kmeans_gui.document import Document
-from kmeans_gui.messages import Message
+from kmeans_core.base.notices import Fix
+from kmeans_core.base.wording import shortened
+from kmeans_gui.base import text, theme
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.messages import Message
 from kmeans_gui.widgets.controls import label, row, tool_button
 
 _LONGEST = 330  # characters; the tooltip has the rest

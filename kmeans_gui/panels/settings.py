@@ -5,10 +5,10 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QSpinBox
 
-from kmeans_core.methods.kmeans import MAX_K
-from kmeans_core.recipe import CHOICE_NAMES, MAX_K_TO_TRY, MAX_SEED, SETTING_NAMES
-from kmeans_gui import text, theme
-from kmeans_gui.document import Document
+from kmeans_core.methods.kmeans.fit import MAX_K
+from kmeans_core.recipe.recipe import CHOICE_NAMES, MAX_K_TO_TRY, MAX_SEED, SETTING_NAMES
+from kmeans_gui.base import text, theme
+from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.controls import (
     Choice,
     boxed,

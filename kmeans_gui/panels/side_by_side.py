@@ -1,10 +1,10 @@
 """Both compared runs' sizes and means, each cluster above its counterpart."""
 
-from kmeans_core.findings import Findings
-from kmeans_core.result import Result
-from kmeans_gui.document import Document
-from kmeans_gui.grid import Grid
-from kmeans_gui.grids import side_by_side
+from kmeans_core.present.grid import Grid
+from kmeans_core.present.result_grids import side_by_side
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.controls import column, row, tool_button
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel

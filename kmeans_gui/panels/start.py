@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton
 
-from kmeans_gui import text
-from kmeans_gui.assets import SAMPLES, Sample
+from kmeans_gui.base import text
+from kmeans_gui.base.assets import SAMPLES, ExampleTable
 from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, tool_button
 
 _FORMATS = "CSV, Excel, OpenDocument, Parquet, SPSS, Stata or SAS. You can also paste a table."
@@ -64,7 +64,7 @@ class _Tile(QPushButton):
         return QSize(200, 5 * self.fontMetrics().lineSpacing() + 24)
 
 
-def _tile(sample: Sample, open_file: Callable[[Path], None]) -> QPushButton:
+def _tile(sample: ExampleTable, open_file: Callable[[Path], None]) -> QPushButton:
     tile = _Tile()
     tile.setAccessibleName(sample.title)
     tile.setAccessibleDescription(sample.about)

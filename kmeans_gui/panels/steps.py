@@ -8,19 +8,19 @@ import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent
 
-from kmeans_core.arrays import Floats, Ints
-from kmeans_core.findings import Findings
-from kmeans_core.insight.compare import overlap
-from kmeans_core.methods.steps import Start, Step, plain_steps
-from kmeans_core.result import Result
-from kmeans_core.wording import listed, number
-from kmeans_gui import theme
-from kmeans_gui.document import Document
-from kmeans_gui.jobs import Job
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.wording import listed, number
+from kmeans_core.insight.agreement import overlap
+from kmeans_core.methods.kmeans.plain_steps import Start, Step, plain_steps
+from kmeans_core.present.map_axes import Axis, Space
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_gui.base import theme
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job
 from kmeans_gui.plots.coloring import Coloring
 from kmeans_gui.plots.cost_plot import CostPlot
 from kmeans_gui.plots.scatter import Scatter
-from kmeans_gui.space import Axis, Space
 from kmeans_gui.widgets.controls import Choice, OneLine, boxed, column, label, row, tool_button
 from kmeans_gui.widgets.panel import Panel
 

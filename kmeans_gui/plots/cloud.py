@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
-from kmeans_core.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_gui.plots.raster import Raster
 
 SYMBOL_LIMIT = 3_000  # up to here each row is a real circle, which an SVG keeps

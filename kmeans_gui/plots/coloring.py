@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtGui import QColor
 
-from kmeans_core.arrays import Ints, sample_rows
-from kmeans_core.insight.profiles import value_text
+from kmeans_core.base.arrays import Ints, sample_rows
+from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.tables.table import Column
-from kmeans_gui import theme
+from kmeans_gui.base import theme
 
 LEVELS_COLORED = len(theme.LEVELS) - 1  # the last colour is for all others
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kmeans_core.present.map_axes import Axis
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.ticks import UnitAxis
-from kmeans_gui.space import Axis
 
 
 class CostPlot(Figure):

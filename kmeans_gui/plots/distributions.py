@@ -6,15 +6,15 @@ import numpy as np
 from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QColor, QPainter
 
-from kmeans_core.arrays import Floats, sample_rows
-from kmeans_core.findings import Findings
-from kmeans_core.insight.naming import Trait, traits
-from kmeans_core.insight.profiles import CategoryProfile, value_text
+from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.base.progress import Progress
+from kmeans_core.insight.profiles.naming import Trait, traits
+from kmeans_core.insight.profiles.profile import CategoryProfile, value_text
 from kmeans_core.prepare.preparation import NumberStep
 from kmeans_core.prepare.transforms import FORMS
-from kmeans_core.progress import Progress
+from kmeans_core.run.findings import Findings
 from kmeans_core.tables.table import numbers_of
-from kmeans_gui import theme
+from kmeans_gui.base import theme
 from kmeans_gui.plots.drawing import CENTER, LEFT, RIGHT, Drawing
 
 MOST_COLUMNS, BINS, MOST_LEVELS = 12, 24, 5

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QColor, QPainter
 
-from kmeans_core.wording import percent
+from kmeans_core.base.wording import percent
 from kmeans_gui.plots.drawing import Drawing
 
 MOST_COLUMNS = 30

@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QContextMenuEvent, QCursor, QImage, QImageWrit
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton, QToolTip
 
-from kmeans_core.notices import UserError
-from kmeans_core.tables.atomic import replacing
-from kmeans_gui import text, theme
-from kmeans_gui.dialogs.files import ask_where_to_save, show_problem
+from kmeans_core.base.atomic import replacing
+from kmeans_core.base.notices import UserError
+from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import tool_button
+from kmeans_gui.widgets.file_dialogs import ask_where_to_save, show_problem
 
 PICTURE_SCALE = 2
 

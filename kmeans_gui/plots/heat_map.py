@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QPainter
 
-from kmeans_core.arrays import Floats
-from kmeans_gui import theme
+from kmeans_core.base.arrays import Floats
+from kmeans_gui.base import theme
 from kmeans_gui.plots.drawing import CENTER, RIGHT, Drawing
 
 MOST_COLUMNS = 24

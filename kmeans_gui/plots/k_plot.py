@@ -8,8 +8,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 
-from kmeans_core.recipe import Recipe
-from kmeans_core.wording import number, percent
+from kmeans_core.base.wording import number, percent
+from kmeans_core.recipe.recipe import Recipe
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.ticks import UnitAxis
 

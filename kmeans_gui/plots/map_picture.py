@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.arrays import Floats, Ints
-from kmeans_core.insight.groups import Groups
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.insight.profiles.groups import Groups
+from kmeans_core.present.map_axes import Axis
 from kmeans_gui.plots.coloring import Coloring
 from kmeans_gui.plots.marks import ellipses
 from kmeans_gui.plots.scatter import Scatter
-from kmeans_gui.space import Axis
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from kmeans_core.arrays import Floats, Ints, sample_rows
-from kmeans_gui import theme
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_gui.base import theme
 from kmeans_gui.widgets.controls import draw_chip
 
 GLIDE_MS = 260

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QTransform
 
-from kmeans_core.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints
 
 _BLOCK = 65_536  # rows whose pixel arithmetic stays in the processor's cache
 _OPAQUE_FROM = 8  # rows in one pixel

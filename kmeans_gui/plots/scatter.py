@@ -8,15 +8,15 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 
-from kmeans_core.arrays import Floats, Ints
-from kmeans_core.wording import shortened
-from kmeans_gui import text
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.wording import shortened
+from kmeans_core.present.map_axes import Axis
+from kmeans_gui.base import text
 from kmeans_gui.plots.cloud import Cloud
 from kmeans_gui.plots.coloring import Coloring
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.marks import Marks
 from kmeans_gui.plots.ticks import UnitAxis
-from kmeans_gui.space import Axis
 
 _NOTHING = np.empty(0)
 _KEY_PANS = {

@@ -8,11 +8,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 
-from kmeans_core.insight.profiles import value_text
+from kmeans_core.base.wording import decimals_for, number, shortened
+from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.prepare.transforms import FORMS
-from kmeans_core.wording import decimals_for, number, shortened
-from kmeans_gui import text
-from kmeans_gui.space import Axis
+from kmeans_core.present.map_axes import Axis
+from kmeans_gui.base import text
 
 _DAYS_OF_THE_CALENDAR = (-719_000, 2_932_000)  # the years 1 to 9999
 

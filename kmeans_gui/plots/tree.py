@@ -3,8 +3,8 @@
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from kmeans_core.insight.rules import Node
-from kmeans_core.wording import counted, percent
+from kmeans_core.base.wording import counted, percent
+from kmeans_core.insight.rules.explain import Node
 from kmeans_gui.plots.drawing import CENTER, Drawing
 from kmeans_gui.widgets.controls import draw_chip
 

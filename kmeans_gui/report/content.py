@@ -4,26 +4,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kmeans_core.comparison import Comparison, compare, raw_run
-from kmeans_core.findings import Findings
-from kmeans_core.insight.choose_k import Suggestion
-from kmeans_core.insight.rules import Explanation
-from kmeans_core.insight.structure import Verdict
-from kmeans_core.progress import Progress
-from kmeans_core.result import Result
-from kmeans_core.tables.table import Table
-from kmeans_gui.grid import Grid
-from kmeans_gui.grids import firmness_rows, profile_grid
-from kmeans_gui.plots.map_picture import MapPicture, map_picture
-from kmeans_gui.report.discretion import (
+from kmeans_core.base.progress import Progress
+from kmeans_core.insight.rules.explain import Explanation
+from kmeans_core.insight.verdict.structure import Verdict
+from kmeans_core.methods.kmeans.choose_k import Suggestion
+from kmeans_core.present.grid import Grid
+from kmeans_core.present.map_axes import Space
+from kmeans_core.present.privacy import (
     discreet,
     discreet_axis,
     discreet_explanation,
     fit_to_share,
     with_discreet_names,
 )
-from kmeans_gui.sentences import other_run_title
-from kmeans_gui.space import Space
+from kmeans_core.present.result_grids import firmness_rows, profile_grid
+from kmeans_core.present.sentences import other_run_title
+from kmeans_core.run.comparison import Comparison, compare, raw_run
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_core.tables.table import Table
+from kmeans_gui.plots.map_picture import MapPicture, map_picture
 
 MOST_COLUMNS = 50  # of those used, and of the others
 

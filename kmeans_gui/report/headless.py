@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 
-from kmeans_core.findings import Findings
-from kmeans_core.notices import UserError
-from kmeans_core.progress import Progress
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.run.findings import Findings
 from kmeans_core.tables.table import Table
-from kmeans_gui.system_libraries import why_qt_cannot_start
+from kmeans_gui.base.system_libraries import why_qt_cannot_start
 
 
 def report_without_window(

@@ -9,14 +9,15 @@ from jinja2 import Environment, StrictUndefined
 from PySide6.QtCore import QBuffer, QEventLoop, QMarginsF, QSizeF
 from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
 
+from kmeans_core.base.atomic import replacing
+from kmeans_core.base.wording import APP_NAME, counted, percent, shortened
+from kmeans_core.present import result_grids, sentences
+from kmeans_core.present.command_line import command_for
+from kmeans_core.present.methods_paragraph import methods_paragraph
 from kmeans_core.store.privacy import FEWEST_ROWS
-from kmeans_core.tables.atomic import replacing
-from kmeans_core.wording import counted, percent, shortened
-from kmeans_gui import grids, sentences, theme
-from kmeans_gui.assets import APP_NAME, resource
-from kmeans_gui.cli.command import command_for
+from kmeans_gui.base import theme
+from kmeans_gui.base.assets import resource
 from kmeans_gui.report.content import Content
-from kmeans_gui.report.methods import methods_paragraph
 from kmeans_gui.report.pictures import PAGE_WIDTH
 
 _SCREEN_DPI = 96
@@ -42,7 +43,7 @@ def _html(content: Content, pictures: Mapping[str, bytes]) -> str:
         today=date.today().isoformat(),
         methods=methods_paragraph(content.result),
         command=command_for(content.result, with_folder=False),
-        grids=grids,
+        grids=result_grids,
         sentences=sentences,
         theme=theme,
         counted=counted,

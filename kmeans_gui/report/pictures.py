@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSize, Qt
 
-from kmeans_gui import theme
+from kmeans_gui.base import theme
 from kmeans_gui.plots.drivers import DriversDrawing
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.k_plot import KPlot

@@ -6,11 +6,11 @@ from PySide6.QtCore import QAbstractListModel, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
-from kmeans_core.recipe import CHOICE_NAMES, ColumnChoice
-from kmeans_core.wording import counted, percent
-from kmeans_gui import text, theme
-from kmeans_gui.column_summaries import BARS, Summary, summarize, summary_key
-from kmeans_gui.document import Document
+from kmeans_core.base.wording import counted, percent
+from kmeans_core.present.column_summaries import BARS, Summary, summarize, summary_key
+from kmeans_core.recipe.recipe import CHOICE_NAMES, ColumnChoice
+from kmeans_gui.base import text, theme
+from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.grid_view import DISPLAY, LEFT, RIGHT, TOOLTIP
 
 _TICK = Qt.ItemDataRole.CheckStateRole

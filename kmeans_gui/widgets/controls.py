@@ -21,8 +21,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from kmeans_core.wording import shortened
-from kmeans_gui import text, theme
+from kmeans_core.base.wording import shortened
+from kmeans_gui.base import text, theme
 
 STRETCH = None
 

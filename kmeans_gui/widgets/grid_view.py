@@ -7,8 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
-from kmeans_gui import text, theme
-from kmeans_gui.grid import Grid
+from kmeans_core.present.grid import Grid
+from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import draw_chip
 
 Role = Qt.ItemDataRole

@@ -6,10 +6,10 @@ from typing import TypeVar
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from kmeans_core.findings import Findings
-from kmeans_core.result import Result
-from kmeans_gui.document import Document
-from kmeans_gui.jobs import Job, Lane
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job, Lane
 
 Answer = TypeVar("Answer")
 

@@ -13,11 +13,11 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from kmeans_core.arrays import Ints
-from kmeans_core.result import Result
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.wording import shortened
+from kmeans_core.run.result import Result
 from kmeans_core.tables.table import Table
-from kmeans_core.wording import shortened
-from kmeans_gui import text, theme
+from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import draw_chip
 from kmeans_gui.widgets.grid_view import (
     ALIGNMENT,

@@ -13,11 +13,11 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from kmeans_core.insight.rules import Rule
-from kmeans_core.result import Result
-from kmeans_core.wording import counted, shortened
-from kmeans_gui import text, theme
-from kmeans_gui.sentences import rules_in_words
+from kmeans_core.base.wording import counted, shortened
+from kmeans_core.insight.rules.explain import Rule
+from kmeans_core.present.sentences import rules_in_words
+from kmeans_core.run.result import Result
+from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import draw_chip
 from kmeans_gui.widgets.grid_view import CHIP, ELIDE, LEFT, RIGHT
 

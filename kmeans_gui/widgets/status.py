@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from kmeans_gui.document import Document
+from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.controls import OneLine, row, tool_button
 
 

@@ -12,10 +12,10 @@ from functools import partial
 
 import numpy as np
 
-from kmeans_core.arrays import Floats
-from kmeans_core.methods.kmeans import KMeansEngine, kmeans
-from kmeans_core.methods.steps import plain_steps
-from kmeans_core.progress import Cancelled, Frame, Progress
+from kmeans_core.base.arrays import Floats
+from kmeans_core.base.progress import Cancelled, Frame, Progress
+from kmeans_core.methods.kmeans.fit import KMeansEngine, kmeans
+from kmeans_core.methods.kmeans.plain_steps import plain_steps
 from tests.benchmarks.harness import (
     Skipped,
     best_of,

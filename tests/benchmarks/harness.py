@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 import psutil
 
-from kmeans_core.arrays import Floats
+from kmeans_core.base.arrays import Floats
 
 Answer = TypeVar("Answer")
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from kmeans_core.arrays import Floats
+from kmeans_core.base.arrays import Floats
 from tests.benchmarks.harness import best_of, blobs, in_fresh_process, shared_file
 
 OURS, SKLEARN, INTELEX, FAISS = "ours", "scikit-learn", "intelex", "faiss"
@@ -159,7 +159,7 @@ def _timed(
     points, fit = fitter(library, points, iterations)
 
     def our_sweep() -> Floats:
-        from kmeans_core.methods.kmeans import KMeansEngine
+        from kmeans_core.methods.kmeans.fit import KMeansEngine
 
         engine = KMeansEngine(points, 0)
         list(engine.costs(k))

@@ -6,18 +6,18 @@ from functools import partial
 
 import numpy as np
 
-from kmeans_core.insight.choose_k import suggest_k
-from kmeans_core.insight.outcome import outcome_by_k
-from kmeans_core.insight.remedy import suggest_remedy
-from kmeans_core.insight.rules import Feature, explain
-from kmeans_core.insight.silhouette import silhouette
+from kmeans_core.insight.profiles.outcome import outcome_by_k
+from kmeans_core.insight.rules.explain import Feature, explain
 from kmeans_core.insight.stability import stability, stability_by_k
-from kmeans_core.insight.structure import judge_structure
-from kmeans_core.methods.kmeans import kmeans
-from kmeans_core.methods.learned import learn_metric
-from kmeans_core.methods.mixture import fit_bayesian, fit_mixture
-from kmeans_core.methods.spectral import fit_spectral
-from kmeans_core.prepare.decorrelate import decorrelating_matrix
+from kmeans_core.insight.verdict.better_method import suggest_remedy
+from kmeans_core.insight.verdict.structure import judge_structure
+from kmeans_core.methods.kmeans.choose_k import suggest_k
+from kmeans_core.methods.kmeans.fit import kmeans
+from kmeans_core.methods.kmeans.learned_distance import learn_metric
+from kmeans_core.methods.mixture.fit import fit_bayesian, fit_mixture
+from kmeans_core.methods.spectral.fit import fit_spectral
+from kmeans_core.numerics.covariance import decorrelating_matrix
+from kmeans_core.numerics.silhouette import silhouette
 from tests.benchmarks.harness import (
     best_of,
     blobs,

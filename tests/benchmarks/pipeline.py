@@ -13,7 +13,7 @@ from pyarrow import csv
 from tests.benchmarks.harness import blobs, megabytes, print_header, print_row, ratio, seconds
 
 K = 8
-OURS = "import sys; from kmeans_gui.cli.main import main; main(sys.argv[1:])"
+OURS = "import sys; from kmeans_cli.main import main; main(sys.argv[1:])"
 API = """
 import sys, kmeans_core
 kmeans_core.export(kmeans_core.cluster(sys.argv[1], int(sys.argv[3])), sys.argv[2])

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyreadstat
 from pyarrow import csv
 
-from kmeans_core.progress import Progress
+from kmeans_core.base.progress import Progress
 from kmeans_core.tables.read import from_dataframe, read_batches, read_table
 from kmeans_core.tables.write import write_batches, write_table
 from tests.benchmarks.harness import (

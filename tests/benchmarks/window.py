@@ -65,7 +65,7 @@ def _application():
     from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QApplication
 
-    from kmeans_gui.application import set_up_process
+    from kmeans_gui.shell.application import set_up_process
 
     application = QApplication([])
     application.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
@@ -194,10 +194,10 @@ def stalls(folder):
 def scatter(_folder):
     import pyqtgraph as pg
 
-    from kmeans_gui import theme
+    from kmeans_core.present.map_axes import Axis
+    from kmeans_gui.base import theme
     from kmeans_gui.plots.coloring import Coloring
     from kmeans_gui.plots.scatter import Scatter
-    from kmeans_gui.space import Axis
 
     application = _application()
     x, y = blobs(1_000_000, 2, 8).T

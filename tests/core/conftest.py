@@ -1,6 +1,6 @@
 import pytest
 
-from kmeans_core.progress import Cancelled, Progress
+from kmeans_core.base.progress import Cancelled, Progress
 
 
 class _CancelAfter(Progress):

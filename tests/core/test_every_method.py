@@ -8,12 +8,12 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core import cluster
-from kmeans_core.findings import Findings
-from kmeans_core.methods.mixture import fit_bayesian, fit_mixture
-from kmeans_core.methods.spectral import fit_spectral
-from kmeans_core.notices import UserError
-from kmeans_core.progress import Cancelled, Progress
-from kmeans_core.run import run
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import Cancelled, Progress
+from kmeans_core.methods.mixture.fit import fit_bayesian, fit_mixture
+from kmeans_core.methods.spectral.fit import fit_spectral
+from kmeans_core.run.clusterer import run
+from kmeans_core.run.findings import Findings
 
 pytestmark = pytest.mark.filterwarnings("error")
 

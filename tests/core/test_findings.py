@@ -5,11 +5,11 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core import cluster
-from kmeans_core.comparison import compare, raw_run
-from kmeans_core.findings import Findings
-from kmeans_core.insight.naming import GivenName, follow_names
-from kmeans_core.insight.projection import principal_components
-from kmeans_gui.assets import resource
+from kmeans_core.insight.profiles.naming import GivenName, follow_names
+from kmeans_core.numerics.pca import principal_components
+from kmeans_core.run.comparison import compare, raw_run
+from kmeans_core.run.findings import Findings
+from kmeans_gui.base.assets import resource
 
 DONORS = resource("samples/donors_synthetic.csv")
 PATIENTS = resource("samples/patients_synthetic.csv")

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from threadpoolctl import threadpool_info
 
-from kmeans_core.parallel import one_blas_thread, parallel_map, thread_count
+from kmeans_core.base.threads import one_blas_thread, parallel_map, thread_count
 
 
 def test_answers_keep_their_order_also_when_calls_nest():

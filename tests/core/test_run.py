@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core import UserError, cluster, export
-from kmeans_core.findings import Findings
-from kmeans_core.prepare.suggest import advise
+from kmeans_core.prepare.defaults.advice import advise
+from kmeans_core.run.findings import Findings
 from kmeans_core.tables.read import read_table
 
 RAW = {"scale": "none", "log": []}

@@ -3,9 +3,9 @@ import gc
 import pytest
 from PySide6.QtCore import QSettings, Qt
 
-from kmeans_gui import user_folder
-from kmeans_gui.application import set_up_process
-from kmeans_gui.assets import resource
+from kmeans_gui.base import user_folder
+from kmeans_gui.base.assets import resource
+from kmeans_gui.shell.application import set_up_process
 from tests.gui.driver import Driver
 
 

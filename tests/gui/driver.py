@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
-from kmeans_gui.main_window import MainWindow
+from kmeans_gui.shell.main_window import MainWindow
 
 LEFT = Qt.MouseButton.LeftButton
 

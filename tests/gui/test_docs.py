@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from kmeans_gui.assets import resource
+from kmeans_gui.base.assets import resource
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

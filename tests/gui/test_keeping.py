@@ -11,8 +11,8 @@ import pytest
 from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QApplication
 
-from kmeans_core.run import Clusterer
-from kmeans_gui.assets import resource
+from kmeans_core.run.clusterer import Clusterer
+from kmeans_gui.base.assets import resource
 from kmeans_gui.dialogs.help import HelpWindow
 from kmeans_gui.plots.figure import Figure
 from tests.gui.driver import Driver, wait_until

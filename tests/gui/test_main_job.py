@@ -11,8 +11,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from kmeans_core import cluster
-from kmeans_gui.assets import SAMPLES, resource
-from kmeans_gui.recent import recent_files
+from kmeans_gui.base.assets import SAMPLES, resource
+from kmeans_gui.commands.recent import recent_files
 from tests.gui.driver import LEFT
 from tests.references import REFERENCES
 

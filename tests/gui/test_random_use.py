@@ -10,8 +10,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QToolButton
 
-from kmeans_core.result import Result
-from kmeans_gui.assets import SAMPLES, resource
+from kmeans_core.run.result import Result
+from kmeans_gui.base.assets import SAMPLES, resource
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.widgets.controls import Choice
 from tests.gui.driver import LEFT, Driver, spin

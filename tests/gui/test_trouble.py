@@ -6,10 +6,12 @@ import threading
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
-from kmeans_core.run import Clusterer
-from kmeans_gui import outputs, sources, system_libraries
-from kmeans_gui.application import ErrorFunnel
-from kmeans_gui.assets import resource
+from kmeans_core.run.clusterer import Clusterer
+from kmeans_gui.base import system_libraries
+from kmeans_gui.base.assets import resource
+from kmeans_gui.commands import outputs
+from kmeans_gui.document import sources
+from kmeans_gui.shell.application import ErrorFunnel
 from tests.gui.driver import spin, wait_until
 
 DIABETES = resource("samples/diabetes.csv")

@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from kmeans_gui import theme
-from kmeans_gui.assets import resource
+from kmeans_gui.base import theme
+from kmeans_gui.base.assets import resource
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.raster import Raster
 from tests.gui.driver import LEFT, wait_until

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.arrays import Floats, Ints, sample_rows
-from kmeans_core.insight.sampling import sample_by_cluster
-from kmeans_core.methods.coreset import coreset
-from kmeans_core.methods.kmeans import NearestCenter, quick_fit
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.methods.kmeans.coreset import coreset
+from kmeans_core.methods.kmeans.fit import NearestCenter, quick_fit
 from kmeans_core.methods.labeller import Labeller
-from kmeans_core.methods.spread import distinct_rows, main_axes, main_directions
-from kmeans_core.parallel import one_blas_thread
-from kmeans_core.progress import SILENT, Progress
+from kmeans_core.numerics.distances import distinct_rows
+from kmeans_core.numerics.pca import main_axes, main_directions
+from kmeans_core.numerics.sampling import sample_by_cluster
 
 Refit = Callable[[Floats, int, int], Labeller]  # from points, k and a seed
 

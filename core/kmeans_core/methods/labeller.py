@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Protocol, Self
 
-from kmeans_core.arrays import Floats, Ints
-from kmeans_core.notices import Notice
-from kmeans_core.progress import SILENT, Progress
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import SILENT, Progress
 
 
 @dataclass(frozen=True, eq=False)

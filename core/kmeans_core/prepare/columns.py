@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kmeans_core.arrays import Floats, Ints, Mask
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.tables.table import Column, numbers_of
 
 

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from kmeans_core.arrays import Floats, Ints, Mask
-from kmeans_core.notices import Fix, Notice, UserError
-from kmeans_core.parallel import parallel_map
+from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.notices import Fix, Notice, UserError
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.threads import parallel_map
+from kmeans_core.base.wording import listed
 from kmeans_core.prepare.columns import gaps, is_mark
 from kmeans_core.prepare.preparation import (
     BLANK,
@@ -17,11 +19,9 @@ from kmeans_core.prepare.preparation import (
     Step,
 )
 from kmeans_core.prepare.transforms import FORMS, form_for
-from kmeans_core.progress import SILENT, Progress
-from kmeans_core.recipe import ColumnChoice, Recipe, Scale
+from kmeans_core.recipe.recipe import ColumnChoice, Recipe, Scale
 from kmeans_core.tables.options import IMPORT_OPTIONS
 from kmeans_core.tables.table import Column, Table, numbers_of
-from kmeans_core.wording import listed
 
 MOST_LEVELS = 1_000
 MOST_OWN_LEVELS = 20

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from kmeans_core.arrays import Floats, Ints, Mask
-from kmeans_core.parallel import parallel_map
+from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.threads import parallel_map
 from kmeans_core.prepare.transforms import FORMS
-from kmeans_core.progress import SILENT, Progress
 from kmeans_core.tables.table import Column, Table, numbers_of
-from kmeans_core.tables.values import level_key
+from kmeans_core.tables.values.parse import level_key
 
 BLANK = ""  # the level of an empty cell in a column that holds only one mark or nothing
 _UNSEEN, _NO_VALUE = -2, -1

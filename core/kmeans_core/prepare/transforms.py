@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.arrays import Floats
-from kmeans_core.recipe import Transform
+from kmeans_core.base.arrays import Floats
+from kmeans_core.recipe.recipe import Transform
 
 Function = Callable[[Floats], Floats]
 

@@ -9,19 +9,19 @@ from os import PathLike
 
 import numpy as np
 
-from kmeans_core.added_columns import added_columns
-from kmeans_core.arrays import Ints
-from kmeans_core.model import measured
-from kmeans_core.notices import Notice
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.wording import counted, percent, shortened
 from kmeans_core.prepare.preparation import NumberStep, RowNotes
-from kmeans_core.progress import SILENT, Progress
+from kmeans_core.run.model import measured
+from kmeans_core.store.added_columns import added_columns
 from kmeans_core.store.matching import doubts_settled, model_columns, unit_notices
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches
 from kmeans_core.tables.table import Table, numbers_of
 from kmeans_core.tables.write import Added, Sheets, write_batches
-from kmeans_core.wording import counted, percent, shortened
 
 Labelled = tuple[Table, Added]
 

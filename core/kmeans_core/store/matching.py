@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 
-from kmeans_core.notices import Notice, UserError
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.wording import listed
 from kmeans_core.prepare.preparation import CategoryStep, Step
 from kmeans_core.store.saved_model import ModelColumn, SavedModel, unit_of
 from kmeans_core.store.spellings import other_spellings
-from kmeans_core.tables.numerals import unit_key
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.table import Column, Table
-from kmeans_core.wording import listed
+from kmeans_core.tables.values.numerals import unit_key
 
 
 def model_columns(saved: SavedModel, table: Table) -> Table:

@@ -4,13 +4,13 @@ import json
 from os import PathLike
 from pathlib import Path
 
-from kmeans_core.result import Result
-from kmeans_core.store import container
-from kmeans_core.store.model_records import model_from, model_record
+from kmeans_core.base.atomic import replacing
+from kmeans_core.run.result import Result
 from kmeans_core.store.privacy import saved_to_share
 from kmeans_core.store.project import model_in_project
+from kmeans_core.store.records import container
+from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.saved_model import SavedModel
-from kmeans_core.tables.atomic import replacing
 
 __all__ = ["MODEL_SUFFIX", "SavedModel", "load_model", "save_model"]
 

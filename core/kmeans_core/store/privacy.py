@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kmeans_core.arrays import Ints, Mask
-from kmeans_core.methods.kmeans import NearestCenter
-from kmeans_core.methods.mixture import Mixture
-from kmeans_core.model import Model, measured
-from kmeans_core.notices import UserError
+from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import counted, listed
+from kmeans_core.methods.kmeans.fit import NearestCenter
+from kmeans_core.methods.mixture.fit import Mixture
 from kmeans_core.prepare.preparation import BLANK, CategoryStep, NumberStep, Preparation, Step
-from kmeans_core.result import Result
+from kmeans_core.run.model import Model, measured
+from kmeans_core.run.result import Result
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.table import Column
-from kmeans_core.wording import counted, listed
 
 FEWEST_ROWS = 5  # the usual floor for a cell of a published table
 WITHHELD = "(rare value)"

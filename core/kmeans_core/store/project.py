@@ -12,22 +12,22 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kmeans_core.arrays import Ints
-from kmeans_core.insight.naming import GivenName
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.atomic import replacing
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.insight.profiles.naming import GivenName
 from kmeans_core.methods.labeller import Assignment
-from kmeans_core.notices import UserError
 from kmeans_core.prepare.fitting import revised, rows_left_out
-from kmeans_core.progress import SILENT, Progress
-from kmeans_core.recipe import Recipe
-from kmeans_core.result import Result
-from kmeans_core.store import container, run_records
-from kmeans_core.store.container import Record
-from kmeans_core.store.model_records import model_from, model_record
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.result import Result
+from kmeans_core.store.records import container, run
+from kmeans_core.store.records.container import Record
+from kmeans_core.store.records.model import model_from, model_record
+from kmeans_core.store.records.table import table_from_parts, table_to_parts
 from kmeans_core.store.saved_model import SavedModel
-from kmeans_core.tables.archive import table_from_parts, table_to_parts
-from kmeans_core.tables.atomic import replacing
-from kmeans_core.tables.bridge import from_numpy, to_numpy
 from kmeans_core.tables.table import Table
+from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
 
 PROJECT_SUFFIX = ".kmeans"
 _INDEX = "project.json"
@@ -52,7 +52,7 @@ def save_project(project: Project, path: str | PathLike[str], progress: Progress
         container.write_parquet(archive, _TABLE, cells, progress)
         index = container.stamp("project") | {
             "table": about_table,
-            "recipe": run_records.recipe_record(project.recipe),
+            "recipe": run.recipe_record(project.recipe),
             "result": project.result and _write_run(archive, "result", project.result, progress),
             "pinned": [
                 _write_run(archive, f"pinned-{number}", result, progress)
@@ -100,7 +100,7 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Record]]:
 
 
 def _recipe_of(table: Table, record: Record) -> Recipe:
-    recipe = run_records.recipe_from(record)
+    recipe = run.recipe_from(record)
     if [choice.name for choice in recipe.columns] != [column.name for column in table.columns]:
         raise ValueError("the settings belong to another table")
     return recipe
@@ -120,12 +120,12 @@ def _write_run(archive: zipfile.ZipFile, folder: str, result: Result, progress: 
     _write_arrays(archive, f"{folder}/notices.parquet", concerned, progress)
     return {
         "folder": folder,
-        "recipe": run_records.recipe_record(result.recipe),
+        "recipe": run.recipe_record(result.recipe),
         "model": model_record(SavedModel.of(result, progress)),
         "automatic_names": result.model.names,
         "given_names": {str(cluster): name for cluster, name in result.given_names.items()},
-        "notices": [run_records.notice_record(notice) for notice in result.notices],
-        "suggestion": result.suggestion and run_records.suggestion_record(result.suggestion),
+        "notices": [run.notice_record(notice) for notice in result.notices],
+        "suggestion": result.suggestion and run.suggestion_record(result.suggestion),
     }
 
 
@@ -148,7 +148,7 @@ def _read_run(
 
     noticed = _read_arrays(archive, f"{record['folder']}/notices.parquet", progress)
     notices = (
-        run_records.notice_from(notice, noticed["row"][noticed["notice"] == place].tolist())
+        run.notice_from(notice, noticed["row"][noticed["notice"] == place].tolist())
         for place, notice in enumerate(record["notices"])
     )
     return Result(
@@ -158,7 +158,7 @@ def _read_run(
         prepared,
         Assignment(rows["label"], rows["squared_distance"], rows.get("probability")),
         tuple(notices),
-        record["suggestion"] and run_records.suggestion_from(record["suggestion"]),
+        record["suggestion"] and run.suggestion_from(record["suggestion"]),
         {int(cluster): name for cluster, name in record["given_names"].items()},
     )
 

@@ -5,19 +5,19 @@ from typing import Literal, Self
 
 import numpy as np
 
-from kmeans_core.added_columns import free_stem
-from kmeans_core.arrays import Floats, Mask
-from kmeans_core.methods.kmeans import NearestCenter
+from kmeans_core.base.arrays import Floats, Mask
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.methods.kmeans.fit import NearestCenter
 from kmeans_core.methods.labeller import Assignment
-from kmeans_core.model import Model
-from kmeans_core.progress import SILENT, Progress
-from kmeans_core.recipe import Method
-from kmeans_core.result import Result
+from kmeans_core.recipe.recipe import Method
+from kmeans_core.run.model import Model
+from kmeans_core.run.result import Result
+from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.spellings import Spellings, spellings_in
-from kmeans_core.tables.guess import Evidence, Sample
 from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.table import Column
-from kmeans_core.tables.values import Style
+from kmeans_core.tables.values.guess import ColumnSample, Evidence
+from kmeans_core.tables.values.parse import Style
 
 # A row is far beyond this multiple of the distance within which this share of the fitted rows lie.
 FAR_MULTIPLE = 1.5
@@ -111,7 +111,9 @@ def _decimal(columns: list[Column]) -> str | None:
 def _day_first(columns: list[Column]) -> bool | None:
     """None unless the fit met dates that are written in an order, as 2024-04-03 is not."""
     dates = (column for column in columns if column.kind == "date")
-    ordered = (column for column in dates if Sample(column.cells).on_day_first() != Evidence())
+    ordered = (
+        column for column in dates if ColumnSample(column.cells).on_day_first() != Evidence()
+    )
     return next((column.style.day_first for column in ordered), None)
 
 

@@ -3,10 +3,10 @@
 import pyarrow.compute as pc
 
 from kmeans_core.prepare.preparation import CategoryStep
-from kmeans_core.tables.bridge import to_numpy
-from kmeans_core.tables.cells import as_text, pieces
 from kmeans_core.tables.table import Column
-from kmeans_core.tables.values import ANSWERS
+from kmeans_core.tables.values.arrow_buffers import to_numpy
+from kmeans_core.tables.values.cells import as_text, pieces
+from kmeans_core.tables.values.parse import ANSWERS
 
 Spellings = tuple[tuple[str, str], ...]  # a cell's text in lower case, and its level
 

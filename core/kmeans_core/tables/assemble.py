@@ -7,16 +7,16 @@ from itertools import count
 
 import numpy as np
 
-from kmeans_core.notices import Notice
-from kmeans_core.progress import Progress
-from kmeans_core.tables.cells import Cells
-from kmeans_core.tables.guess import Evidence, Sample, counts_days, sample_of, settle
-from kmeans_core.tables.numerals import numeral
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import counted, listed, shortened
+from kmeans_core.tables.formats.source import Source
 from kmeans_core.tables.options import ReadOptions, read_again
-from kmeans_core.tables.source import Source
 from kmeans_core.tables.table import Column
-from kmeans_core.tables.values import Style
-from kmeans_core.wording import counted, listed, shortened
+from kmeans_core.tables.values.cells import Cells
+from kmeans_core.tables.values.guess import ColumnSample, Evidence, counts_days, sample_of, settle
+from kmeans_core.tables.values.numerals import numeral
+from kmeans_core.tables.values.parse import Style
 
 _MOST_STRAY_NOTICES = 3
 _DATE_NAME = re.compile(
@@ -77,7 +77,7 @@ def find_styles(
         ):
             style = replace(style, kind="date", from_numbers=True)
         styles.append(replace(style, **source.declared.get(place, {})))
-        if isinstance(sample, Sample) and source.headers is None:
+        if isinstance(sample, ColumnSample) and source.headers is None:
             _note_reading(names[place], sample, styles[-1], source)
     if options.decimal is None and (doubt := _in_doubt(on_point, styles, "number", point == usual)):
         source.note(_decimal_notice(doubt[0], doubt[1].decimal == "."))
@@ -117,7 +117,7 @@ def stray_notices(columns: Sequence[Column], progress: Progress) -> list[Notice]
     return notices
 
 
-def _note_reading(name: str, sample: Sample, style: Style, source: Source) -> None:
+def _note_reading(name: str, sample: ColumnSample, style: Style, source: Source) -> None:
     """Each such column gets a notice of its own, up to a few."""
     if style.loose:
         cell, value = sample.loose_cell(style)

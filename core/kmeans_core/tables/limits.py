@@ -1,6 +1,6 @@
 """How much can be opened at once. Samples and streams are bound only by the width."""
 
-from kmeans_core.notices import UserError
+from kmeans_core.base.notices import UserError
 from kmeans_core.tables.options import IMPORT_OPTIONS, read_again
 
 ROWS = 100_000_000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from kmeans_core.notices import Fix
+from kmeans_core.base.notices import Fix
 
 Kind = Literal["number", "category", "date", "text"]
 

@@ -11,22 +11,27 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from kmeans_core.notices import Notice
-from kmeans_core.parallel import parallel_map
-from kmeans_core.progress import SILENT, Progress
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables import limits
 from kmeans_core.tables.assemble import find_styles, stray_notices, unique_names
-from kmeans_core.tables.bridge import from_numpy
-from kmeans_core.tables.cells import Cells, narrowed
-from kmeans_core.tables.delimited import read_delimited
-from kmeans_core.tables.formats import check_options, open_source
-from kmeans_core.tables.frames import read_frame
-from kmeans_core.tables.layout import Layout, no_rows
-from kmeans_core.tables.oddities import columns_to_keep, filled_rows, swallowed_rows, uneven_rows
+from kmeans_core.tables.formats.catalog import check_options, open_source
+from kmeans_core.tables.formats.data_frames import read_frame
+from kmeans_core.tables.formats.source import Source, stacked, without_rows
+from kmeans_core.tables.formats.text.delimited import read_delimited
+from kmeans_core.tables.layout.edges import Layout, no_rows
+from kmeans_core.tables.layout.irregular_rows import (
+    columns_to_keep,
+    filled_rows,
+    swallowed_rows,
+    uneven_rows,
+)
+from kmeans_core.tables.layout.totals import left_out_notice, rows_that_add_up, unproven_totals
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.source import Source, stacked, without_rows
 from kmeans_core.tables.table import Column, Table
-from kmeans_core.tables.totals import left_out_notice, rows_that_add_up, unproven_totals
+from kmeans_core.tables.values.arrow_buffers import from_numpy
+from kmeans_core.tables.values.cells import Cells, narrowed
 
 if TYPE_CHECKING:
     from pandas import DataFrame

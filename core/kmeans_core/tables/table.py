@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from kmeans_core.arrays import Floats, Ints
-from kmeans_core.notices import Notice, UserError
-from kmeans_core.parallel import parallel_map
-from kmeans_core.progress import SILENT, Progress
-from kmeans_core.tables.bridge import from_numpy, whole
-from kmeans_core.tables.cells import Cells, as_text, pieces, take, windows
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.threads import parallel_map
+from kmeans_core.base.wording import shortened
 from kmeans_core.tables.options import Kind, ReadOptions
-from kmeans_core.tables.values import Style, is_stray, labelled, read_levels, read_values
-from kmeans_core.wording import shortened
+from kmeans_core.tables.values.arrow_buffers import from_numpy, whole
+from kmeans_core.tables.values.cells import Cells, as_text, pieces, take, windows
+from kmeans_core.tables.values.parse import Style, is_stray, labelled, read_levels, read_values
 
 Answer = TypeVar("Answer")
 _REREADINGS_KEPT = 4

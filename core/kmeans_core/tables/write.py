@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from kmeans_core.notices import Notice, UserError
-from kmeans_core.progress import SILENT, Progress
-from kmeans_core.tables.atomic import replacing
+from kmeans_core.base.atomic import replacing
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.wording import listed
+from kmeans_core.tables.formats.outgoing import Batch
+from kmeans_core.tables.formats.text.write_csv import write_csv
 from kmeans_core.tables.options import WRITE_SUFFIXES
-from kmeans_core.tables.outgoing import Batch
 from kmeans_core.tables.table import Table
-from kmeans_core.tables.write_csv import write_csv
-from kmeans_core.wording import listed
 
 Added = Mapping[str, pa.Array]
 Sheets = Mapping[str, Sequence[Sequence[object]]]
@@ -75,11 +75,11 @@ def write_batches(
 
     with replacing(target) as temporary:
         if suffix == ".xlsx":
-            from kmeans_core.tables.write_xlsx import write_xlsx
+            from kmeans_core.tables.formats.workbooks.write_xlsx import write_xlsx
 
             written = write_xlsx(checked(), temporary, {} if sheets is None else sheets, progress)
         elif suffix == ".parquet":
-            from kmeans_core.tables.parquet import write_parquet
+            from kmeans_core.tables.formats.parquet import write_parquet
 
             written = write_parquet(checked(), temporary, progress)
         else:

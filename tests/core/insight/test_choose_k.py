@@ -5,9 +5,9 @@ from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import scale
 
 from kmeans_core import cluster
-from kmeans_core.insight import choose_k
-from kmeans_core.insight.choose_k import suggest_k
-from kmeans_core.prepare.decorrelate import decorrelating_matrix
+from kmeans_core.methods.kmeans import choose_k
+from kmeans_core.methods.kmeans.choose_k import suggest_k
+from kmeans_core.numerics.covariance import decorrelating_matrix
 
 
 @pytest.mark.parametrize(

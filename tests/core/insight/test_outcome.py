@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs
 
-from kmeans_core.insight.outcome import outcome_by_k
+from kmeans_core.insight.profiles.outcome import outcome_by_k
 
 POINTS, GROUPS = make_blobs(30_000, centers=[[0, 0], [0, 12], [60, 0]], random_state=0)
 

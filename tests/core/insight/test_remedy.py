@@ -8,8 +8,8 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core import cluster
-from kmeans_core.findings import Findings
-from kmeans_core.run import run
+from kmeans_core.run.clusterer import run
+from kmeans_core.run.findings import Findings
 
 SAMPLES = Path(__file__).parents[3] / "resources" / "samples"
 

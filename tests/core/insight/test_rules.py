@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kmeans_core import cluster
-from kmeans_core.findings import Findings
-from kmeans_core.insight.conditions import roundest
-from kmeans_core.insight.rules import Feature, explain
+from kmeans_core.insight.rules.conditions import roundest
+from kmeans_core.insight.rules.explain import Feature, explain
+from kmeans_core.run.findings import Findings
 
 
 def read(text, table):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import silhouette_samples
 
-from kmeans_core.insight.silhouette import silhouette
+from kmeans_core.numerics.silhouette import silhouette
 
 
 def test_a_small_table_matches_scikit_learn_far_from_the_origin_too():

@@ -2,8 +2,8 @@ import numpy as np
 from sklearn.datasets import make_blobs, make_circles
 
 from kmeans_core.insight.stability import stability, stability_by_k
-from kmeans_core.methods.kmeans import kmeans
-from kmeans_core.methods.spectral import fit_spectral
+from kmeans_core.methods.kmeans.fit import kmeans
+from kmeans_core.methods.spectral.fit import fit_spectral
 
 
 def test_a_real_group_returns_and_the_halves_of_a_round_one_do_not():

@@ -4,8 +4,8 @@ from sklearn.datasets import load_wine, make_blobs
 from sklearn.preprocessing import scale
 
 from kmeans_core import cluster
-from kmeans_core.findings import Findings
-from kmeans_core.insight.structure import judge_structure
+from kmeans_core.insight.verdict.structure import judge_structure
+from kmeans_core.run.findings import Findings
 
 
 @pytest.mark.parametrize("columns", [2, 8])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kmeans_core.methods.coreset import coreset
+from kmeans_core.methods.kmeans.coreset import coreset
 
 
 def test_a_small_table_is_its_own_coreset():

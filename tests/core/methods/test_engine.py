@@ -4,8 +4,8 @@ from itertools import count
 import numpy as np
 import pytest
 
-from kmeans_core.methods.kmeans import KMeansEngine
-from kmeans_core.progress import Cancelled, Progress
+from kmeans_core.base.progress import Cancelled, Progress
+from kmeans_core.methods.kmeans.fit import KMeansEngine
 
 
 def table(rows, columns=3):

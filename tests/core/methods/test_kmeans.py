@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
-from kmeans_core.methods.kmeans import MAX_K, kmeans, quick_fit
-from kmeans_core.notices import UserError
-from kmeans_core.parallel import thread_count
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.threads import thread_count
+from kmeans_core.methods.kmeans.fit import MAX_K, kmeans, quick_fit
 
 
 def groups(rows, columns, count, spread, seed=0):

@@ -4,9 +4,9 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
-from kmeans_core.methods.kmeans import kmeans
-from kmeans_core.methods.learned import learn_metric, reliance
-from kmeans_core.prepare.decorrelate import decorrelating_matrix
+from kmeans_core.methods.kmeans.fit import kmeans
+from kmeans_core.methods.kmeans.learned_distance import learn_metric, reliance
+from kmeans_core.numerics.covariance import decorrelating_matrix
 
 
 def learned(points, k, seed=0):

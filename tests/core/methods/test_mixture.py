@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import multivariate_normal
 from sklearn.metrics import adjusted_rand_score
 
-from kmeans_core.methods.mixture import bic_by_k, fit_bayesian, fit_mixture
+from kmeans_core.methods.mixture.fit import bic_by_k, fit_bayesian, fit_mixture
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kmeans_core.methods.kmeans import NearestCenter
+from kmeans_core.methods.kmeans.fit import NearestCenter
 
 
 def by_the_stated_rule(points, centers):

@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import make_blobs, make_circles
 from sklearn.metrics import adjusted_rand_score
 
-from kmeans_core.methods.spectral import fit_spectral
+from kmeans_core.methods.spectral.fit import fit_spectral
 
 pytestmark = pytest.mark.filterwarnings("error")
 

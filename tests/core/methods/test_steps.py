@@ -3,8 +3,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from kmeans_core.methods.steps import plain_steps
-from kmeans_core.notices import UserError
+from kmeans_core.base.notices import UserError
+from kmeans_core.methods.kmeans.plain_steps import plain_steps
 
 POINTS = np.random.default_rng(0).uniform(size=(500, 3))
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from kmeans_core.prepare.decorrelate import decorrelating_matrix
+from kmeans_core.numerics.covariance import decorrelating_matrix
 
 RNG = np.random.default_rng(0)
 POINTS = RNG.normal(size=(200, 3)) @ RNG.normal(size=(3, 3))

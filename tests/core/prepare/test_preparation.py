@@ -4,7 +4,7 @@ import pytest
 from sklearn import preprocessing
 
 from kmeans_core import UserError, cluster
-from kmeans_core.findings import Findings
+from kmeans_core.run.findings import Findings
 
 rng = np.random.default_rng(1)
 FRAME = pd.DataFrame({"a": rng.normal(5, 2, 90), "b": rng.lognormal(3, 1, 90)})

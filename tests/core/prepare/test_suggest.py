@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import kmeans_core
-from kmeans_core.prepare.suggest import advise, check_defaults, default_recipe
+from kmeans_core.prepare.defaults.advice import advise, check_defaults, default_recipe
 from kmeans_core.tables.read import from_dataframe, read_table
 
 ROWS = 600

@@ -9,7 +9,8 @@ from kmeans_core import UserError, cluster
 from kmeans_core.store.apply import FAR_NOTE, apply_to_file
 from kmeans_core.store.model_file import SavedModel, load_model, save_model
 from kmeans_core.store.project import Project, save_project
-from kmeans_core.tables import delimited, read
+from kmeans_core.tables import read
+from kmeans_core.tables.formats.text import delimited
 from kmeans_core.tables.options import ReadOptions
 
 

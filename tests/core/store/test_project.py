@@ -9,8 +9,8 @@ import pytest
 
 from kmeans_core import UserError, export
 from kmeans_core.api import recipe_for
-from kmeans_core.progress import Cancelled
-from kmeans_core.run import run
+from kmeans_core.base.progress import Cancelled
+from kmeans_core.run.clusterer import run
 from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.project import Project, load_project, save_project
 from kmeans_core.tables.read import read_table

@@ -18,7 +18,7 @@ from sqlglot import exp
 from kmeans_core import UserError, cluster
 from kmeans_core.store.apply import FAR_NOTE, apply_to_file
 from kmeans_core.store.model_file import SavedModel, load_model, save_model
-from kmeans_core.store.sql import DIALECTS, scoring_sql
+from kmeans_core.store.sql.scoring import DIALECTS, scoring_sql
 
 MEMBERS = {
     **{"member": str, "age": float, "spend": float, "visits": int, "balance": float},

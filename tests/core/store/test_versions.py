@@ -11,9 +11,9 @@ import pytest
 
 from kmeans_core import export
 from kmeans_core.store.apply import apply_to_file
-from kmeans_core.store.container import FORMAT_VERSION
 from kmeans_core.store.model_file import SavedModel, load_model, save_model
 from kmeans_core.store.project import load_project, save_project
+from kmeans_core.store.records.container import FORMAT_VERSION
 
 HERE = Path(__file__).parent
 every_version = pytest.mark.parametrize(

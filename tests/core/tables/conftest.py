@@ -40,5 +40,5 @@ def csv_rows():
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Makes a small file take the path of a large one."""
-    monkeypatch.setattr("kmeans_core.tables.delimited.BLOCK_BYTES", 2_000)
+    monkeypatch.setattr("kmeans_core.tables.formats.text.delimited.BLOCK_BYTES", 2_000)
     monkeypatch.setattr("kmeans_core.tables.read.BATCH_BYTES", 8_000)

@@ -1,6 +1,6 @@
 import pytest
 
-from kmeans_core.notices import UserError
+from kmeans_core.base.notices import UserError
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches, read_table, read_text
 

@@ -15,8 +15,8 @@ import pyreadstat
 import pytest
 
 import kmeans_core
-from kmeans_core.notices import UserError
-from kmeans_core.progress import Cancelled
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import Cancelled
 from kmeans_core.tables import limits
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe, preview, read_batches, read_table
@@ -274,7 +274,9 @@ def test_a_damaged_spss_dictionary_does_not_end_the_process(tmp_path):
 
 
 def test_statas_lettered_missing_codes_and_reading_in_parts(tmp_path, monkeypatch):
-    monkeypatch.setattr("kmeans_core.tables.statistics._CELLS_AT_ONCE", (1, 1))
+    monkeypatch.setattr(
+        "kmeans_core.tables.formats.spss_stata_sas.read_labelled._CELLS_AT_ONCE", (1, 1)
+    )
     data = pd.DataFrame({"x": [*map(float, range(2_500)), "a"]})
     pyreadstat.write_dta(data, tmp_path / "a.dta", missing_user_values={"x": ["a"]})
     table = read_table(tmp_path / "a.dta")

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kmeans_core.notices import UserError
-from kmeans_core.tables.bridge import from_texts
-from kmeans_core.tables.dates import read_dates
-from kmeans_core.tables.numerals import read_numbers
+from kmeans_core.base.notices import UserError
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_text
+from kmeans_core.tables.values.arrow_buffers import from_texts
+from kmeans_core.tables.values.dates import read_dates
+from kmeans_core.tables.values.numerals import read_numbers
 
 nan = np.nan
 

@@ -14,11 +14,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from python_calamine import load_workbook
 
-from kmeans_core.notices import UserError
-from kmeans_core.progress import Cancelled
-from kmeans_core.tables.archive import table_from_parts, table_to_parts
-from kmeans_core.tables.atomic import replacing
-from kmeans_core.tables.formulas import guard_text
+from kmeans_core.base.atomic import replacing
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import Cancelled
+from kmeans_core.store.records.table import table_from_parts, table_to_parts
+from kmeans_core.tables.formats.text.formula_guard import guard_text
 from kmeans_core.tables.options import WRITE_SUFFIXES, ReadOptions
 from kmeans_core.tables.read import read_batches, read_table, read_text
 from kmeans_core.tables.write import WouldOverwriteSource, write_batches, write_table
@@ -150,7 +150,7 @@ def test_a_stream_writes_every_row(suffix, saved, tmp_path, small_blocks, rows_o
 
 @pytest.mark.parametrize("text", ["x\n1\n2\n3\n", f"x,y\n1,{'a' * 40_000}\n"], ids=["rows", "cell"])
 def test_what_a_sheet_cannot_hold_is_refused_with_csv_offered(text, tmp_path, monkeypatch):
-    monkeypatch.setattr("kmeans_core.tables.write_xlsx.SHEET_ROWS", 3)
+    monkeypatch.setattr("kmeans_core.tables.formats.workbooks.write_xlsx.SHEET_ROWS", 3)
     with pytest.raises(UserError, match="as CSV") as refusal:
         write_table(read_text(text), {}, tmp_path / "out.xlsx")
     assert refusal.value.fixes[0].changes == {"name": "export-csv"}

@@ -1,0 +1,190 @@
+"""The commands and their options."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NoReturn, get_args
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.recipe.recipe import CHOICE_NAMES
+from kmeans_core.tables.options import SEPARATORS, Kind, ReadOptions
+
+_SEPARATOR_NAMES = {name.lower(): mark for mark, name in SEPARATORS.items()} | {
+    "\\t": "\t",
+    "space": " ",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message[:1].upper()}{message[1:]}. See {self.prog} --help.")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version  # slow to import, and argparse's own needs it first
+
+        print(version("kmeans-studio"))
+        parser.exit()
+
+
+def parser() -> argparse.ArgumentParser:
+    top = _Parser("kmeans-cli", description="Find the groups in a table, without a window.")
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, about: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+
+    inspect = command("inspect", "Show how a file is read, and which columns would be used.")
+    inspect.add_argument("file", type=Path, metavar="FILE")
+    _add_json(inspect)
+    _add_reading(inspect)
+
+    cluster = command("cluster", "Cluster a table. What is left out takes the window's default.")
+    cluster.add_argument("file", type=Path, metavar="FILE")
+    _add_output(cluster, required=False)
+    cluster.add_argument(
+        "--save", type=_ending(".kmeans"), metavar="PROJECT.kmeans", help="save a project"
+    )
+    cluster.add_argument(
+        "--save-model",
+        type=_ending(".kmodel"),
+        metavar="MODEL.kmodel",
+        help="save the model without the table",
+    )
+    cluster.add_argument(
+        "--report",
+        type=_ending(".html", ".pdf"),
+        metavar="FILE.html",
+        help="write a report, as .html or .pdf",
+    )
+    _add_json(cluster)
+    _add_recipe(cluster)
+    _add_reading(cluster)
+
+    apply = command("apply", "Label the rows of a file of any size with a saved model.")
+    apply.add_argument("model", type=Path, metavar="PROJECT_OR_MODEL")
+    apply.add_argument("file", type=Path, metavar="FILE")
+    _add_output(apply, required=True)
+    _add_reading(apply, sample=False)
+
+    sql = command("sql", "Print a k-means model as one SELECT.")
+    sql.add_argument("model", type=Path, metavar="PROJECT_OR_MODEL")
+    sql.add_argument("--table", required=True, metavar="NAME", help="the table to score")
+    sql.add_argument("--dialect", default="duckdb", help="the kind of database (default: duckdb)")
+    return top
+
+
+def read_options(options: argparse.Namespace) -> ReadOptions:
+    given = vars(options)
+    return ReadOptions(**{f.name: given[f.name] for f in fields(ReadOptions) if f.name in given})
+
+
+def _add_json(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--json", action="store_true", help="print JSON in place of a table")
+
+
+def _add_output(command: argparse.ArgumentParser, *, required: bool) -> None:
+    add = command.add_argument
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        required=required,
+        metavar="OUT",
+        help="the labelled table: .csv, .xlsx or .parquet",
+    )
+    add(
+        "--no-formula-guard",
+        dest="guard_formulas",
+        action="store_false",
+        help="write CSV cells that a spreadsheet would run as they are",
+    )
+    add("--overwrite-source", action="store_true", help="allow OUT to be FILE")
+
+
+def _add_recipe(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("set-up")
+    add = group.add_argument
+    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
+    names: dict[str, Any] = several | {"metavar": "NAME"}
+    add("--columns", **names, help="the columns to cluster on")
+    add("-k", type=int, metavar="N", help="the number of clusters (default: Auto)")
+    add("--k-max", type=int, metavar="N", help="the most clusters that Auto tries (default: 10)")
+    logs = group.add_mutually_exclusive_group()
+    logs.add_argument("--log", **names, help="take the log of these columns and no others")
+    logs.add_argument("--no-log", dest="log", action="store_const", const=[], help="take no logs")
+    add("--sqrt", **names, default=[], help="take the square root of these columns")
+    for flag, shape, value, about in (
+        ("--weight", "NAME=W", float, "multiply a scaled column"),
+        ("--kind", "NAME=KIND", _kind, f"read a column as {' or '.join(get_args(Kind))}"),
+        ("--missing-value", "NAME=VALUE", str, "a value that stands for unknown, as in Insulin=0"),
+    ):
+        add(flag, **several, metavar=shape, type=_pair(shape, value), default=[], help=about)
+    for setting in ("scale", "missing", "distance", "method"):
+        choices = list(CHOICE_NAMES[setting])
+        add(f"--{setting}", choices=choices, type=str.lower, help=f"default: {choices[0]}")
+    add(
+        "--set-aside",
+        **several,
+        metavar="ROW",
+        type=int,
+        default=[],
+        help="rows to leave out, counted from 1",
+    )
+    add("--seed", type=int, metavar="N", help="default: 0")
+
+
+def _add_reading(command: argparse.ArgumentParser, *, sample: bool = True) -> None:
+    add = command.add_argument_group("reading the file (found out where not given)").add_argument
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--header-row", type=int, metavar="N", help="counted from 1; 0 for no header")
+    add(
+        "--separator",
+        type=lambda mark: _SEPARATOR_NAMES.get(mark.lower(), mark),
+        metavar="MARK",
+        help="such as ; or tab",
+    )
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
+    add("--day-first", action="store_true", default=None, help="03/04 is 3 April")
+    add(
+        "--month-first",
+        dest="day_first",
+        action="store_false",
+        default=None,
+        help="03/04 is March 4",
+    )
+    add("--keep-all", action="store_true", help="keep blank rows, totals and notes as rows")
+    if sample:
+        add("--sample", type=int, metavar="N", help="read a seeded random sample of N rows")
+
+
+def _pair(shape: str, read: Callable[[str], object]) -> Callable[[str], tuple[str, object]]:
+    def split(words: str) -> tuple[str, object]:
+        name, sign, value = words.rpartition("=")
+        try:
+            if sign:
+                return name, read(value)
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f'"{words}" is not {shape}')
+
+    return split
+
+
+def _kind(word: str) -> str:
+    if word.lower() not in get_args(Kind):
+        raise ValueError(word)
+    return word.lower()
+
+
+def _ending(*suffixes: str) -> Callable[[str], Path]:
+    def check(name: str) -> Path:
+        if not name.lower().endswith(suffixes):
+            raise argparse.ArgumentTypeError(f'"{name}" does not end in {" or ".join(suffixes)}')
+        return Path(name)
+
+    return check

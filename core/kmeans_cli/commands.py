@@ -1,0 +1,195 @@
+"""What each command does. Each function is named as its command is."""
+
+import json
+import math
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kmeans_cli.arguments import read_options
+from kmeans_cli.terminal import TerminalProgress, say, say_grid, say_table, tell_notices
+from kmeans_core.api import recipe_for
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import counted, number, shortened
+from kmeans_core.insight.profiles.profile import value_text
+from kmeans_core.prepare.defaults.advice import advise
+from kmeans_core.present import result_grids, sentences
+from kmeans_core.recipe.recipe import CHOICE_NAMES, Recipe
+from kmeans_core.run.clusterer import Clusterer, run
+from kmeans_core.run.findings import Findings
+from kmeans_core.store.export import export
+from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, save_model
+from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
+from kmeans_core.tables.read import read_table
+from kmeans_core.tables.table import Column, Table, numbers_of
+
+
+def inspect(options: Namespace) -> None:
+    progress = TerminalProgress()
+    table = _read(options, progress)
+    if options.json:
+        columns = [
+            {"name": c.name, "kind": c.kind, "missing": c.missing, "mean": _json_number(_mean(c))}
+            for c in table.columns
+        ]
+        _say_json({"rows": table.n_rows, "columns": columns}, list(table.notices))
+        return
+    advice = advise(table, progress)
+    lines = [["Column", "Kind", "Missing", "Mean", "By default"]]
+    for column in table.columns:
+        entry = advice[column.name]
+        default = "Used" if entry.use else f"Not used. {entry.use_reason}"
+        if entry.use and entry.transform != "none":
+            default += f", with a {CHOICE_NAMES['transform'][entry.transform].lower()}"
+        mean = value_text(column, _mean(column))
+        lines.append(
+            [shortened(column.name, 44), column.kind, f"{column.missing:,}", mean, default]
+        )
+    say(
+        f"{table.name}: {counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}", ""
+    )
+    say_table(lines, left=(0, 1, 4))
+
+
+def cluster(options: Namespace) -> None:
+    progress = TerminalProgress()
+    for target in filter(None, (options.output, options.save, options.save_model, options.report)):
+        if not Path(target).resolve().parent.is_dir():  # now, and not when half is written
+            raise UserError(f"{target} cannot be written: its folder does not exist.")
+    table = _read(options, progress)
+    recipe = _recipe(table, options, progress)
+    brief = options.k is not None and options.output is not None
+    # The scores share the clusterer's work; without them its memory is better freed.
+    clusterer = None if brief else Clusterer(table, recipe, progress)
+    result = clusterer.result(recipe.k, progress) if clusterer else run(table, recipe, progress)
+    findings, notices = Findings(result, clusterer), list(result.notices)
+    if options.save_model:  # first, since it may be refused
+        save_model(result, options.save_model)
+    if options.output:
+        notices += export(
+            result, options.output, guard_formulas=options.guard_formulas,
+            overwrite_source=options.overwrite_source, progress=progress,
+        )  # fmt: skip
+    if options.save:
+        save_project(Project(table, recipe, result), options.save, progress)
+    if options.report:
+        from kmeans_gui.report.headless import report_without_window
+
+        report_without_window(table, findings, options.report, progress)
+    if not (brief or options.json) and (remedy := findings.remedy(progress)):
+        notices.append(remedy)
+    tell_notices(notices)
+    if options.json:
+        _say_json(_cluster_record(findings, progress), [*table.notices, *notices])
+    else:
+        _describe(findings, progress, brief=brief)
+
+
+def apply(options: Namespace) -> None:
+    from kmeans_core.store.apply import apply_to_file
+
+    applied = apply_to_file(
+        load_model(options.model), options.file, options.output, read_options(options),
+        guard_formulas=options.guard_formulas, overwrite_source=options.overwrite_source,
+        progress=TerminalProgress(),
+    )  # fmt: skip
+    tell_notices(applied.notices)
+    say(sentences.applied_in_words(applied))
+    say_grid(result_grids.applied_grid(applied))
+
+
+def sql(options: Namespace) -> None:
+    from kmeans_core.store.sql.scoring import scoring_sql
+
+    print(scoring_sql(load_model(options.model), options.table, options.dialect))
+
+
+def _read(options: Namespace, progress: Progress) -> Table:
+    if options.file.suffix.lower() in (PROJECT_SUFFIX, MODEL_SUFFIX):
+        raise UserError(f"{options.file.name} is saved work, not a table. Use apply or sql on it.")
+    table = read_table(options.file, read_options(options), progress)
+    tell_notices(table.notices)
+    return table
+
+
+def _recipe(table: Table, options: Namespace, progress: Progress) -> Recipe:
+    marks: dict[str, list[str]] = {}
+    for name, value in options.missing_value:
+        marks.setdefault(name, []).append(value)
+    named = ("k", "k_max", "scale", "missing", "distance", "method", "seed")
+    return recipe_for(
+        table,
+        columns=options.columns,
+        log=options.log,
+        sqrt=options.sqrt,
+        weights=dict(options.weight),
+        kinds=dict(options.kind),
+        missing_values=marks,
+        excluded_rows=[row - 1 for row in options.set_aside],
+        progress=progress,
+        **{name: value for name in named if (value := getattr(options, name)) is not None},
+    )
+
+
+def _describe(findings: Findings, progress: Progress, *, brief: bool) -> None:
+    result = findings.result
+    clusters, cost = counted(result.k, "cluster"), number(result.cost, 2)
+    say(f"{clusters}. {sentences.rows_in_words(result)}. Cost {cost}.")
+    if result.suggestion:
+        say(result.suggestion.reason)
+    if not brief:
+        say(findings.verdict(progress).text)
+    say("")
+    rules = None if brief else findings.explanation(progress).rules
+    for index, name in enumerate(result.names):
+        say(f"Cluster {index + 1}: {name}")
+        for rule, figures in sentences.rules_in_words(rules[index]) if rules else ():
+            say(f"    {rule}", f"        {figures}")
+    others = [] if brief else findings.other_profiles(progress)
+    say_grid(result_grids.profile_grid(result, findings.used_profiles(progress), others))
+
+
+def _cluster_record(findings: Findings, progress: Progress) -> dict[str, Any]:
+    result = findings.result
+    means = {
+        column.name: result.groups.means(numbers_of(column))[0]
+        for column in result.table.columns
+        if column.kind == "number"
+    }
+    clusters = [
+        {
+            "cluster": index + 1,
+            "name": name,
+            "size": result.sizes[index],
+            "means": {column: _json_number(values[index]) for column, values in means.items()},
+        }
+        for index, name in enumerate(result.names)
+    ]
+    return {
+        "rows": result.table.n_rows,
+        "rows_used": result.rows_used,
+        "columns": [choice.name for choice in result.recipe.used],
+        "k": result.k,
+        "cost": result.cost,
+        "structure": findings.verdict(progress).level,
+        "clusters": clusters,
+    }
+
+
+def _mean(column: Column) -> float:
+    if column.kind != "number" or column.missing == len(numbers_of(column)):
+        return math.nan
+    return float(np.nanmean(numbers_of(column)))
+
+
+def _json_number(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def _say_json(record: dict[str, Any], notices: list[Notice]) -> None:
+    say(
+        *json.dumps(record | {"notices": [notice.text for notice in notices]}, indent=2).split("\n")
+    )

@@ -1,0 +1,42 @@
+"""Runs one command, and turns a user's mistake into one line and exit status 2."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from kmeans_cli import commands
+from kmeans_cli.arguments import parser
+from kmeans_cli.terminal import tell
+from kmeans_core.base.notices import UserError
+from kmeans_core.tables.write import WouldOverwriteSource
+
+MISTAKE, INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        options = parser().parse_args(arguments)
+        getattr(commands, options.command)(options)
+        sys.stdout.flush()
+    except WouldOverwriteSource as error:
+        tell(f"kmeans-cli: {error} (Replace it: --overwrite-source)")
+        return MISTAKE
+    except UserError as error:
+        tell(f"kmeans-cli: {error}", error.fixes)
+        return MISTAKE
+    except MemoryError:
+        tell("kmeans-cli: There is not enough memory. Use --sample, or fewer columns.")
+        return MISTAKE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # as after `| head`; Python would complain once more on leaving
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

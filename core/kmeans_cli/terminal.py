@@ -1,0 +1,77 @@
+"""Tables on standard output; progress and notices on standard error."""
+
+import sys
+import time
+from collections.abc import Iterable, Sequence
+
+from kmeans_core.base.notices import Fix, Notice
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import shortened
+from kmeans_core.present.command_line import option_words
+from kmeans_core.present.grid import Grid
+
+_CLEAR_LINE = "\r\x1b[K"
+_COLUMNS_ACROSS = 9
+
+
+def printable(words: str) -> str:
+    """On one line, and with nothing from a file that a terminal would obey."""
+    return "".join(c if c.isprintable() else " " for c in words)
+
+
+def tell(words: str, fixes: Iterable[Fix] = ()) -> None:
+    """With each fix that an option can make."""
+    ways = [f"{fix.label}: {flags}" for fix in fixes if (flags := option_words(fix))]
+    hint = f" ({'; '.join(ways)})" if ways else ""
+    clear_progress()
+    print(printable(words + hint), file=sys.stderr)
+
+
+def tell_notices(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        tell(f"Note: {notice.text}", notice.fixes)
+
+
+def clear_progress() -> None:
+    if sys.stderr.isatty():
+        print(end=_CLEAR_LINE, file=sys.stderr, flush=True)
+
+
+def say(*lines: str) -> None:
+    clear_progress()
+    for line in lines:
+        print(printable(line))
+
+
+def say_table(lines: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> None:
+    """Columns are right-aligned, but for those in `left`."""
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (
+            c.ljust(widths[i]) if i in left else c.rjust(widths[i]) for i, c in enumerate(line)
+        )
+        say("  ".join(cells).rstrip())
+
+
+def say_grid(grid: Grid) -> None:
+    for part in grid.in_parts(_COLUMNS_ACROSS):
+        head = [h.text if h.number is None else f"Cluster {h.number + 1}" for h in part.headings]
+        lines = [["", *head]]
+        for row in part.rows:
+            name = "  " * row.minor + shortened(row.plain, 44) + ":" * (row.cell is None)
+            lines.append([name, *(cell.text for cell in part.cells(row))])
+        say("")
+        say_table(lines)
+
+
+class TerminalProgress(Progress):
+    """One line that rewrites itself, and only on a terminal."""
+
+    def __init__(self) -> None:
+        self._next_at = time.monotonic() + 0.3 if sys.stderr.isatty() else float("inf")
+
+    def report(self, stage: str, fraction: float | None = None) -> None:
+        if time.monotonic() >= self._next_at:
+            self._next_at = time.monotonic() + 0.1
+            how_far = "" if fraction is None else f" {fraction:.0%}"
+            print(end=f"{_CLEAR_LINE}{printable(stage)}{how_far}", file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""What every other part uses: arrays, notices, progress, threads, wording, safe writing."""

@@ -1,0 +1,52 @@
+"""Numbers and lists as an analyst reads them, whatever the machine's locale."""
+
+import math
+from collections.abc import Sequence
+
+APP_NAME = "K-Means Studio"
+
+
+def decimals_for(size: float, digits: int = 3) -> int:
+    """How many decimals show `digits` significant figures of a number of this size."""
+    if size == 0 or not math.isfinite(size):
+        return 0
+    return max(0, digits - 1 - math.floor(math.log10(abs(size))))
+
+
+def number(value: float, decimals: int | None = None) -> str:
+    """Grouped and rounded to what matters: 1,479 and 72.6 and 0.0314."""
+    if math.isnan(value):
+        return "–"
+    places = decimals_for(value) if decimals is None else decimals
+    if places > 8 or abs(value) >= 1e15:
+        return f"{value:.3g}"
+    text = f"{value:z,.{places}f}"
+    return text.rstrip("0").rstrip(".") if decimals is None and "." in text else text
+
+
+def percent(share: float) -> str:
+    """A share of 1 as a percentage that never rounds some to none, or most to all."""
+    if math.isnan(share):
+        return "–"
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def shortened(text: str, limit: int = 40) -> str:
+    """On one line, and cut to `limit` characters."""
+    line = " ".join(text[: 4 * limit].split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 row" and "1,494 rows"."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(names: Sequence[str], limit: int = 3, last: str = "and") -> str:
+    """As in "a, b and c" and "a, b, c and 4 more"."""
+    parts = [*names[:limit], f"{len(names) - limit:,} more"] if len(names) > limit else [*names]
+    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -1,0 +1,60 @@
+"""Two clusterings of one table, set side by side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+
+_AGREEMENT_WORDS = (
+    (0.999999, "The same clusters"),
+    (0.9, "Nearly the same clusters"),
+    (0.65, "Similar clusters"),
+    (0.35, "Partly the same clusters"),
+    (0.1, "Mostly different clusters"),
+    (-1.0, "Unrelated clusters"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """How the rows that both runs clustered fall. "This" run is the first, "other" the second."""
+
+    counts: Ints  # (k, other k)
+    matches: dict[int, int]  # a cluster of this run -> its counterpart in the other
+    agreement: float  # the adjusted Rand index
+
+    @property
+    def moved(self) -> int:
+        return int(self.counts.sum() - sum(self.counts[pair] for pair in self.matches.items()))
+
+    @property
+    def agreement_words(self) -> str:
+        return next(words for least, words in _AGREEMENT_WORDS if self.agreement >= least)
+
+
+def overlap(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Overlap:
+    from scipy.optimize import linear_sum_assignment
+
+    cells = (labels + np.intp(1)) * (other_k + 1) + other_labels + 1
+    counts = np.bincount(cells, minlength=(k + 1) * (other_k + 1)).reshape(k + 1, -1)[1:, 1:]
+    pairs = zip(*linear_sum_assignment(counts, maximize=True), strict=True)
+    return Overlap(counts, {int(i): int(j) for i, j in pairs}, _adjusted_rand(counts))
+
+
+def _adjusted_rand(counts: Ints) -> float:
+    """From the table of counts, which is at hand; scikit-learn would sort all the rows again."""
+
+    def pairs(sizes: Ints) -> float:
+        return float((sizes * (sizes - 1.0)).sum() / 2)
+
+    here, there = pairs(counts.sum(axis=1)), pairs(counts.sum(axis=0))
+    chance = here * there / max(1.0, pairs(counts.sum(keepdims=True)))
+    best = (here + there) / 2
+    return (pairs(counts) - chance) / (best - chance) if best > chance else 1.0
+
+
+def drivers(per_prepared_column: Floats, spans: dict[str, slice]) -> dict[str, float]:
+    """Shares of the prepared columns added up by table column, largest first."""
+    shares = {name: float(per_prepared_column[span].sum()) for name, span in spans.items()}
+    return dict(sorted(shares.items(), key=lambda item: -item[1]))

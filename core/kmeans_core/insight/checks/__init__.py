@@ -1,0 +1,1 @@
+"""What an expert would point out about a run."""

@@ -1,0 +1,1 @@
+"""Each cluster in the table's own units, and its name."""

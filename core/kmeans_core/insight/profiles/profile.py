@@ -1,0 +1,168 @@
+"""What each cluster looks like in one column, in the table's own units.
+
+Every array has an entry for each cluster and a last one for all clustered rows together. Only
+observed cells count, never filled ones.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+
+from kmeans_core.base import wording
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.insight.profiles.groups import Groups, divide
+from kmeans_core.prepare.columns import is_mark
+from kmeans_core.prepare.defaults.roles import names_a_year
+from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.tables.table import Column, numbers_of
+
+MOST_LEVELS = 200
+_YES = {"yes", "y", "true", "t", "1", "ja", "oui", "sí", "si", "positive", "pos"}
+_NO = {"no", "n", "false", "f", "0", "nein", "non", "negative", "neg"}
+
+
+@dataclass(frozen=True, eq=False)
+class NumberProfile:
+    column: Column
+    known: Ints
+    means: Floats
+    effects: Floats  # each mean's distance from the whole, in standard deviations
+    strength: float  # the share of the column's variation that lies between the clusters
+    quartiles: Floats | None = None  # (k + 1, 3)
+    written_like: "NumberProfile | None" = None  # another run's, so that both get one format
+
+    def text(self, value: float) -> str:
+        """A value of this column, with the decimals that tell the clusters apart."""
+        if self.written_like:
+            return self.written_like.text(value)
+        known = self.means[self.known > 0]
+        size = min(np.abs(known).max(initial=0), 30 * np.ptp(known) or np.inf) if len(known) else 0
+        decimals = max(wording.decimals_for(size), wording.decimals_for(value, digits=2))
+        return value_text(self.column, value, min(decimals, wording.decimals_for(size) + 2))
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryProfile:
+    column: Column
+    known: Ints  # the rows that the shares are of
+    levels: tuple[str, ...]  # commonest first
+    counts: Ints  # (k + 1, levels)
+    strength: float
+    outcome: int | None  # the level that means yes, in a yes/no or a mark-or-blank column
+
+    @property
+    def shares(self) -> Floats:
+        return divide(self.counts, self.known[:, None])
+
+    @property
+    def effects(self) -> Floats:
+        whole = self.shares[-1]
+        return np.nan_to_num(divide(self.shares - whole, np.sqrt(whole * (1 - whole))))
+
+    @property
+    def lifts(self) -> Floats:
+        return divide(self.shares, self.shares[-1])
+
+
+Profile = NumberProfile | CategoryProfile
+
+
+def value_text(column: Column, value: float, decimals: int | None = None) -> str:
+    """A computed value as the column writes its own: a date, $1,200 or 13%."""
+    if np.isnan(value):
+        return "–"
+    if column.kind == "date":
+        return (date(1970, 1, 1) + timedelta(days=float(np.floor(value)))).isoformat()
+    digits = wording.number(value, decimals)
+    if 1800 <= value <= 2100 and names_a_year(column.name):
+        digits = digits.replace(",", "")
+    sign = "-" if digits.startswith("-") else ""
+    return f"{sign}{column.prefix}{digits.removeprefix('-')}{column.suffix}"
+
+
+def profile(column: Column, groups: Groups, form: str = "none") -> Profile | None:
+    """None for a column that is empty, or has too many levels to describe.
+
+    Effects are measured after `form`, so that a heavy tail does not hide what the fit saw.
+    """
+    if column.missing == len(groups.bins):
+        return None
+    if column.numbers is None:
+        return _category_profile(column, *column.categories(), groups)
+    return _number_profile(column, groups, form)
+
+
+def as_rate(numbers: NumberProfile, sizes: Sequence[int]) -> Profile:
+    """A column of zeros and ones, or of ones and blanks, as an outcome; any other as it is."""
+    values = numbers_of(numbers.column)
+    if numbers.column.kind != "number" or not 0 < numbers.means[-1] <= 1:
+        return numbers
+    if ((values != 0) & (values != 1) & ~np.isnan(values)).any():
+        return numbers
+    ones = np.rint(np.nan_to_num(numbers.means) * numbers.known).astype(np.int64)
+    if ones[-1] < numbers.known[-1]:
+        return _shares(numbers.column, ("1", "0"), np.column_stack([ones, numbers.known - ones]), 0)
+    blanks = np.array([*sizes, sum(sizes)]) - ones
+    counts = np.column_stack([ones, blanks])
+    return _shares(numbers.column, ("1", "blank"), counts, 0) if blanks[-1] else numbers
+
+
+def quartiles(values: Floats, members: list[Ints]) -> Floats:
+    """Shape (k + 1, 3), from each cluster's row numbers."""
+    groups = [group[~np.isnan(group)] for group in (values[rows] for rows in members)]
+    groups.append(np.concatenate(groups))
+    return np.array(
+        [np.quantile(group, [0.25, 0.5, 0.75]) if len(group) else [np.nan] * 3 for group in groups]
+    )
+
+
+def _beyond_chance(share: float, known: Ints) -> float:
+    """Takes off the share that any split of so few rows would explain."""
+    chance = (np.count_nonzero(known[:-1]) - 1) / max(1, int(known[-1]) - 1)
+    return max(0.0, float((share - chance) / (1 - chance))) if chance < 1 else 0.0
+
+
+def _number_profile(column: Column, groups: Groups, form: str) -> NumberProfile:
+    values = numbers_of(column)
+    means, known = groups.means(values)
+    seen_as = FORMS[form].apply
+    seen_means = means if form == "none" else groups.means(values, seen_as)[0]
+    deviation = groups.variance(values, seen_means[-1], seen_as) ** 0.5
+    effects = np.zeros(groups.k + 1)
+    if deviation > 1e-9 * abs(seen_means[-1]):
+        effects = np.nan_to_num((seen_means - seen_means[-1]) / deviation)
+    strength = _beyond_chance(float(known[:-1] @ effects[:-1] ** 2) / max(1, known[-1]), known)
+    # A cluster can be high in logs and yet below the mean. It is then neither high nor low.
+    effects[np.sign(effects) != np.sign(means - means[-1])] = 0
+    return NumberProfile(column, known, means, effects, strength)
+
+
+def _category_profile(
+    column: Column, codes: Ints, levels: tuple[str, ...], groups: Groups
+) -> CategoryProfile | None:
+    if len(levels) > MOST_LEVELS or (column.kind == "text" and len(levels) > len(groups.bins) / 2):
+        return None
+    tally = groups.tally(codes, len(levels))
+    tally = np.vstack([tally, tally.sum(axis=0)])
+    order = np.argsort(-tally[-1, 1:], kind="stable")
+    counts, levels = tally[:, 1:][:, order], tuple(levels[i] for i in order)
+    outcome = None
+    if is_mark(column):
+        counts, levels, outcome = np.hstack([counts, tally[:, :1]]), (*levels, "blank"), 0
+    elif len(levels) == 2:
+        words = [level.casefold() for level in levels]
+        outcome = next((i for i in (0, 1) if words[i] in _YES and words[1 - i] in _NO), None)
+    return _shares(column, levels, counts, outcome)
+
+
+def _shares(
+    column: Column, levels: tuple[str, ...], counts: Ints, outcome: int | None
+) -> CategoryProfile:
+    known = counts.sum(axis=1)
+    shares = np.nan_to_num(divide(counts, known[:, None]))
+    between = known[:-1] @ np.square(shares[:-1] - shares[-1]).sum(axis=1)
+    total = known[-1] * (1 - np.square(shares[-1]).sum())
+    strength = _beyond_chance(between / total, known) if total > 0 else 0.0
+    return CategoryProfile(column, known, levels, counts, strength, outcome)

@@ -1,0 +1,109 @@
+"""Reads a number of clusters off the scores of each k."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.progress import Progress
+from kmeans_core.numerics.silhouette import row_silhouettes
+from kmeans_core.numerics.smoothing import smoothed
+from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY, has_valleys
+
+_ELBOW_END = 10  # the bend of a smooth curve moves with its end, so the end is fixed
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """What one k makes of a weighted sample."""
+
+    k: int
+    points: Floats
+    weights: Floats
+    labels: Ints
+    centers: Floats
+    widths: Floats  # each row's silhouette
+
+    @property
+    def silhouette(self) -> float:
+        return float(np.average(self.widths, weights=self.weights))
+
+    @property
+    def cluster_silhouettes(self) -> Floats:
+        sizes = np.bincount(self.labels, self.weights)
+        sums = np.bincount(self.labels, self.widths * self.weights)
+        return sums[sizes > 0] / sizes[sizes > 0]
+
+    @property
+    def cost(self) -> float:
+        return float((self.weights @ (self.points - self.centers[self.labels]) ** 2).sum())
+
+    @property
+    def groups(self) -> int:
+        return count_groups(np.bincount(self.labels, self.weights))
+
+    def has_valleys(self, depth: float) -> bool:
+        return has_valleys(self.points, self.weights, self.labels, self.centers, depth)
+
+
+def count_groups(sizes: np.ndarray) -> int:
+    """How many clusters are more than a few outliers."""
+    total = sizes.sum()
+    return int((sizes > min(max(12, total / 1_000), max(1, total / 50))).sum())
+
+
+def without_outlier_clusters(options: list[Option]) -> list[Option]:
+    """Where outliers take a cluster at every k, those that at least split the other rows."""
+    clean = [option for option in options if option.groups == option.k]
+    return clean or [option for option in options if option.groups > 1] or options[:1]
+
+
+def best_separated(options: list[Option]) -> tuple[int, str]:
+    """The k with the highest silhouette, or one nearly as good whose borders are all real.
+
+    The silhouette alone stops early when one group lies far from two that are near each other, and
+    goes too far when it can cut long groups into round pieces.
+    """
+    best = max(options, key=lambda option: option.silhouette)
+    rivals = [option for option in reversed(options) if 0 < option.k - best.k <= 3]
+    if not best.has_valleys(VALLEY):
+        rivals += [option for option in reversed(options) if 0 < best.k - option.k <= 3]
+    for rival in rivals:
+        # Few rows in many columns show a valley wherever they are cut, but no silhouette.
+        good = rival.silhouette >= 0.85 * best.silhouette and rival.cluster_silhouettes.min() > 0.15
+        if good and rival.has_valleys(DEEP_VALLEY):
+            return rival.k, f"With {rival.k} clusters, a gap still lies between each pair."
+    return best.k, f"Separation is highest with {best.k} clusters."
+
+
+def has_peak(options: list[Option], k_max: int) -> bool:
+    """Whether the highest silhouette is more than the ups and downs of a table without groups."""
+    best = max(options, key=lambda option: option.silhouette)
+    if best.cluster_silhouettes.mean() < 0.75 * best.silhouette:  # a cut-off tail scores high too
+        return False
+    # Ever finer splits of any lumpy table score a little higher, so the range's end proves less.
+    high, rise = (0.6, 0.17) if best.k >= k_max - 1 else (0.5, 0.07)
+    if best.silhouette >= min(high, options[0].silhouette + rise):
+        return True
+    return best is not options[0] and best.has_valleys(VALLEY)
+
+
+def rests_on_steps(option: Option, seed: int, progress: Progress) -> bool:
+    """Whether only the steps between counts, ratings or categories keep these clusters apart."""
+    kept, smooth = smoothed(option.points, seed, progress)
+    weights = option.weights[kept]
+    (widths,) = row_silhouettes(smooth, [option.labels[kept]], weights, progress)
+    return bool(np.average(option.widths[kept] - widths, weights=weights) > 0.1)
+
+
+def elbow(options: list[Option], usable: list[Option]) -> tuple[int, str]:
+    """The usable k whose cost lies furthest under the straight line from k = 1 to the end."""
+    end = options[: _ELBOW_END - 1][-1]
+    middle = np.average(end.points, axis=0, weights=end.weights)
+    spread = float((end.weights @ (end.points - middle) ** 2).sum())
+    slope = (end.cost - spread) / (end.k - 1)
+    early = [option for option in usable if option.k <= end.k] or usable[:1]
+    k = max(early, key=lambda option: slope * option.k - option.cost).k
+    if any(option.k == k + 1 and option not in usable for option in options):
+        return k, f"No number stands out, and {k + 1} would give a few outliers a cluster."
+    return k, f"No number stands out, but after {k} each further cluster adds less."

@@ -1,0 +1,1 @@
+"""K-means: the engine, its choice of k, and the learned distance."""

@@ -1,0 +1,71 @@
+"""A small weighted sample that stands for a large table."""
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.methods.kmeans.nearest import squared_distances
+from kmeans_core.numerics.blocks import Reals, map_blocks, middle_of
+
+_WIDTH = 4  # cells of memory that a row takes here
+
+
+def coreset(points: Floats, size: int, seed: int) -> tuple[Ints, Floats]:
+    """At most `size` row numbers, rising, and how many rows of the table each stands for.
+
+    A uniform sample would miss the far rows that make most of the cost of a long-tailed table.
+    So half of the chances are even, and half go by squared distance from the middle.
+    """
+    one_cluster = np.zeros(len(points), np.int32)
+    squares = squared_distances(points, middle_of(points)[None], one_cluster, SILENT)
+    return draw_coreset(squares, size, np.random.default_rng(seed), SILENT)
+
+
+def draw_coreset(
+    squares: Reals, size: int, rng: np.random.Generator, progress: Progress
+) -> tuple[Ints, Floats]:
+    """`coreset` for rows whose squared distances from the middle are known."""
+    n_rows = len(squares)
+    if n_rows <= size:
+        return np.arange(n_rows), np.ones(n_rows)
+
+    def capped(rows: slice) -> Reals:
+        return np.minimum(squares[rows], cap)
+
+    def totals(rows: slice) -> tuple[float, int, int]:
+        return capped(rows).sum(dtype=np.float64), rows.start, rows.stop - rows.start
+
+    # A row need be drawn only once, so the farthest rows pass their spare chances on.
+    cap = float(np.finfo(squares.dtype).max)
+    for tries_left in reversed(range(8)):
+        sums, starts, lengths = np.transpose(map_blocks(totals, n_rows, _WIDTH, progress))
+        enough = float(4 * sums.sum() / size)
+        if not (tries_left and 0 < enough < min(cap, float(squares.max())) / 2):
+            break
+        cap = enough
+    even = sums.sum() / n_rows or 1.0
+    edges = np.cumsum([0, *(sums + even * lengths)])
+    marks = spread_marks(edges[-1], size, rng)
+
+    def draw(rows: slice) -> tuple[Ints, Floats]:
+        block = starts.searchsorted(rows.start)
+        own = marks[slice(*marks.searchsorted(edges[block : block + 2]))] - edges[block]
+        chances = np.add(capped(rows), even, dtype=np.float64)
+        places, times = places_of(own, chances)
+        expected = chances[places] * (size / edges[-1])
+        return places + rows.start, np.where(expected >= 2, 1, times / expected)  # 2 is certain
+
+    drawn, weights = zip(*map_blocks(draw, n_rows, _WIDTH, progress), strict=True)
+    return np.concatenate(drawn), np.concatenate(weights)
+
+
+def spread_marks(total: float, count: int, rng: np.random.Generator) -> Floats:
+    """One random mark in each of `count` equal stretches from 0 to `total`."""
+    return (np.arange(count) + rng.random(count)) * (total / count)
+
+
+def places_of(marks: Floats, chances: Reals) -> tuple[Ints, Ints]:
+    """With `chances` laid end to end: those that rising `marks` fall on, and how many on each."""
+    places = np.minimum(np.cumsum(chances).searchsorted(marks, "right"), len(chances) - 1)
+    firsts = np.flatnonzero(np.diff(places, prepend=-1))
+    return places[firsts], np.diff(firsts, append=len(places))

@@ -1,0 +1,84 @@
+"""Two ways to lower the cost of many runs on a sample. Each returns centres and their costs."""
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.kmeans.lloyd import STRETCH
+from kmeans_core.methods.kmeans.nearest import pack_and_pick
+from kmeans_core.methods.kmeans.run_batch import WeightedRows, means_and_sizes
+from kmeans_core.numerics.blocks import Reals, added, map_blocks, members
+
+_LARGE_CLUSTER = 40  # rows
+
+
+def by_means(
+    sample: WeightedRows, centers: Reals, tolerance: float, progress: Progress, limit: int = 30
+) -> tuple[Reals, Floats]:
+    """Lloyd's iterations, until one gains less than the share `tolerance` of the run's cost."""
+    current = centers.astype(sample.lifted.dtype)
+    centers, costs, going = current.copy(), np.empty(len(centers)), np.arange(len(centers))
+
+    def assign(rows: slice) -> tuple[Reals, Reals]:
+        squares = sample.squares(current, rows)
+        nearest = squares.min(axis=1)
+        # A row at a tie counts for both centres, which does a search no harm.
+        shares = np.equal(squares, nearest[:, None], out=squares)
+        return sample.sums(shares, rows), nearest @ sample.weights[rows]
+
+    for iteration in range(limit):
+        runs, k, d = current.shape
+        parts = map_blocks(assign, len(sample), 2 * runs * k + d, progress)
+        sums, before = added(parts)
+        means, sizes = means_and_sizes(sums, current)
+        shifts = means - current
+        gains = np.einsum("rkd,rkd,rk->r", shifts, shifts, sizes)
+        centers[going], costs[going] = means, before - gains
+        falling = gains > tolerance * np.abs(before)
+        if not falling.any():
+            break
+        going = going[falling]
+        current = (current + STRETCH * shifts if iteration else means)[falling]
+    return centers, costs
+
+
+def by_single_rows(
+    sample: WeightedRows, centers: Reals, progress: Progress, limit: int = 12
+) -> tuple[Reals, Floats]:
+    """Hartigan's moves: a row changes cluster if that pays once both means have followed it.
+
+    Where clusters have few rows, this gets past many ends of Lloyd's iterations. Every row of
+    the sample must weigh 1.
+    """
+    centers, costs, going = centers.copy(), np.empty(len(centers)), np.arange(len(centers))
+    k, weights = centers.shape[1], sample.weights
+    _, labels = pack_and_pick(sample.squares(centers))
+    for _ in range(limit):
+        progress.check()
+        shares = members(labels[going], k, weights.dtype)
+        centers[going], sizes = means_and_sizes(sample.sums(shares), centers[going])
+        squares = sample.squares(centers[going])
+        homes = labels[going] + np.arange(len(going))[:, None] * k  # numbered through all runs
+        home_cells = homes * len(sample) + np.arange(len(sample))
+        at_home, home_sizes = squares.take(home_cells), sizes.take(homes)
+        costs[going] = at_home @ weights
+
+        # Leaving a cluster of n rows saves n / (n - 1) times the square; joining costs n / (n + 1).
+        saved = at_home * home_sizes / np.maximum(home_sizes - 1, 1) * (home_sizes > 1)
+        squares *= (sizes / (sizes + 1))[..., None]
+        squares.put(home_cells, np.inf)
+        gains = saved - squares.min(axis=1)
+        run, row = np.nonzero(gains > 1e-7 * np.abs(costs[going, None]))
+        if not len(run):
+            break
+
+        # Gains add up only for moves that share no cluster, so each cluster takes its best one.
+        # Moves out of a large cluster disturb each other too little to be worth that wait.
+        gain, target = gains[run, row], squares[run, :, row].argmin(axis=1)
+        ends = np.array([homes[run, row], run * k + target])
+        best = np.zeros(sizes.size, gain.dtype)
+        np.maximum.at(best, ends.ravel(), np.tile(gain, 2))
+        chosen = (best[ends] == gain).all(axis=0) | (home_sizes[run, row] > _LARGE_CLUSTER)
+        labels[going[run[chosen]], row[chosen]] = target[chosen]
+        going = going[np.unique(run)]
+    return centers, costs

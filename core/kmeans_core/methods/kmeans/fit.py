@@ -1,0 +1,110 @@
+"""K-means as the rest of the program, and a Python user, call it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import SILENT, Frame, Progress
+from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.methods.kmeans.engine import MAX_K, KMeansEngine, checked_distinct
+from kmeans_core.methods.kmeans.lloyd import MAX_ITERATIONS, Lloyd, Rows
+from kmeans_core.methods.kmeans.nearest import NearestCenter
+from kmeans_core.methods.kmeans.run_batch import WeightedRows
+from kmeans_core.methods.kmeans.search import Effort, search
+from kmeans_core.methods.labeller import Fit
+
+__all__ = ["MAX_K", "Clustering", "KMeansEngine", "NearestCenter", "kmeans", "quick_fit"]
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """Every label names the row's nearest centre, and no cluster is empty."""
+
+    centers: Floats  # shape (k, d)
+    labels: Ints  # from 0, one a row
+    cost: float  # the sum of squared distances from the rows to their centres
+
+
+def kmeans(
+    array: ArrayLike,
+    k: int,
+    seed: int = 0,
+    *,
+    init: ArrayLike | None = None,
+    max_iter: int | None = None,
+    progress: Progress = SILENT,
+) -> Clustering:
+    """Cluster the rows of an array of shape (rows, columns), as they stand: nothing is scaled.
+
+    By default this searches for the best clustering. With `init`, centres of shape (k, columns),
+    it runs plain Lloyd iterations from them instead, until no label changes or `max_iter` is met.
+    """
+    points, k, seed = _table(array, "The array"), _count(k, "k"), _count(seed, "seed")
+    if init is None:
+        if max_iter is not None:
+            raise UserError("max_iter counts iterations from given centres. Pass init as well.")
+        return _clustering(KMeansEngine(points, seed, progress).fit(k, progress))
+
+    limit = MAX_ITERATIONS if max_iter is None else _count(max_iter, "max_iter")
+    centers, shape = _table(init, "init").copy(), (k, points.shape[1])
+    if centers.shape != shape:
+        raise UserError(f"init has the shape {centers.shape}. Give one centre a cluster: {shape}.")
+    Rows(centers, progress)  # refuses the same values as in the array
+    rows = Rows(points, progress)
+    checked_distinct(rows, k, progress)
+    run = Lloyd(rows, centers, progress)
+    while not run.settled and run.iteration < limit:
+        run.step()
+        progress.show(Frame(run.iteration, run.cost, run.labels.copy))
+    return _clustering(run.fit())
+
+
+def quick_fit(
+    points: Floats, k: int, seed: int, *, weights: Floats | None = None, progress: Progress = SILENT
+) -> Clustering:
+    """A good fit of a few thousand rows in milliseconds, for statistics that refit many times.
+
+    Where there are fewer than `k` distinct rows, it has a cluster for each.
+    """
+    weights = np.ones(len(points)) if weights is None else weights
+    rows, rng = Rows(points, progress), np.random.default_rng(seed)
+    best = rows.distinct(k, progress)
+    with one_blas_thread():
+        if len(best) > k:
+            effort = Effort(at_once=4, patience=k, most=3 * k)
+            *_, (kept, _) = search(
+                WeightedRows.whole(rows, weights, progress), k, effort, rng, progress
+            )
+            best = kept[0]
+        fit = Lloyd(rows, best, progress).fit()
+        return _clustering(fit, weights)
+
+
+def _clustering(fit: Fit, weights: Floats | None = None) -> Clustering:
+    squares = fit.assignment.squared_distances
+    cost = squares.sum() if weights is None else squares @ weights
+    return Clustering(fit.labeller.centers, fit.assignment.labels, float(cost))
+
+
+def _table(array: ArrayLike, name: str) -> Floats:
+    try:
+        if np.iscomplexobj(array) or np.ma.is_masked(array):
+            raise TypeError  # converting would silently drop the imaginary parts or the mask
+        table = np.asarray(array, np.float64)
+    except (TypeError, ValueError):
+        raise UserError(f"{name} must hold a real number in every cell.") from None
+    if table.ndim != 2 or not table.size:
+        raise UserError(
+            f"{name} has the shape {table.shape}. Give it two axes, rows and columns, "
+            "with at least one of each."
+        )
+    return table
+
+
+def _count(value: int, name: str) -> int:
+    if not isinstance(value, int | np.integer) or value < 0:
+        raise UserError(f"{name} is {value!r}. Give a whole number that is not negative.")
+    return int(value)

@@ -1,0 +1,194 @@
+"""Lloyd's iterations on every row of a table."""
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.kmeans.nearest import Finder, NearestCenter, squared_distances
+from kmeans_core.methods.labeller import Assignment, Fit
+from kmeans_core.numerics.blocks import (
+    Reals,
+    added,
+    block_of,
+    lift_rows,
+    map_blocks,
+    members,
+    middle_of,
+    residuals,
+    row_numbers,
+    squared_lengths,
+    totals,
+)
+
+MAX_ITERATIONS = 300
+STRETCH = 1.5  # moving a centre past its mean saves about a third of the iterations
+
+_LARGEST = 1e140  # sums of squares of such numbers still fit float64
+
+
+class Rows:
+    """Checked points, with the lifted float32 copy that all iterations share. Never changes."""
+
+    def __init__(self, points: Floats, progress: Progress) -> None:
+        self.points = points
+        self.origin = middle_of(points)
+        self.lifted = np.empty((points.shape[1] + 2, len(points)), np.float32)
+        map_blocks(self._lift, len(points), points.shape[1], progress)
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def distinct(self, enough: int, progress: Progress) -> Floats:
+        """The distinct rows: all of them, or else more than `enough`."""
+        found: dict[bytes, Floats] = {}
+        unmatched = self.points
+        while len(unmatched):
+            for row in unmatched[:: max(1, len(unmatched) // (4 * enough + 16))]:
+                found[(row + 0.0).tobytes()] = row  # adding turns -0.0 into 0.0
+                if len(found) > enough:
+                    return np.array([*found.values()])
+            known = NearestCenter(np.array([*found.values()]))
+            unmatched = unmatched[known.assign(unmatched, progress).squared_distances > 0]
+        return known.centers
+
+    def _lift(self, rows: slice) -> None:
+        block = self.points[rows].T
+        lifted = lift_rows(block, self.origin, np.float32, self.lifted[:, rows])
+        if not (lifted[-1].max() < np.inf or np.abs(block).max() < _LARGEST):
+            raise UserError(
+                "Some values are missing, infinite or too large to square. "
+                "Leave those rows out, fill them or rescale them."
+            )
+
+
+class Lloyd:
+    """One run. Between calls, every row has the label of its nearest centre.
+
+    A row is looked at again only when the centres have moved far enough to use up its lead, and
+    the clusters' sums are updated from the rows that changed.
+    """
+
+    def __init__(self, rows: Rows, centers: Floats, progress: Progress) -> None:
+        self._rows, self._progress = rows, progress
+        self.centers = centers
+        self.iteration = 0
+        self.last_gain = np.inf
+        self._changed = len(rows)  # by the last relabelling
+        self.labels = np.empty(len(rows), np.int32)
+        self._leads = np.empty(len(rows), np.float32)
+        self._assign_afresh()
+
+    @property
+    def cost(self) -> float:
+        """A running total, good for steering. `fit` measures the exact one."""
+        return max(self._cost, 0.0)
+
+    @property
+    def means(self) -> Floats:
+        """Of each cluster's rows. An empty cluster keeps its centre."""
+        return self.centers + self._pulls / np.maximum(self._sizes, 1)[:, None]
+
+    def step(self, stretch: float = 1.0) -> None:
+        """Move the centres to their means, and relabel. A `stretch` below 2 overshoots safely."""
+        before = self._cost
+        self.fill_empty()
+        moved = self.centers + stretch * (self.means - self.centers)
+        shifts = moved - self.centers
+        squares = squared_lengths(shifts.T)
+        self._cost += float(self._sizes @ squares - 2 * np.vdot(shifts, self._pulls))
+        self._pulls -= self._sizes[:, None] * shifts
+        self.centers = moved
+        self._relabel(float(np.sort(np.sqrt(squares))[-2:].sum()))
+        self.iteration += 1
+        self.last_gain = before - self._cost
+        self.settled = stretch == 1 and not self._changed
+
+    def fill_empty(self) -> None:
+        """Put unused centres on the costliest rows. Needs as many distinct rows as centres."""
+        points = self._rows.points
+        while not self._sizes.all():
+            squares = squared_distances(points, self.centers, self.labels, self._progress)
+            empty = np.flatnonzero(self._sizes == 0)
+            if not squares.any():
+                raise UserError("The rows differ by too little to square. Rescale the columns.")
+            some = np.append(sample_rows(len(points), 10_000), squares.argmax())
+            # Rows of unlike costs are unlike, so repeated rows do not draw several centres.
+            costs, firsts = np.unique(squares[some], return_index=True)
+            costliest = some[firsts[costs > 0]][::-1][: len(empty)]
+            self.centers = self.centers.copy()
+            self.centers[empty[: len(costliest)]] = points[costliest]
+            self._assign_afresh()
+
+    def fit(self) -> Fit:
+        """The run's result. It shares `labels`, so the run ends here."""
+        self.fill_empty()
+        squares = squared_distances(self._rows.points, self.centers, self.labels, self._progress)
+        return Fit(NearestCenter(self.centers), Assignment(self.labels, squares))
+
+    def _assign_afresh(self) -> None:
+        points, k = self._rows.points, len(self.centers)
+        finder = Finder(points, self.centers, self._rows.origin)
+
+        def assign(rows: slice) -> tuple[Reals, Ints, Reals]:
+            labels, self._leads[rows] = finder.labels_and_leads(rows, self._rows.lifted[:, rows])
+            self.labels[rows] = labels
+            shares = members(labels, k)
+            offsets = residuals(points[rows].T, self.centers, labels, shares)
+            flat = offsets.ravel("K")
+            return totals(shares, offsets), np.bincount(labels, minlength=k), flat @ flat
+
+        parts = map_blocks(assign, len(points), max(self.centers.shape), self._progress)
+        # A pull is the sum of a cluster's rows as seen from its centre: offsets do not blur it.
+        self._pulls, self._sizes, self._cost = added(parts)
+        self.settled, self._has_leads, self._changed = False, True, len(points)
+
+    def _relabel(self, movement: float) -> None:
+        """Catch up with centres of which no two moved farther than `movement` together."""
+        finder = Finder(self._rows.points, self.centers, self._rows.origin)
+        stale = self._stale_rows(movement)
+        # While many rows still change, the next move would use up most leads at once.
+        self._has_leads = stale is not None or self._changed < len(self.labels) // 200
+
+        def relabel(block: slice) -> tuple[Ints, Ints]:
+            rows = block if stale is None else stale[block]
+            lifted = block_of(self._rows.lifted.T, rows)
+            if self._has_leads:
+                labels, self._leads[rows] = finder.labels_and_leads(rows, lifted)
+            else:
+                labels = finder.labels(rows, lifted)
+            changed = np.flatnonzero(labels != self.labels[rows])
+            return row_numbers(rows, changed), labels[changed]
+
+        count = len(self.labels if stale is None else stale)
+        parts = map_blocks(relabel, count, max(self.centers.shape), self._progress)
+        self._changed = sum(len(rows) for rows, _ in parts)
+        if self._changed:
+            self._transfer(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _stale_rows(self, movement: float) -> Ints | None:
+        """Those whose lead is used up, or None if it is quicker to go through all rows."""
+        if not self._has_leads:
+            return None
+        self._leads -= np.float32(min(movement * 1.0001, 1e38))  # a little more, for rounding
+        used_up = self._leads <= 0
+        return np.flatnonzero(used_up) if np.count_nonzero(used_up) < len(used_up) // 6 else None
+
+    def _transfer(self, rows: Ints, labels: Ints) -> None:
+        """Give these rows new labels, and keep the running sums true."""
+        points, origin = self._rows.points, self._rows.origin
+        k, centers = len(self.centers), self.centers - origin
+
+        def transfer(block: slice) -> tuple[Reals, Reals]:
+            moves = members(labels[block], k)
+            moves -= members(self.labels[rows[block]], k)
+            offsets = block_of(points, rows[block])
+            offsets -= origin[:, None]
+            return totals(moves, offsets), moves.sum(axis=1)
+
+        parts = map_blocks(transfer, len(rows), 4 * max(centers.shape), self._progress)
+        flows, growth = added(parts)
+        self.labels[rows] = labels
+        self._cost += float(growth @ squared_lengths(centers.T) - 2 * np.vdot(centers, flows))
+        self._pulls += flows - growth[:, None] * centers
+        self._sizes += growth.astype(int)

@@ -1,0 +1,61 @@
+"""A sample boiled down to the means of small cells of neighbouring rows.
+
+Clustering the means, weighted by the cells' sizes, is clustering the sample with each cell kept
+whole. That ranks rival clusterings far better than a smaller sample of as many rows would.
+"""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.kmeans.coreset import places_of, spread_marks
+from kmeans_core.methods.kmeans.descend import by_means
+from kmeans_core.methods.kmeans.lloyd import Rows
+from kmeans_core.methods.kmeans.nearest import pack_and_pick
+from kmeans_core.methods.kmeans.run_batch import WeightedRows
+from kmeans_core.methods.kmeans.starts import plus_plus
+from kmeans_core.numerics.blocks import Reals, map_blocks, members
+
+
+def summarise(sample: WeightedRows, cells: int, rng: Generator, progress: Progress) -> WeightedRows:
+    """About `cells` weighted means.
+
+    The sample is cut into regions and each region into cells, so a row is measured against some
+    dozens of centres and not against all.
+    """
+    few = sample.part(rng.integers(len(sample), size=cells))
+    few, hubs = plus_plus(few, 1, math.isqrt(cells) * 3 // 4, rng, progress)
+    hubs, _ = by_means(few, hubs, 0, progress, limit=2)
+    sample = sample.at_least(few.precision)
+    regions, squares = _nearest(sample, hubs[0], progress)
+
+    # Cells are smaller where rows are many or far from their hub.
+    order = regions.astype(np.int16).argsort(kind="stable")
+    chances = np.sqrt(sample.weights * np.maximum(squares, 0), dtype=np.float64)[order]
+    seeds = order[places_of(spread_marks(chances.sum(), cells, rng), chances)[0]]
+    parts = []
+    for rows in filter(len, np.split(order, np.bincount(regions).cumsum())):
+        own = seeds[regions[seeds] == regions[rows[0]]]
+        centers = sample.points[own if len(own) else rows[:1]]
+        parts.append(_cell_sums(sample.part(rows), centers, progress))
+    sums = np.concatenate(parts, dtype=np.float64)
+    sums = sums[sums[:, -1] > 0]
+    means = Rows(sums[:, :-1] / sums[:, -1:] + sample.origin, progress)
+    return WeightedRows.whole(means, sums[:, -1], progress)
+
+
+def _nearest(sample: WeightedRows, centers: Reals, progress: Progress) -> tuple[Ints, Reals]:
+    def pick(rows: slice) -> tuple[Ints, Ints]:
+        return pack_and_pick(sample.squares(centers[None], rows)[0])
+
+    parts = map_blocks(pick, len(sample), 2 * len(centers), progress)
+    bits, labels = map(np.concatenate, zip(*parts, strict=True))
+    return labels, bits.view(centers.dtype)
+
+
+def _cell_sums(region: WeightedRows, centers: Reals, progress: Progress) -> Reals:
+    labels, _ = _nearest(region, centers, progress)
+    return region.sums(members(labels[None], len(centers), centers.dtype))[0]

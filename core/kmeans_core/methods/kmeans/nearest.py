@@ -1,0 +1,184 @@
+"""Each row's nearest centre: exact in float64, at nearly the speed of float32."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.methods.labeller import Assignment
+from kmeans_core.numerics.blocks import (
+    Reals,
+    block_of,
+    lift_centers,
+    lift_rows,
+    map_blocks,
+    product,
+    residuals,
+    row_numbers,
+    squared_lengths,
+)
+
+_FEW_DIFFERENCES = 2**15  # below this, subtracting outright beats another matrix product
+
+
+@dataclass(frozen=True, eq=False)
+class NearestCenter:
+    """Gives a row the centre with the smallest sum of squared differences.
+
+    The sum is taken in float64, from the first column to the last. Of centres that tie exactly,
+    the one that sorts first by its coordinates wins (lowest first column, then second, and so
+    on), so renumbering the clusters moves no row.
+    """
+
+    centers: Floats
+
+    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
+        labels = self.labels(points, progress)
+        return Assignment(labels, squared_distances(points, self.centers, labels, progress))
+
+    def labels(self, points: Floats, progress: Progress = SILENT) -> Ints:
+        """The labels of `assign`, sooner."""
+        labels = np.empty(len(points), np.int32)
+        origin = np.sort(self.centers, axis=0)[len(self.centers) // 2]
+        finder = Finder(points, self.centers, origin)
+
+        def label(rows: slice) -> None:
+            labels[rows] = finder.labels(rows, lift_rows(points[rows].T, origin, np.float32))
+
+        map_blocks(label, len(points), max(self.centers.shape), progress)
+        return labels
+
+    def reordered(self, order: Ints) -> Self:
+        return type(self)(self.centers[order])
+
+
+def squared_distances(points: Floats, centers: Floats, labels: Ints, progress: Progress) -> Floats:
+    """From each row to the centre that its label names."""
+    squares = np.empty(len(points))
+
+    def measure(rows: slice) -> None:
+        squares[rows] = squared_lengths(residuals(points[rows].T, centers, labels[rows]))
+
+    map_blocks(measure, len(points), points.shape[1], progress)
+    return squares
+
+
+class Finder:
+    """Applies the rule of `NearestCenter` to blocks of `points`.
+
+    A float32 product settles nearly every row. The rows that its rounding leaves in doubt go to a
+    float64 product, and those still in doubt to the rule itself.
+    """
+
+    def __init__(self, points: Floats, centers: Floats, origin: Floats) -> None:
+        self._points, self._centers, self._origin = points, centers, origin
+        with np.errstate(all="ignore"):
+            self._precise = lift_centers(centers - origin, np.float64)
+            self._rough = self._precise.astype(np.float32)
+
+    def labels(self, rows: slice | Ints, lifted: Reals) -> Ints:
+        """`lifted` holds those rows in float32, lifted from the same origin."""
+        labels, sure = _labels_if_sure(self._rough, lifted)
+        self._settle(labels, rows, np.flatnonzero(~sure))
+        return labels
+
+    def labels_and_leads(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
+        """At twice the work, also at least how much farther each row's second centre is."""
+        if len(self._centers) == 1:
+            return np.zeros(lifted.shape[1], np.int32), np.ones(lifted.shape[1], np.float32)
+        labels, leads = _labels_and_leads(self._rough, lifted)
+        unsure = np.flatnonzero(~(leads > 0))  # NaN too
+        self._settle(labels, rows, unsure)
+        leads[unsure] = 0
+        return labels, leads
+
+    def _settle(self, labels: Ints, rows: slice | Ints, unsure: Ints) -> None:
+        if len(unsure) * self._centers.size > _FEW_DIFFERENCES:
+            block = block_of(self._points, row_numbers(rows, unsure))
+            lifted = lift_rows(block, self._origin, np.float64)
+            labels[unsure], sure = _labels_if_sure(self._precise, lifted)
+            unsure = unsure[~sure]
+        if len(unsure):
+            labels[unsure] = self._by_the_rule(block_of(self._points, row_numbers(rows, unsure)))
+
+    def _by_the_rule(self, block: Floats) -> Ints:
+        squares = exact_squares(self._centers, block)
+        nearest = squares == squares.min(axis=0)
+        if np.count_nonzero(nearest) == block.shape[1]:
+            return nearest.argmax(axis=0)
+        order = np.lexsort(self._centers.T[::-1])
+        return order[nearest[order].argmax(axis=0)]
+
+
+def exact_squares(centers: Reals, block: Reals) -> Reals:
+    """Squared distances by subtraction, shape (k, rows), summed in the order of the columns."""
+    squares = np.empty((len(centers), block.shape[1]))
+    step = max(1, 2**17 // max(centers.size, 1))
+    for start in range(0, block.shape[1], step):
+        rows = slice(start, start + step)
+        differences = np.subtract(block[:, None, rows], centers.T[:, :, None], order="C")
+        # NumPy adds one by one along the slowest axis, whatever the number of rows.
+        np.square(differences, out=differences).sum(axis=0, out=squares[:, rows])
+    return squares
+
+
+def pack_and_pick(squares: Reals) -> tuple[Ints, Ints]:
+    """Along the last axis but one: the smallest square's bits, and where it is.
+
+    Positive floats sort as their bits do. With each centre's number written over the lowest bits
+    of `squares`, a `min` does the work of `argmin` ten times as fast.
+    """
+    k = squares.shape[-2]
+    bits = squares.view(f"i{squares.itemsize}")
+    low = (1 << (k - 1).bit_length()) - 1
+    bits &= ~low
+    bits |= np.arange(k, dtype=bits.dtype)[:, None]
+    first = bits.min(axis=-2)
+    return first, first & low
+
+
+def _rounding(lifted: Reals) -> tuple[float, Reals]:
+    """How far a product's square can be off: by this share of itself, plus so much for each row.
+
+    The error grows with (|x| + |c|)², and |c| is at most |x| plus the distance.
+    """
+    kind = np.finfo(lifted.dtype)
+    share = (len(lifted) + 4) * float(kind.eps)
+    absolute = lifted[-1] * (8 * share)
+    absolute += kind.tiny / kind.eps
+    return 2 * share, absolute
+
+
+def _labels_if_sure(centers: Reals, lifted: Reals) -> tuple[Ints, Mask]:
+    """The labels, and where they hold because no other centre is within rounding of the nearest."""
+    squares = product(centers, lifted)
+    nearest = squares.min(axis=0)
+    relative, reach = _rounding(lifted)
+    reach += relative * np.abs(nearest)
+    reach *= 3  # the nearest's error and a rival's, with room to spare
+    reach += nearest
+    small = np.min_scalar_type(len(centers))
+    close = (squares <= reach).view(np.uint8)
+    labels = (close * np.arange(len(centers), dtype=small)[:, None]).max(axis=0)
+    return labels, close.sum(axis=0, dtype=small) == 1
+
+
+def _labels_and_leads(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:
+    squares = product(centers, lifted)
+    first, labels = pack_and_pick(squares)
+    # Less the smallest and one, the smallest wraps round to the top and the runner-up is least.
+    bits, second = squares.view(np.int32), first + 1
+    bits -= second
+    second += bits.view(np.uint32).min(axis=0).view(np.int32)
+    near, far = first.view(np.float32), second.view(np.float32)
+
+    relative, absolute = _rounding(lifted)
+    relative += len(centers) * 2.0**-22  # for the bits that the labels overwrote
+    near *= 1 + relative
+    near += absolute
+    far[far == np.inf] = 0  # overflow proves no lead
+    far *= 1 - relative
+    far -= absolute
+    return labels, np.subtract(np.sqrt(far, out=far), np.sqrt(near, out=near), out=far)

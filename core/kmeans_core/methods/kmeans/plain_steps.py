@@ -1,0 +1,67 @@
+"""Plain k-means, one visible step at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.methods.kmeans.engine import checked_distinct
+from kmeans_core.methods.kmeans.lloyd import Lloyd, Rows
+from kmeans_core.methods.kmeans.nearest import squared_distances
+
+Start = Literal["random", "plus-plus"]
+
+_CANDIDATES = 50_000  # rows from which a start is picked
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The state after a step. Its arrays are never changed afterwards."""
+
+    kind: Literal["start", "assign", "move", "done"]
+    iteration: int  # 0 at the start; an assignment and the move after it share a number
+    centers: Floats
+    labels: Ints | None  # None at the start
+    cost: float  # by these labels; at the start, that of the first assignment
+
+
+def plain_steps(
+    points: Floats, k: int, start: Start, seed: int, progress: Progress = SILENT
+) -> Iterator[Step]:
+    """Start, then assign and move in turn. The assignment that changes no label is "done"."""
+
+    def cost_of(centers: Floats) -> float:
+        return float(squared_distances(points, centers, run.labels, progress).sum())
+
+    rows = Rows(points, progress)
+    checked_distinct(rows, k, progress)
+    candidates = points[sample_rows(len(points), _CANDIDATES, seed)]
+    run = Lloyd(rows, _pick(candidates, k, start, np.random.default_rng(seed), progress), progress)
+    run.fill_empty()
+    cost = cost_of(run.centers)
+    yield Step("start", 0, run.centers, None, cost)
+    while not run.settled:
+        labels, iteration = run.labels.copy(), run.iteration + 1
+        yield Step("assign", iteration, run.centers, labels, cost)
+        yield Step("move", iteration, run.means, labels, cost_of(run.means))
+        run.step()
+        run.fill_empty()
+        cost = cost_of(run.centers)
+    yield Step("done", run.iteration, run.centers, run.labels, cost)
+
+
+def _pick(points: Floats, k: int, start: Start, rng: Generator, progress: Progress) -> Floats:
+    """Unlike rows: by even chances, or by squared distance from those picked so far."""
+    picked = [points[rng.integers(len(points))]]
+    nearest, only = np.full(len(points), np.inf), np.zeros(len(points), np.int32)
+    while len(picked) < k:
+        nearest = np.minimum(nearest, squared_distances(points, picked[-1][None], only, progress))
+        chances = nearest if start == "plus-plus" else np.sign(nearest)
+        # With no unlike row left here, the centre repeats and is given a row of the whole table.
+        row = rng.choice(len(points), p=chances / chances.sum()) if chances.any() else 0
+        picked.append(points[row])
+    return np.array(picked)

@@ -1,0 +1,115 @@
+"""A weighted sample on which many runs of k-means advance at once and share NumPy's overhead.
+
+Centres here have the shape (runs, k, d) and are measured from the sample's `origin`.
+"""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.kmeans.lloyd import Rows
+from kmeans_core.methods.kmeans.nearest import exact_squares
+from kmeans_core.numerics.blocks import (
+    Reals,
+    block_of,
+    lift_centers,
+    lift_rows,
+    map_blocks,
+    product,
+    totals,
+)
+
+
+class Precision(IntEnum):
+    """Ways to measure squared distances, from the fastest to the surest."""
+
+    FLOAT32 = 0
+    FLOAT64 = 1
+    SUBTRACTION = 2
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedRows:
+    table: Rows
+    numbers: Ints  # of the sampled rows in the table
+    weights: Reals
+    lifted: Reals
+    precision: Precision
+
+    @classmethod
+    def of(cls, table: Rows, numbers: Ints, weights: Reals, progress: Progress) -> Self:
+        lifted = np.empty((len(table.lifted), len(numbers)), np.float32)
+
+        def gather(lines: slice) -> None:
+            table.lifted[lines].take(numbers, axis=1, out=lifted[lines], mode="clip")
+
+        map_blocks(gather, len(lifted), 4 * len(numbers), progress, least=1)
+        sample = cls(table, numbers, weights.astype(np.float32), lifted, Precision.FLOAT32)
+        fits_float32 = 1e-20 < lifted[-1].max() < 1e25
+        return sample if fits_float32 else sample.at_least(Precision.FLOAT64)
+
+    @classmethod
+    def whole(cls, table: Rows, weights: Reals, progress: Progress) -> Self:
+        return cls.of(table, np.arange(len(table)), weights, progress)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def origin(self) -> Floats:
+        return self.table.origin
+
+    @property
+    def points(self) -> Reals:
+        """Shape (rows, d), measured from the origin."""
+        return self.lifted[:-2].T
+
+    def part(self, places: Ints, stands_for: float = 1.0) -> Self:
+        """The rows at these places, each weighing `stands_for` times as much."""
+        numbers, weights = self.numbers[places], self.weights[places] * stands_for
+        return replace(self, numbers=numbers, weights=weights, lifted=self.lifted.take(places, 1))
+
+    def precision_for(self, cost: float) -> Precision:
+        """The fastest that can rank clusterings of about this cost.
+
+        A product's rounding grows with the rows' distances from the origin, not from the centres.
+        """
+        spread = float(self.weights @ self.lifted[-1])
+        if cost >= 1e-3 * spread:
+            return Precision.FLOAT32
+        return Precision.FLOAT64 if cost >= 1e-10 * spread else Precision.SUBTRACTION
+
+    def at_least(self, precision: Precision) -> Self:
+        if precision <= self.precision:
+            return self
+        lifted = lift_rows(block_of(self.table.points, self.numbers), self.origin, np.float64)
+        return replace(self, weights=self.weights.astype(float), lifted=lifted, precision=precision)
+
+    def squares(self, centers: Reals, rows: slice = slice(None)) -> Reals:
+        """Squared distances, shape (runs, k, rows). Rounding may leave one just below zero."""
+        flat, lifted = centers.reshape(-1, centers.shape[-1]), self.lifted[:, rows]
+        if self.precision is Precision.SUBTRACTION:
+            squares = exact_squares(flat, lifted[:-2])
+        else:
+            squares = product(lift_centers(flat, lifted.dtype), lifted)
+        return squares.reshape(*centers.shape[:2], -1)
+
+    def sums(self, shares: Reals, rows: slice = slice(None)) -> Reals:
+        """Shape (runs, k, d + 1): the weighted sum of the rows that `shares` marks, and size."""
+        flat = totals(shares.reshape(-1, shares.shape[-1]), self._weighted[:, rows])
+        return flat.reshape(*shares.shape[:2], -1)
+
+    @cached_property
+    def _weighted(self) -> Reals:
+        return self.lifted[:-1] * self.weights
+
+
+def means_and_sizes(sums: Reals, centers: Reals) -> tuple[Reals, Reals]:
+    """From `WeightedRows.sums`. An empty cluster keeps its place in `centers`."""
+    sizes = sums[..., -1:]
+    return np.divide(sums[..., :-1], sizes, out=centers.copy(), where=sizes > 0), sizes[..., 0]

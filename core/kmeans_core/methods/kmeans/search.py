@@ -1,0 +1,110 @@
+"""The search for good centres on a small sample: a population of runs that improves by trial."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.random import Generator
+
+from kmeans_core.base.arrays import Floats, Mask
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.kmeans.descend import by_means, by_single_rows
+from kmeans_core.methods.kmeans.run_batch import WeightedRows
+from kmeans_core.methods.kmeans.starts import crossed, plus_plus, regrouped, swapped
+from kmeans_core.numerics.blocks import Reals, lift_centers, lift_rows
+
+_GENERATION_SIZE = 2**18  # distances in one iteration of all the runs of a generation
+_BUDGET = 100_000_000  # such distances in all generations
+_KEPT = 16
+
+Runs = tuple[Reals, Floats]  # centres of shape (runs, k, d), and their costs
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard to search, counted in runs so that results repeat."""
+
+    at_once: int  # the most in a generation
+    patience: int  # a population ends after so many without a gain
+    most: int  # in all
+    populations: int = 1  # with many clusters, a whole one can settle on a wrong arrangement
+    # On a whole table, go for the very optimum. Otherwise the finest differences are noise, and
+    # only runs that are clearly unlike are kept.
+    exact: bool = False
+
+
+def search(
+    sample: WeightedRows, k: int, effort: Effort, rng: Generator, progress: Progress
+) -> Iterator[tuple[Floats, Floats]]:
+    """After each generation, the best runs so far, best first: centres in place, and costs."""
+    size = k * len(sample) * (1 + len(sample.lifted) // 48)  # wide rows take longer
+    runs = min(max(_GENERATION_SIZE // size, 8 if k <= 32 else 4), effort.at_once)
+
+    def generations() -> Iterator[Runs]:
+        earlier: list[Runs] = []
+        for _ in range(effort.populations):
+            for kept in _population(sample, k, runs, effort, rng, progress):
+                best = _fittest([*earlier, kept], _KEPT, effort, progress) if earlier else kept
+                yield best
+            earlier = [best]
+
+    for centers, costs in islice(generations(), max(2, min(effort.most, _BUDGET // size) // runs)):
+        yield centers + sample.origin, costs
+
+
+def _population(
+    sample: WeightedRows, k: int, runs: int, effort: Effort, rng: Generator, progress: Progress
+) -> Iterator[Runs]:
+    sample, starts = plus_plus(sample, runs, k, rng, progress)
+    kept, kept_costs, idle = starts[:0], np.empty(0), 0
+    while True:
+        centers, costs = by_means(sample, starts, 4e-4, progress)
+        if effort.exact:
+            centers, costs = by_single_rows(sample, centers[costs.argsort()[: runs // 2]], progress)
+        improved = not len(kept) or costs.min() < kept_costs[0] * (1 - 1e-4)
+        idle = 0 if improved else idle + runs
+        rivals = [(kept, kept_costs), (centers, costs)]
+        kept, kept_costs = _fittest(rivals, min(_KEPT, runs), effort, progress)
+        yield kept, kept_costs
+        unrivalled = np.all(kept_costs[1:] > 1.25 * kept_costs[0])
+        if idle >= effort.patience or (unrivalled and idle >= k and not effort.exact):
+            return
+        starts = _offspring(sample, kept, runs, rng)
+
+
+def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress) -> Runs:
+    centers, costs = map(np.concatenate, zip(*rivals, strict=True))
+    order = costs.argsort(kind="stable")
+    repeats = _same_cost(costs[order]) if effort.exact else alike_runs(centers[order], progress)
+    best = order[~repeats][:count]
+    return centers[best], costs[best]
+
+
+def _offspring(sample: WeightedRows, kept: Reals, runs: int, rng: Generator) -> Reals:
+    parents = kept[(rng.random(runs) ** 2 * len(kept)).astype(int)]  # the better, the more often
+    pairs = runs * 3 // 10 if len(kept) > 1 else 0
+    mates = kept[rng.integers(len(kept), size=pairs)]
+    crosses = crossed(parents[:pairs], mates, rng)
+    lumps, others = np.split(parents[pairs:], [(runs - pairs) * 3 // 5])
+    return np.concatenate([regrouped(sample, lumps, rng), swapped(sample, others, rng), crosses])
+
+
+def _same_cost(costs: Floats) -> Mask:
+    """Which of these rising costs repeat the one before."""
+    return np.diff(costs, prepend=-np.inf) <= 1e-5 * np.abs(costs)
+
+
+def alike_runs(centers: Reals, progress: Progress) -> Mask:
+    """Which runs repeat an earlier one: each centre has a twin far nearer than its neighbour."""
+    runs, k, d = centers.shape
+    flat = centers.reshape(-1, d).astype(np.float64)
+    lifted, others = lift_rows(flat.T, np.zeros(d), np.float64), lift_centers(flat, np.float64)
+    alike = np.zeros(runs, bool)
+    for run in range(1, runs):
+        progress.check()
+        squares = others[: (run + 1) * k] @ lifted[:, run * k : (run + 1) * k]
+        np.fill_diagonal(squares[-k:], np.inf)
+        nearest = squares.reshape(-1, k, k).min(axis=1)
+        alike[run] = (nearest[:-1] < 0.04 * nearest[-1]).all(axis=1).any()
+    return alike

@@ -1,0 +1,99 @@
+"""Where runs on a sample start: afresh by k-means++, or from the ends of earlier runs."""
+
+import numpy as np
+from numpy.random import Generator
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.kmeans.run_batch import WeightedRows, means_and_sizes
+from kmeans_core.numerics.blocks import Reals
+
+
+def plus_plus(
+    sample: WeightedRows, runs: int, k: int, rng: Generator, progress: Progress
+) -> tuple[WeightedRows, Reals]:
+    """Greedy k-means++ starts, after the sample in the precision that their costs call for."""
+    first = sample.points[_draw(sample, np.ones_like(sample.lifted[:1]), runs, rng)[0]]
+    centers, nearest = [first], sample.squares(first[:, None])[:, 0]
+    for _ in range(1, k):
+        progress.check()
+        center, nearest = _best_addition(sample, nearest, 2 + int(np.log(k)), rng)
+        centers.append(center)
+    precise = sample.at_least(sample.precision_for((nearest @ sample.weights).min()))
+    if precise is sample:
+        return sample, np.stack(centers, axis=1)
+    return plus_plus(precise, runs, k, rng, progress)
+
+
+def swapped(sample: WeightedRows, parents: Reals, rng: Generator) -> Reals:
+    """Each parent with a centre that would be little missed moved to a costly row."""
+    runs, k, _ = parents.shape
+    squares = sample.squares(parents)
+    nearest = squares.min(axis=1)
+    own = squares == nearest[:, None]
+    np.putmask(squares, own, np.inf)
+    detours = np.nan_to_num(squares.min(axis=1) - nearest, posinf=0) * sample.weights
+    losses = (own.astype(detours.dtype) @ detours[..., None])[..., 0]
+    least_missed = (losses * rng.lognormal(size=losses.shape)).argmin(axis=1)
+    children = parents.copy()
+    children[np.arange(runs), least_missed], _ = _best_addition(sample, nearest, 2 + k // 16, rng)
+    return children
+
+
+def regrouped(sample: WeightedRows, parents: Reals, rng: Generator) -> Reals:
+    """Each parent with a lump of rows cut out of a cluster, and then two clusters joined.
+
+    With fewer clusters than groups, a whole group has to change sides, which no single row would.
+    """
+    runs, k, _ = parents.shape
+    each = np.arange(runs)
+    added, _ = _best_addition(sample, sample.squares(parents).min(axis=1), 1, rng)
+    donors = np.square(parents - added[:, None]).sum(axis=2).argmin(axis=1)
+    centers = np.concatenate([parents, added[:, None]], axis=1)
+    for _ in range(2):
+        squares = sample.squares(centers)
+        shares = np.equal(squares, squares.min(axis=1, keepdims=True), out=squares)
+        centers, sizes = means_and_sizes(sample.sums(shares), centers)
+
+    # Joining two clusters costs their squared distance over the sum of their sizes' inverses.
+    lengths, sizes = np.square(centers).sum(axis=2), np.maximum(sizes, 1e-9)
+    apart = lengths[:, :, None] + lengths[:, None] - 2 * centers @ centers.transpose(0, 2, 1)
+    costs = apart / (1 / sizes[:, :, None] + 1 / sizes[:, None])
+    costs *= rng.lognormal(0, 0.1, costs.shape)
+    costs[:, np.tri(k + 1, dtype=bool)] = costs[each, donors, k] = np.inf
+    first, second = np.divmod(costs.reshape(runs, -1).argmin(axis=1), k + 1)
+    share = sizes[each, second] / (sizes[each, first] + sizes[each, second])
+    centers[each, first] += share[:, None] * (centers[each, second] - centers[each, first])
+    centers[each, second] = centers[:, k]
+    return centers[:, :k]
+
+
+def crossed(parents: Reals, mates: Reals, rng: Generator) -> Reals:
+    """Each parent's centres around a random one of them, with its mate's centres elsewhere.
+
+    So gains that two runs made in different places come together.
+    """
+    runs, k = np.arange(len(parents))[:, None], parents.shape[1]
+    pivots = parents[runs, rng.integers(k, size=runs.shape)]
+    own, other = (c[runs, np.square(c - pivots).sum(axis=2).argsort()] for c in (parents, mates))
+    near = np.arange(k) < rng.integers(1, k, size=runs.shape)
+    return np.where(near[..., None], own, other)
+
+
+def _best_addition(
+    sample: WeightedRows, nearest: Reals, trials: int, rng: Generator
+) -> tuple[Reals, Reals]:
+    """For each run, the best of some far rows as one more centre, and the squares with it."""
+    candidates = sample.points[_draw(sample, nearest, trials, rng)]
+    squares = sample.squares(candidates)
+    np.minimum(squares, nearest[:, None], out=squares)
+    best = np.arange(len(nearest)), (squares @ sample.weights).argmin(axis=1)
+    return candidates[best], squares[best]
+
+
+def _draw(sample: WeightedRows, squares: Reals, count: int, rng: Generator) -> Ints:
+    """For each run, `count` rows with chances in proportion to weight times `squares`."""
+    ladders = np.cumsum(np.maximum(squares, 0) * sample.weights, axis=1)
+    marks = (rng.random((len(ladders), count)) * ladders[:, -1:]).astype(ladders.dtype)
+    rows = [ladder.searchsorted(own, "right") for ladder, own in zip(ladders, marks, strict=True)]
+    return np.minimum(rows, len(sample) - 1)

@@ -1,0 +1,120 @@
+"""Gaussian mixtures: clusters of any size, stretch and tilt, and a probability for each row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.methods.kmeans.nearest import squared_distances
+from kmeans_core.methods.labeller import Assignment, Fit
+from kmeans_core.methods.mixture.search import MOST_AXES, SEARCH_ROWS, MixtureSearch, mixture_search
+from kmeans_core.methods.row_limits import check_enough_rows, sample_notice
+from kmeans_core.numerics.blocks import blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """Each row goes to the Gaussian that most probably made it."""
+
+    centers: Floats  # (k, d)
+    weights: Floats  # (k,)
+    axes: Floats  # (d, r): the directions in which the clusters have a shape
+    shapes: Floats  # (k, r, r): the covariances of `points @ axes`
+
+    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
+        n, k = len(points), len(self.centers)
+        labels, probabilities = np.empty(n, np.int32), np.empty(n)
+        roots = np.linalg.cholesky(self.shapes)
+        rounders = np.linalg.inv(roots)
+        heights = np.log(self.weights) - np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)
+        origin = self.centers[self.weights.argmax()]
+        offsets = rounders @ ((self.centers - origin) @ self.axes)[:, :, None]
+        for rows in blocks(n, max(points.shape[1], k * self.axes.shape[1]), progress):
+            gaps = rounders @ ((points[rows] - origin) @ self.axes).T - offsets
+            scores = heights[:, None] - 0.5 * np.einsum("kri,kri->ki", gaps, gaps)
+            labels[rows] = scores.argmax(axis=0)
+            probabilities[rows] = 1 / np.exp(scores - scores.max(axis=0)).sum(axis=0)
+        squares = squared_distances(points, self.centers, labels, progress)
+        return Assignment(labels, squares, probabilities)
+
+    def reordered(self, order: Ints) -> Self:
+        centers, weights, shapes = self.centers[order], self.weights[order], self.shapes[order]
+        return replace(self, centers=centers, weights=weights, shapes=shapes)
+
+
+@one_blas_thread()
+def fit_mixture(points: Floats, k: int, seed: int, progress: Progress = SILENT) -> Fit:
+    progress.report("Fitting the mixture")
+    search = mixture_search(points, seed, progress)
+    check_enough_rows(k, search.distinct)
+    if search.distinct == 1:
+        return _one_cluster(points, progress)
+    model = search.refined(search.gaussian(k, progress), progress)
+    fit = _fit(points, search, model, progress)
+    if (found := len(fit.labeller.centers)) < k:
+        text = f"No row is most likely in {k - found} of the {k} clusters, which leaves {found}."
+        return replace(fit, notices=(Notice("fewer-clusters", text), *fit.notices))
+    return fit
+
+
+@one_blas_thread()
+def fit_bayesian(points: Floats, k_max: int, seed: int, progress: Progress = SILENT) -> Fit:
+    """A Dirichlet-process mixture, which uses as many of `k_max` clusters as the rows support."""
+    progress.report("Fitting the mixture")
+    search = mixture_search(points, seed, progress)
+    if search.distinct == 1:
+        return _one_cluster(points, progress)
+    return _fit(
+        points, search, search.refined(search.bayesian(k_max, progress), progress), progress
+    )
+
+
+def bic_by_k(
+    points: Floats, k_max: int, seed: int, progress: Progress = SILENT
+) -> Iterator[tuple[int, float]]:
+    """From k = 1 up, on at most `SEARCH_ROWS` rows. Lower is better."""
+    with one_blas_thread():
+        search = mixture_search(points, seed, progress)
+    if search.distinct == 1:
+        yield 1, 0.0
+        return
+    for k in range(1, min(k_max, search.distinct) + 1):
+        progress.report(f"Trying {k} of up to {k_max} clusters", k / k_max)
+        with one_blas_thread():
+            bic = search.gaussian(k, progress).bic(search.white[:SEARCH_ROWS])
+        yield k, float(bic)
+
+
+def _one_cluster(points: Floats, progress: Progress) -> Fit:
+    """For rows that are all the same, which scikit-learn refuses when there is only one."""
+    axes = np.eye(points.shape[1], 1)
+    mixture = Mixture(points[:1].copy(), np.ones(1), axes, np.ones((1, 1, 1)))
+    return Fit(mixture, mixture.assign(points, progress))
+
+
+def _fit(points: Floats, search: MixtureSearch, model: Any, progress: Progress) -> Fit:
+    sample = search.sample
+    # Means of the rows themselves, as the model knows only the directions along the axes.
+    shares = model.predict_proba(search.white) + 1e-12
+    centers = shares.T @ sample / shares.sum(axis=0)[:, None]
+    mixture = Mixture(centers, model.weights_, search.axes, model.covariances_)
+    progress.report("Labelling the rows")
+    mixture = _in_use(mixture, mixture.assign(sample, progress))
+    notices = list(sample_notice("mixture", len(sample), len(points), "by their probabilities"))
+    if search.leaves_axes_out:
+        text = (
+            f"The mixture uses the {MOST_AXES} directions in which the columns vary most: "
+            "more would give each cluster too many numbers to estimate."
+        )
+        notices.append(Notice("main-directions", text))
+    return Fit(mixture, mixture.assign(points, progress), tuple(notices))
+
+
+def _in_use(mixture: Mixture, assignment: Assignment) -> Mixture:
+    used = mixture.reordered(np.unique(assignment.labels))
+    return replace(used, weights=used.weights / used.weights.sum())

@@ -1,0 +1,159 @@
+"""Drives scikit-learn's mixtures: good starts, a space where they are safe, and cancelling."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.kmeans.fit import quick_fit
+from kmeans_core.numerics.covariance import (
+    column_scales,
+    covariance,
+    flattest_view,
+    standardized,
+    whitening,
+)
+from kmeans_core.numerics.distances import distinct_rows
+from kmeans_core.numerics.pca import main_axes, main_directions
+from kmeans_core.numerics.smoothing import unrounded
+
+SEARCH_ROWS, FIT_ROWS, MOST_AXES = 3_000, 30_000, 30
+_MOST_CELLS = 3_000_000
+_LEAST_VARIANCE = 1e-4  # of a cluster in any direction, as a share of the table's
+_FURTHEST = 1e4  # standard deviations; a row beyond would round that least variance away
+_MOST_TURNS = 100
+_PATIENCE = 4  # numbers of clusters tried past the best
+_SETTLED = 1e-3  # the change in a row's mean log-likelihood at which a fit ends
+
+
+@dataclass(frozen=True, eq=False)
+class MixtureSearch:
+    """A sample made ready for mixtures. Starts are compared on its first `SEARCH_ROWS` rows."""
+
+    sample: Floats  # in random order
+    plain: Floats  # its search rows as z-scores
+    white: Floats  # the sample along `axes`, centred
+    axes: Floats
+    leaves_axes_out: bool
+    distinct: int  # rows among the search rows
+    seed: int
+
+    def gaussian(self, k: int, progress: Progress) -> Any:
+        """A `GaussianMixture` of the search rows, from k-means in the plain or the white space."""
+        rows = self.white[:SEARCH_ROWS]
+
+        def started_in(space: Floats) -> Any:
+            start = np.eye(k)[quick_fit(space, k, self.seed, progress=progress).labels]
+            # One row's worth of spread keeps a cluster of few rows from going flat.
+            least = max(_LEAST_VARIANCE, k ** (1 - 2 / rows.shape[1]) / len(rows))
+            model = _steered("GaussianMixture")(k, reg_covar=least, tol=_SETTLED)
+            return _fitted(model, rows, start, progress)
+
+        plain = started_in(self.plain)
+        white = max(map(started_in, (rows, flattest_view(rows))), key=lambda fit: fit.lower_bound_)
+        # With many numbers to estimate, a poor start can win by chance alone.
+        chance = k * rows.shape[1] ** 2 / 4 / len(rows)
+        return white if white.lower_bound_ > plain.lower_bound_ + chance else plain
+
+    def bayesian(self, k_max: int, progress: Progress) -> Any:
+        """The `BayesianGaussianMixture` of the search rows that has the most evidence.
+
+        Left alone, it takes thousands of turns to empty a needless cluster, and often never does.
+        So it starts from every number of clusters in use, until more have stopped helping.
+        """
+        rows, fits = self.white[:SEARCH_ROWS], []
+        most, width = min(k_max, self.distinct), rows.shape[1]
+        for used in range(1, most + 1):
+            progress.report(f"Trying {used} of up to {most} clusters", used / most)
+            start = np.zeros((len(rows), most))
+            start[:, :used] = self.gaussian(used, progress).predict_proba(rows)
+            model = _steered("BayesianGaussianMixture")(
+                n_components=most,
+                covariance_prior=np.eye(width),
+                mean_precision_prior=0.1,  # at the default of 1, small far clusters merge
+                reg_covar=_LEAST_VARIANCE,
+                tol=_SETTLED * len(rows) / 2,  # its bound is a sum over the rows
+            )
+            fits.append(_fitted(model, rows, start, progress))
+            best = int(np.argmax([fit.lower_bound_ for fit in fits]))
+            if used - best > _PATIENCE:
+                break
+        return fits[best]
+
+    def refined(self, model: Any, progress: Progress) -> Any:
+        """`model` carried on to all the sampled rows, and further towards its end."""
+        least = max(_LEAST_VARIANCE, model.reg_covar * len(self.plain) / len(self.white))
+        model.set_params(tol=model.tol / 10, reg_covar=least)
+        return _fitted(model, self.white, model.predict_proba(self.white), progress)
+
+
+def _fitted(model: Any, rows: Floats, start: Floats, progress: Progress) -> Any:
+    model.start, model.progress, model.turns = start, progress, 0
+    tolerance = model.tol
+    return model.set_params(max_iter=_MOST_TURNS).fit(rows).set_params(tol=tolerance)
+
+
+def mixture_search(points: Floats, seed: int, progress: Progress) -> MixtureSearch:
+    limit = max(SEARCH_ROWS, min(FIT_ROWS, _MOST_CELLS // points.shape[1]))
+    rows: Ints = np.random.default_rng(seed).permutation(sample_rows(len(points), limit, seed))
+    sample = points[rows]
+    searched = sample[:SEARCH_ROWS]
+    distinct = len(distinct_rows(searched))
+    progress.check()
+    # On counts and ratings a Gaussian would shrink onto one value, where its likelihood is endless.
+    smooth = unrounded(sample, seed, progress)
+    tame = _reined_in(smooth)
+    axes = main_axes(standardized(tame), progress) / column_scales(tame)[:, None]
+    axes = axes @ _main_whitening(tame @ axes)
+    origin = np.median(searched, axis=0)
+    kept = axes[:, :MOST_AXES]
+    white = np.clip((smooth - origin) @ kept, -_FURTHEST, _FURTHEST)
+    leaves_out = axes.shape[1] > MOST_AXES
+    return MixtureSearch(
+        sample,
+        main_directions(standardized(searched), progress),
+        white,
+        kept,
+        leaves_out,
+        distinct,
+        seed,
+    )
+
+
+def _main_whitening(columns: Floats) -> Floats:
+    """`whitening`, with the directions in which the columns spread most coming first."""
+    spread = covariance(columns)
+    matrix = whitening(spread)
+    return matrix @ np.linalg.eigh(matrix.T @ spread @ spread @ matrix)[1][:, ::-1]
+
+
+def _reined_in(sample: Floats) -> Floats:
+    """Far outliers pulled in, so that they do not squeeze all other rows into one dot."""
+    low, high = np.quantile(sample[:SEARCH_ROWS], [0.05, 0.95], axis=0)
+    reach = np.where(high > low, 5 * (high - low), np.inf)
+    return np.clip(sample, low - reach, high + reach)
+
+
+@cache
+def _steered(name: str) -> Any:
+    """scikit-learn's class of that name, which has no public way to take a start or to stop."""
+    from sklearn import mixture
+
+    base: Any = getattr(mixture, name)
+
+    class Steered(base):
+        def _initialize_parameters(self, rows: Floats, *_: Any, **__: Any) -> None:
+            self._initialize(rows, self.start)
+
+        def _m_step(self, *arguments: Any, **options: Any) -> None:
+            self.progress.check()
+            super()._m_step(*arguments, **options)
+            self.turns += 1
+            if self.turns == self.max_iter:
+                self.tol = math.inf  # ends without a warning; filters are not safe on threads
+
+    return Steered

@@ -1,0 +1,1 @@
+"""Array arithmetic that knows neither tables nor methods."""

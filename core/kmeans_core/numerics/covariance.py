@@ -1,0 +1,70 @@
+"""How rows spread: their covariance, its independent directions, and the columns' step sizes."""
+
+from functools import partial
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.base.progress import SILENT, Progress, awaited
+from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.numerics.blocks import blocks
+
+# A direction with under a thousandth of a column's spread holds only the rounding of a column that
+# repeats others. Stretched to full size, it would add a column of noise.
+_LEAST_VARIANCE = 1e-6
+
+
+def covariance(points: Floats, progress: Progress = SILENT) -> Floats:
+    n, d = points.shape
+    # Clipped, or the rounding of its mean would give a constant column a variance.
+    mean = points.mean(axis=0).clip(points.min(axis=0), points.max(axis=0))
+    total = np.zeros((d, d))
+    for rows in blocks(n, d, progress):
+        centered = points[rows] - mean
+        total += centered.T @ centered
+    return total / n
+
+
+def whitening(spread: Floats) -> Floats:
+    """Shape (d, d'): takes rows of covariance `spread` to uncorrelated columns of variance 1.
+
+    The directions that most columns share come first, and those without variance are dropped.
+    """
+    deviations = np.sqrt(np.diag(spread))
+    # Correlations, because a column in millions would bury the others' eigenvalues in rounding.
+    inverse = np.divide(1, deviations, out=np.zeros(len(spread)), where=deviations > 0)
+    variances, directions = np.linalg.eigh(spread * inverse * inverse[:, None])
+    kept = np.flatnonzero(variances > _LEAST_VARIANCE)[::-1]
+    if not len(kept):
+        return np.eye(len(spread), 1)
+    return inverse[:, None] * directions[:, kept] / np.sqrt(variances[kept])
+
+
+def column_scales(points: Floats) -> Floats:
+    """Standard deviations, with 1 for a constant column, whose own would be rounding."""
+    deviations = points.std(axis=0)
+    return np.where((np.ptp(points, axis=0) > 0) & (deviations > 0), deviations, 1)
+
+
+def standardized(points: Floats) -> Floats:
+    return (points - points.mean(axis=0)) / column_scales(points)
+
+
+def flattest_view(decorrelated: Floats) -> Floats:
+    """The rows along the direction of least kurtosis, which runs across parallel stripes.
+
+    Decorrelated stripes fill a round cloud, and k-means would as soon cut along them.
+    """
+    centered = decorrelated - decorrelated.mean(axis=0)
+    fourth_moments = (centered.T * (centered**2).sum(axis=1)) @ centered
+    return centered @ np.linalg.eigh(fourth_moments)[1][:, :1]
+
+
+@one_blas_thread()
+def decorrelating_matrix(points: Floats, progress: Progress = SILENT) -> Floats:
+    """Shape (d, d'): `points @ matrix` has uncorrelated columns of variance 1.
+
+    A column that others determine adds no column. All rows count, since a sample can miss the few
+    in which a column varies.
+    """
+    return awaited(partial(whitening, covariance(points, progress)), progress)

@@ -1,0 +1,62 @@
+"""The flat view of many columns that keeps the most of their spread."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.base.progress import Progress
+
+_SAMPLE_CELLS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """The first two principal components."""
+
+    mean: Floats  # (d,)
+    axes: Floats  # (d, 2); the second is zero where the points lie on a line
+    shares: Floats  # (2,) of the variance
+
+    def place(self, points: Floats, component: int) -> Floats:
+        axis = self.axes[:, component]
+        return points @ axis - self.mean @ axis
+
+
+def principal_components(points: Floats) -> Projection:
+    n_rows, width = points.shape
+    sample = points[sample_rows(n_rows, max(500, _SAMPLE_CELLS // width))]
+    mean = sample.mean(axis=0)
+    sample = sample - mean
+    # Of the two Gram matrices, the smaller gives the same components.
+    wide = width > len(sample)
+    variances, vectors = np.linalg.eigh(sample @ sample.T if wide else sample.T @ sample)
+    axes, shares = np.zeros((width, 2)), np.zeros(2)
+    for component in range(min(2, len(variances))):
+        if variances[-1 - component] <= 1e-14 * variances[-1]:
+            break
+        axis = sample.T @ vectors[:, -1 - component] if wide else vectors[:, -1 - component]
+        # The sign is arbitrary; fixing it keeps the picture from flipping between runs.
+        axes[:, component] = axis / np.copysign(np.linalg.norm(axis), axis.sum() + 1e-3 * axis[0])
+        shares[component] = variances[-1 - component] / variances.sum()
+    return Projection(mean, axes, shares)
+
+
+MOST_DIRECTIONS = 50
+
+
+def main_axes(sample: Floats, progress: Progress) -> Floats:
+    """Shape (d, at most MOST_DIRECTIONS): where a wide sample spreads most; else the identity."""
+    if sample.shape[1] <= MOST_DIRECTIONS:
+        return np.eye(sample.shape[1])
+    centered = sample[sample_rows(len(sample), 2_000)]
+    centered -= centered.mean(axis=0)
+    axes = np.random.default_rng(0).standard_normal((sample.shape[1], MOST_DIRECTIONS))
+    for _ in range(3):  # subspace iteration, since a full decomposition would take seconds
+        progress.check()
+        axes = np.linalg.qr(centered.T @ np.linalg.qr(centered @ axes)[0])[0]
+    return axes
+
+
+def main_directions(sample: Floats, progress: Progress) -> Floats:
+    return sample @ main_axes(sample, progress)

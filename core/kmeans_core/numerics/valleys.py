@@ -1,0 +1,26 @@
+"""Tells clusters with thin ground between them from the slices of one lump."""
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.numerics.distances import distances
+
+# The rows about midway between two centres, as a share of those at the thinner centre.
+VALLEY, DEEP_VALLEY = 0.6, 0.4
+_PLACES = np.array([0, 1, 0.4, 0.5, 0.6])[:, None]  # on the way from one centre to the other
+
+
+def has_valleys(
+    points: Floats, weights: Floats, labels: Ints, centers: Floats, depth: float
+) -> bool:
+    """Whether the rows thin out to the share `depth` between every two neighbouring centres."""
+    nearest_two = np.sort(distances(points, centers).argsort(axis=1)[:, :2], axis=1)
+    for pair in np.unique(nearest_two, axis=0):
+        start, end = centers[pair[[0, -1]]]
+        rows = np.isin(labels, pair)
+        along = (points[rows] - start) @ (end - start) / (((end - start) ** 2).sum() or 1)
+        near = np.abs(along - _PLACES) < 0.15
+        counts = near @ weights[rows] + weights.mean()  # one row proves nothing
+        if counts[2:].min() > depth * counts[:2].min():
+            return False
+    return True

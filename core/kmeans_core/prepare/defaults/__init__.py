@@ -1,0 +1,1 @@
+"""What an expert would do with each column, and why."""

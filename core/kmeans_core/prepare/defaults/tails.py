@@ -1,0 +1,51 @@
+"""Whether a transform would tame a column's heavy tail."""
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.base.wording import percent
+from kmeans_core.prepare.transforms import FORMS, form_for
+from kmeans_core.recipe.recipe import Transform
+
+MOST_ZEROS_FOR_LOG = 0.25
+_HEAVY = "It has a heavy tail, and its few largest values would otherwise decide all."
+
+
+def transform_for(values: Floats) -> tuple[Transform, str]:
+    """For a column's known values, with the reason."""
+    # A typing slip or one refund must neither call for a log nor speak against one.
+    lone = 1 + len(values) // 2_000
+    body = np.sort(values)[lone:-lone] if len(values) >= 30 else values
+    skew, kurtosis = _skew_and_kurtosis(body)
+    two_tails = body.min() < 0 < body.max() and kurtosis > 6
+    # A mild skew counts only where the large values dwarf the usual one.
+    usual, large = np.quantile(np.abs(values), [0.5, 0.99])
+    if not two_tails and abs(skew) < (1 if large >= 5 * usual else 1.5):
+        return "none", "It has no heavy tail that a log would tame."
+    zeros = float((values == 0).mean())
+    if zeros > MOST_ZEROS_FOR_LOG:
+        return "none", f"{percent(zeros)} of it is zero: a log would only split zero from non-zero."
+
+    def tames(transform: Transform) -> bool:
+        new_skew, new_kurtosis = _skew_and_kurtosis(FORMS[form_for(transform, values)].apply(body))
+        # A log may overshoot, and leave a short tail of the smallest amounts. That is no fault.
+        overshoots = new_skew * skew < 0 and abs(new_skew) < 1.25 * abs(skew)
+        return (
+            abs(new_skew) < 0.75 * abs(skew)
+            or overshoots
+            or (two_tails and new_kurtosis < kurtosis / 2)
+        )
+
+    if tames("log"):
+        return "log", _HEAVY
+    if usual < 1 and tames("sqrt"):
+        return "sqrt", f"{_HEAVY} Its values are too small for log(1+x) to help."
+    return "none", "It has a heavy tail, but not one that a log would tame."
+
+
+def _skew_and_kurtosis(values: Floats) -> tuple[float, float]:
+    scaled = values / (np.abs(values).max() or 1.0)  # so that the fourth power cannot overflow
+    scaled -= scaled.mean()
+    scaled /= scaled.std() or 1.0
+    squares = scaled * scaled
+    return float((squares * scaled).mean()), float((squares * squares).mean() - 3)

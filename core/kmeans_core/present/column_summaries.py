@@ -1,0 +1,68 @@
+"""What the column list shows of each column. Made on a worker."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.prepare.transforms import FORMS, form_for
+from kmeans_core.recipe.recipe import ColumnChoice
+from kmeans_core.tables.options import Kind
+from kmeans_core.tables.table import Column, Table
+
+BARS = 14
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    kind: Kind
+    missing: int
+    form: str = ""  # the transform as it is applied, such as "log(1+x)"
+    bars: tuple[float, ...] = ()  # heights from 0 to 1
+
+
+def summary_key(choice: ColumnChoice) -> ColumnChoice:
+    """The choice without the parts that change no summary."""
+    return replace(choice, used=False, weight=1.0)
+
+
+def summarize(
+    table: Table, choices: list[ColumnChoice], progress: Progress
+) -> dict[ColumnChoice, Summary]:
+    sample = sample_rows(table.n_rows, 10_000)
+    summaries = {}
+    for choice in choices:
+        progress.check()
+        column = table.column(choice.name)
+        try:
+            if choice.kind or choice.missing_values:
+                column = column.reread(choice.kind, choice.missing_values)
+        except UserError:
+            pass  # the fit reports it, and the list goes on showing the column as it was read
+        summaries[choice] = _summary(column, choice, sample)
+    return summaries
+
+
+def _summary(column: Column, choice: ColumnChoice, sample: Ints) -> Summary:
+    if column.kind == "text":
+        return Summary(column.kind, column.missing)
+    if column.numbers is None:
+        counts = np.sort(np.bincount(column.categories()[0][sample] + 1)[1:])[::-1]
+        return Summary(column.kind, column.missing, bars=_heights(counts[:BARS]))
+    form = FORMS[form_for(choice.transform, column.numbers)]
+    values = form.apply(column.numbers[sample])
+    return Summary(column.kind, column.missing, form.label, _histogram(values[~np.isnan(values)]))
+
+
+def _histogram(values: Floats) -> tuple[float, ...]:
+    if not len(values):
+        return ()
+    shifted = values / 2 - values.min() / 2  # halved, so that the widest range stays finite
+    bins = (shifted / (shifted.max() or 1) * BARS).astype(np.intp).clip(max=BARS - 1)
+    return _heights(np.bincount(bins, minlength=BARS))
+
+
+def _heights(counts: Ints) -> tuple[float, ...]:
+    return tuple((counts / max(1, counts.max(initial=0))).tolist())

@@ -1,0 +1,222 @@
+"""The grids of a result: its profiles, a comparison, and a file that it was applied to."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.wording import counted, number, percent
+from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
+from kmeans_core.insight.stability import Stability
+from kmeans_core.numerics.silhouette import Silhouette
+from kmeans_core.prepare.fitting import RARE_SHARE
+from kmeans_core.present.grid import Cell, Grid, Heading, Row
+from kmeans_core.run.comparison import Comparison
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+
+if TYPE_CHECKING:
+    from kmeans_core.store.apply import Applied
+
+Statistic = Literal["mean", "median", "center"]
+STATISTICS: dict[Statistic, str] = {
+    "mean": "Mean",
+    "median": "Median (middle half)",
+    "center": "Centre, transformed back",
+}
+LEVELS_SHOWN = 6
+LARGE_SHARE = 0.1
+FULL_SHADE = 1.5  # standard deviations
+FEW_KNOWN = 0.8  # of the rows; below it a column's rows with a value are shown
+
+
+def cluster_headings(names: Sequence[str]) -> list[Heading]:
+    return [Heading(name, i, i) for i, name in enumerate(names)]
+
+
+def size_row(label: str, sizes: Sequence[int]) -> Row:
+    """`sizes` end with the total."""
+    return Row(label, lambda i: Cell(f"{sizes[i]:,} ({percent(sizes[i] / max(1, sizes[-1]))})"))
+
+
+def profile_grid(
+    result: Result,
+    used: Sequence[Profile],
+    others: Sequence[Profile],
+    statistic: Statistic = "mean",
+    centers: Mapping[str, Floats] | None = None,
+) -> Grid:
+    """Clusters side by side with all rows. "median" needs quartiles, and "center" `centers`."""
+    sizes = [*result.sizes, result.rows_used]
+    rows = [size_row("Rows", sizes)]
+    for found in used:
+        rows += _profile_rows(found, sizes, statistic, (centers or {}).get(found.column.name))
+    if others:
+        as_means = " (means)" if statistic == "center" else ""
+        rows.append(Row(f"Not used for clustering{as_means}"))
+    for found in others:
+        rows += _profile_rows(found, sizes, statistic)
+    return Grid([*cluster_headings(result.names), Heading("All rows")], rows)
+
+
+def firmness_rows(findings: Findings, progress: Progress = SILENT) -> list[Row]:
+    """To go under a `profile_grid`."""
+    if findings.result.k == 1:
+        return []
+    silhouette, stability = findings.silhouette(progress), findings.stability(progress)
+
+    def scores(found: Silhouette | Stability) -> Callable[[int], Cell]:
+        values = [*found.per_cluster, found.overall]
+        return lambda i: Cell(number(values[i], 2))
+
+    apart = (
+        "Silhouette: how much nearer rows are to their own cluster than to the next, from -1 to 1. "
+        f"On a seeded sample of {counted(silhouette.sample_size, 'row')} that keeps small clusters."
+    )
+    again = "Stability: how fully a cluster comes back when the rows are resampled, from 0 to 1."
+    return [
+        Row("How firm the clusters are"),
+        Row("Separation", scores(silhouette), apart),
+        Row("Stability", scores(stability), again),
+    ]
+
+
+def side_by_side(comparison: Comparison, other_title: str) -> Grid:
+    """Both runs' sizes and means, each cluster above its counterpart."""
+    this, other, pairs = comparison.this, comparison.other, comparison.pairs
+    headings = [
+        Heading("Unmatched") if i is None else Heading(this.names[i], i, i) for i, _ in pairs
+    ]
+
+    def aligned(row: Row, side: int) -> Row:
+        row = row.picking([*(pair[side] for pair in pairs), -1])
+        return replace(row, label=f"in {other_title}", minor=True) if side else row
+
+    sizes = [[*result.sizes, result.rows_used] for result in (this, other)]
+    counterparts = [*(f"{j + 1} {name}" for j, name in enumerate(other.names)), ""]
+    matched = aligned(Row("", lambda j: Cell(counterparts[j], tip=counterparts[j])), 1)
+    rows = [replace(matched, label=f"Match in {other_title}")]
+    rows += [aligned(size_row("Rows", sizes[side]), side) for side in (0, 1)]
+    for both in comparison.profiles:
+        here, there = ([r for r in _profile_rows(both[s], sizes[s]) if not r.minor] for s in (0, 1))
+        theirs = {row.label: row for row in there}
+        for row in here:
+            rows += [aligned(row, 0), aligned(theirs.get(row.label, Row("", lambda _: Cell())), 1)]
+    return Grid([*headings, Heading("All rows")], rows)
+
+
+def moved_grid(comparison: Comparison) -> tuple[Grid, list[int]]:
+    """Rows by cluster here (down) and there (across); and the other run's clusters in order."""
+    counts, this = comparison.overlap.counts, comparison.this
+    across = [(i, j) for i, j in comparison.pairs if j is not None]
+
+    def row(cluster: int) -> Row:
+        def cell(index: int) -> Cell:
+            match, other = across[index]
+            count = int(counts[cluster, other])
+            if not count:
+                return Cell("·")
+            shade = (0.15 + 0.85 * count / this.sizes[cluster]) * (-0.5 if match == cluster else 1)
+            what = "stayed together" if match == cluster else "moved"
+            return Cell(f"{count:,}", shade, f"{counted(count, 'row')} {what}. Click to see them.")
+
+        return Row(this.names[cluster], cell, cluster=cluster)
+
+    headings = [Heading("", j, i) for i, j in across]
+    return Grid(headings, [row(i) for i in range(this.k)]), [j for _, j in across]
+
+
+def applied_grid(applied: "Applied") -> Grid:
+    """Each cluster's share of the new rows, beside its share of the rows in the fit."""
+    counts = applied.sizes, applied.old_sizes
+    new, old = (np.array(sizes) / max(1, sum(sizes)) for sizes in counts)
+
+    def row(cluster: int) -> Row:
+        change = new[cluster] - old[cluster]
+        cells = (
+            Cell(f"{applied.sizes[cluster]:,}"),
+            Cell(percent(new[cluster])),
+            Cell(percent(old[cluster])),
+            Cell(f"{100 * change:+z.1f} points", _shade(10 * change)),
+        )
+        return Row(applied.names[cluster], cells.__getitem__, cluster=cluster)
+
+    headings = [Heading(words) for words in ("Rows", "Share now", "In the fit", "Change")]
+    return Grid(headings, [row(cluster) for cluster in range(len(applied.names))])
+
+
+def _shade(effect: float) -> float:
+    return float(np.clip(effect / FULL_SHADE, -1, 1))
+
+
+def _profile_rows(
+    found: Profile,
+    sizes: Sequence[int],
+    statistic: Statistic = "mean",
+    centers: Floats | None = None,
+) -> Iterator[Row]:
+    tip = (
+        f"{percent(found.strength)} of the variation in {found.column.name} lies between clusters."
+    )
+    if isinstance(found, NumberProfile):
+        yield Row(found.column.name, lambda i: _number_cell(found, i, statistic, centers), tip)
+    else:
+        yield from _category_rows(found, tip)
+    if found.known[-1] < FEW_KNOWN * sizes[-1]:
+        counts = [counted(count, "row") if count else "–" for count in found.known.tolist()]
+        yield Row("known for", lambda i: Cell(counts[i]), minor=True)
+
+
+def _number_cell(
+    found: NumberProfile, i: int, statistic: Statistic, centers: Floats | None
+) -> Cell:
+    text = mean = found.text(found.means[i])
+    shown = found.means
+    if statistic == "median" and found.quartiles is not None:
+        shown = found.quartiles[:, 1]
+        lower, median, upper = (found.text(value) for value in found.quartiles[i])
+        text = f"{median} ({lower} to {upper})" if found.known[i] else median
+    elif statistic == "center" and centers is not None:
+        text, shown = found.text(centers[i]), centers
+    rows, whole = counted(int(found.known[i]), "row"), found.text(found.means[-1])
+    tip = f"Mean {mean}, from {rows} with a value. In all rows: {whole}."
+    points_that_way = np.sign(shown[i] - shown[-1]) == np.sign(found.effects[i])
+    return Cell(text, _shade(found.effects[i]) if points_that_way else 0.0, tip)
+
+
+def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
+    shares, effects, lifts = found.shares, found.effects, found.lifts
+
+    def row(level: int) -> Row:
+        def cell(i: int) -> Cell:
+            count, share = int(found.counts[i, level]), shares[i, level]
+            text, effect = percent(share), effects[i, level]
+            if found.outcome is not None and found.known[i]:
+                text = f"{count:,} · {share:.1%}"
+                # A rare outcome can double and still move by little of a standard deviation.
+                effect = max(effect, 0.5 * (lifts[i, level] - 1), key=abs) if count >= 5 else effect
+            detail = f"{count:,} of {counted(int(found.known[i]), 'row')}."
+            return Cell(text, _shade(effect), detail)
+
+        return Row(f"{found.column.name}: {found.levels[level]}", cell, tip)
+
+    if (outcome := found.outcome) is not None:
+        yield row(outcome)
+        explained = "Lift: the cluster's rate as a multiple of the rate in all rows."
+
+        def lift(i: int) -> Cell:
+            return Cell("–" if np.isnan(lifts[i, outcome]) else f"{lifts[i, outcome]:.1f}×")
+
+        yield Row("lift", lift, explained, minor=True)
+        return
+    # The large levels come first and the rare ones last, however telling they are.
+    size = np.digitize(shares[-1], [RARE_SHARE, LARGE_SHARE])
+    most_telling = np.lexsort((-(found.known @ effects**2), -size))
+    shown = len(found.levels) if len(found.levels) <= LEVELS_SHOWN + 1 else LEVELS_SHOWN
+    yield from (row(level) for level in sorted(most_telling[:shown]))
+    if len(rest := most_telling[shown:]):
+        label = counted(len(rest), "other value")
+        yield Row(label, lambda i: Cell(percent(shares[i, rest].sum())), minor=True)

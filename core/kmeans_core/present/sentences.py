@@ -1,0 +1,52 @@
+"""What the window, the command line and the report all say about a result."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from kmeans_core.base.wording import counted, percent
+from kmeans_core.insight.rules.explain import Rule
+from kmeans_core.run.comparison import Comparison
+from kmeans_core.run.result import Result
+
+if TYPE_CHECKING:
+    from kmeans_core.store.apply import Applied
+
+
+def rows_in_words(result: Result) -> str:
+    """As in "1,135 of 1,494 rows, 359 left out"."""
+    table, left_out = result.table, result.table.n_rows - result.rows_used
+    words = f"All {counted(table.n_rows, 'row')}"
+    if left_out:
+        words = f"{result.rows_used:,} of {counted(table.n_rows, 'row')}, {left_out:,} left out"
+    return words + (f", a sample of {table.source_rows:,}" if table.source_rows else "")
+
+
+def rules_in_words(rules: Sequence[Rule]) -> list[tuple[str, str]]:
+    """Each rule of one cluster, with how well it does."""
+    return [
+        (
+            f"or {rule.text}" if place else rule.text,
+            f"Covers {percent(rule.coverage)} of the cluster; "
+            f"{percent(rule.precision)} right on {counted(rule.matched, 'row')}.",
+        )
+        for place, rule in enumerate(rules)
+    ] or [("No short rule picks this cluster out", "Its rows differ a little in many columns.")]
+
+
+def other_run_title(pin: int | None) -> str:
+    return "raw values" if pin is None else f"pin {pin + 1}"
+
+
+def settings_in_words(comparison: Comparison, other_title: str) -> str:
+    differences = [
+        f"{name}: {here} here, {there} in {other_title}."
+        for name, here, there in comparison.settings
+    ]
+    return " ".join(differences) or "The settings are the same. Change one to see what it does."
+
+
+def applied_in_words(applied: "Applied") -> str:
+    return (
+        f"Of {counted(applied.rows, 'row')}, {applied.rows - applied.unplaced:,} got a cluster and "
+        f"{applied.unplaced:,} could not be placed. Far from every centre: {applied.far:,}."
+    )

@@ -1,0 +1,1 @@
+"""Every choice that goes into a run, and each setting declared once."""

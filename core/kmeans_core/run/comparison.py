@@ -1,0 +1,74 @@
+"""Two results of one table, and all that the views say about the pair."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.wording import counted, percent
+from kmeans_core.insight.agreement import Overlap, overlap
+from kmeans_core.insight.profiles.profile import NumberProfile, Profile, profile
+from kmeans_core.recipe.words import differing_settings
+from kmeans_core.run.clusterer import run
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_core.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Each pair holds this run's figure and then the other's."""
+
+    this: Result
+    other: Result
+    overlap: Overlap
+    profiles: list[tuple[Profile, Profile]]  # of the columns that either run used
+    drivers: tuple[dict[str, float], dict[str, float]]
+
+    @property
+    def settings(self) -> list[tuple[str, str, str]]:
+        this, other = (replace(result.recipe, k=result.k) for result in (self.this, self.other))
+        return differing_settings(this, other)
+
+    @property
+    def pairs(self) -> list[tuple[int | None, int | None]]:
+        """Each cluster beside its counterpart, or beside None if they would share no row."""
+        matches = {i: j for i, j in self.overlap.matches.items() if self.overlap.counts[i, j]}
+        spare = [cluster for cluster in range(self.other.k) if cluster not in matches.values()]
+        return [*((i, matches.get(i)) for i in range(self.this.k)), *((None, j) for j in spare)]
+
+    @property
+    def summary(self) -> str:
+        shared = int(self.overlap.counts.sum())
+        if not shared:
+            return "The two runs have no row in common."
+        moved = self.overlap.moved
+        return (
+            f"{self.overlap.agreement_words}: {moved:,} of {counted(shared, 'row')} moved "
+            f"({percent(moved / shared)}). Agreement {self.overlap.agreement:.2f}, "
+            "where 1 is identical and 0 is chance."
+        )
+
+    def rows(self, cluster: int, other_cluster: int) -> Ints:
+        return np.flatnonzero((self.this.labels == cluster) & (self.other.labels == other_cluster))
+
+
+def raw_run(source: Table, result: Result, progress: Progress = SILENT) -> Result:
+    """The same rows, columns and k, with no transform, scaling or weights."""
+    return run(source, replace(result.recipe.raw(), k=result.k), progress)
+
+
+def compare(this: Result, other: Result, progress: Progress = SILENT) -> Comparison:
+    profiles = []
+    for name in this.model.preparation.spans | other.model.preparation.spans:
+        progress.check()
+        here, there = (profile(r.table.column(name), r.groups) for r in (this, other))
+        if isinstance(here, NumberProfile) and isinstance(there, NumberProfile):
+            there = replace(there, written_like=here)
+        if here and there:
+            profiles.append((here, there))
+    profiles.sort(key=lambda pair: -pair[0].strength - pair[1].strength)
+    drivers = Findings(this).drivers(progress), Findings(other).drivers(progress)
+    matched = overlap(this.labels, this.k, other.labels, other.k)
+    return Comparison(this, other, matched, profiles, drivers)

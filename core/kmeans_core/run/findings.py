@@ -1,0 +1,185 @@
+"""All that can be said about a result. Each part is worked out when first asked for, and kept."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.memo import kept
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.threads import parallel_map
+from kmeans_core.insight.agreement import drivers
+from kmeans_core.insight.profiles.naming import used_profiles
+from kmeans_core.insight.profiles.outcome import outcome_by_k
+from kmeans_core.insight.profiles.profile import NumberProfile, Profile, as_rate, profile, quartiles
+from kmeans_core.insight.rules.explain import Explanation, Feature, explain
+from kmeans_core.insight.stability import Stability, stability
+from kmeans_core.insight.verdict.better_method import suggest_remedy
+from kmeans_core.insight.verdict.structure import CLEAR, Verdict
+from kmeans_core.methods.kmeans.learned_distance import reliance
+from kmeans_core.methods.labeller import Labeller
+from kmeans_core.methods.mixture.fit import fit_mixture
+from kmeans_core.methods.spectral.fit import fit_spectral
+from kmeans_core.numerics.silhouette import Silhouette, silhouette
+from kmeans_core.prepare.columns import is_mark
+from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alone
+from kmeans_core.prepare.preparation import NumberStep
+from kmeans_core.run.clusterer import Clusterer
+from kmeans_core.run.result import Result
+from kmeans_core.tables.table import Column, numbers_of
+
+
+class Findings:
+    """Nothing here depends on the clusters' names, so one instance serves through renaming."""
+
+    def __init__(self, result: Result, clusterer: Clusterer | None = None) -> None:
+        self.result = result
+        self._clusterer = clusterer
+
+    @kept
+    def clusterer(self, progress: Progress = SILENT) -> Clusterer:
+        """For all that does not depend on k. A result that came from a file needs a new one."""
+        return self._clusterer or Clusterer(self.result.table, self.result.recipe, progress)
+
+    def verdict(self, progress: Progress = SILENT) -> Verdict:
+        """It is about the rows, so it says when their groups are not the k shown."""
+        clusterer = self.clusterer(progress)
+        verdict = clusterer.verdict(progress)
+        if verdict is not CLEAR or self.result.recipe.method == "bayesian":
+            return verdict
+        best = (self.result.suggestion or clusterer.suggestion(progress)).k
+        if best == self.result.k:
+            return verdict
+        text = f"{verdict.text} They are clearest at {best} clusters, not at {self.result.k}."
+        return replace(verdict, text=text, short=f"clear groups at {best}")
+
+    @kept
+    def remedy(self, progress: Progress = SILENT) -> Notice | None:
+        """Another distance or method that would suit these rows clearly better, if one does."""
+        result, recipe = self.result, self.result.recipe
+        if recipe.method != "kmeans" or recipe.distance != "plain":
+            return None
+        return suggest_remedy(result.points, result.assignment.labels, recipe.seed, progress)
+
+    @kept
+    def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:
+        """The columns that were clustered on, the most distinguishing first."""
+        result = self.result
+        preparation = result.model.preparation
+        return _ranked(
+            result.profiles or used_profiles(result.table, preparation, result.groups, progress)
+        )
+
+    @kept
+    def other_profiles(self, progress: Progress = SILENT) -> list[Profile]:
+        """The columns that had no say in the clusters, the most distinguishing first."""
+        result = self.result
+
+        def describe(column: Column) -> Profile | None:
+            progress.check()
+            role = advise_alone(column).role
+            if role in ROLES_WITHOUT_A_MEAN:
+                return None
+            if role in ("flag", "label") and np.nanmax(numbers_of(column)) > 1:
+                column = column.reread("category")  # shares of each code, not their average
+            found = profile(column, result.groups)
+            return as_rate(found, result.sizes) if isinstance(found, NumberProfile) else found
+
+        used = result.model.preparation.spans
+        others = [column for column in result.table.columns if column.name not in used]
+        return _ranked([found for found in parallel_map(describe, others) if found])
+
+    @kept
+    def with_quartiles(self, progress: Progress = SILENT) -> tuple[list[Profile], list[Profile]]:
+        """The used and the other profiles, with medians and quartiles."""
+        members = self.result.groups.members()
+
+        def complete(found: Profile) -> Profile:
+            progress.check()
+            if not isinstance(found, NumberProfile):
+                return found
+            return replace(found, quartiles=quartiles(numbers_of(found.column), members))
+
+        used, others = self.used_profiles(progress), self.other_profiles(progress)
+        return parallel_map(complete, used), parallel_map(complete, others)
+
+    @kept
+    def centers_in_own_units(self, progress: Progress = SILENT) -> dict[str, Floats]:
+        """The centres with scaling and transform undone, then the same for all rows."""
+        result, centers = self.result, {}
+        labels = result.assignment.labels
+        for step in result.model.preparation.steps:
+            progress.check()
+            if isinstance(step, NumberStep):
+                values = result.prepared.points[:, result.model.preparation.spans[step.name].start]
+                means = np.bincount(labels, values) / result.sizes
+                centers[step.name] = step.in_own_units(np.append(means, values.mean()))
+        return centers
+
+    @kept
+    def drivers(self, progress: Progress = SILENT) -> dict[str, float]:
+        """Each used column's share in what separates the clusters."""
+        result = self.result
+        points, metric = result.prepared.points, result.model.metric
+        matrix = np.eye(points.shape[1]) if metric is None else metric
+        shares = reliance(points, matrix, result.assignment.labels, progress)
+        return drivers(shares, result.model.preparation.spans)
+
+    @kept
+    def silhouette(self, progress: Progress = SILENT) -> Silhouette:
+        result = self.result
+        return silhouette(result.points, result.assignment.labels, result.recipe.seed, progress)
+
+    @kept
+    def stability(self, progress: Progress = SILENT) -> Stability:
+        result = self.result
+        fit = fit_mixture if result.recipe.is_mixture else fit_spectral
+
+        def refit(points: Floats, k: int, seed: int) -> Labeller:
+            return fit(points, k, seed, progress).labeller
+
+        labels, seed = result.assignment.labels, result.recipe.seed
+        by_kmeans = result.recipe.method == "kmeans"
+        return stability(result.points, labels, seed, progress, None if by_kmeans else refit)
+
+    @kept
+    def explanation(self, progress: Progress = SILENT) -> Explanation:
+        result = self.result
+        features = [_feature(result.table.column(name)) for name in result.model.preparation.spans]
+        return explain(features, result.labels, result.recipe.seed, progress)
+
+    def outcome_by_k(self, name: str, progress: Progress = SILENT) -> dict[int, float]:
+        """How much of an outcome column's variation each k explains."""
+        result = self.result
+        outcome = _feature(result.table.column(name))
+        values, categorical = outcome.values[result.prepared.rows], outcome.levels is not None
+        k_max, seed = result.recipe.k_max, result.recipe.seed
+        return outcome_by_k(result.points, values, categorical, k_max, seed, progress)
+
+    def extremes(self, cluster: int, count: int) -> tuple[Ints, Ints]:
+        """The table rows nearest to a cluster's centre, and those furthest from it."""
+        rows = np.flatnonzero(self.result.labels == cluster)
+        distances = self.result.distances[rows]
+
+        def first(keys: Floats) -> Ints:
+            best = (
+                np.argpartition(keys, count)[:count] if count < len(keys) else np.arange(len(keys))
+            )
+            return rows[best[np.lexsort((best, keys[best]))]]
+
+        return first(distances), first(-distances)
+
+
+def _ranked(profiles: Sequence[Profile]) -> list[Profile]:
+    return sorted(profiles, key=lambda found: -found.strength)
+
+
+def _feature(column: Column) -> Feature:
+    if column.numbers is not None:
+        return Feature(column.name, column.numbers, None, column.kind == "date")
+    codes, levels = column.categories()
+    if is_mark(column):
+        return Feature(column.name, np.where(codes < 0, 1, 0), (*levels, "blank"))
+    return Feature(column.name, codes, levels)

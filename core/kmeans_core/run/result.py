@@ -1,0 +1,84 @@
+"""One finished run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.notices import Notice
+from kmeans_core.insight.profiles.groups import Groups
+from kmeans_core.insight.profiles.profile import Profile
+from kmeans_core.methods.labeller import Assignment
+from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.model import Model, measured
+from kmeans_core.tables.table import Table
+
+if TYPE_CHECKING:
+    from kmeans_core.methods.kmeans.choose_k import Suggestion
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Clusters are counted from 0 here, by falling size; users see them counted from 1."""
+
+    table: Table  # with the recipe's kinds and missing marks
+    recipe: Recipe
+    model: Model
+    prepared: Prepared
+    assignment: Assignment  # for `prepared.rows`
+    notices: tuple[Notice, ...] = ()
+    suggestion: "Suggestion | None" = None  # how Auto chose k
+    given_names: Mapping[int, str] = field(default_factory=dict)  # the names that the user typed
+    profiles: Sequence[Profile] = ()  # of the used columns, where naming has worked them out
+
+    @property
+    def k(self) -> int:
+        return self.model.k
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return self.model.sizes
+
+    @property
+    def rows_used(self) -> int:
+        return len(self.prepared.rows)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.given_names.get(i, name) for i, name in enumerate(self.model.names))
+
+    @cached_property
+    def cost(self) -> float:
+        """The sum of squared distances from the rows to their centres."""
+        return float(self.assignment.squared_distances.sum())
+
+    @cached_property
+    def labels(self) -> Ints:
+        """The cluster of each row of the table, or -1 for a row left out."""
+        return self.prepared.for_all_rows(self.assignment.labels, -1)
+
+    @cached_property
+    def groups(self) -> Groups:
+        return Groups(self.labels, self.k)
+
+    @cached_property
+    def distances(self) -> Floats:
+        """From each row of the table to its centre, or NaN for a row left out."""
+        return self.prepared.for_all_rows(np.sqrt(self.assignment.squared_distances), np.nan)
+
+    @cached_property
+    def points(self) -> Floats:
+        """The clustered rows in the space where the method measured them."""
+        return measured(self.prepared.points, self.model.metric)
+
+    @property
+    def named_model(self) -> Model:
+        """The model under the names on screen."""
+        return replace(self.model, names=self.names)
+
+    def renamed(self, given_names: Mapping[int, str]) -> Self:
+        return replace(self, given_names=dict(given_names))

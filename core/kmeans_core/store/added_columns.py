@@ -1,0 +1,58 @@
+"""The columns that an export adds to the source's own."""
+
+from collections.abc import Sequence
+from itertools import count
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.methods.labeller import Assignment
+from kmeans_core.numerics.blocks import blocks
+from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.tables.table import Table
+from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts
+
+_ENDINGS = ("", "_name", "_distance", "_probability", "_note")
+
+
+def free_stem(table: Table) -> str:
+    """ "cluster", or "cluster_2" and so on where the source has such columns already."""
+    taken = {column.name.casefold() for column in table.columns}
+    stems = ("cluster" if number == 1 else f"cluster_{number}" for number in count(1))
+    return next(stem for stem in stems if taken.isdisjoint(stem + end for end in _ENDINGS))
+
+
+def added_columns(
+    table: Table, prepared: Prepared, assignment: Assignment, names: Sequence[str]
+) -> dict[str, pa.Array]:
+    """One cell for each row of `table`; all but the note are blank for a row left out."""
+    stem = free_stem(table)
+    labels = prepared.for_all_rows(assignment.labels.astype(np.int32, copy=False), -1)
+    left_out = labels < 0
+
+    def measure(values: Floats) -> pa.Array:
+        return from_numpy(prepared.for_all_rows(_six_figures(values), 0), left_out)
+
+    added = {
+        stem: from_numpy(labels + 1, left_out),
+        f"{stem}_name": _texts(labels, names),
+        f"{stem}_distance": measure(np.sqrt(assignment.squared_distances)),
+    }
+    if assignment.probabilities is not None:
+        added[f"{stem}_probability"] = measure(assignment.probabilities)
+    return added | {f"{stem}_note": _texts(prepared.notes.codes, prepared.notes.texts)}
+
+
+def _texts(codes: Ints, texts: Sequence[str]) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(from_numpy(codes, codes < 0), from_texts(texts))
+
+
+def _six_figures(values: Floats) -> Floats:
+    """More figures would only lengthen the file."""
+    rounded, powers = np.empty(len(values)), 10.0 ** np.arange(23)
+    for rows in blocks(len(values), 8):
+        with np.errstate(divide="ignore"):
+            scale = powers[np.clip(5 - np.floor(np.log10(values[rows])), 0, 22).astype(np.intp)]
+        rounded[rows] = np.rint(values[rows] * scale) / scale
+    return rounded

@@ -1,0 +1,90 @@
+"""Writes a result: the source's cells as they were, with the cluster columns."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.insight.profiles.profile import value_text
+from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alone
+from kmeans_core.recipe.words import describe_settings
+from kmeans_core.run.result import Result
+from kmeans_core.store.added_columns import added_columns
+from kmeans_core.tables.write import write_table
+
+
+def export(
+    result: Result,
+    path: str | PathLike[str],
+    *,
+    guard_formulas: bool = True,
+    overwrite_source: bool = False,
+    progress: Progress = SILENT,
+) -> list[Notice]:
+    """Write CSV, xlsx or Parquet, by the path's ending. A failure leaves an old file whole.
+
+    Where the result is of a sample, all rows of its file are labelled.
+    """
+    table, target = result.table, Path(path)
+    is_workbook = target.suffix.lower() == ".xlsx"
+    writing: dict[str, Any] = {
+        "sheets": {"Centres": _centres(result), "Settings": _settings(result)}
+        if is_workbook
+        else {},
+        "guard_formulas": guard_formulas,
+        "overwrite_source": overwrite_source,
+        "progress": progress,
+    }
+    if table.source_rows and table.path:
+        from kmeans_core.store.apply import apply_to_file
+        from kmeans_core.store.saved_model import SavedModel
+
+        if is_workbook:  # now, and not a million rows into the stream
+            from kmeans_core.tables.formats.workbooks.write_xlsx import check_fit
+
+            check_fit(table.source_rows + 1, len(table.columns))
+        all_rows = replace(table.options, sample=None)
+        applied = apply_to_file(SavedModel.of(result), table.path, target, all_rows, **writing)
+        aside = Notice("set-aside-labelled", "The rows set aside in the sample got a cluster too.")
+        return [*applied.notices, *([aside] if result.recipe.excluded_rows else [])]
+    added = added_columns(table, result.prepared, result.assignment, result.names)
+    return write_table(table, added, target, **writing)
+
+
+def _centres(result: Result) -> list[list[object]]:
+    sizes = [*result.sizes, result.rows_used]
+    rows: list[list[object]] = [
+        ["Cluster", *range(1, result.k + 1), None],
+        ["Name", *result.names, "All rows"],
+        ["Rows", *sizes],
+        ["Share", *(size / result.rows_used for size in sizes)],
+    ]
+    used = {choice.name for choice in result.recipe.used}
+    for column in sorted(result.table.columns, key=lambda column: column.name not in used):
+        if column.numbers is None:
+            continue
+        if column.name not in used and advise_alone(column).role in ROLES_WITHOUT_A_MEAN:
+            continue
+        means = result.groups.means(column.numbers)[0].tolist()
+        cells = (value_text(column, mean) if column.kind == "date" else mean for mean in means)
+        label = f"Mean {column.name}" + ("" if column.name in used else " (not used)")
+        rows.append(
+            [label, *(None if np.isnan(m) else c for m, c in zip(means, cells, strict=True))]
+        )
+    return rows
+
+
+def _settings(result: Result) -> list[list[object]]:
+    settings: list[list[object]] = [[*pair] for pair in describe_settings(result.recipe).items()]
+    return [
+        ["Setting", "Value"],
+        ["Source", result.table.name],
+        *settings,
+        ["Rows used", result.rows_used],
+        ["Rows left out", result.table.n_rows - result.rows_used],
+        ["Cost", result.cost],
+    ]

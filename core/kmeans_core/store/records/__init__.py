@@ -1,0 +1,1 @@
+"""What project and model files hold."""

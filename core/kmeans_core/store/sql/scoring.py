@@ -1,0 +1,38 @@
+"""A k-means model as one SELECT, so that a database can label its own rows."""
+
+import csv
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.recipe.recipe import CHOICE_NAMES
+from kmeans_core.store.saved_model import SavedModel
+
+DIALECTS = {
+    "duckdb": "DuckDB",
+    "sqlite": "SQLite",
+    "postgres": "PostgreSQL",
+    "spark": "Spark SQL",
+    "bigquery": "BigQuery",
+    "snowflake": "Snowflake",
+    "tsql": "SQL Server",
+}
+
+
+def scoring_sql(saved: SavedModel, table_name: str, dialect: str = "duckdb") -> str:
+    """A query for the table's own columns with `cluster`, `cluster_name` and `cluster_note`.
+
+    Dots divide `table_name` into schema and table, unless they stand inside double quotes.
+    """
+    if dialect not in DIALECTS:
+        raise UserError(f'"{dialect}" is no SQL dialect here. Choose from {", ".join(DIALECTS)}.')
+    if saved.method != "kmeans":
+        raise UserError(
+            f"SQL is written for k-means models, and this one's method is "
+            f"{CHOICE_NAMES['method'][saved.method]}. Use k-means, or apply the model to a file."
+        )
+    parts = next(csv.reader([" ".join(table_name.strip().splitlines())], delimiter="."))
+    if not parts or not all(parts):
+        raise UserError("Give the table's name, as in customers or sales.customers.")
+
+    from kmeans_core.store.sql.query import scoring_query  # loads sqlglot
+
+    return scoring_query(saved, parts, dialect)

@@ -1,0 +1,34 @@
+"""What the writer of each format is handed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from kmeans_core.base.progress import Progress
+from kmeans_core.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows of the source, with the columns that the export adds to them."""
+
+    table: Table
+    added: Mapping[str, pa.Array]
+    is_whole: bool  # the only batch of its file
+
+    @property
+    def headers(self) -> list[str]:
+        return [*(column.header for column in self.table.columns), *self.added]
+
+    @property
+    def columns(self) -> list[pa.ChunkedArray]:
+        added = (pa.chunked_array([cells]) for cells in self.added.values())
+        return [*(column.cells for column in self.table.columns), *added]
+
+    def report(self, progress: Progress, row: int) -> None:
+        """In a stream, only the reader knows how far the work is."""
+        if self.is_whole:
+            progress.report("Writing", row / self.table.n_rows)
+        else:
+            progress.check()

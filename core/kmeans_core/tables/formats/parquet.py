@@ -1,0 +1,143 @@
+"""Reads and writes Parquet."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.threads import parallel_map
+from kmeans_core.tables.formats.outgoing import Batch
+from kmeans_core.tables.formats.source import Source, damaged, grid_of
+from kmeans_core.tables.table import Column
+from kmeans_core.tables.values.arrow_buffers import from_numpy, matches, to_bytes, to_numpy, whole
+from kmeans_core.tables.values.cells import (
+    MIXED,
+    Cells,
+    as_text,
+    is_blank,
+    pieces,
+    storable,
+    windows,
+)
+from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT, read_numbers
+from kmeans_core.tables.values.parse import Style
+
+_CELLS_AT_ONCE = 1_000_000
+_FEWEST_ROWS = 1_000
+
+
+def read_parquet(name: str, file: IO[bytes]) -> Source:
+    def refusal(error: Exception) -> UserError:
+        if "crypt" in str(error).lower():
+            return UserError(f"{name} is encrypted. Save a copy that is not, and open that.")
+        return damaged(name, "Parquet")
+
+    try:
+        parquet = pq.ParquetFile(file, buffer_size=1 << 18, pre_buffer=False)
+        schema = parquet.schema_arrow
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise refusal(error) from None
+
+    def grids() -> Iterator[pa.Table]:
+        done = 0
+        try:
+            for batch in parquet.iter_batches(_rows_at_once(len(schema))):
+                batch.validate(full=True)
+                done += batch.num_rows
+                source.fraction = done / max(parquet.metadata.num_rows, done, 1)
+                yield grid_of(list(map(_cells, batch.columns, schema)))
+        except (pa.ArrowException, OSError) as error:
+            raise refusal(error) from None
+
+    source = Source(name, grids(), schema.names, streams=True)
+    return source
+
+
+def _cells(column: pa.Array, field: pa.Field) -> pa.Array:
+    """pandas stores a period, such as a month, as a count that only it can spell."""
+    about = field.metadata or {}
+    if isinstance(column, pa.ExtensionArray) and column.type.extension_name == "pandas.period":
+        column, frequency = column.storage, column.type.freq
+    elif about.get(b"ARROW:extension:name") == b"pandas.period":  # pandas is not loaded
+        frequency = json.loads(about[b"ARROW:extension:metadata"])["freq"]
+    else:
+        return storable(column)
+    import pandas as pd
+
+    periods = pd.PeriodIndex.from_ordinals(to_numpy(column, pd.NaT.value), freq=frequency)
+    return storable(pa.array(periods.astype("str"), from_pandas=True))
+
+
+def write_parquet(batches: Iterable[Batch], path: Path, progress: Progress) -> list[Notice]:
+    with ExitStack() as stack:
+        file, writer = stack.enter_context(path.open("wb")), None
+        for batch in batches:
+            names = batch.headers
+            if "" in names or len(set(names)) < len(names):  # no program could read them back
+                names = [*(column.name for column in batch.table.columns), *batch.added]
+            columns = [_typed(column, batch, progress) for column in batch.table.columns]
+            rows = pa.Table.from_arrays([*columns, *map(storable, batch.added.values())], names)
+            if writer is None:
+                # Measurements seldom repeat, and looking for repeats takes most of the time.
+                repeating = [each.name for each in rows.schema if each.type != pa.float64()]
+                writer = pq.ParquetWriter(file, rows.schema, use_dictionary=repeating)
+                stack.enter_context(writer)
+            step = _rows_at_once(len(names))  # larger groups would pack better, but delay Cancel
+            for start in range(0, rows.num_rows, step):
+                batch.report(progress, start)
+                writer.write_table(rows.slice(start, step))
+    return []
+
+
+def _rows_at_once(width: int) -> int:
+    return max(_CELLS_AT_ONCE // max(width, 1), _FEWEST_ROWS)
+
+
+def _has_codes(texts: pa.Array) -> bool:
+    """Only long cells, and those that start with a zero or a space, are worth the pattern."""
+    offsets, data = to_bytes(texts)
+    first = data.take(offsets[:-1], mode="clip") if len(data) else np.zeros(len(texts))
+    suspect = (np.diff(offsets) >= 16) | (first == ord("0")) | (first <= ord(" "))
+    return bool(matches(texts.filter(from_numpy(suspect)), NOT_AN_AMOUNT).any())
+
+
+def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:
+    """A text file's numbers become numbers if no cell of the column says more than its value.
+
+    A stream keeps them as text, since it cannot know its later cells.
+    """
+    cells = column.cells
+    if cells.type == MIXED:
+        return pa.chunked_array([as_text(piece) for _, piece in pieces(cells)])
+    if not (batch.is_whole and batch.table.reading.separator and column.kind == "number"):
+        return cells
+    decimal = column.style.decimal
+
+    # Unless the style reads more into the cells, or marks some as missing, they are parsed already.
+    plain = Style("number", decimal, column.style.day_first, otherwise_numbers=True)
+    numbers = column.parse(progress) if column.style == plain else None
+
+    def typed(rows: slice) -> pa.Array | None:
+        progress.check()
+        texts = as_text(whole(cells[rows]))
+        values = read_numbers(texts, decimal) if numbers is None else numbers[rows]
+        gaps = np.isnan(values)
+        if not is_blank(texts.filter(from_numpy(gaps))).all() or _has_codes(texts):
+            return None
+        has_mark = (to_bytes(texts)[1] == ord(decimal)).any()
+        has_fractions = has_mark or (values[~gaps] % 1).any()
+        is_whole = not has_fractions and np.abs(values[~gaps]).max(initial=0) < 2**53
+        return from_numpy(values, gaps).cast(pa.int64() if is_whole else pa.float64())
+
+    parts = parallel_map(typed, windows(len(cells)))
+    if any(part is None for part in parts):
+        return cells
+    columns = (pa.table([part], ["cells"]) for part in parts)
+    return pa.concat_tables(columns, promote_options="permissive").column(0)

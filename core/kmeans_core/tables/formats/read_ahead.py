@@ -1,0 +1,33 @@
+"""Keeps the cores busy, and Cancel heard, while a file is read or written."""
+
+import operator
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from kmeans_core.base.threads import parallel_map
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+Other = TypeVar("Other")
+
+AT_ONCE = 6  # blocks or windows in memory at a time
+
+
+def alongside(
+    chore: Callable[[], Other], work: Callable[[Item], Answer], items: Sequence[Item]
+) -> tuple[Other, list[Answer]]:
+    """`work` for each item, while one core does the `chore` of reading ahead or writing behind."""
+    tasks: list[Callable[[], Any]] = [chore, *(partial(work, item) for item in items)]
+    other, *answers = parallel_map(operator.call, tasks)
+    return other, answers
+
+
+def give_way() -> None:
+    """Let the window's thread run.
+
+    Python asks a busy thread to give way only after 5 ms without a break. Work that reads or writes
+    a little every millisecond is never asked, and takes the lock back before anyone else has woken.
+    """
+    time.sleep(0.0002)

@@ -1,0 +1,65 @@
+"""What the reader of each format hands over."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.values.arrow_buffers import from_numpy
+from kmeans_core.tables.values.cells import MIXED, as_mixed
+
+
+@dataclass
+class Source:
+    """A file being read. The reader updates `found`, `notices` and `fraction` as it goes."""
+
+    name: str
+    # Runs of rows, in columns named by their place. A later run may be wider than an earlier one.
+    grids: Iterator[pa.Table] = field(default_factory=lambda: iter(()))
+    headers: Sequence[str] | None = None  # None where they are somewhere among the rows
+    declared: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # `Style` by column
+    found: ReadOptions = field(default_factory=ReadOptions)
+    sheets: tuple[str, ...] = ()
+    notices: list[Notice] = field(default_factory=list)
+    fraction: float = 1.0  # of the file that the grids so far cover
+    streams: bool = False  # whether the first grid's types hold for all
+    rows_skipped: int = 0  # above the first grid
+
+    def note(self, notice: Notice) -> None:
+        """Say a thing once, however many parts of the file give cause."""
+        if all(known.name != notice.name for known in self.notices):
+            self.notices.append(notice)
+
+
+def grid_of(columns: Sequence[pa.Array | pa.ChunkedArray]) -> pa.Table:
+    return pa.Table.from_arrays(list(columns), [str(place) for place in range(len(columns))])
+
+
+def without_rows(grid: pa.Table, rows: Ints) -> pa.Table:
+    keep = np.ones(grid.num_rows, bool)
+    keep[rows] = False
+    return grid.filter(from_numpy(keep))
+
+
+def stacked(grids: Sequence[pa.Table]) -> pa.Table:
+    """A column that is `MIXED` in one run of rows becomes so in all."""
+    varied = {each.name for grid in grids for each in grid.schema if each.type == MIXED}
+
+    def widened(grid: pa.Table) -> pa.Table:
+        for place, each in enumerate(grid.schema):
+            if each.name in varied and each.type != MIXED:
+                grid = grid.set_column(place, each.name, as_mixed(grid.column(place)))
+        return grid
+
+    return pa.concat_tables(map(widened, grids), promote_options="default")
+
+
+def damaged(name: str, form: str) -> UserError:
+    return UserError(
+        f"{name} is damaged or cut short: it is not a whole {form} file. Download or save it again."
+    )

@@ -1,0 +1,58 @@
+"""Keeps a spreadsheet from running a text cell as a formula."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.tables.values.arrow_buffers import (
+    from_numpy,
+    from_texts,
+    matches,
+    scalar,
+    to_bytes,
+    to_numpy,
+)
+from kmeans_core.tables.values.numerals import CURRENCY, UNIT, shapes_of
+
+_STARTS_A_FORMULA = r"^\s*[-+=@]"
+_GAP = r"[ \x{a0}\x{202f}\x{2009}]"
+_NUMBER = (
+    rf"[-+]{_GAP}?(?:{CURRENCY}{_GAP}?)?[.,]?\d(?:[\d.,'’]|{_GAP})*(?:[eE][-+]?\d+)?"
+    rf"(?:{_GAP}?(?:{CURRENCY}|{UNIT}))?|[-+](?i:inf|infinity|nan)"
+)
+_PHONE = r"\+[ (]*(?:\d[-. ()/]*){7,}(?:(?:x|ext\.?) ?\d+)?"
+_HARMLESS = rf"^\s*(?:{_NUMBER}|{_PHONE}|-[\d.,]*|-+|[+=@])\s*$"
+_SUSPECT_FIRST_BYTE = np.isin(np.arange(256), list(b"-+=@ \t\r\n\f"))
+
+
+def guard(texts: pa.Array) -> tuple[pa.Array, int]:
+    """The cells with a ' before each that a spreadsheet would run, and how many those are."""
+    offsets, data = to_bytes(texts)
+    if not len(data) or _only_plain_numbers(offsets, data):
+        return texts, 0
+    # An empty cell shows the next one's first byte, which only makes it a suspect.
+    runs = _SUSPECT_FIRST_BYTE.take(data.take(offsets[:-1], mode="clip"))
+    if runs.any():
+        shapes = shapes_of(texts.filter(from_numpy(runs)))
+        verdicts = matches(shapes.dictionary, _STARTS_A_FORMULA)
+        verdicts = verdicts & ~matches(shapes.dictionary, _HARMLESS)
+        runs[runs] = verdicts[to_numpy(shapes.indices)]
+    if not runs.any():
+        return texts, 0
+    guarded = pc.binary_join_element_wise(scalar("'"), texts, scalar(""))
+    return pc.if_else(from_numpy(runs), guarded, texts), int(runs.sum())
+
+
+def guard_text(text: str) -> str:
+    return "'" + text if guard(from_texts([text]))[1] else text
+
+
+def _only_plain_numbers(offsets: Ints, data: NDArray[np.uint8]) -> bool:
+    """A quick pass for the usual column: digits, their marks, and a minus only at the front."""
+    if data.min() < ord(",") or data.max() > ord("9") or (data == ord("/")).any():
+        return False
+    minus = np.append(data == ord("-"), False)
+    minus[offsets] = False
+    return not minus.any()

@@ -1,0 +1,125 @@
+"""Cuts UTF-8 text into blocks of whole rows whose quotes are in order, and splits them to cells."""
+
+import re
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from kmeans_core.tables.values.arrow_buffers import from_bytes, to_bytes
+
+_QUOTE = ord('"')
+_LONGEST_QUOTED = 1 << 20  # a quote that is still open after this many bytes was a stray one
+
+
+class Cutter:
+    """Feed it a file's bytes in any portions."""
+
+    def __init__(self, separator: str) -> None:
+        self.separator = separator
+        self.stray_quote = ""  # the first cell whose quotes had to be taken as they stand
+        self._rest = b""
+        self._ends = separator.encode() + b"\r\n"
+        self._beside_a_quote = np.isin(np.arange(256), [*self._ends, _QUOTE])
+        ends, opened = rf"\x{ord(separator):02x}\r\n", '"[^"]*(?:""[^"]*)*'
+        pad = "" if separator == " " else " *"
+        self._quoted = re.compile(
+            rf'(?P<closed>{opened}"){pad}(?=[{ends}])|(?P<open>{opened}\Z)'.encode()
+        )
+        self._unquoted = re.compile(rf"[^{ends}]*".encode())
+
+    def cut(self, more: bytes, last: bool) -> pa.Buffer:
+        """The whole rows that have arrived since the last call."""
+        data = self._rest + more
+        if last and data and not data.endswith((b"\n", b"\r")):
+            data += b"\n"
+        # A \r at the very end may be the first half of \r\n.
+        end = len(data) if last else _after_last_line(data, 0, len(data) - data.endswith(b"\r"))
+        block = pa.py_buffer(data)[:end]
+        if data.find(b'"', 0, end) >= 0 and not self._is_in_order(block):
+            block, end = self._mend(data[:end], last)
+        self._rest = data[end:]
+        return _single_spaced(block) if self.separator == " " else block
+
+    def _is_in_order(self, block: pa.Buffer) -> bool:
+        """Whether the quotes pair up, each pair around a cell or a part of one with a "" in it."""
+        data = np.frombuffer(block, np.uint8)
+        quotes = np.flatnonzero(data == _QUOTE)
+        # The block ends in a line break, which also stands in for what is before its start.
+        before, after = data.take(quotes[0::2] - 1), data.take(quotes[1::2] + 1)
+        return len(before) == len(after) and all(
+            self._beside_a_quote.take(side).all() for side in (before, after)
+        )
+
+    def _mend(self, data: bytes, last: bool) -> tuple[pa.Buffer, int]:
+        """Quote the cells with stray quotes, which would swallow rows or lose their quotes.
+
+        Stops before a row whose quoted cell goes on in the next portion, and says where.
+        """
+        mended = bytearray()
+        at = row_start = mended_row_start = 0
+        for quote, start in self._opening_quotes(data):
+            if start < at:
+                continue
+            if line_end := _after_last_line(data, at, start):
+                row_start, mended_row_start = line_end, len(mended) + line_end - at
+            mended += data[at:start]
+            found = self._quoted.match(data, quote)
+            if found and found["closed"]:
+                mended += found["closed"]
+                at = found.end()
+            elif found and not last and len(found["open"]) < _LONGEST_QUOTED:
+                return pa.py_buffer(mended[:mended_row_start]), row_start
+            else:
+                cell = cast(re.Match[bytes], self._unquoted.match(data, start))[0]
+                self.stray_quote = self.stray_quote or cell.decode(errors="replace")
+                mended += b'"' + cell.replace(b'"', b'""') + b'"'
+                at = start + len(cell)
+        return pa.py_buffer(mended + data[at:]), len(data)
+
+    def _opening_quotes(self, data: bytes) -> Iterator[tuple[int, int]]:
+        """Each quote that stands first in what may be a cell, and where that starts."""
+        for found in re.finditer(b'"', data):
+            start = found.start()
+            while self.separator != " " and data[start - 1] == ord(" "):
+                start -= 1
+            if data[start - 1] in self._ends:
+                yield found.start(), start
+
+
+def split(block: pa.Buffer, separator: str, width: int, most_columns: int) -> pa.Table | None:
+    """The cells as strings, null where a row ends early. None if a row has too many."""
+    while width <= most_columns:
+        names = [str(place) for place in range(width)]
+        try:
+            return csv.read_csv(
+                block,
+                csv.ReadOptions(column_names=names, use_threads=False, block_size=block.size + 1),
+                csv.ParseOptions(
+                    delimiter=separator, ignore_empty_lines=False, pad_short_rows=True
+                ),
+                csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
+            )
+        except pa.ArrowInvalid as error:
+            longer = re.search(r"Expected \d+ columns, got (\d+)", str(error))
+            if longer is None:
+                raise
+            width = int(longer[1])
+    return None
+
+
+def _after_last_line(data: bytes, start: int, stop: int) -> int:
+    feed = data.rfind(b"\n", start, stop)
+    return max(feed, data.rfind(b"\r", max(feed, start), stop)) + 1
+
+
+def _single_spaced(block: pa.Buffer) -> pa.Buffer:
+    """Columns lined up with spaces, as cells with one space between them."""
+    pattern = r'("[^"]*")|(?m:^ +| +(\r?)$)|( ) +'
+    spaced = pc.replace_substring_regex(
+        from_bytes(np.array([0, block.size]), block), pattern, r"\1\2\3"
+    )
+    return pa.py_buffer(to_bytes(spaced)[1])

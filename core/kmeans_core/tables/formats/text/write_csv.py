@@ -1,0 +1,109 @@
+"""Writes CSV that a spreadsheet opens as it is meant: UTF-8 with its mark, and no formulas."""
+
+import codecs
+from collections.abc import Iterable
+from functools import partial, reduce
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import counted
+from kmeans_core.tables.formats.outgoing import Batch
+from kmeans_core.tables.formats.read_ahead import AT_ONCE, alongside
+from kmeans_core.tables.formats.source import grid_of
+from kmeans_core.tables.formats.text.formula_guard import guard
+from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, scalar, to_bytes, whole
+from kmeans_core.tables.values.cells import (
+    MIXED,
+    CellType,
+    as_text,
+    cell_types,
+    is_number_type,
+    windows,
+)
+
+_LINE_END = "\r\n"
+
+
+def write_csv(
+    batches: Iterable[Batch], path: Path, suffix: str, guard_formulas: bool, progress: Progress
+) -> list[Notice]:
+    guarded, dialect = 0, None
+    unwritten: list[pa.Buffer] = []
+
+    def flush() -> None:
+        file.writelines(unwritten)
+        unwritten.clear()
+
+    with path.open("wb") as file:
+        for batch in batches:
+            if dialect is None:
+                dialect = _Dialect(batch.table.reading, suffix, guard_formulas)
+                names = [from_texts([header]) for header in batch.headers]
+                header, guarded = dialect.lines(names, slice(0, 1))
+                file.writelines([codecs.BOM_UTF8, header])
+            columns = batch.columns
+            pending = windows(batch.table.n_rows, 4 * sum(column.nbytes for column in columns))
+            while group := list(islice(pending, AT_ONCE)):
+                batch.report(progress, group[0].start)
+                _, done = alongside(flush, partial(dialect.lines, columns), group)
+                unwritten += (part for part, _ in done)
+                guarded += sum(count for _, count in done)
+        flush()
+    if not guarded:
+        return []
+    text = (
+        f"A ' was put before {counted(guarded, 'cell')} that a spreadsheet would run as a formula."
+    )
+    return [Notice("formulas-guarded", text)]
+
+
+class _Dialect:
+    def __init__(self, reading: ReadOptions, suffix: str, guard_formulas: bool) -> None:
+        self.decimal, self.guard_formulas = reading.decimal or ".", guard_formulas
+        self.separator = reading.separator or " "
+        if suffix == ".tsv":
+            self.separator = "\t"
+        elif self.separator.isspace():  # a spreadsheet would not split a .csv there
+            self.separator = ";" if self.decimal == "," else ","
+
+    def lines(self, columns: list[pa.ChunkedArray], rows: slice) -> tuple[pa.Buffer, int]:
+        """The bytes of some rows, and the count of cells guarded in them."""
+        fields, counts = zip(*(self._fields(whole(cells[rows])) for cells in columns), strict=True)
+        sink = pa.BufferOutputStream()
+        bare = csv.WriteOptions(
+            include_header=False, delimiter=self.separator, eol=_LINE_END, quoting_style="none"
+        )
+        try:
+            csv.write_csv(grid_of(fields), sink, bare)
+            return sink.getvalue(), sum(counts)
+        except pa.ArrowInvalid:  # some cells need quotes, and Arrow would put them around all
+            *first, last = map(self._quoted, fields)
+            last = pc.binary_join_element_wise(last, scalar(_LINE_END), scalar(""))
+            lines = pc.binary_join_element_wise(*first, last, scalar(self.separator))
+            return pa.py_buffer(to_bytes(lines)[1]), sum(counts)
+
+    def _fields(self, cells: pa.Array) -> tuple[pa.Array, int]:
+        texts = as_text(cells)
+        if self.decimal != "." and (is_number_type(cells.type) or cells.type == MIXED):
+            is_number = from_numpy(cell_types(cells) == CellType.NUMBER)
+            texts = pc.if_else(is_number, pc.replace_substring(texts, ".", self.decimal), texts)
+        if self.guard_formulas and not is_number_type(cells.type):
+            return guard(texts)
+        return texts, 0
+
+    def _quoted(self, texts: pa.Array) -> pa.Array:
+        data = to_bytes(texts)[1].tobytes()
+        present = [mark for mark in f'"\r\n{self.separator}' if mark.encode() in data]
+        if not present:
+            return texts
+        needed = reduce(pc.or_, (pc.match_substring(texts, mark) for mark in present))
+        doubled = pc.replace_substring(texts, '"', '""') if '"' in present else texts
+        quoted = pc.binary_join_element_wise(scalar('"'), doubled, scalar('"'), scalar(""))
+        return pc.if_else(needed, quoted, texts)

@@ -1,0 +1,1 @@
+"""Finds the table among a sheet's titles, totals and notes."""

@@ -1,0 +1,169 @@
+"""Cuts the table out of a sheet or a text file, and says what it leaves behind."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import Fix, Notice, UserError
+from kmeans_core.base.wording import counted, listed, shortened
+from kmeans_core.tables.formats.source import Source, stacked, without_rows
+from kmeans_core.tables.layout.edge_rows import Rows
+from kmeans_core.tables.layout.footer import TAIL_ROWS, footer_start
+from kmeans_core.tables.layout.header import find_header
+from kmeans_core.tables.options import BRING_BACK, IMPORT_OPTIONS, ReadOptions, read_again
+from kmeans_core.tables.values.arrow_buffers import from_numpy, whole
+from kmeans_core.tables.values.cells import as_text, is_blank, take
+
+_HEAD_ROWS = 200
+_HEAD_CELLS = 50_000
+
+
+class Layout:
+    """`grids` gives the rows of data alone. The notices are complete once it is used up."""
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self._source, self._keep_all = source, options.keep_all
+        self._left_out: list[str] = []
+        self._blank_rows = 0
+        self._row = source.rows_skipped  # the sheet's rows that come before the next grid
+        asked = options.header_row
+        if asked is not None:
+            asked = max(asked - 1 - source.rows_skipped, 0) if asked else -1
+        self._first = self._first_rows(max(asked or 0, 0) + _HEAD_ROWS)
+        # The search looks at a window that starts at the first filled row, or at the row asked.
+        filled = np.setdiff1d(np.arange(self._first.num_rows), _blank_rows(self._first))
+        if not len(filled):
+            raise no_rows(source)
+        top = int(filled[0]) if asked is None or asked < 0 else asked
+        if top >= self._first.num_rows:
+            raise UserError(
+                f"{source.name} has only {counted(self._row + self._first.num_rows, 'row')}, so "
+                f"row {options.header_row} cannot be the header. Choose another.",
+                IMPORT_OPTIONS,
+            )
+        length = np.clip(_HEAD_CELLS // self._first.num_columns, 20, _HEAD_ROWS)
+        head = Rows.of(self._first.slice(top, length))
+        self._used, self._valued = head.profile()
+        header = find_header(head, None if asked is None else min(asked, 0))
+        self.headers = header.texts
+        self._start = top + header.data_start
+        names = [] if header.row is None else [top + row for row in (*header.groups, header.row)]
+        self._above = np.setdiff1d(filled[filled < self._start], names)
+        self._note_top(names, guessed=asked is None)
+        if names:
+            self._shift_over_row_names(names[-1])
+
+    def grids(self) -> Iterator[pa.Table]:
+        held = self._first.slice(self._start)
+        self._row += self._start
+        if self._keep_all and len(self._above):
+            held = stacked([self._first.take(from_numpy(self._above)), held])
+        del self._first
+        following, filled = [], 0
+        for grid in self._source.grids:
+            following.append(grid)
+            filled += grid.num_rows - len(_blank_rows(grid))
+            if filled >= TAIL_ROWS:  # so what is held is not the table's end
+                yield self._without_blanks(held)
+                held, following, filled = stacked(following), [], 0
+        last = self._without_blanks(self._without_footer(stacked([held, *following])))
+        if self._blank_rows:
+            self._left_out.append(counted(self._blank_rows, "blank row"))
+        if self._left_out and not self._keep_all:
+            text = f"Left out as not part of the table: {listed(self._left_out, 6)}."
+            self._source.note(Notice("lines-left-out", text, (BRING_BACK, IMPORT_OPTIONS)))
+        yield last
+
+    def _first_rows(self, count: int) -> pa.Table:
+        grids, filled = [], 0
+        for grid in self._source.grids:
+            grids.append(grid)
+            filled += grid.num_rows - len(_blank_rows(grid))
+            if filled >= count or (not filled and len(grids) > 8):
+                break
+        if not grids:
+            raise no_rows(self._source)
+        return stacked(grids)
+
+    def _note_top(self, names: Sequence[int], guessed: bool) -> None:
+        source = self._source
+        source.found = replace(source.found, header_row=self._row + names[-1] + 1 if names else 0)
+        edge = names[0] if names else self._start
+        self._name_rows(self._first, self._above[self._above < edge], "above the table")
+        self._name_rows(self._first, self._above[self._above > edge], "under the names")
+        fixes: tuple[Fix, ...] = (IMPORT_OPTIONS,)
+        if len(names) > 1:
+            rows = listed([str(self._row + row + 1) for row in names])
+            source.note(Notice("header-rows", f"Rows {rows} were joined into the names.", fixes))
+        if not names and guessed:
+            row = self._row + self._start + 1
+            text = f"Row {row} holds values, not names, so the columns are numbered."
+            fixes = (read_again(f"Use row {row} as names", header_row=row), *fixes)
+            source.note(Notice("no-header", text, fixes))
+
+    def _shift_over_row_names(self, header_row: int) -> None:
+        """R writes no name, not even a blank one, over its first column."""
+        if self._first.num_columns < 2 or self._first.num_rows < self._start + 2:
+            return
+        before_last, last = self._first.columns[-2:]
+        first = whole(self._first.column(0)[self._start : self._start + _HEAD_ROWS])
+        one_short = before_last[header_row].is_valid and not last[header_row].is_valid
+        full = not is_blank(whole(last[self._start : self._start + _HEAD_ROWS])).any()
+        if one_short and full and len(first.unique()) == len(first):
+            self.headers = ["", *self.headers[:-1]]
+            text = "The header is one name short, so the first column was read as row names."
+            self._source.note(Notice("row-names", text))
+
+    def _without_footer(self, grid: pa.Table) -> pa.Table:
+        blank = _blank_rows(grid)
+        end = grid.num_rows - int((blank == grid.num_rows - np.arange(len(blank), 0, -1)).sum())
+        if self._keep_all or end < 2:
+            return grid.slice(0, end)
+        top = max(end - TAIL_ROWS, 0)
+        tail = Rows.of(grid.slice(top, end - top))
+        used, valued = (
+            np.pad(mask, (0, grid.num_columns))[: grid.num_columns]
+            for mask in (self._used, self._valued)
+        )
+        start = footer_start(tail, used, valued)
+        notes = top + start + np.flatnonzero(tail.filled[start:].any(axis=1))
+        self._name_rows(grid, notes, "below the table")
+        return grid.slice(0, top + start)
+
+    def _without_blanks(self, grid: pa.Table) -> pa.Table:
+        self._row += grid.num_rows
+        if self._keep_all or not len(blank := _blank_rows(grid)):
+            return grid
+        self._blank_rows += len(blank)
+        return without_rows(grid, blank)
+
+    def _name_rows(self, grid: pa.Table, rows: Ints, where: str) -> None:
+        if len(rows):
+            first, last = self._row + rows[[0, -1]] + 1
+            cells = (as_text(take(column, rows[:1]))[0].as_py() for column in grid.columns)
+            start = shortened(next(cell for cell in chain(cells, "…") if cell.strip()), 30)
+            span = f"row {first:,}" if first == last else f"rows {first:,} to {last:,}"
+            self._left_out.append(f'{span} {where} ("{start}")')
+
+
+def no_rows(source: Source) -> UserError:
+    if len(source.sheets) > 1:
+        text = f'The sheet "{source.found.sheet}" of {source.name} has no rows. Choose another.'
+        return UserError(text, IMPORT_OPTIONS)
+    if source.found.header_row or source.headers:
+        text = f"{source.name} has names but no rows of data. Check the header row or the file."
+        return UserError(text, IMPORT_OPTIONS)
+    return UserError(f"{source.name} is empty. Choose a file that holds a table.")
+
+
+def _blank_rows(grid: pa.Table) -> Ints:
+    rows = np.flatnonzero(is_blank(whole(grid.column(0))))
+    for column in range(1, grid.num_columns):
+        if not len(rows):
+            break
+        rows = rows[is_blank(take(grid.column(column), rows))]
+    return rows

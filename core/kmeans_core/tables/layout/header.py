@@ -1,0 +1,188 @@
+"""Finds the row of names among a sheet's first rows, and where the data starts."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.tables.layout.edge_rows import Rows
+from kmeans_core.tables.values.numerals import CURRENCY, UNIT
+
+_UNIT = re.compile(
+    rf"\(.*\)|\[.*\]|(?:in )?(?:{CURRENCY}|{UNIT}|[sKVAN#]|count|units?|n|number|pcs|score|points)"
+    r"|[\wµ°%$€£]{1,5}(?:/[\wµ²³^]{1,6})+|[kcm]?m\^?[23²³]"
+)
+_LONGEST_PREAMBLE = 15  # of rows that could pass for data
+
+
+@dataclass(frozen=True)
+class Header:
+    """Rows are counted from 0."""
+
+    row: int | None
+    groups: tuple[int, ...]  # the rows above it that complete its names
+    data_start: int
+    texts: list[str]  # one for each column
+
+
+def find_header(rows: Rows, asked: int | None) -> Header:
+    """`asked` is the header's row, -1 for no header, or None to find out."""
+    search = _Search(rows)
+    row, start = search.header_and_start() if asked is None else (asked, 0)
+    if row < 0:
+        return Header(None, (), start, [])
+    while asked is None and search.continues_names(row):
+        row += 1
+    start = row + 1
+    while start < len(rows) - 1 and search.describes_columns(start):
+        start += 1
+    groups = search.groups_above(row) if asked is None else ()
+    return Header(row, groups, start, search.names(row, groups))
+
+
+class _Search:
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.used, self.valued = rows.profile()
+        self.width = int(self.used.sum())
+        lower = slice(len(rows) // 2, None)
+        dated = rows.dates[lower].sum(axis=0) > rows.numbers[lower].sum(axis=0)
+        # A date on top of a column of numbers is its name.
+        self.values = self.valued & np.where(dated, rows.values, rows.numbers)
+        self.words = self.valued & (rows.words | rows.values) & ~self.values
+
+    def header_and_start(self) -> tuple[int, int]:
+        """The header's row, or -1 and the first row of data."""
+        filled = np.flatnonzero(self.rows.filled.any(axis=1)).tolist()
+        if not self.valued.any():
+            plain = (row for row in filled if self._is_wide(row) and not self.rows.is_remark(row))
+            return next(plain, filled[0]), 0
+        first, candidates = self._after_preamble(), list[int]()
+        for row in (row for row in filled if row >= first):
+            if self._is_data(row, bool(candidates)):
+                if candidates:
+                    break
+                while row > first and self.values[row - 1].any() and not self._is_aside(row - 1):
+                    row -= 1
+                return -1, row
+            if self._could_be_names(row):
+                candidates.append(row)
+        return max(candidates, key=self._merit, default=filled[0]), 0
+
+    def continues_names(self, row: int) -> bool:
+        """Whether the next row names columns that this one leaves blank or only groups."""
+        below = row + 1
+        if below >= len(self.rows) - 1 or self.values[below].any() or self._is_units(below):
+            return False
+        gaps = self.valued & ~self.rows.filled[row]
+        return bool(gaps[1:].any() and self.words[below][gaps].all() and self._varies(below))
+
+    def describes_columns(self, row: int) -> bool:
+        """A row of units, a ruled line, or a survey's questions."""
+        cells = self.rows.cells(row)
+        if len(cells) > 1 and all(re.fullmatch(r":?[-–=_]+:?", cell) for cell in cells):
+            return True
+        if self.values[row].any() or not self.words[row].any():
+            return False
+        questions = self.words[row].sum() == self.valued.sum() >= 3 and self._varies(row)
+        return self._is_units(row) or bool(questions)
+
+    def groups_above(self, row: int) -> tuple[int, ...]:
+        top = row
+        while top > max(row - 2, 0) and len(self.rows.cells(top - 1)) > 1:
+            if self.rows.is_remark(top - 1):
+                break
+            top -= 1
+        return tuple(range(top, row)) if self._unclear(self.rows.texts[row]) else ()
+
+    def names(self, row: int, groups: tuple[int, ...]) -> list[str]:
+        """A blank or repeated name takes the name of the group that it stands under."""
+        names = list(self.rows.texts[row])
+        for upper in reversed(groups):
+            unclear, group = self._unclear(names), ""
+            for column, text in enumerate(self.rows.texts[upper]):
+                group = text.strip() or group  # a merged cell has its text on the left
+                if column in unclear and (names[column].strip() or text.strip()):
+                    names[column] = f"{group} {names[column].strip()}".strip()
+        return names
+
+    def _unclear(self, names: list[str]) -> set[int]:
+        uses = Counter(name.strip() for name in names)
+        return {
+            column
+            for column, name in enumerate(map(str.strip, names))
+            if (uses[name] > 1 if name else self.used[column])
+        }
+
+    def _after_preamble(self) -> int:
+        """Past a block of "key, value" rows that a blank row parts from a row of names."""
+        counts = self.rows.filled.sum(axis=1)
+        for row in range(2, min(_LONGEST_PREAMBLE, len(counts) // 2 + 2, len(counts) - 1)):
+            if counts[row - 1] > 2:
+                break
+            names = self.words[row].sum() == self.valued.sum() and counts[row] >= self.width
+            if counts[row - 1] == 0 and names and self.values[row + 1].any():
+                return row if counts[:row].max() <= 2 else 0
+        return 0
+
+    def _is_wide(self, row: int) -> bool:
+        return bool((self.rows.filled[row] & self.used).sum() > self.width / 2)
+
+    def _is_aside(self, row: int) -> bool:
+        key_and_value = self.rows.words[row, 0] and not self.rows.filled[row, 2:].any()
+        return self.rows.is_remark(row) or bool(key_and_value and self.width > 2)
+
+    def _is_data(self, row: int, names_above: bool) -> bool:
+        values, words = self.values[row].sum(), self.words[row].sum()
+        if not values or not self._is_wide(row) or self._is_aside(row):
+            return False
+        return bool(values >= words) if names_above else not words and not self._counts_off(row)
+
+    def _counts_off(self, row: int) -> bool:
+        """Whether the row's numbers are names: years, wavelengths, or 0, 1, 2."""
+        if row + 1 >= len(self.rows):
+            return False
+        columns = self.valued & self.rows.numbers[row]
+        here, below = self.rows.amounts(row, columns), self.rows.amounts(row + 1, columns)
+        steps = np.diff(here)
+        if self.used[0] and not self.rows.filled[row, 0] and self.rows.filled[row + 1 :, 0].all():
+            return bool((steps > 0).all())  # a blank corner over a column of row names
+        if not len(here) or not ((steps > 0).all() or (steps < 0).all()):
+            return False
+
+        def years(values: np.ndarray) -> np.ndarray:
+            return (values >= 1900) & (values <= 2100) & (values == np.floor(values))
+
+        if years(here).all():
+            return not years(below).any() and (len(here) > 1 or bool(self.rows.words[row].any()))
+        even = len(here) >= 3 and np.allclose(steps, steps[0]) and (here[0] == 0 or len(here) > 4)
+        return bool(even and not np.allclose(np.diff(below), below[1] - below[0]))
+
+    def _could_be_names(self, row: int) -> bool:
+        named = (self.rows.filled[row] & self.used).sum()
+        lone_title = self.width > 1 and not self.rows.filled[row, 1:].any()
+        is_sparse_data = self.values[row].any() and (self._is_aside(row) or not self._is_wide(row))
+        # With no name over any number, it takes two others and no "NA" to make a header.
+        over_numbers = self.words[row].any() or self.values[row].any()
+        no_names = not over_numbers and (named < 2 or (self.rows.filled[row] & self.valued).any())
+        return bool(named >= self.width / 3 and not (lone_title or is_sparse_data or no_names))
+
+    def _merit(self, row: int) -> tuple[int, ...]:
+        named = (self.rows.words[row] | self.rows.values[row]) & self.used
+        prose = self.rows.is_remark(row) or any(t.startswith(" ") for t in self.rows.texts[row])
+        blank_rows_above = int((~self.rows.filled[:row].any(axis=1)).sum())
+        distinct = len({self.rows.texts[row][column] for column in np.flatnonzero(named)})
+        return not self._is_units(row), int(named.sum()), not prose, distinct, blank_rows_above
+
+    def _is_units(self, row: int) -> bool:
+        cells = [self.rows.texts[row][column].strip() for column in np.flatnonzero(self.words[row])]
+        units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
+        unlabelled = (self.used & ~self.valued).any() and not (
+            self.rows.words[row] & ~self.valued
+        ).any()
+        below_names = row > 0 and self._is_wide(row - 1)
+        return below_names and bool(units > len(cells) / 2 or (units and unlabelled))
+
+    def _varies(self, row: int) -> bool:
+        return len({self.rows.texts[row][column] for column in np.flatnonzero(self.words[row])}) > 1

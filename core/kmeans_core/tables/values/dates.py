@@ -1,0 +1,142 @@
+"""Reads dates in their usual spellings, as days since 1970."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.tables.values.arrow_buffers import (
+    from_texts,
+    matches,
+    to_bytes,
+    to_floats,
+    to_numpy,
+)
+from kmeans_core.tables.values.numerals import plain_numbers
+
+_MONTH_NAMES = (
+    "jan january januar jän janv janvier ene enero gen gennaio januari janeiro",
+    "feb february februar févr février febrero febbraio februari fev fevereiro",
+    "mar march mär märz mrz mars marzo mrt maart março",
+    "apr april avr avril abr abril aprile",
+    "may mai mayo mag maggio mei maio",
+    "jun june juni juin junio giu giugno junho",
+    "jul july juli juil juillet julio lug luglio julho",
+    "aug august août ago agosto augustus",
+    "sep sept september septembre septiembre set settembre setembro",
+    "oct october okt oktober octobre octubre ott ottobre out outubro",
+    "nov november novembre noviembre novembro",
+    "dec december dez dezember déc décembre dic diciembre dicembre dezembro",
+)
+_MONTHS = {name: at for at, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_PART = r"\d{1,4}|[a-zà-ÿ]{3,10}"
+_GAP = r"(?:st|nd|rd|th)?(?:[-/.,年月]\s?|\.,\s|\s+(?:de\s|of\s)?)"
+_DATE = (
+    r"^\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s)?"
+    rf"(?P<a>{_PART})(?P<gap>{_GAP})(?P<b>{_PART})(?:{_GAP}(?P<c>\d{{1,4}})[.日]?)?"
+    r"(?:(?:t|,?\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r"\s?(?P<half>[ap]m)?\s?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?)?\s*$"
+)
+_UNSPACED = r"^\s*(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|\b)"  # SAS's 15JAN2020:10:20:00
+_LAST_SHORT_YEAR = 49  # 49 is 2049 and 50 is 1950
+_TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+EXCEL_1970 = 25_569
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 and 9999
+
+
+def days_of(moments: pa.Array) -> Floats:
+    """Arrow's dates and timestamps as days."""
+    if pa.types.is_date(moments.type):
+        moments = moments.cast(pa.timestamp("ms"))
+    return to_floats(moments.cast(pa.int64())) / _TICKS_A_DAY[moments.type.unit]
+
+
+def read_dates(texts: pa.Array, day_first: bool) -> Floats:
+    """NaN where a cell is no date. A time with a zone is given in UTC."""
+    distinct = texts.dictionary_encode()
+    spellings = distinct.dictionary
+    try:
+        spellings[:16].cast(pa.timestamp("us"))  # a cast that fails is slow, so fail on a few
+        days = days_of(spellings.cast(pa.timestamp("us")))
+    except pa.ArrowInvalid:
+        days = _read_spelled(spellings, day_first)
+    return days[to_numpy(distinct.indices)]
+
+
+def numbers_as_dates(values: Floats) -> Floats:
+    """Each number by its size: a year, a spreadsheet's day, 20240131, or a Unix time."""
+    digits = np.where((values >= 1) & (values < 1e8), values, 0).astype(np.int64)
+    one = np.ones_like(digits)
+    readings = {
+        1e3: np.full(len(values), np.nan),
+        2200: _days(digits, one, one),
+        1e5: values - EXCEL_1970,
+        1e8: _days(digits // 10_000, digits // 100 % 100, digits % 100),
+        1e11: values / _TICKS_A_DAY["s"],
+        1e14: values / _TICKS_A_DAY["ms"],
+    }
+    return np.select([values < limit for limit in readings], list(readings.values()), np.nan)
+
+
+def _read_spelled(texts: pa.Array, day_first: bool) -> Floats:
+    lower = pc.replace_substring_regex(pc.utf8_lower(texts), _UNSPACED, r"\1 \2 \3 ")
+    found = pc.extract_regex(lower, _DATE)
+    part = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
+    part = {name: pc.coalesce(text, from_texts([""])[0]) for name, text in part.items()}
+    (a, a_width, a_named), (b, b_width, b_named), (c, c_width, _) = (
+        _number_or_month(part[name]) for name in "abc"
+    )
+    dotted, one = matches(part["gap"], r"^\.$"), np.ones_like(a)
+    spaced = matches(part["gap"], r"^[ ,]+$")
+    three = c_width > 0
+    ends_in_year = (c_width == 4) | (c_width == 2)
+    # 1.2.10 is a version and 2024.5 a number.
+    in_digits = ~spaced & ends_in_year & (~dotted | (c_width == 4) | (a_width + b_width == 4))
+    orders = [  # when it holds, then the year, month and day
+        (three & (a_width == 4), a, b, c),
+        (ends_in_year & a_named & ~b_named, c, a, b),
+        (ends_in_year & b_named & ~a_named, c, b, a),
+        (in_digits & ~a_named, c, *((b, a) if day_first else (a, b))),
+        (~three & (a_width == 4) & (b_named | (b_width == 2) & ~dotted & ~spaced), a, b, one),
+        (~three & (b_width == 4) & (a_named | ~dotted & ~spaced), b, a, one),
+    ]
+    holds, *choices = zip(*orders, strict=True)
+    year, month, day = (np.select(holds, choice, -1) for choice in choices)
+    short = (year >= 0) & (year < 100) & (c_width == 2) & (a_width < 4)
+    year = year + short * np.where(year <= _LAST_SHORT_YEAR, 2000, 1900)
+    # Without a day, 4711-01 is more likely a part's number.
+    year[~three & ((year < 1800) | (year > 2100)) | (year < 1000)] = -1
+    return _days(year, month, day) + _time_of_day(part)
+
+
+def _time_of_day(part: dict[str, pa.Array]) -> Floats:
+    hour, minute, second, zone, zone_minutes = (
+        _digits(part[name]) for name in ("hour", "minute", "second", "zone", "zone_minutes")
+    )
+    valid = (hour <= 24) & (minute < 60) & (second < 61)
+    hour = np.where(matches(part["half"], "m"), hour % 12 + 12 * matches(part["half"], "p"), hour)
+    minutes = (hour - zone) * 60 + minute - np.copysign(zone_minutes, zone)
+    return np.where(valid, (minutes * 60 + second) / _TICKS_A_DAY["s"], np.nan)
+
+
+def _digits(texts: pa.Array) -> Floats:
+    return np.nan_to_num(np.asarray(plain_numbers(texts)))
+
+
+def _number_or_month(texts: pa.Array) -> tuple[Ints, Ints, Mask]:
+    """The value (0 for an unknown word), the count of digits, and whether it is a word."""
+    place = to_numpy(pc.index_in(texts, from_texts(list(_MONTHS))), -1)
+    month = np.array([*_MONTHS.values(), 0])[place]
+    is_number = pc.ascii_is_decimal(texts)
+    digits = pc.if_else(is_number, texts, from_texts([""])[0])
+    width = np.diff(to_bytes(digits)[0])
+    return _digits(digits).astype(np.int64) + month, width, width == 0
+
+
+def _days(year: Ints, month: Ints, day: Ints) -> Floats:
+    months = (year - 1970) * 12 + month - 1
+    first, following = (
+        (months + step).astype("M8[M]").astype("M8[D]").astype(np.int64) for step in (0, 1)
+    )
+    valid = (year > 0) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
+    return np.where(valid, first + day - 1, np.nan)

@@ -1,0 +1,153 @@
+"""Reads numbers as people write them: 1.250,5 and ($45.00) and 12 %."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.tables.values.arrow_buffers import (
+    from_bytes,
+    from_texts,
+    to_bytes,
+    to_floats,
+    to_numpy,
+)
+
+CURRENCY = (
+    r"(?:[A-Z]{0,2}\$|[£¥¢€₹₽₩₺₪₫₴₦₱฿￥円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|Ft|lei|Rp\.?"
+    r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY)"
+)
+_LETTERS = r"RM?(?= ?[\d ,]+[.,]\d\d\b)"  # rand or ringgit; without cents, R 101 is a room
+UNIT = (
+    r"(?:[%‰]|°[CF]?|[kmµμn]?g|[kcmµμn]m|m|[mdc]?[lL]|lbs?|oz|ft|in|mi|km/h|mph|m/s|[kMG]?Wh?"
+    r"|[kMGT]B|[kMG]?Hz|k?cal|k?Pa|mmHg|bpm|ppm|ms|sec|min|h|hrs?|yrs?|(?:day|week|month|year)s?)"
+)
+# Digits that a number would not give back: 00731, or more than a spreadsheet keeps.
+NOT_AN_AMOUNT = r"^\s*0\d|^[^\d.,]*\d{16}"
+_FULL_WIDTH = 0xEF  # the first byte of the wide digits that East Asian keyboards type
+_MINUS = "-−–"
+_GROUP_MARKS = " \u00a0\u202f\u2009'’"
+_SIGNS = {"eur": "€", "usd": "$", "us$": "$", "gbp": "£", "inr": "₹"}
+OTHER_MARK = {".": ",", ",": "."}
+
+
+def _grammar(decimal: str) -> re.Pattern[str]:
+    point, marks = re.escape(decimal), OTHER_MARK[decimal] + _GROUP_MARKS
+    # The middle groups of two are India's: 12,34,567.
+    middle = "(?:[0-9]{3}(?P=mark))*|(?:[0-9]{2},)+" if decimal == "." else "(?:[0-9]{3}(?P=mark))*"
+    grouped = f"[1-9][0-9]{{0,2}}(?P<mark>[{marks}])(?:{middle})[0-9]{{3}}"
+    fraction = f"{point}(?![{_MINUS}—])[0-9]*"
+    digits = f"(?:(?:{grouped}|[0-9]+)(?:{fraction})?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    no_cents = f"(?:(?<=[0-9]){point}[{_MINUS}—]{{1,2}})?"  # 476,- is a price, not a debt
+    opening, closing = f"[{_MINUS}+(]", f"[{_MINUS})]"
+    return re.compile(
+        rf"\s*'?(?:(?P<sign>{opening})\s*)?(?:(?P<prefix>(?:{CURRENCY}|{_LETTERS})\s*)(?P<inner>{opening})?)?"
+        rf"(?P<digits>{digits}){no_cents}(?P<early>{closing})?"
+        rf"(?P<suffix>\s*(?:{CURRENCY}|{UNIT})|\s[^\W\d][\w/%]{{0,11}})?"
+        rf"(?:\s*(?P<late>{closing}))?\s*"
+    )
+
+
+_ACCOUNTING_ZERO = re.compile(rf"\s*(?:({CURRENCY})\s*[{_MINUS}]|[{_MINUS}](\s*{CURRENCY}))\s*")
+_GRAMMARS = {decimal: _grammar(decimal) for decimal in OTHER_MARK}
+
+
+class Numeral(NamedTuple):
+    """The parts of a written number."""
+
+    digits: str  # with their marks and exponent; none in an accountant's zero, $ -
+    start: int  # where they begin in the cell
+    negative: bool
+    group_mark: str
+    prefix: str
+    suffix: str
+
+    def value(self, decimal: str) -> float:
+        plain = self.digits.replace(self.group_mark, "").replace(decimal, ".")
+        return -float(plain) if self.negative else float(plain or 0)
+
+
+def numeral(text: str, decimal: str) -> Numeral | None:
+    found = _GRAMMARS[decimal].fullmatch(text)
+    if found is None:
+        zero = _ACCOUNTING_ZERO.fullmatch(text)
+        return Numeral("", 0, False, "", zero[1] or "", zero[2] or "") if zero else None
+    sign, prefix, inner, digits, mark, early, suffix, late = found.groups("")
+    signs = sign + inner + early + late
+    if signs not in ("", "+", "()", *_MINUS):
+        return None
+    return Numeral(digits, found.start("digits"), signs not in ("", "+"), mark, prefix, suffix)
+
+
+def shapes_of(texts: pa.Array) -> pa.DictionaryArray:
+    """The cells with every digit as a 1. A million numbers have only a few dozen shapes."""
+    offsets, data = to_bytes(texts)
+    digit = data - np.uint8(ord("0"))
+    ones = data - (digit - np.uint8(1)) * (digit < 10)
+    return from_bytes(offsets, ones).dictionary_encode()
+
+
+def unit_key(affix: str) -> str:
+    """What "1 day" and "2 Days" share, or € and EUR."""
+    key = re.sub(r"(?<=\w\w)s$", "", re.sub(r"\d", "1", normalize("NFKC", affix).strip().lower()))
+    return _SIGNS.get(key, key)
+
+
+def plain_numbers(texts: pa.Array) -> Floats | None:
+    """The values, if every cell is empty or a number as a program would write it."""
+    offsets, data = to_bytes(texts)
+    empty = offsets[1:] == offsets[:-1]
+    filled = from_bytes(offsets, data, empty) if empty.any() else texts
+    try:
+        filled[:256].cast(pa.float64())  # a cast that fails is slow, so fail on a few
+        return to_floats(filled)
+    except pa.ArrowInvalid:
+        return None
+
+
+def read_numbers(texts: pa.Array, decimal: str, prefix: str = "", suffix: str = "") -> Floats:
+    """NaN where a cell is no number, or is in another unit than `prefix` and `suffix`."""
+    offsets, data = to_bytes(texts)
+    if (data == _FULL_WIDTH).any():
+        offsets, data = to_bytes(texts := pc.utf8_normalize(texts, "NFKC"))
+    if decimal == ",":  # swap the marks, so that all that follows knows only the point
+        swap = ((data == ord(",")) | (data == ord("."))) * np.uint8(ord(",") ^ ord("."))
+        data = data ^ swap
+    if (values := plain_numbers(from_bytes(offsets, data))) is not None:
+        return values
+
+    shapes = shapes_of(texts)
+    units = frozenset(map(unit_key, ("", prefix, suffix)))
+    plans = (_plan(shape, decimal, units) for shape in shapes.dictionary.to_pylist())
+    stencils, signs, are_grouped = zip(*plans, strict=True)
+    which = to_numpy(shapes.indices).astype(np.intp)
+    keep = to_bytes(from_texts(stencils).take(shapes.indices))[1]
+    digits = (data * keep).tobytes().translate(None, b"\0")
+    offsets = np.zeros(len(texts) + 1, np.int32)
+    np.cumsum(np.array([each.count("\1") for each in stencils], np.int32)[which], out=offsets[1:])
+    sign = np.array(signs, float)[which]
+    if any(are_grouped):
+        first = np.frombuffer(digits, np.uint8).take(offsets[:-1], mode="clip")
+        sign[np.array(are_grouped)[which] & (first == ord("0"))] = 0  # 0,375 is never 375
+    bare = offsets[1:] == offsets[:-1]
+    values = to_floats(from_bytes(offsets, digits, bare | (sign == 0))) * sign
+    values[bare & (sign != 0)] = 0
+    return values
+
+
+@lru_cache(maxsize=4096)
+def _plan(shape: str, decimal: str, units: frozenset[str]) -> tuple[str, int, bool]:
+    """A 1 or 0 for each byte to keep or drop, the sign (0 for no number), and if it is grouped."""
+    found = numeral(shape, decimal)
+    size = len(shape.encode())
+    if found is None or not units.issuperset(map(unit_key, (found.prefix, found.suffix))):
+        return "\0" * size, 0, False
+    stencil = "\0" * len(shape[: found.start].encode()) + "".join(
+        "\0" * len(each.encode()) if each == found.group_mark else "\1" for each in found.digits
+    )
+    return stencil.ljust(size, "\0"), -1 if found.negative else 1, bool(found.group_mark)

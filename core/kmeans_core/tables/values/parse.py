@@ -1,0 +1,202 @@
+"""Turns cells into numbers, dates or levels, in a style that has been settled before."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.threads import parallel_map
+from kmeans_core.tables.options import Kind
+from kmeans_core.tables.values import dates
+from kmeans_core.tables.values.arrow_buffers import (
+    among,
+    from_numpy,
+    from_texts,
+    matches,
+    to_floats,
+    to_numpy,
+    whole,
+)
+from kmeans_core.tables.values.cells import (
+    MIXED,
+    Cells,
+    CellType,
+    as_text,
+    cell_types,
+    is_date_type,
+    is_number_type,
+    pieces,
+    windows,
+)
+from kmeans_core.tables.values.numerals import OTHER_MARK, numeral, read_numbers
+
+MISSING_WORDS = (
+    *("", "na", "n/a", "n.a.", "n.a", "n/d", "n.d.", "nd", "k.a.", "nan", "nat", "<na>", "null"),
+    *("(null)", "\\n", "none", "nil", "missing", "unknown", "blank", "(blank)", "no data"),
+    *("not available", "not applicable", "-", "--", "---", "–", "—", ".", "..", "...", "…", "?"),
+    *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!"),
+    *("#calc!", "#nv", "#wert!", "#zahl!", "#bezug!", "#n/d", "#valeur!", "#¡valor!", "#error!"),
+    *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"),  # Stata's and SAS's
+)
+YES_WORDS = ("yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "sí", "si", "sim")
+NO_WORDS = ("no", "n", "false", "f", "nein", "falsch", "non", "faux", "não", "nee")
+ANSWERS = {1.0: (*YES_WORDS, "1"), 0.0: (*NO_WORDS, "0")}
+NO_ANSWER = (
+    r"(?i)[\W\d]*((do(n.?t| not) know|refused|no answer|not (applicable|answered|asked|stated)"
+    r"|prefer not|inapplicable|keine angabe|wei(ß|ss) nicht|ne sait pas)\b"
+    r"|(dk|n/?a|missing|unknown)\W*$)"
+)
+_FULL_STOP = r"([^.])\.$"
+_AROUND_A_NUMBER = r"^\s*(?:[<>≤≥]=?(.+)|(.*\d)\+\s*|(\d|10)\s*[-–=:(]\s*\pL{2}.*)$"
+
+
+@dataclass(frozen=True)
+class Style:
+    """All that it takes to read a column's cells, so that each batch of a file is read alike."""
+
+    kind: Kind
+    decimal: str = "."
+    day_first: bool = False
+    prefix: str = ""
+    suffix: str = ""
+    yes_no: bool = False  # as numbers, the cells are 1 and 0
+    otherwise_numbers: bool = False  # so "NA" is missing even where the column is read as levels
+    loose: bool = False  # the numbers are also taken out of "<5", "4+" and "1 - Never"
+    from_numbers: bool = False  # the dates are written as numbers
+    missing_values: tuple[str, ...] = ()
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+    labels: tuple[tuple[str, str], ...] = ()  # a code's text, and what it stands for
+
+
+def folded(texts: pa.Array) -> pa.Array:
+    return pc.utf8_lower(pc.utf8_trim_whitespace(texts))
+
+
+def read_values(cells: pa.Array, style: Style) -> Floats:
+    """The numbers or the days, with NaN for any cell that is missing or cannot be read."""
+    values = _read_days(cells, style) if style.kind == "date" else _read_numbers(cells, style)
+    unusable = np.isinf(values)
+    if style.missing_values or style.missing_ranges:
+        unusable |= _is_marked(cells, style)
+    return np.where(unusable, np.nan, values) if unusable.any() else values
+
+
+def is_stray(cells: pa.Array, style: Style) -> Mask:
+    """Of cells that have no value, those that do not say "missing" either."""
+    return ~(among(folded(as_text(cells)), MISSING_WORDS) | _is_marked(cells, style))
+
+
+def level_key(level: str) -> str:
+    """What the spellings of one category share."""
+    return re.sub(_FULL_STOP, r"\1", level.casefold())
+
+
+def labelled(texts: pa.Array, style: Style) -> pa.Array:
+    if not style.labels:
+        return texts
+    codes, labels = map(from_texts, zip(*style.labels, strict=True))
+    places = pc.coalesce(pc.index_in(texts, codes), pc.index_in(folded(texts), codes))
+    return pc.coalesce(labels.take(places), texts)
+
+
+def read_levels(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
+    """Each row's level, -1 for missing, and the levels in order under their commonest spellings."""
+    if not len(cells):
+        return np.empty(0, np.int32), from_texts([])
+    texts = pa.chunked_array(parallel_map(lambda piece: as_text(piece[1]), pieces(cells)))
+    encoded = texts.cast(pa.large_string()).dictionary_encode()
+    spellings = encoded.chunk(encoded.num_chunks - 1).dictionary
+    spelling_of_row = np.concatenate([to_numpy(chunk.indices) for chunk in encoded.chunks])
+
+    parts = [spellings[rows] for rows in windows(len(spellings), spellings.nbytes)]
+    named = parallel_map(lambda part: _level_names(part.cast(pa.string()), style), parts)
+    names = pa.concat_arrays([part.cast(pa.large_string()) for part in named])
+    keys = pc.replace_substring_regex(pc.utf8_lower(names), _FULL_STOP, r"\1").dictionary_encode()
+    order = _natural_order(keys.dictionary)
+    rank = np.full(len(order) + 1, -1, np.int32)
+    rank[order] = np.arange(len(order))
+    level_of_spelling = rank[to_numpy(keys.indices, -1)]
+
+    by_use = np.lexsort((-np.bincount(spelling_of_row), level_of_spelling))
+    commonest = by_use[np.searchsorted(level_of_spelling[by_use], np.arange(len(order)))]
+    return level_of_spelling[spelling_of_row], names.take(from_numpy(commonest))
+
+
+def _level_names(spellings: pa.Array, style: Style) -> pa.Array:
+    """Null for the spellings that mean "missing"."""
+    names = pc.utf8_trim_whitespace(labelled(spellings, style))
+    if not pc.all(pc.string_is_ascii(names)).as_py():
+        names = pc.utf8_normalize(names, "NFKC")
+    if style.otherwise_numbers:
+        names = pc.replace_substring_regex(names, rf"^(-?\d+)[{style.decimal}]0+$", r"\1")
+    missing = among(folded(spellings), MISSING_WORDS if style.otherwise_numbers else [""])
+    missing = missing | _is_marked(spellings, style)
+    return names.take(from_numpy(np.arange(len(names)), missing))
+
+
+def _natural_order(keys: pa.Array) -> Ints:
+    """Alphabetical, but with 2 before 10 where all are numbers."""
+    try:
+        keys[:16].cast(pa.float64())
+        keys = keys.cast(pa.float64())
+    except pa.ArrowInvalid:
+        pass
+    return to_numpy(pc.sort_indices(keys)).astype(np.intp)
+
+
+def _read_numbers(cells: pa.Array, style: Style) -> Floats:
+    if pa.types.is_integer(cells.type) or cells.type == pa.float64():
+        return to_floats(cells)
+    if is_number_type(cells.type):  # by way of text, so that a short float's 5.1 stays 5.1
+        return to_floats(cells.cast(pa.string()))
+    texts = as_text(cells)
+    if style.yes_no:
+        words = folded(texts)
+        return np.select([among(words, some) for some in ANSWERS.values()], [*ANSWERS], np.nan)
+    values = read_numbers(texts, style.decimal, style.prefix, style.suffix)
+    if style.loose and np.isnan(values).any():
+        inner = pc.replace_substring_regex(texts, _AROUND_A_NUMBER, r"\1\2\3")
+        answered = ~matches(texts, r"^\s*\d" + NO_ANSWER)
+        for decimal in (style.decimal, OTHER_MARK[style.decimal]):
+            again = read_numbers(inner, decimal, style.prefix, style.suffix)
+            values = np.where(np.isnan(values) & answered, again, values)
+    if cells.type == MIXED and style.decimal != ".":
+        values = np.where(cell_types(cells) == CellType.NUMBER, read_numbers(texts, "."), values)
+    if style.suffix.strip() == "%" and (small := (values != 0) & (np.abs(values) <= 1)).any():
+        # Without its sign, 0.32 may as well be 32%.
+        values = np.where(small & ~matches(texts, "[%％]"), np.nan, values)
+    return values
+
+
+def _read_days(cells: pa.Array, style: Style) -> Floats:
+    if is_date_type(cells.type):
+        days = dates.days_of(cells)
+    elif style.from_numbers:
+        days = dates.numbers_as_dates(_read_numbers(cells, style))
+    else:
+        days = dates.read_dates(as_text(cells), style.day_first)
+    return np.where((days >= dates.FIRST_DAY) & (days < dates.LAST_DAY + 1), days, np.nan)
+
+
+def _is_marked(cells: pa.Array, style: Style) -> Mask:
+    """The cells that the user or the file has marked as missing. A mark of 0 also takes 0.0."""
+    marked = np.zeros(len(cells), bool)
+    ranges, words = list(style.missing_ranges), []
+    for mark in style.missing_values:
+        readings = ((numeral(mark, decimal), decimal) for decimal in (style.decimal, "."))
+        value = next((found.value(decimal) for found, decimal in readings if found), None)
+        if value is not None:
+            ranges.append((value, value))
+        if value is None or style.labels or style.kind != "number":
+            words.append(mark.strip().lower())
+    if words:
+        texts = as_text(whole(cells))
+        marked |= among(folded(texts), words) | among(folded(labelled(texts, style)), words)
+    if ranges:
+        values = _read_numbers(cells, style)
+        for low, high in ranges:
+            marked |= (values >= low) & (values <= high)
+    return marked

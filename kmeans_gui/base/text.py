@@ -1,0 +1,35 @@
+"""Keeps users' text as text. Qt reads tooltips and plot titles as HTML, and `&` as a shortcut."""
+
+import csv
+import html
+import io
+from collections.abc import Iterable, Sequence
+
+from kmeans_core.base.wording import shortened
+
+
+def literal(text: str) -> str:
+    """HTML that reads exactly as `text`."""
+    return html.escape(text).replace("\n", "<br>")
+
+
+def tip(*lines: str) -> str:
+    """A tooltip that wraps. With nothing to say it is empty, so that none shows."""
+    said = "\n".join(line for line in lines if line)
+    return f"<qt>{literal(said)}</qt>" if said else ""
+
+
+def caption(text: str, limit: int = 40) -> str:
+    """For a button or a menu item."""
+    return shortened(text, limit).replace("&", "&&")
+
+
+def tab_separated(rows: Iterable[Sequence[str]]) -> str:
+    """For the clipboard, with any cell that a spreadsheet would run made harmless."""
+    from kmeans_core.tables.formats.text.formula_guard import guard_text
+
+    out = io.StringIO()
+    csv.writer(out, "excel-tab", lineterminator="\n").writerows(
+        map(guard_text, row) for row in rows
+    )
+    return out.getvalue()

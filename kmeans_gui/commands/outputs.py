@@ -1,0 +1,216 @@
+"""All that leaves the window: the export, the report, the model, its SQL and its command."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from PySide6.QtWidgets import QApplication, QWidget
+
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.wording import counted
+from kmeans_core.present.command_line import command_for
+from kmeans_core.run.result import Result
+from kmeans_core.store.apply import Applied, apply_to_file
+from kmeans_core.store.export import export
+from kmeans_core.store.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
+from kmeans_core.store.project import PROJECT_SUFFIX
+from kmeans_core.tables.options import READ_SUFFIXES
+from kmeans_core.tables.write import WouldOverwriteSource
+from kmeans_gui.dialogs.applied import AppliedDialog
+from kmeans_gui.dialogs.sql import SqlDialog
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job
+from kmeans_gui.document.sources import stem_of
+from kmeans_gui.widgets.file_dialogs import Target, ask, ask_where_to_save, ask_which_to_open
+
+if TYPE_CHECKING:
+    from kmeans_gui.report.content import Content
+
+Answer = TypeVar("Answer")
+
+_UNGUARDED = "CSV with formulas left as they are"
+_TABLE_FORMATS = {
+    "CSV": ".csv",
+    "Excel workbook": ".xlsx",
+    "Parquet": ".parquet",
+    _UNGUARDED: ".csv",
+}
+_EXPORTS_AS = {
+    ".xlsx": "Excel workbook",
+    ".xls": "Excel workbook",
+    ".ods": "Excel workbook",
+    ".parquet": "Parquet",
+}
+
+
+class Outputs:
+    """Each waits for a running fit, and then describes the result on screen."""
+
+    def __init__(self, window: QWidget, document: Document) -> None:
+        self._window, self._document = window, document
+
+    def export(self, *, as_csv: bool = False) -> None:
+        table = self._document.table
+        source = None if as_csv or table is None else table.path
+        target = self._ask_for_table("Export", f"{self._document.stem}_clusters", source)
+        if target is None:
+            return
+
+        def start(result: Result) -> None:
+            def done(notices: list[Notice]) -> None:
+                rows = counted(result.table.source_rows or result.table.n_rows, "row")
+                self._tell(f"Exported {rows} to {target.path.name}.", *notices)
+
+            self._write_table(
+                target,
+                "Exporting",
+                lambda options, job: export(result, target.path, **options, progress=job),
+                done,
+            )
+
+        self._with_result(start)
+
+    def apply(self) -> None:
+        if files := self._ask_what_to_label():
+            self._with_result(lambda result: self._apply(lambda: SavedModel.of(result), *files))
+
+    def apply_saved(self, path: Path | None = None) -> None:
+        suffixes = MODEL_SUFFIX, PROJECT_SUFFIX
+        model = path or ask_which_to_open(self._window, "Model to apply", "Models", suffixes)
+        if model and (files := self._ask_what_to_label()):
+            self._apply(lambda: load_model(model), *files)
+
+    def save_model(self) -> None:
+        def start(result: Result, path: Path) -> None:
+            said = f"Saved {path.name}. It holds the preparation, centres and names, and no rows."
+            self._write(
+                path,
+                "Saving the model",
+                lambda _: save_model(result, path),
+                lambda _: self._tell(said),
+            )
+
+        self._save_as(
+            "Save model", self._document.stem, {"K-Means Studio model": MODEL_SUFFIX}, start
+        )
+
+    def report(self) -> None:
+        from kmeans_gui.report.content import gather
+        from kmeans_gui.report.pages import write_report
+        from kmeans_gui.report.pictures import draw_pictures
+
+        document = self._document
+
+        def start(result: Result, path: Path) -> None:
+            findings, table, view = document.findings, document.table, dict(document.view)
+            pinned = document.state.pinned
+            assert findings is not None and table is not None
+
+            def write(content: "Content") -> None:
+                pictures = draw_pictures(content)
+                self._write(
+                    path, "Writing the report", lambda _: write_report(content, pictures, path),
+                    lambda _: self._tell(f"Wrote {path.name}."),
+                )  # fmt: skip
+
+            self._write(
+                path,
+                "Making the report",
+                lambda job: gather(table, result, findings, pinned, view, job),
+                write,
+            )
+
+        self._save_as(
+            "Report", f"{document.stem}_report", {"Web page": ".html", "PDF": ".pdf"}, start
+        )
+
+    def show_sql(self) -> None:
+        self._with_result(
+            lambda result: SqlDialog(self._window, self._document.jobs, result).open()
+        )
+
+    def copy_command(self) -> None:
+        def copy(result: Result) -> None:
+            if result.table.path is None:
+                error = UserError("A command needs a file. Export this table, and open the export.")
+                self._document.messages.tell_error("event", error)
+                return
+            QApplication.clipboard().setText(command_for(result))
+            self._tell("Copied the kmeans-cli line that repeats this run.")
+
+        self._with_result(copy)
+
+    def _ask_what_to_label(self) -> tuple[Path, Target] | None:
+        source = ask_which_to_open(self._window, "Table to label", "Tables", READ_SUFFIXES)
+        if source is None:
+            return None
+        target = self._ask_for_table(
+            "Save the labelled table", f"{stem_of(source.name)}_clusters", source
+        )
+        return (source, target) if target else None
+
+    def _apply(self, model: Callable[[], SavedModel], source: Path, target: Target) -> None:
+        def done(applied: Applied) -> None:
+            self._tell(f"Wrote {counted(applied.rows, 'row')} to {target.path.name}.")
+            AppliedDialog(self._window, applied, target.path).open()
+
+        def work(options: dict[str, Any], job: Job) -> Applied:
+            return apply_to_file(model(), source, target.path, **options, progress=job)
+
+        self._write_table(target, "Applying", work, done)
+
+    def _ask_for_table(self, title: str, stem: str, source: Path | None) -> Target | None:
+        first = _EXPORTS_AS.get(source.suffix.lower() if source else "", "CSV")
+        return ask_where_to_save(
+            self._window, title, stem, {first: _TABLE_FORMATS[first]} | _TABLE_FORMATS
+        )
+
+    def _save_as(
+        self,
+        title: str,
+        stem: str,
+        formats: Mapping[str, str],
+        start: Callable[[Result, Path], None],
+    ) -> None:
+        if target := ask_where_to_save(self._window, title, stem, formats):
+            self._with_result(lambda result: start(result, target.path))
+
+    def _with_result(self, then: Callable[[Result], None]) -> None:
+        def settled() -> None:
+            if self._document.result:
+                then(self._document.result)
+
+        self._document.when_settled(settled)
+
+    def _write_table(
+        self, target: Target, title: str, work: Callable[[dict[str, Any], Job], Answer],
+        done: Callable[[Answer], None], *, overwrite_source: bool = False,
+    ) -> None:  # fmt: skip
+        options = {
+            "guard_formulas": target.format != _UNGUARDED,
+            "overwrite_source": overwrite_source,
+        }
+
+        def failed(error: UserError) -> None:
+            if not isinstance(error, WouldOverwriteSource):
+                self._document.messages.tell_error("event", error)
+                return
+            detail = "Any other sheets, formatting and lines around the table in it will be lost."
+            if ask(
+                self._window, f"Replace the source file, {target.path.name}?", detail, "Replace it"
+            ):
+                self._write_table(target, title, work, done, overwrite_source=True)
+
+        self._write(target.path, title, lambda job: work(options, job), done, failed)
+
+    def _write(
+        self, path: Path, title: str, work: Callable[[Job], Answer], done: Callable[[Answer], None],
+        failed: Callable[[UserError], None] | None = None,
+    ) -> None:  # fmt: skip
+        self._document.jobs.start(f"write {path}", "file", work, done, title=title, failed=failed)
+
+    def _tell(self, words: str, *more: Notice) -> None:
+        if self._document.outdated:
+            words += " It is of the clusters on screen, which are from the earlier settings."
+        said = " ".join([words, *(notice.text for notice in more)])
+        self._document.messages.confirm("done", said)

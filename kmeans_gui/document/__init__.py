@@ -1,0 +1,1 @@
+"""The open work, and the jobs and messages about it."""

@@ -1,0 +1,154 @@
+"""The one owner of the worker threads."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal, TypeVar
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import Cancelled, Frame, Progress
+
+Answer = TypeVar("Answer")
+
+# Each lane has threads of its own, so that a slow score never holds up a fit, nor a fit an export.
+Lane = Literal["file", "fit", "score", "view", "backup"]
+_THREADS: dict[Lane, int] = {"file": 1, "fit": 2, "score": 1, "view": 2, "backup": 1}
+_ANNOUNCED: tuple[Lane, ...] = ("file", "fit", "score")  # in the status bar, the first first
+_TICK_MS = 40
+_OUT_OF_MEMORY = "There is not enough memory for this. Close other programs, or use fewer columns."
+
+
+class Job(Progress):
+    """A piece of work. The worker writes its state, and the GUI reads it at its own pace."""
+
+    def __init__(self, lane: Lane, title: str, send: Callable[[Callable[[], None]], None]) -> None:
+        self.lane = lane
+        self.stage = title
+        self.fraction: float | None = None
+        self.cancelled = False
+        self.wants_frames = False
+        self.frame: Ints | None = None  # the latest only
+        self._next_frame_at = 0.0
+        self._send = send
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise Cancelled
+
+    def report(self, stage: str, fraction: float | None = None) -> None:
+        self.check()
+        self.stage, self.fraction = stage, fraction
+
+    def show(self, frame: Frame) -> None:
+        started = time.monotonic()
+        if self.wants_frames and self.frame is None and started >= self._next_frame_at:
+            self.frame = frame.labels()
+            # Labelling all rows for a picture may take a fifth of the fit's time, and no more.
+            self._next_frame_at = started + 5 * (time.monotonic() - started)
+
+    def post(self, receive: Callable[[Answer], None], answer: Answer) -> None:
+        """From the worker: call `receive(answer)` on the GUI thread, unless cancelled by then."""
+        self._send(lambda: None if self.cancelled else receive(answer))
+
+
+class Jobs(QObject):
+    """Jobs have names, and under one name the newest request wins. Use it from the GUI thread."""
+
+    ticked = Signal()  # often while any job runs, and once when the last has ended
+    refused = Signal(object)  # a UserError that its job did not deal with
+    _sent = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._pools = {lane: ThreadPoolExecutor(n, f"job-{lane}") for lane, n in _THREADS.items()}
+        self._running: dict[str, Job] = {}
+        self._closed = False
+        self._sent.connect(self._receive, Qt.ConnectionType.QueuedConnection)
+        self._timer = QTimer(self, interval=_TICK_MS)
+        self._timer.timeout.connect(self._tick)
+
+    def start(
+        self,
+        name: str,
+        lane: Lane,
+        work: Callable[[Job], Answer],
+        done: Callable[[Answer], None],
+        *,
+        title: str = "",
+        failed: Callable[[UserError], None] | None = None,
+        frames: bool = False,
+    ) -> None:
+        """Run `work` on a worker, then `done` or `failed` here; neither, once cancelled.
+
+        A mistake goes to `failed`, or becomes a notice. Any other error goes to the app's hook too.
+        """
+        if self._closed:
+            return
+        self.cancel(name)
+        job = self._running[name] = Job(lane, title, self._sent.emit)
+        job.wants_frames = frames
+
+        def end(ending: tuple[Callable[[Any], None], object]) -> None:
+            del self._running[name]
+            ending[0](ending[1])
+
+        def fail(error: Exception) -> None:
+            tell = failed or self.refused.emit
+            if isinstance(error, UserError):
+                tell(error)
+                return
+            tell(UserError("This failed for an unexpected reason."))
+            raise error
+
+        def run() -> None:
+            try:
+                job.check()
+                job.post(end, (done, work(job)))
+            except Cancelled:
+                pass
+            except MemoryError:
+                job.post(end, (fail, UserError(_OUT_OF_MEMORY)))
+            except Exception as error:
+                job.post(end, (fail, error))
+
+        self._pools[lane].submit(run)
+        self._timer.start()
+
+    def running(self, name: str) -> Job | None:
+        return self._running.get(name)
+
+    def busy(self, *lanes: Lane) -> bool:
+        return any(not lanes or job.lane in lanes for job in self._running.values())
+
+    @property
+    def announced(self) -> Job | None:
+        """The job that the user is most likely waiting for."""
+        jobs = self._running.values()
+        return next((job for lane in _ANNOUNCED for job in jobs if job.lane == lane), None)
+
+    def cancel(self, name: str) -> None:
+        if job := self._running.pop(name, None):
+            job.cancelled = True
+
+    def cancel_lanes(self, *lanes: Lane) -> None:
+        for name in [name for name, job in self._running.items() if job.lane in lanes]:
+            self.cancel(name)
+
+    def close(self) -> None:
+        """Cancel everything and wait for the threads."""
+        self._closed = True
+        self.cancel_lanes(*_THREADS)
+        self._timer.stop()
+        for pool in self._pools.values():
+            pool.shutdown(cancel_futures=True)
+
+    def _receive(self, call: Callable[[], None]) -> None:
+        call()
+
+    def _tick(self) -> None:
+        if not self._running:
+            self._timer.stop()
+        self.ticked.emit()

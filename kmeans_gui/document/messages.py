@@ -1,0 +1,67 @@
+"""The queue of things to tell the user, most pressing first."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from PySide6.QtCore import QObject, Signal
+
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_gui.document.sources import Source
+
+Level = Literal["error", "done", "info"]
+
+# A newer message on a topic replaces the older ones.
+Topic = Literal["event", "recovery", "fit", "table", "advice", "result", "verdict"]
+_ORDER: tuple[Topic, ...] = get_args(Topic)
+
+
+@dataclass(frozen=True)
+class Message:
+    notice: Notice
+    level: Level = "info"
+    source: Source | None = None  # what its fixes would read again, if not the open table
+
+
+class Messages(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._topics: dict[Topic, list[Message]] = {}
+        self._dismissed: set[str] = set()
+
+    @property
+    def all(self) -> list[Message]:
+        waiting = (message for topic in _ORDER for message in self._topics.get(topic, []))
+        return [message for message in waiting if message.notice.text not in self._dismissed]
+
+    def tell(self, topic: Topic, notices: Iterable[Notice] = ()) -> None:
+        self._put(topic, [Message(notice) for notice in notices])
+
+    def confirm(self, name: str, words: str) -> None:
+        """Say that what the user asked for is done."""
+        self._put("event", [Message(Notice(name, words), "done")])
+
+    def tell_error(self, topic: Topic, error: UserError, source: Source | None = None) -> None:
+        self._put(topic, [Message(Notice("error", str(error), error.fixes), "error", source)])
+
+    def dismiss(self, message: Message) -> None:
+        """A notice stays away through reruns; an error comes back if it happens again."""
+        for topic in ("event", "fit"):
+            if message in self._topics.get(topic, []):
+                self._put(topic, [kept for kept in self._topics[topic] if kept != message])
+                return
+        self._dismissed.add(message.notice.text)
+        self.changed.emit()
+
+    def clear(self) -> None:
+        """All but the offer of work from before a crash, which outlasts opening a file."""
+        self._topics = {"recovery": self._topics.get("recovery", [])}
+        self._dismissed.clear()
+        self.changed.emit()
+
+    def _put(self, topic: Topic, messages: list[Message]) -> None:
+        if messages or self._topics.get(topic):
+            self._topics[topic] = messages
+            self.changed.emit()

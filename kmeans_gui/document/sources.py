@@ -1,0 +1,48 @@
+"""Where a document comes from, and how it is loaded. All but the constructors run on a worker."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kmeans_core.base.progress import Progress
+from kmeans_core.prepare.defaults.advice import Advice, advise, default_recipe
+from kmeans_core.store.project import PROJECT_SUFFIX, Project, load_project
+from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.read import preview, read_table, read_text
+from kmeans_core.tables.table import Table
+
+
+def stem_of(name: str) -> str:
+    """A file's name without its endings, to name other files after."""
+    return Path(name.removesuffix(".gz")).stem
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or pasted text."""
+
+    origin: Path | str
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    @property
+    def path(self) -> Path | None:
+        return self.origin if isinstance(self.origin, Path) else None
+
+    @property
+    def is_project(self) -> bool:
+        return self.path is not None and self.path.suffix.lower() == PROJECT_SUFFIX
+
+    def load(self, progress: Progress) -> tuple[Project, dict[str, Advice]]:
+        if self.path and self.is_project:
+            project = load_project(self.path, progress)
+            return project, advise(project.table, progress)
+        if isinstance(self.origin, Path):
+            table = read_table(self.origin, self.options, progress)
+        else:
+            table = read_text(self.origin, self.options, progress)
+        advice = advise(table, progress)
+        return Project(table, default_recipe(advice), None), advice
+
+    def preview(self) -> Table:
+        if isinstance(self.origin, Path):
+            return preview(self.origin, self.options)
+        return read_text(self.origin, self.options)

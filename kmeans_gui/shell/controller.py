@@ -1,0 +1,107 @@
+"""Joins the window to the document, the menus and the files."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from kmeans_core.base.notices import Fix, Notice
+from kmeans_core.base.wording import APP_NAME
+from kmeans_core.store.model_file import MODEL_SUFFIX
+from kmeans_gui.commands.opening import Opening
+from kmeans_gui.commands.outputs import Outputs
+from kmeans_gui.commands.recovery import Recovery
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.sources import Source
+from kmeans_gui.panels.notices import NoticeBar
+from kmeans_gui.shell.menus import Menus
+from kmeans_gui.widgets.file_dialogs import ask
+from kmeans_gui.widgets.status import Status
+
+if TYPE_CHECKING:
+    from kmeans_gui.shell.main_window import MainWindow
+    from kmeans_gui.shell.workspace import Workspace
+
+
+class Controller(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self.window = window
+        self._may_close = False
+        self.document = document = Document(self)
+        self.opening, self.outputs = Opening(window, document), Outputs(window, document)
+        self.recovery = Recovery(document)
+        self.start_notices, self.status = NoticeBar(document), Status(document)
+        window.start.notices.addWidget(self.start_notices)
+        window.statusBar().addWidget(self.status, 1)
+        self.menus = Menus(self)
+
+        document.about_to_open.connect(lambda: window.pages.setCurrentWidget(self.workspace))
+        document.fix_requested.connect(self._fix)
+        document.messages.changed.connect(self._show_title)  # every open and save sends one
+        document.undo_stack.cleanChanged.connect(self._show_title)
+        if backup := self.recovery.left_by_crash:
+            when = datetime.fromtimestamp(backup.stat().st_mtime)
+            words = f"{APP_NAME} stopped before your work of {when:%Y-%m-%d, %H:%M} was saved."
+            restore = Fix("Restore it", "action", {"name": "recover"})
+            discard = Fix("Discard it", "action", {"name": "discard"})
+            document.messages.tell("recovery", [Notice("recovery", words, (restore, discard))])
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        """Made on first use, so that a file can be read while the plotting library loads."""
+        from kmeans_gui.shell.workspace import Workspace
+
+        workspace = Workspace(self.document)
+        self.window.pages.addWidget(workspace)
+        return workspace
+
+    def open_file(self, path: Path) -> None:
+        if path.suffix.lower() == MODEL_SUFFIX:
+            self.outputs.apply_saved(path)
+        else:
+            self.opening.open_file(path)
+
+    def shut_down(self) -> bool:
+        """Whether the window may close now. If so, the workers have stopped."""
+        question = "A file is still being written."
+        detail = "If you close now, it is not written. An older file of that name stays whole."
+        writing = self.document.writing
+        if not self._may_close and (
+            not writing or ask(self.window, question, detail, "Close anyway")
+        ):
+            self.opening.leave(self._allow_closing)
+        if self._may_close:
+            self.document.jobs.close()
+            offered = any(m.notice.name == "recovery" for m in self.document.messages.all)
+            self.recovery.close(keep_offer=offered)
+        return self._may_close
+
+    def _allow_closing(self) -> None:
+        """Called at once, or when a save has ended. Inside a close event, Qt ignores `close`."""
+        self._may_close = True
+        self.window.close()
+
+    def _show_title(self) -> None:
+        if named := self.document.project_path or self.document.table:
+            name = named.name.replace("[*]", "[*][*]")
+            self.window.setWindowTitle(f"{name}[*] – {APP_NAME}")
+            self.window.setWindowModified(self.document.modified)
+
+    def _fix(self, fix: Fix, source: Source | None) -> None:
+        if fix.target == "reading":
+            self.opening.reread(source, **fix.changes)
+            return
+        backup = self.recovery.left_by_crash
+        actions: dict[str, Callable[[], None]] = {
+            "import-options": partial(self.opening.correct_reading, source),
+            "export-csv": partial(self.outputs.export, as_csv=True),
+            "correlations": self.menus.show_correlations,
+            "discard": partial(self.document.messages.tell, "recovery"),
+            "refit": self.document.refit,
+            "recover": lambda: self.opening.recover(backup) if backup else None,
+        }
+        actions[fix.changes["name"]]()

@@ -1,0 +1,79 @@
+"""The one window. It shows its start screen before the numerical libraries have loaded."""
+
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from kmeans_core.base.wording import APP_NAME
+from kmeans_gui.base import theme
+from kmeans_gui.base.assets import resource
+from kmeans_gui.commands.recent import recent_files
+from kmeans_gui.panels.start import StartScreen
+from kmeans_gui.widgets.file_dialogs import dropped_file
+
+if TYPE_CHECKING:
+    from kmeans_gui.shell.controller import Controller
+
+FIRST_SIZE = QSize(1366, 768)
+_TITLE_BAR = 40
+_MENUS = ("&File", "&Edit", "&View", "&Results", "&Help")
+_GEOMETRY = "window/geometry"
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self._restyle()
+        self.setAcceptDrops(True)
+        self.setWindowTitle(APP_NAME)
+        self.setWindowIcon(QIcon(str(resource("icon.svg"))))
+        self.menus = [self.menuBar().addMenu(title) for title in _MENUS]
+        self.start = StartScreen(
+            recent_files(), lambda: self.controller.opening.browse(), self.open_file
+        )
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.start)
+        self.setCentralWidget(self.pages)
+        self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().setFixedHeight(self.fontMetrics().height() + 14)
+        self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize()))
+        if isinstance(geometry := QSettings().value(_GEOMETRY), QByteArray):
+            self.restoreGeometry(geometry)
+        elif self.height() + _TITLE_BAR > self.screen().availableSize().height():
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+
+    @cached_property
+    def controller(self) -> "Controller":
+        from kmeans_gui.shell.controller import Controller
+
+        return Controller(self)
+
+    def open_file(self, path: Path) -> None:
+        self.controller.open_file(path)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if dropped_file(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := dropped_file(event.mimeData()):
+            # Later, so that a question about unsaved work does not hold up the file manager.
+            QTimer.singleShot(0, self, partial(self.open_file, path))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.ApplicationPaletteChange, QEvent.Type.PaletteChange):
+            self._restyle()
+        return super().event(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        QSettings().setValue(_GEOMETRY, self.saveGeometry())
+        event.setAccepted(self.controller.shut_down())
+
+    def _restyle(self) -> None:
+        sheet = theme.style_sheet(theme.colors())
+        if sheet != self.styleSheet():
+            self.setStyleSheet(sheet)

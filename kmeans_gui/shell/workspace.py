@@ -1,0 +1,132 @@
+"""Lays the panels out around an open table."""
+
+from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtWidgets import QFrame, QSplitter, QWidget
+
+from kmeans_core.base.arrays import Ints
+from kmeans_gui.document.document import Document
+from kmeans_gui.panels.choose_k import ChooseKPanel
+from kmeans_gui.panels.clusters import ClustersPanel
+from kmeans_gui.panels.columns import ColumnsPanel
+from kmeans_gui.panels.compare import ComparePanel
+from kmeans_gui.panels.data import DataPanel
+from kmeans_gui.panels.explain import ExplainPanel
+from kmeans_gui.panels.headline import Headline
+from kmeans_gui.panels.map import MapPanel
+from kmeans_gui.panels.notices import NoticeBar
+from kmeans_gui.panels.settings import SettingsPanel
+from kmeans_gui.panels.side_by_side import SideBySidePanel
+from kmeans_gui.panels.steps import StepsPanel
+from kmeans_gui.widgets.controls import boxed, column, row, rule
+from kmeans_gui.widgets.tabs import Tabs
+
+_BOTH_RUNS = "Both runs"
+_VIEW_HEIGHTS = {"Map": 590, "Explain": 640, "Compare": 490, "Steps": 680}  # of 1,000, at first
+
+
+class Workspace(QFrame):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._lacks_result = False
+        self.columns, self.settings = ColumnsPanel(document), SettingsPanel(document)
+        # Slow scores queue in the order in which their panels are made.
+        self.map, self.choose_k = MapPanel(document), ChooseKPanel(document)
+        self.headline, self.notices = Headline(document), NoticeBar(document)
+        self.clusters, self.data = ClustersPanel(document), DataPanel(document)
+        self.explain, self.steps = ExplainPanel(document), StepsPanel(document)
+        self.compare, self.both_runs = ComparePanel(document), SideBySidePanel(document)
+        self.views = Tabs(
+            "Views",
+            {
+                "Map": self.map,
+                "Explain": self.explain,
+                "Compare": self.compare,
+                "Steps": self.steps,
+            },
+        )
+        self.tables = Tabs(
+            "Tables", {"Clusters": self.clusters, _BOTH_RUNS: self.both_runs, "Data": self.data}
+        )
+        self.tables.offer_tab(_BOTH_RUNS, False)
+
+        set_up = boxed(
+            column((self.columns, 1), rule(), self.settings, margin=10, spacing=8), card=True
+        )
+        plots = _splitter("plots", (self.views, 700), (self.choose_k, 350))
+        self._results = results = _splitter("Map", (plots, 1), (self.tables, 1))
+        results.setOrientation(Qt.Orientation.Vertical)
+        top = row(self.headline, (self.notices, 1), spacing=10)
+        top.setAlignment(Qt.AlignmentFlag.AlignLeft)
+        whole = _splitter("whole", (set_up, 296), (boxed(column(top, (results, 1))), 1050))
+        whole.setStretchFactor(1, 1)
+        self.setLayout(column(whole))
+        self.setContentsMargins(8, 2, 8, 0)
+        for splitter in self.findChildren(QSplitter):
+            _restore(splitter)
+            splitter.splitterMoved.connect(self._remember_splitters)
+
+        self._follow_view("Map")
+        self.views.switched.connect(self._follow_view)
+        self.tables.switched.connect(self._remember_tabs)
+        document.opened.connect(self._restore_tabs)
+        document.opened.connect(self.columns.list.setFocus)
+        document.result_changed.connect(self._show_data_if_no_result)
+        document.rows_requested.connect(self._show_rows)
+
+    def rename_cluster(self) -> None:
+        self.tables.show_tab("Clusters")
+        self.clusters.rename()
+
+    def _follow_view(self, title: str) -> None:
+        self.choose_k.setVisible(title == "Map")
+        # Each view has its own split from the tables.
+        self._results.setObjectName(title)
+        self._results.setSizes([_VIEW_HEIGHTS[title], 1_000 - _VIEW_HEIGHTS[title]])
+        _restore(self._results)
+        if title == "Compare":
+            self.tables.offer_tab(_BOTH_RUNS, True)
+            self.tables.show_tab(_BOTH_RUNS)
+        else:
+            if self.tables.current == _BOTH_RUNS:
+                self.tables.show_tab("Clusters")
+            self.tables.offer_tab(_BOTH_RUNS, False)
+        self._remember_tabs()
+
+    def _show_rows(self, rows: Ints) -> None:
+        if len(rows):
+            self.tables.show_tab("Data")
+
+    def _show_data_if_no_result(self) -> None:
+        lacking = self._document.result is None
+        if lacking != self._lacks_result:
+            self._lacks_result = lacking
+            self.tables.show_tab("Data" if lacking else "Clusters")
+
+    def _remember_tabs(self) -> None:
+        self._document.view["tabs"] = [self.views.current, self.tables.current]
+
+    def _restore_tabs(self) -> None:
+        self._lacks_result = False
+        view, table = self._document.view.get("tabs", ("Map", "Clusters"))
+        self.views.show_tab(view)
+        self.tables.show_tab(table)
+
+    def _remember_splitters(self) -> None:
+        for splitter in self.findChildren(QSplitter):
+            if splitter.isVisible():
+                QSettings().setValue(f"splitters/{splitter.objectName()}", splitter.saveState())
+
+
+def _restore(splitter: QSplitter) -> None:
+    if isinstance(state := QSettings().value(f"splitters/{splitter.objectName()}"), QByteArray):
+        splitter.restoreState(state)
+
+
+def _splitter(name: str, *parts: tuple[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(childrenCollapsible=False, handleWidth=8)
+    splitter.setObjectName(name)
+    for widget, _ in parts:
+        splitter.addWidget(widget)
+    splitter.setSizes([size for _, size in parts])
+    return splitter

@@ -1,0 +1,104 @@
+"""Asking for files, and the few questions that must be answered before going on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QSettings, QStandardPaths, Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from kmeans_core.base.wording import APP_NAME
+
+_FOLDER = "files/folder"
+
+
+@dataclass(frozen=True)
+class Target:
+    path: Path
+    format: str  # as the dialog named it
+
+
+def dropped_file(data: QMimeData) -> Path | None:
+    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)
+
+
+def remember_folder(file: Path) -> None:
+    QSettings().setValue(_FOLDER, str(file.parent))
+
+
+def _folder() -> str:
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    return str(
+        QSettings().value(_FOLDER, documents if Path(documents).is_dir() else str(Path.home()))
+    )
+
+
+def _chosen(dialog: QFileDialog) -> Target | None:
+    accepted = dialog.exec()
+    dialog.deleteLater()
+    if not accepted:
+        return None
+    path = Path(dialog.selectedFiles()[0])
+    remember_folder(path)
+    return Target(path, dialog.selectedNameFilter().rpartition(" (")[0])
+
+
+def ask_which_to_open(
+    parent: QWidget, title: str, kind: str, suffixes: Sequence[str]
+) -> Path | None:
+    patterns = " ".join(f"*{suffix}" for suffix in suffixes)
+    dialog = QFileDialog(parent, title, _folder(), f"{kind} ({patterns});;All files (*)")
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+    chosen = _chosen(dialog)
+    return chosen.path if chosen else None
+
+
+def ask_where_to_save(
+    parent: QWidget, title: str, stem: str, formats: Mapping[str, str]
+) -> Target | None:
+    """`formats` gives each format's suffix; the first is offered first."""
+    filters = {f"{name} (*{suffix})": suffix for name, suffix in formats.items()}
+    first = next(iter(filters.values()))
+    dialog = QFileDialog(parent, title, _folder(), ";;".join(filters))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    # The dialog adds the suffix itself, so that its question about replacing names the true file.
+    dialog.setDefaultSuffix(first)
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
+    dialog.selectFile(stem + first)
+    target = _chosen(dialog)
+    if target is None or target.path.suffix.lower() in formats.values():
+        return target
+    # A name with a dot in it, or a table's name picked by mistake, must not be written to as it is.
+    path = target.path.with_name(target.path.name + formats.get(target.format, first))
+    if path.exists() and not ask(parent, f"Replace {path.name}?", "It exists already.", "Replace"):
+        return None
+    return Target(path, target.format)
+
+
+def ask(parent: QWidget, question: str, detail: str, *answers: str) -> str | None:
+    """The answer chosen, or None for Cancel, which is also what Enter gives."""
+    box = _box(parent, QMessageBox.Icon.Warning, f"{question}\n\n{detail}")
+    buttons = {
+        box.addButton(answer, QMessageBox.ButtonRole.AcceptRole): answer for answer in answers
+    }
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    box.deleteLater()
+    return next(
+        (answer for button, answer in buttons.items() if button is box.clickedButton()), None
+    )
+
+
+def show_problem(parent: QWidget | None, words: str, details: str = "") -> QMessageBox:
+    box = _box(parent, QMessageBox.Icon.Critical, words)
+    box.setDetailedText(details)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
+    return box
+
+
+def _box(parent: QWidget | None, icon: QMessageBox.Icon, words: str) -> QMessageBox:
+    box = QMessageBox(icon, APP_NAME, words, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    return box

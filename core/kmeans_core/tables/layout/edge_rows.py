@@ -11,7 +11,8 @@ from kmeans_core.tables.values.arrow_buffers import among, matches, to_numpy, wh
 from kmeans_core.tables.values.cells import as_text
 from kmeans_core.tables.values.dates import read_dates
 from kmeans_core.tables.values.numerals import numeral, shapes_of
-from kmeans_core.tables.values.parse import MISSING_WORDS, folded
+from kmeans_core.tables.values.parse import folded
+from kmeans_core.vocabulary.cells import MISSING_WORDS
 
 _REMARK = re.compile(r"\s*(#(?!\s*$|\d|[\w/]+[!?]?$)|//|\*|©|.*:\s*$)", re.DOTALL)
 

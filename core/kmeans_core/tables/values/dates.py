@@ -39,7 +39,8 @@ _DATE = (
 )
 _UNSPACED = r"^\s*(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|\b)"  # SAS's 15JAN2020:10:20:00
 _LAST_SHORT_YEAR = 49  # 49 is 2049 and 50 is 1950
-_TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_TICKS_A_DAY = {unit: 86_400 * ticks for unit, ticks in TICKS_A_SECOND.items()}
 EXCEL_1970 = 25_569
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 and 9999
 

@@ -32,14 +32,8 @@ from kmeans_core.tables.values.numerals import (
     shapes_of,
     unit_key,
 )
-from kmeans_core.tables.values.parse import (
-    MISSING_WORDS,
-    NO_WORDS,
-    YES_WORDS,
-    Style,
-    folded,
-    read_values,
-)
+from kmeans_core.tables.values.parse import Style, folded, read_values
+from kmeans_core.vocabulary.cells import MISSING_WORDS, NO_WORDS, YES_WORDS
 
 SAMPLE_CELLS = 1_000
 _CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # C536379 or 85123A
@@ -104,6 +98,8 @@ class ColumnSample:
             return replace(number, otherwise_numbers=True)
         if is_date_type(self.cells.type):
             return replace(plain, kind="date", otherwise_numbers=True)
+        if pa.types.is_duration(self.cells.type):
+            return replace(plain, duration="h:mm:ss", otherwise_numbers=True)
         if len(self.cells) and self._is_often_loose(number) and not self._holds_codes():
             return replace(number, loose=True, otherwise_numbers=True)
         if len(self.cells) and self._reads_as(number):

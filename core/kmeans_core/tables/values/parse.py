@@ -31,24 +31,10 @@ from kmeans_core.tables.values.cells import (
     pieces,
     windows,
 )
+from kmeans_core.tables.values.durations import DurationForm, read_durations
 from kmeans_core.tables.values.numerals import OTHER_MARK, numeral, read_numbers
+from kmeans_core.vocabulary.cells import ANSWERS, MISSING_WORDS, NO_ANSWER
 
-MISSING_WORDS = (
-    *("", "na", "n/a", "n.a.", "n.a", "n/d", "n.d.", "nd", "k.a.", "nan", "nat", "<na>", "null"),
-    *("(null)", "\\n", "none", "nil", "missing", "unknown", "blank", "(blank)", "no data"),
-    *("not available", "not applicable", "-", "--", "---", "–", "—", ".", "..", "...", "…", "?"),
-    *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!"),
-    *("#calc!", "#nv", "#wert!", "#zahl!", "#bezug!", "#n/d", "#valeur!", "#¡valor!", "#error!"),
-    *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"),  # Stata's and SAS's
-)
-YES_WORDS = ("yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "sí", "si", "sim")
-NO_WORDS = ("no", "n", "false", "f", "nein", "falsch", "non", "faux", "não", "nee")
-ANSWERS = {1.0: (*YES_WORDS, "1"), 0.0: (*NO_WORDS, "0")}
-NO_ANSWER = (
-    r"(?i)[\W\d]*((do(n.?t| not) know|refused|no answer|not (applicable|answered|asked|stated)"
-    r"|prefer not|inapplicable|keine angabe|wei(ß|ss) nicht|ne sait pas)\b"
-    r"|(dk|n/?a|missing|unknown)\W*$)"
-)
 _FULL_STOP = r"([^.])\.$"
 _AROUND_A_NUMBER = r"^\s*(?:[<>≤≥]=?(.+)|(.*\d)\+\s*|(\d|10)\s*[-–=:(]\s*\pL{2}.*)$"
 
@@ -69,6 +55,11 @@ class Style:
     missing_values: tuple[str, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()
     labels: tuple[tuple[str, str], ...] = ()  # a code's text, and what it stands for
+    duration: DurationForm = ""  # if given, the numbers are seconds, and are written in this form
+    # From a number that the file stores to the one that its user sees: 100 where 0.428 shows as
+    # 42.8%, and 86,400 for a duration kept in days. Cells of text are read as they are written.
+    multiplier: float = 1.0
+    number_format: str = ""  # a workbook's own, such as "0.0%", which an export to xlsx keeps
 
 
 def folded(texts: pa.Array) -> pa.Array:
@@ -149,13 +140,30 @@ def _natural_order(keys: pa.Array) -> Ints:
 
 def _read_numbers(cells: pa.Array, style: Style) -> Floats:
     if pa.types.is_integer(cells.type) or cells.type == pa.float64():
-        return to_floats(cells)
+        return _multiplied(to_floats(cells), style.multiplier)
     if is_number_type(cells.type):  # by way of text, so that a short float's 5.1 stays 5.1
-        return to_floats(cells.cast(pa.string()))
+        return _multiplied(to_floats(cells.cast(pa.string())), style.multiplier)
+    if pa.types.is_duration(cells.type):
+        return to_floats(cells.cast(pa.int64())) / dates.TICKS_A_SECOND[cells.type.unit]
     texts = as_text(cells)
+    values = _read_written(texts, style)
+    if cells.type == MIXED and not style.yes_no and _stored_numbers_differ(style):
+        stored = _multiplied(read_numbers(texts, "."), style.multiplier)
+        values = np.where(cell_types(cells) == CellType.NUMBER, stored, values)
+    return values
+
+
+def _stored_numbers_differ(style: Style) -> bool:
+    """Whether a workbook's number cell is read in another way than the same digits as text."""
+    return style.decimal != "." or style.multiplier != 1
+
+
+def _read_written(texts: pa.Array, style: Style) -> Floats:
     if style.yes_no:
         words = folded(texts)
         return np.select([among(words, some) for some in ANSWERS.values()], [*ANSWERS], np.nan)
+    if style.duration:
+        return read_durations(texts, style.duration)
     values = read_numbers(texts, style.decimal, style.prefix, style.suffix)
     if style.loose and np.isnan(values).any():
         inner = pc.replace_substring_regex(texts, _AROUND_A_NUMBER, r"\1\2\3")
@@ -163,12 +171,20 @@ def _read_numbers(cells: pa.Array, style: Style) -> Floats:
         for decimal in (style.decimal, OTHER_MARK[style.decimal]):
             again = read_numbers(inner, decimal, style.prefix, style.suffix)
             values = np.where(np.isnan(values) & answered, again, values)
-    if cells.type == MIXED and style.decimal != ".":
-        values = np.where(cell_types(cells) == CellType.NUMBER, read_numbers(texts, "."), values)
     if style.suffix.strip() == "%" and (small := (values != 0) & (np.abs(values) <= 1)).any():
         # Without its sign, 0.32 may as well be 32%.
         values = np.where(small & ~matches(texts, "[%％]"), np.nan, values)
     return values
+
+
+def _multiplied(values: Floats, factor: float) -> Floats:
+    """Rounded to a spreadsheet's 15 digits, so that 0.07 times 100 is the 7 that "7%" gives."""
+    if factor == 1:
+        return values
+    product = values * factor
+    size = np.clip(np.abs(np.nan_to_num(product)), 1e-8, 1e14)
+    shift = 10.0 ** (14 - np.floor(np.log10(size)))
+    return np.round(product * shift) / shift
 
 
 def _read_days(cells: pa.Array, style: Style) -> Floats:

@@ -1,0 +1,28 @@
+"""Writes a computed value, such as a mean, in the way that its column writes its cells."""
+
+import math
+from datetime import date, timedelta
+
+from kmeans_core.base import wording
+from kmeans_core.tables.values.durations import duration_text
+from kmeans_core.tables.values.parse import Style
+
+
+def styled_text(
+    style: Style, value: float, decimals: int | None = None, *, grouped: bool = True
+) -> str:
+    """A date, 1:07:45, $1,200 or 13%. A year is not `grouped` in thousands."""
+    if math.isnan(value):
+        return "–"
+    if style.kind == "date":
+        return (date(1970, 1, 1) + timedelta(days=math.floor(value))).isoformat()
+    if style.duration:
+        places = min(wording.decimals_for(value) if decimals is None else decimals, 3)
+        return duration_text(value, style.duration, places)
+    digits = wording.number(value, decimals)
+    if not grouped:
+        digits = digits.replace(",", "")
+    if style.kind != "number":
+        return digits
+    sign = "-" if digits.startswith("-") else ""
+    return f"{sign}{style.prefix}{digits.removeprefix('-')}{style.suffix}"

@@ -1,0 +1,44 @@
+"""Words that stand in cells: for a missing value, for yes and no, and for no answer.
+
+Whole columns are compared with these lists in Arrow and in SQL, which can lower a letter's case but
+cannot fold its accent. So the lists are in lower case, with each word both accented and bare.
+"""
+
+from kmeans_core.vocabulary.folding import fold
+
+
+def _spellings(words: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each for word in words.split() for each in (word, fold(word))))
+
+
+MISSING_WORDS = (
+    *("", "na", "n/a", "n.a.", "n.a", "n/d", "n.d.", "nd", "k.a.", "nan", "nat", "<na>", "null"),
+    *("(null)", "\\n", "none", "nil", "missing", "unknown", "blank", "(blank)", "no data"),
+    *("not available", "not applicable", "-", "--", "---", "–", "—", ".", "..", "...", "…", "?"),
+    ":",  # Eurostat's
+    *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!"),
+    *("#calc!", "#nv", "#wert!", "#zahl!", "#bezug!", "#n/d", "#valeur!", "#¡valor!", "#error!"),
+    *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"),  # Stata's and SAS's
+)
+
+# Answers, then what a spreadsheet writes for TRUE or FALSE in its own language.
+YES_WORDS = _spellings(
+    "yes y t ja oui sí sì sim tak да "
+    "true wahr vrai verdadero verdadeiro vero waar prawda sant истина"
+)
+NO_WORDS = _spellings(
+    "no n f nein non não nee nej nie нет false falsch faux falso onwaar fałsz falskt ложь"
+)
+ANSWERS = {1.0: (*YES_WORDS, "1"), 0.0: (*NO_WORDS, "0")}
+
+NO_ANSWER = (
+    r"(?i)[\W\d]*((do(n.?t| not) know|refused|no answer|not (applicable|answered|asked|stated)"
+    r"|prefer not|inapplicable|keine angabe|wei(ß|ss) nicht|ne sait pas)\b"
+    r"|(dk|n/?a|missing|unknown)\W*$)"
+)
+
+
+def yes_or_no(text: str) -> bool | None:
+    """True for "Yes", "WAHR" or "1", False for their opposites, and None for any other text."""
+    word = fold(text)
+    return next((bool(number) for number, words in ANSWERS.items() if word in words), None)

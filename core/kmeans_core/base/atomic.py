@@ -3,8 +3,10 @@
 import errno
 import glob
 import os
+import re
 import secrets
-import shutil
+import stat
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +16,9 @@ from kmeans_core.base.notices import UserError
 
 _ENDING = ".kmeans.tmp"
 _ABANDONED_SECONDS = 3_600
+_ACCESS_LIST = "system.posix_acl_access"
+_ON_WINDOWS = sys.platform == "win32"
+_WINDOWS_DEVICE = re.compile(r"CON|CONIN\$|CONOUT\$|PRN|AUX|NUL|(COM|LPT)[1-9¹²³]", re.IGNORECASE)
 _NOT_ALLOWED = "it is read-only or open in another program. Close it, or choose another place"
 _NO_FOLDER = "its folder does not exist. Choose another place"
 _CAUSES = {
@@ -21,45 +26,92 @@ _CAUSES = {
     errno.EPERM: _NOT_ALLOWED,
     errno.ENOENT: _NO_FOLDER,
     errno.ENOTDIR: _NO_FOLDER,
+    errno.EINVAL: "this disk does not allow a character in its name or folder. Choose another name",
+    errno.ENAMETOOLONG: "its name is too long. Choose a shorter one",
     errno.ENOSPC: "the disk is full. Free some space, or choose another place",
     errno.EROFS: "the disk is read-only. Choose another place",
 }
 
 
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raises the `UserError` that `replacing` would, so that long work need not come first."""
+    with _temporary_beside(path):
+        pass
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Gives an empty temporary file beside `path`, which takes its place if all goes well."""
-    name = Path(path).name or path
-    target = Path(os.path.realpath(path))
-    stem = f".{target.name[:40]}."
-    temporary = target.with_name(f"{stem}{secrets.token_hex(4)}{_ENDING}")
+    with _temporary_beside(path) as (temporary, target):
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        _copy_access(target, temporary)
+        temporary.replace(target)
+        _remove_leftovers(target)
+
+
+@contextmanager
+def _temporary_beside(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
+    """A new file, and the real file that `path` leads to. An `OSError` becomes a `UserError`."""
+    name = Path(path).name or str(path)
+    if _ON_WINDOWS and (fault := _fault_on_windows(name)):
+        raise UserError(f"{name} cannot be written: {fault}. Choose another name.")
     try:
+        target = Path(os.path.realpath(path))
         exists = target.exists()
         if exists and not target.is_file():
             raise UserError(f"{name} is a folder or a device. Give the name of a file.")
         if exists and not os.access(target, os.W_OK):
-            raise PermissionError(errno.EACCES, "read-only")  # a rename would not ask
-        # What replaces a private file is private while it is being written, too.
+            # Renaming over a read-only file would succeed, so it is refused here.
+            raise PermissionError(errno.EACCES, "read-only")
+        temporary = target.with_name(f"{_prefix(target)}{secrets.token_hex(4)}{_ENDING}")
+        # The old file may be private, so its replacement is private until it gets the same access.
         temporary.touch(0o600 if exists else 0o666, exist_ok=False)
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        if exists:
-            with suppress(OSError):  # memory sticks and some shares have no permissions
-                shutil.copymode(target, temporary)
-        temporary.replace(target)
-        _remove_leftovers(target.parent, stem)
+        try:
+            yield temporary, target
+        finally:
+            with suppress(OSError):
+                temporary.unlink()
     except OSError as error:
         cause = _CAUSES.get(error.errno or 0, f"{error.strerror or error}. Choose another place")
         raise UserError(f"{name} cannot be written: {cause}.") from error
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
 
 
-def _remove_leftovers(folder: Path, stem: str) -> None:
-    """Those of a write that was killed. A recent one may belong to a write that is under way."""
+def _fault_on_windows(name: str) -> str | None:
+    """Windows would write such a name to a device or a hidden stream, or give a wrong reason."""
+    if forbidden := next((mark for mark in name if mark in '<>:"|?*' or mark < " "), None):
+        shown = forbidden if forbidden.isprintable() else "a control character"
+        return f"Windows does not allow {shown} in a file's name"
+    if _WINDOWS_DEVICE.fullmatch(stem := name.partition(".")[0].rstrip()):
+        return f"Windows keeps the name {stem} for a device"
+    return None
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """Whoever could use the old file can use the new one, and nobody else."""
+    with suppress(OSError):  # there is no old file, or the disk knows no permissions
+        before = old.stat()
+        mode = stat.S_IMODE(before.st_mode)
+        if sys.platform != "win32":
+            for owner in (-1, before.st_uid):  # only an administrator may give a file away
+                with suppress(OSError):
+                    os.chown(new, owner, before.st_gid)
+            if new.stat().st_gid != before.st_gid:
+                # The old group's rights must not pass to ours, which gets those of everyone else.
+                mode = mode & ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+        new.chmod(mode)
+        if sys.platform == "linux":
+            os.setxattr(new, _ACCESS_LIST, os.getxattr(old, _ACCESS_LIST))
+
+
+def _prefix(target: Path) -> str:
+    return f".{target.name[:40]}."
+
+
+def _remove_leftovers(target: Path) -> None:
+    """Deletes what a killed write left. A recent file may belong to a write that is under way."""
     with suppress(OSError):
-        for leftover in folder.glob(f"{glob.escape(stem)}????????{_ENDING}"):
+        for leftover in target.parent.glob(f"{glob.escape(_prefix(target))}????????{_ENDING}"):
             if time.time() - leftover.stat().st_mtime > _ABANDONED_SECONDS:
                 leftover.unlink()

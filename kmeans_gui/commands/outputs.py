@@ -102,7 +102,7 @@ class Outputs:
         document = self._document
 
         def start(result: Result, path: Path) -> None:
-            findings, table, view = document.findings, document.table, dict(document.view)
+            findings, table, view = document.findings, document.table, document.view
             pinned = document.state.pinned
             assert findings is not None and table is not None
 

@@ -20,6 +20,7 @@ from kmeans_core.run.comparison import Comparison
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.store.project import Project
+from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
 from kmeans_gui.document.jobs import Job, Jobs
 from kmeans_gui.document.messages import Messages
@@ -75,7 +76,7 @@ class Document(QObject):
         self.project_path: Path | None = None
         self.advice: dict[str, Advice] = {}
         self.state = State(Recipe(()))
-        self.view: dict[str, Any] = {}  # what the panels show; saved with a project
+        self.view = ViewState()
         self.selection: Ints = NO_ROWS
         self._selected_in_comparison = False
         self.cluster = 0  # the one being explained
@@ -117,7 +118,7 @@ class Document(QObject):
     def as_project(self) -> Project:
         assert self.table is not None
         pinned, names = self.state.pinned, self.state.names
-        return Project(self.table, self.recipe, self.result, pinned, dict(self.view), names)
+        return Project(self.table, self.recipe, self.result, pinned, self.view, names)
 
     # Opening
 
@@ -126,7 +127,7 @@ class Document(QObject):
         self.about_to_open.emit()
         self.jobs.cancel_lanes("fit", "score", "view")
         table, result = project.table, project.result
-        self.table, self.advice, self.view = table, advice, dict(project.view)
+        self.table, self.advice, self.view = table, advice, project.view
         self.project_path = source.path if source.is_project else None
         self.source = source
         if source.is_project:
@@ -291,6 +292,9 @@ class Document(QObject):
             then()
 
     # What the panels point at
+
+    def change_view(self, **changes: Any) -> None:
+        self.view = replace(self.view, **changes)
 
     def select(self, rows: Ints, *, in_comparison: bool = False) -> None:
         self.selection, self._selected_in_comparison = rows, in_comparison

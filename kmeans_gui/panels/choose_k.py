@@ -44,7 +44,7 @@ class ChooseKPanel(Panel):
         columns = self.document.table.columns if self.document.table else ()
         names = {column.name: column.name for column in columns if column.kind != "text"}
         self.outcome.offer({None: "No outcome"} | names)
-        self.outcome.show_key(self.document.view.get("outcome"))
+        self.outcome.show_key(self.document.view.outcome)
 
     def show_result(self, result: Result, findings: Findings) -> None:
         self.plot.current = result.k
@@ -80,7 +80,7 @@ class ChooseKPanel(Panel):
         self._ask_outcome()
 
     def _choose_outcome(self, name: str | None) -> None:
-        self.document.view["outcome"] = name
+        self.document.change_view(outcome=name)
         self._show_scores("Outcome", {})
         self._ask_outcome()
 

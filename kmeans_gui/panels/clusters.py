@@ -5,9 +5,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
 from kmeans_core.present.grid import Grid
-from kmeans_core.present.result_grids import STATISTICS, Statistic, firmness_rows, profile_grid
+from kmeans_core.present.result_grids import STATISTICS, firmness_rows, profile_grid
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
+from kmeans_core.store.view_state import Statistic
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.widgets.controls import Choice, column, row, search_box, tool_button
@@ -62,7 +63,7 @@ class ClustersPanel(Panel):
     def reset(self) -> None:
         self.view.show_grid(Grid())
         self.search.clear()
-        self.statistic.show_key(self.document.view.get("statistic"))
+        self.statistic.show_key(self.document.view.statistic)
 
     def show_result(self, result: Result, findings: Findings) -> None:
         self.editor.setModified(False)
@@ -121,5 +122,5 @@ class ClustersPanel(Panel):
             self.document.choose_cluster(self.view.currentIndex().column())
 
     def _choose_statistic(self, statistic: Statistic) -> None:
-        self.document.view["statistic"] = statistic
+        self.document.change_view(statistic=statistic)
         self.refresh()

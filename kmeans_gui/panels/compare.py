@@ -107,7 +107,7 @@ class ComparePanel(Panel):
             i: f"Pin {i + 1}: {describe_briefly(r.recipe, r.k)}" for i, r in enumerate(self._pinned)
         }
         self.other.offer({None: "Raw values", **pins})
-        self.other.show_key(self.document.view.get("compare"))
+        self.other.show_key(self.document.view.compare)
         self.unpin.setVisible(self.other.key is not None)
 
     def _follow_pins(self) -> None:
@@ -116,7 +116,7 @@ class ComparePanel(Panel):
             self._choose(len(pinned) - 1 if pinned else None)
 
     def _choose(self, pin: int | None) -> None:
-        self.document.view["compare"] = pin
+        self.document.change_view(compare=pin)
         self._offer_pins()
         self.refresh()
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.wording import shortened
-from kmeans_core.present.map_axes import SPECIAL_AXES, AxisKey, Space
+from kmeans_core.present.map_axes import SPECIAL_AXES, Space
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
+from kmeans_core.store.view_state import AxisKey
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.plots.coloring import by_column
@@ -66,7 +67,7 @@ class MapPanel(Panel):
         self._draw()
 
     def _choose(self, part: str, key: AxisKey | None) -> None:
-        self.document.view[part] = key
+        self.document.change_view(**{part: key})
         self._draw()
 
     def _show_frame(self, labels: Ints) -> None:
@@ -81,7 +82,7 @@ class MapPanel(Panel):
         keys = space.chosen_axes(view)
         self.across.show_key(keys[0])
         self.up.show_key(keys[1])
-        self.color.show_key(view.get("color"))
+        self.color.show_key(view.color)
         color_by = self.color.key
         # Reusing the axes keeps the user's zoom.
         axes = self.scatter.axes if self._drawn_for == (space, keys) else None

@@ -15,6 +15,7 @@ from kmeans_core.methods.kmeans.plain_steps import Start, Step, plain_steps
 from kmeans_core.present.map_axes import Axis, Space
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
+from kmeans_core.store.view_state import ViewState
 from kmeans_gui.base import theme
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
@@ -92,7 +93,7 @@ class StepsPanel(Panel):
         self._set_playing(False)
 
     def _start_run(self) -> None:
-        result, view, start = self.document.result, dict(self.document.view), self.start.key
+        result, view, start = self.document.result, self.document.view, self.start.key
         if result is None:
             return
         self._starts_made += 1
@@ -196,7 +197,7 @@ def _steps_in_map_colors(result: Result, start: Start, seed: int, job: Job) -> I
     )
 
 
-def _axes_with_centers(space: Space, view: dict[str, object]) -> tuple[Axis, Axis]:
+def _axes_with_centers(space: Space, view: ViewState) -> tuple[Axis, Axis]:
     """The map's axes, unless one is a column in which the centres have no place."""
     x, y = (space.axis(key) for key in space.chosen_axes(view))
-    return (x, y) if x.place and y.place else _axes_with_centers(space, {})
+    return (x, y) if x.place and y.place else _axes_with_centers(space, ViewState())

@@ -1,8 +1,7 @@
 """All that a report says, worked out on a worker. It holds no row of the table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from kmeans_core.base.progress import Progress
 from kmeans_core.insight.rules.explain import Explanation
@@ -22,6 +21,7 @@ from kmeans_core.present.sentences import other_run_title
 from kmeans_core.run.comparison import Comparison, compare, raw_run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
+from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
 from kmeans_gui.plots.map_picture import MapPicture, map_picture
 
@@ -45,7 +45,7 @@ class Content:
 
 def gather(
     source: Table, result: Result, findings: Findings, pinned: Sequence[Result],
-    view: Mapping[str, Any], progress: Progress,
+    view: ViewState, progress: Progress,
 ) -> Content:  # fmt: skip
     """`view` is the document's: the report shows the axes and the comparison that the user sees."""
     clusterer = findings.clusterer(progress)
@@ -56,9 +56,9 @@ def gather(
     rows = [*grid.rows, *firmness_rows(findings, progress)]
     space = Space.of(result)
     x, y = (discreet_axis(space.axis(key), result) for key in space.chosen_axes(view))
-    pin = view.get("compare")
+    pin = view.compare
     other = pinned[pin] if pin is not None and pinned[pin].recipe != result.recipe else None
-    if other is None and (pinned or "Compare" in view.get("tabs", ())):
+    if other is None and (pinned or "Compare" in view.tabs):
         pin, other = None, raw_run(source, result, progress)
     return Content(
         result,

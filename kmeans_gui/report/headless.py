@@ -6,6 +6,7 @@ from pathlib import Path
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.run.findings import Findings
+from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
 from kmeans_gui.base.system_libraries import why_qt_cannot_start
 
@@ -26,7 +27,7 @@ def report_without_window(
     # Elsewhere there is always a screen, and the offscreen plugin finds no fonts.
     offscreen = ["-platform", "offscreen"] if sys.platform == "linux" else []
     _ = QApplication.instance() or QApplication(["kmeans-cli", *offscreen])
-    content = gather(source, findings.result, findings, (), {}, progress)
+    content = gather(source, findings.result, findings, (), ViewState(), progress)
     pictures = draw_pictures(content)
     # No event loop will delete the figures, and left to Python's exit they can crash it.
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -104,11 +104,11 @@ class Workspace(QFrame):
             self.tables.show_tab("Data" if lacking else "Clusters")
 
     def _remember_tabs(self) -> None:
-        self._document.view["tabs"] = [self.views.current, self.tables.current]
+        self._document.change_view(tabs=(self.views.current, self.tables.current))
 
     def _restore_tabs(self) -> None:
         self._lacks_result = False
-        view, table = self._document.view.get("tabs", ("Map", "Clusters"))
+        view, table = self._document.view.tabs
         self.views.show_tab(view)
         self.tables.show_tab(table)
 

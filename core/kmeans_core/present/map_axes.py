@@ -1,9 +1,9 @@
 """The axes along which a prepared table can be drawn."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from kmeans_core.prepare.fitting import LARGEST_VALUE
 from kmeans_core.prepare.preparation import NumberStep, Preparation, Prepared
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.run.result import Result
+from kmeans_core.store.view_state import AxisKey, ViewState
 from kmeans_core.tables.table import Column, Table
 
-AxisKey = str | int  # a column's name, or one of the numbers below
 FIRST_COMPONENT, SECOND_COMPONENT, ROW_NUMBER = 0, 1, 2
 SPECIAL_AXES = {
     FIRST_COMPONENT: "Overview 1",
@@ -54,12 +54,14 @@ class Space:
             return FIRST_COMPONENT, SECOND_COMPONENT
         return names[0], names[1] if len(names) == 2 else ROW_NUMBER
 
-    def chosen_axes(self, view: Mapping[str, Any]) -> tuple[AxisKey, AxisKey]:
+    def chosen_axes(self, view: ViewState) -> tuple[AxisKey, AxisKey]:
         """The axes that the user picked, and the default ones where they picked none."""
         known = {*SPECIAL_AXES, *(column.name for column in self.table.columns)}
-        chosen = dict(zip("xy", self.default_axes, strict=True))
-        chosen |= {side: view[side] for side in "xy" if view.get(side) in known}
-        return chosen["x"], chosen["y"]
+        x, y = (
+            picked if picked is not None and picked in known else default
+            for picked, default in zip((view.x, view.y), self.default_axes, strict=True)
+        )
+        return x, y
 
     def axis(self, key: AxisKey) -> Axis:
         if isinstance(key, str):

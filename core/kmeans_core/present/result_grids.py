@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,11 +17,11 @@ from kmeans_core.present.grid import Cell, Grid, Heading, Row
 from kmeans_core.run.comparison import Comparison
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
+from kmeans_core.store.view_state import Statistic
 
 if TYPE_CHECKING:
     from kmeans_core.store.apply import Applied
 
-Statistic = Literal["mean", "median", "center"]
 STATISTICS: dict[Statistic, str] = {
     "mean": "Mean",
     "median": "Median (middle half)",

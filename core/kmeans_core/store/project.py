@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
@@ -26,6 +26,7 @@ from kmeans_core.store.records.container import Record
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.records.table import table_from_parts, table_to_parts
 from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
 
@@ -41,7 +42,7 @@ class Project:
     recipe: Recipe  # the controls, which can be ahead of `result`
     result: Result | None
     pinned: tuple[Result, ...] = ()
-    view: Mapping[str, Any] = field(default_factory=dict)  # what the window showed, as JSON values
+    view: ViewState = field(default_factory=ViewState)
     names: tuple[GivenName, ...] = ()  # all that the user gave, also to clusters not on screen
 
 
@@ -59,7 +60,7 @@ def save_project(project: Project, path: str | PathLike[str], progress: Progress
                 for number, result in enumerate(project.pinned, 1)
             ],
             "names": _write_names(archive, project.names, progress),
-            "view": dict(project.view),
+            "view": msgspec.to_builtins(project.view),
         }
         archive.writestr(zipfile.ZipInfo(_INDEX), container.json_bytes(index), zipfile.ZIP_DEFLATED)
         progress.check()
@@ -73,7 +74,7 @@ def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Proj
             _recipe_of(table, index["recipe"]),
             index["result"] and _read_run(archive, index["result"], table, progress),
             tuple(_read_run(archive, record, table, progress) for record in index["pinned"]),
-            index["view"],
+            msgspec.convert(index["view"], ViewState),
             _read_names(archive, index["names"], table, progress),
         )
 

@@ -13,6 +13,7 @@ from kmeans_core.base.progress import Cancelled
 from kmeans_core.run.clusterer import run
 from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.project import Project, load_project, save_project
+from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.read import read_table
 
 
@@ -68,7 +69,7 @@ def test_pinned_runs_controls_and_view_survive_without_the_source(members, tmp_p
     result, pinned = run(table, recipe), run(table, replace(recipe, k=2, scale="none"))
     assert result.suggestion is not None
     assert any(notice.fixes and notice.rows for notice in result.notices)
-    ahead, view = replace(recipe, seed=5), {"map": {"x": "age"}, "tab": 2}
+    ahead, view = replace(recipe, seed=5), ViewState(x="age", y=1, tabs=("Explain", "Data"))
     save_project(Project(table, ahead, result, (pinned,), view), tmp_path / "work.kmeans")
     source.unlink()
 

@@ -43,7 +43,7 @@ def test_a_saved_project_opens(folder, read_rows, tmp_path):
     assert project.result.suggestion.k == project.result.k
     assert project.recipe.choice("age").missing_values == ("999",)
     assert [given.name for given in project.names] == ["Early birds", "Regulars"]
-    assert project.view == {"tab": "Map"}
+    assert project.view.tabs == ("Map", "Clusters")  # the stored key "tab" is unknown
 
 
 @every_version

@@ -1,0 +1,24 @@
+"""What the window shows of a project, apart from its settings and results."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+AxisKey = str | int  # a column's name, or a key of `present.map_axes.SPECIAL_AXES`
+Statistic = Literal["mean", "median", "center"]
+
+
+@dataclass(frozen=True)
+class ViewState:
+    """It is saved with a project, and Undo does not cover it.
+
+    To keep something more, add a field with a default. Its panel sets it through
+    `Document.change_view`, and reads it when a table opens.
+    """
+
+    x: AxisKey | None = None  # the map's axes; None leaves the choice to the app
+    y: AxisKey | None = None
+    color: str | None = None  # the column that colours the map; None colours it by cluster
+    tabs: tuple[str, str] = ("Map", "Clusters")  # the titles of the open view and the open table
+    outcome: str | None = None  # the column that each number of clusters is scored against
+    statistic: Statistic = "mean"
+    compare: int | None = None  # the place of a pinned run; None compares with the raw values

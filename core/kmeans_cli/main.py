@@ -17,7 +17,8 @@ MISTAKE, INTERRUPTED = 2, 130
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # On Windows a pipe or a file gets the ANSI code page, which lacks most letters.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         options = parser().parse_args(arguments)
         getattr(commands, options.command)(options)

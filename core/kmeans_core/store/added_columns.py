@@ -17,7 +17,7 @@ _ENDINGS = ("", "_name", "_distance", "_probability", "_note")
 
 
 def free_stem(table: Table) -> str:
-    """ "cluster", or "cluster_2" and so on where the source has such columns already."""
+    """The first of "cluster", "cluster_2" and so on that the source's columns leave free."""
     taken = {column.name.casefold() for column in table.columns}
     stems = ("cluster" if number == 1 else f"cluster_{number}" for number in count(1))
     return next(stem for stem in stems if taken.isdisjoint(stem + end for end in _ENDINGS))
@@ -49,7 +49,7 @@ def _texts(codes: Ints, texts: Sequence[str]) -> pa.Array:
 
 
 def _six_figures(values: Floats) -> Floats:
-    """More figures would only lengthen the file."""
+    """Rounded to six significant figures, which keeps the exported file short."""
     rounded, powers = np.empty(len(values)), 10.0 ** np.arange(23)
     for rows in blocks(len(values), 8):
         with np.errstate(divide="ignore"):

@@ -9,7 +9,7 @@ from os import PathLike
 
 import numpy as np
 
-from kmeans_core.base.arrays import Ints
+from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import counted, percent, shortened
@@ -17,6 +17,7 @@ from kmeans_core.prepare.preparation import NumberStep, RowNotes
 from kmeans_core.run.model import measured
 from kmeans_core.store.added_columns import added_columns
 from kmeans_core.store.matching import doubts_settled, model_columns, unit_notices
+from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches
@@ -54,9 +55,13 @@ def apply_to_file(
     guard_formulas: bool = True,
     overwrite_source: bool = False,
     sheets: Sheets | None = None,
+    sample: SampleRows | None = None,
     progress: Progress = SILENT,
 ) -> Applied:
-    """Write `source`'s cells with the cluster columns. A failure leaves an old `target` whole."""
+    """Write `source`'s cells with the cluster columns. A failure leaves an old `target` whole.
+
+    `sheets` and `sample` serve the export of a result that was fitted on a sample of `source`.
+    """
     scorer = _Scorer(saved, progress)
 
     def labelled(options: ReadOptions) -> Generator[Labelled]:
@@ -64,7 +69,9 @@ def apply_to_file(
             if not scorer.rows and (settled := doubts_settled(saved, batch)) != options:
                 yield from labelled(settled)
                 return
-            yield batch, scorer.label(batch)
+            yield batch, scorer.label(batch, sample.set_aside_in(batch) if sample else None)
+        if sample:
+            sample.check_all_found()
 
     with closing(_one_ahead(labelled(options))) as batches:
         written = write_batches(
@@ -109,12 +116,12 @@ class _Scorer:
         self._first_stray = ""
         self._file_notices: tuple[Notice, ...] = ()
 
-    def label(self, batch: Table) -> Added:
+    def label(self, batch: Table, set_aside: Mask | None = None) -> Added:
         model, progress = self._saved.model, self._progress
         table = model_columns(self._saved, batch)
         for column in table.columns:
             column.parse(progress)
-        prepared = model.preparation.apply(table, self._too_large(table), progress)
+        prepared = model.preparation.apply(table, self._left_out(table, set_aside), progress)
         points = measured(prepared.points, model.metric)
         assignment = model.labeller.assign(points, progress)
         far = self._saved.far(points, assignment)
@@ -153,8 +160,10 @@ class _Scorer:
             yield Notice("stray-cells", text)
         yield from self._file_notices
 
-    def _too_large(self, table: Table) -> RowNotes:
+    def _left_out(self, table: Table, set_aside: Mask | None) -> RowNotes:
         notes = RowNotes(table.n_rows)
+        if set_aside is not None:
+            notes.add(set_aside, "Left out: set aside as an outlier")
         for step, column in zip(self._saved.model.preparation.steps, table.columns, strict=True):
             if isinstance(step, NumberStep):
                 with np.errstate(over="ignore"):

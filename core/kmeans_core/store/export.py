@@ -6,28 +6,35 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from kmeans_core.base.notices import Notice
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alone
 from kmeans_core.recipe.words import describe_settings
 from kmeans_core.run.result import Result
 from kmeans_core.store.added_columns import added_columns
-from kmeans_core.tables.write import write_table
+from kmeans_core.tables.table import Table
+from kmeans_core.tables.values.arrow_buffers import from_numpy
+from kmeans_core.tables.values.cells import take
+from kmeans_core.tables.write import Added, write_table
 
 
 def export(
     result: Result,
     path: str | PathLike[str],
     *,
+    rows: Ints | None = None,
     guard_formulas: bool = True,
     overwrite_source: bool = False,
     progress: Progress = SILENT,
 ) -> list[Notice]:
     """Write CSV, xlsx or Parquet, by the path's ending. A failure leaves an old file whole.
 
-    Where the result is of a sample, all rows of its file are labelled.
+    `rows` are the rows of the result's table to write, in their order. Without them all are
+    written, and where the result is of a sample, all rows of its file.
     """
     table, target = result.table, Path(path)
     is_workbook = target.suffix.lower() == ".xlsx"
@@ -39,8 +46,9 @@ def export(
         "overwrite_source": overwrite_source,
         "progress": progress,
     }
-    if table.source_rows and table.path:
+    if rows is None and table.source_rows and table.path:
         from kmeans_core.store.apply import apply_to_file
+        from kmeans_core.store.sample_rows import SampleRows
         from kmeans_core.store.saved_model import SavedModel
 
         if is_workbook:  # now, and not a million rows into the stream
@@ -48,11 +56,22 @@ def export(
 
             check_fit(table.source_rows + 1, len(table.columns))
         all_rows = replace(table.options, sample=None)
-        applied = apply_to_file(SavedModel.of(result), table.path, target, all_rows, **writing)
-        aside = Notice("set-aside-labelled", "The rows set aside in the sample got a cluster too.")
-        return [*applied.notices, *([aside] if result.recipe.excluded_rows else [])]
+        saved, sample = SavedModel.of(result), SampleRows(table, result.recipe.excluded_rows)
+        applied = apply_to_file(saved, table.path, target, all_rows, sample=sample, **writing)
+        return list(applied.notices)
     added = added_columns(table, result.prepared, result.assignment, result.names)
+    if rows is not None:
+        table, added = _only(np.asarray(rows, np.intp), table, added)
     return write_table(table, added, target, **writing)
+
+
+def _only(rows: Ints, table: Table, added: Added) -> tuple[Table, dict[str, pa.Array]]:
+    if not len(rows):
+        raise UserError("There are no rows to export. Choose some.")
+    columns = (replace(c, cells=pa.chunked_array([take(c.cells, rows)])) for c in table.columns)
+    places = from_numpy(rows)
+    taken = {name: cells.take(places) for name, cells in added.items()}
+    return replace(table, columns=tuple(columns)), taken
 
 
 def _centres(result: Result) -> list[list[object]]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from difflib import get_close_matches
 
-from kmeans_core.base.notices import Notice, UserError
-from kmeans_core.base.wording import listed
+from kmeans_core.base.notices import Notice
 from kmeans_core.prepare.preparation import CategoryStep, Step
 from kmeans_core.store.saved_model import ModelColumn, SavedModel, unit_of
 from kmeans_core.store.spellings import other_spellings
+from kmeans_core.tables.column_names import find_columns
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.numerals import unit_key
@@ -16,7 +15,7 @@ from kmeans_core.tables.values.numerals import unit_key
 
 def model_columns(saved: SavedModel, table: Table) -> Table:
     """The columns of `table` that the model needs, in its order and under its names."""
-    found = _match([wanted.name for wanted in saved.columns], table)
+    found = find_columns(table, [wanted.name for wanted in saved.columns], "the model")
     columns = (
         _read_as(wanted, step, table.column(found[wanted.name]))
         for wanted, step in zip(saved.columns, saved.model.preparation.steps, strict=True)
@@ -44,36 +43,6 @@ def unit_notices(saved: SavedModel, columns: Table) -> Iterator[Notice]:
             old, new = (f"in {unit}" if unit else "without a unit" for unit in units)
             text = f"{fitted.name} was {old} in the fit and is {new} here. It was not converted."
             yield Notice("other-unit", text)
-
-
-def _loose(name: str) -> str:
-    return "".join(name.casefold().split())
-
-
-def _match(wanted: list[str], table: Table) -> dict[str, str]:
-    """The file's name for each of the model's. No column of the file serves twice."""
-    names = [column.name for column in table.columns]
-    found = {name: name for name in set(wanted).intersection(names)}
-    spare = [name for name in names if name not in found]
-    for name in (name for name in wanted if name not in found):
-        alike = [other for other in spare if _loose(other) == _loose(name)]
-        if len(alike) > 1:
-            raise UserError(
-                f"{table.name} has {listed(alike)}, and each could be the model's {name}. "
-                f"Rename the right one to {name}."
-            )
-        if alike:
-            found[name] = alike[0]
-            spare.remove(alike[0])
-    if missing := [name for name in wanted if name not in found]:
-        close = get_close_matches(missing[0], spare, 1)
-        hint = f" Is {close[0]} the same as {missing[0]}?" if close else ""
-        noun, them = ("column", "it") if len(missing) == 1 else ("columns", "them")
-        raise UserError(
-            f"{table.name} lacks the {noun} {listed(missing, 20)}, which the model needs. "
-            f"Add or rename {them}.{hint}"
-        )
-    return found
 
 
 def _read_as(fitted: ModelColumn, step: Step, column: Column) -> Column:

@@ -1,0 +1,61 @@
+"""Finds the column that a name means, whether a user typed the name or a model holds it."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from unicodedata import normalize
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import listed
+from kmeans_core.tables.table import Table
+
+
+def names_alike(name: str, names: Sequence[str]) -> list[str]:
+    """`name` itself if it is among `names`, or else those that differ from it only in spelling."""
+    if name in names:
+        return [name]
+    key = _key(name)
+    return [other for other in names if _key(other) == key]
+
+
+def _key(name: str) -> str:
+    """Without letter case, spaces, or the ' that an export puts before a name such as "-5 km"."""
+    return "".join(normalize("NFKC", name).casefold().split()).lstrip("'")
+
+
+def find_column(table: Table, name: str) -> str:
+    """The table's own name for the column that a user means."""
+    name, names = str(name), [column.name for column in table.columns]
+    alike = names_alike(name, names)
+    if len(alike) == 1:
+        return alike[0]
+    close = alike or get_close_matches(name, names)
+    hint = f"Did you mean {listed(close, last='or')}?" if close else f"It has {listed(names, 12)}."
+    if "," in name and name.split(",")[0] in names:
+        hint = "Give each name apart, with spaces between them on the command line."
+    raise UserError(f'{table.name} has no column "{name}". {hint}')
+
+
+def find_columns(table: Table, wanted: Sequence[str], needed_by: str) -> dict[str, str]:
+    """The table's name for each of `wanted`. No column of the table serves twice."""
+    names = [column.name for column in table.columns]
+    found = {name: name for name in set(wanted).intersection(names)}
+    spare = [name for name in names if name not in found]
+    for name in (name for name in wanted if name not in found):
+        alike = names_alike(name, spare)
+        if len(alike) > 1:
+            raise UserError(
+                f"{table.name} has {listed(alike)}, and each could be {needed_by}'s {name}. "
+                f"Rename the right one to {name}."
+            )
+        if alike:
+            found[name] = alike[0]
+            spare.remove(alike[0])
+    if missing := [name for name in wanted if name not in found]:
+        close = get_close_matches(missing[0], spare, 1)
+        hint = f" Is {close[0]} the same as {missing[0]}?" if close else ""
+        noun, them = ("column", "it") if len(missing) == 1 else ("columns", "them")
+        raise UserError(
+            f"{table.name} lacks the {noun} {listed(missing, 20)}, which {needed_by} needs. "
+            f"Add or rename {them}.{hint}"
+        )
+    return found

@@ -1,33 +1,29 @@
 """The steps that shape a table. They hold plain text, so a project or a command can repeat them."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(Struct, frozen=True, tag="filter"):
     """Keeps the rows for which `condition` holds."""
 
     condition: str
 
 
-@dataclass(frozen=True)
-class Compute:
+class Compute(Struct, frozen=True, tag="compute"):
     """Adds a column."""
 
     name: str
     formula: str
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Struct, frozen=True):
     """One column of a `Summarise` step, such as Spend from `sum(Quantity * Price)`."""
 
     name: str
     formula: str
 
 
-@dataclass(frozen=True)
-class Summarise:
+class Summarise(Struct, frozen=True, tag="summarise"):
     """Makes one row for each value of the column `per`. With no summaries, the suggested ones."""
 
     per: str

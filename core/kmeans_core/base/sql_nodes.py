@@ -1,0 +1,50 @@
+"""Pieces of SQL that both formulas and scoring queries are built from. This loads sqlglot."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from sqlglot import exp, parse_one
+
+Node = Any  # a sqlglot expression
+
+
+def quoted(name: str) -> Node:
+    return exp.to_identifier(name, quoted=True)
+
+
+def double(value: float) -> Node:
+    """With an exponent, or some databases would read it as a decimal and round it otherwise."""
+    digits = repr(abs(float(value)))
+    literal = exp.Literal(this=digits if "e" in digits else f"{digits}e0", is_string=False)
+    return exp.Neg(this=literal) if value < 0 else literal
+
+
+def text(value: str, dialect: str) -> Node:
+    if dialect == "tsql":  # a plain literal would lose what the database's code page lacks
+        return exp.National(this=value)
+    if dialect == "spark" and "${" in value:  # Spark fills in ${…} even between quotes
+        parts = re.split(r"(?<=\$)(?=\{)", value)
+        return exp.Concat(expressions=[exp.Literal.string(part) for part in parts])
+    return exp.Literal.string(value)
+
+
+def case(branches: Sequence[tuple[Node, Node]], otherwise: Node = None, *, of: Node = None) -> Node:
+    if not branches:
+        return otherwise or exp.null()
+    ifs = [exp.If(this=test.copy(), true=answer.copy()) for test, answer in branches]
+    return exp.Case(this=of and of.copy(), ifs=ifs, default=otherwise and otherwise.copy())
+
+
+def filled_in(template: str, x: Node, dialect: str | None = None, **others: Node) -> Node:
+    """`template` is SQL of our own. Copies of the nodes replace its column x and the `others`."""
+    nodes = {"x": x, **others}
+    return _parsed(template, dialect).transform(
+        lambda node: nodes[node.name].copy() if isinstance(node, exp.Column) else node
+    )
+
+
+@cache
+def _parsed(template: str, dialect: str | None) -> Node:
+    return parse_one(template, dialect=dialect)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
-from kmeans_core.tables.options import READ_SUFFIXES
+from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 
 ROOT = Path(SPECPATH).parent
 ASSETS = ROOT / "build" / "assets"

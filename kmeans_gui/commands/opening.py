@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.defaults.advice import Advice, carried_over
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
-from kmeans_core.tables.options import READ_SUFFIXES, ReadOptions
+from kmeans_core.tables.formats.catalog import READ_SUFFIXES
+from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.commands.recent import remember
 from kmeans_gui.dialogs.import_options import ImportDialog
 from kmeans_gui.document.document import Document

@@ -14,7 +14,7 @@ from kmeans_core.store.apply import Applied, apply_to_file
 from kmeans_core.store.export import export
 from kmeans_core.store.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX
-from kmeans_core.tables.options import READ_SUFFIXES
+from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 from kmeans_core.tables.write import WouldOverwriteSource
 from kmeans_gui.dialogs.applied import AppliedDialog
 from kmeans_gui.dialogs.sql import SqlDialog

@@ -7,13 +7,6 @@ from kmeans_core.base.notices import Fix
 
 Kind = Literal["number", "category", "date", "text"]
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".psv", ".gz")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET_SUFFIXES = (".parquet", ".pq")
-STATISTICS_SUFFIXES = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
-READ_SUFFIXES = TEXT_SUFFIXES + WORKBOOK_SUFFIXES + PARQUET_SUFFIXES + STATISTICS_SUFFIXES
-WRITE_SUFFIXES = (".csv", ".xlsx", ".parquet", ".tsv")
-
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Vertical bar", " ": "Spaces"}
 ENCODINGS = {
     "utf-8": "Unicode (UTF-8)",

@@ -16,8 +16,8 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables import limits
 from kmeans_core.tables.assemble import find_styles, stray_notices, unique_names
-from kmeans_core.tables.formats.catalog import check_options, open_source
 from kmeans_core.tables.formats.data_frames import read_frame
+from kmeans_core.tables.formats.opening import check_options, open_source
 from kmeans_core.tables.formats.source import Source, stacked, without_rows
 from kmeans_core.tables.formats.text.delimited import read_delimited
 from kmeans_core.tables.layout.edges import Layout, no_rows

@@ -1,7 +1,7 @@
 """Exports a table: the source's cells as they were, then the added columns."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -12,13 +12,11 @@ from kmeans_core.base.atomic import replacing
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import listed
-from kmeans_core.tables.formats.outgoing import Batch
-from kmeans_core.tables.formats.text.write_csv import write_csv
-from kmeans_core.tables.options import WRITE_SUFFIXES
+from kmeans_core.tables.formats.catalog import format_to_write
+from kmeans_core.tables.formats.outgoing import Batch, Sheets, Target
 from kmeans_core.tables.table import Table
 
 Added = Mapping[str, pa.Array]
-Sheets = Mapping[str, Sequence[Sequence[object]]]
 
 
 class WouldOverwriteSource(UserError):
@@ -57,10 +55,8 @@ def write_batches(
 ) -> list[Notice]:
     """As `write_table`, in bounded memory. `sheets` are read after the last batch."""
     target = Path(path)
-    suffix = target.suffix.lower()
-    if suffix not in WRITE_SUFFIXES:
-        endings = listed(WRITE_SUFFIXES, len(WRITE_SUFFIXES), "or")
-        raise UserError(f"{target.name} cannot be written. Give a name that ends in {endings}.")
+    write = format_to_write(target).write
+    assert write
     notices: list[Notice] = []
 
     def checked() -> Iterator[Batch]:
@@ -74,16 +70,8 @@ def write_batches(
             yield Batch(table, added, is_whole)
 
     with replacing(target) as temporary:
-        if suffix == ".xlsx":
-            from kmeans_core.tables.formats.workbooks.write_xlsx import write_xlsx
-
-            written = write_xlsx(checked(), temporary, {} if sheets is None else sheets, progress)
-        elif suffix == ".parquet":
-            from kmeans_core.tables.formats.parquet import write_parquet
-
-            written = write_parquet(checked(), temporary, progress)
-        else:
-            written = write_csv(checked(), temporary, suffix, guard_formulas, progress)
+        further = {} if sheets is None else sheets
+        written = write(checked(), Target(temporary, progress, further, guard_formulas))
         progress.check()
     return written + notices
 

@@ -18,8 +18,9 @@ from kmeans_core.base.atomic import replacing
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Cancelled
 from kmeans_core.store.records.table import table_from_parts, table_to_parts
+from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
 from kmeans_core.tables.formats.text.formula_guard import guard_text
-from kmeans_core.tables.options import WRITE_SUFFIXES, ReadOptions
+from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches, read_table, read_text
 from kmeans_core.tables.write import WouldOverwriteSource, write_batches, write_table
 

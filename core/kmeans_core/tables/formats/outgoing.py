@@ -1,12 +1,25 @@
 """What the writer of each format is handed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pyarrow as pa
 
 from kmeans_core.base.progress import Progress
 from kmeans_core.tables.table import Table
+
+Sheets = Mapping[str, Sequence[Sequence[object]]]
+
+
+@dataclass(frozen=True)
+class Target:
+    """The file to write, and how."""
+
+    path: Path
+    progress: Progress
+    sheets: Sheets  # small further sheets for a workbook, to be read after the last batch
+    guard_formulas: bool
 
 
 @dataclass(frozen=True)
@@ -15,7 +28,8 @@ class Batch:
 
     table: Table
     added: Mapping[str, pa.Array]
-    is_whole: bool  # the only batch of its file
+    is_whole: bool  # the only batch of its table
+    sheet: str = "Data"  # in a workbook
 
     @property
     def headers(self) -> list[str]:

@@ -3,8 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +11,8 @@ import pyarrow.parquet as pq
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import parallel_map
-from kmeans_core.tables.formats.outgoing import Batch
-from kmeans_core.tables.formats.source import Source, damaged, grid_of
+from kmeans_core.tables.formats.outgoing import Batch, Target
+from kmeans_core.tables.formats.source import Opening, Source, damaged, grid_of
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.arrow_buffers import from_numpy, matches, to_bytes, to_numpy, whole
 from kmeans_core.tables.values.cells import (
@@ -33,7 +31,9 @@ _CELLS_AT_ONCE = 1_000_000
 _FEWEST_ROWS = 1_000
 
 
-def read_parquet(name: str, file: IO[bytes]) -> Source:
+def read_parquet(opening: Opening) -> Source:
+    name, file = opening.path.name, opening.file
+
     def refusal(error: Exception) -> UserError:
         if "crypt" in str(error).lower():
             return UserError(f"{name} is encrypted. Save a copy that is not, and open that.")
@@ -75,7 +75,8 @@ def _cells(column: pa.Array, field: pa.Field) -> pa.Array:
     return storable(pa.array(periods.astype("str"), from_pandas=True))
 
 
-def write_parquet(batches: Iterable[Batch], path: Path, progress: Progress) -> list[Notice]:
+def write_parquet(batches: Iterable[Batch], target: Target) -> list[Notice]:
+    path, progress = target.path, target.progress
     with ExitStack() as stack:
         file, writer = stack.enter_context(path.open("wb")), None
         for batch in batches:

@@ -1,17 +1,31 @@
-"""What the reader of each format hands over."""
+"""What the reader of each format is given, and what it hands over."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.progress import Progress
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_numpy
 from kmeans_core.tables.values.cells import MIXED, as_mixed
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A file that is to be read."""
+
+    path: Path
+    file: IO[bytes]
+    options: ReadOptions
+    progress: Progress
+    cleanup: ExitStack  # closed when the reading ends, however it ends
 
 
 @dataclass

@@ -15,9 +15,9 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Cancelled, Progress
 from kmeans_core.tables.formats.python_cells import mixed_cells
 from kmeans_core.tables.formats.read_ahead import give_way
-from kmeans_core.tables.formats.source import Source, damaged, grid_of
+from kmeans_core.tables.formats.source import Opening, Source, damaged, grid_of
 from kmeans_core.tables.formats.spss_stata_sas.spss_trial import crashes_the_library
-from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions
+from kmeans_core.tables.options import IMPORT_OPTIONS
 from kmeans_core.tables.values.arrow_buffers import among, from_numpy, whole
 from kmeans_core.tables.values.cells import MIXED, Cells, CellType, as_text, cell_types, windows
 from kmeans_core.tables.values.parse import NO_ANSWER, Style, read_values
@@ -55,7 +55,8 @@ class _WatchedFile(io.FileIO):
         return super().readinto(buffer)
 
 
-def read_statistics(path: Path, form: str, options: ReadOptions, progress: Progress) -> Source:
+def read_labelled(form: str, opening: Opening) -> Source:
+    path, options, progress = opening.path, opening.options, opening.progress
     reader, settings = _READERS[form]
     if options.encoding and form != "SPSS portable":
         settings = {**settings, "encoding": options.encoding}

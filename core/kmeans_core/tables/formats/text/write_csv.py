@@ -4,16 +4,14 @@ import codecs
 from collections.abc import Iterable
 from functools import partial, reduce
 from itertools import islice
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import counted
-from kmeans_core.tables.formats.outgoing import Batch
+from kmeans_core.tables.formats.outgoing import Batch, Target
 from kmeans_core.tables.formats.read_ahead import AT_ONCE, alongside
 from kmeans_core.tables.formats.source import grid_of
 from kmeans_core.tables.formats.text.formula_guard import guard
@@ -31,9 +29,8 @@ from kmeans_core.tables.values.cells import (
 _LINE_END = "\r\n"
 
 
-def write_csv(
-    batches: Iterable[Batch], path: Path, suffix: str, guard_formulas: bool, progress: Progress
-) -> list[Notice]:
+def write_csv(batches: Iterable[Batch], target: Target, separator: str | None) -> list[Notice]:
+    """With no `separator`, the source's own is used."""
     guarded, dialect = 0, None
     unwritten: list[pa.Buffer] = []
 
@@ -41,17 +38,17 @@ def write_csv(
         file.writelines(unwritten)
         unwritten.clear()
 
-    with path.open("wb") as file:
+    with target.path.open("wb") as file:
         for batch in batches:
             if dialect is None:
-                dialect = _Dialect(batch.table.reading, suffix, guard_formulas)
+                dialect = _Dialect(batch.table.reading, separator, target.guard_formulas)
                 names = [from_texts([header]) for header in batch.headers]
                 header, guarded = dialect.lines(names, slice(0, 1))
                 file.writelines([codecs.BOM_UTF8, header])
             columns = batch.columns
             pending = windows(batch.table.n_rows, 4 * sum(column.nbytes for column in columns))
             while group := list(islice(pending, AT_ONCE)):
-                batch.report(progress, group[0].start)
+                batch.report(target.progress, group[0].start)
                 _, done = alongside(flush, partial(dialect.lines, columns), group)
                 unwritten += (part for part, _ in done)
                 guarded += sum(count for _, count in done)
@@ -65,12 +62,10 @@ def write_csv(
 
 
 class _Dialect:
-    def __init__(self, reading: ReadOptions, suffix: str, guard_formulas: bool) -> None:
+    def __init__(self, reading: ReadOptions, separator: str | None, guard_formulas: bool) -> None:
         self.decimal, self.guard_formulas = reading.decimal or ".", guard_formulas
-        self.separator = reading.separator or " "
-        if suffix == ".tsv":
-            self.separator = "\t"
-        elif self.separator.isspace():  # a spreadsheet would not split a .csv there
+        self.separator = separator or reading.separator or " "
+        if not separator and self.separator.isspace():  # a spreadsheet would not split a .csv there
             self.separator = ";" if self.decimal == "," else ","
 
     def lines(self, columns: list[pa.ChunkedArray], rows: slice) -> tuple[pa.Buffer, int]:

@@ -17,7 +17,7 @@ from kmeans_core.base.progress import Progress, awaited
 from kmeans_core.base.wording import listed
 from kmeans_core.tables import limits
 from kmeans_core.tables.formats.python_cells import mixed_cells
-from kmeans_core.tables.formats.source import Source, damaged, grid_of
+from kmeans_core.tables.formats.source import Opening, Source, damaged, grid_of
 from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions
 from kmeans_core.tables.values.numerals import numeral
 
@@ -31,7 +31,8 @@ _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 
 
-def read_workbook(path: Path, options: ReadOptions, progress: Progress) -> Source:
+def read_workbook(opening: Opening) -> Source:
+    path, options, progress = opening.path, opening.options, opening.progress
     try:
         _check_archive(path, progress)
         names, sheet = awaited(partial(_load, path, options.sheet), progress)

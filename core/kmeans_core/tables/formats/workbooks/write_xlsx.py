@@ -2,10 +2,9 @@
 
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
@@ -16,7 +15,7 @@ import xlsxwriter
 
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import Progress
-from kmeans_core.tables.formats.outgoing import Batch
+from kmeans_core.tables.formats.outgoing import Batch, Target
 from kmeans_core.tables.formats.read_ahead import give_way
 from kmeans_core.tables.values.arrow_buffers import from_numpy, matches, to_numpy, whole
 from kmeans_core.tables.values.cells import CellType, as_text, cell_types
@@ -64,12 +63,8 @@ class _WatchedFile:
         """The file's owner closes it."""
 
 
-def write_xlsx(
-    batches: Iterable[Batch],
-    path: Path,
-    sheets: Mapping[str, Sequence[Sequence[object]]],
-    progress: Progress,
-) -> list[Notice]:
+def write_xlsx(batches: Iterable[Batch], target: Target) -> list[Notice]:
+    path, sheets, progress = target.path, target.sheets, target.progress
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, path.open("wb") as file:
         book = _Book(_WatchedFile(file, progress), scratch)
         try:

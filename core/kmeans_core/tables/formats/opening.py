@@ -1,0 +1,94 @@
+"""Tells a file's format by its first bytes, since its name may mislead, and opens its reader."""
+
+import codecs
+import gzip
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.tables.formats.catalog import CSV, FORMATS, Format, format_named
+from kmeans_core.tables.formats.source import Opening, Source, damaged
+from kmeans_core.tables.options import ReadOptions
+
+_NOT_TABLES = {
+    b"%PDF": "a PDF document",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"SQLite format": "a database",
+    b"<!doctype html": "a web page",
+    b"<html": "a web page",
+    b"<table": "a web page",
+    b"<?xml": "an XML document",
+    b'[{"': "a JSON document",
+    b'{"': "a JSON document",
+}
+
+
+@contextmanager
+def open_source(path: Path, options: ReadOptions, progress: Progress) -> Iterator[Source]:
+    check_options(options)
+    try:
+        if path.exists() and not path.is_file():
+            raise UserError(f"{path.name or path} is a folder or a device. Choose a file.")
+        with path.open("rb") as file, ExitStack() as cleanup:
+            form = _format_of(path, file.read(512))
+            file.seek(0)
+            source = form.read(Opening(path, file, options, progress, cleanup))
+            if options.sheet is not None and not form.has_sheets:
+                source.note(
+                    Notice("no-sheets", f"{path.name} is no workbook, so it has no sheets.")
+                )
+            if (claimed := format_named(path)) and claimed.read is not form.read:
+                text = (
+                    f"{path.name} is named {path.suffix.lower()}, but its content is "
+                    f"{form.title}, and it was read as that."
+                )
+                source.note(Notice("mislabelled", text))
+            yield source
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise damaged(path.name, "gzip") from None
+    except FileNotFoundError:
+        raise UserError(f"{path} does not exist. Check its name and its folder.") from None
+    except PermissionError:
+        raise UserError(
+            f"{path.name} cannot be read: it is locked by another program, or not yours to read."
+        ) from None
+    except OSError as error:
+        raise UserError(f"{path.name} cannot be read: {error.strerror or error}.") from error
+
+
+def _format_of(path: Path, start: bytes) -> Format:
+    for form in FORMATS:
+        if start.startswith(form.signatures):
+            return form
+    bare = start.removeprefix(codecs.BOM_UTF8).lstrip().lower()
+    for signature, what in _NOT_TABLES.items():
+        if bare.startswith(signature.lower()):
+            raise UserError(
+                f"{path.name} is {what}, not a table that can be opened. Save it as CSV or xlsx."
+            )
+    if b"ENCRYPTEDSAV" in start:
+        raise UserError(f"{path.name} is protected by a password. Save a copy without one.")
+    claimed = format_named(path)
+    return claimed if start and claimed and claimed.trusts_suffix else CSV
+
+
+def check_options(options: ReadOptions) -> None:
+    separator = options.separator
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
+        raise UserError(f"{separator!r} cannot be the separator. Give one character, such as ;")
+    if options.decimal not in (None, ".", ","):
+        raise UserError(f"{options.decimal!r} cannot be the decimal mark. Give a point or a comma.")
+    if (options.header_row or 0) < 0:
+        raise UserError("The header row is counted from 1. Give 0 for no header.")
+    if options.sample is not None and options.sample < 1:
+        raise UserError("A sample needs at least one row.")
+    try:
+        "a".encode(options.encoding or "utf-8")
+    except LookupError:
+        raise UserError(
+            f'"{options.encoding}" is not an encoding. Give one such as utf-8 or cp1252.'
+        ) from None

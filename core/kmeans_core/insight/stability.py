@@ -1,7 +1,11 @@
-"""Whether the same clusters come back when the rows are drawn again."""
+"""Whether the same clusters come back when the rows are drawn again.
 
-from collections.abc import Callable
+This is the cluster-wise bootstrap of Hennig (2007), "Cluster-wise assessment of cluster stability".
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -9,17 +13,30 @@ from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.coreset import coreset
+from kmeans_core.methods.kmeans.descend import by_means
 from kmeans_core.methods.kmeans.fit import NearestCenter, quick_fit
+from kmeans_core.methods.kmeans.lloyd import Rows
+from kmeans_core.methods.kmeans.run_batch import WeightedRows
+from kmeans_core.methods.kmeans.search import Effort, search
+from kmeans_core.methods.kmeans.starts import plus_plus
 from kmeans_core.methods.labeller import Labeller
-from kmeans_core.numerics.distances import distinct_rows
-from kmeans_core.numerics.pca import main_axes, main_directions
+from kmeans_core.numerics.blocks import blocks
+from kmeans_core.numerics.distances import cluster_centers, distinct_rows
+from kmeans_core.numerics.pca import main_axes
 from kmeans_core.numerics.sampling import sample_by_cluster
 
 Refit = Callable[[Floats, int, int], Labeller]  # from points, k and a seed
 
-SAMPLE = 3_000
+SAMPLE = 3_000  # rows on which the overlaps are counted, and up to which each draw is searched anew
+# A draw has as many rows as the table, since a smaller one moves the centres further and so
+# understates the stability. Beyond this many rows, a coreset stands for the table.
+MOST_DRAWN = 30_000
 _DRAWS, _DRAWS_BY_K = 12, 6
-_KEPT_BY_A_BOOTSTRAP = 0.632
+_KEPT_BY_A_BOOTSTRAP = 0.632  # 1 - 1/e
+# These three gave the closest match to full refits of each draw, in the time of a quick search.
+_FRESH_STARTS = 8  # beside those of the search, which gather around one optimum
+_STARTS_A_DRAW = 3
+_SETTLED = 0.1  # Lloyd's iterations end when one gains less than the cost of so many rows
 
 
 @dataclass(frozen=True)
@@ -36,19 +53,19 @@ def stability(
 ) -> Stability:
     """`refit` is for methods other than k-means."""
     progress.report("Checking the stability")
-    k, rng = int(labels.max()) + 1, np.random.default_rng(seed)
+    k = int(labels.max()) + 1
     if k == 1:
         return Stability(1.0, (1.0,))
     scored, weights = sample_by_cluster(labels, SAMPLE, seed)
     sample = points[scored]
     if refit is None:
-        rows, pool_weights = coreset(points, 4 * SAMPLE, seed)
-        axes = main_axes(sample, progress)
-        sample = sample @ axes
-        redraw = _kmeans_redraw(points[rows] @ axes, pool_weights, k, rng, progress)
+        bootstrap = _Bootstrap(points, seed, progress)
+        sample = bootstrap.projected(sample)
+        own = cluster_centers(sample, labels[scored])
+        refits = bootstrap.refits(bootstrap.optima(k, own))
     else:
-        redraw = _other_redraw(points, k, rng, refit)
-    again = [redraw().assign(sample, progress).labels for _ in range(_DRAWS)]
+        refits = _subsample_refits(points, k, seed, refit)
+    again = [found.assign(sample, progress).labels for found in islice(refits, _DRAWS)]
     return _agreement(labels[scored], again, weights)
 
 
@@ -57,42 +74,83 @@ def stability_by_k(
     points: Floats, k_max: int, seed: int, progress: Progress = SILENT
 ) -> dict[int, float]:
     """The overall stability of k-means from k = 2 up."""
+    bootstrap, found = _Bootstrap(points, seed, progress), {}
     rows, weights = coreset(points, SAMPLE, seed)
-    sample, found = main_directions(points[rows], progress), {}
+    sample = bootstrap.projected(points[rows])
     for k in range(2, min(k_max, len(distinct_rows(sample))) + 1):
         progress.report("Checking the stability", k / k_max)
-        labels = quick_fit(sample, k, seed, weights=weights, progress=progress).labels
-        redraw = _kmeans_redraw(sample, weights, k, np.random.default_rng(seed), progress)
-        again = [redraw().assign(sample).labels for _ in range(_DRAWS_BY_K)]
+        optima = bootstrap.optima(k)
+        fits = [NearestCenter(optima[0]), *islice(bootstrap.refits(optima), _DRAWS_BY_K)]
+        labels, *again = (fit.assign(sample).labels for fit in fits)
         found[k] = _agreement(labels, again, weights).overall
     return found
 
 
-def _kmeans_redraw(
-    pool: Floats, weights: Floats, k: int, rng: np.random.Generator, progress: Progress
-) -> Callable[[], Labeller]:
-    def redraw() -> Labeller:
-        drawn = rng.integers(len(pool), size=min(len(pool), SAMPLE))
-        rows, times = np.unique(drawn, return_counts=True)
-        seed = int(rng.integers(2**31))
-        fit = quick_fit(pool[rows], k, seed, weights=weights[rows] * times, progress=progress)
+class _Bootstrap:
+    """K-means on draws of a table's rows, with replacement.
+
+    A search of every draw of a large table would take seconds. Its draws differ so little that
+    the best centres of each lie near one of the table's own optima, so they start from those.
+    """
+
+    def __init__(self, points: Floats, seed: int, progress: Progress) -> None:
+        rows, self._weights = coreset(points, MOST_DRAWN, seed)
+        self._axes = main_axes(points[rows[sample_rows(len(rows), SAMPLE, seed)]], progress)
+        parts = blocks(len(rows), points.shape[1], progress)  # a wide table is never copied whole
+        self._points = np.vstack([self.projected(points[rows[part]]) for part in parts])
+        self._pool = WeightedRows.whole(Rows(self._points, progress), self._weights, progress)
+        self._seed, self._progress = seed, progress
+
+    def projected(self, points: Floats) -> Floats:
+        return points @ self._axes
+
+    def optima(self, k: int, known: Floats | None = None) -> Floats:
+        """Shape (at least 1, k, d): unlike local optima of the table, the best first."""
+        pool, progress = self._pool, self._progress
+        if len(pool) <= SAMPLE or len(pool.table.distinct(k, progress)) <= k:
+            once = np.ones(len(pool), int)
+            return (self._searched(once, k, self._seed).centers if known is None else known)[None]
+        rows, weights = coreset(self._points, SAMPLE, self._seed)
+        few = WeightedRows.of(pool.table, rows, weights * self._weights[rows], progress)
+        rng = np.random.default_rng(self._seed)
+        *_, (starts, _) = search(few, k, Effort(at_once=4, patience=k, most=3 * k), rng, progress)
+        few, fresh = plus_plus(few, _FRESH_STARTS, k, rng, progress)
+        starts = np.concatenate([starts, by_means(few, fresh, 1e-3, progress)[0] + few.origin])
+        starts = starts if known is None else np.concatenate([[known], starts])
+        centers, costs = by_means(pool, starts - pool.origin, _SETTLED / len(pool), progress)
+        return centers[costs.argsort()] + pool.origin
+
+    def refits(self, optima: Floats) -> Iterator[Labeller]:
+        """Endless fits, each of a new draw."""
+        pool, rng, k = self._pool, np.random.default_rng(self._seed), optima.shape[1]
+        starts = (optima - pool.origin).astype(pool.lifted.dtype)
+        costs = np.array([pool.squares(start[None])[0].min(axis=0) for start in starts])
+        while True:
+            times = np.bincount(rng.integers(len(pool), size=len(pool)), minlength=len(pool))
+            if len(pool) <= SAMPLE:
+                yield self._searched(times, k, int(rng.integers(2**31)))
+                continue
+            weights, drawn = self._weights * times, np.flatnonzero(times)
+            draw = WeightedRows.of(pool.table, drawn, weights[drawn], self._progress)
+            nearest = starts[np.argsort(costs @ weights)[:_STARTS_A_DRAW]]
+            centers, ends = by_means(draw, nearest, _SETTLED / len(pool), self._progress)
+            yield NearestCenter(centers[ends.argmin()] + pool.origin)
+
+    def _searched(self, times: Ints, k: int, seed: int) -> NearestCenter:
+        drawn = times > 0
+        weights = (self._weights * times)[drawn]
+        fit = quick_fit(self._points[drawn], k, seed, weights=weights, progress=self._progress)
         return NearestCenter(fit.centers)
 
-    return redraw
 
-
-def _other_redraw(
-    points: Floats, k: int, rng: np.random.Generator, refit: Refit
-) -> Callable[[], Labeller]:
+def _subsample_refits(points: Floats, k: int, seed: int, refit: Refit) -> Iterator[Labeller]:
     """Without repeats, which a mixture or a graph of neighbours would take for tight groups."""
+    rng = np.random.default_rng(seed)
     size = min(SAMPLE, round(_KEPT_BY_A_BOOTSTRAP * len(points)))
-
-    def redraw() -> Labeller:
-        seed = int(rng.integers(2**31))
-        drawn = points[sample_rows(len(points), size, seed)]
-        return refit(drawn, min(k, len(distinct_rows(drawn))), seed)
-
-    return redraw
+    while True:
+        own_seed = int(rng.integers(2**31))
+        drawn = points[sample_rows(len(points), size, own_seed)]
+        yield refit(drawn, min(k, len(distinct_rows(drawn))), own_seed)
 
 
 def _agreement(labels: Ints, again: list[Ints], weights: Floats) -> Stability:

@@ -1,5 +1,9 @@
 import numpy as np
+import pytest
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs, make_circles
+from sklearn.metrics.cluster import contingency_matrix
+from threadpoolctl import threadpool_limits
 
 from kmeans_core.insight.stability import stability, stability_by_k
 from kmeans_core.methods.kmeans.fit import kmeans
@@ -35,3 +39,25 @@ def test_stability_peaks_at_the_true_k():
     found = stability_by_k(make_blobs(800, centers=corners, random_state=0)[0], 7, 0)
     assert list(found) == [2, 3, 4, 5, 6, 7]
     assert max(found, key=found.get) == 4
+
+
+@threadpool_limits.wrap(1)
+def test_a_large_table_matches_a_full_bootstrap_with_scikit_learn():
+    """Draws of 3,000 rows would give about 0.1 less."""
+    rng = np.random.default_rng(0)
+    points, _ = make_blobs(15_000, centers=1.6 * np.eye(5, 8), random_state=0)
+    labels, overlaps = kmeans(points, 5).labels, []
+    for draw in range(6):
+        drawn = points[rng.integers(len(points), size=len(points))]
+        again = KMeans(5, n_init=2, tol=1e-6, random_state=draw).fit(drawn).predict(points)
+        both = contingency_matrix(labels, again)
+        either = both.sum(axis=0) + both.sum(axis=1, keepdims=True) - both
+        overlaps.append((both / either).max(axis=1)[labels].mean())
+    assert stability(points, labels, 0).overall == pytest.approx(np.mean(overlaps), abs=0.03)
+    assert stability_by_k(points, 5, 0)[5] == pytest.approx(np.mean(overlaps), abs=0.03)
+
+
+def test_a_large_table_of_few_different_rows_is_stable():
+    labels = np.arange(9_000) % 3
+    assert stability(np.eye(3)[labels], labels, 0).overall == 1
+    assert stability_by_k(np.eye(3)[labels], 10, 0)[3] == 1

@@ -2,25 +2,30 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.base.wording import percent
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile, profile
+from kmeans_core.insight.profiles.short_labels import short_labels
 from kmeans_core.prepare.preparation import NumberStep, Preparation, Step
-from kmeans_core.tables.table import Table
+from kmeans_core.tables.table import Column, Table, numbers_of
 
-WORTH_NAMING = 0.3  # standard deviations from the whole
-WORTH_ADDING = 0.5
-VERY = 2.0
+# In standard deviations from the whole. By Cohen's convention 0.2 is small and 0.5 is medium.
+WORTH_NAMING, WORTH_ADDING, VERY = 0.3, 0.5, 2.0
 FEWEST_HOLDERS = 5
-SHORT = 60  # characters
+SHORT = 52  # characters; a second trait that would make a name longer is left out
+NEAR_COPY = 0.85  # the correlation at which two columns say the same
 CLEAR_MATCH = 0.6  # shared rows as a share of the rows in either; above a half it is unique
+_CANDIDATES = 6  # traits of a cluster that are considered for its name
+_SAMPLE = 500  # rows, which give a correlation near NEAR_COPY to within 0.03
+_MOST_WORDS_AFTER_HIGH = 3  # "High I wait for sales" does not read; "I wait for sales: high" does
 
 
 @dataclass(frozen=True)
@@ -53,33 +58,24 @@ def used_profiles(
 
 def traits(profiles: Sequence[Profile], cluster: int, limit: int) -> list[Trait]:
     """What sets a cluster apart, strongest first."""
-
-    def size(found: Profile) -> float:
-        if isinstance(found, NumberProfile):
-            return float(abs(found.effects[cluster]))
-        return float(_level_effects(found, cluster).max())
-
-    return [_trait(found, cluster) for found in sorted(profiles, key=size, reverse=True)[:limit]]
+    strongest = _strongest(profiles, cluster)[:limit]
+    return [_trait(found, cluster, found.column.name) for found in strongest]
 
 
 def automatic_names(profiles: Sequence[Profile], k: int) -> tuple[str, ...]:
+    """One or two traits a cluster. No two clusters get the same name."""
     if k == 1:
         return ("All rows",)
-    ranked = [traits(profiles, cluster, limit=3) for cluster in range(k)]
-    pairs = [_name(found, 2) for found in ranked]
-    names = [
-        p if len(p) <= SHORT else _name(found, 1) for p, found in zip(pairs, ranked, strict=True)
-    ]
-    triples = [_name(found, 3) for found in ranked]
-    valued = [
-        _name([replace(trait, words=f"{trait.words} ({trait.value})") for trait in found], 2)
-        for found in ranked
-    ]
-    numbered = [f"{name} (cluster {number})" for number, name in enumerate(names, 1)]
-    for longer in pairs, triples, valued, numbered:  # for the names that are not yet unique
-        repeats = Counter(names)
-        names = [new if repeats[old] > 1 else old for old, new in zip(names, longer, strict=True)]
-    return tuple(names)
+    namer = _Namer(profiles)
+    parts = [namer.leading_words(cluster) for cluster in range(k)]
+    for with_value in (False, True):
+        keys = [frozenset(words) for words in parts]  # their order does not tell names apart
+        for cluster, key in enumerate(keys):
+            if twins := [other for other in range(k) if other != cluster and keys[other] == key]:
+                parts[cluster] = namer.words_against(cluster, twins, with_value)
+    names = [namer.joined(words) for words in parts]
+    uses = Counter(names)
+    return tuple(n if uses[n] == 1 else f"{n} (cluster {i})" for i, n in enumerate(names, 1))
 
 
 def follow_names(given: Sequence[GivenName], labels: Ints, sizes: Sequence[int]) -> dict[int, str]:
@@ -93,36 +89,141 @@ def follow_names(given: Sequence[GivenName], labels: Ints, sizes: Sequence[int])
     return followed
 
 
+class _Namer:
+    def __init__(self, profiles: Sequence[Profile]) -> None:
+        self._profiles = profiles
+        self._labels = short_labels([found.column.name for found in profiles])
+        self._copies: dict[frozenset[str], bool] = {}
+
+    def leading_words(self, cluster: int) -> list[str]:
+        """The strongest trait, and the next that says something else and still fits."""
+        ranked = _strongest(self._profiles, cluster)
+        if not ranked or _size(ranked[0], cluster) < WORTH_NAMING:
+            return ["near the average"]
+        first = self._trait(ranked[0], cluster).words
+        for found in islice(ranked, 1, _CANDIDATES):
+            if _size(found, cluster) >= WORTH_ADDING and not self._are_copies(ranked[0], found):
+                second = self._trait(found, cluster).words
+                return [first, second] if len(f"{first}, {second}") <= SHORT else [first]
+        return [first]
+
+    def words_against(self, cluster: int, twins: list[int], with_value: bool) -> list[str]:
+        """The strongest trait, and the one that best tells the cluster from its namesakes."""
+        words = self.leading_words(cluster)
+        if not self._profiles:
+            return words
+        telling = max(self._profiles, key=lambda found: _contrast(found, cluster, twins))
+        leading = _strongest(self._profiles, cluster)[0]
+        repeats = self._are_copies(leading, telling)
+        trait = self._trait(telling, cluster)
+        if isinstance(telling, CategoryProfile):
+            last = f"{trait.words} ({trait.value})" if with_value else trait.words
+        elif with_value or repeats or abs(trait.effect) < WORTH_NAMING:
+            last = f"{self._labels[trait.column]} around {trait.value}"
+        else:
+            last = trait.words
+        return [last] if repeats else [words[0], last]
+
+    def joined(self, words: list[str]) -> str:
+        """With a capital, unless a column's own name comes first: pH must not become PH."""
+        name = ", ".join(words)
+        own = any(name.startswith((f"{n}:", f"{n} around")) for n in self._labels)
+        return name if own else name[:1].upper() + name[1:]
+
+    def _trait(self, found: Profile, cluster: int) -> Trait:
+        return _trait(found, cluster, self._labels[found.column.name])
+
+    def _are_copies(self, one: Profile, other: Profile) -> bool:
+        pair = frozenset((one.column.name, other.column.name))
+        if pair not in self._copies:
+            self._copies[pair] = one is other or _association(one.column, other.column) >= NEAR_COPY
+        return self._copies[pair]
+
+
+def _strongest(profiles: Sequence[Profile], cluster: int) -> list[Profile]:
+    return sorted(profiles, key=lambda found: _size(found, cluster), reverse=True)
+
+
+def _size(found: Profile, cluster: int) -> float:
+    if isinstance(found, NumberProfile):
+        return float(abs(found.effects[cluster]))
+    return float(_level_effects(found, cluster).max())
+
+
+def _contrast(found: Profile, cluster: int, others: list[int]) -> float:
+    """How far the cluster lies in this column from the nearest of the others."""
+    gaps = np.abs(found.effects[others] - found.effects[cluster])
+    return float(gaps.reshape(len(others), -1).max(axis=1).min())
+
+
 def _level_effects(found: CategoryProfile, cluster: int) -> Floats:
     """A level that a few of its rows hold does not describe a cluster, however rare it is."""
     held = found.counts[cluster] >= min(FEWEST_HOLDERS, found.known[cluster])
     return found.effects[cluster] * held
 
 
-def _trait(found: Profile, cluster: int) -> Trait:
+def _trait(found: Profile, cluster: int, label: str) -> Trait:
     name = found.column.name
     if isinstance(found, NumberProfile):
-        effect = float(found.effects[cluster])
-        down, up = ("early", "late") if found.column.kind == "date" else ("low", "high")
-        words = f"{'very ' if abs(effect) >= VERY else ''}{up if effect > 0 else down} {name}"
         value, whole = (found.text(found.means[i]) for i in (cluster, -1))
-        return Trait(name, effect, words, value, whole)
+        words = _number_words(found, cluster, label)
+        return Trait(name, float(found.effects[cluster]), words, value, whole)
     effects = _level_effects(found, cluster)
     level = int(effects.argmax())
     value, whole = (percent(found.shares[i, level]) for i in (cluster, -1))
-    effect = float(effects[level])
-    return Trait(name, effect, f"{name}: {found.levels[level]}", value, whole)
+    if found.counts[-1, level] < FEWEST_HOLDERS:
+        label = name  # a model file withholds a name with a rare level, and knows it by its column
+    return Trait(name, float(effects[level]), f"{label}: {found.levels[level]}", value, whole)
 
 
-def _name(ranked: list[Trait], most: int) -> str:
-    if not ranked or abs(ranked[0].effect) < WORTH_NAMING:
-        return "Near the average"
-    first = ranked[0]
-    more = [trait.words for trait in ranked[1:most] if abs(trait.effect) >= WORTH_ADDING]
-    # A column's own name keeps its letter case.
-    lead = first.words if first.words.startswith(f"{first.column}:") else _capital(first.words)
-    return ", ".join([lead, *more])
+def _number_words(found: NumberProfile, cluster: int, label: str) -> str:
+    column, effect = found.column, found.effects[cluster]
+    if answer := _usual_answer(found, cluster):
+        return f"{label}: {answer}"
+    if column.kind == "date":
+        scale = ("much older", "older", "recent", "very recent")
+    else:
+        scale = ("very low", "low", "high", "very high")
+    degree = scale[int(np.searchsorted([-VERY, 0, VERY], effect))]
+    is_phrase = len(label.split()) > _MOST_WORDS_AFTER_HIGH or column.name.endswith("?")
+    return f"{label}: {degree}" if is_phrase else f"{degree} {label}"
 
 
-def _capital(words: str) -> str:
-    return words[:1].upper() + words[1:]
+def _usual_answer(found: NumberProfile, cluster: int) -> str | None:
+    """The cluster's word on a rating, or its 0 or 1 on a flag, if that is what sets it apart."""
+    own, whole = found.means[[cluster, -1]]
+    if np.isnan(own) or (round(own) - whole) * (own - whole) <= 0:
+        return None
+    if order := getattr(found.column.style, "order", ()):
+        return order[round(own) - 1] if round(own) != round(whole) else None
+    values = _sample(numbers_of(found.column))
+    is_flag = 0 < whole < 1 and np.isin(values[~np.isnan(values)], (0, 1)).all()
+    return str(round(own)) if is_flag else None
+
+
+def _association(one: Column, other: Column) -> float:
+    """From 0 to 1: the largest correlation between what the columns hold (Hotelling 1936).
+
+    That is Spearman's for two columns of numbers, and the correlation ratio for numbers and levels.
+    """
+    values = [_sample(c.categories()[0] if c.numbers is None else c.numbers) for c in (one, other)]
+    known = ~np.isnan(values[0] + values[1])
+    if known.sum() < 2 * FEWEST_HOLDERS:
+        return 0.0
+    first, second = (_basis(c, v[known]) for c, v in zip((one, other), values, strict=True))
+    return float(np.linalg.svd(first.T @ second, compute_uv=False).max(initial=0))
+
+
+def _basis(column: Column, values: Floats) -> Floats:
+    """Orthonormal columns that span the centred ranks, or the indicators of the common levels."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if column.numbers is None:
+        spanning = places[:, None] == np.flatnonzero(counts >= FEWEST_HOLDERS)
+    else:
+        spanning = (counts.cumsum() - counts / 2)[places, None]
+    directions, lengths, _ = np.linalg.svd(spanning - spanning.mean(axis=0), full_matrices=False)
+    return directions[:, lengths > 1e-6]
+
+
+def _sample(values: Floats | Ints) -> Floats:
+    return values[sample_rows(len(values), _SAMPLE)].astype(float)

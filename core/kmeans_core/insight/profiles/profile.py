@@ -6,7 +6,6 @@ observed cells count, never filled ones.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
 
 import numpy as np
 
@@ -17,10 +16,12 @@ from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.defaults.roles import names_a_year
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.tables.table import Column, numbers_of
+from kmeans_core.tables.values.display import styled_text
+from kmeans_core.vocabulary.cells import yes_or_no
+from kmeans_core.vocabulary.folding import fold
+from kmeans_core.vocabulary.outcomes import TEST_RESULTS
 
 MOST_LEVELS = 200
-_YES = {"yes", "y", "true", "t", "1", "ja", "oui", "sí", "si", "positive", "pos"}
-_NO = {"no", "n", "false", "f", "0", "nein", "non", "negative", "neg"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +71,9 @@ Profile = NumberProfile | CategoryProfile
 
 
 def value_text(column: Column, value: float, decimals: int | None = None) -> str:
-    """A computed value as the column writes its own: a date, $1,200 or 13%."""
-    if np.isnan(value):
-        return "–"
-    if column.kind == "date":
-        return (date(1970, 1, 1) + timedelta(days=float(np.floor(value)))).isoformat()
-    digits = wording.number(value, decimals)
-    if 1800 <= value <= 2100 and names_a_year(column.name):
-        digits = digits.replace(",", "")
-    sign = "-" if digits.startswith("-") else ""
-    return f"{sign}{column.prefix}{digits.removeprefix('-')}{column.suffix}"
+    """A computed value as the column writes its own: a date, a duration, $1,200 or 13%."""
+    is_year = 1800 <= value <= 2100 and names_a_year(column.name)
+    return styled_text(column.style, value, decimals, grouped=not is_year)
 
 
 def profile(column: Column, groups: Groups, form: str = "none") -> Profile | None:
@@ -119,7 +113,7 @@ def quartiles(values: Floats, members: list[Ints]) -> Floats:
 
 
 def _beyond_chance(share: float, known: Ints) -> float:
-    """Takes off the share that any split of so few rows would explain."""
+    """Adjusted R²: without the share that any split of so few rows would explain."""
     chance = (np.count_nonzero(known[:-1]) - 1) / max(1, int(known[-1]) - 1)
     return max(0.0, float((share - chance) / (1 - chance))) if chance < 1 else 0.0
 
@@ -152,8 +146,8 @@ def _category_profile(
     if is_mark(column):
         counts, levels, outcome = np.hstack([counts, tally[:, :1]]), (*levels, "blank"), 0
     elif len(levels) == 2:
-        words = [level.casefold() for level in levels]
-        outcome = next((i for i in (0, 1) if words[i] in _YES and words[1 - i] in _NO), None)
+        answers = [TEST_RESULTS.get(fold(level), yes_or_no(level)) for level in levels]
+        outcome = answers.index(True) if set(answers) == {True, False} else None
     return _shares(column, levels, counts, outcome)
 
 

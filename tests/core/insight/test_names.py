@@ -1,0 +1,110 @@
+"""The automatic names of clusters, and the profiles that they are made from."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kmeans_core.insight.profiles.groups import Groups
+from kmeans_core.insight.profiles.naming import automatic_names
+from kmeans_core.insight.profiles.profile import profile
+from kmeans_core.insight.profiles.short_labels import LONGEST, short_labels
+from kmeans_core.tables.read import read_table
+
+HALVES = np.repeat([0, 1], 100)
+
+
+@pytest.fixture
+def profiles_of(tmp_path):
+    def profiles(columns, labels=HALVES):
+        pd.DataFrame(columns).to_csv(tmp_path / "table.csv", index=False)
+        groups = Groups(labels, labels.max() + 1)
+        return [profile(column, groups) for column in read_table(tmp_path / "table.csv").columns]
+
+    return profiles
+
+
+def noise(seed, size=200):
+    return np.random.default_rng(seed).normal(size=size)
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [lambda x: 1.1 * x, lambda x: np.exp(-x), lambda x: pd.qcut(x, 4, labels=[*"abcd"])],
+    ids=["other currency", "falling curve", "bands"],
+)
+def test_a_near_copy_is_not_said_twice(profiles_of, copy):
+    spend = 3 * HALVES + noise(0)
+    columns = {"spend": spend, "twin": copy(spend), "age": noise(1) - 1.4 * HALVES}
+    low, high = automatic_names(profiles_of(columns), 2)
+    assert (low.split(", ")[1:], high.split(", ")[1:]) == (["high age"], ["low age"])
+
+
+def test_dates_are_recent_or_older(profiles_of):
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(200) * 3, "D")
+    names = automatic_names(profiles_of({"Last order": days, "x": noise(0)}), 2)
+    assert names == ("Older Last order", "Recent Last order")
+
+
+def test_a_flag_gives_its_value(profiles_of):
+    assert automatic_names(profiles_of({"member": HALVES, "x": noise(0)}), 2)[1] == "member: 1"
+
+
+def test_namesakes_are_told_apart_by_the_column_in_which_they_differ(profiles_of):
+    labels = np.repeat([0, 1, 2], [200, 50, 50])
+    columns = {
+        "a": 3.6 * (labels > 0) + noise(0, 300),
+        "b": 2.0 * (labels > 0) + noise(1, 300),
+        "c": np.array([0, 0.7, -0.7])[labels] + noise(2, 300),
+    }
+    names = automatic_names(profiles_of(columns, labels), 3)
+    assert names[1:] == ("High a, high c", "High a, low c")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_two_names_hold_the_same_traits(profiles_of, seed):
+    points = noise(seed, (300, 3))
+    labels = (points @ noise(seed + 10, (3, 12))).argmax(axis=1)
+    labels = np.unique(labels, return_inverse=True)[1]
+    columns = dict(zip("xyz", points.T, strict=True))
+    names = automatic_names(profiles_of(columns, labels), labels.max() + 1)
+    assert len({frozenset(name.lower().split(", ")) for name in names}) == len(names)
+
+
+def test_a_question_comes_before_its_answer(profiles_of):
+    columns = {"Q3. I wait for sales and promotions": 3 * HALVES + noise(0), "x": noise(1)}
+    assert automatic_names(profiles_of(columns), 2)[1] == "I wait for sales and promotions: high"
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"CASH_ADVANCE": "cash advance", "BMI": "BMI", "NO2_GT": "NO2_GT", "pH": "pH"},
+        {"How likely are you to recommend us? (0-10)": "How likely are you to recommend us"},
+        {
+            "How satisfied are you with the following? [Price of fuel]": "Price of fuel",
+            "How satisfied are you with the following? [Price of food]": "Price of food",
+            "Wie zufrieden sind Sie mit dem Service?": "Service",
+            "Wie zufrieden sind Sie mit dem Preis?": "Preis",
+        },
+        {"INCOME": "INCOME", "Income": "Income"},
+    ],
+)
+def test_short_labels(labels):
+    assert short_labels([*labels]) == labels
+
+
+def test_a_long_question_is_cut_between_words():
+    question = "Thinking back over the past twelve months, how often did you travel by train?"
+    label = short_labels([question])[question]
+    assert len(label) <= LONGEST + 1
+    assert question.startswith(label.removesuffix("…") + ",")
+
+
+@pytest.mark.parametrize(
+    ("no", "yes"), [("FALSCH", "WAHR"), ("FAUX", "VRAI"), ("Nie", "Tak"), ("négatif", "Positif")]
+)
+def test_yes_and_no_in_any_language_have_a_rate(profiles_of, no, yes):
+    answers = np.where(np.arange(200) % 100 < 10 + 20 * HALVES, yes, no)
+    found, _ = profiles_of({"renewed": answers, "x": noise(0)})
+    assert found.shares[:, found.outcome] == pytest.approx([0.1, 0.3, 0.2])
+    assert found.lifts[:2, found.outcome] == pytest.approx([0.5, 1.5])

@@ -1,6 +1,7 @@
 """Reads and writes Parquet."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 
@@ -29,6 +30,7 @@ from kmeans_core.tables.values.parse import Style
 
 _CELLS_AT_ONCE = 1_000_000
 _FEWEST_ROWS = 1_000
+_BYTES_AT_ONCE = 64 << 20
 
 
 def read_parquet(opening: Opening) -> Source:
@@ -40,24 +42,58 @@ def read_parquet(opening: Opening) -> Source:
         return damaged(name, "Parquet")
 
     try:
-        parquet = pq.ParquetFile(file, buffer_size=1 << 18, pre_buffer=False)
+        # Spark and Impala write INT96 moments. As nanoseconds they would wrap outside 1677-2262.
+        parquet = pq.ParquetFile(
+            file, buffer_size=1 << 18, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        )
         schema = parquet.schema_arrow
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise refusal(error) from None
 
+    counted, unnamed = _pandas_index(schema, parquet.metadata.num_rows)
+
     def grids() -> Iterator[pa.Table]:
         done = 0
         try:
-            for batch in parquet.iter_batches(_rows_at_once(len(schema))):
+            for batch in parquet.iter_batches(_rows_to_read(parquet.metadata)):
                 batch.validate(full=True)
+                places = np.arange(done, done + batch.num_rows)
+                index = [from_numpy(rows.start + rows.step * places) for rows in counted.values()]
                 done += batch.num_rows
                 source.fraction = done / max(parquet.metadata.num_rows, done, 1)
-                yield grid_of(list(map(_cells, batch.columns, schema)))
+                yield grid_of([*index, *map(_cells, batch.columns, schema)])
         except (pa.ArrowException, OSError) as error:
             raise refusal(error) from None
 
-    source = Source(name, grids(), schema.names, streams=True)
+    headers = [*counted, *schema.names]
+    labels = {place: {"kind": "text"} for place, header in enumerate(headers) if header in unnamed}
+    source = Source(name, grids(), headers, labels, streams=True)
     return source
+
+
+def _pandas_index(schema: pa.Schema, n_rows: int) -> tuple[dict[str, range], set[str]]:
+    """A named index that pandas stored only as a range, and the columns of an unnamed index.
+
+    An unnamed index labels the rows and measures nothing, so it is read as text.
+    """
+    try:
+        entries = (schema.pandas_metadata or {}).get("index_columns", ())
+        counted = {
+            str(entry["name"]): range(entry["start"], entry["stop"], entry["step"])
+            for entry in entries
+            if isinstance(entry, dict) and entry["name"] not in (None, *schema.names)
+        }
+    except (ValueError, KeyError, TypeError):  # another program's idea of pandas' notes
+        counted = {}
+    # A program that filters the rows may leave the notes as they were.
+    counted = {name: rows for name, rows in counted.items() if len(rows) == n_rows}
+    return counted, {name for name in schema.names if re.fullmatch(r"__index_level_\d+__", name)}
+
+
+def _rows_to_read(metadata: pq.FileMetaData) -> int:
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    row_bytes = max((group.total_byte_size / max(group.num_rows, 1) for group in groups), default=1)
+    return min(_rows_at_once(metadata.num_columns), int(_BYTES_AT_ONCE / max(row_bytes, 1)) + 1)
 
 
 def _cells(column: pa.Array, field: pa.Field) -> pa.Array:
@@ -102,7 +138,7 @@ def _rows_at_once(width: int) -> int:
 
 
 def _has_codes(texts: pa.Array) -> bool:
-    """Only long cells, and those that start with a zero or a space, are worth the pattern."""
+    """Whether a cell would lose digits as a number. The pattern is slow, so few cells get it."""
     offsets, data = to_bytes(texts)
     first = data.take(offsets[:-1], mode="clip") if len(data) else np.zeros(len(texts))
     suspect = (np.diff(offsets) >= 16) | (first == ord("0")) | (first <= ord(" "))

@@ -2,10 +2,12 @@
 
 A text file gives strings. Parquet and the statistics packages give Arrow's own types. A workbook's
 column may hold cells of several types: it is then `MIXED`, each cell's text beside its type.
+The type's upper bits hold the place of the cell's number format among those of its column's style.
 """
 
 from collections.abc import Iterator
 from enum import IntEnum
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -27,7 +29,15 @@ Cells: TypeAlias = pa.ChunkedArray
 MIXED = pa.struct([("cell_text", pa.string()), ("cell_type", pa.int8())])
 WINDOW_ROWS = 65_536  # few enough to stay in the cache and to answer Cancel at once
 _WINDOW_BYTES = 16 << 20
+_STRING_BYTES = 1 << 28
+_PLAINER_TYPES = {
+    pa.null(): pa.string(),
+    pa.float16(): pa.float32(),
+    pa.binary_view(): pa.large_binary(),
+}
 _NOTHING = scalar("")
+_TYPE_BITS = 3
+MOST_FORMATS = 1 << (7 - _TYPE_BITS)  # in one column
 
 
 class CellType(IntEnum):
@@ -52,6 +62,18 @@ def mixed(texts: pa.Array, types: Ints) -> pa.Array:
     return pa.StructArray.from_arrays([texts, from_numpy(types.astype(np.int8))], fields=MIXED)
 
 
+def with_formats(cells: pa.Array, places: Ints) -> pa.Array:
+    """The cells as `MIXED`, each with the place of its number format."""
+    return mixed(as_text(cells), cell_types(cells) + (places << _TYPE_BITS))
+
+
+def format_places(cells: pa.Array) -> Ints:
+    """0 for the column's own number format, and from 1 for its other formats."""
+    if cells.type == MIXED:
+        return to_numpy(cells.field(1)) >> _TYPE_BITS
+    return np.zeros(len(cells), np.int8)
+
+
 def as_mixed(cells: Cells) -> Cells:
     parts = [mixed(as_text(chunk), cell_types(chunk)) for chunk in cells.chunks]
     return pa.chunked_array(parts, MIXED)
@@ -70,13 +92,13 @@ def is_date_type(kind: pa.DataType) -> bool:
 def cell_types(cells: pa.Array) -> Ints:
     """The `CellType` of each cell."""
     if cells.type == MIXED:
-        return to_numpy(cells.field(1))
+        return to_numpy(cells.field(1)) % (1 << _TYPE_BITS)
     tests = {
         CellType.NUMBER: is_number_type,
         CellType.BOOLEAN: pa.types.is_boolean,
         CellType.DATE: pa.types.is_date,
         CellType.MOMENT: lambda kind: pa.types.is_timestamp(kind) and kind.tz is None,
-        CellType.TIME: pa.types.is_time,
+        CellType.TIME: lambda kind: pa.types.is_time(kind) or pa.types.is_duration(kind),
     }
     found = next((name for name, test in tests.items() if test(cells.type)), CellType.TEXT)
     return np.full(len(cells), found, np.int8)
@@ -84,11 +106,37 @@ def cell_types(cells: pa.Array) -> Ints:
 
 def storable(cells: pa.Array | Cells) -> pa.Array | Cells:
     """The same values in the plainest of Arrow's several types for them."""
-    if pa.types.is_dictionary(cells.type):
-        cells = cells.cast(cells.type.value_type)
-    if cells.type in (pa.large_string(), pa.string_view(), pa.null()):
-        return cells.cast(pa.string())
-    return cells.cast(pa.float32()) if cells.type == pa.float16() else cells
+    kind = cells.type
+    if isinstance(cells, pa.ChunkedArray):
+        parts = [storable(chunk) for chunk in cells.chunks or [whole(cells)]]
+        return pa.chunked_array(
+            [each for part in parts for each in getattr(part, "chunks", [part])]
+        )
+    if isinstance(kind, pa.BaseExtensionType):
+        if kind.extension_name == "arrow.uuid":
+            return _spelled_by_python(cells)
+        is_boolean = kind.extension_name == "arrow.bool8"
+        return storable(cells.storage.cast(pa.bool_()) if is_boolean else cells.storage)
+    if pa.types.is_dictionary(kind):
+        is_text = kind.value_type in (pa.string(), pa.string_view())
+        values = cells.dictionary.cast(pa.large_string()) if is_text else cells.dictionary
+        return storable(values.take(cells.indices))
+    if kind in (pa.large_string(), pa.string_view()):
+        return _short_strings(cells.cast(pa.large_string()))
+    if pa.types.is_decimal(kind) and kind.bit_width < 128:
+        return cells.cast(pa.decimal128(kind.precision, kind.scale))
+    return cells.cast(_PLAINER_TYPES[kind]) if kind in _PLAINER_TYPES else cells
+
+
+def _short_strings(texts: pa.Array) -> pa.Array | Cells:
+    """One array of Arrow's plain strings holds 2 GB, so more text than that is cut into several."""
+    if texts.get_total_buffer_size() < _STRING_BYTES:
+        return texts.cast(pa.string())
+    before = np.cumsum(to_numpy(pc.binary_length(texts)))
+    cuts = [0, *(np.flatnonzero(np.diff(before // _STRING_BYTES)) + 1), len(texts)]
+    # A slice still points into the whole buffer; `concat_arrays` gives it one of its own.
+    parts = (pa.concat_arrays([texts[start:stop]]) for start, stop in pairwise(cuts))
+    return pa.chunked_array([part.cast(pa.string()) for part in parts])
 
 
 def narrowed(cells: Cells) -> Cells:
@@ -96,6 +144,8 @@ def narrowed(cells: Cells) -> Cells:
     if cells.type != MIXED:
         return cells
     parts = [piece for _, piece in pieces(cells)]
+    if any(format_places(part).any() for part in parts):
+        return cells
     filled = [np.diff(to_bytes(as_text(part))[0]) > 0 for part in parts]
     present = {
         code
@@ -117,7 +167,7 @@ def narrowed(cells: Cells) -> Cells:
 
 
 def windows(n_rows: int, n_bytes: int = 0) -> Iterator[slice]:
-    """Runs of rows, each a moment's work."""
+    """Runs of rows that are small enough in count and in bytes to be done in milliseconds."""
     step = max(1, min(WINDOW_ROWS, n_rows * _WINDOW_BYTES // max(n_bytes, 1)))
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
@@ -164,7 +214,9 @@ def _spelled(cells: pa.Array) -> pa.Array:
         return _spelled(cells.dictionary).take(cells.indices)
     if pa.types.is_floating(kind):
         return _spelled_floats(cells)
-    if pa.types.is_duration(kind) or pa.types.is_nested(kind):
+    if pa.types.is_duration(kind):
+        return _spelled_durations(cells)
+    if pa.types.is_nested(kind):
         return _spelled_by_python(cells)
     try:
         texts = cells.cast(pa.string())
@@ -190,8 +242,27 @@ def _spelled_floats(cells: pa.Array) -> pa.Array:
     return pc.if_else(from_numpy(unknown), _NOTHING, texts) if unknown.any() else texts
 
 
+def _spelled_durations(cells: pa.Array) -> pa.Array:
+    """As hours, minutes and seconds, however many days they make: 30:05:00."""
+    ticks = to_numpy(cells.cast(pa.int64()))
+    per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[cells.type.unit]
+    hours, rest = np.divmod(np.abs(ticks), 3_600 * per_second)
+    within_hour = from_numpy(rest * (10**9 // per_second)).cast(pa.time64("ns")).cast(pa.string())
+    parts = (
+        from_texts(["", "-"]).take(from_numpy((ticks < 0).astype(np.int8))),
+        pc.ascii_lpad(from_numpy(hours, to_numpy(cells.is_null())).cast(pa.string()), 2, "0"),
+        pc.ascii_rtrim(pc.ascii_rtrim(pc.utf8_slice_codeunits(within_hour, 2), "0"), "."),
+    )
+    return pc.binary_join_element_wise(*parts, _NOTHING)
+
+
 def _spelled_by_python(cells: pa.Array) -> pa.Array:
     def spell(value: object) -> str:
         return "" if value is None else value.hex() if isinstance(value, bytes) else str(value)
 
-    return from_texts([spell(value) for value in cells.to_pylist()])
+    try:
+        return from_texts([spell(value) for value in cells.to_pylist()])
+    except (OverflowError, ValueError):  # a list may hold dates that Python's types cannot
+        every = (cells.slice(row, 1) for row in range(len(cells)))
+        spelled = ("" if c.null_count else c.to_string(window=1_000) for c in every)
+        return from_texts([" ".join(text.split()) for text in spelled])

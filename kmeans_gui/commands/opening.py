@@ -1,4 +1,4 @@
-"""Opening tables and projects, and saving projects, without ever losing work in silence."""
+"""Opening tables and projects, and reading the open file again, without losing work in silence."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,20 +9,23 @@ from typing import Any
 from PySide6.QtWidgets import QApplication, QWidget
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.prepare.defaults.advice import Advice, carried_over
-from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
+from kmeans_core.store.project import PROJECT_SUFFIX, Project
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.commands.recent import remember
+from kmeans_gui.commands.saving import Saving
+from kmeans_gui.commands.shelf import SetUp, Shelf, layout_of, same_rows
 from kmeans_gui.dialogs.import_options import ImportDialog
-from kmeans_gui.document.document import Document
-from kmeans_gui.document.sources import Source
-from kmeans_gui.widgets.file_dialogs import ask, ask_where_to_save, ask_which_to_open, dropped_file
+from kmeans_gui.document.document import Document, State
+from kmeans_gui.document.sources import Loaded, Source, stamp_of
+from kmeans_gui.widgets.file_dialogs import ask, ask_which_to_open, dropped_file
 
 
 class Opening:
-    def __init__(self, window: QWidget, document: Document) -> None:
-        self._window, self._document = window, document
+    def __init__(self, window: QWidget, document: Document, saving: Saving, shelf: Shelf) -> None:
+        self._window, self._document, self._saving, self._shelf = window, document, saving, shelf
+        self._loaded: Loaded | None = None  # the open table, as it came from its file
+        self._inherited: State | None = None  # what a new sheet took over from the one before
 
     def browse(self) -> None:
         suffixes = (*READ_SUFFIXES, PROJECT_SUFFIX)
@@ -39,109 +42,98 @@ class Opening:
         else:
             self._open(Source(clipboard.text()))
 
+    def recover(self, backup: Path, then: Callable[[], None]) -> None:
+        """Open a crash backup as unsaved work, and call `then` if that succeeds."""
+
+        def adopt(loaded: Loaded) -> None:
+            self._shelf.clear()
+            self._adopt(loaded, loaded.project, unsaved=True)
+            then()
+
+        self._open(Source(backup), adopt)
+
     def reread(self, source: Source | None, **changes: Any) -> None:
         """Read `source`, or else the open table's, with other options."""
         if source := self._readable(source):
-            self._open(replace(source, options=replace(source.options, **changes)))
+            self._read_again(replace(source, options=replace(source.options, **changes)))
 
     def correct_reading(self, source: Source | None = None) -> None:
         def accepted(options: ReadOptions) -> None:
             assert source is not None
-            if (wanted := replace(source, options=options)) != self._document.source:
-                self._open(wanted)
+            self._read_again(replace(source, options=options))
 
         if source := self._readable(source):
             ImportDialog(self._window, self._document.jobs, source, accepted).open()
 
-    def recover(self, backup: Path) -> None:
-        self._open(Source(backup), unsaved=True)
-
-    def leave(self, then: Callable[[], None], *, needed: bool = True) -> None:
-        """Call `then` once the open work is saved or given up."""
-        answer: str | None = "Don't save"
-        if needed and self._document.modified:
-            detail = "Your settings, names and pinned runs will be lost otherwise."
-            answer = ask(self._window, "Save your work as a project?", detail, "Save", "Don't save")
-        if answer == "Save":
-            self.save(then)
-        elif answer:
-            then()
-
-    def save(self, then: Callable[[], None] | None = None) -> None:
-        if path := self._document.project_path:
-            self._save_to(path, then)
-        else:
-            self.save_as(then)
-
-    def save_as(self, then: Callable[[], None] | None = None) -> None:
-        formats = {"K-Means Studio project": PROJECT_SUFFIX}
-        if target := ask_where_to_save(self._window, "Save project", self._document.stem, formats):
-            self._save_to(target.path, then)
-
-    def _save_to(self, path: Path, then: Callable[[], None] | None) -> None:
-        document = self._document
+    def _open(self, source: Source, adopt: Callable[[Loaded], None] | None = None) -> None:
+        """Replace all that is open."""
 
         def start() -> None:
-            project, state = document.as_project(), document.state
+            given_up = self._document.state
 
-            def saved(_: None) -> None:
-                remember(path)
-                document.messages.confirm("saved", f"Saved {path.name}.")
-                if document.table is project.table:
-                    document.project_path = path
-                if document.state is state:  # otherwise there is newer work, still unsaved
-                    document.undo_stack.setClean()
-                    if then:
-                        then()
+            def done(loaded: Loaded) -> None:
+                finish = partial(adopt or self._adopt_new, loaded)
+                if self._document.state is given_up:
+                    finish()
+                else:  # the user went on working while the file was read
+                    self._saving.offer_to_save(finish)
 
-            document.jobs.start(
-                f"write {path}",
-                "file",
-                lambda job: save_project(project, path, job),
-                saved,
-                title="Saving",
-            )
+            self._load(source, done)
 
-        document.when_settled(start)
+        self._saving.leave(start)
 
-    def _open(self, source: Source, *, unsaved: bool = False) -> None:
-        """An `unsaved` project is a crash backup."""
-        # Reading the same table another way keeps the set-up; names and pins belong to its rows.
-        state = self._document.state
-        about_rows = bool(state.names or state.pinned or state.recipe.excluded_rows)
-        loses_work = about_rows or not self._is_read_again(source)
-        self.leave(partial(self._load, source, unsaved), needed=loses_work)
+    def _read_again(self, source: Source) -> None:
+        current, last = self._document.source, self._loaded
+        if current is None or last is None or current.origin != source.origin:
+            self._open(source)
+        elif source != last.source or (source.path and stamp_of(source.path) != last.stamp):
+            self._load(source, self._adopt_again)
 
-    def _is_read_again(self, source: Source) -> bool:
-        current = self._document.source
-        return current is not None and current.origin == source.origin and current != source
-
-    def _load(self, source: Source, unsaved: bool) -> None:
-        document, given_up = self._document, self._document.state
-
-        def loaded(answer: tuple[Project, dict[str, Advice]]) -> None:
-            edited_meanwhile = document.state is not given_up
-            self.leave(partial(self._adopt, source, *answer, unsaved), needed=edited_meanwhile)
-
+    def _load(self, source: Source, done: Callable[[Loaded], None]) -> None:
         def failed(error: UserError) -> None:
-            document.messages.tell_error("event", error, source)
+            self._document.messages.tell_error("event", error, source)
 
-        document.jobs.start("open", "fit", source.load, loaded, title="Opening", failed=failed)
+        self._document.jobs.start("open", "fit", source.load, done, title="Opening", failed=failed)
 
-    def _adopt(
-        self, source: Source, project: Project, advice: dict[str, Advice], unsaved: bool
-    ) -> None:
-        document, recipe = self._document, project.recipe
-        if self._is_read_again(source):
-            recipe = carried_over(document.recipe, document.advice, recipe)
-        document.adopt(source, replace(project, recipe=recipe), advice)
+    def _adopt_new(self, loaded: Loaded) -> None:
+        self._shelf.clear()
+        self._adopt(loaded, loaded.project, unsaved=False)
+        if path := loaded.source.path:
+            self._saving.seen[path] = loaded.stamp
+            remember(path)
+
+    def _adopt_again(self, loaded: Loaded) -> None:
+        """The table gets the set-up that it last had, or else starts from the one on screen."""
+        document, fresh = self._document, loaded.project
+        assert document.table is not None
+        if loaded.source == document.source and same_rows(document.table, fresh.table):
+            return
+        layout, current = layout_of(fresh.table), SetUp.of(document)
+        earlier = current if current.layout == layout else self._shelf.find(layout)
+        project, whole = (earlier or current).put_on(fresh)
+
+        def adopt() -> None:
+            if earlier is not current and current.state is not self._inherited:
+                self._shelf.put(current)
+            self._shelf.remove(layout)
+            has_work = project.recipe != fresh.recipe or bool(project.names or project.pinned)
+            self._adopt(loaded, project, unsaved=has_work)
+            self._inherited = None if earlier else document.state
+
+        detail = "Your names, pinned runs and rows set aside no longer fit them, and will be lost."
+        if whole or earlier is None or not earlier.unsaved:
+            adopt()
+        elif earlier is current:
+            self._saving.offer_to_save(adopt)
+        elif ask(self._window, "The rows of this table have changed.", detail, "Open it anyway"):
+            adopt()
+
+    def _adopt(self, loaded: Loaded, project: Project, *, unsaved: bool) -> None:
+        self._loaded = loaded
+        self._document.adopt(loaded.source, project, loaded.advice)
         if unsaved:
-            document.project_path = None
-            document.messages.tell("recovery")
-        elif source.path:
-            remember(source.path)
-        if unsaved or recipe != project.recipe:
-            document.undo_stack.resetClean()
+            self._document.project_path = None
+            self._document.undo_stack.resetClean()
 
     def _readable(self, source: Source | None) -> Source | None:
         source = source or self._document.source

@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 from PySide6.QtWidgets import QApplication, QWidget
 
+from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.wording import counted
 from kmeans_core.present.command_line import command_for
@@ -20,6 +22,7 @@ from kmeans_gui.dialogs.applied import AppliedDialog
 from kmeans_gui.dialogs.sql import SqlDialog
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
+from kmeans_gui.document.listing import Listing
 from kmeans_gui.document.sources import stem_of
 from kmeans_gui.widgets.file_dialogs import Target, ask, ask_where_to_save, ask_which_to_open
 
@@ -43,28 +46,46 @@ _EXPORTS_AS = {
 }
 
 
+def _rows_in_file(result: Result) -> int:
+    return result.table.source_rows or result.table.n_rows
+
+
+def _rows_of(listing: Listing, result: Result) -> Ints:
+    return np.flatnonzero(listing.holds(result.table.n_rows, result))
+
+
 class Outputs:
-    """Each waits for a running fit, and then describes the result on screen."""
+    """Each output waits for a running fit, so that it is of the result on screen."""
 
     def __init__(self, window: QWidget, document: Document) -> None:
         self._window, self._document = window, document
 
     def export(self, *, as_csv: bool = False) -> None:
-        table = self._document.table
+        table, choices = self._document.table, self._rows_to_choose_from()
+        listing = None
+        if len(choices) > 1:
+            detail = "Only some of the table's rows are shown or selected."
+            if not (answer := ask(self._window, "Export which rows?", detail, *choices)):
+                return
+            listing = choices[answer]
         source = None if as_csv or table is None else table.path
         target = self._ask_for_table("Export", f"{self._document.stem}_clusters", source)
         if target is None:
             return
 
         def start(result: Result) -> None:
+            rows = _rows_of(listing, result) if listing else None
+
             def done(notices: list[Notice]) -> None:
-                rows = counted(result.table.source_rows or result.table.n_rows, "row")
-                self._tell(f"Exported {rows} to {target.path.name}.", *notices)
+                count = _rows_in_file(result) if rows is None else len(rows)
+                self._tell(f"Exported {counted(count, 'row')} to {target.path.name}.", *notices)
 
             self._write_table(
                 target,
                 "Exporting",
-                lambda options, job: export(result, target.path, **options, progress=job),
+                lambda options, job: export(
+                    result, target.path, rows=rows, **options, progress=job
+                ),
                 done,
             )
 
@@ -129,6 +150,12 @@ class Outputs:
             lambda result: SqlDialog(self._window, self._document.jobs, result).open()
         )
 
+    def show_correlations(self) -> None:
+        from kmeans_gui.dialogs.correlations import CorrelationsDialog
+
+        if self._document.result:
+            CorrelationsDialog(self._window, self._document.result).open()
+
     def copy_command(self) -> None:
         def copy(result: Result) -> None:
             if result.table.path is None:
@@ -139,6 +166,21 @@ class Outputs:
             self._tell("Copied the kmeans-cli line that repeats this run.")
 
         self._with_result(copy)
+
+    def _rows_to_choose_from(self) -> dict[str, Listing | None]:
+        """What Export could mean, by the words for its button. None stands for all rows."""
+        result, shown = self._document.result, self._document.listing
+        if result is None:
+            return {}
+        choices: dict[str, Listing | None] = {f"All {counted(_rows_in_file(result), 'row')}": None}
+        in_view = np.arange(result.table.n_rows)
+        if shown and 0 < len(rows := _rows_of(shown, result)) < len(in_view):
+            choices[f"The {counted(len(rows), 'row')} shown"], in_view = shown, rows
+        # One selected row is only where the user last clicked.
+        selected = np.unique(self._document.selection)
+        if len(selected) > 1 and not np.array_equal(selected, in_view):
+            choices[f"The {counted(len(selected), 'row')} selected"] = Listing(selected)
+        return choices
 
     def _ask_what_to_label(self) -> tuple[Path, Target] | None:
         source = ask_which_to_open(self._window, "Table to label", "Tables", READ_SUFFIXES)

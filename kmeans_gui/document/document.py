@@ -23,6 +23,7 @@ from kmeans_core.store.project import Project
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
 from kmeans_gui.document.jobs import Job, Jobs
+from kmeans_gui.document.listing import Listing
 from kmeans_gui.document.messages import Messages
 from kmeans_gui.document.sources import Source, stem_of
 
@@ -78,6 +79,7 @@ class Document(QObject):
         self.state = State(Recipe(()))
         self.view = ViewState()
         self.selection: Ints = NO_ROWS
+        self.listing: Listing | None = None  # while the Data table shows only some rows
         self._selected_in_comparison = False
         self.cluster = 0  # the one being explained
         self.space: Space | None = None  # of the running fit, or else of the result
@@ -136,7 +138,7 @@ class Document(QObject):
         names = (GivenName(name, np.flatnonzero(result.labels == i)) for i, name in given if result)
         self.state = State(project.recipe, project.names or tuple(names), project.pinned)
         self.result = self.findings = self.space = self.comparison = self._clusterer = None
-        self.selection, self.cluster = NO_ROWS, 0
+        self.selection, self.listing, self.cluster = NO_ROWS, None, 0
         self.undo_stack.clear()
         self.undo_stack.setClean()  # clearing an empty stack leaves it as it was
         self.messages.clear()
@@ -241,7 +243,7 @@ class Document(QObject):
         self.messages.tell_error("event", UserError("Stopped, so your file was not written."))
 
     def _fit_ended_early(self) -> None:
-        # Their buttons would bring back the settings that they were made for.
+        # These notices belong to the last result, and their buttons would bring its settings back.
         for topic in ("advice", "result"):
             self.messages.tell(topic)
         self._settle()

@@ -16,7 +16,7 @@ Answer = TypeVar("Answer")
 # Each lane has threads of its own, so that a slow score never holds up a fit, nor a fit an export.
 Lane = Literal["file", "fit", "score", "view", "backup"]
 _THREADS: dict[Lane, int] = {"file": 1, "fit": 2, "score": 1, "view": 2, "backup": 1}
-_ANNOUNCED: tuple[Lane, ...] = ("file", "fit", "score")  # in the status bar, the first first
+_ANNOUNCED: tuple[Lane, ...] = ("file", "fit", "score")  # the status bar shows the first busy one
 _TICK_MS = 40
 _OUT_OF_MEMORY = "There is not enough memory for this. Close other programs, or use fewer columns."
 
@@ -95,23 +95,24 @@ class Jobs(QObject):
             del self._running[name]
             ending[0](ending[1])
 
-        def fail(error: Exception) -> None:
+        def fail(error: BaseException) -> None:
             tell = failed or self.refused.emit
             if isinstance(error, UserError):
                 tell(error)
                 return
             tell(UserError("This failed for an unexpected reason."))
-            raise error
+            if isinstance(error, Exception):
+                raise error
+            # Raised as it is, a library's SystemExit or KeyboardInterrupt would close the window.
+            raise RuntimeError(f"The job {name} was stopped by {error!r}") from error
 
         def run() -> None:
             try:
                 job.check()
                 job.post(end, (done, work(job)))
-            except Cancelled:
-                pass
             except MemoryError:
                 job.post(end, (fail, UserError(_OUT_OF_MEMORY)))
-            except Exception as error:
+            except BaseException as error:  # a panic in a Rust library is no Exception
                 job.post(end, (fail, error))
 
         self._pools[lane].submit(run)

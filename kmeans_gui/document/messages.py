@@ -12,8 +12,9 @@ from kmeans_gui.document.sources import Source
 Level = Literal["error", "done", "info"]
 
 # A newer message on a topic replaces the older ones.
-Topic = Literal["event", "recovery", "fit", "table", "advice", "result", "verdict"]
+Topic = Literal["event", "recovery", "fit", "table", "advice", "result", "verdict", "backup"]
 _ORDER: tuple[Topic, ...] = get_args(Topic)
+_ABOUT_THE_APP: tuple[Topic, ...] = ("recovery", "backup")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Messages(QObject):
 
     def dismiss(self, message: Message) -> None:
         """A notice stays away through reruns; an error comes back if it happens again."""
-        for topic in ("event", "fit"):
+        for topic in ("event", "fit", *_ABOUT_THE_APP):
             if message in self._topics.get(topic, []):
                 self._put(topic, [kept for kept in self._topics[topic] if kept != message])
                 return
@@ -56,8 +57,8 @@ class Messages(QObject):
         self.changed.emit()
 
     def clear(self) -> None:
-        """All but the offer of work from before a crash, which outlasts opening a file."""
-        self._topics = {"recovery": self._topics.get("recovery", [])}
+        """Forget all that was said about the open table."""
+        self._topics = {topic: self._topics.get(topic, []) for topic in _ABOUT_THE_APP}
         self._dismissed.clear()
         self.changed.emit()
 

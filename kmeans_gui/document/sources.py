@@ -1,4 +1,4 @@
-"""Where a document comes from, and how it is loaded. All but the constructors run on a worker."""
+"""Where a document comes from, and how it is loaded. Load and preview on a worker."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +9,17 @@ from kmeans_core.store.project import PROJECT_SUFFIX, Project, load_project
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import preview, read_table, read_text
 from kmeans_core.tables.table import Table
+
+Stamp = tuple[int, int]
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """A file's time of change and size, to notice a later change. None if it is gone."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
 
 
 def stem_of(name: str) -> str:
@@ -31,18 +42,27 @@ class Source:
     def is_project(self) -> bool:
         return self.path is not None and self.path.suffix.lower() == PROJECT_SUFFIX
 
-    def load(self, progress: Progress) -> tuple[Project, dict[str, Advice]]:
+    def load(self, progress: Progress) -> "Loaded":
+        stamp = stamp_of(self.path) if self.path else None  # first, so that no change is missed
         if self.path and self.is_project:
             project = load_project(self.path, progress)
-            return project, advise(project.table, progress)
+            return Loaded(self, stamp, project, advise(project.table, progress))
         if isinstance(self.origin, Path):
             table = read_table(self.origin, self.options, progress)
         else:
             table = read_text(self.origin, self.options, progress)
         advice = advise(table, progress)
-        return Project(table, default_recipe(advice), None), advice
+        return Loaded(self, stamp, Project(table, default_recipe(advice), None), advice)
 
     def preview(self) -> Table:
         if isinstance(self.origin, Path):
             return preview(self.origin, self.options)
         return read_text(self.origin, self.options)
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    source: Source
+    stamp: Stamp | None
+    project: Project
+    advice: dict[str, Advice]

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import UserError
@@ -12,6 +12,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.tables.table import Table
 from kmeans_gui.base import theme
 from kmeans_gui.document.document import NO_ROWS, Document
+from kmeans_gui.document.listing import Listing
 from kmeans_gui.widgets.controls import Choice, column, label, row
 from kmeans_gui.widgets.panel import Panel
 from kmeans_gui.widgets.rows_view import CLUSTER_COLUMN, RowsView
@@ -57,6 +58,20 @@ class DataPanel(Panel):
         super().showEvent(event)
         if self.document.result is None:  # a table that cannot be clustered can still be read
             self._list_rows()
+        self._share_listing()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._share_listing()
+
+    @property
+    def _listing(self) -> Listing | None:
+        if self.filter.key == REQUESTED and self._requested:
+            return Listing(self._requested[0])
+        return Listing(self.filter.key) if isinstance(self.filter.key, int) else None
+
+    def _share_listing(self) -> None:
+        self.document.listing = self._listing if self.isVisible() else None
 
     def _show_requested(self, rows: Ints, title: str) -> None:
         self._requested = (rows, title) if len(rows) else None
@@ -82,22 +97,22 @@ class DataPanel(Panel):
         if table is None or not (self.isVisible() or self._requested):
             return
         self._offer_filters()
-        header, key = self.view.horizontalHeader(), self.filter.key
+        self._share_listing()
+        header, listing = self.view.horizontalHeader(), self._listing
         section = header.sortIndicatorSection()
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
-        wanted = self._requested[0] if self._requested and key == REQUESTED else key
 
         def done(order: Ints) -> None:
             self.view.show_rows(table, result, order)
             self.count.setText(counted(len(order), "row"))
 
-        self.ask("rows", lambda _: _listed(table, result, wanted, section, descending), done)
+        self.ask("rows", lambda _: _listed(table, result, listing, section, descending), done)
 
 
 def _listed(
-    table: Table, result: Result | None, wanted: Ints | int | str, section: int, descending: bool
+    table: Table, result: Result | None, listing: Listing | None, section: int, descending: bool
 ) -> Ints:
-    """The rows to list, in order. `wanted` is row numbers, a cluster or `ALL`."""
+    """The rows to list, in order."""
     order: Ints = np.arange(table.n_rows)
     if section == CLUSTER_COLUMN and result:
         ranks = np.where(
@@ -106,8 +121,4 @@ def _listed(
         order = np.argsort(ranks.astype(np.int16), kind="stable")
     elif section > CLUSTER_COLUMN:
         order = table.columns[section - 1].sort_order(descending)
-    if isinstance(wanted, np.ndarray):
-        listed = np.zeros(table.n_rows, bool)
-        listed[wanted] = True
-        return order[listed[order]]
-    return order[result.labels[order] == wanted] if result and wanted != ALL else order
+    return order[listing.holds(table.n_rows, result)[order]] if listing else order

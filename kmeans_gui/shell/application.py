@@ -4,10 +4,12 @@ import gc
 import logging
 import sys
 import traceback
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QLocale, QObject, QTimer
 from PySide6.QtGui import QFileOpenEvent
@@ -17,7 +19,13 @@ from kmeans_gui.base.user_folder import private_folder
 from kmeans_gui.shell.main_window import MainWindow
 from kmeans_gui.widgets.file_dialogs import show_problem
 
+if TYPE_CHECKING:
+    from kmeans_gui.shell.controller import Controller
+
 _COLLECT_MS = 1_000
+# The window needs the interpreter many times for one repaint, and by default a busy worker keeps
+# it waiting 5 ms each time. Windows waits in whole milliseconds, and spins on anything shorter.
+_SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0005
 
 
 def set_up_process(application: QApplication) -> None:
@@ -26,10 +34,8 @@ def set_up_process(application: QApplication) -> None:
     application.setDesktopFileName("kmeans-studio")
     application.setStyle("Fusion")
     QLocale.setDefault(QLocale.c())  # spin boxes write numbers as the rest of the window does
-    # The window needs the interpreter many times for one repaint; by default a busy worker would
-    # keep it waiting 5 ms each time.
-    sys.setswitchinterval(0.0005)
-    # A collection that started on a worker would destroy Qt objects there.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # Garbage is collected on a timer, because Qt objects must not be destroyed on a worker.
     gc.disable()
     collector = QTimer(application, interval=_COLLECT_MS)
     collector.timeout.connect(_collect_garbage)
@@ -48,11 +54,7 @@ class ErrorFunnel(QObject):
         super().__init__(window)
         self._window = window
         self.dialog: QMessageBox | None = None
-        self.path = private_folder() / "errors.log"
-        self._log = RotatingFileHandler(
-            self.path, maxBytes=1_000_000, backupCount=1, encoding="utf-8", delay=True
-        )
-        self._log.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        self.path: Path | None = None  # of the log, once it has been written
 
     def report(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
@@ -61,12 +63,23 @@ class ErrorFunnel(QObject):
             self._window.close()
             return
         details = "".join(traceback.format_exception(kind, error, trace))
-        self._log.handle(logging.makeLogRecord({"msg": details}))
-        self._log.close()
+        with suppress(OSError):  # the dialog has the details too
+            self.path = _logged(details)
         if self.dialog is None:
-            words = f"Something went wrong. The details are in {self.path}."
+            words = "Something went wrong." + (
+                f" The details are in {self.path}." if self.path else ""
+            )
             self.dialog = show_problem(self._window, words, details)
             self.dialog.finished.connect(lambda: setattr(self, "dialog", None))
+
+
+def _logged(details: str) -> Path:
+    path = private_folder() / "errors.log"
+    log = RotatingFileHandler(path, maxBytes=1_000_000, backupCount=1, encoding="utf-8")
+    log.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log.handle(logging.makeLogRecord({"msg": details}))
+    log.close()
+    return path
 
 
 class Application(QApplication):
@@ -76,6 +89,13 @@ class Application(QApplication):
         self.window = MainWindow()
         sys.excepthook = ErrorFunnel(self.window).report
 
+    @cached_property
+    def controller(self) -> "Controller":
+        """Imported on first use, so that the window is on screen before NumPy loads."""
+        from kmeans_gui.shell.controller import Controller
+
+        return Controller(self.window)
+
     def start(self, file: Path | None) -> None:
         self.window.show()
         self.processEvents()
@@ -84,11 +104,11 @@ class Application(QApplication):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):  # how macOS hands over a double-clicked file
-            self.window.open_file(Path(event.file()))
+            self.controller.open_file(Path(event.file()))
         return super().event(event)
 
     def _finish_loading(self, file: Path | None) -> None:
         if file:
-            self.window.open_file(file)
-        _ = self.window.controller.workspace
+            self.controller.open_file(file)
+        _ = self.controller.workspace
         gc.freeze()  # what is loaded by now lives on, and collections need not visit it

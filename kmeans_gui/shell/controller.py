@@ -1,54 +1,59 @@
-"""Joins the window to the document, the menus and the files."""
+"""Gives a window its document, its commands and its menus."""
 
 from collections.abc import Callable
-from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from kmeans_core.base.notices import Fix, Notice
+from kmeans_core.base.notices import Fix
 from kmeans_core.base.wording import APP_NAME
 from kmeans_core.store.model_file import MODEL_SUFFIX
 from kmeans_gui.commands.opening import Opening
 from kmeans_gui.commands.outputs import Outputs
 from kmeans_gui.commands.recovery import Recovery
+from kmeans_gui.commands.saving import Saving
+from kmeans_gui.commands.shelf import Shelf
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.sources import Source
 from kmeans_gui.panels.notices import NoticeBar
+from kmeans_gui.shell.actions import TOOL_BAR, menu_entries
+from kmeans_gui.shell.main_window import MainWindow
 from kmeans_gui.shell.menus import Menus
 from kmeans_gui.widgets.file_dialogs import ask
 from kmeans_gui.widgets.status import Status
 
-if TYPE_CHECKING:
-    from kmeans_gui.shell.main_window import MainWindow
+if TYPE_CHECKING:  # it brings the plotting library, which loads later
     from kmeans_gui.shell.workspace import Workspace
 
 
 class Controller(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self.window = window
         self._may_close = False
         self.document = document = Document(self)
-        self.opening, self.outputs = Opening(window, document), Outputs(window, document)
+        shelf = Shelf()
+        self.saving = Saving(window, document, shelf)
+        self.opening = Opening(window, document, self.saving, shelf)
+        self.outputs = Outputs(window, document)
         self.recovery = Recovery(document)
         self.start_notices, self.status = NoticeBar(document), Status(document)
         window.start.notices.addWidget(self.start_notices)
         window.statusBar().addWidget(self.status, 1)
-        self.menus = Menus(self)
+        entries = menu_entries(
+            window, document, self.opening, self.saving, self.outputs, lambda: self.workspace
+        )
+        self.menus = Menus(window, document, entries, TOOL_BAR)
 
+        window.browse_requested.connect(self.opening.browse)
+        window.open_requested.connect(self.open_file)
+        window.closing.connect(lambda event: event.setAccepted(self._shut_down()))
         document.about_to_open.connect(lambda: window.pages.setCurrentWidget(self.workspace))
         document.fix_requested.connect(self._fix)
         document.messages.changed.connect(self._show_title)  # every open and save sends one
         document.undo_stack.cleanChanged.connect(self._show_title)
-        if backup := self.recovery.left_by_crash:
-            when = datetime.fromtimestamp(backup.stat().st_mtime)
-            words = f"{APP_NAME} stopped before your work of {when:%Y-%m-%d, %H:%M} was saved."
-            restore = Fix("Restore it", "action", {"name": "recover"})
-            discard = Fix("Discard it", "action", {"name": "discard"})
-            document.messages.tell("recovery", [Notice("recovery", words, (restore, discard))])
 
     @cached_property
     def workspace(self) -> "Workspace":
@@ -65,7 +70,7 @@ class Controller(QObject):
         else:
             self.opening.open_file(path)
 
-    def shut_down(self) -> bool:
+    def _shut_down(self) -> bool:
         """Whether the window may close now. If so, the workers have stopped."""
         question = "A file is still being written."
         detail = "If you close now, it is not written. An older file of that name stays whole."
@@ -73,11 +78,10 @@ class Controller(QObject):
         if not self._may_close and (
             not writing or ask(self.window, question, detail, "Close anyway")
         ):
-            self.opening.leave(self._allow_closing)
+            self.saving.leave(self._allow_closing)
         if self._may_close:
             self.document.jobs.close()
-            offered = any(m.notice.name == "recovery" for m in self.document.messages.all)
-            self.recovery.close(keep_offer=offered)
+            self.recovery.close()
         return self._may_close
 
     def _allow_closing(self) -> None:
@@ -95,13 +99,16 @@ class Controller(QObject):
         if fix.target == "reading":
             self.opening.reread(source, **fix.changes)
             return
-        backup = self.recovery.left_by_crash
         actions: dict[str, Callable[[], None]] = {
             "import-options": partial(self.opening.correct_reading, source),
             "export-csv": partial(self.outputs.export, as_csv=True),
-            "correlations": self.menus.show_correlations,
-            "discard": partial(self.document.messages.tell, "recovery"),
+            "correlations": self.outputs.show_correlations,
+            "discard": self.recovery.discard,
             "refit": self.document.refit,
-            "recover": lambda: self.opening.recover(backup) if backup else None,
+            "recover": self._recover,
         }
         actions[fix.changes["name"]]()
+
+    def _recover(self) -> None:
+        if backup := self.recovery.on_offer:
+            self.opening.recover(backup, self.recovery.end_offer)

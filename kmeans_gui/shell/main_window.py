@@ -1,10 +1,9 @@
 """The one window. It shows its start screen before the numerical libraries have loaded."""
 
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -15,26 +14,27 @@ from kmeans_gui.commands.recent import recent_files
 from kmeans_gui.panels.start import StartScreen
 from kmeans_gui.widgets.file_dialogs import dropped_file
 
-if TYPE_CHECKING:
-    from kmeans_gui.shell.controller import Controller
-
 FIRST_SIZE = QSize(1366, 768)
 _TITLE_BAR = 40
-_MENUS = ("&File", "&Edit", "&View", "&Results", "&Help")
+_MENUS = ("File", "Edit", "View", "Results", "Help")
 _GEOMETRY = "window/geometry"
 
 
 class MainWindow(QMainWindow):
+    """An empty frame that only reports what the user asks for. A `Controller` fills it."""
+
+    browse_requested = Signal()
+    open_requested = Signal(object)  # a Path
+    closing = Signal(object)  # the QCloseEvent, which a listener ignores to keep the window open
+
     def __init__(self) -> None:
         super().__init__()
         self._restyle()
         self.setAcceptDrops(True)
         self.setWindowTitle(APP_NAME)
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
-        self.menus = [self.menuBar().addMenu(title) for title in _MENUS]
-        self.start = StartScreen(
-            recent_files(), lambda: self.controller.opening.browse(), self.open_file
-        )
+        self.menus = {title: self.menuBar().addMenu(f"&{title}") for title in _MENUS}
+        self.start = StartScreen(recent_files(), self.browse_requested.emit, self.open_file)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.start)
         self.setCentralWidget(self.pages)
@@ -46,14 +46,8 @@ class MainWindow(QMainWindow):
         elif self.height() + _TITLE_BAR > self.screen().availableSize().height():
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
-    @cached_property
-    def controller(self) -> "Controller":
-        from kmeans_gui.shell.controller import Controller
-
-        return Controller(self)
-
     def open_file(self, path: Path) -> None:
-        self.controller.open_file(path)
+        self.open_requested.emit(path)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_file(event.mimeData()):
@@ -71,7 +65,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         QSettings().setValue(_GEOMETRY, self.saveGeometry())
-        event.setAccepted(self.controller.shut_down())
+        self.closing.emit(event)
 
     def _restyle(self) -> None:
         sheet = theme.style_sheet(theme.colors())

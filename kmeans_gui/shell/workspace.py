@@ -74,6 +74,14 @@ class Workspace(QFrame):
         document.result_changed.connect(self._show_data_if_no_result)
         document.rows_requested.connect(self._show_rows)
 
+    def show_tab(self, title: str) -> None:
+        tabs = self.tables if title in self.tables.titles else self.views
+        tabs.show_tab(title)
+        tabs.bar.setFocus()
+
+    def find_column(self) -> None:
+        self.columns.search.setFocus()
+
     def rename_cluster(self) -> None:
         self.tables.show_tab("Clusters")
         self.clusters.rename()

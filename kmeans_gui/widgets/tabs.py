@@ -15,7 +15,7 @@ class Tabs(QFrame):
     def __init__(self, name: str, panels: Mapping[str, Panel]) -> None:
         super().__init__()
         self.setProperty("card", True)
-        self._titles, self._panels = list(panels), list(panels.values())
+        self.titles, self._panels = list(panels), list(panels.values())
         self.bar = QTabBar(drawBase=False, usesScrollButtons=False)
         self.bar.setAccessibleName(name)
         self._pages = QStackedWidget()
@@ -31,13 +31,13 @@ class Tabs(QFrame):
 
     @property
     def current(self) -> str:
-        return self._titles[self.bar.currentIndex()]
+        return self.titles[self.bar.currentIndex()]
 
     def show_tab(self, title: str) -> None:
-        self.bar.setCurrentIndex(self._titles.index(title))
+        self.bar.setCurrentIndex(self.titles.index(title))
 
     def offer_tab(self, title: str, offered: bool) -> None:
-        self.bar.setTabVisible(self._titles.index(title), offered)
+        self.bar.setTabVisible(self.titles.index(title), offered)
         self.bar.resize(self.bar.sizeHint())  # Qt does not ask for room for a tab that comes back
         self.bar.updateGeometry()
 
@@ -46,4 +46,4 @@ class Tabs(QFrame):
             panel.tools.hide()
         self._panels[index].tools.show()
         self._pages.setCurrentIndex(index)
-        self.switched.emit(self._titles[index])
+        self.switched.emit(self.titles[index])

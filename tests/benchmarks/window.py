@@ -29,16 +29,16 @@ os._exit(0)
 """
 SHOWN = """
 import os
-from kmeans_gui.application import Application
+from kmeans_gui.shell.application import Application
 Application().start(None)
 os._exit(0)
 """
 CLUSTERED = """
 import os
-from kmeans_gui.application import Application
-from kmeans_gui.assets import SAMPLES
+from kmeans_gui.shell.application import Application
+from kmeans_gui.base.assets import SAMPLES
 app = Application(); app.start(SAMPLES[0].path)
-document = app.window.controller.document
+document = app.controller.document
 document.jobs.ticked.connect(lambda: document.result and not document.jobs.busy("view") and os._exit(0))
 app.exec()
 """  # noqa: E501

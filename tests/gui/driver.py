@@ -5,8 +5,9 @@ import time
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMessageBox
 
+from kmeans_gui.shell.controller import Controller
 from kmeans_gui.shell.main_window import MainWindow
 
 LEFT = Qt.MouseButton.LeftButton
@@ -32,7 +33,7 @@ class Driver:
         self.window.showNormal()
         self.window.resize(1366, 768)
         self.window.activateWindow()
-        self.controller = self.window.controller
+        self.controller = Controller(self.window)
         self.document = self.controller.document
         self.answers = []  # for the modal dialogs to come: a path, a button's text, or None
         self.questions = []
@@ -165,5 +166,6 @@ class Driver:
             (named or [dialog.defaultButton()])[0].click()
         else:
             dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+            dialog.findChild(QListView, "listView").clearSelection()  # as typing would
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(answer))
             dialog.accept()

@@ -1,0 +1,79 @@
+"""Keeps the set-up of each sheet of the open file, so that switching back brings it back."""
+
+from dataclasses import dataclass, replace
+
+from kmeans_core.prepare.defaults.advice import Advice, carried_over
+from kmeans_core.store.project import Project
+from kmeans_core.store.view_state import ViewState
+from kmeans_core.tables.table import Table
+from kmeans_gui.document.document import Document, State
+
+# A set-up names columns, so another header row needs one of its own, as another sheet does.
+Layout = tuple[str | None, tuple[str, ...]]
+
+
+def layout_of(table: Table) -> Layout:
+    return table.reading.sheet, tuple(column.name for column in table.columns)
+
+
+def same_rows(one: Table, other: Table) -> bool:
+    """Whether both have the same cells, read in the same way."""
+    if layout_of(one) != layout_of(other) or one.reading != other.reading:
+        return False
+    return all(a.cells.equals(b.cells) for a, b in zip(one.columns, other.columns, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class SetUp:
+    layout: Layout
+    state: State
+    advice: dict[str, Advice]
+    view: ViewState
+    unsaved: bool
+    # Only where names, pins or rows set aside refer to its rows, since a table can be large.
+    table: Table | None
+
+    @classmethod
+    def of(cls, document: Document) -> "SetUp":
+        table, state = document.table, document.state
+        assert table is not None
+        about_rows = state.names or state.pinned or state.recipe.excluded_rows
+        kept = table if about_rows else None
+        return cls(layout_of(table), state, document.advice, document.view, document.modified, kept)
+
+    def put_on(self, fresh: Project) -> tuple[Project, bool]:
+        """A newly read table with as much of this set-up as fits it, and whether all of it does."""
+        state = self.state
+        if self.table and same_rows(self.table, fresh.table):
+            return Project(
+                fresh.table, state.recipe, None, state.pinned, self.view, state.names
+            ), True
+        recipe = carried_over(state.recipe, self.advice, fresh.recipe)
+        view = replace(self.view, compare=None)
+        return replace(fresh, recipe=recipe, view=view), self.table is None
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self._set_ups: dict[Layout, SetUp] = {}
+
+    def put(self, set_up: SetUp) -> None:
+        self._set_ups[set_up.layout] = set_up
+
+    def find(self, layout: Layout) -> SetUp | None:
+        return self._set_ups.get(layout)
+
+    def remove(self, layout: Layout) -> None:
+        self._set_ups.pop(layout, None)
+
+    def clear(self) -> None:
+        self._set_ups.clear()
+
+    def unsaved_beside(self, table: Table) -> list[str]:
+        """In words, the set-ups that a project of `table` would not hold."""
+        places = (
+            f"sheet {sheet}" if sheet != table.reading.sheet else "the earlier import options"
+            for (sheet, _), set_up in self._set_ups.items()
+            if set_up.unsaved and (sheet != table.reading.sheet or set_up.table)
+        )
+        return list(dict.fromkeys(places))

@@ -1,0 +1,22 @@
+"""Which rows the Data table is narrowed to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.run.result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """The rows of a cluster, whichever they are after a rerun, or a fixed set of rows."""
+
+    wanted: int | Ints  # a cluster, -1 for the rows left out, or the rows themselves
+
+    def holds(self, n_rows: int, result: Result | None) -> Mask:
+        if isinstance(self.wanted, np.ndarray):
+            listed = np.zeros(n_rows, bool)
+            listed[self.wanted] = True
+            return listed
+        return np.asarray(result.labels == self.wanted) if result else np.ones(n_rows, bool)

@@ -1,0 +1,118 @@
+"""Every action of the window, with its menu, its shortcut and what it needs.
+
+To add one, write an `Action` in its menu below. Name it in `TOOL_BAR` if it belongs there too.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QWidget
+
+from kmeans_gui.base.assets import SAMPLES
+from kmeans_gui.commands.opening import Opening
+from kmeans_gui.commands.outputs import Outputs
+from kmeans_gui.commands.recent import recent_files
+from kmeans_gui.commands.saving import Saving
+from kmeans_gui.dialogs.help import HelpWindow, show_about
+from kmeans_gui.document.document import Document
+from kmeans_gui.shell.menus import Action, Entry, FileList, Gap
+
+if TYPE_CHECKING:  # it brings the plotting library, which loads later
+    from kmeans_gui.shell.workspace import Workspace
+
+Key, Role = QKeySequence.StandardKey, QAction.MenuRole
+
+TOOL_BAR = (
+    "Open", "Save", Gap.LINE, "Undo", "Redo", Gap.LINE, "Pin to compare",
+    Gap.STRETCH, "Apply to file", "Report", "Export",
+)  # fmt: skip
+_TABS = {"Map": "M", "Explain": "E", "Compare": "C", "Steps": "S", "Clusters": "l", "Data": "D"}
+
+
+def menu_entries(
+    window: QWidget,
+    document: Document,
+    opening: Opening,
+    saving: Saving,
+    outputs: Outputs,
+    workspace: Callable[[], "Workspace"],
+) -> dict[str, list[Entry]]:
+    def recent() -> list[tuple[str, Callable[[], None]]]:
+        return [(path.name, partial(opening.open_file, path)) for path in recent_files()]
+
+    def samples() -> list[tuple[str, Callable[[], None]]]:
+        return [(sample.title, partial(opening.open_file, sample.path)) for sample in SAMPLES]
+
+    def step_k(step: int) -> None:
+        workspace().settings.k.stepBy(step)
+
+    def show_tab(title: str) -> None:
+        workspace().show_tab(title)
+
+    undo = document.undo_stack
+    return {
+        "File": [
+            Action("Open", "O", opening.browse, Key.Open, icon="open", asks=True),
+            FileList("Open recent", "r", recent),
+            FileList("Open sample", "m", samples),
+            Action("Paste a table", "P", opening.paste, Key.Paste),
+            Action("Import options", "I", opening.correct_reading, "Ctrl+I", "table", asks=True),
+            Gap.LINE,
+            Action("Save", "S", saving.save, Key.Save, "table", "save"),
+            Action("Save as", "a", saving.save_as, "Ctrl+Shift+S", "table", asks=True),
+            Gap.LINE,
+            Action("Quit", "Q", window.close, "Ctrl+Q", role=Role.QuitRole),
+        ],
+        "Edit": [
+            Action("Undo", "U", undo.createUndoAction(window), Key.Undo, icon="undo"),
+            Action("Redo", "R", undo.createRedoAction(window), Key.Redo, icon="redo"),
+            Gap.LINE,
+            Action("Find a column", "F", lambda: workspace().find_column(), Key.Find, "table"),
+            Action("One cluster more", "m", partial(step_k, 1), "Ctrl+Up", "result"),
+            Action("One cluster fewer", "w", partial(step_k, -1), "Ctrl+Down", "result"),
+            Action("Rename cluster", "n", lambda: workspace().rename_cluster(), "F2", "result"),
+            Action("Pin to compare", "P", partial(_pin, document), "Ctrl+P", "result", "pin"),
+            Gap.LINE,
+            Action("Stop, or clear the selection", "S", partial(_stop, document), "Esc"),
+        ],
+        "View": [
+            *(
+                Action(title, mnemonic, partial(show_tab, title), f"Ctrl+{number}", "table")
+                for number, (title, mnemonic) in enumerate(_TABS.items(), start=1)
+            ),
+            Gap.LINE,
+            Action("Correlations", "r", outputs.show_correlations, needs="result", asks=True),
+        ],
+        "Results": [
+            Action("Export", "E", outputs.export, "Ctrl+E", "result", "export", asks=True),
+            Action("Report", "R", outputs.report, "Ctrl+R", "result", "report", asks=True),
+            Gap.LINE,
+            Action("Apply to file", "A", outputs.apply, "Ctrl+L", "result", "apply", asks=True),
+            Action("Save model", "m", outputs.save_model, needs="result", asks=True),
+            Action("Apply a saved model", "s", outputs.apply_saved, asks=True),
+            Gap.LINE,
+            Action("SQL", "Q", outputs.show_sql, needs="result", asks=True),
+            Action("Copy as command", "C", outputs.copy_command, "Ctrl+Shift+C", "result"),
+        ],
+        "Help": [
+            Action("Tour and manual", "T", lambda: HelpWindow(window).show(), "F1"),
+            Action("About", "A", partial(show_about, window), role=Role.AboutRole),
+        ],
+    }
+
+
+def _stop(document: Document) -> None:
+    if not document.jobs.busy("file"):  # Esc is easily hit by mistake, so it never stops an export
+        document.cancel()
+    document.clear_selection()
+
+
+def _pin(document: Document) -> None:
+    def pin() -> None:
+        document.pin()
+        said = "Pinned. Change a setting, then open Compare to see what it did."
+        document.messages.confirm("pinned", said)
+
+    document.when_settled(pin)

@@ -19,7 +19,7 @@ def test_reference_results(cli, shared_data, known):
     logs = ["--log", *known.log] if known.log else ["--no-log"]
     found = cli(
         "cluster", shared_data / "real" / known.file, "--columns", *known.columns, *logs,
-        "--scale", known.scale, "-k", len(known.sizes), "--json",
+        "--scale", known.scale, "--missing", "skip", "-k", len(known.sizes), "--json",
     ).json  # fmt: skip
     assert found["cost"] == pytest.approx(known.cost, abs=0.006)
     assert [group["size"] for group in found["clusters"]] == known.sizes
@@ -41,7 +41,7 @@ def test_inspect(cli):
 
 
 def test_cluster_prints_verdict_rules_and_profiles_and_notes_apart(cli):
-    done = cli("cluster", PENGUINS, "-k", 3)
+    done = cli("cluster", PENGUINS, "-k", 3, "--missing", "skip")
     assert all(words in done.out for words in ("Covers ", "species: Gentoo", "5,076"))
     assert "2 rows have no" in done.err and "--missing fill" in done.err
     assert "2 rows have no" not in done.out
@@ -65,7 +65,7 @@ def test_labels_alone_load_no_heavy_library(tmp_path):
     [
         (["cluster", "nowhere.csv"], "nowhere.csv"),
         (["cluster", PENGUINS, "--columns", "body_mass"], "body_mass_g"),
-        (["cluster", PENGUINS, "-k", 0], "at least 1"),
+        (["cluster", PENGUINS, "-k", 0], "from 1 to"),
         (["cluster", PENGUINS, "-k", "three"], "three"),
         (["cluster", PENGUINS, "-k", 400], "342"),
         (["cluster", PENGUINS, "--weight", "body_mass_g"], "NAME=W"),

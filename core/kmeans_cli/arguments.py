@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, NoReturn, get_args
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.recipe.recipe import CHOICE_NAMES
+from kmeans_core.base.wording import listed
+from kmeans_core.recipe.recipe import SETTINGS
+from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
 from kmeans_core.tables.options import SEPARATORS, Kind, ReadOptions
 
 _SEPARATOR_NAMES = {name.lower(): mark for mark, name in SEPARATORS.items()} | {
@@ -94,7 +96,7 @@ def _add_output(command: argparse.ArgumentParser, *, required: bool) -> None:
         type=Path,
         required=required,
         metavar="OUT",
-        help="the labelled table: .csv, .xlsx or .parquet",
+        help=f"the labelled table: {listed(WRITE_SUFFIXES, 9, 'or')}",
     )
     add(
         "--no-formula-guard",
@@ -111,8 +113,6 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
     several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     names: dict[str, Any] = several | {"metavar": "NAME"}
     add("--columns", **names, help="the columns to cluster on")
-    add("-k", type=int, metavar="N", help="the number of clusters (default: Auto)")
-    add("--k-max", type=int, metavar="N", help="the most clusters that Auto tries (default: 10)")
     logs = group.add_mutually_exclusive_group()
     logs.add_argument("--log", **names, help="take the log of these columns and no others")
     logs.add_argument("--no-log", dest="log", action="store_const", const=[], help="take no logs")
@@ -123,18 +123,17 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
         ("--missing-value", "NAME=VALUE", str, "a value that stands for unknown, as in Insulin=0"),
     ):
         add(flag, **several, metavar=shape, type=_pair(shape, value), default=[], help=about)
-    for setting in ("scale", "missing", "distance", "method"):
-        choices = list(CHOICE_NAMES[setting])
-        add(f"--{setting}", choices=choices, type=str.lower, help=f"default: {choices[0]}")
     add(
-        "--set-aside",
-        **several,
-        metavar="ROW",
-        type=int,
+        "--order",
+        nargs="+",
+        action="append",
         default=[],
-        help="rows to leave out, counted from 1",
+        metavar=("NAME", "LEVEL"),
+        help="read a column's levels, given from low to high, as 1, 2, 3 and so on",
     )
-    add("--seed", type=int, metavar="N", help="default: 0")
+    for name, setting in SETTINGS.items():
+        for flag, argument in setting.arguments().items():
+            add(flag, dest=name, **argument)
 
 
 def _add_reading(command: argparse.ArgumentParser, *, sample: bool = True) -> None:

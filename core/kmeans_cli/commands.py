@@ -3,23 +3,24 @@
 import json
 import math
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from kmeans_cli.arguments import read_options
 from kmeans_cli.terminal import TerminalProgress, say, say_grid, say_table, tell_notices
-from kmeans_core.api import recipe_for
+from kmeans_core.base.atomic import check_writable
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import counted, number, shortened
 from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.prepare.defaults.advice import advise
 from kmeans_core.present import result_grids, sentences
-from kmeans_core.recipe.recipe import CHOICE_NAMES, Recipe
+from kmeans_core.recipe.choices import TRANSFORMS
+from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.findings import Findings
+from kmeans_core.run.set_up import recipe_for
 from kmeans_core.store.export import export
 from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
@@ -43,7 +44,7 @@ def inspect(options: Namespace) -> None:
         entry = advice[column.name]
         default = "Used" if entry.use else f"Not used. {entry.use_reason}"
         if entry.use and entry.transform != "none":
-            default += f", with a {CHOICE_NAMES['transform'][entry.transform].lower()}"
+            default += f", with a {TRANSFORMS[entry.transform].lower()}"
         mean = value_text(column, _mean(column))
         lines.append(
             [shortened(column.name, 44), column.kind, f"{column.missing:,}", mean, default]
@@ -57,14 +58,13 @@ def inspect(options: Namespace) -> None:
 def cluster(options: Namespace) -> None:
     progress = TerminalProgress()
     for target in filter(None, (options.output, options.save, options.save_model, options.report)):
-        if not Path(target).resolve().parent.is_dir():  # now, and not when half is written
-            raise UserError(f"{target} cannot be written: its folder does not exist.")
+        check_writable(target)  # now, and not when half is written
     table = _read(options, progress)
     recipe = _recipe(table, options, progress)
     brief = options.k is not None and options.output is not None
     # The scores share the clusterer's work; without them its memory is better freed.
     clusterer = None if brief else Clusterer(table, recipe, progress)
-    result = clusterer.result(recipe.k, progress) if clusterer else run(table, recipe, progress)
+    result = clusterer.result(recipe, progress) if clusterer else run(table, recipe, progress)
     findings, notices = Findings(result, clusterer), list(result.notices)
     if options.save_model:  # first, since it may be refused
         save_model(result, options.save_model)
@@ -119,7 +119,7 @@ def _recipe(table: Table, options: Namespace, progress: Progress) -> Recipe:
     marks: dict[str, list[str]] = {}
     for name, value in options.missing_value:
         marks.setdefault(name, []).append(value)
-    named = ("k", "k_max", "scale", "missing", "distance", "method", "seed")
+    given = {name: value for name in SETTINGS if (value := getattr(options, name)) is not None}
     return recipe_for(
         table,
         columns=options.columns,
@@ -128,9 +128,9 @@ def _recipe(table: Table, options: Namespace, progress: Progress) -> Recipe:
         weights=dict(options.weight),
         kinds=dict(options.kind),
         missing_values=marks,
-        excluded_rows=[row - 1 for row in options.set_aside],
+        orders={name: levels for name, *levels in options.order},
         progress=progress,
-        **{name: value for name in named if (value := getattr(options, name)) is not None},
+        **{name: SETTINGS[name].from_arguments(value) for name, value in given.items()},
     )
 
 

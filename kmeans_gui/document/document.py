@@ -207,7 +207,7 @@ class Document(QObject):
                 kept if kept and kept.serves(table, recipe) else Clusterer(table, recipe, job)
             )
             job.post(self._prepared, clusterer)
-            return clusterer.result(recipe.k, job)
+            return clusterer.result(recipe, job)
 
         def failed(error: UserError) -> None:
             self.messages.tell_error("fit", error)
@@ -267,7 +267,7 @@ class Document(QObject):
             return
         labels, job.frame = job.frame, None
         if len(labels) == len(self.space.prepared.rows):
-            order, _ = by_falling_size(labels, int(labels.max()) + 1)
+            order = by_falling_size(labels, int(labels.max()) + 1)
             ranks = np.argsort(order).astype(np.int16)
             self.frame_arrived.emit(self.space.prepared.for_all_rows(ranks[labels], -1))
 

@@ -6,7 +6,7 @@ from functools import partial
 from kmeans_core.base.wording import counted, percent, shortened
 from kmeans_core.methods.kmeans.choose_k import Suggestion
 from kmeans_core.prepare.preparation import Prepared
-from kmeans_core.recipe.recipe import SETTING_NAMES
+from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_gui.base import text
@@ -27,7 +27,7 @@ class ChooseKPanel(Panel):
         self._drawn_for: Prepared | None = None
         self._why = ""
         self.plot = KPlot()
-        self.plot.k_picked.connect(lambda k: document.edit_recipe(SETTING_NAMES["k"], k=k))
+        self.plot.k_picked.connect(lambda k: document.edit_recipe(SETTINGS["k"].title, k=k))
         self.reason = label(role="muted", wrap=True)
         self.reason.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.outcome = Choice("Outcome", self._choose_outcome, tip=_OUTCOME_TIP, width=6)
@@ -59,7 +59,7 @@ class ChooseKPanel(Panel):
                 job.post(self._show_point, point)
 
         def swept(_: None) -> None:  # only now, so that the verdict is ahead of it in the queue
-            if result.recipe.method == "kmeans":
+            if result.recipe.algorithm.by_nearest_center:
                 self.ask(
                     "stability",
                     lambda job: findings.clusterer(job).stability_by_k(job),

@@ -5,7 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QGridLayout, QLineEdit
 
-from kmeans_core.recipe.recipe import CHOICE_NAMES, MAX_WEIGHT
+from kmeans_core.recipe.choices import TRANSFORMS
+from kmeans_core.recipe.recipe import MAX_WEIGHT
 from kmeans_gui.base import text
 from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.column_list import ColumnList
@@ -49,7 +50,7 @@ class ColumnsPanel(QFrame):
         self.transform = Choice(
             "Transform",
             lambda key: self._change("Transform", transform=key),
-            CHOICE_NAMES["transform"],
+            TRANSFORMS,
         )
         self.weight = QDoubleSpinBox(minimum=0.01, maximum=MAX_WEIGHT, singleStep=0.5)
         self.weight.setKeyboardTracking(False)

@@ -88,7 +88,7 @@ class MapPanel(Panel):
         axes = self.scatter.axes if self._drawn_for == (space, keys) else None
         # Until a new fit has its first frame, the rows keep their colours.
         labels = self._frame if self._frame is not None else result.labels if result else None
-        outlined = bool(result and result.recipe.is_mixture and self._frame is None)
+        outlined = bool(result and result.recipe.algorithm.learns_shapes and self._frame is None)
 
         def work(job: Job) -> MapPicture:
             return map_picture(

@@ -10,7 +10,7 @@ from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.insight.profiles.naming import Trait, traits
 from kmeans_core.insight.profiles.profile import CategoryProfile, value_text
-from kmeans_core.prepare.preparation import NumberStep
+from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.run.findings import Findings
 from kmeans_core.tables.table import numbers_of

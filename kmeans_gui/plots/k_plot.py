@@ -50,8 +50,8 @@ class KPlot(Figure):
         self.restyle()
 
     def start_over(self, recipe: Recipe) -> None:
-        self._k_max, self._is_bic = recipe.k_max, recipe.is_mixture
-        self._awaits_scores = recipe.method == "kmeans"
+        self._k_max, self._is_bic = recipe.k_max, not recipe.algorithm.curve_is_cost
+        self._awaits_scores = recipe.algorithm.by_nearest_center
         self.curve, self.scores, self.suggested = {}, {}, None
         self.restyle()
 

@@ -66,10 +66,10 @@ def gather(
         replace(grid, rows=rows),
         len(result.table.columns) - len(used) - len(others),
         discreet_explanation(findings.explanation(progress), result),
-        map_picture((x, y), result.labels, outlined=result.recipe.is_mixture),
+        map_picture((x, y), result.labels, outlined=result.recipe.algorithm.learns_shapes),
         dict(clusterer.curve(progress)),
         result.suggestion or clusterer.suggestion(progress),
-        clusterer.stability_by_k(progress) if result.recipe.method == "kmeans" else {},
+        clusterer.stability_by_k(progress),
         _discreet_comparison(compare(result, other, progress)) if other else None,
         other_run_title(pin),
     )

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewIt
 
 from kmeans_core.base.wording import counted, percent
 from kmeans_core.present.column_summaries import BARS, Summary, summarize, summary_key
-from kmeans_core.recipe.recipe import CHOICE_NAMES, ColumnChoice
+from kmeans_core.recipe.choices import TRANSFORMS
+from kmeans_core.recipe.recipe import ColumnChoice
 from kmeans_gui.base import text, theme
 from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.grid_view import DISPLAY, LEFT, RIGHT, TOOLTIP
@@ -70,7 +71,7 @@ class ColumnsModel(QAbstractListModel):
             f"{'Used' if advice.use else 'Not used'} at first. {advice.use_reason}",
         ]
         if advice.transform_reason:
-            transform = CHOICE_NAMES["transform"][advice.transform].lower()
+            transform = TRANSFORMS[advice.transform].lower()
             lines.append(f"Transform at first: {transform}. {advice.transform_reason}")
         if table and (summary := self.summary(choice)) and summary.missing:
             share = percent(summary.missing / table.n_rows)

@@ -6,16 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from kmeans_core.insight.profiles.outcome import outcome_by_k
+from kmeans_core.base.progress import SILENT
 from kmeans_core.insight.rules.explain import Feature, explain
 from kmeans_core.insight.stability import stability, stability_by_k
 from kmeans_core.insight.verdict.better_method import suggest_remedy
 from kmeans_core.insight.verdict.structure import judge_structure
+from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans.choose_k import suggest_k
 from kmeans_core.methods.kmeans.fit import kmeans
 from kmeans_core.methods.kmeans.learned_distance import learn_metric
-from kmeans_core.methods.mixture.fit import fit_bayesian, fit_mixture
-from kmeans_core.methods.spectral.fit import fit_spectral
 from kmeans_core.numerics.covariance import decorrelating_matrix
 from kmeans_core.numerics.silhouette import silhouette
 from tests.benchmarks.harness import (
@@ -37,6 +36,7 @@ PEER_ROWS = {
     "Mixture": 10**6,
     "Bayesian": 10**5,
     "Spectral": 10**4,
+    "Ward": 10**4,
 }
 
 
@@ -57,8 +57,8 @@ def ours(method, points):
         if method == "Learned":
             matrix = learn_metric(points, K, 0, matrix)
         return kmeans(points @ matrix, K).labels
-    fit = {"Mixture": fit_mixture, "Bayesian": fit_bayesian, "Spectral": fit_spectral}[method]
-    return fit(points, K_MAX if method == "Bayesian" else K, 0).assignment.labels
+    k = K_MAX if method == "Bayesian" else K
+    return METHODS[method.lower()](points, 0).fit(k, SILENT).assignment.labels
 
 
 def peer(method, points):
@@ -70,6 +70,7 @@ def peer(method, points):
         ),
         "Mixture": mixture.GaussianMixture(K, random_state=0),
         "Bayesian": mixture.BayesianGaussianMixture(n_components=K_MAX, random_state=0),
+        "Ward": cluster.AgglomerativeClustering(K),
         "Spectral": cluster.SpectralClustering(K, affinity="nearest_neighbors", random_state=0),
     }[method]
     with warnings.catch_warnings(action="ignore"):
@@ -118,7 +119,6 @@ def statistics():
         "Silhouette": lambda points, labels: silhouette(points, labels, 0),
         "Stability": lambda points, labels: stability(points, labels, 0),
         "Stability of each k": lambda points, _: stability_by_k(points, K_MAX, 0),
-        "Outcome for each k": lambda points, _: outcome_by_k(points, points[:, 0], False, K_MAX, 0),
         "Rules": lambda points, labels: explain(
             [Feature(f"x{i}", column) for i, column in enumerate(points.T)], labels, 0
         ),

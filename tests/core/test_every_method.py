@@ -9,21 +9,19 @@ from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core import cluster
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.progress import Cancelled, Progress
-from kmeans_core.methods.mixture.fit import fit_bayesian, fit_mixture
-from kmeans_core.methods.spectral.fit import fit_spectral
+from kmeans_core.base.progress import SILENT, Cancelled, Progress
+from kmeans_core.methods.catalog import METHODS
 from kmeans_core.run.clusterer import run
 from kmeans_core.run.findings import Findings
+from kmeans_core.store.model_file import load_model
+from kmeans_core.store.project import Project, load_project, save_project
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 SETTINGS = {
-    "kmeans": {},
+    **{key: {"method": key} for key in METHODS},
     "decorrelated": {"distance": "decorrelated"},
     "learned": {"distance": "learned"},
-    "mixture": {"method": "mixture"},
-    "bayesian": {"method": "bayesian"},
-    "spectral": {"method": "spectral"},
 }
 RNG = np.random.default_rng(0)
 AWKWARD = {
@@ -33,7 +31,6 @@ AWKWARD = {
     "flags": RNG.integers(2, size=(80, 3)) * 1.0,
     "far outlier": np.vstack([RNG.normal(size=(80, 2)), [1e12, -1e12]]),
 }
-FITS = [fit_mixture, fit_bayesian, fit_spectral]
 
 
 def cluster_array(points, k=None, **settings):
@@ -54,7 +51,10 @@ def cluster_array(points, k=None, **settings):
 )
 def test_the_reference_shapes_with_k_on_auto(shared_data, shape, method):
     path = shared_data / f"shapes/{shape}.csv"
-    truth, result = pd.read_csv(path)["group"], cluster(path, **SETTINGS[method])
+    truth, result = (
+        pd.read_csv(path)["group"],
+        cluster(path, scale="zscore", **{"distance": "plain"} | SETTINGS[method]),
+    )
     assert result.k == truth.nunique()
     assert adjusted_rand_score(truth, result.labels) >= 0.95
 
@@ -86,7 +86,7 @@ def test_awkward_tables_give_whole_answers(table, method):
     assert findings.remedy() is None
 
 
-@pytest.mark.parametrize("method", ["learned", "mixture", "spectral"])
+@pytest.mark.parametrize("method", [key for key in SETTINGS if key != "bayesian"])
 def test_more_clusters_than_different_rows_is_refused_with_a_way_out(method):
     first = cluster_array(AWKWARD["three values"], 2, **SETTINGS[method])
     with pytest.raises(UserError) as refusal:
@@ -94,15 +94,15 @@ def test_more_clusters_than_different_rows_is_refused_with_a_way_out(method):
     assert run(first.table, replace(first.recipe, **refusal.value.fixes[0].changes)).k == 3
 
 
-@pytest.mark.parametrize("fit", FITS)
-def test_one_cluster_of_rows_that_are_all_the_same(fit):
-    found = fit(np.full((50, 2), 3.0), 1, 0)
+@pytest.mark.parametrize("method", METHODS)
+def test_one_cluster_of_rows_that_are_all_the_same(method):
+    found = METHODS[method](np.full((50, 2), 3.0), 0).fit(1, SILENT)
     assert found.labeller.centers.tolist() == [[3, 3]]
     assert not found.assignment.squared_distances.any()
 
 
-@pytest.mark.parametrize("fit", FITS)
-def test_a_fit_can_be_cancelled_midway(fit):
+@pytest.mark.parametrize("method", METHODS)
+def test_a_fit_can_be_cancelled_midway(method):
     class Impatient(Progress):
         checks = 0
 
@@ -112,4 +112,21 @@ def test_a_fit_can_be_cancelled_midway(fit):
                 raise Cancelled
 
     with pytest.raises(Cancelled):
-        fit(np.random.default_rng(0).normal(size=(3_000, 3)), 4, 0, Impatient())
+        METHODS[method](np.random.default_rng(0).normal(size=(3_000, 3)), 0).fit(4, Impatient())
+
+
+@pytest.mark.parametrize("method", SETTINGS)
+def test_rows_with_gaps_and_edits_keep_their_labels_through_a_project(method, tmp_path):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=240)
+    points = rng.normal(size=(240, 2)) + np.array([[0, 0], [12, 24], [24, 12]])[truth]
+    points[np.arange(40), rng.integers(2, size=40)] = np.nan
+    assert adjusted_rand_score(truth, cluster_array(points, 3, **SETTINGS[method]).labels) == 1
+
+    result = cluster_array(points, 3, **SETTINGS[method], merge="1+2", split=2)
+    save_project(Project(result.table, result.recipe, result), tmp_path / "work.kmeans")
+    assert np.array_equal(load_project(tmp_path / "work.kmeans").result.labels, result.labels)
+    model = load_model(tmp_path / "work.kmeans").model
+    _, placed = model.place(model.preparation.apply(result.table))
+    assert np.array_equal(placed.labels, result.labels)
+    assert np.sqrt(placed.squared_distances) == pytest.approx(result.distances)

@@ -53,7 +53,7 @@ def test_added_columns_take_free_names_and_are_not_preselected(cases, tmp_path):
 
 
 def test_a_row_with_a_gap_stays_and_says_why(cases, tmp_path):
-    out = exported(cluster(cases / "gap_in_rows.csv", 2), tmp_path)
+    out = exported(cluster(cases / "gap_in_rows.csv", 2, missing="skip"), tmp_path)
     assert out.cluster.tolist() == ["2", "", "2", "1", "1", "1"]
     assert out.cluster_note[1].startswith("Left out: no ")
 
@@ -125,7 +125,7 @@ def test_a_notice_says_when_the_rows_left_out_differ(shift, name):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)), columns=["x", "y"])
     frame.loc[:59, "x"] = np.nan
     frame.loc[:59, "y"] += shift
-    assert names_of(cluster(frame, 2).notices) == {name}
+    assert names_of(cluster(frame, 2, missing="skip").notices) == {name}
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_a_unit_changes_no_scaled_cluster(frame, scale, unit):
 
 
 @settings(max_examples=20)
-@given(frame=tables(), missing=st.sampled_from(["skip", "fill"]))
+@given(frame=tables(), missing=st.sampled_from(["partial", "skip", "fill"]))
 def test_the_export_gives_the_sizes_and_means_on_screen(tmp_path_factory, frame, missing):
     result = cluster(frame, 3, columns=list(frame), missing=missing)
     path = tmp_path_factory.getbasetemp() / "labelled.csv"

@@ -43,6 +43,7 @@ def test_reference_results(studio, shared_data, known):
     for name in known.columns:
         studio.transform(name, "log" if name in known.log else "none")
     studio.pick(studio.space.settings.choices["scale"], known.scale)
+    studio.pick(studio.space.settings.choices["missing"], "skip")
     studio.set_k(len(known.sizes))
     assert studio.result.cost == pytest.approx(known.cost, abs=0.006)
     assert [int(cell.split()[0]) for cell in studio.cells()["Rows"][:-1]] == known.sizes
@@ -101,8 +102,8 @@ def test_undo_and_redo_cover_every_setting(penguins):
         lambda: penguins.pick(settings.choices["scale"], "range"),
         lambda: penguins.pick(settings.choices["missing"], "fill"),
         lambda: penguins.pick(settings.choices["distance"], "decorrelated"),
-        lambda: penguins.type(settings.k_max, 6),
-        lambda: penguins.type(settings.seed, 5),
+        lambda: penguins.type(settings.numbers["k_max"], 6),
+        lambda: penguins.type(settings.numbers["seed"], 5),
     ]
     first = penguins.result.labels
     for edit in edits:

@@ -15,3 +15,8 @@ def sample_rows(n_rows: int, limit: int, seed: int = 0) -> Ints:
     if n_rows <= limit:
         return np.arange(n_rows)
     return np.sort(np.random.default_rng(seed).choice(n_rows, limit, replace=False))
+
+
+def slices(n_rows: int, size: int) -> list[slice]:
+    """The rows in consecutive runs of `size`; the last may be shorter."""
+    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]

@@ -4,22 +4,24 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.progress import Progress
 
-Method = TypeVar("Method", bound=Callable[..., Any])
+Slow = TypeVar("Slow", bound=Callable[..., Any])
 
 
-def kept(method: Method) -> Method:
-    """Like `cached_property`, for a method whose one argument is a `Progress`.
+def kept(method: Slow) -> Slow:
+    """Works a method out once for each instance and set of arguments; a `Progress` does not count.
 
-    Two threads that ask at once both work the answer out, so that neither waits on cancelled work.
+    There is no lock. Two threads that ask at once both do the work, so that the window never waits
+    for a worker, nor one job for another that is being cancelled.
     """
-    key = f"_kept_{method.__name__}"
 
     @wraps(method)
-    def remembered(self: Any, progress: Progress = SILENT) -> Any:
-        if key not in vars(self):
-            vars(self)[key] = method(self, progress)
-        return vars(self)[key]
+    def remembered(self: Any, *arguments: Any) -> Any:
+        answers = vars(self).setdefault("_kept_answers", {})
+        key = method, *(argument for argument in arguments if not isinstance(argument, Progress))
+        if key not in answers:
+            answers[key] = method(self, *arguments)
+        return answers[key]
 
-    return cast(Method, remembered)
+    return cast(Slow, remembered)

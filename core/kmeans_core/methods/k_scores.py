@@ -13,6 +13,14 @@ from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY, has_valleys
 _ELBOW_END = 10  # the bend of a smooth curve moves with its end, so the end is fixed
 
 
+@dataclass(frozen=True)
+class Suggestion:
+    k: int
+    reason: str
+    silhouettes: dict[int, float]
+    sample_size: int
+
+
 @dataclass(frozen=True, eq=False)
 class Option:
     """What one k makes of a weighted sample."""

@@ -6,6 +6,7 @@ from typing import Protocol, Self
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.records import Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,17 @@ class Labeller(Protocol):
         """Label prepared rows of shape (n, d). A row's label never depends on the other rows."""
 
     def reordered(self, order: Ints) -> Self:
-        """The same clusters renumbered: new cluster `i` is old cluster `order[i]`."""
+        """The same clusters renumbered: new cluster `i` is old cluster `order[i]`.
+
+        A cluster that `order` leaves out is dropped.
+        """
+
+    def record(self) -> Record:
+        """What a model file holds beside the centres."""
+
+    @classmethod
+    def from_record(cls, centers: Floats, record: Record) -> Self:
+        """From the whole record of a model. Raises `BadRecord` if it does not hold together."""
 
 
 @dataclass(frozen=True, eq=False)

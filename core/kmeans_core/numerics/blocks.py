@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, sample_rows, slices
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread, parallel_map
 
@@ -27,14 +27,14 @@ def map_blocks(
 ) -> list[Answer]:
     """`work` on all cores for each block of rows, where a row takes `width` cells of memory."""
 
-    def checked(start: int) -> Answer:
+    def checked(rows: slice) -> Answer:
         progress.check()
         with np.errstate(all="ignore"):  # what overflows float32 is noticed and done again
-            return work(slice(start, min(start + size, n_rows)))
+            return work(rows)
 
     size = min(max(_BLOCK_CELLS // max(width, 1), least), _BLOCK_CELLS // 8)
     with one_blas_thread():
-        return parallel_map(checked, range(0, n_rows, size))
+        return parallel_map(checked, slices(n_rows, size))
 
 
 def added(parts: list[Any]) -> list[Any]:
@@ -134,8 +134,7 @@ def _panels(block: Reals, width: int) -> tuple[Reals, Reals]:
 
 
 def blocks(n_rows: int, width: int, progress: Progress = SILENT) -> Iterator[slice]:
-    """Runs of rows that stay in the cache at `width` numbers a row. Cancels between runs."""
-    step = max(256, 2**18 // width)
-    for start in range(0, n_rows, step):
+    """The blocks one after another, for work that adds to one running total."""
+    for rows in slices(n_rows, max(256, _BLOCK_CELLS // 2 // width)):
         progress.check()
-        yield slice(start, start + step)
+        yield rows

@@ -33,9 +33,12 @@ def distances_to(others: Floats) -> Callable[[Floats], Floats]:
     return measure
 
 
-def cluster_centers(points: Floats, labels: Ints, progress: Progress = SILENT) -> Floats:
-    sizes = np.bincount(labels)
+def cluster_centers(
+    points: Floats, labels: Ints, progress: Progress = SILENT, weights: Floats | None = None
+) -> Floats:
+    sizes = np.bincount(labels, weights)
     sums = np.zeros((len(sizes), points.shape[1]))
     for rows in blocks(len(points), max(sums.shape), progress):
-        sums += (labels[rows] == np.arange(len(sizes))[:, None]) @ points[rows]
-    return sums / np.maximum(sizes, 1)[:, None]
+        members = labels[rows] == np.arange(len(sizes))[:, None]
+        sums += (members if weights is None else members * weights[rows]) @ points[rows]
+    return sums / np.where(sizes > 0, sizes, 1)[:, None]

@@ -1,6 +1,6 @@
 """Fits a preparation to a table: the fills, centres and scales that a recipe asks for."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,38 +9,39 @@ from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.base.wording import listed
-from kmeans_core.prepare.columns import gaps, is_mark
-from kmeans_core.prepare.preparation import (
-    BLANK,
-    CategoryStep,
-    NumberStep,
-    Preparation,
-    RowNotes,
-    Step,
-)
+from kmeans_core.numerics.weights import quantiles
+from kmeans_core.prepare.columns import is_mark
+from kmeans_core.prepare.donors import fill_from_donors
+from kmeans_core.prepare.notes import RowNotes
+from kmeans_core.prepare.preparation import Preparation, Prepared, RowRules, leave_out_unusable
+from kmeans_core.prepare.row_weights import row_weights
+from kmeans_core.prepare.scaling import measure_scaling
+from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
 from kmeans_core.prepare.transforms import FORMS, form_for
-from kmeans_core.recipe.recipe import ColumnChoice, Recipe, Scale
+from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.options import IMPORT_OPTIONS
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 MOST_LEVELS = 1_000
-MOST_OWN_LEVELS = 20
+MOST_OWN_LEVELS = 20  # further levels, and rare ones, share one prepared column
 RARE_SHARE = 0.01
 LARGEST_VALUE = 1e100  # squares of larger numbers, summed, would leave float64
-_IQR_OF_NORMAL = 1.349  # in standard deviations
 
 FILL_FIX = Fix("Fill with median", "recipe", {"missing": "fill"})
+PARTIAL_FIX = Fix("Use what is known", "recipe", {"missing": "partial"})
 
 
 def revised(table: Table, recipe: Recipe) -> Table:
-    """The table with the kinds and the missing marks that the recipe gives its columns."""
-    if not any(choice.kind or choice.missing_values for choice in recipe.columns):
+    """The table with the kinds, missing marks and orders that the recipe gives its columns."""
+    if not any(choice.rereads for choice in recipe.columns):
         return table
-    columns = (
-        column.reread(c.kind, c.missing_values) if c.kind or c.missing_values else column
-        for column, c in zip(table.columns, recipe.columns, strict=True)
-    )
-    return replace(table, columns=tuple(columns))
+    return replace(table, columns=tuple(as_chosen(c, recipe.choice(c.name)) for c in table.columns))
+
+
+def as_chosen(column: Column, choice: ColumnChoice) -> Column:
+    if not choice.rereads:
+        return column
+    return column.reread(choice.kind, choice.missing_values)
 
 
 def rows_left_out(table: Table, recipe: Recipe) -> RowNotes:
@@ -48,58 +49,124 @@ def rows_left_out(table: Table, recipe: Recipe) -> RowNotes:
     notes = RowNotes(table.n_rows)
     set_aside = np.zeros(table.n_rows, bool)
     set_aside[list(recipe.excluded_rows)] = True
-    notes.add(set_aside, "Left out: set aside as an outlier")
-    for column in columns_that_cost_rows(table, recipe):
-        notes.add(gaps(column), f"Left out: no {column.name}")
+    notes.leave_out(set_aside, "set aside")
+    counted, required = _counted_columns(table, recipe), columns_that_cost_rows(table, recipe)
+    leave_out_unusable(notes, table, counted, required, _row_rules(table, recipe))
     return notes
 
 
 def columns_that_cost_rows(table: Table, recipe: Recipe) -> list[Column]:
-    if recipe.missing == "fill":
-        return []
+    """Those in which one gap is enough to leave a row out."""
+    counted = _counted_columns(table, recipe) if recipe.missing == "skip" else []
+    return [column for column in counted if column.missing]
+
+
+def prepare(
+    table: Table, recipe: Recipe, progress: Progress = SILENT
+) -> tuple[Preparation, Prepared, list[Notice]]:
+    """The preparation of the revised `table`, and the points that it gives."""
+    weights = row_weights(table, recipe)
+    left_out = rows_left_out(table, recipe)
+    preparation, notices = _fit_preparation(table, recipe, left_out, weights, progress)
+    if flat := [choice.name for choice in recipe.used if choice.name not in preparation.spans]:
+        # The model will not ask for these columns, so their gaps must cost no row here either.
+        varying = recipe.with_columns(*flat, used=False)
+        preparation, prepared, notices = prepare(table, varying, progress)
+        text = f"The same value fills every row of {listed(flat)}, so it has no influence."
+        constant = Notice("constant", text, (recipe.fix("Stop using it", *flat, used=False),))
+        return preparation, prepared, [*notices, constant]
+    return preparation, points_to_fit(preparation, table, left_out, weights, progress), notices
+
+
+def points_to_fit(
+    preparation: Preparation,
+    table: Table,
+    left_out: RowNotes,
+    weights: Floats | None,
+    progress: Progress,
+) -> Prepared:
+    """`Preparation.apply`, with likely values in the gaps and with the rows' weights."""
+    prepared = preparation.apply(table, left_out, progress)
+    if prepared.gaps:
+        fill_from_donors(prepared.points, prepared.gaps, progress)
+    return prepared if weights is None else replace(prepared, weights=weights[prepared.rows])
+
+
+@dataclass(frozen=True, eq=False)
+class _FittedRows:
+    """The rows that have a say in the preparation."""
+
+    rows: Ints | slice
+    weights: Floats | None
+
+
+def _counted_columns(table: Table, recipe: Recipe) -> list[Column]:
     used = (table.column(choice.name) for choice in recipe.used)
-    return [column for column in used if column.missing and not is_mark(column)]
+    return [column for column in used if not is_mark(column)]
 
 
-def fit_preparation(
-    table: Table, recipe: Recipe, left_out: RowNotes, progress: Progress = SILENT
+def _row_rules(table: Table, recipe: Recipe) -> RowRules:
+    counted = _counted_columns(table, recipe)
+    least = {"partial": -(-len(counted) // 2), "fill": min(1, len(counted))}.get(recipe.missing, 0)
+    numbers = {column.name for column in counted if column.kind == "number"}
+    batteries = (tuple(name for name in names if name in numbers) for names in recipe.batteries)
+    return RowRules(
+        keeps_gaps=recipe.missing == "partial",
+        least_known=least,
+        batteries=tuple(names for names in batteries if len(names) > 1),
+        without_level=recipe.rating_level == "remove",
+        without_one_answer=recipe.one_answer == "skip",
+    )
+
+
+def _fit_preparation(
+    table: Table, recipe: Recipe, left_out: RowNotes, weights: Floats | None, progress: Progress
 ) -> tuple[Preparation, list[Notice]]:
-    """The preparation of the revised `table`, measured on the rows that are not left out."""
-    kept = left_out.codes < 0
+    """A column that does not vary gets no step."""
+    kept = left_out.codes < 0 if weights is None else (left_out.codes < 0) & (weights > 0)
     _check_usable(table, recipe, kept)
     rows = slice(None) if kept.all() else np.flatnonzero(kept)
+    fitted_rows = _FittedRows(rows, None if weights is None else weights[rows])
     notices: list[Notice] = []
 
     def fit(choice: ColumnChoice) -> tuple[Step, float] | None:
         progress.report("Preparing the columns")
         column = table.column(choice.name)
         if column.numbers is None:
-            return _fit_category(column, rows, recipe)
-        return _fit_number(column, rows, choice, recipe, notices)
+            return _fit_category(column, fitted_rows, recipe)
+        return _fit_number(column, fitted_rows, choice, recipe, notices)
 
-    fitted = [pair for pair in parallel_map(fit, recipe.used) if pair]
+    fitted = {pair[0].name: pair for pair in parallel_map(fit, recipe.used) if pair}
     if not fitted:
         raise UserError("The chosen columns hold the same value in every row. Choose others.")
+    rules = _row_rules(table, recipe)
+    for battery in rules.batteries:
+        fitted |= _on_one_scale([fitted[name] for name in battery if name in fitted])
     # A category is stretched until it varies as much as the typical number column.
-    variances = [variance for step, variance in fitted if isinstance(step, NumberStep)]
+    variances = [variance for step, variance in fitted.values() if isinstance(step, NumberStep)]
     typical = float(np.median(variances)) if variances else 1.0
-    weights = {c.name: 1.0 if recipe.why_no_weights else c.weight for c in recipe.used}
     steps = []
-    for step, variance in fitted:
+    for step, variance in fitted.values():
         stretch = (typical / variance) ** 0.5 if isinstance(step, CategoryStep) else 1.0
-        steps.append(replace(step, factor=step.factor * stretch * weights[step.name]))
-    preparation = Preparation(tuple(steps))
+        weight = 1.0 if recipe.why_no_weights else recipe.choice(step.name).weight
+        steps.append(replace(step, factor=step.factor * stretch * weight))
 
     notices.sort(key=lambda notice: notice.text)  # the threads finish in any order
-    for column in (table.column(name) for name in preparation.spans):
+    for column in map(table.column, fitted):
         if column.kind == "text":
             levels = f"{len(column.categories()[1]):,} separate categories"
             text = f"{column.name} holds text, so it counts as {levels} and not as amounts."
             notices.append(Notice("text-as-category", text))
-    if flat := [choice.name for choice in recipe.used if choice.name not in preparation.spans]:
-        text = f"The same value fills every row of {listed(flat)}, so it has no influence."
-        notices.append(Notice("constant", text, (recipe.fix("Stop using it", *flat, used=False),)))
-    return preparation, notices
+    return Preparation(tuple(steps), rules), notices
+
+
+def _on_one_scale(battery: list[tuple[Step, float]]) -> dict[str, tuple[Step, float]]:
+    """One step up counts the same in each rating: all take the root mean square of the spreads."""
+    factor = float(np.mean([step.factor**-2 for step, _ in battery] or 1)) ** -0.5
+    return {
+        step.name: (replace(step, factor=factor), variance * (factor / step.factor) ** 2)
+        for step, variance in battery
+    }
 
 
 def _check_usable(table: Table, recipe: Recipe, kept: Mask) -> None:
@@ -121,25 +188,28 @@ def _check_usable(table: Table, recipe: Recipe, kept: Mask) -> None:
             raise UserError(text, recipe.fix("Leave it out", choice.name, used=False))
     if not kept.any():
         names = listed([column.name for column in columns_that_cost_rows(table, recipe)])
-        if not names:
-            raise UserError("Every row is set aside. Bring some back.")
-        raise UserError(
-            f"Every row has a gap in {names}. Use fewer columns, or fill the gaps.", FILL_FIX
-        )
+        if names:
+            text = f"Every row has a gap in {names}. Use fewer columns, or what is known."
+            raise UserError(text, PARTIAL_FIX)
+        if recipe.excluded_rows:
+            raise UserError("Every row is set aside or left out. Bring some back.")
+        raise UserError("No row has enough values to be placed. Use fewer columns.", FILL_FIX)
 
 
 def _fit_number(
-    column: Column, rows: Ints | slice, choice: ColumnChoice, recipe: Recipe, notices: list[Notice]
+    column: Column, fitted: _FittedRows, choice: ColumnChoice, recipe: Recipe, notices: list[Notice]
 ) -> tuple[NumberStep, float] | None:
     """The unweighted step and the variance that it gives; None for a constant column."""
-    values = numbers_of(column)[rows]
-    fill = None
+    values, weights, fill = numbers_of(column)[fitted.rows], fitted.weights, None
+    known = ~np.isnan(values) if column.missing else slice(None)
+    known_weights = None if weights is None else weights[known]
+    if not len(values[known]):
+        return None
     if recipe.missing == "fill":
-        known = ~np.isnan(values)
-        if not known.any():
-            return None
-        fill = float(np.median(values[known]))
-        values = np.where(known, values, fill)
+        fill = float(quantiles(values[known], [0.5], known_weights)[0])
+        values = np.where(np.isnan(values), fill, values)
+    else:
+        values, weights = values[known], known_weights
     form = form_for(choice.transform, numbers_of(column))
     values = FORMS[form].apply(values)
     low, high = float(values.min()), float(values.max())
@@ -152,31 +222,20 @@ def _fit_number(
     # Values that differ only by rounding, as 0.1 + 0.2 does from 0.3, must not be scaled up.
     if high - low <= max(4 * np.spacing(size), 1 / LARGEST_VALUE):
         return None
-    deviation = float(values.std())
-    center, spread = _center_and_spread(values, recipe.scale, deviation)
-    if spread < 1e-9 * deviation:
-        spread = _IQR_OF_NORMAL * deviation
+    scaling = measure_scaling(values, weights, recipe.scale)
+    if scaling.lacks_iqr:
         text = (
             f"The middle half of {column.name} is all one value, so its interquartile range is "
             "zero. It is scaled by its standard deviation instead."
         )
         notices.append(Notice("zero-iqr", text))
-    step = NumberStep(column.name, form, center, 1 / spread, fill, column.kind == "date")
-    return step, (deviation / spread) ** 2
-
-
-def _center_and_spread(values: Floats, scale: Scale, deviation: float) -> tuple[float, float]:
-    if scale == "robust":
-        lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
-        return median, upper - lower
-    if scale == "range":
-        return float(values.min()), float(np.ptp(values))
-    # Unscaled columns are centred too: it changes no distance, and keeps sums precise.
-    return float(values.mean()), deviation if scale == "zscore" else 1.0
+    is_date, factor = column.kind == "date", 1 / scaling.spread
+    step = NumberStep(column.name, form, scaling.center, factor, fill, is_date, scaling.limits)
+    return step, (scaling.deviation / scaling.spread) ** 2
 
 
 def _fit_category(
-    column: Column, rows: Ints | slice, recipe: Recipe
+    column: Column, fitted: _FittedRows, recipe: Recipe
 ) -> tuple[CategoryStep, float] | None:
     codes, levels = column.categories()
     if len(levels) > MOST_LEVELS:
@@ -185,17 +244,17 @@ def _fit_category(
             "too many to say which rows are alike. Leave it out.",
             recipe.fix("Leave it out", column.name, used=False),
         )
-    tally = np.bincount(codes[rows] + 1, minlength=len(levels) + 1)
-    counts = {level: int(count) for level, count in zip(levels, tally[1:], strict=True) if count}
+    tally = np.bincount(codes[fitted.rows] + 1, fitted.weights, len(levels) + 1).tolist()
+    counts = {level: count for level, count in zip(levels, tally[1:], strict=True) if count}
     # Ties go by name, so that the order of the rows changes nothing.
     commonest = sorted(counts, key=lambda level: (-counts[level], level))
     fill = None
     if is_mark(column):
-        fill, counts[BLANK] = BLANK, int(tally[0])
+        fill, counts[BLANK] = BLANK, tally[0]
         commonest.append(BLANK)
     elif recipe.missing == "fill" and commonest:
         fill = commonest[0]
-        counts[fill] += int(tally[0])
+        counts[fill] += tally[0]
     total = sum(counts.values())
     if max(counts.values(), default=0) == total:
         return None

@@ -1,139 +1,41 @@
 """A fitted preparation: it turns the rows of any table with the right columns into points."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
 
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
-from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.prepare.columns import gaps
+from kmeans_core.prepare.notes import RowNotes
+from kmeans_core.prepare.steps import BLANK, Step
 from kmeans_core.tables.table import Column, Table, numbers_of
-from kmeans_core.tables.values.parse import level_key
 
-BLANK = ""  # the level of an empty cell in a column that holds only one mark or nothing
-_UNSEEN, _NO_VALUE = -2, -1
-_MOST_UNSEEN_NAMED = 50
-
-
-class RowNotes:
-    """At most one remark for each row: the first one made."""
-
-    def __init__(self, n_rows: int) -> None:
-        self.codes = np.full(n_rows, -1, np.int32)  # into `texts`
-        self.texts: list[str] = []
-
-    def add(self, rows: Mask, text: str) -> None:
-        fresh = rows & (self.codes < 0) if rows.any() else rows
-        if fresh.any():
-            self.codes[fresh] = len(self.texts)
-            self.texts.append(text)
-
-    def text(self, row: int) -> str:
-        return self.texts[self.codes[row]] if self.codes[row] >= 0 else ""
+TOO_MANY_GAPS = "fewer than half of the columns are known"
+NO_DATA = "no data in the columns used"
+ONE_ANSWER = "the same answer to every rating"
 
 
-@dataclass(frozen=True)
-class NumberStep:
-    """One number or date column becomes `(form(x) - center) * factor`."""
+@dataclass(frozen=True, eq=False)
+class Gaps:
+    """The cells without a value, in rows that are placed on their known columns."""
 
-    name: str
-    form: str  # a key of FORMS
-    center: float
-    factor: float
-    fill: float | None = None  # in the column's own units; None leaves a row with a gap out
-    is_date: bool = False  # then x counts days since 1970
-
-    @property
-    def width(self) -> int:
-        return 1
-
-    def obstacles(self, column: Column) -> list[tuple[Mask, str]]:
-        """The rows that cannot be placed, with the reason."""
-        found = []
-        if column.missing and self.fill is None:
-            found.append((np.isnan(numbers_of(column)), f"no {self.name}"))
-        if self.form in ("log", "log1p", "sqrt"):
-            low = numbers_of(column) <= 0 if self.form == "log" else numbers_of(column) < 0
-            found.append((low, f"{self.name} is too low for {FORMS[self.form].label}"))
-        return found
-
-    def remarks(self, column: Column) -> list[tuple[Mask, str]]:
-        """The rows that are placed on an assumption, with the assumption."""
-        if not column.missing:
-            return []
-        return [(np.isnan(numbers_of(column)), f"{self.name} filled with the median")]
-
-    def write(self, column: Column, rows: Ints | slice, out: Floats) -> None:
-        values = numbers_of(column)[rows]
-        if column.missing and self.fill is not None:
-            values = np.where(np.isnan(values), self.fill, values)
-        np.subtract(FORMS[self.form].apply(values), self.center, out=out[:, 0])
-        out *= self.factor
-
-    def in_own_units(self, prepared: Floats) -> Floats:
-        return FORMS[self.form].inverse(prepared / self.factor + self.center)
-
-
-@dataclass(frozen=True)
-class CategoryStep:
-    """One category column becomes `(is it this level - share) * factor` for each level.
-
-    An unseen level is all zeros, which is the average row.
-    """
-
-    name: str
-    levels: tuple[str, ...]  # each with a prepared column of its own
-    pooled: tuple[str, ...]  # rare levels; they share one more prepared column
-    shares: tuple[float, ...]  # one for each prepared column
-    factor: float
-    fill: str | None = None  # the level that a gap is read as; None leaves the row out
-
-    @property
-    def width(self) -> int:
-        return len(self.shares)
-
-    def slots(self, column: Column) -> Ints:
-        """The prepared column that each row falls in, or a negative mark."""
-        known = {level_key(level): slot for slot, level in enumerate(self.levels)}
-        known |= dict.fromkeys(map(level_key, self.pooled), len(self.levels))
-        codes, levels = column.categories()
-        gap = _NO_VALUE if self.fill is None else known[level_key(self.fill)]
-        return np.array([*(known.get(level_key(level), _UNSEEN) for level in levels), gap])[codes]
-
-    def obstacles(self, column: Column) -> list[tuple[Mask, str]]:
-        return [(column.categories()[0] < 0, f"no {self.name}")] if self.fill is None else []
-
-    def remarks(self, column: Column) -> list[tuple[Mask, str]]:
-        codes, levels = column.categories()
-        unseen = self.slots(column) == _UNSEEN
-        found = [
-            (codes == code, f'{self.name} "{levels[code]}" was not seen in the fit')
-            for code in np.unique(codes[unseen])[:_MOST_UNSEEN_NAMED]
-        ]
-        found.append((unseen, f"This {self.name} was not seen in the fit"))
-        if self.fill:
-            found.append((codes < 0, f"{self.name} filled with its commonest value"))
-        return found
-
-    def write(self, column: Column, rows: Ints | slice, out: Floats) -> None:
-        slots = self.slots(column)[rows]
-        for slot, share in enumerate(self.shares):
-            out[:, slot] = ((slots == slot) - share) * self.factor
-        out[slots == _UNSEEN] = 0
-
-
-Step = NumberStep | CategoryStep
+    rows: Ints  # places among the points, rising
+    cells: Mask  # (len(rows), width)
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     """The rows of a table that can be clustered, as points."""
 
-    points: Floats  # (len(rows), width), in Fortran order
+    points: Floats  # (len(rows), width), in Fortran order; a gap holds some finite stand-in
     rows: Ints  # their numbers in the table, rising
     notes: RowNotes  # for all rows of the table
+    gaps: Gaps | None = None
+    weights: Floats | None = None  # of each point; None counts each once
 
     def for_all_rows(self, values: np.ndarray, gap: float) -> np.ndarray:
         """One value a point spread over the table's rows, with `gap` for the rows left out."""
@@ -143,10 +45,34 @@ class Prepared:
         spread[self.rows] = values
         return spread
 
+    def without(self, dropped: Mask, reason: str) -> "Prepared":
+        """With the `dropped` points left out as well."""
+        in_table, kept = self.for_all_rows(dropped, False), ~dropped
+        notes = self.notes.cleared(in_table)
+        notes.leave_out(in_table, reason)
+        holes = None
+        if self.gaps and (stays := kept[self.gaps.rows]).any():
+            holes = Gaps((np.cumsum(kept) - 1)[self.gaps.rows[stays]], self.gaps.cells[stays])
+        weights = None if self.weights is None else self.weights[kept]
+        points = np.asfortranarray(self.points[kept])
+        return Prepared(points, self.rows[kept], notes, holes, weights)
+
+
+@dataclass(frozen=True)
+class RowRules:
+    """What is done across the columns of a row. The defaults are those of version 1 files."""
+
+    keeps_gaps: bool = False  # a gap that no step fills does not leave its row out
+    least_known: int = 0  # a row with fewer values is left out; columns of one mark do not count
+    batteries: tuple[tuple[str, ...], ...] = ()  # the names of number steps that share a scale
+    without_level: bool = False  # each battery's prepared values lose the mean of those known
+    without_one_answer: bool = False  # a row with one value throughout each battery is left out
+
 
 @dataclass(frozen=True)
 class Preparation:
     steps: tuple[Step, ...]
+    rules: RowRules = field(default_factory=RowRules)
 
     @cached_property
     def spans(self) -> dict[str, slice]:
@@ -154,22 +80,33 @@ class Preparation:
         ends = np.cumsum([step.width for step in self.steps]).tolist()
         return {s.name: slice(end - s.width, end) for s, end in zip(self.steps, ends, strict=True)}
 
+    @property
+    def width(self) -> int:
+        return sum(step.width for step in self.steps)
+
     def apply(
         self, table: Table, left_out: RowNotes | None = None, progress: Progress = SILENT
     ) -> Prepared:
         """Prepare `table`, which has each step's column. Rows noted in `left_out` stay out."""
         notes = left_out or RowNotes(table.n_rows)
         columns = [(step, table.column(step.name)) for step in self.steps]
+        counted = [(step, column) for step, column in columns if step.fill != BLANK]
+        unfilled = [column for step, column in counted if step.fill is None and column.missing]
+        required = [] if self.rules.keeps_gaps else unfilled
+        leave_out_unusable(notes, table, [column for _, column in counted], required, self.rules)
         for step, column in columns:
             progress.check()
             for blocked, reason in step.obstacles(column):
-                notes.add(blocked, f"Left out: {reason}")
+                notes.leave_out(blocked, reason)
         rows = np.flatnonzero(notes.codes < 0)
+        partly_known = unfilled if self.rules.keeps_gaps else []
+        for column in partly_known:
+            notes.add(gaps(column), f"Placed without {column.name}")
         for step, column in columns:
             for assumed, remark in step.remarks(column):
                 notes.add(assumed, remark)
 
-        points = np.empty((len(rows), sum(step.width for step in self.steps)), order="F")
+        points = np.empty((len(rows), self.width), order="F")
         selection = slice(None) if len(rows) == table.n_rows else rows
 
         def write(pair: tuple[Step, Column]) -> None:
@@ -178,4 +115,52 @@ class Preparation:
             step.write(column, selection, points[:, self.spans[step.name]])
 
         parallel_map(write, columns)
-        return Prepared(points, rows, notes)
+        for battery in self.rules.batteries if self.rules.without_level else ():
+            _remove_level(points, [self.spans[name].start for name in battery])
+        return Prepared(points, rows, notes, _zero_the_gaps(points) if partly_known else None)
+
+
+def leave_out_unusable(
+    notes: RowNotes,
+    table: Table,
+    counted: Sequence[Column],
+    required: Sequence[Column],
+    rules: RowRules,
+) -> None:
+    """Notes the rows that lack a `required` column, most of those `counted`, or any opinion."""
+    for column in counted if len(counted) == rules.least_known else required:
+        if column.missing:
+            notes.leave_out(gaps(column), f"no {column.name}")
+    holed = [column for column in counted if column.missing]
+    if len(counted) - len(holed) < rules.least_known:
+        known = np.full(table.n_rows, len(counted), np.int32)
+        for column in holed:
+            known -= gaps(column)
+        notes.leave_out(known == 0, NO_DATA)
+        notes.leave_out(known < rules.least_known, TOO_MANY_GAPS)
+    if rules.without_one_answer and rules.batteries:
+        notes.leave_out(one_answer_rows(table, rules.batteries), ONE_ANSWER)
+
+
+def one_answer_rows(table: Table, batteries: Sequence[Sequence[str]]) -> Mask:
+    """The rows that answer over half of each battery, and give one answer throughout each."""
+    same = np.ones(table.n_rows, bool)
+    for battery in batteries:
+        answers = [numbers_of(table.column(name)) for name in battery]
+        same &= reduce(np.fmin, answers) == reduce(np.fmax, answers)
+        same &= sum(~np.isnan(column) for column in answers) > len(answers) / 2
+    return same
+
+
+def _remove_level(points: Floats, places: list[int]) -> None:
+    """Ipsative scores: each rating less the row's mean over the ratings that it has."""
+    ratings = points[:, places]
+    known = np.maximum((~np.isnan(ratings)).sum(axis=1), 1)
+    points[:, places] = ratings - (np.nansum(ratings, axis=1) / known)[:, None]
+
+
+def _zero_the_gaps(points: Floats) -> Gaps | None:
+    missing = np.isnan(points)
+    rows = np.flatnonzero(missing.any(axis=1))
+    np.copyto(points, 0, where=missing)
+    return Gaps(rows, missing[rows]) if len(rows) else None

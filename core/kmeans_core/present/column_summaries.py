@@ -1,5 +1,6 @@
 """What the column list shows of each column. Made on a worker."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
+from kmeans_core.prepare.fitting import as_chosen
 from kmeans_core.prepare.transforms import FORMS, form_for
 from kmeans_core.recipe.recipe import ColumnChoice
 from kmeans_core.tables.options import Kind
@@ -36,11 +38,9 @@ def summarize(
     for choice in choices:
         progress.check()
         column = table.column(choice.name)
-        try:
-            if choice.kind or choice.missing_values:
-                column = column.reread(choice.kind, choice.missing_values)
-        except UserError:
-            pass  # the fit reports it, and the list goes on showing the column as it was read
+        # The fit reports a mistake, and the list goes on showing the column as it was read.
+        with suppress(UserError):
+            column = as_chosen(column, choice)
         summaries[choice] = _summary(column, choice, sample)
     return summaries
 

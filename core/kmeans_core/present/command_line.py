@@ -3,71 +3,94 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from kmeans_core.base.notices import Fix
-from kmeans_core.prepare.defaults.advice import advise_alone
-from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.prepare.defaults.missing_codes import certain_codes
+from kmeans_core.recipe.recipe import SETTINGS, Recipe
+from kmeans_core.recipe.setting import Option
 from kmeans_core.run.result import Result
 
-_PLAIN_SETTINGS = ("scale", "missing", "distance", "method", "k_max", "seed")
-_MOST_ROWS_IN_HINT = 20
+_MOST_WORDS_IN_HINT = 21
 
 
 def command_for(result: Result, *, with_folder: bool = True) -> str:
-    """The line that gives `result` again."""
-    table, recipe, defaults = result.table, result.recipe, Recipe(())
+    """The line that gives `result` again. It leaves nothing to Auto."""
+    table, recipe = result.table, result.recipe
     file = str(table.path) if table.path and with_folder else table.name
-    words = ["kmeans-cli", "cluster", f"./{file}" if file.startswith("-") else file]
-    words += _flag("--columns", [choice.name for choice in recipe.used])
-    words += _flag("--log", [c.name for c in recipe.used if c.transform == "log"]) or ["--no-log"]
-    words += _flag("--sqrt", [c.name for c in recipe.used if c.transform == "sqrt"])
-    words += _flag("--weight", [f"{c.name}={c.weight!r}" for c in recipe.used if c.weight != 1])
-    words += _flag("--kind", [f"{c.name}={c.kind}" for c in recipe.columns if c.kind])
-    marks = [f"{c.name}={value}" for c in recipe.columns for value in c.missing_values]
-    unmarked = (table.column(c.name) for c in recipe.used if not c.missing_values)
-    marks += [f"{column.name}=" for column in unmarked if advise_alone(column).missing_values]
-    words += _flag("--missing-value", marks)
-    changed = {
-        s: getattr(recipe, s) for s in _PLAIN_SETTINGS if getattr(recipe, s) != getattr(defaults, s)
+    settings = {
+        name: getattr(recipe, name)
+        for name, setting in SETTINGS.items()
+        if setting.place == "basic" or getattr(recipe, name) != getattr(Recipe, name)
     }
-    k = recipe.k if recipe.method == "bayesian" else result.k  # there it is only a ceiling
-    words += _options(
-        {"k": k, **changed, "excluded_rows": recipe.excluded_rows, **asdict(table.options)}
-    )
-    return _joined(words)
+    if result.suggestion:
+        settings["k"] = result.suggestion.k
+    options = [
+        *_column_options(result),
+        *_recipe_options(settings),
+        *_reading_options(asdict(table.options)),
+    ]
+    start = ["kmeans-cli", "cluster", f"./{file}" if file.startswith("-") else file]
+    return _joined([*start, *_words(options)])
 
 
 def option_words(fix: Fix) -> str:
     """The options that make a notice's fix, or nothing where no short option does."""
-    too_long = len(fix.changes.get("excluded_rows", ())) > _MOST_ROWS_IN_HINT
-    if fix.target == "action" or "columns" in fix.changes or too_long:
+    if fix.target == "action" or "columns" in fix.changes:
         return ""
-    return _joined(_options(fix.changes))
+    words = _words((_recipe_options if fix.target == "recipe" else _reading_options)(fix.changes))
+    return _joined(words) if len(words) <= _MOST_WORDS_IN_HINT else ""
 
 
-def _options(settings: Mapping[str, Any]) -> list[str]:
-    """For fields of a `Recipe` and of `ReadOptions`."""
-    words = []
+def _column_options(result: Result) -> Iterator[Option]:
+    recipe = result.recipe
+    unmarked = (result.table.column(c.name) for c in recipe.used if not c.missing_values)
+    marks = [f"{c.name}={value}" for c in recipe.columns for value in c.missing_values]
+    lists = {
+        "--columns": [choice.name for choice in recipe.used],
+        "--log": [c.name for c in recipe.used if c.transform == "log"],
+        "--sqrt": [c.name for c in recipe.used if c.transform == "sqrt"],
+        "--weight": [f"{c.name}={c.weight!r}" for c in recipe.used if c.weight != 1],
+        "--kind": [f"{c.name}={c.kind}" for c in recipe.columns if c.kind],
+        "--missing-value": marks + [f"{c.name}=" for c in unmarked if certain_codes(c)],
+    }
+    for flag, values in lists.items():
+        if any(value.startswith("-") for value in values):
+            yield from ((flag, [value]) for value in values)
+        elif values or flag == "--log":
+            yield (flag, values) if values else ("--no-log", [])
+    yield from (("--order", [c.name, *c.order]) for c in recipe.used if c.order)
+
+
+def _recipe_options(settings: Mapping[str, Any]) -> Iterator[Option]:
     for name, value in settings.items():
-        flag = "-k" if name == "k" else f"--{name.replace('_', '-')}"
-        if name == "excluded_rows":
-            words += _flag("--set-aside", [str(row + 1) for row in value])
-        elif value is False:
-            words += ["--month-first"] if name == "day_first" else []
-        elif value is not None:
-            words += (
-                [flag] if value is True else _flag(flag, ["tab" if value == "\t" else str(value)])
-            )
+        yield from SETTINGS[name].options(value)
+
+
+def _reading_options(reading: Mapping[str, Any]) -> Iterator[Option]:
+    for name, value in reading.items():
+        flag = f"--{name.replace('_', '-')}"
+        if value is True:
+            yield flag, []
+        elif value is False and name == "day_first":
+            yield "--month-first", []
+        elif value is not None and value is not False:
+            yield flag, ["tab" if value == "\t" else str(value)]
+
+
+def _words(options: Iterable[Option]) -> list[str]:
+    """A value that starts with a dash would be taken for an option, unless it is joined to its
+    flag or has a space before it. Names and levels forgive that space.
+    """
+    words = []
+    for flag, values in options:
+        if len(values) == 1 and values[0].startswith("-"):
+            words.append(f"{flag}={values[0]}")
+        else:
+            words += [flag, *(f" {value}" if value.startswith("-") else value for value in values)]
     return words
-
-
-def _flag(flag: str, values: Sequence[str]) -> list[str]:
-    if any(value.startswith("-") for value in values):  # it would be taken for an option
-        return [f"{flag}={value}" for value in values]
-    return [flag, *values] if values else []
 
 
 def _joined(words: Sequence[str]) -> str:

@@ -11,7 +11,8 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.base.wording import listed, percent
 from kmeans_core.numerics.pca import Projection, principal_components
 from kmeans_core.prepare.fitting import LARGEST_VALUE
-from kmeans_core.prepare.preparation import NumberStep, Preparation, Prepared
+from kmeans_core.prepare.preparation import Preparation, Prepared
+from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import AxisKey, ViewState

@@ -1,78 +1,64 @@
 """The paragraph that lets someone repeat the work."""
 
+from collections.abc import Iterator
 from importlib.metadata import version
 
 from kmeans_core.base.wording import APP_NAME, counted, listed, number
-from kmeans_core.prepare.preparation import CategoryStep, NumberStep
+from kmeans_core.prepare.steps import CategoryStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.result import Result
-
-_SCALES = {
-    "zscore": "Number columns were scaled to z-scores (population standard deviation).",
-    "robust": "Number columns were scaled by their median and interquartile range.",
-    "range": "Number columns were scaled to the range from 0 to 1.",
-    "none": "Number columns were not scaled.",
-}
-_GAPS = {
-    "skip": "Rows with a gap in these columns were left out.",
-    "fill": "Gaps were filled with the column's median, or its commonest category.",
-}
-_METHODS = {
-    "kmeans": "k-means (k-means++ starts, then a search for a lower cost)",
-    "mixture": "a Gaussian mixture with full covariances",
-    "bayesian": "a Dirichlet-process Gaussian mixture",
-    "spectral": "spectral clustering on a nearest-neighbour graph",
-}
-_DISTANCES = {
-    "plain": "",
-    "decorrelated": ", in the decorrelated (Mahalanobis) distance",
-    "learned": ", in a distance learned from the pooled covariance within clusters",
-}
 
 
 def methods_paragraph(result: Result) -> str:
-    recipe, steps = result.recipe, result.model.preparation.steps
-
-    def every(names: list[str]) -> str:
-        return listed(names, len(names))
-
-    forms = [
-        f"{FORMS[s.form].label} of {s.name}"
-        for s in steps
-        if isinstance(s, NumberStep) and s.form != "none"
-    ]
-    categories = [step.name for step in steps if isinstance(step, CategoryStep)]
-    marks = [
-        f"{' and '.join(c.missing_values)} in {c.name}" for c in recipe.columns if c.missing_values
-    ]
-    weights = [
-        f"{c.weight:g} for {c.name}"
-        for c in recipe.used
-        if c.weight != 1 and not recipe.why_no_weights
-    ]
-    chosen = (
-        "the analyst"
-        if recipe.k and recipe.method != "bayesian"
-        else f"the app, from up to {recipe.k or recipe.k_max}"
-    )
+    recipe = result.recipe
     sentences = [
-        f"{counted(result.rows_used, 'row')} of {result.table.name} were clustered on "
-        f"{every([step.name for step in steps])}.",
-        f"These values were read as missing: {every(marks)}." if marks else "",
-        _GAPS[recipe.missing],
-        f"Set aside as outliers: {counted(len(recipe.excluded_rows), 'row')}."
-        if recipe.excluded_rows
-        else "",
-        f"Transforms: {every(forms)}." if forms else "",
-        _SCALES[recipe.scale],
-        f"Each category column ({every(categories)}) became indicators that weigh as one column."
-        if categories
-        else "",
-        f"Weights: {every(weights)}." if weights else "",
-        f"The method was {_METHODS[recipe.method]}{_DISTANCES[recipe.distance_in_effect]}.",
-        f"The number of clusters, {result.k}, was chosen by {chosen}.",
+        *_about_columns(result),
+        *(setting.sentence(recipe.in_effect(name)) for name, setting in SETTINGS.items()),
+        _about_k(result),
         f"The seed was {recipe.seed}.",
         f"The sum of squared distances to the centres is {number(result.cost, 2)}.",
         f"Means use observed cells only. Made with {APP_NAME} {version('kmeans-studio')}.",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _about_columns(result: Result) -> Iterator[str]:
+    recipe, steps = result.recipe, result.model.preparation.steps
+    rows = counted(result.rows_used, "row")
+    weighted = [] if recipe.why_no_weights else [c for c in recipe.used if c.weight != 1]
+    marked = [choice for choice in recipe.columns if choice.missing_values]
+    ordered: dict[tuple[str, ...], list[str]] = {}
+    for choice in (choice for choice in recipe.used if choice.order):
+        ordered.setdefault(choice.order, []).append(choice.name)
+
+    yield f"{rows} of {result.table.name} were clustered on {_every([s.name for s in steps])}."
+    for order, names in ordered.items():
+        yield f"In {_every(names)}, the answers {_every([*order])} counted as 1 to {len(order)}."
+    lists = {
+        "These values were read as missing": [
+            f"{' and '.join(c.missing_values)} in {c.name}" for c in marked
+        ],
+        "Transforms": [
+            f"{FORMS[s.form].label} of {s.name}"
+            for s in steps
+            if isinstance(s, NumberStep) and s.form != "none"
+        ],
+        "Each of these categories became indicators that weigh as one column": [
+            step.name for step in steps if isinstance(step, CategoryStep)
+        ],
+        "Column weights": [f"{c.weight:g} for {c.name}" for c in weighted],
+    }
+    yield from (f"{lead}: {_every(items)}." for lead, items in lists.items() if items)
+
+
+def _about_k(result: Result) -> str:
+    recipe, found = result.recipe, result.fitted_k
+    by_app = f"the app, from up to {recipe.k or recipe.k_max}"
+    chooser = "the analyst" if recipe.k and not recipe.algorithm.k_is_ceiling else by_app
+    before = " before any edit" if recipe.edits else ""
+    return f"The number of clusters{before}, {found}, was chosen by {chooser}."
+
+
+def _every(names: list[str]) -> str:
+    return listed(names, len(names))

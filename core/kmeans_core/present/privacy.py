@@ -10,7 +10,7 @@ from kmeans_core.base.arrays import Mask
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
 from kmeans_core.insight.rules.explain import Explanation, Node
 from kmeans_core.prepare.defaults.roles import words_in
-from kmeans_core.prepare.preparation import CategoryStep
+from kmeans_core.prepare.steps import CategoryStep
 from kmeans_core.present.map_axes import Axis
 from kmeans_core.run.result import Result
 from kmeans_core.store.privacy import FEWEST_ROWS, WITHHELD, rare_levels

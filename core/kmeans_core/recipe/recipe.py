@@ -2,57 +2,34 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from numbers import Integral
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
 from kmeans_core.base.notices import Fix, UserError
+from kmeans_core.methods.catalog import METHODS
+from kmeans_core.methods.kmeans.engine import MAX_K
+from kmeans_core.methods.method import Method
+from kmeans_core.recipe import choices
+from kmeans_core.recipe.edits import Edit, Edits
+from kmeans_core.recipe.setting import (
+    ColumnSets,
+    OneColumn,
+    OneOf,
+    RowNumbers,
+    Setting,
+    WholeNumber,
+)
 from kmeans_core.tables.options import Kind
 
 Transform = Literal["none", "log", "sqrt"]
-Scale = Literal["zscore", "robust", "range", "none"]
-Missing = Literal["skip", "fill"]
-Distance = Literal["plain", "decorrelated", "learned"]
-Method = Literal["kmeans", "mixture", "bayesian", "spectral"]
 
-# What each choice is called wherever a user meets it.
-CHOICE_NAMES: dict[str, dict[str, str]] = {
-    "transform": {"none": "None", "log": "Log", "sqrt": "Square root"},
-    "scale": {"zscore": "Z-score", "robust": "Robust", "range": "Range", "none": "None"},
-    "missing": {"skip": "Leave the row out", "fill": "Fill with the median"},
-    "distance": {"plain": "Plain", "decorrelated": "Decorrelated", "learned": "Learned"},
-    "method": {
-        "kmeans": "K-means",
-        "mixture": "Gaussian mixture",
-        "bayesian": "Bayesian mixture",
-        "spectral": "Spectral",
-    },
-}
-SETTING_NAMES = {
-    "scale": "Scaling",
-    "missing": "Missing values",
-    "distance": "Distance",
-    "method": "Method",
-    "k": "Number of clusters",
-    "k_max": "Most clusters to try",
-    "seed": "Seed",
-    "excluded_rows": "Rows set aside",
-    "columns": "Columns",
-}
-MAX_K_TO_TRY = 100
-MAX_SEED = 2**31 - 1
 MAX_WEIGHT = 1_000_000
-
-
-def _check_choice(setting: str, value: str) -> None:
-    if value not in CHOICE_NAMES[setting]:
-        known = ", ".join(CHOICE_NAMES[setting])
-        raise UserError(f'"{value}" is no choice for {setting}. Choose from {known}.')
 
 
 @dataclass(frozen=True)
 class ColumnChoice:
-    """What is done with one column of the table."""
+    """What is done with one column of the working table."""
 
     name: str
     used: bool = False
@@ -60,9 +37,12 @@ class ColumnChoice:
     weight: float = 1.0  # multiplies the scaled column
     kind: Kind | None = None  # None keeps the kind that the reader found
     missing_values: tuple[str, ...] = ()  # values that stand for "unknown", such as 999
+    order: tuple[str, ...] = ()  # levels from low to high, which are then read as 1, 2, 3 and so on
 
     def __post_init__(self) -> None:
-        _check_choice("transform", self.transform)
+        if self.transform not in choices.TRANSFORMS:
+            known = ", ".join(choices.TRANSFORMS)
+            raise UserError(f'"{self.transform}" is no transform. Choose from {known}.')
         if self.kind not in (None, *get_args(Kind)):
             raise UserError(f'"{self.kind}" is no kind. Choose from {", ".join(get_args(Kind))}.')
         if not (math.isfinite(self.weight) and 0 < self.weight <= MAX_WEIGHT):
@@ -71,71 +51,189 @@ class ColumnChoice:
                 f"Give a number above 0 and up to {MAX_WEIGHT:,}."
             )
 
+    @property
+    def rereads(self) -> bool:
+        """Whether the column's cells mean something other than what the reader found."""
+        return bool(self.kind or self.missing_values or self.order)
+
+
+def _declared(default: Any, setting: Setting) -> Any:
+    return field(default=default, metadata={"setting": setting})
+
 
 @dataclass(frozen=True)
 class Recipe:
-    """The set-up of one run. `columns` has an entry for each column of the table, in its order."""
+    """The set-up of one run. A field's name is its key in saved files and its Python keyword."""
 
-    columns: tuple[ColumnChoice, ...]
-    k: int | None = None  # None is Auto
-    k_max: int = 10
-    scale: Scale = "zscore"
-    missing: Missing = "skip"
-    distance: Distance = "plain"
-    method: Method = "kmeans"
-    seed: int = 0
-    excluded_rows: tuple[int, ...] = ()  # set aside by the user, counted from 0
+    columns: tuple[ColumnChoice, ...]  # by name; a column that is not among them is not used
+    scale: str = _declared(
+        "zscore",
+        OneOf(
+            title="Scaling",
+            flag="--scale",
+            about="How columns in different units are made comparable.",
+            label="Scaling",
+            place="basic",
+            choices=choices.SCALES,
+        ),
+    )
+    missing: str = _declared(
+        "partial",
+        OneOf(
+            title="Missing values",
+            flag="--missing",
+            about="What becomes of a row with gaps.",
+            label="Gaps",
+            place="basic",
+            choices=choices.GAPS,
+        ),
+    )
+    k: int | None = _declared(
+        None,
+        WholeNumber(
+            title="Number of clusters",
+            flag="-k",
+            about="k: how many groups to split the rows into.",
+            label="Clusters",
+            place="basic",
+            least=1,
+            most=MAX_K,
+            when_none="Auto",
+        ),
+    )
+    method: str = _declared(
+        "kmeans",
+        OneOf(
+            title="Method",
+            flag="--method",
+            about="How the clusters are found.",
+            label="Method",
+            choices=choices.METHOD_CHOICES,
+        ),
+    )
+    distance: str = _declared(
+        "plain",
+        OneOf(
+            title="Distance",
+            flag="--distance",
+            about="How the difference between two rows is measured.",
+            label="Distance",
+            choices=choices.DISTANCES,
+        ),
+    )
+    k_max: int = _declared(
+        10,
+        WholeNumber(
+            title="Most clusters to try",
+            flag="--k-max",
+            about="How far Auto and the elbow look.",
+            label="Try up to",
+            least=2,
+            most=100,
+        ),
+    )
+    seed: int = _declared(
+        0,
+        WholeNumber(
+            title="Seed",
+            flag="--seed",
+            about="The same seed gives the same clusters.",
+            label="Seed",
+            least=0,
+            most=2**31 - 1,
+        ),
+    )
+    excluded_rows: tuple[int, ...] = _declared(
+        (),
+        RowNumbers(
+            title="Rows set aside", flag="--set-aside", about="Rows to leave out, counted from 1."
+        ),
+    )
+    batteries: tuple[tuple[str, ...], ...] = _declared(
+        (),
+        ColumnSets(
+            title="Batteries",
+            flag="--battery",
+            about="Ratings that share one scale. Without names, no ratings do.",
+        ),
+    )
+    rating_level: str = _declared(
+        "keep",
+        OneOf(
+            title="Each person's level",
+            flag="--rating-level",
+            about="Whether each person's average over a battery counts.",
+            choices=choices.RATING_LEVELS,
+        ),
+    )
+    one_answer: str = _declared(
+        "keep",
+        OneOf(
+            title="Rows with one answer",
+            flag="--one-answer",
+            about="What becomes of people who gave one answer throughout the batteries.",
+            choices=choices.ONE_ANSWER,
+        ),
+    )
+    row_weight: str | None = _declared(
+        None,
+        OneColumn(
+            title="Row weight",
+            flag="--row-weight",
+            about="A column that says how many people each row stands for.",
+            says="Rows were weighted by {} in the scaling, the fit, and all shares and means.",
+        ),
+    )
+    edits: tuple[Edit, ...] = _declared(
+        (), Edits(title="Edits", flag="--merge", about="What is done to the clusters of the fit.")
+    )
 
     def __post_init__(self) -> None:
-        for setting in ("scale", "missing", "distance", "method"):
-            _check_choice(setting, getattr(self, setting))
-        for setting, value in ("k", self.k or 0), ("k_max", self.k_max), ("seed", self.seed):
-            if not isinstance(value, Integral):
-                raise UserError(f"{setting} is {value!r}. Give a whole number.")
-        if self.k is not None and self.k < 1:
-            raise UserError(f"The number of clusters is {self.k}. Ask for at least 1.")
-        if not 2 <= self.k_max <= MAX_K_TO_TRY:
-            raise UserError(
-                f"The most clusters to try is {self.k_max}. Choose from 2 to {MAX_K_TO_TRY}."
-            )
-        if not 0 <= self.seed <= MAX_SEED:
-            raise UserError(f"The seed is {self.seed}. Choose from 0 to {MAX_SEED:,}.")
+        for name, setting in SETTINGS.items():
+            setting.check(getattr(self, name))
 
-    @property
+    @cached_property
     def used(self) -> tuple[ColumnChoice, ...]:
         return tuple(choice for choice in self.columns if choice.used)
 
     @property
-    def is_mixture(self) -> bool:
-        return self.method in ("mixture", "bayesian")
+    def algorithm(self) -> type[Method]:
+        """The method itself, with its traits."""
+        return METHODS[self.method]
 
     @property
-    def distance_in_effect(self) -> Distance:
-        """A mixture learns each cluster's shape itself, so it takes no distance."""
-        return "plain" if self.is_mixture else self.distance
+    def distance_in_effect(self) -> str:
+        return "plain" if self.algorithm.learns_shapes else self.distance
 
     @property
     def advanced_choices(self) -> list[str]:
         """The method and the distance, where they are not those of plain k-means."""
-        return [c for c in (self.method, self.distance_in_effect) if c not in ("kmeans", "plain")]
+        chosen = (self.method, Recipe.method), (self.distance_in_effect, Recipe.distance)
+        return [choice for choice, default in chosen if choice != default]
 
     @property
     def why_no_weights(self) -> str | None:
         """The reason that column weights have no effect, if they have none."""
-        if self.is_mixture:
+        if self.algorithm.learns_shapes:
             return "A mixture measures each column by its spread inside the clusters."
         if self.distance != "plain":
             return f"The {self.distance} distance sets the columns' weights itself."
         return None
 
+    def in_effect(self, setting: str) -> Any:
+        """A setting's value, or its default where other settings leave it nothing to do."""
+        if setting == "distance":
+            return self.distance_in_effect
+        idle = setting in ("rating_level", "one_answer") and not self.batteries
+        return getattr(Recipe if idle else self, setting)
+
     def choice(self, name: str) -> ColumnChoice:
-        return next(choice for choice in self.columns if choice.name == name)
+        return self._by_name.get(name) or ColumnChoice(name)
 
     def with_columns(self, *names: str, **changes: Any) -> Self:
         """This recipe with the same changes made to each named column."""
-        chosen = set(names)
-        columns = (replace(c, **changes) if c.name in chosen else c for c in self.columns)
-        return replace(self, columns=tuple(columns))
+        changed = {name: replace(self.choice(name), **changes) for name in names}
+        return replace(self, columns=tuple((self._by_name | changed).values()))
 
     def fix(self, label: str, *names: str, **changes: Any) -> Fix:
         """A notice's button that makes the same changes to each named column."""
@@ -151,4 +249,11 @@ class Recipe:
         """The same columns as they stand in the table: no transform, scaling or weights."""
         names = (choice.name for choice in self.used)
         plain = self.with_columns(*names, transform="none", weight=1.0)
-        return replace(plain, scale="none", distance="plain")
+        return replace(plain, scale="none", distance="plain", rating_level="keep", edits=())
+
+    @cached_property
+    def _by_name(self) -> dict[str, ColumnChoice]:
+        return {choice.name: choice for choice in self.columns}
+
+
+SETTINGS: dict[str, Setting] = {f.name: f.metadata["setting"] for f in fields(Recipe) if f.metadata}

@@ -1,33 +1,34 @@
 """A recipe in words."""
 
 from kmeans_core.base.wording import counted, listed
-from kmeans_core.recipe.recipe import CHOICE_NAMES, SETTING_NAMES, ColumnChoice, Recipe
+from kmeans_core.recipe.recipe import SETTINGS, Recipe
 
 
-def describe_settings(recipe: Recipe) -> dict[str, str]:
-    """Every setting in words, under its name."""
+def describe_settings(recipe: Recipe, *, every: bool = False) -> dict[str, str]:
+    """The settings in words, under their titles. Without `every`, idle ones that have no control
+    are left out.
+    """
 
     def having(transform: str) -> str:
         return _all([choice.name for choice in recipe.used if choice.transform == transform])
 
     marked = [choice for choice in recipe.columns if choice.missing_values]
-    weighted = [choice for choice in recipe.used if choice.weight != 1]
+    weighted = [] if recipe.why_no_weights else [c for c in recipe.used if c.weight != 1]
+    ordered = [choice for choice in recipe.used if choice.order]
     described = {
         "Columns": _all([choice.name for choice in recipe.used]),
         "Log of": having("log"),
         "Square root of": having("sqrt"),
-        "Weights": _all([] if recipe.why_no_weights else [_weight(c) for c in weighted]),
+        "Weights": _all([f"{c.name} × {c.weight:g}" for c in weighted]),
         "Read as": _all([f"{c.name} as {c.kind}" for c in recipe.columns if c.kind]),
+        "Read in order": _all([f"{c.name} as {' < '.join(c.order)}" for c in ordered]),
         "Marked missing": _all([f"{' / '.join(c.missing_values)} in {c.name}" for c in marked]),
     }
-    for setting in ("scale", "missing", "method"):
-        described[SETTING_NAMES[setting]] = CHOICE_NAMES[setting][getattr(recipe, setting)]
-    return described | {
-        SETTING_NAMES["distance"]: CHOICE_NAMES["distance"][recipe.distance_in_effect],
-        SETTING_NAMES["k"]: str(recipe.k or f"Auto, up to {recipe.k_max}"),
-        SETTING_NAMES["excluded_rows"]: f"{len(recipe.excluded_rows):,}",
-        SETTING_NAMES["seed"]: str(recipe.seed),
-    }
+    for name, setting in SETTINGS.items():
+        value = recipe.in_effect(name)
+        if every or setting.label or value != getattr(Recipe, name):
+            described[setting.title] = setting.words(value)
+    return described
 
 
 def describe_briefly(recipe: Recipe, k: int) -> str:
@@ -36,7 +37,7 @@ def describe_briefly(recipe: Recipe, k: int) -> str:
     parts = [
         counted(k, "cluster"),
         counted(len(recipe.used), "column"),
-        "unscaled" if recipe.scale == "none" else CHOICE_NAMES["scale"][recipe.scale].lower(),
+        "unscaled" if recipe.scale == "none" else SETTINGS["scale"].words(recipe.scale).lower(),
         f"{transformed} transformed" if transformed else "",
         *recipe.advanced_choices,
     ]
@@ -45,12 +46,8 @@ def describe_briefly(recipe: Recipe, k: int) -> str:
 
 def differing_settings(recipe: Recipe, other: Recipe) -> list[tuple[str, str, str]]:
     """(setting, here, there) for each setting that differs."""
-    here, there = describe_settings(recipe), describe_settings(other)
+    here, there = (describe_settings(each, every=True) for each in (recipe, other))
     return [(name, here[name], there[name]) for name in here if here[name] != there[name]]
-
-
-def _weight(choice: ColumnChoice) -> str:
-    return f"{choice.name} × {choice.weight:g}"
 
 
 def _all(names: list[str]) -> str:

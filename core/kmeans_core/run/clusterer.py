@@ -17,97 +17,92 @@ from kmeans_core.insight.stability import stability_by_k
 from kmeans_core.insight.verdict import structure
 from kmeans_core.insight.verdict.reference_tables import without_gaps_at_zero
 from kmeans_core.insight.verdict.structure import Verdict
-from kmeans_core.methods.kmeans import choose_k
-from kmeans_core.methods.kmeans.choose_k import Suggestion
-from kmeans_core.methods.kmeans.fit import KMeansEngine
+from kmeans_core.methods.k_scores import Suggestion
+from kmeans_core.methods.kmeans.choose_k import suggest_learned_k
 from kmeans_core.methods.kmeans.learned_distance import learn_metric
 from kmeans_core.methods.labeller import Fit
-from kmeans_core.methods.mixture.fit import bic_by_k, fit_bayesian, fit_mixture
-from kmeans_core.methods.spectral.fit import fit_spectral
 from kmeans_core.numerics.covariance import decorrelating_matrix
-from kmeans_core.prepare.fitting import fit_preparation, revised, rows_left_out
+from kmeans_core.numerics.weights import unweighted
+from kmeans_core.prepare.fitting import prepare, revised
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.anchors import Anchors
+from kmeans_core.run.editing import edited
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
 from kmeans_core.tables.table import Table
 
 
 def run(table: Table, recipe: Recipe, progress: Progress = SILENT) -> Result:
-    return Clusterer(table, recipe, progress).result(recipe.k, progress)
+    return Clusterer(table, recipe, progress).result(recipe, progress)
 
 
 class Clusterer:
-    """A table prepared by one recipe. It answers for any k, and keeps what the answers share."""
+    """A table prepared by one recipe. It answers for any k and edits, and keeps what they share."""
 
-    def __init__(self, table: Table, recipe: Recipe, progress: Progress = SILENT) -> None:
-        self._source = table
-        self.table = revised(table, recipe)
-        self.recipe = replace(recipe, k=None)
-        left_out = rows_left_out(self.table, recipe)
-        self.preparation, self._notices = fit_preparation(self.table, recipe, left_out, progress)
-        self.prepared = self.preparation.apply(self.table, left_out, progress)
-        plain = recipe.distance_in_effect == "plain"
-        self._decorrelation = (
-            None if plain else decorrelating_matrix(self.prepared.points, progress)
-        )
-        self.points = measured(self.prepared.points, self._decorrelation)
-        self._bic: list[tuple[int, float]] = []
+    def __init__(self, source: Table, recipe: Recipe, progress: Progress = SILENT) -> None:
+        self._source = source
+        self.table = revised(source, recipe)
+        self.recipe = _up_to_the_fit(recipe)
+        self.preparation, self.prepared, self._notices = prepare(self.table, recipe, progress)
+        weights = self.prepared.weights
+        self._unweighted = unweighted(self.prepared.points, weights)
+        self._decorrelation = None
+        if recipe.distance_in_effect != "plain":
+            self._decorrelation = decorrelating_matrix(self._unweighted, progress)
+        points = measured(self.prepared.points, self._decorrelation)
+        self.method = recipe.algorithm(points, recipe.seed, weights)
+        self._last_fit: tuple[int, tuple[Model, Fit]] | None = None
 
-    def serves(self, table: Table, recipe: Recipe) -> bool:
-        return table is self._source and replace(recipe, k=None) == self.recipe
+    def serves(self, source: Table, recipe: Recipe) -> bool:
+        return source is self._source and _up_to_the_fit(recipe) == self.recipe
 
-    def result(self, k: int | None, progress: Progress = SILENT) -> Result:
-        """The clustering into `k`, or with None into the suggested number."""
-        recipe = replace(self.recipe, k=k)
-        suggestion = None
-        if recipe.method == "bayesian":
-            metric, fit = None, fit_bayesian(self.points, k or recipe.k_max, recipe.seed, progress)
-        elif k is None:
-            suggestion = self.suggestion(progress)
-            metric, fit = self._fit(suggestion.k, progress)
-        else:
-            metric, fit = self._fit(k, progress)
+    def result(self, recipe: Recipe, progress: Progress = SILENT) -> Result:
+        """For a recipe that this serves."""
+        chooses_k = recipe.k is None and not recipe.algorithm.k_is_ceiling
+        suggestion = self.suggestion(progress) if chooses_k else None
+        k = suggestion.k if suggestion else recipe.k or recipe.k_max
+        # An edit leaves the fit as it is, so the last one is kept.
+        last = self._last_fit
+        model, fit = last[1] if last and last[0] == k else self.fit(k, progress)
+        self._last_fit = k, (model, fit)
 
         progress.report("Describing the clusters")
-        order, sizes = by_falling_size(fit.assignment.labels, len(fit.labeller.centers))
-        labels = np.argsort(order).astype(np.int32)[fit.assignment.labels]
-        fit = replace(fit, assignment=replace(fit.assignment, labels=labels))
-        groups = Groups(self.prepared.for_all_rows(labels, -1), len(order))
+        if recipe.edits:
+            found = fit.assignment.labels
+            model = edited(model, self.prepared, found, recipe.edits, recipe.seed, progress)
+        prepared, assignment = model.place(self.prepared, progress, fit.assignment)
+        labels = assignment.labels
+        sizes = tuple(np.bincount(labels, minlength=model.k).tolist())
+        groups = Groups(prepared.for_all_rows(labels, -1), model.k)
         profiles = used_profiles(self.table, self.preparation, groups, progress)
-        names = automatic_names(profiles, len(order))
-        outliers = check_clusters(recipe, self.prepared, labels, sizes)
+        model = replace(model, names=automatic_names(profiles, model.k), sizes=sizes)
+        outliers = check_clusters(recipe, prepared, labels, sizes)
         notices = (*outliers, *self._checks(progress), *fit.notices)
-        model = Model(self.preparation, metric, fit.labeller.reordered(order), names, sizes)
         return Result(
-            self.table,
-            recipe,
-            model,
-            self.prepared,
-            fit.assignment,
-            notices,
-            suggestion,
-            profiles=profiles,
+            self.table, recipe, model, prepared, assignment, notices, suggestion, profiles=profiles
         )
 
+    def fit(self, k: int, progress: Progress = SILENT) -> tuple[Model, Fit]:
+        """The parts for this k, numbered by falling size, without names or edits."""
+        metric, method = self._decorrelation, self.method
+        if self.recipe.distance == "learned" and metric is not None:
+            metric = learn_metric(self._unweighted, k, self.recipe.seed, metric, progress)
+            points = measured(self.prepared.points, metric)
+            method = self.recipe.algorithm(points, self.recipe.seed, self.prepared.weights)
+        fit = method.fit(k, progress)
+        anchors = self._anchors(fit, metric, progress)
+        model = Model(self.preparation, metric, fit.labeller, anchors=anchors)
+        return self._by_falling_size(model, fit, progress)
+
     def curve(self, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:
-        """k by k: the BIC of a mixture, and otherwise the cost of k-means."""
-        if not self.recipe.is_mixture:
-            yield from self._kmeans(progress).costs(self.recipe.k_max, progress)
-        elif self._bic:
-            yield from self._bic
-        else:
-            points = []
-            for point in bic_by_k(self.points, self.recipe.k_max, self.recipe.seed, progress):
-                points.append(point)
-                yield point
-            self._bic = points
+        return self.method.curve(self.recipe.k_max, progress)
 
     @kept
     def verdict(self, progress: Progress = SILENT) -> Verdict:
         # Never in a learned metric: one fitted to make clusters would make noise look clustered.
         recipe = self.recipe
-        rows = sample_rows(len(self.prepared.points), structure.SAMPLE, recipe.seed)
-        points = without_gaps_at_zero(self.prepared.points[rows], self.preparation)
+        rows = sample_rows(len(self._unweighted), structure.SAMPLE, recipe.seed)
+        points = without_gaps_at_zero(self._unweighted[rows], self.preparation)
         decorrelate = self._decorrelation is not None
         return structure.judge_structure(
             points, recipe.k_max, recipe.seed, progress, decorrelate=decorrelate
@@ -115,19 +110,17 @@ class Clusterer:
 
     @kept
     def stability_by_k(self, progress: Progress = SILENT) -> dict[int, float]:
-        return stability_by_k(self.points, self.recipe.k_max, self.recipe.seed, progress)
+        """Empty for a method other than k-means, whose refits would take too long."""
+        if not self.method.by_nearest_center:
+            return {}
+        return stability_by_k(self.method.unweighted, self.recipe.k_max, self.recipe.seed, progress)
 
     @kept
     def suggestion(self, progress: Progress = SILENT) -> Suggestion:
-        k_max, seed = self.recipe.k_max, self.recipe.seed
-        if self.recipe.is_mixture:
-            return choose_k.suggest_mixture_k(self.points, k_max, seed, progress)
-        if self.recipe.method == "spectral":
-            return choose_k.suggest_spectral_k(self.points, k_max, seed, progress)
-        if self.recipe.distance == "learned" and self._decorrelation is not None:
-            points = self.prepared.points
-            return choose_k.suggest_learned_k(points, k_max, seed, self._decorrelation, progress)
-        return choose_k.suggest_k(self.points, k_max, seed, progress)
+        recipe, start = self.recipe, self._decorrelation
+        if recipe.distance == "learned" and start is not None and self.method.lowers_cost:
+            return suggest_learned_k(self._unweighted, recipe.k_max, recipe.seed, start, progress)
+        return self.method.suggest(recipe.k_max, progress)
 
     @kept
     def _checks(self, progress: Progress) -> tuple[Notice, ...]:
@@ -137,29 +130,32 @@ class Clusterer:
             *self._notices,
         )
 
-    @kept
-    def _kmeans(self, progress: Progress) -> KMeansEngine:
-        return KMeansEngine(self.points, self.recipe.seed, progress)
+    def _anchors(self, fit: Fit, metric: Floats | None, progress: Progress) -> Anchors | None:
+        if not self.preparation.rules.keeps_gaps:
+            return None
+        if metric is None and self.method.lowers_cost:
+            return Anchors(fit.labeller.centers, np.ones(self.preparation.width))
+        return Anchors.of_clusters(self.prepared.points, fit.assignment.labels, progress)
 
-    def _fit(self, k: int, progress: Progress) -> tuple[Floats | None, Fit]:
-        """The metric that the fit measured with, and the fit."""
-        seed, metric, points = self.recipe.seed, self._decorrelation, self.points
-        if self.recipe.distance == "learned" and metric is not None:
-            metric = learn_metric(self.prepared.points, k, seed, metric, progress)
-            points = measured(self.prepared.points, metric)
-        if self.recipe.method == "mixture":
-            return metric, fit_mixture(points, k, seed, progress)
-        if self.recipe.method == "spectral":
-            return metric, fit_spectral(points, k, seed, progress)
-        shared = points is self.points
-        engine = self._kmeans(progress) if shared else KMeansEngine(points, seed, progress)
-        return metric, engine.fit(k, progress)
+    def _by_falling_size(self, model: Model, fit: Fit, progress: Progress) -> tuple[Model, Fit]:
+        """A part whose rows all had gaps, and all went elsewhere, is dropped."""
+        parts = model.parts(self.prepared, fit.assignment.labels, progress)
+        order = by_falling_size(parts, model.k, self.prepared.weights)
+        labels = np.argsort(order).astype(np.int32)[parts]
+        order = order[: labels.max() + 1]
+        anchors = model.anchors and replace(model.anchors, points=model.anchors.points[order])
+        model = replace(model, labeller=model.labeller.reordered(order), anchors=anchors)
+        return model, Fit(model.labeller, replace(fit.assignment, labels=labels), fit.notices)
 
 
-def by_falling_size(labels: Ints, k: int) -> tuple[Ints, tuple[int, ...]]:
-    """The clusters from largest to smallest, and their sizes. Ties go by the first row."""
-    sizes = np.bincount(labels, minlength=k)
+def by_falling_size(labels: Ints, k: int, weights: Floats | None = None) -> Ints:
+    """The clusters from largest to smallest. Ties go by the first row, and empty ones come last."""
+    counts = np.bincount(labels, minlength=k)
+    sizes = counts if weights is None else np.bincount(labels, weights, k)
     tied = (sizes[:, None] == sizes).sum(axis=1) > 1
     first_rows = [int(np.argmax(labels == i)) if tied[i] else 0 for i in range(k)]
-    order = np.lexsort((np.array(first_rows), -sizes))
-    return order, tuple(sizes[order].tolist())
+    return np.lexsort((np.array(first_rows), -sizes, counts == 0))
+
+
+def _up_to_the_fit(recipe: Recipe) -> Recipe:
+    return replace(recipe, k=None, edits=())

@@ -28,7 +28,9 @@ class Comparison:
 
     @property
     def settings(self) -> list[tuple[str, str, str]]:
-        this, other = (replace(result.recipe, k=result.k) for result in (self.this, self.other))
+        this, other = (
+            replace(result.recipe, k=result.fitted_k) for result in (self.this, self.other)
+        )
         return differing_settings(this, other)
 
     @property

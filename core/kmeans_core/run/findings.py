@@ -12,7 +12,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.insight.agreement import drivers
 from kmeans_core.insight.profiles.naming import used_profiles
-from kmeans_core.insight.profiles.outcome import outcome_by_k
+from kmeans_core.insight.profiles.outcome import share_explained
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile, as_rate, profile, quartiles
 from kmeans_core.insight.rules.explain import Explanation, Feature, explain
 from kmeans_core.insight.stability import Stability, stability
@@ -20,12 +20,11 @@ from kmeans_core.insight.verdict.better_method import suggest_remedy
 from kmeans_core.insight.verdict.structure import CLEAR, Verdict
 from kmeans_core.methods.kmeans.learned_distance import reliance
 from kmeans_core.methods.labeller import Labeller
-from kmeans_core.methods.mixture.fit import fit_mixture
-from kmeans_core.methods.spectral.fit import fit_spectral
 from kmeans_core.numerics.silhouette import Silhouette, silhouette
+from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alone
-from kmeans_core.prepare.preparation import NumberStep
+from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.result import Result
 from kmeans_core.tables.table import Column, numbers_of
@@ -47,7 +46,7 @@ class Findings:
         """It is about the rows, so it says when their groups are not the k shown."""
         clusterer = self.clusterer(progress)
         verdict = clusterer.verdict(progress)
-        if verdict is not CLEAR or self.result.recipe.method == "bayesian":
+        if verdict is not CLEAR or self.result.recipe.algorithm.k_is_ceiling:
             return verdict
         best = (self.result.suggestion or clusterer.suggestion(progress)).k
         if best == self.result.k:
@@ -59,7 +58,7 @@ class Findings:
     def remedy(self, progress: Progress = SILENT) -> Notice | None:
         """Another distance or method that would suit these rows clearly better, if one does."""
         result, recipe = self.result, self.result.recipe
-        if recipe.method != "kmeans" or recipe.distance != "plain":
+        if recipe.advanced_choices or recipe.edits or recipe.row_weight:
             return None
         return suggest_remedy(result.points, result.assignment.labels, recipe.seed, progress)
 
@@ -123,26 +122,24 @@ class Findings:
         """Each used column's share in what separates the clusters."""
         result = self.result
         points, metric = result.prepared.points, result.model.metric
-        matrix = np.eye(points.shape[1]) if metric is None else metric
-        shares = reliance(points, matrix, result.assignment.labels, progress)
+        shares = reliance(points, metric, result.assignment.labels, progress)
         return drivers(shares, result.model.preparation.spans)
 
     @kept
     def silhouette(self, progress: Progress = SILENT) -> Silhouette:
-        result = self.result
-        return silhouette(result.points, result.assignment.labels, result.recipe.seed, progress)
+        return silhouette(*self.result.unweighted, self.result.recipe.seed, progress)
 
     @kept
     def stability(self, progress: Progress = SILENT) -> Stability:
-        result = self.result
-        fit = fit_mixture if result.recipe.is_mixture else fit_spectral
+        method = self.result.recipe.algorithm
 
         def refit(points: Floats, k: int, seed: int) -> Labeller:
-            return fit(points, k, seed, progress).labeller
+            return method(points, seed).fit(k, progress).labeller
 
-        labels, seed = result.assignment.labels, result.recipe.seed
-        by_kmeans = result.recipe.method == "kmeans"
-        return stability(result.points, labels, seed, progress, None if by_kmeans else refit)
+        (points, labels), seed = self.result.unweighted, self.result.recipe.seed
+        return stability(
+            points, labels, seed, progress, None if method.by_nearest_center else refit
+        )
 
     @kept
     def explanation(self, progress: Progress = SILENT) -> Explanation:
@@ -151,12 +148,19 @@ class Findings:
         return explain(features, result.labels, result.recipe.seed, progress)
 
     def outcome_by_k(self, name: str, progress: Progress = SILENT) -> dict[int, float]:
-        """How much of an outcome column's variation each k explains."""
-        result = self.result
-        outcome = _feature(result.table.column(name))
-        values, categorical = outcome.values[result.prepared.rows], outcome.levels is not None
-        k_max, seed = result.recipe.k_max, result.recipe.seed
-        return outcome_by_k(result.points, values, categorical, k_max, seed, progress)
+        """How much of an outcome's variation each k explains, in the very fit that it gives."""
+        clusterer, shares = self.clusterer(progress), {}
+        prepared, outcome = clusterer.prepared, _feature(clusterer.table.column(name))
+        values = unweighted(outcome.values[prepared.rows], prepared.weights)
+        explained = share_explained(values, categorical=outcome.levels is not None)
+        if explained is None:
+            return {}
+        for k, _ in clusterer.curve(progress):
+            progress.report("Scoring the outcome", k / clusterer.recipe.k_max)
+            if k > 1:
+                labels = clusterer.fit(k, progress)[1].assignment.labels
+                shares[k] = explained(unweighted(labels, prepared.weights))
+        return shares
 
     def extremes(self, cluster: int, count: int) -> tuple[Ints, Ints]:
         """The table rows nearest to a cluster's centre, and those furthest from it."""

@@ -1,25 +1,104 @@
-"""What a run learned, without the table: enough to label new rows."""
+"""What a run learned, without the table: enough to label new rows.
+
+The method finds *parts*. Edits divide parts further, and map them to the *clusters* that users see.
+"""
 
 from dataclasses import dataclass
 
-from kmeans_core.base.arrays import Floats
-from kmeans_core.methods.labeller import Labeller
-from kmeans_core.prepare.preparation import Preparation
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.methods.kmeans.nearest import NearestCenter, squared_distances
+from kmeans_core.methods.labeller import Assignment, Labeller
+from kmeans_core.prepare.preparation import Preparation, Prepared
+from kmeans_core.run.anchors import Anchors
+
+CLUSTER_LEFT_OUT = "its cluster was left out"
+
+
+@dataclass(frozen=True, eq=False)
+class Division:
+    """The rows of some parts go to the nearer of two centres, which are the next two parts."""
+
+    parts: tuple[int, ...]
+    centers: Floats  # (2, d')
+
+
+@dataclass(frozen=True, eq=False)
+class PartMap:
+    divisions: tuple[Division, ...]
+    cluster_of_part: tuple[int, ...]  # -1 for a part that is left out or was divided
+    centers: Floats  # (k, d'), of the clusters
+    sizes: tuple[int, ...] = ()  # the rows that each part had when it was made
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Rows go through `preparation`, then `metric`, then `labeller`."""
+    """Rows go through `preparation`, `metric`, `labeller` and `part_map`, in that order."""
 
     preparation: Preparation
     metric: Floats | None  # (d, d'), for the decorrelated and the learned distance
     labeller: Labeller
-    names: tuple[str, ...]
-    sizes: tuple[int, ...]  # of the clusters in the fit, falling
+    names: tuple[str, ...] = ()
+    sizes: tuple[int, ...] = ()  # of the clusters in the fit
+    anchors: Anchors | None = None  # takes the labeller's place for rows with gaps
+    part_map: PartMap | None = None  # None makes each part the cluster of its own number
 
     @property
     def k(self) -> int:
-        return len(self.names)
+        return len(self.centers)
+
+    @property
+    def centers(self) -> Floats:
+        """Of the clusters, after the metric."""
+        return (self.part_map or self.labeller).centers
+
+    def place(
+        self, prepared: Prepared, progress: Progress = SILENT, found: Assignment | None = None
+    ) -> tuple[Prepared, Assignment]:
+        """The rows that get a cluster, and where they belong. `found` is the labeller's answer."""
+        found = found or self.labeller.assign(measured(prepared.points, self.metric), progress)
+        if prepared.gaps is None and self.part_map is None:
+            return prepared, found
+        labels = parts = self.parts(prepared, found.labels, progress)
+        squares, chances = found.squared_distances.copy(), found.probabilities
+        if self.part_map:
+            labels, chances = np.array(self.part_map.cluster_of_part, np.int32)[parts], None
+            if (dropped := labels < 0).any():
+                prepared = prepared.without(dropped, CLUSTER_LEFT_OUT)
+                labels, parts = labels[~dropped], parts[~dropped]
+            points = measured(prepared.points, self.metric)
+            squares = squared_distances(points, self.centers, labels, progress)
+        if prepared.gaps and self.anchors:
+            rows, cells = prepared.gaps.rows, prepared.gaps.cells
+            whole = np.where(cells, self.anchors.points[parts[rows]], prepared.points[rows])
+            points = measured(whole, self.metric)
+            squares[rows] = squared_distances(points, self.centers, labels[rows], progress)
+            if chances is not None:
+                chances = chances.copy()
+                chances[rows] = np.nan
+        return prepared, Assignment(labels, squares, chances)
+
+    def parts(self, prepared: Prepared, found: Ints, progress: Progress) -> Ints:
+        """Each point's part, from the labels that the labeller gave."""
+        parts, gaps, count = found.copy(), prepared.gaps, len(self.labeller.centers)
+
+        def place_gaps(places: Ints | slice, among: range) -> None:
+            if gaps and self.anchors:
+                rows = gaps.rows[places]
+                points, cells = prepared.points[rows], gaps.cells[places]
+                parts[rows] = self.anchors.nearest(points, cells, among, progress)
+
+        place_gaps(slice(None), range(count))
+        for division in self.part_map.divisions if self.part_map else ():
+            inside = np.isin(parts, division.parts)
+            points = measured(prepared.points[inside], self.metric)
+            parts[inside] = count + NearestCenter(division.centers).labels(points, progress)
+            if gaps:
+                place_gaps(np.flatnonzero(inside[gaps.rows]), range(count, count + 2))
+            count += 2
+        return parts
 
 
 def measured(points: Floats, metric: Floats | None) -> Floats:

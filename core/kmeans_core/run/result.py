@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,19 +11,18 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.notices import Notice
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import Profile
+from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.methods.labeller import Assignment
+from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.model import Model, measured
 from kmeans_core.tables.table import Table
 
-if TYPE_CHECKING:
-    from kmeans_core.methods.kmeans.choose_k import Suggestion
-
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Clusters are counted from 0 here, by falling size; users see them counted from 1."""
+    """Clusters are counted from 0 here, and from 1 by users. A fit gives them by falling size."""
 
     table: Table  # with the recipe's kinds and missing marks
     recipe: Recipe
@@ -31,13 +30,18 @@ class Result:
     prepared: Prepared
     assignment: Assignment  # for `prepared.rows`
     notices: tuple[Notice, ...] = ()
-    suggestion: "Suggestion | None" = None  # how Auto chose k
+    suggestion: Suggestion | None = None  # how Auto chose k
     given_names: Mapping[int, str] = field(default_factory=dict)  # the names that the user typed
     profiles: Sequence[Profile] = ()  # of the used columns, where naming has worked them out
 
     @property
     def k(self) -> int:
         return self.model.k
+
+    @property
+    def fitted_k(self) -> int:
+        """The number of clusters before any edit."""
+        return len(self.model.labeller.centers)
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -53,8 +57,9 @@ class Result:
 
     @cached_property
     def cost(self) -> float:
-        """The sum of squared distances from the rows to their centres."""
-        return float(self.assignment.squared_distances.sum())
+        """The sum of squared distances from the rows to their centres, each times its weight."""
+        squares, weights = self.assignment.squared_distances, self.prepared.weights
+        return float(squares.sum() if weights is None else squares @ weights)
 
     @cached_property
     def labels(self) -> Ints:
@@ -74,6 +79,12 @@ class Result:
     def points(self) -> Floats:
         """The clustered rows in the space where the method measured them."""
         return measured(self.prepared.points, self.model.metric)
+
+    @cached_property
+    def unweighted(self) -> tuple[Floats, Ints]:
+        """`points` and their labels, repeated by their weights, for scores that take none."""
+        weights = self.prepared.weights
+        return unweighted(self.points, weights), unweighted(self.assignment.labels, weights)
 
     @property
     def named_model(self) -> Model:

@@ -32,7 +32,8 @@ def added_columns(
     left_out = labels < 0
 
     def measure(values: Floats) -> pa.Array:
-        return from_numpy(prepared.for_all_rows(_six_figures(values), 0), left_out)
+        unknown = prepared.for_all_rows(np.isnan(values), True)
+        return from_numpy(prepared.for_all_rows(_six_figures(np.nan_to_num(values)), 0), unknown)
 
     added = {
         stem: from_numpy(labels + 1, left_out),

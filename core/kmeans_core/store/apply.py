@@ -9,12 +9,12 @@ from os import PathLike
 
 import numpy as np
 
-from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.base.arrays import Mask
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import counted, percent, shortened
-from kmeans_core.prepare.preparation import NumberStep, RowNotes
-from kmeans_core.run.model import measured
+from kmeans_core.prepare.notes import RowNotes
+from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.store.added_columns import added_columns
 from kmeans_core.store.matching import doubts_settled, model_columns, unit_notices
 from kmeans_core.store.sample_rows import SampleRows
@@ -122,11 +122,10 @@ class _Scorer:
         for column in table.columns:
             column.parse(progress)
         prepared = model.preparation.apply(table, self._left_out(table, set_aside), progress)
-        points = measured(prepared.points, model.metric)
-        assignment = model.labeller.assign(points, progress)
-        far = self._saved.far(points, assignment)
+        prepared, assignment = model.place(prepared, progress)
+        far = self._saved.far(prepared.points, assignment)
 
-        self._count_notes(prepared.notes, prepared.rows)
+        self._count_notes(prepared.notes)
         self._count_strays(table)
         self._file_notices = (*unit_notices(self._saved, table), *batch.notices)
         self.rows += batch.n_rows
@@ -163,25 +162,20 @@ class _Scorer:
     def _left_out(self, table: Table, set_aside: Mask | None) -> RowNotes:
         notes = RowNotes(table.n_rows)
         if set_aside is not None:
-            notes.add(set_aside, "Left out: set aside as an outlier")
+            notes.leave_out(set_aside, "set aside")
         for step, column in zip(self._saved.model.preparation.steps, table.columns, strict=True):
             if isinstance(step, NumberStep):
                 with np.errstate(over="ignore"):
                     limit = step.in_own_units(np.array(_LARGEST_PREPARED))
-                text = f"Left out: {step.name} is too large to measure"
-                notes.add(np.abs(numbers_of(column)) > limit, text)
+                text = f"{step.name} is too large to measure"
+                notes.leave_out(np.abs(numbers_of(column)) > limit, text)
         return notes
 
-    def _count_notes(self, notes: RowNotes, placed_rows: Ints) -> None:
-        if not notes.texts:
-            return
-        every, placed = (
-            np.bincount(codes + 1, minlength=len(notes.texts) + 1)[1:].tolist()
-            for codes in (notes.codes, notes.codes[placed_rows])
-        )
-        for text, count, is_placed in zip(notes.texts, every, placed, strict=True):
-            tally = self._remarks if is_placed else self._reasons
-            tally[text.removeprefix("Left out: ")] += count
+    def _count_notes(self, notes: RowNotes) -> None:
+        counts = np.bincount(notes.codes + 1, minlength=len(notes.notes) + 1)[1:].tolist()
+        for note, count in zip(notes.notes, counts, strict=True):
+            if count:
+                (self._reasons if note.left_out else self._remarks)[note.words] += count
 
     def _count_strays(self, table: Table) -> None:
         for column in table.columns:

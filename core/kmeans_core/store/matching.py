@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kmeans_core.base.notices import Notice
-from kmeans_core.prepare.preparation import CategoryStep, Step
+from kmeans_core.prepare.steps import CategoryStep, Step
 from kmeans_core.store.saved_model import ModelColumn, SavedModel, unit_of
 from kmeans_core.store.spellings import other_spellings
 from kmeans_core.tables.column_names import find_columns

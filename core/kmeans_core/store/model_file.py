@@ -1,6 +1,5 @@
 """The model file: what a run learned and none of its rows, as JSON that anyone can inspect."""
 
-import json
 from os import PathLike
 from pathlib import Path
 
@@ -33,6 +32,6 @@ def load_model(path: str | PathLike[str]) -> SavedModel:
     if start and not start.startswith(b"{"):
         raise container.foreign(file, "model")
     with container.damage_reported(file):
-        record = json.loads(file.read_bytes())
+        record = container.read_json(file.read_bytes())
         container.check_stamp(record, "model", file)
         return model_from(record)

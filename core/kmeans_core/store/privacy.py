@@ -1,15 +1,14 @@
 """Takes out of a model whatever would tell its reader about single rows, or refuses."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import counted, listed
-from kmeans_core.methods.kmeans.fit import NearestCenter
-from kmeans_core.methods.mixture.fit import Mixture
-from kmeans_core.prepare.preparation import BLANK, CategoryStep, NumberStep, Preparation, Step
+from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
 from kmeans_core.store.saved_model import SavedModel
@@ -50,14 +49,17 @@ def saved_to_share(result: Result) -> SavedModel:
 
 def _model_to_share(result: Result) -> Model:
     model = result.named_model
-    if not isinstance(model.labeller, NearestCenter | Mixture):
+    if result.recipe.algorithm.keeps_rows:
         raise UserError(
-            "A spectral model labels new rows by comparing them with rows of your table, so its "
-            f"file would give those away. Use another method, {_OR_PROJECT}"
+            f"A {result.recipe.algorithm.title} model labels new rows by comparing them with rows "
+            f"of your table, so its file would give those away. Use another method, "
+            f"{_OR_PROJECT}"
         )
     _refuse_small_clusters(result)
+    _refuse_small_parts(result)
     steps: list[Step] = []
     names = list(model.names)
+    ratings = {name for battery in model.preparation.rules.batteries for name in battery}
     shift = np.zeros(result.prepared.points.shape[1])
     for step in model.preparation.steps:
         _refuse_sparse_column(result, step)
@@ -68,14 +70,25 @@ def _model_to_share(result: Result) -> Model:
             for cluster, name in enumerate(result.model.names):
                 if name == names[cluster] and any(f"{step.name}: {r}" in name for r in rare):
                     names[cluster] = f"Cluster {cluster + 1}"
-        elif result.recipe.scale == "range":
+        elif result.recipe.scale == "range" and step.name not in ratings:
             at = model.preparation.spans[step.name].start
             shift[at] = result.prepared.points[:, at].mean()
             step = _shifted(step, float(shift[at]))
         steps.append(step)
-    centers = model.labeller.centers - measured(shift, model.metric)
-    labeller = replace(model.labeller, centers=centers)
-    return Model(Preparation(tuple(steps)), model.metric, labeller, tuple(names), model.sizes)
+    preparation = replace(model.preparation, steps=tuple(steps))
+    return _moved(replace(model, preparation=preparation, names=tuple(names)), shift)
+
+
+def _moved(model: Model, shift: Floats) -> Model:
+    """With every centre measured from `shift`, a prepared point."""
+
+    def moved(holder: Any) -> Any:
+        return replace(holder, centers=holder.centers - measured(shift, model.metric))
+
+    anchors = model.anchors and replace(model.anchors, points=model.anchors.points - shift)
+    if part_map := model.part_map:
+        part_map = replace(moved(part_map), divisions=tuple(map(moved, part_map.divisions)))
+    return replace(model, labeller=moved(model.labeller), anchors=anchors, part_map=part_map)
 
 
 def _shifted(step: NumberStep, shift: float) -> NumberStep:
@@ -87,7 +100,7 @@ def _refuse_small_clusters(result: Result) -> None:
     small = [cluster for cluster, size in enumerate(result.sizes) if size < FEWEST_ROWS]
     if not small:
         return
-    rows = np.flatnonzero(result.labels >= small[0]).tolist()
+    rows = np.flatnonzero(np.isin(result.labels, small)).tolist()
     fixes = [result.recipe.setting_aside(rows)] if len(small) < result.k else []
     numbers = listed([str(cluster + 1) for cluster in small])
     subject = f"Cluster {numbers} has" if len(small) == 1 else f"Clusters {numbers} have"
@@ -98,10 +111,21 @@ def _refuse_small_clusters(result: Result) -> None:
     )
 
 
+def _refuse_small_parts(result: Result) -> None:
+    """An edited model keeps the centres of the parts that were merged or left out."""
+    if result.model.part_map is None:
+        return
+    if min(result.model.part_map.sizes) < FEWEST_ROWS:
+        raise UserError(
+            f"A cluster that was merged or left out had fewer than {FEWEST_ROWS} rows, which a "
+            f"model file would give away. Set those rows aside in place of the edit, {_OR_PROJECT}"
+        )
+
+
 def _refuse_sparse_column(result: Result, step: Step) -> None:
-    """The median that fills a column of few values is one of them."""
+    """The median or the mean of a column of few values gives them away."""
     numbers = result.table.column(step.name).numbers
-    if numbers is None or step.fill is None:
+    if numbers is None:
         return
     known = int(np.isfinite(numbers[result.prepared.rows]).sum())
     if known < FEWEST_ROWS:
@@ -111,15 +135,15 @@ def _refuse_sparse_column(result: Result, step: Step) -> None:
 
 def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
     """The covariance of a level with the other columns is the mean of that level's rows."""
-    if not result.recipe.is_mixture and result.model.metric is None:
+    if not result.recipe.algorithm.learns_shapes and result.model.metric is None:
         return
     cells = step.slots(result.table.column(step.name))[result.prepared.rows]
-    if result.recipe.is_mixture:
+    if result.recipe.algorithm.learns_shapes:
         cells = cells * result.k + result.assignment.labels
     counts = np.bincount(cells)
     fewest = int(counts[counts > 0].min())
     if fewest < FEWEST_ROWS:
-        where = " of a cluster" if result.recipe.is_mixture else ""
+        where = " of a cluster" if result.recipe.algorithm.learns_shapes else ""
         raise _column_refusal(
             result,
             step,

@@ -1,6 +1,5 @@
 """The project file: a table with its settings and results, which reopens without refitting."""
 
-import json
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 
@@ -16,15 +14,19 @@ from kmeans_core.base.arrays import Ints
 from kmeans_core.base.atomic import replacing
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.records import BadRecord, from_record, to_record
 from kmeans_core.insight.profiles.naming import GivenName
 from kmeans_core.methods.labeller import Assignment
-from kmeans_core.prepare.fitting import revised, rows_left_out
+from kmeans_core.prepare.fitting import points_to_fit, revised, rows_left_out
+from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.model import CLUSTER_LEFT_OUT, Model
 from kmeans_core.run.result import Result
-from kmeans_core.store.records import container, run
-from kmeans_core.store.records.container import Record
+from kmeans_core.store.records import container
 from kmeans_core.store.records.model import model_from, model_record
-from kmeans_core.store.records.table import table_from_parts, table_to_parts
+from kmeans_core.store.records.run import StoredNotice, StoredRun
+from kmeans_core.store.records.table import StoredTable, table_from_parts, table_to_parts
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
@@ -46,68 +48,89 @@ class Project:
     names: tuple[GivenName, ...] = ()  # all that the user gave, also to clusters not on screen
 
 
+@dataclass(frozen=True)
+class _Index:
+    """The JSON part of the zip."""
+
+    table: StoredTable
+    recipe: Recipe
+    result: StoredRun | None
+    pinned: list[StoredRun]
+    names: list[str]
+    view: ViewState
+
+
 def save_project(project: Project, path: str | PathLike[str], progress: Progress = SILENT) -> None:
     """A failure or a cancellation leaves an earlier file at `path` whole."""
     about_table, cells = table_to_parts(project.table)
     with replacing(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         container.write_parquet(archive, _TABLE, cells, progress)
-        index = container.stamp("project") | {
-            "table": about_table,
-            "recipe": run.recipe_record(project.recipe),
-            "result": project.result and _write_run(archive, "result", project.result, progress),
-            "pinned": [
+        index = _Index(
+            about_table,
+            project.recipe,
+            _write_run(archive, "result", project.result, progress) if project.result else None,
+            [
                 _write_run(archive, f"pinned-{number}", result, progress)
                 for number, result in enumerate(project.pinned, 1)
             ],
-            "names": _write_names(archive, project.names, progress),
-            "view": msgspec.to_builtins(project.view),
-        }
-        archive.writestr(zipfile.ZipInfo(_INDEX), container.json_bytes(index), zipfile.ZIP_DEFLATED)
+            _write_names(archive, project.names, progress),
+            project.view,
+        )
+        content = container.json_bytes(container.stamp("project") | to_record(index))
+        archive.writestr(zipfile.ZipInfo(_INDEX), content, zipfile.ZIP_DEFLATED)
         progress.check()
 
 
 def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Project:
     with _opened(Path(path)) as (archive, index):
-        table = table_from_parts(index["table"], container.read_parquet(archive, _TABLE, progress))
+        table = table_from_parts(index.table, container.read_parquet(archive, _TABLE, progress))
         return Project(
             table,
-            _recipe_of(table, index["recipe"]),
-            index["result"] and _read_run(archive, index["result"], table, progress),
-            tuple(_read_run(archive, record, table, progress) for record in index["pinned"]),
-            msgspec.convert(index["view"], ViewState),
-            _read_names(archive, index["names"], table, progress),
+            _checked(index.recipe, table),
+            _read_run(archive, index.result, table, progress) if index.result else None,
+            tuple(_read_run(archive, stored, table, progress) for stored in index.pinned),
+            index.view,
+            _read_names(archive, index.names, table, progress),
         )
 
 
 def model_in_project(path: Path) -> SavedModel:
     """The model of a project's result. The table is not read."""
     with _opened(path) as (_, index):
-        if index["result"] is None:
+        if index.result is None:
             raise UserError(f"{path.name} holds no clusters yet. Open it, cluster, and save it.")
-        return model_from(index["result"]["model"])
+        return model_from(index.result.model)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Record]]:
+def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, _Index]]:
     start = container.first_bytes(path)
     if not container.ZIP_START.startswith(start):
         raise container.foreign(path, "project")
-    with container.damage_reported(path), zipfile.ZipFile(path) as archive:
-        if {_INDEX, _TABLE}.isdisjoint(archive.namelist()):
-            raise container.foreign(path, "project")
-        index = json.loads(archive.read(_INDEX))
-        container.check_stamp(index, "project", path)
-        yield archive, index
+    with container.damage_reported(path):
+        with container.unpacking("its list of parts"):
+            archive = zipfile.ZipFile(path)
+        with archive:
+            if {_INDEX, _TABLE}.isdisjoint(archive.namelist()):
+                raise container.foreign(path, "project")
+            with container.unpacking(_INDEX):
+                content = archive.read(_INDEX)
+            record = container.read_json(content)
+            container.check_stamp(record, "project", path)
+            yield archive, from_record(record, _Index)
 
 
-def _recipe_of(table: Table, record: Record) -> Recipe:
-    recipe = run.recipe_from(record)
-    if [choice.name for choice in recipe.columns] != [column.name for column in table.columns]:
-        raise ValueError("the settings belong to another table")
+def _checked(recipe: Recipe, table: Table) -> Recipe:
+    named = {choice.name for choice in recipe.used} | {recipe.row_weight} - {None}
+    in_table = all(0 <= row < table.n_rows for row in recipe.excluded_rows)
+    if not (in_table and named <= {column.name for column in table.columns}):
+        raise BadRecord("The settings belong to another table")
     return recipe
 
 
-def _write_run(archive: zipfile.ZipFile, folder: str, result: Result, progress: Progress) -> Record:
+def _write_run(
+    archive: zipfile.ZipFile, folder: str, result: Result, progress: Progress
+) -> StoredRun:
     assignment = result.assignment
     rows: dict[str, np.ndarray] = {
         "row": np.asarray(result.prepared.rows, np.int64),
@@ -119,49 +142,59 @@ def _write_run(archive: zipfile.ZipFile, folder: str, result: Result, progress: 
     _write_arrays(archive, f"{folder}/rows.parquet", rows, progress)
     concerned = _as_pairs("notice", [notice.rows for notice in result.notices])
     _write_arrays(archive, f"{folder}/notices.parquet", concerned, progress)
-    return {
-        "folder": folder,
-        "recipe": run.recipe_record(result.recipe),
-        "model": model_record(SavedModel.of(result, progress)),
-        "automatic_names": result.model.names,
-        "given_names": {str(cluster): name for cluster, name in result.given_names.items()},
-        "notices": [run.notice_record(notice) for notice in result.notices],
-        "suggestion": result.suggestion and run.suggestion_record(result.suggestion),
-    }
+    return StoredRun(
+        folder,
+        result.recipe,
+        model_record(SavedModel.of(result, progress)),
+        result.model.names,
+        dict(result.given_names),
+        [StoredNotice.of(notice) for notice in result.notices],
+        result.suggestion,
+    )
 
 
 def _read_run(
-    archive: zipfile.ZipFile, record: Record, source: Table, progress: Progress
+    archive: zipfile.ZipFile, stored: StoredRun, source: Table, progress: Progress
 ) -> Result:
-    recipe = _recipe_of(source, record["recipe"])
-    model = replace(model_from(record["model"]).model, names=tuple(record["automatic_names"]))
-    table = revised(source, recipe)
-    prepared = model.preparation.apply(table, rows_left_out(table, recipe), progress)
-
-    rows = _read_arrays(archive, f"{record['folder']}/rows.parquet", progress)
-    sizes = tuple(np.bincount(rows["label"], minlength=model.k).tolist())
-    if (
-        sizes != model.sizes
-        or len(sizes) != model.k
-        or not np.array_equal(rows["row"], prepared.rows)
-    ):
-        raise ValueError("the labels belong to another table or model")
-
-    noticed = _read_arrays(archive, f"{record['folder']}/notices.parquet", progress)
+    recipe = _checked(stored.recipe, source)
+    model = replace(model_from(stored.model).model, names=stored.automatic_names)
+    table, keys = revised(source, recipe), ("row", "label", "squared_distance")
+    rows = _read_arrays(archive, f"{stored.folder}/rows.parquet", keys, progress)
+    sizes = tuple(np.count_nonzero(rows["label"] == cluster) for cluster in range(model.k))
+    fits = sizes == model.sizes and len(model.names) == model.k and sum(sizes) == len(rows["row"])
+    if not (fits and model.preparation.spans.keys() <= {choice.name for choice in recipe.used}):
+        raise BadRecord("The labels belong to another model")
+    noticed = _read_arrays(archive, f"{stored.folder}/notices.parquet", ("notice", "row"), progress)
     notices = (
-        run.notice_from(notice, noticed["row"][noticed["notice"] == place].tolist())
-        for place, notice in enumerate(record["notices"])
+        notice.with_rows(noticed["row"][noticed["notice"] == place].tolist())
+        for place, notice in enumerate(stored.notices)
     )
     return Result(
         table,
         recipe,
         model,
-        prepared,
+        _prepared_again(table, recipe, model, rows["row"], progress),
         Assignment(rows["label"], rows["squared_distance"], rows.get("probability")),
         tuple(notices),
-        record["suggestion"] and run.suggestion_from(record["suggestion"]),
-        {int(cluster): name for cluster, name in record["given_names"].items()},
+        stored.suggestion,
+        stored.given_names,
     )
+
+
+def _prepared_again(
+    table: Table, recipe: Recipe, model: Model, rows: Ints, progress: Progress
+) -> Prepared:
+    """The points of the `rows` that were clustered, which the file holds no copy of."""
+    clustered = np.isin(np.arange(table.n_rows), rows)
+    # The file says which rows took part. The recipe only explains the others.
+    left_out = rows_left_out(table, recipe).cleared(clustered)
+    weights = row_weights(table, recipe)
+    prepared = points_to_fit(model.preparation, table, left_out, weights, progress)
+    if model.part_map and (dropped := ~clustered[prepared.rows]).any():
+        prepared = prepared.without(dropped, CLUSTER_LEFT_OUT)
+    if clustered[list(recipe.excluded_rows)].any() or not np.array_equal(rows, prepared.rows):
+        raise BadRecord("The labels belong to another table")
+    return prepared
 
 
 def _write_names(
@@ -174,9 +207,9 @@ def _write_names(
 def _read_names(
     archive: zipfile.ZipFile, names: Sequence[str], table: Table, progress: Progress
 ) -> tuple[GivenName, ...]:
-    pairs = _read_arrays(archive, _NAMES, progress)
+    pairs = _read_arrays(archive, _NAMES, ("name", "row"), progress)
     if ((pairs["row"] < 0) | (pairs["row"] >= table.n_rows)).any():
-        raise ValueError("the names belong to another table")
+        raise BadRecord("The names belong to another table")
     return tuple(GivenName(name, pairs["row"][pairs["name"] == i]) for i, name in enumerate(names))
 
 
@@ -195,6 +228,10 @@ def _write_arrays(
     container.write_parquet(archive, name, table, progress)
 
 
-def _read_arrays(archive: zipfile.ZipFile, name: str, progress: Progress) -> dict[str, np.ndarray]:
+def _read_arrays(
+    archive: zipfile.ZipFile, name: str, needed: Sequence[str], progress: Progress
+) -> dict[str, np.ndarray]:
     table = container.read_parquet(archive, name, progress)
+    if not set(needed) <= set(table.column_names):
+        raise BadRecord(f"{name} lacks a column")
     return {key: to_numpy(table[key]) for key in table.column_names}

@@ -7,10 +7,10 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans.fit import NearestCenter
 from kmeans_core.methods.labeller import Assignment
-from kmeans_core.recipe.recipe import Method
-from kmeans_core.run.model import Model
+from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
 from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.spellings import Spellings, spellings_in
@@ -69,7 +69,7 @@ def unit_of(style: Style) -> str:
 @dataclass(frozen=True, eq=False)
 class SavedModel:
     model: Model
-    method: Method
+    method: str
     columns: tuple[ModelColumn, ...]  # one for each step of the preparation
     reading: ReadOptions  # the fitted file's separator, decimal mark and order of dates
     far_distance: float
@@ -93,13 +93,17 @@ class SavedModel:
         )
 
     def far(self, points: Floats, assignment: Assignment) -> Mask:
-        """Which of these measured points lie far from every centre."""
+        """Which of these prepared points lie far from every centre."""
         limit = self.far_distance**2
         far = assignment.squared_distances > limit
-        if self.method != "kmeans" and far.any():  # their own centre need not be the nearest
-            nearest = NearestCenter(self.model.labeller.centers).assign(points[far])
-            far[far] = nearest.squared_distances > limit
+        if far.any() and not _goes_by_nearest_center(self.model, self.method):
+            doubtful = measured(points[far], self.model.metric)
+            far[far] = NearestCenter(self.model.centers).assign(doubtful).squared_distances > limit
         return far
+
+
+def _goes_by_nearest_center(model: Model, method: str) -> bool:
+    return METHODS[method].by_nearest_center and model.part_map is None
 
 
 def _decimal(columns: list[Column]) -> str | None:
@@ -118,9 +122,9 @@ def _day_first(columns: list[Column]) -> bool | None:
 
 
 def _far_distance(result: Result, progress: Progress) -> float:
-    centers = result.model.labeller.centers
+    centers = result.model.centers
     nearest = result.assignment
-    if result.recipe.method != "kmeans":
+    if not _goes_by_nearest_center(result.model, result.recipe.method):
         nearest = NearestCenter(centers).assign(result.points, progress)
     usual = np.sqrt(np.quantile(nearest.squared_distances, FAR_QUANTILE))
     # The floor keeps rounding from making a row far where nearly all rows sit on their centres.

@@ -2,7 +2,7 @@
 
 import pyarrow.compute as pc
 
-from kmeans_core.prepare.preparation import CategoryStep
+from kmeans_core.prepare.steps import CategoryStep
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.arrow_buffers import to_numpy
 from kmeans_core.tables.values.cells import as_text, pieces

@@ -5,6 +5,8 @@ from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import scale
 
 from kmeans_core import cluster
+from kmeans_core.base.progress import SILENT
+from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans import choose_k
 from kmeans_core.methods.kmeans.choose_k import suggest_k
 from kmeans_core.numerics.covariance import decorrelating_matrix
@@ -58,11 +60,11 @@ def test_the_other_rows_are_split_when_an_outlier_takes_a_cluster_at_every_k():
 
 def test_each_method_counts_its_own_kind_of_group():
     rings, _ = make_circles(600, noise=0.04, factor=0.4, random_state=0)
-    assert choose_k.suggest_spectral_k(rings, 10, 0).k == 2
+    assert METHODS["spectral"](rings, 0).suggest(10, SILENT).k == 2
     rng = np.random.default_rng(0)
     x = rng.normal(size=600)
     stripes = np.column_stack([x, x + rng.integers(3, size=600) + rng.normal(0, 0.1, 600)])
-    assert choose_k.suggest_mixture_k(stripes, 6, 0).k == 3
+    assert METHODS["mixture"](stripes, 0).suggest(6, SILENT).k == 3
     assert choose_k.suggest_learned_k(stripes, 10, 0, decorrelating_matrix(stripes)).k == 3
     wine = scale(load_wine().data)
     assert choose_k.suggest_learned_k(wine, 10, 0, decorrelating_matrix(wine)).k == 3

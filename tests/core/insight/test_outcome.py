@@ -1,10 +1,29 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import make_blobs
 
-from kmeans_core.insight.profiles.outcome import outcome_by_k
+from kmeans_core import cluster
+from kmeans_core.run.findings import Findings
 
 POINTS, GROUPS = make_blobs(30_000, centers=[[0, 0], [0, 12], [60, 0]], random_state=0)
+
+
+def outcome_by_k(points, outcome, categorical, k_max, seed):
+    frame = pd.DataFrame(points, columns=["x", "y"])
+    frame["outcome"] = np.array(["a", "b", "c", ""])[outcome] if categorical else outcome
+    result = cluster(frame, 2, columns=["x", "y"], scale="none", log=[], k_max=k_max, seed=seed)
+    return Findings(result).outcome_by_k("outcome")
+
+
+@pytest.mark.parametrize("choice", [{}, {"distance": "learned"}, {"method": "mixture"}], ids=str)
+def test_the_score_at_another_k_is_that_of_the_fit_with_that_k(choice):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=["x", "y", "z"])
+    frame["z"] += frame.x
+    set_up = {"columns": ["x", "y"], "log": [], "k_max": 4, **choice}
+    scores = Findings(cluster(frame, 2, **set_up)).outcome_by_k("z")
+    inside = frame.z - frame.z.groupby(cluster(frame, 4, **set_up).labels).transform("mean")
+    assert scores[4] == pytest.approx(1 - (inside**2).sum() / (300 - 4) / frame.z.var())
 
 
 def test_a_number_is_explained_from_the_k_that_parts_its_groups():

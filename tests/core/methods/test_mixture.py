@@ -3,12 +3,22 @@ import pytest
 from scipy.stats import multivariate_normal
 from sklearn.metrics import adjusted_rand_score
 
-from kmeans_core.methods.mixture.fit import bic_by_k, fit_bayesian, fit_mixture
+from kmeans_core.base.progress import SILENT
+from kmeans_core.methods.mixture.method import BayesianMixture, GaussianMixture
+from kmeans_core.methods.mixture.search import bayesian_with_start
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 MEANS = np.array([[0, 0], [0, 7], [11, 2]])
 COVARIANCES = np.array([[[6, 0], [0, 0.2]], [[3, 2.7], [2.7, 3]], [[0.3, 0], [0, 8]]])
+
+
+def fit_mixture(points, k, seed):
+    return GaussianMixture(points, seed).fit(k, SILENT)
+
+
+def fit_bayesian(points, k, seed):
+    return BayesianMixture(points, seed).fit(k, SILENT)
 
 
 def ellipses(rows):
@@ -46,7 +56,7 @@ def test_probabilities_follow_bayes_rule():
 
 def test_bic_and_the_bayesian_mixture_count_the_groups():
     points, truth = ellipses(600)
-    curve = dict(bic_by_k(points, 6, 0))
+    curve = dict(GaussianMixture(points, 0).curve(6, SILENT))
     assert min(curve, key=curve.get) == 3
     fit = fit_bayesian(points, 10, 0)
     assert len(fit.labeller.centers) == 3
@@ -71,3 +81,11 @@ def test_a_wide_table_is_fitted_in_its_main_directions():
     fit = fit_mixture(rng.normal(size=(400, 120)) + truth[:, None], 2, 0)
     assert adjusted_rand_score(truth, fit.assignment.labels) == 1
     assert [notice.name for notice in fit.notices] == ["main-directions"]
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1]])
+def test_scikit_learn_still_calls_the_private_hook_that_gives_a_start(order):
+    points, truth = ellipses(600)
+    model = bayesian_with_start()(n_components=3, random_state=0)
+    model.start = np.eye(3)[truth][:, order]
+    assert model.fit(points).means_ == pytest.approx(MEANS[order], abs=0.5)

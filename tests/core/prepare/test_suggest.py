@@ -69,7 +69,7 @@ def test_counts_ratings_and_amounts_are_preselected(name, values):
 def test_a_code_among_ratings_is_read_as_missing(code):
     answers = np.where(rng.random(ROWS) < 0.04, code, rng.integers(1, 6, ROWS))
     frame = pd.DataFrame({"height": HEIGHT, "answer": answers})
-    result = kmeans_core.cluster(frame, 2)
+    result = kmeans_core.cluster(frame, 2, missing="skip")
     assert (result.labels < 0).tolist() == (answers == code).tolist()
     assert result.notices[0].text == f"Read as missing: {code} in answer."
     assert kmeans_core.cluster(frame, 2, missing_values={"answer": []}).rows_used == ROWS
@@ -104,7 +104,7 @@ def test_the_preselection_keeps_two_thirds_of_the_rows():
     holed = {
         f"m{i}": with_gaps(rng.normal(size=ROWS), slice(90 * i, 90 * i + 90)) for i in range(5)
     }
-    result = kmeans_core.cluster(pd.DataFrame(holed), k=2)
+    result = kmeans_core.cluster(pd.DataFrame(holed), k=2, missing="skip")
     assert len(result.recipe.used) == 2
     assert result.rows_used == ROWS - 180
 

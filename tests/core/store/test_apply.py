@@ -91,7 +91,7 @@ def test_many_batches_add_up(
     assert len(list(read.read_batches(source))) > 5
     summary = apply_to_file(SavedModel.of(result), source, target)
     written = read_rows(target) if suffix == ".csv" else pq.read_table(target).to_pylist()
-    wanted = [*np.tile(result.labels, 10)[:-1], -1]
+    wanted = np.tile(result.labels, 10).tolist()
     assert labels(written) == wanted
     assert [row["member"] for row in written] == [row["member"] for row in rows]
     assert (summary.unplaced, *summary.sizes) == tuple(np.bincount(np.add(wanted, 1)))
@@ -106,7 +106,9 @@ def test_typed_columns_are_read_as_the_text_was(kmeans_result, members, tmp_path
 
 
 def test_the_case_of_a_new_file(cases, read_rows, tmp_path):
-    result = cluster(cases / "apply_train.csv", 2, columns=["age", "spend", "colour"])
+    result = cluster(
+        cases / "apply_train.csv", 2, columns=["age", "spend", "colour"], missing="skip"
+    )
     summary = apply_to_file(SavedModel.of(result), cases / "apply_new.csv", tmp_path / "out.csv")
     p, q, r, s = read_rows(tmp_path / "out.csv", ";")
     assert labels([p, q, r, s]) == [result.labels[-1], result.labels[-1], -1, result.labels[0]]
@@ -142,7 +144,7 @@ def test_missing_and_doubtful_columns_are_named(fit, apply, tmp_path):
 
 
 def test_rows_that_cannot_be_placed_get_a_reason(fit, apply):
-    result = fit([{"x": x, "y": x} for x in (1, 2, 3, 50, 51)], log=["x"])
+    result = fit([{"x": x, "y": x} for x in (1, 2, 3, 50, 51)], log=["x"], missing="skip")
     pairs = [(0, 1), (-3, 1), ("few", 1), (2, 1e300), (2, "inf"), (2, 1e60), (2, 2)]
     summary, written = apply(result, [{"x": x, "y": y} for x, y in pairs])
     assert [row["cluster_note"].removeprefix("Left out: ") for row in written] == [
@@ -156,7 +158,7 @@ def test_rows_that_cannot_be_placed_get_a_reason(fit, apply):
 def test_a_file_with_no_usable_row_is_still_written(any_result, members, read_rows, apply):
     row = dict.fromkeys(read_rows(members)[0], "") | {"member": "M1"}
     summary, written = apply(any_result, [row, row], header_row=1, keep_all=True)
-    assert summary.unplaced == (0 if any_result.recipe.missing == "fill" else 2)
+    assert summary.unplaced == 2
     assert all(row["cluster_note"] for row in written)
 
 

@@ -11,7 +11,7 @@ WRITER = """
 import resource, sys
 from pathlib import Path
 from kmeans_core import UserError, export
-from kmeans_core.progress import Progress
+from kmeans_core.base.progress import Progress
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.project import load_project, save_project

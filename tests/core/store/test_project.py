@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from kmeans_core import UserError, export
-from kmeans_core.api import recipe_for
 from kmeans_core.base.progress import Cancelled
 from kmeans_core.run.clusterer import run
+from kmeans_core.run.set_up import recipe_for
 from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.project import Project, load_project, save_project
 from kmeans_core.store.view_state import ViewState
@@ -120,7 +120,8 @@ def test_a_cut_or_scratched_file_never_opens_as_something_else(saved, fitted):
     "change",
     [
         lambda index: index.pop("table"),
-        lambda index: index["recipe"]["columns"].pop(),
+        lambda index: index["recipe"]["columns"][1].update(name="gone"),
+        lambda index: index["recipe"].update(k="three"),
         lambda index: index["result"]["recipe"].update(excluded_rows=[1]),
         lambda index: index["result"]["model"]["clusters"].pop(),
         lambda index: index["result"]["model"]["columns"].pop(),

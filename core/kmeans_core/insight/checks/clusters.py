@@ -7,7 +7,8 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.wording import counted, listed
-from kmeans_core.prepare.preparation import NumberStep, Preparation, Prepared
+from kmeans_core.prepare.preparation import Preparation, Prepared
+from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.recipe.recipe import Recipe
 
 STRONG_CORRELATION = 0.85
@@ -41,7 +42,7 @@ def check_preparation(
         yield Notice(
             "set-aside", f"Set aside as outliers: {counted(len(rows), 'row')}.", (back,), rows
         )
-    if recipe.distance == "plain" and not recipe.is_mixture:
+    if recipe.distance == "plain" and not recipe.algorithm.learns_shapes:
         yield from _correlated_columns(recipe, preparation, prepared)
     if recipe.why_no_weights and any(choice.weight != 1 for choice in recipe.used):
         yield Notice("weights-ignored", f"Your weights are not used. {recipe.why_no_weights}")

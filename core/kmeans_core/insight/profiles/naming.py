@@ -14,7 +14,8 @@ from kmeans_core.base.wording import percent
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile, profile
 from kmeans_core.insight.profiles.short_labels import short_labels
-from kmeans_core.prepare.preparation import NumberStep, Preparation, Step
+from kmeans_core.prepare.preparation import Preparation
+from kmeans_core.prepare.steps import NumberStep, Step
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 # In standard deviations from the whole. By Cohen's convention 0.2 is small and 0.5 is medium.

@@ -6,7 +6,8 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.covariance import standardized
-from kmeans_core.prepare.preparation import NumberStep, Preparation
+from kmeans_core.prepare.preparation import Preparation
+from kmeans_core.prepare.steps import NumberStep
 
 
 def without_gaps_at_zero(sample: Floats, preparation: Preparation) -> Floats:

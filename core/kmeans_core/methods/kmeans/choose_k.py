@@ -1,7 +1,6 @@
-"""Suggests a number of clusters, for each method in its own way."""
+"""Suggests a number of clusters for k-means."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.k_scores import (
     Option,
+    Suggestion,
     best_separated,
-    count_groups,
     elbow,
     has_peak,
     rests_on_steps,
@@ -20,9 +19,6 @@ from kmeans_core.methods.k_scores import (
 from kmeans_core.methods.kmeans.coreset import coreset
 from kmeans_core.methods.kmeans.fit import Clustering, quick_fit
 from kmeans_core.methods.kmeans.learned_distance import learn
-from kmeans_core.methods.mixture.fit import bic_by_k
-from kmeans_core.methods.mixture.search import SEARCH_ROWS
-from kmeans_core.methods.spectral.fit import choose_landmarks, embed, embedded_clusters
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.pca import main_directions
 from kmeans_core.numerics.silhouette import row_silhouettes
@@ -31,14 +27,6 @@ SAMPLE = 2_000
 _HANDFUL = 5
 _MANY, _CLOSE, _RIVALS = 10, 0.02, 5
 _FINAL_SAMPLE, _FINAL_STARTS = 5_000, 4
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    k: int
-    reason: str
-    silhouettes: dict[int, float]
-    sample_size: int
 
 
 _ONE = Suggestion(1, "There are too few different rows to split.", {}, 0)
@@ -96,40 +84,6 @@ def _options(
         Option(len(fit.centers), sample, weights, fit.labels, fit.centers, width)
         for fit, width in zip(fits, widths, strict=True)
     ]
-
-
-def suggest_mixture_k(
-    points: Floats, k_max: int, seed: int, progress: Progress = SILENT
-) -> Suggestion:
-    curve = dict(bic_by_k(points, k_max, seed, progress))
-    best = min(curve, key=curve.__getitem__)
-    reason = f"The BIC, which weighs fit against complexity, is lowest at {best}."
-    if best == 1 < len(curve):
-        best, reason = 2, "One Gaussian fits best by BIC, so 2 is just the simplest split."
-    return Suggestion(best, reason, {}, min(len(points), SEARCH_ROWS))
-
-
-@one_blas_thread()
-def suggest_spectral_k(
-    points: Floats, k_max: int, seed: int, progress: Progress = SILENT
-) -> Suggestion:
-    """The k after which one more cut through the links between neighbours gets much dearer."""
-    progress.report("Choosing the number of clusters")
-    landmarks = choose_landmarks(points, seed)
-    most = min(k_max, len(landmarks) // 4)
-    if most < 2:
-        return suggest_k(points, k_max, seed, progress)
-    embedding, roughness = embed(landmarks, most + 1, seed, progress)
-    # Below about one link's worth, all cuts are equally free.
-    jumps = np.diff(np.log(roughness + 0.2 / len(landmarks)))
-
-    def merit(k: int) -> tuple[bool, float]:
-        sizes = np.bincount(embedded_clusters(embedding, k, seed, progress))
-        return count_groups(sizes) == k, jumps[k - 1]
-
-    k = max(range(2, most + 1), key=merit)
-    reason = f"The rows fall most easily into {k} connected groups."
-    return Suggestion(k, reason, {}, len(landmarks))
 
 
 @one_blas_thread()

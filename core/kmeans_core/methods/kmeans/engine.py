@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.memo import kept
 from kmeans_core.base.notices import Fix, UserError
 from kmeans_core.base.progress import SILENT, Frame, Progress
 from kmeans_core.base.threads import one_blas_thread
@@ -41,8 +42,6 @@ class KMeansEngine:
 
     def __init__(self, points: Floats, seed: int, progress: Progress = SILENT) -> None:
         self._rows, self._seed = Rows(points, progress), seed
-        self._samples: dict[int, WeightedRows] = {}  # by the number of cells, as are the summaries
-        self._summaries: dict[int, WeightedRows] = {}
         self._found: dict[int, tuple[NearestCenter, float]] = {}
 
     def fit(self, k: int, progress: Progress = SILENT) -> Fit:
@@ -88,7 +87,7 @@ class KMeansEngine:
         glimpse, start = plus_plus(glimpse, 1, k, rng, progress)
         first, costs = by_means(glimpse, start, 0, progress, limit=2)
         show_centers(first[0] + glimpse.origin, costs[0])
-        summary = self._summary(cells, progress)
+        summary = self.micro_clusters(cells, progress)
         effort = _effort_on_summary(k, len(self._rows) // cells)
         for centers, costs in search(summary, k, effort, rng, progress):  # noqa: B007
             squares = glimpse.squares(centers[:1] - glimpse.origin)[0]
@@ -98,18 +97,16 @@ class KMeansEngine:
         close = costs <= costs[0] + 0.03 * abs(costs[0])
         return _race(sample, centers[close][:_FINALISTS], costs[0], progress)
 
+    @kept
     def _sample(self, cells: int, progress: Progress) -> WeightedRows:
-        if cells not in self._samples:
-            size = max(4 * cells, cells * _ROWS_PER_CELL * 32 // max(len(self._rows.lifted), 32))
-            drawn = draw_coreset(self._rows.lifted[-1], size, self._generator(1, cells), progress)
-            self._samples[cells] = WeightedRows.of(self._rows, *drawn, progress)
-        return self._samples[cells]
+        size = max(4 * cells, cells * _ROWS_PER_CELL * 32 // max(len(self._rows.lifted), 32))
+        drawn = draw_coreset(self._rows.lifted[-1], size, self._generator(1, cells), progress)
+        return WeightedRows.of(self._rows, *drawn, progress)
 
-    def _summary(self, cells: int, progress: Progress) -> WeightedRows:
-        if cells not in self._summaries:
-            sample, rng = self._sample(cells, progress), self._generator(2, cells)
-            self._summaries[cells] = summarise(sample, cells, rng, progress)
-        return self._summaries[cells]
+    @kept
+    def micro_clusters(self, cells: int, progress: Progress) -> WeightedRows:
+        """The means of about `cells` small groups of neighbouring rows, weighted by their sizes."""
+        return summarise(self._sample(cells, progress), cells, self._generator(2, cells), progress)
 
     def _generator(self, purpose: int, size: int) -> Generator:
         """Each piece of work has random numbers of its own, so their order does not matter."""

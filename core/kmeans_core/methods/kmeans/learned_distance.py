@@ -88,15 +88,17 @@ def _moved(points: Floats, centers: Floats, labels: Ints) -> Ints:
     return change.argmin(axis=1)
 
 
-def reliance(points: Floats, matrix: Floats, labels: Ints, progress: Progress = SILENT) -> Floats:
+def reliance(
+    points: Floats, matrix: Floats | None, labels: Ints, progress: Progress = SILENT
+) -> Floats:
     """Each column's share in the squared distances between the centres of `points @ matrix`."""
     sizes, centers = np.bincount(labels), cluster_centers(points, labels, progress)
-    shifts = (centers - sizes @ centers / len(labels)) @ matrix
-    if not np.array_equal(matrix, np.eye(len(matrix))):
+    shifts = centers - sizes @ centers / len(labels)
+    if matrix is not None:
         # Of all the turns of the measured space, take the one whose axes lie nearest the columns.
         deviations = points[sample_rows(len(points), SAMPLE)].std(axis=0)
         left, _, right = np.linalg.svd(deviations[:, None] * matrix, full_matrices=False)
-        shifts = shifts @ (left @ right).T
+        shifts = shifts @ matrix @ right.T @ left.T
     parts = sizes @ shifts**2
     if len(sizes) == 1 or parts.sum() == 0:
         return np.full(len(parts), 1 / len(parts))

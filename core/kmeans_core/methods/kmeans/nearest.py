@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.arrays import Floats, Ints, Mask, slices
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.records import Record
 from kmeans_core.methods.labeller import Assignment
 from kmeans_core.numerics.blocks import (
     Reals,
@@ -52,6 +53,13 @@ class NearestCenter:
 
     def reordered(self, order: Ints) -> Self:
         return type(self)(self.centers[order])
+
+    def record(self) -> Record:
+        return {}
+
+    @classmethod
+    def from_record(cls, centers: Floats, record: Record) -> Self:
+        return cls(centers)
 
 
 def squared_distances(points: Floats, centers: Floats, labels: Ints, progress: Progress) -> Floats:
@@ -115,9 +123,7 @@ class Finder:
 def exact_squares(centers: Reals, block: Reals) -> Reals:
     """Squared distances by subtraction, shape (k, rows), summed in the order of the columns."""
     squares = np.empty((len(centers), block.shape[1]))
-    step = max(1, 2**17 // max(centers.size, 1))
-    for start in range(0, block.shape[1], step):
-        rows = slice(start, start + step)
+    for rows in slices(block.shape[1], max(1, 2**17 // max(centers.size, 1))):
         differences = np.subtract(block[:, None, rows], centers.T[:, :, None], order="C")
         # NumPy adds one by one along the slowest axis, whatever the number of rows.
         np.square(differences, out=differences).sum(axis=0, out=squares[:, rows])

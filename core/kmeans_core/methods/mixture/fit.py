@@ -1,6 +1,5 @@
 """Gaussian mixtures: clusters of any size, stretch and tilt, and a probability for each row."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,12 +8,20 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.records import BadRecord, Record, array_from, from_record, to_record
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.nearest import squared_distances
 from kmeans_core.methods.labeller import Assignment, Fit
-from kmeans_core.methods.mixture.search import MOST_AXES, SEARCH_ROWS, MixtureSearch, mixture_search
+from kmeans_core.methods.mixture.search import MOST_AXES, MixtureSearch
 from kmeans_core.methods.row_limits import check_enough_rows, sample_notice
 from kmeans_core.numerics.blocks import blocks
+
+
+@dataclass(frozen=True)
+class _Stored:
+    weights: list[float]
+    axes: list[list[float]]
+    covariances: list[list[list[float]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +37,13 @@ class Mixture:
         n, k = len(points), len(self.centers)
         labels, probabilities = np.empty(n, np.int32), np.empty(n)
         roots = np.linalg.cholesky(self.shapes)
-        rounders = np.linalg.inv(roots)
-        heights = np.log(self.weights) - np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)
+        whiteners = np.linalg.inv(roots)
+        log_peaks = np.log(self.weights) - np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)
         origin = self.centers[self.weights.argmax()]
-        offsets = rounders @ ((self.centers - origin) @ self.axes)[:, :, None]
+        offsets = whiteners @ ((self.centers - origin) @ self.axes)[:, :, None]
         for rows in blocks(n, max(points.shape[1], k * self.axes.shape[1]), progress):
-            gaps = rounders @ ((points[rows] - origin) @ self.axes).T - offsets
-            scores = heights[:, None] - 0.5 * np.einsum("kri,kri->ki", gaps, gaps)
+            gaps = whiteners @ ((points[rows] - origin) @ self.axes).T - offsets
+            scores = log_peaks[:, None] - 0.5 * np.einsum("kri,kri->ki", gaps, gaps)
             labels[rows] = scores.argmax(axis=0)
             probabilities[rows] = 1 / np.exp(scores - scores.max(axis=0)).sum(axis=0)
         squares = squared_distances(points, self.centers, labels, progress)
@@ -46,11 +53,24 @@ class Mixture:
         centers, weights, shapes = self.centers[order], self.weights[order], self.shapes[order]
         return replace(self, centers=centers, weights=weights, shapes=shapes)
 
+    def record(self) -> Record:
+        stored = {"weights": self.weights, "axes": self.axes, "covariances": self.shapes}
+        return {"mixture": to_record(stored)}
+
+    @classmethod
+    def from_record(cls, centers: Floats, record: Record) -> Self:
+        stored, (k, d) = from_record(record.get("mixture"), _Stored, "mixture"), centers.shape
+        weights = array_from(stored.weights, "mixture.weights", k)
+        axes = array_from(stored.axes, "mixture.axes", d, -1)
+        shapes = array_from(stored.covariances, "mixture.covariances", k, *[axes.shape[1]] * 2)
+        if weights.min() <= 0 or np.linalg.eigvalsh(shapes).min() <= 0:
+            raise BadRecord("mixture: Expected positive weights and covariances")
+        return cls(centers, weights, axes, shapes)
+
 
 @one_blas_thread()
-def fit_mixture(points: Floats, k: int, seed: int, progress: Progress = SILENT) -> Fit:
+def fit_mixture(points: Floats, search: MixtureSearch, k: int, progress: Progress = SILENT) -> Fit:
     progress.report("Fitting the mixture")
-    search = mixture_search(points, seed, progress)
     check_enough_rows(k, search.distinct)
     if search.distinct == 1:
         return _one_cluster(points, progress)
@@ -63,31 +83,16 @@ def fit_mixture(points: Floats, k: int, seed: int, progress: Progress = SILENT) 
 
 
 @one_blas_thread()
-def fit_bayesian(points: Floats, k_max: int, seed: int, progress: Progress = SILENT) -> Fit:
-    """A Dirichlet-process mixture, which uses as many of `k_max` clusters as the rows support."""
+def fit_bayesian(
+    points: Floats, search: MixtureSearch, k_max: int, progress: Progress = SILENT
+) -> Fit:
+    """A Dirichlet-process mixture (Blei and Jordan 2006), with at most `k_max` clusters."""
     progress.report("Fitting the mixture")
-    search = mixture_search(points, seed, progress)
     if search.distinct == 1:
         return _one_cluster(points, progress)
     return _fit(
         points, search, search.refined(search.bayesian(k_max, progress), progress), progress
     )
-
-
-def bic_by_k(
-    points: Floats, k_max: int, seed: int, progress: Progress = SILENT
-) -> Iterator[tuple[int, float]]:
-    """From k = 1 up, on at most `SEARCH_ROWS` rows. Lower is better."""
-    with one_blas_thread():
-        search = mixture_search(points, seed, progress)
-    if search.distinct == 1:
-        yield 1, 0.0
-        return
-    for k in range(1, min(k_max, search.distinct) + 1):
-        progress.report(f"Trying {k} of up to {k_max} clusters", k / k_max)
-        with one_blas_thread():
-            bic = search.gaussian(k, progress).bic(search.white[:SEARCH_ROWS])
-        yield k, float(bic)
 
 
 def _one_cluster(points: Floats, progress: Progress) -> Fit:

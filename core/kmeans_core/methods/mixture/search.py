@@ -1,14 +1,14 @@
-"""Drives scikit-learn's mixtures: good starts, a space where they are safe, and cancelling."""
+"""Runs scikit-learn's EM (Dempster, Laird and Rubin 1977) from good starts, on whitened rows."""
 
-import math
+import warnings
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
-from kmeans_core.base.progress import Progress
+from kmeans_core.base.progress import Progress, awaited
 from kmeans_core.methods.kmeans.fit import quick_fit
 from kmeans_core.numerics.covariance import (
     column_scales,
@@ -44,13 +44,15 @@ class MixtureSearch:
 
     def gaussian(self, k: int, progress: Progress) -> Any:
         """A `GaussianMixture` of the search rows, from k-means in the plain or the white space."""
+        from sklearn.mixture import GaussianMixture
+
         rows = self.white[:SEARCH_ROWS]
 
         def started_in(space: Floats) -> Any:
             start = np.eye(k)[quick_fit(space, k, self.seed, progress=progress).labels]
             # One row's worth of spread keeps a cluster of few rows from going flat.
             least = max(_LEAST_VARIANCE, k ** (1 - 2 / rows.shape[1]) / len(rows))
-            model = _steered("GaussianMixture")(k, reg_covar=least, tol=_SETTLED)
+            model = GaussianMixture(k, reg_covar=least, tol=_SETTLED)
             return _fitted(model, rows, start, progress)
 
         plain = started_in(self.plain)
@@ -71,7 +73,7 @@ class MixtureSearch:
             progress.report(f"Trying {used} of up to {most} clusters", used / most)
             start = np.zeros((len(rows), most))
             start[:, :used] = self.gaussian(used, progress).predict_proba(rows)
-            model = _steered("BayesianGaussianMixture")(
+            model = bayesian_with_start()(
                 n_components=most,
                 covariance_prior=np.eye(width),
                 mean_precision_prior=0.1,  # at the default of 1, small far clusters merge
@@ -92,9 +94,32 @@ class MixtureSearch:
 
 
 def _fitted(model: Any, rows: Floats, start: Floats, progress: Progress) -> Any:
-    model.start, model.progress, model.turns = start, progress, 0
-    tolerance = model.tol
-    return model.set_params(max_iter=_MOST_TURNS).fit(rows).set_params(tol=tolerance)
+    """`model` fitted from `start`, which holds each row's probability of each cluster."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.mixture import GaussianMixture
+
+    if isinstance(model, GaussianMixture):
+        model.set_params(**_parameters(rows, start, model.reg_covar))
+    else:
+        model.start = start
+    # Stopping at `_MOST_TURNS` is intended. The filter stays, as undoing it is not thread-safe.
+    warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.mixture")
+    return awaited(partial(model.set_params(max_iter=_MOST_TURNS).fit, rows), progress)
+
+
+def _parameters(rows: Floats, start: Floats, least_variance: float) -> dict[str, Floats]:
+    """The M step of EM, as the arguments through which `GaussianMixture` takes a start."""
+    sizes = start.sum(axis=0) + 1e-14
+    means = start.T @ rows / sizes[:, None]
+    floor = least_variance * np.eye(rows.shape[1])
+    precisions = np.linalg.inv(
+        [
+            (shares * (rows - mean).T) @ (rows - mean) / size + floor
+            for shares, mean, size in zip(start.T, means, sizes, strict=True)
+        ]
+    )
+    symmetric = (precisions + precisions.transpose(0, 2, 1)) / 2
+    return {"weights_init": sizes / sizes.sum(), "means_init": means, "precisions_init": symmetric}
 
 
 def mixture_search(points: Floats, seed: int, progress: Progress) -> MixtureSearch:
@@ -106,7 +131,7 @@ def mixture_search(points: Floats, seed: int, progress: Progress) -> MixtureSear
     progress.check()
     # On counts and ratings a Gaussian would shrink onto one value, where its likelihood is endless.
     smooth = unrounded(sample, seed, progress)
-    tame = _reined_in(smooth)
+    tame = _winsorized(smooth)
     axes = main_axes(standardized(tame), progress) / column_scales(tame)[:, None]
     axes = axes @ _main_whitening(tame @ axes)
     origin = np.median(searched, axis=0)
@@ -131,7 +156,7 @@ def _main_whitening(columns: Floats) -> Floats:
     return matrix @ np.linalg.eigh(matrix.T @ spread @ spread @ matrix)[1][:, ::-1]
 
 
-def _reined_in(sample: Floats) -> Floats:
+def _winsorized(sample: Floats) -> Floats:
     """Far outliers pulled in, so that they do not squeeze all other rows into one dot."""
     low, high = np.quantile(sample[:SEARCH_ROWS], [0.05, 0.95], axis=0)
     reach = np.where(high > low, 5 * (high - low), np.inf)
@@ -139,21 +164,15 @@ def _reined_in(sample: Floats) -> Floats:
 
 
 @cache
-def _steered(name: str) -> Any:
-    """scikit-learn's class of that name, which has no public way to take a start or to stop."""
-    from sklearn import mixture
+def bayesian_with_start() -> Any:
+    """`BayesianGaussianMixture`, which has no public way to take a start.
 
-    base: Any = getattr(mixture, name)
+    A test fails if a new scikit-learn stops calling the private method that is replaced here.
+    """
+    from sklearn.mixture import BayesianGaussianMixture
 
-    class Steered(base):
+    class WithStart(BayesianGaussianMixture):
         def _initialize_parameters(self, rows: Floats, *_: Any, **__: Any) -> None:
             self._initialize(rows, self.start)
 
-        def _m_step(self, *arguments: Any, **options: Any) -> None:
-            self.progress.check()
-            super()._m_step(*arguments, **options)
-            self.turns += 1
-            if self.turns == self.max_iter:
-                self.tol = math.inf  # ends without a warning; filters are not safe on threads
-
-    return Steered
+    return WithStart

@@ -2,10 +2,20 @@
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats
+from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.prepare.columns import known_values
+from kmeans_core.tables.table import Column
 
 _ON_SCALES = (-999, -99, -9, -8, -7, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9999)
 _ELSEWHERE = {0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits in range(1, 8))}
+
+
+def certain_codes(column: Column) -> tuple[str, ...]:
+    """The codes that are marked even in a set-up that is given in full."""
+    if column.kind != "number":
+        return ()
+    values = known_values(column, sample_rows(len(column.cells), 20_000))
+    return codes_on_a_scale(values) if len(values) else ()
 
 
 def codes_on_a_scale(values: Floats) -> tuple[str, ...]:

@@ -3,31 +3,29 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
-
-Record = dict[str, Any]
+from kmeans_core.base.records import BadRecord, Record, from_record, to_record
+from kmeans_core.base.wording import shortened
 
 FORMAT_VERSION = 1
 ZIP_START = b"PK\x03\x04"
 _CELLS_A_GROUP = 500_000  # about 30 ms of work between two chances to cancel
 _BYTES_A_READ = 1 << 24
-_SIGNS_OF_DAMAGE = (
-    ArithmeticError,
-    AttributeError,
+# What zipfile, json and Arrow raise for bytes that they cannot take apart. zipfile has a
+# RuntimeError for a flag that says "encrypted", and json a RecursionError for endless nesting.
+_UNREADABLE = (
     EOFError,
-    LookupError,
+    KeyError,
     OSError,
     RuntimeError,
-    TypeError,
     ValueError,
     pa.ArrowException,
     zipfile.BadZipFile,
@@ -43,7 +41,7 @@ def stamp(kind: str) -> Record:
 def check_stamp(record: Record, kind: str, path: Path) -> None:
     if record.get("format") != stamp(kind)["format"]:
         raise foreign(path, kind)
-    if record["version"] > FORMAT_VERSION:
+    if from_record(record.get("version"), int, "version") > FORMAT_VERSION:
         raise UserError(
             f"{path.name} was saved by a newer version of K-Means Studio. Update to open it."
         )
@@ -64,19 +62,37 @@ def first_bytes(path: Path) -> bytes:
 
 @contextmanager
 def damage_reported(path: Path) -> Iterator[None]:
-    """Whatever goes wrong in taking a saved file apart means that the file is not as written."""
+    """Only a `BadRecord` means damage. Any other error is a fault of the program's own."""
     try:
         yield
-    except (UserError, MemoryError):
-        raise
-    except _SIGNS_OF_DAMAGE as error:
+    except BadRecord as error:
         raise UserError(
-            f"{path.name} is damaged or incomplete. Copy it again, or open a backup."
+            f"{path.name} is damaged or incomplete ({shortened(str(error), 200)}). "
+            "Copy it again, or open a backup."
         ) from error
 
 
-def json_bytes(record: Mapping[str, Any]) -> bytes:
-    return json.dumps(record, ensure_ascii=False, indent=1).encode(errors="backslashreplace")
+@contextmanager
+def unpacking(part: str) -> Iterator[None]:
+    """Goes around a library's reading of a file's bytes, and around nothing else."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except _UNREADABLE as error:
+        raise BadRecord(f"{part} cannot be read") from error
+
+
+def read_json(content: bytes) -> Record:
+    with unpacking("its JSON"):
+        parsed = json.loads(content)
+    return from_record(parsed, Record)
+
+
+def json_bytes(record: object) -> bytes:
+    return json.dumps(to_record(record), ensure_ascii=False, indent=1).encode(
+        errors="backslashreplace"
+    )
 
 
 def write_parquet(archive: zipfile.ZipFile, name: str, table: pa.Table, progress: Progress) -> None:
@@ -91,15 +107,16 @@ def write_parquet(archive: zipfile.ZipFile, name: str, table: pa.Table, progress
 
 
 def read_parquet(archive: zipfile.ZipFile, name: str, progress: Progress) -> pa.Table:
-    # Read from end to end, so that the zip's checksum is tested before Parquet sees a byte.
-    copy = pa.BufferOutputStream()
-    with archive.open(name) as part:
-        while chunk := part.read(_BYTES_A_READ):
-            progress.check()
-            copy.write(chunk)
-    file = pq.ParquetFile(pa.BufferReader(copy.getvalue()))
-    groups = []
-    for group in range(file.num_row_groups):
-        progress.report("Opening", group / file.num_row_groups)
-        groups.append(file.read_row_group(group))
-    return pa.concat_tables(groups) if groups else file.read()
+    with unpacking(name):
+        # Read from end to end, so that the zip's checksum is tested before Parquet sees a byte.
+        copy = pa.BufferOutputStream()
+        with archive.open(name) as part:
+            while chunk := part.read(_BYTES_A_READ):
+                progress.check()
+                copy.write(chunk)
+        file = pq.ParquetFile(pa.BufferReader(copy.getvalue()))
+        groups = []
+        for group in range(file.num_row_groups):
+            progress.report("Opening", group / file.num_row_groups)
+            groups.append(file.read_row_group(group))
+        return pa.concat_tables(groups) if groups else file.read()

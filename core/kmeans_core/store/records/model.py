@@ -1,176 +1,162 @@
-"""A saved model as the JSON of docs/projects.md, every key spelled out."""
+"""A saved model as the JSON of docs/file-formats.md."""
 
+import math
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from kmeans_core.base.arrays import Floats
-from kmeans_core.methods.kmeans.fit import NearestCenter
-from kmeans_core.methods.labeller import Labeller
-from kmeans_core.methods.mixture.fit import Mixture
-from kmeans_core.methods.spectral.fit import Neighbours
-from kmeans_core.prepare.preparation import CategoryStep, NumberStep, Preparation, Step
+from kmeans_core.base.records import BadRecord, Record, array_from, from_record, to_record
+from kmeans_core.methods.catalog import METHODS
+from kmeans_core.prepare.preparation import Preparation, RowRules
+from kmeans_core.prepare.steps import CategoryStep, NumberStep, Step
 from kmeans_core.prepare.transforms import FORMS
-from kmeans_core.run.model import Model
+from kmeans_core.run.anchors import Anchors
+from kmeans_core.run.model import Division, Model, PartMap
 from kmeans_core.store.privacy import DiscreetStep
-from kmeans_core.store.records.container import Record
 from kmeans_core.store.saved_model import ModelColumn, SavedModel
 from kmeans_core.tables.options import ReadOptions
 
+Matrix = list[list[float]]
+
+
+@dataclass(frozen=True)
+class _Cluster:
+    name: str
+    size: int
+    center: list[float]
+
+
+@dataclass(frozen=True)
+class _Anchors:
+    points: Matrix
+    weights: list[float]
+
+
+@dataclass(frozen=True)
+class _Division:
+    parts: tuple[int, ...]
+    centers: Matrix
+
+
+@dataclass(frozen=True)
+class _Parts:
+    centers: Matrix
+    divisions: list[_Division]
+    cluster_of_part: tuple[int, ...]
+    sizes: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class _Model:
+    """The keys that every method has. Its labeller adds its own beside them."""
+
+    method: str
+    columns: list[dict[str, Any]]  # the fields of a `ModelColumn` and of its step together
+    metric: Matrix | None
+    clusters: list[_Cluster]
+    separator: str | None
+    decimal: str | None
+    day_first: bool | None
+    far_distance: float
+    label_column: str
+    row_rules: RowRules = field(default_factory=RowRules)
+    anchors: _Anchors | None = None
+    parts: _Parts | None = None
+
 
 def model_record(saved: SavedModel) -> Record:
-    model = saved.model
-    clusters = zip(model.names, model.sizes, model.labeller.centers.tolist(), strict=True)
-    return {
-        "method": saved.method,
-        "columns": [
-            _column_record(column) | _step_record(step)
-            for column, step in zip(saved.columns, model.preparation.steps, strict=True)
-        ],
-        "metric": None if model.metric is None else model.metric.tolist(),
-        "clusters": [
-            {"name": name, "size": size, "center": center} for name, size, center in clusters
-        ],
-        **_labeller_record(model.labeller),
-        "separator": saved.reading.separator,
-        "decimal": saved.reading.decimal,
-        "day_first": saved.reading.day_first,
-        "far_distance": saved.far_distance,
-        "label_column": saved.label_column,
-    }
+    model, reading, anchors = saved.model, saved.reading, saved.model.anchors
+    columns = zip(saved.columns, model.preparation.steps, strict=True)
+    clusters = zip(model.names, model.sizes, model.centers.tolist(), strict=True)
+    parts = None
+    if part_map := model.part_map:
+        divisions = [_Division(each.parts, each.centers.tolist()) for each in part_map.divisions]
+        parts = _Parts(
+            model.labeller.centers.tolist(), divisions, part_map.cluster_of_part, part_map.sizes
+        )
+    stored = _Model(
+        saved.method,
+        [to_record(column) | to_record(step) for column, step in columns],
+        None if model.metric is None else model.metric.tolist(),
+        [_Cluster(*cluster) for cluster in clusters],
+        reading.separator,
+        reading.decimal,
+        reading.day_first,
+        saved.far_distance,
+        saved.label_column,
+        model.preparation.rules,
+        _Anchors(anchors.points.tolist(), anchors.weights.tolist()) if anchors else None,
+        parts,
+    )
+    return to_record(stored) | model.labeller.record()
 
 
 def model_from(record: Record) -> SavedModel:
-    """Raises one of Python's own errors if the record does not hold together."""
-    steps = tuple(_step_from(column) for column in record["columns"])
-    width = sum(step.width for step in steps)
-    metric = None if record["metric"] is None else _array(record["metric"], width, -1)
-    clusters = record["clusters"]
-    centers = _array(
-        [cluster["center"] for cluster in clusters],
-        len(clusters),
-        width if metric is None else metric.shape[1],
+    """Raises `BadRecord` if the record does not hold together."""
+    stored = from_record(record, _Model)
+    if stored.method not in METHODS:
+        raise BadRecord(f'method: "{stored.method}" is not known')
+    columns = [from_record(c, ModelColumn, f"columns[{i}]") for i, c in enumerate(stored.columns)]
+    steps = map(_step_from, columns, stored.columns)
+    preparation = Preparation(tuple(steps), stored.row_rules)
+    numbers = {step.name for step in preparation.steps if isinstance(step, NumberStep)}
+    if not columns or not all(map(numbers.issuperset, preparation.rules.batteries)):
+        raise BadRecord("columns: A column is missing")
+    reading = ReadOptions(
+        separator=stored.separator, decimal=stored.decimal, day_first=stored.day_first
     )
-    model = Model(
-        Preparation(steps),
-        metric,
-        _labeller_from(record, centers),
-        tuple(str(cluster["name"]) for cluster in clusters),
-        tuple(int(cluster["size"]) for cluster in clusters),
-    )
+    model = _fitted_from(stored, record, preparation)
+    far_distance = float(array_from(stored.far_distance, "far_distance"))
     return SavedModel(
-        model,
-        record["method"],
-        tuple(_column_from(column) for column in record["columns"]),
-        ReadOptions(
-            separator=record["separator"], decimal=record["decimal"], day_first=record["day_first"]
-        ),
-        _number(record["far_distance"]),
-        record["label_column"],
+        model, stored.method, tuple(columns), reading, far_distance, stored.label_column
     )
 
 
-def _column_record(column: ModelColumn) -> Record:
-    return {
-        "name": column.name,
-        "kind": column.kind,
-        "missing_values": column.missing_values,
-        "missing_ranges": np.nan_to_num(column.missing_ranges).tolist(),  # JSON has no infinity
-        "numeric_codes": column.numeric_codes,
-        "unit": column.unit,
-        "written_as": column.written_as,
-        "spellings": column.spellings,
-    }
-
-
-def _column_from(record: Record) -> ModelColumn:
-    return ModelColumn(
-        name=record["name"],
-        kind=record["kind"],
-        missing_values=tuple(record["missing_values"]),
-        missing_ranges=tuple((low, high) for low, high in record["missing_ranges"]),
-        numeric_codes=record["numeric_codes"],
-        unit=record["unit"],
-        written_as=record["written_as"],
-        spellings=tuple((str(cell), str(level)) for cell, level in record["spellings"]),
+def _fitted_from(stored: _Model, record: Record, preparation: Preparation) -> Model:
+    d = preparation.width
+    metric = None if stored.metric is None else array_from(stored.metric, "metric", d, -1)
+    width = d if metric is None else metric.shape[1]
+    centers = array_from([cluster.center for cluster in stored.clusters], "clusters", -1, width)
+    part_map, n_parts = None, len(centers)
+    if parts := stored.parts:
+        divisions = (
+            Division(each.parts, array_from(each.centers, "parts.divisions", 2, width))
+            for each in parts.divisions
+        )
+        part_map = PartMap(tuple(divisions), parts.cluster_of_part, centers, parts.sizes)
+        centers = array_from(parts.centers, "parts.centers", -1, width)
+        n_parts = len(centers) + 2 * len(parts.divisions)
+        named = {*parts.cluster_of_part, -1} == {*range(-1, len(stored.clusters))}
+        if not named or len(parts.cluster_of_part) != n_parts:
+            raise BadRecord("parts.cluster_of_part: Expected a cluster for each part")
+    anchors = None
+    if preparation.rules.keeps_gaps:
+        given = stored.anchors or _Anchors([], [])
+        points = array_from(given.points, "anchors.points", n_parts, d)
+        anchors = Anchors(points, array_from(given.weights, "anchors.weights", d))
+    return Model(
+        preparation,
+        metric,
+        METHODS[stored.method].labeller.from_record(centers, record),
+        tuple(cluster.name for cluster in stored.clusters),
+        tuple(cluster.size for cluster in stored.clusters),
+        anchors,
+        part_map,
     )
 
 
-def _step_record(step: Step) -> Record:
-    if isinstance(step, NumberStep):
-        return {"fill": step.fill, "form": step.form, "center": step.center, "factor": step.factor}
-    return {
-        "fill": step.fill,
-        "levels": step.levels,
-        "pooled": step.pooled,
-        "rare_slot": step.rare_slot if isinstance(step, DiscreetStep) else None,
-        "shares": step.shares,
-        "factor": step.factor,
-    }
-
-
-def _step_from(record: Record) -> Step:
-    name, fill, factor = record["name"], record["fill"], _number(record["factor"])
-    if record["kind"] in ("number", "date"):
-        if record["form"] not in FORMS:
-            raise ValueError(f"unknown form for {name}")
-        fill = None if fill is None else _number(fill)
-        center = _number(record["center"])
-        return NumberStep(name, record["form"], center, factor, fill, record["kind"] == "date")
-    levels, pooled, rare_slot = (
-        tuple(record["levels"]),
-        tuple(record["pooled"]),
-        record["rare_slot"],
-    )
-    has_pool = bool(pooled) or rare_slot == len(levels)
-    shares = tuple(_array(record["shares"], len(levels) + has_pool).tolist())
-    if fill not in (None, *levels, *pooled) or rare_slot not in (None, *range(len(shares))):
-        raise ValueError(f"unknown level for {name}")
-    if rare_slot is None:
-        return CategoryStep(name, levels, pooled, shares, factor, fill)
-    return DiscreetStep(name, levels, pooled, shares, factor, fill, rare_slot=rare_slot)
-
-
-def _labeller_record(labeller: Labeller) -> Record:
-    """What a method needs beside the centres."""
-    if isinstance(labeller, Mixture):
-        mixture = {
-            "weights": labeller.weights.tolist(),
-            "axes": labeller.axes.tolist(),
-            "covariances": labeller.shapes.tolist(),
-        }
-        return {"mixture": mixture}
-    if isinstance(labeller, Neighbours):
-        points, labels = labeller.landmarks.tolist(), labeller.landmark_labels.tolist()
-        return {"landmarks": {"points": points, "labels": labels}}
-    return {}
-
-
-def _labeller_from(record: Record, centers: Floats) -> Labeller:
-    k, width = centers.shape
-    match record["method"]:
-        case "kmeans":
-            return NearestCenter(centers)
-        case "mixture" | "bayesian":
-            mixture = record["mixture"]
-            axes = _array(mixture["axes"], width, -1)
-            shapes = _array(mixture["covariances"], k, axes.shape[1], axes.shape[1])
-            return Mixture(centers, _array(mixture["weights"], k), axes, shapes)
-        case "spectral":
-            labels = np.array(record["landmarks"]["labels"], np.int32)
-            points = _array(record["landmarks"]["points"], len(labels), width)
-            return Neighbours(centers, points, labels)
-    raise ValueError("unknown method")
-
-
-def _array(values: Any, *shape: int) -> Floats:
-    """Finite numbers of this shape, where -1 is any length."""
-    array = np.array(values, np.float64)
-    fits = all(wanted in (-1, found) for wanted, found in zip(shape, array.shape, strict=True))
-    if not (fits and np.isfinite(array).all()):
-        raise ValueError(f"not finite numbers of shape {shape}")
-    return array
-
-
-def _number(value: Any) -> float:
-    return float(_array(value))
+def _step_from(column: ModelColumn, record: Record) -> Step:
+    place = f'column "{column.name}"'
+    if column.kind in ("number", "date"):
+        number = from_record(record | {"is_date": column.kind == "date"}, NumberStep, place)
+        figures = number.center, number.factor, number.fill or 0, *(number.limits or ())
+        if number.form not in FORMS or not all(map(math.isfinite, figures)):
+            raise BadRecord(f"{place}: Expected a known form and finite numbers")
+        return number
+    rare_slot = record.get("rare_slot")
+    step = from_record(record, CategoryStep if rare_slot is None else DiscreetStep, place)
+    has_pool = bool(step.pooled) or rare_slot == len(step.levels)
+    array_from([*step.shares, step.factor], place, len(step.levels) + has_pool + 1)
+    is_level = step.fill in (None, *step.levels, *step.pooled)
+    if not is_level or rare_slot not in (None, *range(step.width)):
+        raise BadRecord(f"{place}: Expected one of its own levels")
+    return step

@@ -9,7 +9,7 @@ from sqlglot import exp, parse_one
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.notices import UserError
-from kmeans_core.prepare.preparation import CategoryStep, NumberStep
+from kmeans_core.prepare.steps import CategoryStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.store.privacy import WITHHELD, DiscreetStep
 from kmeans_core.store.saved_model import ModelColumn

@@ -11,7 +11,7 @@ import numpy as np
 from sqlglot import exp
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.prepare.preparation import NumberStep
+from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.run.model import Model
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.columns import CategoryInSql, NumberInSql

@@ -3,7 +3,7 @@
 import csv
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.recipe.recipe import CHOICE_NAMES
+from kmeans_core.methods.catalog import METHODS
 from kmeans_core.store.saved_model import SavedModel
 
 DIALECTS = {
@@ -24,10 +24,10 @@ def scoring_sql(saved: SavedModel, table_name: str, dialect: str = "duckdb") -> 
     """
     if dialect not in DIALECTS:
         raise UserError(f'"{dialect}" is no SQL dialect here. Choose from {", ".join(DIALECTS)}.')
-    if saved.method != "kmeans":
+    if not METHODS[saved.method].by_nearest_center:
         raise UserError(
             f"SQL is written for k-means models, and this one's method is "
-            f"{CHOICE_NAMES['method'][saved.method]}. Use k-means, or apply the model to a file."
+            f"{METHODS[saved.method].title}. Use k-means, or apply the model to a file."
         )
     parts = next(csv.reader([" ".join(table_name.strip().splitlines())], delimiter="."))
     if not parts or not all(parts):

@@ -1,0 +1,26 @@
+"""K-means as one of the methods."""
+
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.k_scores import Suggestion
+from kmeans_core.methods.kmeans.choose_k import suggest_k
+from kmeans_core.methods.kmeans.nearest import NearestCenter
+from kmeans_core.methods.kmeans.weighted import fit_weighted
+from kmeans_core.methods.labeller import Fit
+from kmeans_core.methods.method import Method
+
+
+class KMeans(Method):
+    key = "kmeans"
+    title = "K-means"
+    when_to_use = "Fast, and right for compact groups. Start here."
+    description = "k-means (k-means++ starts, then a search for a lower cost)"
+    labeller = NearestCenter
+    by_nearest_center = lowers_cost = takes_row_weights = True
+
+    def fit(self, k: int, progress: Progress) -> Fit:
+        if self.weights is not None:
+            return fit_weighted(self.points, self.weights, k, self.seed, progress)
+        return self.engine(progress).fit(k, progress)
+
+    def suggest(self, k_max: int, progress: Progress) -> Suggestion:
+        return suggest_k(self.unweighted, k_max, self.seed, progress)

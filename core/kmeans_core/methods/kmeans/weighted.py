@@ -1,0 +1,32 @@
+"""K-means on rows with weights: the engine searches on repeated rows, and Lloyd finishes."""
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.kmeans.engine import KMeansEngine
+from kmeans_core.methods.kmeans.lloyd import MAX_ITERATIONS
+from kmeans_core.methods.kmeans.nearest import NearestCenter
+from kmeans_core.methods.labeller import Fit
+from kmeans_core.numerics.distances import cluster_centers
+from kmeans_core.numerics.weights import MOST_REPEATS, stand_ins
+
+_REPEATS_A_ROW = 10  # on average, which rounds a typical weight by at most a tenth
+_SETTLED = 10_000  # in a larger table the iterations end when under one row in so many moves
+
+
+def fit_weighted(points: Floats, weights: Floats, k: int, seed: int, progress: Progress) -> Fit:
+    size = max(len(points), min(_REPEATS_A_ROW * len(points), MOST_REPEATS))
+    repeated = np.asfortranarray(points[stand_ins(weights, size)])
+    best = NearestCenter(KMeansEngine(repeated, seed, progress).fit(k, progress).labeller.centers)
+    labels = best.labels(points, progress)
+    for _ in range(MAX_ITERATIONS):
+        moved = NearestCenter(cluster_centers(points, labels, progress, weights))
+        new_labels = moved.labels(points, progress)
+        if not np.bincount(new_labels, weights, k).all():
+            break
+        changed = np.count_nonzero(new_labels != labels)
+        best, labels = moved, new_labels
+        if changed <= len(points) // _SETTLED:
+            break
+    return Fit(best, best.assign(points, progress))

@@ -1,0 +1,63 @@
+"""Labels rows by their nearest fitted point, for methods whose clusters need not be round."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.records import BadRecord, Record, array_from, from_record, to_record
+from kmeans_core.methods.kmeans.nearest import NearestCenter, squared_distances
+from kmeans_core.methods.labeller import Assignment, Fit
+from kmeans_core.numerics.distances import cluster_centers
+
+
+@dataclass(frozen=True)
+class _Stored:
+    points: list[list[float]]
+    labels: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class NearestLandmark:
+    """Each row joins the cluster of its nearest landmark."""
+
+    centers: Floats  # (k, d)
+    landmarks: Floats  # (m, d)
+    landmark_labels: Ints  # (m,)
+
+    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
+        labels = self.landmark_labels[NearestCenter(self.landmarks).labels(points, progress)]
+        return Assignment(labels, squared_distances(points, self.centers, labels, progress))
+
+    def reordered(self, order: Ints) -> Self:
+        numbers = np.full(len(self.centers), -1, np.int32)
+        numbers[order] = np.arange(len(order))
+        labels = numbers[self.landmark_labels]
+        return type(self)(self.centers[order], self.landmarks[labels >= 0], labels[labels >= 0])
+
+    def record(self) -> Record:
+        return to_record({"landmarks": {"points": self.landmarks, "labels": self.landmark_labels}})
+
+    @classmethod
+    def from_record(cls, centers: Floats, record: Record) -> Self:
+        stored = from_record(record.get("landmarks"), _Stored, "landmarks")
+        points = array_from(stored.points, "landmarks", len(stored.labels), centers.shape[1])
+        if not set(stored.labels) <= set(range(len(centers))):
+            raise BadRecord("landmarks: A label names no cluster")
+        return cls(centers, points, np.array(stored.labels, np.int32))
+
+
+def fit_from_landmarks(
+    points: Floats, landmarks: Floats, labels: Ints, nearest: Ints, progress: Progress
+) -> Fit:
+    """`labels` are the landmarks' clusters, and `nearest` is each point's landmark.
+
+    Every landmark must be some point's nearest, so that no cluster is empty.
+    """
+    labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
+    own = labels[nearest]
+    centers = cluster_centers(points, own, progress)
+    assignment = Assignment(own, squared_distances(points, centers, own, progress))
+    return Fit(NearestLandmark(centers, landmarks, labels), assignment)

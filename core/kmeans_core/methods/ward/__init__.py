@@ -1,0 +1,1 @@
+"""Ward's hierarchical clustering."""

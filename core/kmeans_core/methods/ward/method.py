@@ -1,0 +1,119 @@
+"""Ward's method (Ward 1963): again and again, the two clusters whose union costs least are joined.
+
+SciPy builds the tree. A large table is first boiled down to micro-clusters, as in BIRCH (Zhang,
+Ramakrishnan and Livny 1996), because the tree takes memory in the square of its leaves.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.memo import kept
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import Progress, awaited
+from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.methods.k_scores import Option, Suggestion, best_separated, count_groups
+from kmeans_core.methods.kmeans.nearest import NearestCenter
+from kmeans_core.methods.labeller import Fit
+from kmeans_core.methods.landmarks import NearestLandmark, fit_from_landmarks
+from kmeans_core.methods.method import Method
+from kmeans_core.methods.row_limits import check_enough_rows
+from kmeans_core.numerics.distances import cluster_centers, distinct_rows
+from kmeans_core.numerics.silhouette import row_silhouettes
+
+MOST_LEAVES = 5_000  # SciPy then takes 200 MB and about a second
+_MICRO_CLUSTERS = 1_000
+_LEAVES_A_MICRO_CLUSTER = 3  # on average
+_SCORED_ROWS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    landmarks: Floats  # the distinct rows, or the micro-clusters
+    nearest: Ints  # each row's landmark
+    merges: Floats  # SciPy's linkage matrix, whose leaves are copies of the landmarks
+    leaves: Ints  # one leaf of each landmark
+
+    def cut(self, k: int) -> Ints:
+        """Each landmark's cluster, once all merges but the last k - 1 are made."""
+        n_leaves = len(self.merges) + 1
+        roots = np.arange(2 * n_leaves - 1)
+        for step in reversed(range(n_leaves - k)):
+            roots[self.merges[step, :2].astype(np.intp)] = roots[n_leaves + step]
+        return np.unique(roots[self.leaves], return_inverse=True)[1]
+
+
+class Ward(Method):
+    key = "ward"
+    title = "Ward"
+    when_to_use = "Builds a tree, so that each cluster lies whole inside one of fewer clusters."
+    description = "Ward's hierarchical clustering (Ward 1963)"
+    labeller = NearestLandmark
+    lowers_cost = keeps_rows = True
+
+    def fit(self, k: int, progress: Progress) -> Fit:
+        tree = self.tree(progress)
+        check_enough_rows(k, len(tree.landmarks))
+        fit = fit_from_landmarks(self.points, tree.landmarks, tree.cut(k), tree.nearest, progress)
+        if len(self.points) <= MOST_LEAVES:
+            return fit
+        text = f"Ward's tree joins {len(tree.landmarks):,} small groups of like rows, not each row."
+        return replace(fit, notices=(Notice("sampled", text),))
+
+    def suggest(self, k_max: int, progress: Progress) -> Suggestion:
+        """The cut with the best silhouette, among those that give no outliers a cluster."""
+        tree, rows = self.tree(progress), sample_rows(len(self.points), _SCORED_ROWS, self.seed)
+        sample, weights, options = self.points[rows], np.ones(len(rows)), []
+        ks = range(2, min(k_max, len(tree.landmarks)) + 1)
+        if not ks:
+            return Suggestion(1, "There are too few different rows to split.", {}, 0)
+        cuts = [np.unique(tree.cut(k)[tree.nearest[rows]], return_inverse=True)[1] for k in ks]
+        for k, cut, widths in zip(
+            ks, cuts, row_silhouettes(sample, cuts, weights, progress), strict=True
+        ):
+            options.append(Option(k, sample, weights, cut, cluster_centers(sample, cut), widths))
+        clean = [
+            option for option in options if count_groups(np.bincount(option.labels)) == option.k
+        ]
+        k, reason = best_separated(clean or options)
+        return Suggestion(k, reason, {option.k: option.silhouette for option in options}, len(rows))
+
+    def curve(self, k_max: int, progress: Progress) -> Iterator[tuple[int, float]]:
+        for k in range(1, min(k_max, len(self.tree(progress).landmarks)) + 1):
+            yield k, self._cost(k, progress)
+
+    @kept
+    @one_blas_thread()
+    def tree(self, progress: Progress) -> Tree:
+        from scipy.cluster.hierarchy import linkage
+
+        progress.report("Building the tree")
+        landmarks, nearest = self._landmarks(progress)
+        # SciPy takes no weights. Copies of a landmark join first, at no cost, and so weigh for it.
+        copies = np.bincount(nearest)
+        if len(self.points) > MOST_LEAVES:
+            share = _LEAVES_A_MICRO_CLUSTER * _MICRO_CLUSTERS / len(self.points)
+            copies = np.maximum(np.rint(copies * share), 1).astype(np.intp)
+        leaves = np.repeat(landmarks, copies, axis=0)
+        merges = np.empty((0, 4))
+        if len(leaves) > 1:
+            merges = awaited(partial(linkage, leaves, "ward"), progress)
+        return Tree(landmarks, nearest, merges, np.cumsum(copies) - 1)
+
+    def _landmarks(self, progress: Progress) -> tuple[Floats, Ints]:
+        if len(self.points) <= MOST_LEAVES:
+            candidates = self.points
+        else:
+            cells = self.engine(progress).micro_clusters(_MICRO_CLUSTERS, progress)
+            candidates = cells.table.points
+        candidates = distinct_rows(candidates)
+        nearest = NearestCenter(candidates).labels(self.points, progress)
+        in_use = np.bincount(nearest, minlength=len(candidates)) > 0
+        return candidates[in_use], (np.cumsum(in_use) - 1)[nearest]
+
+    @kept
+    def _cost(self, k: int, progress: Progress) -> float:
+        return float(self.fit(k, progress).assignment.squared_distances.sum())

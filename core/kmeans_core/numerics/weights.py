@@ -1,0 +1,54 @@
+"""Statistics of rows that count several times, or a fraction of a time.
+
+Weights of None count each row once. Whole weights give what repeating the rows would.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+
+# So many rows are fitted in well under a second, so repeating them outright costs little.
+MOST_REPEATS = 200_000
+
+
+def mean_and_deviation(values: Floats, weights: Floats | None) -> tuple[float, float]:
+    """The standard deviation is the population's."""
+    if weights is None:
+        return float(values.mean()), float(values.std())
+    mean = float(np.average(values, weights=weights))
+    return mean, float(np.average((values - mean) ** 2, weights=weights)) ** 0.5
+
+
+def quantiles(values: Floats, shares: Sequence[float], weights: Floats | None) -> Floats:
+    """With NumPy's linear interpolation between the two nearest ranks."""
+    if weights is None:
+        return np.quantile(values, shares)
+    order = np.argsort(values)
+    ranks = np.cumsum((weights if _are_whole(weights) else weights / weights.mean())[order])
+    below, fraction = np.divmod(np.asarray(shares) * (ranks[-1] - 1), 1)
+    places = np.minimum(ranks.searchsorted([below, below + 1], "right"), len(order) - 1)
+    low, high = values[order[places]]
+    return low + fraction * (high - low)
+
+
+def stand_ins(weights: Floats, size: int) -> Ints:
+    """Row numbers, each repeated in proportion to its weight, for work that takes no weights.
+
+    Small whole weights are repeated exactly. Others are drawn to `size` rows by systematic
+    sampling (Madow 1949), which misses no row's share by more than one.
+    """
+    total = weights.sum()
+    if _are_whole(weights) and total <= max(len(weights), MOST_REPEATS):
+        return np.repeat(np.arange(len(weights)), weights.astype(np.intp))
+    return np.cumsum(weights).searchsorted((np.arange(size) + 0.5) * (total / size), "right")
+
+
+def unweighted(rows: np.ndarray, weights: Floats | None) -> np.ndarray:
+    """Rows, or a value for each, that stand for the weighted ones when each counts once."""
+    return rows if weights is None else rows[stand_ins(weights, len(weights))]
+
+
+def _are_whole(weights: Floats) -> bool:
+    return bool((weights == np.floor(weights)).all())

@@ -1,0 +1,107 @@
+"""How one column of a table becomes one or more columns of numbers. SQL mirrors each step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.tables.table import Column, numbers_of
+from kmeans_core.tables.values.parse import level_key
+
+BLANK = ""  # the level of an empty cell in a column that holds only one mark or nothing
+_UNSEEN, _NO_VALUE = -2, -1
+_MOST_UNSEEN_NAMED = 50
+
+
+@dataclass(frozen=True)
+class NumberStep:
+    """One number or date column becomes `(form(x) - center) * factor`, within its limits."""
+
+    name: str
+    form: str  # a key of FORMS
+    center: float
+    factor: float
+    fill: float | None = None  # in the column's own units; None fills no gap
+    is_date: bool = False  # then x counts days since 1970
+    limits: tuple[float, float] | None = None  # `form(x)` is clipped to these
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    def obstacles(self, column: Column) -> list[tuple[Mask, str]]:
+        """The rows whose values cannot be used, with the reason."""
+        if self.form not in ("log", "log1p", "sqrt"):
+            return []
+        low = numbers_of(column) <= 0 if self.form == "log" else numbers_of(column) < 0
+        return [(low, f"{self.name} is too low for {FORMS[self.form].label}")]
+
+    def remarks(self, column: Column) -> list[tuple[Mask, str]]:
+        """The rows that are placed on an assumption, with the assumption."""
+        if not column.missing or self.fill is None:
+            return []
+        return [(np.isnan(numbers_of(column)), f"{self.name} filled with the median")]
+
+    def write(self, column: Column, rows: Ints | slice, out: Floats) -> None:
+        values = numbers_of(column)[rows]
+        if column.missing and self.fill is not None:
+            values = np.where(np.isnan(values), self.fill, values)
+        values = FORMS[self.form].apply(values)
+        np.subtract(values.clip(*self.limits) if self.limits else values, self.center, out[:, 0])
+        out *= self.factor
+
+    def in_own_units(self, prepared: Floats) -> Floats:
+        return FORMS[self.form].inverse(prepared / self.factor + self.center)
+
+
+@dataclass(frozen=True)
+class CategoryStep:
+    """One category column becomes `(is it this level - share) * factor` for each level.
+
+    An unseen level is all zeros, which is the average row.
+    """
+
+    name: str
+    levels: tuple[str, ...]  # each with a prepared column of its own
+    pooled: tuple[str, ...]  # rare levels; they share one more prepared column
+    shares: tuple[float, ...]  # one for each prepared column
+    factor: float
+    fill: str | None = None  # the level that a gap is read as; None fills no gap
+
+    @property
+    def width(self) -> int:
+        return len(self.shares)
+
+    def slots(self, column: Column) -> Ints:
+        """The prepared column that each row falls in, or a negative mark."""
+        known = {level_key(level): slot for slot, level in enumerate(self.levels)}
+        known |= dict.fromkeys(map(level_key, self.pooled), len(self.levels))
+        codes, levels = column.categories()
+        gap = _NO_VALUE if self.fill is None else known[level_key(self.fill)]
+        return np.array([*(known.get(level_key(level), _UNSEEN) for level in levels), gap])[codes]
+
+    def obstacles(self, column: Column) -> list[tuple[Mask, str]]:
+        return []
+
+    def remarks(self, column: Column) -> list[tuple[Mask, str]]:
+        codes, levels = column.categories()
+        unseen = self.slots(column) == _UNSEEN
+        found = [
+            (codes == code, f'{self.name} "{levels[code]}" was not seen in the fit')
+            for code in np.unique(codes[unseen])[:_MOST_UNSEEN_NAMED]
+        ]
+        found.append((unseen, f"This {self.name} was not seen in the fit"))
+        if self.fill:
+            found.append((codes < 0, f"{self.name} filled with its commonest value"))
+        return found
+
+    def write(self, column: Column, rows: Ints | slice, out: Floats) -> None:
+        slots = self.slots(column)[rows]
+        for slot, share in enumerate(self.shares):
+            out[:, slot] = ((slots == slot) - share) * self.factor
+        out[slots == _UNSEEN] = 0
+        out[slots == _NO_VALUE] = np.nan
+
+
+Step = NumberStep | CategoryStep

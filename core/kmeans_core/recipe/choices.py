@@ -1,0 +1,90 @@
+"""What each setting can be set to, with the words that users meet for each choice."""
+
+from kmeans_core.methods.catalog import METHODS
+from kmeans_core.recipe.setting import Choice
+
+TRANSFORMS = {"none": "None", "log": "Log", "sqrt": "Square root"}
+
+SCALES = {
+    "clipped": Choice(
+        "Clipped range",
+        "Gives every column the same range, after pulling its most extreme values in.",
+        "Number columns were clipped near their 1st and 99th percentiles and scaled by that range.",
+    ),
+    "zscore": Choice(
+        "Z-score",
+        "Gives every column the same spread, so that its unit does not matter.",
+        "Number columns were scaled to z-scores (population standard deviation).",
+    ),
+    "robust": Choice(
+        "Robust",
+        "Scales by the median and the interquartile range, which outliers cannot move.",
+        "Number columns were scaled by their median and interquartile range.",
+    ),
+    "range": Choice(
+        "Range",
+        "Puts every column between 0 and 1. Good for ratings with fixed ends.",
+        "Number columns were scaled to the range from 0 to 1.",
+    ),
+    "none": Choice(
+        "None",
+        "For columns in one unit. Otherwise the one with the largest numbers decides all.",
+        "Number columns were not scaled.",
+    ),
+}
+
+GAPS = {
+    "partial": Choice(
+        "Use what is known",
+        "A row is placed on the columns that it has, if it has at least half of them.",
+        "A row with gaps joined the cluster nearest on its known columns (Dixon 1979), or was left "
+        "out if it had fewer than half of them.",
+    ),
+    "skip": Choice(
+        "Leave the row out",
+        "A row with a gap gets no cluster. It stays in the table and the export.",
+        "Rows with a gap in these columns were left out.",
+    ),
+    "fill": Choice(
+        "Fill with the median",
+        "Every row with any data gets a cluster. Good where gaps are few and fall at random.",
+        "Gaps were filled with the column's median, or its commonest category.",
+    ),
+}
+
+DISTANCES = {
+    "plain": Choice("Plain", "Straight-line distance between the scaled rows."),
+    "decorrelated": Choice(
+        "Decorrelated",
+        "Mahalanobis distance: for columns that move together and count twice.",
+        "The distance was decorrelated (Mahalanobis).",
+    ),
+    "learned": Choice(
+        "Learned",
+        "Finds the directions that tell clusters apart. For noisy or tilted groups.",
+        "The distance was learned from the pooled covariance within clusters.",
+    ),
+}
+
+METHOD_CHOICES = {
+    key: Choice(method.title, method.when_to_use, f"The method was {method.description}.")
+    for key, method in METHODS.items()
+}
+
+RATING_LEVELS = {
+    "keep": Choice("Keep it", "People who rate everything high differ from those who rate it low."),
+    "remove": Choice(
+        "Take it out",
+        "Compares what each person rates above and below their own average.",
+        "Each row's mean over a battery was subtracted from its ratings.",
+    ),
+}
+
+ONE_ANSWER = {
+    "keep": Choice("Cluster them", "People who gave one answer throughout count like all others."),
+    "skip": Choice(
+        "Leave them out",
+        "People who gave one answer throughout get a note in place of a cluster.",
+        "Rows with one answer throughout the batteries were left out.",
+    ),
+}

@@ -1,0 +1,95 @@
+"""What an analyst does to the clusters of a fit. Each edit counts them as the one before left them.
+
+Clusters are counted from 0 here, and from 1 in options and words.
+"""
+
+from argparse import ArgumentTypeError
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import listed
+from kmeans_core.recipe.setting import Option, Setting, several
+from kmeans_core.tables.table import Table
+
+
+class Merge(Struct, frozen=True, tag="merge"):
+    """The joined cluster takes the lowest of their numbers."""
+
+    clusters: tuple[int, ...]
+
+
+class Split(Struct, frozen=True, tag="split"):
+    """The larger half keeps the number, and the other comes last."""
+
+    clusters: tuple[int]
+
+
+class LeaveOut(Struct, frozen=True, tag="leave-out"):
+    """Their rows get no cluster, and no other row moves."""
+
+    clusters: tuple[int, ...]
+
+
+class Renumber(Struct, frozen=True, tag="renumber"):
+    """These clusters come first, in this order, and any others follow."""
+
+    clusters: tuple[int, ...]
+
+
+Edit = Merge | Split | LeaveOut | Renumber
+
+# Each edit's flag, an example, its help, and its words.
+_KINDS: dict[type[Edit], tuple[str, str, str, str]] = {
+    Merge: ("--merge", "2+3", "Join these clusters.", "merged {}"),
+    Split: ("--split", "1", "Divide this cluster in two.", "split {}"),
+    LeaveOut: ("--leave-out", "4", "Give this cluster's rows no cluster.", "left out {}"),
+    Renumber: ("--renumber", "3+1+2", "Put the clusters in this order.", "renumbered from {}"),
+}
+
+
+class Edits(Setting):
+    def words(self, value: Any) -> str:
+        done = (_KINDS[type(e)][3].format(listed(_numbers(e), len(e.clusters))) for e in value)
+        return "; ".join(done) or "none"
+
+    def sentence(self, value: Any) -> str:
+        return f"The analyst edited the clusters: {self.words(value)}." if value else ""
+
+    def from_keyword(self, flag: str, given: Any, earlier: Any) -> Any:
+        """Takes `merge="2+3"`, `merge=[2, 3]` and `merge=[(2, 3), (1, 2)]` alike."""
+        items, read = [*several(given)], self.arguments()[flag]["type"]
+        if flag != _KINDS[Split][0] and all(isinstance(item, int) for item in items):
+            items = [items] if items else []
+        try:
+            return (*earlier, *(read("+".join(map(str, several(item)))) for item in items))
+        except ArgumentTypeError as error:
+            raise UserError(f"{error}.") from None
+
+    def for_table(self, value: Any, table: Table) -> Any:
+        return tuple(value)
+
+    def options(self, value: Any) -> list[Option]:
+        return [(_KINDS[type(edit)][0], ["+".join(_numbers(edit))]) for edit in value]
+
+    def arguments(self) -> dict[str, dict[str, Any]]:
+        return {
+            flag: {"help": about, "action": "append", "metavar": like, "type": _reader(kind, like)}
+            for kind, (flag, like, about, _) in _KINDS.items()
+        }
+
+
+def _numbers(edit: Edit) -> list[str]:
+    return [str(cluster + 1) for cluster in edit.clusters]
+
+
+def _reader(kind: Any, example: str) -> Callable[[str], Edit]:
+    def read(words: str) -> Edit:
+        numbers = [number.strip() for number in words.split("+")]
+        if not all(map(str.isdecimal, numbers)) or (kind is Split and len(numbers) > 1):
+            raise ArgumentTypeError(f'"{words}" is not written as in {example}')
+        return kind(tuple(int(number) - 1 for number in numbers))
+
+    return read

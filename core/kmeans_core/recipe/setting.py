@@ -1,0 +1,186 @@
+"""The kinds of setting. Each says how it is checked, put in words and given as an option.
+
+To add a setting, add a field to `Recipe` with one of these as its metadata. Its control, its
+option, its Python keyword, its line in reports and its key in projects all follow. Its default must
+do what the program did before it existed, since older projects take that default.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, Literal
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import counted, listed
+from kmeans_core.tables.column_names import find_column
+from kmeans_core.tables.table import Table
+
+Option = tuple[str, Sequence[str]]  # a flag of the command line, and the words that follow it
+
+
+def several(values: Any) -> Iterable[Any]:
+    """One name or number counts as a list of one; a string would fall into its letters."""
+    return [values] if isinstance(values, str | int | float) else values
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    title: str  # in reports, in Undo and for screen readers
+    flag: str
+    about: str  # the control's tooltip and the option's help
+    label: str = ""  # beside its control; a setting without one is set in some other way
+    place: Literal["basic", "advanced"] = "advanced"
+
+    def check(self, value: Any) -> None:
+        """Raise `UserError` for a value that the setting cannot take."""
+
+    def words(self, value: Any) -> str:
+        return "none" if value is None else str(value)
+
+    def tip(self, value: Any) -> str:
+        return self.about
+
+    def sentence(self, value: Any) -> str:
+        """For the report's paragraph on methods; empty where there is nothing to say."""
+        return ""
+
+    def options(self, value: Any) -> list[Option]:
+        return [] if value is None else [(self.flag, [str(value)])]
+
+    def arguments(self) -> dict[str, dict[str, Any]]:
+        """What `argparse` needs for each of its flags."""
+        return {self.flag: {"help": self.about}}
+
+    def from_arguments(self, given: Any) -> Any:
+        """The value, from what `argparse` collected."""
+        return given
+
+    def from_keyword(self, flag: str, given: Any, earlier: Any) -> Any:
+        """The value, from a Python keyword that is named after one of its flags."""
+        return self.from_arguments(given)
+
+    def for_table(self, value: Any, table: Table) -> Any:
+        """What a user gave, as a recipe holds it: in tuples, and with the table's own names."""
+        return value
+
+
+@dataclass(frozen=True)
+class Choice:
+    title: str
+    when_to_use: str
+    sentence: str = ""  # for the report's paragraph on methods
+
+
+@dataclass(frozen=True, kw_only=True)
+class OneOf(Setting):
+    choices: Mapping[str, Choice] = field(default_factory=dict)
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return {key: choice.title for key, choice in self.choices.items()}
+
+    @property
+    def tips(self) -> dict[str, str]:
+        return {key: choice.when_to_use for key, choice in self.choices.items()}
+
+    def tip(self, value: Any) -> str:
+        return self.tips[value]
+
+    def check(self, value: Any) -> None:
+        if value not in self.choices:
+            known = ", ".join(self.choices)
+            raise UserError(f'"{value}" is no choice for {self.flag[2:]}. Choose from {known}.')
+
+    def words(self, value: Any) -> str:
+        return self.choices[value].title
+
+    def sentence(self, value: Any) -> str:
+        return self.choices[value].sentence
+
+    def arguments(self) -> dict[str, dict[str, Any]]:
+        return {self.flag: {"help": self.about, "choices": [*self.choices], "type": str.lower}}
+
+
+@dataclass(frozen=True, kw_only=True)
+class WholeNumber(Setting):
+    least: int
+    most: int
+    when_none: str = ""  # the words for None, if that is allowed
+
+    def check(self, value: Any) -> None:
+        if value is None and self.when_none:
+            return
+        name = f"The {self.title.lower()}"
+        if not isinstance(value, Integral):
+            raise UserError(f"{name} is {value!r}. Give a whole number.")
+        if not self.least <= int(value) <= self.most:
+            raise UserError(f"{name} is {value:,}. Choose from {self.least} to {self.most:,}.")
+
+    def words(self, value: Any) -> str:
+        return self.when_none if value is None else str(value)
+
+    def arguments(self) -> dict[str, dict[str, Any]]:
+        return {self.flag: {"help": self.about, "type": int, "metavar": "N"}}
+
+
+class RowNumbers(Setting):
+    """Counted from 0 in a recipe, and from 1 by users."""
+
+    def words(self, value: Any) -> str:
+        return f"{len(value):,}"
+
+    def sentence(self, value: Any) -> str:
+        return f"The analyst set {counted(len(value), 'row')} aside." if value else ""
+
+    def options(self, value: Any) -> list[Option]:
+        return [(self.flag, [str(row + 1) for row in value])] if value else []
+
+    def arguments(self) -> dict[str, dict[str, Any]]:
+        several = {"nargs": "+", "action": "extend", "type": int, "metavar": "ROW"}
+        return {self.flag: {"help": self.about, **several}}
+
+    def from_arguments(self, given: Any) -> Any:
+        return [row - 1 for row in given]
+
+    def for_table(self, value: Any, table: Table) -> Any:
+        rows = tuple(sorted({*map(int, value)}))
+        if not all(0 <= row < table.n_rows for row in rows):
+            raise UserError(f"A row to set aside is not among the table's {table.n_rows:,} rows.")
+        return rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class OneColumn(Setting):
+    says: str  # its sentence, with {} for the column
+
+    def sentence(self, value: Any) -> str:
+        return self.says.format(value) if value else ""
+
+    def arguments(self) -> dict[str, dict[str, Any]]:
+        return {self.flag: {"help": self.about, "metavar": "COLUMN"}}
+
+    def for_table(self, value: Any, table: Table) -> Any:
+        return find_column(table, value)
+
+
+class ColumnSets(Setting):
+    """Several lists of columns' names, each given by one use of the flag."""
+
+    def words(self, value: Any) -> str:
+        return "; ".join(listed(names, len(names)) for names in value) or "none"
+
+    def options(self, value: Any) -> list[Option]:
+        return [(self.flag, names) for names in value]
+
+    def sentence(self, value: Any) -> str:
+        return f"These batteries of ratings each shared one scale: {self.words(value)}." * bool(
+            value
+        )
+
+    def for_table(self, value: Any, table: Table) -> Any:
+        return tuple(tuple(find_column(table, name) for name in names) for names in value if names)
+
+    def arguments(self) -> dict[str, dict[str, Any]]:
+        return {
+            self.flag: {"help": self.about, "nargs": "*", "action": "append", "metavar": "NAME"}
+        }

@@ -1,0 +1,119 @@
+"""Makes a recipe from what a user names in options or keywords, and from defaults for the rest."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.prepare.defaults.advice import advise, default_recipe
+from kmeans_core.prepare.defaults.missing_codes import certain_codes
+from kmeans_core.prepare.fitting import revised
+from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
+from kmeans_core.recipe.setting import several
+from kmeans_core.tables.column_names import find_column
+from kmeans_core.tables.options import Kind
+from kmeans_core.tables.table import Table
+
+
+def recipe_for(
+    table: Table,
+    *,
+    columns: Sequence[str] | None = None,
+    log: Sequence[str] | None = None,
+    sqrt: Sequence[str] = (),
+    weights: Mapping[str, float] | None = None,
+    kinds: Mapping[str, Kind] | None = None,
+    missing_values: Mapping[str, Sequence[str]] | None = None,
+    orders: Mapping[str, Sequence[str]] | None = None,
+    progress: Progress = SILENT,
+    **keywords: Any,
+) -> Recipe:
+    """The window's defaults, with what is given in their place.
+
+    `log=[]` asks for no logs. `keywords` are fields of `Recipe`, such as `k` and `scale`. A set-up
+    that names its columns, and their logs or scaling, is complete: nothing is added to it.
+    """
+    readings = _readings(table, kinds or {}, orders or {})
+    table = revised(table, Recipe(tuple(ColumnChoice(n, **read) for n, read in readings.items())))
+    settings = _settings(table, keywords)
+    recipe = default_recipe(advise(table, progress))
+    if columns is not None:
+        chosen = [find_column(table, name) for name in several(columns)]
+        recipe = recipe.with_columns(*(choice.name for choice in recipe.used), used=False)
+        recipe = recipe.with_columns(*chosen, used=True)
+        if log is not None or "scale" in settings:
+            recipe = _as_they_stand(table, recipe)
+    recipe = replace(recipe, **settings)
+    if recipe.row_weight and columns is None:
+        recipe = recipe.with_columns(recipe.row_weight, used=False)
+    for name, read in readings.items():
+        recipe = recipe.with_columns(name, **read)
+    for name, values in (missing_values or {}).items():
+        marks = tuple(filter(None, map(str, several(values))))
+        recipe = recipe.with_columns(find_column(table, name), missing_values=marks)
+
+    if log is not None:
+        recipe = recipe.with_columns(*(choice.name for choice in recipe.columns), transform="none")
+        recipe = recipe.with_columns(*_used(table, recipe, log, numbers=True), transform="log")
+    recipe = recipe.with_columns(*_used(table, recipe, sqrt, numbers=True), transform="sqrt")
+    for name, weight in (weights or {}).items():
+        change: dict[str, Any] = {"weight": weight} if weight != 0 else {"used": False}
+        recipe = recipe.with_columns(*_used(table, recipe, [name], numbers=False), **change)
+    return recipe
+
+
+def _readings(
+    table: Table, kinds: Mapping[str, Kind], orders: Mapping[str, Sequence[str]]
+) -> dict[str, dict[str, Any]]:
+    """For each column that is to be read in another way, the fields of its `ColumnChoice`."""
+    readings: dict[str, dict[str, Any]] = {
+        find_column(table, name): {"kind": kind, "order": ()} for name, kind in kinds.items()
+    }
+    for name, levels in orders.items():
+        order = tuple(str(level).strip() for level in several(levels))
+        readings.setdefault(find_column(table, name), {})["order"] = order
+    return readings
+
+
+def _settings(table: Table, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Fields of a recipe. Some keywords, such as `merge` and `split`, add to one field in turn."""
+    adding = {
+        flag.removeprefix("--").replace("-", "_"): (name, flag)
+        for name, setting in SETTINGS.items()
+        for flag in setting.arguments()
+    }
+    given: dict[str, Any] = {}
+    for keyword, value in keywords.items():
+        if keyword not in SETTINGS and keyword not in adding:
+            raise TypeError(f"There is no setting called {keyword}.")
+        if value is None and getattr(Recipe, keyword, None) is None:
+            continue
+        if keyword in SETTINGS:
+            given[keyword] = value
+        else:
+            name, flag = adding[keyword]
+            given[name] = SETTINGS[name].from_keyword(flag, value, given.get(name, ()))
+    return {name: SETTINGS[name].for_table(value, table) for name, value in given.items()}
+
+
+def _as_they_stand(table: Table, recipe: Recipe) -> Recipe:
+    """Without the defaults that would change the used columns, but for codes beyond any doubt."""
+
+    def plain(choice: ColumnChoice) -> ColumnChoice:
+        if not choice.used:
+            return choice
+        marks = certain_codes(table.column(choice.name))
+        return ColumnChoice(choice.name, True, choice.transform, missing_values=marks)
+
+    return Recipe(tuple(map(plain, recipe.columns)))
+
+
+def _used(table: Table, recipe: Recipe, names: Iterable[str], *, numbers: bool) -> list[str]:
+    found = [find_column(table, name) for name in several(names)]
+    for name in found:
+        if not recipe.choice(name).used:
+            raise UserError(f"{name} is not among the columns to cluster on. Add it to them.")
+        if numbers and table.column(name).kind != "number" and not recipe.choice(name).order:
+            raise UserError(f"{name} does not hold numbers, so it cannot be transformed.")
+    return found

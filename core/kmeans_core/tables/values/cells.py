@@ -5,6 +5,7 @@ column may hold cells of several types: it is then `MIXED`, each cell's text bes
 The type's upper bits hold the place of the cell's number format among those of its column's style.
 """
 
+import re
 from collections.abc import Iterator
 from enum import IntEnum
 from itertools import pairwise
@@ -123,6 +124,8 @@ def storable(cells: pa.Array | Cells) -> pa.Array | Cells:
         return storable(values.take(cells.indices))
     if kind in (pa.large_string(), pa.string_view()):
         return _short_strings(cells.cast(pa.large_string()))
+    if pa.types.is_nested(kind) and re.search(r"(string|binary)_view", str(kind)):
+        return _spelled_by_python(cells)  # Arrow cannot pick rows from these
     if pa.types.is_decimal(kind) and kind.bit_width < 128:
         return cells.cast(pa.decimal128(kind.precision, kind.scale))
     return cells.cast(_PLAINER_TYPES[kind]) if kind in _PLAINER_TYPES else cells

@@ -46,7 +46,7 @@ DARK = Colors(
 )  # fmt: skip
 
 # The first seven are Okabe and Ito's, which people with any common colour blindness tell apart.
-# No set of more does, so every cluster also wears its number.
+# No larger set is that safe, so every cluster also shows its number.
 _CLUSTER_COLORS = (
     "#1f7fc1", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
     "#d55e00", "#c9bd1f", "#7e62d9", "#96693f", "#b8324f",

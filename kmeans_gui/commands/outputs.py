@@ -16,7 +16,7 @@ from kmeans_core.store.apply import Applied, apply_to_file
 from kmeans_core.store.export import export
 from kmeans_core.store.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX
-from kmeans_core.tables.formats.catalog import READ_SUFFIXES
+from kmeans_core.tables.formats.catalog import CSV, READ_SUFFIXES, WRITABLE, XLSX, format_named
 from kmeans_core.tables.write import WouldOverwriteSource
 from kmeans_gui.dialogs.applied import AppliedDialog
 from kmeans_gui.dialogs.sql import SqlDialog
@@ -32,18 +32,13 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 
 _UNGUARDED = "CSV with formulas left as they are"
-_TABLE_FORMATS = {
-    "CSV": ".csv",
-    "Excel workbook": ".xlsx",
-    "Parquet": ".parquet",
-    _UNGUARDED: ".csv",
-}
-_EXPORTS_AS = {
-    ".xlsx": "Excel workbook",
-    ".xls": "Excel workbook",
-    ".ods": "Excel workbook",
-    ".parquet": "Parquet",
-}
+_TABLE_FORMATS = {form.title: form.suffix for form in WRITABLE} | {_UNGUARDED: CSV.suffix}
+
+
+def _format_offered_first(source: Path | None) -> str:
+    """The source's own, or else the nearest that can be written."""
+    form = (format_named(source) if source else None) or CSV
+    return (form if form.write else XLSX if form.has_sheets else CSV).title
 
 
 def _rows_in_file(result: Result) -> int:
@@ -202,7 +197,7 @@ class Outputs:
         self._write_table(target, "Applying", work, done)
 
     def _ask_for_table(self, title: str, stem: str, source: Path | None) -> Target | None:
-        first = _EXPORTS_AS.get(source.suffix.lower() if source else "", "CSV")
+        first = _format_offered_first(source)
         return ask_where_to_save(
             self._window, title, stem, {first: _TABLE_FORMATS[first]} | _TABLE_FORMATS
         )

@@ -58,7 +58,7 @@ class ChooseKPanel(Panel):
             for point in findings.clusterer(job).curve(job):
                 job.post(self._show_point, point)
 
-        def swept(_: None) -> None:  # only now, so that the verdict is ahead of it in the queue
+        def swept(_: None) -> None:  # stability is asked for last, so that the verdict comes first
             if result.recipe.algorithm.by_nearest_center:
                 self.ask(
                     "stability",

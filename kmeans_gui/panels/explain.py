@@ -111,7 +111,7 @@ class ExplainPanel(Panel):
 def _typical_rows(findings: Findings, cluster: int) -> Grid:
     result = findings.result
     used = result.model.preparation.spans
-    # The first column usually says who the row is.
+    # The first column is kept in front, since it usually identifies the row.
     first, *rest = result.table.columns
     columns = [first, *sorted(rest, key=lambda column: column.name not in used)][:MOST_COLUMNS]
 

@@ -33,7 +33,7 @@ class Headline(Panel):
                 spacing=0,
             )
         )
-        # Fixed, and as tall as a notice, so that nothing jumps when words come and go.
+        # The width is fixed and the height is a notice's, so that the layout never jumps.
         metrics = self.fontMetrics()
         self.setFixedWidth(
             metrics.horizontalAdvance("000,000 of 000,000 rows, 00,000 left out") + 6

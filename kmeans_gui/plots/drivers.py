@@ -32,7 +32,7 @@ class DriversDrawing(Drawing):
         labels = min(room.width() * 0.4, max(advance(name) for name in self._columns) + 10)
         width = (room.width() - labels) / len(self._runs)
         longest = width - advance(">99.9%") - 14
-        largest = max(max(shares.values()) for _, shares in self._runs) or 1
+        largest = max(max(shares.values(), default=0) for _, shares in self._runs) or 1
         for line, name in enumerate(self._columns, start=1):
             self.write(painter, QRectF(0, line * step, labels - 6, step), name)
         for index, (title, shares) in enumerate(self._runs):

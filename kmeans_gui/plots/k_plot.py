@@ -13,7 +13,7 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.ticks import UnitAxis
 
-# Not the clusters' colours, and told apart by shape as well.
+# Each score has a colour that no cluster has, and a marker shape of its own.
 _SCORES = {
     "Separation": ("text", "o", "●"),
     "Stability": ("faint", "s", "■"),

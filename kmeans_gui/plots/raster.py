@@ -52,8 +52,8 @@ class Raster:
 def _pixel(values: Floats, scale: float, shift: float, size: int) -> NDArray[np.uint32]:
     placed = values * scale
     placed += shift + 1
-    # NaN and all that overflows are cast to 0 or to an end of the range. Read as unsigned, those
-    # and the negative numbers fall in a margin too, so one bound does for all.
+    # NaN and values that overflow are cast to 0 or to an end of the range. Read as unsigned, a
+    # negative number is huge, so the upper bound alone puts every outside point in a margin.
     with np.errstate(invalid="ignore"):
         whole = placed.astype(np.int32).view(np.uint32)
     return np.minimum(whole, size + 1, out=whole)

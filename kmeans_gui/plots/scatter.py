@@ -99,7 +99,7 @@ class Scatter(Figure):
     def show_selection(self, rows: Ints) -> None:
         self.selection = rows
         if self.axes is None or len(rows) == len(self.places[0]):
-            rows = rows[:0]  # to mark all rows would tell nothing
+            rows = rows[:0]  # marking every row would single out none
         x, y = (values[rows] for values in self.places)
         self._rings.show_points(x, y, np.zeros(len(rows), np.int8), [QColor(self.colors.text)])
         self._chosen.show_points(x, y, self.coloring.codes[rows], self.coloring.palette)

@@ -50,7 +50,7 @@ def log_values(form: str, low: float, high: float, most: float) -> list[float]:
         )
         best = sorted(value for value in signed if first <= value <= last)
         gaps = np.diff(FORMS[form].apply(np.array(best)))
-        # Near zero the gaps of log(1+x) are narrow whatever the digits, so go by the usual gap.
+        # The median gap decides, because the gaps of log(1+x) near zero are always narrow.
         if len(best) < 2 or np.median(gaps) >= least_gap:
             break
     return best if len(best) >= 3 else round_values(first, last, most)
@@ -59,13 +59,16 @@ def log_values(form: str, low: float, high: float, most: float) -> list[float]:
 class UnitAxis(pg.AxisItem):
     def __init__(self, side: str) -> None:
         self._axis: Axis | None = None
-        self._title = self._title_shown = ""
+        self._title_parts: list[str] = []
+        self._title_shown = ""
         self._texts: dict[float, str] = {}
         self.whole_numbers = False
         super().__init__(side)
 
     def show_axis(self, axis: Axis | None, *, titled: bool = True) -> None:
-        self._axis, self._title = axis, axis.title if axis and titled else ""
+        self._axis = axis
+        parts = (axis.title, axis.detail) if axis and titled else ()
+        self._title_parts = [" ".join(part.split()) for part in parts if part]
         self.resizeEvent()
         self.picture = None
         self.update()
@@ -113,11 +116,11 @@ class UnitAxis(pg.AxisItem):
 
     def _fit_title(self) -> None:
         room = self.height() if self.orientation == "left" else self.width()
-        words = " ".join(self._title.split())
+        words = ": ".join(self._title_parts)
         metrics = QFontMetrics(self.font())
         lines = [words]
         if self.orientation == "left" and metrics.horizontalAdvance(words) > room - 10:
-            lines = words.split(": ", 1)
+            lines = self._title_parts
         elided = (
             metrics.elidedText(each, Qt.TextElideMode.ElideRight, int(room) - 10) for each in lines
         )

@@ -54,7 +54,7 @@ class TreeDrawing(Drawing):
 
     def _words(self, node: Node) -> str:
         if node.question is not None:
-            return f"{node.question}?"
+            return f"{node.question.text}?"
         return f"{percent(node.purity)} of {counted(node.rows, 'row')}"
 
     def _lay_out(self, node: Node, left: float, line: int) -> tuple[QRectF, int]:

@@ -8,11 +8,11 @@ from kmeans_core.insight.rules.explain import Explanation
 from kmeans_core.insight.verdict.structure import Verdict
 from kmeans_core.methods.kmeans.choose_k import Suggestion
 from kmeans_core.present.grid import Grid
-from kmeans_core.present.map_axes import Space
 from kmeans_core.present.privacy import (
     discreet,
-    discreet_axis,
+    discreet_axes,
     discreet_explanation,
+    discreet_notices,
     fit_to_share,
     with_discreet_names,
 )
@@ -49,13 +49,14 @@ def gather(
 ) -> Content:  # fmt: skip
     """`view` is the document's: the report shows the axes and the comparison that the user sees."""
     clusterer = findings.clusterer(progress)
-    result = with_discreet_names(result)
-    used = [discreet(found) for found in findings.used_profiles(progress)[:MOST_COLUMNS]]
-    others = fit_to_share(findings.other_profiles(progress))[:MOST_COLUMNS]
+    result = with_discreet_names(result, findings.used_profiles(progress))
+    result = replace(result, notices=tuple(discreet_notices(result)))
+    all_used = [*filter(None, (discreet(p, result) for p in findings.used_profiles(progress)))]
+    all_others = [*fit_to_share(findings.other_profiles(progress), result)]
+    used, others = all_used[:MOST_COLUMNS], all_others[:MOST_COLUMNS]
     grid = profile_grid(result, used, others)
     rows = [*grid.rows, *firmness_rows(findings, progress)]
-    space = Space.of(result)
-    x, y = (discreet_axis(space.axis(key), result) for key in space.chosen_axes(view))
+    axes = discreet_axes(result, view, [*all_used, *all_others])
     pin = view.compare
     other = pinned[pin] if pin is not None and pinned[pin].recipe != result.recipe else None
     if other is None and (pinned or "Compare" in view.tabs):
@@ -66,16 +67,28 @@ def gather(
         replace(grid, rows=rows),
         len(result.table.columns) - len(used) - len(others),
         discreet_explanation(findings.explanation(progress), result),
-        map_picture((x, y), result.labels, outlined=result.recipe.algorithm.learns_shapes),
+        map_picture(axes, result.labels, outlined=result.recipe.algorithm.learns_shapes),
         dict(clusterer.curve(progress)),
         result.suggestion or clusterer.suggestion(progress),
         clusterer.stability_by_k(progress),
-        _discreet_comparison(compare(result, other, progress)) if other else None,
+        _discreet_comparison(compare(result, other, progress), progress) if other else None,
         other_run_title(pin),
     )
 
 
-def _discreet_comparison(comparison: Comparison) -> Comparison:
-    pairs = comparison.profiles[:MOST_COLUMNS]
-    profiles = [(discreet(here), discreet(there)) for here, there in pairs]
-    return replace(comparison, other=with_discreet_names(comparison.other), profiles=profiles)
+def _discreet_comparison(comparison: Comparison, progress: Progress) -> Comparison:
+    this, other = comparison.this, comparison.other
+    pairs = ((discreet(here, this), discreet(there, other)) for here, there in comparison.profiles)
+    profiles = [(here, there) for here, there in pairs if here and there]
+    # That a column drives a run would tell that its rare value has a cluster of its own.
+    shown = {here.column.name for here, _ in profiles}
+    ours, theirs = (
+        {name: share for name, share in shares.items() if name in shown}
+        for shares in comparison.drivers
+    )
+    return replace(
+        comparison,
+        other=with_discreet_names(other, Findings(other).used_profiles(progress)),
+        profiles=profiles[:MOST_COLUMNS],
+        drivers=(ours, theirs),
+    )

@@ -33,14 +33,15 @@ def _folder() -> str:
     )
 
 
-def _chosen(dialog: QFileDialog) -> Target | None:
+def _chosen(dialog: QFileDialog) -> tuple[Path, str] | None:
+    """The file, and the filter that it was chosen under."""
     accepted = dialog.exec()
     dialog.deleteLater()
     if not accepted:
         return None
     path = Path(dialog.selectedFiles()[0])
     remember_folder(path)
-    return Target(path, dialog.selectedNameFilter().rpartition(" (")[0])
+    return path, dialog.selectedNameFilter()
 
 
 def ask_which_to_open(
@@ -51,26 +52,28 @@ def ask_which_to_open(
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
     chosen = _chosen(dialog)
-    return chosen.path if chosen else None
+    return chosen[0] if chosen else None
 
 
 def ask_where_to_save(
     parent: QWidget, title: str, stem: str, formats: Mapping[str, str]
 ) -> Target | None:
     """`formats` gives each format's suffix; the first is offered first."""
-    filters = {f"{name} (*{suffix})": suffix for name, suffix in formats.items()}
-    first = next(iter(filters.values()))
+    filters = {f"{name} (*{suffix})": name for name, suffix in formats.items()}
+    first_name, first = next(iter(formats.items()))
     dialog = QFileDialog(parent, title, _folder(), ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     # The dialog adds the suffix itself, so that its question about replacing names the true file.
     dialog.setDefaultSuffix(first)
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(formats[filters[chosen]]))
     dialog.selectFile(stem + first)
-    target = _chosen(dialog)
-    if target is None or target.path.suffix.lower() in formats.values():
+    if (chosen := _chosen(dialog)) is None:
+        return None
+    target = Target(chosen[0], filters.get(chosen[1], first_name))
+    if target.path.suffix.lower() in formats.values():
         return target
-    # A name with a dot in it, or a table's name picked by mistake, must not be written to as it is.
-    path = target.path.with_name(target.path.name + formats.get(target.format, first))
+    # The name has another ending. It may be a table picked by mistake, so the suffix is added.
+    path = target.path.with_name(target.path.name + formats[target.format])
     if path.exists() and not ask(parent, f"Replace {path.name}?", "It exists already.", "Replace"):
         return None
     return Target(path, target.format)

@@ -12,7 +12,7 @@ from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import draw_chip
 
 Role = Qt.ItemDataRole
-# Looking an enum up costs 4 µs, which adds up over a screen of cells.
+# These have names of their own, as looking a Qt enum up costs 4 µs for each cell on screen.
 DISPLAY, TOOLTIP, ALIGNMENT = Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole
 BACKGROUND, FOREGROUND = Role.BackgroundRole, Role.ForegroundRole
 HORIZONTAL, VERTICAL = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -212,7 +212,7 @@ class GridView(QTableView):
         if not self._widths:
             return
         needs, wishes = np.array(self._widths).T
-        # Room for the scroll bar is always kept, so that its coming cannot start a loop of resizes.
+        # The scroll bar's room is always kept, or showing it would start a loop of resizes.
         room = self.width() - 13
         # Labels may outgrow their usual limit where the cells are few.
         limit = max(_USUAL_LABEL_LIMIT, min(room * 3 // 5, room - wishes.sum()))
@@ -223,7 +223,7 @@ class GridView(QTableView):
             clusters = np.array([heading.number is not None for heading in self.grid.headings])
             growing = clusters | ~clusters.any()
             widths = wishes + growing * (room - wishes.sum()) / growing.sum()
-        elif room >= needs.sum():  # otherwise it scrolls anyway, and the names may as well show
+        elif room >= needs.sum():  # with less room it scrolls, so the names get their full width
             widths = needs + (wishes - needs) * (room - needs.sum()) / (wishes - needs).sum()
         for i, width in enumerate(widths.tolist()):
             self.setColumnWidth(i, min(_WIDEST_CELL, int(width)))

@@ -146,7 +146,7 @@ class RowsView(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         for header in (self.horizontalHeader(), self.verticalHeader()):
-            # A header that shares the view's selection scans every row after Select All.
+            # Each header gets its own selection. With the view's, it scans every row on Select All.
             header.setSelectionModel(QItemSelectionModel(self.rows, header))
         self.horizontalHeader().setTextElideMode(ELIDE)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)

@@ -95,15 +95,17 @@ class RuleList(QListWidget):
             for name, size in zip(result.names, result.sizes, strict=True)
         ]
         self.rules = [rules_in_words(own) for own in rules] if rules else [[]] * result.k
-        for number, (name, _) in enumerate(self.titles):
-            said = (f"{rule}. {figures}" for rule, figures in self.rules[number])
-            self.addItem("\n".join([f"{number + 1} {name}", *said]))
+        self.addItems(["\n".join(self._lines(number)) for number in range(result.k)])
         self.setCurrentRow(cluster)
         self.blockSignals(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
-            lines = (line for i in range(self.count()) for line in self.item(i).text().split("\n"))
+            lines = (line for i in range(self.count()) for line in self._lines(i))
             QApplication.clipboard().setText(text.tab_separated([line] for line in lines))
         else:
             super().keyPressEvent(event)
+
+    def _lines(self, cluster: int) -> list[str]:
+        said = (f"{rule}. {figures}" for rule, figures in self.rules[cluster])
+        return [f"{cluster + 1} {self.titles[cluster][0]}", *said]

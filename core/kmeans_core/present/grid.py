@@ -20,7 +20,7 @@ class Cell:
 class Heading:
     text: str
     number: int | None = None  # of the cluster, from 0
-    color: int | None = None  # the cluster whose colour it wears
+    color: int | None = None  # the cluster whose colour it has
 
     @property
     def plain(self) -> str:

@@ -34,6 +34,7 @@ class Axis:
     form: str = "none"  # the transform between the column's units and `values`
     levels: tuple[str, ...] = ()  # of a category, at 0, 1, 2 and so on
     place: Callable[[Floats], Floats] | None = None  # prepared points onto this axis
+    detail: str = ""  # follows the title, on a line of its own where room is short
 
 
 class Space:
@@ -48,11 +49,16 @@ class Space:
         return cls(result.table, result.model.preparation, result.prepared)
 
     @property
+    def overview_axes(self) -> tuple[AxisKey, AxisKey]:
+        only_one = self.prepared.points.shape[1] == 1
+        return FIRST_COMPONENT, ROW_NUMBER if only_one else SECOND_COMPONENT
+
+    @property
     def default_axes(self) -> tuple[AxisKey, AxisKey]:
-        """The columns themselves where they fit on a page, and otherwise the overview."""
+        """The columns themselves where there are at most two, and otherwise the overview."""
         names = list(self._numbers)
         if len(names) != len(self.preparation.steps) or len(names) > 2:
-            return FIRST_COMPONENT, SECOND_COMPONENT
+            return self.overview_axes
         return names[0], names[1] if len(names) == 2 else ROW_NUMBER
 
     def chosen_axes(self, view: ViewState) -> tuple[AxisKey, AxisKey]:
@@ -84,14 +90,12 @@ class Space:
         ranked = sorted(shares, key=lambda name: -shares[name])
         leading = [name for name in ranked[:2] if shares[name] > 0.4 * shares[ranked[0]]]
         title = f"{SPECIAL_AXES[component]} ({percent(projection.shares[component])})"
-        if leading:
-            title += f": {listed(leading)}"
 
         def place(points: Floats) -> Floats:
             return projection.place(points, component)
 
         values = self.prepared.for_all_rows(place(self.prepared.points), np.nan)
-        return Axis(title, values, place=place)
+        return Axis(title, values, place=place, detail=listed(leading) if leading else "")
 
     def _column_axis(self, column: Column) -> Axis:
         if column.numbers is None:

@@ -196,7 +196,7 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
             text, effect = percent(share), effects[i, level]
             if found.outcome is not None and found.known[i]:
                 text = f"{count:,} · {share:.1%}"
-                # A rare outcome can double and still move by little of a standard deviation.
+                # The lift sets the shade too, as a rare outcome can double with a small effect.
                 effect = max(effect, 0.5 * (lifts[i, level] - 1), key=abs) if count >= 5 else effect
             detail = f"{count:,} of {counted(int(found.known[i]), 'row')}."
             return Cell(text, _shade(effect), detail)
@@ -212,7 +212,7 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
 
         yield Row("lift", lift, explained, minor=True)
         return
-    # The large levels come first and the rare ones last, however telling they are.
+    # Levels rank by size class first, and within a class by how much the clusters differ.
     size = np.digitize(shares[-1], [RARE_SHARE, LARGE_SHARE])
     most_telling = np.lexsort((-(found.known @ effects**2), -size))
     shown = len(found.levels) if len(found.levels) <= LEVELS_SHOWN + 1 else LEVELS_SHOWN

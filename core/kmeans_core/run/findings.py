@@ -182,7 +182,7 @@ def _ranked(profiles: Sequence[Profile]) -> list[Profile]:
 
 def _feature(column: Column) -> Feature:
     if column.numbers is not None:
-        return Feature(column.name, column.numbers, None, column.kind == "date")
+        return Feature(column.name, column.numbers, None, column.kind == "date", column)
     codes, levels = column.categories()
     if is_mark(column):
         return Feature(column.name, np.where(codes < 0, 1, 0), (*levels, "blank"))

@@ -45,7 +45,7 @@ def check_against_words(explanation, table, labels):
         assert node.rows == rows.sum()
         if node.question is None:
             return (labels[rows] == node.cluster).sum()
-        yes = read(node.question, table)
+        yes = read(node.question.text, table)
         return right(node.yes, rows & yes) + right(node.no, rows & ~yes)
 
     assert explanation.accuracy == right(explanation.tree, labels >= 0) / (labels >= 0).sum()
@@ -120,3 +120,17 @@ def test_the_roundest_limit_parts_the_values(values):
 )
 def test_round_limits(low, high, limit):
     assert roundest(low, high, is_date=False) == limit
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "limit"),
+    [
+        ("$1,200.50", "$1,700.50", "$1,500"),
+        ("12.2%", "12.6%", "12.5%"),
+        ("0:04:10", "0:05:40", "0:05:00"),
+    ],
+)
+def test_a_limit_keeps_the_unit_of_its_column(tmp_path, low, high, limit):
+    pd.DataFrame({"size": [low, high] * 10}).to_csv(path := tmp_path / "sizes.csv", index=False)
+    rules = Findings(cluster(path, 2, columns=["size"])).explanation().rules
+    assert {rule.text for (rule,) in rules} == {f"size above {limit}", f"size at most {limit}"}

@@ -8,10 +8,13 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.wording import listed
+from kmeans_core.insight.profiles.profile import value_text
+from kmeans_core.tables.table import Column
 
 _SECONDS_A_DAY = 86_400
 _DATE_UNITS = ("Y", "M", "D", "h", "m", "s")
-_DATE_SLACK = 1e-9  # days; a time of day is no exact binary fraction
+_CLOCK_STEPS = (3_600, 1_800, 600, 300, 60, 30, 10)  # seconds, the roundest duration first
+_DATE_SLACK = 1e-9  # in days, for the rounding of a time of day to a binary fraction
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,11 @@ class Feature:
     values: np.ndarray  # numbers with NaN for a gap, or codes into `levels` with -1
     levels: tuple[str, ...] | None = None
     is_date: bool = False  # then the values count days since 1970
+    column: Column | None = None  # for the unit in which a limit is written
+
+    @property
+    def is_duration(self) -> bool:
+        return bool(self.column and self.column.style.duration)
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class Limit:
     def holds(self, rows: Ints | slice) -> Mask:
         values = self.feature.values[rows]
         edge = self.value - _DATE_SLACK if self.feature.is_date else self.value
-        if self.or_missing:  # a gap fails every comparison
+        if self.or_missing:  # NaN fails every comparison, so the negated opposite includes it
             return ~(values <= edge if self.above else values > edge)
         return values > edge if self.above else values <= edge
 
@@ -46,11 +54,9 @@ class Limit:
     @property
     def text(self) -> str:
         if self.feature.is_date:
-            moment = str(np.datetime64(round(self.value * _SECONDS_A_DAY), "s"))
-            value = moment.removesuffix("T00:00:00").removesuffix(":00").replace("T", " ")
-            words = f"{'from' if self.above else 'before'} {value}"
+            words = f"{'from' if self.above else 'before'} {_moment_text(self.value)}"
         else:
-            value = f"{self.value:z,}".removesuffix(".0")
+            value = _exact_text(self.value, self.feature.column)
             words = f"{'above' if self.above else 'at most'} {value}"
         words = f"{self.feature.name} {words}"
         return f"({words} or missing)" if self.or_missing else words
@@ -83,7 +89,22 @@ class OneOf:
 Condition = Limit | OneOf
 
 
-def roundest(low: float, high: float, is_date: bool) -> float | None:
+def _moment_text(days: float) -> str:
+    seconds = round(days * _SECONDS_A_DAY)
+    unit = "s" if seconds % 60 else "m" if seconds % _SECONDS_A_DAY else "D"
+    return str(np.datetime64(seconds, "s").astype(f"M8[{unit}]")).replace("T", " ")
+
+
+def _exact_text(value: float, column: Column | None) -> str:
+    """With all its digits, and in the column's unit wherever that rounds none of them away."""
+    decimals = len(np.format_float_positional(value).partition(".")[2])
+    most = 3 if column and column.style.duration else 8  # the decimals that `value_text` keeps
+    if decimals > most or abs(value) >= 1e15:
+        return f"{value:z,}"
+    return value_text(column, value, decimals) if column else f"{value:z,.{decimals}f}"
+
+
+def roundest(low: float, high: float, is_date: bool, is_duration: bool = False) -> float | None:
     """The limit with the fewest digits that parts `low` from `high`; None where none does."""
     middle = low / 2 + high / 2
     if is_date:
@@ -97,6 +118,10 @@ def roundest(low: float, high: float, is_date: bool) -> float | None:
         return None
     if low <= 0 < high:
         return 0.0
+    for seconds in _CLOCK_STEPS if is_duration else ():
+        for count in (round(middle / seconds), math.ceil(low / seconds)):
+            if low <= count * seconds < high:
+                return float(count * seconds)
     first = -1 - math.floor(math.log10(max(abs(low), abs(high))))
     for decimals in range(first, min(first + 17, 300)):
         digit = 10.0**-decimals

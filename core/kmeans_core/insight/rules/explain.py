@@ -1,26 +1,27 @@
 """Plain rules for each cluster, from a small decision tree on the columns' own units.
 
 The questions are chosen on a sample. Every count is then taken on all the clustered rows.
+A rule is the path to a leaf, less the conditions that it hardly needs, as in Quinlan (1987),
+"Generating production rules from decision trees". The limits below were set by judgement, to keep
+rules short enough to read.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.insight.rules.conditions import Condition, Feature
+from kmeans_core.insight.rules.conditions import Condition, Feature, Limit
 from kmeans_core.insight.rules.tree import Branch, Grower
 from kmeans_core.numerics.blocks import blocks
 from kmeans_core.numerics.sampling import sample_by_cluster
 
-__all__ = ["Explanation", "Feature", "Node", "Rule", "explain"]
-
 MOST_RULES = 3  # for one cluster
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 _MOST_LEAVES, _MOST_DEPTH = 64, 7
-_LEAST_PRECISION = 0.5
+LEAST_PRECISION = 0.5
 _WORTH_A_RULE = 0.04  # the merit that a further rule must add
 _ENOUGH_MERIT = 0.85  # below it a cluster gets a tree of its own
 _SLIGHT = 0.02  # a share of rows that is not worth another question
@@ -33,30 +34,44 @@ class Rule:
     """Two rules of a cluster can hold for the same row. Rows left out are never counted."""
 
     conditions: Path
-    text: str
     matched: int  # rows for which it holds
     hits: int  # those of them in the cluster
     coverage: float  # hits as a share of the cluster
     precision: float  # hits as a share of the matched rows
+
+    @property
+    def text(self) -> str:
+        return " and ".join(condition.text for condition in self.conditions)
 
 
 @dataclass(frozen=True)
 class Node:
     """A leaf has no question. A row with a gap answers no, unless the question names gaps."""
 
-    question: str | None
+    question: Condition | None
     yes: "Node | None"
     no: "Node | None"
     cluster: int  # the commonest one among its rows
     rows: int
     purity: float  # that cluster's share of them
 
+    @property
+    def hits(self) -> int:
+        """The rows whose leaf has their own cluster."""
+        if self.yes is None or self.no is None:
+            return round(self.rows * self.purity)
+        return self.yes.hits + self.no.hits
+
 
 @dataclass(frozen=True)
 class Explanation:
     tree: Node
     rules: tuple[tuple[Rule, ...], ...]  # for each cluster, the widest first
-    accuracy: float  # the share of rows that the tree puts in their own cluster
+
+    @property
+    def accuracy(self) -> float:
+        """The share of rows that the tree puts in their own cluster."""
+        return self.tree.hits / self.tree.rows
 
 
 def explain(
@@ -68,7 +83,7 @@ def explain(
     rows, weights = sample_by_cluster(labels, min(_MOST_ROWS, _MOST_CELLS // len(features)), seed)
     own = labels[rows]
     grower = Grower(features, rows, own, progress)
-    # Halfway between a vote for each row and a vote for each cluster, so small ones get a leaf.
+    # A cluster weighs as the square root of its size, so that a small one gets a leaf too.
     votes = weights / np.sqrt(sizes[own])
     root = grower.grow(own, votes, min(2 * len(sizes) + 2, _MOST_LEAVES), _MOST_DEPTH)
     tree = _pruned(root, np.flatnonzero(labels >= 0), labels, sizes, progress)
@@ -81,17 +96,15 @@ def explain(
         if merit < _ENOUGH_MERIT:
             apart = grower.grow(finder.inside.astype(np.intp), weights, 6, 4)
             paths, _ = max((paths, merit), finder.choose(apart), key=lambda pair: pair[1])
-        counted = [_counted(path, labels == cluster, labels, progress) for path in paths]
+        counted = [counted_rule(path, cluster, labels, progress) for path in paths]
         rules.append(tuple(sorted(counted, key=lambda rule: -rule.hits)))
-    return Explanation(tree, tuple(rules), _hits(tree) / tree.rows)
+    return Explanation(tree, tuple(rules))
 
 
 def _pruned(branch: Branch, rows: Ints, labels: Ints, sizes: Ints, progress: Progress) -> Node:
     """The branch counted on `rows`, without the last questions that change next to nothing."""
     progress.check()
-    tally = np.bincount(labels[rows])
-    cluster, purity = int(tally.argmax()), float(tally.max() / len(rows))
-    leaf = Node(None, None, None, cluster, len(rows), purity)
+    leaf = counted_leaf(labels[rows])
     if branch.question is None:
         return leaf
     holds = branch.question.holds(rows)
@@ -99,15 +112,16 @@ def _pruned(branch: Branch, rows: Ints, labels: Ints, sizes: Ints, progress: Pro
         _pruned(child, rows[side], labels, sizes, progress)
         for child, side in zip(branch.children, (holds, ~holds), strict=True)
     )
-    node = Node(branch.question.text, yes, no, cluster, len(rows), purity)
-    slight = _hits(node) - _hits(leaf) <= _SLIGHT * min(sizes[yes.cluster], sizes[no.cluster])
+    node = replace(leaf, question=branch.question, yes=yes, no=no)
+    slight = node.hits - leaf.hits <= _SLIGHT * min(sizes[yes.cluster], sizes[no.cluster])
     return leaf if slight and yes.question is None and no.question is None else node
 
 
-def _hits(node: Node) -> int:
-    if node.yes is None or node.no is None:
-        return round(node.rows * node.purity)
-    return _hits(node.yes) + _hits(node.no)
+def counted_leaf(labels: Ints) -> Node:
+    tally = np.bincount(labels)
+    return Node(
+        None, None, None, int(tally.argmax()), len(labels), float(tally.max() / len(labels))
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,24 +149,29 @@ class _RuleFinder:
         return chosen, merit
 
     def _merit(self, matched: Mask) -> float:
-        """The harmonic mean of coverage and precision."""
+        """The F1 score: the harmonic mean of coverage and precision."""
         hits, size = self.weights[matched & self.inside].sum(), self.weights[self.inside].sum()
         return float(2 * hits / (self.weights[matched].sum() + size))
 
     def _precise_paths(self, root: Branch) -> list[Path]:
         paths = (leaf.path for leaf in root.leaves() if self.inside[leaf.members].any())
-        return [path for path in paths if path and self._precision(path) > _LEAST_PRECISION]
+        return [path for path in paths if path and self._precision(path) > LEAST_PRECISION]
 
     def _shortened(self, path: Path) -> Path:
         """Without the conditions that do little, and with each column's conditions side by side."""
-        least = max(self._precision(path) - _SLIGHT, _LEAST_PRECISION)
+        least = max(self._precision(path) - _SLIGHT, LEAST_PRECISION)
         while len(path) > 1:
             shorter = max((path[:i] + path[i + 1 :] for i in range(len(path))), key=self._precision)
             if self._precision(shorter) < least:
                 break
             path = shorter
         features = [condition.feature for condition in path]
-        return tuple(sorted(path, key=lambda c: (features.index(c.feature), c.text)))
+
+        def place(condition: Condition) -> tuple[int, bool]:
+            is_upper_limit = isinstance(condition, Limit) and not condition.above
+            return features.index(condition.feature), is_upper_limit
+
+        return tuple(sorted(path, key=place))
 
     def _holds(self, path: Path) -> Mask:
         return _all_hold(path, self.rows)
@@ -166,11 +185,11 @@ def _all_hold(path: Path, rows: Ints | slice) -> Mask:
     return np.logical_and.reduce([condition.holds(rows) for condition in path])
 
 
-def _counted(path: Path, inside: Mask, labels: Ints, progress: Progress) -> Rule:
+def counted_rule(path: Path, cluster: int, labels: Ints, progress: Progress = SILENT) -> Rule:
+    inside = labels == cluster
     matched = hits = 0
     for rows in blocks(len(labels), 1, progress):
         holds = _all_hold(path, rows)
         matched += int(np.count_nonzero(holds & (labels[rows] >= 0)))
         hits += int(np.count_nonzero(holds & inside[rows]))
-    text = " and ".join(condition.text for condition in path)
-    return Rule(path, text, matched, hits, hits / int(np.count_nonzero(inside)), hits / matched)
+    return Rule(path, matched, hits, hits / int(np.count_nonzero(inside)), hits / max(1, matched))

@@ -1,4 +1,9 @@
-"""Grows a small decision tree whose limits are round numbers."""
+"""Grows a small decision tree whose limits are round numbers.
+
+It is CART with the Gini impurity (Breiman, Friedman, Olshen and Stone 1984, "Classification and
+Regression Trees"), grown best first, with the splits searched on histograms. It departs from CART
+in moving each limit to a round number, and in naming only a few levels in one question.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,7 +58,7 @@ class Grower:
         self._binned = [entry[1:] for entry in scored[:_MOST_FEATURES]]  # bin 0 holds the gaps
 
     def grow(self, labels: Ints, weights: Floats, most_leaves: int, most_depth: int) -> Branch:
-        """Asks the most telling question next, wherever in the tree it is."""
+        """Splits the leaf with the largest gain next, wherever in the tree it is."""
         root = Branch(np.arange(len(labels)))
         least = _LEAST_GAIN * np.bincount(labels, weights)[np.unique(labels)].min()
         waiting = {root: self._best_split(root.members, labels, weights)}
@@ -80,7 +85,7 @@ class Grower:
         labels, weights = np.unique(labels[members], return_inverse=True)[1], weights[members]
         if not labels.any():
             return None
-        best_gain, best = 1e-9 * weights.sum(), None  # less is rounding
+        best_gain, best = 1e-9 * weights.sum(), None  # a smaller gain is rounding error
         for feature, all_bins in self._binned:
             self._progress.check()
             bins = all_bins[members]
@@ -153,7 +158,7 @@ def _split_numbers(feature: Feature, values: Floats, bins: Ints, tally: Floats) 
     first = filled[filled > worse[worse < best].max(initial=0)][0]
     beyond = worse[worse > best][0]
     low, high = float(values[bins == first].max()), float(values[bins == beyond].min())
-    value = roundest(low, high, feature.is_date)
+    value = roundest(low, high, feature.is_date, feature.is_duration)
     if value is None:
         return None
     # The question is put so that a gap answers no.
@@ -164,7 +169,7 @@ def _split_numbers(feature: Feature, values: Floats, bins: Ints, tally: Floats) 
 def _level_gains(tally: Floats) -> tuple[Floats, Ints]:
     """For each cluster, the levels most typical of it, and the gain from naming the first few."""
     sizes = tally.sum(axis=1, keepdims=True)
-    # The added share keeps rare levels from leading by chance.
+    # Adding 1% of the rows to each level's size keeps a rare level from leading by chance.
     order = np.argsort(-tally / (sizes + 0.01 * sizes.sum()), axis=0)[:_MOST_LEVELS_NAMED]
     return _gains(tally[order].cumsum(axis=0), tally.sum(axis=0)), order
 

@@ -1,0 +1,124 @@
+"""A report never tells which cluster holds a value that under five rows have."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kmeans_core import cluster
+from kmeans_core.base.progress import SILENT
+from kmeans_core.run.findings import Findings
+from kmeans_core.store.view_state import ViewState
+from kmeans_gui.report.content import gather
+from kmeans_gui.report.pages import write_report
+
+
+def words_of(path):
+    return re.sub(r'base64,[^"]*', "", path.read_text(encoding="utf-8"))
+
+
+def findings_in(path):
+    """The page up to its methods, which must name every used column."""
+    return words_of(path).partition("<h2>Methods")[0]
+
+
+def questions(node):
+    return [node.question, *questions(node.yes), *questions(node.no)] if node.question else []
+
+
+def gathered(frame, tmp_path, k, view=None, **settings):
+    frame.to_csv(source := tmp_path / "table.csv", index=False)
+    result = cluster(source, k, log=[], **settings)
+    view = view or ViewState(tabs=("Compare", "Clusters"))
+    content = gather(result.table, result, Findings(result), (), view, SILENT)
+    write_report(content, dict.fromkeys(("map", "k", "tree", "drivers"), b""), tmp_path / "r.html")
+    return content, findings_in(tmp_path / "r.html")
+
+
+@pytest.fixture
+def people():
+    random = np.random.default_rng(3)
+    group = np.arange(120) % 2
+    spend, age = (random.normal(50 + 30 * group, 3).round(1) for _ in range(2))
+    return pd.DataFrame({"spend": spend, "age": age})
+
+
+def test_the_one_yes_is_not_placed(studio, cases, tmp_path):
+    studio.open(cases / "rare_yes.csv")
+    assert any(label.startswith("diagnosed") for label in studio.cells())
+    studio.act("Report", tmp_path / "report.html")
+    page = findings_in(tmp_path / "report.html")
+    assert "ward: A" in page and "diagnosed" not in page
+
+
+def test_rules_keep_their_limits_beside_a_rare_level(application, cli, cases, tmp_path):
+    options = ["--columns", "ward", "visits", "--kind", "ward=category", "--no-log", "-k", 4]
+    cli("cluster", cases / "rare_level.csv", *options, "--report", tmp_path / "report.html")
+    page = words_of(tmp_path / "report.html")
+    assert re.search(r"visits (above|at most) \d", page) and "(rare value)" not in page
+
+
+@pytest.mark.parametrize("used", [False, True], ids=["unused", "used"])
+@pytest.mark.parametrize(
+    ("usual", "rare", "holders"),
+    [
+        ("No", "Yes", 4),
+        ("Yes", "No", 1),
+        (0, 1, 2),
+        (1, 2, 3),
+        (None, "Y", 2),
+        ("negative", "HIV", 1),
+        (0, 250.5, 3),
+    ],
+)
+def test_a_column_with_one_rare_value_is_withheld(people, tmp_path, used, usual, rare, holders):
+    people["secret"] = [rare] * holders + [usual] * (len(people) - holders)
+    columns = [*people][: 2 + used]
+    content, page = gathered(people, tmp_path, 3 if used else 2, columns=columns)
+    assert "spend" in page and "secret" not in page
+    assert all(q.feature.name != "secret" for q in questions(content.explanation.tree))
+    assert all("secret" not in shares for shares in content.comparison.drivers)
+    if used:
+        assert np.isnan(content.map.axes[0].values[:holders]).all()
+
+
+def test_five_rows_are_enough_to_be_shown(people, tmp_path):
+    people["renewed"] = ["Yes"] * 5 + ["No"] * 115
+    assert "renewed: Yes" in gathered(people, tmp_path, 2, columns=["spend", "age"])[1]
+
+
+def test_the_other_shares_do_not_give_a_rare_level_away(people, tmp_path):
+    people["ward"] = ["isolation", *np.resize(["east", "east", "west", "west"], 119)]
+    view = ViewState(x="ward", y="spend")
+    content, page = gathered(people, tmp_path, 2, view, columns=["spend", "age"])
+    rows = [row for row in content.profiles.rows if row.label.startswith("ward")]
+    shares = [[int(cell.text[:-1]) for cell in content.profiles.cells(row)] for row in rows]
+    assert np.sum(shares, axis=0).tolist() == [100, 100, 100] and "isolation" not in page
+    across = content.map.axes[0]
+    assert np.isnan(across.values[0])
+    assert [across.levels[round(place)] for place in across.values[1:]] == [*people.ward[1:]]
+
+
+def test_the_map_points_to_nobody(people, tmp_path):
+    people["salary"] = [9e6, *np.linspace(3e4, 6e4, 119)]
+    people["Patient"] = np.resize(["ann", "bo", "cy"], 120)
+    used = {"columns": ["spend", "age"]}
+    x, y = gathered(people, tmp_path, 2, ViewState(x="salary", y=2), **used)[0].map.axes
+    assert np.flatnonzero(np.isnan(x.values)).tolist() == [0]
+    assert abs(np.corrcoef(y.values[1:], np.arange(119))[0, 1]) < 0.6
+    x, _ = gathered(people, tmp_path, 2, ViewState(x="Patient"), **used)[0].map.axes
+    assert x.column is None
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rules_name_only_common_levels_and_their_counts_stay_true(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    towns = np.repeat([f"t{i}" for i in range(8)], [30, 25, 20, 6, 4, 3, 2, 1])
+    frame = pd.DataFrame({"town": towns, "visits": random.integers(1, 9, len(towns))})
+    content, page = gathered(frame, tmp_path, 3 + seed, columns=[*frame], seed=seed)
+    assert not re.search(r"\bt[4-7]\b", page) and any(content.explanation.rules)
+    for rule in (rule for own in content.explanation.rules for rule in own):
+        holds = np.all([condition.holds(slice(None)) for condition in rule.conditions], axis=0)
+        assert rule.matched == holds.sum() >= 5
+    assert not any(re.search("t[4-7]", q.text) for q in questions(content.explanation.tree))

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from kmeans_core import cluster
 from kmeans_core.insight.rules.conditions import roundest
 from kmeans_core.insight.rules.explain import Feature, explain
 from kmeans_core.run.findings import Findings
+from kmeans_core.tables.read import read_text
 
 
 def read(text, table):
@@ -127,10 +129,19 @@ def test_round_limits(low, high, limit):
     [
         ("$1,200.50", "$1,700.50", "$1,500"),
         ("12.2%", "12.6%", "12.5%"),
-        ("0:04:10", "0:05:40", "0:05:00"),
     ],
 )
 def test_a_limit_keeps_the_unit_of_its_column(tmp_path, low, high, limit):
     pd.DataFrame({"size": [low, high] * 10}).to_csv(path := tmp_path / "sizes.csv", index=False)
     rules = Findings(cluster(path, 2, columns=["size"])).explanation().rules
     assert {rule.text for (rule,) in rules} == {f"size above {limit}", f"size at most {limit}"}
+
+
+@pytest.mark.parametrize(
+    ("form", "low", "high", "limit"), [("m:ss", 250, 340, "5:00"), ("h:mm", 240, 300, "0:04")]
+)
+def test_a_limit_on_a_duration_is_round_on_the_clock(form, low, high, limit):
+    column = read_text("lap\n" + f"{low}\n{high}\n" * 10).column("lap")
+    timed = replace(column, style=replace(column.style, duration=form))
+    found = explain([Feature("lap", column.numbers, column=timed)], np.arange(20) % 2, 0)
+    assert found.tree.question.text == f"lap above {limit}"

@@ -168,7 +168,7 @@ class Outputs:
         if result is None:
             return {}
         choices: dict[str, Listing | None] = {f"All {counted(_rows_in_file(result), 'row')}": None}
-        in_view = np.arange(result.table.n_rows)
+        in_view: Ints = np.arange(result.table.n_rows)
         if shown and 0 < len(rows := _rows_of(shown, result)) < len(in_view):
             choices[f"The {counted(len(rows), 'row')} shown"], in_view = shown, rows
         # One selected row is only where the user last clicked.

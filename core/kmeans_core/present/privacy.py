@@ -193,7 +193,7 @@ def _shuffled(result: Result) -> Axis:
     """In place of the row number, which would say whose each dot is."""
     # The order must not follow from the seed, which the report prints.
     order = np.random.default_rng().permutation(result.table.n_rows)
-    return Axis("Rows, in random order", order + 1.0)
+    return Axis("Rows, in random order", order.astype(np.float64) + 1)
 
 
 def _holds_rare_value(column: Column) -> Mask:

@@ -49,3 +49,12 @@ class Finished(NamedTuple):
     def json(self):
         assert self.status == 0, self.err
         return json.loads(self.out)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """With KMEANS_NO_SKIPS set, as `.ci/run` does where it has the reference data, a skip fails."""
+    report = yield
+    if report.skipped and os.environ.get("KMEANS_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"{item.nodeid} {report.longrepr[-1]}"
+    return report

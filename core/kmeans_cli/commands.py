@@ -155,7 +155,7 @@ def _describe(findings: Findings, progress: Progress, *, brief: bool) -> None:
 def _cluster_record(findings: Findings, progress: Progress) -> dict[str, Any]:
     result = findings.result
     means = {
-        column.name: result.groups.means(numbers_of(column))[0]
+        column.name: result.groups.means(numbers_of(column))
         for column in result.table.columns
         if column.kind == "number"
     }
@@ -164,6 +164,7 @@ def _cluster_record(findings: Findings, progress: Progress) -> dict[str, Any]:
             "cluster": index + 1,
             "name": name,
             "size": result.sizes[index],
+            **({"share": result.shares[index]} if result.recipe.row_weight else {}),
             "means": {column: _json_number(values[index]) for column, values in means.items()},
         }
         for index, name in enumerate(result.names)

@@ -44,8 +44,8 @@ def map_picture(
 def _middles(axis: Axis, groups: Groups) -> Floats:
     """Each cluster's mean on the axis, or its commonest level."""
     if not axis.levels:
-        return groups.means(axis.values)[0][:-1]
+        return groups.means(axis.values)[:-1]
     codes = np.rint(np.nan_to_num(axis.values, nan=-1)).astype(int)
-    counts = groups.tally(codes, len(axis.levels))[:, 1:]
+    counts = groups.tally(codes, len(axis.levels))[0][:-1, 1:]
     side_by_side = 0.5 * (np.arange(groups.k) + 0.5) / groups.k - 0.25
     return np.where(counts.any(axis=1), counts.argmax(axis=1) + side_by_side, np.nan)

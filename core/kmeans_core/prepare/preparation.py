@@ -37,6 +37,11 @@ class Prepared:
     gaps: Gaps | None = None
     weights: Floats | None = None  # of each point; None counts each once
 
+    @property
+    def table_weights(self) -> Floats | None:
+        """The weights for all rows of the table."""
+        return None if self.weights is None else self.for_all_rows(self.weights, 0)
+
     def for_all_rows(self, values: np.ndarray, gap: float) -> np.ndarray:
         """One value a point spread over the table's rows, with `gap` for the rows left out."""
         if len(self.rows) == len(self.notes.codes):

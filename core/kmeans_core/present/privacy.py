@@ -56,14 +56,17 @@ def discreet(found: Profile, result: Result) -> Profile | None:
     """
     few = found.known[:-1] < FEWEST_ROWS
     if isinstance(found, CategoryProfile):
-        return _discreet_shares(found, found.counts[:-1] * ~few[:, None])
+        return _discreet_shares(found, few)
     if _nearly_constant(numbers_of(found.column)[result.labels >= 0]):
         return None
     known = np.append(found.known[:-1] * ~few, found.known[:-1] @ ~few)
     means = np.where(few, np.nan, found.means[:-1])
-    whole = np.nansum(means * known[:-1]) / known[-1] if known[-1] else np.nan
+    masses = np.append(found.masses[:-1] * ~few, found.masses[:-1] @ ~few)
+    whole = np.nansum(means * masses[:-1]) / masses[-1] if masses[-1] else np.nan
     effects = found.effects * (known > 0)
-    return replace(found, known=known, means=np.append(means, whole), effects=effects)
+    return replace(
+        found, known=known, means=np.append(means, whole), effects=effects, masses=masses
+    )
 
 
 def fit_to_share(others: Iterable[Profile], result: Result) -> Iterable[Profile]:
@@ -85,17 +88,23 @@ def discreet_notices(result: Result) -> list[Notice]:
     return [notice for notice in result.notices if not _is_few(len(notice.rows))]
 
 
-def _discreet_shares(found: CategoryProfile, counts: Ints) -> CategoryProfile | None:
+def _discreet_shares(found: CategoryProfile, few: Mask) -> CategoryProfile | None:
     """Rare levels are pooled. A pool that is rare itself is not counted at all."""
-    common = counts.sum(axis=0) >= FEWEST_ROWS
+    held = found.counts[:-1][~few].sum(axis=0)
+    common = held >= FEWEST_ROWS
+    has_pool = bool(held[~common].sum() >= FEWEST_ROWS and found.outcome is None)
     levels = [level for level, shown in zip(found.levels, common, strict=True) if shown]
-    pool, counts = counts[:, ~common].sum(axis=1), counts[:, common]
-    if pool.sum() >= FEWEST_ROWS and found.outcome is None:
-        levels, counts = [*levels, "rare values"], np.column_stack([counts, pool])
+    levels += ["rare values"] * has_pool
     if len(levels) < min(2, len(found.levels)):
         return None
-    counts = np.vstack([counts, counts.sum(axis=0)])
-    return replace(found, known=counts.sum(axis=1), counts=counts, levels=tuple(levels))
+
+    def shown(table: np.ndarray) -> np.ndarray:
+        table = table[:-1] * ~few[:, None]
+        table = np.column_stack([table[:, common], table[:, ~common].sum(axis=1)])[:, : len(levels)]
+        return np.vstack([table, table.sum(axis=0)])
+
+    counts, masses = shown(found.counts), shown(found.masses)
+    return replace(found, known=counts.sum(axis=1), counts=counts, levels=(*levels,), masses=masses)
 
 
 def _nearly_constant(values: Floats) -> bool:
@@ -143,7 +152,7 @@ def discreet_explanation(explanation: Explanation, result: Result) -> Explanatio
     def rules(cluster: int, own: Sequence[Rule]) -> Iterable[Rule]:
         shown = ((_discreet_condition(c, clustered) for c in rule.conditions) for rule in own)
         for path in dict.fromkeys(tuple(filter(None, conditions)) for conditions in shown):
-            rule = counted_rule(path, cluster, labels) if path else None
+            rule = counted_rule(path, cluster, labels, result.groups.weights) if path else None
             if rule and rule.hits >= FEWEST_ROWS and rule.precision > LEAST_PRECISION:
                 yield rule
 

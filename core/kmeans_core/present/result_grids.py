@@ -42,6 +42,16 @@ def size_row(label: str, sizes: Sequence[int]) -> Row:
     return Row(label, lambda i: Cell(f"{sizes[i]:,} ({percent(sizes[i] / max(1, sizes[-1]))})"))
 
 
+def _size_rows(result: Result) -> Iterator[Row]:
+    sizes, shares = [*result.sizes, result.rows_used], [*result.shares, 1.0]
+    if not (weight := result.recipe.row_weight):
+        yield size_row("Rows", sizes)
+        return
+    yield Row("Rows", lambda i: Cell(f"{sizes[i]:,}"))
+    tip = f"Each row counts by its {weight}, here and in all means and rates."
+    yield Row("Weighted share", lambda i: Cell(percent(shares[i])), tip)
+
+
 def profile_grid(
     result: Result,
     used: Sequence[Profile],
@@ -51,7 +61,7 @@ def profile_grid(
 ) -> Grid:
     """Clusters side by side with all rows. "median" needs quartiles, and "center" `centers`."""
     sizes = [*result.sizes, result.rows_used]
-    rows = [size_row("Rows", sizes)]
+    rows = [*_size_rows(result)]
     for found in used:
         rows += _profile_rows(found, sizes, statistic, (centers or {}).get(found.column.name))
     if others:

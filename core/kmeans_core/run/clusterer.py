@@ -73,7 +73,7 @@ class Clusterer:
         prepared, assignment = model.place(self.prepared, progress, fit.assignment)
         labels = assignment.labels
         sizes = tuple(np.bincount(labels, minlength=model.k).tolist())
-        groups = Groups(prepared.for_all_rows(labels, -1), model.k)
+        groups = Groups(prepared.for_all_rows(labels, -1), model.k, prepared.table_weights)
         profiles = used_profiles(self.table, self.preparation, groups, progress)
         model = replace(model, names=automatic_names(profiles, model.k), sizes=sizes)
         outliers = check_clusters(recipe, prepared, labels, sizes)

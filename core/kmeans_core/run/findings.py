@@ -84,7 +84,7 @@ class Findings:
             if role in ("flag", "label") and np.nanmax(numbers_of(column)) > 1:
                 column = column.reread("category")  # shares of each code, not their average
             found = profile(column, result.groups)
-            return as_rate(found, result.sizes) if isinstance(found, NumberProfile) else found
+            return as_rate(found, result.groups) if isinstance(found, NumberProfile) else found
 
         used = result.model.preparation.spans
         others = [column for column in result.table.columns if column.name not in used]
@@ -93,13 +93,13 @@ class Findings:
     @kept
     def with_quartiles(self, progress: Progress = SILENT) -> tuple[list[Profile], list[Profile]]:
         """The used and the other profiles, with medians and quartiles."""
-        members = self.result.groups.members()
+        members, weights = self.result.groups.members(), self.result.groups.weights
 
         def complete(found: Profile) -> Profile:
             progress.check()
             if not isinstance(found, NumberProfile):
                 return found
-            return replace(found, quartiles=quartiles(numbers_of(found.column), members))
+            return replace(found, quartiles=quartiles(numbers_of(found.column), members, weights))
 
         used, others = self.used_profiles(progress), self.other_profiles(progress)
         return parallel_map(complete, used), parallel_map(complete, others)
@@ -108,21 +108,20 @@ class Findings:
     def centers_in_own_units(self, progress: Progress = SILENT) -> dict[str, Floats]:
         """The centres with scaling and transform undone, then the same for all rows."""
         result, centers = self.result, {}
-        labels = result.assignment.labels
         for step in result.model.preparation.steps:
             progress.check()
             if isinstance(step, NumberStep):
                 values = result.prepared.points[:, result.model.preparation.spans[step.name].start]
-                means = np.bincount(labels, values) / result.sizes
-                centers[step.name] = step.in_own_units(np.append(means, values.mean()))
+                means = result.groups.means(result.prepared.for_all_rows(values, np.nan))
+                centers[step.name] = step.in_own_units(means)
         return centers
 
     @kept
     def drivers(self, progress: Progress = SILENT) -> dict[str, float]:
         """Each used column's share in what separates the clusters."""
         result = self.result
-        points, metric = result.prepared.points, result.model.metric
-        shares = reliance(points, metric, result.assignment.labels, progress)
+        points = unweighted(result.prepared.points, result.prepared.weights)
+        shares = reliance(points, result.model.metric, result.unweighted[1], progress)
         return drivers(shares, result.model.preparation.spans)
 
     @kept
@@ -145,7 +144,7 @@ class Findings:
     def explanation(self, progress: Progress = SILENT) -> Explanation:
         result = self.result
         features = [_feature(result.table.column(name)) for name in result.model.preparation.spans]
-        return explain(features, result.labels, result.recipe.seed, progress)
+        return explain(features, result.labels, result.recipe.seed, progress, result.groups.weights)
 
     def outcome_by_k(self, name: str, progress: Progress = SILENT) -> dict[int, float]:
         """How much of an outcome's variation each k explains, in the very fit that it gives."""

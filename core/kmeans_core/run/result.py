@@ -48,6 +48,11 @@ class Result:
         return self.model.sizes
 
     @property
+    def shares(self) -> tuple[float, ...]:
+        """Each cluster's share of the clustered rows, by their weights if they have any."""
+        return tuple(self.groups.shares[:-1].tolist())
+
+    @property
     def rows_used(self) -> int:
         return len(self.prepared.rows)
 
@@ -68,7 +73,7 @@ class Result:
 
     @cached_property
     def groups(self) -> Groups:
-        return Groups(self.labels, self.k)
+        return Groups(self.labels, self.k, self.prepared.table_weights)
 
     @cached_property
     def distances(self) -> Floats:

@@ -80,7 +80,7 @@ def _centres(result: Result) -> list[list[object]]:
         ["Cluster", *range(1, result.k + 1), None],
         ["Name", *result.names, "All rows"],
         ["Rows", *sizes],
-        ["Share", *(size / result.rows_used for size in sizes)],
+        ["Share", *result.shares, 1.0],
     ]
     used = {choice.name for choice in result.recipe.used}
     for column in sorted(result.table.columns, key=lambda column: column.name not in used):
@@ -88,7 +88,7 @@ def _centres(result: Result) -> list[list[object]]:
             continue
         if column.name not in used and advise_alone(column).role in ROLES_WITHOUT_A_MEAN:
             continue
-        means = result.groups.means(column.numbers)[0].tolist()
+        means = result.groups.means(column.numbers).tolist()
         cells = (value_text(column, mean) if column.kind == "date" else mean for mean in means)
         label = f"Mean {column.name}" + ("" if column.name in used else " (not used)")
         rows.append(

@@ -8,45 +8,73 @@ from kmeans_core.prepare.transforms import Function
 
 
 class Groups:
-    """A label of -1 counts nowhere. Answers have an entry for each cluster and a last for all."""
+    """A label of -1 counts nowhere. Answers have an entry for each cluster and a last for all.
 
-    def __init__(self, labels: Ints, k: int) -> None:
-        self.k = k
+    A *mass* is the sum of the rows' weights, which without weights is their number.
+    """
+
+    def __init__(self, labels: Ints, k: int, weights: Floats | None = None) -> None:
+        self.k, self.weights = k, weights
         self.bins = labels + np.intp(1)  # of the type that `bincount` would otherwise copy them to
-        self._sizes = np.bincount(self.bins, minlength=k + 1)
+        self.sizes = self._totals(self.bins)
+        self.masses = self.sizes if weights is None else self._totals(self.bins, weights)
 
-    def means(self, values: Floats, seen_as: Function = np.asarray) -> tuple[Floats, Ints]:
-        """The means of the known values, and how many are known."""
-        sums, counts = np.zeros(self.k + 1), self._sizes.copy()
+    @property
+    def shares(self) -> Floats:
+        return divide(self.masses, self.masses[-1])
+
+    def sums(self, values: Floats, seen_as: Function = np.asarray) -> tuple[Floats, Ints, Floats]:
+        """The weighted sums of the known values, how many are known, and their masses."""
+        sums, known = np.zeros(self.k + 1), self.sizes.copy()
+        masses = known if self.weights is None else np.zeros(self.k + 1)
         for rows in blocks(len(values), 2):
             bins, some = self.bins[rows], seen_as(values[rows])
             if (gaps := np.isnan(some)).any():
-                counts -= np.bincount(bins[gaps], minlength=self.k + 1)
+                known -= self._totals(bins[gaps])
                 bins = np.where(gaps, 0, bins)
-            sums += np.bincount(bins, some, minlength=self.k + 1)
-        sums, counts = (np.append(each[1:], each[1:].sum()) for each in (sums, counts))
-        return divide(sums, counts), counts
+            if self.weights is not None:
+                some = some * self.weights[rows]
+                masses += self._totals(bins, self.weights[rows])
+            sums += self._totals(bins, some)
+        return sums, known, masses
+
+    def means(self, values: Floats, seen_as: Function = np.asarray) -> Floats:
+        sums, _, masses = self.sums(values, seen_as)
+        return divide(sums, masses)
 
     def variance(self, values: Floats, mean: float, seen_as: Function = np.asarray) -> float:
         """Of the known values of all clustered rows, whose `mean` is given."""
-        total, count = 0.0, 0
+        total = mass = 0.0
         for rows in blocks(len(values), 2):
             offsets = seen_as(values[rows]) - mean
+            weights = None if self.weights is None else self.weights[rows]
             if (out := np.isnan(offsets) | (self.bins[rows] == 0)).any():
-                offsets = offsets[~out]
-            total, count = total + float(np.einsum("i,i", offsets, offsets)), count + len(offsets)
-        return total / max(1, count)
+                offsets, weights = offsets[~out], None if weights is None else weights[~out]
+            total += np.einsum("i,i", offsets, offsets if weights is None else offsets * weights)
+            mass += len(offsets) if weights is None else weights.sum()
+        return float(total / mass) if mass else 0.0
 
-    def tally(self, codes: Ints, n_levels: int) -> Ints:
-        """Shape (k, 1 + n_levels): each cluster's count of the code -1, and of each level."""
+    def tally(self, codes: Ints, n_levels: int) -> tuple[Ints, Floats]:
+        """Shape (k + 1, 1 + n_levels): the count and the mass of the code -1, and of each level."""
         width = n_levels + 1
         cells = self.bins * width + codes + 1
-        return np.bincount(cells, minlength=(self.k + 1) * width).reshape(-1, width)[1:]
+
+        def table(weights: Floats | None) -> np.ndarray:
+            clusters = np.bincount(cells, weights, (self.k + 1) * width).reshape(-1, width)[1:]
+            return np.vstack([clusters, clusters.sum(axis=0)])
+
+        counts = table(None)
+        return counts, counts if self.weights is None else table(self.weights)
 
     def members(self) -> list[Ints]:
         """The row numbers of each cluster."""
         order = np.argsort(self.bins.astype(np.int16), kind="stable")  # 16 bits get a radix sort
-        return [*np.split(order, np.cumsum(self._sizes)[:-1])[1:]]
+        ends = len(order) - self.sizes[-1] + np.cumsum([0, *self.sizes[:-2]])
+        return [*np.split(order, ends)[1:]]
+
+    def _totals(self, bins: Ints, values: Floats | None = None) -> np.ndarray:
+        clusters = np.bincount(bins, values, self.k + 1)[1:]
+        return np.append(clusters, clusters.sum())
 
 
 def divide(top: Floats | Ints, bottom: Floats | Ints | float) -> Floats:

@@ -1,10 +1,9 @@
 """What each cluster looks like in one column, in the table's own units.
 
 Every array has an entry for each cluster and a last one for all clustered rows together. Only
-observed cells count, never filled ones.
+observed cells count, never filled ones. Means and shares follow the rows' weights; counts do not.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from kmeans_core.base import wording
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.insight.profiles.groups import Groups, divide
+from kmeans_core.numerics.weights import quantiles
 from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.defaults.roles import names_a_year
 from kmeans_core.prepare.transforms import FORMS
@@ -31,6 +31,7 @@ class NumberProfile:
     means: Floats
     effects: Floats  # each mean's distance from the whole, in standard deviations
     strength: float  # the share of the column's variation that lies between the clusters
+    masses: Floats  # the weights of the known rows, summed
     quartiles: Floats | None = None  # (k + 1, 3)
     written_like: "NumberProfile | None" = None  # another run's, so that both get one format
 
@@ -38,7 +39,7 @@ class NumberProfile:
         """A value of this column, with the decimals that tell the clusters apart."""
         if self.written_like:
             return self.written_like.text(value)
-        known = self.means[self.known > 0]
+        known = self.means[~np.isnan(self.means)]
         size = min(np.abs(known).max(initial=0), 30 * np.ptp(known) or np.inf) if len(known) else 0
         decimals = max(wording.decimals_for(size), wording.decimals_for(value, digits=2))
         return value_text(self.column, value, min(decimals, wording.decimals_for(size) + 2))
@@ -52,10 +53,11 @@ class CategoryProfile:
     counts: Ints  # (k + 1, levels)
     strength: float
     outcome: int | None  # the level that means yes, in a yes/no or a mark-or-blank column
+    masses: Floats  # like `counts`, with each row counted by its weight
 
     @property
     def shares(self) -> Floats:
-        return divide(self.counts, self.known[:, None])
+        return divide(self.masses, self.masses.sum(axis=1, keepdims=True))
 
     @property
     def effects(self) -> Floats:
@@ -88,28 +90,30 @@ def profile(column: Column, groups: Groups, form: str = "none") -> Profile | Non
     return _number_profile(column, groups, form)
 
 
-def as_rate(numbers: NumberProfile, sizes: Sequence[int]) -> Profile:
+def as_rate(numbers: NumberProfile, groups: Groups) -> Profile:
     """A column of zeros and ones, or of ones and blanks, as an outcome; any other as it is."""
     values = numbers_of(numbers.column)
     if numbers.column.kind != "number" or not 0 < numbers.means[-1] <= 1:
         return numbers
     if ((values != 0) & (values != 1) & ~np.isnan(values)).any():
         return numbers
-    ones = np.rint(np.nan_to_num(numbers.means) * numbers.known).astype(np.int64)
-    if ones[-1] < numbers.known[-1]:
-        return _shares(numbers.column, ("1", "0"), np.column_stack([ones, numbers.known - ones]), 0)
-    blanks = np.array([*sizes, sum(sizes)]) - ones
-    counts = np.column_stack([ones, blanks])
-    return _shares(numbers.column, ("1", "blank"), counts, 0) if blanks[-1] else numbers
+    counts, masses = groups.tally(np.nan_to_num(values, nan=-1).astype(np.int8), 2)
+    other, place = ("0", 1) if counts[-1, 1] else ("blank", 0)
+    if not counts[-1, place]:
+        return numbers
+    return _shares(numbers.column, ("1", other), counts[:, [2, place]], masses[:, [2, place]], 0)
 
 
-def quartiles(values: Floats, members: list[Ints]) -> Floats:
+def quartiles(values: Floats, members: list[Ints], weights: Floats | None) -> Floats:
     """Shape (k + 1, 3), from each cluster's row numbers."""
-    groups = [group[~np.isnan(group)] for group in (values[rows] for rows in members)]
-    groups.append(np.concatenate(groups))
-    return np.array(
-        [np.quantile(group, [0.25, 0.5, 0.75]) if len(group) else [np.nan] * 3 for group in groups]
-    )
+    counted = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
+    groups = [rows[counted[rows]] for rows in members]
+
+    def of(rows: Ints) -> Floats:
+        own = None if weights is None else weights[rows]
+        return quantiles(values[rows], [0.25, 0.5, 0.75], own) if len(rows) else np.full(3, np.nan)
+
+    return np.array([of(rows) for rows in (*groups, np.concatenate(groups))])
 
 
 def _beyond_chance(share: float, known: Ints) -> float:
@@ -120,17 +124,18 @@ def _beyond_chance(share: float, known: Ints) -> float:
 
 def _number_profile(column: Column, groups: Groups, form: str) -> NumberProfile:
     values = numbers_of(column)
-    means, known = groups.means(values)
+    sums, known, masses = groups.sums(values)
+    means = divide(sums, masses)
     seen_as = FORMS[form].apply
-    seen_means = means if form == "none" else groups.means(values, seen_as)[0]
+    seen_means = means if form == "none" else groups.means(values, seen_as)
     deviation = groups.variance(values, seen_means[-1], seen_as) ** 0.5
     effects = np.zeros(groups.k + 1)
     if deviation > 1e-9 * abs(seen_means[-1]):
         effects = np.nan_to_num((seen_means - seen_means[-1]) / deviation)
-    strength = _beyond_chance(float(known[:-1] @ effects[:-1] ** 2) / max(1, known[-1]), known)
+    strength = _beyond_chance(float(masses[:-1] @ effects[:-1] ** 2) / (masses[-1] or 1), known)
     # A cluster can be high in logs and yet below the mean. It is then neither high nor low.
     effects[np.sign(effects) != np.sign(means - means[-1])] = 0
-    return NumberProfile(column, known, means, effects, strength)
+    return NumberProfile(column, known, means, effects, strength, masses)
 
 
 def _category_profile(
@@ -138,25 +143,23 @@ def _category_profile(
 ) -> CategoryProfile | None:
     if len(levels) > MOST_LEVELS or (column.kind == "text" and len(levels) > len(groups.bins) / 2):
         return None
-    tally = groups.tally(codes, len(levels))
-    tally = np.vstack([tally, tally.sum(axis=0)])
-    order = np.argsort(-tally[-1, 1:], kind="stable")
-    counts, levels = tally[:, 1:][:, order], tuple(levels[i] for i in order)
-    outcome = None
+    counts, masses = groups.tally(codes, len(levels))
+    places = 1 + np.argsort(-masses[-1, 1:], kind="stable")
+    levels, outcome = tuple(levels[place - 1] for place in places), None
     if is_mark(column):
-        counts, levels, outcome = np.hstack([counts, tally[:, :1]]), (*levels, "blank"), 0
+        places, levels, outcome = np.append(places, 0), (*levels, "blank"), 0
     elif len(levels) == 2:
         answers = [TEST_RESULTS.get(fold(level), yes_or_no(level)) for level in levels]
         outcome = answers.index(True) if set(answers) == {True, False} else None
-    return _shares(column, levels, counts, outcome)
+    return _shares(column, levels, counts[:, places], masses[:, places], outcome)
 
 
 def _shares(
-    column: Column, levels: tuple[str, ...], counts: Ints, outcome: int | None
+    column: Column, levels: tuple[str, ...], counts: Ints, masses: Floats, outcome: int | None
 ) -> CategoryProfile:
-    known = counts.sum(axis=1)
-    shares = np.nan_to_num(divide(counts, known[:, None]))
-    between = known[:-1] @ np.square(shares[:-1] - shares[-1]).sum(axis=1)
-    total = known[-1] * (1 - np.square(shares[-1]).sum())
+    known, mass = counts.sum(axis=1), masses.sum(axis=1)
+    shares = np.nan_to_num(divide(masses, mass[:, None]))
+    between = mass[:-1] @ np.square(shares[:-1] - shares[-1]).sum(axis=1)
+    total = mass[-1] * (1 - np.square(shares[-1]).sum())
     strength = _beyond_chance(between / total, known) if total > 0 else 0.0
-    return CategoryProfile(column, known, levels, counts, strength, outcome)
+    return CategoryProfile(column, known, levels, counts, strength, outcome, masses)

@@ -75,13 +75,19 @@ class Explanation:
 
 
 def explain(
-    features: Sequence[Feature], labels: Ints, seed: int, progress: Progress = SILENT
+    features: Sequence[Feature],
+    labels: Ints,
+    seed: int,
+    progress: Progress = SILENT,
+    row_weights: Floats | None = None,
 ) -> Explanation:
     """`labels` has the cluster of each row of the table, or -1 for a row left out."""
     progress.report("Finding rules")
     sizes = np.bincount(labels + 1)[1:]
     rows, weights = sample_by_cluster(labels, min(_MOST_ROWS, _MOST_CELLS // len(features)), seed)
     own = labels[rows]
+    if row_weights is not None:  # never quite 0, so that every sampled row can be counted
+        weights = weights * np.maximum(row_weights[rows] / row_weights[rows].mean(), 1e-6)
     grower = Grower(features, rows, own, progress)
     # A cluster weighs as the square root of its size, so that a small one gets a leaf too.
     votes = weights / np.sqrt(sizes[own])
@@ -96,7 +102,7 @@ def explain(
         if merit < _ENOUGH_MERIT:
             apart = grower.grow(finder.inside.astype(np.intp), weights, 6, 4)
             paths, _ = max((paths, merit), finder.choose(apart), key=lambda pair: pair[1])
-        counted = [counted_rule(path, cluster, labels, progress) for path in paths]
+        counted = [counted_rule(path, cluster, labels, row_weights, progress) for path in paths]
         rules.append(tuple(sorted(counted, key=lambda rule: -rule.hits)))
     return Explanation(tree, tuple(rules))
 
@@ -185,11 +191,16 @@ def _all_hold(path: Path, rows: Ints | slice) -> Mask:
     return np.logical_and.reduce([condition.holds(rows) for condition in path])
 
 
-def counted_rule(path: Path, cluster: int, labels: Ints, progress: Progress = SILENT) -> Rule:
-    inside = labels == cluster
-    matched = hits = 0
+def counted_rule(
+    path: Path, cluster: int, labels: Ints, weights: Floats | None, progress: Progress = SILENT
+) -> Rule:
+    """Its coverage and precision follow the rows' weights."""
+    counts, masses = np.zeros(3, int), np.zeros(3)
     for rows in blocks(len(labels), 1, progress):
-        holds = _all_hold(path, rows)
-        matched += int(np.count_nonzero(holds & (labels[rows] >= 0)))
-        hits += int(np.count_nonzero(holds & inside[rows]))
-    return Rule(path, matched, hits, hits / int(np.count_nonzero(inside)), hits / max(1, matched))
+        holds, inside = _all_hold(path, rows), labels[rows] == cluster
+        chosen = holds & (labels[rows] >= 0), holds & inside, inside
+        counts += [np.count_nonzero(mask) for mask in chosen]
+        if weights is not None:
+            masses += [weights[rows] @ mask for mask in chosen]
+    matched, hits, size = (counts if weights is None else masses).tolist()
+    return Rule(path, int(counts[0]), int(counts[1]), hits / (size or 1), hits / (matched or 1))

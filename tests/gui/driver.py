@@ -124,6 +124,9 @@ class Driver:
         self.click_column(name)
         self.pick(self.space.columns.transform, transform)
 
+    def leave_out_rows_with_gaps(self):
+        self.pick(self.space.settings.choices["missing"], "skip")
+
     def set_k(self, k):
         settings = self.space.settings
         if settings.auto.isChecked():

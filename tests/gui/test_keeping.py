@@ -1,6 +1,7 @@
 """Projects, crash recovery, applying, SQL and the report."""
 
 import re
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -112,6 +113,7 @@ def test_after_a_crash_the_work_is_offered_back(penguins, user_folders):
 def test_the_result_labels_a_new_file(studio, cases, tmp_path):
     studio.open(cases / "apply_train.csv")
     studio.use_columns(*(column.name for column in studio.document.table.columns))
+    studio.leave_out_rows_with_gaps()
     studio.set_k(2)
     studio.act("Apply to file", cases / "apply_new.csv", tmp_path / "now.csv")
     dialog = QApplication.activeModalWidget()
@@ -144,10 +146,13 @@ def test_the_copied_sql_gives_the_labels(penguins):
     assert scored.cluster.fillna(0).tolist() == (penguins.result.labels + 1).tolist()
 
 
-def test_copy_as_command(penguins):
+def test_the_copied_command_gives_the_labels(penguins, cli, tmp_path):
     penguins.set_k(3)
     penguins.act("Copy as command")
-    assert QApplication.clipboard().text().endswith("body_mass_g --no-log -k 3")
+    words = shlex.split(QApplication.clipboard().text(), posix=sys.platform != "win32")
+    assert cli(*words[1:], "-o", tmp_path / "out.csv").status == 0
+    labels = pd.read_csv(tmp_path / "out.csv").cluster.fillna(0)
+    assert labels.tolist() == (penguins.result.labels + 1).tolist()
 
 
 def test_the_report_holds_the_findings_and_no_row(donors, tmp_path):

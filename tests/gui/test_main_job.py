@@ -79,6 +79,7 @@ def test_a_pasted_table_is_clustered(studio):
 
 
 def test_late_scores_never_change_auto(donors):
+    donors.leave_out_rows_with_gaps()
     shown = donors.result
     donors.settle(scores=True)
     plot = donors.space.choose_k.plot
@@ -142,10 +143,11 @@ def test_the_histogram_follows_the_transform(donors):
     assert summary().form == "" and np.argmax(summary().bars) == 0
 
 
-def test_a_notice_mends_what_it_names(penguins):
-    penguins.press_notice("left-out", "Fill with median")
-    assert penguins.result.rows_used == 344
-    assert "left-out" not in penguins.notices
+def test_a_notice_mends_what_it_names(donors):
+    donors.leave_out_rows_with_gaps()
+    donors.press_notice("left-out", donors.notices["left-out"].fixes[0].label)
+    assert donors.result.rows_used == 2_400
+    assert "left-out" not in donors.notices
 
 
 def test_mean_median_and_centre_and_the_clipboard(studio, cases):

@@ -77,7 +77,7 @@ def test_the_printed_words_give_the_printed_counts(seed, rows):
 
 def test_the_reference_donors(shared_data):
     path = shared_data / "real/kdd98_donors.csv"
-    result = cluster(path, 5, columns=["AGE", "NUMCHLD", "TARGET_D", "LASTGIFT"])
+    result = cluster(path, 5, columns=["AGE", "NUMCHLD", "TARGET_D", "LASTGIFT"], missing="skip")
     found = Findings(result).explanation()
     check_against_words(found, pd.read_csv(path), result.labels)
     assert found.accuracy > 0.85

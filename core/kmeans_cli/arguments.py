@@ -76,6 +76,9 @@ def parser() -> argparse.ArgumentParser:
     sql.add_argument("model", type=Path, metavar="PROJECT_OR_MODEL")
     sql.add_argument("--table", required=True, metavar="NAME", help="the table to score")
     sql.add_argument("--dialect", default="duckdb", help="the kind of database (default: duckdb)")
+    sql.add_argument(
+        "--label-column", metavar="NAME", help="what to call the new column (default: cluster)"
+    )
     return top
 
 

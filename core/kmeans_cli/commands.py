@@ -104,7 +104,8 @@ def apply(options: Namespace) -> None:
 def sql(options: Namespace) -> None:
     from kmeans_core.store.sql.scoring import scoring_sql
 
-    print(scoring_sql(load_model(options.model), options.table, options.dialect))
+    saved = load_model(options.model)
+    print(scoring_sql(saved, options.table, options.dialect, options.label_column))
 
 
 def _read(options: Namespace, progress: Progress) -> Table:

@@ -5,8 +5,10 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit, QPlainT
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.run.result import Result
+from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.model_file import SavedModel
-from kmeans_core.store.sql.scoring import DIALECTS, scoring_sql
+from kmeans_core.store.sql.dialects import DIALECTS
+from kmeans_core.store.sql.scoring import scoring_sql
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.document.jobs import Jobs
 from kmeans_gui.document.sources import stem_of
@@ -19,27 +21,39 @@ class SqlDialog(Dialog):
     def __init__(self, parent: QWidget, jobs: Jobs, result: Result) -> None:
         super().__init__(parent, "Score in a database")
         self._jobs, self._result = jobs, result
+        self._query = ""  # kept apart from the editor, which turns no-break spaces into spaces
         self.table = QLineEdit(stem_of(result.table.name))
         self.table.setAccessibleName("Table")
-        self.dialect = Choice("Database", lambda _: self._write(), DIALECTS, width=12)
+        self.label_column = QLineEdit(free_stem(result.table))
+        self.label_column.setAccessibleName("New column")
+        self.label_column.setToolTip("The query stops if the table already has a column so named.")
+        titles = {key: dialect.title for key, dialect in DIALECTS.items()}
+        self.dialect = Choice("Database", lambda _: self._write(), titles, width=12)
         self.sql = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.sql.setAccessibleName("SQL")
         self.sql.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.copy = self.buttons.addButton("Copy", QDialogButtonBox.ButtonRole.ActionRole)
-        self.copy.clicked.connect(lambda: QApplication.clipboard().setText(self.sql.toPlainText()))
+        self.copy.clicked.connect(lambda: QApplication.clipboard().setText(self._query))
         about = label(
             "This query returns the table's rows with their clusters. It changes nothing.", "muted"
         )
-        choices = row(label("Table"), (self.table, 1), label("  Database"), self.dialect)
+        choices = row(
+            *(label("Table"), (self.table, 2)),
+            *(label("  New column"), (self.label_column, 1)),
+            *(label("  Database"), self.dialect),
+        )
         self.lay_out(820, 560, about, choices, (self.sql, 1))
         self.table.textChanged.connect(self._write)
+        self.label_column.textChanged.connect(self._write)
         self.finished.connect(lambda: jobs.cancel(_JOB))
         self._write()
 
     def _write(self) -> None:
         result, table, dialect = self._result, self.table.text(), self.dialect.key
+        label_column = self.label_column.text()
 
         def done(sql: str) -> None:
+            self._query = sql
             self.sql.setPlainText(sql)
             self.copy.setEnabled(True)
 
@@ -50,7 +64,7 @@ class SqlDialog(Dialog):
         self._jobs.start(
             _JOB,
             "view",
-            lambda _: scoring_sql(SavedModel.of(result), table, dialect),
+            lambda _: scoring_sql(SavedModel.of(result), table, dialect, label_column),
             done,
             failed=failed,
         )

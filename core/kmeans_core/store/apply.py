@@ -16,9 +16,9 @@ from kmeans_core.base.wording import counted, percent, shortened
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.store.added_columns import added_columns
-from kmeans_core.store.matching import doubts_settled, model_columns, unit_notices
+from kmeans_core.store.matching import ModelReader, doubts_settled
 from kmeans_core.store.sample_rows import SampleRows
-from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.store.saved_model import SavedModel, largest_measurable
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches
 from kmeans_core.tables.table import Table, numbers_of
@@ -28,7 +28,6 @@ Labelled = tuple[Table, Added]
 
 FAR_NOTE = "Far from every centre"
 _AS_FOUND = ReadOptions()
-_LARGEST_PREPARED = 1e120  # beyond all that a fit accepts, and its square is still a number
 _MOST_REASONS_NAMED = 3
 _FEWEST_FAR, _MANY_FAR = 5, 0.2  # rows, and their share
 
@@ -107,6 +106,7 @@ class _Scorer:
 
     def __init__(self, saved: SavedModel, progress: Progress) -> None:
         self._saved, self._progress = saved, progress
+        self._reader = ModelReader(saved, progress)
         self.rows = self.far = 0
         self.sizes = np.zeros(saved.model.k, np.int64)
         self._far_out = np.zeros(sum(step.width for step in saved.model.preparation.steps))
@@ -118,16 +118,14 @@ class _Scorer:
 
     def label(self, batch: Table, set_aside: Mask | None = None) -> Added:
         model, progress = self._saved.model, self._progress
-        table = model_columns(self._saved, batch)
-        for column in table.columns:
-            column.parse(progress)
+        table = self._reader.columns_of(batch)
         prepared = model.preparation.apply(table, self._left_out(table, set_aside), progress)
         prepared, assignment = model.place(prepared, progress)
         far = self._saved.far(prepared.points, assignment)
 
         self._count_notes(prepared.notes)
         self._count_strays(table)
-        self._file_notices = (*unit_notices(self._saved, table), *batch.notices)
+        self._file_notices = (*self._reader.notices, *batch.notices)
         self.rows += batch.n_rows
         self.far += int(far.sum())
         self._far_out += np.abs(prepared.points[far]).sum(axis=0)
@@ -165,10 +163,8 @@ class _Scorer:
             notes.leave_out(set_aside, "set aside")
         for step, column in zip(self._saved.model.preparation.steps, table.columns, strict=True):
             if isinstance(step, NumberStep):
-                with np.errstate(over="ignore"):
-                    limit = step.in_own_units(np.array(_LARGEST_PREPARED))
-                text = f"{step.name} is too large to measure"
-                notes.leave_out(np.abs(numbers_of(column)) > limit, text)
+                too_large = np.abs(numbers_of(column)) > largest_measurable(step)
+                notes.leave_out(too_large, f"{step.name} is too large to measure")
         return notes
 
     def _count_notes(self, notes: RowNotes) -> None:

@@ -16,6 +16,7 @@ from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alo
 from kmeans_core.recipe.words import describe_settings
 from kmeans_core.run.result import Result
 from kmeans_core.store.added_columns import added_columns
+from kmeans_core.tables.formats.catalog import format_to_write
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy
 from kmeans_core.tables.values.cells import take
@@ -37,10 +38,10 @@ def export(
     written, and where the result is of a sample, all rows of its file.
     """
     table, target = result.table, Path(path)
-    is_workbook = target.suffix.lower() == ".xlsx"
+    form = format_to_write(target)
     writing: dict[str, Any] = {
         "sheets": {"Centres": _centres(result), "Settings": _settings(result)}
-        if is_workbook
+        if form.has_sheets
         else {},
         "guard_formulas": guard_formulas,
         "overwrite_source": overwrite_source,
@@ -51,10 +52,7 @@ def export(
         from kmeans_core.store.sample_rows import SampleRows
         from kmeans_core.store.saved_model import SavedModel
 
-        if is_workbook:  # now, and not a million rows into the stream
-            from kmeans_core.tables.formats.workbooks.write_xlsx import check_fit
-
-            check_fit(table.source_rows + 1, len(table.columns))
+        form.check_size(table.source_rows, len(table.columns))  # before a million rows are read
         all_rows = replace(table.options, sample=None)
         saved, sample = SavedModel.of(result), SampleRows(table, result.recipe.excluded_rows)
         applied = apply_to_file(saved, table.path, target, all_rows, sample=sample, **writing)

@@ -1,26 +1,58 @@
 """Finds a model's columns in a new file, and reads them as they were read for the fit."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.wording import number
 from kmeans_core.prepare.steps import CategoryStep, Step
-from kmeans_core.store.saved_model import ModelColumn, SavedModel, unit_of
-from kmeans_core.store.spellings import other_spellings
+from kmeans_core.store.saved_model import ModelColumn, SavedModel, typical_size, unit_of
+from kmeans_core.store.spellings import Spellings, other_spellings, padded_codes
+from kmeans_core.store.units import AS_IT_IS, DURATION, Conversion, change_in_words, conversion
 from kmeans_core.tables.column_names import find_columns
+from kmeans_core.tables.formats.text.formula_guard import guard_text
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.table import Column, Table
-from kmeans_core.tables.values.numerals import unit_key
+from kmeans_core.tables.table import Column, Table, numbers_of
 
 
-def model_columns(saved: SavedModel, table: Table) -> Table:
-    """The columns of `table` that the model needs, in its order and under its names."""
-    found = find_columns(table, [wanted.name for wanted in saved.columns], "the model")
-    columns = (
-        _read_as(wanted, step, table.column(found[wanted.name]))
-        for wanted, step in zip(saved.columns, saved.model.preparation.steps, strict=True)
-    )
-    return replace(table, columns=tuple(columns))
+class ModelReader:
+    """Reads the batches of one file. A column's unit is settled by the first batch with values."""
+
+    def __init__(self, saved: SavedModel, progress: Progress = SILENT) -> None:
+        self._saved, self._progress = saved, progress
+        self._conversions: dict[str, Conversion] = {}
+        self.notices: list[Notice] = []
+
+    def columns_of(self, batch: Table) -> Table:
+        """The columns that the model needs: in its order, under its names and in its units."""
+        saved = self._saved
+        found = find_columns(batch, [fitted.name for fitted in saved.columns], "the model")
+        columns = []
+        for fitted, step in zip(saved.columns, saved.model.preparation.steps, strict=True):
+            column = _read_as(fitted, step, batch.column(found[fitted.name]))
+            column.parse(self._progress)
+            columns.append(self._converted(fitted, step, column))
+        return replace(batch, columns=tuple(columns))
+
+    def _converted(self, fitted: ModelColumn, step: Step, column: Column) -> Column:
+        unit = DURATION if column.style.duration else unit_of(column.style)
+        old = DURATION if fitted.duration else fitted.unit
+        if column.kind != "number" or unit == old:
+            return column
+        values = numbers_of(column)
+        convert = self._conversions.get(fitted.name)
+        if convert is None:
+            convert = conversion(fitted.name, unit, values, old, fitted.typical_under(step))
+            if not typical_size(values) and not convert.shift:
+                return column
+            self._conversions[fitted.name] = convert
+            if convert != AS_IT_IS:
+                how = "converted" if convert.shift else f"multiplied by {number(convert.factor)}"
+                text = (
+                    f"{change_in_words(fitted.name, old, unit)}. Its numbers were {how} to match."
+                )
+                self.notices.append(Notice("other-unit", text))
+        return column if convert == AS_IT_IS else column.with_numbers(convert(values))
 
 
 def doubts_settled(saved: SavedModel, table: Table) -> ReadOptions:
@@ -35,28 +67,25 @@ def doubts_settled(saved: SavedModel, table: Table) -> ReadOptions:
     return options
 
 
-def unit_notices(saved: SavedModel, columns: Table) -> Iterator[Notice]:
-    for fitted, column in zip(saved.columns, columns.columns, strict=True):
-        units = fitted.unit, unit_of(column.style)
-        # Money is often written without its sign, but a bare share may well be a hundredth.
-        if unit_key(units[0]) != unit_key(units[1]) and (all(units) or "%" in units):
-            old, new = (f"in {unit}" if unit else "without a unit" for unit in units)
-            text = f"{fitted.name} was {old} in the fit and is {new} here. It was not converted."
-            yield Notice("other-unit", text)
-
-
 def _read_as(fitted: ModelColumn, step: Step, column: Column) -> Column:
     # Not `Column.reread`, which refuses a column with no readable cell: a batch may be one row.
     style = column.style
-    spellings = other_spellings(step, fitted.spellings) if isinstance(step, CategoryStep) else ()
+    spellings: Spellings = ()
+    if isinstance(step, CategoryStep):
+        spellings = other_spellings(step, fitted.spellings)
+        spellings += padded_codes(column, step, spellings)
+    marks = (*fitted.missing_values, *map(guard_text, fitted.missing_values))
+    # 5:06 does not say whether it is minutes and seconds or hours and minutes.
+    two_parts = style.duration == "m:ss" and fitted.duration == "h:mm"
     style = replace(
         style,
         kind=fitted.kind,
         from_numbers=style.from_numbers or (style.kind, fitted.kind) == ("number", "date"),
         loose=fitted.written_as == "loose",
+        duration=fitted.duration if two_parts else style.duration,
         labels=(*style.labels, *spellings),
         otherwise_numbers=fitted.numeric_codes,
-        missing_values=(*style.missing_values, *fitted.missing_values),
+        missing_values=tuple(dict.fromkeys((*style.missing_values, *marks))),
         missing_ranges=(*style.missing_ranges, *fitted.missing_ranges),
     )
     return replace(column, name=fitted.name, style=style)

@@ -10,18 +10,22 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans.fit import NearestCenter
 from kmeans_core.methods.labeller import Assignment
+from kmeans_core.prepare.steps import NumberStep, Step
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
 from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.spellings import Spellings, spellings_in
 from kmeans_core.tables.options import Kind, ReadOptions
-from kmeans_core.tables.table import Column
+from kmeans_core.tables.table import Column, numbers_of
+from kmeans_core.tables.values.durations import DurationForm
 from kmeans_core.tables.values.guess import ColumnSample, Evidence
 from kmeans_core.tables.values.parse import Style
 
 # A row is far beyond this multiple of the distance within which this share of the fitted rows lie.
 FAR_MULTIPLE = 1.5
 FAR_QUANTILE = 0.99
+_LARGEST_PREPARED = 1e120  # beyond all that a fit accepts, and its square is still a number
+_ROWS_FOR_A_SIZE = 10_000
 
 Writing = Literal["plain", "loose", "yes_no", "numbers"]
 
@@ -38,6 +42,9 @@ class ModelColumn:
     unit: str
     written_as: Writing
     spellings: Spellings
+    header: str = ""  # as the source wrote the name, where that has other spaces
+    duration: DurationForm = ""
+    typical: float | None = None  # the size of its numbers, by which a new file's unit is checked
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -51,7 +58,41 @@ class ModelColumn:
             unit_of(style),
             _writing(style),
             spellings_in(column) if column.numbers is None else (),
+            _header(column),
+            style.duration if column.kind == "number" else "",
+            typical_size(numbers_of(column)) if column.kind == "number" else None,
         )
+
+    @property
+    def source_name(self) -> str:
+        """What a database that was loaded from the fitted file calls the column."""
+        return self.header or self.name
+
+    def typical_under(self, step: Step) -> float:
+        """`typical`, which version 1 did not store; the step's centre and scale then stand in."""
+        if self.typical is not None or not isinstance(step, NumberStep):
+            return self.typical or 0.0
+        return float(np.abs(step.in_own_units(np.array([-0.5, 0.5]))).max())
+
+
+def typical_size(values: Floats) -> float:
+    """The median size of the numbers other than 0, to one figure so that it is no row's own."""
+    sizes = np.abs(values[:: max(1, len(values) // _ROWS_FOR_A_SIZE)])
+    sizes = sizes[sizes > 0] if (sizes > 0).any() else np.abs(values[np.abs(values) > 0])
+    return float(f"{np.median(sizes):.1g}") if len(sizes) else 0.0
+
+
+def largest_measurable(step: NumberStep) -> float:
+    """The size, in the column's own units, beyond which a row's distance might overflow."""
+    if step.limits:
+        return np.inf
+    with np.errstate(over="ignore"):
+        return float(step.in_own_units(np.array(_LARGEST_PREPARED)))
+
+
+def _header(column: Column) -> str:
+    header = column.header.replace("\ufeff", "")
+    return header if header != column.name and " ".join(header.split()) == column.name else ""
 
 
 def _writing(style: Style) -> Writing:

@@ -5,6 +5,7 @@ import pytest
 
 from kmeans_core import cluster
 from kmeans_core.tables.read import read_table
+from tests.databases import DATABASES
 
 # Every method, and between them every distance, scaling, transform and way with gaps.
 SETTINGS = {
@@ -101,3 +102,9 @@ def any_result(request, fitted):
 @pytest.fixture(params=[key for key, settings in SETTINGS.items() if "method" not in settings])
 def kmeans_result(request, fitted):
     return fitted(request.param)
+
+
+@pytest.fixture(scope="session", params=DATABASES)
+def database(request):
+    with DATABASES[request.param]() as opened:
+        yield opened

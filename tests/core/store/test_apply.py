@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow.csv
@@ -7,6 +9,7 @@ import pytest
 
 from kmeans_core import UserError, cluster
 from kmeans_core.store.apply import FAR_NOTE, apply_to_file
+from kmeans_core.store.export import export
 from kmeans_core.store.model_file import SavedModel, load_model, save_model
 from kmeans_core.store.project import Project, save_project
 from kmeans_core.tables import read
@@ -187,11 +190,92 @@ def test_numbers_that_read_two_ways_are_read_as_in_the_fit(fit, apply):
     assert apply_to_file(saved, source, source.with_name("out.csv")).sizes == (2, 0)
 
 
-def test_another_unit_is_pointed_out(fit, apply):
-    result = fit([{"rate": f"{rate}%", "fee": 5} for rate in (1, 2, 3, 50, 51)])
-    summary = apply(result, column("rate", 0.02, 0.5))[0]
-    assert "in % in the fit and is without a unit here" in notice(summary, "other-unit")
-    assert not apply(result, column("rate", "2%", "50%"))[0].notices
+SIZES = [20, 22, 24, 26, 28, 30, 32, 60, 62, 64, 66, 68]
+WRITERS = {
+    "%": lambda x: f"{x}%",
+    "‰": lambda x: f"{10 * x}‰",
+    "bare": str,
+    "fraction": lambda x: x / 100,
+    "hundreds": lambda x: 100 * x,
+    "$": lambda x: f"${x}",
+    "USD": lambda x: f"{x} USD",
+    "€": lambda x: f"€{x}",
+    "kg": lambda x: f"{x} kg",
+    "lbs": lambda x: f"{x * 2.20462:.2f} lbs",
+    "m": lambda x: f"{x} m",
+    "cm": lambda x: f"{100 * x} cm",
+    "°C": lambda x: f"{x} °C",
+    "°F": lambda x: f"{x * 1.8 + 32:.1f} °F",
+    "min": lambda x: f"{x} min",
+    "duration": lambda x: f"{x // 60}:{x % 60:02}:00",
+    "days": lambda x: x / 1440,
+}
+
+
+def in_unit(unit, sizes=SIZES):
+    return [{"x": WRITERS[unit](size), "fee": 5} for size in sizes]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_converted"),
+    [
+        *[("%", "bare", False), ("$", "bare", False), ("$", "USD", False)],
+        *[("%", "fraction", True), ("%", "‰", True), ("kg", "lbs", True), ("m", "cm", True)],
+        *[("°C", "°F", True)],
+    ],
+)
+def test_a_known_unit_is_converted_either_way(one, other, is_converted, fit, apply):
+    for old, new in ((one, other), (other, one)):
+        result = fit(in_unit(old))
+        summary, written = apply(result, in_unit(new))
+        distances = [float(row["cluster_distance"]) for row in written]
+        assert labels(written) == result.labels.tolist()
+        assert distances == pytest.approx(result.distances, abs=1e-3)
+        assert [found.name for found in summary.notices] == ["other-unit"] * is_converted
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "sizes", "words"),
+    [
+        ("$", "€", SIZES, r"was in \$ in the fit and is in € here, and the app knows no rate"),
+        ("kg", "cm", SIZES, "knows no rate"),
+        ("%", "hundreds", SIZES, "Write them as in 39%"),
+        ("%", "fraction", [20, 60], "in % in the fit and is without a unit here"),
+        ("bare", "%", [20, 60], "Write them as plain numbers"),
+    ],
+)
+def test_a_unit_that_is_not_known_is_refused(old, new, sizes, words, fit, apply, tmp_path):
+    with pytest.raises(UserError, match=words):
+        apply(fit(in_unit(old)), in_unit(new, sizes))
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_a_version_1_model_of_fractions_reads_percentages(fit, apply):
+    result = fit(in_unit("fraction"))
+    saved = SavedModel.of(result)
+    old = replace(saved, columns=(replace(saved.columns[0], typical=None),))
+    assert labels(apply(old, in_unit("%"))[1]) == result.labels.tolist()
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
+def test_a_model_applies_to_its_own_export(ending, fit, read_rows, tmp_path):
+    rows = [
+        {"+/- days": x, "=grade": "-A" if x < 40 else "@B", "share": f"{x}%", "loss": f"-{x}K"}
+        for x in SIZES
+    ]
+    result = fit(rows)
+    export(result, tmp_path / f"own.{ending}")
+    apply_to_file(SavedModel.of(result), tmp_path / f"own.{ending}", tmp_path / "out.csv")
+    written = read_rows(tmp_path / "out.csv")
+    assert [int(row["cluster_2"]) - 1 for row in written] == result.labels.tolist()
+    assert not any(row["cluster_2_note"] for row in written)
+
+
+def test_one_value_and_some_gaps_cost_no_row_in_the_fit_or_after(fit, apply):
+    rows = [{"x": x, "fee": "" if x % 3 == 0 else 5} for x in SIZES]
+    result = fit(rows, missing="skip")
+    assert result.rows_used == len(rows)
+    assert labels(apply(result, rows)[1]) == result.labels.tolist()
 
 
 def test_the_source_is_replaced_only_when_asked(fit, read_rows):
@@ -224,6 +308,7 @@ def test_a_fit_on_a_sample_labels_the_whole_file(members, read_rows, tmp_path):
         (["Yes", "No"], ["TRUE", "FALSE"]),
         (["İzmir", "İzmir", "Izmir", "Bursa"], ["İzmir", "Izmir", "İzmir", "bursa"]),
         (["Y", "N"], ["1", "0"]),
+        (["Y", "N"], ["1.0000", "0.0000"]),
         (["00731", "04410"], ["731", "4410"]),
         (["North.", "South"], ["north", "South."]),
     ],

@@ -1,26 +1,21 @@
 """A k-means model as one SELECT, so that a database can label its own rows."""
 
 import csv
+from dataclasses import replace
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.store.saved_model import SavedModel
-
-DIALECTS = {
-    "duckdb": "DuckDB",
-    "sqlite": "SQLite",
-    "postgres": "PostgreSQL",
-    "spark": "Spark SQL",
-    "bigquery": "BigQuery",
-    "snowflake": "Snowflake",
-    "tsql": "SQL Server",
-}
+from kmeans_core.store.sql.dialects import DIALECTS
 
 
-def scoring_sql(saved: SavedModel, table_name: str, dialect: str = "duckdb") -> str:
+def scoring_sql(
+    saved: SavedModel, table_name: str, dialect: str = "duckdb", label_column: str | None = None
+) -> str:
     """A query for the table's own columns with `cluster`, `cluster_name` and `cluster_note`.
 
     Dots divide `table_name` into schema and table, unless they stand inside double quotes.
+    `label_column` takes the place of `cluster` in those names, for a table that has one of its own.
     """
     if dialect not in DIALECTS:
         raise UserError(f'"{dialect}" is no SQL dialect here. Choose from {", ".join(DIALECTS)}.')
@@ -32,6 +27,10 @@ def scoring_sql(saved: SavedModel, table_name: str, dialect: str = "duckdb") -> 
     parts = next(csv.reader([" ".join(table_name.strip().splitlines())], delimiter="."))
     if not parts or not all(parts):
         raise UserError("Give the table's name, as in customers or sales.customers.")
+    if label_column is not None:
+        if not label_column.strip():
+            raise UserError("Give the new column a name, such as cluster.")
+        saved = replace(saved, label_column=label_column.strip())
 
     from kmeans_core.store.sql.query import scoring_query  # loads sqlglot
 

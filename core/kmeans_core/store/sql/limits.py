@@ -1,0 +1,46 @@
+"""Refuses a query that its database would refuse, with a way out that the database cannot give."""
+
+from sqlglot import exp
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.sql_nodes import Node
+from kmeans_core.base.wording import counted
+from kmeans_core.store.sql.dialects import Dialect
+
+_MOST_TERMS = 50_000  # a limit of our own, for every dialect: a few megabytes of text
+_FEWEST_BYTES_A_TERM = 30
+
+
+def check_terms(dialect: Dialect, columns: int, centers: int) -> None:
+    """Refuses at once what is sure to be too large, since a large query takes long to write."""
+    terms = columns * centers
+    if terms > _MOST_TERMS:
+        raise _too_large(
+            f"{terms:,} terms, one for each column and cluster", "a query", _MOST_TERMS
+        )
+    if dialect.most_columns and columns > dialect.most_columns:
+        raise _too_large(counted(columns, "column"), dialect.title, dialect.most_columns)
+    if dialect.most_bytes and (size := terms * _FEWEST_BYTES_A_TERM) > dialect.most_bytes:
+        raise _too_large(f"over {counted(size, 'byte')}", dialect.title, dialect.most_bytes)
+
+
+def check_size(dialect: Dialect, query: Node, sql: str) -> None:
+    if dialect.most_bytes and (size := len(sql.encode())) > dialect.most_bytes:
+        raise _too_large(counted(size, "byte"), dialect.title, dialect.most_bytes)
+    if dialect.most_columns:
+        widths = [len(select.expressions) for select in query.find_all(exp.Select)]
+        # With SELECT *, each stage carries the helper columns of all before it.
+        width = sum(widths) if dialect.layout == "except" else max(widths)
+        if width > dialect.most_columns:
+            raise _too_large(counted(width, "column"), dialect.title, dialect.most_columns)
+    if most := dialect.most_names_and_constants:
+        count = sum(1 for _ in query.find_all(exp.Column, exp.Literal, exp.National))
+        if count > most:
+            raise _too_large(f"{count:,} names and constants", dialect.title, most)
+
+
+def _too_large(size: str, taker: str, most: int) -> UserError:
+    return UserError(
+        f"This model's query would have {size}, and {taker} takes at most {most:,}. "
+        "Use fewer columns or clusters, or apply the model to a file."
+    )

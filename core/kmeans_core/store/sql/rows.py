@@ -1,0 +1,80 @@
+"""What is done across the columns of a row, in SQL. It mirrors `Preparation.apply`."""
+
+import sys
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from kmeans_core.base.sql_nodes import Node, case, double, filled_in
+from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER, TOO_MANY_GAPS
+from kmeans_core.prepare.steps import BLANK, NumberStep
+from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.store.sql.columns import CategoryInSql, ColumnInSql, Notes, NumberInSql
+from kmeans_core.store.sql.nodes import any_of, least, over, total
+from kmeans_core.store.sql.stages import Stages
+
+
+class RowInSql:
+    def __init__(self, stages: Stages, saved: SavedModel) -> None:
+        self._stages, self._rules = stages, saved.model.preparation.rules
+        self.columns: list[ColumnInSql] = [
+            NumberInSql(stages, column, step, saved.reading)
+            if isinstance(step, NumberStep)
+            else CategoryInSql(stages, column, step)
+            for column, step in zip(saved.columns, saved.model.preparation.steps, strict=True)
+        ]
+        self._counted = [column for column in self.columns if column.step.fill != BLANK]
+        self._unfilled = [column for column in self._counted if column.step.fill is None]
+        numbers = {c.step.name: c for c in self.columns if isinstance(c, NumberInSql)}
+        self._batteries = [[numbers[name] for name in names] for names in self._rules.batteries]
+        for battery in self._batteries if self._rules.without_level else ():
+            self._remove_level(battery)
+        # Whether the row is placed on its known columns; None where the model places no such row.
+        self.has_gap: Node = None
+        if self._rules.keeps_gaps and self._unfilled:
+            gap = any_of([column.is_gap for column in self._unfilled])
+            self.has_gap = stages.define("gaps", _one_if(gap)).eq(1)
+
+    def obstacles(self) -> Notes:
+        """Why a row is left out, in the order in which the app finds the reasons."""
+        rules, counted = self._rules, self._counted
+        needs_all = len(counted) == rules.least_known
+        required = counted if needs_all else [] if rules.keeps_gaps else self._unfilled
+        found = [overflow for column in self.columns for overflow in column.overflows]
+        found += [(column.is_gap, f"no {column.step.name}") for column in required]
+        if rules.least_known and counted and len(required) < len(counted):
+            known = self._count_known(counted)
+            found += [(known.eq(0), NO_DATA), (known < rules.least_known, TOO_MANY_GAPS)]
+        if rules.without_one_answer and self._batteries:
+            found.append((exp.and_(*map(self._has_one_answer, self._batteries)), ONE_ANSWER))
+        return found + [obstacle for column in self.columns for obstacle in column.obstacles()]
+
+    def remarks(self) -> Notes:
+        partly_known = self._unfilled if self._rules.keeps_gaps else []
+        found = [(column.is_gap, f"Placed without {column.step.name}") for column in partly_known]
+        return found + [remark for column in self.columns for remark in column.remarks()]
+
+    def _count_known(self, columns: Sequence[ColumnInSql]) -> Node:
+        return self._stages.define("count", total([_one_if(exp.not_(c.is_gap)) for c in columns]))
+
+    def _has_one_answer(self, battery: Sequence[NumberInSql]) -> Node:
+        def lowest(template: str) -> Node:
+            # Databases differ in whether LEAST skips NULL, so a gap becomes the largest number.
+            largest = double(sys.float_info.max)
+            return least([filled_in(template, column.value, gap=largest) for column in battery])
+
+        same = lowest("COALESCE(x, gap)").eq(exp.Neg(this=lowest("COALESCE(-x, gap)")))
+        return exp.and_(self._count_known(battery) > len(battery) // 2, same)
+
+    def _remove_level(self, battery: Sequence[NumberInSql]) -> None:
+        ratings = [column.prepared for column in battery]
+        known = total([_one_if(exp.not_(rating.is_(exp.null()))) for rating in ratings])
+        summed = total([filled_in("COALESCE(x, 0)", rating) for rating in ratings])
+        level = self._stages.define("mean", over(summed, filled_in("NULLIF(x, 0)", known)))
+        for column in battery:
+            column.prepared = self._stages.define("prepared", column.prepared - level)
+
+
+def _one_if(test: Node) -> Node:
+    """SQL Server cannot select or add the answer of a test."""
+    return case([(test, exp.Literal.number(1))], exp.Literal.number(0))

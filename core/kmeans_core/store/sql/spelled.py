@@ -1,0 +1,99 @@
+"""Compares a database's cell with the words of a category, as `tables.values.parse` does."""
+
+from collections.abc import Iterable, Iterator
+from unicodedata import normalize
+
+from sqlglot import exp
+
+from kmeans_core.base.sql_nodes import Node, case, double, filled_in
+from kmeans_core.store.sql.nodes import any_of
+from kmeans_core.store.sql.stages import Stages
+from kmeans_core.tables.values.numerals import numeral
+
+# Letters that Python's `casefold` changes and LOWER leaves.
+_FOLDED_LETTERS = {"ß": "ss", "ς": "σ"}
+_NO_BREAK_SPACE = "\u00a0"
+
+
+def as_text(stages: Stages, source: Node) -> Node:
+    return filled_in(f"CAST(x AS {'NVARCHAR(MAX)' if stages.key == 'tsql' else 'TEXT'})", source)
+
+
+def lower_text(stages: Stages, source: Node) -> Node:
+    """The cell as text in lower case, without the spaces, tabs and line ends around it."""
+    tab, line_feed, carriage_return, no_break_space = (
+        exp.Anonymous(this=stages.dialect.character, expressions=[exp.Literal.number(ord(blank))])
+        for blank in ("\t", "\n", "\r", _NO_BREAK_SPACE)
+    )
+    spaced = filled_in("REPLACE(x, old, ' ')", as_text(stages, source), old=no_break_space)
+    blanks = filled_in("' ' || x || lf || cr", tab, lf=line_feed, cr=carriage_return)
+    return exp.Lower(this=exp.Trim(this=spaced, expression=blanks))
+
+
+def is_text(stages: Stages, source: Node, probe: str = "00") -> Node:
+    return stages.native(stages.dialect.is_text, source, probe=exp.Literal.string(probe))
+
+
+class Spelled:
+    """A cell that is compared with some of `words`."""
+
+    def __init__(self, stages: Stages, source: Node, words: Iterable[str]) -> None:
+        self._stages = stages
+        keys = [word.casefold() for word in words]
+        self._folds = {
+            letter: folded
+            for letter, folded in _FOLDED_LETTERS.items()
+            if any(folded in key for key in keys)
+        }
+        key = lower_text(stages, source)
+        for letter, folded in self._folds.items():
+            key = filled_in("REPLACE(x, a, b)", key, a=stages.text(letter), b=stages.text(folded))
+        self._key = stages.define("text", filled_in("COALESCE(x, '')", key))
+        self._number = None
+        if any(_code(key) is not None for key in keys):
+            # A code stored as NUMERIC(18,4) is written 1.0000. In text, 1.10 is not the level 1.1.
+            number = stages.native(stages.dialect.plain_number, self._key)
+            code = filled_in(
+                "CASE WHEN key LIKE '%.%' AND (NOT (is_text) OR x = FLOOR(x)) THEN x END",
+                number,
+                key=self._key,
+                is_text=is_text(stages, source),
+            )
+            self._number = stages.define("code", code)
+
+    def which(self, answers: Iterable[tuple[Iterable[str], Node]], otherwise: Node = None) -> Node:
+        """The answer of the first words that the cell is among. An empty cell is the word ""."""
+        as_text, as_number = [], []
+        for words, answer in answers:
+            words = [word.strip() for word in words]
+            as_text.append((self._key.isin(*self._literals(words)), answer))
+            codes = dict.fromkeys(code for word in words if (code := _code(word)) is not None)
+            if codes and self._number:
+                as_number.append((any_of([self._number.eq(double(c)) for c in codes]), answer))
+        return case([*as_text, *as_number], otherwise)
+
+    def _literals(self, words: Iterable[str]) -> Iterator[Node]:
+        spellings = dict.fromkeys(
+            self._folded(spelling) for word in words for spelling in _in_each_case(word)
+        )
+        for spelling in spellings:
+            literal = self._stages.text(spelling)
+            yield literal if spelling == spelling.lower() else exp.Lower(this=literal)
+
+    def _folded(self, spelling: str) -> str:
+        return spelling.translate(str.maketrans(self._folds)).replace(_NO_BREAK_SPACE, " ")
+
+
+def _in_each_case(word: str) -> list[str]:
+    """In SQLite, and in PostgreSQL's C locale, LOWER knows only the letters A to Z."""
+    if word.isascii():
+        return [word.lower()]
+    cases = [word.lower(), word, word.upper(), word.title(), word.capitalize()]
+    return [*cases, normalize("NFD", word)]
+
+
+def _code(word: str) -> float | None:
+    """The number that a level such as 3 or 1.5 is, where a double holds all of its digits."""
+    found = numeral(word, ".")
+    is_plain = found and not found.group_mark and word.removeprefix("-") == found.digits
+    return float(word) if is_plain and len(word) <= 15 and "e" not in word.lower() else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import get_close_matches
+from itertools import count
 from unicodedata import normalize
 
 from kmeans_core.base.notices import UserError
@@ -24,7 +25,10 @@ def _key(name: str) -> str:
 
 def find_column(table: Table, name: str) -> str:
     """The table's own name for the column that a user means."""
-    name, names = str(name), [column.name for column in table.columns]
+    return name_among(str(name), [column.name for column in table.columns], table.name)
+
+
+def name_among(name: str, names: Sequence[str], table_name: str) -> str:
     alike = names_alike(name, names)
     if len(alike) == 1:
         return alike[0]
@@ -32,7 +36,7 @@ def find_column(table: Table, name: str) -> str:
     hint = f"Did you mean {listed(close, last='or')}?" if close else f"It has {listed(names, 12)}."
     if "," in name and name.split(",")[0] in names:
         hint = "Give each name apart, with spaces between them on the command line."
-    raise UserError(f'{table.name} has no column "{name}". {hint}')
+    raise UserError(f'{table_name} has no column "{name}". {hint}')
 
 
 def find_columns(table: Table, wanted: Sequence[str], needed_by: str) -> dict[str, str]:
@@ -59,3 +63,9 @@ def find_columns(table: Table, wanted: Sequence[str], needed_by: str) -> dict[st
             f"Add or rename {them}.{hint}"
         )
     return found
+
+
+def free_name(wanted: str, taken: Sequence[str]) -> str:
+    """`wanted`, or "wanted 2" and so on if a column has such a name already."""
+    tries = (wanted if number == 1 else f"{wanted} {number}" for number in count(1))
+    return next(name for name in tries if not names_alike(name, taken))

@@ -8,6 +8,10 @@ from kmeans_core.tables.values.durations import duration_text
 from kmeans_core.tables.values.parse import Style
 
 
+def day_text(days: float) -> str:
+    return (date(1970, 1, 1) + timedelta(days=math.floor(days))).isoformat()
+
+
 def styled_text(
     style: Style, value: float, decimals: int | None = None, *, grouped: bool = True
 ) -> str:
@@ -15,7 +19,7 @@ def styled_text(
     if math.isnan(value):
         return "–"
     if style.kind == "date":
-        return (date(1970, 1, 1) + timedelta(days=math.floor(value))).isoformat()
+        return day_text(value)
     if style.duration:
         places = min(wording.decimals_for(value) if decimals is None else decimals, 3)
         return duration_text(value, style.duration, places)

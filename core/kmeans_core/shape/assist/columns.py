@@ -1,0 +1,137 @@
+"""Writes the computed columns and summaries that a user picks from a menu."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.shape.formula.tokens import written_name, written_text
+from kmeans_core.shape.steps import Compute, Summary
+from kmeans_core.tables.column_names import free_name
+from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.values.display import day_text
+
+Made = TypeVar("Made", Compute, Summary)
+
+MOST_SPREAD = 12  # columns that a category becomes; rarer values share one more
+_BIRTH_YEARS = 1800, 2100
+
+
+@dataclass(frozen=True)
+class Offer:
+    """An entry of a menu, and the steps that it adds."""
+
+    label: str
+    steps: tuple[Compute, ...]
+
+
+def column_offers(table: Table, names: Sequence[str]) -> list[Offer]:
+    """What can be computed from the selected columns. Ratio and difference follow their order."""
+    columns = [table.column(name) for name in names]
+    kinds, written = {column.kind for column in columns}, [written_name(name) for name in names]
+    every, offers = ", ".join(written), dict[str, list[tuple[str, str]]]()
+    if len(columns) == 1 and kinds == {"date"}:
+        offers["Days since"] = [(f"Days since {names[0]}", f"days_since({every})")]
+    if len(columns) == 1 and (kinds == {"date"} or _holds_years(columns[0])):
+        has_dates = any(column.kind == "date" for column in table.columns)
+        until = "" if has_dates else f", {np.nanmax(columns[0].numbers):.0f}"  # type: ignore[arg-type]
+        offers["Years since"] = [(f"Years since {names[0]}", f"years_since({every}{until})")]
+    if len(columns) > 1 and kinds == {"number"}:
+        offers["Total"] = [("Total", f"sum({every})")]
+        offers["Mean"] = [("Mean", f"mean({every})")]
+        offers["Shares of their total"] = [
+            (f"{name} share", f"{one} / sum({every})")
+            for name, one in zip(names, written, strict=True)
+        ]
+        offers["Product"] = [
+            (" × ".join(names) if len(names) == 2 else "Product", " * ".join(written))
+        ]
+    if len(columns) == 2 and kinds in ({"number"}, {"date"}):
+        for (a, one), (b, other) in (pairs := [*zip(names, written, strict=True)]), pairs[::-1]:
+            offers[f"Difference: {a} − {b}"] = [(f"{a} minus {b}", f"{one} - {other}")]
+            if kinds == {"number"}:
+                offers[f"Ratio: {a} ÷ {b}"] = [(f"{a} per {b}", f"{one} / {other}")]
+    taken = [column.name for column in table.columns]
+    return [Offer(label, _named(Compute, made, taken)) for label, made in offers.items()]
+
+
+def _holds_years(column: Column) -> bool:
+    if column.kind != "number" or column.numbers is None:
+        return False
+    known, (first, last) = column.numbers[~np.isnan(column.numbers)], _BIRTH_YEARS
+    return bool(
+        len(known) and first <= known.min() and known.max() <= last and not (known % 1).any()
+    )
+
+
+def since(table: Table, name: str, unit: str, until: float | None = None) -> Compute:
+    """`unit` is "days" or "years". `until` is a fixed day, in place of the file's last."""
+    fixed = "" if until is None else f", {written_text(day_text(until))}"
+    made = f"{unit.capitalize()} since {name}", f"{unit}_since({written_name(name)}{fixed})"
+    return _named(Compute, [made], [column.name for column in table.columns])[0]
+
+
+def scaled_within(table: Table, names: Sequence[str], group: str) -> tuple[Compute, ...]:
+    made = (
+        (f"{name} within {group}", f"zscore({written_name(name)}, {written_name(group)})")
+        for name in names
+    )
+    return _named(Compute, made, [column.name for column in table.columns])
+
+
+def summary_offers(column: Column, taken: Sequence[str]) -> dict[str, Summary]:
+    """The summaries of one column, under their labels. `taken` are the names in use."""
+    ways = {"Different values": "distinct", "Count": "count", "The one value": "only"}
+    if column.kind == "number":
+        ways = (
+            {"Total": "sum", "Mean": "mean", "Median": "median", "Lowest": "min"}
+            | {"Highest": "max"}
+            | ways
+        )
+    elif column.kind == "date":
+        ways = {"Days since last": "days_since", "First": "min", "Last": "max"} | ways
+    prefixes = {"distinct": "Different ", "count": "Count of ", "only": ""}
+    return {
+        label: Summary(
+            free_name(prefixes.get(way, f"{label} ") + column.name, taken),
+            f"{way}({written_name(column.name)})",
+        )
+        for label, way in ways.items()
+    }
+
+
+def spread(
+    category: Column, amount: str | None, taken: Sequence[str], *, shares: bool = True
+) -> tuple[Summary, ...]:
+    """A summary for each common value: its part of `amount`, a formula, or else of the rows."""
+    codes, levels = category.categories()
+    if not levels:
+        raise UserError(f"{category.name} is blank in every row. Choose another column.")
+    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+    common = [levels[place] for place in np.argsort(-counts, kind="stable")[:MOST_SPREAD]]
+    name = written_name(category.name)
+    tests = {level: f"{name} = {written_text(level)}" for level in common}
+    if len(common) < len(levels) or (codes < 0).any():
+        others = f"{name} not in ({', '.join(map(written_text, common))})"
+        tests[free_name("Other", common)] = others
+
+    def formula(test: str) -> str:
+        part = f"sum(if({test}, {amount}))" if amount else f"count({test})"
+        return f"{part} / {f'sum({amount})' if amount else 'count()'}" if shares else part
+
+    ending = " share" if shares else " total" if amount else " rows"
+    return _named(
+        Summary, ((level + ending, formula(test)) for level, test in tests.items()), taken
+    )
+
+
+def _named(
+    kind: type[Made], made: Iterable[tuple[str, str]], taken: Sequence[str]
+) -> tuple[Made, ...]:
+    names, found = list(taken), []
+    for name, formula in made:
+        names.append(free_name(" ".join(name.split())[:190], names))
+        found.append(kind(names[-1], formula))
+    return tuple(found)

@@ -1,0 +1,111 @@
+"""Writes a filter for what a user ticks, drags or selects."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import UserError
+from kmeans_core.shape.formula.fields import is_percent
+from kmeans_core.shape.formula.tokens import written_name, written_number, written_text
+from kmeans_core.shape.selection import selection_condition
+from kmeans_core.shape.steps import Filter
+from kmeans_core.shape.working import Working
+from kmeans_core.tables.table import Column
+from kmeans_core.tables.values.display import day_text
+
+_MOST_TICKED_OF_FEW = 3  # "is A, B or C" reads better than what it leaves out
+
+
+def value_counts(column: Column) -> tuple[list[tuple[str, int]], int]:
+    """The values to tick, in order and with their rows, and the count of blanks."""
+    codes, levels = column.categories()
+    blanks, *counts = np.bincount(codes + 1, minlength=len(levels) + 1).tolist()
+    return list(zip(levels, counts, strict=True)), blanks
+
+
+def ticked(column: Column, values: Collection[str], *, blanks: bool = False) -> Filter:
+    """Keeps the rows with one of `values`, which are among those of `value_counts`.
+
+    With most values ticked, the filter names the others, so that a value which only a later file
+    has is kept, as a user who unticked a few would expect.
+    """
+    name, chosen = written_name(column.name), set(values)
+    codes, levels = column.categories()
+    kept = [place for place, level in enumerate(levels) if level in chosen]
+    dropped = [place for place, level in enumerate(levels) if level not in chosen]
+    if not kept or not dropped:
+        if bool(kept) == blanks:
+            raise UserError("Untick a value to leave out." if kept else "Tick a value to keep.")
+        return blank(column.name, is_blank=blanks)
+    has_blanks = bool((codes < 0).any())
+    is_short = len(kept) <= _MOST_TICKED_OF_FEW and len(kept) <= len(dropped)
+    if is_short or len(kept) < len(dropped):
+        extra = f" or {name} is blank" if blanks and has_blanks else ""
+        return Filter(_listed(column, kept, "=", "in") + extra)
+    extra = f" and {name} is not blank" if has_blanks and not blanks else ""
+    return Filter(_listed(column, dropped, "<>", "not in") + extra)
+
+
+def _listed(column: Column, places: Sequence[int], one: str, several: str) -> str:
+    codes, levels = column.categories()
+    if column.numbers is None:
+        values = [written_text(levels[place]) for place in places]
+    else:
+        numbers = np.empty(len(levels) + 1)
+        numbers[codes] = column.numbers
+        values = [_written(column, numbers[place]) for place in places]
+    name = written_name(column.name)
+    if len(values) == 1:
+        return f"{name} {one} {values[0]}"
+    return f"{name} {several} ({', '.join(values)})"
+
+
+def _written(column: Column, value: float) -> str:
+    if column.kind == "date":
+        seconds = round(value % 1 * 86_400)
+        time = f" {seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}" if seconds else ""
+        return written_text(day_text(value) + time)
+    return written_number(value) + "%" * is_percent((column.prefix, column.suffix))
+
+
+def in_range(column: Column, low: float | None, high: float | None) -> Filter:
+    """Both ends count. Dates are days since 1970, and a whole day takes in all its times."""
+    name = written_name(column.name)
+    if low is not None and high is not None:
+        return Filter(f"{name} between {_written(column, low)} and {_written(column, high)}")
+    if low is not None:
+        return Filter(f"{name} >= {_written(column, low)}")
+    if high is not None:
+        return Filter(f"{name} <= {_written(column, high)}")
+    raise UserError("Give a lowest value, a highest value or both.")
+
+
+TEXT_TESTS = {
+    "starts with": "Starts with",
+    "does not start with": "Does not start with",
+    "ends with": "Ends with",
+    "contains": "Contains",
+    "does not contain": "Does not contain",
+}
+
+
+def by_text(name: str, test: str, text: str) -> Filter:
+    """`test` is a key of `TEXT_TESTS`."""
+    return Filter(f"{written_name(name)} {test} {written_text(text)}")
+
+
+def blank(name: str, *, is_blank: bool) -> Filter:
+    return Filter(f"{written_name(name)} is {'' if is_blank else 'not '}blank")
+
+
+def selected(working: Working, rows: Sequence[int] | Ints, *, keep: bool) -> Filter:
+    """ "Keep only these" or "Leave these out", for rows of the working table.
+
+    The filter lists their source rows, so it means the same rows when an earlier step changes.
+    """
+    if not len(rows):
+        raise UserError("Select some rows first.")
+    chosen = np.zeros(working.table.n_rows + 1, bool)  # the last place is for "no working row"
+    chosen[np.asarray(rows)] = True
+    return Filter(selection_condition(np.flatnonzero(chosen[working.row_of_source]), keep))

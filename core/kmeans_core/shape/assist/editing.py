@@ -1,0 +1,130 @@
+"""What an editor of steps needs: completion, a preview, and which step depends on which."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.wording import shortened
+from kmeans_core.shape.formula.catalog import CATALOG
+from kmeans_core.shape.formula.syntax import parse
+from kmeans_core.shape.formula.tokens import FormulaError, written_name
+from kmeans_core.shape.selection import selection_in
+from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
+from kmeans_core.shape.words import step_words
+from kmeans_core.tables.column_names import names_alike
+from kmeans_core.tables.table import Table
+from kmeans_core.tables.values.display import day_text, styled_text
+
+_BEING_TYPED = re.compile(
+    r"""'[^']*'|"[^"]*"|\[[^\]]*\]|(?P<text>['"].*)|(?P<name>\[.*|\w+$)""", re.S
+)
+
+
+@dataclass(frozen=True)
+class Completion:
+    """`text` replaces the formula from `start` to the cursor."""
+
+    start: int
+    text: str
+    label: str
+    tip: str = ""
+
+
+def completions(
+    before_cursor: str, names: Sequence[str], *, in_summary: bool = False
+) -> list[Completion]:
+    """The columns and functions that contain what is being typed, with the best first."""
+    last = [None, *_BEING_TYPED.finditer(before_cursor)][-1]
+    if last is None or not last["name"] or last["name"].isdigit():
+        return []
+    typed = last["name"].lstrip("[").casefold()
+    found = [Completion(last.start(), written_name(name), name) for name in names]
+    if not last["name"].startswith("["):
+        usable = (f for f in CATALOG.values() if in_summary or not f.summary_only)
+        found += [Completion(last.start(), f"{f.name}(", f.usage, f.meaning) for f in usable]
+    matching = (each for each in found if typed in each.text.casefold())
+    return sorted(matching, key=lambda each: not each.label.casefold().startswith(typed))
+
+
+@dataclass(frozen=True)
+class Preview:
+    rows_before: int
+    rows_after: int
+    columns: dict[str, list[str]]  # the first cells of each column that the step makes
+    blanks: dict[str, int]
+    notes: tuple[str, ...]  # such as the day that "since" counts to
+
+
+def preview(
+    source: Table, steps: Sequence[Step], step: Step, progress: Progress = SILENT, *, rows: int = 8
+) -> Preview:
+    """What `step` would do after `steps`. It raises what the step would, and copies no cells."""
+    from kmeans_core.shape.states import state_after
+
+    before = state_after(source, tuple(steps), progress)
+    after = state_after(source, (*steps, step), progress)
+    views = list(after.frame.views.values())
+    made = views if isinstance(step, Summarise) else views[len(before.frame.views) :]
+    shown = range(min(rows, after.frame.n_rows))
+    columns = {}
+    for column in (view.column for view in made):
+        columns[column.name] = column.texts(shown)
+        if column.kind == "number" and after.plan.fields[column.name].computed:
+            values = column.numbers[: len(shown)]  # type: ignore[index]
+            columns[column.name] = [styled_text(column.style, value) for value in values]
+    counted_to = after.plan.dates_counted_to(after.plan.stages[-1:])
+    notes = [
+        f"Counted to {day_text(period.last)}, the last {period.column} in the file."
+        for period in after.periods
+        if period.column in counted_to
+    ]
+    notes += [notice.text for notice in after.notices[len(before.notices) :]]
+    blanks = {view.column.name: view.column.missing for view in made}
+    return Preview(before.frame.n_rows, after.frame.n_rows, columns, blanks, tuple(notes))
+
+
+def names_in(step: Step) -> list[str]:
+    """The columns that a step names, as they are typed there."""
+    if isinstance(step, Summarise):
+        formulas = [summary.formula for summary in step.summaries]
+    elif isinstance(step, Filter):
+        formulas = [] if selection_in(step.condition) else [step.condition]
+    else:
+        formulas = [step.formula]
+    names = [step.per] if isinstance(step, Summarise) else []
+    for formula in formulas:
+        try:
+            names += [part.value for part in parse(formula).walk() if part.kind == "name"]
+        except FormulaError:
+            continue
+    return list(dict.fromkeys(names))
+
+
+def step_needing(name: str, steps: Sequence[Step]) -> Step | None:
+    """The first of `steps` that reads the column. After a summary the column is gone."""
+    for step in steps:
+        if names_alike(name, names_in(step)):
+            return step
+        if isinstance(step, Summarise):
+            break
+    return None
+
+
+def with_step(steps: Sequence[Step], place: int, new: Step | None) -> tuple[Step, ...]:
+    """The steps with one replaced or removed, unless a later one needs a column that would go."""
+    kept = _made_by(new)
+    for name in (name for name in _made_by(steps[place]) if not names_alike(name, kept)):
+        if later := step_needing(name, steps[place + 1 :]):
+            raise UserError(
+                f"The step “{shortened(step_words(later), 60)}” needs {name}. "
+                "Change or remove that step first."
+            )
+    return (*steps[:place], *([new] if new else []), *steps[place + 1 :])
+
+
+def _made_by(step: Step | None) -> list[str]:
+    if isinstance(step, Summarise):
+        return [summary.name for summary in step.summaries]
+    return [step.name] if isinstance(step, Compute) else []

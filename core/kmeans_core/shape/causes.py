@@ -1,0 +1,84 @@
+"""Finds out why a step leaves no rows, and which typed values match nothing."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+import numpy as np
+import pyarrow.compute as pc
+
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.wording import counted, listed, shortened
+from kmeans_core.shape.formula.compiler import RowCompiler
+from kmeans_core.shape.formula.syntax import Part, parse
+from kmeans_core.shape.formula.terms import as_test, lowered
+from kmeans_core.shape.frame import Frame
+from kmeans_core.shape.plan import Group, Keep, Pick, Stage
+from kmeans_core.shape.runner import Runner
+from kmeans_core.shape.words import condition_words
+from kmeans_core.tables.column_names import names_alike
+from kmeans_core.tables.values.arrow_buffers import from_numpy
+from kmeans_core.tables.values.display import styled_text
+
+_MOST_LEVELS_SEARCHED = 5_000  # for a near miss, which is slow
+
+
+def no_rows_left(stage: Stage, frame: Frame, runner: Runner) -> str:
+    """`frame` is the one before the stage."""
+    if isinstance(stage, Group):
+        return f"{stage.per.name} is blank in every row. Choose another column for the summary."
+    if not isinstance(stage, Keep):
+        return "The selection leaves no rows. Select other rows."
+    condition = stage.step.condition
+    whole = parse(condition)
+    parts = whole.arguments if (whole.kind, whole.value) == ("call", "and") else (whole,)
+    for part in parts:
+        text = condition[part.start : part.end]
+        compiler = RowCompiler(runner.plan.fields, runner.plan.context)
+        if not runner.passing(compiler.compile(text, as_test).node, frame).any():
+            hints = [*_misses(compiler.mentions, frame), *_ranges(part, frame, runner)]
+            hint = hints[0] if hints else "Change the filter."
+            return f"No row meets “{shortened(condition_words(text), 80)}”. {hint}"
+    return (
+        f"No row meets all of “{shortened(condition_words(condition), 80)}”, though each part "
+        "holds for some. Write or in place of and, or loosen a part."
+    )
+
+
+def unknown_values(stage: Stage, frame: Frame) -> list[Notice]:
+    """A misspelt value after <> or in a list would otherwise pass unseen."""
+    mentions = [] if isinstance(stage, Pick) else list(stage.mentions)
+    return [Notice("value-not-found", text) for text in _misses(mentions, frame, anywhere=True)]
+
+
+def _misses(mentions: list[tuple[str, str]], frame: Frame, anywhere: bool = False) -> Iterator[str]:
+    """With `anywhere`, a value counts as found even if earlier filters took all its rows."""
+    for name in dict.fromkeys(name for name, _ in mentions):
+        codes, levels = frame.views[name].levels()
+        if not anywhere:
+            levels = levels.take(from_numpy(np.unique(codes[codes >= 0])))
+        keys = set(pc.utf8_rtrim(pc.utf8_lower(levels), ".").to_pylist())
+        typed = (text for column, text in mentions if column == name)
+        missing = [text for text in typed if lowered(text).strip().rstrip(".") not in keys]
+        if missing and not frame.views[name].column.style.yes_no:
+            known = levels[:_MOST_LEVELS_SEARCHED].to_pylist()
+            close = get_close_matches(missing[0], known)
+            hint = f"Its values are {listed([shortened(level) for level in known[:50]], 6)}."
+            hint = f"Did you mean {listed(close, last='or')}?" if close else hint
+            quoted = listed([f"“{shortened(text)}”" for text in missing], last="or")
+            yield f"{name} is never {quoted}. {hint if known else 'It is blank in every row.'}"
+
+
+def _ranges(test: Part, frame: Frame, runner: Runner) -> Iterator[str]:
+    for part in test.walk():
+        found = names_alike(part.value, list(frame.views)) if part.kind == "name" else []
+        for view in (frame.views[name] for name in found):
+            if view.column.kind in ("number", "date"):
+                values = view.numbers(runner.progress)
+                if np.isnan(values).all():
+                    yield f"{view.column.name} is blank in all {counted(len(values), 'row')}."
+                else:
+                    low, high = (
+                        styled_text(view.column.style, end(values))
+                        for end in (np.nanmin, np.nanmax)
+                    )
+                    yield f"{view.column.name} runs from {low} to {high}."

@@ -1,0 +1,42 @@
+"""Makes a column of a formula's answers."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kmeans_core.base.rounding import to_figures
+from kmeans_core.shape.formula.fields import Field
+from kmeans_core.tables.table import Column
+from kmeans_core.tables.values.arrow_buffers import from_numpy, to_floats, whole
+from kmeans_core.tables.values.cells import storable
+from kmeans_core.tables.values.dates import FIRST_DAY, LAST_DAY
+from kmeans_core.tables.values.parse import Style
+
+_FIGURES = 15  # as many as a spreadsheet keeps, so that 6 * 2.55 is written as 15.3
+_MOST_CATEGORIES = 100
+_SECONDS_A_DAY = 86_400
+
+
+def computed_column(field: Field, answers: pa.ChunkedArray, like: Column | None = None) -> Column:
+    """`like` is the column of an earlier batch, whose type of cell this one must keep."""
+    if field.kind == "text":
+        few = pc.count_distinct(answers).as_py() <= _MOST_CATEGORIES
+        style = like.style if like else Style("category" if few else "text", yes_no=field.yes_no)
+        return Column(field.name, field.name, storable(answers), style)
+
+    values = to_floats(whole(answers))
+    if field.kind == "date":
+        values = np.where((values >= FIRST_DAY) & (values < LAST_DAY + 1), values, np.nan)
+        known = np.nan_to_num(values)
+        if like.cells.type == pa.date32() if like else not (known % 1).any():
+            cells = from_numpy(np.floor(known).astype(np.int32), np.isnan(values)).cast(pa.date32())
+        else:
+            seconds = np.rint(known * _SECONDS_A_DAY).astype(np.int64)
+            cells = from_numpy(seconds, np.isnan(values)).cast(pa.timestamp("s"))
+        style = Style("date")
+    else:
+        values = np.where(np.isinf(values), np.nan, values + 0.0)  # -0 becomes 0
+        values = to_figures(values, _FIGURES) if field.inexact else values
+        cells = from_numpy(values, np.isnan(values))
+        style = Style("number", prefix=field.unit[0], suffix=field.unit[1], otherwise_numbers=True)
+    return Column(field.name, field.name, pa.chunked_array([cells]), style).with_numbers(values)

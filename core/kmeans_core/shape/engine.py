@@ -1,0 +1,139 @@
+"""Runs compiled formulas in DuckDB, which sees the arrays that it is handed and nothing else."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import chain
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+from sqlglot import exp
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.sql_nodes import Node
+from kmeans_core.base.threads import parallel_map
+from kmeans_core.shape.formula.dialects import in_dialect
+from kmeans_core.shape.formula.fields import Input
+from kmeans_core.shape.formula.terms import bound
+from kmeans_core.tables.limits import free_memory
+
+Arrays = Mapping[Input, pa.Array]
+
+ROW = Input("number", index=-1)  # a column that is always there; in a summary, the row's group
+_NO_EXTENSIONS = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+}
+# Once these hold, not even the folder for temporary files can be set, so they come last.
+_SEAL = "SET enable_external_access = false; SET lock_configuration = true"
+_BATCH_ROWS = 1 << 17  # DuckDB gives each batch to one thread
+_COMPENSATED = {exp.Sum: "FSUM", exp.Avg: "FAVG"}  # Kahan's summation
+
+
+def evaluated(
+    nodes: Sequence[Node], arrays: Arrays, constants: Mapping[Input, Node], progress: Progress
+) -> list[pa.ChunkedArray]:
+    """Each node's value in each row."""
+    query = _select(nodes, list(arrays), constants)
+    return _answer(query, _batches(arrays), progress, temp_directory="").columns
+
+
+def aggregated(
+    nodes: Sequence[Node], arrays: Arrays, constants: Mapping[Input, Node], progress: Progress
+) -> list[pa.ChunkedArray]:
+    """Each node's value in each group, where `arrays[ROW]` numbers the groups from 0.
+
+    A sum's last digits depend on the order of its terms, so each query gets one thread, and the
+    cores share out the queries. Counting distinct values is the slow part and runs apart.
+    """
+    is_slow = [node.find(exp.Distinct) is not None for node in nodes]
+    shares = [[place] for place, slow in enumerate(is_slow) if slow]
+    shares += filter(None, [[place for place, slow in enumerate(is_slow) if not slow]])
+
+    def answer(places: list[int]) -> list[pa.ChunkedArray]:
+        query = _by_group(_select([nodes[place] for place in places], list(arrays), constants))
+        return _answer(query, _batches(arrays), progress, threads=1, temp_directory="").columns
+
+    found = dict(zip(chain(*shares), chain(*parallel_map(answer, shares)), strict=True))
+    return [found[place] for place in range(len(nodes))]
+
+
+def aggregated_on_disk(
+    nodes: Sequence[Node],
+    batches: Iterable[Arrays],
+    constants: Mapping[Input, Node],
+    progress: Progress,
+) -> list[pa.ChunkedArray]:
+    """`aggregated` for rows that come a batch at a time. What outgrows memory goes to disk."""
+    rest = iter(batches)
+    first = next(rest)
+    failures: list[BaseException] = []
+
+    def record_batches() -> Iterator[pa.RecordBatch]:
+        try:
+            for arrays in chain([first], rest):
+                yield from _batches(arrays)
+        except BaseException as error:  # DuckDB would pass on only its text
+            failures.append(error)
+
+    query = _by_group(_select(nodes, list(first), constants))
+    reader = pa.RecordBatchReader.from_batches(_batches(first).schema, record_batches())
+    with TemporaryDirectory(prefix="kmeans-") as folder:
+        limit = f"{max(256, min(free_memory() // 4 >> 20, 1024))}MB"
+        answer = _answer(
+            query, reader, progress, threads=1, temp_directory=folder, memory_limit=limit
+        )
+    if failures:
+        raise failures[0]
+    return answer.columns
+
+
+def _select(nodes: Sequence[Node], inputs: list[Input], constants: Mapping[Input, Node]) -> Node:
+    """Columns go by their numbers, so no name of a user's gets into the query."""
+
+    def fill(wanted: Input) -> Node:
+        if wanted in constants:
+            return exp.paren(constants[wanted])
+        return exp.column("g" if wanted == ROW else f"c{inputs.index(wanted)}")
+
+    outputs = [in_dialect(bound(node, fill), "duckdb") for node in nodes]
+    query = exp.select(*(node.as_(f"r{i}") for i, node in enumerate(outputs))).from_("source")
+    for node in list(query.find_all(*_COMPENSATED)):
+        node.replace(exp.Anonymous(this=_COMPENSATED[type(node)], expressions=[node.this]))
+    return query
+
+
+def _by_group(query: Node) -> Node:
+    return query.where("g >= 0").group_by("g").order_by("g")
+
+
+def _batches(arrays: Arrays) -> pa.RecordBatchReader:
+    names = ["g" if wanted == ROW else f"c{place}" for place, wanted in enumerate(arrays)]
+    return pa.Table.from_arrays(list(arrays.values()), names).to_reader(_BATCH_ROWS)
+
+
+def sealed_database(**config: Any) -> duckdb.DuckDBPyConnection:
+    """It can read no file, reach no network and load no extension."""
+    return duckdb.connect(config=config | _NO_EXTENSIONS).execute(_SEAL)
+
+
+def _answer(query: Node, rows: pa.RecordBatchReader, progress: Progress, **config: Any) -> pa.Table:
+    text = query.sql("duckdb", copy=False)
+    with sealed_database(**config) as database, ThreadPoolExecutor(1) as thread:
+        database.register("source", rows.__arrow_c_stream__())
+        answer = thread.submit(lambda: database.sql(text).to_arrow_table())
+        try:
+            while not wait([answer], timeout=0.02).done:
+                progress.check()
+        finally:
+            while not wait([answer], timeout=0.005).done:
+                database.interrupt()
+        try:
+            return answer.result()
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
+        except duckdb.OutOfRangeException:
+            raise UserError("A formula's numbers are too large. Divide them first.") from None

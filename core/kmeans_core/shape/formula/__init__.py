@@ -1,0 +1,1 @@
+"""The formula language: its syntax, and its meaning as a sqlglot tree."""

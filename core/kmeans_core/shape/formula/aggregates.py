@@ -1,0 +1,68 @@
+"""The functions that make one value of a group's rows. All skip blanks."""
+
+from collections.abc import Callable
+from functools import partial
+
+from sqlglot import exp
+
+from kmeans_core.shape.formula.fields import Input
+from kmeans_core.shape.formula.terms import Term, as_number, as_value, like, slot, sql
+
+
+def _sum(term: Term) -> Term:
+    """An order and its refund add up to exactly 0, not to what rounding leaves of them."""
+    value = as_number(term)
+    node = sql("CASE WHEN ABS(SUM(x)) < 1e-13 * MAX(ABS(x)) THEN 0e0 ELSE SUM(x) END", value.node)
+    part = term.part
+    if part and (part.kind, part.value, len(part.arguments)) == ("call", "if", 2):
+        node = sql("COALESCE(x, 0e0)", node)  # no row met the condition
+    return like([value], node, inexact=True)
+
+
+def _of_measures(template: str, term: Term) -> Term:
+    value = term if term.kind == "date" else as_number(term)
+    return like([value], sql(template, value.node), inexact=True)
+
+
+def _stdev(term: Term) -> Term:
+    return _of_measures("STDDEV_SAMP(x)", as_number(term))
+
+
+def _extreme(template: str, term: Term) -> Term:
+    value = term if term.kind == "date" else as_number(term)
+    return like([value], sql(template, value.node))
+
+
+def _count(term: Term | None = None) -> Term:
+    if term is None:
+        return Term(sql("CAST(COUNT(x) AS DOUBLE)", exp.Star()), "number")
+    counted = "CASE WHEN x THEN 1 END" if term.kind == "test" else "x"
+    return Term(sql(f"CAST(COUNT({counted}) AS DOUBLE)", term.node), "number")
+
+
+def _distinct(term: Term) -> Term:
+    node = as_value(term).node
+    if term.field and term.kind != "date":
+        node = slot(Input("identity", term.field.name))
+    elif term.kind == "text":
+        node = sql("LOWER(x)", node)
+    return Term(sql("CAST(COUNT(DISTINCT x) AS DOUBLE)", node), "number")
+
+
+def _only(term: Term) -> Term:
+    value = as_value(term)
+    key = "LOWER(x)" if value.kind == "text" else "x"
+    return like([value], sql(f"CASE WHEN MIN({key}) = MAX({key}) THEN MIN(x) END", value.node))
+
+
+AGGREGATES: dict[str, Callable[..., Term]] = {
+    "sum": _sum,
+    "mean": partial(_of_measures, "AVG(x)"),
+    "median": partial(_of_measures, "MEDIAN(x)"),
+    "stdev": _stdev,
+    "min": partial(_extreme, "MIN(x)"),
+    "max": partial(_extreme, "MAX(x)"),
+    "count": _count,
+    "distinct": _distinct,
+    "only": _only,
+}

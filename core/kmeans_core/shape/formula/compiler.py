@@ -1,0 +1,251 @@
+"""Turns a formula into a sqlglot tree. Only the listed functions can put a node into it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from inspect import signature
+
+from sqlglot import exp
+
+from kmeans_core.base.sql_nodes import Node, double
+from kmeans_core.base.wording import listed, shortened
+from kmeans_core.shape.formula.aggregates import AGGREGATES
+from kmeans_core.shape.formula.catalog import ADVICE, CATALOG, OTHER_NAMES
+from kmeans_core.shape.formula.conditions import TESTS
+from kmeans_core.shape.formula.fields import Field, Input
+from kmeans_core.shape.formula.functions import DAYS, FUNCTIONS, blank, calendar
+from kmeans_core.shape.formula.syntax import TOO_DEEP, Part, parse
+from kmeans_core.shape.formula.terms import (
+    Misuse,
+    Term,
+    as_date,
+    as_number,
+    column_term,
+    day_in,
+    number_in,
+    slot,
+    sql,
+)
+from kmeans_core.shape.formula.tokens import FormulaError, written_name, written_text
+from kmeans_core.tables.column_names import names_alike
+
+# Some functions repeat their argument, so a short formula can stand for a huge tree.
+_MOST_NODES = 20_000
+_DEEPEST_TREE = 120  # sqlglot writes a tree out by recursion
+_DAYS_A_YEAR = 365.25
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """A `zscore` call: the value, and the columns whose groups it is scaled within."""
+
+    value: Node
+    groups: tuple[Field, ...]
+
+
+@dataclass
+class Context:
+    """What all the formulas of a plan share."""
+
+    source_dates: Sequence[str]
+    last_dated: Callable[[], str]  # the source's column that has the last date of all, or ""
+    scalings: list[Scaling] = field(default_factory=list)
+
+
+class RowCompiler:
+    """For a formula that is worked out in each row."""
+
+    def __init__(self, fields: Mapping[str, Field], context: Context) -> None:
+        self.fields, self.context = fields, context
+        self.mentions: list[tuple[str, str]] = []  # a column, and a text that it is to equal
+
+    def compile(self, formula: str, convert: Callable[[Term], Term]) -> Term:
+        whole = parse(formula)
+        try:
+            return convert(self.term(whole))
+        except Misuse as misuse:
+            part = misuse.part or whole
+            raise FormulaError(misuse.problem, formula, part.start, part.end) from None
+
+    def term(self, part: Part) -> Term:
+        try:
+            if part.kind == "name":
+                return replace(self.column(part), part=part)
+            term = self.call(part) if part.kind == "call" else _literal(part)
+            _check_size(term.node)
+            return replace(term, part=part, field=None)
+        except Misuse as misuse:
+            misuse.part = misuse.part or part
+            raise
+
+    def column(self, part: Part) -> Term:
+        return column_term(self.fields[_known_name(part, list(self.fields))])
+
+    def call(self, part: Part) -> Term:
+        name = OTHER_NAMES.get(part.value, part.value)
+        if name in AGGREGATES and (len(part.arguments) < 2 or name not in FUNCTIONS):
+            return self.aggregate(name, part)
+        own: dict[str, Callable[..., Term]] = {
+            "days_since": self._days_since,
+            "years_since": self._years_since,
+            "latest": self._latest,
+            "zscore": self.zscore,
+        }
+        if name in own:
+            return _called(name, own[name], part.arguments)
+        if (function := TESTS.get(name) or FUNCTIONS.get(name)) is None:
+            close = get_close_matches(name, CATALOG)
+            hint = f"Did you mean {listed(close, last='or')}?" if close else ""
+            raise Misuse(
+                f"There is no function {shortened(name)}. {ADVICE.get(name, hint)}".strip()
+            )
+        terms = self._terms(part.arguments)
+        if name in ("=", "<>", "in") and terms and (column := terms[0].field):
+            typed = (term.literal for term in terms[1:] if column.kind == "text")
+            self.mentions += [(column.name, text) for text in typed if text and text.strip()]
+        return _called(name, function, terms)
+
+    def _terms(self, parts: Sequence[Part]) -> list[Term]:
+        terms, size = [], 0
+        for part in parts:
+            terms.append(self.term(part))
+            size = _check_size(terms[-1].node, size)
+        return terms
+
+    def aggregate(self, name: str, part: Part) -> Term:
+        other = f" Within a row, list several columns: {name}(A, B, C)." * (name in FUNCTIONS)
+        raise Misuse(f"This {name} would go over many rows, which only a summary does.{other}")
+
+    def moment(self, part: Part) -> Term:
+        """The date that `days_since` and `years_since` count from."""
+        return self.term(part)
+
+    def zscore(self, value: Part, *groups: Part) -> Term:
+        node = as_number(self.term(value)).node
+        fields = [self.term(group).field for group in groups]
+        if None in fields:
+            raise Misuse("Name the columns that make the groups, as in: zscore(Height, Sex).")
+        index = len(self.context.scalings)
+        self.context.scalings.append(Scaling(node, tuple(filter(None, fields))))
+        mean, spread = (slot(Input(view, index=index)) for view in ("mean", "spread"))
+        return Term(sql("(x - y) / z", node, y=mean, z=spread), "number", inexact=True)
+
+    def _latest(self, column: Part) -> Term:
+        dates = self.context.source_dates
+        found = names_alike(column.value, dates) if column.kind == "name" else []
+        if len(found) != 1:
+            known = f"Choose from {listed(dates, 8, 'or')}." if dates else "It has none."
+            raise Misuse(f"latest needs one of the file's own date columns. {known}", column)
+        return _last_day(found[0])
+
+    def _until(self, until: Part | None, column: str) -> Term:
+        if until is not None:
+            return self.term(until)
+        if not (column := column or self.context.last_dated()):
+            raise Misuse("The file has no dates. After a comma, give one such as '2024-12-31'.")
+        return _last_day(column)
+
+    def _days_since(self, date: Part, until: Part | None = None) -> Term:
+        start = as_date(self.moment(date))
+        return Term(_days_between(start, self._until(until, start.origin)), "number", DAYS)
+
+    def _years_since(self, date: Part, until: Part | None = None) -> Term:
+        """The last date of a column of births is of no use, so this looks at all the file's."""
+        start, end = self.moment(date), self._until(until, "")
+        if start.kind == "number":
+            year = end if end.kind == "number" else calendar("YEAR", end)
+            node = sql("y - x", start.node, y=year.node)
+        else:
+            node = sql("x / y", _days_between(as_date(start), end), y=double(_DAYS_A_YEAR))
+        return Term(node, "number", ("", " years"))
+
+
+class SummaryCompiler(RowCompiler):
+    """For a formula that is worked out once for each group, from aggregates of its rows."""
+
+    def __init__(self, rows: RowCompiler, per: Field) -> None:
+        super().__init__({per.name: per}, rows.context)
+        self._rows, self._per = rows, per
+        self.aggregates: list[Term] = []
+        self.earlier: dict[str, Term] = {}  # the summaries so far, which later ones may name
+
+    def column(self, part: Part) -> Term:
+        if found := names_alike(part.value, list(self.earlier)):
+            return self.earlier[found[0]]
+        name = _known_name(part, [*self._rows.fields, *self.earlier])
+        if name == self._per.name:
+            return self.aggregate("only", replace(part, arguments=(part,)))
+        kind = self._rows.fields[name].kind
+        ways = {"number": ("sum", "mean"), "date": ("min", "max")}.get(kind, ("only", "distinct"))
+        calls = " or ".join(f"{way}({written_name(name)})" for way in ways)
+        raise Misuse(f"{name} has many values for each {self._per.name}. Write {calls}.")
+
+    def aggregate(self, name: str, part: Part) -> Term:
+        term = _called(name, AGGREGATES[name], [self._rows.term(p) for p in part.arguments])
+        nodes = [known.node for known in self.aggregates]
+        if term.node not in nodes:
+            self.aggregates.append(term)
+        index = [*nodes, term.node].index(term.node)
+        return replace(term, node=slot(Input("aggregate", index=index)))
+
+    def moment(self, part: Part) -> Term:
+        """A bare column means each group's last date."""
+        if part.kind == "name" and not names_alike(part.value, list(self.earlier)):
+            return self.aggregate("max", replace(part, arguments=(part,)))
+        return self.term(part)
+
+    def zscore(self, value: Part, *groups: Part) -> Term:
+        raise Misuse("Add zscore as a column of its own, after the summary.")
+
+
+def _literal(part: Part) -> Term:
+    if part.kind == "text":
+        return Term(exp.Literal.string(part.value), "text") if part.value else blank()
+    if part.kind == "date":
+        return Term(double(day_in(Term(None, "date", part=part))), "date")
+    if (value := number_in(part.value)) is None:
+        raise Misuse("This number is too large.")
+    return Term(double(value), "number")
+
+
+def _known_name(part: Part, names: list[str]) -> str:
+    found = names_alike(part.value, names)
+    if len(found) == 1:
+        return found[0]
+    name = shortened(part.value)
+    close = [written_name(other) for other in found or get_close_matches(name, names)]
+    hint = f"Did you mean {listed(close, last='or')}?" if close else ""
+    hint = hint or f"If it is text, write {written_text(name)}."
+    raise Misuse(f"There is no column {name}. {hint}", part)
+
+
+def _called(name: str, function: Callable[..., Term], arguments: Sequence[object]) -> Term:
+    try:
+        signature(function).bind(*arguments)
+        fits = bool(arguments) or name not in ("and", "or")
+    except TypeError:
+        fits = False
+    if not fits:
+        usage = f"Write it as {CATALOG[name].usage}." if name in CATALOG else ""
+        raise Misuse(f"{name} cannot take {len(arguments)} values. {usage}".strip())
+    return function(*arguments)
+
+
+def _last_day(column: str) -> Term:
+    return Term(slot(Input("latest", column)), "date", origin=column)
+
+
+def _days_between(start: Term, end: Term) -> Node:
+    """Calendar days, whatever the times of day."""
+    return sql("CAST(FLOOR(y) - FLOOR(x) AS DOUBLE)", start.node, y=as_date(end).node)
+
+
+def _check_size(tree: Node, before: int = 0) -> int:
+    """The count of nodes, on top of those `before`."""
+    level, size = [tree], before
+    for _ in range(_DEEPEST_TREE):
+        if (size := size + len(level)) > _MOST_NODES:
+            break
+        if not (level := [child for node in level for child in node.iter_expressions()]):
+            return size
+    raise Misuse(TOO_DEEP)

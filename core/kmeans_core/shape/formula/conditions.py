@@ -1,0 +1,159 @@
+"""The comparisons of the formula language.
+
+A blank equals nothing, so `<>` and `not` keep it. Whether a blank is above or below a value is
+unknown (NULL): a filter drops the row, and a computed column gets a gap.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from sqlglot import exp
+
+from kmeans_core.base.sql_nodes import Node, double
+from kmeans_core.shape.formula.fields import is_percent
+from kmeans_core.shape.formula.terms import (
+    Misuse,
+    Term,
+    alike,
+    as_date,
+    as_number,
+    as_test,
+    as_text,
+    joined,
+    lowered,
+    number_in,
+    sql,
+)
+
+# 6 * 2.55 is a little under 15.3 in binary. Like a spreadsheet, we compare without the last digits.
+_TOLERANCE = 1e-13
+
+
+def both(*terms: Term) -> Term:
+    return Term(joined(exp.And, [as_test(term).node for term in terms]), "test")
+
+
+def either(*terms: Term) -> Term:
+    return Term(joined(exp.Or, [as_test(term).node for term in terms]), "test")
+
+
+def negation(term: Term) -> Term:
+    return Term(sql("CASE WHEN x THEN 1 ELSE 0 END = 0", as_test(term).node), "test")
+
+
+def truth(value: bool) -> Term:
+    return Term(exp.Literal.number(1).eq(int(value)), "test")
+
+
+def is_blank(term: Term) -> Term:
+    return Term(sql("x IS NULL", (as_number(term) if term.kind == "test" else term).node), "test")
+
+
+def is_among(left: Term, *choices: Term) -> Term:
+    """Typed values go into one IN for each way of reading `left`, which keeps long lists quick."""
+    tests, lists = [], dict[Node, list[Node]]()
+    for choice in choices:
+        if choice.is_blank or (choice.literal is not None and not choice.literal.strip()):
+            tests.append(is_blank(left).node)
+            continue
+        ours, other = alike([left, _as_meant(choice, left)])
+        if other.literal is None or ours.inexact:
+            tests.append(_equal(*_by_day(ours, other)))
+        elif other.kind == "text":
+            word = lowered(other.literal).strip()
+            # The reader takes "Ltd" and "Ltd." for one category.
+            spellings = (word.removesuffix(".") or word, word, word.removesuffix(".") + ".")
+            lists.setdefault(exp.Lower(this=ours.node.copy()), []).extend(
+                map(exp.Literal.string, dict.fromkeys(spellings))
+            )
+        else:
+            lists.setdefault(_by_day(ours, other)[0].node, []).append(other.node)
+    for node, values in lists.items():
+        listed = exp.In(this=sql("x", node), expressions=values)
+        bare = node.this if isinstance(node, exp.Lower) else node
+        tests.append(sql("x AND y IS NOT NULL", listed, y=bare))
+    return Term(joined(exp.Or, tests), "test")
+
+
+def equal(left: Term, right: Term) -> Term:
+    is_value = left.literal is not None or left.is_blank
+    return is_among(right, left) if is_value else is_among(left, right)
+
+
+def _equal(left: Term, right: Term) -> Node:
+    test = "x = y"
+    if left.kind == "text":
+        test = "LOWER(x) = LOWER(y)"
+    elif left.inexact or right.inexact:
+        test = f"ABS(x - y) <= {_TOLERANCE} * ABS(y)"
+    return sql(f"{test} AND x IS NOT NULL AND y IS NOT NULL", left.node, y=right.node)
+
+
+def ordered(sign: str, left: Term, right: Term) -> Term:
+    convert = as_date if "date" in (left.kind, right.kind) else as_number
+    left, right = _by_day(convert(_as_meant(left, right)), convert(_as_meant(right, left)))
+    limit = "y"
+    if left.inexact or right.inexact:
+        limit = f"y {'+' if sign in ('>', '<=') else '-'} {_TOLERANCE} * ABS(y)"
+    return Term(sql(f"x {sign} {limit}", left.node, y=right.node), "test")
+
+
+def between(value: Term, low: Term, high: Term) -> Term:
+    return both(ordered(">=", value, low), ordered("<=", value, high))
+
+
+def _as_meant(term: Term, other: Term) -> Term:
+    """Beside a column of percentages, 15 means 15%."""
+    typed = term.literal
+    if typed is None or typed.endswith("%") or not is_percent(other.unit):
+        return term
+    if (value := number_in(typed)) is None:
+        return term
+    if 0 < abs(value) <= 1:
+        raise Misuse(f"Write {value:g}% or {100 * value:g}%, whichever you mean.", term.part)
+    return replace(term, node=double(value / 100), kind="number")
+
+
+def _by_day(left: Term, right: Term) -> tuple[Term, Term]:
+    """A date that is typed without a time stands for its whole day."""
+
+    def is_day(term: Term) -> bool:
+        typed = term.literal
+        return term.kind == "date" and typed is not None and ":" not in typed
+
+    def day_of(term: Term) -> Term:
+        return replace(term, node=sql("FLOOR(x)", term.node))
+
+    return (day_of(left) if is_day(right) else left), (day_of(right) if is_day(left) else right)
+
+
+def _has(template: str, whole: Term, piece: Term) -> Term:
+    if not piece.literal:
+        raise Misuse("Give the text to look for in quotation marks.", piece.part)
+    word = lowered(piece.literal)
+    node = sql(
+        f"{template} AND x IS NOT NULL",
+        as_text(whole).node,
+        y=exp.Literal.string(word),
+        n=exp.Literal.number(len(word)),
+    )
+    return Term(node, "test")
+
+
+TESTS: dict[str, Callable[..., Term]] = {
+    "and": both,
+    "or": either,
+    "not": negation,
+    "true": lambda: truth(True),
+    "false": lambda: truth(False),
+    "isblank": is_blank,
+    "in": is_among,
+    "=": equal,
+    "<>": lambda left, right: negation(equal(left, right)),
+    **{sign: partial(ordered, sign) for sign in ("<", "<=", ">", ">=")},
+    "between": between,
+    "contains": partial(_has, "STR_POSITION(LOWER(x), y) > 0"),
+    "starts_with": partial(_has, "SUBSTRING(LOWER(x), 1, n) = y"),
+    "ends_with": partial(_has, "SUBSTRING(LOWER(x), LENGTH(x) - n + 1, n) = y"),
+}

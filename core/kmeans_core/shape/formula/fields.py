@@ -1,0 +1,51 @@
+"""What a formula knows of a column, and the ways in which it reads one. This loads no library."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from kmeans_core.tables.table import Column
+
+ValueKind = Literal["number", "date", "text", "test"]
+Unit = tuple[str, str]  # what stands before a number, and after it
+NO_UNIT: Unit = ("", "")
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: ValueKind
+    unit: Unit = NO_UNIT
+    computed: bool = False
+    yes_no: bool = False  # text that also serves as a test, or as 1 and 0
+    numeric: bool = False  # a category whose cells are numbers
+    inexact: bool = False  # it may be off in its last digits
+    origin: str = ""  # the source's column that a date comes from
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        style = column.style
+        if column.kind == "date":
+            return cls(column.name, "date", origin=column.name)
+        if column.kind == "number":
+            return cls(column.name, "number", (column.prefix, column.suffix), yes_no=style.yes_no)
+        return cls(column.name, "text", yes_no=style.yes_no, numeric=style.otherwise_numbers)
+
+
+@dataclass(frozen=True)
+class Input:
+    """A gap in a formula's tree, which the app fills with values and a query with SQL.
+
+    number, text: the column `name`, with dates as days since 1970.
+    identity: anything that is equal where the cells of `name` mean the same.
+    latest: the last day in the source's column `name`.
+    mean, spread: those of the row's group, in the plan's `Scaling` number `index`.
+    aggregate: the summary's aggregate number `index`.
+    """
+
+    view: Literal["number", "text", "identity", "latest", "mean", "spread", "aggregate"]
+    name: str = ""
+    index: int = 0
+
+
+def is_percent(unit: Unit) -> bool:
+    return unit[1].strip() == "%"

@@ -1,0 +1,234 @@
+"""The operators and functions that work within one row. Where there is no answer, each gives NULL.
+
+To add one, write it here and list it in `FUNCTIONS`, in `catalog.py` and in docs/shaping.md.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from sqlglot import exp
+
+from kmeans_core.base.sql_nodes import Node, double
+from kmeans_core.shape.formula.fields import NO_UNIT, Input, Unit
+from kmeans_core.shape.formula.terms import (
+    Misuse,
+    Term,
+    alike,
+    as_date,
+    as_number,
+    as_test,
+    as_text,
+    as_value,
+    joined,
+    like,
+    number_in,
+    slot,
+    sql,
+)
+from kmeans_core.tables.values.numerals import CURRENCY
+
+DAYS: Unit = ("", " days")
+_LARGEST_EXPONENT = 700  # e to a higher power is beyond a double, and some databases then fail
+
+
+def _money(*terms: Term) -> Unit:
+    """The currency of a product: that of its one factor that has one."""
+    units = [term.unit for term in terms if re.fullmatch(CURRENCY, "".join(term.unit).strip())]
+    return units[0] if len(units) == 1 else NO_UNIT
+
+
+def _minus(term: Term) -> Term:
+    if term.kind == "text" and term.literal and number_in(term.literal) is None:
+        term = as_date(term)
+    value = term if term.kind == "date" else as_number(term)
+    return like([value], sql("-x", value.node))
+
+
+def _plus(*terms: Term) -> Term:
+    """A subtracted term arrives negated. A date less a date is a number of days."""
+    if not any(term.kind == "date" for term in terms):
+        numbers = [as_number(term) for term in terms]
+        return like(numbers, joined(exp.Add, [term.node for term in numbers]), inexact=True)
+    values = [as_date(term) if term.kind in ("date", "text") else as_number(term) for term in terms]
+    dates = [term for term in values if term.kind == "date"]
+    balance = sum(-1 if term.part and term.part.value == "-" else 1 for term in dates)
+    if balance not in (0, 1):
+        raise Misuse("Subtract a date from a date, or add a number of days to one.")
+    node = joined(exp.Add, [term.node for term in values])
+    return like(dates, node) if balance else Term(node, "number", DAYS, inexact=True)
+
+
+def _times(left: Term, right: Term) -> Term:
+    left, right = as_number(left), as_number(right)
+    return Term(sql("x * y", left.node, y=right.node), "number", _money(left, right), inexact=True)
+
+
+def _divided(left: Term, right: Term) -> Term:
+    left, right = as_number(left), as_number(right)
+    unit = NO_UNIT if _money(right) != NO_UNIT else _money(left)
+    return Term(sql("x / NULLIF(y, 0)", left.node, y=right.node), "number", unit, inexact=True)
+
+
+def _of_numbers(template: str, *terms: Term) -> Term:
+    nodes = dict(zip("xy", (as_number(term).node for term in terms), strict=False))
+    return Term(sql(template, **nodes), "number", inexact=True)
+
+
+def _power(base: Term, exponent: Term) -> Term:
+    if exponent.literal in ("2", "3"):
+        return _of_numbers("POWER(x, y)", base, exponent)
+    real = "x > 0 OR (x < 0 AND y = FLOOR(y)) OR (x = 0 AND y >= 0)"
+    return _of_numbers(f"CASE WHEN {real} THEN POWER(x, y) END", base, exponent)
+
+
+def _in_same_unit(template: str, term: Term) -> Term:
+    value = as_number(term)
+    return like([value], sql(template, value.node))
+
+
+def _rounded(template: str, term: Term) -> Term:
+    """The nudge keeps 0.1 * 30, which is a little over 3 in binary, from rounding up to 4."""
+    value = as_number(term)
+    node = sql(template, value.node, nudge=double(1e-13 if value.inexact else 0))
+    return like([value], sql("CAST(x AS DOUBLE)", node), inexact=False)
+
+
+def _round(term: Term, digits: Term | None = None) -> Term:
+    """Halves go away from zero, as in a spreadsheet. Databases disagree on their own ROUND."""
+    places = 0 if digits is None else _whole_number(digits, -15, 15)
+    up, down = ("*", "/") if places >= 0 else ("/", "*")
+    scale = f"1e{abs(places)}"
+    whole = f"CAST(FLOOR(ABS(x) {up} {scale} * (1 + 1e-15 + nudge) + 0.5e0) AS DOUBLE)"
+    return _rounded(f"SIGN(x) * {whole} {down} {scale}", term)
+
+
+def _whole_number(term: Term, lowest: int, highest: int) -> int:
+    value = number_in(term.literal or "")
+    if value is None or value % 1 or not lowest <= value <= highest:
+        raise Misuse(f"Give a whole number from {lowest:,} to {highest:,}.", term.part)
+    return int(value)
+
+
+def choice(test: Term, then: Term, otherwise: Term | None = None) -> Term:
+    answers = alike([then, otherwise or blank()])
+    template = "CASE WHEN x THEN y END"
+    if not answers[1].is_blank:
+        template = "CASE WHEN x THEN y WHEN NOT x THEN z END"
+    return like(answers, sql(template, as_test(test).node, y=answers[0].node, z=answers[1].node))
+
+
+def blank() -> Term:
+    return Term(exp.null(), "number")
+
+
+def _first_known(first: Term, second: Term, *more: Term) -> Term:
+    values = alike([first, second, *more])
+    return like(values, _coalesce([term.node for term in values]))
+
+
+def _coalesce(nodes: list[Node]) -> Node:
+    if len(nodes) > 100:  # SQLite's limit on a function's arguments is 127
+        return _coalesce([*nodes[:99], _coalesce(nodes[99:])])
+    return exp.Coalesce(this=nodes[0].copy(), expressions=[node.copy() for node in nodes[1:]])
+
+
+def _known_count(terms: list[Term]) -> Node:
+    return joined(exp.Add, [sql("CASE WHEN x IS NULL THEN 0 ELSE 1 END", t.node) for t in terms])
+
+
+def _row_sum(template: str, *terms: Term) -> Term:
+    """Blanks are skipped, and a row of nothing but blanks has no answer."""
+    values = [as_number(term) for term in terms]
+    total = joined(exp.Add, [sql("COALESCE(x, 0e0)", term.node) for term in values])
+    return like(values, sql(template, total, n=_known_count(values)), inexact=True)
+
+
+def _row_extreme(name: str, *terms: Term) -> Term:
+    """Some databases' LEAST gives NULL beside a NULL, so a value that loses stands in."""
+    convert = as_date if any(term.kind == "date" for term in terms) else as_number
+    values = [convert(term) for term in terms]
+    loser = double(1e308 if name == "LEAST" else -1e308)
+    nodes = [sql("COALESCE(x, y)", term.node, y=loser) for term in values]
+    function = exp.Least if name == "LEAST" else exp.Greatest
+    return like(values, sql("NULLIF(x, y)", joined(partial(_of_two, function), nodes), y=loser))
+
+
+def _of_two(function: type[Node], this: Node, expression: Node) -> Node:
+    return function(this=this, expressions=[expression], ignore_nulls=False)
+
+
+def _concatenated(*terms: Term) -> Term:
+    pieces = [sql("COALESCE(x, '')", as_text(term).node) for term in terms]
+    return _text("x", joined(exp.DPipe, pieces))
+
+
+def _text(template: str, node: Node, **others: Node) -> Term:
+    return Term(sql(f"NULLIF(TRIM({template}), '')", node, **others), "text")
+
+
+def _end_of_text(template: str, term: Term, length: Term) -> Term:
+    return _text(template, as_text(term).node, n=exp.Literal.number(_whole_number(length, 1, 999)))
+
+
+def _number(term: Term) -> Term:
+    if term.kind == "text" and term.field and not term.field.computed and not term.yes_no:
+        return Term(slot(Input("number", term.field.name)), "number")
+    return as_number(term)
+
+
+def calendar(part: str, term: Term) -> Term:
+    """`dialects.py` spells this call out for each database."""
+    day = sql("FLOOR(x)", as_date(term).node)
+    return Term(exp.Anonymous(this="CALENDAR", expressions=[exp.var(part), day]), "number")
+
+
+def _weekday(term: Term) -> Term:
+    """Monday is 1. Day 0 was a Thursday."""
+    node = sql("FLOOR(x) + 4e0 - 7 * FLOOR((FLOOR(x) + 3e0) / 7)", as_date(term).node)
+    return Term(node, "number")
+
+
+def _date(term: Term) -> Term:
+    value = as_date(term)
+    return replace(value, node=sql("CAST(FLOOR(x) AS DOUBLE)", value.node), field=None)
+
+
+FUNCTIONS: dict[str, Callable[..., Term]] = {
+    "+": _plus,
+    "-": _minus,
+    "*": _times,
+    "/": _divided,
+    "&": _concatenated,
+    "power": _power,
+    "abs": partial(_in_same_unit, "ABS(x)"),
+    "sqrt": lambda x: _of_numbers("CASE WHEN x >= 0 THEN SQRT(x) END", x),
+    "ln": lambda x: _of_numbers("CASE WHEN x > 0 THEN LN(x) END", x),
+    "log10": lambda x: _of_numbers("CASE WHEN x > 0 THEN LN(x) / LN(10e0) END", x),
+    "exp": lambda x: _of_numbers(
+        f"CASE WHEN x < -{_LARGEST_EXPONENT} THEN 0e0 WHEN x < {_LARGEST_EXPONENT} THEN EXP(x) END",
+        x,
+    ),
+    "round": _round,
+    "floor": partial(_rounded, "FLOOR(x + nudge * ABS(x))"),
+    "ceiling": partial(_rounded, "CEIL(x - nudge * ABS(x))"),
+    "if": choice,
+    "blank": blank,
+    "ifblank": _first_known,
+    "sum": partial(_row_sum, "CASE WHEN n > 0 THEN x END"),
+    "mean": partial(_row_sum, "x / NULLIF(n, 0)"),
+    "min": partial(_row_extreme, "LEAST"),
+    "max": partial(_row_extreme, "GREATEST"),
+    "count": lambda *terms: Term(
+        sql("CAST(x AS DOUBLE)", _known_count([as_value(term) for term in terms])), "number"
+    ),
+    "left": partial(_end_of_text, "SUBSTRING(x, 1, n)"),
+    "right": partial(
+        _end_of_text, "CASE WHEN LENGTH(x) > n THEN SUBSTRING(x, LENGTH(x) - n + 1, n) ELSE x END"
+    ),
+    "number": _number,
+    "date": _date,
+    **{part: partial(calendar, part.upper()) for part in ("year", "month", "day")},
+    "weekday": _weekday,
+}

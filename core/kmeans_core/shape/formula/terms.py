@@ -1,0 +1,219 @@
+"""A part of a formula as a sqlglot tree, with its kind and unit, and the changes between kinds.
+
+Numbers and dates are doubles, dates as days since 1970, and a blank is NULL.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from unicodedata import normalize
+
+import pyarrow.compute as pc
+from sqlglot import exp
+
+from kmeans_core.base.sql_nodes import Node, double, filled_in
+from kmeans_core.shape.formula.fields import NO_UNIT, Field, Input, Unit, ValueKind, is_percent
+from kmeans_core.shape.formula.syntax import Part
+from kmeans_core.shape.formula.tokens import written_name
+from kmeans_core.tables.values.arrow_buffers import from_texts
+from kmeans_core.tables.values.dates import read_dates
+from kmeans_core.vocabulary.cells import ANSWERS
+
+_NOUNS = {"number": "a number", "date": "a date", "text": "text", "test": "a condition"}
+
+
+class Misuse(Exception):
+    """A fault in a formula's meaning. Without a `part`, it lies in the call being compiled."""
+
+    def __init__(self, problem: str, part: Part | None = None) -> None:
+        self.problem, self.part = problem, part
+
+
+@dataclass(frozen=True)
+class Term:
+    node: Node
+    kind: ValueKind
+    unit: Unit = NO_UNIT
+    inexact: bool = False
+    origin: str = ""  # as in `Field`
+    field: Field | None = None  # where the term is a column and nothing else
+    part: Part | None = None
+    yes_no: bool = False
+
+    @property
+    def literal(self) -> str | None:
+        """The value as typed, if the term is one."""
+        part = self.part
+        return part.value if part and part.kind in ("number", "text", "date") else None
+
+    @property
+    def is_blank(self) -> bool:
+        return isinstance(self.node, exp.Null)
+
+    def misuse(self, wanted: str) -> Misuse:
+        what = f"{self.field.name} holds" if self.field else "This is"
+        noun = _NOUNS[self.kind]
+        if self.field and self.kind != "text":
+            noun = noun.removeprefix("a ") + "s"
+        hint = ""
+        if self.kind == "text" and wanted == "a number" and self.field:
+            hint = f" To take the numbers in it, write number({written_name(self.field.name)})."
+        elif self.kind == "text" and wanted == "a number" and self.literal:
+            hint = " A column's name goes in [brackets], not in quotation marks."
+        elif wanted == "a date":
+            hint = " Write a date as in '2024-12-31'."
+        return Misuse(f"{what} {noun}, but {wanted} is needed here.{hint}", self.part)
+
+
+def sql(template: str, x: Node, **others: Node) -> Node:
+    """The template with the nodes in it, in parentheses wherever precedence could matter."""
+    return filled_in(template, _enclosed(x), None, **{k: _enclosed(n) for k, n in others.items()})
+
+
+def _enclosed(node: Node) -> Node:
+    is_loose = isinstance(node, exp.Binary | exp.Predicate | exp.Not | exp.Neg)
+    return exp.Paren(this=node.copy()) if is_loose else node
+
+
+def joined(operator: Callable[..., Node], nodes: Sequence[Node]) -> Node:
+    """For an associative operator. The tree is balanced, since databases limit its depth."""
+    if len(nodes) == 1:
+        return nodes[0].copy()
+    half = (len(nodes) + 1) // 2
+    left, right = joined(operator, nodes[:half]), joined(operator, nodes[half:])
+    left = left if type(left) is operator else _enclosed(left)
+    return operator(this=left, expression=_enclosed(right))
+
+
+def slot(wanted: Input) -> Node:
+    return exp.Placeholder(this=wanted)
+
+
+def inputs_of(nodes: Iterable[Node]) -> list[Input]:
+    return list(dict.fromkeys(gap.this for node in nodes for gap in node.find_all(exp.Placeholder)))
+
+
+def bound(node: Node, fill: Callable[[Input], Node]) -> Node:
+    return node.transform(lambda n: fill(n.this) if isinstance(n, exp.Placeholder) else n)
+
+
+def column_term(field: Field) -> Term:
+    node = slot(Input("text" if field.kind == "text" else "number", field.name))
+    if percent := is_percent(field.unit):  # as in a spreadsheet, 12% is 0.12 in a formula
+        node = sql("x / 100", node)
+    inexact = field.inexact or percent
+    return Term(node, field.kind, field.unit, inexact, field.origin, field, yes_no=field.yes_no)
+
+
+def number_in(literal: str) -> float | None:
+    try:
+        value = float(literal.removesuffix("%"))
+    except ValueError:
+        return None
+    return (value / 100 if literal.endswith("%") else value) if math.isfinite(value) else None
+
+
+def day_in(term: Term) -> float:
+    """The date that a literal spells."""
+    cells = from_texts([term.literal or ""])
+    day_first, month_first = (read_dates(cells, order)[0] for order in (True, False))
+    days = {float(day) for day in (day_first, month_first) if not math.isnan(day)}
+    if len(days) != 1:
+        fault = "can be read two ways" if days else "is no date"
+        raise Misuse(f"{term.literal} {fault}. Write it as in '2024-12-31'.", term.part)
+    return days.pop()
+
+
+def as_number(term: Term) -> Term:
+    if term.kind == "number":
+        return term
+    if term.kind == "test":
+        node = sql("CASE WHEN x THEN 1e0 WHEN NOT x THEN 0e0 END", term.node)
+    elif term.kind == "text" and term.yes_no:
+        yes, no = (among(term.node, ANSWERS[answer]) for answer in (1.0, 0.0))
+        node = sql("CASE WHEN x THEN 1e0 WHEN y THEN 0e0 END", yes, y=no)
+    elif term.field and term.field.numeric:
+        node = slot(Input("number", term.field.name))
+    elif term.literal and (value := number_in(term.literal)) is not None:
+        node = double(value)
+    else:
+        raise term.misuse("a number")
+    return Term(node, "number", part=term.part)
+
+
+def as_date(term: Term) -> Term:
+    if term.kind == "text" and term.literal is not None:
+        return Term(double(day_in(term)), "date", part=term.part)
+    if term.kind != "date" and not term.is_blank:
+        raise term.misuse("a date")
+    return replace(term, kind="date")
+
+
+def as_text(term: Term) -> Term:
+    if term.kind == "text" or term.is_blank:
+        return replace(term, kind="text")
+    if term.literal is not None:
+        node = exp.Literal.string(term.literal)
+    elif term.field and not term.field.computed:
+        node = slot(Input("text", term.field.name))
+    elif term.kind == "number":
+        whole = "WHEN x = FLOOR(x) AND ABS(x) < 1e15 THEN CAST(CAST(x AS BIGINT) AS TEXT)"
+        node = sql(f"CASE {whole} ELSE CAST(x AS TEXT) END", term.node)
+    else:
+        raise term.misuse("text")
+    return Term(node, "text", field=term.field, part=term.part)
+
+
+def as_test(term: Term) -> Term:
+    if term.kind == "test":
+        return term
+    if term.literal is not None or not (term.yes_no or term.kind == "number"):
+        problem = "A condition is needed here, such as Age >= 18 or Region in ('North', 'East')."
+        raise Misuse(problem, term.part)
+    return Term(sql("x <> 0", as_number(term).node), "test", part=term.part)
+
+
+def as_value(term: Term) -> Term:
+    """A column holds a condition as 1 and 0."""
+    return as_number(term) if term.kind == "test" else term
+
+
+def alike(terms: Sequence[Term]) -> list[Term]:
+    """The terms in one kind. Columns and formulas settle it, and typed values follow them."""
+    known = [as_value(term) for term in terms if not term.is_blank]
+    kinds = {term.kind for term in known if term.literal is None}
+    kinds = kinds or {term.kind for term in known}
+    if "date" in kinds:
+        return [as_date(term) for term in terms]
+    has_words = any(t.kind == "text" and not _may_be_number(t) for t in known)
+    return [(as_text if has_words or kinds == {"text"} else as_number)(term) for term in terms]
+
+
+def _may_be_number(term: Term) -> bool:
+    if term.literal is not None:
+        return number_in(term.literal) is not None
+    return term.yes_no or bool(term.field and term.field.numeric)
+
+
+def like(terms: Sequence[Term], node: Node, **changes: Any) -> Term:
+    """A term of the kind and unit that `terms` share."""
+    units = {term.unit for term in terms} - {NO_UNIT}
+    shared = Term(
+        node,
+        terms[0].kind,
+        units.pop() if len(units) == 1 else NO_UNIT,
+        any(term.inexact for term in terms),
+        next((term.origin for term in terms if term.origin), ""),
+        yes_no=all(term.yes_no for term in terms),
+    )
+    return replace(shared, **changes)
+
+
+def lowered(text: str) -> str:
+    """By Arrow's rules, which are DuckDB's. Python's differ for İ and for a final Σ."""
+    return pc.utf8_lower(from_texts([normalize("NFKC", text)]))[0].as_py()
+
+
+def among(node: Node, texts: Iterable[str]) -> Node:
+    return exp.Lower(this=node.copy()).isin(*map(exp.Literal.string, dict.fromkeys(texts)))

@@ -1,0 +1,47 @@
+"""What steps took from the fitted table. A model keeps it, to treat a new file in the same way."""
+
+from dataclasses import dataclass
+
+from kmeans_core.shape.formula.fields import Field
+from kmeans_core.shape.steps import Step, Summarise
+
+
+@dataclass(frozen=True)
+class Period:
+    """The first and last day in a date column, as days since 1970."""
+
+    column: str
+    first: float
+    last: float
+
+    def moved_to(self, last: float) -> float:
+        """The day that "since" counts to in a new file whose own last day is `last`.
+
+        A file that ends within the period is a part of the fitted data, such as a few of its
+        customers, and keeps the fit's day. Any other is a new snapshot, and takes its own.
+        """
+        return last if last < self.first or last > self.last else self.last
+
+
+@dataclass(frozen=True)
+class GroupScales:
+    """The means and standard deviations of one `zscore` call."""
+
+    keys: tuple[tuple[str, ...], ...]  # for each group, its value in each grouping column
+    means: tuple[float, ...]
+    spreads: tuple[float, ...]
+    mean: float  # of all rows, which serves for a group that is not listed
+    spread: float
+
+
+@dataclass(frozen=True)
+class Shaping:
+    steps: tuple[Step, ...] = ()  # without rows picked by hand, which belong to one file
+    fields: tuple[Field, ...] = ()  # the source's columns that the steps read
+    periods: tuple[Period, ...] = ()
+    scales: tuple[GroupScales, ...] = ()
+    last_dated: str = ""  # the column with the last date of all, where a formula asked for that
+
+    @property
+    def summarises(self) -> bool:
+        return any(isinstance(step, Summarise) for step in self.steps)

@@ -1,0 +1,159 @@
+"""Runs a plan's stages on frames: a whole table's, or those of a file's batches."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+from sqlglot import exp
+
+from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.sql_nodes import Node, double
+from kmeans_core.shape import engine
+from kmeans_core.shape.computed import computed_column
+from kmeans_core.shape.formula.fields import Input
+from kmeans_core.shape.formula.terms import inputs_of
+from kmeans_core.shape.frame import Frame
+from kmeans_core.shape.learned import GroupScales
+from kmeans_core.shape.plan import Add, Group, Plan
+from kmeans_core.shape.scaling import crossed, learn_scales, scales_by_row
+from kmeans_core.tables.table import Column
+from kmeans_core.tables.values.arrow_buffers import from_numpy, to_floats, to_numpy, whole
+
+
+class Runner:
+    def __init__(
+        self,
+        plan: Plan,
+        last_days: dict[str, float],
+        scales: Sequence[GroupScales],
+        progress: Progress,
+    ) -> None:
+        """A `zscore` that has no entry in `scales` learns one from the first frame it meets."""
+        self.plan, self.last_days, self.progress = plan, last_days, progress
+        self.scales = dict(enumerate(scales))
+        self._first_batch: dict[str, Column] = {}
+
+    def passing(self, test: Node, frame: Frame) -> Mask:
+        return to_numpy(self._evaluated(test, frame)) if frame.n_rows else np.empty(0, bool)
+
+    def added(self, stage: Add, frame: Frame) -> Frame:
+        field, node = stage.output
+        column = computed_column(
+            field, self._evaluated(node, frame), self._first_batch.get(field.name)
+        )
+        if frame.n_rows:
+            self._first_batch.setdefault(field.name, replace(column, cells=column.cells[:0]))
+        return frame.adding(column)
+
+    def grouped(self, stage: Group, frame: Frame) -> tuple[Frame, Ints]:
+        """One row for each id in the order of their first rows, and each row's group or -1."""
+        per = frame.views[stage.per.name]
+        codes, keys = per.identities(self.progress)
+        groups, first_rows = _in_order_met(codes, len(keys))
+        if not len(first_rows):
+            return Frame({}, 0), groups
+        arrays = self._arrays(stage.aggregates, frame) | {engine.ROW: from_numpy(groups)}
+        aggregates = engine.aggregated(stage.aggregates, arrays, self._constants(), self.progress)
+        ids = replace(per.column, cells=pa.chunked_array([per.cells_at(first_rows)]))
+        return self._summarised(stage, ids, aggregates), groups
+
+    def grouped_batches(self, stage: Group, frames: Iterable[Frame]) -> tuple[Frame, Ints]:
+        """`grouped`, holding only the ids and four bytes a row in memory."""
+        numbers: dict[str, int] = {}
+        groups: list[Ints] = []
+        ids: list[Column] = []
+
+        def batches() -> Iterator[engine.Arrays]:
+            for frame in frames:
+                per, before = frame.views[stage.per.name], len(numbers)
+                codes, keys = per.identities(self.progress, as_written=not stage.per.computed)
+                local, first_rows = _in_order_met(codes, len(keys))
+                met = keys.take(from_numpy(codes[first_rows])).to_pylist()
+                overall = np.array(
+                    [*(numbers.setdefault(k, len(numbers)) for k in met), -1], np.int32
+                )
+                groups.append(overall[local])
+                _, new = np.unique(overall[:-1], return_index=True)
+                cells = per.cells_at(first_rows[new[overall[new] >= before]])
+                ids.append(replace(per.column, cells=pa.chunked_array([cells])))
+                arrays = self._arrays(stage.aggregates, frame, in_batches=True)
+                yield arrays | {engine.ROW: from_numpy(groups[-1])}
+
+        aggregates = engine.aggregated_on_disk(
+            stage.aggregates or [exp.Count(this=exp.Star())],
+            batches(),
+            self._constants(),
+            self.progress,
+        )
+        column = replace(ids[0], cells=pa.chunked_array([column.cells.chunk(0) for column in ids]))
+        return self._summarised(stage, column, aggregates), np.concatenate(groups)
+
+    def _summarised(self, stage: Group, ids: Column, aggregates: list[pa.ChunkedArray]) -> Frame:
+        frame = Frame.of([ids])
+        arrays = {Input("aggregate", index=i): values for i, values in enumerate(aggregates)}
+        arrays[engine.ROW] = pa.nulls(frame.n_rows, pa.int8())
+        nodes = [node for _, node in stage.outputs]
+        answers = engine.evaluated(nodes, arrays, self._constants(), self.progress)
+        for (field, _), values in zip(stage.outputs, answers, strict=True):
+            frame = frame.adding(computed_column(field, values))
+        return frame
+
+    def _evaluated(self, node: Node, frame: Frame) -> pa.ChunkedArray:
+        arrays = self._arrays([node], frame) or {engine.ROW: pa.nulls(frame.n_rows, pa.int8())}
+        return engine.evaluated([node], arrays, self._constants(), self.progress)[0]
+
+    def _constants(self) -> dict[Input, Node]:
+        return {
+            Input("latest", name): exp.cast(exp.null(), "double") if np.isnan(day) else double(day)
+            for name, day in self.last_days.items()
+        }
+
+    def _arrays(
+        self, nodes: Sequence[Node], frame: Frame, *, in_batches: bool = False
+    ) -> dict[Input, pa.Array]:
+        arrays = {}
+        for wanted in inputs_of(nodes):
+            self.progress.check()
+            if wanted.view == "number":
+                arrays[wanted] = _doubles(frame.views[wanted.name].numbers(self.progress))
+            elif wanted.view == "text":
+                arrays[wanted] = _texts(*frame.views[wanted.name].levels())
+            elif wanted.view == "identity":
+                view = frame.views[wanted.name]
+                codes, keys = view.identities(self.progress, as_written=in_batches)
+                arrays[wanted] = _texts(codes, keys) if in_batches else from_numpy(codes, codes < 0)
+            elif wanted.view == "mean":
+                means, spreads = self._scales(wanted.index, frame)
+                arrays[wanted] = _doubles(means)
+                arrays[replace(wanted, view="spread")] = _doubles(spreads)
+        return arrays
+
+    def _scales(self, index: int, frame: Frame) -> tuple[Floats, Floats]:
+        scaling = self.plan.context.scalings[index]
+        columns = [frame.views[group.name].identities(self.progress) for group in scaling.groups]
+        groups = crossed(columns, frame.n_rows)
+        if index not in self.scales:
+            values = to_floats(whole(self._evaluated(scaling.value, frame)))
+            self.scales[index] = learn_scales(values, groups)
+        return scales_by_row(self.scales[index], groups)
+
+
+def _doubles(values: Floats) -> pa.Array:
+    return from_numpy(values, np.isnan(values))
+
+
+def _texts(codes: Ints, levels: pa.Array) -> pa.Array:
+    indices = from_numpy(codes.astype(np.int32, copy=False), codes < 0)
+    return pa.DictionaryArray.from_arrays(indices, levels.cast(pa.large_string()), safe=False)
+
+
+def _in_order_met(codes: Ints, n_levels: int) -> tuple[Ints, Ints]:
+    """The codes numbered anew in the order of their first rows, and those rows."""
+    first = np.full(n_levels + 1, len(codes), np.int32)  # the last place takes the blanks
+    np.minimum.at(first, codes, np.arange(len(codes), dtype=np.int32))
+    met = np.argsort(first[:-1], kind="stable")[: np.count_nonzero(first[:-1] < len(codes))]
+    numbers = np.full(n_levels + 1, -1, np.int32)
+    numbers[met] = np.arange(len(met))
+    return numbers[codes], first[met]

@@ -1,0 +1,62 @@
+"""Scaling within groups: learns each group's mean and spread, and looks them up for rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.rounding import to_figures
+from kmeans_core.shape.learned import GroupScales
+
+Groups = tuple[Ints, list[tuple[str, ...]]]  # each row's group or -1, and the groups' keys
+
+# A smaller group is scaled like all rows together. Its own figures would be unsteady, and in a
+# model they would give its rows away.
+FEWEST_ROWS = 5
+MAX_GROUPS = 1_000  # each is a branch in the scoring query
+
+
+def crossed(columns: Sequence[tuple[Ints, pa.Array]], n_rows: int) -> Groups:
+    """The combinations of the columns' levels that occur."""
+    groups, keys = np.zeros(n_rows, np.int64), [tuple[str, ...]()]
+    for codes, levels in columns:
+        known = (groups >= 0) & (codes >= 0)
+        pairs, places = np.unique(groups[known] * len(levels) + codes[known], return_inverse=True)
+        names = levels.to_pylist()
+        keys = [(*keys[pair // len(names)], names[pair % len(names)]) for pair in pairs.tolist()]
+        groups = np.full(n_rows, -1)
+        groups[known] = places
+    return groups, keys
+
+
+def learn_scales(values: Floats, groups: Groups) -> GroupScales:
+    known = np.isfinite(values) & (groups[0] >= 0)
+    values, codes, keys = values[known], groups[0][known], groups[1]
+    sizes = np.bincount(codes, minlength=len(keys))
+    large = np.flatnonzero(sizes >= FEWEST_ROWS)
+    if not len(large) or len(large) > MAX_GROUPS:
+        raise UserError(
+            f"zscore needs 1 to {MAX_GROUPS:,} groups with {FEWEST_ROWS} or more values each, and "
+            f"has {len(large):,}. Scale within a column that has fewer levels."
+        )
+    means = to_figures(np.bincount(codes, values, len(keys)) / np.maximum(sizes, 1), 13)
+    spreads = np.sqrt(np.bincount(codes, (values - means[codes]) ** 2)[large] / sizes[large])
+    spreads[spreads <= 1e-12 * np.abs(means[large])] = 1  # the group is constant, and all become 0
+    return GroupScales(
+        tuple(keys[group] for group in large),
+        tuple(means[large].tolist()),
+        tuple(spreads.tolist()),
+        float(values.mean()),
+        float(values.std()) or 1.0,
+    )
+
+
+def scales_by_row(scales: GroupScales, groups: Groups) -> tuple[Floats, Floats]:
+    """Each row's mean and spread, and NaN for a row that is in no group."""
+    places = {key: place for place, key in enumerate(scales.keys)}
+    of_rows = np.array([*(places.get(key, -2) for key in groups[1]), -1])[groups[0]]
+    means = np.array([*scales.means, scales.mean, np.nan])
+    spreads = np.array([*scales.spreads, scales.spread, np.nan])
+    return means[of_rows], spreads[of_rows]

@@ -1,0 +1,151 @@
+"""Finds an id that repeats, and the summaries that an analyst would build for it.
+
+For orders these are recency, frequency and monetary value (RFM). This loads no library but NumPy
+and Arrow, since it looks at every table that is opened.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.shape.formula.tokens import written_name
+from kmeans_core.shape.frame import Frame, View
+from kmeans_core.shape.steps import Summary
+from kmeans_core.tables.column_names import free_name, name_among
+from kmeans_core.tables.table import Column, Table
+from kmeans_core.vocabulary import orders
+from kmeans_core.vocabulary.folding import words_in
+
+_FEWEST_IDS = 10
+_FEWEST_ROWS_AN_ID = 1.2  # on average; below that, the repeats are more likely duplicates
+_ROWS_LOOKED_AT = 100_000
+_CONSTANT_SHARE = 0.99  # of ids; a few customers move or have a name mistyped
+_MOST_MEANS = 30
+
+
+def repeating_id(table: Table, progress: Progress = SILENT) -> tuple[str, int] | None:
+    """The column that names customers or the like, if they have several rows, and their count."""
+    found = []
+    for column in table.columns:
+        if column.kind != "date" and _names_people(column.name):
+            codes, keys = View(column).identities(progress)
+            if len(keys) >= _FEWEST_IDS:
+                repeats = np.count_nonzero(codes >= 0) >= _FEWEST_ROWS_AN_ID * len(keys)
+                found.append((column, len(keys), repeats))
+    # A bare ID that does not repeat numbers the rows. A CustomerID that does not is the row's own.
+    if any(not repeats and _words(c.name) != {"id"} for c, _, repeats in found):
+        return None
+    repeating = [(column, count) for column, count, repeats in found if repeats]
+    if not repeating:
+        return None
+    column, count = min(repeating, key=lambda pair: bool(_words(pair[0].name) & {"name", "email"}))
+    return column.name, count
+
+
+def _words(name: str) -> set[str]:
+    """With a joined ending split off, as in "customerid" and "Kundennummer"."""
+    words = set()
+    for word in words_in(name):
+        stems = (word.removesuffix(end) for end in orders.IDENTIFIERS if word.endswith(end))
+        stem = next((s for s in stems if s in orders.PEOPLE or s in orders.OCCASIONS), None)
+        is_whole = word in orders.PEOPLE or word in orders.OCCASIONS
+        words |= {word} if is_whole or stem is None else {stem, word.removeprefix(stem)}
+    return words
+
+
+def _names_people(name: str) -> bool:
+    rest = _words(name) - orders.IDENTIFIERS
+    return " ".join(words_in(name)) in orders.IDS_ALONE or (bool(rest) and rest <= orders.PEOPLE)
+
+
+def suggested_summaries(frame: Frame, per: str, progress: Progress = SILENT) -> tuple[Summary, ...]:
+    per = name_among(per, list(frame.views), "The table")
+    head = {name: _head(view) for name, view in frame.views.items()}
+    ids = head.pop(per).identities(progress)[0]
+    varying, constant = [], []
+    for view in head.values():
+        codes = view.identities(progress)[0]
+        if not _is_constant_within(ids, codes):
+            varying.append(view.column)
+        elif len(np.unique(codes[codes >= 0])) > 1:
+            constant.append(view.column)
+
+    # A fixed price or one order a customer is still a price or an order.
+    every = [view.column for view in head.values()]
+    summaries = [*_recency(varying), _frequency(every), *(_spend(every) or _means(varying))]
+    summaries += [Summary(column.name, f"only({written_name(column.name)})") for column in constant]
+    names = [per]
+    for summary in summaries:
+        names.append(free_name(summary.name, names))
+    return tuple(Summary(name, s.formula) for name, s in zip(names[1:], summaries, strict=True))
+
+
+def _head(view: View) -> View:
+    column = view.column
+    if len(column.cells) <= _ROWS_LOOKED_AT:
+        return view
+    if view.kept is None:
+        return View(replace(column, cells=column.cells[:_ROWS_LOOKED_AT]))
+    end = np.flatnonzero(view.kept)[:_ROWS_LOOKED_AT][-1] + 1
+    return View(replace(column, cells=column.cells[:end]), view.kept[:end])
+
+
+def _is_constant_within(ids: Ints, codes: Ints) -> bool:
+    known = (ids >= 0) & (codes >= 0)
+    ids, codes = ids[known], codes[known]
+    if not len(ids):
+        return True
+    some_value = np.zeros(ids.max() + 1, codes.dtype)
+    some_value[ids] = codes
+    mixed = len(np.unique(ids[codes != some_value[ids]]))
+    return bool(mixed <= (1 - _CONSTANT_SHARE) * np.count_nonzero(np.bincount(ids) > 1))
+
+
+def _recency(columns: list[Column]) -> Iterator[Summary]:
+    def rank(column: Column) -> tuple[bool, bool]:
+        words = _words(column.name)
+        return bool(words & orders.LATER_DATES), words.isdisjoint(orders.OCCASIONS)
+
+    if dates := [column for column in columns if column.kind == "date"]:
+        yield Summary("Days since last", f"days_since({written_name(min(dates, key=rank).name)})")
+
+
+def _frequency(columns: list[Column]) -> Summary:
+    for column in columns:
+        words = _words(column.name)
+        rest = words - orders.IDENTIFIERS - {"sales"}
+        is_amount = column.kind == "number" and words <= orders.OCCASIONS_WITH_AMOUNTS
+        if rest and rest <= orders.OCCASIONS.keys() and column.kind != "date" and not is_amount:
+            return Summary(orders.OCCASIONS[min(rest)], f"distinct({written_name(column.name)})")
+    return Summary("Rows", "count()")
+
+
+def _spend(columns: list[Column]) -> list[Summary]:
+    def named(words: frozenset[str], but: frozenset[str] = frozenset()) -> str:
+        for column in columns:
+            own = _words(column.name)
+            unfit = orders.NOT_THE_SALE | but | {"id", "no", "code"}
+            if column.kind == "number" and own & words and not own & unfit:
+                return written_name(column.name)
+        return ""
+
+    quantity = named(orders.QUANTITIES, but=orders.PRICES)
+    price = named(orders.PRICES, but=orders.TOTALS)
+    total = named(orders.TOTALS, but=orders.QUANTITIES)
+    in_currency = (c.name for c in columns if c.prefix and not _words(c.name) & orders.NOT_THE_SALE)
+    formula = f"{quantity} * {price}" if quantity and price else total or price
+    formula = formula or next(map(written_name, in_currency), "")
+    return [Summary("Spend", f"sum({formula})")] if formula else []
+
+
+def _means(columns: list[Column]) -> list[Summary]:
+    measures = [
+        c for c in columns if c.kind == "number" and not _words(c.name) & orders.IDENTIFIERS
+    ]
+    return [
+        Summary(f"Mean {column.name}", f"mean({written_name(column.name)})")
+        for column in measures[:_MOST_MEANS]
+    ]

@@ -1,0 +1,65 @@
+"""The table that steps leave, and the way back from it to the source's rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.shape.learned import Shaping
+from kmeans_core.shape.steps import Step
+from kmeans_core.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """Where one step sent its rows: a filter's mask, or each row's group with -1 for none."""
+
+    rows: Mask | Ints
+    reason: str  # why a row went nowhere
+
+
+def traced(passages: Sequence[Passage], n_rows: int) -> Ints:
+    """Each row's place after all the passages, or -1 less the number of the one that stopped it."""
+    places = np.arange(n_rows, dtype=np.int32)
+    for number, passage in enumerate(passages):
+        onward = passage.rows
+        if onward.dtype == bool:
+            onward = np.where(onward, np.cumsum(onward, dtype=np.int32) - 1, -1)
+        going = places >= 0
+        places[going] = np.where(onward < 0, -1 - number, onward)[places[going]]
+    return places
+
+
+@dataclass(frozen=True, eq=False)
+class Working:
+    table: Table
+    source_rows: int
+    steps: tuple[Step, ...] = ()  # as they were run, with any suggested summaries written out
+    counts: tuple[int, ...] = ()  # the rows after each step
+    notices: tuple[Notice, ...] = ()
+    shaping: Shaping = field(default_factory=Shaping)
+    passages: tuple[Passage, ...] = ()
+    # The source was a sample, so a summary read the whole file, and the source rows are the file's.
+    of_whole_file: bool = False
+
+    @property
+    def row_of_source(self) -> Ints:
+        """The working row of each source row, and -1 where it has none."""
+        return np.maximum(traced(self.passages, self.source_rows), -1)
+
+    def reasons(self) -> tuple[Ints, tuple[str, ...]]:
+        """For each source row, the number of its reason for having no working row, or -1."""
+        codes = np.maximum(-1 - traced(self.passages, self.source_rows), -1)
+        return codes, tuple(passage.reason for passage in self.passages)
+
+
+def shaped(source: Table, steps: Sequence[Step], progress: Progress = SILENT) -> Working:
+    """The source after the steps. Recent answers are remembered, and so are their first steps."""
+    if not steps:
+        return Working(source, source.n_rows)
+    from kmeans_core.shape.states import working_after  # loads DuckDB and sqlglot
+
+    return working_after(source, tuple(steps), progress)

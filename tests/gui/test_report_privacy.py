@@ -122,3 +122,10 @@ def test_rules_name_only_common_levels_and_their_counts_stay_true(tmp_path, seed
         holds = np.all([condition.holds(slice(None)) for condition in rule.conditions], axis=0)
         assert rule.matched == holds.sum() >= 5
     assert not any(re.search("t[4-7]", q.text) for q in questions(content.explanation.tree))
+
+
+def test_a_report_is_made_where_every_used_column_is_withheld(application, cli, people, tmp_path):
+    people.assign(secret=[1] * 2 + [0] * 118).to_csv(source := tmp_path / "t.csv", index=False)
+    report = tmp_path / "report.html"
+    assert cli("cluster", source, "--columns", "secret", "-k", 2, "--report", report).status == 0
+    assert "spend" in findings_in(report) and "secret" not in findings_in(report)

@@ -15,6 +15,7 @@ class Dialect:
     layout: Literal["except", "lateral", "subquery"]
     is_text: str  # whether the cell is stored as text; `probe` is a valid value of its other types
     character: str = "CHR"  # the function that gives the character of a code
+    least: str = "LEAST"
     has_digit: str  # of a text; where the dialect can say so, a wide digit counts too
     plain_number: str  # of a text such as -1.5e3, and NULL for any other
     has_zone: str = "1 = 0"  # whether the cell's type is a moment with a time zone
@@ -43,6 +44,7 @@ DIALECTS = {
         layout="subquery",
         is_text="TYPEOF(x) = 'text'",
         character="CHAR",
+        least="MIN",
         has_digit="x GLOB ('*[0-9' || CHAR(65296, 45, 65305) || ']*')",
         # The cast makes 0 of any text. The comparison converts only text that is a number.
         plain_number="CASE WHEN CAST(x AS REAL) = x THEN CAST(x AS REAL) END",

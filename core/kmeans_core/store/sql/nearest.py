@@ -40,7 +40,7 @@ class PartsInSql:
 
         def cheapest(order: Iterable[int]) -> Node:
             numbered = [(costs[place], exp.Literal.number(first + place)) for place in order]
-            return case(numbered, of=least(costs))
+            return case(numbered, of=least(costs, self._stages.dialect))
 
         # `NearestCenter` settles a tie by the centres' coordinates, and `Anchors` by their numbers.
         whole = cheapest(np.lexsort(centers.T[::-1]).tolist())

@@ -6,6 +6,7 @@ from functools import reduce
 from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, double
+from kmeans_core.store.sql.dialects import Dialect
 
 _MOST_ARGUMENTS = 100  # databases limit a function's arguments and an expression's depth
 
@@ -41,9 +42,11 @@ def any_of(tests: Sequence[Node]) -> Node:
     return _in_groups(lambda some: exp.Paren(this=_joined(exp.Or, some)), tests)
 
 
-def least(values: Sequence[Node]) -> Node:
+def least(values: Sequence[Node], dialect: Dialect) -> Node:
+    """Not sqlglot's LEAST, which tests each value for NULL, and in some versions drops them."""
+
     def smallest(some: Sequence[Node]) -> Node:
-        return exp.Least(this=some[0], expressions=some[1:]) if len(some) > 1 else some[0]
+        return exp.Anonymous(this=dialect.least, expressions=some) if len(some) > 1 else some[0]
 
     return _in_groups(smallest, values)
 

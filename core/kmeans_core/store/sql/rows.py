@@ -61,7 +61,8 @@ class RowInSql:
         def lowest(template: str) -> Node:
             # Databases differ in whether LEAST skips NULL, so a gap becomes the largest number.
             largest = double(sys.float_info.max)
-            return least([filled_in(template, column.value, gap=largest) for column in battery])
+            answers = [filled_in(template, column.value, gap=largest) for column in battery]
+            return least(answers, self._stages.dialect)
 
         same = lowest("COALESCE(x, gap)").eq(exp.Neg(this=lowest("COALESCE(-x, gap)")))
         return exp.and_(self._count_known(battery) > len(battery) // 2, same)

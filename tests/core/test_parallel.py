@@ -50,5 +50,6 @@ def test_the_blas_limit_lasts_until_the_last_holder_leaves():
     second.__enter__()
     first.__exit__(None, None, None)
     assert 1 in limits()
-    second.__exit__(None, None, None)
+    with ThreadPoolExecutor(1) as other_thread:
+        other_thread.submit(second.__exit__, None, None, None).result()
     assert limits() == before

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -21,7 +21,7 @@ _threads = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_c
 _pool = ThreadPoolExecutor(_threads, thread_name_prefix="kmeans-array")
 
 _blas_lock = threading.Lock()
-_blas_limit = ExitStack()
+_blas_counts: list[int] = []  # each library's threads before the first holder came
 _blas_holders = 0
 
 
@@ -79,7 +79,8 @@ def one_blas_thread() -> Iterator[None]:
     global _blas_holders
     with _blas_lock:
         if not _blas_holders:
-            _blas_limit.enter_context(_blas().limit(limits=1))
+            _blas_counts[:] = [library.num_threads for library in _blas()]
+            _set_blas_threads([1] * len(_blas_counts))
         _blas_holders += 1
     try:
         yield
@@ -87,9 +88,15 @@ def one_blas_thread() -> Iterator[None]:
         with _blas_lock:
             _blas_holders -= 1
             if not _blas_holders:
-                _blas_limit.close()
+                _set_blas_threads(_blas_counts)
+
+
+def _set_blas_threads(counts: list[int]) -> None:
+    # Not threadpoolctl's own context manager, which restores only on the thread that entered it.
+    for library, count in zip(_blas(), counts, strict=True):
+        library.set_num_threads(count)
 
 
 @cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")  # the search takes milliseconds
+def _blas() -> list[Any]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers  # takes milliseconds

@@ -43,7 +43,7 @@ def overlap(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Overlap:
 
 
 def _adjusted_rand(counts: Ints) -> float:
-    """From the table of counts, which is at hand; scikit-learn would sort all the rows again."""
+    """Hubert and Arabie (1985), from the counts; scikit-learn would sort all the rows again."""
 
     def pairs(sizes: Ints) -> float:
         return float((sizes * (sizes - 1.0)).sum() / 2)

@@ -16,8 +16,8 @@ from kmeans_core.methods.kmeans.coreset import coreset
 from kmeans_core.methods.kmeans.descend import by_means
 from kmeans_core.methods.kmeans.fit import NearestCenter, quick_fit
 from kmeans_core.methods.kmeans.lloyd import Rows
-from kmeans_core.methods.kmeans.run_batch import WeightedRows
 from kmeans_core.methods.kmeans.search import Effort, search
+from kmeans_core.methods.kmeans.search_sample import SearchSample
 from kmeans_core.methods.kmeans.starts import plus_plus
 from kmeans_core.methods.labeller import Labeller
 from kmeans_core.numerics.blocks import blocks
@@ -98,7 +98,7 @@ class _Bootstrap:
         self._axes = main_axes(points[rows[sample_rows(len(rows), SAMPLE, seed)]], progress)
         parts = blocks(len(rows), points.shape[1], progress)  # a wide table is never copied whole
         self._points = np.vstack([self.projected(points[rows[part]]) for part in parts])
-        self._pool = WeightedRows.whole(Rows(self._points, progress), self._weights, progress)
+        self._pool = SearchSample.whole(Rows(self._points, progress), self._weights, progress)
         self._seed, self._progress = seed, progress
 
     def projected(self, points: Floats) -> Floats:
@@ -111,7 +111,7 @@ class _Bootstrap:
             once = np.ones(len(pool), int)
             return (self._searched(once, k, self._seed).centers if known is None else known)[None]
         rows, weights = coreset(self._points, SAMPLE, self._seed)
-        few = WeightedRows.of(pool.table, rows, weights * self._weights[rows], progress)
+        few = SearchSample.of(pool.table, rows, weights * self._weights[rows], progress)
         rng = np.random.default_rng(self._seed)
         *_, (starts, _) = search(few, k, Effort(at_once=4, patience=k, most=3 * k), rng, progress)
         few, fresh = plus_plus(few, _FRESH_STARTS, k, rng, progress)
@@ -131,7 +131,7 @@ class _Bootstrap:
                 yield self._searched(times, k, int(rng.integers(2**31)))
                 continue
             weights, drawn = self._weights * times, np.flatnonzero(times)
-            draw = WeightedRows.of(pool.table, drawn, weights[drawn], self._progress)
+            draw = SearchSample.of(pool.table, drawn, weights[drawn], self._progress)
             nearest = starts[np.argsort(costs @ weights)[:_STARTS_A_DRAW]]
             centers, ends = by_means(draw, nearest, _SETTLED / len(pool), self._progress)
             yield NearestCenter(centers[ends.argmin()] + pool.origin)

@@ -1,4 +1,4 @@
-"""How rows spread: their covariance, its independent directions, and the columns' step sizes."""
+"""Covariance, and the whitening that gives the decorrelated distance (Mahalanobis 1936)."""
 
 from functools import partial
 
@@ -12,6 +12,7 @@ from kmeans_core.numerics.blocks import blocks
 # A direction with under a thousandth of a column's spread holds only the rounding of a column that
 # repeats others. Stretched to full size, it would add a column of noise.
 _LEAST_VARIANCE = 1e-6
+_FEW_COLUMNS = 1_000  # whose covariance takes 8 MB
 
 
 def covariance(points: Floats, progress: Progress = SILENT) -> Floats:
@@ -53,6 +54,7 @@ def standardized(points: Floats) -> Floats:
 def flattest_view(decorrelated: Floats) -> Floats:
     """The rows along the direction of least kurtosis, which runs across parallel stripes.
 
+    This is projection pursuit by kurtosis (Peña and Prieto 2001).
     Decorrelated stripes fill a round cloud, and k-means would as soon cut along them.
     """
     centered = decorrelated - decorrelated.mean(axis=0)
@@ -67,4 +69,16 @@ def decorrelating_matrix(points: Floats, progress: Progress = SILENT) -> Floats:
     A column that others determine adds no column. All rows count, since a sample can miss the few
     in which a column varies.
     """
+    if points.shape[1] > max(len(points), _FEW_COLUMNS):
+        return awaited(partial(_whitening_by_rows, points), progress)
     return awaited(partial(whitening, covariance(points, progress)), progress)
+
+
+def _whitening_by_rows(points: Floats) -> Floats:
+    """The same from the rows' own products, whose memory is linear in the columns."""
+    scores = standardized(points) / np.sqrt(len(points))
+    variances, directions = np.linalg.eigh(scores @ scores.T)
+    kept = np.flatnonzero(variances > _LEAST_VARIANCE)[::-1]
+    if not len(kept):
+        return np.eye(points.shape[1], 1)
+    return scores.T @ directions[:, kept] / variances[kept] / column_scales(points)[:, None]

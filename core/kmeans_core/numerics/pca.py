@@ -1,4 +1,4 @@
-"""The flat view of many columns that keeps the most of their spread."""
+"""Principal components (Pearson 1901): the directions in which the rows spread most."""
 
 from dataclasses import dataclass
 
@@ -52,7 +52,7 @@ def main_axes(sample: Floats, progress: Progress) -> Floats:
     centered = sample[sample_rows(len(sample), 2_000)]
     centered -= centered.mean(axis=0)
     axes = np.random.default_rng(0).standard_normal((sample.shape[1], MOST_DIRECTIONS))
-    for _ in range(3):  # subspace iteration, since a full decomposition would take seconds
+    for _ in range(3):  # randomised subspace iteration (Halko, Martinsson and Tropp 2011)
         progress.check()
         axes = np.linalg.qr(centered.T @ np.linalg.qr(centered @ axes)[0])[0]
     return axes

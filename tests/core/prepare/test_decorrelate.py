@@ -26,3 +26,9 @@ def test_units_doubles_sums_and_constants_change_no_distance():
 def test_the_rounding_of_a_converted_column_is_not_blown_up():
     kilos = RNG.normal(80, 15, 500)
     assert decorrelating_matrix(np.column_stack([kilos, (2.2046 * kilos).round(2)])).shape == (2, 1)
+
+
+def test_more_columns_than_rows_give_uncorrelated_columns_without_their_covariance():
+    points = np.random.default_rng(0).normal(size=(12, 3_000)) * np.arange(3_000)
+    white = points @ decorrelating_matrix(points)
+    assert np.cov(white.T, bias=True) == pytest.approx(np.eye(11), abs=1e-9)

@@ -1,4 +1,4 @@
-"""A small weighted sample that stands for a large table."""
+"""A lightweight coreset (Bachem, Lucic and Krause 2018): a weighted sample for k-means."""
 
 import numpy as np
 
@@ -35,7 +35,8 @@ def draw_coreset(
     def totals(rows: slice) -> tuple[float, int, int]:
         return capped(rows).sum(dtype=np.float64), rows.start, rows.stop - rows.start
 
-    # A row need be drawn only once, so the farthest rows pass their spare chances on.
+    # A row cannot be drawn twice, so the chances of the farthest rows are capped. Otherwise they
+    # would use up draws that other rows need.
     cap = float(np.finfo(squares.dtype).max)
     for tries_left in reversed(range(8)):
         sums, starts, lengths = np.transpose(map_blocks(totals, n_rows, _WIDTH, progress))
@@ -53,14 +54,15 @@ def draw_coreset(
         chances = np.add(capped(rows), even, dtype=np.float64)
         places, times = places_of(own, chances)
         expected = chances[places] * (size / edges[-1])
-        return places + rows.start, np.where(expected >= 2, 1, times / expected)  # 2 is certain
+        # A row that spans two strata is always drawn, and so stands for itself alone.
+        return places + rows.start, np.where(expected >= 2, 1, times / expected)
 
     drawn, weights = zip(*map_blocks(draw, n_rows, _WIDTH, progress), strict=True)
     return np.concatenate(drawn), np.concatenate(weights)
 
 
 def spread_marks(total: float, count: int, rng: np.random.Generator) -> Floats:
-    """One random mark in each of `count` equal stretches from 0 to `total`."""
+    """Stratified sampling: one random mark in each of `count` equal parts of 0 to `total`."""
     return (np.arange(count) + rng.random(count)) * (total / count)
 
 

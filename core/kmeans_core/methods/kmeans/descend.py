@@ -6,14 +6,14 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.lloyd import STRETCH
 from kmeans_core.methods.kmeans.nearest import pack_and_pick
-from kmeans_core.methods.kmeans.run_batch import WeightedRows, means_and_sizes
+from kmeans_core.methods.kmeans.search_sample import SearchSample, means_and_sizes
 from kmeans_core.numerics.blocks import Reals, added, map_blocks, members
 
-_LARGE_CLUSTER = 40  # rows
+_LARGE_CLUSTER = 40  # rows; one row then shifts the mean by under 3% of its distance
 
 
 def by_means(
-    sample: WeightedRows, centers: Reals, tolerance: float, progress: Progress, limit: int = 30
+    sample: SearchSample, centers: Reals, tolerance: float, progress: Progress, limit: int = 30
 ) -> tuple[Reals, Floats]:
     """Lloyd's iterations, until one gains less than the share `tolerance` of the run's cost."""
     current = centers.astype(sample.lifted.dtype)
@@ -22,7 +22,7 @@ def by_means(
     def assign(rows: slice) -> tuple[Reals, Reals]:
         squares = sample.squares(current, rows)
         nearest = squares.min(axis=1)
-        # A row at a tie counts for both centres, which does a search no harm.
+        # A row at a tie counts for both centres. That is quicker, and the finish settles ties.
         shares = np.equal(squares, nearest[:, None], out=squares)
         return sample.sums(shares, rows), nearest @ sample.weights[rows]
 
@@ -43,11 +43,12 @@ def by_means(
 
 
 def by_single_rows(
-    sample: WeightedRows, centers: Reals, progress: Progress, limit: int = 12
+    sample: SearchSample, centers: Reals, progress: Progress, limit: int = 12
 ) -> tuple[Reals, Floats]:
-    """Hartigan's moves: a row changes cluster if that pays once both means have followed it.
+    """Hartigan's method (Hartigan and Wong 1979): a row moves if that lowers the cost, counting
+    the shift of both means.
 
-    Where clusters have few rows, this gets past many ends of Lloyd's iterations. Every row of
+    Where clusters have few rows, this escapes many local optima of Lloyd's. Every row of
     the sample must weigh 1.
     """
     centers, costs, going = centers.copy(), np.empty(len(centers)), np.arange(len(centers))
@@ -73,7 +74,7 @@ def by_single_rows(
             break
 
         # Gains add up only for moves that share no cluster, so each cluster takes its best one.
-        # Moves out of a large cluster disturb each other too little to be worth that wait.
+        # Moves out of a large cluster hardly affect each other, so they are all made at once.
         gain, target = gains[run, row], squares[run, :, row].argmin(axis=1)
         ends = np.array([homes[run, row], run * k + target])
         best = np.zeros(sizes.size, gain.dtype)

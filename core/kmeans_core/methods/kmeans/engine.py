@@ -1,4 +1,8 @@
-"""The whole fit: search on a summary, race the best runs on a sample, finish on every row."""
+"""The whole fit: search on micro-clusters, compare the best runs on a coreset, finish on all rows.
+
+The sizes and efforts here were tuned on the published optima and on the benchmark's tables, as the
+least that kept the cost of ten starts of scikit-learn. docs/engine.md has the outline.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,8 +22,8 @@ from kmeans_core.methods.kmeans.descend import by_means, by_single_rows
 from kmeans_core.methods.kmeans.lloyd import MAX_ITERATIONS, STRETCH, Lloyd, Rows
 from kmeans_core.methods.kmeans.micro_clusters import summarise
 from kmeans_core.methods.kmeans.nearest import NearestCenter
-from kmeans_core.methods.kmeans.run_batch import Precision, WeightedRows
 from kmeans_core.methods.kmeans.search import Effort, alike_runs, search
+from kmeans_core.methods.kmeans.search_sample import Precision, SearchSample
 from kmeans_core.methods.kmeans.starts import plus_plus
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.numerics.blocks import Reals, lift_centers, map_blocks, product
@@ -81,30 +85,31 @@ class KMeansEngine:
                 show_centers(centers[0], costs[0])
             return centers[0]
 
-        # The summary takes a while and its costs leave out the cells' own, so frames use a glimpse.
+        # Live frames are scored on a few rows. They need not wait for the micro-clusters, whose
+        # costs would also lack the spread inside each cell.
         stride = max(1, len(sample) // max(500, 2 * k))
-        glimpse = sample.part(np.arange(0, len(sample), stride), stands_for=stride)
-        glimpse, start = plus_plus(glimpse, 1, k, rng, progress)
-        first, costs = by_means(glimpse, start, 0, progress, limit=2)
-        show_centers(first[0] + glimpse.origin, costs[0])
+        few_rows = sample.part(np.arange(0, len(sample), stride), stands_for=stride)
+        few_rows, start = plus_plus(few_rows, 1, k, rng, progress)
+        first, costs = by_means(few_rows, start, 0, progress, limit=2)
+        show_centers(first[0] + few_rows.origin, costs[0])
         summary = self.micro_clusters(cells, progress)
         effort = _effort_on_summary(k, len(self._rows) // cells)
         for centers, costs in search(summary, k, effort, rng, progress):  # noqa: B007
-            squares = glimpse.squares(centers[:1] - glimpse.origin)[0]
-            show_centers(centers[0], squares.min(axis=0) @ glimpse.weights)
+            squares = few_rows.squares(centers[:1] - few_rows.origin)[0]
+            show_centers(centers[0], squares.min(axis=0) @ few_rows.weights)
         if _is_wide(k, *self._rows.points.shape):
             return _race_by_single_rows(self._rows, centers[:_FINALISTS], costs[0], progress)
         close = costs <= costs[0] + 0.03 * abs(costs[0])
         return _race(sample, centers[close][:_FINALISTS], costs[0], progress)
 
     @kept
-    def _sample(self, cells: int, progress: Progress) -> WeightedRows:
+    def _sample(self, cells: int, progress: Progress) -> SearchSample:
         size = max(4 * cells, cells * _ROWS_PER_CELL * 32 // max(len(self._rows.lifted), 32))
         drawn = draw_coreset(self._rows.lifted[-1], size, self._generator(1, cells), progress)
-        return WeightedRows.of(self._rows, *drawn, progress)
+        return SearchSample.of(self._rows, *drawn, progress)
 
     @kept
-    def micro_clusters(self, cells: int, progress: Progress) -> WeightedRows:
+    def micro_clusters(self, cells: int, progress: Progress) -> SearchSample:
         """The means of about `cells` small groups of neighbouring rows, weighted by their sizes."""
         return summarise(self._sample(cells, progress), cells, self._generator(2, cells), progress)
 
@@ -128,7 +133,7 @@ def checked_distinct(rows: Rows, k: int, progress: Progress) -> Floats:
 
 
 def _cells_for(k: int, d: int) -> int:
-    """Sixty or more a cluster, in a few sizes so that neighbouring k share one summary."""
+    """At least 60 micro-clusters a cluster, in three sizes so that neighbouring k share them."""
     most = max(2 * k, 1_000, 500_000 // d)
     return min(next((size for size in (1_000, 2_000) if size >= 60 * k), 4_000), most)
 
@@ -142,7 +147,7 @@ def _effort_on_all(k: int, n_rows: int, d: int) -> Effort:
 
 
 def _effort_on_summary(k: int, rows_per_cell: int) -> Effort:
-    """The larger the table, the less a search weighs against the passes over all its rows."""
+    """A larger table gets a longer search, since the passes over its rows take longer anyway."""
     at_once = min(max(96 // k, 12), 32)  # with few clusters, more runs share a call for free
     patience = (24 + min(rows_per_cell // 8, 24) + k * k // 10) * at_once // 12
     most = max(72, 6 * rows_per_cell) * at_once // 12
@@ -160,20 +165,20 @@ def _announcer(progress: Progress) -> Show:
     return show
 
 
-def _race(sample: WeightedRows, finalists: Floats, cost: float, progress: Progress) -> Floats:
-    """The best of the runs that a summary, on which they had about this cost, cannot tell apart."""
+def _race(sample: SearchSample, finalists: Floats, cost: float, progress: Progress) -> Floats:
+    """The best of the `finalists`, which all had about `cost` on the micro-clusters."""
     if len(finalists) == 1:
         return finalists[0]
     table = sample.table
     sample = sample.at_least(sample.precision_for(cost))
     centers: Reals = finalists - sample.origin
-    for iterations in 3, 27:  # most fall behind, or in with another, early
+    for iterations in 3, 27:  # three are enough to drop most losers and repeats
         centers, costs = by_means(sample, centers, 5e-5, progress, iterations)
         close = costs.argsort()[: np.count_nonzero(costs - costs.min() <= 0.01 * abs(costs.min()))]
         close = close[~alike_runs(centers[close], progress)]
         centers, costs = centers[close], costs[close]
     if len(sample) < len(table) and len(centers) > 1 and sample.precision is Precision.FLOAT32:
-        # Chance moves a sample's costs by some tenths of a percent, so every row gets a say.
+        # A sample's costs are off by some tenths of a percent, so close rivals are scored on all.
         runs, k, d = centers.shape
         lifted = lift_centers(centers.reshape(-1, d), np.float32)
 
@@ -191,8 +196,8 @@ def _is_wide(k: int, n_rows: int, d: int) -> bool:
 
 
 def _race_by_single_rows(rows: Rows, finalists: Floats, cost: float, progress: Progress) -> Floats:
-    """`_race` for a wide table, where a row pulls its centre so near that Lloyd's runs stall."""
-    table = WeightedRows.whole(rows, np.ones(len(rows)), progress)
+    """`_race` by Hartigan's method, since in many columns Lloyd's iterations stop too early."""
+    table = SearchSample.whole(rows, np.ones(len(rows)), progress)
     table = table.at_least(table.precision_for(cost))
     starts = (finalists - rows.origin).astype(table.lifted.dtype)
     centers, costs = by_single_rows(table, starts, progress, limit=20)

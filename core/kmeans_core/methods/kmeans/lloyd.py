@@ -1,4 +1,4 @@
-"""Lloyd's iterations on every row of a table."""
+"""Lloyd's iterations (Lloyd 1982) on every row, skipping rows by Hamerly's bounds (2010)."""
 
 import numpy as np
 
@@ -22,7 +22,9 @@ from kmeans_core.numerics.blocks import (
 )
 
 MAX_ITERATIONS = 300
-STRETCH = 1.5  # moving a centre past its mean saves about a third of the iterations
+# Over-relaxation: moving a centre this far towards its mean saved a third of the iterations on the
+# benchmark's tables. Any factor below 2 still lowers the cost.
+STRETCH = 1.5
 
 _LARGEST = 1e140  # sums of squares of such numbers still fit float64
 
@@ -65,8 +67,9 @@ class Rows:
 class Lloyd:
     """One run. Between calls, every row has the label of its nearest centre.
 
-    A row is looked at again only when the centres have moved far enough to use up its lead, and
-    the clusters' sums are updated from the rows that changed.
+    A row's bound is how much farther its second centre is than its own, at the least. It is
+    labelled again only once the centres have moved by that much. The clusters' sums are updated
+    from the rows that changed.
     """
 
     def __init__(self, rows: Rows, centers: Floats, progress: Progress) -> None:
@@ -76,18 +79,18 @@ class Lloyd:
         self.last_gain = np.inf
         self._changed = len(rows)  # by the last relabelling
         self.labels = np.empty(len(rows), np.int32)
-        self._leads = np.empty(len(rows), np.float32)
+        self._bounds = np.empty(len(rows), np.float32)
         self._assign_afresh()
 
     @property
     def cost(self) -> float:
-        """A running total, good for steering. `fit` measures the exact one."""
+        """A running total, exact enough to decide when to stop. `fit` measures the true one."""
         return max(self._cost, 0.0)
 
     @property
     def means(self) -> Floats:
         """Of each cluster's rows. An empty cluster keeps its centre."""
-        return self.centers + self._pulls / np.maximum(self._sizes, 1)[:, None]
+        return self.centers + self._offset_sums / np.maximum(self._sizes, 1)[:, None]
 
     def step(self, stretch: float = 1.0) -> None:
         """Move the centres to their means, and relabel. A `stretch` below 2 overshoots safely."""
@@ -96,8 +99,8 @@ class Lloyd:
         moved = self.centers + stretch * (self.means - self.centers)
         shifts = moved - self.centers
         squares = squared_lengths(shifts.T)
-        self._cost += float(self._sizes @ squares - 2 * np.vdot(shifts, self._pulls))
-        self._pulls -= self._sizes[:, None] * shifts
+        self._cost += float(self._sizes @ squares - 2 * np.vdot(shifts, self._offset_sums))
+        self._offset_sums -= self._sizes[:, None] * shifts
         self.centers = moved
         self._relabel(float(np.sort(np.sqrt(squares))[-2:].sum()))
         self.iteration += 1
@@ -113,7 +116,7 @@ class Lloyd:
             if not squares.any():
                 raise UserError("The rows differ by too little to square. Rescale the columns.")
             some = np.append(sample_rows(len(points), 10_000), squares.argmax())
-            # Rows of unlike costs are unlike, so repeated rows do not draw several centres.
+            # One row is taken for each cost, so that copies of a row do not get several centres.
             costs, firsts = np.unique(squares[some], return_index=True)
             costliest = some[firsts[costs > 0]][::-1][: len(empty)]
             self.centers = self.centers.copy()
@@ -131,7 +134,7 @@ class Lloyd:
         finder = Finder(points, self.centers, self._rows.origin)
 
         def assign(rows: slice) -> tuple[Reals, Ints, Reals]:
-            labels, self._leads[rows] = finder.labels_and_leads(rows, self._rows.lifted[:, rows])
+            labels, self._bounds[rows] = finder.labels_and_bounds(rows, self._rows.lifted[:, rows])
             self.labels[rows] = labels
             shares = members(labels, k)
             offsets = residuals(points[rows].T, self.centers, labels, shares)
@@ -139,22 +142,22 @@ class Lloyd:
             return totals(shares, offsets), np.bincount(labels, minlength=k), flat @ flat
 
         parts = map_blocks(assign, len(points), max(self.centers.shape), self._progress)
-        # A pull is the sum of a cluster's rows as seen from its centre: offsets do not blur it.
-        self._pulls, self._sizes, self._cost = added(parts)
-        self.settled, self._has_leads, self._changed = False, True, len(points)
+        # Rows are summed as offsets from their centre, so that large values cost no precision.
+        self._offset_sums, self._sizes, self._cost = added(parts)
+        self.settled, self._has_bounds, self._changed = False, True, len(points)
 
     def _relabel(self, movement: float) -> None:
-        """Catch up with centres of which no two moved farther than `movement` together."""
+        """Relabel after a move in which no two centres together went farther than `movement`."""
         finder = Finder(self._rows.points, self.centers, self._rows.origin)
         stale = self._stale_rows(movement)
-        # While many rows still change, the next move would use up most leads at once.
-        self._has_leads = stale is not None or self._changed < len(self.labels) // 200
+        # While many rows still change, the next move would use up most bounds at once.
+        self._has_bounds = stale is not None or self._changed < len(self.labels) // 200
 
         def relabel(block: slice) -> tuple[Ints, Ints]:
             rows = block if stale is None else stale[block]
             lifted = block_of(self._rows.lifted.T, rows)
-            if self._has_leads:
-                labels, self._leads[rows] = finder.labels_and_leads(rows, lifted)
+            if self._has_bounds:
+                labels, self._bounds[rows] = finder.labels_and_bounds(rows, lifted)
             else:
                 labels = finder.labels(rows, lifted)
             changed = np.flatnonzero(labels != self.labels[rows])
@@ -167,11 +170,11 @@ class Lloyd:
             self._transfer(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _stale_rows(self, movement: float) -> Ints | None:
-        """Those whose lead is used up, or None if it is quicker to go through all rows."""
-        if not self._has_leads:
+        """Those whose bound is used up, or None if it is quicker to go through all rows."""
+        if not self._has_bounds:
             return None
-        self._leads -= np.float32(min(movement * 1.0001, 1e38))  # a little more, for rounding
-        used_up = self._leads <= 0
+        self._bounds -= np.float32(min(movement * 1.0001, 1e38))  # a little more, for rounding
+        used_up = self._bounds <= 0
         return np.flatnonzero(used_up) if np.count_nonzero(used_up) < len(used_up) // 6 else None
 
     def _transfer(self, rows: Ints, labels: Ints) -> None:
@@ -190,5 +193,5 @@ class Lloyd:
         flows, growth = added(parts)
         self.labels[rows] = labels
         self._cost += float(growth @ squared_lengths(centers.T) - 2 * np.vdot(centers, flows))
-        self._pulls += flows - growth[:, None] * centers
+        self._offset_sums += flows - growth[:, None] * centers
         self._sizes += growth.astype(int)

@@ -1,4 +1,4 @@
-"""A sample boiled down to the means of small cells of neighbouring rows.
+"""Micro-clusters, as in BIRCH (Zhang, Ramakrishnan and Livny 1996): the means of small cells.
 
 Clustering the means, weighted by the cells' sizes, is clustering the sample with each cell kept
 whole. That ranks rival clusterings far better than a smaller sample of as many rows would.
@@ -15,12 +15,12 @@ from kmeans_core.methods.kmeans.coreset import places_of, spread_marks
 from kmeans_core.methods.kmeans.descend import by_means
 from kmeans_core.methods.kmeans.lloyd import Rows
 from kmeans_core.methods.kmeans.nearest import pack_and_pick
-from kmeans_core.methods.kmeans.run_batch import WeightedRows
+from kmeans_core.methods.kmeans.search_sample import SearchSample
 from kmeans_core.methods.kmeans.starts import plus_plus
 from kmeans_core.numerics.blocks import Reals, map_blocks, members
 
 
-def summarise(sample: WeightedRows, cells: int, rng: Generator, progress: Progress) -> WeightedRows:
+def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progress) -> SearchSample:
     """About `cells` weighted means.
 
     The sample is cut into regions and each region into cells, so a row is measured against some
@@ -44,10 +44,10 @@ def summarise(sample: WeightedRows, cells: int, rng: Generator, progress: Progre
     sums = np.concatenate(parts, dtype=np.float64)
     sums = sums[sums[:, -1] > 0]
     means = Rows(sums[:, :-1] / sums[:, -1:] + sample.origin, progress)
-    return WeightedRows.whole(means, sums[:, -1], progress)
+    return SearchSample.whole(means, sums[:, -1], progress)
 
 
-def _nearest(sample: WeightedRows, centers: Reals, progress: Progress) -> tuple[Ints, Reals]:
+def _nearest(sample: SearchSample, centers: Reals, progress: Progress) -> tuple[Ints, Reals]:
     def pick(rows: slice) -> tuple[Ints, Ints]:
         return pack_and_pick(sample.squares(centers[None], rows)[0])
 
@@ -56,6 +56,6 @@ def _nearest(sample: WeightedRows, centers: Reals, progress: Progress) -> tuple[
     return labels, bits.view(centers.dtype)
 
 
-def _cell_sums(region: WeightedRows, centers: Reals, progress: Progress) -> Reals:
+def _cell_sums(region: SearchSample, centers: Reals, progress: Progress) -> Reals:
     labels, _ = _nearest(region, centers, progress)
     return region.sums(members(labels[None], len(centers), centers.dtype))[0]

@@ -92,15 +92,15 @@ class Finder:
         self._settle(labels, rows, np.flatnonzero(~sure))
         return labels
 
-    def labels_and_leads(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
-        """At twice the work, also at least how much farther each row's second centre is."""
+    def labels_and_bounds(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
+        """With Hamerly's bound for each row: its second centre is at least so much farther."""
         if len(self._centers) == 1:
             return np.zeros(lifted.shape[1], np.int32), np.ones(lifted.shape[1], np.float32)
-        labels, leads = _labels_and_leads(self._rough, lifted)
-        unsure = np.flatnonzero(~(leads > 0))  # NaN too
+        labels, bounds = _labels_and_bounds(self._rough, lifted)
+        unsure = np.flatnonzero(~(bounds > 0))  # NaN too
         self._settle(labels, rows, unsure)
-        leads[unsure] = 0
-        return labels, leads
+        bounds[unsure] = 0
+        return labels, bounds
 
     def _settle(self, labels: Ints, rows: slice | Ints, unsure: Ints) -> None:
         if len(unsure) * self._centers.size > _FEW_DIFFERENCES:
@@ -171,10 +171,11 @@ def _labels_if_sure(centers: Reals, lifted: Reals) -> tuple[Ints, Mask]:
     return labels, close.sum(axis=0, dtype=small) == 1
 
 
-def _labels_and_leads(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:
+def _labels_and_bounds(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:
     squares = product(centers, lifted)
     first, labels = pack_and_pick(squares)
-    # Less the smallest and one, the smallest wraps round to the top and the runner-up is least.
+    # Subtracting the smallest value plus one makes that value the largest unsigned integer, so a
+    # second `min` finds the runner-up.
     bits, second = squares.view(np.int32), first + 1
     bits -= second
     second += bits.view(np.uint32).min(axis=0).view(np.int32)
@@ -184,7 +185,7 @@ def _labels_and_leads(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:
     relative += len(centers) * 2.0**-22  # for the bits that the labels overwrote
     near *= 1 + relative
     near += absolute
-    far[far == np.inf] = 0  # overflow proves no lead
+    far[far == np.inf] = 0  # a square that overflowed gives no bound
     far *= 1 - relative
     far -= absolute
     return labels, np.subtract(np.sqrt(far, out=far), np.sqrt(near, out=near), out=far)

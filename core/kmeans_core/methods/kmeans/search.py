@@ -1,4 +1,7 @@
-"""The search for good centres on a small sample: a population of runs that improves by trial."""
+"""A genetic search for good centres on a small sample, like HG-means (Gribel and Vidal 2019).
+
+Each generation breeds new starts from the best runs so far, and runs k-means from them.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,13 +13,14 @@ from numpy.random import Generator
 from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.descend import by_means, by_single_rows
-from kmeans_core.methods.kmeans.run_batch import WeightedRows
+from kmeans_core.methods.kmeans.search_sample import SearchSample
 from kmeans_core.methods.kmeans.starts import crossed, plus_plus, regrouped, swapped
 from kmeans_core.numerics.blocks import Reals, lift_centers, lift_rows
 
+# These three were tuned on the published optima and on the benchmark's tables.
 _GENERATION_SIZE = 2**18  # distances in one iteration of all the runs of a generation
 _BUDGET = 100_000_000  # such distances in all generations
-_KEPT = 16
+_KEPT = 16  # runs in a population
 
 Runs = tuple[Reals, Floats]  # centres of shape (runs, k, d), and their costs
 
@@ -28,14 +32,14 @@ class Effort:
     at_once: int  # the most in a generation
     patience: int  # a population ends after so many without a gain
     most: int  # in all
-    populations: int = 1  # with many clusters, a whole one can settle on a wrong arrangement
-    # On a whole table, go for the very optimum. Otherwise the finest differences are noise, and
-    # only runs that are clearly unlike are kept.
+    populations: int = 1  # with many clusters, one population can end in a local optimum
+    # True on a whole table, where the exact optimum is sought. On a sample the smallest differences
+    # in cost are noise, so only runs with clearly different centres are kept.
     exact: bool = False
 
 
 def search(
-    sample: WeightedRows, k: int, effort: Effort, rng: Generator, progress: Progress
+    sample: SearchSample, k: int, effort: Effort, rng: Generator, progress: Progress
 ) -> Iterator[tuple[Floats, Floats]]:
     """After each generation, the best runs so far, best first: centres in place, and costs."""
     size = k * len(sample) * (1 + len(sample.lifted) // 48)  # wide rows take longer
@@ -54,7 +58,7 @@ def search(
 
 
 def _population(
-    sample: WeightedRows, k: int, runs: int, effort: Effort, rng: Generator, progress: Progress
+    sample: SearchSample, k: int, runs: int, effort: Effort, rng: Generator, progress: Progress
 ) -> Iterator[Runs]:
     sample, starts = plus_plus(sample, runs, k, rng, progress)
     kept, kept_costs, idle = starts[:0], np.empty(0), 0
@@ -81,7 +85,7 @@ def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress)
     return centers[best], costs[best]
 
 
-def _offspring(sample: WeightedRows, kept: Reals, runs: int, rng: Generator) -> Reals:
+def _offspring(sample: SearchSample, kept: Reals, runs: int, rng: Generator) -> Reals:
     parents = kept[(rng.random(runs) ** 2 * len(kept)).astype(int)]  # the better, the more often
     pairs = runs * 3 // 10 if len(kept) > 1 else 0
     mates = kept[rng.integers(len(kept), size=pairs)]
@@ -96,7 +100,11 @@ def _same_cost(costs: Floats) -> Mask:
 
 
 def alike_runs(centers: Reals, progress: Progress) -> Mask:
-    """Which runs repeat an earlier one: each centre has a twin far nearer than its neighbour."""
+    """Which runs repeat an earlier one.
+
+    One does if each of its centres is five times nearer to a centre of that run than to any other
+    of its own.
+    """
     runs, k, d = centers.shape
     flat = centers.reshape(-1, d).astype(np.float64)
     lifted, others = lift_rows(flat.T, np.zeros(d), np.float64), lift_centers(flat, np.float64)

@@ -5,14 +5,17 @@ from numpy.random import Generator
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.run_batch import WeightedRows, means_and_sizes
+from kmeans_core.methods.kmeans.search_sample import SearchSample, means_and_sizes
 from kmeans_core.numerics.blocks import Reals
 
 
 def plus_plus(
-    sample: WeightedRows, runs: int, k: int, rng: Generator, progress: Progress
-) -> tuple[WeightedRows, Reals]:
-    """Greedy k-means++ starts, after the sample in the precision that their costs call for."""
+    sample: SearchSample, runs: int, k: int, rng: Generator, progress: Progress
+) -> tuple[SearchSample, Reals]:
+    """Starts by greedy k-means++ (Arthur and Vassilvitskii 2007).
+
+    The sample is returned too, in a higher precision if their costs are too small for float32.
+    """
     first = sample.points[_draw(sample, np.ones_like(sample.lifted[:1]), runs, rng)[0]]
     centers, nearest = [first], sample.squares(first[:, None])[:, 0]
     for _ in range(1, k):
@@ -25,8 +28,8 @@ def plus_plus(
     return plus_plus(precise, runs, k, rng, progress)
 
 
-def swapped(sample: WeightedRows, parents: Reals, rng: Generator) -> Reals:
-    """Each parent with a centre that would be little missed moved to a costly row."""
+def swapped(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
+    """Random swap (Fränti 2018): a centre that saves little moves to a row that costs much."""
     runs, k, _ = parents.shape
     squares = sample.squares(parents)
     nearest = squares.min(axis=1)
@@ -40,8 +43,8 @@ def swapped(sample: WeightedRows, parents: Reals, rng: Generator) -> Reals:
     return children
 
 
-def regrouped(sample: WeightedRows, parents: Reals, rng: Generator) -> Reals:
-    """Each parent with a lump of rows cut out of a cluster, and then two clusters joined.
+def regrouped(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
+    """Split and merge: each parent gains a cluster, and then two of its clusters are joined.
 
     With fewer clusters than groups, a whole group has to change sides, which no single row would.
     """
@@ -55,7 +58,7 @@ def regrouped(sample: WeightedRows, parents: Reals, rng: Generator) -> Reals:
         shares = np.equal(squares, squares.min(axis=1, keepdims=True), out=squares)
         centers, sizes = means_and_sizes(sample.sums(shares), centers)
 
-    # Joining two clusters costs their squared distance over the sum of their sizes' inverses.
+    # Ward's criterion: a merge costs the squared distance over the sum of the inverse sizes.
     lengths, sizes = np.square(centers).sum(axis=2), np.maximum(sizes, 1e-9)
     apart = lengths[:, :, None] + lengths[:, None] - 2 * centers @ centers.transpose(0, 2, 1)
     costs = apart / (1 / sizes[:, :, None] + 1 / sizes[:, None])
@@ -69,9 +72,9 @@ def regrouped(sample: WeightedRows, parents: Reals, rng: Generator) -> Reals:
 
 
 def crossed(parents: Reals, mates: Reals, rng: Generator) -> Reals:
-    """Each parent's centres around a random one of them, with its mate's centres elsewhere.
+    """Crossover: each parent's centres near a random pivot, with its mate's centres elsewhere.
 
-    So gains that two runs made in different places come together.
+    This combines improvements that two runs made in different regions.
     """
     runs, k = np.arange(len(parents))[:, None], parents.shape[1]
     pivots = parents[runs, rng.integers(k, size=runs.shape)]
@@ -81,7 +84,7 @@ def crossed(parents: Reals, mates: Reals, rng: Generator) -> Reals:
 
 
 def _best_addition(
-    sample: WeightedRows, nearest: Reals, trials: int, rng: Generator
+    sample: SearchSample, nearest: Reals, trials: int, rng: Generator
 ) -> tuple[Reals, Reals]:
     """For each run, the best of some far rows as one more centre, and the squares with it."""
     candidates = sample.points[_draw(sample, nearest, trials, rng)]
@@ -91,7 +94,7 @@ def _best_addition(
     return candidates[best], squares[best]
 
 
-def _draw(sample: WeightedRows, squares: Reals, count: int, rng: Generator) -> Ints:
+def _draw(sample: SearchSample, squares: Reals, count: int, rng: Generator) -> Ints:
     """For each run, `count` rows with chances in proportion to weight times `squares`."""
     ladders = np.cumsum(np.maximum(squares, 0) * sample.weights, axis=1)
     marks = (rng.random((len(ladders), count)) * ladders[:, -1:]).astype(ladders.dtype)

@@ -34,7 +34,7 @@ class Precision(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class WeightedRows:
+class SearchSample:
     table: Rows
     numbers: Ints  # of the sampled rows in the table
     weights: Reals
@@ -110,6 +110,6 @@ class WeightedRows:
 
 
 def means_and_sizes(sums: Reals, centers: Reals) -> tuple[Reals, Reals]:
-    """From `WeightedRows.sums`. An empty cluster keeps its place in `centers`."""
+    """From `SearchSample.sums`. An empty cluster keeps its place in `centers`."""
     sizes = sums[..., -1:]
     return np.divide(sums[..., :-1], sizes, out=centers.copy(), where=sizes > 0), sizes[..., 0]

@@ -35,7 +35,7 @@ class View:
     def levels(self) -> tuple[Ints, pa.Array]:
         """Each row's level, or -1, and the levels. Numbers and dates are taken as written."""
         column = self.column
-        codes, names = (column if column.kind == "text" else column.reread("category"))._levels()
+        codes, names = (column if column.kind == "text" else column.reread("category")).levels()
         return self._some(codes), names
 
     def identities(self, progress: Progress, *, as_written: bool = False) -> tuple[Ints, pa.Array]:

@@ -1,15 +1,15 @@
 """A table: the source's cells as they were, beside what they mean."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.memo import kept
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
@@ -17,9 +17,9 @@ from kmeans_core.base.wording import shortened
 from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_numpy, whole
 from kmeans_core.tables.values.cells import Cells, as_text, pieces, take, windows
+from kmeans_core.tables.values.number_formats import shown
 from kmeans_core.tables.values.parse import Style, is_stray, labelled, read_levels, read_values
 
-Answer = TypeVar("Answer")
 _REREADINGS_KEPT = 4
 
 
@@ -31,7 +31,7 @@ class Column:
     header: str  # as the source has it
     cells: Cells = field(repr=False)
     style: Style
-    _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _stored_numbers: Floats | None = field(default=None, init=False, repr=False)
 
     @property
     def kind(self) -> Kind:
@@ -51,35 +51,22 @@ class Column:
         return self.parse()
 
     @property
+    @kept
     def missing(self) -> int:
-        def count() -> int:
-            numbers = self.numbers
-            gaps = self._levels()[0] < 0 if numbers is None else np.isnan(numbers)
-            return int(np.count_nonzero(gaps))
-
-        return self._keep("missing", count)
+        numbers = self.numbers
+        gaps = self.levels()[0] < 0 if numbers is None else np.isnan(numbers)
+        return int(np.count_nonzero(gaps))
 
     def parse(self, progress: Progress = SILENT) -> Floats | None:
         """`numbers`, for a caller that may cancel."""
         if self.kind not in ("number", "date"):
             return None
-
-        def parse_all() -> Floats:
-            numbers = np.empty(len(self.cells))
-
-            def parse_window(rows: slice) -> None:
-                progress.check()
-                numbers[rows] = read_values(whole(self.cells[rows]), self.style)
-
-            parallel_map(parse_window, windows(len(numbers), self.cells.nbytes))
-            return numbers
-
-        return self._keep("numbers", parse_all)
+        return self._parsed(progress) if self._stored_numbers is None else self._stored_numbers
 
     def with_numbers(self, numbers: Floats) -> "Column":
         """The column with the numbers that an earlier reading found."""
         column = replace(self)
-        column._kept["numbers"] = numbers
+        object.__setattr__(column, "_stored_numbers", numbers)
         return column
 
     def strays(self) -> Ints:
@@ -91,39 +78,80 @@ class Column:
                 found.append(rows.start + gaps[is_stray(piece.take(from_numpy(gaps)), self.style)])
         return np.concatenate(found)
 
+    @kept
     def categories(self) -> tuple[Ints, tuple[str, ...]]:
         """Each row's place among the levels (-1 for missing), and the levels in order."""
+        codes, levels = self.levels()
+        parts = (levels[rows].to_pylist() for rows in windows(len(levels)))
+        return codes, tuple(level for part in parts for level in part)
 
-        def spell_out() -> tuple[Ints, tuple[str, ...]]:
-            codes, levels = self._levels()
-            parts = (levels[rows].to_pylist() for rows in windows(len(levels)))
-            return codes, tuple(level for part in parts for level in part)
-
-        return self._keep("categories", spell_out)
+    @kept
+    def levels(self) -> tuple[Ints, pa.Array]:
+        """`categories`, with the levels left in Arrow, for a column that may have millions."""
+        numbers = self.numbers
+        if numbers is None:
+            return read_levels(self.cells, self.style)
+        known = np.flatnonzero(~np.isnan(numbers))
+        _, first, places = np.unique(numbers[known], return_index=True, return_inverse=True)
+        codes = np.full(len(numbers), -1, np.int32)
+        codes[known] = places
+        texts = labelled(as_text(take(self.cells, known[first])), self.style)
+        return codes, pa.compute.utf8_trim_whitespace(texts)
 
     def texts(self, rows: Sequence[int] | Ints) -> list[str]:
-        """Cells for display: as the file has them, or their labels where they are categories."""
-        texts = as_text(take(self.cells, np.asarray(rows, np.intp)))
-        return (labelled(texts, self.style) if self.kind == "category" else texts).to_pylist()
+        """Cells for display: as the file shows them, or their labels where they are categories."""
+        cells = take(self.cells, np.asarray(rows, np.intp))
+        if self.kind == "category" or self.style.order:
+            return labelled(as_text(cells), self.style).to_pylist()
+        return shown(cells, self.style).to_pylist()
 
     def sort_order(self, descending: bool = False) -> Ints:
         """Row numbers in the column's order. Ties keep the file's order, and gaps come last."""
         keys = self.numbers
         if keys is None:
-            codes = self._levels()[0]
+            codes = self.levels()[0]
             keys = np.where(codes < 0, np.nan, codes)
         return np.argsort(-keys if descending else keys, kind="stable")
 
-    def reread(self, kind: Kind | None = None, missing_values: Sequence[str] = ()) -> "Column":
-        """The same cells read as another kind, or with more values that count as missing."""
+    def reread(
+        self,
+        kind: Kind | None = None,
+        missing_values: Sequence[str] = (),
+        order: Sequence[str] = (),
+    ) -> "Column":
+        """The same cells read as another kind, or with more values that count as missing.
+
+        With an `order` of ratings from low to high, they are numbers: their places in it.
+        """
         marks = tuple(dict.fromkeys((*self.style.missing_values, *missing_values)))
         style = replace(self.style, kind=kind or self.kind, missing_values=marks)
+        if order:
+            style = replace(style, kind="number", order=tuple(order), prefix="", suffix="")
+        elif style.kind != "number":
+            style = replace(style, order=())
         if style == self.style:
             return self
-        others: dict[Style, Column] = self._keep("rereadings", dict)
+        others = self._rereadings()
         column = others.get(style) or self._read_as(style)
-        self._kept["rereadings"] = dict([*others.items(), (style, column)][-_REREADINGS_KEPT:])
+        others[style] = column
+        for old in list(others)[:-_REREADINGS_KEPT]:
+            others.pop(old, None)
         return column
+
+    @kept
+    def _rereadings(self) -> dict[Style, "Column"]:
+        return {}
+
+    @kept
+    def _parsed(self, progress: Progress) -> Floats:
+        numbers = np.empty(len(self.cells))
+
+        def parse_window(rows: slice) -> None:
+            progress.check()
+            numbers[rows] = read_values(whole(self.cells[rows]), self.style)
+
+        parallel_map(parse_window, windows(len(numbers), self.cells.nbytes))
+        return numbers
 
     def _read_as(self, style: Style) -> "Column":
         if (self.kind, style.kind) == ("number", "date"):
@@ -137,26 +165,6 @@ class Column:
                     f'"{shortened(self.texts(strays[:1])[0])}". Choose another kind.'
                 )
         return column
-
-    def _levels(self) -> tuple[Ints, pa.Array]:
-        def find() -> tuple[Ints, pa.Array]:
-            numbers = self.numbers
-            if numbers is None:
-                return read_levels(self.cells, self.style)
-            known = np.flatnonzero(~np.isnan(numbers))
-            _, first, places = np.unique(numbers[known], return_index=True, return_inverse=True)
-            codes = np.full(len(numbers), -1, np.int32)
-            codes[known] = places
-            texts = labelled(as_text(take(self.cells, known[first])), self.style)
-            return codes, pa.compute.utf8_trim_whitespace(texts)
-
-        return self._keep("levels", find)
-
-    def _keep(self, key: str, work: Callable[[], Answer]) -> Answer:
-        # Not `cached_property`: its lock would make the window wait for a worker.
-        if key not in self._kept:
-            self._kept[key] = work()
-        return self._kept[key]
 
 
 def numbers_of(column: Column) -> Floats:

@@ -31,11 +31,14 @@ NO_WORDS = _spellings(
 )
 ANSWERS = {1.0: (*YES_WORDS, "1"), 0.0: (*NO_WORDS, "0")}
 
-NO_ANSWER = (
-    r"(?i)[\W\d]*((do(n.?t| not) know|refused|no answer|not (applicable|answered|asked|stated)"
-    r"|prefer not|inapplicable|keine angabe|wei(ß|ss) nicht|ne sait pas)\b"
-    r"|(dk|n/?a|missing|unknown)\W*$)"
+# A label stands for no answer if it starts with one of the phrases, or is one of the words.
+NO_ANSWER_PHRASES = (
+    *("don't know", "dont know", "don’t know", "don`t know", "don´t know", "do not know"),
+    *("refused", "no answer", "not applicable", "not answered", "not asked", "not stated"),
+    *("prefer not", "inapplicable", "keine angabe", "weiß nicht", "weiss nicht", "ne sait pas"),
 )
+NO_ANSWER_WORDS = ("dk", "na", "n/a", "missing", "unknown")
+NO_ANSWER = rf"(?i)[\W\d]*(({'|'.join(NO_ANSWER_PHRASES)})\b|({'|'.join(NO_ANSWER_WORDS)})\W*$)"
 
 
 def yes_or_no(text: str) -> bool | None:

@@ -251,3 +251,11 @@ def test_changing_a_columns_kind():
     assert column_of(["Yes", "no", "yes"]).reread("number").numbers.tolist() == [1, 0, 1]
     with pytest.raises(UserError, match=r'x cannot be read as numbers.*"red"'):
         column_of(["red", "blue"]).reread("number")
+
+
+def test_ordered_ratings_are_their_places():
+    column = column_of(["Often", " never.", "often", "Don't know", "", "Always", "what?"])
+    rated = column.reread(None, ("don't know",), ("Never", "Often", "Always"))
+    np.testing.assert_array_equal(rated.numbers, [2, 1, 2, nan, nan, 3, nan])
+    assert (rated.strays().tolist(), rated.texts([0])) == ([6], ["Often"])
+    assert rated.reread("category").numbers is None

@@ -1,7 +1,8 @@
 """Turns cells into numbers, dates or levels, in a style that has been settled before."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -60,6 +61,9 @@ class Style:
     # 42.8%, and 86,400 for a duration kept in days. Cells of text are read as they are written.
     multiplier: float = 1.0
     number_format: str = ""  # a workbook's own, such as "0.0%", which an export to xlsx keeps
+    other_formats: tuple[str, ...] = ()  # of the workbook's cells that differ from `number_format`
+    description: str = ""  # the variable's label in SPSS, Stata or SAS, which an export keeps
+    order: tuple[str, ...] = ()  # ratings from low to high; a cell's value is its place, from 1
 
 
 def folded(texts: pa.Array) -> pa.Array:
@@ -68,6 +72,8 @@ def folded(texts: pa.Array) -> pa.Array:
 
 def read_values(cells: pa.Array, style: Style) -> Floats:
     """The numbers or the days, with NaN for any cell that is missing or cannot be read."""
+    if style.order and style.kind == "number":
+        return _read_places(cells, style)
     values = _read_days(cells, style) if style.kind == "date" else _read_numbers(cells, style)
     unusable = np.isinf(values)
     if style.missing_values or style.missing_ranges:
@@ -138,6 +144,14 @@ def _natural_order(keys: pa.Array) -> Ints:
     return to_numpy(pc.sort_indices(keys)).astype(np.intp)
 
 
+def _read_places(cells: pa.Array, style: Style) -> Floats:
+    places = {level_key(normalize("NFKC", each.strip())): at for at, each in enumerate(style.order)}
+    distinct = as_text(cells).dictionary_encode()
+    names = _level_names(distinct.dictionary, replace(style, otherwise_numbers=False)).to_pylist()
+    found = [places.get(level_key(name or ""), np.nan) + 1 for name in names]
+    return np.array(found, float)[to_numpy(distinct.indices)]
+
+
 def _read_numbers(cells: pa.Array, style: Style) -> Floats:
     if pa.types.is_integer(cells.type) or cells.type == pa.float64():
         return _multiplied(to_floats(cells), style.multiplier)
@@ -206,7 +220,7 @@ def _is_marked(cells: pa.Array, style: Style) -> Mask:
         value = next((found.value(decimal) for found, decimal in readings if found), None)
         if value is not None:
             ranges.append((value, value))
-        if value is None or style.labels or style.kind != "number":
+        if value is None or style.labels or style.order or style.kind != "number":
             words.append(mark.strip().lower())
     if words:
         texts = as_text(whole(cells))

@@ -1,5 +1,6 @@
 """Takes out of a model whatever would tell its reader about single rows, or refuses."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,7 +8,10 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import SILENT
 from kmeans_core.base.wording import counted, listed
+from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
+from kmeans_core.insight.profiles.profile import CategoryProfile, Profile
 from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
@@ -58,25 +62,45 @@ def _model_to_share(result: Result) -> Model:
     _refuse_small_clusters(result)
     _refuse_small_parts(result)
     steps: list[Step] = []
-    names = list(model.names)
+    withheld: dict[str, set[str]] = {}
     ratings = {name for battery in model.preparation.rules.batteries for name in battery}
     shift = np.zeros(result.prepared.points.shape[1])
     for step in model.preparation.steps:
         _refuse_sparse_column(result, step)
         if isinstance(step, CategoryStep):
             _refuse_telling_covariances(result, step)
-            rare = rare_levels(result, step)
-            step = _without_names(result, step, rare)
-            for cluster, name in enumerate(result.model.names):
-                if name == names[cluster] and any(f"{step.name}: {r}" in name for r in rare):
-                    names[cluster] = f"Cluster {cluster + 1}"
+            if rare := rare_levels(result, step):
+                withheld[step.name] = rare
+                step = _without_names(result, step, rare)
         elif result.recipe.scale == "range" and step.name not in ratings:
             at = model.preparation.spans[step.name].start
             shift[at] = result.prepared.points[:, at].mean()
             step = _shifted(step, float(shift[at]))
         steps.append(step)
     preparation = replace(model.preparation, steps=tuple(steps))
-    return _moved(replace(model, preparation=preparation, names=tuple(names)), shift)
+    names = _names_without(result, withheld) if withheld else model.names
+    return _moved(replace(model, preparation=preparation, names=names), shift)
+
+
+def _names_without(result: Result, withheld: Mapping[str, set[str]]) -> tuple[str, ...]:
+    """The names on screen, but a number in place of an automatic one that has a withheld level.
+
+    Those are the names that come out otherwise once the levels are called something else.
+    """
+
+    def masked(found: Profile) -> Profile:
+        if not isinstance(found, CategoryProfile):
+            return found
+        rare = withheld.get(found.column.name, set())
+        return replace(found, levels=tuple(WITHHELD if v in rare else v for v in found.levels))
+
+    preparation = result.model.preparation
+    profiles = result.profiles or used_profiles(result.table, preparation, result.groups, SILENT)
+    own, safe = (automatic_names(some, result.k) for some in (profiles, [*map(masked, profiles)]))
+    return tuple(
+        result.given_names.get(cluster, name if name == own[cluster] else f"Cluster {cluster + 1}")
+        for cluster, name in enumerate(safe)
+    )
 
 
 def _moved(model: Model, shift: Floats) -> Model:

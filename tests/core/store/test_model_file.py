@@ -75,10 +75,20 @@ def test_a_lone_rare_value_is_withheld_from_levels_and_names(write_rows, read_ro
     result = replace(result, model=replace(result.model, names=names))
     save_model(result, path)
     assert "isolation" not in path.read_text()
-    assert load_model(path).model.names == ("Cluster 1", "Low pulse")
+    assert load_model(path).model.names == ("Low pulse", "High pulse")
     apply_to_file(load_model(path), source, tmp_path / "out.csv")
     distances = [float(row["cluster_distance"]) for row in read_rows(tmp_path / "out.csv")]
     assert distances == pytest.approx(result.distances, rel=1e-5)
+
+
+def test_an_automatic_name_with_a_rare_value_gives_way_to_a_number(write_rows, path, tmp_path):
+    rows = [{"pulse": 60 + n % 7, "age": 30 + n % 5, "ward": "north"} for n in range(30)]
+    rows += [{"pulse": 150 + n, "age": 32, "ward": "isolation" * (n < 3)} for n in range(6)]
+    source = write_rows(tmp_path / "wards.csv", rows)
+    result = cluster(source, 2, columns=["pulse", "age", "ward"], log=[], weights={"pulse": 5})
+    assert "isolation" in result.names[1]
+    save_model(result.renamed({0: "Calm"}), path)
+    assert load_model(path).model.names == ("Calm", "Cluster 2")
 
 
 def test_rare_values_that_the_model_tells_apart_are_refused(write_rows, path, tmp_path):

@@ -44,11 +44,16 @@ def score(database):
     return scored
 
 
-@pytest.fixture
-def fit(tmp_path, write_rows):
+@pytest.fixture(scope="session")
+def fit(tmp_path_factory, write_rows):
+    """Each table is fitted once for all the databases."""
+    folder, results = tmp_path_factory.mktemp("fits"), {}
+
     def result(rows, k=2, **settings):
-        source = write_rows(tmp_path / "old.csv", rows)
-        return cluster(source, k, **{"columns": list(rows[0]), "log": [], **settings})
+        if (key := repr((rows, k, settings))) not in results:
+            source = write_rows(folder / f"{len(results)}.csv", rows)
+            results[key] = cluster(source, k, **{"columns": list(rows[0]), "log": [], **settings})
+        return results[key]
 
     return result
 

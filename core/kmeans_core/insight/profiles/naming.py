@@ -172,8 +172,6 @@ def _trait(found: Profile, cluster: int, label: str) -> Trait:
     effects = _level_effects(found, cluster)
     level = int(effects.argmax())
     value, whole = (percent(found.shares[i, level]) for i in (cluster, -1))
-    if found.counts[-1, level] < FEWEST_HOLDERS:
-        label = name  # a model file withholds a name with a rare level, and knows it by its column
     return Trait(name, float(effects[level]), f"{label}: {found.levels[level]}", value, whole)
 
 

@@ -1,13 +1,26 @@
-"""Finds the numbers that stand for "unknown". Each function takes a column's known values."""
+"""Finds the numbers that stand for "unknown".
+
+A plain code is marked as missing from the start. A likely one is only offered, because it may be
+a true value. The limits are judgements, and none was fitted to data.
+"""
+
+import re
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, Mask, sample_rows
 from kmeans_core.prepare.columns import known_values
 from kmeans_core.tables.table import Column
 
 _ON_SCALES = (-999, -99, -9, -8, -7, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9999)
-_ELSEWHERE = {0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits in range(1, 8))}
+_OFFERED = {0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits in range(1, 8))}
+# 99, 9998, 999.9, 777, and the -999.25 of well logs.
+_NINES = re.compile(r"9+[6-9](\.9+|\.25)?|9\.9{2,}|([678])\2{2,}")
+# Below zero also -1, -200, -666666666, and the lowest 16-bit and 32-bit integers.
+_NEGATIVE = re.compile(r"[1-9]0*|([1-9])\1+|3276[78]|214748364[78]")
+_MOST_CODES = 4  # at one end: refused, don't know, not asked, not applicable
+_STRAY = 0.1  # of the rows; more zeros than this are more likely a group of their own
+_FEWEST_OTHERS = 5  # distinct values, without which nothing can be called far from them
 
 
 def certain_codes(column: Column) -> tuple[str, ...]:
@@ -15,30 +28,86 @@ def certain_codes(column: Column) -> tuple[str, ...]:
     if column.kind != "number":
         return ()
     values = known_values(column, sample_rows(len(column.cells), 20_000))
-    return codes_on_a_scale(values) if len(values) else ()
+    return tuple(map(_written, _codes_on_a_scale(values)))
 
 
-def codes_on_a_scale(values: Floats) -> tuple[str, ...]:
+def plain_codes(values: Floats) -> tuple[str, ...]:
+    """The 99 among answers from 1 to 5, the -1 among ages and the -200 among temperatures."""
+    if not (looks_coded(values.min()) or looks_coded(values.max()) or values.max() == 9):
+        return ()
+    codes = _codes_on_a_scale(values)
+    if not codes:
+        distinct, counts = np.unique(values, return_counts=True)
+        codes = _codes_below(distinct, counts)
+        codes += _codes_above(distinct[len(codes) :], counts[len(codes) :])
+    return tuple(map(_written, codes))
+
+
+def _written(value: float) -> str:
+    return f"{value:.15g}"
+
+
+def looks_coded(value: float) -> bool:
+    digits = _written(abs(value))
+    is_code = _NINES.fullmatch(digits) or (value < 0 and _NEGATIVE.fullmatch(digits))
+    return bool(is_code) or value in (77, 88)
+
+
+def _codes_on_a_scale(values: Floats) -> list[float]:
     """The 99 among answers from 1 to 5, which can be nothing but a code."""
     coded = np.isin(values, _ON_SCALES)
     if (values == 10).any() or (values == 8).any():
         coded &= values != 9  # an answer like its neighbours
     if not coded.any() or coded.mean() > 0.5:
-        return ()
+        return []
     steps, counts = np.unique(values[~coded], return_counts=True)
-    is_scale = 2 <= len(steps) <= 11 and steps[0] in (0, 1) and (np.diff(steps) == 1).all()
-    if not is_scale:
-        return ()
+    if not _is_scale(steps):
+        return []
     # A count thins out towards its top, and a 9 beyond it may be true.
     may_be_count = counts[-1] < 0.03 * len(values) or np.count_nonzero(values == 9) < 3
-    return tuple(
-        f"{code:.0f}" for code in np.unique(values[coded]) if code != 9 or not may_be_count
-    )
+    return [code for code in np.unique(values[coded]).tolist() if code != 9 or not may_be_count]
+
+
+def _is_scale(steps: Floats) -> bool:
+    return bool(2 <= len(steps) <= 11 and steps[0] in (0, 1) and (np.diff(steps) == 1).all())
+
+
+def _codes_below(distinct: Floats, counts: Ints) -> list[float]:
+    if len(distinct) > 3 and distinct[:2].tolist() == [-1, 1] and _is_scale(distinct[1:]):
+        return [-1]
+    for taken in range(min(_MOST_CODES, len(distinct) - _FEWEST_OTHERS), 0, -1):
+        codes, rest = distinct[:taken], distinct[taken:]
+        if codes[-1] >= 0 or not all(map(looks_coded, codes)):
+            continue
+        # One refund of -100 is a value. A code is used again, or is written as no amount is.
+        if not all(_NINES.fullmatch(_written(-code)) for code in codes[counts[:taken] == 1]):
+            continue
+        gap = rest[0] - codes[-1]
+        if rest[0] < 0:
+            if gap > rest[-1] - rest[0]:
+                return codes.tolist()
+        # Where nothing else is negative, it is enough that the values do not run on into it.
+        elif gap > 4 * np.median(np.diff(rest[:10])) or codes[-1] <= -99:
+            return codes.tolist()
+    return []
+
+
+def _codes_above(distinct: Floats, counts: Ints) -> list[float]:
+    for taken in range(min(_MOST_CODES, len(distinct) - _FEWEST_OTHERS), 0, -1):
+        rest, codes = distinct[:-taken], distinct[-taken:]
+        if codes[0] <= 0 or not all(map(looks_coded, codes)):
+            continue
+        like_prices = np.mean(np.floor(rest) % 10 == 9) > 0.5
+        is_far = codes[0] - rest[-1] > 2 * (rest[-1] - rest[0])
+        used = counts[-taken:].sum()
+        if is_far and not like_prices and (used > 1 or codes[0] >= 999) and used < counts.sum() / 2:
+            return codes.tolist()
+    return []
 
 
 def likely_code(values: Floats) -> int | None:
-    """A blood pressure of 0 or an age of 999. Only the user can be sure of these."""
-    for code in sorted(_ELSEWHERE & {values.min(initial=np.inf), values.max(initial=-np.inf)}):
+    """A blood pressure of 0, far below all others. Only the user can be sure of these."""
+    for code in sorted(_OFFERED & {values.min(initial=np.inf), values.max(initial=-np.inf)}):
         rest = values[values != code]
         too_few = len(values) - len(rest) < 3 and abs(code) < 999
         if too_few or len(np.unique(rest)) < 20:
@@ -48,3 +117,33 @@ def likely_code(values: Floats) -> int | None:
             if abs(rest.mean() - code) > 3.5 * spread and np.abs(rest - code).min() > spread:
                 return int(code)
     return None
+
+
+def zeros_for_unknown(columns: dict[str, Floats]) -> list[str]:
+    """The columns in which 0 means "not measured", from the same rows of each.
+
+    One column's stray zeros may be true, and so may zeros that fill a row, as an idle machine's do.
+    Stray zeros in several columns, each in rows of its own, are how the table writes a gap.
+    """
+    stray = {
+        name: values == 0
+        for name, values in columns.items()
+        if np.fmin.reduce(values) == 0
+        and (values == 0).mean() < _STRAY
+        and likely_code(values[~np.isnan(values)]) == 0
+    }
+    if len(stray) < 2:
+        return []
+    times = np.sum([*stray.values()], axis=0)
+    if (times == len(stray)).sum() > (times > 0).sum() / 2:
+        return []
+    return [n for n, values in columns.items() if n in stray or _has_zeros_too(values, times > 0)]
+
+
+def _has_zeros_too(values: Floats, unmeasured: Mask) -> bool:
+    """Zeros too common or too near to show by themselves, yet cut off and in the same rows."""
+    zeros, rest = values == 0, np.unique(values[values > 0])
+    if len(rest) < 20 or not zeros.any() or (values < 0).any():
+        return False
+    cut_off = rest[0] > 3 * np.median(np.diff(rest[:20]))
+    return bool(cut_off and zeros[unmeasured].mean() > (1 + zeros.mean()) / 2)

@@ -1,0 +1,47 @@
+"""Finds the columns that move together, in memory that grows only in step with their number."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+
+BLOCK = 128  # columns; the correlations of one block with 20,000 others take 20 MB
+
+
+def unit_columns(values: Floats) -> Floats:
+    """Centred and of length 1, so that products are correlations. A gap counts as the mean."""
+    known = ~np.isnan(values)
+    centred = np.where(known, values, 0)
+    centred -= centred.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    centred *= known
+    lengths = np.linalg.norm(centred, axis=0)
+    centred /= np.where(lengths > 0, lengths, 1)
+    return centred
+
+
+def ranks_of(values: Floats) -> Floats:
+    """Ties share their mean rank, and gaps stay gaps."""
+    ordered = np.sort(values)
+    ranks = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
+    return np.where(np.isnan(values), np.nan, ranks / 2)
+
+
+def correlation_blocks(unit: Floats, reach: int | None = None) -> Iterator[tuple[int, Floats]]:
+    """(start, block), where block[i, j] correlates columns start + i and start + j, for j > i.
+
+    The other entries are zero. With a `reach`, a column is sure to meet only that many of the
+    columns after it, which makes the time linear too.
+    """
+    for start in range(0, unit.shape[1], BLOCK):
+        end = None if reach is None else start + BLOCK + reach
+        block = unit[:, start : start + BLOCK].T @ unit[:, start:end]
+        block[:, :BLOCK] = np.triu(block[:, :BLOCK], 1)
+        yield start, block
+
+
+def strong_pairs(unit: Floats, least: float) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """Earlier columns, later columns and their correlations, among near neighbours in the table."""
+    for start, block in correlation_blocks(unit, BLOCK):
+        first, second = np.nonzero(np.abs(block) >= least)
+        yield start + first, start + second, block[first, second]

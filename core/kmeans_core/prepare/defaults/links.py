@@ -1,0 +1,80 @@
+"""Which columns hang together. Flags and categories carry structure only where several do.
+
+A lone flag splits the rows by itself and says nothing that the column did not say. Flags that
+agree with each other point at groups behind them, as in a latent class model.
+"""
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.prepare.defaults.correlated import BLOCK, strong_pairs, unit_columns
+
+LINK = 0.3  # Cohen's (1988) medium correlation
+_RARE_LEVEL = 0.05  # rarer levels correlate strongly by chance
+_NEIGHBOURS = 8  # a hierarchy, such as town, county and country, stands together in a table
+
+
+def linked_numbers(columns: dict[str, Floats]) -> int:
+    """How many of the columns correlate with another."""
+    if len(columns) < 2:
+        return 0
+    unit = unit_columns(np.array([*columns.values()]).T)
+    linked = np.zeros(len(columns), bool)
+    for first, second, _ in strong_pairs(unit, _least_link(*unit.shape)):
+        linked[first] = linked[second] = True
+    return int(linked.sum())
+
+
+def linked_categories(columns: dict[str, Ints]) -> list[str]:
+    """The columns that go with another. Each is given as its rows' levels, with -1 for a gap."""
+    names = _without_coarser(columns)
+    owners, indicators = [], []
+    for at, name in enumerate(names):
+        codes = columns[name]
+        counts = np.bincount(codes[codes >= 0], minlength=1)
+        levels = np.flatnonzero(counts >= max(3, _RARE_LEVEL * counts.sum()))
+        if np.count_nonzero(counts) == 2:  # one level says all; the rarer is the "yes"
+            levels = levels[[counts[levels].argmin()]] if len(levels) == 2 else levels[:0]
+        owners += [at] * len(levels)
+        indicators += [np.where(codes < 0, np.nan, codes == level) for level in levels]
+    if not indicators:
+        return []
+    values, owner = np.array(indicators).T, np.array(owners)
+    shares = np.nanmean(values, axis=0)
+    odds = shares / np.maximum(1 - shares, 1e-9)
+    linked = np.zeros(len(names), bool)
+    for first, second, size in strong_pairs(unit_columns(values), _least_link(*values.shape)):
+        # Flags that are never set together are one category, written as a column for each level.
+        exclusive = np.isclose(size, -np.sqrt(odds[first] * odds[second]))
+        counted = (owner[first] != owner[second]) & ~exclusive
+        linked[owner[first[counted]]] = linked[owner[second[counted]]] = True
+    return [name for name, is_linked in zip(names, linked, strict=True) if is_linked]
+
+
+def _least_link(n_rows: int, n_columns: int) -> float:
+    """At least what chance gives: the largest of m normal scores is about sqrt(2 ln m)."""
+    tries = 10 * min(n_columns, 3 * BLOCK)  # ten times as many, so that chance seldom gets there
+    return max(LINK, float(np.sqrt(2 * np.log(tries) / n_rows)))
+
+
+def _without_coarser(columns: dict[str, Ints]) -> list[str]:
+    """Leaves out a column that only groups another's levels, as a country does its towns."""
+    names = list(columns)
+    sizes = [len(np.unique(codes)) for codes in columns.values()]
+
+    def follows_from(coarse: int, fine: int) -> bool:
+        if sizes[fine] <= max(sizes[coarse] - 1, 2):
+            return False
+        if sizes[fine] == sizes[coarse] and fine >= coarse:
+            return False
+        coarser, finer = columns[names[coarse]], columns[names[fine]]
+        return len(np.unique(finer * (coarser.max() + 2) + coarser)) == sizes[fine]
+
+    return [
+        name
+        for at, name in enumerate(names)
+        if not any(
+            follows_from(at, other)
+            for other in range(max(0, at - _NEIGHBOURS), min(len(names), at + _NEIGHBOURS + 1))
+        )
+    ]

@@ -1,0 +1,135 @@
+"""Finds the order of a category's levels, where their words have one."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from kmeans_core.vocabulary import ratings as words
+from kmeans_core.vocabulary.folding import fold
+
+FEWEST_STEPS = 3  # two levels are the same distance apart in either order
+MOST_STEPS = 20
+
+Place = float | tuple[float, ...]
+
+_BRACKETS = re.compile(r"\((.*?)\)")
+_THOUSANDS_MARK = re.compile(r"(?<=\d)[,.' ](?=\d{3}(?!\d))")
+_AMOUNT = re.compile(r"((?:(?<![\w)%] )(?<![\w)%])-)?\d+(?:[.,]\d+)?)(?: ?([km])(?![a-z]))?")
+_TIMES = {"": 1, "k": 1e3, "m": 1e6}
+_BARE = words.STRENGTHS[""]
+_STRONGEST = max(words.STRENGTHS.values())
+
+
+@dataclass(frozen=True)
+class Order:
+    levels: tuple[str, ...]  # from low to high
+    off_scale: tuple[str, ...]  # such as "Don't know"
+    is_rating: bool  # someone's answer, as opposed to a band or a size
+
+
+@lru_cache(maxsize=256)  # the questions of a battery have the same levels
+def order_of(levels: tuple[str, ...]) -> Order | None:
+    """None unless every level either has a place of its own or says that there is no answer."""
+    if not FEWEST_STEPS <= len(levels) <= MOST_STEPS:
+        return None
+    off_scale = tuple(level for level in levels if _is_no_answer(level))
+    steps = [level for level in levels if level not in off_scale]
+    if len(steps) < FEWEST_STEPS:
+        return None
+    phrases = [_phrase(_BRACKETS.sub(" ", level)) for level in steps]
+    readings: list[tuple[Sequence[Place | None], bool]] = [
+        *(([ladder.get(p) for p in phrases], False) for ladder in words.SIZE_LADDERS),
+        *(([ladder.get(p) for p in phrases], True) for ladder in words.ANSWER_LADDERS),
+        (_graded(phrases), True),
+        (_bands(steps), False),
+    ]
+    for places, is_rating in readings:
+        if None not in places and len(set(places)) == len(steps):
+            ordered = tuple(step for _, step in sorted(zip(places, steps, strict=True)))
+            return Order(ordered, off_scale, is_rating)
+    return None
+
+
+def _phrase(level: str) -> str:
+    """Folded, with single spaces in place of punctuation."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub("n['’]t", "nt", fold(level))))
+
+
+def _is_no_answer(level: str) -> bool:
+    """Also where only a remark says so, as in "Never tried it (N/A)"."""
+    return any(
+        not phrase
+        or phrase in words.NO_ANSWERS
+        or any(f"{phrase} ".startswith(f"{start} ") for start in words.NO_ANSWER_OPENINGS)
+        for phrase in map(_phrase, [level, *filter(str.strip, _BRACKETS.findall(level))])
+    )
+
+
+def _any_of(phrases: Iterable[str]) -> re.Pattern[str]:
+    longest_first = sorted(filter(None, phrases), key=lambda phrase: (-len(phrase), phrase))
+    return re.compile(rf"\b({'|'.join(longest_first)})\b")
+
+
+_MODIFIER = _any_of(
+    {*words.STRENGTHS, *words.NEGATIONS, *words.FULL_NEGATIONS, *words.MILD_NEGATIONS}
+)
+
+
+def _graded(phrases: list[str]) -> list[float | None]:
+    """Places for the grades of one word and its opposite, with 0 for the middle."""
+    sided = [phrase for phrase in phrases if words.MIDDLES.isdisjoint(phrase.split())]
+    stems = {
+        phrase: " ".join(w for w in _MODIFIER.sub(" ", phrase).split() if w not in words.FILLERS)
+        for phrase in sided
+    }
+    distinct = set(stems.values()) - {""}
+    opposites = {stem for stem in distinct if _is_opposite(stem, distinct)}
+    if len(distinct - opposites) > 1 or len(opposites) > 1:
+        return [None]
+    return [_grade(p, stems[p] in opposites) if p in stems else 0 for p in phrases]
+
+
+def _is_opposite(stem: str, stems: set[str]) -> bool:
+    """As "unlikely" is beside "likely". "Important" alone is no opposite of anything."""
+    bare = (stem.removeprefix(p) for p in words.NEGATIVE_PREFIXES if stem.startswith(p))
+    return stem in words.NEGATIVES or any(rest in stems for rest in bare)
+
+
+def _grade(phrase: str, is_opposite: bool) -> float:
+    found = set(_MODIFIER.findall(phrase))
+    strength = 1 + max((words.STRENGTHS[w] for w in found if w in words.STRENGTHS), default=_BARE)
+    if found & words.FULL_NEGATIONS:
+        return -1 - _STRONGEST
+    if found & words.MILD_NEGATIONS:
+        return -strength if strength > 1 + _BARE else -0.5  # "muy poco probable" is a strong no
+    return -strength if is_opposite != bool(found & words.NEGATIONS) else strength
+
+
+def _bands(levels: list[str]) -> list[Place | None]:
+    """Places for ranges of one amount, such as "None", "Under 18", "18-24" and "65+"."""
+    places: list[Place | None] = []
+    units, has_range = set(), False
+    for level in levels:
+        if 0 in (words.HOW_HIGH.get(fold(level)), words.HOW_OFTEN.get(fold(level))):
+            places.append((-math.inf,))
+            continue
+        text = _THOUSANDS_MARK.sub("", fold(level).replace("_", " "))
+        amounts = [float(n.replace(",", ".")) * _TIMES[k] for n, k in _AMOUNT.findall(text)]
+        if not 1 <= len(amounts) <= 2 or amounts[0] > amounts[-1]:  # "2009-10" is no range
+            return [None]
+        if len(amounts) == 2 and amounts[1] >= 1_000 > amounts[0] and re.search(r"\d ?k\b", text):
+            amounts[0] *= 1_000  # "10-20k"
+        said = set(re.findall(r"[^\W\d]+", _AMOUNT.sub(" ", text)))
+        side = 0
+        if len(amounts) == 1 and (said & words.ABOVE or re.search("[+>≥]", text)):
+            side = 1
+        elif len(amounts) == 1 and (said & words.BELOW or re.search("[<≤]", text)):
+            side = -1
+        places.append((amounts[0], side, amounts[-1]))
+        has_range |= len(amounts) == 2 or side != 0
+        unit = said - words.RANGE_WORDS - words.BELOW - words.ABOVE - words.JOINING_WORDS
+        units.add(frozenset(word[:2] for word in unit))  # "hr" and "hrs" are one unit
+    # Without a range, "Store 1" and "Store 2" are names. "2 a day" and "3 a week" do not compare.
+    return places if has_range and len(units - {frozenset()}) <= 1 else [None]

@@ -1,0 +1,61 @@
+"""Finds the columns that repeat others: copies, near-copies, and totals of their parts."""
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.prepare.defaults.correlated import ranks_of, strong_pairs, unit_columns
+
+# A rank correlation, since groups that lie far apart raise the plain one to 1 by themselves. Ranks
+# reach this only for one amount in two units, or a radius beside its area.
+NEAR_COPY = 0.98
+_FEWEST_ROWS = 20  # fewer fall into the same order by chance
+_MOST_PARTS = 12  # the months of a year
+_ROWS_TO_ADD_UP = 200
+
+
+def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
+    """Each near-copy's original: the fuller of the two, or else the earlier. Two columns stay."""
+    names = list(columns)
+    if len(names) < 3 or len(columns[names[0]]) < _FEWEST_ROWS:
+        return {}
+    unit = unit_columns(np.array([ranks_of(values) for values in columns.values()]).T)
+    originals: dict[str, str] = {}
+    # Gaps weaken a correlation in `unit`, so it only finds the pairs that are worth a closer look.
+    for firsts, seconds, rough in strong_pairs(unit, 0.7):
+        holed = {i for i in np.union1d(firsts, seconds) if np.isnan(columns[names[i]]).any()}
+        worth = (
+            (np.abs(rough) >= NEAR_COPY) | np.isin(firsts, [*holed]) | np.isin(seconds, [*holed])
+        )
+        for first, second in zip(firsts[worth].tolist(), seconds[worth].tolist(), strict=True):
+            pair = [names[first], names[second]]
+            if pair[0] in originals or pair[1] in originals or len(names) - len(originals) <= 2:
+                continue
+            if holed.isdisjoint((first, second)) or _agree(*(columns[name] for name in pair)):
+                kept, copy = sorted(pair, key=lambda name: np.isnan(columns[name]).sum())
+                originals[copy] = kept
+    return originals
+
+
+def _agree(first: Floats, second: Floats) -> bool:
+    both = ~np.isnan(first + second)
+    unit = unit_columns(np.column_stack([ranks_of(first[both]), ranks_of(second[both])]))
+    return bool(both.sum() >= _FEWEST_ROWS and abs(unit[:, 0] @ unit[:, 1]) >= NEAR_COPY)
+
+
+def totals(columns: dict[str, Floats]) -> dict[str, list[str]]:
+    """The parts of each column that is the sum of the columns just before or just after it."""
+    if len(columns) < 3:
+        return {}
+    found: dict[str, list[str]] = {}
+    rows = np.nan_to_num([values[:_ROWS_TO_ADD_UP] for values in columns.values()])
+    for names, values in ((list(columns), rows), (list(columns)[::-1], rows[::-1])):
+        sums = values[1:]
+        for parts in range(2, min(_MOST_PARTS, len(names) - 1) + 1):
+            sums = sums[:-1] + values[parts:]
+            total = values[: len(sums)]
+            filled = total != 0
+            # Parts are rounded, and a few rows of a real table do not add up.
+            matches = (filled & (np.abs(sums - total) <= 0.002 * np.abs(total))).sum(axis=1)
+            for at in np.flatnonzero(matches >= np.maximum(0.95 * filled.sum(axis=1), 10)):
+                found.setdefault(names[at], names[at + 1 : at + 1 + parts])
+    return found

@@ -1,0 +1,100 @@
+"""Words in a column's name that hint at what it holds.
+
+The languages are English, German, French, Spanish, Italian, Dutch and Portuguese. A word only
+raises a question: `prepare.defaults.roles` asks the values to bear it out.
+"""
+
+from kmeans_core.vocabulary.folding import folded_words
+
+# The noun before the first of these is what a name is about: "Hours on site" holds hours.
+PREPOSITIONS = folded_words(
+    "of, in, on, per, at, by, for, from, to, with, since, pro, im, von, seit, de, du, des, par, "
+    "en, por, del, di, della, van, do, da"
+)
+# A name with one of these holds an amount, whatever else it says.
+AMOUNTS = folded_words(
+    "count, cnt, total, sum, amount, amt, qty, quantity, avg, mean, average, pct, percent, share, "
+    "anzahl, summe, nombre, nb, montant, cantidad, quantita, aantal, quantidade"
+)
+
+IDS = folded_words("id, uid, uuid, guid, identifier, identifiant, mrn, ssn, matricule, matricola")
+# These also head counts, as in "Children (no.)" and "Number of visits".
+NUMBERS = folded_words("key, no, nr, num, number, numero, nummer, nro, ref, serial, seq, номер")
+NUMBER_ENDINGS = ("nummer", "编号", "編號", "番号", "번호")
+NUMBERED_THINGS = folded_words(
+    "account, acct, agent, article, booking, case, claim, client, company, contract, cust, "
+    "customer, device, emp, employee, entry, flight, household, invoice, item, line, machine, "
+    "manager, member, obs, order, participant, patient, person, player, policy, product, receipt, "
+    "record, respondent, route, row, sample, session, shop, station, store, student, subject, "
+    "supplier, ticket, train, transaction, user, vendor, kunde, kunden, artikel, auftrag, "
+    "rechnung, cliente, commande, pedido, factura, klant"
+)
+ROW_NUMBERS = folded_words("index, idx, unnamed, rownames")
+
+CODES = folded_words(
+    "code, codice, codigo, cod, код, zip, zipcode, postcode, plz, postleitzahl, fips, sku, ean, "
+    "upc, gtin, isbn, iban, mcc, naics, sic, nace, isco, icd"
+)
+# Codes only where all values have the same four or more digits: "Mobile" may count visits.
+LONG_CODES = folded_words(
+    "cell, cep, cap, cp, fax, mobile, phone, pin, postal, tel, telefon, telefono, telephone"
+)
+
+# What the rows are sorted into, where numbers stand for names.
+GROUPINGS = folded_words(
+    "branch, brand, category, city, colour, color, country, county, department, dept, district, "
+    "division, education, ethnicity, gender, group, industry, kind, language, occupation, "
+    "province, race, region, religion, sector, sex, site, state, status, team, territory, type, "
+    "zone, abteilung, art, bezirk, bundesland, filiale, gebiet, geschlecht, gruppe, kategorie, "
+    "land, typ, categorie, departement, groupe, pays, sexe, categoria, grupo, pais, provincia, "
+    "sexo, tipo, zona, gruppo, regione, sesso, afdeling, geslacht, groep, regio, soort, regiao"
+)
+# What an analyst would test the clusters against.
+OUTCOMES = folded_words(
+    "target, outcome, label, class, cluster, segment, churn, churned, attrition, converted, "
+    "defaulted, survived, klasse, zielvariable, classe, cible, clase, etiqueta"
+)
+RECOMMENDING = folded_words(
+    "nps, recommend, weiterempfehlen, recommander, recomendar, consigliare, aanbevelen"
+)
+
+RANKS = folded_words(
+    "rank, ranking, place, position, pos, standing, rang, platz, platzierung, classement, puesto, "
+    "posicion, posizione, classifica, plaats, positie, posicao"
+)
+COORDINATES = folded_words(
+    "latitude, longitude, breitengrad, langengrad, latitud, longitud, latitudine, longitudine, "
+    "breedtegraad, lengtegraad"
+)
+SHORT_COORDINATES = folded_words("lat, lon, lng, long")
+GRID_COORDINATES = folded_words("easting, northing")
+
+YEARS = folded_words("year, yr, yob, born, birth, birthyear, jahr, annee, ano, anno, jaar")
+# Each part of the calendar, with the number of values that it takes.
+CALENDAR = {
+    "quarter": 4, "month": 12, "week": 52, "weekday": 7, "dayofweek": 7, "day": 31, "hour": 24,
+    "minute": 60, "quartal": 4, "monat": 12, "mois": 12, "mes": 12, "mese": 12, "maand": 12,
+}  # fmt: skip
+
+WEIGHTS = folded_words("weight, weights, gewicht, poids, ponderation, peso, ponderador, weging")
+SAMPLING = folded_words("sample, sampling, survey, design, poststrat")
+
+# These lists count only in a table of questions.
+BOOKKEEPING = folded_words(
+    "duration, progress, finished, completed, complete, status, elapsed, seconds, loi, timer, "
+    "timing, click, submit, recaptcha, captcha, consent, collector, interviewer, wave, lastpage, "
+    "quota, browser, dauer, fortschritt, duree, progression, duracion, "
+    "progreso, durata, duur, voortgang, duracao"
+)
+WHOLE_BOOKKEEPING_NAMES = WEIGHTS | folded_words(
+    "timetaken, totaltime, interviewtime, responsetime"
+)
+DEMOGRAPHICS = folded_words(
+    "age, gender, sex, income, education, occupation, profession, employment, marital, ethnicity, "
+    "race, religion, nationality, language, region, location, country, state, city, household, "
+    "children, alter, altersgruppe, geschlecht, einkommen, bildung, beruf, familienstand, "
+    "bundesland, sexe, revenu, revenus, diplome, csp, pcs, pays, ville, edad, sexo, genero, "
+    "ingresos, educacion, estudios, ocupacion, pais, ciudad, eta, sesso, genere, reddito, "
+    "istruzione, professione, regione, leeftijd, geslacht, inkomen, opleiding, beroep, regio, "
+    "idade, renda, escolaridade, profissao, regiao"
+)

@@ -35,7 +35,7 @@ def with_gaps(values, rows):
         ("zip_code", rng.integers(10_000, 99_999, ROWS)),
         ("WTINT2YR", rng.lognormal(10, 1, ROWS)),
         ("remark", [f"note {i}" for i in range(ROWS)]),
-        ("sparse", with_gaps(rng.normal(size=ROWS), slice(0, 150))),
+        ("sparse", with_gaps(rng.normal(size=ROWS), slice(0, 350))),
         ("Kundennummer", rng.integers(10_000, 20_000, ROWS)),
         ("código postal", rng.integers(10_000, 50_000, ROWS)),
         ("NHS number", rng.integers(4e9, 5e9, ROWS)),
@@ -100,22 +100,18 @@ def test_heavy_tails_get_a_log(values, log):
     assert advice_for(amount=values)["amount"].transform == ("log" if log else "none")
 
 
-def test_the_preselection_keeps_two_thirds_of_the_rows():
+def test_columns_with_gaps_are_used_and_cost_no_rows():
     holed = {
         f"m{i}": with_gaps(rng.normal(size=ROWS), slice(90 * i, 90 * i + 90)) for i in range(5)
     }
-    result = kmeans_core.cluster(pd.DataFrame(holed), k=2, missing="skip")
-    assert len(result.recipe.used) == 2
-    assert result.rows_used == ROWS - 180
+    result = kmeans_core.cluster(pd.DataFrame(holed), k=2)
+    assert (len(result.recipe.used), result.rows_used) == (5, ROWS)
 
 
-def test_columns_lost_to_gaps_are_offered_back_unless_mostly_empty():
-    advice = advice_for(
-        income=with_gaps(rng.normal(size=ROWS), slice(150)),
-        rare=with_gaps(rng.normal(size=ROWS), slice(500)),
-    )
+def test_a_notice_names_the_columns_that_are_mostly_empty():
+    advice = advice_for(rare=with_gaps(rng.normal(size=ROWS), slice(500)))
     (notice,) = check_defaults(advice, default_recipe(advice))
-    assert [choice.used for choice in notice.fixes[0].changes["columns"]] == [True, True, False]
+    assert notice.text == "Not used, for being mostly empty: rare."
 
 
 def test_flags_are_used_where_there_is_nothing_else():

@@ -10,7 +10,8 @@ from kmeans_core.base.progress import SILENT
 from kmeans_core.insight.rules.explain import Feature, explain
 from kmeans_core.insight.stability import stability, stability_by_k
 from kmeans_core.insight.verdict.better_method import suggest_remedy
-from kmeans_core.insight.verdict.structure import judge_structure
+from kmeans_core.insight.verdict.sample import ROWS, JudgedRows
+from kmeans_core.insight.verdict.structure import judge_rows
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans.choose_k import suggest_k
 from kmeans_core.methods.kmeans.fit import kmeans
@@ -115,7 +116,7 @@ def statistics():
     labelled = [(points, kmeans(points, K).labels) for points in tables]
     works = {
         "Suggested k": lambda points, _: suggest_k(points, K_MAX, 0),
-        "Verdict": lambda points, _: judge_structure(points, K_MAX, 0),
+        "Verdict": lambda points, _: judge_rows(JudgedRows.of_numbers(points[:ROWS]), K_MAX, 0),
         "Silhouette": lambda points, labels: silhouette(points, labels, 0),
         "Stability": lambda points, labels: stability(points, labels, 0),
         "Stability of each k": lambda points, _: stability_by_k(points, K_MAX, 0),

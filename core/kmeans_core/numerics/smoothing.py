@@ -6,51 +6,58 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.pca import main_directions
 
-_FAR = 3  # spans of the middle 90% of a column
-
-
-_FEW = 0.01
+_FAR = 3  # spans of a column's middle 90%, which for a normal column is 11 deviations out
+_MOST_STRAYS = 0.01  # of the rows; more are a group
 
 
 def smoothed(sample: Floats, seed: int, progress: Progress) -> tuple[Ints, Floats]:
-    """`sample` without what would pass for groups in any table: steps, categories, stray rows.
-
-    The places of the rows that remain come first.
-    """
+    """The places of the rows that are no strays, and those rows without steps or categories."""
     smooth = unrounded(_categories_as_ranks(sample), seed, progress)
-    low, high = np.quantile(smooth, [0.05, 0.95], axis=0)
-    reach = np.where(high > low, _FAR * (high - low), np.inf)
-    beyond = np.maximum((low - smooth) / reach, (smooth - high) / reach).max(axis=1)
-    furthest = np.argsort(-beyond)[: max(2, int(_FEW * len(sample)))]
-    kept = np.delete(np.arange(len(sample)), furthest[beyond[furthest] > 1])
+    kept = without_strays(smooth)
     return kept, main_directions(smooth[kept], progress)
 
 
-def _categories_as_ranks(sample: Floats) -> Floats:
-    """Each run of yes/no columns with one yes a row becomes one column of the same spread."""
+def without_strays(sample: Floats) -> Ints:
+    """The places of all rows but the few that lie far outside some column's usual values."""
+    low, high = np.quantile(sample, [0.05, 0.95], axis=0)
+    reach = np.where(high > low, _FAR * (high - low), np.inf)
+    beyond = np.maximum((low - sample) / reach, (sample - high) / reach).max(axis=1)
+    furthest = np.argsort(-beyond)[: max(2, int(_MOST_STRAYS * len(sample)))]
+    return np.delete(np.arange(len(sample)), furthest[beyond[furthest] > 1])
+
+
+def source_spans(sample: Floats) -> list[slice]:
+    """Each run of yes/no columns with one yes a row, which is a category, and each other column."""
     yes = sample > sample.min(axis=0)
     is_flag = (~yes | (sample == sample.max(axis=0))).all(axis=0)
-    columns, start = [], 0
+    spans, start = [], 0
     while start < sample.shape[1]:
         end, taken = start + 1, yes[:, start].copy()
         while (
-            end < len(is_flag) and is_flag[[start, end]].all() and not (taken & yes[:, end]).any()
+            end < len(is_flag) and is_flag[start] & is_flag[end] and not (taken & yes[:, end]).any()
         ):
             taken |= yes[:, end]
             end += 1
-        if end > start + 1 and taken.all() and yes[:, start:end].any(axis=0).sum() > 1:
-            commonest_first = np.argsort(-yes[:, start:end].sum(axis=0), kind="stable")
-            levels = yes[:, start:end][:, commonest_first].argmax(axis=1)
-            columns.append(levels / levels.std() * np.sqrt(sample[:, start:end].var(axis=0).sum()))
-            start = end
-        else:
-            columns.append(sample[:, start])
-            start += 1
-    return np.column_stack(columns)
+        is_category = end > start + 1 and taken.all() and yes[:, start:end].any(axis=0).sum() > 1
+        spans.append(slice(start, end if is_category else start + 1))
+        start = spans[-1].stop
+    return spans
+
+
+def _categories_as_ranks(sample: Floats) -> Floats:
+    """Each category's indicators become one column of the same spread."""
+
+    def ranked(indicators: Floats) -> Floats:
+        yes = indicators > indicators.min(axis=0)
+        levels = yes[:, np.argsort(-yes.sum(axis=0), kind="stable")].argmax(axis=1)
+        return levels / levels.std() * np.sqrt(indicators.var(axis=0).sum())
+
+    parts = (sample[:, span] for span in source_spans(sample))
+    return np.column_stack([ranked(part) if part.shape[1] > 1 else part for part in parts])
 
 
 def unrounded(points: Floats, seed: int, progress: Progress) -> Floats:
-    """Each value moved at random towards its neighbours, so that counts and ratings leave no gaps.
+    """Jitters each value towards its neighbours, so that counts and ratings leave no gaps.
 
     A gap much wider than those beside it is real, and stays. Measurements hardly move.
     """

@@ -1,4 +1,4 @@
-"""Tells clusters with thin ground between them from the slices of one lump."""
+"""Tells real clusters, which have few rows between them, from the slices of one cloud."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.distances import distances
 
 # The rows about midway between two centres, as a share of those at the thinner centre.
+# The density between two equal normal groups dips so far at 3.1 and 3.6 deviations apart.
 VALLEY, DEEP_VALLEY = 0.6, 0.4
 _PLACES = np.array([0, 1, 0.4, 0.5, 0.6])[:, None]  # on the way from one centre to the other
 
@@ -20,7 +21,7 @@ def has_valleys(
         rows = np.isin(labels, pair)
         along = (points[rows] - start) @ (end - start) / (((end - start) ** 2).sum() or 1)
         near = np.abs(along - _PLACES) < 0.15
-        counts = near @ weights[rows] + weights.mean()  # one row proves nothing
+        counts = near @ weights[rows] + weights.mean()  # plus one row, so that 0 of 1 is no valley
         if counts[2:].min() > depth * counts[:2].min():
             return False
     return True

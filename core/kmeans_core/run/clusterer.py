@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import kept
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
@@ -14,9 +14,7 @@ from kmeans_core.insight.checks.gaps import check_gaps
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.insight.stability import stability_by_k
-from kmeans_core.insight.verdict import structure
-from kmeans_core.insight.verdict.reference_tables import without_gaps_at_zero
-from kmeans_core.insight.verdict.structure import Verdict
+from kmeans_core.insight.verdict.structure import Verdict, judge_table
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.methods.kmeans.choose_k import suggest_learned_k
 from kmeans_core.methods.kmeans.learned_distance import learn_metric
@@ -99,13 +97,10 @@ class Clusterer:
 
     @kept
     def verdict(self, progress: Progress = SILENT) -> Verdict:
-        # Never in a learned metric: one fitted to make clusters would make noise look clustered.
-        recipe = self.recipe
-        rows = sample_rows(len(self._unweighted), structure.SAMPLE, recipe.seed)
-        points = without_gaps_at_zero(self._unweighted[rows], self.preparation)
-        decorrelate = self._decorrelation is not None
-        return structure.judge_structure(
-            points, recipe.k_max, recipe.seed, progress, decorrelate=decorrelate
+        k_max, seed = self.recipe.k_max, self.recipe.seed
+        decorrelate = self.recipe.distance_in_effect != "plain"
+        return judge_table(
+            self.preparation, self.prepared, k_max, seed, progress, decorrelate=decorrelate
         )
 
     @kept

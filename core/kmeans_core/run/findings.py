@@ -58,9 +58,10 @@ class Findings:
     def remedy(self, progress: Progress = SILENT) -> Notice | None:
         """Another distance or method that would suit these rows clearly better, if one does."""
         result, recipe = self.result, self.result.recipe
-        if recipe.advanced_choices or recipe.edits or recipe.row_weight:
+        if not recipe.algorithm.by_nearest_center or recipe.edits or recipe.row_weight:
             return None
-        return suggest_remedy(result.points, result.assignment.labels, recipe.seed, progress)
+        points, labels = result.prepared.points, result.assignment.labels
+        return suggest_remedy(points, labels, recipe.seed, progress)
 
     @kept
     def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:

@@ -1,29 +1,38 @@
-"""Whether the table has groups at all, judged against like tables that have none."""
+"""Whether the table has groups at all: a Monte Carlo test against like tables that have none.
 
+It follows the gap statistic (Tibshirani, Walther and Hastie 2001), but asks chiefly how many rows
+lie on the clusters' borders. The spread alone would take any flat or curved cloud for groups.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
-from kmeans_core.insight.verdict.better_method import suggest_remedy
-from kmeans_core.insight.verdict.reference_tables import evenly_filled, one_humped
-from kmeans_core.methods.kmeans.fit import quick_fit
+from kmeans_core.insight.verdict.misfit import find_misfit
+from kmeans_core.insight.verdict.sample import JudgedRows
+from kmeans_core.insight.verdict.separation import separation
 from kmeans_core.numerics.covariance import covariance, whitening
-from kmeans_core.numerics.distances import distinct_rows
-from kmeans_core.numerics.neighbours import crossing_share, nearest_neighbours
-from kmeans_core.numerics.silhouette import row_silhouettes
-from kmeans_core.numerics.smoothing import smoothed
+from kmeans_core.numerics.pca import main_directions
+from kmeans_core.prepare.preparation import Preparation, Prepared
 
-SAMPLE, FEWEST_ROWS = 1_000, 12
-_HUMPED_TABLES, _EVEN_TABLES = 6, 3
-_USUAL_KS = (2, 3, 5, 8)
-# Leads in silhouette over the tables without groups.
-_LEAST_LEAD, _CLEAR_LEAD, _WIDE_LEAD = 0.015, 0.06, 0.17
-_THIN_BORDER = 0.65  # neighbours parted, over those parted in the tables without groups
+FEWEST_ROWS = 12
+_ROWS_A_CLUSTER = 6
+_KS = (2, 3, 4, 5, 7, 10, 14, 20, 30)  # a k near the true one shows most of its borders
+_MOST_K_UNASKED = 10
+# More tables are drawn only while the evidence lies between these two.
+_FIRST_TABLES, _MORE_TABLES, _UNDECIDED = 6, 10, (1.5, 6.0)
+
+# Evidence is in standard deviations of the tables without groups. The limits were set on the
+# tuning families of tests/benchmarks/verdict_noise.py, for 2% of false alarms.
+_THINNER, _TIGHTER, _THINNER_ALONE = 3.1, 1.0, 5.5
+_MISMATCH = 0.011  # added to each deviation, since no reference has a table's exact outline
+_CLEAR_BORDER = 0.68  # of the references' border rows; round groups 4 deviations apart have this
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Verdict:
     text: str
 
 
-_USABLE = "The clusters are still a usable, even split of the rows."
+_USABLE = "The clusters are still a usable way to divide the rows."
 CLEAR = Verdict(
     "clear", "clear groups", "Clear groups: they stand much further apart than random data's would."
 )
@@ -57,64 +66,71 @@ TOO_FEW = Verdict(
 )
 
 
-@one_blas_thread()
-def judge_structure(
-    points: Floats,
+def judge_table(
+    preparation: Preparation,
+    prepared: Prepared,
     k_max: int,
     seed: int,
     progress: Progress = SILENT,
     *,
     decorrelate: bool = False,
 ) -> Verdict:
-    """With `decorrelate`, pass the points before decorrelation, whose steps can still be seen."""
+    """With `decorrelate`, groups that show only once the columns are decorrelated count too.
+
+    A learned distance is never used: one fitted to make clusters would make noise look clustered.
+    """
+    rows = JudgedRows.drawn(preparation, prepared, seed)
+    return judge_rows(rows, k_max, seed, progress, decorrelate=decorrelate)
+
+
+@one_blas_thread()
+def judge_rows(
+    rows: JudgedRows,
+    k_max: int,
+    seed: int,
+    progress: Progress = SILENT,
+    *,
+    decorrelate: bool = False,
+) -> Verdict:
     progress.report("Comparing with random data")
-    sample = points[sample_rows(len(points), SAMPLE, seed)]
-    if len(sample) < FEWEST_ROWS or len(distinct_rows(sample)) == 1:
+    n = len(rows.points)
+    if n < FEWEST_ROWS or not np.ptp(rows.points, axis=0).any():
         return TOO_FEW
-    verdict = _against_noise(
-        smoothed(sample, seed, progress)[1], k_max, seed, progress, decorrelate
-    )
-    if verdict is not CLEAR and suggest_remedy(sample, np.zeros(len(sample), int), seed, progress):
+    ks = [k for k in _KS if k <= min(max(k_max, _MOST_K_UNASKED), n // _ROWS_A_CLUSTER)]
+    rng = np.random.default_rng([seed, 2])
+
+    def against_noise(view: Callable[[Floats], Floats]) -> Verdict:
+        tables = (main_directions(t, progress) for t in rows.beside_references(seed, progress))
+        return _against_noise(separation(view(table), ks, rng, progress) for table in tables)
+
+    verdict = against_noise(np.asarray)
+    if verdict is not CLEAR and decorrelate:
+        other = against_noise(lambda table: table @ whitening(covariance(table)))
+        verdict = verdict if other is NONE else other
+    if verdict is not CLEAR and find_misfit(rows.points, np.zeros(n, int), seed, progress):
         return NOT_ROUND
     return verdict
 
 
-def _against_noise(
-    sample: Floats, k_max: int, seed: int, progress: Progress, decorrelate: bool
-) -> Verdict:
-
-    def scores(table: Floats, ks: list[int]) -> Floats:
-        if decorrelate:
-            table = table @ whitening(covariance(table))
-        return _scores(table, ks, seed, progress)
-
-    tried = list(range(2, min(max(k_max, *_USUAL_KS), len(sample) // 4) + 1))
-    found = scores(sample, tried)
-    best = np.array(tried)[np.argsort(-found[0])[:2]].tolist()
-    ks = [k for k in tried if k in (*best, *_USUAL_KS)]
-    silhouettes, crossings = found[:, np.array(ks) - 2]
-
-    humped = np.array([scores(t, ks) for t in islice(one_humped(sample, seed), _HUMPED_TABLES)])
-    even = np.array([scores(t, ks) for t in islice(evenly_filled(sample, seed), _EVEN_TABLES)])
-    references = np.array([humped.mean(axis=0), even.mean(axis=0)])
-    lead = silhouettes - references[:, 0].max(axis=0)
-    # No reference has the table's exact outline, and a small table has lumps by chance.
-    luck = silhouettes * min(0.06 + 1.2 / len(sample) ** 0.5, 0.22)
-    real = lead > np.maximum(np.maximum(luck, _LEAST_LEAD), 4 * humped[:, 0].std(axis=0))
-    usual = references[:, 1].min(axis=0)
-    thin = crossings <= _THIN_BORDER * usual
-    wide = (lead > _WIDE_LEAD) & (crossings <= usual)
-    if (real & (lead > _CLEAR_LEAD) & (thin | wide)).any():
+def _against_noise(separations: Iterator[Floats]) -> Verdict:
+    """From the separation of the table, followed by those of its references."""
+    own, *references = islice(separations, 1 + _FIRST_TABLES)
+    thinner, tighter = _evidence(own, np.array(references))
+    if _UNDECIDED[0] < thinner.max() < _UNDECIDED[1]:
+        references += islice(separations, _MORE_TABLES)
+        thinner, tighter = _evidence(own, np.array(references))
+    # Heavy tails thin the borders too, but leave the clusters no tighter than the references'.
+    real = thinner > np.where(tighter > _TIGHTER, _THINNER, _THINNER_ALONE)
+    if (real & (own[0] <= _CLEAR_BORDER * np.mean(references, axis=0)[0])).any():
         return CLEAR
-    # Many small groups, or groups in many columns, show in thin borders before any silhouette.
-    beyond_luck = (usual - crossings) * len(sample) > 3 * np.sqrt(usual * len(sample))
-    return WEAK if (real | (thin & beyond_luck)).any() else NONE
+    return WEAK if real.any() else NONE
 
 
-def _scores(table: Floats, ks: list[int], seed: int, progress: Progress) -> Floats:
-    """Shape (2, len(ks)): the silhouette of k-means, and the share of neighbours that it parts."""
-    clusterings = [quick_fit(table, k, seed, progress=progress).labels for k in ks]
-    widths = row_silhouettes(table, clusterings, np.ones(len(table)), progress)
-    neighbours = nearest_neighbours(table, progress)
-    crossings = [crossing_share(neighbours, labels) for labels in clusterings]
-    return np.array([np.mean(widths, axis=1), crossings])
+def _evidence(own: Floats, references: Floats) -> Floats:
+    """Shape (2, ks): by how much the borders are thinner, and the clusters tighter."""
+    borders, spreads = np.moveaxis(np.array([own, *references]), 1, 0)
+    # On these scales the luck of a draw is about the same at any level.
+    scores = np.stack([np.sqrt(borders + 0.002), np.log(spreads + 0.01)], axis=1)
+    variances = scores[1:].var(axis=0, ddof=1)
+    steadied = (variances + variances.mean(axis=1, keepdims=True)) / 2  # each is from few tables
+    return (scores[1:].mean(axis=0) - scores[0]) / np.sqrt(steadied + _MISMATCH**2)

@@ -1,0 +1,167 @@
+"""Whether round clusters cut across groups of another shape.
+
+The groups are only sketched here, with NumPy, so that an ordinary table never loads scikit-learn.
+The tests that a sketch must pass are then put to the real methods, in `better_method.py`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.progress import Progress
+from kmeans_core.insight.verdict.islands import islands
+from kmeans_core.methods.kmeans.fit import quick_fit
+from kmeans_core.methods.kmeans.learned_distance import learn
+from kmeans_core.methods.mixture.fit import Mixture
+from kmeans_core.numerics.covariance import covariance, decorrelating_matrix
+from kmeans_core.numerics.distances import cluster_centers, distinct_rows
+from kmeans_core.numerics.neighbours import crossing_share, nearest_neighbours
+from kmeans_core.numerics.smoothing import smoothed
+from kmeans_core.numerics.valleys import VALLEY, has_valleys
+
+# The limits keep the advice silent on generated tables without groups, and on round groups.
+_FEWEST_ROWS, _MOST_COLUMNS, _MOST_K = 60, 20, 10
+_ROWS_A_NUMBER = 10  # for each cluster and column; with fewer, a cluster's shape is guesswork
+_OTHER_KS = (5, 4, 3, 2)
+_LEAST_SHARE = 0.04  # of the rows: in each group found, and among those that change group
+_MOST_DOUBT = 0.02  # the chance that a row belongs to another group
+_POOR_DOUBT = 0.06  # from here on, another number of clusters is worth a notice too
+_MOST_CROSSING = 0.003  # the share of neighbours that the groups part
+_CLEARLY = 2  # times better
+
+
+@dataclass(frozen=True, eq=False)
+class Misfit:
+    shape: Literal["curved", "elliptical"]
+    k: int
+    is_mended_by: Callable[[Ints], bool]  # given a method's labels for the whole sample
+
+
+def find_misfit(sample: Floats, labels: Ints, seed: int, progress: Progress) -> Misfit | None:
+    """`labels` are the present clusters. With all zeros, any groups that are not round count."""
+    if not 1 < sample.shape[1] <= _MOST_COLUMNS or len(distinct_rows(sample)) < _FEWEST_ROWS:
+        return None
+    trial = _Trial(sample, labels, seed, progress)
+    if trial.doubt > _MOST_DOUBT / 2 and (misfit := trial.curves()):
+        return misfit
+    own = [k for k in [int(labels.max()) + 1] if 1 < k <= _MOST_K]
+    for k in dict.fromkeys([*own, *_OTHER_KS]) if trial.doubt > _POOR_DOUBT else own:
+        if misfit := trial.ellipses(k, trial.doubt):
+            # Round clusters often take two tilted groups for one.
+            return trial.ellipses(k + 1, 1.0) or misfit
+    return None
+
+
+class _Trial:
+    """Clusterings are judged on smoothed rows, where the steps of a rating cannot pass for gaps."""
+
+    def __init__(self, sample: Floats, labels: Ints, seed: int, progress: Progress) -> None:
+        self._kept, self._smooth = smoothed(sample, seed, progress)
+        self._sample, self._labels = sample[self._kept], _renumbered(labels[self._kept])
+        self._white = self._smooth @ decorrelating_matrix(self._smooth)
+        self._seed, self._progress = seed, progress
+        self.doubt = _doubt(self._white, self._labels) if self._labels.any() else 1.0
+
+    def ellipses(self, k: int, present_doubt: float) -> Misfit | None:
+        sample, white = self._sample, self._white
+        if len(white) < _ROWS_A_NUMBER * k * white.shape[1]:
+            return None
+        round_labels = self._round_labels(k)
+        learned = learn(sample, k, self._seed, decorrelating_matrix(sample), 1, self._progress)
+        sketches = [learned.labels, _redrawn_by_shape(white, round_labels)]
+        best = min(_doubt(white, sketch) for sketch in sketches)
+        before = min(_doubt(white, round_labels), present_doubt)
+        enough = min(_MOST_DOUBT, before / _CLEARLY, 1.3 * best + 0.001)
+
+        def mends(found: Ints) -> bool:
+            is_sure = _doubt(white, found) <= enough
+            return is_sure and self._differs(found, round_labels) and _stand_apart(white, found)
+
+        if not any(map(mends, sketches)):
+            return None
+        return Misfit("elliptical", k, lambda labels: mends(labels[self._kept]))
+
+    def curves(self) -> Misfit | None:
+        if self._labels.any() and self._crossing(self._labels) <= _MOST_CROSSING:
+            return None
+        few = (sketch for sketch in islands(self._neighbours) if sketch.max() < _MOST_K)
+        if not (sketches := [sketch for sketch in few if self._follows_curves(sketch)]):
+            return None
+        k = int(min(sketches, key=self._crossing).max()) + 1  # on a tie, the most groups
+        return Misfit("curved", k, lambda labels: self._follows_curves(labels[self._kept]))
+
+    def _follows_curves(self, found: Ints) -> bool:
+        crossing = self._crossing(found)
+        # Ellipses that fit the groups would mean that round clusters were merely joined up.
+        if crossing > _MOST_CROSSING or _doubt(self._white, found) < 2 * _MOST_DOUBT:
+            return False
+        round_labels = self._round_labels(int(found.max()) + 1)
+        # Rows along one line fall apart by chance, but there round clusters part as few neighbours.
+        parts_more = self._crossing(round_labels) > 2 * _MOST_CROSSING + 4 * crossing
+        return parts_more and self._differs(found, round_labels)
+
+    def _differs(self, found: Ints, round_labels: Ints) -> bool:
+        """Whether these are sizeable groups that k-means does not find."""
+        k, sample = int(max(found.max(), round_labels.max())) + 1, self._sample
+        counts = np.bincount(found * k + round_labels, minlength=k * k).reshape(k, k)
+        moved = len(found) - min(counts.max(axis=0).sum(), counts.max(axis=1).sum())
+        if min(counts.sum(axis=1).min(), moved) < _LEAST_SHARE * len(found):
+            return False
+        return not any(_is_heap(sample[found == i], sample[found != i]) for i in range(k))
+
+    def _round_labels(self, k: int) -> Ints:
+        return quick_fit(self._sample, k, self._seed, progress=self._progress).labels
+
+    def _crossing(self, labels: Ints) -> float:
+        return crossing_share(self._neighbours, labels)
+
+    @cached_property
+    def _neighbours(self) -> Ints:
+        return nearest_neighbours(self._smooth, self._progress)
+
+
+def _redrawn_by_shape(white: Floats, labels: Ints) -> Ints:
+    """Each row moved to its likeliest cluster, until none moves (Celeux and Govaert 1992)."""
+    for _ in range(20):
+        before, labels = labels, _renumbered(_gaussians(white, labels).assign(white).labels)
+        if np.array_equal(before, labels):
+            break
+    return labels
+
+
+def _gaussians(white: Floats, labels: Ints) -> Mixture:
+    sizes, axes = np.bincount(labels), np.eye(white.shape[1])
+    shapes = [covariance(white[labels == i]) + axes / size / 10 for i, size in enumerate(sizes)]
+    return Mixture(cluster_centers(white, labels), sizes / len(labels), axes, np.array(shapes))
+
+
+def _doubt(white: Floats, labels: Ints) -> float:
+    """The chance that a row belongs elsewhere, averaged over the clusters, taken as Gaussians."""
+    labels = _renumbered(labels)
+    found = _gaussians(white, labels).assign(white)
+    assert found.probabilities is not None
+    doubts = np.where(found.labels == labels, 1 - found.probabilities, found.probabilities)
+    return float(np.mean(np.bincount(labels, doubts) / np.bincount(labels)))
+
+
+def _stand_apart(white: Floats, labels: Ints) -> bool:
+    """A Gaussian is sure of a long tail too, but no valley lies between a tail and its lump."""
+    inside = white - cluster_centers(white, labels)[labels]
+    points = white @ decorrelating_matrix(inside)
+    return has_valleys(
+        points, np.ones(len(points)), labels, cluster_centers(points, labels), VALLEY
+    )
+
+
+def _is_heap(members: Floats, others: Floats) -> bool:
+    """Whether one value sets the members apart, as a 0 that stands for "none" or "unknown" does."""
+    usual = np.quantile(members, 0.5, axis=0, method="lower")
+    return bool((np.mean(members == usual, axis=0) - np.mean(others == usual, axis=0)).max() > 0.5)
+
+
+def _renumbered(labels: Ints) -> Ints:
+    return np.unique(labels, return_inverse=True)[1]

@@ -12,8 +12,10 @@ from kmeans_core.shape.formula.compiler import RowCompiler
 from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.formula.terms import as_test, lowered
 from kmeans_core.shape.frame import Frame
-from kmeans_core.shape.plan import Group, Keep, Pick, Stage
+from kmeans_core.shape.mentions import values_named
+from kmeans_core.shape.plan import Group, Keep, Stage
 from kmeans_core.shape.runner import Runner
+from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.shape.words import condition_words
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.values.arrow_buffers import from_numpy
@@ -35,7 +37,7 @@ def no_rows_left(stage: Stage, frame: Frame, runner: Runner) -> str:
         text = condition[part.start : part.end]
         compiler = RowCompiler(runner.plan.fields, runner.plan.context)
         if not runner.passing(compiler.compile(text, as_test).node, frame).any():
-            hints = [*_misses(compiler.mentions, frame), *_ranges(part, frame, runner)]
+            hints = [*_misses(Filter(text), frame), *_ranges(part, frame, runner)]
             hint = hints[0] if hints else "Change the filter."
             return f"No row meets “{shortened(condition_words(text), 80)}”. {hint}"
     return (
@@ -46,18 +48,17 @@ def no_rows_left(stage: Stage, frame: Frame, runner: Runner) -> str:
 
 def unknown_values(stage: Stage, frame: Frame) -> list[Notice]:
     """A misspelt value after <> or in a list would otherwise pass unseen."""
-    mentions = [] if isinstance(stage, Pick) else list(stage.mentions)
-    return [Notice("value-not-found", text) for text in _misses(mentions, frame, anywhere=True)]
+    return [Notice("value-not-found", text) for text in _misses(stage.step, frame, anywhere=True)]
 
 
-def _misses(mentions: list[tuple[str, str]], frame: Frame, anywhere: bool = False) -> Iterator[str]:
+def _misses(step: Step, frame: Frame, anywhere: bool = False) -> Iterator[str]:
     """With `anywhere`, a value counts as found even if earlier filters took all its rows."""
-    for name in dict.fromkeys(name for name, _ in mentions):
+    texts = [name for name, view in frame.views.items() if view.column.kind in ("category", "text")]
+    for name, typed in values_named(step, texts).items():
         codes, levels = frame.views[name].levels()
         if not anywhere:
             levels = levels.take(from_numpy(np.unique(codes[codes >= 0])))
         keys = set(pc.utf8_rtrim(pc.utf8_lower(levels), ".").to_pylist())
-        typed = (text for column, text in mentions if column == name)
         missing = [text for text in typed if lowered(text).strip().rstrip(".") not in keys]
         if missing and not frame.views[name].column.style.yes_no:
             known = levels[:_MOST_LEVELS_SEARCHED].to_pylist()

@@ -23,7 +23,6 @@ Output = tuple[Field, Node]
 class Keep:
     step: Filter
     test: Node
-    mentions: tuple[tuple[str, str], ...]  # as in `RowCompiler`
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,6 @@ class Pick:
 class Add:
     step: Compute
     output: Output
-    mentions: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,6 @@ class Group:
     per: Field
     aggregates: tuple[Node, ...]
     outputs: tuple[Output, ...]
-    mentions: tuple[tuple[str, str], ...]
 
 
 Stage = Keep | Pick | Add | Group
@@ -78,12 +75,12 @@ class Plan:
         elif isinstance(step, Compute):
             name = _new_name(step.name, list(self.fields))
             output = _output(name, rows.compile(step.formula, as_value))
-            stage = Add(step, output, tuple(rows.mentions))
+            stage = Add(step, output)
             self.fields = {**self.fields, name: output[0]}
         elif selection := selection_in(step.condition):
             stage = Pick(step, selection)
         else:
-            stage = Keep(step, rows.compile(step.condition, as_test).node, tuple(rows.mentions))
+            stage = Keep(step, rows.compile(step.condition, as_test).node)
         self.stages.append(stage)
         return stage
 
@@ -97,7 +94,7 @@ class Plan:
             groups.earlier[name] = groups.compile(summary.formula, as_value)
             outputs.append(_output(name, groups.earlier[name]))
         aggregates = tuple(term.node for term in groups.aggregates)
-        return Group(step, per, aggregates, tuple(outputs), tuple(rows.mentions))
+        return Group(step, per, aggregates, tuple(outputs))
 
     def row_inputs(self, stage: Stage) -> list[Input]:
         """What a stage reads of the rows that reach it, with what its `zscore` calls read."""

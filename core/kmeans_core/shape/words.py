@@ -6,7 +6,7 @@ from kmeans_core.base.wording import listed, shortened
 from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.formula.tokens import FormulaError
 from kmeans_core.shape.selection import selection_in
-from kmeans_core.shape.steps import Compute, Filter, Step
+from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
 
 # Each test's verb, its opposite, and its verb beside a date.
 _VERBS = {
@@ -40,28 +40,45 @@ def step_details(step: Step) -> list[str]:
     return [f"{column.name} = {column.formula.strip().lstrip('= ')}" for column in columns]
 
 
-def condition_words(condition: str) -> str:
+def steps_sentence(steps: Sequence[Step]) -> str:
+    """For the report's paragraph on methods."""
+
+    def done(step: Step) -> str:
+        if isinstance(step, Compute):
+            return f"the column {step_details(step)[0]} was added"
+        if isinstance(step, Summarise):
+            columns = step_details(step)
+            return f"one row was made per {step.per}, with {listed(columns, len(columns))}"
+        if selection := selection_in(step.condition):
+            return f"rows that the analyst selected were {'kept' if selection.keep else 'left out'}"
+        return f"rows were kept where {condition_words(step.condition, in_full=True)}"
+
+    return f"Before clustering, {'; then '.join(map(done, steps))}." if steps else ""
+
+
+def condition_words(condition: str, *, in_full: bool = False) -> str:
+    """Without `in_full`, a long list of values is cut short."""
     if selection := selection_in(condition):
         return "Only the selected rows" if selection.keep else "Without the selected rows"
     try:
-        return _words(parse(condition), condition)
+        return _words(parse(condition), condition, len(condition) if in_full else 4)
     except FormulaError:
         return shortened(condition)
 
 
-def _words(part: Part, formula: str, negated: bool = False) -> str:
+def _words(part: Part, formula: str, most: int, negated: bool = False) -> str:
     name, arguments = part.value, part.arguments
     if part.kind != "call" or not arguments:
         said = formula[part.start : part.end] if part.kind == "call" else name
     elif name == "not":
-        return _words(arguments[0], formula, not negated)
+        return _words(arguments[0], formula, most, not negated)
     elif name in _VERBS:
-        left, *rest = (_words(argument, formula) for argument in arguments)
+        left, *rest = (_words(argument, formula, most) for argument in arguments)
         verb = _VERBS[name][1 if negated else 2 if _has_date(arguments) else 0]
-        values = " to ".join(rest) if name == "between" else listed(rest, 4, "or")
+        values = " to ".join(rest) if name == "between" else listed(rest, most, "or")
         return f"{left} {verb} {values}".strip()
     elif name in ("and", "or"):
-        pieces = ((_words(each, formula), each.value in ("and", "or")) for each in arguments)
+        pieces = ((_words(each, formula, most), each.value in ("and", "or")) for each in arguments)
         said = f" {name} ".join(f"({words})" if nested else words for words, nested in pieces)
     else:
         said = formula[part.start : part.end]

@@ -50,6 +50,12 @@ class Working:
         """The working row of each source row, and -1 where it has none."""
         return np.maximum(traced(self.passages, self.source_rows), -1)
 
+    def sources_of(self, rows: Sequence[int] | Ints) -> Ints:
+        """The source rows that went into these working rows."""
+        chosen = np.zeros(self.table.n_rows + 1, bool)  # the last place is for "no working row"
+        chosen[np.asarray(rows, np.intp)] = True
+        return np.flatnonzero(chosen[self.row_of_source])
+
     def reasons(self) -> tuple[Ints, tuple[str, ...]]:
         """For each source row, the number of its reason for having no working row, or -1."""
         codes = np.maximum(-1 - traced(self.passages, self.source_rows), -1)

@@ -106,6 +106,4 @@ def selected(working: Working, rows: Sequence[int] | Ints, *, keep: bool) -> Fil
     """
     if not len(rows):
         raise UserError("Select some rows first.")
-    chosen = np.zeros(working.table.n_rows + 1, bool)  # the last place is for "no working row"
-    chosen[np.asarray(rows)] = True
-    return Filter(selection_condition(np.flatnonzero(chosen[working.row_of_source]), keep))
+    return Filter(selection_condition(working.sources_of(rows), keep))

@@ -8,10 +8,9 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import shortened
 from kmeans_core.shape.formula.catalog import CATALOG
-from kmeans_core.shape.formula.syntax import parse
-from kmeans_core.shape.formula.tokens import FormulaError, written_name
-from kmeans_core.shape.selection import selection_in
-from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
+from kmeans_core.shape.formula.tokens import written_name
+from kmeans_core.shape.mentions import columns_made, columns_read
+from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.shape.words import step_words
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.table import Table
@@ -85,46 +84,19 @@ def preview(
     return Preview(before.frame.n_rows, after.frame.n_rows, columns, blanks, tuple(notes))
 
 
-def names_in(step: Step) -> list[str]:
-    """The columns that a step names, as they are typed there."""
-    if isinstance(step, Summarise):
-        formulas = [summary.formula for summary in step.summaries]
-    elif isinstance(step, Filter):
-        formulas = [] if selection_in(step.condition) else [step.condition]
-    else:
-        formulas = [step.formula]
-    names = [step.per] if isinstance(step, Summarise) else []
-    for formula in formulas:
-        try:
-            names += [part.value for part in parse(formula).walk() if part.kind == "name"]
-        except FormulaError:
-            continue
-    return list(dict.fromkeys(names))
-
-
 def step_needing(name: str, steps: Sequence[Step]) -> Step | None:
-    """The first of `steps` that reads the column. After a summary the column is gone."""
-    for step in steps:
-        if names_alike(name, names_in(step)):
-            return step
-        if isinstance(step, Summarise):
-            break
-    return None
+    """The first of `steps` that reads the column."""
+    counts = range(1, len(steps) + 1)
+    return next((steps[n - 1] for n in counts if columns_read(steps[:n], [name])), None)
 
 
-def with_step(steps: Sequence[Step], place: int, new: Step | None) -> tuple[Step, ...]:
+def replaced(steps: Sequence[Step], place: int, new: Step | None) -> tuple[Step, ...]:
     """The steps with one replaced or removed, unless a later one needs a column that would go."""
-    kept = _made_by(new)
-    for name in (name for name in _made_by(steps[place]) if not names_alike(name, kept)):
+    kept = columns_made(new) if new else []
+    for name in (name for name in columns_made(steps[place]) if not names_alike(name, kept)):
         if later := step_needing(name, steps[place + 1 :]):
             raise UserError(
                 f"The step “{shortened(step_words(later), 60)}” needs {name}. "
                 "Change or remove that step first."
             )
     return (*steps[:place], *([new] if new else []), *steps[place + 1 :])
-
-
-def _made_by(step: Step | None) -> list[str]:
-    if isinstance(step, Summarise):
-        return [summary.name for summary in step.summaries]
-    return [step.name] if isinstance(step, Compute) else []

@@ -24,7 +24,7 @@ def summary_offer(
     if (found := repeating_id(table, progress)) is None:
         return None
     per, count = found
-    step = Summarise(per)
+    step = suggested_summary(table, per, progress)
     text = (
         f"{per} repeats: these {table.n_rows:,} rows have {count:,} different ones. "
         f"Each row is clustered by itself, so one {per} can fall into several clusters."

@@ -6,7 +6,7 @@ from functools import partial
 from sqlglot import exp
 
 from kmeans_core.shape.formula.fields import Input
-from kmeans_core.shape.formula.terms import Term, as_number, as_value, like, slot, sql
+from kmeans_core.shape.formula.terms import Term, as_number, as_text, as_value, like, slot, sql
 
 
 def _sum(term: Term) -> Term:
@@ -50,7 +50,7 @@ def _distinct(term: Term) -> Term:
 
 
 def _only(term: Term) -> Term:
-    value = as_value(term)
+    value = as_text(term) if term.field and term.field.order else as_value(term)
     key = "LOWER(x)" if value.kind == "text" else "x"
     return like([value], sql(f"CASE WHEN MIN({key}) = MAX({key}) THEN MIN(x) END", value.node))
 

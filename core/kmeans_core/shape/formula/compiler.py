@@ -57,7 +57,6 @@ class RowCompiler:
 
     def __init__(self, fields: Mapping[str, Field], context: Context) -> None:
         self.fields, self.context = fields, context
-        self.mentions: list[tuple[str, str]] = []  # a column, and a text that it is to equal
 
     def compile(self, formula: str, convert: Callable[[Term], Term]) -> Term:
         whole = parse(formula)
@@ -99,11 +98,7 @@ class RowCompiler:
             raise Misuse(
                 f"There is no function {shortened(name)}. {ADVICE.get(name, hint)}".strip()
             )
-        terms = self._terms(part.arguments)
-        if name in ("=", "<>", "in") and terms and (column := terms[0].field):
-            typed = (term.literal for term in terms[1:] if column.kind == "text")
-            self.mentions += [(column.name, text) for text in typed if text and text.strip()]
-        return _called(name, function, terms)
+        return _called(name, function, self._terms(part.arguments))
 
     def _terms(self, parts: Sequence[Part]) -> list[Term]:
         terms, size = [], 0

@@ -104,8 +104,11 @@ def between(value: Term, low: Term, high: Term) -> Term:
 
 
 def _as_meant(term: Term, other: Term) -> Term:
-    """Beside a column of percentages, 15 means 15%."""
+    """Beside a column of ratings, 'Agree' means its place. Beside percentages, 15 means 15%."""
     typed = term.literal
+    ratings = [lowered(rating) for rating in other.field.order] if other.field else []
+    if term.kind == "text" and typed and (word := lowered(typed).strip()) in ratings:
+        return Term(double(ratings.index(word) + 1), "number")
     if typed is None or typed.endswith("%") or not is_percent(other.unit):
         return term
     if (value := number_in(typed)) is None:

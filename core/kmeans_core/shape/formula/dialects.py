@@ -54,7 +54,7 @@ def _rewritten(node: Node, dialect: str, texts: str) -> Node:
     if isinstance(node, exp.Literal) and node.is_string:
         return text(node.this, dialect)
     if isinstance(node, exp.Lower) and dialect == "sqlite":  # its LOWER knows only A to Z
-        lower = node.copy()
+        lower: Node = node.copy()
         for letter in sorted({c for c in texts if not c.isascii() and len(c.upper()) == 1}):
             if letter != letter.upper():
                 pair = map(exp.Literal.string, (letter.upper(), letter))

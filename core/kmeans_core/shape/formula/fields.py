@@ -19,6 +19,7 @@ class Field:
     yes_no: bool = False  # text that also serves as a test, or as 1 and 0
     numeric: bool = False  # a category whose cells are numbers
     inexact: bool = False  # it may be off in its last digits
+    order: tuple[str, ...] = ()  # the ratings that the numbers 1, 2, 3 and so on stand for
     origin: str = ""  # the source's column that a date comes from
 
     @classmethod
@@ -27,7 +28,8 @@ class Field:
         if column.kind == "date":
             return cls(column.name, "date", origin=column.name)
         if column.kind == "number":
-            return cls(column.name, "number", (column.prefix, column.suffix), yes_no=style.yes_no)
+            unit = column.prefix, column.suffix
+            return cls(column.name, "number", unit, yes_no=style.yes_no, order=style.order)
         return cls(column.name, "text", yes_no=style.yes_no, numeric=style.otherwise_numbers)
 
 

@@ -140,7 +140,7 @@ class _Parser:
         if is_call:
             return self._call(token.key, *self._list(), start=token.start)
         kind = "name" if token.kind in ("word", "bracketed") else token.kind
-        return Part(kind, token.value, token.start, token.end)  # type: ignore[arg-type]
+        return Part(kind, token.value, token.start, token.end)
 
     def _list(self) -> list[Part]:
         opening = self._next

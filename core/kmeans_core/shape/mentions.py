@@ -1,0 +1,54 @@
+"""The columns and values that a step names. This reads only the syntax, and loads no library."""
+
+from collections.abc import Iterator, Sequence
+
+from kmeans_core.shape.formula.syntax import Part, parse
+from kmeans_core.shape.formula.tokens import FormulaError
+from kmeans_core.shape.selection import selection_in
+from kmeans_core.shape.steps import Compute, Step, Summarise
+from kmeans_core.tables.column_names import names_alike
+
+
+def parts_of(step: Step) -> Iterator[Part]:
+    """A formula that cannot be parsed has none. Running the step says what is wrong with it."""
+    if isinstance(step, Summarise):
+        formulas = [summary.formula for summary in step.summaries]
+    elif isinstance(step, Compute):
+        formulas = [step.formula]
+    else:
+        formulas = [] if selection_in(step.condition) else [step.condition]
+    for formula in formulas:
+        try:
+            yield from parse(formula).walk()
+        except FormulaError:
+            continue
+
+
+def columns_read(steps: Sequence[Step], names: Sequence[str]) -> list[str]:
+    """Those of a table's columns that the steps name. After a summary its columns are gone."""
+    typed = set()
+    for step in steps:
+        typed |= {part.value for part in parts_of(step) if part.kind == "name"}
+        if isinstance(step, Summarise):
+            typed.add(step.per)
+            break
+    found = {name for each in typed for name in names_alike(each, names)}
+    return [name for name in names if name in found]
+
+
+def values_named(step: Step, names: Sequence[str]) -> dict[str, list[str]]:
+    """For each of these columns, the typed values that the step asks it to equal or not."""
+    found: dict[str, list[str]] = {}
+    for test in parts_of(step):
+        if test.kind == "call" and test.value in ("=", "<>", "in"):
+            values = [p.value for p in test.arguments if p.kind in ("text", "number")]
+            for column in (part for part in test.arguments if part.kind == "name"):
+                for name in names_alike(column.value, names):
+                    found.setdefault(name, []).extend(filter(str.strip, values))
+    return {name: values for name, values in found.items() if values}
+
+
+def columns_made(step: Step) -> list[str]:
+    if isinstance(step, Summarise):
+        return [summary.name for summary in step.summaries]
+    return [step.name] if isinstance(step, Compute) else []

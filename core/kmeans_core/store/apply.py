@@ -10,7 +10,7 @@ from os import PathLike
 import numpy as np
 
 from kmeans_core.base.arrays import Mask
-from kmeans_core.base.notices import Notice
+from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import counted, percent, shortened
 from kmeans_core.prepare.notes import RowNotes
@@ -30,6 +30,7 @@ FAR_NOTE = "Far from every centre"
 _AS_FOUND = ReadOptions()
 _MOST_REASONS_NAMED = 3
 _FEWEST_FAR, _MANY_FAR = 5, 0.2  # rows, and their share
+_FEWEST_UNREADABLE = 10  # cells; fewer may all be slips
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ def apply_to_file(
                 yield from labelled(settled)
                 return
             yield batch, scorer.label(batch, sample.set_aside_in(batch) if sample else None)
+        scorer.check_readable()
         if sample:
             sample.check_all_found()
 
@@ -113,7 +115,8 @@ class _Scorer:
         self._reasons = Counter[str]()  # the notes of rows without a label
         self._remarks = Counter[str]()  # and of rows with one
         self._strays = Counter[str]()  # by column
-        self._first_stray = ""
+        self._first_strays: dict[str, str] = {}  # by column, with their rows
+        self._with_values = set[str]()  # the columns in which some cell could be read
         self._file_notices: tuple[Notice, ...] = ()
 
     def label(self, batch: Table, set_aside: Mask | None = None) -> Added:
@@ -134,6 +137,15 @@ class _Scorer:
         prepared.notes.add(prepared.for_all_rows(far, False), FAR_NOTE)
         return added_columns(batch, prepared, assignment, model.names)
 
+    def check_readable(self) -> None:
+        """Rows placed without a column that they all have would look like a success."""
+        for name, count in self._strays.items():
+            if count >= _FEWEST_UNREADABLE and name not in self._with_values:
+                raise UserError(
+                    f"No cell of {name} could be read as in the fit, starting with "
+                    f"{self._first_strays[name]}. Write it as the fitted file did, or fit again."
+                )
+
     def notices(self) -> Iterator[Notice]:
         if self.far >= max(_FEWEST_FAR, _MANY_FAR * self.sizes.sum()):
             spans = self._saved.model.preparation.spans
@@ -150,9 +162,10 @@ class _Scorer:
             rows = counted(self._remarks.total(), "row")
             yield Notice("assumed", f"{rows} placed with a note: {_commonest(self._remarks)}.")
         if self._strays:
+            first = next(iter(self._first_strays.values()))
             text = (
                 f"{counted(self._strays.total(), 'cell')} could not be read and counted as "
-                f"missing: {_commonest(self._strays)}. The first is {self._first_stray}."
+                f"missing: {_commonest(self._strays)}. The first is {first}."
             )
             yield Notice("stray-cells", text)
         yield from self._file_notices
@@ -177,8 +190,10 @@ class _Scorer:
         for column in table.columns:
             if len(rows := column.strays()):
                 cell, row = shortened(column.texts(rows[:1])[0]), self.rows + rows[0] + 1
-                self._first_stray = self._first_stray or f'"{cell}" in row {row:,}'
+                self._first_strays.setdefault(column.name, f'"{cell}" in row {row:,}')
                 self._strays[column.name] += len(rows)
+            if column.numbers is not None and column.missing < table.n_rows:
+                self._with_values.add(column.name)
 
 
 def _commonest(counts: Counter[str]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import number
-from kmeans_core.prepare.steps import CategoryStep, Step
+from kmeans_core.prepare.steps import Step
 from kmeans_core.store.saved_model import ModelColumn, SavedModel, typical_size, unit_of
 from kmeans_core.store.spellings import Spellings, other_spellings, padded_codes
 from kmeans_core.store.units import AS_IT_IS, DURATION, Conversion, change_in_words, conversion
@@ -37,7 +37,7 @@ class ModelReader:
     def _converted(self, fitted: ModelColumn, step: Step, column: Column) -> Column:
         unit = DURATION if column.style.duration else unit_of(column.style)
         old = DURATION if fitted.duration else fitted.unit
-        if column.kind != "number" or unit == old:
+        if column.kind != "number" or fitted.order or unit == old:
             return column
         values = numbers_of(column)
         convert = self._conversions.get(fitted.name)
@@ -71,18 +71,20 @@ def _read_as(fitted: ModelColumn, step: Step, column: Column) -> Column:
     # Not `Column.reread`, which refuses a column with no readable cell: a batch may be one row.
     style = column.style
     spellings: Spellings = ()
-    if isinstance(step, CategoryStep):
-        spellings = other_spellings(step, fitted.spellings)
-        spellings += padded_codes(column, step, spellings)
+    if levels := fitted.levels_under(step):
+        spellings = other_spellings(levels, fitted.spellings)
+        spellings += padded_codes(column, levels, spellings)
     marks = (*fitted.missing_values, *map(guard_text, fitted.missing_values))
     # 5:06 does not say whether it is minutes and seconds or hours and minutes.
     two_parts = style.duration == "m:ss" and fitted.duration == "h:mm"
+    as_in_the_fit = two_parts or style.kind != "number"
     style = replace(
         style,
         kind=fitted.kind,
         from_numbers=style.from_numbers or (style.kind, fitted.kind) == ("number", "date"),
         loose=fitted.written_as == "loose",
-        duration=fitted.duration if two_parts else style.duration,
+        duration=fitted.duration if as_in_the_fit else style.duration,
+        order=fitted.order,
         labels=(*style.labels, *spellings),
         otherwise_numbers=fitted.numeric_codes,
         missing_values=tuple(dict.fromkeys((*style.missing_values, *marks))),

@@ -12,11 +12,13 @@ from kmeans_core.base.progress import SILENT
 from kmeans_core.base.wording import counted, listed
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.insight.profiles.profile import CategoryProfile, Profile
+from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
 from kmeans_core.store.saved_model import SavedModel
-from kmeans_core.tables.table import Column
+from kmeans_core.tables.table import Column, numbers_of
+from kmeans_core.tables.values.numerals import numeral
 
 FEWEST_ROWS = 5  # the usual floor for a cell of a published table
 WITHHELD = "(rare value)"
@@ -45,9 +47,15 @@ def saved_to_share(result: Result) -> SavedModel:
     model, saved = _model_to_share(result), SavedModel.of(result)
     columns = []
     for column, step in zip(saved.columns, model.preparation.steps, strict=True):
-        named = {*step.levels, *step.pooled} if isinstance(step, CategoryStep) else set()
+        named = set(column.levels_under(step))
         spellings = tuple(pair for pair in column.spellings if pair[1] in named)
-        columns.append(replace(column, spellings=spellings))
+        # Any word outside an order is a gap, so words that mark "missing" need not be named.
+        marks = tuple(
+            mark
+            for mark in column.missing_values
+            if not column.order or mark in column.order or numeral(mark, ".")
+        )
+        columns.append(replace(column, spellings=spellings, missing_values=marks))
     return replace(saved, model=model, columns=tuple(columns))
 
 
@@ -67,6 +75,7 @@ def _model_to_share(result: Result) -> Model:
     shift = np.zeros(result.prepared.points.shape[1])
     for step in model.preparation.steps:
         _refuse_sparse_column(result, step)
+        _refuse_rare_steps(result, step)
         if isinstance(step, CategoryStep):
             _refuse_telling_covariances(result, step)
             if rare := rare_levels(result, step):
@@ -157,6 +166,17 @@ def _refuse_sparse_column(result: Result, step: Step) -> None:
         raise _column_refusal(result, step, reason)
 
 
+def _refuse_rare_steps(result: Result, step: Step) -> None:
+    """An order must name all its steps. Those of a usual rating scale say nothing of a person."""
+    order = result.table.column(step.name).style.order
+    if not order or ((usual := order_of(order)) and usual.is_rating):
+        return
+    places = np.nan_to_num(numbers_of(result.table.column(step.name))).astype(int)
+    counts = np.bincount(places, minlength=len(order) + 1)[1:]
+    if rare := [word for word, count in zip(order, counts, strict=True) if 0 < count < FEWEST_ROWS]:
+        raise _naming_refusal(result, step, rare)
+
+
 def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
     """The covariance of a level with the other columns is the mean of that level's rows."""
     if not result.recipe.algorithm.learns_shapes and result.model.metric is None:
@@ -189,12 +209,7 @@ def _without_names(result: Result, step: CategoryStep, rare: set[str]) -> Catego
     if not slots:
         return step
     if len(slots) > 1 or step.fill in rare:
-        raise _column_refusal(
-            result,
-            step,
-            f"A model file would have to name values of {step.name} that fewer than "
-            f"{FEWEST_ROWS} rows hold ({listed(sorted(rare))}).",
-        )
+        raise _naming_refusal(result, step, sorted(rare))
     return DiscreetStep(
         step.name,
         tuple(WITHHELD if level in rare else level for level in step.levels),
@@ -204,6 +219,14 @@ def _without_names(result: Result, step: CategoryStep, rare: set[str]) -> Catego
         step.fill,
         rare_slot=slots.pop(),
     )
+
+
+def _naming_refusal(result: Result, step: Step, rare: list[str]) -> UserError:
+    reason = (
+        f"A model file would have to name values of {step.name} that fewer than "
+        f"{FEWEST_ROWS} rows hold ({listed(rare)})."
+    )
+    return _column_refusal(result, step, reason)
 
 
 def _column_refusal(result: Result, step: Step, reason: str) -> UserError:

@@ -45,6 +45,7 @@ class ModelColumn:
     header: str = ""  # as the source wrote the name, where that has other spaces
     duration: DurationForm = ""
     typical: float | None = None  # the size of its numbers, by which a new file's unit is checked
+    order: tuple[str, ...] = ()  # ratings from low to high, which are read as 1, 2 and so on
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -57,16 +58,21 @@ class ModelColumn:
             style.otherwise_numbers,
             unit_of(style),
             _writing(style),
-            spellings_in(column) if column.numbers is None else (),
+            spellings_in(column),
             _header(column),
-            style.duration if column.kind == "number" else "",
+            style.duration if column.kind == "number" and not style.order else "",
             typical_size(numbers_of(column)) if column.kind == "number" else None,
+            style.order,
         )
 
     @property
     def source_name(self) -> str:
         """What a database that was loaded from the fitted file calls the column."""
         return self.header or self.name
+
+    def levels_under(self, step: Step) -> tuple[str, ...]:
+        """The words that the model knows in this column."""
+        return self.order if isinstance(step, NumberStep) else (*step.levels, *step.pooled)
 
     def typical_under(self, step: Step) -> float:
         """`typical`, which version 1 did not store; the step's centre and scale then stand in."""
@@ -98,7 +104,7 @@ def _header(column: Column) -> str:
 def _writing(style: Style) -> Writing:
     if style.kind == "date":
         return "numbers" if style.from_numbers else "plain"
-    if style.kind != "number":
+    if style.kind != "number" or style.order:
         return "plain"
     return "yes_no" if style.yes_no else "loose" if style.loose else "plain"
 

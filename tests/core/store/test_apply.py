@@ -336,6 +336,34 @@ def test_a_model_of_an_spss_file_knows_its_codes(tmp_path, read_rows):
     assert labels(read_rows(tmp_path / "out.csv")) == result.labels.tolist()
 
 
+STEPS = ["Never", "Rarely", "Sometimes", "Often"]
+
+
+def test_ordered_ratings_are_read_in_their_order(fit, apply, tmp_path):
+    result = fit([{"how": step} for step in STEPS * 6], orders={"how": STEPS})
+    save_model(result, tmp_path / "a.kmodel")
+    saved = load_model(tmp_path / "a.kmodel")
+    written = apply(saved, column("how", "often.", " NEVER", "Always"))[1]
+    assert labels(written) == [result.labels[3], result.labels[0], -1]
+    with pytest.raises(
+        UserError, match='No cell of how could be read as in the fit, starting with "1"'
+    ):
+        apply(saved, column("how", *[1, 2, 3, 4] * 3))
+
+
+def test_ordered_ratings_of_an_spss_file_are_known_by_their_codes(tmp_path, apply):
+    data, codes = (
+        pd.DataFrame({"how": [40, 30, 20, 10] * 6}),
+        dict(zip([40, 30, 20, 10], STEPS, strict=True)),
+    )
+    pyreadstat.write_sav(data, tmp_path / "a.sav", variable_value_labels={"how": codes})
+    result = cluster(tmp_path / "a.sav", 2, columns="how", orders={"how": STEPS})
+    save_model(result, tmp_path / "a.kmodel")
+    for cells in (STEPS, list(codes), [f"{code}.00" for code in codes]):
+        written = apply(load_model(tmp_path / "a.kmodel"), column("how", *cells))[1]
+        assert labels(written) == result.labels[:4].tolist()
+
+
 def test_a_column_in_other_units_is_named(fit, apply):
     rows = [{"age": 20 + n % 40, "pay": 100 + n % 17} for n in range(50)]
     summary, _ = apply(fit(rows), [row | {"pay": 100 * row["pay"]} for row in rows])

@@ -91,6 +91,21 @@ def test_an_automatic_name_with_a_rare_value_gives_way_to_a_number(write_rows, p
     assert load_model(path).model.names == ("Calm", "Cluster 2")
 
 
+def test_an_order_names_a_rare_step_only_on_a_usual_scale(write_rows, path, tmp_path):
+    def save(steps):
+        cells = [*steps[:2] * 20, steps[2], "Refused in hospital"]
+        marks = {"ward": cells[-1]}
+        source = wards(write_rows, tmp_path, cells)
+        columns = ["pulse", "ward"]
+        result = cluster(source, 2, columns=columns, orders={"ward": steps}, missing_values=marks)
+        save_model(result, path)
+
+    save(["Never", "Sometimes", "Always"])
+    assert "Always" in path.read_text() and "hospital" not in path.read_text()
+    with pytest.raises(UserError, match=r"name values of ward .*isolation"):
+        save(["day", "night", "isolation"])
+
+
 def test_rare_values_that_the_model_tells_apart_are_refused(write_rows, path, tmp_path):
     source = wards(write_rows, tmp_path, ["north", "south"] * 20 + ["burns", "isolation"])
     with pytest.raises(UserError, match=r"name values of ward .*burns and isolation"):

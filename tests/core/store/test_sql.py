@@ -330,6 +330,15 @@ def test_codes_and_answers_stored_with_decimals(kind, assert_as_the_fit):
     assert_as_the_fit(["Yes", "No", "No"], [1, 0, 0], kind, kinds={"x": "number"})
 
 
+def test_ordered_ratings(assert_as_the_fit, database):
+    steps = ["Très mal", "Mal", "Bien", "Très bien"]
+    cells, orders = [*steps, "Sans avis", ""], {"x": steps}
+    assert_as_the_fit(cells, [cell.upper() for cell in cells], orders=orders)
+    with pytest.raises(database.error, match="Store it as words"):
+        assert_as_the_fit(cells, [1, 2, 3, 4], "int", orders=orders)
+    assert_as_the_fit(["3", "1", "2"], [3, 1, 2], "decimal(18,4)", orders={"x": [2, 3, 1]})
+
+
 def test_versions_are_not_numbers(assert_as_the_fit):
     assert_as_the_fit(["1.1", "1.10", "1.1"], kinds={"x": "category"})
 

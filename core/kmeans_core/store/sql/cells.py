@@ -12,6 +12,7 @@ from sqlglot import exp
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
 from kmeans_core.store.saved_model import ModelColumn
+from kmeans_core.store.spellings import other_spellings
 from kmeans_core.store.sql.nodes import is_null, over
 from kmeans_core.store.sql.spelled import Spelled, as_text, is_text, lower_text
 from kmeans_core.store.sql.stages import Stages, cell
@@ -19,8 +20,7 @@ from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_texts
 from kmeans_core.tables.values.numerals import unit_key
 from kmeans_core.tables.values.parse import Style, read_values
-from kmeans_core.vocabulary.cells import ANSWERS, MISSING_WORDS
-from kmeans_core.vocabulary.no_answer import NO_ANSWER_PHRASES, NO_ANSWER_WORDS
+from kmeans_core.vocabulary.cells import ANSWERS, MISSING_WORDS, NO_ANSWER_PHRASES, NO_ANSWER_WORDS
 
 _SECONDS_A_DAY = 86_400
 # Half of the fitted values are at least the typical one. If most of a table's are under a tenth of
@@ -50,6 +50,8 @@ def value_of(stages: Stages, column: ModelColumn, reading: ReadOptions) -> Node:
             "Store them as dates and fit again, or apply the model to a file."
         )
     reader = _Reader(stages, column, reading.decimal)
+    if column.order:
+        return stages.define("known", reader.place_in_order())
     if column.kind == "date":
         value = reader.days()
     elif column.written_as == "yes_no":
@@ -69,6 +71,20 @@ class _Reader:
         words = [word for some in ANSWERS.values() for word in some]
         spelled = Spelled(self._stages, self._source, words)
         return spelled.which((some, double(number)) for number, some in ANSWERS.items())
+
+    def place_in_order(self) -> Node:
+        stages, column = self._stages, self._column
+        others = other_spellings(column.order, column.spellings)
+        answers = [(list(column.missing_values), exp.null())] if column.missing_values else []
+        for place, step in enumerate(column.order, 1):
+            words = [step, *(other for other, level in others if level == step)]
+            answers.append((words, double(place)))
+        spelled = Spelled(stages, self._source, (word for words, _ in answers for word in words))
+        if spelled.has_codes:
+            return spelled.which(answers)
+        # The fit saw only words, so nothing says which of them a code stands for.
+        stop = self._cannot_read(spelled.key, f"Store it as words, as in {column.order[0]}.")
+        return spelled.which(answers, case([(exp.not_(is_null(self._plain(spelled.key))), stop)]))
 
     def days(self) -> Node:
         stages, source, dialect = self._stages, self._source, self._stages.dialect

@@ -84,7 +84,7 @@ class CategoryInSql:
         blanks = MISSING_WORDS if column.numeric_codes else ("",)
         # Of two levels that differ only as Straße and STRASSE do, the step takes the later one.
         levels = {_GAP: [*blanks, *column.missing_values], **dict(reversed(self._named.items()))}
-        others = other_spellings(step, column.spellings)
+        others = other_spellings(column.levels_under(step), column.spellings)
         words = {
             slot: [*some, *(other for other, level in others if level in some)]
             for slot, some in levels.items()

@@ -48,15 +48,15 @@ class Spelled:
         key = lower_text(stages, source)
         for letter, folded in self._folds.items():
             key = filled_in("REPLACE(x, a, b)", key, a=stages.text(letter), b=stages.text(folded))
-        self._key = stages.define("text", filled_in("COALESCE(x, '')", key))
-        self._number = None
-        if any(_code(key) is not None for key in keys):
+        self.key = stages.define("text", filled_in("COALESCE(x, '')", key))
+        self.has_codes = any(_code(key) is not None for key in keys)
+        if self.has_codes:
             # A code stored as NUMERIC(18,4) is written 1.0000. In text, 1.10 is not the level 1.1.
-            number = stages.native(stages.dialect.plain_number, self._key)
+            number = stages.native(stages.dialect.plain_number, self.key)
             code = filled_in(
                 "CASE WHEN key LIKE '%.%' AND (NOT (is_text) OR x = FLOOR(x)) THEN x END",
                 number,
-                key=self._key,
+                key=self.key,
                 is_text=is_text(stages, source),
             )
             self._number = stages.define("code", code)
@@ -66,9 +66,9 @@ class Spelled:
         as_text, as_number = [], []
         for words, answer in answers:
             words = [word.strip() for word in words]
-            as_text.append((self._key.isin(*self._literals(words)), answer))
+            as_text.append((self.key.isin(*self._literals(words)), answer))
             codes = dict.fromkeys(code for word in words if (code := _code(word)) is not None)
-            if codes and self._number:
+            if codes:
                 as_number.append((any_of([self._number.eq(double(c)) for c in codes]), answer))
         return case([*as_text, *as_number], otherwise)
 

@@ -92,9 +92,11 @@ def one_blas_thread() -> Iterator[None]:
 
 
 def _set_blas_threads(counts: list[int]) -> None:
-    # Not threadpoolctl's own context manager, which restores only on the thread that entered it.
     for library, count in zip(_blas(), counts, strict=True):
         library.set_num_threads(count)
+        # From threadpoolctl 3.8 on, OpenBLAS obeys only the first thread that set its limit,
+        # until that thread lets go. The last holder may well be another thread.
+        getattr(library, "clear_controlling_thread", lambda: None)()
 
 
 @cache

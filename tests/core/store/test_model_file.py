@@ -163,3 +163,29 @@ def test_the_median_of_a_few_values_is_not_given_away(tmp_path, write_rows):
     result = cluster(write_rows(tmp_path / "a.csv", rows), 2, **settings)
     with pytest.raises(UserError, match="load is known in only 3 rows"):
         save_model(result, tmp_path / "a.kmodel")
+
+
+@pytest.mark.parametrize(
+    ("change", "place"),
+    [
+        (lambda record: record["columns"][0].update(center="12"), r'"age".*`float`.*center'),
+        (lambda record: record["columns"][0].update(missing_values="999"), "missing_values"),
+        (lambda record: record["clusters"][1].update(size=[]), r"clusters\[1\].size"),
+        (lambda record: record.update(label_column=7), "label_column"),
+        (lambda record: record.update(method="magic"), "magic"),
+    ],
+)
+def test_a_wrong_type_is_named(fitted, path, change, place):
+    save_model(fitted("kmeans"), path)
+    record = json.loads(path.read_bytes())
+    change(record)
+    path.write_text(json.dumps(record))
+    with pytest.raises(UserError, match=f"damaged.*{place}"):
+        load_model(path)
+
+
+def test_a_fault_of_our_own_is_not_called_damage(fitted, path, monkeypatch):
+    save_model(fitted("kmeans"), path)
+    monkeypatch.setattr("kmeans_core.store.records.model.Preparation", None)
+    with pytest.raises(TypeError):
+        load_model(path)

@@ -9,7 +9,7 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.descend import by_means
 from kmeans_core.methods.kmeans.lloyd import Rows
-from kmeans_core.methods.kmeans.run_batch import WeightedRows
+from kmeans_core.methods.kmeans.search_sample import SearchSample
 from kmeans_core.methods.kmeans.starts import plus_plus
 
 _RUNS = 4
@@ -22,7 +22,7 @@ def separation(sample: Floats, ks: Sequence[int], rng: Generator, progress: Prog
     points = sample - sample.mean(axis=0)
     points /= np.sqrt(np.square(points).sum(axis=1).mean()) or 1
     points += _BLUR * rng.standard_normal(points.shape)
-    rows = WeightedRows.whole(Rows(points, progress), np.ones(len(points)), progress)
+    rows = SearchSample.whole(Rows(points, progress), np.ones(len(points)), progress)
     # The first k centres of a k-means++ start are a start for k.
     rows, starts = plus_plus(rows, _RUNS, max(ks), rng, progress)
     found = []
@@ -32,7 +32,7 @@ def separation(sample: Floats, ks: Sequence[int], rng: Generator, progress: Prog
     return np.transpose(found).clip(0)
 
 
-def _border_share(rows: WeightedRows, centers: Floats) -> float:
+def _border_share(rows: SearchSample, centers: Floats) -> float:
     """A Gaussian kernel on each row's place between its two nearest centres."""
     squares, each = rows.squares(centers[None])[0], np.arange(len(rows))
     own, next_best = squares.argsort(axis=0)[:2]

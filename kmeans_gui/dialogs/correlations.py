@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from kmeans_core.insight.checks.clusters import correlations
+from kmeans_core.insight.checks.correlations import correlations, number_columns
 from kmeans_core.run.result import Result
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.plots.heat_map import HeatMap
@@ -16,12 +16,8 @@ class CorrelationsDialog(Dialog):
         super().__init__(parent, "Correlations")
         names, matrix = correlations(result.model.preparation, result.prepared)
         self.heat_map = HeatMap(names, matrix)
-        shown = len(self.heat_map.names)
-        some = (
-            f" These are the {shown} most correlated of {len(names):,}."
-            if shown < len(names)
-            else ""
-        )
+        shown, total = len(self.heat_map.names), len(number_columns(result.model.preparation))
+        some = f" These are the {shown} most correlated of {total:,}." if shown < total else ""
         about = label(_ABOUT + some if shown > 1 else "Use two number columns or more.", wrap=True)
         card = boxed(column(scrolled(self.heat_map), margin=6), card=True)
         needed = self.heat_map.minimumSize()

@@ -142,5 +142,7 @@ def test_clusters_that_share_no_row_are_not_matched():
 
 
 def test_filled_gaps_stay_counted():
-    result = cluster(resource("samples/penguins.csv"), 3, missing="fill")
-    assert [len(notice.rows) for notice in result.notices if notice.name == "filled"] == [2]
+    frame = pd.read_csv(resource("samples/penguins.csv"))
+    frame.loc[10:14, "body_mass_g"] = np.nan
+    counts = {n.name: len(n.rows) for n in cluster(frame, 3, missing="fill").notices}
+    assert (counts["filled"], counts["left-out"]) == (5, 2)  # two penguins were never measured

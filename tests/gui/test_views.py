@@ -214,7 +214,8 @@ def test_one_click_mends_the_tilted_sample(studio):
     studio.press_notice("correlated", "Heat map")
     assert QApplication.activeModalWidget().heat_map.names == ["income", "spending"]
     QApplication.activeModalWidget().reject()
-    studio.press_notice("correlated", "Decorrelate")
+    wait_until(lambda: "remedy" in studio.notices)
+    studio.press_notice("remedy", "Decorrelate")
     assert studio.result.k == 2 and purity() > 0.99
     assert not studio.space.columns.weight.isEnabled()
 

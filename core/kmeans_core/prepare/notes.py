@@ -32,6 +32,10 @@ class RowNotes:
     def text(self, row: int) -> str:
         return self.notes[self.codes[row]].text if self.codes[row] >= 0 else ""
 
+    def saying(self, words: str) -> Mask:
+        """The rows that have this note."""
+        return np.isin(self.codes, [at for at, n in enumerate(self.notes) if n.words == words])
+
     def add(self, rows: Mask, words: str, *, left_out: bool = False) -> None:
         fresh = rows & (self.codes < 0) if rows.any() else rows
         if fresh.any():

@@ -9,8 +9,8 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import kept
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.insight.checks.clusters import check_clusters, check_preparation
-from kmeans_core.insight.checks.gaps import check_gaps
+from kmeans_core.insight.checks.clusters import check_clusters, without_repeats
+from kmeans_core.insight.checks.set_up import check_set_up
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.insight.stability import stability_by_k
@@ -75,7 +75,7 @@ class Clusterer:
         profiles = used_profiles(self.table, self.preparation, groups, progress)
         model = replace(model, names=automatic_names(profiles, model.k), sizes=sizes)
         outliers = check_clusters(recipe, prepared, labels, sizes)
-        notices = (*outliers, *self._checks(progress), *fit.notices)
+        notices = without_repeats((*outliers, *self._checks(progress), *fit.notices))
         return Result(
             self.table, recipe, model, prepared, assignment, notices, suggestion, profiles=profiles
         )
@@ -119,11 +119,8 @@ class Clusterer:
 
     @kept
     def _checks(self, progress: Progress) -> tuple[Notice, ...]:
-        return (
-            *check_gaps(self._source, self.table, self.recipe, progress),
-            *check_preparation(self.recipe, self.preparation, self.prepared),
-            *self._notices,
-        )
+        set_up = (self.recipe, self.preparation, self.prepared)
+        return (*check_set_up(self._source, self.table, *set_up, progress), *self._notices)
 
     def _anchors(self, fit: Fit, metric: Floats | None, progress: Progress) -> Anchors | None:
         if not self.preparation.rules.keeps_gaps:

@@ -4,6 +4,7 @@ Scales come in two forms. A graded scale varies one word, which need not be know
 "Somewhat useful", "Not useful". A ladder has a word of its own on each rung: "Never", "Often".
 """
 
+from kmeans_core.vocabulary.cells import NO_ANSWER_PHRASES, NO_ANSWER_WORDS
 from kmeans_core.vocabulary.folding import folded_words
 
 
@@ -157,16 +158,13 @@ JOINING_WORDS = folded_words(
 )
 
 # Answers that stand off the scale. The first list must be the whole answer, the second its start.
-NO_ANSWERS = folded_words(
-    "na, n a, dk, dk na, ka, k a, nsp, ns nc, ns nr, nvt, n v t, unknown, missing, null, unsure, "
-    "skipped"
+NO_ANSWERS = frozenset(NO_ANSWER_WORDS) | folded_words(
+    "n a, dk na, ka, k a, nsp, ns nc, ns nr, nvt, n v t, null, unsure, skipped"
 )
-NO_ANSWER_OPENINGS = folded_words(
-    "dont know, do not know, i dont know, i do not know, not sure, no opinion, no answer, "
-    "not applicable, does not apply, not answered, not asked, not stated, prefer not, "
-    "i prefer not, rather not say, refused, cant say, cannot say, weiss nicht, keine angabe, "
-    "keine meinung, ne sait pas, ne sais pas, je ne sais pas, sans opinion, sans avis, "
-    "non concerne, ne se prononce, no sabe, no se, no lo se, no aplica, no contesta, prefiero no, "
-    "non so, non sa, non applicabile, preferisco non, weet niet, weet ik niet, geen mening, "
-    "niet van toepassing, nao sei, nao sabe, nao se aplica, prefiro nao"
+NO_ANSWER_OPENINGS = folded_words(",".join(NO_ANSWER_PHRASES)) | folded_words(
+    "i dont know, i do not know, not sure, no opinion, does not apply, i prefer not, "
+    "rather not say, cant say, cannot say, keine meinung, ne sais pas, je ne sais pas, "
+    "sans opinion, sans avis, non concerne, ne se prononce, no sabe, no se, no lo se, no aplica, "
+    "no contesta, prefiero no, non so, non sa, non applicabile, preferisco non, weet niet, "
+    "weet ik niet, geen mening, niet van toepassing, nao sei, nao sabe, nao se aplica, prefiro nao"
 )

@@ -12,90 +12,137 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import counted, listed, percent
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile, profile
-from kmeans_core.prepare.columns import gaps, known_values
+from kmeans_core.prepare.columns import gaps, is_mark, known_values
 from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.prepare.defaults.missing_codes import likely_code
-from kmeans_core.prepare.fitting import FILL_FIX, columns_that_cost_rows
-from kmeans_core.recipe.recipe import Recipe
-from kmeans_core.tables.table import Column, Table
+from kmeans_core.prepare.fitting import FILL_FIX, PARTIAL_FIX
+from kmeans_core.prepare.preparation import ONE_ANSWER, Prepared
+from kmeans_core.recipe.recipe import ColumnChoice, Recipe
+from kmeans_core.tables.table import Column, Table, numbers_of
 
-MARKED_DIFFERENCE = 0.5  # standard deviations between the rows left out and those kept
+MARKED_DIFFERENCE = 0.5  # in standard deviations: Cohen's (1988) medium effect
+_FEWEST_TO_NAME = 5  # a level that fewer rows hold could point at a person
+_MOST_NAMED, _ROWS_FOR_CODES = 5, 5_000
 _FEWEST_TO_COMPARE, _MOST_OTHER_COLUMNS = 10, 60
 
 
-def check_gaps(source: Table, table: Table, recipe: Recipe, progress: Progress) -> Iterator[Notice]:
+def check_gaps(
+    source: Table, table: Table, recipe: Recipe, prepared: Prepared, progress: Progress
+) -> Iterator[Notice]:
     """`table` is `source` with the recipe's kinds and missing marks."""
     yield from _marks(source, table, recipe)
-    yield from _missing_rows(table, recipe, progress)
-    yield from _filled_rows(table, recipe)
+    used = (table.column(choice.name) for choice in recipe.used)
+    if holed := [column for column in used if column.missing and not is_mark(column)]:
+        holed.sort(key=lambda column: -column.missing)
+        has_gap = reduce(np.logical_or, map(gaps, holed))
+        placed = prepared.for_all_rows(np.ones(len(prepared.rows), bool), False)
+        lost = has_gap & ~placed & ~prepared.notes.saying(ONE_ANSWER)
+        lost[list(recipe.excluded_rows)] = False
+        yield from _rows_left_out(table, recipe, holed, lost, placed, progress)
+        yield from _rows_placed(recipe, holed, has_gap & placed)
     yield from _likely_codes(table, recipe)
 
 
 def _marks(source: Table, table: Table, recipe: Recipe) -> Iterator[Notice]:
-    said: dict[bool, dict[str, str]] = {True: {}, False: {}}
+    idle, marked, rows = [], [], np.zeros(table.n_rows, bool)
     for choice in (choice for choice in recipe.columns if choice.missing_values):
-        before = source.column(choice.name).reread(choice.kind).missing
-        matches = table.column(choice.name).missing > before
-        if choice.used or not matches:
-            said[matches][choice.name] = f"{' and '.join(choice.missing_values)} in {choice.name}"
-    if idle := said[False]:
-        yield Notice("mark-matches-nothing", f"No cell holds {listed([*idle.values()])}.")
-    if marked := said[True]:
-        undo = recipe.fix("Use as values", *marked, missing_values=())
-        yield Notice("marked-missing", f"Read as missing: {listed([*marked.values()])}.", (undo,))
+        before, after = source.column(choice.name).reread(choice.kind), table.column(choice.name)
+        if after.missing == before.missing:
+            idle.append(choice)
+        elif choice.used:
+            marked.append(choice)
+            rows |= gaps(after) & ~gaps(before)
+    if idle:
+        yield Notice("mark-matches-nothing", f"No cell holds {_marks_in_words(idle)}.")
+    if marked:
+        yield Notice(
+            "marked-missing",
+            f"Read as missing: {_marks_in_words(marked)}.",
+            (_using_as_values(recipe, marked),),
+            np.flatnonzero(rows).tolist(),
+        )
+
+
+def _marks_in_words(choices: list[ColumnChoice]) -> str:
+    """As in "-200 in temp and humidity; -1 in age"."""
+    names: dict[str, list[str]] = {}
+    for choice in choices:
+        names.setdefault(" and ".join(choice.missing_values), []).append(choice.name)
+    parts = [f"{marks} in {listed(some, _MOST_NAMED)}" for marks, some in names.items()]
+    return "; ".join([*parts[:3], "and others"] if len(parts) > 3 else parts)
+
+
+def _using_as_values(recipe: Recipe, marked: list[ColumnChoice]) -> Fix:
+    """An answer such as "Don't know" has no place in an order, so the order goes with its mark."""
+    return recipe.fix("Use as values", *(c.name for c in marked), missing_values=(), order=())
 
 
 def _likely_codes(table: Table, recipe: Recipe) -> Iterator[Notice]:
-    sample = sample_rows(table.n_rows, 5_000)
-    found, marked = [], recipe
+    sample = sample_rows(table.n_rows, _ROWS_FOR_CODES)
+    found, rows = {}, np.zeros(table.n_rows, bool)
     for choice in recipe.used:
         column = table.column(choice.name)
         code = likely_code(known_values(column, sample)) if column.kind == "number" else None
         if code is not None:
-            found.append(f"{code} in {choice.name}")
-            marks = (*choice.missing_values, str(code))
-            marked = marked.with_columns(choice.name, missing_values=marks)
+            found[choice.name] = replace(choice, missing_values=(str(code),))
+            rows |= numbers_of(column) == code
     if found:
-        text = f"Far from all other values, and perhaps a code for unknown: {listed(found)}."
-        fix = Fix("Treat as missing", "recipe", {"columns": marked.columns})
-        yield Notice("code-for-unknown", text, (fix,))
+        codes = _marks_in_words([*found.values()])
+        text = f"Far from all other values, and perhaps a code for unknown: {codes}."
+        marked = (
+            replace(c, missing_values=c.missing_values + found[c.name].missing_values)
+            if c.name in found
+            else c
+            for c in recipe.columns
+        )
+        fix = Fix("Treat as missing", "recipe", {"columns": tuple(marked)})
+        yield Notice("code-for-unknown", text, (fix,), np.flatnonzero(rows).tolist())
 
 
-def _filled_rows(table: Table, recipe: Recipe) -> Iterator[Notice]:
-    if recipe.missing != "fill":
+def _names_with_gaps(holed: list[Column], rows: Mask, last: str = "and") -> str:
+    return listed([column.name for column in holed if gaps(column)[rows].any()], 2, last)
+
+
+def _rows_placed(recipe: Recipe, holed: list[Column], placed: Mask) -> Iterator[Notice]:
+    if not placed.any():
         return
-    if holed := columns_that_cost_rows(table, replace(recipe, missing="skip")):
-        rows = np.flatnonzero(_with_gaps(holed))
-        names = listed([column.name for column in holed], limit=2)
-        text = f"Gaps in {names} were filled in {counted(len(rows), 'row')}, placed by a guess."
-        back = Fix("Leave the rows out", "recipe", {"missing": "skip"})
-        yield Notice("filled", text, (back,), rows.tolist())
+    rows, names = np.flatnonzero(placed).tolist(), _names_with_gaps(holed, placed)
+    count = counted(len(rows), "row")
+    if recipe.missing == "fill":
+        text = f"Gaps in {names} were filled in {count}, placed by a guess."
+        yield Notice("filled", text, (PARTIAL_FIX,), rows)
+    else:
+        verb = "is" if len(rows) == 1 else "are"
+        text = f"{count} with gaps in {names} {verb} placed by the other columns."
+        yield Notice("partly-known", text, rows=rows)
 
 
-def _with_gaps(columns: list[Column]) -> Mask:
-    return reduce(np.logical_or, map(gaps, columns))
-
-
-def _missing_rows(table: Table, recipe: Recipe, progress: Progress) -> Iterator[Notice]:
-    holed = sorted(columns_that_cost_rows(table, recipe), key=lambda column: -column.missing)
-    if not holed:
+def _rows_left_out(
+    table: Table, recipe: Recipe, holed: list[Column], lost: Mask, kept: Mask, progress: Progress
+) -> Iterator[Notice]:
+    if not lost.any():
         return
-    lost = _with_gaps(holed)
-    rows = np.flatnonzero(lost)
-    names = listed([column.name for column in holed], limit=2, last="or")
-    verbs = ("has", "is") if len(rows) == 1 else ("have", "are")
-    text = f"{counted(len(rows), 'row')} {verbs[0]} no {names} and {verbs[1]} left out."
-    if difference := _how_lost_rows_differ(table, recipe, lost, progress):
+    rows = np.flatnonzero(lost).tolist()
+    if recipe.missing == "skip":
+        lack = f"no {_names_with_gaps(holed, lost, 'or')}"
+    else:
+        lack = "no values" if recipe.missing == "fill" else "values in under half of the columns"
+    has, is_ = ("has", "is") if len(rows) == 1 else ("have", "are")
+    text = f"{counted(len(rows), 'row')} {has} {lack} and {is_} left out."
+    if difference := _how_lost_rows_differ(table, recipe, lost, kept, progress):
         text += f" They differ from the rest: {difference}."
-    yield Notice("left-out-differ" if difference else "left-out", text, (FILL_FIX,), rows.tolist())
+    fixes = (PARTIAL_FIX, FILL_FIX) if recipe.missing == "skip" else ()
+    yield Notice("left-out-differ" if difference else "left-out", text, fixes, rows)
 
 
-def _how_lost_rows_differ(table: Table, recipe: Recipe, lost: Mask, progress: Progress) -> str:
+def _how_lost_rows_differ(
+    table: Table, recipe: Recipe, lost: Mask, kept: Mask, progress: Progress
+) -> str:
     """Words on the column in which the lost rows stand furthest from the kept ones."""
     if np.count_nonzero(lost) < _FEWEST_TO_COMPARE:
         return ""
-    groups = Groups(lost.astype(np.int8), 2)
-    sizes = np.bincount(lost, minlength=2)
+    groups = Groups(np.select([kept, lost], [0, 1], -1).astype(np.int8), 2)
+    sizes = np.array([np.count_nonzero(kept), np.count_nonzero(lost)])
     unused = [table.column(choice.name) for choice in recipe.columns if not choice.used]
     columns = [table.column(choice.name) for choice in recipe.used]
     columns += filter(_describes_rows, unused[:_MOST_OTHER_COLUMNS])
@@ -106,7 +153,7 @@ def _how_lost_rows_differ(table: Table, recipe: Recipe, lost: Mask, progress: Pr
         # A column that most of either side lacks says little about that side.
         if found and (found.known[:2] >= np.maximum(sizes / 2, _FEWEST_TO_COMPARE)).all():
             size, words = _difference(found)
-            if size > 4 / np.sqrt(found.known.min()):  # beyond chance
+            if size > 4 / np.sqrt(found.known.min()):  # four standard errors, so not by chance
                 differences.append((size, words))
     return max(differences)[1]
 
@@ -118,11 +165,13 @@ def _describes_rows(column: Column) -> bool:
 
 
 def _difference(found: Profile) -> tuple[float, str]:
-    name, gaps_in_effect = found.column.name, found.effects[1] - found.effects[0]
+    name, differences = found.column.name, found.effects[1] - found.effects[0]
     if isinstance(found, NumberProfile):
         kept, lost = (found.text(mean) for mean in found.means[:2])
-        return float(abs(gaps_in_effect)), f"mean {name} {lost} against {kept}"
-    level = int(gaps_in_effect.argmax())
+        return float(abs(differences)), f"mean {name} {lost} against {kept}"
+    level = int(differences.argmax())
+    if found.shares[1, level] * found.known[1] < _FEWEST_TO_NAME:
+        return 0, ""
     kept, lost = (percent(share) for share in found.shares[:2, level])
     words = f'{name} is "{found.levels[level]}" in {lost} against {kept}'
-    return float(gaps_in_effect[level]), words
+    return float(differences[level]), words

@@ -1,0 +1,80 @@
+"""Points out the used columns that move together, without ever holding all of their pairs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.base.notices import Fix, Notice
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.wording import counted
+from kmeans_core.prepare.defaults.correlated import correlation_blocks, unit_columns
+from kmeans_core.prepare.preparation import Preparation, Prepared
+from kmeans_core.prepare.steps import NumberStep
+from kmeans_core.recipe.recipe import Recipe
+
+STRONG_CORRELATION = 0.85  # each column then explains over 70% of the other
+MOST_COLUMNS = 200  # of a matrix of correlations
+_FEWEST_ROWS = 20  # fewer correlate by chance
+_MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
+
+
+def number_columns(preparation: Preparation) -> list[str]:
+    return [step.name for step in preparation.steps if isinstance(step, NumberStep)]
+
+
+def correlations(preparation: Preparation, prepared: Prepared) -> tuple[list[str], Floats]:
+    """The used number columns, and their correlations as the fit sees them, on a sample.
+
+    Of more than `MOST_COLUMNS`, those are kept that have the strongest correlation with another.
+    """
+    names = number_columns(preparation)
+    unit = _sample(names, preparation, prepared)
+    if len(names) > MOST_COLUMNS:
+        strongest = np.zeros(len(names))
+        for start, block in correlation_blocks(unit):
+            np.abs(block, out=block)
+            for sizes in (block.max(axis=0), block.max(axis=1)):
+                so_far = strongest[start : start + len(sizes)]
+                np.maximum(so_far, sizes, out=so_far)
+        kept = np.sort(np.argsort(-strongest, kind="stable")[:MOST_COLUMNS])
+        names, unit = [names[at] for at in kept], unit[:, kept]
+    return names, np.clip(unit.T @ unit, -1, 1)
+
+
+def check_correlations(
+    recipe: Recipe, preparation: Preparation, prepared: Prepared, progress: Progress = SILENT
+) -> Iterator[Notice]:
+    """The ratings of a battery are meant to agree, and are passed over."""
+    rated = {name for battery in recipe.batteries for name in battery}
+    names = [name for name in number_columns(preparation) if name not in rated]
+    if len(prepared.rows) < _FEWEST_ROWS or len(names) < 2:
+        return
+    unit = _sample(names, preparation, prepared)
+    pairs, strongest = 0, (0.0, 0, 0)
+    for start, block in correlation_blocks(unit.astype(np.float32)):
+        progress.check()
+        np.abs(block, out=block)
+        if (size := float(block.max())) >= STRONG_CORRELATION:
+            pairs += int(np.count_nonzero(block >= STRONG_CORRELATION))
+            row, column = divmod(int(block.argmax()), block.shape[1])
+            strongest = max(strongest, (size, start + row, start + column))
+    if not pairs:
+        return
+    _, first, second = strongest
+    others = f" The same goes for {counted(pairs - 1, 'more pair')}." if pairs > 1 else ""
+    text = (
+        f"{names[first]} and {names[second]} move together (correlation "
+        f"{unit[:, first] @ unit[:, second]:.2f}), so what they share counts twice.{others}"
+    )
+    fixes = (
+        recipe.fix(f"Drop {names[second]}", names[second], used=False),
+        Fix("Heat map", "action", {"name": "correlations"}),
+    )
+    yield Notice("correlated", text, fixes)
+
+
+def _sample(names: list[str], preparation: Preparation, prepared: Prepared) -> Floats:
+    rows = sample_rows(len(prepared.rows), min(_MOST_ROWS, _MOST_CELLS // (len(names) + 1)))
+    places = np.array([preparation.spans[name].start for name in names], np.intp)
+    return unit_columns(prepared.points[np.ix_(rows, places)])

@@ -1,0 +1,52 @@
+"""Says what was done about the habits of those who answered a battery, and offers the other way."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kmeans_core.base.arrays import sample_rows
+from kmeans_core.base.notices import Fix, Notice
+from kmeans_core.base.wording import counted
+from kmeans_core.prepare.defaults.batteries import has_straightliners, level_in
+from kmeans_core.prepare.defaults.comparison import COMPARED_ROWS
+from kmeans_core.prepare.preparation import ONE_ANSWER, Preparation, Prepared, one_answer_rows
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.tables.table import Table, numbers_of
+
+_TAKE_OUT = Fix("Take the level out", "recipe", {"rating_level": "remove"})
+_LEVEL_KEPT = {
+    "signal": "How high each person rates overall sets the groups apart, so it is kept in.",
+    "hides": "Some people rate everything higher than others do, which may hide the groups.",
+}
+
+
+def check_ratings(
+    table: Table, recipe: Recipe, preparation: Preparation, prepared: Prepared
+) -> Iterator[Notice]:
+    batteries = preparation.rules.batteries
+    if not batteries:
+        return
+    sample = sample_rows(table.n_rows, COMPARED_ROWS)
+    largest = max(batteries, key=len)
+    answers = np.array([numbers_of(table.column(name))[sample] for name in largest]).T
+
+    if recipe.rating_level == "remove":
+        text = (
+            "Each person's average rating is taken out, so that the clusters show what people "
+            "prefer and not who rates everything high."
+        )
+        yield Notice("level-out", text, (Fix("Keep it in", "recipe", {"rating_level": "keep"}),))
+    elif kept := _LEVEL_KEPT.get(level_in(answers)):
+        yield Notice("level-kept", kept, (_TAKE_OUT,))
+
+    if recipe.one_answer == "skip":
+        same, outcome = prepared.notes.saying(ONE_ANSWER), "Left out, for giving"
+        fix = Fix("Bring them back", "recipe", {"one_answer": "keep"})
+    elif has_straightliners(answers):
+        same, outcome = one_answer_rows(table, batteries), "Clustered, though giving"
+        fix = Fix("Leave them out", "recipe", {"one_answer": "skip"})
+    else:
+        return
+    if rows := np.flatnonzero(same).tolist():
+        text = f"{outcome} the same answer to every rating: {counted(len(rows), 'row')}."
+        yield Notice("one-answer", text, (fix,), rows)

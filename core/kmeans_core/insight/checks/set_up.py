@@ -1,0 +1,35 @@
+"""All that an expert would point out about a set-up, whatever the number of clusters."""
+
+from collections.abc import Iterator
+
+from kmeans_core.base.notices import Fix, Notice
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import counted
+from kmeans_core.insight.checks.correlations import check_correlations
+from kmeans_core.insight.checks.gaps import check_gaps
+from kmeans_core.insight.checks.ratings import check_ratings
+from kmeans_core.insight.checks.wild_cells import check_wild_cells
+from kmeans_core.prepare.preparation import Preparation, Prepared
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.tables.table import Table
+
+
+def check_set_up(
+    source: Table,
+    table: Table,
+    recipe: Recipe,
+    preparation: Preparation,
+    prepared: Prepared,
+    progress: Progress,
+) -> Iterator[Notice]:
+    """`table` is `source` with the recipe's kinds, missing marks and orders."""
+    yield from check_ratings(table, recipe, preparation, prepared)
+    yield from check_gaps(source, table, recipe, prepared, progress)
+    yield from check_wild_cells(table, recipe, preparation, prepared)
+    if rows := recipe.excluded_rows:
+        back = Fix("Bring them back", "recipe", {"excluded_rows": ()})
+        yield Notice("set-aside", f"Set aside: {counted(len(rows), 'row')}.", (back,), rows)
+    if recipe.distance == "plain" and not recipe.algorithm.learns_shapes:
+        yield from check_correlations(recipe, preparation, prepared, progress)
+    if recipe.why_no_weights and any(choice.weight != 1 for choice in recipe.used):
+        yield Notice("weights-ignored", f"Your weights are not used. {recipe.why_no_weights}")

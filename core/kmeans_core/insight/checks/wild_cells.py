@@ -1,0 +1,66 @@
+"""Points out slips such as a salary in cents, which can hide in a cluster and spoil its mean."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.wording import listed
+from kmeans_core.prepare.preparation import Preparation, Prepared
+from kmeans_core.prepare.steps import NumberStep
+from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.tables.table import Table, numbers_of
+
+# From the median, in widths of the column's middle 96%. For a normal spread that is about ten
+# standard deviations, which chance does not reach in any number of rows.
+_FAR = 2.5
+_MOST_WILD = 0.01  # of the rows; more are a group
+_FEWEST_ROWS, _SAMPLE_ROWS = 10, 5_000
+
+
+def check_wild_cells(
+    table: Table, recipe: Recipe, preparation: Preparation, prepared: Prepared
+) -> Iterator[Notice]:
+    """It reads the table, since a scale that clips the tails hides such cells in the points."""
+    found = {}
+    placed = slice(None) if len(prepared.rows) == table.n_rows else prepared.rows
+    for step in preparation.steps:
+        if isinstance(step, NumberStep):
+            wild = _wild(numbers_of(table.column(step.name))[placed], step.form)
+            if len(wild):
+                found[step.name] = prepared.rows[wild].tolist()
+    if found:
+        count = sum(map(len, found.values()))
+        rows = sorted({row for some in found.values() for row in some})
+        text = (
+            f"A single value lies far from all others in {listed([*found])}. It may be a slip."
+            if count == 1
+            else f"{count:,} values lie far from all others in {listed([*found])}. "
+            "They may be slips."
+        )
+        yield Notice("lone-value", text, (recipe.setting_aside(rows),), rows)
+
+
+def _wild(values: Floats, form: str) -> Ints:
+    """The few values that are far out, and over twice as far as any other. A long tail is not."""
+    none, transformed = np.empty(0, np.intp), FORMS[form].apply
+    sample = np.sort(values[:: 1 + len(values) // _SAMPLE_ROWS])
+    sample = sample[~np.isnan(sample)]
+    if len(sample) < _FEWEST_ROWS:
+        return none
+    trimmed = max(len(sample) // 50, min(len(sample) // 10, 3))
+    marks = sample[[0, trimmed, len(sample) // 2, -1 - trimmed, -1]]
+    if len(values) >= _SAMPLE_ROWS:
+        marks[[0, -1]] = np.fmin.reduce(values), np.fmax.reduce(values)
+    lowest, low, middle, high, highest = transformed(marks).tolist()
+    far = _FAR * (high - low)
+    if not 0 < far < max(highest - middle, middle - lowest):
+        return none
+    distances = np.abs(transformed(values) - middle)
+    outer = np.flatnonzero(distances > far / 2)
+    outer = outer[np.argsort(-distances[outer])]
+    falling = np.append(distances[outer], far / 2)
+    breaks = np.flatnonzero(falling[:-1] > 2 * falling[1:]) + 1
+    return outer[: breaks[breaks <= max(3, _MOST_WILD * len(values))].max(initial=0)]

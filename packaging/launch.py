@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 
-# The reader of SPSS files starts this program as it would start Python.
-if sys.argv[1:4] == ["-P", "-m", "kmeans_core.tables.formats.spss_stata_sas.spss_trial"]:
-    from kmeans_core.tables.formats.spss_stata_sas import spss_trial
+from kmeans_core.tables.formats import isolated
 
-    spss_trial.main()
+# The readers start this program as they would start Python.
+if sys.argv[1:] == isolated.ARGUMENTS:
+    isolated.serve()
     sys.exit()
 
 if Path(sys.executable).stem == "kmeans-cli":

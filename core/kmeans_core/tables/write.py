@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -54,25 +55,50 @@ def write_batches(
     progress: Progress = SILENT,
 ) -> list[Notice]:
     """As `write_table`, in bounded memory. `sheets` are read after the last batch."""
-    target = Path(path)
-    write = format_to_write(target).write
-    assert write
-    notices: list[Notice] = []
 
-    def checked() -> Iterator[Batch]:
+    def marked() -> Iterator[Batch]:
         remaining = iter(batches)
         ahead = list(islice(remaining, 2))
         is_whole = len(ahead) == 1
-        if not overwrite_source:
-            _spare_source(ahead[0][0].path, target)
-        notices.extend(_labels_notice(ahead[0][0]))
         for table, added in chain((ahead.pop(0) for _ in range(len(ahead))), remaining):
             yield Batch(table, added, is_whole)
 
-    with replacing(target) as temporary:
-        further = {} if sheets is None else sheets
-        written = write(checked(), Target(temporary, progress, further, guard_formulas))
-        progress.check()
+    target = Target(Path(path), progress, {} if sheets is None else sheets, guard_formulas)
+    return _write(marked(), target, overwrite_source)
+
+
+def write_sheets(
+    tables: Iterable[tuple[str, Table, Added]],
+    path: str | PathLike[str],
+    *,
+    sheets: Sheets | None = None,
+    overwrite_source: bool = False,
+    progress: Progress = SILENT,
+) -> list[Notice]:
+    """Each table on a sheet of one workbook. A name is made fit for a sheet, and distinct."""
+    target = Target(Path(path), progress, {} if sheets is None else sheets, guard_formulas=True)
+    if not format_to_write(target.path).has_sheets:
+        raise UserError(f"{target.path.name} cannot hold sheets. Give a name that ends in .xlsx.")
+    batches = (Batch(table, added, True, name) for name, table, added in tables)
+    return _write(batches, target, overwrite_source)
+
+
+def _write(batches: Iterable[Batch], target: Target, overwrite_source: bool) -> list[Notice]:
+    form = format_to_write(target.path)
+    notices: list[Notice] = []
+
+    def checked() -> Iterator[Batch]:
+        for place, batch in enumerate(batches):
+            if place == 0 and not overwrite_source:
+                _spare_source(batch.table.path, target.path)
+            if place == 0 and not form.has_labels:
+                notices.extend(_labels_notice(batch.table))
+            yield batch
+
+    assert form.write
+    with replacing(target.path) as temporary:
+        written = form.write(checked(), replace(target, path=temporary))
+        target.progress.check()
     return written + notices
 
 

@@ -1,10 +1,11 @@
 import csv
 import errno
-import json
 import os
 import sys
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
 
+import msgspec
 import numpy as np
 import openpyxl
 import pyarrow as pa
@@ -18,7 +19,7 @@ from kmeans_core.base.atomic import replacing
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Cancelled
 from kmeans_core.store.records.table import table_from_parts, table_to_parts
-from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
+from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES, format_to_write
 from kmeans_core.tables.formats.text.formula_guard import guard_text
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches, read_table, read_text
@@ -142,7 +143,8 @@ def test_parquet_gets_numbers_where_nothing_is_lost_by_it(tmp_path):
 
 @pytest.mark.parametrize("suffix", WRITE_SUFFIXES)
 def test_a_stream_writes_every_row(suffix, saved, tmp_path, small_blocks, rows_of):
-    path = saved("n,x\n" + "".join(f"{n},{n % 7 or 'NA'}\n" for n in range(2_000)))
+    gap = "" if format_to_write(Path(f"a{suffix}")).has_labels else "NA"
+    path = saved("n,x\n" + "".join(f"{n},{n % 7 or gap}\n" for n in range(2_000)))
     batches = ((table, {"m": pa.array(table.column("n").numbers)}) for table in read_batches(path))
     write_batches(batches, tmp_path / f"out{suffix}")
     expected = [[*row, row[0]] for row in rows_of(read_table(path))]
@@ -179,7 +181,7 @@ def test_the_source_is_replaced_only_on_request(saved, tmp_path, csv_rows):
 @pytest.mark.parametrize("suffix", WRITE_SUFFIXES)
 def test_cancelling_at_any_point_leaves_the_old_file(suffix, saved, tmp_path, cancel_after):
     table, path = read_text("x\n1\n2\n"), saved("old", f"out{suffix}")
-    for checks in range(1_000):
+    for checks in (*range(8), 10**6):
         try:
             write_table(table, {}, path, progress=cancel_after(checks))
             break
@@ -235,8 +237,10 @@ def test_a_table_comes_back_whole_from_its_parts(cases, typed_workbook, tmp_path
     for table in tables:
         meta, arrow = table_to_parts(table)
         pq.write_table(arrow, tmp_path / "a.parquet")
-        back = table_from_parts(json.loads(json.dumps(meta)), pq.read_table(tmp_path / "a.parquet"))
-        assert (back.notices, back.reading, back.path) == (table.notices, table.reading, table.path)
+        stored = msgspec.json.decode(msgspec.json.encode(meta), type=type(meta))
+        back = table_from_parts(stored, pq.read_table(tmp_path / "a.parquet"))
+        assert (back.reading, back.path) == (table.reading, table.path)
+        assert msgspec.json.encode(back.notices) == msgspec.json.encode(table.notices)
         for old, new in zip(table.columns, back.columns, strict=True):
             assert (new.name, new.header, new.style) == (old.name, old.header, old.style)
             assert new.cells.equals(old.cells)

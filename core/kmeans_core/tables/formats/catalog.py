@@ -33,6 +33,7 @@ class Format:
     signatures: tuple[bytes, ...] = ()  # how its files begin
     trusts_suffix: bool = False  # whether some of its files begin with no signature
     has_sheets: bool = False
+    has_labels: bool = False  # whether an export keeps the labels of codes
     # Refuses a count of rows and of columns that one file cannot hold, before any is written.
     check_size: Callable[[int, int], None] = lambda rows, columns: None
 
@@ -89,6 +90,12 @@ def _read_labelled(form: str, opening: Opening) -> Source:
     return read_labelled(form, opening)
 
 
+def _write_labelled(form: str, batches: Iterable[Batch], target: Target) -> list[Notice]:
+    from kmeans_core.tables.formats.spss_stata_sas.write_labelled import write_labelled
+
+    return write_labelled(form, batches, target)
+
+
 CSV = Format(
     "CSV",
     (".csv", ".txt", ".dat", ".psv", ".arff", ".gz"),
@@ -115,7 +122,9 @@ FORMATS = [
         "SPSS",
         (".sav", ".zsav"),
         partial(_read_labelled, "SPSS"),
+        partial(_write_labelled, "SPSS"),
         signatures=(b"$FL2", b"$FL3"),
+        has_labels=True,
     ),
     Format(
         "SPSS portable", (".por",), partial(_read_labelled, "SPSS portable"), trusts_suffix=True
@@ -124,7 +133,9 @@ FORMATS = [
         "Stata",
         (".dta",),
         partial(_read_labelled, "Stata"),
+        partial(_write_labelled, "Stata"),
         signatures=(b"<stata_dta>",),
+        has_labels=True,
         trusts_suffix=True,  # before Stata 13
     ),
     Format(

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from kmeans_core.base.progress import Progress
 from kmeans_core.tables.table import Table
+from kmeans_core.tables.values.parse import Style
 
 Sheets = Mapping[str, Sequence[Sequence[object]]]
 
@@ -39,6 +40,10 @@ class Batch:
     def columns(self) -> list[pa.ChunkedArray]:
         added = (pa.chunked_array([cells]) for cells in self.added.values())
         return [*(column.cells for column in self.table.columns), *added]
+
+    @property
+    def styles(self) -> list[Style | None]:
+        return [*(column.style for column in self.table.columns), *[None] * len(self.added)]
 
     def report(self, progress: Progress, row: int) -> None:
         """In a stream, only the reader knows how far the work is."""

@@ -47,4 +47,4 @@ def _spell(value: Any) -> str:
         minutes, seconds = divmod(round(abs(value.total_seconds()), 3), 60)
         clock = f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
         return "-" * (value < timedelta(0)) + clock
-    return str(getattr(value, "value", value))  # a workbook's error has its text as `value`
+    return str(value)

@@ -1,7 +1,6 @@
-"""Keeps the cores busy, and Cancel heard, while a file is read or written."""
+"""Keeps the cores busy while a file is read or written."""
 
 import operator
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -22,12 +21,3 @@ def alongside(
     tasks: list[Callable[[], Any]] = [chore, *(partial(work, item) for item in items)]
     other, *answers = parallel_map(operator.call, tasks)
     return other, answers
-
-
-def give_way() -> None:
-    """Let the window's thread run.
-
-    Python asks a busy thread to give way only after 5 ms without a break. Work that reads or writes
-    a little every millisecond is never asked, and takes the lock back before anyone else has woken.
-    """
-    time.sleep(0.0002)

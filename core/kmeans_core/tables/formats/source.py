@@ -14,7 +14,7 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_numpy
-from kmeans_core.tables.values.cells import MIXED, as_mixed
+from kmeans_core.tables.values.cells import MIXED, as_mixed, narrowed
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ def without_rows(grid: pa.Table, rows: Ints) -> pa.Table:
 
 
 def stacked(grids: Sequence[pa.Table]) -> pa.Table:
-    """A column that is `MIXED` in one run of rows becomes so in all."""
+    """A column that is `MIXED` in one run of rows becomes so in all, unless it need not be."""
+    grids = _narrowed_where_typed(grids)
     varied = {each.name for grid in grids for each in grid.schema if each.type == MIXED}
 
     def widened(grid: pa.Table) -> pa.Table:
@@ -71,6 +72,25 @@ def stacked(grids: Sequence[pa.Table]) -> pa.Table:
         return grid
 
     return pa.concat_tables(map(widened, grids), promote_options="default")
+
+
+def _narrowed_where_typed(grids: Sequence[pa.Table]) -> list[pa.Table]:
+    """The run that held a sheet's header is `MIXED`, though the rows under it may be all numbers.
+
+    Narrowing that run spares spelling out all the others.
+    """
+    result = list(grids)
+    schemas = [grid.schema for grid in grids]
+    if all(schema.equals(schemas[0]) for schema in schemas):
+        return result
+    for each in max(schemas, key=lambda schema: schema.types.count(pa.float64())):
+        places = [(n, schema.get_field_index(each.name)) for n, schema in enumerate(schemas)]
+        runs = [(n, at) for n, at in places if at >= 0 and schemas[n].field(at).type == MIXED]
+        if each.type == pa.float64() and len(runs) == 1:
+            ((n, at),) = runs
+            if (cells := narrowed(grids[n].column(at))).type == each.type:
+                result[n] = result[n].set_column(at, each.name, cells)
+    return result
 
 
 def damaged(name: str, form: str) -> UserError:

@@ -1,169 +1,174 @@
 """Reads the files of SPSS, Stata and SAS, with their value labels and missing codes."""
 
-import io
 import re
+import struct
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
+from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyreadstat
+import pyarrow.compute as pc
 
+from kmeans_core.base.arrays import Floats
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.progress import Cancelled, Progress
+from kmeans_core.tables.formats.isolated import Child, LibraryFailed, isolated
 from kmeans_core.tables.formats.python_cells import mixed_cells
-from kmeans_core.tables.formats.read_ahead import give_way
 from kmeans_core.tables.formats.source import Opening, Source, damaged, grid_of
-from kmeans_core.tables.formats.spss_stata_sas.spss_trial import crashes_the_library
+from kmeans_core.tables.formats.spss_stata_sas import library
+from kmeans_core.tables.formats.spss_stata_sas.fixed_rows import stata_rows, transport_rows
+from kmeans_core.tables.formats.spss_stata_sas.library import Numbers, Variable
+from kmeans_core.tables.formats.spss_stata_sas.time_formats import TimeFormat, time_format
 from kmeans_core.tables.options import IMPORT_OPTIONS
-from kmeans_core.tables.values.arrow_buffers import among, from_numpy, whole
-from kmeans_core.tables.values.cells import MIXED, Cells, CellType, as_text, cell_types, windows
-from kmeans_core.tables.values.parse import NO_ANSWER, Style, read_values
+from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_numpy
+from kmeans_core.tables.values.cells import CellType, as_text, cell_types, mixed
+from kmeans_core.vocabulary.cells import NO_ANSWER
 
-_READERS: dict[str, tuple[Any, dict[str, Any]]] = {
-    "SPSS": (pyreadstat.read_sav, {"user_missing": True}),
-    "SPSS portable": (pyreadstat.read_por, {}),
-    "Stata": (pyreadstat.read_dta, {"user_missing": True}),
-    "SAS": (pyreadstat.read_sas7bdat, {"user_missing": True}),
-    "SAS transport": (pyreadstat.read_xport, {}),
-}
-_SIGNS_OF_DAMAGE = (
-    *(pyreadstat.ReadstatError, pyreadstat.PyreadstatError),
-    *(ValueError, IndexError, TypeError),  # what the library's Python makes of a garbled header
-)
-_CELLS_AT_ONCE = 200_000, 3_000_000  # first few, for a quick preview; each read starts at the top
-_TRANSPORT_RECORD = 80  # bytes
+_FIXED_ROWS = {"Stata": stata_rows, "SAS transport": transport_rows}
+# The first read is small, for a quick preview. Each later one starts again at the file's top.
+_CELLS_AT_ONCE = 100_000, 5_000_000
 _POINTS_OF_A_RATING = 4
 _GRADED = re.compile(r"agree|satisf|likely|important|\bvery\b|somewhat|often|always", re.IGNORECASE)
+_LETTERED = from_texts(["", *(f".{chr(byte)}" for byte in range(1, 128))])
 
-
-class _WatchedFile(io.FileIO):
-    """The library holds Python's lock but for its reads, so Cancel and the window get in here."""
-
-    def __init__(self, path: Path, progress: Progress) -> None:
-        super().__init__(path)
-        self.progress = progress
-
-    def readinto(self, buffer: Any) -> int | None:
-        give_way()
-        try:
-            self.progress.check()
-        except Cancelled:
-            return 0  # the library stops at what it takes for the end of the file
-        return super().readinto(buffer)
+Run = list[Numbers | pa.Array]  # some rows, column by column
 
 
 def read_labelled(form: str, opening: Opening) -> Source:
-    path, options, progress = opening.path, opening.options, opening.progress
-    reader, settings = _READERS[form]
-    if options.encoding and form != "SPSS portable":
-        settings = {**settings, "encoding": options.encoding}
+    path, encoding = opening.path.absolute(), opening.options.encoding
+    child = opening.cleanup.enter_context(isolated(path.stat().st_size, opening.progress))
+    with _explained(path.name, form):
+        variables, n_rows = child.call(library.read_dictionary, form, path, encoding)
+        if not variables:
+            raise LibraryFailed
+        find = _FIXED_ROWS.get(form)
+        fixed = find(opening.file, variables, n_rows) if find else None
+        if fixed:
+            n_rows, runs = fixed.count, fixed.read(opening.file, encoding)
+        else:
+            runs = _library_runs(child, form, opening, len(variables), n_rows)
+        first = next(runs, [from_texts([])] * len(variables))
+    times = [
+        time_format(form, variable.display, column.values) if isinstance(column, Numbers) else None
+        for variable, column in zip(variables, first, strict=True)
+    ]
 
-    def read(**which: Any) -> tuple[dict[str, list[Any]], Any]:
-        try:
-            with io.BufferedReader(_WatchedFile(path, progress), 1 << 18) as file:
-                return reader(file, output_format="dict", **settings, **which)
-        except _SIGNS_OF_DAMAGE as error:
-            if isinstance(error, UnicodeError) or "encoding" in str(error):
-                text = f"The text in {path.name} cannot be decoded. Choose its encoding."
-                raise UserError(text, IMPORT_OPTIONS) from None
-            raise damaged(path.name, form) from None
-        except OverflowError:
-            raise UserError(
-                f"{path.name} has a date outside the years 1 to 9999. Mend it in {form.split()[0]}."
-            ) from None
-        finally:
-            progress.check()
+    def grids(runs: Iterator[Run]) -> Iterator[pa.Table]:
+        done = 0
+        with _explained(path.name, form):
+            for run in runs:
+                opening.progress.check()
+                grid = grid_of(list(map(_cells, run, variables, times)))
+                done += grid.num_rows
+                source.fraction = min(done / max(n_rows or done, 1), 1)
+                yield grid
 
-    if form == "SAS transport" and path.stat().st_size % _TRANSPORT_RECORD:
-        raise damaged(path.name, form)
-    if form == "SPSS" and crashes_the_library(path, progress):
-        raise damaged(path.name, form)
-    outline = read(metadataonly=True)[1]
-    n_rows, width = outline.number_rows, max(outline.number_columns, 1)
-    first_rows, later_rows = (max(cells // width, 1_000) for cells in _CELLS_AT_ONCE)
-
-    def grid(data: dict[str, list[Any]]) -> pa.Table:
-        return grid_of([_cells(data.pop(name), name, meta, progress) for name in meta.column_names])
-
-    def grids(part: pa.Table) -> Iterator[pa.Table]:
-        done, asked = 0, first_rows
-        while part.num_rows:
-            done += part.num_rows
-            source.fraction = min(done / (n_rows or done), 1)
-            yield part
-            if part.num_rows < asked or done == n_rows:
-                return
-            part, asked = grid(read(row_offset=done, row_limit=later_rows)[0]), later_rows
-
-    data, meta = read(row_limit=first_rows)
-    first = grid(data)
-    declared = {
-        place: _declared(name, first.column(place), meta)
-        for place, name in enumerate(meta.column_names)
-    }
-    source = Source(path.name, grids(first), [name or "" for name in meta.column_names], declared)
+    declared = dict(enumerate(map(_declared, first, variables, times)))
+    headers = [variable.name for variable in variables]
+    source = Source(path.name, grids(chain([first], runs)), headers, declared)
     return source
 
 
-def _cells(values: list[Any], name: str, meta: Any, progress: Progress) -> Cells:
-    # Stata's short floats arrive widened: 5.1 as 5.099999904632568.
-    precision = np.float32 if meta.readstat_variable_types[name] == "float" else np.float64
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds and kinds <= {int, float}:
-        numbers: np.ndarray = np.array(values, precision)
-        cells = from_numpy(numbers, np.isnan(numbers))
-        spelled = cells if precision is np.float64 else cells.cast(pa.string())
-        return pa.chunked_array([spelled.cast(pa.float64())])
-    has_letters = meta.readstat_variable_types[name] != "string" and str in kinds
-    parts = []
-    for rows in windows(len(values)):
-        progress.check()
-        some = list(map(_code, values[rows])) if has_letters else values[rows]
-        parts.append(mixed_cells(some, precision))
-    return pa.chunked_array(parts, MIXED)
+@contextmanager
+def _explained(name: str, form: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        text = f"The text in {name} cannot be decoded. Choose its encoding."
+        raise UserError(text, IMPORT_OPTIONS) from None
+    except (LibraryFailed, struct.error):
+        raise damaged(name, form) from None
 
 
-def _code(value: Any) -> Any:
-    """Stata's and SAS's own missing codes are written .a, .b and so on."""
-    return f".{value}" if isinstance(value, str) else value
+def _library_runs(
+    child: Child, form: str, opening: Opening, width: int, n_rows: int
+) -> Iterator[Run]:
+    count, later = (max(cells // width, 1_000) for cells in _CELLS_AT_ONCE)
+    path, done = opening.path.absolute(), 0
+    child.size += 8 * min(later, n_rows or later) * width  # a packed file holds many cells a byte
+    while True:
+        run = child.call(library.read_rows, form, path, opening.options.encoding, done, count)
+        given = len(run[0].values if isinstance(run[0], Numbers) else run[0])
+        yield [each if isinstance(each, Numbers) else from_texts(each) for each in run]
+        done += given
+        if given < count or done == n_rows:
+            return
+        count = later
 
 
-def _declared(name: str, cells: Cells, meta: Any) -> dict[str, Any]:
+def _cells(column: Numbers | pa.Array, variable: Variable, time: TimeFormat | None) -> pa.Array:
+    if not isinstance(column, Numbers):
+        return column
+    values, letters = column
+    gaps = np.isnan(values)
+    cells = numbers = from_numpy(values, gaps if gaps.any() else None)
+    is_bare = np.zeros(len(values), bool)
+    if time:
+        cells = time.cells(values)
+        # A missing code is no date, and neither is a number outside the calendar. Both are kept.
+        is_bare = to_numpy(cells.is_null()) & ~gaps
+        if time.kind != "duration":
+            is_bare |= _is_within(values, variable.missing)
+    elif variable.type == "float" and (np.nan_to_num(values) % 1).any():
+        # Stata's short floats arrive widened: 5.1 as 5.099999904632568.
+        cells = cells.cast(pa.float32()).cast(pa.string()).cast(pa.float64())
+    if letters is None and not is_bare.any():
+        return cells
+    texts = pc.if_else(from_numpy(is_bare), as_text(numbers), as_text(cells))
+    types = np.where(is_bare, CellType.NUMBER, cell_types(cells))
+    if letters is not None:
+        texts = pc.if_else(from_numpy(letters > 0), _LETTERED.take(from_numpy(letters)), texts)
+        types[letters > 0] = CellType.TEXT
+    return mixed(texts, types)
+
+
+def _is_within(values: Floats, ranges: list[tuple[float, float]]) -> np.ndarray:
+    found = np.zeros(len(values), bool)
+    for low, high in ranges:
+        found |= (values >= low) & (values <= high)
+    return found
+
+
+def _declared(
+    first: Numbers | pa.Array, variable: Variable, time: TimeFormat | None
+) -> dict[str, Any]:
     """What the file says of a variable, as fields of its `Style`."""
-    is_text = meta.readstat_variable_types[name] == "string"
-    ranges = [(each["lo"], each["hi"]) for each in meta.missing_ranges.get(name, ())]
-    labels = meta.variable_value_labels.get(name, {})
-    codes = as_text(mixed_cells([code if is_text else _code(code) for code in labels])).to_pylist()
-    style = Style(
-        "number",
-        labels=tuple(zip(codes, labels.values(), strict=True)),
-        missing_values=tuple(low for low, _ in ranges) if is_text else (),
-        missing_ranges=() if is_text else tuple(ranges),
-    )
-    declared = {key: getattr(style, key) for key in ("labels", "missing_values", "missing_ranges")}
-    if is_text:
-        return declared | ({"kind": "category"} if labels else {})
-    first = whole(cells)
-    if np.isin(cell_types(first), (CellType.DATE, CellType.MOMENT, CellType.TIME)).any():
-        return declared
+    declared: dict[str, Any] = {"description": variable.description}
+    if not isinstance(first, Numbers):
+        missing = tuple(low for low, _ in variable.missing)
+        declared |= {"labels": tuple(sorted(variable.labels.items())), "missing_values": missing}
+        return declared | ({"kind": "category"} if variable.labels else {})
+    # In the order of their codes, which is a rating's order, with the lettered ones last.
+    labels = dict(sorted(variable.labels.items(), key=lambda pair: (type(pair[0]) is str, pair[0])))
+    codes = [f".{code}" if isinstance(code, str) else code for code in labels]
+    texts = as_text(mixed_cells(codes)).to_pylist() if codes else []
+    declared |= {
+        "labels": tuple(zip(texts, labels.values(), strict=True)),
+        "missing_ranges": tuple(variable.missing),
+        "otherwise_numbers": True,
+    }
+    if time and time.kind == "duration":
+        return declared | {"kind": "number", "duration": time.duration}
+    if time or not labels:
+        return declared | {"kind": "date" if time else "number"}
     # Many files label "Don't know" and forget to declare it missing. It is no amount.
     silent = [code for code, label in labels.items() if re.match(NO_ANSWER, label)]
-    undeclared = [(c, c) for c in silent if not isinstance(c, str) and (c, c) not in ranges]
-    answers = replace(style, missing_ranges=(*ranges, *undeclared))
-    used = as_text(first).filter(from_numpy(~np.isnan(read_values(first, answers)))).unique()
-    named = len(used) > 0 and among(used, codes).all()
+    undeclared = [
+        (c, c) for c in silent if not isinstance(c, str) and (c, c) not in variable.missing
+    ]
+    missing_ranges = [*variable.missing, *undeclared]
+    values = first.values
+    used = np.unique(values[~np.isnan(values) & ~_is_within(values, missing_ranges)])
+    all_labelled = len(used) > 0 and labels.keys() >= set(used.tolist())
     grades = [label for code, label in labels.items() if code not in silent]
-    rating = meta.variable_measure.get(name) != "nominal" and _is_rating(grades)
-    rating |= meta.variable_measure.get(name) == "ordinal" and len(used) >= _POINTS_OF_A_RATING
-    declared["otherwise_numbers"] = True
-    if named and not rating:
+    rating = variable.measure != "nominal" and _is_rating(grades)
+    rating |= variable.measure == "ordinal" and len(used) >= _POINTS_OF_A_RATING
+    if all_labelled and not rating:
         return declared | {"kind": "category"}
-    return declared | {"kind": "number", "missing_ranges": answers.missing_ranges}
+    return declared | {"kind": "number", "missing_ranges": tuple(missing_ranges)}
 
 
 def _is_rating(labels: list[str]) -> bool:
-    """Few files mark their ratings as ordinal, but the labels give them away."""
+    """Few files mark their ratings as ordinal, so words such as "agree" in the labels count too."""
     return len(labels) >= _POINTS_OF_A_RATING and sum(map(bool, map(_GRADED.search, labels))) >= 2

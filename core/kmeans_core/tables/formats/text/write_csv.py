@@ -1,7 +1,7 @@
 """Writes CSV that a spreadsheet opens as it is meant: UTF-8 with its mark, and no formulas."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial, reduce
 from itertools import islice
 
@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import counted, listed
 from kmeans_core.tables.formats.outgoing import Batch, Target
 from kmeans_core.tables.formats.read_ahead import AT_ONCE, alongside
 from kmeans_core.tables.formats.source import grid_of
 from kmeans_core.tables.formats.text.formula_guard import guard
 from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, scalar, to_bytes, whole
 from kmeans_core.tables.values.cells import (
     MIXED,
@@ -25,6 +26,8 @@ from kmeans_core.tables.values.cells import (
     is_number_type,
     windows,
 )
+from kmeans_core.tables.values.number_formats import number_format, shown
+from kmeans_core.tables.values.parse import Style
 
 _LINE_END = "\r\n"
 
@@ -32,6 +35,7 @@ _LINE_END = "\r\n"
 def write_csv(batches: Iterable[Batch], target: Target, separator: str | None) -> list[Notice]:
     """With no `separator`, the source's own is used."""
     guarded, dialect = 0, None
+    notices: list[Notice] = []
     unwritten: list[pa.Buffer] = []
 
     def flush() -> None:
@@ -43,22 +47,32 @@ def write_csv(batches: Iterable[Batch], target: Target, separator: str | None) -
             if dialect is None:
                 dialect = _Dialect(batch.table.reading, separator, target.guard_formulas)
                 names = [from_texts([header]) for header in batch.headers]
-                header, guarded = dialect.lines(names, slice(0, 1))
+                header, guarded = dialect.lines(names, [None] * len(names), slice(0, 1))
+                notices = _days_notice(batch.table)
                 file.writelines([codecs.BOM_UTF8, header])
             columns = batch.columns
             pending = windows(batch.table.n_rows, 4 * sum(column.nbytes for column in columns))
             while group := list(islice(pending, AT_ONCE)):
                 batch.report(target.progress, group[0].start)
-                _, done = alongside(flush, partial(dialect.lines, columns), group)
+                _, done = alongside(flush, partial(dialect.lines, columns, batch.styles), group)
                 unwritten += (part for part, _ in done)
                 guarded += sum(count for _, count in done)
         flush()
     if not guarded:
-        return []
+        return notices
     text = (
         f"A ' was put before {counted(guarded, 'cell')} that a spreadsheet would run as a formula."
     )
-    return [Notice("formulas-guarded", text)]
+    return [Notice("formulas-guarded", text), *notices]
+
+
+def _days_notice(table: Table) -> list[Notice]:
+    names = [c.name for c in table.columns if number_format(c.style.number_format).kind == "month"]
+    text = (
+        f"The dates of {listed(names)} were written as the sheet shows them, without their days. "
+        "An export to xlsx keeps those."
+    )
+    return [Notice("months-written", text)] if names else []
 
 
 class _Dialect:
@@ -68,9 +82,12 @@ class _Dialect:
         if not separator and self.separator.isspace():  # a spreadsheet would not split a .csv there
             self.separator = ";" if self.decimal == "," else ","
 
-    def lines(self, columns: list[pa.ChunkedArray], rows: slice) -> tuple[pa.Buffer, int]:
+    def lines(
+        self, columns: list[pa.ChunkedArray], styles: Sequence[Style | None], rows: slice
+    ) -> tuple[pa.Buffer, int]:
         """The bytes of some rows, and the count of cells guarded in them."""
-        fields, counts = zip(*(self._fields(whole(cells[rows])) for cells in columns), strict=True)
+        pieces = (whole(cells[rows]) for cells in columns)
+        fields, counts = zip(*map(self._fields, pieces, styles), strict=True)
         sink = pa.BufferOutputStream()
         bare = csv.WriteOptions(
             include_header=False, delimiter=self.separator, eol=_LINE_END, quoting_style="none"
@@ -84,12 +101,15 @@ class _Dialect:
             lines = pc.binary_join_element_wise(*first, last, scalar(self.separator))
             return pa.py_buffer(to_bytes(lines)[1]), sum(counts)
 
-    def _fields(self, cells: pa.Array) -> tuple[pa.Array, int]:
-        texts = as_text(cells)
+    def _fields(self, cells: pa.Array, style: Style | None) -> tuple[pa.Array, int]:
+        texts = shown(cells, style, exact=True) if style else as_text(cells)
         if self.decimal != "." and (is_number_type(cells.type) or cells.type == MIXED):
             is_number = from_numpy(cell_types(cells) == CellType.NUMBER)
-            texts = pc.if_else(is_number, pc.replace_substring(texts, ".", self.decimal), texts)
-        if self.guard_formulas and not is_number_type(cells.type):
+            ungrouped = pc.replace_substring(texts, ",", "")
+            texts = pc.if_else(is_number, pc.replace_substring(ungrouped, ".", self.decimal), texts)
+        # A number format can put any text before a number.
+        is_plain_number = is_number_type(cells.type) and not (style and style.number_format)
+        if self.guard_formulas and not is_plain_number:
             return guard(texts)
         return texts, 0
 

@@ -1,90 +1,172 @@
-"""Reads one sheet of an Excel or OpenDocument workbook."""
+"""Reads one sheet of an Excel or OpenDocument workbook, as its user sees it."""
 
-import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
-from functools import partial
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
+from xml.etree.ElementTree import ParseError
 
+import numpy as np
 import pyarrow as pa
-import python_calamine as calamine
 
 from kmeans_core.base.notices import Notice, UserError
-from kmeans_core.base.progress import Progress, awaited
 from kmeans_core.base.wording import listed
 from kmeans_core.tables import limits
-from kmeans_core.tables.formats.python_cells import mixed_cells
-from kmeans_core.tables.formats.source import Opening, Source, damaged, grid_of
+from kmeans_core.tables.formats.isolated import LibraryFailed, isolated
+from kmeans_core.tables.formats.source import Opening, Source, damaged
+from kmeans_core.tables.formats.workbooks import library
+from kmeans_core.tables.formats.workbooks.looks import BUILT_IN_FORMATS, Looks, check_extent
+from kmeans_core.tables.formats.workbooks.ods_looks import ods_looks
+from kmeans_core.tables.formats.workbooks.sheet_grids import sheet_grids
+from kmeans_core.tables.formats.workbooks.xlsx_looks import XlsxParts
 from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions
 from kmeans_core.tables.values.numerals import numeral
 
-_CELLS_AT_ONCE = 50_000
 _SIGNS_OF_DAMAGE = (
-    *(calamine.CalamineError, zipfile.BadZipFile, zlib.error),
+    *(LibraryFailed, zipfile.BadZipFile, zlib.error),
     *(EOFError, UnicodeError, NotImplementedError),  # what `zipfile` makes of a garbled index
 )
-_MARKS_OF_A_WORKBOOK = ("xl/", "content.xml")
-_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
+# What the readers of `Looks` make of a file that breaks its format's rules.
+_SIGNS_OF_ODD_LOOKS = ParseError, LookupError, ValueError, OSError, struct.error
+_XLS_COLUMNS = 256
 
 
 def read_workbook(opening: Opening) -> Source:
-    path, options, progress = opening.path, opening.options, opening.progress
-    try:
-        _check_archive(path, progress)
-        names, sheet = awaited(partial(_load, path, options.sheet), progress)
-    except calamine.PasswordError:
-        raise UserError(
-            f"{path.name} is protected by a password. Save a copy without one, and open that."
-        ) from None
-    except _SIGNS_OF_DAMAGE:
-        raise damaged(path.name, "workbook") from None
-    source = Source(path.name, found=ReadOptions(sheet=sheet.name), sheets=names)
-    if len(names) > 1 and options.sheet is None:
-        others = listed([f'"{name}"' for name in names if name != sheet.name])
-        text = f'The sheet "{sheet.name}" was read. The workbook also has {others}.'
+    source = Source(opening.path.name)
+    with _as_damage(source.name):
+        book = _Book(opening, source)
+        source.sheets = tuple(book.visible)
+        sheet, looks = book.load(opening.options.sheet)
+    source.found = ReadOptions(sheet=sheet)
+    if len(source.sheets) > 1 and opening.options.sheet is None:
+        others = listed([f'"{name}"' for name in source.sheets if name != sheet])
+        text = f'The sheet "{sheet}" was read. The workbook also has {others}.'
         source.note(Notice("several-sheets", text, (IMPORT_OPTIONS,)))
-    source.grids = _grids(sheet, progress)
+
+    def grids() -> Iterator[pa.Table]:
+        with _as_damage(source.name):
+            yield from sheet_grids(book.child, looks, source)
+
+    source.grids = grids()
     return source
 
 
-def _load(path: Path, asked: str | None) -> tuple[tuple[str, ...], Any]:
-    """The names of the sheets, and the sheet asked for or else the first that holds a table."""
-    with path.open("rb") as file, _opened(file, path) as book:
-        sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
-        names = tuple(sheet.name for sheet in sheets)
-        load = partial(book.get_sheet_by_name, load_merged_cells=False)
+@contextmanager
+def _as_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _SIGNS_OF_DAMAGE:
+        raise damaged(name, "workbook") from None
+
+
+class _Book:
+    """The library gives a sheet's values, and a reader for the kind of workbook its `Looks`."""
+
+    def __init__(self, opening: Opening, source: Source) -> None:
+        self.path, self.progress, self.source = opening.path.absolute(), opening.progress, source
+        is_zip = opening.file.read(2) == b"PK"
+        self.archive = zipfile.ZipFile(opening.file) if is_zip else None
+        size = self._unpacked_size(self.archive) if self.archive else self.path.stat().st_size
+        self.child = opening.cleanup.enter_context(isolated(size, self.progress))
+        parts = {name.lower() for name in self.archive.namelist()} if self.archive else set()
+        self.has_binary_sheets = not is_zip or "xl/workbook.bin" in parts
+        self.ods_sheets: dict[str, Looks] | None = None
+        if "content.xml" in parts:
+            self.ods_sheets = {}
+            with self._looks_may_fail():
+                assert self.archive
+                self.ods_sheets = ods_looks(source.name, self.archive, self.progress)
+            for sheet, looks in self.ods_sheets.items():
+                check_extent(source.name, sheet, looks.rows, looks.columns)
+                self.child.size += len(looks.rows)  # repeated cells take no room in the file
+        visible = self.child.call(library.open_book, self.path)
+        if visible is None:
+            raise UserError(
+                f"{source.name} is protected by a password. Save a copy without one, and open that."
+            )
+        self.visible = visible
+
+    def load(self, asked: str | None) -> tuple[str, Looks]:
+        """Loads the sheet asked for, or else the first that holds a table, or else the largest."""
+        names, file = list(self.visible), self.source.name
         if asked is not None:
             alike = [name for name in names if name.strip().lower() == asked.strip().lower()]
             if not alike:
-                raise UserError(
-                    f'{path.name} has no sheet "{asked}". It has {listed(names, 12)}.',
-                    IMPORT_OPTIONS,
-                )
-            return names, load(asked if asked in names else alike[0])
-        best = None
-        for entry in sorted(sheets, key=lambda s: s.visible != calamine.SheetVisibleEnum.Visible):
-            sheet = load(entry.name)
-            if _holds_a_table(sheet):
-                return names, sheet
-            if best is None or sheet.height * sheet.width > best.height * best.width:
-                best = sheet
-        if best is None:
-            raise UserError(f"{path.name} has no sheet of cells. Choose a file that holds a table.")
-        return names, best
+                text = f'{file} has no sheet "{asked}". It has {listed(names, 12)}.'
+                raise UserError(text, IMPORT_OPTIONS)
+            names = [asked if asked in names else alike[0]]
+        if not names:
+            raise UserError(f"{file} has no sheet of cells. Choose a file that holds a table.")
+        sizes = {}
+        for name in sorted(names, key=lambda name: not self.visible[name]):
+            looks, sizes[name], first_rows = self._load(name)
+            if len(names) == 1 or _holds_a_table(first_rows):
+                return name, looks
+        largest = max(sizes, key=sizes.__getitem__)
+        return largest, self._load(largest)[0]
+
+    def _load(self, sheet: str) -> tuple[Looks, int, list[list[Any]]]:
+        looks = Looks()
+        with self._looks_may_fail():
+            looks = self._looks(sheet)
+        check_extent(self.source.name, sheet, looks.rows, looks.columns)
+        if len(looks.rows):  # the allowance of time and memory grows with the empty cells too
+            self.child.size += (int(looks.rows.max()) + 1) * (int(np.ptp(looks.columns)) + 1)
+        size, first_rows, merges = self.child.call(
+            library.load_sheet, sheet, self.has_binary_sheets
+        )
+        return replace(looks, merges=looks.merges or merges), size, first_rows
+
+    def _looks(self, sheet: str) -> Looks:
+        if self.ods_sheets is not None:
+            return self.ods_sheets[sheet]
+        if self.archive:
+            if self.has_binary_sheets:
+                return Looks()
+            return XlsxParts(self.archive).looks(sheet, self.progress)
+        from kmeans_core.tables.formats.workbooks.xls_records import xls_records
+
+        if (records := self.child.call(xls_records, self.path, sheet)) is None:
+            return Looks()
+        cells, numbers, own_codes, hidden = records
+        rows, columns, styles = np.array(cells, np.int32).reshape(-1, 3).T
+        if columns.max(initial=0) >= _XLS_COLUMNS:
+            raise LibraryFailed
+        codes = [own_codes.get(number, BUILT_IN_FORMATS.get(number, "")) for number in numbers]
+        return Looks(rows, columns, styles, codes, np.array(hidden, np.int32))
+
+    @contextmanager
+    def _looks_may_fail(self) -> Iterator[None]:
+        """The library forgives much, so the values may be whole where the formats are not."""
+        try:
+            yield
+        except UserError:
+            raise
+        except _SIGNS_OF_ODD_LOOKS:
+            text = (
+                f"The cell formats of {self.source.name} cannot be read, so 12% counts as 0.12. "
+                "Open it in a spreadsheet and save it again."
+            )
+            self.source.note(Notice("formats-unread", text))
+
+    def _unpacked_size(self, archive: zipfile.ZipFile) -> int:
+        name, parts = self.source.name, archive.infolist()
+        if not any(part.filename.lower().startswith(("xl/", "content.xml")) for part in parts):
+            raise UserError(f"{name} is a zip archive, not a workbook. Unpack it first.")
+        largest = max(part.file_size for part in parts)
+        if largest > limits.WORKBOOK_BYTES or 3 * largest > limits.free_memory():
+            raise UserError(
+                f"{name} is too large: it unpacks to over {largest / 2**30:.1f} GB. "
+                "Save the sheet as CSV, and open that."
+            )
+        return sum(part.file_size for part in parts)
 
 
-def _opened(file: IO[bytes], path: Path) -> Any:
-    try:
-        return calamine.load_workbook(file)  # by its content, whatever its name
-    except calamine.CalamineError:
-        return calamine.load_workbook(path)  # only by name does the library tell of a password
-
-
-def _holds_a_table(sheet: Any) -> bool:
+def _holds_a_table(rows: list[list[Any]]) -> bool:
     """As opposed to a cover or a page of notes: several rows have numbers in one column."""
 
     def is_number(cell: object) -> bool:
@@ -92,70 +174,5 @@ def _holds_a_table(sheet: Any) -> bool:
             return bool(numeral(cell, ".") or numeral(cell, ","))
         return type(cell) in (int, float)
 
-    rows = sheet.to_python(nrows=60)
     counts = [sum(map(is_number, column)) for column in islice(zip(*rows, strict=True), 200)]
     return max(counts, default=0) >= 3 or sum(count >= 2 for count in counts) >= 2
-
-
-def _grids(sheet: Any, progress: Progress) -> Iterator[pa.Table]:
-    if not sheet.height or not sheet.width:
-        return
-    rows = sheet.iter_rows(preserve_errors=True)
-    while some := list(islice(rows, max(_CELLS_AT_ONCE // sheet.width, 200))):
-        columns = []
-        for values in zip(*some, strict=True):
-            progress.check()
-            columns.append(mixed_cells(values))
-        yield grid_of(columns)
-
-
-def _check_archive(path: Path, progress: Progress) -> None:
-    """The library unpacks a sheet whole and ends the process if memory runs out, so look first."""
-    with path.open("rb") as file:
-        if file.read(2) != b"PK":
-            return
-    with zipfile.ZipFile(path) as archive:
-        parts = archive.infolist()
-        if not any(part.filename.lower().startswith(_MARKS_OF_A_WORKBOOK) for part in parts):
-            raise UserError(f"{path.name} is a zip archive, not a workbook. Unpack it first.")
-        largest = max(part.file_size for part in parts)
-        if largest > limits.WORKBOOK_BYTES or 3 * largest > limits.free_memory():
-            raise UserError(
-                f"{path.name} is too large: it unpacks to over {largest / 2**30:.1f} GB. "
-                "Save the sheet as CSV, and open that."
-            )
-        for part in parts:
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
-                with archive.open(part) as sheet:
-                    _check_extent(path.name, sheet, progress)
-
-
-def _check_extent(name: str, sheet: IO[bytes], progress: Progress) -> None:
-    portion = sheet.read(4096)
-    declared = _DIMENSION.findall(portion)
-    if not declared or _area(declared) <= limits.WORKBOOK_CELLS:
-        return
-    corners: list[
-        tuple[bytes, bytes]
-    ] = []  # the declared extent also counts cells that are only formatted
-    while portion:
-        progress.check()
-        corners = [_corner([*corners, *_FILLED_CELL.findall(portion)])]
-        portion = portion[-200:] + more if (more := sheet.read(1 << 20)) else b""
-    if _area(corners) > limits.WORKBOOK_CELLS:
-        letters, row = corners[0]
-        raise UserError(
-            f"{name} has a sheet that reaches to {letters.decode()}{int(row)}, which is over "
-            f"{limits.WORKBOOK_CELLS:,} cells. Delete the stray cells, or save the table as CSV."
-        )
-
-
-def _corner(cells: list[tuple[bytes, bytes]]) -> tuple[bytes, bytes]:
-    letters, rows = zip((b"A", b"1"), *cells, strict=True)
-    return max(letters, key=lambda name: (len(name), name)), max(rows, key=int)
-
-
-def _area(cells: list[tuple[bytes, bytes]]) -> int:
-    letters, row = _corner(cells)
-    columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(letters[::-1]))
-    return columns * int(row)

@@ -1,220 +1,214 @@
-"""Writes a workbook in which numbers are numbers, dates are dates, and text is never a formula."""
+"""Writes a workbook, streaming each sheet into the zip so that memory does not grow with it."""
 
 import math
-import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from functools import cache
-from tempfile import TemporaryDirectory
-from typing import IO, Any
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any
+from xml.sax.saxutils import quoteattr
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import xlsxwriter
 
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.tables.formats.outgoing import Batch, Target
-from kmeans_core.tables.formats.read_ahead import give_way
-from kmeans_core.tables.values.arrow_buffers import from_numpy, matches, to_numpy, whole
-from kmeans_core.tables.values.cells import CellType, as_text, cell_types
-from kmeans_core.tables.values.dates import EXCEL_1970, read_dates
-from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT, numeral, read_numbers, shapes_of
-from kmeans_core.tables.values.parse import Style
+from kmeans_core.tables.formats.python_cells import mixed_cells
+from kmeans_core.tables.formats.read_ahead import alongside
+from kmeans_core.tables.formats.workbooks.looks import BUILT_IN_FORMATS
+from kmeans_core.tables.formats.workbooks.sheet_xml import SheetColumn, rows_xml, sheet_column
+from kmeans_core.tables.values.arrow_buffers import from_texts, to_numpy, whole
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-_CELLS_AT_ONCE = 50_000
-_CELLS_IN_ONE_GO = 1_500
-_FIRST_TRUE_DAY = 61  # 1 March 1900: before it Excel's calendar is wrong
+_NAME_CHARACTERS = 31
+_CELLS_AT_ONCE, _FEWEST_ROWS, _BYTES_AT_ONCE = 100_000, 500, 4 << 20
 _AS_CSV = Fix("Export as CSV", "action", {"name": "export-csv"})
-_DATE_FORMATS = {CellType.DATE: "yyyy-mm-dd", CellType.MOMENT: "yyyy-mm-dd hh:mm:ss"}
-
-
-class _Exact(float):
-    """XlsxWriter formats a number to 16 digits, and some need 17."""
-
-    def __format__(self, spec: str) -> str:
-        return repr(self).removesuffix(".0").upper()
-
-
-class _WatchedFile:
-    """Packing the workbook is one long call, so Cancel is heard here.
-
-    A zip that was given up still writes its index when it is collected, which must do nothing.
-    """
-
-    def __init__(self, file: IO[bytes], progress: Progress) -> None:
-        self.file, self.progress = file, progress
-
-    def write(self, data: bytes) -> int:
-        if self.file.closed:
-            return len(data)
-        self.progress.check()
-        return self.file.write(data)
-
-    def seek(self, position: int) -> int:
-        return 0 if self.file.closed else self.file.seek(position)
-
-    def tell(self) -> int:
-        return sys.maxsize if self.file.closed else self.file.tell()
-
-    def flush(self) -> None:
-        """The file's owner closes it."""
+_BOLD = 1  # the style after the plain one; the number formats follow
+_FIRST_OWN_FORMAT = 164
+_SCHEMAS = "http://schemas.openxmlformats.org"
+_MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
+_LINKS = f"{_SCHEMAS}/officeDocument/2006/relationships"
+_XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
+_FROZEN_HEADER = (
+    '<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" '
+    'activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>'
+)
 
 
 def write_xlsx(batches: Iterable[Batch], target: Target) -> list[Notice]:
-    path, sheets, progress = target.path, target.sheets, target.progress
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, path.open("wb") as file:
-        book = _Book(_WatchedFile(file, progress), scratch)
-        try:
-            for batch in batches:
-                book.append(batch, progress)
-            for name, rows in sheets.items():
-                book.add_sheet(name, rows)
-            book.close()
-        finally:
-            book.release()
+    # Packing takes as long as all the rest even at the lowest level.
+    with zipfile.ZipFile(target.path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        book = _Book(archive, target.progress)
+        remaining = iter(batches)
+        for batch in remaining:
+            book.add_table(batch, () if batch.is_whole else remaining)
+        for name, rows in target.sheets.items():
+            book.add_rows(name, rows)
+        for name, xml in _index_parts(book.names, list(book.styles)).items():
+            archive.writestr(name, _XML + xml)
     return []
 
 
 class _Book:
-    def __init__(self, file: _WatchedFile, scratch: str) -> None:
-        settings = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        self.book = xlsxwriter.Workbook(file, settings)
-        self.sheet = self.book.add_worksheet("Data")
-        self.bold = self.book.add_format({"bold": True})
-        self.format = cache(
-            lambda code: self.book.add_format({"num_format": code}) if code else None
+    def __init__(self, archive: zipfile.ZipFile, progress: Progress) -> None:
+        self.archive, self.progress = archive, progress
+        self.names: list[str] = []
+        self.styles: dict[str, int] = {}  # by number format
+
+    def add_table(self, first: Batch, batches: Iterable[Batch]) -> None:
+        headers = first.headers
+        widths = [min(max(len(header) + 3, 18), 40) for header in headers]
+        runs = self._runs(chain([first], batches))
+        n_rows = first.table.n_rows if first.is_whole else SHEET_ROWS
+        # Some programs cannot read a zip64 entry, so only a sheet that may need one gets it.
+        row_bytes = sum(cells.nbytes for cells in first.columns) / max(first.table.n_rows, 1)
+        is_large = n_rows * (2 * row_bytes + 100 * len(headers)) > zipfile.ZIP64_LIMIT
+        self._add_sheet(first.sheet, _FROZEN_HEADER, widths, headers, runs, is_large)
+
+    def add_rows(self, name: str, rows: Sequence[Sequence[object]]) -> None:
+        width = max([1, *map(len, rows)])
+        header, *body = ([*row, *[None] * (width - len(row))] for row in rows or [[]])
+        columns = list(map(_plain_column, zip(*body, strict=True)))
+        runs = [rows_xml(columns, 2, self._style)] if body else []
+        self._add_sheet(name, "", [32] + [18] * (width - 1), header, iter(runs), False)
+
+    def _add_sheet(
+        self,
+        name: str,
+        view: str,
+        widths: list[int],
+        header: Sequence[object],
+        runs: Iterator[Any],
+        is_large: bool,
+    ) -> None:
+        self.names.append(_sheet_name(name, self.names))
+        columns = "".join(
+            f'<col min="{place}" max="{place}" width="{width}" customWidth="1"/>'
+            for place, width in enumerate(widths, 1)
         )
-        self.next_row = 0
+        path = f"xl/worksheets/sheet{len(self.names)}.xml"
+        with self.archive.open(path, "w", force_zip64=is_large) as part:
+            part.write(f"{_XML}<worksheet {_MAIN}>{view}<cols>{columns}</cols><sheetData>".encode())
+            run: Any = rows_xml([_plain_column([cell]) for cell in header], 1, lambda code: _BOLD)
+            size = 0
+            while run is not None:  # one run is packed while the next is spelled
+                if (size := size + len(run)) > zipfile.ZIP64_LIMIT - (1 << 20) and not is_large:
+                    raise UserError(
+                        "This table is too large for a sheet. Export it as CSV.", _AS_CSV
+                    )
+                run, _ = alongside(partial(next, runs, None), part.write, [run])
+            part.write(b"</sheetData></worksheet>")
 
-    def append(self, batch: Batch, progress: Progress) -> None:
-        headers, columns, n_rows = batch.headers, batch.columns, batch.table.n_rows
-        check_fit(max(self.next_row, 1) + n_rows, len(headers))
-        if not self.next_row:
-            self._start(headers)
-        from_text = batch.table.reading.separator is not None
-        styles = [
-            c.style if from_text and c.kind == "number" else None for c in batch.table.columns
-        ]
-        styles += [None] * len(batch.added)
-        step = max(_CELLS_AT_ONCE // len(headers), 100)
-        for start in range(0, n_rows, step):
-            prepared = []
-            for header, cells, style in zip(headers, columns, styles, strict=True):
-                batch.report(progress, start)
-                piece = whole(cells[start : start + step])
-                _check_length(piece, header)
-                values, codes = _sheet_cells(piece, style)
-                prepared.append(zip(values, map(self.format, codes), strict=True))
-            for row in zip(*prepared, strict=True):
-                if self.next_row % max(_CELLS_IN_ONE_GO // len(row), 1) == 0:
-                    progress.check()
-                    give_way()
-                self._write_row(self.sheet, self.next_row, row)
-                self.next_row += 1
+    def _runs(self, batches: Iterable[Batch]) -> Iterator[np.ndarray]:
+        done = 1
+        for batch in batches:
+            headers, columns, n_rows = batch.headers, batch.columns, batch.table.n_rows
+            check_fit(done + n_rows, len(headers))
+            from_text = batch.table.reading.separator is not None
+            styles = batch.styles
+            by_bytes = n_rows * _BYTES_AT_ONCE // max(sum(cells.nbytes for cells in columns), 1)
+            step = max(min(_CELLS_AT_ONCE // len(headers), by_bytes), _FEWEST_ROWS)
+            for start in range(0, n_rows, step):
+                run = []
+                for header, cells, style in zip(headers, columns, styles, strict=True):
+                    batch.report(self.progress, start)
+                    run.append(sheet_column(whole(cells[start : start + step]), style, from_text))
+                    _check_length(run[-1].texts, header)
+                yield rows_xml(run, done + start + 1, self._style)
+            done += n_rows
 
-    def add_sheet(self, name: str, rows: Sequence[Sequence[object]]) -> None:
-        sheet = self.book.add_worksheet(name)
-        sheet.set_column(0, 0, 32)
-        sheet.set_column(1, max(map(len, rows), default=1), 18)
-        for place, row in enumerate(rows):
-            look = self.bold if place == 0 else None
-            self._write_row(sheet, place, ((_plain(value), look) for value in row))
-
-    def close(self) -> None:
-        try:
-            self.book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None  # the OSError, such as a full disk
-
-    def release(self) -> None:
-        """A workbook that is given up leaves its scratch files open, and Windows keeps those."""
-        for sheet in self.book.worksheets():
-            with suppress(OSError):
-                sheet.row_data_fh.close()
-
-    def _start(self, headers: list[str]) -> None:
-        self.sheet.freeze_panes(1, 0)
-        for place, header in enumerate(headers):
-            self.sheet.set_column(place, place, min(max(len(header) + 3, 18), 40))
-        self._write_row(self.sheet, 0, ((header, self.bold) for header in headers))
-        self.next_row = 1
-
-    @staticmethod
-    def _write_row(sheet: Any, row: int, cells: Iterable[tuple[Any, Any]]) -> None:
-        for column, (value, look) in enumerate(cells):
-            if type(value) is float:
-                sheet.write_number(row, column, _Exact(value), look)
-            elif type(value) is bool:
-                sheet.write_boolean(row, column, value, look)
-            elif value:
-                sheet.write_string(row, column, value, look)
+    def _style(self, code: str) -> int:
+        return self.styles.setdefault(code, _BOLD + 1 + len(self.styles)) if code else 0
 
 
-def _sheet_cells(cells: pa.Array, style: Style | None) -> tuple[list[Any], list[str]]:
-    """Each cell's value and number format. With a `style`, text that is a number becomes one."""
-    texts, types = as_text(cells), cell_types(cells)
-    values = np.array(texts.to_pylist(), object)
-    codes = np.full(len(cells), "", object)
+def _plain_column(values: Sequence[object]) -> SheetColumn:
+    def plain(value: object) -> object:
+        value = value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, int | float):
+            return value if math.isfinite(value) else None
+        return None if value is None else str(value)[:CELL_CHARACTERS]
 
-    def put(where: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        where = where & np.isfinite(numbers)
-        values[where] = numbers[where]
-        return where
-
-    if style is not None:
-        numbers = read_numbers(texts, style.decimal, style.prefix, style.suffix)
-        shapes = shapes_of(texts)
-        looks = [_as_typed(shape, style) for shape in shapes.dictionary.to_pylist()]
-        done = put(~matches(texts, NOT_AN_AMOUNT), numbers)
-        codes[done] = np.array(looks, object)[to_numpy(shapes.indices)][done]
-    if (is_number := types == CellType.NUMBER).any():
-        if pa.types.is_integer(cells.type) or pa.types.is_decimal(cells.type):
-            is_number &= ~matches(texts, r"^[-0.]*[1-9](?:\.?\d){14,}\.?[1-9]|^-?\d{16}")
-        put(is_number, read_numbers(texts, "."))
-    is_boolean = (types == CellType.BOOLEAN) & (values != "")
-    values[is_boolean] = values[is_boolean] == "TRUE"
-    for kind, code in _DATE_FORMATS.items():
-        if (types == kind).any():
-            days = read_dates(texts, False) + EXCEL_1970
-            codes[put((types == kind) & (days >= _FIRST_TRUE_DAY), days)] = code
-    if (is_time := types == CellType.TIME).any():
-        days = np.full(len(cells), np.nan)
-        days[is_time] = list(map(_part_of_day, texts.filter(from_numpy(is_time)).to_pylist()))
-        codes[put(is_time & (days >= 0), days)] = "hh:mm:ss"
-        codes[days >= 1] = "[h]:mm:ss"
-    return values.tolist(), codes.tolist()
+    cells = list(map(plain, values))
+    if all(isinstance(cell, str) for cell in cells):
+        return SheetColumn(from_texts(list(map(str, cells))))
+    return sheet_column(mixed_cells(cells), None, False)
 
 
-def _as_typed(shape: str, style: Style) -> str:
-    """The number format that shows a cell as the file had it: 10.50, $1,200 or 12%."""
-    found = numeral(shape, style.decimal)
-    if found is None or "e" in found.digits.lower():
-        return ""
-    places = len(found.digits.partition(style.decimal)[2])
-    digits = ("#,##0" if found.group_mark else "0") + ("." + "0" * min(places, 30)) * bool(places)
-    prefix = f'"{style.prefix}"' if found.prefix else ""
-    suffix = f'"{style.suffix}"' if found.suffix else ""
-    code = prefix + digits + suffix
-    return f"{code};({code})" if "(" in shape else "" if code == "0" and len(shape) < 12 else code
+def _sheet_name(wanted: str, taken: Sequence[str]) -> str:
+    """Excel allows 31 characters, none of []:*?/\\, no quote at either end, and no "History"."""
+    stem = " ".join(re.sub(r"[\[\]:*?/\\\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", wanted).split())
+    used = {name.casefold() for name in (*taken, "History")}
+    for number in range(1, len(used) + 2):
+        ending = f" ({number})" if number > 1 else ""
+        units = stem.encode("utf-16-le")[: 2 * (_NAME_CHARACTERS - len(ending))]
+        name = (units.decode("utf-16-le", "ignore").strip("' ") or "Sheet") + ending
+        if name.casefold() not in used:
+            break
+    return name
 
 
-def _part_of_day(clock: str) -> float:
-    if not clock or clock.startswith("-"):
-        return math.nan
-    hours, minutes, seconds = map(float, clock.split(":"))
-    return (hours * 3600 + minutes * 60 + seconds) / 86_400
+def _index_parts(names: list[str], codes: list[str]) -> dict[str, str]:
+    """The small parts that tie the sheets into a workbook, by their paths."""
+    sheets = {f"worksheets/sheet{place}.xml": "worksheet" for place in range(1, len(names) + 1)}
+    parts = {**sheets, "styles.xml": "styles"}
+
+    def links(kinds: dict[str, str]) -> str:
+        entries = "".join(
+            f'<Relationship Id="rId{place}" Type="{_LINKS}/{kind}" Target="{path}"/>'
+            for place, (path, kind) in enumerate(kinds.items(), 1)
+        )
+        space = f"{_SCHEMAS}/package/2006/relationships"
+        return f'<Relationships xmlns="{space}">{entries}</Relationships>'
+
+    types = "".join(
+        f'<Override PartName="/xl/{path}" ContentType="application/'
+        f'vnd.openxmlformats-officedocument.spreadsheetml.{kind}+xml"/>'
+        for path, kind in {"workbook.xml": "sheet.main", **parts}.items()
+    )
+    entries = "".join(
+        f'<sheet name={quoteattr(name)} sheetId="{place}" r:id="rId{place}"/>'
+        for place, name in enumerate(names, 1)
+    )
+    return {
+        "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
+        '<Default Extension="rels" '
+        'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+        f'<Default Extension="xml" ContentType="application/xml"/>{types}</Types>',
+        "_rels/.rels": links({"xl/workbook.xml": "officeDocument"}),
+        "xl/_rels/workbook.xml.rels": links(parts),
+        "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_LINKS}">'
+        f"<bookViews><workbookView/></bookViews><sheets>{entries}</sheets></workbook>",
+        "xl/styles.xml": _styles(codes),
+    }
 
 
-def _plain(value: object) -> float | bool | str | None:
-    value = value.item() if isinstance(value, np.generic) else value
-    if value is None or isinstance(value, bool):
-        return value
-    if isinstance(value, int | float):
-        return float(value) if math.isfinite(value) else None
-    return str(value)
+def _styles(codes: list[str]) -> str:
+    # A built-in format keeps its number, by which a spreadsheet shows it in the user's own locale.
+    built_in = {code: number for number, code in BUILT_IN_FORMATS.items()}
+    own = {code: n for n, code in enumerate(codes, _FIRST_OWN_FORMAT) if code not in built_in}
+    formats = "".join(f'<numFmt numFmtId="{n}" formatCode={quoteattr(c)}/>' for c, n in own.items())
+    looks = [(0, 0), (0, 1), *(((built_in | own)[code], 0) for code in codes)]
+    cells = "".join(
+        f'<xf numFmtId="{number}" fontId="{font}" fillId="0" borderId="0" xfId="0" '
+        'applyNumberFormat="1" applyFont="1"/>'
+        for number, font in looks
+    )
+    font = '<sz val="11"/><name val="Calibri"/><family val="2"/>'
+    return (
+        f"<styleSheet {_MAIN}>"
+        + (f'<numFmts count="{len(own)}">{formats}</numFmts>' if own else "")
+        + f'<fonts count="2"><font>{font}</font><font><b/>{font}</font></fonts>'
+        '<fills count="2"><fill><patternFill patternType="none"/></fill>'
+        '<fill><patternFill patternType="gray125"/></fill></fills>'
+        '<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>'
+        '<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/>'
+        f'</cellStyleXfs><cellXfs count="{len(looks)}">{cells}</cellXfs>'
+        '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles>'
+        "</styleSheet>"
+    )
 
 
 def check_fit(rows: int, columns: int) -> None:
@@ -232,8 +226,8 @@ def check_fit(rows: int, columns: int) -> None:
         )
 
 
-def _check_length(cells: pa.Array, header: str) -> None:
-    if to_numpy(pc.utf8_length(as_text(cells))).max() > CELL_CHARACTERS:
+def _check_length(texts: pa.Array, header: str) -> None:
+    if to_numpy(pc.utf8_length(texts)).max() > CELL_CHARACTERS:
         raise UserError(
             f"A cell of {header} has over {CELL_CHARACTERS:,} characters, more than a sheet's "
             "cell holds. Export the table as CSV.",

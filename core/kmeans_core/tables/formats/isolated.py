@@ -1,0 +1,173 @@
+"""Runs a compiled library in another process, where a damaged file cannot harm this one.
+
+Such a library may crash, panic, loop for ever or take all memory, and a busy call cannot be stopped
+from a thread. A process can be killed. This module is also that process's program, so it imports
+nothing heavy; `packaging/launch.py` starts it in the bundle.
+"""
+
+import atexit
+import faulthandler
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from kmeans_core.base.progress import Progress
+
+Answer = TypeVar("Answer")
+
+ARGUMENTS = ["-P", "-m", "kmeans_core.tables.formats.isolated"]
+# What one call may take before it counts as stuck. The libraries read over 10 MB a second, and
+# the fixed part covers their imports. Processor time is used because a busy machine or a slow
+# network drive does not add to it.
+LEAST_SECONDS, _SECONDS_A_BYTE = 5.0, 1e-6
+_LEAST_MEMORY, _MEMORY_A_BYTE = 1 << 30, 50
+_ORPHAN_FACTOR = 100  # after this many times its allowance by the clock, a child ends itself
+_IDLE_BYTES = 64 << 20  # a child that handled more may hold much memory, and is not kept
+
+
+class LibraryFailed(Exception):
+    """The library crashed, panicked, or passed its allowance of time or memory."""
+
+
+class Child:
+    """The other process. Functions, their arguments and their answers travel by pickle."""
+
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, *ARGUMENTS],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._courier = ThreadPoolExecutor(1)  # waits on the pipes, so that the caller need not
+        self._pid = 0
+        self._last: Future[Any] | None = None
+        self.parent, self.size = os.getpid(), 0
+        self.progress: Progress
+
+    def call(self, function: Callable[..., Answer], *arguments: Any) -> Answer:
+        return self.start(function, *arguments)()
+
+    def start(self, function: Callable[..., Answer], *arguments: Any) -> Callable[[], Answer]:
+        """Begins a call, and gives the function that waits for its answer."""
+        seconds = LEAST_SECONDS + self.size * _SECONDS_A_BYTE
+        future = self._last = self._courier.submit(self._exchange, (function, arguments, seconds))
+
+        def answer() -> Answer:
+            began = None
+            self.progress.check()
+            while not wait([future], timeout=0.02).done:
+                self.progress.check()
+                if self._pid:
+                    used, memory = self._usage()
+                    began = used if began is None else began
+                    most_memory = _LEAST_MEMORY + self.size * _MEMORY_A_BYTE
+                    if used - began > seconds or memory > most_memory:
+                        raise LibraryFailed
+            result, error = future.result()
+            if error is not None:
+                raise error
+            return result
+
+        return answer
+
+    @property
+    def is_idle(self) -> bool:
+        return self._process.poll() is None and (self._last is None or self._last.done())
+
+    def end(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._courier.shutdown()
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with suppress(OSError):
+                pipe.close()
+
+    def _exchange(self, request: object) -> tuple[Any, Exception | None]:
+        requests, answers = self._process.stdin, self._process.stdout
+        assert requests and answers
+        try:
+            # On Windows the process that was started may only be a launcher of the real one.
+            self._pid = self._pid or pickle.load(answers)
+            pickle.dump(request, requests, pickle.HIGHEST_PROTOCOL)
+            requests.flush()
+            return pickle.load(answers)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            if not self._pid:
+                raise OSError("the program that handles this format did not start") from None
+            raise LibraryFailed from None
+
+    def _usage(self) -> tuple[float, int]:
+        import psutil
+
+        try:
+            process = psutil.Process(self._pid)
+            return sum(process.cpu_times()[:2]), process.memory_info().rss
+        except psutil.Error:  # it has just ended, which the courier is about to report
+            return 0, 0
+
+
+_idle: list[Child] = []  # starting Python takes longer than reading most files, so one is kept
+
+
+@contextmanager
+def isolated(size: int, progress: "Progress") -> Iterator[Child]:
+    """A process for work on `size` bytes. It is killed on Cancel and on any other error."""
+    try:
+        child = _idle.pop()
+    except IndexError:
+        child = Child()
+    if child.parent != os.getpid() or not child.is_idle:
+        child = Child()
+    child.size, child.progress = size, progress
+    try:
+        yield child
+    except BaseException:
+        child.end()
+        raise
+    del child.progress
+    if child.is_idle and child.size < _IDLE_BYTES and not _idle:
+        _idle.append(child)
+    else:
+        child.end()
+
+
+@atexit.register
+def _end_idle() -> None:
+    for child in _idle:
+        if child.parent == os.getpid():
+            child.end()
+
+
+def serve() -> None:
+    """The child's side: answers calls until its parent closes the pipe."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    with os.fdopen(0, "rb") as requests, os.fdopen(os.dup(1), "wb") as answers:
+        os.dup2(nowhere, 1)  # whatever a library prints must not land among the answers
+        reply: object = os.getpid()
+        while True:
+            pickle.dump(reply, answers, pickle.HIGHEST_PROTOCOL)
+            answers.flush()
+            reply = None
+            faulthandler.cancel_dump_traceback_later()
+            try:
+                function, arguments, seconds = pickle.load(requests)
+            except EOFError:
+                return
+            faulthandler.dump_traceback_later(seconds * _ORPHAN_FACTOR, file=nowhere, exit=True)
+            try:
+                reply = function(*arguments), None
+            except Exception as error:  # a panic is no `Exception`, and ends this process
+                reply = None, error
+            del arguments
+
+
+if __name__ == "__main__":
+    serve()

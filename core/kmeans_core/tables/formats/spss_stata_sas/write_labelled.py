@@ -1,0 +1,203 @@
+"""Writes SPSS and Stata files, with the labels of their variables and codes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import listed
+from kmeans_core.tables.formats.isolated import LibraryFailed, isolated
+from kmeans_core.tables.formats.outgoing import Batch, Target
+from kmeans_core.tables.formats.spss_stata_sas.library import Numbers, Variable, write_rows
+from kmeans_core.tables.formats.spss_stata_sas.time_formats import DAY, DAYS_1960, SPSS_1970
+from kmeans_core.tables.table import Column, numbers_of
+from kmeans_core.tables.values.arrow_buffers import from_numpy, matches, to_bytes
+from kmeans_core.tables.values.cells import Cells, as_text, is_number_type, pieces, take
+from kmeans_core.tables.values.number_formats import shown
+from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT
+from kmeans_core.tables.values.parse import Style
+
+_RESERVED = {
+    "SPSS": "(?i)all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with",
+    "Stata": r"byte|double|float|if|in|int|long|str[L\d].*|using|with",
+}
+_NAME_BYTES = {"SPSS": 64, "Stata": 32}
+_DESCRIPTION_BYTES = {"SPSS": 255, "Stata": 80}
+_LABEL_BYTES = {"SPSS": 120, "Stata": 32_000}
+_MISSING_CODES = 3  # in SPSS, where a range counts as two
+_BYTES_A_CELL = 40  # as a Python object in the library
+
+
+def write_labelled(form: str, batches: Iterable[Batch], target: Target) -> list[Notice]:
+    """The library takes all rows at once, so a stream is gathered first."""
+    columns = _gathered(list(batches))
+    names = _names(form, [column.name for column in columns])
+    variables, data = [], []
+    for column, name in zip(columns, names, strict=True):
+        target.progress.check()
+        variable, values = _variable(form, name, column, target.progress)
+        variables.append(variable)
+        data.append(values)
+    size = sum(_BYTES_A_CELL * len(column.cells) + column.cells.nbytes for column in columns)
+    target.progress.report("Writing")
+    try:
+        with isolated(size, target.progress) as child:
+            child.call(write_rows, form, target.path.absolute(), variables, data)
+    except LibraryFailed:
+        raise UserError(f"This table cannot be written for {form}. Export it as CSV.") from None
+
+    notices = []
+    pairs = list(zip(columns, variables, strict=True))
+    if renamed := [f"{c.name} is {v.name}" for c, v in pairs if c.name != v.name]:
+        text = f"Some names were changed to suit {form}: {listed(renamed)}."
+        notices.append(Notice("names-changed", text))
+    if undeclared := [c.name for c, v in pairs if len(c.style.missing_ranges) > len(v.missing)]:
+        text = f"{form} cannot mark all the missing codes of {listed(undeclared)}. They are kept."
+        notices.append(Notice("codes-undeclared", text))
+    if unlabelled := [c.name for c, v in pairs if len(c.style.labels) > len(v.labels)]:
+        text = f"{form} cannot hold all the labels of {listed(unlabelled)}."
+        notices.append(Notice("labels-left-out", text))
+    return notices
+
+
+def _gathered(batches: list[Batch]) -> list[Column]:
+    first = batches[0]
+    every = zip(*(batch.columns for batch in batches), strict=True)
+    cells: list[Cells] = [
+        pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+        for parts in every
+    ]
+    width = len(first.table.columns)
+    own = (replace(column, cells=cells[at]) for at, column in enumerate(first.table.columns))
+    added = (
+        Column(name, name, some, Style("number" if is_number_type(some.type) else "text"))
+        for name, some in zip(first.added, cells[width:], strict=True)
+    )
+    return [*own, *added]
+
+
+def _names(form: str, wanted: Sequence[str]) -> list[str]:
+    """Letters, digits and underscores, starting with a letter, and distinct in any letter case."""
+    names: dict[str, str] = {}
+    for name in wanted:
+        allowed = "0123456789_." if form == "SPSS" else "0123456789_"
+        stem = re.sub(" +", "_", "".join(c if c.isalpha() or c in allowed else " " for c in name))
+        if not stem[0].isalpha() or re.fullmatch(_RESERVED[form], stem):
+            stem = f"v_{stem.lstrip('_')}"
+        endings = ("" if number == 1 else f"_{number}" for number in count(1))
+        tries = (_cut(stem, _NAME_BYTES[form] - len(end)).rstrip("._") + end for end in endings)
+        fresh = next(each for each in tries if each.casefold() not in names)
+        names[fresh.casefold()] = fresh
+    return list(names.values())
+
+
+def _variable(
+    form: str, name: str, column: Column, progress: Progress
+) -> tuple[Variable, Numbers | list[str]]:
+    style = column.style
+    description = style.description or (column.name if column.name != name else "")
+    variable = Variable(name, "double", "", _cut(description, _DESCRIPTION_BYTES[form]), {}, [])
+    labels = {code: _cut(label, _LABEL_BYTES[form]) for code, label in style.labels}
+    numbers = _numbers(column, progress)
+    if numbers is None:
+        parts = (shown(piece, style, exact=True) for _, piece in pieces(column.cells))
+        texts = [text for part in parts for text in part.to_pylist()]
+        if form == "SPSS":
+            marks = [(code, code) for code in style.missing_values[:_MISSING_CODES]]
+            variable = replace(variable, labels=labels, missing=marks, measure="nominal")
+        return variable, texts
+
+    display, values = _stored(form, style, numbers)
+    gaps = np.flatnonzero(np.isnan(values))
+    written = as_text(take(column.cells, gaps))
+    if style.kind == "date" and style.missing_ranges:  # such a code is kept as a bare number
+        values[gaps] = numbers_of(Column(name, name, pa.chunked_array([written]), Style("number")))
+    is_lettered = matches(written, r"^\.[a-zA-Z]$")
+    letters = np.zeros(len(values), np.uint8)
+    letters[gaps[is_lettered]] = to_bytes(pc.ascii_lower(written.filter(from_numpy(is_lettered))))[
+        1
+    ][1::2]
+    by_code = _by_code(form, labels)
+    has_letters = letters.any() or any(isinstance(code, str) for code in by_code)
+    measure = (
+        "nominal"
+        if style.kind == "category"
+        else "ordinal"
+        if _is_rating(style, values)
+        else "scale"
+    )
+    missing = _declarable(style.missing_ranges) if form == "SPSS" else []
+    variable = replace(variable, display=display, labels=by_code, missing=missing, measure=measure)
+    return variable, Numbers(values, letters if has_letters else None)
+
+
+def _numbers(column: Column, progress: Progress) -> Floats | None:
+    """With the missing codes still in. None if numbers would lose what some cell says."""
+    style = column.style
+    is_coded = style.otherwise_numbers and bool(style.labels)
+    if style.loose or not (
+        style.kind in ("number", "date") or is_coded or is_number_type(column.cells.type)
+    ):
+        return None
+    if style.kind != "date":
+        style = replace(style, kind="number", missing_values=(), missing_ranges=())
+    plain = replace(column, style=style)
+    numbers = plain.parse(progress)
+    if numbers is None or len(plain.strays()):
+        return None
+    if style.kind == "date" or style.duration or pa.types.is_floating(column.cells.type):
+        return numbers
+    texts = (as_text(piece) for _, piece in pieces(column.cells))
+    return None if any(matches(some, NOT_AN_AMOUNT).any() for some in texts) else numbers
+
+
+def _stored(form: str, style: Style, numbers: Floats) -> tuple[str, Floats]:
+    """The display format, and the numbers in the program's own units."""
+    known = numbers[~np.isnan(numbers)]
+    is_whole = not (known % 1).any()
+    if style.kind == "date":
+        seconds = np.round(numbers * DAY, 3)
+        if form == "SPSS":
+            return "DATE11" if is_whole else "DATETIME20", seconds + SPSS_1970
+        if is_whole:
+            return "%td", numbers + DAYS_1960
+        return "%tc", np.round((seconds + DAYS_1960 * DAY) * 1_000)
+    if style.duration:
+        return ("TIME11", numbers) if form == "SPSS" else ("%tcHH:MM:SS", numbers * 1_000)
+    width = len(f"{np.abs(known).max(initial=0):.0f}") + 4
+    return f"F{min(max(width, 8), 40)}.{0 if is_whole else 2}" if form == "SPSS" else "", numbers
+
+
+def _by_code(form: str, labels: dict[str, str]) -> dict[Any, str]:
+    """SPSS has no lettered codes, and Stata labels only those and whole numbers."""
+    found: dict[Any, str] = {}
+    for code, label in labels.items():
+        if re.fullmatch(r"\.[a-z]", code):
+            found |= {code[1]: label} if form == "Stata" else {}
+        elif form == "SPSS" or (not float(code) % 1 and abs(float(code)) < 2**31):
+            found[float(code)] = label
+    return found
+
+
+def _is_rating(style: Style, values: Floats) -> bool:
+    labelled = list(_by_code("SPSS", dict(style.labels)))
+    return bool(labelled and np.isin(values[~np.isnan(values)], labelled).all())
+
+
+def _declarable(ranges: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    room = np.cumsum([1 if low == high else 2 for low, high in ranges])
+    return [
+        (float(low), float(high)) for low, high in ranges[: int((room <= _MISSING_CODES).sum())]
+    ]
+
+
+def _cut(text: str, size: int) -> str:
+    return text.encode(errors="replace")[:size].decode(errors="ignore")

@@ -1,0 +1,130 @@
+"""How a sheet looks to its user, beyond its values, and what that means for its columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import UserError
+from kmeans_core.tables import limits
+from kmeans_core.tables.values.cells import MOST_FORMATS
+from kmeans_core.tables.values.number_formats import number_format
+
+TEXT = -1  # in place of a format, for a cell that is no number or date
+# The library keeps 32 bytes for each cell of the rectangle around the filled ones. This many cells
+# in wholly empty rows and columns take 256 MB.
+_MOST_EMPTY_CELLS = 8_000_000
+_DAY = 86_400
+
+# The number formats that xlsx and xls give by number alone (ECMA-376, part 1, 18.8.30).
+BUILT_IN_FORMATS = {
+    **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00"},
+    **{12: "# ?/?", 13: "# ??/??", 14: "mm-dd-yy", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy"},
+    **{18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 20: "h:mm", 21: "h:mm:ss", 22: "m/d/yy h:mm"},
+    **{37: "#,##0 ;(#,##0)", 38: "#,##0 ;[Red](#,##0)", 39: "#,##0.00;(#,##0.00)"},
+    **{40: "#,##0.00;[Red](#,##0.00)", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0"},
+    48: "##0.0E+0",
+}
+
+
+def _none() -> Ints:
+    return np.empty(0, np.int32)
+
+
+@dataclass
+class Looks:
+    """Rows and columns count from 0. The first three arrays have an entry for each filled cell."""
+
+    rows: Ints = field(default_factory=_none)
+    columns: Ints = field(default_factory=_none)
+    styles: Ints = field(default_factory=_none)  # a place in `codes`, or `TEXT`
+    codes: Sequence[str] = ()  # number formats
+    hidden_rows: Ints = field(default_factory=_none)
+    merges: Sequence[tuple[int, int, int]] = ()  # the column, the first row and the last
+    formulas: Mapping[tuple[int, int], str] = field(default_factory=dict)  # with no saved result
+
+
+@dataclass(frozen=True)
+class ColumnFormats:
+    """The number formats of one column, the commonest first."""
+
+    codes: list[str]
+    counts: list[int]
+    places: Ints  # in `codes`, for each row of the sheet
+
+    @property
+    def units(self) -> list[str]:
+        """Those that make its numbers unlike. A single cell may be a header or a total."""
+        forms = [
+            number_format(code) for code, n in zip(self.codes, self.counts, strict=True) if n > 1
+        ]
+        units = {(form.prefix + form.suffix).strip() for form in forms}
+        return sorted(units if "%" in units else units - {""})
+
+    def declared(self) -> dict[str, Any]:
+        """Fields of the column's `Style`."""
+        form = number_format(self.codes[0])
+        fields = {"number_format": self.codes[0], "other_formats": tuple(self.codes[1:])}
+        if form.kind == "duration":
+            return fields | {"kind": "number", "duration": form.duration, "multiplier": _DAY}
+        if form.kind == "amount" and form.has_unit and len(set(self.units) - {""}) < 2:
+            unit = {"prefix": form.prefix, "suffix": form.suffix}
+            return fields | unit | {"multiplier": 100 if form.percent else 1}
+        return fields
+
+
+def column_formats(looks: Looks) -> dict[int, ColumnFormats]:
+    """For each column that has a format other than General."""
+    plain = ("" if code.lower() in ("general", "@") else code for code in looks.codes)
+    codes, code_of_style = np.unique(["", *plain], return_inverse=True)
+    if len(codes) == 1:
+        return {}
+    valued = np.flatnonzero((looks.styles != TEXT) & (looks.styles < len(looks.codes)))
+    valued = valued[np.argsort(looks.columns[valued].astype(np.int16), kind="stable")]
+    found = {}
+    for cells in np.split(valued, np.flatnonzero(np.diff(looks.columns[valued])) + 1):
+        used = code_of_style[looks.styles[cells] + 1]
+        if not used.any():
+            continue
+        counts = np.bincount(used)
+        ranked = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_FORMATS)]
+        place_of_code = np.zeros(len(codes), np.int8)
+        place_of_code[ranked] = np.arange(len(ranked))
+        places = np.zeros(looks.rows[cells].max() + 1, np.int8)
+        places[looks.rows[cells]] = place_of_code[used]
+        column = int(looks.columns[cells[0]])
+        found[column] = ColumnFormats(codes[ranked].tolist(), counts[ranked].tolist(), places)
+    return found
+
+
+def check_extent(name: str, sheet: str, rows: Ints, columns: Ints) -> None:
+    """Refuses a sheet whose filled cells lie so far apart that the library would fill memory."""
+    if not len(rows):
+        return
+    area = (int(rows.max()) + 1) * (int(np.ptp(columns)) + 1)
+    if area <= _MOST_EMPTY_CELLS:
+        return
+    used_rows, used_columns = np.unique(rows), np.unique(columns)
+    if area - len(used_rows) * len(used_columns) > _MOST_EMPTY_CELLS:
+        is_low = (rows.max() + 1) / len(used_rows) > (np.ptp(columns) + 1) / len(used_columns)
+        far = (rows if is_low else columns).argmax()
+        raise UserError(
+            f'{name} has a cell at {column_letters(columns[far])}{rows[far] + 1} of "{sheet}", far '
+            "from the rest of the sheet. Delete that cell, or save the table as CSV."
+        )
+    if area > limits.WORKBOOK_CELLS:
+        raise too_many_cells(name)
+
+
+def too_many_cells(name: str) -> UserError:
+    return UserError(
+        f"{name} has a sheet of over {limits.WORKBOOK_CELLS:,} cells. Save that sheet as CSV."
+    )
+
+
+def column_letters(column: int) -> str:
+    """A for 0, and AA for 26."""
+    rest, last = divmod(int(column), 26)
+    return (column_letters(rest - 1) if rest else "") + chr(ord("A") + last)

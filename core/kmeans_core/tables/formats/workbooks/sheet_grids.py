@@ -1,0 +1,129 @@
+"""Joins a sheet's values and its `Looks` into cells, and says what its user may not expect."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.wording import counted, listed
+from kmeans_core.tables.formats.isolated import Child
+from kmeans_core.tables.formats.python_cells import mixed_cells
+from kmeans_core.tables.formats.source import Source, grid_of
+from kmeans_core.tables.formats.workbooks import library
+from kmeans_core.tables.formats.workbooks.looks import (
+    TEXT,
+    ColumnFormats,
+    Looks,
+    column_formats,
+    column_letters,
+)
+from kmeans_core.tables.values.arrow_buffers import from_numpy
+from kmeans_core.tables.values.cells import with_formats
+from kmeans_core.tables.values.number_formats import number_format
+
+
+def sheet_grids(child: Child, looks: Looks, source: Source) -> Iterator[pa.Table]:
+    """The rows of the sheet that `child` has loaded."""
+    formulas = _formulas_to_show(looks)
+    left = child.call(library.begin_rows, looks.merges, formulas)
+    coming = child.start(library.next_columns)
+    formats = column_formats(looks)
+    source.declared = {column - left: each.declared() for column, each in formats.items()}
+    top = 0
+    while columns := coming():
+        coming = child.start(library.next_columns)
+        if not top:
+            names = {left + place: _name(values) for place, values in enumerate(columns)}
+            for notice in _notices(looks, formulas, formats, names):
+                source.note(notice)
+        cells = []
+        for column, values in enumerate(columns, left):
+            child.progress.check()
+            cells.append(_cells(values, formats.get(column), top))
+        top += len(columns[0])
+        yield grid_of(cells)
+
+
+def _cells(values: Sequence[Any], formats: ColumnFormats | None, top: int) -> pa.Array:
+    places = np.zeros(len(values), np.int8)
+    if formats:
+        known = formats.places[top : top + len(values)]
+        places[: len(known)] = known
+        values = _with_padded_codes(values, formats.codes, places)
+    if isinstance(values, array):
+        numbers = np.frombuffer(values)
+        cells = from_numpy(numbers, np.isnan(numbers))
+    else:
+        cells = mixed_cells(values)
+    return with_formats(cells, places) if places.any() else cells
+
+
+def _with_padded_codes(values: Sequence[Any], codes: list[str], places: Ints) -> Sequence[Any]:
+    """A number that shows as 00731 becomes that text, and is then judged as it is in a CSV."""
+    forms = list(map(number_format, codes))
+    if all(form.kind != "code" for form in forms):
+        return values
+
+    def as_shown(value: Any, place: int) -> Any:
+        if forms[place].kind == "code" and type(value) in (int, float):
+            return forms[place].code_text(int(value)) if value >= 0 and not value % 1 else value
+        return value
+
+    return ["" if cell != cell else cell for cell in map(as_shown, values, places.tolist())]
+
+
+def _formulas_to_show(looks: Looks) -> dict[tuple[int, int], str]:
+    """A formula with no result is shown as its text, but in a row of totals it stays blank.
+
+    Such a row has no number of its own, and text in it would hide that it is no data.
+    """
+    if not looks.formulas:
+        return {}
+    is_number = looks.styles != TEXT
+    numbers = zip(looks.rows[is_number].tolist(), looks.columns[is_number].tolist(), strict=True)
+    last = max((row for row, column in numbers if (row, column) not in looks.formulas), default=-1)
+    return {at: text if at[0] <= last or last < 0 else "" for at, text in looks.formulas.items()}
+
+
+def _name(values: Sequence[Any]) -> str:
+    """The last text above a column's first value. The header has not been looked for yet."""
+    name = ""
+    for value in values:
+        if not isinstance(value, str) or value.startswith("="):
+            break
+        name = value.strip() or name
+    return name
+
+
+def _notices(
+    looks: Looks,
+    formulas: dict[tuple[int, int], str],
+    formats: dict[int, ColumnFormats],
+    names: dict[int, str],
+) -> Iterator[Notice]:
+    def named(columns: list[int]) -> str:
+        return listed([names.get(each) or f"column {column_letters(each)}" for each in columns])
+
+    if unsaved := sorted({column for (_, column), text in formulas.items() if text}):
+        yield Notice(
+            "unsaved-formulas",
+            f"The formulas in {named(unsaved)} have no saved results, so they were read as text. "
+            "Open the workbook in a spreadsheet, save it, and open it here again.",
+        )
+    if len(looks.hidden_rows) and len(hidden := np.intersect1d(looks.hidden_rows, looks.rows)):
+        yield Notice(
+            "hidden-rows",
+            f"The sheet hides {counted(len(hidden), 'row')}, such as row {hidden[0] + 1:,}. Hidden "
+            "rows were read like all others. To leave them out, copy the visible rows and paste.",
+        )
+    if unlike := [column for column, each in formats.items() if len(each.units) > 1]:
+        units = listed([unit or "no unit" for unit in formats[unlike[0]].units])
+        yield Notice(
+            "mixed-units",
+            f"The cells of {named(unlike)} are shown in different units ({units}). Their numbers "
+            "are compared as the sheet stores them, with nothing converted.",
+        )

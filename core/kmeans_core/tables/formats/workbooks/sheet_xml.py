@@ -1,0 +1,179 @@
+"""Spells rows of cells as a sheet's XML, a column at a time in Arrow.
+
+Numbers are numbers, dates are dates, and text is never a formula. Text is written in its cell, not
+in the table of shared strings, so that nothing needs to be kept from one run of rows to the next.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.tables.formats.workbooks.looks import column_letters
+from kmeans_core.tables.values.arrow_buffers import (
+    from_numpy,
+    from_texts,
+    matches,
+    scalar,
+    to_bytes,
+    to_numpy,
+)
+from kmeans_core.tables.values.cells import CellType, as_text, cell_types, format_places
+from kmeans_core.tables.values.dates import EXCEL_1970, read_dates
+from kmeans_core.tables.values.durations import read_durations
+from kmeans_core.tables.values.number_formats import number_format
+from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT, numeral, read_numbers, shapes_of
+from kmeans_core.tables.values.parse import Style
+
+_DAY = 86_400
+_FIRST_TRUE_DAY, _LAST_DAY = 61, 2_958_465  # Excel's calendar is wrong before 1 March 1900
+_DATE_FORMATS = {CellType.DATE: "yyyy-mm-dd", CellType.MOMENT: "yyyy-mm-dd hh:mm:ss"}
+_DURATION_FORMATS = {"h:mm:ss": "[h]:mm:ss", "h:mm": "[h]:mm", "m:ss": "[m]:ss"}
+_OVER_15_DIGITS = r"^[-0.]*[1-9](?:\.?\d){14,}\.?[1-9]|^-?\d{16}"
+_CONTROLS = [chr(code) for code in range(32) if chr(code) not in "\t\n"]
+_ENDINGS = ("</v></c>", "</v></c>", "</t></is></c>")
+_OPENINGS = ("><v>", ' t="b"><v>', ' t="inlineStr"><is><t xml:space="preserve">')
+_NUMBER, _BOOLEAN, _TEXT = range(3)  # places in those two
+
+
+class SheetColumn:
+    """A run of one column's cells as a sheet stores them: text, until `put` makes it a number."""
+
+    def __init__(self, texts: pa.Array) -> None:
+        self.texts = texts
+        self.kinds = np.full(len(texts), _TEXT)
+        self.formats = np.zeros(len(texts), int)  # places in `codes`
+        self.codes = [""]
+
+    def put(self, where: Mask, numbers: Floats, code: str | None = None) -> Mask:
+        """Gives the cells that did become numbers."""
+        where = where & np.isfinite(numbers)
+        if where.any():
+            spelled = from_numpy(numbers[where]).cast(pa.string())
+            mask = from_numpy(where)
+            self.texts = spelled if where.all() else pc.replace_with_mask(self.texts, mask, spelled)
+            self.kinds[where] = _NUMBER
+            if code:
+                self.format(where, [code], np.zeros(len(where), int))
+        return where
+
+    def format(self, where: Mask, codes: Sequence[str], places: Ints) -> None:
+        self.formats[where] = len(self.codes) + places[where]
+        self.codes += codes
+
+
+def sheet_column(cells: pa.Array, style: Style | None, from_text: bool) -> SheetColumn:
+    """In a table `from_text`, the cells of a number column that read as numbers become them."""
+    texts, types = as_text(cells), cell_types(cells)
+    column = SheetColumn(texts)
+    if style and from_text and style.kind == "number":
+        _put_written_numbers(column, style)
+    if (is_number := types == CellType.NUMBER).any():
+        if pa.types.is_integer(cells.type) or pa.types.is_decimal(cells.type):
+            is_number &= ~matches(texts, _OVER_15_DIGITS)
+        column.kinds[is_number & np.isfinite(read_numbers(texts, "."))] = _NUMBER
+    if (is_boolean := (types == CellType.BOOLEAN) & _filled(texts)).any():
+        column.put(is_boolean, matches(texts, "TRUE").astype(float))
+        column.kinds[is_boolean] = _BOOLEAN
+    for kind, code in _DATE_FORMATS.items():
+        if (types == kind).any():
+            days = read_dates(texts, False) + EXCEL_1970
+            in_range = (days >= _FIRST_TRUE_DAY) & (days < _LAST_DAY + 1)
+            column.put((types == kind) & in_range, days, code)
+    if (is_time := types == CellType.TIME).any():
+        days = read_durations(texts, "h:mm:ss") / _DAY
+        is_elapsed = (days >= 1) | bool(style and style.duration)
+        column.put(is_time & (days >= 0) & ~is_elapsed, days, "hh:mm:ss")
+        column.put(is_time & (days >= 0) & is_elapsed, days, "[h]:mm:ss")
+    if style and (style.number_format or style.other_formats):
+        _keep_formats(column, cells, (style.number_format, *style.other_formats))
+    return column
+
+
+def _keep_formats(column: SheetColumn, cells: pa.Array, codes: Sequence[str]) -> None:
+    """Gives a workbook's cells the number formats that they came with."""
+    places, types = format_places(cells), cell_types(cells)
+    for place, code in enumerate(codes):
+        kind, here = number_format(code).kind, places == place
+        if kind == "code" and not code.strip("0"):  # the reader made 731 the text 00731
+            texts = as_text(cells)
+            padded = matches(texts, rf"^(\d{{{len(code)}}}|[1-9]\d{{{len(code)},}})$")
+            column.put(here & padded & ~matches(texts, r"\d{16}"), read_numbers(texts, "."))
+        is_for_times = kind in ("date", "month", "clock", "duration")
+        suited = here & (column.kinds == _NUMBER) & ((types > CellType.BOOLEAN) == is_for_times)
+        column.format(suited, [code], np.zeros(len(cells), int))
+
+
+def _put_written_numbers(column: SheetColumn, style: Style) -> None:
+    texts = column.texts
+    if style.duration:
+        days = read_durations(texts, style.duration) / _DAY
+        column.put(days >= 0, days, _DURATION_FORMATS[style.duration])
+        return
+    numbers = read_numbers(texts, style.decimal, style.prefix, style.suffix)
+    shapes = shapes_of(texts)
+    places = to_numpy(shapes.indices)
+    codes = [_as_typed(shape, style) for shape in shapes.dictionary.to_pylist()]
+    is_percent = np.array([number_format(code).percent for code in codes])[places]
+    if is_percent.any():  # by moving the point: 0.7 / 100 is not the 0.007 that was meant
+        digits = from_numpy(np.nan_to_num(numbers)).cast(pa.string())
+        moved = read_numbers(pc.binary_join_element_wise(digits, scalar("e-2"), scalar("")), ".")
+        hundredths = np.where(np.isfinite(numbers) & np.isfinite(moved), moved, numbers / 100)
+        numbers = np.where(is_percent, hundredths, numbers)
+    column.format(column.put(~matches(texts, NOT_AN_AMOUNT), numbers), codes, places)
+
+
+def _as_typed(shape: str, style: Style) -> str:
+    """The number format that shows a cell as the file had it: 10.50, $1,200 or 12%."""
+    found = numeral(shape, style.decimal)
+    if found is None:
+        return ""
+    is_percent = style.suffix.strip() == "%"
+    if "e" in found.digits.lower():
+        return "0.00%" if is_percent else ""
+    places = len(found.digits.partition(style.decimal)[2])
+    digits = ("#,##0" if found.group_mark else "0") + ("." + "0" * min(places, 30)) * bool(places)
+    prefix = f'"{style.prefix}"' if found.prefix else ""
+    suffix = style.suffix if is_percent else f'"{style.suffix}"' if found.suffix else ""
+    code = prefix + digits + suffix
+    return f"{code};({code})" if "(" in shape else "" if code == "0" and len(shape) < 12 else code
+
+
+def rows_xml(
+    columns: Sequence[SheetColumn], first_row: int, style_of: Callable[[str], int]
+) -> np.ndarray:
+    """The bytes of the rows, numbered from `first_row`. `style_of` numbers a number format."""
+    count = len(columns[0].texts)
+    numbers = from_numpy(np.arange(first_row, first_row + count)).cast(pa.string())
+    nothing, endings = scalar(""), from_texts(_ENDINGS)
+    cells = []
+    for place, column in enumerate(columns):
+        texts = _escaped(column.texts) if (column.kinds == _TEXT).any() else column.texts
+        styles = [f' s="{style_of(code)}"' if style_of(code) else "" for code in column.codes]
+        openings = from_texts([f'"{style}{each}' for style in styles for each in _OPENINGS])
+        which = from_numpy(column.formats * len(_OPENINGS) + column.kinds, ~_filled(texts))
+        parts = scalar(f'<c r="{column_letters(place)}'), numbers, openings.take(which), texts
+        cells.append(
+            pc.binary_join_element_wise(*parts, endings.take(from_numpy(column.kinds)), nothing)
+        )
+    parts = scalar('<row r="'), numbers, scalar('">'), *cells, scalar("</row>")
+    return to_bytes(pc.binary_join_element_wise(*parts, nothing, null_handling="skip"))[1]
+
+
+def _filled(texts: pa.Array) -> Mask:
+    return np.diff(to_bytes(texts)[0]) > 0
+
+
+def _escaped(texts: pa.Array) -> pa.Array:
+    """XML has no way to hold most control characters, so xlsx writes them as _x000D_."""
+    data = to_bytes(texts)[1].tobytes()
+    if b"_x" in data:  # text that looks like such a code must not be taken for one
+        texts = pc.replace_substring_regex(texts, r"_(x[0-9A-Fa-f]{4})", r"_x005F_\1")
+    escapes = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+    escapes |= {each: f"_x{ord(each):04X}_" for each in (*_CONTROLS, "\ufffe", "\uffff")}
+    for character, escape in escapes.items():
+        if character.encode() in data:
+            texts = pc.replace_substring(texts, character, escape)
+    return texts

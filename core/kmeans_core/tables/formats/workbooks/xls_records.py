@@ -1,0 +1,71 @@
+"""Finds how an xls sheet looks from its records, as laid out in the specification [MS-XLS]."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from struct import Struct, unpack_from
+
+import olefile
+
+_BOF, _EOF, _SHEET, _FORMAT, _XF, _ROW, _MULRK = 0x809, 0x0A, 0x85, 0x41E, 0xE0, 0x208, 0xBD
+_NUMBER_CELLS = 0x203, 0x27E, 0x06  # Number, RK and Formula
+_TEXT_CELLS = 0xFD, 0x204, 0x205  # LabelSst, Label and BoolErr
+_HIDDEN = 0x20  # among a row's flags
+_HEAD, _CELL = Struct("<HH"), Struct("<HHH")
+
+
+def xls_records(
+    path: Path, sheet: str
+) -> tuple[list[int], list[int], dict[int, str], list[int]] | None:
+    """Each cell's row, column and style (-1 for text), one after another; each style's format
+    number; the file's own formats; and the hidden rows. None for a file from before Excel 97.
+
+    The answer is of plain types because this runs in the library's process, which has no NumPy.
+    """
+    with olefile.OleFileIO(str(path)) as container:
+        if not container.exists("Workbook"):
+            return None
+        data = container.openstream("Workbook").read()
+    numbers, codes, start = [], {}, len(data)
+    for kind, at in _records(data, 0):
+        if kind == _XF:
+            numbers.append(unpack_from("<H", data, at + 2)[0])
+        elif kind == _FORMAT:
+            number, length = _HEAD.unpack_from(data, at)
+            codes[number] = _text(data, at + 4, length)
+        elif kind == _SHEET and _text(data, at + 7, data[at + 6]) == sheet:
+            (start,) = unpack_from("<I", data, at)
+    cells: list[int] = []
+    hidden = []
+    for kind, at in _records(data, start):
+        if kind in _NUMBER_CELLS:
+            cells += _CELL.unpack_from(data, at)
+        elif kind in _TEXT_CELLS:
+            cells += (*_HEAD.unpack_from(data, at), -1)
+        elif kind == _MULRK:  # a run of numbers, each of a style and four bytes
+            size, row, first = _CELL.unpack_from(data, at - 2)
+            for column, style in enumerate(
+                unpack_from("<" + "H4x" * (size // 6 - 1), data, at + 4)
+            ):
+                cells += (row, first + column, style)
+        elif kind == _ROW and data[at + 12] & _HIDDEN:
+            hidden.append(_HEAD.unpack_from(data, at)[0])
+    return cells, numbers, codes, hidden
+
+
+def _records(data: bytes, at: int) -> Iterator[tuple[int, int]]:
+    """The type and the start of each record of one part. A chart is a part within a sheet's."""
+    depth = 0
+    while at + _HEAD.size <= len(data):
+        kind, size = _HEAD.unpack_from(data, at)
+        depth += (kind == _BOF) - (kind == _EOF)
+        if not depth:
+            return
+        if depth == 1:
+            yield kind, at + _HEAD.size
+        at += _HEAD.size + size
+
+
+def _text(data: bytes, at: int, length: int) -> str:
+    is_wide = data[at] & 1
+    characters = data[at + 1 : at + 1 + (length << is_wide)]
+    return characters.decode("utf-16-le" if is_wide else "latin-1", "replace")

@@ -64,6 +64,7 @@ class Document(QObject):
     selection_changed = Signal()
     rows_requested = Signal(object, str)  # table rows to list, and what they are
     cluster_chosen = Signal()
+    page_changed = Signal()
     comparison_changed = Signal()
     fix_requested = Signal(object, object)  # a Fix that needs the window, and its Source or None
 
@@ -297,6 +298,10 @@ class Document(QObject):
 
     def change_view(self, **changes: Any) -> None:
         self.view = replace(self.view, **changes)
+
+    def show_page(self, title: str) -> None:
+        self.change_view(page=title)
+        self.page_changed.emit()
 
     def select(self, rows: Ints, *, in_comparison: bool = False) -> None:
         self.selection, self._selected_in_comparison = rows, in_comparison

@@ -62,7 +62,7 @@ class DataPanel(Panel):
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
-        self._share_listing()
+        self.document.listing = None
 
     @property
     def _listing(self) -> Listing | None:
@@ -71,7 +71,8 @@ class DataPanel(Panel):
         return Listing(self.filter.key) if isinstance(self.filter.key, int) else None
 
     def _share_listing(self) -> None:
-        self.document.listing = self._listing if self.isVisible() else None
+        if self.isVisible():
+            self.document.listing = self._listing
 
     def _show_requested(self, rows: Ints, title: str) -> None:
         self._requested = (rows, title) if len(rows) else None

@@ -25,8 +25,8 @@ if TYPE_CHECKING:  # it brings the plotting library, which loads later
 Key, Role = QKeySequence.StandardKey, QAction.MenuRole
 
 TOOL_BAR = (
-    "Open", "Save", Gap.LINE, "Undo", "Redo", Gap.LINE, "Pin to compare",
-    Gap.STRETCH, "Apply to file", "Report", "Export",
+    "Open", "Save", Gap.LINE, "Undo", "Redo", Gap.STRETCH, Gap.PAGES, Gap.STRETCH,
+    "Report", "Export",
 )  # fmt: skip
 _TABS = {"Map": "M", "Explain": "E", "Compare": "C", "Steps": "S", "Clusters": "l", "Data": "D"}
 

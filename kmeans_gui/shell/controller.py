@@ -25,6 +25,7 @@ from kmeans_gui.widgets.file_dialogs import ask
 from kmeans_gui.widgets.status import Status
 
 if TYPE_CHECKING:  # it brings the plotting library, which loads later
+    from kmeans_gui.shell.pages import Pages
     from kmeans_gui.shell.workspace import Workspace
 
 
@@ -50,19 +51,24 @@ class Controller(QObject):
         window.browse_requested.connect(self.opening.browse)
         window.open_requested.connect(self.open_file)
         window.closing.connect(lambda event: event.setAccepted(self._shut_down()))
-        document.about_to_open.connect(lambda: window.pages.setCurrentWidget(self.workspace))
+        document.about_to_open.connect(lambda: window.pages.setCurrentWidget(self.pages))
         document.fix_requested.connect(self._fix)
         document.messages.changed.connect(self._show_title)  # every open and save sends one
         document.undo_stack.cleanChanged.connect(self._show_title)
 
     @cached_property
-    def workspace(self) -> "Workspace":
+    def pages(self) -> "Pages":
         """Made on first use, so that a file can be read while the plotting library loads."""
-        from kmeans_gui.shell.workspace import Workspace
+        from kmeans_gui.shell.pages import Pages
 
-        workspace = Workspace(self.document)
-        self.window.pages.addWidget(workspace)
-        return workspace
+        pages = Pages(self.document)
+        self.window.pages.addWidget(pages)
+        self.menus.add_pages(pages.switch_actions())
+        return pages
+
+    @property
+    def workspace(self) -> "Workspace":
+        return self.pages.explore
 
     def open_file(self, path: Path) -> None:
         if path.suffix.lower() == MODEL_SUFFIX:

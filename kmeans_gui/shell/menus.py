@@ -7,12 +7,21 @@ from functools import partial
 from typing import Literal
 
 from PySide6.QtCore import QObject, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QMenu, QSizePolicy, QWidget
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QLineEdit,
+    QMenu,
+    QSizePolicy,
+    QToolButton,
+    QWidget,
+)
 
 from kmeans_gui.base import text, theme
 from kmeans_gui.document.document import Document
 from kmeans_gui.shell.main_window import MainWindow
+from kmeans_gui.widgets.controls import boxed, row
 
 Need = Literal["nothing", "table", "result"]
 
@@ -20,6 +29,7 @@ Need = Literal["nothing", "table", "result"]
 class Gap(Enum):
     LINE = auto()
     STRETCH = auto()  # on the tool bar, it pushes what follows to the right
+    PAGES = auto()  # on the tool bar, the place of the switch between pages
 
 
 @dataclass(frozen=True)
@@ -62,11 +72,37 @@ class Menus(QObject):
         for title, menu in window.menus.items():
             for entry in entries[title]:
                 self._add(menu, entry)
+        self._view_menu = window.menus["View"]
+        self._switch_row = row(margin=2, spacing=2)
+        self.page_buttons: dict[str, QToolButton] = {}  # by the page's title
         self.tool_bar = window.addToolBar("Tools")
         self._fill_tool_bar(tools)
         for signal in (document.edited, document.result_changed):
             signal.connect(self._enable)
         self._enable()
+
+    def add_pages(self, pages: Mapping[str, Action]) -> None:
+        """Fill the switch, and head the View menu with the same actions. Keys are titles."""
+        group, line = (
+            QActionGroup(self),
+            self._view_menu.insertSeparator(self._view_menu.actions()[0]),
+        )
+        for title, declared in pages.items():
+            action = self.actions[declared.name] = group.addAction(self._made(declared))
+            action.setCheckable(True)
+            action.setIconText(title)
+            action.setToolTip(f"{title} ({declared.key})")
+            self._view_menu.insertAction(line, action)
+            button = self.page_buttons[title] = QToolButton()
+            button.setDefaultAction(action)
+            self._switch_row.addWidget(button)
+        for signal in (self._document.opened, self._document.page_changed):
+            signal.connect(self._mark_page)
+        self._enable()
+
+    def _mark_page(self) -> None:
+        for title, button in self.page_buttons.items():
+            button.defaultAction().setChecked(title == self._document.view.page)
 
     def _add(self, menu: QMenu, entry: Entry) -> None:
         if isinstance(entry, Gap):
@@ -108,6 +144,10 @@ class Menus(QObject):
                 bar.addAction(self.actions[tool])
             elif tool is Gap.LINE:
                 bar.addSeparator()
+            elif tool is Gap.PAGES:
+                switch = boxed(self._switch_row)
+                switch.setProperty("role", "switch")
+                bar.addWidget(switch)
             else:
                 spacer = QWidget()
                 spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)

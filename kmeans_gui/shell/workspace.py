@@ -1,4 +1,4 @@
-"""Lays the panels out around an open table."""
+"""The Explore page: lays the panels out around an open table."""
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QFrame, QSplitter, QWidget
@@ -75,14 +75,17 @@ class Workspace(QFrame):
         document.rows_requested.connect(self._show_rows)
 
     def show_tab(self, title: str) -> None:
+        self._document.show_page("Explore")
         tabs = self.tables if title in self.tables.titles else self.views
         tabs.show_tab(title)
         tabs.bar.setFocus()
 
     def find_column(self) -> None:
+        self._document.show_page("Explore")
         self.columns.search.setFocus()
 
     def rename_cluster(self) -> None:
+        self._document.show_page("Explore")
         self.tables.show_tab("Clusters")
         self.clusters.rename()
 

@@ -70,4 +70,4 @@ class Panel(QFrame):
             self.document.jobs.cancel(self._job_name(name))
 
     def _job_name(self, name: str) -> str:
-        return f"{type(self).__name__}.{name}"
+        return f"{type(self).__name__}.{id(self)}.{name}"  # two pages may hold the same panel

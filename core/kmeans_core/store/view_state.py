@@ -22,3 +22,4 @@ class ViewState:
     outcome: str | None = None  # the column that each number of clusters is scored against
     statistic: Statistic = "mean"
     compare: int | None = None  # the place of a pinned run; None compares with the raw values
+    page: str = "Explore"  # the title of the open page

@@ -12,17 +12,15 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import counted, listed, shortened
 from kmeans_core.tables.formats.source import Source
 from kmeans_core.tables.options import ReadOptions, read_again
+from kmeans_core.tables.survey import SurveyedColumn
 from kmeans_core.tables.table import Column
-from kmeans_core.tables.values.cells import Cells
 from kmeans_core.tables.values.guess import ColumnSample, Evidence, counts_days, sample_of, settle
 from kmeans_core.tables.values.numerals import numeral
 from kmeans_core.tables.values.parse import Style
+from kmeans_core.vocabulary.dates import DATE_NAME
 
 _MOST_STRAY_NOTICES = 3
-_DATE_NAME = re.compile(
-    r"(?<![A-Za-z])(?i:date|datum|fecha|dob)(?![a-z])|[a-z]Date(?![a-z])"
-    r"|(?i:^(joined|birthday|signup|created|updated|\w+ed[ _](on|at)|(member|customer)[ _]since)$)"
-)
+_DATE_NAME = re.compile(DATE_NAME)
 
 
 def unique_names(headers: Sequence[str], source: Source) -> list[str]:
@@ -47,13 +45,13 @@ def unique_names(headers: Sequence[str], source: Source) -> list[str]:
 
 def find_styles(
     names: Sequence[str],
-    cells: Sequence[Cells],
+    columns: Sequence[SurveyedColumn],
     source: Source,
     options: ReadOptions,
     progress: Progress,
 ) -> list[Style]:
     samples, on_point, on_day = [], [], []
-    for column in cells:
+    for column in columns:
         progress.check()
         samples.append(sample := sample_of(column, options.decimal))
         on_point.append(sample.on_decimal_point())
@@ -69,14 +67,14 @@ def find_styles(
     styles = []
     for place, sample in enumerate(samples):
         progress.check()
-        style = sample.style("." if points[place] else ",", orders[place])
+        style = sample.style(names[place], "." if points[place] else ",", orders[place])
         if (
             style.kind == "number"
             and _DATE_NAME.search(names[place])
             and counts_days(sample.cells, style)
         ):
             style = replace(style, kind="date", from_numbers=True)
-        styles.append(replace(style, **source.declared.get(place, {})))
+        styles.append(replace(style, **source.declared.get(columns[place].place, {})))
         if isinstance(sample, ColumnSample) and source.headers is None:
             _note_reading(names[place], sample, styles[-1], source)
     if options.decimal is None and (doubt := _in_doubt(on_point, styles, "number", point == usual)):
@@ -118,9 +116,11 @@ def stray_notices(columns: Sequence[Column], progress: Progress) -> list[Notice]
 
 
 def _note_reading(name: str, sample: ColumnSample, style: Style, source: Source) -> None:
-    """Each such column gets a notice of its own, up to a few."""
-    if style.loose:
-        cell, value = sample.loose_cell(style)
+    """Says how unusual cells were read, or why they could not be, for the first few columns."""
+    if style.kind == "number" and (style.loose or style.notation):
+        if (unusual := sample.unusual_cell(style)) is None:
+            return
+        cell, value = unusual
         plain = np.format_float_positional(value, trim="-")
         text = f'{name}: cells such as "{shortened(cell)}" count as {plain}.'
         if cell.replace(",", ".").replace(".", "", 1).isdigit():

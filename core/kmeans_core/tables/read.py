@@ -1,40 +1,36 @@
-"""Opens tables: format, then layout, then styles, then values."""
+"""Opens tables whole, as a sample or in batches. All three go by one `Reading` of the file."""
 
 import io
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables import limits
-from kmeans_core.tables.assemble import find_styles, stray_notices, unique_names
+from kmeans_core.tables.assemble import stray_notices
+from kmeans_core.tables.fingerprint import fingerprint
+from kmeans_core.tables.formats.catalog import check_options, open_source
 from kmeans_core.tables.formats.data_frames import read_frame
-from kmeans_core.tables.formats.opening import check_options, open_source
-from kmeans_core.tables.formats.source import Source, stacked, without_rows
+from kmeans_core.tables.formats.source import stacked
 from kmeans_core.tables.formats.text.delimited import read_delimited
-from kmeans_core.tables.layout.edges import Layout, no_rows
-from kmeans_core.tables.layout.irregular_rows import (
-    columns_to_keep,
-    filled_rows,
-    swallowed_rows,
-    uneven_rows,
-)
-from kmeans_core.tables.layout.totals import left_out_notice, rows_that_add_up, unproven_totals
+from kmeans_core.tables.layout.irregular_rows import uneven_rows
+from kmeans_core.tables.layout.totals import unproven_totals
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.table import Column, Table
-from kmeans_core.tables.values.arrow_buffers import from_numpy
-from kmeans_core.tables.values.cells import Cells, narrowed
+from kmeans_core.tables.reading import Pass, Reading
+from kmeans_core.tables.survey import RowDraw
+from kmeans_core.tables.table import Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+Answer = TypeVar("Answer")
 
 BATCH_BYTES = 24 << 20
 _AS_FOUND = ReadOptions()
@@ -44,8 +40,9 @@ _SMALL = 50 << 20  # bytes of cells that any machine can hold
 def read_table(
     path: str | PathLike[str], options: ReadOptions = _AS_FOUND, progress: Progress = SILENT
 ) -> Table:
-    with open_source(Path(path), options, progress) as source:
-        return _Reader(source, Path(path), options, progress).everything()
+    file = _File(Path(path), options, progress)
+    with file.opened() as rows:
+        return _whole(rows) if options.sample is None else _sample(rows, options.sample, file)
 
 
 def read_text(text: str, options: ReadOptions = _AS_FOUND, progress: Progress = SILENT) -> Table:
@@ -56,176 +53,152 @@ def read_text(text: str, options: ReadOptions = _AS_FOUND, progress: Progress = 
     source = read_delimited(
         "Pasted table", stream, lambda: stream.tell() / max(len(data), 1), decoded, progress
     )
-    return _Reader(source, None, options, progress).everything()
+    return _whole(Pass(source, None, options, progress))
 
 
 def from_dataframe(frame: "DataFrame") -> Table:
-    return _Reader(read_frame(frame), None, _AS_FOUND, SILENT).everything()
+    return _whole(Pass(read_frame(frame), None, _AS_FOUND, SILENT))
 
 
 def preview(path: str | PathLike[str], options: ReadOptions = _AS_FOUND, rows: int = 100) -> Table:
     """The first rows, read in the way that the start of the file suggests."""
-    with open_source(Path(path), options, SILENT) as source:
-        reader = _Reader(source, Path(path), options, SILENT)
-        table = reader.table(next(reader.batches(1)))
-    columns = (replace(column, cells=column.cells[:rows]) for column in table.columns)
-    return replace(table, columns=tuple(columns))
+    with _File(Path(path), options, SILENT).opened() as start:
+        start.survey.add(grid := next(start.batches(1)))
+        reading = start.settled(lambda: [grid])
+    return reading.table(next(reading.without_totals([grid])).slice(0, rows))
 
 
 def read_batches(
     path: str | PathLike[str], options: ReadOptions = _AS_FOUND, progress: Progress = SILENT
 ) -> Iterator[Table]:
-    """All rows, a batch at a time, in the columns and styles of the first. `sample` is ignored.
+    """The rows and values of `read_table`, a batch at a time. `sample` is ignored.
 
-    Values are parsed only when asked for. A batch has the notices so far, so the last has all.
+    A file of several batches is surveyed to its end first. Values are parsed only when asked for.
     """
-    with open_source(Path(path), options, progress) as source:
-        reader = _Reader(source, Path(path), options, progress)
-        batches = reader.batches(BATCH_BYTES if source.streams else math.inf)
-        table, _ = reader.without_totals(next(batches))
-        for grid in batches:
-            yield table
-            table = reader.next_table(table, grid)
-        yield replace(table, notices=tuple(source.notices))
+    return _File(Path(path), options, progress).tables(trust_the_start=False)
 
 
-class _Reader:
-    def __init__(
-        self, source: Source, path: Path | None, options: ReadOptions, progress: Progress
-    ) -> None:
-        self.source, self.path, self.options, self.progress = source, path, options, progress
-        self.stage = f"Reading {source.name}"
-        progress.report(self.stage, 0)
-        self.grids, self.headers = source.grids, list(source.headers or ())
-        if source.headers is None:
-            layout = Layout(source, options)
-            self.grids, self.headers = layout.grids(), layout.headers
-        if len(self.headers) > limits.COLUMNS:
-            raise limits.too_wide(source.name)
-        self.kept: list[int] = []
-        self.has_totals = False
+def work_through_batches(
+    work: Callable[[Iterator[Table]], Answer],
+    path: str | PathLike[str],
+    options: ReadOptions = _AS_FOUND,
+    progress: Progress = SILENT,
+) -> Answer:
+    """`work(read_batches(...))`, but in one pass if the file goes on as it starts.
 
-    def everything(self) -> Table:
-        source_rows = None
-        if self.options.sample is None:
-            grid = stacked(list(self._within_limits(self.batches(1))))
+    If it does not, the batches end in an exception and `work` is called again with the right ones.
+    So `work` must leave nothing behind when it fails. The last batch has all the notices.
+    """
+    file = _File(Path(path), options, progress)
+    try:
+        with closing(file.tables(trust_the_start=True)) as tables:
+            return work(tables)
+    except _MisleadingStartError as error:
+        reading = error.reading
+    with closing(file.tables_by(reading)) as tables:
+        return work(tables)
+
+
+@dataclass
+class _MisleadingStartError(Exception):
+    reading: Reading  # of the whole file
+
+
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    options: ReadOptions
+    progress: Progress
+
+    @contextmanager
+    def opened(self) -> Iterator[Pass]:
+        with open_source(self.path, self.options, self.progress) as source:
+            yield Pass(source, self.path, self.options, self.progress)
+
+    def grids(self) -> Iterator[pa.Table]:
+        with self.opened() as rows:
+            yield from rows.batches(BATCH_BYTES)
+
+    def tables_by(self, reading: Reading) -> Generator[Table]:
+        yield from map(reading.table, reading.without_totals(self.grids()))
+
+    def tables(self, trust_the_start: bool) -> Generator[Table]:
+        with self.opened() as rows:
+            grids = rows.batches(BATCH_BYTES if rows.source.streams else math.inf)
+            rows.survey.add(last := next(grids))
+            guess, above = None, 0
+            for grid in grids:
+                if trust_the_start and not above and not rows.survey.has_blank_column():
+                    guess = rows.reading()
+                if guess:
+                    yield guess.table(last)
+                above += last.num_rows
+                rows.survey.add(last := grid)
+            reading = rows.settled(self.grids if above else lambda: [last])
+        if guess and not (guess.agrees_with(reading) and (reading.totals >= above).all()):
+            raise _MisleadingStartError(reading)
+        if above and not guess:
+            yield from self.tables_by(reading)
         else:
-            grid, source_rows = _sampled(self.batches(1), self.options.sample)
-        table, grid = self.without_totals(grid)
-        for place, column in enumerate(table.columns):
-            self.progress.report(self.stage, 0.6 + 0.4 * place / len(table.columns))
-            column.parse(self.progress)
-        notices = [*table.notices, *stray_notices(table.columns, self.progress)]
-        if self.source.headers is None:
-            notices += uneven_rows(grid, self.headers) + swallowed_rows(table)
-            notices += unproven_totals(table)
-        if source_rows is None or source_rows == table.n_rows:
-            return replace(table, notices=tuple(notices))
-        text = f"This is a random sample of {table.n_rows:,} of the file's {source_rows:,} rows."
-        return replace(table, notices=(Notice("sample", text), *notices), source_rows=source_rows)
-
-    def batches(self, least_bytes: float) -> Iterator[pa.Table]:
-        """The rows of data in at least one batch, none of them empty."""
-        held, size, any_rows = [], 0, False
-        for grid in self.grids:
-            self.progress.report(self.stage, 0.6 * self.source.fraction)
-            if grid.num_rows:
-                held.append(grid)
-                size, any_rows = size + grid.nbytes, True
-            if size >= least_bytes:
-                yield stacked(held)
-                held, size = [], 0
-        if held:
-            yield stacked(held)
-        if not any_rows:
-            raise no_rows(self.source)
-
-    def table(self, grid: pa.Table) -> Table:
-        source = self.source
-        self.kept = list(range(grid.num_columns))
-        if source.headers is None:
-            self.kept = columns_to_keep(grid, self.headers, source, self.options.keep_all)
-        if not self.kept:
-            raise no_rows(source)
-        cells = parallel_map(self._narrowed, (grid.column(place) for place in self.kept))
-        padded = self.headers + [""] * grid.num_columns
-        headers = [padded[place] for place in self.kept]
-        names = unique_names(headers, source)
-        styles = find_styles(names, cells, source, self.options, self.progress)
-        columns = map(Column, names, headers if self.headers else names, cells, styles)
-        reading = replace(source.found, keep_all=self.options.keep_all, sample=self.options.sample)
-        notices = tuple(source.notices)
-        return Table(
-            tuple(columns), source.name, self.path, self.options, reading, source.sheets, notices
-        )
-
-    def without_totals(self, grid: pa.Table) -> tuple[Table, pa.Table]:
-        """`table`, less the rows that are sums of others, and the grid that is left."""
-        source, said = self.source, list(self.source.notices)
-        table = self.table(grid)
-        may_have_totals = source.headers is None and not self.options.keep_all
-        if not may_have_totals or not len(totals := rows_that_add_up(table)):
-            return table, grid
-        source.notices = [*said, left_out_notice(table, totals)]
-        grid, self.has_totals = without_rows(grid, totals), True
-        return self.table(grid), grid
-
-    def next_table(self, before: Table, grid: pa.Table) -> Table:
-        beyond = set(range(grid.num_columns)).difference(self.kept)
-        if any(len(filled_rows(grid.column(place))) for place in beyond):
-            text = "Some rows have cells outside the table's columns. Those cells are left out."
-            self.source.note(Notice("cells-left-out", text))
-        table = self._with_cells(before, grid)
-        if self.has_totals and len(totals := rows_that_add_up(table, continued=True)):
-            return self._with_cells(before, without_rows(grid, totals))
-        return table
-
-    def _with_cells(self, before: Table, grid: pa.Table) -> Table:
-        columns = (
-            replace(column, cells=grid.column(place))
-            for column, place in zip(before.columns, self.kept, strict=True)
-        )
-        return replace(before, columns=tuple(columns), notices=tuple(self.source.notices))
-
-    def _narrowed(self, cells: Cells) -> Cells:
-        self.progress.check()
-        return narrowed(cells)
-
-    def _within_limits(self, grids: Iterable[pa.Table]) -> Iterator[pa.Table]:
-        """Refuses as soon as the part that has been read shows that the whole will not fit."""
-        rows = size = memory = 0
-        for grid in grids:
-            rows, size = rows + grid.num_rows, size + grid.nbytes
-            whole = 1 / max(self.source.fraction, 1e-9)
-            if size * whole > _SMALL:
-                memory = memory or limits.free_memory()
-                name = self.source.name
-                limits.check_size(name, rows * whole, grid.num_columns, size * whole, memory)
-            yield grid
+            yield from map(reading.table, reading.without_totals([last], above))
 
 
-def _sampled(grids: Iterable[pa.Table], size: int) -> tuple[pa.Table, int]:
-    """The rows with the lowest of a random key each, in the file's order, and the count of all."""
-    random = np.random.default_rng(0)
-    held: list[pa.Table] = []
-    keys: list[np.ndarray] = []
-    highest, n_rows = 1.0, 0
+def _whole(rows: Pass) -> Table:
+    every = stacked(list(_within_limits(rows)))
+    rows.survey.add(every)
+    reading = rows.settled(lambda: [every])
+    grid = next(reading.without_totals([every]))
+    if rows.options.sample is None:
+        return _parsed(rows, reading, grid)
+    return _as_sample(rows, reading, _drawn([grid], rows.options.sample))
 
-    def thin_out() -> float:
-        every = np.concatenate(keys)
-        limit = np.partition(every, size)[size] if len(every) > size else highest
-        held[:] = [
-            grid.filter(from_numpy(key < limit)) for grid, key in zip(held, keys, strict=True)
-        ]
-        keys[:] = [key[key < limit] for key in keys]
-        return float(limit)
 
+def _sample(rows: Pass, size: int, file: _File) -> Table:
+    stamp, draw = fingerprint(file.path), RowDraw(size)
+    for grid in rows.batches(BATCH_BYTES):
+        rows.survey.add(grid)
+        draw.add(grid)
+    reading = rows.settled(file.grids)
+    if len(reading.totals):
+        draw = _drawn(reading.without_totals(file.grids()), size)
+    return replace(_as_sample(rows, reading, draw), fingerprint=stamp)
+
+
+def _drawn(grids: Iterable[pa.Table], size: int) -> RowDraw:
+    draw = RowDraw(size)
     for grid in grids:
-        n_rows += grid.num_rows
-        drawn = random.random(grid.num_rows)
-        held.append(grid.filter(from_numpy(drawn < highest)))
-        keys.append(drawn[drawn < highest])
-        if sum(map(len, keys)) > 1.5 * size:
-            highest = thin_out()
-    thin_out()
-    return stacked(held), n_rows
+        draw.add(grid)
+    return draw
+
+
+def _as_sample(rows: Pass, reading: Reading, draw: RowDraw) -> Table:
+    table = _parsed(rows, reading, draw.grid())
+    if table.n_rows == draw.n_rows:
+        return table
+    text = f"This is a random sample of {table.n_rows:,} of the file's {draw.n_rows:,} rows."
+    return replace(table, notices=(Notice("sample", text), *table.notices), source_rows=draw.n_rows)
+
+
+def _parsed(rows: Pass, reading: Reading, grid: pa.Table) -> Table:
+    """The table with its values, and with the notices that lead to some of its rows."""
+    table = reading.table(grid)
+    for place, column in enumerate(table.columns):
+        rows.progress.report(rows.stage, 0.6 + 0.4 * place / len(table.columns))
+        column.parse(rows.progress)
+    notices = [*table.notices, *stray_notices(table.columns, rows.progress)]
+    if rows.source.headers is None:
+        notices += uneven_rows(grid, rows.headers) + unproven_totals(table)
+    return replace(table, notices=tuple(notices))
+
+
+def _within_limits(rows: Pass) -> Iterator[pa.Table]:
+    """Refuses as soon as the part that has been read shows that the whole will not fit."""
+    count = size = memory = 0
+    for grid in rows.batches(1):
+        count, size = count + grid.num_rows, size + grid.nbytes
+        whole = 1 / max(rows.source.fraction, 1e-9)
+        if size * whole > _SMALL:
+            memory = memory or limits.free_memory()
+            name = rows.source.name
+            limits.check_size(name, count * whole, grid.num_columns, size * whole, memory)
+        yield grid

@@ -4,7 +4,7 @@ Whole columns are compared with these lists in Arrow and in SQL, which can lower
 cannot fold its accent. So the lists are in lower case, with each word both accented and bare.
 """
 
-from kmeans_core.vocabulary.folding import fold
+from kmeans_core.vocabulary.folding import fold, folded_words
 
 
 def _spellings(words: str) -> tuple[str, ...]:
@@ -39,6 +39,24 @@ NO_ANSWER_PHRASES = (
 )
 NO_ANSWER_WORDS = ("dk", "na", "n/a", "missing", "unknown")
 NO_ANSWER = rf"(?i)[\W\d]*(({'|'.join(NO_ANSWER_PHRASES)})\b|({'|'.join(NO_ANSWER_WORDS)})\W*$)"
+
+# What may follow an amount, and what it multiplies the amount by.
+SHORT_SCALES = {
+    **dict.fromkeys(("k", "tsd", "thousand"), 1e3),
+    **dict.fromkeys(("m", "mn", "mio", "million"), 1e6),
+    **dict.fromkeys(("b", "bn", "mrd", "billion"), 1e9),
+    **dict.fromkeys(("t", "tn", "trillion"), 1e12),
+}
+CREDIT_WORDS, DEBIT_WORDS = ("cr",), ("dr", "db")
+FLAG_LETTERS = "bcdefnprsuz"  # Eurostat's, such as p for provisional and e for estimated
+
+# What Orange, databases and data loggers write in rows of their own under a table's names.
+TYPE_WORDS = folded_words(
+    "continuous, discrete, string, time, c, d, s, t, numeric, nominal, ordinal, categorical, real,"
+    "number, integer, int, bigint, long, float, double, decimal, text, str, char, varchar,"
+    "character, factor, object, category, bool, boolean, logical, date, datetime, timestamp"
+)
+ROLE_WORDS = folded_words("class, meta, ignore, weight, c, m, i, w")
 
 
 def yes_or_no(text: str) -> bool | None:

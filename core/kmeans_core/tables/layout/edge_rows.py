@@ -10,11 +10,13 @@ from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.tables.values.arrow_buffers import among, matches, to_numpy, whole
 from kmeans_core.tables.values.cells import as_text
 from kmeans_core.tables.values.dates import read_dates
-from kmeans_core.tables.values.numerals import numeral, shapes_of
-from kmeans_core.tables.values.parse import folded
-from kmeans_core.vocabulary.cells import MISSING_WORDS
+from kmeans_core.tables.values.durations import DURATION
+from kmeans_core.tables.values.notations import ANY_ENDING
+from kmeans_core.tables.values.numerals import CURRENCY, UNIT, numeral, shapes_of
+from kmeans_core.tables.values.parse import folded, says_missing
 
 _REMARK = re.compile(r"\s*(#(?!\s*$|\d|[\w/]+[!?]?$)|//|\*|©|.*:\s*$)", re.DOTALL)
+_WORD = re.compile(rf"\s(?!(?:{CURRENCY}|{UNIT})$)[^\W\d_]{{3,}}")
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Rows:
     texts: list[list[str]]
     filled: Mask
     numbers: Mask
-    dates: Mask
+    dates: Mask  # and durations
     words: Mask  # filled with neither a value nor a word for "missing"
 
     @classmethod
@@ -33,12 +35,19 @@ class Rows:
         plain = folded(cells)
         shapes = shapes_of(cells)
         spelled = shapes.dictionary.to_pylist()
-        is_number = np.array([_is_number(shape) for shape in spelled], bool)
-        numbers = is_number[to_numpy(shapes.indices)] | among(plain, ("inf", "-inf"))
+        which = to_numpy(shapes.indices)
+        parsed = [numeral(shape, ".") or numeral(shape, ",") for shape in spelled]
+        is_number = np.array([found is not None for found in parsed], bool)
+        # A number with letters after it may be an amount (361K) or a name (01 Cereals).
+        worded = np.array([bool(found and _WORD.fullmatch(found.suffix)) for found in parsed], bool)
+        worded |= ~is_number & matches(shapes.dictionary, rf"^\PL*(?:{ANY_ENDING})")
+        numbers = (is_number & ~worded)[which] | among(plain, ("inf", "-inf"))
+        numbers |= _usual_in_their_column(worded[which].reshape(grid.num_columns, -1)).ravel()
         dates = ~numbers & matches(cells, r"\d\d")
         if dates.any():
-            dates &= ~(np.isnan(read_dates(cells, True)) & np.isnan(read_dates(cells, False)))
-        words = ~(numbers | dates | among(plain, MISSING_WORDS))
+            is_date = ~(np.isnan(read_dates(cells, True)) & np.isnan(read_dates(cells, False)))
+            dates &= is_date | matches(cells, DURATION)
+        words = ~(numbers | dates | says_missing(cells))
         masks = (~among(plain, [""]), numbers, dates, words)
         texts = cells.to_pylist()
         return cls(
@@ -57,9 +66,9 @@ class Rows:
         """The filled ones."""
         return [self.texts[row][column].strip() for column in np.flatnonzero(self.filled[row])]
 
-    def amounts(self, row: int, columns: Mask, decimal: str = ".") -> Floats:
-        found = (numeral(self.texts[row][column], decimal) for column in np.flatnonzero(columns))
-        return np.array([each.value(decimal) if each else np.nan for each in found])
+    def amounts(self, row: int, columns: Mask) -> Floats:
+        found = (numeral(self.texts[row][column], ".") for column in np.flatnonzero(columns))
+        return np.array([each.value(".") if each else np.nan for each in found])
 
     def is_remark(self, row: int) -> bool:
         """Whether it starts like a comment, or like "Region:"."""
@@ -76,5 +85,6 @@ class Rows:
         return used, used & (values > 0) & (values >= words)
 
 
-def _is_number(shape: str) -> bool:
-    return bool(numeral(shape, ".") or numeral(shape, ","))
+def _usual_in_their_column(marked: Mask) -> Mask:
+    """Shape (columns, rows): the marked cells of the columns with one more below the names."""
+    return marked & (marked[:, 2:].any(axis=1) & (marked.sum(axis=1) > 1))[:, None]

@@ -23,11 +23,11 @@ _HEAD_CELLS = 50_000
 
 
 class Layout:
-    """`grids` gives the rows of data alone. The notices are complete once it is used up."""
+    """`grids` gives the rows of data alone. `left_out` is complete once it is used up."""
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self._source, self._keep_all = source, options.keep_all
-        self._left_out: list[str] = []
+        self.left_out: list[str] = []
         self._blank_rows = 0
         self._row = source.rows_skipped  # the sheet's rows that come before the next grid
         asked = options.header_row
@@ -72,10 +72,7 @@ class Layout:
                 held, following, filled = stacked(following), [], 0
         last = self._without_blanks(self._without_footer(stacked([held, *following])))
         if self._blank_rows:
-            self._left_out.append(counted(self._blank_rows, "blank row"))
-        if self._left_out and not self._keep_all:
-            text = f"Left out as not part of the table: {listed(self._left_out, 6)}."
-            self._source.note(Notice("lines-left-out", text, (BRING_BACK, IMPORT_OPTIONS)))
+            self.left_out.append(counted(self._blank_rows, "blank row"))
         yield last
 
     def _first_rows(self, count: int) -> pa.Table:
@@ -147,7 +144,12 @@ class Layout:
             cells = (as_text(take(column, rows[:1]))[0].as_py() for column in grid.columns)
             start = shortened(next(cell for cell in chain(cells, "…") if cell.strip()), 30)
             span = f"row {first:,}" if first == last else f"rows {first:,} to {last:,}"
-            self._left_out.append(f'{span} {where} ("{start}")')
+            self.left_out.append(f'{span} {where} ("{start}")')
+
+
+def left_out_notices(parts: Sequence[str]) -> list[Notice]:
+    text = f"Left out as not part of the table: {listed(parts, 6)}."
+    return [Notice("lines-left-out", text, (BRING_BACK, IMPORT_OPTIONS))] if parts else []
 
 
 def no_rows(source: Source) -> UserError:

@@ -3,17 +3,22 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from kmeans_core.tables.layout.edge_rows import Rows
 from kmeans_core.tables.values.numerals import CURRENCY, UNIT
+from kmeans_core.vocabulary.cells import ROLE_WORDS, TYPE_WORDS
+from kmeans_core.vocabulary.folding import words_in
 
 _UNIT = re.compile(
     rf"\(.*\)|\[.*\]|(?:in )?(?:{CURRENCY}|{UNIT}|[sKVAN#]|count|units?|n|number|pcs|score|points)"
     r"|[\wµ°%$€£]{1,5}(?:/[\wµ²³^]{1,6})+|[kcm]?m\^?[23²³]"
 )
 _LONGEST_PREAMBLE = 15  # of rows that could pass for data
+_MOST_COLUMNS_TESTED = 50
+_LONGEST_LABEL = 40  # characters; longer texts under the names are questions or descriptions
 
 
 @dataclass(frozen=True)
@@ -34,11 +39,19 @@ def find_header(rows: Rows, asked: int | None) -> Header:
         return Header(None, (), start, [])
     while asked is None and search.continues_names(row):
         row += 1
+    groups = search.groups_above(row) if asked is None else ()
+    names = search.names(row, groups)
+    if asked is None and search.labels_columns(row + 1):
+        groups, row = (*groups, row), row + 1
+        names = list(map(_with_label, names, rows.texts[row]))
     start = row + 1
     while start < len(rows) - 1 and search.describes_columns(start):
         start += 1
-    groups = search.groups_above(row) if asked is None else ()
-    return Header(row, groups, start, search.names(row, groups))
+    return Header(row, groups, start, names)
+
+
+def _with_label(name: str, label: str) -> str:
+    return " ".join(dict.fromkeys(filter(None, (name.strip(), label.strip()))))
 
 
 class _Search:
@@ -78,15 +91,25 @@ class _Search:
         gaps = self.valued & ~self.rows.filled[row]
         return bool(gaps[1:].any() and self.words[below][gaps].all() and self._varies(below))
 
+    def labels_columns(self, row: int) -> bool:
+        """Whether the row has a short label for each column of numbers, under a row of codes."""
+        if row >= len(self.rows) - 1 or self._is_units(row) or self._is_types(row):
+            return False
+        short = all(
+            len(cell) <= _LONGEST_LABEL and "?" not in cell for cell in self.rows.cells(row)
+        )
+        return short and self._has_words_for_all_numbers(row)
+
     def describes_columns(self, row: int) -> bool:
-        """A row of units, a ruled line, or a survey's questions."""
+        """A row of units or types, a ruled line, or a survey's questions."""
         cells = self.rows.cells(row)
         if len(cells) > 1 and all(re.fullmatch(r":?[-–=_]+:?", cell) for cell in cells):
             return True
+        if self._is_types(row) or (self._is_types(row - 1) and self._says(row, ROLE_WORDS)):
+            return True
         if self.values[row].any() or not self.words[row].any():
             return False
-        questions = self.words[row].sum() == self.valued.sum() >= 3 and self._varies(row)
-        return self._is_units(row) or bool(questions)
+        return self._is_units(row) or self._has_words_for_all_numbers(row)
 
     def groups_above(self, row: int) -> tuple[int, ...]:
         top = row
@@ -101,10 +124,14 @@ class _Search:
         names = list(self.rows.texts[row])
         for upper in reversed(groups):
             unclear, group = self._unclear(names), ""
-            for column, text in enumerate(self.rows.texts[upper]):
-                group = text.strip() or group  # a merged cell has its text on the left
-                if column in unclear and (names[column].strip() or text.strip()):
-                    names[column] = f"{group} {names[column].strip()}".strip()
+            texts = [text.strip() for text in self.rows.texts[upper]]
+            for column, (text, following) in enumerate(pairwise([*texts, "end"])):
+                group = text or group  # a merged cell has its text on the left
+                name = names[column].strip()
+                # A text over one column alone is that column's name, as "Age" is over "Response".
+                alone = text and (not name or (following and upper == row - 1))
+                if alone or (column in unclear and (name or text)):
+                    names[column] = _with_label(group, name)
         return names
 
     def _unclear(self, names: list[str]) -> set[int]:
@@ -173,7 +200,8 @@ class _Search:
         prose = self.rows.is_remark(row) or any(t.startswith(" ") for t in self.rows.texts[row])
         blank_rows_above = int((~self.rows.filled[:row].any(axis=1)).sum())
         distinct = len({self.rows.texts[row][column] for column in np.flatnonzero(named)})
-        return not self._is_units(row), int(named.sum()), not prose, distinct, blank_rows_above
+        describes = self._is_units(row) or self._is_types(row)
+        return not describes, int(named.sum()), not prose, distinct, blank_rows_above
 
     def _is_units(self, row: int) -> bool:
         cells = [self.rows.texts[row][column].strip() for column in np.flatnonzero(self.words[row])]
@@ -183,6 +211,31 @@ class _Search:
         ).any()
         below_names = row > 0 and self._is_wide(row - 1)
         return below_names and bool(units > len(cells) / 2 or (units and unlabelled))
+
+    def _is_types(self, row: int) -> bool:
+        below_names = row > 0 and self._is_wide(row - 1) and self._is_wide(row)
+        return below_names and not self.values[row].any() and self._says(row, TYPE_WORDS)
+
+    def _says(self, row: int, vocabulary: frozenset[str]) -> bool:
+        """Whether most of the row's cells are such words, and the data below has none of them."""
+        columns = np.flatnonzero(self.rows.filled[row])
+        found = [
+            column
+            for column in columns[:_MOST_COLUMNS_TESTED]
+            if (words := words_in(self.rows.texts[row][column])) and vocabulary.issuperset(words)
+        ]
+        most = len(found) > 0.6 * min(len(columns), _MOST_COLUMNS_TESTED)
+        return most and not self._recurs(row, found)
+
+    def _has_words_for_all_numbers(self, row: int) -> bool:
+        count = self.valued.sum()
+        if self.words[row].sum() != count or not self._varies(row):
+            return False
+        return bool(count > 2 or not self._recurs(row, np.flatnonzero(self.valued).tolist()))
+
+    def _recurs(self, row: int, columns: list[int]) -> bool:
+        texts = self.rows.texts
+        return any(below[at] == texts[row][at] for below in texts[row + 2 :] for at in columns)
 
     def _varies(self, row: int) -> bool:
         return len({self.rows.texts[row][column] for column in np.flatnonzero(self.words[row])}) > 1

@@ -1,18 +1,19 @@
-"""Finds the rows that add up other rows, such as a spreadsheet's subtotals."""
+"""Finds the rows that are totals or statistics of other rows. In doubt, a row is data."""
 
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from kmeans_core.base.arrays import Ints
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.wording import counted, shortened
-from kmeans_core.tables.layout.footer import SUM_WORDS
-from kmeans_core.tables.options import BRING_BACK
+from kmeans_core.tables.layout.sums import LONGEST_GROUP, Amounts
 from kmeans_core.tables.table import Column, Table, numbers_of
-from kmeans_core.tables.values.arrow_buffers import matches, to_bytes
+from kmeans_core.tables.values.arrow_buffers import matches, to_bytes, whole
 from kmeans_core.tables.values.cells import (
     WINDOW_ROWS,
     as_text,
@@ -21,102 +22,226 @@ from kmeans_core.tables.values.cells import (
     pieces,
     take,
 )
+from kmeans_core.vocabulary.totals import (
+    EXTREME_WORDS,
+    STATISTIC_WORDS,
+    SUBTOTAL_WORDS,
+    SUM_WORDS,
+)
 
-_LABEL = rf"(?i)(^|\s)({SUM_WORDS})($|[\s:])"  # as in "North Total" and "Total for 2024"
-_NEVER_DATA = r"(?i)^\W*(sub-?total|sous-total|zwischensumme|grand total)\W*$"
-_LIKELY = r"(?i)^\W*(total|summe|gesamt)\W*$|\s(total|ergebnis)\s*$"
-_LABEL_COLUMNS = 3  # from the left
-_GROUPS_IN_A_TOTAL = 200
-_FEWEST_ADDED = 5  # by a last row that has no such label
-_ROUNDING = 1e-3
+_MENTIONS_TOTAL = rf"(?i)(^|\s)({SUM_WORDS})($|[\s:])"  # as in "North Total" and "Total for 2024"
+_NEVER_DATA = rf"(?i)^[^\pL\d]*({SUBTOTAL_WORDS})[^\pL\d]*$"
+_LIKELY_TOTAL = r"(?i)^\W*(total|summe|gesamt)\W*$|\s(total|ergebnis)\s*$"
+_STARTS_WITH_TOTAL = re.compile(rf"(?i)(?:{SUM_WORDS})\b")
+_ONLY_TOTAL = re.compile(rf"(?i)\W*(?:{SUM_WORDS})\W*")
+_STATISTIC = re.compile(rf"(?i)(?:{STATISTIC_WORDS}|(?P<extreme>{EXTREME_WORDS}))\W*")
+_LABEL_COLUMNS, _AMOUNT_COLUMNS, _EDGE_COLUMNS = 3, 24, 60  # each counted from the left
+_FEWEST_PARTS, _FEWEST_PARTS_UNNAMED = 5, 3  # under a lone total with any name, and with none
+_LARGEST_AMOUNT = 1e200  # so that sums stay finite
 
 
-def rows_that_add_up(table: Table, *, continued: bool = False) -> Ints:
-    """Totals among the rows, and a last row that is the sum of all, whatever its label.
+class Totals(NamedTuple):
+    rows: Ints
+    description: str
 
-    A `continued` table is a later batch of a file with totals, and starts inside a group.
+
+class _Ledger(NamedTuple):
+    """What the search needs of some rows of a table."""
+
+    rows: Ints  # their numbers in the table; -1 for one that stands for the sum of many
+    amounts: Floats  # shape (rows, columns), with 0 for a missing value
+    labelled: Mask
+    never_data: Mask
+
+    @classmethod
+    def of(cls, table: Table, start: int) -> "_Ledger":
+        columns = islice((each for each in table.columns if each.kind == "number"), _AMOUNT_COLUMNS)
+        amounts = np.array([numbers_of(column) for column in columns]).reshape(-1, table.n_rows).T
+        amounts[~(np.abs(amounts) < _LARGEST_AMOUNT)] = 0
+        labelled = _labelled(table)
+        never_data = labelled.copy()
+        never_data[labelled] = _saying(_NEVER_DATA, table, np.flatnonzero(labelled))
+        return cls(start + np.arange(table.n_rows), amounts, labelled, never_data)
+
+    @classmethod
+    def joined(cls, parts: Iterable["_Ledger"]) -> "_Ledger":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def where(self, chosen: Mask) -> "_Ledger":
+        return _Ledger(*(field[chosen] for field in self))
+
+    def summed(self) -> "_Ledger":
+        no = np.zeros(1, bool)
+        return _Ledger(np.array([-1]), self.amounts.sum(axis=0, keepdims=True), no, no)
+
+
+def find_totals(
+    head: Table, tail: Table, n_rows: int, batches: Callable[[], Iterable[Table]]
+) -> Totals:
+    """The totals of a table of `n_rows` that starts with `head` and ends with `tail`.
+
+    Its `batches` are gone through only if the two ends show a need, which is rare.
     """
-    amounts = [column for column in table.columns if column.kind == "number"]
-    labelled = _labelled_rows(table)
-    if len(labelled):
-        # "Total cholesterol" may equal the one row above it, and a few rows add up by chance.
-        half, added = _filled(labelled, amounts) / 2, _rows_added(labelled, amounts)
-        sums, proofs = ((added >= fewest).sum(axis=0) > half for fewest in (1, 2))
-        sums[0] |= continued
-        proven = labelled[sums] if proofs.mean() >= 0.5 else labelled[:0]
-        totals = np.union1d(proven, _saying(_NEVER_DATA, table, labelled))
-        return totals if len(totals) < table.n_rows else totals[:0]
-    towering = list(filter(_ends_highest, amounts))
-    needed = max(2, len(amounts) / 2)
-    if continued or len(towering) < needed:
-        return labelled
-    last = np.array([table.n_rows - 1])
-    return last[(_rows_added(last, towering) >= _FEWEST_ADDED).sum(axis=0) >= needed]
+    head, tail = (replace(each, columns=each.columns[:_EDGE_COLUMNS]) for each in (head, tail))
+    if not _labelled(head).any():
+        head = _first_rows(head, LONGEST_GROUP)
+    top, tail_start = _Ledger.of(head, 0), n_rows - tail.n_rows
+    bottom = top.where(top.rows < 0)
+    if head.n_rows < n_rows:
+        bottom = _Ledger.of(tail, tail_start)
+        bottom = bottom.where(bottom.rows >= head.n_rows)
+    ends = _Ledger.joined([top, bottom])
+    found = _totals(ends, head, tail)
 
+    def middle() -> Iterator[_Ledger]:
+        start = 0
+        for batch in batches():
+            part = _Ledger.of(replace(batch, columns=batch.columns[:_EDGE_COLUMNS]), start)
+            yield part.where((part.rows >= head.n_rows) & (part.rows < tail_start))
+            start += batch.n_rows
 
-def left_out_notice(table: Table, rows: Ints) -> Notice:
-    cells = (column.texts(rows[:1])[0].strip() for column in table.columns)
-    example = shortened(" ".join(islice(filter(None, cells), 2)), 30)
-    text = f'Rows that are the sums of others are left out, such as "{example}".'
-    return Notice("totals-left-out", text, (BRING_BACK,))
+    if len(ends.rows) < n_rows:
+        if ((found > 0) & (found < head.n_rows)).any():
+            found = _totals(_Ledger.joined([top, *middle(), bottom]), head, tail)
+        elif _may_sum_the_middle(top, bottom, found):
+            sums = _Ledger.joined(part.summed() for part in middle()).summed()
+            found = _totals(_Ledger.joined([top, sums, bottom]), head, tail)
+    if not len(found):
+        return Totals(found, "")
+    row = int(found[0])
+    if row < head.n_rows or row >= tail_start:
+        cells = _cells(head, row) if row < head.n_rows else _cells(tail, row - tail_start)
+        example = f' ("{shortened(" ".join(islice(filter(None, cells), 2)), 30)}")'
+    else:
+        example = ""
+    return Totals(found, f"{counted(len(found), 'row')} of totals{example}")
 
 
 def unproven_totals(table: Table) -> list[Notice]:
     """Rows that call themselves totals and are still there. They may be what is wanted."""
-    rows = _saying(_LIKELY, table, _labelled_rows(table))
-    if table.options.keep_all or not len(rows):
+    if table.options.keep_all or not _labelled(_first_rows(table, WINDOW_ROWS)).any():
+        return []
+    rows = np.flatnonzero(_labelled(table))
+    if not len(rows := rows[_saying(_LIKELY_TOTAL, table, rows)]):
         return []
     text = f"Totals seem to stand in {counted(len(rows), 'row')} of the data. They are kept."
     return [Notice("inner-totals", text, (), tuple(rows.tolist()))]
 
 
-def _saying(pattern: str, table: Table, rows: Ints) -> Ints:
+def _totals(ledger: _Ledger, head: Table, tail: Table) -> Ints:
+    """From the outside in: the last rows, the first row, and then the totals of groups."""
+    n_rows, amounts = len(ledger.rows), Amounts(ledger.amounts)
+    is_total = np.zeros(n_rows, bool)
+
+    def sums_all(place: int, edge: _Edge) -> bool:
+        parts = ~(is_total | ledger.labelled)
+        parts[place] = False
+        fewest = _FEWEST_PARTS_UNNAMED if edge.lacks_a_name else _FEWEST_PARTS
+        without_first = parts & (np.arange(n_rows) > 0)  # which may be the same total
+        return edge.is_total(ledger.amounts[place], ledger.amounts[parts], last=place > 0) or any(
+            amounts.is_sum_of(place, some, fewest) for some in (parts, without_first)
+        )
+
+    for back in range(1, min(tail.n_rows, n_rows)):
+        edge = _Edge(tail, tail.n_rows - back)
+        if not (edge.is_statistic() or sums_all(n_rows - back, edge)):
+            break
+        is_total[-back] = True
+    is_total[0] = sums_all(0, _Edge(_first_rows(head, tail.n_rows), 0))
+
+    rest = np.flatnonzero(~is_total)
+    amounts, labelled = Amounts(ledger.amounts[rest]), np.flatnonzero(ledger.labelled[rest])
+    proven = amounts.proven(labelled) if len(labelled) else labelled
+    is_total[rest[proven if len(proven) else amounts.series()]] = True
+    is_total |= ledger.never_data
+    return ledger.rows[is_total & (ledger.rows >= 0) & ~is_total.all()]
+
+
+class _Edge:
+    """The words of a row at the top or the bottom of a table, beside those of its neighbours."""
+
+    def __init__(self, table: Table, row: int) -> None:
+        self._labels: list[str] = []
+        self._neighbours: list[str] = []  # the other cells in the column of the first label
+        self._row, has_gap = row, False
+        for column, cell in zip(table.columns, _cells(table, row), strict=True):
+            if not cell:
+                has_gap = has_gap or column.missing == 1
+            elif _is_label(column, row, cell):
+                self._labels.append(cell)
+                if len(self._labels) == 1:
+                    self._neighbours = [text.strip() for text in column.texts(range(table.n_rows))]
+        self._label = self._labels[0] if self._labels else ""
+        self.lacks_a_name = has_gap and not self._labels
+
+    def is_statistic(self) -> bool:
+        found = _STATISTIC.fullmatch(self._label)
+        above = self._neighbours[: self._row]
+        if not found or len(self._labels) > 1 or self._label in above:
+            return False
+        # Max and Min are also people, unless they stand under another such row.
+        return not found["extreme"] or any(
+            _STARTS_WITH_TOTAL.match(text) or _STATISTIC.fullmatch(text) for text in above[-6:]
+        )
+
+    def is_total(self, amounts: Floats, parts: Floats, last: bool) -> bool:
+        """By its label and size, where a total is rounded or covers more than the table shows.
+
+        A label alone is not enough: Total is also an oil company.
+        """
+        if self._neighbours.count(self._label) > 3 or len(parts) < 2:
+            return False  # a category, or one of many subtotals, which are judged together
+        filled, largest = amounts != 0, parts.max(axis=0)
+        covers = filled & (amounts > largest) & (amounts >= 0.9 * parts.sum(axis=0))
+        if self.lacks_a_name:
+            return bool(last and len(parts) >= 50 and filled.sum() > 1 and covers[filled].all())
+        if not _STARTS_WITH_TOTAL.match(self._label):
+            return False
+        if not _ONLY_TOTAL.fullmatch(self._label):
+            return bool(covers.any() and len(parts) >= 50)
+        too_small = filled.any() and (amounts < largest)[filled].all() and not (parts < 0).any()
+        return bool(covers.any() or (last and len(set(self._labels)) == 1 and not too_small))
+
+
+def _may_sum_the_middle(top: _Ledger, bottom: _Ledger, found: Ints) -> bool:
+    """Whether the first row or one of the last is as large as a total of the others would be."""
+    others = top.amounts[1:]
+    least = np.maximum(np.abs(others).max(axis=0), np.abs(others.sum(axis=0)) / 2)
+    last = bottom.amounts[-len(found) - 1 :]
+    return bool((np.abs(np.vstack([top.amounts[:1], last])) > least).any())
+
+
+def _first_rows(table: Table, count: int) -> Table:
+    if table.n_rows <= count:
+        return table
+    columns = (replace(each, cells=each.cells[:count]) for each in table.columns[:_EDGE_COLUMNS])
+    return replace(table, columns=tuple(columns))
+
+
+def _cells(table: Table, row: int) -> list[str]:
+    return [as_text(whole(each.cells[row : row + 1]))[0].as_py().strip() for each in table.columns]
+
+
+def _is_label(column: Column, row: int, cell: str) -> bool:
+    if not any(map(str.isalpha, cell)):
+        return False
+    return column.numbers is None or row in column.strays()
+
+
+def _saying(pattern: str, table: Table, rows: Ints) -> Mask:
+    if not len(rows):
+        return np.empty(0, bool)
     labels = (as_text(take(column.cells, rows)) for column in table.columns[:_LABEL_COLUMNS])
-    return rows[np.any([matches(texts, pattern) for texts in labels], axis=0)]
+    return np.any([matches(texts, pattern) for texts in labels], axis=0)
 
 
-def _labelled_rows(table: Table) -> Ints:
-    found = [np.empty(0, np.intp)]
+def _labelled(table: Table) -> Mask:
+    found = np.zeros(table.n_rows, bool)
     for column in table.columns[:_LABEL_COLUMNS]:
+        if is_number_type(column.cells.type) or is_date_type(column.cells.type):
+            continue
         for rows, piece in pieces(column.cells):
-            found.append(rows.start + _labelled_in(piece))
-            if rows.stop >= WINDOW_ROWS and not any(map(len, found)):
-                break  # a report with subtotals shows one early
-    return np.unique(np.concatenate(found))
-
-
-def _labelled_in(cells: pa.Array) -> Ints:
-    if is_number_type(cells.type) or is_date_type(cells.type):
-        return np.empty(0, np.intp)
-    texts = as_text(cells)
-    has_letters = (to_bytes(texts)[1] >= ord("A")).any()
-    return np.flatnonzero(matches(texts, _LABEL) if has_letters else [])
-
-
-def _ends_highest(column: Column) -> bool:
-    """A glance that spares most tables the sums."""
-    tail = replace(column, cells=column.cells[-_FEWEST_ADDED - 1 :])
-    sizes = np.abs(np.nan_to_num(numbers_of(tail)))
-    return bool(sizes[-1] > sizes[:-1].max(initial=0))
-
-
-def _filled(rows: Ints, amounts: list[Column]) -> Ints:
-    counts = (np.nan_to_num(numbers_of(column)[rows]) != 0 for column in amounts)
-    return sum(counts, np.zeros(len(rows), int))
-
-
-def _rows_added(rows: Ints, amounts: list[Column]) -> Ints:
-    """Shape (amounts, rows): how many rows above, back to some total, add up to it; else 0."""
-    most = np.zeros((len(amounts), len(rows)), int)
-    for found, column in zip(most, amounts, strict=True):
-        values = np.nan_to_num(numbers_of(column))
-        claimed = values[rows]
-        values[rows] = 0
-        running, added = np.cumsum(values)[rows], np.cumsum(values != 0)[rows]
-        found[:] = added * np.isclose(claimed, running, _ROUNDING, 0)
-        for back in range(1, min(len(rows), _GROUPS_IN_A_TOTAL)):
-            since, count = running[back:] - running[:-back], added[back:] - added[:-back]
-            agrees = np.isclose(claimed[back:], since, _ROUNDING, 0)
-            found[back:] = np.maximum(found[back:], count * agrees)
-        found[claimed == 0] = 0
-    return most
+            texts = as_text(piece)
+            if (to_bytes(texts)[1] >= ord("A")).any():  # the search is slow, and needs a letter
+                found[rows] |= matches(texts, _MENTIONS_TOTAL)
+    return found

@@ -13,24 +13,10 @@ from kmeans_core.tables.values.arrow_buffers import (
     to_numpy,
 )
 from kmeans_core.tables.values.numerals import plain_numbers
+from kmeans_core.vocabulary.dates import MONTHS
 
-_MONTH_NAMES = (
-    "jan january januar jän janv janvier ene enero gen gennaio januari janeiro",
-    "feb february februar févr février febrero febbraio februari fev fevereiro",
-    "mar march mär märz mrz mars marzo mrt maart março",
-    "apr april avr avril abr abril aprile",
-    "may mai mayo mag maggio mei maio",
-    "jun june juni juin junio giu giugno junho",
-    "jul july juli juil juillet julio lug luglio julho",
-    "aug august août ago agosto augustus",
-    "sep sept september septembre septiembre set settembre setembro",
-    "oct october okt oktober octobre octubre ott ottobre out outubro",
-    "nov november novembre noviembre novembro",
-    "dec december dez dezember déc décembre dic diciembre dicembre dezembro",
-)
-_MONTHS = {name: at for at, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _PART = r"\d{1,4}|[a-zà-ÿ]{3,10}"
-_GAP = r"(?:st|nd|rd|th)?(?:[-/.,年月]\s?|\.,\s|\s+(?:de\s|of\s)?)"
+_GAP = r"(?:st|nd|rd|th)?(?:[-/.,年月]\s?|\.-|\s?['’]|\.,\s|\s+(?:de\s|of\s)?)"
 _DATE = (
     r"^\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s)?"
     rf"(?P<a>{_PART})(?P<gap>{_GAP})(?P<b>{_PART})(?:{_GAP}(?P<c>\d{{1,4}})[.日]?)?"
@@ -64,6 +50,14 @@ def read_dates(texts: pa.Array, day_first: bool) -> Floats:
     return days[to_numpy(distinct.indices)]
 
 
+def are_days_without_a_year(texts: pa.Array) -> bool:
+    """Whether cells such as Jan-24 run from the first days of a month to its last."""
+    if not matches(texts, r"^\pL+-[0-3]\d$").all():
+        return False
+    numbers = _digits(pc.utf8_slice_codeunits(texts, -2))
+    return bool(1 <= numbers.min() <= 3 and 28 <= numbers.max() <= 31)
+
+
 def numbers_as_dates(values: Floats) -> Floats:
     """Each number by its size: a year, a spreadsheet's day, 20240131, or a Unix time."""
     digits = np.where((values >= 1) & (values < 1e8), values, 0).astype(np.int64)
@@ -93,7 +87,10 @@ def _read_spelled(texts: pa.Array, day_first: bool) -> Floats:
     ends_in_year = (c_width == 4) | (c_width == 2)
     # 1.2.10 is a version and 2024.5 a number.
     in_digits = ~spaced & ends_in_year & (~dotted | (c_width == 4) | (a_width + b_width == 4))
+    # Jan-24 is how a spreadsheet shows a month. With a space, it is more likely a day.
+    short_month = ~three & a_named & (b_width == 2) & matches(part["gap"], "[-/'’]")
     orders = [  # when it holds, then the year, month and day
+        (short_month, b, a, one),
         (three & (a_width == 4), a, b, c),
         (ends_in_year & a_named & ~b_named, c, a, b),
         (ends_in_year & b_named & ~a_named, c, b, a),
@@ -103,7 +100,7 @@ def _read_spelled(texts: pa.Array, day_first: bool) -> Floats:
     ]
     holds, *choices = zip(*orders, strict=True)
     year, month, day = (np.select(holds, choice, -1) for choice in choices)
-    short = (year >= 0) & (year < 100) & (c_width == 2) & (a_width < 4)
+    short = (year >= 0) & (year < 100) & (short_month | (c_width == 2) & (a_width < 4))
     year = year + short * np.where(year <= _LAST_SHORT_YEAR, 2000, 1900)
     # Without a day, 4711-01 is more likely a part's number.
     year[~three & ((year < 1800) | (year > 2100)) | (year < 1000)] = -1
@@ -126,8 +123,8 @@ def _digits(texts: pa.Array) -> Floats:
 
 def _number_or_month(texts: pa.Array) -> tuple[Ints, Ints, Mask]:
     """The value (0 for an unknown word), the count of digits, and whether it is a word."""
-    place = to_numpy(pc.index_in(texts, from_texts(list(_MONTHS))), -1)
-    month = np.array([*_MONTHS.values(), 0])[place]
+    place = to_numpy(pc.index_in(texts, from_texts(list(MONTHS))), -1)
+    month = np.array([*MONTHS.values(), 0])[place]
     is_number = pc.ascii_is_decimal(texts)
     digits = pc.if_else(is_number, texts, from_texts([""])[0])
     width = np.diff(to_bytes(digits)[0])

@@ -7,8 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.tables.values.arrow_buffers import scalar, to_numpy
+from kmeans_core.tables.values.arrow_buffers import matches, scalar, to_numpy
 from kmeans_core.tables.values.numerals import read_numbers
+from kmeans_core.vocabulary.dates import DURATION_WORDS, HOURS_WORDS, TIME_OF_DAY_WORDS
+from kmeans_core.vocabulary.folding import words_in
 
 # Three parts are always hours, minutes and seconds. Two are minutes and seconds, but for "h:mm".
 DurationForm = Literal["", "h:mm:ss", "m:ss", "h:mm"]
@@ -17,6 +19,29 @@ DURATION = (
     r"^\s*(?P<sign>-)?(?:(?P<days>\d+) days?,? )?(?P<first>\d{1,6}):(?P<second>[0-5]\d)"
     r"(?::(?P<third>[0-5]\d))?(?:[.,](?P<fraction>\d+))?(?: ?(?:min)?/(?:km|mi))?\s*$"
 )
+_TIME_OF_DAY = r"^([01]?\d|2[0-4]):\d\d(:\d\d([.,]\d+)?)?$"
+_AFTERNOON = r"^(1[2-9]|2[0-4]):"
+_THREE_PARTS = r":\d\d:"
+_MOST_RATIOS = 7  # so few spellings may be ratios such as 1:10 and 16:10
+
+
+def duration_form(texts: pa.Array, name: str) -> tuple[DurationForm, bool]:
+    """The form of a column of cells such as 5:06, and whether they measure how long a thing took.
+
+    Times of day and ratios look the same, and are no measurement to cluster on.
+    """
+    words = set(words_in(name))
+    three_parts = matches(texts, _THREE_PARTS).any()
+    named = bool(words & DURATION_WORDS)
+    on_the_clock = (
+        not named
+        and matches(texts, _TIME_OF_DAY).sum() >= matches(texts, DURATION).sum()
+        and bool(words & TIME_OF_DAY_WORDS or matches(texts, _AFTERNOON).any())
+    )
+    measures = not on_the_clock and (named or three_parts or len(pc.unique(texts)) > _MOST_RATIOS)
+    if three_parts:
+        return "h:mm:ss", bool(measures)
+    return "h:mm" if on_the_clock or words & HOURS_WORDS else "m:ss", bool(measures)
 
 
 def read_durations(texts: pa.Array, form: DurationForm) -> Floats:

@@ -4,42 +4,36 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kmeans_core.base.arrays import Ints, sample_rows
 from kmeans_core.tables.options import Kind
-from kmeans_core.tables.values.arrow_buffers import among, from_numpy, matches, to_bytes, to_numpy
+from kmeans_core.tables.values.arrow_buffers import among, from_numpy, matches, to_bytes
 from kmeans_core.tables.values.cells import (
-    Cells,
     CellType,
     as_text,
     cell_types,
+    is_blank,
     is_date_type,
     is_number_type,
-    pieces,
-    take,
 )
-from kmeans_core.tables.values.dates import read_dates
+from kmeans_core.tables.values.dates import are_days_without_a_year, read_dates
+from kmeans_core.tables.values.durations import DURATION, duration_form
+from kmeans_core.tables.values.notations import find_notation, has_bottom_code, split_endings
 from kmeans_core.tables.values.numerals import (
-    CURRENCY,
-    numeral,
+    find_affixes,
     plain_numbers,
     read_numbers,
-    shapes_of,
-    unit_key,
 )
 from kmeans_core.tables.values.parse import Style, folded, read_values
-from kmeans_core.vocabulary.cells import MISSING_WORDS, NO_WORDS, YES_WORDS
+from kmeans_core.vocabulary.cells import NO_WORDS, YES_WORDS
 
-SAMPLE_CELLS = 1_000
 _CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # C536379 or 85123A
 _LIKE_MONEY = r"^(\pL{1,3} |\W{1,2})?\d{1,3}([ ,.']?\d{3})*[.,]\d\d ?\D{0,4}$"
 _SERIAL_DAYS = 20_000, 55_000  # 1954 to 2050
-_ENOUGH_CELLS = 50
 _MOST_LEVELS = 200  # in a sample
 _EXACT_DIGITS = 15  # of a whole number, in a float and in a spreadsheet
 
@@ -59,19 +53,31 @@ class Evidence:
         return self.leaning if self.first == self.second else self.first > self.second
 
 
-class ColumnSample:
-    """Cells from all over a column that are neither blank nor a word for "missing"."""
+class Surveyed(Protocol):
+    """The parts of a column that are kept while its file is read."""
 
-    def __init__(self, cells: Cells) -> None:
-        drawn = take(cells, _drawn_rows(len(cells)))
-        self.cells = _telling(drawn)
-        if len(self.cells) < _ENOUGH_CELLS and len(cells) > SAMPLE_CELLS:
-            every = pa.chunked_array([_telling(piece) for _, piece in pieces(cells)])
-            self.cells = take(every, sample_rows(len(every), SAMPLE_CELLS))
+    def drawn(self) -> pa.Array:
+        """Cells from all over the column."""
+
+    def telling(self) -> pa.Array:
+        """Enough cells that are neither blank nor a word for "missing", if it has so many."""
+
+    def head(self) -> pa.Array:
+        """Its first cells, which are many more than are drawn."""
+
+
+class ColumnSample:
+    """Judges a column by its telling cells."""
+
+    def __init__(self, column: Surveyed) -> None:
+        self._column = column
+        self.cells = column.telling()
         self.texts = pc.utf8_trim_whitespace(as_text(self.cells))
-        self.all_blank = not len(self.cells) and bool(among(folded(as_text(drawn)), [""]).all())
-        self._written = self.texts.filter(from_numpy(cell_types(self.cells) == CellType.TEXT))
-        self.prefix, self.suffix = _affixes(self._written, len(self.cells))
+        self.all_blank = not len(self.cells) and bool(is_blank(column.drawn()).all())
+        written = self.texts.filter(from_numpy(cell_types(self.cells) == CellType.TEXT))
+        self._notation = find_notation(written, len(self.cells))
+        self._written, _ = split_endings(written, self._notation)
+        self.prefix, self.suffix = find_affixes(self._written, len(self.cells))
 
     def on_decimal_point(self) -> Evidence:
         """A point against a comma."""
@@ -91,26 +97,45 @@ class ColumnSample:
             return Evidence()
         return self._weigh(read_dates(self._written, True), read_dates(self._written, False))
 
-    def style(self, decimal: str, day_first: bool) -> Style:
-        number = Style("number", decimal, day_first, self.prefix, self.suffix)
-        plain = replace(number, prefix="", suffix="")
+    def style(self, name: str, decimal: str, day_first: bool) -> Style:
+        plain = Style("number", decimal, day_first)
+        number = replace(plain, prefix=self.prefix, suffix=self.suffix, notation=self._notation)
         if self.all_blank:
             return replace(number, otherwise_numbers=True)
         if is_date_type(self.cells.type):
             return replace(plain, kind="date", otherwise_numbers=True)
         if pa.types.is_duration(self.cells.type):
             return replace(plain, duration="h:mm:ss", otherwise_numbers=True)
-        if len(self.cells) and self._is_often_loose(number) and not self._holds_codes():
-            return replace(number, loose=True, otherwise_numbers=True)
-        if len(self.cells) and self._reads_as(number):
-            kind = self._kind_of_words() if self._holds_codes() else "number"
-            return replace(number, kind=kind, otherwise_numbers=True)
-        if matches(self.texts, r"\d\d").any() and self._reads_as(replace(plain, kind="date")):
-            return replace(plain, kind="date", otherwise_numbers=True)
+        if len(self.cells) and (found := self._as_numbers(number) or self._as_times(name, plain)):
+            return replace(found, otherwise_numbers=True)
         is_answer = among(folded(self.texts), YES_WORDS + NO_WORDS)
         if len(is_answer) and is_answer.mean() > 0.5:
             return replace(plain, kind="category", yes_no=True)
         return replace(number, kind=self._kind_of_words())
+
+    def _as_numbers(self, style: Style) -> Style | None:
+        if self._is_often_loose(style) and not self._holds_codes():
+            style = replace(style, loose=True)
+        elif not self._reads_as(style):
+            return None
+        elif self._holds_codes():
+            return replace(style, kind=self._kind_of_words())
+        # A bottom code may be too rare to be drawn, and would then be read as a negative number.
+        if not style.notation and has_bottom_code(self._column.head(), style.decimal):
+            return replace(style, notation="bounds")
+        return style
+
+    def _as_times(self, name: str, plain: Style) -> Style | None:
+        if not matches(self.texts, r"\d\d").any():
+            return None
+        if matches(self.texts, DURATION).mean() > 0.5:
+            form, measures = duration_form(self.texts, name)
+            style = replace(plain, duration=form)
+            if not self._reads_as(style):
+                return None
+            return style if measures else replace(style, kind=self._kind_of_words())
+        style = replace(plain, kind="date")
+        return style if self._reads_as(style) and not are_days_without_a_year(self.texts) else None
 
     def _weigh(self, first: np.ndarray, second: np.ndarray) -> Evidence:
         as_first, as_second = ~np.isnan(first), ~np.isnan(second)
@@ -124,7 +149,7 @@ class ColumnSample:
         )
 
     def _reads_as(self, style: Style) -> bool:
-        """Whether all cells but a few strays do. The same word many times is few, too."""
+        """Whether strays are at most a tenth of the cells, or a third with five spellings."""
         strays = self.texts.filter(from_numpy(np.isnan(read_values(self.cells, style))))
         share = len(strays) / len(self.cells)
         distinct = pc.unique(strays)
@@ -133,7 +158,7 @@ class ColumnSample:
         return share <= 0.1 or (len(distinct) <= 5 and share <= 1 / 3)
 
     def _is_often_loose(self, style: Style) -> bool:
-        """A few "<5" are strays. Many are how the column is kept, and their rows must not go."""
+        """Whether cells such as "<5" are so many that to lose their rows would bias the column."""
         plain = np.isfinite(read_values(self.cells, style))
         if not 0.2 <= plain.mean() < 0.95:
             return False
@@ -141,11 +166,16 @@ class ColumnSample:
         gained = np.isfinite(read_values(self.cells, loose)).sum() - plain.sum()
         return bool(gained >= max(3, 0.05 * len(plain)) and self._reads_as(loose))
 
-    def loose_cell(self, style: Style) -> tuple[str, float]:
-        """A cell that has a value only because `style` is loose, and that value."""
-        loose, plain = (read_values(self.cells, replace(style, loose=on)) for on in (True, False))
-        place = int((np.isnan(plain) & ~np.isnan(loose)).argmax())
-        return self.texts[place].as_py(), float(loose[place])
+    def unusual_cell(self, style: Style) -> tuple[str, float] | None:
+        """A cell that gets its value from a loose style or from a notation, and that value."""
+        cells = self._column.head() if style.notation == "bounds" else self.cells
+        usual = read_values(cells, replace(style, loose=False, notation=""))
+        values = read_values(cells, style)
+        places = np.flatnonzero(~np.isnan(values) & (values != usual))
+        if not len(places):
+            return None
+        place = int(places[values[places].argmin()] if style.notation else places[0])
+        return as_text(cells)[place].as_py().strip(), float(values[place])
 
     def unreadable_number(self, style: Style) -> str:
         """In a column of text that is mostly amounts, a cell that kept it from being read so."""
@@ -189,18 +219,18 @@ class PlainNumbers:
     def on_day_first(self) -> Evidence:
         return Evidence()
 
-    def style(self, decimal: str, day_first: bool) -> Style:
+    def style(self, name: str, decimal: str, day_first: bool) -> Style:
         return Style("number", decimal, day_first, otherwise_numbers=True)
 
 
-def sample_of(cells: Cells, decimal: str | None) -> ColumnSample | PlainNumbers:
+def sample_of(column: Surveyed, decimal: str | None) -> ColumnSample | PlainNumbers:
     """`decimal` is the mark that the user asked for."""
-    drawn = take(cells, _drawn_rows(len(cells)))
+    drawn = column.drawn()
     if is_number_type(drawn.type):
         return PlainNumbers(drawn, 0)
     values = plain_numbers(drawn) if drawn.type == pa.string() and not drawn.null_count else None
     if values is None or decimal == "," or 2 * np.isfinite(values).sum() < len(values):
-        return ColumnSample(cells)
+        return ColumnSample(column)
     offsets, data = to_bytes(drawn)
     size, lengths = np.abs(values), np.diff(offsets)
     three_decimals = data.take(offsets[1:] - 4, mode="clip") == ord(".")
@@ -208,7 +238,7 @@ def sample_of(cells: Cells, decimal: str | None) -> ColumnSample | PlainNumbers:
     points = int((data == ord(".")).sum() - like_thousands.sum())
     padded = (data.take(offsets[:-1], mode="clip") == ord("0")) & (lengths > 1)
     doubtful = like_thousands.any() or padded.any() or lengths.max() > 10
-    return PlainNumbers(drawn, points) if points or not doubtful else ColumnSample(cells)
+    return PlainNumbers(drawn, points) if points or not doubtful else ColumnSample(column)
 
 
 def counts_days(cells: pa.Array, style: Style) -> bool:
@@ -227,35 +257,3 @@ def settle(
     votes = Counter(entry.verdict for entry in evidence)
     overall = usual if votes[True] == votes[False] else votes[True] > votes[False]
     return overall, [overall if entry.verdict is None else entry.verdict for entry in evidence]
-
-
-@lru_cache(maxsize=1)
-def _drawn_rows(n_rows: int) -> Ints:
-    return sample_rows(n_rows, SAMPLE_CELLS)
-
-
-def _telling(cells: pa.Array) -> pa.Array:
-    return cells.filter(from_numpy(~among(folded(as_text(cells)), MISSING_WORDS)))
-
-
-def _affixes(texts: pa.Array, n_cells: int) -> tuple[str, str]:
-    """The currency or unit that the numbers are written with."""
-    shapes = shapes_of(texts)
-    counts = np.bincount(to_numpy(shapes.indices))
-    prefixes, suffixes = Counter[str](), Counter[str]()
-    for shape, count in zip(shapes.dictionary.to_pylist(), counts.tolist(), strict=True):
-        if found := numeral(shape, ".") or numeral(shape, ","):
-            prefixes[found.prefix] += count
-            suffixes[found.suffix] += count
-
-    def commonest(seen: Counter[str]) -> str:
-        affix = next((affix for affix, _ in seen.most_common() if affix), "")
-        uses = sum(count for other, count in seen.items() if unit_key(other) == unit_key(affix))
-        # One "$5" among plain numbers is 5, but one "5 lbs" or "5%" may be on another scale.
-        return affix if uses > n_cells / 2 or re.fullmatch(CURRENCY, affix.strip()) else ""
-
-    suffix = commonest(suffixes)
-    if "1" in suffix:  # the shape of "m2"
-        cells = (numeral(text, ".") or numeral(text, ",") for text in texts.to_pylist())
-        suffix = next(f.suffix for f in cells if f and unit_key(f.suffix) == unit_key(suffix))
-    return commonest(prefixes), suffix

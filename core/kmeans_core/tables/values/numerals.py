@@ -1,6 +1,7 @@
 """Reads numbers as people write them: 1.250,5 and ($45.00) and 12 %."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
@@ -98,6 +99,29 @@ def unit_key(affix: str) -> str:
     return _SIGNS.get(key, key)
 
 
+def find_affixes(texts: pa.Array, n_cells: int) -> tuple[str, str]:
+    """The currency or unit that the numbers are written with."""
+    shapes = shapes_of(texts)
+    counts = np.bincount(to_numpy(shapes.indices))
+    prefixes, suffixes = Counter[str](), Counter[str]()
+    for shape, count in zip(shapes.dictionary.to_pylist(), counts.tolist(), strict=True):
+        if found := numeral(shape, ".") or numeral(shape, ","):
+            prefixes[found.prefix] += count
+            suffixes[found.suffix] += count
+
+    def commonest(seen: Counter[str]) -> str:
+        affix = next((affix for affix, _ in seen.most_common() if affix), "")
+        uses = sum(count for other, count in seen.items() if unit_key(other) == unit_key(affix))
+        # One "$5" among plain numbers is 5, but one "5 lbs" or "5%" may be on another scale.
+        return affix if uses > n_cells / 2 or re.fullmatch(CURRENCY, affix.strip()) else ""
+
+    suffix = commonest(suffixes)
+    if "1" in suffix:  # the shape of "m2"
+        cells = (numeral(text, ".") or numeral(text, ",") for text in texts.to_pylist())
+        suffix = next(f.suffix for f in cells if f and unit_key(f.suffix) == unit_key(suffix))
+    return commonest(prefixes), suffix
+
+
 def plain_numbers(texts: pa.Array) -> Floats | None:
     """The values, if every cell is empty or a number as a program would write it."""
     offsets, data = to_bytes(texts)
@@ -138,6 +162,16 @@ def read_numbers(texts: pa.Array, decimal: str, prefix: str = "", suffix: str = 
     values = to_floats(from_bytes(offsets, digits, bare | (sign == 0))) * sign
     values[bare & (sign != 0)] = 0
     return values
+
+
+def multiplied(values: Floats, factors: Floats | float) -> Floats:
+    """Rounded to a spreadsheet's 15 digits, so that 0.07 times 100 is the 7 that "7%" gives."""
+    if np.all(factors == 1):
+        return values
+    product = values * factors
+    size = np.clip(np.abs(np.nan_to_num(product)), 1e-8, 1e14)
+    shift = 10.0 ** (14 - np.floor(np.log10(size)))
+    return np.where(np.abs(factors) == 1, product, np.round(product * shift) / shift)
 
 
 @lru_cache(maxsize=4096)

@@ -33,7 +33,8 @@ from kmeans_core.tables.values.cells import (
     windows,
 )
 from kmeans_core.tables.values.durations import DurationForm, read_durations
-from kmeans_core.tables.values.numerals import OTHER_MARK, numeral, read_numbers
+from kmeans_core.tables.values.notations import Notation, split_endings, without_flags
+from kmeans_core.tables.values.numerals import OTHER_MARK, multiplied, numeral, read_numbers
 from kmeans_core.vocabulary.cells import ANSWERS, MISSING_WORDS, NO_ANSWER
 
 _FULL_STOP = r"([^.])\.$"
@@ -56,6 +57,7 @@ class Style:
     missing_values: tuple[str, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()
     labels: tuple[tuple[str, str], ...] = ()  # a code's text, and what it stands for
+    notation: Notation = ""  # what follows the numbers: a K for thousands, CR, a footnote's flag
     duration: DurationForm = ""  # if given, the numbers are seconds, and are written in this form
     # From a number that the file stores to the one that its user sees: 100 where 0.428 shows as
     # 42.8%, and 86,400 for a duration kept in days. Cells of text are read as they are written.
@@ -83,7 +85,12 @@ def read_values(cells: pa.Array, style: Style) -> Floats:
 
 def is_stray(cells: pa.Array, style: Style) -> Mask:
     """Of cells that have no value, those that do not say "missing" either."""
-    return ~(among(folded(as_text(cells)), MISSING_WORDS) | _is_marked(cells, style))
+    return ~(says_missing(cells) | _is_marked(cells, style))
+
+
+def says_missing(cells: pa.Array) -> Mask:
+    """The cells that are blank, or hold a word such as "NA"."""
+    return among(without_flags(folded(as_text(cells))), MISSING_WORDS)
 
 
 def level_key(level: str) -> str:
@@ -154,15 +161,15 @@ def _read_places(cells: pa.Array, style: Style) -> Floats:
 
 def _read_numbers(cells: pa.Array, style: Style) -> Floats:
     if pa.types.is_integer(cells.type) or cells.type == pa.float64():
-        return _multiplied(to_floats(cells), style.multiplier)
+        return multiplied(to_floats(cells), style.multiplier)
     if is_number_type(cells.type):  # by way of text, so that a short float's 5.1 stays 5.1
-        return _multiplied(to_floats(cells.cast(pa.string())), style.multiplier)
+        return multiplied(to_floats(cells.cast(pa.string())), style.multiplier)
     if pa.types.is_duration(cells.type):
         return to_floats(cells.cast(pa.int64())) / dates.TICKS_A_SECOND[cells.type.unit]
     texts = as_text(cells)
     values = _read_written(texts, style)
     if cells.type == MIXED and not style.yes_no and _stored_numbers_differ(style):
-        stored = _multiplied(read_numbers(texts, "."), style.multiplier)
+        stored = multiplied(read_numbers(texts, "."), style.multiplier)
         values = np.where(cell_types(cells) == CellType.NUMBER, stored, values)
     return values
 
@@ -178,6 +185,7 @@ def _read_written(texts: pa.Array, style: Style) -> Floats:
         return np.select([among(words, some) for some in ANSWERS.values()], [*ANSWERS], np.nan)
     if style.duration:
         return read_durations(texts, style.duration)
+    texts, factors = split_endings(texts, style.notation)
     values = read_numbers(texts, style.decimal, style.prefix, style.suffix)
     if style.loose and np.isnan(values).any():
         inner = pc.replace_substring_regex(texts, _AROUND_A_NUMBER, r"\1\2\3")
@@ -188,17 +196,7 @@ def _read_written(texts: pa.Array, style: Style) -> Floats:
     if style.suffix.strip() == "%" and (small := (values != 0) & (np.abs(values) <= 1)).any():
         # Without its sign, 0.32 may as well be 32%.
         values = np.where(small & ~matches(texts, "[%％]"), np.nan, values)
-    return values
-
-
-def _multiplied(values: Floats, factor: float) -> Floats:
-    """Rounded to a spreadsheet's 15 digits, so that 0.07 times 100 is the 7 that "7%" gives."""
-    if factor == 1:
-        return values
-    product = values * factor
-    size = np.clip(np.abs(np.nan_to_num(product)), 1e-8, 1e14)
-    shift = 10.0 ** (14 - np.floor(np.log10(size)))
-    return np.round(product * shift) / shift
+    return multiplied(values, factors)
 
 
 def _read_days(cells: pa.Array, style: Style) -> Floats:

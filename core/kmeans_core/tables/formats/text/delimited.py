@@ -16,6 +16,7 @@ from kmeans_core.base.wording import shortened
 from kmeans_core.tables import limits
 from kmeans_core.tables.formats.read_ahead import AT_ONCE, alongside
 from kmeans_core.tables.formats.source import Source
+from kmeans_core.tables.formats.text.arff import as_csv, is_arff, read_arff_header
 from kmeans_core.tables.formats.text.records import Cutter, split
 from kmeans_core.tables.formats.text.separators import find_separator
 from kmeans_core.tables.options import ENCODINGS, IMPORT_OPTIONS, ReadOptions, read_again
@@ -38,6 +39,9 @@ def read_delimited(
     portions = _as_utf8(raw, options.encoding, source)
     head = next(portions, b"").removeprefix(codecs.BOM_UTF8)
     separator = options.separator
+    if is_arff(head):
+        head, separator = read_arff_header(head, source), ","
+        portions = (as_csv(portion, name) for portion in portions)
     if declared := _SEPARATOR_LINE.match(head):
         head, source.rows_skipped = head[declared.end() :], 1
         separator = separator or declared[1].decode()
@@ -45,7 +49,7 @@ def read_delimited(
     source.found = replace(source.found, separator=separator)
 
     def grids() -> Iterator[pa.Table]:
-        blocks = _blocks(chain([head], portions), Cutter(separator), source, progress)
+        blocks = _blocks(chain([head], portions), Cutter(separator, head), source, progress)
         width, group = 1, list(islice(blocks, 1))  # the first alone, to learn the width
         while group:
             work = partial(split, separator=separator, width=width, most_columns=limits.COLUMNS)
@@ -113,9 +117,12 @@ def _as_utf8(portions: Iterator[bytes], asked: str | None, source: Source) -> It
 def _encoding_of(portion: bytes, source: Source) -> str:
     import chardet
 
+    # The library scores only the start of what it is given, where digits would drown the accents.
+    lines = portion.splitlines(keepends=True)
+    telling = b"".join(line for line in lines if not line.isascii() or b"\0" in line)
     found = chardet.detect(
-        portion,
-        max_bytes=len(portion),
+        telling,
+        max_bytes=len(telling),
         include_encodings=[*ENCODINGS, "utf-8-sig"],
         compat_names=False,
     )["encoding"]

@@ -9,17 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from kmeans_core.tables.formats.text.row_shape import RowShape
 from kmeans_core.tables.values.arrow_buffers import from_bytes, to_bytes
 
 _QUOTE = ord('"')
+_REST_OF_LINE = re.compile(rb"[^\r\n]*")
 _LONGEST_QUOTED = 1 << 20  # a quote that is still open after this many bytes was a stray one
 
 
 class Cutter:
     """Feed it a file's bytes in any portions."""
 
-    def __init__(self, separator: str) -> None:
+    def __init__(self, separator: str, head: bytes) -> None:
         self.separator = separator
+        self._shape = RowShape(head, separator)
         self.stray_quote = ""  # the first cell whose quotes had to be taken as they stand
         self._rest = b""
         self._ends = separator.encode() + b"\r\n"
@@ -39,20 +42,39 @@ class Cutter:
         # A \r at the very end may be the first half of \r\n.
         end = len(data) if last else _after_last_line(data, 0, len(data) - data.endswith(b"\r"))
         block = pa.py_buffer(data)[:end]
-        if data.find(b'"', 0, end) >= 0 and not self._is_in_order(block):
+        if data.find(b'"', 0, end) >= 0 and not self._is_in_order(data, block):
             block, end = self._mend(data[:end], last)
         self._rest = data[end:]
         return _single_spaced(block) if self.separator == " " else block
 
-    def _is_in_order(self, block: pa.Buffer) -> bool:
+    def _is_in_order(self, text: bytes, block: pa.Buffer) -> bool:
         """Whether the quotes pair up, each pair around a cell or a part of one with a "" in it."""
         data = np.frombuffer(block, np.uint8)
         quotes = np.flatnonzero(data == _QUOTE)
+        opening, closing = quotes[0::2], quotes[1::2]
         # The block ends in a line break, which also stands in for what is before its start.
-        before, after = data.take(quotes[0::2] - 1), data.take(quotes[1::2] + 1)
-        return len(before) == len(after) and all(
+        before, after = data.take(opening - 1), data.take(closing + 1)
+        if len(before) != len(after) or not all(
             self._beside_a_quote.take(side).all() for side in (before, after)
-        )
+        ):
+            return False
+        breaks = np.flatnonzero(data == data[-1])
+        quoted_breaks = breaks[np.searchsorted(quotes, breaks) & 1 == 1]
+        if not len(quoted_breaks):
+            return True
+        starts, ends = opening[before != _QUOTE], closing[after != _QUOTE]
+        cells = np.unique(np.searchsorted(starts, quoted_breaks) - 1)
+        spans = zip(starts[cells].tolist(), ends[cells].tolist(), strict=True)
+        return not any(self._holds_rows(text, start, end) for start, end in spans)
+
+    def _holds_rows(self, data: bytes, opening: int, closing: int) -> bool:
+        """Whether two quotes only seem to be a pair, as two ditto marks or inch marks do."""
+        inner = data[opening + 1 : closing]
+        if self._ends[:1] not in inner or not (b"\n" in inner or b"\r" in inner):
+            return False
+        start = data.rfind(b"\n" if b"\n" in inner else b"\r", 0, opening) + 1
+        rest = cast(re.Match[bytes], _REST_OF_LINE.match(data, closing + 1))[0]
+        return self._shape.fits(data[start:opening] + b"'" + inner + b"'" + rest)
 
     def _mend(self, data: bytes, last: bool) -> tuple[pa.Buffer, int]:
         """Quote the cells with stray quotes, which would swallow rows or lose their quotes.
@@ -68,10 +90,11 @@ class Cutter:
                 row_start, mended_row_start = line_end, len(mended) + line_end - at
             mended += data[at:start]
             found = self._quoted.match(data, quote)
-            if found and found["closed"]:
-                mended += found["closed"]
+            closed = found and found["closed"]
+            if found and closed and not self._holds_rows(data, quote, quote + len(closed) - 1):
+                mended += closed
                 at = found.end()
-            elif found and not last and len(found["open"]) < _LONGEST_QUOTED:
+            elif found and not closed and not last and len(found["open"]) < _LONGEST_QUOTED:
                 return pa.py_buffer(mended[:mended_row_start]), row_start
             else:
                 cell = cast(re.Match[bytes], self._unquoted.match(data, start))[0]

@@ -1,0 +1,71 @@
+"""Knows what a text file's rows look like, to tell rows from the lines of one quoted cell."""
+
+import csv
+import io
+import re
+from collections import Counter
+from functools import cached_property
+from itertools import islice
+
+from kmeans_core.vocabulary.cells import MISSING_WORDS
+
+_HEAD_BYTES = 100_000  # under the length at which the csv module refuses a cell
+_LINES = 200
+_NUMBER = re.compile(r"\W*\d[\d\W]*")  # also a date, a time or a price
+_FEWEST_LINES_OF_WORDS = 4  # to convince where a table has no numbers to go by
+
+
+class RowShape:
+    """The count of cells in the rows at the `head` of a file, and which of them are numbers."""
+
+    def __init__(self, head: bytes, separator: str) -> None:
+        self._head, self._separator = head[:_HEAD_BYTES], separator
+
+    def fits(self, text: bytes) -> bool:
+        """Whether the first and last lines of `text`, and nearly all between, could be rows."""
+        first, *between, last = text.splitlines()
+        if not (self._is_row(first) and self._is_row(last)):
+            return False
+        between = list(islice(filter(bytes.strip, between), _LINES))
+        if sum(map(self._is_row, between)) < 0.8 * len(between):
+            return False
+        return len(between) + 2 >= _FEWEST_LINES_OF_WORDS or self._has_numbers(first, last)
+
+    def _is_row(self, line: bytes) -> bool:
+        width, numbers = self._shape
+        if width < 2 or line.count(self._separator.encode()) < width - 1:
+            return False
+        cells = self._cells(line)
+        return len(cells) == width and all(
+            _NUMBER.fullmatch(cell := cells[place].strip(" '")) or cell.lower() in MISSING_WORDS
+            for place in numbers
+        )
+
+    def _has_numbers(self, *lines: bytes) -> bool:
+        """Whether each line has a number in each place, and there is such a place."""
+        places = self._shape[1]
+        rows = map(self._cells, lines)
+        return all(any(_NUMBER.fullmatch(row[place]) for place in places) for row in rows)
+
+    @cached_property
+    def _shape(self) -> tuple[int, list[int]]:
+        lines = (line for line in self._head.splitlines() if line.count(b'"') % 2 == 0)
+        rows = [self._cells(line) for line in islice(lines, _LINES)]
+        text = io.StringIO(self._head.decode(errors="replace"), newline="")
+        records = list(islice(csv.reader(text, delimiter=self._separator), _LINES))
+        # Stray quotes spoil the records, and cells of several lines spoil the single lines.
+        width = max(_commonest_length(rows), _commonest_length(records))
+        even = [row for row in (*rows[1:], *records[1:]) if len(row) == width]
+        counts = Counter(
+            at for row in even for at, cell in enumerate(row) if _NUMBER.fullmatch(cell)
+        )
+        return width, [place for place, count in counts.items() if count > 0.8 * len(even)]
+
+    def _cells(self, line: bytes) -> list[str]:
+        text = line[:_HEAD_BYTES].decode(errors="replace")
+        return next(csv.reader([text], delimiter=self._separator, skipinitialspace=True), [])
+
+
+def _commonest_length(rows: list[list[str]]) -> int:
+    lengths = Counter(len(row) for row in rows if row)
+    return max(lengths, key=lambda length: (lengths[length], length), default=0)

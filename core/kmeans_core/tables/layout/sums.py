@@ -1,0 +1,148 @@
+"""The arithmetic of totals: which rows of a matrix of amounts are the sums of runs of other rows.
+
+Evidence is counted in digits. That 1,383,145 is the sum of the rows above is no accident, but a 5
+under five ones may well be. Columns of rates do not add up, and count neither for nor against.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, Mask
+
+LONGEST_GROUP = 2_000  # rows under a total that no label points to
+_ROUNDING, _EXACT = 1e-3, 1e-6  # relative; they let 3 and 6 digits agree
+_DIGITS_IN_A_SERIES = 2.0  # for a row that a label or a series of totals points to
+_DIGITS_ALONE = 3.5  # about one chance in 3,000
+_DIGITS_OF_A_SERIES = 8.0
+_GROUPS_IN_A_TOTAL = 200
+_HIGHER_TOTALS = 2  # that may stand together, as a region's and the grand total do
+
+
+class _Group(NamedTuple):
+    length: int  # with its total
+    digits: float
+
+
+class Amounts:
+    """Shape (rows, columns), with 0 for a missing value."""
+
+    def __init__(self, values: Floats) -> None:
+        self.values = values
+        some = values[:LONGEST_GROUP]
+        # The smallest step between two of a column's values: 1, 0.1, or else 0.01.
+        self._steps = np.select([_are_whole(some), _are_whole(some * 10)], [1, 0.1], 0.01)
+
+    def is_sum_of(self, row: int, parts: Mask, fewest: int) -> bool:
+        """Whether its numbers alone prove that a row is the sum of at least `fewest` others."""
+        added = self.values[parts]
+        enough = np.count_nonzero(added, axis=0) >= fewest
+        return bool(self._digits(self.values[row], added.sum(axis=0), enough) >= _DIGITS_ALONE)
+
+    def proven(self, rows: Ints) -> Ints:
+        """Those of `rows` that add up the other rows above or below them, as far as another one.
+
+        None, unless at least half of them do: among many rows, a few add up by chance.
+        """
+        claimed, others = self.values[rows], self.values.copy()
+        others[rows] = 0
+        edges = np.concatenate([[0], rows, [len(others)]])
+        running, counts = (_running(each)[edges] for each in (others, others != 0))
+        half = np.count_nonzero(claimed, axis=1) / 2
+        is_sum, is_copy = np.zeros((2, len(rows)), bool)
+        for reach in (1, 2, 3, len(rows), *range(4, min(len(rows), _GROUPS_IN_A_TOTAL))):
+            for step in (-reach, reach):
+                open_ = np.flatnonzero(~is_sum)
+                near, far = open_ + 1, np.clip(open_ + 1 + step, 0, len(edges) - 1)
+                sums = np.sign(step) * (running[far] - running[near])
+                parts = np.abs(counts[far] - counts[near])
+                agree = _agree(claimed[open_], sums)
+                digits = self._digits(claimed[open_], sums, parts > 1)
+                most = (agree & (parts > 1)).sum(axis=1) > half[open_]
+                is_sum[open_] = most | (digits >= _DIGITS_IN_A_SERIES)
+                is_copy[open_] |= agree.sum(axis=1) > half[open_]  # the total of a single row
+            if is_sum.all() or (reach == len(rows) > 3 and is_sum.mean() < 0.5):
+                break
+        return rows[is_sum | is_copy] if is_sum.mean() >= 0.5 else rows[:0]
+
+    def series(self) -> Ints:
+        """Totals that no label points to: they part the table into groups, from its first row."""
+        for on_top in (False, True):
+            if len(rows := self._series(on_top)):
+                return self.proven(rows)
+        return rows
+
+    def _series(self, on_top: bool) -> Ints:
+        n_rows = len(self.values)
+        rows: list[int] = []
+        groups: list[_Group] = []
+        start = singles = 0
+        while singles <= len(groups) + 2 and (found := self._next_group(start, on_top, groups)):
+            skipped, group = found
+            rows += range(start, start + skipped)
+            start += skipped + group.length
+            rows.append(start - group.length if on_top else start - 1)
+            if group.digits:
+                groups.append(group)
+            else:
+                singles += 1
+        if n_rows - start <= _HIGHER_TOTALS:
+            rows += range(start, n_rows)
+        convincing = (
+            len(groups) > 1
+            and start >= n_rows / 2
+            and sum(group.digits for group in groups) >= _DIGITS_OF_A_SERIES
+            # Two rows and their sum may be three measures, such as imports, exports and trade.
+            and np.mean([group.length for group in groups]) > 3.5
+        )
+        return np.array(rows if convincing else [], np.intp)
+
+    def _next_group(
+        self, start: int, on_top: bool, before: list[_Group]
+    ) -> tuple[int, _Group] | None:
+        """How many higher totals come first, and the group of rows after them."""
+        likely = [4 * before[-1].length] if before else []
+        for length in (*likely, LONGEST_GROUP):
+            for skipped in range(_HIGHER_TOTALS + 1):
+                rows = self.values[start + skipped : start + skipped + length]
+                if group := self._group(rows, on_top):
+                    return skipped, group
+                if before and len(rows) > 1 and rows[0].any() and (rows[0] == rows[1]).all():
+                    return skipped, _Group(2, 0)
+        return None
+
+    def _group(self, rows: Floats, on_top: bool) -> _Group | None:
+        """The first few of `rows`, if the first or the last of them is the sum of the others."""
+        if len(rows) < 3:
+            return None
+        claimed, parts = (rows[:1], rows[1:]) if on_top else (rows[1:], rows[:-1])
+        sums = np.cumsum(parts, axis=0)
+        near = np.flatnonzero(_agree(claimed, sums)[1:].any(axis=1)) + 1
+        if not len(near):
+            return None
+        several = np.cumsum(parts[: near[-1] + 1] != 0, axis=0)[near] > 1
+        digits = self._digits(claimed if on_top else claimed[near], sums[near], several)
+        best = int(digits.argmax())
+        if digits[best] < _DIGITS_IN_A_SERIES:
+            return None
+        return _Group(int(near[best]) + 2, float(digits[best]))
+
+    def _digits(self, claimed: Floats, sums: Floats, counted: Mask) -> Floats:
+        """How many digits of each row agree with `sums`, over the `counted` columns."""
+        size = np.abs(claimed)
+        tolerance = np.where(np.abs(claimed - sums) <= _EXACT * size, _EXACT, _ROUNDING)
+        digits = np.log10(np.clip(size / self._steps, 1, 1 / tolerance))
+        return (digits * (_agree(claimed, sums) & counted)).sum(axis=-1)
+
+
+def _agree(claimed: Floats, sums: Floats) -> Mask:
+    return np.abs(claimed - sums) < _ROUNDING * np.abs(claimed)
+
+
+def _are_whole(values: Floats) -> Mask:
+    return (np.abs(values - np.rint(values)) < 1e-6).all(axis=0)
+
+
+def _running(values: Floats | Mask) -> Floats:
+    """Row i has the sums of the rows before i."""
+    return np.concatenate([np.zeros((1, values.shape[1])), np.cumsum(values, axis=0)])

@@ -1,0 +1,145 @@
+"""Settles, once for a whole file, which of its columns and rows count and how cells are read."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.threads import parallel_map
+from kmeans_core.tables import limits
+from kmeans_core.tables.assemble import find_styles, unique_names
+from kmeans_core.tables.formats.source import Source, stacked, without_rows
+from kmeans_core.tables.layout.edges import Layout, left_out_notices, no_rows
+from kmeans_core.tables.layout.irregular_rows import columns_to_keep, side_notes
+from kmeans_core.tables.layout.totals import Totals, find_totals
+from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.survey import NO_ROWS, Survey, SurveyedColumn, column_at
+from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.values.cells import MIXED, Cells, narrowed
+
+_NO_TOTALS = Totals(NO_ROWS, "")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Makes a table of any run of a file's rows."""
+
+    pattern: Table  # its columns have their names and styles, and no cells
+    places: tuple[int, ...]  # of those columns in a grid
+    totals: Ints  # the rows to leave out, counted from the first row of data
+    progress: Progress
+
+    def table(self, grid: pa.Table) -> Table:
+        def narrow(cells: Cells) -> Cells:
+            self.progress.check()
+            return narrowed(cells)
+
+        cells = [column_at(grid, place) for place in self.places]
+        if any(each.type == MIXED for each in cells):
+            cells = parallel_map(narrow, cells)
+        columns = (
+            Column(column.name, column.header, each, column.style)
+            for column, each in zip(self.pattern.columns, cells, strict=True)
+        )
+        return replace(self.pattern, columns=tuple(columns))
+
+    def without_totals(self, grids: Iterable[pa.Table], start: int = 0) -> Iterator[pa.Table]:
+        """`start` is the count of rows above the first grid."""
+        for grid in grids:
+            rows = self.totals[(self.totals >= start) & (self.totals < start + grid.num_rows)]
+            if len(rows) < grid.num_rows:
+                yield without_rows(grid, rows - start) if len(rows) else grid
+            start += grid.num_rows
+
+    def agrees_with(self, other: "Reading") -> bool:
+        """Whether both find the same columns, and the same values in them."""
+
+        def styles(reading: Reading) -> list[object]:
+            return [
+                replace(column.style, kind="text") if column.kind == "category" else column.style
+                for column in reading.pattern.columns
+            ]
+
+        return self.places == other.places and styles(self) == styles(other)
+
+
+class Pass:
+    """One pass through an open source, from its first row of data to its last."""
+
+    def __init__(
+        self, source: Source, path: Path | None, options: ReadOptions, progress: Progress
+    ) -> None:
+        self.source, self.path, self.options, self.progress = source, path, options, progress
+        self.stage = f"Reading {source.name}"
+        progress.report(self.stage, 0)
+        self._grids, self.headers = source.grids, list(source.headers or ())
+        self._left_out: list[str] = []
+        if source.headers is None:
+            layout = Layout(source, options)
+            self._grids, self.headers = layout.grids(), layout.headers
+            self._left_out = layout.left_out
+        if len(self.headers) > limits.COLUMNS:
+            raise limits.too_wide(source.name)
+        self.survey = Survey(self.headers)
+
+    def batches(self, least_bytes: float = math.inf) -> Iterator[pa.Table]:
+        """The rows of data in at least one batch, none of them empty."""
+        held, size, any_rows = [], 0, False
+        for grid in self._grids:
+            self.progress.report(self.stage, 0.6 * self.source.fraction)
+            if grid.num_rows:
+                held.append(grid)
+                size, any_rows = size + grid.nbytes, True
+            if size >= least_bytes:
+                yield stacked(held)
+                held, size = [], 0
+        if held:
+            yield stacked(held)
+        if not any_rows:
+            raise no_rows(self.source)
+
+    def settled(self, again: Callable[[], Iterable[pa.Table]]) -> Reading:
+        """The reading of all the rows that were surveyed. `again` gives those rows once more."""
+        survey, reading = self.survey, self.reading()
+        if self.source.headers is not None or self.options.keep_all:
+            return reading
+        head, tail = reading.table(survey.head), reading.table(survey.tail)
+        totals = find_totals(head, tail, survey.n_rows, lambda: map(reading.table, again()))
+        return self.reading(totals) if len(totals.rows) else reading
+
+    def reading(self, totals: Totals = _NO_TOTALS) -> Reading:
+        """What the survey shows so far."""
+        survey, options = self.survey, self.options
+        left_out = [*self._left_out, *filter(None, [totals.description])]
+        notices = [*self.source.notices, *([] if options.keep_all else left_out_notices(left_out))]
+        source = replace(self.source, notices=notices)  # a copy, as this may be asked again
+        places = list(range(survey.width))
+        if source.headers is None:
+            places, beside = columns_to_keep(
+                self.headers, survey.filled, survey.n_rows, options.keep_all
+            )
+            if beside:
+                source.note(side_notes(survey.head, beside, survey.first_telling(beside[0])))
+        if not places:
+            raise no_rows(source)
+        padded = self.headers + [""] * survey.width
+        headers = [padded[place] for place in places]
+        names = unique_names(headers, source)
+        draw = survey.draw.grid(without=totals.rows)
+        surveyed = [SurveyedColumn(survey, draw, place) for place in places]
+        styles = find_styles(names, surveyed, source, options, self.progress)
+        no_cells = [pa.chunked_array([], pa.string())] * len(places)
+        pattern = Table(
+            tuple(map(Column, names, headers if self.headers else names, no_cells, styles)),
+            source.name,
+            self.path,
+            options,
+            replace(source.found, keep_all=options.keep_all, sample=options.sample),
+            source.sheets,
+            tuple(source.notices),
+        )
+        return Reading(pattern, tuple(places), totals.rows, self.progress)

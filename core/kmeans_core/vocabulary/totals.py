@@ -1,0 +1,16 @@
+"""Words that label a row of totals or statistics, or that begin a note under a table.
+
+They are parts of regular expressions, matched in any letter case. A total in a language that is not
+listed here is still found by its numbers.
+"""
+
+SUBTOTAL_WORDS = "sub-?total|grand total|sous-total|zwischensumme|subtotaal|subtotale|delsumma|mezisoučet|小计|小計"
+SUM_WORDS = (
+    rf"{SUBTOTAL_WORDS}|(?:overall )?total(?:s| g[ée]n[ée]ral| geral)?|sum|(?:eind)?totaal|totalt"
+    r"|(?:gesamt)?summe|(?:gesamt)?ergebnis|(?:ins)?gesamt|totales?(?: complessivo)?|somme|summ?a"
+    r"|razem|ogółem|celkem|spolu|ukupno|összesen|yhteensä|i alt|toplam|jumlah|σύνολο"
+    r"|итого|всего|разом|合计|合計|总计|総計|합계"
+)
+STATISTIC_WORDS = "average|avg|mean|median|count|std|stdev|mittelwert|moyenne|promedio"
+EXTREME_WORDS = "(?:min|max)(?:imum)?"  # these are also people's names
+NOTE_WORDS = "(?:foot)?notes?|sources?|quelle|fuente|generated|exported|printed|end of"

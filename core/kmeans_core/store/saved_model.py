@@ -17,8 +17,8 @@ from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.spellings import Spellings, spellings_in
 from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.table import Column, numbers_of
+from kmeans_core.tables.values.dates import depends_on_day_order
 from kmeans_core.tables.values.durations import DurationForm
-from kmeans_core.tables.values.guess import ColumnSample, Evidence
 from kmeans_core.tables.values.parse import Style
 
 # A row is far beyond this multiple of the distance within which this share of the fitted rows lie.
@@ -162,9 +162,7 @@ def _decimal(columns: list[Column]) -> str | None:
 def _day_first(columns: list[Column]) -> bool | None:
     """None unless the fit met dates that are written in an order, as 2024-04-03 is not."""
     dates = (column for column in columns if column.kind == "date")
-    ordered = (
-        column for column in dates if ColumnSample(column.cells).on_day_first() != Evidence()
-    )
+    ordered = (column for column in dates if depends_on_day_order(column.cells))
     return next((column.style.day_first for column in ordered), None)
 
 

@@ -15,9 +15,8 @@ from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.tables import limits
 from kmeans_core.tables.assemble import stray_notices
-from kmeans_core.tables.fingerprint import fingerprint
-from kmeans_core.tables.formats.catalog import check_options, open_source
 from kmeans_core.tables.formats.data_frames import read_frame
+from kmeans_core.tables.formats.opening import check_options, open_source
 from kmeans_core.tables.formats.source import stacked
 from kmeans_core.tables.formats.text.delimited import read_delimited
 from kmeans_core.tables.layout.irregular_rows import uneven_rows
@@ -154,14 +153,14 @@ def _whole(rows: Pass) -> Table:
 
 
 def _sample(rows: Pass, size: int, file: _File) -> Table:
-    stamp, draw = fingerprint(file.path), RowDraw(size)
+    draw = RowDraw(size)
     for grid in rows.batches(BATCH_BYTES):
         rows.survey.add(grid)
         draw.add(grid)
     reading = rows.settled(file.grids)
     if len(reading.totals):
         draw = _drawn(reading.without_totals(file.grids()), size)
-    return replace(_as_sample(rows, reading, draw), fingerprint=stamp)
+    return _as_sample(rows, reading, draw)
 
 
 def _drawn(grids: Iterable[pa.Table], size: int) -> RowDraw:

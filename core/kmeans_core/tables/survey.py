@@ -130,7 +130,7 @@ class SurveyedColumn(NamedTuple):
         if len(cells) < _ENOUGH_CELLS and self.survey.n_rows > _DRAWN_ROWS:
             first = self.survey.first_telling(self.place)
             found = first if first.num_rows < _DRAWN_ROWS else stacked([first, found])
-        return whole(narrowed(found.column(0)))
+        return whole(narrowed(found.column(0))) if found.num_rows else cells
 
     def head(self) -> pa.Array:
         return whole(column_at(self.survey.head, self.place))

@@ -184,7 +184,6 @@ class Table:
     sheets: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
     source_rows: int | None = None  # the rows of the whole file, where this is a sample of it
-    fingerprint: str = ""  # of the file that a sample was drawn from
 
     @property
     def n_rows(self) -> int:

@@ -1,4 +1,4 @@
-"""Words that stand in cells: for a missing value, for yes and no, and for no answer.
+"""Words that stand in cells: for a missing value or answer, for yes and no, scales and types.
 
 Whole columns are compared with these lists in Arrow and in SQL, which can lower a letter's case but
 cannot fold its accent. So the lists are in lower case, with each word both accented and bare.
@@ -30,6 +30,7 @@ NO_WORDS = _spellings(
     "no n f nein non não nee nej nie нет false falsch faux falso onwaar fałsz falskt ложь"
 )
 ANSWERS = {1.0: (*YES_WORDS, "1"), 0.0: (*NO_WORDS, "0")}
+
 
 # A label stands for no answer if it starts with one of the phrases, or is one of the words.
 NO_ANSWER_PHRASES = (

@@ -4,7 +4,10 @@ They are parts of regular expressions, matched in any letter case. A total in a 
 listed here is still found by its numbers.
 """
 
-SUBTOTAL_WORDS = "sub-?total|grand total|sous-total|zwischensumme|subtotaal|subtotale|delsumma|mezisoučet|小计|小計"
+SUBTOTAL_WORDS = (
+    "sub-?total|grand total|sous-total|zwischensumme|subtotaal|subtotale"
+    "|delsumma|mezisoučet|小计|小計"
+)
 SUM_WORDS = (
     rf"{SUBTOTAL_WORDS}|(?:overall )?total(?:s| g[ée]n[ée]ral| geral)?|sum|(?:eind)?totaal|totalt"
     r"|(?:gesamt)?summe|(?:gesamt)?ergebnis|(?:ins)?gesamt|totales?(?: complessivo)?|somme|summ?a"

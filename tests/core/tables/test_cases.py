@@ -70,7 +70,7 @@ def test_title_and_total_are_left_out_and_named(cases):
     table = read_table(cases / "title_and_total.csv")
     assert (table.n_rows, mean(table, "units"), table.reading.header_row) == (4, 31, 4)
     text = notice(table, "lines-left-out").text
-    assert "rows 1 to 2" in text and "row 10" in text and "1 blank row" in text
+    assert "rows 1 to 2" in text and "Total 124" in text and "1 blank row" in text
 
 
 def test_repeated_and_blank_names_survive(cases, tmp_path, csv_rows):
@@ -114,7 +114,8 @@ def test_public_files_are_read_as_expected(shared_data):
         expectations = list(csv.DictReader(file))
     for expected in expectations:
         table = read_table(folder / expected["file"])
-        shape = int(expected["rows"]), int(expected["columns"])
+        totals = "total (counted)" in expected["note"]
+        shape = int(expected["rows"]) - totals, int(expected["columns"])
         assert (table.n_rows, len(table.columns)) == shape, expected["file"]
         headers = expected["note"].split("Header: ")[1].split(" | ")
         if "More than one reading" in expected["note"]:

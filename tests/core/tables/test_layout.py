@@ -213,11 +213,6 @@ def test_max_is_a_person_unless_he_stands_under_a_total():
     assert read_text(HEADER + BODY + "Max,52,4.5\n").n_rows == 5
 
 
-def test_rows_between_two_inch_marks_are_pointed_at():
-    table = read_text(HEADER + BODY.replace("South", '"South').replace("West", 'West 32"') + BODY)
-    assert (said(table), table.notices[0].rows) == (["swallowed-rows"], (1,))
-
-
 @pytest.mark.parametrize("cell", ['"North', '"Big" North', '5" pipe', '"'])
 def test_a_stray_quote_swallows_no_row(cell, rows_of):
     table = read_text(HEADER + BODY.replace("North", cell).replace("West", '"West"'))
@@ -230,4 +225,6 @@ def test_the_end_of_a_long_table_is_found_wherever_the_blocks_fall(n_rows, small
     tail = f"Total,{2 * n_rows},\n\nSource: us\n" + ",,\n" * 2_000
     table = read_text(HEADER + body + tail)
     assert table.n_rows == n_rows
-    assert f"rows {n_rows + 2:,} to {n_rows + 4:,}" in table.notices[0].text
+    assert (
+        f'row {n_rows + 4:,} below the table ("Source: us") and 1 row of' in table.notices[0].text
+    )

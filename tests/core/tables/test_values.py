@@ -114,7 +114,7 @@ def test_one_whole_number_does_not_make_decimals_thousands():
     ("cells", "notice"),
     [
         (["1", "2", "<5", "<5", "<5"], "loose-numbers"),
-        ([f"{n}.50 {'CR' if n % 2 else 'DR'}" for n in range(20)], "not-numbers"),
+        ([f"{n}.50 {('net', 'due', 'o.b.')[n % 3]}" for n in range(20)], "not-numbers"),
     ],
 )
 def test_a_column_of_amounts_that_is_not_plain_gets_a_notice(cells, notice):

@@ -16,6 +16,7 @@ from kmeans_core.tables.values.numerals import CURRENCY, UNIT, numeral, shapes_o
 from kmeans_core.tables.values.parse import folded, says_missing
 
 _REMARK = re.compile(r"\s*(#(?!\s*$|\d|[\w/]+[!?]?$)|//|\*|©|.*:\s*$)", re.DOTALL)
+_NOTATED = re.compile(rf"[\W\d]{{0,24}}(?:{ANY_ENDING})")
 _WORD = re.compile(rf"\s(?!(?:{CURRENCY}|{UNIT})$)[^\W\d_]{{3,}}")
 
 
@@ -40,7 +41,7 @@ class Rows:
         is_number = np.array([found is not None for found in parsed], bool)
         # A number with letters after it may be an amount (361K) or a name (01 Cereals).
         worded = np.array([bool(found and _WORD.fullmatch(found.suffix)) for found in parsed], bool)
-        worded |= ~is_number & matches(shapes.dictionary, rf"^\PL*(?:{ANY_ENDING})")
+        worded |= ~is_number & np.array([bool(_NOTATED.match(shape)) for shape in spelled], bool)
         numbers = (is_number & ~worded)[which] | among(plain, ("inf", "-inf"))
         numbers |= _usual_in_their_column(worded[which].reshape(grid.num_columns, -1)).ravel()
         dates = ~numbers & matches(cells, r"\d\d")

@@ -12,6 +12,7 @@ from kmeans_core.tables.values.arrow_buffers import (
     to_floats,
     to_numpy,
 )
+from kmeans_core.tables.values.cells import Cells, as_text, pieces
 from kmeans_core.tables.values.numerals import plain_numbers
 from kmeans_core.vocabulary.dates import MONTHS
 
@@ -24,6 +25,7 @@ _DATE = (
     r"\s?(?P<half>[ap]m)?\s?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?)?\s*$"
 )
 _UNSPACED = r"^\s*(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|\b)"  # SAS's 15JAN2020:10:20:00
+DAY_AND_MONTH = r"(^|\s)\d\d?[-/.] ?\d\d?[-/.] ?\d\d"  # in either order
 _LAST_SHORT_YEAR = 49  # 49 is 2049 and 50 is 1950
 TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _TICKS_A_DAY = {unit: 86_400 * ticks for unit, ticks in TICKS_A_SECOND.items()}
@@ -50,9 +52,16 @@ def read_dates(texts: pa.Array, day_first: bool) -> Floats:
     return days[to_numpy(distinct.indices)]
 
 
+def depends_on_day_order(cells: Cells) -> bool:
+    """Whether a column writes dates as 03/04/2021 does, judging by its first filled cells."""
+    texts = (as_text(piece) for _, piece in pieces(cells))
+    first = next((some for some in texts if matches(some, r"\d").any()), None)
+    return first is not None and bool(matches(first, DAY_AND_MONTH).any())
+
+
 def are_days_without_a_year(texts: pa.Array) -> bool:
     """Whether cells such as Jan-24 run from the first days of a month to its last."""
-    if not matches(texts, r"^\pL+-[0-3]\d$").all():
+    if not matches(texts, r"^\D+-[0-3]\d$").all():
         return False
     numbers = _digits(pc.utf8_slice_codeunits(texts, -2))
     return bool(1 <= numbers.min() <= 3 and 28 <= numbers.max() <= 31)

@@ -20,7 +20,7 @@ from kmeans_core.tables.values.cells import (
     is_date_type,
     is_number_type,
 )
-from kmeans_core.tables.values.dates import are_days_without_a_year, read_dates
+from kmeans_core.tables.values.dates import DAY_AND_MONTH, are_days_without_a_year, read_dates
 from kmeans_core.tables.values.durations import DURATION, duration_form
 from kmeans_core.tables.values.notations import find_notation, has_bottom_code, split_endings
 from kmeans_core.tables.values.numerals import (
@@ -32,7 +32,7 @@ from kmeans_core.tables.values.parse import Style, folded, read_values
 from kmeans_core.vocabulary.cells import NO_WORDS, YES_WORDS
 
 _CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # C536379 or 85123A
-_LIKE_MONEY = r"^(\pL{1,3} |\W{1,2})?\d{1,3}([ ,.']?\d{3})*[.,]\d\d ?\D{0,4}$"
+_LIKE_MONEY = r"^([A-Za-zÀ-я]{1,3} |\W{1,2})?\d{1,3}([ ,.']?\d{3})*[.,]\d\d ?\D{0,4}$"
 _SERIAL_DAYS = 20_000, 55_000  # 1954 to 2050
 _MOST_LEVELS = 200  # in a sample
 _EXACT_DIGITS = 15  # of a whole number, in a float and in a spreadsheet
@@ -93,7 +93,7 @@ class ColumnSample:
         return evidence
 
     def on_day_first(self) -> Evidence:
-        if not matches(self._written, r"(^|\s)\d\d?[-/.] ?\d\d?[-/.] ?\d\d").any():
+        if not matches(self._written, DAY_AND_MONTH).any():
             return Evidence()
         return self._weigh(read_dates(self._written, True), read_dates(self._written, False))
 
@@ -131,7 +131,9 @@ class ColumnSample:
         if matches(self.texts, DURATION).mean() > 0.5:
             form, measures = duration_form(self.texts, name)
             style = replace(plain, duration=form)
-            if not self._reads_as(style):
+            # Beside 1:5 or 1:80, 1:10 is a range or a ratio.
+            others = matches(self.texts, r"^\d+:\d+$") & ~matches(self.texts, DURATION)
+            if others.mean() > 0.02 or not self._reads_as(style):
                 return None
             return style if measures else replace(style, kind=self._kind_of_words())
         style = replace(plain, kind="date")
@@ -179,7 +181,7 @@ class ColumnSample:
 
     def unreadable_number(self, style: Style) -> str:
         """In a column of text that is mostly amounts, a cell that kept it from being read so."""
-        if style.otherwise_numbers:
+        if style.otherwise_numbers or matches(self.texts, r"\d").sum() <= len(self.texts) / 2:
             return ""
         amounts = matches(self.texts, _LIKE_MONEY)
         strays = np.isnan(read_values(self.cells, replace(style, kind="number")))

@@ -118,7 +118,7 @@ def read_levels(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
     parts = [spellings[rows] for rows in windows(len(spellings), spellings.nbytes)]
     named = parallel_map(lambda part: _level_names(part.cast(pa.string()), style), parts)
     names = pa.concat_arrays([part.cast(pa.large_string()) for part in named])
-    keys = pc.replace_substring_regex(pc.utf8_lower(names), _FULL_STOP, r"\1").dictionary_encode()
+    keys = _level_keys(names).dictionary_encode()
     order = _natural_order(keys.dictionary)
     rank = np.full(len(order) + 1, -1, np.int32)
     rank[order] = np.arange(len(order))
@@ -127,6 +127,14 @@ def read_levels(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
     by_use = np.lexsort((-np.bincount(spelling_of_row), level_of_spelling))
     commonest = by_use[np.searchsorted(level_of_spelling[by_use], np.arange(len(order)))]
     return level_of_spelling[spelling_of_row], names.take(from_numpy(commonest))
+
+
+def _level_keys(names: pa.Array) -> pa.Array:
+    """`level_key` for a whole column. Lower case differs from case folding in these letters."""
+    keys = pc.utf8_lower(names)
+    for letter in "ßς":
+        keys = pc.replace_substring(keys, letter, letter.casefold())
+    return pc.replace_substring_regex(keys, _FULL_STOP, r"\1")
 
 
 def _level_names(spellings: pa.Array, style: Style) -> pa.Array:
@@ -224,7 +232,7 @@ def _is_marked(cells: pa.Array, style: Style) -> Mask:
         texts = as_text(whole(cells))
         marked |= among(folded(texts), words) | among(folded(labelled(texts, style)), words)
     if ranges:
-        values = _read_numbers(cells, style)
+        values = dates.days_of(cells) if is_date_type(cells.type) else _read_numbers(cells, style)
         for low, high in ranges:
             marked |= (values >= low) & (values <= high)
     return marked

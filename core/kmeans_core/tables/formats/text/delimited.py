@@ -22,6 +22,7 @@ from kmeans_core.tables.formats.text.separators import find_separator
 from kmeans_core.tables.options import ENCODINGS, IMPORT_OPTIONS, ReadOptions, read_again
 
 BLOCK_BYTES = 2 << 20
+_AS_PROSE = bytes.maketrans(b',;\t"', b"    ")  # chardet's models expect spaces between words
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 
 
@@ -120,6 +121,7 @@ def _encoding_of(portion: bytes, source: Source) -> str:
     # The library scores only the start of what it is given, where digits would drown the accents.
     lines = portion.splitlines(keepends=True)
     telling = b"".join(line for line in lines if not line.isascii() or b"\0" in line)
+    telling = telling.translate(_AS_PROSE)
     found = chardet.detect(
         telling,
         max_bytes=len(telling),

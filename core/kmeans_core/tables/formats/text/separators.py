@@ -21,7 +21,7 @@ def find_separator(head: str) -> str:
     scores = {mark: _score(_rows(head, mark), mark) for mark in _BY_PREFERENCE if mark in head}
     best = max(scores, key=scores.__getitem__, default=",")
     if scores.get(best, 0) > 1 or not _splits_at_spaces(_rows("\n".join(lines), " ")):
-        return best if scores.get(best) else next((m for m in ",;|\t" if m not in scores), ",")
+        return best if scores.get(best) else next((m for m in ",\t|;" if m not in scores), ",")
     return " "
 
 

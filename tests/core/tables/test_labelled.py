@@ -155,6 +155,14 @@ def test_rows_read_with_numpy_are_those_of_the_library(name, save, tmp_path, mon
     assert ours == rows_of(read_table(tmp_path / name))
 
 
+def test_short_floats_get_the_digits_that_numpy_prints():
+    random = np.random.default_rng(0)
+    values = random.normal(size=20_000) * 10.0 ** random.integers(-15, 10, 20_000)
+    short = np.concatenate([values, values.round(2), 10.0 ** np.arange(-14, 9)]).astype("f4")
+    found = read_labelled.shortest_decimals(short.astype(float))
+    assert found.tolist() == [float(str(value)) for value in short]
+
+
 def test_statas_long_texts_are_left_to_the_library(tmp_path):
     texts = ["x" * 3_000, "y"]
     pd.DataFrame({"t": texts}).to_stata(tmp_path / "a.dta", version=118)

@@ -110,9 +110,8 @@ def _cells(column: Numbers | pa.Array, variable: Variable, time: TimeFormat | No
         is_bare = to_numpy(cells.is_null()) & ~gaps
         if time.kind != "duration":
             is_bare |= _is_within(values, variable.missing)
-    elif variable.type == "float" and (np.nan_to_num(values) % 1).any():
-        # Stata's short floats arrive widened: 5.1 as 5.099999904632568.
-        cells = cells.cast(pa.float32()).cast(pa.string()).cast(pa.float64())
+    elif variable.type == "float":
+        cells = numbers = from_numpy(shortest_decimals(values), gaps if gaps.any() else None)
     if letters is None and not is_bare.any():
         return cells
     texts = pc.if_else(from_numpy(is_bare), as_text(numbers), as_text(cells))
@@ -121,6 +120,27 @@ def _cells(column: Numbers | pa.Array, variable: Variable, time: TimeFormat | No
         texts = pc.if_else(from_numpy(letters > 0), _LETTERED.take(from_numpy(letters)), texts)
         types[letters > 0] = CellType.TEXT
     return mixed(texts, types)
+
+
+def shortest_decimals(values: Floats) -> Floats:
+    """Stata's short floats arrive widened: 5.1 as 5.099999904632568. This gives 5.1 again.
+
+    Each is rounded to the fewest digits that give the same short float, which takes 6 to 9.
+    """
+    sizes = np.abs(values)
+    # Within these sizes the powers of ten are exact. Beyond them, the slow way is through text.
+    usual = (sizes >= 1e-12) & (sizes < 1e6)
+    powers = 10.0 ** np.arange(23)
+    decimals = (6 - np.log10(np.where(usual, sizes, 1))).astype(np.intp)
+    result, left = values.copy(), np.flatnonzero(usual)
+    for more in range(5):
+        some, scale = values[left], powers[decimals[left] + more]
+        result[left] = rounded = np.rint(some * scale) / scale
+        left = left[rounded.astype(np.float32) != some]
+    if len(rare := np.flatnonzero(~usual & (sizes > 0))):
+        texts = from_numpy(values[rare].astype(np.float32)).cast(pa.string())
+        result[rare] = to_numpy(texts.cast(pa.float64()))
+    return result
 
 
 def _is_within(values: Floats, ranges: list[tuple[float, float]]) -> np.ndarray:

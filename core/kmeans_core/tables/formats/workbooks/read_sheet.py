@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -74,6 +75,7 @@ class _Book:
         self.child = opening.cleanup.enter_context(isolated(size, self.progress))
         parts = {name.lower() for name in self.archive.namelist()} if self.archive else set()
         self.has_binary_sheets = not is_zip or "xl/workbook.bin" in parts
+        self.xlsx_parts: XlsxParts | None = None
         self.ods_sheets: dict[str, Looks] | None = None
         if "content.xml" in parts:
             self.ods_sheets = {}
@@ -110,24 +112,25 @@ class _Book:
         return largest, self._load(largest)[0]
 
     def _load(self, sheet: str) -> tuple[Looks, int, list[list[Any]]]:
-        looks = Looks()
+        """The library waits until the cells are known to lie together, unless the sheet says so."""
+        start = partial(self.child.start, library.load_sheet, sheet, self.has_binary_sheets)
+        looks, loading = Looks(), None
         with self._looks_may_fail():
-            looks = self._looks(sheet)
+            if self.ods_sheets is not None:
+                looks = self.ods_sheets[sheet]
+            elif not self.archive:
+                looks = self._xls_looks(sheet)
+            elif not self.has_binary_sheets:
+                parts = self.xlsx_parts = self.xlsx_parts or XlsxParts(self.archive)
+                loading = start() if parts.is_compact(sheet) else None
+                looks = parts.looks(sheet, self.progress)
         check_extent(self.source.name, sheet, looks.rows, looks.columns)
         if len(looks.rows):  # the allowance of time and memory grows with the empty cells too
             self.child.size += (int(looks.rows.max()) + 1) * (int(np.ptp(looks.columns)) + 1)
-        size, first_rows, merges = self.child.call(
-            library.load_sheet, sheet, self.has_binary_sheets
-        )
+        size, first_rows, merges = (loading or start())()
         return replace(looks, merges=looks.merges or merges), size, first_rows
 
-    def _looks(self, sheet: str) -> Looks:
-        if self.ods_sheets is not None:
-            return self.ods_sheets[sheet]
-        if self.archive:
-            if self.has_binary_sheets:
-                return Looks()
-            return XlsxParts(self.archive).looks(sheet, self.progress)
+    def _xls_looks(self, sheet: str) -> Looks:
         from kmeans_core.tables.formats.workbooks.xls_records import xls_records
 
         if (records := self.child.call(xls_records, self.path, sheet)) is None:

@@ -18,7 +18,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.tables.formats.outgoing import Batch, Target
 from kmeans_core.tables.formats.python_cells import mixed_cells
 from kmeans_core.tables.formats.read_ahead import alongside
-from kmeans_core.tables.formats.workbooks.looks import BUILT_IN_FORMATS
+from kmeans_core.tables.formats.workbooks.looks import BUILT_IN_FORMATS, column_letters
 from kmeans_core.tables.formats.workbooks.sheet_xml import SheetColumn, rows_xml, sheet_column
 from kmeans_core.tables.values.arrow_buffers import from_texts, to_numpy, whole
 
@@ -66,7 +66,9 @@ class _Book:
         # Some programs cannot read a zip64 entry, so only a sheet that may need one gets it.
         row_bytes = sum(cells.nbytes for cells in first.columns) / max(first.table.n_rows, 1)
         is_large = n_rows * (2 * row_bytes + 100 * len(headers)) > zipfile.ZIP64_LIMIT
-        self._add_sheet(first.sheet, _FROZEN_HEADER, widths, headers, runs, is_large)
+        corner = f"{column_letters(len(headers) - 1)}{n_rows + 1}"
+        view = (f'<dimension ref="A1:{corner}"/>' if first.is_whole else "") + _FROZEN_HEADER
+        self._add_sheet(first.sheet, view, widths, headers, runs, is_large)
 
     def add_rows(self, name: str, rows: Sequence[Sequence[object]]) -> None:
         width = max([1, *map(len, rows)])

@@ -14,6 +14,8 @@ from kmeans_core.tables.formats.workbooks.looks import BUILT_IN_FORMATS, TEXT, L
 from kmeans_core.tables.formats.workbooks.xml_tags import Tags, portions
 
 _ROOT = re.compile(rb"<(\w+:|)worksheet")  # some programs put a prefix on every tag
+_DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
+_HEAD_BYTES, _LARGE_BYTES = 4_096, 1 << 20
 _FORMULA = re.compile(rb"<[^>]*?(?:/>|>([^<]*))")
 _SHARED = "(the formula of a cell before it)"
 
@@ -40,9 +42,19 @@ class XlsxParts:
         )
         self._codes = self._number_formats() if "xl/styles.xml" in self._names else []
 
+    def is_compact(self, sheet: str) -> bool:
+        """Whether a large sheet declares an extent that its own bytes could fill."""
+        part = self._archive.getinfo(self._names[self._sheets[sheet]])
+        with self._archive.open(part) as stream:
+            head = stream.read(_HEAD_BYTES)
+        if part.file_size < _LARGE_BYTES or not (corner := _DIMENSION.search(head)):
+            return False
+        (width,) = Tags(head).column_numbers(np.array([corner.start(1)]))
+        return int(width) * int(corner[2]) < part.file_size
+
     def looks(self, sheet: str, progress: Progress) -> Looks:
         with self._archive.open(self._names[self._sheets[sheet]]) as stream:
-            root = _ROOT.search(stream.read(4_096))
+            root = _ROOT.search(stream.read(_HEAD_BYTES))
             stream.seek(0)
             scan = _Scan(root[1] if root else b"", self._recalculates)
             for xml in portions(stream, b"</%brow>" % scan.prefix):

@@ -39,6 +39,7 @@ class Tags:
         self._initials = self.bytes[self._starts + 1]
         self._equals = np.flatnonzero(self.bytes == ord("="))
         self._finals = self.bytes[self._equals - 1]
+        self._asked = self._places = self._starts[:0]
 
     def named(self, name: bytes) -> Ints:
         """The opening tags of this name."""
@@ -56,11 +57,11 @@ class Tags:
         found = found[self.bytes[found - len(name) - 1] <= ord(" ")]
         if not len(found):
             return np.full(len(tags), -1)
-        following = found.take(np.searchsorted(found, tags), mode="clip")
-        next_tags = np.append(self._starts, len(self.bytes))[
-            np.searchsorted(self._starts, tags) + 1
-        ]
-        return np.where((following > tags) & (following < next_tags), following + 2, -1)
+        by_tag = np.full(len(self._starts) + 1, -1)
+        by_tag[np.searchsorted(self._starts, found)] = found + 2
+        if tags is not self._asked:  # several attributes of the same tags are asked for in turn
+            self._asked, self._places = tags, np.searchsorted(self._starts, tags) + 1
+        return by_tag[self._places]
 
     def begins(self, values: Ints, text: bytes) -> Mask:
         return np.all([self.bytes[values + at] == byte for at, byte in enumerate(text)], axis=0)

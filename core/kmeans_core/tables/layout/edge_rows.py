@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats, Mask
-from kmeans_core.tables.values.arrow_buffers import among, matches, to_numpy, whole
+from kmeans_core.tables.values.arrow_buffers import among, from_numpy, matches, to_numpy, whole
 from kmeans_core.tables.values.cells import as_text
-from kmeans_core.tables.values.dates import read_dates
+from kmeans_core.tables.values.dates import DAY_AND_MONTH, read_dates
 from kmeans_core.tables.values.durations import DURATION
 from kmeans_core.tables.values.notations import ANY_ENDING
 from kmeans_core.tables.values.numerals import CURRENCY, UNIT, numeral, shapes_of
@@ -45,9 +45,7 @@ class Rows:
         numbers = (is_number & ~worded)[which] | among(plain, ("inf", "-inf"))
         numbers |= _usual_in_their_column(worded[which].reshape(grid.num_columns, -1)).ravel()
         dates = ~numbers & matches(cells, r"\d\d")
-        if dates.any():
-            is_date = ~(np.isnan(read_dates(cells, True)) & np.isnan(read_dates(cells, False)))
-            dates &= is_date | matches(cells, DURATION)
+        dates[dates] = _are_dates(cells.filter(from_numpy(dates)))
         words = ~(numbers | dates | says_missing(cells))
         masks = (~among(plain, [""]), numbers, dates, words)
         texts = cells.to_pylist()
@@ -84,6 +82,16 @@ class Rows:
         values, words = self.values[lower].sum(axis=0), self.words[lower].sum(axis=0)
         used = self.filled[lower].sum(axis=0) > len(lower) // 10
         return used, used & (values > 0) & (values >= words)
+
+
+def _are_dates(texts: pa.Array) -> Mask:
+    """With the day or the month first, or durations."""
+    if not len(texts):
+        return np.zeros(0, bool)
+    found = ~np.isnan(read_dates(texts, True)) | matches(texts, DURATION)
+    if (~found & matches(texts, DAY_AND_MONTH)).any():
+        found |= ~np.isnan(read_dates(texts, False))
+    return found
 
 
 def _usual_in_their_column(marked: Mask) -> Mask:

@@ -7,13 +7,14 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.wording import counted, shortened
 from kmeans_core.tables.layout.sums import LONGEST_GROUP, Amounts
 from kmeans_core.tables.table import Column, Table, numbers_of
-from kmeans_core.tables.values.arrow_buffers import matches, to_bytes, whole
+from kmeans_core.tables.values.arrow_buffers import from_bytes, matches, to_bytes, whole
 from kmeans_core.tables.values.cells import (
     WINDOW_ROWS,
     as_text,
@@ -235,6 +236,14 @@ def _saying(pattern: str, table: Table, rows: Ints) -> Mask:
     return np.any([matches(texts, pattern) for texts in labels], axis=0)
 
 
+def _may_mention_a_total(texts: pa.Array) -> bool:
+    """Searches the cells as one text, which is much faster than searching each."""
+    data = to_bytes(texts)[1]
+    if not (data >= ord("A")).any():
+        return False
+    return bool(matches(from_bytes(np.array([0, len(data)]), data), f"(?i){SUM_WORDS}")[0])
+
+
 def _labelled(table: Table) -> Mask:
     found = np.zeros(table.n_rows, bool)
     for column in table.columns[:_LABEL_COLUMNS]:
@@ -242,6 +251,6 @@ def _labelled(table: Table) -> Mask:
             continue
         for rows, piece in pieces(column.cells):
             texts = as_text(piece)
-            if (to_bytes(texts)[1] >= ord("A")).any():  # the search is slow, and needs a letter
+            if _may_mention_a_total(texts):
                 found[rows] |= matches(texts, _MENTIONS_TOTAL)
     return found

@@ -127,6 +127,8 @@ def _time_of_day(part: dict[str, pa.Array]) -> Floats:
 
 
 def _digits(texts: pa.Array) -> Floats:
+    if not len(to_bytes(texts)[1]):
+        return np.zeros(len(texts))
     return np.nan_to_num(np.asarray(plain_numbers(texts)))
 
 

@@ -26,7 +26,6 @@ class Cutter:
         self.stray_quote = ""  # the first cell whose quotes had to be taken as they stand
         self._rest = b""
         self._ends = separator.encode() + b"\r\n"
-        self._beside_a_quote = np.isin(np.arange(256), [*self._ends, _QUOTE])
         ends, opened = rf"\x{ord(separator):02x}\r\n", '"[^"]*(?:""[^"]*)*'
         pad = "" if separator == " " else " *"
         self._quoted = re.compile(
@@ -54,9 +53,8 @@ class Cutter:
         opening, closing = quotes[0::2], quotes[1::2]
         # The block ends in a line break, which also stands in for what is before its start.
         before, after = data.take(opening - 1), data.take(closing + 1)
-        if len(before) != len(after) or not all(
-            self._beside_a_quote.take(side).all() for side in (before, after)
-        ):
+        neighbours = before.tobytes() + after.tobytes()
+        if len(before) != len(after) or neighbours.translate(None, self._ends + b'"'):
             return False
         breaks = np.flatnonzero(data == data[-1])
         quoted_breaks = breaks[np.searchsorted(quotes, breaks) & 1 == 1]

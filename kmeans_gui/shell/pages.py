@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from kmeans_gui.document.document import Document
-from kmeans_gui.panels.data_page import DataPage
+from kmeans_gui.shell.data_page import DataPage
 from kmeans_gui.shell.menus import Action
 from kmeans_gui.shell.workspace import Workspace
 

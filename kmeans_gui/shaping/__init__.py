@@ -1,0 +1,1 @@
+"""The dialogs and menus that shape the table and set its columns."""

@@ -108,3 +108,11 @@ def test_yes_and_no_in_any_language_have_a_rate(profiles_of, no, yes):
     found, _ = profiles_of({"renewed": answers, "x": noise(0)})
     assert found.shares[:, found.outcome] == pytest.approx([0.1, 0.3, 0.2])
     assert found.lifts[:2, found.outcome] == pytest.approx([0.5, 1.5])
+
+
+def test_a_rating_gives_its_usual_answer(profiles_of):
+    order = ("Never", "Rarely", "Sometimes", "Often", "Always")
+    answers = np.array(order)[np.rint(1 + 2 * HALVES + noise(0) / 2).clip(0, 4).astype(int)]
+    found, _ = profiles_of({"Eats out": answers, "x": noise(1)})
+    rating = profile(found.column.reread("number", (), order), Groups(HALVES, 2))
+    assert automatic_names([rating], 2) == ("Eats out: Rarely", "Eats out: Often")

@@ -4,10 +4,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import make_blobs, make_moons
+from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core import cluster
+from kmeans_core.methods.catalog import METHODS
 from kmeans_core.run.clusterer import run
 from kmeans_core.run.findings import Findings
 
@@ -67,3 +68,14 @@ def test_stripes_that_decorrelation_leaves_round_get_the_learned_distance_and_a_
     result = cluster(frame(np.column_stack([along, along.sum(axis=1) + across])))
     assert agreement_after_one_click(result, truth) >= 0.95
     assert Findings(result).verdict().level == "clear"
+
+
+def test_rings_get_their_offer_in_a_learned_distance_too():
+    points, truth = make_circles(500, noise=0.04, factor=0.4, random_state=0)
+    assert agreement_after_one_click(cluster(frame(points), distance="learned"), truth) >= 0.95
+
+
+def test_a_method_that_does_not_find_the_groups_is_not_offered(monkeypatch):
+    monkeypatch.delitem(METHODS, "spectral")
+    points, _ = make_circles(500, noise=0.04, factor=0.4, random_state=0)
+    assert Findings(cluster(frame(points))).remedy() is None

@@ -126,3 +126,8 @@ def test_memory_is_linear_in_the_columns():
     tracemalloc.stop()
     assert verdict.level == "none"
     assert peak < 20 * points.nbytes  # a square matrix alone would be 67 times
+
+
+def test_a_count_that_clipping_leaves_almost_a_flag_keeps_its_gap():
+    counts = np.repeat([0, 1, 1.01], [80, 19, 1])
+    assert np.count_nonzero(one_humped(counts) == 0) == 80

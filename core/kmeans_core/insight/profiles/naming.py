@@ -193,7 +193,7 @@ def _usual_answer(found: NumberProfile, cluster: int) -> str | None:
     own, whole = found.means[[cluster, -1]]
     if np.isnan(own) or (round(own) - whole) * (own - whole) <= 0:
         return None
-    if order := getattr(found.column.style, "order", ()):
+    if order := found.column.style.order:
         return order[round(own) - 1] if round(own) != round(whole) else None
     values = _sample(numbers_of(found.column))
     is_flag = 0 < whole < 1 and np.isin(values[~np.isnan(values)], (0, 1)).all()

@@ -12,7 +12,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.insight.verdict.margins import one_humped
-from kmeans_core.numerics.covariance import column_scales
+from kmeans_core.numerics.covariance import column_scales, standardized
 from kmeans_core.numerics.pca import principal_components
 
 # Flags show no valley, so a strong enough hidden trait would explain any two camps. Flags and
@@ -25,21 +25,24 @@ def tables_like(sample: Floats, spans: Sequence[slice], seed: int) -> Iterator[F
 
     Each span is one column of the source table: a number, or the indicators of a category.
     """
-    orders = _orders(sample, spans)
+    n, orders = len(sample), _orders(sample, spans)
     margins = [
         one_humped(order)[:, None] if span.stop - span.start == 1 else sample[order.argsort(), span]
         for span, order in zip(spans, orders.T, strict=True)
     ]
     is_choice = np.array([m.shape[1] > 1 or len(np.unique(m)) <= 2 for m in margins])
-    mixer = _mixer(_hidden_correlations(orders, is_choice), len(sample) - 1)
+    mixer = _mixer(_hidden_correlations(orders, is_choice), n - 1)
     rng = np.random.default_rng([seed, 1])
     while True:
         # Exactly uncorrelated draws, or chance would add its correlations to the sample's own.
-        draws = rng.standard_normal((len(sample), len(mixer)))
+        draws = rng.standard_normal((n, len(mixer)))
         hidden = np.linalg.qr(draws - draws.mean(axis=0))[0] @ mixer
+        # Numbers are drawn afresh, since a sample has small lumps that its smoothed margin lacks.
+        drawn = _normal_quantiles(n).searchsorted(standardized(hidden)).clip(max=n - 1)
+        places = np.where(is_choice, hidden.argsort(axis=0).argsort(axis=0), drawn)
         table = np.empty_like(sample)
-        for span, margin, rows in zip(spans, margins, hidden.T.argsort(axis=1), strict=True):
-            table[rows, span] = margin
+        for span, margin, rows in zip(spans, margins, places.T, strict=True):
+            table[:, span] = margin[rows]
         yield table
 
 

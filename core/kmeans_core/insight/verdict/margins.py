@@ -7,6 +7,7 @@ from kmeans_core.base.arrays import Floats
 _WIDEST_STEP = 1.8  # times the gap beside it; the logs of 1, 2 and 3 are 1.71 times as far apart
 # Of the column's range. The zeros beside logged amounts are nearer; a heap further out is a hump.
 _FURTHEST_HEAP = 0.7
+_FEW = 5  # different values, which make a column little more than a flag
 
 
 def one_humped(column: Floats) -> Floats:
@@ -24,7 +25,7 @@ def one_humped(column: Floats) -> Floats:
     spread = below[places] + within * (above - below)[places]
 
     ends = [0, -1]
-    is_near = np.diff(values)[ends] < _FURTHEST_HEAP * np.ptp(values)
+    is_near = (np.diff(values)[ends] < _FURTHEST_HEAP * np.ptp(values)) | (len(values) <= _FEW)
     first, last = np.where(is_near & (counts[ends] > 1), counts[ends], 0)
     inner = slice(first, len(rising) - last)
     spread[inner] = _without_valleys(spread[inner])

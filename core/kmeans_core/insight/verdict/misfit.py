@@ -43,7 +43,9 @@ class Misfit:
 
 def find_misfit(sample: Floats, labels: Ints, seed: int, progress: Progress) -> Misfit | None:
     """`labels` are the present clusters. With all zeros, any groups that are not round count."""
-    if not 1 < sample.shape[1] <= _MOST_COLUMNS or len(distinct_rows(sample)) < _FEWEST_ROWS:
+    if not 1 < sample.shape[1] <= _MOST_COLUMNS or len(sample) < _FEWEST_ROWS:
+        return None
+    if len(distinct_rows(sample)) < _FEWEST_ROWS:
         return None
     trial = _Trial(sample, labels, seed, progress)
     if trial.doubt > _MOST_DOUBT / 2 and (misfit := trial.curves()):

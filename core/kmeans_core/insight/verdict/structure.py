@@ -26,11 +26,11 @@ _ROWS_A_CLUSTER = 6
 _KS = (2, 3, 4, 5, 7, 10, 14, 20, 30)  # a k near the true one shows most of its borders
 _MOST_K_UNASKED = 10
 # More tables are drawn only while the evidence lies between these two.
-_FIRST_TABLES, _MORE_TABLES, _UNDECIDED = 6, 10, (1.5, 6.0)
+_FIRST_TABLES, _MORE_TABLES, _UNDECIDED = 6, 10, (1.5, 8.0)
 
 # Evidence is in standard deviations of the tables without groups. The limits were set on the
 # tuning families of tests/benchmarks/verdict_noise.py, for 2% of false alarms.
-_THINNER, _TIGHTER, _THINNER_ALONE = 3.1, 1.0, 5.5
+_THINNER, _TIGHTER, _THINNER_ALONE = 2.8, 1.0, 4.5
 _MISMATCH = 0.011  # added to each deviation, since no reference has a table's exact outline
 _CLEAR_BORDER = 0.68  # of the references' border rows; round groups 4 deviations apart have this
 
@@ -107,7 +107,8 @@ def judge_rows(
     if verdict is not CLEAR and decorrelate:
         other = against_noise(lambda table: table @ whitening(covariance(table)))
         verdict = verdict if other is NONE else other
-    if verdict is not CLEAR and find_misfit(rows.points, np.zeros(n, int), seed, progress):
+    whole = rows.points[~rows.gaps.any(axis=1)]
+    if verdict is not CLEAR and find_misfit(whole, np.zeros(len(whole), int), seed, progress):
         return NOT_ROUND
     return verdict
 

@@ -92,9 +92,9 @@ def test_groups_are_seen_in_any_kind_of_column(family, rows, groups):
 
 
 def test_few_tables_without_groups_are_said_to_have_some():
-    frames = [noise(family, rows, seed=500) for family in TUNED_ON for rows in (40, 120)]
+    frames = [noise(family, 60, seed) for family in TUNED_ON for seed in range(500, 504)]
     alarms = [verdict_of(frame, scale="clipped").level != "none" for frame in frames]
-    assert sum(alarms) <= 2
+    assert np.mean(alarms) <= 0.05
 
 
 def test_rows_that_share_a_donor_are_no_group():

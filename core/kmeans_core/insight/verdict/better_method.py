@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import SILENT, Progress
@@ -12,6 +14,7 @@ from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans.learned_distance import learn_metric
 from kmeans_core.methods.kmeans.method import KMeans
 from kmeans_core.numerics.covariance import decorrelating_matrix
+from kmeans_core.prepare.preparation import Gaps
 
 _TILTED = "The groups look long and tilted, and round clusters cut across them."
 _PROBLEMS = {
@@ -22,13 +25,15 @@ _PROBLEMS = {
 
 @one_blas_thread()
 def suggest_remedy(
-    points: Floats, labels: Ints, seed: int, progress: Progress = SILENT
+    points: Floats, labels: Ints, seed: int, progress: Progress = SILENT, gaps: Gaps | None = None
 ) -> Notice | None:
     """`points` are as prepared, and `labels` those of k-means, in any distance.
 
     The fix also sets the k that it was tried with.
     """
     rows = sample_rows(len(points), ROWS, seed)
+    if gaps:  # rows that share a donor would line up like a long group
+        rows = np.setdiff1d(rows, gaps.rows)
     sample = points[rows]
     if not (misfit := find_misfit(sample, labels[rows], seed, progress)):
         return None

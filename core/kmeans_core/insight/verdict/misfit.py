@@ -154,9 +154,10 @@ def _stand_apart(white: Floats, labels: Ints) -> bool:
     """A Gaussian is sure of a long tail too, but no valley lies between a tail and its lump."""
     inside = white - cluster_centers(white, labels)[labels]
     points = white @ decorrelating_matrix(inside)
-    return has_valleys(
-        points, np.ones(len(points)), labels, cluster_centers(points, labels), VALLEY
-    )
+    centers = cluster_centers(points, labels)
+    # Among few rows, some direction has a shallow valley by chance.
+    depth = VALLEY if len(points) >= 2 * _ROWS_A_NUMBER * centers.size else VALLEY / 2
+    return has_valleys(points, np.ones(len(points)), labels, centers, depth)
 
 
 def _is_heap(members: Floats, others: Floats) -> bool:

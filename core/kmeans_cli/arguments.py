@@ -107,6 +107,11 @@ def _add_output(command: argparse.ArgumentParser, *, required: bool) -> None:
         action="store_false",
         help="write CSV cells that a spreadsheet would run as they are",
     )
+    add(
+        "--label-source",
+        action="store_true",
+        help="after filters or --per, write every row of FILE with its cluster or why it has none",
+    )
     add("--overwrite-source", action="store_true", help="allow OUT to be FILE")
 
 

@@ -71,7 +71,8 @@ def cluster(options: Namespace) -> None:
     if options.output:
         notices += export(
             result, options.output, guard_formulas=options.guard_formulas,
-            overwrite_source=options.overwrite_source, progress=progress,
+            overwrite_source=options.overwrite_source,
+            label_source=options.label_source, progress=progress,
         )  # fmt: skip
     if options.save:
         save_project(Project(table, recipe, result), options.save, progress)
@@ -94,6 +95,7 @@ def apply(options: Namespace) -> None:
     applied = apply_to_file(
         load_model(options.model), options.file, options.output, read_options(options),
         guard_formulas=options.guard_formulas, overwrite_source=options.overwrite_source,
+            label_source=options.label_source,
         progress=TerminalProgress(),
     )  # fmt: skip
     tell_notices(applied.notices)

@@ -16,6 +16,7 @@ from kmeans_core.recipe.edits import LeaveOut, Merge, Renumber, Split
 from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.recipe.words import differing_settings
 from kmeans_core.run.clusterer import run
+from kmeans_core.shape.steps import Compute, Filter
 from kmeans_core.store.project import Project, load_project, save_project
 from kmeans_core.tables.read import read_table
 
@@ -30,6 +31,7 @@ BASE = Recipe(
 )
 # A value other than the base's for each field. A new field needs a line here.
 SETTING_VALUES = {
+    "steps": (Compute("-a=b", "[-q2] * 2"), Filter("""-[-a=b] < -2 or town = "Ayr" """)),
     "scale": "clipped",
     "missing": "fill",
     "k": 3,

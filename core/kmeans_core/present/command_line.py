@@ -12,6 +12,8 @@ from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.recipe.setting import Option
 from kmeans_core.run.result import Result
+from kmeans_core.run.shaping import names_of
+from kmeans_core.shape.mentions import columns_read
 
 _MOST_WORDS_IN_HINT = 21
 
@@ -46,7 +48,10 @@ def option_words(fix: Fix) -> str:
 
 def _column_options(result: Result) -> Iterator[Option]:
     recipe = result.recipe
-    unmarked = (result.table.column(c.name) for c in recipe.used if not c.missing_values)
+    named = columns_read(recipe.steps, names_of(result.source))
+    read = {name: result.source.column(name) for name in named}
+    read |= {c.name: result.table.column(c.name) for c in recipe.used}
+    unmarked = (column for name, column in read.items() if not recipe.choice(name).missing_values)
     marks = [f"{c.name}={value}" for c in recipe.columns for value in c.missing_values]
     lists = {
         "--columns": [choice.name for choice in recipe.used],
@@ -61,7 +66,7 @@ def _column_options(result: Result) -> Iterator[Option]:
             yield from ((flag, [value]) for value in values)
         elif values or flag == "--log":
             yield (flag, values) if values else ("--no-log", [])
-    yield from (("--order", [c.name, *c.order]) for c in recipe.used if c.order)
+    yield from (("--order", [c.name, *c.order]) for c in map(recipe.choice, read) if c.order)
 
 
 def _recipe_options(settings: Mapping[str, Any]) -> Iterator[Option]:

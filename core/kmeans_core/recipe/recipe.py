@@ -20,6 +20,8 @@ from kmeans_core.recipe.setting import (
     Setting,
     WholeNumber,
 )
+from kmeans_core.recipe.steps import Steps
+from kmeans_core.shape.steps import Step
 from kmeans_core.tables.options import Kind
 
 Transform = Literal["none", "log", "sqrt"]
@@ -66,6 +68,10 @@ class Recipe:
     """The set-up of one run. A field's name is its key in saved files and its Python keyword."""
 
     columns: tuple[ColumnChoice, ...]  # by name; a column that is not among them is not used
+    steps: tuple[Step, ...] = _declared(
+        (),
+        Steps(title="Steps", flag="--where", about="What turns the file into the working table."),
+    )
     scale: str = _declared(
         "zscore",
         OneOf(

@@ -27,6 +27,8 @@ from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.editing import edited
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
+from kmeans_core.run.shaping import worked
+from kmeans_core.shape.assist.offer import summary_offer
 from kmeans_core.tables.table import Table
 
 
@@ -39,7 +41,8 @@ class Clusterer:
 
     def __init__(self, source: Table, recipe: Recipe, progress: Progress = SILENT) -> None:
         self._source = source
-        self.table = revised(source, recipe)
+        self._working = worked(source, recipe, progress)
+        self.table = revised(self._working.table, recipe)
         self.recipe = _up_to_the_fit(recipe)
         self.preparation, self.prepared, self._notices = prepare(self.table, recipe, progress)
         weights = self.prepared.weights
@@ -77,7 +80,16 @@ class Clusterer:
         outliers = check_clusters(recipe, prepared, labels, sizes)
         notices = without_repeats((*outliers, *self._checks(progress), *fit.notices))
         return Result(
-            self.table, recipe, model, prepared, assignment, notices, suggestion, profiles=profiles
+            self.table,
+            recipe,
+            model,
+            prepared,
+            assignment,
+            notices,
+            suggestion,
+            profiles=profiles,
+            source=self._source,
+            working=self._working,
         )
 
     def fit(self, k: int, progress: Progress = SILENT) -> tuple[Model, Fit]:
@@ -120,7 +132,13 @@ class Clusterer:
     @kept
     def _checks(self, progress: Progress) -> tuple[Notice, ...]:
         set_up = (self.recipe, self.preparation, self.prepared)
-        return (*check_set_up(self._source, self.table, *set_up, progress), *self._notices)
+        working = self._working
+        return (
+            *filter(None, [summary_offer(self.table, working.steps, progress)]),
+            *working.notices,
+            *check_set_up(working.table, self.table, *set_up, progress),
+            *self._notices,
+        )
 
     def _anchors(self, fit: Fit, metric: Floats | None, progress: Progress) -> Anchors | None:
         if not self.preparation.rules.keeps_gaps:

@@ -40,7 +40,7 @@ class Findings:
     @kept
     def clusterer(self, progress: Progress = SILENT) -> Clusterer:
         """For all that does not depend on k. A result that came from a file needs a new one."""
-        return self._clusterer or Clusterer(self.result.table, self.result.recipe, progress)
+        return self._clusterer or Clusterer(self.result.source, self.result.recipe, progress)
 
     def verdict(self, progress: Progress = SILENT) -> Verdict:
         """It is about the rows, so it says when their groups are not the k shown."""

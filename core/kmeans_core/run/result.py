@@ -17,6 +17,7 @@ from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.model import Model, measured
+from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
 
@@ -24,7 +25,7 @@ from kmeans_core.tables.table import Table
 class Result:
     """Clusters are counted from 0 here, and from 1 by users. A fit gives them by falling size."""
 
-    table: Table  # with the recipe's kinds and missing marks
+    table: Table  # the working table, with the recipe's kinds and missing marks
     recipe: Recipe
     model: Model
     prepared: Prepared
@@ -33,6 +34,8 @@ class Result:
     suggestion: Suggestion | None = None  # how Auto chose k
     given_names: Mapping[int, str] = field(default_factory=dict)  # the names that the user typed
     profiles: Sequence[Profile] = ()  # of the used columns, where naming has worked them out
+    source: Table = field(kw_only=True)  # as it was read
+    working: Working = field(kw_only=True)  # what the recipe's steps did to it
 
     @property
     def k(self) -> int:

@@ -11,9 +11,13 @@ from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.recipe.setting import several
+from kmeans_core.run.shaping import worked
+from kmeans_core.run.source_set_up import Given, after_steps, recipe_before_steps, still_to_read
 from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.options import Kind
 from kmeans_core.tables.table import Table
+
+_SHAPING = ("steps", "where", "add", "per", "summary")
 
 
 def recipe_for(
@@ -34,6 +38,20 @@ def recipe_for(
     `log=[]` asks for no logs. `keywords` are fields of `Recipe`, such as `k` and `scale`. A set-up
     that names its columns, and their logs or scaling, is complete: nothing is added to it.
     """
+    keywords, before = dict(keywords), Recipe(())
+    shaping = {keyword: keywords.pop(keyword) for keyword in [*keywords] if keyword in _SHAPING}
+    if steps := _settings(table, shaping).get("steps"):
+        given: Given = {
+            "kind": kinds or {},
+            "order": {name: _levels(levels) for name, levels in (orders or {}).items()},
+            "missing_values": {name: _marks(v) for name, v in (missing_values or {}).items()},
+        }
+        complete = columns is not None and (log is not None or "scale" in keywords)
+        before = recipe_before_steps(table, steps, given, progress, complete=complete)
+        source, table = table, worked(table, before, progress).table
+        kinds, orders, missing_values = (
+            still_to_read(typed, source, table) for typed in (kinds, orders, missing_values)
+        )
     readings = _readings(table, kinds or {}, orders or {})
     table = revised(table, Recipe(tuple(ColumnChoice(n, **read) for n, read in readings.items())))
     settings = _settings(table, keywords)
@@ -50,8 +68,8 @@ def recipe_for(
     for name, read in readings.items():
         recipe = recipe.with_columns(name, **read)
     for name, values in (missing_values or {}).items():
-        marks = tuple(filter(None, map(str, several(values))))
-        recipe = recipe.with_columns(find_column(table, name), missing_values=marks)
+        recipe = recipe.with_columns(find_column(table, name), missing_values=_marks(values))
+    recipe = after_steps(recipe, before)
 
     if log is not None:
         recipe = recipe.with_columns(*(choice.name for choice in recipe.columns), transform="none")
@@ -71,9 +89,16 @@ def _readings(
         find_column(table, name): {"kind": kind, "order": ()} for name, kind in kinds.items()
     }
     for name, levels in orders.items():
-        order = tuple(str(level).strip() for level in several(levels))
-        readings.setdefault(find_column(table, name), {})["order"] = order
+        readings.setdefault(find_column(table, name), {})["order"] = _levels(levels)
     return readings
+
+
+def _levels(given: Any) -> tuple[str, ...]:
+    return tuple(str(level).strip() for level in several(given))
+
+
+def _marks(given: Any) -> tuple[str, ...]:
+    return tuple(filter(None, map(str, several(given))))
 
 
 def _settings(table: Table, keywords: Mapping[str, Any]) -> dict[str, Any]:

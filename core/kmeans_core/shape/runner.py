@@ -87,6 +87,8 @@ class Runner:
             self._constants(),
             self.progress,
         )
+        if not numbers:
+            return Frame({}, 0), np.concatenate(groups)
         column = replace(ids[0], cells=pa.chunked_array([column.cells.chunk(0) for column in ids]))
         return self._summarised(stage, column, aggregates), np.concatenate(groups)
 

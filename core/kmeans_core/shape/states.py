@@ -19,7 +19,7 @@ from kmeans_core.shape.plan import Add, Group, Pick, Plan, Stage
 from kmeans_core.shape.runner import Runner
 from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.shape.suggest import suggested_summaries
-from kmeans_core.shape.words import condition_words
+from kmeans_core.shape.words import why_left_out
 from kmeans_core.shape.working import Passage, Working, traced
 from kmeans_core.tables.table import Column, Table, numbers_of
 
@@ -52,8 +52,7 @@ class State:
                 if isinstance(stage, Pick)
                 else runner.passing(stage.test, frame)
             )
-            why = f"Left out by the filter: {condition_words(stage.step.condition)}"
-            frame, passages = frame.keeping(kept), [Passage(kept, why)]
+            frame, passages = frame.keeping(kept), [Passage(kept, why_left_out(stage.step))]
         return replace(
             self,
             plan=runner.plan,

@@ -1,27 +1,21 @@
 """Shapes a file a batch at a time, so that it may be larger than memory."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
-from kmeans_core.shape.formula.terms import inputs_of
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.learned import Period, Shaping
 from kmeans_core.shape.plan import Group, Pick, Plan, Stage
 from kmeans_core.shape.runner import Runner
 from kmeans_core.shape.states import State, no_id_notices, no_id_passage, period_of
-from kmeans_core.shape.working import Passage, Working
+from kmeans_core.shape.working import Passage, Working, no_rows_pass
 from kmeans_core.tables.read import read_batches
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.display import day_text
-
-Batches = Callable[
-    [], Iterable[Table]
-]  # reads the file from its start, each time that it is called
 
 
 def plan_of(shaping: Shaping) -> Plan:
@@ -34,25 +28,29 @@ def plan_of(shaping: Shaping) -> Plan:
 class Replay:
     """A model's steps on a new file, whose batches have the columns of `shaping.fields`."""
 
-    def __init__(self, shaping: Shaping, read: Batches, progress: Progress) -> None:
-        self._shaping, self._read = shaping, read
+    def __init__(self, shaping: Shaping, progress: Progress) -> None:
+        self._shaping = shaping
         self._runner = Runner(plan_of(shaping), {}, shaping.scales, progress)
+        self._dates = _Dates(self._runner, shaping.periods)
 
-    def each_batch(self) -> Iterator[Working]:
-        """For steps without a summary. A batch may be left with no rows."""
-        runner = self._runner
-        if self._shaping.periods:
-            _Dates(runner, self._shaping.periods).see_all(self._read())
-        for batch in self._read():
-            state = _through(batch, runner.plan.stages, runner)
-            yield state.working(batch, runner.progress, self._shaping)
+    def find_last_days(self, batches: Iterable[Table]) -> None:
+        """Call it first. It reads the batches only if a step needs a last day before the end."""
+        self._dates.look_ahead(batches)
 
-    def summarised(self) -> Working:
+    def shaped(self, batch: Table) -> Working:
+        """For steps without a summary. The batch may be left with no rows."""
+        state = _through(batch, self._runner.plan.stages, self._runner)
+        return state.working(batch, self._runner.progress, self._shaping)
+
+    def summarised(self, batches: Iterable[Table]) -> Working:
         """For steps with a summary, whose rows are held in memory."""
         runner = self._runner
-        state, last_batch = _summarised(self._read, runner, self._shaping.periods)
+        state, last_batch = _summarised(batches, runner, self._dates)
         for stage in runner.plan.stages[len(state.counts) :]:
-            state = state.after(stage, runner)
+            state = state.after(stage, runner) if state.frame.n_rows else state
+        if not state.frame.n_rows:
+            reason = next(passage.reason for passage in state.passages if passage.stops.all())
+            raise no_rows_pass(last_batch.name, reason)
         return state.working(last_batch, runner.progress, self._shaping)
 
     def notices(self) -> Iterator[Notice]:
@@ -86,7 +84,9 @@ def whole_file_summarised(sample: Table, runner: Runner) -> State:
             pairs = zip(batch.columns, sample.columns, strict=True)
             yield replace(batch, columns=tuple(replace(c, style=s.style) for c, s in pairs))
 
-    return _summarised(read, runner, ())[0]
+    dates = _Dates(runner, ())
+    dates.look_ahead(read())
+    return _summarised(read(), runner, dates)[0]
 
 
 class _Dates:
@@ -94,19 +94,27 @@ class _Dates:
 
     def __init__(self, runner: Runner, fitted: Sequence[Period]) -> None:
         self._runner, self._fitted = runner, {period.column: period for period in fitted}
+        self._seen_all = False
         self.periods = {n: Period(n, np.nan, np.nan) for n in runner.plan.dates_counted_to()}
 
     def see(self, batch: Table) -> None:
-        for name, before in self.periods.items():
+        for name, before in () if self._seen_all else self.periods.items():
             here = period_of(batch.column(name))
             first, last = np.fmin(before.first, here.first), np.fmax(before.last, here.last)
             self.periods[name] = Period(name, float(first), float(last))
             fitted = self._fitted.get(name)
             self._runner.last_days[name] = fitted.moved_to(float(last)) if fitted else float(last)
 
-    def see_all(self, batches: Iterable[Table]) -> None:
-        for batch in batches:
-            self.see(batch)
+    def look_ahead(self, batches: Iterable[Table]) -> None:
+        """The usual summary counts days only after it has seen all rows, and needs no look."""
+        plan = self._runner.plan
+        for stage in plan.stages:
+            if any(wanted.view == "latest" for wanted in plan.row_inputs(stage)):
+                for batch in batches:
+                    self.see(batch)
+                self._seen_all = True
+            if self._seen_all or isinstance(stage, Group):
+                return
 
 
 def _through(batch: Table, stages: Sequence[Stage], runner: Runner) -> State:
@@ -116,21 +124,16 @@ def _through(batch: Table, stages: Sequence[Stage], runner: Runner) -> State:
     return state
 
 
-def _summarised(read: Batches, runner: Runner, fitted: Sequence[Period]) -> tuple[State, Table]:
+def _summarised(batches: Iterable[Table], runner: Runner, dates: _Dates) -> tuple[State, Table]:
     """The state after the plan's first summary, and the last batch, for its notices."""
     plan = runner.plan
     place, group = next((i, s) for i, s in enumerate(plan.stages) if isinstance(s, Group))
-    row_inputs = chain(*map(plan.row_inputs, plan.stages[:place]), inputs_of(group.aggregates))
-    dates = _Dates(runner, fitted)
-    if needs_dates_first := any(wanted.view == "latest" for wanted in row_inputs):
-        dates.see_all(read())
     seen: list[State] = []
     last_batch: list[Table] = []
 
     def frames() -> Iterator[Frame]:
-        for batch in read():
-            if not needs_dates_first:
-                dates.see(batch)
+        for batch in batches:
+            dates.see(batch)
             state = _through(batch, plan.stages[:place], runner)
             seen.append(replace(state, frame=Frame({}, 0)))
             last_batch[:] = [batch]

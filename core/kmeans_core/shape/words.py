@@ -56,6 +56,12 @@ def steps_sentence(steps: Sequence[Step]) -> str:
     return f"Before clustering, {'; then '.join(map(done, steps))}." if steps else ""
 
 
+def why_left_out(step: Filter) -> str:
+    if selection := selection_in(step.condition):
+        return f"Left out: {'not among the selected rows' if selection.keep else 'set aside'}"
+    return f"Left out: does not meet “{shortened(condition_words(step.condition), 120)}”"
+
+
 def condition_words(condition: str, *, in_full: bool = False) -> str:
     """Without `in_full`, a long list of values is cut short."""
     if selection := selection_in(condition):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kmeans_core.base.arrays import Ints, Mask
-from kmeans_core.base.notices import Notice
+from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.steps import Step
@@ -19,6 +19,10 @@ class Passage:
 
     rows: Mask | Ints
     reason: str  # why a row went nowhere
+
+    @property
+    def stops(self) -> Mask:
+        return np.logical_not(self.rows) if self.rows.dtype == bool else self.rows < 0
 
 
 def traced(passages: Sequence[Passage], n_rows: int) -> Ints:
@@ -60,6 +64,10 @@ class Working:
         """For each source row, the number of its reason for having no working row, or -1."""
         codes = np.maximum(-1 - traced(self.passages, self.source_rows), -1)
         return codes, tuple(passage.reason for passage in self.passages)
+
+
+def no_rows_pass(file: str, reason: str) -> UserError:
+    return UserError(f"No row of {file} gets through the model's steps. {reason}.")
 
 
 def shaped(source: Table, steps: Sequence[Step], progress: Progress = SILENT) -> Working:

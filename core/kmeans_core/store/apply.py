@@ -1,7 +1,7 @@
 """Labels the rows of a file of any size with a saved model, a batch at a time."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -19,12 +19,11 @@ from kmeans_core.store.added_columns import added_columns
 from kmeans_core.store.matching import ModelReader, doubts_settled
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
+from kmeans_core.store.shaped_files import Labelled, ShapedFile
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches
-from kmeans_core.tables.table import Table, numbers_of
+from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.write import Added, Sheets, write_batches
-
-Labelled = tuple[Table, Added]
 
 FAR_NOTE = "Far from every centre"
 _AS_FOUND = ReadOptions()
@@ -54,27 +53,40 @@ def apply_to_file(
     *,
     guard_formulas: bool = True,
     overwrite_source: bool = False,
+    label_source: bool = False,
     sheets: Sheets | None = None,
     sample: SampleRows | None = None,
     progress: Progress = SILENT,
 ) -> Applied:
     """Write `source`'s cells with the cluster columns. A failure leaves an old `target` whole.
 
+    A model with steps writes its working table, or with `label_source` every row of `source`.
     `sheets` and `sample` serve the export of a result that was fitted on a sample of `source`.
     """
     scorer = _Scorer(saved, progress)
 
-    def labelled(options: ReadOptions) -> Generator[Labelled]:
-        for batch in read_batches(source, options, progress):
-            if not scorer.rows and (settled := doubts_settled(saved, batch)) != options:
-                yield from labelled(settled)
+    def read() -> Iterator[Table]:
+        nonlocal options
+        for number, batch in enumerate(read_batches(source, options, progress)):
+            if not number and (settled := doubts_settled(saved, batch)) != options:
+                options = settled
+                yield from read()
                 return
-            yield batch, scorer.label(batch, sample.set_aside_in(batch) if sample else None)
+            yield batch
+
+    shaped = ShapedFile(saved, read, scorer.watch, progress) if saved.shaping.steps else None
+
+    def labelled() -> Generator[Labelled]:
+        if shaped:
+            yield from shaped.labelled(scorer.label, sample, label_source=label_source)
+        else:
+            for batch in read():
+                yield batch, scorer.label(batch, sample.set_aside_in(batch) if sample else None)
         scorer.check_readable()
         if sample:
             sample.check_all_found()
 
-    with closing(_one_ahead(labelled(options))) as batches:
+    with closing(_one_ahead(labelled())) as batches:
         written = write_batches(
             batches,
             target,
@@ -90,7 +102,7 @@ def apply_to_file(
         saved.model.names,
         scorer.rows - int(scorer.sizes.sum()),
         scorer.far,
-        (*scorer.notices(), *written),
+        (*(shaped.notices() if shaped else ()), *scorer.notices(), *written),
     )
 
 
@@ -109,7 +121,7 @@ class _Scorer:
     def __init__(self, saved: SavedModel, progress: Progress) -> None:
         self._saved, self._progress = saved, progress
         self._reader = ModelReader(saved, progress)
-        self.rows = self.far = 0
+        self.rows = self.far = self._source_rows = 0
         self.sizes = np.zeros(saved.model.k, np.int64)
         self._far_out = np.zeros(sum(step.width for step in saved.model.preparation.steps))
         self._reasons = Counter[str]()  # the notes of rows without a label
@@ -127,7 +139,7 @@ class _Scorer:
         far = self._saved.far(prepared.points, assignment)
 
         self._count_notes(prepared.notes)
-        self._count_strays(table)
+        self._count_strays(table.columns, self.rows)
         self._file_notices = (*self._reader.notices, *batch.notices)
         self.rows += batch.n_rows
         self.far += int(far.sum())
@@ -136,6 +148,13 @@ class _Scorer:
 
         prepared.notes.add(prepared.for_all_rows(far, False), FAR_NOTE)
         return added_columns(batch, prepared, assignment, model.names)
+
+    def watch(self, source: Table) -> None:
+        """Counts the unreadable cells that shape steps meet, but for those that `label` will."""
+        saved = self._saved
+        later = set() if saved.shaping.summarises else {column.name for column in saved.columns}
+        self._count_strays([c for c in source.columns if c.name not in later], self._source_rows)
+        self._source_rows += source.n_rows
 
     def check_readable(self) -> None:
         """Rows placed without a column that they all have would look like a success."""
@@ -186,13 +205,13 @@ class _Scorer:
             if count:
                 (self._reasons if note.left_out else self._remarks)[note.words] += count
 
-    def _count_strays(self, table: Table) -> None:
-        for column in table.columns:
+    def _count_strays(self, columns: Sequence[Column], start: int) -> None:
+        for column in columns:
             if len(rows := column.strays()):
-                cell, row = shortened(column.texts(rows[:1])[0]), self.rows + rows[0] + 1
+                cell, row = shortened(column.texts(rows[:1])[0]), start + rows[0] + 1
                 self._first_strays.setdefault(column.name, f'"{cell}" in row {row:,}')
                 self._strays[column.name] += len(rows)
-            if column.numbers is not None and column.missing < table.n_rows:
+            if column.numbers is not None and column.missing < len(column.cells):
                 self._with_values.add(column.name)
 
 

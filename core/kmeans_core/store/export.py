@@ -1,5 +1,6 @@
 """Writes a result: the source's cells as they were, with the cluster columns."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -15,12 +16,16 @@ from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alone
 from kmeans_core.recipe.words import describe_settings
 from kmeans_core.run.result import Result
+from kmeans_core.shape.selection import selection_in
+from kmeans_core.shape.steps import Filter
 from kmeans_core.store.added_columns import added_columns
+from kmeans_core.store.shaped_files import Labelled, source_labelled
 from kmeans_core.tables.formats.catalog import format_to_write
+from kmeans_core.tables.read import read_batches
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy
 from kmeans_core.tables.values.cells import take
-from kmeans_core.tables.write import Added, write_table
+from kmeans_core.tables.write import Added, write_batches, write_table
 
 
 def export(
@@ -28,6 +33,7 @@ def export(
     path: str | PathLike[str],
     *,
     rows: Ints | None = None,
+    label_source: bool = False,
     guard_formulas: bool = True,
     overwrite_source: bool = False,
     progress: Progress = SILENT,
@@ -35,7 +41,8 @@ def export(
     """Write CSV, xlsx or Parquet, by the path's ending. A failure leaves an old file whole.
 
     `rows` are the rows of the result's table to write, in their order. Without them all are
-    written, and where the result is of a sample, all rows of its file.
+    written, and where the result is of a sample, all rows of its file. `label_source` writes the
+    source's rows in place of the working table's, each with its cluster or the reason for none.
     """
     table, target = result.table, Path(path)
     form = format_to_write(target)
@@ -47,20 +54,46 @@ def export(
         "overwrite_source": overwrite_source,
         "progress": progress,
     }
-    if rows is None and table.source_rows and table.path:
+    selections = [selection_in(s.condition) for s in result.recipe.steps if isinstance(s, Filter)]
+    only_selected = any(selection and selection.keep for selection in selections)
+    if rows is None and table.source_rows and table.path and not only_selected:
         from kmeans_core.store.apply import apply_to_file
         from kmeans_core.store.sample_rows import SampleRows
         from kmeans_core.store.saved_model import SavedModel
 
         form.check_size(table.source_rows, len(table.columns))  # before a million rows are read
         all_rows = replace(table.options, sample=None)
-        saved, sample = SavedModel.of(result), SampleRows(table, result.recipe.excluded_rows)
-        applied = apply_to_file(saved, table.path, target, all_rows, sample=sample, **writing)
+        aside = result.working.sources_of(result.recipe.excluded_rows).tolist()
+        for selection in filter(None, selections):
+            aside += np.flatnonzero(selection.mask(result.source.n_rows)).tolist()
+        saved, sample = SavedModel.of(result), SampleRows(result.source, sorted({*aside}))
+        applied = apply_to_file(
+            saved, table.path, target, all_rows, sample=sample, label_source=label_source, **writing
+        )
         return list(applied.notices)
     added = added_columns(table, result.prepared, result.assignment, result.names)
+    if label_source and result.recipe.steps:
+        return write_batches(_source_rows(result, added, rows, progress), target, **writing)
     if rows is not None:
         table, added = _only(np.asarray(rows, np.intp), table, added)
     return write_table(table, added, target, **writing)
+
+
+def _source_rows(
+    result: Result, added: Added, rows: Ints | None, progress: Progress
+) -> Iterator[Labelled]:
+    """With `rows`, only the source rows that went into those."""
+    source, working, start = result.source, result.working, 0
+    batches: Iterable[Table] = [source]
+    if working.of_whole_file and source.path:
+        batches = read_batches(source.path, replace(source.options, sample=None), progress)
+    chosen = None if rows is None else working.sources_of(rows)
+    for batch, cells in source_labelled(batches, working, added):
+        if chosen is None:
+            yield batch, cells
+        elif len(here := chosen[(chosen >= start) & (chosen < start + batch.n_rows)] - start):
+            yield _only(here, batch, cells)
+        start += batch.n_rows
 
 
 def _only(rows: Ints, table: Table, added: Added) -> tuple[Table, dict[str, pa.Array]]:

@@ -1,5 +1,6 @@
 """Finds a model's columns in a new file, and reads them as they were read for the fit."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from kmeans_core.base.notices import Notice
@@ -25,16 +26,25 @@ class ModelReader:
 
     def columns_of(self, batch: Table) -> Table:
         """The columns that the model needs: in its order, under its names and in its units."""
-        saved = self._saved
-        found = find_columns(batch, [fitted.name for fitted in saved.columns], "the model")
+        return self._read(batch, self._saved.columns, self._saved.model.preparation.steps)
+
+    def source_columns_of(self, batch: Table) -> Table:
+        """The same for the columns that the model's shape steps read."""
+        wanted = self._saved.source_columns
+        return self._read(batch, wanted, [None] * len(wanted)) if wanted else batch
+
+    def _read(
+        self, batch: Table, wanted: Sequence[ModelColumn], steps: Sequence[Step | None]
+    ) -> Table:
+        found = find_columns(batch, [fitted.name for fitted in wanted], "the model")
         columns = []
-        for fitted, step in zip(saved.columns, saved.model.preparation.steps, strict=True):
+        for fitted, step in zip(wanted, steps, strict=True):
             column = _read_as(fitted, step, batch.column(found[fitted.name]))
             column.parse(self._progress)
             columns.append(self._converted(fitted, step, column))
         return replace(batch, columns=tuple(columns))
 
-    def _converted(self, fitted: ModelColumn, step: Step, column: Column) -> Column:
+    def _converted(self, fitted: ModelColumn, step: Step | None, column: Column) -> Column:
         unit = DURATION if column.style.duration else unit_of(column.style)
         old = DURATION if fitted.duration else fitted.unit
         if column.kind != "number" or fitted.order or unit == old:
@@ -67,7 +77,7 @@ def doubts_settled(saved: SavedModel, table: Table) -> ReadOptions:
     return options
 
 
-def _read_as(fitted: ModelColumn, step: Step, column: Column) -> Column:
+def _read_as(fitted: ModelColumn, step: Step | None, column: Column) -> Column:
     # Not `Column.reread`, which refuses a column with no readable cell: a batch may be one row.
     style = column.style
     spellings: Spellings = ()

@@ -23,6 +23,7 @@ from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.model import CLUSTER_LEFT_OUT, Model
 from kmeans_core.run.result import Result
+from kmeans_core.run.shaping import worked
 from kmeans_core.store.records import container
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.records.run import StoredNotice, StoredRun
@@ -86,7 +87,7 @@ def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Proj
         table = table_from_parts(index.table, container.read_parquet(archive, _TABLE, progress))
         return Project(
             table,
-            _checked(index.recipe, table),
+            index.recipe if index.recipe.steps else _checked(index.recipe, table),
             _read_run(archive, index.result, table, progress) if index.result else None,
             tuple(_read_run(archive, stored, table, progress) for stored in index.pinned),
             index.view,
@@ -156,9 +157,10 @@ def _write_run(
 def _read_run(
     archive: zipfile.ZipFile, stored: StoredRun, source: Table, progress: Progress
 ) -> Result:
-    recipe = _checked(stored.recipe, source)
+    working = worked(source, stored.recipe, progress)
+    recipe = _checked(stored.recipe, working.table)
     model = replace(model_from(stored.model).model, names=stored.automatic_names)
-    table, keys = revised(source, recipe), ("row", "label", "squared_distance")
+    table, keys = revised(working.table, recipe), ("row", "label", "squared_distance")
     rows = _read_arrays(archive, f"{stored.folder}/rows.parquet", keys, progress)
     sizes = tuple(np.count_nonzero(rows["label"] == cluster) for cluster in range(model.k))
     fits = sizes == model.sizes and len(model.names) == model.k and sum(sizes) == len(rows["row"])
@@ -178,6 +180,8 @@ def _read_run(
         tuple(notices),
         stored.suggestion,
         stored.given_names,
+        source=source,
+        working=working,
     )
 
 

@@ -1,6 +1,6 @@
 """A model with all that it needs to meet a table that it has not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -13,6 +13,9 @@ from kmeans_core.methods.labeller import Assignment
 from kmeans_core.prepare.steps import NumberStep, Step
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
+from kmeans_core.run.shaping import source_for_steps
+from kmeans_core.shape.learned import Shaping
+from kmeans_core.shape.mentions import columns_made
 from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.spellings import Spellings, spellings_in
 from kmeans_core.tables.options import Kind, ReadOptions
@@ -65,16 +68,25 @@ class ModelColumn:
             style.order,
         )
 
+    @classmethod
+    def for_steps(cls, column: Column) -> Self:
+        """Steps read ids and names too, so spellings are kept only for codes with labels."""
+        if column.numbers is None and not column.style.labels:
+            column = replace(column, cells=column.cells[:0])
+        return cls.of(column)
+
     @property
     def source_name(self) -> str:
         """What a database that was loaded from the fitted file calls the column."""
         return self.header or self.name
 
-    def levels_under(self, step: Step) -> tuple[str, ...]:
+    def levels_under(self, step: Step | None) -> tuple[str, ...]:
         """The words that the model knows in this column."""
+        if step is None:
+            return self.order or tuple(dict.fromkeys(level for _, level in self.spellings))
         return self.order if isinstance(step, NumberStep) else (*step.levels, *step.pooled)
 
-    def typical_under(self, step: Step) -> float:
+    def typical_under(self, step: Step | None) -> float:
         """`typical`, which version 1 did not store; the step's centre and scale then stand in."""
         if self.typical is not None or not isinstance(step, NumberStep):
             return self.typical or 0.0
@@ -121,22 +133,30 @@ class SavedModel:
     reading: ReadOptions  # the fitted file's separator, decimal mark and order of dates
     far_distance: float
     label_column: str  # what the fitted table's export calls the cluster column
+    shaping: Shaping = field(default_factory=Shaping)  # the steps that come first
+    source_columns: tuple[ModelColumn, ...] = ()  # one for each of `shaping.fields`
 
     @classmethod
     def of(cls, result: Result, progress: Progress = SILENT) -> Self:
         """The result's model, under the names on screen."""
         model = result.named_model
         columns = [result.table.column(name) for name in model.preparation.spans]
-        found = result.table.reading
+        found, shaping = result.table.reading, result.working.shaping
+        source = source_for_steps(result.source, result.recipe)
+        shaped = [source.column(each.name) for each in shaping.fields]
+        made = {name for step in shaping.steps for name in columns_made(step)}
+        read = [*shaped, *(column for column in columns if column.name not in made)]
         return cls(
             model,
             result.recipe.method,
             tuple(map(ModelColumn.of, columns)),
             ReadOptions(
-                separator=found.separator, decimal=_decimal(columns), day_first=_day_first(columns)
+                separator=found.separator, decimal=_decimal(read), day_first=_day_first(read)
             ),
             _far_distance(result, progress),
             free_stem(result.table),
+            shaping,
+            tuple(map(ModelColumn.for_steps, shaped)),
         )
 
     def far(self, points: Floats, assignment: Assignment) -> Mask:

@@ -45,14 +45,16 @@ def check_gaps(
 
 def _marks(source: Table, table: Table, recipe: Recipe) -> Iterator[Notice]:
     idle, marked, rows = [], [], np.zeros(table.n_rows, bool)
-    for choice in (choice for choice in recipe.columns if choice.missing_values):
+    for choice in (
+        c for column in table.columns if (c := recipe.choice(column.name)).missing_values
+    ):
         before, after = source.column(choice.name).reread(choice.kind), table.column(choice.name)
         if after.missing == before.missing:
             idle.append(choice)
         elif choice.used:
             marked.append(choice)
             rows |= gaps(after) & ~gaps(before)
-    if idle:
+    if idle and not recipe.steps:  # a step may have taken those cells away
         yield Notice("mark-matches-nothing", f"No cell holds {_marks_in_words(idle)}.")
     if marked:
         yield Notice(

@@ -15,6 +15,15 @@ _DATE_OF_DAY = {
     "snowflake": "DATEADD(DAY, CAST(x AS INT), CAST('1970-01-01' AS DATE))",
     "tsql": "DATEADD(DAY, CAST(x AS INT), CAST('1970-01-01' AS DATE))",
 }
+_MOMENT_OF_SECOND = {
+    "duckdb": "MAKE_TIMESTAMP(x * 1000000)",
+    "postgres": "TO_TIMESTAMP(x) AT TIME ZONE 'UTC'",
+    "sqlite": "DATETIME(x, 'unixepoch')",
+    "spark": "TIMESTAMPADD(SECOND, x, TIMESTAMP_NTZ '1970-01-01')",
+    "bigquery": "TIMESTAMP_SECONDS(x)",
+    "snowflake": "TO_TIMESTAMP_NTZ(x)",
+    "tsql": "DATEADD(SECOND, x % 86400, DATEADD(DAY, x / 86400, CAST('1970-01-01' AS DATETIME2)))",
+}
 _SQLITE_PARTS = {"YEAR": "%Y", "MONTH": "%m", "DAY": "%d"}
 _LACKING = {
     exp.Median: ("median", ("sqlite", "bigquery", "tsql")),
@@ -26,6 +35,12 @@ def date_of_day(day: Node, dialect: str) -> Node:
     """A count of whole days since 1970 as the database's own date."""
     in_range = filled_in(f"CASE WHEN x BETWEEN {FIRST_DAY} AND {LAST_DAY} THEN x END", day)
     return filled_in(_DATE_OF_DAY[dialect], in_range, dialect)
+
+
+def moment_of_day(days: Node, dialect: str) -> Node:
+    """Days since 1970, with their fraction, as the database's own date and time."""
+    seconds = filled_in("CAST(FLOOR(x * 86400 + 0.5) AS BIGINT)", days)
+    return filled_in(_MOMENT_OF_SECOND[dialect], seconds, dialect)
 
 
 def in_dialect(tree: Node, dialect: str) -> Node:

@@ -11,6 +11,7 @@ from kmeans_core.prepare.steps import CategoryStep, NumberStep, Step
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Division, Model, PartMap
+from kmeans_core.shape.learned import Shaping
 from kmeans_core.store.privacy import DiscreetStep
 from kmeans_core.store.saved_model import ModelColumn, SavedModel
 from kmeans_core.tables.options import ReadOptions
@@ -61,6 +62,8 @@ class _Model:
     row_rules: RowRules = field(default_factory=RowRules)
     anchors: _Anchors | None = None
     parts: _Parts | None = None
+    shaping: Shaping = field(default_factory=Shaping)
+    source_columns: tuple[ModelColumn, ...] = ()
 
 
 def model_record(saved: SavedModel) -> Record:
@@ -86,6 +89,8 @@ def model_record(saved: SavedModel) -> Record:
         model.preparation.rules,
         _Anchors(anchors.points.tolist(), anchors.weights.tolist()) if anchors else None,
         parts,
+        saved.shaping,
+        saved.source_columns,
     )
     return to_record(stored) | model.labeller.record()
 
@@ -101,13 +106,22 @@ def model_from(record: Record) -> SavedModel:
     numbers = {step.name for step in preparation.steps if isinstance(step, NumberStep)}
     if not columns or not all(map(numbers.issuperset, preparation.rules.batteries)):
         raise BadRecord("columns: A column is missing")
+    if [each.name for each in stored.shaping.fields] != [c.name for c in stored.source_columns]:
+        raise BadRecord("source_columns: Expected one for each of shaping.fields")
     reading = ReadOptions(
         separator=stored.separator, decimal=stored.decimal, day_first=stored.day_first
     )
     model = _fitted_from(stored, record, preparation)
     far_distance = float(array_from(stored.far_distance, "far_distance"))
     return SavedModel(
-        model, stored.method, tuple(columns), reading, far_distance, stored.label_column
+        model,
+        stored.method,
+        tuple(columns),
+        reading,
+        far_distance,
+        stored.label_column,
+        stored.shaping,
+        stored.source_columns,
     )
 
 

@@ -17,6 +17,7 @@ from kmeans_core.store.sql.nearest import PartsInSql
 from kmeans_core.store.sql.nodes import is_null
 from kmeans_core.store.sql.rows import RowInSql
 from kmeans_core.store.sql.stages import Stages
+from kmeans_core.store.sql.steps import shaped_tables
 
 _LINE_WIDTH = 200  # keeps most columns' terms on one line each
 
@@ -24,7 +25,8 @@ _LINE_WIDTH = 200  # keeps most columns' terms on one line each
 def scoring_query(saved: SavedModel, table: Sequence[str], dialect: str) -> str:
     model, number = saved.model, exp.Literal.number
     path = reduce(lambda schema, name: exp.Dot(this=schema, expression=name), map(quoted, table))
-    stages = Stages(dialect, path)
+    shaped = shaped_tables(saved, path, dialect) if saved.shaping.steps else {}
+    stages = Stages(dialect, exp.to_identifier([*shaped][-1]) if shaped else path)
     cluster_of_part = model.part_map.cluster_of_part if model.part_map else range(model.k)
     check_terms(stages.dialect, len(saved.columns), len(cluster_of_part))
 
@@ -46,6 +48,9 @@ def scoring_query(saved: SavedModel, table: Sequence[str], dialect: str) -> str:
     notes += [(test, stages.text(words)) for test, words in row.remarks()]
 
     query = stages.select(saved.label_column, label, model.names, case(notes))
+    for name, select in reversed(shaped.items()):
+        query.with_(name, select, copy=False)
+        query.args["with_"].set("expressions", [query.ctes[-1], *query.ctes[:-1]])
     sql: str = query.sql(dialect, pretty=True, max_text_width=_LINE_WIDTH)
     check_size(stages.dialect, query, sql)
     return sql

@@ -20,14 +20,18 @@ def as_text(stages: Stages, source: Node) -> Node:
 
 
 def lower_text(stages: Stages, source: Node) -> Node:
-    """The cell as text in lower case, without the spaces, tabs and line ends around it."""
+    return exp.Lower(this=trimmed_text(stages, source))
+
+
+def trimmed_text(stages: Stages, source: Node) -> Node:
+    """The cell as text, without the spaces, tabs and line ends around it."""
     tab, line_feed, carriage_return, no_break_space = (
         exp.Anonymous(this=stages.dialect.character, expressions=[exp.Literal.number(ord(blank))])
         for blank in ("\t", "\n", "\r", _NO_BREAK_SPACE)
     )
     spaced = filled_in("REPLACE(x, old, ' ')", as_text(stages, source), old=no_break_space)
     blanks = filled_in("' ' || x || lf || cr", tab, lf=line_feed, cr=carriage_return)
-    return exp.Lower(this=exp.Trim(this=spaced, expression=blanks))
+    return exp.Trim(this=spaced, expression=blanks)
 
 
 def is_text(stages: Stages, source: Node, probe: str = "00") -> Node:

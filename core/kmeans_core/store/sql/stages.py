@@ -4,12 +4,12 @@ A value that others build on becomes a helper column. The result must not show t
 hide them in three ways: `SELECT * EXCEPT`, lateral joins, or a subquery for each added column.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
 
-from kmeans_core.base.sql_nodes import Node, filled_in, quoted, text
+from kmeans_core.base.sql_nodes import Node, case, filled_in, quoted, text
 from kmeans_core.store.sql.dialects import DIALECTS
 
 SOURCE = "source"
@@ -88,6 +88,35 @@ class Stages:
         selects += [exp.select("*", *self._written(stage), copy=False) for stage in stages[1:]]
         hidden = exp.Star(except_=[exp.column(name) for stage in stages for name in stage])
         return _chained([*selects, exp.select(hidden, *columns, copy=False)], quoted(SOURCE))
+
+    def rows_with(
+        self, columns: Mapping[str, Node], test: Node = None, *, with_own: bool = False
+    ) -> Node:
+        """These columns for the rows that pass `test`, after the table's own if asked."""
+        own = [exp.Column(this=exp.Star(), table=quoted(SOURCE))]
+        rows = self._rows([*columns]) if with_own and columns else self._checked(*own * with_own)
+        if test is not None:
+            test = self.define("keep", case([(test, exp.Literal.number(1))]))
+        if self.dialect.layout == "subquery":
+            named = (self._subquery(value).as_(quoted(name)) for name, value in columns.items())
+            rows.select(*named, copy=False)
+            return _unmerged(rows if test is None else rows.where(self._subquery(test).eq(1)))
+        shown = [value.as_(quoted(name)) for name, value in columns.items()]
+        stages = self._stages_for(*shown, *filter(None, [test]))
+        if self.dialect.layout == "lateral":
+            last = self._joined(rows, stages).select(*shown, copy=False)
+        elif not stages:
+            last = rows.select(*shown, copy=False)
+        else:
+            rows.select(*own * (not with_own), *self._written(stages[0]), copy=False)
+            later = (exp.select("*", *self._written(stage), copy=False) for stage in stages[1:])
+            hidden = exp.Star(except_=[exp.column(name) for stage in stages for name in stage])
+            last = exp.select(*[hidden] * with_own, *shown, copy=False)
+            last = _chained([rows, *later, last], quoted(SOURCE))
+        return last if test is None else last.where(test.eq(1), copy=False)
+
+    def _checked(self, *columns: Node) -> Node:
+        return exp.select(*columns).from_(self.table()).where(*self._checks)
 
     def _rows(self, added: Sequence[str]) -> Node:
         """The table's rows. The query stops if the table has a column named as an added one.

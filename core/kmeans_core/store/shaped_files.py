@@ -1,0 +1,127 @@
+"""Takes a new file through a model's shape steps, and labels the rows behind a working table."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.base.arrays import Mask
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import counted
+from kmeans_core.shape.frame import View
+from kmeans_core.shape.steps import Compute
+from kmeans_core.shape.working import Working, no_rows_pass
+from kmeans_core.store.added_columns import free_stem
+from kmeans_core.store.matching import ModelReader
+from kmeans_core.store.sample_rows import SampleRows
+from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.tables.column_names import free_name, names_alike
+from kmeans_core.tables.table import Table
+from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_numpy, whole
+from kmeans_core.tables.write import Added
+
+Labelled = tuple[Table, Added]
+Batches = Callable[[], Iterable[Table]]
+Labeller = Callable[[Table, Mask | None], Added]
+
+
+def source_labelled(batches: Iterable[Table], working: Working, added: Added) -> Iterator[Labelled]:
+    """Each source row with its working row's cluster, or with the reason that it has none."""
+    (reasons, why), places, start = working.reasons(), working.row_of_source, 0
+    stem, *_, note = added
+    notes = whole(added[note])
+    texts = pa.concat_arrays([notes.dictionary, from_texts(why)])
+    note_codes = np.append(to_numpy(notes.indices, -1), -1)
+    for batch in batches:
+        rows = slice(start, start := start + batch.n_rows)
+        if start > len(places):
+            break
+        own = from_numpy(places[rows], places[rows] < 0)
+        spread = {name: cells.take(own) for name, cells in added.items()}
+        codes = np.where(
+            reasons[rows] < 0, note_codes[places[rows]], reasons[rows] + len(notes.dictionary)
+        )
+        spread[note] = pa.DictionaryArray.from_arrays(
+            from_numpy(codes.astype(np.int32), codes < 0), texts
+        )
+        free = free_stem(batch)
+        yield batch, {free + name.removeprefix(stem): cells for name, cells in spread.items()}
+    if start != len(places):
+        raise UserError(f"{working.table.name} has changed since it was read. Open it again.")
+
+
+class ShapedFile:
+    """A file under a model that has steps. `read` starts at its first row each time."""
+
+    def __init__(
+        self, saved: SavedModel, read: Batches, watch: Callable[[Table], None], progress: Progress
+    ) -> None:
+        """`watch` sees the columns that the steps read, a batch at a time."""
+        from kmeans_core.shape.stream import Replay  # loads DuckDB and sqlglot
+
+        self._saved, self._read, self._watch = saved, read, watch
+        self._reader = ModelReader(saved, progress)
+        self._replay = Replay(saved.shaping, progress)
+        self._n_computed = sum(isinstance(step, Compute) for step in saved.shaping.steps)
+        self._passed = 0
+        self._left_out = Counter[str]()
+
+    def labelled(
+        self, label: Labeller, sample: SampleRows | None, *, label_source: bool
+    ) -> Iterator[Labelled]:
+        self._replay.find_last_days(map(self._reader.source_columns_of, self._read()))
+        if self._saved.shaping.summarises:
+            working = self._replay.summarised(map(self._watched, self._read()))
+            self._count(working)
+            added = label(working.table, None)
+            if label_source:
+                yield from source_labelled(self._read(), working, added)
+            else:
+                yield working.table, added
+            return
+        for batch in self._read():
+            yield from self._labelled_rows(batch, label, sample, label_source)
+        if not self._passed and not label_source:
+            raise no_rows_pass(batch.name, self._left_out.most_common(1)[0][0])
+
+    def notices(self) -> Iterator[Notice]:
+        for reason, count in self._left_out.items():
+            if count:
+                yield Notice("shaped-out", f"{reason} ({counted(count, 'row')}).")
+        yield from self._replay.notices()
+        yield from self._reader.notices
+
+    def _labelled_rows(
+        self, batch: Table, label: Labeller, sample: SampleRows | None, label_source: bool
+    ) -> Iterator[Labelled]:
+        working = self._replay.shaped(self._watched(batch))
+        kept = working.row_of_source >= 0
+        own = [View(column, None if kept.all() else kept).copied() for column in batch.columns]
+        computed = working.table.columns[-self._n_computed :] if self._n_computed else ()
+        made = [column.name for column in computed]
+        # A file that was exported before has the computed columns already. They are made anew.
+        others = [column for column in own if not names_alike(column.name, made)]
+        set_aside = sample.set_aside_in(batch)[kept] if sample else None
+        added = label(replace(batch, columns=(*others, *computed)), set_aside)
+        self._count(working)
+        if label_source:
+            yield from source_labelled([batch], working, added)
+            return
+        taken = [column.name for column in own]
+        for column in computed:
+            taken.append(name := free_name(column.name, taken))
+            own.append(replace(column, name=name, header=name))
+        yield replace(batch, columns=tuple(own)), added
+
+    def _watched(self, batch: Table) -> Table:
+        table = self._reader.source_columns_of(batch)
+        self._watch(table)
+        return table
+
+    def _count(self, working: Working) -> None:
+        self._passed += working.table.n_rows
+        for passage in working.passages:
+            self._left_out[passage.reason] += int(np.count_nonzero(passage.stops))

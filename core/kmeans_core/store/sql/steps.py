@@ -1,0 +1,191 @@
+"""A model's shape steps as the tables of a WITH clause. The last is the table that is scored."""
+
+from collections.abc import Callable
+
+from sqlglot import exp
+
+from kmeans_core.base.sql_nodes import Node, case, double, filled_in, quoted
+from kmeans_core.shape.formula.dialects import in_dialect, moment_of_day
+from kmeans_core.shape.formula.fields import Field, Input
+from kmeans_core.shape.formula.terms import among, bound, joined, slot, sql
+from kmeans_core.shape.learned import Period
+from kmeans_core.shape.plan import Add, Group, Keep
+from kmeans_core.shape.stream import plan_of
+from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.store.sql.cells import value_of
+from kmeans_core.store.sql.nodes import is_null
+from kmeans_core.store.sql.spelled import Spelled, trimmed_text
+from kmeans_core.store.sql.stages import Stages, cell
+from kmeans_core.vocabulary.cells import MISSING_WORDS
+
+_KEY, _ID = "km_key", "km_id"
+
+
+def shaped_tables(saved: SavedModel, table: Node, dialect: str) -> dict[str, Node]:
+    """Each table's query under its name, in order."""
+    return _Writer(saved, table, dialect).tables()
+
+
+class _Writer:
+    def __init__(self, saved: SavedModel, table: Node, dialect: str) -> None:
+        self._saved, self._source, self._dialect = saved, table, dialect
+        self._plan = plan_of(saved.shaping)
+        self._columns = {column.name: column for column in saved.source_columns}
+        self._tables: dict[str, Node] = {}
+        self._last_days = {p.column: self._last_day(p) for p in saved.shaping.periods}
+        self._per: Field | None = None  # of the latest summary
+        self._start(table)
+
+    def _start(self, table: Node) -> None:
+        """The steps from here to the next summary work on the rows of `table`."""
+        self._stages = Stages(self._dialect, table)
+        self._inputs: dict[Input, Node] = {}
+        self._computed: dict[str, tuple[Field, Node]] = {}
+        self._tests: list[Node] = []
+
+    def tables(self) -> dict[str, Node]:
+        for stage in self._plan.stages:
+            if isinstance(stage, Keep):
+                self._tests.append(self._written(stage.test))
+            elif isinstance(stage, Add):
+                self._compute(*stage.output)
+            elif isinstance(stage, Group):
+                self._summarise(stage)
+        columns = {
+            field.name: moment_of_day(node, self._dialect) if field.kind == "date" else node
+            for field, node in self._computed.values()
+        }
+        if self._per and not self._per.computed:
+            name = self._columns[self._per.name].source_name
+            columns = {name: cell(name), **columns}
+        self._add("shaped", self._rows(columns, with_own=self._per is None))
+        return self._tables
+
+    def _add(self, what: str, query: Node) -> Node:
+        name = f"km_{what}_{len(self._tables) + 1}"
+        self._tables[name] = query
+        return exp.to_identifier(name)
+
+    def _rows(self, columns: dict[str, Node], *, with_own: bool) -> Node:
+        test = joined(exp.And, self._tests) if self._tests else None
+        return self._stages.rows_with(columns, test, with_own=with_own)
+
+    def _compute(self, field: Field, node: Node) -> None:
+        self._computed[field.name] = field, self._stages.define("computed", self._written(node))
+
+    def _summarise(self, stage: Group) -> None:
+        per, key = stage.per, self._input(Input("identity", stage.per.name))
+        if per.computed:
+            id_name, shown = _ID, self._computed[per.name][1]
+        else:
+            id_name = self._columns[per.name].source_name
+            shown = cell(id_name) if per.kind != "text" else self._input(Input("text", per.name))
+        columns = {_KEY: key, _ID: shown}
+
+        def passed_on(wanted: Input) -> Node:
+            name = f"km_input_{len(columns)}"
+            name = next((n for n, node in columns.items() if node is self._input(wanted)), name)
+            columns[name] = self._input(wanted)
+            return exp.column(quoted(name))
+
+        values = [bound(in_dialect(node, self._dialect), passed_on) for node in stage.aggregates]
+        self._tests.append(exp.not_(is_null(key)))
+        rows = self._add("rows", self._rows(columns, with_own=False))
+        groups = exp.select(
+            exp.Min(this=exp.column(quoted(_ID))).as_(quoted(id_name)),
+            *(value.as_(quoted(f"km_aggregate_{i}")) for i, value in enumerate(values)),
+        )
+        self._start(self._add("groups", groups.from_(rows).group_by(exp.column(quoted(_KEY)))))
+        self._per = per
+        if per.computed:
+            self._computed[per.name] = per, cell(_ID)
+        for output in stage.outputs:
+            self._compute(*output)
+
+    def _written(self, node: Node) -> Node:
+        return bound(in_dialect(node, self._dialect), lambda wanted: self._input(wanted).copy())
+
+    def _input(self, wanted: Input) -> Node:
+        # A summary may have the name of a source column, so computed columns come first.
+        if wanted.view in ("number", "text") and wanted.name in self._computed:
+            return self._computed[wanted.name][1]
+        if wanted not in self._inputs:
+            ways: dict[str, Callable[[], Node]] = {
+                "number": lambda: self._number(self._stages, wanted.name),
+                "text": lambda: self._text(wanted.name, ids=False),
+                "identity": lambda: self._identity(wanted.name),
+                "latest": lambda: self._stages.define("until", self._last_days[wanted.name].copy()),
+                "mean": lambda: self._scale(wanted),
+                "spread": lambda: self._scale(wanted),
+                "aggregate": lambda: cell(f"km_aggregate_{wanted.index}"),
+            }
+            self._inputs[wanted] = ways[wanted.view]()
+        return self._inputs[wanted]
+
+    def _number(self, stages: Stages, name: str) -> Node:
+        return value_of(stages, self._columns[name], self._saved.reading)
+
+    def _text(self, name: str, *, ids: bool) -> Node:
+        """The cell as the app names its level, and NULL for a blank."""
+        stages, column = self._stages, self._columns[name]
+        source = cell(column.source_name)
+        no_words = column.numeric_codes or (ids and column.kind == "text")
+        blanks = [*(MISSING_WORDS if no_words else [""]), *column.missing_values]
+        answers = [(blanks, exp.null())]
+        answers += [([spelling], stages.text(level)) for spelling, level in column.spellings]
+        text = trimmed_text(stages, source)
+        if column.numeric_codes:  # a database may write the code 7 as 7.0
+            text = filled_in(_WHOLE_AS_WHOLE, stages.define("text", text))
+        spelled = Spelled(stages, source, [word for words, _ in answers for word in words])
+        return stages.define("level", spelled.which(answers, text))
+
+    def _identity(self, name: str) -> Node:
+        if name in self._computed:
+            field, node = self._computed[name]
+            return (
+                self._stages.define("key", exp.Lower(this=node)) if field.kind == "text" else node
+            )
+        if self._columns[name].kind == "date":
+            return self._input(Input("number", name))
+        return self._stages.define("key", filled_in(_WITHOUT_FULL_STOP, self._text(name, ids=True)))
+
+    def _scale(self, wanted: Input) -> Node:
+        scales, groups = self._saved.shaping.scales[wanted.index], self._plan.context.scalings
+        fields = groups[wanted.index].groups
+        cells = [slot(Input("text" if f.kind == "text" else "number", f.name)) for f in fields]
+
+        def is_in(keys: tuple[str, ...]) -> Node:
+            tests = [
+                among(node, [key, f"{key}."])
+                if field.kind == "text"
+                else node.eq(double(float(key)))
+                for field, node, key in zip(fields, cells, keys, strict=True)
+            ]
+            return joined(exp.And, tests)
+
+        is_mean = wanted.view == "mean"
+        values, overall = (
+            (scales.means, scales.mean) if is_mean else (scales.spreads, scales.spread)
+        )
+        if not fields:
+            return double(values[0])
+        branches = [(is_null(node), exp.null()) for node in cells]
+        branches += [(is_in(k), double(v)) for k, v in zip(scales.keys, values, strict=True)]
+        return self._stages.define(wanted.view, self._written(case(branches, double(overall))))
+
+    def _last_day(self, period: Period) -> Node:
+        """As `Period.moved_to` does it."""
+        stages = Stages(self._dialect, self._source)
+        days = self._add("days", stages.rows_with({"km_day": self._number(stages, period.column)}))
+        last = filled_in("FLOOR(MAX(x))", exp.column(quoted("km_day")))
+        moved = sql(
+            "CASE WHEN x < first OR x > last THEN x ELSE last END",
+            last,
+            first=double(period.first),
+            last=double(period.last),
+        )
+        return exp.select(moved).from_(days).subquery()
+
+
+_WHOLE_AS_WHOLE = "CASE WHEN x LIKE '_%.0' THEN SUBSTRING(x, 1, LENGTH(x) - 2) ELSE x END"
+_WITHOUT_FULL_STOP = "LOWER(CASE WHEN x LIKE '_%.' THEN SUBSTRING(x, 1, LENGTH(x) - 1) ELSE x END)"

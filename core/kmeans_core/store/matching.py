@@ -14,6 +14,9 @@ from kmeans_core.tables.column_names import find_columns
 from kmeans_core.tables.formats.text.formula_guard import guard_text
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.table import Column, Table, numbers_of
+from kmeans_core.tables.values.arrow_buffers import from_texts
+from kmeans_core.tables.values.notations import Notation, split_endings
+from kmeans_core.tables.values.parse import Style
 
 
 class ModelReader:
@@ -100,4 +103,21 @@ def _read_as(fitted: ModelColumn, step: Step | None, column: Column) -> Column:
         missing_values=tuple(dict.fromkeys((*style.missing_values, *marks))),
         missing_ranges=(*style.missing_ranges, *fitted.missing_ranges),
     )
-    return replace(column, name=fitted.name, style=style)
+    return replace(column, name=fitted.name, style=_in_notation(fitted, style))
+
+
+def _in_notation(fitted: ModelColumn, style: Style) -> Style:
+    """A few cells cannot show what their ending means, or whether CR or DR is the negative side."""
+    old_suffix = fitted.unit.removeprefix(style.prefix.strip())
+    if _is_ending(old_suffix, style.notation):  # the fit counted "5 million" in millions
+        return replace(style, notation="", suffix=old_suffix)
+    if not fitted.notation or (style.notation and fitted.notation not in ("credits", "debits")):
+        return style
+    suffix = "" if _is_ending(style.suffix, fitted.notation) else style.suffix
+    return replace(style, notation=fitted.notation, suffix=suffix)
+
+
+def _is_ending(suffix: str, notation: Notation) -> bool:
+    if not suffix or not notation:
+        return False
+    return bool(split_endings(from_texts([f"1 {suffix.strip()}"]), notation)[0][0].as_py() == "1")

@@ -22,6 +22,7 @@ from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.dates import depends_on_day_order
 from kmeans_core.tables.values.durations import DurationForm
+from kmeans_core.tables.values.notations import Notation
 from kmeans_core.tables.values.parse import Style
 
 # A row is far beyond this multiple of the distance within which this share of the fitted rows lie.
@@ -49,6 +50,7 @@ class ModelColumn:
     duration: DurationForm = ""
     typical: float | None = None  # the size of its numbers, by which a new file's unit is checked
     order: tuple[str, ...] = ()  # ratings from low to high, which are read as 1, 2 and so on
+    notation: Notation = ""
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -66,6 +68,7 @@ class ModelColumn:
             style.duration if column.kind == "number" and not style.order else "",
             typical_size(numbers_of(column)) if column.kind == "number" else None,
             style.order,
+            style.notation if column.kind == "number" else "",
         )
 
     @classmethod

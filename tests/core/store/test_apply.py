@@ -221,7 +221,7 @@ def in_unit(unit, sizes=SIZES):
     [
         *[("%", "bare", False), ("$", "bare", False), ("$", "USD", False)],
         *[("%", "fraction", True), ("%", "‰", True), ("kg", "lbs", True), ("m", "cm", True)],
-        *[("°C", "°F", True)],
+        *[("°C", "°F", True), ("duration", "min", True), ("duration", "days", True)],
     ],
 )
 def test_a_known_unit_is_converted_either_way(one, other, is_converted, fit, apply):
@@ -242,12 +242,49 @@ def test_a_known_unit_is_converted_either_way(one, other, is_converted, fit, app
         ("%", "hundreds", SIZES, "Write them as in 39%"),
         ("%", "fraction", [20, 60], "in % in the fit and is without a unit here"),
         ("bare", "%", [20, 60], "Write them as plain numbers"),
+        ("duration", "bare", [20, 60], "Write them as in 1:07:45"),
     ],
 )
 def test_a_unit_that_is_not_known_is_refused(old, new, sizes, words, fit, apply, tmp_path):
     with pytest.raises(UserError, match=words):
         apply(fit(in_unit(old)), in_unit(new, sizes))
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_a_percentage_is_the_same_in_a_csv_and_a_workbook(cases, read_rows, tmp_path):
+    files = [cases / "reading" / f"percent.{ending}" for ending in ("csv", "xlsx")]
+    for old, new in (files, files[::-1]):
+        result = cluster(old, 3)
+        apply_to_file(SavedModel.of(result), new, tmp_path / "out.csv")
+        assert labels(read_rows(tmp_path / "out.csv")) == result.labels.tolist()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["5K", "9K", "1.5M", "2.5M"],
+        ["50.00 CR", "40.00 CR", "45.00 DR", "50.00 DR"],
+        ["79.9 p", "80.1", "12.5", "11.0 e"],
+        ["2,500-", "3,000", "240,000", "250,000+"],
+        ["5:06", "5:20", "42:30", "43:00"],
+    ],
+    ids=lambda cells: cells[0],
+)
+def test_one_row_is_read_in_the_notation_of_the_fit(cells, fit, apply):
+    result = fit([{"x": cell, "fee": 5} for cell in cells * 4])
+    assert result.table.column("x").kind == "number"
+    for row, cell in enumerate(cells):
+        (written,) = apply(result, column("x", cell))[1]
+        assert labels([written]) == [result.labels[row]]
+        assert float(written["cluster_distance"]) == pytest.approx(result.distances[row], rel=1e-4)
+
+
+def test_a_version_1_model_that_counted_in_millions_goes_on_doing_so(fit, apply):
+    result = fit(in_unit("bare"))
+    saved = SavedModel.of(result)
+    old = replace(saved, columns=(replace(saved.columns[0], unit="million", typical=None),))
+    written = apply(old, column("x", *(f"{size} million" for size in SIZES)))[1]
+    assert labels(written) == result.labels.tolist()
 
 
 def test_a_version_1_model_of_fractions_reads_percentages(fit, apply):

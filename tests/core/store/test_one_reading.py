@@ -42,6 +42,12 @@ KINDS = {
     "money": Kind(lambda n: f"${n * 123.25:,.2f}", lambda n: n * 123.25, "decimal(18,4)"),
     "share": Kind(lambda n: f"{n}%", float),
     "bound": Kind(lambda n: "≤20" if n <= 20 else str(n), lambda n: max(n, 20)),
+    "took": Kind(lambda n: f"{n // 60}:{n % 60:02}:30", lambda n: 60 * n + 30),
+    "reach": Kind(lambda n: f"{n * 9}K", lambda n: n * 9000, sql_reads_the_text=False),
+    "rate": Kind(lambda n: f"{n}.5" + " p" * (n % 3 == 0), lambda n: n + 0.5, "double", False),
+    "balance": Kind(
+        lambda n: f"{abs(n - 50)}.00 {'DR' if n < 50 else 'CR'}", lambda n: n - 50, "double", False
+    ),
     "joined": Kind(lambda n: str(day(n)), lambda n: str(day(n)), "date"),
     "seen": Kind(lambda n: f"{day(n).item():%d/%m/%Y}", lambda n: str(day(n)), "date", False),
     "city": Kind(city, city, "text"),

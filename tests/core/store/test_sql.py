@@ -281,6 +281,8 @@ def test_a_scored_table_with_a_cluster_column_stops_the_query(fit, score, databa
         ["5,5 €", "1.200,50 €", "-45,00 €", "2 400,00 €", "1.250 €", "#DIV/0!"],
         ["5%", "39.5%", "0.5%", "100%", "-20%", "60 %"],
         ["1 day", "2 days", "30 days", "400 days"],
+        ["0:27:16", "1:07:45", "26:00:00", "0:00:09", "", "3:10:00"],
+        ["5:06", "4:59", "32:30", "47:00"],
     ],
     ids=lambda cells: cells[0],
 )
@@ -315,6 +317,7 @@ def test_text_that_the_query_cannot_read_stops_it(cells, other, fit, score, data
     ("cells", "right", "wrong"),
     [
         (["5%", "39%", "42%", "90%"], [5, 39, 42, 90], [0.05, 0.39, 0.42, 0.9]),
+        (["0:30:00", "0:45:00", "3:00:00", "4:00:00"], [1800, 2700, 10800, 14400], [0.5, 3, 4]),
     ],
 )
 def test_numbers_in_a_larger_unit_stop_the_query(cells, right, wrong, assert_as_the_fit, database):
@@ -337,6 +340,13 @@ def test_ordered_ratings(assert_as_the_fit, database):
     with pytest.raises(database.error, match="Store it as words"):
         assert_as_the_fit(cells, [1, 2, 3, 4], "int", orders=orders)
     assert_as_the_fit(["3", "1", "2"], [3, 1, 2], "decimal(18,4)", orders={"x": [2, 3, 1]})
+
+
+def test_durations_stored_as_intervals(assert_as_the_fit, database):
+    if database.dialect in ("duckdb", "postgres"):
+        assert_as_the_fit(["0:27:16", "0:30:00", "1:07:45", "3:10:00"], kind="interval")
+    else:
+        assert_as_the_fit(["0:27:16", "0:30:00", "1:07:45"], [1636, 1800, 4065], "int")
 
 
 def test_versions_are_not_numbers(assert_as_the_fit):

@@ -82,7 +82,7 @@ class CategoryInSql:
         groups = [*([level] for level in step.levels), list(step.pooled)]
         self._named = {slot: g for slot, g in enumerate(groups) if g and g != [WITHHELD]}
         blanks = MISSING_WORDS if column.numeric_codes else ("",)
-        # Of two levels that differ only as Straße and STRASSE do, the step takes the later one.
+        # A version 1 model may hold both Straße and STRASSE. Its step takes the later one.
         levels = {_GAP: [*blanks, *column.missing_values], **dict(reversed(self._named.items()))}
         others = other_spellings(column.levels_under(step), column.spellings)
         words = {

@@ -45,7 +45,7 @@ NEGATIVES = folded_words(
     "malo, mala, dificil, peor, menos, negativo, peggio, meno, slecht, slechter, moeilijk, "
     "negatief, discordo, ruim, pior"
 )
-FILLERS = folded_words("i, am, do, it, ich, je, suis, d, de, en, estoy, sono, mee, het")
+FILLERS = folded_words("i, am, do, it, ich, je, suis, d, de, en, in, estoy, sono, mee, het")
 # An answer with one of these words is the middle of its scale.
 MIDDLES = folded_words(
     "neutral, neither, nor, undecided, indifferent, mixed, same, weder, teils, unentschieden, "

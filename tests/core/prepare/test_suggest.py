@@ -151,3 +151,106 @@ def test_real_tables_cluster_sensibly_with_no_settings(shared_data):
     assert min(cluster("online_retail.csv.gz").sizes) > 1_000
     nhanes = cluster("nhanes_2009_2012.csv")
     assert nhanes.rows_used >= 2 / 3 * nhanes.table.n_rows
+
+
+def unique(low, high):
+    return rng.choice(np.arange(low, high), ROWS, replace=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "role"),
+    [
+        ("Years in team", rng.integers(0, 12, ROWS), "measurement"),
+        ("Hours on site", rng.integers(1, 10, ROWS), "measurement"),
+        ("Students per class", rng.integers(15, 35, ROWS), "measurement"),
+        ("Lines of code", rng.integers(1_000, 9_000, ROWS), "measurement"),
+        ("Zip downloads", rng.poisson(40, ROWS), "measurement"),
+        ("SNR", rng.integers(5, 40, ROWS), "measurement"),
+        ("wgt", rng.normal(75, 12, ROWS), "measurement"),
+        ("Long jump", rng.normal(6, 0.5, ROWS).round(2), "measurement"),
+        ("Position size", rng.lognormal(8, 1, ROWS).round(), "measurement"),
+        ("wgt", rng.lognormal(-0.05, 0.3, ROWS), "survey"),
+        ("pickup_lat", rng.normal(40.7, 0.05, ROWS), "coordinate"),
+        ("Platz", unique(1, 900), "rank"),
+        ("N° client", unique(10_000, 99_999), "id"),
+        ("x", unique(114_000_000, 115_000_000), "id"),
+        ("x", np.arange(ROWS) % 7 + 1, "id"),
+        ("x", np.arange(ROWS) // 4 + 1, "id"),
+        ("Tipo de cliente", rng.integers(1, 6, ROWS), "label"),
+        ("TARGET_D", rng.lognormal(2, 1, ROWS), "outcome"),
+    ],
+)
+def test_the_values_must_bear_out_a_name(name, values, role):
+    assert advice_for(**{name: values})[name].role == role
+
+
+def used_of(**columns):
+    advice = advise(from_dataframe(pd.DataFrame(columns)))
+    return [name for name, entry in advice.items() if entry.use]
+
+
+def test_an_id_is_not_even_a_last_resort():
+    assert used_of(id=unique(1, 9_000), remark=[f"note {i}" for i in range(ROWS)]) == []
+
+
+def test_coordinates_are_used_where_there_are_no_amounts():
+    places = {"lat": rng.normal(50, 1, ROWS), "lon": rng.normal(8, 1, ROWS)}
+    assert used_of(**places, open=rng.integers(0, 2, ROWS)) == ["lat", "lon"]
+
+
+def test_flags_join_the_numbers_only_where_they_hang_together():
+    camp, plan = rng.random(ROWS) < 0.4, rng.integers(0, 4, ROWS)
+    agreeing = {f"f{i}": camp ^ (rng.random(ROWS) < 0.15) for i in range(4)}
+    independent = {f"f{i}": rng.random(ROWS) < 0.4 for i in range(4)}
+    one_category = {f"f{i}": plan == i for i in range(4)}
+    town = rng.integers(0, 12, ROWS)
+    hierarchy = {f"area{n}": np.char.add("in ", (town // n).astype(str)) for n in (1, 3, 6)}
+    assert used_of(height=HEIGHT, **agreeing) == ["height", *agreeing]
+    for others in (independent, one_category, hierarchy):
+        assert used_of(height=HEIGHT, **others) == ["height"]
+
+
+def test_a_near_copy_counts_once_but_far_groups_make_no_copies():
+    apart = 100 * rng.integers(0, 2, ROWS)
+    a, b = apart + rng.normal(size=(2, ROWS))
+    inches = with_gaps((HEIGHT / 2.54).round(), slice(100))
+    assert used_of(inches=inches, a=a, b=b, height=HEIGHT) == ["a", "b", "height"]
+
+
+def test_a_slow_drift_keeps_a_column_near_each_one_left_out():
+    steps = rng.normal(size=(ROWS, 1)) + 0.1 * rng.normal(size=(ROWS, 40)).cumsum(axis=1)
+    frame = pd.DataFrame(steps).add_prefix("week ").mask(rng.random(steps.shape) < 0.02)
+    kept = used_of(**frame)
+    assert len(kept) < 30
+    assert frame.corr("spearman")[kept].max(axis=1).min() > 0.975
+
+
+@pytest.mark.parametrize(
+    ("values", "extra", "marks"),
+    [
+        (rng.normal(10, 6, ROWS).round(1), [-9999] * 3, ("-9999",)),
+        (rng.normal(10, 6, ROWS).round(1), [999.9] * 3, ("999.9",)),
+        (rng.integers(18, 90, ROWS), [-9, -9, -8, -8, 999], ("-9", "-8", "999")),
+        (rng.integers(1, 6, ROWS), [-1] * 5, ("-1",)),
+        (rng.normal(0, 1, 100_000), [-99999], ("-99999",)),
+        (rng.integers(18, 90, ROWS), [99] * 3, ()),
+        (rng.integers(0, 30, ROWS), [-1] * 9, ()),
+        (rng.lognormal(4, 1, ROWS).round(2), [-100], ()),
+        (rng.choice([9, 19, 29, 49, 99, 199], ROWS), [999] * 9, ()),
+    ],
+)
+def test_only_plain_codes_are_marked_from_the_start(values, extra, marks):
+    table = from_dataframe(pd.DataFrame({"x": np.insert(values.astype(float), 7, extra)}))
+    assert advise(table)["x"].missing_values == marks
+
+
+def test_zeros_that_fill_a_row_are_values():
+    running = np.arange(ROWS) >= 30
+    advice = advice_for(volts=rng.normal(230, 5, ROWS) * running, rpm=HEIGHT[::-1] * running)
+    assert not any(entry.missing_values for entry in advice.values())
+
+
+def test_a_missing_mark_leaves_its_column_ticked():
+    frame = pd.DataFrame({"height": HEIGHT, "dose": rng.lognormal(size=ROWS)})
+    frame.loc[:400, "dose"] = 7
+    assert kmeans_core.cluster(frame, 2, missing_values={"dose": [7]}).recipe.choice("dose").used

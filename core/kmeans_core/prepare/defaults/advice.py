@@ -64,10 +64,16 @@ def default_recipe(advice: dict[str, Advice]) -> Recipe:
 
 def carried_over(recipe: Recipe, advice: dict[str, Advice], defaults: Recipe) -> Recipe:
     """The `defaults` of a table that was read again, with what the user changed in `recipe`."""
-    untouched = set(default_recipe(advice).columns)
+    before = default_recipe(advice)
+    untouched = set(before.columns)
     changed = {choice.name: choice for choice in recipe.columns if choice not in untouched}
     columns = tuple(changed.get(choice.name, choice) for choice in defaults.columns)
-    return replace(recipe, columns=columns, excluded_rows=())
+    habits = {
+        name: getattr(defaults, name)
+        for name in ("batteries", "rating_level", "one_answer")
+        if getattr(recipe, name) == getattr(before, name)
+    }
+    return replace(recipe, columns=columns, excluded_rows=(), **habits)
 
 
 def check_defaults(advice: dict[str, Advice], recipe: Recipe) -> Iterator[Notice]:

@@ -8,7 +8,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import percent
-from kmeans_core.prepare.columns import is_mark
+from kmeans_core.prepare.columns import gaps, is_mark
 from kmeans_core.prepare.defaults import batteries, redundancy
 from kmeans_core.prepare.defaults.missing_codes import zeros_for_unknown
 from kmeans_core.prepare.defaults.one_column import RATING, Advice, Battery
@@ -34,6 +34,7 @@ def compare_columns(table: Table, advice: dict[str, Advice], progress: Progress)
         columns.leave_out_copies,
         columns.use_coordinates_if_alone,
         columns.choose_categories,
+        columns.leave_out_screening,
         columns.use_last_resorts,
         columns.read_habits,
         columns.treat_parts_alike,
@@ -50,6 +51,7 @@ class _Columns:
         limit = max(_FEWEST_ROWS, min(COMPARED_ROWS, _MOST_CELLS // len(advice)))
         self.rows = sample_rows(table.n_rows, limit)
         self.batteries: list[list[str]] = []
+        self._read: dict[object, Floats] = {}
 
     def revise(self, name: str, **changes: Any) -> None:
         self.advice[name] = replace(self.advice[name], **changes)
@@ -64,6 +66,13 @@ class _Columns:
         return {name: self.numbers(name) for name in names}
 
     def numbers(self, name: str) -> Floats:
+        entry = self.advice[name]
+        key = (name, entry.missing_values, entry.order)
+        if key not in self._read:
+            self._read[key] = self._read_numbers(name)
+        return self._read[key]
+
+    def _read_numbers(self, name: str) -> Floats:
         """An ordered category counts its steps from 1."""
         column, entry = self.table.column(name), self.advice[name]
         if column.kind == "category":
@@ -173,6 +182,24 @@ class _Columns:
         chosen, left_out = choose(Candidates(numbers, ratings, categories))
         for name, reason in (chosen | left_out).items():
             self.revise(name, use=name in chosen, use_reason=reason)
+
+    def leave_out_screening(self) -> None:
+        """A question such as "Do you ever shop here?", whose "No" ends the survey."""
+        flags = {name: self.levels(name) for name in self.used() if self.is_flag(name)}
+        asked = [name for name in self.used() if not is_mark(self.table.column(name))]
+        if not flags or not any(self.table.column(name).missing for name in asked):
+            return
+        known = sum(~gaps(self.table.column(name))[self.rows] for name in asked)
+        placed = 2 * known >= len(asked)
+        for name, levels in flags.items():
+            if len(set(levels[placed].tolist()) - {-1}) == 1 < len(set(levels.tolist()) - {-1}):
+                reason = "All who answered the other questions gave the same answer to it."
+                self.revise(name, use=False, use_reason=reason)
+
+    def is_flag(self, name: str) -> bool:
+        column = self.table.column(name)
+        two_levels = column.kind == "category" and len(column.categories()[1]) == 2
+        return two_levels or self.advice[name].role == "flag"
 
     def use_last_resorts(self) -> None:
         reason = "No column is clearly a measurement, so the number columns that vary are used."

@@ -20,6 +20,7 @@ def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
         return {}
     unit = unit_columns(np.array([ranks_of(values) for values in columns.values()]).T)
     originals: dict[str, str] = {}
+    standing: set[str] = set()  # the columns that stand for a copy
     # Gaps weaken a correlation in `unit`, so it only finds the pairs that are worth a closer look.
     for firsts, seconds, rough in strong_pairs(unit, 0.7):
         holed = {i for i in np.union1d(firsts, seconds) if np.isnan(columns[names[i]]).any()}
@@ -32,7 +33,11 @@ def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
                 continue
             if holed.isdisjoint((first, second)) or _agree(*(columns[name] for name in pair)):
                 kept, copy = sorted(pair, key=lambda name: np.isnan(columns[name]).sum())
-                originals[copy] = kept
+                if copy in standing:  # or a slow drift would be followed from copy to copy
+                    kept, copy = copy, kept
+                if copy not in standing:
+                    originals[copy] = kept
+                    standing.add(kept)
     return originals
 
 

@@ -58,7 +58,7 @@ class Name:
 
 @lru_cache(maxsize=1_024)
 def parsed(name: str) -> Name:
-    words = words_in(name) or [""]
+    words = words_in(re.sub("(?i)\\bn[°º]", "no ", name)) or [""]
     stops = (at for at, word in enumerate(words) if at and word in vocabulary.PREPOSITIONS)
     subject = words[: next(stops, len(words))]
     return Name(tuple(words), tuple([word for word in subject if len(word) > 1] or subject))
@@ -104,7 +104,7 @@ def role_of(name: str, values: Floats, n_known: int, opening: Floats) -> Role:
         return "year"
     if _is_time(said, distinct):
         return "time"
-    if said.ends & vocabulary.RANKS and distinct[0] >= 1 and len(distinct) > _MOST_RANKED_ITEMS:
+    if _is_rank(said, distinct):
         return "rank"
     if _counts_rows(values, distinct, n_known, opening):
         return "id"
@@ -152,8 +152,14 @@ def _is_coordinate(name: Name, values: Floats) -> bool:
     return is_fine or (name.head != "longitud" and (spelt_out or len(name.words) == 1))
 
 
+def _is_rank(name: Name, distinct: Floats) -> bool:
+    if not name.ends & vocabulary.RANKS or distinct[0] < 1 or len(distinct) <= _MOST_RANKED_ITEMS:
+        return False
+    return name.head in vocabulary.RANKS or _is_even(distinct)  # "Position size" is an amount
+
+
 def _counts_rows(values: Floats, distinct: Floats, n_known: int, opening: Floats) -> bool:
-    """Row numbers, also shuffled or with rows removed, and line numbers that start again."""
+    """Row numbers, also shuffled or thinned; one number for every few rows; lines of an order."""
     if len(distinct) == len(values):
         span, steps = distinct[-1] - distinct[0] + 1, np.diff(values)
         if len(values) >= 10 and (steps == 1).all():
@@ -162,6 +168,8 @@ def _counts_rows(values: Floats, distinct: Floats, n_known: int, opening: Floats
             return bool(span < (2 if (steps > 0).all() else 1.2) * n_known)
     if len(opening) < _FEWEST_FOR_A_PATTERN or distinct[0] not in (0, 1) or len(distinct) < 4:
         return False
+    if len(distinct) >= _FEWEST_FOR_A_PATTERN and np.isin(np.diff(values), (0, 1)).all():
+        return bool(np.bincount(values.astype(int)).max() <= 3 * len(values) / len(distinct))
     goes_on = opening[1:] == opening[:-1] + 1
     return bool((goes_on | (opening[1:] == distinct[0])).all() and goes_on.mean() > 0.3)
 
@@ -222,6 +230,8 @@ def _is_label(is_named: bool, values: Floats, distinct: Floats) -> bool:
 
 def _is_year(name: Name, distinct: Floats) -> bool:
     first, last = (1800, 2100) if name.has(vocabulary.YEARS) else (1900, 2040)
+    if name.joined in vocabulary.YEARS:
+        first = 1000
     return bool(first <= distinct[0] and distinct[-1] <= last)
 
 

@@ -14,7 +14,7 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table, numbers_of
 
 # From the median, in widths of the column's middle 96%. For a normal spread that is about ten
-# standard deviations, which chance does not reach in any number of rows.
+# standard deviations, which chance does not reach. A small table trims three rows at each end.
 _FAR = 2.5
 _MOST_WILD = 0.01  # of the rows; more are a group
 _FEWEST_ROWS, _SAMPLE_ROWS = 10, 5_000

@@ -13,10 +13,10 @@ from kmeans_core.prepare.preparation import ONE_ANSWER, Preparation, Prepared, o
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table, numbers_of
 
-_TAKE_OUT = Fix("Take the level out", "recipe", {"rating_level": "remove"})
+_TAKE_OUT = Fix("Take it out", "recipe", {"rating_level": "remove"})
 _LEVEL_KEPT = {
     "signal": "How high each person rates overall sets the groups apart, so it is kept in.",
-    "hides": "Some people rate everything higher than others do, which may hide the groups.",
+    "hides": "Each person's average rating is kept in, and those who rate high may hide the groups.",
 }
 
 

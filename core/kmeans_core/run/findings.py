@@ -82,7 +82,8 @@ class Findings:
             role = advise_alone(column).role
             if role in ROLES_WITHOUT_A_MEAN:
                 return None
-            if role in ("flag", "label") and np.nanmax(numbers_of(column)) > 1:
+            is_coded = role in ("flag", "label") and np.nanmax(numbers_of(column)) > 1
+            if is_coded or column.style.order:
                 column = column.reread("category")  # shares of each code, not their average
             found = profile(column, result.groups)
             return as_rate(found, result.groups) if isinstance(found, NumberProfile) else found

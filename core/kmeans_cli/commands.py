@@ -17,10 +17,11 @@ from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.prepare.defaults.advice import advise
 from kmeans_core.present import result_grids, sentences
 from kmeans_core.recipe.choices import TRANSFORMS
-from kmeans_core.recipe.recipe import SETTINGS, Recipe
+from kmeans_core.recipe.recipe import SETTINGS
+from kmeans_core.run.auto.choose import AutoChoice
 from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.findings import Findings
-from kmeans_core.run.set_up import recipe_for
+from kmeans_core.run.set_up import set_up
 from kmeans_core.store.export import export
 from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
@@ -60,7 +61,8 @@ def cluster(options: Namespace) -> None:
     for target in filter(None, (options.output, options.save, options.save_model, options.report)):
         check_writable(target)  # now, and not when half is written
     table = _read(options, progress)
-    recipe = _recipe(table, options, progress)
+    chosen = _set_up(table, options, progress)
+    recipe = chosen.recipe
     brief = options.k is not None and options.output is not None
     # The scores share the clusterer's work; without them its memory is better freed.
     clusterer = None if brief else Clusterer(table, recipe, progress)
@@ -86,7 +88,7 @@ def cluster(options: Namespace) -> None:
     if options.json:
         _say_json(_cluster_record(findings, progress), [*table.notices, *notices])
     else:
-        _describe(findings, progress, brief=brief)
+        _describe(findings, chosen, progress, brief=brief)
 
 
 def apply(options: Namespace) -> None:
@@ -118,12 +120,12 @@ def _read(options: Namespace, progress: Progress) -> Table:
     return table
 
 
-def _recipe(table: Table, options: Namespace, progress: Progress) -> Recipe:
+def _set_up(table: Table, options: Namespace, progress: Progress) -> AutoChoice:
     marks: dict[str, list[str]] = {}
     for name, value in options.missing_value:
         marks.setdefault(name, []).append(value)
     given = {name: value for name in SETTINGS if (value := getattr(options, name)) is not None}
-    return recipe_for(
+    return set_up(
         table,
         columns=options.columns,
         log=options.log,
@@ -137,10 +139,11 @@ def _recipe(table: Table, options: Namespace, progress: Progress) -> Recipe:
     )
 
 
-def _describe(findings: Findings, progress: Progress, *, brief: bool) -> None:
+def _describe(findings: Findings, chosen: AutoChoice, progress: Progress, *, brief: bool) -> None:
     result = findings.result
     clusters, cost = counted(result.k, "cluster"), number(result.cost, 2)
     say(f"{clusters}. {sentences.rows_in_words(result)}. Cost {cost}.")
+    say(*chosen.in_words())
     if result.suggestion:
         say(result.suggestion.reason)
     if not brief:

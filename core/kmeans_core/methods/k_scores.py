@@ -1,6 +1,7 @@
 """Reads a number of clusters off the scores of each k."""
 
 from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -60,7 +61,17 @@ def count_groups(sizes: np.ndarray) -> int:
     return int((sizes > min(max(12, total / 1_000), max(1, total / 50))).sum())
 
 
-def without_outlier_clusters(options: list[Option]) -> list[Option]:
+class _HasGroups(Protocol):
+    @property
+    def k(self) -> int: ...
+    @property
+    def groups(self) -> int: ...
+
+
+Counted = TypeVar("Counted", bound=_HasGroups)
+
+
+def without_outlier_clusters(options: list[Counted]) -> list[Counted]:
     """Where outliers take a cluster at every k, those that at least split the other rows."""
     clean = [option for option in options if option.groups == option.k]
     return clean or [option for option in options if option.groups > 1] or options[:1]

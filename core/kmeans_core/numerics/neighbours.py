@@ -10,10 +10,10 @@ from kmeans_core.numerics.distances import distances_to
 NEIGHBOURS = 10
 
 
-def nearest_neighbours(points: Floats, progress: Progress = SILENT) -> Ints:
-    """Shape (n, at most NEIGHBOURS): the other rows that lie nearest to each row."""
+def nearest_neighbours(points: Floats, progress: Progress = SILENT, most: int = NEIGHBOURS) -> Ints:
+    """Shape (n, at most `most`): the other rows that lie nearest to each row."""
     n = len(points)
-    count = max(1, min(NEIGHBOURS, n // 4))
+    count = max(1, min(most, n // 4))
     measure = distances_to(points)
 
     def nearest(rows: slice) -> Ints:
@@ -29,3 +29,10 @@ def crossing_share(neighbours: Ints, labels: Ints) -> float:
     leaving = np.bincount(labels, (labels[neighbours] != labels[:, None]).mean(axis=1))
     sizes = np.bincount(labels)
     return float(np.mean(leaving[sizes > 0] / sizes[sizes > 0]))
+
+
+def modularity(neighbours: Ints, labels: Ints, weights: Floats) -> float:
+    """The share of links that stay in their cluster, less chance (Newman and Girvan 2004)."""
+    ends, shares = labels[neighbours], weights / weights.sum()
+    inside = shares @ (ends == labels[:, None]).mean(axis=1)
+    return float(inside - (np.bincount(labels, shares) ** 2).sum())

@@ -43,6 +43,17 @@ def row_silhouettes(
     return [_widths(part, labels, weights) for part, labels in parts]
 
 
+def quick_silhouette(points: Floats, labels: Ints, centers: Floats, weights: Floats) -> float:
+    """With root mean square distances, which follow from the centres without comparing rows."""
+    squares, sizes = distances_to(centers)(points) ** 2, np.bincount(labels, weights)
+    spreads = np.bincount(labels, squares[np.arange(len(labels)), labels] * weights) / sizes
+    # A row's zero distance to itself lowers a mean of squares by half as much as a plain mean.
+    others = np.sqrt(np.maximum(1 - weights / sizes[labels], 0))
+    sums = np.sqrt(squares + spreads) * sizes
+    sums[np.arange(len(labels)), labels] *= others
+    return float(np.average(_widths(sums, labels, weights), weights=weights))
+
+
 def _widths(sums: Floats, labels: Ints, weights: Floats) -> Floats:
     """From each row's summed distance to each cluster. A row alone in its cluster scores 0."""
     rows, sizes = np.arange(len(labels)), np.bincount(labels, weights)

@@ -1,12 +1,17 @@
 """Measures the centre and the spread by which each choice of scaling divides a column."""
 
+import math
 from dataclasses import dataclass
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.numerics.weights import mean_and_deviation, quantiles
 
 _IQR_OF_NORMAL = 1.349  # in standard deviations
-_TAIL = 0.01  # the share of the rows that "clipped" pulls in at each end
+_TAIL = 0.02  # the share of the rows that "clipped" pulls in at each end
+# The limits lie this many standard deviations further out. A small far group then stays apart from
+# the tail of the rest, and a saved model holds no row's own value.
+_MARGIN = 0.25
+_LEAST_ROWS_TO_CLIP = 20  # with fewer, one row may be a group
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,16 @@ def measure_scaling(values: Floats, weights: Floats | None, scale: str) -> Scali
 
 def _clipped(values: Floats, weights: Floats | None) -> Scaling:
     """Winsorising, then scaling by the range (Milligan and Cooper 1988; Steinley 2004)."""
-    low, high = quantiles(values, [_TAIL, 1 - _TAIL], weights).tolist()
+    # A whole number of rows, or a limit would lie part of the way out to a small table's wild cell.
+    steps = len(values) - 1
+    tail = math.ceil(_TAIL * steps) / steps if len(values) >= _LEAST_ROWS_TO_CLIP else 0.0
+    low, high = quantiles(values, [tail, 1 - tail], weights).tolist()
     if high - low <= 1e-12 * max(abs(low), abs(high)):  # nearly all rows hold one value
         low, high = float(values.min()), float(values.max())
-    mean, deviation = mean_and_deviation(values.clip(low, high), weights)
-    return Scaling(mean, high - low, deviation, (low, high))
+    inside = values.clip(low, high)
+    mean, deviation = mean_and_deviation(inside, weights)
+    # A yes/no column has all its rows at the ends of its range. It would vary twice as much as a
+    # measurement does, and split the rows by itself.
+    is_flag = bool(((inside == low) | (inside == high)).all())
+    low, high = low - _MARGIN * deviation, high + _MARGIN * deviation
+    return Scaling(mean, (high - low) * (2 if is_flag else 1), deviation, (low, high))

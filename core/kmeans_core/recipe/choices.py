@@ -9,7 +9,8 @@ SCALES = {
     "clipped": Choice(
         "Clipped range",
         "Gives every column the same range, after pulling its most extreme values in.",
-        "Number columns were clipped near their 1st and 99th percentiles and scaled by that range.",
+        "Number columns were clipped just beyond their 2nd and 98th percentiles, "
+        "and scaled by that range.",
     ),
     "zscore": Choice(
         "Z-score",
@@ -54,6 +55,11 @@ GAPS = {
 
 DISTANCES = {
     "plain": Choice("Plain", "Straight-line distance between the scaled rows."),
+    "adapted": Choice(
+        "Adapted",
+        "Counts columns that move together once, and stresses what tells the clusters apart.",
+        "The distance was adapted to the pooled covariance within clusters, with a ridge.",
+    ),
     "decorrelated": Choice(
         "Decorrelated",
         "Mahalanobis distance: for columns that move together and count twice.",
@@ -61,7 +67,7 @@ DISTANCES = {
     ),
     "learned": Choice(
         "Learned",
-        "Finds the directions that tell clusters apart. For noisy or tilted groups.",
+        "Like Adapted, but slower and bolder. For thin, tilted groups in many rows.",
         "The distance was learned from the pooled covariance within clusters.",
     ),
 }

@@ -16,9 +16,10 @@ from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.insight.stability import stability_by_k
 from kmeans_core.insight.verdict.structure import Verdict, judge_table
 from kmeans_core.methods.k_scores import Suggestion
-from kmeans_core.methods.kmeans.choose_k import suggest_learned_k
+from kmeans_core.methods.kmeans.choose_k import suggest_k, suggest_learned_k
 from kmeans_core.methods.kmeans.learned_distance import learn_metric
 from kmeans_core.methods.labeller import Fit
+from kmeans_core.methods.trials.choice import adapted_metric
 from kmeans_core.numerics.covariance import decorrelating_matrix
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare, revised
@@ -48,7 +49,7 @@ class Clusterer:
         weights = self.prepared.weights
         self._unweighted = unweighted(self.prepared.points, weights)
         self._decorrelation = None
-        if recipe.distance_in_effect != "plain":
+        if recipe.distance_in_effect in ("decorrelated", "learned"):
             self._decorrelation = decorrelating_matrix(self._unweighted, progress)
         points = measured(self.prepared.points, self._decorrelation)
         self.method = recipe.algorithm(points, recipe.seed, weights)
@@ -94,9 +95,8 @@ class Clusterer:
 
     def fit(self, k: int, progress: Progress = SILENT) -> tuple[Model, Fit]:
         """The parts for this k, numbered by falling size, without names or edits."""
-        metric, method = self._decorrelation, self.method
-        if self.recipe.distance == "learned" and metric is not None:
-            metric = learn_metric(self._unweighted, k, self.recipe.seed, metric, progress)
+        metric, method = self._metric(k, progress), self.method
+        if metric is not self._decorrelation:
             points = measured(self.prepared.points, metric)
             method = self.recipe.algorithm(points, self.recipe.seed, self.prepared.weights)
         fit = method.fit(k, progress)
@@ -127,6 +127,8 @@ class Clusterer:
         recipe, start = self.recipe, self._decorrelation
         if recipe.distance == "learned" and start is not None and self.method.lowers_cost:
             return suggest_learned_k(self._unweighted, recipe.k_max, recipe.seed, start, progress)
+        if recipe.distance_in_effect == "adapted" and self.method.lowers_cost:
+            return suggest_k(self._unweighted, recipe.k_max, recipe.seed, progress, adapted=True)
         return self.method.suggest(recipe.k_max, progress)
 
     @kept
@@ -139,6 +141,16 @@ class Clusterer:
             *check_set_up(working.table, self.table, *set_up, progress),
             *self._notices,
         )
+
+    def _metric(self, k: int, progress: Progress) -> Floats | None:
+        """The adapted and the learned distance are each k's own."""
+        distance, seed = self.recipe.distance_in_effect, self.recipe.seed
+        start = self._decorrelation
+        if distance == "adapted":
+            return adapted_metric(self._unweighted, k, seed, progress)
+        if distance == "learned" and start is not None:
+            return learn_metric(self._unweighted, k, seed, start, progress)
+        return start
 
     def _anchors(self, fit: Fit, metric: Floats | None, progress: Progress) -> Anchors | None:
         if not self.preparation.rules.keeps_gaps:

@@ -11,6 +11,7 @@ from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.recipe.setting import several
+from kmeans_core.run.auto.choose import AutoChoice, choose_preparation
 from kmeans_core.run.shaping import worked
 from kmeans_core.run.source_set_up import Given, after_steps, recipe_before_steps, still_to_read
 from kmeans_core.tables.column_names import find_column
@@ -20,7 +21,12 @@ from kmeans_core.tables.table import Table
 _SHAPING = ("steps", "where", "add", "per", "summary")
 
 
-def recipe_for(
+def recipe_for(table: Table, **given: Any) -> Recipe:
+    """The recipe of `set_up`, without Auto's reasons."""
+    return set_up(table, **given).recipe
+
+
+def set_up(
     table: Table,
     *,
     columns: Sequence[str] | None = None,
@@ -32,7 +38,7 @@ def recipe_for(
     orders: Mapping[str, Sequence[str]] | None = None,
     progress: Progress = SILENT,
     **keywords: Any,
-) -> Recipe:
+) -> AutoChoice:
     """The window's defaults, with what is given in their place.
 
     `log=[]` asks for no logs. `keywords` are fields of `Recipe`, such as `k` and `scale`. A set-up
@@ -60,8 +66,9 @@ def recipe_for(
         chosen = [find_column(table, name) for name in several(columns)]
         recipe = recipe.with_columns(*(choice.name for choice in recipe.used), used=False)
         recipe = recipe.with_columns(*chosen, used=True)
-        if log is not None or "scale" in settings:
-            recipe = _as_they_stand(table, recipe)
+    is_complete = columns is not None and (log is not None or "scale" in settings)
+    if is_complete:
+        recipe = _as_they_stand(table, recipe)
     recipe = replace(recipe, **settings)
     if recipe.row_weight and columns is None:
         recipe = recipe.with_columns(recipe.row_weight, used=False)
@@ -78,7 +85,11 @@ def recipe_for(
     for name, weight in (weights or {}).items():
         change: dict[str, Any] = {"weight": weight} if weight != 0 else {"used": False}
         recipe = recipe.with_columns(*_used(table, recipe, [name], numbers=False), **change)
-    return recipe
+    if is_complete:
+        return AutoChoice(recipe, {})
+    named = {"columns": columns is not None, "transforms": log is not None, "weights": weights}
+    fixed = frozenset([*settings, *(name for name, is_given in named.items() if is_given)])
+    return choose_preparation(table, recipe, fixed, progress)
 
 
 def _readings(

@@ -1,6 +1,6 @@
 """Suggests a number of clusters for k-means."""
 
-from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -16,74 +16,87 @@ from kmeans_core.methods.k_scores import (
     rests_on_steps,
     without_outlier_clusters,
 )
-from kmeans_core.methods.kmeans.coreset import coreset
-from kmeans_core.methods.kmeans.fit import Clustering, quick_fit
 from kmeans_core.methods.kmeans.learned_distance import learn
+from kmeans_core.methods.trials.choice import (
+    best_by_k,
+    best_of_few,
+    beyond_ten,
+    many_clusters,
+    runner_up,
+    shows_groups,
+)
+from kmeans_core.methods.trials.sample import FEW, sample_of
+from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
-from kmeans_core.numerics.pca import main_directions
 from kmeans_core.numerics.silhouette import row_silhouettes
 
 SAMPLE = 2_000
 _HANDFUL = 5
-_MANY, _CLOSE, _RIVALS = 10, 0.02, 5
-_FINAL_SAMPLE, _FINAL_STARTS = 5_000, 4
-
+_ROWS_IN_OWN_DISTANCE, _ROWS_A_CLUSTER = 500, 15  # for silhouettes that are only shown
 
 _ONE = Suggestion(1, "There are too few different rows to split.", {}, 0)
 
 
 @one_blas_thread()
-def suggest_k(points: Floats, k_max: int, seed: int, progress: Progress = SILENT) -> Suggestion:
-    """The k with a distinct peak in the silhouette, or else the elbow of the cost."""
+def suggest_k(
+    points: Floats, k_max: int, seed: int, progress: Progress = SILENT, *, adapted: bool = False
+) -> Suggestion:
+    """The k of the most convincing trial or, where none shows groups, the elbow of the cost."""
     progress.report("Choosing the number of clusters")
-    options = _options(points, range(2, k_max + 1), SAMPLE, 1, seed, progress)
-    if not options:
+    sample, ks = sample_of(points, FEW, seed, progress), FEW.ks[: k_max - 1]
+    few = best_by_k(sample, ks, adapted, progress)
+    plain = best_by_k(sample, ks, False, progress)
+    if not (few and plain):
         return _ONE
-    usable = without_outlier_clusters(options)
-    k, reason = best_separated(usable)
-    # A handful of kinds of row are worth a cluster each; a cluster for every shoe size is not.
-    if not has_peak(usable, k_max) or (
-        k > _HANDFUL and rests_on_steps(options[k - 2], seed, progress)
-    ):
-        k, reason = elbow(options, usable)
-    silhouettes = {option.k: option.silhouette for option in options}
-    if k > _MANY:
-        # One cluster more or less then hardly shows, so the closest rivals get a closer look.
-        close = [option.k for option in usable if option.silhouette > silhouettes[k] - _CLOSE]
-        rivals = sorted(sorted(close, key=lambda rival: abs(rival - k))[:_RIVALS])
-        finalists = _options(points, rivals, _FINAL_SAMPLE, _FINAL_STARTS, seed, progress)
-        k, reason = best_separated(without_outlier_clusters(finalists))
-        silhouettes |= {option.k: option.silhouette for option in finalists}
-    if usable[0].groups < 2:
-        reason = "Every number of clusters only sets a few rows apart, and 2 is the simplest."
-    elif usable[0].groups < usable[0].k:
+    many = many_clusters(points, k_max, seed, adapted, progress)
+    options, best = _measured(few, progress), beyond_ten(few, many) or best_of_few(few)
+    if best.k > FEW.ks[-1] or shows_groups(best):
+        k, reason = best.k, f"The rows fall most clearly into {best.k} clusters."
+        if second := runner_up(few, best):
+            reason += f" {second.k} is nearly as good."
+    else:
+        ladder = _measured(plain, progress) if adapted else options
+        k, reason = _without_clear_groups(ladder, seed, progress)
+    (first, *_) = without_outlier_clusters(few)
+    if first.groups < 2:
+        k, reason = 2, "Every number of clusters only sets a few rows apart, and 2 is the simplest."
+    elif first.groups < first.k:
         reason = f"Far outliers take a cluster at every number. With {k}, other rows are split too."
     elif k == k_max > 2:
         reason += " More may do better."
-    return Suggestion(k, reason, silhouettes, len(options[0].points))
+    silhouettes = {option.k: option.silhouette for option in options + _measured(many, progress)}
+    return Suggestion(k, reason, silhouettes, len(sample))
 
 
-def _options(
-    points: Floats, ks: Sequence[int], size: int, starts: int, seed: int, progress: Progress
-) -> list[Option]:
-    # A coreset keeps the far rows, so it shows at which k they would take a cluster.
-    rows, weights = coreset(points, size, seed)
-    sample = main_directions(points[rows], progress)
+def _without_clear_groups(options: list[Option], seed: int, progress: Progress) -> tuple[int, str]:
+    """A distinct peak in the silhouette, or else the elbow."""
+    usable = without_outlier_clusters(options)
+    k, reason = best_separated(usable)
+    chosen = next(option for option in options if option.k == k)
+    # A handful of kinds of row are worth a cluster each; a cluster for every shoe size is not.
+    if not has_peak(usable, FEW.ks[-1]) or (
+        k > _HANDFUL and rests_on_steps(chosen, seed, progress)
+    ):
+        return elbow(options, usable)
+    return k, reason
 
-    def best_fit(k: int) -> Clustering:
-        seeds = range(seed, seed + starts)
-        fits = (quick_fit(sample, k, each, weights=weights, progress=progress) for each in seeds)
-        return min(fits, key=lambda fit: fit.cost)
 
-    most = _most_k(sample)
-    fits = [best_fit(k) for k in ks if k <= most]
-    if not fits:
-        return []
-    widths = row_silhouettes(sample, [fit.labels for fit in fits], weights, progress)
-    return [
-        Option(len(fit.centers), sample, weights, fit.labels, fit.centers, width)
-        for fit, width in zip(fits, widths, strict=True)
-    ]
+def _measured(trials: list[Trial], progress: Progress) -> list[Option]:
+    """With the silhouettes that users see. Trials in the same distance share one pass."""
+    options = []
+    for _, sharing in groupby(trials, lambda trial: trial if trial.adapted else trial.views):
+        together = list(sharing)
+        first = together[0]
+        limit = _ROWS_IN_OWN_DISTANCE if first.adapted else FEW.rows
+        rows = sample_rows(len(first.labels), max(limit, _ROWS_A_CLUSTER * together[-1].k))
+        points, weights = first.points, first.views.weights[rows]
+        labels = [trial.labels[rows] for trial in together]
+        widths = row_silhouettes(points[rows], labels, weights, progress)
+        options += [
+            Option(trial.k, points[rows], weights, own, trial.centers_in(points), width)
+            for trial, own, width in zip(together, labels, widths, strict=True)
+        ]
+    return options
 
 
 @one_blas_thread()

@@ -1,0 +1,107 @@
+"""Chooses among trial clusterings: the number of clusters, and the start of an adapted distance."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.methods.k_scores import without_outlier_clusters
+from kmeans_core.methods.trials.sample import FEW, MANY, Sample, sample_of, tier_for
+from kmeans_core.methods.trials.trial import Trial
+from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY
+
+_LEAST_EVIDENCE = 0.07  # generated tables without groups stay below it
+_REACH_OF_GAPS = 0.2  # the merit that gaps between all clusters can make up for
+_NEARLY_AS_GOOD = 0.04  # in merit
+_SHORTLIST, _MOST_CLIMBS = 3, 4
+
+
+def most_convincing(trials: Sequence[Trial]) -> Trial:
+    """The trial of most merit, or a likelier one near it with a gap between every two clusters.
+
+    Merit stops early when one group lies far from two that are near each other, and goes too far
+    when it can cut long groups into round pieces.
+    """
+    best = max(trials, key=lambda trial: trial.merit)
+    near = (trial for trial in trials if trial.merit > best.merit - _REACH_OF_GAPS)
+    for rival in sorted(near, key=lambda trial: -trial.likelihood):
+        if rival.likelihood <= max(0, best.likelihood):
+            break
+        adds_gaps = rival.k > best.k or not best.has_valleys(VALLEY)
+        if adds_gaps and rival.has_valleys(DEEP_VALLEY):
+            return rival
+    return best
+
+
+def shows_groups(trial: Trial) -> bool:
+    """Ranks cannot show groups that differ in one column alone, but a valley can."""
+    if trial.groups < 2:
+        return False
+    return trial.evidence > _LEAST_EVIDENCE or (trial.likelihood > 0 and trial.has_valleys(VALLEY))
+
+
+def best_by_k(sample: Sample, ks: Iterable[int], adapted: bool, progress: Progress) -> list[Trial]:
+    found = (sample.trials(k, adapted, progress) for k in ks)
+    return [most_convincing(trials) for trials in found if trials]
+
+
+def best_of_few(trials: list[Trial]) -> Trial:
+    return most_convincing(without_outlier_clusters(trials))
+
+
+def runner_up(trials: list[Trial], best: Trial) -> Trial | None:
+    """Another k that shows groups too, with nearly as much merit as `best` or more."""
+    others = [trial for trial in without_outlier_clusters(trials) if trial is not best]
+    if best not in trials or not others:
+        return None
+    second = max(others, key=lambda trial: trial.merit)
+    return second if second.merit > best.merit - _NEARLY_AS_GOOD and shows_groups(second) else None
+
+
+def many_clusters(
+    points: Floats, k_max: int, seed: int, adapted: bool, progress: Progress
+) -> list[Trial]:
+    """Trials above 10 clusters: where Ward's merges jump in cost, and uphill from the best."""
+    found: list[Trial] = []
+    for tier in MANY:
+        ks = range(tier.ks.start, min(tier.ks.stop, k_max + 1, len(points) // 2 + 1))
+        if ks:
+            found += _climbed(sample_of(points, tier, seed, progress), ks, adapted, progress)
+    return found
+
+
+def _climbed(sample: Sample, ks: range, adapted: bool, progress: Progress) -> list[Trial]:
+    trees = [sample.tree(view, progress) for view in ("halfway", "white" if adapted else "plain")]
+    jumps = {k: max(tree.jump(k) for tree in trees) for k in ks}
+    wanted = {ks[-1], *sorted(ks, key=lambda k: -jumps[k])[:_SHORTLIST]}
+    for _ in range(_MOST_CLIMBS):
+        trials = best_by_k(sample, sorted(wanted), adapted, progress)
+        top = max(trials, key=lambda trial: trial.separation).k if trials else 0
+        beside = {k for k in (top - 1, top + 1) if k in ks}
+        if beside <= wanted:
+            break
+        wanted |= beside
+    return trials
+
+
+def beyond_ten(few: Sequence[Trial], many: Sequence[Trial]) -> Trial | None:
+    """The best of `many`, if it is more than the slow rise that finer cuts give any lumpy table."""
+    clean = [trial for trial in many if trial.groups == trial.k]
+    if not clean:
+        return None
+    best = max(clean, key=lambda trial: trial.separation)
+    higher = best.separation > max(trial.separation for trial in few)
+    higher &= best.silhouette > max(trial.silhouette for trial in few)
+    return best if higher and (best.evidence > _LEAST_EVIDENCE or best.likelihood > 0) else None
+
+
+@one_blas_thread()
+def adapted_metric(points: Floats, k: int, seed: int, progress: Progress = SILENT) -> Floats:
+    """Shape (d, d'): in `points @ matrix` the k clusters of the best trial are round."""
+    progress.report("Adapting the distance")
+    k = int(np.clip(k, FEW.ks[0], MANY[-1].ks[-1]))
+    sample = sample_of(points, tier_for(k), seed, progress)
+    trials = best_by_k(sample, [k], True, progress)
+    return sample.views.whitening @ trials[0].metric if trials else sample.views.whitening

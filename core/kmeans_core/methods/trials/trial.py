@@ -1,0 +1,117 @@
+"""One trial clustering of the sample, and the measures of how convincing it is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.methods.k_scores import count_groups
+from kmeans_core.methods.trials.settle import log_shrinkage
+from kmeans_core.methods.trials.views import Views
+from kmeans_core.numerics.blocks import members
+from kmeans_core.numerics.silhouette import quick_silhouette
+from kmeans_core.numerics.valleys import has_valleys
+
+# What each measure counts for beside the silhouette. They were fitted for the highest adjusted Rand
+# index on real and generated tables with known groups, as docs/choosing-k.md describes.
+_RANK_FIT, _MODULARITY, _BALANCE = 0.15, 0.24, 0.1
+# The likelihood that one normal hump loses when cut in half: log(2) + log(1 - 2 / pi) / 2.
+_HALVED_HUMP = 0.187
+# Larger samples are charged for each parameter as this one is, so that their scores compare.
+_CHARGED_ROWS = 1_200
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    views: Views
+    labels: Ints  # no cluster is empty
+    adapted: bool  # whether it was fitted in the distance adapted to its own clusters
+    modularity: float = 0.0  # of the links between neighbours; left at 0 with many clusters
+
+    @property
+    def k(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return np.bincount(self.labels, self.views.weights)
+
+    @property
+    def groups(self) -> int:
+        return count_groups(self.sizes)
+
+    @property
+    def merit(self) -> float:
+        """Each measure alone has a weakness that the others lack.
+
+        The silhouette favours 2 clusters and cutting off a tail, the likelihood and the modularity
+        favour many clusters, and the balance knows nothing of where the rows lie.
+        """
+        balance = float(np.log(self.sizes.min() / self.sizes.mean()))
+        return self.separation + _MODULARITY * self.modularity + _BALANCE * balance
+
+    @property
+    def separation(self) -> float:
+        """The part of the merit that compares between samples of different sizes."""
+        return self.silhouette + _RANK_FIT * (self._rank_likelihood - self._charge)
+
+    @cached_property
+    def silhouette(self) -> float:
+        """Every trial is measured in one space. In its own, an adapted one would flatter itself."""
+        halfway = self.views.halfway
+        return quick_silhouette(halfway, self.labels, self.centers_in(halfway), self.views.weights)
+
+    @cached_property
+    def likelihood(self) -> float:
+        """What a row gains over there being one cluster, by the ICL (Biernacki et al. 2000)."""
+        return self._gain(self.views.white) - self._charge
+
+    @property
+    def evidence(self) -> float:
+        """How much better the ranks fit these clusters than the halves of one hump would.
+
+        Ranks take no notice of skew, tails or a pile of zeros, all of which pass for groups in the
+        values themselves. Clusters fitted to noise gain about one unit for each parameter.
+        """
+        return self._rank_likelihood + _HALVED_HUMP - self._parameters / len(self.labels)
+
+    @cached_property
+    def metric(self) -> Floats:
+        """Takes `views.white` to where the clusters are round, with a variance of 1."""
+        centers, shares = self.centers_in(self.views.white), self.sizes / self.sizes.sum()
+        inside = np.eye(centers.shape[1]) - (centers.T * shares) @ centers
+        variances, directions = np.linalg.eigh(inside)
+        return directions / np.sqrt(variances)
+
+    @property
+    def points(self) -> Floats:
+        """The sample in the distance that this trial was fitted in."""
+        return self.views.white @ self.metric if self.adapted else self.views.plain
+
+    def has_valleys(self, depth: float) -> bool:
+        points = self.points
+        return has_valleys(points, self.views.weights, self.labels, self.centers_in(points), depth)
+
+    def centers_in(self, points: Floats) -> Floats:
+        return (members(self.labels, self.k) * self.views.weights) @ points / self.sizes[:, None]
+
+    @cached_property
+    def _rank_likelihood(self) -> float:
+        return self._gain(self.views.ranked)
+
+    def _gain(self, white: Floats) -> float:
+        """Normal clusters of one shape: the volume that they save, less the cost of the labels."""
+        shares = self.sizes / self.sizes.sum()
+        (saved,) = log_shrinkage(white, self.views.weights, self.labels[None])
+        return float(saved + shares @ np.log(shares))
+
+    @property
+    def _parameters(self) -> int:
+        return (self.k - 1) * self.views.plain.shape[1]
+
+    @property
+    def _charge(self) -> float:
+        """The BIC's, for each row."""
+        rows = min(len(self.labels), _CHARGED_ROWS)
+        return self._parameters * float(np.log(rows)) / (2 * rows)

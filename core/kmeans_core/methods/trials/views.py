@@ -1,0 +1,85 @@
+"""One sample of rows, measured in the several ways that trials are fitted and judged in."""
+
+from dataclasses import dataclass
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.base.progress import Progress
+from kmeans_core.numerics.pca import main_axes
+
+# Added to each direction's variance, as a share of the mean one, so that a direction which holds
+# next to nothing is not stretched to full size. Few rows for their columns need more of it.
+_LEAST_RIDGE, _MOST_RIDGE = 0.01, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    """Each has the shape (rows, at most 50) and a weighted mean of zero."""
+
+    weights: Floats
+    plain: Floats  # the distances are those of the prepared points
+    halfway: Floats  # half decorrelated: columns that move together count less, but still most
+    white: Floats  # decorrelated
+    ranked: Floats  # each column's normal scores, decorrelated
+    whitening: Floats  # takes prepared points to `white`
+
+
+def views_of(sample: Floats, weights: Floats, progress: Progress) -> Views:
+    shares = weights / weights.sum()
+    centered = sample - shares @ sample
+    scores, steps = _normal_scores_and_steps(sample, shares, progress)
+    # A value on a step stands for any within it. Without that spread, a split of any yes/no
+    # column would leave clusters of no volume.
+    axes, variances = _principal_axes(centered, shares, steps**2 / 12, progress)
+    tied = np.maximum(1 - shares @ scores**2, 0) * (steps > 0)
+    score_axes, score_variances = _principal_axes(scores, shares, tied, progress)
+
+    def widened(variances: Floats, ridge: float) -> Floats:
+        return variances + ridge * (variances.mean() or 1.0)
+
+    ridge = _LEAST_RIDGE + _MOST_RIDGE * min(1, len(variances) / len(sample))
+    plain, stretch = centered @ axes, widened(variances, ridge) ** -0.5
+    return Views(
+        weights,
+        plain,
+        plain * widened(variances, _LEAST_RIDGE) ** -0.25,
+        plain * stretch,
+        scores @ (score_axes * widened(score_variances, ridge) ** -0.5),
+        axes * stretch,
+    )
+
+
+def _principal_axes(
+    centered: Floats, shares: Floats, hidden: Floats, progress: Progress
+) -> tuple[Floats, Floats]:
+    """The axes and their variances, where each column has the variance `hidden` added."""
+    main = main_axes(centered, progress)
+    placed = centered @ main
+    variances, axes = np.linalg.eigh((placed.T * shares) @ placed + (main.T * hidden) @ main)
+    return main @ axes, np.maximum(variances, 0)
+
+
+def _normal_scores_and_steps(
+    sample: Floats, shares: Floats, progress: Progress
+) -> tuple[Floats, Floats]:
+    """Each value as the mean of a normal curve over its ranks, and each column's usual step."""
+    scores, steps = np.empty(sample.shape, order="F"), np.zeros(sample.shape[1])
+    for place, column in enumerate(sample.T):
+        progress.check()
+        values, levels = np.unique(column, return_inverse=True)
+        level_shares = np.bincount(levels, shares)
+        heights = np.interp(np.append(0, np.cumsum(level_shares)), *_normal_heights())
+        scores[:, place] = ((heights[:-1] - heights[1:]) / level_shares)[levels]
+        if len(values) > 1:
+            steps[place] = np.sort(values[1:] - values[:-1])[(len(values) - 1) // 2]
+    return scores, steps
+
+
+@cache
+def _normal_heights() -> tuple[Floats, Floats]:
+    """Shares of the area under the normal curve, and the curve's height where each ends."""
+    normal, places = NormalDist(), np.linspace(-6, 6, 401)
+    return np.array([*map(normal.cdf, places)]), np.array([*map(normal.pdf, places)])

@@ -1,0 +1,1 @@
+"""Auto: the scaling, the distance and the range of k that suit a table."""

@@ -1,0 +1,55 @@
+"""Chooses the settings that the user left open, from trial clusterings of a sample."""
+
+from dataclasses import dataclass, replace
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.prepare.fitting import revised
+from kmeans_core.recipe.recipe import SETTINGS, Recipe
+from kmeans_core.recipe.words import describe_settings
+from kmeans_core.run.auto.distance import choose_distance
+from kmeans_core.run.auto.sample_table import sample_points, sampled
+from kmeans_core.tables.table import Table
+
+_CLIPPED = (
+    "Each column has the same range, without its most extreme values, so that neither its unit "
+    "nor a few wild cells decide."
+)
+
+
+@dataclass(frozen=True)
+class AutoChoice:
+    recipe: Recipe  # plain values; k stays as it was
+    reasons: dict[str, str]  # a sentence for each setting or column that Auto decided, by name
+
+    def in_words(self) -> list[str]:
+        """As in "Distance: Plain. Straight-line distance separates the rows as well as …"."""
+        described = describe_settings(self.recipe)
+        titles = {name: SETTINGS[name].title for name in self.reasons if name in SETTINGS}
+        return [
+            f"{title}: {described[title]}. {self.reasons[name]}" for name, title in titles.items()
+        ]
+
+
+@one_blas_thread()
+def choose_preparation(
+    table: Table, start: Recipe, fixed: frozenset[str], progress: Progress = SILENT
+) -> AutoChoice:
+    """`start` with what suits `table` in place of the settings that `fixed` does not name.
+
+    `fixed` holds fields of `Recipe`, and "transforms" and "weights" for those of its columns.
+    """
+    progress.report("Choosing the set-up")
+    recipe, reasons = start, {}
+    if "scale" not in fixed:
+        recipe, reasons["scale"] = replace(recipe, scale="clipped"), _CLIPPED
+    if not recipe.algorithm.lowers_cost or recipe.k == 1:
+        return AutoChoice(recipe, reasons)
+    table, excluded = sampled(revised(table, recipe), recipe)
+    try:
+        points = sample_points(table, replace(recipe, excluded_rows=excluded), progress)
+    except UserError:  # the run itself says what is wrong, with the way out
+        return AutoChoice(recipe, reasons)
+    changes, why = choose_distance(points, recipe, fixed, progress)
+    return AutoChoice(replace(recipe, **changes), reasons | why)

@@ -1,0 +1,36 @@
+"""Prepares a part of a table, so that Auto's time does not grow with the rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.progress import Progress
+from kmeans_core.numerics.weights import unweighted
+from kmeans_core.prepare.fitting import prepare
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.values.cells import take
+
+_MOST_ROWS, _MOST_CELLS = 20_000, 1_000_000
+
+
+def sampled(table: Table, recipe: Recipe) -> tuple[Table, tuple[int, ...]]:
+    """Some rows of the columns that `recipe` needs, and the places of those that are set aside."""
+    limit = int(np.clip(_MOST_CELLS // max(len(recipe.used), 1), _MOST_ROWS // 10, _MOST_ROWS))
+    if table.n_rows <= limit or not recipe.used:
+        return table, recipe.excluded_rows
+    rows = np.setdiff1d(sample_rows(table.n_rows, limit, recipe.seed), recipe.excluded_rows)
+    needed = {recipe.row_weight, *(choice.name for choice in recipe.used)}
+    columns = tuple(_some(column, rows) for column in table.columns if column.name in needed)
+    return replace(table, columns=columns), ()
+
+
+def sample_points(table: Table, recipe: Recipe, progress: Progress) -> Floats:
+    _, prepared, _ = prepare(table, recipe, progress)
+    return unweighted(prepared.points, prepared.weights)
+
+
+def _some(column: Column, rows: Ints) -> Column:
+    part = replace(column, cells=take(column.cells, rows))
+    return part if column.numbers is None else part.with_numbers(column.numbers[rows])

@@ -57,7 +57,7 @@ def test_labels_alone_load_no_heavy_library(tmp_path):
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True
     )
     assert done.stdout.endswith("[]\n") and "Covers" not in done.stdout
-    assert pd.read_csv(tmp_path / "out.csv").cluster.value_counts().tolist() == [132, 123, 87]
+    assert pd.read_csv(tmp_path / "out.csv").cluster.value_counts().tolist() == [152, 123, 67]
 
 
 @pytest.mark.parametrize(

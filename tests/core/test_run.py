@@ -42,7 +42,7 @@ def test_a_workbook_has_the_centres_and_the_settings(cases, tmp_path):
         tmp_path / "out.xlsx", sheet_name=None, engine="openpyxl", index_col=0
     ).values()
     assert 370 in centres.iloc[3].tolist()
-    assert chosen.loc["Scaling", "Value"] == "Z-score"
+    assert chosen.loc["Scaling", "Value"] == "Clipped range"
 
 
 def test_added_columns_take_free_names_and_are_not_preselected(cases, tmp_path):
@@ -99,7 +99,7 @@ def test_the_rectangle_is_always_cut_the_short_way(cases, seed):
 def test_a_cluster_of_outliers_is_pointed_out_and_can_be_set_aside():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": [*rng.normal(0, 1, 300), *rng.normal(8, 1, 300), 900, 901]})
-    (notice,) = cluster(frame, 2, log=[]).notices
+    (notice,) = cluster(frame, 2, log=[], scale="zscore").notices
     assert (notice.name, list(notice.rows)) == ("outlier-cluster", [600, 601])
     assert cluster(frame, 2, log=[], **notice.fixes[0].changes).sizes == (300, 300)
 

@@ -14,6 +14,7 @@ from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY
 
 _LEAST_EVIDENCE = 0.07  # generated tables without groups stay below it
 _REACH_OF_GAPS = 0.2  # the merit that gaps between all clusters can make up for
+_CLEARLY_LIKELIER = 0.1
 _NEARLY_AS_GOOD = 0.04  # in merit
 _SHORTLIST, _MOST_CLIMBS = 3, 4
 
@@ -26,11 +27,13 @@ def most_convincing(trials: Sequence[Trial]) -> Trial:
     """
     best = max(trials, key=lambda trial: trial.merit)
     near = (trial for trial in trials if trial.merit > best.merit - _REACH_OF_GAPS)
+    near = (trial for trial in near if trial.likelihood > max(0, best.likelihood))
     for rival in sorted(near, key=lambda trial: -trial.likelihood):
-        if rival.likelihood <= max(0, best.likelihood):
-            break
-        adds_gaps = rival.k > best.k or not best.has_valleys(VALLEY)
-        if adds_gaps and rival.has_valleys(DEEP_VALLEY):
+        if best.has_valleys(VALLEY):
+            better = rival.k > best.k and rival.likelihood > best.likelihood + _CLEARLY_LIKELIER
+        else:
+            better = rival.likelihood > best.likelihood
+        if better and rival.has_valleys(DEEP_VALLEY):
             return rival
     return best
 
@@ -73,9 +76,10 @@ def many_clusters(
 
 
 def _climbed(sample: Sample, ks: range, adapted: bool, progress: Progress) -> list[Trial]:
-    trees = [sample.tree(view, progress) for view in ("halfway", "white" if adapted else "plain")]
-    jumps = {k: max(tree.jump(k) for tree in trees) for k in ks}
-    wanted = {ks[-1], *sorted(ks, key=lambda k: -jumps[k])[:_SHORTLIST]}
+    if not sample.allows(ks[0], progress):
+        return []
+    tree = sample.tree(adapted, progress)
+    wanted = {ks[-1], *sorted(ks, key=tree.jump, reverse=True)[:_SHORTLIST]}
     for _ in range(_MOST_CLIMBS):
         trials = best_by_k(sample, sorted(wanted), adapted, progress)
         top = max(trials, key=lambda trial: trial.separation).k if trials else 0
@@ -91,10 +95,13 @@ def beyond_ten(few: Sequence[Trial], many: Sequence[Trial]) -> Trial | None:
     clean = [trial for trial in many if trial.groups == trial.k]
     if not clean:
         return None
-    best = max(clean, key=lambda trial: trial.separation)
-    higher = best.separation > max(trial.separation for trial in few)
-    higher &= best.silhouette > max(trial.silhouette for trial in few)
-    return best if higher and (best.evidence > _LEAST_EVIDENCE or best.likelihood > 0) else None
+    best = most_convincing(clean)
+    if best.separation <= max(trial.separation for trial in few):
+        return None
+    if best.evidence <= _LEAST_EVIDENCE and best.likelihood <= 0:
+        return None
+    higher = best.silhouette > max(trial.silhouette for trial in few)
+    return best if higher or best.has_valleys(VALLEY) else None
 
 
 @one_blas_thread()

@@ -12,7 +12,12 @@ from kmeans_core.methods.kmeans.coreset import coreset
 from kmeans_core.methods.trials.settle import between, settled
 from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.methods.trials.views import views_of
-from kmeans_core.methods.trials.ward_starts import WardTree, nearest_center, ward_tree
+from kmeans_core.methods.trials.ward_starts import (
+    WardTree,
+    nearest_center,
+    ward_tree,
+    without_empty_clusters,
+)
 from kmeans_core.numerics.neighbours import NEIGHBOURS, modularity, nearest_neighbours
 
 
@@ -44,57 +49,85 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @kept
-    def tree(self, view: str, progress: Progress) -> WardTree:
-        points = getattr(self.views, view)
-        return ward_tree(points, self.views.weights, self.tier.leaves, self.seed, progress)
-
     def trials(self, k: int, adapted: bool, progress: Progress) -> list[Trial]:
-        """One plain trial, or adapted ones from two starts. None where the rows do not allow k."""
-        most = min(self.tree("plain", progress).most_k, max(2, len(self) // 2))
-        if k > most:
+        """One plain trial, or adapted ones from several starts; none if the rows do not allow k."""
+        if not self.allows(k, progress):
             return []
         # A k is always fitted in the same company, or rounding could settle a tie differently.
-        ks = FEW.ks[: most - 1] if self.tier == FEW else range(k, k + 1)
-        return self._batch(ks, adapted, progress)[k]
+        batch = self._ks(progress) if self.tier == FEW else range(k, k + 1)
+        fit = self._adapted if adapted else self._plain
+        return [trial for trial in fit(batch, progress) if trial.k == k]
+
+    def allows(self, k: int, progress: Progress) -> bool:
+        return k in self._ks(progress)
+
+    def tree(self, adapted: bool, progress: Progress) -> WardTree:
+        return self._likeliest(progress)[1] if adapted else self._plain_tree(progress)
+
+    def _ks(self, progress: Progress) -> range:
+        most = min(self._plain_tree(progress).most_k, max(2, len(self) // 2))
+        return range(self.tier.ks.start, min(self.tier.ks.stop, most + 1))
 
     @kept
-    def _batch(self, ks: range, adapted: bool, progress: Progress) -> dict[int, list[Trial]]:
-        runs = self._adapted(ks, progress) if adapted else self._plain(ks, progress)
-        return {
-            k: [
-                self._judged(labels, adapted, progress)
-                for labels in ends
-                if np.count_nonzero(np.bincount(labels)) == k
-            ]
-            for k, ends in zip(ks, runs, strict=True)
-        }
+    def _plain(self, ks: range, progress: Progress) -> list[Trial]:
+        tree, turns = self._plain_tree(progress), self.tier.random_starts
+        ends = self._kmeans(self.views.plain, tree, ks, turns, progress)
+        return self._judged(ends, False, progress)
 
-    def _plain(self, ks: range, progress: Progress) -> Ints:
-        return self._fitted("plain", ks, progress)[:, None]
+    @kept
+    def _adapted(self, ks: range, progress: Progress) -> list[Trial]:
+        """A distance adapted to one k is nearly right for others, so it makes a better start."""
+        starts = self._kmeans(*self._likeliest(progress), ks, 0, progress)
+        first = [trial for trial in self._first_adapted(progress) if trial.k in ks]
+        return first + self._adapt(starts, progress)
 
-    def _adapted(self, ks: range, progress: Progress) -> Ints:
+    @kept
+    def _first_adapted(self, progress: Progress) -> list[Trial]:
         """The halfway start is steadier. Only the white one finds groups across a strong factor."""
-        starts = np.vstack([self._fitted(view, ks, progress) for view in ("halfway", "white")])
-        ends = settled(self.views.white, self.views.weights, starts, progress, adapt=True)
-        return ends.reshape(2, len(ks), -1).transpose(1, 0, 2)
+        ks = self._ks(progress)
+        ks = ks if self.tier == FEW else ks[len(ks) // 2 :][:1]
+        turns = (self.views.halfway, self.tier.random_starts), (self.views.white, 0)
+        starts = [self._kmeans(p, self._tree(p, progress), ks, n, progress) for p, n in turns]
+        return self._adapt(np.vstack(starts), progress)
 
-    def _fitted(self, view: str, ks: range, progress: Progress) -> Ints:
-        """Shape (len(ks), rows): k-means in that view, the best of some starts."""
-        points, weights = getattr(self.views, view), self.views.weights
-        starts = [self.tree(view, progress).labels(k) for k in ks]
-        for turn in range(self.tier.random_starts):
+    @kept
+    def _likeliest(self, progress: Progress) -> tuple[Floats, WardTree]:
+        """The rows in the distance of the likeliest of the first adapted trials, and their tree."""
+        points = max(self._first_adapted(progress), key=lambda trial: trial.likelihood).points
+        return points, self._tree(points, progress)
+
+    @kept
+    def _plain_tree(self, progress: Progress) -> WardTree:
+        return self._tree(self.views.plain, progress)
+
+    def _tree(self, points: Floats, progress: Progress) -> WardTree:
+        return ward_tree(points, self.views.weights, self.tier.leaves, self.seed, progress)
+
+    def _kmeans(
+        self, points: Floats, tree: WardTree, ks: range, random_starts: int, progress: Progress
+    ) -> Ints:
+        """Shape (len(ks), rows): for each k, the best from Ward's start and some random ones."""
+        starts = [tree.labels(k) for k in ks]
+        for turn in range(random_starts):
             drawn = np.random.default_rng([self.seed, turn]).permutation(len(points))
             starts += [nearest_center(points, points[drawn[:k]]) for k in ks]
-        ends = settled(points, weights, np.array(starts), progress)
-        best = between(points, weights, ends).reshape(-1, len(ks)).argmax(axis=0)
+        ends = settled(points, self.views.weights, np.array(starts), progress)
+        best = between(points, self.views.weights, ends).reshape(-1, len(ks)).argmax(axis=0)
         return ends.reshape(-1, len(ks), len(points))[best, np.arange(len(ks))]
 
-    def _judged(self, labels: Ints, adapted: bool, progress: Progress) -> Trial:
-        if self.tier != FEW:  # its clusters may be smaller than a row's neighbourhood
-            return Trial(self.views, labels, adapted)
-        links = modularity(self._neighbours(progress), labels, self.views.weights)
-        return Trial(self.views, labels, adapted, links)
+    def _adapt(self, starts: Ints, progress: Progress) -> list[Trial]:
+        ends = settled(self.views.white, self.views.weights, starts, progress, adapt=True)
+        return self._judged(ends, True, progress)
+
+    def _judged(self, runs: Ints, adapted: bool, progress: Progress) -> list[Trial]:
+        """A run that emptied a cluster counts as one of a lower k."""
+        trials = []
+        for labels in map(without_empty_clusters, runs):
+            links = 0.0
+            if self.tier == FEW:  # many clusters may be smaller than a row's neighbourhood
+                links = modularity(self._neighbours(progress), labels, self.views.weights)
+            trials.append(Trial(self.views, labels, adapted, links))
+        return trials
 
     @kept
     def _neighbours(self, progress: Progress) -> Ints:

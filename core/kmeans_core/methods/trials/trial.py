@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.memo import kept
 from kmeans_core.methods.k_scores import count_groups
 from kmeans_core.methods.trials.settle import log_shrinkage
-from kmeans_core.methods.trials.views import Views
+from kmeans_core.methods.trials.views import HALVED_HUMP, Views
 from kmeans_core.numerics.blocks import members
 from kmeans_core.numerics.silhouette import quick_silhouette
 from kmeans_core.numerics.valleys import has_valleys
@@ -16,8 +17,6 @@ from kmeans_core.numerics.valleys import has_valleys
 # What each measure counts for beside the silhouette. They were fitted for the highest adjusted Rand
 # index on real and generated tables with known groups, as docs/choosing-k.md describes.
 _RANK_FIT, _MODULARITY, _BALANCE = 0.15, 0.24, 0.1
-# The likelihood that one normal hump loses when cut in half: log(2) + log(1 - 2 / pi) / 2.
-_HALVED_HUMP = 0.187
 # Larger samples are charged for each parameter as this one is, so that their scores compare.
 _CHARGED_ROWS = 1_200
 
@@ -74,7 +73,7 @@ class Trial:
         Ranks take no notice of skew, tails or a pile of zeros, all of which pass for groups in the
         values themselves. Clusters fitted to noise gain about one unit for each parameter.
         """
-        return self._rank_likelihood + _HALVED_HUMP - self._parameters / len(self.labels)
+        return self._rank_likelihood + HALVED_HUMP - self._parameters / len(self.labels)
 
     @cached_property
     def metric(self) -> Floats:
@@ -89,6 +88,7 @@ class Trial:
         """The sample in the distance that this trial was fitted in."""
         return self.views.white @ self.metric if self.adapted else self.views.plain
 
+    @kept
     def has_valleys(self, depth: float) -> bool:
         points = self.points
         return has_valleys(points, self.views.weights, self.labels, self.centers_in(points), depth)

@@ -1,5 +1,6 @@
 """One sample of rows, measured in the several ways that trials are fitted and judged in."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from statistics import NormalDist
@@ -9,10 +10,13 @@ import numpy as np
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.pca import main_axes
+from kmeans_core.numerics.smoothing import source_spans
 
 # Added to each direction's variance, as a share of the mean one, so that a direction which holds
 # next to nothing is not stretched to full size. Few rows for their columns need more of it.
 _LEAST_RIDGE, _MOST_RIDGE = 0.01, 0.5
+# The log likelihood that a row of one normal hump loses when it is cut in half.
+HALVED_HUMP = math.log(2) + math.log(1 - 2 / math.pi) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +37,15 @@ def views_of(sample: Floats, weights: Floats, progress: Progress) -> Views:
     scores, steps = _normal_scores_and_steps(sample, shares, progress)
     # A value on a step stands for any within it. Without that spread, a split of any yes/no
     # column would leave clusters of no volume.
-    axes, variances = _principal_axes(centered, shares, steps**2 / 12, progress)
-    tied = np.maximum(1 - shares @ scores**2, 0) * (steps > 0)
+    hidden, tied = steps**2 / 12, np.maximum(1 - shares @ scores**2, 0) * (steps > 0)
+    for span in source_spans(sample):
+        if span.stop - span.start > 1:
+            levels = shares @ (centered[:, span] > 0)
+            entropy = -float(levels @ np.log(levels + (levels == 0)))
+            hidden[span] = _spread_of_category(centered[:, span], shares, entropy)
+            loss = min(HALVED_HUMP, entropy / 2)
+            tied[span] = _spread_of_category(scores[:, span], shares, entropy - loss)
+    axes, variances = _principal_axes(centered, shares, hidden, progress)
     score_axes, score_variances = _principal_axes(scores, shares, tied, progress)
 
     def widened(variances: Floats, ridge: float) -> Floats:
@@ -50,6 +61,15 @@ def views_of(sample: Floats, weights: Floats, progress: Progress) -> Views:
         scores @ (score_axes * widened(score_variances, ridge) ** -0.5),
         axes * stretch,
     )
+
+
+def _spread_of_category(indicators: Floats, shares: Floats, gain: float) -> float:
+    """The added variance at which a cluster for each level shrinks the log volume by `gain`.
+
+    A category's indicators move together by their making, which would otherwise pass for groups.
+    """
+    directions = indicators.shape[1] - 1
+    return float((shares @ indicators**2).sum() / directions / np.expm1(2 * gain / directions))
 
 
 def _principal_axes(

@@ -25,8 +25,7 @@ class WardTree:
         return len(self.cuts)
 
     def labels(self, k: int) -> Ints:
-        cut = self.cuts[min(k, self.most_k) - 1]
-        return np.unique(cut, return_inverse=True)[1][self.leaf_of_row]
+        return without_empty_clusters(self.cuts[min(k, self.most_k) - 1])[self.leaf_of_row]
 
     def jump(self, k: int) -> float:
         """How many times dearer the merge that leaves k clusters behind is than the one before."""
@@ -41,7 +40,7 @@ def ward_tree(
     centers = _spread_rows(points, weights, leaves, seed)
     for _ in range(2):
         progress.check()
-        leaf_of_row = np.unique(nearest_center(points, centers), return_inverse=True)[1]
+        leaf_of_row = without_empty_clusters(nearest_center(points, centers))
         shares = members(leaf_of_row, leaf_of_row.max() + 1) * weights
         sizes = shares.sum(axis=1)
         centers = shares @ points / sizes[:, None]
@@ -50,6 +49,10 @@ def ward_tree(
 
 def nearest_center(points: Floats, centers: Floats) -> Ints:
     return _squares(points, centers).argmin(axis=1)
+
+
+def without_empty_clusters(labels: Ints) -> Ints:
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
 def _squares(points: Floats, centers: Floats) -> Floats:

@@ -83,5 +83,5 @@ def _share_alike(one: Trial, other: Trial) -> float:
 
 def _hints_at_more(sample: Sample, best: Trial, progress: Progress) -> bool:
     """Trying more clusters doubles the time, so it needs a cause."""
-    tree = sample.tree("halfway", progress)
+    tree = sample.tree(best.adapted, progress)
     return best.k >= _NEAR_THE_END or any(tree.jump(k) > _JUMP for k in MANY[0].ks)

@@ -41,7 +41,7 @@ def revised(table: Table, recipe: Recipe) -> Table:
 def as_chosen(column: Column, choice: ColumnChoice) -> Column:
     if not choice.rereads:
         return column
-    return column.reread(choice.kind, choice.missing_values, choice.order)
+    return column.reread(choice.kind, choice.missing_values, choice.order if choice.used else ())
 
 
 def rows_left_out(table: Table, recipe: Recipe) -> RowNotes:

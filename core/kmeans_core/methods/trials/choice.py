@@ -12,8 +12,8 @@ from kmeans_core.methods.trials.sample import FEW, MANY, Sample, sample_of, tier
 from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY
 
-_LEAST_EVIDENCE = 0.07  # generated tables without groups stay below it
-_REACH_OF_GAPS = 0.2  # the merit that gaps between all clusters can make up for
+_LEAST_EVIDENCE = 0.05  # generated tables without groups stay below it
+_REACH_OF_GAPS = 0.15  # the merit that gaps between all clusters can make up for
 _CLEARLY_LIKELIER = 0.1
 _NEARLY_AS_GOOD = 0.04  # in merit
 _SHORTLIST, _MOST_CLIMBS = 3, 4
@@ -32,7 +32,7 @@ def most_convincing(trials: Sequence[Trial]) -> Trial:
         if best.has_valleys(VALLEY):
             better = rival.k > best.k and rival.likelihood > best.likelihood + _CLEARLY_LIKELIER
         else:
-            better = rival.likelihood > best.likelihood
+            better = rival.evidence > best.evidence - _CLEARLY_LIKELIER
         if better and rival.has_valleys(DEEP_VALLEY):
             return rival
     return best

@@ -132,6 +132,14 @@ def test_a_csvs_percentages_and_durations_go_to_a_sheet_as_it_stores_them(tmp_pa
     )
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet", ".sav"])
+def test_an_export_keeps_the_meaning_of_a_percentage(suffix, tmp_path):
+    rows = [["n", "share"], *([n % 3, (n / 100, "0%" if n % 4 else "0.0%")] for n in range(20))]
+    write_table(read_table(sheet(tmp_path / "a.xlsx", rows)), {}, tmp_path / f"out{suffix}")
+    column = read_table(tmp_path / f"out{suffix}").column("share")
+    assert (column.numbers.tolist(), column.suffix) == (list(range(20)), "%")
+
+
 def test_durations_are_numbers(cases):
     column = read_table(cases / "reading/durations.xlsx").column("talk_time")
     assert (column.numbers[0], column.texts([0])) == (1_636, ["0:27:16"])
@@ -222,7 +230,10 @@ def test_an_ods_file(tmp_path, rows_of):
     percent.addElement(number.Number(decimalplaces=1)), percent.addElement(number.Text(text="%"))
     money.addElement(number.CurrencySymbol(text="£"))
     money.addElement(number.Number(decimalplaces=2, grouping=True))
-    for name, data in [("share", percent), ("price", money)]:
+    elapsed = number.TimeStyle(name="N3", truncateonoverflow="false")
+    for part in (number.Hours(), number.Text(text=":"), number.Minutes(style="long")):
+        elapsed.addElement(part)
+    for name, data in [("share", percent), ("time", elapsed), ("price", money)]:
         book.styles.addElement(data)
         look = style.Style(name=name, family="table-cell", datastylename=data)
         book.automaticstyles.addElement(look)
@@ -242,16 +253,17 @@ def test_an_ods_file(tmp_path, rows_of):
     def amounts(n):
         shares = {"valuetype": "percentage", "value": n / 8, "numbercolumnsrepeated": 2}
         price = table.TableCell(valuetype="currency", value=n * 999)
-        return table.TableCell(stylename="share", **shares), price
+        time = table.TableCell(valuetype="time", timevalue=f"PT{n}0H05M00S", stylename="time")
+        return table.TableCell(stylename="share", **shares), price, time
 
-    add(map(words, ["region", "a", "b", "price"]))
+    add(map(words, ["region", "a", "b", "price", "time"]))
     add([words("North", numberrowsspanned=4), *amounts(1)])
     add([table.CoveredTableCell(), *amounts(2)], numberrowsrepeated=2, visibility="filter")
     add([table.CoveredTableCell(), *amounts(3)])
     book.spreadsheet.addElement(page)
     book.save(tmp_path / "a.ods")
     read = read_table(tmp_path / "a.ods")
-    assert rows_of(read)[3] == ["North", "37.5%", "37.5%", "£2,997.00"]
+    assert rows_of(read)[3] == ["North", "37.5%", "37.5%", "£2,997.00", "30:05"]
     assert "2 rows" in notices(read)["hidden-rows"]
 
 

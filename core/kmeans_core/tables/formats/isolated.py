@@ -44,6 +44,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._courier = ThreadPoolExecutor(1)  # waits on the pipes, so that the caller need not
@@ -148,6 +149,7 @@ def _end_idle() -> None:
 
 def serve() -> None:
     """The child's side: answers calls until its parent closes the pipe."""
+    os.chdir(os.sep)  # Windows would keep the user's folder locked while this process waits
     nowhere = os.open(os.devnull, os.O_WRONLY)
     with os.fdopen(0, "rb") as requests, os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(nowhere, 1)  # whatever a library prints must not land among the answers

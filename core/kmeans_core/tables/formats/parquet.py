@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,17 +21,22 @@ from kmeans_core.tables.values.cells import (
     MIXED,
     Cells,
     as_text,
+    cell_types,
     is_blank,
+    mixed,
+    narrowed,
     pieces,
     storable,
     windows,
 )
+from kmeans_core.tables.values.number_formats import number_format, shown
 from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT, read_numbers
 from kmeans_core.tables.values.parse import Style
 
 _CELLS_AT_ONCE = 1_000_000
 _FEWEST_ROWS = 1_000
 _BYTES_AT_ONCE = 64 << 20
+_NUMBER_FORMAT = b"number_format"  # our key among a field's metadata
 
 
 def read_parquet(opening: Opening) -> Source:
@@ -66,8 +72,14 @@ def read_parquet(opening: Opening) -> Source:
             raise refusal(error) from None
 
     headers = [*counted, *schema.names]
-    labels = {place: {"kind": "text"} for place, header in enumerate(headers) if header in unnamed}
-    source = Source(name, grids(), headers, labels, streams=True)
+    declared: dict[int, dict[str, Any]] = {
+        place: {"kind": "text"} for place, header in enumerate(headers) if header in unnamed
+    }
+    for place, field in enumerate(schema, len(counted)):
+        code = (field.metadata or {}).get(_NUMBER_FORMAT, b"").decode(errors="replace")
+        if code and pa.types.is_floating(field.type):
+            declared[place] = number_format(code).style_fields() | {"number_format": code}
+    source = Source(name, grids(), headers, declared, streams=True)
     return source
 
 
@@ -121,6 +133,8 @@ def write_parquet(batches: Iterable[Batch], target: Target) -> list[Notice]:
                 names = [*(column.name for column in batch.table.columns), *batch.added]
             columns = [_typed(column, batch, progress) for column in batch.table.columns]
             rows = pa.Table.from_arrays([*columns, *map(storable, batch.added.values())], names)
+            fields = map(_with_format, rows.schema, batch.styles)
+            rows = pa.Table.from_arrays(rows.columns, schema=pa.schema(fields))
             if writer is None:
                 # Measurements seldom repeat, and looking for repeats takes most of the time.
                 repeating = [each.name for each in rows.schema if each.type != pa.float64()]
@@ -131,6 +145,13 @@ def write_parquet(batches: Iterable[Batch], target: Target) -> list[Notice]:
                 batch.report(progress, start)
                 writer.write_table(rows.slice(start, step))
     return []
+
+
+def _with_format(field: pa.Field, style: Style | None) -> pa.Field:
+    """A workbook's 42.8% is stored as 0.428, and its format says so when it is read again."""
+    if style and (style.prefix or style.suffix) and style.number_format:
+        return field.with_metadata({_NUMBER_FORMAT: style.number_format})
+    return field
 
 
 def _rows_at_once(width: int) -> int:
@@ -152,7 +173,11 @@ def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:
     """
     cells = column.cells
     if cells.type == MIXED:
-        return pa.chunked_array([as_text(piece) for _, piece in pieces(cells)])
+        parts = [piece for _, piece in pieces(cells)]
+        plain = pa.chunked_array([mixed(as_text(part), cell_types(part)) for part in parts])
+        if batch.is_whole and (typed_cells := narrowed(plain)).type != MIXED:
+            return typed_cells  # they differed only in their number formats
+        return pa.chunked_array([shown(part, column.style, exact=True) for part in parts])
     if not (batch.is_whole and batch.table.reading.separator and column.kind == "number"):
         return cells
     decimal = column.style.decimal

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -44,6 +44,15 @@ class NumberFormat:
     @property
     def has_unit(self) -> bool:
         return bool(self.prefix or self.suffix)
+
+    def style_fields(self) -> dict[str, Any]:
+        """How the numbers of a column in this format are to be read, as fields of its `Style`."""
+        if self.kind == "duration":
+            return {"kind": "number", "duration": self.duration, "multiplier": 86_400}
+        if self.kind == "amount" and self.has_unit:
+            multiplier = 100 if self.percent else 1
+            return {"prefix": self.prefix, "suffix": self.suffix, "multiplier": multiplier}
+        return {}
 
     def amount_text(self, number: str, *, exact: bool) -> str:
         """`exact` adds the decimals that the format would round away."""
@@ -131,7 +140,7 @@ def _spelled(texts: pa.Array, form: NumberFormat, exact: bool) -> list[str]:
     if (np.nan_to_num(seconds) % (60 if form.duration == "h:mm" else 1)).any():
         return cells
     pairs = zip(cells, seconds, strict=True)
-    return [cell and duration_text(value, form.duration) for cell, value in pairs]
+    return [cell if np.isnan(s) else duration_text(s, form.duration) for cell, s in pairs]
 
 
 def _time_format(tokens: tuple[str, ...], letters: set[str], elapsed: bool) -> NumberFormat:

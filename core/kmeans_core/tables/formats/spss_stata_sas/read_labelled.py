@@ -168,6 +168,8 @@ def _declared(
         "missing_ranges": tuple(variable.missing),
         "otherwise_numbers": True,
     }
+    if variable.display.startswith("PCT"):  # SPSS stores 42.8% as 42.8
+        declared["suffix"] = "%"
     if time and time.kind == "duration":
         return declared | {"kind": "number", "duration": time.duration}
     if time or not labels:

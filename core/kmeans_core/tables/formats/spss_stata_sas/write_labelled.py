@@ -172,8 +172,11 @@ def _stored(form: str, style: Style, numbers: Floats) -> tuple[str, Floats]:
         return "%tc", np.round((seconds + DAYS_1960 * DAY) * 1_000)
     if style.duration:
         return ("TIME11", numbers) if form == "SPSS" else ("%tcHH:MM:SS", numbers * 1_000)
-    width = len(f"{np.abs(known).max(initial=0):.0f}") + 4
-    return f"F{min(max(width, 8), 40)}.{0 if is_whole else 2}" if form == "SPSS" else "", numbers
+    if form == "Stata":
+        return "", numbers
+    width = min(max(len(f"{np.abs(known).max(initial=0):.0f}") + 4, 8), 40)
+    name = "PCT" if style.suffix.strip() == "%" else "F"
+    return f"{name}{width}.{0 if is_whole else 2}", numbers
 
 
 def _by_code(form: str, labels: dict[str, str]) -> dict[Any, str]:

@@ -16,7 +16,6 @@ TEXT = -1  # in place of a format, for a cell that is no number or date
 # The library keeps 32 bytes for each cell of the rectangle around the filled ones. This many cells
 # in wholly empty rows and columns take 256 MB.
 _MOST_EMPTY_CELLS = 8_000_000
-_DAY = 86_400
 
 # The number formats that xlsx and xls give by number alone (ECMA-376, part 1, 18.8.30).
 BUILT_IN_FORMATS = {
@@ -65,14 +64,10 @@ class ColumnFormats:
 
     def declared(self) -> dict[str, Any]:
         """Fields of the column's `Style`."""
-        form = number_format(self.codes[0])
         fields = {"number_format": self.codes[0], "other_formats": tuple(self.codes[1:])}
-        if form.kind == "duration":
-            return fields | {"kind": "number", "duration": form.duration, "multiplier": _DAY}
-        if form.kind == "amount" and form.has_unit and len(set(self.units) - {""}) < 2:
-            unit = {"prefix": form.prefix, "suffix": form.suffix}
-            return fields | unit | {"multiplier": 100 if form.percent else 1}
-        return fields
+        if len(set(self.units) - {""}) > 1:  # no one unit holds for the column
+            return fields
+        return fields | number_format(self.codes[0]).style_fields()
 
 
 def column_formats(looks: Looks) -> dict[int, ColumnFormats]:

@@ -1,7 +1,9 @@
 """Joins a sheet's values and its `Looks` into cells, and says what its user may not expect."""
 
+import re
 from array import array
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,8 @@ from kmeans_core.tables.formats.workbooks.looks import (
 from kmeans_core.tables.values.arrow_buffers import from_numpy
 from kmeans_core.tables.values.cells import with_formats
 from kmeans_core.tables.values.number_formats import number_format
+
+_ISO_DURATION = re.compile(r"(-)?P(?:(\d{1,6})D)?T(\d{1,9})H(\d\d?)M(\d\d?(?:\.\d+)?)S")
 
 
 def sheet_grids(child: Child, looks: Looks, source: Source) -> Iterator[pa.Table]:
@@ -53,7 +57,7 @@ def _cells(values: Sequence[Any], formats: ColumnFormats | None, top: int) -> pa
     if formats:
         known = formats.places[top : top + len(values)]
         places[: len(known)] = known
-        values = _with_padded_codes(values, formats.codes, places)
+        values = _as_formatted(values, formats.codes, places)
     if isinstance(values, array):
         numbers = np.frombuffer(values)
         cells = from_numpy(numbers, np.isnan(numbers))
@@ -62,15 +66,24 @@ def _cells(values: Sequence[Any], formats: ColumnFormats | None, top: int) -> pa
     return with_formats(cells, places) if places.any() else cells
 
 
-def _with_padded_codes(values: Sequence[Any], codes: list[str], places: Ints) -> Sequence[Any]:
-    """A number that shows as 00731 becomes that text, and is then judged as it is in a CSV."""
+def _as_formatted(values: Sequence[Any], codes: list[str], places: Ints) -> Sequence[Any]:
+    """The values that only their format can explain.
+
+    A number that shows as 00731 becomes that text, and is then judged as it is in a CSV. The
+    library gives OpenDocument's durations of over a day as text, such as PT32H05M00S.
+    """
     forms = list(map(number_format, codes))
-    if all(form.kind != "code" for form in forms):
+    if all(form.kind not in ("code", "duration", "clock") for form in forms):
         return values
 
     def as_shown(value: Any, place: int) -> Any:
-        if forms[place].kind == "code" and type(value) in (int, float):
-            return forms[place].code_text(int(value)) if value >= 0 and not value % 1 else value
+        form = forms[place]
+        if form.kind == "code" and type(value) in (int, float):
+            return form.code_text(int(value)) if value >= 0 and not value % 1 else value
+        if form.duration and type(value) is str and (found := _ISO_DURATION.fullmatch(value)):
+            days, hours, minutes, seconds = map(float, found.groups("0")[1:])
+            span = timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds)
+            return -span if found[1] else span
         return value
 
     return ["" if cell != cell else cell for cell in map(as_shown, values, places.tolist())]

@@ -5,6 +5,7 @@ in the table of shared strings, so that nothing needs to be kept from one run of
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +26,7 @@ from kmeans_core.tables.values.dates import EXCEL_1970, read_dates
 from kmeans_core.tables.values.durations import read_durations
 from kmeans_core.tables.values.number_formats import number_format
 from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT, numeral, read_numbers, shapes_of
-from kmeans_core.tables.values.parse import Style
+from kmeans_core.tables.values.parse import Style, read_values
 
 _DAY = 86_400
 _FIRST_TRUE_DAY, _LAST_DAY = 61, 2_958_465  # Excel's calendar is wrong before 1 March 1900
@@ -122,6 +123,8 @@ def _put_written_numbers(column: SheetColumn, style: Style) -> None:
         moved = read_numbers(pc.binary_join_element_wise(digits, scalar("e-2"), scalar("")), ".")
         hundredths = np.where(np.isfinite(numbers) & np.isfinite(moved), moved, numbers / 100)
         numbers = np.where(is_percent, hundredths, numbers)
+        # A cell that is a stray, such as 0.32 among 45% and 7%, stays as it was written.
+        numbers[np.isnan(read_values(texts, replace(style, missing_values=())))] = np.nan
     column.format(column.put(~matches(texts, NOT_AN_AMOUNT), numbers), codes, places)
 
 

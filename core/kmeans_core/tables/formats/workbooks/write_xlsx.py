@@ -24,7 +24,7 @@ from kmeans_core.tables.values.arrow_buffers import from_texts, to_numpy, whole
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _NAME_CHARACTERS = 31
-_CELLS_AT_ONCE, _FEWEST_ROWS, _BYTES_AT_ONCE = 100_000, 500, 4 << 20
+_CELLS_AT_ONCE, _FEWEST_ROWS, _BYTES_AT_ONCE = 100_000, 500, 16 << 20
 _AS_CSV = Fix("Export as CSV", "action", {"name": "export-csv"})
 _BOLD = 1  # the style after the plain one; the number formats follow
 _FIRST_OWN_FORMAT = 164
@@ -112,7 +112,7 @@ class _Book:
             from_text = batch.table.reading.separator is not None
             styles = batch.styles
             by_bytes = n_rows * _BYTES_AT_ONCE // max(sum(cells.nbytes for cells in columns), 1)
-            step = max(min(_CELLS_AT_ONCE // len(headers), by_bytes), _FEWEST_ROWS)
+            step = min(max(_CELLS_AT_ONCE // len(headers), _FEWEST_ROWS), by_bytes + 1)
             for start in range(0, n_rows, step):
                 run = []
                 for header, cells, style in zip(headers, columns, styles, strict=True):

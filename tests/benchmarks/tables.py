@@ -85,7 +85,11 @@ def open_other_formats() -> None:
         "csv.gz": (partial(small.to_csv, index=False), pd.read_csv),
         "sav": (partial(pyreadstat.write_sav, small), pd.read_spss),
         "dta": (partial(pyreadstat.write_dta, small), pd.read_stata),
-        "xpt": (partial(pyreadstat.write_xport, small, file_format_version=5), pd.read_sas),
+        "short.dta": (partial(small.astype("f4").to_stata, write_index=False), pd.read_stata),
+        "xpt": (
+            partial(pyreadstat.write_xport, small, file_format_version=5),
+            partial(pd.read_sas, encoding="utf-8"),
+        ),
         "parquet": (large.to_parquet, pd.read_parquet),
     }
     print_header("File", "Open", "pandas", "Speed-up")
@@ -94,7 +98,8 @@ def open_other_formats() -> None:
             save(path := folder / f"a.{suffix}")
             if suffix == "xlsx":
                 peer = partial(peer, engine="openpyxl")
-            title = f"{suffix}, {'1M' if suffix == 'parquet' else '100,000'} x 10"
+            name = "dta of short floats" if suffix == "short.dta" else suffix
+            title = f"{name}, {'1M' if suffix == 'parquet' else '100,000'} x 10"
             compare(title, partial(read_table, path), partial(peer, path))
 
 
@@ -120,8 +125,24 @@ def _open(path: Path) -> None:
     read_table(path)
 
 
-def _stream(path: Path) -> None:
-    write_batches(((batch, {}) for batch in read_batches(path)), path.with_name("out.csv"))
+def _stream(path: Path, name: str = "out.csv") -> None:
+    write_batches(((batch, {}) for batch in read_batches(path)), path.with_name(name))
+
+
+def _open_and_export(path: Path) -> None:
+    write_table(read_table(path), {}, path.with_name("out.xlsx"))
+
+
+def xlsx_memory() -> None:
+    print_header("1M x 10 CSV", "Peak memory")
+    with scratch() as folder:
+        path = save_csv(folder / "a.csv", MILLION)
+        for title, work in [
+            ("Opened", _open),
+            ("Opened and exported to xlsx", _open_and_export),
+            ("Streamed to xlsx", partial(_stream, name="out.xlsx")),
+        ]:
+            print_row(title, megabytes(in_fresh_process(work, path)[1]))
 
 
 def table_memory() -> None:
@@ -165,7 +186,12 @@ def table_responsiveness() -> None:
             f"Export {name}": lambda p, table=table, name=name: write_table(
                 table, {}, folder / name, progress=p
             )
-            for table, name in [(large, "b.csv"), (large, "b.parquet"), (small, "b.xlsx")]
+            for table, name in [
+                (large, "b.csv"),
+                (large, "b.parquet"),
+                (small, "b.xlsx"),
+                (small, "b.sav"),
+            ]
         }
         for name in ("a.csv", "b.parquet", "b.xlsx", "a.sav"):
             jobs[f"Open {name}"] = lambda p, name=name: read_table(folder / name, progress=p)
@@ -179,6 +205,7 @@ BENCHMARKS = {
     "open-csv": open_csv,
     "open-other-formats": open_other_formats,
     "export": export,
+    "xlsx-memory": xlsx_memory,
     "table-memory": table_memory,
     "table-responsiveness": table_responsiveness,
 }

@@ -18,6 +18,7 @@ import kmeans_core
 from kmeans_core.base.notices import UserError
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_table, read_text
 from kmeans_core.tables.write import write_sheets, write_table
@@ -79,20 +80,20 @@ def test_cells_are_seen_and_exported_as_the_sheet_shows_them(cases, tmp_path, ro
         (1234.567, "#,##0.00", "1,234.57", "1234.567", 1234.567),
         (1234567, '#,##0,"K"', "1234567", "1234567", 1234567),
         (0.00012, "0.00E+00", "0.00012", "0.00012", 0.00012),
-        (timedelta(seconds=306), "mm:ss", "5:06", "5:06", 306),
+        (timedelta(seconds=2_706), "mm:ss", "45:06", "45:06", 2_706),
         (timedelta(hours=50, seconds=1), "[h]:mm:ss", "50:00:01", "50:00:01", 180_001),
         (date(1970, 2, 1), "[$-409]mmmm\\ yyyy;@", "February 1970", "February 1970", 31),
         (date(1970, 1, 3), "dd/mm/yyyy", "1970-01-03", "1970-01-03", 2),
     ],
 )
 def test_other_number_formats(value, code, seen, in_csv, amount, tmp_path, csv_rows):
-    source = sheet(tmp_path / "a.xlsx", [["n", "x"], *([n * n, (value, code)] for n in range(5))])
+    name = "duration" if isinstance(value, timedelta) else "x"
+    source = sheet(tmp_path / "a.xlsx", [["n", name], *([n * n, (value, code)] for n in range(5))])
     read = read_table(source)
-    assert (read.column("x").texts([0]), read.column("x").numbers[0]) == ([seen], amount)
+    assert (read.column(name).texts([0]), read.column(name).numbers[0]) == ([seen], amount)
     write_table(read, {}, tmp_path / "out.csv")
     assert csv_rows(tmp_path / "out.csv")[1][1] == in_csv
-    if not isinstance(value, timedelta):
-        assert read_table(tmp_path / "out.csv").column("x").numbers[0] == amount
+    assert read_table(tmp_path / "out.csv").column(name).numbers[0] == amount
     write_table(read, {}, tmp_path / "out.xlsx")
     assert cells_of(tmp_path / "out.xlsx") == cells_of(source)
 
@@ -127,9 +128,7 @@ def test_a_csvs_percentages_and_durations_go_to_a_sheet_as_it_stores_them(tmp_pa
     write_table(read, {}, tmp_path / "out.xlsx")
     shares, times = zip(*cells_of(tmp_path / "out.xlsx")[1:], strict=True)
     assert shares == ((0.39, "0%"), (0.007, "0.0%"), (-1.2, "0%"))
-    assert read.column("time").kind != "number" or times[:2] == tuple(
-        (timedelta(seconds=s), "[h]:mm:ss") for s in (1_636, 93_600)
-    )
+    assert times[:2] == tuple((timedelta(seconds=s), "[h]:mm:ss") for s in (1_636, 93_600))
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet", ".sav"])
@@ -138,6 +137,21 @@ def test_an_export_keeps_the_meaning_of_a_percentage(suffix, tmp_path):
     write_table(read_table(sheet(tmp_path / "a.xlsx", rows)), {}, tmp_path / f"out{suffix}")
     column = read_table(tmp_path / f"out{suffix}").column("share")
     assert (column.numbers.tolist(), column.suffix) == (list(range(20)), "%")
+
+
+def test_a_bound_does_not_go_to_a_sheet_as_a_negative_number(cases, tmp_path):
+    write_table(read_table(cases / "reading/bottom_code.csv"), {}, tmp_path / "out.xlsx")
+    values = {value for row in cells_of(tmp_path / "out.xlsx") for value, _ in row}
+    assert "2,500-" in values and -2_500 not in values
+
+
+@pytest.mark.parametrize("suffix", WRITE_SUFFIXES)
+def test_a_model_of_a_formatted_sheet_applies_to_its_own_export(suffix, cases, tmp_path):
+    columns = ["margin", "spend", "duration"]
+    result = kmeans_core.cluster(cases / "reading/display_formats.xlsx", 5, columns=columns)
+    write_table(result.table, {}, tmp_path / f"out{suffix}")
+    apply_to_file(SavedModel.of(result), tmp_path / f"out{suffix}", tmp_path / "again.csv")
+    assert pd.read_csv(tmp_path / "again.csv").cluster.tolist() == (result.labels + 1).tolist()
 
 
 def test_durations_are_numbers(cases):

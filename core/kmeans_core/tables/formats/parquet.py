@@ -180,6 +180,8 @@ def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:
         return pa.chunked_array([shown(part, column.style, exact=True) for part in parts])
     if not (batch.is_whole and batch.table.reading.separator and column.kind == "number"):
         return cells
+    if column.style.notation:
+        return cells
     decimal = column.style.decimal
 
     # Unless the style reads more into the cells, or marks some as missing, they are parsed already.

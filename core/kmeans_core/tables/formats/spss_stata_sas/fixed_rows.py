@@ -18,8 +18,9 @@ import pyarrow.compute as pc
 from kmeans_core.tables.formats.isolated import LibraryFailed
 from kmeans_core.tables.formats.spss_stata_sas.library import Numbers, Variable
 from kmeans_core.tables.values.arrow_buffers import from_bytes, from_texts
+from kmeans_core.tables.values.cells import WINDOW_ROWS
 
-_BYTES_AT_ONCE = 4 << 20
+_BYTES_AT_ONCE = 32 << 20
 _STATA_NUMBERS = ("i1", "i2", "i4", "f4", "f8")
 # By type: the bits of Stata's plain missing value, and the step to .a, .b and so on.
 _STATA_MISSING = {
@@ -45,7 +46,7 @@ class FixedRows:
 
     def read(self, file: IO[bytes], encoding: str | None) -> Iterator[list[Numbers | pa.Array]]:
         row = np.dtype([("", each) for each in self.types])
-        step = max(_BYTES_AT_ONCE // row.itemsize, 1_000)
+        step = min(_BYTES_AT_ONCE // row.itemsize + 1, WINDOW_ROWS)
         file.seek(self.start)
         for done in range(0, self.count, step):
             size = min(step, self.count - done) * row.itemsize

@@ -45,6 +45,7 @@ def read_labelled(form: str, opening: Opening) -> Source:
         find = _FIXED_ROWS.get(form)
         fixed = find(opening.file, variables, n_rows) if find else None
         if fixed:
+            child.size = 0  # it has read no rows, and is light enough to keep
             n_rows, runs = fixed.count, fixed.read(opening.file, encoding)
         else:
             runs = _library_runs(child, form, opening, len(variables), n_rows)

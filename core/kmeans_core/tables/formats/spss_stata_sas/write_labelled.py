@@ -120,20 +120,13 @@ def _variable(
     written = as_text(take(column.cells, gaps))
     if style.kind == "date" and style.missing_ranges:  # such a code is kept as a bare number
         values[gaps] = numbers_of(Column(name, name, pa.chunked_array([written]), Style("number")))
-    is_lettered = matches(written, r"^\.[a-zA-Z]$")
     letters = np.zeros(len(values), np.uint8)
-    letters[gaps[is_lettered]] = to_bytes(pc.ascii_lower(written.filter(from_numpy(is_lettered))))[
-        1
-    ][1::2]
+    is_lettered = matches(written, r"^\.[a-zA-Z]$")
+    dots_and_letters = to_bytes(pc.ascii_lower(written.filter(from_numpy(is_lettered))))[1]
+    letters[gaps[is_lettered]] = dots_and_letters[1::2]
     by_code = _by_code(form, labels)
     has_letters = letters.any() or any(isinstance(code, str) for code in by_code)
-    measure = (
-        "nominal"
-        if style.kind == "category"
-        else "ordinal"
-        if _is_rating(style, values)
-        else "scale"
-    )
+    measure = _measure(style, values)
     missing = _declarable(style.missing_ranges) if form == "SPSS" else []
     variable = replace(variable, display=display, labels=by_code, missing=missing, measure=measure)
     return variable, Numbers(values, letters if has_letters else None)
@@ -143,12 +136,11 @@ def _numbers(column: Column, progress: Progress) -> Floats | None:
     """With the missing codes still in. None if numbers would lose what some cell says."""
     style = column.style
     is_coded = style.otherwise_numbers and bool(style.labels)
-    if style.loose or not (
-        style.kind in ("number", "date") or is_coded or is_number_type(column.cells.type)
-    ):
+    has_numbers = style.kind in ("number", "date") or is_number_type(column.cells.type)
+    if style.loose or style.notation or not (has_numbers or is_coded):
         return None
     if style.kind != "date":
-        style = replace(style, kind="number", missing_values=(), missing_ranges=())
+        style = replace(style, kind="number", missing_values=(), missing_ranges=(), order=())
     plain = replace(column, style=style)
     numbers = plain.parse(progress)
     if numbers is None or len(plain.strays()):
@@ -190,9 +182,12 @@ def _by_code(form: str, labels: dict[str, str]) -> dict[Any, str]:
     return found
 
 
-def _is_rating(style: Style, values: Floats) -> bool:
+def _measure(style: Style, values: Floats) -> str:
+    """A column of numbers whose answers all have labels is a rating."""
+    if style.kind == "category":
+        return "nominal"
     labelled = list(_by_code("SPSS", dict(style.labels)))
-    return bool(labelled and np.isin(values[~np.isnan(values)], labelled).all())
+    return "ordinal" if labelled and np.isin(values[~np.isnan(values)], labelled).all() else "scale"
 
 
 def _declarable(ranges: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:

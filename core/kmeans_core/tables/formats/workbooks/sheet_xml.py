@@ -85,7 +85,7 @@ def sheet_column(cells: pa.Array, style: Style | None, from_text: bool) -> Sheet
             column.put((types == kind) & in_range, days, code)
     if (is_time := types == CellType.TIME).any():
         days = read_durations(texts, "h:mm:ss") / _DAY
-        is_elapsed = (days >= 1) | bool(style and style.duration)
+        is_elapsed = (days >= 1) | bool(style and style.duration and style.kind == "number")
         column.put(is_time & (days >= 0) & ~is_elapsed, days, "hh:mm:ss")
         column.put(is_time & (days >= 0) & is_elapsed, days, "[h]:mm:ss")
     if style and (style.number_format or style.other_formats):
@@ -114,6 +114,11 @@ def _put_written_numbers(column: SheetColumn, style: Style) -> None:
         column.put(days >= 0, days, _DURATION_FORMATS[style.duration])
         return
     numbers = read_numbers(texts, style.decimal, style.prefix, style.suffix)
+    if style.notation or style.suffix.strip() == "%":
+        # A cell that means more than its digits stays as written: the bound 2,500-, or a bare 0.32
+        # among percentages.
+        meant = read_values(texts, replace(style, missing_values=()))
+        numbers = np.where(numbers == meant, numbers, np.nan)
     shapes = shapes_of(texts)
     places = to_numpy(shapes.indices)
     codes = [_as_typed(shape, style) for shape in shapes.dictionary.to_pylist()]
@@ -123,8 +128,6 @@ def _put_written_numbers(column: SheetColumn, style: Style) -> None:
         moved = read_numbers(pc.binary_join_element_wise(digits, scalar("e-2"), scalar("")), ".")
         hundredths = np.where(np.isfinite(numbers) & np.isfinite(moved), moved, numbers / 100)
         numbers = np.where(is_percent, hundredths, numbers)
-        # A cell that is a stray, such as 0.32 among 45% and 7%, stays as it was written.
-        numbers[np.isnan(read_values(texts, replace(style, missing_values=())))] = np.nan
     column.format(column.put(~matches(texts, NOT_AN_AMOUNT), numbers), codes, places)
 
 

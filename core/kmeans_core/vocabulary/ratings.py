@@ -22,9 +22,10 @@ STRENGTHS = _rungs(
     "moderatamente, redelijk, tamelijk, razoavelmente",
     "quite, mostly, pretty, probably, ziemlich, uberwiegend, bastante, vrij",
     "",
-    "very, v, much, strongly, highly, really, sehr, stark, viel, tres, fortement, beaucoup, muy, "
+    "very, v, much, a lot, strongly, highly, really, sehr, stark, viel, tres, fortement, beaucoup, muy, "
     "mucho, molto, fortemente, zeer, heel, erg, sterk, veel, muito",
-    "extremely, completely, totally, entirely, fully, absolutely, definitely, at all, ausserst, "
+    "extremely, completely, totally, entirely, fully, perfectly, absolutely, definitely, "
+    "at all, ausserst, "
     "extrem, voll und ganz, voll, vollig, vollkommen, ganz und gar, uberhaupt, gar, tout a fait, "
     "du tout, totalement, completement, extremement, totalmente, completamente, extremadamente, "
     "en absoluto, del tutto, assolutamente, estremamente, pienamente, helemaal, volledig, "
@@ -50,7 +51,7 @@ FILLERS = folded_words("i, am, do, it, ich, je, suis, d, de, en, in, estoy, sono
 MIDDLES = folded_words(
     "neutral, neither, nor, undecided, indifferent, mixed, same, weder, teils, unentschieden, "
     "gleich, neutre, ni, neutro, indiferente, indeciso, igual, neutrale, ne, indifferente, "
-    "neutraal, noch, nem"
+    "neutraal, noch, nem, ok, okay, might"
 )
 
 HOW_OFTEN = _rungs(
@@ -62,7 +63,8 @@ HOW_OFTEN = _rungs(
     "ocasionalmente, de vez en cuando, occasionalmente, ogni tanto, af en toe",
     "sometimes, some of the time, manchmal, parfois, quelquefois, a veces, algunas veces, "
     "a volte, qualche volta, talvolta, soms, as vezes, algumas vezes",
-    "about half the time, regularly, regelmassig, regulierement, regularmente, regelmatig",
+    "about half the time, half the time, regularly, regelmassig, "
+    "regulierement, regularmente, regelmatig",
     "often, frequently, oft, haufig, souvent, frequemment, a menudo, frecuentemente, "
     "con frecuencia, muchas veces, spesso, vaak, frequentemente, muitas vezes",
     "usually, most of the time, very often, very frequently, meistens, sehr oft, sehr haufig, "

@@ -18,6 +18,9 @@ Very dissatisfied|Dissatisfied|Satisfied|Very satisfied
 Very difficult|Difficult|Neither easy nor difficult|Easy|Very easy
 Much worse|Somewhat worse|About the same|Somewhat better|Much better
 Definitely not|Probably not|Probably|Definitely
+Not at all useful|Slightly useful|Neutral|Very useful|Extremely useful
+Never true|Sometimes true|Often true
+1. Not for me|2. Hard to say|3. Very much so
 Poor|Fair|Good|Vgood|Excellent
 Never|Rarely|Sometimes|Often|Always
 Never|Monthly|Weekly|Daily
@@ -63,6 +66,7 @@ def test_a_scale_is_read_in_order(scale):
     "levels",
     [
         "Red|Green|Blue",
+        "1. North|2. South|3. West",
         "Store 1|Store 2|Store 3",
         "2009-10|2011-12|2013-14",
         "1 a day|1 to 2 a week|3 to 6 a week",

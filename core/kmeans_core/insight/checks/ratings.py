@@ -16,7 +16,7 @@ from kmeans_core.tables.table import Table, numbers_of
 _TAKE_OUT = Fix("Take it out", "recipe", {"rating_level": "remove"})
 _LEVEL_KEPT = {
     "signal": "How high each person rates overall sets the groups apart, so it is kept in.",
-    "hides": "Each person's average rating is kept in, and those who rate high may hide the groups.",
+    "hides": "Each person's average rating is kept in, and may hide the groups.",
 }
 
 

@@ -143,14 +143,17 @@ class _Columns:
         originals: dict[bytes, str] = {}
         for name, values in list(numbers.items()):
             first = originals.setdefault(values.tobytes(), name)
-            both = (numbers_of(self.table.column(each)) for each in (first, name))
-            if first != name and np.array_equal(*both, equal_nan=True):
+            if first != name and self.are_equal(first, name):
                 reason = f"It is an exact copy of {first}, and would count twice."
                 self.revise(name, use=False, use_reason=reason)
                 del numbers[name]
         for name, original in redundancy.near_copies(numbers).items():
             reason = f"It says nearly the same as {original}, and would count twice."
             self.revise(name, use=False, use_reason=reason)
+
+    def are_equal(self, *names: str) -> bool:
+        first, second = (numbers_of(self.table.column(name)) for name in names)
+        return np.array_equal(first, second, equal_nan=True)
 
     def use_coordinates_if_alone(self) -> None:
         places = [name for name, entry in self.advice.items() if entry.role == "coordinate"]

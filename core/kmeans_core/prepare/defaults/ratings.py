@@ -15,6 +15,7 @@ MOST_STEPS = 20
 Place = float | tuple[float, ...]
 
 _BRACKETS = re.compile(r"\((.*?)\)")
+_NUMBERED = re.compile(r"\(?(\d\d?)\s*[-–.):=]\s*([^\W\d].*)")
 _THOUSANDS_MARK = re.compile(r"(?<=\d)[,.' ](?=\d{3}(?!\d))")
 _AMOUNT = re.compile(r"((?:(?<![\w)%] )(?<![\w)%])-)?\d+(?:[.,]\d+)?)(?: ?([km])(?![a-z]))?")
 _TIMES = {"": 1, "k": 1e3, "m": 1e6}
@@ -39,10 +40,14 @@ def order_of(levels: tuple[str, ...]) -> Order | None:
     if len(steps) < FEWEST_STEPS:
         return None
     phrases = [_phrase(_BRACKETS.sub(" ", level)) for level in steps]
+    shared = set.intersection(*(set(phrase.split()) for phrase in phrases))
+    rungs = [" ".join(w for w in phrase.split() if w not in shared) for phrase in phrases]
+    wordings = (phrases, rungs)  # "Never true" and "Often true" are rungs of a ladder too
     readings: list[tuple[Sequence[Place | None], bool]] = [
-        *(([ladder.get(p) for p in phrases], False) for ladder in words.SIZE_LADDERS),
-        *(([ladder.get(p) for p in phrases], True) for ladder in words.ANSWER_LADDERS),
+        *(([*map(ladder.get, w)], False) for ladder in words.SIZE_LADDERS for w in wordings),
+        *(([*map(ladder.get, w)], True) for ladder in words.ANSWER_LADDERS for w in wordings),
         (_graded(phrases), True),
+        (_numbered(steps), True),
         (_bands(steps), False),
     ]
     for places, is_rating in readings:
@@ -78,7 +83,7 @@ _MODIFIER = _any_of(
 
 
 def _graded(phrases: list[str]) -> list[float | None]:
-    """Places for the grades of one word and its opposite, with 0 for the middle."""
+    """Places for the grades of one word and its opposite."""
     sided = [phrase for phrase in phrases if words.MIDDLES.isdisjoint(phrase.split())]
     stems = {
         phrase: " ".join(w for w in _MODIFIER.sub(" ", phrase).split() if w not in words.FILLERS)
@@ -88,7 +93,17 @@ def _graded(phrases: list[str]) -> list[float | None]:
     opposites = {stem for stem in distinct if _is_opposite(stem, distinct)}
     if len(distinct - opposites) > 1 or len(opposites) > 1:
         return [None]
-    return [_grade(p, stems[p] in opposites) if p in stems else 0 for p in phrases]
+    grades = {phrase: _grade(phrase, stem in opposites) for phrase, stem in stems.items()}
+    # Where a scale runs from "not at all" by way of "slightly", its middle comes after that.
+    middle = 1.5 if not opposites and 1 in grades.values() and -1 not in grades.values() else 0
+    return [grades.get(phrase, middle) for phrase in phrases]
+
+
+def _numbered(levels: list[str]) -> list[float | None]:
+    """Places for "1. Not likely" to "5. Very likely". Without such words the numbers are codes."""
+    found = [_NUMBERED.fullmatch(level) for level in levels]
+    graded = sum(bool(each and _MODIFIER.search(_phrase(each[2]))) for each in found)
+    return [int(each[1]) if each and graded >= 2 else None for each in found]
 
 
 def _is_opposite(stem: str, stems: set[str]) -> bool:

@@ -138,7 +138,7 @@ def _is_sampling_weight(name: Name, values: Floats) -> bool:
     if len(name.words) > 1 and name.words[0] in vocabulary.SAMPLING - {"sample"}:
         return True
     mean = values.mean()
-    return bool(0.9 < mean < 1.1 or (is_short and mean > 100 and values.std() > 0.45 * mean))
+    return bool(0.9 < mean < 1.1 or (is_short and mean > 100 and (values / mean).std() > 0.45))
 
 
 def _is_coordinate(name: Name, values: Floats) -> bool:

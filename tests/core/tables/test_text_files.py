@@ -125,6 +125,17 @@ def test_a_second_row_of_types_or_labels_is_no_data(second, expected, rows_of):
     assert (names(table), rows_of(table)) == (expected, ROWS)
 
 
+@pytest.mark.parametrize("first", ["Ann,absent,ill", "Ann,<5,>100", "Ann,1.2K,3.4M"])
+def test_a_first_row_of_odd_values_is_no_row_of_labels(first):
+    table = read_text(f"name,age,score\n{first}\n" + "".join(",".join(r) + "\n" for r in ROWS))
+    assert (names(table), table.n_rows) == (["name", "age", "score"], 301)
+
+
+def test_a_cell_that_looks_like_rows_stays_among_other_cells_of_several_lines():
+    text = 'note,a,b\n"two\nlines",1,2\n"sizes, 12, 14\nin stock",3,4\nplain,5,6\nmore,7,8\n'
+    assert read_text(text).n_rows == 4
+
+
 def test_data_that_is_spelled_like_types_stays():
     assert read_text("cap,gill,stem\n" + "c,d,s\nt,c,d\nx,d,s\n" * 4).n_rows == 12
 

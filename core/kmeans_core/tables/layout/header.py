@@ -16,6 +16,7 @@ _UNIT = re.compile(
     rf"\(.*\)|\[.*\]|(?:in )?(?:{CURRENCY}|{UNIT}|[sKVAN#]|count|units?|n|number|pcs|score|points)"
     r"|[\wµ°%$€£]{1,5}(?:/[\wµ²³^]{1,6})+|[kcm]?m\^?[23²³]"
 )
+_ALMOST_A_NUMBER = re.compile(r"\s*[<>≤≥]|\W*\d[\d.,]*\s?\w{0,2}\W*$")  # <5, 1.2K or 79.9 p
 _LONGEST_PREAMBLE = 15  # of rows that could pass for data
 _MOST_COLUMNS_TESTED = 50
 _LONGEST_LABEL = 40  # characters; longer texts under the names are questions or descriptions
@@ -228,10 +229,14 @@ class _Search:
         return most and not self._recurs(row, found)
 
     def _has_words_for_all_numbers(self, row: int) -> bool:
-        count = self.valued.sum()
-        if self.words[row].sum() != count or not self._varies(row):
+        texts, columns = self.rows.texts, np.flatnonzero(self.valued).tolist()
+        if self.words[row].sum() != len(columns) or not self._varies(row):
             return False
-        return bool(count > 2 or not self._recurs(row, np.flatnonzero(self.valued).tolist()))
+        if any(_ALMOST_A_NUMBER.match(texts[row][column]) for column in columns):
+            return False
+        # Two words may be a row of data, such as "absent" and "ill", unless the names are codes.
+        under_codes = all(re.search(r"\d", texts[row - 1][column]) for column in columns)
+        return len(columns) > 2 or (under_codes and not self._recurs(row, columns))
 
     def _recurs(self, row: int, columns: list[int]) -> bool:
         texts = self.rows.texts

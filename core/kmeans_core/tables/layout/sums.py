@@ -2,6 +2,7 @@
 
 Evidence is counted in digits. That 1,383,145 is the sum of the rows above is no accident, but a 5
 under five ones may well be. Columns of rates do not add up, and count neither for nor against.
+The limits were set by reasoning about chance, and checked on R's sample data sets.
 """
 
 from typing import NamedTuple
@@ -15,6 +16,7 @@ _ROUNDING, _EXACT = 1e-3, 1e-6  # relative; they let 3 and 6 digits agree
 _DIGITS_IN_A_SERIES = 2.0  # for a row that a label or a series of totals points to
 _DIGITS_ALONE = 3.5  # about one chance in 3,000
 _DIGITS_OF_A_SERIES = 8.0
+_ALIKE = 0.8  # the share of one group's digits that another should show
 _GROUPS_IN_A_TOTAL = 200
 _HIGHER_TOTALS = 2  # that may stand together, as a region's and the grand total do
 
@@ -91,6 +93,8 @@ class Amounts:
         convincing = (
             len(groups) > 1
             and start >= n_rows / 2
+            # A chance match puts all later sums out of step, so that the series ends with it.
+            and (n_rows - start <= _HIGHER_TOTALS or groups[-1].digits >= _ALIKE * groups[0].digits)
             and sum(group.digits for group in groups) >= _DIGITS_OF_A_SERIES
             # Two rows and their sum may be three measures, such as imports, exports and trade.
             and np.mean([group.length for group in groups]) > 3.5
@@ -101,11 +105,14 @@ class Amounts:
         self, start: int, on_top: bool, before: list[_Group]
     ) -> tuple[int, _Group] | None:
         """How many higher totals come first, and the group of rows after them."""
-        likely = [4 * before[-1].length] if before else []
-        for length in (*likely, LONGEST_GROUP):
+        # Most groups are like the one before. A weaker match nearby may be chance, so look further.
+        likely = [(4 * before[-1].length, _ALIKE * before[-1].digits)] if before else []
+        for length, least_digits in (*likely, (LONGEST_GROUP, 0)):
             for skipped in range(_HIGHER_TOTALS + 1):
                 rows = self.values[start + skipped : start + skipped + length]
                 if group := self._group(rows, on_top):
+                    if group.digits < least_digits:
+                        break
                     return skipped, group
                 if before and len(rows) > 1 and rows[0].any() and (rows[0] == rows[1]).all():
                     return skipped, _Group(2, 0)

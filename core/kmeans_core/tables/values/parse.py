@@ -232,7 +232,7 @@ def _is_marked(cells: pa.Array, style: Style) -> Mask:
         texts = as_text(whole(cells))
         marked |= among(folded(texts), words) | among(folded(labelled(texts, style)), words)
     if ranges:
-        values = dates.days_of(cells) if is_date_type(cells.type) else _read_numbers(cells, style)
+        values = _read_numbers(cells, style)
         for low, high in ranges:
             marked |= (values >= low) & (values <= high)
     return marked

@@ -12,7 +12,7 @@ from kmeans_core.vocabulary.cells import MISSING_WORDS
 _HEAD_BYTES = 100_000  # under the length at which the csv module refuses a cell
 _LINES = 200
 _NUMBER = re.compile(r"\W*\d[\d\W]*")  # also a date, a time or a price
-_FEWEST_LINES_OF_WORDS = 4  # to convince where a table has no numbers to go by
+_ENOUGH_LINES = 4  # fewer may look like rows by chance
 
 
 class RowShape:
@@ -29,7 +29,9 @@ class RowShape:
         between = list(islice(filter(bytes.strip, between), _LINES))
         if sum(map(self._is_row, between)) < 0.8 * len(between):
             return False
-        return len(between) + 2 >= _FEWEST_LINES_OF_WORDS or self._has_numbers(first, last)
+        if len(between) + 2 >= _ENOUGH_LINES:
+            return True
+        return self._has_numbers(first, last) and not self._has_cells_of_several_lines
 
     def _is_row(self, line: bytes) -> bool:
         width, numbers = self._shape
@@ -48,11 +50,26 @@ class RowShape:
         return all(any(_NUMBER.fullmatch(row[place]) for place in places) for row in rows)
 
     @cached_property
+    def _records(self) -> list[list[str]]:
+        text = io.StringIO(self._head.decode(errors="replace"), newline="")
+        return list(islice(csv.reader(text, delimiter=self._separator), _LINES))
+
+    @cached_property
+    def _has_cells_of_several_lines(self) -> bool:
+        """Real ones, whose separators are not as many as whole rows would bring."""
+        gaps = self._shape[0] - 1
+        return any(
+            (breaks := max(cell.count("\n"), cell.count("\r")))
+            and cell.count(self._separator) != breaks * gaps
+            for record in self._records[:-1]  # the last may be cut short
+            for cell in record
+        )
+
+    @cached_property
     def _shape(self) -> tuple[int, list[int]]:
         lines = (line for line in self._head.splitlines() if line.count(b'"') % 2 == 0)
         rows = [self._cells(line) for line in islice(lines, _LINES)]
-        text = io.StringIO(self._head.decode(errors="replace"), newline="")
-        records = list(islice(csv.reader(text, delimiter=self._separator), _LINES))
+        records = self._records
         # Stray quotes spoil the records, and cells of several lines spoil the single lines.
         width = max(_commonest_length(rows), _commonest_length(records))
         even = [row for row in (*rows[1:], *records[1:]) if len(row) == width]

@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.rounding import to_figures
 from kmeans_core.methods.labeller import Assignment
-from kmeans_core.numerics.blocks import blocks
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts
 
 _ENDINGS = ("", "_name", "_distance", "_probability", "_note")
+_FIGURES = 6  # of a distance or a probability; more would only make the file longer
 
 
 def free_stem(table: Table) -> str:
@@ -33,7 +34,9 @@ def added_columns(
 
     def measure(values: Floats) -> pa.Array:
         unknown = prepared.for_all_rows(np.isnan(values), True)
-        return from_numpy(prepared.for_all_rows(_six_figures(np.nan_to_num(values)), 0), unknown)
+        return from_numpy(
+            prepared.for_all_rows(to_figures(np.nan_to_num(values), _FIGURES), 0), unknown
+        )
 
     added = {
         stem: from_numpy(labels + 1, left_out),
@@ -47,13 +50,3 @@ def added_columns(
 
 def _texts(codes: Ints, texts: Sequence[str]) -> pa.Array:
     return pa.DictionaryArray.from_arrays(from_numpy(codes, codes < 0), from_texts(texts))
-
-
-def _six_figures(values: Floats) -> Floats:
-    """Rounded to six significant figures, which keeps the exported file short."""
-    rounded, powers = np.empty(len(values)), 10.0 ** np.arange(23)
-    for rows in blocks(len(values), 8):
-        with np.errstate(divide="ignore"):
-            scale = powers[np.clip(5 - np.floor(np.log10(values[rows])), 0, 22).astype(np.intp)]
-        rounded[rows] = np.rint(values[rows] * scale) / scale
-    return rounded

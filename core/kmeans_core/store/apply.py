@@ -1,7 +1,7 @@
 """Labels the rows of a file of any size with a saved model, a batch at a time."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ from kmeans_core.store.added_columns import added_columns
 from kmeans_core.store.matching import ModelReader, doubts_settled
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
-from kmeans_core.store.shaped_files import Labelled, ShapedFile
+from kmeans_core.store.shaped_files import Batches, Labelled, ShapedFile
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.read import read_batches
+from kmeans_core.tables.read import read_batches, work_through_batches
 from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.write import Added, Sheets, write_batches
 
@@ -63,47 +63,75 @@ def apply_to_file(
     A model with steps writes its working table, or with `label_source` every row of `source`.
     `sheets` and `sample` serve the export of a result that was fitted on a sample of `source`.
     """
-    scorer = _Scorer(saved, progress)
 
-    def read() -> Iterator[Table]:
-        nonlocal options
-        for number, batch in enumerate(read_batches(source, options, progress)):
-            if not number and (settled := doubts_settled(saved, batch)) != options:
-                options = settled
-                yield from read()
-                return
-            yield batch
+    def write(read: Batches) -> Applied:
+        scorer = _Scorer(saved, progress)
+        shaped = ShapedFile(saved, read, scorer.watch, progress) if saved.shaping.steps else None
 
-    shaped = ShapedFile(saved, read, scorer.watch, progress) if saved.shaping.steps else None
+        def labelled() -> Generator[Labelled]:
+            if sample:
+                sample.rewind()
+            if shaped:
+                yield from shaped.labelled(scorer.label, sample, label_source=label_source)
+            else:
+                for batch in read():
+                    yield batch, scorer.label(batch, sample.set_aside_in(batch) if sample else None)
+            if sample:
+                sample.check_all_found()
+            scorer.check_readable()
 
-    def labelled() -> Generator[Labelled]:
-        if shaped:
-            yield from shaped.labelled(scorer.label, sample, label_source=label_source)
-        else:
-            for batch in read():
-                yield batch, scorer.label(batch, sample.set_aside_in(batch) if sample else None)
-        scorer.check_readable()
-        if sample:
-            sample.check_all_found()
-
-    with closing(_one_ahead(labelled())) as batches:
-        written = write_batches(
-            batches,
-            target,
-            sheets=sheets,
-            guard_formulas=guard_formulas,
-            overwrite_source=overwrite_source,
-            progress=progress,
+        with closing(_one_ahead(labelled())) as batches:
+            written = write_batches(
+                batches,
+                target,
+                sheets=sheets,
+                guard_formulas=guard_formulas,
+                overwrite_source=overwrite_source,
+                progress=progress,
+            )
+        return Applied(
+            scorer.rows,
+            tuple(scorer.sizes.tolist()),
+            saved.model.sizes,
+            saved.model.names,
+            scorer.rows - int(scorer.sizes.sum()),
+            scorer.far,
+            (*(shaped.notices() if shaped else ()), *scorer.notices(), *written),
         )
-    return Applied(
-        scorer.rows,
-        tuple(scorer.sizes.tolist()),
-        saved.model.sizes,
-        saved.model.names,
-        scorer.rows - int(scorer.sizes.sum()),
-        scorer.far,
-        (*(shaped.notices() if shaped else ()), *scorer.notices(), *written),
-    )
+
+    return _read_as_fitted(write, saved, source, options, progress)
+
+
+class _InDoubtError(Exception):
+    """A batch has cells that read two ways, and the fit read them the other way."""
+
+
+def _read_as_fitted(
+    write: Callable[[Batches], Applied],
+    saved: SavedModel,
+    source: str | PathLike[str],
+    options: ReadOptions,
+    progress: Progress,
+) -> Applied:
+    """Calls `write` in one pass over the file, and again if the file was read the wrong way."""
+
+    def in_one_pass(first_pass: Iterator[Table]) -> Applied:
+        unused = [first_pass]
+
+        def read() -> Iterator[Table]:
+            for batch in unused.pop() if unused else read_batches(source, options, progress):
+                if doubts_settled(saved, batch) != options:
+                    raise _InDoubtError
+                yield batch
+
+        return write(read)
+
+    try:
+        return work_through_batches(in_one_pass, source, options, progress)
+    except _InDoubtError:
+        # Later rows may settle the doubt, and `read_batches` surveys the whole file first.
+        settled = doubts_settled(saved, next(read_batches(source, options, progress)))
+    return write(lambda: read_batches(source, settled, progress))
 
 
 def _one_ahead(batches: Generator[Labelled]) -> Generator[Labelled]:

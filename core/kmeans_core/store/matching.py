@@ -73,9 +73,12 @@ def doubts_settled(saved: SavedModel, table: Table) -> ReadOptions:
     doubts = {notice.name for notice in table.notices}
     options, fitted = table.options, saved.reading
     # Another separator points to another country's spreadsheet, with its own decimal mark.
-    if "decimal-mark" in doubts and fitted.separator == table.reading.separator:
+    is_alike = fitted.separator == table.reading.separator
+    marks = {column.style.decimal for column in table.columns}
+    if "decimal-mark" in doubts and is_alike and marks != {fitted.decimal}:
         options = replace(options, decimal=fitted.decimal)
-    if "date-order" in doubts:
+    orders = {column.style.day_first for column in table.columns}
+    if "date-order" in doubts and orders != {fitted.day_first}:
         options = replace(options, day_first=fitted.day_first)
     return options
 
@@ -89,7 +92,7 @@ def _read_as(fitted: ModelColumn, step: Step | None, column: Column) -> Column:
         spellings += padded_codes(column, levels, spellings)
     marks = (*fitted.missing_values, *map(guard_text, fitted.missing_values))
     # 5:06 does not say whether it is minutes and seconds or hours and minutes.
-    two_parts = style.duration == "m:ss" and fitted.duration == "h:mm"
+    two_parts = {style.duration, fitted.duration} == {"m:ss", "h:mm"}
     as_in_the_fit = two_parts or style.kind != "number"
     style = replace(
         style,

@@ -25,7 +25,7 @@ class SampleRows:
     """Follows the rows that were set aside, and some more that show the file to be the same."""
 
     def __init__(self, sample: Table, set_aside: Sequence[int]) -> None:
-        self._sample, self._rows_read = sample, 0
+        self._sample = sample
         aside = np.array(set_aside, np.intp)
         rows = np.union1d(sample_rows(sample.n_rows, _ROWS_CHECKED), aside)
         self._names = [column.name for column in sample.columns]
@@ -34,13 +34,19 @@ class SampleRows:
         self._telling_name = max(values, key=lambda name: len(values[name]))
         self._telling_values = values[self._telling_name]
         self._lines = self._lines_of(sample, rows).unique()
+        self._aside = self._places(sample, aside)
+        self.rewind()
+
+    def rewind(self) -> None:
+        """The next batch will be the file's first."""
+        self._rows_read = 0
         self._found = np.zeros(len(self._lines), bool)
-        self._to_set_aside = np.bincount(self._places(sample, aside), minlength=len(self._lines))
+        self._to_set_aside = np.bincount(self._aside, minlength=len(self._lines))
 
     def set_aside_in(self, batch: Table) -> Mask:
         """Call it for each batch in turn. Of rows with the same cells, the first are taken."""
         if not {column.name for column in batch.columns}.issuperset(self._names):
-            raise self._changed()
+            return np.zeros(batch.n_rows, bool)  # its rows stay uncounted, which fails the check
         self._rows_read += batch.n_rows
         rows = self._candidates(batch)
         places = self._places(batch, rows)
@@ -56,7 +62,10 @@ class SampleRows:
     def check_all_found(self) -> None:
         """Call it after the last batch."""
         if self._rows_read != self._sample.source_rows or not self._found.all():
-            raise self._changed()
+            raise UserError(
+                f"{self._sample.name} has changed since this sample was drawn from it, so nothing "
+                "was written. Open it again, or apply the model to it as a new file."
+            )
 
     def _candidates(self, batch: Table) -> Ints:
         found = (
@@ -72,12 +81,6 @@ class SampleRows:
     def _lines_of(self, table: Table, rows: Ints) -> pa.Array:
         cells = (as_text(take(table.column(name).cells, rows)) for name in self._names)
         return pc.binary_join_element_wise(*cells, scalar(_UNIT_SEPARATOR))
-
-    def _changed(self) -> UserError:
-        return UserError(
-            f"{self._sample.name} has changed since this sample was drawn from it, so nothing was "
-            "written. Open it again, or apply the model to it as a new file."
-        )
 
 
 def _places_in(texts: pa.Array, known: pa.Array) -> Ints:

@@ -101,6 +101,23 @@ def test_many_batches_add_up(
     assert '"lots" in row 6,000' in notice(summary, "stray-cells")
 
 
+@pytest.mark.parametrize(
+    ("fitted_cells", "early", "late"),
+    [
+        (["1,5", "2,5", "1.200,5", "1.300,5"], "1,250", "1,250"),  # the fit settles the doubt
+        (["1,5", "2,5", "1.200,5", "1.300,5"], "1", "1,250"),  # which only the last rows raise
+        (["1.5", "2.5", "1,200.5", "1,300.5"], "1,250", "1,25"),  # the file's last rows settle it
+    ],
+)
+def test_a_doubt_is_settled_for_the_whole_file(
+    fitted_cells, early, late, fit, write_rows, tmp_path, small_batches
+):
+    result = fit([{"x": cell, "fee": 5} for cell in [*fitted_cells[:2], *fitted_cells]], "\t")
+    source = write_rows(tmp_path / "new.csv", column("x", *[early] * 5000, *[late] * 50), "\t")
+    assert len(list(read.read_batches(source))) > 2
+    assert apply_to_file(SavedModel.of(result), source, tmp_path / "out.csv").sizes == (5050, 0)
+
+
 def test_typed_columns_are_read_as_the_text_was(kmeans_result, members, tmp_path):
     pq.write_table(pyarrow.csv.read_csv(members), tmp_path / "new.parquet")
     apply_to_file(SavedModel.of(kmeans_result), tmp_path / "new.parquet", tmp_path / "out.parquet")
@@ -266,7 +283,7 @@ def test_a_percentage_is_the_same_in_a_csv_and_a_workbook(cases, read_rows, tmp_
         ["50.00 CR", "40.00 CR", "45.00 DR", "50.00 DR"],
         ["79.9 p", "80.1", "12.5", "11.0 e"],
         ["2,500-", "3,000", "240,000", "250,000+"],
-        ["5:06", "5:20", "42:30", "43:00"],
+        ["5:06", "5:20", "4:10", "6:45", "42:30", "43:00", "44:10", "45:59"],
     ],
     ids=lambda cells: cells[0],
 )

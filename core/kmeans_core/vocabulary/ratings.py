@@ -22,8 +22,8 @@ STRENGTHS = _rungs(
     "moderatamente, redelijk, tamelijk, razoavelmente",
     "quite, mostly, pretty, probably, ziemlich, uberwiegend, bastante, vrij",
     "",
-    "very, v, much, a lot, strongly, highly, really, sehr, stark, viel, tres, fortement, beaucoup, muy, "
-    "mucho, molto, fortemente, zeer, heel, erg, sterk, veel, muito",
+    "very, v, much, a lot, strongly, highly, really, sehr, stark, viel, tres, fortement, "
+    "beaucoup, muy, mucho, molto, fortemente, zeer, heel, erg, sterk, veel, muito",
     "extremely, completely, totally, entirely, fully, perfectly, absolutely, definitely, "
     "at all, ausserst, "
     "extrem, voll und ganz, voll, vollig, vollkommen, ganz und gar, uberhaupt, gar, tout a fait, "

@@ -6,6 +6,9 @@ import pytest
 
 from kmeans_core import cluster
 from kmeans_core.insight.checks.correlations import MOST_COLUMNS, check_correlations, correlations
+from kmeans_core.prepare.fitting import revised
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.tables.read import from_dataframe
 
 PLAIN = {"log": [], "scale": "zscore", "distance": "plain"}
 
@@ -39,6 +42,13 @@ def test_wild_cells_are_found_behind_a_clipped_scale():
     frame.loc[[3, 700], "x0"] *= 10
     frame.loc[40, "x1"] /= 100
     assert rows_by_notice(frame, scale="clipped") == {"lone-value": [3, 40, 700]}
+    (notice,) = cluster(frame, 2, **PLAIN | {"scale": "clipped"}).notices
+    assert notice.fixes[1].label == "Treat as missing"
+    marked = revised(from_dataframe(frame), Recipe(**notice.fixes[1].changes))
+    assert [np.flatnonzero(np.isnan(c.numbers)).tolist() for c in marked.columns] == [
+        [3, 700],
+        [40],
+    ]
 
 
 def test_a_long_tail_has_no_wild_cells():
@@ -58,6 +68,6 @@ def test_correlations_of_many_columns_are_found_in_little_memory():
     assert peak < 3_000**2 * 8 / 4
     size = frame["x5"].corr(frame["x2900"])
     assert notice.text.startswith(f"x5 and x2900 move together (correlation {size:.2f})")
-    assert [fix.label for fix in notice.fixes] == ["Drop x2900", "Heat map"]
+    assert [fix.label for fix in notice.fixes] == ["Heat map"]
     assert len(names) == MOST_COLUMNS and {"x5", "x2900"} <= {*names}
     assert matrix == pytest.approx(frame[names].corr().to_numpy())

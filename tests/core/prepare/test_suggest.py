@@ -165,6 +165,7 @@ def unique(low, high):
         ("Students per class", rng.integers(15, 35, ROWS), "measurement"),
         ("Lines of code", rng.integers(1_000, 9_000, ROWS), "measurement"),
         ("Zip downloads", rng.poisson(40, ROWS), "measurement"),
+        ("item_3", rng.integers(1, 6, ROWS), "measurement"),
         ("SNR", rng.integers(5, 40, ROWS), "measurement"),
         ("wgt", rng.normal(75, 12, ROWS), "measurement"),
         ("Long jump", rng.normal(6, 0.5, ROWS).round(2), "measurement"),

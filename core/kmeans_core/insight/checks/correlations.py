@@ -67,11 +67,9 @@ def check_correlations(
         f"{names[first]} and {names[second]} move together (correlation "
         f"{unit[:, first] @ unit[:, second]:.2f}), so what they share counts twice.{others}"
     )
-    fixes = (
-        recipe.fix(f"Drop {names[second]}", names[second], used=False),
-        Fix("Heat map", "action", {"name": "correlations"}),
-    )
-    yield Notice("correlated", text, fixes)
+    # No button drops a column or decorrelates: columns often move together because of the groups,
+    # and on the tables with known groups either remedy did harm more often than good.
+    yield Notice("correlated", text, (Fix("Heat map", "action", {"name": "correlations"}),))
 
 
 def _sample(names: list[str], preparation: Preparation, prepared: Prepared) -> Floats:

@@ -16,7 +16,7 @@ from kmeans_core.prepare.columns import gaps, is_mark, known_values
 from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.prepare.defaults.missing_codes import likely_code
 from kmeans_core.prepare.fitting import FILL_FIX, PARTIAL_FIX
-from kmeans_core.prepare.preparation import ONE_ANSWER, Prepared
+from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER, Prepared
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.table import Column, Table, numbers_of
 
@@ -38,7 +38,10 @@ def check_gaps(
         placed = prepared.for_all_rows(np.ones(len(prepared.rows), bool), False)
         lost = has_gap & ~placed & ~prepared.notes.saying(ONE_ANSWER)
         lost[list(recipe.excluded_rows)] = False
-        yield from _rows_left_out(table, recipe, holed, lost, placed, progress)
+        if lost.any():
+            empty = bool(prepared.notes.saying(NO_DATA)[lost].all())
+            lack = _what_is_lacking(recipe, holed, lost, empty)
+            yield _rows_left_out(table, recipe, lack, lost, placed, progress)
         yield from _rows_placed(recipe, holed, has_gap & placed)
     yield from _likely_codes(table, recipe)
 
@@ -119,22 +122,22 @@ def _rows_placed(recipe: Recipe, holed: list[Column], placed: Mask) -> Iterator[
         yield Notice("partly-known", text, rows=rows)
 
 
+def _what_is_lacking(recipe: Recipe, holed: list[Column], lost: Mask, empty: bool) -> str:
+    if recipe.missing == "skip" or len(holed) == 1:
+        return f"no {_names_with_gaps(holed, lost, 'or')}"
+    return "no values in the columns used" if empty else "values in under half of the columns"
+
+
 def _rows_left_out(
-    table: Table, recipe: Recipe, holed: list[Column], lost: Mask, kept: Mask, progress: Progress
-) -> Iterator[Notice]:
-    if not lost.any():
-        return
+    table: Table, recipe: Recipe, lack: str, lost: Mask, kept: Mask, progress: Progress
+) -> Notice:
     rows = np.flatnonzero(lost).tolist()
-    if recipe.missing == "skip":
-        lack = f"no {_names_with_gaps(holed, lost, 'or')}"
-    else:
-        lack = "no values" if recipe.missing == "fill" else "values in under half of the columns"
     has, is_ = ("has", "is") if len(rows) == 1 else ("have", "are")
     text = f"{counted(len(rows), 'row')} {has} {lack} and {is_} left out."
     if difference := _how_lost_rows_differ(table, recipe, lost, kept, progress):
         text += f" They differ from the rest: {difference}."
     fixes = (PARTIAL_FIX, FILL_FIX) if recipe.missing == "skip" else ()
-    yield Notice("left-out-differ" if difference else "left-out", text, fixes, rows)
+    return Notice("left-out-differ" if difference else "left-out", text, fixes, rows)
 
 
 def _how_lost_rows_differ(

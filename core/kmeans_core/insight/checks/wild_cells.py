@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.notices import Notice
+from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.wording import listed
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
@@ -17,6 +17,7 @@ from kmeans_core.tables.table import Table, numbers_of
 # standard deviations, which chance does not reach. A small table trims three rows at each end.
 _FAR = 2.5
 _MOST_WILD = 0.01  # of the rows; more are a group
+_MOST_MARKS = 10
 _FEWEST_ROWS, _SAMPLE_ROWS = 10, 5_000
 
 
@@ -40,7 +41,25 @@ def check_wild_cells(
             else f"{count:,} values lie far from all others in {listed([*found])}. "
             "They may be slips."
         )
-        yield Notice("lone-value", text, (recipe.setting_aside(rows),), rows)
+        fixes = (recipe.setting_aside(rows), *_as_missing(table, recipe, found))
+        yield Notice("lone-value", text, fixes, rows)
+
+
+def _as_missing(table: Table, recipe: Recipe, found: dict[str, list[int]]) -> Iterator[Fix]:
+    """It keeps the rows. It is offered where a few marks take exactly these cells."""
+    if sum(map(len, found.values())) > _MOST_MARKS:
+        return
+    for name, rows in found.items():
+        column = table.column(name)
+        marks = tuple(
+            dict.fromkeys(repr(v).removesuffix(".0") for v in numbers_of(column)[rows].tolist())
+        )
+        if column.reread(None, marks).missing != column.missing + len(rows):
+            return
+        recipe = recipe.with_columns(
+            name, missing_values=recipe.choice(name).missing_values + marks
+        )
+    yield Fix("Treat as missing", "recipe", {"columns": recipe.columns})
 
 
 def _wild(values: Floats, form: str) -> Ints:

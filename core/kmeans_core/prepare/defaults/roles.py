@@ -37,6 +37,7 @@ class Name:
 
     words: tuple[str, ...]
     subject: tuple[str, ...]  # the words before the first preposition, without lone letters
+    in_a_series: bool  # it ends in a number, as "item_3" does
 
     @property
     def head(self) -> str:
@@ -61,7 +62,11 @@ def parsed(name: str) -> Name:
     words = words_in(re.sub("(?i)\\bn[°º]", "no ", name)) or [""]
     stops = (at for at, word in enumerate(words) if at and word in vocabulary.PREPOSITIONS)
     subject = words[: next(stops, len(words))]
-    return Name(tuple(words), tuple([word for word in subject if len(word) > 1] or subject))
+    return Name(
+        tuple(words),
+        tuple([word for word in subject if len(word) > 1] or subject),
+        name[-1:].isdigit(),
+    )
 
 
 def added_by_export(name: str) -> bool:
@@ -182,7 +187,7 @@ def _is_id(name: Name, values: Floats, distinct: Floats) -> bool:
     if _THING_AND_NUMBER.fullmatch(name.joined) or name.joined.endswith(vocabulary.NUMBER_ENDINGS):
         return True
     unique = len(distinct) == len(values) >= _FEWEST_FOR_A_PATTERN
-    if name.joined in vocabulary.NUMBERED_THINGS:
+    if name.joined in vocabulary.NUMBERED_THINGS and not name.in_a_series:
         return bool(unique or distinct[0] >= 1)  # a count of such things would have zeros
     if name.joined in vocabulary.ROW_NUMBERS:
         return unique

@@ -107,6 +107,14 @@ def test_missing_codes_on_dates(cases, tmp_path):
     assert (table.column("d").texts([0, 1]), table.notices) == (["1970-01-02", ".b"], ())
 
 
+def test_a_missing_code_is_not_taken_for_a_day(tmp_path):
+    days = [-3_000, 99, 5_000]
+    data = pd.DataFrame({"born": [(141_428.0 + day) * 86_400 for day in days]})
+    about = {"missing_ranges": {"born": [99, {"lo": -9_999, "hi": 0}]}}
+    pyreadstat.write_sav(data, tmp_path / "a.sav", variable_format={"born": "DATE11"}, **about)
+    assert read_table(tmp_path / "a.sav").column("born").numbers.tolist() == days
+
+
 def test_labels_come_in_the_order_of_their_codes(tmp_path):
     labels = {10: "Always", 2: "Rarely", -1: "Never", 9: "Often"}
     pyreadstat.write_sav(

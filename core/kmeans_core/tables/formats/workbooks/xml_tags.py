@@ -39,7 +39,8 @@ class Tags:
         self._initials = self.bytes[self._starts + 1]
         self._equals = np.flatnonzero(self.bytes == ord("="))
         self._finals = self.bytes[self._equals - 1]
-        self._asked = self._places = self._starts[:0]
+        self._asked: Ints = self._starts[:0]
+        self._places = self._asked
 
     def named(self, name: bytes) -> Ints:
         """The opening tags of this name."""

@@ -17,6 +17,7 @@ from kmeans_core.tables.formats.workbooks.looks import TEXT, Looks, too_many_cel
 from kmeans_core.tables.formats.workbooks.xml_tags import Tags, portions
 
 _SHEET = re.compile(rb'<table:table\s[^>]*?table:name="([^"]*)"')
+_CELL_TAGS = b"table:table-cell", b"table:covered-table-cell"
 _DATE_PARTS = {  # short and long
     **{"day": ("d", "dd"), "month": ("m", "mm"), "year": ("yy", "yyyy"), "hours": ("h", "hh")},
     **{"minutes": ("m", "mm"), "seconds": ("s", "ss"), "day-of-week": ("ddd", "dddd")},
@@ -74,7 +75,7 @@ class _Scan:
         heights = count(row_tags, b"rows-repeated")
         tops = self.n_rows + np.cumsum(heights) - heights
         self.n_rows += int(heights.sum())
-        cell_tags = np.union1d(*map(tags.named, (b"table:table-cell", b"table:covered-table-cell")))
+        cell_tags = np.sort(np.concatenate([tags.named(name) for name in _CELL_TAGS]))
         row = np.searchsorted(row_tags, cell_tags) - 1
         widths = count(cell_tags, b"columns-repeated")
         lefts = np.cumsum(widths) - widths

@@ -45,17 +45,18 @@ class Tags:
     def named(self, name: bytes) -> Ints:
         """The opening tags of this name."""
         found = self._starts[self._initials == name[0]]
-        for offset, byte in enumerate(name[1:], 2):
-            found = found[self.bytes[found + offset] == byte]
+        # From the last letter back, since many names begin alike.
+        for offset in range(len(name), 1, -1):
+            found = found[self.bytes[found + offset] == name[offset - 1]]
         after = self.bytes[found + len(name) + 1]
         return found[(after <= ord(" ")) | (after == ord(">")) | (after == ord("/"))]
 
     def attribute(self, tags: Ints, name: bytes) -> Ints:
         """Where each tag's value of it begins, or -1. The tags must hold no text of their own."""
         found = self._equals[self._finals == name[-1]]
-        for offset, byte in enumerate(name[-2::-1], 2):
+        found = found[self.bytes.take(found - len(name) - 1, mode="clip") <= ord(" ")]
+        for offset, byte in enumerate(name[-2::-1] if len(found) else b"", 2):
             found = found[self.bytes[found - offset] == byte]
-        found = found[self.bytes[found - len(name) - 1] <= ord(" ")]
         if not len(found):
             return np.full(len(tags), -1)
         by_tag = np.full(len(self._starts) + 1, -1)

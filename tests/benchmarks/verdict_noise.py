@@ -10,7 +10,7 @@ import pandas as pd
 def noise(family: str, rows: int, seed: int) -> pd.DataFrame:
     rng = np.random.default_rng([seed, rows, *family.encode()])
     values = (TUNED_ON | UNSEEN)[family](rng, rows, int(rng.choice([2, 3, 4, 6, 9, 14])))
-    return pd.DataFrame(values).add_prefix("item_")
+    return pd.DataFrame(values).add_prefix("value_")
 
 
 def _factors(rng, n, d, strongest=0.9):

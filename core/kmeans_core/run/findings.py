@@ -61,7 +61,7 @@ class Findings:
         if not recipe.algorithm.by_nearest_center or recipe.edits or recipe.row_weight:
             return None
         points, labels = result.prepared.points, result.assignment.labels
-        return suggest_remedy(points, labels, recipe.seed, progress)
+        return suggest_remedy(points, labels, recipe.seed, progress, result.prepared.gaps)
 
     @kept
     def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:

@@ -28,12 +28,18 @@ def frame(points):
 @pytest.mark.parametrize("name", ["tilted", "angles", "rings"])
 def test_one_click_mends_the_reference_shapes(shared_data, name):
     path = shared_data / f"shapes/{name}.csv"
-    assert agreement_after_one_click(cluster(path), pd.read_csv(path)["group"]) >= 0.95
+    assert (
+        agreement_after_one_click(cluster(path, distance="plain"), pd.read_csv(path)["group"])
+        >= 0.95
+    )
 
 
 def test_one_click_mends_the_tilted_sample():
     path = SAMPLES / "tilted_synthetic.csv"
-    assert agreement_after_one_click(cluster(path), pd.read_csv(path)["habit"]) >= 0.95
+    assert (
+        agreement_after_one_click(cluster(path, distance="plain"), pd.read_csv(path)["habit"])
+        >= 0.95
+    )
 
 
 def test_one_click_mends_moons():
@@ -65,7 +71,7 @@ def test_stripes_that_decorrelation_leaves_round_get_the_learned_distance_and_a_
     rng = np.random.default_rng(0)
     truth, along = rng.integers(3, size=500), rng.normal(0, 10, (500, 2))
     across = 3 * truth + rng.normal(0, 0.4, 500)
-    result = cluster(frame(np.column_stack([along, along.sum(axis=1) + across])))
+    result = cluster(frame(np.column_stack([along, along.sum(axis=1) + across])), distance="plain")
     assert agreement_after_one_click(result, truth) >= 0.95
     assert Findings(result).verdict().level == "clear"
 

@@ -67,7 +67,7 @@ def offers() -> None:
         result = kmeans_core.cluster(frame)
         for notice in filter(None, (Findings(result).remedy(), *result.notices)):
             for fix in (fix for fix in notice.fixes if fix.target == "recipe"):
-                after = run(result.table, replace(result.recipe, **fix.changes))
+                after = run(result.source, replace(result.recipe, **fix.changes))
                 scores = (f"{score(truths, each.labels):.2f}" for each in (result, after))
                 print_row(name, notice.name, fix.label, *scores)
 

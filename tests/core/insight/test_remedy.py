@@ -17,7 +17,7 @@ SAMPLES = Path(__file__).parents[3] / "resources" / "samples"
 
 def agreement_after_one_click(result, truth):
     notice = Findings(result).remedy()
-    mended = run(result.table, replace(result.recipe, **notice.fixes[0].changes))
+    mended = run(result.source, replace(result.recipe, **notice.fixes[0].changes))
     return adjusted_rand_score(truth, mended.labels)
 
 
@@ -71,7 +71,9 @@ def test_stripes_that_decorrelation_leaves_round_get_the_learned_distance_and_a_
     rng = np.random.default_rng(0)
     truth, along = rng.integers(3, size=500), rng.normal(0, 10, (500, 2))
     across = 3 * truth + rng.normal(0, 0.4, 500)
-    result = cluster(frame(np.column_stack([along, along.sum(axis=1) + across])), distance="plain")
+    stripes = frame(np.column_stack([along, along.sum(axis=1) + across]))
+    assert Findings(cluster(stripes, scale="clipped")).verdict().level == "clear"
+    result = cluster(stripes, distance="plain", scale="zscore")
     assert agreement_after_one_click(result, truth) >= 0.95
     assert Findings(result).verdict().level == "clear"
 

@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import Progress
 from kmeans_core.insight.verdict.islands import islands
 from kmeans_core.methods.kmeans.fit import quick_fit
@@ -31,6 +31,7 @@ _LEAST_SHARE = 0.04  # of the rows: in each group found, and among those that ch
 _MOST_DOUBT = 0.02  # the chance that a row belongs to another group
 _POOR_DOUBT = 0.06  # from here on, another number of clusters is worth a notice too
 _MOST_CROSSING = 0.003  # the share of neighbours that the groups part
+_MOST_CLIPPED = 0.025  # of the rows, at one end of a column
 _CLEARLY = 2  # times better
 
 
@@ -47,9 +48,11 @@ def find_misfit(sample: Floats, labels: Ints, seed: int, progress: Progress) -> 
         return None
     if len(distinct_rows(sample)) < _FEWEST_ROWS:
         return None
-    trial = _Trial(sample, labels, seed, progress)
+    trial = _Trial(sample, labels, np.ones(len(sample), bool), seed, progress)
     if trial.doubt > _MOST_DOUBT / 2 and (misfit := trial.curves()):
         return misfit
+    if 0 < (clipped := _is_clipped(sample)).mean() < 0.5:
+        trial = _Trial(sample, labels, ~clipped, seed, progress)
     own = [k for k in [int(labels.max()) + 1] if 1 < k <= _MOST_K]
     for k in dict.fromkeys([*own, *_OTHER_KS]) if trial.doubt > _POOR_DOUBT else own:
         if misfit := trial.ellipses(k, trial.doubt):
@@ -61,8 +64,11 @@ def find_misfit(sample: Floats, labels: Ints, seed: int, progress: Progress) -> 
 class _Trial:
     """Clusterings are judged on smoothed rows, where the steps of a rating cannot pass for gaps."""
 
-    def __init__(self, sample: Floats, labels: Ints, seed: int, progress: Progress) -> None:
-        self._kept, self._smooth = smoothed(sample, seed, progress)
+    def __init__(
+        self, sample: Floats, labels: Ints, judged: Mask, seed: int, progress: Progress
+    ) -> None:
+        kept, self._smooth = smoothed(sample[judged], seed, progress)
+        self._kept = np.flatnonzero(judged)[kept]
         self._sample, self._labels = sample[self._kept], _renumbered(labels[self._kept])
         self._white = self._smooth @ decorrelating_matrix(self._smooth)
         self._seed, self._progress = seed, progress
@@ -124,6 +130,13 @@ class _Trial:
     @cached_property
     def _neighbours(self) -> Ints:
         return nearest_neighbours(self._smooth, self._progress)
+
+
+def _is_clipped(sample: Floats) -> Mask:
+    """The rows in a small heap at a column's end. Clipping has moved them off a thin ellipse."""
+    at_ends = sample == np.array([[sample.min(axis=0)], [sample.max(axis=0)]])
+    counts = at_ends.sum(axis=1, keepdims=True)
+    return (at_ends & (counts > 1) & (counts <= _MOST_CLIPPED * len(sample))).any(axis=(0, 2))
 
 
 def _redrawn_by_shape(white: Floats, labels: Ints) -> Ints:

@@ -143,7 +143,7 @@ def _in_doubt(
 ) -> tuple[str, Style] | None:
     """A cell that reads both ways, with its column's style, unless the file leaves no doubt.
 
-    One column alone does not prove an unusual answer: 1,3 may be two ticked boxes.
+    An unusual answer needs two columns to prove it, since 1,3 may also list two ticked boxes.
     """
     proofs = [entry.verdict for entry in evidence if entry.first != entry.second]
     agreed = len({entry.verdict for entry in evidence} - {None}) == 1

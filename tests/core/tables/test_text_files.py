@@ -7,6 +7,7 @@ import pytest
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.tables.read import read_table, read_text
+from kmeans_core.tables.write import write_table
 
 ROWS = [[f"part {n}", f"{n}.5", str(n % 7)] for n in range(300)]
 
@@ -156,3 +157,9 @@ def test_arff_has_its_own_quotes_gaps_and_comments(saved, rows_of):
 
 def test_a_lone_column_of_quoted_amounts_has_thousands():
     assert read_text('x\n$900\n"$1,700"\n').column("x").numbers.tolist() == [900, 1700]
+
+
+def test_a_named_column_is_exported_even_if_it_is_empty(cases, tmp_path, csv_rows):
+    write_table(read_table(cases / "reading" / "two_name_rows.csv"), {}, tmp_path / "out.csv")
+    header, first, *_ = csv_rows(tmp_path / "out.csv")
+    assert (header[1], first) == ("Email Address", ["1000", "", "", "5", "2", "23"])

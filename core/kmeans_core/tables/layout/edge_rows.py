@@ -62,7 +62,7 @@ class Rows:
         return self.numbers | self.dates
 
     def cells(self, row: int) -> list[str]:
-        """The filled ones."""
+        """The row's filled cells."""
         return [self.texts[row][column].strip() for column in np.flatnonzero(self.filled[row])]
 
     def amounts(self, row: int, columns: Mask) -> Floats:
@@ -78,14 +78,14 @@ class Rows:
         counts = self.filled.sum(axis=1)
         usual = np.sort(counts)[-min(2, len(counts))] if (counts > 1).sum() > 2 else counts.max()
         wide = np.flatnonzero(counts > usual / 2)
-        lower = wide[len(wide) // 2 :]  # clear of the header
+        lower = wide[len(wide) // 2 :]  # the lower half has no header in it
         values, words = self.values[lower].sum(axis=0), self.words[lower].sum(axis=0)
         used = self.filled[lower].sum(axis=0) > len(lower) // 10
         return used, used & (values > 0) & (values >= words)
 
 
 def _are_dates(texts: pa.Array) -> Mask:
-    """With the day or the month first, or durations."""
+    """The cells that are durations, or dates with either the day or the month first."""
     if not len(texts):
         return np.zeros(0, bool)
     found = ~np.isnan(read_dates(texts, True)) | matches(texts, DURATION)
@@ -95,5 +95,8 @@ def _are_dates(texts: pa.Array) -> Mask:
 
 
 def _usual_in_their_column(marked: Mask) -> Mask:
-    """Shape (columns, rows): the marked cells of the columns with one more below the names."""
+    """The marked cells of those columns that have several, one of them below the second row.
+
+    `marked` has a row for each column.
+    """
     return marked & (marked[:, 2:].any(axis=1) & (marked.sum(axis=1) > 1))[:, None]

@@ -67,7 +67,7 @@ class Layout:
         for grid in self._source.grids:
             following.append(grid)
             filled += grid.num_rows - len(_blank_rows(grid))
-            if filled >= TAIL_ROWS:  # so what is held is not the table's end
+            if filled >= TAIL_ROWS:  # enough rows follow, so `held` has no footer in it
                 yield self._without_blanks(held)
                 held, following, filled = stacked(following), [], 0
         last = self._without_blanks(self._without_footer(stacked([held, *following])))
@@ -103,7 +103,7 @@ class Layout:
             source.note(Notice("no-header", text, fixes))
 
     def _shift_over_row_names(self, header_row: int) -> None:
-        """R writes no name, not even a blank one, over its first column."""
+        """Moves the names one place right where R has written none over its row names."""
         if self._first.num_columns < 2 or self._first.num_rows < self._start + 2:
             return
         before_last, last = self._first.columns[-2:]

@@ -144,7 +144,7 @@ class _Search:
         }
 
     def _after_preamble(self) -> int:
-        """Past a block of "key, value" rows that a blank row parts from a row of names."""
+        """The row of names that follows a block of "key, value" rows and a blank row, or 0."""
         counts = self.rows.filled.sum(axis=1)
         for row in range(2, min(_LONGEST_PREAMBLE, len(counts) // 2 + 2, len(counts) - 1)):
             if counts[row - 1] > 2:
@@ -165,9 +165,11 @@ class _Search:
         values, words = self.values[row].sum(), self.words[row].sum()
         if not values or not self._is_wide(row) or self._is_aside(row):
             return False
-        return bool(values >= words) if names_above else not words and not self._counts_off(row)
+        if names_above:
+            return bool(values >= words)
+        return not words and not self._numbers_are_names(row)
 
-    def _counts_off(self, row: int) -> bool:
+    def _numbers_are_names(self, row: int) -> bool:
         """Whether the row's numbers are names: years, wavelengths, or 0, 1, 2."""
         if row + 1 >= len(self.rows):
             return False
@@ -191,7 +193,7 @@ class _Search:
         named = (self.rows.filled[row] & self.used).sum()
         lone_title = self.width > 1 and not self.rows.filled[row, 1:].any()
         is_sparse_data = self.values[row].any() and (self._is_aside(row) or not self._is_wide(row))
-        # With no name over any number, it takes two others and no "NA" to make a header.
+        # A row that names no column of numbers must name two others, and have no "NA" in it.
         over_numbers = self.words[row].any() or self.values[row].any()
         no_names = not over_numbers and (named < 2 or (self.rows.filled[row] & self.valued).any())
         return bool(named >= self.width / 3 and not (lone_title or is_sparse_data or no_names))

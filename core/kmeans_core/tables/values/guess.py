@@ -63,11 +63,11 @@ class Surveyed(Protocol):
         """Enough cells that are neither blank nor a word for "missing", if it has so many."""
 
     def head(self) -> pa.Array:
-        """Its first cells, which are many more than are drawn."""
+        """Its first cells, of which many more are kept than are drawn."""
 
 
 class ColumnSample:
-    """Judges a column by its telling cells."""
+    """Judges a column by those of its cells that do not say "missing"."""
 
     def __init__(self, column: Surveyed) -> None:
         self._column = column
@@ -80,7 +80,7 @@ class ColumnSample:
         self.prefix, self.suffix = find_affixes(self._written, len(self.cells))
 
     def on_decimal_point(self) -> Evidence:
-        """A point against a comma."""
+        """Whether the decimal mark is a point (the first answer) or a comma."""
         if not matches(self._written, r"\d[.,]|[.,]\d").any():
             return Evidence()
         point, comma = (read_numbers(self._written, m, self.prefix, self.suffix) for m in ".,")
@@ -213,7 +213,7 @@ class PlainNumbers:
     """Stands in for a `ColumnSample` of plain numbers, so that thousands of columns open fast."""
 
     cells: pa.Array
-    points: int  # that cannot be thousands marks
+    points: int  # the count of points in the cells that cannot be thousands marks
 
     def on_decimal_point(self) -> Evidence:
         return Evidence(self.points)

@@ -94,7 +94,7 @@ def shapes_of(texts: pa.Array) -> pa.DictionaryArray:
 
 
 def unit_key(affix: str) -> str:
-    """What "1 day" and "2 Days" share, or € and EUR."""
+    """One key for all the spellings of a unit, such as "day" and "Days", or € and EUR."""
     key = re.sub(r"(?<=\w\w)s$", "", re.sub(r"\d", "1", normalize("NFKC", affix).strip().lower()))
     return _SIGNS.get(key, key)
 
@@ -116,7 +116,7 @@ def find_affixes(texts: pa.Array, n_cells: int) -> tuple[str, str]:
         return affix if uses > n_cells / 2 or re.fullmatch(CURRENCY, affix.strip()) else ""
 
     suffix = commonest(suffixes)
-    if "1" in suffix:  # the shape of "m2"
+    if "1" in suffix:  # a shape spells "m2" as "m1", so look the unit up in the cells
         cells = (numeral(text, ".") or numeral(text, ",") for text in texts.to_pylist())
         suffix = next(f.suffix for f in cells if f and unit_key(f.suffix) == unit_key(suffix))
     return commonest(prefixes), suffix

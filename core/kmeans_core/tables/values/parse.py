@@ -51,7 +51,7 @@ class Style:
     prefix: str = ""
     suffix: str = ""
     yes_no: bool = False  # as numbers, the cells are 1 and 0
-    otherwise_numbers: bool = False  # so "NA" is missing even where the column is read as levels
+    otherwise_numbers: bool = False  # the cells look like values, so "NA" is always missing
     loose: bool = False  # the numbers are also taken out of "<5", "4+" and "1 - Never"
     from_numbers: bool = False  # the dates are written as numbers
     missing_values: tuple[str, ...] = ()
@@ -84,7 +84,7 @@ def read_values(cells: pa.Array, style: Style) -> Floats:
 
 
 def is_stray(cells: pa.Array, style: Style) -> Mask:
-    """Of cells that have no value, those that do not say "missing" either."""
+    """Given cells that have no value, those that are not marked as missing either."""
     return ~(says_missing(cells) | _is_marked(cells, style))
 
 

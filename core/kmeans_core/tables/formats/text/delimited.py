@@ -35,7 +35,7 @@ def read_delimited(
 ) -> Source:
     """`fraction` says how much of the file `stream` has used up."""
     source = Source(name, found=ReadOptions(encoding=options.encoding or "utf-8"), streams=True)
-    # Ending a portion with its line keeps a character whole for the search for the encoding.
+    # A portion ends with a line, so that the encoding is never judged on half a character.
     raw = iter(lambda: stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES), b"")
     portions = _as_utf8(raw, options.encoding, source)
     head = next(portions, b"").removeprefix(codecs.BOM_UTF8)

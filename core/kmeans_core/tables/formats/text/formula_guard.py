@@ -32,7 +32,7 @@ def guard(texts: pa.Array) -> tuple[pa.Array, int]:
     offsets, data = to_bytes(texts)
     if not len(data) or _only_plain_numbers(offsets, data):
         return texts, 0
-    # An empty cell shows the next one's first byte, which only makes it a suspect.
+    # An empty cell gets the next cell's first byte here. The full test below then clears it.
     runs = _SUSPECT_FIRST_BYTE.take(data.take(offsets[:-1], mode="clip"))
     if runs.any():
         shapes = shapes_of(texts.filter(from_numpy(runs)))

@@ -18,7 +18,7 @@ _LONGEST_QUOTED = 1 << 20  # a quote that is still open after this many bytes wa
 
 
 class Cutter:
-    """Feed it a file's bytes in any portions."""
+    """Takes a file's bytes in portions of any size, and gives back blocks of whole rows."""
 
     def __init__(self, separator: str, head: bytes) -> None:
         self.separator = separator
@@ -51,7 +51,7 @@ class Cutter:
         data = np.frombuffer(block, np.uint8)
         quotes = np.flatnonzero(data == _QUOTE)
         opening, closing = quotes[0::2], quotes[1::2]
-        # The block ends in a line break, which also stands in for what is before its start.
+        # For a quote at the very start, index -1 gives the block's final line break, as it should.
         before, after = data.take(opening - 1), data.take(closing + 1)
         neighbours = before.tobytes() + after.tobytes()
         if len(before) != len(after) or neighbours.translate(None, self._ends + b'"'):

@@ -33,7 +33,9 @@ def names_of(table: Table) -> list[str]:
 def source_for_steps(source: Table, recipe: Recipe, steps: Sequence[Step] | None = None) -> Table:
     """The source as the recipe's steps see it, or as `steps` would."""
     named = columns_read(recipe.steps if steps is None else steps, names_of(source))
-    readings = Recipe(tuple(reading_only(c) for c in map(recipe.choice, named) if c.rereads))
+    # An order counts only in a column that is used, and a formula uses its columns.
+    choices = (replace(reading_only(recipe.choice(name)), used=True) for name in named)
+    readings = Recipe(tuple(choice for choice in choices if choice.rereads))
     if not readings.columns:
         return source
     if (known := _reread.get(source)) is None or known[0] != readings:

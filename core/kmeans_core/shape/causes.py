@@ -55,7 +55,7 @@ def _misses(step: Step, frame: Frame, anywhere: bool = False) -> Iterator[str]:
     """With `anywhere`, a value counts as found even if earlier filters took all its rows."""
     texts = [name for name, view in frame.views.items() if view.column.kind in ("category", "text")]
     for name, typed in values_named(step, texts).items():
-        codes, levels = frame.views[name].levels()
+        codes, levels = frame.views[name].unmarked().levels()
         if not anywhere:
             levels = levels.take(from_numpy(np.unique(codes[codes >= 0])))
         keys = set(pc.utf8_rtrim(pc.utf8_lower(levels), ".").to_pylist())

@@ -38,5 +38,6 @@ def computed_column(field: Field, answers: pa.ChunkedArray, like: Column | None 
         values = np.where(np.isinf(values), np.nan, values + 0.0)  # -0 becomes 0
         values = to_figures(values, _FIGURES) if field.inexact else values
         cells = from_numpy(values, np.isnan(values))
-        style = Style("number", prefix=field.unit[0], suffix=field.unit[1], otherwise_numbers=True)
+        prefix, suffix = field.unit
+        style = Style("number", prefix=prefix, suffix=suffix, otherwise_numbers=True, computed=True)
     return Column(field.name, field.name, pa.chunked_array([cells]), style).with_numbers(values)

@@ -38,6 +38,13 @@ class View:
         codes, names = (column if column.kind == "text" else column.reread("category")).levels()
         return self._some(codes), names
 
+    def unmarked(self) -> "View":
+        """Without the values that are marked as missing."""
+        column = self.column
+        if not column.style.missing_values:
+            return self
+        return View(replace(column, style=replace(column.style, missing_values=())), self.kept)
+
     def identities(self, progress: Progress, *, as_written: bool = False) -> tuple[Ints, pa.Array]:
         """Like `levels`, with keys that are the same in every batch of a file."""
         column = self.column

@@ -57,10 +57,12 @@ class Plan:
         dates = [name for name, field in self.fields.items() if field.kind == "date"]
         self.context = Context(dates, last_dated)
         self.stages: list[Stage] = []
+        self._inputs: dict[int, list[Input]] = {}  # by the stage's `id`
 
     def copy(self) -> "Plan":
         plan = Plan(self.source.values(), self.context.last_dated)
         plan.fields, plan.stages = dict(self.fields), list(self.stages)
+        plan._inputs = dict(self._inputs)
         plan.context.scalings = list(self.context.scalings)
         return plan
 
@@ -82,6 +84,7 @@ class Plan:
         else:
             stage = Keep(step, rows.compile(step.condition, as_test).node)
         self.stages.append(stage)
+        self._inputs[id(stage)] = self._find_inputs(stage)
         return stage
 
     def _group(self, step: Summarise, rows: RowCompiler) -> Group:
@@ -98,6 +101,9 @@ class Plan:
 
     def row_inputs(self, stage: Stage) -> list[Input]:
         """What a stage reads of the rows that reach it, with what its `zscore` calls read."""
+        return self._inputs[id(stage)]
+
+    def _find_inputs(self, stage: Stage) -> list[Input]:
         if isinstance(stage, Pick):
             return []
         if isinstance(stage, Group):

@@ -122,6 +122,8 @@ class Runner:
                 arrays[wanted] = _doubles(frame.views[wanted.name].numbers(self.progress))
             elif wanted.view == "text":
                 arrays[wanted] = _texts(*frame.views[wanted.name].levels())
+            elif wanted.view == "written":
+                arrays[wanted] = _texts(*frame.views[wanted.name].unmarked().levels())
             elif wanted.view == "identity":
                 view = frame.views[wanted.name]
                 codes, keys = view.identities(self.progress, as_written=in_batches)

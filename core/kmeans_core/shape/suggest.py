@@ -15,7 +15,7 @@ from kmeans_core.shape.formula.tokens import written_name
 from kmeans_core.shape.frame import Frame, View
 from kmeans_core.shape.steps import Summary
 from kmeans_core.tables.column_names import free_name, name_among
-from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.vocabulary import orders
 from kmeans_core.vocabulary.folding import words_in
 
@@ -30,7 +30,7 @@ def repeating_id(table: Table, progress: Progress = SILENT) -> tuple[str, int] |
     """The column that names customers or the like, if they have several rows, and their count."""
     found = []
     for column in table.columns:
-        if column.kind != "date" and _names_people(column.name):
+        if names_people(column.name) and _may_hold_ids(column):
             codes, keys = View(column).identities(progress)
             if len(keys) >= _FEWEST_IDS:
                 repeats = np.count_nonzero(codes >= 0) >= _FEWEST_ROWS_AN_ID * len(keys)
@@ -45,6 +45,16 @@ def repeating_id(table: Table, progress: Progress = SILENT) -> tuple[str, int] |
     return column.name, count
 
 
+def _may_hold_ids(column: Column) -> bool:
+    """Not fractions, and not a count such as emails sent, which is often 0."""
+    if column.kind != "number":
+        return column.kind != "date"
+    values = numbers_of(column)[:_ROWS_LOOKED_AT]
+    known = values[~np.isnan(values)]
+    says_id = bool(_words(column.name) & (orders.IDENTIFIERS - {"email", "n", "num", "number"}))
+    return not (known % 1).any() and (says_id or bool((known > 0).all()))
+
+
 def _words(name: str) -> set[str]:
     """With a joined ending split off, as in "customerid" and "Kundennummer"."""
     words = set()
@@ -56,7 +66,7 @@ def _words(name: str) -> set[str]:
     return words
 
 
-def _names_people(name: str) -> bool:
+def names_people(name: str) -> bool:
     rest = _words(name) - orders.IDENTIFIERS
     return " ".join(words_in(name)) in orders.IDS_ALONE or (bool(rest) and rest <= orders.PEOPLE)
 

@@ -16,9 +16,12 @@ from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
+from kmeans_core.shape.mentions import values_named
+from kmeans_core.shape.suggest import names_people
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.numerals import numeral
+from kmeans_core.tables.values.parse import level_key
 
 FEWEST_ROWS = 5  # the usual floor for a cell of a published table
 WITHHELD = "(rare value)"
@@ -44,6 +47,7 @@ class DiscreetStep(CategoryStep):
 
 def saved_to_share(result: Result) -> SavedModel:
     """The named model, changed so that it gives the fitted rows their labels and shows none."""
+    _refuse_named_rows(result)
     model, saved = _model_to_share(result), SavedModel.of(result)
     columns = []
     for column, step in zip(saved.columns, model.preparation.steps, strict=True):
@@ -57,6 +61,28 @@ def saved_to_share(result: Result) -> SavedModel:
         )
         columns.append(replace(column, spellings=spellings, missing_values=marks))
     return replace(saved, model=model, columns=tuple(columns))
+
+
+def _refuse_named_rows(result: Result) -> None:
+    """A model holds its formulas, so none may name a person, or a rare id or name."""
+    columns = {column.name: column for column in result.source.columns}
+    for step in result.working.shaping.steps:
+        for name, values in values_named(step, [*columns]).items():
+            column = columns[name]
+            if names_people(name) and len(column.levels()[1]) > FEWEST_ROWS:
+                telling = values
+            elif column.kind == "text":
+                codes, levels = column.categories()
+                counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
+                rare = {level_key(levels[place]) for place in np.flatnonzero(counts < FEWEST_ROWS)}
+                telling = [value for value in values if level_key(value.strip()) in rare]
+            else:
+                continue
+            if telling:
+                raise UserError(
+                    f"A step names the {name} {telling[0]}, and the model's file would give that "
+                    f"away. Select those rows and leave them out instead, {_OR_PROJECT}"
+                )
 
 
 def _model_to_share(result: Result) -> Model:

@@ -87,7 +87,8 @@ def _likely_codes(table: Table, recipe: Recipe) -> Iterator[Notice]:
     found, rows = {}, np.zeros(table.n_rows, bool)
     for choice in recipe.used:
         column = table.column(choice.name)
-        code = likely_code(known_values(column, sample)) if column.kind == "number" else None
+        may_be_coded = column.kind == "number" and not column.style.computed
+        code = likely_code(known_values(column, sample)) if may_be_coded else None
         if code is not None:
             found[choice.name] = replace(choice, missing_values=(str(code),))
             rows |= numbers_of(column) == code

@@ -118,6 +118,8 @@ class _Columns:
 
     def mark_zeros(self) -> None:
         for name in zeros_for_unknown(self.measurements()):
+            if self.table.column(name).style.computed:
+                continue
             known = self.numbers(name)
             transform, reason = transform_for(known[known > 0])
             marks = (*self.advice[name].missing_values, "0")

@@ -25,7 +25,7 @@ _FEWEST_OTHERS = 5  # distinct values, without which nothing can be called far f
 
 def certain_codes(column: Column) -> tuple[str, ...]:
     """The codes that are marked even in a set-up that is given in full."""
-    if column.kind != "number":
+    if column.kind != "number" or column.style.computed:
         return ()
     values = known_values(column, sample_rows(len(column.cells), 20_000))
     return tuple(map(_written, _codes_on_a_scale(values)))

@@ -77,7 +77,7 @@ def advise_alone(column: Column, sample: Ints | None = None) -> Advice:
         values = known_values(column)  # a sample can miss the few rows that differ
     if values.min() == values.max():
         return Advice(False, "It has the same value in every row.")
-    codes = plain_codes(_with_extremes(values, column))
+    codes = () if column.style.computed else plain_codes(_with_extremes(values, column))
     uncoded = values[~np.isin(values, [float(code) for code in codes])] if codes else values
     opening = numbers_of(column)[:_OPENING_ROWS]
     role = role_of(column.name, uncoded, n_rows - column.missing, opening)

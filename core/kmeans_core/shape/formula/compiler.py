@@ -209,8 +209,8 @@ def _known_name(part: Part, names: list[str]) -> str:
         return found[0]
     name = shortened(part.value)
     close = [written_name(other) for other in found or get_close_matches(name, names)]
-    hint = f"Did you mean {listed(close, last='or')}?" if close else ""
-    hint = hint or f"If it is text, write {written_text(name)}."
+    hint = f"Did you mean {listed(close, last='or')}? " if close else ""
+    hint += f"If it is text, write {written_text(name)}."
     raise Misuse(f"There is no column {name}. {hint}", part)
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, double
-from kmeans_core.shape.formula.fields import is_percent
+from kmeans_core.shape.formula.fields import Field, Input, is_percent
 from kmeans_core.shape.formula.terms import (
     Misuse,
     Term,
@@ -23,6 +23,7 @@ from kmeans_core.shape.formula.terms import (
     joined,
     lowered,
     number_in,
+    slot,
     sql,
 )
 
@@ -57,6 +58,10 @@ def is_among(left: Term, *choices: Term) -> Term:
         if choice.is_blank or (choice.literal is not None and not choice.literal.strip()):
             tests.append(is_blank(left).node)
             continue
+        if left.field and (mark := _mark_meant(choice, left.field)):
+            written = exp.Lower(this=slot(Input("written", left.field.name)))
+            lists.setdefault(written, []).append(exp.Literal.string(mark))
+            continue
         ours, other = alike([left, _as_meant(choice, left)])
         if other.literal is None or ours.inexact:
             tests.append(_equal(*_by_day(ours, other)))
@@ -74,6 +79,12 @@ def is_among(left: Term, *choices: Term) -> Term:
         bare = node.this if isinstance(node, exp.Lower) else node
         tests.append(sql("x AND y IS NOT NULL", listed, y=bare))
     return Term(joined(exp.Or, tests), "test")
+
+
+def _mark_meant(term: Term, field: Field) -> str:
+    """`Age <> 999` leaves those rows out even where 999 is marked as missing, and so is blank."""
+    typed = lowered(term.literal).strip() if field.marks and term.literal else ""
+    return typed if typed in map(lowered, field.marks) else ""
 
 
 def equal(left: Term, right: Term) -> Term:

@@ -25,6 +25,7 @@ _MOMENT_OF_SECOND = {
     "tsql": "DATEADD(SECOND, x % 86400, DATEADD(DAY, x / 86400, CAST('1970-01-01' AS DATETIME2)))",
 }
 _SQLITE_PARTS = {"YEAR": "%Y", "MONTH": "%m", "DAY": "%d"}
+_ASCII_LOWER = ("sqlite", "postgres")  # LOWER knows only A to Z; in PostgreSQL, in the C locale
 _LACKING = {
     exp.Median: ("median", ("sqlite", "bigquery", "tsql")),
     exp.StddevSamp: ("stdev", ("sqlite",)),
@@ -67,8 +68,9 @@ def _rewritten(node: Node, dialect: str, texts: str) -> Node:
             template = f"STRFTIME('{_SQLITE_PARTS[part.name]}', x)"
         return exp.cast(filled_in(template, date_of_day(day, dialect), dialect), "double")
     if isinstance(node, exp.Literal) and node.is_string:
-        return text(node.this, dialect)
-    if isinstance(node, exp.Lower) and dialect == "sqlite":  # its LOWER knows only A to Z
+        written = text(node.this, dialect)
+        return node if isinstance(written, exp.Literal) else written
+    if isinstance(node, exp.Lower) and dialect in _ASCII_LOWER:
         lower: Node = node.copy()
         for letter in sorted({c for c in texts if not c.isascii() and len(c.upper()) == 1}):
             if letter != letter.upper():

@@ -20,17 +20,22 @@ class Field:
     numeric: bool = False  # a category whose cells are numbers
     inexact: bool = False  # it may be off in its last digits
     order: tuple[str, ...] = ()  # the ratings that the numbers 1, 2, 3 and so on stand for
+    marks: tuple[str, ...] = ()  # the values that count as missing
     origin: str = ""  # the source's column that a date comes from
 
     @classmethod
     def of(cls, column: Column) -> Self:
-        style = column.style
-        if column.kind == "date":
-            return cls(column.name, "date", origin=column.name)
-        if column.kind == "number":
-            unit = column.prefix, column.suffix
-            return cls(column.name, "number", unit, yes_no=style.yes_no, order=style.order)
-        return cls(column.name, "text", yes_no=style.yes_no, numeric=style.otherwise_numbers)
+        style, is_text = column.style, column.kind in ("category", "text")
+        return cls(
+            column.name,
+            "text" if is_text else "date" if column.kind == "date" else "number",
+            (column.prefix, column.suffix),
+            yes_no=style.yes_no,
+            numeric=is_text and style.otherwise_numbers,
+            order=style.order,
+            marks=style.missing_values,
+            origin=column.name if column.kind == "date" else "",
+        )
 
 
 @dataclass(frozen=True)
@@ -38,13 +43,14 @@ class Input:
     """A gap in a formula's tree, which the app fills with values and a query with SQL.
 
     number, text: the column `name`, with dates as days since 1970.
+    written: as text, but with the cells that are marked as missing.
     identity: anything that is equal where the cells of `name` mean the same.
     latest: the last day in the source's column `name`.
     mean, spread: those of the row's group, in the plan's `Scaling` number `index`.
     aggregate: the summary's aggregate number `index`.
     """
 
-    view: Literal["number", "text", "identity", "latest", "mean", "spread", "aggregate"]
+    view: Literal["number", "text", "written", "identity", "latest", "mean", "spread", "aggregate"]
     name: str = ""
     index: int = 0
 

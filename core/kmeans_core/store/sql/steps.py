@@ -112,7 +112,8 @@ class _Writer:
         if wanted not in self._inputs:
             ways: dict[str, Callable[[], Node]] = {
                 "number": lambda: self._number(self._stages, wanted.name),
-                "text": lambda: self._text(wanted.name, ids=False),
+                "text": lambda: self._text(wanted.name),
+                "written": lambda: self._text(wanted.name, marked=False),
                 "identity": lambda: self._identity(wanted.name),
                 "latest": lambda: self._stages.define("until", self._last_days[wanted.name].copy()),
                 "mean": lambda: self._scale(wanted),
@@ -125,12 +126,12 @@ class _Writer:
     def _number(self, stages: Stages, name: str) -> Node:
         return value_of(stages, self._columns[name], self._saved.reading)
 
-    def _text(self, name: str, *, ids: bool) -> Node:
+    def _text(self, name: str, *, ids: bool = False, marked: bool = True) -> Node:
         """The cell as the app names its level, and NULL for a blank."""
         stages, column = self._stages, self._columns[name]
         source = cell(column.source_name)
         no_words = column.numeric_codes or (ids and column.kind == "text")
-        blanks = [*(MISSING_WORDS if no_words else [""]), *column.missing_values]
+        blanks = [*(MISSING_WORDS if no_words else [""]), *column.missing_values * marked]
         answers = [(blanks, exp.null())]
         answers += [([spelling], stages.text(level)) for spelling, level in column.spellings]
         text = trimmed_text(stages, source)

@@ -66,6 +66,7 @@ class Style:
     other_formats: tuple[str, ...] = ()  # of the workbook's cells that differ from `number_format`
     description: str = ""  # the variable's label in SPSS, Stata or SAS, which an export keeps
     order: tuple[str, ...] = ()  # ratings from low to high; a cell's value is its place, from 1
+    computed: bool = False  # a formula made the cells, so a -1 or 99 is no code for "unknown"
 
 
 def folded(texts: pa.Array) -> pa.Array:

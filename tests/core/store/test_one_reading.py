@@ -71,7 +71,7 @@ def generated(seed):
         "columns": names,
         "missing": random.choice(["partial", "partial", "skip", "fill"]).item(),
         "scale": random.choice(["zscore", "robust", "range", "clipped"]).item(),
-        "distance": random.choice(["plain", "plain", "decorrelated", "learned"]).item(),
+        "distance": random.choice(["plain", "adapted", "decorrelated", "learned"]).item(),
     }
     return numbers, settings
 

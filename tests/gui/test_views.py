@@ -215,6 +215,7 @@ def test_one_click_mends_the_tilted_sample(studio):
     assert QApplication.activeModalWidget().heat_map.names == ["income", "spending"]
     QApplication.activeModalWidget().reject()
     wait_until(lambda: "remedy" in studio.notices)
+    studio.settle()
     studio.press_notice("remedy", "Decorrelate")
     assert studio.result.k == 2 and purity() > 0.99
     assert not studio.space.columns.weight.isEnabled()

@@ -68,7 +68,7 @@ def check_correlations(
         f"{unit[:, first] @ unit[:, second]:.2f}), so what they share counts twice.{others}"
     )
     # No button drops a column or decorrelates: columns often move together because of the groups,
-    # and on the tables with known groups either remedy did harm more often than good.
+    # and on the tables with known groups dropping one did harm more often than good.
     yield Notice("correlated", text, (Fix("Heat map", "action", {"name": "correlations"}),))
 
 

@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Mask
+from kmeans_core.base.arrays import Floats, Mask, sample_rows
+from kmeans_core.numerics.neighbours import nearest_neighbours
 from kmeans_core.prepare.defaults.correlated import unit_columns
 from kmeans_core.prepare.defaults.ratings import order_of
 
@@ -19,7 +20,10 @@ _SCALES |= {(-top, top) for top in (2, 3, 5)}
 # With fewer questions a person's mean is mostly opinion, and one answer throughout is common.
 _FEWEST_FOR_HABITS = 6
 _FEWEST_PEOPLE = 30
-_MOST_QUESTIONS_READ = 200
+_MOST_QUESTIONS_READ, _MOST_PAIRED = 200, 500
+# Times the variance of chance, and the share of the level's variance under which a pattern is a
+# side issue. Both were chosen on 250 simulated surveys, where the score changes little near them.
+_CLEARLY, _MINOR = 1.5, 0.1
 # The share of variance between the best two and the best three parts is 0.64 and 0.81 for a normal
 # spread, and 0.75 and 0.89 for an even one (Max 1960). Only separate humps reach these.
 _TWO_HUMPS, _THREE_HUMPS = 0.8, 0.92
@@ -109,11 +113,16 @@ def level_in(answers: Floats) -> Level:
     # The largest variance that independent answers show by chance (Marchenko and Pastur 1967).
     by_chance = noise * (1 + np.sqrt(questions / people)) ** 2
     level_variance = questions * (level @ level)
-    if level_variance < 1.5 * by_chance:
+    if level_variance < _CLEARLY * by_chance:
         return "slight"
-    if _has_humps(level) or patterns[-1] < max(1.5 * by_chance, level_variance / 4):
+    if _has_humps(level) or patterns[-1] < max(_CLEARLY * by_chance, _MINOR * level_variance):
         return "signal"
-    return "hides" if _is_habit(level, rest) else "slight"
+    # On a list of complaints, where most answers are the lowest, the level is an amount.
+    if np.nanmedian(answers) == np.nanmin(answers):
+        return "slight"
+    # A habit is the part of the level that the patterns do not explain.
+    habit = questions * people * _variance_among_alike(level, rest)
+    return "hides" if habit > _CLEARLY * by_chance else "slight"
 
 
 def _has_humps(values: Floats) -> bool:
@@ -128,10 +137,8 @@ def _has_humps(values: Floats) -> bool:
     return bool(two > _TWO_HUMPS * total or three > _THREE_HUMPS * total)
 
 
-def _is_habit(level: Floats, rest: Floats) -> bool:
-    """Whether people with the same pattern still differ in level, so that it is not the groups'."""
-    rest, level = rest[:500], level[:500]
-    lengths = (rest * rest).sum(axis=1)
-    apart = lengths[:, None] + lengths - 2 * rest @ rest.T
-    np.fill_diagonal(apart, np.inf)
-    return bool(np.mean((level - level[apart.argmin(axis=1)]) ** 2) / 2 > level.var() / 2)
+def _variance_among_alike(level: Floats, rest: Floats) -> float:
+    """Of the level, between each person and the one whose answers have the nearest pattern."""
+    some = sample_rows(len(level), _MOST_PAIRED)
+    nearest = some[nearest_neighbours(rest[some], most=1)[:, 0]]
+    return float(np.mean((level[some] - level[nearest]) ** 2) / 2)

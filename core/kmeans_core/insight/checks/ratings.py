@@ -13,7 +13,7 @@ from kmeans_core.prepare.preparation import ONE_ANSWER, Preparation, Prepared, o
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table, numbers_of
 
-_TAKE_OUT = Fix("Take it out", "recipe", {"rating_level": "remove"})
+_TAKE_OUT = Fix("Compare preferences", "recipe", {"rating_level": "remove"})
 _LEVEL_KEPT = {
     "signal": "How high each person rates overall sets the groups apart, so it is kept in.",
     "hides": "Each person's average rating is kept in, and may hide the groups.",

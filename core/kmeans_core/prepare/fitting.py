@@ -15,7 +15,7 @@ from kmeans_core.prepare.donors import fill_from_donors
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.preparation import Preparation, Prepared, RowRules, leave_out_unusable
 from kmeans_core.prepare.row_weights import row_weights
-from kmeans_core.prepare.scaling import measure_scaling
+from kmeans_core.prepare.scaling import FLAG_STEP, measure_scaling
 from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
 from kmeans_core.prepare.transforms import FORMS, form_for
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
@@ -142,12 +142,16 @@ def _fit_preparation(
     rules = _row_rules(table, recipe)
     for battery in rules.batteries:
         fitted |= _on_one_scale([fitted[name] for name in battery if name in fitted])
-    # A category is stretched until it varies as much as the typical number column.
+    # Most scalings stretch a category until it varies as much as the typical number column.
     variances = [variance for step, variance in fitted.values() if isinstance(step, NumberStep)]
     typical = float(np.median(variances)) if variances else 1.0
     steps = []
     for step, variance in fitted.values():
-        stretch = (typical / variance) ** 0.5 if isinstance(step, CategoryStep) else 1.0
+        stretch = 1.0
+        if isinstance(step, CategoryStep):
+            # Stretching would put the rows of a rare level far from all others.
+            is_fixed = recipe.scale == "clipped"
+            stretch = FLAG_STEP / 2**0.5 if is_fixed else (typical / variance) ** 0.5
         weight = 1.0 if recipe.why_no_weights else recipe.choice(step.name).weight
         steps.append(replace(step, factor=step.factor * stretch * weight))
 

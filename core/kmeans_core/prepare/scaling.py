@@ -11,6 +11,9 @@ _TAIL = 0.02  # the share of the rows that "clipped" pulls in at each end
 # The limits lie this many standard deviations further out. A small far group then stays apart from
 # the tail of the rest, and a saved model holds no row's own value.
 _MARGIN = 0.25
+# Under "clipped", how far a yes lies from a no, and any level of a category from another. At the
+# full range they would vary twice as much as a measurement does, and split the rows by themselves.
+FLAG_STEP = 0.4
 _LEAST_ROWS_TO_CLIP = 20  # with fewer, one row may be a group
 
 
@@ -49,8 +52,7 @@ def _clipped(values: Floats, weights: Floats | None) -> Scaling:
         low, high = float(values.min()), float(values.max())
     inside = values.clip(low, high)
     mean, deviation = mean_and_deviation(inside, weights)
-    # A yes/no column has all its rows at the ends of its range. It would vary twice as much as a
-    # measurement does, and split the rows by itself.
-    is_flag = bool(((inside == low) | (inside == high)).all())
-    low, high = low - _MARGIN * deviation, high + _MARGIN * deviation
-    return Scaling(mean, (high - low) * (2 if is_flag else 1), deviation, (low, high))
+    limits = low - _MARGIN * deviation, high + _MARGIN * deviation
+    is_flag = ((inside == low) | (inside == high)).all()
+    spread = (high - low) / FLAG_STEP if is_flag else limits[1] - limits[0]
+    return Scaling(mean, spread, deviation, limits)

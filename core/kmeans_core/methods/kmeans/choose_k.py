@@ -1,5 +1,6 @@
 """Suggests a number of clusters for k-means."""
 
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -25,7 +26,7 @@ from kmeans_core.methods.trials.choice import (
     runner_up,
     shows_groups,
 )
-from kmeans_core.methods.trials.sample import FEW, sample_of
+from kmeans_core.methods.trials.sample import FEW, Sample, sample_of
 from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.silhouette import row_silhouettes
@@ -56,7 +57,7 @@ def suggest_k(
             reason += f" {second.k} is nearly as good."
     else:
         ladder = _measured(plain, progress) if adapted else options
-        k, reason = _without_clear_groups(ladder, seed, progress)
+        k, reason = _without_clear_groups(ladder, sample, progress)
     (first, *_) = without_outlier_clusters(few)
     if first.groups < 2:
         k, reason = 2, "Every number of clusters only sets a few rows apart, and 2 is the simplest."
@@ -68,14 +69,17 @@ def suggest_k(
     return Suggestion(k, reason, silhouettes, len(sample))
 
 
-def _without_clear_groups(options: list[Option], seed: int, progress: Progress) -> tuple[int, str]:
+def _without_clear_groups(
+    options: list[Option], sample: Sample, progress: Progress
+) -> tuple[int, str]:
     """A distinct peak in the silhouette, or else the elbow."""
     usable = without_outlier_clusters(options)
     k, reason = best_separated(usable)
-    chosen = next(option for option in options if option.k == k)
+    # The steps show only in the columns themselves.
+    chosen = replace(next(option for option in options if option.k == k), points=sample.sorted_rows)
     # A handful of kinds of row are worth a cluster each; a cluster for every shoe size is not.
     if not has_peak(usable, FEW.ks[-1]) or (
-        k > _HANDFUL and rests_on_steps(chosen, seed, progress)
+        k > _HANDFUL and rests_on_steps(chosen, sample.seed, progress)
     ):
         return elbow(options, usable)
     return k, reason

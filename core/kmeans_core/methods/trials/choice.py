@@ -10,6 +10,7 @@ from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.k_scores import without_outlier_clusters
 from kmeans_core.methods.trials.sample import FEW, MANY, Sample, sample_of, tier_for
 from kmeans_core.methods.trials.trial import Trial
+from kmeans_core.methods.trials.views import HALVED_HUMP
 from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY
 
 _LEAST_EVIDENCE = 0.05  # generated tables without groups stay below it
@@ -51,7 +52,10 @@ def best_by_k(sample: Sample, ks: Iterable[int], adapted: bool, progress: Progre
 
 
 def best_of_few(trials: list[Trial]) -> Trial:
-    return most_convincing(without_outlier_clusters(trials))
+    """A cluster for each kind of row has a perfect silhouette, but may fit worse than none."""
+    usable = without_outlier_clusters(trials)
+    sound = [trial for trial in usable if trial.evidence > -HALVED_HUMP or trial.likelihood > 0]
+    return most_convincing(sound if any(map(shows_groups, sound)) else usable)
 
 
 def runner_up(trials: list[Trial], best: Trial) -> Trial | None:

@@ -107,8 +107,8 @@ class Trial:
         return float(saved + shares @ np.log(shares))
 
     @property
-    def _parameters(self) -> int:
-        return (self.k - 1) * self.views.plain.shape[1]
+    def _parameters(self) -> float:
+        return (self.k - 1) * self.views.dimensions
 
     @property
     def _charge(self) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -29,6 +29,11 @@ class Views:
     white: Floats  # decorrelated
     ranked: Floats  # each column's normal scores, decorrelated
     whitening: Floats  # takes prepared points to `white`
+
+    @cached_property
+    def dimensions(self) -> float:
+        """The effective number of columns. One that repeats others adds next to nothing."""
+        return float(np.average((self.white**2).sum(axis=1), weights=self.weights))
 
 
 def views_of(sample: Floats, weights: Floats, progress: Progress) -> Views:

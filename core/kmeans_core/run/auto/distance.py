@@ -12,13 +12,14 @@ from kmeans_core.methods.trials.choice import (
     beyond_ten,
     many_clusters,
     most_convincing,
-    shows_groups,
 )
 from kmeans_core.methods.trials.sample import FEW, MANY, Sample, sample_of, tier_for
 from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.recipe.recipe import Recipe
 
-_SAME = 0.98  # with this share of the rows placed alike, the simpler distance is as good
+# Twice what shows groups, so that the whole table bears out what its sample showed.
+_EVIDENCE_TO_ADAPT = 0.1
+_SAME = 0.97  # with this share of the rows placed alike, the simpler distance is as good
 _NEAR_THE_END = 8  # clusters
 _JUMP = 1.8  # in the cost of Ward's merges; it is seldom reached inside a group
 
@@ -35,8 +36,9 @@ def choose_distance(
     points: Floats, recipe: Recipe, fixed: frozenset[str], progress: Progress
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The changes to `recipe`, and their reasons."""
-    # An adapted distance would set the user's weights, or the columns' own units, at nought.
-    is_open = not fixed & {"distance", "weights"} and recipe.scale != "none"
+    # An adapted distance would undo the user's weights, the ratings' one scale or the own units.
+    is_survey = 2 * sum(map(len, recipe.batteries)) >= len(recipe.used)
+    is_open = not (fixed & {"distance", "weights"} or is_survey or recipe.scale == "none")
     may_extend = recipe.k is None and "k_max" not in fixed
     if not (is_open or (may_extend and recipe.distance in _REASONS)):
         return {}, {}
@@ -69,9 +71,13 @@ def choose_distance(
 
 
 def _simplest(trials: list[Trial]) -> Trial:
-    """The first, unless another shows groups, other ones, and is more convincing."""
+    """The first, unless another is more convincing, differs, and has the ranks on its side.
+
+    An adapted distance can always make a valley of one column's steps or pile of zeros.
+    """
     first, best = trials[0], most_convincing(trials)
-    return best if shows_groups(best) and _share_alike(first, best) < _SAME else first
+    pays = best.evidence > _EVIDENCE_TO_ADAPT and _share_alike(first, best) < _SAME
+    return best if pays else first
 
 
 def _share_alike(one: Trial, other: Trial) -> float:

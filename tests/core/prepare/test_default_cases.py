@@ -39,6 +39,7 @@ def pressed(source, result, name):
         ("words_only", QUESTIONS),
         ("flags_with_age", [f"buys_{letter}" for letter in "abcdefghij"]),
         ("survey_bookkeeping", ["Q1 Price matters", "Q2 Taste matters", "Q3 Look matters"]),
+        ("categories_only", ["colour", "size", "shop"]),
         ("coordinates", ["price", "sqft"]),
         ("ranks", ["income", "school"]),
         ("merchant_codes", ["amount", "items"]),
@@ -103,11 +104,15 @@ def test_counts_named_type_are_counts(cases):
     assert len(used(cluster(cases / "defaults" / "counts_named_type.csv", 2))) == 3
 
 
-def test_two_slips_in_wine_are_pointed_out(shared_data):
+def test_two_slips_in_wine_are_pointed_out_and_change_no_cluster(shared_data):
     wine = pd.read_csv(shared_data / "real" / "wine.csv")
+    clean = cluster(wine)
     wine.loc[[5, 100], "alcohol"] *= 100
     result = cluster(wine)
     assert notice(result, "lone-value").rows == [5, 100]
+    others = ~wine.index.isin([5, 100])
+    assert adjusted_rand_score(clean.labels[others], result.labels[others]) >= 0.9
+    assert result.k == clean.k
 
 
 @pytest.mark.parametrize("name", ["Gebiet", "Territory", "Wilaya"])

@@ -16,6 +16,7 @@ from kmeans_core.methods.labeller import Assignment
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.looks import Look, colors_of
 from kmeans_core.run.model import Model, measured
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
@@ -32,7 +33,7 @@ class Result:
     assignment: Assignment  # for `prepared.rows`
     notices: tuple[Notice, ...] = ()
     suggestion: Suggestion | None = None  # how Auto chose k
-    given_names: Mapping[int, str] = field(default_factory=dict)  # the names that the user typed
+    given: Mapping[int, Look] = field(default_factory=dict)  # by cluster; see `looks`
     profiles: Sequence[Profile] = ()  # of the used columns, where naming has worked them out
     source: Table = field(kw_only=True)  # as it was read
     working: Working = field(kw_only=True)  # what the recipe's steps did to it
@@ -58,6 +59,23 @@ class Result:
     @property
     def rows_used(self) -> int:
         return len(self.prepared.rows)
+
+    @cached_property
+    def looks(self) -> tuple[Look, ...]:
+        """Each cluster's given name, note and colour. All have a colour."""
+        given = [self.given.get(cluster, Look()) for cluster in range(self.k)]
+        pairs = zip(given, colors_of(given), strict=True)
+        return tuple(replace(look, color=color) for look, color in pairs)
+
+    @property
+    def colors(self) -> tuple[int, ...]:
+        """Each cluster's place in the palette."""
+        return colors_of(self.looks)
+
+    @cached_property
+    def given_names(self) -> dict[int, str]:
+        """The names that the user typed."""
+        return {cluster: look.name for cluster, look in enumerate(self.looks) if look.name}
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -100,4 +118,9 @@ class Result:
         return replace(self.model, names=self.names)
 
     def renamed(self, given_names: Mapping[int, str]) -> Self:
-        return replace(self, given_names=dict(given_names))
+        """With these names in place of all given ones. Notes and colours stay."""
+        looks = enumerate(self.looks)
+        return self.with_looks([replace(look, name=given_names.get(i, "")) for i, look in looks])
+
+    def with_looks(self, looks: Sequence[Look]) -> Self:
+        return replace(self, given=dict(enumerate(looks)))

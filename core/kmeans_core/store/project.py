@@ -151,6 +151,8 @@ def _write_run(
         dict(result.given_names),
         [StoredNotice.of(notice) for notice in result.notices],
         result.suggestion,
+        tuple(look.note for look in result.looks),
+        result.colors,
     )
 
 
@@ -179,7 +181,7 @@ def _read_run(
         Assignment(rows["label"], rows["squared_distance"], rows.get("probability")),
         tuple(notices),
         stored.suggestion,
-        stored.given_names,
+        stored.given,
         source=source,
         working=working,
     )

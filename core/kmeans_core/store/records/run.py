@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, get_type_hints
+from typing import Annotated, Any, Self, get_type_hints
+
+from msgspec import Meta
 
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.records import BadRecord, from_record
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.looks import Look
 
 _RECIPE_TYPES = get_type_hints(Recipe)
 
@@ -35,6 +38,16 @@ class StoredRun:
     given_names: dict[int, str]
     notices: list[StoredNotice]
     suggestion: Suggestion | None
+    notes: tuple[str, ...] = ()  # one for each cluster, as are the colours
+    colors: tuple[Annotated[int, Meta(ge=0)], ...] = ()
+
+    @property
+    def given(self) -> dict[int, Look]:
+        notes, colors = dict(enumerate(self.notes)), dict(enumerate(self.colors))
+        return {
+            i: Look(self.given_names.get(i, ""), notes.get(i, ""), colors.get(i))
+            for i in range(len(self.automatic_names))
+        }
 
 
 def _typed(fix: Fix) -> Fix:

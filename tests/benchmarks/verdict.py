@@ -66,7 +66,9 @@ def offers() -> None:
     for name, frame, truths in (*_known("shapes"), *_known("known_groups")):
         result = kmeans_core.cluster(frame)
         for notice in filter(None, (Findings(result).remedy(), *result.notices)):
-            for fix in (fix for fix in notice.fixes if fix.target == "recipe"):
+            for fix in notice.fixes:
+                if fix.target != "recipe" or "steps" in fix.changes:  # steps give other rows
+                    continue
                 after = run(result.source, replace(result.recipe, **fix.changes))
                 scores = (f"{score(truths, each.labels):.2f}" for each in (result, after))
                 print_row(name, notice.name, fix.label, *scores)

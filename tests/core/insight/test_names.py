@@ -86,6 +86,14 @@ def test_a_question_comes_before_its_answer(profiles_of):
             "Wie zufrieden sind Sie mit dem Service?": "Service",
             "Wie zufrieden sind Sie mit dem Preis?": "Preis",
         },
+        {
+            f"{question} {item}": f"{start}… {item}"
+            for start, question in [
+                ("How often do", "How often do you buy each of these? -"),
+                ("Please rate the", "Please rate the taste of each drink:"),
+            ]
+            for item in ("Tea", "Coffee")
+        },
         {"INCOME": "INCOME", "Income": "Income"},
     ],
 )

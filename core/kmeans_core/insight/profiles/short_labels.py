@@ -24,8 +24,15 @@ def short_labels(names: Sequence[str]) -> dict[str, str]:
         name: _calmed(_cut(_own_part(long[name], openings)) if name in long else name)
         for name in names
     }
+    # Two batteries may ask about the same items, and then each item needs its question's start.
+    for name in _namesakes(labels) & long.keys():
+        labels[name] = f"{' '.join(long[name].split()[:_FEWEST_STEM_WORDS])}… {labels[name]}"
+    return labels | {name: name for name in _namesakes(labels)}
+
+
+def _namesakes(labels: dict[str, str]) -> set[str]:
     uses = Counter(label.casefold() for label in labels.values())
-    return {name: label if uses[label.casefold()] == 1 else name for name, label in labels.items()}
+    return {name for name, label in labels.items() if uses[label.casefold()] > 1}
 
 
 def _question(name: str) -> str:

@@ -1,6 +1,6 @@
 """Colours, icons and the style sheet, light or dark as the system is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -9,6 +9,7 @@ from string import Template
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
+from kmeans_core.run.looks import Look, colors_of
 from kmeans_gui.base.assets import resource
 
 
@@ -46,12 +47,16 @@ DARK = Colors(
 )  # fmt: skip
 
 # The first seven are Okabe and Ito's, which people with any common colour blindness tell apart.
-# No larger set is that safe, so every cluster also shows its number.
-_CLUSTER_COLORS = (
-    "#1f7fc1", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
-    "#d55e00", "#c9bd1f", "#7e62d9", "#96693f", "#b8324f",
-)  # fmt: skip
-_LATER_ROUNDS = (100, 145, 68)  # percent lightness for clusters 1-10, 11-20, 21-30, and again
+# No larger set is that safe, so every cluster also shows its number. Each of the last ten is the
+# colour of middling lightness that lies furthest, in Oklab, from all before it.
+CLUSTER_COLORS = {
+    "Blue": "#1f7fc1", "Orange": "#e69f00", "Green": "#009e73", "Pink": "#cc79a7",
+    "Sky": "#56b4e9", "Rust": "#d55e00", "Yellow": "#c9bd1f", "Violet": "#7e62d9",
+    "Brown": "#96693f", "Crimson": "#b8324f", "Mint": "#00e8b8", "Forest": "#007000",
+    "Lilac": "#e0b0f8", "Plum": "#685080", "Lime": "#50c048", "Magenta": "#a838a0",
+    "Teal": "#087070", "Salmon": "#f8a098", "Navy": "#2050c0", "Olive": "#909000",
+}  # fmt: skip
+_COLORS_A_MARKER, _MARKERS = 10, 4
 # For the levels of a category, in other hues than the clusters that they would be taken for.
 LEVELS = (
     "#8d86d9",
@@ -67,6 +72,7 @@ LEVELS = (
 RAMP = ("#482878", "#31688e", "#1f9e89", "#6ece58", "#e5d419")  # viridis, low to high
 
 _forced: Colors | None = None
+_cluster_colors: Sequence[int] = ()
 
 
 def colors() -> Colors:
@@ -96,13 +102,46 @@ def style_sheet(scheme: Colors) -> str:
     return template.substitute(asdict(scheme), images=images, large=size + 3, huge=size + 13)
 
 
+def use_cluster_colors(places: Sequence[int]) -> None:
+    """From now on, draw each cluster in the colour at its place in the palette."""
+    global _cluster_colors
+    _cluster_colors = places
+
+
+@contextmanager
+def clusters_colored(places: Sequence[int]) -> Iterator[None]:
+    """`use_cluster_colors` for a while, to draw a result that may not be the one on screen."""
+    earlier = _cluster_colors
+    use_cluster_colors(places)
+    try:
+        yield
+    finally:
+        use_cluster_colors(earlier)
+
+
+def _place_of(cluster: int) -> int:
+    """A fit in mid-flight can have more clusters than the result on screen. They take free ones."""
+    if cluster < len(_cluster_colors):
+        return _cluster_colors[cluster]
+    looks = [Look(color=place) for place in _cluster_colors]
+    return colors_of(looks + [Look()] * (cluster + 1 - len(looks)))[cluster]
+
+
 @cache
+def palette_color(place: int) -> QColor:
+    return QColor([*CLUSTER_COLORS.values()][place % len(CLUSTER_COLORS)])
+
+
+def cluster_marker(cluster: int) -> int:
+    """0 for a circle, 1 for a square, 2 for a triangle and 3 for a diamond."""
+    return _place_of(cluster) // _COLORS_A_MARKER % _MARKERS if cluster >= 0 else 0
+
+
 def cluster_color(cluster: int | None) -> QColor:
     """Grey for None, and for the -1 of a row left out."""
     if cluster is None or cluster < 0:
         return QColor("#8f98a5")
-    later_round, index = divmod(cluster, len(_CLUSTER_COLORS))
-    return QColor(_CLUSTER_COLORS[index]).lighter(_LATER_ROUNDS[later_round % len(_LATER_ROUNDS)])
+    return palette_color(_place_of(cluster))
 
 
 def ink_on(color: QColor) -> QColor:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
-COLORS = 20  # that can be told apart; the window draws any later ones with another marker
-
 
 @dataclass(frozen=True)
 class Look:

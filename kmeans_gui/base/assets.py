@@ -48,6 +48,12 @@ SAMPLES = (
         "Synthetic: generated, no real people.",
     ),
     ExampleTable(
+        "orders_synthetic.csv",
+        "Order lines",
+        "A shop's export, one line per item sold. One click makes it one row per customer.",
+        "Synthetic: generated, no real people.",
+    ),
+    ExampleTable(
         "tilted_synthetic.csv",
         "Tilted groups",
         "Plain k-means cuts across these groups. One click on Decorrelate mends it.",

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtWidgets import QApplication, QWidget
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.store.project import PROJECT_SUFFIX, Project
+from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.commands.recent import remember
@@ -47,7 +47,7 @@ class Opening:
 
         def adopt(loaded: Loaded) -> None:
             self._shelf.clear()
-            self._adopt(loaded, loaded.project, unsaved=True)
+            self._adopt(loaded, unsaved=True)
             then()
 
         self._open(Source(backup), adopt)
@@ -69,11 +69,11 @@ class Opening:
         """Replace all that is open."""
 
         def start() -> None:
-            given_up = self._document.state
+            given_up = self._document.last_entered
 
             def done(loaded: Loaded) -> None:
                 finish = partial(adopt or self._adopt_new, loaded)
-                if self._document.state is given_up:
+                if self._document.last_entered is given_up:
                     finish()
                 else:  # the user went on working while the file was read
                     self._saving.offer_to_save(finish)
@@ -97,7 +97,7 @@ class Opening:
 
     def _adopt_new(self, loaded: Loaded) -> None:
         self._shelf.clear()
-        self._adopt(loaded, loaded.project, unsaved=False)
+        self._adopt(loaded, unsaved=False)
         if path := loaded.source.path:
             self._saving.seen[path] = loaded.stamp
             remember(path)
@@ -105,20 +105,24 @@ class Opening:
     def _adopt_again(self, loaded: Loaded) -> None:
         """The table gets the set-up that it last had, or else starts from the one on screen."""
         document, fresh = self._document, loaded.project
-        assert document.table is not None
-        if loaded.source == document.source and same_rows(document.table, fresh.table):
+        assert document.source_table is not None
+        if loaded.source == document.source and same_rows(document.source_table, fresh.table):
             return
         layout, current = layout_of(fresh.table), SetUp.of(document)
         earlier = current if current.layout == layout else self._shelf.find(layout)
-        project, whole = (earlier or current).put_on(fresh)
+        set_up = earlier or current
+        carried, whole = set_up.put_on(loaded)
+        project, was_inherited = carried.project, document.last_entered is self._inherited
 
         def adopt() -> None:
-            if earlier is not current and current.state is not self._inherited:
+            if earlier is not current and not was_inherited:
                 self._shelf.put(current)
             self._shelf.remove(layout)
             has_work = project.recipe != fresh.recipe or bool(project.names or project.pinned)
-            self._adopt(loaded, project, unsaved=has_work)
-            self._inherited = None if earlier else document.state
+            self._adopt(carried, unsaved=has_work)
+            self._inherited = None if earlier else document.last_entered
+            if not project.recipe.steps and (recipe := set_up.to_repeat_on(fresh.table)):
+                document.reshape("Repeat the steps", recipe, set_up.state.baseline)
 
         detail = "Your names, pinned runs and rows set aside no longer fit them, and will be lost."
         if whole or earlier is None or not earlier.unsaved:
@@ -128,9 +132,9 @@ class Opening:
         elif ask(self._window, "The rows of this table have changed.", detail, "Open it anyway"):
             adopt()
 
-    def _adopt(self, loaded: Loaded, project: Project, *, unsaved: bool) -> None:
+    def _adopt(self, loaded: Loaded, *, unsaved: bool) -> None:
         self._loaded = loaded
-        self._document.adopt(loaded.source, project, loaded.advice)
+        self._document.adopt(loaded.source, loaded.project, loaded.baseline)
         if unsaved:
             self._document.project_path = None
             self._document.undo_stack.resetClean()

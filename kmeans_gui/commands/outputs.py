@@ -118,7 +118,7 @@ class Outputs:
         document = self._document
 
         def start(result: Result, path: Path) -> None:
-            findings, table, view = document.findings, document.table, document.view
+            findings, table, view = document.findings, document.source_table, document.view
             pinned = document.state.pinned
             assert findings is not None and table is not None
 

@@ -29,7 +29,7 @@ class Saving:
 
     def leave(self, then: Then) -> None:
         """Call `then` once all work on the open file is saved or given up."""
-        table = self._document.table
+        table = self._document.source_table
         others = listed(self._shelf.unsaved_beside(table)) if table else ""
         if not others:
             self.offer_to_save(then)
@@ -79,7 +79,7 @@ class Saving:
             def saved(_: None) -> None:
                 remember(path)
                 document.messages.confirm("saved", f"Saved {path.name}.")
-                if document.table is project.table:
+                if document.source_table is project.table:
                     document.project_path = path
                 if document.state is state:  # otherwise there is newer work, still unsaved
                     document.undo_stack.setClean()
@@ -87,7 +87,7 @@ class Saving:
                         then()
 
             def failed(error: UserError) -> None:
-                if isinstance(error, _ChangedOnDisk) and document.table is project.table:
+                if isinstance(error, _ChangedOnDisk) and document.source_table is project.table:
                     self._ask_which_to_keep(str(error), path, then)
                 else:
                     document.messages.tell_error("event", error)

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from kmeans_core.prepare.defaults.advice import Advice, carried_over
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.shape.selection import selection_in
+from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.store.project import Project
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
 from kmeans_gui.document.document import Document, State
+from kmeans_gui.document.sources import Loaded
 
 # A set-up names columns, so another header row needs one of its own, as another sheet does.
 Layout = tuple[str | None, tuple[str, ...]]
@@ -27,7 +30,6 @@ def same_rows(one: Table, other: Table) -> bool:
 class SetUp:
     layout: Layout
     state: State
-    advice: dict[str, Advice]
     view: ViewState
     unsaved: bool
     # Only where names, pins or rows set aside refer to its rows, since a table can be large.
@@ -35,22 +37,32 @@ class SetUp:
 
     @classmethod
     def of(cls, document: Document) -> "SetUp":
-        table, state = document.table, document.state
+        table, state = document.source_table, document.state
         assert table is not None
         about_rows = state.names or state.pinned or state.recipe.excluded_rows
-        kept = table if about_rows else None
-        return cls(layout_of(table), state, document.advice, document.view, document.modified, kept)
+        kept = table if about_rows or any(map(_picks_rows, state.recipe.steps)) else None
+        return cls(layout_of(table), state, document.view, document.modified, kept)
 
-    def put_on(self, fresh: Project) -> tuple[Project, bool]:
+    def put_on(self, loaded: Loaded) -> tuple[Loaded, bool]:
         """A newly read table with as much of this set-up as fits it, and whether all of it does."""
-        state = self.state
+        state, fresh = self.state, loaded.project
         if self.table and same_rows(self.table, fresh.table):
-            return Project(
-                fresh.table, state.recipe, None, state.pinned, self.view, state.names
-            ), True
-        recipe = carried_over(state.recipe, self.advice, fresh.recipe)
-        view = replace(self.view, compare=None)
-        return replace(fresh, recipe=recipe, view=view), self.table is None
+            project = Project(fresh.table, state.recipe, None, state.pinned, self.view, state.names)
+            return replace(loaded, project=project, baseline=state.baseline), True
+        recipe = state.baseline.carried_to(loaded.baseline, state.recipe)
+        project = replace(fresh, recipe=recipe, view=replace(self.view, compare=None))
+        return replace(loaded, project=project), self.table is None
+
+    def to_repeat_on(self, table: Table) -> Recipe | None:
+        """The recipe whose steps should run again on other rows with the same columns, if any."""
+        recipe = self.state.recipe
+        steps = tuple(step for step in recipe.steps if not _picks_rows(step))
+        fits = steps and layout_of(table)[1] == self.layout[1]
+        return replace(recipe, steps=steps, excluded_rows=()) if fits else None
+
+
+def _picks_rows(step: Step) -> bool:
+    return isinstance(step, Filter) and selection_in(step.condition) is not None
 
 
 class Shelf:

@@ -1,13 +1,15 @@
 """The open table, its settings and its result. Panels read it, and edit it through `edit`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoCommand, QUndoStack
+from PySide6.QtGui import QUndoStack
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Fix, Notice, UserError
@@ -15,10 +17,14 @@ from kmeans_core.insight.profiles.naming import GivenName, follow_names
 from kmeans_core.prepare.defaults.advice import Advice, check_defaults
 from kmeans_core.present.map_axes import Space
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.clusterer import Clusterer, by_falling_size
 from kmeans_core.run.comparison import Comparison
 from kmeans_core.run.findings import Findings
+from kmeans_core.run.reshaping import Reshaped, reshaped
 from kmeans_core.run.result import Result
+from kmeans_core.shape.steps import Step
+from kmeans_core.shape.working import Working
 from kmeans_core.store.project import Project
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
@@ -26,37 +32,20 @@ from kmeans_gui.document.jobs import Job, Jobs
 from kmeans_gui.document.listing import Listing
 from kmeans_gui.document.messages import Messages
 from kmeans_gui.document.sources import Source, stem_of
+from kmeans_gui.document.state import Edit, State
+from kmeans_gui.document.workings import Workings
 
 UNDO_STEPS = 200
 NO_ROWS = np.empty(0, np.intp)
-
-
-@dataclass(frozen=True, eq=False)
-class State:
-    """All that undo covers."""
-
-    recipe: Recipe
-    names: tuple[GivenName, ...] = ()
-    pinned: tuple[Result, ...] = ()
-
-
-class _Edit(QUndoCommand):
-    def __init__(self, text: str, enter: Callable[[State], None], old: State, new: State) -> None:
-        super().__init__(text)
-        self._enter, self._old, self._new = enter, old, new
-
-    def undo(self) -> None:
-        self._enter(self._old)
-
-    def redo(self) -> None:
-        self._enter(self._new)
+_UNPINNED = "The pinned runs were of other rows, so they are unpinned. Undo brings them back."
 
 
 class Document(QObject):
     """Lives on the GUI thread. Failed or cancelled work leaves the table and result in place."""
 
     about_to_open = Signal()  # a table has been read; the last moment to make panels for it
-    opened = Signal()
+    opened = Signal()  # there is a new working table, from a file or from a change of steps
+    reshaping_changed = Signal()
     edited = Signal()  # the state changed
     space_changed = Signal()
     frame_arrived = Signal(object)  # labels of the table's rows, from a fit in mid-flight
@@ -73,11 +62,12 @@ class Document(QObject):
         self.jobs = Jobs(self)
         self.messages = Messages(self)
         self.undo_stack = QUndoStack(self, undoLimit=UNDO_STEPS)
-        self.table: Table | None = None
+        self.source_table: Table | None = None  # as it was read
+        self.working: Working | None = None  # what the steps make of it
         self.source: Source | None = None  # of the table, for reading it again
         self.project_path: Path | None = None
-        self.advice: dict[str, Advice] = {}
         self.state = State(Recipe(()))
+        self.last_entered = self.state  # unlike `state`, it stays the same when Auto has chosen
         self.view = ViewState()
         self.selection: Ints = NO_ROWS
         self.listing: Listing | None = None  # while the Data table shows only some rows
@@ -88,6 +78,9 @@ class Document(QObject):
         self.findings: Findings | None = None
         self.comparison: tuple[Comparison, str] | None = None  # with the other run's title
         self._clusterer: Clusterer | None = None
+        self._workings: Workings | None = None
+        self._steps_on_the_way: tuple[Step, ...] = ()
+        self._after_auto = WeakKeyDictionary[State, State]()  # Auto's choice is no step to undo
         self._when_settled: list[Callable[[], None]] = []
         self.jobs.ticked.connect(self._draw_frame)
         self.jobs.refused.connect(lambda error: self.messages.tell_error("event", error))
@@ -97,8 +90,26 @@ class Document(QObject):
         return self.state.recipe
 
     @property
+    def table(self) -> Table | None:
+        """The working table. Selections, names and results count its rows."""
+        return self.working.table if self.working else None
+
+    @property
+    def advice(self) -> dict[str, Advice]:
+        return self.state.baseline.advice
+
+    @property
+    def reshaping(self) -> bool:
+        return self.jobs.running("reshape") is not None
+
+    @property
+    def steps_wanted(self) -> tuple[Step, ...]:
+        """The recipe's steps, or those that are being run to take their place."""
+        return self._steps_on_the_way if self.reshaping else self.recipe.steps
+
+    @property
     def fitting(self) -> bool:
-        return self.jobs.running("fit") is not None
+        return self.reshaping or self.jobs.running("fit") is not None
 
     @property
     def outdated(self) -> bool:
@@ -118,48 +129,72 @@ class Document(QObject):
         named = self.project_path or self.table
         return stem_of(named.name) if named else ""
 
+    def auto_reason(self, name: str) -> str:
+        """For the tooltip of a setting or a column, while it is as Auto chose."""
+        reason = self.state.baseline.reason(name, self.recipe)
+        return f"Auto chose this. {reason}" if reason else ""
+
     def as_project(self) -> Project:
-        assert self.table is not None
+        assert self.source_table is not None
         pinned, names = self.state.pinned, self.state.names
-        return Project(self.table, self.recipe, self.result, pinned, self.view, names)
+        return Project(self.source_table, self.recipe, self.result, pinned, self.view, names)
 
     # Opening
 
-    def adopt(self, source: Source, project: Project, advice: dict[str, Advice]) -> None:
+    def adopt(self, source: Source, project: Project, baseline: Baseline) -> None:
         """Replace all that is open."""
         self.about_to_open.emit()
         self.jobs.cancel_lanes("fit", "score", "view")
         table, result = project.table, project.result
-        self.table, self.advice, self.view = table, advice, project.view
+        self.source_table, self._workings, self.view = table, Workings(table), project.view
         self.project_path = source.path if source.is_project else None
         self.source = source
         if source.is_project:
             self.source = Source(table.path, table.options) if table.path else None
         given = result.given_names.items() if result else ()
         names = (GivenName(name, np.flatnonzero(result.labels == i)) for i, name in given if result)
-        self.state = State(project.recipe, project.names or tuple(names), project.pinned)
-        self.result = self.findings = self.space = self.comparison = self._clusterer = None
-        self.selection, self.listing, self.cluster = NO_ROWS, None, 0
+        state = State(project.recipe, project.names or tuple(names), project.pinned, baseline)
+        self.state = self.last_entered = state
+        self._forget_rows()
         self.undo_stack.clear()
         self.undo_stack.setClean()  # clearing an empty stack leaves it as it was
         self.messages.clear()
         self._give_up_waiting()
-        self.messages.tell("table", table.notices)
-        self.opened.emit()
+        self._announce_table()
         self.edited.emit()
-        if result:
+        # A project's settings can be ahead of its result, and its steps too.
+        if result and self._same_table(result.recipe):
             self._accept(result)
         if not result or result.recipe != self.recipe:
             self.refit()
+
+    def _forget_rows(self) -> None:
+        """The state is about another working table now."""
+        assert self._workings is not None
+        self.working = self._workings.of(self.recipe)
+        self.result = self.findings = self.space = self.comparison = self._clusterer = None
+        self.selection, self.listing, self.cluster = NO_ROWS, None, 0
+
+    def _announce_table(self) -> None:
+        assert self.table is not None
+        for topic in ("fit", "advice", "result", "verdict"):
+            self.messages.tell(topic)
+        self.messages.tell("table", self.table.notices)
+        self.opened.emit()
+        self.selection_changed.emit()
+        self.reshaping_changed.emit()
 
     # Editing
 
     def edit(self, text: str, **changes: Any) -> None:
         """The one way to change the state. `text` names the step for Undo."""
-        if changes.keys() != {"recipe"} or changes["recipe"] != self.recipe:
-            self.undo_stack.push(
-                _Edit(text, self._enter, self.state, replace(self.state, **changes))
-            )
+        state = replace(self.state, **changes)
+        if not self._same_table(state.recipe):
+            self.reshape(text, state.recipe)
+        elif changes.keys() != {"recipe"} or state.recipe != self.recipe:
+            if self.fitting:  # once the user adjusts the settings, they hold still
+                state = replace(state, baseline=state.baseline.without_auto())
+            self._push(text, state)
 
     def edit_recipe(self, text: str, **changes: Any) -> None:
         self.edit(text, recipe=replace(self.recipe, **changes))
@@ -182,10 +217,55 @@ class Document(QObject):
         new = [GivenName(name, np.flatnonzero(result.labels == cluster))] if name else []
         self.edit("Rename cluster", names=(*others, *new))
 
+    def reshape(self, text: str, wanted: Recipe, earlier: Baseline | None = None) -> None:
+        """`edit`, for a recipe with another working table. If its steps fail, nothing changes.
+
+        `earlier` is the baseline that `wanted` grew from, if not the present one.
+        """
+        source, working, state = self.source_table, self.working, self.state
+        assert source is not None and working is not None
+
+        def work(job: Job) -> Reshaped:
+            return reshaped(source, working, wanted, earlier or state.baseline, job)
+
+        def done(found: Reshaped) -> None:
+            assert self._workings is not None
+            if earlier is None and self.recipe != state.recipe:  # it was edited meanwhile
+                self.reshape(text, state.redone_on(self.recipe, wanted))
+                return
+            self._workings.keep(found.recipe, found.working)
+            pinned = self.state.pinned
+            self._push(text, self.state.after(found))
+            if pinned and not self.state.pinned:
+                self.messages.tell("event", [Notice("unpinned", _UNPINNED)])
+
+        def failed(error: UserError) -> None:
+            self.messages.tell_error("event", error)
+            self.reshaping_changed.emit()
+            self.edited.emit()  # the controls go back to the recipe
+            self._call_waiting()
+
+        self._steps_on_the_way = wanted.steps
+        self.jobs.start("reshape", "fit", work, done, title="Shaping the table", failed=failed)
+        self.reshaping_changed.emit()
+
+    def _same_table(self, recipe: Recipe) -> bool:
+        workings = self._workings
+        return workings is None or workings.key(recipe) == workings.key(self.recipe)
+
+    def _push(self, text: str, state: State) -> None:
+        self.undo_stack.push(Edit(text, self._enter, self.last_entered, state))
+
     def _enter(self, state: State) -> None:
+        self.last_entered, state = state, self._after_auto.get(state, state)
         old, self.state = self.state, state
         self.messages.tell("event")
-        if state.recipe != old.recipe:
+        if state.baseline.advice is not old.baseline.advice:
+            self.jobs.cancel_lanes("fit", "score", "view")
+            self._forget_rows()
+            self.refit()
+            self._announce_table()
+        elif state.recipe != old.recipe:
             self.refit()
         elif state.names is not old.names and self.result:
             self.result = self._named(self.result)
@@ -199,15 +279,21 @@ class Document(QObject):
     # Fitting
 
     def refit(self) -> None:
-        table, recipe, kept = self.table, self.recipe, self._clusterer
-        if table is None:
+        source, table, state, kept = self.source_table, self.table, self.state, self._clusterer
+        if source is None or table is None:
             return
 
+        def prepared(recipe: Recipe, last: Clusterer | None, job: Job) -> Clusterer:
+            ready = last if last and last.serves(source, recipe) else Clusterer(source, recipe, job)
+            job.post(self._prepared, ready)
+            return ready
+
         def work(job: Job) -> Result:
-            clusterer = (
-                kept if kept and kept.serves(table, recipe) else Clusterer(table, recipe, job)
-            )
-            job.post(self._prepared, clusterer)
+            recipe, clusterer = state.recipe, prepared(state.recipe, kept, job)
+            if state.baseline.awaits_auto:  # the map is on screen while Auto makes its trials
+                recipe, baseline = state.baseline.after_auto(table, recipe, job)
+                job.post(partial(self._take_auto, recipe), baseline)
+                clusterer = prepared(recipe, clusterer, job)
             return clusterer.result(recipe, job)
 
         def failed(error: UserError) -> None:
@@ -219,12 +305,18 @@ class Document(QObject):
             "fit", "fit", work, self._accept, title="Clustering", failed=failed, frames=True
         )
 
+    def _take_auto(self, recipe: Recipe, baseline: Baseline) -> None:
+        self.state = replace(self.state, recipe=recipe, baseline=baseline)
+        self._after_auto[self.last_entered] = self.state
+        self.edited.emit()
+
     def cancel(self) -> None:
         """Stop what the status bar shows."""
         if not (job := self.jobs.announced):
             return
         was_fitting = job.lane == "fit" and self.fitting
         self.jobs.cancel_lanes(job.lane)
+        self.reshaping_changed.emit()
         if job.lane == "file":
             self._tell_not_written()
         elif was_fitting:
@@ -290,9 +382,13 @@ class Document(QObject):
         if result and (self.space is None or self.space.prepared is not result.prepared):
             self.space = Space.of(result)
         self.result_changed.emit()
-        waiting, self._when_settled = self._when_settled, []
-        for then in waiting:
-            then()
+        self._call_waiting()
+
+    def _call_waiting(self) -> None:
+        if not self.fitting:
+            waiting, self._when_settled = self._when_settled, []
+            for then in waiting:
+                then()
 
     # What the panels point at
 

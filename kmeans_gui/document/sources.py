@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kmeans_core.base.progress import Progress
-from kmeans_core.prepare.defaults.advice import Advice, advise, default_recipe
+from kmeans_core.run.baseline import Baseline
+from kmeans_core.run.shaping import worked
+from kmeans_core.shape.working import shaped
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, load_project
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import preview, read_table, read_text
@@ -46,13 +48,14 @@ class Source:
         stamp = stamp_of(self.path) if self.path else None  # first, so that no change is missed
         if self.path and self.is_project:
             project = load_project(self.path, progress)
-            return Loaded(self, stamp, project, advise(project.table, progress))
+            baseline = Baseline.of(worked(project.table, project.recipe, progress), progress)
+            return Loaded(self, stamp, project, baseline.without_auto())
         if isinstance(self.origin, Path):
             table = read_table(self.origin, self.options, progress)
         else:
             table = read_text(self.origin, self.options, progress)
-        advice = advise(table, progress)
-        return Loaded(self, stamp, Project(table, default_recipe(advice), None), advice)
+        baseline = Baseline.of(shaped(table, ()), progress)
+        return Loaded(self, stamp, Project(table, baseline.recipe, None), baseline)
 
     def preview(self) -> Table:
         if isinstance(self.origin, Path):
@@ -65,4 +68,4 @@ class Loaded:
     source: Source
     stamp: Stamp | None
     project: Project
-    advice: dict[str, Advice]
+    baseline: Baseline

@@ -1,15 +1,21 @@
-"""Which columns to cluster on, and what to do with the selected one."""
+"""Which columns to cluster on, and what to do with the selected ones."""
 
 import re
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QGridLayout, QLineEdit
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QGridLayout, QLineEdit, QMenu, QToolButton
 
 from kmeans_core.recipe.choices import TRANSFORMS
-from kmeans_core.recipe.recipe import MAX_WEIGHT
+from kmeans_core.recipe.recipe import MAX_WEIGHT, Recipe
 from kmeans_gui.base import text
 from kmeans_gui.document.document import Document
-from kmeans_gui.widgets.column_list import ColumnList
+from kmeans_gui.document.jobs import Job
+from kmeans_gui.shaping.column_menu import ColumnMenu
+from kmeans_gui.widgets.column_list import ColumnList, in_brief
 from kmeans_gui.widgets.controls import (
     STRETCH,
     Choice,
@@ -25,6 +31,7 @@ from kmeans_gui.widgets.controls import (
 )
 
 _KINDS = {"number": "Number", "category": "Category", "date": "Date", "text": "Text"}
+_SHOWINGS = _ALL, _USED_ONLY, _BY_IMPORTANCE = "All columns", "Used only", "By importance"
 _TRANSFORM_TIP = "A log or a square root keeps a few very large values from deciding the clusters."
 _WEIGHT_TIP = "Multiplies the scaled column: at 2, a difference in it counts double."
 _MISSING_TIP = 'Values that stand for "unknown", such as 0 or 999. Put ; between several.'
@@ -34,6 +41,8 @@ class ColumnsPanel(QFrame):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
+        self._showing = _ALL
+        self._ranking: list[str] = []
         document.opened.connect(self._start_over)
         self.search = search_box("Search columns")
         self.use_all = tool_button(
@@ -46,7 +55,7 @@ class ColumnsPanel(QFrame):
             "None", lambda: self._use_listed(False), role="link", tip="Use no listed column."
         )
         self.list = ColumnList(document)
-        self._count, self._name = label(role="muted"), OneLine(role="heading")
+        self.showing, self._name = self._showing_button(), OneLine(role="heading")
         self.transform = Choice(
             "Transform",
             lambda key: self._change("Transform", transform=key),
@@ -74,60 +83,143 @@ class ColumnsPanel(QFrame):
             details.addWidget(field, 2 * line + 1, side)
             details.setColumnStretch(side, 1)
         heading = row(
-            label("Columns", "heading"), self._count, STRETCH, self.use_all, self.use_none
+            label("Columns", "heading"),
+            self.showing,
+            STRETCH,
+            self.use_all,
+            self.use_none,
+            spacing=2,
         )
         self.setLayout(column(heading, self.search, (self.list, 1), rule(), self._name, details))
 
-        self.search.textChanged.connect(self._search)
-        self.weight.valueChanged.connect(lambda weight: self._change("Weigh", weight=weight))
+        self.search.textChanged.connect(self._list)
+        self.weight.valueChanged.connect(self._weigh)
         self.unknown.editingFinished.connect(self._mark_missing)
-        self.list.selectionModel().currentChanged.connect(self._show_column)
-        self.list.columns.dataChanged.connect(self._show_column)
+        self.list.selectionModel().selectionChanged.connect(self._show_column)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.list.customContextMenuRequested.connect(self._show_menu)
+        document.edited.connect(self._list)
+        document.result_changed.connect(self._rank)
+
+    def _showing_button(self) -> QToolButton:
+        button = tool_button(
+            "Columns to list", None, role="drop", tip="Choose how they are listed."
+        )
+        menu, group = QMenu(button), QActionGroup(button)
+        for showing in _SHOWINGS:
+            action = group.addAction(menu.addAction(showing, partial(self._show_by, showing)))
+            action.setCheckable(True)
+            action.setChecked(showing == self._showing)
+        button.setMenu(menu)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return button
 
     def _start_over(self) -> None:
+        self._ranking = []
+        self.list.columns.show_names([])
         self.search.clear()
-        self._search("")
-
-    def _search(self, words: str) -> None:
-        model = self.list.columns
-        model.search(words)
-        first_used = next((i for i in range(model.rowCount()) if model.choice(i).used), 0)
-        self.list.setCurrentIndex(model.index(first_used))
+        self._list()
         self.list.scrollToTop()
+
+    def _show_by(self, showing: str) -> None:
+        self._showing = showing
+        self._list()
+        self._rank()
+
+    def _list(self) -> None:
+        recipe, wanted = self._document.recipe, self.search.text().strip().casefold()
+        names = [name for name in self._document.advice if wanted in name.casefold()]
+        if self._showing == _USED_ONLY:
+            names = [name for name in names if recipe.choice(name).used]
+        elif self._showing == _BY_IMPORTANCE:
+            places = {name: place for place, name in enumerate(self._ranking)}
+            names.sort(key=lambda name: places.get(name, len(places)))
+        if names != self.list.columns.names:
+            kept = set(self.list.selected).intersection(names)
+            self.list.columns.show_names(names)
+            first = [name for name in names if recipe.choice(name).used][:1] or names[:1]
+            self.list.select([*kept] or first)
         self._show_column()
 
-    def _show_column(self) -> None:
-        recipe, choice = self._document.recipe, self.list.current
-        self._count.setText(f"{len(recipe.used):,} of {len(recipe.columns):,} used")
-        self._name.say(choice.name if choice else "No column matches")
-        for field in self._fields:
-            field.setEnabled(choice is not None)
-        if choice is None or self._document.table is None:
+    def _rank(self) -> None:
+        """The used columns first, and each by how much it differs between the clusters."""
+        findings = self._document.findings
+        if findings is None or self._showing != _BY_IMPORTANCE:
             return
-        kind = choice.kind or self._document.table.column(choice.name).kind
+
+        def work(job: Job) -> list[str]:
+            profiles = (*findings.used_profiles(job), *findings.other_profiles(job))
+            return [found.column.name for found in profiles]
+
+        def done(ranking: list[str]) -> None:
+            self._ranking = ranking
+            self._list()
+
+        self._document.jobs.start("importance", "view", work, done)
+
+    def _show_menu(self, place: QPoint) -> None:
+        if names := self.list.selected:
+            menu = ColumnMenu(self.list, self._document, names)
+            menu.offer_for_columns()
+            menu.popup(self.list.viewport().mapToGlobal(place))
+
+    def _kind(self, name: str) -> str:
+        table, choice = self._document.table, self._document.recipe.choice(name)
+        assert table is not None
+        return "number" if choice.order else choice.kind or table.column(name).kind
+
+    def _show_column(self) -> None:
+        """With several selected, the fields show the first one's values and set them all."""
+        recipe, advice, names = self._document.recipe, self._document.advice, self.list.selected
+        self.showing.setText(f"{len(recipe.used):,} of {len(advice):,} used")
+        nothing = "No column selected" if self.list.columns.names else "No column matches"
+        self._name.say(in_brief(names) if names else nothing)
+        for field in self._fields:
+            field.setEnabled(bool(names))
+        if not names:
+            return
+        choice = recipe.choice(names[0])
         self.transform.show_key(choice.transform)
-        self.transform.setEnabled(kind == "number")
-        advice = self._document.advice[choice.name]
-        self.transform.setToolTip(text.tip(_TRANSFORM_TIP, advice.transform_reason))
+        self.transform.setEnabled(all(self._kind(name) == "number" for name in names))
+        self.transform.setToolTip(text.tip(_TRANSFORM_TIP, advice[choice.name].transform_reason))
         set_quietly(self.weight, choice.weight)
-        self.weight.setEnabled(recipe.why_no_weights is None)
-        self.weight.setToolTip(text.tip(recipe.why_no_weights or _WEIGHT_TIP))
-        self.kind.show_key(kind)
+        why_not = self._for_weights().why_no_weights
+        self.weight.setEnabled(why_not is None)
+        self.weight.setToolTip(text.tip(why_not or _WEIGHT_TIP))
+        self.kind.show_key(self._kind(choice.name))
         if not (self.unknown.hasFocus() and self.unknown.isModified()):
             self.unknown.setText("; ".join(choice.missing_values))
 
     def _change(self, verb: str, **changes: Any) -> None:
-        if choice := self.list.current:
-            recipe = self._document.recipe.with_columns(choice.name, **changes)
-            self._document.edit(f"{verb} {choice.name}", recipe=recipe)
+        if names := self.list.selected:
+            recipe = self._document.recipe.with_columns(*names, **changes)
+            self._document.edit(f"{verb} {in_brief(names)}", recipe=recipe)
+
+    def _for_weights(self) -> Recipe:
+        """A distance that Auto chose gives way to the user's weights, as on the command line."""
+        recipe = self._document.recipe
+        is_autos = self._document.auto_reason("distance")
+        return replace(recipe, distance="plain") if is_autos else recipe
+
+    def _weigh(self, weight: float) -> None:
+        if names := self.list.selected:
+            recipe = self._for_weights().with_columns(*names, weight=weight)
+            self._document.edit(f"Weigh {in_brief(names)}", recipe=recipe)
 
     def _read_as(self, kind: str) -> None:
-        if (choice := self.list.current) and (table := self._document.table):
-            found = table.column(choice.name).kind
-            transform = choice.transform if kind == "number" else "none"
-            self._change("Reread", kind=None if kind == found else kind, transform=transform)
+        recipe, table, names = self._document.recipe, self._document.table, self.list.selected
+        if table is None or not names:
+            return
+        for name in (name for name in names if self._kind(name) != kind):
+            as_found = kind == table.column(name).kind
+            recipe = recipe.with_columns(
+                name, kind=None if as_found else kind, transform="none", order=()
+            )
+        self._document.edit(f"Reread {in_brief(names)}", recipe=recipe)
 
     def _mark_missing(self) -> None:
+        if not self.unknown.isModified():  # passing through must not copy one column's to the rest
+            return
         self.unknown.setModified(False)
         values = (value.strip() for value in re.split(r";|,\s", self.unknown.text()))
         self._change("Mark missing values in", missing_values=tuple(filter(None, values)))

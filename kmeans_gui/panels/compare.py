@@ -56,7 +56,7 @@ class ComparePanel(Panel):
         self._clear("")
 
     def show_result(self, result: Result, findings: Findings) -> None:
-        table, pin = self.document.table, self.other.key
+        table, pin = self.document.source_table, self.other.key
         other = None if pin is None else self._pinned[pin]
         assert table is not None
 

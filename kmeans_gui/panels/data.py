@@ -1,4 +1,6 @@
-"""The table's rows with their clusters: sortable, and filtered by cluster or by a selection."""
+"""The table's rows with their clusters: sortable, and narrowed by cluster, selection or search."""
+
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -9,26 +11,44 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import counted
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
+from kmeans_core.shape.mentions import columns_made
+from kmeans_core.tables.search import rows_containing
 from kmeans_core.tables.table import Table
 from kmeans_gui.base import theme
 from kmeans_gui.document.document import NO_ROWS, Document
+from kmeans_gui.document.jobs import Job
 from kmeans_gui.document.listing import Listing
-from kmeans_gui.widgets.controls import Choice, column, label, row
+from kmeans_gui.shaping.step_editor import StepEditor
+from kmeans_gui.shaping.table_menus import TableMenus
+from kmeans_gui.widgets.controls import Choice, column, label, row, search_box, tool_button
 from kmeans_gui.widgets.panel import Panel
 from kmeans_gui.widgets.rows_view import CLUSTER_COLUMN, RowsView
 
 ALL, REQUESTED, LEFT_OUT = "all", "requested", -1  # the other filters are clusters
 _FILE_ORDER = -1
+_SELECTION_TIP = "Filters the table by the selected rows, as a step on the Data page."
 
 
 class DataPanel(Panel):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, *, searchable: bool = False) -> None:
         super().__init__(document)
         self._requested: tuple[Ints, str] | None = None
+        self._found: Ints | None = None  # the rows listed, while a search narrows them
         self.view = RowsView("Data")
         self.filter = Choice("Show rows", lambda _: self._list_rows(), width=20)
         self.count = label(role="muted")
-        self.tools.setLayout(row(self.count, self.filter, spacing=10))
+        self.search = search_box("Find a row")
+        self.search.setFixedWidth(22 * self.fontMetrics().averageCharWidth() + 40)
+        on_selection = StepEditor(self, document).filter_selection
+        self.leave_out, self.keep_only = (
+            tool_button(name, partial(on_selection, keep=keep), role="link", tip=_SELECTION_TIP)
+            for name, keep in (("Leave these out", False), ("Keep only these", True))
+        )
+        tools = self.leave_out, self.keep_only, self.count, self.search, self.filter
+        self.tools.setLayout(row(*tools, spacing=10))
+        self.search.setVisible(searchable)
+        self.search.textChanged.connect(self._list_rows)
+        TableMenus(self.view, document)
         self.setLayout(column(self.view))
         header = self.view.horizontalHeader()
         header.setSectionsClickable(True)
@@ -43,10 +63,15 @@ class DataPanel(Panel):
         )
         self.view.too_much_to_copy.connect(lambda: document.messages.tell_error("event", too_much))
         document.rows_requested.connect(self._show_requested)
+        document.selection_changed.connect(self._offer_selection)
 
     def reset(self) -> None:
         self._requested = None
+        self._found = None
         self.view.show_rows(None, None, NO_ROWS)
+        self.view.rows.computed = {n for s in self.document.recipe.steps for n in columns_made(s)}
+        self.search.clear()
+        self._offer_selection()
         self.filter.offer({ALL: "All rows"})
         self.view.horizontalHeader().setSortIndicator(_FILE_ORDER, Qt.SortOrder.AscendingOrder)
         self._list_rows()
@@ -72,7 +97,12 @@ class DataPanel(Panel):
 
     def _share_listing(self) -> None:
         if self.isVisible():
-            self.document.listing = self._listing
+            self.document.listing = self._listing if self._found is None else Listing(self._found)
+
+    def _offer_selection(self) -> None:
+        selected = len(self.document.selection)
+        self.leave_out.setVisible(selected > 0)
+        self.keep_only.setVisible(selected > 1)
 
     def _show_requested(self, rows: Ints, title: str) -> None:
         self._requested = (rows, title) if len(rows) else None
@@ -103,11 +133,19 @@ class DataPanel(Panel):
         section = header.sortIndicatorSection()
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
 
+        words = self.search.text().strip()
+
+        def work(job: Job) -> Ints:
+            order = _listed(table, result, listing, section, descending)
+            return order[rows_containing(table, words, job)[order]] if words else order
+
         def done(order: Ints) -> None:
+            self._found = order if words else None
+            self._share_listing()
             self.view.show_rows(table, result, order)
             self.count.setText(counted(len(order), "row"))
 
-        self.ask("rows", lambda _: _listed(table, result, listing, section, descending), done)
+        self.ask("rows", work, done)
 
 
 def _listed(

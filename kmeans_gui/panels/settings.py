@@ -82,9 +82,10 @@ class SettingsPanel(QFrame):
 
     def _show(self) -> None:
         recipe, result = self._document.recipe, self._document.result
+        reason = self._document.auto_reason
         for name, box in self.choices.items():
             box.show_key(getattr(recipe, name))
-            box.setToolTip(text.tip(SETTINGS[name].tip(box.key)))
+            box.setToolTip(text.tip(SETTINGS[name].tip(box.key), reason(name)))
         distance = self.choices["distance"]
         distance.setEnabled(not recipe.algorithm.learns_shapes)
         if recipe.algorithm.learns_shapes:
@@ -96,6 +97,7 @@ class SettingsPanel(QFrame):
         for name, number in self.numbers.items():
             value = getattr(recipe, name)
             set_quietly(number, on_auto if value is None else value)
+            number.setToolTip(text.tip(SETTINGS[name].about, reason(name)))
         # A choice that a notice's button made must not stay hidden.
         unusual = recipe.advanced_choices
         self.fold.setText(f"Advanced: {', '.join(unusual)}" if unusual else "Advanced")

@@ -20,6 +20,7 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.shell.menus import Action, Entry, FileList, Gap
 
 if TYPE_CHECKING:  # it brings the plotting library, which loads later
+    from kmeans_gui.shell.pages import Pages
     from kmeans_gui.shell.workspace import Workspace
 
 Key, Role = QKeySequence.StandardKey, QAction.MenuRole
@@ -37,8 +38,11 @@ def menu_entries(
     opening: Opening,
     saving: Saving,
     outputs: Outputs,
-    workspace: Callable[[], "Workspace"],
+    pages: Callable[[], "Pages"],
 ) -> dict[str, list[Entry]]:
+    def workspace() -> "Workspace":
+        return pages().explore
+
     def recent() -> list[tuple[str, Callable[[], None]]]:
         return [(path.name, partial(opening.open_file, path)) for path in recent_files()]
 
@@ -69,7 +73,7 @@ def menu_entries(
             Action("Undo", "U", undo.createUndoAction(window), Key.Undo, icon="undo"),
             Action("Redo", "R", undo.createRedoAction(window), Key.Redo, icon="redo"),
             Gap.LINE,
-            Action("Find a column", "F", lambda: workspace().find_column(), Key.Find, "table"),
+            Action("Find a column or row", "F", lambda: pages().start_search(), Key.Find, "table"),
             Action("One cluster more", "m", partial(step_k, 1), "Ctrl+Up", "result"),
             Action("One cluster fewer", "w", partial(step_k, -1), "Ctrl+Down", "result"),
             Action("Rename cluster", "n", lambda: workspace().rename_cluster(), "F2", "result"),

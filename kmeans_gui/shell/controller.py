@@ -44,7 +44,7 @@ class Controller(QObject):
         window.start.notices.addWidget(self.start_notices)
         window.statusBar().addWidget(self.status, 1)
         entries = menu_entries(
-            window, document, self.opening, self.saving, self.outputs, lambda: self.workspace
+            window, document, self.opening, self.saving, self.outputs, lambda: self.pages
         )
         self.menus = Menus(window, document, entries, TOOL_BAR)
 

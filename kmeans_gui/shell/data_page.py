@@ -1,17 +1,20 @@
-"""The Data page: the table at full height."""
+"""The Data page: the steps that shape the table, and the table at full height."""
 
 from PySide6.QtWidgets import QFrame
 
 from kmeans_gui.document.document import Document
 from kmeans_gui.panels.data import DataPanel
 from kmeans_gui.panels.notices import NoticeBar
-from kmeans_gui.widgets.controls import STRETCH, boxed, column, row
+from kmeans_gui.panels.step_bar import StepBar
+from kmeans_gui.widgets.controls import STRETCH, boxed, column, row, rule
 
 
 class DataPage(QFrame):
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self.notices, self.rows = NoticeBar(document), DataPanel(document)
-        card = boxed(column(row(STRETCH, self.rows.tools), (self.rows, 1), margin=6), card=True)
-        self.setLayout(column(self.notices, (card, 1)))
+        self.steps, self.notices = StepBar(document), NoticeBar(document)
+        self.rows = DataPanel(document, searchable=True)
+        tools = row(*self.steps.buttons.values(), STRETCH, self.rows.tools)
+        parts = self.steps, tools, rule(), (self.rows, 1)
+        self.setLayout(column(self.notices, (boxed(column(*parts, margin=8), card=True), 1)))
         self.setContentsMargins(8, 2, 8, 0)

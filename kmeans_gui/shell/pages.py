@@ -43,5 +43,11 @@ class Pages(QStackedWidget):
             for title, mnemonic, key, _ in PAGES
         }
 
+    def start_search(self) -> None:
+        if isinstance(page := self.currentWidget(), DataPage):
+            page.rows.search.setFocus()
+        else:
+            self.explore.find_column()
+
     def _follow(self) -> None:
         self.setCurrentWidget(self.by_title.get(self._document.view.page, self.explore))

@@ -1,8 +1,9 @@
 """The table's columns: a tick, a name, the gaps, the transform and a small histogram."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QAbstractListModel, QItemSelectionModel, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -19,33 +20,32 @@ _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.
 _BAR_WIDTH, _NAME_STARTS = 3, 24
 
 
+def in_brief(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else counted(len(names), "column")
+
+
 class ColumnsModel(QAbstractListModel):
-    def __init__(self, document: Document, parent: QListView) -> None:
+    def __init__(self, document: Document, parent: "ColumnList") -> None:
         super().__init__(parent)
-        self._document = document
-        self._shown: list[int] = []  # places in the recipe
+        self._document, self._list = document, parent
+        self.names: list[str] = []  # of the listed columns
         self._summaries: dict[ColumnChoice, Summary] = {}
         document.opened.connect(self._summaries.clear)
         document.edited.connect(self._update)
 
-    @property
-    def names(self) -> list[str]:
-        return [self.choice(line).name for line in range(len(self._shown))]
-
     def choice(self, line: int) -> ColumnChoice:
-        return self._document.recipe.columns[self._shown[line]]
+        return self._document.recipe.choice(self.names[line])
 
     def summary(self, choice: ColumnChoice) -> Summary | None:
         return self._summaries.get(summary_key(choice))
 
-    def search(self, words: str) -> None:
+    def show_names(self, names: list[str]) -> None:
         self.beginResetModel()
-        wanted, columns = words.strip().casefold(), self._document.recipe.columns
-        self._shown = [i for i, choice in enumerate(columns) if wanted in choice.name.casefold()]
+        self.names = names
         self.endResetModel()
 
     def rowCount(self, parent: Any = None) -> int:
-        return len(self._shown)
+        return len(self.names)
 
     def flags(self, index: Any) -> Qt.ItemFlag:
         return _FLAGS
@@ -60,8 +60,9 @@ class ColumnsModel(QAbstractListModel):
 
     def setData(self, index: Any, value: Any, role: int = _TICK) -> bool:
         name, used = self.choice(index.row()).name, Qt.CheckState(value) == Qt.CheckState.Checked
-        recipe = self._document.recipe.with_columns(name, used=used)
-        self._document.edit(f"{'Use' if used else 'Leave out'} {name}", recipe=recipe)
+        names = self._list.selected if name in self._list.selected else [name]
+        recipe = self._document.recipe.with_columns(*names, used=used)
+        self._document.edit(f"{'Use' if used else 'Leave out'} {in_brief(names)}", recipe=recipe)
         return True
 
     def _explanation(self, choice: ColumnChoice) -> list[str]:
@@ -73,13 +74,15 @@ class ColumnsModel(QAbstractListModel):
         if advice.transform_reason:
             transform = TRANSFORMS[advice.transform].lower()
             lines.append(f"Transform at first: {transform}. {advice.transform_reason}")
+        lines.append(self._document.auto_reason(choice.name))
         if table and (summary := self.summary(choice)) and summary.missing:
             share = percent(summary.missing / table.n_rows)
             lines.append(f"Missing in {summary.missing:,} of {table.n_rows:,} rows ({share}).")
         return lines
 
     def _update(self) -> None:
-        table, keys = self._document.table, map(summary_key, self._document.recipe.columns)
+        table, recipe = self._document.table, self._document.recipe
+        keys = (summary_key(recipe.choice(name)) for name in self._document.advice)
         if table and (wanted := [key for key in keys if key not in self._summaries]):
             self._document.jobs.start(
                 "summaries", "view", lambda job: summarize(table, wanted, job), self._learn
@@ -88,11 +91,15 @@ class ColumnsModel(QAbstractListModel):
 
     def _learn(self, summaries: dict[ColumnChoice, Summary]) -> None:
         self._summaries.update(summaries)
-        if self._shown:
-            self.dataChanged.emit(self.index(0), self.index(len(self._shown) - 1))
+        if self.names:
+            self.dataChanged.emit(self.index(0), self.index(len(self.names) - 1))
 
 
 class _ColumnLine(QStyledItemDelegate):
+    def __init__(self, document: Document, parent: QListView) -> None:
+        super().__init__(parent)
+        self._document = document
+
     def initStyleOption(self, option: Any, index: Any) -> None:
         super().initStyleOption(option, index)
         option.text = ""
@@ -115,7 +122,9 @@ class _ColumnLine(QStyledItemDelegate):
         if summary:
             self._paint_bars(painter, thumbnail, summary, choice.used)
             weight = f"×{choice.weight:g}" if choice.weight != 1 else ""
+            weighs = choice.name == self._document.recipe.row_weight
             for words, color in (
+                ("row weight" * weighs, colors.link),
                 (summary.form, colors.link if choice.used else colors.faint),
                 (weight, colors.link if choice.used else colors.faint),
                 (counted(summary.missing, "gap") if summary.missing else "", colors.muted),
@@ -152,11 +161,21 @@ class ColumnList(QListView):
         self.setAccessibleName("Columns")
         self.columns = ColumnsModel(document, self)
         self.setModel(self.columns)
-        self.setItemDelegate(_ColumnLine(self))
+        self.setItemDelegate(_ColumnLine(document, self))
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumHeight(70)
 
     @property
-    def current(self) -> ColumnChoice | None:
-        index = self.currentIndex()
-        return self.columns.choice(index.row()) if index.isValid() else None
+    def selected(self) -> list[str]:
+        """In the order of the list."""
+        lines = sorted(index.row() for index in self.selectionModel().selectedIndexes())
+        return [self.columns.names[line] for line in lines]
+
+    def select(self, names: Sequence[str]) -> None:
+        wanted = set(names)
+        lines = [line for line, name in enumerate(self.columns.names) if name in wanted]
+        for line in reversed(lines):
+            self.selectionModel().setCurrentIndex(
+                self.columns.index(line), QItemSelectionModel.SelectionFlag.Select
+            )

@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QRectF, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter
 from PySide6.QtWidgets import (
     QApplication,
     QHeaderView,
@@ -13,10 +13,11 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from kmeans_core.base.arrays import Ints
-from kmeans_core.base.wording import shortened
+from kmeans_core.base.arrays import Ints, sample_rows
+from kmeans_core.base.wording import decimals_for, shortened
 from kmeans_core.run.result import Result
-from kmeans_core.tables.table import Table
+from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.values.display import styled_text
 from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import draw_chip
 from kmeans_gui.widgets.grid_view import (
@@ -34,6 +35,7 @@ CLUSTER_COLUMN = 0  # the table's own columns follow it
 MOST_CELLS_COPIED = 200_000
 _PAGE, _PAGES_KEPT, _COLUMNS_MEASURED = 64, 2_000, 120
 _CHIP, _LONGEST_SHOWN, _WIDEST = 17, 300, 260
+_MENU_BUTTON = 18  # pixels, at the right of a header
 
 
 class RowsModel(QAbstractTableModel):
@@ -42,6 +44,7 @@ class RowsModel(QAbstractTableModel):
         self.table: Table | None = None
         self.result: Result | None = None
         self.order: Ints = np.empty(0, np.intp)  # the table row on each line
+        self.computed: set[str] = set()  # the names of the columns that steps made
         self._pages: dict[tuple[int, int], list[str]] = {}
 
     def show_rows(self, table: Table | None, result: Result | None, order: Ints) -> None:
@@ -98,7 +101,11 @@ class RowsModel(QAbstractTableModel):
             if len(self._pages) > _PAGES_KEPT:
                 self._pages.clear()
             rows = self.order[page * _PAGE : (page + 1) * _PAGE]
-            self._pages[page, section] = self.table.columns[section - 1].texts(rows)
+            column = self.table.columns[section - 1]
+            is_computed = column.name in self.computed
+            self._pages[page, section] = (
+                _rounded(column, rows) if is_computed else column.texts(rows)
+            )
         return self._pages[page, section][place]
 
     def _note(self, line: int) -> str:
@@ -113,6 +120,58 @@ class RowsModel(QAbstractTableModel):
     def _alignment(self, section: int) -> Any:
         columns = self.table.columns if self.table else ()
         return RIGHT if section and columns[section - 1].kind == "number" else LEFT
+
+
+def _rounded(column: Column, rows: Ints) -> list[str]:
+    """A quotient has 15 digits, and is shown with as many as the column's typical value needs."""
+    if column.kind != "number" or (numbers := column.numbers) is None or column.style.order:
+        return column.texts(rows)
+    sample = np.abs(numbers[sample_rows(len(numbers), 1_000)])
+    fractions = sample[sample % 1 > 0]
+    if not len(fractions):
+        return column.texts(rows)
+    decimals = max(2, decimals_for(float(np.median(fractions))))
+    return ["" if np.isnan(v) else styled_text(column.style, v, decimals) for v in numbers[rows]]
+
+
+class _Header(QHeaderView):
+    """Each of the table's own columns has a button for its menu. Elsewhere a click sorts."""
+
+    menu_requested = Signal(int)
+
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(HORIZONTAL, parent)
+
+    def button(self, section: int) -> QRect:
+        right = self.sectionViewportPosition(section) + self.sectionSize(section)
+        return QRect(right - _MENU_BUTTON - 2, 0, _MENU_BUTTON, self.height())
+
+    def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
+        colors, model = theme.colors(), self.model()
+        painter.fillRect(rect, QColor(colors.surface))
+        painter.fillRect(rect.adjusted(0, rect.height() - 1, 0, 0), QColor(colors.line))
+        room = rect.adjusted(4, 0, -4, -1)
+        if section != CLUSTER_COLUMN:
+            room.setRight(self.button(section).left())
+            theme.icon("unfolded").paint(painter, self.button(section).adjusted(2, 0, -2, 0))
+        is_sorted = section == self.sortIndicatorSection() and self.isSortIndicatorShown()
+        arrow = "↑ " if self.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else "↓ "
+        words = arrow * is_sorted + (model.headerData(section, HORIZONTAL) or "")
+        painter.setPen(QColor(colors.link if is_sorted else colors.muted))
+        shown = self.fontMetrics().elidedText(words, ELIDE, room.width())
+        painter.drawText(room, model.headerData(section, HORIZONTAL, ALIGNMENT), shown)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        place = event.position().toPoint()
+        section, is_left = self.logicalIndexAt(place), event.button() == Qt.MouseButton.LeftButton
+        on_button = self.button(section).adjusted(0, 0, -3, 0).contains(place)  # the edge resizes
+        if is_left and on_button and section > CLUSTER_COLUMN:
+            self.menu_requested.emit(section)
+        else:
+            super().mousePressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.menu_requested.emit(self.logicalIndexAt(event.pos()))
 
 
 class _Chips(QStyledItemDelegate):
@@ -141,6 +200,8 @@ class RowsView(QTableView):
         self.setAccessibleName(name)
         self.setTabKeyNavigation(False)
         self.rows = RowsModel(self)
+        self.header = _Header(self)
+        self.setHorizontalHeader(self.header)
         self.setModel(self.rows)
         self.setItemDelegateForColumn(CLUSTER_COLUMN, _Chips(self))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -148,7 +209,6 @@ class RowsView(QTableView):
         for header in (self.horizontalHeader(), self.verticalHeader()):
             # Each header gets its own selection. With the view's, it scans every row on Select All.
             header.setSelectionModel(QItemSelectionModel(self.rows, header))
-        self.horizontalHeader().setTextElideMode(ELIDE)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
@@ -172,6 +232,8 @@ class RowsView(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self._copy()
+        elif (event.key(), event.modifiers()) == (Qt.Key.Key_Down, Qt.KeyboardModifier.AltModifier):
+            self.header.menu_requested.emit(self.currentIndex().column())  # as in a spreadsheet
         else:
             super().keyPressEvent(event)
 
@@ -190,6 +252,6 @@ class RowsView(QTableView):
         widths = [200]
         for section in range(1, min(model.columnCount(), _COLUMNS_MEASURED)):
             cells = max((advance(model.cell(line, section)[:60]) for line in lines), default=0)
-            header = advance(model.headerData(section, HORIZONTAL)) + 14
+            header = advance(model.headerData(section, HORIZONTAL)) + _MENU_BUTTON + 6
             widths.append(min(_WIDEST, max(cells, header, 30) + 20))
         return widths

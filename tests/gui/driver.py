@@ -127,6 +127,11 @@ class Driver:
     def leave_out_rows_with_gaps(self):
         self.pick(self.space.settings.choices["missing"], "skip")
 
+    def use_z_scores(self):
+        """With the plain distance, in place of Auto's choice, for answers known from elsewhere."""
+        self.document.edit_recipe("Z-scores", scale="zscore", distance="plain")
+        self.settle()
+
     def set_k(self, k):
         settings = self.space.settings
         if settings.auto.isChecked():
@@ -141,6 +146,7 @@ class Driver:
         assert name in self.notices
         while bar.message.notice.name != name:
             self.click(bar.more)
+        spin()  # a new notice shows its buttons in the next turn
         self.click(next(b for b in bar.buttons if b.accessibleName() == button))
 
     def cells(self, view=None):

@@ -22,6 +22,7 @@ PENGUINS = resource("samples/penguins.csv")
 
 
 def work_on(studio):
+    studio.use_z_scores()
     studio.set_k(2)
     studio.act("Pin to compare")
     studio.set_k(3)

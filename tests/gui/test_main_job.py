@@ -30,7 +30,7 @@ def test_open_transform_pick_k_and_export(studio, tmp_path):
     studio.click(menus.tool_bar.widgetForAction(menus.actions["Export"]))
 
     out = pd.read_csv(tmp_path / "out.csv")
-    expected = cluster(PENGUINS, 4, log=["body_mass_g"])
+    expected = cluster(PENGUINS, 4, log=["body_mass_g"], distance=studio.result.recipe.distance)
     assert out.cluster.fillna(0).tolist() == (expected.labels + 1).tolist()
     means = out.groupby("cluster").body_mass_g.mean()
     assert studio.cells()["body_mass_g"][:4] == [f"{mean:,.0f}" for mean in means]
@@ -39,6 +39,7 @@ def test_open_transform_pick_k_and_export(studio, tmp_path):
 @pytest.mark.parametrize("known", REFERENCES, ids=lambda known: f"{known.file} {known.scale}")
 def test_reference_results(studio, shared_data, known):
     studio.open(shared_data / "real" / known.file)
+    studio.use_z_scores()
     studio.use_columns(*known.columns)
     for name in known.columns:
         studio.transform(name, "log" if name in known.log else "none")
@@ -116,7 +117,7 @@ def test_undo_and_redo_cover_every_setting(penguins):
         document.undo_stack.undo()
     penguins.settle()
     assert np.array_equal(penguins.result.labels, first)
-    assert settings.auto.isChecked() and settings.choices["scale"].key == "zscore"
+    assert settings.auto.isChecked() and settings.choices["scale"].key == "clipped"
     while document.undo_stack.canRedo():
         document.undo_stack.redo()
     penguins.settle()
@@ -135,7 +136,8 @@ def test_all_and_none_act_on_the_columns_found(penguins):
 
 def test_the_histogram_follows_the_transform(donors):
     def summary():
-        return donors.space.columns.list.columns.summary(donors.space.columns.list.current)
+        view = donors.space.columns.list
+        return view.columns.summary(donors.document.recipe.choice(view.selected[0]))
 
     donors.click_column("average_gift")
     assert summary().form == "log(x)" and np.argmax(summary().bars) > 0

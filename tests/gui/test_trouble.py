@@ -81,9 +81,8 @@ def test_a_late_answer_never_shows_over_another_file(penguins, hold, stage):
     penguins.drain()
     penguins.settle(scores=True)
     assert penguins.result.table.name == "diabetes.csv"
-    assert penguins.space.choose_k.plot.curve[1] == pytest.approx(
-        442 * len(penguins.result.recipe.used)
-    )
+    scatter = 442 * penguins.result.prepared.points.var(axis=0).sum()
+    assert penguins.space.choose_k.plot.curve[1] == pytest.approx(scatter)
 
 
 @pytest.mark.parametrize("stage", STAGES)

@@ -144,6 +144,7 @@ def test_explain_shows_the_chosen_cluster(penguins):
 
 def test_one_click_compares_with_the_raw_values(studio, shared_data):
     studio.open(shared_data / "real" / "kdd98_donors.csv")
+    studio.use_z_scores()
     studio.use_columns("AGE", "NUMCHLD", "TARGET_D", "LASTGIFT")
     studio.leave_out_rows_with_gaps()
     studio.set_k(5)

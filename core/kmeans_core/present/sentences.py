@@ -18,6 +18,8 @@ def rows_in_words(result: Result) -> str:
     words = f"All {counted(table.n_rows, 'row')}"
     if left_out:
         words = f"{result.rows_used:,} of {counted(table.n_rows, 'row')}, {left_out:,} left out"
+    if result.recipe.row_weight:  # it comes early, as the headline cuts long words off
+        words = f"Weighted. {words}"
     return words + (f", a sample of {table.source_rows:,}" if table.source_rows else "")
 
 

@@ -241,6 +241,10 @@ class Recipe:
         changed = {name: replace(self.choice(name), **changes) for name in names}
         return replace(self, columns=tuple((self._by_name | changed).values()))
 
+    def weighted_by(self, name: str | None) -> Self:
+        """A column that weighs the rows is no longer clustered on."""
+        return replace(self.with_columns(name, used=False) if name else self, row_weight=name)
+
     def fix(self, label: str, *names: str, **changes: Any) -> Fix:
         """A notice's button that makes the same changes to each named column."""
         return Fix(label, "recipe", {"columns": self.with_columns(*names, **changes).columns})

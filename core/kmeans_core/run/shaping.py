@@ -4,16 +4,15 @@ A column's kind, missing marks and order hold inside formulas too, so the source
 steps name are read in the recipe's way before the steps run.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.prepare.defaults.advice import advise, default_recipe
 from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.shape.mentions import columns_made, columns_read
-from kmeans_core.shape.steps import Step, Summarise
+from kmeans_core.shape.steps import Step
 from kmeans_core.shape.working import Working, shaped
 from kmeans_core.tables.table import Table
 
@@ -30,12 +29,18 @@ def names_of(table: Table) -> list[str]:
     return [column.name for column in table.columns]
 
 
-def source_for_steps(source: Table, recipe: Recipe, steps: Sequence[Step] | None = None) -> Table:
-    """The source as the recipe's steps see it, or as `steps` would."""
-    named = columns_read(recipe.steps if steps is None else steps, names_of(source))
+def readings_for_steps(source: Table, recipe: Recipe) -> Recipe:
+    """All that the working table depends on, besides the source and the steps."""
+    named = columns_read(recipe.steps, names_of(source))
     # An order counts only in a column that is used, and a formula uses its columns.
     choices = (replace(reading_only(recipe.choice(name)), used=True) for name in named)
-    readings = Recipe(tuple(choice for choice in choices if choice.rereads))
+    return Recipe(tuple(choice for choice in choices if choice.rereads))
+
+
+def source_for_steps(source: Table, recipe: Recipe, steps: Sequence[Step] | None = None) -> Table:
+    """The source as the recipe's steps see it, or as `steps` would."""
+    with_them = recipe if steps is None else replace(recipe, steps=tuple(steps))
+    readings = readings_for_steps(source, with_them)
     if not readings.columns:
         return source
     if (known := _reread.get(source)) is None or known[0] != readings:
@@ -62,50 +67,3 @@ def worked(source: Table, recipe: Recipe, progress: Progress = SILENT) -> Workin
         table = replace(working.table, columns=tuple(columns))
         known = _restored[source] = working, replace(working, table=table)
     return known[1]
-
-
-def with_steps(
-    source: Table, recipe: Recipe, steps: Iterable[Step], progress: Progress = SILENT
-) -> Recipe:
-    """The recipe after a change to its steps. It raises what the steps raise.
-
-    Choices stay for the columns that stay, and a new computed column is used if it would be by
-    default. A summary makes a new table, which starts from the defaults.
-    """
-    before = worked(source, recipe, progress)
-    working = worked(source, replace(recipe, steps=tuple(steps)), progress)
-    names, old_names = names_of(working.table), set(names_of(before.table))
-    if _ids(working.steps) != _ids(recipe.steps):
-        old_names = set()
-    choices = {name: reading_only(recipe.choice(name)) for name in names_of(source)}
-    defaults = Recipe(())
-    if not old_names.issuperset(names):
-        defaults = default_recipe(advise(working.table, progress))
-    for name in names:
-        choices[name] = (recipe if name in old_names else defaults).choice(name)
-        if name not in old_names and name in names_of(source):  # it is still read as it was
-            chosen = choices[name]
-            kept = reading_only(recipe.choice(name))
-            choices[name] = replace(kept, used=chosen.used, transform=chosen.transform)
-    batteries = recipe.batteries if old_names else defaults.batteries
-    return replace(
-        recipe,
-        columns=tuple(c for name, c in choices.items() if name in names or c.rereads),
-        steps=working.steps,
-        excluded_rows=_still_aside(recipe, before, working),
-        batteries=tuple(battery for battery in batteries if set(battery) <= set(names)),
-        row_weight=recipe.row_weight if recipe.row_weight in names else None,
-        edits=(),
-    )
-
-
-def _ids(steps: Sequence[Step]) -> list[str]:
-    return [step.per for step in steps if isinstance(step, Summarise)]
-
-
-def _still_aside(recipe: Recipe, before: Working, after: Working) -> tuple[int, ...]:
-    """The rows set aside, found again by way of their source rows."""
-    if not recipe.excluded_rows or _ids(before.steps) != _ids(after.steps):
-        return ()
-    rows = after.row_of_source[before.sources_of(recipe.excluded_rows)]
-    return tuple(sorted(set(rows[rows >= 0].tolist())))

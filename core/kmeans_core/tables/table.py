@@ -100,10 +100,13 @@ class Column:
 
     def texts(self, rows: Sequence[int] | Ints) -> list[str]:
         """Cells for display: as the file shows them, or their labels where they are categories."""
-        cells = take(self.cells, np.asarray(rows, np.intp))
+        return self.shown(take(self.cells, np.asarray(rows, np.intp))).to_pylist()
+
+    def shown(self, cells: pa.Array) -> pa.Array:
+        """Like `texts`, for some of this column's cells, and left in Arrow."""
         if self.kind == "category" or self.style.order:
-            return labelled(as_text(cells), self.style).to_pylist()
-        return shown(cells, self.style).to_pylist()
+            return labelled(as_text(cells), self.style)
+        return shown(cells, self.style)
 
     def sort_order(self, descending: bool = False) -> Ints:
         """Row numbers in the column's order. Ties keep the file's order, and gaps come last."""

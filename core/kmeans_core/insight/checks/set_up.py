@@ -8,6 +8,7 @@ from kmeans_core.base.wording import counted
 from kmeans_core.insight.checks.correlations import check_correlations
 from kmeans_core.insight.checks.gaps import check_gaps
 from kmeans_core.insight.checks.ratings import check_ratings
+from kmeans_core.insight.checks.row_weights import check_row_weights
 from kmeans_core.insight.checks.wild_cells import check_wild_cells
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.recipe.recipe import Recipe
@@ -23,6 +24,7 @@ def check_set_up(
     progress: Progress,
 ) -> Iterator[Notice]:
     """`table` is `source` with the recipe's kinds, missing marks and orders."""
+    yield from check_row_weights(table, recipe)
     yield from check_ratings(table, recipe, preparation, prepared)
     yield from check_gaps(source, table, recipe, prepared, progress)
     yield from check_wild_cells(table, recipe, preparation, prepared)

@@ -22,7 +22,6 @@ __all__ = [
     "Advice",
     "advise",
     "advise_alone",
-    "carried_over",
     "check_defaults",
     "default_recipe",
 ]
@@ -60,20 +59,6 @@ def default_recipe(advice: dict[str, Advice]) -> Recipe:
     if largest.level_out:
         recipe = replace(recipe, rating_level="remove")
     return replace(recipe, one_answer="skip") if largest.has_straightliners else recipe
-
-
-def carried_over(recipe: Recipe, advice: dict[str, Advice], defaults: Recipe) -> Recipe:
-    """The `defaults` of a table that was read again, with what the user changed in `recipe`."""
-    before = default_recipe(advice)
-    untouched = set(before.columns)
-    changed = {choice.name: choice for choice in recipe.columns if choice not in untouched}
-    columns = tuple(changed.get(choice.name, choice) for choice in defaults.columns)
-    habits = {
-        name: getattr(defaults, name)
-        for name in ("batteries", "rating_level", "one_answer")
-        if getattr(recipe, name) == getattr(before, name)
-    }
-    return replace(recipe, columns=columns, excluded_rows=(), **habits)
 
 
 def check_defaults(advice: dict[str, Advice], recipe: Recipe) -> Iterator[Notice]:

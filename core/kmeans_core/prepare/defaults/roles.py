@@ -93,7 +93,7 @@ def role_of(name: str, values: Floats, n_known: int, opening: Floats) -> Role:
     `opening` are its first values with none skipped, in which a count of lines shows.
     """
     said = parsed(name)
-    if _is_sampling_weight(said, values):
+    if is_sampling_weight(said, values):
         return "survey"
     if _is_coordinate(said, values):
         return "coordinate"
@@ -135,10 +135,14 @@ def _is_dense(distinct: Floats) -> bool:
     return bool(len(distinct) >= 0.8 * (distinct[-1] - distinct[0] + 1))
 
 
-def _is_sampling_weight(name: Name, values: Floats) -> bool:
+def names_a_weight(name: Name) -> bool:
+    return bool(_SHORT_FOR_WEIGHT.fullmatch(name.joined)) or name.head in vocabulary.WEIGHTS
+
+
+def is_sampling_weight(name: Name, values: Floats) -> bool:
     """Such weights average 1, or say how many people a row stands for, which varies widely."""
     is_short = _SHORT_FOR_WEIGHT.fullmatch(name.joined) is not None
-    if not (is_short or name.head in vocabulary.WEIGHTS) or values.min() < 0:
+    if not names_a_weight(name) or values.min() < 0:
         return False
     if len(name.words) > 1 and name.words[0] in vocabulary.SAMPLING - {"sample"}:
         return True

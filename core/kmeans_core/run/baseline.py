@@ -1,0 +1,79 @@
+"""What the app would choose for a working table. Whatever differs from that is the user's own.
+
+So when a step or another reading changes the table, the app chooses again and the user's choices
+stay.
+"""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.prepare.defaults.advice import Advice, advise, default_recipe
+from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
+from kmeans_core.run.auto.choose import choose_preparation
+from kmeans_core.shape.working import Working
+from kmeans_core.tables.table import Table
+
+_FIRST_SCALE = "clipped"  # Auto's too, so that the first picture's preparation mostly serves on
+_OF_ONE_TABLE = ("steps", "excluded_rows", "edits")
+_FIXED_AS = {"used": "columns", "transform": "transforms", "weight": "weights"}  # Auto's names
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    advice: dict[str, Advice] = field(default_factory=dict)  # for each working column, in order
+    recipe: Recipe = field(default_factory=lambda: Recipe(()))
+    awaits_auto: bool = False
+    reasons: dict[str, str] = field(default_factory=dict)  # Auto's, by setting or by column
+
+    @classmethod
+    def of(cls, working: Working, progress: Progress = SILENT) -> Self:
+        advice = advise(working.table, progress)
+        recipe = replace(default_recipe(advice), steps=working.steps, scale=_FIRST_SCALE)
+        return cls(advice, recipe, awaits_auto=True)
+
+    def without_auto(self) -> Self:
+        return replace(self, awaits_auto=False)
+
+    def reason(self, name: str, recipe: Recipe) -> str:
+        """Why Auto chose a setting or a column's treatment, while `recipe` still has its choice."""
+        is_own = name in self.own_settings(recipe) or name in self.own_columns(recipe)
+        return "" if is_own else self.reasons.get(name, "")
+
+    def own_settings(self, recipe: Recipe) -> dict[str, Any]:
+        return _differing(recipe, self.recipe, [n for n in SETTINGS if n not in _OF_ONE_TABLE])
+
+    def own_columns(self, recipe: Recipe) -> dict[str, dict[str, Any]]:
+        """For each column that the user changed, the fields that they changed."""
+        names = [each.name for each in fields(ColumnChoice)]
+        pairs = ((recipe.choice(choice.name), choice) for choice in self.recipe.columns)
+        return {own.name: _differing(own, usual, names) for own, usual in pairs if own != usual}
+
+    def carried_to(self, new: "Baseline", recipe: Recipe) -> Recipe:
+        """The recipe of `new`, with the user's own choices in `recipe` as far as they fit it."""
+        own, names = self.own_columns(recipe), new.advice.keys()
+        columns = tuple(replace(c, **own.get(c.name, {})) for c in new.recipe.columns)
+        carried = replace(new.recipe, columns=columns, **self.own_settings(recipe))
+        batteries = (tuple(n for n in battery if n in names) for battery in carried.batteries)
+        carried = replace(carried, batteries=tuple(kept for kept in batteries if len(kept) > 1))
+        return carried if carried.row_weight in names else replace(carried, row_weight=None)
+
+    def after_auto(
+        self, table: Table, recipe: Recipe, progress: Progress = SILENT
+    ) -> tuple[Recipe, Self]:
+        """`recipe` with Auto's choices where the user made none, and this baseline with them."""
+        changed = {name for changes in self.own_columns(recipe).values() for name in changes}
+        fixed = {*self.own_settings(recipe), *(_FIXED_AS.get(name, name) for name in changed)}
+        chosen = choose_preparation(table, recipe, frozenset(fixed), progress)
+        before = replace(self, recipe=recipe)
+        autos = before.own_columns(chosen.recipe)
+        usual = replace(
+            self.recipe,
+            columns=tuple(replace(c, **autos.get(c.name, {})) for c in self.recipe.columns),
+            **before.own_settings(chosen.recipe),
+        )
+        return chosen.recipe, replace(self, recipe=usual, awaits_auto=False, reasons=chosen.reasons)
+
+
+def _differing(one: object, other: object, names: list[str]) -> dict[str, Any]:
+    return {n: getattr(one, n) for n in names if getattr(one, n) != getattr(other, n)}

@@ -1,0 +1,105 @@
+"""Reads a step back into the clicks that wrote it, so that it can be changed in the same way."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.shape.assist import conditions
+from kmeans_core.shape.formula.syntax import Part, parse
+from kmeans_core.shape.formula.tokens import FormulaError, written_text
+from kmeans_core.shape.mentions import columns_read, parts_of
+from kmeans_core.shape.steps import Filter
+from kmeans_core.tables.table import Column, Table
+
+MOST_VALUES_TO_TICK = 2_000
+
+
+@dataclass(frozen=True)
+class Clicks:
+    """A filter on one column, as the controls hold it."""
+
+    column: str
+    test: str  # "values", "range", "blank", "not blank", or a key of `conditions.TEXT_TESTS`
+    values: frozenset[str] = frozenset()
+    blanks: bool = False  # whether they are ticked too
+    low: float | None = None
+    high: float | None = None
+    text: str = ""
+
+    def as_filter(self, table: Table) -> Filter:
+        column = table.column(self.column)
+        if self.test == "values":
+            return conditions.ticked(column, self.values, blanks=self.blanks)
+        if self.test == "range":
+            return conditions.in_range(column, self.low, self.high)
+        if self.test in ("blank", "not blank"):
+            return conditions.blank(self.column, is_blank=self.test == "blank")
+        if not self.text:
+            raise UserError("Type the text to look for.")
+        return conditions.by_text(self.column, self.test, self.text)
+
+
+def clicks_of(step: Filter, table: Table) -> Clicks | None:
+    """None unless the clicks would write this very filter again."""
+    names = columns_read([step], [column.name for column in table.columns])
+    if len(names) != 1:
+        return None
+    typed = [part for part in parts_of(step) if part.kind in ("text", "number")]
+    for clicks in _candidates(table.column(names[0]), typed):
+        with suppress(UserError):
+            if clicks.as_filter(table) == step:
+                return clicks
+    return None
+
+
+def _candidates(column: Column, typed: list[Part]) -> Iterator[Clicks]:
+    name, values = column.name, frozenset(part.value for part in typed)
+    if not typed:
+        yield from (Clicks(name, "blank"), Clicks(name, "not blank"))
+        return
+    yield from (Clicks(name, test, text=typed[0].value) for test in conditions.TEXT_TESTS)
+    if column.numbers is not None:
+        read: Callable[[str], float] = day_number if column.kind == "date" else float
+        with suppress(ValueError):
+            low, high = (read(typed[end].value.rstrip("%")) for end in (0, -1))
+            for ends in (low, high), (low, None), (None, high):
+                yield Clicks(name, "range", low=ends[0], high=ends[1])
+    if len(column.levels()[1]) <= MOST_VALUES_TO_TICK:
+        for ticked in values, frozenset(column.categories()[1]) - values:
+            yield from (Clicks(name, "values", ticked, blanks) for blanks in (False, True))
+
+
+def day_number(written: str) -> float:
+    """Days since 1970, from a date such as 2024-12-31."""
+    return float((date.fromisoformat(written) - date(1970, 1, 1)).days)
+
+
+def since_arguments(formula: str) -> tuple[Part, ...]:
+    """The arguments, if the whole formula is a `days_since` or a `years_since`."""
+    return _arguments(formula, "days_since", "years_since")
+
+
+def counting_to(formula: str, day: str | None) -> str:
+    """A formula of `since_arguments`, counted to `day` or else to the last date in the file."""
+    arguments = since_arguments(formula)
+    if not arguments:
+        return formula
+    until = f", {written_text(day)}" if day else ""
+    return formula[: arguments[0].end] + until + formula[arguments[-1].end :]
+
+
+def summed_in(formula: str) -> str:
+    """`Quantity * Price` from `sum(Quantity * Price)`, and nothing from any other formula."""
+    arguments = _arguments(formula, "sum")
+    is_plain = len(arguments) == 1 and arguments[0].value != "if"
+    return formula[arguments[0].start : arguments[0].end] if is_plain else ""
+
+
+def _arguments(formula: str, *functions: str) -> tuple[Part, ...]:
+    try:
+        call = parse(formula)
+    except FormulaError:
+        return ()
+    return call.arguments if call.kind == "call" and call.value in functions else ()

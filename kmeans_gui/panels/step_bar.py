@@ -1,0 +1,103 @@
+"""The steps from the file to the working table, as chips, and the buttons that add one."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
+
+from kmeans_core.base.wording import counted, shortened
+from kmeans_core.shape.steps import Compute, Step, Summarise
+from kmeans_core.shape.words import step_details, step_words
+from kmeans_gui.base import text
+from kmeans_gui.document.document import Document
+from kmeans_gui.shaping.step_editor import StepEditor
+from kmeans_gui.widgets.controls import boxed, column, label, row, scrolled, tool_button
+from kmeans_gui.widgets.flow import Flow
+
+_MOST_LINES = 3.5  # of chips; the half shows that more can be scrolled to
+_TIPS = {
+    "Filter": "Keep only some rows.",
+    "Column": "Compute a column from others.",
+    "Summarise": "Make one row for each customer, patient or other id.",
+}
+
+
+class Chip(QFrame):
+    def __init__(self, step: Step, rows: int, index: int, editor: StepEditor) -> None:
+        super().__init__()
+        self.setProperty("role", "chip")
+        words, tip = step_words(step), shortened("; ".join(step_details(step)), 600)
+        self.change = tool_button(words, partial(editor.change, index), tip=tip)
+        self.change.setText(text.caption(words, 60))
+        self.change.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.count = label(f"{rows:,}", "muted", tip="The rows after this step")
+        self.remove = tool_button("Remove this step", partial(editor.remove, index), icon="close")
+        self.remove.setIconSize(QSize(13, 13))
+        self.setLayout(row(self.change, self.count, self.remove, margin=1, spacing=0))
+        self.count.setHidden(isinstance(step, Compute))
+
+
+class StepBar(QFrame):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document, self._editor = document, StepEditor(self, document)
+        self.chips: list[Chip] = []
+        self._flow = Flow(spacing=4)
+        self._trail = boxed(self._flow)
+        self._trail.setAccessibleName("Steps")
+        self._scroller = scrolled(self._trail)
+        self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setLayout(column(self._scroller))
+        self.buttons = {name: QPushButton(f"+ {name}", self) for name in _TIPS}  # shown elsewhere
+        for name, button in self.buttons.items():
+            button.setToolTip(text.tip(_TIPS[name]))
+        for name, add in ("Filter", self._editor.new_filter), ("Column", self._editor.new_column):
+            self.buttons[name].clicked.connect(partial(self._ask_where, self.buttons[name], add))
+        self.buttons["Summarise"].clicked.connect(lambda: self._editor.new_summary())
+        document.opened.connect(self._show)
+        document.reshaping_changed.connect(lambda: self._trail.setDisabled(document.reshaping))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_height()
+
+    def _ask_where(self, button: QWidget, add: Callable[..., None], _: bool = False) -> None:
+        """After a summary, a step can be about its rows or about the lines that go into it."""
+        steps = self._document.recipe.steps
+        summaries = [(i, step) for i, step in enumerate(steps) if isinstance(step, Summarise)]
+        if not summaries:
+            add()
+            return
+        menu = QMenu(button)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(f"On the rows per {text.caption(summaries[-1][1].per)}…", lambda: add())
+        menu.addAction("On the lines before the summary…", lambda: add(before=summaries[0][0]))
+        menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
+
+    def _show(self) -> None:
+        source, working = self._document.source_table, self._document.working
+        assert source is not None and working is not None
+        while (item := self._flow.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
+        name = label(shortened(source.name, 50), "heading")
+        self._add(name, label(counted(working.source_rows, "row"), "muted"))
+        steps = enumerate(zip(working.steps, working.counts, strict=True))
+        self.chips = [Chip(step, rows, index, self._editor) for index, (step, rows) in steps]
+        for chip in self.chips:
+            self._add(label("›", "muted"), chip)
+        self._fit_height()
+
+    def _add(self, *parts: QWidget) -> None:
+        link = boxed(row(*parts))
+        link.setContentsMargins(3, 0, 0, 0)
+        link.setMinimumHeight(self.fontMetrics().height() + 12)
+        self._flow.addWidget(link)
+        link.show()
+
+    def _fit_height(self) -> None:
+        most = _MOST_LINES * (self._flow.sizeHint().height() + self._flow.spacing())
+        self.setFixedHeight(min(self._flow.heightForWidth(self.width()), round(most)))

@@ -1,0 +1,100 @@
+"""Adds a computed column, from ticked columns or from a typed formula, or changes one."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from kmeans_core.base.wording import listed
+from kmeans_core.shape.assist.columns import column_offers, scaled_within
+from kmeans_core.shape.steps import Compute, Step
+from kmeans_core.tables.column_names import free_name
+from kmeans_gui.document.document import Document
+from kmeans_gui.shaping.formula_edit import FormulaEdit
+from kmeans_gui.shaping.since_date import SinceDate
+from kmeans_gui.shaping.step_dialog import Place, StepDialog, Unfinished
+from kmeans_gui.shaping.tick_list import TickList
+from kmeans_gui.widgets.controls import STRETCH, Choice, boxed, column, label, row
+
+FORMULA, WITHIN = "A formula", "Scale within groups"
+_WITHIN_TIP = "Z-scores within each group, so that the groups' own levels make no clusters."
+
+
+class ColumnDialog(StepDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        document: Document,
+        place: Place,
+        ticked: Sequence[str] = (),
+        way: str = FORMULA,
+    ) -> None:
+        super().__init__(parent, document, place, "Change column" if place.old else "Add a column")
+        self._offers: dict[str, tuple[Compute, ...]] = {}
+        self._several: tuple[Compute, ...] = ()  # of an offer that adds more than one column
+        kinds = {c.name: c.kind for c in place.table.columns}
+        self.columns = TickList("columns")
+        self.columns.offer({n: k for n, k in kinds.items() if k in ("number", "date")}, ticked)
+        self.way = Choice("Compute", self._write, width=20)
+        groups = sorted(kinds, key=lambda name: kinds[name] != "category")
+        self.group = Choice("Groups", self._write, {n: n for n in groups}, _WITHIN_TIP, 12)
+        self.name = QLineEdit(free_name("New column", self.names))
+        self.name.setAccessibleName("Name")
+        self.formula = FormulaEdit("Formula", self.names, lines=3)
+        self.formula.setPlaceholderText("Such as: Quantity * [Unit price]")
+        self.since = SinceDate(place.table, lambda: [] if self._several else [self.formula])
+        self._made = label(role="muted", wrap=True)
+        titles = [label(words) for words in ("Compute", "Name", "Formula")]
+        for title in titles:
+            title.setFixedWidth(max(each.sizeHint().width() for each in titles))
+        self._one = boxed(column(row(titles[1], self.name), row(titles[2], self.formula)))
+        form = column(
+            row(titles[0], (self.way, 1), self.group), self._one, self._made, self.since, STRETCH,
+            self.preview, spacing=8,
+        )  # fmt: skip
+        self.lay_out(820, 440, (row((self.columns, 2), (form, 4), spacing=16), 1), self.outcome)
+        self.columns.changed.connect(self._offer_ways)
+        self.name.textChanged.connect(self.changed)
+        self.formula.textChanged.connect(self.changed)
+        self.formula.textChanged.connect(self.since.follow)
+
+        if isinstance(place.old, Compute):
+            self.name.setText(place.old.name)
+            self.formula.setPlainText(place.old.formula)
+        self._offer_ways(way)
+        self.formula.setFocus()
+
+    def steps(self) -> tuple[Step, ...]:
+        if not (self._several or self.formula.formula.strip()):
+            raise Unfinished("Tick the columns to compute from, or type a formula.")
+        return self._several or (Compute(" ".join(self.name.text().split()), self.formula.formula),)
+
+    @property
+    def _ticked(self) -> list[str]:
+        return [name for name in self.columns.ticked if name]
+
+    def _offer_ways(self, wanted: str = "") -> None:
+        table, ticked = self.place.table, self._ticked
+        self._offers = {offer.label: offer.steps for offer in column_offers(table, ticked)}
+        scalable = ticked and all(table.column(name).kind == "number" for name in ticked)
+        ways = [*self._offers, *[WITHIN] * bool(scalable), FORMULA]
+        # A new tick keeps the offer that the user chose, and otherwise takes the first.
+        kept = self.way.key if self.way.currentIndex() > 0 and self.way.key != FORMULA else ""
+        self.way.offer({way: way for way in ways})
+        self.way.show_key(wanted or kept)
+        self._write()
+
+    def _write(self, _: object = None) -> None:
+        way, made = self.way.key, self._offers.get(self.way.key, ())
+        if way == WITHIN:
+            made = scaled_within(self.place.table, self._ticked, self.group.key)
+        self._several = made if len(made) > 1 else ()
+        if len(made) == 1:
+            self.formula.setPlainText(made[0].formula)
+            if not self.place.old:  # later steps may know the column by its name
+                self.name.setText(made[0].name)
+        self._made.setText(f"Adds {listed([step.name for step in made], 8)}.")
+        self._made.setVisible(bool(self._several))
+        self._one.setVisible(not self._several)
+        self.group.setVisible(way == WITHIN)
+        self.since.follow()
+        self.changed()

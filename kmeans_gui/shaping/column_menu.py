@@ -1,0 +1,151 @@
+"""The menu of one column or of several, which a header and the list of columns share."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QWidget
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import counted
+from kmeans_core.prepare.fitting import as_chosen
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.shape.assist.columns import column_offers
+from kmeans_core.shape.assist.quick import cell_filters, column_filters
+from kmeans_core.shape.steps import Filter
+from kmeans_core.tables.table import Column, Table
+from kmeans_gui.base import text
+from kmeans_gui.document.document import Document
+from kmeans_gui.shaping.column_dialog import WITHIN
+from kmeans_gui.shaping.order_dialog import OrderDialog
+from kmeans_gui.shaping.step_editor import StepEditor
+
+_MOST_VALUES_ORDERED = 60
+_WEIGHT_TIP = "Each row counts as often as this column says, in the clusters and in every share."
+_BATTERY_TIP = "Ratings on one scale are scaled alike, so that a step counts the same in each."
+
+
+class ColumnMenu(QMenu):
+    """Made for one showing. Call the `offer_` methods for the parts that it should have."""
+
+    def __init__(self, parent: QWidget, document: Document, names: Sequence[str]) -> None:
+        super().__init__(parent, toolTipsVisible=True)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        assert document.table is not None
+        self._widget, self._document, self._names = parent, document, list(names)
+        self._steps = StepEditor(parent, document)
+        self._table = _with_readings(document.table, document.recipe, names)
+        self._columns = [self._table.column(name) for name in names]
+        self._all_numbers = all(column.kind == "number" for column in self._columns)
+        document.opened.connect(self.close)
+
+    def offer(self, words: str, run: Callable[[], object], menu: QMenu | None = None) -> QAction:
+        action = (menu or self).addAction(text.caption(words, 60))
+        action.triggered.connect(lambda: run())
+        return action
+
+    def offer_for_cell(self, row: int) -> None:
+        for column in self._columns:
+            self._offer_filters(cell_filters(column, row))
+        self.addSeparator()
+        rows = len(self._document.selection)
+        these = "this row" if rows == 1 else f"these {counted(rows, 'row')}"
+        if rows:
+            self.offer(f"Leave {these} out", partial(self._steps.filter_selection, keep=False))
+        if rows > 1:
+            self.offer(f"Keep only {these}", partial(self._steps.filter_selection, keep=True))
+
+    def offer_for_columns(self) -> None:
+        if len(self._names) == 1:
+            self.offer("Filter…", partial(self._steps.new_filter, self._names[0]))
+            self._offer_filters(column_filters(self._columns[0]))
+            self.addSeparator()
+        self._offer_steps()
+        self.addSeparator()
+        self._offer_choices()
+
+    def _offer_filters(self, filters: dict[str, Filter]) -> None:
+        for words, step in filters.items():
+            self.offer(words, partial(self._steps.add, step))
+
+    def _offer_steps(self) -> None:
+        names, steps = self._names, self._steps
+        compute = self.addMenu("Add a column")
+        for offer in column_offers(self._table, names):
+            if len(names) == 1:  # days or years since, whose date the user should see
+                self.offer(
+                    f"{offer.label}…", partial(steps.new_column, names, offer.label), compute
+                )
+            else:
+                self.offer(offer.label, partial(steps.add, *offer.steps), compute)
+        if self._all_numbers:
+            self.offer(f"{WITHIN}…", partial(steps.new_column, names, WITHIN), compute)
+        self.offer("Formula…", steps.new_column, compute)
+        if len(names) == 1:
+            self.offer("One row per value…", partial(steps.new_summary, names[0]))
+
+    def _offer_choices(self) -> None:
+        recipe, names = self._document.recipe, self._names
+        choices = [recipe.choice(name) for name in names]
+        used = all(choice.used for choice in choices)
+        self._offer_edit(
+            "Do not cluster on " + ("it" if len(names) == 1 else "them")
+            if used
+            else "Cluster on " + ("it" if len(names) == 1 else "them"),
+            recipe.with_columns(*names, used=not used),
+        )
+        if len(names) > 1:
+            nothing = recipe.with_columns(*(choice.name for choice in recipe.used), used=False)
+            self._offer_edit("Cluster on these only", nothing.with_columns(*names, used=True))
+        if recipe.row_weight in names:
+            self._offer_edit("Count each row once", replace(recipe, row_weight=None))
+        elif len(names) == 1 and self._all_numbers and not choices[0].order:
+            self._offer_edit("Weigh the rows by it", recipe.weighted_by(names[0]), _WEIGHT_TIP)
+        self._offer_order()
+        self._offer_battery()
+
+    def _offer_order(self) -> None:
+        recipe, names = self._document.recipe, self._names
+        orders = [recipe.choice(name).order for name in names]
+        pairs = list(zip(self._columns, orders, strict=True))
+        if all(order or _has_few_values(column) for column, order in pairs):
+            listed = (order or column.categories()[1] for column, order in pairs)
+            values = list(dict.fromkeys(value for some in listed for value in some))
+            dialog = partial(OrderDialog, self._widget.window(), self._document, names, values)
+            self.offer("Put the values in order…", lambda: dialog().open())
+        if any(orders):
+            plain = recipe.with_columns(*names, order=(), transform="none")
+            self._offer_edit("Drop the order", plain)
+
+    def _offer_battery(self) -> None:
+        recipe, names = self._document.recipe, self._names
+        others = (tuple(n for n in battery if n not in names) for battery in recipe.batteries)
+        rest = tuple(battery for battery in others if len(battery) > 1)
+        is_one = any(set(names) <= set(battery) for battery in recipe.batteries)
+        if len(names) > 1 and self._all_numbers and not is_one:
+            rated = recipe.with_columns(*names, used=True, transform="none")
+            joined = replace(rated, batteries=(*rest, tuple(names)))
+            self._offer_edit("Treat as one battery of ratings", joined, _BATTERY_TIP)
+        if rest != recipe.batteries:
+            self._offer_edit("Take out of the battery", replace(recipe, batteries=rest))
+
+    def _offer_edit(self, words: str, recipe: Recipe, tip: str = "") -> None:
+        action = self.offer(words, partial(self._document.edit, words, recipe=recipe))
+        if tip:
+            action.setToolTip(text.tip(tip))
+
+
+def _with_readings(table: Table, recipe: Recipe, names: Sequence[str]) -> Table:
+    """The named columns as a formula reads them. One that cannot be read so stays as it is."""
+    read = {}
+    for name in names:
+        with suppress(UserError):
+            read[name] = as_chosen(table.column(name), replace(recipe.choice(name), used=True))
+    return replace(table, columns=tuple(read.get(c.name, c) for c in table.columns))
+
+
+def _has_few_values(column: Column) -> bool:
+    return column.kind == "category" and 1 < len(column.levels()[1]) <= _MOST_VALUES_ORDERED

@@ -1,0 +1,174 @@
+"""Makes or changes a filter: by ticking values, by a range, by text, or by a typed condition."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import shortened
+from kmeans_core.shape.assist.conditions import TEXT_TESTS, value_counts
+from kmeans_core.shape.assist.recognising import MOST_VALUES_TO_TICK, Clicks, day_number
+from kmeans_core.shape.formula.tokens import written_number
+from kmeans_core.shape.steps import Filter, Step
+from kmeans_core.tables.table import Column
+from kmeans_core.tables.values.display import day_text
+from kmeans_gui.document.document import Document
+from kmeans_gui.shaping.formula_edit import FormulaEdit
+from kmeans_gui.shaping.step_dialog import Place, StepDialog, Unfinished
+from kmeans_gui.shaping.tick_list import Key, TickList
+from kmeans_gui.widgets.controls import STRETCH, Choice, boxed, column, label, row
+
+TYPED = "typed"
+_FEW_NUMBERS = 12  # up to here, numbers are more likely codes to tick than amounts
+_EXAMPLE = "For example: Age >= 18 and Region in ('North', 'East')"
+_JOB = "filter values"
+
+
+@dataclass(frozen=True)
+class _Facts:
+    """What the dialog shows of a column. It is gathered on a worker."""
+
+    counts: dict[Key, str]  # each value's rows; empty where there are too many values to tick
+    ends: tuple[str, str] | None  # the lowest and the highest, as one would type them
+
+    @classmethod
+    def of(cls, column: Column) -> "_Facts":
+        counts: dict[Key, str] = {}
+        if len(column.levels()[1]) <= MOST_VALUES_TO_TICK:
+            values, blanks = value_counts(column)
+            if column.numbers is None:
+                values.sort(key=lambda pair: -pair[1])
+            counts = {value: f"{rows:,}" for value, rows in (*values, (None, blanks)) if rows}
+        if column.numbers is None or column.missing == len(column.cells):
+            return cls(counts, None)
+        low, high = (_as_typed(column, end(column.numbers)) for end in (np.nanmin, np.nanmax))
+        return cls(counts, (low, high))
+
+
+class FilterDialog(StepDialog):
+    def __init__(
+        self, parent: QWidget, document: Document, place: Place, start: Clicks | str | None
+    ) -> None:
+        """`start` is the column to begin with, or the clicks of the step that is being changed."""
+        super().__init__(parent, document, place, "Change filter" if place.old else "Filter")
+        self._shown: Column | None = None  # the column whose values the controls hold
+        self._last: Clicks | None = None
+        self.column = Choice("Column", self._load, {name: name for name in self.names}, width=16)
+        self.test = Choice("Test", self._show_test, {TYPED: "Typed condition"}, width=16)
+        self.values = TickList("values")
+        self.low, self.high, self.text = (_box(name) for name in ("From", "To", "Text"))
+        self.condition = FormulaEdit("Condition", self.names, lines=4)
+        ends = row(label("From"), (self.low, 1), label("to"), (self.high, 1))
+        both_count = label("Both ends count. Leave one empty for no limit.", "muted")
+        self._forms = {
+            "values": self.values,
+            "range": boxed(column(ends, both_count, STRETCH)),
+            "text": boxed(column(self.text, label("Letter case is ignored.", "muted"), STRETCH)),
+            TYPED: boxed(column(self.condition, label(_EXAMPLE, "muted"), STRETCH)),
+            "none": QWidget(),
+        }
+        self._stack = QStackedWidget()
+        for form in self._forms.values():
+            self._stack.addWidget(form)
+        top = row(label("Keep rows where"), (self.column, 1), (self.test, 1))
+        self.lay_out(560, 420, top, (self._stack, 1), self.outcome)
+        for box in (self.low, self.high, self.text, self.condition):
+            box.textChanged.connect(self.changed)
+        self.values.changed.connect(self.changed)
+        self.finished.connect(lambda: document.jobs.cancel(_JOB))
+
+        if start is None and isinstance(place.old, Filter):
+            self.condition.setPlainText(place.old.condition)
+            start = Clicks(self.names[0], TYPED)
+        self.column.show_key(start.column if isinstance(start, Clicks) else start)
+        self._load(self.column.key, start if isinstance(start, Clicks) else None)
+
+    def steps(self) -> tuple[Step, ...]:
+        if self.test.key == TYPED:
+            if not self.condition.formula.strip():
+                raise Unfinished("Type a condition. Names complete as you type.")
+            return (Filter(self.condition.formula),)
+        if self._shown is None:
+            raise Unfinished("Reading the column…")
+        ticked, in_range = self.values.ticked, self.test.key == "range"
+        clicks = Clicks(
+            self._shown.name,
+            self.test.key,
+            frozenset(value for value in ticked if value is not None),
+            None in ticked or (None not in self.values.items and len(ticked) > 0),
+            _limit(self._shown, self.low.text()) if in_range else None,
+            _limit(self._shown, self.high.text()) if in_range else None,
+            self.text.text(),
+        )
+        try:
+            step = clicks.as_filter(self.place.table)
+        except UserError as error:
+            raise Unfinished(str(error)) from None
+        self._last = clicks
+        return (step,)
+
+    def _load(self, name: str, start: Clicks | None = None) -> None:
+        chosen, self._shown, self._last = self.place.table.column(name), None, None
+        self.changed()
+        self.document.jobs.start(
+            _JOB, "view", lambda _: _Facts.of(chosen), lambda f: self._fill(chosen, f, start)
+        )
+
+    def _fill(self, chosen: Column, facts: _Facts, start: Clicks | None) -> None:
+        self._shown = chosen
+        tests = {"values": "is one of"} if facts.counts else {}
+        if facts.ends:
+            tests["range"] = "is in a range"
+        if chosen.kind != "date":
+            tests |= {test: test for test in TEXT_TESTS}
+        tests |= {"blank": "is blank", "not blank": "is not blank", TYPED: "a typed condition"}
+        self.test.offer(tests)
+        by_range = facts.ends and not 0 < len(facts.counts) <= _FEW_NUMBERS
+        self.test.show_key(start.test if start else "range" if by_range else None)
+
+        start = start or Clicks(chosen.name, "")
+        ticked = {*start.values, *[None] * start.blanks}
+        self.values.offer(facts.counts, ticked if start.test == "values" else facts.counts)
+        boxes = zip((self.low, self.high), (start.low, start.high), facts.ends or "  ", strict=True)
+        for box, limit, end in boxes:
+            box.setText("" if limit is None else _as_typed(chosen, limit))
+            box.setPlaceholderText(end)
+        self.text.setText(start.text)
+        self._show_test(self.test.key)
+
+    def _show_test(self, test: str) -> None:
+        form = "text" if test in TEXT_TESTS else test if test in self._forms else "none"
+        self._stack.setCurrentWidget(self._forms[form])
+        self.column.setEnabled(test != TYPED)
+        if test == TYPED and self._last:  # the clicks so far are a start for typing
+            with suppress(UserError):
+                self.condition.setPlainText(self._last.as_filter(self.place.table).condition)
+        first = {"values": self.values.search, "range": self.low, "text": self.text}
+        (first | {TYPED: self.condition}).get(form, self.test).setFocus()
+        self.changed()
+
+
+def _box(name: str) -> QLineEdit:
+    box = QLineEdit()
+    box.setAccessibleName(name)
+    return box
+
+
+def _as_typed(column: Column, value: float) -> str:
+    return day_text(value) if column.kind == "date" else written_number(value)
+
+
+def _limit(column: Column, typed: str) -> float | None:
+    if not (typed := typed.strip()):
+        return None
+    with suppress(ValueError):
+        if column.kind == "date":
+            return day_number(typed)
+        value = float(typed.removeprefix(column.prefix).removesuffix(column.suffix.strip()))
+        if math.isfinite(value):
+            return value
+    like = "a date as in 2024-12-31" if column.kind == "date" else "a number as in 50000 or 1.5"
+    raise UserError(f"“{shortened(typed)}” cannot be read. Write {like}.")

@@ -1,0 +1,55 @@
+"""The day that "days since" and "years since" count to."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QDate, Qt
+from PySide6.QtWidgets import QDateEdit, QFrame
+
+from kmeans_core.shape.assist.recognising import counting_to, since_arguments
+from kmeans_core.tables.table import Table, numbers_of
+from kmeans_core.tables.values.display import day_text
+from kmeans_gui.shaping.formula_edit import FormulaEdit
+from kmeans_gui.widgets.controls import STRETCH, Choice, label, row
+
+_ISO = Qt.DateFormat.ISODate
+_TIP = "The last date moves on with each new file. The clock is never used."
+
+
+class SinceDate(QFrame):
+    """It shows while one of the formulas counts since a date, and rewrites those that do."""
+
+    def __init__(self, table: Table, formulas: Callable[[], list[FormulaEdit]]) -> None:
+        super().__init__()
+        self._formulas = formulas
+        dates = [numbers_of(column) for column in table.columns if column.kind == "date"]
+        last = np.fmax.reduce([np.fmax.reduce(days) for days in dates], initial=np.nan)
+        ways = {} if np.isnan(last) else {False: "the last date in the file"}
+        self.fixed = Choice("Count to", self._rewrite, ways | {True: "a fixed date"}, _TIP, 18)
+        self.day = QDateEdit(displayFormat="yyyy-MM-dd")
+        self.day.setAccessibleName("The date to count to")
+        self.day.setKeyboardTracking(False)
+        if not np.isnan(last):
+            self.day.setDate(QDate.fromString(day_text(last), _ISO))
+        self.day.dateChanged.connect(self._rewrite)
+        self.setLayout(row(label("Count to"), self.fixed, self.day, STRETCH))
+
+    def follow(self) -> None:
+        """Show what the formulas now say."""
+        calls = [found for box in self._formulas() if (found := since_arguments(box.formula))]
+        self.setVisible(bool(calls))
+        until = next((arguments[1].value for arguments in calls if len(arguments) > 1), None)
+        self.fixed.show_key(until is not None)
+        self.day.setVisible(self.fixed.key)
+        # A bare year, as in years_since(Born, 2014), is shown as its last day.
+        day = QDate.fromString(f"{until}-12-31"[:10], _ISO)
+        if day.isValid():
+            self.day.blockSignals(True)
+            self.day.setDate(day)
+            self.day.blockSignals(False)
+
+    def _rewrite(self, _: object) -> None:
+        day = self.day.date().toString(_ISO) if self.fixed.key else None
+        for box in self._formulas():
+            if (rewritten := counting_to(box.formula, day)) != box.formula:
+                box.setPlainText(rewritten)

@@ -1,0 +1,169 @@
+"""What the dialogs for steps share: a live preview, and an OK that only takes steps that work."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem, QWidget
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import counted, percent, shortened
+from kmeans_core.run.shaping import source_for_steps
+from kmeans_core.shape.assist.editing import Preview, preview, replaced
+from kmeans_core.shape.formula.tokens import FormulaError
+from kmeans_core.shape.steps import Filter, Step, Summarise
+from kmeans_core.tables.table import Table
+from kmeans_gui.dialogs.dialog import Button, Dialog
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job
+from kmeans_gui.shaping.formula_edit import FormulaEdit
+from kmeans_gui.widgets.controls import label
+from kmeans_gui.widgets.grid_view import RIGHT
+
+_PAUSE_MS = 120  # in typing, before the preview is worked out
+_PREVIEW_ROWS = 4
+_JOB = "step preview"
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in the list of steps a dialog works, and the table that reaches that place."""
+
+    index: int
+    table: Table
+    old: Step | None = None  # the step that is being changed
+
+    def among(self, steps: tuple[Step, ...], new: tuple[Step, ...]) -> tuple[Step, ...]:
+        """`steps`, with the `new` ones in this place."""
+        if self.old:
+            steps, new = replaced(steps, self.index, new[0]), new[1:]
+        cut = self.index + bool(self.old)
+        return (*steps[:cut], *new, *steps[cut:])
+
+
+class Unfinished(UserError):
+    """The user has not yet said enough. It is shown as a hint and not as a fault."""
+
+
+class StepDialog(Dialog):
+    """A subclass gives `steps`, and calls `changed` whenever they would be others."""
+
+    def __init__(self, parent: QWidget, document: Document, place: Place, title: str) -> None:
+        super().__init__(parent, title, Button.Ok | Button.Cancel)
+        self.document, self.place = document, place
+        self.names = [column.name for column in place.table.columns]
+        self.outcome = label(wrap=True)
+        self.outcome.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.preview = _PreviewTable()
+        self._checked: tuple[Step, ...] | None = None  # the whole list, once it is known to work
+        self._accept_when_checked = False
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._check)
+        self.finished.connect(self._stop)
+        document.opened.connect(self.reject)  # the place was one in another list of steps
+
+    def steps(self) -> tuple[Step, ...]:
+        raise NotImplementedError
+
+    @property
+    def checking(self) -> bool:
+        return self._pause.isActive() or self.document.jobs.running(_JOB) is not None
+
+    def changed(self, *_: Any) -> None:
+        self._stop()
+        self._checked, self._accept_when_checked = None, False
+        self.buttons.button(Button.Ok).setEnabled(True)
+        self._pause.start()
+
+    def accept(self) -> None:
+        if self._checked is not None:
+            self.document.edit_recipe(self.windowTitle(), steps=self._checked)
+            super().accept()
+        else:
+            self._accept_when_checked = True
+            self._check()
+
+    def _stop(self) -> None:
+        self._pause.stop()
+        self.document.jobs.cancel(_JOB)
+
+    def _check(self) -> None:
+        self._stop()
+        source, recipe, first = self.document.source_table, self.document.recipe, self.place.index
+        assert source is not None
+        try:
+            new = self.steps()
+            steps = self.place.among(recipe.steps, new)
+        except UserError as error:
+            self._refuse(error)
+            return
+
+        def work(job: Job) -> list[Preview]:
+            seen = source_for_steps(source, recipe, steps)
+            previews = [
+                preview(seen, steps[:place], steps[place], job, rows=_PREVIEW_ROWS)
+                for place in range(first, len(steps))  # the later steps must still work
+            ]
+            return previews[: len(new)]
+
+        done = partial(self._show, steps, new[0])
+        self.document.jobs.start(_JOB, "view", work, done, failed=self._refuse)
+
+    def _show(self, steps: tuple[Step, ...], step: Step, previews: list[Preview]) -> None:
+        self._checked = steps
+        notes = dict.fromkeys(note for each in previews for note in each.notes)
+        self.say(" ".join([_effect(step, previews), *notes]), "")
+        self.preview.show_columns({n: c for each in previews for n, c in each.columns.items()})
+        if self._accept_when_checked:
+            self.accept()
+
+    def _refuse(self, error: UserError) -> None:
+        self._accept_when_checked = False
+        self.buttons.button(Button.Ok).setEnabled(False)
+        self.preview.show_columns({})
+        marked = [box.mark(error) for box in self.findChildren(FormulaEdit) if box.isVisible()]
+        words = error.problem if isinstance(error, FormulaError) and any(marked) else str(error)
+        self.say(words, "muted" if isinstance(error, Unfinished) else "error")
+
+    def say(self, words: str, role: str) -> None:
+        self.outcome.setText(shortened(words, 260))
+        self.outcome.setProperty("role", role)
+        self.outcome.style().polish(self.outcome)
+
+
+def _effect(step: Step, previews: list[Preview]) -> str:
+    before, after = previews[0].rows_before, previews[0].rows_after
+    if isinstance(step, Filter):
+        return f"Keeps {after:,} of {counted(before, 'row')} ({percent(after / before)})."
+    if isinstance(step, Summarise):
+        return f"Makes {counted(after, 'row')} from {before:,}."
+    added = f"Adds {counted(len(previews), 'column')}"
+    blanks = max(count for each in previews for count in each.blanks.values())
+    return f"{added}, blank in {blanks:,} of {counted(after, 'row')}." if blanks else f"{added}."
+
+
+class _PreviewTable(QTableWidget):
+    def __init__(self) -> None:
+        super().__init__(wordWrap=False)
+        self.setAccessibleName("Preview")
+        self.setProperty("role", "boxed")
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.setTabKeyNavigation(False)
+        line = self.fontMetrics().height() + 7
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.verticalHeader().setDefaultSectionSize(line)
+        self.setFixedHeight((_PREVIEW_ROWS + 1) * line + 16)
+
+    def show_columns(self, columns: dict[str, list[str]]) -> None:
+        self.setColumnCount(len(columns))
+        self.setRowCount(max(map(len, columns.values()), default=0))
+        self.setHorizontalHeaderLabels([shortened(name) for name in columns])
+        for section, cells in enumerate(columns.values()):
+            for line, cell in enumerate(cells):
+                item = QTableWidgetItem(shortened(cell))
+                item.setTextAlignment(RIGHT)
+                self.setItem(line, section, item)
+        self.resizeColumnsToContents()

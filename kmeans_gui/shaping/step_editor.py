@@ -1,0 +1,107 @@
+"""Adds, changes and removes the document's steps, at once or by way of a dialog."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtWidgets import QDialog, QWidget
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.prepare.fitting import revised
+from kmeans_core.run.shaping import worked
+from kmeans_core.shape.assist.conditions import selected
+from kmeans_core.shape.assist.editing import replaced
+from kmeans_core.shape.assist.recognising import clicks_of
+from kmeans_core.shape.selection import selection_in
+from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
+from kmeans_core.shape.suggest import repeating_id
+from kmeans_core.shape.words import step_words
+from kmeans_core.tables.table import Table
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job
+from kmeans_gui.shaping.column_dialog import FORMULA, ColumnDialog
+from kmeans_gui.shaping.filter_dialog import FilterDialog
+from kmeans_gui.shaping.step_dialog import Place
+from kmeans_gui.shaping.summarise_dialog import SummariseDialog
+
+Start = TypeVar("Start")
+
+
+class StepEditor:
+    """Where a method takes `before`, the new step goes before that one and not at the end."""
+
+    def __init__(self, widget: QWidget, document: Document) -> None:
+        self._widget, self._document = widget, document
+
+    def add(self, *steps: Step) -> None:
+        text = step_words(steps[0]) if len(steps) == 1 else "Add columns"
+        self._document.edit_recipe(text, steps=(*self._document.steps_wanted, *steps))
+
+    def filter_selection(self, *, keep: bool) -> None:
+        working, rows = self._document.working, self._document.selection
+        if working and len(rows):
+            self.add(selected(working, rows, keep=keep))
+
+    def remove(self, index: int) -> None:
+        document = self._document
+        try:
+            steps = replaced(document.recipe.steps, index, None)
+        except UserError as error:
+            document.messages.tell_error("event", error)
+            return
+        document.edit_recipe("Remove step", steps=steps)
+
+    def change(self, index: int) -> None:
+        step = self._document.recipe.steps[index]
+        if isinstance(step, Summarise):
+            self._open(SummariseDialog, lambda _: step.per, index, step)
+        elif isinstance(step, Compute):
+            self._open(ColumnDialog, lambda _: (), index, step)
+        elif not selection_in(step.condition):
+            self._open(FilterDialog, partial(clicks_of, step), index, step)
+
+    def new_filter(self, column: str | None = None, before: int | None = None) -> None:
+        self._open(FilterDialog, lambda table: column or _first_category(table), before)
+
+    def new_column(
+        self, ticked: Sequence[str] = (), way: str = FORMULA, before: int | None = None
+    ) -> None:
+        self._open(partial(ColumnDialog, way=way), lambda _: ticked, before)
+
+    def new_summary(self, per: str | None = None) -> None:
+        self._open(SummariseDialog, lambda table: per or _likely_id(table), None)
+
+    def _open(
+        self,
+        dialog: Callable[[QWidget, Document, Place, Start], QDialog],
+        start_of: Callable[[Table], Start],
+        index: int | None,
+        old: Filter | Compute | Summarise | None = None,
+    ) -> None:
+        """The table at that place, and what the dialog starts from, are found on a worker."""
+        document = self._document
+        source, working, recipe = document.source_table, document.working, document.recipe
+        if source is None or working is None:
+            return
+
+        def work(job: Job) -> tuple[Place, Start]:
+            earlier = replace(recipe, steps=recipe.steps[:index])
+            reached = working if index is None else worked(source, earlier, job)
+            table = revised(reached.table, recipe)
+            return Place(len(earlier.steps), table, old), start_of(table)
+
+        def show(found: tuple[Place, Start]) -> None:
+            if document.working is working:
+                dialog(self._widget.window(), document, *found).open()
+
+        document.jobs.start("step dialog", "view", work, show)
+
+
+def _first_category(table: Table) -> str:
+    return next((c for c in table.columns if c.kind == "category"), table.columns[0]).name
+
+
+def _likely_id(table: Table) -> str:
+    found = repeating_id(table)
+    return found[0] if found else _first_category(table)

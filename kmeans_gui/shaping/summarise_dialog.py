@@ -1,0 +1,181 @@
+"""Makes or changes the step that gives one row per customer, or per anything else."""
+
+from collections.abc import Iterable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QPushButton, QWidget
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.shape.assist.columns import spread, summary_offers
+from kmeans_core.shape.assist.offer import suggested_summary
+from kmeans_core.shape.assist.recognising import summed_in
+from kmeans_core.shape.formula.tokens import written_name
+from kmeans_core.shape.steps import Step, Summarise, Summary
+from kmeans_core.tables.column_names import free_name
+from kmeans_gui.document.document import Document
+from kmeans_gui.shaping.formula_edit import FormulaEdit
+from kmeans_gui.shaping.since_date import SinceDate
+from kmeans_gui.shaping.step_dialog import Place, StepDialog, Unfinished
+from kmeans_gui.widgets.controls import (
+    STRETCH,
+    Choice,
+    boxed,
+    column,
+    label,
+    row,
+    scrolled,
+    tool_button,
+)
+
+_JOB = "summaries to add"
+_SPREAD_TIP = "A column for each value of a category, such as the share of spend by product group."
+
+
+class _Line(QFrame):
+    def __init__(self, summary: Summary, names: list[str]) -> None:
+        super().__init__()
+        self.name = QLineEdit(summary.name)
+        self.name.setAccessibleName("Name")
+        self.name.setCursorPosition(0)
+        self.formula = FormulaEdit("Formula", names, lines=1, in_summary=True)
+        self.formula.setPlainText(summary.formula)
+        self.formula.setPlaceholderText("Such as: sum(Quantity * [Unit price])")
+        self.remove = tool_button("Remove this summary", None, icon="close")
+        self.setLayout(row((self.name, 1), label("=", "muted"), (self.formula, 2), self.remove))
+
+    @property
+    def summary(self) -> Summary:
+        return Summary(" ".join(self.name.text().split()), self.formula.formula)
+
+
+class SummariseDialog(StepDialog):
+    def __init__(self, parent: QWidget, document: Document, place: Place, per: str) -> None:
+        super().__init__(parent, document, place, "Change summary" if place.old else "Summarise")
+        self.lines: list[_Line] = []
+        self._suggested: tuple[Summary, ...] = ()
+        every = {name: name for name in self.names}
+        self.per = Choice("One row per", self._suggest, every, width=20)
+        self.per.show_key(per)
+        self.since = SinceDate(place.table, lambda: [line.formula for line in self.lines])
+        self._list = column(spacing=4)
+        self._scroller = scrolled(boxed(column(self._list, STRETCH, margin=6)))
+        self._scroller.setProperty("role", "boxed")
+
+        self.of = Choice("Column to summarise", self._offer_ways, every)
+        self.way = Choice("Summary", lambda _: None)
+        self.add = _button("Add")
+        self.add.clicked.connect(lambda: self._add([self._offers()[self.way.key]]))
+        self.count = tool_button(
+            "Count of rows", lambda: self._add_own("Rows", "count()"), role="link"
+        )
+        self.own = tool_button("Formula", lambda: self._add_own("New column", ""), role="link")
+        categories = {c.name: c.name for c in place.table.columns if c.kind == "category"}
+        self.category = Choice("Category to spread", lambda _: None, categories, _SPREAD_TIP)
+        self.amount = Choice("What to spread", lambda _: None, tip=_SPREAD_TIP)
+        self.spread = _button("Spread")
+        self.spread.clicked.connect(self._spread)
+        adders = QGridLayout()
+        parts: list[list[QWidget]] = [
+            [label("From"), self.of, label("take"), self.way, self.add, self.count, self.own],
+            [label("Across"), self.category, label("take"), self.amount, self.spread],
+        ]
+        for line, widgets in enumerate(parts[: 1 + bool(categories)]):
+            for section, widget in enumerate(widgets):
+                adders.addWidget(widget, line, section)
+        for section in (1, 3):
+            adders.setColumnStretch(section, 1)
+        top = row(label("One row per"), self.per, STRETCH, self.since)
+        self.lay_out(820, 580, top, (self._scroller, 1), adders, self.preview, self.outcome)
+        self.finished.connect(lambda: document.jobs.cancel(_JOB))
+
+        self.of.show_key(next((c.name for c in place.table.columns if c.kind == "number"), None))
+        self._offer_ways()
+        self._follow()
+        if isinstance(place.old, Summarise):
+            self._add(place.old.summaries, show_last=False)
+        else:
+            self._suggest(self.per.key)
+
+    def steps(self) -> tuple[Step, ...]:
+        if not self.lines:
+            raise Unfinished("Add a summary.")
+        if blank := [line for line in self.lines if not line.formula.formula.strip()]:
+            raise Unfinished(f"Type a formula for {blank[0].summary.name}, or remove it.")
+        return (Summarise(self.per.key, self._summaries),)
+
+    @property
+    def _summaries(self) -> tuple[Summary, ...]:
+        return tuple(line.summary for line in self.lines)
+
+    @property
+    def _taken(self) -> list[str]:
+        return [self.per.key, *(summary.name for summary in self._summaries)]
+
+    def _suggest(self, per: str) -> None:
+        """New suggestions replace the old ones, unless the user has worked on those."""
+
+        def done(step: Summarise) -> None:
+            if self._summaries == self._suggested:
+                for line in self.lines[:]:
+                    self._remove(line)
+                self._suggested = step.summaries
+                self._add(step.summaries, show_last=False)
+
+        table = self.place.table
+        self.document.jobs.start(_JOB, "view", lambda job: suggested_summary(table, per, job), done)
+        self.changed()
+
+    def _offers(self) -> dict[str, Summary]:
+        return summary_offers(self.place.table.column(self.of.key), self._taken)
+
+    def _offer_ways(self, _: object = None) -> None:
+        self.way.offer({way: way for way in self._offers()})
+
+    def _spread(self) -> None:
+        category, (amount, shares) = self.place.table.column(self.category.key), self.amount.key
+        try:
+            self._add(spread(category, amount, self._taken, shares=shares))
+        except UserError as error:
+            self.say(str(error), "error")
+
+    def _add_own(self, name: str, formula: str) -> None:
+        self._add([Summary(free_name(name, self._taken), formula)])
+        self.lines[-1].formula.setFocus()
+
+    def _add(self, summaries: Iterable[Summary], *, show_last: bool = True) -> None:
+        for summary in summaries:
+            line = _Line(summary, self.names)
+            line.name.textChanged.connect(self._follow)
+            line.formula.textChanged.connect(self._follow)
+            line.remove.clicked.connect(lambda _=False, line=line: self._remove(line))
+            self.lines.append(line)
+            self._list.addWidget(line)
+        self._follow()
+        if show_last:  # once the new lines have been laid out
+            bar = self._scroller.verticalScrollBar()
+            QTimer.singleShot(30, bar, lambda: bar.setValue(bar.maximum()))
+
+    def _remove(self, line: _Line) -> None:
+        self.lines.remove(line)
+        line.hide()
+        line.deleteLater()
+        self._follow()
+
+    def _follow(self) -> None:
+        totals = {s.name: summed for s in self._summaries if (summed := summed_in(s.formula))}
+        numbers = {
+            c.name: written_name(c.name) for c in self.place.table.columns if c.kind == "number"
+        }
+        ways: dict[tuple[str | None, bool], str] = {}
+        for name, amount in (*totals.items(), ("rows", None), *numbers.items()):
+            ways.setdefault((amount, True), f"Share of {name}")
+            ways.setdefault((amount, False), f"Total {name}" if amount else "Count of rows")
+        if list(ways) != self.amount.keys:
+            self.amount.offer({})
+        self.amount.offer(ways)
+        self.since.follow()
+        self.changed()
+
+
+def _button(name: str) -> QPushButton:
+    return QPushButton(name, autoDefault=False)

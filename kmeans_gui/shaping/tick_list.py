@@ -1,0 +1,79 @@
+"""A searchable list of things to tick."""
+
+from collections.abc import Collection, Mapping
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from kmeans_core.base.wording import shortened
+from kmeans_gui.widgets.controls import column, row, search_box, tool_button
+from kmeans_gui.widgets.grid_view import RIGHT
+
+Key = str | None
+_STATES = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
+
+
+class _Lines(QTreeWidget):
+    """A click anywhere on a line ticks it."""
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if item := self.itemAt(event.position().toPoint()):
+            self.setCurrentItem(item)
+            item.setCheckState(0, _STATES[item.checkState(0) != _STATES[True]])
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        """Qt would tick the box a second time here."""
+
+
+class TickList(QFrame):
+    changed = Signal()
+
+    def __init__(self, things: str) -> None:
+        super().__init__()
+        self.items: dict[Key, QTreeWidgetItem] = {}
+        self.search = search_box(f"Search {things}")
+        self.lines = _Lines(rootIsDecorated=False, uniformRowHeights=True, columnCount=2)
+        self.lines.setAccessibleName(things.capitalize())
+        self.lines.setProperty("role", "boxed")
+        header = self.lines.header()
+        header.hide()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        header.resizeSection(1, self.fontMetrics().horizontalAdvance("00,000,000") + 10)
+        self.all = tool_button("All", lambda: self._tick_listed(True), role="link")
+        self.none = tool_button("None", lambda: self._tick_listed(False), role="link")
+        self.setLayout(column(row((self.search, 1), self.all, self.none), (self.lines, 1)))
+        self.search.textChanged.connect(self._search)
+        self.lines.itemChanged.connect(self.changed)
+
+    @property
+    def ticked(self) -> list[Key]:
+        return [key for key, item in self.items.items() if item.checkState(0) == _STATES[True]]
+
+    def offer(self, notes: Mapping[Key, str], ticked: Collection[Key]) -> None:
+        """`notes` are shown at the right of their keys. The key None stands for the blanks."""
+        self.lines.clear()
+        self.items = {}
+        for key, note in notes.items():
+            words = "(blank)" if key is None else shortened(key, 120)
+            item = self.items[key] = QTreeWidgetItem([words, note])
+            item.setCheckState(0, _STATES[key in ticked])
+            item.setTextAlignment(1, RIGHT)
+        self.lines.addTopLevelItems(list(self.items.values()))
+        self.search.clear()
+
+    def _search(self, words: str) -> None:
+        for key, item in self.items.items():
+            item.setHidden(words.strip().casefold() not in (key or item.text(0)).casefold())
+
+    def _tick_listed(self, ticked: bool) -> None:
+        self.lines.blockSignals(True)
+        for item in self.items.values():
+            if not item.isHidden():
+                item.setCheckState(0, _STATES[ticked])
+        self.lines.blockSignals(False)
+        self.changed.emit()

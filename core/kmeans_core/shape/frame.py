@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import Progress
@@ -14,6 +13,7 @@ from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
 from kmeans_core.tables.values.cells import as_text, take
+from kmeans_core.tables.values.parse import level_keys
 
 _EXACT = 2**53  # a longer id loses its last digits as a number
 
@@ -58,7 +58,7 @@ class View:
                 replace(column, style=replace(column.style, otherwise_numbers=True)), self.kept
             )
         codes, names = view.levels()
-        return codes, pc.utf8_rtrim(pc.utf8_lower(names), ".")
+        return codes, level_keys(names)
 
     def cells_at(self, rows: Ints) -> pa.Array:
         return take(

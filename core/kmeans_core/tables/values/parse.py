@@ -111,26 +111,43 @@ def read_levels(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
     """Each row's level, -1 for missing, and the levels in order under their commonest spellings."""
     if not len(cells):
         return np.empty(0, np.int32), from_texts([])
-    texts = pa.chunked_array(parallel_map(lambda piece: as_text(piece[1]), pieces(cells)))
-    encoded = texts.cast(pa.large_string()).dictionary_encode()
-    spellings = encoded.chunk(encoded.num_chunks - 1).dictionary
-    spelling_of_row = np.concatenate([to_numpy(chunk.indices) for chunk in encoded.chunks])
+    encoded = _encoded_pieces(cells)
+    met = pa.concat_arrays([piece.dictionary.cast(pa.large_string()) for piece in encoded])
+    spelling_of_met, spellings = to_numpy((met := met.dictionary_encode()).indices), met.dictionary
+    uses = np.concatenate([np.bincount(to_numpy(piece.indices)) for piece in encoded])
 
     parts = [spellings[rows] for rows in windows(len(spellings), spellings.nbytes)]
     named = parallel_map(lambda part: _level_names(part.cast(pa.string()), style), parts)
     names = pa.concat_arrays([part.cast(pa.large_string()) for part in named])
-    keys = _level_keys(names).dictionary_encode()
+    keys = level_keys(names).dictionary_encode()
     order = _natural_order(keys.dictionary)
     rank = np.full(len(order) + 1, -1, np.int32)
     rank[order] = np.arange(len(order))
     level_of_spelling = rank[to_numpy(keys.indices, -1)]
 
-    by_use = np.lexsort((-np.bincount(spelling_of_row), level_of_spelling))
+    by_use = np.lexsort((-np.bincount(spelling_of_met, uses), level_of_spelling))
     commonest = by_use[np.searchsorted(level_of_spelling[by_use], np.arange(len(order)))]
-    return level_of_spelling[spelling_of_row], names.take(from_numpy(commonest))
+    starts = np.cumsum([len(piece.dictionary) for piece in encoded])
+    by_piece = zip(np.split(level_of_spelling[spelling_of_met], starts), encoded, strict=False)
+    codes = np.concatenate([levels.take(to_numpy(piece.indices)) for levels, piece in by_piece])
+    return codes, names.take(from_numpy(commonest))
 
 
-def _level_keys(names: pa.Array) -> pa.Array:
+def _encoded_pieces(cells: Cells) -> list[pa.DictionaryArray]:
+    """Encodes each piece by itself, on all cores. Cells that hardly repeat stay as they are."""
+    start = as_text(next(pieces(cells))[1][:10_000])
+    repeats = len(start.unique()) < 0.9 * len(start)
+
+    def encode(piece: tuple[slice, pa.Array]) -> pa.DictionaryArray:
+        texts = as_text(piece[1])
+        if repeats:
+            return texts.dictionary_encode()
+        return pa.DictionaryArray.from_arrays(from_numpy(np.arange(len(texts))), texts)
+
+    return parallel_map(encode, pieces(cells))
+
+
+def level_keys(names: pa.Array) -> pa.Array:
     """`level_key` for a whole column. Lower case differs from case folding in these letters."""
     keys = pc.utf8_lower(names)
     for letter in "ßς":

@@ -8,6 +8,7 @@ from kmeans_core.prepare.steps import CategoryStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.result import Result
+from kmeans_core.tables.values.display import day_text
 
 
 def methods_paragraph(result: Result) -> str:
@@ -15,6 +16,10 @@ def methods_paragraph(result: Result) -> str:
     sentences = [
         *_about_columns(result),
         *(setting.sentence(recipe.in_effect(name)) for name, setting in SETTINGS.items()),
+        *(
+            f"Time since a date was counted to {day_text(period.last)}, the last {period.column}."
+            for period in result.working.shaping.periods
+        ),
         _about_k(result),
         f"The seed was {recipe.seed}.",
         f"The sum of squared distances to the centres is {number(result.cost, 2)}.",

@@ -20,7 +20,7 @@ from kmeans_core.shape.runner import Runner
 from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.shape.suggest import suggested_summaries
 from kmeans_core.shape.words import why_left_out
-from kmeans_core.shape.working import Passage, Working, traced
+from kmeans_core.shape.working import FileSummary, Passage, Working, saved_summaries, traced
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 _RECENT = 3  # lists of steps whose states are kept: the current one, its undo and a preview
@@ -36,7 +36,7 @@ class State:
     notices: tuple[Notice, ...] = ()
     periods: tuple[Period, ...] = ()
     scales: tuple[GroupScales, ...] = ()
-    of_whole_file: bool = False
+    file_summary: FileSummary | None = None
 
     def after(self, stage: Stage, runner: Runner) -> "State":
         """`runner.plan` has the stage already."""
@@ -85,12 +85,12 @@ class State:
             self.notices,
             shaping or self._shaping(),
             self.passages,
-            self.of_whole_file,
+            self.file_summary,
         )
 
     def _renumbered(self, notices: Sequence[Notice]) -> Iterable[Notice]:
         """The reader's notices, pointing at working rows."""
-        if self.of_whole_file:
+        if self.file_summary:
             return (replace(notice, rows=()) for notice in notices if notice.name != "sample")
         if not any(len(notice.rows) for notice in notices):
             return notices
@@ -101,13 +101,14 @@ class State:
 
     def _shaping(self) -> Shaping:
         plan = self.plan
-        dated = plan.context.last_dated() if self.periods else ""
+        counted_to = plan.dates_counted_to()
+        dated = plan.context.last_dated() if counted_to else ""
         return Shaping(
             tuple(stage.step for stage in plan.stages if not isinstance(stage, Pick)),
             tuple(plan.source[name] for name in plan.source_columns()),
-            self.periods,
+            tuple(period for period in self.periods if period.column in counted_to),
             self.scales,
-            dated if dated in plan.dates_counted_to() else "",
+            dated if dated in counted_to else "",
         )
 
 
@@ -181,18 +182,35 @@ def _start(columns: Sequence[Column]) -> State:
     return State(Plan(map(Field.of, columns), last_dated), frame, frame.n_rows)
 
 
+def _of_whole_file(sample: Table, runner: Runner) -> State:
+    from kmeans_core.shape.stream import whole_file_summarised
+
+    steps = tuple(stage.step for stage in runner.plan.stages)
+    summary = saved_summaries.get(sample, {}).get(steps) or whole_file_summarised(sample, runner)
+    return State(
+        runner.plan,
+        Frame.of(summary.table.columns),
+        len(summary.passages[0].rows),
+        summary.counts,
+        summary.passages,
+        summary.notices,
+        summary.periods,
+        summary.scales,
+        summary,
+    )
+
+
 def _next(state: State, step: Step, source: Table, progress: Progress) -> State:
     if isinstance(step, Summarise) and not step.summaries:
         step = Summarise(step.per, suggested_summaries(state.frame, step.per, progress))
     plan = state.plan.copy()
     stage = plan.add(step)
     known = {period.column: period for period in state.periods}
-    periods = tuple(known.get(n) or period_of(source.column(n)) for n in plan.dates_counted_to())
+    names = dict.fromkeys([*plan.dates_counted_to(), *(known if state.file_summary else ())])
+    periods = tuple(known.get(name) or period_of(source.column(name)) for name in names)
     runner = Runner(plan, {p.column: p.last for p in periods}, state.scales, progress)
-    if isinstance(stage, Group) and source.source_rows and not state.of_whole_file:
-        from kmeans_core.shape.stream import whole_file_summarised
-
-        after = whole_file_summarised(source, runner)
+    if isinstance(stage, Group) and source.source_rows and not state.file_summary:
+        after = _of_whole_file(source, runner)
     else:
         after = replace(state, periods=periods).after(stage, runner)
     if not after.frame.n_rows:

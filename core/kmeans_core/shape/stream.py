@@ -12,7 +12,7 @@ from kmeans_core.shape.learned import Period, Shaping
 from kmeans_core.shape.plan import Group, Pick, Plan, Stage
 from kmeans_core.shape.runner import Runner
 from kmeans_core.shape.states import State, no_id_notices, no_id_passage, period_of
-from kmeans_core.shape.working import Passage, Working, no_rows_pass
+from kmeans_core.shape.working import FileSummary, Passage, Working, no_rows_pass
 from kmeans_core.tables.read import read_batches
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.display import day_text
@@ -31,7 +31,7 @@ class Replay:
     def __init__(self, shaping: Shaping, progress: Progress) -> None:
         self._shaping = shaping
         self._runner = Runner(plan_of(shaping), {}, shaping.scales, progress)
-        self._dates = _Dates(self._runner, shaping.periods)
+        self._dates = _Dates(self._runner, self._runner.plan.dates_counted_to(), shaping.periods)
 
     def find_last_days(self, batches: Iterable[Table]) -> None:
         """Call it first. It reads the batches only if a step needs a last day before the end."""
@@ -51,7 +51,8 @@ class Replay:
         if not state.frame.n_rows:
             reason = next(passage.reason for passage in state.passages if passage.stops.all())
             raise no_rows_pass(last_batch.name, reason)
-        return state.working(last_batch, runner.progress, self._shaping)
+        notices = tuple(replace(notice, rows=()) for notice in last_batch.notices)
+        return state.working(replace(last_batch, notices=notices), runner.progress, self._shaping)
 
     def notices(self) -> Iterator[Notice]:
         """Once the file has been read: the days that "since" counted to."""
@@ -66,7 +67,7 @@ class Replay:
             yield Notice("counted-to", text)
 
 
-def whole_file_summarised(sample: Table, runner: Runner) -> State:
+def whole_file_summarised(sample: Table, runner: Runner) -> FileSummary:
     """A sample holds only some of each customer's rows, so a summary goes back to the file."""
     if any(isinstance(stage, Pick) for stage in runner.plan.stages):
         raise UserError(
@@ -84,18 +85,30 @@ def whole_file_summarised(sample: Table, runner: Runner) -> State:
             pairs = zip(batch.columns, sample.columns, strict=True)
             yield replace(batch, columns=tuple(replace(c, style=s.style) for c, s in pairs))
 
-    dates = _Dates(runner, ())
+    # A later step may count to any date column's last day, which the sample may lack.
+    dates = _Dates(runner, runner.plan.context.source_dates, ())
     dates.look_ahead(read())
-    return _summarised(read(), runner, dates)[0]
+    state = _summarised(read(), runner, dates)[0]
+    if not state.frame.n_rows:
+        raise UserError(f"No row of {sample.name} is left to summarise. Change the steps.")
+    return FileSummary(
+        tuple(stage.step for stage in runner.plan.stages),
+        Table(state.frame.columns(runner.progress), sample.name),
+        state.counts,
+        state.passages,
+        state.notices,
+        state.periods,
+        state.scales,
+    )
 
 
 class _Dates:
     """Watches the batches for the first and last days, and tells the runner the day to count to."""
 
-    def __init__(self, runner: Runner, fitted: Sequence[Period]) -> None:
+    def __init__(self, runner: Runner, names: Sequence[str], fitted: Sequence[Period]) -> None:
         self._runner, self._fitted = runner, {period.column: period for period in fitted}
         self._seen_all = False
-        self.periods = {n: Period(n, np.nan, np.nan) for n in runner.plan.dates_counted_to()}
+        self.periods = {name: Period(name, np.nan, np.nan) for name in names}
 
     def see(self, batch: Table) -> None:
         for name, before in () if self._seen_all else self.periods.items():
@@ -153,6 +166,5 @@ def _summarised(batches: Iterable[Table], runner: Runner, dates: _Dates) -> tupl
         tuple(no_id_notices(group, groups)),
         tuple(dates.periods.values()),
         seen[-1].scales,
-        of_whole_file=True,
     )
     return state, last_batch[0]

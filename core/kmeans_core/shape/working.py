@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.shape.learned import Shaping
+from kmeans_core.shape.learned import GroupScales, Period, Shaping
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.table import Table
 
@@ -38,6 +39,23 @@ def traced(passages: Sequence[Passage], n_rows: int) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
+class FileSummary:
+    """What the steps up to a summary made of a whole file, of which the source is a sample."""
+
+    steps: tuple[Step, ...]
+    table: Table
+    counts: tuple[int, ...]
+    passages: tuple[Passage, ...]
+    notices: tuple[Notice, ...]
+    periods: tuple[Period, ...]
+    scales: tuple[GroupScales, ...]
+
+
+# For each sample, the summaries that came with its project. They spare reading the file again.
+saved_summaries = WeakKeyDictionary[Table, dict[tuple[Step, ...], FileSummary]]()
+
+
+@dataclass(frozen=True, eq=False)
 class Working:
     table: Table
     source_rows: int
@@ -46,8 +64,12 @@ class Working:
     notices: tuple[Notice, ...] = ()
     shaping: Shaping = field(default_factory=Shaping)
     passages: tuple[Passage, ...] = ()
-    # The source was a sample, so a summary read the whole file, and the source rows are the file's.
-    of_whole_file: bool = False
+    file_summary: FileSummary | None = None
+
+    @property
+    def of_whole_file(self) -> bool:
+        """Whether the source rows are those of the file, and not of the sample that was opened."""
+        return self.file_summary is not None
 
     @property
     def row_of_source(self) -> Ints:

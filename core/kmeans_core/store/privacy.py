@@ -18,7 +18,7 @@ from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
 from kmeans_core.shape.mentions import values_named
 from kmeans_core.shape.suggest import names_people
-from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.store.saved_model import ModelColumn, SavedModel
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.numerals import numeral
 from kmeans_core.tables.values.parse import level_key
@@ -60,7 +60,26 @@ def saved_to_share(result: Result) -> SavedModel:
             if not column.order or mark in column.order or numeral(mark, ".")
         )
         columns.append(replace(column, spellings=spellings, missing_values=marks))
-    return replace(saved, model=model, columns=tuple(columns))
+    for_steps = tuple(_without_rare_labels(result, column) for column in saved.source_columns)
+    return replace(saved, model=model, columns=tuple(columns), source_columns=for_steps)
+
+
+def _without_rare_labels(result: Result, column: ModelColumn) -> ModelColumn:
+    """Those that a formula names stay, since it needs their codes."""
+    if column.order or not column.spellings:
+        return column
+    typed = (values_named(step, [column.name]) for step in result.working.shaping.steps)
+    named = {level_key(value) for found in typed for value in found.get(column.name, ())}
+    hidden = _rare_keys(result.source.column(column.name)) - named
+    return replace(
+        column, spellings=tuple(p for p in column.spellings if level_key(p[1]) not in hidden)
+    )
+
+
+def _rare_keys(column: Column) -> set[str]:
+    codes, levels = column.categories()
+    counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
+    return {level_key(levels[place]) for place in np.flatnonzero(counts < FEWEST_ROWS)}
 
 
 def _refuse_named_rows(result: Result) -> None:
@@ -72,9 +91,7 @@ def _refuse_named_rows(result: Result) -> None:
             if names_people(name) and len(column.levels()[1]) > FEWEST_ROWS:
                 telling = values
             elif column.kind == "text":
-                codes, levels = column.categories()
-                counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
-                rare = {level_key(levels[place]) for place in np.flatnonzero(counts < FEWEST_ROWS)}
+                rare = _rare_keys(column)
                 telling = [value for value in values if level_key(value.strip()) in rare]
             else:
                 continue

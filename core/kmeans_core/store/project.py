@@ -23,8 +23,10 @@ from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.model import CLUSTER_LEFT_OUT, Model
 from kmeans_core.run.result import Result
-from kmeans_core.run.shaping import worked
+from kmeans_core.run.shaping import source_for_steps, worked
+from kmeans_core.shape.working import saved_summaries
 from kmeans_core.store.records import container
+from kmeans_core.store.records.file_summary import read_summary, write_summary
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.records.run import StoredNotice, StoredRun
 from kmeans_core.store.records.table import StoredTable, table_from_parts, table_to_parts
@@ -143,6 +145,7 @@ def _write_run(
     _write_arrays(archive, f"{folder}/rows.parquet", rows, progress)
     concerned = _as_pairs("notice", [notice.rows for notice in result.notices])
     _write_arrays(archive, f"{folder}/notices.parquet", concerned, progress)
+    summary = result.working.file_summary
     return StoredRun(
         folder,
         result.recipe,
@@ -153,12 +156,17 @@ def _write_run(
         result.suggestion,
         tuple(look.note for look in result.looks),
         result.colors,
+        write_summary(archive, folder, summary, progress) if summary else None,
     )
 
 
 def _read_run(
     archive: zipfile.ZipFile, stored: StoredRun, source: Table, progress: Progress
 ) -> Result:
+    if stored.summary:
+        summary = read_summary(archive, stored.folder, stored.summary, progress)
+        sample = source_for_steps(source, stored.recipe)
+        saved_summaries.setdefault(sample, {})[summary.steps] = summary
     working = worked(source, stored.recipe, progress)
     recipe = _checked(stored.recipe, working.table)
     model = replace(model_from(stored.model).model, names=stored.automatic_names)
@@ -214,7 +222,7 @@ def _read_names(
     archive: zipfile.ZipFile, names: Sequence[str], table: Table, progress: Progress
 ) -> tuple[GivenName, ...]:
     pairs = _read_arrays(archive, _NAMES, ("name", "row"), progress)
-    if ((pairs["row"] < 0) | (pairs["row"] >= table.n_rows)).any():
+    if ((pairs["row"] < 0) | (pairs["row"] >= (table.source_rows or table.n_rows))).any():
         raise BadRecord("The names belong to another table")
     return tuple(GivenName(name, pairs["row"][pairs["name"] == i]) for i, name in enumerate(names))
 

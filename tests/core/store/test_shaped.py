@@ -138,6 +138,9 @@ def test_a_project_and_the_copied_command_give_the_same_labels(result, cli, tmp_
     assert done.status == 0, done.err
     assert np.array_equal(load_project(path).result.labels, result.labels)
     assert "Before clustering" in methods_paragraph(result)
+    assert ("counted to 2024-09" in methods_paragraph(result)) == bool(
+        result.working.shaping.periods
+    )
 
 
 def test_a_database_gives_the_same_labels(result, lines, database):
@@ -215,6 +218,17 @@ def test_a_summary_of_a_sample_reads_the_whole_file(lines, tmp_path):
         result = cluster(lines[1], 3, reading=reading, steps=steps, columns=columns, log=[])
         export(result, tmp_path / f"{name}.csv", label_source=True)
     pd.testing.assert_frame_equal(cells(tmp_path / "sample.csv"), cells(tmp_path / "all.csv"))
+
+
+def test_a_project_on_a_summarised_sample_opens_without_its_file(lines, tmp_path):
+    steps, columns = PLANS["customers"]
+    path = written(lines[0], tmp_path / "lines.csv")
+    result = cluster(path, 3, reading=ReadOptions(sample=200), steps=steps, columns=columns, log=[])
+    save_project(Project(result.source, result.recipe, result), tmp_path / "work.kmeans")
+    path.unlink()
+    reopened = load_project(tmp_path / "work.kmeans").result
+    assert np.array_equal(reopened.points, result.points)
+    assert np.array_equal(reopened.working.row_of_source, result.working.row_of_source)
 
 
 def test_the_export_of_a_filtered_sample_has_all_rows_that_pass(lines, tmp_path):

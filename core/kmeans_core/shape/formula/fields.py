@@ -8,6 +8,7 @@ from kmeans_core.tables.table import Column
 ValueKind = Literal["number", "date", "text", "test"]
 Unit = tuple[str, str]  # what stands before a number, and after it
 NO_UNIT: Unit = ("", "")
+_SECONDS: Unit = ("", " sec")  # what a duration such as 1:07:45 counts
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Field:
         return cls(
             column.name,
             "text" if is_text else "date" if column.kind == "date" else "number",
-            (column.prefix, column.suffix),
+            _SECONDS if style.duration and not is_text else (column.prefix, column.suffix),
             yes_no=style.yes_no,
             numeric=is_text and style.otherwise_numbers,
             order=style.order,

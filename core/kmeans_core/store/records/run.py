@@ -11,6 +11,7 @@ from kmeans_core.base.records import BadRecord, from_record
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.looks import Look
+from kmeans_core.store.records.file_summary import StoredSummary
 
 _RECIPE_TYPES = get_type_hints(Recipe)
 
@@ -40,6 +41,7 @@ class StoredRun:
     suggestion: Suggestion | None
     notes: tuple[str, ...] = ()  # one for each cluster, as are the colours
     colors: tuple[Annotated[int, Meta(ge=0)], ...] = ()
+    summary: StoredSummary | None = None
 
     @property
     def given(self) -> dict[int, Look]:

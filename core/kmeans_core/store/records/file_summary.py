@@ -1,0 +1,71 @@
+"""A summary of a whole file, in a project that holds only a sample of that file's rows.
+
+Without it the project could be opened only while the file is there and unchanged.
+"""
+
+import zipfile
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.records import BadRecord
+from kmeans_core.shape.learned import GroupScales, Period
+from kmeans_core.shape.steps import Step
+from kmeans_core.shape.working import FileSummary, Passage
+from kmeans_core.store.records import container
+from kmeans_core.store.records.table import StoredTable, table_from_parts, table_to_parts
+from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
+
+
+@dataclass(frozen=True)
+class StoredSummary:
+    steps: tuple[Step, ...]
+    table: StoredTable
+    counts: tuple[int, ...]
+    reasons: tuple[str, ...]  # one for each passage
+    notices: tuple[Notice, ...]
+    periods: tuple[Period, ...]
+    scales: tuple[GroupScales, ...]
+
+
+def write_summary(
+    archive: zipfile.ZipFile, folder: str, summary: FileSummary, progress: Progress
+) -> StoredSummary:
+    about, cells = table_to_parts(summary.table)
+    container.write_parquet(archive, f"{folder}/summary.parquet", cells, progress)
+    for place, passage in enumerate(summary.passages):
+        rows = pa.table({"to": from_numpy(passage.rows)})
+        container.write_parquet(archive, f"{folder}/passage-{place}.parquet", rows, progress)
+    reasons = tuple(passage.reason for passage in summary.passages)
+    return StoredSummary(
+        summary.steps,
+        about,
+        summary.counts,
+        reasons,
+        summary.notices,
+        summary.periods,
+        summary.scales,
+    )
+
+
+def read_summary(
+    archive: zipfile.ZipFile, folder: str, stored: StoredSummary, progress: Progress
+) -> FileSummary:
+    def part(name: str) -> pa.Table:
+        return container.read_parquet(archive, f"{folder}/{name}.parquet", progress)
+
+    table = table_from_parts(stored.table, part("summary"))
+    passages = tuple(
+        Passage(to_numpy(part(f"passage-{place}").column(0)), reason)
+        for place, reason in enumerate(stored.reasons)
+    )
+    passed = [int(np.count_nonzero(~passage.stops)) for passage in passages[:-1]]
+    fits = passed == [len(passage.rows) for passage in passages[1:]]
+    if not (passages and fits and passages[-1].rows.max(initial=-1) == table.n_rows - 1):
+        raise BadRecord("summary: Its rows belong to another table")
+    return FileSummary(
+        stored.steps, table, stored.counts, passages, stored.notices, stored.periods, stored.scales
+    )

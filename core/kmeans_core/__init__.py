@@ -4,23 +4,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kmeans_core.api import cluster
+    from kmeans_core.api import apply, cluster, load, profiles, rules, save, sql, verdict
     from kmeans_core.base.notices import UserError
     from kmeans_core.methods.kmeans.fit import kmeans
     from kmeans_core.store.export import export
+    from kmeans_core.store.model_file import save_model
 
-__all__ = ["UserError", "cluster", "export", "kmeans"]
+__all__ = [
+    "UserError",
+    "apply",
+    "cluster",
+    "export",
+    "kmeans",
+    "load",
+    "profiles",
+    "rules",
+    "save",
+    "save_model",
+    "sql",
+    "verdict",
+]
 
+# The modules of the names that are not in `api`.
 _HOMES = {
     "UserError": "base.notices",
-    "cluster": "api",
     "export": "store.export",
     "kmeans": "methods.kmeans.fit",
+    "save_model": "store.model_file",
 }
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that the window can show before the table libraries are imported.
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)

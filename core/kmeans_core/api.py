@@ -1,4 +1,4 @@
-"""The whole job in one call. The command line builds its recipe here too."""
+"""The public face: what docs/python.md promises, in terms of files and results."""
 
 from os import PathLike
 from pathlib import Path
@@ -6,18 +6,29 @@ from typing import TYPE_CHECKING, Any
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.insight.profiles.profile import Profile
+from kmeans_core.insight.rules.explain import Rule
+from kmeans_core.insight.verdict.structure import Verdict
 from kmeans_core.run.clusterer import run
+from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.run.set_up import recipe_for
+from kmeans_core.store import project
+from kmeans_core.store.model_file import load_model
+from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe, read_table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from kmeans_core.store.apply import Applied
+
+File = str | PathLike[str]
+
 
 def cluster(
-    data: "str | PathLike[str] | DataFrame",
+    data: "File | DataFrame",
     k: int | None = None,
     *,
     reading: ReadOptions | None = None,
@@ -36,3 +47,52 @@ def cluster(
             raise UserError("Give a file's path, a data frame or an array of rows.") from None
         table = from_dataframe(frame)
     return run(table, recipe_for(table, k=k, progress=progress, **settings), progress)
+
+
+def verdict(result: Result) -> Verdict:
+    """Whether the rows fall into groups at all."""
+    return Findings(result).verdict()
+
+
+def rules(result: Result) -> tuple[tuple[Rule, ...], ...]:
+    """For each cluster, up to three short rules that pick it out, the widest first."""
+    return Findings(result).explanation().rules
+
+
+def profiles(result: Result) -> dict[str, Profile]:
+    """Each cluster in each column's own units. The columns that were clustered on come first."""
+    used, others = Findings(result).with_quartiles()
+    return {found.column.name: found for found in (*used, *others)}
+
+
+def save(result: Result, path: File) -> None:
+    """As a project, which the window opens."""
+    project.save_project(project.Project(result.source, result.recipe, result), path)
+
+
+def load(path: File) -> Result:
+    """The result in a project, without fitting again."""
+    result = project.load_project(path).result
+    if result is None:
+        raise UserError(f"{Path(path).name} holds no clusters yet. Open it, cluster, and save it.")
+    return result
+
+
+def apply(
+    model: Result | File, source: File, target: File, reading: ReadOptions | None = None
+) -> "Applied":
+    """Label the rows of a file of any size by a result, a project or a model file."""
+    from kmeans_core.store.apply import apply_to_file
+
+    return apply_to_file(_saved_model(model), source, target, reading or ReadOptions())
+
+
+def sql(model: Result | File, table: str, dialect: str = "duckdb") -> str:
+    """The query that labels the rows of a database's table."""
+    from kmeans_core.store.sql.scoring import scoring_sql
+
+    return scoring_sql(_saved_model(model), table, dialect)
+
+
+def _saved_model(model: Result | File) -> SavedModel:
+    return SavedModel.of(model) if isinstance(model, Result) else load_model(model)

@@ -145,3 +145,13 @@ def test_a_limit_on_a_duration_is_round_on_the_clock(form, low, high, limit):
     timed = replace(column, style=replace(column.style, duration=form))
     found = explain([Feature("lap", column.numbers, column=timed)], np.arange(20) % 2, 0)
     assert found.tree.question.text == f"lap above {limit}"
+
+
+def test_a_rule_on_ordered_ratings_uses_their_words():
+    scale = ["Never", "Rarely", "Often", "Always"]
+    frame = pd.DataFrame({"Visits": np.repeat(scale, [40, 30, 20, 10])})
+    result = cluster(frame, 3, columns=["Visits"], log=[], orders={"Visits": scale})
+    assert [own[0].text for own in Findings(result).explanation().rules[::2]] == [
+        'Visits is "Never"',
+        'Visits is "Often" or higher',
+    ]

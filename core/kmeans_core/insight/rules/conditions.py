@@ -55,6 +55,8 @@ class Limit:
     def text(self) -> str:
         if self.feature.is_date:
             words = f"{'from' if self.above else 'before'} {_moment_text(self.value)}"
+        elif self.feature.column and (order := self.feature.column.style.order):
+            words = _rating_text(order, self.value, self.above)
         else:
             value = _exact_text(self.value, self.feature.column)
             words = f"{'above' if self.above else 'at most'} {value}"
@@ -87,6 +89,13 @@ class OneOf:
 
 
 Condition = Limit | OneOf
+
+
+def _rating_text(order: tuple[str, ...], limit: float, above: bool) -> str:
+    """Ratings count from 1, and a limit lies between two of them or on the lower one."""
+    steps = order[math.floor(limit) :] if above else order[: math.floor(limit)][::-1]
+    further = f" or {'higher' if above else 'lower'}" if len(steps) > 1 else ""
+    return f'is "{steps[0]}"{further}'
 
 
 def _moment_text(days: float) -> str:

@@ -6,9 +6,6 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.progress import Progress
-from kmeans_core.numerics.silhouette import row_silhouettes
-from kmeans_core.numerics.smoothing import smoothed
 from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY, has_valleys
 
 _ELBOW_END = 10  # the bend of a smooth curve moves with its end, so the end is fixed
@@ -105,14 +102,6 @@ def has_peak(options: list[Option], k_max: int) -> bool:
     if best.silhouette >= min(high, options[0].silhouette + rise):
         return True
     return best is not options[0] and best.has_valleys(VALLEY)
-
-
-def rests_on_steps(option: Option, seed: int, progress: Progress) -> bool:
-    """Whether only the steps between counts, ratings or categories keep these clusters apart."""
-    kept, smooth = smoothed(option.points, seed, progress)
-    weights = option.weights[kept]
-    (widths,) = row_silhouettes(smooth, [option.labels[kept]], weights, progress)
-    return bool(np.average(option.widths[kept] - widths, weights=weights) > 0.1)
 
 
 def elbow(options: list[Option], usable: list[Option]) -> tuple[int, str]:

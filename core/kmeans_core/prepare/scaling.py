@@ -53,6 +53,7 @@ def _clipped(values: Floats, weights: Floats | None) -> Scaling:
     inside = values.clip(low, high)
     mean, deviation = mean_and_deviation(inside, weights)
     limits = low - _MARGIN * deviation, high + _MARGIN * deviation
-    is_flag = ((inside == low) | (inside == high)).all()
+    # The first rows settle it for nearly every measurement, and spare a pass over the rest.
+    is_flag = all(((part == low) | (part == high)).all() for part in (inside[:100], inside))
     spread = (high - low) / FLAG_STEP if is_flag else limits[1] - limits[0]
     return Scaling(mean, spread, deviation, limits)

@@ -1,6 +1,5 @@
 """Suggests a number of clusters for k-means."""
 
-from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -14,7 +13,6 @@ from kmeans_core.methods.k_scores import (
     best_separated,
     elbow,
     has_peak,
-    rests_on_steps,
     without_outlier_clusters,
 )
 from kmeans_core.methods.kmeans.learned_distance import learn
@@ -26,7 +24,7 @@ from kmeans_core.methods.trials.choice import (
     runner_up,
     shows_groups,
 )
-from kmeans_core.methods.trials.sample import FEW, Sample, sample_of
+from kmeans_core.methods.trials.sample import FEW, sample_of
 from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.silhouette import row_silhouettes
@@ -56,8 +54,7 @@ def suggest_k(
         if second := runner_up(few, best):
             reason += f" {second.k} is nearly as good."
     else:
-        ladder = _measured(plain, progress) if adapted else options
-        k, reason = _without_clear_groups(ladder, sample, progress)
+        k, reason = _without_clear_groups(plain, _measured(plain, progress) if adapted else options)
     (first, *_) = without_outlier_clusters(few)
     if first.groups < 2:
         k, reason = 2, "Every number of clusters only sets a few rows apart, and 2 is the simplest."
@@ -69,18 +66,13 @@ def suggest_k(
     return Suggestion(k, reason, silhouettes, len(sample))
 
 
-def _without_clear_groups(
-    options: list[Option], sample: Sample, progress: Progress
-) -> tuple[int, str]:
+def _without_clear_groups(trials: list[Trial], options: list[Option]) -> tuple[int, str]:
     """A distinct peak in the silhouette, or else the elbow."""
     usable = without_outlier_clusters(options)
     k, reason = best_separated(usable)
-    # The steps show only in the columns themselves.
-    chosen = replace(next(option for option in options if option.k == k), points=sample.sorted_rows)
+    chosen = next(trial for trial in trials if trial.k == k)
     # A handful of kinds of row are worth a cluster each; a cluster for every shoe size is not.
-    if not has_peak(usable, FEW.ks[-1]) or (
-        k > _HANDFUL and rests_on_steps(chosen, sample.seed, progress)
-    ):
+    if not has_peak(usable, FEW.ks[-1]) or (k > _HANDFUL and chosen.rests_on_steps):
         return elbow(options, usable)
     return k, reason
 

@@ -43,7 +43,9 @@ def shows_groups(trial: Trial) -> bool:
     """Ranks cannot show groups that differ in one column alone, but a valley can."""
     if trial.groups < 2:
         return False
-    return trial.evidence > _LEAST_EVIDENCE or (trial.likelihood > 0 and trial.has_valleys(VALLEY))
+    if trial.evidence > _LEAST_EVIDENCE:
+        return True
+    return trial.likelihood > 0 and trial.has_valleys(VALLEY) and not trial.rests_on_steps
 
 
 def best_by_k(sample: Sample, ks: Iterable[int], adapted: bool, progress: Progress) -> list[Trial]:
@@ -102,7 +104,8 @@ def beyond_ten(few: Sequence[Trial], many: Sequence[Trial]) -> Trial | None:
     best = most_convincing(clean)
     if best.separation <= max(trial.separation for trial in few):
         return None
-    if best.evidence <= _LEAST_EVIDENCE and best.likelihood <= 0:
+    tight = best.is_tighter_than_chance
+    if best.evidence <= _LEAST_EVIDENCE and (not tight or best.rests_on_steps):
         return None
     higher = best.silhouette > max(trial.silhouette for trial in few)
     return best if higher or best.has_valleys(VALLEY) else None

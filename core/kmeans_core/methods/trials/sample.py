@@ -44,8 +44,7 @@ class Sample:
         self.rows, self.weights, self.tier, self.seed = rows, weights, tier, seed
         # In an order of their own, so that sorting the table changes no random start.
         order = np.argsort(((rows - np.median(rows, axis=0)) ** 2).sum(axis=1), kind="stable")
-        self.sorted_rows = rows[order]
-        self.views = views_of(self.sorted_rows, weights[order], progress)
+        self.views = views_of(rows[order], weights[order], progress)
 
     def __len__(self) -> int:
         return len(self.rows)

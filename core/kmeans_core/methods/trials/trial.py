@@ -7,16 +7,19 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import kept
+from kmeans_core.base.progress import SILENT
 from kmeans_core.methods.k_scores import count_groups
 from kmeans_core.methods.trials.settle import log_shrinkage
 from kmeans_core.methods.trials.views import HALVED_HUMP, Views
 from kmeans_core.numerics.blocks import members
 from kmeans_core.numerics.silhouette import quick_silhouette
+from kmeans_core.numerics.smoothing import unrounded
 from kmeans_core.numerics.valleys import has_valleys
 
 # What each measure counts for beside the silhouette. They were fitted for the highest adjusted Rand
 # index on real and generated tables with known groups, as docs/choosing-k.md describes.
 _RANK_FIT, _MODULARITY, _BALANCE = 0.15, 0.24, 0.1
+_STEPS = 0.1  # the silhouette that is lost when the steps are smoothed away
 # Larger samples are charged for each parameter as this one is, so that their scores compare.
 _CHARGED_ROWS = 1_200
 
@@ -58,13 +61,23 @@ class Trial:
     @cached_property
     def silhouette(self) -> float:
         """Every trial is measured in one space. In its own, an adapted one would flatter itself."""
-        halfway = self.views.halfway
-        return quick_silhouette(halfway, self.labels, self.centers_in(halfway), self.views.weights)
+        return self._silhouette_in(self.views.halfway)
+
+    @cached_property
+    def rests_on_steps(self) -> bool:
+        """Whether only the steps between counts, ratings or categories keep the clusters apart."""
+        rows = self.views.rows
+        return self._silhouette_in(rows) - self._silhouette_in(unrounded(rows, 0, SILENT)) > _STEPS
 
     @cached_property
     def likelihood(self) -> float:
         """What a row gains over there being one cluster, by the ICL (Biernacki et al. 2000)."""
         return self._gain(self.views.white) - self._charge
+
+    @property
+    def is_tighter_than_chance(self) -> bool:
+        """As `likelihood` above zero, but with the milder charge that `evidence` has."""
+        return self.likelihood + self._charge > self._parameters / len(self.labels)
 
     @property
     def evidence(self) -> float:
@@ -95,6 +108,9 @@ class Trial:
 
     def centers_in(self, points: Floats) -> Floats:
         return (members(self.labels, self.k) * self.views.weights) @ points / self.sizes[:, None]
+
+    def _silhouette_in(self, points: Floats) -> float:
+        return quick_silhouette(points, self.labels, self.centers_in(points), self.views.weights)
 
     @cached_property
     def _rank_likelihood(self) -> float:

@@ -21,8 +21,9 @@ HALVED_HUMP = math.log(2) + math.log(1 - 2 / math.pi) / 2
 
 @dataclass(frozen=True, eq=False)
 class Views:
-    """Each has the shape (rows, at most 50) and a weighted mean of zero."""
+    """Each view has the shape (rows, at most 50) and a weighted mean of zero."""
 
+    rows: Floats  # the prepared points themselves, with all their columns
     weights: Floats
     plain: Floats  # the distances are those of the prepared points
     halfway: Floats  # half decorrelated: columns that move together count less, but still most
@@ -59,6 +60,7 @@ def views_of(sample: Floats, weights: Floats, progress: Progress) -> Views:
     ridge = _LEAST_RIDGE + _MOST_RIDGE * min(1, len(variances) / len(sample))
     plain, stretch = centered @ axes, widened(variances, ridge) ** -0.5
     return Views(
+        sample,
         weights,
         plain,
         plain * widened(variances, _LEAST_RIDGE) ** -0.25,

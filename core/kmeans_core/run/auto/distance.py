@@ -20,6 +20,7 @@ from kmeans_core.recipe.recipe import Recipe
 # Twice what shows groups, so that the whole table bears out what its sample showed.
 _EVIDENCE_TO_ADAPT = 0.1
 _SAME = 0.97  # with this share of the rows placed alike, the simpler distance is as good
+_RATINGS_IN_SURVEY = 1 / 3  # of the columns
 _NEAR_THE_END = 8  # clusters
 _JUMP = 1.8  # in the cost of Ward's merges; it is seldom reached inside a group
 
@@ -37,7 +38,7 @@ def choose_distance(
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The changes to `recipe`, and their reasons."""
     # An adapted distance would undo the user's weights, the ratings' one scale or the own units.
-    is_survey = 2 * sum(map(len, recipe.batteries)) >= len(recipe.used)
+    is_survey = sum(map(len, recipe.batteries)) >= _RATINGS_IN_SURVEY * len(recipe.used)
     is_open = not (fixed & {"distance", "weights"} or is_survey or recipe.scale == "none")
     may_extend = recipe.k is None and "k_max" not in fixed
     if not (is_open or (may_extend and recipe.distance in _REASONS)):
@@ -50,11 +51,10 @@ def choose_distance(
         return {}, {}
     best = _simplest([best_of_few(trials) for trials in tried])
 
-    k_max = recipe.k_max
-    if may_extend and _hints_at_more(sample, best, progress):
+    k_max, few = recipe.k_max, [trial for trials in tried for trial in trials]
+    if may_extend and _hints_at_more(sample, few, progress):
         k_max = max(k_max, MANY[0].ks[-1])
     if recipe.k is None and k_max > FEW.ks[-1]:
-        few = [trial for trials in tried for trial in trials]
         found = (many_clusters(points, k_max, recipe.seed, each, progress) for each in distances)
         if higher := [trial for many in found if (trial := beyond_ten(few, many))]:
             best = _simplest(higher)
@@ -87,7 +87,8 @@ def _share_alike(one: Trial, other: Trial) -> float:
     return float(pairs.reshape(one.k, one.k).max(axis=1).sum() / pairs.sum())
 
 
-def _hints_at_more(sample: Sample, best: Trial, progress: Progress) -> bool:
+def _hints_at_more(sample: Sample, few: list[Trial], progress: Progress) -> bool:
     """Trying more clusters doubles the time, so it needs a cause."""
+    best = max(few, key=lambda trial: trial.merit)
     tree = sample.tree(best.adapted, progress)
     return best.k >= _NEAR_THE_END or any(tree.jump(k) > _JUMP for k in MANY[0].ks)

@@ -29,7 +29,7 @@ _MOST_K_UNASKED = 10
 _FIRST_TABLES, _MORE_TABLES, _UNDECIDED = 6, 10, (1.5, 8.0)
 
 # Evidence is in standard deviations of the tables without groups. The limits were set on the
-# tuning families of tests/benchmarks/verdict_noise.py, for 2% of false alarms.
+# tuning families of tests/benchmarks/verdict_noise.py, for under 2% of false alarms.
 _THINNER, _TIGHTER, _THINNER_ALONE = 2.8, 1.0, 4.5
 _MISMATCH = 0.011  # added to each deviation, since no reference has a table's exact outline
 _CLEAR_BORDER = 0.68  # of the references' border rows; round groups 4 deviations apart have this

@@ -51,6 +51,8 @@ def _may_hold_ids(column: Column) -> bool:
         return column.kind != "date"
     values = numbers_of(column)[:_ROWS_LOOKED_AT]
     known = values[~np.isnan(values)]
+    if words_in(column.name)[0] in ("n", "num", "number") and known.min(initial=np.inf) < 100:
+        return False
     says_id = bool(_words(column.name) & (orders.IDENTIFIERS - {"email", "n", "num", "number"}))
     return not (known % 1).any() and (says_id or bool((known > 0).all()))
 
@@ -85,7 +87,21 @@ def suggested_summaries(frame: Frame, per: str, progress: Progress = SILENT) -> 
 
     # A fixed price or one order a customer is still a price or an order.
     every = [view.column for view in head.values()]
-    summaries = [*_recency(varying), _frequency(every), *(_spend(every) or _means(varying))]
+    order = _order_column(every)
+    frequency = Summary("Rows", "count()")
+    if order:
+        noun = orders.OCCASIONS[min(_words(order.name) & orders.OCCASIONS.keys())]
+        frequency = Summary(noun, f"distinct({written_name(order.name)})")
+        # An order's total that stands on each of its lines would be counted many times.
+        lines = head[order.name].identities(progress)[0]
+        if len(np.unique(lines)) * _FEWEST_ROWS_AN_ID <= len(lines):
+            every = [
+                column
+                for column in every
+                if not _words(column.name) & orders.TOTALS
+                or not _is_constant_within(lines, head[column.name].identities(progress)[0])
+            ]
+    summaries = [*_recency(varying), frequency, *(_spend(every) or _means(varying))]
     summaries += [Summary(column.name, f"only({written_name(column.name)})") for column in constant]
     names = [per]
     for summary in summaries:
@@ -123,14 +139,14 @@ def _recency(columns: list[Column]) -> Iterator[Summary]:
         yield Summary("Days since last", f"days_since({written_name(min(dates, key=rank).name)})")
 
 
-def _frequency(columns: list[Column]) -> Summary:
+def _order_column(columns: list[Column]) -> Column | None:
     for column in columns:
         words = _words(column.name)
         rest = words - orders.IDENTIFIERS - {"sales"}
         is_amount = column.kind == "number" and words <= orders.OCCASIONS_WITH_AMOUNTS
         if rest and rest <= orders.OCCASIONS.keys() and column.kind != "date" and not is_amount:
-            return Summary(orders.OCCASIONS[min(rest)], f"distinct({written_name(column.name)})")
-    return Summary("Rows", "count()")
+            return column
+    return None
 
 
 def _spend(columns: list[Column]) -> list[Summary]:

@@ -10,7 +10,7 @@ PEOPLE = folded_words(
 )
 # What may stand beside one of those in the name of an id, as in "Customer No".
 IDENTIFIERS = folded_words(
-    "id, uid, uuid, key, no, nr, num, number, code, ref, reference, identifier, unique, name,"
+    "id, uid, uuid, key, no, nr, nbr, num, number, code, ref, reference, identifier, unique, name,"
     "email, card, hash, nummer, numero, codigo, codice, n, de, del, du"
 )
 IDS_ALONE = folded_words("id, email, e mail, email address, mrn, seqn")

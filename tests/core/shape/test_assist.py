@@ -135,6 +135,15 @@ def test_visits_without_money_are_averaged():
     ]
 
 
+def test_an_orders_total_on_each_of_its_lines_is_not_added_up():
+    frame = order_lines(4)[["Customer", "Order"]]
+    frame["Order total"] = frame.Order.factorize()[0] * 1.5
+    assert step_details(suggested_summary(from_dataframe(frame), "Customer")) == [
+        "Orders = distinct(Order)",
+        "Mean Order total = mean([Order total])",
+    ]
+
+
 def test_of_the_reference_tables_only_the_order_lines_get_the_offer(shared_data):
     files = [*(shared_data / "real").iterdir(), shared_data / "known_groups/spam.csv.gz"]
     offered = [file.name for file in files if summary_offer(preview(file, rows=5_000), [])]

@@ -267,6 +267,9 @@ def test_a_model_file_names_no_row_and_no_customer(lines, tmp_path):
     save_model(cluster(lines[1], 2, steps=steps, columns=columns, log=[]), path)
     assert load_model(path).shaping.steps == tuple(steps[1:])
     assert "a10" not in path.read_text(encoding="utf-8").lower()
-    for condition in ("Customer <> 1003", f"Order not in ('{lines[0].Order[0]}')"):
+    for condition in (
+        "Customer <> 1003",
+        f"Order not in ('{lines[0].Order.value_counts().idxmin()}')",
+    ):
         with pytest.raises(UserError, match="would give that away"):
             save_model(cluster(lines[1], 2, where=condition, columns=columns, log=[]), path)

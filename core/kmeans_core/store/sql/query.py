@@ -4,6 +4,7 @@ Its stages are the app's: read the cells, prepare them, measure to each centre, 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 
 from sqlglot import exp
@@ -11,6 +12,7 @@ from sqlglot import exp
 from kmeans_core.base.sql_nodes import Node, case, quoted
 from kmeans_core.prepare.notes import RowNote
 from kmeans_core.run.model import CLUSTER_LEFT_OUT
+from kmeans_core.shape.mentions import columns_made
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.limits import check_size, check_terms
 from kmeans_core.store.sql.nearest import PartsInSql
@@ -26,6 +28,10 @@ def scoring_query(saved: SavedModel, table: Sequence[str], dialect: str) -> str:
     model, number = saved.model, exp.Literal.number
     path = reduce(lambda schema, name: exp.Dot(this=schema, expression=name), map(quoted, table))
     shaped = shaped_tables(saved, path, dialect) if saved.shaping.steps else {}
+    # The steps give plain numbers, with no unit to take off.
+    made = {name for step in saved.shaping.steps for name in columns_made(step)}
+    columns = (replace(c, unit="") if c.name in made else c for c in saved.columns)
+    saved = replace(saved, columns=tuple(columns))
     stages = Stages(dialect, exp.to_identifier([*shaped][-1]) if shaped else path)
     cluster_of_part = model.part_map.cluster_of_part if model.part_map else range(model.k)
     check_terms(stages.dialect, len(saved.columns), len(cluster_of_part))

@@ -12,8 +12,8 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.formula_edit import FormulaEdit
 from kmeans_gui.shaping.since_date import SinceDate
 from kmeans_gui.shaping.step_dialog import Place, StepDialog, Unfinished
-from kmeans_gui.shaping.tick_list import TickList
 from kmeans_gui.widgets.controls import STRETCH, Choice, boxed, column, label, row
+from kmeans_gui.widgets.tick_list import TickList
 
 FORMULA, WITHIN = "A formula", "Scale within groups"
 _WITHIN_TIP = "Z-scores within each group, so that the groups' own levels make no clusters."

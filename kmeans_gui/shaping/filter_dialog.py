@@ -18,8 +18,8 @@ from kmeans_core.tables.values.display import day_text
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.formula_edit import FormulaEdit
 from kmeans_gui.shaping.step_dialog import Place, StepDialog, Unfinished
-from kmeans_gui.shaping.tick_list import Key, TickList
 from kmeans_gui.widgets.controls import STRETCH, Choice, boxed, column, label, row
+from kmeans_gui.widgets.tick_list import Key, TickList
 
 TYPED = "typed"
 _FEW_NUMBERS = 12  # up to here, numbers are more likely codes to tick than amounts

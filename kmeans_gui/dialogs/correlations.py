@@ -15,7 +15,7 @@ class CorrelationsDialog(Dialog):
     def __init__(self, parent: QWidget, result: Result) -> None:
         super().__init__(parent, "Correlations")
         names, matrix = correlations(result.model.preparation, result.prepared)
-        self.heat_map = HeatMap(names, matrix)
+        self.heat_map = HeatMap([*map(result.recipe.title, names)], matrix)
         shown, total = len(self.heat_map.names), len(number_columns(result.model.preparation))
         some = f" These are the {shown} most correlated of {total:,}." if shown < total else ""
         about = label(_ABOUT + some if shown > 1 else "Use two number columns or more.", wrap=True)

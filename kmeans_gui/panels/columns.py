@@ -128,7 +128,11 @@ class ColumnsPanel(QFrame):
 
     def _list(self) -> None:
         recipe, wanted = self._document.recipe, self.search.text().strip().casefold()
-        names = [name for name in self._document.advice if wanted in name.casefold()]
+        names = [
+            name
+            for name in self._document.advice
+            if wanted in f"{name}\n{recipe.title(name)}".casefold()
+        ]
         if self._showing == _USED_ONLY:
             names = [name for name in names if recipe.choice(name).used]
         elif self._showing == _BY_IMPORTANCE:
@@ -173,7 +177,7 @@ class ColumnsPanel(QFrame):
         recipe, advice, names = self._document.recipe, self._document.advice, self.list.selected
         self.showing.setText(f"{len(recipe.used):,} of {len(advice):,} used")
         nothing = "No column selected" if self.list.columns.names else "No column matches"
-        self._name.say(in_brief(names) if names else nothing)
+        self._name.say(in_brief([*map(recipe.title, names)]) if names else nothing)
         for field in self._fields:
             field.setEnabled(bool(names))
         if not names:

@@ -20,6 +20,7 @@ from kmeans_core.tables.table import Column, Table
 from kmeans_gui.base import text
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.column_dialog import WITHIN
+from kmeans_gui.shaping.label_dialog import LabelDialog
 from kmeans_gui.shaping.order_dialog import OrderDialog
 from kmeans_gui.shaping.step_editor import StepEditor
 
@@ -106,6 +107,8 @@ class ColumnMenu(QMenu):
             self._offer_edit("Weigh the rows by it", recipe.weighted_by(names[0]), _WEIGHT_TIP)
         self._offer_order()
         self._offer_battery()
+        dialog = partial(LabelDialog, self._widget.window(), self._document, names)
+        self.offer("Short label…", lambda: dialog().open())
 
     def _offer_order(self) -> None:
         recipe, names = self._document.recipe, self._names

@@ -56,7 +56,7 @@ class ColumnsModel(QAbstractListModel):
             return Qt.CheckState.Checked if choice.used else Qt.CheckState.Unchecked
         if role == TOOLTIP:
             return text.tip(*self._explanation(choice))
-        return choice.name if role == DISPLAY else None
+        return self._document.recipe.title(choice.name) if role == DISPLAY else None
 
     def setData(self, index: Any, value: Any, role: int = _TICK) -> bool:
         name, used = self.choice(index.row()).name, Qt.CheckState(value) == Qt.CheckState.Checked
@@ -135,7 +135,7 @@ class _ColumnLine(QStyledItemDelegate):
                     room.setRight(room.right() - QFontMetrics(small).horizontalAdvance(words) - 6)
         painter.restore()
         painter.setPen(QColor(colors.text if choice.used else colors.muted))
-        name = " ".join(choice.name.split())
+        name = " ".join(index.data().split())
         shown = option.fontMetrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room.width())
         painter.drawText(room, LEFT, shown)
 

@@ -72,7 +72,7 @@ class RowsModel(QAbstractTableModel):
         column = self.table.columns[section - 1]
         if role == TOOLTIP:
             return text.tip(column.name, f"Read as {column.kind}; {column.missing:,} missing.")
-        return shortened(column.name, 60)
+        return shortened(column.title, 60)
 
     def data(self, index: Any, role: int = DISPLAY) -> Any:
         if role == ALIGNMENT:

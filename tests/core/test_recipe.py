@@ -44,6 +44,7 @@ SETTING_VALUES = {
     "rating_level": "remove",
     "one_answer": "skip",
     "row_weight": "people",
+    "short_labels": (("-q2", "Value = money"), ("town", "-home")),
     "edits": (Merge((0, 2)), Split((1,)), LeaveOut((3,)), Renumber((2, 0))),
 }
 COLUMN_VALUES = {

@@ -32,10 +32,12 @@ PARTIAL_FIX = Fix("Use what is known", "recipe", {"missing": "partial"})
 
 
 def revised(table: Table, recipe: Recipe) -> Table:
-    """The table with the kinds, missing marks and orders that the recipe gives its columns."""
-    if not any(choice.rereads for choice in recipe.columns):
+    """The table with the kinds, missing marks, orders and labels that the recipe gives."""
+    labels = dict(recipe.short_labels)
+    if not (labels or any(choice.rereads for choice in recipe.columns)):
         return table
-    return replace(table, columns=tuple(as_chosen(c, recipe.choice(c.name)) for c in table.columns))
+    columns = (as_chosen(column, recipe.choice(column.name)) for column in table.columns)
+    return replace(table, columns=tuple(c.with_label(labels.get(c.name, "")) for c in columns))
 
 
 def as_chosen(column: Column, choice: ColumnChoice) -> Column:

@@ -169,10 +169,10 @@ def _profile_rows(
     centers: Floats | None = None,
 ) -> Iterator[Row]:
     tip = (
-        f"{percent(found.strength)} of the variation in {found.column.name} lies between clusters."
+        f"{percent(found.strength)} of the variation in {found.column.title} lies between clusters."
     )
     if isinstance(found, NumberProfile):
-        yield Row(found.column.name, lambda i: _number_cell(found, i, statistic, centers), tip)
+        yield Row(found.column.title, lambda i: _number_cell(found, i, statistic, centers), tip)
     else:
         yield from _category_rows(found, tip)
     if found.known[-1] < FEW_KNOWN * sizes[-1]:
@@ -211,7 +211,7 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
             detail = f"{count:,} of {counted(int(found.known[i]), 'row')}."
             return Cell(text, _shade(effect), detail)
 
-        return Row(f"{found.column.name}: {found.levels[level]}", cell, tip)
+        return Row(f"{found.column.title}: {found.levels[level]}", cell, tip)
 
     if (outcome := found.outcome) is not None:
         yield row(outcome)

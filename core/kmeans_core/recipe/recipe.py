@@ -12,6 +12,7 @@ from kmeans_core.methods.kmeans.engine import MAX_K
 from kmeans_core.methods.method import Method
 from kmeans_core.recipe import choices
 from kmeans_core.recipe.edits import Edit, Edits
+from kmeans_core.recipe.labels import Labels
 from kmeans_core.recipe.setting import (
     ColumnSets,
     OneColumn,
@@ -190,6 +191,14 @@ class Recipe:
             says="Rows were weighted by {} in the scaling, the fit, and all shares and means.",
         ),
     )
+    short_labels: tuple[tuple[str, str], ...] = _declared(
+        (),
+        Labels(
+            title="Short labels",
+            flag="--short-label",
+            about="What views, names, rules and reports call a column. Exports keep its name.",
+        ),
+    )
     edits: tuple[Edit, ...] = _declared(
         (), Edits(title="Edits", flag="--merge", about="What is done to the clusters of the fit.")
     )
@@ -235,6 +244,10 @@ class Recipe:
 
     def choice(self, name: str) -> ColumnChoice:
         return self._by_name.get(name) or ColumnChoice(name)
+
+    def title(self, name: str) -> str:
+        """What users see of a column, where only its name is at hand. See `Column.title`."""
+        return next((label for own, label in self.short_labels if own == name), name)
 
     def with_columns(self, *names: str, **changes: Any) -> Self:
         """This recipe with the same changes made to each named column."""

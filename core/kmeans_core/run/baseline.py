@@ -55,8 +55,15 @@ class Baseline:
         columns = tuple(replace(c, **own.get(c.name, {})) for c in new.recipe.columns)
         carried = replace(new.recipe, columns=columns, **self.own_settings(recipe))
         batteries = (tuple(n for n in battery if n in names) for battery in carried.batteries)
-        carried = replace(carried, batteries=tuple(kept for kept in batteries if len(kept) > 1))
-        return carried if carried.row_weight in names else replace(carried, row_weight=None)
+        labels = carried.short_labels
+        return replace(
+            carried,
+            batteries=tuple(kept for kept in batteries if len(kept) > 1),
+            row_weight=carried.row_weight if carried.row_weight in names else None,
+            short_labels=tuple(
+                (n, label) for n, label in labels if n in names and label not in names
+            ),
+        )
 
     def after_auto(
         self, table: Table, recipe: Recipe, progress: Progress = SILENT

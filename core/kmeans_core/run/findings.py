@@ -183,8 +183,8 @@ def _ranked(profiles: Sequence[Profile]) -> list[Profile]:
 
 def _feature(column: Column) -> Feature:
     if column.numbers is not None:
-        return Feature(column.name, column.numbers, None, column.kind == "date", column)
+        return Feature(column.title, column.numbers, None, column.kind == "date", column)
     codes, levels = column.categories()
     if is_mark(column):
-        return Feature(column.name, np.where(codes < 0, 1, 0), (*levels, "blank"))
-    return Feature(column.name, codes, levels)
+        return Feature(column.title, np.where(codes < 0, 1, 0), (*levels, "blank"))
+    return Feature(column.title, codes, levels)

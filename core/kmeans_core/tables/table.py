@@ -1,6 +1,7 @@
 """A table: the source's cells as they were, beside what they mean."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -31,7 +32,13 @@ class Column:
     header: str  # as the source has it
     cells: Cells = field(repr=False)
     style: Style
+    label: str = ""  # a shorter name that the user gave; only `title` reads it
     _stored_numbers: Floats | None = field(default=None, init=False, repr=False)
+
+    @property
+    def title(self) -> str:
+        """What views, names, rules and reports call the column. `name` is its key."""
+        return self.label or self.name
 
     @property
     def kind(self) -> Kind:
@@ -67,6 +74,14 @@ class Column:
         """The column with the numbers that an earlier reading found."""
         column = replace(self)
         object.__setattr__(column, "_stored_numbers", numbers)
+        return column
+
+    def with_label(self, label: str) -> "Column":
+        """A copy that shares all that has been worked out about the cells."""
+        if label == self.label:
+            return self
+        column = copy(self)
+        object.__setattr__(column, "label", label)
         return column
 
     def strays(self) -> Ints:
@@ -139,7 +154,7 @@ class Column:
         others[style] = column
         for old in list(others)[:-_REREADINGS_KEPT]:
             others.pop(old, None)
-        return column
+        return column.with_label(self.label)
 
     @kept
     def _rereadings(self) -> dict[Style, "Column"]:

@@ -64,7 +64,8 @@ def check_correlations(
     _, first, second = strongest
     others = f" The same goes for {counted(pairs - 1, 'more pair')}." if pairs > 1 else ""
     text = (
-        f"{names[first]} and {names[second]} move together (correlation "
+        f"{recipe.title(names[first])} and {recipe.title(names[second])} move together "
+        "(correlation "
         f"{unit[:, first] @ unit[:, second]:.2f}), so what they share counts twice.{others}"
     )
     # No button drops a column or decorrelates: columns often move together because of the groups,

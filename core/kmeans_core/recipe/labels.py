@@ -1,0 +1,45 @@
+"""The setting that gives columns short labels. They reach the views as `Column.title`."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import listed, shortened
+from kmeans_core.recipe.setting import Option, Setting, several
+from kmeans_core.tables.column_names import find_column
+from kmeans_core.tables.table import Table
+
+LONGEST_LABEL = 60
+
+
+class Labels(Setting):
+    """Pairs of a column's name and its label."""
+
+    def words(self, value: Any) -> str:
+        return listed([f"{label} for {name}" for name, label in value], len(value)) or "none"
+
+    def sentence(self, value: Any) -> str:
+        return f"Short labels stand for columns: {self.words(value)}." if value else ""
+
+    def options(self, value: Any) -> list[Option]:
+        return [(self.flag, pair) for pair in value]
+
+    def arguments(self) -> dict[str, dict[str, Any]]:
+        pairs = {"nargs": 2, "action": "append", "metavar": ("NAME", "LABEL")}
+        return {self.flag: {"help": self.about, **pairs}}
+
+    def for_table(self, value: Any, table: Table) -> Any:
+        """Takes a dictionary too. A later label beats an earlier one, and an empty one is none."""
+        pairs = value.items() if isinstance(value, Mapping) else several(value)
+        given = {find_column(table, name): " ".join(str(label).split()) for name, label in pairs}
+        labels = {name: label for name, label in given.items() if label not in ("", name)}
+        uses = Counter(labels.get(column.name, column.name).casefold() for column in table.columns)
+        for label in labels.values():
+            if len(label) > LONGEST_LABEL:
+                raise UserError(
+                    f"“{shortened(label)}” is too long. Use {LONGEST_LABEL} characters."
+                )
+            if uses[label.casefold()] > 1:
+                raise UserError(f"Another column is called {label}. Choose another label.")
+        return tuple(labels.items())

@@ -1,20 +1,24 @@
-"""Builds the double-click app in dist/kmeans-gui, and the archive or installer for this system."""
+"""Builds the double-click app in dist/kmeans-gui, and the archive or installer for this system.
+
+With --folder-only it stops at the folder.
+"""
 
 import platform
 import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 from bootstrap import ROOT, prepare, run
 
 DIST = ROOT / "dist"
 FOLDER = DIST / "kmeans-gui"
 ASSETS = ROOT / "build" / "assets"  # the icons and licence texts; the spec takes them from here
+VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
 
 
-def main() -> None:
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+def build_folder() -> None:
     prepare("bundle")
     for command in (
         ["python", "packaging/bundle_assets.py", str(ASSETS)],
@@ -23,11 +27,34 @@ def main() -> None:
         if status := run(command):
             sys.exit(status)
     shutil.copytree(ASSETS / "licenses", FOLDER / "licenses", dirs_exist_ok=True)
-    name = f"kmeans-studio-{version}-{platform.system()}-{platform.machine()}".lower()
+    size = sum(file.lstat().st_size for file in FOLDER.rglob("*"))
+    print(f"Built {FOLDER} ({size / 1e6:.0f} MB).")
+
+
+def build_installer(checkout: Path) -> Path:
+    """From the Windows app that was built in `checkout`. NSIS runs on any system."""
+    compiler = shutil.which("makensis") or sys.exit("Install NSIS to make the installer.")
+    installer = DIST / f"kmeans-studio-{VERSION}-windows-setup.exe"
+    names = {
+        "VERSION": VERSION,
+        "FOLDER": checkout / FOLDER.relative_to(ROOT),
+        "ICON": checkout / ASSETS.relative_to(ROOT) / "icon.ico",
+        "OUTPUT": installer,
+    }
+    DIST.mkdir(exist_ok=True)
+    defined = [f"-D{name}={value}" for name, value in names.items()]
+    script = ROOT / "packaging" / "windows" / "installer.nsi"
+    subprocess.run([compiler, "-V2", *defined, script], check=True)
+    return installer
+
+
+def main() -> None:
+    build_folder()
+    if sys.argv[1:] == ["--folder-only"]:
+        return
+    name = f"kmeans-studio-{VERSION}-{platform.system()}-{platform.machine()}".lower()
     if sys.platform == "win32":
-        compiler = shutil.which("iscc") or sys.exit("Install Inno Setup to make the installer.")
-        script = ROOT / "packaging" / "windows" / "installer.iss"
-        subprocess.run([compiler, f"/DVersion={version}", f"/F{name}", script], check=True)
+        build_installer(ROOT)
     elif sys.platform == "darwin":  # ditto keeps the links inside an .app, which zipfile does not
         app, archive = DIST / "K-Means Studio.app", DIST / f"{name}.zip"
         subprocess.run(["ditto", "-c", "-k", "--keepParent", app, archive], check=True)
@@ -35,8 +62,6 @@ def main() -> None:
         shutil.copytree(ROOT / "packaging" / "linux", FOLDER, dirs_exist_ok=True)
         shutil.copy(ROOT / "resources" / "icon.svg", FOLDER / "kmeans-studio.svg")
         shutil.make_archive(str(DIST / name), "gztar", DIST, FOLDER.name)
-    size = sum(file.lstat().st_size for file in FOLDER.rglob("*"))
-    print(f"Built {FOLDER} ({size / 1e6:.0f} MB).")
 
 
 if __name__ == "__main__":

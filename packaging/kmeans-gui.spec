@@ -12,6 +12,9 @@ ROOT = Path(SPECPATH).parent
 ASSETS = ROOT / "build" / "assets"
 VERSION = version("kmeans-studio")
 
+sys.path.insert(0, SPECPATH)
+from system_licences import copy_system_licences  # noqa: E402
+
 # What the libraries bring along and the app never loads.
 # The virtual keyboard and readline are also GPL only.
 UNUSED_FILES = re.compile(
@@ -22,12 +25,13 @@ UNUSED_FILES = re.compile(
     r"|pyarrow/(include|includes|src|tests)/|\.(pyx|pxd|pxi|pyi)$"
     r"|arrow_(python_)?flight|arrow_(s3|gcs|azure)|pyarrow/_(s3|gcs|azure)fs"
     r"|sklearn/datasets/(data|descr|images)/"
+    r"|opengl32sw"  # Mesa's software OpenGL; the plots draw without OpenGL
 )
 UNUSED_MODULES = [
-    "duckdb", "faiss", "hypothesis", "IPython", "matplotlib", "mypy", "openpyxl", "pyarrow.flight",
+    "faiss", "hypothesis", "IPython", "matplotlib", "mypy", "openpyxl", "pyarrow.flight",
     "pyarrow.substrait", "pyarrow.tests", "pyarrow._flight", "pyarrow._substrait", "pygments",
     "pyqtgraph.examples", "pyqtgraph.opengl", "PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick",
-    "pytest", "readline", "setuptools", "tkinter",
+    "psycopg", "pytest", "readline", "setuptools", "tkinter",
 ]  # fmt: skip
 
 analysis = Analysis(
@@ -40,13 +44,14 @@ analysis = Analysis(
         *copy_metadata("kmeans-studio"),
     ],
     # These are imported by name, or from compiled code, where PyInstaller cannot see it.
-    hiddenimports=[name for package in ("chardet", "pyreadstat", "sqlglot") for name in collect_submodules(package)],
+    hiddenimports=[name for package in ("kmeans_core", "chardet", "pyreadstat", "sqlglot") for name in collect_submodules(package)],
     excludes=UNUSED_MODULES,
 )
 binaries, datas = (
     [entry for entry in entries if not UNUSED_FILES.search(Path(entry[0]).as_posix())]
     for entries in (analysis.binaries, analysis.datas)
 )
+copy_system_licences([Path(source) for _, source, _ in binaries], ASSETS / "licenses")
 archive = PYZ(analysis.pure)
 icon = {"win32": str(ASSETS / "icon.ico"), "darwin": str(ASSETS / "icon.icns")}.get(sys.platform)
 

@@ -1,3 +1,4 @@
+import json
 import shlex
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 
 from kmeans_core import cluster
 from kmeans_core.present.command_line import command_for
+from kmeans_core.present.shell_quoting import STOP_PARSING, command_line, joined, quoted_for_windows
 from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.base.assets import resource
 from tests.references import REFERENCES
@@ -126,3 +128,34 @@ def test_a_cell_cannot_steer_the_terminal(cli, tmp_path):
     (tmp_path / "t.csv").write_text("a\x1b[2Jb,c\n1,2\n3,5\n9,9\n")
     done = cli("cluster", tmp_path / "t.csv", "-k", 2)
     assert done.status == 0 and "\x1b" not in done.out + done.err
+
+
+AWKWARD_WORDS = [
+    "R&D",
+    "age>65",
+    "a|b^c",
+    "two words",
+    "a,b;(c)",
+    'x = "R&D"',
+    "C:\\my dir\\",
+    "9%",
+]
+
+
+def test_words_are_quoted_for_windows():
+    assert [
+        *map(quoted_for_windows, ["-k", "C:\\a.csv", "R&D", "age>65", 'a "b"', "a b\\", ""])
+    ] == [
+        *("-k", "C:\\a.csv", '"R&D"', '"age>65"', '"a ""b"""', '"a b\\\\"', '""'),
+    ]
+
+
+def test_the_systems_own_shell_gives_the_words_back():
+    program = joined([sys.executable, "-c", "import sys, json; print(json.dumps(sys.argv[1:]))"])
+    line = command_line(program, [*AWKWARD_WORDS, "$5"])
+    words = json.loads(subprocess.run(line, shell=True, capture_output=True, check=True).stdout)
+    assert [word for word in words if word != STOP_PARSING] == [*AWKWARD_WORDS, "$5"]
+
+
+def test_powershells_word_to_stop_parsing_is_ignored(cli):
+    assert cli(STOP_PARSING, "inspect", PENGUINS).status == 0

@@ -9,6 +9,7 @@ from kmeans_cli import commands
 from kmeans_cli.arguments import parser
 from kmeans_cli.terminal import tell
 from kmeans_core.base.notices import UserError
+from kmeans_core.present.shell_quoting import STOP_PARSING
 from kmeans_core.tables.write import WouldOverwriteSource
 
 MISTAKE, INTERRUPTED = 2, 130
@@ -20,7 +21,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             # On Windows a pipe or a file gets the ANSI code page, which lacks most letters.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        options = parser().parse_args(arguments)
+        words = sys.argv[1:] if arguments is None else arguments
+        options = parser().parse_args([word for word in words if word != STOP_PARSING])
         getattr(commands, options.command)(options)
         sys.stdout.flush()
     except WouldOverwriteSource as error:

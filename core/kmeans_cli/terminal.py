@@ -10,7 +10,9 @@ from kmeans_core.base.wording import shortened
 from kmeans_core.present.command_line import option_words
 from kmeans_core.present.grid import Grid
 
-_CLEAR_LINE = "\r\x1b[K"
+# The line is wiped with spaces, since the older Windows console prints escape codes as they are.
+_PROGRESS_WIDTH = 60
+_CLEAR_LINE = f"\r{' ' * _PROGRESS_WIDTH}\r"
 _COLUMNS_ACROSS = 9
 
 
@@ -74,4 +76,5 @@ class TerminalProgress(Progress):
         if time.monotonic() >= self._next_at:
             self._next_at = time.monotonic() + 0.1
             how_far = "" if fraction is None else f" {fraction:.0%}"
-            print(end=f"{_CLEAR_LINE}{printable(stage)}{how_far}", file=sys.stderr, flush=True)
+            line = shortened(printable(stage) + how_far, _PROGRESS_WIDTH)
+            print(end=_CLEAR_LINE + line, file=sys.stderr, flush=True)

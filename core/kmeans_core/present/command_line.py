@@ -1,14 +1,12 @@
 """Writes settings back as `kmeans-cli` options."""
 
-import os
-import shlex
-import subprocess
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
 from kmeans_core.base.notices import Fix
 from kmeans_core.prepare.defaults.missing_codes import certain_codes
+from kmeans_core.present.shell_quoting import command_line, joined
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.recipe.setting import Option
 from kmeans_core.run.result import Result
@@ -34,8 +32,8 @@ def command_for(result: Result, *, with_folder: bool = True) -> str:
         *_recipe_options(settings),
         *_reading_options(asdict(table.options)),
     ]
-    start = ["kmeans-cli", "cluster", f"./{file}" if file.startswith("-") else file]
-    return _joined([*start, *_words(options)])
+    start = ["cluster", f"./{file}" if file.startswith("-") else file]
+    return command_line("kmeans-cli", [*start, *_words(options)])
 
 
 def option_words(fix: Fix) -> str:
@@ -43,7 +41,7 @@ def option_words(fix: Fix) -> str:
     if fix.target == "action" or "columns" in fix.changes:
         return ""
     words = _words((_recipe_options if fix.target == "recipe" else _reading_options)(fix.changes))
-    return _joined(words) if len(words) <= _MOST_WORDS_IN_HINT else ""
+    return joined(words) if len(words) <= _MOST_WORDS_IN_HINT else ""
 
 
 def _column_options(result: Result) -> Iterator[Option]:
@@ -96,7 +94,3 @@ def _words(options: Iterable[Option]) -> list[str]:
         else:
             words += [flag, *(f" {value}" if value.startswith("-") else value for value in values)]
     return words
-
-
-def _joined(words: Sequence[str]) -> str:
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,0 +1,24 @@
+"""Finds the licences of the libraries that a Linux bundle takes from the machine that builds it."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def copy_system_licences(libraries: Iterable[Path], folder: Path) -> None:
+    """Each Debian package's own statement, and the common texts that these refer to."""
+    outside = [path for path in libraries if not path.is_relative_to(sys.prefix)]
+    if sys.platform != "linux" or not outside:
+        return
+    if not shutil.which("dpkg-query"):
+        sys.exit("Build on Debian or Ubuntu, whose packages say which licence each library has.")
+    patterns = {f"*/{path.resolve().name}" for path in outside}
+    # It names no package for the modules of a Python that was installed apart, and exits with 1.
+    found = subprocess.run(["dpkg-query", "--search", *patterns], capture_output=True, text=True)
+    shutil.copytree("/usr/share/common-licenses", folder / "system" / "common-licenses")
+    for package in {line.partition(":")[0] for line in found.stdout.splitlines()}:
+        statement = Path("/usr/share/doc") / package / "copyright"
+        if statement.exists():
+            shutil.copy(statement, folder / "system" / f"{package}.txt")

@@ -1,0 +1,101 @@
+; The Windows installer. packaging/build.py runs NSIS on it, and defines the four names in capitals:
+; VERSION, FOLDER (the built app), ICON and OUTPUT.
+
+Unicode true
+!include MUI2.nsh
+!include LogicLib.nsh
+
+!define APP "K-Means Studio"
+!define FILE_TYPE "KMeansStudio.Project"
+!define CLASSES "Software\Classes"
+!define UNINSTALL_KEY "Software\Microsoft\Windows\CurrentVersion\Uninstall\kmeans-studio"
+
+Name "${APP}"
+OutFile "${OUTPUT}"
+ManifestDPIAware true
+SetCompressor zlib ; LZMA would save a third of the size, and take ten times as long to build.
+
+; It installs for one user, so it needs no rights. There is no page for choosing a folder, because
+; an upgrade empties the app's folders and must never meet a user's own files there.
+RequestExecutionLevel user
+InstallDir "$LOCALAPPDATA\Programs\${APP}"
+
+!define MUI_ICON "${ICON}"
+!define MUI_UNICON "${ICON}"
+!define MUI_FINISHPAGE_RUN "$INSTDIR\kmeans-gui.exe"
+!insertmacro MUI_PAGE_WELCOME
+!insertmacro MUI_PAGE_INSTFILES
+!insertmacro MUI_PAGE_FINISH
+!insertmacro MUI_UNPAGE_CONFIRM
+!insertmacro MUI_UNPAGE_INSTFILES
+!insertmacro MUI_LANGUAGE English
+
+; Windows does not let a running program be opened for writing.
+!macro RefuseWhileRunning PROGRAM
+    ${If} ${FileExists} "$INSTDIR\${PROGRAM}"
+        ClearErrors
+        FileOpen $0 "$INSTDIR\${PROGRAM}" a
+        ${If} ${Errors}
+            MessageBox MB_ICONEXCLAMATION "${APP} is running. Close it, and try again." /SD IDOK
+            Abort
+        ${EndIf}
+        FileClose $0
+    ${EndIf}
+!macroend
+
+!macro RemoveProgramFiles
+    !insertmacro RefuseWhileRunning kmeans-gui.exe
+    !insertmacro RefuseWhileRunning kmeans-cli.exe
+    RMDir /r "$INSTDIR\_internal"
+    RMDir /r "$INSTDIR\licenses"
+    Delete "$INSTDIR\kmeans-gui.exe"
+    Delete "$INSTDIR\kmeans-cli.exe"
+!macroend
+
+; Another program may have taken the ending over since, and then keeps it.
+!macro ForgetEnding ENDING
+    ReadRegStr $0 HKCU "${CLASSES}\${ENDING}" ""
+    ${If} $0 == "${FILE_TYPE}"
+        DeleteRegKey HKCU "${CLASSES}\${ENDING}"
+    ${EndIf}
+!macroend
+
+!macro TellExplorerOfFileTypes
+    System::Call "shell32::SHChangeNotify(i 0x08000000, i 0, p 0, p 0)"
+!macroend
+
+Section
+    !insertmacro RemoveProgramFiles
+    SetOutPath "$INSTDIR"
+    File /r "${FOLDER}\*.*"
+    WriteUninstaller "$INSTDIR\uninstall.exe"
+    CreateShortcut "$SMPROGRAMS\${APP}.lnk" "$INSTDIR\kmeans-gui.exe"
+
+    WriteRegStr HKCU "${CLASSES}\.kmeans" "" "${FILE_TYPE}"
+    WriteRegStr HKCU "${CLASSES}\.kmodel" "" "${FILE_TYPE}"
+    WriteRegStr HKCU "${CLASSES}\${FILE_TYPE}" "" "${APP} project or model"
+    WriteRegStr HKCU "${CLASSES}\${FILE_TYPE}\DefaultIcon" "" "$INSTDIR\kmeans-gui.exe,0"
+    WriteRegStr HKCU "${CLASSES}\${FILE_TYPE}\shell\open\command" "" '"$INSTDIR\kmeans-gui.exe" "%1"'
+    !insertmacro TellExplorerOfFileTypes
+
+    WriteRegStr HKCU "${UNINSTALL_KEY}" DisplayName "${APP}"
+    WriteRegStr HKCU "${UNINSTALL_KEY}" DisplayVersion "${VERSION}"
+    WriteRegStr HKCU "${UNINSTALL_KEY}" DisplayIcon "$INSTDIR\kmeans-gui.exe"
+    WriteRegStr HKCU "${UNINSTALL_KEY}" UninstallString '"$INSTDIR\uninstall.exe"'
+    WriteRegDWORD HKCU "${UNINSTALL_KEY}" NoModify 1
+    WriteRegDWORD HKCU "${UNINSTALL_KEY}" NoRepair 1
+SectionEnd
+
+; Crash backups stay, since they may hold the only copy of someone's work.
+Section Uninstall
+    !insertmacro RemoveProgramFiles
+    Delete "$INSTDIR\uninstall.exe"
+    RMDir "$INSTDIR"
+    Delete "$SMPROGRAMS\${APP}.lnk"
+    !insertmacro ForgetEnding .kmeans
+    !insertmacro ForgetEnding .kmodel
+    DeleteRegKey HKCU "${CLASSES}\${FILE_TYPE}"
+    DeleteRegKey HKCU "${UNINSTALL_KEY}"
+    DeleteRegKey HKCU "Software\kmeans-studio"
+    !insertmacro TellExplorerOfFileTypes
+SectionEnd

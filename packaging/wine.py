@@ -1,0 +1,222 @@
+"""Tries the Windows build on Debian or Ubuntu, under Wine, with the pinned Windows wheels.
+
+    smoke   clusters a sample with an export and a report, and shows the window
+    test    runs the tests; further arguments go to pytest
+    build   builds the app and its installer, then installs, upgrades and removes it
+
+Each first installs what it lacks into build/wine. Windows' Python comes from conda-forge, so
+micromamba must be on the path.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+import tomllib
+import zipfile
+from pathlib import Path
+
+from bootstrap import ROOT, VERSIONS
+from build import build_installer
+
+HOME = ROOT / "build" / "wine"
+PYTHON, WHEELS, PREFIX, CHECKOUT = (HOME / name for name in ("py", "wheels", "prefix", "src"))
+WINE = "/usr/lib/wine/wine64"
+ICU = 78
+
+_DEBIAN_PACKAGES = ("wine", "wine64", "binutils", "nsis", "xvfb", "xauth", "xdotool")
+_PROGRAMS = (WINE, "ld", "makensis", "xvfb-run", "xdotool")
+# pip reads a requirement's markers for the system that it runs on, so it would miss these.
+_ONLY_ON_WINDOWS = ("colorama", "pefile", "pywin32-ctypes", "tzdata")
+_WITHOUT_A_WHEEL = "odfpy"
+_ENVIRONMENT = os.environ | {
+    "LANG": "C.UTF-8",
+    "PIP_FIND_LINKS": f"Z:{WHEELS}",
+    "PIP_NO_INDEX": "1",
+    "WINEDEBUG": "-all",
+    "WINEDLLOVERRIDES": "mscoree,mshtml=;winemenubuilder.exe,winedbg.exe=d;ucrtbase=n,b",
+    "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Library/bin",
+    "WINEPREFIX": str(PREFIX),
+}
+
+
+def run(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def start(*command: str | Path) -> "subprocess.Popen[bytes]":
+    """Windows' Python wants pipes for its streams, so `cat` passes its output on."""
+    relay = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
+    return subprocess.Popen(
+        [WINE, *command],
+        cwd=CHECKOUT,
+        env=_ENVIRONMENT,
+        stdin=subprocess.PIPE,
+        stdout=relay.stdin,
+        stderr=subprocess.STDOUT,
+    )
+
+
+def wine(*command: str | Path) -> None:
+    if status := start(*command).wait():
+        sys.exit(f"{' '.join(map(str, command))} ended with status {status}.")
+
+
+def bootstrap(*arguments: str) -> list[str | Path]:
+    return [PYTHON / "python.exe", "packaging/bootstrap.py", *arguments]
+
+
+# Setting up
+
+
+def install_debian_packages() -> None:
+    if not all(map(shutil.which, _PROGRAMS)):
+        apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
+        run(*apt, "update")
+        run(*apt, "install", "-y", "--no-install-recommends", *_DEBIAN_PACKAGES)
+
+
+def copy_checkout() -> None:
+    """The copy gets a .venv of its own, and finds the reference data where the original does."""
+    files = run("git", "-C", ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    for entry in CHECKOUT.glob("*"):
+        if entry.is_dir() and entry.name != ".venv" and entry.suffix != ".egg-info":
+            shutil.rmtree(entry)
+    for name in (name for name in files.split("\0") if (ROOT / name).is_file()):
+        (CHECKOUT / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(ROOT / name, CHECKOUT / name)
+    if not (HOME / "shared").is_symlink():
+        (HOME / "shared").symlink_to(ROOT.parent / "shared")
+
+
+def download_wheels() -> None:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    wanted = [*project["dependencies"], *extras["dev"], *extras["bundle"], *_ONLY_ON_WINDOWS]
+    wanted.remove(_WITHOUT_A_WHEEL)
+    pip, pinned = (sys.executable, "-m", "pip"), ("--quiet", "--constraint", VERSIONS)
+    windows = "--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:"
+    run(*pip, "download", *pinned, *windows, "--dest", WHEELS, "setuptools", *wanted)
+    run(*pip, "wheel", *pinned, "--wheel-dir", WHEELS, _WITHOUT_A_WHEEL)
+
+
+def from_conda_forge(folder: Path, *what: str) -> None:
+    micromamba = shutil.which("micromamba") or sys.exit("Install micromamba first.")
+    run(micromamba, "create", "-qy", "-p", folder, "--platform=win-64", "-c", "conda-forge", *what)
+
+
+def make_prefix() -> None:
+    from_conda_forge(PYTHON, "python=3.11")
+    for linux_style in ("lib", "bin"):  # Windows would take lib for its own Lib
+        shutil.rmtree(PYTHON / linux_style, ignore_errors=True)
+    shutil.copy(PYTHON / "LICENSE_PYTHON.txt", PYTHON / "LICENSE.txt")  # as python.org names it
+    wine("wineboot", "--init")
+    wine("winecfg", "-v", "win10")
+    fill_wines_gaps(PREFIX / "drive_c" / "windows" / "system32")
+
+
+def fill_wines_gaps(system: Path) -> None:
+    """Windows 10 has four things that Wine 8 lacks."""
+
+    def forwarding_library(name: str, exports: dict[str, str]) -> None:
+        definition = HOME / f"{name}.def"
+        lines = (f"{export} = {target}" for export, target in exports.items())
+        definition.write_text("\n".join([f"LIBRARY {name}.dll", "EXPORTS", *lines, ""]))
+        run("ld", "-m", "i386pep", "--shared", "-e", "0", "-o", system / f"{name}.dll", definition)
+
+    # NumPy calls crealf, which only Microsoft's own C runtime has.
+    (system / "ucrtbase.dll").unlink(missing_ok=True)
+    shutil.copy(PYTHON / "ucrtbase.dll", system)
+
+    # Qt calls the system's ICU, whose functions have no version in their names.
+    from_conda_forge(HOME / "icu", "--no-deps", f"icu={ICU}")
+    for part in ("uc", "dt"):
+        shutil.copy(HOME / "icu" / "Library" / "bin" / f"icu{part}{ICU}.dll", system)
+    with zipfile.ZipFile(next(WHEELS.glob("pyside6_essentials-*.whl"))) as wheel:
+        imports = run("objdump", "-p", wheel.extract("PySide6/Qt6Core.dll", HOME))
+    called = imports.partition("DLL Name: icuuc.dll")[2].partition("\n\n")[0]
+    names = re.findall(r"\bu[a-z]*_\w+", called)
+    forwarding_library("icuuc", {name: f"icuuc{ICU}.{name}_{ICU}" for name in names})
+
+    # Libraries written in Rust get their random numbers here.
+    forwarding_library("bcryptprimitives", {"ProcessPrng": "advapi32.SystemFunction036"})
+
+    # With a colour profile in place, Qt calls WcsCreateIccProfile, which ends the program.
+    for profile in (system / "spool" / "drivers" / "color").glob("*.icm"):
+        profile.unlink()
+
+
+def set_up() -> None:
+    copy_checkout()
+    download_wheels()
+    if not (ready := PREFIX / "ready").exists():
+        make_prefix()
+        ready.touch()
+
+
+# The tasks
+
+
+def check(holds: object, what: str) -> None:
+    if not holds:
+        sys.exit(f"Failed: {what}.")
+    print(f"Passed: {what}.", flush=True)
+
+
+def check_window(title: str, *command: str | Path) -> None:
+    """The command must show a window with this in its title, which then closes on Ctrl+Q."""
+    app, search = start(*command), ["xdotool", "search", "--sync", "--onlyvisible", "--name", title]
+    window = subprocess.run(search, capture_output=True, text=True, timeout=300).stdout.split()[0]
+    time.sleep(10)  # for the clusters and their scores
+    run("xdotool", "windowfocus", window, "key", "ctrl+q")
+    check(app.wait(120) == 0, f"the window shows {title} and closes")
+
+
+def smoke() -> None:
+    made = [f"../smoke.{ending}" for ending in ("xlsx", "kmeans", "pdf")]
+    options = "-o", made[0], "--save", made[1], "--report", made[2]
+    wine(*bootstrap("cli", "cluster", "resources/samples/penguins.csv", *options))
+    check(all((CHECKOUT / name).stat().st_size for name in made), "export, project and report")
+    check_window("smoke.kmeans", *bootstrap("app", made[1]))
+
+
+def test(*arguments: str) -> None:
+    wine(*bootstrap("test", *arguments))
+
+
+def build() -> None:
+    wine(PYTHON / "python.exe", "packaging/build.py", "--folder-only")
+    installer = build_installer(CHECKOUT)
+    wine(installer, "/S")
+    (app,) = PREFIX.glob("drive_c/users/*/AppData/Local/Programs/K-Means Studio")
+    (stale := app / "_internal" / "from-an-older-version.dll").touch()
+    wine(installer, "/S")
+    check(not stale.exists(), "an upgrade leaves no old file")
+
+    sample = "resources/samples/penguins.csv"
+    wine(app / "kmeans-cli.exe", "cluster", sample, "--save", "../installed.kmeans")
+    check_window("installed.kmeans", "start", "/wait", "/unix", HOME / "installed.kmeans")
+
+    wine(app / "uninstall.exe", "/S")  # it hands over to a copy of itself, and returns at once
+    subprocess.run([Path(WINE).with_name("wineserver"), "--wait"], env=_ENVIRONMENT, check=True)
+    registry = (PREFIX / "user.reg").read_text(errors="replace")
+    check(not app.exists() and "KMeansStudio" not in registry, "uninstalling leaves nothing")
+    print(f"Built {installer}.")
+
+
+def main() -> None:
+    task, *arguments = sys.argv[1:] or [""]
+    if task not in ("smoke", "test", "build"):
+        sys.exit(__doc__)
+    install_debian_packages()
+    if not os.environ.get("DISPLAY"):
+        screen = "--server-args=-screen 0 1366x768x24"
+        sys.exit(subprocess.call(["xvfb-run", "-a", screen, sys.executable, *sys.argv]))
+    set_up()
+    globals()[task](*arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -47,9 +47,8 @@ def parser() -> argparse.ArgumentParser:
     cluster = command("cluster", "Cluster a table. What is left out takes the window's default.")
     cluster.add_argument("file", type=Path, metavar="FILE")
     _add_output(cluster, required=False)
-    cluster.add_argument(
-        "--save", type=_ending(".kmeans"), metavar="PROJECT.kmeans", help="save a project"
-    )
+    _add_row_scores(cluster)
+    _add_save(cluster)
     cluster.add_argument(
         "--save-model",
         type=_ending(".kmodel"),
@@ -72,6 +71,17 @@ def parser() -> argparse.ArgumentParser:
     _add_output(apply, required=True)
     _add_reading(apply, sample=False)
 
+    refresh = command("refresh", "Take a project to a new file, and show who moved.")
+    refresh.add_argument("project", type=Path, metavar="PROJECT")
+    refresh.add_argument("file", type=Path, metavar="FILE")
+    refresh.add_argument("--id", metavar="COLUMN", help="what matches the rows of the two files")
+    refresh.add_argument("--refit", action="store_true", help="find the clusters again")
+    _add_output(refresh, required=False)
+    _add_row_scores(refresh)
+    _add_save(refresh)
+    _add_json(refresh)
+    _add_reading(refresh)
+
     sql = command("sql", "Print a k-means model as one SELECT.")
     sql.add_argument("model", type=Path, metavar="PROJECT_OR_MODEL")
     sql.add_argument("--table", required=True, metavar="NAME", help="the table to score")
@@ -85,6 +95,17 @@ def parser() -> argparse.ArgumentParser:
 def read_options(options: argparse.Namespace) -> ReadOptions:
     given = vars(options)
     return ReadOptions(**{f.name: given[f.name] for f in fields(ReadOptions) if f.name in given})
+
+
+def _add_save(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--save", type=_ending(".kmeans"), metavar="PROJECT.kmeans", help="save a project"
+    )
+
+
+def _add_row_scores(command: argparse.ArgumentParser) -> None:
+    about = "add each row's separation and second-nearest cluster to OUT"
+    command.add_argument("--row-scores", action="store_true", help=about)
 
 
 def _add_json(command: argparse.ArgumentParser) -> None:

@@ -1,6 +1,5 @@
 """What each command does. Each function is named as its command is."""
 
-import json
 import math
 from argparse import Namespace
 from typing import Any
@@ -8,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from kmeans_cli.arguments import read_options
-from kmeans_cli.terminal import TerminalProgress, say, say_grid, say_table, tell_notices
+from kmeans_cli.terminal import TerminalProgress, say, say_grid, say_json, say_table, tell_notices
 from kmeans_core.base.atomic import check_writable
-from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import counted, number, shortened
 from kmeans_core.insight.profiles.profile import value_text
@@ -37,7 +36,7 @@ def inspect(options: Namespace) -> None:
             {"name": c.name, "kind": c.kind, "missing": c.missing, "mean": _json_number(_mean(c))}
             for c in table.columns
         ]
-        _say_json({"rows": table.n_rows, "columns": columns}, list(table.notices))
+        say_json({"rows": table.n_rows, "columns": columns}, list(table.notices))
         return
     advice = advise(table, progress)
     lines = [["Column", "Kind", "Missing", "Mean", "By default"]]
@@ -74,7 +73,7 @@ def cluster(options: Namespace) -> None:
         notices += export(
             result, options.output, guard_formulas=options.guard_formulas,
             overwrite_source=options.overwrite_source,
-            label_source=options.label_source, progress=progress,
+            label_source=options.label_source, row_scores=options.row_scores, progress=progress,
         )  # fmt: skip
     if options.save:
         save_project(Project(table, recipe, result), options.save, progress)
@@ -86,7 +85,7 @@ def cluster(options: Namespace) -> None:
         notices.append(remedy)
     tell_notices(notices)
     if options.json:
-        _say_json(_cluster_record(findings, progress), [*table.notices, *notices])
+        say_json(_cluster_record(findings, progress), [*table.notices, *notices])
     else:
         _describe(findings, chosen, progress, brief=brief)
 
@@ -103,6 +102,12 @@ def apply(options: Namespace) -> None:
     tell_notices(applied.notices)
     say(sentences.applied_in_words(applied))
     say_grid(result_grids.applied_grid(applied))
+
+
+def refresh(options: Namespace) -> None:
+    from kmeans_cli import refreshing
+
+    refreshing.refresh(options)
 
 
 def sql(options: Namespace) -> None:
@@ -194,9 +199,3 @@ def _mean(column: Column) -> float:
 
 def _json_number(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
-
-
-def _say_json(record: dict[str, Any], notices: list[Notice]) -> None:
-    say(
-        *json.dumps(record | {"notices": [notice.text for notice in notices]}, indent=2).split("\n")
-    )

@@ -1,8 +1,10 @@
 """Tables on standard output; progress and notices on standard error."""
 
+import json
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import Progress
@@ -43,6 +45,12 @@ def say(*lines: str) -> None:
     clear_progress()
     for line in lines:
         print(printable(line))
+
+
+def say_json(record: dict[str, Any], notices: list[Notice]) -> None:
+    say(
+        *json.dumps(record | {"notices": [notice.text for notice in notices]}, indent=2).split("\n")
+    )
 
 
 def say_table(lines: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> None:

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kmeans_core.api import apply, cluster, load, profiles, rules, save, sql, verdict
+    from kmeans_core.api import apply, cluster, load, profiles, refresh, rules, save, sql, verdict
     from kmeans_core.base.notices import UserError
     from kmeans_core.methods.kmeans.fit import kmeans
     from kmeans_core.store.export import export
@@ -18,6 +18,7 @@ __all__ = [
     "kmeans",
     "load",
     "profiles",
+    "refresh",
     "rules",
     "save",
     "save_model",

@@ -18,6 +18,7 @@ from kmeans_core.store.model_file import load_model
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe, read_table
+from kmeans_core.tables.table import Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -39,13 +40,7 @@ def cluster(
     if isinstance(data, str | PathLike):
         table = read_table(Path(data), reading or ReadOptions(), progress)
     else:
-        from pandas import DataFrame
-
-        try:
-            frame = data if isinstance(data, DataFrame) else DataFrame(data)
-        except (TypeError, ValueError):
-            raise UserError("Give a file's path, a data frame or an array of rows.") from None
-        table = from_dataframe(frame)
+        table = _from_frame(data)
     return run(table, recipe_for(table, k=k, progress=progress, **settings), progress)
 
 
@@ -96,3 +91,45 @@ def sql(model: Result | File, table: str, dialect: str = "duckdb") -> str:
 
 def _saved_model(model: Result | File) -> SavedModel:
     return SavedModel.of(model) if isinstance(model, Result) else load_model(model)
+
+
+def refresh(
+    earlier: File | Result,
+    data: "File | DataFrame",
+    *,
+    id: str | None = None,
+    refit: bool = False,
+    reading: ReadOptions | None = None,
+    progress: Progress = SILENT,
+) -> Result:
+    """A project's result, or a result, on new data: with its clusters, or with them found again.
+
+    `id` is the column that matches the rows. None takes the suggested one, and "" takes none.
+    """
+    from kmeans_core.run.new_data.ids import possible_ids, suggested_id
+    from kmeans_core.store.project import load_project
+    from kmeans_core.store.refresh import read_like, refreshed
+
+    before, project = earlier, None
+    if not isinstance(before, Result):
+        project = Path(before).absolute()
+        if (saved := load_project(project, progress).result) is None:
+            raise UserError(f"{project.name} holds no clusters yet. Open it, cluster, and save it.")
+        before = saved
+    if isinstance(data, str | PathLike):
+        table = read_like(before, Path(data), reading, progress)
+    else:
+        table = _from_frame(data)
+    if id is None:
+        id = suggested_id(before, possible_ids(before, table))
+    return refreshed(before, table, id or None, refit=refit, project=project, progress=progress)
+
+
+def _from_frame(data: "DataFrame") -> Table:
+    from pandas import DataFrame
+
+    try:
+        frame = data if isinstance(data, DataFrame) else DataFrame(data)
+    except (TypeError, ValueError):
+        raise UserError("Give a file's path, a data frame or an array of rows.") from None
+    return from_dataframe(frame)

@@ -1,10 +1,12 @@
 """Two clusterings of one table, set side by side."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.insight.profiles.naming import CLEAR_MATCH
 
 _AGREEMENT_WORDS = (
     (0.999999, "The same clusters"),
@@ -28,6 +30,12 @@ class Overlap:
     def moved(self) -> int:
         return int(self.counts.sum() - sum(self.counts[pair] for pair in self.matches.items()))
 
+    @cached_property
+    def jaccard(self) -> Floats:
+        """For each pair of clusters, the rows in both as a share of the rows in either."""
+        either = self.counts.sum(axis=0) + self.counts.sum(axis=1, keepdims=True) - self.counts
+        return self.counts / np.maximum(either, 1)
+
     @property
     def agreement_words(self) -> str:
         return next(words for least, words in _AGREEMENT_WORDS if self.agreement >= least)
@@ -40,6 +48,11 @@ def overlap(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Overlap:
     counts = np.bincount(cells, minlength=(k + 1) * (other_k + 1)).reshape(k + 1, -1)[1:, 1:]
     pairs = zip(*linear_sum_assignment(counts, maximize=True), strict=True)
     return Overlap(counts, {int(i): int(j) for i, j in pairs}, _adjusted_rand(counts))
+
+
+def counterparts(found: Overlap) -> dict[int, int]:
+    """The matches that clearly are one cluster in both runs."""
+    return {i: j for i, j in found.matches.items() if found.jaccard[i, j] >= CLEAR_MATCH}
 
 
 def _adjusted_rand(counts: Ints) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from kmeans_core.base.notices import Fix
@@ -16,10 +17,16 @@ from kmeans_core.shape.mentions import columns_read
 _MOST_WORDS_IN_HINT = 21
 
 
-def command_for(result: Result, *, with_folder: bool = True) -> str:
-    """The line that gives `result` again. It leaves nothing to Auto."""
+def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | None = None) -> str:
+    """The line that gives `result` again. It leaves nothing to Auto.
+
+    Kept clusters come from a project. `saved_as` is one that holds `result` itself.
+    """
     table, recipe = result.table, result.recipe
     file = str(table.path) if table.path and with_folder else table.name
+    if recipe.kept_from:
+        project = project_with_clusters(result) or saved_as or Path("PROJECT.kmeans")
+        return _refresh_command(result, str(project) if with_folder else project.name, file)
     settings = {
         name: getattr(recipe, name)
         for name, setting in SETTINGS.items()
@@ -32,8 +39,26 @@ def command_for(result: Result, *, with_folder: bool = True) -> str:
         *_recipe_options(settings),
         *_reading_options(asdict(table.options)),
     ]
-    start = ["cluster", f"./{file}" if file.startswith("-") else file]
+    start = ["cluster", _as_file(file)]
     return command_line("kmeans-cli", [*start, *_words(options)])
+
+
+def project_with_clusters(result: Result) -> Path | None:
+    """The earlier file's project, if `refresh` on it gives just these kept clusters."""
+    earlier = result.earlier
+    return earlier.project if earlier and earlier.recipe == result.recipe else None
+
+
+def _refresh_command(result: Result, project: str, file: str) -> str:
+    name = result.earlier.id_column if result.earlier else None
+    matching = _words([("--id", [name])]) if name else ["--id="]
+    reading = _words(_reading_options(asdict(result.source.options)))
+    start = ["refresh", _as_file(project), _as_file(file)]
+    return command_line("kmeans-cli", [*start, *matching, *reading])
+
+
+def _as_file(name: str) -> str:
+    return f"./{name}" if name.startswith("-") else name
 
 
 def option_words(fix: Fix) -> str:

@@ -202,6 +202,8 @@ class Recipe:
     edits: tuple[Edit, ...] = _declared(
         (), Edits(title="Edits", flag="--merge", about="What is done to the clusters of the fit.")
     )
+    # The file in which the clusters were found, where they are kept for new rows and not fitted.
+    kept_from: str = ""
 
     def __post_init__(self) -> None:
         for name, setting in SETTINGS.items():

@@ -24,6 +24,8 @@ def describe_settings(recipe: Recipe, *, every: bool = False) -> dict[str, str]:
         "Read in order": _all([f"{c.name} as {' < '.join(c.order)}" for c in ordered]),
         "Marked missing": _all([f"{' / '.join(c.missing_values)} in {c.name}" for c in marked]),
     }
+    if every or recipe.kept_from:
+        described["Clusters found in"] = recipe.kept_from or "this table"
     for name, setting in SETTINGS.items():
         value = recipe.in_effect(name)
         if every or setting.label or value != getattr(Recipe, name):

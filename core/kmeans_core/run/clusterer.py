@@ -60,6 +60,7 @@ class Clusterer:
 
     def result(self, recipe: Recipe, progress: Progress = SILENT) -> Result:
         """For a recipe that this serves."""
+        recipe = replace(recipe, kept_from="")  # these clusters are found here
         chooses_k = recipe.k is None and not recipe.algorithm.k_is_ceiling
         suggestion = self.suggestion(progress) if chooses_k else None
         k = suggestion.k if suggestion else recipe.k or recipe.k_max
@@ -180,4 +181,4 @@ def by_falling_size(labels: Ints, k: int, weights: Floats | None = None) -> Ints
 
 
 def _up_to_the_fit(recipe: Recipe) -> Recipe:
-    return replace(recipe, k=None, edits=())
+    return replace(recipe, k=None, edits=(), kept_from="")

@@ -18,6 +18,7 @@ from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.looks import Look, colors_of
 from kmeans_core.run.model import Model, measured
+from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
@@ -35,6 +36,8 @@ class Result:
     suggestion: Suggestion | None = None  # how Auto chose k
     given: Mapping[int, Look] = field(default_factory=dict)  # by cluster; see `looks`
     profiles: Sequence[Profile] = ()  # of the used columns, where naming has worked them out
+    earlier: Earlier | None = None  # the file that this one follows, after New data
+    title: str = ""  # the name that the user gave a pinned run
     source: Table = field(kw_only=True)  # as it was read
     working: Working = field(kw_only=True)  # what the recipe's steps did to it
 

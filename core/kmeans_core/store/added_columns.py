@@ -7,14 +7,28 @@ import numpy as np
 import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.rounding import to_figures
 from kmeans_core.methods.labeller import Assignment
 from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.run.new_data.changes import moves_of
+from kmeans_core.run.result import Result
+from kmeans_core.run.row_scores import scores_of_rows
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts
 
-_ENDINGS = ("", "_name", "_distance", "_probability", "_note")
+_ENDINGS = (
+    "",
+    "_name",
+    "_distance",
+    "_probability",
+    "_note",
+    "_previous",
+    "_separation",
+    "_second",
+)
 _FIGURES = 6  # of a distance or a probability; more would only make the file longer
+_DECIMALS = 4  # of a separation
 
 
 def free_stem(table: Table) -> str:
@@ -46,6 +60,24 @@ def added_columns(
     if assignment.probabilities is not None:
         added[f"{stem}_probability"] = measure(assignment.probabilities)
     return added | {f"{stem}_note": _texts(prepared.notes.codes, prepared.notes.texts)}
+
+
+def result_columns(
+    result: Result, *, row_scores: bool = False, progress: Progress = SILENT
+) -> dict[str, pa.Array]:
+    """`added_columns`, with what only a whole table gives: earlier clusters and rows' scores."""
+    added = added_columns(result.table, result.prepared, result.assignment, result.names)
+    stem, *_, note = added
+    if moves := moves_of(result):
+        added[f"{stem}_previous"] = from_numpy(moves.previous + 1, moves.previous < 0)
+    if row_scores:
+        scores = scores_of_rows(result, progress)
+        unknown = np.isnan(scores.separation)
+        rounded = np.nan_to_num(scores.separation).round(_DECIMALS) + 0.0  # without -0
+        added[f"{stem}_separation"] = from_numpy(rounded, unknown)
+        added[f"{stem}_second"] = from_numpy(scores.second + 1, scores.second < 0)
+    added[note] = added.pop(note)  # the note comes last
+    return added
 
 
 def _texts(codes: Ints, texts: Sequence[str]) -> pa.Array:

@@ -18,7 +18,7 @@ from kmeans_core.recipe.words import describe_settings
 from kmeans_core.run.result import Result
 from kmeans_core.shape.selection import selection_in
 from kmeans_core.shape.steps import Filter
-from kmeans_core.store.added_columns import added_columns
+from kmeans_core.store.added_columns import result_columns
 from kmeans_core.store.shaped_files import Labelled, source_labelled
 from kmeans_core.tables.formats.catalog import format_to_write
 from kmeans_core.tables.read import read_batches
@@ -34,6 +34,7 @@ def export(
     *,
     rows: Ints | None = None,
     label_source: bool = False,
+    row_scores: bool = False,
     guard_formulas: bool = True,
     overwrite_source: bool = False,
     progress: Progress = SILENT,
@@ -61,6 +62,10 @@ def export(
         from kmeans_core.store.sample_rows import SampleRows
         from kmeans_core.store.saved_model import SavedModel
 
+        if row_scores:
+            raise UserError(
+                "Only the sample's rows have a separation. Export without it, or open all rows."
+            )
         form.check_size(table.source_rows, len(table.columns))  # before a million rows are read
         all_rows = replace(table.options, sample=None)
         aside = result.working.sources_of(result.recipe.excluded_rows).tolist()
@@ -71,7 +76,7 @@ def export(
             saved, table.path, target, all_rows, sample=sample, label_source=label_source, **writing
         )
         return list(applied.notices)
-    added = added_columns(table, result.prepared, result.assignment, result.names)
+    added = result_columns(result, row_scores=row_scores, progress=progress)
     if label_source and result.recipe.steps:
         return write_batches(_source_rows(result, added, rows, progress), target, **writing)
     if rows is not None:

@@ -36,6 +36,18 @@ class ModelReader:
         wanted = self._saved.source_columns
         return self._read(batch, wanted, [None] * len(wanted)) if wanted else batch
 
+    def columns_among(self, table: Table, names: Sequence[str]) -> list[Column]:
+        """Of both kinds, those that have one of these names."""
+        saved = self._saved
+        pairs = [
+            *((column, None) for column in saved.source_columns),
+            *zip(saved.columns, saved.model.preparation.steps, strict=True),
+        ]
+        if saved.shaping.summarises:
+            del pairs[len(saved.source_columns) :]
+        named = {column.name: (column, step) for column, step in pairs if column.name in names}
+        return [*self._read(table, *zip(*named.values(), strict=True)).columns] if named else []
+
     def _read(
         self, batch: Table, wanted: Sequence[ModelColumn], steps: Sequence[Step | None]
     ) -> Table:

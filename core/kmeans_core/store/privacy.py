@@ -47,6 +47,11 @@ class DiscreetStep(CategoryStep):
 
 def saved_to_share(result: Result) -> SavedModel:
     """The named model, changed so that it gives the fitted rows their labels and shows none."""
+    if kept_from := result.recipe.kept_from:  # what it would give away is in that file's rows
+        raise UserError(
+            f"These clusters were found in {kept_from}. Save the model from that file's project, "
+            f"{_OR_PROJECT}"
+        )
     _refuse_named_rows(result)
     model, saved = _model_to_share(result), SavedModel.of(result)
     columns = []

@@ -22,10 +22,12 @@ from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.model import CLUSTER_LEFT_OUT, Model
+from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.result import Result
 from kmeans_core.run.shaping import source_for_steps, worked
 from kmeans_core.shape.working import saved_summaries
 from kmeans_core.store.records import container
+from kmeans_core.store.records.earlier import StoredEarlier, earlier_from_parts, earlier_to_parts
 from kmeans_core.store.records.file_summary import read_summary, write_summary
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.records.run import StoredNotice, StoredRun
@@ -39,6 +41,7 @@ PROJECT_SUFFIX = ".kmeans"
 _INDEX = "project.json"
 _TABLE = "table.parquet"
 _NAMES = "names.parquet"
+_EARLIER = "earlier.parquet"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,7 @@ class Project:
     pinned: tuple[Result, ...] = ()
     view: ViewState = field(default_factory=ViewState)
     names: tuple[GivenName, ...] = ()  # all that the user gave, also to clusters not on screen
+    earlier: Earlier | None = None  # the file before `table`, after New data
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class _Index:
     pinned: list[StoredRun]
     names: list[str]
     view: ViewState
+    earlier: StoredEarlier | None = None
 
 
 def save_project(project: Project, path: str | PathLike[str], progress: Progress = SILENT) -> None:
@@ -78,6 +83,7 @@ def save_project(project: Project, path: str | PathLike[str], progress: Progress
             ],
             _write_names(archive, project.names, progress),
             project.view,
+            _write_earlier(archive, project, progress),
         )
         content = container.json_bytes(container.stamp("project") | to_record(index))
         archive.writestr(zipfile.ZipInfo(_INDEX), content, zipfile.ZIP_DEFLATED)
@@ -87,13 +93,21 @@ def save_project(project: Project, path: str | PathLike[str], progress: Progress
 def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Project:
     with _opened(Path(path)) as (archive, index):
         table = table_from_parts(index.table, container.read_parquet(archive, _TABLE, progress))
+        earlier = index.earlier and earlier_from_parts(
+            index.earlier, container.read_parquet(archive, _EARLIER, progress)
+        )
+
+        def run(stored: StoredRun) -> Result:
+            return replace(_read_run(archive, stored, table, progress), earlier=earlier)
+
         return Project(
             table,
             index.recipe if index.recipe.steps else _checked(index.recipe, table),
-            _read_run(archive, index.result, table, progress) if index.result else None,
-            tuple(_read_run(archive, stored, table, progress) for stored in index.pinned),
+            run(index.result) if index.result else None,
+            tuple(map(run, index.pinned)),
             index.view,
             _read_names(archive, index.names, table, progress),
+            earlier,
         )
 
 
@@ -131,6 +145,17 @@ def _checked(recipe: Recipe, table: Table) -> Recipe:
     return recipe
 
 
+def _write_earlier(
+    archive: zipfile.ZipFile, project: Project, progress: Progress
+) -> StoredEarlier | None:
+    earlier = project.earlier or (project.result.earlier if project.result else None)
+    if earlier is None:
+        return None
+    stored, cells = earlier_to_parts(earlier)
+    container.write_parquet(archive, _EARLIER, cells, progress)
+    return stored
+
+
 def _write_run(
     archive: zipfile.ZipFile, folder: str, result: Result, progress: Progress
 ) -> StoredRun:
@@ -157,6 +182,7 @@ def _write_run(
         tuple(look.note for look in result.looks),
         result.colors,
         write_summary(archive, folder, summary, progress) if summary else None,
+        result.title,
     )
 
 
@@ -190,6 +216,7 @@ def _read_run(
         tuple(notices),
         stored.suggestion,
         stored.given,
+        title=stored.title,
         source=source,
         working=working,
     )

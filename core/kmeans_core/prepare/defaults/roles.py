@@ -20,7 +20,9 @@ Role = Literal[
     "coordinate",
 ]  # fmt: skip
 
-_ADDED_BY_EXPORT = re.compile(r"cluster(_\d+)?(_(name|distance|probability|note|previous))?")
+_ADDED_BY_EXPORT = re.compile(
+    r"cluster(_\d+)?(_(name|distance|probability|note|previous|separation|second))?"
+)
 _THING_AND_NUMBER = re.compile(
     rf"({'|'.join(vocabulary.NUMBERED_THINGS)})(id|key|no|nr|num|number)"
 )

@@ -42,6 +42,7 @@ class StoredRun:
     notes: tuple[str, ...] = ()  # one for each cluster, as are the colours
     colors: tuple[Annotated[int, Meta(ge=0)], ...] = ()
     summary: StoredSummary | None = None
+    title: str = ""
 
     @property
     def given(self) -> dict[int, Look]:

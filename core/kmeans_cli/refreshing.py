@@ -1,0 +1,85 @@
+"""The `refresh` command: a saved project on a new file."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from kmeans_cli.arguments import read_options
+from kmeans_cli.terminal import TerminalProgress, say, say_grid, say_json, tell_notices
+from kmeans_core.api import refresh as refreshed
+from kmeans_core.base.atomic import check_writable
+from kmeans_core.insight.moves import NO_CLUSTER
+from kmeans_core.present import change_grids
+from kmeans_core.run.new_data.changes import Changes, changes_of
+from kmeans_core.store.export import export
+from kmeans_core.store.project import Project, save_project
+from kmeans_core.tables.options import ReadOptions
+
+
+def refresh(options: Namespace) -> None:
+    progress = TerminalProgress()
+    targets: list[Path] = [*filter(None, (options.output, options.save))]
+    for target in targets:
+        check_writable(target)
+    reading = read_options(options)
+    result = refreshed(
+        options.project, options.file, id=options.id, refit=options.refit,
+        reading=None if reading == ReadOptions() else reading, progress=progress,
+    )  # fmt: skip
+    changes = changes_of(result, progress)
+    notices = [*result.source.notices, *result.notices]
+    if options.output:
+        notices += export(
+            result, options.output, guard_formulas=options.guard_formulas,
+            overwrite_source=options.overwrite_source, label_source=options.label_source,
+            row_scores=options.row_scores, progress=progress,
+        )  # fmt: skip
+    if options.save:
+        project = Project(result.source, result.recipe, result, earlier=result.earlier)
+        save_project(project, options.save, progress)
+    tell_notices(notices)
+    if options.json:
+        say_json(_record(changes), [*notices, *changes.notices])
+    else:
+        _describe(changes)
+
+
+def _describe(changes: Changes) -> None:
+    advice = " (Find them again: --refit)" if changes.notices else ""
+    say(change_grids.changes_in_words(changes), change_grids.fit_in_words(changes) + advice)
+    if changes.moves:
+        say(f"Rows are matched by {changes.earlier.id_column}. Lines are the earlier clusters.")
+        say_grid(change_grids.moves_table(changes, changes.moves).grid)
+    else:
+        say("To see who moved, name the column that identifies a row with --id.")
+    say_grid(change_grids.shares_grid(changes))
+    say_grid(change_grids.drift_grid(changes))
+
+
+def _record(changes: Changes) -> dict[str, Any]:
+    """A cluster is null for a row that was left out. Without an id, new and gone are null."""
+    moves, result = changes.moves, changes.result
+
+    def places(k: int) -> list[tuple[int, int | None]]:
+        return [*((cluster, cluster + 1) for cluster in range(k)), (NO_CLUSTER, None)]
+
+    counted = [
+        {"from": before, "to": now, "rows": int(moves.counts[start, end])}
+        for start, before in places(changes.earlier.model.k)
+        for end, now in places(result.k)
+        if moves and moves.counts[start, end]
+    ]
+    drifts = [
+        {"column": each.column.name, "index": each.index, "level": each.level}
+        for each in changes.drifts
+    ]
+    return {
+        "moves": counted,
+        "new": moves.new if moves else None,
+        "gone": moves.gone if moves else None,
+        "id": changes.earlier.id_column,
+        "rows": result.table.n_rows,
+        "sizes": result.sizes,
+        "drift": drifts,
+        "time_to_refit": bool(changes.reasons_to_refit),
+    }

@@ -1,0 +1,124 @@
+"""What the window and the command line say about new data: who moved, and what drifted."""
+
+from dataclasses import dataclass
+
+from kmeans_core.base.wording import counted, percent
+from kmeans_core.insight.drift import LARGE, SOME, Drift
+from kmeans_core.insight.moves import ABSENT, NO_CLUSTER, Moves
+from kmeans_core.insight.profiles.profile import value_text
+from kmeans_core.present.grid import Cell, Grid, Heading, Row
+from kmeans_core.run.new_data.changes import Changes
+
+_LEVEL_WORDS = {"steady": "Steady", "some": "Some", "large": "Large"}
+_LEVEL_SHADES = {"steady": 0.0, "some": 0.45, "large": 1.0}
+_NO_CLUSTER = "No cluster"
+_NOTABLE_GAPS = 0.05  # a change in the share of missing cells
+
+
+def changes_in_words(changes: Changes) -> str:
+    moves, earlier = changes.moves, changes.earlier.table
+    if moves is None:
+        rows = counted(changes.result.table.n_rows, "row")
+        return f"{rows}, against {earlier.n_rows:,} in {earlier.name}."
+    share = f" ({percent(moves.moved / moves.in_both)})" if moves.in_both else ""
+    return (
+        f"{moves.moved:,} of {counted(moves.in_both, 'row')} changed cluster{share}. "
+        f"{moves.new:,} new, {moves.gone:,} gone."
+    )
+
+
+def fit_in_words(changes: Changes) -> str:
+    """Whether the kept clusters still serve."""
+    if not (kept_from := changes.result.recipe.kept_from):
+        return "The clusters were found again in the new rows."
+    stale = changes.notices
+    return stale[0].text if stale else f"The clusters of {kept_from} are kept, and still fit."
+
+
+@dataclass(frozen=True)
+class MovesTable:
+    """Earlier clusters down the side, and present ones across."""
+
+    grid: Grid
+    starts: list[int]  # for each line: a cluster, `NO_CLUSTER` or `ABSENT`
+    ends: list[int | None]  # the same for each column, and None for all who moved out
+
+
+def moves_table(changes: Changes, moves: Moves) -> MovesTable:
+    counts, names = moves.counts, changes.earlier.model.names
+    starts = [*range(len(names)), *[NO_CLUSTER] * bool(counts[NO_CLUSTER].any()), ABSENT]
+    ends: list[int | None] = [*range(changes.result.k)]
+    ends += [*[NO_CLUSTER] * bool(counts[:, NO_CLUSTER].any()), None, ABSENT]
+
+    def cell(start: int, end: int | None) -> Cell:
+        total = int(counts[start].sum())
+        if end is None:
+            stayed = counts[start, start] if start < changes.result.k else 0
+            count = int(total - stayed - counts[start, ABSENT]) if start >= 0 else 0
+        else:
+            count = int(counts[start, end])
+        if not count:
+            return Cell("·")
+        is_move = end is not None and min(start, end) >= 0 and start != end
+        strength = 0.15 + 0.85 * count / total
+        shade = min(1.0, 2 * strength) if is_move else -0.5 * strength * (start == end >= 0)
+        tip = f"{move_in_words(start, end)}: {counted(count, 'row')}, {percent(count / total)}."
+        return Cell(f"{count:,}", shade, f"{tip} Click to see them.")
+
+    def row(start: int) -> Row:
+        words = {NO_CLUSTER: _NO_CLUSTER, ABSENT: "New"}.get(start) or names[start]
+        return Row(words, lambda i: cell(start, ends[i]), cluster=start if start >= 0 else None)
+
+    words = {NO_CLUSTER: _NO_CLUSTER, None: "Moved out", ABSENT: "Gone"}
+    headings = [Heading(words[end]) if end in words else Heading("", end, end) for end in ends]
+    return MovesTable(Grid(headings, [row(start) for start in starts]), starts, ends)
+
+
+def move_in_words(start: int, end: int | None) -> str:
+    """As in "From 2 to 3" and "New in 1"."""
+    before, now = ("no cluster" if c == NO_CLUSTER else str((c or 0) + 1) for c in (start, end))
+    if start == ABSENT:
+        return f"New in {now}"
+    if end is None or end == ABSENT:
+        return f"{'Moved out of' if end is None else 'Gone from'} {before}"
+    return f"Stayed in {now}" if start == end else f"From {before} to {now}"
+
+
+def drift_grid(changes: Changes) -> Grid:
+    """Each clustered column, before and now."""
+    headings = [Heading(words) for words in ("Before", "Now", "Drift")]
+    return Grid(headings, [row for each in changes.drifts for row in _drift_rows(each)])
+
+
+def _drift_rows(drift: Drift) -> list[Row]:
+    column = drift.column
+    tip = (
+        f"Population stability index {drift.index:.2f}. From {SOME} it is some drift, and from "
+        f"{LARGE} a large one, unless the rows are so few that chance explains it."
+    )
+    verdict = Cell(_LEVEL_WORDS[drift.level], _LEVEL_SHADES[drift.level], tip)
+    if drift.value is None:
+        label, texts = column.name, [value_text(column, mean) for mean in (drift.before, drift.now)]
+    else:
+        label, texts = f"{column.name}: {drift.value}", [percent(drift.before), percent(drift.now)]
+    about = "The mean." if drift.value is None else "The value whose share changed most."
+    rows = [Row(label, [*map(Cell, texts), verdict].__getitem__, about)]
+    if drift.value is None and abs(drift.gaps[1] - drift.gaps[0]) >= _NOTABLE_GAPS:
+        cells = [*(Cell(percent(share)) for share in drift.gaps), Cell()]
+        rows.append(Row("missing", cells.__getitem__, minor=True))
+    return rows
+
+
+def shares_grid(changes: Changes) -> Grid:
+    """Each cluster's share of the rows, before and now."""
+    result, before = changes.result, changes.earlier.model.sizes
+
+    def row(cluster: int) -> Row:
+        old = before[cluster] / sum(before) if cluster < len(before) else 0.0
+        new = result.sizes[cluster] / result.rows_used
+        change = Cell(f"{100 * (new - old):+z.1f} points", max(-1.0, min(1.0, 7 * (new - old))))
+        cells = [Cell(percent(old)), Cell(percent(new)), change]
+        return Row(result.names[cluster], cells.__getitem__, cluster=cluster)
+
+    headings = [Heading(words) for words in ("Before", "Now", "Change")]
+    return Grid(headings, [row(cluster) for cluster in range(result.k)])

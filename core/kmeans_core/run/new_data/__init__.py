@@ -1,0 +1,1 @@
+"""Carries a result over to a corrected or a later file, and says what changed."""

@@ -1,0 +1,94 @@
+"""What changed between the earlier file and a result: who moved, and what drifted."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import Fix, Notice
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.threads import parallel_map
+from kmeans_core.base.wording import listed, percent
+from kmeans_core.insight.drift import Drift, drift
+from kmeans_core.insight.moves import Moves, matched_rows
+from kmeans_core.run.new_data.earlier import Earlier
+from kmeans_core.run.result import Result
+from kmeans_core.run.shaping import names_of
+from kmeans_core.tables.table import Column
+
+FIND_AGAIN = Fix("Find them again", "action", {"name": "find-again"})
+
+_WORSE_FIT = 1.25  # times the fitted rows' mean squared distance to their centres
+_STANDARD_ERRORS = 3
+_SHRUNK = 0.25  # of a cluster's earlier share
+_FEWEST_EXPECTED = 20  # rows; a cluster that should have fewer can shrink by chance
+
+# Matching a million ids takes a moment, and every rerun on one working table has the same answer.
+_places = WeakKeyDictionary[Earlier, WeakKeyDictionary[Column, Ints]]()
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    earlier: Earlier
+    result: Result
+    moves: Moves | None  # None without an id
+    drifts: list[Drift]  # of the clustered columns, the largest first
+
+    @property
+    def reasons_to_refit(self) -> list[str]:
+        """Empty where the kept clusters still serve, and where they were found again."""
+        if not self.result.recipe.kept_from:
+            return []
+        shifted = [each.column.name for each in self.drifts if each.level == "large"]
+        reasons = [f"{listed(shifted)} changed a lot"] if shifted else []
+        if self.result.recipe.edits == self.earlier.recipe.edits:
+            reasons += filter(None, [self._worse_fit(), self._shrunk_clusters()])
+        return reasons
+
+    @property
+    def notices(self) -> list[Notice]:
+        if not (reasons := self.reasons_to_refit):
+            return []
+        text = f"It is time to find the clusters again: {'; '.join(reasons)}."
+        return [Notice("time-to-refit", text, (FIND_AGAIN,))]
+
+    def _worse_fit(self) -> str:
+        squares, usual = self.result.assignment.squared_distances, self.earlier.usual_cost
+        doubt = squares.std() * (1 / len(squares) + 1 / len(self.earlier.labels)) ** 0.5
+        if not usual or squares.mean() < max(_WORSE_FIT * usual, usual + _STANDARD_ERRORS * doubt):
+            return ""
+        return f"rows lie {percent((squares.mean() / usual) ** 0.5 - 1)} further from their centres"
+
+    def _shrunk_clusters(self) -> str:
+        before, now = np.array(self.earlier.model.sizes), np.array(self.result.sizes)
+        expected = before * now.sum() / before.sum()
+        shrunk = np.flatnonzero((expected >= _FEWEST_EXPECTED) & (now < _SHRUNK * expected))
+        numbers = listed([str(cluster + 1) for cluster in shrunk])
+        return f"few rows are left in cluster {numbers}" if numbers else ""
+
+
+def changes_of(result: Result, progress: Progress = SILENT) -> Changes:
+    """For a result that has an earlier file."""
+    earlier = result.earlier
+    assert earlier is not None
+    shared = set(names_of(result.table)).intersection(names_of(earlier.table))
+
+    def measure(name: str) -> Drift | None:
+        progress.check()
+        return drift(earlier.table.column(name), result.table.column(name))
+
+    drifts = parallel_map(measure, [n for n in earlier.model.preparation.spans if n in shared])
+    ranked = sorted(filter(None, drifts), key=lambda each: -each.index)
+    return Changes(earlier, result, moves_of(result), ranked)
+
+
+def moves_of(result: Result) -> Moves | None:
+    """None without an earlier file or an id. A repeated id is a `UserError`."""
+    earlier = result.earlier
+    if not (earlier and (name := earlier.id_column) and name in names_of(result.table)):
+        return None
+    known, ids = _places.setdefault(earlier, WeakKeyDictionary()), result.table.column(name)
+    if (places := known.get(ids)) is None:
+        places = known[ids] = matched_rows(earlier.table, result.table, name)
+    return Moves.of(places, earlier.labels, earlier.model.k, result.labels, result.k)

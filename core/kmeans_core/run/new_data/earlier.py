@@ -1,0 +1,26 @@
+"""What a result on new data remembers of the file before it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.model import Model
+from kmeans_core.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Earlier:
+    table: Table  # the id and the clustered columns of the earlier working table
+    labels: Ints  # for its rows, with -1 for a row left out
+    model: Model  # under the names that the user saw
+    recipe: Recipe  # the one that puts the new rows in the model's clusters
+    id_column: str | None  # None where the two files' rows cannot be matched
+    usual_cost: float  # the mean squared distance to the centre in the file that was fitted
+    project: Path | None = None  # the saved project that held all this, if there was one
+
+    def keeps(self, recipe: Recipe) -> bool:
+        """Whether the recipe still means the earlier clusters, perhaps with further edits."""
+        own = self.recipe
+        same = replace(recipe, edits=own.edits, excluded_rows=own.excluded_rows) == own
+        return same and recipe.edits[: len(own.edits)] == own.edits

@@ -1,0 +1,26 @@
+"""A result's separation and second-nearest cluster for each row of its table."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.methods.labeller import Assignment
+from kmeans_core.numerics.row_scores import RowScores, row_scores
+from kmeans_core.run.result import Result
+
+# Renaming a cluster makes a new result with the same assignment.
+_known = WeakKeyDictionary[Assignment, RowScores]()
+
+
+def scores_of_rows(result: Result, progress: Progress = SILENT) -> RowScores:
+    """A row that was left out has NaN and -1, and so has every row of a single cluster."""
+    if (scores := _known.get(result.assignment)) is None:
+        prepared, labels, seed = result.prepared, result.assignment.labels, result.recipe.seed
+        progress.report("Scoring each row")
+        found = row_scores(result.points, labels, prepared.weights, seed, progress)
+        separation = np.where(found.second < 0, np.nan, found.separation)
+        scores = _known[result.assignment] = RowScores(
+            prepared.for_all_rows(separation, np.nan), prepared.for_all_rows(found.second, -1)
+        )
+    return scores

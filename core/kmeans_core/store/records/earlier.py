@@ -1,0 +1,54 @@
+"""What a project remembers of the file before its own, as JSON and Arrow."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from kmeans_core.base.records import BadRecord
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.new_data.earlier import Earlier
+from kmeans_core.store.records.model import model_from, model_record
+from kmeans_core.store.records.table import StoredTable, table_from_parts, table_to_parts
+from kmeans_core.store.saved_model import ModelColumn, SavedModel
+from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
+
+_LABEL = "label"
+
+
+@dataclass(frozen=True)
+class StoredEarlier:
+    table: StoredTable
+    model: dict[str, Any]
+    recipe: Recipe
+    id_column: str | None
+    usual_cost: float
+    project: str | None
+
+
+def earlier_to_parts(earlier: Earlier) -> tuple[StoredEarlier, pa.Table]:
+    about_table, cells = table_to_parts(earlier.table)
+    model, project = earlier.model, earlier.project and str(earlier.project)
+    columns = tuple(ModelColumn.of(earlier.table.column(name)) for name in model.preparation.spans)
+    saved = SavedModel(model, earlier.recipe.method, columns, ReadOptions(), 0.0, "")
+    stored = StoredEarlier(
+        about_table, model_record(saved), earlier.recipe, earlier.id_column, earlier.usual_cost,
+        project,
+    )  # fmt: skip
+    return stored, cells.append_column(_LABEL, from_numpy(earlier.labels))
+
+
+def earlier_from_parts(stored: StoredEarlier, arrow: pa.Table) -> Earlier:
+    table, model = table_from_parts(stored.table, arrow), model_from(stored.model).model
+    names = {column.name for column in table.columns}
+    if _LABEL not in arrow.column_names or stored.id_column not in {None, *names}:
+        raise BadRecord("earlier: A column is missing")
+    labels = to_numpy(arrow[_LABEL])
+    if ((labels < -1) | (labels >= model.k)).any():
+        raise BadRecord("earlier: The labels belong to another model")
+    project = Path(stored.project) if stored.project else None
+    return Earlier(
+        table, labels, model, stored.recipe, stored.id_column, stored.usual_cost, project
+    )

@@ -1,0 +1,159 @@
+"""Takes a result to a corrected file or to next quarter's, with its steps, settings and names."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.wording import counted, shortened
+from kmeans_core.insight.agreement import counterparts, overlap
+from kmeans_core.insight.moves import matched_rows
+from kmeans_core.run.new_data.changes import moves_of
+from kmeans_core.run.new_data.earlier import Earlier
+from kmeans_core.run.new_data.kept import found_again, kept_result
+from kmeans_core.run.result import Result
+from kmeans_core.run.shaping import names_of, worked
+from kmeans_core.shape.mentions import columns_made
+from kmeans_core.store.matching import ModelReader, doubts_settled
+from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.tables.column_names import find_column, find_columns, names_alike
+from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.read import read_table
+from kmeans_core.tables.table import Table
+
+
+def read_like(
+    before: Result, path: Path, options: ReadOptions | None = None, progress: Progress = SILENT
+) -> Table:
+    """The new file, with the earlier file's answer wherever it could be read in two ways."""
+    saved = SavedModel.of(before, progress)
+    if options is None:
+        table = _read_with_likely_options(before, saved, path, progress)
+    else:
+        table = read_table(path, options, progress)
+    settled = doubts_settled(saved, table)
+    return table if settled == table.options else read_table(path, settled, progress)
+
+
+def refreshed(
+    before: Result,
+    source: Table,
+    id_column: str | None = None,
+    *,
+    refit: bool = False,
+    project: Path | None = None,
+    progress: Progress = SILENT,
+) -> Result:
+    """`before` on the rows of `source`. `project` is the file that holds `before`, if one does."""
+    if id_column is not None:
+        id_column = find_column(before.table, id_column)
+        if before.table.source_rows:
+            raise UserError(
+                "The clusters were found in a sample, which cannot tell who is new or gone. "
+                "Leave the id out, or open the whole file."
+            )
+    source, notices = _as_fitted(before, source, id_column, progress)
+    earlier = _earlier(before, source, id_column, project, progress)
+    kept = kept_result(source, earlier.recipe, earlier, progress)
+    moves = moves_of(kept)  # now, so that a repeated id is refused before any fit
+    if moves and moves.new == kept.table.n_rows:
+        notices.append(Notice("no-match", f"No {id_column} of the new file is in the earlier one."))
+    result, same = kept, {cluster: cluster for cluster in range(kept.k)}
+    if refit:
+        result = found_again(kept, progress)
+        same = counterparts(overlap(kept.labels, kept.k, result.labels, result.k))
+    notices += _about_picked_rows(before, earlier)
+    given = {new: before.looks[old] for old, new in same.items()}
+    return replace(result, given=given, notices=(*notices, *result.notices))
+
+
+def _read_with_likely_options(
+    before: Result, saved: SavedModel, path: Path, progress: Progress
+) -> Table:
+    """The options that the user gave the earlier file come first, if they find its columns."""
+    given = before.source.options
+    plain = ReadOptions(sample=given.sample)
+    if given != plain and path.suffix.lower() == Path(before.source.name).suffix.lower():
+        try:
+            table = read_table(path, given, progress)
+            find_columns(table, _needed(before, saved, None), "the project")
+        except UserError:
+            pass  # the plain reading says what is wrong, if anything is
+        else:
+            return table
+    return read_table(path, plain, progress)
+
+
+def _needed(before: Result, saved: SavedModel, id_column: str | None) -> list[str]:
+    """The columns that the new file itself must have."""
+    made = {name for step in saved.shaping.steps for name in columns_made(step)}
+    later = [*(column.name for column in saved.columns), before.recipe.row_weight, id_column]
+    own = [] if saved.shaping.summarises else [n for n in later if n and n not in made]
+    return list(dict.fromkeys([*(column.name for column in saved.source_columns), *own]))
+
+
+def _as_fitted(
+    before: Result, source: Table, id_column: str | None, progress: Progress
+) -> tuple[Table, list[Notice]]:
+    """The source under the earlier names, with the model's columns in their units and spellings."""
+    saved = SavedModel.of(before, progress)
+    needed = _needed(before, saved, id_column)
+    renamed = {new: old for old, new in find_columns(source, needed, "the project").items()}
+    # A file that was exported before has the computed columns already. They are made anew.
+    made = [name for step in saved.shaping.steps for name in columns_made(step)]
+    stale = [] if saved.shaping.summarises else made
+    columns = {
+        name: column if name == column.name else replace(column, name=name)
+        for column in source.columns
+        if (name := renamed.get(column.name, column.name)) in needed or not names_alike(name, stale)
+    }
+    reader, table = ModelReader(saved, progress), replace(source, columns=(*columns.values(),))
+    for column in reader.columns_among(table, needed):
+        if column.numbers is not None and column.missing == table.n_rows and len(column.strays()):
+            raise UserError(
+                f"No cell of {column.name} could be read as in {before.source.name}, starting with "
+                f'"{shortened(column.texts(column.strays()[:1])[0])}". Write it as that file did.'
+            )
+        columns[column.name] = column
+    return replace(source, columns=(*columns.values(),)), [*reader.notices]
+
+
+def _earlier(
+    before: Result, source: Table, id_column: str | None, project: Path | None, progress: Progress
+) -> Earlier:
+    wanted = {*before.model.preparation.spans, id_column}
+    columns = tuple(column for column in before.table.columns if column.name in wanted)
+    table = replace(before.table, columns=columns, notices=())
+    recipe = replace(
+        before.recipe,
+        steps=before.working.shaping.steps,
+        excluded_rows=(),
+        kept_from=before.recipe.kept_from or before.source.name,
+    )
+    working = worked(source, recipe, progress).table
+    there = {*names_of(source), *names_of(working)}
+    recipe = replace(
+        recipe,
+        columns=tuple(choice for choice in recipe.columns if choice.name in there),
+        k=before.fitted_k,
+    )
+    if id_column and before.recipe.excluded_rows:
+        aside = np.isin(matched_rows(table, working, id_column), before.recipe.excluded_rows)
+        recipe = replace(recipe, excluded_rows=tuple(np.flatnonzero(aside).tolist()))
+    cost = float(before.assignment.squared_distances.mean())
+    if before.earlier and before.recipe == before.earlier.recipe:
+        cost = before.earlier.usual_cost  # so that a slow drift adds up from file to file
+    return Earlier(table, before.labels, before.named_model, recipe, id_column, cost, project)
+
+
+def _about_picked_rows(before: Result, earlier: Earlier) -> Iterator[Notice]:
+    """Rows that were picked by hand are known by their numbers, which belong to one file."""
+    if aside := len(earlier.recipe.excluded_rows):
+        yield Notice("still-aside", f"Set aside as before, by their id: {counted(aside, 'row')}.")
+    unmatched: Sequence[int] = () if earlier.id_column else before.recipe.excluded_rows
+    if unmatched or len(before.recipe.steps) > len(earlier.recipe.steps):
+        text = f"Rows that you picked by hand belong to {before.source.name}. Here all rows count."
+        yield Notice("picks-dropped", text)

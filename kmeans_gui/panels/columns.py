@@ -32,9 +32,15 @@ from kmeans_gui.widgets.controls import (
 
 _KINDS = {"number": "Number", "category": "Category", "date": "Date", "text": "Text"}
 _SHOWINGS = _ALL, _USED_ONLY, _BY_IMPORTANCE = "All columns", "Used only", "By importance"
+_MIXED = "Mixed"
 _TRANSFORM_TIP = "A log or a square root keeps a few very large values from deciding the clusters."
 _WEIGHT_TIP = "Multiplies the scaled column: at 2, a difference in it counts double."
 _MISSING_TIP = 'Values that stand for "unknown", such as 0 or 999. Put ; between several.'
+
+
+def _show_shared(box: Choice, keys: set[str]) -> None:
+    box.setPlaceholderText(_MIXED)
+    box.setCurrentIndex(box.keys.index(*keys) if len(keys) == 1 else -1)
 
 
 class ColumnsPanel(QFrame):
@@ -43,6 +49,8 @@ class ColumnsPanel(QFrame):
         self._document = document
         self._showing = _ALL
         self._ranking: list[str] = []
+        self._known: set[str] = set()  # the columns of the last working table of this file
+        document.about_to_open.connect(lambda: self._known.clear())
         document.opened.connect(self._start_over)
         self.search = search_box("Search columns")
         self.use_all = tool_button(
@@ -68,7 +76,7 @@ class ColumnsPanel(QFrame):
         self.kind = Choice(
             "Read as", self._read_as, _KINDS, "What kind of values the column holds."
         )
-        self.unknown = QLineEdit(placeholderText="such as 999")
+        self.unknown = QLineEdit()
         self.unknown.setAccessibleName("Means missing")
         self.unknown.setToolTip(text.tip(_MISSING_TIP))
         leave_undo_to_the_window(self.weight)
@@ -92,7 +100,7 @@ class ColumnsPanel(QFrame):
         )
         self.setLayout(column(heading, self.search, (self.list, 1), rule(), self._name, details))
 
-        self.search.textChanged.connect(self._list)
+        self.search.textChanged.connect(lambda: self._list())
         self.weight.valueChanged.connect(self._weigh)
         self.unknown.editingFinished.connect(self._mark_missing)
         self.list.selectionModel().selectionChanged.connect(self._show_column)
@@ -115,18 +123,21 @@ class ColumnsPanel(QFrame):
         return button
 
     def _start_over(self) -> None:
-        self._ranking = []
+        """After a step, the columns that it added are selected, or else the same as before."""
+        names, known, selected = list(self._document.advice), self._known, self.list.selected
+        self._ranking, self._known = [], set(names)
         self.list.columns.show_names([])
-        self.search.clear()
-        self._list()
-        self.list.scrollToTop()
+        added = [name for name in names if name not in known]
+        if added or not known:
+            self.search.clear()
+        self._list(added if known and known <= self._known and added else selected if known else [])
 
     def _show_by(self, showing: str) -> None:
         self._showing = showing
         self._list()
         self._rank()
 
-    def _list(self) -> None:
+    def _list(self, selecting: list[str] | None = None) -> None:
         recipe, wanted = self._document.recipe, self.search.text().strip().casefold()
         names = [
             name
@@ -139,7 +150,7 @@ class ColumnsPanel(QFrame):
             places = {name: place for place, name in enumerate(self._ranking)}
             names.sort(key=lambda name: places.get(name, len(places)))
         if names != self.list.columns.names:
-            kept = set(self.list.selected).intersection(names)
+            kept = set(selecting or self.list.selected).intersection(names)
             self.list.columns.show_names(names)
             first = [name for name in names if recipe.choice(name).used][:1] or names[:1]
             self.list.select([*kept] or first)
@@ -173,7 +184,7 @@ class ColumnsPanel(QFrame):
         return "number" if choice.order else choice.kind or table.column(name).kind
 
     def _show_column(self) -> None:
-        """With several selected, the fields show the first one's values and set them all."""
+        """With several selected, a field sets them all, and shows a value only if they share it."""
         recipe, advice, names = self._document.recipe, self._document.advice, self.list.selected
         self.showing.setText(f"{len(recipe.used):,} of {len(advice):,} used")
         nothing = "No column selected" if self.list.columns.names else "No column matches"
@@ -182,17 +193,19 @@ class ColumnsPanel(QFrame):
             field.setEnabled(bool(names))
         if not names:
             return
-        choice = recipe.choice(names[0])
-        self.transform.show_key(choice.transform)
+        choice, *_ = choices = [recipe.choice(name) for name in names]
+        _show_shared(self.transform, {each.transform for each in choices})
         self.transform.setEnabled(all(self._kind(name) == "number" for name in names))
         self.transform.setToolTip(text.tip(_TRANSFORM_TIP, advice[choice.name].transform_reason))
         set_quietly(self.weight, choice.weight)
         why_not = self._for_weights().why_no_weights
         self.weight.setEnabled(why_not is None)
         self.weight.setToolTip(text.tip(why_not or _WEIGHT_TIP))
-        self.kind.show_key(self._kind(choice.name))
+        _show_shared(self.kind, {*map(self._kind, names)})
+        is_mixed = any(each.missing_values != choice.missing_values for each in choices)
+        self.unknown.setPlaceholderText(_MIXED if is_mixed else "such as 999")
         if not (self.unknown.hasFocus() and self.unknown.isModified()):
-            self.unknown.setText("; ".join(choice.missing_values))
+            self.unknown.setText("" if is_mixed else "; ".join(choice.missing_values))
 
     def _change(self, verb: str, **changes: Any) -> None:
         if names := self.list.selected:

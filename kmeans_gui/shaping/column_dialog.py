@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from kmeans_core.base.wording import listed
@@ -47,9 +48,11 @@ class ColumnDialog(StepDialog):
         for title in titles:
             title.setFixedWidth(max(each.sizeHint().width() for each in titles))
         self._one = boxed(column(row(titles[1], self.name), row(titles[2], self.formula)))
+        titles[2].setAlignment(Qt.AlignmentFlag.AlignTop)
+        titles[2].setContentsMargins(0, 5, 0, 0)
         form = column(
             row(titles[0], (self.way, 1), self.group), self._one, self._made, self.since, STRETCH,
-            self.preview, spacing=8,
+            label("Preview", "muted"), self.preview, spacing=8,
         )  # fmt: skip
         self.lay_out(820, 440, (row((self.columns, 2), (form, 4), spacing=16), 1), self.outcome)
         self.columns.changed.connect(self._offer_ways)

@@ -92,12 +92,8 @@ class ColumnMenu(QMenu):
         recipe, names = self._document.recipe, self._names
         choices = [recipe.choice(name) for name in names]
         used = all(choice.used for choice in choices)
-        self._offer_edit(
-            "Do not cluster on " + ("it" if len(names) == 1 else "them")
-            if used
-            else "Cluster on " + ("it" if len(names) == 1 else "them"),
-            recipe.with_columns(*names, used=not used),
-        )
+        verb, them = "Do not cluster" if used else "Cluster", "it" if len(names) == 1 else "them"
+        self._offer_edit(f"{verb} on {them}", recipe.with_columns(*names, used=not used))
         if len(names) > 1:
             nothing = recipe.with_columns(*(choice.name for choice in recipe.used), used=False)
             self._offer_edit("Cluster on these only", nothing.with_columns(*names, used=True))

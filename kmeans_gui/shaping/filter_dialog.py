@@ -17,6 +17,7 @@ from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.display import day_text
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.formula_edit import FormulaEdit
+from kmeans_gui.shaping.range_bars import Bars, RangeBars
 from kmeans_gui.shaping.step_dialog import Place, StepDialog, Unfinished
 from kmeans_gui.widgets.controls import STRETCH, Choice, boxed, column, label, row
 from kmeans_gui.widgets.tick_list import Key, TickList
@@ -32,7 +33,8 @@ class _Facts:
     """What the dialog shows of a column. It is gathered on a worker."""
 
     counts: dict[Key, str]  # each value's rows; empty where there are too many values to tick
-    ends: tuple[str, str] | None  # the lowest and the highest, as one would type them
+    ends: tuple[str, str] | None = None  # the lowest and the highest, as one would type them
+    bars: Bars | None = None
 
     @classmethod
     def of(cls, column: Column) -> "_Facts":
@@ -43,9 +45,9 @@ class _Facts:
                 values.sort(key=lambda pair: -pair[1])
             counts = {value: f"{rows:,}" for value, rows in (*values, (None, blanks)) if rows}
         if column.numbers is None or column.missing == len(column.cells):
-            return cls(counts, None)
+            return cls(counts)
         low, high = (_as_typed(column, end(column.numbers)) for end in (np.nanmin, np.nanmax))
-        return cls(counts, (low, high))
+        return cls(counts, (low, high), Bars.of(column.numbers))
 
 
 class FilterDialog(StepDialog):
@@ -62,10 +64,12 @@ class FilterDialog(StepDialog):
         self.low, self.high, self.text = (_box(name) for name in ("From", "To", "Text"))
         self.condition = FormulaEdit("Condition", self.names, lines=4)
         ends = row(label("From"), (self.low, 1), label("to"), (self.high, 1))
-        both_count = label("Both ends count. Leave one empty for no limit.", "muted")
+        both_count = label("Type the ends or drag over the bars. Both ends count.", "muted")
+        self.bars = RangeBars()
+        self.bars.dragged.connect(self._show_limits)
         self._forms = {
             "values": self.values,
-            "range": boxed(column(ends, both_count, STRETCH)),
+            "range": boxed(column(ends, both_count, (self.bars, 1))),
             "text": boxed(column(self.text, label("Letter case is ignored.", "muted"), STRETCH)),
             TYPED: boxed(column(self.condition, label(_EXAMPLE, "muted"), STRETCH)),
             "none": QWidget(),
@@ -103,6 +107,7 @@ class FilterDialog(StepDialog):
             _limit(self._shown, self.high.text()) if in_range else None,
             self.text.text(),
         )
+        self.bars.show_range(clicks.low, clicks.high)
         try:
             step = clicks.as_filter(self.place.table)
         except UserError as error:
@@ -132,12 +137,17 @@ class FilterDialog(StepDialog):
         start = start or Clicks(chosen.name, "")
         ticked = {*start.values, *[None] * start.blanks}
         self.values.offer(facts.counts, ticked if start.test == "values" else facts.counts)
-        boxes = zip((self.low, self.high), (start.low, start.high), facts.ends or "  ", strict=True)
-        for box, limit, end in boxes:
-            box.setText("" if limit is None else _as_typed(chosen, limit))
+        for box, end in zip((self.low, self.high), facts.ends or ("", ""), strict=True):
             box.setPlaceholderText(end)
+        self.bars.bars = facts.bars
+        self._show_limits(start.low, start.high)
         self.text.setText(start.text)
         self._show_test(self.test.key)
+
+    def _show_limits(self, low: float | None, high: float | None) -> None:
+        for box, limit in (self.low, low), (self.high, high):
+            box.setText(_as_typed(self._shown, limit) if self._shown and limit is not None else "")
+        self.bars.show_range(low, high)
 
     def _show_test(self, test: str) -> None:
         form = "text" if test in TEXT_TESTS else test if test in self._forms else "none"

@@ -21,7 +21,9 @@ class OrderDialog(Dialog):
         """All the named columns get the one order, and are used, since it counts only then."""
         super().__init__(parent, "Put the values in order", Button.Ok | Button.Cancel)
         self._document, self._names = document, names
-        self.values = QListWidget(dragDropMode=QListWidget.DragDropMode.InternalMove)
+        self.values = QListWidget()
+        self.values.setDragDropMode(QListWidget.DragDropMode.InternalMove)
+        self.values.setSpacing(2)
         self.values.setAccessibleName("Values from lowest to highest")
         self.values.setProperty("role", "boxed")
         for value in values:

@@ -26,7 +26,8 @@ class SinceDate(QFrame):
         last = np.fmax.reduce([np.fmax.reduce(days) for days in dates], initial=np.nan)
         ways = {} if np.isnan(last) else {False: "the last date in the file"}
         self.fixed = Choice("Count to", self._rewrite, ways | {True: "a fixed date"}, _TIP, 18)
-        self.day = QDateEdit(displayFormat="yyyy-MM-dd")
+        self.day = QDateEdit()
+        self.day.setDisplayFormat("yyyy-MM-dd")
         self.day.setAccessibleName("The date to count to")
         self.day.setKeyboardTracking(False)
         if not np.isnan(last):

@@ -145,7 +145,8 @@ def _effect(step: Step, previews: list[Preview]) -> str:
 
 class _PreviewTable(QTableWidget):
     def __init__(self) -> None:
-        super().__init__(wordWrap=False)
+        super().__init__()
+        self.setWordWrap(False)
         self.setAccessibleName("Preview")
         self.setProperty("role", "boxed")
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)

@@ -179,3 +179,5 @@ class ColumnList(QListView):
             self.selectionModel().setCurrentIndex(
                 self.columns.index(line), QItemSelectionModel.SelectionFlag.Select
             )
+        for line in lines[-1:] + lines[:1]:
+            self.scrollTo(self.columns.index(line))

@@ -139,16 +139,19 @@ class _Header(QHeaderView):
 
     menu_requested = Signal(int)
 
-    def __init__(self, parent: QTableView) -> None:
+    def __init__(self, rows: RowsModel, parent: QTableView) -> None:
         super().__init__(HORIZONTAL, parent)
+        self._rows = rows
 
     def button(self, section: int) -> QRect:
         right = self.sectionViewportPosition(section) + self.sectionSize(section)
         return QRect(right - _MENU_BUTTON - 2, 0, _MENU_BUTTON, self.height())
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
-        colors, model = theme.colors(), self.model()
-        painter.fillRect(rect, QColor(colors.surface))
+        colors, model = theme.colors(), self._rows
+        table = model.table
+        is_computed = table and section and table.columns[section - 1].name in model.computed
+        painter.fillRect(rect, QColor(colors.tint if is_computed else colors.surface))
         painter.fillRect(rect.adjusted(0, rect.height() - 1, 0, 0), QColor(colors.line))
         room = rect.adjusted(4, 0, -4, -1)
         if section != CLUSTER_COLUMN:
@@ -199,8 +202,10 @@ class RowsView(QTableView):
         super().__init__(wordWrap=False)
         self.setAccessibleName(name)
         self.setTabKeyNavigation(False)
+        self._known: list[str] = []  # the columns last shown, kept through a change of steps
+        self._scrolled = 0
         self.rows = RowsModel(self)
-        self.header = _Header(self)
+        self.header = _Header(self.rows, self)
         self.setHorizontalHeader(self.header)
         self.setModel(self.rows)
         self.setItemDelegateForColumn(CLUSTER_COLUMN, _Chips(self))
@@ -215,13 +220,21 @@ class RowsView(QTableView):
 
     def show_rows(self, table: Table | None, result: Result | None, order: Ints) -> None:
         """Columns are sized once for a table, from its first lines."""
-        old = self.rows.table
+        old, bar = self.rows.table, self.horizontalScrollBar()
+        self._scrolled = bar.value() if old else self._scrolled
         same = table and old and table.columns[0].cells is old.columns[0].cells
         widths = [self.columnWidth(i) for i in range(self.rows.columnCount())] if same else []
         self.rows.show_rows(table, result, order)
         for section, width in enumerate(widths or self._measured_widths()):
             self.setColumnWidth(section, width or 200)
         self.setColumnHidden(CLUSTER_COLUMN, result is None)
+        if table:  # the columns that a step added come into view
+            known, self._known = self._known, [column.name for column in table.columns]
+            grew = (
+                bool(known) and len(known) < len(self._known) and self._known[: len(known)] == known
+            )
+            self.updateGeometries()
+            bar.setValue(bar.maximum() if grew else self._scrolled * (known == self._known))
 
     def selected_rows(self) -> Ints:
         """From the selection's ranges; `selectedRows` would make an object for each."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from kmeans_core.base.wording import shortened
+from kmeans_gui.base import theme
 from kmeans_gui.widgets.controls import column, row, search_box, tool_button
 from kmeans_gui.widgets.grid_view import RIGHT
 
@@ -36,7 +37,9 @@ class TickList(QFrame):
         super().__init__()
         self.items: dict[Key, QTreeWidgetItem] = {}
         self.search = search_box(f"Search {things}")
-        self.lines = _Lines(rootIsDecorated=False, uniformRowHeights=True, columnCount=2)
+        self.lines = _Lines(columnCount=2)
+        self.lines.setRootIsDecorated(False)
+        self.lines.setUniformRowHeights(True)
         self.lines.setAccessibleName(things.capitalize())
         self.lines.setProperty("role", "boxed")
         header = self.lines.header()
@@ -58,11 +61,14 @@ class TickList(QFrame):
         """`notes` are shown at the right of their keys. The key None stands for the blanks."""
         self.lines.clear()
         self.items = {}
+        muted, line = QColor(theme.colors().muted), QSize(0, self.fontMetrics().height() + 7)
         for key, note in notes.items():
             words = "(blank)" if key is None else shortened(key, 120)
             item = self.items[key] = QTreeWidgetItem([words, note])
             item.setCheckState(0, _STATES[key in ticked])
             item.setTextAlignment(1, RIGHT)
+            item.setForeground(1, muted)
+            item.setSizeHint(0, line)
         self.lines.addTopLevelItems(list(self.items.values()))
         self.search.clear()
 

@@ -147,6 +147,9 @@ def stalls(folder):
             section, Qt.SortOrder.AscendingOrder
         )
 
+    def step(new):
+        return lambda: document.edit_recipe("Step", steps=(*document.recipe.steps, new))
+
     def view(title):
         return lambda: space.views.show_tab(title)
 

@@ -65,8 +65,8 @@ def check_correlations(
     others = f" The same goes for {counted(pairs - 1, 'more pair')}." if pairs > 1 else ""
     text = (
         f"{recipe.title(names[first])} and {recipe.title(names[second])} move together "
-        "(correlation "
-        f"{unit[:, first] @ unit[:, second]:.2f}), so what they share counts twice.{others}"
+        f"(correlation {unit[:, first] @ unit[:, second]:.2f}), so what they share counts twice."
+        f"{others}"
     )
     # No button drops a column or decorrelates: columns often move together because of the groups,
     # and on the tables with known groups dropping one did harm more often than good.

@@ -8,12 +8,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+FULL_SHADE = 1.5  # standard deviations
+
+
+def shade_of(effect: float) -> float:
+    return float(np.clip(effect / FULL_SHADE, -1, 1))
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number as it is written, and as a spreadsheet holds it: 31% is 0.31, a date its serial."""
+
+    text: str
+    value: float  # NaN where there is none
+    format: str = "General"  # the spreadsheet's number format that gives `text`
+
 
 @dataclass(frozen=True)
 class Cell:
     text: str = ""
     shade: float = 0.0  # from -1, far below the whole, to 1, far above
     tip: str = ""
+    figures: tuple[Figure, ...] = ()  # the numbers in `text`
 
 
 @dataclass(frozen=True)
@@ -34,6 +50,7 @@ class Row:
     tip: str = ""
     minor: bool = False
     cluster: int | None = None  # where the row is a cluster; its label is then the name
+    parts: tuple[str, ...] = ()  # what each of a cell's figures is, where it has several
 
     @property
     def plain(self) -> str:
@@ -64,6 +81,26 @@ class Grid:
             places = part.tolist()
             rows = [row.picking(places) for row in self.rows]
             yield Grid([self.headings[place] for place in places], rows)
+
+    def one_number_a_cell(self) -> "Grid":
+        """For a spreadsheet: a row of "mean (SD)" becomes a row of means and a row of SDs."""
+
+        def part(row: Row, place: int) -> Row:
+            cells = []
+            for cell in self.cells(row):
+                if own := cell.figures[place : place + 1]:
+                    cells.append(Cell(own[0].text, cell.shade, cell.tip, own))
+                else:
+                    cells.append(Cell() if place else cell)
+            label = f"{row.label}, {row.parts[place]}" if row.parts else row.label
+            return replace(row, label=label, cell=cells.__getitem__, parts=())
+
+        rows = [
+            part(row, place) if row.cell else row
+            for row in self.rows
+            for place in range(len(row.parts) or 1)
+        ]
+        return Grid(self.headings, rows)
 
     def as_text(self) -> list[list[str]]:
         body = [[row.plain, *(cell.text for cell in self.cells(row))] for row in self.rows]

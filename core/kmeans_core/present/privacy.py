@@ -104,7 +104,8 @@ def _discreet_shares(found: CategoryProfile, few: Mask) -> CategoryProfile | Non
         return np.vstack([table, table.sum(axis=0)])
 
     counts, masses = shown(found.counts), shown(found.masses)
-    return replace(found, known=counts.sum(axis=1), counts=counts, levels=(*levels,), masses=masses)
+    found = replace(found, counts=counts, masses=masses, squares=shown(found.squares))
+    return replace(found, known=counts.sum(axis=1), levels=(*levels,))
 
 
 def _nearly_constant(values: Floats) -> bool:

@@ -13,7 +13,7 @@ from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile,
 from kmeans_core.insight.stability import Stability
 from kmeans_core.numerics.silhouette import Silhouette
 from kmeans_core.prepare.fitting import RARE_SHARE
-from kmeans_core.present.grid import Cell, Grid, Heading, Row
+from kmeans_core.present.grid import Cell, Grid, Heading, Row, shade_of
 from kmeans_core.run.comparison import Comparison
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -29,7 +29,6 @@ STATISTICS: dict[Statistic, str] = {
 }
 LEVELS_SHOWN = 6
 LARGE_SHARE = 0.1
-FULL_SHADE = 1.5  # standard deviations
 FEW_KNOWN = 0.8  # of the rows; below it a column's rows with a value are shown
 
 
@@ -150,16 +149,12 @@ def applied_grid(applied: "Applied") -> Grid:
             Cell(f"{applied.sizes[cluster]:,}"),
             Cell(percent(new[cluster])),
             Cell(percent(old[cluster])),
-            Cell(f"{100 * change:+z.1f} points", _shade(10 * change)),
+            Cell(f"{100 * change:+z.1f} points", shade_of(10 * change)),
         )
         return Row(applied.names[cluster], cells.__getitem__, cluster=cluster)
 
     headings = [Heading(words) for words in ("Rows", "Share now", "In the fit", "Change")]
     return Grid(headings, [row(cluster) for cluster in range(len(applied.names))])
-
-
-def _shade(effect: float) -> float:
-    return float(np.clip(effect / FULL_SHADE, -1, 1))
 
 
 def _profile_rows(
@@ -194,7 +189,7 @@ def _number_cell(
     rows, whole = counted(int(found.known[i]), "row"), found.text(found.means[-1])
     tip = f"Mean {mean}, from {rows} with a value. In all rows: {whole}."
     points_that_way = np.sign(shown[i] - shown[-1]) == np.sign(found.effects[i])
-    return Cell(text, _shade(found.effects[i]) if points_that_way else 0.0, tip)
+    return Cell(text, shade_of(found.effects[i]) if points_that_way else 0.0, tip)
 
 
 def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
@@ -209,7 +204,7 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
                 # The lift sets the shade too, as a rare outcome can double with a small effect.
                 effect = max(effect, 0.5 * (lifts[i, level] - 1), key=abs) if count >= 5 else effect
             detail = f"{count:,} of {counted(int(found.known[i]), 'row')}."
-            return Cell(text, _shade(effect), detail)
+            return Cell(text, shade_of(effect), detail)
 
         return Row(f"{found.column.title}: {found.levels[level]}", cell, tip)
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 AxisKey = str | int  # a column's name, or a key of `present.map_axes.SPECIAL_AXES`
 Statistic = Literal["mean", "median", "center"]
+TableStyle = Literal["plain", "mean", "median"]
 
 
 @dataclass(frozen=True)
@@ -23,3 +24,6 @@ class ViewState:
     statistic: Statistic = "mean"
     compare: int | None = None  # the place of a pinned run; None compares with the raw values
     page: str = "Explore"  # the title of the open page
+    amount: str | None = None  # the column that the summary totals; None finds one, "" is none
+    table_style: TableStyle = "plain"  # of the summary's table
+    table_columns: tuple[str, ...] | None = None  # those that it describes; None is the usual ones

@@ -54,23 +54,28 @@ class Groups:
             mass += len(offsets) if weights is None else weights.sum()
         return float(total / mass) if mass else 0.0
 
-    def tally(self, codes: Ints, n_levels: int) -> tuple[Ints, Floats]:
-        """Shape (k + 1, 1 + n_levels): the count and the mass of the code -1, and of each level."""
-        width = n_levels + 1
-        cells = self.bins * width + codes + 1
+    def tally(self, codes: Ints, n_levels: int) -> Floats:
+        """Counts, masses and sums of squared weights, for the code -1 and then each level.
 
-        def table(weights: Floats | None) -> np.ndarray:
-            clusters = np.bincount(cells, weights, (self.k + 1) * width).reshape(-1, width)[1:]
-            return np.vstack([clusters, clusters.sum(axis=0)])
-
-        counts = table(None)
-        return counts, counts if self.weights is None else table(self.weights)
+        The shape is (3, k + 1, 1 + n_levels).
+        """
+        counts = self._table(codes, n_levels, None)
+        if self.weights is None:
+            return np.array([counts, counts, counts], float)
+        weighted = (self._table(codes, n_levels, w) for w in (self.weights, self.weights**2))
+        return np.array([counts, *weighted])
 
     def members(self) -> list[Ints]:
         """The row numbers of each cluster."""
         order = np.argsort(self.bins.astype(np.int16), kind="stable")  # 16 bits get a radix sort
         ends = len(order) - self.sizes[-1] + np.cumsum([0, *self.sizes[:-2]])
         return [*np.split(order, ends)[1:]]
+
+    def _table(self, codes: Ints, n_levels: int, weights: Floats | None) -> np.ndarray:
+        width = n_levels + 1
+        clusters = np.bincount(self.bins * width + codes + 1, weights, (self.k + 1) * width)
+        clusters = clusters.reshape(-1, width)[1:]
+        return np.vstack([clusters, clusters.sum(axis=0)])
 
     def _totals(self, bins: Ints, values: Floats | None = None) -> np.ndarray:
         clusters = np.bincount(bins, values, self.k + 1)[1:]

@@ -63,6 +63,20 @@ def traits(profiles: Sequence[Profile], cluster: int, limit: int) -> list[Trait]
     return [_trait(found, cluster, found.column.name) for found in strongest]
 
 
+def distinct_traits(profiles: Sequence[Profile], k: int, limit: int) -> list[list[Profile]]:
+    """For each cluster, the columns that set it apart, without those that say the same again."""
+    namer = _Namer(profiles)
+    return [namer.distinct(cluster, limit) for cluster in range(k)]
+
+
+def telling_level_of(found: CategoryProfile, cluster: int) -> int:
+    return int(_level_effects(found, cluster).argmax())
+
+
+def reads_as_a_phrase(name: str, label: str) -> bool:
+    return len(label.split()) > _MOST_WORDS_AFTER_HIGH or name.endswith("?")
+
+
 def automatic_names(profiles: Sequence[Profile], k: int) -> tuple[str, ...]:
     """One or two traits a cluster. No two clusters get the same name."""
     if k == 1:
@@ -107,6 +121,14 @@ class _Namer:
                 second = self._trait(found, cluster).words
                 return [first, second] if len(f"{first}, {second}") <= SHORT else [first]
         return [first]
+
+    def distinct(self, cluster: int, limit: int) -> list[Profile]:
+        chosen: list[Profile] = []
+        for found in _strongest(self._profiles, cluster)[:_CANDIDATES]:
+            is_wanted = len(chosen) < limit and _size(found, cluster) >= WORTH_NAMING
+            if is_wanted and not any(self._are_copies(found, other) for other in chosen):
+                chosen.append(found)
+        return chosen
 
     def words_against(self, cluster: int, twins: list[int], with_value: bool) -> list[str]:
         """The strongest trait, and the one that best tells the cluster from its namesakes."""
@@ -184,7 +206,7 @@ def _number_words(found: NumberProfile, cluster: int, label: str) -> str:
     else:
         scale = ("very low", "low", "high", "very high")
     degree = scale[int(np.searchsorted([-VERY, 0, VERY], effect))]
-    is_phrase = len(label.split()) > _MOST_WORDS_AFTER_HIGH or column.name.endswith("?")
+    is_phrase = reads_as_a_phrase(column.name, label)
     return f"{label}: {degree}" if is_phrase else f"{degree} {label}"
 
 

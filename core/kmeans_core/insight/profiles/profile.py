@@ -5,6 +5,7 @@ observed cells count, never filled ones. Means and shares follow the rows' weigh
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,15 +35,28 @@ class NumberProfile:
     masses: Floats  # the weights of the known rows, summed
     quartiles: Floats | None = None  # (k + 1, 3)
     written_like: "NumberProfile | None" = None  # another run's, so that both get one format
+    deviation: float = 0.0  # of all rows, where it was worked out in the column's own units
+
+    @cached_property
+    def decimals(self) -> int:
+        """As many as tell the clusters apart, but none that are lost in the column's spread."""
+        if self.written_like:
+            return self.written_like.decimals
+        means = self.means[~np.isnan(self.means)]
+        if self.column.style.order or not len(means):
+            return 1
+        largest, smallest = np.abs(means).max(), np.abs(means).min()
+        # Means that agree to a part in 1,000 are the same, unless the spread says otherwise.
+        least_gap = self.deviation / 3 or largest / 1_000
+        size = min(max(largest, self.deviation / 3), 30 * max(np.ptp(means), least_gap))
+        decimals = wording.decimals_for(size)
+        if (means > 0).all() and wording.decimals_for(smallest, digits=2) > decimals:
+            return decimals + 1
+        return decimals
 
     def text(self, value: float) -> str:
-        """A value of this column, with the decimals that tell the clusters apart."""
-        if self.written_like:
-            return self.written_like.text(value)
-        known = self.means[~np.isnan(self.means)]
-        size = min(np.abs(known).max(initial=0), 30 * np.ptp(known) or np.inf) if len(known) else 0
-        decimals = max(wording.decimals_for(size), wording.decimals_for(value, digits=2))
-        return value_text(self.column, value, min(decimals, wording.decimals_for(size) + 2))
+        """A value of this column. All get the same decimals, so that they line up in a row."""
+        return value_text(self.column, value, self.decimals)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +68,7 @@ class CategoryProfile:
     strength: float
     outcome: int | None  # the level that means yes, in a yes/no or a mark-or-blank column
     masses: Floats  # like `counts`, with each row counted by its weight
+    squares: Floats  # and by its weight squared, which tells how precise the shares are
 
     @property
     def shares(self) -> Floats:
@@ -97,11 +112,17 @@ def as_rate(numbers: NumberProfile, groups: Groups) -> Profile:
         return numbers
     if ((values != 0) & (values != 1) & ~np.isnan(values)).any():
         return numbers
-    counts, masses = groups.tally(np.nan_to_num(values, nan=-1).astype(np.int8), 2)
-    other, place = ("0", 1) if counts[-1, 1] else ("blank", 0)
-    if not counts[-1, place]:
+    tally = groups.tally(np.nan_to_num(values, nan=-1).astype(np.int8), 2)
+    other, place = ("0", 1) if tally[0, -1, 1] else ("blank", 0)
+    if not tally[0, -1, place]:
         return numbers
-    return _shares(numbers.column, ("1", other), counts[:, [2, place]], masses[:, [2, place]], 0)
+    return _shares(numbers.column, ("1", other), tally[..., [2, place]], 0)
+
+
+def answers(rating: Column, groups: Groups) -> CategoryProfile:
+    """A rating that was read as numbers, by its words from low to high."""
+    order, codes = rating.style.order, np.nan_to_num(numbers_of(rating)).astype(np.intp) - 1
+    return _shares(rating, order, groups.tally(codes, len(order))[..., 1:], None)
 
 
 def quartiles(values: Floats, members: list[Ints], weights: Floats | None) -> Floats:
@@ -135,7 +156,8 @@ def _number_profile(column: Column, groups: Groups, form: str) -> NumberProfile:
     strength = _beyond_chance(float(masses[:-1] @ effects[:-1] ** 2) / (masses[-1] or 1), known)
     # A cluster can be high in logs and yet below the mean. It is then neither high nor low.
     effects[np.sign(effects) != np.sign(means - means[-1])] = 0
-    return NumberProfile(column, known, means, effects, strength, masses)
+    own = deviation if form == "none" and effects.any() else 0.0
+    return NumberProfile(column, known, means, effects, strength, masses, deviation=own)
 
 
 def _category_profile(
@@ -143,23 +165,24 @@ def _category_profile(
 ) -> CategoryProfile | None:
     if len(levels) > MOST_LEVELS or (column.kind == "text" and len(levels) > len(groups.bins) / 2):
         return None
-    counts, masses = groups.tally(codes, len(levels))
-    places = 1 + np.argsort(-masses[-1, 1:], kind="stable")
+    tally = groups.tally(codes, len(levels))
+    places = 1 + np.argsort(-tally[1, -1, 1:], kind="stable")
     levels, outcome = tuple(levels[place - 1] for place in places), None
     if is_mark(column):
         places, levels, outcome = np.append(places, 0), (*levels, "blank"), 0
     elif len(levels) == 2:
-        answers = [TEST_RESULTS.get(fold(level), yes_or_no(level)) for level in levels]
-        outcome = answers.index(True) if set(answers) == {True, False} else None
-    return _shares(column, levels, counts[:, places], masses[:, places], outcome)
+        meanings = [TEST_RESULTS.get(fold(level), yes_or_no(level)) for level in levels]
+        outcome = meanings.index(True) if set(meanings) == {True, False} else None
+    return _shares(column, levels, tally[..., places], outcome)
 
 
 def _shares(
-    column: Column, levels: tuple[str, ...], counts: Ints, masses: Floats, outcome: int | None
+    column: Column, levels: tuple[str, ...], tally: Floats, outcome: int | None
 ) -> CategoryProfile:
+    counts, masses, squares = tally[0].astype(np.int64), tally[1], tally[2]
     known, mass = counts.sum(axis=1), masses.sum(axis=1)
     shares = np.nan_to_num(divide(masses, mass[:, None]))
     between = mass[:-1] @ np.square(shares[:-1] - shares[-1]).sum(axis=1)
     total = mass[-1] * (1 - np.square(shares[-1]).sum())
     strength = _beyond_chance(between / total, known) if total > 0 else 0.0
-    return CategoryProfile(column, known, levels, counts, strength, outcome, masses)
+    return CategoryProfile(column, known, levels, counts, strength, outcome, masses, squares)

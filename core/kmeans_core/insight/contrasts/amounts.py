@@ -1,0 +1,50 @@
+"""Finds the amount whose total is worth sharing out among the clusters, such as spend."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kmeans_core.insight.profiles.profile import NumberProfile, Profile
+from kmeans_core.prepare.defaults.batteries import HIGHEST_RATING
+from kmeans_core.prepare.defaults.roles import parsed
+from kmeans_core.shape.formula.syntax import parse
+from kmeans_core.shape.steps import Step, Summarise
+from kmeans_core.tables.table import numbers_of
+from kmeans_core.vocabulary import amounts
+
+
+def can_be_totalled(found: Profile) -> bool:
+    """Whether the clusters' shares of its total are shares at all: none is below zero."""
+    if not isinstance(found, NumberProfile):
+        return False
+    column = found.column
+    is_amount = column.kind == "number" and not column.style.order and column.suffix.strip() != "%"
+    return bool(is_amount and found.means[-1] > 0 and not (found.means < 0).any())
+
+
+def main_amount(profiles: Sequence[Profile], steps: Sequence[Step]) -> NumberProfile | None:
+    """Money before other sums, and then the largest, since a whole is larger than its parts."""
+    summed = {
+        summary.name
+        for step in steps
+        if isinstance(step, Summarise)
+        for summary in step.summaries
+        if (top := parse(summary.formula)).kind == "call" and top.value == "sum"
+    }
+    numbers = [p for p in profiles if isinstance(p, NumberProfile) and can_be_totalled(p)]
+    money = [found for found in numbers if _is_money(found)]
+    sums = [found for found in numbers if found.column.name in summed]
+    return max(money or sums, key=lambda found: found.means[-1] * found.masses[-1], default=None)
+
+
+def _is_money(found: NumberProfile) -> bool:
+    name = parsed(found.column.name)
+    subject = set(name.subject)
+    is_named = bool(subject & amounts.MONEY) or (
+        bool(subject & amounts.SUMS) and set(name.words) <= amounts.SUMS | amounts.DEALS
+    )
+    if not is_named or name.has(amounts.NOT_ADDITIVE):
+        return False
+    if subject <= {"total", "sum", "value"} and not found.column.prefix:
+        return False  # by itself, as likely a test's score
+    return bool(np.nanmax(numbers_of(found.column)) > HIGHEST_RATING)

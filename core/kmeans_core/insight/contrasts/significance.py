@@ -1,0 +1,137 @@
+"""Tests of whether the clusters differ in a column, and intervals for their means and rates.
+
+They hold only for a column that had no say in the clusters. Under row weights they allow for
+unequal weights, but know nothing of a survey's strata or sampling units.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.insight.contrasts.spread import Spread
+from kmeans_core.insight.profiles.groups import divide
+from kmeans_core.insight.profiles.profile import CategoryProfile
+
+FEWEST_TESTED = 5  # rows; a smaller cluster's variance is too rough to test with
+LEAST_EXPECTED = 1.0  # rows in a cell; the floor of Cochran's (1954) rule
+_Z = 1.959963984540054  # 95% of a normal distribution lies within so many deviations
+
+
+def welch_p(means: Floats, spread: Spread) -> float:
+    """Welch's (1951) analysis of variance, which lets the clusters' variances differ.
+
+    NaN unless two clusters can be tested.
+    """
+    from scipy.special import fdtrc
+
+    tested = spread.effective_rows[:-1] >= FEWEST_TESTED - 1e-9
+    means, errors, rows = (a[:-1][tested] for a in (means, spread.errors, spread.effective_rows))
+    k, whole = len(means), spread.deviations[-1]
+    if k < 2 or not whole > 1e-12 * np.abs(means).max():
+        return np.nan
+    # A cluster with one value in all rows would count as known exactly. It gets the whole's spread.
+    errors = np.where(errors > 1e-9 * whole, errors, whole / np.sqrt(rows))
+    precisions = errors**-2.0
+    shares = precisions / precisions.sum()
+    between = precisions @ (means - shares @ means) ** 2 / (k - 1)
+    unsure = ((1 - shares) ** 2 / (rows - 1)).sum() / (k**2 - 1)
+    return float(fdtrc(k - 1, 1 / (3 * unsure), between / (1 + 2 * (k - 2) * unsure)))
+
+
+def chi_squared_p(found: CategoryProfile) -> float:
+    """Pearson's test, with the second-order correction of Rao and Scott (1984) under weights.
+
+    Levels and clusters too small for it are pooled first. NaN if that leaves nothing to compare.
+    """
+    from scipy.special import chdtrc
+
+    counts, masses, squares = _pooled(np.array([found.counts, found.masses, found.squares])[:, :-1])
+    if min(counts.shape) < 2:
+        return np.nan
+    shares, freedom = masses / masses.sum(), (len(counts) - 1) * (counts.shape[1] - 1)
+    if np.array_equal(counts, squares):
+        return float(chdtrc(freedom, counts.sum() * _phi_squared(shares)))
+    # The statistic is a sum of squared residuals, one a cell. Each row adds its weight times a
+    # vector to them, which gives their covariance, and so the mean and variance of their sum.
+    down, across = (_residual_products(shares.sum(axis=axis)) for axis in (1, 0))
+    cells = _squares_if_unrelated(masses, squares) / masses.sum() ** 2
+    mean = down.diagonal() @ cells @ across.diagonal()
+    half_variance = (cells * (down**2 @ cells @ across**2)).sum()
+    return float(chdtrc(mean**2 / half_variance, _phi_squared(shares) * mean / half_variance))
+
+
+def cramers_v(found: CategoryProfile) -> float:
+    masses = found.masses[:-1]
+    masses = masses[masses.any(axis=1)][:, masses.any(axis=0)]
+    if min(masses.shape) < 2:
+        return np.nan
+    return float(np.sqrt(_phi_squared(masses / masses.sum()) / (min(masses.shape) - 1)))
+
+
+def holm(p_values: Sequence[float]) -> Floats:
+    """Corrected for their number (Holm 1979). A NaN is no test, and stays as it is."""
+    corrected = np.array(p_values, float)
+    order = np.argsort(corrected)[: np.count_nonzero(~np.isnan(corrected))]
+    steps = corrected[order] * np.arange(len(order), 0, -1)
+    corrected[order] = np.minimum(np.maximum.accumulate(steps), 1)
+    return corrected
+
+
+def mean_intervals(means: Floats, spread: Spread) -> tuple[Floats, Floats]:
+    """Student's 95% intervals."""
+    from scipy.special import stdtrit
+
+    reach = stdtrit(spread.effective_rows - 1, 0.975) * spread.errors
+    return means - reach, means + reach
+
+
+def rate_intervals(found: CategoryProfile, level: int) -> tuple[Floats, Floats]:
+    """Wilson's (1927) 95% intervals, on as many equal rows as would be as precise as these."""
+    rate, mass = found.shares[:, level], found.masses.sum(axis=1)
+    hits, every = found.squares[:, level], found.squares.sum(axis=1)
+    variance = divide(hits * (1 - rate) ** 2 + (every - hits) * rate**2, mass**2.0)
+    rows = np.where(variance > 0, divide(rate * (1 - rate), variance), divide(mass**2.0, every))
+    rows = np.minimum(rows, found.known)  # a few light hits would claim more than there are
+    middle = (rate * rows + _Z**2 / 2) / (rows + _Z**2)
+    reach = _Z * np.sqrt(rate * (1 - rate) * rows + _Z**2 / 4) / (rows + _Z**2)
+    return np.clip(middle - reach, 0, rate), np.clip(middle + reach, rate, 1)
+
+
+def _phi_squared(shares: Floats) -> float:
+    expected = np.outer(shares.sum(axis=1), shares.sum(axis=0))
+    return float(((shares - expected) ** 2 / expected).sum())
+
+
+def _residual_products(margin: Floats) -> Floats:
+    """The products of the levels' indicators, each less its mean and over its root."""
+    return np.diag(1 / margin) - 1
+
+
+def _squares_if_unrelated(masses: Floats, squares: Floats) -> Floats:
+    """Each cell's sum of squared weights, had it the mass that its margins lead one to expect.
+
+    Observed sums would make the test timid, since a cell that is high by chance has a high sum.
+    """
+    expected = np.outer(masses.sum(axis=1), masses.sum(axis=0)) / masses.sum()
+    by_cluster = squares.sum(axis=1, keepdims=True) / masses.sum(axis=1, keepdims=True)
+    by_level = squares.sum(axis=0) / masses.sum(axis=0)
+    return expected * by_cluster * by_level / (squares.sum() / masses.sum())
+
+
+def _pooled(tables: Floats) -> Floats:
+    """Joins the smallest levels or clusters until each cell expects enough rows.
+
+    `tables` stacks counts, masses and squares. Only margins decide, so the test stays fair.
+    """
+    tables = tables[:, tables[1].any(axis=1)][:, :, tables[1].any(axis=0)].astype(float)
+    while min(tables.shape[1:]) > 1:
+        margins = tables[0].sum(axis=1), tables[0].sum(axis=0)
+        if margins[0].min() * margins[1].min() >= LEAST_EXPECTED * margins[0].sum():
+            break
+        side = min((0, 1), key=lambda side: (len(margins[side]) == 2, margins[side].min()))
+        smallest, next_up = np.argsort(margins[side], kind="stable")[:2]
+        lines = np.moveaxis(tables, side + 1, 0)
+        lines[next_up] += lines[smallest]
+        tables = np.delete(tables, smallest, side + 1)
+    return tables

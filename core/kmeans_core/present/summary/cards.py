@@ -1,0 +1,134 @@
+"""A card for each cluster: how large it is, what sets it apart, and one sentence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.base.wording import listed, percent
+from kmeans_core.insight.profiles.naming import (
+    distinct_traits,
+    reads_as_a_phrase,
+    telling_level_of,
+)
+from kmeans_core.insight.profiles.profile import NumberProfile, Profile
+from kmeans_core.present.grid import Figure
+from kmeans_core.present.summary import figures
+from kmeans_core.present.summary.evidence import Evidence
+from kmeans_core.present.summary.highlights import Outcome, Totals, in_a_sentence
+from kmeans_core.run.result import Result
+
+MOST_FACTS = 3
+_FACTS_IN_A_SENTENCE = 2
+_MUCH = 1.0  # standard deviations
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One thing about a cluster, beside the same for all rows."""
+
+    column: str
+    label: str
+    value: Figure
+    whole: Figure
+    effect: float  # in standard deviations, so its sign says above or below
+    answer: str = ""  # the word for `value`, where the column is a rating
+
+    @property
+    def text(self) -> str:
+        """As in "$4,210" and "Agree (4.2)"."""
+        return f"{self.answer} ({self.value.text})" if self.answer else self.value.text
+
+
+@dataclass(frozen=True)
+class Card:
+    cluster: int
+    name: str
+    rows: int
+    share: float  # of the clustered rows, by their weights if they have any
+    size: str  # "312 customers, 8%"
+    amount: str  # "53% of spend", or nothing
+    outcome: str  # its rate or mean and its lift, or nothing
+    facts: tuple[Fact, ...]  # the strongest first
+    sentence: str
+    note: str
+
+
+def cards_of(
+    result: Result, evidence: Evidence, noun: str, totals: Totals | None, outcome: Outcome | None
+) -> tuple[Card, ...]:
+    cards = []
+    for cluster, traits in enumerate(distinct_traits(evidence.used, result.k, MOST_FACTS)):
+        facts = [_fact(found, cluster, evidence.label(found)) for found in traits]
+        rows, share = result.sizes[cluster], result.shares[cluster]
+        counted = f"{rows:,} {noun}" if rows != 1 else "1 row"
+        weighted = " weighted" if result.recipe.row_weight else ""
+        is_described = result.k > 1 and any(found.known[cluster] for found in evidence.used)
+        cards.append(
+            Card(
+                cluster,
+                result.names[cluster],
+                rows,
+                share,
+                f"{counted}, {percent(share)}{weighted}",
+                _amount_words(totals, cluster),
+                _outcome_words(outcome, cluster),
+                tuple(facts),
+                _sentence(traits, facts, noun) if is_described else "",
+                "",
+            )
+        )
+    return tuple(cards)
+
+
+def _fact(found: Profile, cluster: int, label: str) -> Fact:
+    name = found.column.name
+    if isinstance(found, NumberProfile):
+        value, whole = (figures.in_units(found, found.means[i]) for i in (cluster, -1))
+        word = figures.answer(found, found.means[cluster])
+        return Fact(name, label, value, whole, float(found.effects[cluster]), word)
+    level = telling_level_of(found, cluster)
+    value, whole = (figures.share(found.shares[i, level]) for i in (cluster, -1))
+    effect = float(found.effects[cluster, level])
+    return Fact(name, f"{label}: {found.levels[level]}", value, whole, effect)
+
+
+def _amount_words(totals: Totals | None, cluster: int) -> str:
+    if totals is None or np.isnan(share := totals.shares[cluster].value):
+        return ""
+    return f"{percent(share)} of {in_a_sentence(totals.label)}"
+
+
+def _outcome_words(outcome: Outcome | None, cluster: int) -> str:
+    if outcome is None or np.isnan(outcome.values[cluster].value):
+        return ""
+    lift = f", {outcome.lifts[cluster].text} the average" if outcome.lifts else ""
+    return f"{outcome.label} {outcome.values[cluster].text}{lift}"
+
+
+def _sentence(traits: list[Profile], facts: list[Fact], noun: str) -> str:
+    """As in "These customers have much higher spend and lower age than average"."""
+    if not facts:
+        return f"These {noun} are close to the average in every column."
+    clauses: dict[str, list[str]] = {}  # what follows each verb
+    for found, fact in zip(traits[:_FACTS_IN_A_SENTENCE], facts, strict=False):
+        verb, words = _clause(found, fact)
+        clauses.setdefault(verb, []).append(words)
+    said = [verb.format(listed(words)) for verb, words in clauses.items()]
+    return f"These {noun} {', and '.join(said)}."
+
+
+def _clause(found: Profile, fact: Fact) -> tuple[str, str]:
+    """A verb with a place for its objects, and this fact's object."""
+    if not isinstance(found, NumberProfile):
+        how_often = "mostly" if fact.value.value > 0.5 else "more often than average"
+        return f"{how_often} have {{}}", f"“{fact.label}”"
+    much = "much " if abs(fact.effect) >= _MUCH else ""
+    if found.column.kind == "date":
+        degree = "later" if fact.effect > 0 else "earlier"
+    else:
+        degree = "higher" if fact.effect > 0 else "lower"
+    if fact.answer and fact.answer != figures.answer(found, fact.whole.value):
+        return "typically answer {}", f"“{fact.answer}” to “{fact.label}”"
+    if fact.answer or reads_as_a_phrase(found.column.name, fact.label):
+        return "are {}", f"{much}{degree} than average on “{fact.label}”"
+    return "have {} than average", f"{much}{degree} {in_a_sentence(fact.label)}"

@@ -1,0 +1,97 @@
+"""The summary of a result. The Summary page and every report draw this one description."""
+
+from dataclasses import dataclass
+
+from kmeans_core.base.arrays import sample_rows
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.insight.contrasts.amounts import can_be_totalled, main_amount
+from kmeans_core.insight.profiles.profile import NumberProfile
+from kmeans_core.present.summary.cards import Card, cards_of
+from kmeans_core.present.summary.evidence import Evidence, Screen
+from kmeans_core.present.summary.highlights import (
+    Outcome,
+    ProfileLine,
+    Totals,
+    outcome_of,
+    profile_lines,
+    totals_of,
+)
+from kmeans_core.present.summary.table import SummaryTable, table_of
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_core.shape.steps import Summarise
+from kmeans_core.store.view_state import ViewState
+from kmeans_core.tables.table import Column
+from kmeans_core.vocabulary.amounts import ROW_NOUNS
+from kmeans_core.vocabulary.folding import words_in
+from kmeans_core.vocabulary.orders import IDENTIFIERS
+
+_ROWS_FOR_A_KEY = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    noun: str  # what the rows are: "customers", or just "rows"
+    overview: str  # "3,921 customers in 4 clusters"
+    cards: tuple[Card, ...]
+    totals: Totals | None
+    outcome: Outcome | None
+    profile: tuple[ProfileLine, ...]
+    table: SummaryTable
+    columns: tuple[str, ...]  # all that the table could describe, the used ones first
+    amounts: tuple[str, ...]  # those of them that could be totalled
+
+    @property
+    def headline(self) -> str:
+        """As in "8% of customers make 53% of spend". Nothing where no total is that uneven."""
+        return self.totals.headline if self.totals else ""
+
+
+def summarise(
+    result: Result, findings: Findings, view: ViewState, progress: Progress = SILENT,
+    screen: Screen | None = None,
+) -> Summary:  # fmt: skip
+    """`result` gives the names. `view` gives the outcome, the amount and the table's form.
+
+    Every figure follows from the profiles that `screen` lets through, so a cluster or level that
+    it takes out is in no total, quartile, interval or test either.
+    """
+    evidence, noun = Evidence.of(findings, screen, progress), _row_noun(result)
+    profiles = [*evidence.used, *evidence.others]
+    amount = evidence.named(view.amount)
+    if amount is None and view.amount != "":
+        amount = main_amount(profiles, result.working.steps)
+    totals = None
+    if isinstance(amount, NumberProfile) and can_be_totalled(amount):
+        totals = totals_of(amount, evidence.label(amount), result.groups.shares, noun)
+    chosen = evidence.named(view.outcome)
+    outcome = outcome_of(chosen, evidence) if chosen else None
+    clusters = "one cluster" if result.k == 1 else f"{result.k} clusters"
+    return Summary(
+        noun,
+        f"{result.rows_used:,} {noun} in {clusters}",
+        cards_of(result, evidence, noun, totals, outcome),
+        totals,
+        outcome,
+        profile_lines(evidence),
+        table_of(result, evidence, view.table_style, view.table_columns, totals, outcome),
+        tuple(found.column.name for found in profiles),
+        tuple(found.column.name for found in profiles if can_be_totalled(found)),
+    )
+
+
+def _row_noun(result: Result) -> str:
+    """From the id that the rows were summarised by, or else one that no two rows share."""
+    keys = [step.per for step in result.working.steps if isinstance(step, Summarise)][-1:]
+    for column in result.table.columns:
+        words = words_in(column.name)
+        stems = {word.removesuffix("id") for word in words if word not in IDENTIFIERS}
+        noun = ROW_NOUNS.get(stems.pop()) if len(stems) == 1 else None
+        if noun and (column.name in keys if keys else _is_key(column)):
+            return noun
+    return "rows"
+
+
+def _is_key(column: Column) -> bool:
+    texts = column.texts(sample_rows(len(column.cells), _ROWS_FOR_A_KEY))
+    return len(set(texts)) >= 0.99 * len(texts)

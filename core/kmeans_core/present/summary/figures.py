@@ -1,0 +1,92 @@
+"""A profile's numbers as figures: each with its text, and its format for a spreadsheet."""
+
+import numpy as np
+
+from kmeans_core.base import wording
+from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, value_text
+from kmeans_core.prepare.defaults.ratings import order_of
+from kmeans_core.present.grid import Figure
+
+_SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
+_SECONDS_A_DAY = 86_400
+
+
+def plain(value: float, decimals: int = 0, unit: str = "") -> Figure:
+    text = wording.number(value, decimals) + ("" if np.isnan(value) else unit)
+    return Figure(text, float(value), _digits(decimals) + _quoted(unit))
+
+
+def share(value: float, decimals: int = 0) -> Figure:
+    """Some is never written as none, nor most as all."""
+    text, least = f"{value:.{decimals}%}", 10.0**-decimals
+    if np.isnan(value):
+        text = "–"
+    elif 0 < value < 1 and float(text[:-1]) in (0, 100):
+        text = f"<{least:g}%" if value < 0.5 else f">{100 - least:g}%"
+    return Figure(text, float(value), _digits(decimals).removeprefix("#,##") + "%")
+
+
+def share_decimals(shares: np.ndarray) -> int:
+    """For a row of shares: one decimal where all are small."""
+    return int(np.nan_to_num(shares).max(initial=0) < 0.2)
+
+
+def in_units(found: NumberProfile, value: float, decimals: int | None = None) -> Figure:
+    """With the column's unit, and the decimals of its means unless others are given."""
+    column, decimals = found.column, found.decimals if decimals is None else decimals
+    text = value_text(column, value, decimals)
+    if column.kind == "date":
+        return Figure(text, float(np.floor(value)) + _SERIAL_OF_1970, "yyyy-mm-dd")
+    if column.style.duration:
+        return Figure(text, float(value) / _SECONDS_A_DAY, "[h]:mm:ss")
+    if column.suffix.strip() == "%":
+        return Figure(text, float(value) / 100, _digits(decimals) + "%")
+    digits = _digits(decimals)
+    if abs(value) >= 1_000 and "," not in text:  # a year
+        digits = digits.removeprefix("#,##")
+    return Figure(text, float(value), _quoted(column.prefix) + digits + _quoted(column.suffix))
+
+
+def difference(found: NumberProfile, value: float) -> Figure:
+    """A distance between two of the column's values, which for dates is a number of days."""
+    return plain(value, 0, " days") if found.column.kind == "date" else in_units(found, value)
+
+
+def p_value(value: float) -> Figure:
+    text = "<0.001" if value < 0.001 else wording.number(value, 3)
+    return Figure(text, value, '[<0.001]"<0.001";0.000')
+
+
+def answer(found: NumberProfile, value: float) -> str:
+    """The word on a rating's scale that is nearest to a value, and nothing for other columns."""
+    order = found.column.style.order
+    return order[int(value + 0.5) - 1] if order and not np.isnan(value) else ""
+
+
+def levels_in_order(found: CategoryProfile) -> list[int]:
+    """From low to high where the words have an order, and else as the column sorts them."""
+    natural = found.column.style.order
+    if not natural and found.column.numbers is None:
+        natural = found.column.categories()[1]
+        if order := order_of(natural):
+            natural = (*order.levels, *order.off_scale)
+    places = {level: place for place, level in enumerate(natural)}
+    return sorted(range(len(found.levels)), key=lambda i: places.get(found.levels[i], len(places)))
+
+
+def telling_level(found: CategoryProfile) -> int:
+    """The level that means yes, or else the one in which the clusters differ most."""
+    if found.outcome is not None:
+        return found.outcome
+    if len(found.levels) == 2:
+        return 1  # the rarer, since each tells as much as the other
+    gaps = np.nan_to_num(found.shares[:-1] - found.shares[-1])
+    return int((found.masses[:-1].sum(axis=1) @ gaps**2).argmax())
+
+
+def _digits(decimals: int) -> str:
+    return "#,##0" + ("." + "0" * decimals if decimals else "")
+
+
+def _quoted(unit: str) -> str:
+    return '"' + unit.replace('"', '"\\""') + '"' if unit else ""

@@ -1,0 +1,136 @@
+"""What a summary leads with: the shares of a total, the outcome, and the profile chart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.base.wording import decimals_for, listed, percent
+from kmeans_core.insight.contrasts.significance import mean_intervals, rate_intervals
+from kmeans_core.insight.profiles.groups import divide
+from kmeans_core.insight.profiles.profile import NumberProfile, Profile
+from kmeans_core.present.grid import Figure
+from kmeans_core.present.summary import figures
+from kmeans_core.present.summary.evidence import Evidence
+
+MOST_PROFILE_LINES = 12
+_WORTH_A_HEADLINE = 1.2  # a cluster's share of the total, over its share of the rows
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """An amount, summed. Each tuple has an entry for each cluster and a last for all rows."""
+
+    column: str
+    label: str
+    totals: tuple[Figure, ...]
+    shares: tuple[Figure, ...]
+    row_shares: tuple[Figure, ...]  # to set beside `shares`
+    leader: int | None  # the cluster whose share most exceeds its size, if one clearly does
+    headline: str  # "8% of customers make 53% of spend", or nothing without a leader
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A rate or a mean. Each tuple has an entry for each cluster and a last for all rows."""
+
+    column: str
+    label: str  # "Churn: Yes", or "Mean Income"
+    is_rate: bool
+    values: tuple[Figure, ...]
+    lows: tuple[Figure, ...]  # the ends of the 95% intervals
+    highs: tuple[Figure, ...]
+    lifts: tuple[Figure, ...]  # each value over that of all rows; none where that means nothing
+    leader: int | None  # the cluster with the highest value
+    caveat: str  # why it is no finding, if it is none
+
+
+@dataclass(frozen=True, eq=False)
+class ProfileLine:
+    """One column of the profile chart, with an entry for each cluster and a last for all rows."""
+
+    column: str
+    label: str
+    effects: Floats  # standard deviations from all rows; NaN for a cluster without a value
+    values: tuple[Figure, ...]
+
+
+def totals_of(found: NumberProfile, label: str, sizes: Floats, noun: str) -> Totals:
+    """`sizes` are the clusters' shares of the rows, and then 1."""
+    sums = found.means * found.masses
+    shares = divide(sums, sums[-1])
+    # A cluster whose amounts are unknown must not make the others look like big spenders.
+    expected = np.maximum(sizes, divide(found.masses, found.masses[-1]))
+    excess = np.where(shares >= _WORTH_A_HEADLINE * expected, shares - expected, 0)
+    leader = int(excess.argmax()) if excess.any() else None
+    headline = ""
+    if leader is not None:
+        rows, amount = percent(sizes[leader]), percent(shares[leader])
+        headline = f"{rows} of {noun} make {amount} of {in_a_sentence(label)}"
+    return Totals(
+        found.column.name,
+        label,
+        tuple(figures.in_units(found, total, decimals_for(sums[-1], 4)) for total in sums),
+        tuple(figures.share(share) for share in shares),
+        tuple(figures.share(share) for share in sizes),
+        leader,
+        headline,
+    )
+
+
+def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
+    label, name = evidence.label(found), found.column.name
+    if isinstance(found, NumberProfile):
+        values, label = found.means, f"Mean {label}"
+        series = values, *mean_intervals(values, evidence.spread(found))
+        shown = [tuple(figures.in_units(found, value) for value in each) for each in series]
+        has_lift = found.column.kind == "number" and not found.column.style.order
+    else:
+        level = figures.telling_level(found)
+        values, label = found.shares[:, level], f"{label}: {found.levels[level]}"
+        series = values, *rate_intervals(found, level)
+        shown = [tuple(figures.share(value, 1) for value in each) for each in series]
+        has_lift = True
+    lifts = values / values[-1] if has_lift and values[-1] > 0 and not (values < 0).any() else ()
+    caveat = ""
+    if found in evidence.used:
+        caveat = "The clusters were made from this column, so they are bound to differ in it."
+    elif originals := evidence.repeated(found):
+        repeated = listed([evidence.labels[original] for original in originals])
+        caveat = f"It repeats {repeated}, which the clusters were made from."
+    return Outcome(
+        name,
+        label,
+        not isinstance(found, NumberProfile),
+        shown[0],
+        shown[1],
+        shown[2],
+        tuple(figures.plain(lift, 1, "×") for lift in lifts),
+        None if np.isnan(values[:-1]).all() else int(np.nanargmax(values[:-1])),
+        caveat,
+    )
+
+
+def profile_lines(evidence: Evidence) -> tuple[ProfileLine, ...]:
+    """The used columns that part the clusters most."""
+
+    def line(found: Profile) -> ProfileLine:
+        label = evidence.label(found)
+        if isinstance(found, NumberProfile):
+            effects, values = found.effects, [figures.in_units(found, m) for m in found.means]
+        else:
+            level = figures.telling_level(found)
+            effects, label = found.effects[:, level], f"{label}: {found.levels[level]}"
+            shares = found.shares[:, level]
+            values = [figures.share(share, figures.share_decimals(shares)) for share in shares]
+        effects = np.where(found.known > 0, effects, np.nan)
+        return ProfileLine(found.column.name, label, effects, tuple(values))
+
+    return tuple(map(line, evidence.used[:MOST_PROFILE_LINES]))
+
+
+def in_a_sentence(label: str) -> str:
+    """ "Spend" loses its capital. "BMI" and "MntWines" keep theirs."""
+    first, *rest = label.split(" ")
+    is_plain = len(first) > 1 and first.isalpha() and first.istitle()
+    return label.lower() if is_plain and all(word == word.lower() for word in rest) else label

@@ -1,0 +1,234 @@
+"""The whole profile table: plain for a reader in a hurry, or as a paper prints it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kmeans_core.base.wording import counted, listed
+from kmeans_core.insight.contrasts.significance import cramers_v
+from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
+from kmeans_core.present.grid import Cell, Figure, Grid, Heading, Row, shade_of
+from kmeans_core.present.summary import figures
+from kmeans_core.present.summary.evidence import Evidence
+from kmeans_core.present.summary.highlights import Outcome, Totals
+from kmeans_core.run.result import Result
+from kmeans_core.store.view_state import TableStyle
+
+STYLES: dict[TableStyle, str] = {
+    "plain": "Means and shares",
+    "mean": "Mean (SD), n (%) and tests",
+    "median": "Median (quartiles), n (%) and tests",
+}
+MOST_COLUMNS = 50  # of the used ones and of the others, until the user chooses
+MOST_LEVELS = 12  # the commonest; the rest share a row
+_FEW_KNOWN = 0.8  # of the rows; below it the plain table too says how many have a value
+
+
+@dataclass(frozen=True, eq=False)
+class SummaryTable:
+    grid: Grid  # a column for each cluster, one for all rows, and then any effect size and p
+    notes: tuple[str, ...]  # to print under it
+    columns: tuple[str, ...]  # the names of the table's columns that it describes
+
+
+def table_of(
+    result: Result, evidence: Evidence, style: TableStyle, chosen: Sequence[str] | None,
+    totals: Totals | None, outcome: Outcome | None,
+) -> SummaryTable:  # fmt: skip
+    used, others = (
+        [p for p in group if p.column.name in chosen]
+        if chosen is not None
+        else group[:MOST_COLUMNS]
+        for group in (evidence.used, evidence.others)
+    )
+    repeating = [found for found in others if evidence.repeated(found)]
+    is_paper = style != "plain" and result.k > 1
+    p_values = evidence.p_values() if is_paper else {}
+    lines = _Lines(result, evidence, style, p_values, is_paper)
+    rows = [*lines.sizes(totals)]
+    if outcome:
+        rows += [Row("Outcome"), *lines.outcome(outcome)]
+    for title, group in (
+        ("Used for clustering", used),
+        ("Not used for clustering", [found for found in others if found not in repeating]),
+        ("Not used, but repeating used columns", repeating),
+    ):
+        rows += [Row(title)] if group else []
+        rows += [row for found in group for row in lines.column(found)]
+    headings = [Heading(name, i, i) for i, name in enumerate(result.names)] + [Heading("All rows")]
+    headings += [Heading("Effect size"), Heading("p")] if is_paper else []
+    notes = [*_notes(result, style, p_values if is_paper else None, bool(repeating))]
+    if hidden := len(evidence.used) + len(evidence.others) - len(used) - len(others):
+        notes.append(f"Not shown: {counted(hidden, 'more column')}.")
+    names = tuple(found.column.name for found in (*used, *others))
+    return SummaryTable(Grid(headings, rows), tuple(notes), names)
+
+
+def _notes(
+    result: Result, style: TableStyle, p_values: Mapping[str, float] | None, has_repeats: bool
+) -> Iterator[str]:
+    yield {
+        "plain": "Means, and shares of the rows that have a value.",
+        "mean": "Mean (standard deviation), or n (% of the rows that have a value).",
+        "median": "Median (lower to upper quartile), or n (% of the rows that have a value).",
+    }[style]
+    if weight := result.recipe.row_weight:
+        yield f"All figures but the counts of rows are weighted by {weight}."
+    if p_values is not None:
+        tests = counted(int(np.isfinite([*p_values.values()]).sum()), "test")
+        yield (
+            "Effect size: η² for numbers, and Cramér's V for categories. p: Welch's analysis of "
+            f"variance of the means, or Pearson's χ² test, with Holm's correction for {tests}."
+        )
+        if weight:
+            yield (
+                "The tests take the weights for sampling weights (linearised standard errors, and "
+                "the Rao–Scott correction). They do not allow for strata or sampling units."
+            )
+        yield (
+            "Columns used for clustering have no p-value: the clusters were made to differ in "
+            "them, so a test would find a difference even in noise."
+        )
+    if has_repeats:
+        yield "That the clusters differ in a column which repeats a used one is not a finding."
+
+
+def _single(figure: Figure, shade: float = 0.0) -> Cell:
+    return Cell(figure.text, shade, figures=(figure,))
+
+
+@dataclass(frozen=True)
+class _Lines:
+    result: Result
+    evidence: Evidence
+    style: TableStyle
+    p_values: Mapping[str, float]
+    has_tests: bool
+
+    def sizes(self, totals: Totals | None) -> Iterator[Row]:
+        result = self.result
+        yield _row("Rows", [_single(figures.plain(n)) for n in (*result.sizes, result.rows_used)])
+        label = "Weighted share" if result.recipe.row_weight else "Share of rows"
+        decimals = int(self.style != "plain" or min(result.shares) < 0.01)
+        yield _row(label, [_single(figures.share(s, decimals)) for s in (*result.shares, 1)])
+        if totals:
+            yield _row(f"{totals.label}, total", [*map(_single, totals.totals)])
+            shares = [_single(figures.share(share.value, decimals)) for share in totals.shares]
+            yield _row(f"{totals.label}, share of total", shares)
+
+    def outcome(self, outcome: Outcome) -> Iterator[Row]:
+        found = self.evidence.named(outcome.column)
+        assert found is not None
+        effects = found.effects
+        if isinstance(found, CategoryProfile):
+            effects = effects[:, figures.telling_level(found)]
+        cells = [_single(v, shade_of(e)) for v, e in zip(outcome.values, effects, strict=True)]
+        yield _row(outcome.label, [*cells, *self._tests(found)], tip=outcome.caveat)
+        intervals = [
+            Cell("–" if np.isnan(low.value) else f"{low.text} to {high.text}", figures=(low, high))
+            for low, high in zip(outcome.lows, outcome.highs, strict=True)
+        ]
+        yield _row("95% interval", intervals, minor=True, parts=("from", "to"))
+        if outcome.lifts:
+            tip = "The cluster's figure as a multiple of that in all rows."
+            yield _row("lift", [*map(_single, outcome.lifts)], minor=True, tip=tip)
+
+    def column(self, found: Profile) -> Iterator[Row]:
+        label, tip, tests = self.evidence.label(found), found.column.name, self._tests(found)
+        if originals := self.evidence.repeated(found):
+            label += f" (repeats {listed([self.evidence.labels[name] for name in originals], 2)})"
+        if isinstance(found, NumberProfile):
+            cells, parts = self._numbers(found)
+            yield _row(label, [*cells, *tests], tip=tip, parts=parts)
+            is_rating = self.style != "plain" and found.column.style.order
+            if is_rating and (answers := self.evidence.answers(found)):
+                yield from self._levels(answers)
+        elif found.outcome is not None:
+            row = self._shares(found, [found.outcome], tests)
+            yield replace(row, label=f"{label}: {found.levels[found.outcome]}", tip=tip)
+        else:
+            yield _row(label, [*[Cell()] * len(found.known), *tests], tip=tip)
+            yield from self._levels(found)
+        enough = _FEW_KNOWN if self.style == "plain" else 1
+        if found.known[-1] < enough * self.result.rows_used:
+            known = [_single(figures.plain(count)) for count in found.known]
+            yield _row("rows with a value", known, minor=True)
+
+    def _tests(self, found: Profile) -> list[Cell]:
+        if not self.has_tests:
+            return []
+        if isinstance(found, NumberProfile):
+            symbol, size = "η²", self.evidence.spread(found).eta_squared
+        else:
+            symbol, size = "V", cramers_v(found)
+        effect = Figure(f"{symbol} {size:.2f}", size, f'"{symbol} "0.00')
+        p = self.p_values.get(found.column.name)
+        return [
+            Cell("–") if np.isnan(size) else _single(effect),
+            Cell() if p is None else _single(figures.p_value(p)),
+        ]
+
+    def _numbers(self, found: NumberProfile) -> tuple[list[Cell], tuple[str, ...]]:
+        shown: list[tuple[Figure, ...]]
+        if self.style == "median":
+            lower, middle, upper = self.evidence.quartiles(found).T
+            # Quartiles of whole numbers are mostly whole, and then need no decimals.
+            decimals = found.decimals if np.nansum([lower % 1, middle % 1, upper % 1]) else 0
+            shown = [
+                tuple(figures.in_units(found, value, decimals) for value in three)
+                for three in zip(middle, lower, upper, strict=True)
+            ]
+            form, parts = "{} ({} to {})", ["median", "lower quartile", "upper quartile"]
+        else:
+            middle, form, parts = found.means, "{}", []
+            shown = [(figures.in_units(found, mean),) for mean in middle]
+            if self.style == "mean":
+                deviations = self.evidence.spread(found).deviations
+                pairs = zip(shown, deviations, strict=True)
+                shown = [(*mean, figures.difference(found, sd)) for mean, sd in pairs]
+                form, parts = "{} ({})", ["mean", "SD"]
+        cells = []
+        for own, value, effect in zip(shown, middle, found.effects, strict=True):
+            text = "–" if np.isnan(value) else form.format(*(figure.text for figure in own))
+            if self.style == "plain" and (word := figures.answer(found, value)):
+                text = f"{text} {word}"
+            agrees = np.sign(value - middle[-1]) == np.sign(effect)
+            cells.append(Cell(text, shade_of(effect) if agrees else 0.0, figures=own))
+        return cells, tuple(parts)
+
+    def _levels(self, found: CategoryProfile) -> Iterator[Row]:
+        order = figures.levels_in_order(found)
+        common = np.argsort(-found.masses[-1], kind="stable")[:MOST_LEVELS]
+        is_short = len(order) <= MOST_LEVELS + 1 or bool(found.column.style.order)
+        rest = [] if is_short else [level for level in order if level not in common]
+        for level in order:
+            if level not in rest:
+                yield replace(self._shares(found, [level]), label=found.levels[level], minor=True)
+        if rest:
+            label = counted(len(rest), "other value")
+            yield replace(self._shares(found, rest), label=label, minor=True)
+
+    def _shares(self, found: CategoryProfile, levels: list[int], tests: Sequence[Cell] = ()) -> Row:
+        shares, counts = found.shares[:, levels].sum(axis=1), found.counts[:, levels].sum(axis=1)
+        effects = found.effects[:, levels[0]] * (len(levels) == 1)
+        is_plain = self.style == "plain"
+        is_rare = found.outcome is not None and figures.share_decimals(shares) > 0
+        decimals = int(is_rare or not is_plain)
+        cells = []
+        for share, count, effect in zip(shares, counts, effects, strict=True):
+            part = figures.share(share, decimals)
+            if is_plain or np.isnan(share):
+                cells.append(_single(part, shade_of(effect)))
+            else:
+                n = figures.plain(count)
+                cells.append(Cell(f"{n.text} ({part.text})", shade_of(effect), figures=(n, part)))
+        return _row("", [*cells, *tests], parts=() if is_plain else ("n", "%"))
+
+
+def _row(
+    label: str, cells: Sequence[Cell], tip: str = "", minor: bool = False,
+    parts: tuple[str, ...] = (),
+) -> Row:  # fmt: skip
+    """Columns past the end of `cells` are empty."""
+    return Row(label, lambda i: cells[i] if i < len(cells) else Cell(), tip, minor, parts=parts)

@@ -1,0 +1,38 @@
+"""Words for an amount that can be totalled over rows, and for what the rows are."""
+
+from kmeans_core.vocabulary.folding import folded_words
+
+MONEY = folded_words(
+    "spend, spending, spent, revenue, revenues, sales, turnover, purchases, monetary, profit, "
+    "charges, payments, paid, donations, donated, gifts, billed, expenditure, ltv, clv, gmv, mrr, "
+    "umsatz, ausgaben, betrag, gewinn, ventes, depenses, montant, ventas, gasto, gastos, importe, "
+    "vendite, spesa, fatturato, importo, omzet, uitgaven, bedrag, vendas, receita, faturamento"
+)
+# These name money only beside one of `DEALS`, or alone: there is also a total cholesterol.
+SUMS = folded_words("amount, amt, total, sum, value, summe")
+DEALS = folded_words(
+    "order, invoice, purchase, sale, transaction, trans, bill, gift, donation, claim, loan, "
+    "payment, basket, contract, lifetime, customer, net, gross, usd, eur, gbp"
+)
+# With one of these, a column holds a level, a rate or a time, and its sum means nothing.
+NOT_ADDITIVE = folded_words(
+    "avg, average, mean, median, min, max, minimum, maximum, largest, smallest, first, latest, "
+    "rate, ratio, share, pct, prc, percent, percentage, per, score, index, rank, rating, level, "
+    "band, tier, decile, quintile, frequency, freq, growth, change, trend, log, std, sd, price, "
+    "limit, time, since, hours, minutes, seconds, date, id, code, rep, region, channel, "
+    "durchschnitt, anteil, moyen, moyenne, taux, medio, media, promedio, tasa, gemiddelde"
+)
+# A word in the name of an id, and what the rows then are.
+ROW_NOUNS = {
+    **{
+        word: f"{word}s"
+        for word in folded_words(
+            "customer, client, buyer, shopper, guest, member, subscriber, user, visitor, account, "
+            "household, donor, supporter, patient, participant, respondent, student, employee, "
+            "player, cardholder, store, product, supplier"
+        )
+    },
+    "cust": "customers",
+    "acct": "accounts",
+    "person": "people",
+}

@@ -1,0 +1,223 @@
+"""Every figure of the summary against pandas and SciPy, with and without row weights."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import kmeans_core
+from kmeans_core.insight.contrasts.significance import chi_squared_p, holm, welch_p
+from kmeans_core.insight.contrasts.spread import spread
+from kmeans_core.insight.profiles.groups import Groups
+from kmeans_core.insight.profiles.profile import profile
+from kmeans_core.present.privacy import discreet
+from kmeans_core.present.summary.content import summarise
+from kmeans_core.run.findings import Findings
+from kmeans_core.store.view_state import ViewState
+from kmeans_core.tables.read import from_dataframe
+
+SCALE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+N = 600
+
+
+def customers():
+    random = np.random.default_rng(3)
+    group = random.choice(3, N, p=[0.55, 0.35, 0.1])
+    visits = random.normal(np.array([20, 40, 60])[group], 4)
+    spend = np.round(random.normal(np.array([200, 300, 3_000])[group], 40), 2)
+    return pd.DataFrame(
+        {
+            "Customer ID": np.arange(N) + 1_000,
+            "Visits": visits,
+            "Spend": spend,
+            "Age": np.where(random.random(N) < 0.1, np.nan, random.normal(45 + group, 9)),
+            "Region": random.choice(["North", "East", "West"], N),
+            "Churn": np.where(random.random(N) < np.array([0.3, 0.2, 0.1])[group], "Yes", "No"),
+            "Happy": random.choice(SCALE, N),
+            "Visits a month": visits / 12,
+            "Visit band": pd.cut(visits, [0, 22, 41, 99], labels=["few", "some", "many"]),
+            "Ticket": spend / visits,
+            "w": random.integers(1, 6, N),
+        }
+    )
+
+
+def summary_of(frame, *, screen=False, k=3, columns=("Visits", "Spend"), weight=None, **view):
+    result = kmeans_core.cluster(frame, k, columns=columns, row_weight=weight, scale="none")
+    hide = (lambda found, _: discreet(found, result)) if screen else None
+    summary = summarise(result, Findings(result), ViewState(**view), screen=hide)
+    return summary, frame.assign(cluster=result.labels, w=frame[weight] if weight else 1)
+
+
+def numbers(summary, label):
+    """The figures of each cell of the first row with this label."""
+    grid = summary.table.grid
+    row = next(row for row in grid.rows if row.label == label and row.cell)
+    return [[figure.value for figure in cell.figures] for cell in grid.cells(row)]
+
+
+def parts(frame):
+    return [*(part for _, part in frame.groupby("cluster")), frame]
+
+
+def error_of_mean(values, weights):
+    offsets = weights * (values - np.average(values, weights=weights))
+    return offsets.std() * np.sqrt(len(values)) / weights.sum()
+
+
+both_ways = pytest.mark.parametrize("weight", [None, "w"])
+
+
+@both_ways
+def test_means_deviations_and_counts(weight):
+    summary, frame = summary_of(customers(), weight=weight, table_style="mean")
+    for place, part in enumerate(parts(frame)):
+        known = part.dropna(subset="Age")
+        repeated, n = known.Age.repeat(known.w), len(known)
+        deviation = repeated.std(ddof=0) * np.sqrt(n / (n - 1))
+        assert numbers(summary, "Age")[place] == pytest.approx([repeated.mean(), deviation])
+        assert numbers(summary, "rows with a value")[place] == [n]
+        north = part.Region == "North"
+        share = np.average(north, weights=part.w)
+        assert numbers(summary, "North")[place] == pytest.approx([north.sum(), share])
+
+
+@both_ways
+def test_quartiles(weight):
+    summary, frame = summary_of(customers(), weight=weight, table_style="median")
+    for place, part in enumerate(parts(frame)):
+        expected = part.Age.repeat(part.w).quantile([0.5, 0.25, 0.75]).tolist()
+        assert numbers(summary, "Age")[place] == pytest.approx(expected)
+
+
+@both_ways
+def test_totals_and_the_headline(weight):
+    summary, frame = summary_of(customers(), weight=weight)
+    totals = np.array([part.Spend @ part.w for part in parts(frame)])
+    assert np.ravel(numbers(summary, "Spend, total")) == pytest.approx(totals)
+    assert np.ravel(numbers(summary, "Spend, share of total")) == pytest.approx(totals / totals[-1])
+    size = frame.w[frame.cluster == 2].sum() / frame.w.sum()
+    assert summary.headline == f"{size:.0%} of customers make {totals[2] / totals[3]:.0%} of spend"
+
+
+@pytest.mark.parametrize("name", ["Average spend", "Spending score", "Total cholesterol", "Weight"])
+def test_a_level_is_not_totalled_unless_asked(name):
+    frame, columns = customers().rename(columns={"Spend": name}), ("Visits", name)
+    assert summary_of(frame, columns=columns)[0].totals is None
+    assert summary_of(frame, columns=columns, amount=name)[0].totals.column == name
+
+
+@both_ways
+def test_effect_sizes(weight):
+    summary, frame = summary_of(customers(), weight=weight, table_style="mean")
+    repeated = frame.loc[frame.index.repeat(frame.w)].reset_index()
+    ages = repeated.dropna(subset="Age")
+    eta = ages.groupby("cluster").Age.transform("mean").var() / ages.Age.var()
+    v = stats.contingency.association(pd.crosstab(repeated.cluster, repeated.Region))
+    assert numbers(summary, "Age")[-2] == pytest.approx([eta])
+    assert numbers(summary, "Region")[-2] == pytest.approx([v])
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_p_values_are_scipys_with_holms_correction_and_equal_weights_change_nothing(weight):
+    frame = customers().assign(w=1_000)
+    summary, frame = summary_of(frame, weight=weight, table_style="mean")
+    plain = {
+        "Age": stats.f_oneway(*(p.Age.dropna() for p in parts(frame)[:-1]), equal_var=False).pvalue
+    }
+    for label in ("Region", "Churn: Yes", "Happy"):
+        table = pd.crosstab(frame.cluster, frame[label.split(":")[0]])
+        plain[label] = stats.chi2_contingency(table).pvalue
+    floor = 0
+    for rank, label in enumerate(sorted(plain, key=plain.get)):
+        floor = max(floor, min(1, plain[label] * (len(plain) - rank)))
+        assert numbers(summary, label)[-1] == pytest.approx([floor])
+
+
+def test_hiding_rows_does_not_flatter_the_rest():
+    whole = summary_of(customers(), table_style="mean")[0]
+    one = summary_of(customers(), table_style="mean", table_columns=("Churn",))[0]
+    assert one.table.columns == ("Churn",)
+    assert numbers(one, "Churn: Yes") == numbers(whole, "Churn: Yes")
+
+
+def test_under_unequal_weights_noise_is_significant_one_time_in_twenty():
+    random = np.random.default_rng(0)
+    levels = from_dataframe(pd.DataFrame({"x": random.choice(list("abc"), N)})).columns[0]
+    values = from_dataframe(pd.DataFrame({"x": random.normal(size=N)})).columns[0]
+    found = []
+    for _ in range(600):
+        groups = Groups(random.choice(3, N), 3, 5_000 * random.lognormal(0, 0.7, N))
+        means = profile(values, groups).means
+        spreads = spread(values.numbers, means, groups, np.ones(3, bool))
+        found.append([welch_p(means, spreads), chi_squared_p(profile(levels, groups))])
+    assert (np.array(found) < 0.05).mean(axis=0) == pytest.approx([0.05, 0.05], abs=0.025)
+
+
+def test_holm_leaves_out_what_was_not_tested():
+    assert holm([0.01, np.nan, 0.04]) == pytest.approx([0.02, np.nan, 0.04], nan_ok=True)
+
+
+def test_used_columns_and_their_repeats_get_no_p_value():
+    summary, _ = summary_of(customers(), table_style="mean")
+    for label in (
+        "Visits",
+        "Visits a month (repeats Visits)",
+        "Visit band (repeats Visits)",
+        "Ticket (repeats Visits and Spend)",
+    ):
+        assert numbers(summary, label)[-1] == []
+    assert any("no p-value" in note for note in summary.table.notes)
+
+
+def test_the_outcomes_rate_has_wilsons_interval_and_its_lift():
+    summary, frame = summary_of(customers(), outcome="Churn")
+    for place, part in enumerate(parts(frame)):
+        test = stats.binomtest(int((part.Churn == "Yes").sum()), len(part))
+        interval = test.proportion_ci(method="wilson")
+        assert numbers(summary, "95% interval")[place] == pytest.approx([*interval])
+        lift = test.statistic / (frame.Churn == "Yes").mean()
+        assert numbers(summary, "lift")[place] == pytest.approx([lift])
+
+
+@both_ways
+def test_the_outcomes_mean_has_students_interval(weight):
+    summary, frame = summary_of(customers(), weight=weight, outcome="Age")
+    for place, part in enumerate(parts(frame.dropna(subset="Age"))):
+        mean, rows = np.average(part.Age, weights=part.w), part.w.sum() ** 2 / (part.w**2).sum()
+        interval = stats.t.interval(0.95, rows - 1, mean, error_of_mean(part.Age, part.w))
+        assert numbers(summary, "95% interval")[place] == pytest.approx([*interval])
+
+
+@pytest.mark.parametrize("columns", [("Visits", "Spend"), ("Visits", "Spend", "Happy")])
+def test_ratings_are_listed_from_low_to_high(columns):
+    summary, frame = summary_of(customers(), columns=columns, table_style="mean")
+    assert [row.label for row in summary.table.grid.rows if row.label in SCALE] == SCALE
+    assert numbers(summary, "Agree")[3][0] == (frame.Happy == "Agree").sum()
+
+
+def test_a_spreadsheet_gets_one_number_a_cell():
+    grid = summary_of(customers(), table_style="mean")[0].table.grid.one_number_a_cell()
+    assert {"Age, mean", "Age, SD", "North, n", "North, %"} <= {row.label for row in grid.rows}
+    assert max(len(cell.figures) for row in grid.rows for cell in grid.cells(row)) == 1
+
+
+def test_a_row_has_one_number_of_decimals_even_where_the_means_agree():
+    frame = customers()
+    labels = summary_of(frame)[1].cluster
+    frame["Age"] = 4.5 + (frame.Age - frame.Age.groupby(labels).transform("mean")) / 9
+    frame.loc[0, "Age"] += 0.01
+    grid = summary_of(frame)[0].table.grid
+    assert ["Age", "4.50", "4.50", "4.50", "4.50"] in grid.as_text()
+
+
+def test_a_screened_cluster_is_in_no_figure():
+    frame = customers()
+    frame.loc[:1, ["Visits", "Spend", "Age"]] = [40, 6_000, 99]
+    summary, frame = summary_of(frame, screen=True, k=4, table_style="mean", outcome="Age")
+    rest = frame[2:]
+    assert summary.cards[3].rows == 2
+    assert (summary.cards[3].facts, summary.cards[3].sentence) == ((), "")
+    assert numbers(summary, "Spend, total")[4] == pytest.approx([rest.Spend.sum()])
+    assert numbers(summary, "Age")[4] == pytest.approx([rest.Age.mean(), rest.Age.std()])
+    assert np.isnan(numbers(summary, "Age")[3]).all()

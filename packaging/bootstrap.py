@@ -29,8 +29,8 @@ TASKS = {
 
 
 def prepare(extra: str) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit(f"K-Means Studio needs Python 3.11 or later; this is {sys.version.split()[0]}.")
+    if not (3, 11) <= sys.version_info < (3, 15):  # the pinned NumPy has wheels for these
+        sys.exit(f"K-Means Studio needs Python 3.11 to 3.14; this is {sys.version.split()[0]}.")
     wanted = hashlib.sha256(
         (ROOT / "pyproject.toml").read_bytes() + VERSIONS.read_bytes()
     ).hexdigest()

@@ -79,8 +79,10 @@ def xdotool(*arguments):
 
 
 def test_it_is_small_and_has_its_licences(bundle):
-    assert sum(file.lstat().st_size for file in bundle.rglob("*")) <= 500e6
+    assert sum(file.lstat().st_size for file in bundle.rglob("*")) <= 600e6
     assert "Redistribution" in (bundle / "licenses" / "numpy.txt").read_text()
+    assert "FreeType" in (bundle / "licenses" / "native" / "FreeType.txt").read_text()
+    assert list((bundle / "licenses" / "system").glob("libglib*.txt"))
     assert not list(bundle.rglob("*irtual*eyboard*"))
 
 
@@ -104,6 +106,8 @@ def test_it_survives_a_damaged_spss_file(bundle, place, tmp_path):
         "--method=mixture",
         "--method=bayesian",
         "--method=spectral",
+        "--method=ward",
+        "--where=a > 35",
         "--distance=decorrelated",
         "--distance=learned",
     ],

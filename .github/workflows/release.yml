@@ -14,7 +14,7 @@ jobs:
       fail-fast: false
       matrix:
         # The Linux bundle runs on any system whose C library is as new as the builder's.
-        os: [ubuntu-22.04, windows-latest, macos-latest]
+        os: [ubuntu-24.04, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
@@ -24,9 +24,14 @@ jobs:
       - name: Check everything and build
         if: runner.os == 'Linux'
         run: bash .ci/run
-      - name: Install Inno Setup
+      - name: Install NSIS
         if: runner.os == 'Windows'
-        run: choco install innosetup --no-progress
+        run: |
+          choco install nsis --no-progress
+          Add-Content $env:GITHUB_PATH "${env:ProgramFiles(x86)}\NSIS"
+      - name: Test
+        if: runner.os != 'Linux'
+        run: python packaging/bootstrap.py test
       - name: Build
         if: runner.os != 'Linux'
         run: python packaging/build.py

@@ -9,6 +9,7 @@ from typing import Any, NoReturn, get_args
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import listed
 from kmeans_core.recipe.recipe import SETTINGS
+from kmeans_core.store.export import ExportOptions
 from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
 from kmeans_core.tables.options import SEPARATORS, Kind, ReadOptions
 
@@ -47,6 +48,7 @@ def parser() -> argparse.ArgumentParser:
     cluster = command("cluster", "Cluster a table. What is left out takes the window's default.")
     cluster.add_argument("file", type=Path, metavar="FILE")
     _add_output(cluster, required=False)
+    _add_lists(cluster)
     _add_row_scores(cluster)
     _add_save(cluster)
     cluster.add_argument(
@@ -97,6 +99,17 @@ def read_options(options: argparse.Namespace) -> ReadOptions:
     return ReadOptions(**{f.name: given[f.name] for f in fields(ReadOptions) if f.name in given})
 
 
+def export_options(options: argparse.Namespace) -> ExportOptions:
+    given = vars(options)
+    wanted = ExportOptions(
+        **{f.name: given[f.name] for f in fields(ExportOptions) if f.name in given}
+    )
+    is_split = wanted.split_by_cluster or wanted.separate_files
+    if options.output is None and (wanted.only_cluster or wanted.keep_columns or is_split):
+        raise UserError("A list needs a file to go to. Add -o OUT.")
+    return wanted
+
+
 def _add_save(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--save", type=_ending(".kmeans"), metavar="PROJECT.kmeans", help="save a project"
@@ -134,6 +147,19 @@ def _add_output(command: argparse.ArgumentParser, *, required: bool) -> None:
         help="after filters or --per, write every row of FILE with its cluster or why it has none",
     )
     add("--overwrite-source", action="store_true", help="allow OUT to be FILE")
+
+
+def _add_lists(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("lists for colleagues (with -o)").add_argument
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    add("--only-cluster", **several, type=int, metavar="N", help="write only these clusters' rows")
+    add("--keep-columns", **several, metavar="NAME", help="write only these, and the cluster")
+    for flag, about in {
+        "--split-by-cluster": "a sheet for each cluster in a workbook, or else a file for each",
+        "--separate-files": "a file for each cluster, also where OUT is a workbook",
+        "--overwrite-lists": "allow the files that are named after clusters to replace old ones",
+    }.items():
+        add(flag, action="store_true", help=about)
 
 
 def _add_recipe(command: argparse.ArgumentParser) -> None:

@@ -6,8 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from kmeans_cli.arguments import read_options
-from kmeans_cli.terminal import TerminalProgress, say, say_grid, say_json, say_table, tell_notices
+from kmeans_cli.arguments import export_options, read_options
+from kmeans_cli.terminal import (
+    TerminalProgress,
+    say,
+    say_grid,
+    say_json,
+    say_table,
+    tell,
+    tell_notices,
+)
 from kmeans_core.base.atomic import check_writable
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
@@ -21,7 +29,7 @@ from kmeans_core.run.auto.choose import AutoChoice
 from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.set_up import set_up
-from kmeans_core.store.export import export
+from kmeans_core.store.export import write_export
 from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_core.tables.read import read_table
@@ -59,6 +67,7 @@ def cluster(options: Namespace) -> None:
     progress = TerminalProgress()
     for target in filter(None, (options.output, options.save, options.save_model, options.report)):
         check_writable(target)  # now, and not when half is written
+    wanted = export_options(options)
     table = _read(options, progress)
     chosen = _set_up(table, options, progress)
     recipe = chosen.recipe
@@ -70,11 +79,11 @@ def cluster(options: Namespace) -> None:
     if options.save_model:  # first, since it may be refused
         save_model(result, options.save_model)
     if options.output:
-        notices += export(
-            result, options.output, guard_formulas=options.guard_formulas,
-            overwrite_source=options.overwrite_source,
-            label_source=options.label_source, row_scores=options.row_scores, progress=progress,
-        )  # fmt: skip
+        exported = write_export(result, options.output, wanted, progress)
+        notices += exported.notices
+        if options.output not in exported.rows:
+            for file, rows in exported.rows.items():
+                tell(f"Wrote {counted(rows, 'row')} to {file}.")
     if options.save:
         save_project(Project(table, recipe, result), options.save, progress)
     if options.report:

@@ -10,6 +10,7 @@ from kmeans_cli.arguments import parser
 from kmeans_cli.terminal import tell
 from kmeans_core.base.notices import UserError
 from kmeans_core.present.shell_quoting import STOP_PARSING
+from kmeans_core.store.export import WouldOverwriteLists
 from kmeans_core.tables.write import WouldOverwriteSource
 
 MISTAKE, INTERRUPTED = 2, 130
@@ -27,6 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except WouldOverwriteSource as error:
         tell(f"kmeans-cli: {error} (Replace it: --overwrite-source)")
+        return MISTAKE
+    except WouldOverwriteLists as error:
+        tell(f"kmeans-cli: {error} (Replace them: --overwrite-lists)")
         return MISTAKE
     except UserError as error:
         tell(f"kmeans-cli: {error}", error.fixes)

@@ -1,28 +1,29 @@
 """All that leaves the window: the export, the report, the model, its SQL and its command."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QWidget
 
-from kmeans_core.base.arrays import Ints
-from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.wording import counted
 from kmeans_core.present.command_line import command_for
 from kmeans_core.run.result import Result
 from kmeans_core.store.apply import Applied, apply_to_file
-from kmeans_core.store.export import export
+from kmeans_core.store.export import Exported, WouldOverwriteLists, write_export
 from kmeans_core.store.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import CSV, READ_SUFFIXES, WRITABLE, XLSX, format_named
 from kmeans_core.tables.write import WouldOverwriteSource
 from kmeans_gui.dialogs.applied import AppliedDialog
+from kmeans_gui.dialogs.export import ExportDialog, rows_in_view
 from kmeans_gui.dialogs.sql import SqlDialog
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
-from kmeans_gui.document.listing import Listing
 from kmeans_gui.document.sources import stem_of
 from kmeans_gui.widgets.file_dialogs import Target, ask, ask_where_to_save, ask_which_to_open
 
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 
+_OPEN = Fix("Open it", "action", {"name": "open-written"})
+_OPEN_FOLDER = Fix("Open its folder", "action", {"name": "open-folder"})
 _UNGUARDED = "CSV with formulas left as they are"
 _TABLE_FORMATS = {form.title: form.suffix for form in WRITABLE} | {_UNGUARDED: CSV.suffix}
 
@@ -41,50 +44,50 @@ def _format_offered_first(source: Path | None) -> str:
     return (form if form.write else XLSX if form.has_sheets else CSV).title
 
 
-def _rows_in_file(result: Result) -> int:
-    return result.table.source_rows or result.table.n_rows
-
-
-def _rows_of(listing: Listing, result: Result) -> Ints:
-    return np.flatnonzero(listing.holds(result.table.n_rows, result))
-
-
 class Outputs:
     """Each output waits for a running fit, so that it is of the result on screen."""
 
     def __init__(self, window: QWidget, document: Document) -> None:
         self._window, self._document = window, document
+        self._written: list[Path] = []  # by the last output
 
     def export(self, *, as_csv: bool = False) -> None:
-        table, choices = self._document.table, self._rows_to_choose_from()
-        listing = None
-        if len(choices) > 1:
-            detail = "Only some of the table's rows are shown or selected."
-            if not (answer := ask(self._window, "Export which rows?", detail, *choices)):
-                return
-            listing = choices[answer]
-        source = None if as_csv or table is None else table.path
-        target = self._ask_for_table("Export", f"{self._document.stem}_clusters", source)
+        document = self._document
+        if (shown := document.result) is None:
+            return
+        in_view = rows_in_view(shown, document.listing, document.selection)
+        dialog, working = ExportDialog(self._window, shown, in_view), document.working
+        if not dialog.ask():
+            return
+        asked, stem = dialog.options(shown), f"{document.stem}_clusters"
+        if asked.split_by_cluster:
+            target = ask_where_to_save(self._window, "Export", stem, {XLSX.title: XLSX.suffix})
+        else:
+            target = self._ask_for_table("Export", stem, None if as_csv else shown.table.path)
         if target is None:
             return
 
         def start(result: Result) -> None:
-            rows = _rows_of(listing, result) if listing else None
-
-            def done(notices: list[Notice]) -> None:
-                count = _rows_in_file(result) if rows is None else len(rows)
-                self._tell(f"Exported {counted(count, 'row')} to {target.path.name}.", *notices)
-
+            other_clusters = asked.only_cluster and result.assignment is not shown.assignment
+            if other_clusters or (asked.rows is not None and document.working is not working):
+                error = UserError("The clusters changed while you chose. Export again.")
+                document.messages.tell_error("event", error)
+                return
+            options = dialog.options(result)
             self._write_table(
                 target,
                 "Exporting",
-                lambda options, job: export(
-                    result, target.path, rows=rows, **options, progress=job
-                ),
-                done,
+                lambda more, job: write_export(result, target.path, replace(options, **more), job),
+                self._tell_exported,
             )
 
         self._with_result(start)
+
+    def open_written(self, *, folder: bool = False) -> None:
+        path = self._written[0].absolute()
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(path.parent if folder else path)):
+            error = UserError(f"No program here opens it. It is in {path.parent}.")
+            self._document.messages.tell_error("event", error)
 
     def apply(self) -> None:
         if files := self._ask_what_to_label():
@@ -162,21 +165,6 @@ class Outputs:
 
         self._with_result(copy)
 
-    def _rows_to_choose_from(self) -> dict[str, Listing | None]:
-        """What Export could mean, by the words for its button. None stands for all rows."""
-        result, shown = self._document.result, self._document.listing
-        if result is None:
-            return {}
-        choices: dict[str, Listing | None] = {f"All {counted(_rows_in_file(result), 'row')}": None}
-        in_view: Ints = np.arange(result.table.n_rows)
-        if shown and 0 < len(rows := _rows_of(shown, result)) < len(in_view):
-            choices[f"The {counted(len(rows), 'row')} shown"], in_view = shown, rows
-        # One selected row is only where the user last clicked.
-        selected = np.unique(self._document.selection)
-        if len(selected) > 1 and not np.array_equal(selected, in_view):
-            choices[f"The {counted(len(selected), 'row')} selected"] = Listing(selected)
-        return choices
-
     def _ask_what_to_label(self) -> tuple[Path, Target] | None:
         source = ask_which_to_open(self._window, "Table to label", "Tables", READ_SUFFIXES)
         if source is None:
@@ -188,7 +176,8 @@ class Outputs:
 
     def _apply(self, model: Callable[[], SavedModel], source: Path, target: Target) -> None:
         def done(applied: Applied) -> None:
-            self._tell(f"Wrote {counted(applied.rows, 'row')} to {target.path.name}.")
+            said = f"Wrote {counted(applied.rows, 'row')} to {target.path.name}."
+            self._tell(said, written=[target.path])
             AppliedDialog(self._window, applied, target.path).open()
 
         def work(options: dict[str, Any], job: Job) -> Applied:
@@ -221,22 +210,24 @@ class Outputs:
 
     def _write_table(
         self, target: Target, title: str, work: Callable[[dict[str, Any], Job], Answer],
-        done: Callable[[Answer], None], *, overwrite_source: bool = False,
+        done: Callable[[Answer], None], **allowed: bool,
     ) -> None:  # fmt: skip
-        options = {
-            "guard_formulas": target.format != _UNGUARDED,
-            "overwrite_source": overwrite_source,
-        }
+        """`work` gets keywords on formulas, and on what the user has allowed to be replaced."""
+        options = {"guard_formulas": target.format != _UNGUARDED, **allowed}
 
         def failed(error: UserError) -> None:
-            if not isinstance(error, WouldOverwriteSource):
+            if isinstance(error, WouldOverwriteSource):
+                question, answer = f"Replace the source file, {target.path.name}?", "Replace it"
+                detail = "Any other sheets, formatting and lines around its table will be lost."
+                more = {"overwrite_source": True}
+            elif isinstance(error, WouldOverwriteLists):
+                question, detail, answer = "Replace the earlier lists?", str(error), "Replace them"
+                more = {"overwrite_lists": True}
+            else:
                 self._document.messages.tell_error("event", error)
                 return
-            detail = "Any other sheets, formatting and lines around the table in it will be lost."
-            if ask(
-                self._window, f"Replace the source file, {target.path.name}?", detail, "Replace it"
-            ):
-                self._write_table(target, title, work, done, overwrite_source=True)
+            if ask(self._window, question, detail, answer):
+                self._write_table(target, title, work, done, **allowed | more)
 
         self._write(target.path, title, lambda job: work(options, job), done, failed)
 
@@ -246,8 +237,16 @@ class Outputs:
     ) -> None:  # fmt: skip
         self._document.jobs.start(f"write {path}", "file", work, done, title=title, failed=failed)
 
-    def _tell(self, words: str, *more: Notice) -> None:
+    def _tell_exported(self, exported: Exported) -> None:
+        files, rows = [*exported.rows], counted(sum(exported.rows.values()), "row")
+        where = files[0].name if len(files) == 1 else f"{len(files)} files, one for each list"
+        self._tell(f"Exported {rows} to {where}.", *exported.notices, written=files)
+
+    def _tell(self, words: str, *more: Notice, written: Sequence[Path] = ()) -> None:
+        """It offers to open what was `written`."""
         if self._document.outdated:
             words += " It is of the clusters on screen, which are from the earlier settings."
         said = " ".join([words, *(notice.text for notice in more)])
-        self._document.messages.confirm("done", said)
+        self._written = [*written]
+        offers = [_OPEN] * (len(written) == 1) + [_OPEN_FOLDER] * bool(written)
+        self._document.messages.confirm("done", said, *offers)

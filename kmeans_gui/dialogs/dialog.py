@@ -24,3 +24,25 @@ class Dialog(QDialog):
     def lay_out(self, width: int, height: int, *parts: Any) -> None:
         self.setLayout(column(*parts, self.buttons, margin=14, spacing=10))
         self.resize(width, height)
+
+
+class Question(Dialog):
+    """The choices before a file is written. Enter presses the button named `verb`."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent, title, Button.Ok | Button.Cancel)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
+        self.go = self.buttons.button(Button.Ok)
+        self.go.setText(verb)
+        self.go.setDefault(True)
+
+    def ask(self) -> bool:
+        """Whether the user goes on. The choices can be read afterwards."""
+        accepted = self.exec()
+        self.setParent(None)  # so it lives as long as its caller holds it, and no longer
+        return bool(accepted)
+
+    def fit_height(self) -> None:
+        if layout := self.layout():
+            layout.activate()
+            self.resize(self.width(), self.sizeHint().height())

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from PySide6.QtCore import QObject, Signal
 
-from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_gui.document.sources import Source
 
 Level = Literal["error", "done", "info"]
@@ -40,9 +40,9 @@ class Messages(QObject):
     def tell(self, topic: Topic, notices: Iterable[Notice] = ()) -> None:
         self._put(topic, [Message(notice) for notice in notices])
 
-    def confirm(self, name: str, words: str) -> None:
+    def confirm(self, name: str, words: str, *offers: Fix) -> None:
         """Say that what the user asked for is done."""
-        self._put("event", [Message(Notice(name, words), "done")])
+        self._put("event", [Message(Notice(name, words, offers), "done")])
 
     def tell_error(self, topic: Topic, error: UserError, source: Source | None = None) -> None:
         self._put(topic, [Message(Notice("error", str(error), error.fixes), "error", source)])

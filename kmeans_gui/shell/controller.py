@@ -108,6 +108,8 @@ class Controller(QObject):
         actions: dict[str, Callable[[], None]] = {
             "import-options": partial(self.opening.correct_reading, source),
             "export-csv": partial(self.outputs.export, as_csv=True),
+            "open-written": self.outputs.open_written,
+            "open-folder": partial(self.outputs.open_written, folder=True),
             "correlations": self.outputs.show_correlations,
             "discard": self.recovery.discard,
             "refit": self.document.refit,

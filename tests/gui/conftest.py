@@ -2,6 +2,7 @@ import gc
 
 import pytest
 from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QDesktopServices
 
 from kmeans_gui.base import user_folder
 from kmeans_gui.base.assets import resource
@@ -28,7 +29,17 @@ def user_folders(application, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def studio(user_folders, qtbot):
+def opened(monkeypatch):
+    """The files and folders that the window hands to other programs, which are not started."""
+    paths = []
+    monkeypatch.setattr(
+        QDesktopServices, "openUrl", lambda url: not paths.append(url.toLocalFile())
+    )
+    return paths
+
+
+@pytest.fixture
+def studio(user_folders, opened, qtbot):
     driver = Driver()
     yield driver
     if not driver.closed:

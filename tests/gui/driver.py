@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMessageBox
 
+from kmeans_gui.dialogs.dialog import Question
 from kmeans_gui.shell.controller import Controller
 from kmeans_gui.shell.main_window import MainWindow
 
@@ -161,8 +162,23 @@ class Driver:
         self.closed = True
         spin()
 
+    def _choose_in(self, dialog):
+        """The next answer makes the choices if it is a function. Then comes Enter."""
+        self._responder.stop()
+        try:
+            if self.answers and callable(self.answers[0]):
+                self.answers.pop(0)(dialog)
+            if dialog.isVisible():
+                QTest.keyClick(dialog, Qt.Key.Key_Enter)
+        finally:
+            if dialog.isVisible():
+                dialog.reject()
+            self._responder.start()
+
     def _respond(self):
         dialog = QApplication.activeModalWidget()
+        if isinstance(dialog, Question):
+            self._choose_in(dialog)
         if not isinstance(dialog, QFileDialog | QMessageBox):
             return
         answer = self.answers.pop(0) if self.answers else None

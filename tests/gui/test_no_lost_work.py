@@ -148,16 +148,20 @@ def test_export_asks_which_rows_when_only_some_are_shown(penguins, tmp_path):
     penguins.tab(penguins.space.tables, "Data")
     penguins.pick(data.filter, 1)
     data.view.selectAll()
-    penguins.act("Export", None)
-    assert "Export which rows" in penguins.questions.pop() and not out.exists()
-    penguins.act("Export", f"The {penguins.result.sizes[1]} rows shown", out)
+
+    def rows(key):
+        return lambda dialog: penguins.pick(dialog.rows, key)
+
+    penguins.act("Export", lambda dialog: dialog.reject())
+    assert not out.exists()
+    penguins.act("Export", rows(f"The {penguins.result.sizes[1]} rows shown"), out)
     assert pd.read_csv(out).cluster.tolist() == [2] * penguins.result.sizes[1]
-    penguins.act("Export", "All 344 rows", out)
+    penguins.act("Export", out)
     assert len(pd.read_csv(out)) == 344
 
     lines = QItemSelection(data.view.rows.index(2, 0), data.view.rows.index(4, 1))
     data.view.selectionModel().select(lines, QItemSelectionModel.SelectionFlag.ClearAndSelect)
-    penguins.act("Export", "The 3 rows selected", out)
+    penguins.act("Export", rows("The 3 rows selected"), out)
     wanted = pd.read_csv(PENGUINS)[penguins.result.labels == 1][2:5]
     assert pd.read_csv(out).body_mass_g.tolist() == wanted.body_mass_g.tolist()
     assert "Exported 3 rows" in penguins.notices["done"].text

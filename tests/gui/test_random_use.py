@@ -8,7 +8,7 @@ from weakref import WeakSet
 import psutil
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QToolButton
+from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QToolButton
 
 from kmeans_core.run.result import Result
 from kmeans_gui.base.assets import SAMPLES, resource
@@ -58,7 +58,17 @@ class Wanderer:
         if action.isEnabled() and name not in _NOT_AT_RANDOM:
             writes = name in ("Export", "Report", "Save", "Save as", "Save model")
             self.studio.answers = [self.folder / "out"] if writes else []
+            if name in ("Export", "Report"):
+                self.studio.answers.insert(0, self.fill_in)
             action.trigger()
+
+    def fill_in(self, dialog):
+        for choice in dialog.findChildren(Choice):
+            if choice.isVisible():
+                self.studio.pick(choice, self.random.choice(choice.keys), wait=False)
+        for control in dialog.findChildren(QToolButton) + dialog.findChildren(QCheckBox):
+            if self.random.random() < 0.5:
+                control.click()
 
     def choose(self):
         if (choice := self._any(Choice)) and choice.keys:

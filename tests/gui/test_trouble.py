@@ -94,7 +94,7 @@ def test_closing_leaves_no_worker_behind(penguins, hold, stage):
 
 
 def test_an_edit_never_cancels_an_export(penguins, hold, tmp_path):
-    reached, release = hold(outputs, "export")
+    reached, release = hold(outputs, "write_export")
     penguins.answers.append(tmp_path / "out.csv")
     penguins.controller.menus.actions["Export"].trigger()
     wait_until(reached.is_set)

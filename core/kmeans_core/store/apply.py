@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 
 import numpy as np
@@ -19,11 +20,11 @@ from kmeans_core.store.added_columns import added_columns
 from kmeans_core.store.matching import ModelReader, doubts_settled
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
-from kmeans_core.store.shaped_files import Batches, Labelled, ShapedFile
+from kmeans_core.store.shaped_files import Batches, Deliver, Labelled, ShapedFile
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches, work_through_batches
 from kmeans_core.tables.table import Column, Table, numbers_of
-from kmeans_core.tables.write import Added, Sheets, write_batches
+from kmeans_core.tables.write import Added, write_batches
 
 FAR_NOTE = "Far from every centre"
 _AS_FOUND = ReadOptions()
@@ -54,14 +55,35 @@ def apply_to_file(
     guard_formulas: bool = True,
     overwrite_source: bool = False,
     label_source: bool = False,
-    sheets: Sheets | None = None,
-    sample: SampleRows | None = None,
     progress: Progress = SILENT,
 ) -> Applied:
     """Write `source`'s cells with the cluster columns. A failure leaves an old `target` whole.
 
     A model with steps writes its working table, or with `label_source` every row of `source`.
-    `sheets` and `sample` serve the export of a result that was fitted on a sample of `source`.
+    """
+    deliver = partial(
+        write_batches,
+        path=target,
+        guard_formulas=guard_formulas,
+        overwrite_source=overwrite_source,
+        progress=progress,
+    )
+    return label_file(saved, source, deliver, options, label_source=label_source, progress=progress)
+
+
+def label_file(
+    saved: SavedModel,
+    source: str | PathLike[str],
+    deliver: Deliver,
+    options: ReadOptions,
+    *,
+    label_source: bool,
+    sample: SampleRows | None = None,
+    progress: Progress = SILENT,
+) -> Applied:
+    """Hands the labelled batches to `deliver`, and does so again if the file must be read anew.
+
+    `sample` serves the export of a result that was fitted on a sample of `source`.
     """
 
     def write(read: Batches) -> Applied:
@@ -81,14 +103,7 @@ def apply_to_file(
             scorer.check_readable()
 
         with closing(_one_ahead(labelled())) as batches:
-            written = write_batches(
-                batches,
-                target,
-                sheets=sheets,
-                guard_formulas=guard_formulas,
-                overwrite_source=overwrite_source,
-                progress=progress,
-            )
+            written = deliver(batches)
         return Applied(
             scorer.rows,
             tuple(scorer.sizes.tolist()),

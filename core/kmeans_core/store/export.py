@@ -1,145 +1,254 @@
 """Writes a result: the source's cells as they were, with the cluster columns."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from kmeans_core.base.arrays import Ints
+from kmeans_core.base.atomic import check_writable
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.insight.profiles.profile import value_text
-from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alone
-from kmeans_core.recipe.words import describe_settings
+from kmeans_core.base.wording import listed
 from kmeans_core.run.result import Result
-from kmeans_core.shape.selection import selection_in
+from kmeans_core.shape.selection import Selection, selection_in
 from kmeans_core.shape.steps import Filter
+from kmeans_core.store import lists
 from kmeans_core.store.added_columns import result_columns
-from kmeans_core.store.shaped_files import Labelled, source_labelled
+from kmeans_core.store.shaped_files import Deliver, Labelled, source_labelled
+from kmeans_core.store.summary_sheets import summary_sheets
 from kmeans_core.tables.formats.catalog import format_to_write
 from kmeans_core.tables.read import read_batches
 from kmeans_core.tables.table import Table
-from kmeans_core.tables.values.arrow_buffers import from_numpy
-from kmeans_core.tables.values.cells import take
-from kmeans_core.tables.write import Added, write_batches, write_table
+from kmeans_core.tables.write import Added, Sheets, write_batches, write_sheets
+
+
+class WouldOverwriteLists(UserError):
+    """Files that are named after clusters exist already. Ask, then pass `overwrite_lists`."""
+
+
+class _NoRowsError(UserError):
+    def __init__(self) -> None:
+        super().__init__("There are no rows to export. Choose some.")
+
+
+@dataclass(frozen=True, eq=False)
+class ExportOptions:
+    """What to write. The defaults give every row and column in one file."""
+
+    # The rows of the result's table, in their order. Without them all are written, and where the
+    # result is of a sample, all rows of its file.
+    rows: Ints | None = None
+    only_cluster: Sequence[int] = ()  # counted from 1, as the export shows them
+    keep_columns: Sequence[str] = ()
+    split_by_cluster: bool = False  # a sheet for each in a workbook, and otherwise a file for each
+    separate_files: bool = False  # a file for each cluster, also where the files are workbooks
+    label_source: bool = False  # the source's rows in place of the working table's
+    row_scores: bool = False  # adds each row's separation and second-nearest cluster
+    guard_formulas: bool = True
+    overwrite_source: bool = False
+    overwrite_lists: bool = False
+
+
+@dataclass(frozen=True)
+class Exported:
+    rows: dict[Path, int]  # in each file
+    notices: list[Notice]
 
 
 def export(
-    result: Result,
-    path: str | PathLike[str],
-    *,
-    rows: Ints | None = None,
-    label_source: bool = False,
-    row_scores: bool = False,
-    guard_formulas: bool = True,
-    overwrite_source: bool = False,
-    progress: Progress = SILENT,
+    result: Result, path: str | PathLike[str], *, progress: Progress = SILENT, **options: Any
 ) -> list[Notice]:
-    """Write CSV, xlsx or Parquet, by the path's ending. A failure leaves an old file whole.
+    """Write the rows in the format of the path's ending. A failure leaves old files whole.
 
-    `rows` are the rows of the result's table to write, in their order. Without them all are
-    written, and where the result is of a sample, all rows of its file. `label_source` writes the
-    source's rows in place of the working table's, each with its cluster or the reason for none.
+    `options` are the fields of `ExportOptions`.
     """
-    table, target = result.table, Path(path)
-    form = format_to_write(target)
-    writing: dict[str, Any] = {
-        "sheets": {"Centres": _centres(result), "Settings": _settings(result)}
-        if form.has_sheets
-        else {},
-        "guard_formulas": guard_formulas,
-        "overwrite_source": overwrite_source,
-        "progress": progress,
-    }
-    selections = [selection_in(s.condition) for s in result.recipe.steps if isinstance(s, Filter)]
-    only_selected = any(selection and selection.keep for selection in selections)
-    if rows is None and table.source_rows and table.path and not only_selected:
-        from kmeans_core.store.apply import apply_to_file
+    return write_export(result, Path(path), ExportOptions(**options), progress).notices
+
+
+def write_export(
+    result: Result, path: Path, options: ExportOptions, progress: Progress = SILENT
+) -> Exported:
+    """`export`, for a caller that tells what was written."""
+    for number in options.only_cluster:
+        if number not in range(1, result.k + 1):
+            raise UserError(f"There is no cluster {number}. Give a number from 1 to {result.k}.")
+    job, has_sheets = _Export(result, options, progress), format_to_write(path).has_sheets
+    if options.separate_files or (options.split_by_cluster and not has_sheets):
+        notices = job.to_files(path)
+    elif options.split_by_cluster:
+        notices = job.to_sheets(path)
+    else:
+        notices = job.to_file(path, options.only_cluster)
+    return Exported(job.rows_written, list({notice.text: notice for notice in notices}.values()))
+
+
+class _Export:
+    def __init__(self, result: Result, options: ExportOptions, progress: Progress) -> None:
+        self._result, self._options, self._progress = result, options, progress
+        self._numbers = sorted({*options.only_cluster}) or [
+            *range(1, result.k + 1),
+            lists.NO_CLUSTER,
+        ]
+        self.rows_written: dict[Path, int] = {}
+
+    def to_file(self, path: Path, clusters: Sequence[int]) -> list[Notice]:
+        form, options = format_to_write(path), self._options
+
+        def fitted_to_file(batches: Iterable[Labelled]) -> Iterator[Labelled]:
+            if clusters:
+                batches = lists.not_empty(lists.only_clusters(clusters, b) for b in batches)
+            n_rows = 0
+            for batch in batches:
+                n_rows, code = n_rows + batch[0].n_rows, next(iter(batch[1]))
+                batch = self._chosen_columns(batch)
+                if form.has_labels:
+                    batch = lists.with_coded_clusters(code, self._result.names, batch)
+                yield batch
+            if not n_rows:
+                raise _NoRowsError
+            self.rows_written[path] = n_rows
+
+        if self._reads_whole_file and not clusters:  # refused before a million rows are read
+            form.check_size(self._result.table.source_rows or 0, len(self._result.table.columns))
+        return self._deliver(
+            lambda batches: write_batches(
+                fitted_to_file(batches),
+                path,
+                sheets=self._further_sheets() if form.has_sheets and not clusters else {},
+                guard_formulas=options.guard_formulas,
+                overwrite_source=options.overwrite_source,
+                progress=self._progress,
+            )
+        )
+
+    def to_files(self, path: Path) -> list[Notice]:
+        """A file that was sampled is read once for each list, so that it need not fit in memory."""
+        titles = {number: lists.list_title(number, self._result.names) for number in self._numbers}
+        files = {number: lists.file_beside(path, title) for number, title in titles.items()}
+        there = [file.name for file in files.values() if os.path.lexists(file)]
+        if there and not self._options.overwrite_lists:
+            raise WouldOverwriteLists(f"The folder has {listed(there)} already.")
+        for file in files.values():
+            check_writable(file)
+        notices = []
+        for number, file in files.items():
+            with suppress(_NoRowsError):
+                notices += self.to_file(file, [number])
+        if not self.rows_written:
+            raise _NoRowsError
+        return notices
+
+    def to_sheets(self, path: Path) -> list[Notice]:
+        def deliver(batches: Iterable[Labelled]) -> list[Notice]:
+            parts: dict[int, list[Labelled]] = {number: [] for number in self._numbers}
+            sizes = dict.fromkeys(parts, 0)
+            for batch in batches:
+                numbers, batch = lists.cluster_numbers(batch), self._chosen_columns(batch)
+                for number, own in parts.items():
+                    if len(rows := np.flatnonzero(numbers == number)):
+                        own.append(lists.only_rows(rows, batch))
+                        sizes[number] += len(rows)
+                        format_to_write(path).check_size(sizes[number], len(batch[0].columns))
+            if not any(sizes.values()):
+                raise _NoRowsError
+            self.rows_written[path] = sum(sizes.values())
+            names = self._result.names
+            return write_sheets(
+                (
+                    (lists.list_title(n, names), *lists.joined(own))
+                    for n, own in parts.items()
+                    if own
+                ),
+                path,
+                sheets={} if self._options.only_cluster else self._further_sheets(),
+                overwrite_source=self._options.overwrite_source,
+                progress=self._progress,
+            )
+
+        return self._deliver(deliver)
+
+    def _chosen_columns(self, batch: Labelled) -> Labelled:
+        wanted = self._options.keep_columns
+        return lists.only_columns(wanted, batch) if wanted else batch
+
+    def _further_sheets(self) -> Sheets:
+        """They describe every row and column, so a list of only some goes without them."""
+        if self._options.keep_columns or self._options.rows is not None:
+            return {}
+        return summary_sheets(self._result)
+
+    @cached_property
+    def _selections(self) -> list[Selection]:
+        filters = (step for step in self._result.recipe.steps if isinstance(step, Filter))
+        return [*filter(None, (selection_in(step.condition) for step in filters))]
+
+    @property
+    def _reads_whole_file(self) -> bool:
+        table, only_selected = self._result.table, any(s.keep for s in self._selections)
+        is_sample = bool(table.source_rows and table.path)
+        return is_sample and self._options.rows is None and not only_selected
+
+    @cached_property
+    def _added(self) -> Added:
+        scores = self._options.row_scores
+        return result_columns(self._result, row_scores=scores, progress=self._progress)
+
+    def _deliver(self, deliver: Deliver) -> list[Notice]:
+        """Hands `deliver` the labelled rows, from wherever they are."""
+        result, rows = self._result, self._options.rows
+        if self._reads_whole_file:
+            return self._deliver_whole_file(deliver)
+        if self._options.label_source and result.recipe.steps:
+            return deliver(self._source_rows())
+        batch = result.table, self._added
+        return deliver(
+            [batch if rows is None else lists.only_rows(np.asarray(rows, np.intp), batch)]
+        )
+
+    def _deliver_whole_file(self, deliver: Deliver) -> list[Notice]:
+        from kmeans_core.store.apply import label_file
         from kmeans_core.store.sample_rows import SampleRows
         from kmeans_core.store.saved_model import SavedModel
 
-        if row_scores:
+        result, table = self._result, self._result.table
+        assert table.path
+        if self._options.row_scores:
             raise UserError(
                 "Only the sample's rows have a separation. Export without it, or open all rows."
             )
-        form.check_size(table.source_rows, len(table.columns))  # before a million rows are read
-        all_rows = replace(table.options, sample=None)
         aside = result.working.sources_of(result.recipe.excluded_rows).tolist()
-        for selection in filter(None, selections):
+        for selection in self._selections:
             aside += np.flatnonzero(selection.mask(result.source.n_rows)).tolist()
-        saved, sample = SavedModel.of(result), SampleRows(result.source, sorted({*aside}))
-        applied = apply_to_file(
-            saved, table.path, target, all_rows, sample=sample, label_source=label_source, **writing
+        applied = label_file(
+            SavedModel.of(result),
+            table.path,
+            deliver,
+            replace(table.options, sample=None),
+            label_source=self._options.label_source,
+            sample=SampleRows(result.source, sorted({*aside})),
+            progress=self._progress,
         )
         return list(applied.notices)
-    added = result_columns(result, row_scores=row_scores, progress=progress)
-    if label_source and result.recipe.steps:
-        return write_batches(_source_rows(result, added, rows, progress), target, **writing)
-    if rows is not None:
-        table, added = _only(np.asarray(rows, np.intp), table, added)
-    return write_table(table, added, target, **writing)
 
-
-def _source_rows(
-    result: Result, added: Added, rows: Ints | None, progress: Progress
-) -> Iterator[Labelled]:
-    """With `rows`, only the source rows that went into those."""
-    source, working, start = result.source, result.working, 0
-    batches: Iterable[Table] = [source]
-    if working.of_whole_file and source.path:
-        batches = read_batches(source.path, replace(source.options, sample=None), progress)
-    chosen = None if rows is None else working.sources_of(rows)
-    for batch, cells in source_labelled(batches, working, added):
-        if chosen is None:
-            yield batch, cells
-        elif len(here := chosen[(chosen >= start) & (chosen < start + batch.n_rows)] - start):
-            yield _only(here, batch, cells)
-        start += batch.n_rows
-
-
-def _only(rows: Ints, table: Table, added: Added) -> tuple[Table, dict[str, pa.Array]]:
-    if not len(rows):
-        raise UserError("There are no rows to export. Choose some.")
-    columns = (replace(c, cells=pa.chunked_array([take(c.cells, rows)])) for c in table.columns)
-    places = from_numpy(rows)
-    taken = {name: cells.take(places) for name, cells in added.items()}
-    return replace(table, columns=tuple(columns)), taken
-
-
-def _centres(result: Result) -> list[list[object]]:
-    sizes = [*result.sizes, result.rows_used]
-    rows: list[list[object]] = [
-        ["Cluster", *range(1, result.k + 1), None],
-        ["Name", *result.names, "All rows"],
-        ["Rows", *sizes],
-        ["Share", *result.shares, 1.0],
-    ]
-    used = {choice.name for choice in result.recipe.used}
-    for column in sorted(result.table.columns, key=lambda column: column.name not in used):
-        if column.numbers is None:
-            continue
-        if column.name not in used and advise_alone(column).role in ROLES_WITHOUT_A_MEAN:
-            continue
-        means = result.groups.means(column.numbers).tolist()
-        cells = (value_text(column, mean) if column.kind == "date" else mean for mean in means)
-        label = f"Mean {column.name}" + ("" if column.name in used else " (not used)")
-        rows.append(
-            [label, *(None if np.isnan(m) else c for m, c in zip(means, cells, strict=True))]
-        )
-    return rows
-
-
-def _settings(result: Result) -> list[list[object]]:
-    settings: list[list[object]] = [[*pair] for pair in describe_settings(result.recipe).items()]
-    return [
-        ["Setting", "Value"],
-        ["Source", result.table.name],
-        *settings,
-        ["Rows used", result.rows_used],
-        ["Rows left out", result.table.n_rows - result.rows_used],
-        ["Cost", result.cost],
-    ]
+    def _source_rows(self) -> Iterator[Labelled]:
+        """With chosen rows, only the source rows that went into those."""
+        source, working, start = self._result.source, self._result.working, 0
+        batches: Iterable[Table] = [source]
+        if working.of_whole_file and source.path:
+            all_rows = replace(source.options, sample=None)
+            batches = read_batches(source.path, all_rows, self._progress)
+        chosen = None if self._options.rows is None else working.sources_of(self._options.rows)
+        for batch in source_labelled(batches, working, self._added):
+            end = start + batch[0].n_rows
+            if chosen is None:
+                yield batch
+            elif len(here := chosen[(chosen >= start) & (chosen < end)] - start):
+                yield lists.only_rows(here, batch)
+            start = end

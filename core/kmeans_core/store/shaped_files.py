@@ -24,6 +24,7 @@ from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_n
 from kmeans_core.tables.write import Added
 
 Labelled = tuple[Table, Added]
+Deliver = Callable[[Iterable[Labelled]], list[Notice]]  # writes labelled batches somewhere
 Batches = Callable[[], Iterable[Table]]
 Labeller = Callable[[Table, Mask | None], Added]
 

@@ -1,0 +1,89 @@
+"""Cuts labelled rows down to a list for a colleague: some rows, some clusters or some columns."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import UserError
+from kmeans_core.store.shaped_files import Labelled
+from kmeans_core.tables.column_names import name_among
+from kmeans_core.tables.table import Column
+from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy, whole
+from kmeans_core.tables.values.cells import take
+from kmeans_core.tables.values.parse import Style
+
+NO_CLUSTER = 0  # the number of the rows that have none; clusters count from 1, as in the export
+_NAME_BYTES = 80  # of a cluster's name in a file's name, which may have 255 in all
+
+
+def only_rows(rows: Ints, batch: Labelled) -> Labelled:
+    table, added = batch
+    columns = (replace(c, cells=pa.chunked_array([take(c.cells, rows)])) for c in table.columns)
+    places = from_numpy(rows)
+    taken = {name: cells.take(places) for name, cells in added.items()}
+    return replace(table, columns=tuple(columns)), taken
+
+
+def cluster_numbers(batch: Labelled) -> Ints:
+    return to_numpy(next(iter(batch[1].values())), NO_CLUSTER)
+
+
+def only_clusters(numbers: Collection[int], batch: Labelled) -> Labelled:
+    return only_rows(np.flatnonzero(np.isin(cluster_numbers(batch), [*numbers])), batch)
+
+
+def only_columns(wanted: Sequence[str], batch: Labelled) -> Labelled:
+    """In the order asked. The cluster's number and name follow, unless an added column is named."""
+    table, added = batch
+    known = [*(column.name for column in table.columns), *added]
+    names = dict.fromkeys(name_among(str(name), known, table.name) for name in wanted)
+    columns = tuple(table.column(name) for name in names if name not in added)
+    if not columns:
+        raise UserError(f"Keep at least one column of {table.name}, such as an id.")
+    kept = [name for name in names if name in added] or [*added][:2]
+    return replace(table, columns=columns), {name: added[name] for name in kept}
+
+
+def with_coded_clusters(name: str, labels: Sequence[str], batch: Labelled) -> Labelled:
+    """For SPSS and Stata: the added column `name` as codes, labelled with the clusters' names."""
+    table, added = batch
+    if name not in added:
+        return batch
+    pairs = tuple((str(number), label) for number, label in enumerate(labels, 1))
+    style = Style("category", otherwise_numbers=True, labels=pairs, description="Cluster")
+    coded = Column(name, name, pa.chunked_array([added[name]]), style)
+    others = {other: cells for other, cells in added.items() if other != name}
+    return replace(table, columns=(*table.columns, coded)), others
+
+
+def joined(batches: Sequence[Labelled]) -> Labelled:
+    def chunks(parts: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
+        return pa.chunked_array([chunk for part in parts for chunk in part.chunks])
+
+    first, names = batches[0]
+    columns = (
+        replace(column, cells=chunks(table.columns[place].cells for table, _ in batches))
+        for place, column in enumerate(first.columns)
+    )
+    added = {name: whole(pa.chunked_array([some[name] for _, some in batches])) for name in names}
+    return replace(first, columns=tuple(columns)), added
+
+
+def not_empty(batches: Iterable[Labelled]) -> Iterator[Labelled]:
+    return (batch for batch in batches if batch[0].n_rows)
+
+
+def list_title(number: int, names: Sequence[str]) -> str:
+    return "No cluster" if number == NO_CLUSTER else f"{number} {names[number - 1]}"
+
+
+def file_beside(path: Path, title: str) -> Path:
+    """`path` with a list's title in its name. Only letters and digits of the title get through."""
+    words = "_".join(re.findall(r"[^\W_]+", title))
+    ending = words.encode()[:_NAME_BYTES].decode(errors="ignore").rstrip("_")
+    return path.with_name(f"{path.stem}_{ending}{path.suffix}")

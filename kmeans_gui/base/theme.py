@@ -1,4 +1,4 @@
-"""Colours, icons and the style sheet, light or dark as the system is."""
+"""Colours, icons and the style sheet, light or dark as the palette is."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

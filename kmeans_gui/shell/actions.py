@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
+from kmeans_gui.base.appearance import APPEARANCES, choose_appearance, chosen_appearance
 from kmeans_gui.base.assets import SAMPLES
 from kmeans_gui.commands.opening import Opening
 from kmeans_gui.commands.outputs import Outputs
@@ -17,7 +18,7 @@ from kmeans_gui.commands.recent import recent_files
 from kmeans_gui.commands.saving import Saving
 from kmeans_gui.dialogs.help import HelpWindow, show_about
 from kmeans_gui.document.document import Document
-from kmeans_gui.shell.menus import Action, Entry, FileList, Gap
+from kmeans_gui.shell.menus import Action, Entry, FileList, Gap, OneOf
 
 if TYPE_CHECKING:  # it brings the plotting library, which loads later
     from kmeans_gui.shell.pages import Pages
@@ -88,6 +89,8 @@ def menu_entries(
             ),
             Gap.LINE,
             Action("Correlations", "r", outputs.show_correlations, needs="result", asks=True),
+            Gap.LINE,
+            OneOf("Appearance", "p", APPEARANCES, chosen_appearance(), choose_appearance),
         ],
         "Results": [
             Action("Export", "E", outputs.export, "Ctrl+E", "result", "export", asks=True),

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from kmeans_core.base.wording import APP_NAME
 from kmeans_gui.base import theme
+from kmeans_gui.base.appearance import show_appearance
 from kmeans_gui.base.assets import resource
 from kmeans_gui.commands.recent import recent_files
 from kmeans_gui.panels.start import StartScreen
@@ -28,6 +29,7 @@ class MainWindow(QMainWindow):
     closing = Signal(object)  # the QCloseEvent, which a listener ignores to keep the window open
 
     def __init__(self) -> None:
+        show_appearance()
         super().__init__()
         self._restyle()
         self.setAcceptDrops(True)

@@ -53,7 +53,18 @@ class FileList:
     lines: Callable[[], Iterable[tuple[str, Callable[[], object]]]]
 
 
-Entry = Action | FileList | Gap
+@dataclass(frozen=True)
+class OneOf:
+    """A submenu of which one line is ticked."""
+
+    name: str
+    mnemonic: str
+    options: Sequence[str]
+    current: str
+    choose: Callable[[str], object]
+
+
+Entry = Action | FileList | OneOf | Gap
 
 
 class Menus(QObject):
@@ -110,6 +121,13 @@ class Menus(QObject):
         elif isinstance(entry, FileList):
             submenu = menu.addMenu(_title(entry))
             submenu.aboutToShow.connect(partial(_list_files, submenu, entry))
+        elif isinstance(entry, OneOf):
+            submenu, group = menu.addMenu(_title(entry)), QActionGroup(self)
+            for option in entry.options:
+                action = submenu.addAction(f"&{option}", partial(entry.choose, option))
+                action.setCheckable(True)
+                action.setChecked(option == entry.current)
+                self.actions[option] = group.addAction(action)
         else:
             self.actions[entry.name] = self._made(entry)
             menu.addAction(self.actions[entry.name])
@@ -160,7 +178,7 @@ class Menus(QObject):
         self.tool_bar.setVisible(self._document.table is not None)
 
 
-def _title(entry: Action | FileList) -> str:
+def _title(entry: Action | FileList | OneOf) -> str:
     place = entry.name.index(entry.mnemonic)
     return f"{entry.name[:place]}&{entry.name[place:]}"
 

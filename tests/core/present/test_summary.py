@@ -43,7 +43,7 @@ def customers():
 
 
 def summary_of(frame, *, screen=False, k=3, columns=("Visits", "Spend"), weight=None, **view):
-    result = kmeans_core.cluster(frame, k, columns=columns, row_weight=weight, scale="none")
+    result = kmeans_core.cluster(frame, k, columns=columns, row_weight=weight, log=[])
     hide = (lambda found, _: discreet(found, result)) if screen else None
     summary = summarise(result, Findings(result), ViewState(**view), screen=hide)
     return summary, frame.assign(cluster=result.labels, w=frame[weight] if weight else 1)
@@ -213,7 +213,7 @@ def test_a_row_has_one_number_of_decimals_even_where_the_means_agree():
 
 def test_a_screened_cluster_is_in_no_figure():
     frame = customers()
-    frame.loc[:1, ["Visits", "Spend", "Age"]] = [40, 6_000, 99]
+    frame.loc[:1, ["Visits", "Spend", "Age"]] = [400, 60_000, 99]
     summary, frame = summary_of(frame, screen=True, k=4, table_style="mean", outcome="Age")
     rest = frame[2:]
     assert summary.cards[3].rows == 2

@@ -74,7 +74,7 @@ def cards_of(
                 _outcome_words(outcome, cluster),
                 tuple(facts),
                 _sentence(traits, facts, noun) if is_described else "",
-                "",
+                result.looks[cluster].note,
             )
         )
     return tuple(cards)

@@ -261,7 +261,8 @@ class Document(QObject):
         old, self.state = self.state, state
         self.messages.tell("event")
         if state.baseline.advice is not old.baseline.advice:
-            self.jobs.cancel_lanes("fit", "score", "view")
+            self.jobs.cancel("reshape")
+            self.jobs.cancel_lanes("view")
             self._forget_rows()
             self.refit()
             self._announce_table()

@@ -6,6 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QPushButton, QWidget
 
 from kmeans_core.base.notices import UserError
+from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.shape.assist.columns import spread, summary_offers
 from kmeans_core.shape.assist.offer import suggested_summary
 from kmeans_core.shape.assist.recognising import summed_in
@@ -88,7 +89,7 @@ class SummariseDialog(StepDialog):
         self.lay_out(820, 580, top, (self._scroller, 1), adders, self.preview, self.outcome)
         self.finished.connect(lambda: document.jobs.cancel(_JOB))
 
-        self.of.show_key(next((c.name for c in place.table.columns if c.kind == "number"), None))
+        self.of.show_key(next((c.name for c in place.table.columns if advise_alone(c).use), None))
         self._offer_ways()
         self._follow()
         if isinstance(place.old, Summarise):

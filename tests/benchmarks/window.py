@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kmeans_core.shape.steps import Compute, Filter
 from tests.benchmarks.harness import (
     Skipped,
     best_of,
@@ -97,6 +98,7 @@ def stalls(folder):
     source, studio = write_table(folder / "large.csv", 1_000_000, spread=1.5), Driver()
     document, space, outputs = studio.document, studio.space, studio.controller.outputs
     jobs, table = document.jobs, space.data.view
+    search = studio.controller.pages.by_title["Data"].rows.search
     seeds = iter(range(1, 99))
 
     def watch(act, lanes):
@@ -180,6 +182,14 @@ def stalls(folder):
         ("Steps: start", view("Steps"), "view", None),
         ("Steps: one step", space.steps.step.click, "view", None),
         ("Export", export, "file", export),
+        ("Map", view("Map"), "view", None),
+        ("Data page", lambda: document.show_page("Data"), "view", None),
+        ("Find a row", lambda: search.setText("1.2345"), "view", None),
+        ("All rows again", search.clear, "view", None),
+        ("A first filter, which loads DuckDB", step(Filter("x1 > -1000")), "fit", None),
+        ("A filter", step(Filter("x2 > 0 or x3 > 0")), "fit", None),
+        ("A formula", step(Compute("Sum", "x1 + x2 * x3")), "fit", None),
+        ("Undo the formula", document.undo_stack.undo, "fit", None),
     ):
         took, longest = watch(act, (lane, "view"))
         delays = (

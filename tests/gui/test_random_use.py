@@ -7,14 +7,17 @@ from weakref import WeakSet
 
 import psutil
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QToolButton
 
 from kmeans_core.run.result import Result
 from kmeans_gui.base.assets import SAMPLES, resource
 from kmeans_gui.plots.figure import Figure
+from kmeans_gui.shaping.column_menu import ColumnMenu
 from kmeans_gui.widgets.controls import Choice
-from tests.gui.driver import LEFT, Driver, spin
+from kmeans_gui.widgets.rows_view import RowsView
+from tests.gui.driver import LEFT, Driver, spin, wait_until
 
 ACTIONS = int(os.environ.get("KMEANS_ACTIONS", "200"))
 SEED = int(os.environ.get("KMEANS_SEED", "0"))
@@ -31,6 +34,7 @@ class Wanderer:
         weights = {
             self.open: 2, self.menu: 8, self.choose: 8, self.press: 5, self.tick: 5, self.type: 4,
             self.poke: 8, self.notice: 2, self.undo: 3, self.wait: 6, self.restart: 0.1,
+            self.shape: 8,
         }  # fmt: skip
         self.studio.answers.clear()
         self.random.choices(list(weights), list(weights.values()))[0]()
@@ -105,6 +109,36 @@ class Wanderer:
             )
             QTest.mouseMove(target.viewport(), place)
             QTest.mouseClick(target.viewport(), LEFT, Qt.KeyboardModifier.NoModifier, place)
+
+    def shape(self):
+        """Through a menu of a header, a cell or some columns, and any dialog that it opens."""
+        studio, view = self.studio, self._any(RowsView)
+        if self.random.random() < 0.3:
+            studio.document.show_page(self.random.choice(["Data", "Explore"]))
+        elif view and view.rows.table and self.random.random() < 0.7:
+            section = self.random.randrange(view.rows.columnCount())
+            if self.random.random() < 0.5:
+                view.header.menu_requested.emit(section)
+            else:
+                view.selectRow(0)
+                view.customContextMenuRequested.emit(QPoint(self.random.randrange(400), 5))
+        elif (columns := studio.space.columns.list).isVisible():
+            columns.select(
+                self.random.sample(columns.columns.names, k=len(columns.columns.names))[:2]
+            )
+            columns.customContextMenuRequested.emit(QPoint())
+        if menu := self._any(ColumnMenu):
+            entries = [a for a in menu.findChildren(QAction) if a.text() and not a.menu()]
+            if entries:
+                self.random.choice(entries).trigger()
+            menu.close()
+        wait_until(lambda: not studio.document.jobs.busy("view"))
+        if dialog := self._any(QDialog):
+            for choice in dialog.findChildren(Choice):
+                if choice.isVisible() and choice.isEnabled() and choice.keys:
+                    studio.pick(choice, self.random.choice(choice.keys), wait=False)
+            dialog.accept()
+            wait_until(lambda: not studio.document.jobs.busy("view"))
 
     def notice(self):
         if buttons := self.studio.space.notices.buttons:

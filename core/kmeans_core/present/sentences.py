@@ -17,9 +17,14 @@ def rows_in_words(result: Result) -> str:
     table, left_out = result.table, result.table.n_rows - result.rows_used
     words = f"All {counted(table.n_rows, 'row')}"
     if left_out:
-        words = f"{result.rows_used:,} of {counted(table.n_rows, 'row')}, {left_out:,} left out"
-    if result.recipe.row_weight:  # it comes early, as the headline cuts long words off
-        words = f"Weighted. {words}"
+        words = f"{result.rows_used:,} of {counted(table.n_rows, 'row')}"
+    # The headline has room for one remark.
+    if result.recipe.row_weight:
+        words += ", weighted"
+    elif left_out:
+        words += f", {left_out:,} left out"
+    elif result.recipe.steps:
+        words += f" after {counted(len(result.recipe.steps), 'step')}"
     return words + (f", a sample of {table.source_rows:,}" if table.source_rows else "")
 
 

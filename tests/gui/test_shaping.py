@@ -17,8 +17,10 @@ BIRDS = pd.read_csv(resource("samples/penguins.csv"))
 
 
 @pytest.fixture
-def birds(penguins):
-    shaper = Shaper(penguins)
+def birds(studio, tmp_path):
+    BIRDS.to_csv(tmp_path / "birds.csv", index=False)  # with blanks where the sample has NA
+    studio.open(tmp_path / "birds.csv")
+    shaper = Shaper(studio)
     shaper.show()
     return shaper
 
@@ -86,15 +88,14 @@ def test_the_summary_dialog_spreads_a_category_and_fixes_the_date(studio):
 
 def test_a_filter_is_ticked_counted_and_changed_as_it_was_made(birds):
     birds.header("sex", "Filter…")
-    male = next(value for value in birds.dialog.values.items if value.lower() == "male")
-    birds.tick(birds.dialog.values, male)
-    kept = (BIRDS.sex != male).sum()  # the blanks stay
+    birds.tick(birds.dialog.values, "male")
+    kept = (BIRDS.sex != "male").sum()  # the blanks stay
     assert birds.dialog.outcome.text().startswith(f"Keeps {kept} of 344 rows")
     birds.ok()
     assert birds.studio.result.table.n_rows == kept
 
     birds.click(birds.page.steps.chips[0].change)
-    assert set(birds.dialog.values.items) - set(birds.dialog.values.ticked) == {male}
+    assert set(birds.dialog.values.items) - set(birds.dialog.values.ticked) == {"male"}
     birds.tick(birds.dialog.values, None)
     birds.ok()
     assert [count for _, count in birds.chips] == [str(kept - BIRDS.sex.isna().sum())]

@@ -60,7 +60,7 @@ def used_profiles(
 def traits(profiles: Sequence[Profile], cluster: int, limit: int) -> list[Trait]:
     """What sets a cluster apart, strongest first."""
     strongest = _strongest(profiles, cluster)[:limit]
-    return [_trait(found, cluster, found.column.name) for found in strongest]
+    return [_trait(found, cluster, found.column.title) for found in strongest]
 
 
 def distinct_traits(profiles: Sequence[Profile], k: int, limit: int) -> list[list[Profile]]:
@@ -107,7 +107,10 @@ def follow_names(given: Sequence[GivenName], labels: Ints, sizes: Sequence[int])
 class _Namer:
     def __init__(self, profiles: Sequence[Profile]) -> None:
         self._profiles = profiles
-        self._labels = short_labels([found.column.name for found in profiles])
+        columns = [found.column for found in profiles]
+        self._titles = [column.title for column in columns]
+        self._labels = short_labels([column.name for column in columns])
+        self._labels |= {column.name: column.label for column in columns if column.label}
         self._copies: dict[frozenset[str], bool] = {}
 
     def leading_words(self, cluster: int) -> list[str]:
@@ -150,7 +153,7 @@ class _Namer:
     def joined(self, words: list[str]) -> str:
         """With a capital, unless a column's own name comes first: pH must not become PH."""
         name = ", ".join(words)
-        own = any(name.startswith((f"{n}:", f"{n} around")) for n in self._labels)
+        own = any(name.startswith((f"{n}:", f"{n} around")) for n in self._titles)
         return name if own else name[:1].upper() + name[1:]
 
     def _trait(self, found: Profile, cluster: int) -> Trait:
@@ -206,7 +209,7 @@ def _number_words(found: NumberProfile, cluster: int, label: str) -> str:
     else:
         scale = ("very low", "low", "high", "very high")
     degree = scale[int(np.searchsorted([-VERY, 0, VERY], effect))]
-    is_phrase = reads_as_a_phrase(column.name, label)
+    is_phrase = reads_as_a_phrase(column.title, label)
     return f"{label}: {degree}" if is_phrase else f"{degree} {label}"
 
 

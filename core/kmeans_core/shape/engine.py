@@ -17,7 +17,6 @@ from kmeans_core.base.threads import parallel_map
 from kmeans_core.shape.formula.dialects import in_dialect
 from kmeans_core.shape.formula.fields import Input
 from kmeans_core.shape.formula.terms import bound
-from kmeans_core.tables.limits import free_memory
 
 Arrays = Mapping[Input, pa.Array]
 
@@ -30,6 +29,7 @@ _NO_EXTENSIONS = {
 # Once these hold, not even the folder for temporary files can be set, so they come last.
 _SEAL = "SET enable_external_access = false; SET lock_configuration = true"
 _BATCH_ROWS = 1 << 17  # DuckDB gives each batch to one thread
+_MEMORY = "512MB"  # the same on every machine, since what goes to disk is added in another order
 _COMPENSATED = {exp.Sum: "FSUM", exp.Avg: "FAVG"}  # Kahan's summation
 
 
@@ -82,9 +82,8 @@ def aggregated_on_disk(
     query = _by_group(_select(nodes, list(first), constants))
     reader = pa.RecordBatchReader.from_batches(_batches(first).schema, record_batches())
     with TemporaryDirectory(prefix="kmeans-") as folder:
-        limit = f"{max(256, min(free_memory() // 4 >> 20, 1024))}MB"
         answer = _answer(
-            query, reader, progress, threads=1, temp_directory=folder, memory_limit=limit
+            query, reader, progress, threads=1, temp_directory=folder, memory_limit=_MEMORY
         )
     if failures:
         raise failures[0]

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame
 
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.recipe.setting import OneOf, WholeNumber
+from kmeans_core.recipe.size_limit import USUAL_LIMITS
 from kmeans_gui.base import text, theme
 from kmeans_gui.document.document import Document
 from kmeans_gui.widgets.controls import (
@@ -35,6 +36,8 @@ class SettingsPanel(QFrame):
             for name, s in shown.items()
             if isinstance(s, WholeNumber)
         }
+        sizes = SETTINGS["size_limit"]
+        self.sizes = Choice(sizes.title, partial(self._set, "size_limit"), tip=sizes.about)
         self.k = self.numbers["k"]
         self.auto = QCheckBox("Auto")
         self.auto.setAccessibleName("Choose the number of clusters for me")
@@ -57,7 +60,7 @@ class SettingsPanel(QFrame):
         form.setContentsMargins(0, 0, 0, 0)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         widest = max(title.sizeHint().width() for title in self._labels.values())
-        controls: dict[str, Any] = self.choices | self.numbers
+        controls: dict[str, Any] = self.choices | self.numbers | {"size_limit": self.sizes}
         for name, title in self._labels.items():
             if SETTINGS[name].place == place:
                 title.setMinimumWidth(widest + 4)
@@ -90,6 +93,10 @@ class SettingsPanel(QFrame):
         distance.setEnabled(not recipe.algorithm.learns_shapes)
         if recipe.algorithm.learns_shapes:
             distance.setToolTip(text.tip("A mixture learns each cluster's shape itself."))
+        limits = (*USUAL_LIMITS, recipe.size_limit)
+        self.sizes.offer({limit: SETTINGS["size_limit"].words(limit) for limit in limits})
+        self.sizes.show_key(recipe.size_limit)
+        self.sizes.setEnabled(recipe.algorithm.by_nearest_center or bool(recipe.size_limit))
         is_ceiling = recipe.algorithm.k_is_ceiling and recipe.k
         self._labels["k"].setText("At most" if is_ceiling else SETTINGS["k"].label)
         self.auto.setChecked(recipe.k is None)

@@ -37,6 +37,7 @@ SETTING_VALUES = {
     "k": 3,
     "method": "ward",
     "distance": "decorrelated",
+    "size_limit": "equal",
     "k_max": 6,
     "seed": 7,
     "excluded_rows": (0, 9),

@@ -19,13 +19,13 @@ from kmeans_core.methods.kmeans.lloyd import Rows
 from kmeans_core.methods.kmeans.search import Effort, search
 from kmeans_core.methods.kmeans.search_sample import SearchSample
 from kmeans_core.methods.kmeans.starts import plus_plus
-from kmeans_core.methods.labeller import Labeller
+from kmeans_core.methods.labeller import Assigner
 from kmeans_core.numerics.blocks import blocks
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.pca import main_axes
 from kmeans_core.numerics.sampling import sample_by_cluster
 
-Refit = Callable[[Floats, int, int], Labeller]  # from points, k and a seed
+Refit = Callable[[Floats, int, int], Assigner]  # from points, k and a seed
 
 SAMPLE = 3_000  # rows on which the overlaps are counted, and up to which each draw is searched anew
 # A draw has as many rows as the table, since a smaller one moves the centres further and so
@@ -51,7 +51,7 @@ class Stability:
 def stability(
     points: Floats, labels: Ints, seed: int, progress: Progress = SILENT, refit: Refit | None = None
 ) -> Stability:
-    """`refit` is for methods other than k-means."""
+    """`refit` is for all but plain k-means."""
     progress.report("Checking the stability")
     k = int(labels.max()) + 1
     if k == 1:
@@ -120,7 +120,7 @@ class _Bootstrap:
         centers, costs = by_means(pool, starts - pool.origin, _SETTLED / len(pool), progress)
         return centers[costs.argsort()] + pool.origin
 
-    def refits(self, optima: Floats) -> Iterator[Labeller]:
+    def refits(self, optima: Floats) -> Iterator[Assigner]:
         """Endless fits, each of a new draw."""
         pool, rng, k = self._pool, np.random.default_rng(self._seed), optima.shape[1]
         starts = (optima - pool.origin).astype(pool.lifted.dtype)
@@ -143,7 +143,7 @@ class _Bootstrap:
         return NearestCenter(fit.centers)
 
 
-def _subsample_refits(points: Floats, k: int, seed: int, refit: Refit) -> Iterator[Labeller]:
+def _subsample_refits(points: Floats, k: int, seed: int, refit: Refit) -> Iterator[Assigner]:
     """Without repeats, which a mixture or a graph of neighbours would take for tight groups."""
     rng = np.random.default_rng(seed)
     size = min(SAMPLE, round(_KEPT_BY_A_BOOTSTRAP * len(points)))

@@ -18,15 +18,17 @@ class Assignment:
     probabilities: Floats | None = None  # of that cluster; mixtures only
 
 
-class Labeller(Protocol):
+class Assigner(Protocol):
+    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
+        """Label prepared rows of shape (n, d). A row's label never depends on the other rows."""
+
+
+class Labeller(Assigner, Protocol):
     """A fitted method: a frozen dataclass of arrays, which is all that a saved model holds."""
 
     @property
     def centers(self) -> Floats:
         """Shape (k, d), in the prepared space."""
-
-    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
-        """Label prepared rows of shape (n, d). A row's label never depends on the other rows."""
 
     def reordered(self, order: Ints) -> Self:
         """The same clusters renumbered: new cluster `i` is old cluster `order[i]`.

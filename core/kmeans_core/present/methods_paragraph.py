@@ -61,7 +61,7 @@ def _about_k(result: Result) -> str:
     recipe, found = result.recipe, result.fitted_k
     by_app = f"the app, from up to {recipe.k or recipe.k_max}"
     chooser = "the analyst" if recipe.k and not recipe.algorithm.k_is_ceiling else by_app
-    before = " before any edit" if recipe.edits else ""
+    before = " before any edit" if recipe.in_effect("edits") else ""
     return f"The number of clusters{before}, {found}, was chosen by {chooser}."
 
 

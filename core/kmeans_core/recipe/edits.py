@@ -4,7 +4,7 @@ Clusters are counted from 0 here, and from 1 in options and words.
 """
 
 from argparse import ArgumentTypeError
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -48,6 +48,24 @@ _KINDS: dict[type[Edit], tuple[str, str, str, str]] = {
     LeaveOut: ("--leave-out", "4", "Give this cluster's rows no cluster.", "left out {}"),
     Renumber: ("--renumber", "3+1+2", "Put the clusters in this order.", "renumbered from {}"),
 }
+
+
+def regrouping(edits: Sequence[Edit]) -> tuple[Edit, ...]:
+    """The edits that change which rows belong together."""
+    return tuple(edit for edit in edits if not isinstance(edit, Renumber))
+
+
+def in_order(first: Sequence[int], k: int) -> list[int]:
+    """All `k` clusters as a `Renumber` of those `first` leaves them."""
+    return list(dict.fromkeys([*first, *range(k)]))
+
+
+def then_renumbered(edits: Sequence[Edit], order: Sequence[int]) -> tuple[Edit, ...]:
+    """`order` names every cluster. Two renumberings become one, and an idle one is left out."""
+    if edits and isinstance(last := edits[-1], Renumber):
+        earlier = in_order(last.clusters, len(order))
+        edits, order = edits[:-1], [earlier[number] for number in order]
+    return (*edits, *([] if [*order] == sorted(order) else [Renumber(tuple(order))]))
 
 
 class Edits(Setting):

@@ -11,7 +11,7 @@ from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans.engine import MAX_K
 from kmeans_core.methods.method import Method
 from kmeans_core.recipe import choices
-from kmeans_core.recipe.edits import Edit, Edits
+from kmeans_core.recipe.edits import Edit, Edits, regrouping
 from kmeans_core.recipe.labels import Labels
 from kmeans_core.recipe.setting import (
     ColumnSets,
@@ -21,6 +21,7 @@ from kmeans_core.recipe.setting import (
     Setting,
     WholeNumber,
 )
+from kmeans_core.recipe.size_limit import SizeLimits
 from kmeans_core.recipe.steps import Steps
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.options import Kind
@@ -128,6 +129,15 @@ class Recipe:
             choices=choices.DISTANCES,
         ),
     )
+    size_limit: float | Literal["equal"] | None = _declared(
+        None,
+        SizeLimits(
+            title="Cluster sizes",
+            flag="--min-share",
+            about="Holds the clusters to sizes that a team can serve. For k-means.",
+            label="Sizes",
+        ),
+    )
     k_max: int = _declared(
         10,
         WholeNumber(
@@ -224,9 +234,10 @@ class Recipe:
 
     @property
     def advanced_choices(self) -> list[str]:
-        """The method and the distance, where they are not those of plain k-means."""
+        """The method, the distance and the sizes, where they are not those of plain k-means."""
         chosen = (self.method, Recipe.method), (self.distance_in_effect, Recipe.distance)
-        return [choice for choice, default in chosen if choice != default]
+        limits = [SETTINGS["size_limit"].words(self.size_limit).lower()] * bool(self.size_limit)
+        return [choice for choice, default in chosen if choice != default] + limits
 
     @property
     def why_no_weights(self) -> str | None:
@@ -241,6 +252,8 @@ class Recipe:
         """A setting's value, or its default where other settings leave it nothing to do."""
         if setting == "distance":
             return self.distance_in_effect
+        if setting == "edits":
+            return regrouping(self.edits)
         idle = setting in ("rating_level", "one_answer") and not self.batteries
         return getattr(Recipe if idle else self, setting)
 

@@ -31,12 +31,20 @@ class Anchors:
         inside = np.maximum(inside, sample.var(axis=0) / _MOST_GAIN)
         return cls(means, np.divide(1, inside, out=np.zeros(len(inside)), where=inside > 0))
 
-    def nearest(self, points: Floats, gaps: Mask, among: range, progress: Progress) -> Ints:
+    def costs(self, points: Floats, gaps: Mask, among: range) -> Floats:
+        """Shape (len(among), rows)."""
+        counts = np.where(gaps, 0, self.weights)
+        return np.array([(np.square(points - self.points[p]) * counts).sum(axis=1) for p in among])
+
+    def nearest(
+        self, points: Floats, gaps: Mask, among: range, prices: Floats | None, progress: Progress
+    ) -> Ints:
         """For each row, one of the parts `among`. Of exact ties the lowest number wins."""
 
         def choose(rows: slice) -> Ints:
-            counts = np.where(gaps[rows], 0, self.weights)
-            costs = [(np.square(points[rows] - self.points[p]) * counts).sum(axis=1) for p in among]
+            costs = self.costs(points[rows], gaps[rows], among)
+            if prices is not None:
+                costs += prices[:, None]
             return np.argmin(costs, axis=0) + among.start
 
         found = map_blocks(choose, len(points), 4 * points.shape[1], progress)

@@ -19,13 +19,15 @@ from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.methods.kmeans.choose_k import suggest_k, suggest_learned_k
 from kmeans_core.methods.kmeans.learned_distance import learn_metric
 from kmeans_core.methods.labeller import Fit
+from kmeans_core.methods.size_limits.limit import SizeLimit
 from kmeans_core.methods.trials.choice import adapted_metric
 from kmeans_core.numerics.covariance import decorrelating_matrix
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare, revised
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.anchors import Anchors
-from kmeans_core.run.editing import edited
+from kmeans_core.run.editing import edited, only_renumbers
+from kmeans_core.run.limiting import check_limit, limited, within_limit
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
 from kmeans_core.run.shaping import worked
@@ -53,7 +55,8 @@ class Clusterer:
             self._decorrelation = decorrelating_matrix(self._unweighted, progress)
         points = measured(self.prepared.points, self._decorrelation)
         self.method = recipe.algorithm(points, recipe.seed, weights)
-        self._last_fit: tuple[int, tuple[Model, Fit]] | None = None
+        # An edit leaves the fit as it is, and a size limit starts from it, so the last is kept.
+        self._last_fits: dict[tuple[int, SizeLimit | None], tuple[Model, Fit]] = {}
 
     def serves(self, source: Table, recipe: Recipe) -> bool:
         return source is self._source and _up_to_the_fit(recipe) == self.recipe
@@ -61,16 +64,11 @@ class Clusterer:
     def result(self, recipe: Recipe, progress: Progress = SILENT) -> Result:
         """For a recipe that this serves."""
         recipe = replace(recipe, kept_from="")  # these clusters are found here
-        chooses_k = recipe.k is None and not recipe.algorithm.k_is_ceiling
-        suggestion = self.suggestion(progress) if chooses_k else None
-        k = suggestion.k if suggestion else recipe.k or recipe.k_max
-        # An edit leaves the fit as it is, so the last one is kept.
-        last = self._last_fit
-        model, fit = last[1] if last and last[0] == k else self.fit(k, progress)
-        self._last_fit = k, (model, fit)
-
+        suggestion, model, fit = self.before_edits(recipe, progress)
         progress.report("Describing the clusters")
-        if recipe.edits:
+        if recipe.edits and (order := only_renumbers(recipe.edits, model.k)) is not None:
+            model, fit = _reordered(model, fit, fit.assignment.labels, order)
+        elif recipe.edits:
             found = fit.assignment.labels
             model = edited(model, self.prepared, found, recipe.edits, recipe.seed, progress)
         prepared, assignment = model.place(self.prepared, progress, fit.assignment)
@@ -94,8 +92,31 @@ class Clusterer:
             working=self._working,
         )
 
+    def before_edits(
+        self, recipe: Recipe, progress: Progress = SILENT
+    ) -> tuple[Suggestion | None, Model, Fit]:
+        """The fit that `result` starts from, and how Auto chose its k."""
+        check_limit(recipe)
+        limit, suggestion = recipe.size_limit, None
+        if recipe.k is None and not recipe.algorithm.k_is_ceiling:
+            suggestion = within_limit(self.suggestion(progress), limit)
+        k, last = suggestion.k if suggestion else recipe.k or recipe.k_max, self._last_fits
+        free = last.get((k, None)) or self.fit(k, progress)
+        found = last.get((k, limit)) or self.held_to(limit, *free, progress)
+        self._last_fits = {(k, None): free, (k, limit): found}
+        return suggestion, *found
+
+    def held_to(
+        self, limit: SizeLimit | None, model: Model, fit: Fit, progress: Progress
+    ) -> tuple[Model, Fit]:
+        """What `fit` gave, changed to meet a size limit."""
+        if limit is None:
+            return model, fit
+        held = limited(model, fit, self.prepared, limit, self.recipe.seed, progress)
+        return self._by_falling_size(*held, progress)
+
     def fit(self, k: int, progress: Progress = SILENT) -> tuple[Model, Fit]:
-        """The parts for this k, numbered by falling size, without names or edits."""
+        """The parts for this k, numbered by falling size, without names, limits or edits."""
         metric, method = self._metric(k, progress), self.method
         if metric is not self._decorrelation:
             points = measured(self.prepared.points, metric)
@@ -164,11 +185,14 @@ class Clusterer:
         """A part whose rows all had gaps, and all went elsewhere, is dropped."""
         parts = model.parts(self.prepared, fit.assignment.labels, progress)
         order = by_falling_size(parts, model.k, self.prepared.weights)
-        labels = np.argsort(order).astype(np.int32)[parts]
-        order = order[: labels.max() + 1]
-        anchors = model.anchors and replace(model.anchors, points=model.anchors.points[order])
-        model = replace(model, labeller=model.labeller.reordered(order), anchors=anchors)
-        return model, Fit(model.labeller, replace(fit.assignment, labels=labels), fit.notices)
+        return _reordered(model, fit, parts, order)
+
+
+def _reordered(model: Model, fit: Fit, parts: Ints, order: Ints) -> tuple[Model, Fit]:
+    """Empty parts at the end of `order` are dropped."""
+    labels = np.argsort(order).astype(np.int32)[parts]
+    model = model.reordered(order[: labels.max() + 1])
+    return model, Fit(model.labeller, replace(fit.assignment, labels=labels), fit.notices)
 
 
 def by_falling_size(labels: Ints, k: int, weights: Floats | None = None) -> Ints:
@@ -181,4 +205,4 @@ def by_falling_size(labels: Ints, k: int, weights: Floats | None = None) -> Ints
 
 
 def _up_to_the_fit(recipe: Recipe) -> Recipe:
-    return replace(recipe, k=None, edits=(), kept_from="")
+    return replace(recipe, k=None, size_limit=None, edits=(), kept_from="")

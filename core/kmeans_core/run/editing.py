@@ -12,7 +12,7 @@ from kmeans_core.base.wording import counted
 from kmeans_core.methods.kmeans.method import KMeans
 from kmeans_core.numerics.distances import cluster_centers
 from kmeans_core.prepare.preparation import Prepared
-from kmeans_core.recipe.edits import Edit, LeaveOut, Merge, Renumber, Split
+from kmeans_core.recipe.edits import Edit, LeaveOut, Merge, Renumber, Split, in_order
 from kmeans_core.run.model import Division, Model, PartMap, measured
 
 
@@ -24,7 +24,7 @@ def edited(
     seed: int,
     progress: Progress,
 ) -> Model:
-    """`model` has no edits yet, and its labeller gave the labels `found`."""
+    """`model`'s labeller gave the labels `found`. Any edits that it has already come first."""
     editor = _Editor(model, prepared, found, seed, progress)
     for place, edit in enumerate(edits):
         try:
@@ -35,19 +35,33 @@ def edited(
     return editor.finished()
 
 
+def only_renumbers(edits: Sequence[Edit], k: int) -> Ints | None:
+    """The order that the edits give, if that is all they do. The model then needs no part map."""
+    order = np.arange(k)
+    for edit in edits:
+        if not (isinstance(edit, Renumber) and {*edit.clusters} <= {*range(k)}):
+            return None
+        order = order[in_order(edit.clusters, k)]
+    return order
+
+
 class _Editor:
     """Holds each cluster as the list of its parts."""
 
     def __init__(
         self, model: Model, prepared: Prepared, found: Ints, seed: int, progress: Progress
     ) -> None:
-        self._model = replace(model, part_map=PartMap((), (), model.centers))
+        part_map = model.part_map or PartMap((), tuple(range(model.k)), model.centers)
+        self._model = replace(model, part_map=part_map)
         self._prepared, self._found, self._seed, self._progress = prepared, found, seed, progress
         self._points = measured(prepared.points, model.metric)
         self._parts = model.parts(prepared, found, progress)
-        self._part_centers = [*model.centers]
-        self._part_sizes = np.bincount(self._parts).tolist()
-        self._clusters = [[part] for part in range(model.k)]
+        halves = (center for division in part_map.divisions for center in division.centers)
+        self._part_centers = [*model.labeller.centers, *halves]
+        sizes = part_map.sizes or model.sizes or np.bincount(self._parts, minlength=model.k)
+        self._part_sizes = [int(size) for size in sizes]
+        clusters = np.array(part_map.cluster_of_part)
+        self._clusters = [np.flatnonzero(clusters == i).tolist() for i in range(model.k)]
 
     def apply(self, edit: Edit) -> None:
         clusters, named = self._clusters, list(dict.fromkeys(edit.clusters))

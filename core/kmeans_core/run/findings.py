@@ -19,13 +19,13 @@ from kmeans_core.insight.stability import Stability, stability
 from kmeans_core.insight.verdict.better_method import suggest_remedy
 from kmeans_core.insight.verdict.structure import CLEAR, Verdict
 from kmeans_core.methods.kmeans.learned_distance import reliance
-from kmeans_core.methods.labeller import Labeller
 from kmeans_core.numerics.silhouette import Silhouette, silhouette
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alone
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.run.clusterer import Clusterer
+from kmeans_core.run.refitting import refitter
 from kmeans_core.run.result import Result
 from kmeans_core.tables.table import Column, numbers_of
 
@@ -58,7 +58,8 @@ class Findings:
     def remedy(self, progress: Progress = SILENT) -> Notice | None:
         """Another distance or method that would suit these rows clearly better, if one does."""
         result, recipe = self.result, self.result.recipe
-        if not recipe.algorithm.by_nearest_center or recipe.edits or recipe.row_weight:
+        is_shaped = recipe.in_effect("edits") or recipe.size_limit
+        if not recipe.algorithm.by_nearest_center or is_shaped or recipe.row_weight:
             return None
         points, labels = result.prepared.points, result.assignment.labels
         return suggest_remedy(points, labels, recipe.seed, progress, result.prepared.gaps)
@@ -132,15 +133,8 @@ class Findings:
 
     @kept
     def stability(self, progress: Progress = SILENT) -> Stability:
-        method = self.result.recipe.algorithm
-
-        def refit(points: Floats, k: int, seed: int) -> Labeller:
-            return method(points, seed).fit(k, progress).labeller
-
         (points, labels), seed = self.result.unweighted, self.result.recipe.seed
-        return stability(
-            points, labels, seed, progress, None if method.by_nearest_center else refit
-        )
+        return stability(points, labels, seed, progress, refitter(self.result, progress))
 
     @kept
     def explanation(self, progress: Progress = SILENT) -> Explanation:

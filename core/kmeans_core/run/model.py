@@ -3,7 +3,8 @@
 The method finds *parts*. Edits divide parts further, and map them to the *clusters* that users see.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.nearest import NearestCenter, squared_distances
 from kmeans_core.methods.labeller import Assignment, Labeller
+from kmeans_core.methods.size_limits.priced_centers import PricedCenters
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.run.anchors import Anchors
 
@@ -54,6 +56,16 @@ class Model:
         """Of the clusters, after the metric."""
         return (self.part_map or self.labeller).centers
 
+    @property
+    def prices(self) -> Floats | None:
+        """What a size limit adds to the squared distance from each of the labeller's centres."""
+        return self.labeller.prices if isinstance(self.labeller, PricedCenters) else None
+
+    def reordered(self, order: Ints) -> Self:
+        """As `Labeller.reordered`, for a model without names or edits."""
+        anchors = self.anchors and replace(self.anchors, points=self.anchors.points[order])
+        return replace(self, labeller=self.labeller.reordered(order), anchors=anchors)
+
     def place(
         self, prepared: Prepared, progress: Progress = SILENT, found: Assignment | None = None
     ) -> tuple[Prepared, Assignment]:
@@ -84,13 +96,13 @@ class Model:
         """Each point's part, from the labels that the labeller gave."""
         parts, gaps, count = found.copy(), prepared.gaps, len(self.labeller.centers)
 
-        def place_gaps(places: Ints | slice, among: range) -> None:
+        def place_gaps(places: Ints | slice, among: range, prices: Floats | None = None) -> None:
             if gaps and self.anchors:
                 rows = gaps.rows[places]
                 points, cells = prepared.points[rows], gaps.cells[places]
-                parts[rows] = self.anchors.nearest(points, cells, among, progress)
+                parts[rows] = self.anchors.nearest(points, cells, among, prices, progress)
 
-        place_gaps(slice(None), range(count))
+        place_gaps(slice(None), range(count), self.prices)
         for division in self.part_map.divisions if self.part_map else ():
             inside = np.isin(parts, division.parts)
             points = measured(prepared.points[inside], self.metric)

@@ -173,7 +173,7 @@ class SavedModel:
 
 
 def _goes_by_nearest_center(model: Model, method: str) -> bool:
-    return METHODS[method].by_nearest_center and model.part_map is None
+    return METHODS[method].by_nearest_center and model.part_map is None and model.prices is None
 
 
 def _decimal(columns: list[Column]) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from kmeans_core.base.records import BadRecord, Record, array_from, from_record, to_record
 from kmeans_core.methods.catalog import METHODS
+from kmeans_core.methods.size_limits.priced_centers import PricedCenters
 from kmeans_core.prepare.preparation import Preparation, RowRules
 from kmeans_core.prepare.steps import CategoryStep, NumberStep, Step
 from kmeans_core.prepare.transforms import FORMS
@@ -147,10 +148,11 @@ def _fitted_from(stored: _Model, record: Record, preparation: Preparation) -> Mo
         given = stored.anchors or _Anchors([], [])
         points = array_from(given.points, "anchors.points", n_parts, d)
         anchors = Anchors(points, array_from(given.weights, "anchors.weights", d))
+    labeller = PricedCenters if "prices" in record else METHODS[stored.method].labeller
     return Model(
         preparation,
         metric,
-        METHODS[stored.method].labeller.from_record(centers, record),
+        labeller.from_record(centers, record),
         tuple(cluster.name for cluster in stored.clusters),
         tuple(cluster.size for cluster in stored.clusters),
         anchors,

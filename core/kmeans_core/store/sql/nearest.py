@@ -22,7 +22,7 @@ class PartsInSql:
         """A helper with the part's number, from 0."""
         model, define = self._model, self._stages.define
         part, count = (
-            define("part", self._nearest(model.labeller.centers, 0)),
+            define("part", self._nearest(model.labeller.centers, 0, model.prices)),
             len(model.labeller.centers),
         )
         for division in model.part_map.divisions if model.part_map else ():
@@ -31,12 +31,14 @@ class PartsInSql:
             count += len(division.centers)
         return part
 
-    def _nearest(self, centers: Floats, first: int) -> Node:
+    def _nearest(self, centers: Floats, first: int, prices: Floats | None = None) -> Node:
         """Of the parts from `first` on, which have these centres."""
-        costs = [
-            self._stages.define("cost", self._cost(center, first + place))
-            for place, center in enumerate(centers)
-        ]
+        costs = [self._cost(center, first + place) for place, center in enumerate(centers)]
+        if prices is not None:
+            costs = [
+                total([cost, double(p)]) for cost, p in zip(costs, prices.tolist(), strict=True)
+            ]
+        costs = [self._stages.define("cost", cost) for cost in costs]
 
         def cheapest(order: Iterable[int]) -> Node:
             numbered = [(costs[place], exp.Literal.number(first + place)) for place in order]

@@ -1,0 +1,1 @@
+"""K-means with limits on the clusters' sizes, by a price for each cluster."""

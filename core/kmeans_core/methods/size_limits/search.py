@@ -1,0 +1,92 @@
+"""The best centres under a size limit.
+
+This is constrained k-means (Bradley, Bennett and Demiriz 2000), with prices in place of its linear
+program. Several starts compete on a small sample, and the best is refined on a larger one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.kmeans.lloyd import Rows
+from kmeans_core.methods.kmeans.search_sample import SearchSample
+from kmeans_core.methods.kmeans.starts import plus_plus
+from kmeans_core.methods.size_limits.limit import Bounds
+from kmeans_core.methods.size_limits.priced_centers import PricedCenters
+from kmeans_core.methods.size_limits.prices import balanced
+from kmeans_core.numerics.blocks import lift_centers, lift_rows, middle_of
+
+_STARTS = 10
+# Each round takes so many of the best runs, on so many rows, for at most so many iterations. They
+# are the least that kept the cost within 1% of k-means-constrained's in tests/benchmarks.
+_ROUNDS = ((_STARTS + 1, 1_000, 8), (3, 2_500, 20), (1, 30_000, 30))
+_ROWS_A_CLUSTER = 40  # at least, in any sample
+_SETTLED = 1e-4  # iterations end when one gains less than this share of the cost
+# As a share of one column's variance inside the clusters. At 2 the centres would fall together.
+_WARMTH = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    rule: PricedCenters
+    cost: float = np.inf  # of a row, on average
+    temperature: float = 0.0
+
+
+def best_run(
+    points: Floats, weights: Floats, start: Floats, bounds: Bounds, seed: int, progress: Progress
+) -> Run:
+    """`start` holds the best centres without a limit."""
+    k, runs = len(start), list[Run]()
+    for done, (kept, size, iterations) in enumerate(_ROUNDS):
+        progress.report("Fitting the sizes", done / len(_ROUNDS))
+        rows = sample_rows(len(points), max(size, _ROWS_A_CLUSTER * k), seed)
+        sample, shares = points[rows], weights[rows] / weights[rows].sum()
+        if not runs:
+            starts = [start, *_fresh_starts(sample, shares, k, seed, progress)]
+            runs = [Run(PricedCenters(centers, np.zeros(k))) for centers in starts]
+        runs = [_lloyd(sample, shares, run, bounds, iterations, progress) for run in runs[:kept]]
+        runs.sort(key=lambda run: run.cost)
+    return runs[0]
+
+
+def _fresh_starts(points: Floats, weights: Floats, k: int, seed: int, progress: Progress) -> Floats:
+    rows = Rows(points, progress)
+    if len(rows.distinct(k, progress)) <= k:
+        return np.empty((0, k, points.shape[1]))
+    sample = SearchSample.whole(rows, weights * len(weights), progress)
+    sample, starts = plus_plus(sample, _STARTS, k, np.random.default_rng(seed), progress)
+    return starts + sample.origin
+
+
+def _lloyd(
+    points: Floats, weights: Floats, run: Run, bounds: Bounds, iterations: int, progress: Progress
+) -> Run:
+    """Prices the centres, moves them to the means of their rows, and so on."""
+    origin = middle_of(points)
+    lifted = lift_rows(points.T, origin, np.float64)
+    centers, prices, cost = run.rule.centers - origin, run.rule.prices, np.inf
+    for _ in range(iterations):
+        costs = lift_centers(centers, np.float64) @ lifted
+        temperature = _temperature(costs, points.shape[1])
+        quotas, tolerance = bounds.quotas(prices), bounds.least / 100
+        spread = balanced(costs, weights, quotas, prices, temperature, tolerance, progress)
+        sums, prices = spread.members @ lifted[:-1].T, spread.prices
+        centers = sums[:, :-1] / sums[:, -1:]
+        # The last term allows for the little that the sizes are still off.
+        earlier = cost
+        cost = np.vdot(spread.members, costs) + prices @ (sums[:, -1] - quotas.shares)
+        if abs(earlier - cost) <= _SETTLED * abs(cost):
+            break
+    return Run(PricedCenters(centers + origin, prices), float(cost), temperature)
+
+
+def _temperature(costs: Floats, width: int) -> float:
+    """By the median, which outliers cannot raise. Where most rows sit on centres that is 0."""
+    some = costs[:, :: max(1, costs.shape[1] // 200)]
+    typical = np.sort(some.min(axis=0))[some.shape[1] // 2]
+    if typical < 1e-9 * some.mean(axis=0).min():
+        typical = some.mean(axis=0).min() / 10
+    return _WARMTH * float(typical) / width or 1.0

@@ -1,0 +1,54 @@
+"""The setting that limits the clusters' sizes."""
+
+from numbers import Real
+from typing import Any
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.recipe.setting import Option, Setting
+from kmeans_core.tables.table import Table
+
+EQUAL_FLAG = "--equal-sizes"
+USUAL_LIMITS = (None, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, "equal")  # those that the window lists
+_MOST_SHARE = 0.5
+
+
+class SizeLimits(Setting):
+    """Its value is None, the least share of the rows in a cluster, or "equal"."""
+
+    def check(self, value: Any) -> None:
+        is_share = isinstance(value, Real) and 0 < float(value) <= _MOST_SHARE
+        if not (is_share or value in (None, "equal")):
+            raise UserError(
+                f"The least share of a cluster is {value!r}. "
+                f"Give a number above 0 and up to {_MOST_SHARE}, as 0.05 for 5%."
+            )
+
+    def words(self, value: Any) -> str:
+        if value in (None, "equal"):
+            return "About equal" if value else "Any"
+        return f"None under {100 * value:g}%"
+
+    def sentence(self, value: Any) -> str:
+        if value is None:
+            return ""
+        held = "to equal sizes" if value == "equal" else f"to {100 * value:g}% of the rows or more"
+        return f"The fit held each cluster {held}, by a price added to its squared distances."
+
+    def options(self, value: Any) -> list[Option]:
+        return [(EQUAL_FLAG, [])] if value == "equal" else super().options(value)
+
+    def arguments(self) -> dict[str, dict[str, Any]]:
+        least = "The least share of the rows in each cluster, as 0.05 for 5%%."
+        equal = "Give all clusters about the same size."
+        return {
+            self.flag: {"help": least, "type": float, "metavar": "SHARE"},
+            EQUAL_FLAG: {"help": equal, "action": "store_const", "const": "equal"},
+        }
+
+    def from_keyword(self, flag: str, given: Any, earlier: Any) -> Any:
+        """Equal sizes meet any least share that can be met, so they win."""
+        is_equal = earlier == "equal" or (flag == EQUAL_FLAG and given)
+        return "equal" if is_equal else (earlier or None) if flag == EQUAL_FLAG else given
+
+    def for_table(self, value: Any, table: Table) -> Any:
+        return float(value) if isinstance(value, Real) else value

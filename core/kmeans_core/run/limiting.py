@@ -1,0 +1,176 @@
+"""Makes a fit meet a size limit, on the very labels that its model gives, or refuses."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NoReturn
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.notices import Fix, UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.base.wording import percent
+from kmeans_core.methods.k_scores import Suggestion
+from kmeans_core.methods.kmeans.nearest import exact_squares
+from kmeans_core.methods.labeller import Fit
+from kmeans_core.methods.size_limits.limit import TOLERANCE, Bounds, SizeLimit, most_clusters
+from kmeans_core.methods.size_limits.priced_centers import PricedCenters
+from kmeans_core.methods.size_limits.prices import Quotas, balanced
+from kmeans_core.methods.size_limits.search import Run, best_run
+from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.anchors import Anchors
+from kmeans_core.run.model import Model, measured
+
+_PRICED_ROWS = 50_000  # a larger table is priced on a sample, and that is corrected by a count
+_ATTEMPTS, _ATTEMPTS_TO_AIM = 30, 4  # after the first few, any fit within the tolerance is taken
+_COOLINGS = 9  # each to a quarter of the temperature
+_NO_LIMIT = Fix("Allow any size", "recipe", {"size_limit": None})
+
+
+def check_limit(recipe: Recipe) -> None:
+    """Refuses, before any work, a limit that the method or the number of clusters rules out."""
+    if (limit := recipe.size_limit) is None:
+        return
+    if not recipe.algorithm.by_nearest_center:
+        text = f"Size limits are for k-means, and the method is {recipe.algorithm.title}."
+        raise UserError(f"{text} Use k-means, or allow any size.", _NO_LIMIT)
+    if recipe.k and recipe.k > (most := most_clusters(limit)):
+        raise UserError(
+            f"{recipe.k} clusters cannot each have {100 * float(limit):g}% of the rows. "
+            f"Ask for at most {most:.0f}, or lower the limit.",
+            Fix(f"Use {most:.0f} clusters", "recipe", {"k": int(most)}),
+            _NO_LIMIT,
+        )
+
+
+def within_limit(suggestion: Suggestion, limit: SizeLimit | None) -> Suggestion:
+    if limit is None or suggestion.k <= (most := most_clusters(limit)):
+        return suggestion
+    reason = f"{suggestion.k} clusters would do best, but the size limit allows only {most:.0f}."
+    return replace(suggestion, k=int(most), reason=reason)
+
+
+@one_blas_thread()
+def limited(
+    model: Model, fit: Fit, prepared: Prepared, limit: SizeLimit, seed: int, progress: Progress
+) -> tuple[Model, Fit]:
+    """`model` and `fit` are the best without a limit, and are kept if they meet it."""
+    n_rows, weighted = len(prepared.rows), prepared.weights is not None
+    bounds = Bounds.of(limit, model.k, n_rows, weighted=weighted)
+    if limit != "equal" and bounds.least < limit * (1 - TOLERANCE):
+        text = f"{n_rows:,} rows are too few to give each of {model.k} clusters {100 * limit:g}%."
+        raise UserError(f"{text} Ask for fewer clusters, or lower the limit.", _NO_LIMIT)
+    pricer = _Pricer(model, prepared, bounds, progress)
+    if not bounds.miss(pricer.sizes(fit.assignment.labels)):
+        return model, fit
+    run = best_run(pricer.points, pricer.weights, model.centers, bounds, seed, progress)
+    best, best_sizes = model, pricer.sizes(fit.assignment.labels)
+    for attempt, (tried, sizes) in enumerate(pricer.attempts(run, seed), 1):
+        if bounds.miss(sizes) < bounds.miss(best_sizes):
+            best, best_sizes = tried, sizes
+        is_near = bounds.equal and bounds.miss(best_sizes) <= TOLERANCE
+        if bounds.met_closely(best_sizes) or (is_near and attempt >= _ATTEMPTS_TO_AIM):
+            break
+    if bounds.miss(best_sizes) > TOLERANCE:
+        _refuse(bounds, best_sizes, pricer.weights)
+    return best, Fit(best.labeller, best.labeller.assign(pricer.points, progress), fit.notices)
+
+
+def _refuse(bounds: Bounds, sizes: Floats, weights: Floats) -> NoReturn:
+    cause = "Too many rows are identical, and identical rows stay together"
+    if not bounds.row and weights.max() > TOLERANCE * bounds.least:
+        cause = "Single or identical rows weigh too much, and a row is never divided"
+    raise UserError(
+        f"The size limit cannot be met: at best the clusters have from {sizes.min():.1%} to "
+        f"{sizes.max():.1%} of the rows, and each needs {percent(bounds.least)}. {cause}. "
+        "Use more columns or another number of clusters, or ease the limit.",
+        _NO_LIMIT,
+    )
+
+
+class _Pricer:
+    """Settles the prices of given centres. A row with gaps pays them on its partial distance."""
+
+    def __init__(self, model: Model, prepared: Prepared, bounds: Bounds, progress: Progress):
+        self._model, self._prepared, self._progress = model, prepared, progress
+        self.bounds, self.points = bounds, measured(prepared.points, model.metric)
+        weights = np.ones(len(self.points)) if prepared.weights is None else prepared.weights
+        self.weights = weights / weights.sum()
+
+    def sizes(self, labels: Ints) -> Floats:
+        return np.bincount(labels, self.weights, self._model.k)
+
+    def attempts(self, run: Run, seed: int) -> Iterator[tuple[Model, Floats]]:
+        """Models and their clusters' shares, each made in the light of what the last one missed."""
+        rng, bounds, progress = np.random.default_rng(seed), self.bounds, self._progress
+        rows = sample_rows(len(self.points), _PRICED_ROWS, seed)
+        weights = self.weights[rows] / self.weights[rows].sum()
+        rule, anchors = run.rule, self._anchors(run.rule)
+        due = bounds.quotas(rule.prices).shares
+        raised, offset = np.zeros(len(due)), np.zeros(len(due))
+        for attempt in range(_ATTEMPTS):
+            costs = self._costs(rule.centers, anchors, rows)
+            quotas = _feasible(due + raised - offset, bounds.equal)
+            prices, own = self._cooled(costs, weights, quotas, run)
+            # Rows that the sizes would have divided sit on a border. This moves it off them by far
+            # more than the rounding in which a database's sums differ from ours.
+            prices = prices + 1e-7 * run.temperature * rng.random(len(prices))
+            model = replace(self._model, labeller=replace(rule, prices=prices), anchors=anchors)
+            found = PricedCenters(rule.centers, prices).labels(self.points, progress)
+            sizes = self.sizes(model.parts(self._prepared, found, progress))
+            yield model, sizes
+            offset = sizes - own if len(rows) < len(self.points) else offset
+            if not bounds.equal:
+                # Identical rows move together, so a cluster may have to take more than it needs.
+                short = np.maximum(due - sizes, 0) * (sizes < bounds.least)
+                raised += short if attempt or not offset.any() else 0
+            if attempt >= (_ATTEMPTS_TO_AIM if not bounds.equal else offset.any()):
+                # Other borders cut between other rows, whose weights may add up better.
+                shift = rng.normal(0, np.sqrt(run.temperature * attempt / 40), rule.centers.shape)
+                rule = replace(rule, centers=run.rule.centers + shift)
+                anchors = self._anchors(rule) if self._model.metric is None else anchors
+
+    def _cooled(
+        self, costs: Floats, weights: Floats, quotas: Quotas, run: Run
+    ) -> tuple[Floats, Floats]:
+        """Prices at which the plain rule comes nearest to the quotas, and the sizes at them."""
+        prices, tolerance = run.rule.prices, max(0.02 / len(weights), 1e-5 * self.bounds.least)
+        found: list[tuple[float, Floats, Floats]] = []
+        for temperature in run.temperature * 0.25 ** np.arange(_COOLINGS):
+            prices = balanced(
+                costs, weights, quotas, prices, temperature, tolerance, self._progress
+            ).prices
+            sizes = np.bincount((costs + prices[:, None]).argmin(axis=0), weights, len(prices))
+            off = np.abs(sizes / quotas.shares - 1)[quotas.exact | (prices < 0)].max(initial=0)
+            found.append((off, prices, sizes))
+            if off < 5e-4:
+                break
+        return min(found, key=lambda each: each[0])[1:]
+
+    def _anchors(self, rule: PricedCenters) -> Anchors | None:
+        model, points = self._model, self._prepared.points
+        if model.anchors is None or model.metric is None:
+            return model.anchors and replace(model.anchors, points=rule.centers)
+        own = rule.assign(self.points, self._progress)
+        if not np.bincount(own.labels, minlength=model.k).all():
+            return model.anchors
+        anchors = Anchors.of_clusters(points, own.labels, self._progress)
+        # Their costs are about 1 a column. The prices are in the units of the metric's.
+        unit = own.squared_distances.mean() / points.shape[1] or 1.0
+        return replace(anchors, weights=anchors.weights * unit)
+
+    def _costs(self, centers: Floats, anchors: Anchors | None, rows: Ints) -> Floats:
+        costs, gaps = exact_squares(centers, self.points[rows].T), self._prepared.gaps
+        if gaps and anchors:
+            both, here, there = np.intersect1d(rows, gaps.rows, True, return_indices=True)
+            points = self._prepared.points[both]
+            costs[:, here] = anchors.costs(points, gaps.cells[there], range(len(centers)))
+        return costs
+
+
+def _feasible(shares: Floats, exact: bool) -> Quotas:
+    shares = np.maximum(shares, 1e-9)
+    exact = exact or shares.sum() >= 1
+    return Quotas(shares / shares.sum() if exact else shares, exact)

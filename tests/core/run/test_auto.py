@@ -105,3 +105,15 @@ def test_a_second_number_that_is_nearly_as_good_is_named(shared_data):
 def test_the_adapted_distance_takes_any_k_that_the_rows_allow(rows):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 3))).add_prefix("x")
     assert [cluster(frame, k, distance="adapted").k for k in (1, rows)] == [1, rows]
+
+
+@pytest.mark.parametrize(("rows", "far_columns"), [(30, 3), (90, 1)])
+def test_a_small_group_far_from_the_rest_gets_its_cluster(rows, far_columns):
+    truth = np.arange(3_000) // 1_500
+    points = np.random.default_rng(0).normal(50, 1, (3_000, 5))
+    points[:, :2] += 6 * truth[:, None]
+    points[:rows, -far_columns:] += 25
+    truth[:rows] = 2
+    labels = cluster(pd.DataFrame(points).add_prefix("x")).labels
+    assert len(set(labels[:rows])) == 1 and labels[0] not in labels[rows:]
+    assert adjusted_rand_score(truth, labels) > 0.95

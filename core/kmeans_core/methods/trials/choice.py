@@ -13,11 +13,12 @@ from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.methods.trials.views import HALVED_HUMP
 from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY
 
-_LEAST_EVIDENCE = 0.05  # generated tables without groups stay below it
+_LEAST_EVIDENCE = 0.05  # generated tables without groups seldom reach it
 _REACH_OF_GAPS = 0.15  # the merit that gaps between all clusters can make up for
-_CLEARLY_LIKELIER = 0.1
+_CLEARLY_LIKELIER = 0.1  # in log likelihood a row; cutting a few rows off a group gains less
+_NEARLY_ALL = 0.95  # of the rows
 _NEARLY_AS_GOOD = 0.04  # in merit
-_SHORTLIST, _MOST_CLIMBS = 3, 4
+_SHORTLIST, _MOST_CLIMBS = 3, 4  # of the numbers above 10: those tried first, and further steps
 
 
 def most_convincing(trials: Sequence[Trial]) -> Trial:
@@ -27,13 +28,16 @@ def most_convincing(trials: Sequence[Trial]) -> Trial:
     when it can cut long groups into round pieces.
     """
     best = max(trials, key=lambda trial: trial.merit)
-    near = (trial for trial in trials if trial.merit > best.merit - _REACH_OF_GAPS)
-    near = (trial for trial in near if trial.likelihood > max(0, best.likelihood))
-    for rival in sorted(near, key=lambda trial: -trial.likelihood):
+    likelier = (trial for trial in trials if trial.likelihood > max(0, best.likelihood))
+    for rival in sorted(likelier, key=lambda trial: -trial.likelihood):
+        better = rival.merit > best.merit - _REACH_OF_GAPS
         if best.has_valleys(VALLEY):
-            better = rival.k > best.k and rival.likelihood > best.likelihood + _CLEARLY_LIKELIER
+            # A group beyond a gap counts however small it is, and must not hide the large ones.
+            better |= bool(best.sizes.max() > _NEARLY_ALL * best.sizes.sum())
+            better |= rival.merit_without_balance > best.merit_without_balance
+            better &= rival.k > best.k and rival.likelihood > best.likelihood + _CLEARLY_LIKELIER
         else:
-            better = rival.evidence > best.evidence - _CLEARLY_LIKELIER
+            better &= rival.evidence > best.evidence - _CLEARLY_LIKELIER
         if better and rival.has_valleys(DEEP_VALLEY):
             return rival
     return best

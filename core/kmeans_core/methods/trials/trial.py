@@ -51,7 +51,11 @@ class Trial:
         favour many clusters, and the balance knows nothing of where the rows lie.
         """
         balance = float(np.log(self.sizes.min() / self.sizes.mean()))
-        return self.separation + _MODULARITY * self.modularity + _BALANCE * balance
+        return self.merit_without_balance + _BALANCE * balance
+
+    @property
+    def merit_without_balance(self) -> float:
+        return self.separation + _MODULARITY * self.modularity
 
     @property
     def separation(self) -> float:

@@ -9,13 +9,15 @@ from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.recipe.words import describe_settings
 from kmeans_core.run.auto.distance import choose_distance
-from kmeans_core.run.auto.sample_table import sample_points, sampled
+from kmeans_core.run.auto.sample_table import prepared_sample, sampled
+from kmeans_core.run.auto.scale import clipping_hides_a_group
 from kmeans_core.tables.table import Table
 
 _CLIPPED = (
     "Each column has the same range, without its most extreme values, so that neither its unit "
     "nor a few wild cells decide."
 )
+_UNCLIPPED = "A small group lies far from the rest in several columns, and clipping would hide it."
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,13 @@ def choose_preparation(
         recipe, reasons["scale"] = replace(recipe, scale="clipped"), _CLIPPED
     if not recipe.algorithm.lowers_cost or recipe.k == 1:
         return AutoChoice(recipe, reasons)
-    table, excluded = sampled(revised(table, recipe), recipe)
+    table, trial = sampled(revised(table, recipe), recipe)
     try:
-        points = sample_points(table, replace(recipe, excluded_rows=excluded), progress)
+        preparation, points = prepared_sample(table, trial, progress)
     except UserError:  # the run itself says what is wrong, with the way out
         return AutoChoice(recipe, reasons)
+    if "scale" not in fixed and clipping_hides_a_group(table, trial, preparation, progress):
+        recipe, reasons["scale"] = replace(recipe, scale="zscore"), _UNCLIPPED
+        _, points = prepared_sample(table, replace(trial, scale="zscore"), progress)
     changes, why = choose_distance(points, recipe, fixed, progress)
     return AutoChoice(replace(recipe, **changes), reasons | why)

@@ -8,6 +8,7 @@ from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare
+from kmeans_core.prepare.preparation import Preparation
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.cells import take
@@ -15,20 +16,20 @@ from kmeans_core.tables.values.cells import take
 _MOST_ROWS, _MOST_CELLS = 20_000, 1_000_000
 
 
-def sampled(table: Table, recipe: Recipe) -> tuple[Table, tuple[int, ...]]:
-    """Some rows of the columns that `recipe` needs, and the places of those that are set aside."""
+def sampled(table: Table, recipe: Recipe) -> tuple[Table, Recipe]:
+    """Some rows of the columns that `recipe` needs, and the recipe for those rows."""
     limit = int(np.clip(_MOST_CELLS // max(len(recipe.used), 1), _MOST_ROWS // 10, _MOST_ROWS))
     if table.n_rows <= limit or not recipe.used:
-        return table, recipe.excluded_rows
+        return table, recipe
     rows = np.setdiff1d(sample_rows(table.n_rows, limit, recipe.seed), recipe.excluded_rows)
     needed = {recipe.row_weight, *(choice.name for choice in recipe.used)}
     columns = tuple(_some(column, rows) for column in table.columns if column.name in needed)
-    return replace(table, columns=columns), ()
+    return replace(table, columns=columns), replace(recipe, excluded_rows=())
 
 
-def sample_points(table: Table, recipe: Recipe, progress: Progress) -> Floats:
-    _, prepared, _ = prepare(table, recipe, progress)
-    return unweighted(prepared.points, prepared.weights)
+def prepared_sample(table: Table, recipe: Recipe, progress: Progress) -> tuple[Preparation, Floats]:
+    preparation, prepared, _ = prepare(table, recipe, progress)
+    return preparation, unweighted(prepared.points, prepared.weights)
 
 
 def _some(column: Column, rows: Ints) -> Column:

@@ -1,0 +1,46 @@
+"""Tells a small group that lies far out, which clipping would hide, from a few wild cells."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.k_scores import count_groups
+from kmeans_core.methods.trials.choice import best_by_k, best_of_few, shows_groups
+from kmeans_core.methods.trials.sample import FEW, sample_of
+from kmeans_core.numerics.valleys import DEEP_VALLEY
+from kmeans_core.prepare.preparation import Preparation
+from kmeans_core.prepare.steps import NumberStep
+from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.auto.sample_table import prepared_sample
+from kmeans_core.tables.table import Table, numbers_of
+
+_FAR = 0.5  # beyond a column's limit, in spans between its limits
+
+
+def clipping_hides_a_group(
+    table: Table, recipe: Recipe, clipped: Preparation, progress: Progress
+) -> bool:
+    """Slips come one to a row, and a long tail has no gap before it. A group is neither."""
+    far = _rows_far_in_several_columns(table, clipped)
+    if count_groups(np.array([far, table.n_rows - far])) < 2:
+        return False
+    _, points = prepared_sample(table, replace(recipe, scale="zscore"), progress)
+    trials = best_by_k(sample_of(points, FEW, recipe.seed, progress), FEW.ks, False, progress)
+    if not trials:
+        return False
+    best = best_of_few(trials)
+    has_them = best.sizes.min() / best.sizes.sum() < 2 * far / table.n_rows
+    is_clean = best.groups == best.k
+    return bool(has_them and is_clean and shows_groups(best) and best.has_valleys(DEEP_VALLEY))
+
+
+def _rows_far_in_several_columns(table: Table, clipped: Preparation) -> int:
+    columns = np.zeros(table.n_rows, int)
+    for step in clipped.steps:
+        if isinstance(step, NumberStep) and step.limits:
+            low, high = step.limits
+            values = FORMS[step.form].apply(numbers_of(table.column(step.name)))
+            columns += np.maximum(low - values, values - high) > _FAR * (high - low)
+    return int(np.count_nonzero(columns > 1))

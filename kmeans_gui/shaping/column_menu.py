@@ -90,51 +90,64 @@ class ColumnMenu(QMenu):
 
     def _offer_choices(self) -> None:
         recipe, names = self._document.recipe, self._names
-        choices = [recipe.choice(name) for name in names]
-        used = all(choice.used for choice in choices)
+        used = all(recipe.choice(name).used for name in names)
         verb, them = "Do not cluster" if used else "Cluster", "it" if len(names) == 1 else "them"
-        self._offer_edit(f"{verb} on {them}", recipe.with_columns(*names, used=not used))
+        self._offer_edit(f"{verb} on {them}", lambda r: r.with_columns(*names, used=not used))
         if len(names) > 1:
-            nothing = recipe.with_columns(*(choice.name for choice in recipe.used), used=False)
-            self._offer_edit("Cluster on these only", nothing.with_columns(*names, used=True))
+            self._offer_edit("Cluster on these only", partial(_using_only, names))
         if recipe.row_weight in names:
-            self._offer_edit("Count each row once", replace(recipe, row_weight=None))
-        elif len(names) == 1 and self._all_numbers and not choices[0].order:
-            self._offer_edit("Weigh the rows by it", recipe.weighted_by(names[0]), _WEIGHT_TIP)
+            self._offer_edit("Count each row once", lambda r: r.weighted_by(None))
+        elif len(names) == 1 and self._all_numbers and not recipe.choice(names[0]).order:
+            self._offer_edit("Weigh the rows by it", lambda r: r.weighted_by(names[0]), _WEIGHT_TIP)
         self._offer_order()
         self._offer_battery()
         dialog = partial(LabelDialog, self._widget.window(), self._document, names)
         self.offer("Short label…", lambda: dialog().open())
 
     def _offer_order(self) -> None:
-        recipe, names = self._document.recipe, self._names
-        orders = [recipe.choice(name).order for name in names]
+        names = self._names
+        orders = [self._document.recipe.choice(name).order for name in names]
         pairs = list(zip(self._columns, orders, strict=True))
         if all(order or _has_few_values(column) for column, order in pairs):
             listed = (order or column.categories()[1] for column, order in pairs)
             values = list(dict.fromkeys(value for some in listed for value in some))
             dialog = partial(OrderDialog, self._widget.window(), self._document, names, values)
             self.offer("Put the values in order…", lambda: dialog().open())
-        if any(orders):
-            plain = recipe.with_columns(*names, order=(), transform="none")
-            self._offer_edit("Drop the order", plain)
+        if ordered := [name for name, order in zip(names, orders, strict=True) if order]:
+            self._offer_edit(
+                "Drop the order", lambda r: r.with_columns(*ordered, order=(), transform="none")
+            )
 
     def _offer_battery(self) -> None:
         recipe, names = self._document.recipe, self._names
-        others = (tuple(n for n in battery if n not in names) for battery in recipe.batteries)
-        rest = tuple(battery for battery in others if len(battery) > 1)
         is_one = any(set(names) <= set(battery) for battery in recipe.batteries)
         if len(names) > 1 and self._all_numbers and not is_one:
-            rated = recipe.with_columns(*names, used=True, transform="none")
-            joined = replace(rated, batteries=(*rest, tuple(names)))
-            self._offer_edit("Treat as one battery of ratings", joined, _BATTERY_TIP)
-        if rest != recipe.batteries:
-            self._offer_edit("Take out of the battery", replace(recipe, batteries=rest))
+            words = "Treat as one battery of ratings"
+            self._offer_edit(words, partial(_as_one_battery, names), _BATTERY_TIP)
+        if _out_of_batteries(names, recipe) != recipe:
+            self._offer_edit("Take out of the battery", partial(_out_of_batteries, names))
 
-    def _offer_edit(self, words: str, recipe: Recipe, tip: str = "") -> None:
-        action = self.offer(words, partial(self._document.edit, words, recipe=recipe))
+    def _offer_edit(self, words: str, change: Callable[[Recipe], Recipe], tip: str = "") -> None:
+        """The change is made at the click, since Auto may finish while the menu is open."""
+        document = self._document
+        action = self.offer(words, lambda: document.edit(words, recipe=change(document.recipe)))
         if tip:
             action.setToolTip(text.tip(tip))
+
+
+def _using_only(names: Sequence[str], recipe: Recipe) -> Recipe:
+    nothing = recipe.with_columns(*(choice.name for choice in recipe.used), used=False)
+    return nothing.with_columns(*names, used=True)
+
+
+def _out_of_batteries(names: Sequence[str], recipe: Recipe) -> Recipe:
+    others = (tuple(n for n in battery if n not in names) for battery in recipe.batteries)
+    return replace(recipe, batteries=tuple(battery for battery in others if len(battery) > 1))
+
+
+def _as_one_battery(names: Sequence[str], recipe: Recipe) -> Recipe:
+    recipe = _out_of_batteries(names, recipe).with_columns(*names, used=True, transform="none")
+    return replace(recipe, batteries=(*recipe.batteries, tuple(names)))
 
 
 def _with_readings(table: Table, recipe: Recipe, names: Sequence[str]) -> Table:

@@ -49,6 +49,11 @@ class FormulaEdit(QPlainTextEdit):
         """`toPlainText` would turn a no-break space in a column's name into a space."""
         return self.document().toRawText().replace("\u2029", "\n")
 
+    def setPlainText(self, formula: str) -> None:
+        super().setPlainText(formula)
+        if self.lineWrapMode() != QPlainTextEdit.LineWrapMode.NoWrap:  # one line shows its start
+            self.moveCursor(QTextCursor.MoveOperation.End)
+
     def mark(self, error: UserError | None = None) -> bool:
         """Underline the fault if it lies in this formula, and say whether it does."""
         self.setExtraSelections([])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from kmeans_core.base.notices import UserError
@@ -83,6 +84,11 @@ class StepEditor:
         document = self._document
         source, working, recipe = document.source_table, document.working, document.recipe
         if source is None or working is None:
+            return
+        if document.reshaping:  # the dialog would be about a table that is on its way out
+            if index is None:
+                again = partial(self._open, dialog, start_of, None)
+                document.reshaping_changed.connect(again, Qt.ConnectionType.SingleShotConnection)
             return
 
         def work(job: Job) -> tuple[Place, Start]:

@@ -153,6 +153,7 @@ class _Header(QHeaderView):
         is_computed = table and section and table.columns[section - 1].name in model.computed
         painter.fillRect(rect, QColor(colors.tint if is_computed else colors.surface))
         painter.fillRect(rect.adjusted(0, rect.height() - 1, 0, 0), QColor(colors.line))
+        painter.fillRect(rect.adjusted(rect.width() - 1, 4, 0, -4), QColor(colors.line))
         room = rect.adjusted(4, 0, -4, -1)
         if section != CLUSTER_COLUMN:
             room.setRight(self.button(section).left())

@@ -103,7 +103,7 @@ class Wanderer:
             space.explain.rules,
         ]
         target = self.random.choice([self._any(Figure), self._any(Figure), *views])
-        if target and target.isVisible():
+        if target and target.isVisible() and not target.size().isEmpty():
             place = QPoint(
                 self.random.randrange(target.width()), self.random.randrange(target.height())
             )

@@ -13,7 +13,7 @@ from kmeans_core.base.threads import parallel_map
 from kmeans_core.base.wording import percent
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile, profile
-from kmeans_core.insight.profiles.short_labels import short_labels
+from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.prepare.preparation import Preparation
 from kmeans_core.prepare.steps import NumberStep, Step
 from kmeans_core.tables.table import Column, Table, numbers_of
@@ -109,8 +109,7 @@ class _Namer:
         self._profiles = profiles
         columns = [found.column for found in profiles]
         self._titles = [column.title for column in columns]
-        self._labels = short_labels([column.name for column in columns])
-        self._labels |= {column.name: column.label for column in columns if column.label}
+        self._labels = labels_of(columns)
         self._copies: dict[frozenset[str], bool] = {}
 
     def leading_words(self, cluster: int) -> list[str]:

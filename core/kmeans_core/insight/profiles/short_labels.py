@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from kmeans_core.tables.table import Column
+
 # In characters. A cut can take a question's point away, so only the longest are cut.
 _LONG, LONGEST = 28, 44
 _FEWEST_STEM_WORDS = 3  # questions also share an opening such as "I am" by chance
@@ -12,6 +14,12 @@ _HINT = re.compile(r"\s*\([^()]*\)$")  # "(0-10)", "(tick one)"
 _SHOUTED_WORD = re.compile(r"[A-Z]{5}")  # shorter runs are mostly initials, as in BMI
 # Survey tools join a question and one of its items as "Question - Item" or "Question [Item]".
 _ITEM = re.compile(r"(?P<stem>.+)(?: [-–›] |: |\? | \[)(?P<item>[^\[\]]+)\]?")
+
+
+def labels_of(columns: Sequence[Column]) -> dict[str, str]:
+    """`short_labels` by name, with a label that the user gave in place of the app's."""
+    given = {column.name: column.label for column in columns if column.label}
+    return short_labels([column.name for column in columns]) | given
 
 
 def short_labels(names: Sequence[str]) -> dict[str, str]:

@@ -49,7 +49,7 @@ def quick_silhouette(points: Floats, labels: Ints, centers: Floats, weights: Flo
     spreads = np.bincount(labels, squares[np.arange(len(labels)), labels] * weights) / sizes
     # A row's zero distance to itself lowers a mean of squares by half as much as a plain mean.
     others = np.sqrt(np.maximum(1 - weights / sizes[labels], 0))
-    sums = np.sqrt(squares + spreads) * sizes
+    sums: Floats = np.sqrt(squares + spreads) * sizes
     sums[np.arange(len(labels)), labels] *= others
     return float(np.average(_widths(sums, labels, weights), weights=weights))
 

@@ -37,7 +37,7 @@ class Trial:
 
     @cached_property
     def sizes(self) -> Floats:
-        return np.bincount(self.labels, self.views.weights)
+        return np.bincount(self.labels, self.views.weights).astype(float)
 
     @property
     def groups(self) -> int:

@@ -264,8 +264,8 @@ class Document(QObject):
             self.jobs.cancel("reshape")
             self.jobs.cancel_lanes("view")
             self._forget_rows()
-            self.refit()
             self._announce_table()
+            self.refit()
         elif state.recipe != old.recipe:
             self.refit()
         elif state.names is not old.names and self.result:

@@ -43,6 +43,7 @@ def test_reference_results(studio, shared_data, known):
     studio.use_columns(*known.columns)
     for name in known.columns:
         studio.transform(name, "log" if name in known.log else "none")
+        studio.type(studio.space.columns.unknown, "")  # the references take every 0 as a value
     studio.pick(studio.space.settings.choices["scale"], known.scale)
     studio.pick(studio.space.settings.choices["missing"], "skip")
     studio.set_k(len(known.sizes))

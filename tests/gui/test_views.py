@@ -146,6 +146,7 @@ def test_one_click_compares_with_the_raw_values(studio, shared_data):
     studio.open(shared_data / "real" / "kdd98_donors.csv")
     studio.use_z_scores()
     studio.use_columns("AGE", "NUMCHLD", "TARGET_D", "LASTGIFT")
+    studio.transform("TARGET_D", "log")
     studio.leave_out_rows_with_gaps()
     studio.set_k(5)
     studio.tab(studio.space.views, "Compare")

@@ -40,7 +40,7 @@ _MISSING_TIP = 'Values that stand for "unknown", such as 0 or 999. Put ; between
 
 def _show_shared(box: Choice, keys: set[str]) -> None:
     box.setPlaceholderText(_MIXED)
-    box.setCurrentIndex(box.keys.index(*keys) if len(keys) == 1 else -1)
+    box.setCurrentIndex(box.keys.index(min(keys)) if len(keys) == 1 else -1)
 
 
 class ColumnsPanel(QFrame):

@@ -80,5 +80,5 @@ class RangeBars(QWidget):
             )
 
     def _bar_at(self, event: QMouseEvent) -> int:
-        places = self.bars.places if self.bars else []
+        places = self.bars.places if self.bars else np.empty(0)
         return max(0, int(np.searchsorted(places, event.position().x() / self.width())) - 1)

@@ -10,6 +10,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import listed
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.store.export import ExportOptions
+from kmeans_core.store.view_state import TableStyle
 from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
 from kmeans_core.tables.options import SEPARATORS, Kind, ReadOptions
 
@@ -49,6 +50,7 @@ def parser() -> argparse.ArgumentParser:
     cluster.add_argument("file", type=Path, metavar="FILE")
     _add_output(cluster, required=False)
     _add_lists(cluster)
+    _add_report(cluster)
     _add_row_scores(cluster)
     _add_save(cluster)
     cluster.add_argument(
@@ -56,12 +58,6 @@ def parser() -> argparse.ArgumentParser:
         type=_ending(".kmodel"),
         metavar="MODEL.kmodel",
         help="save the model without the table",
-    )
-    cluster.add_argument(
-        "--report",
-        type=_ending(".html", ".pdf"),
-        metavar="FILE.html",
-        help="write a report, as .html or .pdf",
     )
     _add_json(cluster)
     _add_recipe(cluster)
@@ -147,6 +143,20 @@ def _add_output(command: argparse.ArgumentParser, *, required: bool) -> None:
         help="after filters or --per, write every row of FILE with its cluster or why it has none",
     )
     add("--overwrite-source", action="store_true", help="allow OUT to be FILE")
+
+
+def _add_report(command: argparse.ArgumentParser) -> None:
+    add, suffixes = command.add_argument_group("report").add_argument, ".pdf .pptx .xlsx .html"
+    add("--report", type=_ending(*suffixes.split()), metavar="FILE", help=f"one of {suffixes}")
+    add("--title", default="", metavar="TEXT", help="the report's title")
+    add("--sections", nargs="+", metavar="NAME", help="only these, such as: overview clusters")
+    add("--outcome", metavar="COLUMN", help="a column whose rate or mean the report leads with")
+    add(
+        "--table-style",
+        choices=get_args(TableStyle),
+        default="plain",
+        help="mean and median give the table of a paper, with spreads and tests",
+    )
 
 
 def _add_lists(command: argparse.ArgumentParser) -> None:

@@ -87,9 +87,12 @@ def cluster(options: Namespace) -> None:
     if options.save:
         save_project(Project(table, recipe, result), options.save, progress)
     if options.report:
-        from kmeans_gui.report.headless import report_without_window
+        from kmeans_gui.report.headless import write_report
 
-        report_without_window(table, findings, options.report, progress)
+        write_report(
+            findings, options.report, title=options.title, sections=options.sections,
+            outcome=options.outcome, table_style=options.table_style, progress=progress,
+        )  # fmt: skip
     if not (brief or options.json) and (remedy := findings.remedy(progress)):
         notices.append(remedy)
     tell_notices(notices)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QSettings, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -28,10 +28,12 @@ from kmeans_gui.document.sources import stem_of
 from kmeans_gui.widgets.file_dialogs import Target, ask, ask_where_to_save, ask_which_to_open
 
 if TYPE_CHECKING:
-    from kmeans_gui.report.content import Content
+    from kmeans_core.present.report.blocks import Report
+    from kmeans_gui.plots.map_picture import MapPicture
 
 Answer = TypeVar("Answer")
 
+_REPORT_FORMAT = "report/format"
 _OPEN = Fix("Open it", "action", {"name": "open-written"})
 _OPEN_FOLDER = Fix("Open its folder", "action", {"name": "open-folder"})
 _UNGUARDED = "CSV with formulas left as they are"
@@ -56,10 +58,10 @@ class Outputs:
         if (shown := document.result) is None:
             return
         in_view = rows_in_view(shown, document.listing, document.selection)
-        dialog, working = ExportDialog(self._window, shown, in_view), document.working
+        dialog = ExportDialog(self._window, shown, in_view)
         if not dialog.ask():
             return
-        asked, stem = dialog.options(shown), f"{document.stem}_clusters"
+        asked, stem = dialog.options(), f"{document.stem}_clusters"
         if asked.split_by_cluster:
             target = ask_where_to_save(self._window, "Export", stem, {XLSX.title: XLSX.suffix})
         else:
@@ -68,16 +70,15 @@ class Outputs:
             return
 
         def start(result: Result) -> None:
-            other_clusters = asked.only_cluster and result.assignment is not shown.assignment
-            if other_clusters or (asked.rows is not None and document.working is not working):
+            is_narrowed = asked.only_cluster or asked.rows is not None
+            if is_narrowed and result.assignment is not shown.assignment:
                 error = UserError("The clusters changed while you chose. Export again.")
                 document.messages.tell_error("event", error)
                 return
-            options = dialog.options(result)
             self._write_table(
                 target,
                 "Exporting",
-                lambda more, job: write_export(result, target.path, replace(options, **more), job),
+                lambda more, job: write_export(result, target.path, replace(asked, **more), job),
                 self._tell_exported,
             )
 
@@ -114,34 +115,47 @@ class Outputs:
         )
 
     def report(self) -> None:
-        from kmeans_gui.report.content import gather
-        from kmeans_gui.report.pages import write_report
-        from kmeans_gui.report.pictures import draw_pictures
+        from kmeans_core.present.report.content import parts_on_offer
+        from kmeans_gui.dialogs.report import ReportDialog
+        from kmeans_gui.report.formats import FORMATS
 
-        document = self._document
+        document, settings = self._document, QSettings()
+        if document.result is None:
+            return
+        offered = parts_on_offer(document.result, document.view, document.state.pinned)
+        titles = {form.suffix: form.title for form in FORMATS}
+        dialog = ReportDialog(self._window, document.view, titles, offered)
+        dialog.format.show_key(settings.value(_REPORT_FORMAT))
+        if not dialog.ask():
+            return
+        title, suffix = dialog.title.text(), dialog.format.key
+        document.change_view(report_title=title, report_sections=dialog.chosen_sections)
+        settings.setValue(_REPORT_FORMAT, suffix)
+        formats = {titles[suffix]: suffix} | {form.title: form.suffix for form in FORMATS}
+        self._save_as("Report", f"{document.stem}_report", formats, self._write_report)
 
-        def start(result: Result, path: Path) -> None:
-            findings, table, view = document.findings, document.source_table, document.view
-            pinned = document.state.pinned
-            assert findings is not None and table is not None
+    def _write_report(self, result: Result, path: Path) -> None:
+        from kmeans_gui.report.formats import draft, format_of, write_draft
+        from kmeans_gui.report.pictures import draw_pictures, place_dots
 
-            def write(content: "Content") -> None:
-                pictures = draw_pictures(content)
-                self._write(
-                    path, "Writing the report", lambda _: write_report(content, pictures, path),
-                    lambda _: self._tell(f"Wrote {path.name}."),
-                )  # fmt: skip
+        document, form = self._document, format_of(path)
+        findings, view, pinned = document.findings, document.view, document.state.pinned
+        assert findings is not None
 
+        def prepare(job: Job) -> "tuple[Report, MapPicture | None]":
+            report = draft(path, result, findings, view, pinned, job)
+            return report, place_dots(report)
+
+        def write(prepared: "tuple[Report, MapPicture | None]") -> None:
+            report, pictures = prepared[0], draw_pictures(*prepared, form.picture_size)
             self._write(
                 path,
-                "Making the report",
-                lambda job: gather(table, result, findings, pinned, view, job),
-                write,
+                "Writing the report",
+                lambda job: write_draft(report, pictures, path, job),
+                lambda _: self._tell(f"Wrote {path.name}.", written=[path]),
             )
 
-        self._save_as(
-            "Report", f"{document.stem}_report", {"Web page": ".html", "PDF": ".pdf"}, start
-        )
+        self._write(path, "Making the report", prepare, write)
 
     def show_sql(self) -> None:
         self._with_result(

@@ -37,9 +37,9 @@ class Question(Dialog):
         self.go.setDefault(True)
 
     def ask(self) -> bool:
-        """Whether the user goes on. The choices can be read afterwards."""
+        """Whether the user goes on. Read the choices at once, as the dialog is soon deleted."""
         accepted = self.exec()
-        self.setParent(None)  # so it lives as long as its caller holds it, and no longer
+        self.deleteLater()
         return bool(accepted)
 
     def fit_height(self) -> None:

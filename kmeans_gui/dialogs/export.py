@@ -76,13 +76,12 @@ class ExportDialog(Question):
             ticks.changed.connect(self._adapt)
         self._offer_columns()
 
-    def options(self, result: Result) -> ExportOptions:
-        """`result` may be newer than the one that the dialog was shown for."""
+    def options(self) -> ExportOptions:
         listing = self._in_view.get(self.rows.key)
         ticked = set(self.clusters.ticked) if self.rows.key == CHOSEN else ()
         kept = [*filter(None, self.kept.ticked)] if self.columns.key == CHOSEN else []
         return ExportOptions(
-            rows=_rows_of(listing, result) if listing else None,
+            rows=_rows_of(listing, self._result) if listing else None,
             only_cluster=[n for n, title in enumerate(self.clusters.items, 1) if title in ticked],
             keep_columns=kept,
             split_by_cluster=self.files.key == SHEETS,

@@ -1,1 +1,1 @@
-"""The report: gathered on a worker, drawn on the GUI thread, written as HTML or PDF."""
+"""Draws the core's description of a report as a web page, a PDF, slides or a workbook."""

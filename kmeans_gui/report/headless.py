@@ -1,34 +1,55 @@
-"""A report from the command line, where there is no window and perhaps no screen."""
+"""A report from the command line or from Python, where there is no window and perhaps no screen."""
 
 import sys
+from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.progress import Progress
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.present.summary.table import STYLES
 from kmeans_core.run.findings import Findings
-from kmeans_core.store.view_state import ViewState
-from kmeans_core.tables.table import Table
+from kmeans_core.run.result import Result
+from kmeans_core.store.view_state import TableStyle, ViewState
+from kmeans_core.tables.column_names import find_column
 from kmeans_gui.base.system_libraries import why_qt_cannot_start
+from kmeans_gui.report.formats import draft, format_of, write_draft
 
 
-def report_without_window(
-    source: Table, findings: Findings, path: Path, progress: Progress
+def write_report(
+    result: Result | Findings,
+    path: str | PathLike[str],
+    *,
+    title: str = "",
+    sections: Sequence[str] | None = None,
+    outcome: str | None = None,
+    table_style: TableStyle = "plain",
+    progress: Progress = SILENT,
 ) -> None:
+    """Write a .pdf, .pptx, .xlsx or .html report. Call it on the main thread."""
+    findings = result if isinstance(result, Findings) else Findings(result)
+    form = format_of(Path(path))
+    if table_style not in STYLES:
+        raise UserError(f'"{table_style}" is no table style. Choose from {", ".join(STYLES)}.')
+    view = ViewState(
+        outcome=outcome and find_column(findings.result.table, outcome),
+        table_style=table_style,
+        report_title=title,
+        report_sections=None if sections is None else tuple(sections),
+    )
     if problem := why_qt_cannot_start(on_screen=False):
         raise UserError(problem)
 
     from PySide6.QtCore import QEvent
     from PySide6.QtWidgets import QApplication
 
-    from kmeans_gui.report.content import gather
-    from kmeans_gui.report.pages import write_report
-    from kmeans_gui.report.pictures import draw_pictures
+    from kmeans_gui.report.pictures import draw_pictures, place_dots
 
     # Elsewhere there is always a screen, and the offscreen plugin finds no fonts.
     offscreen = ["-platform", "offscreen"] if sys.platform == "linux" else []
     _ = QApplication.instance() or QApplication(["kmeans-cli", *offscreen])
-    content = gather(source, findings.result, findings, (), ViewState(), progress)
-    pictures = draw_pictures(content)
+    report = draft(Path(path), findings.result, findings, view, (), progress)
+    pictures = draw_pictures(report, place_dots(report), form.picture_size)
     # No event loop will delete the figures, and left to Python's exit they can crash it.
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    write_report(content, pictures, path)
+    write_draft(report, pictures, Path(path), progress)

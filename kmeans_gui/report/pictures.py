@@ -1,47 +1,71 @@
-"""Draws the report's plots with the window's own figures. GUI thread only."""
+"""Draws the report's pictures with the window's own figures."""
 
 from PySide6.QtCore import QSize, Qt
 
+from kmeans_core.present.report.blocks import (
+    DriversPlot,
+    MapPlot,
+    Picture,
+    Pictures,
+    Report,
+    ScoresPlot,
+)
 from kmeans_gui.base import theme
 from kmeans_gui.plots.drivers import DriversDrawing
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.k_plot import KPlot
+from kmeans_gui.plots.map_picture import MapPicture, map_picture
 from kmeans_gui.plots.scatter import Scatter
 from kmeans_gui.plots.tree import TreeDrawing
-from kmeans_gui.report.content import Content
-
-PAGE_WIDTH = 680
 
 
-def draw_pictures(content: Content) -> dict[str, bytes]:
-    """PNG files, each to be shown `PAGE_WIDTH` wide."""
-    result = content.result
-    with theme.on_paper():
-        scatter, k_plot, tree = Scatter("Map"), KPlot(), TreeDrawing()
-        content.map.draw_on(scatter)
-        k_plot.start_over(result.recipe)
-        k_plot.curve, k_plot.current, k_plot.suggested = (
-            content.curve,
-            result.k,
-            content.suggestion.k,
-        )
-        k_plot.scores = {
-            "Separation": content.suggestion.silhouettes,
-            "Stability": content.stability_by_k,
-        }
-        k_plot.restyle()
-        tree.show_tree(content.explanation.tree)
-        pictures = {"map": _shoot(scatter, 350), "k": _shoot(k_plot, 320), "tree": _shoot(tree)}
-        if content.comparison:
-            drivers = DriversDrawing()
-            drivers.show_drivers(content.comparison.drivers, content.other_title)
-            pictures["drivers"] = _shoot(drivers)
-    return pictures
+def place_dots(report: Report) -> MapPicture | None:
+    """The part of the map that passes over all rows, so do it on a worker."""
+    for plot in (picture.plot for picture in report.pictures):
+        if isinstance(plot, MapPlot):
+            outlined = plot.result.recipe.algorithm.learns_shapes
+            return map_picture(plot.axes, plot.result.labels, outlined=outlined)
+    return None
 
 
-def _shoot(figure: Figure, height: int = 0) -> bytes:
+def draw_pictures(
+    report: Report, dots: MapPicture | None, size: tuple[int, int] | None
+) -> Pictures:
+    """GUI thread only. A drawing takes the height that it needs, and may be wider than `size`."""
+    if size is None:
+        return {}
+    with theme.on_paper(), theme.clusters_colored(report.colors):
+        return {picture: _drawn(picture, dots, *size) for picture in report.pictures}
+
+
+def _drawn(picture: Picture, dots: MapPicture | None, width: int, height: int) -> bytes:
+    match plot := picture.plot:
+        case MapPlot():
+            assert dots is not None
+            dots.draw_on(scatter := Scatter("Map"))
+            return _shoot(scatter, width, height)
+        case ScoresPlot():
+            return _shoot(_k_plot(plot), width, round(0.85 * height))
+        case DriversPlot():
+            (drivers := DriversDrawing()).show_drivers(plot.drivers, plot.other_title)
+            return _shoot(drivers, width, 0)
+        case _:
+            (tree := TreeDrawing()).show_tree(plot)
+            return _shoot(tree, width, 0)
+
+
+def _k_plot(scores: ScoresPlot) -> KPlot:
+    plot = KPlot()
+    plot.start_over(scores.result.recipe)
+    plot.curve, plot.current, plot.suggested = scores.curve, scores.result.k, scores.suggestion.k
+    plot.scores = {"Separation": scores.suggestion.silhouettes, "Stability": scores.stability}
+    plot.restyle()
+    return plot
+
+
+def _shoot(figure: Figure, width: int, height: int) -> bytes:
     figure.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    figure.resize(QSize(PAGE_WIDTH, height).expandedTo(figure.minimumSize()))
+    figure.resize(QSize(width, height).expandedTo(figure.minimumSize()))
     figure.show()
     for _ in range(2):  # axes learn the room that their ticks and titles need by being painted
         figure.grab()

@@ -4,7 +4,6 @@ import re
 import shlex
 import shutil
 import sqlite3
-import subprocess
 import sys
 
 import pandas as pd
@@ -172,21 +171,6 @@ def test_the_report_holds_the_findings_and_no_row(donors, tmp_path):
     assert "00017" not in words and str(resource("samples")) not in words
 
 
-@pytest.mark.parametrize("suffix", [".html", ".pdf"])
-def test_text_reads_literally_in_a_report(application, cli, cases, tmp_path, suffix):
-    source, report = cases / "formula_text.csv", tmp_path / f"report{suffix}"
-    header = pd.read_csv(source).columns[1]
-    assert cli("cluster", source, "-k", 2, "--report", report).status == 0
-    if suffix == ".html":
-        document = QTextDocument()
-        document.setHtml(report.read_text(encoding="utf-8"))
-        assert header in document.toPlainText() and header not in report.read_text(encoding="utf-8")
-    elif shutil.which("pdftotext"):
-        assert header in subprocess.check_output(["pdftotext", report, "-"], text=True)
-    else:
-        pytest.skip("pdftotext is not installed")
-
-
 def test_a_report_gives_no_person_away(application, cli, tmp_path):
     people = [f"Ann {letter}son" for letter in "ABCDEFGHIJ"]
     frame = pd.DataFrame({"Wer": people * 20, "count": [*range(199), 87_654], "weight": 60})
@@ -197,7 +181,7 @@ def test_a_report_gives_no_person_away(application, cli, tmp_path):
     report = tmp_path / "report.html"
     cli("cluster", source, "--columns", "count", "--no-log", "-k", 2, "--report", report)
     page = re.sub(r'base64,[^"]*', "", report.read_text(encoding="utf-8"))
-    assert "1 (0.5%)" in page and "ward: east" in page
+    assert "1 row, 0.5%" in page and ">east" in page
     mean_of_all = f">{frame['count'].mean():.0f}<"  # it would give the last count back
     secrets = (
         "Ann A",

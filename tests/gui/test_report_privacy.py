@@ -8,10 +8,14 @@ import pytest
 
 from kmeans_core import cluster
 from kmeans_core.base.progress import SILENT
+from kmeans_core.present.report.content import describe
+from kmeans_core.present.report.disclosure import Disclosure
+from kmeans_core.run.comparison import raw_run
 from kmeans_core.run.findings import Findings
 from kmeans_core.store.view_state import ViewState
-from kmeans_gui.report.content import gather
-from kmeans_gui.report.pages import write_report
+from kmeans_gui.report.headless import write_report
+from kmeans_gui.report.web_page import web_page_of
+from tests.gui.report_files import SUFFIXES, text_of
 
 
 def words_of(path):
@@ -31,9 +35,10 @@ def gathered(frame, tmp_path, k, view=None, **settings):
     frame.to_csv(source := tmp_path / "table.csv", index=False)
     result = cluster(source, k, log=[], **settings)
     view = view or ViewState(tabs=("Compare", "Clusters"))
-    content = gather(result.table, result, Findings(result), (), view, SILENT)
-    write_report(content, dict.fromkeys(("map", "k", "tree", "drivers"), b""), tmp_path / "r.html")
-    return content, findings_in(tmp_path / "r.html")
+    shown = Disclosure(result, Findings(result), view, SILENT)
+    report = describe(shown)
+    (tmp_path / "r.html").write_bytes(web_page_of(report, dict.fromkeys(report.pictures, b"")))
+    return shown, findings_in(tmp_path / "r.html")
 
 
 @pytest.fixture
@@ -49,7 +54,7 @@ def test_the_one_yes_is_not_placed(studio, cases, tmp_path):
     assert any(label.startswith("diagnosed") for label in studio.cells())
     studio.act("Report", tmp_path / "report.html")
     page = findings_in(tmp_path / "report.html")
-    assert "ward: A" in page and "diagnosed" not in page
+    assert ">ward<" in page and "diagnosed" not in page
 
 
 def test_rules_keep_their_limits_beside_a_rare_level(application, cli, cases, tmp_path):
@@ -78,9 +83,10 @@ def test_a_column_with_one_rare_value_is_withheld(people, tmp_path, used, usual,
     content, page = gathered(people, tmp_path, 3 if used else 2, columns=columns)
     assert "spend" in page and "secret" not in page
     assert all(q.feature.name != "secret" for q in questions(content.explanation.tree))
-    assert all("secret" not in shares for shares in content.comparison.drivers)
+    raw = raw_run(content.result.source, content.result)
+    assert all("secret" not in shares for shares in content.comparison(raw).drivers)
     if used:
-        assert np.isnan(content.map.axes[0].values[:holders]).all()
+        assert np.isnan(content.axes[0].values[:holders]).all()
 
 
 def test_five_rows_are_enough_to_be_shown(people, tmp_path):
@@ -90,12 +96,14 @@ def test_five_rows_are_enough_to_be_shown(people, tmp_path):
 
 def test_the_other_shares_do_not_give_a_rare_level_away(people, tmp_path):
     people["ward"] = ["isolation", *np.resize(["east", "east", "west", "west"], 119)]
-    view = ViewState(x="ward", y="spend")
+    view = ViewState(x="ward", y="spend", table_style="mean")
     content, page = gathered(people, tmp_path, 2, view, columns=["spend", "age"])
-    rows = [row for row in content.profiles.rows if row.label.startswith("ward")]
-    shares = [[int(cell.text[:-1]) for cell in content.profiles.cells(row)] for row in rows]
-    assert np.sum(shares, axis=0).tolist() == [100, 100, 100] and "isolation" not in page
-    across = content.map.axes[0]
+    grid = content.summary.table.grid
+    rows = [row for row in grid.rows if row.label.startswith(("east", "west"))]
+    counts = [[cell.figures[0].value for cell in grid.cells(row)[:3]] for row in rows]
+    # A count that fell short of its cluster's size would place the one row.
+    assert np.sum(counts, axis=0).tolist() == [60, 60, 120] and "isolation" not in page
+    across = content.axes[0]
     assert np.isnan(across.values[0])
     assert [across.levels[round(place)] for place in across.values[1:]] == [*people.ward[1:]]
 
@@ -104,10 +112,10 @@ def test_the_map_points_to_nobody(people, tmp_path):
     people["salary"] = [9e6, *np.linspace(3e4, 6e4, 119)]
     people["Patient"] = np.resize(["ann", "bo", "cy"], 120)
     used = {"columns": ["spend", "age"]}
-    x, y = gathered(people, tmp_path, 2, ViewState(x="salary", y=2), **used)[0].map.axes
+    x, y = gathered(people, tmp_path, 2, ViewState(x="salary", y=2), **used)[0].axes
     assert np.flatnonzero(np.isnan(x.values)).tolist() == [0]
     assert abs(np.corrcoef(y.values[1:], np.arange(119))[0, 1]) < 0.6
-    x, _ = gathered(people, tmp_path, 2, ViewState(x="Patient"), **used)[0].map.axes
+    x, _ = gathered(people, tmp_path, 2, ViewState(x="Patient"), **used)[0].axes
     assert x.column is None
 
 
@@ -129,3 +137,17 @@ def test_a_report_is_made_where_every_used_column_is_withheld(application, cli, 
     report = tmp_path / "report.html"
     assert cli("cluster", source, "--columns", "secret", "-k", 2, "--report", report).status == 0
     assert "spend" in findings_in(report) and "secret" not in findings_in(report)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_no_format_describes_a_tiny_cluster(application, people, tmp_path, suffix):
+    people.loc[:1, "spend"], people.loc[:1, "age"] = 7_654, 321
+    people["tips"] = [98_765.0] * 2 + [*np.linspace(1, 9, 118)]
+    result = cluster(people, 3, columns=["spend", "age"], log=[], scale="zscore", distance="plain")
+    assert result.sizes[-1] == 2
+    write_report(result, path := tmp_path / f"r{suffix}", outcome="tips", table_style="median")
+    words = text_of(path).replace(",", "")
+    totals = (f"{people[name].sum():.0f}"[:5] for name in ("spend", "tips"))
+    secrets = ("7654", "15308", "98765", "197530", *totals)
+    assert "Too few rows" in words
+    assert [secret for secret in secrets if re.search(rf"(?<![\d.]){secret}", words)] == []

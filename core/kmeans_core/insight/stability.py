@@ -31,7 +31,7 @@ SAMPLE = 3_000  # rows on which the overlaps are counted, and up to which each d
 # A draw has as many rows as the table, since a smaller one moves the centres further and so
 # understates the stability. Beyond this many rows, a coreset stands for the table.
 MOST_DRAWN = 30_000
-_DRAWS, _DRAWS_BY_K = 12, 6
+DRAWS, _DRAWS_BY_K = 12, 6
 _KEPT_BY_A_BOOTSTRAP = 0.632  # 1 - 1/e
 # These three gave the closest match to full refits of each draw, in the time of a quick search.
 _FRESH_STARTS = 8  # beside those of the search, which gather around one optimum
@@ -65,7 +65,7 @@ def stability(
         refits = bootstrap.refits(bootstrap.optima(k, own))
     else:
         refits = _subsample_refits(points, k, seed, refit)
-    again = [found.assign(sample, progress).labels for found in islice(refits, _DRAWS)]
+    again = [found.assign(sample, progress).labels for found in islice(refits, DRAWS)]
     return _agreement(labels[scored], again, weights)
 
 

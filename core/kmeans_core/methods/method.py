@@ -25,6 +25,9 @@ class Method(ABC):
     title: ClassVar[str]
     when_to_use: ClassVar[str]
     description: ClassVar[str]  # completes "The method was …" in a report
+    k_criterion: ClassVar[str]  # completes "The choice goes by …", of the number of clusters
+    papers: ClassVar[tuple[str, ...]] = ()  # that `description` cites; see report/references.py
+    k_papers: ClassVar[tuple[str, ...]] = ()  # that `k_criterion` cites
     labeller: ClassVar[type[Labeller]]  # what a fit leaves, which also owns the saved record
 
     # A row joins its nearest centre, so the model can be written as SQL and take size limits.

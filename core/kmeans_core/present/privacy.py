@@ -69,12 +69,6 @@ def discreet(found: Profile, result: Result) -> Profile | None:
     )
 
 
-def fit_to_share(others: Iterable[Profile], result: Result) -> Iterable[Profile]:
-    """Of the columns that the user did not choose, those whose levels are not people."""
-    shown = (discreet(found, result) for found in others if not _may_name_people(found))
-    return filter(None, shown)
-
-
 def with_discreet_names(result: Result, used: Sequence[Profile]) -> Result:
     """Automatic names that describe no tiny cluster, and use no column that is withheld."""
     shown = [found for found in used if discreet(found, result)]
@@ -89,19 +83,27 @@ def discreet_notices(result: Result) -> list[Notice]:
 
 
 def _discreet_shares(found: CategoryProfile, few: Mask) -> CategoryProfile | None:
-    """Rare levels are pooled. A pool that is rare itself is not counted at all."""
+    """Rare levels are pooled. A pool that is rare itself joins the smallest common level.
+
+    Left out, its rows would be missing from their cluster's counts, and so be placed after all.
+    """
     held = found.counts[:-1][~few].sum(axis=0)
-    common = held >= FEWEST_ROWS
-    has_pool = bool(held[~common].sum() >= FEWEST_ROWS and found.outcome is None)
-    levels = [level for level, shown in zip(found.levels, common, strict=True) if shown]
-    levels += ["rare values"] * has_pool
+    common = np.flatnonzero(held >= FEWEST_ROWS)
+    rare, levels = held < FEWEST_ROWS, [found.levels[place] for place in common]
+    pool = len(levels)
+    if held[rare].sum() >= FEWEST_ROWS and found.outcome is None:
+        levels.append("rare values")
+    elif held[rare].any() and levels:
+        pool = int(held[common].argmin())
+        levels[pool] += " or a rare value"
     if len(levels) < min(2, len(found.levels)):
         return None
 
     def shown(table: np.ndarray) -> np.ndarray:
         table = table[:-1] * ~few[:, None]
-        table = np.column_stack([table[:, common], table[:, ~common].sum(axis=1)])[:, : len(levels)]
-        return np.vstack([table, table.sum(axis=0)])
+        kept = np.column_stack([table[:, common], np.zeros(len(table), table.dtype)])
+        kept[:, pool] += table[:, rare].sum(axis=1)
+        return np.vstack([kept, kept.sum(axis=0)])[:, : len(levels)]
 
     counts, masses = shown(found.counts), shown(found.masses)
     found = replace(found, counts=counts, masses=masses, squares=shown(found.squares))
@@ -116,7 +118,8 @@ def _nearly_constant(values: Floats) -> bool:
     return bool(len(values)) and _is_few(np.count_nonzero(values != first[len(first) // 2]))
 
 
-def _may_name_people(found: Profile) -> bool:
+def may_name_people(found: Profile) -> bool:
+    """Such a column is shown only if the user chose to cluster on it."""
     if not isinstance(found, CategoryProfile) or found.outcome is not None:
         return False
     last_word = "".join(words_in(found.column.name)[-1:])

@@ -27,3 +27,5 @@ class ViewState:
     amount: str | None = None  # the column that the summary totals; None finds one, "" is none
     table_style: TableStyle = "plain"  # of the summary's table
     table_columns: tuple[str, ...] | None = None  # those that it describes; None is the usual ones
+    report_title: str = ""
+    report_sections: tuple[str, ...] | None = None  # keys of the report's parts; None is all

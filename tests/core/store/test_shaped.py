@@ -10,7 +10,7 @@ import sqlglot
 from kmeans_core import cluster
 from kmeans_core.base.notices import UserError
 from kmeans_core.present.command_line import command_for
-from kmeans_core.present.methods_paragraph import methods_paragraph
+from kmeans_core.present.report.methods import about_data
 from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.export import export
@@ -137,8 +137,8 @@ def test_a_project_and_the_copied_command_give_the_same_labels(result, cli, tmp_
     done = cli(*shlex.split(command_for(result))[1:], "--save", path, "-o", tmp_path / "o.csv")
     assert done.status == 0, done.err
     assert np.array_equal(load_project(path).result.labels, result.labels)
-    assert "Before clustering" in methods_paragraph(result)
-    assert ("counted to 2024-09" in methods_paragraph(result)) == bool(
+    assert "Before clustering" in " ".join(about_data(result))
+    assert ("counted to 2024-09" in " ".join(about_data(result))) == bool(
         result.working.shaping.periods
     )
 

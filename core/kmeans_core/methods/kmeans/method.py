@@ -13,7 +13,16 @@ class KMeans(Method):
     key = "kmeans"
     title = "K-means"
     when_to_use = "Fast, and right for compact groups. Start here."
-    description = "k-means (k-means++ starts, then a search for a lower cost)"
+    description = (
+        "k-means (Lloyd 1982), from k-means++ starts (Arthur and Vassilvitskii 2007) and with a "
+        "search for a lower cost"
+    )
+    k_criterion = (
+        "a score of trial clusterings that joins the silhouette (Rousseeuw 1987), a penalised "
+        "likelihood (Biernacki et al. 2000), the modularity of a neighbour graph and the balance "
+        "of sizes. Where no trial shows groups, it goes by a peak in the silhouette or the elbow"
+    )
+    papers, k_papers = ("Lloyd", "Arthur"), ("Rousseeuw", "Biernacki")
     labeller = NearestCenter
     by_nearest_center = lowers_cost = takes_row_weights = True
 

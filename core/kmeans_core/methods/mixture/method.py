@@ -17,6 +17,7 @@ class GaussianMixture(Method):
     title = "Gaussian mixture"
     when_to_use = "For groups that differ in shape, tilt or spread. Gives each row a probability."
     description = "a Gaussian mixture with full covariances"
+    k_criterion, k_papers = "the lowest BIC (Schwarz 1978)", ("Schwarz",)
     labeller = Mixture
     learns_shapes = True
     curve_is_cost = False

@@ -22,6 +22,7 @@ class Spectral(Method):
     title = "Spectral"
     when_to_use = "For curved or nested groups, such as rings."
     description = "spectral clustering on a nearest-neighbour graph"
+    k_criterion, k_papers = "the largest eigengap (von Luxburg 2007)", ("von Luxburg",)
     labeller = NearestLandmark
     keeps_rows = True
 

@@ -51,6 +51,8 @@ class Ward(Method):
     title = "Ward"
     when_to_use = "Builds a tree, so that each cluster lies whole inside one of fewer clusters."
     description = "Ward's hierarchical clustering (Ward 1963)"
+    k_criterion = "the highest silhouette (Rousseeuw 1987), or a near one with cleaner borders"
+    papers, k_papers = ("Ward",), ("Rousseeuw",)
     labeller = NearestLandmark
     lowers_cost = keeps_rows = True
 

@@ -1,0 +1,258 @@
+"""A report's sections, in their order. A manager's story comes first, and the methods last."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.wording import listed, percent
+from kmeans_core.present import change_grids, result_grids, sentences
+from kmeans_core.present.grid import Cell, Grid, Row
+from kmeans_core.present.report import blocks
+from kmeans_core.present.report.blocks import (
+    Block,
+    Finding,
+    Picture,
+    Report,
+    Section,
+    Series,
+    Table,
+    Text,
+)
+from kmeans_core.present.report.disclosure import Disclosure
+from kmeans_core.present.report.methods import methods_blocks
+from kmeans_core.present.summary import figures
+from kmeans_core.present.summary.cards import Card
+from kmeans_core.present.summary.content import Summary
+from kmeans_core.present.summary.highlights import Outcome, in_a_sentence
+from kmeans_core.run.comparison import raw_run
+from kmeans_core.run.result import Result
+from kmeans_core.store.privacy import FEWEST_ROWS
+from kmeans_core.store.view_state import ViewState
+
+_WITHHELD = (
+    f"Clusters and values with under {FEWEST_ROWS} rows are not described, nor counted in the "
+    "figures of all rows. Columns that may identify people are left out."
+)
+
+
+def _overview(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    summary, cards = shown.summary, shown.summary.cards
+    weighted = "Weighted share" if shown.result.recipe.row_weight else "Share"
+    shares = [figures.share(card.share, int(card.share < 0.01)) for card in cards]
+    series = [Series(f"{weighted} of {summary.noun}", shares, [f"{c.rows:,}" for c in cards])]
+    if totals := summary.totals:
+        sums = ["" if np.isnan(total.value) else total.text for total in totals.totals[:-1]]
+        series.append(Series(f"Share of {in_a_sentence(totals.label)}", totals.shares[:-1], sums))
+    if outcome := summary.outcome:
+        lifts = ["" if np.isnan(lift.value) else lift.text for lift in outcome.lifts[:-1]]
+        series.append(Series(outcome.label, outcome.values[:-1], lifts or [""] * len(cards), False))
+    found = [_size_finding(summary)]
+    if outcome and outcome.leader is not None and len(cards) > 1:
+        found.insert(0, _outcome_finding(outcome, summary))
+    verdict = shown.findings.verdict(shown.progress).text
+    yield Section("", "", [blocks.Overview(found, verdict, series)])
+
+
+def _size_finding(summary: Summary) -> Finding:
+    cards, noun = summary.cards, summary.noun
+    if (totals := summary.totals) and totals.leader is not None:
+        return Finding(totals.headline, f"They are {_called(cards[totals.leader])}.")
+    if len(cards) == 1:
+        return Finding(f"All {noun} are in one cluster", "")
+    largest = max(cards, key=lambda card: card.share)
+    headline = f"The largest cluster holds {percent(largest.share)} of the {noun}"
+    return Finding(headline, f"It is {_called(largest)}.")
+
+
+def _outcome_finding(outcome: Outcome, summary: Summary) -> Finding:
+    card = summary.cards[outcome.leader or 0]
+    highest, whole = outcome.values[card.cluster].text, outcome.values[-1].text
+    label = f"“{outcome.label}”" if outcome.is_rate else outcome.label
+    return Finding(
+        f"{label} is highest in cluster {card.cluster + 1}, at {highest}",
+        f"That is “{card.name}”. Among all {summary.noun} it is {whole}. {outcome.caveat}".strip(),
+    )
+
+
+def _called(card: Card) -> str:
+    return f"cluster {card.cluster + 1}, “{card.name}”"
+
+
+def _profile(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    if (lines := shown.summary.profile) and shown.result.k > 1:
+        lead = (
+            f"Each cluster against all {shown.summary.noun}, in the columns that part them most. "
+            "Distances from the average are in standard deviations."
+        )
+        # The columns in which one cluster is highest go together, so that a pattern shows.
+        ordered = sorted(lines, key=lambda line: int(np.nan_to_num(line.effects[:-1]).argmax()))
+        yield Section("What sets the clusters apart", lead, [blocks.ProfileChart(ordered)])
+
+
+def _outcome(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    if (outcome := shown.summary.outcome) and outcome.leader is not None:
+        lead = f"Each line spans a 95% confidence interval. {outcome.caveat}".strip()
+        headline = _outcome_finding(outcome, shown.summary).headline
+        yield Section(f"{outcome.label}, by cluster", lead, [blocks.Rates(outcome, headline)])
+
+
+def _clusters(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    rules = [sentences.rules_in_words(own) if own else [] for own in shown.explanation.rules]
+    yield Section("The clusters", "", [blocks.Cards(rules, shown.summary.profile)])
+
+
+def _table(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    table, lead = shown.summary.table, "Orange is above all rows, and blue is below."
+    grid = replace(table.grid, rows=[*map(_without_answer_words, table.grid.rows)])
+    orders = dict.fromkeys(shown.result.table.column(name).style.order for name in table.columns)
+    scales = [f"from 1 ({order[0]}) to {len(order)} ({order[-1]})" for order in orders if order]
+    ratings = [f"Ratings run {listed(scales, len(scales), 'or')}."] if scales else []
+    yield Section("Profile table", lead, [Table(grid, [*table.notes, *ratings, _WITHHELD])])
+
+
+def _without_answer_words(row: Row) -> Row:
+    """A page has no room for "2.9 Neither agree nor disagree" in every cell."""
+
+    def cell(place: int) -> Cell:
+        found = row.cell(place) if row.cell else Cell()
+        return replace(found, text=found.figures[0].text) if len(found.figures) == 1 else found
+
+    return replace(row, cell=cell) if row.cell else row
+
+
+def _map(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    plot = blocks.MapPlot(shown.result, shown.axes)
+    lead = "Each dot is a row, and rows that are alike lie close together."
+    yield Section("Map", lead, [Picture("The rows, coloured by cluster", plot)])
+
+
+def _evidence(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    result, findings, progress = shown.result, shown.findings, shown.progress
+    if rows := result_grids.firmness_rows(findings, progress)[1:]:
+        grid = Grid(shown.summary.table.grid.headings[: result.k + 1], rows)
+        lead = findings.verdict(progress).text
+        yield Section("How firm the clusters are", lead, [Table(grid, [row.tip for row in rows])])
+    if not result.recipe.kept_from:
+        clusterer = findings.clusterer(progress)
+        suggestion = result.suggestion or clusterer.suggestion(progress)
+        curve, stability = dict(clusterer.curve(progress)), clusterer.stability_by_k(progress)
+        plot = blocks.ScoresPlot(result, curve, suggestion, stability)
+        picture = Picture("Scores for each number of clusters", plot)
+        used = "" if suggestion.k == result.k else f" This report uses {result.k}."
+        yield Section("The number of clusters", suggestion.reason + used, [picture])
+
+
+def _tree(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    if (explanation := shown.explanation).tree.question:
+        lead = f"These questions place {percent(explanation.accuracy)} of the rows right."
+        picture = Picture("A decision tree", explanation.tree)
+        yield Section("Telling the clusters apart", lead, [picture])
+
+
+def _comparison(shown: Disclosure, pinned: Sequence[Result]) -> Iterator[Section]:
+    """With the run that the user compares with, if they pinned one or opened Compare."""
+    result, pin = shown.result, shown.view.compare
+    other = pinned[pin] if pin is not None and pinned[pin].recipe != result.recipe else None
+    if other is None and (pinned or "Compare" in shown.view.tabs):
+        pin, other = None, raw_run(result.source, result, shown.progress)
+    if other is None:
+        return
+    comparison, title = shown.comparison(other), sentences.other_run_title(pin)
+    where = f"Where the rows of each cluster go in {title}."
+    moved = Table(result_grids.moved_grid(comparison)[0], [where])
+    settings = sentences.settings_in_words(comparison, title)
+    yield Section(f"Compared with {title}", f"{comparison.summary} {settings}", [moved])
+    about = "How much each column drives each run"
+    yield Section(about, "", [Picture(about, blocks.DriversPlot(comparison.drivers, title))])
+    both = Table(result_grids.side_by_side(comparison, title))
+    yield Section("Both runs side by side", "", [both])
+
+
+def _changes(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    if shown.result.earlier is None:
+        return
+    changes = shown.changes()
+    tables: list[Block] = [Table(change_grids.shares_grid(changes), ["Shares of the rows."])]
+    if changes.moves:
+        moves = change_grids.moves_table(changes, changes.moves).grid
+        # The earlier names were never screened, and may describe a tiny cluster.
+        rows = [row if row.cluster is None else replace(row, label="before") for row in moves.rows]
+        tables.append(Table(replace(moves, rows=rows), ["The clusters of now go across."]))
+    if changes.drifts:
+        tables.append(Table(change_grids.drift_grid(changes), ["The clustered columns."]))
+    lead = f"{change_grids.changes_in_words(changes)} {change_grids.fit_in_words(changes)}"
+    yield Section(f"Since {changes.earlier.table.name}", lead, tables)
+
+
+def _methods(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    methods, references = methods_blocks(shown)
+    yield Section("Methods", "", methods)
+    yield Section("References", "", [Text(reference, "note") for reference in references])
+
+
+@dataclass(frozen=True)
+class Part:
+    """What a user ticks. It gives no section where it has nothing to say."""
+
+    label: str  # also a sheet's name, so at most 31 characters
+    sections: Callable[[Disclosure, Sequence[Result]], Iterator[Section]]
+
+
+PARTS = {
+    "overview": Part("Overview", _overview),
+    "outcome": Part("Outcome", _outcome),
+    "profile": Part("Profile chart", _profile),
+    "changes": Part("Changes since the earlier file", _changes),
+    "clusters": Part("Each cluster", _clusters),
+    "table": Part("Profile table", _table),
+    "map": Part("Map", _map),
+    "tree": Part("Decision tree", _tree),
+    "evidence": Part("Firmness and number of clusters", _evidence),
+    "comparison": Part("Comparison", _comparison),
+    "methods": Part("Methods and references", _methods),
+}
+
+
+def parts_on_offer(result: Result, view: ViewState, pinned: Sequence[Result]) -> list[str]:
+    """Without those that are known, before any work, to have nothing to say."""
+    idle = {
+        "outcome": not view.outcome,
+        "changes": result.earlier is None,
+        "comparison": not (pinned or "Compare" in view.tabs),
+    }
+    return [key for key in PARTS if not idle.get(key)]
+
+
+def describe(
+    shown: Disclosure,
+    title: str = "",
+    parts: Collection[str] = PARTS,
+    pinned: Sequence[Result] = (),
+) -> Report:
+    if unknown := [key for key in parts if key not in PARTS]:
+        known = listed([*PARTS], len(PARTS), "or")
+        raise UserError(f'A report has no section "{unknown[0]}". Choose from {known}.')
+    chosen = (part for key, part in PARTS.items() if key in parts)
+    sections = [
+        replace(section, part=part.label)
+        for part in chosen
+        for section in part.sections(shown, pinned)
+    ]
+    if not sections:
+        raise UserError("The chosen sections have nothing to show for this result. Choose others.")
+    result, summary, today = shown.result, shown.summary, date.today()
+    title = " ".join(title.split())
+    is_whole = result.rows_used == result.table.n_rows and not result.table.source_rows
+    about = [
+        summary.overview if title else "",
+        result.table.name,
+        "" if is_whole and not result.recipe.row_weight else sentences.rows_in_words(result),
+        today.isoformat(),
+    ]
+    subtitle = " · ".join(filter(None, about))
+    return Report(
+        title or summary.overview, subtitle, summary.noun, summary.cards, result.colors, sections
+    )

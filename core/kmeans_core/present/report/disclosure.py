@@ -1,0 +1,96 @@
+"""What a report may show of a result. Every section takes its figures from here."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from kmeans_core.base.progress import Progress
+from kmeans_core.insight.profiles.profile import CategoryProfile, Profile
+from kmeans_core.insight.rules.explain import Explanation
+from kmeans_core.present import privacy
+from kmeans_core.present.map_axes import Axis
+from kmeans_core.present.summary.cards import Card
+from kmeans_core.present.summary.content import Summary, summarise
+from kmeans_core.run.comparison import Comparison, compare
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.new_data.changes import Changes, changes_of
+from kmeans_core.run.result import Result
+from kmeans_core.store.privacy import FEWEST_ROWS
+from kmeans_core.store.view_state import ViewState
+
+_MOST_COLUMNS_COMPARED = 50
+
+
+class Disclosure:
+    """Each part is worked out when a section first asks for it, so ask on a worker."""
+
+    def __init__(
+        self, result: Result, findings: Findings, view: ViewState, progress: Progress
+    ) -> None:
+        result = privacy.with_discreet_names(result, findings.used_profiles(progress))
+        self.result = replace(result, notices=tuple(privacy.discreet_notices(result)))
+        self.findings, self.view, self.progress = findings, view, progress
+        self._screened: dict[Profile, Profile | None] = {}
+
+    @cached_property
+    def summary(self) -> Summary:
+        summary = summarise(self.result, self.findings, self.view, self.progress, self._screen)
+        return replace(summary, cards=tuple(map(self._discreet_card, summary.cards)))
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        return privacy.discreet_explanation(self.findings.explanation(self.progress), self.result)
+
+    @cached_property
+    def axes(self) -> tuple[Axis, Axis]:
+        return privacy.discreet_axes(self.result, self.view, self._profiles)
+
+    def comparison(self, other: Result) -> Comparison:
+        comparison = compare(self.result, other, self.progress)
+        this, other = comparison.this, comparison.other
+        pairs = (
+            (privacy.discreet(here, this), privacy.discreet(there, other))
+            for here, there in comparison.profiles
+        )
+        profiles = [(here, there) for here, there in pairs if here and there]
+        # That a column drives a run would tell that its rare value has a cluster of its own.
+        shown = {here.column.name for here, _ in profiles}
+        ours, theirs = (
+            {name: share for name, share in shares.items() if name in shown}
+            for shares in comparison.drivers
+        )
+        return replace(
+            comparison,
+            other=privacy.with_discreet_names(other, Findings(other).used_profiles(self.progress)),
+            profiles=profiles[:_MOST_COLUMNS_COMPARED],
+            drivers=(ours, theirs),
+        )
+
+    def changes(self) -> Changes:
+        """Without the drift of a withheld column, or of a rare value."""
+        changes = changes_of(self.result, self.progress)
+        values = {
+            found.column.name: (None, *(found.levels if isinstance(found, CategoryProfile) else ()))
+            for found in self._profiles
+        }
+        drifts = [each for each in changes.drifts if each.value in values.get(each.column.name, ())]
+        return replace(changes, drifts=drifts)
+
+    @cached_property
+    def _profiles(self) -> list[Profile]:
+        used = (self._screen(p, True) for p in self.findings.used_profiles(self.progress))
+        others = (self._screen(p, False) for p in self.findings.other_profiles(self.progress))
+        return [*filter(None, used), *filter(None, others)]
+
+    def _screen(self, found: Profile, used: bool) -> Profile | None:
+        if found not in self._screened:
+            self.progress.check()
+            is_fit = used or not privacy.may_name_people(found)
+            self._screened[found] = privacy.discreet(found, self.result) if is_fit else None
+        return self._screened[found]
+
+    def _discreet_card(self, card: Card) -> Card:
+        card = replace(card, note=self.result.looks[card.cluster].note)
+        if card.rows >= FEWEST_ROWS:
+            return card
+        sentence = "Too few rows to describe without showing them."
+        return replace(card, amount="", outcome="", facts=(), sentence=sentence)

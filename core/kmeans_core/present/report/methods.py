@@ -1,0 +1,199 @@
+"""The methods of a report: enough for a reviewer to judge the work, and for anyone to repeat it."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from kmeans_core.base.wording import APP_NAME, counted, listed, number
+from kmeans_core.insight import stability
+from kmeans_core.insight.verdict import sample
+from kmeans_core.methods.catalog import METHODS
+from kmeans_core.prepare.steps import CategoryStep, NumberStep
+from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.present.command_line import command_for
+from kmeans_core.present.report.blocks import Text
+from kmeans_core.present.report.disclosure import Disclosure
+from kmeans_core.present.report.references import REFERENCES
+from kmeans_core.recipe.recipe import SETTINGS, Recipe
+from kmeans_core.run.result import Result
+from kmeans_core.tables.values.display import day_text
+
+_OF_THE_DATA = ("steps", "excluded_rows")
+_OF_THE_FIT = ("method", "distance", "edits")  # all other settings are of the preparation
+
+
+def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
+    """The paragraphs, and the references that they cite."""
+    result, recipe = shown.result, shown.result.recipe
+    cited = set[str]()
+    of_preparation = (name for name in SETTINGS if name not in (*_OF_THE_DATA, *_OF_THE_FIT))
+    if recipe.missing == "partial":
+        cited.add("Dixon")
+    paragraphs = {
+        "Data": [*about_data(result)],
+        "Preparation": [*_about_columns(result), *_settings(recipe, *of_preparation)],
+        "Clustering": [*_about_fit(result, cited)],
+        "Number of clusters": [*_about_k(result, cited)],
+        "Verdict": [*_about_verdict(result, cited)],
+        "Separation and stability": [*_about_firmness(shown, cited)],
+        "Figures": [*_about_figures(shown, cited)],
+    }
+    texts = [
+        Text(" ".join(filter(None, said)), lead=f"{lead}.")
+        for lead, said in paragraphs.items()
+        if said
+    ]
+    texts += [Text(notice.text, "note") for notice in result.notices]
+    software = f"{APP_NAME} {version('kmeans-studio')}. This line repeats the run:"
+    texts += [
+        Text(software, lead="Software."),
+        Text(command_for(result, with_folder=False), "code"),
+    ]
+    return texts, [text for author, text in REFERENCES.items() if author in cited]
+
+
+def _settings(recipe: Recipe, *names: str) -> list[str]:
+    return [SETTINGS[name].sentence(recipe.in_effect(name)) for name in names]
+
+
+def about_data(result: Result) -> Iterator[str]:
+    source, working = result.source, result.working
+    rows = counted(source.source_rows or source.n_rows, "row")
+    yield f"The source was {source.name}, with {rows}."
+    if source.source_rows and not working.of_whole_file:
+        yield f"A seeded random sample of {source.n_rows:,} was read."
+    yield from _settings(result.recipe, *_OF_THE_DATA)
+    for period in working.shaping.periods:
+        yield f"Time since a date was counted to {day_text(period.last)}, the last {period.column}."
+    if working.steps:
+        yield f"That gave {counted(result.table.n_rows, 'row')}."
+    if left_out := result.table.n_rows - result.rows_used:
+        yield f"{counted(left_out, 'row')} got no cluster."
+
+
+def _about_columns(result: Result) -> Iterator[str]:
+    recipe, steps = result.recipe, result.model.preparation.steps
+    rows = counted(result.rows_used, "row")
+    weighted = [] if recipe.why_no_weights else [c for c in recipe.used if c.weight != 1]
+    marked = [choice for choice in recipe.columns if choice.missing_values]
+    ordered: dict[tuple[str, ...], list[str]] = {}
+    for choice in (choice for choice in recipe.used if choice.order):
+        ordered.setdefault(choice.order, []).append(choice.name)
+
+    names = [step.name for step in steps]
+    titled = (_quoted(n) + ("" if recipe.title(n) == n else f" ({recipe.title(n)})") for n in names)
+    yield f"{rows} were {'placed' if recipe.kept_from else 'clustered'} on {_every([*titled])}."
+    for order, rated in ordered.items():
+        which = "all of these" if rated == names and len(names) > 1 else _every(rated)
+        yield f"In {which}, the answers {_every([*order])} counted as 1 to {len(order)}."
+    lists = {
+        "These values were read as missing": [
+            f"{' and '.join(c.missing_values)} in {c.name}" for c in marked
+        ],
+        "Transforms": [
+            f"{FORMS[s.form].label} of {s.name}"
+            for s in steps
+            if isinstance(s, NumberStep) and s.form != "none"
+        ],
+        "Each of these categories became indicators that weigh as one column": [
+            step.name for step in steps if isinstance(step, CategoryStep)
+        ],
+        "Column weights": [f"{c.weight:g} for {c.name}" for c in weighted],
+    }
+    yield from (f"{lead}: {_every(items)}." for lead, items in lists.items() if items)
+
+
+def _about_fit(result: Result, cited: set[str]) -> Iterator[str]:
+    recipe = result.recipe
+    if recipe.kept_from:
+        yield (
+            f"The clusters are those found in {recipe.kept_from}, with that file's preparation. "
+            "Nothing was fitted to these rows."
+        )
+    cited.update(recipe.algorithm.papers)
+    yield from _settings(recipe, *_OF_THE_FIT)
+    yield f"The seed was {recipe.seed}."
+    yield f"The sum of squared distances to the centres is {number(result.cost, 2)}."
+
+
+def _about_k(result: Result, cited: set[str]) -> Iterator[str]:
+    recipe, method = result.recipe, result.recipe.algorithm
+    if recipe.kept_from:
+        return
+    found = f"The number{' before any edit' if recipe.edits else ''}, {result.fitted_k},"
+    if method.k_is_ceiling:
+        yield f"{found} was settled by the method itself, from up to {recipe.k or recipe.k_max}."
+    elif (suggestion := result.suggestion) is None:
+        yield f"{found} was chosen by the analyst."
+    else:
+        # As in `Clusterer.suggestion`, these two distances bring their own way of choosing.
+        if method.lowers_cost and recipe.distance in ("adapted", "learned"):
+            method = METHODS["kmeans" if recipe.distance == "adapted" else "ward"]
+        cited.update(method.k_papers)
+        rows = _some_rows(suggestion.sample_size, result)
+        yield f"{found} was chosen automatically from 2 to {recipe.k_max}, on {rows}."
+        yield f"The choice goes by {method.k_criterion}."
+        yield suggestion.reason
+
+
+def _about_verdict(result: Result, cited: set[str]) -> Iterator[str]:
+    cited.update(("Tibshirani", "Helgeson"))
+    yield (
+        f"Whether there are groups at all was tested on {_some_rows(sample.ROWS, result)}. "
+        "K-means was run at several numbers of clusters on them, and on simulated tables with like "
+        "columns and correlations but no groups (a unimodal copula; Helgeson et al. 2021). "
+        "As with the gap statistic (Tibshirani et al. 2001), groups are declared only where the "
+        "real rows do clearly better, here by having fewer rows on the clusters' borders."
+    )
+
+
+def _about_firmness(shown: Disclosure, cited: set[str]) -> Iterator[str]:
+    result, findings, progress = shown.result, shown.findings, shown.progress
+    if result.k == 1:
+        return
+    cited.update(("Rousseeuw", "Hennig"))
+    silhouette = findings.silhouette(progress)
+    rows = _some_rows(silhouette.sample_size, result)
+    yield f"The mean silhouette (Rousseeuw 1987) is {number(silhouette.overall, 2)}, on {rows}."
+    draws = "random subsamples"
+    if result.recipe.algorithm.by_nearest_center:
+        draws = "bootstrap samples"
+        if result.rows_used > stability.MOST_DRAWN:
+            draws += f" of a weighted sample of {stability.MOST_DRAWN:,} rows"
+    yield (
+        f"The stability is {number(findings.stability(progress).overall, 2)}: each cluster's "
+        f"Jaccard overlap with its best match in new fits to {stability.DRAWS} {draws} (Hennig "
+        f"2007), counted on {_some_rows(stability.SAMPLE, result)} and averaged by cluster size."
+    )
+
+
+def _about_figures(shown: Disclosure, cited: set[str]) -> Iterator[str]:
+    yield "Means and shares are in the table's own units, and use observed cells only."
+    if (outcome := shown.summary.outcome) and outcome.is_rate:
+        cited.add("Wilson")
+        yield "The intervals of rates are Wilson's (1927)."
+    elif outcome:
+        yield "The intervals of means are Student's."
+    if shown.view.table_style != "plain" and shown.result.k > 1:
+        cited.update(("Welch", "Holm"))
+        yield (
+            "Columns not used for clustering were tested by Welch's (1951) analysis of variance or "
+            "Pearson's χ² test, with Holm's (1979) correction."
+        )
+        if shown.result.recipe.row_weight:
+            cited.add("Rao")
+            yield "The χ² tests allow for the weights as in Rao and Scott (1984)."
+
+
+def _quoted(name: str) -> str:
+    """A survey's questions would otherwise run into each other."""
+    return f"“{name}”" if len(name.split()) > 3 else name
+
+
+def _some_rows(most: int, result: Result) -> str:
+    if most >= result.rows_used:
+        return f"all {counted(result.rows_used, 'row')}"
+    return f"a seeded sample of {most:,} rows"
+
+
+def _every(names: list[str]) -> str:
+    return listed(names, len(names))

@@ -1,0 +1,38 @@
+"""The papers that a report's methods cite, by their first author."""
+
+REFERENCES = {
+    "Arthur": "Arthur, D. and Vassilvitskii, S. (2007). k-means++: The advantages of careful "
+    "seeding. Proceedings of the 18th ACM-SIAM Symposium on Discrete Algorithms, 1027–1035.",
+    "Biernacki": "Biernacki, C., Celeux, G. and Govaert, G. (2000). Assessing a mixture model for "
+    "clustering with the integrated completed likelihood. IEEE Transactions on Pattern Analysis "
+    "and Machine Intelligence, 22(7), 719–725.",
+    "Dixon": "Dixon, J. K. (1979). Pattern recognition with partly missing data. IEEE Transactions "
+    "on Systems, Man, and Cybernetics, 9(10), 617–621.",
+    "Helgeson": "Helgeson, E. S., Vock, D. M. and Bair, E. (2021). Nonparametric cluster "
+    "significance testing with reference to a unimodal null distribution. Biometrics, 77(4), "
+    "1215–1226.",
+    "Hennig": "Hennig, C. (2007). Cluster-wise assessment of cluster stability. Computational "
+    "Statistics & Data Analysis, 52(1), 258–271.",
+    "Holm": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
+    "Scandinavian Journal of Statistics, 6(2), 65–70.",
+    "Lloyd": "Lloyd, S. P. (1982). Least squares quantization in PCM. IEEE Transactions on "
+    "Information Theory, 28(2), 129–137.",
+    "von Luxburg": "von Luxburg, U. (2007). A tutorial on spectral clustering. Statistics and "
+    "Computing, 17(4), 395–416.",
+    "Rao": "Rao, J. N. K. and Scott, A. J. (1984). On chi-squared tests for multiway contingency "
+    "tables with cell proportions estimated from survey data. The Annals of Statistics, 12(1), "
+    "46–60.",
+    "Rousseeuw": "Rousseeuw, P. J. (1987). Silhouettes: A graphical aid to the interpretation and "
+    "validation of cluster analysis. Journal of Computational and Applied Mathematics, 20, 53–65.",
+    "Schwarz": "Schwarz, G. (1978). Estimating the dimension of a model. The Annals of Statistics, "
+    "6(2), 461–464.",
+    "Tibshirani": "Tibshirani, R., Walther, G. and Hastie, T. (2001). Estimating the number of "
+    "clusters in a data set via the gap statistic. Journal of the Royal Statistical Society B, "
+    "63(2), 411–423.",
+    "Ward": "Ward, J. H. (1963). Hierarchical grouping to optimize an objective function. Journal "
+    "of the American Statistical Association, 58(301), 236–244.",
+    "Welch": "Welch, B. L. (1951). On the comparison of several mean values: An alternative "
+    "approach. Biometrika, 38(3/4), 330–336.",
+    "Wilson": "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical "
+    "inference. Journal of the American Statistical Association, 22(158), 209–212.",
+}

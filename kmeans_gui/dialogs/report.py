@@ -1,0 +1,45 @@
+"""A report's format, title and sections. Enter takes them as they were last time."""
+
+from collections.abc import Collection, Mapping
+
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QWidget
+
+from kmeans_core.present.report.content import PARTS
+from kmeans_core.store.view_state import ViewState
+from kmeans_gui.dialogs.dialog import Question
+from kmeans_gui.widgets.controls import Choice
+
+
+class ReportDialog(Question):
+    def __init__(
+        self, parent: QWidget, view: ViewState, formats: Mapping[str, str], offered: Collection[str]
+    ) -> None:
+        """`formats` gives each suffix's words. `offered` are the parts to show a box for."""
+        super().__init__(parent, "What to report", "Write…")
+        self.format = Choice("Format", lambda _: None, formats)
+        self.title = QLineEdit(view.report_title, placeholderText="Optional", maxLength=200)
+        self.title.setAccessibleName("Title")
+        self.sections = {key: QCheckBox(part.label) for key, part in PARTS.items()}
+        self._offered = [self.sections[key] for key in PARTS if key in offered]
+        ticks = QGridLayout(horizontalSpacing=18, verticalSpacing=6)
+        down = -(-len(self._offered) // 2)
+        for place, box in enumerate(self._offered):
+            ticks.addWidget(box, place % down, place // down)
+        for key, box in self.sections.items():
+            box.setChecked(view.report_sections is None or key in view.report_sections)
+            box.toggled.connect(self._adapt)
+        form = QFormLayout(horizontalSpacing=12, verticalSpacing=10)
+        form.addRow("&Title", self.title)
+        form.addRow("&Format", self.format)
+        form.addRow("Sections", ticks)
+        self.lay_out(480, 0, form)
+        self._adapt()
+
+    @property
+    def chosen_sections(self) -> tuple[str, ...] | None:
+        """None for all, so that a project then gets the sections of later versions too."""
+        chosen = tuple(key for key, box in self.sections.items() if box.isChecked())
+        return chosen if len(chosen) < len(PARTS) else None
+
+    def _adapt(self) -> None:
+        self.go.setEnabled(any(box.isChecked() for box in self._offered))

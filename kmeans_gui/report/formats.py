@@ -1,0 +1,89 @@
+"""The report's formats, and the three stages of writing one.
+
+`draft` runs on a worker, `draw_pictures` on the GUI thread, and `write_draft` on a worker again.
+Each writer is imported only when it is used, so that the window starts without their libraries.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kmeans_core.base.atomic import replacing
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import listed
+from kmeans_core.present.report.blocks import Pictures, Report
+from kmeans_core.present.report.content import PARTS, describe
+from kmeans_core.present.report.disclosure import Disclosure
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_core.store.view_state import ViewState
+
+
+@dataclass(frozen=True)
+class ReportFormat:
+    title: str
+    suffix: str
+    write: Callable[[Report, Pictures], bytes]
+    picture_size: tuple[int, int] | None  # in pixels; None for a format that takes no pictures
+    lacks: tuple[str, ...] = ()  # keys of `PARTS`
+
+
+def _pdf(report: Report, pictures: Pictures) -> bytes:
+    from kmeans_gui.report.pdf.document import pdf_of
+
+    return pdf_of(report, pictures)
+
+
+def _slides(report: Report, pictures: Pictures) -> bytes:
+    from kmeans_gui.report.slides.sections import slides_of
+
+    return slides_of(report, pictures)
+
+
+def _workbook(report: Report, _: Pictures) -> bytes:
+    from kmeans_gui.report.workbook import workbook_of
+
+    return workbook_of(report)
+
+
+def _web_page(report: Report, pictures: Pictures) -> bytes:
+    from kmeans_gui.report.web_page import web_page_of
+
+    return web_page_of(report, pictures)
+
+
+FORMATS = (
+    ReportFormat("PDF", ".pdf", _pdf, (800, 400)),
+    ReportFormat("PowerPoint slides", ".pptx", _slides, (920, 400)),
+    ReportFormat("Excel workbook", ".xlsx", _workbook, None, ("map", "tree")),
+    ReportFormat("Web page", ".html", _web_page, (860, 420)),
+)
+
+
+def format_of(path: Path) -> ReportFormat:
+    for form in FORMATS:
+        if path.suffix.lower() == form.suffix:
+            return form
+    endings = listed([form.suffix for form in FORMATS], len(FORMATS), "or")
+    raise UserError(f"{path.name} cannot be a report. Give a name that ends in {endings}.")
+
+
+def draft(
+    path: Path, result: Result, findings: Findings, view: ViewState,
+    pinned: Sequence[Result], progress: Progress,
+) -> Report:  # fmt: skip
+    """`view` is the document's: the report has its title, outcome, table, axes and comparison."""
+    form, source = format_of(path), result.source.path
+    if source and path.exists() and source.exists() and source.samefile(path):
+        raise UserError(f"{path.name} is the file that the table came from. Choose another name.")
+    wanted: Collection[str] = PARTS if view.report_sections is None else view.report_sections
+    parts = [key for key in wanted if key not in form.lacks]
+    return describe(Disclosure(result, findings, view, progress), view.report_title, parts, pinned)
+
+
+def write_draft(report: Report, pictures: Pictures, path: Path, progress: Progress) -> None:
+    data = format_of(path).write(report, pictures)
+    progress.check()
+    with replacing(path) as temporary:
+        temporary.write_bytes(data)

@@ -1,0 +1,32 @@
+"""The colours of a report, as "#rrggbb", and text made fit for Office's files. For any thread."""
+
+import re
+
+from PySide6.QtGui import QColor
+
+from kmeans_core.present.report.blocks import Report
+from kmeans_gui.base import theme
+
+PAPER = theme.LIGHT
+GREY = theme.cluster_color(None).name()
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def cluster_fill(report: Report, cluster: int | None) -> str:
+    """Grey for None, and for a cluster that only another run has."""
+    if cluster is None or cluster >= len(report.colors):
+        return GREY
+    return theme.palette_color(report.colors[cluster]).name()
+
+
+def ink_on(fill: str) -> str:
+    return theme.ink_on(QColor(fill)).name()
+
+
+def shade_fill(shade: float) -> str:
+    return theme.shade_color(shade, PAPER).name()
+
+
+def printable(text: str) -> str:
+    """With a space for each control character but the line break."""
+    return _NOT_IN_XML.sub(" ", text.replace("\r\n", "\n").replace("\t", " "))

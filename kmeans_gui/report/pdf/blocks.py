@@ -1,0 +1,291 @@
+"""Draws each kind of block as strips of a page."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage
+
+from kmeans_core.present.grid import Grid, Heading
+from kmeans_core.present.report import blocks
+from kmeans_core.present.report.blocks import Pictures, Report, Section
+from kmeans_core.present.summary.cards import Card
+from kmeans_gui.report.ink import PAPER, cluster_fill, shade_fill
+from kmeans_gui.report.pdf.strip import CENTER, CHIP, RIGHT, Strip, Type
+
+TITLE, HEADLINE, HEADING = Type(25, bold=True), Type(19, bold=True), Type(16, bold=True)
+BODY, STRONG, LEAD = Type(12), Type(12, bold=True), Type(11, PAPER.muted)
+CELL, CELL_STRONG, NOTE = Type(11), Type(11, bold=True), Type(10, PAPER.muted)
+CODE = Type(9, fixed=True)
+_CHARACTERS_A_STRIP = 4_500  # of a paragraph, so that the longest can go over a page's end
+_TALLEST_PICTURE = 760
+_ROWS_KEPT_TOGETHER = 3  # at either end of a table
+
+
+class Drawer:
+    def __init__(self, report: Report, pictures: Pictures, width: float) -> None:
+        self._report, self._pictures, self._width = report, pictures, width
+        self._fill = partial(cluster_fill, report)
+
+    def strips(self) -> Iterator[Strip]:
+        top = Strip(keeps_with_next=True)
+        y = top.text(self._report.title, 0, 0, self._width, TITLE, most_lines=3)
+        top.text(self._report.subtitle, 0, y + 2, self._width, LEAD)
+        yield top
+        for section in self._report.sections:
+            yield from self._section(section)
+
+    def _section(self, section: Section) -> Iterator[Strip]:
+        if section.title:
+            head = Strip(space_before=26, keeps_with_next=True)
+            y = head.text(section.title, 0, 0, self._width, HEADING)
+            head.text(section.lead, 0, y + 2, self._width, LEAD)
+            yield head
+        for block in section.blocks:
+            match block:
+                case blocks.Text():
+                    yield from self._text(block)
+                case blocks.Overview():
+                    yield from self._overview(block)
+                case blocks.Rates():
+                    yield from self._rates(block)
+                case blocks.ProfileChart():
+                    yield from self._profile(block)
+                case blocks.Cards():
+                    yield from self._cards(block)
+                case blocks.Table():
+                    yield from self._table(block)
+                case blocks.Picture():
+                    yield self._picture(block)
+
+    def _text(self, block: blocks.Text) -> Iterator[Strip]:
+        kind = {"body": CELL, "note": NOTE, "code": CODE}[block.style]
+        pad = 8 if block.style == "code" else 0
+        parts = textwrap.wrap(block.text, _CHARACTERS_A_STRIP, break_on_hyphens=False)
+        for place, words in enumerate(parts):
+            strip = Strip(space_before=4 if block.style == "note" else 7)
+            strip.keeps_with_next = words.endswith(":")
+            lead = "" if place else block.lead
+            y = strip.text(words, pad, pad, self._width - 2 * pad, kind, lead=lead, most_lines=60)
+            if pad:
+                strip.box(
+                    QRectF(0, 0, self._width, strip.reach(y + pad)), PAPER.window, 4, behind=True
+                )
+            yield strip
+
+    def _overview(self, block: blocks.Overview) -> Iterator[Strip]:
+        width, findings = self._width, Strip(space_before=16)
+        y = findings.text(block.findings[0].headline, 18, 14, width - 36, HEADLINE) + 2
+        for point in block.points_under(block.findings[0]):
+            y = findings.text(point, 18, y + 3, width - 36, BODY)
+        findings.box(QRectF(0, 0, width, findings.reach(y + 15)), PAPER.tint, 6, behind=True)
+        yield findings
+
+        across = (210, 150, 122)[len(block.series) - 1]
+        lefts = [width - across * n + 14 for n in range(len(block.series), 0, -1)]
+        header = Strip(space_before=16)
+        header.text("Cluster", 0, 0, 200, NOTE)
+        for series, x in zip(block.series, lefts, strict=True):
+            header.text(series.label, x, 0, across - 14, NOTE, most_lines=3)
+        header.rule(0, header.reach(header.height + 5), width, PAPER.faint)
+        rows, pad = [], 9 if len(self._report.cards) <= 8 else 6
+        for card in self._report.cards:
+            row, fill, room = Strip(), self._fill(card.cluster), lefts[0] - 42
+            row.chip(card.cluster, fill, 0, pad)
+            y = row.text(card.name, 26, pad, room, STRONG, most_lines=2)
+            row.text(block.about(card), 26, y + 1, room, NOTE, most_lines=3 if pad > 6 else 2)
+            for series, x in zip(block.series, lefts, strict=True):
+                full = across - 14
+                row.text(series.values[card.cluster].text, x, pad, full, STRONG)
+                row.text(series.details[card.cluster], x, pad + 2, full, NOTE, RIGHT)
+                row.box(QRectF(x, pad + 20, full, 7), PAPER.window, 2)
+                row.box(QRectF(x, pad + 20, full * block.length(series, card.cluster), 7), fill, 2)
+            row.rule(0, row.reach(max(row.height, pad + 28) + pad), width)
+            rows.append(row)
+        yield from _headed(header, rows)
+
+    def _rates(self, block: blocks.Rates) -> Iterator[Strip]:
+        outcome, width, cards = block.outcome, self._width, self._report.cards
+        left, span = 0.36 * width, 0.64 * width - 250
+        header, rows = Strip(space_before=8), []
+        header.text("95% interval", width - 175, 0, 135, NOTE, RIGHT)
+        header.text("Lift" if outcome.lifts else "", width - 40, 0, 40, NOTE, RIGHT)
+        header.rule(0, header.reach(header.height + 4), width, PAPER.faint)
+        for i, value in enumerate(outcome.values):
+            row, fill = Strip(height=26), self._fill(i)
+            if i < len(cards):
+                row.chip(i, fill, 0, 4.5)
+                row.text(cards[i].name, 24, 5.5, left - 36, CELL, most_lines=1)
+                row.text(
+                    outcome.lifts[i].text if outcome.lifts else "", width - 40, 5.5, 40, CELL, RIGHT
+                )
+            else:
+                row.text(f"All {self._report.noun}", 24, 5.5, left - 36, CELL_STRONG)
+            low, middle, high, whole = (
+                left + span * block.place(figure)
+                for figure in (outcome.lows[i], value, outcome.highs[i], outcome.values[-1])
+            )
+            row.box(QRectF(whole - 0.4, 0, 0.8, 26), PAPER.faint)
+            if math.isfinite(low):
+                row.box(QRectF(low, 12, high - low, 2), fill, 1)
+            if math.isfinite(middle):
+                row.box(QRectF(middle - 4.5, 8.5, 9, 9), fill, 4.5)
+            row.text(value.text, width - 245, 5.5, 75, CELL_STRONG, RIGHT)
+            row.text(block.interval(i), width - 175, 6.5, 135, NOTE, RIGHT)
+            row.rule(0, row.height, width)
+            rows.append(row)
+        yield from _headed(header, rows, whole=len(rows) <= 20)
+
+    def _profile(self, block: blocks.ProfileChart) -> Iterator[Strip]:
+        cards, width = self._report.cards, self._width
+        labels = min(0.29 * width, max(CELL.width_of(line.label) for line in block.lines) + 16)
+        whole = max(62, *(CELL.width_of(line.values[-1].text) + 8 for line in block.lines))
+        for clusters in blocks.evenly(len(cards), 6):
+            across = (width - labels - whole) / len(clusters)
+            headings = [Heading(cards[i].name, i, i) for i in clusters]
+            header, rows = self._header(headings, labels, [across] * len(clusters), True), []
+            all_rows = f"All {self._report.noun}"
+            lines = 1 if NOTE.width_of(all_rows) <= whole else 2
+            header.text(
+                all_rows, width - whole, header.height - 5 - lines * NOTE.line, whole, NOTE, RIGHT
+            )
+            for line in block.lines:
+                row = Strip(height=30)
+                is_short = CELL.width_of(line.label) <= labels - 10
+                row.text(line.label, 0, 7.5 if is_short else 2, labels - 10, CELL, most_lines=2)
+                top = (row.reach(row.height + (0 if is_short else 2)) - 30) / 2
+                for place, i in enumerate(clusters):
+                    middle = labels + (place + 0.5) * across
+                    row.text(
+                        line.values[i].text, middle - across / 2, top + 2, across, CELL, CENTER
+                    )
+                    if math.isfinite(length := line.effects[i] / block.reach * (across / 2 - 4)):
+                        bar = QRectF(middle, top + 18, length, 7).normalized()
+                        row.box(bar, self._fill(i), 1)
+                    row.box(QRectF(middle - 0.4, top + 16.5, 0.8, 10), PAPER.muted)
+                row.text(line.values[-1].text, width - whole, top + 7.5, whole, LEAD, RIGHT)
+                row.rule(0, row.height, width)
+                rows.append(row)
+            yield from _headed(header, rows, whole=True)
+
+    def _cards(self, block: blocks.Cards) -> Iterator[Strip]:
+        cards, width = self._report.cards, (self._width - 14) / 2
+        for start in range(0, len(cards), 2):
+            strip = Strip(space_before=12)
+            pair = list(zip(cards[start : start + 2], (0, width + 14), strict=False))
+            for card, x in pair:
+                self._card(strip, card, block.rules[card.cluster], x + 14, width - 28)
+            height = strip.reach(strip.height + 13)
+            for card, x in pair:
+                inside = QRectF(x + 0.8, 3.5, width - 1.6, height - 4.3)
+                strip.box(inside, PAPER.surface, behind=True)
+                strip.box(QRectF(x, 0, width, 3.5), self._fill(card.cluster), behind=True)
+                strip.box(QRectF(x, 0, width, height), PAPER.line, behind=True)
+            yield strip
+
+    def _card(
+        self, strip: Strip, card: Card, rules: Sequence[tuple[str, str]], x: float, width: float
+    ) -> None:
+        strip.chip(card.cluster, self._fill(card.cluster), x, 15)
+        y = strip.text(card.name, x + 24, 14.5, width - 24, replace(STRONG, size=13), most_lines=3)
+        sizes = " · ".join(filter(None, (card.size, card.amount, card.outcome)))
+        y = strip.text(sizes, x, y + 4, width, NOTE)
+        y = strip.text(card.sentence, x, y + 6, width, CELL) + 4
+        if card.facts:
+            here = min(0.4 * width, max(CELL_STRONG.width_of(f.text) for f in card.facts) + 14)
+            whole = max(30, *(CELL.width_of(f.whole.text) + 14 for f in card.facts))
+            strip.text("Here", x, y, width - whole, NOTE, RIGHT)
+            y = strip.text("All", x, y, width, NOTE, RIGHT) + 2
+            for fact in card.facts:
+                strip.rule(x, y, width)
+                y = 3 + max(
+                    strip.text(fact.label, x, y + 3, width - here - whole, CELL, most_lines=3),
+                    strip.text(
+                        fact.text, x + width - here - whole, y + 3, here, CELL_STRONG, RIGHT
+                    ),
+                    strip.text(fact.whole.text, x, y + 3, width, LEAD, RIGHT),
+                )
+            strip.rule(x, y, width)
+        for place, (rule, figures) in enumerate(rules):
+            lead = "" if place else "Rule:"
+            y = strip.text(f"{rule}. {figures}", x, y + 6, width, NOTE, lead=lead, most_lines=7)
+        if card.note:
+            end = Strip().text(card.note, 0, y + 16, width - 16, CELL, most_lines=24) + 7
+            strip.box(QRectF(x, y + 9, width, strip.reach(end) - y - 9), PAPER.window, 3)
+            strip.text(card.note, x + 8, y + 16, width - 16, CELL, most_lines=24)
+
+    def _table(self, block: blocks.Table) -> Iterator[Strip]:
+        for grid in block.parts(int(0.74 * self._width / CELL.width_of("0")), 6):
+            yield from self._grid(grid)
+        if block.notes:
+            yield from self._text(blocks.Text(" ".join(block.notes), "note"))
+
+    def _grid(self, grid: Grid) -> Iterator[Strip]:
+        width, count, rows = self._width, len(grid.headings), []
+        wanted = max(CELL.width_of(row.label) for row in grid.rows if row.cell) + 40
+        labels = min(wanted, width * (0.26 if count > 4 else 0.42))
+        across = (width - labels) / count
+        for row in grid.rows:
+            strip, x = Strip(), 12 if row.minor else 0
+            if row.cell is None:
+                strip.keeps_with_next = True
+                strip.text(row.label, 0, 9, width, CELL_STRONG)
+            else:
+                if row.cluster is not None:
+                    strip.chip(row.cluster, self._fill(row.cluster), 0, 2)
+                    x = CHIP + 6
+                kind = LEAD if row.minor else CELL
+                strip.text(row.label, x, 2.5, labels - x - 6, kind, most_lines=4)
+                cells = list(enumerate(grid.cells(row)))
+                for place, cell in cells:
+                    left = labels + place * across
+                    strip.text(cell.text, left + 2, 2.5, across - 7, kind, RIGHT, most_lines=4)
+                strip.keeps_with_next = not any(cell.text for _, cell in cells)
+                for place, cell in cells:
+                    if cell.shade:
+                        box = QRectF(labels + place * across, 0, across, strip.height + 2.5)
+                        strip.box(box, shade_fill(cell.shade), behind=True)
+            strip.rule(0, strip.reach(strip.height + 2.5), width)
+            rows.append(strip)
+        header = self._header(grid.headings, labels, [across] * count, False)
+        yield from _headed(header, rows, whole=len(rows) <= 14)
+
+    def _header(
+        self, headings: Sequence[Heading], x: float, widths: Sequence[float], centered: bool
+    ) -> Strip:
+        strip, align = Strip(space_before=12), CENTER if centered else RIGHT
+        top = CHIP + 3 if any(heading.number is not None for heading in headings) else 0
+        plain = []
+        for heading, width in zip(headings, widths, strict=True):
+            if heading.number is None:
+                plain.append((heading.text, x, width))
+            else:
+                at = x + (width - CHIP) / 2 if centered else x + width - CHIP - 5
+                strip.chip(heading.number, self._fill(heading.color), at, 0)
+                strip.text(heading.text, x + 4, top, width - 9, NOTE, align, most_lines=4)
+            x += width
+        bottom = max(strip.height, NOTE.line)
+        for text, x, width in plain:  # these sit on the rule, as they have no chip to hang from
+            height = Strip().text(text, 0, 0, width - 9, NOTE)
+            strip.text(text, x + 4, max(0, bottom - height), width - 9, NOTE, align)
+        strip.rule(0, strip.reach(strip.height + 5), self._width, PAPER.faint)
+        return strip
+
+    def _picture(self, block: blocks.Picture) -> Strip:
+        strip, image = Strip(space_before=8), QImage.fromData(self._pictures[block])
+        scale = min(self._width / image.width(), _TALLEST_PICTURE / image.height())
+        strip.image(image, QRectF(0, 0, scale * image.width(), scale * image.height()))
+        return strip
+
+
+def _headed(header: Strip, rows: list[Strip], *, whole: bool = False) -> list[Strip]:
+    """A table's strips. A page never holds only its first or last row or two."""
+    header.keeps_with_next = True
+    for place, row in enumerate(rows):
+        row.header = header
+        near_an_end = place < _ROWS_KEPT_TOGETHER - 1 or place >= len(rows) - _ROWS_KEPT_TOGETHER
+        row.keeps_with_next |= (whole or near_an_end) and row is not rows[-1]
+    return [header, *rows]

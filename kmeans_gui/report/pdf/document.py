@@ -1,0 +1,92 @@
+"""Deals the strips out to A4 pages, and paints them."""
+
+from collections.abc import Iterable, Iterator
+
+from PySide6.QtCore import QBuffer, QMarginsF
+from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
+
+from kmeans_core.base.wording import APP_NAME
+from kmeans_core.present.report.blocks import Pictures, Report
+from kmeans_gui.report.pdf.blocks import NOTE, Drawer
+from kmeans_gui.report.pdf.strip import RIGHT, Strip
+
+Page = list[tuple[Strip, float]]  # each strip, and where its top is
+
+_DPI = 96
+_LEFT, _TOP, _WIDTH, _HEIGHT = 54, 56, 686, 1_000  # of the text, on a page of 794 by 1,123
+_SCALES = (1.0, 0.96, 0.92, 0.88)
+_ORPHAN = 0.25  # a last page that is less full than this
+
+
+def pdf_of(report: Report, pictures: Pictures) -> bytes:
+    scale, pages = _best_layout(report, pictures)
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setTitle(report.title)
+    writer.setCreator(APP_NAME)
+    writer.setResolution(_DPI)
+    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    writer.setPageMargins(QMarginsF())
+    with QPainter(writer) as painter:
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+        for number, page in enumerate(pages, 1):
+            if number > 1:
+                writer.newPage()
+            for strip, y in page:
+                _paint(painter, strip, _TOP + scale * y, scale)
+            footer = Strip()
+            footer.text(report.title, 0, 0, _WIDTH - 80, NOTE, most_lines=1)
+            footer.text(f"{number} of {len(pages)}", 0, 0, _WIDTH, NOTE, RIGHT)
+            _paint(painter, footer, _TOP + _HEIGHT + 20, 1)
+    return bytes(buffer.data().data())
+
+
+def _paint(painter: QPainter, strip: Strip, top: float, scale: float) -> None:
+    painter.save()
+    painter.translate(_LEFT, top)
+    painter.scale(scale, scale)
+    strip.paint(painter)
+    painter.restore()
+
+
+def _best_layout(report: Report, pictures: Pictures) -> tuple[float, list[Page]]:
+    """A little smaller where that saves a last page of a few lines."""
+    layouts = []
+    for scale in _SCALES:
+        height = _HEIGHT / scale
+        pages = _pages(Drawer(report, pictures, _WIDTH / scale).strips(), height)
+        last, top = pages[-1][-1]
+        if len(pages) == 1 or top + last.height >= _ORPHAN * height:
+            return scale, pages
+        layouts.append((scale, pages))
+    return layouts[0]
+
+
+def _pages(strips: Iterable[Strip], height: float) -> list[Page]:
+    pages: list[Page] = [[]]
+    y = 0.0
+    for run in _runs(strips):
+        needed = sum(strip.space_before + strip.height for strip in run)
+        for strip in run:
+            # A run that no page could hold is cut wherever a page ends.
+            is_due = strip is run[0] and needed <= height and y + needed > height
+            if y and (is_due or y + strip.space_before + strip.height > height):
+                pages.append([(strip.header, 0)] if strip.header else [])
+                y = strip.header.height if strip.header else 0
+            y += strip.space_before if y else 0
+            pages[-1].append((strip, y))
+            y += strip.height
+    return pages
+
+
+def _runs(strips: Iterable[Strip]) -> Iterator[list[Strip]]:
+    """The strips that belong on one page."""
+    run = []
+    for strip in strips:
+        run.append(strip)
+        if not strip.keeps_with_next:
+            yield run
+            run = []
+    if run:
+        yield run

@@ -1,0 +1,127 @@
+"""A band across a page that is never cut in two. It is measured first and painted later.
+
+Qt's own HTML layout cannot draw bars or keep a heading with its table, so the PDF is painted.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QTextLayout, QTextOption
+
+from kmeans_gui.report.ink import PAPER, ink_on, printable
+
+LEFT, RIGHT, CENTER = (
+    Qt.AlignmentFlag.AlignLeft,
+    Qt.AlignmentFlag.AlignRight,
+    Qt.AlignmentFlag.AlignHCenter,
+)
+CHIP = 17
+_LEADING = 1.38
+_FAMILIES = ["Inter", "Segoe UI", "Helvetica Neue", "Noto Sans", "Liberation Sans", "Arial"]
+_FIXED_FAMILIES = ["Consolas", "Menlo", "DejaVu Sans Mono", "Liberation Mono"]
+
+
+@dataclass(frozen=True)
+class Type:
+    size: int  # in pixels, at 96 to the inch
+    color: str = PAPER.text
+    bold: bool = False
+    fixed: bool = False
+
+    @property
+    def line(self) -> float:
+        return self.size * _LEADING
+
+    def font(self) -> QFont:
+        font = QFont(_FIXED_FAMILIES if self.fixed else _FAMILIES)
+        font.setStyleHint(QFont.StyleHint.Monospace if self.fixed else QFont.StyleHint.SansSerif)
+        font.setPixelSize(self.size)
+        font.setWeight(QFont.Weight.DemiBold if self.bold else QFont.Weight.Normal)
+        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        return font
+
+    def width_of(self, text: str) -> float:
+        return QFontMetricsF(self.font()).horizontalAdvance(text)
+
+
+@dataclass
+class Strip:
+    height: float = 0.0
+    space_before: float = 0.0  # dropped at the top of a page
+    keeps_with_next: bool = False
+    header: "Strip | None" = None  # drawn above it where it is the first on a page
+    _marks: list[Callable[[QPainter], object]] = field(default_factory=list)
+
+    def paint(self, painter: QPainter) -> None:
+        for mark in self._marks:
+            mark(painter)
+
+    def text(
+        self, words: str, x: float, y: float, width: float, kind: Type,
+        align: Qt.AlignmentFlag = LEFT, *, most_lines: int = 40, lead: str = "",
+    ) -> float:  # fmt: skip
+        """Returns where the text ends. `lead` comes first, in bold."""
+        if not words:
+            return y
+        layout = _laid_out(words, lead, width, kind, align, most_lines)
+
+        def draw(painter: QPainter) -> None:
+            painter.setPen(QColor(kind.color))
+            layout.draw(painter, QPointF(x, y))
+
+        self._marks.append(draw)
+        return self.reach(y + layout.lineCount() * kind.line)
+
+    def box(self, rect: QRectF, color: str, radius: float = 0, *, behind: bool = False) -> None:
+        def draw(painter: QPainter) -> None:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(color))
+            painter.drawRoundedRect(rect, radius, radius)
+
+        self._marks.insert(0 if behind else len(self._marks), draw)
+
+    def rule(self, x: float, y: float, width: float, color: str = PAPER.line) -> None:
+        self.box(QRectF(x, y - 0.7, width, 0.7), color)
+
+    def chip(self, number: int, fill: str, x: float, y: float) -> None:
+        self.box(QRectF(x, y, CHIP, CHIP), fill, CHIP / 2)
+        kind = Type(10 if number < 99 else 8, ink_on(fill), bold=True)
+        self.text(str(number + 1), x - 5, y + (CHIP - kind.line) / 2, CHIP + 10, kind, CENTER)
+        self.reach(y + CHIP)
+
+    def image(self, image: QImage, rect: QRectF) -> None:
+        self._marks.append(lambda painter: painter.drawImage(rect, image))
+        self.reach(rect.bottom())
+
+    def reach(self, y: float) -> float:
+        self.height = max(self.height, y)
+        return y
+
+
+def _laid_out(
+    words: str, lead: str, width: float, kind: Type, align: Qt.AlignmentFlag, most_lines: int
+) -> QTextLayout:
+    """What does not fit in `most_lines` gives way to "…"."""
+    text = printable(f"{lead} {words}" if lead else words).replace("\n", "\u2028")
+    while True:
+        layout, option = QTextLayout(text, kind.font()), QTextOption(align)
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        option.setUseDesignMetrics(True)
+        layout.setTextOption(option)
+        if lead:
+            bold = QTextLayout.FormatRange()
+            bold.start, bold.length = 0, len(lead)
+            bold.format.setFontWeight(QFont.Weight.DemiBold)
+            layout.setFormats([bold])
+        layout.beginLayout()
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(width)
+            # By the baseline, since a letter from another font would move the line's top.
+            baseline = line.lineNumber() * kind.line + (kind.line + 0.72 * kind.size) / 2
+            line.setPosition(QPointF(0, baseline - line.ascent()))
+        layout.endLayout()
+        if layout.lineCount() <= most_lines or len(text) < 3:
+            return layout
+        end = min(layout.lineAt(most_lines).textStart(), len(text))
+        text = text[: end - 2].rstrip() + "…"

@@ -1,0 +1,210 @@
+"""A widescreen deck, and the shapes on its slides. Lengths are in points."""
+
+import io
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from pptx import Presentation
+from pptx.dml.color import RGBColor
+from pptx.enum.shapes import MSO_SHAPE
+from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls, qn
+from pptx.util import Pt
+
+from kmeans_core.base.wording import shortened
+from kmeans_gui.report.ink import PAPER, printable
+
+LEFT, WIDTH, TOP, BOTTOM = 44, 872, 112, 498  # the room under a title, on a slide of 960 by 540
+_COVER, _TITLE_ONLY = 0, 5  # among the layouts of python-pptx's template
+_NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # the table style "No Style, No Grid"
+_LETTER, _LEADING = 0.5, 1.2  # Calibri's mean width with some to spare, and a line, in font sizes
+_CELL_MARGIN = 3
+
+
+@dataclass(frozen=True)
+class Words:
+    """A paragraph, or a table's cell."""
+
+    text: str
+    size: float = 14
+    color: str = PAPER.text
+    bold: bool = False
+    lead: str = ""  # comes first, in bold
+    align: PP_ALIGN = PP_ALIGN.LEFT
+    fill: str = ""
+    indent: float = 0
+    font: str = ""
+
+    def height(self, width: float) -> float:
+        """An estimate, since the text is laid out by the program that opens the file."""
+        letter = self.size * (0.6 if self.font else _LETTER)
+        across = max(1, int((width - self.indent) / letter))
+        lines = f"{self.lead} {self.text}".strip().split("\n")
+        return sum(len(textwrap.wrap(line, across)) or 1 for line in lines) * self.size * _LEADING
+
+
+def rgb(color: str) -> RGBColor:
+    return RGBColor.from_string(color[1:])
+
+
+def box(x: float, y: float, width: float, height: float) -> tuple[Pt, Pt, Pt, Pt]:
+    return Pt(x), Pt(y), Pt(width), Pt(height)
+
+
+def row_height(cells: Sequence[Words], widths: Sequence[float]) -> float:
+    heights = (cell.height(width - 12) for cell, width in zip(cells, widths, strict=False))
+    return max(heights) + 2 * _CELL_MARGIN
+
+
+class Deck:
+    def __init__(self, title: str) -> None:
+        self._title, self._file = printable(title), Presentation()
+        self._file.slide_width, self._file.slide_height = Pt(960), Pt(540)
+        about, now = self._file.core_properties, datetime.now(UTC)
+        about.title, about.created, about.modified = self._title[:255], now, now
+        about.author = about.last_modified_by = about.comments = ""
+        layouts = self._file.slide_layouts
+        self._cover, self._plain = layouts[_COVER], layouts[_TITLE_ONLY]
+        for layout in [*layouts]:
+            if layout not in (self._cover, self._plain):
+                layouts.remove(layout)
+        self._widen_template()
+
+    def cover(self, subtitle: str, colors: Sequence[str], shares: Sequence[float]) -> None:
+        """Its band has a stretch for each cluster, as long as the cluster is large."""
+        slide = self._file.slides.add_slide(self._cover)
+        size = 40 if len(self._title) < 80 else 28
+        _write(slide.shapes.title.text_frame, [Words(shortened(self._title, 200), size, bold=True)])
+        _write(slide.placeholders[1].text_frame, [Words(subtitle, 18, PAPER.muted)])
+        x = float(LEFT)
+        for color, share in zip(colors, shares, strict=True):
+            self.shape(slide, (x, 292, max(1, WIDTH * share - 2), 8), color)
+            x += WIDTH * share
+
+    def slide(self, title: str, lead: str = "", *, indent: float = 0) -> Any:
+        slide = self._file.slides.add_slide(self._plain)
+        title = shortened(title, 170)
+        size = 26 if len(title) <= 62 else 20 if len(title) <= 82 else 17
+        _write(slide.shapes.title.text_frame, [Words(title, size, bold=True, indent=indent)])
+        if lead:
+            words = Words(lead, 14 if len(lead) <= 240 else 11, PAPER.muted)
+            self.text(slide, (LEFT, 72, WIDTH, 36), [words])
+        self.text(slide, (LEFT, 510, 700, 14), [Words(shortened(self._title, 120), 9, PAPER.muted)])
+        number = Words(str(len(self._file.slides)), 9, PAPER.muted, align=PP_ALIGN.RIGHT)
+        frame = self.text(slide, (LEFT + WIDTH - 60, 510, 60, 14), [number])
+        field = frame.paragraphs[0].runs[0]._r  # as a field it follows when slides are moved
+        field.tag = qn("a:fld")
+        field.attrib.update({"id": "{B6F15528-21DE-4FAA-801E-634DDDAF4B2B}", "type": "slidenum"})
+        return slide
+
+    def text(self, slide: Any, place: Sequence[float], paragraphs: Sequence[Words]) -> Any:
+        frame = slide.shapes.add_textbox(*box(*place)).text_frame
+        _write(frame, paragraphs)
+        return frame
+
+    def shape(
+        self, slide: Any, place: Sequence[float], fill: str, paragraphs: Sequence[Words] = (),
+        *, is_round: bool = False,
+    ) -> None:  # fmt: skip
+        kind = MSO_SHAPE.OVAL if is_round else MSO_SHAPE.RECTANGLE
+        shape = slide.shapes.add_shape(kind, *box(*place))
+        shape.fill.solid()
+        shape.fill.fore_color.rgb = rgb(fill)
+        shape.line.fill.background()
+        shape._element.remove(shape._element.find(qn("p:style")))  # the template's shadow
+        _write(shape.text_frame, paragraphs, 0 if is_round else 12)
+        shape.text_frame.vertical_anchor = MSO_ANCHOR.MIDDLE
+
+    def table(
+        self, slide: Any, x: float, y: float, widths: Sequence[float],
+        rows: Sequence[Sequence[Words]], least_height: float = 0,
+    ) -> float:  # fmt: skip
+        """Returns where it ends. The first row is its header, and a row of one cell spans all."""
+        heights = [row_height(row, widths if len(row) > 1 else [sum(widths)]) for row in rows]
+        heights[1:] = [max(height, least_height) for height in heights[1:]]
+        frame = slide.shapes.add_table(
+            len(rows), len(widths), *box(x, y, sum(widths), sum(heights))
+        )
+        table = frame.table
+        table._tbl.tblPr.find(qn("a:tableStyleId")).text = _NO_STYLE
+        for column, width in zip(table.columns, widths, strict=True):
+            column.width = Pt(width)
+        for place, (line, row) in enumerate(zip(table.rows, rows, strict=True)):
+            line.height, cells = Pt(heights[place]), [*line.cells]
+            if len(row) == 1:
+                cells[0].merge(cells[-1])
+            blanks = [Words("", row[0].size)] * (len(cells) - len(row))
+            for cell, words in zip(cells, [*row, *blanks], strict=True):
+                _fill_cell(cell, words, PAPER.line if place else PAPER.faint)
+        return y + sum(heights)
+
+    def encoded(self) -> bytes:
+        self._file.save(file := io.BytesIO())
+        return file.getvalue()
+
+    def _widen_template(self) -> None:
+        """The template is for slides of 4:3. Those that users add get the same title as ours."""
+        master = self._file.slide_master
+        for holder in master.placeholders:
+            left, top, width, height = holder.left, holder.top, holder.width, holder.height
+            holder.left, holder.top = left * 4 // 3, top
+            holder.width, holder.height = width * 4 // 3, height
+        places = {
+            master.placeholders[0]._element: (LEFT, 26, WIDTH, 44),
+            self._cover.placeholders[0]._element: (LEFT, 130, WIDTH, 146),
+            self._cover.placeholders[1]._element: (LEFT, 316, WIDTH, 80),
+        }
+        for shape, place in places.items():
+            shape.x, shape.y, shape.cx, shape.cy = box(*place)
+        self._cover.placeholders[0].text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
+        (style,) = master._element.xpath("p:txStyles/p:titleStyle/a:lvl1pPr")
+        style.set("algn", "l")
+        style.find(qn("a:defRPr")).attrib.update({"sz": "2600", "b": "1"})
+
+
+def _write(frame: Any, paragraphs: Sequence[Words], margin: float = 0) -> None:
+    frame.word_wrap = True
+    frame.margin_left = frame.margin_right = Pt(margin)
+    frame.margin_top = frame.margin_bottom = 0
+    for place, words in enumerate(paragraphs):
+        paragraph = frame.add_paragraph() if place else frame.paragraphs[0]
+        paragraph.space_before = Pt(0.6 * words.size if place else 0)
+        _set(paragraph, words)
+
+
+def _set(paragraph: Any, words: Words) -> None:
+    paragraph.alignment = words.align
+    if words.indent:
+        paragraph._p.get_or_add_pPr().set("marL", str(Pt(words.indent)))
+    if not words.text:  # without a size, an empty cell is as high as 18 points of text
+        size = round(100 * words.size)
+        paragraph._p.append(parse_xml(f'<a:endParaRPr {nsdecls("a")} sz="{size}"/>'))
+        return
+    lines = printable(words.text).split("\n")
+    runs = [(f"{words.lead} ", True)] * bool(words.lead) + [(line, words.bold) for line in lines]
+    for place, (text, bold) in enumerate(runs):
+        if place > bool(words.lead):
+            paragraph.add_line_break()
+        run = paragraph.add_run()
+        run.text, font = text, run.font
+        font.size, font.bold, font.name = Pt(words.size), bold, words.font or None
+        font.color.rgb = rgb(words.color)
+
+
+def _fill_cell(cell: Any, words: Words, rule: str) -> None:
+    cell.margin_top = cell.margin_bottom = Pt(_CELL_MARGIN)
+    cell.margin_left = cell.margin_right = Pt(5)
+    cell.vertical_anchor = MSO_ANCHOR.MIDDLE
+    _set(cell.text_frame.paragraphs[0], words)
+    if words.fill:
+        cell.fill.solid()
+        cell.fill.fore_color.rgb = rgb(words.fill)
+    # python-pptx has no call for a cell's borders. They come before its fill.
+    color = f'<a:solidFill><a:srgbClr val="{rgb(rule)}"/></a:solidFill>'
+    cell._tc.get_or_add_tcPr().insert(
+        0, parse_xml(f'<a:lnB {nsdecls("a")} w="6350">{color}</a:lnB>')
+    )

@@ -1,0 +1,31 @@
+"""The report as one HTML file, which needs no other file and runs no script."""
+
+import base64
+import math
+from functools import partial
+
+from jinja2 import Environment, StrictUndefined
+
+from kmeans_core.base.wording import shortened
+from kmeans_core.present.report.blocks import Pictures, Report, evenly
+from kmeans_gui.base.assets import resource
+from kmeans_gui.report import ink
+
+
+def web_page_of(report: Report, pictures: Pictures) -> bytes:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    template = environment.from_string(resource("report/report.html").read_text(encoding="utf-8"))
+    page = template.render(
+        report=report,
+        pictures={picture: base64.b64encode(png).decode() for picture, png in pictures.items()},
+        kind=lambda block: type(block).__name__,
+        fill=partial(ink.cluster_fill, report),
+        ink=ink,
+        evenly=evenly,
+        shortened=shortened,
+        is_known=math.isfinite,
+        percent=lambda share: f"{100 * share:.1f}%",
+    )
+    return ink.printable(page).encode()

@@ -1,0 +1,145 @@
+"""Every format of the report, read back and compared with pandas."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtTest import QTest
+
+from kmeans_core import UserError, cluster
+from kmeans_core.methods.catalog import METHODS
+from kmeans_core.present.report.references import REFERENCES
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.looks import Look
+from kmeans_gui.report.headless import write_report
+from tests.gui.report_files import SUFFIXES, books_of, cells_of, pages_of, slides_of, text_of
+
+AWKWARD = ["=1+1", "{=A1}", "<b>Tom & Jo</b>", "https://a.example/x"]
+
+
+@pytest.fixture(scope="module")
+def customers():
+    random, group = np.random.default_rng(1), np.repeat([0, 1, 2, 3], [90, 60, 30, 20])
+    return pd.DataFrame(
+        {
+            "customer_id": np.arange(1000, 1200),
+            "spend": random.normal(np.array([50, 150, 300, 900])[group], 8).round(2),
+            "visits": random.normal(np.array([9, 30, 12, 40])[group], 1).round(1),
+            "churned": np.where(random.random(200) < 0.7 - 0.2 * group, "Yes", "No"),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def findings(application, customers):
+    return Findings(cluster(customers, 4, columns=["spend", "visits"]))
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_each_format_tells_the_same_story(findings, customers, tmp_path, suffix):
+    write_report(findings, path := tmp_path / f"r{suffix}", title="Our segments", outcome="CHURNED")
+    groups = customers.assign(left=customers.churned == "Yes").groupby(findings.result.labels)
+    shares, rates = groups.spend.sum() / customers.spend.sum(), groups.left.mean()
+    story = [
+        "Our segments",
+        f"10% of customers make {shares[3]:.0%} of spend",
+        f"highest in cluster {rates.idxmax() + 1}, at {rates.max():.1%}",
+        *findings.result.names,
+    ]
+    words = text_of(path)
+    first = pages_of(path)[0] if suffix == ".pdf" else words
+    assert [part for part in story if part not in first] == []
+    assert all(author in words for author in ("Hennig, C.", "Wilson, E.")) and "Holm" not in words
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_users_text_stays_text(application, customers, tmp_path, suffix):
+    table = customers.rename(columns={"visits": "=SUM(A1)"}).assign(
+        spend=customers.spend.map("${:.2f}".format)
+    )
+    result = cluster(table, 4, columns=["spend", "=SUM(A1)"])
+    result = result.with_looks([Look(name, "one\x07\x00\ntwo <i>") for name in AWKWARD])
+    sections = ["overview", "outcome", "profile", "clusters", "table"]
+    path = tmp_path / f"r{suffix}"
+    write_report(result, path, title="=A1\x01<u>", sections=sections, outcome="spend")
+    words = text_of(path)
+    assert [part for part in (*AWKWARD, "=SUM(A1)", "two <i>", "<u>") if part not in words] == []
+    if suffix in (".pptx", ".xlsx"):
+        assert not [cell for cell in cells_of(path) if cell.data_type == "f" or cell.hyperlink]
+
+
+def test_the_workbook_holds_real_numbers_and_charts(findings, customers, tmp_path):
+    write_report(findings, path := tmp_path / "r.xlsx", table_style="mean")
+    (book,) = books_of(path)
+    rows = {row[0]: row[1:5] for row in book["Profile table"].values}
+    spend = customers.spend.groupby(findings.result.labels)
+    assert rows["spend, mean"] == pytest.approx(spend.mean().tolist())
+    assert rows["spend, SD"] == pytest.approx(spend.std().tolist())
+    assert rows["Share of rows"] == pytest.approx([0.45, 0.3, 0.15, 0.1])
+    assert len(book["Overview"]._charts) == len(book["Profile chart"]._charts) == 1
+
+
+def test_the_deck_has_a_slide_for_each_cluster_and_charts_with_their_data(
+    findings, customers, tmp_path
+):
+    write_report(findings, path := tmp_path / "r.pptx", sections=["overview", "clusters"])
+    own = slides_of(path)[3:]
+    assert len(own) == 4 and all(map(str.startswith, own, findings.result.names))
+    overview, *others = books_of(path)
+    _, *rows = overview.active.values
+    totals = customers.spend.groupby(findings.result.labels).sum()
+    assert [row[2] for row in rows] == pytest.approx((totals / totals.sum()).tolist())
+    assert len(others) == 4
+
+
+def test_twelve_clusters_fit_on_the_first_page(application, customers, tmp_path):
+    result = cluster(customers, 12, columns=["spend", "visits"])
+    result = result.renamed({i: f"The segment with the letter {chr(65 + i)}" for i in range(12)})
+    write_report(result, path := tmp_path / "r.pdf", sections=["overview", "clusters", "table"])
+    pages = pages_of(path)
+    assert all(name in pages[0] for name in result.names)
+    assert pages[-1].endswith(f"{len(pages)} of {len(pages)}") and len(pages[-1]) > 400
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_one_cluster_makes_a_report(application, customers, tmp_path, suffix):
+    result = cluster(customers[:30], 1, columns=["spend"], k_max=2)
+    write_report(result, path := tmp_path / f"r{suffix}", outcome="churned", table_style="median")
+    assert "are in one cluster" in text_of(path)
+
+
+def test_every_paper_that_a_method_cites_is_listed():
+    for method in METHODS.values():
+        for author in (*method.papers, *method.k_papers):
+            assert author in REFERENCES and author in method.description + method.k_criterion
+
+
+def test_a_report_never_replaces_its_table(application, customers, tmp_path):
+    customers.to_excel(source := tmp_path / "customers.xlsx", index=False)
+    before = source.read_bytes()
+    with pytest.raises(UserError, match="table came from"):
+        write_report(cluster(source, 2), source)
+    assert source.read_bytes() == before
+
+
+def test_a_report_from_the_command_line(application, cli, customers, tmp_path):
+    customers.to_csv(source := tmp_path / "c.csv", index=False)
+    words = ["cluster", source, "-k", 2, "--report", tmp_path / "r.pptx", "--title", "Q3"]
+    assert cli(*words, "--sections", "overveiw").status == 2
+    assert cli(*words, "--sections", "overview").status == 0
+    assert [slide[:2] for slide in slides_of(tmp_path / "r.pptx")][::2] == ["Q3", "Th"]
+
+
+def test_the_dialog_takes_a_title_a_format_and_sections(penguins, opened, tmp_path):
+    def choose(dialog):
+        QTest.keyClicks(dialog.title, "Birds")
+        penguins.pick(dialog.format, ".pptx")
+        for key, box in dialog.sections.items():
+            box.setChecked(key == "clusters")
+
+    penguins.act("Report", choose, tmp_path / "first")
+    penguins.act("Report", tmp_path / "second")  # the choices are kept
+    for name in ("first", "second"):
+        slides = slides_of(tmp_path / f"{name}.pptx")
+        assert slides[0].startswith("Birds") and len(slides) == 1 + penguins.result.k
+    penguins.press_notice("done", "Open it")
+    assert opened == [(tmp_path / "second.pptx").as_posix()]

@@ -45,6 +45,12 @@ DARK = Colors(
     tint="#213652", error="#ff9b93", error_tint="#4a2424", done_tint="#1d3d2c",
     above="#d9731f", below="#2f7fd6",
 )  # fmt: skip
+GREY = Colors(
+    window="#f4f4f4", surface="#ffffff", hover="#f5f5f5", line="#e4e4e4", edge="#cecece",
+    faint="#a2a2a2", muted="#555555", text="#111111", accent="#333333", link="#333333",
+    tint="#ebebeb", error="#111111", error_tint="#ebebeb", done_tint="#ebebeb",
+    above="#707070", below="#b8b8b8",
+)  # fmt: skip
 
 # The first seven are Okabe and Ito's, which people with any common colour blindness tell apart.
 # No larger set is that safe, so every cluster also shows its number. Each of the last ten is the
@@ -56,7 +62,9 @@ CLUSTER_COLORS = {
     "Lilac": "#e0b0f8", "Plum": "#685080", "Lime": "#50c048", "Magenta": "#a838a0",
     "Teal": "#087070", "Salmon": "#f8a098", "Navy": "#2050c0", "Olive": "#909000",
 }  # fmt: skip
-_COLORS_A_MARKER, _MARKERS = 10, 4
+_COLORS_A_MARKER, MARKERS = 10, 5
+# Without colour, each of 20 clusters has its own pair of a grey and a marker.
+GREYS = ("#1a1a1a", "#a6a6a6", "#5c5c5c", "#828282")
 # For the levels of a category, in other hues than the clusters that they would be taken for.
 LEVELS = (
     "#8d86d9",
@@ -84,14 +92,18 @@ def colors() -> Colors:
 
 
 @contextmanager
-def on_paper() -> Iterator[None]:
-    """Draw in the light colours whatever the system uses, as a report must."""
+def on_paper(*, grey: bool = False) -> Iterator[None]:
+    """Draw in the light colours, or in greys, whatever the window uses."""
     global _forced
-    _forced = LIGHT
+    earlier, _forced = _forced, GREY if grey else LIGHT
     try:
         yield
     finally:
-        _forced = None
+        _forced = earlier
+
+
+def in_grey() -> bool:
+    return _forced is GREY
 
 
 @cache
@@ -133,14 +145,18 @@ def palette_color(place: int) -> QColor:
 
 
 def cluster_marker(cluster: int) -> int:
-    """0 for a circle, 1 for a square, 2 for a triangle and 3 for a diamond."""
-    return _place_of(cluster) // _COLORS_A_MARKER % _MARKERS if cluster >= 0 else 0
+    """The shape of its points, which changes where colours get hard to tell apart. 0 is round."""
+    if cluster < 0:
+        return 0
+    return (cluster if in_grey() else _place_of(cluster) // _COLORS_A_MARKER) % MARKERS
 
 
 def cluster_color(cluster: int | None) -> QColor:
     """Grey for None, and for the -1 of a row left out."""
     if cluster is None or cluster < 0:
-        return QColor("#8f98a5")
+        return QColor(GREY.edge if in_grey() else "#8f98a5")
+    if in_grey():
+        return QColor(GREYS[cluster % len(GREYS)])
     return palette_color(_place_of(cluster))
 
 

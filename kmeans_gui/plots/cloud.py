@@ -11,11 +11,37 @@ from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_gui.plots.raster import Raster
+from kmeans_gui.plots.saving.page import MOST_VECTOR_POINTS
+from kmeans_gui.widgets.controls import draw_marker
 
-SYMBOL_LIMIT = 3_000  # up to here each row is a real circle, which an SVG keeps
+SYMBOL_LIMIT = 3_000  # on screen, up to here each row is drawn as a shape, and beyond as pixels
+_FINEST = 4  # pixels to one of the screen's; finer ones would only make each row's dot larger
 
 
-class Cloud(pg.GraphicsObject):
+class Overlay(pg.GraphicsObject):
+    """An item that covers its plot and paints in pixels, so that zooming does not stretch it."""
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewRangeChanged(self) -> None:
+        self.prepareGeometryChange()
+
+    @property
+    def export(self) -> dict[str, Any]:
+        """What `Figure` says about the picture that it is making. Empty on screen."""
+        return self._exportOpts or {}
+
+    def leave_the_plots_units(self, painter: QPainter) -> tuple[QTransform, QRectF]:
+        """Gives the map from those units to pixels, and the plot's place in pixels."""
+        base = self.export.get("base", QTransform())
+        to_device = painter.transform() * base.inverted()[0]
+        painter.setTransform(base)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        return to_device, to_device.mapRect(self.boundingRect())
+
+
+class Cloud(Overlay):
     """Points coloured by `palette[codes]`; a code of -1 takes the palette's last colour."""
 
     def __init__(self, growth: float = 0.0) -> None:
@@ -24,21 +50,17 @@ class Cloud(pg.GraphicsObject):
         self._x = self._y = np.empty(0)
         self._codes: Ints = np.empty(0, np.intp)
         self._palette: Sequence[QColor] = ()
+        self._markers: Sequence[int] = ()
         self._drawn_for: object = None
         self._raster: Raster | None = None
         self._pixels: NDArray[np.uint32] | None = None
 
-    def show_points(self, x: Floats, y: Floats, codes: Ints, palette: Sequence[QColor]) -> None:
+    def show_points(self, x: Floats, y: Floats, codes: Ints, palette: Sequence[QColor], markers: Sequence[int] = ()) -> None:
+        self._markers = markers
         if x is not self._x or y is not self._y:
             self._raster = None
         self._x, self._y, self._codes, self._palette, self._pixels = x, y, codes, palette, None
         self.update()
-
-    def boundingRect(self) -> QRectF:
-        return self.viewRect() or QRectF()
-
-    def viewRangeChanged(self) -> None:
-        self.prepareGeometryChange()
 
     def row_near(self, point: QPointF, reach: int = 6) -> int | None:
         """The row drawn nearest to a point in the plot's units, within `reach` screen pixels."""
@@ -64,37 +86,34 @@ class Cloud(pg.GraphicsObject):
         return int(patch[lines[nearest], columns[nearest]])
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        if not len(self._x):
+        if not len(self._x) or self.export.get("detail") == 0:
             return
-        to_device = painter.transform()
-        target = to_device.mapRect(self.boundingRect())
-        painter.resetTransform()
-        if len(self._x) <= SYMBOL_LIMIT:
+        to_device, target = self.leave_the_plots_units(painter)
+        if len(self._x) <= (MOST_VECTOR_POINTS if self.export else SYMBOL_LIMIT):
             self._paint_symbols(painter, to_device, target)
         else:
             self._paint_image(painter, to_device, target)
 
     def _paint_symbols(self, painter: QPainter, to_device: QTransform, target: QRectF) -> None:
-        radius = (
-            float(np.interp(len(self._x), [150, SYMBOL_LIMIT], [7.5, 4.5])) + self._growth
-        ) / 2
+        width = np.interp(len(self._x), [150, SYMBOL_LIMIT, 15_000], [7.5, 4.5, 2.6])
+        radius = (float(width) + self._growth) / 2
         across = self._x * to_device.m11() + to_device.dx()
         down = self._y * to_device.m22() + to_device.dy()
-        inside = (abs(across - target.center().x()) < target.width()) & (
-            abs(down - target.center().y()) < target.height()
-        )
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        # An SVG does not clip, so the points beyond the plot are left out here.
+        inside = abs(across - target.center().x()) <= target.width() / 2
+        inside &= abs(down - target.center().y()) <= target.height() / 2
         painter.setPen(Qt.PenStyle.NoPen)
         for code in np.unique(self._codes):
             color = QColor(self._palette[code])
             color.setAlpha(255 if self._growth else 90 if code < 0 else 190)
             painter.setBrush(color)
             rows = inside & (self._codes == code)
+            marker = self._markers[code] if self._markers else 0
             for x, y in zip(across[rows].tolist(), down[rows].tolist(), strict=True):
-                painter.drawEllipse(QPointF(x, y), radius, radius)
+                draw_marker(painter, QPointF(x, y), radius, marker)
 
     def _paint_image(self, painter: QPainter, to_device: QTransform, target: QRectF) -> None:
-        ratio = painter.device().devicePixelRatioF()
+        ratio = min(self.export.get("detail") or painter.device().devicePixelRatioF(), _FINEST)
         width, height = round(target.width() * ratio), round(target.height() * ratio)
         if width < 1 or height < 1:
             return

@@ -24,7 +24,10 @@ class Coloring:
 
     @property
     def palette(self) -> list[QColor]:
-        if self.ordered:
+        if theme.in_grey() and self.legend:
+            shades = np.linspace(200, 20, self.count).astype(int).tolist()
+            colors = [QColor(shade, shade, shade) for shade in shades]
+        elif self.ordered:
             steps = np.linspace(0, len(theme.RAMP) - 1, self.count).round().astype(int)
             colors = [QColor(theme.RAMP[step]) for step in steps]
         elif self.legend:
@@ -32,6 +35,13 @@ class Coloring:
         else:
             colors = [theme.cluster_color(code) for code in range(self.count)]
         return [*colors, theme.cluster_color(None)]
+
+    @property
+    def markers(self) -> list[int]:
+        """Like `palette`, for the points' shapes."""
+        if self.legend:
+            return [*(code % theme.MARKERS * theme.in_grey() for code in range(self.count)), 0]
+        return [*map(theme.cluster_marker, range(self.count)), 0]
 
 
 def by_column(column: Column) -> Coloring:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 
 from kmeans_gui.plots.figure import Figure
@@ -34,7 +34,11 @@ class Drawing(Figure):
         self.cut_short: list[tuple[QRectF, str]] = []  # the words that did not fit, for tooltips
         self._canvas = _Canvas(self)
         self.addItem(self._canvas)
-        self.line_height = self.fontMetrics().height()
+        self._width_fitted = -1
+
+    @property
+    def line_height(self) -> int:
+        return self.fontMetrics().height()
 
     def draw(self, painter: QPainter, room: QRectF) -> None:
         raise NotImplementedError
@@ -45,6 +49,22 @@ class Drawing(Figure):
     def need(self, size: QSizeF) -> None:
         self.setMinimumSize(size.toSize().expandedTo(QSizeF(120, 70).toSize()))
         self.restyle()
+
+    def least_size(self, width: float) -> QSize:
+        return self.minimumSize()
+
+    def fit_height(self) -> None:
+        """For a drawing whose `least_size` depends on its width. It then follows each resize."""
+        self._width_fitted = self.width()
+        self.need(QSizeF(self.least_size(self.width())))
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if getattr(self, "_width_fitted", -1) not in (-1, self.width()):
+            self.fit_height()
+
+    def on_canvas(self, place: QPointF) -> QPointF:
+        return QPointF(self._canvas.mapFromScene(place))
 
     def wheelEvent(self, event: Any) -> None:
         event.ignore()  # so that a scroll area around it scrolls
@@ -66,5 +86,5 @@ class Drawing(Figure):
             self.cut_short.append((QRectF(box), words))
 
     def tip_at(self, place: QPointF) -> str:
-        place = self._canvas.mapFromScene(place)
+        place = self.on_canvas(place)
         return next((words for box, words in self.cut_short if box.contains(place)), "")

@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation
+from PySide6.QtCore import QEasingCurve, QLineF, QPointF, QRectF, Qt, QVariantAnimation
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_gui.base import theme
+from kmeans_gui.plots.cloud import Overlay
 from kmeans_gui.widgets.controls import draw_chip
 
 GLIDE_MS = 260
-_CHIP = 20
+_CHIP, _BADGE = 20, 24  # the widths of a cluster's number, and of the ring around it
+_MOST_BADGES_MOVED, _PUSHES = 60, 40
 
 
 def ellipses(x: Floats, y: Floats, labels: Ints, k: int) -> list[Floats]:
@@ -33,13 +35,38 @@ def ellipses(x: Floats, y: Floats, labels: Ints, k: int) -> list[Floats]:
     return outlines
 
 
-class Marks(pg.GraphicsObject):
+def moved_apart(centers: Floats, room: QRectF) -> Floats:
+    """Places for badges, inside `room` and near their centres, at which none covers another."""
+    if len(centers) > _MOST_BADGES_MOVED:  # so many would fill the plot
+        return centers
+    low = np.array([room.left(), room.top()]) + _BADGE / 2
+    high = np.array([room.right(), room.bottom()]) - _BADGE / 2
+    turns = np.arange(len(centers))  # a nudge gives equal centres a direction to part in
+    places = centers + 0.01 * np.column_stack([np.cos(turns), np.sin(turns)])
+    for _ in range(_PUSHES):
+        offsets = places[:, None] - places
+        distances = np.linalg.norm(offsets, axis=2)
+        overlaps = np.where(distances > 0, (_BADGE + 2 - distances).clip(0), 0)
+        pushes = offsets * (0.5 * overlaps / distances.clip(1e-9))[:, :, None]
+        places = np.clip(places + pushes.sum(axis=1), low, high)
+        if overlaps.max(initial=0) < 0.5:
+            break
+    return places
+
+
+def _holds(room: QRectF, x: float, y: float) -> bool:
+    """Qt's own test passes a NaN."""
+    return room.left() <= x <= room.right() and room.top() <= y <= room.bottom()
+
+
+class Marks(Overlay):
     """Numbered centres that glide to new places, and a line in each cluster's colour."""
 
     def __init__(self) -> None:
         super().__init__()
         self.centers = np.empty((0, 2))
         self._start = self._shown = self.centers
+        self.badges: list[QPointF] = []  # where the numbers were last drawn, in pixels
         self._lines: list[Floats] = []
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=GLIDE_MS)
         self._glide.setEasingCurve(QEasingCurve.Type.OutCubic)
@@ -59,36 +86,28 @@ class Marks(pg.GraphicsObject):
         self._lines = lines
         self.update()
 
-    def boundingRect(self) -> QRectF:
-        return self.viewRect() or QRectF()
-
-    def viewRangeChanged(self) -> None:
-        self.prepareGeometryChange()
-
     def paint(self, painter: QPainter, *_: Any) -> None:
-        to_device = painter.transform()
-        visible = to_device.mapRect(self.boundingRect())
-        painter.resetTransform()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        to_device, visible = self.leave_the_plots_units(painter)
         for cluster, line in enumerate(self._lines):
             path = to_device.map(QPolygonF([QPointF(x, y) for x, y in line.tolist()]))
             for color, width in ((theme.colors().text, 3.2), (theme.cluster_color(cluster), 1.8)):
                 painter.setPen(QPen(QColor(color), width))
                 painter.drawPolyline(path)
-        for cluster, (x, y) in reversed(list(enumerate(self._shown.tolist()))):
-            place = to_device.map(QPointF(x, y))
-            if np.isnan(x + y) or not visible.contains(place):
-                continue
-            painter.setPen(QPen(QColor(theme.colors().text), 1))
-            painter.setBrush(QColor(theme.colors().surface))
-            painter.drawEllipse(place, _CHIP / 2 + 2, _CHIP / 2 + 2)
-            painter.setPen(Qt.PenStyle.NoPen)
-            draw_chip(
-                painter,
-                QRectF(place.x() - _CHIP / 2, place.y() - _CHIP / 2, _CHIP, _CHIP),
-                cluster,
-                cluster,
-            )
+        places = self._shown * [to_device.m11(), to_device.m22()] + [to_device.dx(), to_device.dy()]
+        seen = [i for i, (x, y) in enumerate(places.tolist()) if _holds(visible, x, y)]
+        centers = [QPointF(x, y) for x, y in places[seen].tolist()]
+        self.badges = [QPointF(x, y) for x, y in moved_apart(places[seen], visible).tolist()]
+        painter.setPen(QPen(QColor(theme.colors().text), 1))
+        painter.setBrush(QColor(theme.colors().text))
+        for center, badge in zip(centers, self.badges, strict=True):
+            if QLineF(center, badge).length() > _BADGE / 2:
+                painter.drawLine(center, badge)
+                painter.drawEllipse(center, 1.5, 1.5)
+        painter.setBrush(QColor(theme.colors().surface))
+        for cluster, badge in zip(seen, self.badges, strict=True):
+            painter.drawEllipse(badge, _BADGE / 2, _BADGE / 2)
+            chip = QRectF(badge.x() - _CHIP / 2, badge.y() - _CHIP / 2, _CHIP, _CHIP)
+            draw_chip(painter, chip, cluster, cluster)
 
     def _advance(self, share: float) -> None:
         self._shown = self._start + share * (self.centers - self._start)

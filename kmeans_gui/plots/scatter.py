@@ -1,6 +1,6 @@
 """A scatter of a table's rows, with pan, zoom, hover and selection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.wording import shortened
-from kmeans_core.present.map_axes import Axis
+from kmeans_core.base.wording import counted, shortened
+from kmeans_core.present.map_axes import Axis, Range, whole_range
 from kmeans_gui.base import text
 from kmeans_gui.plots.cloud import Cloud
 from kmeans_gui.plots.coloring import Coloring
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.marks import Marks
+from kmeans_gui.plots.saving.page import Key
 from kmeans_gui.plots.ticks import UnitAxis
 
 _NOTHING = np.empty(0)
@@ -60,11 +61,14 @@ class Scatter(Figure):
         super().__init__(name)
         self.describe_row: Callable[[int], str] | None = None
         self.axes: tuple[Axis, Axis] | None = None
+        self.names: Sequence[str] = ()  # of the clusters, for the legend
+        self.beyond = 0  # the rows that lie too far out for the opening view
         self.view = _View(enableMenu=False)
         self.view.disableAutoRange()
         self._sides = {side: UnitAxis(side) for side in ("bottom", "left")}
         self._plot = self.add_plot(viewBox=self.view, axisItems=self._sides)
         self._legend = self.addLabel("", row=1, col=0)
+        self._beyond_note = pg.LabelItem("", self.view)
         self.cloud, self._rings, self._chosen, self.marks = Cloud(), Cloud(4), Cloud(0.5), Marks()
         for item in (self.cloud, self._rings, self._chosen, self.marks):
             self.view.addItem(item, ignoreBounds=True)
@@ -79,12 +83,12 @@ class Scatter(Figure):
         return (self.axes[0].values, self.axes[1].values) if self.axes else (_NOTHING, _NOTHING)
 
     def show_axes(self, axes: tuple[Axis, Axis] | None, coloring: Coloring | None = None) -> None:
-        """New axes bring all rows into view; the same ones keep the user's zoom."""
+        """New axes bring all rows but stragglers into view; the same ones keep the zoom."""
         moved, self.axes = axes is not self.axes, axes
         if moved:
             for side, axis in zip(self._sides.values(), axes or (None, None), strict=True):
                 side.show_axis(axis)
-            self.fit_view()
+            self._leave_out_stragglers()
         if axes is None:
             self.selection = self.selection[:0]
             self.marks.show_centers(np.empty((0, 2)))
@@ -93,7 +97,6 @@ class Scatter(Figure):
 
     def show_coloring(self, coloring: Coloring) -> None:
         self.coloring = coloring
-        self.cloud.show_points(*self.places, coloring.codes, coloring.palette)
         self.restyle()
 
     def show_selection(self, rows: Ints) -> None:
@@ -102,23 +105,50 @@ class Scatter(Figure):
             rows = rows[:0]  # marking every row would single out none
         x, y = (values[rows] for values in self.places)
         self._rings.show_points(x, y, np.zeros(len(rows), np.int8), [QColor(self.colors.text)])
-        self._chosen.show_points(x, y, self.coloring.codes[rows], self.coloring.palette)
+        self._chosen.show_points(x, y, self.coloring.codes[rows], self.coloring.palette, self.coloring.markers)
         self.cloud.setOpacity(0.4 if len(rows) > 1 else 1.0)
 
     def fit_view(self) -> None:
-        ranges = []
-        for values in self.places:
-            low, high = (
-                np.fmin.reduce(values, initial=np.inf),
-                np.fmax.reduce(values, initial=-np.inf),
-            )
-            ranges.append((low, high) if low <= high else (0.0, 1.0))
-        self.view.setRange(xRange=ranges[0], yRange=ranges[1], padding=0.05)
+        """Brings all rows into view."""
+        self._show_ranges(*map(whole_range, self.places), 0)
+
+    def legend(self) -> list[Key]:
+        palette, markers = self.coloring.palette, self.coloring.markers
+        if self.coloring.legend:
+            levels = [*map(Key, self.coloring.legend, palette, markers)]
+            return levels + [Key(name, cluster=i) for i, name in enumerate(self.names)]
+        has_shapes = any(markers)
+        return [
+            Key(name, marker=marker if has_shapes else None, cluster=cluster)
+            for cluster, (name, marker) in enumerate(zip(self.names, markers, strict=False))
+        ]
+
+    def _leave_out_stragglers(self) -> None:
+        across, up = (axis.usual_range for axis in self.axes) if self.axes else ((0, 1), (0, 1))
+        x, y = self.places
+        beyond = (x < across[0]) | (x > across[1]) | (y < up[0]) | (y > up[1])
+        self._show_ranges(across, up, int(np.count_nonzero(beyond & ~np.isnan(x + y))))
+
+    def _show_ranges(self, across: Range, up: Range, beyond: int) -> None:
+        self.view.setRange(xRange=across, yRange=up, padding=0.05)
+        self.beyond = beyond
+        self._say_beyond()
+
+    def _say_beyond(self) -> None:
+        how = "" if self.is_printing else " Double-click to see all."
+        words = f"{counted(self.beyond, 'far row')} not in view.{how}" if self.beyond else ""
+        self._beyond_note.setText(words, color=self.colors.muted)
+        self._beyond_note.resize(0, 0)
+        self._beyond_note.anchor((1, 0), (1, 0))
 
     def restyle(self) -> None:
+        coloring = self.coloring
+        self.cloud.show_points(*self.places, coloring.codes, coloring.palette, coloring.markers)
+        self._say_beyond()
         entries = [
             f'<span style="color:{color.name()}">●</span>&nbsp;' + text.literal(shortened(name, 18))
             for name, color in zip(self.coloring.legend, self.coloring.palette, strict=False)
+            if not self.is_printing  # a page has a legend of its own
         ]
         self._legend.setText(" &nbsp; ".join(entries), color=self.colors.muted)
         self._legend.setMinimumSize(0, 0)

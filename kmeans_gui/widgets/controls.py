@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFont, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -223,3 +223,21 @@ def draw_chip(painter: QPainter, box: QRectF, number: int, color: int | None) ->
     painter.setPen(theme.ink_on(fill))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(number + 1))
     painter.restore()
+
+
+# A square, a triangle, a diamond and an upturned triangle, each as large as a unit circle.
+_MARKER_CORNERS = (
+    ((-0.89, -0.89), (0.89, -0.89), (0.89, 0.89), (-0.89, 0.89)),
+    ((0, -1.45), (1.3, 0.85), (-1.3, 0.85)),
+    ((0, -1.3), (1.2, 0), (0, 1.3), (-1.2, 0)),
+    ((0, 1.45), (1.3, -0.85), (-1.3, -0.85)),
+)
+
+
+def draw_marker(painter: QPainter, place: QPointF, radius: float, marker: int) -> None:
+    """With the painter's brush. The marker 0 is a circle."""
+    if marker:
+        corners = _MARKER_CORNERS[marker - 1]
+        painter.drawConvexPolygon([place + QPointF(x, y) * radius for x, y in corners])
+    else:
+        painter.drawEllipse(place, radius, radius)

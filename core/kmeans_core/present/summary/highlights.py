@@ -44,6 +44,11 @@ class Outcome:
     leader: int | None  # the cluster with the highest value
     caveat: str  # why it is no finding, if it is none
 
+    @property
+    def intervals(self) -> list[str]:
+        pairs = zip(self.lows, self.highs, strict=True)
+        return ["–" if np.isnan(a.value) else f"{a.text} to {b.text}" for a, b in pairs]
+
 
 @dataclass(frozen=True, eq=False)
 class ProfileLine:

@@ -125,10 +125,8 @@ class _Lines:
             effects = effects[:, figures.telling_level(found)]
         cells = [_single(v, shade_of(e)) for v, e in zip(outcome.values, effects, strict=True)]
         yield _row(outcome.label, [*cells, *self._tests(found)], tip=outcome.caveat)
-        intervals = [
-            Cell("–" if np.isnan(low.value) else f"{low.text} to {high.text}", figures=(low, high))
-            for low, high in zip(outcome.lows, outcome.highs, strict=True)
-        ]
+        ends = zip(outcome.intervals, outcome.lows, outcome.highs, strict=True)
+        intervals = [Cell(words, figures=(low, high)) for words, low, high in ends]
         yield _row("95% interval", intervals, minor=True, parts=("from", "to"))
         if outcome.lifts:
             tip = "The cluster's figure as a multiple of that in all rows."

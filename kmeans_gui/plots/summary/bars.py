@@ -1,0 +1,148 @@
+"""A bar for each cluster: its outcome with an interval, or its share of a total."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from kmeans_core.present.summary.highlights import Outcome, Totals
+from kmeans_gui.base import theme
+from kmeans_gui.plots.drawing import RIGHT, Drawing
+from kmeans_gui.widgets.controls import draw_chip
+
+_CHIP, _GAP = 18, 16
+_TALLEST_LINE = 46
+
+
+class _Lines(Drawing):
+    """A line of column titles, and under it a line for each cluster, led by its name."""
+
+    names: Sequence[str] = ()
+
+    def _make_room(self, lines: int, least_step: int) -> None:
+        self.need(QSizeF(0, self.line_height + 12 + lines * least_step))
+
+    def _boxes(self, room: QRectF, lines: int) -> tuple[QRectF, list[QRectF]]:
+        head = QRectF(0, 0, room.width(), self.line_height + 4)
+        step = min(_TALLEST_LINE, (room.height() - head.height()) / lines)
+        return head, [QRectF(0, head.bottom() + i * step, room.width(), step) for i in range(lines)]
+
+    def _draw_names(self, painter: QPainter, boxes: Sequence[QRectF]) -> float:
+        """Gives the place where the bars start."""
+        widest = max(map(self.fontMetrics().horizontalAdvance, [*self.names, "All rows"]))
+        width = min(widest + 4, boxes[0].width() * 0.42)
+        for cluster, (name, box) in enumerate(zip([*self.names, "All rows"], boxes, strict=False)):
+            is_cluster = cluster < len(self.names)
+            if is_cluster:
+                chip = QRectF(0, box.center().y() - _CHIP / 2, _CHIP, _CHIP)
+                draw_chip(painter, chip, cluster, cluster)
+            words = QRectF(_CHIP + 6, box.top(), width, box.height())
+            self.write(painter, words, name, color="" if is_cluster else self.colors.muted)
+        return _CHIP + 6 + width + _GAP
+
+
+class OutcomeChart(_Lines):
+    def __init__(self) -> None:
+        super().__init__("Outcome")
+        self.outcome: Outcome | None = None
+
+    def show_outcome(self, outcome: Outcome | None, names: Sequence[str] = ()) -> None:
+        self.outcome, self.names = outcome, names
+        self.title = f"{outcome.label}, by cluster" if outcome else ""
+        self._make_room(len(names) + 1, self.line_height + 8)
+
+    def draw(self, painter: QPainter, room: QRectF) -> None:
+        if self.outcome is None:
+            return
+        head, boxes = self._boxes(room, len(self.names) + 1)
+        left = self._draw_names(painter, boxes)
+        right = self._draw_figures(painter, self.outcome, [head, *boxes], left)
+        self._draw_bars(painter, self.outcome, boxes, left, right - _GAP)
+
+    def _draw_figures(
+        self, painter: QPainter, outcome: Outcome, boxes: list[QRectF], left: float
+    ) -> float:
+        """In columns from the right. Gives the place where they start."""
+        right, advance = boxes[0].right(), self.fontMetrics().horizontalAdvance
+        intervals = ["95% interval", *outcome.intervals]
+        columns = [["Rate" if outcome.is_rate else "Mean", *(v.text for v in outcome.values)]]
+        columns += [intervals] if right - left > 3 * max(map(advance, intervals)) else []
+        columns += [["Lift", *(lift.text for lift in outcome.lifts)]] if outcome.lifts else []
+        for cells in reversed(columns):
+            width, is_main = max(map(advance, cells)) * 1.15 + _GAP, cells is columns[0]
+            right -= width
+            for line, (words, box) in enumerate(zip(cells, boxes, strict=True)):
+                color = self.colors.muted if not line or cells is intervals else ""
+                cell = QRectF(right, box.top(), width, box.height())
+                self.write(painter, cell, words, RIGHT, color, bold=is_main and line > 0)
+        return right
+
+    def _draw_bars(
+        self, painter: QPainter, outcome: Outcome, boxes: list[QRectF], left: float, right: float
+    ) -> None:
+        """A value without a true zero, such as a date, is a dot."""
+        series = (outcome.values, outcome.lows, outcome.highs)
+        figures = np.array([[figure.value for figure in each] for each in series])
+        low, high = np.nanmin(figures[0]), np.nanmax(figures[0])
+        low = 0 if outcome.lifts else low
+        # A tiny cluster's interval must not squeeze all the bars.
+        reach = (high - low) or abs(high) or 1
+        low = 0 if outcome.lifts else max(np.nanmin(figures), low - reach)
+        high = max(min(np.nanmax(figures), high + reach / 2), low + reach * 1e-6)
+        places = left + (right - left) * np.clip((figures - low) / (high - low), 0, 1)
+        painter.setPen(QPen(QColor(self.colors.faint), 1, Qt.PenStyle.DashLine))
+        painter.drawLine(QLineF(places[0, -1], boxes[0].top(), places[0, -1], boxes[-1].bottom()))
+        for cluster, (box, (value, start, end)) in enumerate(zip(boxes, places.T, strict=True)):
+            if np.isnan(value):
+                continue
+            middle, half = box.center().y(), box.height() * 0.3
+            is_cluster = cluster < len(self.names)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.cluster_color(cluster) if is_cluster else QColor(self.colors.edge))
+            if outcome.lifts:
+                painter.drawRoundedRect(QRectF(left, middle - half, value - left, 2 * half), 2, 2)
+            else:
+                painter.drawEllipse(QRectF(value - 6, middle - 6, 12, 12))
+            if not np.isnan(start + end):
+                painter.setPen(QPen(QColor(self.colors.text), 1.2))
+                painter.drawLine(QLineF(start, middle, end, middle))
+                painter.drawLines([QLineF(x, middle - 3, x, middle + 3) for x in (start, end)])
+
+
+class SharesChart(_Lines):
+    """Each cluster's share of the rows, in grey, over its share of the total."""
+
+    def __init__(self) -> None:
+        super().__init__("Shares of the total")
+        self.totals: Totals | None = None
+        self._noun = "rows"
+
+    def show_totals(
+        self, totals: Totals | None, names: Sequence[str] = (), noun: str = "rows"
+    ) -> None:
+        self.totals, self.names, self._noun = totals, names, noun
+        self.title = (totals.headline or f"Shares of {totals.label}") if totals else ""
+        self._make_room(len(names), 2 * self.line_height + 4)
+
+    def draw(self, painter: QPainter, room: QRectF) -> None:
+        if (totals := self.totals) is None:
+            return
+        head, boxes = self._boxes(room, len(self.names))
+        left = self._draw_names(painter, boxes)
+        key = f"Grey: share of {self._noun}. " + ("Below" if theme.in_grey() else "Colour")
+        self.write(painter, head, f"{key}: share of {totals.label}.", color=self.colors.muted)
+        largest = np.nanmax([share.value for share in totals.shares[:-1] + totals.row_shares[:-1]])
+        longest = room.width() - left - self.fontMetrics().horizontalAdvance(">99%") - 14
+        line = self.line_height
+        for cluster, box in enumerate(boxes):
+            for share, color, top, is_total in (
+                (totals.row_shares[cluster], QColor(self.colors.edge), 1 - line, False),
+                (totals.shares[cluster], theme.cluster_color(cluster), -1, True),
+            ):
+                bar = QRectF(left, box.center().y() + top, 0, line)
+                bar.setWidth(longest * np.nan_to_num(share.value) / largest)
+                painter.fillRect(bar.adjusted(0, 2, 0, -2), color)
+                words = QRectF(bar.right() + 5, bar.top(), room.width() - bar.right() - 5, line)
+                ink = "" if is_total else self.colors.muted
+                self.write(painter, words, share.text, color=ink, bold=is_total)

@@ -80,6 +80,7 @@ class ExplainPanel(Panel):
         if findings is None or not self.isVisible():
             self.refresh()
             return
+        name = (self.document.result or findings.result).names[cluster]
         self.rules.blockSignals(True)
         self.rules.setCurrentRow(cluster)
         self.rules.blockSignals(False)
@@ -87,7 +88,7 @@ class ExplainPanel(Panel):
         self.ask(
             "distributions",
             lambda job: distributions(findings, cluster, job),
-            lambda found: self.distributions.show_distributions(found, cluster),
+            lambda found: self.distributions.show_distributions(found, cluster, name),
         )
         self.ask("typical", lambda _: _typical_rows(findings, cluster), self.typical.show_grid)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.wording import shortened
-from kmeans_core.present.map_axes import SPECIAL_AXES, Space
+from kmeans_core.methods.labeller import Assignment
+from kmeans_core.present.map_axes import CONTRASTS, SPECIAL_AXES, Space
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import AxisKey
@@ -18,14 +19,19 @@ from kmeans_gui.plots.scatter import Scatter
 from kmeans_gui.widgets.controls import Choice, column, label, row, tool_button
 from kmeans_gui.widgets.panel import Panel
 
-_AXIS_TIP = "The overviews are the first two principal components of the prepared columns."
+_AXIS_TIP = (
+    "The overviews show the most of the rows' spread (principal components), and the contrasts "
+    "part the clusters best (linear discriminants)."
+)
 _COLUMNS_IN_TOOLTIP = 8
+_Keys = tuple[AxisKey, AxisKey]
 
 
 class MapPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self._drawn_for: tuple[Space, tuple[AxisKey, AxisKey]] | None = None
+        self._drawn_for: tuple[object, ...] | None = None
+        self._of_result: tuple[Assignment, Space] | None = None
         self._frame: Ints | None = None  # the labels of the fit in mid-flight
         self.scatter = Scatter("Map")
         self.scatter.describe_row = self._describe
@@ -54,7 +60,7 @@ class MapPanel(Panel):
         document.selection_changed.connect(lambda: self.scatter.show_selection(document.selection))
 
     def reset(self) -> None:
-        self._drawn_for = self._frame = None
+        self._drawn_for = self._frame = self._of_result = None
         self.scatter.show_axes(None)
         columns = self.document.table.columns if self.document.table else ()
         names = {column.name: column.name for column in columns if column.kind != "text"}
@@ -67,6 +73,8 @@ class MapPanel(Panel):
         self._draw()
 
     def _choose(self, part: str, key: AxisKey | None) -> None:
+        if part != "color":  # the other axis stays as it is shown
+            self.document.change_view(x=self.across.key, y=self.up.key)
         self.document.change_view(**{part: key})
         self._draw()
 
@@ -79,27 +87,36 @@ class MapPanel(Panel):
         space, result, view = self.document.space, self.document.result, self.document.view
         if space is None or not self.isVisible():
             return
-        keys = space.chosen_axes(view)
-        self.across.show_key(keys[0])
-        self.up.show_key(keys[1])
         self.color.show_key(view.color)
-        color_by = self.color.key
-        # Reusing the axes keeps the user's zoom.
-        axes = self.scatter.axes if self._drawn_for == (space, keys) else None
+        color_by, frame = self.color.key, self._frame
+        drawn_for, drawn = self._drawn_for, self.scatter.axes
         # Until a new fit has its first frame, the rows keep their colours.
-        labels = self._frame if self._frame is not None else result.labels if result else None
-        outlined = bool(result and result.recipe.algorithm.learns_shapes and self._frame is None)
+        labels = frame if frame is not None else result.labels if result else None
+        outlined = bool(result and result.recipe.algorithm.learns_shapes and frame is None)
+        if result and result.prepared is space.prepared:
+            # The view that suits the last result also stays while the next is being fitted.
+            if self._of_result is None or self._of_result[0] is not result.assignment:
+                self._of_result = result.assignment, Space.of(result)
+            space = self._of_result[1]
 
-        def work(job: Job) -> MapPicture:
-            return map_picture(
+        def work(job: Job) -> tuple[_Keys, MapPicture]:
+            keys = space.chosen_axes(view)
+            # Reusing the axes keeps the user's zoom.
+            axes = drawn if drawn_for == _basis(space, keys) else None
+            return keys, map_picture(
                 axes or (space.axis(keys[0]), space.axis(keys[1])),
                 np.full(space.table.n_rows, -1, np.int8) if labels is None else labels,
                 None if color_by is None else by_column(space.table.column(color_by)),
                 outlined=outlined,
+                names=result.names if result else (),
             )
 
-        def done(picture: MapPicture) -> None:
-            self._drawn_for = (space, keys)
+        def done(answer: tuple[_Keys, MapPicture]) -> None:
+            keys, picture = answer
+            self._drawn_for = _basis(space, keys)
+            self.across.show_key(keys[0])
+            self.up.show_key(keys[1])
+            self.scatter.title = f"Rows by {self.color.currentText() if color_by else 'cluster'}"
             picture.draw_on(self.scatter, glide=True)
 
         self.ask("picture", work, done)
@@ -124,3 +141,8 @@ class MapPanel(Panel):
             cell = table.column(name).texts(np.array([row]))[0]
             lines.append(f"{shortened(name, 40)}: {shortened(cell, 40)}")
         return "\n".join(filter(None, lines))
+
+
+def _basis(space: Space, keys: _Keys) -> tuple[object, ...]:
+    """All that the places on these axes follow from. Only the contrasts depend on the clusters."""
+    return space.table, space.prepared, keys, space if set(keys) & set(CONTRASTS) else None

@@ -55,7 +55,14 @@ class Cloud(Overlay):
         self._raster: Raster | None = None
         self._pixels: NDArray[np.uint32] | None = None
 
-    def show_points(self, x: Floats, y: Floats, codes: Ints, palette: Sequence[QColor], markers: Sequence[int] = ()) -> None:
+    def show_points(
+        self,
+        x: Floats,
+        y: Floats,
+        codes: Ints,
+        palette: Sequence[QColor],
+        markers: Sequence[int] = (),
+    ) -> None:
         self._markers = markers
         if x is not self._x or y is not self._y:
             self._raster = None

@@ -3,30 +3,35 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSizeF
+from PySide6.QtCore import QRectF, QSize, QSizeF
 from PySide6.QtGui import QColor, QPainter
 
-from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.insight.profiles.naming import Trait, traits
-from kmeans_core.insight.profiles.profile import CategoryProfile, value_text
+from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, value_text
 from kmeans_core.prepare.steps import NumberStep
-from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.prepare.transforms import FORMS, Form
+from kmeans_core.present.histograms import bin_edges, densities
 from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
 from kmeans_core.tables.table import numbers_of
 from kmeans_gui.base import theme
 from kmeans_gui.plots.drawing import CENTER, LEFT, RIGHT, Drawing
+from kmeans_gui.plots.saving.page import Key
 
-MOST_COLUMNS, BINS, MOST_LEVELS = 12, 24, 5
+MOST_COLUMNS, MOST_LEVELS = 12, 5
 _TILE = QSizeF(250, 150)
 
 
 @dataclass(frozen=True, eq=False)
 class Distribution:
     trait: Trait
-    inside: Floats  # the share of the cluster's rows in each bin
+    title: str
+    inside: Floats  # how densely the cluster's rows fill each bin
     overall: Floats
-    marks: tuple[str, ...]  # a category's levels, or a number's low end, middle and high end
+    edges: Floats  # of the bins, from 0 to 1
+    marks: tuple[str, ...]  # a category's levels, or values from a number's low end to its high
     is_category: bool
 
 
@@ -45,84 +50,89 @@ def distributions(findings: Findings, cluster: int, progress: Progress) -> list[
             shares = np.nan_to_num(profile.shares)
             shown = np.sort(np.argsort(-shares[cluster] - shares[-1])[:MOST_LEVELS])
             levels = tuple(profile.levels[level] for level in shown)
-            found.append(
-                Distribution(trait, shares[cluster, shown], shares[-1, shown], levels, True)
-            )
+            bars = shares[cluster, shown], shares[-1, shown], np.linspace(0, 1, len(shown) + 1)
+            found.append(Distribution(trait, trait.words, *bars, levels, True))
             continue
-        form = FORMS[forms[trait.column]]
-        groups = [form.apply(numbers_of(profile.column)[rows]) for rows in samples]
-        groups = [values[~np.isnan(values)] for values in groups]
-        edges = _edges(groups)
-        inside, overall = (
-            np.histogram(values.clip(edges[0], edges[-1]), edges)[0] / max(1, len(values))
-            for values in groups
-        )
-        ends = form.inverse(np.linspace(edges[0], edges[-1], 3))
-        marks = tuple(value_text(profile.column, value) for value in ends)
-        found.append(Distribution(trait, inside, overall, marks, False))
+        found.append(_of_numbers(trait, profile, FORMS[forms[trait.column]], samples, result))
     return found
 
 
-def _edges(groups: list[Floats]) -> Floats:
-    """Bins over nearly all of each group; the few rows beyond count in the outermost."""
-    ends = [np.quantile(v, [0.005, 0.995], method="nearest") for v in groups if len(v)]
-    low, high = (float(np.min(ends)), float(np.max(ends))) if ends else (0.0, 1.0)
-    high = high if high > low else low + max(1.0, abs(low))
-    whole = all(np.array_equal(values, np.rint(values)) for values in groups)
-    bins = int(high - low) + 1 if whole and high - low < 1.5 * BINS else BINS
-    return np.linspace(low, high, bins + 1)
+def _of_numbers(
+    trait: Trait, profile: NumberProfile, form: Form, samples: list[Ints], result: Result
+) -> Distribution:
+    column, weights = profile.column, result.groups.weights
+    samples = [rows[~np.isnan(numbers_of(column)[rows])] for rows in samples]
+    groups = [numbers_of(column)[rows] for rows in samples]
+    edges, (low, high) = bin_edges(groups, form)
+    inside, overall = (
+        densities(form.apply(values), edges, None if weights is None else weights[rows])
+        for values, rows in zip(groups, samples, strict=True)
+    )
+    middle = float(form.inverse(np.array([edges[0] + edges[-1]]) / 2)[0])
+    marks = [value_text(column, value) for value in (low, middle, high)]
+    if order := column.style.order:
+        marks = [order[int(low) - 1], order[int(high) - 1]]
+    places = (edges - edges[0]) / (edges[-1] - edges[0])
+    return Distribution(trait, profile.column.title, inside, overall, places, tuple(marks), False)
 
 
 class DistributionsDrawing(Drawing):
     def __init__(self) -> None:
         super().__init__("What sets the cluster apart")
         self.shown: list[Distribution] = []
-        self._cluster = 0
+        self._cluster, self._name = 0, ""
 
-    def show_distributions(self, shown: list[Distribution], cluster: int = 0) -> None:
-        self.shown, self._cluster = shown, cluster
-        self._fit()
+    def show_distributions(
+        self, shown: list[Distribution], cluster: int = 0, name: str = ""
+    ) -> None:
+        self.shown, self._cluster, self._name = shown, cluster, name
+        self.title = f"What sets cluster {cluster + 1} apart"
+        self.fit_height()
 
-    def resizeEvent(self, event: object) -> None:
-        super().resizeEvent(event)
-        if hasattr(self, "shown"):
-            self._fit()
+    def least_size(self, width: float) -> QSize:
+        return QSize(0, int(-(-len(self.shown) // _across(width - 12)) * _TILE.height()) + 8)
+
+    def legend(self) -> list[Key]:
+        return [
+            Key(self._name, cluster=self._cluster),
+            Key("All rows", QColor(self.colors.edge), 1),
+        ]
 
     def draw(self, painter: QPainter, room: QRectF) -> None:
-        across = self._across()
+        across = _across(room.width())
         width = room.width() / across
         for index, distribution in enumerate(self.shown):
             line, place = divmod(index, across)
             tile = QRectF(place * width, line * _TILE.height(), width, _TILE.height())
             self._draw_tile(painter, tile.adjusted(0, 2, -18, -10), distribution)
 
-    def _across(self) -> int:
-        return max(1, int(self.width() // _TILE.width()))
-
-    def _fit(self) -> None:
-        self.need(QSizeF(0, -(-len(self.shown) // self._across()) * _TILE.height() + 8))
-
     def _draw_tile(self, painter: QPainter, tile: QRectF, shown: Distribution) -> None:
         line, trait = self.line_height, shown.trait
         title = QRectF(tile.left(), tile.top(), tile.width(), line)
-        self.write(painter, title, trait.words if shown.is_category else trait.column, bold=True)
+        self.write(painter, title, shown.title, bold=True)
         figures = f"{trait.value} here, {trait.whole} in all rows"
         self.write(painter, title.translated(0, line), figures, color=self.colors.muted)
 
         bars = tile.adjusted(0, 2 * line + 2, 0, -line - 2)
-        step = bars.width() / len(shown.inside)
+        lefts, steps = bars.left() + shown.edges * bars.width(), np.diff(shown.edges) * bars.width()
         scale = bars.height() / (max(shown.inside.max(), shown.overall.max()) or 1)
         for shares, color, inset in (
             (shown.overall, QColor(self.colors.edge), 0.04),
             (shown.inside, theme.cluster_color(self._cluster), 0.22),
         ):
-            for index, share in enumerate(shares.tolist()):
-                left = bars.left() + (index + inset) * step
-                painter.fillRect(
-                    QRectF(left, bars.bottom(), step * (1 - 2 * inset), -share * scale), color
-                )
+            for left, step, share in zip(lefts, steps, shares, strict=False):
+                bar = QRectF(left, bars.bottom() - share * scale, step, share * scale)
+                painter.fillRect(bar.adjusted(inset * step, 0, -inset * step, 0), color)
         width = tile.width() / len(shown.marks)
         for index, mark in enumerate(shown.marks):
             box = QRectF(tile.left() + index * width, bars.bottom() + 2, width, line)
-            align = CENTER if shown.is_category else (LEFT, CENTER, RIGHT)[index]
+            align = (
+                CENTER
+                if shown.is_category
+                else {0: LEFT, len(shown.marks) - 1: RIGHT}.get(index, CENTER)
+            )
             self.write(painter, box, mark, align, self.colors.muted)
+
+
+def _across(width: float) -> int:
+    return max(1, int(width // _TILE.width()))

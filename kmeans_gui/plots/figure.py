@@ -7,17 +7,31 @@ from pathlib import Path
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, QPoint, QPointF, QRect, QRectF, QSize, QSizeF
-from PySide6.QtGui import QPdfWriter
-from PySide6.QtGui import QColor, QContextMenuEvent, QCursor, QImage, QImageWriter, QPainter, QPen
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QCursor,
+    QImage,
+    QPainter,
+    QPdfWriter,
+    QPen,
+)
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton, QToolTip
 
 from kmeans_core.base.atomic import replacing
 from kmeans_core.base.notices import UserError
 from kmeans_gui.base import text, theme
 from kmeans_gui.plots.saving.dialog import PictureDialog
-from kmeans_gui.plots.saving.page import MM_AN_INCH, PIXELS_AN_INCH, Captions, Key, Page, as_file, as_image
+from kmeans_gui.plots.saving.page import (
+    MM_AN_INCH,
+    PIXELS_AN_INCH,
+    Captions,
+    Key,
+    Page,
+    as_file,
+    as_image,
+)
 from kmeans_gui.widgets.controls import tool_button
 from kmeans_gui.widgets.file_dialogs import ask_where_to_save, show_problem
 

@@ -1,5 +1,6 @@
 """All that a map of a clustering shows. Plain data, so that a worker can make it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,9 +19,11 @@ class MapPicture:
     coloring: Coloring
     centers: Floats
     outlines: list[Floats]
+    names: Sequence[str] = ()  # of the clusters, for the legend of a saved picture
 
     def draw_on(self, scatter: Scatter, *, glide: bool = False) -> None:
         same_axes = scatter.axes is self.axes
+        scatter.names = self.names
         scatter.show_axes(self.axes, self.coloring)
         scatter.marks.show_centers(self.centers, glide=glide and same_axes)
         scatter.marks.show_lines(self.outlines)
@@ -32,13 +35,16 @@ def map_picture(
     coloring: Coloring | None = None,
     *,
     outlined: bool = False,
+    names: Sequence[str] = (),
 ) -> MapPicture:
     """`labels` has one for each row of the table. Without a `coloring` they give the colours."""
     x, y, k = axes[0].values, axes[1].values, int(labels.max()) + 1
     outlines = ellipses(x, y, labels, k) if outlined else []
     groups = Groups(labels, k)
+    for axis in axes:
+        _ = axis.usual_range  # it passes over all rows, so the worker fills it in
     centers = np.column_stack([_middles(axis, groups) for axis in axes])
-    return MapPicture(axes, coloring or Coloring(labels, k), centers, outlines)
+    return MapPicture(axes, coloring or Coloring(labels, k), centers, outlines, names)
 
 
 def _middles(axis: Axis, groups: Groups) -> Floats:

@@ -3,8 +3,7 @@
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QEasingCurve, QLineF, QPointF, QRectF, Qt, QVariantAnimation
+from PySide6.QtCore import QEasingCurve, QLineF, QPointF, QRectF, QVariantAnimation
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows

@@ -10,7 +10,8 @@ from PySide6.QtGui import QColor, QKeyEvent
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.wording import counted, shortened
-from kmeans_core.present.map_axes import Axis, Range, whole_range
+from kmeans_core.present.best_view import Range, whole_range
+from kmeans_core.present.map_axes import Axis
 from kmeans_gui.base import text
 from kmeans_gui.plots.cloud import Cloud
 from kmeans_gui.plots.coloring import Coloring
@@ -105,7 +106,9 @@ class Scatter(Figure):
             rows = rows[:0]  # marking every row would single out none
         x, y = (values[rows] for values in self.places)
         self._rings.show_points(x, y, np.zeros(len(rows), np.int8), [QColor(self.colors.text)])
-        self._chosen.show_points(x, y, self.coloring.codes[rows], self.coloring.palette, self.coloring.markers)
+        self._chosen.show_points(
+            x, y, self.coloring.codes[rows], self.coloring.palette, self.coloring.markers
+        )
         self.cloud.setOpacity(0.4 if len(rows) > 1 else 1.0)
 
     def fit_view(self) -> None:

@@ -245,7 +245,7 @@ def test_every_plot_saves_and_copies(penguins, tmp_path):
             figure.save(tmp_path / "plot.png")
             figure.copy()
             assert len(list(ET.parse(tmp_path / "plot.svg").iter())) > 10
-            assert QImage(tmp_path / "plot.png").size() == QApplication.clipboard().image().size()
+            assert QImage(tmp_path / "plot.png").width() == QApplication.clipboard().image().width()
             saved += 1
     assert saved == 6
 

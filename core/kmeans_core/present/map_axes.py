@@ -7,23 +7,38 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.wording import listed, percent
-from kmeans_core.numerics.pca import Projection, principal_components
+from kmeans_core.insight.profiles.short_labels import labels_of
+from kmeans_core.numerics.discriminants import discriminants
+from kmeans_core.numerics.pca import MOST_DIRECTIONS, Projection, principal_components
 from kmeans_core.prepare.fitting import LARGEST_VALUE
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.present.best_view import (
+    Range,
+    are_usual,
+    best_columns,
+    plainest_good_view,
+    usual_range,
+)
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import AxisKey, ViewState
 from kmeans_core.tables.table import Column, Table
 
 FIRST_COMPONENT, SECOND_COMPONENT, ROW_NUMBER = 0, 1, 2
+CONTRASTS = (3, 4)  # the linear discriminants, which change with the clusters
 SPECIAL_AXES = {
     FIRST_COMPONENT: "Overview 1",
     SECOND_COMPONENT: "Overview 2",
+    CONTRASTS[0]: "Contrast 1",
+    CONTRASTS[1]: "Contrast 2",
     ROW_NUMBER: "Row number",
 }
+_SAMPLE_ROWS, _SAMPLE_CELLS = 3_000, 2_000_000
+_MOST_COLUMNS_TRIED = 100
+_ROWS_A_DIRECTION = 10  # with fewer, discriminants would part even random labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,17 +51,27 @@ class Axis:
     place: Callable[[Floats], Floats] | None = None  # prepared points onto this axis
     detail: str = ""  # follows the title, on a line of its own where room is short
 
+    @cached_property
+    def usual_range(self) -> Range:
+        return usual_range(self.values)
+
 
 class Space:
     """Working out an axis passes over all rows, so do it on a worker."""
 
-    def __init__(self, table: Table, preparation: Preparation, prepared: Prepared) -> None:
+    def __init__(
+        self, table: Table, preparation: Preparation, prepared: Prepared, labels: Ints | None = None
+    ) -> None:
+        """`labels` are of the prepared rows, once they have been clustered."""
+        self._labels = labels
         self.table, self.preparation, self.prepared = table, preparation, prepared
         self._numbers = {s.name: s for s in preparation.steps if isinstance(s, NumberStep)}
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        return cls(result.table, result.model.preparation, result.prepared)
+        return cls(
+            result.table, result.model.preparation, result.prepared, result.assignment.labels
+        )
 
     @property
     def overview_axes(self) -> tuple[AxisKey, AxisKey]:
@@ -54,42 +79,79 @@ class Space:
         return FIRST_COMPONENT, ROW_NUMBER if only_one else SECOND_COMPONENT
 
     @property
-    def default_axes(self) -> tuple[AxisKey, AxisKey]:
+    def plain_axes(self) -> tuple[AxisKey, AxisKey]:
         """The columns themselves where there are at most two, and otherwise the overview."""
         names = list(self._numbers)
         if len(names) != len(self.preparation.steps) or len(names) > 2:
             return self.overview_axes
         return names[0], names[1] if len(names) == 2 else ROW_NUMBER
 
+    @cached_property
+    def default_axes(self) -> tuple[AxisKey, AxisKey]:
+        """Two columns, the overview or the contrasts: the first that parts the clusters well."""
+        points, labels = self._sample
+        if points.shape[1] <= 2 or not np.ptp(labels):
+            return self.plain_axes
+        drawn = 0.98 * len(self.prepared.rows)  # a row with a gap has no place on that column
+        columns = {
+            name: points[:, self.preparation.spans[name].start]
+            for name in list(self._numbers)[:_MOST_COLUMNS_TRIED]
+            if self.table.n_rows - self.table.column(name).missing >= drawn
+        }
+        kinds: list[dict[tuple[AxisKey, AxisKey], Floats]] = [
+            {(x, y): places for (x, y), places in best_columns(columns, labels).items()},
+            {(FIRST_COMPONENT, SECOND_COMPONENT): points @ self._overview.axes},
+        ]
+        if len(points) >= _ROWS_A_DIRECTION * min(points.shape[1], MOST_DIRECTIONS):
+            kinds.append({CONTRASTS: points @ self._contrasts.axes})
+        return plainest_good_view(kinds, labels)
+
     def chosen_axes(self, view: ViewState) -> tuple[AxisKey, AxisKey]:
         """The axes that the user picked, and the default ones where they picked none."""
         known = {*SPECIAL_AXES, *(column.name for column in self.table.columns)}
-        x, y = (
-            picked if picked is not None and picked in known else default
-            for picked, default in zip((view.x, view.y), self.default_axes, strict=True)
-        )
+        x, y = (picked if picked in known else None for picked in (view.x, view.y))
+        if x is None:
+            x = next(key for key in self.default_axes if key != y)
+        if y is None:
+            y = next(key for key in reversed(self.default_axes) if key != x)
         return x, y
 
     def axis(self, key: AxisKey) -> Axis:
         if isinstance(key, str):
             return self._column_axis(self.table.column(key))
+        if key in CONTRASTS:
+            return self._mixed_axis(SPECIAL_AXES[key], self._contrasts, CONTRASTS.index(key))
         if key != ROW_NUMBER:
-            return self._component_axis(key)
+            title = f"{SPECIAL_AXES[key]} ({percent(self._overview.shares[key])})"
+            return self._mixed_axis(title, self._overview, key)
         n_rows = self.table.n_rows
         numbers = np.arange(1.0, n_rows + 1)
         return Axis("Row number", numbers, place=lambda points: np.full(len(points), n_rows / 2))
 
     @cached_property
-    def _projection(self) -> Projection:
-        return principal_components(self.prepared.points)
+    def _sample(self) -> tuple[Floats, Ints]:
+        """Prepared rows and their labels, without stragglers."""
+        n_rows, width = self.prepared.points.shape
+        rows = sample_rows(n_rows, int(np.clip(_SAMPLE_CELLS // width, 500, _SAMPLE_ROWS)))
+        rows = rows[are_usual(self.prepared.points[rows])]
+        labels = np.zeros(len(rows), np.intp) if self._labels is None else self._labels[rows]
+        return self.prepared.points[rows], labels
 
-    def _component_axis(self, component: int) -> Axis:
-        projection = self._projection
+    @cached_property
+    def _overview(self) -> Projection:
+        return principal_components(self._sample[0])
+
+    @cached_property
+    def _contrasts(self) -> Projection:
+        points, labels = self._sample
+        return discriminants(points, labels) if np.ptp(labels) else self._overview
+
+    def _mixed_axis(self, title: str, projection: Projection, component: int) -> Axis:
         weights = projection.axes[:, component] ** 2
         shares = {name: weights[span].sum() for name, span in self.preparation.spans.items()}
         ranked = sorted(shares, key=lambda name: -shares[name])
-        leading = [name for name in ranked[:2] if shares[name] > 0.4 * shares[ranked[0]]]
-        title = f"{SPECIAL_AXES[component]} ({percent(projection.shares[component])})"
+        labels = labels_of([self.table.column(name) for name in self.preparation.spans])
+        leading = [labels[name] for name in ranked[:2] if shares[name] > 0.4 * shares[ranked[0]]]
 
         def place(points: Floats) -> Floats:
             return projection.place(points, component)
@@ -102,17 +164,17 @@ class Space:
             codes, levels = column.categories()
             jitter = np.random.default_rng(len(column.name)).uniform(-0.3, 0.3, len(codes))
             return Axis(
-                column.name, np.where(codes < 0, np.nan, codes + jitter), column, "none", levels
+                column.title, np.where(codes < 0, np.nan, codes + jitter), column, "none", levels
             )
         step = self._numbers.get(column.name)
         if step is None:
-            return Axis(column.name, column.numbers.clip(-LARGEST_VALUE, LARGEST_VALUE), column)
+            return Axis(column.title, column.numbers.clip(-LARGEST_VALUE, LARGEST_VALUE), column)
         index = self.preparation.spans[step.name].start
         spacing = (
             "" if step.form == "none" else " (log scale)" if "log" in step.form else " (√ scale)"
         )
         return Axis(
-            column.name + spacing,
+            column.title + spacing,
             FORMS[step.form].apply(column.numbers),
             column,
             step.form,

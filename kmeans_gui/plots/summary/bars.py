@@ -99,7 +99,9 @@ class OutcomeChart(_Lines):
             middle, half = box.center().y(), box.height() * 0.3
             is_cluster = cluster < len(self.names)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.cluster_color(cluster) if is_cluster else QColor(self.colors.edge))
+            painter.setBrush(
+                theme.cluster_color(cluster) if is_cluster else QColor(self.colors.edge)
+            )
             if outcome.lifts:
                 painter.drawRoundedRect(QRectF(left, middle - half, value - left, 2 * half), 2, 2)
             else:

@@ -89,7 +89,9 @@ class ProfileChart(Drawing):
                 painter.setPen(QPen(QColor(self.colors.line if step else self.colors.faint), 1))
                 painter.drawLine(QLineF(x, 0, x, plot.bottom() + 3))
                 words = f"{step:+g}".replace("-", "\N{MINUS SIGN}") if step else "0"
-                self.write(painter, QRectF(x - 30, plot.bottom() + 4, 60, line), words, CENTER, muted)
+                self.write(
+                    painter, QRectF(x - 30, plot.bottom() + 4, 60, line), words, CENTER, muted
+                )
         below = QRectF(plot.left(), plot.bottom() + line + 5, plot.width(), line)
         self.write(painter, below, "Standard deviations from the average", CENTER, muted)
 

@@ -129,6 +129,6 @@ def _clause(found: Profile, fact: Fact) -> tuple[str, str]:
         degree = "higher" if fact.effect > 0 else "lower"
     if fact.answer and fact.answer != figures.answer(found, fact.whole.value):
         return "typically answer {}", f"“{fact.answer}” to “{fact.label}”"
-    if fact.answer or reads_as_a_phrase(found.column.name, fact.label):
+    if fact.answer or reads_as_a_phrase(found.column.title, fact.label):
         return "are {}", f"{much}{degree} than average on “{fact.label}”"
     return "have {} than average", f"{much}{degree} {in_a_sentence(fact.label)}"

@@ -16,7 +16,7 @@ from kmeans_core.insight.profiles.profile import (
     answers,
     quartiles,
 )
-from kmeans_core.insight.profiles.short_labels import short_labels
+from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.prepare.defaults.comparison import COMPARED_ROWS
 from kmeans_core.run.findings import Findings
 from kmeans_core.tables.table import numbers_of
@@ -41,7 +41,7 @@ class Evidence:
         unused = (p for p in findings.other_profiles(progress) if p.column.name != weight)
         used = [*filter(None, (screen(p, True) for p in findings.used_profiles(progress)))]
         others = [*filter(None, (screen(p, False) for p in unused))]
-        labels = short_labels([column.name for column in findings.result.table.columns])
+        labels = labels_of(findings.result.table.columns)
         return cls(findings, used, others, labels, screen, progress)
 
     def named(self, name: str | None) -> Profile | None:

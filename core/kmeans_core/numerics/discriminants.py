@@ -1,0 +1,55 @@
+"""Linear discriminants (Fisher 1936, Rao 1948): the directions that part labelled rows best."""
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.progress import SILENT
+from kmeans_core.numerics.pca import Projection, main_axes, principal_components
+
+# The share of the mean variance added in every direction. Without it, a flag that is constant
+# inside each cluster would be a perfect direction, and the rows would collapse onto a few lines.
+_RIDGE = 0.05
+
+
+def discriminants(points: Floats, labels: Ints) -> Projection:
+    """The first two. Two clusters have only one, and then the widest direction left follows it.
+
+    The shares are of the spread between the clusters.
+    """
+    mean, basis = points.mean(axis=0), main_axes(points, SILENT)
+    reduced = (points - mean) @ basis
+    centers, places = _centers(reduced, labels)
+    whiten = _whitening(reduced - centers[places], _RIDGE)
+    between = centers * np.sqrt(np.bincount(places))[:, None] @ whiten
+    _, lengths, directions = np.linalg.svd(between, full_matrices=False)
+    axes, shares = np.zeros((points.shape[1], 2)), np.zeros(2)
+    count = min(2, len(centers) - 1, len(directions))
+    axes[:, :count] = basis @ whiten @ directions[:count].T
+    shares[:count] = lengths[:count] ** 2 / (lengths @ lengths or 1)
+    if count == 1:
+        first = axes[:, 0] / np.linalg.norm(axes[:, 0])
+        rest = (points - mean) - np.outer((points - mean) @ first, first)
+        axes[:, 1] = principal_components(rest).axes[:, 0]
+    # The sign is arbitrary; fixing it keeps the picture from flipping between runs.
+    return Projection(mean, axes * np.where(axes.sum(axis=0) < 0, -1, 1), shares)
+
+
+def share_told_apart(places: Floats, labels: Ints) -> float:
+    """The share of the rows that lie nearest to their own cluster's middle, in any units."""
+    places = (places - places.mean(axis=0)) / np.maximum(places.std(axis=0), 1e-300)
+    centers, own = _centers(places, labels)
+    whiten = _whitening(places - centers[own], _RIDGE)
+    distances = np.linalg.norm((places @ whiten)[:, None] - centers @ whiten, axis=2)
+    return float(np.mean(distances.argmin(axis=1) == own))
+
+
+def _centers(points: Floats, labels: Ints) -> tuple[Floats, Ints]:
+    """Of the clusters that occur, and each row's place among those."""
+    places = np.unique(labels, return_inverse=True)[1]
+    sums = np.column_stack([np.bincount(places, values) for values in points.T])
+    return sums / np.bincount(places)[:, None], places
+
+
+def _whitening(offsets: Floats, ridge: float) -> Floats:
+    variances, vectors = np.linalg.eigh(offsets.T @ offsets / len(offsets))
+    return vectors / np.sqrt(variances.clip(0) + (ridge * variances.mean() or 1))

@@ -1,0 +1,63 @@
+"""Chooses the two axes on which a result's clusters overlap least."""
+
+from collections.abc import Hashable, Mapping
+from itertools import combinations
+from typing import TypeVar
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.numerics.discriminants import share_told_apart
+
+Key = TypeVar("Key", bound=Hashable)
+Range = tuple[float, float]
+
+# A plainer view wins unless it places this much less of the rows with their own cluster. On a
+# sample of 3,000 rows a smaller difference is mostly noise, and no eye would see it.
+_AS_GOOD = 0.02
+_COLUMNS_PAIRED = 5
+_FEWEST_VALUES = 25  # on a column with fewer, such as a rating, the rows hide behind each other
+_MOST_STRAGGLERS, _ROWS_A_STRAGGLER, _FEWEST_ROWS = 20, 200, 20
+
+
+def whole_range(values: Floats) -> Range:
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    return (float(low), float(high)) if low <= high else (0.0, 1.0)
+
+
+def usual_range(values: Floats) -> Range:
+    """Without the few outermost values, if they lie further from the rest than the rest spreads."""
+    known = values[~np.isnan(values)]
+    if len(known) < _FEWEST_ROWS:
+        return whole_range(values)
+    few = int(np.clip(len(known) // _ROWS_A_STRAGGLER, 1, _MOST_STRAGGLERS))
+    known.partition([few, len(known) - few - 1])
+    low, high = known[few], known[-few - 1]
+    ends = np.concatenate([known[: few + 1], known[-few - 1 :]])
+    return whole_range(ends[(ends >= 2 * low - high) & (ends <= 2 * high - low) | (low == high)])
+
+
+def are_usual(points: Floats) -> Mask:
+    """All rows but the stragglers, each of which would claim an axis for itself."""
+    distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+    return distances <= usual_range(distances)[1]
+
+
+def best_columns(columns: Mapping[str, Floats], labels: Ints) -> dict[tuple[str, str], Floats]:
+    """Pairs of the columns that part the clusters best by themselves, with the rows' places."""
+    alone = {
+        name: share_told_apart(values[:, None], labels)
+        for name, values in columns.items()
+        if len(np.unique(values)) >= _FEWEST_VALUES
+    }
+    best = sorted(alone, key=lambda name: -alone[name])[:_COLUMNS_PAIRED]
+    pairs = combinations([name for name in columns if name in best], 2)
+    return {(x, y): np.column_stack([columns[x], columns[y]]) for x, y in pairs}
+
+
+def plainest_good_view(kinds: list[dict[Key, Floats]], labels: Ints) -> Key:
+    """`kinds` run from the easiest to read to the hardest. Each holds views of the same rows."""
+    scores = [{key: share_told_apart(xy, labels) for key, xy in kind.items()} for kind in kinds]
+    winners = [max(kind.items(), key=lambda entry: entry[1]) for kind in scores if kind]
+    best = max(score for _, score in winners)
+    return next(key for key, score in winners if score >= best - _AS_GOOD)

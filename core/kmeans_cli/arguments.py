@@ -196,6 +196,8 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
         metavar=("NAME", "LEVEL"),
         help="read a column's levels, given from low to high, as 1, 2, 3 and so on",
     )
+    naming = "a cluster's name, by its number after any edits"
+    add("--name", action="append", default=[], metavar="N=NAME", type=_numbered, help=naming)
     for name, setting in SETTINGS.items():
         for flag, argument in setting.arguments().items():
             add(flag, dest=name, **argument)
@@ -237,6 +239,13 @@ def _pair(shape: str, read: Callable[[str], object]) -> Callable[[str], tuple[st
         raise argparse.ArgumentTypeError(f'"{words}" is not {shape}')
 
     return split
+
+
+def _numbered(words: str) -> tuple[int, str]:
+    number, sign, name = words.partition("=")
+    if not (sign and number.strip().isdecimal()):
+        raise argparse.ArgumentTypeError(f'"{words}" is not written as in 2=Lapsed')
+    return int(number), name
 
 
 def _kind(word: str) -> str:

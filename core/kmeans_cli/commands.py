@@ -75,6 +75,7 @@ def cluster(options: Namespace) -> None:
     # The scores share the clusterer's work; without them its memory is better freed.
     clusterer = None if brief else Clusterer(table, recipe, progress)
     result = clusterer.result(recipe, progress) if clusterer else run(table, recipe, progress)
+    result = result.with_names(dict(options.name))
     findings, notices = Findings(result, clusterer), list(result.notices)
     if options.save_model:  # first, since it may be refused
         save_model(result, options.save_model)

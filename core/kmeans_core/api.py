@@ -1,5 +1,6 @@
 """The public face: what docs/python.md promises, in terms of files and results."""
 
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,6 +34,7 @@ def cluster(
     k: int | None = None,
     *,
     reading: ReadOptions | None = None,
+    names: Mapping[int, str] | None = None,
     progress: Progress = SILENT,
     **settings: Any,
 ) -> Result:
@@ -41,7 +43,8 @@ def cluster(
         table = read_table(Path(data), reading or ReadOptions(), progress)
     else:
         table = _from_frame(data)
-    return run(table, recipe_for(table, k=k, progress=progress, **settings), progress)
+    result = run(table, recipe_for(table, k=k, progress=progress, **settings), progress)
+    return result.with_names(names) if names else result
 
 
 def verdict(result: Result) -> Verdict:

@@ -1,6 +1,6 @@
 """The open table, its settings and its result. Panels read it, and edit it through `edit`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,21 +13,24 @@ from PySide6.QtGui import QUndoStack
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Fix, Notice, UserError
-from kmeans_core.insight.profiles.naming import GivenName, follow_names
 from kmeans_core.prepare.defaults.advice import Advice, check_defaults
 from kmeans_core.present.map_axes import Space
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
-from kmeans_core.run.clusterer import Clusterer, by_falling_size
+from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.comparison import Comparison
 from kmeans_core.run.findings import Findings
+from kmeans_core.run.looks import Look
 from kmeans_core.run.reshaping import Reshaped, reshaped
 from kmeans_core.run.result import Result
+from kmeans_core.run.segments.given_names import remembered
+from kmeans_core.run.segments.identity import following, numbered_like
 from kmeans_core.shape.steps import Step
 from kmeans_core.shape.working import Working
 from kmeans_core.store.project import Project
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
+from kmeans_gui.base import theme
 from kmeans_gui.document.jobs import Job, Jobs
 from kmeans_gui.document.listing import Listing
 from kmeans_gui.document.messages import Messages
@@ -38,6 +41,11 @@ from kmeans_gui.document.workings import Workings
 UNDO_STEPS = 200
 NO_ROWS = np.empty(0, np.intp)
 _UNPINNED = "The pinned runs were of other rows, so they are unpinned. Undo brings them back."
+_EDITS_DROPPED = Notice(
+    "edits-dropped",
+    "The clusters that you merged, split or left out are not there under these settings, so "
+    "those edits are dropped. Undo brings them back.",
+)
 
 
 class Document(QObject):
@@ -67,7 +75,7 @@ class Document(QObject):
         self.source: Source | None = None  # of the table, for reading it again
         self.project_path: Path | None = None
         self.state = State(Recipe(()))
-        self.last_entered = self.state  # unlike `state`, it stays the same when Auto has chosen
+        self.last_entered = self.state  # unlike `state`, it stays the same through `_amend`
         self.view = ViewState()
         self.selection: Ints = NO_ROWS
         self.listing: Listing | None = None  # while the Data table shows only some rows
@@ -80,7 +88,7 @@ class Document(QObject):
         self._clusterer: Clusterer | None = None
         self._workings: Workings | None = None
         self._steps_on_the_way: tuple[Step, ...] = ()
-        self._after_auto = WeakKeyDictionary[State, State]()  # Auto's choice is no step to undo
+        self._amended = WeakKeyDictionary[State, State]()
         self._when_settled: list[Callable[[], None]] = []
         self.jobs.ticked.connect(self._draw_frame)
         self.jobs.refused.connect(lambda error: self.messages.tell_error("event", error))
@@ -117,6 +125,11 @@ class Document(QObject):
         return self.result is not None and self.result.recipe != self.recipe and not self.fitting
 
     @property
+    def editable(self) -> bool:
+        """Whether the clusters on screen are the recipe's, so that their numbers can be used."""
+        return self.result is not None and self.result.recipe == self.recipe and not self.fitting
+
+    @property
     def writing(self) -> bool:
         return self.jobs.busy("file") or bool(self._when_settled)
 
@@ -151,9 +164,9 @@ class Document(QObject):
         self.source = source
         if source.is_project:
             self.source = Source(table.path, table.options) if table.path else None
-        given = result.given_names.items() if result else ()
-        names = (GivenName(name, np.flatnonzero(result.labels == i)) for i, name in given if result)
-        state = State(project.recipe, project.names or tuple(names), project.pinned, baseline)
+        names = remembered(project.names, result) if result else project.names
+        looks = result.looks if result and result.recipe == project.recipe else None
+        state = State(project.recipe, names, project.pinned, baseline, looks)
         self.state = self.last_entered = state
         self._forget_rows()
         self.undo_stack.clear()
@@ -188,7 +201,7 @@ class Document(QObject):
 
     def edit(self, text: str, **changes: Any) -> None:
         """The one way to change the state. `text` names the step for Undo."""
-        state = replace(self.state, **changes)
+        state = replace(self.state, **changes).replacing(self.state, has_looks="looks" in changes)
         if not self._same_table(state.recipe):
             self.reshape(text, state.recipe)
         elif changes.keys() != {"recipe"} or state.recipe != self.recipe:
@@ -207,15 +220,17 @@ class Document(QObject):
     def rename(self, cluster: int, name: str) -> None:
         """An empty name brings the automatic one back."""
         result, name = self.result, " ".join(name.split())
-        if result is None or cluster >= result.k or name == result.names[cluster]:
+        if result and cluster < result.k and name != result.names[cluster]:
+            self.restyle("Rename cluster", {cluster: replace(result.looks[cluster], name=name)})
+
+    def restyle(self, text: str, changed: Mapping[int, Look]) -> None:
+        """Give some of the clusters on screen other names, notes or colours."""
+        if (result := self.result) is None:
             return
-        others = (
-            group
-            for group in self.state.names
-            if cluster not in follow_names([group], result.labels, result.sizes)
-        )
-        new = [GivenName(name, np.flatnonzero(result.labels == cluster))] if name else []
-        self.edit("Rename cluster", names=(*others, *new))
+        looks = tuple(changed.get(cluster, look) for cluster, look in enumerate(result.looks))
+        if looks != result.looks:
+            names = remembered(self.state.names, result.with_looks(looks))
+            self.edit(text, names=names, looks=looks if self.editable else None)
 
     def reshape(self, text: str, wanted: Recipe, earlier: Baseline | None = None) -> None:
         """`edit`, for a recipe with another working table. If its steps fail, nothing changes.
@@ -234,10 +249,10 @@ class Document(QObject):
                 self.reshape(text, state.redone_on(self.recipe, wanted))
                 return
             self._workings.keep(found.recipe, found.working)
-            pinned = self.state.pinned
+            pinned, edits = self.state.pinned, self.recipe.in_effect("edits")
             self._push(text, self.state.after(found))
-            if pinned and not self.state.pinned:
-                self.messages.tell("event", [Notice("unpinned", _UNPINNED)])
+            lost = [Notice("unpinned", _UNPINNED)] if pinned and not self.state.pinned else []
+            self.messages.tell("event", lost + [_EDITS_DROPPED] * bool(edits))
 
         def failed(error: UserError) -> None:
             self.messages.tell_error("event", error)
@@ -257,7 +272,7 @@ class Document(QObject):
         self.undo_stack.push(Edit(text, self._enter, self.last_entered, state))
 
     def _enter(self, state: State) -> None:
-        self.last_entered, state = state, self._after_auto.get(state, state)
+        self.last_entered, state = state, self._amended.get(state, state)
         old, self.state = self.state, state
         self.messages.tell("event")
         if state.baseline.advice is not old.baseline.advice:
@@ -269,13 +284,9 @@ class Document(QObject):
         elif state.recipe != old.recipe:
             self.refit()
         elif state.names is not old.names and self.result:
-            self.result = self._named(self.result)
+            self._put_on_screen(self.result)
             self.result_changed.emit()
         self.edited.emit()
-
-    def _named(self, result: Result) -> Result:
-        given = follow_names(self.state.names, result.labels, result.sizes)
-        return result if given == result.given_names else result.renamed(given)
 
     # Fitting
 
@@ -283,6 +294,7 @@ class Document(QObject):
         source, table, state, kept = self.source_table, self.table, self.state, self._clusterer
         if source is None or table is None:
             return
+        shown = self.result if state.renumbers else None
 
         def prepared(recipe: Recipe, last: Clusterer | None, job: Job) -> Clusterer:
             ready = last if last and last.serves(source, recipe) else Clusterer(source, recipe, job)
@@ -295,6 +307,8 @@ class Document(QObject):
                 recipe, baseline = state.baseline.after_auto(table, recipe, job)
                 job.post(partial(self._take_auto, recipe), baseline)
                 clusterer = prepared(recipe, clusterer, job)
+            if shown:
+                return following(clusterer, recipe, shown, job)
             return clusterer.result(recipe, job)
 
         def failed(error: UserError) -> None:
@@ -307,9 +321,12 @@ class Document(QObject):
         )
 
     def _take_auto(self, recipe: Recipe, baseline: Baseline) -> None:
-        self.state = replace(self.state, recipe=recipe, baseline=baseline)
-        self._after_auto[self.last_entered] = self.state
+        self._amend(recipe=recipe, baseline=baseline)
         self.edited.emit()
+
+    def _amend(self, **changes: Any) -> None:
+        """Add what a run has settled to the present step of Undo. It is no step of its own."""
+        self.state = self._amended[self.last_entered] = replace(self.state, **changes)
 
     def cancel(self) -> None:
         """Stop what the status bar shows."""
@@ -361,13 +378,28 @@ class Document(QObject):
             return
         labels, job.frame = job.frame, None
         if len(labels) == len(self.space.prepared.rows):
-            order = by_falling_size(labels, int(labels.max()) + 1)
-            ranks = np.argsort(order).astype(np.int16)
-            self.frame_arrived.emit(self.space.prepared.for_all_rows(ranks[labels], -1))
+            labels = self.space.prepared.for_all_rows(labels.astype(np.int16), -1)
+            self.frame_arrived.emit(numbered_like(labels, self.result))
+
+    def _put_on_screen(self, result: Result) -> None:
+        self.result = self.state.dressed(result, self.result)
+        theme.use_cluster_colors(self.result.colors)
+
+    def _take_numbers(self, result: Result) -> None:
+        """The recipe takes the numbers that the run gave, and the state takes its looks."""
+        edits = self.recipe.in_effect("edits")
+        self._put_on_screen(result)
+        assert self.result is not None
+        recipe = replace(self.recipe, edits=result.recipe.edits)
+        if recipe == result.recipe and (self.state.renumbers or recipe == self.recipe):
+            names = remembered(self.state.names, self.result)
+            self._amend(recipe=recipe, names=names, looks=self.result.looks, renumbers=False)
+        if edits and not self.recipe.in_effect("edits"):
+            self.messages.tell("event", [_EDITS_DROPPED])
 
     def _accept(self, result: Result) -> None:
         self.jobs.cancel_lanes("score")
-        self.result = self._named(result)
+        self._take_numbers(result)
         self.findings = Findings(result, self._clusterer)
         if self._selected_in_comparison:  # those rows were a cell of the earlier run
             self.clear_selection()

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from PySide6.QtGui import QUndoCommand
 
-from kmeans_core.insight.profiles.naming import GivenName
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
+from kmeans_core.run.looks import Look
 from kmeans_core.run.reshaping import Reshaped
 from kmeans_core.run.result import Result
+from kmeans_core.run.segments.given_names import GivenName, followed
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,23 @@ class State:
     names: tuple[GivenName, ...] = ()
     pinned: tuple[Result, ...] = ()
     baseline: Baseline = field(default_factory=Baseline)
+    # Of the recipe's clusters, by number. Until it has been run, None lets them follow their rows.
+    looks: tuple[Look, ...] | None = None
+    renumbers: bool = False  # the run is still to take the numbers and edits of the one on screen
+
+    def replacing(self, earlier: "State", *, has_looks: bool) -> "State":
+        """As it stands after an edit. A recipe that comes with looks or edits is taken as it is."""
+        if self.recipe == earlier.recipe:
+            return self
+        if has_looks:
+            return replace(self, renumbers=False)
+        return replace(self, looks=None, renumbers=self.recipe.edits in ((), earlier.recipe.edits))
+
+    def dressed(self, result: Result, earlier: Result | None) -> Result:
+        """`result` with its names, notes and colours. `earlier` was on screen before it."""
+        if self.looks is not None and result.recipe == self.recipe:
+            return result.with_looks(self.looks)
+        return result.with_looks(followed(result, self.names, earlier))
 
     def after(self, reshaped: Reshaped) -> "State":
         """The state for another working table."""
@@ -28,6 +46,7 @@ class State:
             self,
             recipe=reshaped.recipe,
             baseline=reshaped.baseline,
+            looks=None,
             names=tuple(given for given in names if len(given.rows)),
             pinned=self.pinned if reshaped.rows.keeps_all_in_place else (),
         )

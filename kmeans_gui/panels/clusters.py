@@ -1,14 +1,17 @@
 """The clusters side by side, in the table's own units."""
 
-from PySide6.QtCore import QEvent, QItemSelectionModel, QRect, Qt
+from functools import partial
+
+from PySide6.QtCore import QEvent, QItemSelectionModel, QPoint, QRect, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from kmeans_core.present.grid import Grid
 from kmeans_core.present.result_grids import STATISTICS, firmness_rows, profile_grid
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import Statistic
+from kmeans_gui.dialogs.cluster_menu import LONGEST_NAME, ClusterMenu
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.widgets.controls import Choice, column, row, search_box, tool_button
@@ -40,18 +43,18 @@ class ClustersPanel(Panel):
         self.view = GridView("Clusters")
         self.statistic = Choice("Show", self._choose_statistic, STATISTICS, width=17)
         self.statistic.explain(_WHAT_IT_IS)
-        rename = tool_button(
-            "Rename cluster", self.rename, icon="rename",
-            tip="Rename the chosen cluster, or double-click its name.",
+        self.edit = tool_button(
+            "Edit cluster", self._offer_for_chosen, icon="rename",
+            tip="Merge, split or rename the chosen cluster. Or right-click its name.",
         )  # fmt: skip
         self.copy = tool_button("Copy as a table", self.view.copy, icon="copy")
         self.search = search_box("Find a column")
         self.search.setFixedWidth(170)
         self.search.textChanged.connect(self.refresh)
-        self.tools.setLayout(row(self.search, self.statistic, rename, self.copy, spacing=4))
+        self.tools.setLayout(row(self.search, self.statistic, self.edit, self.copy, spacing=4))
         self.setLayout(column(self.view))
         header = self.view.horizontalHeader()
-        self.editor = _NameEditor(header, maxLength=80)
+        self.editor = _NameEditor(header, maxLength=LONGEST_NAME)
         self.editor.setAccessibleName("Cluster name")
         self.editor.setPlaceholderText("Automatic name")
         self.editor.hide()
@@ -59,6 +62,9 @@ class ClustersPanel(Panel):
         header.sectionClicked.connect(document.choose_cluster)
         header.sectionDoubleClicked.connect(self.rename)
         self.view.selectionModel().currentColumnChanged.connect(self._follow_cursor)
+        for part in (header, self.view):
+            part.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            part.customContextMenuRequested.connect(partial(self._offer_at, part.viewport()))
 
     def reset(self) -> None:
         self.view.show_grid(Grid())
@@ -85,7 +91,8 @@ class ClustersPanel(Panel):
             else:
                 parts = findings.used_profiles(job), findings.other_profiles(job)
             used, others = (
-                [p for p in part if search in p.column.name.casefold()] for part in parts
+                [p for p in part if search in f"{p.column.name}\n{p.column.title}".casefold()]
+                for part in parts
             )
             centers = findings.centers_in_own_units(job) if statistic == "center" else None
             return profile_grid(result, used, others, statistic, centers)
@@ -107,6 +114,16 @@ class ClustersPanel(Panel):
         self.editor.selectAll()
         self.editor.show()
         self.editor.setFocus()
+
+    def _offer_at(self, part: QWidget, place: QPoint) -> None:
+        self._offer(self.view.columnAt(place.x()), part.mapToGlobal(place))
+
+    def _offer_for_chosen(self) -> None:
+        self._offer(self.document.cluster, self.edit.mapToGlobal(self.edit.rect().bottomLeft()))
+
+    def _offer(self, cluster: int, place: QPoint) -> None:
+        if self.document.result and 0 <= cluster < self.document.result.k:
+            ClusterMenu(self.document, cluster, self, rename=self.rename).popup(place)
 
     def _finish_renaming(self) -> None:
         changed = self.editor.isModified()

@@ -11,6 +11,7 @@ from kmeans_core.present.map_axes import CONTRASTS, SPECIAL_AXES, Space
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import AxisKey
+from kmeans_gui.dialogs.cluster_menu import menu_on_map
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.plots.coloring import by_column
@@ -54,6 +55,7 @@ class MapPanel(Panel):
         )  # fmt: skip
         choices.setContentsMargins(6, 0, 4, 2)
         self.setLayout(column((self.scatter, 1), choices, spacing=2))
+        self.scatter.menu_at = partial(menu_on_map, document, self.scatter)
         self.scatter.picked.connect(self._pick)
         document.space_changed.connect(self._draw)
         document.frame_arrived.connect(self._show_frame)

@@ -53,6 +53,8 @@ class Figure(pg.GraphicsLayoutWidget):
         self.ci.setSpacing(2)
         self.colors = theme.colors()
         self.setBackground(self.colors.surface)
+        # A menu for whatever is at a place in the scene. The picture's own actions are added to it.
+        self.menu_at: Callable[[QPointF], QMenu | None] = lambda _: None
         self._menu = QMenu(self)
         self._menu.addAction("Copy picture", self.copy)
         self._menu.addAction("Save picture…", self.ask_and_save)
@@ -121,7 +123,10 @@ class Figure(pg.GraphicsLayoutWidget):
         return event.type() == QEvent.Type.ToolTip or super().viewportEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        self._menu.popup(event.globalPos())
+        if menu := self.menu_at(self.mapToScene(event.pos())):
+            menu.addSeparator()
+            menu.addActions(self._menu.actions())
+        (menu or self._menu).popup(event.globalPos())
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

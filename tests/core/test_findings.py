@@ -5,10 +5,11 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core import cluster
-from kmeans_core.insight.profiles.naming import GivenName, follow_names
 from kmeans_core.numerics.pca import principal_components
 from kmeans_core.run.comparison import compare, raw_run
 from kmeans_core.run.findings import Findings
+from kmeans_core.run.looks import Look
+from kmeans_core.run.segments.given_names import GivenName
 from kmeans_gui.base.assets import resource
 
 DONORS = resource("samples/donors_synthetic.csv")
@@ -96,9 +97,9 @@ def test_raw_values_are_swamped_by_the_largest_column(donors):
 
 
 def test_a_name_follows_its_cluster_only_where_the_match_is_clear():
-    given = [GivenName("Loyal", np.arange(10))]
-    assert follow_names(given, np.repeat([1, 0], [9, 21]), (21, 9)) == {1: "Loyal"}
-    assert follow_names(given, np.repeat([1, 2, 0], [5, 5, 20]), (20, 5, 5)) == {}
+    given = GivenName(Look("Loyal"), np.arange(10))
+    assert given.cluster_in(np.repeat([1, 0], [9, 21]), (21, 9)) == 1
+    assert given.cluster_in(np.repeat([1, 2, 0], [5, 5, 20]), (20, 5, 5)) is None
 
 
 @pytest.mark.parametrize("shape", [(200, 5), (8, 30)])

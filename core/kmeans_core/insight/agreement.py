@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.insight.profiles.naming import CLEAR_MATCH
+
+CLEAR_MATCH = 0.6  # shared rows as a share of the rows in either; above a half it is unique
 
 _AGREEMENT_WORDS = (
     (0.999999, "The same clusters"),
@@ -41,11 +42,16 @@ class Overlap:
         return next(words for least, words in _AGREEMENT_WORDS if self.agreement >= least)
 
 
+def tallied(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Ints:
+    """Shape (k + 1, other_k + 1): the rows in each pair of clusters. Those left out come first."""
+    cells = (labels + np.intp(1)) * (other_k + 1) + other_labels + 1
+    return np.bincount(cells, minlength=(k + 1) * (other_k + 1)).reshape(k + 1, -1)
+
+
 def overlap(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Overlap:
     from scipy.optimize import linear_sum_assignment
 
-    cells = (labels + np.intp(1)) * (other_k + 1) + other_labels + 1
-    counts = np.bincount(cells, minlength=(k + 1) * (other_k + 1)).reshape(k + 1, -1)[1:, 1:]
+    counts = tallied(labels, k, other_labels, other_k)[1:, 1:]
     pairs = zip(*linear_sum_assignment(counts, maximize=True), strict=True)
     return Overlap(counts, {int(i): int(j) for i, j in pairs}, _adjusted_rand(counts))
 

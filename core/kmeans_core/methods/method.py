@@ -12,6 +12,7 @@ from typing import ClassVar
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.memo import kept
 from kmeans_core.base.progress import Progress
+from kmeans_core.methods.dendrogram import Dendrogram
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.methods.kmeans.engine import KMeansEngine
 from kmeans_core.methods.labeller import Fit, Labeller
@@ -40,6 +41,7 @@ class Method(ABC):
     k_is_ceiling: ClassVar[bool] = False
     # Its labeller holds rows of the table, so a model file would give them away.
     keeps_rows: ClassVar[bool] = False
+    builds_tree: ClassVar[bool] = False  # and gives it through `dendrogram`
     takes_row_weights: ClassVar[bool] = False
     curve_is_cost: ClassVar[bool] = True  # and otherwise a score with no natural zero
 
@@ -57,6 +59,10 @@ class Method(ABC):
     def curve(self, k_max: int, progress: Progress) -> Iterator[tuple[int, float]]:
         """The elbow, k by k from 1. Unless a method has its own, it is the cost of k-means."""
         return self.engine(progress).costs(k_max, progress)
+
+    def dendrogram(self, most_leaves: int, progress: Progress) -> Dendrogram | None:
+        """The top of its tree. None if it builds none, or if all points are the same."""
+        return None
 
     @kept
     def engine(self, progress: Progress) -> KMeansEngine:

@@ -37,6 +37,7 @@ def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | No
     options = [
         *_column_options(result),
         *_recipe_options(settings),
+        *(("--name", [f"{i + 1}={name}"]) for i, name in result.given_names.items()),
         *_reading_options(asdict(table.options)),
     ]
     start = ["cluster", _as_file(file)]

@@ -19,6 +19,7 @@ from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.methods.kmeans.choose_k import suggest_k, suggest_learned_k
 from kmeans_core.methods.kmeans.learned_distance import learn_metric
 from kmeans_core.methods.labeller import Fit
+from kmeans_core.methods.method import Method
 from kmeans_core.methods.size_limits.limit import SizeLimit
 from kmeans_core.methods.trials.choice import adapted_metric
 from kmeans_core.numerics.covariance import decorrelating_matrix
@@ -27,9 +28,9 @@ from kmeans_core.prepare.fitting import prepare, revised
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.editing import edited, only_renumbers
-from kmeans_core.run.limiting import check_limit, limited, within_limit
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
+from kmeans_core.run.segments.limiting import check_limit, limited, within_limit
 from kmeans_core.run.shaping import worked
 from kmeans_core.shape.assist.offer import summary_offer
 from kmeans_core.tables.table import Table
@@ -117,14 +118,19 @@ class Clusterer:
 
     def fit(self, k: int, progress: Progress = SILENT) -> tuple[Model, Fit]:
         """The parts for this k, numbered by falling size, without names, limits or edits."""
-        metric, method = self._metric(k, progress), self.method
-        if metric is not self._decorrelation:
-            points = measured(self.prepared.points, metric)
-            method = self.recipe.algorithm(points, self.recipe.seed, self.prepared.weights)
+        method, metric = self.method_for(k, progress)
         fit = method.fit(k, progress)
         anchors = self._anchors(fit, metric, progress)
         model = Model(self.preparation, metric, fit.labeller, anchors=anchors)
         return self._by_falling_size(model, fit, progress)
+
+    def method_for(self, k: int, progress: Progress = SILENT) -> tuple[Method, Floats | None]:
+        """The method on the points as this k measures them, and the metric that does so."""
+        metric = self._metric(k, progress)
+        if metric is self._decorrelation:
+            return self.method, metric
+        points = measured(self.prepared.points, metric)
+        return self.recipe.algorithm(points, self.recipe.seed, self.prepared.weights), metric
 
     def curve(self, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:
         return self.method.curve(self.recipe.k_max, progress)

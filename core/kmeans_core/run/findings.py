@@ -25,8 +25,8 @@ from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alone
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.run.clusterer import Clusterer
-from kmeans_core.run.refitting import refitter
 from kmeans_core.run.result import Result
+from kmeans_core.run.segments.refitting import refitter
 from kmeans_core.tables.table import Column, numbers_of
 
 

@@ -4,6 +4,7 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import starmap, zip_longest
 from os import PathLike
 from pathlib import Path
 
@@ -15,15 +16,16 @@ from kmeans_core.base.atomic import replacing
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import BadRecord, from_record, to_record
-from kmeans_core.insight.profiles.naming import GivenName
 from kmeans_core.methods.labeller import Assignment
 from kmeans_core.prepare.fitting import points_to_fit, revised, rows_left_out
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.looks import Look
 from kmeans_core.run.model import CLUSTER_LEFT_OUT, Model
 from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.result import Result
+from kmeans_core.run.segments.given_names import GivenName
 from kmeans_core.run.shaping import source_for_steps, worked
 from kmeans_core.shape.working import saved_summaries
 from kmeans_core.store.records import container
@@ -66,6 +68,7 @@ class _Index:
     names: list[str]
     view: ViewState
     earlier: StoredEarlier | None = None
+    notes: tuple[str, ...] = ()  # one for each of `names`
 
 
 def save_project(project: Project, path: str | PathLike[str], progress: Progress = SILENT) -> None:
@@ -84,6 +87,7 @@ def save_project(project: Project, path: str | PathLike[str], progress: Progress
             _write_names(archive, project.names, progress),
             project.view,
             _write_earlier(archive, project, progress),
+            tuple(given.look.note for given in project.names),
         )
         content = container.json_bytes(container.stamp("project") | to_record(index))
         archive.writestr(zipfile.ZipInfo(_INDEX), content, zipfile.ZIP_DEFLATED)
@@ -106,7 +110,7 @@ def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Proj
             run(index.result) if index.result else None,
             tuple(map(run, index.pinned)),
             index.view,
-            _read_names(archive, index.names, table, progress),
+            _read_names(archive, index, table, progress),
             earlier,
         )
 
@@ -242,16 +246,17 @@ def _write_names(
     archive: zipfile.ZipFile, names: Sequence[GivenName], progress: Progress
 ) -> list[str]:
     _write_arrays(archive, _NAMES, _as_pairs("name", [given.rows for given in names]), progress)
-    return [given.name for given in names]
+    return [given.look.name for given in names]
 
 
 def _read_names(
-    archive: zipfile.ZipFile, names: Sequence[str], table: Table, progress: Progress
+    archive: zipfile.ZipFile, index: _Index, table: Table, progress: Progress
 ) -> tuple[GivenName, ...]:
     pairs = _read_arrays(archive, _NAMES, ("name", "row"), progress)
     if ((pairs["row"] < 0) | (pairs["row"] >= (table.source_rows or table.n_rows))).any():
         raise BadRecord("The names belong to another table")
-    return tuple(GivenName(name, pairs["row"][pairs["name"] == i]) for i, name in enumerate(names))
+    looks = starmap(Look, zip_longest(index.names, index.notes, fillvalue=""))
+    return tuple(GivenName(look, pairs["row"][pairs["name"] == i]) for i, look in enumerate(looks))
 
 
 def _as_pairs(owner: str, rows: Sequence[Sequence[int] | Ints]) -> dict[str, np.ndarray]:

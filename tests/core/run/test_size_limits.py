@@ -4,8 +4,8 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 from kmeans_core import UserError, cluster
-from kmeans_core.run import limiting
 from kmeans_core.run.findings import Findings
+from kmeans_core.run.segments import limiting
 
 
 def uneven(rows, seed=0, width=3):

@@ -23,7 +23,6 @@ WORTH_NAMING, WORTH_ADDING, VERY = 0.3, 0.5, 2.0
 FEWEST_HOLDERS = 5
 SHORT = 52  # characters; a second trait that would make a name longer is left out
 NEAR_COPY = 0.85  # the correlation at which two columns say the same
-CLEAR_MATCH = 0.6  # shared rows as a share of the rows in either; above a half it is unique
 _CANDIDATES = 6  # traits of a cluster that are considered for its name
 _SAMPLE = 500  # rows, which give a correlation near NEAR_COPY to within 0.03
 _MOST_WORDS_AFTER_HIGH = 3  # "High I wait for sales" does not read; "I wait for sales: high" does
@@ -38,12 +37,6 @@ class Trait:
     words: str  # "high AGE"
     value: str  # "72.6"
     whole: str  # the same figure for all rows
-
-
-@dataclass(frozen=True, eq=False)
-class GivenName:
-    name: str
-    rows: Ints  # of the cluster when it was named
 
 
 def used_profiles(
@@ -91,17 +84,6 @@ def automatic_names(profiles: Sequence[Profile], k: int) -> tuple[str, ...]:
     names = [namer.joined(words) for words in parts]
     uses = Counter(names)
     return tuple(n if uses[n] == 1 else f"{n} (cluster {i})" for i, n in enumerate(names, 1))
-
-
-def follow_names(given: Sequence[GivenName], labels: Ints, sizes: Sequence[int]) -> dict[int, str]:
-    """The clusters that clearly are the named groups again. A later name beats an earlier one."""
-    followed = {}
-    for group in given:
-        overlap = np.bincount(labels[group.rows] + 1, minlength=len(sizes) + 1)[1:]
-        match = overlap / (len(group.rows) + np.asarray(sizes) - overlap)
-        if match.max() >= CLEAR_MATCH:
-            followed[int(match.argmax())] = group.name
-    return followed
 
 
 class _Namer:

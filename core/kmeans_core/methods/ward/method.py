@@ -15,6 +15,7 @@ from kmeans_core.base.memo import kept
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import Progress, awaited
 from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.methods.dendrogram import Dendrogram
 from kmeans_core.methods.k_scores import Option, Suggestion, best_separated, count_groups
 from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.labeller import Fit
@@ -39,11 +40,23 @@ class Tree:
 
     def cut(self, k: int) -> Ints:
         """Each landmark's cluster, once all merges but the last k - 1 are made."""
+        return np.unique(self._nodes(k), return_inverse=True)[1]
+
+    def top(self, k: int) -> Dendrogram:
+        """The last k - 1 merges, with the clusters of `cut(k)` as their leaves."""
+        nodes, cut = np.unique(self._nodes(k), return_inverse=True)
+        last = self.merges[len(self.merges) + 1 - k :]
+        kept_nodes = np.append(
+            nodes, np.arange(2 * len(self.merges) + 2 - k, 2 * len(self.merges) + 1)
+        )
+        return Dendrogram(kept_nodes.searchsorted(last[:, :2]), last[:, 2], cut[self.nearest])
+
+    def _nodes(self, k: int) -> Ints:
         n_leaves = len(self.merges) + 1
         roots = np.arange(2 * n_leaves - 1)
         for step in reversed(range(n_leaves - k)):
             roots[self.merges[step, :2].astype(np.intp)] = roots[n_leaves + step]
-        return np.unique(roots[self.leaves], return_inverse=True)[1]
+        return roots[self.leaves]
 
 
 class Ward(Method):
@@ -54,7 +67,7 @@ class Ward(Method):
     k_criterion = "the highest silhouette (Rousseeuw 1987), or a near one with cleaner borders"
     papers, k_papers = ("Ward",), ("Rousseeuw",)
     labeller = NearestLandmark
-    lowers_cost = keeps_rows = True
+    lowers_cost = keeps_rows = builds_tree = True
 
     def fit(self, k: int, progress: Progress) -> Fit:
         tree = self.tree(progress)
@@ -86,6 +99,10 @@ class Ward(Method):
     def curve(self, k_max: int, progress: Progress) -> Iterator[tuple[int, float]]:
         for k in range(1, min(k_max, len(self.tree(progress).landmarks)) + 1):
             yield k, self._cost(k, progress)
+
+    def dendrogram(self, most_leaves: int, progress: Progress) -> Dendrogram | None:
+        tree = self.tree(progress)
+        return tree.top(min(most_leaves, len(tree.landmarks))) if len(tree.landmarks) > 1 else None
 
     @kept
     @one_blas_thread()

@@ -1,0 +1,36 @@
+"""The top of the tree that a hierarchical method builds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Dendrogram:
+    """Nodes are numbered as in SciPy: the leaves first, and then one for each join."""
+
+    joins: Ints  # (leaves - 1, 2): the two nodes of each join, from the lowest to the root
+    heights: Floats  # (leaves - 1,), rising
+    leaf_of_point: Ints
+
+    @property
+    def n_leaves(self) -> int:
+        return len(self.joins) + 1
+
+    def k_at(self, height: float) -> int:
+        """The number of clusters that a cut at this height gives."""
+        return 1 + int(np.count_nonzero(self.heights > height))
+
+    def height_for(self, k: int) -> float:
+        """The middle of the heights at which a cut gives `k` clusters."""
+        edges = [1.08 * self.heights[-1], *self.heights[::-1], 0.0]
+        return float(np.mean(edges[min(k, self.n_leaves) - 1 :][:2]))
+
+    def leaves_under(self) -> list[list[int]]:
+        """For each node, from left to right."""
+        under = [[leaf] for leaf in range(self.n_leaves)]
+        for left, right in self.joins.tolist():
+            under.append(under[left] + under[right])
+        return under

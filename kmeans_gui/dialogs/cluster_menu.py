@@ -1,0 +1,149 @@
+"""All that can be done to one cluster. Its header, its card and the map offer the same menu."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QWidget
+
+from kmeans_core.recipe.edits import Edit, LeaveOut, Merge, Renumber, Split, then_renumbered
+from kmeans_core.run.result import Result
+from kmeans_core.run.segments.given_names import looks_after
+from kmeans_gui.base import text, theme
+from kmeans_gui.dialogs.dialog import Button, Dialog
+from kmeans_gui.document.document import Document
+from kmeans_gui.plots.scatter import Scatter
+from kmeans_gui.widgets.controls import label
+
+LONGEST_NAME = 80
+_CENTER_REACH = 14  # pixels around a centre's number on the map
+
+
+class ClusterMenu(QMenu):
+    """It deletes itself on closing. `rename` takes the place of its dialog for the name."""
+
+    def __init__(
+        self,
+        document: Document,
+        cluster: int,
+        parent: QWidget,
+        rename: Callable[[int], None] | None = None,
+    ) -> None:
+        super().__init__(parent, toolTipsVisible=True)
+        assert document.result is not None
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._document, self._result, self._cluster = document, document.result, cluster
+        self._owner = parent
+        result, has_others = self._result, self._result.k > 1
+        self._add_cluster(self, cluster, lambda: None).setEnabled(False)
+        self.addSeparator()
+        merge = self.addMenu("Merge with")
+        split = self.addAction("Split", partial(self._edit, "Split cluster", Split((cluster,))))
+        split.setToolTip("Divides this cluster in two, and changes no other.")
+        self.addSeparator()
+        renaming = self.addAction("Rename…", partial(rename or self._ask_name, cluster))
+        note = self.addAction("Note…", self._ask_note)
+        colors, move = self.addMenu("Colour"), self.addMenu("Move")
+        self.addSeparator()
+        leaving = partial(self._edit, "Leave cluster out", LeaveOut((cluster,)))
+        leave_out = self.addAction("Leave out", leaving)
+        leave_out.setToolTip("Its rows get no cluster, and no other row moves.")
+        if result.recipe.in_effect("edits") and not result.recipe.kept_from:
+            self.addAction("Drop all edits", self._drop_edits).setEnabled(document.editable)
+
+        for other in (other for other in range(result.k) if other != cluster):
+            joining = partial(self._edit, "Merge clusters", Merge((cluster, other)))
+            self._add_cluster(merge, other, joining)
+            move.addAction(f"To number {other + 1}", partial(self._move, other))
+        for place, name in enumerate(theme.CLUSTER_COLORS):
+            swatch = theme.swatch(theme.palette_color(place))
+            colors.addAction(swatch, name, partial(self._recolor, place))
+        for entry in (merge.menuAction(), move.menuAction(), leave_out):
+            entry.setEnabled(document.editable and has_others)
+        split.setEnabled(document.editable and result.sizes[cluster] > 1)
+        colors.setEnabled(document.editable)
+        for entry in (renaming, note):  # a fit could end, and change the numbers, while one types
+            entry.setEnabled(not document.fitting)
+        document.result_changed.connect(self._close_if_outdated)
+
+    def _close_if_outdated(self) -> None:
+        if self._document.result is not self._result:
+            self.close()
+
+    def _add_cluster(self, menu: QMenu, cluster: int, act: Callable[[], None]) -> QAction:
+        swatch = theme.swatch(theme.cluster_color(cluster))
+        return menu.addAction(swatch, text.caption(_title(self._result, cluster), 48), act)
+
+    def _edit(self, step: str, edit: Edit) -> None:
+        document, recipe = self._document, self._result.recipe
+        if not document.editable or document.result is not self._result:
+            return
+        edits = (*recipe.edits, edit)
+        # Kept clusters have their earlier edits built in, so those must stay as they are.
+        if isinstance(edit, Renumber) and not recipe.kept_from:
+            edits = then_renumbered(recipe.edits, edit.clusters)
+        looks = looks_after(edit, self._result.looks)
+        document.edit(step, recipe=replace(recipe, edits=edits), looks=looks)
+
+    def _move(self, number: int) -> None:
+        order = [other for other in range(self._result.k) if other != self._cluster]
+        order.insert(number, self._cluster)
+        self._edit("Move cluster", Renumber(tuple(order)))
+
+    def _drop_edits(self) -> None:
+        self._document.edit_recipe("Drop all edits", edits=())
+
+    def _recolor(self, place: int) -> None:
+        """A cluster that has this colour already takes the other's in exchange."""
+        looks = self._result.looks
+        own = looks[self._cluster]
+        changed = {i: replace(o, color=own.color) for i, o in enumerate(looks) if o.color == place}
+        changed[self._cluster] = replace(own, color=place)
+        self._document.restyle("Colour cluster", changed)
+
+    def _ask_name(self, cluster: int) -> None:
+        field = QLineEdit(self._result.names[cluster], maxLength=LONGEST_NAME)
+        field.setPlaceholderText("Automatic name")
+        field.selectAll()
+        document = self._document
+        self._ask("Rename", field, 0, lambda: document.rename(cluster, field.text()))
+
+    def _ask_note(self) -> None:
+        document, cluster, look = self._document, self._cluster, self._result.looks[self._cluster]
+        field = QPlainTextEdit(look.note, tabChangesFocus=True)
+        field.setPlaceholderText("Who they are, and what to do for them. The report shows it.")
+
+        def keep() -> None:
+            document.restyle("Note", {cluster: replace(look, note=field.toPlainText().strip())})
+
+        self._ask("Note", field, 220, keep)
+
+    def _ask(self, title: str, field: QWidget, height: int, keep: Callable[[], None]) -> None:
+        dialog = Dialog(self._owner.window(), title, Button.Ok | Button.Cancel)
+        field.setAccessibleName(title)
+        dialog.lay_out(420, height, label(_title(self._result, self._cluster), "heading"), field)
+        dialog.accepted.connect(keep)
+        field.setFocus()
+        dialog.open()
+
+
+def menu_on_map(document: Document, scatter: Scatter, place: QPointF) -> QMenu | None:
+    """For the centre at a place in the scene or, failing that, for the row there."""
+    result, view = document.result, scatter.view
+    if result is None or scatter.axes is None:
+        return None
+    centers = (view.mapViewToScene(QPointF(*xy)) - place for xy in scatter.marks.centers.tolist())
+    away = np.nan_to_num([np.hypot(to.x(), to.y()) for to in centers], nan=np.inf)
+    if len(away) and away.min() <= _CENTER_REACH:
+        cluster = int(away.argmin())
+    else:
+        row = scatter.cloud.row_near(view.mapSceneToView(place))
+        cluster = -1 if row is None else int(result.labels[row])
+    return ClusterMenu(document, cluster, scatter) if 0 <= cluster < result.k else None
+
+
+def _title(result: Result, cluster: int) -> str:
+    return f"{cluster + 1}  {result.names[cluster]}"

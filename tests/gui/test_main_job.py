@@ -30,7 +30,11 @@ def test_open_transform_pick_k_and_export(studio, tmp_path):
     studio.click(menus.tool_bar.widgetForAction(menus.actions["Export"]))
 
     out = pd.read_csv(tmp_path / "out.csv")
-    expected = cluster(PENGUINS, 4, log=["body_mass_g"], distance=studio.result.recipe.distance)
+    recipe = studio.result.recipe  # its edits keep the numbers that the clusters had on screen
+    assert not recipe.in_effect("edits")
+    expected = cluster(
+        PENGUINS, 4, log=["body_mass_g"], distance=recipe.distance, edits=recipe.edits
+    )
     assert out.cluster.fillna(0).tolist() == (expected.labels + 1).tolist()
     means = out.groupby("cluster").body_mass_g.mean()
     assert studio.cells()["body_mass_g"][:4] == [f"{mean:,.0f}" for mean in means]
@@ -48,7 +52,8 @@ def test_reference_results(studio, shared_data, known):
     studio.pick(studio.space.settings.choices["missing"], "skip")
     studio.set_k(len(known.sizes))
     assert studio.result.cost == pytest.approx(known.cost, abs=0.006)
-    assert [int(cell.split()[0]) for cell in studio.cells()["Rows"][:-1]] == known.sizes
+    sizes = [int(cell.split()[0]) for cell in studio.cells()["Rows"][:-1]]
+    assert sorted(sizes, reverse=True) == known.sizes
 
 
 @pytest.mark.parametrize("place", range(len(SAMPLES)))

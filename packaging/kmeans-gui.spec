@@ -41,11 +41,14 @@ analysis = Analysis(
         (str(ROOT / "resources"), "kmeans_resources"),
         (str(ROOT / "docs"), "kmeans_manual"),
         *collect_data_files("chardet"),
+        *collect_data_files("pptx"),
         *copy_metadata("kmeans-studio"),
     ],
     # These are imported by name, or from compiled code, where PyInstaller cannot see it.
     hiddenimports=[name for package in ("kmeans_core", "chardet", "pyreadstat", "sqlglot") for name in collect_submodules(package)],
     excludes=UNUSED_MODULES,
+    # python-pptx opens "oxml/../templates", so its own folders must be on the disk.
+    module_collection_mode={"pptx": "pyz+py"},
 )
 binaries, datas = (
     [entry for entry in entries if not UNUSED_FILES.search(Path(entry[0]).as_posix())]

@@ -127,6 +127,9 @@ def test_it_writes_a_report_and_sql(run, tmp_path):
     run("cluster", "birds.csv", "--report", "r.pdf", "--save-model", "m.kmodel")
     assert (tmp_path / "r.pdf").read_bytes().startswith(b"%PDF")
     assert "SELECT" in run("sql", "m.kmodel", "--table", "birds", "--dialect", "snowflake")
+    for name in ("r.pptx", "r.xlsx"):
+        run("cluster", "birds.csv", "--report", name)
+        assert (tmp_path / name).read_bytes().startswith(b"PK")
 
 
 def test_its_window_shows_every_view_exports_and_reports(bundle, place, tmp_path):
@@ -137,8 +140,10 @@ def test_its_window_shows_every_view_exports_and_reports(bundle, place, tmp_path
     def save(keys, title, path):
         focus("birds.csv")
         eventually(
-            lambda: xdotool("key", keys, "sleep", "1", "search", "--onlyvisible", "--name", title)
+            lambda: xdotool("key", keys, "sleep", "1", "search", "--onlyvisible", "--name", "^What")
         )
+        focus("^What to")
+        xdotool("key", "Return")
         focus(title)
         xdotool("key", "ctrl+a", "type", path)
         xdotool("key", "Return")

@@ -21,6 +21,7 @@ BODY, STRONG, LEAD = Type(12), Type(12, bold=True), Type(11, PAPER.muted)
 CELL, CELL_STRONG, NOTE = Type(11), Type(11, bold=True), Type(10, PAPER.muted)
 CODE = Type(9, fixed=True)
 _CHARACTERS_A_STRIP = 4_500  # of a paragraph, so that the longest can go over a page's end
+_BARS_KEPT_TOGETHER = 72
 _TALLEST_PICTURE = 760
 _ROWS_KEPT_TOGETHER = 3  # at either end of a table
 
@@ -98,9 +99,11 @@ class Drawer:
             y = row.text(card.name, 26, pad, room, STRONG, most_lines=2)
             row.text(block.about(card), 26, y + 1, room, NOTE, most_lines=3 if pad > 6 else 2)
             for series, x in zip(block.series, lefts, strict=True):
-                full = across - 14
-                row.text(series.values[card.cluster].text, x, pad, full, STRONG)
-                row.text(series.details[card.cluster], x, pad + 2, full, NOTE, RIGHT)
+                full, value = across - 14, series.values[card.cluster].text
+                row.text(value, x, pad, full, STRONG)
+                skip, detail = STRONG.width_of(value) + 6, series.details[card.cluster]
+                if skip + NOTE.width_of(detail) <= full + 10:
+                    row.text(detail, x + skip, pad + 2, across, NOTE)
                 row.box(QRectF(x, pad + 20, full, 7), PAPER.window, 2)
                 row.box(QRectF(x, pad + 20, full * block.length(series, card.cluster), 7), fill, 2)
             row.rule(0, row.reach(max(row.height, pad + 28) + pad), width)
@@ -142,7 +145,7 @@ class Drawer:
     def _profile(self, block: blocks.ProfileChart) -> Iterator[Strip]:
         cards, width = self._report.cards, self._width
         labels = min(0.29 * width, max(CELL.width_of(line.label) for line in block.lines) + 16)
-        whole = max(62, *(CELL.width_of(line.values[-1].text) + 8 for line in block.lines))
+        whole = max(74, *(CELL.width_of(line.values[-1].text) + 8 for line in block.lines))
         for clusters in blocks.evenly(len(cards), 6):
             across = (width - labels - whole) / len(clusters)
             headings = [Heading(cards[i].name, i, i) for i in clusters]
@@ -153,10 +156,10 @@ class Drawer:
                 all_rows, width - whole, header.height - 5 - lines * NOTE.line, whole, NOTE, RIGHT
             )
             for line in block.lines:
-                row = Strip(height=30)
+                row = Strip(height=32)
                 is_short = CELL.width_of(line.label) <= labels - 10
-                row.text(line.label, 0, 7.5 if is_short else 2, labels - 10, CELL, most_lines=2)
-                top = (row.reach(row.height + (0 if is_short else 2)) - 30) / 2
+                row.text(line.label, 0, 8.5 if is_short else 2, labels - 10, CELL, most_lines=2)
+                top = (row.reach(row.height + (0 if is_short else 2)) - 29) / 2
                 for place, i in enumerate(clusters):
                     middle = labels + (place + 0.5) * across
                     row.text(
@@ -169,6 +172,8 @@ class Drawer:
                 row.text(line.values[-1].text, width - whole, top + 7.5, whole, LEAD, RIGHT)
                 row.rule(0, row.height, width)
                 rows.append(row)
+            is_small = len(block.lines) * len(cards) <= _BARS_KEPT_TOGETHER
+            rows[-1].keeps_with_next = is_small and clusters[-1] < len(cards) - 1
             yield from _headed(header, rows, whole=True)
 
     def _cards(self, block: blocks.Cards) -> Iterator[Strip]:
@@ -218,7 +223,7 @@ class Drawer:
             strip.text(card.note, x + 8, y + 16, width - 16, CELL, most_lines=24)
 
     def _table(self, block: blocks.Table) -> Iterator[Strip]:
-        for grid in block.parts(int(0.74 * self._width / CELL.width_of("0")), 6):
+        for grid in block.parts(int(0.74 * self._width / (CELL.width_of("1,234.5") / 7)), 6):
             yield from self._grid(grid)
         if block.notes:
             yield from self._text(blocks.Text(" ".join(block.notes), "note"))
@@ -256,7 +261,7 @@ class Drawer:
     def _header(
         self, headings: Sequence[Heading], x: float, widths: Sequence[float], centered: bool
     ) -> Strip:
-        strip, align = Strip(space_before=12), CENTER if centered else RIGHT
+        strip, align = Strip(space_before=16), CENTER if centered else RIGHT
         top = CHIP + 3 if any(heading.number is not None for heading in headings) else 0
         plain = []
         for heading, width in zip(headings, widths, strict=True):

@@ -14,8 +14,8 @@ Page = list[tuple[Strip, float]]  # each strip, and where its top is
 
 _DPI = 96
 _LEFT, _TOP, _WIDTH, _HEIGHT = 54, 56, 686, 1_000  # of the text, on a page of 794 by 1,123
-_SCALES = (1.0, 0.96, 0.92, 0.88)
-_ORPHAN = 0.25  # a last page that is less full than this
+_SCALES = (1.0, 0.96, 0.92, 0.88, 1.04)
+_ORPHAN = 0.4  # a last page that is less full than this
 
 
 def pdf_of(report: Report, pictures: Pictures) -> bytes:
@@ -51,16 +51,17 @@ def _paint(painter: QPainter, strip: Strip, top: float, scale: float) -> None:
 
 
 def _best_layout(report: Report, pictures: Pictures) -> tuple[float, list[Page]]:
-    """A little smaller where that saves a last page of a few lines."""
+    """A little smaller or larger, where the last page would otherwise hold only a few lines."""
     layouts = []
     for scale in _SCALES:
         height = _HEIGHT / scale
         pages = _pages(Drawer(report, pictures, _WIDTH / scale).strips(), height)
         last, top = pages[-1][-1]
-        if len(pages) == 1 or top + last.height >= _ORPHAN * height:
+        filled = (top + last.height) / height
+        if len(pages) == 1 or filled >= _ORPHAN:
             return scale, pages
-        layouts.append((scale, pages))
-    return layouts[0]
+        layouts.append((filled, scale, pages))
+    return max(layouts, key=lambda layout: layout[0])[1:]
 
 
 def _pages(strips: Iterable[Strip], height: float) -> list[Page]:

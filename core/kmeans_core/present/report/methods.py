@@ -36,13 +36,13 @@ def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
         "Verdict": [*_about_verdict(result, cited)],
         "Separation and stability": [*_about_firmness(shown, cited)],
         "Figures": [*_about_figures(shown, cited)],
+        "Notes": [notice.text for notice in result.notices],
     }
     texts = [
         Text(" ".join(filter(None, said)), lead=f"{lead}.")
         for lead, said in paragraphs.items()
         if said
     ]
-    texts += [Text(notice.text, "note") for notice in result.notices]
     software = f"{APP_NAME} {version('kmeans-studio')}. This line repeats the run:"
     texts += [
         Text(software, lead="Software."),

@@ -39,14 +39,13 @@ def refresh(options: Namespace) -> None:
         save_project(project, options.save, progress)
     tell_notices(notices)
     if options.json:
-        say_json(_record(changes), [*notices, *changes.notices])
+        say_json(_record(changes), notices)
     else:
         _describe(changes)
 
 
 def _describe(changes: Changes) -> None:
-    advice = " (Find them again: --refit)" if changes.notices else ""
-    say(change_grids.changes_in_words(changes), change_grids.fit_in_words(changes) + advice)
+    say(change_grids.changes_in_words(changes), change_grids.fit_in_words(changes))
     if changes.moves:
         say(f"Rows are matched by {changes.earlier.id_column}. Lines are the earlier clusters.")
         say_grid(change_grids.moves_table(changes, changes.moves).grid)

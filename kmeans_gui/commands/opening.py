@@ -46,11 +46,15 @@ class Opening:
         """Open a crash backup as unsaved work, and call `then` if that succeeds."""
 
         def adopt(loaded: Loaded) -> None:
-            self._shelf.clear()
-            self._adopt(loaded, unsaved=True)
+            self.adopt_unsaved(loaded)
             then()
 
         self._open(Source(backup), adopt)
+
+    def adopt_unsaved(self, loaded: Loaded) -> None:
+        """Replace all that is open with work that no project holds yet."""
+        self._shelf.clear()
+        self._adopt(loaded, unsaved=True)
 
     def reread(self, source: Source | None, **changes: Any) -> None:
         """Read `source`, or else the open table's, with other options."""

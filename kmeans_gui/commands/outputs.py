@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.wording import counted
-from kmeans_core.present.command_line import command_for
+from kmeans_core.present.command_line import command_for, project_with_clusters
 from kmeans_core.run.result import Result
 from kmeans_core.store.apply import Applied, apply_to_file
 from kmeans_core.store.export import Exported, WouldOverwriteLists, write_export
@@ -174,7 +174,12 @@ class Outputs:
                 error = UserError("A command needs a file. Export this table, and open the export.")
                 self._document.messages.tell_error("event", error)
                 return
-            QApplication.clipboard().setText(command_for(result))
+            saved_as = None if self._document.modified else self._document.project_path
+            if result.recipe.kept_from and not (saved_as or project_with_clusters(result)):
+                error = UserError("A command reads kept clusters from a project. Save this first.")
+                self._document.messages.tell_error("event", error)
+                return
+            QApplication.clipboard().setText(command_for(result, saved_as=saved_as))
             self._tell("Copied the kmeans-cli line that repeats this run.")
 
         self._with_result(copy)

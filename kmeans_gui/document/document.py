@@ -21,6 +21,8 @@ from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.comparison import Comparison
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.looks import Look
+from kmeans_core.run.new_data.earlier import Earlier
+from kmeans_core.run.new_data.kept import kept_result
 from kmeans_core.run.reshaping import Reshaped, reshaped
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import remembered
@@ -40,6 +42,7 @@ from kmeans_gui.document.workings import Workings
 
 UNDO_STEPS = 200
 NO_ROWS = np.empty(0, np.intp)
+_FOUND_AGAIN = "With this change the clusters are found again. Undo brings the kept ones back."
 _UNPINNED = "The pinned runs were of other rows, so they are unpinned. Undo brings them back."
 _EDITS_DROPPED = Notice(
     "edits-dropped",
@@ -63,6 +66,8 @@ class Document(QObject):
     cluster_chosen = Signal()
     page_changed = Signal()
     comparison_changed = Signal()
+    other_side_chosen = Signal()  # what to compare with
+    view_requested = Signal(str)  # the title of a tab
     fix_requested = Signal(object, object)  # a Fix that needs the window, and its Source or None
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -74,6 +79,7 @@ class Document(QObject):
         self.working: Working | None = None  # what the steps make of it
         self.source: Source | None = None  # of the table, for reading it again
         self.project_path: Path | None = None
+        self.earlier: Earlier | None = None  # the file before this one, after New data
         self.state = State(Recipe(()))
         self.last_entered = self.state  # unlike `state`, it stays the same through `_amend`
         self.view = ViewState()
@@ -150,7 +156,9 @@ class Document(QObject):
     def as_project(self) -> Project:
         assert self.source_table is not None
         pinned, names = self.state.pinned, self.state.names
-        return Project(self.source_table, self.recipe, self.result, pinned, self.view, names)
+        return Project(
+            self.source_table, self.recipe, self.result, pinned, self.view, names, self.earlier
+        )
 
     # Opening
 
@@ -161,7 +169,7 @@ class Document(QObject):
         table, result = project.table, project.result
         self.source_table, self._workings, self.view = table, Workings(table), project.view
         self.project_path = source.path if source.is_project else None
-        self.source = source
+        self.source, self.earlier = source, project.earlier
         if source.is_project:
             self.source = Source(table.path, table.options) if table.path else None
         names = remembered(project.names, result) if result else project.names
@@ -217,6 +225,24 @@ class Document(QObject):
         if self.result:
             self.edit("Pin to compare", pinned=(*self.state.pinned, self.result))
 
+    def restore(self, text: str, run: Result) -> None:
+        """Go back to a pinned run, just as it was."""
+
+        def enter(baseline: Baseline) -> None:
+            assert self._workings is not None
+            self._workings.keep(run.recipe, run.working)
+            names = remembered(self.state.names, run)
+            self._push(text, State(run.recipe, names, self.state.pinned, baseline, run.looks))
+
+        def look_at_columns(job: Job) -> Baseline:
+            return Baseline.of(run.working, job).without_auto()
+
+        if self._same_table(run.recipe):
+            enter(self.state.baseline.without_auto())
+        else:
+            self._steps_on_the_way = run.recipe.steps
+            self.jobs.start("reshape", "fit", look_at_columns, enter, title="Shaping the table")
+
     def rename(self, cluster: int, name: str) -> None:
         """An empty name brings the automatic one back."""
         result, name = self.result, " ".join(name.split())
@@ -249,7 +275,8 @@ class Document(QObject):
                 self.reshape(text, state.redone_on(self.recipe, wanted))
                 return
             self._workings.keep(found.recipe, found.working)
-            pinned, edits = self.state.pinned, self.recipe.in_effect("edits")
+            pinned = self.state.pinned
+            edits = self.recipe.in_effect("edits") and not found.recipe.edits
             self._push(text, self.state.after(found))
             lost = [Notice("unpinned", _UNPINNED)] if pinned and not self.state.pinned else []
             self.messages.tell("event", lost + [_EDITS_DROPPED] * bool(edits))
@@ -269,7 +296,13 @@ class Document(QObject):
         return workings is None or workings.key(recipe) == workings.key(self.recipe)
 
     def _push(self, text: str, state: State) -> None:
+        recipe, earlier = state.recipe, self.earlier
+        lets_go = recipe.kept_from and not (earlier and earlier.keeps(recipe))
+        if lets_go:
+            state = replace(state, recipe=replace(recipe, kept_from=""))
         self.undo_stack.push(Edit(text, self._enter, self.last_entered, state))
+        if lets_go:
+            self.messages.tell("event", [Notice("found-again", _FOUND_AGAIN)])
 
     def _enter(self, state: State) -> None:
         self.last_entered, state = state, self._amended.get(state, state)
@@ -292,6 +325,7 @@ class Document(QObject):
 
     def refit(self) -> None:
         source, table, state, kept = self.source_table, self.table, self.state, self._clusterer
+        earlier = self.earlier
         if source is None or table is None:
             return
         shown = self.result if state.renumbers else None
@@ -302,6 +336,8 @@ class Document(QObject):
             return ready
 
         def work(job: Job) -> Result:
+            if earlier and state.recipe.kept_from:
+                return kept_result(source, state.recipe, earlier, job)
             recipe, clusterer = state.recipe, prepared(state.recipe, kept, job)
             if state.baseline.awaits_auto:  # the map is on screen while Auto makes its trials
                 recipe, baseline = state.baseline.after_auto(table, recipe, job)
@@ -399,8 +435,8 @@ class Document(QObject):
 
     def _accept(self, result: Result) -> None:
         self.jobs.cancel_lanes("score")
-        self._take_numbers(result)
-        self.findings = Findings(result, self._clusterer)
+        self._take_numbers(replace(result, earlier=self.earlier))
+        self.findings = Findings(result, None if result.recipe.kept_from else self._clusterer)
         if self._selected_in_comparison:  # those rows were a cell of the earlier run
             self.clear_selection()
         self.comparison = None
@@ -445,6 +481,11 @@ class Document(QObject):
         if self.result and 0 <= cluster < self.result.k:
             self.cluster = cluster
             self.cluster_chosen.emit()
+
+    def compare_with(self, pin: int | None, column: str | None = None) -> None:
+        """With neither a pinned run's place nor a column, the other side is the raw values."""
+        self.change_view(compare=pin, compare_column=column)
+        self.other_side_chosen.emit()
 
     def show_comparison(self, comparison: tuple[Comparison, str] | None) -> None:
         self.comparison = comparison

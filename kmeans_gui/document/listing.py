@@ -6,17 +6,22 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.run.result import Result
+from kmeans_core.run.row_scores import NEAR_THE_BORDER, scores_of_rows
+
+BORDERLINE = -2
 
 
 @dataclass(frozen=True, eq=False)
 class Listing:
     """The rows of a cluster, whichever they are after a rerun, or a fixed set of rows."""
 
-    wanted: int | Ints  # a cluster, -1 for the rows left out, or the rows themselves
+    wanted: int | Ints  # a cluster, -1 for the rows left out, `BORDERLINE`, or the rows themselves
 
     def holds(self, n_rows: int, result: Result | None) -> Mask:
         if isinstance(self.wanted, np.ndarray):
             listed = np.zeros(n_rows, bool)
             listed[self.wanted] = True
             return listed
+        if result and self.wanted == BORDERLINE:
+            return scores_of_rows(result).separation < NEAR_THE_BORDER
         return np.asarray(result.labels == self.wanted) if result else np.ones(n_rows, bool)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from functools import partial
 
+from PySide6.QtGui import QShowEvent
+
 from kmeans_core.base.wording import counted, percent, shortened
 from kmeans_core.methods.kmeans.choose_k import Suggestion
 from kmeans_core.prepare.preparation import Prepared
@@ -28,6 +30,7 @@ class ChooseKPanel(Panel):
         self._why = ""
         self.plot = KPlot()
         self.plot.k_picked.connect(lambda k: document.edit_recipe(SETTINGS["k"].title, k=k))
+        self.plot.scores_requested.connect(partial(document.view_requested.emit, "Scores"))
         self.reason = label(role="muted", wrap=True)
         self.reason.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.outcome = Choice("Outcome", self._choose_outcome, tip=_OUTCOME_TIP, width=6)
@@ -41,13 +44,24 @@ class ChooseKPanel(Panel):
         self._drawn_for = self.plot.current = None
         self.plot.start_over(self.document.recipe)
         self._say_why("")
-        columns = self.document.table.columns if self.document.table else ()
-        names = {column.name: column.name for column in columns if column.kind != "text"}
+        self._offer_outcomes()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self.outcome.key != self.document.view.outcome:  # it was chosen in the list of runs
+            self.refresh()
+
+    def _offer_outcomes(self) -> None:
+        table, title = self.document.table, self.document.recipe.title
+        names = {
+            c.name: title(c.name) for c in (table.columns if table else ()) if c.kind != "text"
+        }
         self.outcome.offer({None: "No outcome"} | names)
         self.outcome.show_key(self.document.view.outcome)
 
     def show_result(self, result: Result, findings: Findings) -> None:
         self.plot.current = result.k
+        self._offer_outcomes()
         if result.prepared is not self._drawn_for:
             self._drawn_for = result.prepared
             self.plot.start_over(result.recipe)
@@ -111,9 +125,10 @@ class ChooseKPanel(Panel):
         if shares := self.plot.scores.get("Outcome"):
             best = max(shares.values())
             enough = min(k for k, share in shares.items() if share >= _NEARLY_ALL * best)
+            name = shortened(self.outcome.currentText(), 24)
             why = (
                 f"{counted(enough, 'cluster')} explain {percent(shares[enough])} of "
-                f"{shortened(self.outcome.key, 24)}; no number explains over {percent(best)}."
+                f"{name}; no number explains over {percent(best)}."
             )
         self.reason.setText(why)
 

@@ -1,11 +1,17 @@
-"""This run against the raw values or a pinned run: what moved, and why."""
+"""This run against the raw values, a pinned run or a column: what moved, and why."""
 
+from collections.abc import Callable
+from functools import partial
+
+from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import shortened
 from kmeans_core.present.grid import Grid
 from kmeans_core.present.result_grids import moved_grid
-from kmeans_core.present.sentences import other_run_title, settings_in_words
+from kmeans_core.present.run_grids import column_grid
+from kmeans_core.present.sentences import other_run_title, pin_title, settings_in_words
 from kmeans_core.recipe.words import describe_briefly
+from kmeans_core.run.compare.with_column import ColumnComparison, compare_with_column
 from kmeans_core.run.comparison import Comparison, compare, raw_run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -17,6 +23,7 @@ from kmeans_gui.widgets.controls import (
     STRETCH,
     Choice,
     OneLine,
+    boxed,
     column,
     label,
     row,
@@ -26,15 +33,18 @@ from kmeans_gui.widgets.controls import (
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 
+Side = int | str | None  # a pinned run's place, a column's name, or the raw values
+_INDEX = "Agreement is the adjusted Rand index."
+
 
 class ComparePanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._pinned: tuple[Result, ...] = ()
-        self._across: list[int] = []
+        self._rows_of_cell: Callable[[int, int], tuple[Ints, str]] | None = None
         self.other = Choice("Compare with", self._choose, {None: "Raw values"}, width=38)
-        self.unpin = tool_button("Unpin this run", self._unpin, icon="unpin")
-        self.tools.setLayout(row(label("Compare with", "muted"), self.other, self.unpin))
+        self.pin = tool_button("Pin this run", self._pin, icon="pin")
+        self.tools.setLayout(row(label("Compare with", "muted"), self.other, self.pin))
         self.summary, self.settings = OneLine(role="heading"), label(role="muted", wrap=True)
         self.moved, self.drivers = GridView("Rows that moved", least_width=44), DriversDrawing()
         self._moved_title = OneLine()
@@ -42,48 +52,68 @@ class ComparePanel(Panel):
         self._moved_title.setFixedHeight(menu.sizeHint().height())
         left = column(self._moved_title, (self.moved, 1), spacing=0)
         drivers_title = row(label("How much each column drives the run"), STRETCH, menu)
-        right = column(drivers_title, (scrolled(self.drivers), 1), spacing=0)
-        layout = column(
-            self.summary, self.settings, (row((left, 6), (right, 5), spacing=24), 1), spacing=4
-        )
+        self._right = boxed(column(drivers_title, (scrolled(self.drivers), 1), spacing=0))
+        both = row((left, 6), (self._right, 5), spacing=24)
+        layout = column(self.summary, self.settings, (both, 1), spacing=4)
         layout.setContentsMargins(8, 2, 2, 0)
         self.setLayout(layout)
         self.moved.cell_chosen.connect(self._show_rows)
         document.edited.connect(self._follow_pins)
+        document.other_side_chosen.connect(self._follow_choice)
 
     def reset(self) -> None:
-        self._offer_pins()
+        self._offer_sides()
         self._clear("")
 
     def show_result(self, result: Result, findings: Findings) -> None:
-        table, pin = self.document.source_table, self.other.key
-        other = None if pin is None else self._pinned[pin]
-        assert table is not None
+        side: Side = self.other.key
+        other = self._pinned[side] if isinstance(side, int) else None
 
-        def work(job: Job) -> Comparison | UserError:
+        def work(job: Job) -> Callable[[], None]:
             try:
-                return compare(result, other or raw_run(table, result, job), job)
+                if isinstance(side, str):
+                    return partial(self._show_column, compare_with_column(result, side))
+                found = compare(result, other or raw_run(result.source, result, job), job)
             except UserError as error:
-                return error
+                cause = "" if isinstance(side, str) else "The raw values cannot be clustered. "
+                return partial(self._clear, f"{cause}{error}")
+            return partial(self._show_run, found, found.other.title or other_run_title(side))
 
         self._clear("Comparing…")
-        self.ask("comparison", work, lambda found: self._show(found, other_run_title(pin)))
+        for about_runs in (self._right, self.settings):
+            about_runs.setVisible(not isinstance(side, str))
+        self.ask("comparison", work, lambda show: show())
 
-    def _show(self, comparison: Comparison | UserError, title: str) -> None:
-        if isinstance(comparison, UserError):
-            self._clear(f"The raw values cannot be clustered. {comparison}")
-            return
-        self.summary.say(comparison.summary)
+    def _show_run(self, comparison: Comparison, title: str) -> None:
+        def rows_of_cell(cluster: int, place: int) -> tuple[Ints, str]:
+            other = across[place]
+            return comparison.rows(cluster, other), f"{cluster + 1} here, {other + 1} in {title}"
+
+        self.summary.say(comparison.summary, f"{comparison.summary} {_INDEX}")
         differences = settings_in_words(comparison, title)
         self.settings.setText(shortened(differences, 300))
         self.settings.setToolTip(text.tip(differences[:3_000]))
         self._moved_title.say(f"Where the rows go in {title}. Click a count to see them.")
-        grid, self._across = moved_grid(comparison)
+        grid, across = moved_grid(comparison)
         self.moved.show_grid(grid)
-        self.drivers.show_drivers(comparison.drivers, title)
+        self._rows_of_cell, named = rows_of_cell, comparison.this.recipe.title
+        drivers = [{named(name): share for name, share in d.items()} for d in comparison.drivers]
+        self.drivers.show_drivers(drivers, title)
         self.document.show_comparison((comparison, title))
 
+    def _show_column(self, comparison: ColumnComparison) -> None:
+        def rows_of_cell(cluster: int, place: int) -> tuple[Ints, str]:
+            level = across[place]
+            return comparison.rows(cluster, level), f"{cluster + 1} and {comparison.levels[level]}"
+
+        self.summary.say(comparison.summary, f"{comparison.summary} {_INDEX}")
+        self._moved_title.say("The rows of each cluster, by value. Click a count to see them.")
+        grid, across = column_grid(comparison)
+        self.moved.show_grid(grid)
+        self._rows_of_cell = rows_of_cell
+
     def _clear(self, words: str) -> None:
+        self._rows_of_cell = None
         self.summary.say(words)
         self.settings.clear()
         self._moved_title.say("")
@@ -92,34 +122,40 @@ class ComparePanel(Panel):
         self.document.show_comparison(None)
 
     def _show_rows(self, cluster: int, place: int) -> None:
-        if self.document.comparison:
-            comparison, title = self.document.comparison
-            other = self._across[place]
-            if len(rows := comparison.rows(cluster, other)):
+        if self._rows_of_cell:
+            rows, title = self._rows_of_cell(cluster, place)
+            if len(rows):
                 self.document.select(rows, in_comparison=True)
-                self.document.rows_requested.emit(
-                    rows, f"{cluster + 1} here, {other + 1} in {title}"
-                )
+                self.document.rows_requested.emit(rows, title)
 
-    def _offer_pins(self) -> None:
-        self._pinned = self.document.state.pinned
-        pins = {
-            i: f"Pin {i + 1}: {describe_briefly(r.recipe, r.k)}" for i, r in enumerate(self._pinned)
-        }
-        self.other.offer({None: "Raw values", **pins})
-        self.other.show_key(self.document.view.compare)
-        self.unpin.setVisible(self.other.key is not None)
+    def _offer_sides(self) -> None:
+        document, view = self.document, self.document.view
+        self._pinned = document.state.pinned
+        sides: dict[Side, str] = {None: "Raw values"}
+        for place, run in enumerate(self._pinned):
+            sides[place] = f"{pin_title(run, place)}: {describe_briefly(run.recipe, run.k)}"
+        names = (each.name for each in document.table.columns) if document.table else ()
+        self.other.offer(sides | {name: f"Column: {document.recipe.title(name)}" for name in names})
+        self.other.show_key(view.compare_column or view.compare)
 
     def _follow_pins(self) -> None:
-        pinned = self.document.state.pinned
-        if pinned is not self._pinned:
-            self._choose(len(pinned) - 1 if pinned else None)
+        """A new pin becomes the other side, and one that was renamed stays it."""
+        pinned, before = self.document.state.pinned, self._pinned
+        if len(pinned) != len(before):
+            self.document.compare_with(len(pinned) - 1 if pinned else None)
+        elif pinned is not before:
+            self._follow_choice()
 
-    def _choose(self, pin: int | None) -> None:
-        self.document.change_view(compare=pin)
-        self._offer_pins()
+    def _follow_choice(self) -> None:
+        self._offer_sides()
         self.refresh()
 
-    def _unpin(self) -> None:
-        kept = (run for place, run in enumerate(self._pinned) if place != self.other.key)
-        self.document.edit("Unpin", pinned=tuple(kept))
+    def _choose(self, side: Side) -> None:
+        if isinstance(side, str):
+            self.document.compare_with(None, side)
+        else:
+            self.document.compare_with(side)
+
+    def _pin(self) -> None:
+        self.document.when_settled(self.document.pin)
+        self.document.view_requested.emit("Runs")

@@ -11,13 +11,14 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import counted
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
+from kmeans_core.run.row_scores import scores_of_rows
 from kmeans_core.shape.mentions import columns_made
 from kmeans_core.tables.search import rows_containing
 from kmeans_core.tables.table import Table
 from kmeans_gui.base import theme
 from kmeans_gui.document.document import NO_ROWS, Document
 from kmeans_gui.document.jobs import Job
-from kmeans_gui.document.listing import Listing
+from kmeans_gui.document.listing import BORDERLINE, Listing
 from kmeans_gui.shaping.step_editor import StepEditor
 from kmeans_gui.shaping.table_menus import TableMenus
 from kmeans_gui.widgets.controls import Choice, column, label, row, search_box, tool_button
@@ -116,6 +117,8 @@ class DataPanel(Panel):
         options: dict[str | int, str] = {ALL: "All rows"}
         if self._requested:
             options[REQUESTED] = self._requested[1]
+        if result and result.k > 1:
+            options[BORDERLINE] = "Borderline rows"
         if result and result.rows_used < result.table.n_rows:
             names[LEFT_OUT] = "Rows left out"
         self.filter.offer(options | names)
@@ -144,6 +147,8 @@ class DataPanel(Panel):
             self._share_listing()
             self.view.show_rows(table, result, order)
             self.count.setText(counted(len(order), "row"))
+            if result and self.view.rows.scores is None:
+                self.ask("scores", partial(scores_of_rows, result), self.view.show_scores)
 
         self.ask("rows", work, done)
 
@@ -158,6 +163,12 @@ def _listed(
             result.labels < 0, result.k, -result.labels if descending else result.labels
         )
         order = np.argsort(ranks.astype(np.int16), kind="stable")
+    elif section > len(table.columns):
+        if result:
+            scores = scores_of_rows(result)
+            keys = scores.separation if section == len(table.columns) + 1 else scores.second
+            keys = np.where(scores.second < 0, np.nan, keys)
+            order = np.argsort(-keys if descending else keys, kind="stable")
     elif section > CLUSTER_COLUMN:
         order = table.columns[section - 1].sort_order(descending)
     return order[listing.holds(table.n_rows, result)[order]] if listing else order

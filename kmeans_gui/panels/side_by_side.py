@@ -1,6 +1,6 @@
 """Both compared runs' sizes and means, each cluster above its counterpart."""
 
-from kmeans_core.present.grid import Grid
+from kmeans_core.present.grid import Grid, Heading, Row
 from kmeans_core.present.result_grids import side_by_side
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -23,4 +23,7 @@ class SideBySidePanel(Panel):
 
     def show_result(self, result: Result, findings: Findings) -> None:
         comparison = self.document.comparison
-        self.view.show_grid(side_by_side(*comparison) if comparison else Grid())
+        grid = side_by_side(*comparison) if comparison else Grid()
+        if self.document.view.compare_column:
+            grid = Grid([Heading("")], [Row("To see two runs here, compare with a run.")])
+        self.view.show_grid(grid)

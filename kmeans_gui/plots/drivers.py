@@ -19,7 +19,9 @@ class DriversDrawing(Drawing):
 
     def show_drivers(self, both: Sequence[Mapping[str, float]], other_title: str = "") -> None:
         """`both` holds the columns' shares in this run and in the other, or nothing."""
-        self._runs = runs = list(zip(("This run", other_title.capitalize()), both, strict=False))
+        self._runs = runs = list(
+            zip(("This run", other_title[:1].upper() + other_title[1:]), both, strict=False)
+        )
         names = dict.fromkeys(name for _, shares in runs for name in shares)
         ranked = sorted(names, key=lambda name: -max(shares.get(name, 0) for _, shares in runs))
         self._columns = ranked[:MOST_COLUMNS]

@@ -23,9 +23,11 @@ _SCORES = {
 
 class KPlot(Figure):
     k_picked = Signal(int)
+    scores_requested = Signal()
 
     def __init__(self) -> None:
         super().__init__("Number of clusters")
+        self._menu.addAction("Scores and silhouettes", self.scores_requested.emit)
         self.curve: dict[int, float] = {}
         self.scores: dict[str, Mapping[int, float]] = {}
         self.current: int | None = None

@@ -24,9 +24,9 @@ class TableMenus(QObject):
 
     def _menu(self, section: int) -> ColumnMenu | None:
         table = self._view.rows.table
-        if table is None or section < CLUSTER_COLUMN:
+        if table is None or not (section == CLUSTER_COLUMN or self._view.rows.is_own(section)):
             return None
-        names = [table.columns[section - 1].name] if section > CLUSTER_COLUMN else []
+        names = [table.columns[section - 1].name] if self._view.rows.is_own(section) else []
         return ColumnMenu(self._view, self._document, names)
 
     def _show_for_header(self, section: int) -> None:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from kmeans_gui.base.appearance import APPEARANCES, choose_appearance, chosen_appearance
 from kmeans_gui.base.assets import SAMPLES
+from kmeans_gui.commands.new_data import NewData
 from kmeans_gui.commands.opening import Opening
 from kmeans_gui.commands.outputs import Outputs
 from kmeans_gui.commands.recent import recent_files
@@ -28,7 +29,7 @@ Key, Role = QKeySequence.StandardKey, QAction.MenuRole
 
 TOOL_BAR = (
     "Open", "Save", Gap.LINE, "Undo", "Redo", Gap.STRETCH, Gap.PAGES, Gap.STRETCH,
-    "Report", "Export",
+    "New data", "Report", "Export",
 )  # fmt: skip
 _TABS = {"Map": "M", "Explain": "E", "Compare": "C", "Steps": "S", "Clusters": "l", "Data": "D"}
 
@@ -39,6 +40,7 @@ def menu_entries(
     opening: Opening,
     saving: Saving,
     outputs: Outputs,
+    new_data: NewData,
     pages: Callable[[], "Pages"],
 ) -> dict[str, list[Entry]]:
     def workspace() -> "Workspace":
@@ -63,6 +65,7 @@ def menu_entries(
             FileList("Open recent", "r", recent),
             FileList("Open sample", "m", samples),
             Action("Paste a table", "P", opening.paste, Key.Paste),
+            Action("New data", "N", new_data.browse, "Ctrl+D", "result", "refresh", asks=True),
             Action("Import options", "I", opening.correct_reading, "Ctrl+I", "table", asks=True),
             Gap.LINE,
             Action("Save", "S", saving.save, Key.Save, "table", "save"),
@@ -88,6 +91,7 @@ def menu_entries(
                 for number, (title, mnemonic) in enumerate(_TABS.items(), start=1)
             ),
             Gap.LINE,
+            Action("Scores", "o", partial(show_tab, "Scores"), needs="result"),
             Action("Correlations", "r", outputs.show_correlations, needs="result", asks=True),
             Gap.LINE,
             OneOf("Appearance", "p", APPEARANCES, chosen_appearance(), choose_appearance),

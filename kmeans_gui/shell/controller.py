@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject
 from kmeans_core.base.notices import Fix
 from kmeans_core.base.wording import APP_NAME
 from kmeans_core.store.model_file import MODEL_SUFFIX
+from kmeans_gui.commands.new_data import NewData
 from kmeans_gui.commands.opening import Opening
 from kmeans_gui.commands.outputs import Outputs
 from kmeans_gui.commands.recovery import Recovery
@@ -39,12 +40,19 @@ class Controller(QObject):
         self.saving = Saving(window, document, shelf)
         self.opening = Opening(window, document, self.saving, shelf)
         self.outputs = Outputs(window, document)
+        self.new_data = NewData(window, document, self.opening, self.saving)
         self.recovery = Recovery(document)
         self.start_notices, self.status = NoticeBar(document), Status(document)
         window.start.notices.addWidget(self.start_notices)
         window.statusBar().addWidget(self.status, 1)
         entries = menu_entries(
-            window, document, self.opening, self.saving, self.outputs, lambda: self.pages
+            window,
+            document,
+            self.opening,
+            self.saving,
+            self.outputs,
+            self.new_data,
+            lambda: self.pages,
         )
         self.menus = Menus(window, document, entries, TOOL_BAR)
 

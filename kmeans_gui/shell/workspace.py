@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame, QSplitter, QWidget
 
 from kmeans_core.base.arrays import Ints
 from kmeans_gui.document.document import Document
+from kmeans_gui.panels.changes import ChangesPanel, DriftPanel
 from kmeans_gui.panels.choose_k import ChooseKPanel
 from kmeans_gui.panels.clusters import ClustersPanel
 from kmeans_gui.panels.columns import ColumnsPanel
@@ -14,14 +15,18 @@ from kmeans_gui.panels.explain import ExplainPanel
 from kmeans_gui.panels.headline import Headline
 from kmeans_gui.panels.map import MapPanel
 from kmeans_gui.panels.notices import NoticeBar
+from kmeans_gui.panels.runs import PreparationsPanel, RunsPanel
+from kmeans_gui.panels.scores import ScoresPanel
 from kmeans_gui.panels.settings import SettingsPanel
 from kmeans_gui.panels.side_by_side import SideBySidePanel
 from kmeans_gui.panels.steps import StepsPanel
 from kmeans_gui.widgets.controls import boxed, column, row, rule
 from kmeans_gui.widgets.tabs import Tabs
 
-_BOTH_RUNS = "Both runs"
+# The tables that are offered only below one view. The first opens with it.
+_TABLES_OF_A_VIEW = {"Compare": ("Both runs", "Runs", "Other preparations"), "Changes": ("Drift",)}
 _VIEW_HEIGHTS = {"Map": 590, "Explain": 640, "Compare": 490, "Steps": 680}  # of 1,000, at first
+_VIEW_HEIGHTS |= {"Scores": 590, "Changes": 540}
 
 
 class Workspace(QFrame):
@@ -36,6 +41,9 @@ class Workspace(QFrame):
         self.clusters, self.data = ClustersPanel(document), DataPanel(document)
         self.explain, self.steps = ExplainPanel(document), StepsPanel(document)
         self.compare, self.both_runs = ComparePanel(document), SideBySidePanel(document)
+        self.runs, self.preparations = RunsPanel(document), PreparationsPanel(document)
+        self.scores = ScoresPanel(document)
+        self.changes, self.drift = ChangesPanel(document), DriftPanel(document)
         self.views = Tabs(
             "Views",
             {
@@ -43,12 +51,21 @@ class Workspace(QFrame):
                 "Explain": self.explain,
                 "Compare": self.compare,
                 "Steps": self.steps,
+                "Scores": self.scores,
+                "Changes": self.changes,
             },
         )
         self.tables = Tabs(
-            "Tables", {"Clusters": self.clusters, _BOTH_RUNS: self.both_runs, "Data": self.data}
+            "Tables",
+            {
+                "Clusters": self.clusters,
+                "Both runs": self.both_runs,
+                "Runs": self.runs,
+                "Other preparations": self.preparations,
+                "Drift": self.drift,
+                "Data": self.data,
+            },
         )
-        self.tables.offer_tab(_BOTH_RUNS, False)
 
         set_up = boxed(
             column((self.columns, 1), rule(), self.settings, margin=10, spacing=8), card=True
@@ -73,10 +90,12 @@ class Workspace(QFrame):
         document.opened.connect(self.columns.list.setFocus)
         document.result_changed.connect(self._show_data_if_no_result)
         document.rows_requested.connect(self._show_rows)
+        document.view_requested.connect(self.show_tab)
 
     def show_tab(self, title: str) -> None:
         self._document.show_page("Explore")
         tabs = self.tables if title in self.tables.titles else self.views
+        tabs.offer_tab(title, True)
         tabs.show_tab(title)
         tabs.bar.setFocus()
 
@@ -95,13 +114,14 @@ class Workspace(QFrame):
         self._results.setObjectName(title)
         self._results.setSizes([_VIEW_HEIGHTS[title], 1_000 - _VIEW_HEIGHTS[title]])
         _restore(self._results)
-        if title == "Compare":
-            self.tables.offer_tab(_BOTH_RUNS, True)
-            self.tables.show_tab(_BOTH_RUNS)
-        else:
-            if self.tables.current == _BOTH_RUNS:
-                self.tables.show_tab("Clusters")
-            self.tables.offer_tab(_BOTH_RUNS, False)
+        own = _TABLES_OF_A_VIEW.get(title, ())
+        others = [name for names in _TABLES_OF_A_VIEW.values() for name in names if name not in own]
+        for name in own:
+            self.tables.offer_tab(name, True)
+        if own or self.tables.current in others:
+            self.tables.show_tab(own[0] if own else "Clusters")
+        for name in others:
+            self.tables.offer_tab(name, False)
         self._remember_tabs()
 
     def _show_rows(self, rows: Ints) -> None:
@@ -120,6 +140,10 @@ class Workspace(QFrame):
     def _restore_tabs(self) -> None:
         self._lacks_result = False
         view, table = self._document.view.tabs
+        self.views.offer_tab("Changes", self._document.earlier is not None)
+        self.views.offer_tab("Scores", view == "Scores")
+        if view == "Changes" and self._document.earlier is None:
+            view, table = "Map", "Clusters"
         self.views.show_tab(view)
         self.tables.show_tab(table)
 

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 
 from kmeans_core.base.arrays import Ints, sample_rows
 from kmeans_core.base.wording import decimals_for, shortened
+from kmeans_core.numerics.row_scores import RowScores
 from kmeans_core.run.result import Result
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.display import styled_text
@@ -32,6 +33,12 @@ from kmeans_gui.widgets.grid_view import (
 )
 
 CLUSTER_COLUMN = 0  # the table's own columns follow it
+# These come last in the model, so that the table's columns keep their places, and are shown first.
+SCORE_COLUMNS = {
+    "Separation": "How much nearer the row is to its own cluster than to the next (silhouette). "
+    "Near 0 it lies on the border.",
+    "Next": "The second-nearest cluster.",
+}
 MOST_CELLS_COPIED = 200_000
 _PAGE, _PAGES_KEPT, _COLUMNS_MEASURED = 64, 2_000, 120
 _CHIP, _LONGEST_SHOWN, _WIDEST = 17, 300, 260
@@ -44,11 +51,14 @@ class RowsModel(QAbstractTableModel):
         self.table: Table | None = None
         self.result: Result | None = None
         self.order: Ints = np.empty(0, np.intp)  # the table row on each line
+        self.scores: RowScores | None = None  # of the result, once they are worked out
         self.computed: set[str] = set()  # the names of the columns that steps made
         self._pages: dict[tuple[int, int], list[str]] = {}
 
     def show_rows(self, table: Table | None, result: Result | None, order: Ints) -> None:
         self.beginResetModel()
+        if not (result and self.result and result.assignment is self.result.assignment):
+            self.scores = None
         self.table, self.result, self.order, self._pages = table, result, order, {}
         self.endResetModel()
 
@@ -56,7 +66,11 @@ class RowsModel(QAbstractTableModel):
         return len(self.order)
 
     def columnCount(self, parent: Any = None) -> int:
-        return len(self.table.columns) + 1 if self.table else 0
+        return len(self.table.columns) + 1 + len(SCORE_COLUMNS) if self.table else 0
+
+    def is_own(self, section: int) -> bool:
+        """Whether the section is one of the table's own columns."""
+        return CLUSTER_COLUMN < section < self.columnCount() - len(SCORE_COLUMNS)
 
     def headerData(self, section: int, orientation: Any, role: int = DISPLAY) -> Any:
         if orientation != HORIZONTAL:
@@ -69,6 +83,9 @@ class RowsModel(QAbstractTableModel):
             return None
         if section == CLUSTER_COLUMN:
             return "Cluster" if role == DISPLAY else None
+        if not self.is_own(section):
+            title, about = [*SCORE_COLUMNS.items()][section - self.columnCount()]
+            return title if role == DISPLAY else text.tip(about)
         column = self.table.columns[section - 1]
         if role == TOOLTIP:
             return text.tip(column.name, f"Read as {column.kind}; {column.missing:,} missing.")
@@ -81,13 +98,16 @@ class RowsModel(QAbstractTableModel):
             return self.cell(index.row(), index.column())[:_LONGEST_SHOWN]
         if role == TOOLTIP:
             return text.tip(self._tip(index.row(), index.column()))
-        if role == FOREGROUND and self.table and index.column() != CLUSTER_COLUMN:
+        if role == FOREGROUND and self.table and self.is_own(index.column()):
             numbers = self.table.columns[index.column() - 1].numbers
             if numbers is not None and np.isnan(numbers[self.order[index.row()]]):
                 return QColor(theme.colors().faint)
         return None
 
-    def cluster(self, line: int) -> int:
+    def cluster(self, line: int, section: int = CLUSTER_COLUMN) -> int:
+        """The row's own cluster, or in the last section its second-nearest."""
+        if section != CLUSTER_COLUMN:
+            return int(self.scores.second[self.order[line]]) if self.scores else -1
         return int(self.result.labels[self.order[line]]) if self.result else -1
 
     def cell(self, line: int, section: int) -> str:
@@ -96,6 +116,12 @@ class RowsModel(QAbstractTableModel):
         if section == CLUSTER_COLUMN:
             cluster = self.cluster(line)
             return self.result.names[cluster] if self.result and cluster >= 0 else self._note(line)
+        if not self.is_own(section):
+            second = self.cluster(line, section)
+            if not (self.scores and self.result) or second < 0:
+                return ""
+            separation = f"{self.scores.separation[self.order[line]]:z.2f}"
+            return self.result.names[second] if section == self.columnCount() - 1 else separation
         page, place = divmod(line, _PAGE)
         if (page, section) not in self._pages:
             if len(self._pages) > _PAGES_KEPT:
@@ -115,11 +141,13 @@ class RowsModel(QAbstractTableModel):
         words = self.cell(line, section)
         if section == CLUSTER_COLUMN:
             return "\n".join(filter(None, dict.fromkeys([words, self._note(line)])))
-        return words[:2_000] if len(words) > 24 else ""
+        return words[:2_000] if len(words) > 24 or not self.is_own(section) else ""
 
     def _alignment(self, section: int) -> Any:
         columns = self.table.columns if self.table else ()
-        return RIGHT if section and columns[section - 1].kind == "number" else LEFT
+        if not self.is_own(section):
+            return RIGHT if section == len(columns) + 1 else LEFT
+        return RIGHT if columns[section - 1].kind == "number" else LEFT
 
 
 def _rounded(column: Column, rows: Ints) -> list[str]:
@@ -141,7 +169,10 @@ class _Header(QHeaderView):
 
     def __init__(self, rows: RowsModel, parent: QTableView) -> None:
         super().__init__(HORIZONTAL, parent)
-        self._rows = rows
+        self._rows, self.has_menus = rows, True
+
+    def has_menu(self, section: int) -> bool:
+        return self.has_menus and self._rows.is_own(section)
 
     def button(self, section: int) -> QRect:
         right = self.sectionViewportPosition(section) + self.sectionSize(section)
@@ -150,12 +181,14 @@ class _Header(QHeaderView):
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
         colors, model = theme.colors(), self._rows
         table = model.table
-        is_computed = table and section and table.columns[section - 1].name in model.computed
+        is_computed = (
+            table and model.is_own(section) and table.columns[section - 1].name in model.computed
+        )
         painter.fillRect(rect, QColor(colors.tint if is_computed else colors.surface))
         painter.fillRect(rect.adjusted(0, rect.height() - 1, 0, 0), QColor(colors.line))
         painter.fillRect(rect.adjusted(rect.width() - 1, 4, 0, -4), QColor(colors.line))
         room = rect.adjusted(4, 0, -4, -1)
-        if section != CLUSTER_COLUMN:
+        if self.has_menu(section):
             room.setRight(self.button(section).left())
             theme.icon("unfolded").paint(painter, self.button(section).adjusted(2, 0, -2, 0))
         is_sorted = section == self.sortIndicatorSection() and self.isSortIndicatorShown()
@@ -169,13 +202,14 @@ class _Header(QHeaderView):
         place = event.position().toPoint()
         section, is_left = self.logicalIndexAt(place), event.button() == Qt.MouseButton.LeftButton
         on_button = self.button(section).adjusted(0, 0, -3, 0).contains(place)  # the edge resizes
-        if is_left and on_button and section > CLUSTER_COLUMN:
+        if is_left and on_button and self.has_menu(section):
             self.menu_requested.emit(section)
         else:
             super().mousePressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        self.menu_requested.emit(self.logicalIndexAt(event.pos()))
+        if self.has_menu(section := self.logicalIndexAt(event.pos())):
+            self.menu_requested.emit(section)
 
 
 class _Chips(QStyledItemDelegate):
@@ -186,11 +220,13 @@ class _Chips(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Any) -> None:
         super().paint(painter, option, index)
         model, line, colors = index.model(), index.row(), theme.colors()
-        room, cluster = option.rect.adjusted(4, 0, -4, 0), model.cluster(line)
+        room, cluster = option.rect.adjusted(4, 0, -4, 0), model.cluster(line, index.column())
         if cluster >= 0:
             chip = QRectF(room.left(), room.center().y() - _CHIP / 2 + 1, _CHIP, _CHIP)
             draw_chip(painter, chip, cluster, cluster)
             room.setLeft(room.left() + _CHIP + 6)
+        if index.column() != CLUSTER_COLUMN:
+            return
         painter.setPen(QColor(colors.text if cluster >= 0 else colors.muted))
         words = " ".join(model.cell(line, CLUSTER_COLUMN).split())
         painter.drawText(room, LEFT, option.fontMetrics.elidedText(words, ELIDE, room.width()))
@@ -209,7 +245,8 @@ class RowsView(QTableView):
         self.header = _Header(self.rows, self)
         self.setHorizontalHeader(self.header)
         self.setModel(self.rows)
-        self.setItemDelegateForColumn(CLUSTER_COLUMN, _Chips(self))
+        self._chips = _Chips(self)
+        self.setItemDelegateForColumn(CLUSTER_COLUMN, self._chips)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         for header in (self.horizontalHeader(), self.verticalHeader()):
@@ -225,10 +262,12 @@ class RowsView(QTableView):
         self._scrolled = bar.value() if old else self._scrolled
         same = table and old and table.columns[0].cells is old.columns[0].cells
         widths = [self.columnWidth(i) for i in range(self.rows.columnCount())] if same else []
+        self._place_scores(in_front=False)
         self.rows.show_rows(table, result, order)
         for section, width in enumerate(widths or self._measured_widths()):
             self.setColumnWidth(section, width or 200)
         self.setColumnHidden(CLUSTER_COLUMN, result is None)
+        self._place_scores(in_front=True)
         if table:  # the columns that a step added come into view
             known, self._known = self._known, [column.name for column in table.columns]
             grew = (
@@ -236,6 +275,22 @@ class RowsView(QTableView):
             )
             self.updateGeometries()
             bar.setValue(bar.maximum() if grew else self._scrolled * (known == self._known))
+
+    def show_scores(self, scores: RowScores) -> None:
+        self.rows.scores = scores
+        self.viewport().update()
+
+    def _place_scores(self, *, in_front: bool) -> None:
+        """They go back to their own places before the model changes its columns."""
+        if not (count := self.rows.columnCount()):
+            return
+        result, advance = self.rows.result, self.fontMetrics().horizontalAdvance
+        self.setItemDelegateForColumn(count - 1, self._chips if in_front else None)
+        for section, title in zip(range(count - 1, 0, -1), reversed(SCORE_COLUMNS), strict=False):
+            self.header.moveSection(self.header.visualIndex(section), 1 if in_front else section)
+            self.setColumnHidden(section, False)
+            self.setColumnWidth(section, advance(f"↑ {title}") + 12)
+            self.setColumnHidden(section, in_front and (result is None or result.k < 2))
 
     def selected_rows(self) -> Ints:
         """From the selection's ranges; `selectedRows` would make an object for each."""
@@ -247,7 +302,8 @@ class RowsView(QTableView):
         if event.matches(QKeySequence.StandardKey.Copy):
             self._copy()
         elif (event.key(), event.modifiers()) == (Qt.Key.Key_Down, Qt.KeyboardModifier.AltModifier):
-            self.header.menu_requested.emit(self.currentIndex().column())  # as in a spreadsheet
+            if self.header.has_menu(section := self.currentIndex().column()):
+                self.header.menu_requested.emit(section)  # as in a spreadsheet
         else:
             super().keyPressEvent(event)
 

@@ -9,10 +9,11 @@ import psutil
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QToolButton
+from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QTabBar, QToolButton
 
 from kmeans_core.run.result import Result
 from kmeans_gui.base.assets import SAMPLES, resource
+from kmeans_gui.dialogs.new_data import NewDataDialog
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.shaping.column_menu import ColumnMenu
 from kmeans_gui.widgets.controls import Choice
@@ -34,6 +35,7 @@ class Wanderer:
         weights = {
             self.open: 2, self.menu: 8, self.choose: 8, self.press: 5, self.tick: 5, self.type: 4,
             self.poke: 8, self.notice: 2, self.undo: 3, self.wait: 6, self.restart: 0.1,
+            self.new_data: 1, self.turn_tab: 3,
             self.shape: 8,
         }  # fmt: skip
         self.studio.answers.clear()
@@ -100,6 +102,9 @@ class Wanderer:
             space.data.view,
             space.data.view.horizontalHeader(),
             space.compare.moved,
+            space.changes.moves,
+            space.runs.list,
+            space.scores.view,
             space.explain.rules,
         ]
         target = self.random.choice([self._any(Figure), self._any(Figure), *views])
@@ -139,6 +144,22 @@ class Wanderer:
                     studio.pick(choice, self.random.choice(choice.keys), wait=False)
             dialog.accept()
             wait_until(lambda: not studio.document.jobs.busy("view"))
+
+    def new_data(self):
+        studio = self.studio
+        if studio.result and (path := studio.result.source.path):
+            studio.act("New data", self.random.choice([path, path, *self.files[:1]]))
+            studio.answers = ["Don't save"]
+            for dialog in studio.window.findChildren(NewDataDialog):
+                dialog.refit.setChecked(self.random.random() < 0.3)
+                dialog.id.show_key(self.random.choice(dialog.id.keys))
+                dialog.accept()
+            studio.settle()
+
+    def turn_tab(self):
+        if bar := self._any(QTabBar):
+            offered = [place for place in range(bar.count()) if bar.isTabVisible(place)]
+            bar.setCurrentIndex(self.random.choice(offered))
 
     def notice(self):
         if buttons := self.studio.space.notices.buttons:

@@ -6,10 +6,10 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from kmeans_core.present.methods_paragraph import methods_paragraph
 from PySide6.QtWidgets import QApplication
 
 from kmeans_core.methods.kmeans.method import KMeans
-from kmeans_core.present.methods_paragraph import methods_paragraph
 from kmeans_core.run.segments.identity import numbered_like
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model

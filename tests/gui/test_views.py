@@ -168,7 +168,7 @@ def test_a_pinned_run_is_compared_and_a_count_leads_to_its_rows(penguins):
     )
     moved = np.flatnonzero((penguins.result.labels == 2) & (pinned.labels == 0))
     assert len(moved) and penguins.space.data.view.rows.order.tolist() == moved.tolist()
-    penguins.click(panel.unpin)
+    penguins.pick(panel.other, None)
     assert "raw values" in panel.settings.text()
     penguins.set_k(4)  # the rows were a cell of the run before
     assert not len(penguins.document.selection) and penguins.space.data.filter.key == "all"

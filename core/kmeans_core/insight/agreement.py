@@ -56,11 +56,6 @@ def overlap(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Overlap:
     return Overlap(counts, {int(i): int(j) for i, j in pairs}, _adjusted_rand(counts))
 
 
-def counterparts(found: Overlap) -> dict[int, int]:
-    """The matches that clearly are one cluster in both runs."""
-    return {i: j for i, j in found.matches.items() if found.jaccard[i, j] >= CLEAR_MATCH}
-
-
 def _adjusted_rand(counts: Ints) -> float:
     """Hubert and Arabie (1985), from the counts; scikit-learn would sort all the rows again."""
 

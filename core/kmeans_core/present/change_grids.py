@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kmeans_core.base.wording import counted, percent
+from kmeans_core.base.wording import counted, percent, shortened
 from kmeans_core.insight.drift import LARGE, SOME, Drift
 from kmeans_core.insight.moves import ABSENT, NO_CLUSTER, Moves
 from kmeans_core.insight.profiles.profile import value_text
@@ -31,8 +31,8 @@ def fit_in_words(changes: Changes) -> str:
     """Whether the kept clusters still serve."""
     if not (kept_from := changes.result.recipe.kept_from):
         return "The clusters were found again in the new rows."
-    stale = changes.notices
-    return stale[0].text if stale else f"The clusters of {kept_from} are kept, and still fit."
+    fit = "but no longer fit well" if changes.reasons_to_refit else "and still fit"
+    return f"The clusters of {kept_from} are kept, {fit}."
 
 
 @dataclass(frozen=True)
@@ -60,14 +60,15 @@ def moves_table(changes: Changes, moves: Moves) -> MovesTable:
         if not count:
             return Cell("·")
         is_move = end is not None and min(start, end) >= 0 and start != end
-        strength = 0.15 + 0.85 * count / total
-        shade = min(1.0, 2 * strength) if is_move else -0.5 * strength * (start == end >= 0)
-        tip = f"{move_in_words(start, end)}: {counted(count, 'row')}, {percent(count / total)}."
+        share = count / total
+        shade = min(1.0, 0.1 + 3 * share) if is_move else -0.5 * share * (start == end >= 0)
+        tip = f"{move_in_words(start, end)}: {counted(count, 'row')}, {percent(share)}."
         return Cell(f"{count:,}", shade, f"{tip} Click to see them.")
 
     def row(start: int) -> Row:
         words = {NO_CLUSTER: _NO_CLUSTER, ABSENT: "New"}.get(start) or names[start]
-        return Row(words, lambda i: cell(start, ends[i]), cluster=start if start >= 0 else None)
+        cluster = start if start >= 0 else None
+        return Row(shortened(words, 26), lambda i: cell(start, ends[i]), words, cluster=cluster)
 
     words = {NO_CLUSTER: _NO_CLUSTER, None: "Moved out", ABSENT: "Gone"}
     headings = [Heading(words[end]) if end in words else Heading("", end, end) for end in ends]

@@ -64,6 +64,8 @@ def _as_file(name: str) -> str:
 
 def option_words(fix: Fix) -> str:
     """The options that make a notice's fix, or nothing where no short option does."""
+    if "kept_from" in fix.changes:
+        return "--refit"
     if fix.target == "action" or "columns" in fix.changes:
         return ""
     words = _words((_recipe_options if fix.target == "recipe" else _reading_options)(fix.changes))

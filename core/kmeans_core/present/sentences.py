@@ -23,6 +23,8 @@ def rows_in_words(result: Result) -> str:
         words += ", weighted"
     elif left_out:
         words += f", {left_out:,} left out"
+    elif result.recipe.kept_from:
+        words += ", in kept clusters"
     elif result.recipe.steps:
         words += f" after {counted(len(result.recipe.steps), 'step')}"
     return words + (f", a sample of {table.source_rows:,}" if table.source_rows else "")
@@ -42,6 +44,10 @@ def rules_in_words(rules: Sequence[Rule]) -> list[tuple[str, str]]:
 
 def other_run_title(pin: int | None) -> str:
     return "raw values" if pin is None else f"pin {pin + 1}"
+
+
+def pin_title(run: Result, place: int) -> str:
+    return run.title or other_run_title(place).capitalize()
 
 
 def settings_in_words(comparison: Comparison, other_title: str) -> str:

@@ -48,8 +48,19 @@ def describe_briefly(recipe: Recipe, k: int) -> str:
 
 def differing_settings(recipe: Recipe, other: Recipe) -> list[tuple[str, str, str]]:
     """(setting, here, there) for each setting that differs."""
-    here, there = (describe_settings(each, every=True) for each in (recipe, other))
-    return [(name, here[name], there[name]) for name in here if here[name] != there[name]]
+    own, others = ([choice.name for choice in each.used] for each in (recipe, other))
+    only = [n for n in own if n not in others], [n for n in others if n not in own]
+    columns = [("Columns", _with_and_without(*only), _with_and_without(*only[::-1]))]
+    # With the same columns on both sides, the lists of logs and weights show only real changes.
+    pair = (each.with_columns(*only[0], *only[1], used=False) for each in (recipe, other))
+    here, there = (describe_settings(each, every=True) for each in pair)
+    changed = (name for name in here if name != "Columns" and here[name] != there[name])
+    return columns * any(only) + [(name, here[name], there[name]) for name in changed]
+
+
+def _with_and_without(has: list[str], lacks: list[str]) -> str:
+    sides = {"with": has, "without": lacks}
+    return " but ".join(f"{lead} {_all(names)}" for lead, names in sides.items() if names)
 
 
 def _all(names: list[str]) -> str:

@@ -13,6 +13,7 @@ from kmeans_core.recipe.words import differing_settings
 from kmeans_core.run.clusterer import run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
+from kmeans_core.run.shaping import names_of
 from kmeans_core.tables.table import Table
 
 
@@ -58,17 +59,19 @@ class Comparison:
 
 def raw_run(source: Table, result: Result, progress: Progress = SILENT) -> Result:
     """The same rows, columns and k, with no transform, scaling or weights."""
-    return run(source, replace(result.recipe.raw(), k=result.k), progress)
+    return run(source, replace(result.recipe.raw(), k=result.k, kept_from=""), progress)
 
 
 def compare(this: Result, other: Result, progress: Progress = SILENT) -> Comparison:
     profiles = []
     for name in this.model.preparation.spans | other.model.preparation.spans:
         progress.check()
+        if not all(name in names_of(r.table) for r in (this, other)):  # a step made it since
+            continue
         here, there = (profile(r.table.column(name), r.groups) for r in (this, other))
         if isinstance(here, NumberProfile) and isinstance(there, NumberProfile):
             there = replace(there, written_like=here)
-        if here and there:
+        if here and there and type(here) is type(there):
             profiles.append((here, there))
     profiles.sort(key=lambda pair: -pair[0].strength - pair[1].strength)
     drivers = Findings(this).drivers(progress), Findings(other).drivers(progress)

@@ -1,6 +1,6 @@
 """All that can be said about a result. Each part is worked out when first asked for, and kept."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,11 +23,14 @@ from kmeans_core.numerics.silhouette import Silhouette, silhouette
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alone
+from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.refitting import refitter
 from kmeans_core.tables.table import Column, numbers_of
+
+Scores = tuple[float, ...]  # one for each cluster
 
 
 class Findings:
@@ -129,12 +132,26 @@ class Findings:
 
     @kept
     def silhouette(self, progress: Progress = SILENT) -> Silhouette:
-        return silhouette(*self.result.unweighted, self.result.recipe.seed, progress)
+        points, labels, spread = self._without_empty_clusters()
+        found = silhouette(points, labels, self.result.recipe.seed, progress)
+        return replace(found, per_cluster=spread(found.per_cluster))
 
     @kept
     def stability(self, progress: Progress = SILENT) -> Stability:
-        (points, labels), seed = self.result.unweighted, self.result.recipe.seed
-        return stability(points, labels, seed, progress, refitter(self.result, progress))
+        (points, labels, spread), seed = self._without_empty_clusters(), self.result.recipe.seed
+        found = stability(points, labels, seed, progress, refitter(self.result, progress))
+        return replace(found, per_cluster=spread(found.per_cluster))
+
+    def _without_empty_clusters(self) -> tuple[Floats, Ints, Callable[[Scores], Scores]]:
+        """Kept clusters may get no new rows. The function puts NaN back in their places."""
+        (points, labels), k = self.result.unweighted, self.result.k
+        filled = np.bincount(labels, minlength=k) > 0
+        places = np.cumsum(filled) - 1
+
+        def spread(scores: Scores) -> Scores:
+            return tuple(np.where(filled, np.array(scores)[places], np.nan).tolist())
+
+        return points, labels if filled.all() else places[labels], spread
 
     @kept
     def explanation(self, progress: Progress = SILENT) -> Explanation:
@@ -145,9 +162,8 @@ class Findings:
     def outcome_by_k(self, name: str, progress: Progress = SILENT) -> dict[int, float]:
         """How much of an outcome's variation each k explains, in the very fit that it gives."""
         clusterer, shares = self.clusterer(progress), {}
-        prepared, outcome = clusterer.prepared, _feature(clusterer.table.column(name))
-        values = unweighted(outcome.values[prepared.rows], prepared.weights)
-        explained = share_explained(values, categorical=outcome.levels is not None)
+        prepared = clusterer.prepared
+        explained = _outcome_scorer(clusterer.table.column(name), prepared)
         if explained is None:
             return {}
         for k, _ in clusterer.curve(progress):
@@ -156,6 +172,12 @@ class Findings:
                 labels = clusterer.fit(k, progress)[1].assignment.labels
                 shares[k] = explained(unweighted(labels, prepared.weights))
         return shares
+
+    def outcome_share(self, name: str) -> float | None:
+        """The same for this result's own clusters. None if the outcome does not vary."""
+        result = self.result
+        explained = _outcome_scorer(result.table.column(name), result.prepared)
+        return explained and explained(result.unweighted[1])
 
     def extremes(self, cluster: int, count: int) -> tuple[Ints, Ints]:
         """The table rows nearest to a cluster's centre, and those furthest from it."""
@@ -169,6 +191,12 @@ class Findings:
             return rows[best[np.lexsort((best, keys[best]))]]
 
         return first(distances), first(-distances)
+
+
+def _outcome_scorer(column: Column, prepared: Prepared) -> Callable[[Ints], float] | None:
+    outcome = _feature(column)
+    values = unweighted(outcome.values[prepared.rows], prepared.weights)
+    return share_explained(values, categorical=outcome.levels is not None)
 
 
 def _ranked(profiles: Sequence[Profile]) -> list[Profile]:

@@ -66,6 +66,10 @@ def reshaped(
     has_picked = any("used" in changes for changes in earlier.own_columns(wanted).values())
     if has_picked and _ids(earlier.recipe.steps) == _ids(working.steps):
         recipe = _with_picks(recipe, wanted, earlier, working.table)
+    if wanted.kept_from:  # kept clusters have their own set-up, whatever the new defaults are
+        choices = tuple(map(wanted.choice, names_of(working.table)))
+        recipe = replace(wanted, columns=choices, steps=working.steps)
+        baseline = baseline.without_auto()
     rows = RowMap.between(before, working)
     recipe = replace(recipe, excluded_rows=tuple(rows.found(wanted.excluded_rows).tolist()))
     return Reshaped(working, _with_readings(recipe, wanted, source), baseline, rows)

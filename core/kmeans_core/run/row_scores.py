@@ -9,6 +9,8 @@ from kmeans_core.methods.labeller import Assignment
 from kmeans_core.numerics.row_scores import RowScores, row_scores
 from kmeans_core.run.result import Result
 
+NEAR_THE_BORDER = 0.1  # below it, the next cluster is at most about a tenth further than its own
+
 # Renaming a cluster makes a new result with the same assignment.
 _known = WeakKeyDictionary[Assignment, RowScores]()
 

@@ -9,12 +9,12 @@ import numpy as np
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import counted, shortened
-from kmeans_core.insight.agreement import counterparts, overlap
 from kmeans_core.insight.moves import matched_rows
 from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.new_data.kept import found_again, kept_result
 from kmeans_core.run.result import Result
+from kmeans_core.run.segments.given_names import followed, remembered
 from kmeans_core.run.shaping import names_of, worked
 from kmeans_core.shape.mentions import columns_made
 from kmeans_core.store.matching import ModelReader, doubts_settled
@@ -58,16 +58,15 @@ def refreshed(
     source, notices = _as_fitted(before, source, id_column, progress)
     earlier = _earlier(before, source, id_column, project, progress)
     kept = kept_result(source, earlier.recipe, earlier, progress)
-    moves = moves_of(kept)  # now, so that a repeated id is refused before any fit
+    moves = moves_of(kept)
     if moves and moves.new == kept.table.n_rows:
         notices.append(Notice("no-match", f"No {id_column} of the new file is in the earlier one."))
-    result, same = kept, {cluster: cluster for cluster in range(kept.k)}
+    result = kept = kept.with_looks(before.looks)
     if refit:
         result = found_again(kept, progress)
-        same = counterparts(overlap(kept.labels, kept.k, result.labels, result.k))
+        result = result.with_looks(followed(result, remembered((), kept), kept))
     notices += _about_picked_rows(before, earlier)
-    given = {new: before.looks[old] for old, new in same.items()}
-    return replace(result, given=given, notices=(*notices, *result.notices))
+    return replace(result, notices=(*notices, *result.notices))
 
 
 def _read_with_likely_options(
@@ -134,10 +133,12 @@ def _earlier(
         kept_from=before.recipe.kept_from or before.source.name,
     )
     working = worked(source, recipe, progress).table
-    there = {*names_of(source), *names_of(working)}
+    behind = [name for name in names_of(source) if recipe.choice(name).rereads]
+    there = dict.fromkeys([*names_of(working), *behind])
     recipe = replace(
         recipe,
-        columns=tuple(choice for choice in recipe.columns if choice.name in there),
+        columns=tuple(map(recipe.choice, there)),
+        short_labels=tuple(pair for pair in recipe.short_labels if pair[0] in there),
         k=before.fitted_k,
     )
     if id_column and before.recipe.excluded_rows:

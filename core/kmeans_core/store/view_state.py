@@ -23,6 +23,7 @@ class ViewState:
     outcome: str | None = None  # the column that each number of clusters is scored against
     statistic: Statistic = "mean"
     compare: int | None = None  # the place of a pinned run; None compares with the raw values
+    compare_column: str | None = None  # a column to compare with, in place of a run
     page: str = "Explore"  # the title of the open page
     amount: str | None = None  # the column that the summary totals; None finds one, "" is none
     table_style: TableStyle = "plain"  # of the summary's table

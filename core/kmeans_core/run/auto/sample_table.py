@@ -22,9 +22,14 @@ def sampled(table: Table, recipe: Recipe) -> tuple[Table, Recipe]:
     if table.n_rows <= limit or not recipe.used:
         return table, recipe
     rows = np.setdiff1d(sample_rows(table.n_rows, limit, recipe.seed), recipe.excluded_rows)
+    return part_of(table, recipe, rows), replace(recipe, excluded_rows=())
+
+
+def part_of(table: Table, recipe: Recipe, rows: Ints) -> Table:
+    """These rows, in the columns that `recipe` needs."""
     needed = {recipe.row_weight, *(choice.name for choice in recipe.used)}
     columns = tuple(_some(column, rows) for column in table.columns if column.name in needed)
-    return replace(table, columns=columns), replace(recipe, excluded_rows=())
+    return replace(table, columns=columns)
 
 
 def prepared_sample(table: Table, recipe: Recipe, progress: Progress) -> tuple[Preparation, Floats]:

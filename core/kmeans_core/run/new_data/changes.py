@@ -17,7 +17,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.shaping import names_of
 from kmeans_core.tables.table import Column
 
-FIND_AGAIN = Fix("Find them again", "action", {"name": "find-again"})
+FIND_AGAIN = Fix("Find them again", "recipe", {"kept_from": ""})
 
 _WORSE_FIT = 1.25  # times the fitted rows' mean squared distance to their centres
 _STANDARD_ERRORS = 3

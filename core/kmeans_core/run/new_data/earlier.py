@@ -6,6 +6,7 @@ from pathlib import Path
 from kmeans_core.base.arrays import Ints
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.model import Model
+from kmeans_core.shape.steps import Summarise
 from kmeans_core.tables.table import Table
 
 
@@ -20,7 +21,16 @@ class Earlier:
     project: Path | None = None  # the saved project that held all this, if there was one
 
     def keeps(self, recipe: Recipe) -> bool:
-        """Whether the recipe still means the earlier clusters, perhaps with further edits."""
+        """Whether the recipe means the earlier clusters, perhaps with further steps or edits."""
         own = self.recipe
-        same = replace(recipe, edits=own.edits, excluded_rows=own.excluded_rows) == own
-        return same and recipe.edits[: len(own.edits)] == own.edits
+        steps, later_steps = recipe.steps[: len(own.steps)], recipe.steps[len(own.steps) :]
+        edits = recipe.edits[: len(own.edits)]
+        same = _for_placing(replace(recipe, steps=steps, edits=edits)) == _for_placing(own)
+        return same and not any(isinstance(step, Summarise) for step in later_steps)
+
+
+def _for_placing(recipe: Recipe) -> Recipe:
+    """Without what has no say in a row's cluster."""
+    return replace(
+        recipe, columns=recipe.used, excluded_rows=(), short_labels=(), k_max=Recipe.k_max
+    )

@@ -1,0 +1,101 @@
+"""The tables that set runs beside each other, beside a column, and beside other numbers of k."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kmeans_core.base.wording import counted, decimals_for, number, percent
+from kmeans_core.insight.agreement import CLEAR_MATCH
+from kmeans_core.present.grid import Cell, Grid, Heading, Row
+from kmeans_core.present.result_grids import cluster_headings
+from kmeans_core.recipe.words import differing_settings
+from kmeans_core.run.compare.by_k import KScores
+from kmeans_core.run.compare.preparations import Tried
+from kmeans_core.run.compare.with_column import ColumnComparison
+from kmeans_core.run.result import Result
+
+# For each field of `KScores`: its heading, whether more is better, and what it is.
+_K_SCORES = {
+    "separation": ("Separation", True, "The silhouette, on a sample. Higher is better."),
+    "stability": ("Stability", True, "How fully the clusters come back. Higher is better."),
+    "calinski_harabasz": (
+        "Calinski-Harabasz",
+        True,
+        "The spread between the clusters over the spread inside them. Higher is better.",
+    ),
+    "davies_bouldin": (
+        "Davies-Bouldin",
+        False,
+        "The clusters' widths over the distances to their neighbours. Lower is better.",
+    ),
+}
+
+
+def differences_in_brief(run: Result, current: Result) -> str:
+    """As in "Columns: without Income; Scaling: Range"."""
+    own, now = (replace(each.recipe, k=each.fitted_k) for each in (run, current))
+    parts = [f"{title}: {words}" for title, words, _ in differing_settings(own, now)]
+    return "; ".join(parts) or "Nothing"
+
+
+def column_grid(comparison: ColumnComparison) -> tuple[Grid, list[int]]:
+    """Rows by cluster (down) and by the column's value (across); and the values' order."""
+    counts, result = comparison.overlap.counts, comparison.result
+    across = np.flatnonzero(counts.any(axis=0)).tolist()
+    if comparison.column.numbers is None:  # words have no order, so each goes under its cluster
+        across.sort(key=lambda level: (counts[:, level].argmax(), -counts[:, level].max()))
+
+    def row(cluster: int) -> Row:
+        def cell(index: int) -> Cell:
+            level = across[index]
+            if not (count := int(counts[cluster, level])):
+                return Cell("·")
+            share = count / counts[cluster].sum()
+            tip = (
+                f"{counted(count, 'row')}: {percent(share)} of the cluster, and "
+                f"{percent(count / counts[:, level].sum())} of {comparison.levels[level]}. "
+                "Click to see them."
+            )
+            return Cell(f"{count:,}", -0.1 - 0.7 * share, tip)
+
+        return Row(result.names[cluster], cell, cluster=cluster)
+
+    headings = [Heading(comparison.levels[level]) for level in across]
+    return Grid(headings, [row(cluster) for cluster in range(result.k)]), across
+
+
+def survival_grid(result: Result, tried: Sequence[Tried]) -> Grid:
+    """How fully each cluster (across) comes back under each preparation (down)."""
+
+    def row(each: Tried) -> Row:
+        def cell(index: int) -> Cell:
+            if index == result.k:
+                return Cell(number(each.agreement, 2), tip="The adjusted Rand index.")
+            share = float(each.survival[index])
+            tip = (
+                f"Its best match shares {percent(share)} of the rows in either (Jaccard). "
+                f"From {percent(CLEAR_MATCH)} the cluster survives."
+            )
+            return Cell(percent(share), 0.0 if share >= CLEAR_MATCH else 1 - share, tip)
+
+        return Row(each.title, cell)
+
+    return Grid([*cluster_headings(result.names), Heading("Agreement")], [*map(row, tried)])
+
+
+def k_scores_grid(scores: Sequence[KScores], *, curve_is_cost: bool) -> Grid:
+    """A line for each k, with the best of each score shaded."""
+    curve = "Cost" if curve_is_cost else "BIC"
+    places = decimals_for(min((abs(s.curve) for s in scores if s.curve), default=0))
+    columns = {curve: [Cell(number(each.curve, places)) for each in scores]}
+    for field, (heading, more_is_better, about) in _K_SCORES.items():
+        values = np.array([getattr(each, field) for each in scores])
+        if np.isnan(values).all():
+            continue
+        best = np.nanmax(values) if more_is_better else np.nanmin(values)
+        decimals = min(2, decimals_for(np.nanmax(values)))
+        columns[heading] = [Cell(number(v, decimals), -0.6 * (v == best), about) for v in values]
+    lines = zip(scores, zip(*columns.values(), strict=True), strict=True)
+    rows = [Row(counted(each.k, "cluster"), cells.__getitem__) for each, cells in lines]
+    return Grid([Heading(heading) for heading in columns], rows)

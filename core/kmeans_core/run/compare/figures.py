@@ -1,0 +1,42 @@
+"""The few figures by which runs are set side by side."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.insight.agreement import overlap
+from kmeans_core.methods.labeller import Assignment
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_core.run.shaping import names_of
+
+# A pin outlasts many reruns, and its separation and stability stay the same.
+_firmness = WeakKeyDictionary[Assignment, tuple[float, float]]()
+
+
+@dataclass(frozen=True)
+class RunFigures:
+    """NaN stands for a figure that the run does not have."""
+
+    separation: float
+    stability: float
+    outcome: float  # the share of the outcome's variation that lies between the clusters
+    agreement: float  # with the current run
+
+
+def run_figures(
+    findings: Findings, current: Result, outcome: str | None, progress: Progress = SILENT
+) -> RunFigures:
+    run = findings.result
+    if (firmness := _firmness.get(run.assignment)) is None:
+        firmness = np.nan, np.nan
+        if run.k > 1:
+            firmness = findings.silhouette(progress).overall, findings.stability(progress).overall
+        _firmness[run.assignment] = firmness
+    explained = None
+    if outcome is not None and outcome in names_of(run.table):
+        explained = findings.outcome_share(outcome)
+    agreement = overlap(current.labels, current.k, run.labels, run.k).agreement
+    return RunFigures(*firmness, np.nan if explained is None else explained, agreement)

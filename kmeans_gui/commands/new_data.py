@@ -1,0 +1,80 @@
+"""Brings a corrected or a later file into the open work. If it does not fit, nothing changes."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.run.baseline import Baseline
+from kmeans_core.run.new_data.ids import possible_ids, suggested_id
+from kmeans_core.run.result import Result
+from kmeans_core.store.project import Project
+from kmeans_core.store.refresh import read_like, refreshed
+from kmeans_core.tables.formats.catalog import READ_SUFFIXES
+from kmeans_core.tables.table import Table
+from kmeans_gui.commands.opening import Opening
+from kmeans_gui.commands.saving import Saving
+from kmeans_gui.dialogs.new_data import NewDataDialog
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job
+from kmeans_gui.document.sources import Loaded, Source, stamp_of
+from kmeans_gui.widgets.file_dialogs import ask_which_to_open
+
+_JOB = "open"  # shared with Open, so that of two files on the way only the later one arrives
+_OVERTAKEN = "The clusters changed while the file was read. Choose New data again."
+
+
+class NewData:
+    def __init__(
+        self, window: QWidget, document: Document, opening: Opening, saving: Saving
+    ) -> None:
+        self._window, self._document = window, document
+        self._opening, self._saving = opening, saving
+
+    def browse(self) -> None:
+        if path := ask_which_to_open(self._window, "New data", "Tables", READ_SUFFIXES):
+            self._document.when_settled(partial(self._read, path.absolute()))
+
+    def _read(self, path: Path) -> None:
+        if (before := self._document.result) is None:
+            return
+
+        def work(job: Job) -> tuple[Table, list[str], str | None]:
+            table = read_like(before, path, None, job)
+            ids = possible_ids(before, table)
+            return table, ids, suggested_id(before, ids)
+
+        def ask(found: tuple[Table, list[str], str | None]) -> None:
+            NewDataDialog(self._window, *found, partial(self._bring_in, path, found[0])).open()
+
+        self._document.jobs.start(_JOB, "fit", work, ask, title="Opening")
+
+    def _bring_in(self, path: Path, table: Table, id_column: str | None, refit: bool) -> None:
+        document = self._document
+        before, state = document.result, document.last_entered
+        if before is None:
+            return
+
+        def work(job: Job) -> tuple[Result, Baseline]:
+            result = refreshed(before, table, id_column, refit=refit, progress=job)
+            return result, Baseline.of(result.working, job).without_auto()
+
+        def done(found: tuple[Result, Baseline]) -> None:
+            if document.last_entered is state:
+                self._saving.leave(partial(self._adopt, path, *found))
+            else:
+                document.messages.tell_error("event", UserError(_OVERTAKEN))
+
+        document.jobs.start(_JOB, "fit", work, done, title="Placing the new rows")
+
+    def _adopt(self, path: Path, result: Result, baseline: Baseline) -> None:
+        document, earlier = self._document, result.earlier
+        assert earlier is not None
+        if not (document.modified or document.outdated):
+            earlier = replace(earlier, project=document.project_path)
+        view = replace(document.view, compare=None, tabs=("Changes", "Drift"), page="Explore")
+        project = Project(result.source, result.recipe, result, view=view, earlier=earlier)
+        source = Source(path, result.source.options)
+        self._opening.adopt_unsaved(Loaded(source, stamp_of(path), project, baseline))

@@ -1,0 +1,51 @@
+"""Asks how a new file is to be brought in."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QRadioButton, QVBoxLayout, QWidget
+
+from kmeans_core.base.wording import counted
+from kmeans_core.tables.table import Table
+from kmeans_gui.dialogs.dialog import Button, Dialog
+from kmeans_gui.widgets.controls import STRETCH, Choice, OneLine, column, label, row
+
+_ID_TIP = "A column that names the same customer or item in both files, such as a customer number."
+
+
+class NewDataDialog(Dialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        table: Table,
+        ids: Sequence[str],
+        suggested: str | None,
+        chosen: Callable[[str | None, bool], None],
+    ) -> None:
+        """`chosen` gets the id, and whether the clusters are to be found again."""
+        super().__init__(parent, "New data", Button.Ok | Button.Cancel)
+        self.keep, self.refit = QRadioButton("Keep the clusters"), QRadioButton("Find them again")
+        self.keep.setChecked(True)
+        options = {None: "Do not match them"} | {name: name for name in ids}
+        self.id = Choice("Match rows by", lambda _: None, options, _ID_TIP, width=20)
+        self.id.show_key(suggested)
+        self.id.setEnabled(bool(ids))
+        about_id = "To see who moved." if ids else "No column is an id in both files."
+        rows = counted(table.source_rows or table.n_rows, "row")
+        self.lay_out(
+            480, 0,
+            column(
+                OneLine(table.name, "headline"),
+                label(f"{rows}. Your steps, settings, names, notes and colours stay.", "muted"),
+                spacing=2,
+            ),
+            _explained(self.keep, "They stay as they are, and each row joins one of them."),
+            _explained(self.refit, "They adapt to the new rows, and keep their numbers and names."),
+            row(label("Match rows by"), self.id, label(about_id, "muted"), STRETCH, spacing=10),
+        )  # fmt: skip
+        self.accepted.connect(lambda: chosen(self.id.key, self.refit.isChecked()))
+
+
+def _explained(button: QRadioButton, words: str) -> QVBoxLayout:
+    explanation = label(words, "muted")
+    explanation.setIndent(22)
+    return column(button, explanation, spacing=0)

@@ -1,0 +1,106 @@
+"""Who went where between two files, as bands from the earlier clusters to the present ones."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPainterPath
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.wording import counted
+from kmeans_core.insight.moves import ABSENT, NO_CLUSTER
+from kmeans_core.present.change_grids import move_in_words
+from kmeans_gui.base import theme
+from kmeans_gui.plots.drawing import LEFT, RIGHT, Drawing
+
+_BAR, _GAP = 10.0, 6.0  # pixels
+_OPACITY_STAYED, _OPACITY_MOVED = 0.16, 0.62
+
+
+class MovesDrawing(Drawing):
+    band_chosen = Signal(int, int)  # from and to, as in `Moves`
+
+    def __init__(self) -> None:
+        super().__init__("Who moved")
+        self._counts: Ints = np.zeros((2, 2), int)
+        self._bands: list[tuple[QPainterPath, int, int]] = []
+        self.scene().sigMouseClicked.connect(self._click)
+
+    def show_moves(self, counts: Ints | None) -> None:
+        self._counts = np.zeros((2, 2), int) if counts is None else counts
+        self.restyle()
+
+    def draw(self, painter: QPainter, room: QRectF) -> None:
+        counts, self._bands = self._counts, []
+        if not counts.any():
+            return
+        margin = self.fontMetrics().horizontalAdvance(f"Gone  {counts.sum():,}") + 8
+        area = room.adjusted(margin, self.line_height + 4, -margin, -self.line_height / 3)
+        sizes = counts.sum(axis=1), counts.sum(axis=0)
+        most = max(np.count_nonzero(side) for side in sizes)
+        gap = min(_GAP, area.height() / (4 * most))
+        scale = (area.height() - gap * (most - 1)) / counts.sum()
+        tops = [self._draw_side(painter, area, sizes[side], scale, gap, side) for side in (0, 1)]
+        for start in tops[0]:
+            for end in (end for end in tops[1] if counts[start, end]):
+                height = counts[start, end] * scale
+                left = QPointF(area.left() + _BAR, tops[0][start])
+                right = QPointF(area.right() - _BAR, tops[1][end])
+                self._bands.append((_band(left, right, max(height, 0.8)), start, end))
+                tops[0][start] += height
+                tops[1][end] += height
+        self._bands.sort(key=lambda band: band[1] != band[2])  # those who moved are drawn on top
+        for path, start, end in self._bands:
+            color = QColor(theme.cluster_color(start))
+            is_move = start != end and min(start, end) >= 0
+            color.setAlphaF(_OPACITY_MOVED if is_move else _OPACITY_STAYED)
+            painter.fillPath(path, color)
+
+    def tip_at(self, place: QPointF) -> str:
+        if (band := self._band_at(place)) is None:
+            return ""
+        return f"{move_in_words(*band)}: {counted(int(self._counts[band]), 'row')}"
+
+    def _draw_side(
+        self, painter: QPainter, area: QRectF, sizes: Ints, scale: float, gap: float, side: int
+    ) -> dict[int, float]:
+        """Draws the bars of one file, and gives their tops by cluster."""
+        margin, line = area.left(), self.line_height
+        bar_left = area.right() - _BAR if side else area.left()
+        text_left, align = (area.right() + 5, LEFT) if side else (0, RIGHT)
+        title = QRectF(area.left(), 0, area.width(), line)
+        words, edge = ("Now", RIGHT) if side else ("Before", LEFT)
+        self.write(painter, title, words, edge, self.colors.muted)
+        others = {NO_CLUSTER: "None", ABSENT: "Gone" if side else "New"}
+        tops, top, written_to = {}, area.top(), 0.0
+        for cluster in (c for c in (*range(len(sizes) - 2), *others) if sizes[c]):
+            tops[cluster], height = top, max(1.0, sizes[cluster] * scale)
+            painter.fillRect(QRectF(bar_left, top, _BAR, height), theme.cluster_color(cluster))
+            box = QRectF(text_left, top + (height - line) / 2, margin - 5, line)
+            if box.top() >= written_to - line / 4:  # a thin bar's label gives way
+                name = others.get(cluster) or str(cluster + 1)
+                self.write(painter, box, f"{name} · {sizes[cluster]:,}", align)
+                written_to = box.bottom()
+            top += sizes[cluster] * scale + gap
+        return tops
+
+    def _band_at(self, place: QPointF) -> tuple[int, int] | None:
+        place = self._canvas.mapFromScene(place)
+        near = QRectF(place.x() - 1, place.y() - 1, 2, 2)
+        return next(((a, b) for path, a, b in reversed(self._bands) if path.intersects(near)), None)
+
+    def _click(self, event: Any) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (hit := self._band_at(event.scenePos())):
+            self.band_chosen.emit(*hit)
+
+
+def _band(left: QPointF, right: QPointF, height: float) -> QPainterPath:
+    """From the top left corner to the top right one, and back along the bottom."""
+    middle, down = (left.x() + right.x()) / 2, QPointF(0, height)
+    bends = QPointF(middle, left.y()), QPointF(middle, right.y())
+    path = QPainterPath(left)
+    path.cubicTo(*bends, right)
+    path.lineTo(right + down)
+    path.cubicTo(bends[1] + down, bends[0] + down, left + down)
+    path.closeSubpath()
+    return path

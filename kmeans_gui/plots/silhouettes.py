@@ -1,0 +1,89 @@
+"""The silhouette plot of Rousseeuw (1987): each cluster's rows, from the best placed down."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import percent
+from kmeans_core.run.result import Result
+from kmeans_core.run.row_scores import scores_of_rows
+from kmeans_gui.base import theme
+from kmeans_gui.plots.drawing import CENTER, LEFT, Drawing
+from kmeans_gui.widgets.controls import draw_chip
+
+_STEPS = 200  # quantiles a cluster, which is finer than its pixels
+_CHIP, _GAP = 17.0, 4.0
+
+
+def outlines(result: Result, progress: Progress) -> list[Floats]:
+    """For each cluster, its rows' separations from high to low, thinned out. For a worker."""
+    separation = scores_of_rows(result, progress).separation
+    known = (separation[rows][~np.isnan(separation[rows])] for rows in result.groups.members())
+    shares = np.linspace(1, 0, _STEPS)
+    return [np.quantile(own, shares, method="nearest") if len(own) else own for own in known]
+
+
+class SilhouetteDrawing(Drawing):
+    def __init__(self) -> None:
+        super().__init__("Silhouette plot")
+        self.outlines: list[Floats] = []
+        self._sizes = np.empty(0)
+        self._tips: list[str] = []
+        self._places: list[tuple[QRectF, int]] = []
+
+    def show_outlines(self, result: Result, found: list[Floats]) -> None:
+        self.outlines = found
+        self._sizes = np.array(result.sizes) * [len(outline) > 0 for outline in found]
+        self._tips = [f"{cluster + 1} {name}" for cluster, name in enumerate(result.names)]
+        self.restyle()
+
+    def draw(self, painter: QPainter, room: QRectF) -> None:
+        shown, line, self._places = np.flatnonzero(self._sizes).tolist(), self.line_height, []
+        if not shown:
+            return
+        area = room.adjusted(_CHIP + 10, line + 2, -12, -line - 6)
+        low = min(-0.1, np.floor(10 * min(self.outlines[c][-1] for c in shown)) / 10)
+
+        def x(value: float) -> float:
+            return area.left() + area.width() * (value - low) / (1 - low)
+
+        for tick in (tick for tick in np.arange(-1, 1.1, 0.25) if tick >= low):
+            painter.setPen(QColor(self.colors.line if tick else self.colors.edge))
+            painter.drawLine(QPointF(x(tick), area.top()), QPointF(x(tick), area.bottom() + 3))
+            box = QRectF(x(tick) - 24, area.bottom() + 4, 48, line)
+            self.write(painter, box, f"{tick:g}", CENTER, self.colors.muted)
+        gap, top = min(_GAP, area.height() / (4 * len(shown))), area.top()
+        scale, chip_free_from = (area.height() - gap * len(shown)) / self._sizes.sum(), 0.0
+        for cluster in shown:
+            height = max(1.0, self._sizes[cluster] * scale)
+            places = zip(
+                self.outlines[cluster], np.linspace(top, top + height, _STEPS), strict=True
+            )
+            corners = [QPointF(x(value), y) for value, y in places]
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.cluster_color(cluster))
+            painter.drawPolygon(
+                QPolygonF([QPointF(x(0), top), *corners, QPointF(x(0), top + height)])
+            )
+            chip = QRectF(room.left(), top + (height - _CHIP) / 2, _CHIP, _CHIP)
+            if chip.top() >= chip_free_from:
+                draw_chip(painter, chip, cluster, cluster)
+                chip_free_from = chip.bottom()
+            self._places.append((QRectF(0, top, room.width(), height + gap), cluster))
+            top += height + gap
+        mean = np.average([self.outlines[c].mean() for c in shown], weights=self._sizes[shown])
+        painter.setPen(QPen(QColor(self.colors.text), 1, Qt.PenStyle.DashLine))
+        painter.drawLine(QPointF(x(mean), line), QPointF(x(mean), area.bottom()))
+        box = QRectF(min(x(mean) - 16, room.right() - 90), 0, 90, line)
+        self.write(painter, box, f"Mean {mean:z.2f}", LEFT, self.colors.muted)
+
+    def tip_at(self, place: QPointF) -> str:
+        place = self._canvas.mapFromScene(place)
+        for cluster in (cluster for box, cluster in self._places if box.contains(place)):
+            outline = self.outlines[cluster]
+            nearer = percent(float((outline < 0).mean()))
+            about = f"Separation {outline.mean():z.2f}; {nearer} lie nearer to another cluster."
+            return f"{self._tips[cluster]}\n{about}"
+        return ""

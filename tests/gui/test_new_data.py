@@ -1,0 +1,138 @@
+"""New data, through the window."""
+
+import shlex
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from kmeans_cli.main import main
+from kmeans_core.recipe.edits import Merge, Split
+from kmeans_core.shape.steps import Compute, Filter
+from kmeans_gui.dialogs.gone_rows import GoneRowsDialog
+from kmeans_gui.dialogs.new_data import NewDataDialog
+from tests.core.store.test_refresh import customers
+
+FIRST = np.repeat([0, 1, 2], [150, 100, 50])
+LATER = np.concatenate([np.full(30, 2), FIRST[30:]])  # 30 move from the largest to the smallest
+
+
+@pytest.fixture
+def named(studio, tmp_path):
+    customers(range(300), FIRST, 0).drop(columns="group").to_csv(tmp_path / "q1.csv", index=False)
+    studio.open(tmp_path / "q1.csv")
+    studio.document.rename(0, "Best")
+    studio.act("Save", tmp_path / "q1.kmeans")
+    assert studio.result.sizes == (150, 100, 50)
+    return studio
+
+
+def bring_in(studio, frame, path, *, refit=False):
+    frame.drop(columns="group").to_csv(path, index=False)
+    studio.act("New data", path)
+    dialog = studio.window.findChild(NewDataDialog)
+    dialog.refit.setChecked(refit)
+    dialog.accept()
+    studio.settle()
+
+
+def click_cell(studio, view, line, place):
+    studio.click(view.viewport(), view.visualRect(view.model().index(line, place)).center())
+
+
+def test_those_who_left_a_segment_are_listed_and_the_work_reopens(named, tmp_path):
+    bring_in(named, customers(range(10, 300), LATER[10:], 1), tmp_path / "q2.csv")
+    panel = named.space.changes
+    assert panel.summary.text() == "20 of 290 rows changed cluster (7%). 0 new, 10 gone."
+    assert named.cells(panel.moves)["1 Best"] == ["120", "·", "20", "20", "10"]
+    assert named.document.project_path is None  # Save must not replace last quarter's project
+
+    click_cell(named, panel.moves, 0, 3)
+    listed = named.result.table.column("customer_id").texts(named.space.data.view.rows.order)
+    assert listed == [f"C{number}" for number in range(10, 30)]
+    click_cell(named, panel.moves, 0, 4)
+    gone = named.window.findChild(GoneRowsDialog)
+    assert [gone.view.rows.cell(line, 1) for line in range(10)] == [f"C{n}" for n in range(10)]
+    gone.reject()
+
+    named.act("Copy as command")
+    line = shlex.split(QApplication.clipboard().text())[1:]
+    assert main([*line, "-o", str(tmp_path / "out.csv")]) == 0
+    assert np.array_equal(pd.read_csv(tmp_path / "out.csv").cluster, named.result.labels + 1)
+
+    before = named.cells(panel.moves)
+    named.act("Save", tmp_path / "q2.kmeans")
+    named.open(tmp_path / "q1.kmeans")
+    assert not named.space.views.bar.isTabVisible(named.space.views.titles.index("Changes"))
+    named.open(tmp_path / "q2.kmeans")
+    assert named.cells(panel.moves) == before and named.result.names[0] == "Best"
+
+
+def test_kept_clusters_last_until_a_setting_changes_and_undo_brings_them_back(named, tmp_path):
+    groups = np.repeat([0, 1, 2], [60, 100, 140])
+    bring_in(named, customers(range(300), groups, 1), tmp_path / "q2.csv")
+    kept, document = named.result, named.document
+    assert kept.sizes == (60, 100, 140)
+
+    document.edit_recipe("Filter", steps=(Filter("spend < 15"),))
+    named.settle()
+    assert named.result.sizes == (60, 0, 140) and named.result.names[0] == "Best"
+    for title in ("Map", "Explain", "Compare", "Steps", "Scores", "Changes"):  # one is empty
+        named.space.show_tab(title)
+        named.settle(scores=True)
+    assert "error" not in named.notices
+    named.act("Undo")
+
+    named.set_k(4)
+    assert "found-again" in named.notices and not named.result.recipe.kept_from
+    named.act("Undo")
+    assert np.array_equal(named.result.model.centers, kept.model.centers)
+
+    named.click(named.space.changes.find_again)
+    assert not np.array_equal(named.result.model.centers, kept.model.centers)
+    assert named.result.sizes == kept.sizes and named.result.names[0] == "Best"
+    named.click(named.space.changes.keep)
+    assert np.array_equal(named.result.model.centers, kept.model.centers)
+
+
+def test_a_file_that_does_not_fit_leaves_the_work_open(named, tmp_path):
+    result, later = named.result, customers(range(300), LATER, 1)
+    faults = {
+        "lacks the column visits": later.drop(columns="visits"),
+        '"C7" is in rows 8 and 301': pd.concat([later, later[7:8]]),
+    }
+    for cause, frame in faults.items():
+        bring_in(named, frame, tmp_path / "bad.csv")
+        assert cause in named.notices["error"].text
+        assert named.result is result and not named.document.modified
+
+
+def test_kept_clusters_take_edits_and_a_pin_of_them_outlasts_a_new_column(named, tmp_path):
+    bring_in(named, customers(range(300), LATER, 1), tmp_path / "q2.csv")
+    document = named.document
+    document.edit("Merge", recipe=replace(document.recipe, edits=(Merge((1, 2)), Split((0,)))))
+    named.settle()
+    edited = named.result
+    assert edited.recipe.kept_from and edited.sizes[1] == 180 and edited.k == 3
+    named.act("Pin to compare")
+
+    document.edit_recipe("Add", steps=(Compute("both", "spend + visits"),))
+    named.settle()
+    assert np.array_equal(named.result.labels, edited.labels)
+    assert "edits-dropped" not in named.notices
+    named.click_column("both", tick=True)
+    named.tab(named.space.views, "Compare")
+    assert "Columns: with both here, without both in pin 1." in named.space.compare.settings.text()
+
+    document.restore("Restore run", document.state.pinned[0])
+    named.settle()
+    assert document.recipe == edited.recipe and np.array_equal(named.result.labels, edited.labels)
+    named.act("Copy as command")
+    assert "Save this first" in named.notices["error"].text
+    named.act("Save", tmp_path / "q2.kmeans")
+    named.act("Copy as command")
+    line = shlex.split(QApplication.clipboard().text())[1:]
+    assert main([*line, "-o", str(tmp_path / "out.csv")]) == 0
+    assert np.array_equal(pd.read_csv(tmp_path / "out.csv").cluster, edited.labels + 1)

@@ -24,13 +24,23 @@ def mean_and_deviation(values: Floats, weights: Floats | None) -> tuple[float, f
 def quantiles(values: Floats, shares: Sequence[float], weights: Floats | None) -> Floats:
     """With NumPy's linear interpolation between the two nearest ranks."""
     if weights is None:
-        return np.quantile(values, shares)
-    order = np.argsort(values)
-    ranks = np.cumsum((weights if _are_whole(weights) else weights / weights.mean())[order])
-    below, fraction = np.divmod(np.asarray(shares) * (ranks[-1] - 1), 1)
-    places = np.minimum(ranks.searchsorted([below, below + 1], "right"), len(order) - 1)
-    low, high = values[order[places]]
+        below, fraction = np.divmod(np.asarray(shares) * (len(values) - 1), 1)
+        low, high = np.transpose([_at_and_after(values, int(rank)) for rank in below])
+    else:
+        order = np.argsort(values)
+        ranks = np.cumsum((weights if _are_whole(weights) else weights / weights.mean())[order])
+        below, fraction = np.divmod(np.asarray(shares) * (ranks[-1] - 1), 1)
+        places = np.minimum(ranks.searchsorted([below, below + 1], "right"), len(order) - 1)
+        low, high = values[order[places]]
     return low + fraction * (high - low)
+
+
+def _at_and_after(values: Floats, rank: int) -> tuple[float, float]:
+    """NumPy partitions at one rank with vector instructions, but not at several as `np.quantile`
+    asks, which takes three times as long.
+    """
+    parted = np.partition(values, rank)
+    return parted[rank], parted[min(rank + 1, len(values) - 1) :].min()
 
 
 def stand_ins(weights: Floats, size: int) -> Ints:

@@ -48,7 +48,9 @@ class NumberStep:
         if column.missing and self.fill is not None:
             values = np.where(np.isnan(values), self.fill, values)
         values = FORMS[self.form].apply(values)
-        np.subtract(values.clip(*self.limits) if self.limits else values, self.center, out[:, 0])
+        if self.limits:
+            values = values.clip(*self.limits, out=out[:, 0])
+        np.subtract(values, self.center, out=out[:, 0])
         out *= self.factor
 
     def in_own_units(self, prepared: Floats) -> Floats:

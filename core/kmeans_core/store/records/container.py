@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
@@ -96,6 +95,8 @@ def json_bytes(record: object) -> bytes:
 
 
 def write_parquet(archive: zipfile.ZipFile, name: str, table: pa.Table, progress: Progress) -> None:
+    import pyarrow.parquet as pq  # slow to import, and most commands touch no project
+
     step = max(10_000, _CELLS_A_GROUP // max(1, table.num_columns))
     with (
         archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as part,
@@ -107,6 +108,8 @@ def write_parquet(archive: zipfile.ZipFile, name: str, table: pa.Table, progress
 
 
 def read_parquet(archive: zipfile.ZipFile, name: str, progress: Progress) -> pa.Table:
+    import pyarrow.parquet as pq
+
     with unpacking(name):
         # Read from end to end, so that the zip's checksum is tested before Parquet sees a byte.
         copy = pa.BufferOutputStream()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import QSettings, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 
-_REPORT_FORMAT = "report/format"
 _OPEN = Fix("Open it", "action", {"name": "open-written"})
 _OPEN_FOLDER = Fix("Open its folder", "action", {"name": "open-folder"})
 _UNGUARDED = "CSV with formulas left as they are"
@@ -119,18 +118,17 @@ class Outputs:
         from kmeans_gui.dialogs.report import ReportDialog
         from kmeans_gui.report.formats import FORMATS
 
-        document, settings = self._document, QSettings()
+        document = self._document
         if document.result is None:
             return
         offered = parts_on_offer(document.result, document.view, document.state.pinned)
         titles = {form.suffix: form.title for form in FORMATS}
-        dialog = ReportDialog(self._window, document.view, titles, offered)
-        dialog.format.show_key(settings.value(_REPORT_FORMAT))
+        lacking = {form.suffix: form.lacks for form in FORMATS}
+        dialog = ReportDialog(self._window, document.view, titles, lacking, offered)
         if not dialog.ask():
             return
         title, suffix = dialog.title.text(), dialog.format.key
         document.change_view(report_title=title, report_sections=dialog.chosen_sections)
-        settings.setValue(_REPORT_FORMAT, suffix)
         formats = {titles[suffix]: suffix} | {form.title: form.suffix for form in FORMATS}
         self._save_as("Report", f"{document.stem}_report", formats, self._write_report)
 

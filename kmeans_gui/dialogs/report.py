@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QWidget
 
 from kmeans_core.present.report.content import PARTS
@@ -9,14 +10,24 @@ from kmeans_core.store.view_state import ViewState
 from kmeans_gui.dialogs.dialog import Question
 from kmeans_gui.widgets.controls import Choice
 
+_FORMAT = "report/format"
+
 
 class ReportDialog(Question):
     def __init__(
-        self, parent: QWidget, view: ViewState, formats: Mapping[str, str], offered: Collection[str]
+        self,
+        parent: QWidget,
+        view: ViewState,
+        formats: Mapping[str, str],
+        lacking: Mapping[str, Collection[str]],
+        offered: Collection[str],
     ) -> None:
-        """`formats` gives each suffix's words. `offered` are the parts to show a box for."""
+        """By suffix, each format's words and the parts that it lacks. `offered` parts get a box."""
         super().__init__(parent, "What to report", "Write…")
-        self.format = Choice("Format", lambda _: None, formats)
+        self.format = Choice("Format", self._adapt, formats)
+        self.format.show_key(QSettings().value(_FORMAT))
+        self.accepted.connect(self._remember_format)
+        self._lacking = lacking
         self.title = QLineEdit(view.report_title, placeholderText="Optional", maxLength=200)
         self.title.setAccessibleName("Title")
         self.sections = {key: QCheckBox(part.label) for key, part in PARTS.items()}
@@ -41,5 +52,10 @@ class ReportDialog(Question):
         chosen = tuple(key for key, box in self.sections.items() if box.isChecked())
         return chosen if len(chosen) < len(PARTS) else None
 
-    def _adapt(self) -> None:
-        self.go.setEnabled(any(box.isChecked() for box in self._offered))
+    def _adapt(self, _: object = None) -> None:
+        for key, box in self.sections.items():
+            box.setEnabled(key not in self._lacking[self.format.key])
+        self.go.setEnabled(any(box.isChecked() and box.isEnabled() for box in self._offered))
+
+    def _remember_format(self) -> None:
+        QSettings().setValue(_FORMAT, self.format.key)

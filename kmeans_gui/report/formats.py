@@ -54,9 +54,15 @@ def _web_page(report: Report, pictures: Pictures) -> bytes:
 
 
 FORMATS = (
-    ReportFormat("PDF", ".pdf", _pdf, (800, 400)),
-    ReportFormat("PowerPoint slides", ".pptx", _slides, (920, 400)),
-    ReportFormat("Excel workbook", ".xlsx", _workbook, None, ("map", "tree")),
+    ReportFormat("PDF", ".pdf", _pdf, (800, 380)),
+    ReportFormat("PowerPoint slides", ".pptx", _slides, (920, 370)),
+    ReportFormat(
+        "Excel workbook",
+        ".xlsx",
+        _workbook,
+        None,
+        ("changes", "map", "tree", "scores", "comparison"),
+    ),
     ReportFormat("Web page", ".html", _web_page, (860, 420)),
 )
 

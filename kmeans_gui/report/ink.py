@@ -8,6 +8,7 @@ from kmeans_core.present.report.blocks import Report
 from kmeans_gui.base import theme
 
 PAPER = theme.LIGHT
+SHARPNESS = 2  # a picture's own pixels for each pixel of its layout
 GREY = theme.cluster_color(None).name()
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 

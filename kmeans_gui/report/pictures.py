@@ -15,8 +15,12 @@ from kmeans_gui.plots.drivers import DriversDrawing
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.k_plot import KPlot
 from kmeans_gui.plots.map_picture import MapPicture, map_picture
+from kmeans_gui.plots.saving.page import MM_AN_INCH, PIXELS_AN_INCH, Captions, Page
 from kmeans_gui.plots.scatter import Scatter
 from kmeans_gui.plots.tree import TreeDrawing
+from kmeans_gui.report.ink import SHARPNESS
+
+_DPI = SHARPNESS * PIXELS_AN_INCH
 
 
 def place_dots(report: Report) -> MapPicture | None:
@@ -24,7 +28,9 @@ def place_dots(report: Report) -> MapPicture | None:
     for plot in (picture.plot for picture in report.pictures):
         if isinstance(plot, MapPlot):
             outlined = plot.result.recipe.algorithm.learns_shapes
-            return map_picture(plot.axes, plot.result.labels, outlined=outlined)
+            return map_picture(
+                plot.axes, plot.result.labels, outlined=outlined, names=plot.result.names
+            )
     return None
 
 
@@ -51,7 +57,7 @@ def _drawn(picture: Picture, dots: MapPicture | None, width: int, height: int) -
             return _shoot(drivers, width, 0)
         case _:
             (tree := TreeDrawing()).show_tree(plot)
-            return _shoot(tree, width, 0)
+            return _shoot(tree, 0, 0)
 
 
 def _k_plot(scores: ScoresPlot) -> KPlot:
@@ -64,13 +70,15 @@ def _k_plot(scores: ScoresPlot) -> KPlot:
 
 
 def _shoot(figure: Figure, width: int, height: int) -> bytes:
+    """The legend comes on top of the height."""
     figure.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    figure.resize(QSize(width, height).expandedTo(figure.minimumSize()))
+    size = QSize(width, height).expandedTo(figure.minimumSize())
+    figure.resize(size)
     figure.show()
-    for _ in range(2):  # axes learn the room that their ticks and titles need by being painted
-        figure.grab()
-        figure.ci.layout.activate()
-    picture = figure.encoded(".png")
+    legend = Captions(figure.font(), size.width(), "", figure.legend()).below
+    millimetres = MM_AN_INCH / PIXELS_AN_INCH
+    page = Page(size.width() * millimetres, (size.height() + legend) * millimetres, _DPI)
+    picture = figure.encoded(".png", page)
     figure.hide()
     figure.deleteLater()
     return picture

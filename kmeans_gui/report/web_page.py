@@ -5,6 +5,7 @@ import math
 from functools import partial
 
 from jinja2 import Environment, StrictUndefined
+from PySide6.QtGui import QImage
 
 from kmeans_core.base.wording import shortened
 from kmeans_core.present.report.blocks import Pictures, Report, evenly
@@ -20,6 +21,7 @@ def web_page_of(report: Report, pictures: Pictures) -> bytes:
     page = template.render(
         report=report,
         pictures={picture: base64.b64encode(png).decode() for picture, png in pictures.items()},
+        width_of=lambda picture: QImage.fromData(pictures[picture]).width() // ink.SHARPNESS,
         kind=lambda block: type(block).__name__,
         fill=partial(ink.cluster_fill, report),
         ink=ink,

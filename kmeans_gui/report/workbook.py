@@ -4,16 +4,19 @@ import io
 import math
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_range_abs
 
 from kmeans_core.present.grid import Figure, Heading, shade_of
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Report, Section
 from kmeans_gui.report.ink import GREY, PAPER, cluster_fill, ink_on, printable, shade_fill
 
-_LABELS, _CELLS = 40, 17  # the widths of the first column and of the others, in characters
+_LABELS, _CELLS = 44, 16  # the widths of the first column and of the others, in characters
+_LETTERS_A_DIGIT = 1.12  # widths are counted in digits, which are wider than most letters
 _FEWEST_COLUMNS = 6
 _CHARACTERS_A_CELL = 2_000  # a row cannot be higher than 409 points
 _ROW_PIXELS = 20
@@ -28,8 +31,6 @@ def workbook_of(report: Report) -> bytes:
         book.set_properties({"title": printable(report.title)})
         sheets: dict[str, _Sheet] = {}
         for section in report.sections:
-            if all(isinstance(block, blocks.Picture) for block in section.blocks):
-                continue
             if section.part not in sheets:
                 sheets[section.part] = _Sheet(book, section.part, report)
             sheets[section.part].add(section)
@@ -49,7 +50,8 @@ class _Sheet:
         sheet.set_column(0, 0, _LABELS)
         sheet.set_column(1, len(report.cards) + _FEWEST_COLUMNS, _CELLS)
         sheet.set_paper(9)  # A4
-        sheet.set_landscape()
+        if len(report.cards) > _FEWEST_COLUMNS:
+            sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
 
     def add(self, section: Section) -> None:
@@ -100,21 +102,22 @@ class _Sheet:
         outcome = block.outcome
         columns = {outcome.label: outcome.values, "From": outcome.lows, "To": outcome.highs}
         columns |= {"Lift": outcome.lifts} if outcome.lifts else {}
+        for label, ends in (("Margin below", outcome.lows), ("Margin above", outcome.highs)):
+            pairs = zip(ends, outcome.values, strict=True)
+            columns[label] = tuple(replace(a, value=abs(a.value - b.value)) for a, b in pairs)
         top = self._header("Cluster", [Heading(label) for label in columns])
         for i, heading in enumerate([*self._headings, Heading(f"All {self._report.noun}")]):
             self._line(heading, [figures[i] for figures in columns.values()])
-
-        def gaps(ends: Sequence[Figure]) -> list[float]:
-            found = (abs(a.value - b.value) for a, b in zip(ends, outcome.values, strict=True))
-            return [gap if math.isfinite(gap) else 0 for gap in found]
-
-        bars = {"type": "custom", "plus_values": gaps(outcome.highs), "end_style": 0}
-        bars["minus_values"] = gaps(outcome.lows)
+        below, above = (
+            f"='{self._sheet.name}'!{xl_range_abs(top + 1, column, self._row - 1, column)}"
+            for column in (len(columns) - 1, len(columns))
+        )
+        bars = {"type": "custom", "minus_values": below, "plus_values": above, "end_style": 0}
         chart = self._chart("bar")
         colors = self._points([*self._colors, GREY])
         chart.add_series(self._down(top, 1) | colors | {"x_error_bars": bars})
         chart.set_legend({"none": True})
-        chart.set_x_axis(_VALUE_AXIS)
+        chart.set_x_axis(_VALUE_AXIS | {"num_format": printable(outcome.values[-1].format)})
         self._insert(chart, 110 + 34 * len(self._headings))
 
     def _profile(self, block: blocks.ProfileChart) -> None:
@@ -134,7 +137,7 @@ class _Sheet:
             chart.set_x_axis({"label_position": "low", "num_font": {"size": 9}})
             ends = {"min": -block.reach, "max": block.reach, "num_format": "+0.0;-0.0;0"}
             chart.set_y_axis(_VALUE_AXIS | ends)
-            self._insert(chart, 420)
+            self._insert(chart, 420, least_width=105 * len(block.lines))
 
     def _cards(self, block: blocks.Cards) -> None:
         for card, heading in zip(self._report.cards, self._headings, strict=True):
@@ -197,11 +200,13 @@ class _Sheet:
                 self._sheet.write_number(self._row, place + 1, figure.value, form)
             else:
                 self._put(place + 1, figure.text, **own)
-        self._end_row(_lines(heading.plain, _LABELS))
+        self._end_row(_lines(heading.plain, int(_LETTERS_A_DIGIT * _LABELS)))
 
     def _paragraph(self, text: str, **look: Any) -> None:
         size = look.get("font_size", 11)
-        across = int((_LABELS + _CELLS * (_FEWEST_COLUMNS - 1)) * 11 / size)
+        letters = 0.8 if "font_name" in look else _LETTERS_A_DIGIT
+        across = int((_LABELS + _CELLS * (_FEWEST_COLUMNS - 1)) * letters * 11 / size)
+        look |= {"valign": "top"} if len(text) > across else {}
         keeping_breaks = {"replace_whitespace": False, "break_on_hyphens": False}
         for part in textwrap.wrap(text, _CHARACTERS_A_CELL, **keeping_breaks):
             form = self._format(text_wrap=True, **look)
@@ -248,8 +253,9 @@ class _Sheet:
     def _points(self, colors: Sequence[str]) -> dict[str, Any]:
         return {"points": [{"fill": {"color": color}} for color in colors]}
 
-    def _insert(self, chart: Any, height: int) -> None:
-        chart.set_size({"width": 7 * (_LABELS + _CELLS * (_FEWEST_COLUMNS - 1)), "height": height})
+    def _insert(self, chart: Any, height: int, least_width: int = 0) -> None:
+        width = max(least_width, 7 * (_LABELS + _CELLS * (_FEWEST_COLUMNS - 1)))
+        chart.set_size({"width": width, "height": height})
         self._sheet.insert_chart(self._row + 1, 0, chart)
         self._row += 2 + height // _ROW_PIXELS
 

@@ -9,27 +9,37 @@ from functools import partial
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
 
-from kmeans_core.present.grid import Grid, Heading
+from kmeans_core.present.grid import Heading
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Pictures, Report, Section
 from kmeans_core.present.summary.cards import Card
-from kmeans_gui.report.ink import PAPER, cluster_fill, shade_fill
-from kmeans_gui.report.pdf.strip import CENTER, CHIP, RIGHT, Strip, Type
+from kmeans_gui.report.ink import PAPER, SHARPNESS, cluster_fill
+from kmeans_gui.report.pdf.strip import (
+    BODY,
+    CELL,
+    CELL_STRONG,
+    CENTER,
+    CODE,
+    HEADING,
+    HEADLINE,
+    LEAD,
+    NOTE,
+    RIGHT,
+    STRONG,
+    TITLE,
+    Strip,
+)
+from kmeans_gui.report.pdf.tables import Tables, headed
 
-TITLE, HEADLINE, HEADING = Type(25, bold=True), Type(19, bold=True), Type(16, bold=True)
-BODY, STRONG, LEAD = Type(12), Type(12, bold=True), Type(11, PAPER.muted)
-CELL, CELL_STRONG, NOTE = Type(11), Type(11, bold=True), Type(10, PAPER.muted)
-CODE = Type(9, fixed=True)
 _CHARACTERS_A_STRIP = 4_500  # of a paragraph, so that the longest can go over a page's end
 _BARS_KEPT_TOGETHER = 72
 _TALLEST_PICTURE = 760
-_ROWS_KEPT_TOGETHER = 3  # at either end of a table
 
 
 class Drawer:
     def __init__(self, report: Report, pictures: Pictures, width: float) -> None:
         self._report, self._pictures, self._width = report, pictures, width
-        self._fill = partial(cluster_fill, report)
+        self._fill, self._tables = partial(cluster_fill, report), Tables(report, width)
 
     def strips(self) -> Iterator[Strip]:
         top = Strip(keeps_with_next=True)
@@ -108,7 +118,7 @@ class Drawer:
                 row.box(QRectF(x, pad + 20, full * block.length(series, card.cluster), 7), fill, 2)
             row.rule(0, row.reach(max(row.height, pad + 28) + pad), width)
             rows.append(row)
-        yield from _headed(header, rows)
+        yield from headed(header, rows)
 
     def _rates(self, block: blocks.Rates) -> Iterator[Strip]:
         outcome, width, cards = block.outcome, self._width, self._report.cards
@@ -140,7 +150,7 @@ class Drawer:
             row.text(block.interval(i), width - 175, 6.5, 135, NOTE, RIGHT)
             row.rule(0, row.height, width)
             rows.append(row)
-        yield from _headed(header, rows, whole=len(rows) <= 20)
+        yield from headed(header, rows, whole=len(rows) <= 20)
 
     def _profile(self, block: blocks.ProfileChart) -> Iterator[Strip]:
         cards, width = self._report.cards, self._width
@@ -149,7 +159,7 @@ class Drawer:
         for clusters in blocks.evenly(len(cards), 6):
             across = (width - labels - whole) / len(clusters)
             headings = [Heading(cards[i].name, i, i) for i in clusters]
-            header, rows = self._header(headings, labels, [across] * len(clusters), True), []
+            header, rows = self._tables.header(headings, labels, across, centered=True), []
             all_rows = f"All {self._report.noun}"
             lines = 1 if NOTE.width_of(all_rows) <= whole else 2
             header.text(
@@ -174,7 +184,7 @@ class Drawer:
                 rows.append(row)
             is_small = len(block.lines) * len(cards) <= _BARS_KEPT_TOGETHER
             rows[-1].keeps_with_next = is_small and clusters[-1] < len(cards) - 1
-            yield from _headed(header, rows, whole=True)
+            yield from headed(header, rows, whole=True)
 
     def _cards(self, block: blocks.Cards) -> Iterator[Strip]:
         cards, width = self._report.cards, (self._width - 14) / 2
@@ -224,73 +234,12 @@ class Drawer:
 
     def _table(self, block: blocks.Table) -> Iterator[Strip]:
         for grid in block.parts(int(0.74 * self._width / (CELL.width_of("1,234.5") / 7)), 6):
-            yield from self._grid(grid)
+            yield from self._tables.strips(grid)
         if block.notes:
             yield from self._text(blocks.Text(" ".join(block.notes), "note"))
 
-    def _grid(self, grid: Grid) -> Iterator[Strip]:
-        width, count, rows = self._width, len(grid.headings), []
-        wanted = max(CELL.width_of(row.label) for row in grid.rows if row.cell) + 40
-        labels = min(wanted, width * (0.26 if count > 4 else 0.42))
-        across = (width - labels) / count
-        for row in grid.rows:
-            strip, x = Strip(), 12 if row.minor else 0
-            if row.cell is None:
-                strip.keeps_with_next = True
-                strip.text(row.label, 0, 9, width, CELL_STRONG)
-            else:
-                if row.cluster is not None:
-                    strip.chip(row.cluster, self._fill(row.cluster), 0, 2)
-                    x = CHIP + 6
-                kind = LEAD if row.minor else CELL
-                strip.text(row.label, x, 2.5, labels - x - 6, kind, most_lines=4)
-                cells = list(enumerate(grid.cells(row)))
-                for place, cell in cells:
-                    left = labels + place * across
-                    strip.text(cell.text, left + 2, 2.5, across - 7, kind, RIGHT, most_lines=4)
-                strip.keeps_with_next = not any(cell.text for _, cell in cells)
-                for place, cell in cells:
-                    if cell.shade:
-                        box = QRectF(labels + place * across, 0, across, strip.height + 2.5)
-                        strip.box(box, shade_fill(cell.shade), behind=True)
-            strip.rule(0, strip.reach(strip.height + 2.5), width)
-            rows.append(strip)
-        header = self._header(grid.headings, labels, [across] * count, False)
-        yield from _headed(header, rows, whole=len(rows) <= 14)
-
-    def _header(
-        self, headings: Sequence[Heading], x: float, widths: Sequence[float], centered: bool
-    ) -> Strip:
-        strip, align = Strip(space_before=16), CENTER if centered else RIGHT
-        top = CHIP + 3 if any(heading.number is not None for heading in headings) else 0
-        plain = []
-        for heading, width in zip(headings, widths, strict=True):
-            if heading.number is None:
-                plain.append((heading.text, x, width))
-            else:
-                at = x + (width - CHIP) / 2 if centered else x + width - CHIP - 5
-                strip.chip(heading.number, self._fill(heading.color), at, 0)
-                strip.text(heading.text, x + 4, top, width - 9, NOTE, align, most_lines=4)
-            x += width
-        bottom = max(strip.height, NOTE.line)
-        for text, x, width in plain:  # these sit on the rule, as they have no chip to hang from
-            height = Strip().text(text, 0, 0, width - 9, NOTE)
-            strip.text(text, x + 4, max(0, bottom - height), width - 9, NOTE, align)
-        strip.rule(0, strip.reach(strip.height + 5), self._width, PAPER.faint)
-        return strip
-
     def _picture(self, block: blocks.Picture) -> Strip:
         strip, image = Strip(space_before=8), QImage.fromData(self._pictures[block])
-        scale = min(self._width / image.width(), _TALLEST_PICTURE / image.height())
+        scale = min(self._width / image.width(), _TALLEST_PICTURE / image.height(), 0.9 / SHARPNESS)
         strip.image(image, QRectF(0, 0, scale * image.width(), scale * image.height()))
         return strip
-
-
-def _headed(header: Strip, rows: list[Strip], *, whole: bool = False) -> list[Strip]:
-    """A table's strips. A page never holds only its first or last row or two."""
-    header.keeps_with_next = True
-    for place, row in enumerate(rows):
-        row.header = header
-        near_an_end = place < _ROWS_KEPT_TOGETHER - 1 or place >= len(rows) - _ROWS_KEPT_TOGETHER
-        row.keeps_with_next |= (whole or near_an_end) and row is not rows[-1]
-    return [header, *rows]

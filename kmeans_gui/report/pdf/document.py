@@ -7,8 +7,8 @@ from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 
 from kmeans_core.base.wording import APP_NAME
 from kmeans_core.present.report.blocks import Pictures, Report
-from kmeans_gui.report.pdf.blocks import NOTE, Drawer
-from kmeans_gui.report.pdf.strip import RIGHT, Strip
+from kmeans_gui.report.pdf.blocks import Drawer
+from kmeans_gui.report.pdf.strip import NOTE, RIGHT, Strip
 
 Page = list[tuple[Strip, float]]  # each strip, and where its top is
 

@@ -45,6 +45,12 @@ class Type:
         return QFontMetricsF(self.font()).horizontalAdvance(text)
 
 
+TITLE, HEADLINE, HEADING = Type(25, bold=True), Type(19, bold=True), Type(16, bold=True)
+BODY, STRONG, LEAD = Type(12), Type(12, bold=True), Type(11, PAPER.muted)
+CELL, CELL_STRONG, NOTE = Type(11), Type(11, bold=True), Type(10, PAPER.muted)
+CODE = Type(9, fixed=True)
+
+
 @dataclass
 class Strip:
     height: float = 0.0

@@ -47,6 +47,27 @@ class Words:
         return sum(len(textwrap.wrap(line, across)) or 1 for line in lines) * self.size * _LEADING
 
 
+def small(text: str, align: PP_ALIGN = PP_ALIGN.LEFT) -> Words:
+    return Words(text, 11, PAPER.muted, align=align)
+
+
+def dealt(heights: Sequence[float], room: float) -> list[range]:
+    """Runs of items that each fit in `room`, as evenly filled as the fewest runs allow."""
+
+    def runs(limit: float) -> list[range]:
+        starts, used = [0], 0.0
+        for place, height in enumerate(heights):
+            if used and used + height > limit:
+                starts.append(place)
+                used = 0
+            used += height
+        return [range(*ends) for ends in zip(starts, [*starts[1:], len(heights)], strict=True)]
+
+    fewest = len(runs(room))
+    tighter = (runs(share * room) for share in (0.5, 0.6, 0.7, 0.8, 0.9, 1))
+    return next(found for found in tighter if len(found) == fewest)
+
+
 def rgb(color: str) -> RGBColor:
     return RGBColor.from_string(color[1:])
 
@@ -64,6 +85,7 @@ class Deck:
     def __init__(self, title: str) -> None:
         self._title, self._file = printable(title), Presentation()
         self._file.slide_width, self._file.slide_height = Pt(960), Pt(540)
+        self._file.element.sldSz.attrib.pop("type", None)
         about, now = self._file.core_properties, datetime.now(UTC)
         about.title, about.created, about.modified = self._title[:255], now, now
         about.author = about.last_modified_by = about.comments = ""
@@ -172,7 +194,7 @@ def _write(frame: Any, paragraphs: Sequence[Words], margin: float = 0) -> None:
     frame.margin_top = frame.margin_bottom = 0
     for place, words in enumerate(paragraphs):
         paragraph = frame.add_paragraph() if place else frame.paragraphs[0]
-        paragraph.space_before = Pt(0.6 * words.size if place else 0)
+        paragraph.space_before = Pt(0.6 * words.size if place and not paragraphs[0].bold else 0)
         _set(paragraph, words)
 
 

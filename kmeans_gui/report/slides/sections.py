@@ -2,7 +2,7 @@
 
 import io
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,21 +12,31 @@ from pptx.enum.text import PP_ALIGN
 from PySide6.QtGui import QImage
 
 from kmeans_core.base.wording import shortened
-from kmeans_core.present.grid import Grid, Heading
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Pictures, Report, Section
 from kmeans_core.present.summary.cards import Card
-from kmeans_gui.report.ink import GREY, PAPER, cluster_fill, ink_on, printable, shade_fill
+from kmeans_gui.report.ink import GREY, PAPER, cluster_fill, printable
 from kmeans_gui.report.slides import charts
-from kmeans_gui.report.slides.deck import BOTTOM, LEFT, TOP, WIDTH, Deck, Words, box, row_height
+from kmeans_gui.report.slides.deck import (
+    BOTTOM,
+    LEFT,
+    TOP,
+    WIDTH,
+    Deck,
+    Words,
+    box,
+    dealt,
+    small,
+)
+from kmeans_gui.report.slides.tables import Tables
 
-_RIGHT, _CENTER = PP_ALIGN.RIGHT, PP_ALIGN.CENTER
 _ROOM = (LEFT, TOP, WIDTH, BOTTOM - TOP)
 _BARS_A_SLIDE, _LINES_A_SLIDE = 14, 6
-_ROWS_KEPT_TOGETHER = 8
 _LONGEST_CODE = 700  # characters
+_LARGEST_SCALE = 0.75  # points for each pixel of a picture
+_UNDER_TILES = 170
 _PANEL = 360  # the width of the words on a cluster's slide
-_CHARACTERS_A_PARAGRAPH = 3_000  # so that the longest fits on a slide
+_CHARACTERS_A_PARAGRAPH = 2_600  # so that the longest fits on a slide
 
 
 def slides_of(report: Report, pictures: Pictures) -> bytes:
@@ -36,32 +46,11 @@ def slides_of(report: Report, pictures: Pictures) -> bytes:
     return slides.deck.encoded()
 
 
-def _small(text: str, align: PP_ALIGN = PP_ALIGN.LEFT) -> Words:
-    return Words(text, 11, PAPER.muted, align=align)
-
-
-def _dealt(heights: Sequence[float], room: float) -> list[range]:
-    """Runs of items that each fit in `room`, as evenly filled as the fewest runs allow."""
-
-    def runs(limit: float) -> list[range]:
-        starts, used = [0], 0.0
-        for place, height in enumerate(heights):
-            if used and used + height > limit:
-                starts.append(place)
-                used = 0
-            used += height
-        return [range(*ends) for ends in zip(starts, [*starts[1:], len(heights)], strict=True)]
-
-    fewest = len(runs(room))
-    tighter = (runs(share * room) for share in np.linspace(0.5, 1, 11))
-    return next(found for found in tighter if len(found) == fewest)
-
-
 class _Slides:
     def __init__(self, report: Report, pictures: Pictures) -> None:
         self._report, self._pictures, self.deck = report, pictures, Deck(report.title)
-        self._fill = partial(cluster_fill, report)
-        self._names = [Heading(card.name, card.cluster).plain for card in report.cards]
+        self._fill, self._tables = partial(cluster_fill, report), Tables(self.deck, report)
+        self._names = [f"{card.cluster + 1}. {card.name}" for card in report.cards]
         self._colors = [self._fill(card.cluster) for card in report.cards]
         self.deck.cover(report.subtitle, self._colors, [card.share for card in report.cards])
 
@@ -79,7 +68,7 @@ class _Slides:
                     for card in self._report.cards:
                         self._card(card, block)
                 case blocks.Table():
-                    self._table(section, block)
+                    self._tables.add(section, block)
                 case blocks.Picture():
                     self._picture(section, block)
         if texts := [block for block in section.blocks if isinstance(block, blocks.Text)]:
@@ -97,7 +86,7 @@ class _Slides:
                 [PAPER.edge, PAPER.accent] if len(shares) > 1 else [self._colors[i] for i in run]
             )
             if len(shares) == 1:
-                self.deck.text(slide, (LEFT, 84, 600, 16), [_small(*shares)])
+                self.deck.text(slide, (LEFT, 84, 600, 16), [small(*shares)])
             top = 84 if len(shares) > 1 else 102
             place = (LEFT, top, 610, BOTTOM - top)
             charts.bar_chart(slide, place, [self._names[i] for i in run], shares, colors, "0%")
@@ -107,25 +96,26 @@ class _Slides:
             self.deck.shape(slide, (LEFT + WIDTH - 240, 92, 240, BOTTOM - 98), PAPER.tint, points)
 
     def _at_a_glance(self, block: blocks.Overview) -> None:
-        size = 14 if len(self._names) <= 6 else 11
+        size, between = (16, "\n") if len(self._names) <= 5 else (11, " · ")
         rest = WIDTH - 30 - 104 * len(block.series)
         widths = [30, 0.42 * rest, 0.58 * rest, *[104] * len(block.series)]
-        header = [_small(""), _small("Cluster"), _small("What sets it apart")]
-        header += [_small(series.label, _RIGHT) for series in block.series]
+        header = [small(""), small("Cluster"), small("What sets it apart")]
+        header += [small(series.label, PP_ALIGN.RIGHT) for series in block.series]
         rows = [
             [
-                self._number(card.cluster, card.cluster, size),
+                self._tables.number(card.cluster, card.cluster, size),
                 Words(shortened(card.name, 120), size, bold=True),
-                Words(block.about(card), max(10, size - 2), PAPER.muted),
-                *(Words(s.values[card.cluster].text, size, align=_RIGHT) for s in block.series),
+                Words(block.about(card, between), max(10, size - 3), PAPER.muted),
+                *(
+                    Words(s.values[card.cluster].text, size, align=PP_ALIGN.RIGHT)
+                    for s in block.series
+                ),
             ]
             for card in self._report.cards
         ]
-        self._rows(Section("The clusters at a glance", "", ()), widths, header, rows, tallest=80)
-
-    def _number(self, number: int, color: int | None, size: float) -> Words:
-        fill = self._fill(color)
-        return Words(str(number + 1), size, ink_on(fill), True, align=_CENTER, fill=fill)
+        self._tables.add_rows(
+            Section("The clusters at a glance", "", ()), widths, header, rows, tallest=110
+        )
 
     def _rates(self, section: Section, block: blocks.Rates) -> None:
         outcome = block.outcome
@@ -161,29 +151,32 @@ class _Slides:
         deck, cluster, fill = self.deck, card.cluster, self._fill(card.cluster)
         slide = deck.slide(card.name, indent=46)
         deck.shape(
-            slide, (LEFT, 31, 34, 34), fill, [self._number(cluster, cluster, 16)], is_round=True
+            slide,
+            (LEFT, 31, 34, 34),
+            fill,
+            [self._tables.number(cluster, cluster, 16)],
+            is_round=True,
         )
-        sizes = Words("   ·   ".join(filter(None, (card.size, card.amount, card.outcome))), 16)
-        deck.text(slide, (LEFT + 46, 70, WIDTH - 46, 22), [replace(sizes, color=PAPER.muted)])
-
-        sentence = Words(card.sentence, 18 if len(card.sentence) <= 130 else 15)
-        deck.text(slide, (LEFT, TOP + 6, _PANEL, sentence.height(_PANEL)), [sentence])
-        y = TOP + 16 + sentence.height(_PANEL)
+        self._tiles(slide, cluster, block.series)
+        sentence = Words(card.sentence, 18 if len(card.sentence) <= 110 else 15)
+        deck.text(slide, (LEFT, _UNDER_TILES, _PANEL, sentence.height(_PANEL)), [sentence])
+        y = _UNDER_TILES + 12 + sentence.height(_PANEL)
         if card.facts:
-            rows = [[_small(""), _small("Here", _RIGHT), _small("All", _RIGHT)]]
+            rows = [[small(""), small("Here", PP_ALIGN.RIGHT), small("All", PP_ALIGN.RIGHT)]]
             rows += [
                 [
                     Words(fact.label, 13),
-                    Words(fact.text, 13, bold=True, align=_RIGHT),
-                    Words(fact.whole.text, 13, PAPER.muted, align=_RIGHT),
+                    Words(fact.text, 13, bold=True, align=PP_ALIGN.RIGHT),
+                    Words(fact.whole.text, 13, PAPER.muted, align=PP_ALIGN.RIGHT),
                 ]
                 for fact in card.facts
             ]
             y = deck.table(slide, LEFT, y, [_PANEL - 175, 100, 75], rows, 28) + 14
         for rule, figures in block.rules[cluster][:1]:
-            words = replace(_small(f"{rule}. {figures}"), lead="Rule:")
-            deck.text(slide, (LEFT, y, _PANEL, words.height(_PANEL)), [words])
-            y += words.height(_PANEL) + 14
+            words = Words(f"{rule}. {figures}", 12, PAPER.muted, lead="Rule:")
+            if y + (height := words.height(_PANEL)) <= BOTTOM + 8:
+                deck.text(slide, (LEFT, y, _PANEL, height), [words])
+                y += height + 8
         bottom = float(BOTTOM)
         if card.note:
             slide.notes_slide.notes_text_frame.text = printable(card.note)
@@ -197,17 +190,26 @@ class _Slides:
             bottom -= 0 if beside else height + 6
         self._distances(slide, card, block, bottom)
 
+    def _tiles(self, slide: Any, cluster: int, series: Sequence[blocks.Series]) -> None:
+        """The cluster's size, and then its figure in each series of the overview."""
+        tiles = [(f"{self._report.cards[cluster].rows:,}", self._report.noun.capitalize())]
+        tiles += [(each.values[cluster].text, each.label) for each in series]
+        pitch = (WIDTH + 12) / max(3, len(tiles))
+        for place, (figure, label) in enumerate(tiles):
+            words = [Words(figure, 26, bold=True), small(shortened(label, 72))]
+            self.deck.shape(slide, (LEFT + place * pitch, 82, pitch - 12, 70), PAPER.window, words)
+
     def _distances(self, slide: Any, card: Card, block: blocks.Cards, bottom: float) -> None:
         lines = [line for line in block.profile if np.isfinite(line.effects[card.cluster])]
-        if not (lines and card.facts):
+        if not lines or len(self._names) == 1:
             return
         lines.sort(key=lambda line: -line.effects[card.cluster])
         x, width = LEFT + _PANEL + 36, WIDTH - _PANEL - 36
-        about = f"Below or above the average of all {self._report.noun}, in standard deviations"
-        self.deck.text(slide, (x, TOP + 8, width, 16), [_small(about, _RIGHT)])
+        about = f"Bars run from the average of all {self._report.noun}. Figures are this cluster's."
+        self.deck.text(slide, (x, _UNDER_TILES + 2, width, 16), [small(about, PP_ALIGN.RIGHT)])
         chart = charts.bar_chart(
             slide,
-            (x, TOP + 26, width, min(bottom - TOP - 26, 40 + 70 * len(lines))),
+            (x, _UNDER_TILES + 18, width, min(bottom - _UNDER_TILES - 14, 40 + 90 * len(lines))),
             [line.label for line in lines],
             {"Standard deviations from the average": [n.effects[card.cluster] for n in lines]},
             [self._fill(card.cluster)],
@@ -217,54 +219,10 @@ class _Slides:
         reach = 1.35 * blocks.reach_of(block.profile)  # with room for the labels
         chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = -reach, reach
 
-    def _table(self, section: Section, block: blocks.Table) -> None:
-        for grid in block.parts(120, 6):
-            size = 14 if len(grid.rows) <= 10 and len(grid.headings) <= 6 else 11
-            labels = WIDTH * (0.25 if len(grid.headings) > 5 else 0.34)
-            widths = [labels, *[(WIDTH - labels) / len(grid.headings)] * len(grid.headings)]
-            header = [_small(""), *map(self._heading, grid.headings)]
-            rows = [*_grid_rows(grid, size)]
-            self._rows(section, widths, header, rows, " ".join(block.notes), 3 * size)
-
-    def _heading(self, heading: Heading) -> Words:
-        if heading.number is None:
-            return _small(heading.text, _RIGHT)
-        words = self._number(heading.number, heading.color, 11)
-        return replace(words, text=shortened(heading.plain, 56), align=_RIGHT)
-
-    def _rows(
-        self, section: Section, widths: Sequence[float], header: list[Words],
-        rows: list[list[Words]], notes: str = "", tallest: float = 0,
-    ) -> None:  # fmt: skip
-        """A table over as many slides as it needs, each with the header and the notes.
-
-        Rows grow to fill a slide, up to `tallest`.
-        """
-        note, top = (
-            Words(notes, 9 if len(rows) > 6 else 12, PAPER.muted),
-            100 if section.lead else 84,
-        )
-        below = note.height(WIDTH) + 8 if notes else 0
-        groups = _kept_together(rows)
-        heights = [
-            [row_height(row, widths if row[1:] else [WIDTH]) for row in group] for group in groups
-        ]
-        room = BOTTOM + 4 - top - below - row_height(header, widths)
-        runs = _dealt([*map(sum, heights)], room)
-        for number, run in enumerate(runs, 1):
-            of_all = f" ({number} of {len(runs)})" if len(runs) > 1 else ""
-            slide = self.deck.slide(section.title + of_all, section.lead)
-            shown = [header, *(row for place in run for row in groups[place])]
-            own = np.concatenate([heights[place] for place in run])
-            fitting = (h for h in np.arange(tallest, 0, -1) if np.maximum(own, h).sum() <= room)
-            y = self.deck.table(slide, LEFT, top, widths, shown, next(fitting, 0))
-            if notes:
-                self.deck.text(slide, (LEFT, y + 8, WIDTH, below - 8), [note])
-
     def _picture(self, section: Section, block: blocks.Picture) -> None:
         slide, png = self.deck.slide(section.title, section.lead), self._pictures[block]
         size = QImage.fromData(png).size()
-        scale = min(WIDTH / size.width(), (BOTTOM - TOP) / size.height())
+        scale = min(WIDTH / size.width(), (BOTTOM - TOP) / size.height(), _LARGEST_SCALE)
         place = box(LEFT, TOP, scale * size.width(), scale * size.height())
         picture = slide.shapes.add_picture(io.BytesIO(png), *place)
         picture._element.nvPicPr.cNvPr.set("descr", block.about)
@@ -274,45 +232,14 @@ class _Slides:
         for text in texts:
             if text.style != "code":
                 parts = textwrap.wrap(text.text, _CHARACTERS_A_PARAGRAPH, break_on_hyphens=False)
-                paragraphs += [Words(p, 13, lead=text.lead * (not n)) for n, p in enumerate(parts)]
+                paragraphs += [Words(p, 14, lead=text.lead * (not n)) for n, p in enumerate(parts)]
             elif len(text.text) <= _LONGEST_CODE:
                 paragraphs.append(Words(text.text, 11, font="Consolas"))
             else:
                 paragraphs.append(Words("It is in this slide's notes.", 13, PAPER.muted))
                 in_notes = text.text
-        for run in _dealt([words.height(WIDTH) + 8 for words in paragraphs], BOTTOM - 70):
+        for run in dealt([words.height(WIDTH) + 8 for words in paragraphs], BOTTOM - 70):
             slide = self.deck.slide(section.title)
             self.deck.text(slide, (LEFT, 84, WIDTH, BOTTOM - 84), [paragraphs[i] for i in run])
         if in_notes:
             slide.notes_slide.notes_text_frame.text = printable(in_notes)
-
-
-def _kept_together(rows: list[list[Words]]) -> list[list[list[Words]]]:
-    """A title stays with the row after it, and a few indented rows with the row above them."""
-    groups: list[list[list[Words]]] = []
-    for row in rows:
-        after_title = groups and not any(cell.text for cell in groups[-1][-1][1:])
-        if after_title or (groups and row[0].indent and len(groups[-1]) < _ROWS_KEPT_TOGETHER):
-            groups[-1].append(row)
-        else:
-            groups.append([row])
-    return groups
-
-
-def _grid_rows(grid: Grid, size: float) -> Iterator[list[Words]]:
-    for row in grid.rows:
-        if row.cell is None:
-            yield [Words(row.label, size, bold=True)]
-            continue
-        color = PAPER.muted if row.minor else PAPER.text
-        cells = (
-            Words(
-                cell.text,
-                size,
-                color,
-                align=_RIGHT,
-                fill=shade_fill(cell.shade) if cell.shade else "",
-            )
-            for cell in grid.cells(row)
-        )
-        yield [Words(shortened(row.plain, 160), size, color, indent=12 * row.minor), *cells]

@@ -58,9 +58,9 @@ class Overview:
         others = (f"{f.headline}. {f.detail}".strip() for f in self.findings if f is not main)
         return [*filter(None, (main.detail, *others, self.verdict))]
 
-    def about(self, card: Card) -> str:
+    def about(self, card: Card, between: str = " · ") -> str:
         """A line under a cluster's name: the user's note, or else what sets it apart."""
-        facts = " · ".join(f"{fact.label}: {fact.text}" for fact in card.facts)
+        facts = between.join(f"{fact.label}: {fact.text}" for fact in card.facts)
         return shortened(card.note, 200) or facts or card.sentence
 
     def length(self, series: Series, cluster: int) -> float:
@@ -77,6 +77,7 @@ class Cards:
 
     rules: Sequence[Sequence[tuple[str, str]]]  # for each cluster: a rule, and how well it does
     profile: Sequence[ProfileLine]
+    series: Sequence[Series]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import listed, percent
 from kmeans_core.present import change_grids, result_grids, sentences
-from kmeans_core.present.grid import Cell, Grid, Row
+from kmeans_core.present.grid import Cell, Grid, Heading, Row
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import (
     Block,
@@ -38,7 +38,7 @@ _WITHHELD = (
 )
 
 
-def _overview(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+def _series(shown: Disclosure) -> list[Series]:
     summary, cards = shown.summary, shown.summary.cards
     weighted = "Weighted share" if shown.result.recipe.row_weight else "Share"
     shares = [figures.share(card.share, int(card.share < 0.01)) for card in cards]
@@ -49,11 +49,16 @@ def _overview(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     if outcome := summary.outcome:
         lifts = ["" if np.isnan(lift.value) else lift.text for lift in outcome.lifts[:-1]]
         series.append(Series(outcome.label, outcome.values[:-1], lifts or [""] * len(cards), False))
+    return series
+
+
+def _overview(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    summary = shown.summary
     found = [_size_finding(summary)]
-    if outcome and outcome.leader is not None and len(cards) > 1:
+    if (outcome := summary.outcome) and outcome.leader is not None and shown.result.k > 1:
         found.insert(0, _outcome_finding(outcome, summary))
     verdict = shown.findings.verdict(shown.progress).text
-    yield Section("", "", [blocks.Overview(found, verdict, series)])
+    yield Section("", "", [blocks.Overview(found, verdict, _series(shown))])
 
 
 def _size_finding(summary: Summary) -> Finding:
@@ -101,7 +106,7 @@ def _outcome(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 
 def _clusters(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     rules = [sentences.rules_in_words(own) if own else [] for own in shown.explanation.rules]
-    yield Section("The clusters", "", [blocks.Cards(rules, shown.summary.profile)])
+    yield Section("The clusters", "", [blocks.Cards(rules, shown.summary.profile, _series(shown))])
 
 
 def _table(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
@@ -129,12 +134,26 @@ def _map(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     yield Section("Map", lead, [Picture("The rows, coloured by cluster", plot)])
 
 
-def _evidence(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+def _firmness(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     result, findings, progress = shown.result, shown.findings, shown.progress
-    if rows := result_grids.firmness_rows(findings, progress)[1:]:
-        grid = Grid(shown.summary.table.grid.headings[: result.k + 1], rows)
-        lead = findings.verdict(progress).text
-        yield Section("How firm the clusters are", lead, [Table(grid, [row.tip for row in rows])])
+    if result.k == 1:
+        return
+    scores = findings.silhouette(progress), findings.stability(progress)
+    rows = []
+    for i, name in enumerate([*result.names, "All rows"]):
+        both = (figures.plain([*score.per_cluster, score.overall][i], 2) for score in scores)
+        cells = [Cell(figure.text, figures=(figure,)) for figure in both]
+        rows.append(Row(name, cells.__getitem__, cluster=i if i < result.k else None))
+    notes = [
+        "Separation is how much nearer rows are to their cluster than to the next, from -1 to 1.",
+        "Stability is how fully a cluster comes back when the rows are resampled, from 0 to 1.",
+    ]
+    table = Table(Grid([Heading("Separation"), Heading("Stability")], rows), notes)
+    yield Section("How firm the clusters are", findings.verdict(progress).text, [table])
+
+
+def _scores(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    result, findings, progress = shown.result, shown.findings, shown.progress
     if not result.recipe.kept_from:
         clusterer = findings.clusterer(progress)
         suggestion = result.suggestion or clusterer.suggestion(progress)
@@ -210,7 +229,8 @@ PARTS = {
     "table": Part("Profile table", _table),
     "map": Part("Map", _map),
     "tree": Part("Decision tree", _tree),
-    "evidence": Part("Firmness and number of clusters", _evidence),
+    "firmness": Part("Separation and stability", _firmness),
+    "scores": Part("Number of clusters", _scores),
     "comparison": Part("Comparison", _comparison),
     "methods": Part("Methods and references", _methods),
 }

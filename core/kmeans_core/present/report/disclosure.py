@@ -7,6 +7,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.insight.profiles.profile import CategoryProfile, Profile
 from kmeans_core.insight.rules.explain import Explanation
 from kmeans_core.present import privacy
+from kmeans_core.present.command_line import command_for
 from kmeans_core.present.map_axes import Axis
 from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.content import Summary, summarise
@@ -26,6 +27,7 @@ class Disclosure:
     def __init__(
         self, result: Result, findings: Findings, view: ViewState, progress: Progress
     ) -> None:
+        self.command = command_for(result, with_folder=False)  # with only the user's own names
         result = privacy.with_discreet_names(result, findings.used_profiles(progress))
         self.result = replace(result, notices=tuple(privacy.discreet_notices(result)))
         self.findings, self.view, self.progress = findings, view, progress
@@ -84,7 +86,7 @@ class Disclosure:
     def _screen(self, found: Profile, used: bool) -> Profile | None:
         if found not in self._screened:
             self.progress.check()
-            is_fit = used or not privacy.may_name_people(found)
+            is_fit = found.known[-1] > 0 and (used or not privacy.may_name_people(found))
             self._screened[found] = privacy.discreet(found, self.result) if is_fit else None
         return self._screened[found]
 

@@ -9,7 +9,6 @@ from kmeans_core.insight.verdict import sample
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.prepare.steps import CategoryStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS
-from kmeans_core.present.command_line import command_for
 from kmeans_core.present.report.blocks import Text
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.present.report.references import REFERENCES
@@ -46,7 +45,7 @@ def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
     software = f"{APP_NAME} {version('kmeans-studio')}. This line repeats the run:"
     texts += [
         Text(software, lead="Software."),
-        Text(command_for(result, with_folder=False), "code"),
+        Text(shown.command, "code"),
     ]
     return texts, [text for author, text in REFERENCES.items() if author in cited]
 

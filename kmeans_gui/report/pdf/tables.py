@@ -1,0 +1,88 @@
+"""A grid as the strips of a table, with a header that each new page repeats."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from PySide6.QtCore import QRectF
+
+from kmeans_core.present.grid import Grid, Heading
+from kmeans_core.present.report.blocks import Report
+from kmeans_gui.report.ink import PAPER, cluster_fill, shade_fill
+from kmeans_gui.report.pdf.strip import (
+    CELL,
+    CELL_STRONG,
+    CENTER,
+    CHIP,
+    LEAD,
+    NOTE,
+    RIGHT,
+    Strip,
+)
+
+_ROWS_KEPT_TOGETHER = 3  # at either end of a table
+
+
+class Tables:
+    def __init__(self, report: Report, width: float) -> None:
+        self._width, self._fill = width, partial(cluster_fill, report)
+
+    def strips(self, grid: Grid) -> Iterator[Strip]:
+        width, count, rows = self._width, len(grid.headings), []
+        wanted = max(CELL.width_of(row.label) for row in grid.rows if row.cell) + 40
+        labels = min(wanted, 0.26 * width) if count > 4 else 0.4 * width
+        across = (width - labels) / count
+        for row in grid.rows:
+            strip, x = Strip(), 12 if row.minor else 0
+            if row.cell is None:
+                strip.keeps_with_next = True
+                strip.text(row.label, 0, 9, width, CELL_STRONG)
+            else:
+                if row.cluster is not None:
+                    strip.chip(row.cluster, self._fill(row.cluster), 0, 2)
+                    x = CHIP + 6
+                kind = LEAD if row.minor else CELL
+                strip.text(row.label, x, 2.5, labels - x - 6, kind, most_lines=4)
+                cells = list(enumerate(grid.cells(row)))
+                for place, cell in cells:
+                    left = labels + place * across
+                    strip.text(cell.text, left + 2, 2.5, across - 7, kind, RIGHT, most_lines=4)
+                strip.keeps_with_next = not any(cell.text for _, cell in cells)
+                for place, cell in cells:
+                    if cell.shade:
+                        box = QRectF(labels + place * across, 0, across, strip.height + 2.5)
+                        strip.box(box, shade_fill(cell.shade), behind=True)
+            strip.rule(0, strip.reach(strip.height + 2.5), width)
+            rows.append(strip)
+        header = self.header(grid.headings, labels, across)
+        yield from headed(header, rows, whole=len(rows) <= 14)
+
+    def header(
+        self, headings: Sequence[Heading], x: float, width: float, *, centered: bool = False
+    ) -> Strip:
+        strip, align = Strip(space_before=16), CENTER if centered else RIGHT
+        top = CHIP + 3 if any(heading.number is not None for heading in headings) else 0
+        plain = []
+        for heading in headings:
+            if heading.number is None:
+                plain.append((heading.text, x))
+            else:
+                at = x + (width - CHIP) / 2 if centered else x + width - CHIP - 5
+                strip.chip(heading.number, self._fill(heading.color), at, 0)
+                strip.text(heading.text, x + 4, top, width - 9, NOTE, align, most_lines=4)
+            x += width
+        bottom = max(strip.height, NOTE.line)
+        for text, x in plain:  # these sit on the rule, as they have no chip to hang from
+            height = Strip().text(text, 0, 0, width - 9, NOTE)
+            strip.text(text, x + 4, max(0, bottom - height), width - 9, NOTE, align)
+        strip.rule(0, strip.reach(strip.height + 5), self._width, PAPER.faint)
+        return strip
+
+
+def headed(header: Strip, rows: list[Strip], *, whole: bool = False) -> list[Strip]:
+    """A table's strips. A page never holds only its first or last row or two."""
+    header.keeps_with_next = True
+    for place, row in enumerate(rows):
+        row.header = header
+        near_an_end = place < _ROWS_KEPT_TOGETHER - 1 or place >= len(rows) - _ROWS_KEPT_TOGETHER
+        row.keeps_with_next |= (whole or near_an_end) and row is not rows[-1]
+    return [header, *rows]

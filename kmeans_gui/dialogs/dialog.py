@@ -35,6 +35,8 @@ class Question(Dialog):
         self.go = self.buttons.button(Button.Ok)
         self.go.setText(verb)
         self.go.setDefault(True)
+        # Otherwise it would take Enter over whenever the other button is disabled for a moment.
+        self.buttons.button(Button.Cancel).setAutoDefault(False)
 
     def ask(self) -> bool:
         """Whether the user goes on. Read the choices at once, as the dialog is soon deleted."""

@@ -75,6 +75,7 @@ class ExportDialog(Question):
             ticks.lines.setFixedHeight(6 * (self.fontMetrics().height() + 6))
             ticks.changed.connect(self._adapt)
         self._offer_columns()
+        self.rows.setFocus()
 
     def options(self) -> ExportOptions:
         listing = self._in_view.get(self.rows.key)

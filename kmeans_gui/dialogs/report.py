@@ -32,7 +32,9 @@ class ReportDialog(Question):
         self.title.setAccessibleName("Title")
         self.sections = {key: QCheckBox(part.label) for key, part in PARTS.items()}
         self._offered = [self.sections[key] for key in PARTS if key in offered]
-        ticks = QGridLayout(horizontalSpacing=18, verticalSpacing=6)
+        ticks = QGridLayout()
+        ticks.setSpacing(8)
+        ticks.setContentsMargins(0, 4, 0, 4)
         down = -(-len(self._offered) // 2)
         for place, box in enumerate(self._offered):
             ticks.addWidget(box, place % down, place // down)
@@ -45,6 +47,7 @@ class ReportDialog(Question):
         form.addRow("Sections", ticks)
         self.lay_out(480, 0, form)
         self._adapt()
+        self.title.setFocus()
 
     @property
     def chosen_sections(self) -> tuple[str, ...] | None:

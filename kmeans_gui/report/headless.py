@@ -49,6 +49,11 @@ def write_report(
     offscreen = ["-platform", "offscreen"] if sys.platform == "linux" else []
     _ = QApplication.instance() or QApplication(["kmeans-cli", *offscreen])
     report = draft(Path(path), findings.result, findings, view, (), progress)
+    if outcome and not any(card.outcome for card in report.cards):
+        raise UserError(
+            f"{view.outcome} cannot be a report's outcome: it has too many different values, or "
+            "would point to a few rows. Choose another column."
+        )
     pictures = draw_pictures(report, place_dots(report), form.picture_size)
     # No event loop will delete the figures, and left to Python's exit they can crash it.
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -75,7 +75,11 @@ class _Sheet:
 
     def _text(self, block: blocks.Text) -> None:
         self._paragraph(block.lead.rstrip("."), bold=True)
-        looks = {"body": {}, "note": _MUTED, "code": {"font_name": "Consolas", "font_size": 10}}
+        looks: dict[str, dict[str, Any]] = {
+            "body": {},
+            "note": _MUTED,
+            "code": {"font_name": "Consolas", "font_size": 10},
+        }
         self._paragraph(block.text, **looks[block.style])
 
     def _overview(self, block: blocks.Overview) -> None:
@@ -207,8 +211,10 @@ class _Sheet:
         letters = 0.8 if "font_name" in look else _LETTERS_A_DIGIT
         across = int((_LABELS + _CELLS * (_FEWEST_COLUMNS - 1)) * letters * 11 / size)
         look |= {"valign": "top"} if len(text) > across else {}
-        keeping_breaks = {"replace_whitespace": False, "break_on_hyphens": False}
-        for part in textwrap.wrap(text, _CHARACTERS_A_CELL, **keeping_breaks):
+        cells = textwrap.TextWrapper(
+            _CHARACTERS_A_CELL, replace_whitespace=False, break_on_hyphens=False
+        )
+        for part in cells.wrap(text):
             form = self._format(text_wrap=True, **look)
             self._sheet.merge_range(self._row, 0, self._row, _FEWEST_COLUMNS - 1, "", form)
             self._put(0, part, text_wrap=True, **look)

@@ -5,13 +5,16 @@ import pandas as pd
 import pytest
 from PySide6.QtTest import QTest
 
-from kmeans_core import UserError, cluster
+from kmeans_core import UserError, cluster, refresh
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.present.report.references import REFERENCES
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.looks import Look
+from kmeans_gui.base.assets import resource
+from kmeans_gui.dialogs.export import FILES
 from kmeans_gui.report.headless import write_report
 from tests.gui.report_files import SUFFIXES, books_of, cells_of, pages_of, slides_of, text_of
+from tests.gui.shaping_driver import Shaper
 
 AWKWARD = ["=1+1", "{=A1}", "<b>Tom & Jo</b>", "https://a.example/x"]
 
@@ -107,6 +110,39 @@ def test_one_cluster_makes_a_report(application, customers, tmp_path, suffix):
     assert "are in one cluster" in text_of(path)
 
 
+def test_a_refreshed_result_says_who_moved_and_that_nothing_was_fitted(
+    findings, customers, tmp_path
+):
+    later = customers.copy()
+    later.loc[:9, ["spend", "visits"]] = 900, 40
+    result = refresh(findings.result, later, id="customer_id")
+    for suffix in (".pdf", ".pptx"):
+        write_report(result, path := tmp_path / f"r{suffix}", sections=["changes", "methods"])
+        words = text_of(path)
+        assert "10 of 200 rows changed cluster" in words and "Nothing was fitted" in words
+
+
+def test_order_lines_become_a_deck_and_lists_in_twenty_gestures(studio, tmp_path):
+    def choose(name, key):
+        shaper.gestures += 5  # the tool bar's button, two for the list, Enter, and Save
+        return lambda dialog: studio.pick(getattr(dialog, name), key)
+
+    studio.open(resource("samples/orders_synthetic.csv"))
+    shaper = Shaper(studio)
+    shaper.gestures += 2  # Open, and the file
+    shaper.show()
+    shaper.cell(0, "Country", "Keep only United Kingdom")
+    shaper.header("Quantity", "Keep only rows above 0")
+    shaper.notice("repeating-id", "One row per CustomerID")
+    studio.act("Report", choose("format", ".pptx"), tmp_path / "deck")
+    studio.act("Export", choose("files", FILES), tmp_path / "list")
+    assert shaper.gestures <= 20
+    print("GESTURES", shaper.gestures)
+    assert "of customers make" in slides_of(tmp_path / "deck.pptx")[1]
+    lists = sorted(tmp_path.glob("list_[0-9]*.csv"))
+    assert [len(pd.read_csv(file)) for file in lists] == [*studio.result.sizes]
+
+
 def test_every_paper_that_a_method_cites_is_listed():
     for method in METHODS.values():
         for author in (*method.papers, *method.k_papers):
@@ -125,6 +161,7 @@ def test_a_report_from_the_command_line(application, cli, customers, tmp_path):
     customers.to_csv(source := tmp_path / "c.csv", index=False)
     words = ["cluster", source, "-k", 2, "--report", tmp_path / "r.pptx", "--title", "Q3"]
     assert cli(*words, "--sections", "overveiw").status == 2
+    assert "outcome" in cli(*words, "--outcome", "customer_id").err
     assert cli(*words, "--sections", "overview").status == 0
     assert [slide[:2] for slide in slides_of(tmp_path / "r.pptx")][::2] == ["Q3", "Th"]
 

@@ -39,7 +39,7 @@ def test_order_lines_become_customers_in_ten_gestures(studio, tmp_path):
     shaper.header("Quantity", "Keep only rows above 0")
     shaper.notice("repeating-id", "One row per CustomerID")
     studio.act("Export", tmp_path / "out.csv")
-    assert shaper.gestures + 3 <= 10  # with opening, Export and Save
+    assert shaper.gestures + 4 <= 10  # with opening, Export, Enter and Save
     assert [count for _, count in shaper.chips[1:]] == [f"{len(lines):,}", f"{len(customers):,}"]
     out = pd.read_csv(tmp_path / "out.csv")
     assert out.CustomerID.tolist() == customers.index.tolist() and out.cluster.notna().all()

@@ -32,6 +32,7 @@ from kmeans_gui.report.pdf.strip import (
 from kmeans_gui.report.pdf.tables import Tables, headed
 
 _CHARACTERS_A_STRIP = 4_500  # of a paragraph, so that the longest can go over a page's end
+_SHORT_PARAGRAPH = 120  # characters
 _BARS_KEPT_TOGETHER = 72
 _TALLEST_PICTURE = 760
 
@@ -78,7 +79,8 @@ class Drawer:
         parts = textwrap.wrap(block.text, _CHARACTERS_A_STRIP, break_on_hyphens=False)
         for place, words in enumerate(parts):
             strip = Strip(space_before=4 if block.style == "note" else 7)
-            strip.keeps_with_next = words.endswith(":")
+            # One line under a heading is too little to end a page with.
+            strip.keeps_with_next = bool(block.lead) and len(words) < _SHORT_PARAGRAPH
             lead = "" if place else block.lead
             y = strip.text(words, pad, pad, self._width - 2 * pad, kind, lead=lead, most_lines=60)
             if pad:
@@ -233,8 +235,12 @@ class Drawer:
             strip.text(card.note, x + 8, y + 16, width - 16, CELL, most_lines=24)
 
     def _table(self, block: blocks.Table) -> Iterator[Strip]:
-        for grid in block.parts(int(0.74 * self._width / (CELL.width_of("1,234.5") / 7)), 6):
-            yield from self._tables.strips(grid)
+        characters = int(0.74 * self._width / (CELL.width_of("1,234.5") / 7))
+        strips = [
+            strip for grid in block.parts(characters, 6) for strip in self._tables.strips(grid)
+        ]
+        strips[-1].keeps_with_next = bool(block.notes)
+        yield from strips
         if block.notes:
             yield from self._text(blocks.Text(" ".join(block.notes), "note"))
 

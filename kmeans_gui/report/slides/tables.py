@@ -43,7 +43,7 @@ class Tables:
             rows = [*_grid_rows(grid, size)]
             numbers = [h.number + 1 for h in grid.headings if h.number is not None]
             title = section.title
-            if 0 < len(numbers) < sum(h.number is not None for h in block.grid.headings):
+            if 1 < len(numbers) < sum(h.number is not None for h in block.grid.headings):
                 title += f", clusters {numbers[0]} to {numbers[-1]}"
             self.add_rows(
                 replace(section, title=title), widths, header, rows, " ".join(block.notes), 3 * size

@@ -132,8 +132,9 @@ class Table:
         Each repeats the columns that are no cluster's, such as "All rows".
         """
         grid, headings = self.grid, self.grid.headings
-        clusters = [i for i, heading in enumerate(headings) if heading.number is not None]
-        others = [i for i, heading in enumerate(headings) if heading.number is None]
+        # In a comparison, several columns are the other run's clusters and are headed alike.
+        others = [i for i, h in enumerate(headings) if h.number is None and headings.count(h) == 1]
+        clusters = [i for i in range(len(headings)) if i not in others]
         widest = max((len(cell.text) for row in grid.rows for cell in grid.cells(row)), default=0)
         across = characters // (min(widest, _WIDEST_CELL) + 2) - len(others)
         if not any(headings[place].text for place in clusters):

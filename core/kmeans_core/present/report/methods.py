@@ -118,7 +118,9 @@ def _about_k(result: Result, cited: set[str]) -> Iterator[str]:
     recipe, method = result.recipe, result.recipe.algorithm
     if recipe.kept_from:
         return
-    found = f"The number{' before any edit' if recipe.edits else ''}, {result.fitted_k},"
+    found = (
+        f"The number{' before any edit' if recipe.in_effect('edits') else ''}, {result.fitted_k},"
+    )
     if method.k_is_ceiling:
         yield f"{found} was settled by the method itself, from up to {recipe.k or recipe.k_max}."
     elif (suggestion := result.suggestion) is None:

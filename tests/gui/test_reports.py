@@ -137,7 +137,6 @@ def test_order_lines_become_a_deck_and_lists_in_twenty_gestures(studio, tmp_path
     studio.act("Report", choose("format", ".pptx"), tmp_path / "deck")
     studio.act("Export", choose("files", FILES), tmp_path / "list")
     assert shaper.gestures <= 20
-    print("GESTURES", shaper.gestures)
     assert "of customers make" in slides_of(tmp_path / "deck.pptx")[1]
     lists = sorted(tmp_path.glob("list_[0-9]*.csv"))
     assert [len(pd.read_csv(file)) for file in lists] == [*studio.result.sizes]

@@ -39,6 +39,8 @@ class Type:
         font.setPixelSize(self.size)
         font.setWeight(QFont.Weight.DemiBold if self.bold else QFont.Weight.Normal)
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        for feature in ("liga", "clig", "calt"):  # a joined "fi" cannot be searched for or copied
+            font.setFeature(QFont.Tag(feature), 0)
         return font
 
     def width_of(self, text: str) -> float:

@@ -194,14 +194,23 @@ def _changes(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     if shown.result.earlier is None:
         return
     changes = shown.changes()
-    tables: list[Block] = [Table(change_grids.shares_grid(changes), ["Shares of the rows."])]
+    tables: list[Block] = [
+        Table(change_grids.shares_grid(changes), ["Each cluster's share of the rows."])
+    ]
     if changes.moves:
         moves = change_grids.moves_table(changes, changes.moves).grid
         # The earlier names were never screened, and may describe a tiny cluster.
         rows = [row if row.cluster is None else replace(row, label="before") for row in moves.rows]
-        tables.append(Table(replace(moves, rows=rows), ["The clusters of now go across."]))
+        tables.append(
+            Table(
+                replace(moves, rows=rows),
+                ["Rows by their earlier cluster (down) and their present one (across)."],
+            )
+        )
     if changes.drifts:
-        tables.append(Table(change_grids.drift_grid(changes), ["The clustered columns."]))
+        tables.append(
+            Table(change_grids.drift_grid(changes), ["Means and shares of the clustered columns."])
+        )
     lead = f"{change_grids.changes_in_words(changes)} {change_grids.fit_in_words(changes)}"
     yield Section(f"Since {changes.earlier.table.name}", lead, tables)
 

@@ -68,11 +68,15 @@ class Disclosure:
         )
 
     def changes(self) -> Changes:
-        """Without the drift of a withheld column, or of a rare value."""
+        """Without the drift of a rare value, or of a column with figures that are withheld.
+
+        Drift is of all rows, so those figures would follow from it by subtraction.
+        """
         changes = changes_of(self.result, self.progress)
         values = {
-            found.column.name: (None, *(found.levels if isinstance(found, CategoryProfile) else ()))
-            for found in self._profiles
+            found.column.name: (None, *(shown.levels if isinstance(shown, CategoryProfile) else ()))
+            for found in self.findings.used_profiles(self.progress)
+            if (shown := self._screen(found, True)) and shown.known[-1] == found.known[-1]
         }
         drifts = [each for each in changes.drifts if each.value in values.get(each.column.name, ())]
         return replace(changes, drifts=drifts)

@@ -285,7 +285,7 @@ class RowsView(QTableView):
         if not (count := self.rows.columnCount()):
             return
         result, advance = self.rows.result, self.fontMetrics().horizontalAdvance
-        self.setItemDelegateForColumn(count - 1, self._chips if in_front else None)
+        self.setItemDelegateForColumn(count - 1, self._chips if in_front else self.itemDelegate())
         for section, title in zip(range(count - 1, 0, -1), reversed(SCORE_COLUMNS), strict=False):
             self.header.moveSection(self.header.visualIndex(section), 1 if in_front else section)
             self.setColumnHidden(section, False)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,21 @@ def start(_folder):
         print_row(title, seconds(time_taken), ratio(time_taken, bare))
 
 
+def _watch(jobs, act, lanes):
+    """The time until `lanes` are idle, and the longest that the event loop was kept waiting."""
+    from tests.gui.driver import spin
+
+    started = last = time.perf_counter()
+    act()
+    longest = 0.0
+    while True:
+        spin()
+        now = time.perf_counter()
+        longest, last = max(longest, now - last), now
+        if not jobs.busy(*lanes):
+            return now - started, longest
+
+
 def stalls(folder):
     from PySide6.QtCore import Qt
 
@@ -101,17 +117,7 @@ def stalls(folder):
     search = studio.controller.pages.by_title["Data"].rows.search
     seeds = iter(range(1, 99))
 
-    def watch(act, lanes):
-        """The time until `lanes` are idle, and the longest that the event loop was kept waiting."""
-        started = last = time.perf_counter()
-        act()
-        longest = 0.0
-        while True:
-            spin()
-            now = time.perf_counter()
-            longest, last = max(longest, now - last), now
-            if not jobs.busy(*lanes):
-                return now - started, longest
+    watch = partial(_watch, jobs)
 
     def cancel_delay(act, lane, after):
         """From Cancel until the lane's threads are free."""

@@ -70,17 +70,21 @@ class Moves:
 
 def matched_rows(earlier: Table, later: Table, name: str) -> Ints:
     """Each later row's place among the earlier rows. It is -1 for a new id, and for a blank one."""
-    old_keys, new_keys = _keys(earlier.column(name), later.column(name))
-    encoded = pa.chunked_array([*old_keys.chunks, *new_keys.chunks], old_keys.type)
-    encoded = encoded.dictionary_encode()
-    codes = np.concatenate([to_numpy(chunk.indices, -1) for chunk in encoded.chunks])
-    old, new = codes[: earlier.n_rows], codes[earlier.n_rows :]
+    old, new = id_codes(earlier.column(name), later.column(name))
     for table, own in (earlier, old), (later, new):
         _refuse_repeats(table, name, own)
-    places = np.full(codes.max() + 2, -1)
+    places = np.full(max(old.max(), new.max()) + 2, -1)
     places[old] = np.arange(len(old))
     places[-1] = -1
     return places[new]
+
+
+def id_codes(earlier: Column, later: Column) -> tuple[Ints, Ints]:
+    """For the rows of both, numbers that are equal for the same id, and -1 for a blank."""
+    old, new = _keys(earlier, later)
+    encoded = pa.chunked_array([*old.chunks, *new.chunks], old.type).dictionary_encode()
+    codes = np.concatenate([to_numpy(chunk.indices, -1) for chunk in encoded.chunks])
+    return codes[: len(old)], codes[len(old) :]
 
 
 def _keys(earlier: Column, later: Column) -> list[pa.ChunkedArray]:

@@ -61,7 +61,9 @@ def moves_table(changes: Changes, moves: Moves) -> MovesTable:
             return Cell("·")
         is_move = end is not None and min(start, end) >= 0 and start != end
         share = count / total
-        shade = min(1.0, 0.1 + 3 * share) if is_move else -0.5 * share * (start == end >= 0)
+        shade = (
+            min(1.0, 0.1 + 3 * share) if is_move else -0.5 * share * (start == end and start >= 0)
+        )
         tip = f"{move_in_words(start, end)}: {counted(count, 'row')}, {percent(share)}."
         return Cell(f"{count:,}", shade, f"{tip} Click to see them.")
 

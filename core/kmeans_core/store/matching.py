@@ -36,6 +36,9 @@ class ModelReader:
         wanted = self._saved.source_columns
         return self._read(batch, wanted, [None] * len(wanted)) if wanted else batch
 
+    def has_converted(self, name: str) -> bool:
+        return self._conversions.get(name, AS_IT_IS) != AS_IT_IS
+
     def columns_among(self, table: Table, names: Sequence[str]) -> list[Column]:
         """Of both kinds, those that have one of these names."""
         saved = self._saved

@@ -97,9 +97,10 @@ def save_project(project: Project, path: str | PathLike[str], progress: Progress
 def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Project:
     with _opened(Path(path)) as (archive, index):
         table = table_from_parts(index.table, container.read_parquet(archive, _TABLE, progress))
-        earlier = index.earlier and earlier_from_parts(
-            index.earlier, container.read_parquet(archive, _EARLIER, progress)
-        )
+        earlier = None
+        if index.earlier:
+            cells = container.read_parquet(archive, _EARLIER, progress)
+            earlier = earlier_from_parts(index.earlier, cells)
 
         def run(stored: StoredRun) -> Result:
             return replace(_read_run(archive, stored, table, progress), earlier=earlier)

@@ -9,7 +9,7 @@ import numpy as np
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import counted, shortened
-from kmeans_core.insight.moves import matched_rows
+from kmeans_core.insight.moves import id_codes, matched_rows
 from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.new_data.kept import found_again, kept_result
@@ -17,12 +17,16 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import followed, remembered
 from kmeans_core.run.shaping import names_of, worked
 from kmeans_core.shape.mentions import columns_made
+from kmeans_core.shape.selection import selection_condition, selection_in
+from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.store.matching import ModelReader, doubts_settled
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.column_names import find_column, find_columns, names_alike
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_table
-from kmeans_core.tables.table import Table
+from kmeans_core.tables.table import Column, Table, numbers_of
+
+_FEWEST_BLANK = 10  # rows; fewer may all lack a value by chance
 
 
 def read_like(
@@ -111,13 +115,31 @@ def _as_fitted(
     }
     reader, table = ModelReader(saved, progress), replace(source, columns=(*columns.values(),))
     for column in reader.columns_among(table, needed):
-        if column.numbers is not None and column.missing == table.n_rows and len(column.strays()):
-            raise UserError(
-                f"No cell of {column.name} could be read as in {before.source.name}, starting with "
-                f'"{shortened(column.texts(column.strays()[:1])[0])}". Write it as that file did.'
-            )
-        columns[column.name] = column
+        fitted = before.source.column(column.name)
+        _refuse_unreadable(column, fitted, before.source.name)
+        is_converted = reader.has_converted(column.name)
+        columns[column.name] = _in_unit_of(fitted, column) if is_converted else column
     return replace(source, columns=(*columns.values(),)), [*reader.notices]
+
+
+def _refuse_unreadable(column: Column, fitted: Column, fitted_file: str) -> None:
+    """Rows that are placed without a whole column would look like a success."""
+    if column.numbers is None or column.missing < len(column.cells):
+        return
+    if len(strays := column.strays()):
+        raise UserError(
+            f"No cell of {column.name} could be read as in {fitted_file}, starting with "
+            f'"{shortened(column.texts(strays[:1])[0])}". Write it as that file did.'
+        )
+    if column.missing >= _FEWEST_BLANK and fitted.missing < len(fitted.cells) / 2:
+        raise UserError(f"{column.name} is empty in the new file, and the clusters need it.")
+
+
+def _in_unit_of(fitted: Column, column: Column) -> Column:
+    """The numbers were converted, so profiles and the next new file must see the fit's unit."""
+    unit = fitted.style
+    style = replace(column.style, prefix=unit.prefix, suffix=unit.suffix, duration=unit.duration)
+    return replace(column, style=style).with_numbers(numbers_of(column))
 
 
 def _earlier(
@@ -128,7 +150,7 @@ def _earlier(
     table = replace(before.table, columns=columns, notices=())
     recipe = replace(
         before.recipe,
-        steps=before.working.shaping.steps,
+        steps=tuple(_steps_for(before, source, id_column)),
         excluded_rows=(),
         kept_from=before.recipe.kept_from or before.source.name,
     )
@@ -150,11 +172,25 @@ def _earlier(
     return Earlier(table, before.labels, before.named_model, recipe, id_column, cost, project)
 
 
+def _steps_for(before: Result, source: Table, id_column: str | None) -> Iterator[Step]:
+    """Rows that were left out by hand are found again if they were all the rows of their ids."""
+    old_source, is_whole = before.source, not (before.source.source_rows or source.source_rows)
+    for step in before.recipe.steps:
+        if not (isinstance(step, Filter) and (selection := selection_in(step.condition))):
+            yield step
+        elif id_column in names_of(old_source) and id_column and is_whole and not selection.keep:
+            old, new = id_codes(old_source.column(id_column), source.column(id_column))
+            picked = selection.mask(old_source.n_rows)
+            ids = np.setdiff1d(old[picked], [-1, *np.unique(old[~picked])])
+            if len(rows := np.flatnonzero(np.isin(new, ids))):
+                yield Filter(selection_condition(rows, keep=False))
+
+
 def _about_picked_rows(before: Result, earlier: Earlier) -> Iterator[Notice]:
     """Rows that were picked by hand are known by their numbers, which belong to one file."""
     if aside := len(earlier.recipe.excluded_rows):
         yield Notice("still-aside", f"Set aside as before, by their id: {counted(aside, 'row')}.")
     unmatched: Sequence[int] = () if earlier.id_column else before.recipe.excluded_rows
     if unmatched or len(before.recipe.steps) > len(earlier.recipe.steps):
-        text = f"Rows that you picked by hand belong to {before.source.name}. Here all rows count."
+        text = f"Rows that you picked by hand in {before.source.name} are not picked here."
         yield Notice("picks-dropped", text)

@@ -120,6 +120,23 @@ def test_rows_set_aside_are_found_again_by_their_id(quarters):
     assert "picks-dropped" in [notice.name for notice in unmatched.notices]
 
 
+def test_rows_left_out_by_hand_are_found_again_by_their_id(quarters):
+    before = kmeans_core.cluster(quarters[0], 4, **SET_UP, where="not rows('1, 101-102')")
+    result = kmeans_core.refresh(before, quarters[1])
+    left_out = np.flatnonzero(result.working.row_of_source < 0)
+    assert sorted(result.source.column("customer_id").texts(left_out)) == ["C100", "C101"]
+
+
+def test_another_unit_is_converted_from_each_file_to_the_next(tmp_path):
+    frame = customers(range(200), np.arange(200) % 4, 0)
+    kilos = frame.assign(spend=[f"{value} kg" for value in frame.spend])
+    grams = frame.assign(spend=[f"{value * 1000:.0f} g" for value in frame.spend])
+    first = result = kmeans_core.cluster(kilos, 4, **SET_UP)
+    for later in (grams, kilos, grams, grams):
+        result = kmeans_core.refresh(saved(result, tmp_path), later)
+        assert np.array_equal(result.labels, first.labels)
+
+
 def test_a_file_that_does_not_fit_is_refused_with_the_cause(quarters, tmp_path):
     before, second = kmeans_core.cluster(quarters[0], 4, **SET_UP), pd.read_csv(quarters[1])
     faults = {
@@ -127,6 +144,7 @@ def test_a_file_that_does_not_fit_is_refused_with_the_cause(quarters, tmp_path):
         'customer_id repeats in .*"C100" is in rows': pd.concat(
             [second, second[second.customer_id == "C100"]]
         ),
+        "spend is empty": second.assign(spend=np.nan),
         "No cell of spend could be read": second.assign(spend="a lot"),
     }
     for cause, frame in faults.items():

@@ -65,7 +65,7 @@ class Changes:
         expected = before * now.sum() / before.sum()
         shrunk = np.flatnonzero((expected >= _FEWEST_EXPECTED) & (now < _SHRUNK * expected))
         numbers = listed([str(cluster + 1) for cluster in shrunk])
-        return f"few rows are left in cluster {numbers}" if numbers else ""
+        return f"few rows are left in cluster{'s' * (len(shrunk) > 1)} {numbers}" if numbers else ""
 
 
 def changes_of(result: Result, progress: Progress = SILENT) -> Changes:

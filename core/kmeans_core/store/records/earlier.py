@@ -30,7 +30,7 @@ class StoredEarlier:
 
 def earlier_to_parts(earlier: Earlier) -> tuple[StoredEarlier, pa.Table]:
     about_table, cells = table_to_parts(earlier.table)
-    model, project = earlier.model, earlier.project and str(earlier.project)
+    model, project = earlier.model, str(earlier.project) if earlier.project else None
     columns = tuple(ModelColumn.of(earlier.table.column(name)) for name in model.preparation.spans)
     saved = SavedModel(model, earlier.recipe.method, columns, ReadOptions(), 0.0, "")
     stored = StoredEarlier(

@@ -44,6 +44,9 @@ def new_views(folder):
         studio.answers.append(folder / "q2.csv")
         studio.controller.new_data.browse()
 
+    def list_a_count():
+        space.changes.moves.cell_chosen.emit(0, 1)
+
     def sort():
         header = space.data.view.header
         header.setSortIndicator(header.logicalIndex(1), Qt.SortOrder.AscendingOrder)
@@ -63,10 +66,9 @@ def new_views(folder):
             lambda: studio.window.findChild(NewDataDialog).accept(),
             "fit",
         ),
-        ("List a count, with each row's scores", lambda: space.changes.moves.cell_chosen.emit(0, 1), "view"),
+        ("List a count, with each row's scores", list_a_count, "view"),
         ("Borderline rows", lambda: studio.pick(space.data.filter, BORDERLINE, wait=False), "view"),
         ("Sort by separation", sort, "view"),
-        ("Drift", tab("Drift"), "view"),
         ("Find them again", pin_and_refit, "fit"),
         ("Compare with a pin", tab("Compare"), "view"),
         ("Compare with a column", lambda: document.compare_with(None, "x1"), "view"),

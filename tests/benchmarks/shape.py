@@ -120,7 +120,8 @@ def order_lines(rows: int = 10_000_000) -> None:
             taken, used, peak = _process(program, source, folder / "out.csv", model)
             first = first or taken
             print_row(title, seconds(taken), seconds(used), megabytes(peak), ratio(first, taken))
-            spends.append(pd.read_csv(folder / "out.csv").sort_values("CustomerID").Spend)
+            customers = pd.read_csv(folder / "out.csv", usecols=["CustomerID", "Spend"])
+            spends.append(customers.sort_values("CustomerID").Spend)
         assert all(np.allclose(spend, spends[0]) for spend in spends)
 
 

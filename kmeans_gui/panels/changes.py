@@ -63,7 +63,7 @@ class ChangesPanel(Panel):
         self.advice.setText(change_grids.fit_in_words(changes))
         self._table = change_grids.moves_table(changes, moves) if moves else None
         self.moves.show_grid(self._table.grid if self._table else Grid())
-        self.picture.show_moves(moves.counts if moves else None)
+        self.picture.show_moves(moves)
         self._arrange()
         where = f"From {shortened(earlier.table.name, 30)} (down) to now (across)."
         self._title.say(f"{where} Click a count to see its rows." if moves else _NO_ID)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.wording import counted
-from kmeans_core.insight.moves import ABSENT, NO_CLUSTER
+from kmeans_core.insight.moves import ABSENT, NO_CLUSTER, Moves
 from kmeans_core.present.change_grids import move_in_words
 from kmeans_gui.base import theme
 from kmeans_gui.plots.drawing import LEFT, RIGHT, Drawing
@@ -22,18 +22,19 @@ class MovesDrawing(Drawing):
 
     def __init__(self) -> None:
         super().__init__("Who moved")
-        self._counts: Ints = np.zeros((2, 2), int)
+        self._moves: Moves | None = None
         self._bands: list[tuple[QPainterPath, int, int]] = []
         self.scene().sigMouseClicked.connect(self._click)
 
-    def show_moves(self, counts: Ints | None) -> None:
-        self._counts = np.zeros((2, 2), int) if counts is None else counts
+    def show_moves(self, moves: Moves | None) -> None:
+        self._moves = moves
         self.restyle()
 
     def draw(self, painter: QPainter, room: QRectF) -> None:
-        counts, self._bands = self._counts, []
-        if not counts.any():
+        self._bands = []
+        if self._moves is None:
             return
+        counts, stays = self._moves.counts, self._moves.stays
         margin = self.fontMetrics().horizontalAdvance(f"Gone  {counts.sum():,}") + 8
         area = room.adjusted(margin, self.line_height + 4, -margin, -self.line_height / 3)
         sizes = counts.sum(axis=1), counts.sum(axis=0)
@@ -49,17 +50,17 @@ class MovesDrawing(Drawing):
                 self._bands.append((_band(left, right, max(height, 0.8)), start, end))
                 tops[0][start] += height
                 tops[1][end] += height
-        self._bands.sort(key=lambda band: band[1] != band[2])  # those who moved are drawn on top
+        self._bands.sort(key=lambda band: not stays[band[1:]])  # those who moved are drawn on top
         for path, start, end in self._bands:
             color = QColor(theme.cluster_color(start))
-            is_move = start != end and min(start, end) >= 0
+            is_move = not stays[start, end] and min(start, end) >= 0
             color.setAlphaF(_OPACITY_MOVED if is_move else _OPACITY_STAYED)
             painter.fillPath(path, color)
 
     def tip_at(self, place: QPointF) -> str:
-        if (band := self._band_at(place)) is None:
+        if self._moves is None or (band := self._band_at(place)) is None:
             return ""
-        return f"{move_in_words(*band)}: {counted(int(self._counts[band]), 'row')}"
+        return f"{move_in_words(*band)}: {counted(int(self._moves.counts[band]), 'row')}"
 
     def _draw_side(
         self, painter: QPainter, area: QRectF, sizes: Ints, scale: float, gap: float, side: int

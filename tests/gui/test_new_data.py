@@ -82,7 +82,12 @@ def test_kept_clusters_last_until_a_setting_changes_and_undo_brings_them_back(na
     for title in ("Map", "Explain", "Compare", "Steps", "Scores", "Changes"):  # one is empty
         named.space.show_tab(title)
         named.settle(scores=True)
-    assert "error" not in named.notices
+    for page in named.controller.pages.by_title:
+        document.show_page(page)
+        named.settle(scores=True)
+    named.act("Report", tmp_path / "report.html")
+    assert "error" not in named.notices and (tmp_path / "report.html").exists()
+    document.show_page("Explore")
     named.act("Undo")
 
     named.set_k(4)
@@ -116,6 +121,9 @@ def test_kept_clusters_take_edits_and_a_pin_of_them_outlasts_a_new_column(named,
     named.settle()
     edited = named.result
     assert edited.recipe.kept_from and edited.sizes[1] == 180 and edited.k == 3
+    # Neither the merge nor the split is a move.
+    assert named.space.changes.summary.text().startswith("30 of 300 rows changed cluster")
+    assert named.cells(named.space.drift.shares)[f"2 {edited.names[1]}"][:2] == ["50%", "60%"]
     named.act("Pin to compare")
 
     document.edit_recipe("Add", steps=(Compute("both", "spend + visits"),))

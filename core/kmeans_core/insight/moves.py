@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kmeans_core.base.arrays import Ints
+from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import counted, shortened
 from kmeans_core.tables.table import Column, Table
@@ -26,19 +26,24 @@ class Moves:
     earlier: Ints  # for each earlier row, its earlier cluster
     gone_rows: Ints  # the earlier rows that the new file lacks
     counts: Ints  # (earlier k + 2, k + 2): from, to
+    stays: Mask  # of the same shape: the pairs that are one cluster, whatever their numbers
 
     @classmethod
-    def of(cls, places: Ints, earlier: Ints, earlier_k: int, current: Ints, k: int) -> "Moves":
-        """`places` has each new row's place among the earlier rows, or -1."""
+    def of(cls, places: Ints, earlier: Ints, current: Ints, same: Mask) -> "Moves":
+        """`places` has each new row's place among the earlier rows, or -1.
+
+        `same` says, for each earlier and each present cluster, whether they are one.
+        """
         previous = np.append(earlier, ABSENT)[places].astype(np.int32)
         is_gone = np.ones(len(earlier) + 1, bool)
         is_gone[places] = False
         gone_rows = np.flatnonzero(is_gone[:-1])
-        height, width = earlier_k + 2, k + 2
+        stays = np.pad(same, (0, 2))
+        height, width = stays.shape
         cells = (previous % height).astype(np.intp) * width + current % width
         counts = np.bincount(cells, minlength=height * width).reshape(height, width)
         counts[:, ABSENT] = np.bincount(earlier[gone_rows] % height, minlength=height)
-        return cls(previous, current, earlier, gone_rows, counts)
+        return cls(previous, current, earlier, gone_rows, counts, stays)
 
     @property
     def new(self) -> int:
@@ -55,7 +60,7 @@ class Moves:
 
     @property
     def moved(self) -> int:
-        return self.in_both - int(np.trace(self.counts[:ABSENT, :ABSENT]))
+        return self.in_both - int(self.counts[self.stays].sum())
 
     def rows(self, start: int, end: int) -> Ints:
         """The rows of one count: the earlier file's if `end` is `ABSENT`, or else the new one's."""
@@ -65,7 +70,7 @@ class Moves:
 
     def leavers(self, start: int) -> Ints:
         """The new file's rows that were in this cluster, and now are in another or in none."""
-        return np.flatnonzero((self.previous == start) & (self.current != start))
+        return np.flatnonzero((self.previous == start) & ~self.stays[start, self.current])
 
 
 def matched_rows(earlier: Table, later: Table, name: str) -> Ints:

@@ -53,17 +53,16 @@ def moves_table(changes: Changes, moves: Moves) -> MovesTable:
     def cell(start: int, end: int | None) -> Cell:
         total = int(counts[start].sum())
         if end is None:
-            stayed = counts[start, start] if start < changes.result.k else 0
+            stayed = counts[start] @ moves.stays[start]
             count = int(total - stayed - counts[start, ABSENT]) if start >= 0 else 0
         else:
             count = int(counts[start, end])
         if not count:
             return Cell("·")
-        is_move = end is not None and min(start, end) >= 0 and start != end
+        stays = end is not None and bool(moves.stays[start, end])
+        is_move = end is not None and min(start, end) >= 0 and not stays
         share = count / total
-        shade = (
-            min(1.0, 0.1 + 3 * share) if is_move else -0.5 * share * (start == end and start >= 0)
-        )
+        shade = min(1.0, 0.1 + 3 * share) if is_move else -0.5 * share * stays
         tip = f"{move_in_words(start, end)}: {counted(count, 'row')}, {percent(share)}."
         return Cell(f"{count:,}", shade, f"{tip} Click to see them.")
 
@@ -84,7 +83,7 @@ def move_in_words(start: int, end: int | None) -> str:
         return f"New in {now}"
     if end is None or end == ABSENT:
         return f"{'Moved out of' if end is None else 'Gone from'} {before}"
-    return f"Stayed in {now}" if start == end else f"From {before} to {now}"
+    return f"From {before} to {now}"
 
 
 def drift_grid(changes: Changes) -> Grid:
@@ -117,10 +116,13 @@ def shares_grid(changes: Changes) -> Grid:
     result, before = changes.result, changes.earlier.model.sizes
 
     def row(cluster: int) -> Row:
-        old = before[cluster] / sum(before) if cluster < len(before) else 0.0
         new = result.sizes[cluster] / result.rows_used
-        change = Cell(f"{100 * (new - old):+z.1f} points", max(-1.0, min(1.0, 7 * (new - old))))
-        cells = [Cell(percent(old)), Cell(percent(new)), change]
+        cells = [Cell("–"), Cell(percent(new)), Cell("–")]
+        was = changes.same[:, cluster]
+        if was.any() and changes.same[was].sum() == was.sum():  # it is no part of a divided one
+            old = float(was @ before / sum(before))
+            shade = max(-1.0, min(1.0, 7 * (new - old)))
+            cells[::2] = Cell(percent(old)), Cell(f"{100 * (new - old):+z.1f} points", shade)
         return Row(result.names[cluster], cells.__getitem__, cluster=cluster)
 
     headings = [Heading(words) for words in ("Before", "Now", "Change")]

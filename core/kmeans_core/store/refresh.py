@@ -10,6 +10,7 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import counted, shortened
 from kmeans_core.insight.moves import id_codes, matched_rows
+from kmeans_core.recipe.recipe import ColumnChoice
 from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.new_data.kept import found_again, kept_result
@@ -117,8 +118,10 @@ def _as_fitted(
     for column in reader.columns_among(table, needed):
         fitted = before.source.column(column.name)
         _refuse_unreadable(column, fitted, before.source.name)
-        is_converted = reader.has_converted(column.name)
-        columns[column.name] = _in_unit_of(fitted, column) if is_converted else column
+        if reader.has_converted(name := column.name):
+            columns[name] = _in_unit_of(fitted, column)
+        else:
+            columns[name] = _before_choice(column, columns[name], before.recipe.choice(name))
     return replace(source, columns=(*columns.values(),)), [*reader.notices]
 
 
@@ -133,6 +136,16 @@ def _refuse_unreadable(column: Column, fitted: Column, fitted_file: str) -> None
         )
     if column.missing >= _FEWEST_BLANK and fitted.missing < len(fitted.cells) / 2:
         raise UserError(f"{column.name} is empty in the new file, and the clusters need it.")
+
+
+def _before_choice(column: Column, as_read: Column, choice: ColumnChoice) -> Column:
+    """Without the readings that the recipe gives it, which the user can then still take back."""
+    own = as_read.style
+    marks = (m for m in column.style.missing_values if m not in choice.missing_values)
+    style = replace(column.style, missing_values=(*dict.fromkeys([*own.missing_values, *marks]),))
+    if choice.kind or choice.order:
+        style = replace(style, kind=own.kind, order=own.order)
+    return column if style == column.style else replace(column, style=style)
 
 
 def _in_unit_of(fitted: Column, column: Column) -> Column:

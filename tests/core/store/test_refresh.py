@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ import kmeans_core
 from kmeans_cli.main import main
 from kmeans_core import UserError
 from kmeans_core.present.command_line import command_for
+from kmeans_core.recipe.edits import Renumber
 from kmeans_core.run.looks import Look
 from kmeans_core.run.new_data.changes import changes_of
+from kmeans_core.run.new_data.kept import kept_result
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.project import Project, load_project, save_project
@@ -181,3 +184,23 @@ def test_drift_names_the_column_and_calls_for_a_new_fit():
     levels = {each.column.name: each.level for each in shifted.drifts}
     assert levels == {"visits": "large", "spend": "steady"}
     assert "visits" in shifted.notices[0].text and "further" in shifted.notices[0].text
+
+
+def test_marks_and_orders_hold_in_the_new_file_and_can_be_taken_back():
+    groups = np.arange(200) % 4
+    frame = customers(range(200), groups, 0).assign(size=np.array(["S", "L"])[groups % 2])
+    frame.loc[5, "visits"] = 999
+    readings = {"missing_values": {"visits": ["999"]}, "orders": {"size": ["S", "L"]}}
+    before = kmeans_core.cluster(frame, 4, columns=["size", "visits"], scale="zscore", **readings)
+    result = kmeans_core.refresh(before, frame.assign(size=frame["size"].str.lower()))
+    assert np.array_equal(result.labels, before.labels)
+    assert (result.table.column("visits").missing, result.source.column("visits").missing) == (1, 0)
+    assert result.source.column("size").kind == "category"
+
+
+def test_clusters_that_were_only_renumbered_have_no_moves():
+    frame = customers(range(200), np.arange(200) % 4, 0)
+    kept = kmeans_core.refresh(kmeans_core.cluster(frame, 4, **SET_UP), frame)
+    recipe = replace(kept.recipe, edits=(Renumber((2, 0, 3, 1)),))
+    moves = changes_of(kept_result(kept.source, recipe, kept.earlier)).moves
+    assert moves.counts[2, 0] == 50 and moves.moved == 0 and not len(moves.leavers(2))

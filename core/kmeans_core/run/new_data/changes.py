@@ -5,17 +5,21 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kmeans_core.base.arrays import Ints
+from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.base.wording import listed, percent
+from kmeans_core.insight.agreement import tallied
 from kmeans_core.insight.drift import Drift, drift
-from kmeans_core.insight.moves import Moves, matched_rows
+from kmeans_core.insight.moves import ABSENT, Moves, matched_rows
+from kmeans_core.prepare.steps import NumberStep
+from kmeans_core.run.model import Model
 from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.result import Result
+from kmeans_core.run.segments.identity import order_like
 from kmeans_core.run.shaping import names_of
-from kmeans_core.tables.table import Column
+from kmeans_core.tables.table import Column, Table
 
 FIND_AGAIN = Fix("Find them again", "recipe", {"kept_from": ""})
 
@@ -33,6 +37,7 @@ class Changes:
     earlier: Earlier
     result: Result
     moves: Moves | None  # None without an id
+    same: Mask  # for each earlier and each present cluster, whether they are one
     drifts: list[Drift]  # of the clustered columns, the largest first
 
     @property
@@ -80,7 +85,9 @@ def changes_of(result: Result, progress: Progress = SILENT) -> Changes:
 
     drifts = parallel_map(measure, [n for n in earlier.model.preparation.spans if n in shared])
     ranked = sorted(filter(None, drifts), key=lambda each: -each.index)
-    return Changes(earlier, result, moves_of(result), ranked)
+    moves = moves_of(result)
+    same = moves.stays[:ABSENT, :ABSENT] if moves else _same_clusters(earlier, result)
+    return Changes(earlier, result, moves, same, ranked)
 
 
 def moves_of(result: Result) -> Moves | None:
@@ -91,4 +98,31 @@ def moves_of(result: Result) -> Moves | None:
     known, ids = _places.setdefault(earlier, WeakKeyDictionary()), result.table.column(name)
     if (places := known.get(ids)) is None:
         places = known[ids] = matched_rows(earlier.table, result.table, name)
-    return Moves.of(places, earlier.labels, earlier.model.k, result.labels, result.k)
+    return Moves.of(places, earlier.labels, result.labels, _same_clusters(earlier, result))
+
+
+def _same_clusters(earlier: Earlier, result: Result) -> Mask:
+    """Which earlier cluster is which present one. Later edits may have changed their numbers.
+
+    They are told by where the earlier model puts the new rows, since the rows may have moved.
+    """
+    model, recipe = earlier.model, result.recipe
+    same = np.eye(model.k, result.k, dtype=bool)
+    is_as_kept = recipe.kept_from and recipe.edits == earlier.recipe.edits
+    if is_as_kept or not _can_place(model, result.table):
+        return same
+    prepared, placed = model.place(model.preparation.apply(result.table))
+    labels = prepared.for_all_rows(placed.labels, -1)
+    if result.k == model.k and recipe.in_effect("edits") == earlier.recipe.in_effect("edits"):
+        return same[order_like(result.labels, result.k, labels)]
+    counts = tallied(labels, model.k, result.labels, result.k)[1:, 1:]
+    return (2 * counts > counts.sum(axis=0)) | (2 * counts > counts.sum(axis=1, keepdims=True))
+
+
+def _can_place(model: Model, table: Table) -> bool:
+    """Whether the table still has the model's columns, as numbers where they were numbers."""
+    return all(
+        step.name in names_of(table)
+        and isinstance(step, NumberStep) == (table.column(step.name).numbers is not None)
+        for step in model.preparation.steps
+    )

@@ -2,6 +2,10 @@
 ; VERSION, FOLDER (the built app), ICON and OUTPUT.
 
 Unicode true
+; Debian's NSIS can make a 64-bit installer, which Wine runs without its 32-bit half.
+!if /FileExists "${NSISDIR}\Stubs\zlib-amd64-unicode"
+    Target amd64-unicode
+!endif
 !include MUI2.nsh
 !include LogicLib.nsh
 
@@ -13,7 +17,7 @@ Unicode true
 Name "${APP}"
 OutFile "${OUTPUT}"
 ManifestDPIAware true
-SetCompressor zlib ; LZMA would save a third of the size, and take ten times as long to build.
+SetCompressor zlib ; LZMA packs tighter, but takes several times as long
 
 ; It installs for one user, so it needs no rights. There is no page for choosing a folder, because
 ; an upgrade empties the app's folders and must never meet a user's own files there.

@@ -111,7 +111,8 @@ def style_sheet(scheme: Colors) -> str:
     size = QApplication.font().pointSizeF()
     template = Template(resource("style/window.qss").read_text(encoding="utf-8"))
     images = resource("style").as_posix()
-    return template.substitute(asdict(scheme), images=images, large=size + 3, huge=size + 13)
+    sizes = {"large": size + 3, "larger": size + 7, "huge": size + 13}
+    return template.substitute(asdict(scheme), images=images, **sizes)
 
 
 def use_cluster_colors(places: Sequence[int]) -> None:
@@ -163,7 +164,7 @@ def cluster_color(cluster: int | None) -> QColor:
 def ink_on(color: QColor) -> QColor:
     """Black or white, whichever reads better on `color`."""
     brightness = 0.299 * color.red() + 0.587 * color.green() + 0.114 * color.blue()
-    return QColor("#10151c" if brightness > 140 else "#ffffff")
+    return QColor("#141414" if brightness > 140 else "#ffffff")
 
 
 def shade_color(shade: float, scheme: Colors | None = None) -> QColor:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QWidget
@@ -19,7 +18,6 @@ from kmeans_gui.plots.scatter import Scatter
 from kmeans_gui.widgets.controls import label
 
 LONGEST_NAME = 80
-_CENTER_REACH = 14  # pixels around a centre's number on the map
 
 
 class ClusterMenu(QMenu):
@@ -135,11 +133,8 @@ def menu_on_map(document: Document, scatter: Scatter, place: QPointF) -> QMenu |
     result, view = document.result, scatter.view
     if result is None or scatter.axes is None:
         return None
-    centers = (view.mapViewToScene(QPointF(*xy)) - place for xy in scatter.marks.centers.tolist())
-    away = np.nan_to_num([np.hypot(to.x(), to.y()) for to in centers], nan=np.inf)
-    if len(away) and away.min() <= _CENTER_REACH:
-        cluster = int(away.argmin())
-    else:
+    cluster = scatter.marks.cluster_at(place)
+    if cluster is None:
         row = scatter.cloud.row_near(view.mapSceneToView(place))
         cluster = -1 if row is None else int(result.labels[row])
     return ClusterMenu(document, cluster, scatter) if 0 <= cluster < result.k else None

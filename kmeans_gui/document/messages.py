@@ -34,7 +34,10 @@ class Messages(QObject):
 
     @property
     def all(self) -> list[Message]:
-        waiting = (message for topic in _ORDER for message in self._topics.get(topic, []))
+        return self.on(_ORDER)
+
+    def on(self, topics: Iterable[Topic]) -> list[Message]:
+        waiting = (message for topic in topics for message in self._topics.get(topic, []))
         return [message for message in waiting if message.notice.text not in self._dismissed]
 
     def tell(self, topic: Topic, notices: Iterable[Notice] = ()) -> None:

@@ -11,17 +11,18 @@ from kmeans_core.base.notices import Fix
 from kmeans_core.base.wording import shortened
 from kmeans_gui.base import text, theme
 from kmeans_gui.document.document import Document
-from kmeans_gui.document.messages import Message
+from kmeans_gui.document.messages import Message, Topic
 from kmeans_gui.widgets.controls import label, row, tool_button
 
 _LONGEST = 330  # characters; the tooltip has the rest
 
 
 class NoticeBar(QFrame):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, topics: tuple[Topic, ...] = ()) -> None:
+        """With `topics`, it shows only the notices on those."""
         super().__init__()
         self.setAccessibleName("Notice")
-        self._document = document
+        self._document, self._topics = document, topics
         self._turn = 0
         self.message: Message | None = None
         self.buttons: list[QPushButton] = []
@@ -45,7 +46,8 @@ class NoticeBar(QFrame):
         self._show()
 
     def _show(self) -> None:
-        waiting = self._document.messages.all
+        messages = self._document.messages
+        waiting = messages.on(self._topics) if self._topics else messages.all
         message = waiting[self._turn % len(waiting)] if waiting else None
         self.more.setText(f"{len(waiting) - 1} more")
         self.more.setVisible(len(waiting) > 1)

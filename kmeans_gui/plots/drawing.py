@@ -50,6 +50,9 @@ class Drawing(Figure):
         self.setMinimumSize(size.toSize().expandedTo(QSizeF(120, 70).toSize()))
         self.restyle()
 
+    def sizeHint(self) -> QSize:
+        return self.minimumSize()
+
     def least_size(self, width: float) -> QSize:
         return self.minimumSize()
 

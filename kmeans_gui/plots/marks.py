@@ -65,7 +65,7 @@ class Marks(Overlay):
         super().__init__()
         self.centers = np.empty((0, 2))
         self._start = self._shown = self.centers
-        self.badges: list[QPointF] = []  # where the numbers were last drawn, in pixels
+        self.badges: dict[int, QPointF] = {}  # each cluster's number as last drawn, in pixels
         self._lines: list[Floats] = []
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=GLIDE_MS)
         self._glide.setEasingCurve(QEasingCurve.Type.OutCubic)
@@ -85,6 +85,11 @@ class Marks(Overlay):
         self._lines = lines
         self.update()
 
+    def cluster_at(self, place: QPointF) -> int | None:
+        """The cluster whose badge lies at a place in the scene."""
+        away = {cluster: QLineF(place, badge).length() for cluster, badge in self.badges.items()}
+        return next((cluster for cluster in away if away[cluster] <= _BADGE / 2 + 1), None)
+
     def paint(self, painter: QPainter, *_: Any) -> None:
         to_device, visible = self.leave_the_plots_units(painter)
         for cluster, line in enumerate(self._lines):
@@ -95,15 +100,17 @@ class Marks(Overlay):
         places = self._shown * [to_device.m11(), to_device.m22()] + [to_device.dx(), to_device.dy()]
         seen = [i for i, (x, y) in enumerate(places.tolist()) if _holds(visible, x, y)]
         centers = [QPointF(x, y) for x, y in places[seen].tolist()]
-        self.badges = [QPointF(x, y) for x, y in moved_apart(places[seen], visible).tolist()]
+        badges = [QPointF(x, y) for x, y in moved_apart(places[seen], visible).tolist()]
+        if not self.export:
+            self.badges = dict(zip(seen, badges, strict=True))
         painter.setPen(QPen(QColor(theme.colors().text), 1))
         painter.setBrush(QColor(theme.colors().text))
-        for center, badge in zip(centers, self.badges, strict=True):
+        for center, badge in zip(centers, badges, strict=True):
             if QLineF(center, badge).length() > _BADGE / 2:
                 painter.drawLine(center, badge)
                 painter.drawEllipse(center, 1.5, 1.5)
         painter.setBrush(QColor(theme.colors().surface))
-        for cluster, badge in zip(seen, self.badges, strict=True):
+        for cluster, badge in zip(seen, badges, strict=True):
             painter.drawEllipse(badge, _BADGE / 2, _BADGE / 2)
             chip = QRectF(badge.x() - _CHIP / 2, badge.y() - _CHIP / 2, _CHIP, _CHIP)
             draw_chip(painter, chip, cluster, cluster)

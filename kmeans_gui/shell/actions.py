@@ -52,6 +52,9 @@ def menu_entries(
     def samples() -> list[tuple[str, Callable[[], None]]]:
         return [(sample.title, partial(opening.open_file, sample.path)) for sample in SAMPLES]
 
+    def ways_to_fill() -> list[tuple[str, Callable[[], None]]]:
+        return workspace().ways_to_fill() if document.table else []
+
     def step_k(step: int) -> None:
         workspace().settings.k.stepBy(step)
 
@@ -94,6 +97,7 @@ def menu_entries(
             Action("Scores", "o", partial(show_tab, "Scores"), needs="result"),
             Action("Correlations", "r", outputs.show_correlations, needs="result", asks=True),
             Gap.LINE,
+            FileList("Fill the window with", "F", ways_to_fill),
             OneOf("Appearance", "p", APPEARANCES, chosen_appearance(), choose_appearance),
         ],
         "Results": [

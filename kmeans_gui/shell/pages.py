@@ -9,11 +9,13 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.shell.data_page import DataPage
 from kmeans_gui.shell.menus import Action
 from kmeans_gui.shell.workspace import Workspace
+from kmeans_gui.summary.page import SummaryPage
 
 # In the order of the switch: a title, its underlined letter, its key, and what makes the page.
 PAGES: tuple[tuple[str, str, str, Callable[[Document], QWidget]], ...] = (
     ("Data", "a", "F6", DataPage),
     ("Explore", "x", "F7", Workspace),
+    ("Summary", "u", "F8", SummaryPage),
 )
 
 

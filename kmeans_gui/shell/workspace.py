@@ -1,5 +1,8 @@
 """The Explore page: lays the panels out around an open table."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QFrame, QSplitter, QWidget
 
@@ -20,7 +23,8 @@ from kmeans_gui.panels.scores import ScoresPanel
 from kmeans_gui.panels.settings import SettingsPanel
 from kmeans_gui.panels.side_by_side import SideBySidePanel
 from kmeans_gui.panels.steps import StepsPanel
-from kmeans_gui.widgets.controls import boxed, column, row, rule
+from kmeans_gui.widgets.controls import STRETCH, boxed, column, row, rule
+from kmeans_gui.widgets.filler import Filler
 from kmeans_gui.widgets.tabs import Tabs
 
 # The tables that are offered only below one view. The first opens with it.
@@ -67,7 +71,8 @@ class Workspace(QFrame):
             },
         )
 
-        set_up = boxed(
+        self.filler = Filler()
+        self._set_up = set_up = boxed(
             column((self.columns, 1), rule(), self.settings, margin=10, spacing=8), card=True
         )
         plots = _splitter("plots", (self.views, 700), (self.choose_k, 350))
@@ -77,7 +82,7 @@ class Workspace(QFrame):
         top.setAlignment(Qt.AlignmentFlag.AlignLeft)
         whole = _splitter("whole", (set_up, 296), (boxed(column(top, (results, 1))), 1050))
         whole.setStretchFactor(1, 1)
-        self.setLayout(column(whole))
+        self.setLayout(column(row(self.filler.button, STRETCH), (whole, 1), spacing=0))
         self.setContentsMargins(8, 2, 8, 0)
         for splitter in self.findChildren(QSplitter):
             _restore(splitter)
@@ -86,6 +91,9 @@ class Workspace(QFrame):
         self._follow_view("Map")
         self.views.switched.connect(self._follow_view)
         self.tables.switched.connect(self._remember_tabs)
+        self.views.bar.tabBarDoubleClicked.connect(lambda: self.filler.toggle(self.views))
+        self.tables.bar.tabBarDoubleClicked.connect(lambda: self.filler.toggle(self.tables))
+        document.opened.connect(self.filler.restore)
         document.opened.connect(self._restore_tabs)
         document.opened.connect(self.columns.list.setFocus)
         document.result_changed.connect(self._show_data_if_no_result)
@@ -95,20 +103,38 @@ class Workspace(QFrame):
     def show_tab(self, title: str) -> None:
         self._document.show_page("Explore")
         tabs = self.tables if title in self.tables.titles else self.views
+        self.filler.reveal(tabs)
         tabs.offer_tab(title, True)
         tabs.show_tab(title)
         tabs.bar.setFocus()
 
+    def ways_to_fill(self) -> list[tuple[str, Callable[[], None]]]:
+        """The lines of a menu that lets one panel fill the window."""
+
+        def fill(panel: QWidget) -> None:
+            self._document.show_page("Explore")
+            self.filler.fill(panel)
+
+        panels: dict[str, QWidget] = {self.views.current: self.views}
+        panels |= {"Number of clusters": self.choose_k} if self.views.current == "Map" else {}
+        panels |= {self.tables.current: self.tables, "Columns and settings": self._set_up}
+        lines = [(title, partial(fill, panel)) for title, panel in panels.items()]
+        return [*lines, ("All panels", self.filler.restore)]
+
     def find_column(self) -> None:
         self._document.show_page("Explore")
+        self.filler.reveal(self._set_up)
         self.columns.search.setFocus()
 
     def rename_cluster(self) -> None:
         self._document.show_page("Explore")
+        self.filler.reveal(self.tables)
         self.tables.show_tab("Clusters")
         self.clusters.rename()
 
     def _follow_view(self, title: str) -> None:
+        filled = self.filler.panel is self.views
+        self.filler.restore()
         self.choose_k.setVisible(title == "Map")
         # Each view has its own split from the tables.
         self._results.setObjectName(title)
@@ -122,10 +148,14 @@ class Workspace(QFrame):
             self.tables.show_tab(own[0] if own else "Clusters")
         for name in others:
             self.tables.offer_tab(name, False)
+        if filled:
+            self.filler.fill(self.views)
         self._remember_tabs()
 
     def _show_rows(self, rows: Ints) -> None:
         if len(rows):
+            if rows is not self._document.selection:  # a selection shows on the map itself
+                self.filler.reveal(self.tables)
             self.tables.show_tab("Data")
 
     def _show_data_if_no_result(self) -> None:
@@ -149,7 +179,7 @@ class Workspace(QFrame):
 
     def _remember_splitters(self) -> None:
         for splitter in self.findChildren(QSplitter):
-            if splitter.isVisible():
+            if splitter.isVisible() and not self.filler.panel:
                 QSettings().setValue(f"splitters/{splitter.objectName()}", splitter.saveState())
 
 

@@ -218,7 +218,7 @@ def draw_chip(painter: QPainter, box: QRectF, number: int, color: int | None) ->
     painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
     font = painter.font()
     font.setWeight(QFont.Weight.Bold)
-    font.setPixelSize(round(box.height() * (0.64 if number < 99 else 0.5)))
+    font.setPixelSize(round(box.height() * (0.64 if number < 9 else 0.56 if number < 99 else 0.44)))
     painter.setFont(font)
     painter.setPen(theme.ink_on(fill))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(number + 1))

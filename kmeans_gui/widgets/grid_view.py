@@ -1,15 +1,27 @@
 """Shows a `Grid`: labels down the side, clusters across the top, shaded cells."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QKeyEvent, QKeySequence, QPainter, QResizeEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+from PySide6.QtCore import QAbstractTableModel, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QHeaderView, QTableView
 
-from kmeans_core.present.grid import Grid
+from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.present.grid import Grid, Heading
 from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import draw_chip
+from kmeans_gui.widgets.grid_copy import copy_grid
+from kmeans_gui.widgets.grid_headings import CHIP, Headings, width_for, wrapped
 
 Role = Qt.ItemDataRole
 # These have names of their own, as looking a Qt enum up costs 4 µs for each cell on screen.
@@ -20,10 +32,9 @@ LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 ELIDE = Qt.TextElideMode.ElideRight
 
-CHIP = 18
-_ROWS_MEASURED, _COLUMNS_MEASURED = 25, 30
-_WIDEST_NAME = 190
-_USUAL_LABEL_LIMIT, _WIDEST_CELL = 250, 260
+_ROWS_MEASURED, _COLUMNS_MEASURED = 150, 30
+_WIDEST_NAME = 220
+_LEAST_LABEL_LIMIT, _USUAL_LABEL_LIMIT, _WIDEST_CELL = 170, 250, 280
 
 
 class _GridModel(QAbstractTableModel):
@@ -58,49 +69,49 @@ class _GridModel(QAbstractTableModel):
         return cell.text if role == DISPLAY else text.tip(cell.tip)
 
 
-class _Headings(QHeaderView):
-    """A chip and a name of up to two lines, over a line in the cluster's colour."""
+class _Pinned(QTableView):
+    """The columns after the clusters, such as "All rows", kept in sight while those scroll."""
 
-    def __init__(self, model: _GridModel) -> None:
-        super().__init__(HORIZONTAL, sectionsClickable=True)
-        self._grid_model = model
+    def __init__(self, whole: QTableView, model: _GridModel) -> None:
+        super().__init__(whole, showGrid=False, wordWrap=False)
+        self._whole, self.headings = whole, Headings(1)
+        self.setAccessibleName(whole.accessibleName())
+        self.setProperty("role", "pinned")
+        self.setHorizontalHeader(self.headings)
+        self.setModel(model)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        whole.verticalScrollBar().valueChanged.connect(self.verticalScrollBar().setValue)
+        self.hide()
 
-    def sizeHint(self) -> QSize:
-        named = any(h.text and h.number is not None for h in self._grid_model.grid.headings)
-        return QSize(0, max(CHIP, self.fontMetrics().height() * (2 if named else 1)) + 10)
+    def cover(self, headings: Sequence[Heading]) -> None:
+        """Lies over the right edge of the whole table, if that scrolls sideways."""
+        whole, port = self._whole, self._whole.viewport().geometry()
+        first = 1 + max((i for i, h in enumerate(headings) if h.number is not None), default=-1)
+        width = sum(map(whole.columnWidth, range(first, len(headings)))) + 1 if first else 0
+        scrolls = whole.horizontalHeader().length() > port.width()
+        self.setVisible(scrolls and 1 < width < port.width() / 2)
+        if self.isHidden():
+            return
+        self.headings.headings = headings
+        self.headings.setFixedHeight(port.top())
+        self.verticalHeader().setDefaultSectionSize(whole.verticalHeader().defaultSectionSize())
+        for place in range(len(headings)):
+            self.setColumnHidden(place, place < first)
+            self.setColumnWidth(place, whole.columnWidth(place))
+        for place in range(whole.model().rowCount() if whole.wordWrap() else 0):
+            self.setRowHeight(place, whole.rowHeight(place))
+        self.setGeometry(port.right() + 1 - width, 0, width, port.bottom() + 1)
+        self.raise_()
+        self.updateGeometries()
+        self.verticalScrollBar().setValue(whole.verticalScrollBar().value())
 
-    def paintSection(self, painter: QPainter, rect: QRect, index: int) -> None:
-        heading, colors = self._grid_model.grid.headings[index], theme.colors()
-        painter.fillRect(rect, QColor(colors.surface))
-        is_cluster = heading.number is not None
-        line = theme.cluster_color(heading.color) if is_cluster else QColor(colors.line)
-        painter.fillRect(rect.left() + 2, rect.bottom() - 1, rect.width() - 4, 2, line)
-        room = rect.adjusted(4, 2, -4, -4)
-        metrics = self.fontMetrics()
-        width = room.width() - (CHIP + 5) * is_cluster
-        lines = self._lines(heading.text, width, room.height() // metrics.height())
-        if heading.number is not None:
-            used = max(metrics.horizontalAdvance(words) for words in lines)
-            left = room.right() - CHIP - (used + 5 if used else 0)
-            chip = QRectF(left, room.center().y() - CHIP / 2 + 1, CHIP, CHIP)
-            draw_chip(painter, chip, heading.number, heading.color)
-            room.setLeft(left + CHIP + 5)
-        painter.setFont(self.font())
-        painter.setPen(QColor(colors.text if is_cluster else colors.muted))
-        painter.drawText(room, LEFT if is_cluster else RIGHT, "\n".join(lines))
-
-    def _lines(self, words: str, width: int, most: int) -> list[str]:
-        metrics = self.fontMetrics()
-        lines = [words]
-        if most > 1 and metrics.horizontalAdvance(words) > width:
-            joint = ", " if ", " in words else " "
-            parts = words.split(joint)
-            fitting = range(len(parts) - 1, 1, -1)
-            cut = next(
-                (n for n in fitting if metrics.horizontalAdvance(joint.join(parts[:n])) < width), 1
-            )
-            lines = [joint.join(part) for part in (parts[:cut], parts[cut:]) if part]
-        return [metrics.elidedText(line, ELIDE, width) for line in lines]
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._whole.wheelEvent(event)
 
 
 class _Labels(QHeaderView):
@@ -125,25 +136,42 @@ class _Labels(QHeaderView):
             draw_chip(painter, chip, row.cluster, row.cluster)
             room.setLeft(room.left() + CHIP + 6)
         words = " ".join(row.label.split())
-        shown = painter.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, room.width())
-        painter.drawText(room, LEFT, shown)
+        metrics, lines = painter.fontMetrics(), [words]
+        if room.height() > self.defaultSectionSize():
+            first, *rest = wrapped(words.split(), room.width(), metrics)
+            lines = [*filter(None, (first, " ".join(rest)))]
+        shown = (
+            metrics.elidedText(each, Qt.TextElideMode.ElideMiddle, room.width()) for each in lines
+        )
+        painter.drawText(room, LEFT, "\n".join(shown))
+
+    def make_room_to_wrap(self) -> None:
+        metrics, plain = self.fontMetrics(), self.defaultSectionSize()
+        for place, row in enumerate(self._grid_model.grid.rows):
+            is_long = metrics.horizontalAdvance(row.label) + 12 * row.minor > self.width() - 14
+            self.resizeSection(place, plain + metrics.lineSpacing() * is_long)
 
 
 class GridView(QTableView):
     """Columns share the width where there is room, and scroll where there is not."""
 
     cell_chosen = Signal(int, int)  # by a click or by Enter
+    laid_out = Signal()
 
-    def __init__(self, name: str, least_width: int = 104) -> None:
-        super().__init__(showGrid=False, wordWrap=False)
+    def __init__(
+        self, name: str, least_width: int = 84, most_lines: int = 3, wraps_labels: bool = False
+    ) -> None:
+        """`most_lines` are for a cluster's name. A long label takes two if it `wraps_labels`."""
+        super().__init__(showGrid=False, wordWrap=wraps_labels)
         self.setAccessibleName(name)
         self.setTabKeyNavigation(False)
-        self._least_width = least_width
+        self._least_width, self._most_lines = least_width, most_lines
         self._label_need = 0
         self._widths: list[tuple[int, int]] = []  # for each column, the least and the best
         self._model = _GridModel(self)
         self._labels = _Labels(self._model)
-        self.setHorizontalHeader(_Headings(self._model))
+        self._headings, self.pinned = Headings(most_lines), _Pinned(self, self._model)
+        self.setHorizontalHeader(self._headings)
         self.setVerticalHeader(self._labels)
         self.setModel(self._model)
         self.setCornerButtonEnabled(False)
@@ -162,18 +190,31 @@ class GridView(QTableView):
         top, current = self.verticalScrollBar().value(), self.currentIndex()
         place = current.row(), current.column()
         self._model.beginResetModel()
-        self._model.grid, self._widths = grid, []
+        self._model.grid, self._headings.headings, self._widths = grid, grid.headings, []
+        self.pinned.hide()
         self._model.endResetModel()
         self._measure()
         self._share_width()
-        self.updateGeometries()
         self.selectionModel().setCurrentIndex(
             self._model.index(*place), self.selectionModel().SelectionFlag.NoUpdate
         )
         self.verticalScrollBar().setValue(top)
 
-    def copy(self) -> None:
-        QApplication.clipboard().setText(text.tab_separated(self.grid.as_text()))
+    def copy(self, *, as_shown: bool = False, notes: Sequence[str] = ()) -> None:
+        copy_grid(self.grid, as_shown=as_shown, notes=notes)
+
+    def whole_height(self) -> int:
+        """At which no row is out of sight."""
+        scrolls = self._headings.length() + self._labels.width() > self.width()
+        return self._headings.sizeHint().height() + self._labels.length() + 2 + 12 * scrolls
+
+    def scrollTo(self, index: Any, hint: Any = QTableView.ScrollHint.EnsureVisible) -> None:
+        super().scrollTo(index, hint)
+        if not self.pinned.isHidden():
+            covered = self.visualRect(index).right() + self.viewport().x() - self.pinned.x()
+            self.horizontalScrollBar().setValue(
+                self.horizontalScrollBar().value() + max(0, covered)
+            )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         current = self.currentIndex()
@@ -198,32 +239,54 @@ class GridView(QTableView):
             for row in grid.rows[:200]
         )
         self._label_need = round(max(labels, default=0)) + 16
-        sample = [row.cell for row in grid.rows[:_ROWS_MEASURED] if row.cell and not row.minor]
+        sample = [
+            row.cell
+            for row in grid.rows[:_ROWS_MEASURED]
+            if row.cell and (row.parts or not row.minor)
+        ]
         for i, heading in enumerate(grid.headings):
             cells = [advance(cell(i).text) + 18 for cell in sample if i < _COLUMNS_MEASURED]
             least = advance(heading.text) + 14 if heading.number is None else self._least_width
-            need = min(_WIDEST_CELL, max([least, *cells]))
-            name = max(map(advance, heading.text.split(", "))) + CHIP + 16
-            self._widths.append(
-                (need, max(need, min(_WIDEST_NAME, name) * (heading.number is not None)))
-            )
+            need = wish = min(_WIDEST_CELL, max([least, *cells]))
+            if heading.number is not None:
+                need, wish = (
+                    max(need, width_for(heading.text, lines, self.fontMetrics(), _WIDEST_NAME))
+                    for lines in (self._most_lines, 2)
+                )
+            self._widths.append((need, max(need, wish)))
 
     def _share_width(self) -> None:
         if not self._widths:
+            self.updateGeometries()
             return
         needs, wishes = np.array(self._widths).T
         # The scroll bar's room is always kept, or showing it would start a loop of resizes.
         room = self.width() - 13
         # Labels may outgrow their usual limit where the cells are few.
         limit = max(_USUAL_LABEL_LIMIT, min(room * 3 // 5, room - wishes.sum()))
+        if _LEAST_LABEL_LIMIT <= room - needs.sum() < limit:  # or shrink, to spare all scrolling
+            limit = room - needs.sum()
         self._labels.setFixedWidth(min(self._label_need, int(limit)))
         room -= self._labels.width()
-        widths = wishes
         if room >= wishes.sum():
             clusters = np.array([heading.number is not None for heading in self.grid.headings])
-            growing = clusters | ~clusters.any()
-            widths = wishes + growing * (room - wishes.sum()) / growing.sum()
-        elif room >= needs.sum():  # with less room it scrolls, so the names get their full width
+            widths = _levelled(wishes, clusters | ~clusters.any(), room)
+        elif room >= needs.sum():
             widths = needs + (wishes - needs) * (room - needs.sum()) / (wishes - needs).sum()
+        else:
+            widths = needs
         for i, width in enumerate(widths.tolist()):
             self.setColumnWidth(i, min(_WIDEST_CELL, int(width)))
+        if self.wordWrap():
+            self._labels.make_room_to_wrap()
+        self._headings.fit_lines()
+        self.updateGeometries()
+        self.pinned.cover(self.grid.headings)
+        self.laid_out.emit()
+
+
+def _levelled(widths: Ints, growing: Mask, room: int) -> Ints:
+    """The narrowest of the `growing` columns widen first, so that all get as even as they can."""
+    levels = np.arange(_WIDEST_CELL + 1)[:, None]
+    tries = np.where(growing, np.maximum(widths, levels), widths)
+    return np.asarray(tries[tries.sum(axis=1) <= room][-1])

@@ -37,6 +37,7 @@ class Wanderer:
             self.poke: 8, self.notice: 2, self.undo: 3, self.wait: 6, self.restart: 0.1,
             self.new_data: 1, self.turn_tab: 3,
             self.shape: 8,
+            self.summary: 3, self.picture: 1, self.fill: 1,
         }  # fmt: skip
         self.studio.answers.clear()
         self.random.choices(list(weights), list(weights.values()))[0]()
@@ -119,7 +120,7 @@ class Wanderer:
         """Through a menu of a header, a cell or some columns, and any dialog that it opens."""
         studio, view = self.studio, self._any(RowsView)
         if self.random.random() < 0.3:
-            studio.document.show_page(self.random.choice(["Data", "Explore"]))
+            studio.document.show_page(self.random.choice(["Data", "Explore", "Summary"]))
         elif view and view.rows.table and self.random.random() < 0.7:
             section = self.random.randrange(view.rows.columnCount())
             if self.random.random() < 0.5:
@@ -144,6 +145,25 @@ class Wanderer:
                     studio.pick(choice, self.random.choice(choice.keys), wait=False)
             dialog.accept()
             wait_until(lambda: not studio.document.jobs.busy("view"))
+
+    def summary(self):
+        page = self.studio.controller.pages.by_title["Summary"]
+        self.studio.document.show_page("Summary")
+        wait_until(lambda: not self.studio.document.jobs.busy("view"))
+        self.choose()
+        self.random.choice(page.table.copy.menu().actions()).trigger()
+        for chart in filter(Figure.isVisible, page.findChildren(Figure)):
+            chart.grab()
+
+    def picture(self):
+        if figure := self._any(Figure):
+            self.studio.answers = [self.folder / f"out.{self.random.choice(['svg', 'pdf'])}"]
+            dialog = figure.ask_and_save()
+            self.fill_in(dialog)
+            dialog.accept()
+
+    def fill(self):
+        self.random.choice(self.studio.space.ways_to_fill())[1]()
 
     def new_data(self):
         studio = self.studio

@@ -8,6 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kmeans_core.base.wording import decimals_for
+
+DATE_FORMAT, DURATION_FORMAT = "yyyy-mm-dd", "[h]:mm:ss"
 FULL_SHADE = 1.5  # standard deviations
 
 
@@ -22,6 +25,16 @@ class Figure:
     text: str
     value: float  # NaN where there is none
     format: str = "General"  # the spreadsheet's number format that gives `text`
+
+    @property
+    def bare(self) -> str:
+        """Without units or grouping, so that a spreadsheet reads plain text as this number."""
+        if np.isnan(self.value):
+            return ""
+        if self.format in (DATE_FORMAT, DURATION_FORMAT):
+            return self.text
+        value, unit = (100 * self.value, "%") if self.format.endswith("%") else (self.value, "")
+        return np.format_float_positional(value, max(2, decimals_for(value, 4)), trim="-") + unit
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +15,7 @@ from kmeans_core.insight.stability import Stability
 from kmeans_core.numerics.silhouette import Silhouette
 from kmeans_core.prepare.fitting import RARE_SHARE
 from kmeans_core.present.grid import Cell, Grid, Heading, Row, shade_of
+from kmeans_core.present.summary import figures
 from kmeans_core.run.comparison import Comparison
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -38,7 +40,17 @@ def cluster_headings(names: Sequence[str]) -> list[Heading]:
 
 def size_row(label: str, sizes: Sequence[int]) -> Row:
     """`sizes` end with the total."""
-    return Row(label, lambda i: Cell(f"{sizes[i]:,} ({percent(sizes[i] / max(1, sizes[-1]))})"))
+
+    def cell(i: int) -> Cell:
+        share = sizes[i] / max(1, sizes[-1])
+        both = figures.plain(sizes[i]), figures.share(share)
+        return Cell(f"{sizes[i]:,} ({percent(share)})", figures=both)
+
+    return Row(label, cell, parts=("n", "%"))
+
+
+def _share_cell(share: float) -> Cell:
+    return Cell(percent(share), figures=(figures.share(share),))
 
 
 def _size_rows(result: Result) -> Iterator[Row]:
@@ -46,9 +58,9 @@ def _size_rows(result: Result) -> Iterator[Row]:
     if not (weight := result.recipe.row_weight):
         yield size_row("Rows", sizes)
         return
-    yield Row("Rows", lambda i: Cell(f"{sizes[i]:,}"))
+    yield Row("Rows", lambda i: Cell(f"{sizes[i]:,}", figures=(figures.plain(sizes[i]),)))
     tip = f"Each row counts by its {weight}, here and in all means and rates."
-    yield Row("Weighted share", lambda i: Cell(percent(shares[i])), tip)
+    yield Row("Weighted share", lambda i: _share_cell(shares[i]), tip)
 
 
 def profile_grid(
@@ -167,53 +179,70 @@ def _profile_rows(
         f"{percent(found.strength)} of the variation in {found.column.title} lies between clusters."
     )
     if isinstance(found, NumberProfile):
-        yield Row(found.column.title, lambda i: _number_cell(found, i, statistic, centers), tip)
+        has_quartiles = statistic == "median" and found.quartiles is not None
+        cell = partial(_number_cell, found, statistic=statistic, centers=centers)
+        yield Row(found.column.title, cell, tip, parts=figures.QUARTILES * has_quartiles)
     else:
         yield from _category_rows(found, tip)
     if found.known[-1] < FEW_KNOWN * sizes[-1]:
         counts = [counted(count, "row") if count else "–" for count in found.known.tolist()]
-        yield Row("known for", lambda i: Cell(counts[i]), minor=True)
+        yield Row(
+            "known for",
+            lambda i: Cell(counts[i], figures=(figures.plain(found.known[i]),)),
+            minor=True,
+        )
 
 
 def _number_cell(
     found: NumberProfile, i: int, statistic: Statistic, centers: Floats | None
 ) -> Cell:
-    text = mean = found.text(found.means[i])
-    shown = found.means
+    mean = found.text(found.means[i])
+    text, shown, values = (
+        figures.with_answer(mean, found, found.means[i]),
+        found.means,
+        [found.means[i]],
+    )
     if statistic == "median" and found.quartiles is not None:
-        shown = found.quartiles[:, 1]
-        lower, median, upper = (found.text(value) for value in found.quartiles[i])
+        shown, values = found.quartiles[:, 1], [*found.quartiles[i, [1, 0, 2]]]
+        lower, median, upper = (
+            found.text(value, found.quartile_decimals) for value in found.quartiles[i]
+        )
         text = f"{median} ({lower} to {upper})" if found.known[i] else median
     elif statistic == "center" and centers is not None:
-        text, shown = found.text(centers[i]), centers
+        text, shown, values = found.text(centers[i]), centers, [centers[i]]
     rows, whole = counted(int(found.known[i]), "row"), found.text(found.means[-1])
     tip = f"Mean {mean}, from {rows} with a value. In all rows: {whole}."
     points_that_way = np.sign(shown[i] - shown[-1]) == np.sign(found.effects[i])
-    return Cell(text, shade_of(found.effects[i]) if points_that_way else 0.0, tip)
+    own = tuple(figures.in_units(found, value) for value in values)
+    return Cell(text, shade_of(found.effects[i]) if points_that_way else 0.0, tip, own)
 
 
 def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
     shares, effects, lifts = found.shares, found.effects, found.lifts
+
+    parts = () if found.outcome is None else ("n", "%")
 
     def row(level: int) -> Row:
         def cell(i: int) -> Cell:
             count, share = int(found.counts[i, level]), shares[i, level]
             text, effect = percent(share), effects[i, level]
             if found.outcome is not None and found.known[i]:
-                text = f"{count:,} · {share:.1%}"
+                text = f"{count:,} ({share:.1%})"
                 # The lift sets the shade too, as a rare outcome can double with a small effect.
                 effect = max(effect, 0.5 * (lifts[i, level] - 1), key=abs) if count >= 5 else effect
             detail = f"{count:,} of {counted(int(found.known[i]), 'row')}."
-            return Cell(text, shade_of(effect), detail)
+            own = figures.plain(count), figures.share(share, int(found.outcome is not None))
+            return Cell(text, shade_of(effect), detail, own if parts else own[1:])
 
-        return Row(f"{found.column.title}: {found.levels[level]}", cell, tip)
+        return Row(f"{found.column.title}: {found.levels[level]}", cell, tip, parts=parts)
 
     if (outcome := found.outcome) is not None:
         yield row(outcome)
         explained = "Lift: the cluster's rate as a multiple of the rate in all rows."
 
         def lift(i: int) -> Cell:
-            return Cell("–" if np.isnan(lifts[i, outcome]) else f"{lifts[i, outcome]:.1f}×")
+            figure = figures.plain(lifts[i, outcome], 1, "×")
+            return Cell(figure.text, figures=(figure,))
 
         yield Row("lift", lift, explained, minor=True)
         return
@@ -224,4 +253,4 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
     yield from (row(level) for level in sorted(most_telling[:shown]))
     if len(rest := most_telling[shown:]):
         label = counted(len(rest), "other value")
-        yield Row(label, lambda i: Cell(percent(shares[i, rest].sum())), minor=True)
+        yield Row(label, lambda i: _share_cell(shares[i, rest].sum()), minor=True)

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from kmeans_core.present.summary.highlights import Outcome, Totals
+from kmeans_core.present.summary.highlights import Outcome, Totals, in_a_sentence
 from kmeans_gui.base import theme
 from kmeans_gui.plots.drawing import RIGHT, Drawing
 from kmeans_gui.widgets.controls import draw_chip
@@ -50,7 +50,7 @@ class OutcomeChart(_Lines):
     def show_outcome(self, outcome: Outcome | None, names: Sequence[str] = ()) -> None:
         self.outcome, self.names = outcome, names
         self.title = f"{outcome.label}, by cluster" if outcome else ""
-        self._make_room(len(names) + 1, self.line_height + 8)
+        self._make_room(len(names) + 1, self.line_height + (14 if len(names) < 7 else 9))
 
     def draw(self, painter: QPainter, room: QRectF) -> None:
         if self.outcome is None:
@@ -125,7 +125,7 @@ class SharesChart(_Lines):
     ) -> None:
         self.totals, self.names, self._noun = totals, names, noun
         self.title = (totals.headline or f"Shares of {totals.label}") if totals else ""
-        self._make_room(len(names), 2 * self.line_height + 4)
+        self._make_room(len(names), 2 * self.line_height + 8)
 
     def draw(self, painter: QPainter, room: QRectF) -> None:
         if (totals := self.totals) is None:
@@ -133,7 +133,12 @@ class SharesChart(_Lines):
         head, boxes = self._boxes(room, len(self.names))
         left = self._draw_names(painter, boxes)
         key = f"Grey: share of {self._noun}. " + ("Below" if theme.in_grey() else "Colour")
-        self.write(painter, head, f"{key}: share of {totals.label}.", color=self.colors.muted)
+        self.write(
+            painter,
+            head,
+            f"{key}: share of {in_a_sentence(totals.label)}.",
+            color=self.colors.muted,
+        )
         largest = np.nanmax([share.value for share in totals.shares[:-1] + totals.row_shares[:-1]])
         longest = room.width() - left - self.fontMetrics().horizontalAdvance(">99%") - 14
         line = self.line_height

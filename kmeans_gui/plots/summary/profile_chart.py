@@ -53,7 +53,7 @@ class ProfileChart(Drawing):
         (labels, zero, unit), places = self._places(room.width())
         heights = np.array(self._heights(places))
         spare = room.height() - 2 * self.line_height - 6 - heights.sum()
-        heights += np.clip(spare / len(heights), 0, _MOST_PADDING)
+        heights += np.clip(spare / len(heights), -_PADDING, _MOST_PADDING)
         tops = np.cumsum([0, *heights])
         for stripe in range(0, len(heights), 2):
             box = QRectF(0, tops[stripe], room.width(), heights[stripe])
@@ -100,7 +100,8 @@ class ProfileChart(Drawing):
         if not shown:
             return
         lanes, middle = lanes_for(xs), box.center().y()
-        ys = middle + lanes - (lanes.min() + lanes.max()) / 2
+        middle -= (lanes.min() + lanes.max()) / 2
+        ys = middle + lanes
         first, last = min(shown, key=xs.__getitem__), max(shown, key=xs.__getitem__)
         painter.setPen(QPen(QColor(self.colors.edge), 2, c=Qt.PenCapStyle.FlatCap))
         painter.drawLine(QLineF(xs[first], middle, xs[last], middle))

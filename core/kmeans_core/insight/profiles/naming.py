@@ -59,7 +59,12 @@ def traits(profiles: Sequence[Profile], cluster: int, limit: int) -> list[Trait]
 def distinct_traits(profiles: Sequence[Profile], k: int, limit: int) -> list[list[Profile]]:
     """For each cluster, the columns that set it apart, without those that say the same again."""
     namer = _Namer(profiles)
-    return [namer.distinct(cluster, limit) for cluster in range(k)]
+    known = ([found for found in profiles if found.known[cluster]] for cluster in range(k))
+    return [namer.distinct(_strongest(own, cluster), limit) for cluster, own in enumerate(known)]
+
+
+def without_copies(ranked: Sequence[Profile], limit: int) -> list[Profile]:
+    return _Namer(ranked).distinct(ranked, limit)
 
 
 def telling_level_of(found: CategoryProfile, cluster: int) -> int:
@@ -106,11 +111,11 @@ class _Namer:
                 return [first, second] if len(f"{first}, {second}") <= SHORT else [first]
         return [first]
 
-    def distinct(self, cluster: int, limit: int) -> list[Profile]:
+    def distinct(self, ranked: Sequence[Profile], limit: int) -> list[Profile]:
+        """The first few that are no copies of each other."""
         chosen: list[Profile] = []
-        for found in _strongest(self._profiles, cluster)[:_CANDIDATES]:
-            is_wanted = len(chosen) < limit and _size(found, cluster) >= WORTH_NAMING
-            if is_wanted and not any(self._are_copies(found, other) for other in chosen):
+        for found in ranked[: _CANDIDATES * limit]:
+            if len(chosen) < limit and not any(self._are_copies(found, other) for other in chosen):
                 chosen.append(found)
         return chosen
 

@@ -50,13 +50,17 @@ class NumberProfile:
         least_gap = self.deviation / 3 or largest / 1_000
         size = min(max(largest, self.deviation / 3), 30 * max(np.ptp(means), least_gap))
         decimals = wording.decimals_for(size)
-        if (means > 0).all() and wording.decimals_for(smallest, digits=2) > decimals:
-            return decimals + 1
-        return decimals
+        # Beside 145, a mean of 1.3 must not become 1.
+        return 1 if not decimals and 0 < smallest < 10 and largest < 1_000 else decimals
 
-    def text(self, value: float) -> str:
+    @property
+    def quartile_decimals(self) -> int:
+        """Quartiles of whole numbers are mostly whole, and then need none."""
+        return self.decimals if self.quartiles is None or np.nansum(self.quartiles % 1) else 0
+
+    def text(self, value: float, decimals: int | None = None) -> str:
         """A value of this column. All get the same decimals, so that they line up in a row."""
-        return value_text(self.column, value, self.decimals)
+        return value_text(self.column, value, self.decimals if decimals is None else decimals)
 
 
 @dataclass(frozen=True, eq=False)

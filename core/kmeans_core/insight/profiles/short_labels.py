@@ -16,20 +16,20 @@ _SHOUTED_WORD = re.compile(r"[A-Z]{5}")  # shorter runs are mostly initials, as 
 _ITEM = re.compile(r"(?P<stem>.+)(?: [-–›] |: |\? | \[)(?P<item>[^\[\]]+)\]?")
 
 
-def labels_of(columns: Sequence[Column]) -> dict[str, str]:
+def labels_of(columns: Sequence[Column], longest: int = LONGEST) -> dict[str, str]:
     """`short_labels` by name, with a label that the user gave in place of the app's."""
     given = {column.name: column.label for column in columns if column.label}
-    return short_labels([column.name for column in columns]) | given
+    return short_labels([column.name for column in columns], longest) | given
 
 
-def short_labels(names: Sequence[str]) -> dict[str, str]:
+def short_labels(names: Sequence[str], longest: int = LONGEST) -> dict[str, str]:
     """Each name's label. Names that would get the same label stay as they are."""
     long = {name: _question(name) for name in names if len(name) > _LONG and " " in name}
     openings = Counter(
         tuple(words[:end]) for words in map(str.split, long.values()) for end in range(len(words))
     )
     labels = {
-        name: _calmed(_cut(_own_part(long[name], openings)) if name in long else name)
+        name: _calmed(_cut(_own_part(long[name], openings), longest) if name in long else name)
         for name in names
     }
     # Two batteries may ask about the same items, and then each item needs its question's start.
@@ -58,11 +58,11 @@ def _own_part(question: str, openings: Counter[tuple[str, ...]]) -> str:
     return " ".join(words[shared[-1] :])
 
 
-def _cut(text: str) -> str:
+def _cut(text: str, longest: int) -> str:
     text = text.rstrip("?.:")
-    if len(text) <= LONGEST:
+    if len(text) <= longest:
         return text
-    return text[:LONGEST].rsplit(" ", 1)[0].rstrip(",;:.?") + "…"
+    return text[:longest].rsplit(" ", 1)[0].rstrip(",;:.?") + "…"
 
 
 def _calmed(name: str) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from kmeans_core.base.wording import listed, percent
 from kmeans_core.insight.profiles.naming import (
+    WORTH_NAMING,
     distinct_traits,
     reads_as_a_phrase,
     telling_level_of,
@@ -18,7 +19,7 @@ from kmeans_core.present.summary.highlights import Outcome, Totals, in_a_sentenc
 from kmeans_core.run.result import Result
 
 MOST_FACTS = 3
-_FACTS_IN_A_SENTENCE = 2
+_LONGEST_LABELS = 60  # characters; two questions that take more do not make a plain sentence
 _MUCH = 1.0  # standard deviations
 
 
@@ -32,6 +33,12 @@ class Fact:
     whole: Figure
     effect: float  # in standard deviations, so its sign says above or below
     answer: str = ""  # the word for `value`, where the column is a rating
+    short_answer: str = ""
+
+    @property
+    def stands_out(self) -> bool:
+        """A cluster near the average still shows its figures, but they set nothing apart."""
+        return abs(self.effect) >= WORTH_NAMING
 
     @property
     def text(self) -> str:
@@ -45,6 +52,7 @@ class Card:
     name: str
     rows: int
     share: float  # of the clustered rows, by their weights if they have any
+    count: str  # "312 customers"
     size: str  # "312 customers, 8%"
     amount: str  # "53% of spend", or nothing
     outcome: str  # its rate or mean and its lift, or nothing
@@ -69,6 +77,7 @@ def cards_of(
                 result.names[cluster],
                 rows,
                 share,
+                counted,
                 f"{counted}, {percent(share)}{weighted}",
                 _amount_words(totals, cluster),
                 _outcome_words(outcome, cluster),
@@ -85,7 +94,8 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
     if isinstance(found, NumberProfile):
         value, whole = (figures.in_units(found, found.means[i]) for i in (cluster, -1))
         word = figures.answer(found, found.means[cluster])
-        return Fact(name, label, value, whole, float(found.effects[cluster]), word)
+        short = figures.short_answer(found, found.means[cluster])
+        return Fact(name, label, value, whole, float(found.effects[cluster]), word, short)
     level = telling_level_of(found, cluster)
     value, whole = (figures.share(found.shares[i, level]) for i in (cluster, -1))
     effect = float(found.effects[cluster, level])
@@ -106,11 +116,13 @@ def _outcome_words(outcome: Outcome | None, cluster: int) -> str:
 
 
 def _sentence(traits: list[Profile], facts: list[Fact], noun: str) -> str:
-    """As in "These customers have much higher spend and lower age than average"."""
+    """As in "These customers have much higher Spend and lower Age than average"."""
+    facts = [fact for fact in facts if fact.stands_out]
     if not facts:
         return f"These {noun} are close to the average in every column."
     clauses: dict[str, list[str]] = {}  # what follows each verb
-    for found, fact in zip(traits[:_FACTS_IN_A_SENTENCE], facts, strict=False):
+    count = 2 if sum(len(fact.label) for fact in facts[:2]) <= _LONGEST_LABELS else 1
+    for found, fact in zip(traits[:count], facts, strict=False):
         verb, words = _clause(found, fact)
         clauses.setdefault(verb, []).append(words)
     said = [verb.format(listed(words)) for verb, words in clauses.items()]
@@ -131,4 +143,4 @@ def _clause(found: Profile, fact: Fact) -> tuple[str, str]:
         return "typically answer {}", f"“{fact.answer}” to “{fact.label}”"
     if fact.answer or reads_as_a_phrase(found.column.title, fact.label):
         return "are {}", f"{much}{degree} than average on “{fact.label}”"
-    return "have {} than average", f"{much}{degree} {in_a_sentence(fact.label)}"
+    return "have {} than average", f"{much}{degree} {fact.label}"

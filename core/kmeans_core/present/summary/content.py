@@ -1,5 +1,6 @@
 """The summary of a result. The Summary page and every report draw this one description."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from kmeans_core.base.arrays import sample_rows
@@ -33,12 +34,13 @@ _ROWS_FOR_A_KEY = 20_000
 class Summary:
     noun: str  # what the rows are: "customers", or just "rows"
     overview: str  # "3,921 customers in 4 clusters"
+    is_weighted: bool
     cards: tuple[Card, ...]
     totals: Totals | None
     outcome: Outcome | None
     profile: tuple[ProfileLine, ...]
     table: SummaryTable
-    columns: tuple[str, ...]  # all that the table could describe, the used ones first
+    columns: Mapping[str, str]  # the label of each that the table could describe, by name
     amounts: tuple[str, ...]  # those of them that could be totalled
 
     @property
@@ -70,12 +72,13 @@ def summarise(
     return Summary(
         noun,
         f"{result.rows_used:,} {noun} in {clusters}",
+        result.recipe.row_weight is not None,
         cards_of(result, evidence, noun, totals, outcome),
         totals,
         outcome,
         profile_lines(evidence),
         table_of(result, evidence, view.table_style, view.table_columns, totals, outcome),
-        tuple(found.column.name for found in profiles),
+        {found.column.name: found.column.title for found in (*evidence.others, *evidence.used)},
         tuple(found.column.name for found in profiles if can_be_totalled(found)),
     )
 

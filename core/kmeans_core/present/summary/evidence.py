@@ -21,6 +21,8 @@ from kmeans_core.prepare.defaults.comparison import COMPARED_ROWS
 from kmeans_core.run.findings import Findings
 from kmeans_core.tables.table import numbers_of
 
+_LONGEST_LABEL = 72  # characters, which fill two lines of a card or a table
+
 # Given a profile and whether its column was clustered on, what may be shown of it, if anything.
 Screen = Callable[[Profile, bool], Profile | None]
 
@@ -41,7 +43,7 @@ class Evidence:
         unused = (p for p in findings.other_profiles(progress) if p.column.name != weight)
         used = [*filter(None, (screen(p, True) for p in findings.used_profiles(progress)))]
         others = [*filter(None, (screen(p, False) for p in unused))]
-        labels = labels_of(findings.result.table.columns)
+        labels = labels_of(findings.result.table.columns, _LONGEST_LABEL)
         return cls(findings, used, others, labels, screen, progress)
 
     def named(self, name: str | None) -> Profile | None:

@@ -5,10 +5,13 @@ import numpy as np
 from kmeans_core.base import wording
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, value_text
 from kmeans_core.prepare.defaults.ratings import order_of
-from kmeans_core.present.grid import Figure
+from kmeans_core.present.grid import DATE_FORMAT, DURATION_FORMAT, Figure
 
+QUARTILES = ("median", "lower quartile", "upper quartile")
 _SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
 _SECONDS_A_DAY = 86_400
+_LONGEST_ANSWER = 18  # characters
+MOST_CLUSTERS_WITH_ANSWERS = 6  # beside more, a rating's words would push clusters out of sight
 
 
 def plain(value: float, decimals: int = 0, unit: str = "") -> Figure:
@@ -36,9 +39,9 @@ def in_units(found: NumberProfile, value: float, decimals: int | None = None) ->
     column, decimals = found.column, found.decimals if decimals is None else decimals
     text = value_text(column, value, decimals)
     if column.kind == "date":
-        return Figure(text, float(np.floor(value)) + _SERIAL_OF_1970, "yyyy-mm-dd")
+        return Figure(text, float(np.floor(value)) + _SERIAL_OF_1970, DATE_FORMAT)
     if column.style.duration:
-        return Figure(text, float(value) / _SECONDS_A_DAY, "[h]:mm:ss")
+        return Figure(text, float(value) / _SECONDS_A_DAY, DURATION_FORMAT)
     if column.suffix.strip() == "%":
         return Figure(text, float(value) / 100, _digits(decimals) + "%")
     digits = _digits(decimals)
@@ -61,6 +64,21 @@ def answer(found: NumberProfile, value: float) -> str:
     """The word on a rating's scale that is nearest to a value, and nothing for other columns."""
     order = found.column.style.order
     return order[int(value + 0.5) - 1] if order and not np.isnan(value) else ""
+
+
+def short_answer(found: NumberProfile, value: float) -> str:
+    """For a cell. "Neither agree nor disagree" is known by its first word."""
+    word = answer(found, value)
+    openings = [level.split(" ")[0] for level in found.column.style.order]
+    if len(word) > _LONGEST_ANSWER and openings.count(first := word.split(" ")[0]) == 1:
+        return first if first == word else f"{first}…"
+    return word
+
+
+def with_answer(text: str, found: NumberProfile, value: float) -> str:
+    """As in "Agree 4.2". The word comes first, so that the numbers line up at the right."""
+    has_room = len(found.means) - 1 <= MOST_CLUSTERS_WITH_ANSWERS
+    return f"{word}  {text}" if has_room and (word := short_answer(found, value)) else text
 
 
 def levels_in_order(found: CategoryProfile) -> list[int]:

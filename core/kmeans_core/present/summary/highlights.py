@@ -8,6 +8,7 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.base.wording import decimals_for, listed, percent
 from kmeans_core.insight.contrasts.significance import mean_intervals, rate_intervals
 from kmeans_core.insight.profiles.groups import divide
+from kmeans_core.insight.profiles.naming import without_copies
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile
 from kmeans_core.present.grid import Figure
 from kmeans_core.present.summary import figures
@@ -131,7 +132,9 @@ def profile_lines(evidence: Evidence) -> tuple[ProfileLine, ...]:
         effects = np.where(found.known > 0, effects, np.nan)
         return ProfileLine(found.column.name, label, effects, tuple(values))
 
-    return tuple(map(line, evidence.used[:MOST_PROFILE_LINES]))
+    used = evidence.used
+    has_room = len(used) <= MOST_PROFILE_LINES
+    return tuple(map(line, used if has_room else without_copies(used, MOST_PROFILE_LINES)))
 
 
 def in_a_sentence(label: str) -> str:

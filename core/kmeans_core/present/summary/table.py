@@ -59,6 +59,9 @@ def table_of(
     headings = [Heading(name, i, i) for i, name in enumerate(result.names)] + [Heading("All rows")]
     headings += [Heading("Effect size"), Heading("p")] if is_paper else []
     notes = [*_notes(result, style, p_values if is_paper else None, bool(repeating))]
+    for scale in dict.fromkeys(p.column.style.order for p in used if isinstance(p, NumberProfile)):
+        steps = ", ".join(f"{place} {word}" for place, word in enumerate(scale, 1))
+        notes += [f"Ratings count as {steps}."] if scale else []
     if hidden := len(evidence.used) + len(evidence.others) - len(used) - len(others):
         notes.append(f"Not shown: {counted(hidden, 'more column')}.")
     names = tuple(found.column.name for found in (*used, *others))
@@ -170,14 +173,14 @@ class _Lines:
     def _numbers(self, found: NumberProfile) -> tuple[list[Cell], tuple[str, ...]]:
         shown: list[tuple[Figure, ...]]
         if self.style == "median":
-            lower, middle, upper = self.evidence.quartiles(found).T
-            # Quartiles of whole numbers are mostly whole, and then need no decimals.
-            decimals = found.decimals if np.nansum([lower % 1, middle % 1, upper % 1]) else 0
+            quartiles = self.evidence.quartiles(found)
+            lower, middle, upper = quartiles.T
+            decimals = replace(found, quartiles=quartiles).quartile_decimals
             shown = [
                 tuple(figures.in_units(found, value, decimals) for value in three)
                 for three in zip(middle, lower, upper, strict=True)
             ]
-            form, parts = "{} ({} to {})", ["median", "lower quartile", "upper quartile"]
+            form, parts = "{} ({} to {})", [*figures.QUARTILES]
         else:
             middle, form, parts = found.means, "{}", []
             shown = [(figures.in_units(found, mean),) for mean in middle]
@@ -189,16 +192,17 @@ class _Lines:
         cells = []
         for own, value, effect in zip(shown, middle, found.effects, strict=True):
             text = "–" if np.isnan(value) else form.format(*(figure.text for figure in own))
-            if self.style == "plain" and (word := figures.answer(found, value)):
-                text = f"{text} {word}"
+            if self.style == "plain":
+                text = figures.with_answer(text, found, value)
             agrees = np.sign(value - middle[-1]) == np.sign(effect)
             cells.append(Cell(text, shade_of(effect) if agrees else 0.0, figures=own))
         return cells, tuple(parts)
 
     def _levels(self, found: CategoryProfile) -> Iterator[Row]:
-        order = figures.levels_in_order(found)
+        is_scale = bool(found.column.style.order)  # of which even an unused step is worth a row
+        order = [i for i in figures.levels_in_order(found) if is_scale or found.counts[-1, i]]
         common = np.argsort(-found.masses[-1], kind="stable")[:MOST_LEVELS]
-        is_short = len(order) <= MOST_LEVELS + 1 or bool(found.column.style.order)
+        is_short = len(order) <= MOST_LEVELS + 1 or is_scale
         rest = [] if is_short else [level for level in order if level not in common]
         for level in order:
             if level not in rest:

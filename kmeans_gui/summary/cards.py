@@ -1,0 +1,182 @@
+"""The clusters' cards, in as many even columns as fit."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+
+from kmeans_core.base.wording import percent
+from kmeans_core.present.summary.cards import Card, Fact
+from kmeans_core.present.summary.content import Summary
+from kmeans_core.present.summary.highlights import in_a_sentence
+from kmeans_gui.base import theme
+from kmeans_gui.widgets.controls import STRETCH, column, draw_chip, label, row, tool_button
+
+_CHIP, _BAND = 22, 4
+_NARROW, _WIDE, _LONG_LABEL = 262, 300, 24  # cards with longer labels need the greater width
+_TOP = Qt.AlignmentFlag.AlignTop
+
+
+def _wrapped(words: str, role: str = "", tip: str = "") -> QLabel:
+    """It takes the width that it is given, however long a word."""
+    widget = label(words, role, wrap=True, tip=tip)
+    widget.setAlignment(_TOP)
+    policy = widget.sizePolicy()
+    policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+    widget.setSizePolicy(policy)
+    return widget
+
+
+class _Chip(QWidget):
+    def __init__(self, cluster: int) -> None:
+        super().__init__()
+        self._cluster = cluster
+        self.setFixedSize(_CHIP, _CHIP)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setFont(self.font())
+            draw_chip(painter, QRectF(self.rect()), self._cluster, self._cluster)
+
+
+class ClusterCard(QFrame):
+    menu_requested = Signal(int, QPoint)
+
+    def __init__(self, card: Card, summary: Summary) -> None:
+        super().__init__()
+        self.card = card
+        self.setProperty("card", True)
+        self.setAccessibleName(f"Cluster {card.cluster + 1}: {card.name}")
+        self.more = tool_button(f"Edit cluster {card.cluster + 1}", self._ask_menu, icon="more")
+        name = _wrapped(card.name, "heading", card.name)
+        name.setContentsMargins(0, 3, 0, 0)
+        head = row(_Chip(card.cluster), (name, 1), self.more, spacing=8)
+        for place in (0, 2):
+            head.itemAt(place).setAlignment(_TOP)  # type: ignore[union-attr]
+        self.head = QWidget()
+        self.head.setLayout(head)
+        parts = [
+            self.head,
+            row(*((figure, 1) for figure in _key_figures(card, summary)), spacing=10),
+            _facts(card.facts),
+        ]
+        words = [_wrapped(card.sentence, "muted")] if card.sentence else []
+        words += [_wrapped(card.note, "note")] if card.note else []
+        layout = column(*parts, *words, STRETCH, spacing=10)
+        layout.setContentsMargins(14, 10 + _BAND, 12, 12)
+        self.setLayout(layout)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setClipRect(0, 0, self.width(), _BAND)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.cluster_color(self.card.cluster))
+            painter.drawRoundedRect(self.rect(), 8, 8)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.menu_requested.emit(self.card.cluster, event.globalPos())
+
+    def _ask_menu(self) -> None:
+        corner = self.more.mapToGlobal(self.more.rect().bottomLeft())
+        self.menu_requested.emit(self.card.cluster, corner)
+
+
+def _key_figures(card: Card, summary: Summary) -> list[QVBoxLayout]:
+    """Its size, its share of the total and its outcome, each a large number over a few words."""
+    figures = [
+        (percent(card.share), "weighted share, " * summary.is_weighted + card.count, card.size)
+    ]
+    if summary.totals and card.amount:
+        share = percent(summary.totals.shares[card.cluster].value)
+        figures.append((share, f"of {in_a_sentence(summary.totals.label)}", card.amount))
+    if summary.outcome and card.outcome:
+        value = summary.outcome.values[card.cluster].text
+        figures.append((value, summary.outcome.label, card.outcome))
+    return [
+        column(_wrapped(large, "figure", tip), _wrapped(small, "muted", tip), STRETCH, spacing=0)
+        for large, small, tip in figures
+    ]
+
+
+def _facts(facts: Sequence[Fact]) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(6)
+    grid.setVerticalSpacing(5)
+    grid.setColumnStretch(1, 1)
+    right = _TOP | Qt.AlignmentFlag.AlignRight
+    for line, fact in enumerate(facts):
+        tip = f"{fact.label}: {fact.text} here, and {fact.whole.text} in all rows."
+        arrow = label("▲", "above") if fact.effect > 0 else label("▼", "below")
+        if not fact.stands_out:
+            arrow.setText("≈")
+            arrow.setProperty("role", "muted")
+        grid.addWidget(arrow, line, 0, _TOP)
+        grid.addWidget(_wrapped(fact.label, tip=fact.column), line, 1)
+        if fact.answer:
+            against = label(f"{fact.value.text} vs {fact.whole.text}", "muted", tip=tip)
+            answer = label(fact.short_answer, "heading", tip=tip)
+            for part in (answer, against):
+                part.setAlignment(right)
+            grid.addLayout(column(answer, against, STRETCH, spacing=0), line, 2, 1, 2)
+        else:
+            grid.addWidget(label(fact.value.text, "heading", tip=tip), line, 2, right)
+            grid.addWidget(label(f"vs {fact.whole.text}", "muted", tip=tip), line, 3, _TOP)
+    return grid
+
+
+class CardGrid(QWidget):
+    menu_requested = Signal(int, QPoint)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cards: list[ClusterCard] = []
+        self._across, self._narrowest = 0, _WIDE
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(10)
+        # The cards follow its width. If it followed theirs too, the window could never shrink.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def show_cards(self, summary: Summary | None) -> None:
+        while self.cards:
+            self._grid.removeWidget(card := self.cards.pop())
+            card.hide()
+            card.deleteLater()
+        if summary:
+            self.cards = [ClusterCard(card, summary) for card in summary.cards]
+            labels = [len(fact.label) for card in summary.cards for fact in card.facts]
+            is_full = max(labels, default=0) > _LONG_LABEL or (summary.totals and summary.outcome)
+            self._narrowest = _WIDE if is_full else _NARROW
+        for card in self.cards:
+            card.menu_requested.connect(self.menu_requested)
+        self._across = 0
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        if not self.cards:
+            return
+        lines = -(-len(self.cards) // max(1, (self.width() + 10) // self._narrowest))
+        across = -(-len(self.cards) // lines)
+        if across != self._across:
+            self._across = across
+            for place, card in enumerate(self.cards):
+                self._grid.removeWidget(card)
+                self._grid.addWidget(card, *divmod(place, across))
+                card.show()
+            for place in range(self._grid.columnCount()):
+                self._grid.setColumnStretch(place, int(place < across))
+        # The names in a line of cards get one height, so that the figures under them line up.
+        inner = (self.width() + 10) // across - 38
+        for start in range(0, len(self.cards), across):
+            heads = [card.head for card in self.cards[start : start + across]]
+            for head in heads:
+                head.setMinimumHeight(0)
+            height = max(head.heightForWidth(inner) for head in heads)
+            for head in heads:
+                head.setMinimumHeight(height)

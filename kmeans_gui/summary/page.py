@@ -1,0 +1,158 @@
+"""Lays the summary out: the headline, the outcome, the cards, the charts and the table."""
+
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, QPoint
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from kmeans_core.present.summary.content import Summary, summarise
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_core.store.view_state import ViewState
+from kmeans_gui.dialogs.cluster_menu import ClusterMenu
+from kmeans_gui.document.document import Document
+from kmeans_gui.panels.notices import NoticeBar
+from kmeans_gui.plots.drawing import Drawing
+from kmeans_gui.plots.summary.bars import OutcomeChart, SharesChart
+from kmeans_gui.plots.summary.profile_chart import ProfileChart
+from kmeans_gui.summary.cards import CardGrid
+from kmeans_gui.summary.table import TableCard
+from kmeans_gui.widgets.controls import STRETCH, Choice, OneLine, column, label, row
+from kmeans_gui.widgets.panel import Panel
+
+MOST_CARDS = 40  # more clusters than this are not read one by one, and get only the table
+_OUTCOME_TIP = "A column to test the clusters against, such as churn or a diagnosis."
+_AMOUNT_TIP = "An amount whose total is shared out among the clusters, such as spend."
+
+
+class _ChartCard(QFrame):
+    def __init__(self, chart: Drawing) -> None:
+        super().__init__()
+        self.setProperty("card", True)
+        self._chart, self._title = chart, OneLine(role="heading")
+        self._caveat = label(role="muted", wrap=True)
+        head = row((self._title, 1), chart.menu_button())
+        head.setContentsMargins(6, 0, 0, 0)
+        self._caveat.setContentsMargins(6, 0, 0, 0)
+        self.setLayout(column(head, self._caveat, (chart, 1), margin=10, spacing=2))
+
+    def present(self, shown: bool, caveat: str = "") -> None:
+        self._title.say(self._chart.title)
+        self._caveat.setText(caveat)
+        self._caveat.setVisible(bool(caveat))
+        self.setVisible(shown)
+
+
+class SummaryPage(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.tools.hide()
+        self.summary: Summary | None = None
+        self._shown_for: ViewState | None = None
+        self.headline, self.overview = OneLine(role="figure"), OneLine(role="muted")
+        self.outcome = Choice(
+            "Outcome", lambda name: self._change(outcome=name), tip=_OUTCOME_TIP, width=16
+        )
+        self.amount = Choice(
+            "Total", lambda name: self._change(amount=name), tip=_AMOUNT_TIP, width=12
+        )
+        # Advice on the set-up belongs beside the settings. Here only what just happened is told.
+        self.notices, self.cards = NoticeBar(document, ("event", "fit", "backup")), CardGrid()
+        self.outcome_chart, self.shares, self.profile = (
+            OutcomeChart(),
+            SharesChart(),
+            ProfileChart(),
+        )
+        self._frames = [_ChartCard(c) for c in (self.outcome_chart, self.profile, self.shares)]
+        self.area = QScrollArea(widgetResizable=True)
+        self.area.setAccessibleName("Summary")
+        self.area.setProperty("role", "page")
+        self.table = TableCard(self.area.verticalScrollBar(), self._change)
+
+        charts = row((self._frames[1], 3), (self._frames[2], 2), spacing=10)
+        body = QWidget()
+        body.setLayout(column(self._frames[0], self.cards, charts, self.table, STRETCH, spacing=10))
+        self.area.setWidget(body)
+        self.area.viewport().installEventFilter(self)
+        self.setFocusProxy(self.area)
+        top = row(
+            (column(self.headline, self.overview, spacing=0), 1),
+            label("Outcome", "muted"), self.outcome, label("  Total", "muted"), self.amount,
+        )  # fmt: skip
+        top.setContentsMargins(4, 0, 0, 2)
+        self.setLayout(column(top, self.notices, (self.area, 1)))
+        self.setContentsMargins(8, 2, 8, 0)
+        self.cards.menu_requested.connect(self._show_menu)
+        self._show(None)
+
+    def reset(self) -> None:
+        self._show(None)
+        self.area.verticalScrollBar().setValue(0)
+
+    def show_result(self, result: Result, findings: Findings) -> None:
+        view = self._shown_for = self.document.view
+        earlier = ", from earlier settings" if self.document.outdated else ""
+
+        def shown(summary: Summary) -> None:
+            self._show(summary)
+            self.headline.say(summary.headline or summary.overview + earlier)
+            self.overview.say(opening := f"{summary.overview}{earlier}. " * bool(summary.headline))
+            self.ask(
+                "verdict",
+                findings.verdict,
+                lambda verdict: self.overview.say(opening + verdict.text),
+                slow="Judging whether the groups are real",
+            )
+
+        self.ask("summary", lambda job: summarise(result, findings, view, job), shown)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.setFocus()
+        if self._shown_for and self._shown_for.outcome != self.document.view.outcome:
+            self.refresh()  # it was chosen on the Explore page
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self.table.fit_into(self.area.viewport().size())
+        return False
+
+    def _change(self, **changes: Any) -> None:
+        self.document.change_view(**changes)
+        self.refresh()
+
+    def _show(self, summary: Summary | None) -> None:
+        self.summary, view = summary, self.document.view
+        self.table.setVisible(summary is not None)
+        self.table.form.show_key(view.table_style)
+        self.table.show_summary(summary)
+        few = summary if summary and len(summary.cards) <= MOST_CARDS else None
+        names = [card.name for card in few.cards] if few else []
+        outcome, totals = (few.outcome, few.totals) if few else (None, None)
+        self.cards.show_cards(few)
+        self.outcome_chart.show_outcome(outcome, names)
+        self.shares.show_totals(totals, names, few.noun if few else "")
+        self.profile.show_profile(few.profile if few else (), names)
+        self._frames[0].present(outcome is not None, outcome.caveat if outcome else "")
+        self._frames[1].present(len(names) > 1)
+        self._frames[2].present(len(names) > 1 and totals is not None)
+        self._offer_columns(summary)
+        if summary is None:
+            self.headline.say("No clusters yet")
+            self.overview.say("Their summary appears here once there are some.")
+
+    def _offer_columns(self, summary: Summary | None) -> None:
+        labels = summary.columns if summary else {}
+        self.outcome.offer({None: "None", **labels})
+        self.outcome.show_key(self.document.view.outcome)
+        self.amount.offer(
+            {"": "Nothing", **{n: labels[n] for n in summary.amounts}} if summary else {}
+        )
+        self.amount.show_key(summary.totals.column if summary and summary.totals else "")
+        self.amount.setEnabled(len(self.amount.keys) > 1)
+
+    def _show_menu(self, cluster: int, place: QPoint) -> None:
+        result = self.document.result
+        if result and cluster < result.k:
+            ClusterMenu(self.document, cluster, self).popup(place)

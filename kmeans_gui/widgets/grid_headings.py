@@ -1,0 +1,89 @@
+"""The headings of a grid: for a cluster, its chip and its name over a line in its colour."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter
+from PySide6.QtWidgets import QHeaderView
+
+from kmeans_core.present.grid import Heading
+from kmeans_gui.base import theme
+from kmeans_gui.widgets.controls import draw_chip
+
+CHIP = 18
+_INDENT, _MARGIN = CHIP + 5, 5  # the chip leads the first line
+
+
+def wrapped(parts: Sequence[str], width: int, metrics: QFontMetrics, indent: int = 0) -> list[str]:
+    """The first line, which starts at `indent`, stays empty if the first part does not fit."""
+    lines = [""]
+    for part in parts:
+        longer = f"{lines[-1]} {part}".lstrip()
+        fits = metrics.horizontalAdvance(longer) <= width - indent * (len(lines) == 1)
+        lines[-1:] = [longer] if fits else [lines[-1], part]
+    return lines
+
+
+def name_lines(name: str, width: int, metrics: QFontMetrics) -> list[str]:
+    """Broken at its comma where that takes no more lines, and else between any words."""
+    by_word, by_trait = (
+        wrapped(parts, width, metrics, _INDENT)
+        for parts in (name.split(), name.replace(", ", ",\n").split("\n"))
+    )
+    fits = by_trait[0] and all(metrics.horizontalAdvance(line) <= width for line in by_trait)
+    return by_trait if fits and len(by_trait) <= len(by_word) else by_word
+
+
+def width_for(name: str, lines: int, metrics: QFontMetrics, widest: int) -> int:
+    """The least width of a column, up to `widest`, at which the name takes so many lines."""
+    longest_word = max(map(metrics.horizontalAdvance, name.split()), default=0)
+    width = max(longest_word, (metrics.horizontalAdvance(name) + _INDENT) // lines)
+    while width < widest and len(name_lines(name, width, metrics)) > lines:
+        width += 4
+    return min(widest, width + 2 * _MARGIN + 2)
+
+
+class Headings(QHeaderView):
+    def __init__(self, most_lines: int) -> None:
+        super().__init__(Qt.Orientation.Horizontal, sectionsClickable=True)
+        self.headings: Sequence[Heading] = ()
+        self.lines, self._most_lines = 1, most_lines
+
+    def fit_lines(self) -> None:
+        """As many as the names need at the columns' widths."""
+        needs = (
+            len(name_lines(heading.text, self.sectionSize(i) - 2 * _MARGIN, self.fontMetrics()))
+            for i, heading in enumerate(self.headings)
+            if heading.number is not None
+        )
+        self.lines = min(self._most_lines, max(needs, default=1))
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, max(CHIP, self.fontMetrics().lineSpacing() * self.lines) + 12)
+
+    def paintSection(self, painter: QPainter, rect: QRect, index: int) -> None:
+        heading, colors, metrics = self.headings[index], theme.colors(), self.fontMetrics()
+        painter.fillRect(rect, QColor(colors.surface))
+        is_cluster = heading.number is not None
+        line = theme.cluster_color(heading.color) if is_cluster else QColor(colors.line)
+        painter.fillRect(rect.left() + 2, rect.bottom() - 1, rect.width() - 4, 2, line)
+        room = rect.adjusted(_MARGIN, 0, -_MARGIN, -7)
+        lines = name_lines(heading.text, room.width(), metrics) if is_cluster else [heading.text]
+        lines[self.lines - 1 :] = [" ".join(lines[self.lines - 1 :])] * (len(lines) >= self.lines)
+        painter.setFont(self.font())
+        painter.setPen(QColor(colors.text if is_cluster else colors.muted))
+        step = metrics.lineSpacing()
+        # Names start on one line, so that their chips do. Other headings sit on the rule.
+        top = room.bottom() - step * (self.lines if is_cluster else 1)
+        for place, words in enumerate(lines):
+            box = QRect(room.left(), top + place * step, room.width(), step)
+            has_chip = heading.number is not None and not place
+            width = box.width() - _INDENT * has_chip
+            shown = metrics.elidedText(words, Qt.TextElideMode.ElideRight, width + 1)
+            painter.drawText(
+                box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, shown
+            )
+            if heading.number is not None and not place:
+                left = box.right() - (metrics.horizontalAdvance(shown) + _INDENT if shown else CHIP)
+                chip = QRectF(left, box.center().y() - CHIP / 2, CHIP, CHIP)
+                draw_chip(painter, chip, heading.number, heading.color)

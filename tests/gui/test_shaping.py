@@ -228,3 +228,14 @@ def test_a_row_is_found_by_any_cell(birds):
     for words, found in ("torg", BIRDS.island == "Torgersen"), ("6300", BIRDS.body_mass_g == 6300):
         birds.studio.type(birds.page.rows.search, words)
         assert birds.view.rows.order.tolist() == np.flatnonzero(found).tolist()
+
+
+def test_a_run_pinned_before_a_column_was_added_can_be_compared(penguins):
+    penguins.document.pin()
+    shape = Compute("Bill shape", "bill_length_mm / bill_depth_mm")
+    penguins.document.edit_recipe("Column", steps=(shape,))
+    penguins.settle()
+    penguins.act("Compare")
+    comparison, _ = penguins.document.comparison
+    assert comparison.other is penguins.document.state.pinned[0]
+    assert penguins.result.recipe.choice("Bill shape").used

@@ -19,9 +19,6 @@ class Labels(Setting):
     def words(self, value: Any) -> str:
         return listed([f"{label} for {name}" for name, label in value], len(value)) or "none"
 
-    def sentence(self, value: Any) -> str:
-        return f"Short labels stand for columns: {self.words(value)}." if value else ""
-
     def options(self, value: Any) -> list[Option]:
         return [(self.flag, pair) for pair in value]
 

@@ -13,6 +13,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.store.project import Project
 from kmeans_core.store.refresh import read_like, refreshed
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
+from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.table import Table
 from kmeans_gui.commands.opening import Opening
 from kmeans_gui.commands.saving import Saving
@@ -37,17 +38,19 @@ class NewData:
         if path := ask_which_to_open(self._window, "New data", "Tables", READ_SUFFIXES):
             self._document.when_settled(partial(self._read, path.absolute()))
 
-    def _read(self, path: Path) -> None:
+    def _read(self, path: Path, options: ReadOptions | None = None) -> None:
         if (before := self._document.result) is None:
             return
 
         def work(job: Job) -> tuple[Table, list[str], str | None]:
-            table = read_like(before, path, None, job)
+            table = read_like(before, path, options, job)
             ids = possible_ids(before, table)
             return table, ids, suggested_id(before, ids)
 
         def ask(found: tuple[Table, list[str], str | None]) -> None:
-            NewDataDialog(self._window, *found, partial(self._bring_in, path, found[0])).open()
+            dialog = NewDataDialog(self._window, *found, partial(self._bring_in, path, found[0]))
+            dialog.sheet_chosen.connect(lambda sheet: self._read(path, ReadOptions(sheet=sheet)))
+            dialog.open()
 
         self._document.jobs.start(_JOB, "fit", work, ask, title="Opening")
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.shape.selection import selection_in
 from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.store.project import Project
@@ -34,20 +35,24 @@ class SetUp:
     unsaved: bool
     # Only where names, pins or rows set aside refer to its rows, since a table can be large.
     table: Table | None
+    earlier: Earlier | None
 
     @classmethod
     def of(cls, document: Document) -> "SetUp":
         table, state = document.source_table, document.state
         assert table is not None
-        about_rows = state.names or state.pinned or state.recipe.excluded_rows
+        about_rows = state.names or state.pinned or state.recipe.excluded_rows or document.earlier
         kept = table if about_rows or any(map(_picks_rows, state.recipe.steps)) else None
-        return cls(layout_of(table), state, document.view, document.modified, kept)
+        return cls(
+            layout_of(table), state, document.view, document.modified, kept, document.earlier
+        )
 
     def put_on(self, loaded: Loaded) -> tuple[Loaded, bool]:
         """A newly read table with as much of this set-up as fits it, and whether all of it does."""
         state, fresh = self.state, loaded.project
         if self.table and same_rows(self.table, fresh.table):
             project = Project(fresh.table, state.recipe, None, state.pinned, self.view, state.names)
+            project = replace(project, earlier=self.earlier)
             return replace(loaded, project=project, baseline=state.baseline), True
         recipe = state.baseline.carried_to(loaded.baseline, state.recipe)
         project = replace(fresh, recipe=recipe, view=replace(self.view, compare=None))

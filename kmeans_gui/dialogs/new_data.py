@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QRadioButton, QVBoxLayout, QWidget
 
 from kmeans_core.base.wording import counted
@@ -13,6 +14,8 @@ _ID_TIP = "A column that names the same customer or item in both files, such as 
 
 
 class NewDataDialog(Dialog):
+    sheet_chosen = Signal(str)  # the dialog then closes, to come back for that sheet
+
     def __init__(
         self,
         parent: QWidget,
@@ -30,11 +33,14 @@ class NewDataDialog(Dialog):
         self.id.show_key(suggested)
         self.id.setEnabled(bool(ids))
         about_id = "To see who moved." if ids else "No column is an id in both files."
+        self.sheet = Choice("Sheet", self._choose_sheet, {s: s for s in table.sheets}, width=14)
+        self.sheet.show_key(table.reading.sheet)
+        sheets = [label("Sheet", "muted"), self.sheet] if len(table.sheets) > 1 else []
         rows = counted(table.source_rows or table.n_rows, "row")
         self.lay_out(
             480, 0,
             column(
-                OneLine(table.name, "headline"),
+                row((OneLine(table.name, "headline"), 1), *sheets),
                 label(f"{rows}. Your steps, settings, names, notes and colours stay.", "muted"),
                 spacing=2,
             ),
@@ -43,6 +49,10 @@ class NewDataDialog(Dialog):
             row(label("Match rows by"), self.id, label(about_id, "muted"), STRETCH, spacing=10),
         )  # fmt: skip
         self.accepted.connect(lambda: chosen(self.id.key, self.refit.isChecked()))
+
+    def _choose_sheet(self, sheet: str) -> None:
+        self.reject()
+        self.sheet_chosen.emit(sheet)
 
 
 def _explained(button: QRadioButton, words: str) -> QVBoxLayout:

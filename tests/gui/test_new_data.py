@@ -144,3 +144,18 @@ def test_kept_clusters_take_edits_and_a_pin_of_them_outlasts_a_new_column(named,
     line = shlex.split(QApplication.clipboard().text())[1:]
     assert main([*line, "-o", str(tmp_path / "out.csv")]) == 0
     assert np.array_equal(pd.read_csv(tmp_path / "out.csv").cluster, edited.labels + 1)
+
+
+def test_the_new_rows_may_be_on_another_sheet_and_outlast_a_look_at_the_first(named, tmp_path):
+    with pd.ExcelWriter(tmp_path / "year.xlsx") as book:
+        for sheet, groups in ("Q1", FIRST), ("Q2", LATER):
+            customers(range(300), groups, 1).to_excel(book, sheet_name=sheet, index=False)
+    named.act("New data", tmp_path / "year.xlsx")
+    named.pick(named.window.findChild(NewDataDialog).sheet, "Q2")
+    named.window.findChild(NewDataDialog).accept()
+    named.settle()
+    assert named.result.sizes == (120, 100, 80)
+    for sheet in ("Q1", "Q2"):
+        named.controller.opening.reread(None, sheet=sheet)
+        named.settle()
+    assert named.result.recipe.kept_from == "q1.csv" and not named.document.outdated

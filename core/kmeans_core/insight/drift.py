@@ -30,6 +30,7 @@ class Drift:
     now: float
     value: str | None = None  # of a category: the level whose share changed most
     gaps: tuple[float, float] = (0.0, 0.0)  # the share of missing cells, before and now
+    beyond: float = 0.0  # the share of the later numbers that lie outside the earlier range
 
 
 def drift(earlier: Column, later: Column) -> Drift | None:
@@ -39,7 +40,8 @@ def drift(earlier: Column, later: Column) -> Drift | None:
     gaps = earlier.missing / len(earlier.cells), later.missing / len(later.cells)
     if earlier.numbers is not None:
         counts = _counts_by_decile(earlier.numbers, numbers_of(later))
-        return Drift(later, *_judged(counts), _mean(earlier), _mean(later), None, gaps)
+        beyond = float(counts[1, [1, -1]].sum() / counts[1].sum())
+        return Drift(later, *_judged(counts), _mean(earlier), _mean(later), None, gaps, beyond)
     counts, names = _counts_by_level(earlier, later)
     shares = counts / counts.sum(axis=1, keepdims=True)
     most = int(np.abs(shares[1] - shares[0]).argmax())

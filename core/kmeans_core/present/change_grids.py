@@ -13,6 +13,7 @@ _LEVEL_WORDS = {"steady": "Steady", "some": "Some", "large": "Large"}
 _LEVEL_SHADES = {"steady": 0.0, "some": 0.45, "large": 1.0}
 _NO_CLUSTER = "No cluster"
 _NOTABLE_GAPS = 0.05  # a change in the share of missing cells
+_NOTABLE_BEYOND = 0.02  # of the rows; fewer hardly move the index
 
 
 def changes_in_words(changes: Changes) -> str:
@@ -108,6 +109,9 @@ def _drift_rows(drift: Drift) -> list[Row]:
     if drift.value is None and abs(drift.gaps[1] - drift.gaps[0]) >= _NOTABLE_GAPS:
         cells = [*(Cell(percent(share)) for share in drift.gaps), Cell()]
         rows.append(Row("missing", cells.__getitem__, minor=True))
+    if drift.level != "steady" and drift.beyond >= _NOTABLE_BEYOND:
+        cells = [Cell(), Cell(percent(drift.beyond)), Cell()]
+        rows.append(Row("outside the earlier range", cells.__getitem__, minor=True))
     return rows
 
 

@@ -183,6 +183,8 @@ def test_drift_names_the_column_and_calls_for_a_new_fit():
     shifted = changes_of(kmeans_core.refresh(before, same.assign(visits=same.visits + 2)))
     levels = {each.column.name: each.level for each in shifted.drifts}
     assert levels == {"visits": "large", "spend": "steady"}
+    beyond = (same.visits + 2 > before.table.column("visits").numbers.max()).mean()
+    assert shifted.drifts[0].beyond == pytest.approx(beyond)
     assert "visits" in shifted.notices[0].text and "further" in shifted.notices[0].text
 
 

@@ -15,7 +15,7 @@ from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Report, Section
 from kmeans_gui.report.ink import GREY, PAPER, cluster_fill, ink_on, printable, shade_fill
 
-_LABELS, _CELLS = 44, 16  # the widths of the first column and of the others, in characters
+_LABELS, _CELLS = 44, 18  # the widths of the first column and of the others, in characters
 _LETTERS_A_DIGIT = 1.12  # widths are counted in digits, which are wider than most letters
 _FEWEST_COLUMNS = 6
 _CHARACTERS_A_CELL = 2_000  # a row cannot be higher than 409 points
@@ -50,8 +50,6 @@ class _Sheet:
         sheet.set_column(0, 0, _LABELS)
         sheet.set_column(1, len(report.cards) + _FEWEST_COLUMNS, _CELLS)
         sheet.set_paper(9)  # A4
-        if len(report.cards) > _FEWEST_COLUMNS:
-            sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
 
     def add(self, section: Section) -> None:
@@ -178,6 +176,8 @@ class _Sheet:
     def _header(self, corner: str, headings: Sequence[Heading]) -> int:
         """Returns its row."""
         look = {"bottom": 1, "bottom_color": PAPER.faint, "bold": True, "text_wrap": True}
+        if len(headings) > _FEWEST_COLUMNS + 1:
+            self._sheet.set_landscape()
         self._put(0, corner, **look)
         for column, heading in enumerate(headings, 1):
             fill = cluster_fill(self._report, heading.color)
@@ -262,6 +262,7 @@ class _Sheet:
     def _insert(self, chart: Any, height: int, least_width: int = 0) -> None:
         width = max(least_width, 7 * (_LABELS + _CELLS * (_FEWEST_COLUMNS - 1)))
         chart.set_size({"width": width, "height": height})
+        self._sheet.fit_to_pages(1, 1)  # so that no page ends within a chart
         self._sheet.insert_chart(self._row + 1, 0, chart)
         self._row += 2 + height // _ROW_PIXELS
 

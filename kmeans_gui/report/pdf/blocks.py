@@ -161,7 +161,10 @@ class Drawer:
         for clusters in blocks.evenly(len(cards), 6):
             across = (width - labels - whole) / len(clusters)
             headings = [Heading(cards[i].name, i, i) for i in clusters]
-            header, rows = self._tables.header(headings, labels, across, centered=True), []
+            header, rows = (
+                self._tables.header(headings, labels, [across] * len(clusters), centered=True),
+                [],
+            )
             all_rows = f"All {self._report.noun}"
             lines = 1 if NOTE.width_of(all_rows) <= whole else 2
             header.text(
@@ -235,7 +238,7 @@ class Drawer:
             strip.text(card.note, x + 8, y + 16, width - 16, CELL, most_lines=24)
 
     def _table(self, block: blocks.Table) -> Iterator[Strip]:
-        characters = int(0.74 * self._width / (CELL.width_of("1,234.5") / 7))
+        characters = int(0.78 * self._width / (CELL.width_of("1,234.5") / 7))
         strips = [
             strip for grid in block.parts(characters, 6) for strip in self._tables.strips(grid)
         ]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import accumulate
 
 from PySide6.QtCore import QRectF
 
 from kmeans_core.present.grid import Grid, Heading
-from kmeans_core.present.report.blocks import Report
+from kmeans_core.present.report.blocks import Report, column_widths
 from kmeans_gui.report.ink import PAPER, cluster_fill, shade_fill
 from kmeans_gui.report.pdf.strip import (
     CELL,
@@ -28,9 +29,10 @@ class Tables:
 
     def strips(self, grid: Grid) -> Iterator[Strip]:
         width, count, rows = self._width, len(grid.headings), []
-        wanted = max(CELL.width_of(row.label) for row in grid.rows if row.cell) + 40
-        labels = min(wanted, 0.26 * width) if count > 4 else 0.4 * width
-        across = (width - labels) / count
+        wanted = max(CELL.width_of(row.label) for row in grid.rows if row.cell) + 30
+        labels = min(wanted, (0.26 if count < 7 else 0.2) * width) if count > 4 else 0.4 * width
+        widths = column_widths(grid, width - labels)
+        lefts = [*accumulate(widths[:-1], initial=labels)]
         for row in grid.rows:
             strip, x = Strip(), 12 if row.minor else 0
             if row.cell is None:
@@ -42,36 +44,42 @@ class Tables:
                     x = CHIP + 6
                 kind = LEAD if row.minor else CELL
                 strip.text(row.label, x, 2.5, labels - x - 6, kind, most_lines=4)
-                cells = list(enumerate(grid.cells(row)))
-                for place, cell in cells:
-                    left = labels + place * across
+                cells = list(zip(lefts, widths, grid.cells(row), strict=True))
+                for left, across, cell in cells:
                     strip.text(cell.text, left + 2, 2.5, across - 7, kind, RIGHT, most_lines=4)
-                strip.keeps_with_next = not any(cell.text for _, cell in cells)
-                for place, cell in cells:
+                strip.keeps_with_next = not any(cell.text for *_, cell in cells)
+                for left, across, cell in cells:
                     if cell.shade:
-                        box = QRectF(labels + place * across, 0, across, strip.height + 2.5)
+                        box = QRectF(left, 0, across, strip.height + 2.5)
                         strip.box(box, shade_fill(cell.shade), behind=True)
             strip.rule(0, strip.reach(strip.height + 2.5), width)
+            if row.minor and rows and not grid.rows[len(rows) - 1].minor:
+                rows[-1].keeps_with_next = True
             rows.append(strip)
-        header = self.header(grid.headings, labels, across)
+        header = self.header(grid.headings, labels, widths)
         yield from headed(header, rows, whole=len(rows) <= 14)
 
     def header(
-        self, headings: Sequence[Heading], x: float, width: float, *, centered: bool = False
+        self,
+        headings: Sequence[Heading],
+        x: float,
+        widths: Sequence[float],
+        *,
+        centered: bool = False,
     ) -> Strip:
         strip, align = Strip(space_before=16), CENTER if centered else RIGHT
         top = CHIP + 3 if any(heading.number is not None for heading in headings) else 0
         plain = []
-        for heading in headings:
+        for heading, width in zip(headings, widths, strict=True):
             if heading.number is None:
-                plain.append((heading.text, x))
+                plain.append((heading.text, x, width))
             else:
                 at = x + (width - CHIP) / 2 if centered else x + width - CHIP - 5
                 strip.chip(heading.number, self._fill(heading.color), at, 0)
                 strip.text(heading.text, x + 4, top, width - 9, NOTE, align, most_lines=4)
             x += width
         bottom = max(strip.height, NOTE.line)
-        for text, x in plain:  # these sit on the rule, as they have no chip to hang from
+        for text, x, width in plain:  # these sit on the rule, as they have no chip to hang from
             height = Strip().text(text, 0, 0, width - 9, NOTE)
             strip.text(text, x + 4, max(0, bottom - height), width - 9, NOTE, align)
         strip.rule(0, strip.reach(strip.height + 5), self._width, PAPER.faint)

@@ -38,7 +38,7 @@ class Tables:
         for grid in block.parts(120, 6):
             size = 14 if len(grid.rows) <= 13 and len(grid.headings) <= 6 else 11
             labels = WIDTH * (0.25 if len(grid.headings) > 4 else 0.4)
-            widths = [labels, *[(WIDTH - labels) / len(grid.headings)] * len(grid.headings)]
+            widths = [labels, *blocks.column_widths(grid, WIDTH - labels)]
             header = [small(""), *map(self._heading, grid.headings)]
             rows = [*_grid_rows(grid, size)]
             numbers = [h.number + 1 for h in grid.headings if h.number is not None]
@@ -59,7 +59,7 @@ class Tables:
         self, section: Section, widths: Sequence[float], header: list[Words],
         rows: list[list[Words]], notes: str = "", tallest: float = 0,
     ) -> None:  # fmt: skip
-        """A table over as many slides as it needs, each with the header and the notes.
+        """A table over as many slides as it needs, each with the header. Notes go on the last.
 
         Rows grow to fill a slide, up to `tallest`.
         """
@@ -72,16 +72,19 @@ class Tables:
         heights = [
             [row_height(row, widths if row[1:] else [WIDTH]) for row in group] for group in groups
         ]
-        room = BOTTOM + 4 - top - below - row_height(header, widths)
-        runs = dealt([*map(sum, heights)], room)
+        whole = BOTTOM + 4 - top - row_height(header, widths)
+        runs = dealt([*map(sum, heights[:-1]), sum(heights[-1]) + below], whole)
         for number, run in enumerate(runs, 1):
             of_all = f" ({number} of {len(runs)})" if len(runs) > 1 else ""
             slide = self.deck.slide(section.title + of_all, section.lead)
             shown = [header, *(row for place in run for row in groups[place])]
-            own = np.concatenate([heights[place] for place in run])
+            own, room = (
+                np.concatenate([heights[place] for place in run]),
+                whole - below * (run is runs[-1]),
+            )
             fitting = (h for h in np.arange(tallest, 0, -1) if np.maximum(own, h).sum() <= room)
             y = self.deck.table(slide, LEFT, top, widths, shown, next(fitting, 0))
-            if notes:
+            if notes and run is runs[-1]:
                 self.deck.text(slide, (LEFT, y + 8, WIDTH, below - 8), [note])
 
 

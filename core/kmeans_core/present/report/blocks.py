@@ -6,6 +6,7 @@ a function in `content`.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -19,7 +20,7 @@ from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.highlights import Outcome, ProfileLine
 from kmeans_core.run.result import Result
 
-_WIDEST_CELL = 14  # in characters; a wider one wraps
+_NARROWEST_CELL, _WIDEST_CELL = 8, 14  # in characters; a wider one wraps
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,23 @@ def evenly(count: int, most: int) -> list[list[int]]:
     return [part.tolist() for part in np.array_split(np.arange(count), max(1, -(-count // most)))]
 
 
+def column_needs(grid: Grid) -> list[int]:
+    """Each column's width in characters, with its margin. All clusters get the same."""
+    needs = [_NARROWEST_CELL] * len(grid.headings)
+    for row in grid.rows:
+        for place, cell in enumerate(grid.cells(row)):
+            longest = max(map(len, cell.text.split("\n")))
+            needs[place] = max(needs[place], min(longest, _WIDEST_CELL) + 1)
+    of_clusters = [h.number is not None for h in grid.headings]
+    shared = max([_NARROWEST_CELL, *compress(needs, of_clusters)])
+    return [shared if own else need for own, need in zip(of_clusters, needs, strict=True)]
+
+
+def column_widths(grid: Grid, room: float) -> list[float]:
+    needs = column_needs(grid)
+    return [room * need / sum(needs) for need in needs]
+
+
 @dataclass(frozen=True)
 class Table:
     grid: Grid
@@ -135,8 +153,9 @@ class Table:
         # In a comparison, several columns are the other run's clusters and are headed alike.
         others = [i for i, h in enumerate(headings) if h.number is None and headings.count(h) == 1]
         clusters = [i for i in range(len(headings)) if i not in others]
-        widest = max((len(cell.text) for row in grid.rows for cell in grid.cells(row)), default=0)
-        across = characters // (min(widest, _WIDEST_CELL) + 2) - len(others)
+        needs = column_needs(grid)
+        room = characters - sum(needs[i] for i in others)
+        across = room // max((needs[i] for i in clusters), default=1)
         if not any(headings[place].text for place in clusters):
             most = across  # the headings are only numbers
         for run in evenly(len(clusters), max(3, min(across, most))):

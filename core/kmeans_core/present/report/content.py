@@ -111,19 +111,24 @@ def _clusters(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 
 def _table(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     table, lead = shown.summary.table, "Orange is above all rows, and blue is below."
-    grid = replace(table.grid, rows=[*map(_without_answer_words, table.grid.rows)])
+    grid = replace(table.grid, rows=[*map(_narrowed, table.grid.rows)])
     orders = dict.fromkeys(shown.result.table.column(name).style.order for name in table.columns)
     scales = [f"from 1 ({order[0]}) to {len(order)} ({order[-1]})" for order in orders if order]
     ratings = [f"Ratings run {listed(scales, len(scales), 'or')}."] if scales else []
     yield Section("Profile table", lead, [Table(grid, [*table.notes, *ratings, _WITHHELD])])
 
 
-def _without_answer_words(row: Row) -> Row:
-    """A page has no room for "2.9 Neither agree nor disagree" in every cell."""
+def _narrowed(row: Row) -> Row:
+    """A page has no room for "2.9 Neither agree nor disagree", or for quartiles on one line."""
 
     def cell(place: int) -> Cell:
         found = row.cell(place) if row.cell else Cell()
-        return replace(found, text=found.figures[0].text) if len(found.figures) == 1 else found
+        match [figure.text for figure in found.figures]:
+            case [only]:
+                return replace(found, text=only)
+            case [median, lower, upper] if not np.isnan(found.figures[0].value):
+                return replace(found, text=f"{median}\n({lower} to {upper})")
+        return found
 
     return replace(row, cell=cell) if row.cell else row
 

@@ -1,5 +1,7 @@
 """Two ways to lower the cost of many runs on a sample. Each returns centres and their costs."""
 
+from functools import partial
+
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
@@ -53,12 +55,19 @@ def by_single_rows(
     """
     centers, costs, going = centers.copy(), np.empty(len(centers)), np.arange(len(centers))
     k, weights = centers.shape[1], sample.weights
-    _, labels = pack_and_pick(sample.squares(centers))
+    width = len(sample.lifted) // 4  # long blocks, since each one lifts the centres again
+    in_blocks = partial(map_blocks, n_rows=len(sample), width=width, progress=progress)
+
+    def all_squares() -> Reals:
+        return np.concatenate(in_blocks(partial(sample.squares, centers[going])), axis=2)
+
+    def sums(rows: slice) -> Reals:
+        return sample.sums(members(labels[going, rows], k, weights.dtype), rows)
+
+    _, labels = pack_and_pick(all_squares())
     for _ in range(limit):
-        progress.check()
-        shares = members(labels[going], k, weights.dtype)
-        centers[going], sizes = means_and_sizes(sample.sums(shares), centers[going])
-        squares = sample.squares(centers[going])
+        centers[going], sizes = means_and_sizes(sum(in_blocks(sums)), centers[going])
+        squares = all_squares()
         homes = labels[going] + np.arange(len(going))[:, None] * k  # numbered through all runs
         home_cells = homes * len(sample) + np.arange(len(sample))
         at_home, home_sizes = squares.take(home_cells), sizes.take(homes)

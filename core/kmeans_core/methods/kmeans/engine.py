@@ -4,6 +4,7 @@ The sizes and efforts here were tuned on the published optima and on the benchma
 least that kept the cost of ten starts of scikit-learn. docs/engine.md has the outline.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
@@ -22,9 +23,10 @@ from kmeans_core.methods.kmeans.descend import by_means, by_single_rows
 from kmeans_core.methods.kmeans.lloyd import MAX_ITERATIONS, STRETCH, Lloyd, Rows
 from kmeans_core.methods.kmeans.micro_clusters import summarise
 from kmeans_core.methods.kmeans.nearest import NearestCenter
-from kmeans_core.methods.kmeans.search import Effort, alike_runs, search
+from kmeans_core.methods.kmeans.search import Effort, Runs, alike_runs, search
 from kmeans_core.methods.kmeans.search_sample import Precision, SearchSample
 from kmeans_core.methods.kmeans.starts import plus_plus
+from kmeans_core.methods.kmeans.subspace import Subspace
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.numerics.blocks import Reals, lift_centers, map_blocks, product
 
@@ -68,7 +70,8 @@ class KMeansEngine:
         with one_blas_thread():
             obvious = k in (1, len(distinct))
             start = distinct[:k] if obvious else self._best_start(k, progress, show)
-            fit = _finish(Lloyd(self._rows, start, progress), show)
+            rough = len(self._rows) > _SETTLES_UP_TO and not obvious
+            fit = _finish(Lloyd(self._rows, start, progress, rough=rough), show)
         cost = float(fit.assignment.squared_distances.sum())
         self._found[k] = NearestCenter(fit.labeller.centers), cost
         return fit
@@ -88,19 +91,44 @@ class KMeansEngine:
         # Live frames are scored on a few rows. They need not wait for the micro-clusters, whose
         # costs would also lack the spread inside each cell.
         stride = max(1, len(sample) // max(500, 2 * k))
-        few_rows = sample.part(np.arange(0, len(sample), stride), stands_for=stride)
+        few_rows = sample.part(np.arange(0, len(sample), stride), progress, stands_for=stride)
         few_rows, start = plus_plus(few_rows, 1, k, rng, progress)
         first, costs = by_means(few_rows, start, 0, progress, limit=2)
         show_centers(first[0] + few_rows.origin, costs[0])
-        summary = self.micro_clusters(cells, progress)
-        effort = _effort_on_summary(k, len(self._rows) // cells)
-        for centers, costs in search(summary, k, effort, rng, progress):  # noqa: B007
+
+        is_wide = _is_wide(k, *self._rows.points.shape)
+        in_float32 = max(sample.precision, sample.precision_for(costs[0])) is Precision.FLOAT32
+        size = _directions_for(k, self._rows.points.shape[1]) if is_wide and in_float32 else 0
+        generations = (
+            self._search_in_subspace(k, size, rng, progress)
+            if size
+            else self._search_on_summary(k, rng, progress)
+        )
+        for centers, costs in generations:  # noqa: B007
             squares = few_rows.squares(centers[:1] - few_rows.origin)[0]
             show_centers(centers[0], squares.min(axis=0) @ few_rows.weights)
-        if _is_wide(k, *self._rows.points.shape):
-            return _race_by_single_rows(self._rows, centers[:_FINALISTS], costs[0], progress)
-        close = costs <= costs[0] + 0.03 * abs(costs[0])
-        return _race(sample, centers[close][:_FINALISTS], costs[0], progress)
+        close = centers[costs <= costs[0] + 0.03 * abs(costs[0])]
+        if is_wide:
+            finalists = close if size else centers  # wide micro-clusters rank runs poorly
+            return _race_by_single_rows(self._rows, finalists[:_FINALISTS], costs[0], progress)
+        return _race(sample, close[:_FINALISTS], costs[0], progress)
+
+    def _search_on_summary(self, k: int, rng: Generator, progress: Progress) -> Iterator[Runs]:
+        cells = _cells_for(k, self._rows.points.shape[1])
+        effort = _effort_on_summary(k, len(self._rows) // cells)
+        return search(self.micro_clusters(cells, progress), k, effort, rng, progress)
+
+    def _search_in_subspace(
+        self, k: int, size: int, rng: Generator, progress: Progress
+    ) -> Iterator[Runs]:
+        subspace, narrow = self._narrowed(size, progress)
+        for centers, costs in narrow._search_on_summary(k, rng, progress):
+            yield subspace.in_all_columns(centers), costs
+
+    @kept
+    def _narrowed(self, size: int, progress: Progress) -> tuple[Subspace, "KMeansEngine"]:
+        subspace = Subspace(self._rows, size, self._generator(3, size), progress)
+        return subspace, KMeansEngine(subspace.points, self._seed, progress)
 
     @kept
     def _sample(self, cells: int, progress: Progress) -> SearchSample:
@@ -136,6 +164,12 @@ def _cells_for(k: int, d: int) -> int:
     """At least 60 micro-clusters a cluster, in three sizes so that neighbouring k share them."""
     most = max(2 * k, 1_000, 500_000 // d)
     return min(next((size for size in (1_000, 2_000) if size >= 60 * k), 4_000), most)
+
+
+def _directions_for(k: int, d: int) -> int:
+    """At least two for each cluster, in steps that neighbouring k share. 0 if that saves little."""
+    size = 32 * math.ceil(k / 16)
+    return size if d >= 8 * size else 0
 
 
 def _effort_on_all(k: int, n_rows: int, d: int) -> Effort:
@@ -183,7 +217,7 @@ def _race(sample: SearchSample, finalists: Floats, cost: float, progress: Progre
         lifted = lift_centers(centers.reshape(-1, d), np.float32)
 
         def measure(rows: slice) -> Floats:
-            squares = product(lifted, table.lifted[:, rows]).reshape(runs, k, -1)
+            squares = product(lifted, table.lifted_block(rows)).reshape(runs, k, -1)
             return squares.min(axis=1).sum(axis=1).astype(np.float64)
 
         costs = np.sum(map_blocks(measure, len(table), 2 * len(lifted), progress), axis=0)

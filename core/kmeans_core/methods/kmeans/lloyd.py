@@ -11,6 +11,7 @@ from kmeans_core.numerics.blocks import (
     Reals,
     added,
     block_of,
+    lift_centers,
     lift_rows,
     map_blocks,
     members,
@@ -25,6 +26,8 @@ MAX_ITERATIONS = 300
 # Over-relaxation: moving a centre this far towards its mean saved a third of the iterations on the
 # benchmark's tables. Any factor below 2 still lowers the cost.
 STRETCH = 1.5
+# Float32 gives a cost to four figures while it is at least this share of the rows' squared lengths.
+FLOAT32_SHARE = 1e-3
 
 _LARGEST = 1e140  # sums of squares of such numbers still fit float64
 
@@ -40,6 +43,10 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.points)
+
+    def lifted_block(self, rows: slice | Ints) -> Reals:
+        """A copy, since a product reads from the cache four times as fast as from memory."""
+        return np.ascontiguousarray(block_of(self.lifted.T, rows))
 
     def distinct(self, enough: int, progress: Progress) -> Floats:
         """The distinct rows: all of them, or else more than `enough`."""
@@ -69,11 +76,14 @@ class Lloyd:
 
     A row's bound is how much farther its second centre is than its own, at the least. It is
     labelled again only once the centres have moved by that much. The clusters' sums are updated
-    from the rows that changed.
+    from the rows that changed. A `rough` run may first add them up in float32, which is quicker,
+    and leaves a centre off its mean by about a millionth of the table's spread.
     """
 
-    def __init__(self, rows: Rows, centers: Floats, progress: Progress) -> None:
-        self._rows, self._progress = rows, progress
+    def __init__(
+        self, rows: Rows, centers: Floats, progress: Progress, *, rough: bool = False
+    ) -> None:
+        self._rows, self._progress, self._rough = rows, progress, rough
         self.centers = centers
         self.iteration = 0
         self.last_gain = np.inf
@@ -130,12 +140,15 @@ class Lloyd:
         return Fit(NearestCenter(self.centers), Assignment(self.labels, squares))
 
     def _assign_afresh(self) -> None:
-        points, k = self._rows.points, len(self.centers)
-        finder = Finder(points, self.centers, self._rows.origin)
+        points, origin, k = self._rows.points, self._rows.origin, len(self.centers)
+        finder = Finder(points, self.centers, origin)
 
         def assign(rows: slice) -> tuple[Reals, Ints, Reals]:
-            labels, self._bounds[rows] = finder.labels_and_bounds(rows, self._rows.lifted[:, rows])
+            lifted = self._rows.lifted_block(rows)
+            labels, self._bounds[rows] = finder.labels_and_bounds(rows, lifted)
             self.labels[rows] = labels
+            if self._rough and (sums := _rough_sums(lifted, labels, self.centers - origin)):
+                return sums
             shares = members(labels, k)
             offsets = residuals(points[rows].T, self.centers, labels, shares)
             flat = offsets.ravel("K")
@@ -155,7 +168,7 @@ class Lloyd:
 
         def relabel(block: slice) -> tuple[Ints, Ints]:
             rows = block if stale is None else stale[block]
-            lifted = block_of(self._rows.lifted.T, rows)
+            lifted = self._rows.lifted_block(rows)
             if self._has_bounds:
                 labels, self._bounds[rows] = finder.labels_and_bounds(rows, lifted)
             else:
@@ -195,3 +208,13 @@ class Lloyd:
         self._cost += float(growth @ squared_lengths(centers.T) - 2 * np.vdot(centers, flows))
         self._offset_sums += flows - growth[:, None] * centers
         self._sizes += growth.astype(int)
+
+
+def _rough_sums(lifted: Reals, labels: Ints, centers: Floats) -> tuple[Reals, Ints, Reals] | None:
+    """The clusters' sums of offsets, their sizes and the cost, or None if float32 is too coarse."""
+    sums = totals(members(labels, len(centers), np.float32), lifted).astype(np.float64)
+    sizes, spread = sums[:, -2], sums[:, -1].sum()
+    cost = np.vdot(lift_centers(centers, np.float64), sums)
+    if not (spread > 1e-20 and FLOAT32_SHARE * spread <= cost < np.inf):
+        return None
+    return sums[:, :-2] - sizes[:, None] * centers, sizes.astype(int), cost

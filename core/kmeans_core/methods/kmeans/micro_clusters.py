@@ -5,6 +5,7 @@ whole. That ranks rival clusterings far better than a smaller sample of as many 
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -26,7 +27,7 @@ def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progre
     The sample is cut into regions and each region into cells, so a row is measured against some
     dozens of centres and not against all.
     """
-    few = sample.part(rng.integers(len(sample), size=cells))
+    few = sample.part(rng.integers(len(sample), size=cells), progress)
     few, hubs = plus_plus(few, 1, math.isqrt(cells) * 3 // 4, rng, progress)
     hubs, _ = by_means(few, hubs, 0, progress, limit=2)
     sample = sample.at_least(few.precision)
@@ -35,12 +36,13 @@ def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progre
     # Cells are smaller where rows are many or far from their hub.
     order = regions.astype(np.int16).argsort(kind="stable")
     chances = np.sqrt(sample.weights * np.maximum(squares, 0), dtype=np.float64)[order]
-    seeds = order[places_of(spread_marks(chances.sum(), cells, rng), chances)[0]]
+    seeds, _ = places_of(spread_marks(chances.sum(), cells, rng), chances)
+    sample = sample.part(order, progress)
     parts = []
-    for rows in filter(len, np.split(order, np.bincount(regions).cumsum())):
-        own = seeds[regions[seeds] == regions[rows[0]]]
-        centers = sample.points[own if len(own) else rows[:1]]
-        parts.append(_cell_sums(sample.part(rows), centers, progress))
+    for start, stop in pairwise(np.unique([0, *np.bincount(regions).cumsum()])):
+        own = seeds[slice(*seeds.searchsorted([start, stop]))]
+        centers = sample.points[own if len(own) else [start]]
+        parts.append(_cell_sums(sample.part(slice(start, stop), progress), centers, progress))
     sums = np.concatenate(parts, dtype=np.float64)
     sums = sums[sums[:, -1] > 0]
     means = Rows(sums[:, :-1] / sums[:, -1:] + sample.origin, progress)

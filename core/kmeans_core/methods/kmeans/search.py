@@ -40,7 +40,7 @@ class Effort:
 
 def search(
     sample: SearchSample, k: int, effort: Effort, rng: Generator, progress: Progress
-) -> Iterator[tuple[Floats, Floats]]:
+) -> Iterator[Runs]:
     """After each generation, the best runs so far, best first: centres in place, and costs."""
     size = k * len(sample) * (1 + len(sample.lifted) // 48)  # wide rows take longer
     runs = min(max(_GENERATION_SIZE // size, 8 if k <= 32 else 4), effort.at_once)

@@ -12,7 +12,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.lloyd import Rows
+from kmeans_core.methods.kmeans.lloyd import FLOAT32_SHARE, Rows
 from kmeans_core.methods.kmeans.nearest import exact_squares
 from kmeans_core.numerics.blocks import (
     Reals,
@@ -43,12 +43,10 @@ class SearchSample:
 
     @classmethod
     def of(cls, table: Rows, numbers: Ints, weights: Reals, progress: Progress) -> Self:
-        lifted = np.empty((len(table.lifted), len(numbers)), np.float32)
-
-        def gather(lines: slice) -> None:
-            table.lifted[lines].take(numbers, axis=1, out=lifted[lines], mode="clip")
-
-        map_blocks(gather, len(lifted), 4 * len(numbers), progress, least=1)
+        """`numbers` rise, and none repeats."""
+        lifted = table.lifted
+        if len(numbers) < len(table):
+            lifted = _gathered(lifted, numbers, progress)
         sample = cls(table, numbers, weights.astype(np.float32), lifted, Precision.FLOAT32)
         fits_float32 = 1e-20 < lifted[-1].max() < 1e25
         return sample if fits_float32 else sample.at_least(Precision.FLOAT64)
@@ -69,10 +67,11 @@ class SearchSample:
         """Shape (rows, d), measured from the origin."""
         return self.lifted[:-2].T
 
-    def part(self, places: Ints, stands_for: float = 1.0) -> Self:
+    def part(self, places: Ints | slice, progress: Progress, stands_for: float = 1.0) -> Self:
         """The rows at these places, each weighing `stands_for` times as much."""
         numbers, weights = self.numbers[places], self.weights[places] * stands_for
-        return replace(self, numbers=numbers, weights=weights, lifted=self.lifted.take(places, 1))
+        lifted = _gathered(self.lifted, places, progress)
+        return replace(self, numbers=numbers, weights=weights, lifted=lifted)
 
     def precision_for(self, cost: float) -> Precision:
         """The fastest that can rank clusterings of about this cost.
@@ -80,7 +79,7 @@ class SearchSample:
         A product's rounding grows with the rows' distances from the origin, not from the centres.
         """
         spread = float(self.weights @ self.lifted[-1])
-        if cost >= 1e-3 * spread:
+        if cost >= FLOAT32_SHARE * spread:
             return Precision.FLOAT32
         return Precision.FLOAT64 if cost >= 1e-10 * spread else Precision.SUBTRACTION
 
@@ -106,7 +105,19 @@ class SearchSample:
 
     @cached_property
     def _weighted(self) -> Reals:
-        return self.lifted[:-1] * self.weights
+        return self.lifted[:-1] if (self.weights == 1).all() else self.lifted[:-1] * self.weights
+
+
+def _gathered(lifted: Reals, places: Ints | slice, progress: Progress) -> Reals:
+    if isinstance(places, slice):
+        return lifted[:, places]
+    out = np.empty((len(lifted), len(places)), lifted.dtype)
+
+    def gather(lines: slice) -> None:
+        lifted[lines].take(places, axis=1, out=out[lines], mode="clip")
+
+    map_blocks(gather, len(lifted), 4 * len(places), progress, least=1)
+    return out
 
 
 def means_and_sizes(sums: Reals, centers: Reals) -> tuple[Reals, Reals]:

@@ -69,6 +69,8 @@ def _of_numbers(
         for values, rows in zip(groups, samples, strict=True)
     )
     middle = float(form.inverse(np.array([edges[0] + edges[-1]]) / 2)[0])
+    if low % 1 == high % 1 == 0 and high - low > 10:
+        middle = round(middle)
     marks = [value_text(column, value) for value in (low, middle, high)]
     if order := column.style.order:
         marks = [order[int(low) - 1], order[int(high) - 1]]
@@ -100,10 +102,12 @@ class DistributionsDrawing(Drawing):
 
     def draw(self, painter: QPainter, room: QRectF) -> None:
         across = _across(room.width())
-        width = room.width() / across
+        width, height = room.width() / across, _TILE.height()
+        if self.is_printing and self.shown:
+            height = room.height() / -(-len(self.shown) // across)
         for index, distribution in enumerate(self.shown):
             line, place = divmod(index, across)
-            tile = QRectF(place * width, line * _TILE.height(), width, _TILE.height())
+            tile = QRectF(place * width, line * height, width, height)
             self._draw_tile(painter, tile.adjusted(0, 2, -18, -10), distribution)
 
     def _draw_tile(self, painter: QPainter, tile: QRectF, shown: Distribution) -> None:

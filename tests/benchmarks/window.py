@@ -162,6 +162,11 @@ def stalls(folder):
         return lambda: space.views.show_tab(title)
 
     print_header("On 1M x 10", "Time", "Longest stall", "Cancel takes")
+
+    def summary_form(key):
+        table = studio.controller.pages.by_title["Summary"].table
+        return lambda: studio.pick(table.form, key, wait=False)
+
     for title, act, lane, again in (
         ("Open and cluster, k on Auto", reopen, "fit", None),
         ("Elbow, verdict and all scores", lambda: None, "score", sweep),
@@ -189,6 +194,9 @@ def stalls(folder):
         ("Steps: one step", space.steps.step.click, "view", None),
         ("Export", export, "file", export),
         ("Map", view("Map"), "view", None),
+        ("Summary page", lambda: document.show_page("Summary"), "view", None),
+        ("Summary with tests", summary_form("mean"), "view", None),
+        ("Summary with medians", summary_form("median"), "view", None),
         ("Data page", lambda: document.show_page("Data"), "view", None),
         ("Find a row", lambda: search.setText("1.2345"), "view", None),
         ("All rows again", search.clear, "view", None),

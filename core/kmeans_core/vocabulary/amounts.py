@@ -2,9 +2,11 @@
 
 from kmeans_core.vocabulary.folding import folded_words
 
-MONEY = folded_words(
+# How money was settled comes second to what it was spent on.
+SETTLED = folded_words("payments, paid, charges, billed")
+MONEY = SETTLED | folded_words(
     "spend, spending, spent, revenue, revenues, sales, turnover, purchases, monetary, profit, "
-    "charges, payments, paid, donations, donated, gifts, billed, expenditure, ltv, clv, gmv, mrr, "
+    "donations, donated, gifts, expenditure, ltv, clv, gmv, mrr, "
     "umsatz, ausgaben, betrag, gewinn, ventes, depenses, montant, ventas, gasto, gastos, importe, "
     "vendite, spesa, fatturato, importo, omzet, uitgaven, bedrag, vendas, receita, faturamento"
 )
@@ -14,12 +16,13 @@ DEALS = folded_words(
     "order, invoice, purchase, sale, transaction, trans, bill, gift, donation, claim, loan, "
     "payment, basket, contract, lifetime, customer, net, gross, usd, eur, gbp"
 )
-# With one of these, a column holds a level, a rate or a time, and its sum means nothing.
+# With one of these, a column holds a level, a rate, a time or a count, and no money to add up.
 NOT_ADDITIVE = folded_words(
     "avg, average, mean, median, min, max, minimum, maximum, largest, smallest, first, latest, "
     "rate, ratio, share, pct, prc, percent, percentage, per, score, index, rank, rating, level, "
     "band, tier, decile, quintile, frequency, freq, growth, change, trend, log, std, sd, price, "
     "limit, time, since, hours, minutes, seconds, date, id, code, rep, region, channel, "
+    "num, number, count, cnt, nb, trx, anzahl, "
     "durchschnitt, anteil, moyen, moyenne, taux, medio, media, promedio, tasa, gemiddelde"
 )
 # A word in the name of an id, and what the rows then are.

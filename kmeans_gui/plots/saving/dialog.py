@@ -69,7 +69,7 @@ class PictureDialog(QDialog):
         self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.preview.setFixedSize(_PREVIEW)
         self._note = label(role="muted", wrap=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, self)
         self.save = buttons.addButton("Save…", QDialogButtonBox.ButtonRole.AcceptRole)
         form = QFormLayout()
         for name, part in (("Title", self.title), ("Size", self.sizes)):

@@ -20,7 +20,7 @@ from kmeans_gui.base import theme
 from kmeans_gui.widgets.controls import draw_chip, draw_marker
 
 PIXELS_AN_INCH, MM_AN_INCH = 96, 25.4  # a figure is laid out in pixels of this size
-MOST_VECTOR_POINTS = 50_000  # an SVG of so many takes about 4 MB, which editors still open
+MOST_VECTOR_POINTS = 50_000  # an SVG of so many takes about 5 MB, which editors still open
 _MARGIN, _CHIP, _GAP = 8, 17, 16
 _LINE = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 

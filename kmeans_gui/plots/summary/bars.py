@@ -12,7 +12,7 @@ from kmeans_gui.plots.drawing import RIGHT, Drawing
 from kmeans_gui.widgets.controls import draw_chip
 
 _CHIP, _GAP = 18, 16
-_TALLEST_LINE = 46
+_TALLEST_LINE, _THICKEST_BAR = 110, 26
 
 
 class _Lines(Drawing):
@@ -96,7 +96,7 @@ class OutcomeChart(_Lines):
         for cluster, (box, (value, start, end)) in enumerate(zip(boxes, places.T, strict=True)):
             if np.isnan(value):
                 continue
-            middle, half = box.center().y(), box.height() * 0.3
+            middle, half = box.center().y(), min(box.height() * 0.3, _THICKEST_BAR / 2)
             is_cluster = cluster < len(self.names)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(
@@ -141,7 +141,7 @@ class SharesChart(_Lines):
         )
         largest = np.nanmax([share.value for share in totals.shares[:-1] + totals.row_shares[:-1]])
         longest = room.width() - left - self.fontMetrics().horizontalAdvance(">99%") - 14
-        line = self.line_height
+        line = min(max(self.line_height, 0.36 * boxes[0].height()), _THICKEST_BAR)
         for cluster, box in enumerate(boxes):
             for share, color, top, is_total in (
                 (totals.row_shares[cluster], QColor(self.colors.edge), 1 - line, False),

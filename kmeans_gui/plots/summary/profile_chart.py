@@ -13,7 +13,7 @@ from kmeans_gui.plots.saving.page import Key
 from kmeans_gui.widgets.controls import draw_chip
 
 FURTHEST = 3.0  # standard deviations; a few outlying rows must not squeeze all other clusters
-_CHIP, _PADDING, _MOST_PADDING = 18, 10, 44
+_CHIP, _PADDING, _MOST_PADDING = 18, 10, 80
 
 
 def lanes_for(places: Floats) -> Floats:

@@ -34,7 +34,8 @@ def main_amount(profiles: Sequence[Profile], steps: Sequence[Step]) -> NumberPro
     numbers = [p for p in profiles if isinstance(p, NumberProfile) and can_be_totalled(p)]
     money = [found for found in numbers if _is_money(found)]
     sums = [found for found in numbers if found.column.name in summed]
-    return max(money or sums, key=lambda found: found.means[-1] * found.masses[-1], default=None)
+    spent = [found for found in money if not parsed(found.column.name).has(amounts.SETTLED)]
+    return max(spent or money or sums, key=lambda p: p.means[-1] * p.masses[-1], default=None)
 
 
 def _is_money(found: NumberProfile) -> bool:

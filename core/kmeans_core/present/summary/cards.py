@@ -99,7 +99,7 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
     level = telling_level_of(found, cluster)
     value, whole = (figures.share(found.shares[i, level]) for i in (cluster, -1))
     effect = float(found.effects[cluster, level])
-    return Fact(name, f"{label}: {found.levels[level]}", value, whole, effect)
+    return Fact(name, figures.level_label(label, found.levels[level]), value, whole, effect)
 
 
 def _amount_words(totals: Totals | None, cluster: int) -> str:

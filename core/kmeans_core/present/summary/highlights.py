@@ -93,7 +93,7 @@ def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
         has_lift = found.column.kind == "number" and not found.column.style.order
     else:
         level = figures.telling_level(found)
-        values, label = found.shares[:, level], f"{label}: {found.levels[level]}"
+        values, label = found.shares[:, level], figures.level_label(label, found.levels[level])
         series = values, *rate_intervals(found, level)
         shown = [tuple(figures.share(value, 1) for value in each) for each in series]
         has_lift = True
@@ -126,7 +126,10 @@ def profile_lines(evidence: Evidence) -> tuple[ProfileLine, ...]:
             effects, values = found.effects, [figures.in_units(found, m) for m in found.means]
         else:
             level = figures.telling_level(found)
-            effects, label = found.effects[:, level], f"{label}: {found.levels[level]}"
+            effects, label = (
+                found.effects[:, level],
+                figures.level_label(label, found.levels[level]),
+            )
             shares = found.shares[:, level]
             values = [figures.share(share, figures.share_decimals(shares)) for share in shares]
         effects = np.where(found.known > 0, effects, np.nan)

@@ -147,7 +147,9 @@ class _Lines:
                 yield from self._levels(answers)
         elif found.outcome is not None:
             row = self._shares(found, [found.outcome], tests)
-            yield replace(row, label=f"{label}: {found.levels[found.outcome]}", tip=tip)
+            yield replace(
+                row, label=figures.level_label(label, found.levels[found.outcome]), tip=tip
+            )
         else:
             yield _row(label, [*[Cell()] * len(found.known), *tests], tip=tip)
             yield from self._levels(found)

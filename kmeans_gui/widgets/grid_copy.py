@@ -56,23 +56,22 @@ def _row(grid: Grid, row: Row, is_last: bool) -> str:
 
 def _cell(cell: Cell, style: str) -> str:
     style += "text-align:right"
-    if cell.shade:
-        style += f";background-color:{theme.shade_color(cell.shade, theme.LIGHT).name()}"
+    fill = f' bgcolor="{theme.shade_color(cell.shade, theme.LIGHT).name()}"' * bool(cell.shade)
     if len(cell.figures) != 1 or math.isnan((figure := cell.figures[0]).value):
-        return _as_text("td", cell.text, style)
+        return _as_text("td", cell.text, style, fill)
     # Excel reads the value from x:num, and LibreOffice from sdval, whatever the text or locale.
     escaped = "".join(c if c.isalnum() else f"\\{ord(c):04X}" for c in figure.format)
     number = f'x:num="{figure.value!r}" sdval="{figure.value!r}"'
     formats = (
         f'sdnum="1033;1033;{escape(figure.format)}" style="{style};mso-number-format:\'{escaped}\'"'
     )
-    return f"<td {number} {formats}>{escape(cell.text)}</td>"
+    return f"<td {number} {formats}{fill}>{escape(cell.text)}</td>"
 
 
-def _as_text(tag: str, words: str, style: str) -> str:
+def _as_text(tag: str, words: str, style: str, fill: str = "") -> str:
     """Marked as text, or a spreadsheet would read the band 18-24 as a date."""
     marks = f'sdnum="1033;1033;@" style="{style};mso-number-format:\'\\@\'"'
-    return f"<{tag} {marks}>{_words(words)}</{tag}>"
+    return f"<{tag} {marks}{fill}>{_words(words)}</{tag}>"
 
 
 def _words(words: str) -> str:

@@ -34,6 +34,8 @@ class Figure:
         if self.format in (DATE_FORMAT, DURATION_FORMAT):
             return self.text
         value, unit = (100 * self.value, "%") if self.format.endswith("%") else (self.value, "")
+        if 0 < abs(value) < 1e-6:
+            return f"{value:.3E}{unit}"
         return np.format_float_positional(value, max(2, decimals_for(value, 4)), trim="-") + unit
 
 

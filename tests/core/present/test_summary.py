@@ -15,6 +15,7 @@ from kmeans_core.present.summary.content import summarise
 from kmeans_core.run.findings import Findings
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.read import from_dataframe
+from kmeans_gui.base.assets import resource
 
 SCALE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 N = 600
@@ -184,7 +185,10 @@ def test_the_outcomes_rate_has_wilsons_interval_and_its_lift():
 def test_the_outcomes_mean_has_students_interval(weight):
     summary, frame = summary_of(customers(), weight=weight, outcome="Age")
     for place, part in enumerate(parts(frame.dropna(subset="Age"))):
-        mean, rows = np.average(part.Age, weights=part.w), part.w.sum() ** 2 / (part.w**2).sum()
+        mean, rows = (
+            np.average(part.Age, weights=part.w),
+            (part.w**2).sum() ** 2 / (part.w**4).sum(),
+        )
         interval = stats.t.interval(0.95, rows - 1, mean, error_of_mean(part.Age, part.w))
         assert numbers(summary, "95% interval")[place] == pytest.approx([*interval])
 
@@ -221,3 +225,16 @@ def test_a_screened_cluster_is_in_no_figure():
     assert numbers(summary, "Spend, total")[4] == pytest.approx([rest.Spend.sum()])
     assert numbers(summary, "Age")[4] == pytest.approx([rest.Age.mean(), rest.Age.std()])
     assert np.isnan(numbers(summary, "Age")[3]).all()
+
+
+def test_a_class_that_the_clusters_recover_is_a_finding_and_no_repeat():
+    result = kmeans_core.cluster(resource("samples/penguins.csv"), 3)
+    summary = summarise(result, Findings(result), ViewState(table_style="mean"))
+    assert numbers(summary, "species")[-1][0] < 0.001
+
+
+def test_an_unknown_amount_makes_no_headline():
+    frame = customers()
+    frame["Revenue"] = np.where(frame.Visits < 30, np.nan, 100 + frame.Age.fillna(45))
+    summary, _ = summary_of(frame, amount="Revenue")
+    assert summary.totals.column == "Revenue" and summary.headline == ""

@@ -13,9 +13,11 @@ from kmeans_core.tables.table import Column
 # Of two numbers, the rank correlation: a second reading of a blood pressure reaches it, and weight
 # beside height does not.
 SAME_NUMBER = 0.9
-# Of levels, the share that must follow from the other column: bands and recodings reach it, and a
-# species that merely has longer flippers does not.
+# Of levels, the share that must follow from a used category. A recoding has all of it.
 SAME_LEVELS = 0.95
+# Bands cut from a number overlap only by rounding. A species that merely has longer flippers, or a
+# diagnosis that goes with a high reading, overlaps more, and is a finding.
+SAME_BANDS = 0.998
 _EXACT = 0.999  # the share of the variance that a formula explains, allowing for rounding
 _FEWEST_ROWS = 20
 _ROWS_A_TERM = 10  # with fewer for each level or column, anything follows from anything
@@ -66,19 +68,20 @@ def _rough_closeness(values: Floats, are_levels: bool, ranks: Floats) -> Floats:
 
 
 def _say_the_same(one: Column, first: Floats, other: Column, second: Floats) -> bool:
+    """Whether the first column, which is unused, tells nothing that the second does not."""
     both = ~np.isnan(first + second)
     first, second = first[both], second[both]
     if len(first) < _FEWEST_ROWS or not (np.ptp(first) and np.ptp(second)):
         return False
     if one.numbers is None and other.numbers is None:
-        return max(_follows(first, second), _follows(second, first)) >= SAME_LEVELS
+        return _follows(first, second) >= SAME_LEVELS
     if one.numbers is None or other.numbers is None:
         levels, numbers = (first, second) if one.numbers is None else (second, first)
-        return _banding(levels, numbers) >= SAME_LEVELS
+        return _banding(levels, numbers) >= SAME_BANDS
     unit = unit_columns(np.column_stack([ranks_of(first), ranks_of(second)]))
     if abs(unit[:, 0] @ unit[:, 1]) >= SAME_NUMBER:
         return True
-    return _banding(first, second) >= SAME_LEVELS  # a flag or a score cut from the used column
+    return _banding(first, second) >= SAME_BANDS  # a flag or a score cut from the used column
 
 
 def _coded(levels: Floats) -> tuple[Ints, Ints]:
@@ -98,7 +101,7 @@ def _follows(levels: Floats, given: Floats) -> float:
 def _banding(levels: Floats, numbers: Floats) -> float:
     """1 where the levels are ranges of the numbers that do not overlap, and 0 where unrelated.
 
-    It is the overlap of each level with the next above it, as Somers' D, averaged by their sizes.
+    It is Somers' D between each level and the next above it, averaged by their sizes.
     """
     codes, counts = _coded(levels)
     if len(counts) * _ROWS_A_TERM > len(codes):

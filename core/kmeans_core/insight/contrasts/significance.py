@@ -35,7 +35,7 @@ def welch_p(means: Floats, spread: Spread) -> float:
     precisions = errors**-2.0
     shares = precisions / precisions.sum()
     between = precisions @ (means - shares @ means) ** 2 / (k - 1)
-    unsure = ((1 - shares) ** 2 / (rows - 1)).sum() / (k**2 - 1)
+    unsure = ((1 - shares) ** 2 / spread.freedom[:-1][tested]).sum() / (k**2 - 1)
     return float(fdtrc(k - 1, 1 / (3 * unsure), between / (1 + 2 * (k - 2) * unsure)))
 
 
@@ -79,10 +79,10 @@ def holm(p_values: Sequence[float]) -> Floats:
 
 
 def mean_intervals(means: Floats, spread: Spread) -> tuple[Floats, Floats]:
-    """Student's 95% intervals."""
+    """Student's 95% intervals. NaN where a mean rests on little more than one row."""
     from scipy.special import stdtrit
 
-    reach = stdtrit(spread.effective_rows - 1, 0.975) * spread.errors
+    reach = stdtrit(np.where(spread.freedom > 0.999, spread.freedom, np.nan), 0.975) * spread.errors
     return means - reach, means + reach
 
 
@@ -125,8 +125,9 @@ def _pooled(tables: Floats) -> Floats:
     `tables` stacks counts, masses and squares. Only margins decide, so the test stays fair.
     """
     tables = tables[:, tables[1].any(axis=1)][:, :, tables[1].any(axis=0)].astype(float)
+    scale = tables[1].sum() / (tables[2].sum() or 1)  # from a mass to its effective rows
     while min(tables.shape[1:]) > 1:
-        margins = tables[0].sum(axis=1), tables[0].sum(axis=0)
+        margins = scale * tables[1].sum(axis=1), scale * tables[1].sum(axis=0)
         if margins[0].min() * margins[1].min() >= LEAST_EXPECTED * margins[0].sum():
             break
         side = min((0, 1), key=lambda side: (len(margins[side]) == 2, margins[side].min()))

@@ -10,9 +10,11 @@ from kmeans_core.insight.contrasts.significance import mean_intervals, rate_inte
 from kmeans_core.insight.profiles.groups import divide
 from kmeans_core.insight.profiles.naming import without_copies
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile
+from kmeans_core.present.best_view import whole_range
 from kmeans_core.present.grid import Figure
 from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.evidence import Evidence
+from kmeans_core.tables.table import numbers_of
 
 MOST_PROFILE_LINES = 12
 _WORTH_A_HEADLINE = 1.2  # a cluster's share of the total, over its share of the rows
@@ -89,6 +91,9 @@ def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
     if isinstance(found, NumberProfile):
         values, label = found.means, f"Mean {label}"
         series = values, *mean_intervals(values, evidence.spread(found))
+        if found.column.kind == "date":  # a wide interval could run off the calendar
+            days = whole_range(numbers_of(found.column))
+            series = values, series[1].clip(*days), series[2].clip(*days)
         shown = [tuple(figures.in_units(found, value) for value in each) for each in series]
         has_lift = found.column.kind == "number" and not found.column.style.order
     else:

@@ -149,7 +149,7 @@ class Drawer:
             if math.isfinite(middle):
                 row.box(QRectF(middle - 4.5, 8.5, 9, 9), fill, 4.5)
             row.text(value.text, width - 245, 5.5, 75, CELL_STRONG, RIGHT)
-            row.text(block.interval(i), width - 175, 6.5, 135, NOTE, RIGHT)
+            row.text(outcome.intervals[i], width - 175, 6.5, 135, NOTE, RIGHT)
             row.rule(0, row.height, width)
             rows.append(row)
         yield from headed(header, rows, whole=len(rows) <= 20)
@@ -200,7 +200,7 @@ class Drawer:
                 self._card(strip, card, block.rules[card.cluster], x + 14, width - 28)
             height = strip.reach(strip.height + 13)
             for card, x in pair:
-                inside = QRectF(x + 0.8, 3.5, width - 1.6, height - 4.3)
+                inside = QRectF(x + 1.2, 3.5, width - 2.4, height - 4.7)
                 strip.box(inside, PAPER.surface, behind=True)
                 strip.box(QRectF(x, 0, width, 3.5), self._fill(card.cluster), behind=True)
                 strip.box(QRectF(x, 0, width, height), PAPER.line, behind=True)

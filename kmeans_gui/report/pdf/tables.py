@@ -46,7 +46,15 @@ class Tables:
                 strip.text(row.label, x, 2.5, labels - x - 6, kind, most_lines=4)
                 cells = list(zip(lefts, widths, grid.cells(row), strict=True))
                 for left, across, cell in cells:
-                    strip.text(cell.text, left + 2, 2.5, across - 7, kind, RIGHT, most_lines=4)
+                    strip.text(
+                        cell.text,
+                        left + 2,
+                        2.5,
+                        across - 7,
+                        CELL if cell.shade else kind,
+                        RIGHT,
+                        most_lines=4,
+                    )
                 strip.keeps_with_next = not any(cell.text for *_, cell in cells)
                 for left, across, cell in cells:
                     if cell.shade:

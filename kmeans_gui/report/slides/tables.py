@@ -110,7 +110,7 @@ def _grid_rows(grid: Grid, size: float) -> Iterator[list[Words]]:
             Words(
                 cell.text,
                 size,
-                color,
+                PAPER.text if cell.shade else color,
                 align=PP_ALIGN.RIGHT,
                 fill=shade_fill(cell.shade) if cell.shade else "",
             )

@@ -61,7 +61,7 @@ class Overview:
 
     def about(self, card: Card, between: str = " · ") -> str:
         """A line under a cluster's name: the user's note, or else what sets it apart."""
-        facts = between.join(f"{fact.label}: {fact.text}" for fact in card.facts)
+        facts = between.join(f"{fact.label}: {fact.text}" for fact in card.facts if fact.stands_out)
         return shortened(card.note, 200) or facts or card.sentence
 
     def length(self, series: Series, cluster: int) -> float:
@@ -87,10 +87,6 @@ class Rates:
 
     outcome: Outcome
     headline: str
-
-    def interval(self, place: int) -> str:
-        low, high = self.outcome.lows[place], self.outcome.highs[place]
-        return "" if np.isnan(low.value) else f"{low.text} to {high.text}"
 
     def place(self, figure: Figure) -> float:
         """On an axis from 0 to 1 that holds all intervals. NaN for a figure without a value."""

@@ -112,10 +112,7 @@ def _clusters(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 def _table(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     table, lead = shown.summary.table, "Orange is above all rows, and blue is below."
     grid = replace(table.grid, rows=[*map(_narrowed, table.grid.rows)])
-    orders = dict.fromkeys(shown.result.table.column(name).style.order for name in table.columns)
-    scales = [f"from 1 ({order[0]}) to {len(order)} ({order[-1]})" for order in orders if order]
-    ratings = [f"Ratings run {listed(scales, len(scales), 'or')}."] if scales else []
-    yield Section("Profile table", lead, [Table(grid, [*table.notes, *ratings, _WITHHELD])])
+    yield Section("Profile table", lead, [Table(grid, [*table.notes, _WITHHELD])])
 
 
 def _narrowed(row: Row) -> Row:

@@ -95,7 +95,6 @@ class Disclosure:
         return self._screened[found]
 
     def _discreet_card(self, card: Card) -> Card:
-        card = replace(card, note=self.result.looks[card.cluster].note)
         if card.rows >= FEWEST_ROWS:
             return card
         sentence = "Too few rows to describe without showing them."

@@ -17,7 +17,12 @@ from kmeans_core.run.result import Result
 from kmeans_core.tables.values.display import day_text
 
 _OF_THE_DATA = ("steps", "excluded_rows")
-_OF_THE_FIT = ("method", "distance", "edits")  # all other settings are of the preparation
+_OF_THE_FIT = (
+    "method",
+    "distance",
+    "size_limit",
+    "edits",
+)  # all other settings are of the preparation
 
 
 def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:

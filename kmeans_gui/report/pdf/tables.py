@@ -28,7 +28,7 @@ class Tables:
         self._width, self._fill = width, partial(cluster_fill, report)
 
     def strips(self, grid: Grid) -> Iterator[Strip]:
-        width, count, rows = self._width, len(grid.headings), []
+        width, count, rows = self._width, len(grid.headings), list[Strip]()
         wanted = max(CELL.width_of(row.label) for row in grid.rows if row.cell) + 30
         labels = min(wanted, (0.26 if count < 7 else 0.2) * width) if count > 4 else 0.4 * width
         widths = column_widths(grid, width - labels)

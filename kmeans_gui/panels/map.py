@@ -34,6 +34,7 @@ class MapPanel(Panel):
         self._drawn_for: tuple[object, ...] | None = None
         self._of_result: tuple[Assignment, Space] | None = None
         self._frame: Ints | None = None  # the labels of the fit in mid-flight
+        self._offered: dict[str, str] | None = None
         self.scatter = Scatter("Map")
         self.scatter.describe_row = self._describe
         self.across = Choice("Across", partial(self._choose, "x"), tip=_AXIS_TIP)
@@ -64,14 +65,22 @@ class MapPanel(Panel):
     def reset(self) -> None:
         self._drawn_for = self._frame = self._of_result = None
         self.scatter.show_axes(None)
-        columns = self.document.table.columns if self.document.table else ()
-        names = {column.name: column.name for column in columns if column.kind != "text"}
+        self._offer_columns()
+
+    def _offer_columns(self) -> None:
+        table, title = self.document.table, self.document.recipe.title
+        columns = table.columns if table else ()
+        names = {column.name: title(column.name) for column in columns if column.kind != "text"}
+        if names == self._offered:
+            return
+        self._offered = names
         self.across.offer(SPECIAL_AXES | names)
         self.up.offer(SPECIAL_AXES | names)
         self.color.offer({None: "Cluster"} | names)
 
     def show_result(self, result: Result, findings: Findings) -> None:
         self._frame = None
+        self._offer_columns()
         self._draw()
 
     def _choose(self, part: str, key: AxisKey | None) -> None:

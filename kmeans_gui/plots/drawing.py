@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 
 from kmeans_gui.plots.figure import Figure
+from kmeans_gui.widgets.grid_headings import wrapped
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -87,6 +88,16 @@ class Drawing(Figure):
         painter.drawText(box, align, shown)
         if shown != one_line:
             self.cut_short.append((QRectF(box), words))
+
+    def write_name(self, painter: QPainter, box: QRectF, words: str, color: str = "") -> None:
+        """On two lines, where it needs them and the box is high enough."""
+        first, *rest = wrapped(words.split(), int(box.width()), self.fontMetrics())
+        if not (first and rest) or box.height() < 2 * self.line_height:
+            self.write(painter, box, words, color=color)
+            return
+        line = QRectF(box.left(), box.center().y(), box.width(), self.line_height)
+        self.write(painter, line.translated(0, -self.line_height), first, color=color)
+        self.write(painter, line, " ".join(rest), color=color)
 
     def tip_at(self, place: QPointF) -> str:
         place = self.on_canvas(place)

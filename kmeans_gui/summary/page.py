@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QPoint
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QScrollArea, QWidget
 
 from kmeans_core.present.summary.content import Summary, summarise
 from kmeans_core.run.findings import Findings
@@ -22,6 +22,7 @@ from kmeans_gui.widgets.controls import STRETCH, Choice, OneLine, column, label,
 from kmeans_gui.widgets.panel import Panel
 
 MOST_CARDS = 40  # more clusters than this are not read one by one, and get only the table
+_MOST_IN_HALF_THE_WIDTH = 6  # clusters, of the profile chart
 _OUTCOME_TIP = "A column to test the clusters against, such as churn or a diagnosis."
 _AMOUNT_TIP = "An amount whose total is shared out among the clusters, such as spend."
 
@@ -70,7 +71,7 @@ class SummaryPage(Panel):
         self.area.setProperty("role", "page")
         self.table = TableCard(self.area.verticalScrollBar(), self._change)
 
-        charts = row((self._frames[1], 3), (self._frames[2], 2), spacing=10)
+        self._charts = charts = row((self._frames[1], 3), (self._frames[2], 2), spacing=10)
         body = QWidget()
         body.setLayout(column(self._frames[0], self.cards, charts, self.table, STRETCH, spacing=10))
         self.area.setWidget(body)
@@ -137,6 +138,8 @@ class SummaryPage(Panel):
         self._frames[0].present(outcome is not None, outcome.caveat if outcome else "")
         self._frames[1].present(len(names) > 1)
         self._frames[2].present(len(names) > 1 and totals is not None)
+        beside, under = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
+        self._charts.setDirection(beside if len(names) <= _MOST_IN_HALF_THE_WIDTH else under)
         self._offer_columns(summary)
         if summary is None:
             self.headline.say("No clusters yet")

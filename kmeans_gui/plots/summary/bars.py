@@ -38,7 +38,7 @@ class _Lines(Drawing):
                 chip = QRectF(0, box.center().y() - _CHIP / 2, _CHIP, _CHIP)
                 draw_chip(painter, chip, cluster, cluster)
             words = QRectF(_CHIP + 6, box.top(), width, box.height())
-            self.write(painter, words, name, color="" if is_cluster else self.colors.muted)
+            self.write_name(painter, words, name, "" if is_cluster else self.colors.muted)
         return _CHIP + 6 + width + _GAP
 
 

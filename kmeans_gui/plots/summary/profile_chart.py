@@ -60,7 +60,7 @@ class ProfileChart(Drawing):
             painter.fillRect(box, QColor(self.colors.hover))
         self._draw_scale(painter, QRectF(labels, 0, room.width() - labels, tops[-1]), zero, unit)
         for line, xs, top, height in zip(self.lines, places, tops, heights, strict=False):
-            self.write(painter, QRectF(6, top, labels - 12, height), line.label)
+            self.write_name(painter, QRectF(6, top, labels - 12, height), line.label)
             self._draw_line(painter, line, xs, QRectF(labels, top, room.width() - labels, height))
 
     def tip_at(self, place: QPointF) -> str:

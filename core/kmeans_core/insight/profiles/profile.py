@@ -35,7 +35,14 @@ class NumberProfile:
     masses: Floats  # the weights of the known rows, summed
     quartiles: Floats | None = None  # (k + 1, 3)
     written_like: "NumberProfile | None" = None  # another run's, so that both get one format
-    deviation: float = 0.0  # of all rows, where it was worked out in the column's own units
+    form: str = "none"  # the transform after which `effects` and `deviation` are measured
+    deviation: float = 0.0  # of all rows; 0 for a constant
+
+    @property
+    def standings(self) -> Floats:
+        """Like `effects`, but of the plain means, so that a higher mean always stands higher."""
+        places = FORMS[self.form].apply(self.means)
+        return (places - places[-1]) / (self.deviation or np.inf)
 
     @cached_property
     def decimals(self) -> int:
@@ -47,8 +54,8 @@ class NumberProfile:
             return 1
         largest, smallest = np.abs(means).max(), np.abs(means).min()
         # Means that agree to a part in 1,000 are the same, unless the spread says otherwise.
-        least_gap = self.deviation / 3 or largest / 1_000
-        size = min(max(largest, self.deviation / 3), 30 * max(np.ptp(means), least_gap))
+        noise = self.deviation / 3 if self.form == "none" else 0.0
+        size = min(max(largest, noise), 30 * max(np.ptp(means), noise or largest / 1_000))
         decimals = wording.decimals_for(size)
         # Beside 145, a mean of 1.3 must not become 1.
         return 1 if not decimals and 0 < smallest < 10 and largest < 1_000 else decimals
@@ -157,11 +164,14 @@ def _number_profile(column: Column, groups: Groups, form: str) -> NumberProfile:
     effects = np.zeros(groups.k + 1)
     if deviation > 1e-9 * abs(seen_means[-1]):
         effects = np.nan_to_num((seen_means - seen_means[-1]) / deviation)
+    else:
+        deviation = 0.0
     strength = _beyond_chance(float(masses[:-1] @ effects[:-1] ** 2) / (masses[-1] or 1), known)
     # A cluster can be high in logs and yet below the mean. It is then neither high nor low.
     effects[np.sign(effects) != np.sign(means - means[-1])] = 0
-    own = deviation if form == "none" and effects.any() else 0.0
-    return NumberProfile(column, known, means, effects, strength, masses, deviation=own)
+    return NumberProfile(
+        column, known, means, effects, strength, masses, form=form, deviation=deviation
+    )
 
 
 def _category_profile(

@@ -6,11 +6,11 @@ from kmeans_core.base import wording
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, value_text
 from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.present.grid import DATE_FORMAT, DURATION_FORMAT, Figure
+from kmeans_core.vocabulary.folding import fold
 
 QUARTILES = ("median", "lower quartile", "upper quartile")
 _SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
 _SECONDS_A_DAY = 86_400
-_LONGEST_ANSWER = 18  # characters
 MOST_CLUSTERS_WITH_ANSWERS = 6  # beside more, a rating's words would push clusters out of sight
 
 
@@ -69,10 +69,8 @@ def answer(found: NumberProfile, value: float) -> str:
 def short_answer(found: NumberProfile, value: float) -> str:
     """For a cell. "Neither agree nor disagree" is known by its first word."""
     word = answer(found, value)
-    openings = [level.split(" ")[0] for level in found.column.style.order]
-    if len(word) > _LONGEST_ANSWER and openings.count(first := word.split(" ")[0]) == 1:
-        return first if first == word else f"{first}…"
-    return word
+    opening = word.split(" ")[0]
+    return opening if fold(opening) == "neither" else word
 
 
 def with_answer(text: str, found: NumberProfile, value: float) -> str:

@@ -128,7 +128,7 @@ def profile_lines(evidence: Evidence) -> tuple[ProfileLine, ...]:
     def line(found: Profile) -> ProfileLine:
         label = evidence.label(found)
         if isinstance(found, NumberProfile):
-            effects, values = found.effects, [figures.in_units(found, m) for m in found.means]
+            effects, values = found.standings, [figures.in_units(found, m) for m in found.means]
         else:
             level = figures.telling_level(found)
             effects, label = (

@@ -52,7 +52,7 @@ def table_of(
     for title, group in (
         ("Used for clustering", used),
         ("Not used for clustering", [found for found in others if found not in repeating]),
-        ("Not used, but repeating used columns", repeating),
+        ("Repeats of used columns", repeating),
     ):
         rows += [Row(title)] if group else []
         rows += [row for found in group for row in lines.column(found)]

@@ -53,12 +53,12 @@ GREY = Colors(
 )  # fmt: skip
 
 # The first seven are Okabe and Ito's, which people with any common colour blindness tell apart.
-# No larger set is that safe, so every cluster also shows its number. Each of the last ten is the
-# colour of middling lightness that lies furthest, in Oklab, from all before it.
+# No larger set is that safe, so every cluster also shows its number. The last ten were picked in
+# turn to lie far, in Oklab, from all before them, at a lightness that shows on both backgrounds.
 CLUSTER_COLORS = {
     "Blue": "#1f7fc1", "Orange": "#e69f00", "Green": "#009e73", "Pink": "#cc79a7",
     "Sky": "#56b4e9", "Rust": "#d55e00", "Yellow": "#c9bd1f", "Violet": "#7e62d9",
-    "Brown": "#96693f", "Crimson": "#b8324f", "Mint": "#00e8b8", "Forest": "#007000",
+    "Brown": "#96693f", "Crimson": "#b8324f", "Mint": "#00e8b8", "Forest": "#127c12",
     "Lilac": "#e0b0f8", "Plum": "#685080", "Lime": "#50c048", "Magenta": "#a838a0",
     "Teal": "#087070", "Salmon": "#f8a098", "Navy": "#2050c0", "Olive": "#909000",
 }  # fmt: skip

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QWidget
 
 from kmeans_core.recipe.edits import Edit, LeaveOut, Merge, Renumber, Split, then_renumbered
@@ -44,6 +44,7 @@ class ClusterMenu(QMenu):
         self.addSeparator()
         renaming = self.addAction("Rename…", partial(rename or self._ask_name, cluster))
         note = self.addAction("Note…", self._ask_note)
+        note.setToolTip(text.tip(result.looks[cluster].note))
         colors, move = self.addMenu("Colour"), self.addMenu("Move")
         self.addSeparator()
         leaving = partial(self._edit, "Leave cluster out", LeaveOut((cluster,)))
@@ -73,6 +74,7 @@ class ClusterMenu(QMenu):
 
     def _add_cluster(self, menu: QMenu, cluster: int, act: Callable[[], None]) -> QAction:
         swatch = theme.swatch(theme.cluster_color(cluster))
+        swatch.addPixmap(swatch.pixmap(32), QIcon.Mode.Disabled)  # the menu's title is not greyed
         return menu.addAction(swatch, text.caption(_title(self._result, cluster), 48), act)
 
     def _edit(self, step: str, edit: Edit) -> None:

@@ -11,6 +11,7 @@ from kmeans_core.base.wording import counted
 from kmeans_core.insight.moves import ABSENT, NO_CLUSTER, Moves
 from kmeans_core.present.change_grids import move_in_words
 from kmeans_gui.base import theme
+from kmeans_gui.plots.bands import band
 from kmeans_gui.plots.drawing import LEFT, RIGHT, Drawing
 
 _BAR, _GAP = 10.0, 6.0  # pixels
@@ -47,7 +48,7 @@ class MovesDrawing(Drawing):
                 height = counts[start, end] * scale
                 left = QPointF(area.left() + _BAR, tops[0][start])
                 right = QPointF(area.right() - _BAR, tops[1][end])
-                self._bands.append((_band(left, right, max(height, 0.8)), start, end))
+                self._bands.append((band(left, right, max(height, 0.8)), start, end))
                 tops[0][start] += height
                 tops[1][end] += height
         self._bands.sort(key=lambda band: not stays[band[1:]])  # those who moved are drawn on top
@@ -93,15 +94,3 @@ class MovesDrawing(Drawing):
     def _click(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (hit := self._band_at(event.scenePos())):
             self.band_chosen.emit(*hit)
-
-
-def _band(left: QPointF, right: QPointF, height: float) -> QPainterPath:
-    """From the top left corner to the top right one, and back along the bottom."""
-    middle, down = (left.x() + right.x()) / 2, QPointF(0, height)
-    bends = QPointF(middle, left.y()), QPointF(middle, right.y())
-    path = QPainterPath(left)
-    path.cubicTo(*bends, right)
-    path.lineTo(right + down)
-    path.cubicTo(bends[1] + down, bends[0] + down, left + down)
-    path.closeSubpath()
-    return path

@@ -31,7 +31,15 @@ TOOL_BAR = (
     "Open", "Save", Gap.LINE, "Undo", "Redo", Gap.STRETCH, Gap.PAGES, Gap.STRETCH,
     "New data", "Report", "Export",
 )  # fmt: skip
-_TABS = {"Map": "M", "Explain": "E", "Compare": "C", "Steps": "S", "Clusters": "l", "Data": "D"}
+_TABS = {
+    "Map": "M",
+    "Explain": "E",
+    "Compare": "C",
+    "Steps": "S",
+    "Clusters": "l",
+    "Data": "D",
+    "Hierarchy": "H",
+}
 
 
 def menu_entries(

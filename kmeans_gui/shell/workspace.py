@@ -16,6 +16,7 @@ from kmeans_gui.panels.compare import ComparePanel
 from kmeans_gui.panels.data import DataPanel
 from kmeans_gui.panels.explain import ExplainPanel
 from kmeans_gui.panels.headline import Headline
+from kmeans_gui.panels.hierarchy import HierarchyPanel
 from kmeans_gui.panels.map import MapPanel
 from kmeans_gui.panels.notices import NoticeBar
 from kmeans_gui.panels.runs import PreparationsPanel, RunsPanel
@@ -30,7 +31,7 @@ from kmeans_gui.widgets.tabs import Tabs
 # The tables that are offered only below one view. The first opens with it.
 _TABLES_OF_A_VIEW = {"Compare": ("Both runs", "Runs", "Other preparations"), "Changes": ("Drift",)}
 _VIEW_HEIGHTS = {"Map": 590, "Explain": 640, "Compare": 490, "Steps": 680}  # of 1,000, at first
-_VIEW_HEIGHTS |= {"Scores": 590, "Changes": 540}
+_VIEW_HEIGHTS |= {"Hierarchy": 590, "Scores": 590, "Changes": 540}
 
 
 class Workspace(QFrame):
@@ -43,6 +44,7 @@ class Workspace(QFrame):
         self.map, self.choose_k = MapPanel(document), ChooseKPanel(document)
         self.headline, self.notices = Headline(document), NoticeBar(document)
         self.clusters, self.data = ClustersPanel(document), DataPanel(document)
+        self.hierarchy = HierarchyPanel(document)
         self.explain, self.steps = ExplainPanel(document), StepsPanel(document)
         self.compare, self.both_runs = ComparePanel(document), SideBySidePanel(document)
         self.runs, self.preparations = RunsPanel(document), PreparationsPanel(document)
@@ -55,6 +57,7 @@ class Workspace(QFrame):
                 "Explain": self.explain,
                 "Compare": self.compare,
                 "Steps": self.steps,
+                "Hierarchy": self.hierarchy,
                 "Scores": self.scores,
                 "Changes": self.changes,
             },

@@ -3,8 +3,9 @@
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialogButtonBox
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QMenu
 
+from kmeans_gui.dialogs.cluster_menu import ClusterMenu
 from tests.gui.driver import LEFT, spin, wait_until
 
 
@@ -50,3 +51,18 @@ def answer(studio, words):
     dialog.focusWidget().selectAll()
     QTest.keyClicks(dialog.focusWidget(), words)
     studio.click(dialog.buttons.button(QDialogButtonBox.StandardButton.Ok))
+
+
+def edit_at_random(studio, random):
+    """Any entry of any cluster's menu. It does not wait, so the next action meets a running fit."""
+    if studio.result is None:
+        return
+    menu = ClusterMenu(studio.document, random.randrange(studio.result.k), studio.window)
+    submenus = {submenu.menuAction(): submenu for submenu in menu.findChildren(QMenu)}
+    if entries := [action for action in menu.actions() if action.isEnabled() and action.text()]:
+        action = random.choice(entries)
+        (random.choice(submenus[action].actions()) if action in submenus else action).trigger()
+    if dialog := QApplication.activeModalWidget():
+        QTest.keyClicks(dialog.focusWidget(), random.choice(["Loyal", "<b>&", " "]))
+        dialog.accept()
+    menu.deleteLater()

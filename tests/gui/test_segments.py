@@ -6,10 +6,12 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from kmeans_core.present.methods_paragraph import methods_paragraph
 from PySide6.QtWidgets import QApplication
 
+from kmeans_core.base.progress import SILENT
 from kmeans_core.methods.kmeans.method import KMeans
+from kmeans_core.present.report.disclosure import Disclosure
+from kmeans_core.present.report.methods import methods_blocks
 from kmeans_core.run.segments.identity import numbered_like
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model
@@ -92,7 +94,9 @@ def test_a_cluster_keeps_its_number_name_and_colour_through_a_rerun(shoppers, mo
     assert np.argmax(studio.result.sizes) != before[0][0] - 1
     assert seen(studio) == before and fits == [4]
     assert studio.document.undo_stack.index() == steps + 1 and studio.document.editable
-    assert "edit" not in methods_paragraph(studio.result)
+    shown = Disclosure(studio.result, studio.document.findings, studio.document.view, SILENT)
+    *paragraphs, command = map(str, methods_blocks(shown)[0])
+    assert "--renumber" in command and "edit" not in " ".join(paragraphs)
     in_flight = np.where(studio.result.labels < 0, -1, 3 - studio.result.labels)
     assert np.array_equal(numbered_like(in_flight, studio.result), studio.result.labels)
     studio.set_k(5)

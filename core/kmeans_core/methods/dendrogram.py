@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from kmeans_core.base.arrays import Floats, Ints
 
 
@@ -18,15 +16,6 @@ class Dendrogram:
     @property
     def n_leaves(self) -> int:
         return len(self.joins) + 1
-
-    def k_at(self, height: float) -> int:
-        """The number of clusters that a cut at this height gives."""
-        return 1 + int(np.count_nonzero(self.heights > height))
-
-    def height_for(self, k: int) -> float:
-        """The middle of the heights at which a cut gives `k` clusters."""
-        edges = [1.08 * self.heights[-1], *self.heights[::-1], 0.0]
-        return float(np.mean(edges[min(k, self.n_leaves) - 1 :][:2]))
 
     def leaves_under(self) -> list[list[int]]:
         """For each node, from left to right."""

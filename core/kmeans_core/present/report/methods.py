@@ -14,6 +14,7 @@ from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.present.report.references import REFERENCES
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.run.result import Result
+from kmeans_core.run.segments.refitting import is_plain_k_means
 from kmeans_core.tables.values.display import day_text
 
 _OF_THE_DATA = ("steps", "excluded_rows")
@@ -123,9 +124,8 @@ def _about_k(result: Result, cited: set[str]) -> Iterator[str]:
     recipe, method = result.recipe, result.recipe.algorithm
     if recipe.kept_from:
         return
-    found = (
-        f"The number{' before any edit' if recipe.in_effect('edits') else ''}, {result.fitted_k},"
-    )
+    before = " before any edit" if recipe.in_effect("edits") else ""
+    found = f"The number{before}, {result.fitted_k},"
     if method.k_is_ceiling:
         yield f"{found} was settled by the method itself, from up to {recipe.k or recipe.k_max}."
     elif (suggestion := result.suggestion) is None:
@@ -161,7 +161,7 @@ def _about_firmness(shown: Disclosure, cited: set[str]) -> Iterator[str]:
     rows = _some_rows(silhouette.sample_size, result)
     yield f"The mean silhouette (Rousseeuw 1987) is {number(silhouette.overall, 2)}, on {rows}."
     draws = "random subsamples"
-    if result.recipe.algorithm.by_nearest_center:
+    if is_plain_k_means(result):
         draws = "bootstrap samples"
         if result.rows_used > stability.MOST_DRAWN:
             draws += f" of a weighted sample of {stability.MOST_DRAWN:,} rows"

@@ -19,10 +19,15 @@ from kmeans_core.run.model import Division, Model, PartMap
 from kmeans_core.run.result import Result
 
 
+def is_plain_k_means(result: Result) -> bool:
+    recipe = result.recipe
+    return recipe.algorithm.by_nearest_center and not (recipe.size_limit or result.model.part_map)
+
+
 def refitter(result: Result, progress: Progress) -> Refit | None:
     """None for plain k-means, which `stability` refits in its own, faster way."""
     recipe, method = result.recipe, result.recipe.algorithm
-    if method.by_nearest_center and not (recipe.size_limit or result.model.part_map):
+    if is_plain_k_means(result):
         return None
     # The points are measured already, and hold a stand-in for each gap.
     model = replace(result.model, metric=None, anchors=None)

@@ -1,0 +1,98 @@
+"""How the clusters divide as their number grows. Rows are counted by their cluster on screen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.memo import kept
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.methods.dendrogram import Dendrogram
+from kmeans_core.methods.size_limits.limit import SizeLimit, most_clusters
+from kmeans_core.run.clusterer import Clusterer
+from kmeans_core.run.result import Result
+
+_ROWS = 50_000  # a share is then right to about a pixel
+_MOST_STAGES, _LEAVES = 15, 40  # as many as fit the view
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """The clusters for one k, ordered so that few rows cross on the way from the stage before."""
+
+    k: int
+    # Shares of the rows, by cluster one stage before, by cluster here, and by cluster on screen,
+    # where the last place is for rows that have none.
+    shares: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Branches:
+    dendrogram: Dendrogram
+    shares: Floats  # (leaves, k + 1), as in `Stage`
+
+
+class Hierarchy:
+    """It keeps its fits, so another k or an edit is drawn at once."""
+
+    def __init__(self, clusterer: Clusterer) -> None:
+        self.clusterer, prepared = clusterer, clusterer.prepared
+        self._rows = rows = sample_rows(len(prepared.rows), _ROWS, clusterer.recipe.seed)
+        weights = np.ones(len(rows)) if prepared.weights is None else prepared.weights[rows]
+        self._weights = weights / weights.sum()
+
+    @staticmethod
+    def ks_for(result: Result) -> range:
+        recipe = result.recipe
+        last = max(min(recipe.k_max, _MOST_STAGES), result.fitted_k)
+        last = int(min(last, most_clusters(recipe.size_limit))) if recipe.size_limit else last
+        return range(max(1, last + 1 - _MOST_STAGES), last + 1)
+
+    def stages(self, result: Result, progress: Progress) -> Iterator[Stage]:
+        """Each is the very fit that its k gives. They end at a k that cannot be had."""
+        ks, limit = self.ks_for(result), result.recipe.size_limit
+        before, shown = np.zeros(len(self._rows), np.intp), self._shown(result)
+        for k in ks:
+            progress.check()
+            try:
+                labels = _untangled(self._labels(k, limit, progress), before, shown)
+            except UserError:
+                return
+            shape = int(before.max()) + 1, int(labels.max()) + 1, result.k + 1
+            yield Stage(k, self._tally((before, labels, shown), shape))
+            before = labels
+
+    def branches(self, result: Result, progress: Progress) -> Branches | None:
+        """None for a method that builds no tree."""
+        method = self.clusterer.method_for(result.fitted_k, progress)[0]
+        tree = method.dendrogram(max(_LEAVES, result.fitted_k + 10), progress)
+        if tree is None:
+            return None
+        places = tree.leaf_of_point[self._rows], self._shown(result)
+        return Branches(tree, self._tally(places, (tree.n_leaves, result.k + 1)))
+
+    @kept
+    def _labels(self, k: int, limit: SizeLimit | None, progress: Progress) -> Ints:
+        if k == 1:
+            return np.zeros(len(self._rows), np.intp)
+        model, fit = self.clusterer.fit(k, progress)
+        return self.clusterer.held_to(limit, model, fit, progress)[1].assignment.labels[self._rows]
+
+    def _shown(self, result: Result) -> Ints:
+        return result.labels[self.clusterer.prepared.rows[self._rows]] % (result.k + 1)
+
+    def _tally(self, places: tuple[Ints, ...], shape: tuple[int, ...]) -> Floats:
+        cells = np.ravel_multi_index(places, shape)
+        return np.bincount(cells, self._weights, int(np.prod(shape))).reshape(shape)
+
+
+def _untangled(labels: Ints, before: Ints, shown: Ints) -> Ints:
+    """The barycentre method (Sugiyama, Tagawa and Toda 1981): by the mean place of their rows.
+
+    Pieces of one cluster go by the numbers on screen.
+    """
+    places = before + shown / (4 * shown.max() + 1)
+    means = np.bincount(labels, places) / np.maximum(np.bincount(labels), 1)
+    return np.argsort(np.argsort(means, kind="stable"))[labels]

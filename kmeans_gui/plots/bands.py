@@ -1,0 +1,16 @@
+"""The curved band of a flow picture."""
+
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QPainterPath
+
+
+def band(left: QPointF, right: QPointF, height: float) -> QPainterPath:
+    """From the top left corner to the top right one, and back along the bottom."""
+    middle, down = (left.x() + right.x()) / 2, QPointF(0, height)
+    bends = QPointF(middle, left.y()), QPointF(middle, right.y())
+    path = QPainterPath(left)
+    path.cubicTo(*bends, right)
+    path.lineTo(right + down)
+    path.cubicTo(bends[1] + down, bends[0] + down, left + down)
+    path.closeSubpath()
+    return path

@@ -5,7 +5,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 from kmeans_gui.base.assets import resource
@@ -35,7 +34,12 @@ def main():
     for view in ("Explain", "Compare"):
         studio.tab(space.views, view)
         shoot(view.lower())
-    application.setPalette(QPalette(QColor("#202226")))
+    studio.act("Summary page")
+    summary = studio.controller.pages.by_title["Summary"]
+    studio.pick(summary.outcome, "renewed")
+    shoot("summary")
+    studio.act("Explore page")
+    studio.act("Dark")
     studio.tab(space.views, "Steps")
     for _ in range(6):
         studio.click(space.steps.step)

@@ -150,7 +150,8 @@ class Figure(pg.GraphicsLayoutWidget):
         """Lays the figure out anew for a page, on white, and afterwards as it was."""
         on_screen = self.ci.geometry()
         if page is None:
-            page = Page(*(side * _MM_A_PIXEL for side in on_screen.size().toTuple()), _SCREEN_DPI)
+            size = on_screen.size() * _MM_A_PIXEL
+            page = Page(size.width(), size.height(), _SCREEN_DPI)
             yield page, partial(self._render, target=on_screen, dpi=page.dpi)
             return
         try:

@@ -113,7 +113,8 @@ class Scatter(Figure):
 
     def fit_view(self) -> None:
         """Brings all rows into view."""
-        self._show_ranges(*map(whole_range, self.places), 0)
+        x, y = self.places
+        self._show_ranges(whole_range(x), whole_range(y), 0)
 
     def legend(self) -> list[Key]:
         palette, markers = self.coloring.palette, self.coloring.markers

@@ -95,7 +95,9 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
         value, whole = (figures.in_units(found, found.means[i]) for i in (cluster, -1))
         word = figures.answer(found, found.means[cluster])
         short = figures.short_answer(found, found.means[cluster])
-        return Fact(name, label, value, whole, float(found.effects[cluster]), word, short)
+        # On a logged column the mean can lie far from that of all rows while the logs' does not.
+        effect = max(found.effects[cluster], found.standings[cluster], key=abs)
+        return Fact(name, label, value, whole, float(effect), word, short)
     level = telling_level_of(found, cluster)
     value, whole = (figures.share(found.shares[i, level]) for i in (cluster, -1))
     effect = float(found.effects[cluster, level])
@@ -117,12 +119,12 @@ def _outcome_words(outcome: Outcome | None, cluster: int) -> str:
 
 def _sentence(traits: list[Profile], facts: list[Fact], noun: str) -> str:
     """As in "These customers have much higher Spend and lower Age than average"."""
-    facts = [fact for fact in facts if fact.stands_out]
-    if not facts:
+    telling = [pair for pair in zip(traits, facts, strict=True) if pair[1].stands_out]
+    if not telling:
         return f"These {noun} are close to the average in every column."
     clauses: dict[str, list[str]] = {}  # what follows each verb
-    count = 2 if sum(len(fact.label) for fact in facts[:2]) <= _LONGEST_LABELS else 1
-    for found, fact in zip(traits[:count], facts, strict=False):
+    count = 2 if sum(len(fact.label) for _, fact in telling[:2]) <= _LONGEST_LABELS else 1
+    for found, fact in telling[:count]:
         verb, words = _clause(found, fact)
         clauses.setdefault(verb, []).append(words)
     said = [verb.format(listed(words)) for verb, words in clauses.items()]

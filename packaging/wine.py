@@ -19,6 +19,7 @@ import zipfile
 from pathlib import Path
 
 from bootstrap import ROOT, VERSIONS
+
 from build import build_installer
 
 HOME = ROOT / "build" / "wine"
@@ -168,10 +169,21 @@ def check(holds: object, what: str) -> None:
 def check_window(title: str, *command: str | Path) -> None:
     """The command must show a window with this in its title, which then closes on Ctrl+Q."""
     app, search = start(*command), ["xdotool", "search", "--sync", "--onlyvisible", "--name", title]
-    window = subprocess.run(search, capture_output=True, text=True, timeout=300).stdout.split()[0]
+    window = subprocess.run(search, capture_output=True, text=True, timeout=120).stdout.split()[0]
     time.sleep(10)  # for the clusters and their scores
     run("xdotool", "windowfocus", window, "key", "ctrl+q")
     check(app.wait(120) == 0, f"the window shows {title} and closes")
+
+
+def program_that_opens(ending: str) -> str:
+    """As Explorer would find it. Wine 8 itself ignores the file types of a single user."""
+
+    def entry(key: str) -> str:
+        query = [WINE, "reg", "query", rf"HKCU\Software\Classes\{key}", "/ve"]
+        answer = subprocess.run(query, env=_ENVIRONMENT, capture_output=True, text=True).stdout
+        return answer.partition("REG_SZ")[2].strip()
+
+    return entry(rf"{entry(ending)}\shell\open\command").removesuffix(' "%1"').strip('"')
 
 
 def smoke() -> None:
@@ -197,7 +209,7 @@ def build() -> None:
 
     sample = "resources/samples/penguins.csv"
     wine(app / "kmeans-cli.exe", "cluster", sample, "--save", "../installed.kmeans")
-    check_window("installed.kmeans", "start", "/wait", "/unix", HOME / "installed.kmeans")
+    check_window("installed.kmeans", program_that_opens(".kmeans"), "../installed.kmeans")
 
     wine(app / "uninstall.exe", "/S")  # it hands over to a copy of itself, and returns at once
     subprocess.run([Path(WINE).with_name("wineserver"), "--wait"], env=_ENVIRONMENT, check=True)

@@ -128,7 +128,7 @@ def test_a_spectral_model_is_refused_with_the_reason(fitted, path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda record: record.update(version=2), "newer version"),
+        (lambda record: record.update(version=99), "newer version"),
         (lambda record: record.update(format="other"), "not a K-Means Studio model"),
         (lambda record: record.update(method="other"), "damaged"),
         (lambda record: record.update(clusters=[]), "damaged"),

@@ -135,7 +135,7 @@ def test_parts_that_do_not_fit_together_are_called_damaged(saved, change):
 
 def test_a_newer_version_asks_for_an_update(saved):
     with pytest.raises(UserError, match="newer version"):
-        load_project(rewritten(saved, lambda index: index.update(version=2, table="changed")))
+        load_project(rewritten(saved, lambda index: index.update(version=99, table="changed")))
 
 
 def test_other_files_are_told_apart(members, fitted, tmp_path):

@@ -42,14 +42,19 @@ def test_a_saved_project_opens(folder, read_rows, tmp_path):
     assert project.result.names[0] == "Regulars"
     assert project.result.suggestion.k == project.result.k
     assert project.recipe.choice("age").missing_values == ("999",)
-    assert [given.name for given in project.names] == ["Early birds", "Regulars"]
-    assert project.view.tabs == ("Map", "Clusters")  # the stored key "tab" is unknown
+    assert [given.look.name for given in project.names] == ["Early birds", "Regulars"]
+    assert project.view.tabs == ("Map", "Clusters")
 
 
 @every_version
 def test_its_pinned_runs_of_every_method_still_label_rows(folder, read_rows, tmp_path):
     pinned = load_project(folder / "members.kmeans").pinned
-    assert [run.recipe.method for run in pinned] == ["kmeans", "mixture", "bayesian", "spectral"]
+    assert [run.recipe.method for run in pinned[:4]] == [
+        "kmeans",
+        "mixture",
+        "bayesian",
+        "spectral",
+    ]
     for run in pinned:
         apply_to_file(SavedModel.of(run), folder / "labelled.csv", tmp_path / "out.csv")
         found = [int(row["cluster_2"] or 0) - 1 for row in read_rows(tmp_path / "out.csv")]

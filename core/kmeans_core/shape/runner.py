@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +12,7 @@ from sqlglot import exp
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.sql_nodes import Node, double
+from kmeans_core.base.threads import parallel_map
 from kmeans_core.shape import engine
 from kmeans_core.shape.computed import computed_column
 from kmeans_core.shape.formula.fields import Input
@@ -115,24 +118,24 @@ class Runner:
     def _arrays(
         self, nodes: Sequence[Node], frame: Frame, *, in_batches: bool = False
     ) -> dict[Input, pa.Array]:
-        arrays = {}
-        for wanted in inputs_of(nodes):
+        def arrays_for(wanted: Input) -> dict[Input, pa.Array]:
             self.progress.check()
             if wanted.view == "number":
-                arrays[wanted] = _doubles(frame.views[wanted.name].numbers(self.progress))
-            elif wanted.view == "text":
-                arrays[wanted] = _texts(*frame.views[wanted.name].levels())
-            elif wanted.view == "written":
-                arrays[wanted] = _texts(*frame.views[wanted.name].unmarked().levels())
-            elif wanted.view == "identity":
+                return {wanted: _doubles(frame.views[wanted.name].numbers(self.progress))}
+            if wanted.view == "text":
+                return {wanted: _texts(*frame.views[wanted.name].levels())}
+            if wanted.view == "written":
+                return {wanted: _texts(*frame.views[wanted.name].unmarked().levels())}
+            if wanted.view == "identity":
                 view = frame.views[wanted.name]
                 codes, keys = view.identities(self.progress, as_written=in_batches)
-                arrays[wanted] = _texts(codes, keys) if in_batches else from_numpy(codes, codes < 0)
-            elif wanted.view == "mean":
+                return {wanted: _texts(codes, keys) if in_batches else from_numpy(codes, codes < 0)}
+            if wanted.view == "mean":
                 means, spreads = self._scales(wanted.index, frame)
-                arrays[wanted] = _doubles(means)
-                arrays[replace(wanted, view="spread")] = _doubles(spreads)
-        return arrays
+                return {wanted: _doubles(means), replace(wanted, view="spread"): _doubles(spreads)}
+            return {}
+
+        return reduce(or_, parallel_map(arrays_for, inputs_of(nodes)), {})
 
     def _scales(self, index: int, frame: Frame) -> tuple[Floats, Floats]:
         scaling = self.plan.context.scalings[index]

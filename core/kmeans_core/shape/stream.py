@@ -13,7 +13,7 @@ from kmeans_core.shape.plan import Group, Pick, Plan, Stage
 from kmeans_core.shape.runner import Runner
 from kmeans_core.shape.states import State, no_id_notices, no_id_passage, period_of
 from kmeans_core.shape.working import FileSummary, Passage, Working, no_rows_pass
-from kmeans_core.tables.read import read_batches
+from kmeans_core.tables.read import Batches, work_through_batches
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.display import day_text
 
@@ -76,19 +76,24 @@ def whole_file_summarised(sample: Table, runner: Runner) -> FileSummary:
         )
     if sample.path is None or not sample.path.is_file():
         raise UserError(f"A summary needs all rows of {sample.name}. Open that file again.")
-    path, options = sample.path, replace(sample.options, sample=None)
 
-    def read() -> Iterator[Table]:
-        for batch in read_batches(path, options, runner.progress):
+    def as_sampled(batches: Iterable[Table]) -> Iterator[Table]:
+        for batch in batches:
             if [c.name for c in batch.columns] != [c.name for c in sample.columns]:
+                for _ in batches:  # if a column merely starts further down, this starts over
+                    pass
                 raise UserError(f"The columns of {sample.name} have changed. Open it again.")
             pairs = zip(batch.columns, sample.columns, strict=True)
             yield replace(batch, columns=tuple(replace(c, style=s.style) for c, s in pairs))
 
-    # A later step may count to any date column's last day, which the sample may lack.
-    dates = _Dates(runner, runner.plan.context.source_dates, ())
-    dates.look_ahead(read())
-    state = _summarised(read(), runner, dates)[0]
+    def summarise(read: Batches) -> State:
+        # A later step may count to any date column's last day, which the sample may lack.
+        dates = _Dates(runner, runner.plan.context.source_dates, ())
+        dates.look_ahead(as_sampled(read()))
+        return _summarised(as_sampled(read()), runner, dates)[0]
+
+    options = replace(sample.options, sample=None)
+    state = work_through_batches(summarise, sample.path, options, runner.progress)
     if not state.frame.n_rows:
         raise UserError(f"No row of {sample.name} is left to summarise. Change the steps.")
     return FileSummary(

@@ -20,9 +20,9 @@ from kmeans_core.store.added_columns import added_columns
 from kmeans_core.store.matching import ModelReader, doubts_settled
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
-from kmeans_core.store.shaped_files import Batches, Deliver, Labelled, ShapedFile
+from kmeans_core.store.shaped_files import Deliver, Labelled, ShapedFile
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.read import read_batches, work_through_batches
+from kmeans_core.tables.read import Batches, read_batches, work_through_batches
 from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.write import Added, write_batches
 
@@ -130,11 +130,9 @@ def _read_as_fitted(
 ) -> Applied:
     """Calls `write` in one pass over the file, and again if the file was read the wrong way."""
 
-    def in_one_pass(first_pass: Iterator[Table]) -> Applied:
-        unused = [first_pass]
-
+    def in_one_pass(batches: Batches) -> Applied:
         def read() -> Iterator[Table]:
-            for batch in unused.pop() if unused else read_batches(source, options, progress):
+            for batch in batches():
                 if doubts_settled(saved, batch) != options:
                     raise _InDoubtError
                 yield batch

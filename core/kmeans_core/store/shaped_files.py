@@ -19,13 +19,13 @@ from kmeans_core.store.matching import ModelReader
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.column_names import free_name, names_alike
+from kmeans_core.tables.read import Batches
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_numpy, whole
 from kmeans_core.tables.write import Added
 
 Labelled = tuple[Table, Added]
 Deliver = Callable[[Iterable[Labelled]], list[Notice]]  # writes labelled batches somewhere
-Batches = Callable[[], Iterable[Table]]
 Labeller = Callable[[Table, Mask | None], Added]
 
 

@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Answer = TypeVar("Answer")
+Batches = Callable[[], Iterable[Table]]  # each call is a new pass through a file
 
 BATCH_BYTES = 24 << 20
 _AS_FOUND = ReadOptions()
@@ -78,24 +79,27 @@ def read_batches(
 
 
 def work_through_batches(
-    work: Callable[[Iterator[Table]], Answer],
+    work: Callable[[Batches], Answer],
     path: str | PathLike[str],
     options: ReadOptions = _AS_FOUND,
     progress: Progress = SILENT,
 ) -> Answer:
-    """`work(read_batches(...))`, but in one pass if the file goes on as it starts.
+    """Gives `work` a way to `read_batches` that takes one pass if the file goes on as it starts.
 
     If it does not, the batches end in an exception and `work` is called again with the right ones.
     So `work` must leave nothing behind when it fails. The last batch has all the notices.
     """
     file = _File(Path(path), options, progress)
+
+    def work_on(tables: Callable[[], Generator[Table]]) -> Answer:
+        with ExitStack() as passes:
+            return work(lambda: passes.enter_context(closing(tables())))
+
     try:
-        with closing(file.tables(trust_the_start=True)) as tables:
-            return work(tables)
+        return work_on(lambda: file.tables(trust_the_start=True))
     except _MisleadingStartError as error:
         reading = error.reading
-    with closing(file.tables_by(reading)) as tables:
-        return work(tables)
+    return work_on(lambda: file.tables_by(reading))
 
 
 @dataclass

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.threads import thread_count
@@ -140,6 +141,26 @@ def test_a_wide_table():
     found = kmeans(points, 3)
     assert_sound(points, found, 3)
     assert found.cost < 1.01 * points.size
+
+
+@pytest.mark.parametrize("outlier", [0, 1e9])
+def test_faint_groups_in_many_columns_are_found(outlier):
+    rng = np.random.default_rng(0)
+    truth = np.arange(2_100) % 6
+    points = rng.normal(0, 0.3, (6, 300))[truth] + rng.normal(size=(2_100, 300))
+    points[0] += outlier
+    k = 7 if outlier else 6
+    found = kmeans(points, k)
+    assert_sound(points, found, k)
+    assert adjusted_rand_score(truth, found.labels) > 0.97
+
+
+@pytest.mark.parametrize("apart", [30, 1e6])
+def test_a_large_tables_centres_are_its_means(apart):
+    points = groups(40_000, 3, 4, apart) + 1e4
+    found = kmeans(points, 4)
+    means = [points[found.labels == cluster].mean(axis=0) for cluster in range(4)]
+    np.testing.assert_allclose(found.centers, means, rtol=0, atol=1e-4)
 
 
 def test_threads_and_memory_order_change_nothing():

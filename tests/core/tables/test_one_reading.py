@@ -61,7 +61,10 @@ def test_whole_sampled_and_batched_reading_agree(seed, saved, small_blocks):
     expected = contents([whole])
     assert expected["id"][0] == ids
 
-    surveyed, trusting = list(read_batches(path)), work_through_batches(list, path)
+    surveyed, trusting = (
+        list(read_batches(path)),
+        work_through_batches(lambda read: list(read()), path),
+    )
     for batches in (surveyed, trusting):
         assert len(batches) > 2
         np.testing.assert_equal(contents(batches), expected)
@@ -86,8 +89,8 @@ def test_work_is_repeated_only_if_the_start_misleads(
     path = saved("n,x\n" + "".join(f"{n},{early if n < 2_500 else late}\n" for n in range(3_000)))
     begun = []
 
-    def last_number(batches):
+    def last_number(read):
         begun.append(True)
-        return list(batches)[-1].column("x").numbers[-1]
+        return list(read())[-1].column("x").numbers[-1]
 
     assert (work_through_batches(last_number, path), len(begun)) == (last_value, calls)

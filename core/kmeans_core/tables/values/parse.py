@@ -129,7 +129,10 @@ def read_levels(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
     commonest = by_use[np.searchsorted(level_of_spelling[by_use], np.arange(len(order)))]
     starts = np.cumsum([len(piece.dictionary) for piece in encoded])
     by_piece = zip(np.split(level_of_spelling[spelling_of_met], starts), encoded, strict=False)
-    codes = np.concatenate([levels.take(to_numpy(piece.indices)) for levels, piece in by_piece])
+    codes, row = np.empty(len(cells), np.int32), 0
+    for levels, piece in by_piece:
+        codes[row : row + len(piece)] = levels.take(to_numpy(piece.indices))
+        row += len(piece)
     return codes, names.take(from_numpy(commonest))
 
 
@@ -138,13 +141,13 @@ def _encoded_pieces(cells: Cells) -> list[pa.DictionaryArray]:
     start = as_text(next(pieces(cells))[1][:10_000])
     repeats = len(start.unique()) < 0.9 * len(start)
 
-    def encode(piece: tuple[slice, pa.Array]) -> pa.DictionaryArray:
-        texts = as_text(piece[1])
+    def encode(rows: slice) -> pa.DictionaryArray:
+        texts = as_text(whole(cells[rows]))
         if repeats:
             return texts.dictionary_encode()
         return pa.DictionaryArray.from_arrays(from_numpy(np.arange(len(texts))), texts)
 
-    return parallel_map(encode, pieces(cells))
+    return parallel_map(encode, windows(len(cells), cells.nbytes))
 
 
 def level_keys(names: pa.Array) -> pa.Array:

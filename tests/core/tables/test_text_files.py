@@ -75,6 +75,7 @@ def test_the_cases_with_accents_only_in_the_header(cases, language, expected):
     ("encoding", "words"),
     [
         ("cp1252", ["Ålder", "Län", "Försäljning"]),
+        ("cp1252", ["Città", "Quantità", "Prezzo"]),
         ("cp1250", ["Věk", "Příjem", "Počet dětí"]),
         ("cp1251", ["Возраст", "Доход", "Город"]),
         ("cp1254", ["Yaş", "Şehir", "Satış miktarı"]),

@@ -221,3 +221,17 @@ def test_a_csv_gets_types_and_names_that_the_program_allows(suffix, tmp_path):
     assert back.iloc[-1].tolist()[:5] == [
         *(1.5, date(2021, 4, 3), datetime(2021, 4, 3, 10, 0, 1), "007", "five")
     ]
+
+
+@pytest.mark.parametrize(("suffix", "display"), [(".sav", "TIME8"), (".xpt", "TIME8.")])
+def test_a_time_of_day_is_no_measurement(suffix, display, tmp_path):
+    late, short = [83_410.0, 300.0, 45_000.0], [1_636.0, 300.0, 4_000.0]
+    data = pd.DataFrame({"seen": late, "run": short, "duration": late})
+    WRITERS[suffix](data, tmp_path / f"a{suffix}", variable_format=dict.fromkeys(data, display))
+    table = read_table(tmp_path / f"a{suffix}")
+    assert [column.kind for column in table.columns] == ["text", "number", "number"]
+    for name in ("out.csv", "out.xlsx", "out.sav", "out.dta"):
+        write_table(table, {}, tmp_path / name)
+        assert read_table(tmp_path / name).column("seen").texts([0]) == ["23:10:10"]
+    stored, _ = pyreadstat.read_sav(tmp_path / "out.sav", disable_datetime_conversion=True)
+    assert stored["seen"].tolist() == late

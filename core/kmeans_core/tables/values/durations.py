@@ -33,15 +33,21 @@ def duration_form(texts: pa.Array, name: str) -> tuple[DurationForm, bool]:
     words = set(words_in(name))
     three_parts = matches(texts, _THREE_PARTS).any()
     named = bool(words & DURATION_WORDS)
-    on_the_clock = (
-        not named
-        and matches(texts, _TIME_OF_DAY).sum() >= matches(texts, DURATION).sum()
-        and bool(words & TIME_OF_DAY_WORDS or matches(texts, _AFTERNOON).any())
-    )
+    on_the_clock = is_on_the_clock(texts, name)
     measures = not on_the_clock and (named or three_parts or len(pc.unique(texts)) > _MOST_RATIOS)
     if three_parts:
         return "h:mm:ss", bool(measures)
     return "h:mm" if on_the_clock or words & HOURS_WORDS else "m:ss", bool(measures)
+
+
+def is_on_the_clock(texts: pa.Array, name: str) -> bool:
+    """Whether a column's cells, such as 23:10:10, are times of day."""
+    words = set(words_in(name))
+    return bool(
+        not words & DURATION_WORDS
+        and matches(texts, _TIME_OF_DAY).sum() >= matches(texts, DURATION).sum()
+        and (words & TIME_OF_DAY_WORDS or matches(texts, _AFTERNOON).any())
+    )
 
 
 def read_durations(texts: pa.Array, form: DurationForm) -> Floats:

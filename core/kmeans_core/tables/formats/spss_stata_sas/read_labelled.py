@@ -23,6 +23,7 @@ from kmeans_core.tables.formats.spss_stata_sas.time_formats import TimeFormat, t
 from kmeans_core.tables.options import IMPORT_OPTIONS
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_numpy
 from kmeans_core.tables.values.cells import CellType, as_text, cell_types, mixed
+from kmeans_core.tables.values.durations import is_on_the_clock
 from kmeans_core.vocabulary.cells import NO_ANSWER
 
 _FIXED_ROWS = {"Stata": stata_rows, "SAS transport": transport_rows}
@@ -172,7 +173,8 @@ def _declared(
     if variable.display.startswith("PCT"):  # SPSS stores 42.8% as 42.8
         declared["suffix"] = "%"
     if time and time.kind == "duration":
-        return declared | {"kind": "number", "duration": time.duration}
+        kind = "text" if _is_time_of_day(first.values, variable, time) else "number"
+        return declared | {"kind": kind, "duration": time.duration}
     if time or not labels:
         return declared | {"kind": "date" if time else "number"}
     # Many files label "Don't know" and forget to declare it missing. It is no amount.
@@ -190,6 +192,12 @@ def _declared(
     if all_labelled and not rating:
         return declared | {"kind": "category"}
     return declared | {"kind": "number", "missing_ranges": tuple(missing_ranges)}
+
+
+def _is_time_of_day(values: Floats, variable: Variable, time: TimeFormat) -> bool:
+    """One format serves for 23:10:10 on the clock and on a stopwatch. It is judged as in a CSV."""
+    known = values[~np.isnan(values) & ~_is_within(values, variable.missing)]
+    return not time.elapsed and is_on_the_clock(as_text(time.cells(known)), variable.name)
 
 
 def _is_rating(labels: list[str]) -> bool:

@@ -31,6 +31,7 @@ class TimeFormat:
     kind: Literal["date", "moment", "duration"]
     seconds: Callable[[Floats], Floats]  # from the stored numbers; since 1970 but for a duration
     duration: DurationForm = "h:mm:ss"
+    elapsed: bool = False  # the format is never used for a time of day
 
     def cells(self, values: Floats) -> pa.Array:
         """Null where a value is missing, or outside the years 1 to 9999."""
@@ -76,8 +77,9 @@ _FORMATS = {
     "SPSS": {
         "[AEJS]?DATE|QYR|MOYR|WKYR": TimeFormat("date", _scaled(1, SPSS_1970)),
         "DATETIME|YMDHMS": TimeFormat("moment", _scaled(1, SPSS_1970)),
-        "D?TIME": TimeFormat("duration", _as_stored),
-        "MTIME": TimeFormat("duration", _as_stored, "m:ss"),
+        "TIME": TimeFormat("duration", _as_stored),
+        "DTIME": TimeFormat("duration", _as_stored, elapsed=True),
+        "MTIME": TimeFormat("duration", _as_stored, "m:ss", elapsed=True),
     },
     "Stata": {
         r"%-?t[cC]([Hh][Hh]|MM|mm|SS|ss|[AaPp]\.?[Mm]|[s.:_]|!.)+": TimeFormat(
@@ -102,7 +104,7 @@ _FORMATS = {
         "TIME(AMPM)?|TOD|HHMM|HOUR|NLTIM(E|AP)|(B|E|IS)8601(T[MXZ]|LZ)": TimeFormat(
             "duration", _as_stored
         ),
-        "MMSS": TimeFormat("duration", _as_stored, "m:ss"),
+        "MMSS": TimeFormat("duration", _as_stored, "m:ss", elapsed=True),
     },
 }
 

@@ -137,6 +137,7 @@ def _numbers(column: Column, progress: Progress) -> Floats | None:
     style = column.style
     is_coded = style.otherwise_numbers and bool(style.labels)
     has_numbers = style.kind in ("number", "date") or is_number_type(column.cells.type)
+    has_numbers |= pa.types.is_duration(column.cells.type)  # also where they are times of day
     if style.loose or style.notation or not (has_numbers or is_coded):
         return None
     if style.kind != "date":

@@ -20,6 +20,8 @@ MISSING_WORDS = (
     *("#calc!", "#nv", "#wert!", "#zahl!", "#bezug!", "#n/d", "#valeur!", "#¡valor!", "#error!"),
     *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"),  # Stata's and SAS's
 )
+# Those of them that programs write. A person's "None" or "unknown" may be an answer.
+GAP_MARKS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "(null)", "\\n")
 
 # Answers, then what a spreadsheet writes for TRUE or FALSE in its own language.
 YES_WORDS = _spellings(

@@ -98,3 +98,9 @@ DEMOGRAPHICS = folded_words(
     "istruzione, professione, regione, leeftijd, geslacht, inkomen, opleiding, beroep, regio, "
     "idade, renda, escolaridade, profissao, regiao"
 )
+
+# In a column's name or among its levels, these show that it holds parts of the world.
+PLACE_WORDS = folded_words(
+    "country, nation, nationality, region, continent, territory, market, geo, iso, land, pays, "
+    "país, paese, europe, asia, africa, america, oceania, emea, apac, latam"
+)

@@ -8,6 +8,7 @@ from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import listed
 from kmeans_core.prepare.defaults.comparison import compare_columns
+from kmeans_core.prepare.defaults.missing_codes import gap_levels
 from kmeans_core.prepare.defaults.one_column import (
     ROLES_WITHOUT_A_MEAN,
     SAMPLE_ROWS,
@@ -34,6 +35,8 @@ def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
     for index, column in enumerate(table.columns):
         progress.report("Looking at the columns", index / len(table.columns))
         advice[column.name] = advise_alone(column, sample)
+    for name, marks in gap_levels(table).items():
+        advice[name] = replace(advice[name], missing_values=advice[name].missing_values or marks)
     compare_columns(table, advice, progress)
     return advice
 

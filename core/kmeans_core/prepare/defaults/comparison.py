@@ -87,6 +87,7 @@ class _Columns:
     def levels(self, name: str) -> Ints:
         column = self.table.column(name)
         if column.kind == "category":
+            column = column.reread(None, self.advice[name].missing_values)
             codes = column.categories()[0][self.rows]
             return codes + 1 if is_mark(column) else codes
         values = self.numbers(name)
@@ -126,8 +127,10 @@ class _Columns:
             self.revise(name, missing_values=marks, transform=transform, transform_reason=reason)
 
     def known_share(self, name: str) -> float:
-        column = self.table.column(name)
-        if self.advice[name].missing_values:
+        column, entry = self.table.column(name), self.advice[name]
+        if column.kind == "category" and not entry.order:
+            column = column.reread(None, entry.missing_values)
+        elif entry.missing_values:
             return float(np.mean(~np.isnan(self.numbers(name))))
         return 1.0 if is_mark(column) else 1 - column.missing / self.table.n_rows
 

@@ -1,4 +1,4 @@
-"""Finds the numbers that stand for "unknown".
+"""Finds the numbers and the levels that stand for "unknown".
 
 A plain code is marked as missing from the start. A likely one is only offered, because it may be
 a true value. The limits are judgements, and none was fitted to data.
@@ -9,8 +9,11 @@ import re
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask, sample_rows
-from kmeans_core.prepare.columns import known_values
-from kmeans_core.tables.table import Column
+from kmeans_core.prepare.columns import gaps, known_values
+from kmeans_core.tables.table import Column, Table
+from kmeans_core.vocabulary.cells import GAP_MARKS, yes_or_no
+from kmeans_core.vocabulary.columns import PLACE_WORDS
+from kmeans_core.vocabulary.folding import words_in
 
 _ON_SCALES = (-999, -99, -9, -8, -7, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9999)
 _OFFERED = {0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits in range(1, 8))}
@@ -21,6 +24,7 @@ _NEGATIVE = re.compile(r"[1-9]0*|([1-9])\1+|3276[78]|214748364[78]")
 _MOST_CODES = 4  # at one end: refused, don't know, not asked, not applicable
 _STRAY = 0.1  # of the rows; more zeros than this are more likely a group of their own
 _FEWEST_OTHERS = 5  # distinct values, without which nothing can be called far from them
+_GAPS_LOOKED_AT = 100  # in each column
 
 
 def certain_codes(column: Column) -> tuple[str, ...]:
@@ -147,3 +151,34 @@ def _has_zeros_too(values: Floats, unmeasured: Mask) -> bool:
         return False
     cut_off = rest[0] > 3 * np.median(np.diff(rest[:20]))
     return bool(cut_off and zeros[unmeasured].mean() > (1 + zeros.mean()) / 2)
+
+
+def gap_levels(table: Table) -> dict[str, tuple[str, ...]]:
+    """By column, the levels such as NA that the table also writes for a gap among its numbers."""
+    categories = (column for column in table.columns if column.kind == "category")
+    suspects = {column.name: found for column in categories if (found := _like_gaps(column))}
+    if not suspects:
+        return {}
+    written: set[str] = set()
+    for column in table.columns:
+        if column.kind in ("number", "date") and column.missing:
+            written.update(column.texts(np.flatnonzero(gaps(column))[:_GAPS_LOOKED_AT]))
+    written = {text.strip() for text in written}
+    return {name: tuple(x for x in found if x in written) for name, found in suspects.items()}
+
+
+def _like_gaps(column: Column) -> list[str]:
+    """Among places or other short codes, NA may be North America or Namibia."""
+    levels = column.categories()[1]
+    found = [level for level in levels if level.lower() in GAP_MARKS]
+    if "NA" in found and (
+        PLACE_WORDS.intersection(words_in(column.name))
+        or any(_is_code_or_place(level) for level in levels if level not in found)
+    ):
+        found.remove("NA")
+    return found
+
+
+def _is_code_or_place(level: str) -> bool:
+    is_code = re.fullmatch("[A-Z]{2,3}", level) and yes_or_no(level) is None
+    return bool(is_code or PLACE_WORDS.intersection(words_in(level)))

@@ -96,7 +96,7 @@ def _key_figures(card: Card, summary: Summary) -> list[QVBoxLayout]:
         value = summary.outcome.values[card.cluster].text
         figures.append((value, summary.outcome.label, card.outcome))
     return [
-        column(_wrapped(large, "figure", tip), _wrapped(small, "muted", tip), STRETCH, spacing=0)
+        column(label(large, "figure", tip=tip), _wrapped(small, "muted", tip), STRETCH, spacing=0)
         for large, small, tip in figures
     ]
 

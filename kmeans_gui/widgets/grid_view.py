@@ -32,7 +32,7 @@ LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 ELIDE = Qt.TextElideMode.ElideRight
 
-_ROWS_MEASURED, _COLUMNS_MEASURED = 150, 30
+_ROWS_MEASURED, _COLUMNS_MEASURED = 25, 30
 _WIDEST_NAME = 220
 _LEAST_LABEL_LIMIT, _USUAL_LABEL_LIMIT, _WIDEST_CELL = 170, 250, 280
 
@@ -238,17 +238,17 @@ class GridView(QTableView):
             + (CHIP + 6) * (row.cluster is not None)
             for row in grid.rows[:200]
         )
+        # A table with room to wrap is read to its end. The others are measured by their top.
+        measured = grid.rows[: _ROWS_MEASURED * (12 if self.wordWrap() else 1)]
         self._label_need = round(max(labels, default=0)) + 16
-        sample = [
-            row.cell
-            for row in grid.rows[:_ROWS_MEASURED]
-            if row.cell and (row.parts or not row.minor)
-        ]
+        sample = [row.cell for row in measured if row.cell and (row.parts or not row.minor)]
         for i, heading in enumerate(grid.headings):
             cells = [advance(cell(i).text) + 18 for cell in sample if i < _COLUMNS_MEASURED]
             least = advance(heading.text) + 14 if heading.number is None else self._least_width
             need = wish = min(_WIDEST_CELL, max([least, *cells]))
-            if heading.number is not None:
+            if heading.number is not None and i >= _COLUMNS_MEASURED:
+                need = wish = _WIDEST_NAME
+            elif heading.number is not None:
                 need, wish = (
                     max(need, width_for(heading.text, lines, self.fontMetrics(), _WIDEST_NAME))
                     for lines in (self._most_lines, 2)

@@ -16,7 +16,9 @@ Range = tuple[float, float]
 # sample of 3,000 rows a smaller difference is mostly noise, and no eye would see it.
 _AS_GOOD = 0.02
 _COLUMNS_PAIRED = 5
-_FEWEST_VALUES = 25  # on a column with fewer, such as a rating, the rows hide behind each other
+# On ratings and small counts the rows hide behind each other. A column needs so many values, and a
+# pair so many different places for each row.
+_FEWEST_VALUES, _OWN_PLACES = 25, 0.7
 _MOST_STRAGGLERS, _ROWS_A_STRAGGLER, _FEWEST_ROWS = 20, 200, 20
 
 
@@ -52,7 +54,9 @@ def best_columns(columns: Mapping[str, Floats], labels: Ints) -> dict[tuple[str,
     }
     best = sorted(alone, key=lambda name: -alone[name])[:_COLUMNS_PAIRED]
     pairs = combinations([name for name in columns if name in best], 2)
-    return {(x, y): np.column_stack([columns[x], columns[y]]) for x, y in pairs}
+    views = {(x, y): np.column_stack([columns[x], columns[y]]) for x, y in pairs}
+    least = _OWN_PLACES * len(labels)
+    return {pair: xy for pair, xy in views.items() if len(np.unique(xy @ [1, 1j])) >= least}
 
 
 def plainest_good_view(kinds: list[dict[Key, Floats]], labels: Ints) -> Key:

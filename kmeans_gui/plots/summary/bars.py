@@ -12,7 +12,7 @@ from kmeans_gui.plots.drawing import RIGHT, Drawing
 from kmeans_gui.widgets.controls import draw_chip
 
 _CHIP, _GAP = 18, 16
-_TALLEST_LINE, _THICKEST_BAR = 110, 26
+_TALLEST_LINE, _THICKEST_BAR = 60, 26
 
 
 class _Lines(Drawing):
@@ -25,7 +25,8 @@ class _Lines(Drawing):
 
     def _boxes(self, room: QRectF, lines: int) -> tuple[QRectF, list[QRectF]]:
         head = QRectF(0, 0, room.width(), self.line_height + 4)
-        step = min(_TALLEST_LINE, (room.height() - head.height()) / lines)
+        tallest = _TALLEST_LINE * (2 if self.is_printing else 1)
+        step = min(tallest, (room.height() - head.height()) / lines)
         return head, [QRectF(0, head.bottom() + i * step, room.width(), step) for i in range(lines)]
 
     def _draw_names(self, painter: QPainter, boxes: Sequence[QRectF]) -> float:
@@ -87,7 +88,8 @@ class OutcomeChart(_Lines):
         low, high = np.nanmin(figures[0]), np.nanmax(figures[0])
         low = 0 if outcome.lifts else low
         # A tiny cluster's interval must not squeeze all the bars.
-        reach = (high - low) or abs(high) or 1
+        usual = np.median(np.nan_to_num(figures[2] - figures[1]))
+        reach = max(high - low, 2 * usual) or abs(high) or 1
         low = 0 if outcome.lifts else max(np.nanmin(figures), low - reach)
         high = max(min(np.nanmax(figures), high + reach / 2), low + reach * 1e-6)
         places = left + (right - left) * np.clip((figures - low) / (high - low), 0, 1)
@@ -109,7 +111,9 @@ class OutcomeChart(_Lines):
             if not np.isnan(start + end):
                 painter.setPen(QPen(QColor(self.colors.text), 1.2))
                 painter.drawLine(QLineF(start, middle, end, middle))
-                painter.drawLines([QLineF(x, middle - 3, x, middle + 3) for x in (start, end)])
+                ends = zip((start, end), figures[1:, cluster], strict=True)
+                for x in (x for x, figure in ends if low <= figure <= high):  # a cut end stays open
+                    painter.drawLine(QLineF(x, middle - 3, x, middle + 3))
 
 
 class SharesChart(_Lines):

@@ -90,32 +90,27 @@ def script(
     return time.perf_counter() - started, sizes.tolist()
 
 
-def applying(suffix: str, sizes: tuple[int, ...] = (2_000_000, 20_000_000)) -> None:
-    """Needs about 5 GB of room in the temporary folder."""
-    print_header(
-        "Rows", "Ours", "pandas and scikit-learn", "Speed-up", "Same cluster sizes",
-        "Our peak memory", "Against the first row", "Their peak memory",
-    )  # fmt: skip
+def applying(suffix: str, sizes: tuple[int, ...] = (2_000_000, 10_000_000)) -> None:
+    """The script runs on the first size alone. Needs 3 GB of room in the temporary folder."""
+    print_header("Rows", "Our time", "Our memory", "The script", "Its memory", "Speed-up")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         fitted, model = write_customers(folder / "fit.csv", FITTED_ROWS), folder / "fit.kmodel"
         result = cluster(fitted, K, columns=COLUMNS, log=[])
         save_model(result, model)
-        centers, target, first_peak = result.model.labeller.centers, folder / f"out{suffix}", 0
+        centers, target = result.model.labeller.centers, folder / f"out{suffix}"
         for rows in sizes:
             source = write_customers(folder / f"new{suffix}", rows)
             (our_time, our_sizes), peak = in_fresh_process(ours, model, source, target)
             target.unlink()
-            (their_time, their_sizes), their_peak = in_fresh_process(
-                script, fitted, centers, source, target
-            )
-            target.unlink()
-            first_peak = first_peak or peak
-            print_row(
-                f"{rows:,}", seconds(our_time), seconds(their_time), ratio(their_time, our_time),
-                "yes" if our_sizes == their_sizes else "no",
-                megabytes(peak), ratio(peak, first_peak), megabytes(their_peak),
-            )  # fmt: skip
+            theirs = ["not run", "", ""]
+            if rows == sizes[0]:
+                (its_time, its_sizes), its_peak = in_fresh_process(
+                    script, fitted, centers, source, target
+                )
+                assert our_sizes == its_sizes
+                theirs = [seconds(its_time), megabytes(its_peak), ratio(its_time, our_time)]
+            print_row(f"{rows:,}", seconds(our_time), megabytes(peak), *theirs)
 
 
 def project_file() -> None:

@@ -1,8 +1,4 @@
-"""The k-means engine beside scikit-learn, scikit-learn-intelex and faiss, on all cores.
-
-A peer's cell reads: how many times our time it takes, our cost against its cost, and our peak
-memory as a share of its peak.
-"""
+"""The k-means engine beside scikit-learn, scikit-learn-intelex and faiss, on all cores."""
 
 import csv
 import time
@@ -39,6 +35,7 @@ from tests.benchmarks.kmeans_peers import (
     read_numbers,
 )
 
+TEN_STARTS = [peer for peer in PEERS if peer != FAISS]
 MILLIONS = ["1M x 10 separate", "1M x 10 overlapping"]
 LARGE = [
     "flights",
@@ -87,32 +84,35 @@ def optima() -> None:
         )
 
 
-def side_by_side(cases: list[tuple[str, int]], peers: list[str] = PEERS, **how: int) -> None:
-    print_header("Table", "k", "Ours", *peers)
+def side_by_side(cases: list[tuple[str, int]], peers: list[str] = TEN_STARTS, **how: int) -> None:
+    """A peer's cell is its time as a multiple of ours. Our cost is against the peers' lowest."""
+    print_header("Table", "k", "Our time", *peers, "Our cost", "Our memory")
     gains = []
     for table, k in cases:
         try:
-            ours, theirs = (
-                measure(OURS, table, k, **how),
-                [measure(p, table, k, **how) for p in peers],
-            )
+            ours, *theirs = (measure(library, table, k, **how) for library in [OURS, *peers])
         except Skipped as reason:
             print_row(table, k, f"skipped: {reason}")
             continue
-        cells = [
-            f"{ratio(peer.seconds, ours.seconds)}, {ours.cost / peer.cost - 1:+z.3%}, "
-            f"{ours.peak / peer.peak:.2f}"
-            for peer in theirs
-        ]
-        print_row(table, k, f"{seconds(ours.seconds)}, {megabytes(ours.peak)}", *cells)
-        # By default faiss makes one start on a few hundred rows a cluster, which is another job.
-        alike = [m for p, m in zip(peers, theirs, strict=True) if p != FAISS or "iterations" in how]
-        gains.append(min(peer.seconds for peer in alike) / ours.seconds)
+        print_row(
+            table,
+            k,
+            seconds(ours.seconds),
+            *(ratio(peer.seconds, ours.seconds) for peer in theirs),
+            f"{ours.cost / min(peer.cost for peer in theirs) - 1:+z.2%}",
+            megabytes(ours.peak),
+        )
+        gains.append(min(peer.seconds for peer in theirs) / ours.seconds)
     if gains:
         mean = geometric_mean(gains)
-        print(
-            f"\nAgainst the fastest like peer: geometric mean {mean:.1f}x, min {min(gains):.1f}x."
-        )
+        print(f"\nAgainst the fastest peer: geometric mean {mean:.1f}x, least {min(gains):.1f}x.")
+
+
+def against_faiss() -> None:
+    """By default faiss makes one start on a few hundred rows a cluster, which is another job."""
+    if FAISS not in PEERS:
+        raise Skipped("faiss is not installed")
+    side_by_side([(table, 8) for table in ("credit cards", "flights", MILLIONS[1])], [FAISS])
 
 
 def other_k() -> None:
@@ -196,11 +196,12 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "fit-medium": partial(side_by_side, [(table, 8) for table in MEDIUM]),
     "fit-medium-unseen": partial(side_by_side, UNSEEN_MEDIUM),
     "other-k": other_k,
-    "same-start": partial(side_by_side, [(table, 8) for table in MILLIONS], iterations=20),
+    "same-start": partial(side_by_side, [(table, 8) for table in MILLIONS], PEERS, iterations=20),
+    "against-faiss": against_faiss,
     "first-picture": first_picture,
     "elbow": partial(
         side_by_side,
-        [(table, 10) for table in (*LARGE[:4], "200k x 50 separate")],
+        [(table, 10) for table in ("skin", "200k x 50 separate")],
         [SKLEARN],
         sweep=True,
     ),

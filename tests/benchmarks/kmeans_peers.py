@@ -167,8 +167,8 @@ def _timed(
 
     if sweep:
         loop = our_sweep if library == OURS else lambda: [fit(i + 1) for i in range(k)][-1]
-        return best_of(loop, 5, 2.0)
-    return best_of(lambda: fit(k), 5, 2.0)
+        return best_of(loop, 5, 1.0)
+    return best_of(lambda: fit(k), 5, 1.0)
 
 
 @cache

@@ -56,7 +56,7 @@ class NewData:
 
     def _bring_in(self, path: Path, table: Table, id_column: str | None, refit: bool) -> None:
         document = self._document
-        before, state = document.result, document.last_entered
+        before, state = document.result, document.history.last_entered
         if before is None:
             return
 
@@ -65,7 +65,7 @@ class NewData:
             return result, Baseline.of(result.working, job).without_auto()
 
         def done(found: tuple[Result, Baseline]) -> None:
-            if document.last_entered is state:
+            if document.history.last_entered is state:
                 self._saving.leave(partial(self._adopt, path, *found))
             else:
                 document.messages.tell_error("event", UserError(_OVERTAKEN))

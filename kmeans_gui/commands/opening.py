@@ -16,8 +16,9 @@ from kmeans_gui.commands.recent import remember
 from kmeans_gui.commands.saving import Saving
 from kmeans_gui.commands.shelf import SetUp, Shelf, layout_of, same_rows
 from kmeans_gui.dialogs.import_options import ImportDialog
-from kmeans_gui.document.document import Document, State
+from kmeans_gui.document.document import Document
 from kmeans_gui.document.sources import Loaded, Source, stamp_of
+from kmeans_gui.document.state import State
 from kmeans_gui.widgets.file_dialogs import ask, ask_which_to_open, dropped_file
 
 
@@ -73,11 +74,11 @@ class Opening:
         """Replace all that is open."""
 
         def start() -> None:
-            given_up = self._document.last_entered
+            given_up = self._document.history.last_entered
 
             def done(loaded: Loaded) -> None:
                 finish = partial(adopt or self._adopt_new, loaded)
-                if self._document.last_entered is given_up:
+                if self._document.history.last_entered is given_up:
                     finish()
                 else:  # the user went on working while the file was read
                     self._saving.offer_to_save(finish)
@@ -116,7 +117,7 @@ class Opening:
         earlier = current if current.layout == layout else self._shelf.find(layout)
         set_up = earlier or current
         carried, whole = set_up.put_on(loaded)
-        project, was_inherited = carried.project, document.last_entered is self._inherited
+        project, was_inherited = carried.project, document.history.last_entered is self._inherited
 
         def adopt() -> None:
             if earlier is not current and not was_inherited:
@@ -124,9 +125,9 @@ class Opening:
             self._shelf.remove(layout)
             has_work = project.recipe != fresh.recipe or bool(project.names or project.pinned)
             self._adopt(carried, unsaved=has_work)
-            self._inherited = None if earlier else document.last_entered
+            self._inherited = None if earlier else document.history.last_entered
             if not project.recipe.steps and (recipe := set_up.to_repeat_on(fresh.table)):
-                document.reshape("Repeat the steps", recipe, set_up.state.baseline)
+                document.reshaper.reshape("Repeat the steps", recipe, set_up.state.baseline)
 
         detail = "Your names, pinned runs and rows set aside no longer fit them, and will be lost."
         if whole or earlier is None or not earlier.unsaved:

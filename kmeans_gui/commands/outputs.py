@@ -56,7 +56,7 @@ class Outputs:
         document = self._document
         if (shown := document.result) is None:
             return
-        in_view = rows_in_view(shown, document.listing, document.selection)
+        in_view = rows_in_view(shown, document.focus.listing, document.focus.selection)
         dialog = ExportDialog(self._window, shown, in_view)
         if not dialog.ask():
             return

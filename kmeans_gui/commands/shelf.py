@@ -9,8 +9,9 @@ from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.store.project import Project
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
-from kmeans_gui.document.document import Document, State
+from kmeans_gui.document.document import Document
 from kmeans_gui.document.sources import Loaded
+from kmeans_gui.document.state import State
 
 # A set-up names columns, so another header row needs one of its own, as another sheet does.
 Layout = tuple[str | None, tuple[str, ...]]

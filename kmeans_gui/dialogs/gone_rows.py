@@ -9,7 +9,7 @@ from kmeans_core.base.wording import counted
 from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.widgets.controls import OneLine, boxed, column, label
-from kmeans_gui.widgets.rows_view import RowsView
+from kmeans_gui.widgets.rows.view import RowsView
 
 
 class GoneRowsDialog(Dialog):

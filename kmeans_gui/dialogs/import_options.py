@@ -16,7 +16,7 @@ from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.document.jobs import Jobs
 from kmeans_gui.document.sources import Source
 from kmeans_gui.widgets.controls import Choice, boxed, column, label
-from kmeans_gui.widgets.rows_view import RowsView
+from kmeans_gui.widgets.rows.view import RowsView
 
 _FIELDS: dict[str, tuple[str, Mapping[Any, str]]] = {
     "sheet": ("Sheet", {}),

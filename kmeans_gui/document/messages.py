@@ -16,6 +16,12 @@ Topic = Literal["event", "recovery", "fit", "table", "advice", "result", "verdic
 _ORDER: tuple[Topic, ...] = get_args(Topic)
 _ABOUT_THE_APP: tuple[Topic, ...] = ("recovery", "backup")
 
+EDITS_DROPPED = Notice(
+    "edits-dropped",
+    "The clusters that you merged, split or left out are not there under these settings, so "
+    "those edits are dropped. Undo brings them back.",
+)
+
 
 @dataclass(frozen=True)
 class Message:

@@ -1,9 +1,6 @@
-"""All that Undo covers, and one step of Undo."""
+"""All that Undo covers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-
-from PySide6.QtGui import QUndoCommand
 
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
@@ -56,15 +53,3 @@ class State:
         changed = {c.name: c for c in wanted.columns if c != self.recipe.choice(c.name)}
         columns = tuple(changed.get(choice.name, choice) for choice in later.columns)
         return replace(later, steps=wanted.steps, columns=columns)
-
-
-class Edit(QUndoCommand):
-    def __init__(self, text: str, enter: Callable[[State], None], old: State, new: State) -> None:
-        super().__init__(text)
-        self._enter, self._old, self._new = enter, old, new
-
-    def undo(self) -> None:
-        self._enter(self._old)
-
-    def redo(self) -> None:
-        self._enter(self._new)

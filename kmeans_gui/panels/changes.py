@@ -91,8 +91,8 @@ class ChangesPanel(Panel):
         if len(rows) and end == ABSENT:
             GoneRowsDialog(self, self._changes.earlier, rows, title).open()
         elif len(rows):
-            self.document.select(rows, in_comparison=True)
-            self.document.rows_requested.emit(rows, title)
+            self.document.focus.select(rows, in_comparison=True)
+            self.document.focus.rows_requested.emit(rows, title)
 
 
 class DriftPanel(Panel):

@@ -59,7 +59,7 @@ class ClustersPanel(Panel):
         self.editor.setPlaceholderText("Automatic name")
         self.editor.hide()
         self.editor.editingFinished.connect(self._finish_renaming)
-        header.sectionClicked.connect(document.choose_cluster)
+        header.sectionClicked.connect(document.focus.choose_cluster)
         header.sectionDoubleClicked.connect(self.rename)
         self.view.selectionModel().currentColumnChanged.connect(self._follow_cursor)
         for part in (header, self.view):
@@ -101,7 +101,7 @@ class ClustersPanel(Panel):
 
     def rename(self, cluster: int | None = None) -> None:
         result = self.document.result
-        self._renaming = cluster = self.document.cluster if cluster is None else cluster
+        self._renaming = cluster = self.document.focus.cluster if cluster is None else cluster
         if result is None or cluster >= min(result.k, len(self.view.grid.headings)):
             return
         cell = self.view.model().index(max(0, self.view.rowAt(0)), cluster)
@@ -119,7 +119,9 @@ class ClustersPanel(Panel):
         self._offer(self.view.columnAt(place.x()), part.mapToGlobal(place))
 
     def _offer_for_chosen(self) -> None:
-        self._offer(self.document.cluster, self.edit.mapToGlobal(self.edit.rect().bottomLeft()))
+        self._offer(
+            self.document.focus.cluster, self.edit.mapToGlobal(self.edit.rect().bottomLeft())
+        )
 
     def _offer(self, cluster: int, place: QPoint) -> None:
         if self.document.result and 0 <= cluster < self.document.result.k:
@@ -136,7 +138,7 @@ class ClustersPanel(Panel):
 
     def _follow_cursor(self) -> None:
         if self.view.hasFocus():
-            self.document.choose_cluster(self.view.currentIndex().column())
+            self.document.focus.choose_cluster(self.view.currentIndex().column())
 
     def _choose_statistic(self, statistic: Statistic) -> None:
         self.document.change_view(statistic=statistic)

@@ -99,7 +99,7 @@ class ComparePanel(Panel):
         self._rows_of_cell, named = rows_of_cell, comparison.this.recipe.title
         drivers = [{named(name): share for name, share in d.items()} for d in comparison.drivers]
         self.drivers.show_drivers(drivers, title)
-        self.document.show_comparison((comparison, title))
+        self.document.focus.show_comparison((comparison, title))
 
     def _show_column(self, comparison: ColumnComparison) -> None:
         def rows_of_cell(cluster: int, place: int) -> tuple[Ints, str]:
@@ -119,14 +119,14 @@ class ComparePanel(Panel):
         self._moved_title.say("")
         self.moved.show_grid(Grid())
         self.drivers.show_drivers([])
-        self.document.show_comparison(None)
+        self.document.focus.show_comparison(None)
 
     def _show_rows(self, cluster: int, place: int) -> None:
         if self._rows_of_cell:
             rows, title = self._rows_of_cell(cluster, place)
             if len(rows):
-                self.document.select(rows, in_comparison=True)
-                self.document.rows_requested.emit(rows, title)
+                self.document.focus.select(rows, in_comparison=True)
+                self.document.focus.rows_requested.emit(rows, title)
 
     def _offer_sides(self) -> None:
         document, view = self.document, self.document.view

@@ -16,14 +16,16 @@ from kmeans_core.shape.mentions import columns_made
 from kmeans_core.tables.search import rows_containing
 from kmeans_core.tables.table import Table
 from kmeans_gui.base import theme
-from kmeans_gui.document.document import NO_ROWS, Document
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.focus import NO_ROWS
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.document.listing import BORDERLINE, Listing
 from kmeans_gui.shaping.step_editor import StepEditor
 from kmeans_gui.shaping.table_menus import TableMenus
 from kmeans_gui.widgets.controls import Choice, column, label, row, search_box, tool_button
 from kmeans_gui.widgets.panel import Panel
-from kmeans_gui.widgets.rows_view import CLUSTER_COLUMN, RowsView
+from kmeans_gui.widgets.rows.model import CLUSTER_COLUMN
+from kmeans_gui.widgets.rows.view import RowsView
 
 ALL, REQUESTED, LEFT_OUT = "all", "requested", -1  # the other filters are clusters
 _FILE_ORDER = -1
@@ -57,14 +59,14 @@ class DataPanel(Panel):
         header.setSortIndicatorClearable(True)
         header.sortIndicatorChanged.connect(self._list_rows)
         self.view.selectionModel().selectionChanged.connect(
-            lambda: document.select(self.view.selected_rows())
+            lambda: document.focus.select(self.view.selected_rows())
         )
         too_much = UserError(
             "That is too much for the clipboard. Use Export, or select fewer rows."
         )
         self.view.too_much_to_copy.connect(lambda: document.messages.tell_error("event", too_much))
-        document.rows_requested.connect(self._show_requested)
-        document.selection_changed.connect(self._offer_selection)
+        document.focus.rows_requested.connect(self._show_requested)
+        document.focus.selection_changed.connect(self._offer_selection)
 
     def reset(self) -> None:
         self._requested = None
@@ -88,7 +90,7 @@ class DataPanel(Panel):
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
-        self.document.listing = None
+        self.document.focus.listing = None
 
     @property
     def _listing(self) -> Listing | None:
@@ -98,10 +100,12 @@ class DataPanel(Panel):
 
     def _share_listing(self) -> None:
         if self.isVisible():
-            self.document.listing = self._listing if self._found is None else Listing(self._found)
+            self.document.focus.listing = (
+                self._listing if self._found is None else Listing(self._found)
+            )
 
     def _offer_selection(self) -> None:
-        selected = len(self.document.selection)
+        selected = len(self.document.focus.selection)
         self.leave_out.setVisible(selected > 0)
         self.keep_only.setVisible(selected > 1)
 

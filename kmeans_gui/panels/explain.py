@@ -51,8 +51,8 @@ class ExplainPanel(Panel):
         splitter.setSizes([405, 635])
         self.setLayout(column(splitter))
         self._turn_to(_DISTRIBUTIONS)
-        self.rules.currentRowChanged.connect(document.choose_cluster)
-        document.cluster_chosen.connect(self._show_cluster)
+        self.rules.currentRowChanged.connect(document.focus.choose_cluster)
+        document.focus.cluster_chosen.connect(self._show_cluster)
 
     def reset(self) -> None:
         self.rules.clear()
@@ -62,7 +62,7 @@ class ExplainPanel(Panel):
 
     def show_result(self, result: Result, findings: Findings) -> None:
         def explained(explanation: Explanation) -> None:
-            self.rules.show_rules(result, explanation.rules, self.document.cluster)
+            self.rules.show_rules(result, explanation.rules, self.document.focus.cluster)
             self.tree.show_tree(explanation.tree)
             self._accuracy = (
                 f"These questions place {percent(explanation.accuracy)} of the rows right."
@@ -71,12 +71,12 @@ class ExplainPanel(Panel):
 
         self._accuracy = ""
         self.tree.show_tree(None)
-        self.rules.show_rules(result, None, self.document.cluster)
+        self.rules.show_rules(result, None, self.document.focus.cluster)
         self._show_cluster()
         self.ask("rules", findings.explanation, explained)
 
     def _show_cluster(self) -> None:
-        findings, cluster = self.document.findings, self.document.cluster
+        findings, cluster = self.document.findings, self.document.focus.cluster
         if findings is None or not self.isVisible():
             self.refresh()
             return
@@ -100,7 +100,7 @@ class ExplainPanel(Panel):
         self._show_caption()
 
     def _show_caption(self) -> None:
-        cluster = f"cluster {self.document.cluster + 1}"
+        cluster = f"cluster {self.document.focus.cluster + 1}"
         captions = {
             _DISTRIBUTIONS: f"Rows of {cluster} in colour, all rows in grey. Strongest first.",
             _TYPICAL: f"The rows nearest to the centre of {cluster}, and those furthest from it.",

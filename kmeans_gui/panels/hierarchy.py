@@ -35,7 +35,9 @@ class HierarchyPanel(Panel):
         self.hint.setContentsMargins(6, 0, 0, 0)
         self.setLayout(column((self._pictures, 1), self.hint, spacing=2))
         self._show_picture(has_tree=False)
-        document.space_changed.connect(lambda: self._keep(None))  # it holds the prepared rows
+        document.fitter.space_changed.connect(
+            lambda: self._keep(None)
+        )  # it holds the prepared rows
 
     def reset(self) -> None:
         self._hierarchy, self.flow.stages, self.tree.branches = None, (), None

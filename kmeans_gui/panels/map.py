@@ -58,9 +58,11 @@ class MapPanel(Panel):
         self.setLayout(column((self.scatter, 1), choices, spacing=2))
         self.scatter.menu_at = partial(menu_on_map, document, self.scatter)
         self.scatter.picked.connect(self._pick)
-        document.space_changed.connect(self._draw)
-        document.frame_arrived.connect(self._show_frame)
-        document.selection_changed.connect(lambda: self.scatter.show_selection(document.selection))
+        document.fitter.space_changed.connect(self._draw)
+        document.fitter.frame_arrived.connect(self._show_frame)
+        document.focus.selection_changed.connect(
+            lambda: self.scatter.show_selection(document.focus.selection)
+        )
 
     def reset(self) -> None:
         self._drawn_for = self._frame = self._of_result = None
@@ -95,7 +97,7 @@ class MapPanel(Panel):
             self._draw()
 
     def _draw(self) -> None:
-        space, result, view = self.document.space, self.document.result, self.document.view
+        space, result, view = self.document.fitter.space, self.document.result, self.document.view
         if space is None or not self.isVisible():
             return
         self.color.show_key(view.color)
@@ -133,8 +135,8 @@ class MapPanel(Panel):
         self.ask("picture", work, done)
 
     def _pick(self, rows: Ints) -> None:
-        self.document.select(rows)
-        self.document.rows_requested.emit(rows, "Selected on the map")
+        self.document.focus.select(rows)
+        self.document.focus.rows_requested.emit(rows, "Selected on the map")
 
     def _describe(self, row: int) -> str:
         result, table = self.document.result, self.document.table

@@ -85,7 +85,9 @@ class NoticeBar(QFrame):
             self._document.fix_requested.emit(fix, message.source)
 
     def _show_rows(self, message: Message) -> None:
-        self._document.rows_requested.emit(np.asarray(message.notice.rows), "Rows of the notice")
+        self._document.focus.rows_requested.emit(
+            np.asarray(message.notice.rows), "Rows of the notice"
+        )
 
     def _dismiss(self) -> None:
         if self.message:

@@ -130,7 +130,7 @@ class RunsPanel(Panel):
 
     def _restore(self) -> None:
         if (place := self._chosen) is not None:
-            self.document.restore("Restore run", self._pinned[place])
+            self.document.reshaper.restore("Restore run", self._pinned[place])
 
     def _remove(self) -> None:
         if (place := self._chosen) is not None:

@@ -16,13 +16,13 @@ class SideBySidePanel(Panel):
         self.view = GridView("Both runs")
         self.tools.setLayout(row(tool_button("Copy as a table", self.view.copy, icon="copy")))
         self.setLayout(column(self.view))
-        document.comparison_changed.connect(self.refresh)
+        document.focus.comparison_changed.connect(self.refresh)
 
     def reset(self) -> None:
         self.view.show_grid(Grid())
 
     def show_result(self, result: Result, findings: Findings) -> None:
-        comparison = self.document.comparison
+        comparison = self.document.focus.comparison
         grid = side_by_side(*comparison) if comparison else Grid()
         if self.document.view.compare_column:
             grid = Grid([Heading("")], [Row("To see two runs here, compare with a run.")])

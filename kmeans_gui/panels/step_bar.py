@@ -58,7 +58,9 @@ class StepBar(QFrame):
             self.buttons[name].clicked.connect(partial(self._ask_where, self.buttons[name], add))
         self.buttons["Summarise"].clicked.connect(lambda: self._editor.new_summary())
         document.opened.connect(self._show)
-        document.reshaping_changed.connect(lambda: self._trail.setDisabled(document.reshaping))
+        document.reshaping_changed.connect(
+            lambda: self._trail.setDisabled(document.reshaper.running)
+        )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -52,7 +52,7 @@ class ColumnMenu(QMenu):
         for column in self._columns:
             self._offer_filters(cell_filters(column, row))
         self.addSeparator()
-        rows = len(self._document.selection)
+        rows = len(self._document.focus.selection)
         these = "this row" if rows == 1 else f"these {counted(rows, 'row')}"
         if rows:
             self.offer(f"Leave {these} out", partial(self._steps.filter_selection, keep=False))

@@ -37,10 +37,10 @@ class StepEditor:
 
     def add(self, *steps: Step) -> None:
         text = step_words(steps[0]) if len(steps) == 1 else "Add columns"
-        self._document.edit_recipe(text, steps=(*self._document.steps_wanted, *steps))
+        self._document.edit_recipe(text, steps=(*self._document.reshaper.steps_wanted, *steps))
 
     def filter_selection(self, *, keep: bool) -> None:
-        working, rows = self._document.working, self._document.selection
+        working, rows = self._document.working, self._document.focus.selection
         if working and len(rows):
             self.add(selected(working, rows, keep=keep))
 
@@ -85,7 +85,7 @@ class StepEditor:
         source, working, recipe = document.source_table, document.working, document.recipe
         if source is None or working is None:
             return
-        if document.reshaping:  # the dialog would be about a table that is on its way out
+        if document.reshaper.running:  # the dialog would be about a table that is on its way out
             if index is None:
                 again = partial(self._open, dialog, start_of, None)
                 document.reshaping_changed.connect(again, Qt.ConnectionType.SingleShotConnection)

@@ -6,7 +6,8 @@ from PySide6.QtCore import QObject, QPoint, Qt
 
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.column_menu import ColumnMenu
-from kmeans_gui.widgets.rows_view import CLUSTER_COLUMN, RowsView
+from kmeans_gui.widgets.rows.model import CLUSTER_COLUMN
+from kmeans_gui.widgets.rows.view import RowsView
 
 _SORTS = {
     "Sort from lowest": Qt.SortOrder.AscendingOrder,

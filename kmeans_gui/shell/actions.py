@@ -129,7 +129,7 @@ def menu_entries(
 def _stop(document: Document) -> None:
     if not document.jobs.busy("file"):  # Esc is easily hit by mistake, so it never stops an export
         document.cancel()
-    document.clear_selection()
+    document.focus.clear_selection()
 
 
 def _pin(document: Document) -> None:

@@ -100,7 +100,7 @@ class Workspace(QFrame):
         document.opened.connect(self._restore_tabs)
         document.opened.connect(self.columns.list.setFocus)
         document.result_changed.connect(self._show_data_if_no_result)
-        document.rows_requested.connect(self._show_rows)
+        document.focus.rows_requested.connect(self._show_rows)
         document.view_requested.connect(self.show_tab)
 
     def show_tab(self, title: str) -> None:
@@ -157,7 +157,7 @@ class Workspace(QFrame):
 
     def _show_rows(self, rows: Ints) -> None:
         if len(rows):
-            if rows is not self._document.selection:  # a selection shows on the map itself
+            if rows is not self._document.focus.selection:  # a selection shows on the map itself
                 self.filler.reveal(self.tables)
             self.tables.show_tab("Data")
 

@@ -134,7 +134,7 @@ def test_kept_clusters_take_edits_and_a_pin_of_them_outlasts_a_new_column(named,
     named.tab(named.space.views, "Compare")
     assert "Columns: with both here, without both in pin 1." in named.space.compare.settings.text()
 
-    document.restore("Restore run", document.state.pinned[0])
+    document.reshaper.restore("Restore run", document.state.pinned[0])
     named.settle()
     assert document.recipe == edited.recipe and np.array_equal(named.result.labels, edited.labels)
     named.act("Copy as command")

@@ -17,7 +17,7 @@ from kmeans_gui.dialogs.new_data import NewDataDialog
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.shaping.column_menu import ColumnMenu
 from kmeans_gui.widgets.controls import Choice
-from kmeans_gui.widgets.rows_view import RowsView
+from kmeans_gui.widgets.rows.view import RowsView
 from tests.gui.driver import LEFT, Driver, spin, wait_until
 
 ACTIONS = int(os.environ.get("KMEANS_ACTIONS", "200"))

@@ -172,7 +172,7 @@ def test_names_and_rows_set_aside_stay_with_their_rows(birds):
         birds.view.selectionModel().select(birds.view.rows.index(line, 0), flags)
     birds.click(birds.page.rows.leave_out)
 
-    assert document.table.n_rows == 344 - 60 and not len(document.selection)
+    assert document.table.n_rows == 344 - 60 and not len(document.focus.selection)
     assert document.recipe.excluded_rows == (gentoo[0] - 60,) and document.recipe.k == 3
     named = studio.result.labels == studio.result.names.index("Big")
     assert set(BIRDS.species[60:][named]) == {"Gentoo"}
@@ -236,6 +236,6 @@ def test_a_run_pinned_before_a_column_was_added_can_be_compared(penguins):
     penguins.document.edit_recipe("Column", steps=(shape,))
     penguins.settle()
     penguins.act("Compare")
-    comparison, _ = penguins.document.comparison
+    comparison, _ = penguins.document.focus.comparison
     assert comparison.other is penguins.document.state.pinned[0]
     assert penguins.result.recipe.choice("Bill shape").used

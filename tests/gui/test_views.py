@@ -119,7 +119,7 @@ def test_every_row_gets_a_pixel():
 
 def test_a_name_follows_its_cluster_into_the_export(penguins, tmp_path):
     penguins.set_k(2)
-    penguins.document.choose_cluster(1)
+    penguins.document.focus.choose_cluster(1)
     penguins.act("Rename cluster")
     penguins.type(penguins.space.clusters.editor, "Big birds")
     penguins.set_k(4)
@@ -171,7 +171,7 @@ def test_a_pinned_run_is_compared_and_a_count_leads_to_its_rows(penguins):
     penguins.pick(panel.other, None)
     assert "raw values" in panel.settings.text()
     penguins.set_k(4)  # the rows were a cell of the run before
-    assert not len(penguins.document.selection) and penguins.space.data.filter.key == "all"
+    assert not len(penguins.document.focus.selection) and penguins.space.data.filter.key == "all"
 
 
 def test_an_outcome_is_scored_for_each_k(penguins):

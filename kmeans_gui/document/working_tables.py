@@ -8,7 +8,7 @@ from kmeans_core.tables.table import Table
 _MOST_BYTES = 500_000_000  # in the tables before the last two
 
 
-class Workings:
+class WorkingTables:
     def __init__(self, source: Table) -> None:
         self.source = source
         self._kept: dict[object, Working] = {}  # the most recently used come last

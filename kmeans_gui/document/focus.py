@@ -1,0 +1,56 @@
+"""What the panels point at: some rows, a cluster and a comparison. It is not saved or undone."""
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.run.comparison import Comparison
+from kmeans_gui.document.listing import Listing
+
+NO_ROWS = np.empty(0, np.intp)
+
+
+class Focus(QObject):
+    selection_changed = Signal()
+    rows_requested = Signal(object, str)  # table rows to list, and what they are
+    cluster_chosen = Signal()
+    comparison_changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.selection: Ints = NO_ROWS
+        self.listing: Listing | None = None  # while the Data table shows only some rows
+        self.cluster = 0  # the one being explained
+        self.comparison: tuple[Comparison, str] | None = None  # with the other run's title
+        self._selected_in_comparison = False
+        self._k = 0
+
+    def select(self, rows: Ints, *, in_comparison: bool = False) -> None:
+        self.selection, self._selected_in_comparison = rows, in_comparison
+        self.selection_changed.emit()
+
+    def clear_selection(self) -> None:
+        if len(self.selection):
+            self.select(NO_ROWS)
+            self.rows_requested.emit(NO_ROWS, "")
+
+    def choose_cluster(self, cluster: int) -> None:
+        if 0 <= cluster < self._k:
+            self.cluster = cluster
+            self.cluster_chosen.emit()
+
+    def show_comparison(self, comparison: tuple[Comparison, str] | None) -> None:
+        self.comparison = comparison
+        self.comparison_changed.emit()
+
+    def forget_table(self) -> None:
+        """Point at nothing, since the rows are those of another working table now."""
+        self.selection, self.listing, self.comparison = NO_ROWS, None, None
+        self.cluster = self._k = 0
+
+    def follow_result(self, k: int) -> None:
+        """Let go of what belonged to the result before this one, which has `k` clusters."""
+        self._k, self.cluster = k, min(self.cluster, k - 1)
+        if self._selected_in_comparison:  # those rows were a cell of the earlier run
+            self.clear_selection()
+        self.comparison = None

@@ -1,0 +1,56 @@
+"""The present state, and the steps of Undo that lead to it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_gui.document.state import State
+
+UNDO_STEPS = 200
+
+
+class History(QObject):
+    entered = Signal(object)  # by an edit, Undo or Redo; it carries the state that was left
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.undo_stack = QUndoStack(self, undoLimit=UNDO_STEPS)
+        self.state = State(Recipe(()))
+        self.last_entered = self.state  # unlike `state`, it stays the same through `amend`
+        self._amended = WeakKeyDictionary[State, State]()
+
+    def restart(self, state: State) -> None:
+        """Begin at `state`, with nothing to undo."""
+        self.state = self.last_entered = state
+        self.undo_stack.clear()
+        self.undo_stack.setClean()  # clearing an empty stack leaves it as it was
+
+    def push(self, text: str, state: State) -> None:
+        """Go to `state` in one step of Undo, which `text` names."""
+        self.undo_stack.push(_UndoStep(text, self._enter, self.last_entered, state))
+
+    def amend(self, **changes: Any) -> None:
+        """Add what a run has settled to the present step of Undo. It is no step of its own."""
+        self.state = self._amended[self.last_entered] = replace(self.state, **changes)
+
+    def _enter(self, state: State) -> None:
+        left = self.state
+        self.last_entered, self.state = state, self._amended.get(state, state)
+        self.entered.emit(left)
+
+
+class _UndoStep(QUndoCommand):
+    def __init__(self, text: str, enter: Callable[[State], None], old: State, new: State) -> None:
+        super().__init__(text)
+        self._enter, self._old, self._new = enter, old, new
+
+    def undo(self) -> None:
+        self._enter(self._old)
+
+    def redo(self) -> None:
+        self._enter(self._new)

@@ -1,0 +1,1 @@
+"""The rows of a table as the file has them, with their clusters. Start at `view`."""

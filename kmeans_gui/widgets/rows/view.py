@@ -1,0 +1,149 @@
+"""Shows the rows of a table: it sizes and places the columns, and copies the selection."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QItemSelectionModel, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter
+from PySide6.QtWidgets import (
+    QApplication,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.numerics.row_scores import RowScores
+from kmeans_core.run.result import Result
+from kmeans_core.tables.table import Table
+from kmeans_gui.base import text, theme
+from kmeans_gui.widgets.controls import draw_chip
+from kmeans_gui.widgets.grid_view import (
+    ELIDE,
+    HORIZONTAL,
+    LEFT,
+)
+from kmeans_gui.widgets.rows.header import MENU_BUTTON, RowsHeader
+from kmeans_gui.widgets.rows.model import CLUSTER_COLUMN, SCORE_COLUMNS, RowsModel
+
+MOST_CELLS_COPIED = 200_000
+_COLUMNS_MEASURED = 120
+_CHIP, _WIDEST = 17, 260  # pixels
+
+
+class _Chips(QStyledItemDelegate):
+    """Draws a cluster's numbered chip, and in the Cluster column its name."""
+
+    def initStyleOption(self, option: Any, index: Any) -> None:
+        super().initStyleOption(option, index)
+        option.text = ""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Any) -> None:
+        super().paint(painter, option, index)
+        model, line, colors = index.model(), index.row(), theme.colors()
+        room, cluster = option.rect.adjusted(4, 0, -4, 0), model.cluster(line, index.column())
+        if cluster >= 0:
+            chip = QRectF(room.left(), room.center().y() - _CHIP / 2 + 1, _CHIP, _CHIP)
+            draw_chip(painter, chip, cluster, cluster)
+            room.setLeft(room.left() + _CHIP + 6)
+        if index.column() != CLUSTER_COLUMN:
+            return
+        painter.setPen(QColor(colors.text if cluster >= 0 else colors.muted))
+        words = " ".join(model.cell(line, CLUSTER_COLUMN).split())
+        painter.drawText(room, LEFT, option.fontMetrics.elidedText(words, ELIDE, room.width()))
+
+
+class RowsView(QTableView):
+    too_much_to_copy = Signal()
+
+    def __init__(self, name: str) -> None:
+        super().__init__(wordWrap=False)
+        self.setAccessibleName(name)
+        self.setTabKeyNavigation(False)
+        self._known: list[str] = []  # the columns last shown, kept through a change of steps
+        self._scrolled = 0
+        self.rows = RowsModel(self)
+        self.header = RowsHeader(self.rows, self)
+        self.setHorizontalHeader(self.header)
+        self.setModel(self.rows)
+        self._chips = _Chips(self)
+        self.setItemDelegateForColumn(CLUSTER_COLUMN, self._chips)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            # Each header gets its own selection. With the view's, it scans every row on Select All.
+            header.setSelectionModel(QItemSelectionModel(self.rows, header))
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
+
+    def show_rows(self, table: Table | None, result: Result | None, order: Ints) -> None:
+        """Columns are sized once for a table, from its first lines."""
+        old, bar = self.rows.table, self.horizontalScrollBar()
+        self._scrolled = bar.value() if old else self._scrolled
+        same = table and old and table.columns[0].cells is old.columns[0].cells
+        widths = [self.columnWidth(i) for i in range(self.rows.columnCount())] if same else []
+        self._place_scores(in_front=False)
+        self.rows.show_rows(table, result, order)
+        for section, width in enumerate(widths or self._measured_widths()):
+            self.setColumnWidth(section, width or 200)
+        self.setColumnHidden(CLUSTER_COLUMN, result is None)
+        self._place_scores(in_front=True)
+        if table:  # the columns that a step added come into view
+            known, self._known = self._known, [column.name for column in table.columns]
+            grew = (
+                bool(known) and len(known) < len(self._known) and self._known[: len(known)] == known
+            )
+            self.updateGeometries()
+            bar.setValue(bar.maximum() if grew else self._scrolled * (known == self._known))
+
+    def show_scores(self, scores: RowScores) -> None:
+        self.rows.scores = scores
+        self.viewport().update()
+
+    def _place_scores(self, *, in_front: bool) -> None:
+        """They go back to their own places before the model changes its columns."""
+        if not (count := self.rows.columnCount()):
+            return
+        result, advance = self.rows.result, self.fontMetrics().horizontalAdvance
+        self.setItemDelegateForColumn(count - 1, self._chips if in_front else self.itemDelegate())
+        for section, title in zip(range(count - 1, 0, -1), reversed(SCORE_COLUMNS), strict=False):
+            self.header.moveSection(self.header.visualIndex(section), 1 if in_front else section)
+            self.setColumnHidden(section, False)
+            self.setColumnWidth(section, advance(f"↑ {title}") + 12)
+            self.setColumnHidden(section, in_front and (result is None or result.k < 2))
+
+    def selected_rows(self) -> Ints:
+        """From the selection's ranges; `selectedRows` would make an object for each."""
+        ranges = self.selectionModel().selection().toList()
+        spans = [self.rows.order[span.top() : span.bottom() + 1] for span in ranges]
+        return np.concatenate([self.rows.order[:0], *spans])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self._copy()
+        elif (event.key(), event.modifiers()) == (Qt.Key.Key_Down, Qt.KeyboardModifier.AltModifier):
+            if self.header.has_menu(section := self.currentIndex().column()):
+                self.header.menu_requested.emit(section)  # as in a spreadsheet
+        else:
+            super().keyPressEvent(event)
+
+    def _copy(self) -> None:
+        if table := self.rows.table:
+            rows = self.selected_rows()
+            if len(rows) * len(table.columns) > MOST_CELLS_COPIED:
+                self.too_much_to_copy.emit()
+                return
+            cells = ([column.name, *column.texts(rows)] for column in table.columns)
+            QApplication.clipboard().setText(text.tab_separated(zip(*cells, strict=True)))
+
+    def _measured_widths(self) -> list[int]:
+        advance, model = self.fontMetrics().horizontalAdvance, self.rows
+        lines = range(min(model.rowCount(), 12))
+        widths = [200]
+        for section in range(1, min(model.columnCount(), _COLUMNS_MEASURED)):
+            cells = max((advance(model.cell(line, section)[:60]) for line in lines), default=0)
+            header = advance(model.headerData(section, HORIZONTAL)) + MENU_BUTTON + 6
+            widths.append(min(_WIDEST, max(cells, header, 30) + 20))
+        return widths

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, get_args
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import listed
 from kmeans_core.recipe.recipe import SETTINGS
-from kmeans_core.store.export import ExportOptions
+from kmeans_core.store.export.write import ExportOptions
 from kmeans_core.store.view_state import TableStyle
 from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
 from kmeans_core.tables.options import SEPARATORS, Kind, ReadOptions

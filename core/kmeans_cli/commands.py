@@ -29,7 +29,7 @@ from kmeans_core.run.auto.choose import AutoChoice
 from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.set_up import set_up
-from kmeans_core.store.export import write_export
+from kmeans_core.store.export.write import write_export
 from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_core.tables.read import read_table

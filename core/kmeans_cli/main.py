@@ -10,7 +10,7 @@ from kmeans_cli.arguments import parser
 from kmeans_cli.terminal import tell
 from kmeans_core.base.notices import UserError
 from kmeans_core.present.shell_quoting import STOP_PARSING
-from kmeans_core.store.export import WouldOverwriteLists
+from kmeans_core.store.export.write import WouldOverwriteLists
 from kmeans_core.tables.write import WouldOverwriteSource
 
 MISTAKE, INTERRUPTED = 2, 130

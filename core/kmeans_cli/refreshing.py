@@ -11,7 +11,7 @@ from kmeans_core.base.atomic import check_writable
 from kmeans_core.insight.moves import NO_CLUSTER
 from kmeans_core.present import change_grids
 from kmeans_core.run.new_data.changes import Changes, changes_of
-from kmeans_core.store.export import export
+from kmeans_core.store.export.write import export
 from kmeans_core.store.project import Project, save_project
 from kmeans_core.tables.options import ReadOptions
 

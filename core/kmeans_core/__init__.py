@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from kmeans_core.api import apply, cluster, load, profiles, refresh, rules, save, sql, verdict
     from kmeans_core.base.notices import UserError
     from kmeans_core.methods.kmeans.fit import kmeans
-    from kmeans_core.store.export import export
+    from kmeans_core.store.export.write import export
     from kmeans_core.store.model_file import save_model
 
 __all__ = [

@@ -14,7 +14,7 @@ from kmeans_core.base.wording import counted
 from kmeans_core.present.command_line import command_for, project_with_clusters
 from kmeans_core.run.result import Result
 from kmeans_core.store.apply import Applied, apply_to_file
-from kmeans_core.store.export import Exported, WouldOverwriteLists, write_export
+from kmeans_core.store.export.write import Exported, WouldOverwriteLists, write_export
 from kmeans_core.store.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import CSV, READ_SUFFIXES, WRITABLE, XLSX, format_named

@@ -9,7 +9,7 @@ from kmeans_core.base.arrays import Ints
 from kmeans_core.base.wording import counted, shortened
 from kmeans_core.run.result import Result
 from kmeans_core.shape.steps import Summarise
-from kmeans_core.store.export import ExportOptions
+from kmeans_core.store.export.write import ExportOptions
 from kmeans_gui.base import theme
 from kmeans_gui.dialogs.dialog import Question
 from kmeans_gui.document.listing import Listing

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from kmeans_core.base.arrays import Ints
-from kmeans_core.run.comparison import Comparison
+from kmeans_core.run.compare.two_runs import Comparison
 from kmeans_gui.document.listing import Listing
 
 NO_ROWS = np.empty(0, np.intp)

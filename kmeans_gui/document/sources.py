@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kmeans_core.base.progress import Progress
 from kmeans_core.run.baseline import Baseline
-from kmeans_core.run.shaping import worked
+from kmeans_core.run.working_table import worked
 from kmeans_core.shape.working import shaped
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, load_project
 from kmeans_core.tables.options import ReadOptions

@@ -1,7 +1,7 @@
 """Keeps the recent working tables, so that Undo need not run the steps again."""
 
 from kmeans_core.recipe.recipe import Recipe
-from kmeans_core.run.shaping import readings_for_steps, worked
+from kmeans_core.run.working_table import readings_for_steps, worked
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 

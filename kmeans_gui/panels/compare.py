@@ -6,13 +6,13 @@ from functools import partial
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import shortened
+from kmeans_core.present.comparison_grids import column_grid
 from kmeans_core.present.grid import Grid
 from kmeans_core.present.result_grids import moved_grid
-from kmeans_core.present.run_grids import column_grid
 from kmeans_core.present.sentences import other_run_title, pin_title, settings_in_words
 from kmeans_core.recipe.words import describe_briefly
+from kmeans_core.run.compare.two_runs import Comparison, compare, raw_run
 from kmeans_core.run.compare.with_column import ColumnComparison, compare_with_column
-from kmeans_core.run.comparison import Comparison, compare, raw_run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_gui.base import text

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from kmeans_core.base.wording import number, percent
+from kmeans_core.present.comparison_grids import differences_in_brief, survival_grid
 from kmeans_core.present.grid import Grid
-from kmeans_core.present.run_grids import differences_in_brief, survival_grid
 from kmeans_core.present.sentences import pin_title
 from kmeans_core.run.compare.figures import RunFigures, run_figures
 from kmeans_core.run.compare.preparations import Tried, survivors_in_words, try_preparations

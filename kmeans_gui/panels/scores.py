@@ -4,8 +4,8 @@ from functools import partial
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.present.comparison_grids import k_scores_grid
 from kmeans_core.present.grid import Grid
-from kmeans_core.present.run_grids import k_scores_grid
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.compare.by_k import KScores, scores_by_k
 from kmeans_core.run.findings import Findings

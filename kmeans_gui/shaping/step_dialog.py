@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem,
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import counted, percent, shortened
-from kmeans_core.run.shaping import source_for_steps
+from kmeans_core.run.working_table import source_for_steps
 from kmeans_core.shape.assist.editing import Preview, preview, replaced
 from kmeans_core.shape.formula.tokens import FormulaError
 from kmeans_core.shape.steps import Filter, Step, Summarise

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.fitting import revised
-from kmeans_core.run.shaping import worked
+from kmeans_core.run.working_table import worked
 from kmeans_core.shape.assist.conditions import selected
 from kmeans_core.shape.assist.editing import replaced
 from kmeans_core.shape.assist.recognising import clicks_of

@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core import cluster
 from kmeans_core.numerics.pca import principal_components
-from kmeans_core.run.comparison import compare, raw_run
+from kmeans_core.run.compare.two_runs import compare, raw_run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.looks import Look
 from kmeans_core.run.segments.given_names import GivenName

@@ -10,7 +10,7 @@ from kmeans_core import cluster
 from kmeans_core.base.progress import SILENT
 from kmeans_core.present.report.content import describe
 from kmeans_core.present.report.disclosure import Disclosure
-from kmeans_core.run.comparison import raw_run
+from kmeans_core.run.compare.two_runs import raw_run
 from kmeans_core.run.findings import Findings
 from kmeans_core.store.view_state import ViewState
 from kmeans_gui.report.headless import write_report

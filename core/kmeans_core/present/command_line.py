@@ -11,7 +11,7 @@ from kmeans_core.present.shell_quoting import command_line, joined
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.recipe.setting import Option
 from kmeans_core.run.result import Result
-from kmeans_core.run.shaping import names_of
+from kmeans_core.run.working_table import names_of
 from kmeans_core.shape.mentions import columns_read
 
 _MOST_WORDS_IN_HINT = 21

@@ -27,7 +27,7 @@ from kmeans_core.insight.rules.explain import (
 )
 from kmeans_core.present.map_axes import ROW_NUMBER, Axis, Space
 from kmeans_core.run.result import Result
-from kmeans_core.store.privacy import FEWEST_ROWS
+from kmeans_core.store.model_privacy import FEWEST_ROWS
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.vocabulary.folding import words_in

@@ -16,7 +16,7 @@ from kmeans_core.numerics.silhouette import Silhouette
 from kmeans_core.prepare.fitting import RARE_SHARE
 from kmeans_core.present.grid import Cell, Grid, Heading, Row, shade_of
 from kmeans_core.present.summary import figures
-from kmeans_core.run.comparison import Comparison
+from kmeans_core.run.compare.two_runs import Comparison
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import Statistic

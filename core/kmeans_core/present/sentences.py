@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from kmeans_core.base.wording import counted, percent
 from kmeans_core.insight.rules.explain import Rule
-from kmeans_core.run.comparison import Comparison
+from kmeans_core.run.compare.two_runs import Comparison
 from kmeans_core.run.result import Result
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.run.baseline import Baseline
-from kmeans_core.run.shaping import names_of, reading_only, worked
+from kmeans_core.run.working_table import names_of, reading_only, worked
 from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table

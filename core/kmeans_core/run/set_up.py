@@ -12,8 +12,8 @@ from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.recipe.setting import several
 from kmeans_core.run.auto.choose import AutoChoice, choose_preparation
-from kmeans_core.run.shaping import worked
-from kmeans_core.run.source_set_up import Given, after_steps, recipe_before_steps, still_to_read
+from kmeans_core.run.source_readings import Given, after_steps, recipe_before_steps, still_to_read
+from kmeans_core.run.working_table import worked
 from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.options import Kind
 from kmeans_core.tables.table import Table

@@ -17,7 +17,7 @@ from kmeans_core.base.wording import counted, percent, shortened
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.store.added_columns import added_columns
-from kmeans_core.store.matching import ModelReader, doubts_settled
+from kmeans_core.store.matching.columns import ModelReader, doubts_settled
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
 from kmeans_core.store.shaped_files import Deliver, Labelled, ShapedFile

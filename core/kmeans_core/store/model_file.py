@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kmeans_core.base.atomic import replacing
 from kmeans_core.run.result import Result
-from kmeans_core.store.privacy import saved_to_share
+from kmeans_core.store.model_privacy import saved_to_share
 from kmeans_core.store.project import model_in_project
 from kmeans_core.store.records import container
 from kmeans_core.store.records.model import model_from, model_record

@@ -26,7 +26,7 @@ from kmeans_core.run.model import CLUSTER_LEFT_OUT, Model
 from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import GivenName
-from kmeans_core.run.shaping import source_for_steps, worked
+from kmeans_core.run.working_table import source_for_steps, worked
 from kmeans_core.shape.working import saved_summaries
 from kmeans_core.store.records import container
 from kmeans_core.store.records.earlier import StoredEarlier, earlier_from_parts, earlier_to_parts

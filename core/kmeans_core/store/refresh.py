@@ -16,11 +16,11 @@ from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.new_data.kept import found_again, kept_result
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import followed, remembered
-from kmeans_core.run.shaping import names_of, worked
+from kmeans_core.run.working_table import names_of, worked
 from kmeans_core.shape.mentions import columns_made
 from kmeans_core.shape.selection import selection_condition, selection_in
 from kmeans_core.shape.steps import Filter, Step
-from kmeans_core.store.matching import ModelReader, doubts_settled
+from kmeans_core.store.matching.columns import ModelReader, doubts_settled
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.column_names import find_column, find_columns, names_alike
 from kmeans_core.tables.options import ReadOptions

@@ -13,7 +13,7 @@ from kmeans_core.methods.labeller import Assignment
 from kmeans_core.prepare.steps import NumberStep, Step
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
-from kmeans_core.run.shaping import source_for_steps
+from kmeans_core.run.working_table import source_for_steps
 from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.mentions import columns_made
 from kmeans_core.store.added_columns import free_stem

@@ -15,7 +15,7 @@ from kmeans_core.shape.frame import View
 from kmeans_core.shape.steps import Compute
 from kmeans_core.shape.working import Working, no_rows_pass
 from kmeans_core.store.added_columns import free_stem
-from kmeans_core.store.matching import ModelReader
+from kmeans_core.store.matching.columns import ModelReader
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.column_names import free_name, names_alike

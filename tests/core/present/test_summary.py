@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 import kmeans_core
+from kmeans_core.insight.contrasts.dispersion import spread
 from kmeans_core.insight.contrasts.significance import chi_squared_p, holm, welch_p
-from kmeans_core.insight.contrasts.spread import spread
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import profile
 from kmeans_core.present.privacy import discreet

@@ -9,7 +9,7 @@ import pytest
 
 from kmeans_core import UserError, cluster
 from kmeans_core.store.apply import FAR_NOTE, apply_to_file
-from kmeans_core.store.export import export
+from kmeans_core.store.export.write import export
 from kmeans_core.store.model_file import SavedModel, load_model, save_model
 from kmeans_core.store.project import Project, save_project
 from kmeans_core.tables import read

@@ -3,7 +3,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from kmeans_core import UserError, cluster
-from kmeans_core.store.export import export
+from kmeans_core.store.export.write import export
 from kmeans_core.tables import read
 from kmeans_core.tables.formats.text import delimited
 from kmeans_core.tables.options import ReadOptions

@@ -6,7 +6,7 @@ import pyreadstat
 import pytest
 
 from kmeans_core import UserError, cluster, export
-from kmeans_core.store.export import WouldOverwriteLists
+from kmeans_core.store.export.write import WouldOverwriteLists
 from kmeans_core.tables import read
 from kmeans_core.tables.formats.text import delimited
 from kmeans_core.tables.options import ReadOptions

@@ -13,7 +13,7 @@ from kmeans_core.present.command_line import command_for
 from kmeans_core.present.report.methods import about_data
 from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
 from kmeans_core.store.apply import apply_to_file
-from kmeans_core.store.export import export
+from kmeans_core.store.export.write import export
 from kmeans_core.store.model_file import SavedModel, load_model, save_model
 from kmeans_core.store.project import Project, load_project, save_project
 from kmeans_core.store.sql.dialects import DIALECTS

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.insight.contrasts.spread import Spread
+from kmeans_core.insight.contrasts.dispersion import Spread
 from kmeans_core.insight.profiles.groups import divide
 from kmeans_core.insight.profiles.profile import CategoryProfile
 

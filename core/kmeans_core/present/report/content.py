@@ -27,9 +27,9 @@ from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.content import Summary
 from kmeans_core.present.summary.highlights import Outcome, in_a_sentence
-from kmeans_core.run.comparison import raw_run
+from kmeans_core.run.compare.two_runs import raw_run
 from kmeans_core.run.result import Result
-from kmeans_core.store.privacy import FEWEST_ROWS
+from kmeans_core.store.model_privacy import FEWEST_ROWS
 from kmeans_core.store.view_state import ViewState
 
 _WITHHELD = (

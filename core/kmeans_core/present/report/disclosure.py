@@ -11,11 +11,11 @@ from kmeans_core.present.command_line import command_for
 from kmeans_core.present.map_axes import Axis
 from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.content import Summary, summarise
-from kmeans_core.run.comparison import Comparison, compare
+from kmeans_core.run.compare.two_runs import Comparison, compare
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.new_data.changes import Changes, changes_of
 from kmeans_core.run.result import Result
-from kmeans_core.store.privacy import FEWEST_ROWS
+from kmeans_core.store.model_privacy import FEWEST_ROWS
 from kmeans_core.store.view_state import ViewState
 
 _MOST_COLUMNS_COMPARED = 50

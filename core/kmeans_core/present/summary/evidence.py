@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.memo import kept
 from kmeans_core.base.progress import Progress
+from kmeans_core.insight.contrasts.dispersion import Spread, spread
 from kmeans_core.insight.contrasts.repeats import repeats
 from kmeans_core.insight.contrasts.significance import chi_squared_p, holm, welch_p
-from kmeans_core.insight.contrasts.spread import Spread, spread
 from kmeans_core.insight.profiles.profile import (
     CategoryProfile,
     NumberProfile,

@@ -10,7 +10,7 @@ from kmeans_core.insight.agreement import overlap
 from kmeans_core.methods.labeller import Assignment
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
-from kmeans_core.run.shaping import names_of
+from kmeans_core.run.working_table import names_of
 
 # A pin outlasts many reruns, and its separation and stability stay the same.
 _firmness = WeakKeyDictionary[Assignment, tuple[float, float]]()

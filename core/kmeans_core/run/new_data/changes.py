@@ -18,7 +18,7 @@ from kmeans_core.run.model import Model
 from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.identity import order_like
-from kmeans_core.run.shaping import names_of
+from kmeans_core.run.working_table import names_of
 from kmeans_core.tables.table import Column, Table
 
 FIND_AGAIN = Fix("Find them again", "recipe", {"kept_from": ""})

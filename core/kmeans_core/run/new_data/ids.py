@@ -5,7 +5,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.insight.moves import matched_rows
 from kmeans_core.prepare.defaults.roles import parsed
 from kmeans_core.run.result import Result
-from kmeans_core.run.shaping import names_of
+from kmeans_core.run.working_table import names_of
 from kmeans_core.shape.mentions import columns_made
 from kmeans_core.shape.steps import Summarise
 from kmeans_core.tables.column_names import names_alike

@@ -19,10 +19,10 @@ from kmeans_core.base.wording import listed
 from kmeans_core.run.result import Result
 from kmeans_core.shape.selection import Selection, selection_in
 from kmeans_core.shape.steps import Filter
-from kmeans_core.store import lists
 from kmeans_core.store.added_columns import result_columns
+from kmeans_core.store.export import lists
+from kmeans_core.store.export.summary_sheets import summary_sheets
 from kmeans_core.store.shaped_files import Deliver, Labelled, source_labelled
-from kmeans_core.store.summary_sheets import summary_sheets
 from kmeans_core.tables.formats.catalog import format_to_write
 from kmeans_core.tables.read import read_batches
 from kmeans_core.tables.table import Table

@@ -13,7 +13,7 @@ from kmeans_core.recipe.words import differing_settings
 from kmeans_core.run.clusterer import run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
-from kmeans_core.run.shaping import names_of
+from kmeans_core.run.working_table import names_of
 from kmeans_core.tables.table import Table
 
 

@@ -8,7 +8,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.prepare.defaults.advice import advise, default_recipe
 from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
-from kmeans_core.run.shaping import names_of, reading_only, worked
+from kmeans_core.run.working_table import names_of, reading_only, worked
 from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike

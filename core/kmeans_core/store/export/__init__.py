@@ -1,0 +1,1 @@
+"""A result as a table for someone else. Start at `write`."""

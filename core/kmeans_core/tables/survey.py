@@ -6,6 +6,7 @@ whether it is opened whole, sampled, or labelled in batches.
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from kmeans_core.tables.formats.source import grid_of, stacked
 from kmeans_core.tables.layout.footer import TAIL_ROWS
 from kmeans_core.tables.layout.irregular_rows import filled_rows
 from kmeans_core.tables.values.arrow_buffers import from_numpy, whole
-from kmeans_core.tables.values.cells import Cells, narrowed, windows
+from kmeans_core.tables.values.cells import Cells, narrowed, pieces
 from kmeans_core.tables.values.parse import says_missing
 
 NO_ROWS = np.empty(0, np.intp)
@@ -107,8 +108,9 @@ class Survey:
         if found.num_rows >= _DRAWN_ROWS:
             return found
         cells = column_at(self._latest, place)
-        for rows in windows(len(cells), cells.nbytes):
-            found = _joined(found, grid_of([_telling(whole(cells[rows]))]))
+        top, rest = cells[: 2 * _DRAWN_ROWS], cells[2 * _DRAWN_ROWS :]  # the top usually has enough
+        for _, piece in chain(pieces(top), pieces(rest)):
+            found = _joined(found, grid_of([_telling(piece)]))
             if found.num_rows >= _DRAWN_ROWS:
                 return found.take(from_numpy(np.arange(_DRAWN_ROWS)))
         return found

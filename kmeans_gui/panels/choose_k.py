@@ -60,7 +60,7 @@ class ChooseKPanel(Panel):
         self.outcome.show_key(self.document.view.outcome)
 
     def show_result(self, result: Result, findings: Findings) -> None:
-        self.plot.current = result.k
+        self.plot.current = result.fitted_k
         self._offer_outcomes()
         if result.prepared is not self._drawn_for:
             self._drawn_for = result.prepared

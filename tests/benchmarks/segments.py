@@ -1,4 +1,4 @@
-"""Size limits beside the k-means-constrained package.
+"""Size limits beside the k-means-constrained package, and edits and the hierarchy on 1M rows.
 
 That package has pins of its own. Install it in another environment, and name that environment's
 Python in KMEANS_PEER_PYTHON.
@@ -10,12 +10,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from kmeans_core.run.clusterer import run
+from kmeans_core.base.progress import SILENT
+from kmeans_core.recipe.edits import LeaveOut, Merge, Renumber, Split
+from kmeans_core.run.clusterer import Clusterer, run
+from kmeans_core.run.segments.hierarchy import Hierarchy
+from kmeans_core.run.segments.identity import following, numbered_like
 from kmeans_core.run.set_up import recipe_for
 from kmeans_core.tables.read import from_dataframe
 from tests.benchmarks.harness import blobs, print_header, print_row, ratio, seconds
@@ -43,11 +49,15 @@ def _cost(points, labels):
     return sum(points[labels == i].var(axis=0).sum() * (labels == i).sum() for i in set(labels))
 
 
-def _ours(points, k, limit):
-    """A whole run, with the fit that has no limit and the names. The time is the processor's."""
+def _set_up(points, k, limit):
     table = from_dataframe(pd.DataFrame(points).add_prefix("x"))
     names = [column.name for column in table.columns]
-    recipe = recipe_for(table, k=k, columns=names, log=[], scale="none", size_limit=limit)
+    return table, recipe_for(table, k=k, columns=names, log=[], scale="none", size_limit=limit)
+
+
+def _ours(points, k, limit):
+    """A whole run, with the fit that has no limit and the names. The time is the processor's."""
+    table, recipe = _set_up(points, k, limit)
     started = time.process_time()
     result = run(table, recipe)
     return time.process_time() - started, result.labels
@@ -79,4 +89,31 @@ def size_limits(seed=1):
                 print_row(f"{rows:,} x 8, {name}, k = {k}", limit, seconds(taken), span, *against)
 
 
-BENCHMARKS = {"size-limits": size_limits}
+def segments():
+    """The work behind each action, without the window, which draws only a few hundred shapes."""
+
+    def timed(title, work):
+        started = time.process_time()
+        answer = work()
+        print_row(title, seconds(time.process_time() - started))
+        return answer
+
+    table, recipe = _set_up(blobs(1_000_000, 10, 8, 1.5), 8, None)
+    print_header("On 1M x 10", "Processor time")
+    clusterer = Clusterer(table, recipe)
+    first = timed("First fit, k = 8", lambda: clusterer.result(recipe))
+    for edit in (Renumber((3, 1)), Merge((0, 1)), Split((0,)), LeaveOut((2,))):
+        timed(type(edit).__name__, partial(clusterer.result, replace(recipe, edits=(edit,))))
+    timed("Keeping the numbers, without the fit", lambda: following(clusterer, recipe, first))
+    timed("Numbering a live frame", lambda: numbered_like(first.labels, first))
+    hierarchy = Hierarchy(clusterer)
+    for title in ("Flow, k = 1 to 10", "Flow again, after a click"):
+        timed(title, lambda: [*hierarchy.stages(first, SILENT)])
+    recipe = replace(recipe, method="ward")
+    clusterer = Clusterer(table, recipe)
+    wards = timed("Ward's fit", lambda: clusterer.result(recipe))
+    timed("Dendrogram", lambda: Hierarchy(clusterer).branches(wards, SILENT))
+    timed("Another cut", lambda: following(clusterer, replace(recipe, k=5), wards))
+
+
+BENCHMARKS = {"size-limits": size_limits, "segments-1m": segments}

@@ -190,6 +190,7 @@ def stalls(folder):
         ),
         ("Explain", view("Explain"), "view", None),
         ("Compare with raw values", view("Compare"), "view", None),
+        ("Hierarchy", view("Hierarchy"), "view", None),
         ("Steps: start", view("Steps"), "view", None),
         ("Steps: one step", space.steps.step.click, "view", None),
         ("Export", export, "file", export),

@@ -19,6 +19,7 @@ from kmeans_gui.shaping.column_menu import ColumnMenu
 from kmeans_gui.widgets.controls import Choice
 from kmeans_gui.widgets.rows.view import RowsView
 from tests.gui.driver import LEFT, Driver, spin, wait_until
+from tests.gui.segments_driver import edit_at_random
 
 ACTIONS = int(os.environ.get("KMEANS_ACTIONS", "200"))
 SEED = int(os.environ.get("KMEANS_SEED", "0"))
@@ -36,7 +37,7 @@ class Wanderer:
             self.open: 2, self.menu: 8, self.choose: 8, self.press: 5, self.tick: 5, self.type: 4,
             self.poke: 8, self.notice: 2, self.undo: 3, self.wait: 6, self.restart: 0.1,
             self.new_data: 1, self.turn_tab: 3,
-            self.shape: 8,
+            self.shape: 8, self.edit_cluster: 8,
             self.summary: 3, self.picture: 1, self.fill: 1,
         }  # fmt: skip
         self.studio.answers.clear()
@@ -180,6 +181,9 @@ class Wanderer:
         if bar := self._any(QTabBar):
             offered = [place for place in range(bar.count()) if bar.isTabVisible(place)]
             bar.setCurrentIndex(self.random.choice(offered))
+
+    def edit_cluster(self):
+        edit_at_random(self.studio, self.random)
 
     def notice(self):
         if buttons := self.studio.space.notices.buttons:

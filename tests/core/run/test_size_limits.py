@@ -1,11 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import linear_sum_assignment
 
 from kmeans_core import UserError, cluster
+from kmeans_core.recipe.edits import Merge, Split
 from kmeans_core.run.findings import Findings
+from kmeans_core.run.new_data.kept import kept_result
 from kmeans_core.run.segments import limiting
+from kmeans_core.store.refresh import refreshed
+from kmeans_core.tables.read import from_dataframe
 
 
 def uneven(rows, seed=0, width=3):
@@ -87,3 +93,13 @@ def test_stability_is_that_of_the_edited_clusters():
     assert min(Findings(limited(frame, merge="1+4")).stability().per_cluster) > 0.99
     halves = Findings(limited(frame, split=4, leave_out=1)).stability().per_cluster
     assert len(halves) == 4 and min(halves[:2]) > 0.99 and 0.7 < min(halves[2:]) < 1
+
+
+def test_new_data_pays_the_same_prices_and_can_be_edited_further():
+    frame = uneven(400)
+    before = limited(frame, equal_sizes=True, merge="1+2")
+    kept = refreshed(before, from_dataframe(frame[100:]), None, refit=False)
+    assert np.array_equal(kept.labels, before.labels[100:])
+    recipe = replace(kept.recipe, edits=(*kept.recipe.edits, Split((1,)), Merge((0, 2))))
+    labels = kept_result(kept.source, recipe, kept.earlier).labels
+    assert {*labels[kept.labels != 1]} == {0} and {*labels[kept.labels == 1]} == {1, 2}

@@ -15,12 +15,12 @@ from kmeans_core.methods.kmeans.search_sample import SearchSample
 from kmeans_core.methods.kmeans.starts import plus_plus
 from kmeans_core.methods.size_limits.limit import Bounds
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
-from kmeans_core.methods.size_limits.prices import balanced
+from kmeans_core.methods.size_limits.prices import Transport
 from kmeans_core.numerics.blocks import lift_centers, lift_rows, middle_of
 
 _STARTS = 10
-# Each round takes so many of the best runs, on so many rows, for at most so many iterations. They
-# are the least that kept the cost within 1% of k-means-constrained's in tests/benchmarks.
+# Each round takes so many of the best runs, on so many rows, for at most so many iterations. With
+# these, tests/benchmarks/segments.py finds costs within 1% of k-means-constrained's.
 _ROUNDS = ((_STARTS + 1, 1_000, 8), (3, 2_500, 20), (1, 30_000, 30))
 _ROWS_A_CLUSTER = 40  # at least, in any sample
 _SETTLED = 1e-4  # iterations end when one gains less than this share of the cost
@@ -72,15 +72,17 @@ def _lloyd(
         costs = lift_centers(centers, np.float64) @ lifted
         temperature = _temperature(costs, points.shape[1])
         quotas, tolerance = bounds.quotas(prices), bounds.least / 100
-        spread = balanced(costs, weights, quotas, prices, temperature, tolerance, progress)
+        spread = Transport(costs, weights, quotas, tolerance, progress).balanced(
+            prices, temperature
+        )
         sums, prices = spread.members @ lifted[:-1].T, spread.prices
         centers = sums[:, :-1] / sums[:, -1:]
         # The last term allows for the little that the sizes are still off.
         earlier = cost
-        cost = np.vdot(spread.members, costs) + prices @ (sums[:, -1] - quotas.shares)
+        cost = float(np.vdot(spread.members, costs) + prices @ (sums[:, -1] - quotas.shares))
         if abs(earlier - cost) <= _SETTLED * abs(cost):
             break
-    return Run(PricedCenters(centers + origin, prices), float(cost), temperature)
+    return Run(PricedCenters(centers + origin, prices), cost, temperature)
 
 
 def _temperature(costs: Floats, width: int) -> float:

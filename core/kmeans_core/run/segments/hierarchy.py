@@ -53,7 +53,8 @@ class Hierarchy:
     def stages(self, result: Result, progress: Progress) -> Iterator[Stage]:
         """Each is the very fit that its k gives. They end at a k that cannot be had."""
         ks, limit = self.ks_for(result), result.recipe.size_limit
-        before, shown = np.zeros(len(self._rows), np.intp), self._shown(result)
+        before: Ints = np.zeros(len(self._rows), np.intp)
+        shown = self._shown(result)
         for k in ks:
             progress.check()
             try:
@@ -85,7 +86,7 @@ class Hierarchy:
 
     def _tally(self, places: tuple[Ints, ...], shape: tuple[int, ...]) -> Floats:
         cells = np.ravel_multi_index(places, shape)
-        return np.bincount(cells, self._weights, int(np.prod(shape))).reshape(shape)
+        return np.bincount(cells, self._weights, int(np.prod(shape))).astype(float).reshape(shape)
 
 
 def _untangled(labels: Ints, before: Ints, shown: Ints) -> Ints:

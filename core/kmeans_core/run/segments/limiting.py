@@ -16,7 +16,7 @@ from kmeans_core.methods.kmeans.nearest import exact_squares
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.size_limits.limit import TOLERANCE, Bounds, SizeLimit, most_clusters
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
-from kmeans_core.methods.size_limits.prices import Quotas, balanced
+from kmeans_core.methods.size_limits.prices import Quotas, Transport
 from kmeans_core.methods.size_limits.search import Run, best_run
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
@@ -26,6 +26,7 @@ from kmeans_core.run.model import Model, measured
 _PRICED_ROWS = 50_000  # a larger table is priced on a sample, and that is corrected by a count
 _ATTEMPTS, _ATTEMPTS_TO_AIM = 30, 4  # after the first few, any fit within the tolerance is taken
 _COOLINGS = 9  # each to a quarter of the temperature
+_COOL_ENOUGH = 5e-4  # of a quota: half of what `Bounds` aims for
 _NO_LIMIT = Fix("Allow any size", "recipe", {"size_limit": None})
 
 
@@ -100,7 +101,7 @@ class _Pricer:
         self.weights = weights / weights.sum()
 
     def sizes(self, labels: Ints) -> Floats:
-        return np.bincount(labels, self.weights, self._model.k)
+        return np.bincount(labels, self.weights, self._model.k).astype(float)
 
     def attempts(self, run: Run, seed: int) -> Iterator[tuple[Model, Floats]]:
         """Models and their clusters' shares, each made in the light of what the last one missed."""
@@ -137,15 +138,15 @@ class _Pricer:
     ) -> tuple[Floats, Floats]:
         """Prices at which the plain rule comes nearest to the quotas, and the sizes at them."""
         prices, tolerance = run.rule.prices, max(0.02 / len(weights), 1e-5 * self.bounds.least)
+        transport = Transport(costs, weights, quotas, tolerance, self._progress)
         found: list[tuple[float, Floats, Floats]] = []
         for temperature in run.temperature * 0.25 ** np.arange(_COOLINGS):
-            prices = balanced(
-                costs, weights, quotas, prices, temperature, tolerance, self._progress
-            ).prices
-            sizes = np.bincount((costs + prices[:, None]).argmin(axis=0), weights, len(prices))
+            prices = transport.balanced(prices, temperature).prices
+            labels = (costs + prices[:, None]).argmin(axis=0)
+            sizes = np.bincount(labels, weights, len(prices)).astype(float)
             off = np.abs(sizes / quotas.shares - 1)[quotas.exact | (prices < 0)].max(initial=0)
             found.append((off, prices, sizes))
-            if off < 5e-4:
+            if off < _COOL_ENOUGH:
                 break
         return min(found, key=lambda each: each[0])[1:]
 
@@ -167,7 +168,7 @@ class _Pricer:
             both, here, there = np.intersect1d(rows, gaps.rows, True, return_indices=True)
             points = self._prepared.points[both]
             costs[:, here] = anchors.costs(points, gaps.cells[there], range(len(centers)))
-        return costs
+        return np.asarray(costs, float)
 
 
 def _feasible(shares: Floats, exact: bool) -> Quotas:

@@ -23,7 +23,7 @@ from kmeans_core.methods.kmeans.descend import by_means, by_single_rows
 from kmeans_core.methods.kmeans.lloyd import MAX_ITERATIONS, STRETCH, Lloyd, Rows
 from kmeans_core.methods.kmeans.micro_clusters import summarise
 from kmeans_core.methods.kmeans.nearest import NearestCenter
-from kmeans_core.methods.kmeans.search import Effort, Runs, alike_runs, search
+from kmeans_core.methods.kmeans.search import Effort, Generations, alike_runs, search
 from kmeans_core.methods.kmeans.search_sample import Precision, SearchSample
 from kmeans_core.methods.kmeans.starts import plus_plus
 from kmeans_core.methods.kmeans.subspace import Subspace
@@ -113,14 +113,14 @@ class KMeansEngine:
             return _race_by_single_rows(self._rows, finalists[:_FINALISTS], costs[0], progress)
         return _race(sample, close[:_FINALISTS], costs[0], progress)
 
-    def _search_on_summary(self, k: int, rng: Generator, progress: Progress) -> Iterator[Runs]:
+    def _search_on_summary(self, k: int, rng: Generator, progress: Progress) -> Generations:
         cells = _cells_for(k, self._rows.points.shape[1])
         effort = _effort_on_summary(k, len(self._rows) // cells)
         return search(self.micro_clusters(cells, progress), k, effort, rng, progress)
 
     def _search_in_subspace(
         self, k: int, size: int, rng: Generator, progress: Progress
-    ) -> Iterator[Runs]:
+    ) -> Generations:
         subspace, narrow = self._narrowed(size, progress)
         for centers, costs in narrow._search_on_summary(k, rng, progress):
             yield subspace.in_all_columns(centers), costs

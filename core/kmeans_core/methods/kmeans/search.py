@@ -23,6 +23,7 @@ _BUDGET = 100_000_000  # such distances in all generations
 _KEPT = 16  # runs in a population
 
 Runs = tuple[Reals, Floats]  # centres of shape (runs, k, d), and their costs
+Generations = Iterator[tuple[Floats, Floats]]  # runs whose centres are in the table's own place
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Effort:
 
 def search(
     sample: SearchSample, k: int, effort: Effort, rng: Generator, progress: Progress
-) -> Iterator[Runs]:
+) -> Generations:
     """After each generation, the best runs so far, best first: centres in place, and costs."""
     size = k * len(sample) * (1 + len(sample.lifted) // 48)  # wide rows take longer
     runs = min(max(_GENERATION_SIZE // size, 8 if k <= 32 else 4), effort.at_once)

@@ -29,7 +29,7 @@ __all__ = [
 # The modules of the names that are not in `api`.
 _HOMES = {
     "UserError": "base.notices",
-    "export": "store.export",
+    "export": "store.export.write",
     "kmeans": "methods.kmeans.fit",
     "save_model": "store.model_file",
 }

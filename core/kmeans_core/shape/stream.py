@@ -37,6 +37,10 @@ class Replay:
         """Call it first. It reads the batches only if a step needs a last day before the end."""
         self._dates.look_ahead(batches)
 
+    def keep_last_days(self) -> None:
+        """In place of `find_last_days`, for the file from which the fitted sample was drawn."""
+        self._runner.last_days |= {period.column: period.last for period in self._shaping.periods}
+
     def shaped(self, batch: Table) -> Working:
         """For steps without a summary. The batch may be left with no rows."""
         state = _through(batch, self._runner.plan.stages, self._runner)

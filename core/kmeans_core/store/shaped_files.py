@@ -73,7 +73,10 @@ class ShapedFile:
     def labelled(
         self, label: Labeller, sample: SampleRows | None, *, label_source: bool
     ) -> Iterator[Labelled]:
-        self._replay.find_last_days(map(self._reader.source_columns_of, self._read()))
+        if sample:  # a later date in the rest of the file would move the sample's own rows
+            self._replay.keep_last_days()
+        else:
+            self._replay.find_last_days(map(self._reader.source_columns_of, self._read()))
         if self._saved.shaping.summarises:
             working = self._replay.summarised(map(self._watched, self._read()))
             self._count(working)

@@ -13,6 +13,7 @@ from kmeans_core.insight.moves import id_codes, matched_rows
 from kmeans_core.recipe.recipe import ColumnChoice
 from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.new_data.earlier import Earlier
+from kmeans_core.run.new_data.ids import is_only_sampled
 from kmeans_core.run.new_data.kept import found_again, kept_result
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import followed, remembered
@@ -59,6 +60,11 @@ def refreshed(
             raise UserError(
                 "The clusters were found in a sample, which cannot tell who is new or gone. "
                 "Leave the id out, or open the whole file."
+            )
+        if is_only_sampled(before, source):
+            raise UserError(
+                f"A sample of {source.name} cannot tell who is new or gone. "
+                "Leave the id out, or read the whole file."
             )
     source, notices = _as_fitted(before, source, id_column, progress)
     earlier = _earlier(before, source, id_column, project, progress)

@@ -19,6 +19,7 @@ from kmeans_core.run.new_data.kept import kept_result
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.project import Project, load_project, save_project
+from kmeans_core.tables.options import ReadOptions
 
 CENTERS = np.array([[10.0, 10], [20, 10], [10, 20], [20, 20]])
 SET_UP = {"columns": ["spend", "visits"], "scale": "zscore"}
@@ -206,3 +207,10 @@ def test_clusters_that_were_only_renumbered_have_no_moves():
     recipe = replace(kept.recipe, edits=(Renumber((2, 0, 3, 1)),))
     moves = changes_of(kept_result(kept.source, recipe, kept.earlier)).moves
     assert moves.counts[2, 0] == 50 and moves.moved == 0 and not len(moves.leavers(2))
+
+
+def test_rows_outside_a_sample_of_the_new_file_are_not_called_gone(quarters):
+    before, reading = kmeans_core.cluster(quarters[0], 4, **SET_UP), ReadOptions(sample=100)
+    assert changes_of(kmeans_core.refresh(before, quarters[1], reading=reading)).moves is None
+    with pytest.raises(UserError, match="cannot tell who is new or gone"):
+        kmeans_core.refresh(before, quarters[1], id="customer_id", reading=reading)

@@ -21,12 +21,17 @@ def possible_ids(result: Result, later: Table) -> list[str]:
 
     A sample has none, since its rows are there by chance.
     """
-    if result.table.source_rows:
+    if result.table.source_rows or is_only_sampled(result, later):
         return []
     used = {choice.name for choice in result.recipe.used}
     there = [*names_of(later), *(n for step in result.recipe.steps for n in columns_made(step))]
     spare = (c for c in result.table.columns if c.name not in used and names_alike(c.name, there))
     return [column.name for column in spare if _mostly_differs(column)]
+
+
+def is_only_sampled(result: Result, later: Table) -> bool:
+    """Whether the later file's working table is a sample. A summary reads the whole file."""
+    return bool(later.source_rows) and not result.working.shaping.summarises
 
 
 def suggested_id(result: Result, possible: list[str]) -> str | None:

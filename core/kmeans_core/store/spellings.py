@@ -17,6 +17,7 @@ Spellings = tuple[tuple[str, str], ...]  # a cell's text in lower case, and its 
 
 _PADDED_WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0+$")
 _PADDED_NUMBER = re.compile(r"^(-?\d+(?=\.0+$)|-?\d+\.\d*[1-9])\.?0+$")
+_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 
 
 def spellings_in(column: Column) -> Spellings:
@@ -60,7 +61,7 @@ def other_spellings(levels: Sequence[str], seen: Spellings) -> Spellings:
 
 
 def padded_codes(column: Column, levels: Sequence[str], others: Spellings) -> Spellings:
-    """The column's cells that are a known code with more zeros, as 1.0000 is 1."""
+    """The column's cells that are a known code with more zeros, as 1.0000 is 1 and 007 is 7."""
     known = {level.lower(): level for level in levels} | dict(others)
     if not any(spelling[-1:].isdigit() for spelling in known):
         return ()
@@ -70,4 +71,7 @@ def padded_codes(column: Column, levels: Sequence[str], others: Spellings) -> Sp
         cell for _, piece in pieces(column.cells) for cell in as_text(piece).unique().to_pylist()
     }
     bare = {cell: padded.sub(r"\1", cell.strip()) for cell in cells if cell.strip() not in known}
+    bare = {
+        cell: code if code in known else _LEADING_ZEROS.sub("", code) for cell, code in bare.items()
+    }
     return tuple((cell, known[code]) for cell, code in sorted(bare.items()) if code in known)

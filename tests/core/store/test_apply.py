@@ -364,6 +364,7 @@ def test_a_fit_on_a_sample_labels_the_whole_file(members, read_rows, tmp_path):
         (["Y", "N"], ["1", "0"]),
         (["Y", "N"], ["1.0000", "0.0000"]),
         (["00731", "04410"], ["731", "4410"]),
+        (["731", "4410", "X", "Z"], ["00731", "04410", "X", "Z"]),
         (["North.", "South"], ["north", "South."]),
     ],
 )

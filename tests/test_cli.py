@@ -6,6 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
+from kmeans_cli.main import main
 from kmeans_core import cluster
 from kmeans_core.present.command_line import command_for
 from kmeans_core.present.shell_quoting import STOP_PARSING, command_line, joined, quoted_for_windows
@@ -159,3 +160,9 @@ def test_the_systems_own_shell_gives_the_words_back():
 
 def test_powershells_word_to_stop_parsing_is_ignored(cli):
     assert cli(STOP_PARSING, "inspect", PENGUINS).status == 0
+
+
+def test_a_report_does_not_replace_the_export(tmp_path, capsys):
+    out = str(tmp_path / "out.xlsx")
+    assert main(["cluster", str(PENGUINS), "-o", out, "--report", out]) == 2
+    assert "Use two names" in capsys.readouterr().err

@@ -67,6 +67,8 @@ def cluster(options: Namespace) -> None:
     progress = TerminalProgress()
     for target in filter(None, (options.output, options.save, options.save_model, options.report)):
         check_writable(target)  # now, and not when half is written
+    if options.output and options.report and options.output.resolve() == options.report.resolve():
+        raise UserError(f"The report would replace the rows in {options.output}. Use two names.")
     wanted = export_options(options)
     table = _read(options, progress)
     chosen = _set_up(table, options, progress)

@@ -109,6 +109,8 @@ def model_from(record: Record) -> SavedModel:
         raise BadRecord("columns: A column is missing")
     if [each.name for each in stored.shaping.fields] != [c.name for c in stored.source_columns]:
         raise BadRecord("source_columns: Expected one for each of shaping.fields")
+    if stored.decimal not in (None, ".", ","):
+        raise BadRecord("decimal: Expected a point or a comma")
     reading = ReadOptions(
         separator=stored.separator, decimal=stored.decimal, day_first=stored.day_first
     )

@@ -66,7 +66,7 @@ def by_single_rows(
 
     _, labels = pack_and_pick(all_squares())
     for _ in range(limit):
-        centers[going], sizes = means_and_sizes(sum(in_blocks(sums)), centers[going])
+        centers[going], sizes = means_and_sizes(np.sum(in_blocks(sums), axis=0), centers[going])
         squares = all_squares()
         homes = labels[going] + np.arange(len(going))[:, None] * k  # numbered through all runs
         home_cells = homes * len(sample) + np.arange(len(sample))

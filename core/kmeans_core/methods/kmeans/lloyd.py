@@ -143,7 +143,7 @@ class Lloyd:
         points, origin, k = self._rows.points, self._rows.origin, len(self.centers)
         finder = Finder(points, self.centers, origin)
 
-        def assign(rows: slice) -> tuple[Reals, Ints, Reals]:
+        def assign(rows: slice) -> tuple[Reals, Ints, float]:
             lifted = self._rows.lifted_block(rows)
             labels, self._bounds[rows] = finder.labels_and_bounds(rows, lifted)
             self.labels[rows] = labels
@@ -152,7 +152,7 @@ class Lloyd:
             shares = members(labels, k)
             offsets = residuals(points[rows].T, self.centers, labels, shares)
             flat = offsets.ravel("K")
-            return totals(shares, offsets), np.bincount(labels, minlength=k), flat @ flat
+            return totals(shares, offsets), np.bincount(labels, minlength=k), float(flat @ flat)
 
         parts = map_blocks(assign, len(points), max(self.centers.shape), self._progress)
         # Rows are summed as offsets from their centre, so that large values cost no precision.
@@ -210,11 +210,11 @@ class Lloyd:
         self._sizes += growth.astype(int)
 
 
-def _rough_sums(lifted: Reals, labels: Ints, centers: Floats) -> tuple[Reals, Ints, Reals] | None:
+def _rough_sums(lifted: Reals, labels: Ints, centers: Floats) -> tuple[Reals, Ints, float] | None:
     """The clusters' sums of offsets, their sizes and the cost, or None if float32 is too coarse."""
     sums = totals(members(labels, len(centers), np.float32), lifted).astype(np.float64)
     sizes, spread = sums[:, -2], sums[:, -1].sum()
-    cost = np.vdot(lift_centers(centers, np.float64), sums)
+    cost = float(np.vdot(lift_centers(centers, np.float64), sums))
     if not (spread > 1e-20 and FLOAT32_SHARE * spread <= cost < np.inf):
         return None
     return sums[:, :-2] - sizes[:, None] * centers, sizes.astype(int), cost

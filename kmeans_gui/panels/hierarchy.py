@@ -1,6 +1,6 @@
 """How the clusters divide as their number grows, and the tree of a method that builds one."""
 
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.findings import Findings
@@ -26,7 +26,7 @@ class HierarchyPanel(Panel):
         self._hierarchy: Hierarchy | None = None
         self.flow, self.tree = FlowDrawing(), DendrogramDrawing()
         self.picture = Choice("Picture", lambda _: self.refresh(), {"tree": "Tree", "flow": "Flow"})
-        self.hint, self._pictures = OneLine(role="muted"), QStackedLayout()
+        self.hint, self._pictures = OneLine(role="muted"), QStackedWidget()
         self._buttons = [drawing.menu_button() for drawing in (self.flow, self.tree)]
         for drawing in (self.flow, self.tree):
             self._pictures.addWidget(drawing)

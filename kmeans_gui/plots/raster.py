@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QTransform
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, slices
 
 _BLOCK = 65_536  # rows whose pixel arithmetic stays in the processor's cache
 _OPAQUE_FROM = 8  # rows in one pixel
@@ -24,13 +24,12 @@ class Raster:
         top = np.full(self._shape, -1, np.int32)
         pixels = np.empty(len(x), np.intp)
         numbers = np.arange(_BLOCK, dtype=np.int32)
-        for start in range(0, len(x), _BLOCK):
-            rows = slice(start, start + _BLOCK)
+        for rows in slices(len(x), _BLOCK):
             down = _pixel(y[rows], to_pixels.m22(), to_pixels.dy(), height)
             down *= width + 2
             down += _pixel(x[rows], to_pixels.m11(), to_pixels.dx(), width)
             pixels[rows] = down
-            top.ravel()[pixels[rows]] = numbers[: len(down)] + start
+            top.ravel()[pixels[rows]] = numbers[: len(down)] + rows.start
         self._taken = np.flatnonzero(top >= 0)
         self._rows = top.ravel()[self._taken]
         self._alphas = _ALPHAS[np.minimum(np.bincount(pixels)[self._taken], _OPAQUE_FROM)]

@@ -72,7 +72,7 @@ class _Sheet:
         self._row += 1
 
     def _text(self, block: blocks.Text) -> None:
-        self._paragraph(block.lead.rstrip("."), bold=True)
+        self._paragraph(block.lead, bold=True)
         looks: dict[str, dict[str, Any]] = {
             "body": {},
             "note": _MUTED,

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.numerics.contingency import cross_table, jaccard
 
 CLEAR_MATCH = 0.6  # shared rows as a share of the rows in either; above a half it is unique
 
@@ -34,8 +35,7 @@ class Overlap:
     @cached_property
     def jaccard(self) -> Floats:
         """For each pair of clusters, the rows in both as a share of the rows in either."""
-        either = self.counts.sum(axis=0) + self.counts.sum(axis=1, keepdims=True) - self.counts
-        return self.counts / np.maximum(either, 1)
+        return jaccard(self.counts)
 
     @property
     def agreement_words(self) -> str:
@@ -44,8 +44,7 @@ class Overlap:
 
 def tallied(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Ints:
     """Shape (k + 1, other_k + 1): the rows in each pair of clusters. Those left out come first."""
-    cells = (labels + np.intp(1)) * (other_k + 1) + other_labels + 1
-    return np.bincount(cells, minlength=(k + 1) * (other_k + 1)).reshape(k + 1, -1)
+    return cross_table(labels + np.intp(1), k + 1, other_labels + np.intp(1), other_k + 1)
 
 
 def overlap(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Overlap:

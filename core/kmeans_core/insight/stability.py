@@ -21,6 +21,7 @@ from kmeans_core.methods.kmeans.search_sample import SearchSample
 from kmeans_core.methods.kmeans.starts import plus_plus
 from kmeans_core.methods.labeller import Assigner
 from kmeans_core.numerics.blocks import blocks
+from kmeans_core.numerics.contingency import cross_table, jaccard
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.pca import main_axes
 from kmeans_core.numerics.sampling import sample_by_cluster
@@ -155,11 +156,7 @@ def _subsample_refits(points: Floats, k: int, seed: int, refit: Refit) -> Iterat
 
 def _agreement(labels: Ints, again: list[Ints], weights: Floats) -> Stability:
     k = int(max(labels.max(), np.max(again))) + 1
-    overlaps = []
-    for other in again:
-        both = np.bincount(labels.astype(np.intp) * k + other, weights, k * k).reshape(k, k)
-        either = both.sum(axis=0) + both.sum(axis=1, keepdims=True) - both
-        overlaps.append((both / np.where(either > 0, either, 1)).max(axis=1))
+    overlaps = [jaccard(cross_table(labels, k, other, k, weights)).max(axis=1) for other in again]
     per_cluster = np.mean(overlaps, axis=0)
     overall = float(np.average(per_cluster[labels], weights=weights))
     return Stability(overall, tuple(per_cluster.tolist()))

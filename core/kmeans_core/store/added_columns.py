@@ -16,17 +16,8 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.row_scores import scores_of_rows
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts
+from kmeans_core.vocabulary.columns import ADDED_ENDINGS
 
-_ENDINGS = (
-    "",
-    "_name",
-    "_distance",
-    "_probability",
-    "_note",
-    "_previous",
-    "_separation",
-    "_second",
-)
 _FIGURES = 6  # of a distance or a probability; more would only make the file longer
 _DECIMALS = 4  # of a separation
 
@@ -35,7 +26,7 @@ def free_stem(table: Table) -> str:
     """The first of "cluster", "cluster_2" and so on that the source's columns leave free."""
     taken = {column.name.casefold() for column in table.columns}
     stems = ("cluster" if number == 1 else f"cluster_{number}" for number in count(1))
-    return next(stem for stem in stems if taken.isdisjoint(stem + end for end in _ENDINGS))
+    return next(stem for stem in stems if taken.isdisjoint(stem + end for end in ADDED_ENDINGS))
 
 
 def added_columns(

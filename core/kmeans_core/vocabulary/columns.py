@@ -78,6 +78,14 @@ CALENDAR = {
 
 WEIGHTS = folded_words("weight, weights, gewicht, poids, ponderation, peso, ponderador, weging")
 SAMPLING = folded_words("sample, sampling, survey, design, poststrat")
+# Regular expressions for a whole name, with its words joined.
+SHORT_FOR_WEIGHT = r"wt\w*|\w*(wt|wgt)|[pa]weight"
+SAMPLING_UNIT = r"\w*(psu|stra|strat|strata|stratum)"
+
+# What follows "cluster", or "cluster_2" and so on, in the columns that an export adds.
+ADDED_ENDINGS = (
+    "", "_name", "_distance", "_probability", "_note", "_previous", "_separation", "_second",
+)  # fmt: skip
 
 # These lists count only in a table of questions.
 BOOKKEEPING = folded_words(

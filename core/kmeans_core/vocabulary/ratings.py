@@ -170,3 +170,6 @@ NO_ANSWER_OPENINGS = folded_words(",".join(NO_ANSWER_PHRASES)) | folded_words(
     "no contesta, prefiero no, non so, non sa, non applicabile, preferisco non, weet niet, "
     "weet ik niet, geen mening, niet van toepassing, nao sei, nao sabe, nao se aplica, prefiro nao"
 )
+
+# A regular expression for the value labels of a rating scale in an SPSS, Stata or SAS file.
+SIGNS_OF_A_RATING = r"agree|satisf|likely|important|\bvery\b|somewhat|often|always"

@@ -14,6 +14,9 @@ SUM_WORDS = (
     r"|razem|ogółem|celkem|spolu|ukupno|összesen|yhteensä|i alt|toplam|jumlah|σύνολο"
     r"|итого|всего|разом|合计|合計|总计|総計|합계"
 )
+# Those of the sum words that seldom label data: as a whole label, and as a label's last word.
+SURE_WORDS = "total|summe|gesamt"
+SURE_ENDINGS = "total|ergebnis"
 STATISTIC_WORDS = "average|avg|mean|median|count|std|stdev|mittelwert|moyenne|promedio"
 EXTREME_WORDS = "(?:min|max)(?:imum)?"  # these are also people's names
 NOTE_WORDS = "(?:foot)?notes?|sources?|quelle|fuente|generated|exported|printed|end of"

@@ -81,7 +81,7 @@ class Drawer:
             strip = Strip(space_before=4 if block.style == "note" else 7)
             # One line under a heading is too little to end a page with.
             strip.keeps_with_next = bool(block.lead) and len(words) < _SHORT_PARAGRAPH
-            lead = "" if place else block.lead
+            lead = "" if place else block.run_in
             y = strip.text(words, pad, pad, self._width - 2 * pad, kind, lead=lead, most_lines=60)
             if pad:
                 strip.box(

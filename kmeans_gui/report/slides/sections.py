@@ -232,7 +232,9 @@ class _Slides:
         for text in texts:
             if text.style != "code":
                 parts = textwrap.wrap(text.text, _CHARACTERS_A_PARAGRAPH, break_on_hyphens=False)
-                paragraphs += [Words(p, 14, lead=text.lead * (not n)) for n, p in enumerate(parts)]
+                paragraphs += [
+                    Words(p, 14, lead=text.run_in * (not n)) for n, p in enumerate(parts)
+                ]
             elif len(text.text) <= _LONGEST_CODE:
                 paragraphs.append(Words(text.text, 11, font="Consolas"))
             else:

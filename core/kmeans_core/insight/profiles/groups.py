@@ -4,6 +4,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.blocks import blocks
+from kmeans_core.numerics.contingency import cross_table
 from kmeans_core.prepare.transforms import Function
 
 
@@ -72,9 +73,7 @@ class Groups:
         return [*np.split(order, ends)[1:]]
 
     def _table(self, codes: Ints, n_levels: int, weights: Floats | None) -> np.ndarray:
-        width = n_levels + 1
-        clusters = np.bincount(self.bins * width + codes + 1, weights, (self.k + 1) * width)
-        clusters = clusters.reshape(-1, width)[1:]
+        clusters = cross_table(self.bins, self.k + 1, codes + np.intp(1), n_levels + 1, weights)[1:]
         return np.vstack([clusters, clusters.sum(axis=0)])
 
     def _totals(self, bins: Ints, values: Floats | None = None) -> np.ndarray:

@@ -13,6 +13,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.insight.rules.conditions import Condition, Feature, Limit, OneOf, roundest
+from kmeans_core.numerics.contingency import cross_table
 
 _BINS, _MOST_FEATURES = 256, 60
 _MOST_LEVELS_NAMED = 4
@@ -122,9 +123,7 @@ def _finer(bins: Ints, values: Floats, around: int) -> Ints:
 
 def _tally(bins: Ints, labels: Ints, weights: Floats) -> Floats:
     """Shape (bins, clusters)."""
-    k = labels.max() + 1
-    cells = np.bincount(bins * k + labels, weights, (bins.max() + 1) * k)
-    return np.asarray(cells, float).reshape(-1, k)
+    return cross_table(bins, bins.max() + 1, labels, labels.max() + 1, weights)
 
 
 def _best_gain(feature: Feature, tally: Floats) -> float:

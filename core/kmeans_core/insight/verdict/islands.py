@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kmeans_core.base.arrays import Ints
+from kmeans_core.numerics.contingency import cross_table
 
 _SHARED = 6  # of ten neighbours; a row that only bridges two groups shares fewer with either
 _REACH = 8  # links, over which a loose row takes the island of its neighbours
@@ -26,8 +27,7 @@ def islands(neighbours: Ints) -> Iterator[Ints]:
     labels = votes.argmax(axis=1)
     for k in range(members.shape[1], 1, -1):
         yield labels
-        pairs = labels[:, None] * k + labels[neighbours]
-        links = np.bincount(pairs.ravel(), minlength=k * k).reshape(k, k)
+        links = cross_table(labels[:, None], k, labels[neighbours], k)
         closeness = (links + links.T) / np.bincount(labels)
         np.fill_diagonal(closeness, -1)
         kept, joined = sorted(divmod(int(closeness.argmax()), k))

@@ -17,6 +17,7 @@ from kmeans_core.insight.verdict.islands import islands
 from kmeans_core.methods.kmeans.fit import quick_fit
 from kmeans_core.methods.kmeans.learned_distance import learn
 from kmeans_core.methods.mixture.fit import Mixture
+from kmeans_core.numerics.contingency import cross_table
 from kmeans_core.numerics.covariance import covariance, decorrelating_matrix
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.neighbours import crossing_share, nearest_neighbours
@@ -115,7 +116,7 @@ class _Trial:
     def _differs(self, found: Ints, round_labels: Ints) -> bool:
         """Whether these are sizeable groups that k-means does not find."""
         k, sample = int(max(found.max(), round_labels.max())) + 1, self._sample
-        counts = np.bincount(found * k + round_labels, minlength=k * k).reshape(k, k)
+        counts = cross_table(found, k, round_labels, k)
         moved = len(found) - min(counts.max(axis=0).sum(), counts.max(axis=1).sum())
         if min(counts.sum(axis=1).min(), moved) < _LEAST_SHARE * len(found):
             return False

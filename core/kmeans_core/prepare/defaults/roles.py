@@ -20,14 +20,12 @@ Role = Literal[
     "coordinate",
 ]  # fmt: skip
 
-_ADDED_BY_EXPORT = re.compile(
-    r"cluster(_\d+)?(_(name|distance|probability|note|previous|separation|second))?"
-)
+_ADDED_BY_EXPORT = re.compile(rf"cluster(_\d+)?({'|'.join(vocabulary.ADDED_ENDINGS)})")
 _THING_AND_NUMBER = re.compile(
     rf"({'|'.join(vocabulary.NUMBERED_THINGS)})(id|key|no|nr|num|number)"
 )
-_SHORT_FOR_WEIGHT = re.compile(r"wt\w*|\w*(wt|wgt)|[pa]weight")
-_SAMPLING_UNIT = re.compile(r"\w*(psu|stra|strat|strata|stratum)")
+_SHORT_FOR_WEIGHT = re.compile(vocabulary.SHORT_FOR_WEIGHT)
+_SAMPLING_UNIT = re.compile(vocabulary.SAMPLING_UNIT)
 _MOST_CLASSES = 60  # the states of a country, or its departments
 _MOST_RANKED_ITEMS = 12  # a ranking question; a league table has more places
 _FEWEST_FOR_A_PATTERN = 20  # fewer values are all different, or in order, by chance

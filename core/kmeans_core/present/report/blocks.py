@@ -27,7 +27,12 @@ _NARROWEST_CELL, _WIDEST_CELL = 8, 14  # in characters; a wider one wraps
 class Text:
     text: str
     style: Literal["body", "note", "code"] = "body"
-    lead: str = ""  # a few words in bold before it
+    lead: str = ""  # a few words that head it
+
+    @property
+    def run_in(self) -> str:
+        """The lead as it stands in bold at the start of the paragraph."""
+        return f"{self.lead}." if self.lead else ""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from kmeans_core.base.wording import APP_NAME, counted, listed, number
 from kmeans_core.insight import stability
 from kmeans_core.insight.verdict import sample
-from kmeans_core.methods.catalog import METHODS
+from kmeans_core.methods.catalog import criterion_of_k_from
 from kmeans_core.prepare.steps import CategoryStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.present.report.blocks import Text
@@ -44,13 +44,11 @@ def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
         "Notes": [notice.text for notice in result.notices],
     }
     texts = [
-        Text(" ".join(filter(None, said)), lead=f"{lead}.")
-        for lead, said in paragraphs.items()
-        if said
+        Text(" ".join(filter(None, said)), lead=lead) for lead, said in paragraphs.items() if said
     ]
     software = f"{APP_NAME} {version('kmeans-studio')}. This line repeats the run:"
     texts += [
-        Text(software, lead="Software."),
+        Text(software, lead="Software"),
         Text(shown.command, "code"),
     ]
     return texts, [text for author, text in REFERENCES.items() if author in cited]
@@ -131,9 +129,7 @@ def _about_k(result: Result, cited: set[str]) -> Iterator[str]:
     elif (suggestion := result.suggestion) is None:
         yield f"{found} was chosen by the analyst."
     else:
-        # As in `Clusterer.suggestion`, these two distances bring their own way of choosing.
-        if method.lowers_cost and recipe.distance in ("adapted", "learned"):
-            method = METHODS["kmeans" if recipe.distance == "adapted" else "ward"]
+        method = criterion_of_k_from(method, recipe.distance)
         cited.update(method.k_papers)
         rows = _some_rows(suggestion.sample_size, result)
         yield f"{found} was chosen automatically from 2 to {recipe.k_max}, on {rows}."

@@ -26,7 +26,7 @@ def share(value: float, decimals: int = 0) -> Figure:
         text = "–"
     elif 0 < value < 1 and float(text[:-1]) in (0, 100):
         text = f"<{least:g}%" if value < 0.5 else f">{100 - least:g}%"
-    return Figure(text, float(value), _digits(decimals).removeprefix("#,##") + "%")
+    return Figure(text, float(value), _digits(decimals, grouped=False) + "%")
 
 
 def share_decimals(shares: np.ndarray) -> int:
@@ -44,9 +44,8 @@ def in_units(found: NumberProfile, value: float, decimals: int | None = None) ->
         return Figure(text, float(value) / _SECONDS_A_DAY, DURATION_FORMAT)
     if column.suffix.strip() == "%":
         return Figure(text, float(value) / 100, _digits(decimals) + "%")
-    digits = _digits(decimals)
-    if abs(value) >= 1_000 and "," not in text:  # a year
-        digits = digits.removeprefix("#,##")
+    is_year = abs(value) >= 1_000 and "," not in text
+    digits = _digits(decimals, grouped=not is_year)
     return Figure(text, float(value), _quoted(column.prefix) + digits + _quoted(column.suffix))
 
 
@@ -105,8 +104,8 @@ def telling_level(found: CategoryProfile) -> int:
     return int((found.masses[:-1].sum(axis=1) @ gaps**2).argmax())
 
 
-def _digits(decimals: int) -> str:
-    return "#,##0" + ("." + "0" * decimals if decimals else "")
+def _digits(decimals: int, *, grouped: bool = True) -> str:
+    return ("#,##0" if grouped else "0") + ("." + "0" * decimals if decimals else "")
 
 
 def _quoted(unit: str) -> str:

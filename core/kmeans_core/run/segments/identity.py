@@ -11,6 +11,7 @@ from kmeans_core.base.arrays import Ints, sample_rows
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.agreement import CLEAR_MATCH, tallied
+from kmeans_core.numerics.contingency import jaccard
 from kmeans_core.recipe.edits import Renumber, in_order, then_renumbered
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.clusterer import Clusterer, by_falling_size
@@ -25,10 +26,9 @@ _FRAME_ROWS = 20_000
 def matches(labels: Ints, earlier: Ints, least: float = LIKENESS) -> dict[int, int]:
     """For each cluster that has one, its counterpart in `earlier`. The likest pairs go first."""
     counts = tallied(labels, int(labels.max()) + 1, earlier, int(earlier.max()) + 1)
-    either = counts.sum(axis=0) + counts.sum(axis=1, keepdims=True) - counts
-    jaccard = (counts / np.maximum(either, 1))[1:, 1:]
-    pairs, found = np.argwhere(jaccard >= least), dict[int, int]()
-    for now, then in pairs[np.argsort(-jaccard[jaccard >= least], kind="stable")].tolist():
+    likeness = jaccard(counts)[1:, 1:]
+    pairs, found = np.argwhere(likeness >= least), dict[int, int]()
+    for now, then in pairs[np.argsort(-likeness[likeness >= least], kind="stable")].tolist():
         if now not in found and then not in found.values():
             found[now] = then
     return found

@@ -21,6 +21,7 @@ from kmeans_core.tables.values.dates import read_dates
 from kmeans_core.vocabulary.cells import ANSWERS
 
 _NOUNS = {"number": "a number", "date": "a date", "text": "text", "test": "a condition"}
+_PLURALS = {"number": "numbers", "date": "dates", "text": "text", "test": "conditions"}
 
 
 class Misuse(Exception):
@@ -53,9 +54,7 @@ class Term:
 
     def misuse(self, wanted: str) -> Misuse:
         what = f"{self.field.name} holds" if self.field else "This is"
-        noun = _NOUNS[self.kind]
-        if self.field and self.kind != "text":
-            noun = noun.removeprefix("a ") + "s"
+        noun = (_PLURALS if self.field else _NOUNS)[self.kind]
         hint = ""
         if self.kind == "text" and wanted == "a number" and self.field:
             hint = f" To take the numbers in it, write number({written_name(self.field.name)})."

@@ -147,7 +147,7 @@ def _agree(claimed: Floats, sums: Floats) -> Mask:
 
 
 def _are_whole(values: Floats) -> Mask:
-    return (np.abs(values - np.rint(values)) < 1e-6).all(axis=0)
+    return np.asarray((np.abs(values - np.rint(values)) < 1e-6).all(axis=0))
 
 
 def _running(values: Floats | Mask) -> Floats:

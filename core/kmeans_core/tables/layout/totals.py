@@ -28,11 +28,13 @@ from kmeans_core.vocabulary.totals import (
     STATISTIC_WORDS,
     SUBTOTAL_WORDS,
     SUM_WORDS,
+    SURE_ENDINGS,
+    SURE_WORDS,
 )
 
 _MENTIONS_TOTAL = rf"(?i)(^|\s)({SUM_WORDS})($|[\s:])"  # as in "North Total" and "Total for 2024"
 _NEVER_DATA = rf"(?i)^[^\pL\d]*({SUBTOTAL_WORDS})[^\pL\d]*$"
-_LIKELY_TOTAL = r"(?i)^\W*(total|summe|gesamt)\W*$|\s(total|ergebnis)\s*$"
+_LIKELY_TOTAL = rf"(?i)^\W*({SURE_WORDS})\W*$|\s({SURE_ENDINGS})\s*$"
 _STARTS_WITH_TOTAL = re.compile(rf"(?i)(?:{SUM_WORDS})\b")
 _ONLY_TOTAL = re.compile(rf"(?i)\W*(?:{SUM_WORDS})\W*")
 _STATISTIC = re.compile(rf"(?i)(?:{STATISTIC_WORDS}|(?P<extreme>{EXTREME_WORDS}))\W*")
@@ -66,10 +68,10 @@ class _Ledger(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Iterable["_Ledger"]) -> "_Ledger":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def where(self, chosen: Mask) -> "_Ledger":
-        return _Ledger(*(field[chosen] for field in self))
+        return _Ledger._make(field[chosen] for field in self)
 
     def summed(self) -> "_Ledger":
         no = np.zeros(1, bool)

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.base.arrays import Ints, Mask, slices
 from kmeans_core.tables.values.arrow_buffers import (
     from_bytes,
     from_numpy,
@@ -172,7 +172,7 @@ def narrowed(cells: Cells) -> Cells:
 def windows(n_rows: int, n_bytes: int = 0) -> Iterator[slice]:
     """Runs of rows that are small enough in count and in bytes to be done in milliseconds."""
     step = max(1, min(WINDOW_ROWS, n_rows * _WINDOW_BYTES // max(n_bytes, 1)))
-    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+    return iter(slices(n_rows, step))
 
 
 def pieces(cells: Cells) -> Iterator[tuple[slice, pa.Array]]:

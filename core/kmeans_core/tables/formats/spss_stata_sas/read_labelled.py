@@ -25,12 +25,13 @@ from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_n
 from kmeans_core.tables.values.cells import CellType, as_text, cell_types, mixed
 from kmeans_core.tables.values.durations import is_on_the_clock
 from kmeans_core.vocabulary.cells import NO_ANSWER
+from kmeans_core.vocabulary.ratings import SIGNS_OF_A_RATING
 
 _FIXED_ROWS = {"Stata": stata_rows, "SAS transport": transport_rows}
 # The first read is small, for a quick preview. Each later one starts again at the file's top.
 _CELLS_AT_ONCE = 100_000, 5_000_000
 _POINTS_OF_A_RATING = 4
-_GRADED = re.compile(r"agree|satisf|likely|important|\bvery\b|somewhat|often|always", re.IGNORECASE)
+_GRADED = re.compile(SIGNS_OF_A_RATING, re.IGNORECASE)
 _LETTERED = from_texts(["", *(f".{chr(byte)}" for byte in range(1, 128))])
 
 Run = list[Numbers | pa.Array]  # some rows, column by column

@@ -19,6 +19,7 @@ import zipfile
 from pathlib import Path
 
 from bootstrap import ROOT, VERSIONS
+
 from build import build_installer
 
 HOME = ROOT / "build" / "wine"

@@ -53,7 +53,7 @@ def test_cluster_prints_verdict_rules_and_profiles_and_notes_apart(cli):
 def test_labels_alone_load_no_heavy_library(tmp_path):
     script = (
         "import sys; from kmeans_cli.main import main; main(sys.argv[1:]);"
-        "print([m for m in ('pandas', 'sklearn', 'scipy', 'PySide6') if m in sys.modules])"
+        "print([m for m in ('pandas','sklearn','scipy','duckdb','PySide6') if m in sys.modules])"
     )
     arguments = ["cluster", PENGUINS, "-k", "3", "-o", tmp_path / "out.csv"]
     done = subprocess.run(

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
@@ -189,7 +190,12 @@ class Driver:
         elif isinstance(dialog, QMessageBox):
             named = [b for b in dialog.buttons() if b.text().replace("&", "") == answer]
             (named or [dialog.defaultButton()])[0].click()
+        elif not (isinstance(answer, Path) and answer.is_absolute()):
+            dialog.reject()  # as a name, it would be written to the folder of the last open file
         else:
+            # Qt holds a timer back while its slot runs. Restarted, it can answer the box in which
+            # the dialog refuses a name, which would otherwise wait for ever.
+            self._responder.start()
             dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
             dialog.findChild(QListView, "listView").clearSelection()  # as typing would
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(answer))

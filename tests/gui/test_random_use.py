@@ -3,6 +3,8 @@
 import gc
 import os
 import random
+import shutil
+from pathlib import Path
 from weakref import WeakSet
 
 import psutil
@@ -207,7 +209,10 @@ def living_results():
 
 
 def test_random_use_raises_nothing_and_keeps_nothing(studio, cases, tmp_path):
-    files = [*(sample.path for sample in SAMPLES), *sorted(cases.glob("*.csv"))]
+    # Copies, since a file dialog starts in the folder of the open file.
+    (folder := tmp_path / "tables").mkdir()
+    tables = [*(sample.path for sample in SAMPLES), *sorted(cases.glob("*.csv"))]
+    files = [Path(shutil.copy(table, folder)) for table in tables]
     wanderer = Wanderer(studio, files, tmp_path)
     studio.open(files[0])
     for done in range(1, ACTIONS + 1):

@@ -1,7 +1,7 @@
 """What the rest of the program knows about a clustering method.
 
 To add one, give it a folder with a subclass of `Method`, and list that in `catalog.py`. The window,
-the command line, the reports, saved files and `tests/core/test_every_method.py` follow from there.
+the command line, the reports, saved files and the tests in `test_every_method.py` follow from that.
 Code outside `methods/` asks for a trait, and never compares a method's key.
 """
 

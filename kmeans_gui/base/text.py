@@ -5,6 +5,9 @@ import html
 import io
 from collections.abc import Iterable, Sequence
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
+
 from kmeans_core.base.wording import shortened
 
 
@@ -22,6 +25,14 @@ def tip(*lines: str) -> str:
 def caption(text: str, limit: int = 40) -> str:
     """For a button or a menu item."""
     return shortened(text, limit).replace("&", "&&")
+
+
+def elided(name: str, others: Iterable[str], metrics: QFontMetrics, width: int) -> str:
+    """Cut at its end, which reads best, unless one of the `others` starts with the same words."""
+    start = metrics.elidedText(name, Qt.TextElideMode.ElideRight, width)
+    if any(other.startswith(start.removesuffix("…")) for other in others):
+        return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, width)
+    return start
 
 
 def tab_separated(rows: Iterable[Sequence[str]]) -> str:

@@ -256,7 +256,7 @@ class Outputs:
 
     def _tell_exported(self, exported: Exported) -> None:
         files, rows = [*exported.rows], counted(sum(exported.rows.values()), "row")
-        where = files[0].name if len(files) == 1 else f"{len(files)} files, one for each list"
+        where = files[0].name if len(files) == 1 else f"{len(files)} files, one for each cluster"
         self._tell(f"Exported {rows} to {where}.", *exported.notices, written=files)
 
     def _tell(self, words: str, *more: Notice, written: Sequence[Path] = ()) -> None:

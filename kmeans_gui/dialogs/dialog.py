@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from kmeans_gui.widgets.controls import column
+from kmeans_gui.widgets.controls import column, set_role
 
 Button = QDialogButtonBox.StandardButton
 
@@ -18,6 +18,8 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.buttons = QDialogButtonBox(buttons, self)
+        if Button.Ok in buttons:
+            set_role(self.buttons.button(Button.Ok), "go")
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
 

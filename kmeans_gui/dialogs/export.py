@@ -25,16 +25,16 @@ _LAYOUTS = {
 }
 
 
-def rows_in_view(result: Result, shown: Listing | None, selection: Ints) -> dict[str, Listing]:
+def rows_in_view(result: Result, shown: Listing | None, selection: Ints) -> dict[str, Ints]:
     """The rows that the user has narrowed the table to or selected, by their words."""
     found = {}
     in_view: Ints = np.arange(result.table.n_rows)
     if shown and 0 < len(rows := _rows_of(shown, result)) < len(in_view):
-        found[f"The {counted(len(rows), 'row')} shown"], in_view = shown, rows
+        found[f"The {counted(len(rows), 'row')} shown"] = in_view = rows
     # One selected row is only where the user last clicked.
-    selected = np.unique(selection)
+    selected = _rows_of(Listing(selection), result)
     if len(selected) > 1 and not np.array_equal(selected, in_view):
-        found[f"The {counted(len(selected), 'row')} selected"] = Listing(selected)
+        found[f"The {counted(len(selected), 'row')} selected"] = selected
     return found
 
 
@@ -43,9 +43,14 @@ def _rows_of(listing: Listing, result: Result) -> Ints:
 
 
 class ExportDialog(Question):
-    def __init__(self, parent: QWidget, result: Result, in_view: Mapping[str, Listing]) -> None:
+    def __init__(self, parent: QWidget, result: Result, in_view: Mapping[str, Ints]) -> None:
         super().__init__(parent, "What to export", "Export…")
-        self._result, self._in_view = result, in_view
+        # A closed dialog lives until the next full garbage collection, so it keeps no result.
+        self._in_view, self._is_sample = in_view, bool(result.table.source_rows)
+        self._names = {
+            of_source: [column.name for column in table.columns]
+            for of_source, table in ((False, result.table), (True, result.source))
+        }
         n_rows = result.table.source_rows or result.table.n_rows
         rows = {ALL: f"All {counted(n_rows, 'row')}", **{words: words for words in in_view}}
         self.rows = Choice("Rows", self._adapt, rows | {CHOSEN: "Chosen clusters"}, width=38)
@@ -78,11 +83,10 @@ class ExportDialog(Question):
         self.rows.setFocus()
 
     def options(self) -> ExportOptions:
-        listing = self._in_view.get(self.rows.key)
         ticked = set(self.clusters.ticked) if self.rows.key == CHOSEN else ()
         kept = [*filter(None, self.kept.ticked)] if self.columns.key == CHOSEN else []
         return ExportOptions(
-            rows=_rows_of(listing, self._result) if listing else None,
+            rows=self._in_view.get(self.rows.key),
             only_cluster=[n for n, title in enumerate(self.clusters.items, 1) if title in ticked],
             keep_columns=kept,
             split_by_cluster=self.files.key == SHEETS,
@@ -93,11 +97,10 @@ class ExportDialog(Question):
 
     @property
     def _offers_scores(self) -> bool:
-        return self.columns.key == ALL and not self._result.table.source_rows
+        return self.columns.key == ALL and not self._is_sample
 
     def _offer_columns(self, _: object = None) -> None:
-        table = self._result.source if self.label_source.key else self._result.table
-        names = [column.name for column in table.columns]
+        names = self._names[self.label_source.key]
         ticked = [name for name in self.kept.ticked if name in names]
         self.kept.offer(dict.fromkeys(names, ""), ticked or names[:1])
         self._adapt()

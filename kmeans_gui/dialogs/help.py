@@ -5,10 +5,11 @@ from importlib.resources import files
 from typing import Any
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QImage, QTextCursor, QTextDocument
+from PySide6.QtGui import QColor, QImage, QTextBlockFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from kmeans_core.base.wording import APP_NAME
+from kmeans_gui.base import theme
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, tool_button
 
@@ -16,6 +17,32 @@ _PICTURE_WIDTH = 820
 
 
 class _Pages(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.sourceChanged.connect(self._space_out)
+
+    def _space_out(self) -> None:
+        """Qt sets Markdown tight, and no style sheet reaches it."""
+        cursor, block = QTextCursor(self.document()), self.document().begin()
+        cursor.beginEditBlock()
+        while block.isValid():
+            cursor.setPosition(block.position())
+            look = block.blockFormat()
+            if table := cursor.currentTable():
+                frame = table.format()
+                frame.setCellPadding(4)
+                frame.setBorderBrush(QColor(theme.colors().edge))
+                table.setFormat(frame)
+            elif look.headingLevel():
+                look.setTopMargin(20)
+                look.setBottomMargin(6)
+            elif not look.nonBreakableLines():  # as the lines of code are
+                look.setBottomMargin(4 if block.textList() else 10)
+                look.setLineHeight(3, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+            cursor.setBlockFormat(look)
+            block = block.next()
+        cursor.endEditBlock()
+
     def loadResource(self, kind: int, name: Any) -> Any:
         found = super().loadResource(kind, name)
         if kind != QTextDocument.ResourceType.ImageResource.value or found is None:

@@ -15,7 +15,7 @@ from kmeans_core.tables.table import Table
 from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.document.jobs import Jobs
 from kmeans_gui.document.sources import Source
-from kmeans_gui.widgets.controls import Choice, boxed, column, label
+from kmeans_gui.widgets.controls import Choice, boxed, column, label, set_role
 from kmeans_gui.widgets.rows.view import RowsView
 
 _FIELDS: dict[str, tuple[str, Mapping[Any, str]]] = {
@@ -90,6 +90,5 @@ class ImportDialog(Dialog):
 
     def _say(self, words: str, role: str) -> None:
         self.summary.setText(shortened(words, 500))
-        self.summary.setProperty("role", role)
-        self.summary.style().polish(self.summary)
+        set_role(self.summary, role)
         self.buttons.button(Button.Ok).setEnabled(role != "error")

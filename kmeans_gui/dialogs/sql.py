@@ -12,7 +12,7 @@ from kmeans_core.store.sql.scoring import scoring_sql
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.document.jobs import Jobs
 from kmeans_gui.document.sources import stem_of
-from kmeans_gui.widgets.controls import Choice, label, row
+from kmeans_gui.widgets.controls import Choice, label, row, set_role
 
 _JOB = "sql"
 
@@ -30,9 +30,11 @@ class SqlDialog(Dialog):
         titles = {key: dialect.title for key, dialect in DIALECTS.items()}
         self.dialect = Choice("Database", lambda _: self._write(), titles, width=12)
         self.sql = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.sql.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.sql.setAccessibleName("SQL")
         self.sql.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.copy = self.buttons.addButton("Copy", QDialogButtonBox.ButtonRole.ActionRole)
+        set_role(self.copy, "go")
         self.copy.clicked.connect(lambda: QApplication.clipboard().setText(self._query))
         about = label(
             "This query returns the table's rows with their clusters. It changes nothing.", "muted"

@@ -30,7 +30,7 @@ class ChooseKPanel(Panel):
         self._why = ""
         self.plot = KPlot()
         self.plot.k_picked.connect(lambda k: document.edit_recipe(SETTINGS["k"].title, k=k))
-        self.plot.scores_requested.connect(partial(document.view_requested.emit, "Scores"))
+        self.plot.view_requested.connect(document.view_requested)
         self.reason = label(role="muted", wrap=True)
         self.reason.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.outcome = Choice("Outcome", self._choose_outcome, tip=_OUTCOME_TIP, width=6)
@@ -65,7 +65,8 @@ class ChooseKPanel(Panel):
         if result.prepared is not self._drawn_for:
             self._drawn_for = result.prepared
             self.plot.start_over(result.recipe)
-            self._say_why("")
+            self._why = ""
+        self._say_why(self._why)
         self.plot.restyle()
 
         def sweep(job: Job) -> None:
@@ -120,7 +121,7 @@ class ChooseKPanel(Panel):
         self._say_why(self._why)
 
     def _say_why(self, why: str) -> None:
-        """The reason for the suggested k, unless the user has asked about an outcome."""
+        """The reason for the suggested k, unless the user has chosen an outcome or made edits."""
         self._why = why
         if shares := self.plot.scores.get("Outcome"):
             best = max(shares.values())
@@ -130,6 +131,9 @@ class ChooseKPanel(Panel):
                 f"{counted(enough, 'cluster')} explain {percent(shares[enough])} of "
                 f"{name}; no number explains over {percent(best)}."
             )
+        elif (result := self.document.result) and result.recipe.in_effect("edits"):
+            found = counted(result.fitted_k, "cluster")
+            why = f"The fit found {found}. Your edits make that {result.k}."
         self.reason.setText(why)
 
     def _show_suggestion(self, suggestion: Suggestion) -> None:

@@ -37,7 +37,7 @@ class DataPanel(Panel):
         super().__init__(document)
         self._requested: tuple[Ints, str] | None = None
         self._found: Ints | None = None  # the rows listed, while a search narrows them
-        self.view = RowsView("Data")
+        self.view = RowsView("Rows")
         self.filter = Choice("Show rows", lambda _: self._list_rows(), width=20)
         self.count = label(role="muted")
         self.search = search_box("Find a row")

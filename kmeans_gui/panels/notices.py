@@ -70,7 +70,7 @@ class NoticeBar(QFrame):
         if len(notice.rows):
             actions.append(("Show rows", partial(self._show_rows, message)))
         for name, act in actions:
-            button = QPushButton(text.caption(name, 26))
+            button = QPushButton(text.caption(name, 26), autoDefault=True)  # Enter presses it
             button.setAccessibleName(name)
             button.clicked.connect(act)
             self._button_row.addWidget(button)

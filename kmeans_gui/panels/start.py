@@ -24,7 +24,7 @@ class StartScreen(QFrame):
     ) -> None:
         super().__init__()
         self.notices = row()  # the place for a notice bar
-        self.open_button = QPushButton("Open a table…")
+        self.open_button = QPushButton("Open a table…", autoDefault=True)  # Enter presses it
         self.open_button.setProperty("role", "primary")
         self.open_button.clicked.connect(lambda: browse())
         words = label("Drop a table here to find its groups", "headline"), label(_FORMATS, "muted")
@@ -65,7 +65,7 @@ class _Tile(QPushButton):
 
 
 def _tile(sample: ExampleTable, open_file: Callable[[Path], None]) -> QPushButton:
-    tile = _Tile()
+    tile = _Tile(autoDefault=True)
     tile.setAccessibleName(sample.title)
     tile.setAccessibleDescription(sample.about)
     tile.setProperty("role", "tile")

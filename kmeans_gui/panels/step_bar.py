@@ -25,14 +25,15 @@ _TIPS = {
 
 
 class Chip(QFrame):
-    def __init__(self, step: Step, rows: int, index: int, editor: StepEditor) -> None:
+    def __init__(self, step: Step, words: str, rows: int, index: int, editor: StepEditor) -> None:
         super().__init__()
         self.setProperty("role", "chip")
-        words, tip = step_words(step), shortened("; ".join(step_details(step)), 600)
+        tip = shortened("; ".join(step_details(step)), 600)
         self.change = tool_button(words, partial(editor.change, index), tip=tip)
         self.change.setText(text.caption(words, 60))
         self.change.setCursor(Qt.CursorShape.PointingHandCursor)
         self.count = label(f"{rows:,}", "muted", tip="The rows after this step")
+        self.count.setContentsMargins(2, 0, 0, 0)
         self.remove = tool_button("Remove this step", partial(editor.remove, index), icon="close")
         self.remove.setIconSize(QSize(13, 13))
         self.setLayout(row(self.change, self.count, self.remove, margin=1, spacing=0))
@@ -44,6 +45,7 @@ class StepBar(QFrame):
         super().__init__()
         self._document, self._editor = document, StepEditor(self, document)
         self.chips: list[Chip] = []
+        self._labels = document.recipe.short_labels  # those that the chips show
         self._flow = Flow(spacing=4)
         self._trail = boxed(self._flow)
         self._trail.setAccessibleName("Steps")
@@ -58,6 +60,7 @@ class StepBar(QFrame):
             self.buttons[name].clicked.connect(partial(self._ask_where, self.buttons[name], add))
         self.buttons["Summarise"].clicked.connect(lambda: self._editor.new_summary())
         document.opened.connect(self._show)
+        document.edited.connect(self._follow_labels)
         document.reshaping_changed.connect(
             lambda: self._trail.setDisabled(document.reshaper.running)
         )
@@ -79,6 +82,10 @@ class StepBar(QFrame):
         menu.addAction("On the lines before the summary…", lambda: add(before=summaries[0][0]))
         menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
 
+    def _follow_labels(self) -> None:
+        if self.chips and self._document.recipe.short_labels != self._labels:
+            self._show()
+
     def _show(self) -> None:
         source, working = self._document.source_table, self._document.working
         assert source is not None and working is not None
@@ -87,8 +94,12 @@ class StepBar(QFrame):
             old.deleteLater()
         name = label(shortened(source.name, 50), "heading")
         self._add(name, label(counted(working.source_rows, "row"), "muted"))
-        steps = enumerate(zip(working.steps, working.counts, strict=True))
-        self.chips = [Chip(step, rows, index, self._editor) for index, (step, rows) in steps]
+        recipe = self._document.recipe
+        self._labels = recipe.short_labels
+        self.chips = [
+            Chip(step, step_words(step, recipe.title), rows, index, self._editor)
+            for index, (step, rows) in enumerate(zip(working.steps, working.counts, strict=True))
+        ]
         for chip in self.chips:
             self._add(label("›", "muted"), chip)
         self._fit_height()

@@ -23,11 +23,12 @@ _SCORES = {
 
 class KPlot(Figure):
     k_picked = Signal(int)
-    scores_requested = Signal()
+    view_requested = Signal(str)  # by the title of its tab
 
     def __init__(self) -> None:
         super().__init__("Number of clusters")
-        self._menu.addAction("Scores and silhouettes", self.scores_requested.emit)
+        self._menu.addAction("Scores and silhouettes", lambda: self.view_requested.emit("Scores"))
+        self._menu.addAction("Hierarchy", lambda: self.view_requested.emit("Hierarchy"))
         self.curve: dict[int, float] = {}
         self.scores: dict[str, Mapping[int, float]] = {}
         self.current: int | None = None

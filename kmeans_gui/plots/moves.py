@@ -13,8 +13,9 @@ from kmeans_core.present.change_grids import move_in_words
 from kmeans_gui.base import theme
 from kmeans_gui.plots.bands import band
 from kmeans_gui.plots.drawing import LEFT, RIGHT, Drawing
+from kmeans_gui.widgets.controls import draw_chip
 
-_BAR, _GAP = 10.0, 6.0  # pixels
+_BAR, _GAP, _CHIP = 10.0, 6.0, 16.0  # pixels
 _OPACITY_STAYED, _OPACITY_MOVED = 0.16, 0.62
 
 
@@ -79,9 +80,14 @@ class MovesDrawing(Drawing):
             tops[cluster], height = top, max(1.0, sizes[cluster] * scale)
             painter.fillRect(QRectF(bar_left, top, _BAR, height), theme.cluster_color(cluster))
             box = QRectF(text_left, top + (height - line) / 2, margin - 5, line)
-            if box.top() >= written_to - line / 4:  # a thin bar's label gives way
-                name = others.get(cluster) or str(cluster + 1)
-                self.write(painter, box, f"{name} · {sizes[cluster]:,}", align)
+            if box.top() >= written_to:  # a thin bar's label gives way
+                if cluster not in others:
+                    left = box.left() if side else box.right() - _CHIP
+                    chip = QRectF(left, box.center().y() - _CHIP / 2, _CHIP, _CHIP)
+                    draw_chip(painter, chip, cluster, cluster)
+                    box.translate((_CHIP + 4) * (1 if side else -1), 0)
+                count = f"{others.get(cluster, '')} {sizes[cluster]:,}".lstrip()
+                self.write(painter, box, count, align)
                 written_to = box.bottom()
             top += sizes[cluster] * scale + gap
         return tops

@@ -58,7 +58,7 @@ class FilterDialog(StepDialog):
         super().__init__(parent, document, place, "Change filter" if place.old else "Filter")
         self._shown: Column | None = None  # the column whose values the controls hold
         self._last: Clicks | None = None
-        self.column = Choice("Column", self._load, {name: name for name in self.names}, width=16)
+        self.column = Choice("Column", self._load, self.titles, width=16)
         self.test = Choice("Test", self._show_test, {TYPED: "Typed condition"}, width=16)
         self.values = TickList("values")
         self.low, self.high, self.text = (_box(name) for name in ("From", "To", "Text"))

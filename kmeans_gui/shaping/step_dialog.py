@@ -18,7 +18,7 @@ from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.shaping.formula_edit import FormulaEdit
-from kmeans_gui.widgets.controls import label
+from kmeans_gui.widgets.controls import label, set_role
 from kmeans_gui.widgets.grid_view import RIGHT
 
 _PAUSE_MS = 120  # in typing, before the preview is worked out
@@ -53,6 +53,7 @@ class StepDialog(Dialog):
         super().__init__(parent, title, Button.Ok | Button.Cancel)
         self.document, self.place = document, place
         self.names = [column.name for column in place.table.columns]
+        self.titles = {name: document.recipe.title(name) for name in self.names}
         self.outcome = label(wrap=True)
         self.outcome.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.preview = _PreviewTable()
@@ -128,8 +129,7 @@ class StepDialog(Dialog):
 
     def say(self, words: str, role: str) -> None:
         self.outcome.setText(shortened(words, 260))
-        self.outcome.setProperty("role", role)
-        self.outcome.style().polish(self.outcome)
+        set_role(self.outcome, role)
 
 
 def _effect(step: Step, previews: list[Preview]) -> str:

@@ -54,15 +54,14 @@ class SummariseDialog(StepDialog):
         super().__init__(parent, document, place, "Change summary" if place.old else "Summarise")
         self.lines: list[_Line] = []
         self._suggested: tuple[Summary, ...] = ()
-        every = {name: name for name in self.names}
-        self.per = Choice("One row per", self._suggest, every, width=20)
+        self.per = Choice("One row per", self._suggest, self.titles, width=20)
         self.per.show_key(per)
         self.since = SinceDate(place.table, lambda: [line.formula for line in self.lines])
         self._list = column(spacing=4)
         self._scroller = scrolled(boxed(column(self._list, STRETCH, margin=6)))
         self._scroller.setProperty("role", "boxed")
 
-        self.of = Choice("Column to summarise", self._offer_ways, every)
+        self.of = Choice("Column to summarise", self._offer_ways, self.titles)
         self.way = Choice("Summary", lambda _: None)
         self.add = _button("Add")
         self.add.clicked.connect(lambda: self._add([self._offers()[self.way.key]]))

@@ -37,7 +37,7 @@ _TABS = {
     "Compare": "C",
     "Steps": "S",
     "Clusters": "l",
-    "Data": "D",
+    "Rows": "w",
     "Hierarchy": "H",
 }
 

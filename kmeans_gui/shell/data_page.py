@@ -1,5 +1,6 @@
 """The Data page: the steps that shape the table, and the table at full height."""
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from kmeans_gui.document.document import Document
@@ -18,3 +19,7 @@ class DataPage(QFrame):
         parts = self.steps, tools, rule(), (self.rows, 1)
         self.setLayout(column(self.notices, (boxed(column(*parts, margin=8), card=True), 1)))
         self.setContentsMargins(8, 2, 8, 0)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.rows.view.setFocus()

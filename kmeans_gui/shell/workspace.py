@@ -30,6 +30,8 @@ from kmeans_gui.widgets.tabs import Tabs
 
 # The tables that are offered only below one view. The first opens with it.
 _TABLES_OF_A_VIEW = {"Compare": ("Both runs", "Runs", "Other preparations"), "Changes": ("Drift",)}
+# The views that get a tab only once they are asked for, to keep the first window calm.
+_ON_REQUEST = ("Hierarchy", "Scores")
 _VIEW_HEIGHTS = {"Map": 590, "Explain": 640, "Compare": 490, "Steps": 680}  # of 1,000, at first
 _VIEW_HEIGHTS |= {"Hierarchy": 590, "Scores": 590, "Changes": 540}
 
@@ -70,7 +72,7 @@ class Workspace(QFrame):
                 "Runs": self.runs,
                 "Other preparations": self.preparations,
                 "Drift": self.drift,
-                "Data": self.data,
+                "Rows": self.data,
             },
         )
 
@@ -99,7 +101,8 @@ class Workspace(QFrame):
         document.opened.connect(self.filler.restore)
         document.opened.connect(self._restore_tabs)
         document.opened.connect(self.columns.list.setFocus)
-        document.result_changed.connect(self._show_data_if_no_result)
+        document.result_changed.connect(self._show_rows_if_no_result)
+        document.result_changed.connect(self._offer_tree)
         document.focus.rows_requested.connect(self._show_rows)
         document.view_requested.connect(self.show_tab)
 
@@ -159,13 +162,17 @@ class Workspace(QFrame):
         if len(rows):
             if rows is not self._document.focus.selection:  # a selection shows on the map itself
                 self.filler.reveal(self.tables)
-            self.tables.show_tab("Data")
+            self.tables.show_tab("Rows")
 
-    def _show_data_if_no_result(self) -> None:
+    def _show_rows_if_no_result(self) -> None:
         lacking = self._document.result is None
         if lacking != self._lacks_result:
             self._lacks_result = lacking
-            self.tables.show_tab("Data" if lacking else "Clusters")
+            self.tables.show_tab("Rows" if lacking else "Clusters")
+
+    def _offer_tree(self) -> None:
+        if self._document.recipe.algorithm.builds_tree:
+            self.views.offer_tab("Hierarchy", True)
 
     def _remember_tabs(self) -> None:
         self._document.change_view(tabs=(self.views.current, self.tables.current))
@@ -174,11 +181,12 @@ class Workspace(QFrame):
         self._lacks_result = False
         view, table = self._document.view.tabs
         self.views.offer_tab("Changes", self._document.earlier is not None)
-        self.views.offer_tab("Scores", view == "Scores")
+        for title in _ON_REQUEST:
+            self.views.offer_tab(title, view == title)
         if view == "Changes" and self._document.earlier is None:
             view, table = "Map", "Clusters"
         self.views.show_tab(view)
-        self.tables.show_tab(table)
+        self.tables.show_tab("Rows" if table == "Data" else table)  # its title in version 1
 
     def _remember_splitters(self) -> None:
         for splitter in self.findChildren(QSplitter):

@@ -58,6 +58,7 @@ class SummaryPage(Panel):
         self.amount = Choice(
             "Total", lambda name: self._change(amount=name), tip=_AMOUNT_TIP, width=12
         )
+        self._amount_label = label("  Total", "muted")
         # Advice on the set-up belongs beside the settings. Here only what just happened is told.
         self.notices, self.cards = NoticeBar(document, ("event", "fit", "backup")), CardGrid()
         self.outcome_chart, self.shares, self.profile = (
@@ -79,7 +80,7 @@ class SummaryPage(Panel):
         self.setFocusProxy(self.area)
         top = row(
             (column(self.headline, self.overview, spacing=0), 1),
-            label("Outcome", "muted"), self.outcome, label("  Total", "muted"), self.amount,
+            label("Outcome", "muted"), self.outcome, self._amount_label, self.amount,
         )  # fmt: skip
         top.setContentsMargins(4, 0, 0, 2)
         self.setLayout(column(top, self.notices, (self.area, 1)))
@@ -153,7 +154,8 @@ class SummaryPage(Panel):
             {"": "Nothing", **{n: labels[n] for n in summary.amounts}} if summary else {}
         )
         self.amount.show_key(summary.totals.column if summary and summary.totals else "")
-        self.amount.setEnabled(len(self.amount.keys) > 1)
+        for part in (self._amount_label, self.amount):
+            part.setVisible(len(self.amount.keys) > 1)
 
     def _show_menu(self, cluster: int, place: QPoint) -> None:
         result = self.document.result

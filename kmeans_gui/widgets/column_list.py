@@ -1,6 +1,7 @@
 """The table's columns: a tick, a name, the gaps, the transform and a small histogram."""
 
 from collections.abc import Sequence
+from statistics import median
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QItemSelectionModel, QRect, QRectF, QSize, Qt
@@ -29,6 +30,7 @@ class ColumnsModel(QAbstractListModel):
         super().__init__(parent)
         self._document, self._list = document, parent
         self.names: list[str] = []  # of the listed columns
+        self.usual_length = 0.0  # of the columns' titles, in characters
         self._summaries: dict[ColumnChoice, Summary] = {}
         document.opened.connect(self._summaries.clear)
         document.edited.connect(self._update)
@@ -82,6 +84,7 @@ class ColumnsModel(QAbstractListModel):
 
     def _update(self) -> None:
         table, recipe = self._document.table, self._document.recipe
+        self.usual_length = median([len(recipe.title(n)) for n in self._document.advice] or [0])
         keys = (summary_key(recipe.choice(name)) for name in self._document.advice)
         if table and (wanted := [key for key in keys if key not in self._summaries]):
             self._document.jobs.start(
@@ -112,6 +115,10 @@ class _ColumnLine(QStyledItemDelegate):
         choice, colors = index.model().choice(index.row()), theme.colors()
         summary = index.model().summary(choice)
         room = option.rect.adjusted(_NAME_STARTS, 0, -4, 0)
+        name = " ".join(index.data().split())
+        # Survey questions need the room more than their counts of gaps, which the tooltip has.
+        usual_width = index.model().usual_length * option.fontMetrics.averageCharWidth()
+        is_long = usual_width > room.width() - BARS * _BAR_WIDTH
         painter.save()
         small = option.font
         small.setPointSizeF(small.pointSizeF() * 0.86)
@@ -122,12 +129,13 @@ class _ColumnLine(QStyledItemDelegate):
         if summary:
             self._paint_bars(painter, thumbnail, summary, choice.used)
             weight = f"×{choice.weight:g}" if choice.weight != 1 else ""
+            gaps = counted(summary.missing, "gap") if summary.missing else ""
             weighs = choice.name == self._document.recipe.row_weight
             for words, color in (
                 ("row weight" * weighs, colors.link),
                 (summary.form, colors.link if choice.used else colors.faint),
                 (weight, colors.link if choice.used else colors.faint),
-                (counted(summary.missing, "gap") if summary.missing else "", colors.muted),
+                (gaps * (not is_long), colors.muted),
             ):
                 if words:
                     painter.setPen(QColor(color))
@@ -135,9 +143,11 @@ class _ColumnLine(QStyledItemDelegate):
                     room.setRight(room.right() - QFontMetrics(small).horizontalAdvance(words) - 6)
         painter.restore()
         painter.setPen(QColor(colors.text if choice.used else colors.muted))
-        name = " ".join(index.data().split())
-        shown = option.fontMetrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room.width())
-        painter.drawText(room, LEFT, shown)
+        beside = (index.siblingAtRow(index.row() + step) for step in (-1, 1))
+        neighbours = [each.data() for each in beside if each.isValid()]
+        painter.drawText(
+            room, LEFT, text.elided(name, neighbours, option.fontMetrics, room.width())
+        )
 
     def _paint_bars(self, painter: QPainter, box: QRect, summary: Summary, used: bool) -> None:
         colors = theme.colors()

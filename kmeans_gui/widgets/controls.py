@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSpinBox,
+    QStyledItemDelegate,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -32,6 +33,13 @@ def label(words: str = "", role: str = "", *, wrap: bool = False, tip: str = "")
     widget.setProperty("role", role)
     widget.setToolTip(text.tip(tip))
     return widget
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """For a widget that already has its style, which Qt does not work out again by itself."""
+    widget.setProperty("role", role)
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
 
 
 class OneLine(QLabel):
@@ -72,6 +80,7 @@ class Choice(QComboBox):
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setToolTip(text.tip(tip))
+        self.setItemDelegate(QStyledItemDelegate(self))  # Qt's own ignores the style sheet
         self.keys: list[Any] = []
         self.offer(options or {})
         self.activated.connect(lambda index: picked(self.keys[index]))

@@ -171,7 +171,7 @@ def stalls(folder):
         ("Open and cluster, k on Auto", reopen, "fit", None),
         ("Elbow, verdict and all scores", lambda: None, "score", sweep),
         ("Rerun, k = 8", refit, "fit", refit),
-        ("Data table", lambda: space.tables.show_tab("Data"), "view", None),
+        ("Data table", lambda: space.tables.show_tab("Rows"), "view", None),
         ("Sort", sort(3), "view", None),
         ("Select all", table.selectAll, "view", None),
         ("Scroll", scroll, "view", None),

@@ -16,7 +16,7 @@ def on_screen(drawing, place):
 def test_the_flow_shows_the_fits_that_a_click_gives(penguins):
     flow = penguins.space.hierarchy.flow
     penguins.set_k(3)
-    penguins.tab(penguins.space.views, "Hierarchy")
+    penguins.act("Hierarchy")
     three, stage = penguins.result.labels, flow.stages[3]
     assert [each.k for each in flow.stages] == [*range(1, 11)]
     penguins.click(flow.viewport(), on_screen(flow, lambda: flow.columns[4].center()))

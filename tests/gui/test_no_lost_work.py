@@ -145,7 +145,7 @@ def test_names_are_not_given_up_unasked_for_a_changed_file(studio, small):
 def test_export_asks_which_rows_when_only_some_are_shown(penguins, tmp_path):
     out, data = tmp_path / "out.csv", penguins.space.data
     penguins.set_k(3)
-    penguins.tab(penguins.space.tables, "Data")
+    penguins.tab(penguins.space.tables, "Rows")
     penguins.pick(data.filter, 1)
     data.view.selectAll()
 

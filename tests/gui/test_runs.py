@@ -88,7 +88,7 @@ def test_scores_by_k_are_scikit_learns_and_borderline_rows_are_listed(penguins):
     ends = [outline[[0, -1]] for outline in space.scores.silhouettes.outlines]
     assert np.allclose(ends, pd.Series(widths).groupby(labels).agg(["max", "min"]))
 
-    penguins.tab(space.tables, "Data")
+    penguins.tab(space.tables, "Rows")
     penguins.pick(space.data.filter, BORDERLINE)
     view = space.data.view
     section = view.header.logicalIndex(1)

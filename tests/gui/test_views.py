@@ -72,14 +72,14 @@ def test_a_box_on_the_map_lists_its_rows(penguins):
         QTest.qWait(30)
     QTest.mouseRelease(scatter.viewport(), LEFT, pos=end)
     penguins.settle()
-    assert penguins.space.tables.current == "Data"
+    assert penguins.space.tables.current == "Rows"
     assert penguins.space.data.view.rows.order.tolist() == list(
         BIRDS.index[BIRDS.body_mass_g > 5_925]
     )
 
 
 def test_sort_filter_and_select_in_the_table(penguins):
-    penguins.tab(penguins.space.tables, "Data")
+    penguins.tab(penguins.space.tables, "Rows")
     data = penguins.space.data
     penguins.pick(data.filter, 1)
     click_header(penguins, data.view.horizontalHeader(), 3)
@@ -96,7 +96,7 @@ def test_sort_filter_and_select_in_the_table(penguins):
 def test_sorting_the_table_does_not_reorder_the_export(studio, cases, tmp_path):
     studio.open(cases / "gap_in_rows.csv")
     studio.set_k(2)
-    studio.tab(studio.space.tables, "Data")
+    studio.tab(studio.space.tables, "Rows")
     click_header(studio, studio.space.data.view.horizontalHeader(), 0)
     studio.act("Export", tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv").cluster.fillna(0).tolist() == [2, 0, 2, 1, 1, 1]

@@ -50,3 +50,8 @@ def listed(names: Sequence[str], limit: int = 3, last: str = "and") -> str:
     """As in "a, b and c" and "a, b, c and 4 more"."""
     parts = [*names[:limit], f"{len(names) - limit:,} more"] if len(names) > limit else [*names]
     return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def level_label(label: str, level: str) -> str:
+    """As in "Region: North" and "Do you smoke? Yes"."""
+    return f"{label} {level}" if label.endswith(("?", ":")) else f"{label}: {level}"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kmeans_core.base.wording import counted, percent, shortened
+from kmeans_core.base.wording import counted, level_label, percent, shortened
 from kmeans_core.insight.drift import LARGE, SOME, Drift
 from kmeans_core.insight.moves import ABSENT, NO_CLUSTER, Moves
 from kmeans_core.insight.profiles.profile import value_text
@@ -101,9 +101,11 @@ def _drift_rows(drift: Drift) -> list[Row]:
     )
     verdict = Cell(_LEVEL_WORDS[drift.level], _LEVEL_SHADES[drift.level], tip)
     if drift.value is None:
-        label, texts = column.name, [value_text(column, mean) for mean in (drift.before, drift.now)]
+        label = column.title
+        texts = [value_text(column, mean) for mean in (drift.before, drift.now)]
     else:
-        label, texts = f"{column.name}: {drift.value}", [percent(drift.before), percent(drift.now)]
+        label = level_label(column.title, drift.value)
+        texts = [percent(drift.before), percent(drift.now)]
     about = "The mean." if drift.value is None else "The value whose share changed most."
     rows = [Row(label, [*map(Cell, texts), verdict].__getitem__, about)]
     if drift.value is None and abs(drift.gaps[1] - drift.gaps[0]) >= _NOTABLE_GAPS:

@@ -9,7 +9,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import counted, number, percent
+from kmeans_core.base.wording import counted, level_label, number, percent
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
 from kmeans_core.insight.stability import Stability
 from kmeans_core.numerics.silhouette import Silhouette
@@ -234,7 +234,7 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
             own = figures.plain(count), figures.share(share, int(found.outcome is not None))
             return Cell(text, shade_of(effect), detail, own if parts else own[1:])
 
-        return Row(f"{found.column.title}: {found.levels[level]}", cell, tip, parts=parts)
+        return Row(level_label(found.column.title, found.levels[level]), cell, tip, parts=parts)
 
     if (outcome := found.outcome) is not None:
         yield row(outcome)

@@ -1,6 +1,6 @@
 """Says in plain words what a step does, for the bar of steps, the report and an export's notes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kmeans_core.base.wording import listed, shortened
 from kmeans_core.shape.formula.syntax import Part, parse
@@ -25,11 +25,16 @@ _VERBS = {
 }
 
 
-def step_words(step: Step) -> str:
-    """Short enough for a bar: "Country is United Kingdom", "One row per CustomerID"."""
+def step_words(step: Step, title: Callable[[str], str] = str) -> str:
+    """Short enough for a bar: "Country is United Kingdom", "One row per CustomerID".
+
+    `title` gives the words for a column's name.
+    """
     if isinstance(step, Filter):
-        return condition_words(step.condition)
-    return f"Add {step.name}" if isinstance(step, Compute) else f"One row per {step.per}"
+        return condition_words(step.condition, title=title)
+    if isinstance(step, Compute):
+        return f"Add {title(step.name)}"
+    return f"One row per {title(step.per)}"
 
 
 def step_details(step: Step) -> list[str]:
@@ -62,29 +67,37 @@ def why_left_out(step: Filter) -> str:
     return f"Left out: does not meet “{shortened(condition_words(step.condition), 120)}”"
 
 
-def condition_words(condition: str, *, in_full: bool = False) -> str:
+def condition_words(
+    condition: str, *, in_full: bool = False, title: Callable[[str], str] = str
+) -> str:
     """Without `in_full`, a long list of values is cut short."""
     if selection := selection_in(condition):
         return "Only the selected rows" if selection.keep else "Without the selected rows"
     try:
-        return _words(parse(condition), condition, len(condition) if in_full else 4)
+        return _words(parse(condition), condition, len(condition) if in_full else 4, title)
     except FormulaError:
         return shortened(condition)
 
 
-def _words(part: Part, formula: str, most: int, negated: bool = False) -> str:
+def _words(
+    part: Part, formula: str, most: int, title: Callable[[str], str], negated: bool = False
+) -> str:
     name, arguments = part.value, part.arguments
-    if part.kind != "call" or not arguments:
+    if part.kind == "name":
+        said = title(name)
+    elif part.kind != "call" or not arguments:
         said = formula[part.start : part.end] if part.kind == "call" else name
     elif name == "not":
-        return _words(arguments[0], formula, most, not negated)
+        return _words(arguments[0], formula, most, title, not negated)
     elif name in _VERBS:
-        left, *rest = (_words(argument, formula, most) for argument in arguments)
+        left, *rest = (_words(argument, formula, most, title) for argument in arguments)
         verb = _VERBS[name][1 if negated else 2 if _has_date(arguments) else 0]
         values = " to ".join(rest) if name == "between" else listed(rest, most, "or")
         return f"{left} {verb} {values}".strip()
     elif name in ("and", "or"):
-        pieces = ((_words(each, formula, most), each.value in ("and", "or")) for each in arguments)
+        pieces = (
+            (_words(each, formula, most, title), each.value in ("and", "or")) for each in arguments
+        )
         said = f" {name} ".join(f"({words})" if nested else words for words, nested in pieces)
     else:
         said = formula[part.start : part.end]

@@ -9,7 +9,7 @@ from functools import partial
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
 
-from kmeans_core.present.grid import Heading
+from kmeans_core.present.grid import Grid, Heading
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Pictures, Report, Section
 from kmeans_core.present.summary.cards import Card
@@ -28,6 +28,7 @@ from kmeans_gui.report.pdf.strip import (
     STRONG,
     TITLE,
     Strip,
+    Type,
 )
 from kmeans_gui.report.pdf.tables import Tables, headed
 
@@ -35,6 +36,7 @@ _CHARACTERS_A_STRIP = 4_500  # of a paragraph, so that the longest can go over a
 _SHORT_PARAGRAPH = 120  # characters
 _BARS_KEPT_TOGETHER = 72
 _TALLEST_PICTURE = 760
+_TABLE_TYPES = (CELL, Type(10), Type(9))
 
 
 class Drawer:
@@ -238,10 +240,13 @@ class Drawer:
             strip.text(card.note, x + 8, y + 16, width - 16, CELL, most_lines=24)
 
     def _table(self, block: blocks.Table) -> Iterator[Strip]:
-        characters = int(0.78 * self._width / (CELL.width_of("1,234.5") / 7))
-        strips = [
-            strip for grid in block.parts(characters, 6) for strip in self._tables.strips(grid)
-        ]
+        """Smaller type is used where it spares the reader a second part of the table."""
+
+        def parts_in(kind: Type) -> list[Grid]:
+            return [*block.parts(int(0.78 * self._width / (kind.width_of("1,234.5") / 7)), 6)]
+
+        grids, kind = min(((parts_in(k), k) for k in _TABLE_TYPES), key=lambda pair: len(pair[0]))
+        strips = [strip for grid in grids for strip in self._tables.strips(grid, kind)]
         strips[-1].keeps_with_next = bool(block.notes)
         yield from strips
         if block.notes:

@@ -1,6 +1,7 @@
 """A grid as the strips of a table, with a header that each new page repeats."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 
@@ -11,13 +12,12 @@ from kmeans_core.present.report.blocks import Report, column_widths
 from kmeans_gui.report.ink import PAPER, cluster_fill, shade_fill
 from kmeans_gui.report.pdf.strip import (
     CELL,
-    CELL_STRONG,
     CENTER,
     CHIP,
-    LEAD,
     NOTE,
     RIGHT,
     Strip,
+    Type,
 )
 
 _ROWS_KEPT_TOGETHER = 3  # at either end of a table
@@ -27,9 +27,10 @@ class Tables:
     def __init__(self, report: Report, width: float) -> None:
         self._width, self._fill = width, partial(cluster_fill, report)
 
-    def strips(self, grid: Grid) -> Iterator[Strip]:
+    def strips(self, grid: Grid, plain: Type = CELL) -> Iterator[Strip]:
+        strong, muted = replace(plain, bold=True), replace(plain, color=PAPER.muted)
         width, count, rows = self._width, len(grid.headings), list[Strip]()
-        wanted = max(CELL.width_of(row.label) for row in grid.rows if row.cell) + 30
+        wanted = max(plain.width_of(row.label) for row in grid.rows if row.cell) + 30
         labels = min(wanted, (0.26 if count < 7 else 0.2) * width) if count > 4 else 0.4 * width
         widths = column_widths(grid, width - labels)
         lefts = [*accumulate(widths[:-1], initial=labels)]
@@ -37,12 +38,12 @@ class Tables:
             strip, x = Strip(), 12 if row.minor else 0
             if row.cell is None:
                 strip.keeps_with_next = True
-                strip.text(row.label, 0, 9, width, CELL_STRONG)
+                strip.text(row.label, 0, 9, width, strong)
             else:
                 if row.cluster is not None:
                     strip.chip(row.cluster, self._fill(row.cluster), 0, 2)
                     x = CHIP + 6
-                kind = LEAD if row.minor else CELL
+                kind = muted if row.minor else plain
                 strip.text(row.label, x, 2.5, labels - x - 6, kind, most_lines=4)
                 cells = list(zip(lefts, widths, grid.cells(row), strict=True))
                 for left, across, cell in cells:
@@ -51,7 +52,7 @@ class Tables:
                         left + 2,
                         2.5,
                         across - 7,
-                        CELL if cell.shade else kind,
+                        plain if cell.shade else kind,
                         RIGHT,
                         most_lines=4,
                     )

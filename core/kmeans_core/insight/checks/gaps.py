@@ -58,21 +58,21 @@ def _marks(source: Table, table: Table, recipe: Recipe) -> Iterator[Notice]:
             marked.append(choice)
             rows |= gaps(after) & ~gaps(before)
     if idle and not recipe.steps:  # a step may have taken those cells away
-        yield Notice("mark-matches-nothing", f"No cell holds {_marks_in_words(idle)}.")
+        yield Notice("mark-matches-nothing", f"No cell holds {_marks_in_words(recipe, idle)}.")
     if marked:
         yield Notice(
             "marked-missing",
-            f"Read as missing: {_marks_in_words(marked)}.",
+            f"Read as missing: {_marks_in_words(recipe, marked)}.",
             (_using_as_values(recipe, marked),),
             np.flatnonzero(rows).tolist(),
         )
 
 
-def _marks_in_words(choices: list[ColumnChoice]) -> str:
+def _marks_in_words(recipe: Recipe, choices: list[ColumnChoice]) -> str:
     """As in "-200 in temp and humidity; -1 in age"."""
     names: dict[str, list[str]] = {}
     for choice in choices:
-        names.setdefault(" and ".join(choice.missing_values), []).append(choice.name)
+        names.setdefault(" and ".join(choice.missing_values), []).append(recipe.title(choice.name))
     parts = [f"{marks} in {listed(some, _MOST_NAMED)}" for marks, some in names.items()]
     return "; ".join([*parts[:3], "and others"] if len(parts) > 3 else parts)
 
@@ -93,7 +93,7 @@ def _likely_codes(table: Table, recipe: Recipe) -> Iterator[Notice]:
             found[choice.name] = replace(choice, missing_values=(str(code),))
             rows |= numbers_of(column) == code
     if found:
-        codes = _marks_in_words([*found.values()])
+        codes = _marks_in_words(recipe, [*found.values()])
         text = f"Far from all other values, and perhaps a code for unknown: {codes}."
         marked = (
             replace(c, missing_values=c.missing_values + found[c.name].missing_values)
@@ -106,7 +106,7 @@ def _likely_codes(table: Table, recipe: Recipe) -> Iterator[Notice]:
 
 
 def _names_with_gaps(holed: list[Column], rows: Mask, last: str = "and") -> str:
-    return listed([column.name for column in holed if gaps(column)[rows].any()], 2, last)
+    return listed([column.title for column in holed if gaps(column)[rows].any()], 2, last)
 
 
 def _rows_placed(recipe: Recipe, holed: list[Column], placed: Mask) -> Iterator[Notice]:
@@ -171,7 +171,7 @@ def _describes_rows(column: Column) -> bool:
 
 
 def _difference(found: Profile) -> tuple[float, str]:
-    name, differences = found.column.name, found.effects[1] - found.effects[0]
+    name, differences = found.column.title, found.effects[1] - found.effects[0]
     if isinstance(found, NumberProfile):
         kept, lost = (found.text(mean) for mean in found.means[:2])
         return float(abs(differences)), f"mean {name} {lost} against {kept}"

@@ -21,8 +21,11 @@ def check_row_weights(table: Table, recipe: Recipe) -> Iterator[Notice]:
     if not (names := [column.name for column in unused if _looks_like_a_weight(column)]):
         return
     seem = "looks like a survey weight" if len(names) == 1 else "look like survey weights"
-    text = f"{listed(names)} {seem}. Unweighted, the shares and means describe only the sample."
-    fixes = (Fix(f"Weigh by {name}", "recipe", {"row_weight": name}) for name in names)
+    titles = listed([*map(recipe.title, names)])
+    text = f"{titles} {seem}. Unweighted, figures describe only the sample."
+    fixes = (
+        Fix(f"Weigh by {recipe.title(name)}", "recipe", {"row_weight": name}) for name in names
+    )
     yield Notice("row-weight", text, tuple(fixes)[:_MOST_OFFERED])
 
 

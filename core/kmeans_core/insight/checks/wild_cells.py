@@ -35,11 +35,11 @@ def check_wild_cells(
     if found:
         count = sum(map(len, found.values()))
         rows = sorted({row for some in found.values() for row in some})
+        names = listed([*map(recipe.title, found)])
         text = (
-            f"A single value lies far from all others in {listed([*found])}. It may be a slip."
+            f"A single value lies far from all others in {names}. It may be a slip."
             if count == 1
-            else f"{count:,} values lie far from all others in {listed([*found])}. "
-            "They may be slips."
+            else f"{count:,} values lie far from all others in {names}. They may be slips."
         )
         fixes = (recipe.setting_aside(rows), *_as_missing(table, recipe, found))
         yield Notice("lone-value", text, fixes, rows)

@@ -10,7 +10,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import parallel_map
-from kmeans_core.base.wording import percent
+from kmeans_core.base.wording import level_label, percent
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile, profile
 from kmeans_core.insight.profiles.short_labels import labels_of
@@ -183,20 +183,20 @@ def _trait(found: Profile, cluster: int, label: str) -> Trait:
     effects = _level_effects(found, cluster)
     level = int(effects.argmax())
     value, whole = (percent(found.shares[i, level]) for i in (cluster, -1))
-    return Trait(name, float(effects[level]), f"{label}: {found.levels[level]}", value, whole)
+    return Trait(name, float(effects[level]), level_label(label, found.levels[level]), value, whole)
 
 
 def _number_words(found: NumberProfile, cluster: int, label: str) -> str:
     column, effect = found.column, found.effects[cluster]
     if answer := _usual_answer(found, cluster):
-        return f"{label}: {answer}"
+        return level_label(label, answer)
     if column.kind == "date":
         scale = ("much older", "older", "recent", "very recent")
     else:
         scale = ("very low", "low", "high", "very high")
     degree = scale[int(np.searchsorted([-VERY, 0, VERY], effect))]
     is_phrase = reads_as_a_phrase(column.title, label)
-    return f"{label}: {degree}" if is_phrase else f"{degree} {label}"
+    return level_label(label, degree) if is_phrase else f"{degree} {label}"
 
 
 def _usual_answer(found: NumberProfile, cluster: int) -> str | None:

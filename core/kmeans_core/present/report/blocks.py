@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from kmeans_core.base.wording import shortened
+from kmeans_core.base.wording import level_label, shortened
 from kmeans_core.insight.rules.explain import Node
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.present.grid import Figure, Grid
@@ -66,7 +66,9 @@ class Overview:
 
     def about(self, card: Card, between: str = " · ") -> str:
         """A line under a cluster's name: the user's note, or else what sets it apart."""
-        facts = between.join(f"{fact.label}: {fact.text}" for fact in card.facts if fact.stands_out)
+        facts = between.join(
+            level_label(fact.label, fact.text) for fact in card.facts if fact.stands_out
+        )
         return shortened(card.note, 200) or facts or card.sentence
 
     def length(self, series: Series, cluster: int) -> float:

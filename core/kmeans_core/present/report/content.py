@@ -8,6 +8,7 @@ import numpy as np
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import listed, percent
+from kmeans_core.insight.rules.explain import Node
 from kmeans_core.present import change_grids, result_grids, sentences
 from kmeans_core.present.grid import Cell, Grid, Heading, Row
 from kmeans_core.present.report import blocks
@@ -32,6 +33,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.store.model_privacy import FEWEST_ROWS
 from kmeans_core.store.view_state import ViewState
 
+_MOST_LEAVES = 12  # of one picture of the tree; more need type under 10 points on a slide
 _WITHHELD = (
     f"Clusters and values with under {FEWEST_ROWS} rows are not described, nor counted in the "
     "figures of all rows. Columns that may identify people are left out."
@@ -169,8 +171,25 @@ def _scores(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 def _tree(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     if (explanation := shown.explanation).tree.question:
         lead = f"These questions place {percent(explanation.accuracy)} of the rows right."
-        picture = Picture("A decision tree", explanation.tree)
-        yield Section("Telling the clusters apart", lead, [picture])
+        branches = [*_branches(explanation.tree, "")]
+        for number, (answers, branch) in enumerate(branches, 1):
+            title = "Telling the clusters apart"
+            title += f" ({number} of {len(branches)})" if len(branches) > 1 else ""
+            yield Section(title, lead + answers, [Picture("A decision tree", branch)])
+
+
+def _branches(node: Node, answers: str) -> Iterator[tuple[str, Node]]:
+    """Parts of a tree that can be read on a slide, each with the answers that lead to it."""
+    yes, no = node.yes, node.no
+    if _leaves(node) > _MOST_LEAVES and node.question and yes and no and yes.yes and no.yes:
+        for answer, branch in ("Yes", yes), ("No", no):
+            yield from _branches(branch, f"{answers} {node.question.text}? {answer}.")
+    else:
+        yield answers, node
+
+
+def _leaves(node: Node) -> int:
+    return _leaves(node.yes) + _leaves(node.no) if node.yes and node.no else 1
 
 
 def _comparison(shown: Disclosure, pinned: Sequence[Result]) -> Iterator[Section]:

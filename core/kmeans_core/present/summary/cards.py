@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.base.wording import listed, percent
+from kmeans_core.base.wording import level_label, listed, percent
 from kmeans_core.insight.profiles.naming import (
     WORTH_NAMING,
     distinct_traits,
@@ -101,7 +101,7 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
     level = telling_level_of(found, cluster)
     value, whole = (figures.share(found.shares[i, level]) for i in (cluster, -1))
     effect = float(found.effects[cluster, level])
-    return Fact(name, figures.level_label(label, found.levels[level]), value, whole, effect)
+    return Fact(name, level_label(label, found.levels[level]), value, whole, effect)
 
 
 def _amount_words(totals: Totals | None, cluster: int) -> str:

@@ -78,11 +78,6 @@ def with_answer(text: str, found: NumberProfile, value: float) -> str:
     return f"{word}  {text}" if has_room and (word := short_answer(found, value)) else text
 
 
-def level_label(label: str, level: str) -> str:
-    """As in "Region: North" and "Do you smoke? Yes"."""
-    return f"{label} {level}" if label.endswith(("?", ":")) else f"{label}: {level}"
-
-
 def levels_in_order(found: CategoryProfile) -> list[int]:
     """From low to high where the words have an order, and else as the column sorts them."""
     natural = found.column.style.order

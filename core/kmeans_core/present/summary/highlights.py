@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.base.wording import decimals_for, listed, percent
+from kmeans_core.base.wording import decimals_for, level_label, listed, percent
 from kmeans_core.insight.contrasts.significance import mean_intervals, rate_intervals
 from kmeans_core.insight.profiles.groups import divide
 from kmeans_core.insight.profiles.naming import without_copies
@@ -98,7 +98,7 @@ def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
         has_lift = found.column.kind == "number" and not found.column.style.order
     else:
         level = figures.telling_level(found)
-        values, label = found.shares[:, level], figures.level_label(label, found.levels[level])
+        values, label = found.shares[:, level], level_label(label, found.levels[level])
         series = values, *rate_intervals(found, level)
         shown = [tuple(figures.share(value, 1) for value in each) for each in series]
         has_lift = True
@@ -133,7 +133,7 @@ def profile_lines(evidence: Evidence) -> tuple[ProfileLine, ...]:
             level = figures.telling_level(found)
             effects, label = (
                 found.effects[:, level],
-                figures.level_label(label, found.levels[level]),
+                level_label(label, found.levels[level]),
             )
             shares = found.shares[:, level]
             values = [figures.share(share, figures.share_decimals(shares)) for share in shares]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kmeans_core.base.wording import counted, listed
+from kmeans_core.base.wording import counted, level_label, listed
 from kmeans_core.insight.contrasts.significance import cramers_v
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
 from kmeans_core.present.grid import Cell, Figure, Grid, Heading, Row, shade_of
@@ -147,9 +147,7 @@ class _Lines:
                 yield from self._levels(answers)
         elif found.outcome is not None:
             row = self._shares(found, [found.outcome], tests)
-            yield replace(
-                row, label=figures.level_label(label, found.levels[found.outcome]), tip=tip
-            )
+            yield replace(row, label=level_label(label, found.levels[found.outcome]), tip=tip)
         else:
             yield _row(label, [*[Cell()] * len(found.known), *tests], tip=tip)
             yield from self._levels(found)

@@ -19,7 +19,6 @@ import zipfile
 from pathlib import Path
 
 from bootstrap import ROOT, VERSIONS
-
 from build import build_installer
 
 HOME = ROOT / "build" / "wine"

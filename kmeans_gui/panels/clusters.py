@@ -18,6 +18,7 @@ from kmeans_gui.widgets.controls import Choice, column, row, search_box, tool_bu
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 
+_COLUMNS_AT_A_GLANCE = 12  # up to here the table needs no search box
 _WHAT_IT_IS = {
     "mean": "The average of the cluster's rows, from the cells that hold a value.",
     "median": "The middle row's value, with the range that holds the middle half of the rows.",
@@ -69,6 +70,7 @@ class ClustersPanel(Panel):
     def reset(self) -> None:
         self.view.show_grid(Grid())
         self.search.clear()
+        self.search.setVisible(len(self.document.advice) > _COLUMNS_AT_A_GLANCE)
         self.statistic.show_key(self.document.view.statistic)
 
     def show_result(self, result: Result, findings: Findings) -> None:

@@ -39,3 +39,9 @@ def test_the_examples_run(application, cli, page, tmp_path, monkeypatch):
 def test_the_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_tour_leads_to_every_page():
+    tour = (ROOT / "docs" / "tour.md").read_text(encoding="utf-8")
+    pages = {page.name for page in (ROOT / "docs").glob("*.md")}
+    assert pages - set(re.findall(r"\]\(([^)]+)\)", tour)) == {"tour.md"}

@@ -92,17 +92,21 @@ def start(_folder):
 
 def _watch(jobs, act, lanes):
     """The time until `lanes` are idle, and the longest that the event loop was kept waiting."""
+    from PySide6.QtCore import QTimer
+
     from tests.gui.driver import spin
 
-    started = last = time.perf_counter()
+    turns = [time.perf_counter()]
+    in_dialogs = QTimer(interval=5)  # a modal dialog runs an event loop of its own
+    in_dialogs.timeout.connect(lambda: turns.append(time.perf_counter()))
+    in_dialogs.start()
     act()
-    longest = 0.0
+    in_dialogs.stop()
     while True:
         spin()
-        now = time.perf_counter()
-        longest, last = max(longest, now - last), now
+        turns.append(time.perf_counter())
         if not jobs.busy(*lanes):
-            return now - started, longest
+            return turns[-1] - turns[0], np.diff(turns).max()
 
 
 def stalls(folder):

@@ -21,6 +21,11 @@ def mean_and_deviation(values: Floats, weights: Floats | None) -> tuple[float, f
     return mean, float(np.average((values - mean) ** 2, weights=weights)) ** 0.5
 
 
+def rows_stood_for(n_rows: int, weights: Floats | None) -> int:
+    """The number of ranks that `quantiles` counts."""
+    return int(weights.sum()) if weights is not None and _are_whole(weights) else n_rows
+
+
 def quantiles(values: Floats, shares: Sequence[float], weights: Floats | None) -> Floats:
     """With NumPy's linear interpolation between the two nearest ranks."""
     if weights is None:

@@ -5,6 +5,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core import UserError, cluster
+from kmeans_core.prepare.scaling import measure_scaling
 from kmeans_core.run.findings import Findings
 
 COLUMNS = ["x", "y", "plan"]
@@ -70,3 +71,11 @@ def test_a_bad_weight_is_named_and_its_row_can_be_set_aside(survey, value, words
 def test_a_method_without_weights_says_so(survey):
     with pytest.raises(UserError, match="Ward cannot take row weights"):
         cluster(survey, 2, row_weight="w", method="ward")
+
+
+def test_whole_weights_clip_the_tails_where_repeated_rows_do():
+    rng = np.random.default_rng(2)
+    values, counts = rng.lognormal(size=60), rng.integers(1, 5, 60)
+    weighted = measure_scaling(values, counts.astype(float), "clipped")
+    repeated = measure_scaling(values.repeat(counts), None, "clipped")
+    assert weighted.limits == pytest.approx(repeated.limits)

@@ -151,3 +151,13 @@ def test_no_format_describes_a_tiny_cluster(application, people, tmp_path, suffi
     secrets = ("7654", "15308", "98765", "197530", *totals)
     assert "Too few rows" in words
     assert [secret for secret in secrets if re.search(rf"(?<![\d.]){secret}", words)] == []
+
+
+def test_a_person_who_was_filtered_out_is_not_named(people, tmp_path):
+    people["name"] = ["Ida Roth", *(f"Person {n}" for n in range(119))]
+    people["CustomerID"] = np.arange(120) + 73_100
+    where = "name <> 'ida roth' and CustomerID not in (73105, 73106) and age > 12"
+    gathered(people, tmp_path, 2, where=where, columns=["spend", "age"])
+    page = words_of(tmp_path / "r.html")
+    assert not re.search("(?i)ida roth|73,?10[56]", page)
+    assert "age is above 12" in page

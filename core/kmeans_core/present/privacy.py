@@ -27,7 +27,8 @@ from kmeans_core.insight.rules.explain import (
 )
 from kmeans_core.present.map_axes import ROW_NUMBER, Axis, Space
 from kmeans_core.run.result import Result
-from kmeans_core.store.model_privacy import FEWEST_ROWS
+from kmeans_core.shape.mentions import with_values_replaced
+from kmeans_core.store.model_privacy import FEWEST_ROWS, WITHHELD, people_named
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.vocabulary.folding import words_in
@@ -75,6 +76,15 @@ def with_discreet_names(result: Result, used: Sequence[Profile]) -> Result:
     names = dict(enumerate(automatic_names(shown, result.k))) if len(shown) < len(used) else {}
     names |= dict.fromkeys(np.flatnonzero(_is_tiny(result)).tolist(), "A few outlying rows")
     return result.renamed({**names, **result.given_names})
+
+
+def with_discreet_steps(result: Result) -> Result:
+    """Its steps name no person. They serve to describe the run, and no longer to repeat it."""
+    steps = (
+        with_values_replaced(step, {v for _, v in people_named(step, result.source)}, WITHHELD)
+        for step in result.recipe.steps
+    )
+    return replace(result, recipe=replace(result.recipe, steps=tuple(steps)))
 
 
 def discreet_notices(result: Result) -> list[Notice]:

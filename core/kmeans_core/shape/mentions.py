@@ -1,6 +1,8 @@
 """The columns and values that a step names. This reads only the syntax, and loads no library."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec.structs import replace
 
 from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.formula.tokens import FormulaError
@@ -46,6 +48,26 @@ def values_named(step: Step, names: Sequence[str]) -> dict[str, list[str]]:
                 for name in names_alike(column.value, names):
                     found.setdefault(name, []).extend(filter(str.strip, values))
     return {name: values for name, values in found.items() if values}
+
+
+def with_values_replaced(step: Step, values: Collection[str], text: str) -> Step:
+    """With `text` wherever a formula has one of these typed values."""
+
+    def rewritten(formula: str) -> str:
+        parts = (part for part in parse(formula).walk() if part.kind in ("text", "number"))
+        spans = {(part.start, part.end) for part in parts if part.value in values}
+        for start, end in sorted(spans, reverse=True):
+            formula = f"{formula[:start]}'{text}'{formula[end:]}"
+        return formula
+
+    if not values:
+        return step
+    if isinstance(step, Summarise):
+        summaries = (replace(each, formula=rewritten(each.formula)) for each in step.summaries)
+        return replace(step, summaries=tuple(summaries))
+    if isinstance(step, Compute):
+        return replace(step, formula=rewritten(step.formula))
+    return replace(step, condition=rewritten(step.condition))
 
 
 def columns_made(step: Step) -> list[str]:

@@ -1,6 +1,6 @@
 """Takes out of a model whatever would tell its reader about single rows, or refuses."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,9 +17,10 @@ from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
 from kmeans_core.shape.mentions import values_named
+from kmeans_core.shape.steps import Step as ShapeStep
 from kmeans_core.shape.suggest import names_people
 from kmeans_core.store.saved_model import ModelColumn, SavedModel
-from kmeans_core.tables.table import Column, numbers_of
+from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.values.numerals import numeral
 from kmeans_core.tables.values.parse import level_key
 
@@ -87,24 +88,25 @@ def _rare_keys(column: Column) -> set[str]:
     return {level_key(levels[place]) for place in np.flatnonzero(counts < FEWEST_ROWS)}
 
 
+def people_named(step: ShapeStep, source: Table) -> Iterator[tuple[str, str]]:
+    """Each value in the step that is a person's id, or a rare id or name, after its column."""
+    for name, values in values_named(step, [column.name for column in source.columns]).items():
+        column = source.column(name)
+        if names_people(name) and len(column.levels()[1]) > FEWEST_ROWS:
+            yield from ((name, value) for value in values)
+        elif column.kind == "text":
+            rare = _rare_keys(column)
+            yield from ((name, value) for value in values if level_key(value.strip()) in rare)
+
+
 def _refuse_named_rows(result: Result) -> None:
-    """A model holds its formulas, so none may name a person, or a rare id or name."""
-    columns = {column.name: column for column in result.source.columns}
+    """A model holds its formulas as they were written."""
     for step in result.working.shaping.steps:
-        for name, values in values_named(step, [*columns]).items():
-            column = columns[name]
-            if names_people(name) and len(column.levels()[1]) > FEWEST_ROWS:
-                telling = values
-            elif column.kind == "text":
-                rare = _rare_keys(column)
-                telling = [value for value in values if level_key(value.strip()) in rare]
-            else:
-                continue
-            if telling:
-                raise UserError(
-                    f"A step names the {name} {telling[0]}, and the model's file would give that "
-                    f"away. Select those rows and leave them out instead, {_OR_PROJECT}"
-                )
+        for name, value in people_named(step, result.source):
+            raise UserError(
+                f"A step names the {name} {value}, and the model's file would give that "
+                f"away. Select those rows and leave them out instead, {_OR_PROJECT}"
+            )
 
 
 def _model_to_share(result: Result) -> Model:

@@ -27,7 +27,8 @@ class Disclosure:
     def __init__(
         self, result: Result, findings: Findings, view: ViewState, progress: Progress
     ) -> None:
-        self.command = command_for(result, with_folder=False)  # with only the user's own names
+        self.described = described = privacy.with_discreet_steps(result)
+        self.command = command_for(described, with_folder=False)  # with only the user's own names
         result = privacy.with_discreet_names(result, findings.used_profiles(progress))
         self.result = replace(result, notices=tuple(privacy.discreet_notices(result)))
         self.findings, self.view, self.progress = findings, view, progress
@@ -60,9 +61,11 @@ class Disclosure:
             {name: share for name, share in shares.items() if name in shown}
             for shares in comparison.drivers
         )
+        other = privacy.with_discreet_names(other, Findings(other).used_profiles(self.progress))
         return replace(
             comparison,
-            other=privacy.with_discreet_names(other, Findings(other).used_profiles(self.progress)),
+            this=privacy.with_discreet_steps(this),
+            other=privacy.with_discreet_steps(other),
             profiles=profiles[:_MOST_COLUMNS_COMPARED],
             drivers=(ours, theirs),
         )

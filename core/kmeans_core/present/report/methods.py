@@ -34,7 +34,7 @@ def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
     if recipe.missing == "partial":
         cited.add("Dixon")
     paragraphs = {
-        "Data": [*about_data(result)],
+        "Data": [*about_data(shown.described)],
         "Preparation": [*_about_columns(result), *_settings(recipe, *of_preparation)],
         "Clustering": [*_about_fit(result, cited)],
         "Number of clusters": [*_about_k(result, cited)],
@@ -46,7 +46,8 @@ def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
     texts = [
         Text(" ".join(filter(None, said)), lead=lead) for lead, said in paragraphs.items() if said
     ]
-    software = f"{APP_NAME} {version('kmeans-studio')}. This line repeats the run:"
+    but = "" if shown.described.recipe == recipe else ", once the withheld values are put back"
+    software = f"{APP_NAME} {version('kmeans-studio')}. This line repeats the run{but}:"
     texts += [
         Text(software, lead="Software"),
         Text(shown.command, "code"),

@@ -45,7 +45,9 @@ def find_columns(table: Table, wanted: Sequence[str], needed_by: str) -> dict[st
     found = {name: name for name in set(wanted).intersection(names)}
     spare = [name for name in names if name not in found]
     for name in (name for name in wanted if name not in found):
-        alike = names_alike(name, spare)
+        # An export to SPSS or Stata changes "Unit price", and keeps it as the variable's label.
+        described = (c.name for c in table.columns if c.style.description == name)
+        alike = names_alike(name, spare) or [each for each in described if each in spare]
         if len(alike) > 1:
             raise UserError(
                 f"{table.name} has {listed(alike)}, and each could be {needed_by}'s {name}. "

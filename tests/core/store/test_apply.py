@@ -325,6 +325,15 @@ def test_a_model_applies_to_its_own_export(ending, fit, read_rows, tmp_path):
     assert not any(row["cluster_2_note"] for row in written)
 
 
+@pytest.mark.parametrize("ending", ["sav", "dta"])
+def test_a_model_knows_the_names_that_its_export_changed(ending, fit, read_rows, tmp_path):
+    result = fit([{"Income (k€)": x, "2024 visits": x % 7} for x in SIZES])
+    export(result, tmp_path / f"own.{ending}")
+    apply_to_file(SavedModel.of(result), tmp_path / f"own.{ending}", tmp_path / "out.csv")
+    written = read_rows(tmp_path / "out.csv")
+    assert [int(row["cluster_2"]) - 1 for row in written] == result.labels.tolist()
+
+
 def test_one_value_and_some_gaps_cost_no_row_in_the_fit_or_after(fit, apply):
     rows = [{"x": x, "fee": "" if x % 3 == 0 else 5} for x in SIZES]
     result = fit(rows, missing="skip")

@@ -33,8 +33,10 @@ _SELECTION_TIP = "Filters the table by the selected rows, as a step on the Data 
 
 
 class DataPanel(Panel):
-    def __init__(self, document: Document, *, searchable: bool = False) -> None:
+    def __init__(self, document: Document, *, is_page: bool = False) -> None:
+        """The Data page can be searched, and leaves the rows' scores out to show more columns."""
         super().__init__(document)
+        self._is_page = is_page
         self._requested: tuple[Ints, str] | None = None
         self._found: Ints | None = None  # the rows listed, while a search narrows them
         self.view = RowsView("Rows")
@@ -49,7 +51,7 @@ class DataPanel(Panel):
         )
         tools = self.leave_out, self.keep_only, self.count, self.search, self.filter
         self.tools.setLayout(row(*tools, spacing=10))
-        self.search.setVisible(searchable)
+        self.search.setVisible(is_page)
         self.search.textChanged.connect(self._list_rows)
         TableMenus(self.view, document)
         self.setLayout(column(self.view))
@@ -151,7 +153,10 @@ class DataPanel(Panel):
             self._share_listing()
             self.view.show_rows(table, result, order)
             self.count.setText(counted(len(order), "row"))
-            if result and self.view.rows.scores is None:
+            if self._is_page and self.filter.key != BORDERLINE:
+                for section in range(len(table.columns) + 1, self.view.rows.columnCount()):
+                    self.view.hideColumn(section)
+            elif result and self.view.rows.scores is None:
                 self.ask("scores", partial(scores_of_rows, result), self.view.show_scores)
 
         self.ask("rows", work, done)

@@ -14,7 +14,7 @@ class DataPage(QFrame):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.steps, self.notices = StepBar(document), NoticeBar(document)
-        self.rows = DataPanel(document, searchable=True)
+        self.rows = DataPanel(document, is_page=True)
         tools = row(*self.steps.buttons.values(), STRETCH, self.rows.tools)
         parts = self.steps, tools, rule(), (self.rows, 1)
         self.setLayout(column(self.notices, (boxed(column(*parts, margin=8), card=True), 1)))

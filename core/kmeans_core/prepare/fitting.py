@@ -74,7 +74,8 @@ def prepare(
         # The model will not ask for these columns, so their gaps must cost no row here either.
         varying = recipe.with_columns(*flat, used=False)
         preparation, prepared, notices = prepare(table, varying, progress)
-        text = f"The same value fills every row of {listed(flat)}, so it has no influence."
+        titles = listed([*map(recipe.title, flat)])
+        text = f"The same value fills every row of {titles}, so it has no influence."
         constant = Notice("constant", text, (recipe.fix("Stop using it", *flat, used=False),))
         return preparation, prepared, [*notices, constant]
     return preparation, points_to_fit(preparation, table, left_out, weights, progress), notices
@@ -161,7 +162,7 @@ def _fit_preparation(
     for column in map(table.column, fitted):
         if column.kind == "text":
             levels = f"{len(column.categories()[1]):,} separate categories"
-            text = f"{column.name} holds text, so it counts as {levels} and not as amounts."
+            text = f"{column.title} holds text, so it counts as {levels} and not as amounts."
             notices.append(Notice("text-as-category", text))
     return Preparation(tuple(steps), rules), notices
 
@@ -231,7 +232,7 @@ def _fit_number(
     scaling = measure_scaling(values, weights, recipe.scale)
     if scaling.lacks_iqr:
         text = (
-            f"The middle half of {column.name} is all one value, so its interquartile range is "
+            f"The middle half of {column.title} is all one value, so its interquartile range is "
             "zero. It is scaled by its standard deviation instead."
         )
         notices.append(Notice("zero-iqr", text))

@@ -19,7 +19,7 @@ class Focus(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.selection: Ints = NO_ROWS
-        self.listing: Listing | None = None  # while the Data table shows only some rows
+        self.listing: Listing | None = None  # while the table of rows shows only some rows
         self.cluster = 0  # the one being explained
         self.comparison: tuple[Comparison, str] | None = None  # with the other run's title
         self._selected_in_comparison = False

@@ -1,4 +1,4 @@
-"""Which rows the Data table is narrowed to."""
+"""Which rows the table of rows is narrowed to."""
 
 from dataclasses import dataclass
 

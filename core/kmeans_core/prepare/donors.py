@@ -22,7 +22,7 @@ def fill_from_donors(points: Floats, gaps: Gaps, progress: Progress) -> None:
     lacking = np.zeros(len(points), np.int32)
     lacking[takers] = cells.sum(axis=1)
     count = int(np.clip(_PRODUCTS // cells.size, _FEWEST_DONORS, _MOST_DONORS))
-    # Whole rows give where there are enough of them, and otherwise the fullest tenth does.
+    # The donors are the complete rows or, where those are too few, the tenth with fewest gaps.
     fullest = np.flatnonzero(lacking <= np.quantile(lacking, 0.1, method="lower"))
     donors = points[fullest[sample_rows(len(fullest), count)]]
     terms = np.hstack([-2 * donors, donors**2]).T

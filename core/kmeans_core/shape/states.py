@@ -132,7 +132,7 @@ def period_of(column: Column) -> Period:
 
 @dataclass
 class _Memory:
-    """It must not refer to its source table, which could then never be freed."""
+    """A source table's recent states. A reference to the table here would keep it alive."""
 
     states: dict[tuple[Step, ...], State]
     workings: dict[tuple[Step, ...], Working] = field(default_factory=dict)

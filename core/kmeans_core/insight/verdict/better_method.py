@@ -57,7 +57,7 @@ def _trials(sample: Floats, k: int, seed: int, progress: Progress) -> Iterator[t
     yield by_distance("Decorrelate", "decorrelated", matrix)
     yield by_distance("Learn the distance", "learned", learn_metric(sample, k, seed, matrix, quiet))
     for method in METHODS.values():
-        # The first kind draws round clusters too, and the second would not keep to k.
+        # A method that lowers the cost draws round clusters too. Others may not keep to k.
         if not (method.lowers_cost or method.k_is_ceiling):
             changes = {"method": method.key, "distance": "plain", "k": k}
             fit = method(sample, seed).fit(k, quiet)

@@ -86,7 +86,10 @@ def _lloyd(
 
 
 def _temperature(costs: Floats, width: int) -> float:
-    """By the median, which outliers cannot raise. Where most rows sit on centres that is 0."""
+    """In proportion to the median row's cost, which outliers cannot raise.
+
+    Where most rows lie on a centre the median is 0, and a share of the mean cost stands in for it.
+    """
     some = costs[:, :: max(1, costs.shape[1] // 200)]
     typical = np.sort(some.min(axis=0))[some.shape[1] // 2]
     if typical < 1e-9 * some.mean(axis=0).min():

@@ -22,7 +22,11 @@ _FAR = 0.5  # beyond a column's limit, in spans between its limits
 def clipping_hides_a_group(
     table: Table, recipe: Recipe, clipped: Preparation, progress: Progress
 ) -> bool:
-    """Slips come one to a row, and a long tail has no gap before it. A group is neither."""
+    """Whether the rows far beyond the clipping limits form a cluster of their own.
+
+    They must be far out in several columns, which a typing slip is not, and lie beyond a deep
+    valley, which a long tail does not.
+    """
     far = _rows_far_in_several_columns(table, clipped)
     if count_groups(np.array([far, table.n_rows - far])) < 2:
         return False

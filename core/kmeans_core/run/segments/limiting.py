@@ -128,7 +128,7 @@ class _Pricer:
                 short = np.maximum(due - sizes, 0) * (sizes < bounds.least)
                 raised += short if attempt or not offset.any() else 0
             if attempt >= (_ATTEMPTS_TO_AIM if not bounds.equal else offset.any()):
-                # Other borders cut between other rows, whose weights may add up better.
+                # Shifted centres put other rows on the borders, whose weights may fit the quotas.
                 shift = rng.normal(0, np.sqrt(run.temperature * attempt / 40), rule.centers.shape)
                 rule = replace(rule, centers=run.rule.centers + shift)
                 anchors = self._anchors(rule) if self._model.metric is None else anchors

@@ -29,7 +29,7 @@ from kmeans_gui.widgets.file_dialogs import Target, ask, ask_where_to_save, ask_
 
 if TYPE_CHECKING:
     from kmeans_core.present.report.blocks import Report
-    from kmeans_gui.plots.map_picture import MapPicture
+    from kmeans_gui.plots.map.picture import MapPicture
 
 Answer = TypeVar("Answer")
 

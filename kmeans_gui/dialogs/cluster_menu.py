@@ -14,7 +14,7 @@ from kmeans_core.run.segments.given_names import looks_after
 from kmeans_gui.base import text, theme
 from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.document.document import Document
-from kmeans_gui.plots.scatter import Scatter
+from kmeans_gui.plots.map.scatter import Scatter
 from kmeans_gui.widgets.controls import label
 
 LONGEST_NAME = 80

@@ -8,8 +8,8 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.segments.hierarchy import Branches, Hierarchy, Stage
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
-from kmeans_gui.plots.dendrogram import DendrogramDrawing
-from kmeans_gui.plots.flow import FlowDrawing
+from kmeans_gui.plots.hierarchy.dendrogram import DendrogramDrawing
+from kmeans_gui.plots.hierarchy.flow import FlowDrawing
 from kmeans_gui.widgets.controls import Choice, OneLine, column, row
 from kmeans_gui.widgets.panel import Panel
 

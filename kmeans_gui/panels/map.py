@@ -14,9 +14,9 @@ from kmeans_core.store.view_state import AxisKey
 from kmeans_gui.dialogs.cluster_menu import menu_on_map
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
-from kmeans_gui.plots.coloring import by_column
-from kmeans_gui.plots.map_picture import MapPicture, map_picture
-from kmeans_gui.plots.scatter import Scatter
+from kmeans_gui.plots.map.coloring import by_column
+from kmeans_gui.plots.map.picture import MapPicture, map_picture
+from kmeans_gui.plots.map.scatter import Scatter
 from kmeans_gui.widgets.controls import Choice, column, label, row, tool_button
 from kmeans_gui.widgets.panel import Panel
 

@@ -14,9 +14,9 @@ from kmeans_gui.base import theme
 from kmeans_gui.plots.drivers import DriversDrawing
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.k_plot import KPlot
-from kmeans_gui.plots.map_picture import MapPicture, map_picture
+from kmeans_gui.plots.map.picture import MapPicture, map_picture
+from kmeans_gui.plots.map.scatter import Scatter
 from kmeans_gui.plots.saving.page import MM_AN_INCH, PIXELS_AN_INCH, Captions, Page
-from kmeans_gui.plots.scatter import Scatter
 from kmeans_gui.plots.tree import TreeDrawing
 from kmeans_gui.report.ink import SHARPNESS
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame
 from kmeans_gui.document.document import Document
 from kmeans_gui.panels.data import DataPanel
 from kmeans_gui.panels.notices import NoticeBar
-from kmeans_gui.panels.step_bar import StepBar
+from kmeans_gui.shaping.step_bar import StepBar
 from kmeans_gui.widgets.controls import STRETCH, boxed, column, row, rule
 
 

@@ -8,22 +8,22 @@ from PySide6.QtWidgets import QFrame, QSplitter, QWidget
 
 from kmeans_core.base.arrays import Ints
 from kmeans_gui.document.document import Document
-from kmeans_gui.panels.changes import ChangesPanel, DriftPanel
 from kmeans_gui.panels.choose_k import ChooseKPanel
 from kmeans_gui.panels.clusters import ClustersPanel
 from kmeans_gui.panels.columns import ColumnsPanel
-from kmeans_gui.panels.compare import ComparePanel
+from kmeans_gui.panels.comparing.changes import ChangesPanel, DriftPanel
+from kmeans_gui.panels.comparing.compare import ComparePanel
+from kmeans_gui.panels.comparing.runs import PreparationsPanel, RunsPanel
+from kmeans_gui.panels.comparing.side_by_side import SideBySidePanel
 from kmeans_gui.panels.data import DataPanel
 from kmeans_gui.panels.explain import ExplainPanel
 from kmeans_gui.panels.headline import Headline
 from kmeans_gui.panels.hierarchy import HierarchyPanel
+from kmeans_gui.panels.kmeans_steps import StepsPanel
 from kmeans_gui.panels.map import MapPanel
 from kmeans_gui.panels.notices import NoticeBar
-from kmeans_gui.panels.runs import PreparationsPanel, RunsPanel
 from kmeans_gui.panels.scores import ScoresPanel
 from kmeans_gui.panels.settings import SettingsPanel
-from kmeans_gui.panels.side_by_side import SideBySidePanel
-from kmeans_gui.panels.steps import StepsPanel
 from kmeans_gui.widgets.controls import STRETCH, boxed, column, row, rule
 from kmeans_gui.widgets.filler import Filler
 from kmeans_gui.widgets.tabs import Tabs

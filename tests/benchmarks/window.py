@@ -228,8 +228,8 @@ def scatter(_folder):
 
     from kmeans_core.present.map_axes import Axis
     from kmeans_gui.base import theme
-    from kmeans_gui.plots.coloring import Coloring
-    from kmeans_gui.plots.scatter import Scatter
+    from kmeans_gui.plots.map.coloring import Coloring
+    from kmeans_gui.plots.map.scatter import Scatter
 
     application = _application()
     x, y = blobs(1_000_000, 2, 8).T

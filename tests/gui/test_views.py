@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from kmeans_gui.base import theme
 from kmeans_gui.base.assets import resource
 from kmeans_gui.plots.figure import Figure
-from kmeans_gui.plots.raster import Raster
+from kmeans_gui.plots.map.raster import Raster
 from tests.gui.driver import LEFT, wait_until
 
 BIRDS = pd.read_csv(resource("samples/penguins.csv"))

@@ -13,12 +13,12 @@ from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.coreset import coreset
-from kmeans_core.methods.kmeans.descend import by_means
 from kmeans_core.methods.kmeans.fit import NearestCenter, quick_fit
 from kmeans_core.methods.kmeans.lloyd import Rows
-from kmeans_core.methods.kmeans.search import Effort, search
-from kmeans_core.methods.kmeans.search_sample import SearchSample
-from kmeans_core.methods.kmeans.starts import plus_plus
+from kmeans_core.methods.kmeans.search.descend import by_means
+from kmeans_core.methods.kmeans.search.genetic import Effort, search
+from kmeans_core.methods.kmeans.search.sample import SearchSample
+from kmeans_core.methods.kmeans.search.starts import plus_plus
 from kmeans_core.methods.labeller import Assigner
 from kmeans_core.numerics.blocks import blocks
 from kmeans_core.numerics.contingency import cross_table, jaccard

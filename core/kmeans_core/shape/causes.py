@@ -14,7 +14,7 @@ from kmeans_core.shape.formula.terms import as_test, lowered
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.mentions import values_named
 from kmeans_core.shape.plan import Group, Keep, Stage
-from kmeans_core.shape.runner import Runner
+from kmeans_core.shape.running.runner import Runner
 from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.shape.words import condition_words
 from kmeans_core.tables.column_names import names_alike

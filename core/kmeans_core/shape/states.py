@@ -16,7 +16,7 @@ from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.learned import GroupScales, Period, Shaping
 from kmeans_core.shape.plan import Add, Group, Pick, Plan, Stage
-from kmeans_core.shape.runner import Runner
+from kmeans_core.shape.running.runner import Runner
 from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.shape.suggest import suggested_summaries
 from kmeans_core.shape.words import why_left_out

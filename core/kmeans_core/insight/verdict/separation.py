@@ -7,10 +7,10 @@ from numpy.random import Generator
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.descend import by_means
 from kmeans_core.methods.kmeans.lloyd import Rows
-from kmeans_core.methods.kmeans.search_sample import SearchSample
-from kmeans_core.methods.kmeans.starts import plus_plus
+from kmeans_core.methods.kmeans.search.descend import by_means
+from kmeans_core.methods.kmeans.search.sample import SearchSample
+from kmeans_core.methods.kmeans.search.starts import plus_plus
 
 _RUNS = 4
 _BORDER_WIDTH = 0.35  # as a share of the way from the border to a centre

@@ -19,13 +19,13 @@ from kmeans_core.base.progress import SILENT, Frame, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.base.wording import counted
 from kmeans_core.methods.kmeans.coreset import draw_coreset
-from kmeans_core.methods.kmeans.descend import by_means, by_single_rows
 from kmeans_core.methods.kmeans.lloyd import MAX_ITERATIONS, STRETCH, Lloyd, Rows
 from kmeans_core.methods.kmeans.micro_clusters import summarise
 from kmeans_core.methods.kmeans.nearest import NearestCenter
-from kmeans_core.methods.kmeans.search import Effort, Generations, alike_runs, search
-from kmeans_core.methods.kmeans.search_sample import Precision, SearchSample
-from kmeans_core.methods.kmeans.starts import plus_plus
+from kmeans_core.methods.kmeans.search.descend import by_means, by_single_rows
+from kmeans_core.methods.kmeans.search.genetic import Effort, Generations, alike_runs, search
+from kmeans_core.methods.kmeans.search.sample import Precision, SearchSample
+from kmeans_core.methods.kmeans.search.starts import plus_plus
 from kmeans_core.methods.kmeans.subspace import Subspace
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.numerics.blocks import Reals, lift_centers, map_blocks, product

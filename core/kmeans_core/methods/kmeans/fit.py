@@ -12,8 +12,8 @@ from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.engine import MAX_K, KMeansEngine, checked_distinct
 from kmeans_core.methods.kmeans.lloyd import MAX_ITERATIONS, Lloyd, Rows
 from kmeans_core.methods.kmeans.nearest import NearestCenter
-from kmeans_core.methods.kmeans.search import Effort, search
-from kmeans_core.methods.kmeans.search_sample import SearchSample
+from kmeans_core.methods.kmeans.search.genetic import Effort, search
+from kmeans_core.methods.kmeans.search.sample import SearchSample
 from kmeans_core.methods.labeller import Fit
 
 __all__ = ["MAX_K", "Clustering", "KMeansEngine", "NearestCenter", "kmeans", "quick_fit"]

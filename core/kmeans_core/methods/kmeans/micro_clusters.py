@@ -13,11 +13,11 @@ from numpy.random import Generator
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.coreset import places_of, spread_marks
-from kmeans_core.methods.kmeans.descend import by_means
 from kmeans_core.methods.kmeans.lloyd import Rows
 from kmeans_core.methods.kmeans.nearest import pack_and_pick
-from kmeans_core.methods.kmeans.search_sample import SearchSample
-from kmeans_core.methods.kmeans.starts import plus_plus
+from kmeans_core.methods.kmeans.search.descend import by_means
+from kmeans_core.methods.kmeans.search.sample import SearchSample
+from kmeans_core.methods.kmeans.search.starts import plus_plus
 from kmeans_core.numerics.blocks import Reals, map_blocks, members
 
 

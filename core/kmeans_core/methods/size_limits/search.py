@@ -11,8 +11,8 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.lloyd import Rows
-from kmeans_core.methods.kmeans.search_sample import SearchSample
-from kmeans_core.methods.kmeans.starts import plus_plus
+from kmeans_core.methods.kmeans.search.sample import SearchSample
+from kmeans_core.methods.kmeans.search.starts import plus_plus
 from kmeans_core.methods.size_limits.limit import Bounds
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
 from kmeans_core.methods.size_limits.prices import Transport

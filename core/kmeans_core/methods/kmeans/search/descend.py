@@ -8,7 +8,7 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.lloyd import STRETCH
 from kmeans_core.methods.kmeans.nearest import pack_and_pick
-from kmeans_core.methods.kmeans.search_sample import SearchSample, means_and_sizes
+from kmeans_core.methods.kmeans.search.sample import SearchSample, means_and_sizes
 from kmeans_core.numerics.blocks import Reals, added, map_blocks, members
 
 _LARGE_CLUSTER = 40  # rows; one row then shifts the mean by under 3% of its distance

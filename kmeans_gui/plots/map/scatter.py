@@ -13,10 +13,10 @@ from kmeans_core.base.wording import counted, shortened
 from kmeans_core.present.best_view import Range, whole_range
 from kmeans_core.present.map_axes import Axis
 from kmeans_gui.base import text
-from kmeans_gui.plots.cloud import Cloud
-from kmeans_gui.plots.coloring import Coloring
 from kmeans_gui.plots.figure import Figure
-from kmeans_gui.plots.marks import Marks
+from kmeans_gui.plots.map.cloud import Cloud
+from kmeans_gui.plots.map.coloring import Coloring
+from kmeans_gui.plots.map.marks import Marks
 from kmeans_gui.plots.saving.page import Key
 from kmeans_gui.plots.ticks import UnitAxis
 

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.search_sample import SearchSample, means_and_sizes
+from kmeans_core.methods.kmeans.search.sample import SearchSample, means_and_sizes
 from kmeans_core.numerics.blocks import Reals
 
 

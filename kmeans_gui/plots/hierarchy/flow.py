@@ -11,7 +11,7 @@ from kmeans_core.base.wording import counted
 from kmeans_core.run.segments.hierarchy import Stage
 from kmeans_gui.plots.bands import band
 from kmeans_gui.plots.drawing import CENTER
-from kmeans_gui.plots.k_picker import CHIP, KPicker
+from kmeans_gui.plots.hierarchy.k_picker import CHIP, KPicker
 
 _BAR, _GAP = 10.0, 7.0  # pixels
 _OPACITY = 0.3

@@ -12,9 +12,9 @@ from numpy.random import Generator
 
 from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.descend import by_means, by_single_rows
-from kmeans_core.methods.kmeans.search_sample import SearchSample
-from kmeans_core.methods.kmeans.starts import crossed, plus_plus, regrouped, swapped
+from kmeans_core.methods.kmeans.search.descend import by_means, by_single_rows
+from kmeans_core.methods.kmeans.search.sample import SearchSample
+from kmeans_core.methods.kmeans.search.starts import crossed, plus_plus, regrouped, swapped
 from kmeans_core.numerics.blocks import Reals, lift_centers, lift_rows
 
 # These three were tuned on the published optima and on the benchmark's tables.

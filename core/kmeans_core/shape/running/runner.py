@@ -13,14 +13,14 @@ from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.sql_nodes import Node, double
 from kmeans_core.base.threads import parallel_map
-from kmeans_core.shape import engine
-from kmeans_core.shape.computed import computed_column
 from kmeans_core.shape.formula.fields import Input
 from kmeans_core.shape.formula.terms import inputs_of
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.learned import GroupScales
 from kmeans_core.shape.plan import Add, Group, Plan
-from kmeans_core.shape.scaling import crossed, learn_scales, scales_by_row
+from kmeans_core.shape.running import engine
+from kmeans_core.shape.running.computed import computed_column
+from kmeans_core.shape.running.group_scaling import crossed, learn_scales, scales_by_row
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_floats, to_numpy, whole
 

@@ -8,9 +8,9 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.present.map_axes import Axis
-from kmeans_gui.plots.coloring import Coloring
-from kmeans_gui.plots.marks import ellipses
-from kmeans_gui.plots.scatter import Scatter
+from kmeans_gui.plots.map.coloring import Coloring
+from kmeans_gui.plots.map.marks import ellipses
+from kmeans_gui.plots.map.scatter import Scatter
 
 
 @dataclass(frozen=True, eq=False)

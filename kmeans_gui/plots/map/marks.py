@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_gui.base import theme
-from kmeans_gui.plots.cloud import Overlay
+from kmeans_gui.plots.map.cloud import Overlay
 from kmeans_gui.widgets.controls import draw_chip
 
 GLIDE_MS = 260

@@ -19,9 +19,9 @@ from kmeans_core.store.view_state import ViewState
 from kmeans_gui.base import theme
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
-from kmeans_gui.plots.coloring import Coloring
 from kmeans_gui.plots.cost_plot import CostPlot
-from kmeans_gui.plots.scatter import Scatter
+from kmeans_gui.plots.map.coloring import Coloring
+from kmeans_gui.plots.map.scatter import Scatter
 from kmeans_gui.widgets.controls import Choice, OneLine, boxed, column, label, row, tool_button
 from kmeans_gui.widgets.panel import Panel
 

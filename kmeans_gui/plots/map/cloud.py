@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_gui.plots.raster import Raster
+from kmeans_gui.plots.map.raster import Raster
 from kmeans_gui.plots.saving.page import MOST_VECTOR_POINTS
 from kmeans_gui.widgets.controls import draw_marker
 

@@ -8,7 +8,7 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.base.wording import counted, percent
 from kmeans_core.run.segments.hierarchy import Branches
 from kmeans_gui.plots.drawing import CENTER, LEFT
-from kmeans_gui.plots.k_picker import CHIP, KPicker
+from kmeans_gui.plots.hierarchy.k_picker import CHIP, KPicker
 
 # Joins of nearly one height would leave no room to put the cut between them, so this share of the
 # scale goes by their rank.

@@ -1,0 +1,1 @@
+"""The search for good centres on a sample. Start at `genetic`."""

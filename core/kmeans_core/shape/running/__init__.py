@@ -1,0 +1,1 @@
+"""Runs compiled steps on a table's rows. Start at `runner`."""

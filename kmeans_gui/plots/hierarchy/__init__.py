@@ -1,0 +1,1 @@
+"""The two pictures of how the clusters divide as k grows."""

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit
 from sklearn import metrics
 
 from kmeans_gui.document.listing import BORDERLINE
-from tests.gui.test_new_data import click_cell
+from tests.gui.commands.test_new_data import click_cell
 
 
 def lines(table):

@@ -31,8 +31,20 @@ def elided(name: str, others: Iterable[str], metrics: QFontMetrics, width: int) 
     """Cut at its end, which reads best, unless one of the `others` starts with the same words."""
     start = metrics.elidedText(name, Qt.TextElideMode.ElideRight, width)
     if any(other.startswith(start.removesuffix("…")) for other in others):
-        return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, width)
+        return elided_in_the_middle(name, metrics, width)
     return start
+
+
+def elided_in_the_middle(words: str, metrics: QFontMetrics, width: int) -> str:
+    """It keeps the last words whole, since a label often ends in its answer."""
+    advance = metrics.horizontalAdvance
+    if advance(words) > width:
+        first = len(words) - width  # a letter takes a pixel at least, so no earlier one can fit
+        for place in (at for at, letter in enumerate(words) if letter == " " and at > first):
+            if (taken := advance(words[place:])) <= width / 2:
+                start = metrics.elidedText(words, Qt.TextElideMode.ElideRight, width - taken)
+                return start + words[place:]
+    return metrics.elidedText(words, Qt.TextElideMode.ElideMiddle, width)
 
 
 def tab_separated(rows: Iterable[Sequence[str]]) -> str:

@@ -71,6 +71,7 @@ class NoticeBar(QFrame):
             actions.append(("Show rows", partial(self._show_rows, message)))
         for name, act in actions:
             button = QPushButton(text.caption(name, 26), autoDefault=True)  # Enter presses it
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # it goes away when it is clicked
             button.setAccessibleName(name)
             button.clicked.connect(act)
             self._button_row.addWidget(button)

@@ -6,6 +6,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 
+from kmeans_gui.base.text import elided_in_the_middle
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.widgets.grid_headings import wrapped
 
@@ -82,9 +83,7 @@ class Drawing(Figure):
         painter.setFont(font)
         painter.setPen(QColor(color or self.colors.text))
         one_line = " ".join(words.split())
-        shown = painter.fontMetrics().elidedText(
-            one_line, Qt.TextElideMode.ElideMiddle, int(box.width())
-        )
+        shown = elided_in_the_middle(one_line, painter.fontMetrics(), int(box.width()))
         painter.drawText(box, align, shown)
         if shown != one_line:
             self.cut_short.append((QRectF(box), words))

@@ -140,9 +140,7 @@ class _Labels(QHeaderView):
         if room.height() > self.defaultSectionSize():
             first, *rest = wrapped(words.split(), room.width(), metrics)
             lines = [*filter(None, (first, " ".join(rest)))]
-        shown = (
-            metrics.elidedText(each, Qt.TextElideMode.ElideMiddle, room.width()) for each in lines
-        )
+        shown = (text.elided_in_the_middle(each, metrics, room.width()) for each in lines)
         painter.drawText(room, LEFT, "\n".join(shown))
 
     def make_room_to_wrap(self) -> None:

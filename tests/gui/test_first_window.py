@@ -54,6 +54,9 @@ def test_a_long_name_keeps_the_end_that_tells_it_from_its_neighbour(studio):
     metrics, name = studio.window.fontMetrics(), "How much do you like our shop's prices"
     assert text.elided(name, ["Age"], metrics, 140).endswith("…")
     assert text.elided(name, ["How much do you like our staff"], metrics, 140).endswith("prices")
+    cut = text.elided_in_the_middle(f"{name} and offers? Not at all", metrics, 200)
+    assert cut.startswith("How much") and cut.endswith(" Not at all") and "… " in cut
+    assert metrics.horizontalAdvance(cut) <= 200
 
 
 def test_the_export_dialog_holds_no_result(penguins):

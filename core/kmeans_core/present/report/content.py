@@ -170,12 +170,15 @@ def _scores(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 
 def _tree(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     if (explanation := shown.explanation).tree.question:
-        lead = f"These questions place {percent(explanation.accuracy)} of the rows right."
+        right = f"{percent(explanation.accuracy)} of the rows"
+        lead = f"These questions place {right} right."
         branches = [*_branches(explanation.tree, "")]
         for number, (answers, branch) in enumerate(branches, 1):
             title = "Telling the clusters apart"
-            title += f" ({number} of {len(branches)})" if len(branches) > 1 else ""
-            yield Section(title, lead + answers, [Picture("A decision tree", branch)])
+            if answers:
+                title += f" ({number} of {len(branches)})"
+                lead = f"The whole tree places {right} right. This part comes after:{answers}"
+            yield Section(title, lead, [Picture("A decision tree", branch)])
 
 
 def _branches(node: Node, answers: str) -> Iterator[tuple[str, Node]]:

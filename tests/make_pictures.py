@@ -89,6 +89,7 @@ def orders_to_a_report(studio, scratch):
         answer(studio, name)
     studio.pick(space.map.across, "Days since last")
     studio.pick(space.map.up, "Spend")
+    space.columns.list.setFocus()
     explore = keep(grab(studio), "explore")
     shaper.show("Data")
     data = keep(grab(studio), "data")

@@ -5,7 +5,14 @@ from importlib.resources import files
 from typing import Any
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QColor, QImage, QTextBlockFormat, QTextCursor, QTextDocument
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QTextBlockFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextFrameFormat,
+)
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from kmeans_core.base.wording import APP_NAME
@@ -31,6 +38,8 @@ class _Pages(QTextBrowser):
             if table := cursor.currentTable():
                 frame = table.format()
                 frame.setCellPadding(4)
+                frame.setBorderCollapse(True)
+                frame.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
                 frame.setBorderBrush(QColor(theme.colors().edge))
                 table.setFormat(frame)
             elif look.headingLevel():

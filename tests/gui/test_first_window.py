@@ -9,6 +9,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.shape.steps import Filter
 from kmeans_gui.base import text
 from kmeans_gui.dialogs.export import ExportDialog
+from kmeans_gui.document.listing import BORDERLINE
 from tests.gui.segments_driver import edit
 
 
@@ -27,6 +28,15 @@ def test_further_views_get_a_tab_only_when_asked_for(penguins):
     assert offered(penguins.space.tables) == ["Clusters", "Rows"]
     penguins.act("Hierarchy")
     assert penguins.space.hierarchy.isVisible() and "Hierarchy" in offered(penguins.space.views)
+
+
+def test_the_data_page_shows_the_rows_scores_only_for_borderline_rows(penguins):
+    penguins.act("Data page")
+    panel = penguins.controller.pages.by_title["Data"].rows
+    separation = len(penguins.document.table.columns) + 1
+    assert panel.view.hasFocus() and panel.view.isColumnHidden(separation)
+    penguins.pick(panel.filter, BORDERLINE)
+    assert not panel.view.isColumnHidden(separation) and panel.view.rows.scores is not None
 
 
 def test_the_elbow_marks_the_fit_and_names_the_edits(penguins):

@@ -103,6 +103,14 @@ def test_twelve_clusters_fit_on_the_first_page(application, customers, tmp_path)
     assert pages[-1].endswith(f"{len(pages)} of {len(pages)}") and len(pages[-1]) > 400
 
 
+def test_a_large_tree_is_divided_over_slides(application, tmp_path):
+    table = tmp_path / "even.csv"
+    pd.DataFrame(np.random.default_rng(0).random((1500, 3)), columns=[*"abc"]).to_csv(table)
+    write_report(cluster(table, 12, columns=[*"abc"]), tmp_path / "r.pptx", sections=["tree"])
+    _, *parts = slides_of(tmp_path / "r.pptx")
+    assert len(parts) > 1 and "? Yes." in parts[0] and "? No." in parts[-1]
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_one_cluster_makes_a_report(application, customers, tmp_path, suffix):
     result = cluster(customers[:30], 1, columns=["spend"], k_max=2)

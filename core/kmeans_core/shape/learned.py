@@ -33,6 +33,11 @@ class GroupScales:
     mean: float  # of all rows, which serves for a group that is not listed
     spread: float
 
+    def fits(self, n_columns: int) -> bool:
+        """Whether each group has its figures, and a value in each of so many grouping columns."""
+        is_whole = len(self.keys) == len(self.means) == len(self.spreads)
+        return is_whole and all(len(key) == n_columns for key in self.keys)
+
 
 @dataclass(frozen=True)
 class Shaping:

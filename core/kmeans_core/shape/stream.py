@@ -8,7 +8,7 @@ import numpy as np
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.shape.frame import Frame
-from kmeans_core.shape.learned import Period, Shaping
+from kmeans_core.shape.learned import GroupScales, Period, Shaping
 from kmeans_core.shape.plan import Group, Pick, Plan, Stage
 from kmeans_core.shape.running.runner import Runner
 from kmeans_core.shape.states import State, no_id_notices, no_id_passage, period_of
@@ -22,6 +22,12 @@ def plan_of(shaping: Shaping) -> Plan:
     plan = Plan(shaping.fields, lambda: shaping.last_dated)
     for step in shaping.steps:
         plan.add(step)
+    wanted = [len(scaling.groups) for scaling in plan.context.scalings]
+    if len(wanted) != len(shaping.scales) or not all(map(GroupScales.fits, shaping.scales, wanted)):
+        raise UserError(
+            "The model is damaged: its figures for zscore do not fit its steps. "
+            "Copy it again, or open a backup."
+        )
     return plan
 
 

@@ -92,20 +92,14 @@ def timed(fit, method, rows):
 
 def other_methods():
     print(f"{K} groups in {COLUMNS} columns. Memory is the process's peak, with the table.\n")
-    titles = ("Time", "Memory", "Agreement with the truth")
-    print_header("Method", "Rows", *titles, "scikit-learn: time", "memory", "agreement", "Speed-up")
+    print_header("Method", "Rows", "Time", "Memory", "Agreement", "scikit-learn", "Its agreement")
     for method, peer_rows in PEER_ROWS.items():
-        for rows in sorted({10**5, 10**6, peer_rows} - {0}):
+        for rows in sorted({10**6, peer_rows} - {0}):
             (took, agreement), peak = in_fresh_process(timed, ours, method, rows)
-            cells = ["not run" if peer_rows else "has none", "", "", ""]
+            cells = ["not run" if peer_rows else "has none", ""]
             if rows <= peer_rows:
-                (its_time, its_agreement), its_peak = in_fresh_process(timed, peer, method, rows)
-                cells = [
-                    seconds(its_time),
-                    megabytes(its_peak),
-                    f"{its_agreement:.3f}",
-                    ratio(its_time, took),
-                ]
+                (its_time, its_agreement), _ = in_fresh_process(timed, peer, method, rows)
+                cells = [ratio(its_time, took), f"{its_agreement:.3f}"]
             print_row(
                 method, f"{rows:,}", seconds(took), megabytes(peak), f"{agreement:.3f}", *cells
             )

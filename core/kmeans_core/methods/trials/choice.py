@@ -17,7 +17,7 @@ _LEAST_EVIDENCE = 0.05  # generated tables without groups seldom reach it
 _REACH_OF_GAPS = 0.15  # the merit that gaps between all clusters can make up for
 _CLEARLY_LIKELIER = 0.1  # in log likelihood a row; cutting a few rows off a group gains less
 _NEARLY_ALL = 0.95  # of the rows
-_NEARLY_AS_GOOD = 0.04  # in merit
+_NEARLY_AS_GOOD = 0.06  # in merit
 _SHORTLIST, _MOST_CLIMBS = 3, 4  # of the numbers above 10: those tried first, and further steps
 
 
@@ -34,7 +34,7 @@ def most_convincing(trials: Sequence[Trial]) -> Trial:
         if best.has_valleys(VALLEY):
             # A group beyond a gap counts however small it is, and must not hide the large ones.
             better |= bool(best.sizes.max() > _NEARLY_ALL * best.sizes.sum())
-            better |= rival.merit_without_balance > best.merit_without_balance
+            better |= rival.separation > best.separation
             better &= rival.k > best.k and rival.likelihood > best.likelihood + _CLEARLY_LIKELIER
         else:
             better &= rival.evidence > best.evidence - _CLEARLY_LIKELIER

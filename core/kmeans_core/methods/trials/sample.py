@@ -9,6 +9,7 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import kept
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.coreset import coreset
+from kmeans_core.methods.trials.consensus import mean_agreement
 from kmeans_core.methods.trials.settle import between, settled
 from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.methods.trials.views import views_of
@@ -34,7 +35,7 @@ class Tier:
 FEW = Tier(range(2, 11), 1_200, 60, 2)
 MANY = Tier(range(11, 31), 2_000, 150, 0), Tier(range(31, 101), 4_000, 400, 0)
 
-_ROWS_A_LINK = 20  # each row is linked to the nearest twentieth of the sample
+_ROWS_A_LINK = 50  # each row is linked to the nearest fiftieth of the sample
 
 
 class Sample:
@@ -70,30 +71,34 @@ class Sample:
 
     @kept
     def _plain(self, ks: range, progress: Progress) -> list[Trial]:
+        return self._judged(self._plain_runs(ks, progress), False, progress)
+
+    @kept
+    def _plain_runs(self, ks: range, progress: Progress) -> Ints:
         tree, turns = self._plain_tree(progress), self.tier.random_starts
-        ends = self._kmeans(self.views.plain, tree, ks, turns, progress)
-        return self._judged(ends, False, progress)
+        return self._kmeans(self.views.plain, tree, ks, turns, progress)
 
     @kept
     def _adapted(self, ks: range, progress: Progress) -> list[Trial]:
         """A distance adapted to one k is nearly right for others, so it makes a better start."""
-        starts = self._kmeans(*self._likeliest(progress), ks, 0, progress)
-        first = [trial for trial in self._first_adapted(progress) if trial.k in ks]
-        return first + self._adapt(starts, progress)
+        first = self._first_adapted(progress)
+        again = self._adapt(self._kmeans(*self._likeliest(progress), ks, 0, progress), progress)
+        wanted = [labels for labels in first if labels.max() + 1 in ks]
+        return self._judged(np.vstack([*wanted, again]), True, progress)
 
     @kept
-    def _first_adapted(self, progress: Progress) -> list[Trial]:
-        """The halfway start is steadier. Only the white one finds groups across a strong factor."""
-        ks = self._ks(progress)
+    def _first_adapted(self, progress: Progress) -> Ints:
+        """The plain start is steadier. Only the white one finds groups across a strong factor."""
+        ks, white = self._ks(progress), self.views.white
         ks = ks if self.tier == FEW else ks[len(ks) // 2 :][:1]
-        turns = (self.views.halfway, self.tier.random_starts), (self.views.white, 0)
-        starts = [self._kmeans(p, self._tree(p, progress), ks, n, progress) for p, n in turns]
-        return self._adapt(np.vstack(starts), progress)
+        across = self._kmeans(white, self._tree(white, progress), ks, 0, progress)
+        return self._adapt(np.vstack([self._plain_runs(ks, progress), across]), progress)
 
     @kept
     def _likeliest(self, progress: Progress) -> tuple[Floats, WardTree]:
-        """The rows in the distance of the likeliest of the first adapted trials, and their tree."""
-        points = max(self._first_adapted(progress), key=lambda trial: trial.likelihood).points
+        """The rows in the distance of the likeliest of the first adapted runs, and their tree."""
+        trials = (Trial(self.views, labels, True) for labels in self._first_adapted(progress))
+        points = max(trials, key=lambda trial: trial.likelihood).points
         return points, self._tree(points, progress)
 
     @kept
@@ -115,19 +120,18 @@ class Sample:
         best = between(points, self.views.weights, ends).reshape(-1, len(ks)).argmax(axis=0)
         return ends.reshape(-1, len(ks), len(points))[best, np.arange(len(ks))]
 
-    def _adapt(self, starts: Ints, progress: Progress) -> list[Trial]:
+    def _adapt(self, starts: Ints, progress: Progress) -> Ints:
         ends = settled(self.views.white, self.views.weights, starts, progress, adapt=True)
-        return self._judged(ends, True, progress)
+        return np.array([*map(without_empty_clusters, ends)])
 
     def _judged(self, runs: Ints, adapted: bool, progress: Progress) -> list[Trial]:
         """A run that emptied a cluster counts as one of a lower k."""
-        trials = []
-        for labels in map(without_empty_clusters, runs):
-            links = 0.0
-            if self.tier == FEW:  # many clusters may be smaller than a row's neighbourhood
-                links = modularity(self._neighbours(progress), labels, self.views.weights)
-            trials.append(Trial(self.views, labels, adapted, links))
-        return trials
+        runs, weights = np.array([*map(without_empty_clusters, runs)]), self.views.weights
+        if self.tier != FEW:  # each k is fitted alone, and may be finer than a neighbourhood
+            return [Trial(self.views, labels, adapted) for labels in runs]
+        links = [modularity(self._neighbours(progress), labels, weights) for labels in runs]
+        measures = zip(runs, links, mean_agreement(runs, weights).tolist(), strict=True)
+        return [Trial(self.views, labels, adapted, *rest) for labels, *rest in measures]
 
     @kept
     def _neighbours(self, progress: Progress) -> Ints:

@@ -17,8 +17,11 @@ from kmeans_core.numerics.smoothing import unrounded
 from kmeans_core.numerics.valleys import has_valleys
 
 # What each measure counts for beside the silhouette. They were fitted for the highest adjusted Rand
-# index on real and generated tables with known groups, as docs/choosing-k.md describes.
-_RANK_FIT, _MODULARITY, _BALANCE = 0.15, 0.24, 0.1
+# index on real and generated tables with known groups, as docs/accuracy.md describes.
+_RANK_FIT, _MODULARITY, _AGREEMENT = 0.3, 0.6, 0.65
+_ADAPTED = 0.08  # such trials come from three starts, and so agree less than the plain ones
+# Above 10 clusters there is no modularity or agreement, and even sizes stand in for them.
+_RANK_FIT_ALONE, _BALANCE = 0.15, 0.1
 _STEPS = 0.1  # the silhouette that is lost when the steps are smoothed away
 # Larger samples are charged for each parameter as this one is, so that their scores compare.
 _CHARGED_ROWS = 1_200
@@ -30,6 +33,7 @@ class Trial:
     labels: Ints  # no cluster is empty
     adapted: bool  # whether it was fitted in the distance adapted to its own clusters
     modularity: float = 0.0  # of the links between neighbours; left at 0 with many clusters
+    agreement: float = 0.0  # with the other trials in its distance; 0 with many clusters too
 
     @property
     def k(self) -> int:
@@ -43,24 +47,28 @@ class Trial:
     def groups(self) -> int:
         return count_groups(self.sizes)
 
-    @property
+    @cached_property
     def merit(self) -> float:
         """Each measure alone has a weakness that the others lack.
 
-        The silhouette favours 2 clusters and cutting off a tail, the likelihood and the modularity
-        favour many clusters, and the balance knows nothing of where the rows lie.
+        The silhouette favours 2 clusters and cutting off a tail, the likelihood favours many, the
+        modularity even sizes, and the agreement knows nothing of how far apart the clusters lie.
         """
-        balance = float(np.log(self.sizes.min() / self.sizes.mean()))
-        return self.merit_without_balance + _BALANCE * balance
-
-    @property
-    def merit_without_balance(self) -> float:
-        return self.separation + _MODULARITY * self.modularity
+        if not self.agreement:
+            return self.separation + _BALANCE * float(np.log(self.sizes.min() / self.sizes.mean()))
+        links = self.modularity * self.k / max(self.k - 1, 1)  # as a share of the most k can reach
+        return (
+            self.silhouette
+            + _RANK_FIT * (self._rank_likelihood - self._charge)
+            + _MODULARITY * links
+            + _AGREEMENT * self.agreement
+            + _ADAPTED * self.adapted
+        )
 
     @property
     def separation(self) -> float:
         """The part of the merit that compares between samples of different sizes."""
-        return self.silhouette + _RANK_FIT * (self._rank_likelihood - self._charge)
+        return self.silhouette + _RANK_FIT_ALONE * (self._rank_likelihood - self._charge)
 
     @cached_property
     def silhouette(self) -> float:

@@ -19,7 +19,7 @@ from kmeans_core.recipe.recipe import Recipe
 
 # Twice what shows groups, so that the whole table bears out what its sample showed.
 _EVIDENCE_TO_ADAPT = 0.1
-_SAME = 0.97  # with this share of the rows placed alike, the simpler distance is as good
+_SAME = 0.99  # with this share of the rows placed alike, the simpler distance is as good
 _RATINGS_IN_SURVEY = 1 / 3  # of the columns
 _NEAR_THE_END = 8  # clusters
 _JUMP = 1.8  # in the cost of Ward's merges; it is seldom reached inside a group

@@ -6,6 +6,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from kmeans_core.base.progress import SILENT
+from kmeans_core.methods.trials.consensus import mean_agreement
 from kmeans_core.methods.trials.settle import log_shrinkage, settled
 from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.methods.trials.views import views_of
@@ -65,3 +66,12 @@ def test_the_quick_silhouette_is_near_the_true_one():
     points, labels = make_blobs(400, 8, centers=4, cluster_std=3, random_state=0)
     quick = quick_silhouette(points, labels, cluster_centers(points, labels), np.ones(400))
     assert quick == pytest.approx(silhouette_score(points, labels), abs=0.02)
+
+
+def test_the_agreement_is_the_mean_adjusted_rand_index_of_the_weighted_rows():
+    rng = np.random.default_rng(0)
+    values, weights = rng.random(2_000), rng.integers(1, 4, 2_000)
+    runs = np.array([(values * k).astype(int) for k in (2, 3, 6)])
+    repeated = runs.repeat(weights, axis=1)
+    wanted = [np.mean([adjusted_rand_score(a, b) for b in repeated]) for a in repeated]
+    assert mean_agreement(runs, weights * 1.0) == pytest.approx(wanted, abs=0.002)

@@ -131,7 +131,8 @@ def test_real_tables_get_the_right_columns_and_marks(shared_data):
     assert not advice_for("real/kdd98_donors.csv")["TARGET_D"].use
     cards = advice_for("real/cc_general.csv")
     parts = ("PURCHASES", "ONEOFF_PURCHASES", "INSTALLMENTS_PURCHASES")
-    assert {(cards[name].family, cards[name].transform) for name in parts} == {("PURCHASES", "log")}
+    treated = {(cards[name].family, cards[name].transform) for name in parts}
+    assert treated == {("PURCHASES", "sqrt")}
 
     tea = advice_for("field/tea_survey.csv")
     assert [name for name, entry in tea.items() if not entry.use] == ["sexe", "CSP", "âge", "âge_Q"]

@@ -117,3 +117,28 @@ def test_a_small_group_far_from_the_rest_gets_its_cluster(rows, far_columns):
     labels = cluster(pd.DataFrame(points).add_prefix("x")).labels
     assert len(set(labels[:rows])) == 1 and labels[0] not in labels[rows:]
     assert adjusted_rand_score(truth, labels) > 0.95
+
+
+def test_groups_that_differ_slightly_across_a_factor_in_every_column_are_found():
+    rng = np.random.default_rng(0)
+    truth = np.arange(300) % 2
+    parts = rng.normal(0, 0.03, (300, 5)) + np.outer(truth, [0.12, -0.12, 0, 0.06, 0])
+    result = cluster(pd.DataFrame(rng.normal(10, 0.8, (300, 1)) + parts).add_prefix("x"))
+    assert len(result.recipe.used) == 5
+    assert not set(result.labels[truth == 0]) & set(result.labels[truth == 1])
+
+
+def test_a_log_is_not_taken_where_it_would_only_split_off_the_zeros():
+    rng = np.random.default_rng(0)
+    amounts = rng.lognormal(6, 1, 500)
+    frame = pd.DataFrame({"paid": amounts, "owed": rng.permutation(amounts)})
+    frame.loc[:99, "owed"] = 0
+    assert [choice.transform for choice in chosen(frame).recipe.used] == ["log", "sqrt"]
+
+
+@pytest.mark.parametrize(("patchy", "used", "placed"), [(5, 8, 200), (12, 16, 130)])
+def test_a_few_patchy_columns_are_given_up_to_place_many_more_rows(patchy, used, placed):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4 + patchy))).add_prefix("x")
+    frame.iloc[:70, 4:] = np.nan
+    result = cluster(frame)
+    assert (len(result.recipe.used), sum(result.sizes)) == (used, placed)

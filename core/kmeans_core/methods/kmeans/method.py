@@ -19,8 +19,9 @@ class KMeans(Method):
     )
     k_criterion = (
         "a score of trial clusterings that joins the silhouette (Rousseeuw 1987), a penalised "
-        "likelihood (Biernacki et al. 2000), the modularity of a neighbour graph and the balance "
-        "of sizes. Where no trial shows groups, it goes by a peak in the silhouette or the elbow"
+        "likelihood (Biernacki et al. 2000), the modularity of a neighbour graph and each "
+        "trial's agreement with the others. Where no trial shows groups, it goes by a peak in the "
+        "silhouette or the elbow"
     )
     papers, k_papers = ("Lloyd", "Arthur"), ("Rousseeuw", "Biernacki")
     labeller = NearestCenter

@@ -14,10 +14,11 @@ from kmeans_core.methods.trials.views import HALVED_HUMP
 from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY
 
 _LEAST_EVIDENCE = 0.05  # generated tables without groups seldom reach it
+STRONG_EVIDENCE = 2 * _LEAST_EVIDENCE  # so that a whole table bears out what its sample showed
 _REACH_OF_GAPS = 0.15  # the merit that gaps between all clusters can make up for
 _CLEARLY_LIKELIER = 0.1  # in log likelihood a row; cutting a few rows off a group gains less
 _NEARLY_ALL = 0.95  # of the rows
-_NEARLY_AS_GOOD = 0.06  # in merit
+_NEARLY_AS_GOOD = 0.04  # in merit or separation
 _SHORTLIST, _MOST_CLIMBS = 3, 4  # of the numbers above 10: those tried first, and further steps
 
 
@@ -61,16 +62,23 @@ def best_of_few(trials: list[Trial]) -> Trial:
     """A cluster for each kind of row has a perfect silhouette, but may fit worse than none."""
     usable = without_outlier_clusters(trials)
     sound = [trial for trial in usable if trial.evidence > -HALVED_HUMP or trial.likelihood > 0]
-    return most_convincing(sound if any(map(shows_groups, sound)) else usable)
+    best = most_convincing(sound if any(map(shows_groups, sound)) else usable)
+    # Cuts through one long cloud agree with each other, and may outscore a real border.
+    strong = [trial for trial in usable if trial.evidence > STRONG_EVIDENCE]
+    return most_convincing(strong) if strong and not shows_groups(best) else best
 
 
 def runner_up(trials: list[Trial], best: Trial) -> Trial | None:
-    """Another k that shows groups too, with nearly as much merit as `best` or more."""
-    others = [trial for trial in without_outlier_clusters(trials) if trial is not best]
-    if best not in trials or not others:
+    """Another k that shows groups, with nearly as much merit, or as well separated by gaps."""
+    if best not in trials:
         return None
-    second = max(others, key=lambda trial: trial.merit)
-    return second if second.merit > best.merit - _NEARLY_AS_GOOD and shows_groups(second) else None
+    others = [trial for trial in without_outlier_clusters(trials) if trial is not best]
+    for trial in sorted(others, key=lambda trial: -trial.merit):
+        as_separate = trial.separation > best.separation - _NEARLY_AS_GOOD
+        is_near = trial.merit > best.merit - _NEARLY_AS_GOOD
+        if (is_near or (as_separate and trial.has_valleys(DEEP_VALLEY))) and shows_groups(trial):
+            return trial
+    return None
 
 
 def many_clusters(

@@ -35,6 +35,7 @@ class Tier:
 FEW = Tier(range(2, 11), 1_200, 60, 2)
 MANY = Tier(range(11, 31), 2_000, 150, 0), Tier(range(31, 101), 4_000, 400, 0)
 
+_AXES_TRIED = 10
 _ROWS_A_LINK = 50  # each row is linked to the nearest fiftieth of the sample
 
 
@@ -92,7 +93,16 @@ class Sample:
         ks, white = self._ks(progress), self.views.white
         ks = ks if self.tier == FEW else ks[len(ks) // 2 :][:1]
         across = self._kmeans(white, self._tree(white, progress), ks, 0, progress)
+        if ks[0] == 2:
+            across[0] = self._best_halves(across[0], progress)
         return self._adapt(np.vstack([self._plain_runs(ks, progress), across]), progress)
+
+    def _best_halves(self, rival: Ints, progress: Progress) -> Ints:
+        """All directions look alike to k-means in white rows, so each main axis gets a start."""
+        starts = np.vstack([rival, self.views.white[:, -_AXES_TRIED:].T > 0])
+        ends = self._adapt(starts, progress)
+        best: Ints = max(ends, key=lambda labels: Trial(self.views, labels, True).evidence)
+        return best if best.max() else rival
 
     @kept
     def _likeliest(self, progress: Progress) -> tuple[Floats, WardTree]:
@@ -130,7 +140,9 @@ class Sample:
         if self.tier != FEW:  # each k is fitted alone, and may be finer than a neighbourhood
             return [Trial(self.views, labels, adapted) for labels in runs]
         links = [modularity(self._neighbours(progress), labels, weights) for labels in runs]
-        measures = zip(runs, links, mean_agreement(runs, weights).tolist(), strict=True)
+        most = 1 - 1 / np.maximum(runs.max(axis=1) + 1, 2)
+        agreements = mean_agreement(runs, weights).tolist()
+        measures = zip(runs, (links / most).tolist(), agreements, strict=True)
         return [Trial(self.views, labels, adapted, *rest) for labels, *rest in measures]
 
     @kept

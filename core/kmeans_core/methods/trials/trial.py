@@ -32,7 +32,7 @@ class Trial:
     views: Views
     labels: Ints  # no cluster is empty
     adapted: bool  # whether it was fitted in the distance adapted to its own clusters
-    modularity: float = 0.0  # of the links between neighbours; left at 0 with many clusters
+    modularity: float = 0.0  # as a share of the most that k clusters can reach; 0 with many
     agreement: float = 0.0  # with the other trials in its distance; 0 with many clusters too
 
     @property
@@ -56,11 +56,10 @@ class Trial:
         """
         if not self.agreement:
             return self.separation + _BALANCE * float(np.log(self.sizes.min() / self.sizes.mean()))
-        links = self.modularity * self.k / max(self.k - 1, 1)  # as a share of the most k can reach
         return (
             self.silhouette
             + _RANK_FIT * (self._rank_likelihood - self._charge)
-            + _MODULARITY * links
+            + _MODULARITY * self.modularity
             + _AGREEMENT * self.agreement
             + _ADAPTED * self.adapted
         )

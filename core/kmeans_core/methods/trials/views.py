@@ -15,6 +15,7 @@ from kmeans_core.numerics.smoothing import source_spans
 # Added to each direction's variance, as a share of the mean one, so that a direction which holds
 # next to nothing is not stretched to full size. Few rows for their columns need more of it.
 _LEAST_RIDGE, _MOST_RIDGE = 0.01, 0.5
+_DOMINANT = 0.8  # of the variance, in one direction; a judgement
 # The log likelihood that a row of one normal hump loses when it is cut in half.
 HALVED_HUMP = math.log(2) + math.log(1 - 2 / math.pi) / 2
 
@@ -57,15 +58,21 @@ def views_of(sample: Floats, weights: Floats, progress: Progress) -> Views:
     def widened(variances: Floats, ridge: float) -> Floats:
         return variances + ridge * (variances.mean() or 1.0)
 
+    def white_scale(variances: Floats, ridge: float) -> Floats:
+        # Beside one dominant factor, a share of the mean would drown every other direction.
+        if len(variances) > 2 and variances.max() > _DOMINANT * variances.sum():
+            ridge *= max(np.median(variances) / variances.mean(), _LEAST_RIDGE)
+        return widened(variances, ridge) ** -0.5
+
     ridge = _LEAST_RIDGE + _MOST_RIDGE * min(1, len(variances) / len(sample))
-    plain, stretch = centered @ axes, widened(variances, ridge) ** -0.5
+    plain, stretch = centered @ axes, white_scale(variances, ridge)
     return Views(
         sample,
         weights,
         plain,
         plain * widened(variances, _LEAST_RIDGE) ** -0.25,
         plain * stretch,
-        scores @ (score_axes * widened(score_variances, ridge) ** -0.5),
+        scores @ (score_axes * white_scale(score_variances, ridge)),
         axes * stretch,
     )
 

@@ -10,6 +10,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import percent
 from kmeans_core.prepare.columns import gaps, is_mark
 from kmeans_core.prepare.defaults import batteries, redundancy
+from kmeans_core.prepare.defaults.coverage import costly_columns
 from kmeans_core.prepare.defaults.missing_codes import zeros_for_unknown
 from kmeans_core.prepare.defaults.one_column import RATING, Advice, Battery
 from kmeans_core.prepare.defaults.roles import added_by_export, names_a_class, names_an_outcome
@@ -32,6 +33,7 @@ def compare_columns(table: Table, advice: dict[str, Advice], progress: Progress)
         columns.mark_zeros,
         columns.leave_out_sparse,
         columns.leave_out_copies,
+        columns.make_room_for_rows,
         columns.use_coordinates_if_alone,
         columns.choose_categories,
         columns.leave_out_screening,
@@ -142,6 +144,12 @@ class _Columns:
             if share < fullest / 2:
                 reason = f"{percent(1 - share)} of it is missing, too much to compare rows on."
                 self.revise(name, use=False, use_reason=reason, too_sparse=True)
+
+    def make_room_for_rows(self) -> None:
+        known = {name: ~np.isnan(self.numbers(name)) for name in self.used()}
+        for name in costly_columns(known):
+            reason = "Many rows lack it, and with it they would have too few values to be placed."
+            self.revise(name, use=False, use_reason=reason, too_sparse=True)
 
     def leave_out_copies(self) -> None:
         numbers = self.measurements()

@@ -8,6 +8,8 @@ from kmeans_core.prepare.defaults.correlated import ranks_of, strong_pairs, unit
 # A rank correlation, since groups that lie far apart raise the plain one to 1 by themselves. Ranks
 # reach this only for one amount in two units, or a radius beside its area.
 NEAR_COPY = 0.98
+_ONE_FACTOR = 0.9  # the rank correlation of each column with the mean of all; a judgement
+_SAME_AMOUNT = 0.999
 _FEWEST_ROWS = 20  # fewer fall into the same order by chance
 _MOST_PARTS = 12  # the months of a year
 _ROWS_TO_ADD_UP = 200
@@ -19,19 +21,20 @@ def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
     if len(names) < 3 or len(columns[names[0]]) < _FEWEST_ROWS:
         return {}
     unit = unit_columns(np.array([ranks_of(values) for values in columns.values()]).T)
+    # Where one factor runs through all columns, none counts more than the others, and the groups
+    # lie in their small differences.
+    least = _SAME_AMOUNT if _share_one_factor(unit) else NEAR_COPY
     originals: dict[str, str] = {}
     standing: set[str] = set()  # the columns that stand for a copy
     # Gaps weaken a correlation in `unit`, so it only finds the pairs that are worth a closer look.
     for firsts, seconds, rough in strong_pairs(unit, 0.7):
         holed = {i for i in np.union1d(firsts, seconds) if np.isnan(columns[names[i]]).any()}
-        worth = (
-            (np.abs(rough) >= NEAR_COPY) | np.isin(firsts, [*holed]) | np.isin(seconds, [*holed])
-        )
+        worth = (np.abs(rough) >= least) | np.isin(firsts, [*holed]) | np.isin(seconds, [*holed])
         for first, second in zip(firsts[worth].tolist(), seconds[worth].tolist(), strict=True):
             pair = [names[first], names[second]]
             if pair[0] in originals or pair[1] in originals or len(names) - len(originals) <= 2:
                 continue
-            if holed.isdisjoint((first, second)) or _agree(*(columns[name] for name in pair)):
+            if holed.isdisjoint((first, second)) or _agree(*map(columns.__getitem__, pair), least):
                 kept, copy = sorted(pair, key=lambda name: np.isnan(columns[name]).sum())
                 if copy in standing:  # or a slow drift would be followed from copy to copy
                     kept, copy = copy, kept
@@ -41,10 +44,16 @@ def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
     return originals
 
 
-def _agree(first: Floats, second: Floats) -> bool:
+def _share_one_factor(unit: Floats) -> bool:
+    """Whether every column follows the mean of all."""
+    common = unit @ np.sign(unit[:, 0] @ unit)
+    return bool((np.abs(common @ unit) > _ONE_FACTOR * np.linalg.norm(common)).all())
+
+
+def _agree(first: Floats, second: Floats, least: float) -> bool:
     both = ~np.isnan(first + second)
     unit = unit_columns(np.column_stack([ranks_of(first[both]), ranks_of(second[both])]))
-    return bool(both.sum() >= _FEWEST_ROWS and abs(unit[:, 0] @ unit[:, 1]) >= NEAR_COPY)
+    return bool(both.sum() >= _FEWEST_ROWS and abs(unit[:, 0] @ unit[:, 1]) >= least)
 
 
 def totals(columns: dict[str, Floats]) -> dict[str, list[str]]:

@@ -37,10 +37,18 @@ def transform_for(values: Floats) -> tuple[Transform, str]:
         )
 
     if tames("log"):
+        if zeros and _zeros_would_decide(values):
+            return "sqrt", f"{_HEAVY} A log would mostly tell zero from non-zero."
         return "log", _HEAVY
     if usual < 1 and tames("sqrt"):
         return "sqrt", f"{_HEAVY} Its values are too small for log(1+x) to help."
     return "none", "It has a heavy tail, but not one that a log would tame."
+
+
+def _zeros_would_decide(values: Floats) -> bool:
+    """Whether being zero or not would make over half of the variance of the logs."""
+    logs = FORMS[form_for("log", values)].apply(values)
+    return bool(np.corrcoef(logs, values == 0)[0, 1] ** 2 > 0.5)
 
 
 def _skew_and_kurtosis(values: Floats) -> tuple[float, float]:

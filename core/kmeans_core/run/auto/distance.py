@@ -7,19 +7,19 @@ import numpy as np
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.trials.choice import (
+    STRONG_EVIDENCE,
     best_by_k,
     best_of_few,
     beyond_ten,
     many_clusters,
-    most_convincing,
 )
 from kmeans_core.methods.trials.sample import FEW, MANY, Sample, sample_of, tier_for
 from kmeans_core.methods.trials.trial import Trial
+from kmeans_core.numerics.valleys import VALLEY
 from kmeans_core.recipe.recipe import Recipe
 
-# Twice what shows groups, so that the whole table bears out what its sample showed.
-_EVIDENCE_TO_ADAPT = 0.1
 _SAME = 0.99  # with this share of the rows placed alike, the simpler distance is as good
+_FEWER_LINKS, _LUMP = 0.05, 0.8  # in modularity, and of the rows; both are judgements
 _RATINGS_IN_SURVEY = 1 / 3  # of the columns
 _NEAR_THE_END = 8  # clusters
 _JUMP = 1.8  # in the cost of Ward's merges; it is seldom reached inside a group
@@ -75,9 +75,18 @@ def _simplest(trials: list[Trial]) -> Trial:
 
     An adapted distance can always make a valley of one column's steps or pile of zeros.
     """
-    first, best = trials[0], most_convincing(trials)
-    pays = best.evidence > _EVIDENCE_TO_ADAPT and _share_alike(first, best) < _SAME
-    return best if pays else first
+    first, best = trials[0], best_of_few(trials)
+    pays = (
+        best.evidence > max(STRONG_EVIDENCE, first.evidence) and _share_alike(first, best) < _SAME
+    )
+    return best if pays and not _only_trims(best, first) else first
+
+
+def _only_trims(trial: Trial, plain: Trial) -> bool:
+    """Whether it cuts the odd rows of a few columns off one lump, which describes little."""
+    if trial.modularity >= plain.modularity - _FEWER_LINKS:
+        return False
+    return bool(trial.sizes.max() > _LUMP * trial.sizes.sum()) or not trial.has_valleys(VALLEY)
 
 
 def _share_alike(one: Trial, other: Trial) -> float:

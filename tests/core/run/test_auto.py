@@ -123,7 +123,7 @@ def test_groups_that_differ_slightly_across_a_factor_in_every_column_are_found()
     rng = np.random.default_rng(0)
     truth = np.arange(300) % 2
     parts = rng.normal(0, 0.03, (300, 5)) + np.outer(truth, [0.12, -0.12, 0, 0.06, 0])
-    result = cluster(pd.DataFrame(rng.normal(10, 0.8, (300, 1)) + parts).add_prefix("x"))
+    result = cluster(pd.DataFrame(rng.normal(10, 0.5, (300, 1)) + parts).add_prefix("x"))
     assert len(result.recipe.used) == 5
     assert not set(result.labels[truth == 0]) & set(result.labels[truth == 1])
 

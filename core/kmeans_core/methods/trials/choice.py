@@ -36,7 +36,8 @@ def most_convincing(trials: Sequence[Trial]) -> Trial:
             # A group beyond a gap counts however small it is, and must not hide the large ones.
             better |= bool(best.sizes.max() > _NEARLY_ALL * best.sizes.sum())
             better |= rival.separation > best.separation
-            better &= rival.k > best.k and rival.likelihood > best.likelihood + _CLEARLY_LIKELIER
+            better &= rival.k > best.k or rival.evidence > best.evidence
+            better &= rival.likelihood > best.likelihood + _CLEARLY_LIKELIER
         else:
             better &= rival.evidence > best.evidence - _CLEARLY_LIKELIER
         if better and rival.has_valleys(DEEP_VALLEY):

@@ -20,7 +20,7 @@ from tests.benchmarks.harness import best_of, print_header, print_row, seconds, 
 
 TRUTHS = ("group", "group_2")  # where a table has a coarser truth too, the better score counts
 SIZES = ((40, 2), (150, 3), (400, 2), (600, 4), (1_000, 6), (3_000, 9), (3_000, 14), (5_000, 20))
-SEED = 1_000  # Auto was tuned on seeds below 100
+SEED = 3_000  # Auto was tuned on lower seeds
 PEERS_K_MAX = 8
 
 

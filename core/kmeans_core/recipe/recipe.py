@@ -270,8 +270,9 @@ class Recipe:
         return replace(self, columns=tuple((self._by_name | changed).values()))
 
     def weighted_by(self, name: str | None) -> Self:
-        """A column that weighs the rows is no longer clustered on."""
-        return replace(self.with_columns(name, used=False) if name else self, row_weight=name)
+        """A column that weighs the rows is not clustered on, and holds no missing codes."""
+        recipe = self.with_columns(name, used=False, missing_values=()) if name else self
+        return replace(recipe, row_weight=name)
 
     def fix(self, label: str, *names: str, **changes: Any) -> Fix:
         """A notice's button that makes the same changes to each named column."""

@@ -70,8 +70,8 @@ def set_up(
     if is_complete:
         recipe = _as_they_stand(table, recipe)
     recipe = replace(recipe, **settings)
-    if recipe.row_weight and columns is None:
-        recipe = recipe.with_columns(recipe.row_weight, used=False)
+    if recipe.row_weight and (columns is None or not recipe.choice(recipe.row_weight).used):
+        recipe = recipe.weighted_by(recipe.row_weight)
     for name, read in readings.items():
         recipe = recipe.with_columns(name, **read)
     for name, values in (missing_values or {}).items():

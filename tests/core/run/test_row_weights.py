@@ -79,3 +79,11 @@ def test_whole_weights_clip_the_tails_where_repeated_rows_do():
     weighted = measure_scaling(values, counts.astype(float), "clipped")
     repeated = measure_scaling(values.repeat(counts), None, "clipped")
     assert weighted.limits == pytest.approx(repeated.limits)
+
+
+@pytest.mark.parametrize("columns", [None, COLUMNS])
+def test_a_weight_that_looks_like_a_missing_code_is_a_weight(survey, columns):
+    survey["w"] = np.random.default_rng(0).choice(
+        [1, 2, 3, 99], len(survey), p=[0.3, 0.3, 0.3, 0.1]
+    )
+    assert cluster(survey, 2, columns=columns, row_weight="w").prepared.weights.max() == 99

@@ -39,12 +39,18 @@ class Child:
     """The other process. Functions, their arguments and their answers travel by pickle."""
 
     def __init__(self) -> None:
+        program, environment = sys.executable, dict(os.environ)
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, map(str, sys.path)))
+        if os.name == "nt" and sys.prefix != sys.base_prefix:
+            # There a virtual environment's python.exe only launches the real one, which killing
+            # it can leave alive. multiprocessing goes round the launcher in this same way.
+            program, environment["__PYVENV_LAUNCHER__"] = vars(sys)["_base_executable"], program
         self._process = subprocess.Popen(
-            [sys.executable, *ARGUMENTS],
+            [program, *ARGUMENTS],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
+            env=environment,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._courier = ThreadPoolExecutor(1)  # waits on the pipes, so that the caller need not
@@ -95,8 +101,7 @@ class Child:
         requests, answers = self._process.stdin, self._process.stdout
         assert requests and answers
         try:
-            # On Windows the process that was started may only be a launcher of the real one.
-            self._pid = self._pid or pickle.load(answers)
+            self._pid = self._pid or pickle.load(answers)  # it sends this once it has started
             pickle.dump(request, requests, pickle.HIGHEST_PROTOCOL)
             requests.flush()
             return pickle.load(answers)

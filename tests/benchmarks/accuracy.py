@@ -49,7 +49,7 @@ def read_known(path: Path) -> tuple[pd.DataFrame, list[Ints]]:
 
 
 def known_groups() -> None:
-    """Every third table in alphabetical order had no part in tuning Auto."""
+    """All of these tables had a part in tuning Auto."""
     print_header("Table", "Clusters", "Ours", *PEERS)
     scores = []
     for path in sorted(shared_file("known_groups").iterdir()):
@@ -57,9 +57,7 @@ def known_groups() -> None:
         labels = our_labels(frame)
         scores.append([score(truths, labels), *peer_scores(frame, truths, PEERS_K_MAX)])
         print_row(path.name.split(".")[0], labels.max() + 1, *_shown(scores[-1]))
-    set_aside = np.arange(len(scores)) % 3 == 2
-    for title, rows in ("tuned on", ~set_aside), ("set aside", set_aside), ("all", slice(None)):
-        print_row(f"**Mean, {title}**", "", *_shown(np.array(scores)[rows].mean(axis=0)))
+    print_row("**Mean**", "", *_shown(np.mean(scores, axis=0)))
 
 
 def families() -> None:

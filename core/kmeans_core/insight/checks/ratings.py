@@ -7,8 +7,8 @@ import numpy as np
 from kmeans_core.base.arrays import sample_rows
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.wording import counted
+from kmeans_core.prepare.defaults.across_columns import COMPARED_ROWS
 from kmeans_core.prepare.defaults.batteries import has_straightliners, level_in
-from kmeans_core.prepare.defaults.comparison import COMPARED_ROWS
 from kmeans_core.prepare.preparation import ONE_ANSWER, Preparation, Prepared, one_answer_rows
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table, numbers_of

@@ -7,7 +7,7 @@ from kmeans_core.base.arrays import sample_rows
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import listed
-from kmeans_core.prepare.defaults.comparison import compare_columns
+from kmeans_core.prepare.defaults.across_columns import compare_columns
 from kmeans_core.prepare.defaults.missing_codes import gap_levels
 from kmeans_core.prepare.defaults.one_column import (
     ROLES_WITHOUT_A_MEAN,

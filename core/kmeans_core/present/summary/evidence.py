@@ -17,7 +17,7 @@ from kmeans_core.insight.profiles.profile import (
     quartiles,
 )
 from kmeans_core.insight.profiles.short_labels import labels_of
-from kmeans_core.prepare.defaults.comparison import COMPARED_ROWS
+from kmeans_core.prepare.defaults.across_columns import COMPARED_ROWS
 from kmeans_core.run.findings import Findings
 from kmeans_core.tables.table import numbers_of
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.trials.choice import (
@@ -15,6 +13,7 @@ from kmeans_core.methods.trials.choice import (
 )
 from kmeans_core.methods.trials.sample import FEW, MANY, Sample, sample_of, tier_for
 from kmeans_core.methods.trials.trial import Trial
+from kmeans_core.numerics.contingency import cross_table
 from kmeans_core.numerics.valleys import VALLEY
 from kmeans_core.recipe.recipe import Recipe
 
@@ -92,8 +91,8 @@ def _only_trims(trial: Trial, plain: Trial) -> bool:
 def _share_alike(one: Trial, other: Trial) -> float:
     if one.k != other.k:
         return 0.0
-    pairs = np.bincount(one.labels * one.k + other.labels, one.views.weights, one.k**2)
-    return float(pairs.reshape(one.k, one.k).max(axis=1).sum() / pairs.sum())
+    pairs = cross_table(one.labels, one.k, other.labels, other.k, one.views.weights)
+    return float(pairs.max(axis=1).sum() / pairs.sum())
 
 
 def _hints_at_more(sample: Sample, few: list[Trial], progress: Progress) -> bool:

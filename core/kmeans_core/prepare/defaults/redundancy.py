@@ -34,7 +34,9 @@ def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
             pair = [names[first], names[second]]
             if pair[0] in originals or pair[1] in originals or len(names) - len(originals) <= 2:
                 continue
-            if holed.isdisjoint((first, second)) or _agree(*map(columns.__getitem__, pair), least):
+            if holed.isdisjoint((first, second)) or _agree(
+                columns[pair[0]], columns[pair[1]], least
+            ):
                 kept, copy = sorted(pair, key=lambda name: np.isnan(columns[name]).sum())
                 if copy in standing:  # or a slow drift would be followed from copy to copy
                     kept, copy = copy, kept

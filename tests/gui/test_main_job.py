@@ -70,7 +70,7 @@ def test_a_dropped_file_opens_and_becomes_recent(studio, tmp_path):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(path))])
     how = Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(studio.window, QDragEnterEvent(QPointF(9, 9), *how))
+    QApplication.sendEvent(studio.window, QDragEnterEvent(QPointF(9, 9).toPoint(), *how))
     QApplication.sendEvent(studio.window, QDropEvent(QPointF(9, 9), *how))
     studio.settle()
     assert studio.result.rows_used == 342

@@ -56,7 +56,7 @@ SAMPLES = (
     ExampleTable(
         "tilted_synthetic.csv",
         "Tilted groups",
-        "Plain k-means cuts across these groups. One click on Decorrelate mends it.",
+        "Plain k-means cuts across these groups. Auto adapts the distance to them.",
         "Synthetic: generated.",
     ),
 )

@@ -205,13 +205,15 @@ def test_steps_fall_to_an_end_and_a_point_shows_its_distances(penguins):
     wait_until(lambda: len(panel.runs[-1].costs) >= 2)
 
 
-def test_one_click_mends_the_tilted_sample(studio):
+def test_one_click_mends_the_tilted_sample_under_the_plain_distance(studio):
     studio.open(resource("samples/tilted_synthetic.csv"))
     habits = pd.read_csv(resource("samples/tilted_synthetic.csv")).habit
 
     def purity():
         return pd.crosstab(studio.result.labels, habits).max(axis=1).sum() / len(habits)
 
+    assert studio.result.recipe.distance == "adapted" and purity() > 0.99
+    studio.use_z_scores()
     assert purity() < 0.7
     studio.press_notice("correlated", "Heat map")
     assert QApplication.activeModalWidget().heat_map.names == ["income", "spending"]

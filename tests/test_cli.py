@@ -1,5 +1,3 @@
-import json
-import shlex
 import subprocess
 import sys
 
@@ -9,10 +7,11 @@ import pytest
 from kmeans_cli.main import main
 from kmeans_core import cluster
 from kmeans_core.present.command_line import command_for
-from kmeans_core.present.shell_quoting import STOP_PARSING, command_line, joined, quoted_for_windows
+from kmeans_core.present.shell_quoting import STOP_PARSING, command_line, quoted_for_windows
 from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.base.assets import resource
 from tests.references import REFERENCES
+from tests.shells import words_of
 
 PENGUINS = resource("samples/penguins.csv")
 
@@ -121,7 +120,7 @@ def test_the_copied_command_repeats_the_run(cli, tmp_path):
         log=["mass ($)"], weights={"-bill = 'length'": 2.5}, kinds={"year": "category"},
         missing_values={"mass ($)": ["3750"]}, scale="robust", seed=7, excluded_rows=(4, 9),
     )  # fmt: skip
-    assert cli(*shlex.split(command_for(result))[1:], "-o", out).status == 0
+    assert cli(*words_of(command_for(result))[1:], "-o", out).status == 0
     assert pd.read_csv(out).cluster.fillna(0).tolist() == (result.labels + 1).tolist()
 
 
@@ -152,9 +151,7 @@ def test_words_are_quoted_for_windows():
 
 
 def test_the_systems_own_shell_gives_the_words_back():
-    program = joined([sys.executable, "-c", "import sys, json; print(json.dumps(sys.argv[1:]))"])
-    line = command_line(program, [*AWKWARD_WORDS, "$5"])
-    words = json.loads(subprocess.run(line, shell=True, capture_output=True, check=True).stdout)
+    _, *words = words_of(command_line("kmeans-cli", [*AWKWARD_WORDS, "$5"]))
     assert [word for word in words if word != STOP_PARSING] == [*AWKWARD_WORDS, "$5"]
 
 

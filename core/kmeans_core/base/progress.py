@@ -45,6 +45,14 @@ SILENT = Progress()
 
 def awaited(work: Callable[[], Answer], progress: Progress) -> Answer:
     """For a library call that cannot be interrupted: on Cancel it is left to finish alone."""
+    future = started(work)
+    while not wait([future], timeout=0.02).done:
+        progress.check()
+    return future.result()
+
+
+def started(work: Callable[[], Answer]) -> Future[Answer]:
+    """`work` on a thread of its own, which does not keep the program from ending."""
     future: Future[Answer] = Future()
 
     def run() -> None:
@@ -54,6 +62,4 @@ def awaited(work: Callable[[], Answer], progress: Progress) -> Answer:
             future.set_exception(error)
 
     Thread(target=run, daemon=True).start()
-    while not wait([future], timeout=0.02).done:
-        progress.check()
-    return future.result()
+    return future

@@ -1,7 +1,6 @@
 """Every field of a recipe survives each way of repeating a run."""
 
 import ast
-import shlex
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from kmeans_core.run.clusterer import run
 from kmeans_core.shape.steps import Compute, Filter
 from kmeans_core.store.project import Project, load_project, save_project
 from kmeans_core.tables.read import read_table
+from tests.shells import words_of
 
 RATINGS = ("q1", "-q2", "q3")
 BASE = Recipe(
@@ -92,7 +92,7 @@ def test_a_field_survives_a_project_and_the_copied_command(field, table, cli, tm
     assert reopened.recipe == reopened.result.recipe == recipe
     assert np.array_equal(reopened.result.labels, result.labels)
 
-    done = cli(*shlex.split(command_for(result))[1:], "--save", saved, "-o", tmp_path / "out.csv")
+    done = cli(*words_of(command_for(result))[1:], "--save", saved, "-o", tmp_path / "out.csv")
     assert done.status == 0, done.err
     repeated = load_project(saved).result
     assert repeated.recipe.used == recipe.used

@@ -1,7 +1,6 @@
 """New data: kept clusters against `apply`, and who moved against pandas."""
 
 import json
-import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +19,7 @@ from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.project import Project, load_project, save_project
 from kmeans_core.tables.options import ReadOptions
+from tests.shells import words_of
 
 CENTERS = np.array([[10.0, 10], [20, 10], [10, 20], [20, 20]])
 SET_UP = {"columns": ["spend", "visits"], "scale": "zscore"}
@@ -100,7 +100,7 @@ def test_kept_clusters_are_those_of_apply_and_last(quarters, tmp_path, settings)
     reopened = load_project(saved(result, tmp_path, "q2.kmeans")).result
     assert reopened.recipe.kept_from == "q1.csv"
     pd.testing.assert_frame_equal(exported(reopened, tmp_path), written)
-    assert main([*shlex.split(command_for(reopened))[1:], "-o", str(tmp_path / "again.csv")]) == 0
+    assert main([*words_of(command_for(reopened))[1:], "-o", str(tmp_path / "again.csv")]) == 0
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "again.csv"), written)
 
 
@@ -111,7 +111,7 @@ def test_looks_and_edits_follow_clusters_that_are_found_again(quarters, tmp_path
     result = kmeans_core.refresh(before, quarters[1], refit=True)
     assert result.looks == before.looks and not result.recipe.kept_from
     assert np.array_equal(result.labels, kmeans_core.refresh(before, quarters[1]).labels)
-    assert main([*shlex.split(command_for(result))[1:], "-o", str(tmp_path / "again.csv")]) == 0
+    assert main([*words_of(command_for(result))[1:], "-o", str(tmp_path / "again.csv")]) == 0
     assert pd.read_csv(tmp_path / "again.csv").cluster.equals(exported(result, tmp_path).cluster)
 
 

@@ -1,7 +1,5 @@
 """Shape steps in exports, projects, models, apply and SQL."""
 
-import shlex
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +19,7 @@ from kmeans_core.store.sql.scoring import scoring_sql
 from kmeans_core.tables import read
 from kmeans_core.tables.options import ReadOptions
 from tests.random_formulas import Formulas, as_typed, order_lines
+from tests.shells import words_of
 
 TYPES = {"Customer": "int", "Order": "text", "Day": "timestamp", "Qty": "int"}
 TYPES |= {"Unit price": "double", "Town": "text", "Sex": "text"}
@@ -134,7 +133,7 @@ def test_a_project_and_the_copied_command_give_the_same_labels(result, cli, tmp_
     path = tmp_path / "work.kmeans"
     save_project(Project(result.source, result.recipe, result), path)
     assert np.array_equal(load_project(path).result.labels, result.labels)
-    done = cli(*shlex.split(command_for(result))[1:], "--save", path, "-o", tmp_path / "o.csv")
+    done = cli(*words_of(command_for(result))[1:], "--save", path, "-o", tmp_path / "o.csv")
     assert done.status == 0, done.err
     assert np.array_equal(load_project(path).result.labels, result.labels)
     assert "Before clustering" in " ".join(about_data(result))
@@ -258,7 +257,7 @@ def test_missing_marks_and_orders_hold_inside_formulas(tmp_path, cli):
         columns="Sum",
     )
     assert [column.numbers[1] for column in result.table.columns] == [1, 5, 2, 2, 2]
-    assert cli(*shlex.split(command_for(result))[1:], "--json").json["cost"] == result.cost
+    assert cli(*words_of(command_for(result))[1:], "--json").json["cost"] == result.cost
 
 
 def test_a_model_file_names_no_row_and_no_customer(lines, tmp_path):

@@ -1,7 +1,6 @@
 """Projects, crash recovery, applying, SQL and the report."""
 
 import re
-import shlex
 import shutil
 import sqlite3
 import sys
@@ -16,6 +15,7 @@ from kmeans_gui.base.assets import resource
 from kmeans_gui.dialogs.help import HelpWindow
 from kmeans_gui.plots.figure import Figure
 from tests.gui.driver import Driver, wait_until
+from tests.shells import words_of
 
 PENGUINS = resource("samples/penguins.csv")
 
@@ -149,7 +149,7 @@ def test_the_copied_sql_gives_the_labels(penguins):
 def test_the_copied_command_gives_the_labels(penguins, cli, tmp_path):
     penguins.set_k(3)
     penguins.act("Copy as command")
-    words = shlex.split(QApplication.clipboard().text(), posix=sys.platform != "win32")
+    words = words_of(QApplication.clipboard().text())
     assert cli(*words[1:], "-o", tmp_path / "out.csv").status == 0
     labels = pd.read_csv(tmp_path / "out.csv").cluster.fillna(0)
     assert labels.tolist() == (penguins.result.labels + 1).tolist()

@@ -1,6 +1,5 @@
 """New data, through the window."""
 
-import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from kmeans_core.shape.steps import Compute, Filter
 from kmeans_gui.dialogs.gone_rows import GoneRowsDialog
 from kmeans_gui.dialogs.new_data import NewDataDialog
 from tests.core.store.test_refresh import customers
+from tests.shells import words_of
 
 FIRST = np.repeat([0, 1, 2], [150, 100, 50])
 LATER = np.concatenate([np.full(30, 2), FIRST[30:]])  # 30 move from the largest to the smallest
@@ -58,7 +58,7 @@ def test_those_who_left_a_segment_are_listed_and_the_work_reopens(named, tmp_pat
     gone.reject()
 
     named.act("Copy as command")
-    line = shlex.split(QApplication.clipboard().text())[1:]
+    line = words_of(QApplication.clipboard().text())[1:]
     assert main([*line, "-o", str(tmp_path / "out.csv")]) == 0
     assert np.array_equal(pd.read_csv(tmp_path / "out.csv").cluster, named.result.labels + 1)
 
@@ -141,7 +141,7 @@ def test_kept_clusters_take_edits_and_a_pin_of_them_outlasts_a_new_column(named,
     assert "Save this first" in named.notices["error"].text
     named.act("Save", tmp_path / "q2.kmeans")
     named.act("Copy as command")
-    line = shlex.split(QApplication.clipboard().text())[1:]
+    line = words_of(QApplication.clipboard().text())[1:]
     assert main([*line, "-o", str(tmp_path / "out.csv")]) == 0
     assert np.array_equal(pd.read_csv(tmp_path / "out.csv").cluster, edited.labels + 1)
 

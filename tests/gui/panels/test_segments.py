@@ -1,7 +1,5 @@
 """Edits, size limits and identity, through the window."""
 
-import shlex
-
 import duckdb
 import numpy as np
 import pandas as pd
@@ -18,6 +16,7 @@ from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.sql.scoring import scoring_sql
 from kmeans_gui.base import theme
 from tests.gui.segments_driver import answer, choose, edit, header_menu, map_menu
+from tests.shells import words_of
 
 SIZES = [130, 110, 90, 70]
 
@@ -50,7 +49,7 @@ def assert_same_everywhere(studio, cli, folder):
     result, source = studio.result, folder / "shoppers.csv"
     wanted = [(i + 1, result.names[i]) if i >= 0 else (0, "") for i in result.labels.tolist()]
     studio.act("Copy as command")
-    done = cli(*shlex.split(QApplication.clipboard().text())[1:], "-o", folder / "command.csv")
+    done = cli(*words_of(QApplication.clipboard().text())[1:], "-o", folder / "command.csv")
     assert done.status == 0, done.err
     save_model(result, folder / "shared.kmodel")
     saved = load_model(folder / "shared.kmodel")

@@ -12,8 +12,9 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -53,7 +54,6 @@ class Child:
             env=environment,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-        self._courier = ThreadPoolExecutor(1)  # waits on the pipes, so that the caller need not
         self._pid = 0
         self._last: Future[Any] | None = None
         self.parent, self.size = os.getpid(), 0
@@ -65,7 +65,7 @@ class Child:
     def start(self, function: Callable[..., Answer], *arguments: Any) -> Callable[[], Answer]:
         """Begins a call, and gives the function that waits for its answer."""
         seconds = LEAST_SECONDS + self.size * _SECONDS_A_BYTE
-        future = self._last = self._courier.submit(self._exchange, (function, arguments, seconds))
+        future = self._in_turn(partial(self._exchange, (function, arguments, seconds)))
 
         def answer() -> Answer:
             began = None
@@ -89,10 +89,32 @@ class Child:
     def is_idle(self) -> bool:
         return self._process.poll() is None and (self._last is None or self._last.done())
 
-    def end(self) -> None:
+    def kill(self) -> None:
         self._process.kill()
         self._process.wait()
-        self._courier.shutdown()
+
+    def end(self) -> None:
+        self.kill()
+        self._in_turn(self._close_pipes)
+
+    def _in_turn(self, work: Callable[[], Answer]) -> "Future[Answer]":
+        """Work on the pipes, after all earlier such work, on a thread that nobody has to wait for.
+
+        Another process can inherit a pipe, and then a read outlasts the child that was killed.
+        """
+        from kmeans_core.base.progress import started  # the child needs no NumPy for this
+
+        earlier = [self._last] if self._last else []
+
+        def after_earlier() -> Answer:
+            wait(earlier)
+            earlier.clear()  # or every answer would be kept alive by the one after it
+            return work()
+
+        self._last = future = started(after_earlier)
+        return future
+
+    def _close_pipes(self) -> None:
         for pipe in filter(None, (self._process.stdin, self._process.stdout)):
             with suppress(OSError):
                 pipe.close()
@@ -116,7 +138,7 @@ class Child:
         try:
             process = psutil.Process(self._pid)
             return sum(process.cpu_times()[:2]), process.memory_info().rss
-        except psutil.Error:  # it has just ended, which the courier is about to report
+        except psutil.Error:  # it has just ended, which the thread on the pipes is about to report
             return 0, 0
 
 
@@ -149,7 +171,7 @@ def isolated(size: int, progress: "Progress") -> Iterator[Child]:
 def _end_idle() -> None:
     for child in _idle:
         if child.parent == os.getpid():
-            child.end()
+            child.kill()
 
 
 def serve() -> None:

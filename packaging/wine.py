@@ -26,7 +26,17 @@ PYTHON, WHEELS, PREFIX, CHECKOUT = (HOME / name for name in ("py", "wheels", "pr
 WINE = "/usr/lib/wine/wine64"
 ICU = 78
 
-_DEBIAN_PACKAGES = ("wine", "wine64", "binutils", "nsis", "xvfb", "xauth", "xdotool")
+_FONTS = "/usr/share/fonts/truetype/dejavu"
+_DEBIAN_PACKAGES = (
+    "fonts-dejavu-core",
+    "wine",
+    "wine64",
+    "binutils",
+    "nsis",
+    "xvfb",
+    "xauth",
+    "xdotool",
+)
 _PROGRAMS = (WINE, "ld", "makensis", "xvfb-run", "xdotool")
 # pip reads a requirement's markers for the system that it runs on, so it would miss these.
 _ONLY_ON_WINDOWS = ("colorama", "pefile", "pywin32-ctypes", "tzdata")
@@ -39,6 +49,8 @@ _ENVIRONMENT = os.environ | {
     "WINEDLLOVERRIDES": "mscoree,mshtml=;winemenubuilder.exe,winedbg.exe=d;ucrtbase=n,b",
     "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Library/bin",
     "WINEPREFIX": str(PREFIX),
+    # Wine has no fonts of its own, and passes Qt's variables on only under this prefix.
+    "WINEQT_QPA_FONTDIR": f"Z:{_FONTS}",
 }
 
 

@@ -150,6 +150,7 @@ def test_too_many_clusters_keeps_the_last_result(studio, cases):
     assert "earlier settings" in studio.space.headline.detail.text()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a symbolic link")
 def test_an_unwritable_target_is_named(penguins, tmp_path):
     (tmp_path / "out.csv").symlink_to(tmp_path / "gone" / "out.csv")
     penguins.act("Export", tmp_path / "out.csv")

@@ -210,6 +210,8 @@ def _may_sum_the_middle(top: _Ledger, bottom: _Ledger, found: Ints) -> bool:
     """Whether the first row or one of the last is as large as a total of the others would be."""
     others = top.amounts[1:]
     least = np.maximum(np.abs(others).max(axis=0), np.abs(others.sum(axis=0)) / 2)
+    # A rising id outgrows the sum of the first rows, but is no larger than its neighbours.
+    least = np.maximum(least, 2 * np.median(np.abs(bottom.amounts), axis=0))
     last = bottom.amounts[-len(found) - 1 :]
     return bool((np.abs(np.vstack([top.amounts[:1], last])) > least).any())
 

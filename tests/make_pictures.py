@@ -22,7 +22,7 @@ from tests.gui.segments_driver import answer, edit
 from tests.gui.shaping_driver import Shaper
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
-NAMES = ("Lapsed", "Regulars", "Newcomers", "Trade buyers")
+NAMES = "Lapsed", "Newcomers", "Regulars", "Trade buyers"
 CAPTIONS = ("Shape the file", "Find the groups", "Say who they are", "Hand it over")
 WIDTH, HEIGHT, CAPTION, GAP = 880, 495, 52, 20  # of each quarter of the README's picture
 
@@ -83,7 +83,6 @@ def orders_to_a_report(studio, scratch):
     shaper.header("Quantity", "Keep only rows above 0")
     shaper.notice("repeating-id", "One row per CustomerID")
     shaper.show("Explore")
-    edit(studio, 2, "Split")
     for number, name in enumerate(NAMES, 1):
         edit(studio, number, "Rename")
         answer(studio, name)

@@ -178,6 +178,14 @@ class Driver:
 
     def _respond(self):
         dialog = QApplication.activeModalWidget()
+        if not isinstance(dialog, QFileDialog | QMessageBox):
+            # A job that ends can open a dialog over one that blocks the test until it is answered.
+            covered = (
+                widget
+                for widget in QApplication.topLevelWidgets()
+                if isinstance(widget, QFileDialog | QMessageBox) and widget.isVisible()
+            )
+            dialog = next(covered, dialog)
         if isinstance(dialog, Question):
             self._choose_in(dialog)
         if not isinstance(dialog, QFileDialog | QMessageBox):

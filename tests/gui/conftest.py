@@ -15,6 +15,8 @@ def application(qapp):
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     set_up_process(qapp)
     yield qapp
+    # The offscreen clipboard outlives Python, and would crash on deleting data that Python made.
+    qapp.clipboard().clear()
     gc.enable()
 
 

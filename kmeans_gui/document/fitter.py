@@ -56,7 +56,10 @@ class Fitter(QObject):
         shown = self.result if state.renumbers else None
 
         def prepared(recipe: Recipe, last: Clusterer | None, job: Job) -> Clusterer:
-            ready = last if last and last.serves(source, recipe) else Clusterer(source, recipe, job)
+            if last and last.serves(source, recipe):
+                ready = last
+            else:
+                ready = Clusterer(source, recipe, job, last)
             job.post(self._take_clusterer, ready)
             return ready
 
@@ -107,7 +110,7 @@ class Fitter(QObject):
 
     def _take_clusterer(self, clusterer: Clusterer) -> None:
         self._clusterer = clusterer
-        if self.space is None or self.space.prepared is not clusterer.prepared:
+        if self.space is None or self.space.prepared.points is not clusterer.prepared.points:
             self.space = Space(clusterer.table, clusterer.preparation, clusterer.prepared)
             self.space_changed.emit()
 

@@ -18,6 +18,8 @@ Lane = Literal["file", "fit", "score", "view", "backup"]
 _THREADS: dict[Lane, int] = {"file": 1, "fit": 2, "score": 1, "view": 2, "backup": 1}
 _ANNOUNCED: tuple[Lane, ...] = ("file", "fit", "score")  # the status bar shows the first busy one
 _TICK_MS = 40
+# Before a fit's first frame, and between frames. Drawing holds the interpreter, and so slows a fit.
+_FRAME_SECONDS = 0.25
 _OUT_OF_MEMORY = "There is not enough memory for this. Close other programs, or use fewer columns."
 
 
@@ -44,10 +46,11 @@ class Job(Progress):
 
     def show(self, frame: Frame) -> None:
         started = time.monotonic()
+        self._next_frame_at = self._next_frame_at or started + _FRAME_SECONDS
         if self.wants_frames and self.frame is None and started >= self._next_frame_at:
             self.frame = frame.labels()
             # Labelling all rows for a picture may take a fifth of the fit's time, and no more.
-            self._next_frame_at = started + 5 * (time.monotonic() - started)
+            self._next_frame_at = started + max(_FRAME_SECONDS, 5 * (time.monotonic() - started))
 
     def post(self, receive: Callable[[Answer], None], answer: Answer) -> None:
         """From the worker: call `receive(answer)` on the GUI thread, unless cancelled by then."""

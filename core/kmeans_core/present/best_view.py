@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.arrays import Floats, Ints, Mask, sample_rows
 from kmeans_core.numerics.discriminants import share_told_apart
 
 Key = TypeVar("Key", bound=Hashable)
@@ -20,6 +20,7 @@ _COLUMNS_PAIRED = 5
 # pair so many different places for each row.
 _FEWEST_VALUES, _OWN_PLACES = 25, 0.7
 _MOST_STRAGGLERS, _ROWS_A_STRAGGLER, _FEWEST_ROWS = 20, 200, 20
+_SORTED_WHOLE = 10_000
 
 
 def whole_range(values: Floats) -> Range:
@@ -33,6 +34,10 @@ def usual_range(values: Floats) -> Range:
     if len(known) < _FEWEST_ROWS:
         return whole_range(values)
     few = int(np.clip(len(known) // _ROWS_A_STRAGGLER, 1, _MOST_STRAGGLERS))
+    # The outermost of all values lie at or beyond the outermost of a sample, so few need sorting.
+    if len(known) > _SORTED_WHOLE:
+        some = np.sort(known[sample_rows(len(known), _SORTED_WHOLE)])
+        known = known[(known <= some[few]) | (known >= some[-few - 1])]
     known.partition([few, len(known) - few - 1])
     low, high = known[few], known[-few - 1]
     ends = np.concatenate([known[: few + 1], known[-few - 1 :]])

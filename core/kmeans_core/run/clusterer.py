@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from kmeans_core.methods.trials.choice import adapted_metric
 from kmeans_core.numerics.covariance import decorrelating_matrix
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare, revised
+from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model, measured
@@ -43,12 +45,23 @@ def run(table: Table, recipe: Recipe, progress: Progress = SILENT) -> Result:
 class Clusterer:
     """A table prepared by one recipe. It answers for any k and edits, and keeps what they share."""
 
-    def __init__(self, source: Table, recipe: Recipe, progress: Progress = SILENT) -> None:
+    def __init__(
+        self, source: Table, recipe: Recipe, progress: Progress = SILENT, last: Self | None = None
+    ) -> None:
+        """If `last` has the same points, as after a change of distance, they are not made again."""
         self._source = source
         self._working = worked(source, recipe, progress)
-        self.table = revised(self._working.table, recipe)
         self.recipe = _up_to_the_fit(recipe)
-        self.preparation, self.prepared, self._notices = prepare(self.table, recipe, progress)
+        if last and last._source is source and _same_points(last.recipe, self.recipe):
+            self.table: Table = last.table
+            # Views tell one clusterer's results from another's by their `prepared`.
+            made = last.preparation, replace(last.prepared), last._notices
+        else:
+            self.table = revised(self._working.table, recipe)
+            made = prepare(self.table, recipe, progress)
+        self.preparation: Preparation = made[0]
+        self.prepared: Prepared = made[1]
+        self._notices: list[Notice] = made[2]
         weights = self.prepared.weights
         self._unweighted = unweighted(self.prepared.points, weights)
         self._decorrelation = None
@@ -208,6 +221,17 @@ def by_falling_size(labels: Ints, k: int, weights: Floats | None = None) -> Ints
     tied = (sizes[:, None] == sizes).sum(axis=1) > 1
     first_rows = [int(np.argmax(labels == i)) if tied[i] else 0 for i in range(k)]
     return np.lexsort((np.array(first_rows), -sizes, counts == 0))
+
+
+def _same_points(one: Recipe, other: Recipe) -> bool:
+    """Some methods and distances ignore the columns' weights, and only so do they move a point."""
+    if (
+        any(choice.weight != 1 for choice in one.used)
+        and one.why_no_weights != other.why_no_weights
+    ):
+        return False
+    of_the_fit = ("method", "distance", "k_max", "seed")
+    return one == replace(other, **{name: getattr(one, name) for name in of_the_fit})
 
 
 def _up_to_the_fit(recipe: Recipe) -> Recipe:

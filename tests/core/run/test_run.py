@@ -1,5 +1,7 @@
 """The whole job, on the small tricky inputs and on any table."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core import UserError, cluster, export
 from kmeans_core.prepare.defaults.advice import advise
+from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.findings import Findings
 from kmeans_core.tables.read import read_table
 
@@ -189,3 +192,21 @@ def test_a_callers_mistake_is_explained(mistake):
 def test_an_array_is_a_table_too():
     rows = np.array([[0.5, 1], [0.7, 2], [9.1, 8], [9.3, 9], [9.5, 7], [70, 70]])
     assert cluster(rows, 2, excluded_rows=np.array([5])).labels.tolist() == [1, 1, 0, 0, 0, -1]
+
+
+@pytest.mark.parametrize(
+    ("change", "weight", "is_shared"),
+    [
+        ({"distance": "adapted", "k_max": 15}, 1.0, True),
+        ({"method": "ward", "seed": 3}, 2.0, True),
+        ({"distance": "adapted"}, 2.0, False),  # which ignores the weight
+        ({"scale": "range"}, 1.0, False),
+    ],
+)
+def test_a_change_that_moves_no_point_does_not_prepare_again(change, weight, is_shared):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)), columns=[*"abc"])
+    first = cluster(frame, k=3, columns=[*"abc"], scale="zscore", weights={"a": weight})
+    last, recipe = Clusterer(first.source, first.recipe), replace(first.recipe, **change)
+    result = Clusterer(first.source, recipe, last=last).result(recipe)
+    assert (result.prepared.points is last.prepared.points) == is_shared
+    assert (result.labels == run(first.source, recipe).labels).all()

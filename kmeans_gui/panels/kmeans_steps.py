@@ -172,7 +172,7 @@ class StepsPanel(Panel):
         elif run.result.labels[rows[0]] < 0:
             self.distances.setText(f"Row {rows[0] + 1:,}. {prepared.notes.text(int(rows[0]))}.")
         else:
-            point = prepared.points[np.searchsorted(prepared.rows, rows[0])]
+            point = prepared.points[np.searchsorted(prepared.rows, rows[:1])]
             lengths = np.linalg.norm(run.step.centers - point, axis=1)
             nearest = [f"{number(lengths[i])} from centre {i + 1}" for i in np.argsort(lengths)]
             self.distances.setText(f"Row {rows[0] + 1:,} is {listed(nearest, 20)}.")
@@ -182,7 +182,8 @@ def _steps_in_map_colors(result: Result, start: Start, seed: int, job: Job) -> I
     """The run, with each centre numbered as the map's cluster that it will come to resemble."""
     points, k = result.prepared.points, result.k
     labels = result.assignment.labels
-    for step in islice(plain_steps(points, k, start, seed), max(2, _LOOK_AHEAD // points.size)):
+    ahead = max(2, _LOOK_AHEAD // (len(points) * points.shape[1]))
+    for step in islice(plain_steps(points, k, start, seed), ahead):
         job.check()
         labels = labels if step.labels is None else step.labels
     matches = overlap(labels, k, result.assignment.labels, k).matches

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, Points
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.numerics.blocks import blocks, lift_centers, lift_rows, middle_of
 
@@ -34,7 +34,7 @@ def distances_to(others: Floats) -> Callable[[Floats], Floats]:
 
 
 def cluster_centers(
-    points: Floats, labels: Ints, progress: Progress = SILENT, weights: Floats | None = None
+    points: Points, labels: Ints, progress: Progress = SILENT, weights: Floats | None = None
 ) -> Floats:
     sizes = np.bincount(labels, weights)
     sums = np.zeros((len(sizes), points.shape[1]))

@@ -6,7 +6,8 @@ a gap on one line between the groups. The values never decide a label: see `run/
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
+from kmeans_core.base.computed_points import Rows, changed
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.prepare.preparation import Gaps
@@ -16,8 +17,8 @@ from kmeans_core.prepare.preparation import Gaps
 _PRODUCTS, _FEWEST_DONORS, _MOST_DONORS = 1_000_000_000, 64, 1_000
 
 
-def fill_from_donors(points: Floats, gaps: Gaps, progress: Progress) -> None:
-    """Changes `points` in place. Each of its gaps must hold 0."""
+def fill_from_donors(points: Points, gaps: Gaps, progress: Progress) -> Points:
+    """Each gap of `points` must hold 0. An array is changed in place."""
     takers, cells = gaps.rows, gaps.cells
     lacking = np.zeros(len(points), np.int32)
     lacking[takers] = cells.sum(axis=1)
@@ -27,11 +28,17 @@ def fill_from_donors(points: Floats, gaps: Gaps, progress: Progress) -> None:
     donors = points[fullest[sample_rows(len(fullest), count)]]
     terms = np.hstack([-2 * donors, donors**2]).T
 
-    def fill(block: slice) -> None:
-        rows, known = takers[block], ~cells[block]
-        own = points[rows]
+    def nearest(block: slice) -> Ints:
         # A gap holds 0, so this is the partial distance less a term that all donors share.
-        nearest = (np.hstack([own, known]) @ terms).argmin(axis=1)
-        points[rows] = np.where(known, own, donors[nearest])
+        distances = np.hstack([points[takers[block]], ~cells[block]]) @ terms
+        return distances.argmin(axis=1).astype(np.int16)
 
-    map_blocks(fill, len(takers), len(donors) + points.shape[1], progress)
+    width = points.shape[1]
+    chosen = np.concatenate(map_blocks(nearest, len(takers), len(donors) + width, progress))
+
+    def fill(block: Floats, rows: Rows) -> None:
+        here, there = gaps.among(rows)
+        taker, column = np.divmod(np.flatnonzero(cells[there]), width)
+        block[here[taker], column] = donors[chosen[there][taker], column]
+
+    return changed(points, fill)

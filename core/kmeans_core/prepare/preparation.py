@@ -6,17 +6,24 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.arrays import Floats, Ints, Mask, Points
+from kmeans_core.base.computed_points import ComputedPoints, Rows, changed
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
+from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.prepare.columns import gaps
 from kmeans_core.prepare.notes import RowNotes
-from kmeans_core.prepare.steps import BLANK, Step
+from kmeans_core.prepare.steps import BLANK, Step, Writer
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 TOO_MANY_GAPS = "fewer than half of the columns are known"
 NO_DATA = "no data in the columns used"
 ONE_ANSWER = "the same answer to every rating"
+
+# More prepared cells than these, which take 256 MB, are worked out whenever they are asked for.
+MOST_CELLS_HELD = 32_000_000
+# In a wider table a block has so few rows that Python's calls would take longer than the scaling.
+_MOST_STEPS_COMPUTED = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +33,21 @@ class Gaps:
     rows: Ints  # places among the points, rising
     cells: Mask  # (len(rows), width)
 
+    def among(self, points: Rows) -> tuple[Ints, Rows]:
+        """Which of these points have gaps, and where those stand in `rows` and `cells`."""
+        if isinstance(points, slice):
+            there = slice(*self.rows.searchsorted([points.start, points.stop]))
+            return self.rows[there] - points.start, there
+        places = self.rows.searchsorted(points)
+        here = np.flatnonzero(self.rows.take(places, mode="clip") == points)
+        return here, places[here]
+
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     """The rows of a table that can be clustered, as points."""
 
-    points: Floats  # (len(rows), width), in Fortran order; a gap holds some finite stand-in
+    points: Points  # (len(rows), width), in Fortran order; a gap holds some finite stand-in
     rows: Ints  # their numbers in the table, rising
     notes: RowNotes  # for all rows of the table
     gaps: Gaps | None = None
@@ -111,18 +127,42 @@ class Preparation:
             for assumed, remark in step.remarks(column):
                 notes.add(assumed, remark)
 
-        points = np.empty((len(rows), self.width), order="F")
-        selection = slice(None) if len(rows) == table.n_rows else rows
+        points = self._points(table, rows, progress)
+        if not partly_known:
+            return Prepared(points, rows, notes)
+        holes = _find_gaps(points, progress)
+        return Prepared(changed(points, _zero_the_gaps), rows, notes, holes)
 
-        def write(pair: tuple[Step, Column]) -> None:
+    def _points(self, table: Table, rows: Ints, progress: Progress) -> Points:
+        """With NaN in the gaps."""
+        writers = [(s.writer(table.column(s.name)), self.spans[s.name]) for s in self.steps]
+        batteries = self.rules.batteries if self.rules.without_level else ()
+        is_every_row = len(rows) == table.n_rows
+
+        def write(places: Rows, block: Floats, writer: Writer, span: slice) -> None:
+            writer(places if is_every_row else rows[places], block[:, span])
+
+        def compute(places: Rows) -> Floats:
+            block = np.empty((len(rows[places]), self.width), order="F")
+            for pair in writers:
+                write(places, block, *pair)
+            return block
+
+        def remove_levels(block: Floats, places: Rows) -> None:
+            for battery in batteries:
+                _remove_level(block, [self.spans[name].start for name in battery])
+
+        shape = len(rows), self.width
+        if len(rows) * self.width > MOST_CELLS_HELD and len(writers) <= _MOST_STEPS_COMPUTED:
+            return changed(ComputedPoints(shape, compute), remove_levels)
+        points = np.empty(shape, order="F")
+
+        def write_all(pair: tuple[Writer, slice]) -> None:
             progress.check()
-            step, column = pair
-            step.write(column, selection, points[:, self.spans[step.name]])
+            write(slice(None), points, *pair)
 
-        parallel_map(write, columns)
-        for battery in self.rules.batteries if self.rules.without_level else ():
-            _remove_level(points, [self.spans[name].start for name in battery])
-        return Prepared(points, rows, notes, _zero_the_gaps(points) if partly_known else None)
+        parallel_map(write_all, writers)
+        return changed(points, remove_levels)
 
 
 def leave_out_unusable(
@@ -164,8 +204,17 @@ def _remove_level(points: Floats, places: list[int]) -> None:
     points[:, places] = ratings - (np.nansum(ratings, axis=1) / known)[:, None]
 
 
-def _zero_the_gaps(points: Floats) -> Gaps | None:
-    missing = np.isnan(points)
-    rows = np.flatnonzero(missing.any(axis=1))
-    np.copyto(points, 0, where=missing)
-    return Gaps(rows, missing[rows]) if len(rows) else None
+def _find_gaps(points: Points, progress: Progress) -> Gaps | None:
+    def find(block: slice) -> tuple[Ints, Mask]:
+        missing = np.isnan(points[block])
+        rows = np.flatnonzero(missing.any(axis=1))
+        return block.start + rows, missing[rows]
+
+    parts = map_blocks(find, len(points), points.shape[1], progress)
+    if not any(len(rows) for rows, _ in parts):
+        return None
+    return Gaps(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _zero_the_gaps(block: Floats, rows: Rows) -> None:
+    np.copyto(block, 0, where=np.isnan(block))

@@ -1,5 +1,6 @@
 """How one column of a table becomes one or more columns of numbers. SQL mirrors each step."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,8 @@ from kmeans_core.tables.values.parse import level_key
 BLANK = ""  # the level of an empty cell in a column that holds only one mark or nothing
 _UNSEEN, _NO_VALUE = -2, -1
 _MOST_UNSEEN_NAMED = 50
+
+Writer = Callable[[Ints | slice, Floats], None]  # prepares some rows of a column into an array
 
 
 @dataclass(frozen=True)
@@ -43,15 +46,20 @@ class NumberStep:
             return []
         return [(np.isnan(numbers_of(column)), f"{self.name} filled with the median")]
 
-    def write(self, column: Column, rows: Ints | slice, out: Floats) -> None:
-        values = numbers_of(column)[rows]
-        if column.missing and self.fill is not None:
-            values = np.where(np.isnan(values), self.fill, values)
-        values = FORMS[self.form].apply(values)
-        if self.limits:
-            values = values.clip(*self.limits, out=out[:, 0])
-        np.subtract(values, self.center, out=out[:, 0])
-        out *= self.factor
+    def writer(self, column: Column) -> Writer:
+        numbers, fill = numbers_of(column), self.fill if column.missing else None
+
+        def write(rows: Ints | slice, out: Floats) -> None:
+            values = numbers[rows]
+            if fill is not None:
+                values = np.where(np.isnan(values), fill, values)
+            values = FORMS[self.form].apply(values)
+            if self.limits:
+                values = values.clip(*self.limits, out=out[:, 0])
+            np.subtract(values, self.center, out=out[:, 0])
+            out *= self.factor
+
+        return write
 
     def in_own_units(self, prepared: Floats) -> Floats:
         return FORMS[self.form].inverse(prepared / self.factor + self.center)
@@ -77,18 +85,21 @@ class CategoryStep:
 
     def slots(self, column: Column) -> Ints:
         """The prepared column that each row falls in, or a negative mark."""
+        return self.slots_of_levels(column.categories()[1])[column.categories()[0]]
+
+    def slots_of_levels(self, levels: tuple[str, ...]) -> Ints:
+        """`slots` for each level, and last for a gap."""
         known = {level_key(level): slot for slot, level in enumerate(self.levels)}
         known |= dict.fromkeys(map(level_key, self.pooled), len(self.levels))
-        codes, levels = column.categories()
         gap = _NO_VALUE if self.fill is None else known[level_key(self.fill)]
-        return np.array([*(known.get(level_key(level), _UNSEEN) for level in levels), gap])[codes]
+        return np.array([*(known.get(level_key(level), _UNSEEN) for level in levels), gap])
 
     def obstacles(self, column: Column) -> list[tuple[Mask, str]]:
         return []
 
     def remarks(self, column: Column) -> list[tuple[Mask, str]]:
         codes, levels = column.categories()
-        unseen = self.slots(column) == _UNSEEN
+        unseen = (self.slots_of_levels(levels) == _UNSEEN)[codes]
         found = [
             (codes == code, f'{self.name} "{levels[code]}" was not seen in the fit')
             for code in np.unique(codes[unseen])[:_MOST_UNSEEN_NAMED]
@@ -98,12 +109,19 @@ class CategoryStep:
             found.append((codes < 0, f"{self.name} filled with its commonest value"))
         return found
 
-    def write(self, column: Column, rows: Ints | slice, out: Floats) -> None:
-        slots = self.slots(column)[rows]
-        for slot, share in enumerate(self.shares):
-            out[:, slot] = ((slots == slot) - share) * self.factor
-        out[slots == _UNSEEN] = 0
-        out[slots == _NO_VALUE] = np.nan
+    def writer(self, column: Column) -> Writer:
+        codes, levels = column.categories()
+        slots = self.slots_of_levels(levels)
+        # A line for each prepared column, with its value for each level.
+        values = (slots == np.arange(self.width)[:, None]) - np.array(self.shares)[:, None]
+        values *= self.factor
+        values[:, slots == _UNSEEN] = 0
+        values[:, slots == _NO_VALUE] = np.nan
+
+        def write(rows: Ints | slice, out: Floats) -> None:
+            values.take(codes[rows], axis=1, out=out.T, mode="wrap")  # -1 is the gap's, the last
+
+        return write
 
 
 Step = NumberStep | CategoryStep

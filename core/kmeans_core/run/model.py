@@ -4,11 +4,12 @@ The method finds *parts*. Edits divide parts further, and map them to the *clust
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, overload
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.computed_points import times
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.nearest import NearestCenter, squared_distances
 from kmeans_core.methods.labeller import Assignment, Labeller
@@ -113,6 +114,10 @@ class Model:
         return parts
 
 
-def measured(points: Floats, metric: Floats | None) -> Floats:
+@overload
+def measured(points: Floats, metric: Floats | None) -> Floats: ...
+@overload
+def measured(points: Points, metric: Floats | None) -> Points: ...
+def measured(points: Points, metric: Floats | None) -> Points:
     """Prepared points moved to where straight-line distance is the chosen distance."""
-    return points if metric is None else points @ metric
+    return points if metric is None else times(points, metric)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, Points
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.wording import counted
 from kmeans_core.insight.profiles.groups import Groups
@@ -106,12 +106,12 @@ class Result:
         return self.prepared.for_all_rows(np.sqrt(self.assignment.squared_distances), np.nan)
 
     @cached_property
-    def points(self) -> Floats:
+    def points(self) -> Points:
         """The clustered rows in the space where the method measured them."""
         return measured(self.prepared.points, self.model.metric)
 
     @cached_property
-    def unweighted(self) -> tuple[Floats, Ints]:
+    def unweighted(self) -> tuple[Points, Ints]:
         """`points` and their labels, repeated by their weights, for scores that take none."""
         weights = self.prepared.weights
         return unweighted(self.points, weights), unweighted(self.assignment.labels, weights)

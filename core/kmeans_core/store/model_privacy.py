@@ -12,6 +12,7 @@ from kmeans_core.base.progress import SILENT
 from kmeans_core.base.wording import counted, listed
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.insight.profiles.profile import CategoryProfile, Profile
+from kmeans_core.numerics.blocks import column_of
 from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
 from kmeans_core.run.model import Model, measured
@@ -36,10 +37,13 @@ class DiscreetStep(CategoryStep):
     rare_slot: int
 
     def _unknown(self, column: Column) -> Mask:
-        return (super().slots(column) < 0) & (column.categories()[0] >= 0)
+        codes, levels = column.categories()
+        return (super().slots_of_levels(levels) < 0)[codes] & (codes >= 0)
 
-    def slots(self, column: Column) -> Ints:
-        return np.where(self._unknown(column), self.rare_slot, super().slots(column))
+    def slots_of_levels(self, levels: tuple[str, ...]) -> Ints:
+        slots = super().slots_of_levels(levels)
+        slots[:-1][slots[:-1] < 0] = self.rare_slot
+        return slots
 
     def remarks(self, column: Column) -> list[tuple[Mask, str]]:
         rare = f"This {self.name} was rare or not seen in the fit"
@@ -133,7 +137,7 @@ def _model_to_share(result: Result) -> Model:
                 step = _without_names(result, step, rare)
         elif result.recipe.scale == "range" and step.name not in ratings:
             at = model.preparation.spans[step.name].start
-            shift[at] = result.prepared.points[:, at].mean()
+            shift[at] = column_of(result.prepared.points, at).mean()
             step = _shifted(step, float(shift[at]))
         steps.append(step)
     preparation = replace(model.preparation, steps=tuple(steps))

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Mask
+from kmeans_core.base.arrays import Floats, Mask, Points
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans.fit import NearestCenter
@@ -162,7 +162,7 @@ class SavedModel:
             tuple(map(ModelColumn.for_steps, shaped)),
         )
 
-    def far(self, points: Floats, assignment: Assignment) -> Mask:
+    def far(self, points: Points, assignment: Assignment) -> Mask:
         """Which of these prepared points lie far from every centre."""
         limit = self.far_distance**2
         far = assignment.squared_distances > limit

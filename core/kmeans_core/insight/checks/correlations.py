@@ -76,4 +76,4 @@ def check_correlations(
 def _sample(names: list[str], preparation: Preparation, prepared: Prepared) -> Floats:
     rows = sample_rows(len(prepared.rows), min(_MOST_ROWS, _MOST_CELLS // (len(names) + 1)))
     places = np.array([preparation.spans[name].start for name in names], np.intp)
-    return unit_columns(prepared.points[np.ix_(rows, places)])
+    return unit_columns(prepared.points[rows].take(places, axis=1))

@@ -8,6 +8,7 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
+from kmeans_core.numerics.blocks import extremes
 from kmeans_core.prepare.fitting import LARGEST_VALUE, points_to_fit, revised
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.row_weights import row_weights
@@ -43,7 +44,7 @@ def kept_result(
     prepared = points_to_fit(model.preparation, table, left_out, weights, progress)
     if not len(prepared.rows):
         raise UserError(f"No row of {table.name} can be placed. {prepared.notes.texts[0]}.")
-    if max(prepared.points.max(), -prepared.points.min()) > LARGEST_VALUE:
+    if np.abs(extremes(prepared.points, progress)).max() > LARGEST_VALUE:
         raise UserError(f"{table.name} holds a number too large to measure. Correct or remove it.")
     found = model.labeller.assign(measured(prepared.points, model.metric), progress)
     if later_edits := recipe.edits[len(earlier.recipe.edits) :]:

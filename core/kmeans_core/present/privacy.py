@@ -28,13 +28,19 @@ from kmeans_core.insight.rules.explain import (
 from kmeans_core.present.map_axes import ROW_NUMBER, Axis, Space
 from kmeans_core.run.result import Result
 from kmeans_core.shape.mentions import with_values_replaced
-from kmeans_core.store.model_privacy import FEWEST_ROWS, WITHHELD, people_named
+from kmeans_core.store.typed_values import (
+    FEWEST_ROWS,
+    WITHHELD,
+    telling_in_column,
+    telling_in_steps,
+)
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.vocabulary.folding import words_in
 from kmeans_core.vocabulary.people import NAME_ENDINGS, PEOPLE
 
 MOST_LEVELS = 20
+_QUOTING_NOTICES = ("marked-missing", "value-not-found")  # the methods give the marks and steps
 _FEW_REGIONS = 7  # up to this many values like "North America" are not taken for people's names
 _LIKE_A_NAME = re.compile(r"[A-ZÀ-Þ][\w'’.-]*(,? [A-ZÀ-Þ][\w'’.-]*){1,2}")
 
@@ -78,18 +84,28 @@ def with_discreet_names(result: Result, used: Sequence[Profile]) -> Result:
     return result.renamed({**names, **result.given_names})
 
 
-def with_discreet_steps(result: Result) -> Result:
-    """Its steps name no person. They serve to describe the run, and no longer to repeat it."""
-    steps = (
-        with_values_replaced(step, {v for _, v in people_named(step, result.source)}, WITHHELD)
-        for step in result.recipe.steps
+def with_discreet_recipe(result: Result) -> Result:
+    """Its recipe names no person or rare value. It describes the run, and no longer repeats it."""
+
+    def masked(name: str, typed: tuple[str, ...]) -> tuple[str, ...]:
+        telling = telling_in_column(result, name, typed)
+        # Numbered, since the steps of an order must differ.
+        stand_ins = {word: f"(rare value {n})" for n, word in enumerate(telling, 1)}
+        return tuple(stand_ins.get(word, word) for word in typed)
+
+    recipe, in_steps = result.recipe, {value for _, value in telling_in_steps(result)}
+    steps = tuple(with_values_replaced(step, in_steps, WITHHELD) for step in recipe.steps)
+    columns = tuple(
+        replace(c, missing_values=masked(c.name, c.missing_values), order=masked(c.name, c.order))
+        for c in recipe.columns
     )
-    return replace(result, recipe=replace(result.recipe, steps=tuple(steps)))
+    return replace(result, recipe=replace(recipe, steps=steps, columns=columns))
 
 
 def discreet_notices(result: Result) -> list[Notice]:
-    """Without the notices about a few rows, which may quote their values."""
-    return [notice for notice in result.notices if not _is_few(len(notice.rows))]
+    """Without those that may quote the values of a few rows."""
+    about_many = (notice for notice in result.notices if not _is_few(len(notice.rows)))
+    return [notice for notice in about_many if notice.name not in _QUOTING_NOTICES]
 
 
 def _discreet_shares(found: CategoryProfile, few: Mask) -> CategoryProfile | None:

@@ -1,6 +1,6 @@
 """Takes out of a model whatever would tell its reader about single rows, or refuses."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,15 +18,18 @@ from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
 from kmeans_core.shape.mentions import values_named
-from kmeans_core.shape.steps import Step as ShapeStep
-from kmeans_core.shape.suggest import names_people
 from kmeans_core.store.saved_model import ModelColumn, SavedModel
-from kmeans_core.tables.table import Column, Table, numbers_of
+from kmeans_core.store.typed_values import (
+    FEWEST_ROWS,
+    WITHHELD,
+    rare_keys,
+    telling_in_column,
+    telling_in_steps,
+)
+from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.numerals import numeral
 from kmeans_core.tables.values.parse import level_key
 
-FEWEST_ROWS = 5  # the usual floor for a cell of a published table
-WITHHELD = "(rare value)"
 _OR_PROJECT = "or save a project, which holds the rows and labels new files too."
 
 
@@ -57,7 +60,6 @@ def saved_to_share(result: Result) -> SavedModel:
             f"These clusters were found in {kept_from}. Save the model from that file's project, "
             f"{_OR_PROJECT}"
         )
-    _refuse_named_rows(result)
     model, saved = _model_to_share(result), SavedModel.of(result)
     columns = []
     for column, step in zip(saved.columns, model.preparation.steps, strict=True):
@@ -71,7 +73,9 @@ def saved_to_share(result: Result) -> SavedModel:
         )
         columns.append(replace(column, spellings=spellings, missing_values=marks))
     for_steps = tuple(_without_rare_labels(result, column) for column in saved.source_columns)
-    return replace(saved, model=model, columns=tuple(columns), source_columns=for_steps)
+    saved = replace(saved, model=model, columns=tuple(columns), source_columns=for_steps)
+    _refuse_typed_values(result, saved)
+    return saved
 
 
 def _without_rare_labels(result: Result, column: ModelColumn) -> ModelColumn:
@@ -80,35 +84,24 @@ def _without_rare_labels(result: Result, column: ModelColumn) -> ModelColumn:
         return column
     typed = (values_named(step, [column.name]) for step in result.working.shaping.steps)
     named = {level_key(value) for found in typed for value in found.get(column.name, ())}
-    hidden = _rare_keys(result.source.column(column.name)) - named
+    hidden = rare_keys(result.source.column(column.name)) - named
     return replace(
         column, spellings=tuple(p for p in column.spellings if level_key(p[1]) not in hidden)
     )
 
 
-def _rare_keys(column: Column) -> set[str]:
-    codes, levels = column.categories()
-    counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
-    return {level_key(levels[place]) for place in np.flatnonzero(counts < FEWEST_ROWS)}
-
-
-def people_named(step: ShapeStep, source: Table) -> Iterator[tuple[str, str]]:
-    """Each value in the step that is a person's id, or a rare id or name, after its column."""
-    for name, values in values_named(step, [column.name for column in source.columns]).items():
-        column = source.column(name)
-        if names_people(name) and len(column.levels()[1]) > FEWEST_ROWS:
-            yield from ((name, value) for value in values)
-        elif column.kind == "text":
-            rare = _rare_keys(column)
-            yield from ((name, value) for value in values if level_key(value.strip()) in rare)
-
-
-def _refuse_named_rows(result: Result) -> None:
-    """A model holds its formulas as they were written."""
-    for step in result.working.shaping.steps:
-        for name, value in people_named(step, result.source):
+def _refuse_typed_values(result: Result, saved: SavedModel) -> None:
+    """A model holds its formulas and its missing marks as they were written."""
+    marks = (
+        (column.name, mark)
+        for column in (*saved.columns, *saved.source_columns)
+        for mark in telling_in_column(result, column.name, column.missing_values)
+        if mark in result.recipe.choice(column.name).missing_values
+    )
+    for what, found in ("A step", telling_in_steps(result)), ("A missing mark", marks):
+        for name, value in found:
             raise UserError(
-                f"A step names the {name} {value}, and the model's file would give that "
+                f"{what} names the {name} {value}, and the model's file would give that "
                 f"away. Select those rows and leave them out instead, {_OR_PROJECT}"
             )
 

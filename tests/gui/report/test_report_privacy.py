@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kmeans_core import cluster
+from kmeans_core import UserError, cluster
 from kmeans_core.base.progress import SILENT
 from kmeans_core.present.report.content import describe
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.run.compare.two_runs import raw_run
 from kmeans_core.run.findings import Findings
+from kmeans_core.store.model_privacy import saved_to_share
 from kmeans_core.store.view_state import ViewState
 from kmeans_gui.report.headless import write_report
 from kmeans_gui.report.web_page import web_page_of
@@ -161,3 +162,31 @@ def test_a_person_who_was_filtered_out_is_not_named(people, tmp_path):
     page = words_of(tmp_path / "r.html")
     assert not re.search("(?i)ida roth|73,?10[56]", page)
     assert "age is above 12" in page
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"where": "illness <> 'Leprosy'"},
+        {"where": "illness not in ('leprosy', 'Guot')"},
+        {"add": ["plain=illness"], "where": "plain <> 'Leprosy'"},
+        {"missing_values": {"illness": ["Leprosy", "Gout"]}},
+        {"orders": {"illness": ["Cold", "Gout", "Flu", "Leprosy"]}},
+    ],
+)
+def test_a_rare_value_that_the_user_typed_is_in_no_report_or_model(people, tmp_path, typed):
+    people["illness"] = ["Leprosy"] * 2 + ["Gout"] * 18 + ["Cold", "Cold", "Flu", "Flu"] * 25
+    view = ViewState(tabs=("Compare", "Clusters"), table_style="mean")
+    shown, _ = gathered(people, tmp_path, 2, view, columns=[*people], scale="zscore", **typed)
+    page = words_of(tmp_path / "r.html")
+    assert "leprosy" not in page.lower() and "(rare value" in page and "Cold" in page
+    with pytest.raises(UserError, match=r"(?i)leprosy"):
+        saved_to_share(shown.result)
+
+
+def test_a_rare_word_for_no_answer_is_no_secret(people, tmp_path):
+    people["illness"] = ["Refused"] * 2 + ["Cold", "Flu"] * 59
+    marks = {"illness": ["Refused"]}
+    shown, _ = gathered(people, tmp_path, 2, columns=[*people], missing_values=marks)
+    assert "Refused in illness" in words_of(tmp_path / "r.html")
+    assert saved_to_share(shown.result).columns[-1].missing_values == ("Refused",)

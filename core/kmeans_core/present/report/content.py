@@ -30,7 +30,7 @@ from kmeans_core.present.summary.content import Summary
 from kmeans_core.present.summary.highlights import Outcome, in_a_sentence
 from kmeans_core.run.compare.two_runs import raw_run
 from kmeans_core.run.result import Result
-from kmeans_core.store.model_privacy import FEWEST_ROWS
+from kmeans_core.store.typed_values import FEWEST_ROWS
 from kmeans_core.store.view_state import ViewState
 
 _MOST_LEAVES = 12  # of one picture of the tree; more need type under 10 points on a slide

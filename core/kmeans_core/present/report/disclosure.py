@@ -15,7 +15,7 @@ from kmeans_core.run.compare.two_runs import Comparison, compare
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.new_data.changes import Changes, changes_of
 from kmeans_core.run.result import Result
-from kmeans_core.store.model_privacy import FEWEST_ROWS
+from kmeans_core.store.typed_values import FEWEST_ROWS
 from kmeans_core.store.view_state import ViewState
 
 _MOST_COLUMNS_COMPARED = 50
@@ -27,7 +27,7 @@ class Disclosure:
     def __init__(
         self, result: Result, findings: Findings, view: ViewState, progress: Progress
     ) -> None:
-        self.described = described = privacy.with_discreet_steps(result)
+        self.described = described = privacy.with_discreet_recipe(result)
         self.command = command_for(described, with_folder=False)  # with only the user's own names
         result = privacy.with_discreet_names(result, findings.used_profiles(progress))
         self.result = replace(result, notices=tuple(privacy.discreet_notices(result)))
@@ -36,7 +36,8 @@ class Disclosure:
 
     @cached_property
     def summary(self) -> Summary:
-        summary = summarise(self.result, self.findings, self.view, self.progress, self._screen)
+        result = replace(self.result, recipe=self.described.recipe)
+        summary = summarise(result, self.findings, self.view, self.progress, self._screen)
         return replace(summary, cards=tuple(map(self._discreet_card, summary.cards)))
 
     @cached_property
@@ -64,8 +65,8 @@ class Disclosure:
         other = privacy.with_discreet_names(other, Findings(other).used_profiles(self.progress))
         return replace(
             comparison,
-            this=privacy.with_discreet_steps(this),
-            other=privacy.with_discreet_steps(other),
+            this=privacy.with_discreet_recipe(this),
+            other=privacy.with_discreet_recipe(other),
             profiles=profiles[:_MOST_COLUMNS_COMPARED],
             drivers=(ours, theirs),
         )

@@ -35,7 +35,7 @@ def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
         cited.add("Dixon")
     paragraphs = {
         "Data": [*about_data(shown.described)],
-        "Preparation": [*_about_columns(result), *_settings(recipe, *of_preparation)],
+        "Preparation": [*_about_columns(shown.described), *_settings(recipe, *of_preparation)],
         "Clustering": [*_about_fit(result, cited)],
         "Number of clusters": [*_about_k(result, cited)],
         "Verdict": [*_about_verdict(result, cited)],

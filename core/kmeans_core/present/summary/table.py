@@ -59,7 +59,8 @@ def table_of(
     headings = [Heading(name, i, i) for i, name in enumerate(result.names)] + [Heading("All rows")]
     headings += [Heading("Effect size"), Heading("p")] if is_paper else []
     notes = [*_notes(result, style, p_values if is_paper else None, bool(repeating))]
-    for scale in dict.fromkeys(p.column.style.order for p in used if isinstance(p, NumberProfile)):
+    rated = (p.column for p in used if isinstance(p, NumberProfile))
+    for scale in dict.fromkeys(result.recipe.choice(c.name).order or c.style.order for c in rated):
         steps = ", ".join(f"{place} {word}" for place, word in enumerate(scale, 1))
         notes += [f"Ratings count as {steps}."] if scale else []
     if hidden := len(evidence.used) + len(evidence.others) - len(used) - len(others):

@@ -9,6 +9,7 @@ from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.store.project import Project
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
+from kmeans_core.tables.values.cells import are_same
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.sources import Loaded
 from kmeans_gui.document.state import State
@@ -25,7 +26,7 @@ def same_rows(one: Table, other: Table) -> bool:
     """Whether both have the same cells, read in the same way."""
     if layout_of(one) != layout_of(other) or one.reading != other.reading:
         return False
-    return all(a.cells.equals(b.cells) for a, b in zip(one.columns, other.columns, strict=True))
+    return all(are_same(a.cells, b.cells) for a, b in zip(one.columns, other.columns, strict=True))
 
 
 @dataclass(frozen=True, eq=False)

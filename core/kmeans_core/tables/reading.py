@@ -12,7 +12,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables import limits
 from kmeans_core.tables.assemble import find_styles, unique_names
-from kmeans_core.tables.formats.source import Source, stacked, without_rows
+from kmeans_core.tables.formats.source import Source, in_batches, without_rows
 from kmeans_core.tables.layout.edges import Layout, left_out_notices, no_rows
 from kmeans_core.tables.layout.irregular_rows import columns_to_keep, side_notes
 from kmeans_core.tables.layout.totals import Totals, find_totals
@@ -88,17 +88,15 @@ class Pass:
 
     def batches(self, least_bytes: float = math.inf) -> Iterator[pa.Table]:
         """The rows of data in at least one batch, none of them empty."""
-        held, size, any_rows = [], 0, False
+        return in_batches(self._filled_grids(), least_bytes)
+
+    def _filled_grids(self) -> Iterator[pa.Table]:
+        any_rows = False
         for grid in self._grids:
             self.progress.report(self.stage, 0.6 * self.source.fraction)
             if grid.num_rows:
-                held.append(grid)
-                size, any_rows = size + grid.nbytes, True
-            if size >= least_bytes:
-                yield stacked(held)
-                held, size = [], 0
-        if held:
-            yield stacked(held)
+                any_rows = True
+                yield grid
         if not any_rows:
             raise no_rows(self.source)
 

@@ -63,7 +63,7 @@ def with_coded_clusters(name: str, labels: Sequence[str], batch: Labelled) -> La
 
 def joined(batches: Sequence[Labelled]) -> Labelled:
     def chunks(parts: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
-        return pa.chunked_array([chunk for part in parts for chunk in part.chunks])
+        return pa.chunked_array([chunk for part in parts for chunk in part[:].chunks])
 
     first, names = batches[0]
     columns = (

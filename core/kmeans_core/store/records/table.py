@@ -36,7 +36,7 @@ def table_to_parts(table: Table) -> tuple[StoredTable, pa.Table]:
     """The Arrow table has `cells_0`, `cells_1` and so on, and `numbers_N` for numbers and dates."""
     arrays = {}
     for place, column in enumerate(table.columns):
-        arrays[f"cells_{place}"] = column.cells
+        arrays[f"cells_{place}"] = column.cells[:]
         if column.numbers is not None:
             arrays[f"numbers_{place}"] = from_numpy(column.numbers)
     stored = StoredTable(

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from kmeans_core.base.progress import Progress
 from kmeans_core.tables.table import Table
+from kmeans_core.tables.values.cells import Cells
 from kmeans_core.tables.values.parse import Style
 
 Sheets = Mapping[str, Sequence[Sequence[object]]]
@@ -37,7 +38,7 @@ class Batch:
         return [*(column.header for column in self.table.columns), *self.added]
 
     @property
-    def columns(self) -> list[pa.ChunkedArray]:
+    def columns(self) -> list[Cells]:
         added = (pa.chunked_array([cells]) for cells in self.added.values())
         return [*(column.cells for column in self.table.columns), *added]
 

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from kmeans_core.base.arrays import slices
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import parallel_map
@@ -132,18 +133,19 @@ def write_parquet(batches: Iterable[Batch], target: Target) -> list[Notice]:
             if "" in names or len(set(names)) < len(names):  # no program could read them back
                 names = [*(column.name for column in batch.table.columns), *batch.added]
             columns = [_typed(column, batch, progress) for column in batch.table.columns]
-            rows = pa.Table.from_arrays([*columns, *map(storable, batch.added.values())], names)
-            fields = map(_with_format, rows.schema, batch.styles)
-            rows = pa.Table.from_arrays(rows.columns, schema=pa.schema(fields))
+            columns += batch.added.values()
             if writer is None:
+                plain = map(pa.field, names, (storable(cells[:0]).type for cells in columns))
+                schema = pa.schema(map(_with_format, plain, batch.styles))
                 # Measurements seldom repeat, and looking for repeats takes most of the time.
-                repeating = [each.name for each in rows.schema if each.type != pa.float64()]
-                writer = pq.ParquetWriter(file, rows.schema, use_dictionary=repeating)
+                repeating = [each.name for each in schema if each.type != pa.float64()]
+                writer = pq.ParquetWriter(file, schema, use_dictionary=repeating)
                 stack.enter_context(writer)
-            step = _rows_at_once(len(names))  # larger groups would pack better, but delay Cancel
-            for start in range(0, rows.num_rows, step):
-                batch.report(progress, start)
-                writer.write_table(rows.slice(start, step))
+            # Larger groups would pack better, but delay Cancel.
+            for rows in slices(batch.table.n_rows, _rows_at_once(len(names))):
+                batch.report(progress, rows.start)
+                group = [storable(cells[rows]) for cells in columns]
+                writer.write_table(pa.Table.from_arrays(group, schema=writer.schema))
     return []
 
 

@@ -1,6 +1,6 @@
 """What the reader of each format is given, and what it hands over."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,6 +72,19 @@ def stacked(grids: Sequence[pa.Table]) -> pa.Table:
         return grid
 
     return pa.concat_tables(map(widened, grids), promote_options="default")
+
+
+def in_batches(grids: Iterable[pa.Table], least_bytes: float) -> Iterator[pa.Table]:
+    """Neighbouring grids stacked until they have that size. The last may be smaller."""
+    held, size = [], 0
+    for grid in grids:
+        held.append(grid)
+        size += grid.nbytes
+        if size >= least_bytes:
+            yield stacked(held)
+            held, size = [], 0
+    if held:
+        yield stacked(held)
 
 
 def _narrowed_where_typed(grids: Sequence[pa.Table]) -> list[pa.Table]:

@@ -49,7 +49,7 @@ def uneven_rows(grid: pa.Table, headers: Sequence[str]) -> list[Notice]:
         return []
     last, notices = named[-1], []
     if grid.column(last).null_count:
-        short = np.flatnonzero(to_numpy(grid.column(last).is_null()))
+        short = np.flatnonzero(to_numpy(grid.column(last)[:].is_null()))
         text = (
             f"Fewer cells than the header has names, in {counted(len(short), 'row')}: "
             "the rest count as missing."

@@ -3,12 +3,13 @@
 A text file gives strings. Parquet and the statistics packages give Arrow's own types. A workbook's
 column may hold cells of several types: it is then `MIXED`, each cell's text beside its type.
 The type's upper bits hold the place of the cell's number format among those of its column's style.
+A large text file's digits are `PackedCells`, which `pieces`, `take` and slicing unpack.
 """
 
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -25,8 +26,9 @@ from kmeans_core.tables.values.arrow_buffers import (
     to_numpy,
     whole,
 )
+from kmeans_core.tables.values.packed import PackedCells
 
-Cells: TypeAlias = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray | PackedCells
 MIXED = pa.struct([("cell_text", pa.string()), ("cell_type", pa.int8())])
 WINDOW_ROWS = 65_536  # few enough to stay in the cache and to answer Cancel at once
 _WINDOW_BYTES = 16 << 20
@@ -75,7 +77,7 @@ def format_places(cells: pa.Array) -> Ints:
     return np.zeros(len(cells), np.int8)
 
 
-def as_mixed(cells: Cells) -> Cells:
+def as_mixed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     parts = [mixed(as_text(chunk), cell_types(chunk)) for chunk in cells.chunks]
     return pa.chunked_array(parts, MIXED)
 
@@ -105,7 +107,7 @@ def cell_types(cells: pa.Array) -> Ints:
     return np.full(len(cells), found, np.int8)
 
 
-def storable(cells: pa.Array | Cells) -> pa.Array | Cells:
+def storable(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """The same values in the plainest of Arrow's several types for them."""
     kind = cells.type
     if isinstance(cells, pa.ChunkedArray):
@@ -131,7 +133,7 @@ def storable(cells: pa.Array | Cells) -> pa.Array | Cells:
     return cells.cast(_PLAINER_TYPES[kind]) if kind in _PLAINER_TYPES else cells
 
 
-def _short_strings(texts: pa.Array) -> pa.Array | Cells:
+def _short_strings(texts: pa.Array) -> pa.Array | pa.ChunkedArray:
     """One array of Arrow's plain strings holds 2 GB, so more text than that is cut into several."""
     if texts.get_total_buffer_size() < _STRING_BYTES:
         return texts.cast(pa.string())
@@ -181,17 +183,31 @@ def pieces(cells: Cells) -> Iterator[tuple[slice, pa.Array]]:
 
 def take(cells: Cells, rows: Ints) -> pa.Array:
     """Some cells, in the order asked. Arrow's own `take` would first join all the chunks."""
-    if cells.num_chunks < 2 or len(cells) < 100 * cells.num_chunks or not len(rows):
-        return whole(cells if len(rows) else cells[:0]).take(from_numpy(rows))
-    starts = np.cumsum([0, *map(len, cells.chunks)])
+    if not len(rows):
+        return whole(cells[:0])
+    if isinstance(cells, PackedCells):
+        starts = cells.starts
+    elif cells.num_chunks < 2 or len(cells) < 100 * cells.num_chunks:
+        return whole(cells).take(from_numpy(rows))
+    else:
+        starts = [0, *accumulate(map(len, cells.chunks))]
     order = np.argsort(rows, kind="stable")
     rising = rows[order]
     cuts = np.searchsorted(rising, starts)
     parts = [
-        cells.chunk(index).take(from_numpy(rising[cuts[index] : cuts[index + 1]] - starts[index]))
-        for index in np.flatnonzero(np.diff(cuts))
+        _take_rising(cells, rising[first:last]) for first, last in pairwise(cuts) if first < last
     ]
     return pa.concat_arrays(parts).take(from_numpy(np.argsort(order)))
+
+
+def _take_rising(cells: Cells, rows: Ints) -> pa.Array:
+    return whole(cells[int(rows[0]) : int(rows[-1]) + 1]).take(from_numpy(rows - rows[0]))
+
+
+def are_same(cells: Cells, others: Cells) -> bool:
+    runs = windows(len(cells), cells.nbytes)
+    is_alike = len(cells) == len(others) and cells.type == others.type
+    return is_alike and all(cells[rows].equals(others[rows]) for rows in runs)
 
 
 def as_text(cells: pa.Array) -> pa.Array:

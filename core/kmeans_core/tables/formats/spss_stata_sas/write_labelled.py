@@ -72,7 +72,7 @@ def _gathered(batches: list[Batch]) -> list[Column]:
     first = batches[0]
     every = zip(*(batch.columns for batch in batches), strict=True)
     cells: list[Cells] = [
-        pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+        pa.chunked_array([chunk for part in parts for chunk in part[:].chunks], parts[0].type)
         for parts in every
     ]
     width = len(first.table.columns)

@@ -20,6 +20,7 @@ from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, scalar, to_bytes, whole
 from kmeans_core.tables.values.cells import (
     MIXED,
+    Cells,
     CellType,
     as_text,
     cell_types,
@@ -83,7 +84,7 @@ class _Dialect:
             self.separator = ";" if self.decimal == "," else ","
 
     def lines(
-        self, columns: list[pa.ChunkedArray], styles: Sequence[Style | None], rows: slice
+        self, columns: list[Cells], styles: Sequence[Style | None], rows: slice
     ) -> tuple[pa.Buffer, int]:
         """The bytes of some rows, and the count of cells guarded in them."""
         pieces = (whole(cells[rows]) for cells in columns)

@@ -88,3 +88,20 @@ def test_a_measure_that_is_the_sum_of_two_others_stays():
     pairs = np.random.default_rng(0).integers(1_000, 9_000, (10, 2))
     rows = "".join(f"Imports,{a}\nExports,{b}\nTrade,{a + b}\n" for a, b in pairs)
     assert read_text("measure,value\n" + rows).n_rows == 30
+
+
+def as_csv(values):
+    names = ",".join(f"x{place}" for place in range(values.shape[1]))
+    return "\n".join([names, *(",".join(f"{value:.4f}" for value in row) for row in values)])
+
+
+def test_no_row_of_z_scores_is_taken_for_the_sum_of_those_above():
+    random = np.random.default_rng(2)
+    for _ in range(4):
+        assert read_text(as_csv(random.normal(size=(2_000, 24)))).n_rows == 2_000
+
+
+def test_unnamed_subtotals_of_gains_and_losses_are_left_out():
+    groups = np.random.default_rng(0).normal(0, 300, (6, 30, 1)).round(2)
+    rows = np.vstack([np.vstack([group, group.sum(axis=0)]) for group in groups])
+    assert read_text(as_csv(rows)).n_rows == 180

@@ -128,7 +128,9 @@ class Amounts:
         if not len(near):
             return None
         several = np.cumsum(parts[: near[-1] + 1] != 0, axis=0)[near] > 1
-        digits = self._digits(claimed if on_top else claimed[near], sums[near], several)
+        sizes = np.cumsum(np.abs(parts[: near[-1] + 1]), axis=0)[near]
+        claimed, sums = claimed if on_top else claimed[near], sums[near]
+        digits = self._digits(claimed, sums, several & ~_by_chance(claimed, sums, sizes))
         best = int(digits.argmax())
         if digits[best] < _DIGITS_IN_A_SERIES:
             return None
@@ -144,6 +146,16 @@ class Amounts:
 
 def _agree(claimed: Floats, sums: Floats) -> Mask:
     return np.abs(claimed - sums) < _ROUNDING * np.abs(claimed)
+
+
+def _by_chance(claimed: Floats, sums: Floats, sizes: Floats) -> Mask:
+    """Where parts cancel, as z-scores do, their running sum keeps passing close to single rows.
+
+    Such a sum must be exact, or most columns must agree. `sizes` are the sums without the signs.
+    """
+    is_rough = np.abs(claimed - sums) > _EXACT * np.abs(claimed)
+    few_agree = _agree(claimed, sums).sum(axis=1, keepdims=True) <= max(1, sums.shape[1] / 2)
+    return np.asarray((np.abs(sums) < sizes / 2) & is_rough & few_agree)
 
 
 def _are_whole(values: Floats) -> Mask:

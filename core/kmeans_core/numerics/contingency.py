@@ -3,6 +3,15 @@
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.numerics.blocks import blocks
+
+
+def counts_of(labels: Ints, k: int) -> Ints:
+    """`np.bincount` for labels below k, without its copy of them all in 64 bits."""
+    counts = np.zeros(k, np.intp)
+    for rows in blocks(len(labels), 4):
+        counts += np.bincount(labels[rows], minlength=k)
+    return counts
 
 
 def cross_table(

@@ -23,6 +23,7 @@ from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.method import Method
 from kmeans_core.methods.size_limits.limit import SizeLimit
 from kmeans_core.methods.trials.choice import adapted_metric
+from kmeans_core.numerics.contingency import counts_of
 from kmeans_core.numerics.covariance import decorrelating_matrix
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare, revised
@@ -87,7 +88,7 @@ class Clusterer:
             model = edited(model, self.prepared, found, recipe.edits, recipe.seed, progress)
         prepared, assignment = model.place(self.prepared, progress, fit.assignment)
         labels = assignment.labels
-        sizes = tuple(np.bincount(labels, minlength=model.k).tolist())
+        sizes = tuple(counts_of(labels, model.k).tolist())
         groups = Groups(prepared.for_all_rows(labels, -1), model.k, prepared.table_weights)
         profiles = used_profiles(self.table, self.preparation, groups, progress)
         model = replace(model, names=automatic_names(profiles, model.k), sizes=sizes)
@@ -216,7 +217,7 @@ def _reordered(model: Model, fit: Fit, parts: Ints, order: Ints) -> tuple[Model,
 
 def by_falling_size(labels: Ints, k: int, weights: Floats | None = None) -> Ints:
     """The clusters from largest to smallest. Ties go by the first row, and empty ones come last."""
-    counts = np.bincount(labels, minlength=k)
+    counts = counts_of(labels, k)
     sizes = counts if weights is None else np.bincount(labels, weights, k)
     tied = (sizes[:, None] == sizes).sum(axis=1) > 1
     first_rows = [int(np.argmax(labels == i)) if tied[i] else 0 for i in range(k)]

@@ -95,6 +95,8 @@ class Model:
 
     def parts(self, prepared: Prepared, found: Ints, progress: Progress) -> Ints:
         """Each point's part, from the labels that the labeller gave."""
+        if prepared.gaps is None and self.part_map is None:
+            return found
         parts, gaps, count = found.copy(), prepared.gaps, len(self.labeller.centers)
 
         def place_gaps(places: Ints | slice, among: range, prices: Floats | None = None) -> None:

@@ -9,13 +9,16 @@ import pyarrow as pa
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.rounding import to_figures
+from kmeans_core.base.threads import parallel_map
 from kmeans_core.methods.labeller import Assignment
 from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.prepare.transforms import Function
 from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.result import Result
 from kmeans_core.run.row_scores import scores_of_rows
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts
+from kmeans_core.tables.values.cells import windows
 from kmeans_core.vocabulary.columns import ADDED_ENDINGS
 
 _FIGURES = 6  # of a distance or a probability; more would only make the file longer
@@ -37,16 +40,20 @@ def added_columns(
     labels = prepared.for_all_rows(assignment.labels.astype(np.int32, copy=False), -1)
     left_out = labels < 0
 
-    def measure(values: Floats) -> pa.Array:
-        unknown = prepared.for_all_rows(np.isnan(values), True)
-        return from_numpy(
-            prepared.for_all_rows(to_figures(np.nan_to_num(values), _FIGURES), 0), unknown
-        )
+    def measure(values: Floats, shown_as: Function = np.asarray) -> pa.Array:
+        rounded = np.empty(len(values))
+
+        def round_off(rows: slice) -> None:
+            rounded[rows] = to_figures(shown_as(values[rows]), _FIGURES)
+
+        parallel_map(round_off, windows(len(values)))
+        every = prepared.for_all_rows(rounded, np.nan)
+        return from_numpy(every, np.isnan(every))
 
     added = {
         stem: from_numpy(labels + 1, left_out),
         f"{stem}_name": _texts(labels, names),
-        f"{stem}_distance": measure(np.sqrt(assignment.squared_distances)),
+        f"{stem}_distance": measure(assignment.squared_distances, np.sqrt),
     }
     if assignment.probabilities is not None:
         added[f"{stem}_probability"] = measure(assignment.probabilities)

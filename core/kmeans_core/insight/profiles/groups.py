@@ -4,7 +4,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.blocks import blocks
-from kmeans_core.numerics.contingency import cross_table
+from kmeans_core.numerics.contingency import counts_of, cross_table
 from kmeans_core.prepare.transforms import Function
 
 
@@ -16,8 +16,9 @@ class Groups:
 
     def __init__(self, labels: Ints, k: int, weights: Floats | None = None) -> None:
         self.k, self.weights = k, weights
-        self.bins = labels + np.intp(1)  # of the type that `bincount` would otherwise copy them to
-        self.sizes = self._totals(self.bins)
+        self.bins = np.add(labels, 1, dtype=np.int16)
+        clusters = counts_of(self.bins, k + 1)[1:]
+        self.sizes = np.append(clusters, clusters.sum())
         self.masses = self.sizes if weights is None else self._totals(self.bins, weights)
 
     @property
@@ -68,7 +69,7 @@ class Groups:
 
     def members(self) -> list[Ints]:
         """The row numbers of each cluster."""
-        order = np.argsort(self.bins.astype(np.int16), kind="stable")  # 16 bits get a radix sort
+        order = np.argsort(self.bins, kind="stable")  # 16 bits get a radix sort
         ends = len(order) - self.sizes[-1] + np.cumsum([0, *self.sizes[:-2]])
         return [*np.split(order, ends)[1:]]
 

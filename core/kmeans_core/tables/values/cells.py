@@ -194,9 +194,8 @@ def take(cells: Cells, rows: Ints) -> pa.Array:
     order = np.argsort(rows, kind="stable")
     rising = rows[order]
     cuts = np.searchsorted(rising, starts)
-    parts = [
-        _take_rising(cells, rising[first:last]) for first, last in pairwise(cuts) if first < last
-    ]
+    runs = (rising[first:last] for first, last in pairwise(cuts) if first < last)
+    parts = [_take_rising(cells, run) for run in runs]
     return pa.concat_arrays(parts).take(from_numpy(np.argsort(order)))
 
 

@@ -36,6 +36,7 @@ Batches = Callable[[], Iterable[Table]]  # each call is a new pass through a fil
 
 BATCH_BYTES = 24 << 20
 PACKED_FROM = 128 << 20  # bytes of a text file's cells; fewer are not worth the time to pack
+_MANY_CELLS = 20_000_000
 _AS_FOUND = ReadOptions()
 _SMALL = 50 << 20  # bytes of cells that any machine can hold
 
@@ -45,7 +46,10 @@ def read_table(
 ) -> Table:
     file = _File(Path(path), options, progress)
     with file.opened() as rows:
-        return _whole(rows) if options.sample is None else _sample(rows, options.sample, file)
+        table = _whole(rows) if options.sample is None else _sample(rows, options.sample, file)
+    del rows  # its survey holds cells that the table may not need
+    _give_back_memory(table)
+    return table
 
 
 def read_text(text: str, options: ReadOptions = _AS_FOUND, progress: Progress = SILENT) -> Table:
@@ -215,7 +219,14 @@ def _parsed(rows: Pass, reading: Reading, grid: pa.Table | PackedGrid) -> Table:
     notices = [*table.notices, *stray_notices(table.columns, rows.progress)]
     if rows.source.headers is None:
         notices += uneven_rows(grid, rows.headers) + unproven_totals(table)
-    return replace(table, notices=tuple(notices))
+    columns = tuple(column.compacted() for column in table.columns)
+    return replace(table, columns=columns, notices=tuple(notices))
+
+
+def _give_back_memory(table: Table) -> None:
+    """NumPy cannot use what Arrow has set free. Taking it again costs time, so a little stays."""
+    if table.n_rows * len(table.columns) > _MANY_CELLS:
+        pa.default_memory_pool().release_unused()
 
 
 def _within_limits(rows: Pass) -> Iterator[pa.Table]:

@@ -17,11 +17,12 @@ from kmeans_core.base.threads import parallel_map
 from kmeans_core.base.wording import shortened
 from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_numpy, whole
-from kmeans_core.tables.values.cells import Cells, as_text, pieces, take, windows
+from kmeans_core.tables.values.cells import WINDOW_ROWS, Cells, as_text, pieces, take, windows
 from kmeans_core.tables.values.number_formats import shown
 from kmeans_core.tables.values.parse import Style, is_stray, labelled, read_levels, read_values
 
 _REREADINGS_KEPT = 4
+_FIRST_ROWS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,16 @@ class Column:
         object.__setattr__(column, "_stored_numbers", numbers)
         return column
 
+    def compacted(self) -> "Column":
+        """The same column. If its cells only repeat its numbers, the two share their memory."""
+        if not self._stores_its_numbers() or self.missing != self.cells.null_count:
+            return self  # an infinity is a cell, but no number
+        if self.cells[:].num_chunks == 1 and not self.missing:
+            return self  # they do already
+        numbers = numbers_of(self)
+        cells = from_numpy(numbers, np.isnan(numbers) if self.missing else None)
+        return replace(self, cells=pa.chunked_array([cells])).with_numbers(numbers)
+
     def with_label(self, label: str) -> "Column":
         """A copy that shares all that has been worked out about the cells."""
         if label == self.label:
@@ -112,6 +123,12 @@ class Column:
         codes[known] = places
         texts = labelled(as_text(take(self.cells, known[first])), self.style)
         return codes, pa.compute.utf8_trim_whitespace(texts)
+
+    def has_more_levels_than(self, count: int) -> bool:
+        """In a column of ids the first rows show it, which spares sorting millions of them."""
+        if self.numbers is None and len(self.cells) > WINDOW_ROWS and self._first_levels() > count:
+            return True
+        return len(self.levels()[1]) > count
 
     def texts(self, rows: Sequence[int] | Ints) -> list[str]:
         """Cells for display: as the file shows them, or their labels where they are categories."""
@@ -157,11 +174,17 @@ class Column:
         return column.with_label(self.label)
 
     @kept
+    def _first_levels(self) -> int:
+        return len(read_levels(self.cells[:_FIRST_ROWS], self.style)[1])
+
+    @kept
     def _rereadings(self) -> dict[Style, "Column"]:
         return {}
 
     @kept
     def _parsed(self, progress: Progress) -> Floats:
+        if self._stores_its_numbers() and self.cells[:].num_chunks == 1:
+            return read_values(whole(self.cells[:]), self.style)  # no copy, unless there are gaps
         numbers = np.empty(len(self.cells))
 
         def parse_window(rows: slice) -> None:
@@ -170,6 +193,13 @@ class Column:
 
         parallel_map(parse_window, windows(len(numbers), self.cells.nbytes))
         return numbers
+
+    def _stores_its_numbers(self) -> bool:
+        """Whether the cells are doubles that are read as they stand."""
+        style = self.style
+        is_changed = style.order or style.missing_values or style.missing_ranges
+        is_double = self.kind == "number" and self.cells.type == pa.float64()
+        return is_double and style.multiplier == 1 and not is_changed
 
     def _read_as(self, style: Style) -> "Column":
         if (self.kind, style.kind) == ("number", "date"):

@@ -9,6 +9,7 @@ import pyreadstat
 import pytest
 
 from kmeans_core.tables.formats.spss_stata_sas import read_labelled
+from kmeans_core.tables.formats.spss_stata_sas.short_floats import shortest_decimals
 from kmeans_core.tables.read import read_table, read_text
 from kmeans_core.tables.write import write_table
 
@@ -167,7 +168,7 @@ def test_short_floats_get_the_digits_that_numpy_prints():
     random = np.random.default_rng(0)
     values = random.normal(size=20_000) * 10.0 ** random.integers(-15, 10, 20_000)
     short = np.concatenate([values, values.round(2), 10.0 ** np.arange(-14, 9)]).astype("f4")
-    found = read_labelled.shortest_decimals(short.astype(float))
+    found = shortest_decimals(short.astype(float))
     assert found.tolist() == [float(str(value)) for value in short]
 
 

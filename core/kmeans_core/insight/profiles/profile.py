@@ -109,6 +109,8 @@ def profile(column: Column, groups: Groups, form: str = "none") -> Profile | Non
 
     Effects are measured after `form`, so that a heavy tail does not hide what the fit saw.
     """
+    if column.numbers is None and column.has_more_levels_than(MOST_LEVELS):
+        return None
     if column.missing == len(groups.bins):
         return None
     if column.numbers is None:
@@ -177,7 +179,7 @@ def _number_profile(column: Column, groups: Groups, form: str) -> NumberProfile:
 def _category_profile(
     column: Column, codes: Ints, levels: tuple[str, ...], groups: Groups
 ) -> CategoryProfile | None:
-    if len(levels) > MOST_LEVELS or (column.kind == "text" and len(levels) > len(groups.bins) / 2):
+    if column.kind == "text" and len(levels) > len(groups.bins) / 2:
         return None
     tally = groups.tally(codes, len(levels))
     places = 1 + np.argsort(-tally[1, -1, 1:], kind="stable")

@@ -9,18 +9,20 @@ import os
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import IO
+from io import BufferedIOBase
+from typing import IO, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kmeans_core.base.arrays import slices
 from kmeans_core.tables.formats.isolated import LibraryFailed
 from kmeans_core.tables.formats.spss_stata_sas.library import Numbers, Variable
 from kmeans_core.tables.values.arrow_buffers import from_bytes, from_texts
-from kmeans_core.tables.values.cells import WINDOW_ROWS
 
-_BYTES_AT_ONCE = 32 << 20
+_BYTES_AT_ONCE, _CACHED_BYTES = 32 << 20, 1 << 19
+_FEWEST_ROWS = 4_096  # in that buffer, or a wide file's time would go to Python's loop
 _STATA_NUMBERS = ("i1", "i2", "i4", "f4", "f8")
 # By type: the bits of Stata's plain missing value, and the step to .a, .b and so on.
 _STATA_MISSING = {
@@ -46,20 +48,27 @@ class FixedRows:
 
     def read(self, file: IO[bytes], encoding: str | None) -> Iterator[list[Numbers | pa.Array]]:
         row = np.dtype([("", each) for each in self.types])
-        step = min(_BYTES_AT_ONCE // row.itemsize + 1, WINDOW_ROWS)
         file.seek(self.start)
-        for done in range(0, self.count, step):
-            size = min(step, self.count - done) * row.itemsize
-            if len(data := file.read(size)) < size:
-                raise LibraryFailed
-            rows = np.frombuffer(data, row)
-            columns = (np.ascontiguousarray(rows[name]) for name in row.names or ())
+        for run in slices(self.count, _BYTES_AT_ONCE // row.itemsize + 1):
             yield [
                 _texts(each, encoding or self.encoding, self.padding)
                 if each.dtype.kind == "S"
                 else self.numbers(each)
-                for each in columns
+                for each in _columns(file, row, run.stop - run.start)
             ]
+
+
+def _columns(file: IO[bytes], row: np.dtype, count: int) -> list[np.ndarray]:
+    """The next rows, which pass through one buffer that is small enough to stay in the cache."""
+    columns = {name: np.empty(count, row[name]) for name in row.names or ()}
+    buffer = np.empty(min(max(_CACHED_BYTES // row.itemsize, _FEWEST_ROWS), count), row)
+    for rows in slices(count, len(buffer)):
+        block = buffer[: rows.stop - rows.start]
+        if cast(BufferedIOBase, file).readinto(block.view(np.uint8).data) < block.nbytes:
+            raise LibraryFailed
+        for name, column in columns.items():
+            column[rows] = block[name]
+    return [*columns.values()]
 
 
 def stata_rows(file: IO[bytes], variables: Sequence[Variable], n_rows: int) -> FixedRows | None:
@@ -125,7 +134,7 @@ def _stata_numbers(stored: np.ndarray) -> Numbers:
     first, step = _STATA_MISSING[stored.dtype.str[1:]]
     bits = stored.view(stored.dtype.str.replace("f", "i"))
     gaps = bits >= first
-    values = stored.astype(float, copy=False)
+    values = stored.astype(np.float32 if stored.dtype.char == "f" else float, copy=False)
     if not gaps.any():
         return Numbers(values)
     places = (np.maximum(bits, first) - first) // step

@@ -33,7 +33,7 @@ class Variable:
 
 
 class Numbers(NamedTuple):
-    values: np.ndarray  # NaN where missing
+    values: np.ndarray  # NaN where missing; short floats may stay float32
     # Stata and SAS have lettered missing values, .a to .z. The letter's byte, or else 0.
     letters: np.ndarray | None = None
 

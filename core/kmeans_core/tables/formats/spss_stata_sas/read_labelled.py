@@ -13,16 +13,18 @@ import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.notices import UserError
+from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables.formats.isolated import Child, LibraryFailed, isolated
 from kmeans_core.tables.formats.python_cells import mixed_cells
 from kmeans_core.tables.formats.source import Opening, Source, damaged, grid_of
 from kmeans_core.tables.formats.spss_stata_sas import library
 from kmeans_core.tables.formats.spss_stata_sas.fixed_rows import stata_rows, transport_rows
 from kmeans_core.tables.formats.spss_stata_sas.library import Numbers, Variable
+from kmeans_core.tables.formats.spss_stata_sas.short_floats import shortest_decimals
 from kmeans_core.tables.formats.spss_stata_sas.time_formats import TimeFormat, time_format
 from kmeans_core.tables.options import IMPORT_OPTIONS
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_numpy
-from kmeans_core.tables.values.cells import CellType, as_text, cell_types, mixed
+from kmeans_core.tables.values.cells import WINDOW_ROWS, CellType, as_text, cell_types, mixed
 from kmeans_core.tables.values.durations import is_on_the_clock
 from kmeans_core.vocabulary.cells import NO_ANSWER
 from kmeans_core.vocabulary.ratings import SIGNS_OF_A_RATING
@@ -52,9 +54,10 @@ def read_labelled(form: str, opening: Opening) -> Source:
         else:
             runs = _library_runs(child, form, opening, len(variables), n_rows)
         first = next(runs, [from_texts([])] * len(variables))
+    head = [Numbers(c.values[:WINDOW_ROWS]) if isinstance(c, Numbers) else c for c in first]
     times = [
         time_format(form, variable.display, column.values) if isinstance(column, Numbers) else None
-        for variable, column in zip(variables, first, strict=True)
+        for variable, column in zip(variables, head, strict=True)
     ]
 
     def grids(runs: Iterator[Run]) -> Iterator[pa.Table]:
@@ -62,12 +65,13 @@ def read_labelled(form: str, opening: Opening) -> Source:
         with _explained(path.name, form):
             for run in runs:
                 opening.progress.check()
-                grid = grid_of(list(map(_cells, run, variables, times)))
+                columns = zip(run, variables, times, strict=True)
+                grid = grid_of(parallel_map(lambda each: _cells(*each), columns))
                 done += grid.num_rows
                 source.fraction = min(done / max(n_rows or done, 1), 1)
                 yield grid
 
-    declared = dict(enumerate(map(_declared, first, variables, times)))
+    declared = dict(enumerate(map(_declared, head, variables, times)))
     headers = [variable.name for variable in variables]
     source = Source(path.name, grids(chain([first], runs)), headers, declared)
     return source
@@ -105,6 +109,8 @@ def _cells(column: Numbers | pa.Array, variable: Variable, time: TimeFormat | No
         return column
     values, letters = column
     gaps = np.isnan(values)
+    is_short = variable.type == "float" and not time
+    values = shortest_decimals(values) if is_short else values.astype(float, copy=False)
     cells = numbers = from_numpy(values, gaps if gaps.any() else None)
     is_bare = np.zeros(len(values), bool)
     if time:
@@ -113,8 +119,6 @@ def _cells(column: Numbers | pa.Array, variable: Variable, time: TimeFormat | No
         is_bare = to_numpy(cells.is_null()) & ~gaps
         if time.kind != "duration":
             is_bare |= _is_within(values, variable.missing)
-    elif variable.type == "float":
-        cells = numbers = from_numpy(shortest_decimals(values), gaps if gaps.any() else None)
     if letters is None and not is_bare.any():
         return cells
     texts = pc.if_else(from_numpy(is_bare), as_text(numbers), as_text(cells))
@@ -123,27 +127,6 @@ def _cells(column: Numbers | pa.Array, variable: Variable, time: TimeFormat | No
         texts = pc.if_else(from_numpy(letters > 0), _LETTERED.take(from_numpy(letters)), texts)
         types[letters > 0] = CellType.TEXT
     return mixed(texts, types)
-
-
-def shortest_decimals(values: Floats) -> Floats:
-    """Stata's short floats arrive widened: 5.1 as 5.099999904632568. This gives 5.1 again.
-
-    Each is rounded to the fewest digits that give the same short float, which takes 6 to 9.
-    """
-    sizes = np.abs(values)
-    # Within these sizes the powers of ten are exact. Beyond them, the slow way is through text.
-    usual = (sizes >= 1e-12) & (sizes < 1e6)
-    powers = 10.0 ** np.arange(23)
-    decimals = (6 - np.log10(np.where(usual, sizes, 1))).astype(np.intp)
-    result, left = values.copy(), np.flatnonzero(usual)
-    for more in range(5):
-        some, scale = values[left], powers[decimals[left] + more]
-        result[left] = rounded = np.rint(some * scale) / scale
-        left = left[rounded.astype(np.float32) != some]
-    if len(rare := np.flatnonzero(~usual & (sizes > 0))):
-        texts = from_numpy(values[rare].astype(np.float32)).cast(pa.string())
-        result[rare] = to_numpy(texts.cast(pa.float64()))
-    return result
 
 
 def _is_within(values: Floats, ranges: list[tuple[float, float]]) -> np.ndarray:

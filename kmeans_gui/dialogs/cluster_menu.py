@@ -34,19 +34,18 @@ class ClusterMenu(QMenu):
         assert document.result is not None
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._document, self._result, self._cluster = document, document.result, cluster
-        self._owner = parent
         result, has_others = self._result, self._result.k > 1
         self._add_cluster(self, cluster, lambda: None).setEnabled(False)
+        self.addSeparator()
+        rename = rename or partial(ask_name, document, parent=parent)
+        renaming = self.addAction("Rename…", partial(rename, cluster))
+        note = self.addAction("Note…", partial(_ask_note, document, result, cluster, parent))
+        note.setToolTip(text.tip(result.looks[cluster].note))
+        colors, move = self.addMenu("Colour"), self.addMenu("Move")
         self.addSeparator()
         merge = self.addMenu("Merge with")
         split = self.addAction("Split", partial(self._edit, "Split cluster", Split((cluster,))))
         split.setToolTip("Divides this cluster in two, and changes no other.")
-        self.addSeparator()
-        renaming = self.addAction("Rename…", partial(rename or self._ask_name, cluster))
-        note = self.addAction("Note…", self._ask_note)
-        note.setToolTip(text.tip(result.looks[cluster].note))
-        colors, move = self.addMenu("Colour"), self.addMenu("Move")
-        self.addSeparator()
         leaving = partial(self._edit, "Leave cluster out", LeaveOut((cluster,)))
         leave_out = self.addAction("Leave out", leaving)
         leave_out.setToolTip("Its rows get no cluster, and no other row moves.")
@@ -104,30 +103,36 @@ class ClusterMenu(QMenu):
         changed[self._cluster] = replace(own, color=place)
         self._document.restyle("Colour cluster", changed)
 
-    def _ask_name(self, cluster: int) -> None:
-        field = QLineEdit(self._result.names[cluster], maxLength=LONGEST_NAME)
-        field.setPlaceholderText("Automatic name")
-        field.selectAll()
-        document = self._document
-        self._ask("Rename", field, 0, lambda: document.rename(cluster, field.text()))
 
-    def _ask_note(self) -> None:
-        document, cluster, look = self._document, self._cluster, self._result.looks[self._cluster]
-        field = QPlainTextEdit(look.note, tabChangesFocus=True)
-        field.setPlaceholderText("Who they are, and what to do for them. The report shows it.")
+def ask_name(document: Document, cluster: int, parent: QWidget) -> None:
+    result = document.result
+    if result is None or cluster >= result.k or document.fitting:
+        return
+    field = QLineEdit(result.names[cluster], maxLength=LONGEST_NAME)
+    field.setPlaceholderText("Automatic name")
+    field.selectAll()
+    dialog = _asking(parent, "Rename", _title(result, cluster), field, 0)
+    dialog.accepted.connect(lambda: document.rename(cluster, field.text()))
 
-        def keep() -> None:
-            document.restyle("Note", {cluster: replace(look, note=field.toPlainText().strip())})
 
-        self._ask("Note", field, 220, keep)
+def _ask_note(document: Document, result: Result, cluster: int, parent: QWidget) -> None:
+    look = result.looks[cluster]
+    field = QPlainTextEdit(look.note, tabChangesFocus=True)
+    field.setPlaceholderText("Who they are, and what to do for them. The report shows it.")
 
-    def _ask(self, title: str, field: QWidget, height: int, keep: Callable[[], None]) -> None:
-        dialog = Dialog(self._owner.window(), title, Button.Ok | Button.Cancel)
-        field.setAccessibleName(title)
-        dialog.lay_out(420, height, label(_title(self._result, self._cluster), "heading"), field)
-        dialog.accepted.connect(keep)
-        field.setFocus()
-        dialog.open()
+    def keep() -> None:
+        document.restyle("Note", {cluster: replace(look, note=field.toPlainText().strip())})
+
+    _asking(parent, "Note", _title(result, cluster), field, 220).accepted.connect(keep)
+
+
+def _asking(parent: QWidget, title: str, heading: str, field: QWidget, height: int) -> Dialog:
+    dialog = Dialog(parent.window(), title, Button.Ok | Button.Cancel)
+    field.setAccessibleName(title)
+    dialog.lay_out(420, height, label(heading, "heading"), field)
+    field.setFocus()
+    dialog.open()
+    return dialog
 
 
 def menu_on_map(document: Document, scatter: Scatter, place: QPointF) -> QMenu | None:

@@ -18,7 +18,6 @@ class GoneRowsDialog(Dialog):
         table = earlier.table
         id_first = sorted(table.columns, key=lambda each: each.name != earlier.id_column)
         self.view = RowsView("Rows that are gone")
-        self.view.header.has_menus = False
         self.view.show_rows(replace(table, columns=tuple(id_first)), None, rows)
         hint = label(f"As they were in {table.name}. Select rows to copy them.", "muted")
         self.view.too_much_to_copy.connect(lambda: hint.setText("Select fewer rows to copy."))

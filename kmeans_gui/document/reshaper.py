@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
-from kmeans_core.run.reshaping import Reshaped, reshaped
+from kmeans_core.run.reshaping import Reshaped, RowMap, reshaped
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import remembered
 from kmeans_core.shape.steps import Step
@@ -22,7 +22,7 @@ from kmeans_gui.document.working_tables import WorkingTables
 _TITLE = "Shaping the table"
 _UNPINNED = Notice(
     "unpinned",
-    "The pinned runs were of other rows, so they are unpinned. Undo brings them back.",
+    "A row now stands for something else, so the pinned runs are unpinned. Undo brings them back.",
 )
 
 
@@ -104,10 +104,10 @@ class Reshaper(QObject):
         """Go back to a pinned run, just as it was, and to its working table if that differs."""
 
         def enter(baseline: Baseline) -> None:
-            assert self._tables is not None
+            assert self._tables is not None and self.working is not None
             self._tables.keep(run.recipe, run.working)
             state = self._history.state
-            names = remembered(state.names, run)
+            names = remembered(state.names_after(RowMap.between(self.working, run.working)), run)
             self._push(text, State(run.recipe, names, state.pinned, baseline, run.looks))
 
         def look_at_columns(job: Job) -> Baseline:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.looks import Look
-from kmeans_core.run.reshaping import Reshaped
+from kmeans_core.run.reshaping import Reshaped, RowMap
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import GivenName, followed
 
@@ -38,15 +38,18 @@ class State:
 
     def after(self, reshaped: Reshaped) -> "State":
         """The state for another working table."""
-        names = (replace(given, rows=reshaped.rows.found(given.rows)) for given in self.names)
         return replace(
             self,
             recipe=reshaped.recipe,
             baseline=reshaped.baseline,
             looks=None,
-            names=tuple(given for given in names if len(given.rows)),
-            pinned=self.pinned if reshaped.rows.keeps_all_in_place else (),
+            names=self.names_after(reshaped.rows),
+            pinned=() if reshaped.rows.places is None else self.pinned,
         )
+
+    def names_after(self, rows: RowMap) -> tuple[GivenName, ...]:
+        names = (replace(given, rows=rows.found(given.rows)) for given in self.names)
+        return tuple(given for given in names if len(given.rows))
 
     def redone_on(self, later: Recipe, wanted: Recipe) -> Recipe:
         """`later`, with the steps and the columns in which `wanted` differs from this state."""

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtGui import QShowEvent
 
-from kmeans_core.base.wording import counted, percent, shortened
+from kmeans_core.base.wording import counted, shortened
 from kmeans_core.methods.kmeans.choose_k import Suggestion
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import SETTINGS
@@ -18,8 +18,9 @@ from kmeans_gui.plots.k_plot import KPlot
 from kmeans_gui.widgets.controls import Choice, column, label, row
 from kmeans_gui.widgets.panel import Panel
 
-_OUTCOME_TIP = "Pick a column to see what share of its variation each k explains."
+_OUTCOME_TIP = "Pick a column, such as churn, to see at which number the clusters differ in it."
 _NEARLY_ALL = 0.9
+_SMALL_EFFECT = 0.01  # of the variation, by Cohen's convention
 
 
 class ChooseKPanel(Panel):
@@ -127,10 +128,9 @@ class ChooseKPanel(Panel):
             best = max(shares.values())
             enough = min(k for k, share in shares.items() if share >= _NEARLY_ALL * best)
             name = shortened(self.outcome.currentText(), 24)
-            why = (
-                f"{counted(enough, 'cluster')} explain {percent(shares[enough])} of "
-                f"{name}; no number explains over {percent(best)}."
-            )
+            why = f"{enough} clusters differ in {name} about as much as any number does."
+            if best < _SMALL_EFFECT:
+                why = f"At no number do the clusters differ much in {name}."
         elif (result := self.document.result) and result.recipe.in_effect("edits"):
             found = counted(result.fitted_k, "cluster")
             why = f"The fit found {found}. Your edits make that {result.k}."

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QItemSelectionModel, QPoint, QRect, Qt
+from PySide6.QtCore import QEvent, QItemSelectionModel, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -27,12 +27,21 @@ _WHAT_IT_IS = {
 }
 
 
+_TAB_STEPS: dict[int, int] = {Qt.Key.Key_Tab: 1, Qt.Key.Key_Backtab: -1}
+
+
 class _NameEditor(QLineEdit):
+    tabbed = Signal(int)  # 1 for the next cluster, and -1 for the one before
+
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
             self.setModified(False)
             self.hide()
             event.accept()
+            return True
+        is_press = event.type() == QEvent.Type.KeyPress
+        if isinstance(event, QKeyEvent) and is_press and event.key() in _TAB_STEPS:
+            self.tabbed.emit(_TAB_STEPS[event.key()])
             return True
         return super().event(event)
 
@@ -46,7 +55,7 @@ class ClustersPanel(Panel):
         self.statistic.explain(_WHAT_IT_IS)
         self.edit = tool_button(
             "Edit cluster", self._offer_for_chosen, icon="rename",
-            tip="Merge, split or rename the chosen cluster. Or right-click its name.",
+            tip="Rename, merge or split the chosen cluster. Or right-click its name.",
         )  # fmt: skip
         self.copy = tool_button("Copy as a table", self.view.copy, icon="copy")
         self.search = search_box("Find a column")
@@ -60,6 +69,7 @@ class ClustersPanel(Panel):
         self.editor.setPlaceholderText("Automatic name")
         self.editor.hide()
         self.editor.editingFinished.connect(self._finish_renaming)
+        self.editor.tabbed.connect(self._rename_neighbour)
         header.sectionClicked.connect(document.focus.choose_cluster)
         header.sectionDoubleClicked.connect(self.rename)
         self.view.selectionModel().currentColumnChanged.connect(self._follow_cursor)
@@ -137,6 +147,11 @@ class ClustersPanel(Panel):
         self.editor.hide()
         if changed:
             self.document.rename(self._renaming, self.editor.text())
+
+    def _rename_neighbour(self, step: int) -> None:
+        self._finish_renaming()
+        if self._renaming + step >= 0:
+            self.rename(self._renaming + step)
 
     def _follow_cursor(self) -> None:
         if self.view.hasFocus():

@@ -77,7 +77,7 @@ class ColumnsPanel(QFrame):
             "Read as", self._read_as, _KINDS, "What kind of values the column holds."
         )
         self.unknown = QLineEdit()
-        self.unknown.setAccessibleName("Means missing")
+        self.unknown.setAccessibleName("Missing values")
         self.unknown.setToolTip(text.tip(_MISSING_TIP))
         leave_undo_to_the_window(self.weight)
         leave_undo_to_the_window(self.unknown)

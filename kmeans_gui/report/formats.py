@@ -27,6 +27,7 @@ class ReportFormat:
     write: Callable[[Report, Pictures], bytes]
     picture_size: tuple[int, int] | None  # in pixels; None for a format that takes no pictures
     lacks: tuple[str, ...] = ()  # keys of `PARTS`
+    table_lines: int | None = None  # of the profile table, where a long one would not be read
 
 
 def _pdf(report: Report, pictures: Pictures) -> bytes:
@@ -55,7 +56,7 @@ def _web_page(report: Report, pictures: Pictures) -> bytes:
 
 FORMATS = (
     ReportFormat("PDF", ".pdf", _pdf, (800, 380)),
-    ReportFormat("PowerPoint slides", ".pptx", _slides, (920, 370)),
+    ReportFormat("PowerPoint slides", ".pptx", _slides, (920, 370), table_lines=45),
     ReportFormat(
         "Excel workbook",
         ".xlsx",
@@ -85,7 +86,8 @@ def draft(
         raise UserError(f"{path.name} is the file that the table came from. Choose another name.")
     wanted: Collection[str] = PARTS if view.report_sections is None else view.report_sections
     parts = [key for key in wanted if key not in form.lacks]
-    return describe(Disclosure(result, findings, view, progress), view.report_title, parts, pinned)
+    shown = Disclosure(result, findings, view, progress, form.table_lines)
+    return describe(shown, view.report_title, parts, pinned)
 
 
 def write_draft(report: Report, pictures: Pictures, path: Path, progress: Progress) -> None:

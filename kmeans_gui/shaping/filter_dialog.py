@@ -13,7 +13,7 @@ from kmeans_core.shape.assist.conditions import TEXT_TESTS, value_counts
 from kmeans_core.shape.assist.recognising import MOST_VALUES_TO_TICK, Clicks, day_number
 from kmeans_core.shape.formula.tokens import written_number
 from kmeans_core.shape.steps import Filter, Step
-from kmeans_core.tables.table import Column
+from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.display import day_text
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.formula_edit import FormulaEdit
@@ -48,6 +48,10 @@ class _Facts:
             return cls(counts)
         low, high = (_as_typed(column, end(column.numbers)) for end in (np.nanmin, np.nanmax))
         return cls(counts, (low, high), Bars.of(column.numbers))
+
+
+def first_category(table: Table) -> str:
+    return next((c for c in table.columns if c.kind == "category"), table.columns[0]).name
 
 
 class FilterDialog(StepDialog):
@@ -87,6 +91,10 @@ class FilterDialog(StepDialog):
         if start is None and isinstance(place.old, Filter):
             self.condition.setPlainText(place.old.condition)
             start = Clicks(self.names[0], TYPED)
+        if start is None:  # the column is only a guess, so typing picks another
+            start = first_category(place.table)
+            self.column.is_stepping = True
+            self.column.setFocus()
         self.column.show_key(start.column if isinstance(start, Clicks) else start)
         self._load(self.column.key, start if isinstance(start, Clicks) else None)
 
@@ -136,6 +144,7 @@ class FilterDialog(StepDialog):
 
         start = start or Clicks(chosen.name, "")
         ticked = {*start.values, *[None] * start.blanks}
+        self.values.search.clear()
         self.values.offer(facts.counts, ticked if start.test == "values" else facts.counts)
         for box, end in zip((self.low, self.high), facts.ends or ("", ""), strict=True):
             box.setPlaceholderText(end)
@@ -157,7 +166,10 @@ class FilterDialog(StepDialog):
             with suppress(UserError):
                 self.condition.setPlainText(self._last.as_filter(self.place.table).condition)
         first = {"values": self.values.search, "range": self.low, "text": self.text}
-        (first | {TYPED: self.condition}).get(form, self.test).setFocus()
+        if not any(
+            each.is_stepping and each is self.focusWidget() for each in (self.column, self.test)
+        ):
+            (first | {TYPED: self.condition}).get(form, self.test).setFocus()
         self.changed()
 
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 
 from kmeans_core.base.wording import counted, shortened
+from kmeans_core.present.sentences import table_title
 from kmeans_core.shape.steps import Compute, Step, Summarise
 from kmeans_core.shape.words import step_details, step_words
 from kmeans_gui.base import text
@@ -53,7 +54,8 @@ class StepBar(QFrame):
         self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLayout(column(self._scroller))
-        self.buttons = {name: QPushButton(f"+ {name}", self) for name in _TIPS}  # shown elsewhere
+        # The page shows these buttons elsewhere. With `autoDefault`, Enter presses them.
+        self.buttons = {name: QPushButton(f"+ {name}", self, autoDefault=True) for name in _TIPS}
         for name, button in self.buttons.items():
             button.setToolTip(text.tip(_TIPS[name]))
         for name, add in ("Filter", self._editor.new_filter), ("Column", self._editor.new_column):
@@ -92,7 +94,7 @@ class StepBar(QFrame):
         while (item := self._flow.takeAt(0)) and (old := item.widget()):
             old.hide()
             old.deleteLater()
-        name = label(shortened(source.name, 50), "heading")
+        name = label(shortened(table_title(source), 50), "heading")
         self._add(name, label(counted(working.source_rows, "row"), "muted"))
         recipe = self._document.recipe
         self._labels = recipe.short_labels

@@ -22,7 +22,7 @@ from kmeans_core.tables.table import Table
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.shaping.column_dialog import FORMULA, ColumnDialog
-from kmeans_gui.shaping.filter_dialog import FilterDialog
+from kmeans_gui.shaping.filter_dialog import FilterDialog, first_category
 from kmeans_gui.shaping.step_dialog import Place
 from kmeans_gui.shaping.summarise_dialog import SummariseDialog
 
@@ -63,7 +63,7 @@ class StepEditor:
             self._open(FilterDialog, partial(clicks_of, step), index, step)
 
     def new_filter(self, column: str | None = None, before: int | None = None) -> None:
-        self._open(FilterDialog, lambda table: column or _first_category(table), before)
+        self._open(FilterDialog, lambda _: column, before)
 
     def new_column(
         self, ticked: Sequence[str] = (), way: str = FORMULA, before: int | None = None
@@ -104,10 +104,6 @@ class StepEditor:
         document.jobs.start("step dialog", "view", work, show)
 
 
-def _first_category(table: Table) -> str:
-    return next((c for c in table.columns if c.kind == "category"), table.columns[0]).name
-
-
 def _likely_id(table: Table) -> str:
     found = repeating_id(table)
-    return found[0] if found else _first_category(table)
+    return found[0] if found else first_category(table)

@@ -21,6 +21,7 @@ class TableMenus(QObject):
         self._view, self._document = view, document
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         view.customContextMenuRequested.connect(self._show_for_cell)
+        view.header.has_menus = True
         view.header.menu_requested.connect(self._show_for_header)
 
     def _menu(self, section: int) -> ColumnMenu | None:

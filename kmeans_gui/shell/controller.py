@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject
 
 from kmeans_core.base.notices import Fix
 from kmeans_core.base.wording import APP_NAME
+from kmeans_core.present.sentences import table_title
 from kmeans_core.store.model_file import MODEL_SUFFIX
 from kmeans_gui.commands.new_data import NewData
 from kmeans_gui.commands.opening import Opening
@@ -104,8 +105,9 @@ class Controller(QObject):
         self.window.close()
 
     def _show_title(self) -> None:
-        if named := self.document.project_path or self.document.table:
-            name = named.name.replace("[*]", "[*][*]")
+        if table := self.document.source_table:
+            project = self.document.project_path
+            name = (project.name if project else table_title(table)).replace("[*]", "[*][*]")
             self.window.setWindowTitle(f"{name}[*] – {APP_NAME}")
             self.window.setWindowModified(self.document.modified)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPoint, QRectF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from kmeans_core.base.wording import percent
@@ -12,6 +12,7 @@ from kmeans_core.present.summary.content import Summary
 from kmeans_core.present.summary.highlights import in_a_sentence
 from kmeans_gui.base import theme
 from kmeans_gui.widgets.controls import STRETCH, column, draw_chip, label, row, tool_button
+from kmeans_gui.widgets.grid_headings import name_lines
 
 _CHIP, _BAND = 22, 4
 _NARROW, _WIDE, _LONG_LABEL = 262, 300, 24  # cards with longer labels need the greater width
@@ -42,6 +43,7 @@ class _Chip(QWidget):
 
 class ClusterCard(QFrame):
     menu_requested = Signal(int, QPoint)
+    rename_requested = Signal(int)
 
     def __init__(self, card: Card, summary: Summary) -> None:
         super().__init__()
@@ -49,7 +51,7 @@ class ClusterCard(QFrame):
         self.setProperty("card", True)
         self.setAccessibleName(f"Cluster {card.cluster + 1}: {card.name}")
         self.more = tool_button(f"Edit cluster {card.cluster + 1}", self._ask_menu, icon="more")
-        name = _wrapped(card.name, "heading", card.name)
+        self._name = name = _wrapped(card.name, "heading", f"{card.name}\nDouble-click to rename.")
         name.setContentsMargins(0, 3, 0, 0)
         head = row(_Chip(card.cluster), (name, 1), self.more, spacing=8)
         for place in (0, 2):
@@ -78,6 +80,17 @@ class ClusterCard(QFrame):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self.menu_requested.emit(self.card.cluster, event.globalPos())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.head.geometry().contains(event.position().toPoint()):
+            self.rename_requested.emit(self.card.cluster)
+
+    def break_name(self, head_width: int) -> None:
+        """Between its traits, where the label by itself would break inside one."""
+        self._name.ensurePolished()
+        room = head_width - _CHIP - self.more.sizeHint().width() - 20
+        lines = name_lines(self.card.name, room, self._name.fontMetrics(), 0)
+        self._name.setText("\n".join(filter(None, lines)))
 
     def _ask_menu(self) -> None:
         corner = self.more.mapToGlobal(self.more.rect().bottomLeft())
@@ -129,6 +142,7 @@ def _facts(facts: Sequence[Fact]) -> QGridLayout:
 
 class CardGrid(QWidget):
     menu_requested = Signal(int, QPoint)
+    rename_requested = Signal(int)
 
     def __init__(self) -> None:
         super().__init__()
@@ -152,6 +166,7 @@ class CardGrid(QWidget):
             self._narrowest = _WIDE if is_full else _NARROW
         for card in self.cards:
             card.menu_requested.connect(self.menu_requested)
+            card.rename_requested.connect(self.rename_requested)
         self._across = 0
         self._arrange()
 
@@ -173,6 +188,8 @@ class CardGrid(QWidget):
                 self._grid.setColumnStretch(place, int(place < across))
         # The names in a line of cards get one height, so that the figures under them line up.
         inner = (self.width() + 10) // across - 38
+        for card in self.cards:
+            card.break_name(inner)
         for start in range(0, len(self.cards), across):
             heads = [card.head for card in self.cards[start : start + across]]
             for head in heads:

@@ -10,7 +10,7 @@ from kmeans_core.present.summary.content import Summary, summarise
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import ViewState
-from kmeans_gui.dialogs.cluster_menu import ClusterMenu
+from kmeans_gui.dialogs.cluster_menu import ClusterMenu, ask_name
 from kmeans_gui.document.document import Document
 from kmeans_gui.panels.notices import NoticeBar
 from kmeans_gui.plots.drawing import Drawing
@@ -86,6 +86,7 @@ class SummaryPage(Panel):
         self.setLayout(column(top, self.notices, (self.area, 1)))
         self.setContentsMargins(8, 2, 8, 0)
         self.cards.menu_requested.connect(self._show_menu)
+        self.cards.rename_requested.connect(lambda cluster: ask_name(document, cluster, self))
         self._show(None)
 
     def reset(self) -> None:
@@ -151,7 +152,7 @@ class SummaryPage(Panel):
         self.outcome.offer({None: "None", **labels})
         self.outcome.show_key(self.document.view.outcome)
         self.amount.offer(
-            {"": "Nothing", **{n: labels[n] for n in summary.amounts}} if summary else {}
+            {"": "None", **{n: labels[n] for n in summary.amounts}} if summary else {}
         )
         self.amount.show_key(summary.totals.column if summary and summary.totals else "")
         for part in (self._amount_label, self.amount):

@@ -16,7 +16,10 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSpinBox,
+    QStyle,
     QStyledItemDelegate,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -82,6 +85,7 @@ class Choice(QComboBox):
         self.setToolTip(text.tip(tip))
         self.setItemDelegate(QStyledItemDelegate(self))  # Qt's own ignores the style sheet
         self.keys: list[Any] = []
+        self.is_stepping = False  # by letters or arrows, of which each makes a pick of its own
         self.offer(options or {})
         self.activated.connect(lambda index: picked(self.keys[index]))
 
@@ -103,7 +107,24 @@ class Choice(QComboBox):
         for key, tip in tips.items():
             self.setItemData(self.keys.index(key), text.tip(tip), Qt.ItemDataRole.ToolTipRole)
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """As Qt paints it, but a long option ends in "…" and not in half a letter."""
+        self.initStyleOption(option := QStyleOptionComboBox())
+        kind, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(kind, option, field, self).width()
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideRight, room
+        )
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(kind, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.is_stepping = True
+        super().keyPressEvent(event)
+
     def showPopup(self) -> None:
+        self.is_stepping = False
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 30)
         super().showPopup()
 

@@ -24,14 +24,15 @@ def wrapped(parts: Sequence[str], width: int, metrics: QFontMetrics, indent: int
     return lines
 
 
-def name_lines(name: str, width: int, metrics: QFontMetrics) -> list[str]:
-    """Broken at its comma where that takes no more lines, and else between any words."""
-    by_word, by_trait = (
-        wrapped(parts, width, metrics, _INDENT)
-        for parts in (name.split(), name.replace(", ", ",\n").split("\n"))
-    )
-    fits = by_trait[0] and all(metrics.horizontalAdvance(line) <= width for line in by_trait)
-    return by_trait if fits and len(by_trait) <= len(by_word) else by_word
+def name_lines(name: str, width: int, metrics: QFontMetrics, indent: int = _INDENT) -> list[str]:
+    """Each trait starts a line where that takes no more lines than breaking between any words."""
+    by_word = wrapped(name.split(), width, metrics, indent)
+    by_trait = [
+        line
+        for place, trait in enumerate(name.replace(", ", ",\n").split("\n"))
+        for line in wrapped(trait.split(), width, metrics, 0 if place else indent)
+    ]
+    return by_trait if len(by_trait) <= len(by_word) else by_word
 
 
 def width_for(name: str, lines: int, metrics: QFontMetrics, widest: int) -> int:

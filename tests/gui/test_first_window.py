@@ -73,3 +73,13 @@ def test_the_export_dialog_holds_no_result(penguins):
     dialog = ExportDialog(penguins.window, penguins.result, {})
     assert not any(isinstance(part, Result) for part in gc.get_referents(vars(dialog)))
     dialog.deleteLater()
+
+
+def test_tab_goes_from_one_name_to_the_next(penguins):
+    penguins.set_k(3)
+    penguins.act("Rename cluster")
+    for name in ("One", "Two", "Three"):
+        QTest.keyClicks(penguins.space.clusters.editor, f"{name}\t")
+        penguins.settle()
+    assert penguins.result.names == ("One", "Two", "Three")
+    assert not penguins.space.clusters.editor.isVisible()

@@ -1,6 +1,7 @@
 """Numbers and lists as an analyst reads them, whatever the machine's locale."""
 
 import math
+import re
 from collections.abc import Sequence
 
 APP_NAME = "K-Means Studio"
@@ -53,5 +54,16 @@ def listed(names: Sequence[str], limit: int = 3, last: str = "and") -> str:
 
 
 def level_label(label: str, level: str) -> str:
-    """As in "Region: North" and "Do you smoke? Yes"."""
+    """As in "Region: North" and "Do you smoke? Yes". "Non-smoker" needs no "Smoker: " before it."""
+    if len(label) > 2 and re.search(
+        rf"(?<!\w){re.escape(label.casefold())}(?!\w)", level.casefold()
+    ):
+        return level
     return f"{label} {level}" if label.endswith(("?", ":")) else f"{label}: {level}"
+
+
+def trait_by_trait(name: str, room: int) -> str:
+    """A name too long for a line of `room` characters breaks at its comma, not inside a trait."""
+    traits = name.split(", ")
+    suits = len(name) > room and len(traits) == 2 and max(map(len, traits)) <= room
+    return ",\n".join(traits) if suits else name

@@ -73,13 +73,20 @@ def profile_grid(
     """Clusters side by side with all rows. "median" needs quartiles, and "center" `centers`."""
     sizes = [*result.sizes, result.rows_used]
     rows = [*_size_rows(result)]
+
+    def lines(found: Profile, centers: Floats | None = None) -> list[Row]:
+        own = [*_profile_rows(found, sizes, statistic, centers)]
+        if isinstance(found, CategoryProfile) and found.outcome is None and len(found.levels) == 2:
+            del own[1 - figures.telling_level(found)]  # it is only the rest
+        return own
+
     for found in used:
-        rows += _profile_rows(found, sizes, statistic, (centers or {}).get(found.column.name))
+        rows += lines(found, (centers or {}).get(found.column.name))
     if others:
         as_means = " (means)" if statistic == "center" else ""
         rows.append(Row(f"Not used for clustering{as_means}"))
     for found in others:
-        rows += _profile_rows(found, sizes, statistic)
+        rows += lines(found)
     return Grid([*cluster_headings(result.names), Heading("All rows")], rows)
 
 

@@ -7,9 +7,16 @@ from kmeans_core.base.wording import counted, percent
 from kmeans_core.insight.rules.explain import Rule
 from kmeans_core.run.compare.two_runs import Comparison
 from kmeans_core.run.result import Result
+from kmeans_core.tables.table import Table
 
 if TYPE_CHECKING:
     from kmeans_core.store.apply import Applied
+
+
+def table_title(table: Table) -> str:
+    """Its file's name, and its sheet's where the file has several."""
+    has_several = len(table.sheets) > 1 and table.reading.sheet
+    return f"{table.name} ({table.reading.sheet})" if has_several else table.name
 
 
 def rows_in_words(result: Result) -> str:

@@ -33,9 +33,12 @@ class RowMap:
         places[earlier[in_both]] = later[in_both]
         return cls(places, after.table.n_rows)
 
-    @property
-    def keeps_all_in_place(self) -> bool:
-        return self.places is not None and np.array_equal(self.places, np.arange(self.n_rows))
+    def moved(self, labels: Ints) -> Ints:
+        """Labels of the earlier rows as labels of the later ones, with -1 for a row that is new."""
+        later = np.full(self.n_rows, -1, labels.dtype)
+        if self.places is not None:
+            later[self.places[self.places >= 0]] = labels[self.places >= 0]
+        return later
 
     def found(self, rows: Sequence[int] | Ints) -> Ints:
         """Those of `rows` that are still there, under their new numbers."""

@@ -78,22 +78,24 @@ def bar_chart(
     slide: Any, place: Numbers, categories: Sequence[str], series: Mapping[str, Numbers],
     colors: Sequence[str], form: str, *, labelled: bool = True,
 ) -> Any:  # fmt: skip
-    """`colors` are those of the series, or of the bars where there is one series."""
+    """The last series has the one colour given, or one for each bar. Any other is grey."""
     chart = _chart(slide, place, XL_CHART_TYPE.BAR_CLUSTERED, categories, series, form)
     plot = chart.plots[0]
     chart.category_axis.reverse_order = True
     plot.gap_width, plot.overlap, plot.vary_by_categories = 45, 0, False
-    for one, color in zip(plot.series, colors, strict=False):
+    chart.has_legend = False
+    for one, color in zip(plot.series, [*[PAPER.edge] * (len(series) - 1), colors[0]], strict=True):
         _paint(one.format, color)
         one.invert_if_negative = False
         if labelled:
             labels = one.data_labels
             labels.show_value, labels.number_format = True, printable(form)
             labels.position = XL_LABEL_POSITION.OUTSIDE_END
-    if len(series) == 1 and len({*colors}) > 1:
-        for point, color in zip(plot.series[0].points, colors, strict=True):
+    if len({*colors}) > 1:
+        *_, last = plot.series
+        for point, color in zip(last.points, colors, strict=True):
             _paint(point.format, color)
-        for point in plot.series[0]._element.findall(qn("c:dPt")):
+        for point in last._element.findall(qn("c:dPt")):
             point.insert(1, parse_xml(f'<c:invertIfNegative {nsdecls("c")} val="0"/>'))
     chart.value_axis.visible = chart.value_axis.has_major_gridlines = not labelled
     if all(not value < 0 for values in series.values() for value in values):

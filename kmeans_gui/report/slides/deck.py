@@ -3,7 +3,7 @@
 import io
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -22,7 +22,7 @@ LEFT, WIDTH, TOP, BOTTOM = 44, 872, 112, 498  # the room under a title, on a sli
 _COVER, _TITLE_ONLY = 0, 5  # among the layouts of python-pptx's template
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # the table style "No Style, No Grid"
 _LETTER, _LEADING = 0.5, 1.2  # Calibri's mean width with some to spare, and a line, in font sizes
-_CELL_MARGIN = 3
+_CELL_MARGIN, _LEAD_TOP = 3, 72
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,28 @@ class Words:
     indent: float = 0
     font: str = ""
 
-    def height(self, width: float) -> float:
+    def letters_in(self, width: float) -> int:
         """An estimate, since the text is laid out by the program that opens the file."""
-        letter = self.size * (0.6 if self.font else _LETTER)
-        across = max(1, int((width - self.indent) / letter))
+        letter = self.size * (0.6 if self.font else 1.1 * _LETTER if self.bold else _LETTER)
+        return max(1, int((width - self.indent) / letter))
+
+    def height(self, width: float) -> float:
+        across = self.letters_in(width)
         lines = f"{self.lead} {self.text}".strip().split("\n")
         return sum(len(textwrap.wrap(line, across)) or 1 for line in lines) * self.size * _LEADING
 
 
 def small(text: str, align: PP_ALIGN = PP_ALIGN.LEFT) -> Words:
     return Words(text, 11, PAPER.muted, align=align)
+
+
+def _lead(text: str) -> Words:
+    return Words(text, 14 if len(text) <= 240 else 11, PAPER.muted)
+
+
+def under_lead(text: str) -> float:
+    """Where there is room again under a slide's lead, which may be empty."""
+    return _LEAD_TOP + 12 + (_lead(text).height(WIDTH) if text else 0)
 
 
 def dealt(heights: Sequence[float], room: float) -> list[range]:
@@ -101,7 +113,10 @@ class Deck:
         slide = self._file.slides.add_slide(self._cover)
         size = 40 if len(self._title) < 80 else 28
         _write(slide.shapes.title.text_frame, [Words(shortened(self._title, 200), size, bold=True)])
-        _write(slide.placeholders[1].text_frame, [Words(subtitle, 18, PAPER.muted)])
+        words = Words(subtitle, 18, PAPER.muted)
+        if len(subtitle) > 0.8 * words.letters_in(WIDTH):  # it would break inside the date
+            words = replace(words, text=subtitle.replace(" · ", "\n"))
+        _write(slide.placeholders[1].text_frame, [words])
         x = float(LEFT)
         for color, share in zip(colors, shares, strict=True):
             self.shape(slide, (x, 292, max(1, WIDTH * share - 2), 8), color)
@@ -113,8 +128,7 @@ class Deck:
         size = 26 if len(title) <= 62 else 20 if len(title) <= 82 else 17
         _write(slide.shapes.title.text_frame, [Words(title, size, bold=True, indent=indent)])
         if lead:
-            words = Words(lead, 14 if len(lead) <= 240 else 11, PAPER.muted)
-            self.text(slide, (LEFT, 72, WIDTH, 36), [words])
+            self.text(slide, (LEFT, _LEAD_TOP, WIDTH, 36), [_lead(lead)])
         self.text(slide, (LEFT, 510, 700, 14), [Words(shortened(self._title, 120), 9, PAPER.muted)])
         number = Words(str(len(self._file.slides)), 9, PAPER.muted, align=PP_ALIGN.RIGHT)
         frame = self.text(slide, (LEFT + WIDTH - 60, 510, 60, 14), [number])
@@ -178,7 +192,7 @@ class Deck:
         places = {
             master.placeholders[0]._element: (LEFT, 26, WIDTH, 44),
             self._cover.placeholders[0]._element: (LEFT, 130, WIDTH, 146),
-            self._cover.placeholders[1]._element: (LEFT, 316, WIDTH, 80),
+            self._cover.placeholders[1]._element: (LEFT, 316, WIDTH, 100),
         }
         for shape, place in places.items():
             shape.x, shape.y, shape.cx, shape.cy = box(*place)

@@ -11,7 +11,7 @@ import numpy as np
 from pptx.enum.text import PP_ALIGN
 from PySide6.QtGui import QImage
 
-from kmeans_core.base.wording import shortened
+from kmeans_core.base.wording import shortened, trait_by_trait
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Pictures, Report, Section
 from kmeans_core.present.summary.cards import Card
@@ -82,14 +82,12 @@ class _Slides:
                 for series in block.series
                 if series.is_share
             }
-            colors = (
-                [PAPER.edge, PAPER.accent] if len(shares) > 1 else [self._colors[i] for i in run]
-            )
-            if len(shares) == 1:
-                self.deck.text(slide, (LEFT, 84, 600, 16), [small(*shares)])
-            top = 84 if len(shares) > 1 else 102
-            place = (LEFT, top, 610, BOTTOM - top)
-            charts.bar_chart(slide, place, [self._names[i] for i in run], shares, colors, "0%")
+            *grey, key = shares
+            if grey:
+                key = f"Grey: {grey[0].lower()}. Colour: {key[0].lower()}{key[1:]}."
+            self.deck.text(slide, (LEFT, 84, 600, 16), [small(key)])
+            names, colors = [self._names[i] for i in run], [self._colors[i] for i in run]
+            charts.bar_chart(slide, (LEFT, 102, 610, BOTTOM - 102), names, shares, colors, "0%")
             points = [Words(point, 16) for point in block.points_under(block.findings[-1])]
             if sum(point.height(216) + 10 for point in points) > BOTTOM - 110:
                 points = [replace(point, size=13) for point in points]
@@ -99,12 +97,13 @@ class _Slides:
         size, between = (16, "\n") if len(self._names) <= 5 else (11, " · ")
         rest = WIDTH - 30 - 104 * len(block.series)
         widths = [30, 0.42 * rest, 0.58 * rest, *[104] * len(block.series)]
+        across = Words("", size, bold=True).letters_in(widths[1] - 12)
         header = [small(""), small("Cluster"), small("What sets it apart")]
         header += [small(series.label, PP_ALIGN.RIGHT) for series in block.series]
         rows = [
             [
                 self._tables.number(card.cluster, card.cluster, size),
-                Words(shortened(card.name, 120), size, bold=True),
+                Words(trait_by_trait(shortened(card.name, 120), across), size, bold=True),
                 Words(block.about(card, between), max(10, size - 3), PAPER.muted),
                 *(
                     Words(s.values[card.cluster].text, size, align=PP_ALIGN.RIGHT)

@@ -21,6 +21,7 @@ from kmeans_gui.report.slides.deck import (
     dealt,
     row_height,
     small,
+    under_lead,
 )
 
 _ROWS_KEPT_TOGETHER = 8
@@ -63,10 +64,7 @@ class Tables:
 
         Rows grow to fill a slide, up to `tallest`.
         """
-        note, top = (
-            Words(notes, 9 if len(rows) > 6 else 12, PAPER.muted),
-            100 if section.lead else 84,
-        )
+        note, top = Words(notes, 9 if len(rows) > 6 else 12, PAPER.muted), under_lead(section.lead)
         below = note.height(WIDTH) + 8 if notes else 0
         groups = _kept_together(rows)
         heights = [

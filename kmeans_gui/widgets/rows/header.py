@@ -25,7 +25,7 @@ class RowsHeader(QHeaderView):
 
     def __init__(self, rows: RowsModel, parent: QTableView) -> None:
         super().__init__(HORIZONTAL, parent)
-        self._rows, self.has_menus = rows, True
+        self._rows, self.has_menus = rows, False  # until something listens for them
 
     def has_menu(self, section: int) -> bool:
         return self.has_menus and self._rows.is_own(section)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QHeaderView,
@@ -90,6 +90,7 @@ class RowsView(QTableView):
             self.setColumnWidth(section, width or 200)
         self.setColumnHidden(CLUSTER_COLUMN, result is None)
         self._place_scores(in_front=True)
+        self._widen_for_names()
         if table:  # the columns that a step added come into view
             known, self._known = self._known, [column.name for column in table.columns]
             grew = (
@@ -97,6 +98,18 @@ class RowsView(QTableView):
             )
             self.updateGeometries()
             bar.setValue(bar.maximum() if grew else self._scrolled * (known == self._known))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._widen_for_names()
+
+    def _widen_for_names(self) -> None:
+        """Room that the columns leave empty goes to the clusters' names."""
+        spare, result = self.viewport().width() - self.header.length(), self.rows.result
+        if result and spare > 0:
+            need = max(map(self.fontMetrics().horizontalAdvance, result.names)) + _CHIP + 18
+            width = self.columnWidth(CLUSTER_COLUMN)
+            self.setColumnWidth(CLUSTER_COLUMN, max(width, min(need, width + spare)))
 
     def show_scores(self, scores: RowScores) -> None:
         self.rows.scores = scores

@@ -179,7 +179,7 @@ def test_an_outcome_is_scored_for_each_k(penguins):
     penguins.pick(panel.outcome, "species")
     penguins.settle(scores=True)
     assert panel.plot.scores["Outcome"][2] < 0.7 < panel.plot.scores["Outcome"][3]
-    assert "of species" in panel.reason.text()
+    assert "differ in species" in panel.reason.text()
 
 
 def test_on_a_category_axis_a_centre_is_at_the_commonest_level(penguins):

@@ -55,7 +55,7 @@ def test_the_one_yes_is_not_placed(studio, cases, tmp_path):
     assert any(label.startswith("diagnosed") for label in studio.cells())
     studio.act("Report", tmp_path / "report.html")
     page = findings_in(tmp_path / "report.html")
-    assert ">ward<" in page and "diagnosed" not in page
+    assert ">ward: " in page and "diagnosed" not in page
 
 
 def test_rules_keep_their_limits_beside_a_rare_level(application, cli, cases, tmp_path):
@@ -190,3 +190,11 @@ def test_a_rare_word_for_no_answer_is_no_secret(people, tmp_path):
     shown, _ = gathered(people, tmp_path, 2, columns=[*people], missing_values=marks)
     assert "Refused in illness" in words_of(tmp_path / "r.html")
     assert saved_to_share(shown.result).columns[-1].missing_values == ("Refused",)
+
+
+@pytest.mark.parametrize(("apart", "has_means"), [(0, True), (1, False), (5, True)])
+def test_runs_that_differ_by_a_few_rows_show_no_means_side_by_side(people, apart, has_means):
+    pinned = cluster(people, 3)
+    result = cluster(people, 2, excluded_rows=tuple(range(1, apart + 1)))
+    shown = Disclosure(result, Findings(result), ViewState(), SILENT)
+    assert bool(shown.comparison(pinned).profiles) == has_means

@@ -239,3 +239,33 @@ def test_a_run_pinned_before_a_column_was_added_can_be_compared(penguins):
     comparison, _ = penguins.document.focus.comparison
     assert comparison.other is penguins.document.state.pinned[0]
     assert penguins.result.recipe.choice("Bill shape").used
+
+
+def test_a_pin_outlasts_a_filter_and_is_compared_on_the_shared_rows(penguins):
+    document = penguins.document
+    before = penguins.result.labels
+    document.pin()
+    document.edit_recipe("Filter", steps=(Filter("species <> 'Adelie'"),))
+    penguins.settle()
+    kept, after = (BIRDS.species != "Adelie").to_numpy(), penguins.result.labels
+    cluster = int(after[0])
+    document.rename(cluster, "Big")
+    penguins.act("Compare")
+    comparison, _ = document.focus.comparison
+    counts = pd.crosstab(after[after >= 0], before[kept][after >= 0]).to_numpy()
+    assert sorted(comparison.overlap.counts.ravel())[-2:] == sorted(counts.ravel())[-2:]
+    assert 0 in comparison.rows(cluster, int(before[kept][0]))
+
+    document.reshaper.restore("Restore run", document.state.pinned[0])
+    penguins.settle()
+    assert (penguins.result.labels == before).all()
+    assert penguins.result.names[before[kept][0]] != "Big"  # the pin has its own names
+
+
+def test_a_filter_is_made_by_keyboard_alone(birds):
+    QTest.keyClick(birds.page.steps.buttons["Filter"], Qt.Key.Key_Return)
+    for keys in ("bo", "\t", "\t", "5000"):
+        QTest.keyClicks(birds.dialog.focusWidget(), keys)
+        assert keys != "bo" or birds.dialog.focusWidget() is birds.dialog.column
+    birds.ok()
+    assert birds.document.table.n_rows == (BIRDS.body_mass_g >= 5000).sum()

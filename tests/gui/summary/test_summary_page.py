@@ -5,10 +5,11 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from PySide6.QtWidgets import QApplication, QDialog, QLabel, QMenu
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit, QMenu
 
 from kmeans_gui.plots.summary.profile_chart import lanes_for
-from tests.gui.driver import spin
+from tests.gui.driver import LEFT, spin
 
 HOSTILE = "=SUM(A1) <b>&amp;"
 
@@ -114,3 +115,11 @@ def test_chips_on_one_line_never_overlap():
     chips = np.column_stack([places, lanes_for(places)])
     distances = np.linalg.norm(chips[:, None] - chips, axis=2)
     assert distances[~np.eye(20, dtype=bool)].min() > 17.99
+
+
+def test_a_double_click_on_a_card_renames_its_cluster(studio, shop):
+    card = shop[0].cards.cards[1]
+    QTest.mouseDClick(card, LEFT, pos=card.head.geometry().center())
+    dialog = next(d for d in studio.window.findChildren(QDialog) if d.isVisible())
+    studio.type(dialog.findChild(QLineEdit), "Regulars")
+    assert studio.result.names[1] == "Regulars"

@@ -140,7 +140,7 @@ class _Namer:
         """With a capital, unless a column's own name comes first: pH must not become PH."""
         name = ", ".join(words)
         own = any(name.startswith((f"{n}:", f"{n} around")) for n in self._titles)
-        return name if own else name[:1].upper() + name[1:]
+        return name if own or name[1:2].isupper() else name[:1].upper() + name[1:]
 
     def _trait(self, found: Profile, cluster: int) -> Trait:
         return _trait(found, cluster, self._labels[found.column.name])

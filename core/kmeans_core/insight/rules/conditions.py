@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import level_label, listed
 from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.tables.table import Column
 
@@ -85,7 +85,10 @@ class OneOf:
             verb, last = "is neither", "nor"
         names = listed([levels[code] for code in self.codes], len(self.codes), last)
         words = f"{self.feature.name} {verb} {names}"
-        return f"({words})" if len(self.codes) > 1 else words
+        if len(self.codes) > 1:
+            return f"({words})"
+        speaks_for_itself = self.inside and level_label(self.feature.name, names) == names
+        return names if speaks_for_itself else words
 
 
 Condition = Limit | OneOf

@@ -71,6 +71,7 @@ def _size_finding(summary: Summary) -> Finding:
         return Finding(f"All {noun} are in one cluster", "")
     largest = max(cards, key=lambda card: card.share)
     headline = f"The largest cluster holds {percent(largest.share)} of the {noun}"
+    headline += ", by weight" * summary.is_weighted
     return Finding(headline, f"It is {_called(largest)}.")
 
 
@@ -301,7 +302,7 @@ def describe(
     is_whole = result.rows_used == result.table.n_rows and not result.table.source_rows
     about = [
         summary.overview if title else "",
-        result.table.name,
+        sentences.table_title(result.source),
         "" if is_whole and not result.recipe.row_weight else sentences.rows_in_words(result),
         today.isoformat(),
     ]

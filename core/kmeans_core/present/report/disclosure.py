@@ -25,8 +25,11 @@ class Disclosure:
     """Each part is worked out when a section first asks for it, so ask on a worker."""
 
     def __init__(
-        self, result: Result, findings: Findings, view: ViewState, progress: Progress
-    ) -> None:
+        self, result: Result, findings: Findings, view: ViewState, progress: Progress,
+        table_lines: int | None = None,
+    ) -> None:  # fmt: skip
+        """`table_lines` is the room for the profile table, in a format that has little."""
+        self._table_lines = table_lines
         self.described = described = privacy.with_discreet_recipe(result)
         self.command = command_for(described, with_folder=False)  # with only the user's own names
         result = privacy.with_discreet_names(result, findings.used_profiles(progress))
@@ -37,7 +40,9 @@ class Disclosure:
     @cached_property
     def summary(self) -> Summary:
         result = replace(self.result, recipe=self.described.recipe)
-        summary = summarise(result, self.findings, self.view, self.progress, self._screen)
+        summary = summarise(
+            result, self.findings, self.view, self.progress, self._screen, self._table_lines
+        )
         return replace(summary, cards=tuple(map(self._discreet_card, summary.cards)))
 
     @cached_property
@@ -62,6 +67,10 @@ class Disclosure:
             {name: share for name, share in shares.items() if name in shown}
             for shares in comparison.drivers
         )
+        # The means of two runs that differ by a few rows would give those rows by subtraction.
+        apart = this.rows_used + other.rows_used - 2 * int(comparison.overlap.counts.sum())
+        if 0 < apart < FEWEST_ROWS:
+            profiles = []
         other = privacy.with_discreet_names(other, Findings(other).used_profiles(self.progress))
         return replace(
             comparison,

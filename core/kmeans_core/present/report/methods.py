@@ -12,6 +12,7 @@ from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.present.report.blocks import Text
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.present.report.references import REFERENCES
+from kmeans_core.present.sentences import table_title
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.refitting import is_plain_k_means
@@ -62,7 +63,7 @@ def _settings(recipe: Recipe, *names: str) -> list[str]:
 def about_data(result: Result) -> Iterator[str]:
     source, working = result.source, result.working
     rows = counted(source.source_rows or source.n_rows, "row")
-    yield f"The source was {source.name}, with {rows}."
+    yield f"The source was {table_title(source)}, with {rows}."
     if source.source_rows and not working.of_whole_file:
         yield f"A seeded random sample of {source.n_rows:,} was read."
     yield from _settings(result.recipe, *_OF_THE_DATA)
@@ -89,6 +90,7 @@ def _about_columns(result: Result) -> Iterator[str]:
     for order, rated in ordered.items():
         which = "all of these" if rated == names and len(names) > 1 else _every(rated)
         yield f"In {which}, the answers {_every([*order])} counted as 1 to {len(order)}."
+    categories = [step.name for step in steps if isinstance(step, CategoryStep)]
     lists = {
         "These values were read as missing": [
             f"{' and '.join(c.missing_values)} in {c.name}" for c in marked
@@ -98,9 +100,9 @@ def _about_columns(result: Result) -> Iterator[str]:
             for s in steps
             if isinstance(s, NumberStep) and s.form != "none"
         ],
-        "Each of these categories became indicators that weigh as one column": [
-            step.name for step in steps if isinstance(step, CategoryStep)
-        ],
+        "Each of these categories became indicators that weigh as one column": (
+            ["all of the columns"] if categories == names and len(names) > 1 else categories
+        ),
         "Column weights": [f"{c.weight:g} for {c.name}" for c in weighted],
     }
     yield from (f"{lead}: {_every(items)}." for lead, items in lists.items() if items)

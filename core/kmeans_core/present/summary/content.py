@@ -51,7 +51,7 @@ class Summary:
 
 def summarise(
     result: Result, findings: Findings, view: ViewState, progress: Progress = SILENT,
-    screen: Screen | None = None,
+    screen: Screen | None = None, table_lines: int | None = None,
 ) -> Summary:  # fmt: skip
     """`result` gives the names. `view` gives the outcome, the amount and the table's form.
 
@@ -77,7 +77,7 @@ def summarise(
         totals,
         outcome,
         profile_lines(evidence),
-        table_of(result, evidence, view.table_style, view.table_columns, totals, outcome),
+        table_of(result, evidence, view, totals, outcome, table_lines),
         {found.column.name: found.column.title for found in (*evidence.others, *evidence.used)},
         tuple(found.column.name for found in profiles if can_be_totalled(found)),
     )

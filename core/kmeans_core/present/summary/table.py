@@ -13,7 +13,7 @@ from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.present.summary.highlights import Outcome, Totals
 from kmeans_core.run.result import Result
-from kmeans_core.store.view_state import TableStyle
+from kmeans_core.store.view_state import TableStyle, ViewState
 
 STYLES: dict[TableStyle, str] = {
     "plain": "Means and shares",
@@ -33,22 +33,28 @@ class SummaryTable:
 
 
 def table_of(
-    result: Result, evidence: Evidence, style: TableStyle, chosen: Sequence[str] | None,
-    totals: Totals | None, outcome: Outcome | None,
+    result: Result, evidence: Evidence, view: ViewState, totals: Totals | None,
+    outcome: Outcome | None, most_lines: int | None = None,
 ) -> SummaryTable:  # fmt: skip
+    """Unless the user chose the columns, unused ones are added only up to `most_lines`."""
+    style, chosen = view.table_style, view.table_columns
     used, others = (
         [p for p in group if p.column.name in chosen]
         if chosen is not None
         else group[:MOST_COLUMNS]
         for group in (evidence.used, evidence.others)
     )
-    repeating = [found for found in others if evidence.repeated(found)]
     is_paper = style != "plain" and result.k > 1
     p_values = evidence.p_values() if is_paper else {}
     lines = _Lines(result, evidence, style, p_values, is_paper)
     rows = [*lines.sizes(totals)]
     if outcome:
         rows += [Row("Outcome"), *lines.outcome(outcome)]
+    if most_lines and chosen is None:
+        others = [found for found in others if not evidence.repeated(found)]
+        lengths = np.cumsum([len([*lines.column(found)]) for found in (*used, *others)])
+        others = others[: np.count_nonzero(len(rows) + lengths[len(used) :] <= most_lines)]
+    repeating = [found for found in others if evidence.repeated(found)]
     for title, group in (
         ("Used for clustering", used),
         ("Not used for clustering", [found for found in others if found not in repeating]),
@@ -146,9 +152,10 @@ class _Lines:
             is_rating = self.style != "plain" and found.column.style.order
             if is_rating and (answers := self.evidence.answers(found)):
                 yield from self._levels(answers)
-        elif found.outcome is not None:
-            row = self._shares(found, [found.outcome], tests)
-            yield replace(row, label=level_label(label, found.levels[found.outcome]), tip=tip)
+        elif found.outcome is not None or (len(found.levels) == 2 and self.style == "plain"):
+            level = figures.telling_level(found)  # the other level is only the rest
+            row = self._shares(found, [level], tests)
+            yield replace(row, label=level_label(label, found.levels[level]), tip=tip)
         else:
             yield _row(label, [*[Cell()] * len(found.known), *tests], tip=tip)
             yield from self._levels(found)

@@ -12,6 +12,7 @@ from kmeans_core.insight.profiles.profile import NumberProfile, Profile, profile
 from kmeans_core.recipe.words import differing_settings
 from kmeans_core.run.clusterer import run
 from kmeans_core.run.findings import Findings
+from kmeans_core.run.reshaping import RowMap
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
 from kmeans_core.tables.table import Table
@@ -23,6 +24,7 @@ class Comparison:
 
     this: Result
     other: Result
+    other_labels: Ints  # for the rows of this run's table
     overlap: Overlap
     profiles: list[tuple[Profile, Profile]]  # of the columns that either run used
     drivers: tuple[dict[str, float], dict[str, float]]
@@ -54,7 +56,7 @@ class Comparison:
         )
 
     def rows(self, cluster: int, other_cluster: int) -> Ints:
-        return np.flatnonzero((self.this.labels == cluster) & (self.other.labels == other_cluster))
+        return np.flatnonzero((self.this.labels == cluster) & (self.other_labels == other_cluster))
 
 
 def raw_run(source: Table, result: Result, progress: Progress = SILENT) -> Result:
@@ -75,5 +77,13 @@ def compare(this: Result, other: Result, progress: Progress = SILENT) -> Compari
             profiles.append((here, there))
     profiles.sort(key=lambda pair: -pair[0].strength - pair[1].strength)
     drivers = Findings(this).drivers(progress), Findings(other).drivers(progress)
-    matched = overlap(this.labels, this.k, other.labels, other.k)
-    return Comparison(this, other, matched, profiles, drivers)
+    labels = labels_beside(this, other)
+    matched = overlap(this.labels, this.k, labels, other.k)
+    return Comparison(this, other, labels, matched, profiles, drivers)
+
+
+def labels_beside(this: Result, other: Result) -> Ints:
+    """The other run's labels for this run's rows, since a filter may have come between them."""
+    if this.working is other.working:
+        return other.labels
+    return RowMap.between(other.working, this.working).moved(other.labels)

@@ -181,7 +181,7 @@ def test_a_report_gives_no_person_away(application, cli, tmp_path):
     report = tmp_path / "report.html"
     cli("cluster", source, "--columns", "count", "--no-log", "-k", 2, "--report", report)
     page = re.sub(r'base64,[^"]*', "", report.read_text(encoding="utf-8"))
-    assert "1 row, 0.5%" in page and ">east" in page
+    assert "1 row, 0.5%" in page and ">ward: " in page
     mean_of_all = f">{frame['count'].mean():.0f}<"  # it would give the last count back
     secrets = (
         "Ann A",

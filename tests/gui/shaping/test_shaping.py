@@ -264,6 +264,7 @@ def test_a_pin_outlasts_a_filter_and_is_compared_on_the_shared_rows(penguins):
 
 def test_a_filter_is_made_by_keyboard_alone(birds):
     QTest.keyClick(birds.page.steps.buttons["Filter"], Qt.Key.Key_Return)
+    birds.studio.settle()
     for keys in ("bo", "\t", "\t", "5000"):
         QTest.keyClicks(birds.dialog.focusWidget(), keys)
         assert keys != "bo" or birds.dialog.focusWidget() is birds.dialog.column

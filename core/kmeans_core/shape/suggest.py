@@ -8,14 +8,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
-from kmeans_core.base.arrays import Ints
+from kmeans_core.base.arrays import Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.shape.formula.tokens import written_name
 from kmeans_core.shape.frame import Frame, View
 from kmeans_core.shape.steps import Summary
 from kmeans_core.tables.column_names import free_name, name_among
 from kmeans_core.tables.table import Column, Table, numbers_of
+from kmeans_core.tables.values.cells import take
 from kmeans_core.vocabulary import orders
 from kmeans_core.vocabulary.folding import words_in
 
@@ -23,18 +25,22 @@ _FEWEST_IDS = 10
 _FEWEST_ROWS_AN_ID = 1.2  # on average; below that, the repeats are more likely duplicates
 _ROWS_LOOKED_AT = 100_000
 _CONSTANT_SHARE = 0.99  # of ids; a few customers move or have a name mistyped
+_PAIRS_EXPECTED = 100  # chance gives under a quarter of them less than once in 10^18 times
 _MOST_MEANS = 30
 
 
 def repeating_id(table: Table, progress: Progress = SILENT) -> tuple[str, int] | None:
     """The column that names customers or the like, if they have several rows, and their count."""
-    found = []
+    found: list[tuple[Column, int, bool]] = []
     for column in table.columns:
         if names_people(column.name) and _may_hold_ids(column):
+            if _hardly_repeats(column, progress):
+                found.append((column, 0, False))
+                continue
             codes, keys = View(column).identities(progress)
             if len(keys) >= _FEWEST_IDS:
                 repeats = np.count_nonzero(codes >= 0) >= _FEWEST_ROWS_AN_ID * len(keys)
-                found.append((column, len(keys), repeats))
+                found.append((column, len(keys), bool(repeats)))
     # A bare ID that does not repeat numbers the rows. A CustomerID that does not is the row's own.
     if any(not repeats and _words(c.name) != {"id"} for c, _, repeats in found):
         return None
@@ -43,6 +49,22 @@ def repeating_id(table: Table, progress: Progress = SILENT) -> tuple[str, int] |
         return None
     column, count = min(repeating, key=lambda pair: bool(_words(pair[0].name) & {"name", "email"}))
     return column.name, count
+
+
+def _hardly_repeats(column: Column, progress: Progress) -> bool:
+    """Whether a sample shows it, as in the birthday problem. That spares sorting millions of ids.
+
+    Of two rows with one id, both are drawn with the square of the sample's share as their chance.
+    """
+    n_rows, spare_share = len(column.cells), 1 - 1 / _FEWEST_ROWS_AN_ID
+    if n_rows <= _ROWS_LOOKED_AT:
+        return False
+    rows = sample_rows(n_rows, int((2 * _PAIRS_EXPECTED * n_rows / spare_share) ** 0.5))
+    sample = replace(column, cells=pa.chunked_array([take(column.cells, rows)]))
+    codes, keys = View(sample).identities(progress)
+    known = np.count_nonzero(codes >= 0)
+    least_expected = spare_share * known * len(rows) / n_rows  # if the ids did repeat
+    return bool(least_expected >= _PAIRS_EXPECTED and known - len(keys) < least_expected / 4)
 
 
 def _may_hold_ids(column: Column) -> bool:

@@ -9,7 +9,6 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.atomic import replacing
@@ -271,8 +270,8 @@ def _as_pairs(owner: str, rows: Sequence[Sequence[int] | Ints]) -> dict[str, np.
 def _write_arrays(
     archive: zipfile.ZipFile, name: str, arrays: Mapping[str, np.ndarray], progress: Progress
 ) -> None:
-    table = pa.table({key: from_numpy(values) for key, values in arrays.items()})
-    container.write_parquet(archive, name, table, progress)
+    columns = {key: from_numpy(values) for key, values in arrays.items()}
+    container.write_parquet(archive, name, columns, progress)
 
 
 def _read_arrays(

@@ -236,7 +236,7 @@ def test_a_table_comes_back_whole_from_its_parts(cases, typed_workbook, tmp_path
     monkeypatch.delattr("kmeans_core.tables.table.read_values")
     for table in tables:
         meta, arrow = table_to_parts(table)
-        pq.write_table(arrow, tmp_path / "a.parquet")
+        pq.write_table(pa.table(arrow), tmp_path / "a.parquet")
         stored = msgspec.json.decode(msgspec.json.encode(meta), type=type(meta))
         back = table_from_parts(stored, pq.read_table(tmp_path / "a.parquet"))
         assert (back.reading, back.path) == (table.reading, table.path)

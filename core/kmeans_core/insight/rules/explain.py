@@ -6,6 +6,7 @@ A rule is the path to a leaf, less the conditions that it hardly needs, as in Qu
 rules short enough to read.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.rules.conditions import Condition, Feature, Limit
 from kmeans_core.insight.rules.tree import Branch, Grower
 from kmeans_core.numerics.blocks import blocks
+from kmeans_core.numerics.contingency import counts_of
 from kmeans_core.numerics.sampling import sample_by_cluster
 
 MOST_RULES = 3  # for one cluster
@@ -83,7 +85,7 @@ def explain(
 ) -> Explanation:
     """`labels` has the cluster of each row of the table, or -1 for a row left out."""
     progress.report("Finding rules")
-    sizes = np.bincount(labels + 1)[1:]
+    sizes = counts_of(labels + 1, int(labels.max()) + 2)[1:]
     rows, weights = sample_by_cluster(labels, min(_MOST_ROWS, _MOST_CELLS // len(features)), seed)
     own = labels[rows]
     if row_weights is not None:  # never quite 0, so that every sampled row can be counted
@@ -92,7 +94,10 @@ def explain(
     # A cluster weighs as the square root of its size, so that a small one gets a leaf too.
     votes = weights / np.sqrt(sizes[own])
     root = grower.grow(own, votes, min(2 * len(sizes) + 2, _MOST_LEAVES), _MOST_DEPTH)
-    tree = _pruned(root, np.flatnonzero(labels >= 0), labels, sizes, progress)
+    tallies: dict[int, Ints] = defaultdict(lambda: np.zeros(len(sizes), np.intp))
+    for block in blocks(len(labels), 1, progress):
+        _tally(root, block.start + np.flatnonzero(labels[block] >= 0), labels, tallies)
+    tree = _pruned(root, tallies, sizes)
 
     rules = []
     for cluster in range(len(sizes)):
@@ -107,27 +112,33 @@ def explain(
     return Explanation(tree, tuple(rules))
 
 
-def _pruned(branch: Branch, rows: Ints, labels: Ints, sizes: Ints, progress: Progress) -> Node:
-    """The branch counted on `rows`, without the last questions that change next to nothing."""
-    progress.check()
-    leaf = counted_leaf(labels[rows])
+def _tally(branch: Branch, rows: Ints, labels: Ints, tallies: dict[int, Ints]) -> None:
+    """Adds these rows to each cluster's count in every branch that they reach, by its `id`."""
+    tallies[id(branch)] += np.bincount(labels[rows], minlength=len(tallies[id(branch)]))
+    if branch.question is not None:
+        holds = branch.question.holds(rows)
+        for child, side in zip(branch.children, (holds, ~holds), strict=True):
+            _tally(child, rows[side], labels, tallies)
+
+
+def _pruned(branch: Branch, tallies: dict[int, Ints], sizes: Ints) -> Node:
+    """The branch with its counts, without the last questions that change next to nothing."""
+    leaf = _leaf(tallies[id(branch)])
     if branch.question is None:
         return leaf
-    holds = branch.question.holds(rows)
-    yes, no = (
-        _pruned(child, rows[side], labels, sizes, progress)
-        for child, side in zip(branch.children, (holds, ~holds), strict=True)
-    )
+    yes, no = (_pruned(child, tallies, sizes) for child in branch.children)
     node = replace(leaf, question=branch.question, yes=yes, no=no)
     slight = node.hits - leaf.hits <= _SLIGHT * min(sizes[yes.cluster], sizes[no.cluster])
     return leaf if slight and yes.question is None and no.question is None else node
 
 
 def counted_leaf(labels: Ints) -> Node:
-    tally = np.bincount(labels)
-    return Node(
-        None, None, None, int(tally.argmax()), len(labels), float(tally.max() / len(labels))
-    )
+    return _leaf(np.bincount(labels))
+
+
+def _leaf(tally: Ints) -> Node:
+    rows = int(tally.sum())
+    return Node(None, None, None, int(tally.argmax()), rows, float(tally.max() / rows))
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.records import BadRecord, Record, from_record, to_record
 from kmeans_core.base.wording import shortened
+from kmeans_core.tables.values.cells import Cells
 
 FORMAT_VERSION = 2
 ZIP_START = b"PK\x03\x04"
@@ -94,17 +95,23 @@ def json_bytes(record: object) -> bytes:
     )
 
 
-def write_parquet(archive: zipfile.ZipFile, name: str, table: pa.Table, progress: Progress) -> None:
+def write_parquet(
+    archive: zipfile.ZipFile, name: str, columns: Mapping[str, Cells], progress: Progress
+) -> None:
+    """A group of rows at a time, so that packed cells are never all unpacked."""
     import pyarrow.parquet as pq  # slow to import, and most commands touch no project
 
-    step = max(10_000, _CELLS_A_GROUP // max(1, table.num_columns))
+    step = max(10_000, _CELLS_A_GROUP // max(1, len(columns)))
+    n_rows = max(map(len, columns.values()), default=0)
+    schema = pa.schema((key, cells.type) for key, cells in columns.items())
     with (
         archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as part,
-        pq.ParquetWriter(part, table.schema, write_statistics=False) as writer,
+        pq.ParquetWriter(part, schema, write_statistics=False) as writer,
     ):
-        for start in range(0, table.num_rows, step):
-            progress.report("Saving", start / table.num_rows)
-            writer.write_table(table.slice(start, step))
+        for start in range(0, n_rows, step):
+            progress.report("Saving", start / n_rows)
+            group = [cells[start : start + step] for cells in columns.values()]
+            writer.write_table(pa.table(group, schema=schema))
 
 
 def read_parquet(archive: zipfile.ZipFile, name: str, progress: Progress) -> pa.Table:

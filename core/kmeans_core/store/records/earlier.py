@@ -14,6 +14,7 @@ from kmeans_core.store.records.table import StoredTable, table_from_parts, table
 from kmeans_core.store.saved_model import ModelColumn, SavedModel
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
+from kmeans_core.tables.values.cells import Cells
 
 _LABEL = "label"
 
@@ -28,7 +29,7 @@ class StoredEarlier:
     project: str | None
 
 
-def earlier_to_parts(earlier: Earlier) -> tuple[StoredEarlier, pa.Table]:
+def earlier_to_parts(earlier: Earlier) -> tuple[StoredEarlier, dict[str, Cells]]:
     about_table, cells = table_to_parts(earlier.table)
     model, project = earlier.model, str(earlier.project) if earlier.project else None
     columns = tuple(ModelColumn.of(earlier.table.column(name)) for name in model.preparation.spans)
@@ -37,7 +38,7 @@ def earlier_to_parts(earlier: Earlier) -> tuple[StoredEarlier, pa.Table]:
         about_table, model_record(saved), earlier.recipe, earlier.id_column, earlier.usual_cost,
         project,
     )  # fmt: skip
-    return stored, cells.append_column(_LABEL, from_numpy(earlier.labels))
+    return stored, cells | {_LABEL: from_numpy(earlier.labels)}
 
 
 def earlier_from_parts(stored: StoredEarlier, arrow: pa.Table) -> Earlier:

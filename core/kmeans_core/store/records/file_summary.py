@@ -37,7 +37,7 @@ def write_summary(
     about, cells = table_to_parts(summary.table)
     container.write_parquet(archive, f"{folder}/summary.parquet", cells, progress)
     for place, passage in enumerate(summary.passages):
-        rows = pa.table({"to": from_numpy(passage.rows)})
+        rows = {"to": from_numpy(passage.rows)}
         container.write_parquet(archive, f"{folder}/passage-{place}.parquet", rows, progress)
     reasons = tuple(passage.reason for passage in summary.passages)
     return StoredSummary(

@@ -10,6 +10,7 @@ from kmeans_core.base.records import BadRecord
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
+from kmeans_core.tables.values.cells import Cells
 from kmeans_core.tables.values.parse import Style
 
 
@@ -32,11 +33,11 @@ class StoredTable:
     columns: list[_StoredColumn]
 
 
-def table_to_parts(table: Table) -> tuple[StoredTable, pa.Table]:
-    """The Arrow table has `cells_0`, `cells_1` and so on, and `numbers_N` for numbers and dates."""
+def table_to_parts(table: Table) -> tuple[StoredTable, dict[str, Cells]]:
+    """The columns are `cells_0`, `cells_1` and so on, and `numbers_N` for numbers and dates."""
     arrays = {}
     for place, column in enumerate(table.columns):
-        arrays[f"cells_{place}"] = column.cells[:]
+        arrays[f"cells_{place}"] = column.cells
         if column.numbers is not None:
             arrays[f"numbers_{place}"] = from_numpy(column.numbers)
     stored = StoredTable(
@@ -49,7 +50,7 @@ def table_to_parts(table: Table) -> tuple[StoredTable, pa.Table]:
         table.source_rows,
         [_StoredColumn(column.name, column.header, column.style) for column in table.columns],
     )
-    return stored, pa.table(arrays)
+    return stored, arrays
 
 
 def table_from_parts(stored: StoredTable, arrow: pa.Table) -> Table:

@@ -39,7 +39,7 @@ def source_labelled(batches: Iterable[Table], working: Working, added: Added) ->
     for batch in batches:
         rows = slice(start, start := start + batch.n_rows)
         if start > len(places):
-            break
+            continue  # to the end, where the reader starts over if it has misjudged the file
         own = from_numpy(places[rows], places[rows] < 0)
         spread = {name: cells.take(own) for name, cells in added.items()}
         codes = np.where(

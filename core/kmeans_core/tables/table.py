@@ -19,7 +19,14 @@ from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_numpy, whole
 from kmeans_core.tables.values.cells import WINDOW_ROWS, Cells, as_text, pieces, take, windows
 from kmeans_core.tables.values.number_formats import shown
-from kmeans_core.tables.values.parse import Style, is_stray, labelled, read_levels, read_values
+from kmeans_core.tables.values.parse import (
+    Style,
+    count_without_level,
+    is_stray,
+    labelled,
+    read_levels,
+    read_values,
+)
 
 _REREADINGS_KEPT = 4
 _FIRST_ROWS = 5_000
@@ -61,6 +68,8 @@ class Column:
     @property
     @kept
     def missing(self) -> int:
+        if self.kind == "text":
+            return count_without_level(self.cells, self.style)
         numbers = self.numbers
         gaps = self.levels()[0] < 0 if numbers is None else np.isnan(numbers)
         return int(np.count_nonzero(gaps))

@@ -24,7 +24,7 @@ from kmeans_core.store.export import lists
 from kmeans_core.store.export.summary_sheets import summary_sheets
 from kmeans_core.store.shaped_files import Deliver, Labelled, source_labelled
 from kmeans_core.tables.formats.catalog import format_to_write
-from kmeans_core.tables.read import read_batches
+from kmeans_core.tables.read import work_through_batches
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.write import Added, Sheets, write_batches, write_sheets
 
@@ -206,7 +206,7 @@ class _Export:
         if self._reads_whole_file:
             return self._deliver_whole_file(deliver)
         if self._options.label_source and result.recipe.steps:
-            return deliver(self._source_rows())
+            return self._deliver_source_rows(deliver)
         batch = result.table, self._added
         return deliver(
             [batch if rows is None else lists.only_rows(np.asarray(rows, np.intp), batch)]
@@ -237,13 +237,20 @@ class _Export:
         )
         return list(applied.notices)
 
-    def _source_rows(self) -> Iterator[Labelled]:
+    def _deliver_source_rows(self, deliver: Deliver) -> list[Notice]:
+        source = self._result.source
+        if not (self._result.working.of_whole_file and source.path):
+            return deliver(self._source_rows([source]))
+        return work_through_batches(
+            lambda read: deliver(self._source_rows(read())),
+            source.path,
+            replace(source.options, sample=None),
+            self._progress,
+        )
+
+    def _source_rows(self, batches: Iterable[Table]) -> Iterator[Labelled]:
         """With chosen rows, only the source rows that went into those."""
-        source, working, start = self._result.source, self._result.working, 0
-        batches: Iterable[Table] = [source]
-        if working.of_whole_file and source.path:
-            all_rows = replace(source.options, sample=None)
-            batches = read_batches(source.path, all_rows, self._progress)
+        working, start = self._result.working, 0
         chosen = None if self._options.rows is None else working.sources_of(self._options.rows)
         for batch in source_labelled(batches, working, self._added):
             end = start + batch[0].n_rows

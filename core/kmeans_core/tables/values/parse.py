@@ -136,6 +136,15 @@ def read_levels(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
     return codes, names.take(from_numpy(commonest))
 
 
+def count_without_level(cells: Cells, style: Style) -> int:
+    """The rows to which `read_levels` gives -1, without the time and memory of sorting the rest."""
+
+    def count(rows: slice) -> int:
+        return int(np.count_nonzero(_has_no_level(as_text(whole(cells[rows])), style)))
+
+    return sum(parallel_map(count, windows(len(cells), cells.nbytes)))
+
+
 def _encoded_pieces(cells: Cells) -> list[pa.DictionaryArray]:
     """Encodes each piece by itself, on all cores. Cells that hardly repeat stay as they are."""
     start = as_text(next(pieces(cells))[1][:10_000])
@@ -165,9 +174,12 @@ def _level_names(spellings: pa.Array, style: Style) -> pa.Array:
         names = pc.utf8_normalize(names, "NFKC")
     if style.otherwise_numbers:
         names = pc.replace_substring_regex(names, rf"^(-?\d+)[{style.decimal}]0+$", r"\1")
-    missing = among(folded(spellings), MISSING_WORDS if style.otherwise_numbers else [""])
-    missing = missing | _is_marked(spellings, style)
-    return names.take(from_numpy(np.arange(len(names)), missing))
+    return names.take(from_numpy(np.arange(len(names)), _has_no_level(spellings, style)))
+
+
+def _has_no_level(texts: pa.Array, style: Style) -> Mask:
+    words = MISSING_WORDS if style.otherwise_numbers else [""]
+    return among(folded(texts), words) | _is_marked(texts, style)
 
 
 def _natural_order(keys: pa.Array) -> Ints:

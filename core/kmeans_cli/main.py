@@ -1,5 +1,7 @@
 """Runs one command, and turns a user's mistake into one line and exit status 2."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -17,6 +19,7 @@ MISTAKE, INTERRUPTED = 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # or Python would search all objects for garbage, for 30 ms
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # On Windows a pipe or a file gets the ANSI code page, which lacks most letters.

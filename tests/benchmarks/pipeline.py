@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from tests.benchmarks.harness import (
@@ -44,6 +45,19 @@ fits = [KMeans(k, n_init=10, random_state=0).fit_predict(points) for k in range(
 best = max(fits, key=lambda labels: silhouette_score(points, labels, sample_size=10_000, random_state=0))
 print(frame.groupby(best).mean())
 """  # noqa: E501
+WINDOW = """
+import os, sys, pathlib
+os.environ.update(QT_QPA_PLATFORM="offscreen", XDG_CONFIG_HOME=sys.argv[2], XDG_DATA_HOME=sys.argv[2])
+from kmeans_gui.shell.application import Application
+from tests.benchmarks.harness import peak_memory
+app = Application(); app.start(pathlib.Path(sys.argv[1]))
+document = app.controller.document
+def end():
+    if document.result and not document.jobs.busy("view"):
+        print(peak_memory(), flush=True); os._exit(0)
+document.jobs.ticked.connect(end)
+app.exec()
+"""  # noqa: E501
 PEAK = "\nfrom tests.benchmarks.harness import peak_memory; print(peak_memory())"
 
 
@@ -51,6 +65,33 @@ def write_table(path, rows, spread=5.0, columns=10):
     """Eight groups, with four decimals."""
     values = np.round(blobs(rows, columns, K, spread), 4)
     csv.write_csv(pa.table({f"x{i}": column for i, column in enumerate(values.T)}), path)
+    return path
+
+
+def write_short_integers(path, rows):
+    values = (50 + 4 * blobs(rows, 10, K, 3.0)).round().clip(0, 99).astype(np.int8)
+    csv.write_csv(pa.table({f"x{i}": column for i, column in enumerate(values.T)}), path)
+    return path
+
+
+def write_customers(path, rows):
+    """An id, three columns of words, a date and four measurements, one of them with gaps."""
+    random = np.random.default_rng(0)
+
+    def some_of(words):
+        return pa.array(words).take(random.integers(len(words), size=rows))
+
+    numbers = pa.array(10**7 + random.permutation(rows)).cast(pa.string())
+    columns = {
+        "customer": pc.binary_join_element_wise("CU", numbers, ""),
+        "town": some_of([f"Town number {n}" for n in range(300)]),
+        "plan": some_of(["Basic", "Premium", "Family"]),
+        "joined": pa.array(random.integers(15_000, 19_000, rows, np.int32)).cast(pa.date32()),
+        "comment": some_of([f"call back about order {n}" for n in range(50_000)]),
+    }
+    for i, values in enumerate((200 + 10 * blobs(rows, 4, K, 3.0)).round(2).T):
+        columns[f"x{i}"] = pa.array(values, mask=None if i else random.random(rows) < 0.05)
+    csv.write_csv(pa.table(columns), path, csv.WriteOptions(quoting_style="none"))
     return path
 
 
@@ -116,7 +157,29 @@ def ten_times_the_rows():
             )
 
 
+def memory():
+    """Peaks at ten million rows. The window is measured until its first picture."""
+    print_header("Table", "CSV", "`-k 8 -o`", "No settings", "Python API", "The window")
+    with tempfile.TemporaryDirectory() as folder:
+        source, out = Path(folder, "in.csv"), Path(folder, "out.csv")
+        for title, write in (
+            ("Ten numbers of four decimals", write_table),
+            ("Ids, words, dates and numbers", write_customers),
+            ("Ten whole numbers under 100", write_short_integers),
+        ):
+            size = write(source, 10_000_000).stat().st_size
+            runs = (
+                (OURS, "cluster", source, "-k", K, "-o", out),
+                (OURS, "cluster", source),
+                (API, source, out, K),
+                (WINDOW, source, folder),
+            )
+            peaks = (process(*run)[1] for run in runs)
+            print_row(title, megabytes(size), *(ratio(peak, size) for peak in peaks))
+
+
 BENCHMARKS = {
+    "memory": memory,
     "no-settings": no_settings,
     "csv-to-csv": csv_to_csv,
     "ten-times-the-rows": ten_times_the_rows,

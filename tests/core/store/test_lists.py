@@ -107,3 +107,10 @@ def test_lists_from_the_command_line(cli, source, tmp_path):
         {*pd.read_excel(f, engine="openpyxl").cluster} for f in sorted(tmp_path.glob("*.xlsx"))
     ] == [{2}, {3}]
     assert cli(*words).status == 2 and cli(*words, "--overwrite-lists").status == 0
+
+
+def test_the_files_of_one_export_share_a_notice_on_formulas(tmp_path):
+    frame = pd.DataFrame({"x": [1, 2, 3, 50, 51], "remark": ["=1", "=2", "=3", "=4", "fine"]})
+    result = cluster(frame, 2, columns=["x"], log=[])
+    notices = export(result, tmp_path / "out.csv", split_by_cluster=True)
+    assert [notice.name for notice in notices] == ["formulas-guarded"]

@@ -272,3 +272,22 @@ def test_a_model_file_names_no_row_and_no_customer(lines, tmp_path):
     ):
         with pytest.raises(UserError, match="would give that away"):
             save_model(cluster(lines[1], 2, where=condition, columns=columns, log=[]), path)
+
+
+@pytest.mark.parametrize("late_word", [False, True])
+def test_the_source_of_a_summarised_sample_is_labelled_in_one_pass_unless_it_misleads(
+    tmp_path, monkeypatch, late_word
+):
+    monkeypatch.setattr(read, "BATCH_BYTES", 2_000)
+    monkeypatch.setattr("kmeans_core.tables.formats.text.delimited.BLOCK_BYTES", 2_000)
+    rows = [f"{n % 40},{n % 40 * 3},{'late' if late_word and n > 900 else n}" for n in range(3_000)]
+    (path := tmp_path / "lines.csv").write_text("\n".join(["Customer,Qty,Code", *rows]))
+    steps = {"per": "Customer", "summary": ["Units=sum(Qty)"]}
+    result = cluster(path, 2, reading=ReadOptions(sample=200), **steps, columns=["Units"], log=[])
+    opened, open_source = [], read.open_source
+    monkeypatch.setattr(read, "open_source", lambda *how: opened.append(1) or open_source(*how))
+    export(result, tmp_path / "out.csv", label_source=True)
+    out = cells(tmp_path / "out.csv")
+    pd.testing.assert_frame_equal(out[["Customer", "Qty", "Code"]], cells(path))
+    assert (out.groupby("Customer").cluster.nunique() == 1).all()
+    assert len(opened) == 1 + late_word

@@ -11,7 +11,7 @@ import pytest
 import kmeans_core
 from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.read import read_table
+from kmeans_core.tables.read import from_dataframe, read_table
 from kmeans_core.tables.write import write_table
 
 
@@ -93,3 +93,21 @@ def test_more_text_than_one_array_holds_is_cut_into_several(kind, tmp_path, monk
     cells = read_table(tmp_path / "a.parquet").column("t").cells
     assert (cells.type, cells.to_pylist()) == (pa.string(), texts)
     assert max(chunk.nbytes for chunk in cells.chunks) < 2_000
+
+
+def test_doubles_serve_as_numbers_and_keep_their_gaps_and_infinities(tmp_path, monkeypatch):
+    monkeypatch.setattr("kmeans_core.tables.formats.parquet._BYTES_AT_ONCE", 100)
+    source = pa.table({"gap": [1.5, None, -0.0] * 20, "far": [1.5, np.inf, 2.0] * 20})
+    pq.write_table(source, tmp_path / "a.parquet")
+    gap, far = read_table(tmp_path / "a.parquet").columns
+    assert [gap.cells.to_pylist(), far.cells.to_pylist()] == [*source.to_pydict().values()]
+    assert gap.cells.chunk(0).buffers()[1].address == gap.numbers.ctypes.data
+    assert (gap.missing, far.missing) == (20, 20)
+
+
+def test_only_numbers_that_repeat_get_a_dictionary(tmp_path):
+    rows = np.arange(1_000)
+    table = from_dataframe(pd.DataFrame({"id": rows, "price": rows % 20 / 4, "weight": rows / 7}))
+    write_table(table, {}, tmp_path / "a.parquet")
+    group = pq.read_metadata(tmp_path / "a.parquet").row_group(0)
+    assert [group.column(at).has_dictionary_page for at in range(3)] == [False, True, False]

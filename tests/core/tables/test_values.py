@@ -3,6 +3,7 @@ import io
 from datetime import UTC, datetime
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,9 +11,11 @@ from hypothesis import strategies as st
 from kmeans_core.base.notices import UserError
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_text
+from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.arrow_buffers import from_texts
 from kmeans_core.tables.values.dates import read_dates
 from kmeans_core.tables.values.numerals import read_numbers
+from kmeans_core.tables.values.parse import Style
 
 nan = np.nan
 
@@ -259,3 +262,13 @@ def test_ordered_ratings_are_their_places():
     np.testing.assert_array_equal(rated.numbers, [2, 1, 2, nan, nan, 3, nan])
     assert (rated.strays().tolist(), rated.texts([0])) == ([6], ["Often"])
     assert rated.reread("category").numbers is None
+
+
+def test_a_long_text_column_is_counted_as_its_levels_would_count_it():
+    texts = [f"C{row}" if row % 50 else (" ", "", "unknown")[row % 3] for row in range(70_000)]
+    column = Column(
+        "id", "id", pa.chunked_array([texts]), Style("text", missing_values=("Unknown",))
+    )
+    assert column.missing == (column.levels()[0] < 0).sum() == 1_400
+    assert column.has_more_levels_than(200) and column.has_more_levels_than(68_599)
+    assert not column.has_more_levels_than(68_600)

@@ -24,6 +24,7 @@ from kmeans_core.store.export import lists
 from kmeans_core.store.export.summary_sheets import summary_sheets
 from kmeans_core.store.shaped_files import Deliver, Labelled, source_labelled
 from kmeans_core.tables.formats.catalog import format_to_write
+from kmeans_core.tables.formats.text.write_csv import FORMULAS_GUARDED
 from kmeans_core.tables.read import work_through_batches
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.write import Added, Sheets, write_batches, write_sheets
@@ -143,7 +144,8 @@ class _Export:
                 notices += self.to_file(file, [number])
         if not self.rows_written:
             raise _NoRowsError
-        return notices
+        # Each file counts its own cells, and one notice without a count serves for all.
+        return [FORMULAS_GUARDED if n.name == FORMULAS_GUARDED.name else n for n in notices]
 
     def to_sheets(self, path: Path) -> list[Notice]:
         def deliver(batches: Iterable[Labelled]) -> list[Notice]:

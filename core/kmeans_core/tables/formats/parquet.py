@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from kmeans_core.tables.values.cells import (
     as_text,
     cell_types,
     is_blank,
+    is_number_type,
     mixed,
     narrowed,
     pieces,
@@ -37,6 +39,7 @@ from kmeans_core.tables.values.parse import Style
 _CELLS_AT_ONCE = 1_000_000
 _FEWEST_ROWS = 1_000
 _BYTES_AT_ONCE = 64 << 20
+_ROWS_FOR_REPEATS = 16_000
 _NUMBER_FORMAT = b"number_format"  # our key among a field's metadata
 
 
@@ -134,19 +137,25 @@ def write_parquet(batches: Iterable[Batch], target: Target) -> list[Notice]:
                 names = [*(column.name for column in batch.table.columns), *batch.added]
             columns = [_typed(column, batch, progress) for column in batch.table.columns]
             columns += batch.added.values()
+            step = _rows_at_once(len(names))  # larger groups would pack better, but delay Cancel
             if writer is None:
                 plain = map(pa.field, names, (storable(cells[:0]).type for cells in columns))
                 schema = pa.schema(map(_with_format, plain, batch.styles))
-                # Measurements seldom repeat, and looking for repeats takes most of the time.
-                repeating = [each.name for each in schema if each.type != pa.float64()]
+                repeating = [*compress(names, (_repeats(cells[:step]) for cells in columns))]
                 writer = pq.ParquetWriter(file, schema, use_dictionary=repeating)
                 stack.enter_context(writer)
-            # Larger groups would pack better, but delay Cancel.
-            for rows in slices(batch.table.n_rows, _rows_at_once(len(names))):
+            for rows in slices(batch.table.n_rows, step):
                 batch.report(progress, rows.start)
                 group = [storable(cells[rows]) for cells in columns]
                 writer.write_table(pa.Table.from_arrays(group, schema=writer.schema))
     return []
+
+
+def _repeats(cells: pa.Array | pa.ChunkedArray) -> bool:
+    """A dictionary halves a column of prices, but only slows ids and fine measurements down."""
+    if not is_number_type(cells.type):
+        return True
+    return len((first := cells[:_ROWS_FOR_REPEATS]).unique()) <= len(first) / 2
 
 
 def _with_format(field: pa.Field, style: Style | None) -> pa.Field:

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import islice
 
@@ -31,6 +32,9 @@ from kmeans_core.tables.values.number_formats import number_format, shown
 from kmeans_core.tables.values.parse import Style
 
 _LINE_END = "\r\n"
+FORMULAS_GUARDED = Notice(
+    "formulas-guarded", "A ' was put before each cell that a spreadsheet would run as a formula."
+)
 
 
 def write_csv(batches: Iterable[Batch], target: Target, separator: str | None) -> list[Notice]:
@@ -64,7 +68,7 @@ def write_csv(batches: Iterable[Batch], target: Target, separator: str | None) -
     text = (
         f"A ' was put before {counted(guarded, 'cell')} that a spreadsheet would run as a formula."
     )
-    return [Notice("formulas-guarded", text), *notices]
+    return [replace(FORMULAS_GUARDED, text=text), *notices]
 
 
 def _days_notice(table: Table) -> list[Notice]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from kmeans_core.recipe.recipe import Recipe
-from kmeans_core.run.new_data.earlier import Earlier
+from kmeans_core.run.earlier import Earlier
 from kmeans_core.shape.selection import selection_in
 from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.store.project import Project

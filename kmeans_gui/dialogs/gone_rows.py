@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.wording import counted
-from kmeans_core.run.new_data.earlier import Earlier
+from kmeans_core.run.earlier import Earlier
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.widgets.controls import OneLine, boxed, column, label
 from kmeans_gui.widgets.rows.view import RowsView

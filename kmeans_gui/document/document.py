@@ -15,9 +15,9 @@ from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.prepare.defaults.advice import Advice
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
+from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.looks import Look
-from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import remembered
 from kmeans_core.shape.working import Working

@@ -12,8 +12,8 @@ from kmeans_core.present.map_axes import Space
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.clusterer import Clusterer
+from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.findings import Findings
-from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.new_data.kept import kept_result
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import remembered

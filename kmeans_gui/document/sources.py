@@ -6,7 +6,7 @@ from pathlib import Path
 from kmeans_core.base.progress import Progress
 from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.working_table import worked
-from kmeans_core.shape.working import shaped
+from kmeans_core.shape.shaped import shaped
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, load_project
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import preview, read_table, read_text

@@ -35,9 +35,8 @@ class HierarchyPanel(Panel):
         self.hint.setContentsMargins(6, 0, 0, 0)
         self.setLayout(column((self._pictures, 1), self.hint, spacing=2))
         self._show_picture(has_tree=False)
-        document.fitter.space_changed.connect(
-            lambda: self._keep(None)
-        )  # it holds the prepared rows
+        # A hierarchy holds the prepared rows, which must not outlive their use.
+        document.fitter.space_changed.connect(lambda: self._keep(None))
 
     def reset(self) -> None:
         self._hierarchy, self.flow.stages, self.tree.branches = None, (), None
@@ -60,9 +59,8 @@ class HierarchyPanel(Panel):
             found, stages = hierarchy(job), list[Stage]()
             for stage in found.stages(result, job):
                 stages.append(stage)
-                if (
-                    found is not kept
-                ):  # a picture that is on screen stays until its successor is whole
+                # A picture that is on screen stays until its successor is whole.
+                if found is not kept:
                     job.post(show_stages, stages.copy())
             return stages
 

@@ -116,7 +116,7 @@ class KPlot(Figure):
             color = getattr(self.colors, role)
             self._draw(self._score_lines[name], scores.get(name, {}), color, symbol, 5)
             if scores.get(name):
-                words = "Share of the outcome explained" if outcome else name
+                words = "How much the outcome differs" if outcome else name
                 legend.append(f'<span style="color:{color}">{glyph}</span>&nbsp;{words}')
         return legend
 

@@ -19,7 +19,7 @@ from kmeans_gui.commands.recent import recent_files
 from kmeans_gui.commands.saving import Saving
 from kmeans_gui.dialogs.help import HelpWindow, show_about
 from kmeans_gui.document.document import Document
-from kmeans_gui.shell.menus import Action, Entry, FileList, Gap, OneOf
+from kmeans_gui.shell.menus import Action, Entry, Gap, LiveMenu, OneOf
 
 if TYPE_CHECKING:  # it brings the plotting library, which loads later
     from kmeans_gui.shell.pages import Pages
@@ -73,8 +73,8 @@ def menu_entries(
     return {
         "File": [
             Action("Open", "O", opening.browse, Key.Open, icon="open", asks=True),
-            FileList("Open recent", "r", recent),
-            FileList("Open sample", "m", samples),
+            LiveMenu("Open recent", "r", recent),
+            LiveMenu("Open sample", "m", samples),
             Action("Paste a table", "P", opening.paste, Key.Paste),
             Action("New data", "N", new_data.browse, "Ctrl+D", "result", "refresh", asks=True),
             Action("Import options", "I", opening.correct_reading, "Ctrl+I", "table", asks=True),
@@ -105,7 +105,7 @@ def menu_entries(
             Action("Scores", "o", partial(show_tab, "Scores"), needs="result"),
             Action("Correlations", "r", outputs.show_correlations, needs="result", asks=True),
             Gap.LINE,
-            FileList("Fill the window with", "F", ways_to_fill),
+            LiveMenu("Fill the window with", "F", ways_to_fill),
             OneOf("Appearance", "p", APPEARANCES, chosen_appearance(), choose_appearance),
         ],
         "Results": [

@@ -45,7 +45,7 @@ class Action:
 
 
 @dataclass(frozen=True)
-class FileList:
+class LiveMenu:
     """A submenu whose lines are looked up each time that it opens."""
 
     name: str
@@ -64,7 +64,7 @@ class OneOf:
     choose: Callable[[str], object]
 
 
-Entry = Action | FileList | OneOf | Gap
+Entry = Action | LiveMenu | OneOf | Gap
 
 
 class Menus(QObject):
@@ -118,9 +118,9 @@ class Menus(QObject):
     def _add(self, menu: QMenu, entry: Entry) -> None:
         if isinstance(entry, Gap):
             menu.addSeparator()
-        elif isinstance(entry, FileList):
+        elif isinstance(entry, LiveMenu):
             submenu = menu.addMenu(_title(entry))
-            submenu.aboutToShow.connect(partial(_list_files, submenu, entry))
+            submenu.aboutToShow.connect(partial(_fill_live, submenu, entry))
         elif isinstance(entry, OneOf):
             submenu, group = menu.addMenu(_title(entry)), QActionGroup(self)
             for option in entry.options:
@@ -178,14 +178,14 @@ class Menus(QObject):
         self.tool_bar.setVisible(self._document.table is not None)
 
 
-def _title(entry: Action | FileList | OneOf) -> str:
+def _title(entry: Action | LiveMenu | OneOf) -> str:
     place = entry.name.index(entry.mnemonic)
     return f"{entry.name[:place]}&{entry.name[place:]}"
 
 
-def _list_files(menu: QMenu, files: FileList) -> None:
+def _fill_live(menu: QMenu, live: LiveMenu) -> None:
     menu.clear()
-    for name, run in files.lines():
+    for name, run in live.lines():
         menu.addAction(text.caption(name, 60), partial(_after_typing, run))
     if menu.isEmpty():
         menu.addAction("None yet").setEnabled(False)

@@ -120,6 +120,7 @@ def _facts(facts: Sequence[Fact]) -> QGridLayout:
     grid.setVerticalSpacing(5)
     grid.setColumnStretch(1, 1)
     right = _TOP | Qt.AlignmentFlag.AlignRight
+    has_answers = any(fact.answer for fact in facts)
     for line, fact in enumerate(facts):
         tip = f"{fact.label}: {fact.text} here, and {fact.whole.text} in all rows."
         arrow = label("▲", "above") if fact.effect > 0 else label("▼", "below")
@@ -127,16 +128,20 @@ def _facts(facts: Sequence[Fact]) -> QGridLayout:
             arrow.setText("≈")
             arrow.setProperty("role", "muted")
         grid.addWidget(arrow, line, 0, _TOP)
-        grid.addWidget(_wrapped(fact.label, tip=fact.column), line, 1)
+        name = _wrapped(fact.label, tip=fact.column)
+        large, small = fact.value.text, f"vs {fact.whole.text}"
         if fact.answer:
-            against = label(f"{fact.value.text} vs {fact.whole.text}", "muted", tip=tip)
-            answer = label(fact.short_answer, "heading", tip=tip)
-            for part in (answer, against):
-                part.setAlignment(right)
-            grid.addLayout(column(answer, against, STRETCH, spacing=0), line, 2, 1, 2)
+            large, small = fact.short_answer, f"{large} {small}"
+        value, whole = label(large, "heading", tip=tip), label(small, "muted", tip=tip)
+        for part in (value, whole):
+            part.setAlignment(right)
+        if has_answers:  # their words are long, so each line shares out its own width
+            figures = column(value, whole, STRETCH, spacing=0) if fact.answer else row(value, whole)
+            grid.addLayout(row((name, 1), figures), line, 1)
         else:
-            grid.addWidget(label(fact.value.text, "heading", tip=tip), line, 2, right)
-            grid.addWidget(label(f"vs {fact.whole.text}", "muted", tip=tip), line, 3, _TOP)
+            grid.addWidget(name, line, 1)
+            grid.addWidget(value, line, 2, right)
+            grid.addWidget(whole, line, 3, _TOP | Qt.AlignmentFlag.AlignLeft)
     return grid
 
 

@@ -115,7 +115,8 @@ class Choice(QComboBox):
         option.currentText = self.fontMetrics().elidedText(
             option.currentText, Qt.TextElideMode.ElideRight, room
         )
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(kind, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 

@@ -27,9 +27,10 @@ def wrapped(parts: Sequence[str], width: int, metrics: QFontMetrics, indent: int
 def name_lines(name: str, width: int, metrics: QFontMetrics, indent: int = _INDENT) -> list[str]:
     """Each trait starts a line where that takes no more lines than breaking between any words."""
     by_word = wrapped(name.split(), width, metrics, indent)
+    mark = "," if ", " in name else ":"  # a lone trait breaks between its column and its value
     by_trait = [
         line
-        for place, trait in enumerate(name.replace(", ", ",\n").split("\n"))
+        for place, trait in enumerate(name.replace(f"{mark} ", f"{mark}\n").split("\n"))
         for line in wrapped(trait.split(), width, metrics, 0 if place else indent)
     ]
     return by_trait if len(by_trait) <= len(by_word) else by_word

@@ -12,6 +12,8 @@ Slow = TypeVar("Slow", bound=Callable[..., Any])
 def kept(method: Slow) -> Slow:
     """Works a method out once for each instance and set of arguments; a `Progress` does not count.
 
+    It also suits a function whose first argument is an object: the answers live as long as that.
+
     There is no lock. Two threads that ask at once both do the work, so that the window never waits
     for a worker, nor one job for another that is being cancelled.
     """

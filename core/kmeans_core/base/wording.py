@@ -55,10 +55,10 @@ def listed(names: Sequence[str], limit: int = 3, last: str = "and") -> str:
 
 def level_label(label: str, level: str) -> str:
     """As in "Region: North" and "Do you smoke? Yes". "Non-smoker" needs no "Smoker: " before it."""
-    if len(label) > 2 and re.search(
-        rf"(?<!\w){re.escape(label.casefold())}(?!\w)", level.casefold()
-    ):
-        return level
+    opening, cut, item = label.rpartition("… ")  # a long question keeps its start and its item
+    as_words = rf"(?<!\w){re.escape(item.casefold())}(?!\w)"
+    if len(item) > 2 and re.search(as_words, " ".join(level.casefold().split())):
+        return opening + cut + level
     return f"{label} {level}" if label.endswith(("?", ":")) else f"{label}: {level}"
 
 

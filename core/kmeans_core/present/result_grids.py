@@ -31,6 +31,7 @@ STATISTICS: dict[Statistic, str] = {
 }
 LEVELS_SHOWN = 6
 LARGE_SHARE = 0.1
+_LIFT = "lift"
 FEW_KNOWN = 0.8  # of the rows; below it a column's rows with a value are shown
 
 
@@ -81,7 +82,8 @@ def profile_grid(
         return own
 
     for found in used:
-        rows += lines(found, (centers or {}).get(found.column.name))
+        own = lines(found, (centers or {}).get(found.column.name))
+        rows += [row for row in own if not (row.minor and row.label == _LIFT)]  # it is no finding
     if others:
         as_means = " (means)" if statistic == "center" else ""
         rows.append(Row(f"Not used for clustering{as_means}"))
@@ -251,7 +253,7 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
             figure = figures.plain(lifts[i, outcome], 1, "×")
             return Cell(figure.text, figures=(figure,))
 
-        yield Row("lift", lift, explained, minor=True)
+        yield Row(_LIFT, lift, explained, minor=True)
         return
     # Levels rank by size class first, and within a class by how much the clusters differ.
     size = np.digitize(shares[-1], [RARE_SHARE, LARGE_SHARE])

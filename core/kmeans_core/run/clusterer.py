@@ -29,11 +29,11 @@ from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare, revised
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.adjust.editing import edited, only_renumbers
+from kmeans_core.run.adjust.limiting import check_limit, limited, within_limit
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model, measured
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.editing import edited, only_renumbers
-from kmeans_core.run.segments.limiting import check_limit, limited, within_limit
 from kmeans_core.run.working_table import worked
 from kmeans_core.shape.assist.offer import summary_offer
 from kmeans_core.tables.table import Table

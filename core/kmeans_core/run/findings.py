@@ -14,6 +14,7 @@ from kmeans_core.insight.agreement import drivers
 from kmeans_core.insight.profiles.naming import used_profiles
 from kmeans_core.insight.profiles.outcome import share_explained
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile, as_rate, profile, quartiles
+from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.insight.rules.explain import Explanation, Feature, explain
 from kmeans_core.insight.stability import Stability, stability
 from kmeans_core.insight.verdict.better_method import suggest_remedy
@@ -31,6 +32,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.segments.refitting import refitter
 from kmeans_core.tables.table import Column, numbers_of
 
+_LONG_TITLE = 60  # characters
 Scores = tuple[float, ...]  # one for each cluster
 
 
@@ -158,7 +160,13 @@ class Findings:
     @kept
     def explanation(self, progress: Progress = SILENT) -> Explanation:
         result = self.result
-        features = [_feature(result.table.column(name)) for name in result.model.preparation.spans]
+        columns = [result.table.column(name) for name in result.model.preparation.spans]
+        # A rule keeps a column's own name, to filter by, unless that is a survey's long question.
+        short = labels_of(columns)
+        features = [
+            replace(_feature(c), name=short[c.name]) if len(c.title) > _LONG_TITLE else _feature(c)
+            for c in columns
+        ]
         return explain(features, result.labels, result.recipe.seed, progress, result.groups.weights)
 
     def outcome_by_k(self, name: str, progress: Progress = SILENT) -> dict[int, float]:

@@ -17,9 +17,9 @@ from kmeans_core.methods.labeller import Assignment
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.looks import Look, colors_of
 from kmeans_core.run.model import Model, measured
-from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 

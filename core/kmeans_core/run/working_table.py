@@ -5,20 +5,30 @@ steps name are read in the recipe's way before the steps run.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
-from weakref import WeakKeyDictionary
+from dataclasses import dataclass, replace
 
+from kmeans_core.base.memo import kept
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.shape.mentions import columns_made, columns_read
+from kmeans_core.shape.shaped import shaped
 from kmeans_core.shape.steps import Step
-from kmeans_core.shape.working import Working, shaped
+from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
-# `shaped` remembers by table, so each source keeps its last rereading and its last working table.
-_reread = WeakKeyDictionary[Table, tuple[Recipe, Table]]()
-_restored = WeakKeyDictionary[Table, tuple[Working, Working]]()
+
+@dataclass
+class _Last:
+    """`shaped` remembers by table, so the same question must get the very same table again."""
+
+    reread: tuple[Recipe, Table] | None = None  # the readings, and the source read that way
+    restored: tuple[Working, Working] | None = None  # as shaped, and with the source's styles
+
+
+@kept
+def _last(source: Table) -> _Last:
+    return _Last()
 
 
 def reading_only(choice: ColumnChoice) -> ColumnChoice:
@@ -43,8 +53,8 @@ def source_for_steps(source: Table, recipe: Recipe, steps: Sequence[Step] | None
     readings = readings_for_steps(source, with_them)
     if not readings.columns:
         return source
-    if (known := _reread.get(source)) is None or known[0] != readings:
-        known = _reread[source] = readings, revised(source, readings)
+    if (known := _last(source).reread) is None or known[0] != readings:
+        known = _last(source).reread = readings, revised(source, readings)
     return known[1]
 
 
@@ -56,7 +66,7 @@ def worked(source: Table, recipe: Recipe, progress: Progress = SILENT) -> Workin
         return worked(source, replace(recipe, steps=working.steps), progress)
     if seen is source:
         return working
-    if (known := _restored.get(source)) is None or known[0] is not working:
+    if (known := _last(source).restored) is None or known[0] is not working:
         styles = {column.name: column.style for column in source.columns}
         for name in (name for step in recipe.steps for name in columns_made(step)):
             styles.pop(name, None)
@@ -65,5 +75,5 @@ def worked(source: Table, recipe: Recipe, progress: Progress = SILENT) -> Workin
             for c in working.table.columns
         )
         table = replace(working.table, columns=tuple(columns))
-        known = _restored[source] = working, replace(working, table=table)
+        known = _last(source).restored = working, replace(working, table=table)
     return known[1]

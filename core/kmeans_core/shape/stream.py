@@ -11,7 +11,7 @@ from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.learned import GroupScales, Period, Shaping
 from kmeans_core.shape.plan import Group, Pick, Plan, Stage
 from kmeans_core.shape.running.runner import Runner
-from kmeans_core.shape.states import State, no_id_notices, no_id_passage, period_of
+from kmeans_core.shape.state import State, no_id_notices, no_id_passage, period_of
 from kmeans_core.shape.working import FileSummary, Passage, Working, no_rows_pass
 from kmeans_core.tables.read import Batches, work_through_batches
 from kmeans_core.tables.table import Table

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.base.memo import kept
 from kmeans_core.base.notices import Notice, UserError
-from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.shape.learned import GroupScales, Period, Shaping
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.table import Table
@@ -51,8 +50,10 @@ class FileSummary:
     scales: tuple[GroupScales, ...]
 
 
-# For each sample, the summaries that came with its project. They spare reading the file again.
-saved_summaries = WeakKeyDictionary[Table, dict[tuple[Step, ...], FileSummary]]()
+@kept
+def saved_summaries(sample: Table) -> dict[tuple[Step, ...], FileSummary]:
+    """Opening a project adds those that came with it. They spare reading the file again."""
+    return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +91,3 @@ class Working:
 
 def no_rows_pass(file: str, reason: str) -> UserError:
     return UserError(f"No row of {file} gets through the model's steps. {reason}.")
-
-
-def shaped(source: Table, steps: Sequence[Step], progress: Progress = SILENT) -> Working:
-    """The source after the steps. Recent answers are remembered, and so are their first steps."""
-    if not steps:
-        return Working(source, source.n_rows)
-    from kmeans_core.shape.states import working_after  # loads DuckDB and sqlglot
-
-    return working_after(source, tuple(steps), progress)

@@ -20,9 +20,9 @@ from kmeans_core.prepare.fitting import points_to_fit, revised, rows_left_out
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.looks import Look
 from kmeans_core.run.model import CLUSTER_LEFT_OUT, Model
-from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import GivenName
 from kmeans_core.run.working_table import source_for_steps, worked
@@ -196,7 +196,7 @@ def _read_run(
     if stored.summary:
         summary = read_summary(archive, stored.folder, stored.summary, progress)
         sample = source_for_steps(source, stored.recipe)
-        saved_summaries.setdefault(sample, {})[summary.steps] = summary
+        saved_summaries(sample)[summary.steps] = summary
     working = worked(source, stored.recipe, progress)
     recipe = _checked(stored.recipe, working.table)
     model = replace(model_from(stored.model).model, names=stored.automatic_names)

@@ -11,8 +11,8 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import counted, shortened
 from kmeans_core.insight.moves import id_codes, matched_rows
 from kmeans_core.recipe.recipe import ColumnChoice
+from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.new_data.changes import moves_of
-from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.new_data.ids import is_only_sampled
 from kmeans_core.run.new_data.kept import found_again, kept_result
 from kmeans_core.run.result import Result

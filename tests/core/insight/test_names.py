@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from kmeans_core.base.wording import level_label
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.naming import automatic_names
 from kmeans_core.insight.profiles.profile import profile
@@ -124,3 +125,16 @@ def test_a_rating_gives_its_usual_answer(profiles_of):
     found, _ = profiles_of({"Eats out": answers, "x": noise(1)})
     rating = profile(found.column.reread("number", (), order), Groups(HALVES, 2))
     assert automatic_names([rating], 2) == ("Eats out: Rarely", "Eats out: Often")
+
+
+@pytest.mark.parametrize(
+    ("label", "level", "said"),
+    [
+        ("Smoker", "Non-smoker", "Non-smoker"),
+        ("Age", "Teenager", "Age: Teenager"),
+        ("Q1", "Q1 2024", "Q1: Q1 2024"),
+        ("Which did you… Green tea", "Tea:  green tea", "Which did you… Tea:  green tea"),
+    ],
+)
+def test_a_level_that_repeats_its_column_stands_alone(label, level, said):
+    assert level_label(label, level) == said

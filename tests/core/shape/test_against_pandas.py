@@ -5,8 +5,8 @@ import pytest
 
 from kmeans_core import cluster
 from kmeans_core.base.threads import thread_count
+from kmeans_core.shape.shaped import shaped
 from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
-from kmeans_core.shape.working import shaped
 from kmeans_core.tables.read import from_dataframe, read_text
 from tests.random_formulas import Formulas, as_typed, order_lines
 

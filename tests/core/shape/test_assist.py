@@ -9,9 +9,9 @@ import pytest
 from kmeans_core.base.notices import UserError
 from kmeans_core.shape.assist import columns, conditions, editing
 from kmeans_core.shape.assist.offer import suggested_summary, summary_offer
+from kmeans_core.shape.shaped import shaped
 from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
 from kmeans_core.shape.words import step_details, step_words
-from kmeans_core.shape.working import shaped
 from kmeans_core.tables.read import from_dataframe, preview
 from tests.random_formulas import order_lines
 

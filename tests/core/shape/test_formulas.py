@@ -17,8 +17,8 @@ from kmeans_core.base.progress import Cancelled
 from kmeans_core.shape.formula.catalog import CATALOG
 from kmeans_core.shape.formula.tokens import FormulaError, written_name, written_text
 from kmeans_core.shape.running.engine import sealed_database
+from kmeans_core.shape.shaped import shaped
 from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
-from kmeans_core.shape.working import shaped
 from kmeans_core.tables.read import from_dataframe, read_text
 
 

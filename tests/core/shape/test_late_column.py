@@ -1,5 +1,5 @@
+from kmeans_core.shape.shaped import shaped
 from kmeans_core.shape.steps import Summarise, Summary
-from kmeans_core.shape.working import shaped
 from kmeans_core.tables import read
 from kmeans_core.tables.formats.text import delimited
 from kmeans_core.tables.options import ReadOptions

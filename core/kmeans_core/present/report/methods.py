@@ -19,12 +19,7 @@ from kmeans_core.run.segments.refitting import is_plain_k_means
 from kmeans_core.tables.values.display import day_text
 
 _OF_THE_DATA = ("steps", "excluded_rows")
-_OF_THE_FIT = (
-    "method",
-    "distance",
-    "size_limit",
-    "edits",
-)  # all other settings are of the preparation
+_OF_THE_FIT = ("method", "distance", "size_limit", "edits")  # the rest are of the preparation
 
 
 def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:

@@ -14,8 +14,8 @@ from kmeans_core.insight.agreement import tallied
 from kmeans_core.insight.drift import Drift, drift
 from kmeans_core.insight.moves import ABSENT, Moves, matched_rows
 from kmeans_core.prepare.steps import NumberStep
+from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.model import Model
-from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.identity import order_like
 from kmeans_core.run.working_table import names_of

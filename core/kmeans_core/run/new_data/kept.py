@@ -13,12 +13,12 @@ from kmeans_core.prepare.fitting import LARGEST_VALUE, points_to_fit, revised
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.adjust.editing import edited
 from kmeans_core.run.clusterer import Clusterer
+from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.model import measured
 from kmeans_core.run.new_data.changes import changes_of
-from kmeans_core.run.new_data.earlier import Earlier
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.editing import edited
 from kmeans_core.run.segments.identity import following
 from kmeans_core.run.working_table import worked
 from kmeans_core.tables.table import Table

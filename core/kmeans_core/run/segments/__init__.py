@@ -1,1 +1,1 @@
-"""What makes the clusters an analyst's own: size limits, lasting numbers and given names."""
+"""The clusters as an analyst keeps them: their lasting numbers and names, and how they divide."""

@@ -60,7 +60,7 @@ def preview(
     source: Table, steps: Sequence[Step], step: Step, progress: Progress = SILENT, *, rows: int = 8
 ) -> Preview:
     """What `step` would do after `steps`. It raises what the step would, and copies no cells."""
-    from kmeans_core.shape.states import state_after
+    from kmeans_core.shape.stepping import state_after
 
     before = state_after(source, tuple(steps), progress)
     after = state_after(source, (*steps, step), progress)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from kmeans_core.base.records import BadRecord
 from kmeans_core.recipe.recipe import Recipe
-from kmeans_core.run.new_data.earlier import Earlier
+from kmeans_core.run.earlier import Earlier
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.records.table import StoredTable, table_from_parts, table_to_parts
 from kmeans_core.store.saved_model import ModelColumn, SavedModel

@@ -1,29 +1,21 @@
-"""Takes a table through its steps one at a time, and remembers the states on the way."""
+"""A table after some of its steps, and the move to the next."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
-from weakref import WeakKeyDictionary
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kmeans_core.base.arrays import Ints, Mask
-from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import counted
-from kmeans_core.shape.causes import no_rows_left, unknown_values
-from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.learned import GroupScales, Period, Shaping
 from kmeans_core.shape.plan import Add, Group, Pick, Plan, Stage
 from kmeans_core.shape.running.runner import Runner
-from kmeans_core.shape.steps import Step, Summarise
-from kmeans_core.shape.suggest import suggested_summaries
 from kmeans_core.shape.words import why_left_out
-from kmeans_core.shape.working import FileSummary, Passage, Working, saved_summaries, traced
+from kmeans_core.shape.working import FileSummary, Passage, Working, traced
 from kmeans_core.tables.table import Column, Table, numbers_of
-
-_RECENT = 3  # lists of steps whose states are kept: the current one, its undo and a preview
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,91 +120,3 @@ def period_of(column: Column) -> Period:
     days = numbers_of(column)
     first, last = (np.floor(end.reduce(days, initial=np.nan)) for end in (np.fmin, np.fmax))
     return Period(column.name, float(first), float(last))
-
-
-@dataclass
-class _Memory:
-    """A source table's recent states. A reference to the table here would keep it alive."""
-
-    states: dict[tuple[Step, ...], State]
-    workings: dict[tuple[Step, ...], Working] = field(default_factory=dict)
-    recent: tuple[tuple[Step, ...], ...] = ()
-
-
-_memories = WeakKeyDictionary[Table, _Memory]()
-
-
-def working_after(source: Table, steps: tuple[Step, ...], progress: Progress) -> Working:
-    state = state_after(source, steps, progress)
-    memory = _memories[source]
-    if (working := memory.workings.get(steps)) is None:
-        working = state.working(source, progress)
-        last = list(memory.workings.items())[-1:]
-        memory.workings = dict([*last, (steps, working), (working.steps, working)])
-        memory.states = memory.states | {working.steps: state}
-    return working
-
-
-def state_after(source: Table, steps: tuple[Step, ...], progress: Progress) -> State:
-    """Threads may call this at once: they replace the memory's dictionaries, never change them."""
-    if (memory := _memories.get(source)) is None:
-        memory = _memories.setdefault(source, _Memory({(): _start(source.columns)}))
-    states = dict(memory.states)
-    done = max(count for count in range(len(steps) + 1) if steps[:count] in states)
-    for count in range(done, len(steps)):
-        progress.report("Shaping the table", count / len(steps))
-        states[steps[: count + 1]] = _next(states[steps[:count]], steps[count], source, progress)
-    memory.recent = (*(other for other in memory.recent if other != steps), steps)[-_RECENT:]
-    memory.states = {
-        key: state
-        for key, state in states.items()
-        if any(key == recent[: len(key)] for recent in memory.recent)
-    }
-    return states[steps]
-
-
-def _start(columns: Sequence[Column]) -> State:
-    @cache
-    def last_dated() -> str:
-        periods = (period_of(column) for column in columns if column.kind == "date")
-        ends = {period.column: period.last for period in periods if not np.isnan(period.last)}
-        return max(ends, key=lambda name: ends[name], default="")
-
-    frame = Frame.of(columns)
-    return State(Plan(map(Field.of, columns), last_dated), frame, frame.n_rows)
-
-
-def _of_whole_file(sample: Table, runner: Runner) -> State:
-    from kmeans_core.shape.stream import whole_file_summarised
-
-    steps = tuple(stage.step for stage in runner.plan.stages)
-    summary = saved_summaries.get(sample, {}).get(steps) or whole_file_summarised(sample, runner)
-    return State(
-        runner.plan,
-        Frame.of(summary.table.columns),
-        len(summary.passages[0].rows),
-        summary.counts,
-        summary.passages,
-        summary.notices,
-        summary.periods,
-        summary.scales,
-        summary,
-    )
-
-
-def _next(state: State, step: Step, source: Table, progress: Progress) -> State:
-    if isinstance(step, Summarise) and not step.summaries:
-        step = Summarise(step.per, suggested_summaries(state.frame, step.per, progress))
-    plan = state.plan.copy()
-    stage = plan.add(step)
-    known = {period.column: period for period in state.periods}
-    names = dict.fromkeys([*plan.dates_counted_to(), *(known if state.file_summary else ())])
-    periods = tuple(known.get(name) or period_of(source.column(name)) for name in names)
-    runner = Runner(plan, {p.column: p.last for p in periods}, state.scales, progress)
-    if isinstance(stage, Group) and source.source_rows and not state.file_summary:
-        after = _of_whole_file(source, runner)
-    else:
-        after = replace(state, periods=periods).after(stage, runner)
-    if not after.frame.n_rows:
-        raise UserError(no_rows_left(stage, state.frame, runner))
-    return replace(after, notices=(*after.notices, *unknown_values(stage, state.frame)))

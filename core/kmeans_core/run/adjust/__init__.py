@@ -1,0 +1,1 @@
+"""Changes a fitted model as the analyst asks: size limits, then merges, splits and their like."""

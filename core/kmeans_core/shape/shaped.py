@@ -1,0 +1,17 @@
+"""The way in: a source table after its steps."""
+
+from collections.abc import Sequence
+
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.shape.steps import Step
+from kmeans_core.shape.working import Working
+from kmeans_core.tables.table import Table
+
+
+def shaped(source: Table, steps: Sequence[Step], progress: Progress = SILENT) -> Working:
+    """The source after the steps. Recent answers are remembered, and so are their first steps."""
+    if not steps:
+        return Working(source, source.n_rows)
+    from kmeans_core.shape.stepping import working_after  # loads DuckDB and sqlglot
+
+    return working_after(source, tuple(steps), progress)

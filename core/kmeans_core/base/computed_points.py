@@ -66,6 +66,11 @@ def changed(points: Points, change: Callable[[Floats, Rows], None]) -> Points:
     return ComputedPoints(points.shape, compute)
 
 
+def some_of(points: Points, chosen: Ints) -> Points:
+    """`points[chosen]`, without a copy of them all."""
+    return ComputedPoints((len(chosen), points.shape[1]), lambda rows: points[chosen[rows]])
+
+
 def times(points: Points, matrix: Floats) -> Points:
     """`points @ matrix`, held only if the points are."""
     if isinstance(points, np.ndarray):

@@ -211,7 +211,7 @@ def _fit_number(
     values, weights, fill = numbers_of(column)[fitted.rows], fitted.weights, None
     known = ~np.isnan(values) if column.missing else slice(None)
     known_weights = None if weights is None else weights[known]
-    if not len(values[known]):
+    if isinstance(known, np.ndarray) and not known.any():
         return None
     if recipe.missing == "fill":
         fill = float(quantiles(values[known], [0.5], known_weights)[0])

@@ -119,7 +119,7 @@ class Preparation:
             progress.check()
             for blocked, reason in step.obstacles(column):
                 notes.leave_out(blocked, reason)
-        rows = np.flatnonzero(notes.codes < 0)
+        rows = np.flatnonzero(notes.codes < 0).astype(np.int32)
         partly_known = unfilled if self.rules.keeps_gaps else []
         for column in partly_known:
             notes.add(gaps(column), f"Placed without {column.name}")
@@ -137,31 +137,31 @@ class Preparation:
         """With NaN in the gaps."""
         writers = [(s.writer(table.column(s.name)), self.spans[s.name]) for s in self.steps]
         batteries = self.rules.batteries if self.rules.without_level else ()
-        is_every_row = len(rows) == table.n_rows
+        shape = len(rows), self.width
 
-        def write(places: Rows, block: Floats, writer: Writer, span: slice) -> None:
-            writer(places if is_every_row else rows[places], block[:, span])
+        def in_table(places: Rows) -> Rows:
+            return places if len(rows) == table.n_rows else rows[places].astype(np.intp)
 
         def compute(places: Rows) -> Floats:
-            block = np.empty((len(rows[places]), self.width), order="F")
-            for pair in writers:
-                write(places, block, *pair)
+            block, chosen = np.empty((len(rows[places]), self.width), order="F"), in_table(places)
+            for write, span in writers:
+                write(chosen, block[:, span])
             return block
 
         def remove_levels(block: Floats, places: Rows) -> None:
             for battery in batteries:
                 _remove_level(block, [self.spans[name].start for name in battery])
 
-        shape = len(rows), self.width
         if len(rows) * self.width > MOST_CELLS_HELD and len(writers) <= _MOST_STEPS_COMPUTED:
             return changed(ComputedPoints(shape, compute), remove_levels)
-        points = np.empty(shape, order="F")
+        points, every = np.empty(shape, order="F"), in_table(slice(None))
 
-        def write_all(pair: tuple[Writer, slice]) -> None:
+        def write_column(pair: tuple[Writer, slice]) -> None:
             progress.check()
-            write(slice(None), points, *pair)
+            write, span = pair
+            write(every, points[:, span])
 
-        parallel_map(write_all, writers)
+        parallel_map(write_column, writers)
         return changed(points, remove_levels)
 
 

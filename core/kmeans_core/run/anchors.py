@@ -37,7 +37,7 @@ class Anchors:
         return np.array([(np.square(points - self.points[p]) * counts).sum(axis=1) for p in among])
 
     def nearest(
-        self, points: Floats, gaps: Mask, among: range, prices: Floats | None, progress: Progress
+        self, points: Points, gaps: Mask, among: range, prices: Floats | None, progress: Progress
     ) -> Ints:
         """For each row, one of the parts `among`. Of exact ties the lowest number wins."""
 

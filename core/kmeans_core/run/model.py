@@ -9,7 +9,7 @@ from typing import Self, overload
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Points
-from kmeans_core.base.computed_points import times
+from kmeans_core.base.computed_points import ComputedPoints, Rows, some_of, times
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.nearest import NearestCenter, squared_distances
 from kmeans_core.methods.labeller import Assignment, Labeller
@@ -85,7 +85,13 @@ class Model:
             squares = squared_distances(points, self.centers, labels, progress)
         if prepared.gaps and self.anchors:
             rows, cells = prepared.gaps.rows, prepared.gaps.cells
-            whole = np.where(cells, self.anchors.points[parts[rows]], prepared.points[rows])
+            anchors = self.anchors.points
+
+            def completed(some: Rows) -> Floats:
+                own = rows[some]
+                return np.where(cells[some], anchors[parts[own]], prepared.points[own])
+
+            whole = ComputedPoints((len(rows), anchors.shape[1]), completed)
             points = measured(whole, self.metric)
             squares[rows] = squared_distances(points, self.centers, labels[rows], progress)
             if chances is not None:
@@ -102,7 +108,7 @@ class Model:
         def place_gaps(places: Ints | slice, among: range, prices: Floats | None = None) -> None:
             if gaps and self.anchors:
                 rows = gaps.rows[places]
-                points, cells = prepared.points[rows], gaps.cells[places]
+                points, cells = some_of(prepared.points, rows), gaps.cells[places]
                 parts[rows] = self.anchors.nearest(points, cells, among, prices, progress)
 
         place_gaps(slice(None), range(count), self.prices)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 import numpy as np
+import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats, Ints, Mask, Points
 from kmeans_core.base.computed_points import ComputedPoints, Rows, changed
@@ -143,7 +144,7 @@ class Preparation:
             return places if len(rows) == table.n_rows else rows[places].astype(np.intp)
 
         def compute(places: Rows) -> Floats:
-            block, chosen = np.empty((len(rows[places]), self.width), order="F"), in_table(places)
+            block, chosen = _new_block(len(rows[places]), self.width), in_table(places)
             for write, span in writers:
                 write(chosen, block[:, span])
             return block
@@ -202,6 +203,11 @@ def _remove_level(points: Floats, places: list[int]) -> None:
     ratings = points[:, places]
     known = np.maximum((~np.isnan(ratings)).sum(axis=1), 1)
     points[:, places] = ratings - (np.nansum(ratings, axis=1) / known)[:, None]
+
+
+def _new_block(n_rows: int, width: int) -> Floats:
+    """In Fortran order and from Arrow's pool, since malloc would fetch new pages for each block."""
+    return np.frombuffer(pa.allocate_buffer(8 * n_rows * width)).reshape(width, n_rows).T
 
 
 def _find_gaps(points: Points, progress: Progress) -> Gaps | None:

@@ -6,6 +6,7 @@ import sys
 import traceback
 from contextlib import suppress
 from functools import cached_property, partial
+from importlib import import_module
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
@@ -111,4 +112,5 @@ class Application(QApplication):
         if file:
             self.controller.open_file(file)
         _ = self.controller.workspace
+        import_module("numpy.ma")  # NumPy would load it during the first table's first sort
         gc.freeze()  # what is loaded by now lives on, and collections need not visit it

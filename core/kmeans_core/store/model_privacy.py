@@ -231,7 +231,7 @@ def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
     cells = step.slots(result.table.column(step.name))[result.prepared.rows]
     if result.recipe.algorithm.learns_shapes:
         cells = cells * result.k + result.assignment.labels
-    counts = np.bincount(cells)
+    counts = np.bincount(cells[cells >= 0])  # a gap has no level
     fewest = int(counts[counts > 0].min())
     if fewest < FEWEST_ROWS:
         where = " of a cluster" if result.recipe.algorithm.learns_shapes else ""

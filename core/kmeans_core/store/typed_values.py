@@ -1,7 +1,7 @@
 """The values in a recipe that tell of single rows, which reports and model files withhold."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -31,8 +31,10 @@ def telling_in_steps(result: Result) -> Iterator[tuple[str, str]]:
         yield from ((name, word) for word in _telling(words, source.column(name)))
 
 
-def telling_in_column(result: Result, name: str, typed: Iterable[str]) -> list[str]:
+def telling_in_column(result: Result, name: str, typed: Sequence[str]) -> list[str]:
     """The rare words among a column's missing marks, or among the steps of its order."""
+    if not typed:
+        return []
     tables = (table for table in (result.source, result.working.table) if name in names_of(table))
     return next((_telling(typed, table.column(name)) for table in tables), [])
 

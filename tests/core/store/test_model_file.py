@@ -119,6 +119,12 @@ def test_covariances_that_would_show_one_row_are_refused(write_rows, path, tmp_p
         save_model(cluster(source, 1, columns=["pulse", "ward"], **settings), path)
 
 
+def test_a_gap_in_a_category_is_no_rare_value(write_rows, path, tmp_path):
+    source = wards(write_rows, tmp_path, ["north", "north", "south", "south"] * 50 + [""])
+    save_model(cluster(source, 2, columns=["pulse", "ward"], distance="adapted"), path)
+    assert "north" in path.read_text(encoding="utf-8")
+
+
 def test_a_spectral_model_is_refused_with_the_reason(fitted, path):
     with pytest.raises(UserError, match="rows of your table"):
         save_model(fitted("spectral"), path)

@@ -6,6 +6,7 @@ refusal scores 0.
 
 import warnings
 from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from tests.benchmarks.harness import best_of, print_header, print_row, seconds, 
 
 TRUTHS = ("group", "group_2")  # where a table has a coarser truth too, the better score counts
 SIZES = ((40, 2), (150, 3), (400, 2), (600, 4), (1_000, 6), (3_000, 9), (3_000, 14), (5_000, 20))
-SEED = 3_000  # Auto was tuned on lower seeds
+SEEDS = (3_000, 3_001, 3_002)  # Auto was tuned on lower ones
 PEERS_K_MAX = 8
 
 
@@ -61,12 +62,12 @@ def known_groups() -> None:
 
 
 def families() -> None:
-    """The mean over `SIZES`. The peers may try two clusters more than there are groups."""
+    """The mean over `SIZES` and `SEEDS`. The peers may try two clusters too many."""
     print_header("Family", "Ours, lowest", "Ours", *PEERS)
     for family in FAMILIES:
         scores = []
-        for rows, groups in SIZES:
-            frame, truth = generate(family, rows, groups, SEED)
+        for (rows, groups), seed in product(SIZES, SEEDS):
+            frame, truth = generate(family, rows, groups, seed)
             peers = peer_scores(frame, [truth], max(PEERS_K_MAX, groups + 2))
             scores.append([score([truth], our_labels(frame)), *peers])
         print_row(family, *_shown([min(scores)[0], *np.mean(scores, axis=0)]))
@@ -76,7 +77,7 @@ def large_families() -> None:
     """A million rows in 5 groups, from the data frame to the labels."""
     print_header("Family", "Ours", "Time")
     for family in FAMILIES:
-        frame, truth = generate(family, 1_000_000, 5, SEED)
+        frame, truth = generate(family, 1_000_000, 5, SEEDS[0])
         time, labels = best_of(lambda frame=frame: our_labels(frame), repeats=1)
         print_row(family, *_shown([score([truth], labels)]), seconds(time))
 

@@ -29,10 +29,3 @@ def crossing_share(neighbours: Ints, labels: Ints) -> float:
     leaving = np.bincount(labels, (labels[neighbours] != labels[:, None]).mean(axis=1))
     sizes = np.bincount(labels)
     return float(np.mean(leaving[sizes > 0] / sizes[sizes > 0]))
-
-
-def modularity(neighbours: Ints, labels: Ints, weights: Floats) -> float:
-    """The share of links that stay in their cluster, less chance (Newman and Girvan 2004)."""
-    ends, shares = labels[neighbours], weights / weights.sum()
-    inside = shares @ (ends == labels[:, None]).mean(axis=1)
-    return float(inside - (np.bincount(labels, shares) ** 2).sum())

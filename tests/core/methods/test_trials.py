@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, ward
 from scipy.spatial.distance import cdist
+from scipy.stats import norm
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
@@ -13,6 +14,7 @@ from kmeans_core.methods.trials.views import views_of
 from kmeans_core.methods.trials.ward_starts import ward_tree
 from kmeans_core.numerics.distances import cluster_centers
 from kmeans_core.numerics.silhouette import quick_silhouette
+from kmeans_core.numerics.valleys import border_shares
 
 
 def inside(points, labels):
@@ -60,6 +62,20 @@ def test_a_cut_through_one_column_of_noise_is_no_evidence_of_groups(kind):
         column, labels = np.eye(3)[levels], levels
     points = np.column_stack([column, rng.normal(size=1_000)])
     assert abs(Trial(views_of(points, np.ones(1_000), SILENT), labels, False).evidence) < 0.05
+
+
+def test_a_border_is_as_full_as_the_normal_curves_say():
+    """Two groups touch, 3 deviations apart, and a third lies far from both."""
+    means = np.array([0.0, 3.0, 20.0])
+    labels = np.arange(90_000) % 3
+    points = np.random.default_rng(0).normal(means[labels])[:, None]
+
+    def rows_near(place):
+        return np.diff(norm.cdf([[place - 0.45], [place + 0.45]], means), axis=0).sum()
+
+    touching = rows_near(1.5) / rows_near(0)
+    shares = border_shares(points, np.ones(len(points)), labels, means[:, None])
+    assert shares == pytest.approx([touching, touching, 0], abs=0.02)
 
 
 def test_the_quick_silhouette_is_near_the_true_one():

@@ -104,14 +104,14 @@ def test_counts_named_type_are_counts(cases):
     assert len(used(cluster(cases / "defaults" / "counts_named_type.csv", 2))) == 3
 
 
-def test_two_slips_in_wine_are_pointed_out_and_change_no_cluster(shared_data):
+def test_two_slips_in_wine_are_pointed_out_and_leave_the_clusters_standing(shared_data):
     wine = pd.read_csv(shared_data / "real" / "wine.csv")
     clean = cluster(wine)
     wine.loc[[5, 100], "alcohol"] *= 100
     result = cluster(wine)
     assert notice(result, "lone-value").rows == [5, 100]
     others = ~wine.index.isin([5, 100])
-    assert adjusted_rand_score(clean.labels[others], result.labels[others]) >= 0.9
+    assert adjusted_rand_score(clean.labels[others], result.labels[others]) >= 0.95
     assert result.k == clean.k
 
 

@@ -57,6 +57,18 @@ def test_auto_goes_above_ten_clusters_unless_the_user_sets_a_limit():
     assert limited.k <= limited.recipe.k_max == 10
 
 
+def test_long_groups_are_not_cut_into_more_than_ten_round_pieces():
+    frame, truth = generate("correlated", 3_000, 9, 0)
+    result = cluster(frame)
+    assert result.k == 9
+    assert adjusted_rand_score(truth, result.labels) > 0.95
+
+
+def test_a_group_that_holds_most_rows_stays_whole():
+    frame, truth = generate("uneven", 400, 2, 5)
+    assert adjusted_rand_score(truth, cluster(frame).labels) > 0.95
+
+
 def test_sixty_groups_are_counted_when_a_hundred_are_tried():
     rng = np.random.default_rng(0)
     grid = np.stack(np.divmod(np.arange(3_000) % 60, 10), axis=1)

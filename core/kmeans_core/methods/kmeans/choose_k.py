@@ -49,7 +49,7 @@ def suggest_k(
         return _ONE
     many = many_clusters(points, k_max, seed, adapted, progress)
     options, best = _measured(few, progress), beyond_ten(few, many) or best_of_few(few)
-    if best.k > FEW.ks[-1] or shows_groups(best):
+    if best.k > FEW.ks[-1] or (shows_groups(best) and best.groups == best.k):
         k, reason = best.k, f"The rows split best into {best.k} clusters."
         if second := runner_up(few, best):
             reason += f" {second.k} is nearly as good."

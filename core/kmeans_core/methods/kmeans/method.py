@@ -18,10 +18,10 @@ class KMeans(Method):
         "search for a lower cost"
     )
     k_criterion = (
-        "a score of trial clusterings that joins the silhouette (Rousseeuw 1987), a penalised "
-        "likelihood (Biernacki et al. 2000), the modularity of a neighbour graph and each "
-        "trial's agreement with the others. Where no trial shows groups, it goes by a peak in the "
-        "silhouette or the elbow"
+        "a score of trial clusterings that joins a penalised likelihood (Biernacki et al. 2000), "
+        "the gaps between the clusters and each trial's agreement with the others. Above 10 "
+        "clusters, or where no trial shows groups, it goes by the silhouette (Rousseeuw 1987) or "
+        "the elbow"
     )
     papers, k_papers = ("Lloyd", "Arthur"), ("Rousseeuw", "Biernacki")
     labeller = NearestCenter

@@ -13,43 +13,21 @@ from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.methods.trials.views import HALVED_HUMP
 from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY
 
-_LEAST_EVIDENCE = 0.05  # generated tables without groups seldom reach it
-STRONG_EVIDENCE = 2 * _LEAST_EVIDENCE  # so that a whole table bears out what its sample showed
-_REACH_OF_GAPS = 0.15  # the merit that gaps between all clusters can make up for
-_CLEARLY_LIKELIER = 0.1  # in log likelihood a row; cutting a few rows off a group gains less
-_NEARLY_ALL = 0.95  # of the rows
-_NEARLY_AS_GOOD = 0.04  # in merit or separation
+LEAST_EVIDENCE = 0.05  # generated tables without groups seldom reach it
+STRONG_EVIDENCE = 2 * LEAST_EVIDENCE  # so that a whole table bears out what its sample showed
+_NEARLY_AS_GOOD, _NEARLY_AS_SEPARATE = 0.02, 0.04  # in merit and in separation; judgements
 _SHORTLIST, _MOST_CLIMBS = 3, 4  # of the numbers above 10: those tried first, and further steps
 
 
 def most_convincing(trials: Sequence[Trial]) -> Trial:
-    """The trial of most merit, or a likelier one near it with a gap between every two clusters.
-
-    Merit stops early when one group lies far from two that are near each other, and goes too far
-    when it can cut long groups into round pieces.
-    """
-    best = max(trials, key=lambda trial: trial.merit)
-    likelier = (trial for trial in trials if trial.likelihood > max(0, best.likelihood))
-    for rival in sorted(likelier, key=lambda trial: -trial.likelihood):
-        better = rival.merit > best.merit - _REACH_OF_GAPS
-        if best.has_valleys(VALLEY):
-            # A group beyond a gap counts however small it is, and must not hide the large ones.
-            better |= bool(best.sizes.max() > _NEARLY_ALL * best.sizes.sum())
-            better |= rival.separation > best.separation
-            better &= rival.k > best.k or rival.evidence > best.evidence
-            better &= rival.likelihood > best.likelihood + _CLEARLY_LIKELIER
-        else:
-            better &= rival.evidence > best.evidence - _CLEARLY_LIKELIER
-        if better and rival.has_valleys(DEEP_VALLEY):
-            return rival
-    return best
+    return max(trials, key=lambda trial: trial.merit)
 
 
 def shows_groups(trial: Trial) -> bool:
     """Ranks cannot show groups that differ in one column alone, but a valley can."""
     if trial.groups < 2:
         return False
-    if trial.evidence > _LEAST_EVIDENCE:
+    if trial.evidence > LEAST_EVIDENCE:
         return True
     return trial.likelihood > 0 and trial.has_valleys(VALLEY) and not trial.rests_on_steps
 
@@ -60,7 +38,7 @@ def best_by_k(sample: Sample, ks: Iterable[int], adapted: bool, progress: Progre
 
 
 def best_of_few(trials: list[Trial]) -> Trial:
-    """A cluster for each kind of row has a perfect silhouette, but may fit worse than none."""
+    """A cluster for each kind of row has perfect gaps, but may fit worse than none."""
     usable = without_outlier_clusters(trials)
     sound = [trial for trial in usable if trial.evidence > -HALVED_HUMP or trial.likelihood > 0]
     best = most_convincing(sound if any(map(shows_groups, sound)) else usable)
@@ -75,7 +53,7 @@ def runner_up(trials: list[Trial], best: Trial) -> Trial | None:
         return None
     others = [trial for trial in without_outlier_clusters(trials) if trial is not best]
     for trial in sorted(others, key=lambda trial: -trial.merit):
-        as_separate = trial.separation > best.separation - _NEARLY_AS_GOOD
+        as_separate = trial.separation > best.separation - _NEARLY_AS_SEPARATE
         is_near = trial.merit > best.merit - _NEARLY_AS_GOOD
         if (is_near or (as_separate and trial.has_valleys(DEEP_VALLEY))) and shows_groups(trial):
             return trial
@@ -114,11 +92,14 @@ def beyond_ten(few: Sequence[Trial], many: Sequence[Trial]) -> Trial | None:
     clean = [trial for trial in many if trial.groups == trial.k]
     if not clean:
         return None
-    best = most_convincing(clean)
+    best, rival = most_convincing(clean), most_convincing(few)
     if best.separation <= max(trial.separation for trial in few):
         return None
+    # Long groups that are cut into round pieces have a higher silhouette, but nothing else.
+    if rival.likelihood > best.likelihood and rival.blurs.mean() < best.blurs.mean():
+        return None
     tight = best.is_tighter_than_chance
-    if best.evidence <= _LEAST_EVIDENCE and (not tight or best.rests_on_steps):
+    if best.evidence <= LEAST_EVIDENCE and (not tight or best.rests_on_steps):
         return None
     higher = best.silhouette > max(trial.silhouette for trial in few)
     return best if higher or best.has_valleys(VALLEY) else None

@@ -19,7 +19,6 @@ from kmeans_core.methods.trials.ward_starts import (
     ward_tree,
     without_empty_clusters,
 )
-from kmeans_core.numerics.neighbours import NEIGHBOURS, modularity, nearest_neighbours
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,6 @@ FEW = Tier(range(2, 11), 1_200, 60, 2)
 MANY = Tier(range(11, 31), 2_000, 150, 0), Tier(range(31, 101), 4_000, 400, 0)
 
 _AXES_TRIED = 10
-_ROWS_A_LINK = 50  # each row is linked to the nearest fiftieth of the sample
 
 
 class Sample:
@@ -55,10 +53,9 @@ class Sample:
         """One plain trial, or adapted ones from several starts; none if the rows do not allow k."""
         if not self.allows(k, progress):
             return []
-        # A k is always fitted in the same company, or rounding could settle a tie differently.
-        batch = self._ks(progress) if self.tier == FEW else range(k, k + 1)
-        fit = self._adapted if adapted else self._plain
-        return [trial for trial in fit(batch, progress) if trial.k == k]
+        if self.tier == FEW:
+            return [t for t in self._few(progress) if (t.k, t.adapted) == (k, adapted)]
+        return [trial for trial in self._one_of_many(k, adapted, progress) if trial.k == k]
 
     def allows(self, k: int, progress: Progress) -> bool:
         return k in self._ks(progress)
@@ -71,21 +68,33 @@ class Sample:
         return range(self.tier.ks.start, min(self.tier.ks.stop, most + 1))
 
     @kept
-    def _plain(self, ks: range, progress: Progress) -> list[Trial]:
-        return self._judged(self._plain_runs(ks, progress), False, progress)
+    def _few(self, progress: Progress) -> list[Trial]:
+        """All are fitted together, since each is judged by its agreement with the others."""
+        ks = self._ks(progress)
+        plain, adapted = self._plain_runs(ks, progress), self._adapted_runs(ks, progress)
+        runs = np.vstack([plain, adapted])
+        agreements = mean_agreement(runs, self.views.weights).tolist()
+        return [
+            Trial(self.views, labels, place >= len(plain), agreements[place])
+            for place, labels in enumerate(runs)
+        ]
+
+    @kept
+    def _one_of_many(self, k: int, adapted: bool, progress: Progress) -> list[Trial]:
+        runs = (self._adapted_runs if adapted else self._plain_runs)(range(k, k + 1), progress)
+        return [Trial(self.views, labels, adapted) for labels in runs]
 
     @kept
     def _plain_runs(self, ks: range, progress: Progress) -> Ints:
         tree, turns = self._plain_tree(progress), self.tier.random_starts
         return self._kmeans(self.views.plain, tree, ks, turns, progress)
 
-    @kept
-    def _adapted(self, ks: range, progress: Progress) -> list[Trial]:
+    def _adapted_runs(self, ks: range, progress: Progress) -> Ints:
         """A distance adapted to one k is nearly right for others, so it makes a better start."""
         first = self._first_adapted(progress)
         again = self._adapt(self._kmeans(*self._likeliest(progress), ks, 0, progress), progress)
         wanted = [labels for labels in first if labels.max() + 1 in ks]
-        return self._judged(np.vstack([*wanted, again]), True, progress)
+        return np.vstack([*wanted, again])
 
     @kept
     def _first_adapted(self, progress: Progress) -> Ints:
@@ -128,27 +137,12 @@ class Sample:
             starts += [nearest_center(points, points[drawn[:k]]) for k in ks]
         ends = settled(points, self.views.weights, np.array(starts), progress)
         best = between(points, self.views.weights, ends).reshape(-1, len(ks)).argmax(axis=0)
-        return ends.reshape(-1, len(ks), len(points))[best, np.arange(len(ks))]
+        chosen = ends.reshape(-1, len(ks), len(points))[best, np.arange(len(ks))]
+        return np.array([*map(without_empty_clusters, chosen)])
 
     def _adapt(self, starts: Ints, progress: Progress) -> Ints:
         ends = settled(self.views.white, self.views.weights, starts, progress, adapt=True)
         return np.array([*map(without_empty_clusters, ends)])
-
-    def _judged(self, runs: Ints, adapted: bool, progress: Progress) -> list[Trial]:
-        """A run that emptied a cluster counts as one of a lower k."""
-        runs, weights = np.array([*map(without_empty_clusters, runs)]), self.views.weights
-        if self.tier != FEW:  # each k is fitted alone, and may be finer than a neighbourhood
-            return [Trial(self.views, labels, adapted) for labels in runs]
-        links = [modularity(self._neighbours(progress), labels, weights) for labels in runs]
-        most = 1 - 1 / np.maximum(runs.max(axis=1) + 1, 2)
-        agreements = mean_agreement(runs, weights).tolist()
-        measures = zip(runs, (links / most).tolist(), agreements, strict=True)
-        return [Trial(self.views, labels, adapted, *rest) for labels, *rest in measures]
-
-    @kept
-    def _neighbours(self, progress: Progress) -> Ints:
-        most = max(NEIGHBOURS, len(self) // _ROWS_A_LINK)
-        return nearest_neighbours(self.views.halfway, progress, most)
 
 
 # Choosing the preparation, then k, then the distance all ask about the same points in turn.

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.memo import kept
 from kmeans_core.base.progress import SILENT
 from kmeans_core.methods.k_scores import count_groups
 from kmeans_core.methods.trials.settle import log_shrinkage
@@ -14,14 +13,12 @@ from kmeans_core.methods.trials.views import HALVED_HUMP, Views
 from kmeans_core.numerics.blocks import members
 from kmeans_core.numerics.silhouette import quick_silhouette
 from kmeans_core.numerics.smoothing import unrounded
-from kmeans_core.numerics.valleys import has_valleys
+from kmeans_core.numerics.valleys import VALLEY, border_shares
 
-# What each measure counts for beside the silhouette. They were fitted for the highest adjusted Rand
-# index on real and generated tables with known groups, as docs/accuracy.md describes.
-_RANK_FIT, _MODULARITY, _AGREEMENT = 0.3, 0.6, 0.65
-_ADAPTED = 0.08  # such trials come from three starts, and so agree less than the plain ones
-# Above 10 clusters there is no modularity or agreement, and even sizes stand in for them.
-_RANK_FIT_ALONE, _BALANCE = 0.15, 0.1
+# The weights were fitted for the highest adjusted Rand index on tables with known groups, as
+# docs/accuracy.md describes. The mean hardly moves when any of them changes by a half.
+_AGREEMENT, _PRICE, _PRICE_OF_SMALLNESS = 1.0, 0.05, 0.15  # in log likelihood a row
+_RANK_FIT, _BALANCE = 0.15, 0.1  # in silhouette
 _STEPS = 0.1  # the silhouette that is lost when the steps are smoothed away
 # Larger samples are charged for each parameter as this one is, so that their scores compare.
 _CHARGED_ROWS = 1_200
@@ -32,8 +29,7 @@ class Trial:
     views: Views
     labels: Ints  # no cluster is empty
     adapted: bool  # whether it was fitted in the distance adapted to its own clusters
-    modularity: float = 0.0  # as a share of the most that k clusters can reach; 0 with many
-    agreement: float = 0.0  # with the other trials in its distance; 0 with many clusters too
+    agreement: float | None = None  # with the other trials; above 10 clusters each is fitted alone
 
     @property
     def k(self) -> int:
@@ -49,25 +45,21 @@ class Trial:
 
     @cached_property
     def merit(self) -> float:
-        """Each measure alone has a weakness that the others lack.
-
-        The silhouette favours 2 clusters and cutting off a tail, the likelihood favours many, the
-        modularity even sizes, and the agreement knows nothing of how far apart the clusters lie.
-        """
-        if not self.agreement:
-            return self.separation + _BALANCE * float(np.log(self.sizes.min() / self.sizes.mean()))
-        return (
-            self.silhouette
-            + _RANK_FIT * (self._rank_likelihood - self._charge)
-            + _MODULARITY * self.modularity
-            + _AGREEMENT * self.agreement
-            + _ADAPTED * self.adapted
-        )
+        """How convincing it is, beside other trials of the same sample."""
+        shortfalls = np.log(self.sizes.mean() / self.sizes).clip(0)
+        if self.agreement is None:
+            # The ICL will not pay for many clusters that touch, but the silhouette finds them.
+            return self.separation - _BALANCE * float(self.blurs.max() * shortfalls.max())
+        # Finer cuts fit any real table better, so a cluster has a price unless a gap sets it apart.
+        price = self.blurs @ (_PRICE * (1 - 1 / self.k) + _PRICE_OF_SMALLNESS * shortfalls)
+        # The values show how wide the gaps are, and the ranks are not misled by skew or tails.
+        fit = (self.likelihood + self._rank_likelihood - self._charge) / 2
+        return float(fit - price + _AGREEMENT * self.agreement)
 
     @property
     def separation(self) -> float:
-        """The part of the merit that compares between samples of different sizes."""
-        return self.silhouette + _RANK_FIT_ALONE * (self._rank_likelihood - self._charge)
+        """A measure that compares between samples, and between few clusters and many."""
+        return self.silhouette + _RANK_FIT * (self._rank_likelihood - self._charge)
 
     @cached_property
     def silhouette(self) -> float:
@@ -88,7 +80,7 @@ class Trial:
     @property
     def is_tighter_than_chance(self) -> bool:
         """As `likelihood` above zero, but with the milder charge that `evidence` has."""
-        return self.likelihood + self._charge > self._parameters / len(self.labels)
+        return self.likelihood + self._charge > self.parameters_a_row
 
     @property
     def evidence(self) -> float:
@@ -97,7 +89,7 @@ class Trial:
         Ranks take no notice of skew, tails or a pile of zeros, all of which pass for groups in the
         values themselves. Clusters fitted to noise gain about one unit for each parameter.
         """
-        return self._rank_likelihood + HALVED_HUMP - self._parameters / len(self.labels)
+        return self._rank_likelihood + HALVED_HUMP - self.parameters_a_row
 
     @cached_property
     def metric(self) -> Floats:
@@ -112,10 +104,15 @@ class Trial:
         """The sample in the distance that this trial was fitted in."""
         return self.views.white @ self.metric if self.adapted else self.views.plain
 
-    @kept
-    def has_valleys(self, depth: float) -> bool:
+    @cached_property
+    def blurs(self) -> Floats:
+        """For each cluster, from 0 where a gap surrounds it to 1 where no valley does."""
         points = self.points
-        return has_valleys(points, self.views.weights, self.labels, self.centers_in(points), depth)
+        shares = border_shares(points, self.views.weights, self.labels, self.centers_in(points))
+        return np.minimum(shares / VALLEY, 1)
+
+    def has_valleys(self, depth: float) -> bool:
+        return bool(self.blurs.max() < depth / VALLEY)
 
     def centers_in(self, points: Floats) -> Floats:
         return (members(self.labels, self.k) * self.views.weights) @ points / self.sizes[:, None]
@@ -132,6 +129,10 @@ class Trial:
         shares = self.sizes / self.sizes.sum()
         (saved,) = log_shrinkage(white, self.views.weights, self.labels[None])
         return float(saved + shares @ np.log(shares))
+
+    @property
+    def parameters_a_row(self) -> float:
+        return self._parameters / len(self.labels)
 
     @property
     def _parameters(self) -> float:

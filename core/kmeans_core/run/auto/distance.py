@@ -5,6 +5,7 @@ from typing import Any
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.trials.choice import (
+    LEAST_EVIDENCE,
     STRONG_EVIDENCE,
     best_by_k,
     best_of_few,
@@ -18,9 +19,9 @@ from kmeans_core.numerics.valleys import VALLEY
 from kmeans_core.recipe.recipe import Recipe
 
 _SAME = 0.99  # with this share of the rows placed alike, the simpler distance is as good
-_FEWER_LINKS, _LUMP = 0.05, 0.8  # in modularity, and of the rows; both are judgements
+_LUMP = 0.8  # of the rows, in one cluster; a judgement
 _RATINGS_IN_SURVEY = 1 / 3  # of the columns
-_NEAR_THE_END = 8  # clusters
+_NEAR_THE_END = 9  # clusters
 _JUMP = 1.8  # in the cost of Ward's merges; it is seldom reached inside a group
 
 _REASONS = {
@@ -48,7 +49,7 @@ def choose_distance(
     tried = [best_by_k(sample, ks, adapted, progress) for adapted in distances]
     if not all(tried):
         return {}, {}
-    best = _simplest([best_of_few(trials) for trials in tried])
+    best = _simplest([best_of_few(trials) for trials in tried], tried[0])
 
     k_max, few = recipe.k_max, [trial for trials in tried for trial in trials]
     if may_extend and _hints_at_more(sample, few, progress):
@@ -56,7 +57,7 @@ def choose_distance(
     if recipe.k is None and k_max > FEW.ks[-1]:
         found = (many_clusters(points, k_max, recipe.seed, each, progress) for each in distances)
         if higher := [trial for many in found if (trial := beyond_ten(few, many))]:
-            best = _simplest(higher)
+            best = _simplest(higher, higher[:1])
 
     changes: dict[str, Any] = {}
     reasons = {}
@@ -69,23 +70,18 @@ def choose_distance(
     return changes, reasons
 
 
-def _simplest(trials: list[Trial]) -> Trial:
-    """The first, unless another is more convincing, differs, and has the ranks on its side.
-
-    An adapted distance can always make a valley of one column's steps or pile of zeros.
-    """
-    first, best = trials[0], best_of_few(trials)
-    pays = (
-        best.evidence > max(STRONG_EVIDENCE, first.evidence) and _share_alike(first, best) < _SAME
-    )
-    return best if pays and not _only_trims(best, first) else first
-
-
-def _only_trims(trial: Trial, plain: Trial) -> bool:
-    """Whether it cuts the odd rows of a few columns off one lump, which describes little."""
-    if trial.modularity >= plain.modularity - _FEWER_LINKS:
-        return False
-    return bool(trial.sizes.max() > _LUMP * trial.sizes.sum()) or not trial.has_valleys(VALLEY)
+def _simplest(finalists: list[Trial], plain: list[Trial]) -> Trial:
+    """The first, unless the other is more convincing and owes that to its adapted distance."""
+    first, best = finalists[0], best_of_few(finalists)
+    peer = next((trial for trial in plain if trial.k == best.k), first)
+    # It was fitted for likelihood, so it gains half a unit a parameter by chance (Akaike 1974).
+    is_luck = best.likelihood - peer.likelihood < best.parameters_a_row / 2
+    if is_luck or _share_alike(first, best) >= _SAME:
+        return first
+    # It can always open a gap between a pile of zeros and the few other rows.
+    is_lump = best.sizes.max() > _LUMP * best.sizes.sum()
+    has_gaps = best.evidence > LEAST_EVIDENCE and best.has_valleys(VALLEY) and not is_lump
+    return best if has_gaps or best.evidence > max(STRONG_EVIDENCE, peer.evidence) else first
 
 
 def _share_alike(one: Trial, other: Trial) -> float:
@@ -97,6 +93,6 @@ def _share_alike(one: Trial, other: Trial) -> float:
 
 def _hints_at_more(sample: Sample, few: list[Trial], progress: Progress) -> bool:
     """Trying more clusters doubles the time, so it needs a cause."""
-    best = max(few, key=lambda trial: trial.merit)
+    best = max(few, key=lambda trial: trial.likelihood)
     tree = sample.tree(best.adapted, progress)
     return best.k >= _NEAR_THE_END or any(tree.jump(k) > _JUMP for k in MANY[0].ks)

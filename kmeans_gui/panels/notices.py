@@ -51,7 +51,8 @@ class NoticeBar(QFrame):
         message = waiting[self._turn % len(waiting)] if waiting else None
         self.more.setText(f"{len(waiting) - 1} more")
         self.more.setVisible(len(waiting) > 1)
-        self.setHidden(message is None)
+        if message is None or self.parentWidget():  # or it would flash up as a window of its own
+            self.setHidden(message is None)
         if message is self.message:
             return
         self.message = message

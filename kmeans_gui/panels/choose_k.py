@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 
 from kmeans_core.base.wording import counted, shortened
-from kmeans_core.methods.kmeans.choose_k import Suggestion
+from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.findings import Findings

@@ -13,9 +13,9 @@ from kmeans_core.insight.verdict.better_method import suggest_remedy
 from kmeans_core.insight.verdict.sample import ROWS, JudgedRows
 from kmeans_core.insight.verdict.structure import judge_rows
 from kmeans_core.methods.catalog import METHODS
-from kmeans_core.methods.kmeans.choose_k import suggest_k
 from kmeans_core.methods.kmeans.fit import kmeans
 from kmeans_core.methods.kmeans.learned_distance import learn_metric
+from kmeans_core.methods.trials.choose_k import suggest_k
 from kmeans_core.numerics.covariance import decorrelating_matrix
 from kmeans_core.numerics.silhouette import silhouette
 from tests.benchmarks.harness import (

@@ -17,12 +17,12 @@ from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.insight.stability import stability_by_k
 from kmeans_core.insight.verdict.structure import Verdict, judge_table
 from kmeans_core.methods.k_scores import Suggestion
-from kmeans_core.methods.kmeans.choose_k import suggest_k, suggest_learned_k
 from kmeans_core.methods.kmeans.learned_distance import learn_metric
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.method import Method
 from kmeans_core.methods.size_limits.limit import SizeLimit
 from kmeans_core.methods.trials.choice import adapted_metric
+from kmeans_core.methods.trials.choose_k import suggest_k, suggest_learned_k
 from kmeans_core.numerics.contingency import counts_of
 from kmeans_core.numerics.covariance import decorrelating_matrix
 from kmeans_core.numerics.weights import unweighted

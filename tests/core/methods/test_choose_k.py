@@ -7,8 +7,8 @@ from sklearn.preprocessing import scale
 from kmeans_core import cluster
 from kmeans_core.base.progress import SILENT
 from kmeans_core.methods.catalog import METHODS
-from kmeans_core.methods.kmeans import choose_k
-from kmeans_core.methods.kmeans.choose_k import suggest_k
+from kmeans_core.methods.trials import choose_k
+from kmeans_core.methods.trials.choose_k import suggest_k
 from kmeans_core.numerics.covariance import decorrelating_matrix
 
 

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from kmeans_core.base.progress import SILENT
-from kmeans_core.methods.kmeans.method import KMeans
+from kmeans_core.methods.kmeans_method import KMeans
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.present.report.methods import methods_blocks
 from kmeans_core.run.segments.identity import numbered_like

@@ -12,7 +12,7 @@ from kmeans_core.insight.verdict.misfit import find_misfit
 from kmeans_core.insight.verdict.sample import ROWS
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans.learned_distance import learn_metric
-from kmeans_core.methods.kmeans.method import KMeans
+from kmeans_core.methods.kmeans_method import KMeans
 from kmeans_core.numerics.covariance import decorrelating_matrix
 from kmeans_core.prepare.preparation import Gaps
 

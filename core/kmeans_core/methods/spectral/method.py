@@ -5,7 +5,6 @@ import numpy as np
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.k_scores import Suggestion, count_groups
-from kmeans_core.methods.kmeans.choose_k import suggest_k
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.landmarks import NearestLandmark
 from kmeans_core.methods.method import Method
@@ -15,6 +14,7 @@ from kmeans_core.methods.spectral.fit import (
     embedded_clusters,
     fit_spectral,
 )
+from kmeans_core.methods.trials.choose_k import suggest_k
 
 
 class Spectral(Method):

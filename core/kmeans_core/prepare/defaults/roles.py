@@ -183,12 +183,18 @@ def _counts_rows(values: Floats, distinct: Floats, n_known: int, opening: Floats
     return bool((goes_on | (opening[1:] == distinct[0])).all() and goes_on.mean() > 0.3)
 
 
+def names_an_id(name: Name) -> bool:
+    """As "Customer ID", "OrderNo" and "Kundennummer" do, whatever their values."""
+    if name.ends & vocabulary.IDS or name.words[-1] in vocabulary.IDS:
+        return True
+    joined = name.joined
+    return bool(_THING_AND_NUMBER.fullmatch(joined)) or joined.endswith(vocabulary.NUMBER_ENDINGS)
+
+
 def _is_id(name: Name, values: Floats, distinct: Floats) -> bool:
     if distinct[0] < 0:
         return False
-    if name.ends & vocabulary.IDS or name.words[-1] in vocabulary.IDS:
-        return True
-    if _THING_AND_NUMBER.fullmatch(name.joined) or name.joined.endswith(vocabulary.NUMBER_ENDINGS):
+    if names_an_id(name):
         return True
     unique = len(distinct) == len(values) >= _FEWEST_FOR_A_PATTERN
     if name.joined in vocabulary.NUMBERED_THINGS and not name.in_a_series:

@@ -9,7 +9,7 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.notices import Fix, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import counted
-from kmeans_core.methods.kmeans.method import KMeans
+from kmeans_core.methods.kmeans_method import KMeans
 from kmeans_core.numerics.distances import cluster_centers
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.edits import Edit, LeaveOut, Merge, Renumber, Split, in_order

@@ -3,7 +3,7 @@
 from kmeans_core.base.arrays import sample_rows
 from kmeans_core.base.notices import UserError
 from kmeans_core.insight.moves import matched_rows
-from kmeans_core.prepare.defaults.roles import parsed
+from kmeans_core.prepare.defaults.roles import names_an_id, parsed
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
 from kmeans_core.shape.mentions import columns_made
@@ -59,9 +59,7 @@ def _is_unique(table: Table, name: str) -> bool:
 
 
 def _is_named_as_id(name: str) -> bool:
+    """The values are known to be unique, so "Customer" and "Order ref" are enough too."""
     said = parsed(name)
-    if said.joined in vocabulary.ROW_NUMBERS:
-        return False
     numbered = said.has(vocabulary.NUMBERED_THINGS) and said.words[-1] in vocabulary.NUMBERS
-    glued = said.joined.removesuffix("id") in vocabulary.NUMBERED_THINGS
-    return said.has(vocabulary.IDS) or numbered or glued
+    return names_an_id(said) or numbered or said.joined in vocabulary.NUMBERED_THINGS

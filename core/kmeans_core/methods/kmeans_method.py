@@ -1,12 +1,12 @@
-"""K-means as one of the methods."""
+"""K-means as one of the methods. Its engine is in `kmeans`, on which the others build too."""
 
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.k_scores import Suggestion
-from kmeans_core.methods.kmeans.choose_k import suggest_k
 from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.kmeans.weighted import fit_weighted
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.method import Method
+from kmeans_core.methods.trials.choose_k import suggest_k
 
 
 class KMeans(Method):

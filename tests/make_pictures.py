@@ -22,7 +22,7 @@ from tests.gui.segments_driver import answer, edit
 from tests.gui.shaping_driver import Shaper
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
-NAMES = "Lapsed", "Newcomers", "Regulars", "Trade buyers"
+NAMES = "Lapsed", "Regulars", "Newcomers"
 CAPTIONS = ("Shape the file", "Find the groups", "Say who they are", "Hand it over")
 WIDTH, HEIGHT, CAPTION, GAP = 880, 495, 52, 20  # of each quarter of the README's picture
 
@@ -83,6 +83,7 @@ def orders_to_a_report(studio, scratch):
     shaper.header("Quantity", "Keep only rows above 0")
     shaper.notice("repeating-id", "One row per CustomerID")
     shaper.show("Explore")
+    assert studio.result.k == len(NAMES), "Auto finds other clusters now, which need other names"
     for number, name in enumerate(NAMES, 1):
         edit(studio, number, "Rename")
         answer(studio, name)

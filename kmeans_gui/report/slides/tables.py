@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from pptx.enum.text import PP_ALIGN
 
-from kmeans_core.base.wording import shortened
+from kmeans_core.base.wording import shortened, trait_by_trait
 from kmeans_core.present.grid import Grid, Heading
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Report, Section
@@ -40,7 +40,7 @@ class Tables:
             size = 14 if len(grid.rows) <= 13 and len(grid.headings) <= 6 else 11
             labels = WIDTH * (0.25 if len(grid.headings) > 4 else 0.4)
             widths = [labels, *blocks.column_widths(grid, WIDTH - labels)]
-            header = [small(""), *map(self._heading, grid.headings)]
+            header = [small(""), *map(self._heading, grid.headings, widths[1:])]
             rows = [*_grid_rows(grid, size)]
             numbers = [h.number + 1 for h in grid.headings if h.number is not None]
             title = section.title
@@ -50,11 +50,12 @@ class Tables:
                 replace(section, title=title), widths, header, rows, " ".join(block.notes), 3 * size
             )
 
-    def _heading(self, heading: Heading) -> Words:
+    def _heading(self, heading: Heading, width: float) -> Words:
         if heading.number is None:
             return small(heading.text, PP_ALIGN.RIGHT)
         words = self.number(heading.number, heading.color, 11)
-        return replace(words, text=shortened(heading.plain, 56), align=PP_ALIGN.RIGHT)
+        name = trait_by_trait(shortened(heading.plain, 56), words.letters_in(width - 12))
+        return replace(words, text=name, align=PP_ALIGN.RIGHT)
 
     def add_rows(
         self, section: Section, widths: Sequence[float], header: list[Words],

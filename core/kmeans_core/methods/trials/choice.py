@@ -13,8 +13,8 @@ from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.methods.trials.views import HALVED_HUMP
 from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY
 
-LEAST_EVIDENCE = 0.05  # generated tables without groups seldom reach it
-STRONG_EVIDENCE = 2 * LEAST_EVIDENCE  # so that a whole table bears out what its sample showed
+_LEAST_EVIDENCE = 0.05  # generated tables without groups seldom reach it
+STRONG_EVIDENCE = 2 * _LEAST_EVIDENCE  # so that a whole table bears out what its sample showed
 _NEARLY_AS_GOOD, _NEARLY_AS_SEPARATE = 0.02, 0.04  # in merit and in separation; judgements
 _SHORTLIST, _MOST_CLIMBS = 3, 4  # of the numbers above 10: those tried first, and further steps
 
@@ -27,9 +27,16 @@ def shows_groups(trial: Trial) -> bool:
     """Ranks cannot show groups that differ in one column alone, but a valley can."""
     if trial.groups < 2:
         return False
-    if trial.evidence > LEAST_EVIDENCE:
+    if trial.evidence > _LEAST_EVIDENCE:
         return True
-    return trial.likelihood > 0 and trial.has_valleys(VALLEY) and not trial.rests_on_steps
+    has_valleys = trial.likelihood > 0 and trial.has_valleys(VALLEY)
+    return (has_valleys or has_real_gaps(trial, DEEP_VALLEY)) and not trial.rests_on_steps
+
+
+def has_real_gaps(trial: Trial, depth: float) -> bool:
+    """With few rows the ranks can prove little, so valleys need only half of that proof."""
+    has_ranks = trial.evidence > _LEAST_EVIDENCE - trial.parameters_a_row / 2
+    return has_ranks and trial.is_tighter_than_chance and trial.has_valleys(depth)
 
 
 def best_by_k(sample: Sample, ks: Iterable[int], adapted: bool, progress: Progress) -> list[Trial]:
@@ -99,7 +106,7 @@ def beyond_ten(few: Sequence[Trial], many: Sequence[Trial]) -> Trial | None:
     if rival.likelihood > best.likelihood and rival.blurs.mean() < best.blurs.mean():
         return None
     tight = best.is_tighter_than_chance
-    if best.evidence <= LEAST_EVIDENCE and (not tight or best.rests_on_steps):
+    if best.evidence <= _LEAST_EVIDENCE and (not tight or best.rests_on_steps):
         return None
     higher = best.silhouette > max(trial.silhouette for trial in few)
     return best if higher or best.has_valleys(VALLEY) else None

@@ -5,17 +5,16 @@ from typing import Any
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.trials.choice import (
-    LEAST_EVIDENCE,
     STRONG_EVIDENCE,
     best_by_k,
     best_of_few,
     beyond_ten,
+    has_real_gaps,
     many_clusters,
 )
 from kmeans_core.methods.trials.sample import FEW, MANY, Sample, sample_of, tier_for
 from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.numerics.contingency import cross_table
-from kmeans_core.numerics.valleys import VALLEY
 from kmeans_core.recipe.recipe import Recipe
 
 _SAME = 0.99  # with this share of the rows placed alike, the simpler distance is as good
@@ -80,7 +79,7 @@ def _simplest(finalists: list[Trial], plain: list[Trial]) -> Trial:
         return first
     # It can always open a gap between a pile of zeros and the few other rows.
     is_lump = best.sizes.max() > _LUMP * best.sizes.sum()
-    has_gaps = best.evidence > LEAST_EVIDENCE and best.has_valleys(VALLEY) and not is_lump
+    has_gaps = has_real_gaps(best, VALLEY) and not is_lump
     return best if has_gaps or best.evidence > max(STRONG_EVIDENCE, peer.evidence) else first
 
 

@@ -15,6 +15,7 @@ from kmeans_core.methods.trials.choice import (
 from kmeans_core.methods.trials.sample import FEW, MANY, Sample, sample_of, tier_for
 from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.numerics.contingency import cross_table
+from kmeans_core.numerics.valleys import VALLEY
 from kmeans_core.recipe.recipe import Recipe
 
 _SAME = 0.99  # with this share of the rows placed alike, the simpler distance is as good

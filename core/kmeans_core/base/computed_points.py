@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask, Points, slices
-from kmeans_core.base.threads import parallel_map
+from kmeans_core.base.threads import one_blas_thread, parallel_map
 
 Rows = slice | Ints
 
@@ -73,9 +73,8 @@ def some_of(points: Points, chosen: Ints) -> Points:
 
 def times(points: Points, matrix: Floats) -> Points:
     """`points @ matrix`, held only if the points are."""
-    if isinstance(points, np.ndarray):
-        return points @ matrix
     # As a product of transposes it stays in Fortran order, which the engine reads fastest.
-    return ComputedPoints(
-        (len(points), matrix.shape[1]), lambda rows: (matrix.T @ points[rows].T).T
-    )
+    shape = len(points), matrix.shape[1]
+    product = ComputedPoints(shape, lambda rows: (matrix.T @ points[rows].T).T)
+    with one_blas_thread():
+        return product[:] if isinstance(points, np.ndarray) else product

@@ -112,3 +112,7 @@ PLACE_WORDS = folded_words(
     "country, nation, nationality, region, continent, territory, market, geo, iso, land, pays, "
     "país, paese, europe, asia, africa, america, oceania, emea, apac, latam"
 )
+AVERAGES = folded_words(
+    "average, avg, ave, mean, mittel, mittelwert, durchschnitt, moyenne, moy, media, promedio, "
+    "gemiddelde, gem"
+)

@@ -218,6 +218,16 @@ def test_a_near_copy_counts_once_but_far_groups_make_no_copies():
     assert used_of(inches=inches, a=a, b=b, height=HEIGHT) == ["a", "b", "height"]
 
 
+@pytest.mark.parametrize("average", ["Pulse mean", "AvgPulse", "pulse_moyenne"])
+def test_repeated_readings_give_way_to_their_average_but_months_that_differ_stay(average):
+    readings = rng.normal(70, 10, ROWS) + rng.normal(0, 4, (3, ROWS))
+    months = rng.normal(500, 50, ROWS) + rng.normal(0, 80, (3, ROWS))
+    pulses = {f"Pulse {at + 1}": values for at, values in enumerate(readings)}
+    spends = {f"Spend {at + 1}": values for at, values in enumerate(months)}
+    averages = {average: readings.mean(axis=0), "Spend mean": months.mean(axis=0)}
+    assert used_of(**pulses, **spends, **averages) == [*spends, *averages]
+
+
 def test_a_slow_drift_keeps_a_column_near_each_one_left_out():
     steps = rng.normal(size=(ROWS, 1)) + 0.1 * rng.normal(size=(ROWS, 40)).cumsum(axis=1)
     frame = pd.DataFrame(steps).add_prefix("week ").mask(rng.random(steps.shape) < 0.02)

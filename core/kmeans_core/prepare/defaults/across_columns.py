@@ -160,6 +160,10 @@ class _Columns:
                 reason = f"It is an exact copy of {first}, and would count twice."
                 self.revise(name, use=False, use_reason=reason)
                 del numbers[name]
+        for name, average in redundancy.repeated_readings(numbers).items():
+            reason = f"It is one of the readings behind {average}, and would count twice."
+            self.revise(name, use=False, use_reason=reason)
+            del numbers[name]
         for name, original in redundancy.near_copies(numbers).items():
             reason = f"It says nearly the same as {original}, and would count twice."
             self.revise(name, use=False, use_reason=reason)

@@ -1,14 +1,17 @@
-"""Finds the columns that repeat others: copies, near-copies, and totals of their parts."""
+"""Finds the columns that repeat others: copies, repeated readings, and totals of their parts."""
 
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.prepare.defaults.correlated import ranks_of, strong_pairs, unit_columns
+from kmeans_core.prepare.defaults.roles import parsed
+from kmeans_core.vocabulary.columns import AVERAGES
 
 # A rank correlation, since groups that lie far apart raise the plain one to 1 by themselves. Ranks
 # reach this only for one amount in two units, or a radius beside its area.
 NEAR_COPY = 0.98
 _ONE_FACTOR = 0.9  # the rank correlation of each column with the mean of all; a judgement
+_SAME_READING = 0.85  # of a reading with the average; months of spending differ more; a judgement
 _SAME_AMOUNT = 0.999
 _FEWEST_ROWS = 20  # fewer fall into the same order by chance
 _MOST_PARTS = 12  # the months of a year
@@ -44,6 +47,23 @@ def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
                     originals[copy] = kept
                     standing.add(kept)
     return originals
+
+
+def repeated_readings(columns: dict[str, Floats]) -> dict[str, str]:
+    """For readings such as "Pulse 1" and "Pulse 2" that all follow a "Pulse mean", that column."""
+    series: dict[tuple[str, ...], list[str]] = {}
+    for name in columns:
+        if parsed(name).in_a_series:
+            series.setdefault(parsed(name).words, []).append(name)
+    averages: dict[str, str] = {}
+    for name, values in columns.items():
+        if parsed(name).has(AVERAGES):
+            readings = series.get(tuple(w for w in parsed(name).words if w not in AVERAGES), [])
+            if len(readings) > 1 and all(
+                _agree(values, columns[reading], _SAME_READING) for reading in readings
+            ):
+                averages |= dict.fromkeys(readings, name)
+    return averages
 
 
 def _share_one_factor(unit: Floats) -> bool:

@@ -20,6 +20,7 @@ Answer = TypeVar("Answer")
 
 _BLOCK_CELLS = 2**19
 _SMALL_PRODUCT = 10**6  # up to so many multiplications OpenBLAS skips its packing step
+_HOLDS_THE_GIL = 500  # NumPy holds the GIL through a product whose answer has no more cells
 
 
 def map_blocks(
@@ -83,7 +84,7 @@ def middle_of(points: Points) -> Floats:
     return sample[len(sample) // 2]
 
 
-def lift_rows(block: Floats, origin: Floats, dtype: DTypeLike, out: Reals | None = None) -> Reals:
+def lift_rows(block: Reals, origin: Floats, dtype: DTypeLike, out: Reals | None = None) -> Reals:
     """Each row x, measured from `origin`, as (x, 1, |x|²): shape (d + 2, rows)."""
     if out is None:
         out = np.empty((len(block) + 2, block.shape[1]), dtype)
@@ -97,7 +98,7 @@ def lift_centers(centers: Reals, dtype: DTypeLike) -> Reals:
     """Each centre c as (-2c, |c|², 1). Times lifted rows, this gives squared distances."""
     lifted = np.empty((len(centers), centers.shape[1] + 2), dtype)
     np.multiply(centers, -2, out=lifted[:, :-2], casting="same_kind")
-    lifted[:, -2] = np.einsum("ij,ij->i", centers, centers)
+    lifted[:, -2] = np.vecdot(centers, centers)
     lifted[:, -1] = 1
     return lifted
 
@@ -116,7 +117,11 @@ def product(small: Reals, block: Reals) -> Reals:
 
 def totals(shares: Reals, block: Reals) -> Reals:
     """`shares @ block.T`: for each line of `shares`, the sum of the rows in those shares."""
-    width = _panel_width(len(shares) * len(block), block.shape[1])
+    cells, n_rows = len(shares) * len(block), block.shape[1]
+    width = _panel_width(cells, n_rows)
+    if cells <= _HOLDS_THE_GIL and cells * n_rows > _SMALL_PRODUCT // 2:
+        # More panels make a larger answer, so that other threads need not wait for this one.
+        width = min(width or n_rows, n_rows // (_HOLDS_THE_GIL // cells + 1))
     if not width:
         return shares @ block.T
     (left, left_rest), (right, right_rest) = _panels(shares, width), _panels(block, width)

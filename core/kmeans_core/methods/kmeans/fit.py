@@ -10,7 +10,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Frame, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.engine import MAX_K, KMeansEngine, checked_distinct
-from kmeans_core.methods.kmeans.lloyd import MAX_ITERATIONS, Lloyd, Rows
+from kmeans_core.methods.kmeans.lloyd import EXACT_UP_TO, MAX_ITERATIONS, Lloyd, Rows
 from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.kmeans.search.genetic import Effort, search
 from kmeans_core.methods.kmeans.search.sample import SearchSample
@@ -55,7 +55,7 @@ def kmeans(
     Rows(centers, progress)  # refuses the same values as in the array
     rows = Rows(points, progress)
     checked_distinct(rows, k, progress)
-    run = Lloyd(rows, centers, progress)
+    run = Lloyd(rows, centers, progress, rough=len(rows) > EXACT_UP_TO)
     while not run.settled and run.iteration < limit:
         run.step()
         progress.show(Frame(run.iteration, run.cost, run.labels.copy))

@@ -1,6 +1,9 @@
 """Lloyd's iterations (Lloyd 1982) on every row, skipping rows by Hamerly's bounds (2010)."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
 from kmeans_core.base.notices import UserError
@@ -23,9 +26,7 @@ from kmeans_core.numerics.blocks import (
 )
 
 MAX_ITERATIONS = 300
-# Over-relaxation: moving a centre this far towards its mean saved a third of the iterations on the
-# benchmark's tables. Any factor below 2 still lowers the cost.
-STRETCH = 1.5
+EXACT_UP_TO = 32_000  # rows; a larger table gets `rough` runs, and a default fit of it stops early
 # Float32 gives a cost to four figures while it is at least this share of the rows' squared lengths.
 FLOAT32_SHARE = 1e-3
 
@@ -71,20 +72,29 @@ class Rows:
             )
 
 
+def carried_on(earlier_means: Reals, means: Reals, streak: int) -> NDArray[Any]:
+    """Where to put the centres: past their means, the more so the longer they have kept moving.
+
+    This is Nesterov's momentum (1983). Where groups overlap, Lloyd's centres creep the same way for
+    dozens of iterations, and on the benchmark's tables it saved more than half of them.
+    """
+    return means + streak / (streak + 2) * (means - earlier_means)
+
+
 class Lloyd:
     """One run. Between calls, every row has the label of its nearest centre.
 
     A row's bound is how much farther its second centre is than its own, at the least. It is
     labelled again only once the centres have moved by that much. The clusters' sums are updated
-    from the rows that changed. A `rough` run may first add them up in float32, which is quicker,
-    and leaves a centre off its mean by about a millionth of the table's spread.
+    from the rows that changed. While many do, a `rough` run adds up all rows afresh in float32,
+    which is quicker, and leaves a centre off its mean by about a millionth of the table's spread.
     """
 
     def __init__(
         self, rows: Rows, centers: Floats, progress: Progress, *, rough: bool = False
     ) -> None:
         self._rows, self._progress, self._rough = rows, progress, rough
-        self.centers = centers
+        self.centers = self._last_means = centers
         self.iteration = 0
         self.last_gain = np.inf
         self._changed = len(rows)  # by the last relabelling
@@ -102,11 +112,12 @@ class Lloyd:
         """Of each cluster's rows. An empty cluster keeps its centre."""
         return self.centers + self._offset_sums / np.maximum(self._sizes, 1)[:, None]
 
-    def step(self, stretch: float = 1.0) -> None:
-        """Move the centres to their means, and relabel. A `stretch` below 2 overshoots safely."""
+    def step(self, streak: int = 0) -> None:
+        """Move the centres to their means, or past them after a `streak` of gains, and relabel."""
         before = self._cost
         self.fill_empty()
-        moved = self.centers + stretch * (self.means - self.centers)
+        means = self.means
+        moved, self._last_means = carried_on(self._last_means, means, streak), means
         shifts = moved - self.centers
         squares = squared_lengths(shifts.T)
         self._cost += float(self._sizes @ squares - 2 * np.vdot(shifts, self._offset_sums))
@@ -115,7 +126,7 @@ class Lloyd:
         self._relabel(float(np.sort(np.sqrt(squares))[-2:].sum()))
         self.iteration += 1
         self.last_gain = before - self._cost
-        self.settled = stretch == 1 and not self._changed
+        self.settled = not streak and not self._changed
 
     def fill_empty(self) -> None:
         """Put unused centres on the costliest rows. Needs as many distinct rows as centres."""
@@ -139,32 +150,42 @@ class Lloyd:
         squares = squared_distances(self._rows.points, self.centers, self.labels, self._progress)
         return Fit(NearestCenter(self.centers), Assignment(self.labels, squares))
 
-    def _assign_afresh(self) -> None:
-        points, origin, k = self._rows.points, self._rows.origin, len(self.centers)
-        finder = Finder(points, self.centers, origin)
+    def _assign_afresh(self, *, with_bounds: bool = True) -> None:
+        points, k, rough = self._rows.points, len(self.centers), self._rough
+        finder = Finder(points, self.centers, self._rows.origin)
 
-        def assign(rows: slice) -> tuple[Reals, Ints, float]:
+        def assign(rows: slice) -> tuple[Any, ...]:
             lifted = self._rows.lifted_block(rows)
-            labels, self._bounds[rows] = finder.labels_and_bounds(rows, lifted)
+            if with_bounds:
+                labels, self._bounds[rows] = finder.labels_and_bounds(rows, lifted)
+                shares = members(labels, k, np.float32 if rough else np.float64)
+            else:
+                labels, shares = finder.labels_and_members(rows, lifted)
             self.labels[rows] = labels
-            if self._rough and (sums := _rough_sums(lifted, labels, self.centers - origin)):
-                return sums
-            shares = members(labels, k)
+            if rough:
+                return (totals(shares, lifted).astype(np.float64),)
+            # Rows are summed as offsets from their centre, so that large values cost no precision.
             offsets = residuals(points[rows].T, self.centers, labels, shares)
             flat = offsets.ravel("K")
-            return totals(shares, offsets), np.bincount(labels, minlength=k), float(flat @ flat)
+            return totals(shares, offsets), shares.sum(axis=1), np.vdot(flat, flat)
 
-        parts = map_blocks(assign, len(points), max(self.centers.shape), self._progress)
-        # Rows are summed as offsets from their centre, so that large values cost no precision.
-        self._offset_sums, self._sizes, self._cost = added(parts)
-        self.settled, self._has_bounds, self._changed = False, True, len(points)
+        sums = added(map_blocks(assign, len(points), max(self.centers.shape), self._progress))
+        if rough and not (sums := _from_rough(sums[0], self.centers - self._rows.origin)):
+            self._rough = False
+            self._assign_afresh()
+            return
+        self._offset_sums, self._sizes, self._cost = sums
+        self.settled, self._has_bounds, self._changed = False, with_bounds, len(points)
 
     def _relabel(self, movement: float) -> None:
         """Relabel after a move in which no two centres together went farther than `movement`."""
-        finder = Finder(self._rows.points, self.centers, self._rows.origin)
         stale = self._stale_rows(movement)
-        # While many rows still change, the next move would use up most bounds at once.
-        self._has_bounds = stale is not None or self._changed < len(self.labels) // 200
+        # While the cost falls quickly, the next move would use up most bounds at once.
+        self._has_bounds = stale is not None or self.last_gain < 1e-4 * self._cost
+        if self._rough and not self._has_bounds:
+            self._assign_afresh(with_bounds=False)  # quicker than fetching the many changed rows
+            return
+        finder = Finder(self._rows.points, self.centers, self._rows.origin)
 
         def relabel(block: slice) -> tuple[Ints, Ints]:
             rows = block if stale is None else stale[block]
@@ -207,14 +228,16 @@ class Lloyd:
         self.labels[rows] = labels
         self._cost += float(growth @ squared_lengths(centers.T) - 2 * np.vdot(centers, flows))
         self._offset_sums += flows - growth[:, None] * centers
-        self._sizes += growth.astype(int)
+        self._sizes += growth
 
 
-def _rough_sums(lifted: Reals, labels: Ints, centers: Floats) -> tuple[Reals, Ints, float] | None:
-    """The clusters' sums of offsets, their sizes and the cost, or None if float32 is too coarse."""
-    sums = totals(members(labels, len(centers), np.float32), lifted).astype(np.float64)
+def _from_rough(sums: Reals, centers: Floats) -> list[Any]:
+    """From each cluster's sum of lifted rows: the sums of offsets, the sizes and the cost.
+
+    Empty if float32 is too coarse for them.
+    """
     sizes, spread = sums[:, -2], sums[:, -1].sum()
     cost = float(np.vdot(lift_centers(centers, np.float64), sums))
     if not (spread > 1e-20 and FLOAT32_SHARE * spread <= cost < np.inf):
-        return None
-    return sums[:, :-2] - sizes[:, None] * centers, sizes.astype(int), cost
+        return []
+    return [sums[:, :-2] - sizes[:, None] * centers, sizes, cost]

@@ -15,10 +15,12 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.coreset import places_of, spread_marks
 from kmeans_core.methods.kmeans.lloyd import Rows
 from kmeans_core.methods.kmeans.nearest import pack_and_pick
-from kmeans_core.methods.kmeans.search.descend import by_means
 from kmeans_core.methods.kmeans.search.sample import SearchSample
 from kmeans_core.methods.kmeans.search.starts import plus_plus
-from kmeans_core.numerics.blocks import Reals, map_blocks, members
+from kmeans_core.numerics.blocks import Reals, map_blocks
+
+# A region's calls to NumPy take as long as so many distances. That sets the best count of regions.
+_REGION_OVERHEAD = 110_000
 
 
 def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progress) -> SearchSample:
@@ -28,8 +30,8 @@ def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progre
     dozens of centres and not against all.
     """
     few = sample.part(rng.integers(len(sample), size=cells), progress)
-    few, hubs = plus_plus(few, 1, math.isqrt(cells) * 3 // 4, rng, progress)
-    hubs, _ = by_means(few, hubs, 0, progress, limit=2)
+    count = max(6, math.isqrt(cells * len(sample) // _REGION_OVERHEAD))
+    few, hubs = plus_plus(few, 1, count, rng, progress)
     sample = sample.at_least(few.precision)
     regions, squares = _nearest(sample, hubs[0], progress)
 
@@ -37,12 +39,11 @@ def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progre
     order = regions.astype(np.int16).argsort(kind="stable")
     chances = np.sqrt(sample.weights * np.maximum(squares, 0), dtype=np.float64)[order]
     seeds, _ = places_of(spread_marks(chances.sum(), cells, rng), chances)
-    sample = sample.part(order, progress)
     parts = []
-    for start, stop in pairwise(np.unique([0, *np.bincount(regions).cumsum()])):
-        own = seeds[slice(*seeds.searchsorted([start, stop]))]
-        centers = sample.points[own if len(own) else [start]]
-        parts.append(_cell_sums(sample.part(slice(start, stop), progress), centers, progress))
+    for start, stop in pairwise(sorted({0, *np.bincount(regions).cumsum()})):
+        region = sample.part(order[start:stop], progress)
+        own = seeds[slice(*seeds.searchsorted([start, stop]))] - start
+        parts.append(_cell_sums(region, region.points[own if len(own) else [0]], progress))
     sums = np.concatenate(parts, dtype=np.float64)
     sums = sums[sums[:, -1] > 0]
     means = Rows(sums[:, :-1] / sums[:, -1:] + sample.origin, progress)
@@ -59,5 +60,9 @@ def _nearest(sample: SearchSample, centers: Reals, progress: Progress) -> tuple[
 
 
 def _cell_sums(region: SearchSample, centers: Reals, progress: Progress) -> Reals:
-    labels, _ = _nearest(region, centers, progress)
-    return region.sums(members(labels[None], len(centers), centers.dtype))[0]
+    def add_up(rows: slice) -> Reals:
+        squares = region.squares(centers[None], rows)
+        first, _ = pack_and_pick(squares)  # packed squares never tie
+        return region.sums(np.equal(squares.view(first.dtype), first, out=squares), rows)[0]
+
+    return np.add.reduce(map_blocks(add_up, len(region), 2 * len(centers), progress))

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Mask, Points, slices
+from kmeans_core.base.arrays import Floats, Ints, Points, slices
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import Record
 from kmeans_core.methods.labeller import Assignment
@@ -15,6 +15,7 @@ from kmeans_core.numerics.blocks import (
     lift_centers,
     lift_rows,
     map_blocks,
+    members,
     product,
     residuals,
     row_numbers,
@@ -88,9 +89,15 @@ class Finder:
 
     def labels(self, rows: slice | Ints, lifted: Reals) -> Ints:
         """`lifted` holds those rows in float32, lifted from the same origin."""
-        labels, sure = _labels_if_sure(self._rough, lifted)
-        self._settle(labels, rows, np.flatnonzero(~sure))
-        return labels
+        return self.labels_and_members(rows, lifted)[0]
+
+    def labels_and_members(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
+        """With the labels' `members` in float32, which are found on the way."""
+        labels, close, unsure = _labels_if_sure(self._rough, lifted)
+        if len(unsure):
+            self._settle(labels, rows, unsure)
+            close[:, unsure] = members(labels[unsure], len(close), np.float32)
+        return labels, close
 
     def labels_and_bounds(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
         """With Hamerly's bound for each row: its second centre is at least so much farther."""
@@ -106,8 +113,8 @@ class Finder:
         if len(unsure) * self._centers.size > _FEW_DIFFERENCES:
             block = block_of(self._points, row_numbers(rows, unsure))
             lifted = lift_rows(block, self._origin, np.float64)
-            labels[unsure], sure = _labels_if_sure(self._precise, lifted)
-            unsure = unsure[~sure]
+            labels[unsure], _, still_unsure = _labels_if_sure(self._precise, lifted)
+            unsure = unsure[still_unsure]
         if len(unsure):
             labels[unsure] = self._by_the_rule(block_of(self._points, row_numbers(rows, unsure)))
 
@@ -145,30 +152,28 @@ def pack_and_pick(squares: Reals) -> tuple[Ints, Ints]:
     return first, first & low
 
 
-def _rounding(lifted: Reals) -> tuple[float, Reals]:
+def _rounding(lifted: Reals, times: int = 1) -> tuple[float, Reals]:
     """How far a product's square can be off: by this share of itself, plus so much for each row.
 
     The error grows with (|x| + |c|)², and |c| is at most |x| plus the distance.
     """
     kind = np.finfo(lifted.dtype)
-    share = (len(lifted) + 4) * float(kind.eps)
-    absolute = lifted[-1] * (8 * share)
-    absolute += kind.tiny / kind.eps
-    return 2 * share, absolute
+    share = times * (len(lifted) + 4) * float(kind.eps)
+    return 2 * share, np.array([kind.tiny / kind.eps, 8 * share], lifted.dtype) @ lifted[-2:]
 
 
-def _labels_if_sure(centers: Reals, lifted: Reals) -> tuple[Ints, Mask]:
-    """The labels, and where they hold because no other centre is within rounding of the nearest."""
-    squares = product(centers, lifted)
-    nearest = squares.min(axis=0)
-    relative, reach = _rounding(lifted)
-    reach += relative * np.abs(nearest)
-    reach *= 3  # the nearest's error and a rival's, with room to spare
-    reach += nearest
-    small = np.min_scalar_type(len(centers))
-    close = (squares <= reach).view(np.uint8)
-    labels = (close * np.arange(len(centers), dtype=small)[:, None]).max(axis=0)
-    return labels, close.sum(axis=0, dtype=small) == 1
+def _labels_if_sure(centers: Reals, lifted: Reals) -> tuple[Ints, Reals, Ints]:
+    """The labels, a 1 for each centre within rounding of the nearest, and the rows in doubt."""
+    k, squares = len(centers), product(centers, lifted)
+    relative, absolute = _rounding(lifted, times=3)  # the nearest's, a rival's and room to spare
+    reach = squares.min(axis=0)
+    reach *= 1 + relative
+    reach += absolute
+    close = np.less(squares, reach, out=squares)
+    # Centre j counts k + j, so only a row that is close to just one has a sum from k to 2k - 1.
+    sums = np.arange(k, 2 * k, dtype=close.dtype) @ close
+    labels = np.subtract(sums, k, dtype=np.int32, casting="unsafe")
+    return labels, close, np.flatnonzero(labels.view(np.uint32) >= k)
 
 
 def _labels_and_bounds(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:

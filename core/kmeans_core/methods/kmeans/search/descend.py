@@ -6,7 +6,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.lloyd import STRETCH
+from kmeans_core.methods.kmeans.lloyd import carried_on
 from kmeans_core.methods.kmeans.nearest import pack_and_pick
 from kmeans_core.methods.kmeans.search.sample import SearchSample, means_and_sizes
 from kmeans_core.numerics.blocks import Reals, added, map_blocks, members
@@ -15,9 +15,20 @@ _LARGE_CLUSTER = 40  # rows; one row then shifts the mean by under 3% of its dis
 
 
 def by_means(
-    sample: SearchSample, centers: Reals, tolerance: float, progress: Progress, limit: int = 30
+    sample: SearchSample,
+    centers: Reals,
+    tolerance: float,
+    progress: Progress,
+    limit: int = 30,
+    *,
+    horizon: int | None = None,
+    to_beat: float = np.inf,
 ) -> tuple[Reals, Floats]:
-    """Lloyd's iterations, until one gains less than the share `tolerance` of the run's cost."""
+    """Lloyd's iterations, until one gains less than the share `tolerance` of the run's cost.
+
+    With a `horizon`, a run also gives up if so many more such gains would leave it behind the best
+    run, or above the cost `to_beat`.
+    """
     current = centers.astype(sample.lifted.dtype)
     centers, costs, going = current.copy(), np.empty(len(centers)), np.arange(len(centers))
 
@@ -30,17 +41,19 @@ def by_means(
 
     for iteration in range(limit):
         runs, k, d = current.shape
-        parts = map_blocks(assign, len(sample), 2 * runs * k + d, progress)
+        parts = map_blocks(assign, len(sample), runs * k // 2 + d, progress)
         sums, before = added(parts)
         means, sizes = means_and_sizes(sums, current)
         shifts = means - current
         gains = np.einsum("rkd,rkd,rk->r", shifts, shifts, sizes)
+        current = carried_on(centers[going], means, iteration)
         centers[going], costs[going] = means, before - gains
         falling = gains > tolerance * np.abs(before)
-        if not falling.any():
+        if horizon:
+            falling &= before - (horizon + 1) * gains < min(to_beat, costs.min())
+        going, current = going[falling], current[falling]
+        if not len(going):
             break
-        going = going[falling]
-        current = (current + STRETCH * shifts if iteration else means)[falling]
     return centers, costs
 
 

@@ -14,13 +14,21 @@ from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.search.descend import by_means, by_single_rows
 from kmeans_core.methods.kmeans.search.sample import SearchSample
-from kmeans_core.methods.kmeans.search.starts import crossed, plus_plus, regrouped, swapped
-from kmeans_core.numerics.blocks import Reals, lift_centers, lift_rows
+from kmeans_core.methods.kmeans.search.starts import (
+    crossed,
+    no_swap_pays,
+    plus_plus,
+    regrouped,
+    swapped,
+)
+from kmeans_core.numerics.blocks import Reals, lift_centers, lift_rows, map_blocks
 
-# These three were tuned on the published optima and on the benchmark's tables.
+# These were tuned on the published optima and on the benchmark's tables.
 _GENERATION_SIZE = 2**18  # distances in one iteration of all the runs of a generation
 _BUDGET = 100_000_000  # such distances in all generations
 _KEPT = 16  # runs in a population
+_AGREEING = 12  # runs of one generation that end at the best cost, after which none would do better
+_SAME = 1 + 1e-4  # costs within this ratio count as equal
 
 Runs = tuple[Reals, Floats]  # centres of shape (runs, k, d), and their costs
 Generations = Iterator[tuple[Floats, Floats]]  # runs whose centres are in the table's own place
@@ -49,9 +57,11 @@ def search(
     def generations() -> Iterator[Runs]:
         earlier: list[Runs] = []
         for _ in range(effort.populations):
-            for kept in _population(sample, k, runs, effort, rng, progress):
+            for kept, is_clear in _population(sample, k, runs, effort, rng, progress):
                 best = _fittest([*earlier, kept], _KEPT, effort, progress) if earlier else kept
                 yield best
+                if is_clear:
+                    return
             earlier = [best]
 
     for centers, costs in islice(generations(), max(2, min(effort.most, _BUDGET // size) // runs)):
@@ -60,20 +70,27 @@ def search(
 
 def _population(
     sample: SearchSample, k: int, runs: int, effort: Effort, rng: Generator, progress: Progress
-) -> Iterator[Runs]:
+) -> Iterator[tuple[Runs, bool]]:
+    """The runs kept after each generation, and whether the best of them is clearly the answer."""
     sample, starts = plus_plus(sample, runs, k, rng, progress)
-    kept, kept_costs, idle = starts[:0], np.empty(0), 0
+    kept, kept_costs, best, idle = starts[:0], np.empty(0), np.inf, 0
     while True:
-        centers, costs = by_means(sample, starts, 4e-4, progress)
         if effort.exact:
+            centers, costs = by_means(sample, starts, 4e-4, progress)
             centers, costs = by_single_rows(sample, centers[costs.argsort()[: runs // 2]], progress)
-        improved = not len(kept) or costs.min() < kept_costs[0] * (1 - 1e-4)
-        idle = 0 if improved else idle + runs
+        else:
+            centers, costs = by_means(sample, starts, 1e-3, progress, horizon=5, to_beat=best)
+        idle = 0 if costs.min() * _SAME < best else idle + runs
         rivals = [(kept, kept_costs), (centers, costs)]
         kept, kept_costs = _fittest(rivals, min(_KEPT, runs), effort, progress)
-        yield kept, kept_costs
-        unrivalled = np.all(kept_costs[1:] > 1.25 * kept_costs[0])
-        if idle >= effort.patience or (unrivalled and idle >= k and not effort.exact):
+        best = kept_costs[0]
+
+        agreed = np.count_nonzero(costs <= best * _SAME) >= _AGREEING
+        # Some children have failed, and every rival is behind by the cost of two clusters.
+        unrivalled = idle >= min(k, 8) and np.all(kept_costs[1:] > best * (1 + 2 / k))
+        is_clear = not effort.exact and (agreed or (unrivalled and no_swap_pays(sample, kept[0])))
+        yield (kept, kept_costs), bool(is_clear)
+        if idle >= effort.patience:
             return
         starts = _offspring(sample, kept, runs, rng)
 
@@ -81,9 +98,10 @@ def _population(
 def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress) -> Runs:
     centers, costs = map(np.concatenate, zip(*rivals, strict=True))
     order = costs.argsort(kind="stable")
-    repeats = _same_cost(costs[order]) if effort.exact else alike_runs(centers[order], progress)
-    best = order[~repeats][:count]
-    return centers[best], costs[best]
+    order = order[~_same_cost(costs[order])]
+    if len(order) > 1 and not effort.exact:
+        order = order[~alike_runs(centers[order], progress)]
+    return centers[order[:count]], costs[order[:count]]
 
 
 def _offspring(sample: SearchSample, kept: Reals, runs: int, rng: Generator) -> Reals:
@@ -97,7 +115,7 @@ def _offspring(sample: SearchSample, kept: Reals, runs: int, rng: Generator) -> 
 
 def _same_cost(costs: Floats) -> Mask:
     """Which of these rising costs repeat the one before."""
-    return np.diff(costs, prepend=-np.inf) <= 1e-5 * np.abs(costs)
+    return np.append(False, costs[1:] - costs[:-1] <= 1e-5 * np.abs(costs[1:]))
 
 
 def alike_runs(centers: Reals, progress: Progress) -> Mask:
@@ -107,13 +125,16 @@ def alike_runs(centers: Reals, progress: Progress) -> Mask:
     of its own.
     """
     runs, k, d = centers.shape
-    flat = centers.reshape(-1, d).astype(np.float64)
-    lifted, others = lift_rows(flat.T, np.zeros(d), np.float64), lift_centers(flat, np.float64)
-    alike = np.zeros(runs, bool)
-    for run in range(1, runs):
-        progress.check()
-        squares = others[: (run + 1) * k] @ lifted[:, run * k : (run + 1) * k]
-        np.fill_diagonal(squares[-k:], np.inf)
-        nearest = squares.reshape(-1, k, k).min(axis=1)
-        alike[run] = (nearest[:-1] < 0.04 * nearest[-1]).all(axis=1).any()
-    return alike
+    flat = centers.reshape(-1, d)
+    lifted, others = lift_rows(flat.T, np.zeros(d), flat.dtype), lift_centers(flat, flat.dtype)
+
+    def compare(some: slice) -> Mask:
+        own = slice(some.start * k, some.stop * k)
+        squares = others[: own.stop] @ lifted[:, own]
+        np.fill_diagonal(squares[own], np.inf)
+        # Shape (runs so far, some, k): from each centre of `some` to its nearest in each run.
+        nearest = squares.reshape(some.stop, k, -1).min(axis=1).reshape(some.stop, -1, k)
+        matches = (nearest < 0.04 * nearest.diagonal(-some.start).T).all(axis=2)
+        return np.triu(matches, 1 - some.start).any(axis=0)  # only earlier runs count
+
+    return np.concatenate(map_blocks(compare, runs, runs * k * k, progress, least=1))

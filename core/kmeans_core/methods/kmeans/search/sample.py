@@ -111,6 +111,8 @@ class SearchSample:
 def _gathered(lifted: Reals, places: Ints | slice, progress: Progress) -> Reals:
     if isinstance(places, slice):
         return lifted[:, places]
+    if len(lifted) * len(places) < 2**17:  # too few to share among threads
+        return lifted.take(places, axis=1)
     out = np.empty((len(lifted), len(places)), lifted.dtype)
 
     def gather(lines: slice) -> None:

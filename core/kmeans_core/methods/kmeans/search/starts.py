@@ -31,16 +31,28 @@ def plus_plus(
 def swapped(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
     """Random swap (Fränti 2018): a centre that saves little moves to a row that costs much."""
     runs, k, _ = parents.shape
-    squares = sample.squares(parents)
-    nearest = squares.min(axis=1)
-    own = squares == nearest[:, None]
-    np.putmask(squares, own, np.inf)
-    detours = np.nan_to_num(squares.min(axis=1) - nearest, posinf=0) * sample.weights
-    losses = (own.astype(detours.dtype) @ detours[..., None])[..., 0]
+    nearest, _, losses = _stakes(sample, parents)
     least_missed = (losses * rng.lognormal(size=losses.shape)).argmin(axis=1)
     children = parents.copy()
     children[np.arange(runs), least_missed], _ = _best_addition(sample, nearest, 2 + k // 16, rng)
     return children
+
+
+def no_swap_pays(sample: SearchSample, centers: Reals) -> bool:
+    """Whether every centre of one run saves more than the costliest cluster costs in all."""
+    _, costs, losses = _stakes(sample, centers[None])
+    return bool(losses.min() > costs.max())
+
+
+def _stakes(sample: SearchSample, centers: Reals) -> tuple[Reals, Reals, Reals]:
+    """Each row's square, each cluster's cost, and the rise in cost if its centre were gone."""
+    squares = sample.squares(centers)
+    nearest = squares.min(axis=1)
+    own = (squares == nearest[:, None]).astype(squares.dtype)
+    squares += own * squares.max()  # so that a row's smallest square is to its second centre
+    detours = squares.min(axis=1) - nearest
+    costs, losses = (np.matvec(own, part * sample.weights) for part in (nearest, detours))
+    return nearest, costs, losses
 
 
 def regrouped(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
@@ -96,7 +108,7 @@ def _best_addition(
 
 def _draw(sample: SearchSample, squares: Reals, count: int, rng: Generator) -> Ints:
     """For each run, `count` rows with chances in proportion to weight times `squares`."""
-    ladders = np.cumsum(np.maximum(squares, 0) * sample.weights, axis=1)
+    ladders = (np.maximum(squares, 0) * sample.weights).cumsum(axis=1)
     marks = (rng.random((len(ladders), count)) * ladders[:, -1:]).astype(ladders.dtype)
     rows = [ladder.searchsorted(own, "right") for ladder, own in zip(ladders, marks, strict=True)]
     return np.minimum(rows, len(sample) - 1)

@@ -163,6 +163,32 @@ def test_a_large_tables_centres_are_its_means(apart):
     np.testing.assert_allclose(found.centers, means, rtol=0, atol=1e-4)
 
 
+def test_iterations_on_a_large_table_find_the_means_of_groups_too_tight_for_float32():
+    truth = np.arange(40_000) % 3
+    points = 1e9 * np.eye(3)[truth] + np.random.default_rng(0).normal(size=(40_000, 3))
+    found = kmeans(points, 3, init=0.9e9 * np.eye(3), max_iter=5)
+    means = [points[truth == group].mean(axis=0) for group in range(3)]
+    np.testing.assert_allclose(found.centers, means, rtol=0, atol=1e-3)
+
+
+def test_close_pairs_among_many_far_groups_are_told_apart():
+    rng = np.random.default_rng(0)
+    far = rng.normal(0, 1e6, (10, 3))
+    middles = np.r_[far, far[:3] + 12]
+    truth = np.arange(6_000) % 13
+    for seed in range(3):
+        found = kmeans(middles[truth] + rng.normal(size=(6_000, 3)), 13, seed)
+        assert adjusted_rand_score(truth, found.labels) == 1
+
+
+def test_a_few_far_rows_get_their_cluster_though_most_starts_agree():
+    points = groups(20_000, 4, 3, 8)
+    points[:5] += 400
+    for seed in range(5):
+        labels = kmeans(points, 4, seed).labels
+        assert np.flatnonzero(labels == labels[0]).tolist() == [0, 1, 2, 3, 4]
+
+
 def test_threads_and_memory_order_change_nothing():
     points = groups(150_000, 5, 6, 1)
     expected = kmeans(points, 7)

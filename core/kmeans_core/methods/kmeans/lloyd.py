@@ -123,6 +123,8 @@ class Lloyd:
         self._cost += float(self._sizes @ squares - 2 * np.vdot(shifts, self._offset_sums))
         self._offset_sums -= self._sizes[:, None] * shifts
         self.centers = moved
+        if self._rough and self._cost < before / 2:
+            self._has_bounds, self.last_gain = False, np.inf  # float32 may now be too coarse
         self._relabel(float(np.sort(np.sqrt(squares))[-2:].sum()))
         self.iteration += 1
         self.last_gain = before - self._cost

@@ -38,6 +38,7 @@ def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progre
     # Cells are smaller where rows are many or far from their hub.
     order = regions.astype(np.int16).argsort(kind="stable")
     chances = np.sqrt(sample.weights * np.maximum(squares, 0), dtype=np.float64)[order]
+    chances += chances.mean() / 4  # a tight group around a hub needs cells too
     seeds, _ = places_of(spread_marks(chances.sum(), cells, rng), chances)
     parts = []
     for start, stop in pairwise(sorted({0, *np.bincount(regions).cumsum()})):

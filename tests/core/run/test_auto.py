@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,15 @@ def test_a_group_that_holds_most_rows_stays_whole():
 def test_two_camps_of_twenty_are_mostly_found_among_noise_columns():
     tables = [generate("noise columns", 40, 2, seed) for seed in range(10)]
     assert np.mean([adjusted_rand_score(truth, cluster(t).labels) for t, truth in tables]) > 0.75
+
+
+def test_the_few_big_spenders_of_the_sample_are_a_cluster():
+    """The order lines were made from four kinds of customer, and a tenth buy in bulk."""
+    result = cluster(
+        Path(__file__).parents[3] / "resources/samples/orders_synthetic.csv", per="CustomerID"
+    )
+    assert result.k == 4
+    assert result.sizes[-1] / sum(result.sizes) == pytest.approx(0.1, abs=0.03)
 
 
 def test_sixty_groups_are_counted_when_a_hundred_are_tried():

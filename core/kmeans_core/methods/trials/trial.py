@@ -13,11 +13,12 @@ from kmeans_core.methods.trials.views import HALVED_HUMP, Views
 from kmeans_core.numerics.blocks import members
 from kmeans_core.numerics.silhouette import quick_silhouette
 from kmeans_core.numerics.smoothing import unrounded
-from kmeans_core.numerics.valleys import VALLEY, border_shares
+from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY, border_shares
 
 # The weights were fitted for the highest adjusted Rand index on tables with known groups, as
 # docs/accuracy.md describes. The mean hardly moves when any of them changes by a half.
 _AGREEMENT, _PRICE, _PRICE_OF_SMALLNESS = 1.0, 0.05, 0.15  # in log likelihood a row
+_FLATTERY = 2.0  # a border with many parameters for its rows looks emptier than it is
 _RANK_FIT, _BALANCE = 0.15, 0.1  # in silhouette
 _STEPS = 0.1  # the silhouette that is lost when the steps are smoothed away
 # Larger samples are charged for each parameter as this one is, so that their scores compare.
@@ -104,15 +105,19 @@ class Trial:
         """The sample in the distance that this trial was fitted in."""
         return self.views.white @ self.metric if self.adapted else self.views.plain
 
-    @cached_property
+    @property
     def blurs(self) -> Floats:
-        """For each cluster, from 0 where a gap surrounds it to 1 where no valley does."""
-        points = self.points
-        shares = border_shares(points, self.views.weights, self.labels, self.centers_in(points))
-        return np.minimum(shares / VALLEY, 1)
+        """For each cluster, from 0 where a deep valley surrounds it to 1 where none does."""
+        fair = self._borders + _FLATTERY * self.parameters_a_row
+        return np.interp(fair, [DEEP_VALLEY, VALLEY], [0.0, 1.0])
 
     def has_valleys(self, depth: float) -> bool:
-        return bool(self.blurs.max() < depth / VALLEY)
+        return bool(self._borders.max() <= depth)
+
+    @cached_property
+    def _borders(self) -> Floats:
+        points = self.points
+        return border_shares(points, self.views.weights, self.labels, self.centers_in(points))
 
     def centers_in(self, points: Floats) -> Floats:
         return (members(self.labels, self.k) * self.views.weights) @ points / self.sizes[:, None]

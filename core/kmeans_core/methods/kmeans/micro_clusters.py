@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.random import Generator
 
-from kmeans_core.base.arrays import Ints
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.coreset import places_of, spread_marks
 from kmeans_core.methods.kmeans.lloyd import Rows
@@ -27,18 +27,18 @@ def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progre
     """About `cells` weighted means.
 
     The sample is cut into regions and each region into cells, so a row is measured against some
-    dozens of centres and not against all.
+    dozens of centres and not against all. The farthest rows may be the hubs of regions, so that
+    they do not draw all the cells to themselves.
     """
-    few = sample.part(rng.integers(len(sample), size=cells), progress)
+    farthest = sample.lifted[-1].argpartition(-min(8, len(sample)))[-8:]
+    few = sample.part(np.append(rng.integers(len(sample), size=cells), farthest), progress)
     count = max(6, math.isqrt(cells * len(sample) // _REGION_OVERHEAD))
     few, hubs = plus_plus(few, 1, count, rng, progress)
     sample = sample.at_least(few.precision)
     regions, squares = _nearest(sample, hubs[0], progress)
 
-    # Cells are smaller where rows are many or far from their hub.
     order = regions.astype(np.int16).argsort(kind="stable")
-    chances = np.sqrt(sample.weights * np.maximum(squares, 0), dtype=np.float64)[order]
-    chances += chances.mean() / 4  # a tight group around a hub needs cells too
+    chances = _chances(np.maximum(squares, 0) * sample.weights)[order]
     seeds, _ = places_of(spread_marks(chances.sum(), cells, rng), chances)
     parts = []
     for start, stop in pairwise(sorted({0, *np.bincount(regions).cumsum()})):
@@ -49,6 +49,17 @@ def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progre
     sums = sums[sums[:, -1] > 0]
     means = Rows(sums[:, :-1] / sums[:, -1:] + sample.origin, progress)
     return SearchSample.whole(means, sums[:, -1], progress)
+
+
+def _chances(costs: Reals) -> Floats:
+    """Of each row to be the seed of a cell, from its cost as a member of its region.
+
+    The even part serves a tight group around a hub, the root the bulk of the rows, and the cost
+    itself a long tail. Without any one of them, some of the benchmark's tables ended higher.
+    """
+    shares = np.divide(costs, costs.mean(dtype=np.float64) or 1, dtype=np.float64)
+    roots = np.sqrt(shares)
+    return 0.4 + roots / (roots.mean() or 1) + shares
 
 
 def _nearest(sample: SearchSample, centers: Reals, progress: Progress) -> tuple[Ints, Reals]:

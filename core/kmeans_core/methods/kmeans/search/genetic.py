@@ -106,10 +106,11 @@ def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress)
 
 def _offspring(sample: SearchSample, kept: Reals, runs: int, rng: Generator) -> Reals:
     parents = kept[(rng.random(runs) ** 2 * len(kept)).astype(int)]  # the better, the more often
-    pairs = runs * 3 // 10 if len(kept) > 1 else 0
+    few = kept.shape[1] < 8  # then a whole group more often has to change sides
+    pairs = runs * (2 if few else 3) // 10 if len(kept) > 1 else 0
     mates = kept[rng.integers(len(kept), size=pairs)]
     crosses = crossed(parents[:pairs], mates, rng)
-    lumps, others = np.split(parents[pairs:], [(runs - pairs) * 3 // 5])
+    lumps, others = np.split(parents[pairs:], [(runs - pairs) * (4 if few else 3) // 5])
     return np.concatenate([regrouped(sample, lumps, rng), swapped(sample, others, rng), crosses])
 
 

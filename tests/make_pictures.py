@@ -22,7 +22,7 @@ from tests.gui.segments_driver import answer, edit
 from tests.gui.shaping_driver import Shaper
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
-NAMES = "Lapsed", "Regulars", "Newcomers"
+NAMES = "Lapsed", "Newcomers", "Regulars", "Trade buyers"
 CAPTIONS = ("Shape the file", "Find the groups", "Say who they are", "Hand it over")
 WIDTH, HEIGHT, CAPTION, GAP = 880, 495, 52, 20  # of each quarter of the README's picture
 

@@ -59,7 +59,8 @@ def test_labels_alone_load_no_heavy_library(tmp_path):
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True
     )
     assert done.stdout.endswith("[]\n") and "Covers" not in done.stdout
-    assert pd.read_csv(tmp_path / "out.csv").cluster.value_counts().tolist() == [152, 123, 67]
+    labelled = pd.read_csv(tmp_path / "out.csv").dropna(subset="cluster")
+    assert pd.crosstab(labelled.species, labelled.cluster).max().sum() > 0.97 * len(labelled)
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from scipy.optimize import linear_sum_assignment
 
 from kmeans_core import UserError, cluster
 from kmeans_core.recipe.edits import Merge, Split
+from kmeans_core.run.adjust import limiting
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.new_data.kept import kept_result
-from kmeans_core.run.segments import limiting
 from kmeans_core.store.refresh import refreshed
 from kmeans_core.tables.read import from_dataframe
 

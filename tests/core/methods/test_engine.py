@@ -4,7 +4,7 @@ from itertools import count
 import numpy as np
 import pytest
 
-from kmeans_core.base.progress import Cancelled, Progress
+from kmeans_core.base.progress import SILENT, Cancelled, Progress
 from kmeans_core.methods.kmeans.fit import KMeansEngine
 
 
@@ -80,3 +80,12 @@ def test_threads_share_an_engine():
     for k, fit in zip(ks, fits, strict=True):
         alone = KMeansEngine(points, 0).fit(k)
         np.testing.assert_array_equal(fit.assignment.labels, alone.assignment.labels)
+
+
+def test_no_micro_cluster_joins_an_outlier_to_rows_far_from_it():
+    points = np.random.default_rng(0).normal(size=(5_000, 2))
+    points[:40] = 0.01 * points[:40] + [40, 0]
+    points[40:50, 0] = np.linspace(300, 400, 10)
+    for seed in range(20):
+        means = KMeansEngine(points, seed).micro_clusters(125, SILENT).table.points[:, 0]
+        assert not np.any((means > 41) & (means < 299))

@@ -19,7 +19,7 @@ def cells_for(k: int, n_rows: int, d: int) -> int:
     """A smaller table gets fewer micro-clusters, since its race can afford to check more runs."""
     if is_wide(k, n_rows, d):  # there, coarse cells hide faint groups
         return most_cells(k, d)
-    wanted = max(30 * k, n_rows // 80)
+    wanted = max((30 if d <= 4 else 45) * k, n_rows // 80)
     return min(125 * math.ceil(wanted / 125), most_cells(k, d))
 
 
@@ -49,8 +49,9 @@ def effort_on_all(k: int, n_rows: int, d: int) -> Effort:
 
 def effort_on_summary(k: int, n_rows: int, cells: int) -> Effort:
     """A larger table gets a longer search, since the passes over its rows take longer anyway."""
-    at_once = min(max(2**16 // (k * cells), 8 if cells < 1_000 else 12), 32)  # small runs share a call for free
-    more = min(max(8 / k, 1), 3)  # few clusters can share out many groups in many ways
+    # Small runs share a call for free, and a large table's race needs a dozen finalists.
+    at_once = min(max(2**16 // (k * cells), 8 if cells < 1_000 else 12), 32)
+    more = min(max(8.5 / k, 1), 3)  # few clusters can share out many groups in many ways
     patience = int(more * (24 + min(n_rows // 8_000, 24) + k * k // 10))
     most = int(more * max(120, 6 * n_rows // max(cells, 1_000)))
     return Effort(at_once, patience, most, populations=1 + k * k // 150)

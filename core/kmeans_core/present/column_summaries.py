@@ -8,6 +8,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
+from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.fitting import as_chosen
 from kmeans_core.prepare.transforms import FORMS, form_for
 from kmeans_core.recipe.recipe import ColumnChoice
@@ -49,7 +50,10 @@ def _summary(column: Column, choice: ColumnChoice, sample: Ints) -> Summary:
     if column.kind == "text":
         return Summary(column.kind, column.missing)
     if column.numbers is None:
-        counts = np.sort(np.bincount(column.categories()[0][sample] + 1)[1:])[::-1]
+        counts = np.bincount(column.categories()[0][sample] + 1, minlength=2)
+        if is_mark(column):  # an unticked box is a no, and not a gap
+            return Summary(column.kind, 0, bars=_heights(counts))
+        counts = np.sort(counts[1:])[::-1]
         return Summary(column.kind, column.missing, bars=_heights(counts[:BARS]))
     form = FORMS[form_for(choice.transform, column.numbers)]
     values = form.apply(column.numbers[sample])

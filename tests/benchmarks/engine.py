@@ -53,9 +53,20 @@ MEDIUM = [
     "diamonds",
     "100k x 10 overlapping",
 ]
+OTHER_LARGE = [("300k x 20 uneven", 12), ("400k x 6 log-normal", 6), ("250k x 4 uniform", 7)]
+OTHER_MEDIUM = [("a3", 50), ("30k x 5 exponential", 4), ("40k x 8 uneven", 10)]
 # The engine's constants were chosen without these tables.
-UNSEEN_LARGE = [("300k x 20 uneven", 12), ("400k x 6 log-normal", 6), ("250k x 4 uniform", 7)]
-UNSEEN_MEDIUM = [("a3", 50), ("30k x 5 exponential", 4), ("40k x 8 uneven", 10)]
+UNSEEN_LARGE = [("300k x 8 Gumbel", 10), ("400k x 12 overlapping", 6), ("500k x 3 uniform", 9)]
+UNSEEN_MEDIUM = [
+    ("5k x 6 separate", 5),
+    ("9k x 5, 12 groups", 4),
+    ("air quality", 6),
+    ("12k x 3 Laplace", 7),
+    ("nhanes", 5),
+    ("25k x 15 overlapping", 10),
+    ("30k x 4, 35 groups", 35),
+    ("80k x 5 uniform", 6),
+]
 
 
 def optima() -> None:
@@ -191,9 +202,9 @@ def cancel_delay() -> None:
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
     "optima": optima,
-    "fit-large": partial(side_by_side, [(table, 8) for table in LARGE]),
+    "fit-large": partial(side_by_side, [(table, 8) for table in LARGE] + OTHER_LARGE),
     "fit-large-unseen": partial(side_by_side, UNSEEN_LARGE),
-    "fit-medium": partial(side_by_side, [(table, 8) for table in MEDIUM]),
+    "fit-medium": partial(side_by_side, [(table, 8) for table in MEDIUM] + OTHER_MEDIUM),
     "fit-medium-unseen": partial(side_by_side, UNSEEN_MEDIUM),
     "other-k": other_k,
     "same-start": partial(side_by_side, [(table, 8) for table in MILLIONS], PEERS, iterations=20),

@@ -85,6 +85,17 @@ TABLES: dict[str, Callable[[], Floats]] = {
     "40k x 8 uneven": lambda: uneven_groups(40_000, 8),
     "30k x 5 exponential": _drawn("exponential", 30_000, 5),
     "a3": _real("optima/a3.csv"),
+    "air quality": _real("field/air_quality.csv.gz"),
+    "nhanes": _real("real/nhanes_2009_2012.csv", ["Age", "Poverty", "Weight", "Height", "BMI"]),
+    "5k x 6 separate": lambda: blobs(5_000, 6, 5, seed=101),
+    "9k x 5, 12 groups": lambda: blobs(9_000, 5, 12, 4, seed=102),
+    "12k x 3 Laplace": _drawn("laplace", 12_000, 3),
+    "25k x 15 overlapping": lambda: blobs(25_000, 15, 10, 0.7, seed=103),
+    "30k x 4, 35 groups": lambda: blobs(30_000, 4, 35, 8, seed=104),
+    "80k x 5 uniform": _drawn("uniform", 80_000, 5),
+    "300k x 8 Gumbel": _drawn("gumbel", 300_000, 8),
+    "400k x 12 overlapping": lambda: blobs(400_000, 12, 9, 0.9, seed=105),
+    "500k x 3 uniform": _drawn("uniform", 500_000, 3),
     "10k x 2,000": lambda: blobs(10_000, 2_000, 8, 0.1),
     "100k x 10, 100 groups": lambda: blobs(100_000, 10, 100, 2),
     "10M x 10 separate": lambda: blobs(10_000_000, 10, 8),
@@ -92,7 +103,7 @@ TABLES: dict[str, Callable[[], Floats]] = {
 
 
 def fitter(
-    library: str, points: Floats, iterations: int | None = None
+    library: str, points: Floats, iterations: int | None = None, seed: int = 0
 ) -> tuple[Floats, Callable[[int], Floats]]:
     """The library's copy of the table, and a function from k to centres that labels every row.
 
@@ -104,7 +115,7 @@ def fitter(
 
         def ours(k: int) -> Floats:
             init = points[:k] if iterations else None
-            return kmeans(points, k, init=init, max_iter=iterations).centers
+            return kmeans(points, k, seed, init=init, max_iter=iterations).centers
 
         return points, ours
     if library == FAISS:
@@ -128,7 +139,7 @@ def fitter(
 
     def with_estimator(k: int) -> Floats:
         given = {"init": points[:k], "n_init": 1, "max_iter": iterations, "tol": 0}
-        model = KMeans(k, random_state=0, **(given if iterations else {"n_init": 10}))
+        model = KMeans(k, random_state=seed, **(given if iterations else {"n_init": 10}))
         return model.fit(points).cluster_centers_
 
     return points, with_estimator

@@ -4,6 +4,7 @@ A block is transposed, with shape (d, rows), so that NumPy's inner loops run alo
 size depends on the shape of the work and never on the threads, so sums repeat to the last bit.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any, TypeVar
@@ -34,6 +35,8 @@ def map_blocks(
             return work(rows)
 
     size = min(max(_BLOCK_CELLS // max(width, 1), least), _BLOCK_CELLS // 8)
+    if n_rows > size:  # an even number of equal blocks leaves no core waiting for the last one
+        size = math.ceil(n_rows / (2 * math.ceil(n_rows / (2 * size))))
     with one_blas_thread():
         return parallel_map(checked, slices(n_rows, size))
 

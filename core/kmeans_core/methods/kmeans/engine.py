@@ -70,7 +70,7 @@ class KMeansEngine:
             obvious = k in (1, len(distinct))
             start = distinct[:k] if obvious else self._best_start(k, progress, show)
             rough = len(self._rows) > EXACT_UP_TO and not obvious
-            fit = _finish(Lloyd(self._rows, start, progress, rough=rough), show)
+            fit = _finish(Lloyd(self._rows, start, progress, rough=rough, near_end=True), show)
         cost = float(fit.assignment.squared_distances.sum())
         self._found[k] = NearestCenter(fit.labeller.centers), cost
         return fit

@@ -91,8 +91,15 @@ class Lloyd:
     """
 
     def __init__(
-        self, rows: Rows, centers: Floats, progress: Progress, *, rough: bool = False
+        self,
+        rows: Rows,
+        centers: Floats,
+        progress: Progress,
+        *,
+        rough: bool = False,
+        near_end: bool = False,
     ) -> None:
+        """Bounds are worth making at once only from centres that are `near_end`."""
         self._rows, self._progress, self._rough = rows, progress, rough
         self.centers = self._last_means = centers
         self.iteration = 0
@@ -100,7 +107,7 @@ class Lloyd:
         self._changed = len(rows)  # by the last relabelling
         self.labels = np.empty(len(rows), np.int32)
         self._bounds = np.empty(len(rows), np.float32)
-        self._assign_afresh()
+        self._assign_afresh(with_bounds=near_end)
 
     @property
     def cost(self) -> float:
@@ -167,11 +174,13 @@ class Lloyd:
             if rough:
                 return (totals(shares, lifted).astype(np.float64),)
             # Rows are summed as offsets from their centre, so that large values cost no precision.
+            shares = shares.astype(np.float64, copy=False)
             offsets = residuals(points[rows].T, self.centers, labels, shares)
             flat = offsets.ravel("K")
             return totals(shares, offsets), shares.sum(axis=1), np.vdot(flat, flat)
 
-        sums = added(map_blocks(assign, len(points), max(self.centers.shape), self._progress))
+        width = max(self.centers.shape) * (1 if rough else 4)
+        sums = added(map_blocks(assign, len(points), width, self._progress))
         if rough and not (sums := _from_rough(sums[0], self.centers - self._rows.origin)):
             self._rough = False
             self._assign_afresh()

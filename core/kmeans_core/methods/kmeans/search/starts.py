@@ -110,5 +110,4 @@ def _draw(sample: SearchSample, squares: Reals, count: int, rng: Generator) -> I
     """For each run, `count` rows with chances in proportion to weight times `squares`."""
     ladders = (np.maximum(squares, 0) * sample.weights).cumsum(axis=1)
     marks = (rng.random((len(ladders), count)) * ladders[:, -1:]).astype(ladders.dtype)
-    rows = [ladder.searchsorted(own, "right") for ladder, own in zip(ladders, marks, strict=True)]
-    return np.minimum(rows, len(sample) - 1)
+    return (ladders[:, None] > marks[..., None]).argmax(axis=2)

@@ -27,11 +27,9 @@ def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progre
     """About `cells` weighted means.
 
     The sample is cut into regions and each region into cells, so a row is measured against some
-    dozens of centres and not against all. The farthest rows may be the hubs of regions, so that
-    they do not draw all the cells to themselves.
+    dozens of centres and not against all.
     """
-    farthest = sample.lifted[-1].argpartition(-min(8, len(sample)))[-8:]
-    few = sample.part(np.append(rng.integers(len(sample), size=cells), farthest), progress)
+    few = sample.part(rng.integers(len(sample), size=cells), progress)
     count = max(6, math.isqrt(cells * len(sample) // _REGION_OVERHEAD))
     few, hubs = plus_plus(few, 1, count, rng, progress)
     sample = sample.at_least(few.precision)
@@ -39,12 +37,15 @@ def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progre
 
     order = regions.astype(np.int16).argsort(kind="stable")
     chances = _chances(np.maximum(squares, 0) * sample.weights)[order]
-    seeds, _ = places_of(spread_marks(chances.sum(), cells, rng), chances)
+    seeds, _ = places_of(spread_marks(chances.sum(), cells - count, rng), chances)
     parts = []
-    for start, stop in pairwise(sorted({0, *np.bincount(regions).cumsum()})):
-        region = sample.part(order[start:stop], progress)
-        own = seeds[slice(*seeds.searchsorted([start, stop]))] - start
-        parts.append(_cell_sums(region, region.points[own if len(own) else [0]], progress))
+    edges = [0, *np.bincount(regions).cumsum()]
+    for hub, (start, stop) in zip(hubs[0], pairwise(edges), strict=False):
+        if start < stop:
+            # The hub is a seed too, or the rows around it might join the cell of an outlier.
+            own = order[seeds[slice(*seeds.searchsorted([start, stop]))]]
+            centers = np.concatenate([hub[None], sample.points[own]])
+            parts.append(_cell_sums(sample.part(order[start:stop], progress), centers, progress))
     sums = np.concatenate(parts, dtype=np.float64)
     sums = sums[sums[:, -1] > 0]
     means = Rows(sums[:, :-1] / sums[:, -1:] + sample.origin, progress)
@@ -57,6 +58,8 @@ def _chances(costs: Reals) -> Floats:
     The even part serves a tight group around a hub, the root the bulk of the rows, and the cost
     itself a long tail. Without any one of them, some of the benchmark's tables ended higher.
     """
+    if len(costs) > 8:  # a few outliers would otherwise draw most of the seeds
+        costs = np.minimum(costs, np.partition(costs, -8)[-8])
     shares = np.divide(costs, costs.mean(dtype=np.float64) or 1, dtype=np.float64)
     roots = np.sqrt(shares)
     return 0.4 + roots / (roots.mean() or 1) + shares

@@ -50,8 +50,8 @@ def effort_on_all(k: int, n_rows: int, d: int) -> Effort:
 def effort_on_summary(k: int, n_rows: int, cells: int) -> Effort:
     """A larger table gets a longer search, since the passes over its rows take longer anyway."""
     # Small runs share a call for free, and a large table's race needs a dozen finalists.
-    at_once = min(max(2**16 // (k * cells), 8 if cells < 1_000 else 12), 32)
+    at_once = min(max(2**16 // (k * cells), 8 if cells < 1_000 else 12), 64 if k <= 4 else 32)
     more = min(max(8.5 / k, 1), 3)  # few clusters can share out many groups in many ways
     patience = int(more * (24 + min(n_rows // 8_000, 24) + k * k // 10))
-    most = int(more * max(120, 6 * n_rows // max(cells, 1_000)))
+    most = int(more * max(120, 4 * at_once, 6 * n_rows // max(cells, 1_000)))
     return Effort(at_once, patience, most, populations=1 + k * k // 150)

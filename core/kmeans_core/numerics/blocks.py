@@ -101,7 +101,7 @@ def lift_centers(centers: Reals, dtype: DTypeLike) -> Reals:
     """Each centre c as (-2c, |c|², 1). Times lifted rows, this gives squared distances."""
     lifted = np.empty((len(centers), centers.shape[1] + 2), dtype)
     np.multiply(centers, -2, out=lifted[:, :-2], casting="same_kind")
-    lifted[:, -2] = np.vecdot(centers, centers)
+    lifted[:, -2] = np.einsum("ij,ij->i", centers, centers)
     lifted[:, -1] = 1
     return lifted
 

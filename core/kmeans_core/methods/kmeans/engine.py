@@ -18,7 +18,7 @@ from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.base.wording import counted
 from kmeans_core.methods.kmeans import sizes
 from kmeans_core.methods.kmeans.coreset import draw_coreset
-from kmeans_core.methods.kmeans.lloyd import EXACT_UP_TO, MAX_ITERATIONS, Lloyd, Rows
+from kmeans_core.methods.kmeans.lloyd import EXACT_UP_TO, MAX_ITERATIONS, STRETCH, Lloyd, Rows
 from kmeans_core.methods.kmeans.micro_clusters import summarise
 from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.kmeans.race import race, race_by_single_rows
@@ -93,7 +93,8 @@ class KMeansEngine:
         stride = max(1, len(sample) // max(500, 2 * k))
         few_rows = sample.part(np.arange(0, len(sample), stride), progress, stands_for=stride)
         is_wide, size = sizes.is_wide(k, n_rows, d), 0
-        if is_wide or len(sample) < n_rows:  # the search is slow to begin, so a frame comes first
+        is_coarse = sizes.cells_for(k, n_rows, d) < cells
+        if not is_coarse:  # the search is slow to begin, so a frame comes first
             few_rows, start = plus_plus(few_rows, 1, k, rng, progress)
             first, costs = by_means(few_rows, start, 0, progress, limit=2)
             show_centers(first[0] + few_rows.origin, costs[0])
@@ -113,7 +114,7 @@ class KMeansEngine:
         if is_wide:
             finalists = close if size else centers  # wide micro-clusters rank runs poorly
             return race_by_single_rows(self._rows, finalists, costs[0], progress)
-        return race(sample, close, costs[0], progress)
+        return race(sample, close, costs[0], progress, many=is_coarse)
 
     def _search_on_summary(
         self, k: int, rng: Generator, progress: Progress, precision: Precision = Precision.FLOAT32
@@ -121,7 +122,11 @@ class KMeansEngine:
         n_rows, d = self._rows.points.shape
         most, cells = sizes.most_cells(k, d), sizes.cells_for(k, n_rows, d)
         summary = self._summary(most, cells, precision, progress)
-        effort = sizes.effort_on_summary(k, n_rows, cells)
+        effort = (
+            sizes.effort_on_coarse_summary(k, cells)
+            if cells < most
+            else sizes.effort_on_summary(k, n_rows // cells)
+        )
         for centers, costs in search(summary, k, effort, rng, progress):
             yield centers, costs
         # In clusters so tight, rounding blurred the cells. These need only two figures of the cost.
@@ -151,7 +156,7 @@ class KMeansEngine:
         self, most: int, cells: int, precision: Precision, progress: Progress
     ) -> SearchSample:
         sample = self._coreset(most, progress).at_least(precision)
-        return summarise(sample, cells, self._generator(2, cells), progress)
+        return summarise(sample, cells, self._generator(2, cells), progress, coarse=cells < most)
 
     def _generator(self, purpose: int, size: int) -> Generator:
         """Each piece of work has random numbers of its own, so their order does not matter."""
@@ -184,12 +189,11 @@ def _announcer(progress: Progress) -> Show:
 
 
 def _finish(run: Lloyd, show: Show) -> Fit:
-    streak = 0
+    falling = False
     while not run.settled and run.iteration < MAX_ITERATIONS:
-        run.step(streak)
+        run.step(STRETCH if falling else 1)
         show(run.cost, run.labels.copy)
-        least = 2e-5 * run.cost
-        if abs(run.last_gain) <= least and len(run.labels) > EXACT_UP_TO:
+        falling = run.last_gain > 2e-5 * run.cost
+        if not falling and len(run.labels) > EXACT_UP_TO:
             break
-        streak = streak + 1 if run.last_gain > least else 0
     return run.fit()

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
 from kmeans_core.base.notices import UserError
@@ -27,6 +26,9 @@ from kmeans_core.numerics.blocks import (
 
 MAX_ITERATIONS = 300
 EXACT_UP_TO = 32_000  # rows; a larger table gets `rough` runs, and a default fit of it stops early
+# Over-relaxation: moving a centre this far towards its mean saved a third of the iterations on the
+# benchmark's tables. Any factor below 2 still lowers the cost.
+STRETCH = 1.5
 # Float32 gives a cost to four figures while it is at least this share of the rows' squared lengths.
 FLOAT32_SHARE = 1e-3
 
@@ -72,15 +74,6 @@ class Rows:
             )
 
 
-def carried_on(earlier_means: Reals, means: Reals, streak: int) -> NDArray[Any]:
-    """Where to put the centres: past their means, the more so the longer they have kept moving.
-
-    This is Nesterov's momentum (1983). Where groups overlap, Lloyd's centres creep the same way for
-    dozens of iterations, and on the benchmark's tables it saved more than half of them.
-    """
-    return means + streak / (streak + 2) * (means - earlier_means)
-
-
 class Lloyd:
     """One run. Between calls, every row has the label of its nearest centre.
 
@@ -101,7 +94,7 @@ class Lloyd:
     ) -> None:
         """Bounds are worth making at once only from centres that are `near_end`."""
         self._rows, self._progress, self._rough = rows, progress, rough
-        self.centers = self._last_means = centers
+        self.centers = centers
         self.iteration = 0
         self.last_gain = np.inf
         self._changed = len(rows)  # by the last relabelling
@@ -119,12 +112,11 @@ class Lloyd:
         """Of each cluster's rows. An empty cluster keeps its centre."""
         return self.centers + self._offset_sums / np.maximum(self._sizes, 1)[:, None]
 
-    def step(self, streak: int = 0) -> None:
-        """Move the centres to their means, or past them after a `streak` of gains, and relabel."""
+    def step(self, stretch: float = 1.0) -> None:
+        """Move the centres to their means, and relabel. A `stretch` below 2 overshoots safely."""
         before = self._cost
         self.fill_empty()
-        means = self.means
-        moved, self._last_means = carried_on(self._last_means, means, streak), means
+        moved = self.centers + stretch * (self.means - self.centers)
         shifts = moved - self.centers
         squares = squared_lengths(shifts.T)
         self._cost += float(self._sizes @ squares - 2 * np.vdot(shifts, self._offset_sums))
@@ -135,7 +127,7 @@ class Lloyd:
         self._relabel(float(np.sort(np.sqrt(squares))[-2:].sum()))
         self.iteration += 1
         self.last_gain = before - self._cost
-        self.settled = not streak and not self._changed
+        self.settled = stretch == 1 and not self._changed
 
     def fill_empty(self) -> None:
         """Put unused centres on the costliest rows. Needs as many distinct rows as centres."""

@@ -15,6 +15,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.coreset import places_of, spread_marks
 from kmeans_core.methods.kmeans.lloyd import Rows
 from kmeans_core.methods.kmeans.nearest import pack_and_pick
+from kmeans_core.methods.kmeans.search.descend import by_means
 from kmeans_core.methods.kmeans.search.sample import SearchSample
 from kmeans_core.methods.kmeans.search.starts import plus_plus
 from kmeans_core.numerics.blocks import Reals, map_blocks
@@ -23,36 +24,45 @@ from kmeans_core.numerics.blocks import Reals, map_blocks
 _REGION_OVERHEAD = 110_000
 
 
-def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progress) -> SearchSample:
+def summarise(
+    sample: SearchSample, cells: int, rng: Generator, progress: Progress, *, coarse: bool
+) -> SearchSample:
     """About `cells` weighted means.
 
     The sample is cut into regions and each region into cells, so a row is measured against some
-    dozens of centres and not against all.
+    dozens of centres and not against all. `coarse` cells are too few for a long tail or a tight
+    group to get its own by luck, so their seeds are drawn with more care.
     """
     few = sample.part(rng.integers(len(sample), size=cells), progress)
     count = max(6, math.isqrt(cells * len(sample) // _REGION_OVERHEAD))
-    few, hubs = plus_plus(few, 1, count, rng, progress)
+    few, hubs = plus_plus(few, 1, count if coarse else math.isqrt(cells) * 3 // 4, rng, progress)
+    if not coarse:
+        hubs, _ = by_means(few, hubs, 0, progress, limit=2)
     sample = sample.at_least(few.precision)
     regions, squares = _nearest(sample, hubs[0], progress)
 
     order = regions.astype(np.int16).argsort(kind="stable")
-    chances = _chances(np.maximum(squares, 0) * sample.weights)[order]
-    seeds, _ = places_of(spread_marks(chances.sum(), cells - count, rng), chances)
+    costs = np.maximum(squares, 0) * sample.weights
+    chances = (_careful_chances(costs) if coarse else np.sqrt(costs, dtype=np.float64))[order]
+    seeds, _ = places_of(spread_marks(chances.sum(), cells, rng), chances)
     parts = []
     edges = [0, *np.bincount(regions).cumsum()]
     for hub, (start, stop) in zip(hubs[0], pairwise(edges), strict=False):
-        if start < stop:
-            # The hub is a seed too, or the rows around it might join the cell of an outlier.
-            own = order[seeds[slice(*seeds.searchsorted([start, stop]))]]
-            centers = np.concatenate([hub[None], sample.points[own]])
-            parts.append(_cell_sums(sample.part(order[start:stop], progress), centers, progress))
+        if start == stop:
+            continue
+        rows, own = order[start:stop], order[seeds[slice(*seeds.searchsorted([start, stop]))]]
+        centers = sample.points[own if len(own) else rows[:1]]
+        # Without a seed near the hub, the rows around it would join the cell of an outlier.
+        if coarse or (len(own) and np.mean(9 * squares[rows] < squares[own].min()) > 0.5):
+            centers = np.concatenate([hub[None], centers])
+        parts.append(_cell_sums(sample.part(rows, progress), centers, progress))
     sums = np.concatenate(parts, dtype=np.float64)
     sums = sums[sums[:, -1] > 0]
     means = Rows(sums[:, :-1] / sums[:, -1:] + sample.origin, progress)
     return SearchSample.whole(means, sums[:, -1], progress)
 
 
-def _chances(costs: Reals) -> Floats:
+def _careful_chances(costs: Reals) -> Floats:
     """Of each row to be the seed of a cell, from its cost as a member of its region.
 
     The even part serves a tight group around a hub, the root the bulk of the rows, and the cost

@@ -10,25 +10,33 @@ from kmeans_core.methods.kmeans.search.genetic import alike_runs
 from kmeans_core.methods.kmeans.search.sample import Precision, SearchSample
 from kmeans_core.numerics.blocks import Reals, lift_centers, map_blocks, product
 
-_WIDE_FINALISTS = 6
+_FINALISTS = 6
 
 
-def race(sample: SearchSample, finalists: Floats, cost: float, progress: Progress) -> Floats:
-    """The best of the `finalists`, which all had about `cost` on the micro-clusters."""
+def race(
+    sample: SearchSample, finalists: Floats, cost: float, progress: Progress, *, many: bool
+) -> Floats:
+    """The best of the `finalists`, which all had about `cost` on the micro-clusters.
+
+    Coarse cells rank runs roughly, so then `many` take part, and those far behind give up.
+    """
+    finalists, horizon = (finalists, 30) if many else (finalists[:_FINALISTS], None)
     if len(finalists) == 1:
         return finalists[0]
     sample = sample.at_least(sample.precision_for(cost))
     centers: Reals = finalists - sample.origin
-    for iterations in 2, 27:  # the first few are enough to drop most losers and repeats
-        centers, costs = by_means(sample, centers, 5e-5, progress, iterations, horizon=30)
+    for iterations in (
+        2 if many else 3,
+        27,
+    ):  # the first few are enough to drop most losers and repeats
+        centers, costs = by_means(sample, centers, 5e-5, progress, iterations, horizon=horizon)
         close = costs.argsort()[: np.count_nonzero(costs - costs.min() <= 0.01 * abs(costs.min()))]
         close = close[~alike_runs(centers[close], progress)]
         centers, costs = centers[close], costs[close]
     is_part = len(sample) < len(sample.table)
     if is_part and len(centers) > 1 and sample.precision is Precision.FLOAT32:
         # A sample's costs are off by some tenths of a percent, so close rivals are scored on all.
-        most = max(4, 2**22 // len(sample.table))
-        costs = _costs_on_all(sample.table, centers[:most], progress)
+        costs = _costs_on_all(sample.table, centers, progress)
     return centers[costs.argmin()] + sample.origin
 
 
@@ -36,7 +44,7 @@ def race_by_single_rows(rows: Rows, finalists: Floats, cost: float, progress: Pr
     """`race` by Hartigan's method, since in many columns Lloyd's iterations stop too early."""
     table = SearchSample.whole(rows, np.ones(len(rows)), progress)
     table = table.at_least(table.precision_for(cost))
-    starts = (finalists[:_WIDE_FINALISTS] - rows.origin).astype(table.lifted.dtype)
+    starts = (finalists[:_FINALISTS] - rows.origin).astype(table.lifted.dtype)
     centers, costs = by_single_rows(table, starts, progress, limit=20)
     return centers[costs.argmin()] + rows.origin
 

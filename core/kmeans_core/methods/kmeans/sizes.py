@@ -16,8 +16,11 @@ def most_cells(k: int, d: int) -> int:
 
 
 def cells_for(k: int, n_rows: int, d: int) -> int:
-    """A smaller table gets fewer micro-clusters, since its race can afford to check more runs."""
-    if is_wide(k, n_rows, d):  # there, coarse cells hide faint groups
+    """A medium table gets coarse micro-clusters, since its race can afford to check more runs.
+
+    Not a wide one, where coarse cells hide faint groups.
+    """
+    if n_rows < 5_000 or is_wide(k, n_rows, d):
         return most_cells(k, d)
     wanted = max((30 if d <= 4 else 45) * k, n_rows // 80)
     return min(125 * math.ceil(wanted / 125), most_cells(k, d))
@@ -47,11 +50,17 @@ def effort_on_all(k: int, n_rows: int, d: int) -> Effort:
     return Effort(at_once=32, patience=patience, most=most, populations=populations, exact=True)
 
 
-def effort_on_summary(k: int, n_rows: int, cells: int) -> Effort:
+def effort_on_summary(k: int, rows_per_cell: int) -> Effort:
     """A larger table gets a longer search, since the passes over its rows take longer anyway."""
-    # Small runs share a call for free, and a large table's race needs a dozen finalists.
-    at_once = min(max(2**16 // (k * cells), 8 if cells < 1_000 else 12), 64 if k <= 4 else 32)
-    more = min(max(8.5 / k, 1), 3)  # few clusters can share out many groups in many ways
-    patience = int(more * (24 + min(n_rows // 8_000, 24) + k * k // 10))
-    most = int(more * max(120, 4 * at_once, 6 * n_rows // max(cells, 1_000)))
+    at_once = min(max(96 // k, 12), 32)  # with few clusters, more runs share a call for free
+    patience = (24 + min(rows_per_cell // 8, 24) + k * k // 10) * at_once // 12
+    most = max(72, 6 * rows_per_cell) * at_once // 12
     return Effort(at_once, patience, most, populations=1 + k * k // 150)
+
+
+def effort_on_coarse_summary(k: int, cells: int) -> Effort:
+    """The runs are so small that many share a call for free."""
+    at_once = min(max(2**16 // (k * cells), 8), 64 if k <= 4 else 32)
+    more = min(max(8.5 / k, 1), 3)  # few clusters can share out many groups in many ways
+    patience, most = int(more * (24 + k * k // 10)), int(more * max(120, 4 * at_once))
+    return Effort(at_once, patience, most, populations=1 + k * k // 150, brisk=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.lloyd import carried_on
+from kmeans_core.methods.kmeans.lloyd import STRETCH
 from kmeans_core.methods.kmeans.nearest import pack_and_pick
 from kmeans_core.methods.kmeans.search.sample import SearchSample, means_and_sizes
 from kmeans_core.numerics.blocks import Reals, added, map_blocks, members
@@ -46,12 +46,12 @@ def by_means(
         means, sizes = means_and_sizes(sums, current)
         shifts = means - current
         gains = np.einsum("rkd,rkd,rk->r", shifts, shifts, sizes)
-        current = carried_on(centers[going], means, iteration)
         centers[going], costs[going] = means, before - gains
         falling = gains > tolerance * np.abs(before)
         if horizon:
             falling &= before - (horizon + 1) * gains < min(to_beat, costs.min())
-        going, current = going[falling], current[falling]
+        going = going[falling]
+        current = (current + STRETCH * shifts if iteration else means)[falling]
         if not len(going):
             break
     return centers, costs

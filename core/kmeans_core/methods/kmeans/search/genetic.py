@@ -28,7 +28,7 @@ _GENERATION_SIZE = 2**18  # distances in one iteration of all the runs of a gene
 _BUDGET = 100_000_000  # such distances in all generations
 _KEPT = 16  # runs in a population
 _AGREEING = 12  # runs of one generation that end at the best cost, after which none would do better
-_SAME = 1 + 1e-4  # costs within this ratio count as equal
+_SAME = 1e-4  # costs that differ by this share count as equal
 
 Runs = tuple[Reals, Floats]  # centres of shape (runs, k, d), and their costs
 Generations = Iterator[tuple[Floats, Floats]]  # runs whose centres are in the table's own place
@@ -45,6 +45,9 @@ class Effort:
     # True on a whole table, where the exact optimum is sought. On a sample the smallest differences
     # in cost are noise, so only runs with clearly different centres are kept.
     exact: bool = False
+    # True where a wide race follows and the search is most of the fit's time. Runs that are far
+    # behind then give up, and the search ends as soon as its answer is clear.
+    brisk: bool = False
 
 
 def search(
@@ -75,30 +78,40 @@ def _population(
     sample, starts = plus_plus(sample, runs, k, rng, progress)
     kept, kept_costs, best, idle = starts[:0], np.empty(0), np.inf, 0
     while True:
-        if effort.exact:
-            centers, costs = by_means(sample, starts, 4e-4, progress)
-            centers, costs = by_single_rows(sample, centers[costs.argsort()[: runs // 2]], progress)
-        else:
+        if effort.brisk:
             centers, costs = by_means(sample, starts, 1e-3, progress, horizon=5, to_beat=best)
-        idle = 0 if costs.min() * _SAME < best else idle + runs
+        else:
+            centers, costs = by_means(sample, starts, 4e-4, progress)
+        if effort.exact:
+            centers, costs = by_single_rows(sample, centers[costs.argsort()[: runs // 2]], progress)
+        idle = 0 if costs.min() < best * (1 - _SAME) else idle + runs
         rivals = [(kept, kept_costs), (centers, costs)]
         kept, kept_costs = _fittest(rivals, min(_KEPT, runs), effort, progress)
         best = kept_costs[0]
 
-        agreed = np.count_nonzero(costs <= best * _SAME) >= _AGREEING
-        # Some children have failed, and every rival is behind by the cost of two clusters.
-        unrivalled = idle >= min(k, 8) and np.all(kept_costs[1:] > best * (1 + 2 / k))
-        is_clear = not effort.exact and (agreed or (unrivalled and no_swap_pays(sample, kept[0])))
-        yield (kept, kept_costs), bool(is_clear)
-        if idle >= effort.patience:
+        is_clear = effort.brisk and _is_clear(sample, (kept, kept_costs), costs, idle)
+        yield (kept, kept_costs), is_clear
+        unrivalled = np.all(kept_costs[1:] > 1.25 * best)
+        if idle >= effort.patience or (unrivalled and idle >= k and not effort.exact):
             return
         starts = _offspring(sample, kept, runs, rng)
+
+
+def _is_clear(sample: SearchSample, kept: Runs, latest: Floats, idle: int) -> bool:
+    """Whether many of the `latest` costs agree with the best, or the best run stands alone."""
+    centers, costs = kept
+    if np.count_nonzero(latest <= costs[0] * (1 + _SAME)) >= _AGREEING:
+        return True
+    # Some children have failed, and every rival is behind by the cost of two clusters.
+    alone = idle >= 8 and bool(np.all(costs[1:] > costs[0] * (1 + 2 / centers.shape[1])))
+    return alone and no_swap_pays(sample, centers[0])
 
 
 def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress) -> Runs:
     centers, costs = map(np.concatenate, zip(*rivals, strict=True))
     order = costs.argsort(kind="stable")
-    order = order[~_same_cost(costs[order])]
+    if effort.exact or effort.brisk:
+        order = order[~_same_cost(costs[order])]
     if len(order) > 1 and not effort.exact:
         order = order[~alike_runs(centers[order], progress)]
     return centers[order[:count]], costs[order[:count]]
@@ -106,11 +119,10 @@ def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress)
 
 def _offspring(sample: SearchSample, kept: Reals, runs: int, rng: Generator) -> Reals:
     parents = kept[(rng.random(runs) ** 2 * len(kept)).astype(int)]  # the better, the more often
-    few = kept.shape[1] < 8  # then a whole group more often has to change sides
-    pairs = runs * (2 if few else 3) // 10 if len(kept) > 1 else 0
+    pairs = runs * 3 // 10 if len(kept) > 1 else 0
     mates = kept[rng.integers(len(kept), size=pairs)]
     crosses = crossed(parents[:pairs], mates, rng)
-    lumps, others = np.split(parents[pairs:], [(runs - pairs) * (4 if few else 3) // 5])
+    lumps, others = np.split(parents[pairs:], [(runs - pairs) * 3 // 5])
     return np.concatenate([regrouped(sample, lumps, rng), swapped(sample, others, rng), crosses])
 
 
@@ -126,8 +138,8 @@ def alike_runs(centers: Reals, progress: Progress) -> Mask:
     of its own.
     """
     runs, k, d = centers.shape
-    flat = centers.reshape(-1, d)
-    lifted, others = lift_rows(flat.T, np.zeros(d), flat.dtype), lift_centers(flat, flat.dtype)
+    flat = centers.reshape(-1, d).astype(np.float64)
+    lifted, others = lift_rows(flat.T, np.zeros(d), np.float64), lift_centers(flat, np.float64)
 
     def compare(some: slice) -> Mask:
         own = slice(some.start * k, some.stop * k)

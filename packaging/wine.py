@@ -24,6 +24,7 @@ from build import build_installer
 HOME = ROOT / "build" / "wine"
 PYTHON, WHEELS, PREFIX, CHECKOUT = (HOME / name for name in ("py", "wheels", "prefix", "src"))
 WINE = "/usr/lib/wine/wine64"
+SERVER = Path(WINE).with_name("wineserver")
 ICU = 78
 
 _FONTS = "/usr/share/fonts/truetype/dejavu"
@@ -223,7 +224,7 @@ def build() -> None:
     check_window("installed.kmeans", program_that_opens(".kmeans"), "../installed.kmeans")
 
     wine(app / "uninstall.exe", "/S")  # it hands over to a copy of itself, and returns at once
-    subprocess.run([Path(WINE).with_name("wineserver"), "--wait"], env=_ENVIRONMENT, check=True)
+    subprocess.run([SERVER, "--wait"], env=_ENVIRONMENT, check=True)
     registry = (PREFIX / "user.reg").read_text(errors="replace")
     check(not app.exists() and "KMeansStudio" not in registry, "uninstalling leaves nothing")
     print(f"Built {installer}.")
@@ -238,7 +239,10 @@ def main() -> None:
         screen = "--server-args=-screen 0 1366x768x24"
         sys.exit(subprocess.call(["xvfb-run", "-a", screen, sys.executable, *sys.argv]))
     set_up()
-    globals()[task](*arguments)
+    try:
+        globals()[task](*arguments)
+    finally:  # the tests leave a console behind, for which a later build would wait for ever
+        subprocess.run([SERVER, "--kill"], env=_ENVIRONMENT)
 
 
 if __name__ == "__main__":

@@ -48,10 +48,12 @@ def _stakes(sample: SearchSample, centers: Reals) -> tuple[Reals, Reals, Reals]:
     """Each row's square, each cluster's cost, and the rise in cost if its centre were gone."""
     squares = sample.squares(centers)
     nearest = squares.min(axis=1)
-    own = (squares == nearest[:, None]).astype(squares.dtype)
-    squares += own * squares.max()  # so that a row's smallest square is to its second centre
-    detours = squares.min(axis=1) - nearest
-    costs, losses = (np.matvec(own, part * sample.weights) for part in (nearest, detours))
+    own = squares == nearest[:, None]
+    np.copyto(squares, np.inf, where=own)
+    second = squares.min(axis=1)
+    detours = np.where(second < np.inf, second - nearest, 0)
+    np.copyto(squares, own)  # as ones and zeros, without another large array
+    costs, losses = (np.matvec(squares, part * sample.weights) for part in (nearest, detours))
     return nearest, costs, losses
 
 

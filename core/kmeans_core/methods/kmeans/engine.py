@@ -62,7 +62,7 @@ class KMeansEngine:
 
     def micro_clusters(self, cells: int, progress: Progress) -> SearchSample:
         """The means of about `cells` small groups of neighbouring rows, weighted by their sizes."""
-        return self._summary(cells, cells, Precision.FLOAT32, progress)
+        return self._summary(cells, Precision.FLOAT32, progress)
 
     def _fit(self, k: int, progress: Progress, show: Show) -> Fit:
         distinct = checked_distinct(self._rows, k, progress)
@@ -80,7 +80,7 @@ class KMeansEngine:
             show(cost, partial(NearestCenter(centers).labels, self._rows.points, progress))
 
         n_rows, d = self._rows.points.shape
-        cells = sizes.most_cells(k, d)
+        cells = sizes.cells_for(k, d)
         sample, rng = self._coreset(cells, progress), self._generator(0, k)
         if n_rows <= 2 * min(cells, 2_000):
             effort = sizes.effort_on_all(k, n_rows, d)
@@ -92,16 +92,13 @@ class KMeansEngine:
         # inside each cell.
         stride = max(1, len(sample) // max(500, 2 * k))
         few_rows = sample.part(np.arange(0, len(sample), stride), progress, stands_for=stride)
-        is_wide, size = sizes.is_wide(k, n_rows, d), 0
-        is_coarse = sizes.cells_for(k, n_rows, d) < cells
-        if not is_coarse:  # the search is slow to begin, so a frame comes first
-            few_rows, start = plus_plus(few_rows, 1, k, rng, progress)
-            first, costs = by_means(few_rows, start, 0, progress, limit=2)
-            show_centers(first[0] + few_rows.origin, costs[0])
-            precision = max(sample.precision, sample.precision_for(costs[0]))
-            if is_wide and precision is Precision.FLOAT32:
-                size = sizes.directions_for(k, d)
+        few_rows, start = plus_plus(few_rows, 1, k, rng, progress)
+        first, costs = by_means(few_rows, start, 0, progress, limit=2)
+        show_centers(first[0] + few_rows.origin, costs[0])
 
+        is_wide = sizes.is_wide(k, n_rows, d)
+        in_float32 = max(sample.precision, sample.precision_for(costs[0])) is Precision.FLOAT32
+        size = sizes.directions_for(k, d) if is_wide and in_float32 else 0
         generations = (
             self._search_in_subspace(k, size, rng, progress)
             if size
@@ -114,19 +111,15 @@ class KMeansEngine:
         if is_wide:
             finalists = close if size else centers  # wide micro-clusters rank runs poorly
             return race_by_single_rows(self._rows, finalists, costs[0], progress)
-        return race(sample, close, costs[0], progress, many=is_coarse)
+        return race(sample, close, costs[0], progress)
 
     def _search_on_summary(
         self, k: int, rng: Generator, progress: Progress, precision: Precision = Precision.FLOAT32
     ) -> Generations:
         n_rows, d = self._rows.points.shape
-        most, cells = sizes.most_cells(k, d), sizes.cells_for(k, n_rows, d)
-        summary = self._summary(most, cells, precision, progress)
-        effort = (
-            sizes.effort_on_coarse_summary(k, cells)
-            if cells < most
-            else sizes.effort_on_summary(k, n_rows // cells)
-        )
+        cells = sizes.cells_for(k, d)
+        summary = self._summary(cells, precision, progress)
+        effort = sizes.effort_on_summary(k, n_rows // cells)
         for centers, costs in search(summary, k, effort, rng, progress):
             yield centers, costs
         # In clusters so tight, rounding blurred the cells. These need only two figures of the cost.
@@ -152,11 +145,9 @@ class KMeansEngine:
         return SearchSample.of(self._rows, *drawn, progress)
 
     @kept
-    def _summary(
-        self, most: int, cells: int, precision: Precision, progress: Progress
-    ) -> SearchSample:
-        sample = self._coreset(most, progress).at_least(precision)
-        return summarise(sample, cells, self._generator(2, cells), progress, coarse=cells < most)
+    def _summary(self, cells: int, precision: Precision, progress: Progress) -> SearchSample:
+        sample = self._coreset(cells, progress).at_least(precision)
+        return summarise(sample, cells, self._generator(2, cells), progress)
 
     def _generator(self, purpose: int, size: int) -> Generator:
         """Each piece of work has random numbers of its own, so their order does not matter."""

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.random import Generator
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.coreset import places_of, spread_marks
 from kmeans_core.methods.kmeans.lloyd import Rows
@@ -20,30 +20,22 @@ from kmeans_core.methods.kmeans.search.sample import SearchSample
 from kmeans_core.methods.kmeans.search.starts import plus_plus
 from kmeans_core.numerics.blocks import Reals, map_blocks
 
-# A region's calls to NumPy take as long as so many distances. That sets the best count of regions.
-_REGION_OVERHEAD = 110_000
 
-
-def summarise(
-    sample: SearchSample, cells: int, rng: Generator, progress: Progress, *, coarse: bool
-) -> SearchSample:
+def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progress) -> SearchSample:
     """About `cells` weighted means.
 
     The sample is cut into regions and each region into cells, so a row is measured against some
-    dozens of centres and not against all. `coarse` cells are too few for a long tail or a tight
-    group to get its own by luck, so their seeds are drawn with more care.
+    dozens of centres and not against all.
     """
     few = sample.part(rng.integers(len(sample), size=cells), progress)
-    count = max(6, math.isqrt(cells * len(sample) // _REGION_OVERHEAD))
-    few, hubs = plus_plus(few, 1, count if coarse else math.isqrt(cells) * 3 // 4, rng, progress)
-    if not coarse:
-        hubs, _ = by_means(few, hubs, 0, progress, limit=2)
+    few, hubs = plus_plus(few, 1, math.isqrt(cells) * 3 // 4, rng, progress)
+    hubs, _ = by_means(few, hubs, 0, progress, limit=2)
     sample = sample.at_least(few.precision)
     regions, squares = _nearest(sample, hubs[0], progress)
 
     order = regions.astype(np.int16).argsort(kind="stable")
-    costs = np.maximum(squares, 0) * sample.weights
-    chances = (_careful_chances(costs) if coarse else np.sqrt(costs, dtype=np.float64))[order]
+    # Cells are smaller where rows are many or far from their hub.
+    chances = np.sqrt(sample.weights * np.maximum(squares, 0), dtype=np.float64)[order]
     seeds, _ = places_of(spread_marks(chances.sum(), cells, rng), chances)
     parts = []
     edges = [0, *np.bincount(regions).cumsum()]
@@ -53,26 +45,13 @@ def summarise(
         rows, own = order[start:stop], order[seeds[slice(*seeds.searchsorted([start, stop]))]]
         centers = sample.points[own if len(own) else rows[:1]]
         # Without a seed near the hub, the rows around it would join the cell of an outlier.
-        if coarse or (len(own) and np.mean(9 * squares[rows] < squares[own].min()) > 0.5):
+        if len(own) and np.mean(9 * squares[rows] < squares[own].min()) > 0.5:
             centers = np.concatenate([hub[None], centers])
         parts.append(_cell_sums(sample.part(rows, progress), centers, progress))
     sums = np.concatenate(parts, dtype=np.float64)
     sums = sums[sums[:, -1] > 0]
     means = Rows(sums[:, :-1] / sums[:, -1:] + sample.origin, progress)
     return SearchSample.whole(means, sums[:, -1], progress)
-
-
-def _careful_chances(costs: Reals) -> Floats:
-    """Of each row to be the seed of a cell, from its cost as a member of its region.
-
-    The even part serves a tight group around a hub, the root the bulk of the rows, and the cost
-    itself a long tail. Without any one of them, some of the benchmark's tables ended higher.
-    """
-    if len(costs) > 8:  # a few outliers would otherwise draw most of the seeds
-        costs = np.minimum(costs, np.partition(costs, -8)[-8])
-    shares = np.divide(costs, costs.mean(dtype=np.float64) or 1, dtype=np.float64)
-    roots = np.sqrt(shares)
-    return 0.4 + roots / (roots.mean() or 1) + shares
 
 
 def _nearest(sample: SearchSample, centers: Reals, progress: Progress) -> tuple[Ints, Reals]:

@@ -13,23 +13,14 @@ from kmeans_core.numerics.blocks import Reals, lift_centers, map_blocks, product
 _FINALISTS = 6
 
 
-def race(
-    sample: SearchSample, finalists: Floats, cost: float, progress: Progress, *, many: bool
-) -> Floats:
-    """The best of the `finalists`, which all had about `cost` on the micro-clusters.
-
-    Coarse cells rank runs roughly, so then `many` take part, and those far behind give up.
-    """
-    finalists, horizon = (finalists, 30) if many else (finalists[:_FINALISTS], None)
+def race(sample: SearchSample, finalists: Floats, cost: float, progress: Progress) -> Floats:
+    """The best of the `finalists`, which all had about `cost` on the micro-clusters."""
     if len(finalists) == 1:
         return finalists[0]
     sample = sample.at_least(sample.precision_for(cost))
-    centers: Reals = finalists - sample.origin
-    for iterations in (
-        2 if many else 3,
-        27,
-    ):  # the first few are enough to drop most losers and repeats
-        centers, costs = by_means(sample, centers, 5e-5, progress, iterations, horizon=horizon)
+    centers: Reals = finalists[:_FINALISTS] - sample.origin
+    for iterations in 3, 27:  # three are enough to drop most losers and repeats
+        centers, costs = by_means(sample, centers, 5e-5, progress, iterations)
         close = costs.argsort()[: np.count_nonzero(costs - costs.min() <= 0.01 * abs(costs.min()))]
         close = close[~alike_runs(centers[close], progress)]
         centers, costs = centers[close], costs[close]

@@ -9,21 +9,10 @@ import math
 from kmeans_core.methods.kmeans.search.genetic import Effort
 
 
-def most_cells(k: int, d: int) -> int:
-    """The micro-clusters of a large table: at least 60 a cluster, and fewer if rows are wide."""
+def cells_for(k: int, d: int) -> int:
+    """The number of micro-clusters: at least 60 a cluster, and fewer if rows are wide."""
     most = max(2 * k, 1_000, 500_000 // d)
     return min(next((size for size in (1_000, 2_000) if size >= 60 * k), 4_000), most)
-
-
-def cells_for(k: int, n_rows: int, d: int) -> int:
-    """A medium table gets coarse micro-clusters, since its race can afford to check more runs.
-
-    Not a wide one, where coarse cells hide faint groups.
-    """
-    if n_rows < 5_000 or is_wide(k, n_rows, d):
-        return most_cells(k, d)
-    wanted = max((30 if d <= 4 else 45) * k, n_rows // 80)
-    return min(125 * math.ceil(wanted / 125), most_cells(k, d))
 
 
 def coreset_size(cells: int, d: int) -> int:
@@ -56,11 +45,3 @@ def effort_on_summary(k: int, rows_per_cell: int) -> Effort:
     patience = (24 + min(rows_per_cell // 8, 24) + k * k // 10) * at_once // 12
     most = max(72, 6 * rows_per_cell) * at_once // 12
     return Effort(at_once, patience, most, populations=1 + k * k // 150)
-
-
-def effort_on_coarse_summary(k: int, cells: int) -> Effort:
-    """The runs are so small that many share a call for free."""
-    at_once = min(max(2**16 // (k * cells), 8), 64 if k <= 4 else 32)
-    more = min(max(8.5 / k, 1), 3)  # few clusters can share out many groups in many ways
-    patience, most = int(more * (24 + k * k // 10)), int(more * max(120, 4 * at_once))
-    return Effort(at_once, patience, most, populations=1 + k * k // 150, brisk=True)

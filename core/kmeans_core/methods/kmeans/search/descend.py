@@ -15,21 +15,9 @@ _LARGE_CLUSTER = 40  # rows; one row then shifts the mean by under 3% of its dis
 
 
 def by_means(
-    sample: SearchSample,
-    centers: Reals,
-    tolerance: float,
-    progress: Progress,
-    limit: int = 30,
-    *,
-    horizon: int | None = None,
-    to_beat: float = np.inf,
+    sample: SearchSample, centers: Reals, tolerance: float, progress: Progress, limit: int = 30
 ) -> tuple[Reals, Floats]:
-    """Lloyd's iterations, until one gains less than the share `tolerance` of the run's cost.
-
-    With a `horizon`, a run also gives up if so many more such gains would leave it behind the best
-    run, or above the cost `to_beat`. So that creeping centres show their pace early, they then move
-    with Nesterov's momentum (1983).
-    """
+    """Lloyd's iterations, until one gains less than the share `tolerance` of the run's cost."""
     current = centers.astype(sample.lifted.dtype)
     centers, costs, going = current.copy(), np.empty(len(centers)), np.arange(len(centers))
 
@@ -47,14 +35,9 @@ def by_means(
         means, sizes = means_and_sizes(sums, current)
         shifts = means - current
         gains = np.einsum("rkd,rkd,rk->r", shifts, shifts, sizes)
-        earlier = centers[going]
         centers[going], costs[going] = means, before - gains
         falling = gains > tolerance * np.abs(before)
-        if horizon:
-            falling &= before - (horizon + 1) * gains < min(to_beat, costs.min())
-            current = means + iteration / (iteration + 2) * (means - earlier)
-        else:
-            current = current + STRETCH * shifts if iteration else means
+        current = current + STRETCH * shifts if iteration else means
         going, current = going[falling], current[falling]
         if not len(going):
             break

@@ -14,20 +14,13 @@ from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.search.descend import by_means, by_single_rows
 from kmeans_core.methods.kmeans.search.sample import SearchSample
-from kmeans_core.methods.kmeans.search.starts import (
-    crossed,
-    no_swap_pays,
-    plus_plus,
-    regrouped,
-    swapped,
-)
+from kmeans_core.methods.kmeans.search.starts import crossed, plus_plus, regrouped, swapped
 from kmeans_core.numerics.blocks import Reals, lift_centers, lift_rows, map_blocks
 
 # These were tuned on the published optima and on the benchmark's tables.
 _GENERATION_SIZE = 2**18  # distances in one iteration of all the runs of a generation
 _BUDGET = 100_000_000  # such distances in all generations
 _KEPT = 16  # runs in a population
-_AGREEING = 12  # runs of one generation that end at the best cost, after which none would do better
 _SAME = 1e-4  # costs that differ by this share count as equal
 
 Runs = tuple[Reals, Floats]  # centres of shape (runs, k, d), and their costs
@@ -45,9 +38,6 @@ class Effort:
     # True on a whole table, where the exact optimum is sought. On a sample the smallest differences
     # in cost are noise, so only runs with clearly different centres are kept.
     exact: bool = False
-    # True where a wide race follows and the search is most of the fit's time. Runs that are far
-    # behind then give up, and the search ends as soon as its answer is clear.
-    brisk: bool = False
 
 
 def search(
@@ -60,11 +50,9 @@ def search(
     def generations() -> Iterator[Runs]:
         earlier: list[Runs] = []
         for _ in range(effort.populations):
-            for kept, is_clear in _population(sample, k, runs, effort, rng, progress):
+            for kept in _population(sample, k, runs, effort, rng, progress):
                 best = _fittest([*earlier, kept], _KEPT, effort, progress) if earlier else kept
                 yield best
-                if is_clear:
-                    return
             earlier = [best]
 
     for centers, costs in islice(generations(), max(2, min(effort.most, _BUDGET // size) // runs)):
@@ -73,48 +61,30 @@ def search(
 
 def _population(
     sample: SearchSample, k: int, runs: int, effort: Effort, rng: Generator, progress: Progress
-) -> Iterator[tuple[Runs, bool]]:
-    """The runs kept after each generation, and whether the best of them is clearly the answer."""
+) -> Iterator[Runs]:
     sample, starts = plus_plus(sample, runs, k, rng, progress)
     kept, kept_costs, best, idle = starts[:0], np.empty(0), np.inf, 0
     while True:
-        if effort.brisk:
-            centers, costs = by_means(sample, starts, 1e-3, progress, horizon=5, to_beat=best)
-        else:
-            centers, costs = by_means(sample, starts, 4e-4, progress)
+        centers, costs = by_means(sample, starts, 4e-4, progress)
         if effort.exact:
             centers, costs = by_single_rows(sample, centers[costs.argsort()[: runs // 2]], progress)
         idle = 0 if costs.min() < best * (1 - _SAME) else idle + runs
         rivals = [(kept, kept_costs), (centers, costs)]
         kept, kept_costs = _fittest(rivals, min(_KEPT, runs), effort, progress)
         best = kept_costs[0]
-
-        is_clear = effort.brisk and _is_clear(sample, (kept, kept_costs), costs, idle)
-        yield (kept, kept_costs), is_clear
+        yield kept, kept_costs
         unrivalled = np.all(kept_costs[1:] > 1.25 * best)
         if idle >= effort.patience or (unrivalled and idle >= k and not effort.exact):
             return
         starts = _offspring(sample, kept, runs, rng)
 
 
-def _is_clear(sample: SearchSample, kept: Runs, latest: Floats, idle: int) -> bool:
-    """Whether many of the `latest` costs agree with the best, or the best run stands alone."""
-    centers, costs = kept
-    if np.count_nonzero(latest <= costs[0] * (1 + _SAME)) >= _AGREEING:
-        return True
-    # Some children have failed, and every rival is behind by the cost of two clusters.
-    alone = idle >= 8 and bool(np.all(costs[1:] > costs[0] * (1 + 2 / centers.shape[1])))
-    return alone and no_swap_pays(sample, centers[0])
-
-
 def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress) -> Runs:
     centers, costs = map(np.concatenate, zip(*rivals, strict=True))
     order = costs.argsort(kind="stable")
-    if effort.exact or effort.brisk:
-        order = order[~_same_cost(costs[order])]
-    if len(order) > 1 and not effort.exact:
-        order = order[~alike_runs(centers[order], progress)]
-    return centers[order[:count]], costs[order[:count]]
+    repeats = _same_cost(costs[order]) if effort.exact else alike_runs(centers[order], progress)
+    best = order[~repeats][:count]
+    return centers[best], costs[best]
 
 
 def _offspring(sample: SearchSample, kept: Reals, runs: int, rng: Generator) -> Reals:

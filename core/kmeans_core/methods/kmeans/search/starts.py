@@ -31,30 +31,18 @@ def plus_plus(
 def swapped(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
     """Random swap (Fränti 2018): a centre that saves little moves to a row that costs much."""
     runs, k, _ = parents.shape
-    nearest, _, losses = _stakes(sample, parents)
-    least_missed = (losses * rng.lognormal(size=losses.shape)).argmin(axis=1)
-    children = parents.copy()
-    children[np.arange(runs), least_missed], _ = _best_addition(sample, nearest, 2 + k // 16, rng)
-    return children
-
-
-def no_swap_pays(sample: SearchSample, centers: Reals) -> bool:
-    """Whether every centre of one run saves more than the costliest cluster costs in all."""
-    _, costs, losses = _stakes(sample, centers[None])
-    return bool(losses.min() > costs.max())
-
-
-def _stakes(sample: SearchSample, centers: Reals) -> tuple[Reals, Reals, Reals]:
-    """Each row's square, each cluster's cost, and the rise in cost if its centre were gone."""
-    squares = sample.squares(centers)
+    squares = sample.squares(parents)
     nearest = squares.min(axis=1)
     own = squares == nearest[:, None]
     np.copyto(squares, np.inf, where=own)
     second = squares.min(axis=1)
     detours = np.where(second < np.inf, second - nearest, 0)
     np.copyto(squares, own)  # as ones and zeros, without another large array
-    costs, losses = (np.matvec(squares, part * sample.weights) for part in (nearest, detours))
-    return nearest, costs, losses
+    losses = np.matvec(squares, detours * sample.weights)
+    least_missed = (losses * rng.lognormal(size=losses.shape)).argmin(axis=1)
+    children = parents.copy()
+    children[np.arange(runs), least_missed], _ = _best_addition(sample, nearest, 2 + k // 16, rng)
+    return children
 
 
 def regrouped(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:

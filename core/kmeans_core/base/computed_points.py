@@ -71,6 +71,13 @@ def some_of(points: Points, chosen: Ints) -> Points:
     return ComputedPoints((len(chosen), points.shape[1]), lambda rows: points[chosen[rows]])
 
 
+def on_demand(points: Points) -> Points:
+    """If they are many, these points in a form whose products with `times` are not held."""
+    if len(points) <= _ROWS_AT_ONCE:
+        return points
+    return ComputedPoints((len(points), points.shape[1]), lambda rows: points[rows])
+
+
 def times(points: Points, matrix: Floats) -> Points:
     """`points @ matrix`, held only if the points are."""
     # As a product of transposes it stays in Fortran order, which the engine reads fastest.

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.computed_points import on_demand
 from kmeans_core.base.memo import kept
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
@@ -143,7 +144,9 @@ class Clusterer:
         metric = self._metric(k, progress)
         if metric is self._decorrelation:
             return self.method, metric
-        points = measured(self.prepared.points, metric)
+        # K-means makes a copy of its own. Memory for a second would take longer than the fit.
+        held = self.prepared.points
+        points = measured(on_demand(held) if self.method.lowers_cost else held, metric)
         return self.recipe.algorithm(points, self.recipe.seed, self.prepared.weights), metric
 
     def curve(self, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY, border_shares
+from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY, has_valleys
 
 _ELBOW_END = 10  # the bend of a smooth curve moves with its end, so the end is fixed
 
@@ -49,8 +49,7 @@ class Option:
         return count_groups(np.bincount(self.labels, self.weights))
 
     def has_valleys(self, depth: float) -> bool:
-        shares = border_shares(self.points, self.weights, self.labels, self.centers)
-        return bool(shares.max() <= depth)
+        return has_valleys(self.points, self.weights, self.labels, self.centers, depth)
 
 
 def count_groups(sizes: np.ndarray) -> int:

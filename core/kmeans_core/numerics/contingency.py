@@ -14,6 +14,11 @@ def counts_of(labels: Ints, k: int) -> Ints:
     return counts
 
 
+def cluster_sizes(labels: Ints) -> Ints:
+    """The rows in each cluster, where -1 marks a row that is in none."""
+    return counts_of(labels + 1, int(labels.max()) + 2)[1:]
+
+
 def cross_table(
     labels: Ints, k: int, other_labels: Ints, other_k: int, weights: Floats | None = None
 ) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.numerics.contingency import counts_of
+from kmeans_core.numerics.contingency import cluster_sizes
 
 
 def sample_by_cluster(labels: Ints, limit: int, seed: int) -> tuple[Ints, Floats]:
@@ -11,7 +11,7 @@ def sample_by_cluster(labels: Ints, limit: int, seed: int) -> tuple[Ints, Floats
 
     Half the places are shared out by size and half evenly. Rows labelled -1 are never taken.
     """
-    sizes = counts_of(labels + 1, int(labels.max()) + 2)[1:]
+    sizes = cluster_sizes(labels)
     total = int(sizes.sum())
     wanted = np.maximum(limit * (sizes / total + 1 / len(sizes)) / 2, 2).astype(int)
     quotas = sizes if total <= limit else np.minimum(sizes, wanted)

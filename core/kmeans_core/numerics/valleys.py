@@ -28,3 +28,10 @@ def border_shares(points: Floats, weights: Floats, labels: Ints, centers: Floats
     neighbours[labels, squares.argmin(axis=1)] = True
     fullest: Floats = (shares * (neighbours | neighbours.T)).max(axis=1)
     return fullest
+
+
+def has_valleys(
+    points: Floats, weights: Floats, labels: Ints, centers: Floats, depth: float
+) -> bool:
+    """Whether the rows thin out to the share `depth` between every two neighbouring centres."""
+    return bool(border_shares(points, weights, labels, centers).max() <= depth)

@@ -17,7 +17,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.rules.conditions import Condition, Feature, Limit
 from kmeans_core.insight.rules.tree import Branch, Grower
 from kmeans_core.numerics.blocks import blocks
-from kmeans_core.numerics.contingency import counts_of
+from kmeans_core.numerics.contingency import cluster_sizes
 from kmeans_core.numerics.sampling import sample_by_cluster
 
 MOST_RULES = 3  # for one cluster
@@ -85,7 +85,7 @@ def explain(
 ) -> Explanation:
     """`labels` has the cluster of each row of the table, or -1 for a row left out."""
     progress.report("Finding rules")
-    sizes = counts_of(labels + 1, int(labels.max()) + 2)[1:]
+    sizes = cluster_sizes(labels)
     rows, weights = sample_by_cluster(labels, min(_MOST_ROWS, _MOST_CELLS // len(features)), seed)
     own = labels[rows]
     if row_weights is not None:  # never quite 0, so that every sampled row can be counted

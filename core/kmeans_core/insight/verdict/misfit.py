@@ -22,7 +22,7 @@ from kmeans_core.numerics.covariance import covariance, decorrelating_matrix
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.neighbours import crossing_share, nearest_neighbours
 from kmeans_core.numerics.smoothing import smoothed
-from kmeans_core.numerics.valleys import VALLEY, border_shares
+from kmeans_core.numerics.valleys import VALLEY, has_valleys
 
 # The limits keep the advice silent on generated tables without groups, and on round groups.
 _FEWEST_ROWS, _MOST_COLUMNS, _MOST_K = 60, 20, 10
@@ -171,7 +171,7 @@ def _stand_apart(white: Floats, labels: Ints) -> bool:
     centers = cluster_centers(points, labels)
     # Among few rows, some direction has a shallow valley by chance.
     depth = VALLEY if len(points) >= 2 * _ROWS_A_NUMBER * centers.size else VALLEY / 2
-    return bool(border_shares(points, np.ones(len(points)), labels, centers).max() <= depth)
+    return has_valleys(points, np.ones(len(points)), labels, centers, depth)
 
 
 def _is_heap(members: Floats, others: Floats) -> bool:

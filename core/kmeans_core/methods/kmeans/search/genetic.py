@@ -63,17 +63,17 @@ def _population(
     sample: SearchSample, k: int, runs: int, effort: Effort, rng: Generator, progress: Progress
 ) -> Iterator[Runs]:
     sample, starts = plus_plus(sample, runs, k, rng, progress)
-    kept, kept_costs, best, idle = starts[:0], np.empty(0), np.inf, 0
+    kept, kept_costs, idle = starts[:0], np.empty(0), 0
     while True:
         centers, costs = by_means(sample, starts, 4e-4, progress)
         if effort.exact:
             centers, costs = by_single_rows(sample, centers[costs.argsort()[: runs // 2]], progress)
-        idle = 0 if costs.min() < best * (1 - _SAME) else idle + runs
+        improved = not len(kept) or costs.min() < kept_costs[0] * (1 - _SAME)
+        idle = 0 if improved else idle + runs
         rivals = [(kept, kept_costs), (centers, costs)]
         kept, kept_costs = _fittest(rivals, min(_KEPT, runs), effort, progress)
-        best = kept_costs[0]
         yield kept, kept_costs
-        unrivalled = np.all(kept_costs[1:] > 1.25 * best)
+        unrivalled = np.all(kept_costs[1:] > 1.25 * kept_costs[0])
         if idle >= effort.patience or (unrivalled and idle >= k and not effort.exact):
             return
         starts = _offspring(sample, kept, runs, rng)

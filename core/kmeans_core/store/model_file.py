@@ -8,6 +8,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.store.model_privacy import saved_to_share
 from kmeans_core.store.project import model_in_project
 from kmeans_core.store.records import container
+from kmeans_core.store.records.migrations import migrate
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.saved_model import SavedModel
 
@@ -34,4 +35,5 @@ def load_model(path: str | PathLike[str]) -> SavedModel:
     with container.damage_reported(file):
         record = container.read_json(file.read_bytes())
         container.check_stamp(record, "model", file)
+        migrate(record)
         return model_from(record)

@@ -30,6 +30,7 @@ from kmeans_core.shape.working import saved_summaries
 from kmeans_core.store.records import container
 from kmeans_core.store.records.earlier import StoredEarlier, earlier_from_parts, earlier_to_parts
 from kmeans_core.store.records.file_summary import read_summary, write_summary
+from kmeans_core.store.records.migrations import migrate
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.records.run import StoredNotice, StoredRun
 from kmeans_core.store.records.table import StoredTable, table_from_parts, table_to_parts
@@ -138,6 +139,7 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, _Index]]:
                 content = archive.read(_INDEX)
             record = container.read_json(content)
             container.check_stamp(record, "project", path)
+            migrate(record)
             yield archive, from_record(record, _Index)
 
 

@@ -92,7 +92,7 @@ def test_the_parts_are_plain_json_and_parquet(saved, fitted):
         index = json.loads(archive.read("project.json"), parse_constant=pytest.fail)
         others = set(archive.namelist()) - {"project.json"}
         parts = {name: pq.read_table(pa.BufferReader(archive.read(name))) for name in others}
-    assert (index["format"], index["version"]) == ("kmeans-studio-project", 2)
+    assert (index["format"], index["version"]) == ("kmeans-studio-project", 3)
     assert parts["table.parquet"]["cells_0"][0].as_py() == "M0000"
     labels = parts["result/rows.parquet"]["label"].to_pylist()
     assert labels == fitted("kmeans").assignment.labels.tolist()

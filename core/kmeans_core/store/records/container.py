@@ -15,7 +15,7 @@ from kmeans_core.base.records import BadRecord, Record, from_record, to_record
 from kmeans_core.base.wording import shortened
 from kmeans_core.tables.values.cells import Cells
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ZIP_START = b"PK\x03\x04"
 _CELLS_A_GROUP = 500_000  # about 30 ms of work between two chances to cancel
 _BYTES_A_READ = 1 << 24

@@ -1,0 +1,43 @@
+"""Brings the JSON of a project or model in an older format up to the current one.
+
+Version 1 has a subset of the keys of version 2, so the same migrations serve both.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from kmeans_core.base.records import BadRecord
+
+Json = dict[str, Any]
+
+# Each function changes the JSON of a whole project or model file in place. They run in this order.
+# A new key needs no migration if its default does what the older versions did.
+TO_VERSION_3: list[Callable[[Json], None]] = []
+
+
+def migrate(record: Json) -> None:
+    """Change the JSON of a file to the current format, in place."""
+    if record["version"] >= 3:
+        return
+    try:
+        for migration in TO_VERSION_3:
+            migration(record)
+    except (AttributeError, LookupError, TypeError) as error:
+        # Types are checked only after the migrations, so a damaged file can fail here first.
+        raise BadRecord("A key is missing or has the wrong type") from error
+
+
+def runs_in(record: Json) -> list[Json]:
+    """Return each part of a project that has a `recipe` and a `model`. A model file has none."""
+    runs = [record.get("result"), *record.get("pinned", ()), record.get("earlier")]
+    return [run for run in runs if run]
+
+
+def recipes_in(record: Json) -> list[Json]:
+    """Return every recipe of a project: that of its controls, and those of its runs."""
+    return [owner["recipe"] for owner in (record, *runs_in(record)) if "recipe" in owner]
+
+
+def models_in(record: Json) -> list[Json]:
+    """Return the model of each run of a project, or a model file's own record."""
+    return [run["model"] for run in runs_in(record)] if "table" in record else [record]

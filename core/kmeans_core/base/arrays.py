@@ -1,6 +1,6 @@
 """Names for the kinds of array that the core passes around."""
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,20 +8,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
-
-
-class Points(Protocol):
-    """Rows of numbers: an array, or for a very large table a `ComputedPoints`.
-
-    Take the rows a block at a time. `points[:]` gives all of them, which may take gigabytes.
-    """
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    def __len__(self) -> int: ...
-
-    def __getitem__(self, rows: slice | Ints | Mask, /) -> Floats: ...
 
 
 def sample_rows(n_rows: int, limit: int, seed: int = 0) -> Ints:

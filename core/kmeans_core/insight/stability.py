@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.coreset import coreset
@@ -50,7 +50,7 @@ class Stability:
 
 @one_blas_thread()
 def stability(
-    points: Points, labels: Ints, seed: int, progress: Progress = SILENT, refit: Refit | None = None
+    points: Floats, labels: Ints, seed: int, progress: Progress = SILENT, refit: Refit | None = None
 ) -> Stability:
     """`refit` is for all but plain k-means."""
     progress.report("Checking the stability")
@@ -72,7 +72,7 @@ def stability(
 
 @one_blas_thread()
 def stability_by_k(
-    points: Points, k_max: int, seed: int, progress: Progress = SILENT
+    points: Floats, k_max: int, seed: int, progress: Progress = SILENT
 ) -> dict[int, float]:
     """The overall stability of k-means from k = 2 up."""
     bootstrap, found = _Bootstrap(points, seed, progress), {}
@@ -94,7 +94,7 @@ class _Bootstrap:
     the best centres of each lie near one of the table's own optima, so they start from those.
     """
 
-    def __init__(self, points: Points, seed: int, progress: Progress) -> None:
+    def __init__(self, points: Floats, seed: int, progress: Progress) -> None:
         rows, self._weights = coreset(points, MOST_DRAWN, seed)
         self._axes = main_axes(points[rows[sample_rows(len(rows), SAMPLE, seed)]], progress)
         parts = blocks(len(rows), points.shape[1], progress)  # a wide table is never copied whole
@@ -144,7 +144,7 @@ class _Bootstrap:
         return NearestCenter(fit.centers)
 
 
-def _subsample_refits(points: Points, k: int, seed: int, refit: Refit) -> Iterator[Assigner]:
+def _subsample_refits(points: Floats, k: int, seed: int, refit: Refit) -> Iterator[Assigner]:
     """Without repeats, which a mixture or a graph of neighbours would take for tight groups."""
     rng = np.random.default_rng(seed)
     size = min(SAMPLE, round(_KEPT_BY_A_BOOTSTRAP * len(points)))

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import BadRecord, Record, array_from, from_record, to_record
 from kmeans_core.methods.kmeans.nearest import NearestCenter, squared_distances
@@ -27,7 +27,7 @@ class NearestLandmark:
     landmarks: Floats  # (m, d)
     landmark_labels: Ints  # (m,)
 
-    def assign(self, points: Points, progress: Progress = SILENT) -> Assignment:
+    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         labels = self.landmark_labels[NearestCenter(self.landmarks).labels(points, progress)]
         return Assignment(labels, squared_distances(points, self.centers, labels, progress))
 
@@ -50,7 +50,7 @@ class NearestLandmark:
 
 
 def fit_from_landmarks(
-    points: Points, landmarks: Floats, labels: Ints, nearest: Ints, progress: Progress
+    points: Floats, landmarks: Floats, labels: Ints, nearest: Ints, progress: Progress
 ) -> Fit:
     """`labels` are the landmarks' clusters, and `nearest` is each point's landmark.
 

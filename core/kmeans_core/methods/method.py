@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
 
-from kmeans_core.base.arrays import Floats, Points
+from kmeans_core.base.arrays import Floats
 from kmeans_core.base.memo import kept
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.dendrogram import Dendrogram
@@ -45,7 +45,7 @@ class Method(ABC):
     takes_row_weights: ClassVar[bool] = False
     curve_is_cost: ClassVar[bool] = True  # and otherwise a score with no natural zero
 
-    def __init__(self, points: Points, seed: int, weights: Floats | None = None) -> None:
+    def __init__(self, points: Floats, seed: int, weights: Floats | None = None) -> None:
         self.points, self.seed, self.weights = points, seed, weights
         self.unweighted = unweighted(points, weights)  # for scores that count each row once
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows, slices
+from kmeans_core.base.arrays import Floats, Ints, sample_rows, slices
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread, parallel_map
 
@@ -46,26 +46,17 @@ def added(parts: list[Any]) -> list[Any]:
     return [reduce(np.add, place) for place in zip(*parts, strict=True)]
 
 
-def block_of(points: Points | Reals, rows: slice | Ints) -> NDArray[Any]:
+def block_of(points: Reals, rows: slice | Ints) -> NDArray[Any]:
     """Those rows of `points`, shape (d, rows). A slice gives a view."""
     if isinstance(rows, slice):
         return points[rows].T
     # `take` would copy any other array whole.
-    if isinstance(points, np.ndarray) and points.flags.f_contiguous:
+    if points.flags.f_contiguous:
         return points.T.take(rows, axis=1)
     return np.ascontiguousarray(points[rows].T)
 
 
-def column_of(points: Points, place: int) -> Floats:
-    if isinstance(points, np.ndarray):
-        return points[:, place]
-    parts = map_blocks(
-        lambda rows: points[rows][:, place].copy(), len(points), points.shape[1], SILENT
-    )
-    return np.concatenate(parts)
-
-
-def extremes(points: Points, progress: Progress) -> tuple[Floats, Floats]:
+def extremes(points: Floats, progress: Progress) -> tuple[Floats, Floats]:
     """The lowest and the highest value of each column."""
 
     def measure(rows: slice) -> tuple[Floats, Floats]:
@@ -81,7 +72,7 @@ def row_numbers(rows: slice | Ints, places: Ints) -> Ints:
     return places + rows.start if isinstance(rows, slice) else rows[places]
 
 
-def middle_of(points: Points) -> Floats:
+def middle_of(points: Floats) -> Floats:
     """A point amid most rows. Measured from it, neither offsets nor outliers cost precision."""
     sample = np.sort(points[sample_rows(len(points), 63)], axis=0)
     return sample[len(sample) // 2]

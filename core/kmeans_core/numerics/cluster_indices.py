@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.numerics.blocks import block_of, map_blocks, residuals, squared_lengths
 from kmeans_core.numerics.distances import cluster_centers
 
 
 def cluster_indices(
-    points: Points, labels: Ints, progress: Progress = SILENT
+    points: Floats, labels: Ints, progress: Progress = SILENT
 ) -> tuple[float, float]:
     """Calinski and Harabasz (1974), and Davies and Bouldin (1979). NaN where one is undefined."""
     centers, sizes = cluster_centers(points, labels, progress), np.bincount(labels)

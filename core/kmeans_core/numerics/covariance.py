@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Points
+from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import SILENT, Progress, awaited
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.numerics.blocks import blocks, extremes, map_blocks
@@ -15,7 +15,7 @@ _LEAST_VARIANCE = 1e-6
 _FEW_COLUMNS = 1_000  # whose covariance takes 8 MB
 
 
-def covariance(points: Points, progress: Progress = SILENT) -> Floats:
+def covariance(points: Floats, progress: Progress = SILENT) -> Floats:
     n, d = points.shape
     sums = map_blocks(lambda rows: points[rows].sum(axis=0), n, d, progress)
     # Clipped, or the rounding of its mean would give a constant column a variance.
@@ -64,14 +64,14 @@ def flattest_view(decorrelated: Floats) -> Floats:
 
 
 @one_blas_thread()
-def decorrelating_matrix(points: Points, progress: Progress = SILENT) -> Floats:
+def decorrelating_matrix(points: Floats, progress: Progress = SILENT) -> Floats:
     """Shape (d, d'): `points @ matrix` has uncorrelated columns of variance 1.
 
     A column that others determine adds no column. All rows count, since a sample can miss the few
     in which a column varies.
     """
     if points.shape[1] > max(len(points), _FEW_COLUMNS):
-        return awaited(partial(_whitening_by_rows, points[:]), progress)
+        return awaited(partial(_whitening_by_rows, points), progress)
     return awaited(partial(whitening, covariance(points, progress)), progress)
 
 

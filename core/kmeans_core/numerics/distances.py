@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.numerics.blocks import blocks, lift_centers, lift_rows, middle_of
 
 
@@ -34,7 +35,7 @@ def distances_to(others: Floats) -> Callable[[Floats], Floats]:
 
 
 def cluster_centers(
-    points: Points, labels: Ints, progress: Progress = SILENT, weights: Floats | None = None
+    points: Floats, labels: Ints, progress: Progress = SILENT, weights: Floats | None = None
 ) -> Floats:
     sizes = np.bincount(labels, weights)
     sums = np.zeros((len(sizes), points.shape[1]))
@@ -42,3 +43,14 @@ def cluster_centers(
         members = labels[rows] == np.arange(len(sizes))[:, None]
         sums += (members if weights is None else members * weights[rows]) @ points[rows]
     return sums / np.where(sizes > 0, sizes, 1)[:, None]
+
+
+def apply_metric(points: Floats, metric: Floats | None) -> Floats:
+    """Return `points @ metric`, in which straight-line distance is the chosen distance.
+
+    None stands for the plain distance, and gives the same array without a copy.
+    """
+    if metric is None:
+        return points
+    with one_blas_thread():
+        return (metric.T @ points.T).T  # in Fortran order, which k-means reads fastest

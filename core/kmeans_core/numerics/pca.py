@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Points, sample_rows
-from kmeans_core.base.computed_points import times
+from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.progress import Progress
 
 _SAMPLE_CELLS = 2_000_000
@@ -19,9 +18,9 @@ class Projection:
     axes: Floats  # (d, 2); the second is zero where the points lie on a line
     shares: Floats  # (2,) of the variance
 
-    def place(self, points: Points, component: int) -> Floats:
+    def place(self, points: Floats, component: int) -> Floats:
         axis = self.axes[:, component]
-        return times(points, axis[:, None])[:][:, 0] - self.mean @ axis
+        return points @ axis - self.mean @ axis
 
 
 def principal_components(points: Floats) -> Projection:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.numerics.blocks import block_of, lift_centers, lift_rows, map_blocks, middle_of
 
@@ -20,7 +20,7 @@ class RowScores:
 
 
 def row_scores(
-    points: Points,
+    points: Floats,
     labels: Ints,
     weights: Floats | None = None,
     seed: int = 0,
@@ -62,7 +62,7 @@ def row_scores(
 
 
 def _references(
-    points: Points, inside: np.ndarray, weights: Floats | None, quota: int, seed: int,
+    points: Floats, inside: np.ndarray, weights: Floats | None, quota: int, seed: int,
     progress: Progress,
 ) -> tuple[Floats, Floats]:  # fmt: skip
     """Rows that stand for a cluster, and their shares of it.

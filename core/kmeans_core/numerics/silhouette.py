@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.distances import distances_to
@@ -21,7 +21,7 @@ class Silhouette:
     sample_size: int  # the rows measured, which are all of them in a small table
 
 
-def silhouette(points: Points, labels: Ints, seed: int, progress: Progress = SILENT) -> Silhouette:
+def silhouette(points: Floats, labels: Ints, seed: int, progress: Progress = SILENT) -> Silhouette:
     rows, weights = sample_by_cluster(labels, min(SAMPLE, _MOST_CELLS // points.shape[1]), seed)
     own = labels[rows]
     (widths,) = row_silhouettes(points[rows], [own], weights, progress)

@@ -4,11 +4,10 @@ Weights of None count each row once. Whole weights give what repeating the rows 
 """
 
 from collections.abc import Sequence
-from typing import overload
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 
 # So many rows are fitted in well under a second, so repeating them outright costs little.
 MOST_REPEATS = 200_000
@@ -61,11 +60,7 @@ def stand_ins(weights: Floats, size: int) -> Ints:
     return np.cumsum(weights).searchsorted((np.arange(size) + 0.5) * (total / size), "right")
 
 
-@overload
-def unweighted(rows: np.ndarray, weights: Floats | None) -> np.ndarray: ...
-@overload
-def unweighted(rows: Points, weights: Floats | None) -> Points: ...
-def unweighted(rows: Points, weights: Floats | None) -> Points:
+def unweighted(rows: np.ndarray, weights: Floats | None) -> np.ndarray:
     """Rows, or a value for each, that stand for the weighted ones when each counts once."""
     return rows if weights is None else rows[stand_ins(weights, len(weights))]
 

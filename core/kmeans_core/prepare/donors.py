@@ -6,8 +6,7 @@ a gap on one line between the groups. The values never decide a label: see `run/
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
-from kmeans_core.base.computed_points import Rows, changed
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.prepare.preparation import Gaps
@@ -17,8 +16,8 @@ from kmeans_core.prepare.preparation import Gaps
 _PRODUCTS, _FEWEST_DONORS, _MOST_DONORS = 1_000_000_000, 64, 1_000
 
 
-def fill_from_donors(points: Points, gaps: Gaps, progress: Progress) -> Points:
-    """Each gap of `points` must hold 0. An array is changed in place."""
+def fill_from_donors(points: Floats, gaps: Gaps, progress: Progress) -> None:
+    """Fill the gaps of `points` in place. Each must hold 0 at the start."""
     takers, cells = gaps.rows, gaps.cells
     lacking = np.zeros(len(points), np.int32)
     lacking[takers] = cells.sum(axis=1)
@@ -35,10 +34,5 @@ def fill_from_donors(points: Points, gaps: Gaps, progress: Progress) -> Points:
 
     width = points.shape[1]
     chosen = np.concatenate(map_blocks(nearest, len(takers), len(donors) + width, progress))
-
-    def fill(block: Floats, rows: Rows) -> None:
-        here, there = gaps.among(rows)
-        taker, column = np.divmod(np.flatnonzero(cells[there]), width)
-        block[here[taker], column] = donors[chosen[there][taker], column]
-
-    return changed(points, fill)
+    taker, column = np.nonzero(cells)
+    points[takers[taker], column] = donors[chosen[taker], column]

@@ -91,8 +91,7 @@ def points_to_fit(
     """`Preparation.apply`, with likely values in the gaps and with the rows' weights."""
     prepared = preparation.apply(table, left_out, progress)
     if prepared.gaps:
-        filled = fill_from_donors(prepared.points, prepared.gaps, progress)
-        prepared = replace(prepared, points=filled)
+        fill_from_donors(prepared.points, prepared.gaps, progress)
     return prepared if weights is None else replace(prepared, weights=weights[prepared.rows])
 
 

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 import numpy as np
-import pyarrow as pa
 
-from kmeans_core.base.arrays import Floats, Ints, Mask, Points
-from kmeans_core.base.computed_points import ComputedPoints, Rows, changed
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.numerics.blocks import map_blocks
@@ -21,11 +19,6 @@ TOO_MANY_GAPS = "fewer than half of the columns are known"
 NO_DATA = "no data in the columns used"
 ONE_ANSWER = "the same answer to every rating"
 
-# More prepared cells than these, which take 256 MB, are worked out whenever they are asked for.
-MOST_CELLS_HELD = 32_000_000
-# In a wider table a block has so few rows that Python's calls would take longer than the scaling.
-_MOST_STEPS_COMPUTED = 40
-
 
 @dataclass(frozen=True, eq=False)
 class Gaps:
@@ -34,21 +27,12 @@ class Gaps:
     rows: Ints  # places among the points, rising
     cells: Mask  # (len(rows), width)
 
-    def among(self, points: Rows) -> tuple[Ints, Rows]:
-        """Which of these points have gaps, and where those stand in `rows` and `cells`."""
-        if isinstance(points, slice):
-            there = slice(*self.rows.searchsorted([points.start, points.stop]))
-            return self.rows[there] - points.start, there
-        places = self.rows.searchsorted(points)
-        here = np.flatnonzero(self.rows.take(places, mode="clip") == points)
-        return here, places[here]
-
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     """The rows of a table that can be clustered, as points."""
 
-    points: Points  # (len(rows), width), in Fortran order; a gap holds some finite stand-in
+    points: Floats  # (len(rows), width), in Fortran order; a gap holds some finite stand-in
     rows: Ints  # their numbers in the table, rising
     notes: RowNotes  # for all rows of the table
     gaps: Gaps | None = None
@@ -131,39 +115,24 @@ class Preparation:
         points = self._points(table, rows, progress)
         if not partly_known:
             return Prepared(points, rows, notes)
-        holes = _find_gaps(points, progress)
-        return Prepared(changed(points, _zero_the_gaps), rows, notes, holes)
+        return Prepared(points, rows, notes, _zero_the_gaps(points, progress))
 
-    def _points(self, table: Table, rows: Ints, progress: Progress) -> Points:
-        """With NaN in the gaps."""
+    def _points(self, table: Table, rows: Ints, progress: Progress) -> Floats:
+        """Return the prepared values of these rows, with NaN in the gaps."""
         writers = [(s.writer(table.column(s.name)), self.spans[s.name]) for s in self.steps]
         batteries = self.rules.batteries if self.rules.without_level else ()
-        shape = len(rows), self.width
-
-        def in_table(places: Rows) -> Rows:
-            return places if len(rows) == table.n_rows else rows[places].astype(np.intp)
-
-        def compute(places: Rows) -> Floats:
-            block, chosen = _new_block(len(rows[places]), self.width), in_table(places)
-            for write, span in writers:
-                write(chosen, block[:, span])
-            return block
-
-        def remove_levels(block: Floats, places: Rows) -> None:
-            for battery in batteries:
-                _remove_level(block, [self.spans[name].start for name in battery])
-
-        if len(rows) * self.width > MOST_CELLS_HELD and len(writers) <= _MOST_STEPS_COMPUTED:
-            return changed(ComputedPoints(shape, compute), remove_levels)
-        points, every = np.empty(shape, order="F"), in_table(slice(None))
+        points = np.empty((len(rows), self.width), order="F")
+        chosen = slice(None) if len(rows) == table.n_rows else rows.astype(np.intp)
 
         def write_column(pair: tuple[Writer, slice]) -> None:
             progress.check()
             write, span = pair
-            write(every, points[:, span])
+            write(chosen, points[:, span])
 
         parallel_map(write_column, writers)
-        return changed(points, remove_levels)
+        for battery in batteries:
+            _remove_level(points, [self.spans[name].start for name in battery])
+        return points
 
 
 def leave_out_unusable(
@@ -205,14 +174,12 @@ def _remove_level(points: Floats, places: list[int]) -> None:
     points[:, places] = ratings - (np.nansum(ratings, axis=1) / known)[:, None]
 
 
-def _new_block(n_rows: int, width: int) -> Floats:
-    """In Fortran order and from Arrow's pool, since malloc would fetch new pages for each block."""
-    return np.frombuffer(pa.allocate_buffer(8 * n_rows * width)).reshape(width, n_rows).T
+def _zero_the_gaps(points: Floats, progress: Progress) -> Gaps | None:
+    """Replace each NaN by 0, in place, and return where they were."""
 
-
-def _find_gaps(points: Points, progress: Progress) -> Gaps | None:
     def find(block: slice) -> tuple[Ints, Mask]:
         missing = np.isnan(points[block])
+        np.copyto(points[block], 0, where=missing)
         rows = np.flatnonzero(missing.any(axis=1))
         return block.start + rows, missing[rows]
 
@@ -220,7 +187,3 @@ def _find_gaps(points: Points, progress: Progress) -> Gaps | None:
     if not any(len(rows) for rows, _ in parts):
         return None
     return Gaps(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _zero_the_gaps(block: Floats, rows: Rows) -> None:
-    np.copyto(block, 0, where=np.isnan(block))

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.wording import listed, percent
 from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.numerics.discriminants import discriminants
@@ -153,7 +153,7 @@ class Space:
         labels = labels_of([self.table.column(name) for name in self.preparation.spans])
         leading = [labels[name] for name in ranked[:2] if shares[name] > 0.4 * shares[ranked[0]]]
 
-        def place(points: Points) -> Floats:
+        def place(points: Floats) -> Floats:
             return projection.place(points, component)
 
         values = self.prepared.for_all_rows(place(self.prepared.points), np.nan)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Mask, Points, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, Mask, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.distances import cluster_centers
@@ -23,7 +23,7 @@ class Anchors:
     weights: Floats  # (width,)
 
     @classmethod
-    def of_clusters(cls, points: Points, labels: Ints, progress: Progress) -> Self:
+    def of_clusters(cls, points: Floats, labels: Ints, progress: Progress) -> Self:
         """For a fit that did not measure plain distances: a column counts by how tight it is."""
         means, rows = cluster_centers(points, labels, progress), sample_rows(len(points), _SAMPLE)
         sample = points[rows]
@@ -37,7 +37,7 @@ class Anchors:
         return np.array([(np.square(points - self.points[p]) * counts).sum(axis=1) for p in among])
 
     def nearest(
-        self, points: Points, gaps: Mask, among: range, prices: Floats | None, progress: Progress
+        self, points: Floats, gaps: Mask, among: range, prices: Floats | None, progress: Progress
     ) -> Ints:
         """For each row, one of the parts `among`. Of exact ties the lowest number wins."""
 

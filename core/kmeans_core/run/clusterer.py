@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.computed_points import on_demand
 from kmeans_core.base.memo import kept
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
@@ -26,6 +25,7 @@ from kmeans_core.methods.trials.choice import adapted_metric
 from kmeans_core.methods.trials.choose_k import suggest_k, suggest_learned_k
 from kmeans_core.numerics.contingency import counts_of
 from kmeans_core.numerics.covariance import decorrelating_matrix
+from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare, revised
 from kmeans_core.prepare.preparation import Preparation, Prepared
@@ -33,7 +33,7 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.adjust.editing import edited, only_renumbers
 from kmeans_core.run.adjust.limiting import check_limit, limited, within_limit
 from kmeans_core.run.anchors import Anchors
-from kmeans_core.run.model import Model, measured
+from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import worked
 from kmeans_core.shape.assist.offer import summary_offer
@@ -69,7 +69,7 @@ class Clusterer:
         self._decorrelation = None
         if recipe.distance_in_effect in ("decorrelated", "learned"):
             self._decorrelation = decorrelating_matrix(self._unweighted, progress)
-        points = measured(self.prepared.points, self._decorrelation)
+        points = apply_metric(self.prepared.points, self._decorrelation)
         self.method = recipe.algorithm(points, recipe.seed, weights)
         # An edit leaves the fit as it is, and a size limit starts from it, so the last is kept.
         self._last_fits: dict[tuple[int, SizeLimit | None], tuple[Model, Fit]] = {}
@@ -144,9 +144,7 @@ class Clusterer:
         metric = self._metric(k, progress)
         if metric is self._decorrelation:
             return self.method, metric
-        # K-means makes a copy of its own. Memory for a second would take longer than the fit.
-        held = self.prepared.points
-        points = measured(on_demand(held) if self.method.lowers_cost else held, metric)
+        points = apply_metric(self.prepared.points, metric)
         return self.recipe.algorithm(points, self.recipe.seed, self.prepared.weights), metric
 
     def curve(self, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:

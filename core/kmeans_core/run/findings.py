@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import kept
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
@@ -20,7 +20,6 @@ from kmeans_core.insight.stability import Stability, stability
 from kmeans_core.insight.verdict.better_method import suggest_remedy
 from kmeans_core.insight.verdict.structure import CLEAR, Verdict
 from kmeans_core.methods.kmeans.learned_distance import reliance
-from kmeans_core.numerics.blocks import column_of
 from kmeans_core.numerics.silhouette import Silhouette, silhouette
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.columns import is_mark
@@ -121,7 +120,7 @@ class Findings:
             progress.check()
             if isinstance(step, NumberStep):
                 place = result.model.preparation.spans[step.name].start
-                values = column_of(result.prepared.points, place)
+                values = result.prepared.points[:, place]
                 means = result.groups.means(result.prepared.for_all_rows(values, np.nan))
                 centers[step.name] = step.in_own_units(means)
         return centers
@@ -146,7 +145,7 @@ class Findings:
         found = stability(points, labels, seed, progress, refitter(self.result, progress))
         return replace(found, per_cluster=spread(found.per_cluster))
 
-    def _without_empty_clusters(self) -> tuple[Points, Ints, Callable[[Scores], Scores]]:
+    def _without_empty_clusters(self) -> tuple[Floats, Ints, Callable[[Scores], Scores]]:
         """Kept clusters may get no new rows. The function puts NaN back in their places."""
         (points, labels), k = self.result.unweighted, self.result.k
         filled = np.bincount(labels, minlength=k) > 0

@@ -4,16 +4,16 @@ The method finds *parts*. Edits divide parts further, and map them to the *clust
 """
 
 from dataclasses import dataclass, replace
-from typing import Self, overload
+from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
-from kmeans_core.base.computed_points import ComputedPoints, Rows, some_of, times
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.nearest import NearestCenter, squared_distances
 from kmeans_core.methods.labeller import Assignment, Labeller
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
+from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.run.anchors import Anchors
 
@@ -71,7 +71,7 @@ class Model:
         self, prepared: Prepared, progress: Progress = SILENT, found: Assignment | None = None
     ) -> tuple[Prepared, Assignment]:
         """The rows that get a cluster, and where they belong. `found` is the labeller's answer."""
-        found = found or self.labeller.assign(measured(prepared.points, self.metric), progress)
+        found = found or self.labeller.assign(apply_metric(prepared.points, self.metric), progress)
         if prepared.gaps is None and self.part_map is None:
             return prepared, found
         labels = parts = self.parts(prepared, found.labels, progress)
@@ -81,18 +81,12 @@ class Model:
             if (dropped := labels < 0).any():
                 prepared = prepared.without(dropped, CLUSTER_LEFT_OUT)
                 labels, parts = labels[~dropped], parts[~dropped]
-            points = measured(prepared.points, self.metric)
+            points = apply_metric(prepared.points, self.metric)
             squares = squared_distances(points, self.centers, labels, progress)
         if prepared.gaps and self.anchors:
             rows, cells = prepared.gaps.rows, prepared.gaps.cells
-            anchors = self.anchors.points
-
-            def completed(some: Rows) -> Floats:
-                own = rows[some]
-                return np.where(cells[some], anchors[parts[own]], prepared.points[own])
-
-            whole = ComputedPoints((len(rows), anchors.shape[1]), completed)
-            points = measured(whole, self.metric)
+            whole = np.where(cells, self.anchors.points[parts[rows]], prepared.points[rows])
+            points = apply_metric(whole, self.metric)
             squares[rows] = squared_distances(points, self.centers, labels[rows], progress)
             if chances is not None:
                 chances = chances.copy()
@@ -108,24 +102,15 @@ class Model:
         def place_gaps(places: Ints | slice, among: range, prices: Floats | None = None) -> None:
             if gaps and self.anchors:
                 rows = gaps.rows[places]
-                points, cells = some_of(prepared.points, rows), gaps.cells[places]
+                points, cells = prepared.points[rows], gaps.cells[places]
                 parts[rows] = self.anchors.nearest(points, cells, among, prices, progress)
 
         place_gaps(slice(None), range(count), self.prices)
         for division in self.part_map.divisions if self.part_map else ():
             inside = np.isin(parts, division.parts)
-            points = measured(prepared.points[inside], self.metric)
+            points = apply_metric(prepared.points[inside], self.metric)
             parts[inside] = count + NearestCenter(division.centers).labels(points, progress)
             if gaps:
                 place_gaps(np.flatnonzero(inside[gaps.rows]), range(count, count + 2))
             count += 2
         return parts
-
-
-@overload
-def measured(points: Floats, metric: Floats | None) -> Floats: ...
-@overload
-def measured(points: Points, metric: Floats | None) -> Points: ...
-def measured(points: Points, metric: Floats | None) -> Points:
-    """Prepared points moved to where straight-line distance is the chosen distance."""
-    return points if metric is None else times(points, metric)

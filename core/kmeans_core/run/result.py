@@ -7,19 +7,20 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.wording import counted
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import Profile
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.methods.labeller import Assignment
+from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.looks import Look, colors_of
-from kmeans_core.run.model import Model, measured
+from kmeans_core.run.model import Model
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
@@ -106,12 +107,12 @@ class Result:
         return self.prepared.for_all_rows(np.sqrt(self.assignment.squared_distances), np.nan)
 
     @cached_property
-    def points(self) -> Points:
+    def points(self) -> Floats:
         """The clustered rows in the space where the method measured them."""
-        return measured(self.prepared.points, self.model.metric)
+        return apply_metric(self.prepared.points, self.model.metric)
 
     @cached_property
-    def unweighted(self) -> tuple[Points, Ints]:
+    def unweighted(self) -> tuple[Floats, Ints]:
         """`points` and their labels, repeated by their weights, for scores that take none."""
         weights = self.prepared.weights
         return unweighted(self.points, weights), unweighted(self.assignment.labels, weights)

@@ -12,10 +12,10 @@ from kmeans_core.base.progress import SILENT
 from kmeans_core.base.wording import counted, listed
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.insight.profiles.profile import CategoryProfile, Profile
-from kmeans_core.numerics.blocks import column_of
+from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
-from kmeans_core.run.model import Model, measured
+from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
 from kmeans_core.shape.mentions import values_named
 from kmeans_core.store.saved_model import ModelColumn, SavedModel
@@ -130,7 +130,7 @@ def _model_to_share(result: Result) -> Model:
                 step = _without_names(result, step, rare)
         elif result.recipe.scale == "range" and step.name not in ratings:
             at = model.preparation.spans[step.name].start
-            shift[at] = column_of(result.prepared.points, at).mean()
+            shift[at] = result.prepared.points[:, at].mean()
             step = _shifted(step, float(shift[at]))
         steps.append(step)
     preparation = replace(model.preparation, steps=tuple(steps))
@@ -163,7 +163,7 @@ def _moved(model: Model, shift: Floats) -> Model:
     """With every centre measured from `shift`, a prepared point."""
 
     def moved(holder: Any) -> Any:
-        return replace(holder, centers=holder.centers - measured(shift, model.metric))
+        return replace(holder, centers=holder.centers - apply_metric(shift, model.metric))
 
     anchors = model.anchors and replace(model.anchors, points=model.anchors.points - shift)
     if part_map := model.part_map:

@@ -5,13 +5,14 @@ from typing import Literal, Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Mask, Points
+from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans.fit import NearestCenter
 from kmeans_core.methods.labeller import Assignment
+from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.steps import NumberStep, Step
-from kmeans_core.run.model import Model, measured
+from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import source_for_steps
 from kmeans_core.shape.learned import Shaping
@@ -162,12 +163,12 @@ class SavedModel:
             tuple(map(ModelColumn.for_steps, shaped)),
         )
 
-    def far(self, points: Points, assignment: Assignment) -> Mask:
+    def far(self, points: Floats, assignment: Assignment) -> Mask:
         """Which of these prepared points lie far from every centre."""
         limit = self.far_distance**2
         far = assignment.squared_distances > limit
         if far.any() and not _goes_by_nearest_center(self.model, self.method):
-            doubtful = measured(points[far], self.model.metric)
+            doubtful = apply_metric(points[far], self.model.metric)
             far[far] = NearestCenter(self.model.centers).assign(doubtful).squared_distances > limit
         return far
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
@@ -25,7 +25,7 @@ _PROBLEMS = {
 
 @one_blas_thread()
 def suggest_remedy(
-    points: Points, labels: Ints, seed: int, progress: Progress = SILENT, gaps: Gaps | None = None
+    points: Floats, labels: Ints, seed: int, progress: Progress = SILENT, gaps: Gaps | None = None
 ) -> Notice | None:
     """`points` are as prepared, and `labels` those of k-means, in any distance.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.nearest import squared_distances
 from kmeans_core.numerics.blocks import Reals, map_blocks, middle_of
@@ -10,7 +10,7 @@ from kmeans_core.numerics.blocks import Reals, map_blocks, middle_of
 _WIDTH = 4  # cells of memory that a row takes here
 
 
-def coreset(points: Points, size: int, seed: int) -> tuple[Ints, Floats]:
+def coreset(points: Floats, size: int, seed: int) -> tuple[Ints, Floats]:
     """At most `size` row numbers, rising, and how many rows of the table each stands for.
 
     A uniform sample would miss the far rows that make most of the cost of a long-tailed table.

@@ -10,7 +10,7 @@ from itertools import count
 import numpy as np
 from numpy.random import Generator
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import kept
 from kmeans_core.base.notices import Fix, UserError
 from kmeans_core.base.progress import SILENT, Frame, Progress
@@ -41,7 +41,7 @@ class KMeansEngine:
     finished work, and two that need the same thing at once both work it out.
     """
 
-    def __init__(self, points: Points, seed: int, progress: Progress = SILENT) -> None:
+    def __init__(self, points: Floats, seed: int, progress: Progress = SILENT) -> None:
         self._rows, self._seed = Rows(points, progress), seed
         self._found: dict[int, tuple[NearestCenter, float]] = {}
 

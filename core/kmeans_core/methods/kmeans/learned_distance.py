@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.fit import quick_fit
@@ -29,7 +29,7 @@ class Learned:
 
 
 def learn_metric(
-    points: Points, k: int, seed: int, start_matrix: Floats, progress: Progress = SILENT
+    points: Floats, k: int, seed: int, start_matrix: Floats, progress: Progress = SILENT
 ) -> Floats:
     """Shape (d, d'): `points @ matrix` has round clusters. `start_matrix` decorrelates."""
     progress.report("Learning the distance")
@@ -89,7 +89,7 @@ def _moved(points: Floats, centers: Floats, labels: Ints) -> Ints:
 
 
 def reliance(
-    points: Points, matrix: Floats | None, labels: Ints, progress: Progress = SILENT
+    points: Floats, matrix: Floats | None, labels: Ints, progress: Progress = SILENT
 ) -> Floats:
     """Each column's share in the squared distances between the centres of `points @ matrix`."""
     sizes, centers = np.bincount(labels), cluster_centers(points, labels, progress)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.nearest import Finder, NearestCenter, squared_distances
@@ -38,7 +38,7 @@ _LARGEST = 1e140  # sums of squares of such numbers still fit float64
 class Rows:
     """Checked points, with the lifted float32 copy that all iterations share. Never changes."""
 
-    def __init__(self, points: Points, progress: Progress) -> None:
+    def __init__(self, points: Floats, progress: Progress) -> None:
         self.points = points
         self.origin = middle_of(points)
         self.lifted = np.empty((points.shape[1] + 2, len(points)), np.float32)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points, slices
+from kmeans_core.base.arrays import Floats, Ints, slices
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import Record
 from kmeans_core.methods.labeller import Assignment
@@ -36,11 +36,11 @@ class NearestCenter:
 
     centers: Floats
 
-    def assign(self, points: Points, progress: Progress = SILENT) -> Assignment:
+    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         labels = self.labels(points, progress)
         return Assignment(labels, squared_distances(points, self.centers, labels, progress))
 
-    def labels(self, points: Points, progress: Progress = SILENT) -> Ints:
+    def labels(self, points: Floats, progress: Progress = SILENT) -> Ints:
         """The labels of `assign`, sooner."""
         labels = np.empty(len(points), np.int32)
         origin = np.sort(self.centers, axis=0)[len(self.centers) // 2]
@@ -63,7 +63,7 @@ class NearestCenter:
         return cls(centers)
 
 
-def squared_distances(points: Points, centers: Floats, labels: Ints, progress: Progress) -> Floats:
+def squared_distances(points: Floats, centers: Floats, labels: Ints, progress: Progress) -> Floats:
     """From each row to the centre that its label names."""
     squares = np.empty(len(points))
 
@@ -81,7 +81,7 @@ class Finder:
     float64 product, and those still in doubt to the rule itself.
     """
 
-    def __init__(self, points: Points, centers: Floats, origin: Floats) -> None:
+    def __init__(self, points: Floats, centers: Floats, origin: Floats) -> None:
         self._points, self._centers, self._origin = points, centers, origin
         with np.errstate(all="ignore"):
             self._precise = lift_centers(centers - origin, np.float64)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.engine import checked_distinct
 from kmeans_core.methods.kmeans.lloyd import Lloyd, Rows
@@ -30,7 +30,7 @@ class Step:
 
 
 def plain_steps(
-    points: Points, k: int, start: Start, seed: int, progress: Progress = SILENT
+    points: Floats, k: int, start: Start, seed: int, progress: Progress = SILENT
 ) -> Iterator[Step]:
     """Start, then assign and move in turn. The assignment that changes no label is "done"."""
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Points
+from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.engine import KMeansEngine
 from kmeans_core.methods.kmeans.lloyd import MAX_ITERATIONS
@@ -15,7 +15,7 @@ _REPEATS_A_ROW = 10  # on average, which rounds a typical weight by at most a te
 _SETTLED = 10_000  # in a larger table the iterations end when under one row in so many moves
 
 
-def fit_weighted(points: Points, weights: Floats, k: int, seed: int, progress: Progress) -> Fit:
+def fit_weighted(points: Floats, weights: Floats, k: int, seed: int, progress: Progress) -> Fit:
     size = max(len(points), min(_REPEATS_A_ROW * len(points), MOST_REPEATS))
     repeated = np.asfortranarray(points[stand_ins(weights, size)])
     best = NearestCenter(KMeansEngine(repeated, seed, progress).fit(k, progress).labeller.centers)

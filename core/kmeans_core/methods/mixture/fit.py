@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import BadRecord, Record, array_from, from_record, to_record
@@ -33,7 +33,7 @@ class Mixture:
     axes: Floats  # (d, r): the directions in which the clusters have a shape
     shapes: Floats  # (k, r, r): the covariances of `points @ axes`
 
-    def assign(self, points: Points, progress: Progress = SILENT) -> Assignment:
+    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         n, k = len(points), len(self.centers)
         labels, probabilities = np.empty(n, np.int32), np.empty(n)
         roots = np.linalg.cholesky(self.shapes)
@@ -69,7 +69,7 @@ class Mixture:
 
 
 @one_blas_thread()
-def fit_mixture(points: Points, search: MixtureSearch, k: int, progress: Progress = SILENT) -> Fit:
+def fit_mixture(points: Floats, search: MixtureSearch, k: int, progress: Progress = SILENT) -> Fit:
     progress.report("Fitting the mixture")
     check_enough_rows(k, search.distinct)
     if search.distinct == 1:
@@ -84,7 +84,7 @@ def fit_mixture(points: Points, search: MixtureSearch, k: int, progress: Progres
 
 @one_blas_thread()
 def fit_bayesian(
-    points: Points, search: MixtureSearch, k_max: int, progress: Progress = SILENT
+    points: Floats, search: MixtureSearch, k_max: int, progress: Progress = SILENT
 ) -> Fit:
     """A Dirichlet-process mixture (Blei and Jordan 2006), with at most `k_max` clusters."""
     progress.report("Fitting the mixture")
@@ -95,14 +95,14 @@ def fit_bayesian(
     )
 
 
-def _one_cluster(points: Points, progress: Progress) -> Fit:
+def _one_cluster(points: Floats, progress: Progress) -> Fit:
     """For rows that are all the same, which scikit-learn refuses when there is only one."""
     axes = np.eye(points.shape[1], 1)
     mixture = Mixture(points[:1].copy(), np.ones(1), axes, np.ones((1, 1, 1)))
     return Fit(mixture, mixture.assign(points, progress))
 
 
-def _fit(points: Points, search: MixtureSearch, model: Any, progress: Progress) -> Fit:
+def _fit(points: Floats, search: MixtureSearch, model: Any, progress: Progress) -> Fit:
     sample = search.sample
     # Means of the rows themselves, as the model knows only the directions along the axes.
     shares = model.predict_proba(search.white) + 1e-12

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import Progress, awaited
 from kmeans_core.methods.kmeans.fit import quick_fit
 from kmeans_core.numerics.covariance import (
@@ -122,7 +122,7 @@ def _parameters(rows: Floats, start: Floats, least_variance: float) -> dict[str,
     return {"weights_init": sizes / sizes.sum(), "means_init": means, "precisions_init": symmetric}
 
 
-def mixture_search(points: Points, seed: int, progress: Progress) -> MixtureSearch:
+def mixture_search(points: Floats, seed: int, progress: Progress) -> MixtureSearch:
     limit = max(SEARCH_ROWS, min(FIT_ROWS, _MOST_CELLS // points.shape[1]))
     rows: Ints = np.random.default_rng(seed).permutation(sample_rows(len(points), limit, seed))
     sample = points[rows]

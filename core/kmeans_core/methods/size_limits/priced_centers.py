@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import Record, array_from, to_record
 from kmeans_core.methods.kmeans.nearest import exact_squares, squared_distances
@@ -23,11 +23,11 @@ class PricedCenters:
     centers: Floats  # (k, d)
     prices: Floats  # (k,)
 
-    def assign(self, points: Points, progress: Progress = SILENT) -> Assignment:
+    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         labels = self.labels(points, progress)
         return Assignment(labels, squared_distances(points, self.centers, labels, progress))
 
-    def labels(self, points: Points, progress: Progress = SILENT) -> Ints:
+    def labels(self, points: Floats, progress: Progress = SILENT) -> Ints:
         order = np.lexsort(self.centers.T[::-1])
         centers, prices = self.centers[order], self.prices[order, None]
         labels = np.empty(len(points), np.int32)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Points, sample_rows
+from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.lloyd import Rows
 from kmeans_core.methods.kmeans.search.sample import SearchSample
@@ -36,7 +36,7 @@ class Run:
 
 
 def best_run(
-    points: Points, weights: Floats, start: Floats, bounds: Bounds, seed: int, progress: Progress
+    points: Floats, weights: Floats, start: Floats, bounds: Bounds, seed: int, progress: Progress
 ) -> Run:
     """`start` holds the best centres without a limit."""
     k, runs = len(start), list[Run]()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points, sample_rows
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress, awaited
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.fit import quick_fit
@@ -22,7 +22,7 @@ _STRONGEST_BRIDGE = 0.05  # a link between neighbours is 1 or 2
 
 
 @one_blas_thread()
-def fit_spectral(points: Points, k: int, seed: int, progress: Progress = SILENT) -> Fit:
+def fit_spectral(points: Floats, k: int, seed: int, progress: Progress = SILENT) -> Fit:
     progress.report("Linking neighbouring rows")
     landmarks = choose_landmarks(points, seed)
     check_enough_rows(k, len(landmarks))
@@ -40,7 +40,7 @@ def fit_spectral(points: Points, k: int, seed: int, progress: Progress = SILENT)
     return replace(fit, notices=tuple(notices))
 
 
-def choose_landmarks(points: Points, seed: int) -> Floats:
+def choose_landmarks(points: Floats, seed: int) -> Floats:
     """A sample without repeated rows, which would be each other's only neighbours."""
     return distinct_rows(points[sample_rows(len(points), SAMPLE, seed)])
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Points
+from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.k_scores import without_outlier_clusters
@@ -68,7 +68,7 @@ def runner_up(trials: list[Trial], best: Trial) -> Trial | None:
 
 
 def many_clusters(
-    points: Points, k_max: int, seed: int, adapted: bool, progress: Progress
+    points: Floats, k_max: int, seed: int, adapted: bool, progress: Progress
 ) -> list[Trial]:
     """Trials above 10 clusters: where Ward's merges jump in cost, and uphill from the best."""
     found: list[Trial] = []
@@ -113,7 +113,7 @@ def beyond_ten(few: Sequence[Trial], many: Sequence[Trial]) -> Trial | None:
 
 
 @one_blas_thread()
-def adapted_metric(points: Points, k: int, seed: int, progress: Progress = SILENT) -> Floats:
+def adapted_metric(points: Floats, k: int, seed: int, progress: Progress = SILENT) -> Floats:
     """Shape (d, d'): in `points @ matrix` the k clusters of the best trial are round."""
     progress.report("Adapting the distance")
     k = int(np.clip(k, FEW.ks[0], MANY[-1].ks[-1]))

@@ -4,7 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Points, sample_rows
+from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.k_scores import (
@@ -38,7 +38,7 @@ _ONE = Suggestion(1, "There are too few different rows to split.", {}, 0)
 
 @one_blas_thread()
 def suggest_k(
-    points: Points, k_max: int, seed: int, progress: Progress = SILENT, *, adapted: bool = False
+    points: Floats, k_max: int, seed: int, progress: Progress = SILENT, *, adapted: bool = False
 ) -> Suggestion:
     """The k of the most convincing trial or, where none shows groups, the elbow of the cost."""
     progress.report("Choosing the number of clusters")
@@ -97,7 +97,7 @@ def _measured(trials: list[Trial], progress: Progress) -> list[Option]:
 
 @one_blas_thread()
 def suggest_learned_k(
-    points: Points, k_max: int, seed: int, start_matrix: Floats, progress: Progress = SILENT
+    points: Floats, k_max: int, seed: int, start_matrix: Floats, progress: Progress = SILENT
 ) -> Suggestion:
     """The k whose clusters are best separated, each k in the distance learned for it."""
     progress.report("Choosing the number of clusters")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import kept
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.coreset import coreset
@@ -153,7 +153,7 @@ def tier_for(k: int) -> Tier:
     return next((tier for tier in (FEW, *MANY) if k < tier.ks.stop), MANY[-1])
 
 
-def sample_of(points: Points, tier: Tier, seed: int, progress: Progress) -> Sample:
+def sample_of(points: Floats, tier: Tier, seed: int, progress: Progress) -> Sample:
     # A coreset keeps the far rows, so it shows at which k they would take a cluster.
     places, weights = coreset(points, tier.rows, seed)
     rows = points[places]

@@ -124,10 +124,10 @@ class Ward(Method):
 
     def _landmarks(self, progress: Progress) -> tuple[Floats, Ints]:
         if len(self.points) <= MOST_LEAVES:
-            candidates = self.points[:]
+            candidates = self.points
         else:
             cells = self.engine(progress).micro_clusters(_MICRO_CLUSTERS, progress)
-            candidates = cells.table.points[:]
+            candidates = cells.table.points
         candidates = distinct_rows(candidates)
         nearest = NearestCenter(candidates).labels(self.points, progress)
         in_use = np.bincount(nearest, minlength=len(candidates)) > 0

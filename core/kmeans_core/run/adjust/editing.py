@@ -10,10 +10,10 @@ from kmeans_core.base.notices import Fix, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import counted
 from kmeans_core.methods.kmeans_method import KMeans
-from kmeans_core.numerics.distances import cluster_centers
+from kmeans_core.numerics.distances import apply_metric, cluster_centers
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.edits import Edit, LeaveOut, Merge, Renumber, Split, in_order
-from kmeans_core.run.model import Division, Model, PartMap, measured
+from kmeans_core.run.model import Division, Model, PartMap
 
 
 def edited(
@@ -54,7 +54,7 @@ class _Editor:
         part_map = model.part_map or PartMap((), tuple(range(model.k)), model.centers)
         self._model = replace(model, part_map=part_map)
         self._prepared, self._found, self._seed, self._progress = prepared, found, seed, progress
-        self._points = measured(prepared.points, model.metric)
+        self._points = apply_metric(prepared.points, model.metric)
         self._parts = model.parts(prepared, found, progress)
         halves = (center for division in part_map.divisions for center in division.centers)
         self._part_centers = [*model.labeller.centers, *halves]

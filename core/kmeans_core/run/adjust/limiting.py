@@ -18,10 +18,11 @@ from kmeans_core.methods.size_limits.limit import TOLERANCE, Bounds, SizeLimit, 
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
 from kmeans_core.methods.size_limits.prices import Quotas, Transport
 from kmeans_core.methods.size_limits.search import Run, best_run
+from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.anchors import Anchors
-from kmeans_core.run.model import Model, measured
+from kmeans_core.run.model import Model
 
 _PRICED_ROWS = 50_000  # a larger table is priced on a sample, and that is corrected by a count
 _ATTEMPTS, _ATTEMPTS_TO_AIM = 30, 4  # after the first few, any fit within the tolerance is taken
@@ -96,7 +97,7 @@ class _Pricer:
 
     def __init__(self, model: Model, prepared: Prepared, bounds: Bounds, progress: Progress):
         self._model, self._prepared, self._progress = model, prepared, progress
-        self.bounds, self.points = bounds, measured(prepared.points, model.metric)
+        self.bounds, self.points = bounds, apply_metric(prepared.points, model.metric)
         weights = np.ones(len(self.points)) if prepared.weights is None else prepared.weights
         self.weights = weights / weights.sum()
 

@@ -34,7 +34,7 @@ def part_of(table: Table, recipe: Recipe, rows: Ints) -> Table:
 
 def prepared_sample(table: Table, recipe: Recipe, progress: Progress) -> tuple[Preparation, Floats]:
     preparation, prepared, _ = prepare(table, recipe, progress)
-    return preparation, unweighted(prepared.points[:], prepared.weights)
+    return preparation, unweighted(prepared.points, prepared.weights)
 
 
 def _some(column: Column, rows: Ints) -> Column:

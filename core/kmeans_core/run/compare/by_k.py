@@ -7,9 +7,9 @@ import numpy as np
 
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.numerics.cluster_indices import cluster_indices
+from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.run.findings import Findings
-from kmeans_core.run.model import measured
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,6 @@ def scores_by_k(findings: Findings, progress: Progress = SILENT) -> Iterator[KSc
         indices = np.nan, np.nan
         if k > 1:
             model, fit = clusterer.fit(k, progress)
-            points = unweighted(measured(clusterer.prepared.points, model.metric), weights)
+            points = unweighted(apply_metric(clusterer.prepared.points, model.metric), weights)
             indices = cluster_indices(points, unweighted(fit.assignment.labels, weights), progress)
         yield KScores(k, height, separations.get(k, np.nan), stabilities.get(k, np.nan), *indices)

@@ -9,6 +9,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.numerics.blocks import extremes
+from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.fitting import LARGEST_VALUE, points_to_fit, revised
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.row_weights import row_weights
@@ -16,7 +17,6 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.adjust.editing import edited
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.earlier import Earlier
-from kmeans_core.run.model import measured
 from kmeans_core.run.new_data.changes import changes_of
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.identity import following
@@ -46,7 +46,7 @@ def kept_result(
         raise UserError(f"No row of {table.name} can be placed. {prepared.notes.texts[0]}.")
     if np.abs(extremes(prepared.points, progress)).max() > LARGEST_VALUE:
         raise UserError(f"{table.name} holds a number too large to measure. Correct or remove it.")
-    found = model.labeller.assign(measured(prepared.points, model.metric), progress)
+    found = model.labeller.assign(apply_metric(prepared.points, model.metric), progress)
     if later_edits := recipe.edits[len(earlier.recipe.edits) :]:
         model = edited(model, prepared, found.labels, later_edits, recipe.seed, progress)
     prepared, assignment = model.place(prepared, progress, found)

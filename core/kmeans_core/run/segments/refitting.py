@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, Points
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.stability import Refit
 from kmeans_core.methods.kmeans.fit import quick_fit
@@ -58,7 +58,7 @@ class _Edited:
     model: Model
     cluster_of_part: Ints
 
-    def assign(self, points: Points, progress: Progress = SILENT) -> Assignment:
+    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         """Every scored row has a cluster, so one in a part that is left out takes the nearest."""
         nearest = NearestCenter(self.model.centers).assign(points, progress)
         labels = self.cluster_of_part[_parts(self.model, points, progress)]
@@ -85,6 +85,6 @@ def _edited_alike(
     return _Edited(again, np.array(model.part_map.cluster_of_part)[twins])
 
 
-def _parts(model: Model, points: Points, progress: Progress) -> Ints:
+def _parts(model: Model, points: Floats, progress: Progress) -> Ints:
     prepared = Prepared(points, np.arange(len(points)), RowNotes(len(points)))
     return model.parts(prepared, model.labeller.assign(points, progress).labels, progress)

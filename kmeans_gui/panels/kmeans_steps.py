@@ -11,7 +11,7 @@ from PySide6.QtGui import QHideEvent
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.wording import listed, number
 from kmeans_core.insight.agreement import overlap
-from kmeans_core.methods.kmeans.plain_steps import Start, Step, plain_steps
+from kmeans_core.methods.kmeans.plain_steps import LloydStep, Start, plain_steps
 from kmeans_core.present.map_axes import Axis, Space
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -43,9 +43,9 @@ _STORY = {
 @dataclass(eq=False)
 class _Run:
     result: Result
-    steps: Iterator[Step]
+    steps: Iterator[LloydStep]
     axes: tuple[Axis, Axis]
-    step: Step | None = None
+    step: LloydStep | None = None
     trail: list[Floats] = field(default_factory=list)  # the centres' places, (k, 2) each
     costs: list[float] = field(default_factory=list)
 
@@ -99,12 +99,12 @@ class StepsPanel(Panel):
         self._starts_made += 1
         seed, axes = result.recipe.seed + self._starts_made, self.scatter.axes
 
-        def work(job: Job) -> tuple[_Run, Step]:
+        def work(job: Job) -> tuple[_Run, LloydStep]:
             space = Space.of(result)
             steps = _steps_in_map_colors(result, start, seed, job)
             return _Run(result, steps, axes or _axes_with_centers(space, view)), next(steps)
 
-        def started(answer: tuple[_Run, Step]) -> None:
+        def started(answer: tuple[_Run, LloydStep]) -> None:
             for old in self.runs:
                 old.steps = iter(())  # frees its copy of the rows
             self.runs = [*(run for run in self.runs[1 - RUNS_KEPT :] if run.costs), answer[0]]
@@ -134,7 +134,7 @@ class StepsPanel(Panel):
         else:
             self.ask("step", lambda _: next(run.steps), self._show)
 
-    def _show(self, step: Step) -> None:
+    def _show(self, step: LloydStep) -> None:
         run = self.runs[-1]
         run.step, result = step, run.result
         places = np.column_stack([axis.place(step.centers) for axis in run.axes if axis.place])
@@ -178,7 +178,7 @@ class StepsPanel(Panel):
             self.distances.setText(f"Row {rows[0] + 1:,} is {listed(nearest, 20)}.")
 
 
-def _steps_in_map_colors(result: Result, start: Start, seed: int, job: Job) -> Iterator[Step]:
+def _steps_in_map_colors(result: Result, start: Start, seed: int, job: Job) -> Iterator[LloydStep]:
     """The run, with each centre numbered as the map's cluster that it will come to resemble."""
     points, k = result.prepared.points, result.k
     labels = result.assignment.labels

@@ -105,7 +105,7 @@ class MapPanel(Panel):
         drawn_for, drawn = self._drawn_for, self.scatter.axes
         # Until a new fit has its first frame, the rows keep their colours.
         labels = frame if frame is not None else result.labels if result else None
-        outlined = bool(result and result.recipe.algorithm.learns_shapes and frame is None)
+        outlined = bool(result and result.recipe.algorithm.draws_ellipses and frame is None)
         if result and result.prepared is space.prepared:
             # The view that suits the last result also stays while the next is being fitted.
             if self._of_result is None or self._of_result[0] is not result.assignment:

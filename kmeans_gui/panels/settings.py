@@ -90,8 +90,8 @@ class SettingsPanel(QFrame):
             box.show_key(getattr(recipe, name))
             box.setToolTip(text.tip(SETTINGS[name].tip(box.key), reason(name)))
         distance = self.choices["distance"]
-        distance.setEnabled(not recipe.algorithm.learns_shapes)
-        if recipe.algorithm.learns_shapes:
+        distance.setEnabled(recipe.algorithm.uses_distance)
+        if not recipe.algorithm.uses_distance:
             distance.setToolTip(text.tip("A mixture learns each cluster's shape itself."))
         limits = (*USUAL_LIMITS, recipe.size_limit)
         self.sizes.offer({limit: SETTINGS["size_limit"].words(limit) for limit in limits})

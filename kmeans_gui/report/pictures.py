@@ -27,7 +27,7 @@ def place_dots(report: Report) -> MapPicture | None:
     """The part of the map that passes over all rows, so do it on a worker."""
     for plot in (picture.plot for picture in report.pictures):
         if isinstance(plot, MapPlot):
-            outlined = plot.result.recipe.algorithm.learns_shapes
+            outlined = plot.result.recipe.algorithm.draws_ellipses
             return map_picture(
                 plot.axes, plot.result.labels, outlined=outlined, names=plot.result.names
             )

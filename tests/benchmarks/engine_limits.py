@@ -8,9 +8,15 @@ import numpy as np
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import SILENT
 from kmeans_core.methods.kmeans.fit import kmeans
-from kmeans_core.methods.kmeans.lloyd import Rows
+from kmeans_core.methods.kmeans.lloyd import LiftedPoints
 from kmeans_core.methods.kmeans.nearest import squared_distances
-from kmeans_core.numerics.blocks import Reals, lift_centers, map_blocks, product, totals
+from kmeans_core.numerics.blocks import (
+    Reals,
+    lift_centers,
+    map_blocks,
+    panel_product,
+    weighted_sums,
+)
 from tests.benchmarks.engine import TEN_STARTS
 from tests.benchmarks.harness import best_of, print_header, print_row, ratio, seconds
 from tests.benchmarks.kmeans_peers import OURS, SKLEARN, TABLES, cost_of, fitter, measure
@@ -22,14 +28,14 @@ def bare_passes(points: Floats, runs: int, k: int, passes: int) -> None:
     A pass is a float32 product, a minimum, a comparison and the sums. The copy to float32 comes
     before the passes, and the float64 cost after them.
     """
-    rows = Rows(points, SILENT)
+    rows = LiftedPoints(points, SILENT)
     centers = lift_centers(points[: runs * k] - rows.origin, np.float32)
 
     def one_pass(block: slice) -> Reals:
         lifted = rows.lifted_block(block)
-        squares = product(centers, lifted).reshape(runs, k, -1)
+        squares = panel_product(centers, lifted).reshape(runs, k, -1)
         np.equal(squares, squares.min(axis=1, keepdims=True), out=squares)
-        return totals(squares.reshape(runs * k, -1), lifted)
+        return weighted_sums(squares.reshape(runs * k, -1), lifted)
 
     for _ in range(passes):
         map_blocks(one_pass, len(points), max(runs * k, points.shape[1]), SILENT)

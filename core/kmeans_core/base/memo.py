@@ -9,7 +9,7 @@ from kmeans_core.base.progress import Progress
 Slow = TypeVar("Slow", bound=Callable[..., Any])
 
 
-def kept(method: Slow) -> Slow:
+def memoize(method: Slow) -> Slow:
     """Works a method out once for each instance and set of arguments; a `Progress` does not count.
 
     It also suits a function whose first argument is an object: the answers live as long as that.

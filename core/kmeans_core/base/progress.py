@@ -43,15 +43,15 @@ class Progress:
 SILENT = Progress()
 
 
-def awaited(work: Callable[[], Answer], progress: Progress) -> Answer:
+def run_cancellable(work: Callable[[], Answer], progress: Progress) -> Answer:
     """For a library call that cannot be interrupted: on Cancel it is left to finish alone."""
-    future = started(work)
+    future = run_in_background(work)
     while not wait([future], timeout=0.02).done:
         progress.check()
     return future.result()
 
 
-def started(work: Callable[[], Answer]) -> Future[Answer]:
+def run_in_background(work: Callable[[], Answer]) -> Future[Answer]:
     """`work` on a thread of its own, which does not keep the program from ending."""
     future: Future[Answer] = Future()
 

@@ -8,7 +8,7 @@ _POWERS = 10.0 ** np.arange(23)  # all that a double holds exactly
 _BLOCK = 1 << 15  # values that stay in the cache
 
 
-def to_figures(values: Floats, figures: int) -> Floats:
+def round_significant(values: Floats, figures: int) -> Floats:
     """Digits before the decimal point are all kept, and so are values too small to round."""
     rounded = np.empty(len(values))
     for block in slices(len(values), _BLOCK):

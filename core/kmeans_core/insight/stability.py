@@ -14,11 +14,11 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.coreset import coreset
 from kmeans_core.methods.kmeans.fit import NearestCenter, quick_fit
-from kmeans_core.methods.kmeans.lloyd import Rows
-from kmeans_core.methods.kmeans.search.descend import by_means
+from kmeans_core.methods.kmeans.lloyd import LiftedPoints
+from kmeans_core.methods.kmeans.search.descend import run_lloyd
 from kmeans_core.methods.kmeans.search.genetic import Effort, search
 from kmeans_core.methods.kmeans.search.sample import SearchSample
-from kmeans_core.methods.kmeans.search.starts import plus_plus
+from kmeans_core.methods.kmeans.search.starts import kmeans_plus_plus
 from kmeans_core.methods.labeller import Assigner
 from kmeans_core.numerics.blocks import blocks
 from kmeans_core.numerics.contingency import cross_table, jaccard
@@ -99,7 +99,9 @@ class _Bootstrap:
         self._axes = main_axes(points[rows[sample_rows(len(rows), SAMPLE, seed)]], progress)
         parts = blocks(len(rows), points.shape[1], progress)  # a wide table is never copied whole
         self._points = np.vstack([self.projected(points[rows[part]]) for part in parts])
-        self._pool = SearchSample.whole(Rows(self._points, progress), self._weights, progress)
+        self._pool = SearchSample.whole(
+            LiftedPoints(self._points, progress), self._weights, progress
+        )
         self._seed, self._progress = seed, progress
 
     def projected(self, points: Floats) -> Floats:
@@ -115,10 +117,10 @@ class _Bootstrap:
         few = SearchSample.of(pool.table, rows, weights * self._weights[rows], progress)
         rng = np.random.default_rng(self._seed)
         *_, (starts, _) = search(few, k, Effort(at_once=4, patience=k, most=3 * k), rng, progress)
-        few, fresh = plus_plus(few, _FRESH_STARTS, k, rng, progress)
-        starts = np.concatenate([starts, by_means(few, fresh, 1e-3, progress)[0] + few.origin])
+        few, fresh = kmeans_plus_plus(few, _FRESH_STARTS, k, rng, progress)
+        starts = np.concatenate([starts, run_lloyd(few, fresh, 1e-3, progress)[0] + few.origin])
         starts = starts if known is None else np.concatenate([[known], starts])
-        centers, costs = by_means(pool, starts - pool.origin, _SETTLED / len(pool), progress)
+        centers, costs = run_lloyd(pool, starts - pool.origin, _SETTLED / len(pool), progress)
         return centers[costs.argsort()] + pool.origin
 
     def refits(self, optima: Floats) -> Iterator[Assigner]:
@@ -134,7 +136,7 @@ class _Bootstrap:
             weights, drawn = self._weights * times, np.flatnonzero(times)
             draw = SearchSample.of(pool.table, drawn, weights[drawn], self._progress)
             nearest = starts[np.argsort(costs @ weights)[:_STARTS_A_DRAW]]
-            centers, ends = by_means(draw, nearest, _SETTLED / len(pool), self._progress)
+            centers, ends = run_lloyd(draw, nearest, _SETTLED / len(pool), self._progress)
             yield NearestCenter(centers[ends.argmin()] + pool.origin)
 
     def _searched(self, times: Ints, k: int, seed: int) -> NearestCenter:

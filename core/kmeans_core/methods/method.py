@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.dendrogram import Dendrogram
 from kmeans_core.methods.k_scores import Suggestion
@@ -31,19 +31,28 @@ class Method(ABC):
     k_papers: ClassVar[tuple[str, ...]] = ()  # that `k_criterion` cites
     labeller: ClassVar[type[Labeller]]  # what a fit leaves, which also owns the saved record
 
-    # A row joins its nearest centre, so the model can be written as SQL and take size limits.
+    # A row gets the label of its nearest centre. SQL and size limits need this.
     by_nearest_center: ClassVar[bool] = False
-    # It seeks a low sum of squared distances, so its centres describe its clusters well.
+    # It minimises the sum of squared distances to the centres, so its clusters tend to be round.
     lowers_cost: ClassVar[bool] = False
-    # Each cluster has a shape of its own, so distances and column weights have no effect.
-    learns_shapes: ClassVar[bool] = False
-    # It settles the number of clusters itself, and k is only the most that it may use.
-    k_is_ceiling: ClassVar[bool] = False
-    # Its labeller holds rows of the table, so a model file would give them away.
-    keeps_rows: ClassVar[bool] = False
-    builds_tree: ClassVar[bool] = False  # and gives it through `dendrogram`
+    # The recipe's choice of distance applies. If not, the method always gets the plain points.
+    uses_distance: ClassVar[bool] = True
+    # Giving a column more weight changes the clusters.
+    uses_column_weights: ClassVar[bool] = True
+    # `fit` accepts a weight for each row, such as a survey weight.
     takes_row_weights: ClassVar[bool] = False
-    curve_is_cost: ClassVar[bool] = True  # and otherwise a score with no natural zero
+    # It chooses the number of clusters itself, and k is only the most that it may use.
+    k_is_ceiling: ClassVar[bool] = False
+    # `curve` gives the sum of squared distances. If not, it gives the BIC.
+    curve_is_cost: ClassVar[bool] = True
+    # `dendrogram` gives a tree.
+    builds_tree: ClassVar[bool] = False
+    # The map outlines each cluster with an ellipse.
+    draws_ellipses: ClassVar[bool] = False
+    # Its labeller holds rows of the table, so it gets no model file, which would reveal them.
+    stores_rows: ClassVar[bool] = False
+    # Its labeller holds a covariance for each cluster, which can reveal a rare category's rows.
+    stores_covariances: ClassVar[bool] = False
 
     def __init__(self, points: Floats, seed: int, weights: Floats | None = None) -> None:
         self.points, self.seed, self.weights = points, seed, weights
@@ -64,6 +73,6 @@ class Method(ABC):
         """The top of its tree. None if it builds none, or if all points are the same."""
         return None
 
-    @kept
+    @memoize
     def engine(self, progress: Progress) -> KMeansEngine:
         return KMeansEngine(self.unweighted, self.seed, progress)

@@ -41,7 +41,7 @@ def map_blocks(
         return parallel_map(checked, slices(n_rows, size))
 
 
-def added(parts: list[Any]) -> list[Any]:
+def sum_block_results(parts: list[Any]) -> list[Any]:
     """The blocks' answers, which are tuples, summed place by place."""
     return [reduce(np.add, place) for place in zip(*parts, strict=True)]
 
@@ -56,7 +56,7 @@ def block_of(points: Reals, rows: slice | Ints) -> NDArray[Any]:
     return np.ascontiguousarray(points[rows].T)
 
 
-def extremes(points: Floats, progress: Progress) -> tuple[Floats, Floats]:
+def column_ranges(points: Floats, progress: Progress) -> tuple[Floats, Floats]:
     """The lowest and the highest value of each column."""
 
     def measure(rows: slice) -> tuple[Floats, Floats]:
@@ -72,7 +72,7 @@ def row_numbers(rows: slice | Ints, places: Ints) -> Ints:
     return places + rows.start if isinstance(rows, slice) else rows[places]
 
 
-def middle_of(points: Floats) -> Floats:
+def approximate_median(points: Floats) -> Floats:
     """A point amid most rows. Measured from it, neither offsets nor outliers cost precision."""
     sample = np.sort(points[sample_rows(len(points), 63)], axis=0)
     return sample[len(sample) // 2]
@@ -97,7 +97,7 @@ def lift_centers(centers: Reals, dtype: DTypeLike) -> Reals:
     return lifted
 
 
-def product(small: Reals, block: Reals) -> Reals:
+def panel_product(small: Reals, block: Reals) -> Reals:
     """`small @ block`, in narrow panels, which is up to three times as fast."""
     width = _panel_width(small.size, block.shape[1])
     if not width:
@@ -109,7 +109,7 @@ def product(small: Reals, block: Reals) -> Reals:
     return out
 
 
-def totals(shares: Reals, block: Reals) -> Reals:
+def weighted_sums(shares: Reals, block: Reals) -> Reals:
     """`shares @ block.T`: for each line of `shares`, the sum of the rows in those shares."""
     cells, n_rows = len(shares) * len(block), block.shape[1]
     width = _panel_width(cells, n_rows)
@@ -122,17 +122,17 @@ def totals(shares: Reals, block: Reals) -> Reals:
     return (left @ right.transpose(0, 2, 1)).sum(axis=0) + left_rest @ right_rest.T
 
 
-def members(labels: Ints, k: int, dtype: DTypeLike = np.float64) -> Reals:
+def one_hot(labels: Ints, k: int, dtype: DTypeLike = np.float64) -> Reals:
     """Shape (..., k, rows): 1 where the row is in the cluster, and otherwise 0."""
     return (labels[..., None, :] == np.arange(k, dtype=labels.dtype)[:, None]).astype(dtype)
 
 
 def residuals(block: Floats, centers: Floats, labels: Ints, shares: Reals | None = None) -> Floats:
-    """Each row minus its centre, shape (d, rows). `shares` are the labels' `members`, if known."""
+    """Each row minus its centre, shape (d, rows). `shares` are the labels' `one_hot`, if known."""
     k, d = centers.shape
     if k < min(2 * d, 32):  # a product with ones and zeros is exact, and here beats looking up
-        shares = members(labels, k) if shares is None else shares
-        own = product(np.ascontiguousarray(centers.T), shares)
+        shares = one_hot(labels, k) if shares is None else shares
+        own = panel_product(np.ascontiguousarray(centers.T), shares)
     else:
         own = centers.T.take(labels, axis=1)
     return np.subtract(block, own, out=own)

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.base.progress import SILENT, Progress, awaited
+from kmeans_core.base.progress import SILENT, Progress, run_cancellable
 from kmeans_core.base.threads import one_blas_thread
-from kmeans_core.numerics.blocks import blocks, extremes, map_blocks
+from kmeans_core.numerics.blocks import blocks, column_ranges, map_blocks
 
 # A direction with under a thousandth of a column's spread holds only the rounding of a column that
 # repeats others. Stretched to full size, it would add a column of noise.
@@ -19,7 +19,7 @@ def covariance(points: Floats, progress: Progress = SILENT) -> Floats:
     n, d = points.shape
     sums = map_blocks(lambda rows: points[rows].sum(axis=0), n, d, progress)
     # Clipped, or the rounding of its mean would give a constant column a variance.
-    mean = (np.sum(sums, axis=0) / n).clip(*extremes(points, progress))
+    mean = (np.sum(sums, axis=0) / n).clip(*column_ranges(points, progress))
     total = np.zeros((d, d))
     for rows in blocks(n, d, progress):
         centered = points[rows] - mean
@@ -48,11 +48,11 @@ def column_scales(points: Floats) -> Floats:
     return np.where((np.ptp(points, axis=0) > 0) & (deviations > 0), deviations, 1)
 
 
-def standardized(points: Floats) -> Floats:
+def z_scores(points: Floats) -> Floats:
     return (points - points.mean(axis=0)) / column_scales(points)
 
 
-def flattest_view(decorrelated: Floats) -> Floats:
+def least_kurtosis_projection(decorrelated: Floats) -> Floats:
     """The rows along the direction of least kurtosis, which runs across parallel stripes.
 
     This is projection pursuit by kurtosis (Peña and Prieto 2001).
@@ -71,13 +71,13 @@ def decorrelating_matrix(points: Floats, progress: Progress = SILENT) -> Floats:
     in which a column varies.
     """
     if points.shape[1] > max(len(points), _FEW_COLUMNS):
-        return awaited(partial(_whitening_by_rows, points), progress)
-    return awaited(partial(whitening, covariance(points, progress)), progress)
+        return run_cancellable(partial(_whitening_by_rows, points), progress)
+    return run_cancellable(partial(whitening, covariance(points, progress)), progress)
 
 
 def _whitening_by_rows(points: Floats) -> Floats:
     """The same from the rows' own products, whose memory is linear in the columns."""
-    scores = standardized(points) / np.sqrt(len(points))
+    scores = z_scores(points) / np.sqrt(len(points))
     variances, directions = np.linalg.eigh(scores @ scores.T)
     kept = np.flatnonzero(variances > _LEAST_VARIANCE)[::-1]
     if not len(kept):

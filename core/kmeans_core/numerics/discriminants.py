@@ -34,7 +34,7 @@ def discriminants(points: Floats, labels: Ints) -> Projection:
     return Projection(mean, axes * np.where(axes.sum(axis=0) < 0, -1, 1), shares)
 
 
-def share_told_apart(places: Floats, labels: Ints) -> float:
+def nearest_center_accuracy(places: Floats, labels: Ints) -> float:
     """The share of the rows that lie nearest to their own cluster's middle, in any units."""
     places = (places - places.mean(axis=0)) / np.maximum(places.std(axis=0), 1e-300)
     centers, own = _centers(places, labels)

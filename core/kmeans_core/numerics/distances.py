@@ -7,7 +7,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
-from kmeans_core.numerics.blocks import blocks, lift_centers, lift_rows, middle_of
+from kmeans_core.numerics.blocks import approximate_median, blocks, lift_centers, lift_rows
 
 
 def distinct_rows(points: Floats) -> Floats:
@@ -24,7 +24,7 @@ def distances(points: Floats, others: Floats) -> Floats:
 
 def distances_to(others: Floats) -> Callable[[Floats], Floats]:
     """`distances` with the work on `others` done once, for many blocks of points."""
-    middle = middle_of(others)  # measuring from here keeps the squares precise
+    middle = approximate_median(others)  # measuring from here keeps the squares precise
     lifted = lift_rows(others.T, middle, np.float64)
 
     def measure(points: Floats) -> Floats:

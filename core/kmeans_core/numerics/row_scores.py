@@ -6,7 +6,13 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.numerics.blocks import block_of, lift_centers, lift_rows, map_blocks, middle_of
+from kmeans_core.numerics.blocks import (
+    approximate_median,
+    block_of,
+    lift_centers,
+    lift_rows,
+    map_blocks,
+)
 
 # Rows times reference rows: about a second of work, and exact up to 20,000 rows.
 _MOST_PAIRS = 400_000_000
@@ -35,7 +41,7 @@ def row_scores(
     quota = max(_FEWEST_REFERENCES, _MOST_PAIRS // (n * len(clusters) * max(1, width // 64)))
     quota = n if n * n <= _MOST_PAIRS else quota
     found = [_references(points, labels == c, weights, quota, seed, progress) for c in clusters]
-    origin = middle_of(points)
+    origin = approximate_median(points)
     dtype = np.float64 if quota == n else np.float32
     lifted = lift_centers(np.vstack([rows for rows, _ in found]) - origin, dtype)
     shares = np.zeros((len(clusters), len(lifted)), dtype)

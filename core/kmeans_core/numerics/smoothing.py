@@ -10,14 +10,14 @@ _FAR = 3  # spans of a column's middle 90%, which for a normal column is 11 devi
 _MOST_STRAYS = 0.01  # of the rows; more are a group
 
 
-def smoothed(sample: Floats, seed: int, progress: Progress) -> tuple[Ints, Floats]:
+def smooth_sample(sample: Floats, seed: int, progress: Progress) -> tuple[Ints, Floats]:
     """The places of the rows that are no strays, and those rows without steps or categories."""
-    smooth = unrounded(_categories_as_ranks(sample), seed, progress)
-    kept = without_strays(smooth)
+    smooth = jitter(_categories_as_ranks(sample), seed, progress)
+    kept = inlier_rows(smooth)
     return kept, main_directions(smooth[kept], progress)
 
 
-def without_strays(sample: Floats) -> Ints:
+def inlier_rows(sample: Floats) -> Ints:
     """The places of all rows but the few that lie far outside some column's usual values."""
     low, high = np.quantile(sample, [0.05, 0.95], axis=0)
     reach = np.where(high > low, _FAR * (high - low), np.inf)
@@ -56,7 +56,7 @@ def _categories_as_ranks(sample: Floats) -> Floats:
     return np.column_stack([ranked(part) if part.shape[1] > 1 else part for part in parts])
 
 
-def unrounded(points: Floats, seed: int, progress: Progress) -> Floats:
+def jitter(points: Floats, seed: int, progress: Progress) -> Floats:
     """Jitters each value towards its neighbours, so that counts and ratings leave no gaps.
 
     A gap much wider than those beside it is real, and stays. Measurements hardly move.

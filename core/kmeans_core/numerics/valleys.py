@@ -3,7 +3,7 @@
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.numerics.blocks import members
+from kmeans_core.numerics.blocks import one_hot
 from kmeans_core.numerics.distances import distances
 
 # The rows about midway between two centres, as a share of those at the thinner centre.
@@ -19,7 +19,7 @@ def border_shares(points: Floats, weights: Floats, labels: Ints, centers: Floats
     squares, apart = distances(points, centers) ** 2, distances(centers, centers)[labels] ** 2
     own = squares[rows, labels][:, None]
     along = (own - squares + apart) / np.where(apart > 0, 2 * apart, 1)
-    counts = (members(labels, k) * weights) @ (np.abs(along - _PLACES) < 0.15)
+    counts = (one_hot(labels, k) * weights) @ (np.abs(along - _PLACES) < 0.15)
     # One row is added, so that 0 of 1 is no valley.
     counts += counts[::-1].transpose(0, 2, 1) + weights.mean()
     shares = counts[1:-1].min(axis=0) / counts[[0, -1]].min(axis=0)

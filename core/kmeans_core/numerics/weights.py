@@ -21,7 +21,7 @@ def mean_and_deviation(values: Floats, weights: Floats | None) -> tuple[float, f
     return mean, float(np.average((values - mean) ** 2, weights=weights)) ** 0.5
 
 
-def rows_stood_for(n_rows: int, weights: Floats | None) -> int:
+def effective_row_count(n_rows: int, weights: Floats | None) -> int:
     """The number of ranks that `quantiles` counts."""
     return int(weights.sum()) if weights is not None and _are_whole(weights) else n_rows
 
@@ -48,7 +48,7 @@ def _at_and_after(values: Floats, rank: int) -> tuple[float, float]:
     return parted[rank], parted[min(rank + 1, len(values) - 1) :].min()
 
 
-def stand_ins(weights: Floats, size: int) -> Ints:
+def resample_by_weight(weights: Floats, size: int) -> Ints:
     """Row numbers, each repeated in proportion to its weight, for work that takes no weights.
 
     Small whole weights are repeated exactly. Others are drawn to `size` rows by systematic
@@ -62,7 +62,7 @@ def stand_ins(weights: Floats, size: int) -> Ints:
 
 def unweighted(rows: np.ndarray, weights: Floats | None) -> np.ndarray:
     """Rows, or a value for each, that stand for the weighted ones when each counts once."""
-    return rows if weights is None else rows[stand_ins(weights, len(weights))]
+    return rows if weights is None else rows[resample_by_weight(weights, len(weights))]
 
 
 def _are_whole(weights: Floats) -> bool:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.numerics.weights import mean_and_deviation, quantiles, rows_stood_for
+from kmeans_core.numerics.weights import effective_row_count, mean_and_deviation, quantiles
 
 _IQR_OF_NORMAL = 1.349  # in standard deviations
 _TAIL = 0.02  # the share of the rows that "clipped" pulls in at each end
@@ -45,7 +45,7 @@ def measure_scaling(values: Floats, weights: Floats | None, scale: str) -> Scali
 def _clipped(values: Floats, weights: Floats | None) -> Scaling:
     """Winsorising, then scaling by the range (Milligan and Cooper 1988; Steinley 2004)."""
     # A whole number of rows, or a limit would lie part of the way out to a small table's wild cell.
-    n_rows = rows_stood_for(len(values), weights)
+    n_rows = effective_row_count(len(values), weights)
     steps = n_rows - 1
     tail = math.ceil(_TAIL * steps) / steps if n_rows >= _LEAST_ROWS_TO_CLIP else 0.0
     low, high = quantiles(values, [tail, 1 - tail], weights).tolist()

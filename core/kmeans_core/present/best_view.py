@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask, sample_rows
-from kmeans_core.numerics.discriminants import share_told_apart
+from kmeans_core.numerics.discriminants import nearest_center_accuracy
 
 Key = TypeVar("Key", bound=Hashable)
 Range = tuple[float, float]
@@ -53,7 +53,7 @@ def are_usual(points: Floats) -> Mask:
 def best_columns(columns: Mapping[str, Floats], labels: Ints) -> dict[tuple[str, str], Floats]:
     """Pairs of the columns that part the clusters best by themselves, with the rows' places."""
     alone = {
-        name: share_told_apart(values[:, None], labels)
+        name: nearest_center_accuracy(values[:, None], labels)
         for name, values in columns.items()
         if len(np.unique(values)) >= _FEWEST_VALUES
     }
@@ -66,7 +66,9 @@ def best_columns(columns: Mapping[str, Floats], labels: Ints) -> dict[tuple[str,
 
 def plainest_good_view(kinds: list[dict[Key, Floats]], labels: Ints) -> Key:
     """`kinds` run from the easiest to read to the hardest. Each holds views of the same rows."""
-    scores = [{key: share_told_apart(xy, labels) for key, xy in kind.items()} for kind in kinds]
+    scores = [
+        {key: nearest_center_accuracy(xy, labels) for key, xy in kind.items()} for kind in kinds
+    ]
     winners = [max(kind.items(), key=lambda entry: entry[1]) for kind in scores if kind]
     best = max(score for _, score in winners)
     return next(key for key, score in winners if score >= best - _AS_GOOD)

@@ -230,7 +230,7 @@ class Recipe:
 
     @property
     def distance_in_effect(self) -> str:
-        return "plain" if self.algorithm.learns_shapes else self.distance
+        return self.distance if self.algorithm.uses_distance else "plain"
 
     @property
     def advanced_choices(self) -> list[str]:
@@ -242,8 +242,8 @@ class Recipe:
     @property
     def why_no_weights(self) -> str | None:
         """The reason that column weights have no effect, if they have none."""
-        if self.algorithm.learns_shapes:
-            return "A mixture measures each column by its spread inside the clusters."
+        if not self.algorithm.uses_column_weights:
+            return "This method measures each column by its spread inside the clusters."
         if self.distance != "plain":
             return f"The {self.distance} distance sets the columns' weights itself."
         return None

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.checks.clusters import check_clusters, without_repeats
@@ -150,7 +150,7 @@ class Clusterer:
     def curve(self, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:
         return self.method.curve(self.recipe.k_max, progress)
 
-    @kept
+    @memoize
     def verdict(self, progress: Progress = SILENT) -> Verdict:
         k_max, seed = self.recipe.k_max, self.recipe.seed
         decorrelate = self.recipe.distance_in_effect != "plain"
@@ -158,14 +158,14 @@ class Clusterer:
             self.preparation, self.prepared, k_max, seed, progress, decorrelate=decorrelate
         )
 
-    @kept
+    @memoize
     def stability_by_k(self, progress: Progress = SILENT) -> dict[int, float]:
         """Empty for a method other than k-means, whose refits would take too long."""
         if not self.method.by_nearest_center:
             return {}
         return stability_by_k(self.method.unweighted, self.recipe.k_max, self.recipe.seed, progress)
 
-    @kept
+    @memoize
     def suggestion(self, progress: Progress = SILENT) -> Suggestion:
         recipe, start = self.recipe, self._decorrelation
         if recipe.distance == "learned" and start is not None and self.method.lowers_cost:
@@ -174,7 +174,7 @@ class Clusterer:
             return suggest_k(self._unweighted, recipe.k_max, recipe.seed, progress, adapted=True)
         return self.method.suggest(recipe.k_max, progress)
 
-    @kept
+    @memoize
     def _checks(self, progress: Progress) -> tuple[Notice, ...]:
         set_up = (self.recipe, self.preparation, self.prepared)
         working = self._working

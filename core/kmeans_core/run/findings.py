@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
@@ -19,7 +19,7 @@ from kmeans_core.insight.rules.explain import Explanation, Feature, explain
 from kmeans_core.insight.stability import Stability, stability
 from kmeans_core.insight.verdict.better_method import suggest_remedy
 from kmeans_core.insight.verdict.structure import CLEAR, Verdict
-from kmeans_core.methods.kmeans.learned_distance import reliance
+from kmeans_core.methods.kmeans.learned_distance import column_importance
 from kmeans_core.numerics.silhouette import Silhouette, silhouette
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.columns import is_mark
@@ -42,7 +42,7 @@ class Findings:
         self.result = result
         self._clusterer = clusterer
 
-    @kept
+    @memoize
     def clusterer(self, progress: Progress = SILENT) -> Clusterer:
         """For all that does not depend on k. A result that came from a file needs a new one."""
         return self._clusterer or Clusterer(self.result.source, self.result.recipe, progress)
@@ -59,7 +59,7 @@ class Findings:
         text = f"{verdict.text} They are clearest at {best} clusters, not at {self.result.k}."
         return replace(verdict, text=text, short=f"clear groups at {best}")
 
-    @kept
+    @memoize
     def remedy(self, progress: Progress = SILENT) -> Notice | None:
         """Another distance or method that would suit these rows clearly better, if one does."""
         result, recipe = self.result, self.result.recipe
@@ -69,7 +69,7 @@ class Findings:
         points, labels = result.prepared.points, result.assignment.labels
         return suggest_remedy(points, labels, recipe.seed, progress, result.prepared.gaps)
 
-    @kept
+    @memoize
     def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:
         """The columns that were clustered on, the most distinguishing first."""
         result = self.result
@@ -78,7 +78,7 @@ class Findings:
             result.profiles or used_profiles(result.table, preparation, result.groups, progress)
         )
 
-    @kept
+    @memoize
     def other_profiles(self, progress: Progress = SILENT) -> list[Profile]:
         """The columns that had no say in the clusters, the most distinguishing first."""
         result = self.result
@@ -98,7 +98,7 @@ class Findings:
         others = [column for column in result.table.columns if column.name not in used]
         return _ranked([found for found in parallel_map(describe, others) if found])
 
-    @kept
+    @memoize
     def with_quartiles(self, progress: Progress = SILENT) -> tuple[list[Profile], list[Profile]]:
         """The used and the other profiles, with medians and quartiles."""
         members, weights = self.result.groups.members(), self.result.groups.weights
@@ -112,7 +112,7 @@ class Findings:
         used, others = self.used_profiles(progress), self.other_profiles(progress)
         return parallel_map(complete, used), parallel_map(complete, others)
 
-    @kept
+    @memoize
     def centers_in_own_units(self, progress: Progress = SILENT) -> dict[str, Floats]:
         """The centres with scaling and transform undone, then the same for all rows."""
         result, centers = self.result, {}
@@ -125,21 +125,21 @@ class Findings:
                 centers[step.name] = step.in_own_units(means)
         return centers
 
-    @kept
+    @memoize
     def drivers(self, progress: Progress = SILENT) -> dict[str, float]:
         """Each used column's share in what separates the clusters."""
         result = self.result
         points = unweighted(result.prepared.points, result.prepared.weights)
-        shares = reliance(points, result.model.metric, result.unweighted[1], progress)
+        shares = column_importance(points, result.model.metric, result.unweighted[1], progress)
         return drivers(shares, result.model.preparation.spans)
 
-    @kept
+    @memoize
     def silhouette(self, progress: Progress = SILENT) -> Silhouette:
         points, labels, spread = self._without_empty_clusters()
         found = silhouette(points, labels, self.result.recipe.seed, progress)
         return replace(found, per_cluster=spread(found.per_cluster))
 
-    @kept
+    @memoize
     def stability(self, progress: Progress = SILENT) -> Stability:
         (points, labels, spread), seed = self._without_empty_clusters(), self.result.recipe.seed
         found = stability(points, labels, seed, progress, refitter(self.result, progress))
@@ -156,7 +156,7 @@ class Findings:
 
         return points, labels if filled.all() else places[labels], spread
 
-    @kept
+    @memoize
     def explanation(self, progress: Progress = SILENT) -> Explanation:
         result = self.result
         columns = [result.table.column(name) for name in result.model.preparation.spans]

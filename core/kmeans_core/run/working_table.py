@@ -7,7 +7,7 @@ steps name are read in the recipe's way before the steps run.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
@@ -26,7 +26,7 @@ class _Last:
     restored: tuple[Working, Working] | None = None  # as shaped, and with the source's styles
 
 
-@kept
+@memoize
 def _last(source: Table) -> _Last:
     return _Last()
 

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.shape.causes import no_rows_left, unknown_values
@@ -33,7 +33,7 @@ class _Memory:
     recent: tuple[tuple[Step, ...], ...] = ()
 
 
-@kept
+@memoize
 def _memory_of(source: Table) -> _Memory:
     return _Memory({(): _start(source.columns)})
 

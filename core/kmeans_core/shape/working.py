@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kmeans_core.base.arrays import Ints, Mask
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.shape.learned import GroupScales, Period, Shaping
 from kmeans_core.shape.steps import Step
@@ -50,7 +50,7 @@ class FileSummary:
     scales: tuple[GroupScales, ...]
 
 
-@kept
+@memoize
 def saved_summaries(sample: Table) -> dict[tuple[Step, ...], FileSummary]:
     """Opening a project adds those that came with it. They spare reading the file again."""
     return {}

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.rounding import to_figures
+from kmeans_core.base.rounding import round_significant
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.methods.labeller import Assignment
 from kmeans_core.prepare.preparation import Prepared
@@ -44,7 +44,7 @@ def added_columns(
         rounded = np.empty(len(values))
 
         def round_off(rows: slice) -> None:
-            rounded[rows] = to_figures(shown_as(values[rows]), _FIGURES)
+            rounded[rows] = round_significant(shown_as(values[rows]), _FIGURES)
 
         parallel_map(round_off, windows(len(values)))
         every = prepared.for_all_rows(rounded, np.nan)

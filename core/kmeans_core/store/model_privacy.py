@@ -108,7 +108,7 @@ def _refuse_typed_values(result: Result, saved: SavedModel) -> None:
 
 def _model_to_share(result: Result) -> Model:
     model = result.named_model
-    if result.recipe.algorithm.keeps_rows:
+    if result.recipe.algorithm.stores_rows:
         raise UserError(
             f"A {result.recipe.algorithm.title} model labels new rows by comparing them with rows "
             f"of your table, so its file would give those away. Use another method, "
@@ -226,15 +226,15 @@ def _refuse_rare_steps(result: Result, step: Step) -> None:
 
 def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
     """The covariance of a level with the other columns is the mean of that level's rows."""
-    if not result.recipe.algorithm.learns_shapes and result.model.metric is None:
+    if not result.recipe.algorithm.stores_covariances and result.model.metric is None:
         return
     cells = step.slots(result.table.column(step.name))[result.prepared.rows]
-    if result.recipe.algorithm.learns_shapes:
+    if result.recipe.algorithm.stores_covariances:
         cells = cells * result.k + result.assignment.labels
     counts = np.bincount(cells[cells >= 0])  # a gap has no level
     fewest = int(counts[counts > 0].min())
     if fewest < FEWEST_ROWS:
-        where = " of a cluster" if result.recipe.algorithm.learns_shapes else ""
+        where = " of a cluster" if result.recipe.algorithm.stores_covariances else ""
         raise _column_refusal(
             result,
             step,

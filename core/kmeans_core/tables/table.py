@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
@@ -66,7 +66,7 @@ class Column:
         return self.parse()
 
     @property
-    @kept
+    @memoize
     def missing(self) -> int:
         if self.kind == "text":
             return count_without_level(self.cells, self.style)
@@ -113,14 +113,14 @@ class Column:
                 found.append(rows.start + gaps[is_stray(piece.take(from_numpy(gaps)), self.style)])
         return np.concatenate(found)
 
-    @kept
+    @memoize
     def categories(self) -> tuple[Ints, tuple[str, ...]]:
         """Each row's place among the levels (-1 for missing), and the levels in order."""
         codes, levels = self.levels()
         parts = (levels[rows].to_pylist() for rows in windows(len(levels)))
         return codes, tuple(level for part in parts for level in part)
 
-    @kept
+    @memoize
     def levels(self) -> tuple[Ints, pa.Array]:
         """`categories`, with the levels left in Arrow, for a column that may have millions."""
         numbers = self.numbers
@@ -182,15 +182,15 @@ class Column:
             others.pop(old, None)
         return column.with_label(self.label)
 
-    @kept
+    @memoize
     def _first_levels(self) -> int:
         return len(read_levels(self.cells[:_FIRST_ROWS], self.style)[1])
 
-    @kept
+    @memoize
     def _rereadings(self) -> dict[Style, "Column"]:
         return {}
 
-    @kept
+    @memoize
     def _parsed(self, progress: Progress) -> Floats:
         if self._stores_its_numbers() and self.cells[:].num_chunks == 1:
             return read_values(whole(self.cells[:]), self.style)  # no copy, unless there are gaps

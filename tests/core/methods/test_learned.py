@@ -5,7 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 from kmeans_core.methods.kmeans.fit import kmeans
-from kmeans_core.methods.kmeans.learned_distance import learn_metric, reliance
+from kmeans_core.methods.kmeans.learned_distance import column_importance, learn_metric
 from kmeans_core.numerics.covariance import decorrelating_matrix
 
 
@@ -29,7 +29,7 @@ def test_it_relies_on_the_column_with_the_groups_and_not_on_a_flag():
     points[:, 3] = rng.integers(2, size=600)
     matrix, labels = learned(scale(points), 2)
     assert adjusted_rand_score(truth, labels) > 0.98
-    shares = reliance(scale(points), matrix, labels)
+    shares = column_importance(scale(points), matrix, labels)
     assert shares.sum() == pytest.approx(1)
     assert shares[2] > 0.95
 
@@ -38,4 +38,4 @@ def test_plain_reliance_is_each_columns_sum_of_squares_between_clusters():
     rng = np.random.default_rng(0)
     labels = rng.integers(3, size=100_000)
     points = rng.normal(size=(100_000, 3)) + labels[:, None] * [1, 3, 0]
-    assert reliance(points, np.eye(3), labels) == pytest.approx([0.1, 0.9, 0], abs=0.005)
+    assert column_importance(points, np.eye(3), labels) == pytest.approx([0.1, 0.9, 0], abs=0.005)

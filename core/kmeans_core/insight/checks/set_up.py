@@ -31,7 +31,7 @@ def check_set_up(
     if rows := recipe.excluded_rows:
         back = Fix("Bring them back", "recipe", {"excluded_rows": ()})
         yield Notice("set-aside", f"Set aside: {counted(len(rows), 'row')}.", (back,), rows)
-    if recipe.distance == "plain" and not recipe.algorithm.learns_shapes:
+    if recipe.distance == "plain" and recipe.algorithm.uses_distance:
         yield from check_correlations(recipe, preparation, prepared, progress)
     if recipe.why_no_weights and any(choice.weight != 1 for choice in recipe.used):
         yield Notice("weights-ignored", f"Your weights are not used. {recipe.why_no_weights}")

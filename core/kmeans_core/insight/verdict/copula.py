@@ -12,7 +12,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.insight.verdict.margins import one_humped
-from kmeans_core.numerics.covariance import column_scales, standardized
+from kmeans_core.numerics.covariance import column_scales, z_scores
 from kmeans_core.numerics.pca import principal_components
 
 # Flags show no valley, so a strong enough hidden trait would explain any two camps. Flags and
@@ -38,7 +38,7 @@ def tables_like(sample: Floats, spans: Sequence[slice], seed: int) -> Iterator[F
         draws = rng.standard_normal((n, len(mixer)))
         hidden = np.linalg.qr(draws - draws.mean(axis=0))[0] @ mixer
         # Numbers are drawn afresh, since a sample has small lumps that its smoothed margin lacks.
-        drawn = _normal_quantiles(n).searchsorted(standardized(hidden)).clip(max=n - 1)
+        drawn = _normal_quantiles(n).searchsorted(z_scores(hidden)).clip(max=n - 1)
         places = np.where(is_choice, hidden.argsort(axis=0).argsort(axis=0), drawn)
         table = np.empty_like(sample)
         for span, margin, rows in zip(spans, margins, places.T, strict=True):

@@ -21,7 +21,7 @@ from kmeans_core.numerics.contingency import cross_table
 from kmeans_core.numerics.covariance import covariance, decorrelating_matrix
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.neighbours import crossing_share, nearest_neighbours
-from kmeans_core.numerics.smoothing import smoothed
+from kmeans_core.numerics.smoothing import smooth_sample
 from kmeans_core.numerics.valleys import VALLEY, has_valleys
 
 # The limits keep the advice silent on generated tables without groups, and on round groups.
@@ -68,7 +68,7 @@ class _Trial:
     def __init__(
         self, sample: Floats, labels: Ints, judged: Mask, seed: int, progress: Progress
     ) -> None:
-        kept, self._smooth = smoothed(sample[judged], seed, progress)
+        kept, self._smooth = smooth_sample(sample[judged], seed, progress)
         self._kept = np.flatnonzero(judged)[kept]
         self._sample, self._labels = sample[self._kept], _renumbered(labels[self._kept])
         self._white = self._smooth @ decorrelating_matrix(self._smooth)

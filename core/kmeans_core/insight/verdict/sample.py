@@ -11,7 +11,7 @@ from kmeans_core.base.arrays import Floats, Ints, Mask, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.insight.verdict.copula import tables_like
 from kmeans_core.numerics.pca import MOST_DIRECTIONS
-from kmeans_core.numerics.smoothing import smoothed, source_spans, without_strays
+from kmeans_core.numerics.smoothing import inlier_rows, smooth_sample, source_spans
 from kmeans_core.prepare.donors import fill_from_donors
 from kmeans_core.prepare.preparation import Gaps, Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
@@ -48,10 +48,10 @@ class JudgedRows:
         """The rows themselves, and then endless tables like them that have no groups."""
         if len(self.spans) > MOST_DIRECTIONS or self.points.shape[1] > _WIDEST:
             # Among so many columns the mean is a harmless stand-in, where a donor's cells are not.
-            _, points = smoothed(np.where(self.gaps, 0, self.points), seed, progress)
+            _, points = smooth_sample(np.where(self.gaps, 0, self.points), seed, progress)
             yield from self.of_numbers(points).beside_references(seed, progress)
             return
-        kept = without_strays(self.points)
+        kept = inlier_rows(self.points)
         points, gaps = self.points[kept], self.gaps[kept]
         yield _filled(points, gaps, progress)
         for table in tables_like(points, self.spans, seed):

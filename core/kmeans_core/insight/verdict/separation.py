@@ -7,10 +7,10 @@ from numpy.random import Generator
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.lloyd import Rows
-from kmeans_core.methods.kmeans.search.descend import by_means
+from kmeans_core.methods.kmeans.lloyd import LiftedPoints
+from kmeans_core.methods.kmeans.search.descend import run_lloyd
 from kmeans_core.methods.kmeans.search.sample import SearchSample
-from kmeans_core.methods.kmeans.search.starts import plus_plus
+from kmeans_core.methods.kmeans.search.starts import kmeans_plus_plus
 
 _RUNS = 4
 _BORDER_WIDTH = 0.35  # as a share of the way from the border to a centre
@@ -22,12 +22,12 @@ def separation(sample: Floats, ks: Sequence[int], rng: Generator, progress: Prog
     points = sample - sample.mean(axis=0)
     points /= np.sqrt(np.square(points).sum(axis=1).mean()) or 1
     points += _BLUR * rng.standard_normal(points.shape)
-    rows = SearchSample.whole(Rows(points, progress), np.ones(len(points)), progress)
+    rows = SearchSample.whole(LiftedPoints(points, progress), np.ones(len(points)), progress)
     # The first k centres of a k-means++ start are a start for k.
-    rows, starts = plus_plus(rows, _RUNS, max(ks), rng, progress)
+    rows, starts = kmeans_plus_plus(rows, _RUNS, max(ks), rng, progress)
     found = []
     for k in ks:
-        centers, costs = by_means(rows, starts[:, :k], 1e-3, progress)
+        centers, costs = run_lloyd(rows, starts[:, :k], 1e-3, progress)
         found.append((_border_share(rows, centers[costs.argmin()]), costs.min() / len(points)))
     return np.transpose(found).clip(0)
 

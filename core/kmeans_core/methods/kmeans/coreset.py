@@ -5,7 +5,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.nearest import squared_distances
-from kmeans_core.numerics.blocks import Reals, map_blocks, middle_of
+from kmeans_core.numerics.blocks import Reals, approximate_median, map_blocks
 
 _WIDTH = 4  # cells of memory that a row takes here
 
@@ -17,7 +17,7 @@ def coreset(points: Floats, size: int, seed: int) -> tuple[Ints, Floats]:
     So half of the chances are even, and half go by squared distance from the middle.
     """
     one_cluster = np.zeros(len(points), np.int32)
-    squares = squared_distances(points, middle_of(points)[None], one_cluster, SILENT)
+    squares = squared_distances(points, approximate_median(points)[None], one_cluster, SILENT)
     return draw_coreset(squares, size, np.random.default_rng(seed), SILENT)
 
 
@@ -46,13 +46,13 @@ def draw_coreset(
         cap = enough
     even = sums.sum() / n_rows or 1.0
     edges = np.cumsum([0, *(sums + even * lengths)])
-    marks = spread_marks(edges[-1], size, rng)
+    marks = stratified_uniforms(edges[-1], size, rng)
 
     def draw(rows: slice) -> tuple[Ints, Floats]:
         block = starts.searchsorted(rows.start)
         own = marks[slice(*marks.searchsorted(edges[block : block + 2]))] - edges[block]
         chances = np.add(capped(rows), even, dtype=np.float64)
-        places, times = places_of(own, chances)
+        places, times = inverse_cdf(own, chances)
         expected = chances[places] * (size / edges[-1])
         # A row that spans two strata is always drawn, and so stands for itself alone.
         return places + rows.start, np.where(expected >= 2, 1, times / expected)
@@ -61,12 +61,12 @@ def draw_coreset(
     return np.concatenate(drawn), np.concatenate(weights)
 
 
-def spread_marks(total: float, count: int, rng: np.random.Generator) -> Floats:
+def stratified_uniforms(total: float, count: int, rng: np.random.Generator) -> Floats:
     """Stratified sampling: one random mark in each of `count` equal parts of 0 to `total`."""
     return (np.arange(count) + rng.random(count)) * (total / count)
 
 
-def places_of(marks: Floats, chances: Reals) -> tuple[Ints, Ints]:
+def inverse_cdf(marks: Floats, chances: Reals) -> tuple[Ints, Ints]:
     """With `chances` laid end to end: those that rising `marks` fall on, and how many on each."""
     places = np.minimum(np.cumsum(chances).searchsorted(marks, "right"), len(chances) - 1)
     firsts = np.flatnonzero(np.diff(places, prepend=-1))

@@ -11,21 +11,27 @@ import numpy as np
 from numpy.random import Generator
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import Fix, UserError
 from kmeans_core.base.progress import SILENT, Frame, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.base.wording import counted
 from kmeans_core.methods.kmeans import sizes
 from kmeans_core.methods.kmeans.coreset import draw_coreset
-from kmeans_core.methods.kmeans.lloyd import EXACT_UP_TO, MAX_ITERATIONS, STRETCH, Lloyd, Rows
-from kmeans_core.methods.kmeans.micro_clusters import summarise
+from kmeans_core.methods.kmeans.lloyd import (
+    EXACT_UP_TO,
+    MAX_ITERATIONS,
+    OVER_RELAXATION,
+    LiftedPoints,
+    Lloyd,
+)
+from kmeans_core.methods.kmeans.micro_clusters import build_micro_clusters
 from kmeans_core.methods.kmeans.nearest import NearestCenter
-from kmeans_core.methods.kmeans.race import race, race_by_single_rows
-from kmeans_core.methods.kmeans.search.descend import by_means
+from kmeans_core.methods.kmeans.race import best_by_hartigan, best_by_lloyd
+from kmeans_core.methods.kmeans.search.descend import run_lloyd
 from kmeans_core.methods.kmeans.search.genetic import Generations, search
 from kmeans_core.methods.kmeans.search.sample import Precision, SearchSample
-from kmeans_core.methods.kmeans.search.starts import plus_plus
+from kmeans_core.methods.kmeans.search.starts import kmeans_plus_plus
 from kmeans_core.methods.kmeans.subspace import Subspace
 from kmeans_core.methods.labeller import Fit
 
@@ -42,7 +48,7 @@ class KMeansEngine:
     """
 
     def __init__(self, points: Floats, seed: int, progress: Progress = SILENT) -> None:
-        self._rows, self._seed = Rows(points, progress), seed
+        self._rows, self._seed = LiftedPoints(points, progress), seed
         self._found: dict[int, tuple[NearestCenter, float]] = {}
 
     def fit(self, k: int, progress: Progress = SILENT) -> Fit:
@@ -92,8 +98,8 @@ class KMeansEngine:
         # inside each cell.
         stride = max(1, len(sample) // max(500, 2 * k))
         few_rows = sample.part(np.arange(0, len(sample), stride), progress, stands_for=stride)
-        few_rows, start = plus_plus(few_rows, 1, k, rng, progress)
-        first, costs = by_means(few_rows, start, 0, progress, limit=2)
+        few_rows, start = kmeans_plus_plus(few_rows, 1, k, rng, progress)
+        first, costs = run_lloyd(few_rows, start, 0, progress, limit=2)
         show_centers(first[0] + few_rows.origin, costs[0])
 
         is_wide = sizes.is_wide(k, n_rows, d)
@@ -110,8 +116,8 @@ class KMeansEngine:
         close = centers[costs <= costs[0] + 0.03 * abs(costs[0])]
         if is_wide:
             finalists = close if size else centers  # wide micro-clusters rank runs poorly
-            return race_by_single_rows(self._rows, finalists, costs[0], progress)
-        return race(sample, close, costs[0], progress)
+            return best_by_hartigan(self._rows, finalists, costs[0], progress)
+        return best_by_lloyd(sample, close, costs[0], progress)
 
     def _search_on_summary(
         self, k: int, rng: Generator, progress: Progress, precision: Precision = Precision.FLOAT32
@@ -133,29 +139,29 @@ class KMeansEngine:
         for centers, costs in narrow._search_on_summary(k, rng, progress):
             yield subspace.in_all_columns(centers), costs
 
-    @kept
+    @memoize
     def _narrowed(self, size: int, progress: Progress) -> tuple[Subspace, "KMeansEngine"]:
         subspace = Subspace(self._rows, size, self._generator(3, size), progress)
         return subspace, KMeansEngine(subspace.points, self._seed, progress)
 
-    @kept
+    @memoize
     def _coreset(self, cells: int, progress: Progress) -> SearchSample:
         size = sizes.coreset_size(cells, self._rows.points.shape[1])
         drawn = draw_coreset(self._rows.lifted[-1], size, self._generator(1, cells), progress)
         return SearchSample.of(self._rows, *drawn, progress)
 
-    @kept
+    @memoize
     def _summary(self, cells: int, precision: Precision, progress: Progress) -> SearchSample:
         sample = self._coreset(cells, progress).at_least(precision)
-        return summarise(sample, cells, self._generator(2, cells), progress)
+        return build_micro_clusters(sample, cells, self._generator(2, cells), progress)
 
     def _generator(self, purpose: int, size: int) -> Generator:
         """Each piece of work has random numbers of its own, so their order does not matter."""
         return np.random.default_rng([self._seed, purpose, size])
 
 
-def checked_distinct(rows: Rows, k: int, progress: Progress) -> Floats:
-    """`Rows.distinct`, for a k that can be met."""
+def checked_distinct(rows: LiftedPoints, k: int, progress: Progress) -> Floats:
+    """`LiftedPoints.distinct`, for a k that can be met."""
     if not 1 <= k <= MAX_K:
         raise UserError(f"The number of clusters is {k:,}. Choose from 1 to {MAX_K:,}.")
     distinct = rows.distinct(k, progress)
@@ -182,7 +188,7 @@ def _announcer(progress: Progress) -> Show:
 def _finish(run: Lloyd, show: Show) -> Fit:
     falling = False
     while not run.settled and run.iteration < MAX_ITERATIONS:
-        run.step(STRETCH if falling else 1)
+        run.step(OVER_RELAXATION if falling else 1)
         show(run.cost, run.labels.copy)
         falling = run.last_gain > 2e-5 * run.cost
         if not falling and len(run.labels) > EXACT_UP_TO:

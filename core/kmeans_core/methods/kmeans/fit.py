@@ -10,7 +10,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Frame, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.engine import MAX_K, KMeansEngine, checked_distinct
-from kmeans_core.methods.kmeans.lloyd import EXACT_UP_TO, MAX_ITERATIONS, Lloyd, Rows
+from kmeans_core.methods.kmeans.lloyd import EXACT_UP_TO, MAX_ITERATIONS, LiftedPoints, Lloyd
 from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.kmeans.search.genetic import Effort, search
 from kmeans_core.methods.kmeans.search.sample import SearchSample
@@ -52,8 +52,8 @@ def kmeans(
     centers, shape = _table(init, "init").copy(), (k, points.shape[1])
     if centers.shape != shape:
         raise UserError(f"init has the shape {centers.shape}. Give one centre a cluster: {shape}.")
-    Rows(centers, progress)  # refuses the same values as in the array
-    rows = Rows(points, progress)
+    LiftedPoints(centers, progress)  # refuses the same values as in the array
+    rows = LiftedPoints(points, progress)
     checked_distinct(rows, k, progress)
     run = Lloyd(rows, centers, progress, rough=len(rows) > EXACT_UP_TO)
     while not run.settled and run.iteration < limit:
@@ -70,7 +70,7 @@ def quick_fit(
     Where there are fewer than `k` distinct rows, it has a cluster for each.
     """
     weights = np.ones(len(points)) if weights is None else weights
-    rows, rng = Rows(points, progress), np.random.default_rng(seed)
+    rows, rng = LiftedPoints(points, progress), np.random.default_rng(seed)
     best = rows.distinct(k, progress)
     with one_blas_thread():
         if len(best) > k:

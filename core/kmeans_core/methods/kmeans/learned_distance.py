@@ -8,10 +8,15 @@ from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.fit import quick_fit
-from kmeans_core.numerics.covariance import covariance, flattest_view, standardized, whitening
+from kmeans_core.numerics.covariance import (
+    covariance,
+    least_kurtosis_projection,
+    whitening,
+    z_scores,
+)
 from kmeans_core.numerics.distances import cluster_centers, distances
 from kmeans_core.numerics.pca import main_directions
-from kmeans_core.numerics.smoothing import unrounded
+from kmeans_core.numerics.smoothing import jitter
 
 SAMPLE = 4_000
 _MOST_AXES = 50
@@ -45,14 +50,14 @@ def learn(
     axes = start_matrix[:, : max(2, min(_MOST_AXES, len(sample) // _ROWS_AN_AXIS))]
     white = (sample - sample.mean(axis=0)) @ axes
     # The spread that rounding hides. Without it, a split of any yes/no column would look perfect.
-    smooth = unrounded(sample, seed, progress)
+    smooth = jitter(sample, seed, progress)
     hidden = (smooth - sample).std(axis=0)[:, None] * axes
     floor = hidden.T @ hidden + _LEAST_VARIANCE * np.eye(axes.shape[1])
     decorrelated = smooth @ axes @ whitening(covariance(smooth @ axes))
-    spaces = [main_directions(standardized(smooth), progress), decorrelated] * starts
+    spaces = [main_directions(z_scores(smooth), progress), decorrelated] * starts
     found = [
         _alternate(white, quick_fit(space, k, seed + turn).labels, floor, progress)
-        for turn, space in enumerate([*spaces, flattest_view(decorrelated)])
+        for turn, space in enumerate([*spaces, least_kurtosis_projection(decorrelated)])
     ]
     best = min(found, key=lambda learned: learned.log_volume)
     return Learned(axes @ best.matrix, best.labels, best.log_volume)
@@ -88,7 +93,7 @@ def _moved(points: Floats, centers: Floats, labels: Ints) -> Ints:
     return change.argmin(axis=1)
 
 
-def reliance(
+def column_importance(
     points: Floats, matrix: Floats | None, labels: Ints, progress: Progress = SILENT
 ) -> Floats:
     """Each column's share in the squared distances between the centres of `points @ matrix`."""

@@ -7,40 +7,40 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.nearest import Finder, NearestCenter, squared_distances
+from kmeans_core.methods.kmeans.nearest import BlockLabeller, NearestCenter, squared_distances
 from kmeans_core.methods.labeller import Assignment, Fit
 from kmeans_core.numerics.blocks import (
     Reals,
-    added,
+    approximate_median,
     block_of,
     lift_centers,
     lift_rows,
     map_blocks,
-    members,
-    middle_of,
+    one_hot,
     residuals,
     row_numbers,
     squared_lengths,
-    totals,
+    sum_block_results,
+    weighted_sums,
 )
 
 MAX_ITERATIONS = 300
 EXACT_UP_TO = 32_000  # rows; a larger table gets `rough` runs, and a default fit of it stops early
 # Over-relaxation: moving a centre this far towards its mean saved a third of the iterations on the
 # benchmark's tables. Any factor below 2 still lowers the cost.
-STRETCH = 1.5
+OVER_RELAXATION = 1.5
 # Float32 gives a cost to four figures while it is at least this share of the rows' squared lengths.
 FLOAT32_SHARE = 1e-3
 
 _LARGEST = 1e140  # sums of squares of such numbers still fit float64
 
 
-class Rows:
+class LiftedPoints:
     """Checked points, with the lifted float32 copy that all iterations share. Never changes."""
 
     def __init__(self, points: Floats, progress: Progress) -> None:
         self.points = points
-        self.origin = middle_of(points)
+        self.origin = approximate_median(points)
         self.lifted = np.empty((points.shape[1] + 2, len(points)), np.float32)
         map_blocks(self._lift, len(points), points.shape[1], progress)
 
@@ -85,7 +85,7 @@ class Lloyd:
 
     def __init__(
         self,
-        rows: Rows,
+        rows: LiftedPoints,
         centers: Floats,
         progress: Progress,
         *,
@@ -153,26 +153,26 @@ class Lloyd:
 
     def _assign_afresh(self, *, with_bounds: bool = True) -> None:
         points, k, rough = self._rows.points, len(self.centers), self._rough
-        finder = Finder(points, self.centers, self._rows.origin)
+        finder = BlockLabeller(points, self.centers, self._rows.origin)
 
         def assign(rows: slice) -> tuple[Any, ...]:
             lifted = self._rows.lifted_block(rows)
             if with_bounds:
                 labels, self._bounds[rows] = finder.labels_and_bounds(rows, lifted)
-                shares = members(labels, k, np.float32 if rough else np.float64)
+                shares = one_hot(labels, k, np.float32 if rough else np.float64)
             else:
                 labels, shares = finder.labels_and_members(rows, lifted)
             self.labels[rows] = labels
             if rough:
-                return (totals(shares, lifted).astype(np.float64),)
+                return (weighted_sums(shares, lifted).astype(np.float64),)
             # Rows are summed as offsets from their centre, so that large values cost no precision.
             shares = shares.astype(np.float64, copy=False)
             offsets = residuals(points[rows].T, self.centers, labels, shares)
             flat = offsets.ravel("K")
-            return totals(shares, offsets), shares.sum(axis=1), np.vdot(flat, flat)
+            return weighted_sums(shares, offsets), shares.sum(axis=1), np.vdot(flat, flat)
 
         width = max(self.centers.shape) * (1 if rough else 4)
-        sums = added(map_blocks(assign, len(points), width, self._progress))
+        sums = sum_block_results(map_blocks(assign, len(points), width, self._progress))
         if rough and not (sums := _from_rough(sums[0], self.centers - self._rows.origin)):
             self._rough = False
             self._assign_afresh()
@@ -188,7 +188,7 @@ class Lloyd:
         if self._rough and not self._has_bounds:
             self._assign_afresh(with_bounds=False)  # quicker than fetching the many changed rows
             return
-        finder = Finder(self._rows.points, self.centers, self._rows.origin)
+        finder = BlockLabeller(self._rows.points, self.centers, self._rows.origin)
 
         def relabel(block: slice) -> tuple[Ints, Ints]:
             rows = block if stale is None else stale[block]
@@ -220,14 +220,14 @@ class Lloyd:
         k, centers = len(self.centers), self.centers - origin
 
         def transfer(block: slice) -> tuple[Reals, Reals]:
-            moves = members(labels[block], k)
-            moves -= members(self.labels[rows[block]], k)
+            moves = one_hot(labels[block], k)
+            moves -= one_hot(self.labels[rows[block]], k)
             offsets = block_of(points, rows[block])
             offsets -= origin[:, None]
-            return totals(moves, offsets), moves.sum(axis=1)
+            return weighted_sums(moves, offsets), moves.sum(axis=1)
 
         parts = map_blocks(transfer, len(rows), 4 * max(centers.shape), self._progress)
-        flows, growth = added(parts)
+        flows, growth = sum_block_results(parts)
         self.labels[rows] = labels
         self._cost += float(growth @ squared_lengths(centers.T) - 2 * np.vdot(centers, flows))
         self._offset_sums += flows - growth[:, None] * centers

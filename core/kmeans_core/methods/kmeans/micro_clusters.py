@@ -12,31 +12,33 @@ from numpy.random import Generator
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.coreset import places_of, spread_marks
-from kmeans_core.methods.kmeans.lloyd import Rows
-from kmeans_core.methods.kmeans.nearest import pack_and_pick
-from kmeans_core.methods.kmeans.search.descend import by_means
+from kmeans_core.methods.kmeans.coreset import inverse_cdf, stratified_uniforms
+from kmeans_core.methods.kmeans.lloyd import LiftedPoints
+from kmeans_core.methods.kmeans.nearest import packed_argmin
+from kmeans_core.methods.kmeans.search.descend import run_lloyd
 from kmeans_core.methods.kmeans.search.sample import SearchSample
-from kmeans_core.methods.kmeans.search.starts import plus_plus
+from kmeans_core.methods.kmeans.search.starts import kmeans_plus_plus
 from kmeans_core.numerics.blocks import Reals, map_blocks
 
 
-def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progress) -> SearchSample:
+def build_micro_clusters(
+    sample: SearchSample, cells: int, rng: Generator, progress: Progress
+) -> SearchSample:
     """About `cells` weighted means.
 
     The sample is cut into regions and each region into cells, so a row is measured against some
     dozens of centres and not against all.
     """
     few = sample.part(rng.integers(len(sample), size=cells), progress)
-    few, hubs = plus_plus(few, 1, math.isqrt(cells) * 3 // 4, rng, progress)
-    hubs, _ = by_means(few, hubs, 0, progress, limit=2)
+    few, hubs = kmeans_plus_plus(few, 1, math.isqrt(cells) * 3 // 4, rng, progress)
+    hubs, _ = run_lloyd(few, hubs, 0, progress, limit=2)
     sample = sample.at_least(few.precision)
     regions, squares = _nearest(sample, hubs[0], progress)
 
     order = regions.astype(np.int16).argsort(kind="stable")
     # Cells are smaller where rows are many or far from their hub.
     chances = np.sqrt(sample.weights * np.maximum(squares, 0), dtype=np.float64)[order]
-    seeds, _ = places_of(spread_marks(chances.sum(), cells, rng), chances)
+    seeds, _ = inverse_cdf(stratified_uniforms(chances.sum(), cells, rng), chances)
     parts = []
     edges = [0, *np.bincount(regions).cumsum()]
     for hub, (start, stop) in zip(hubs[0], pairwise(edges), strict=False):
@@ -50,13 +52,13 @@ def summarise(sample: SearchSample, cells: int, rng: Generator, progress: Progre
         parts.append(_cell_sums(sample.part(rows, progress), centers, progress))
     sums = np.concatenate(parts, dtype=np.float64)
     sums = sums[sums[:, -1] > 0]
-    means = Rows(sums[:, :-1] / sums[:, -1:] + sample.origin, progress)
+    means = LiftedPoints(sums[:, :-1] / sums[:, -1:] + sample.origin, progress)
     return SearchSample.whole(means, sums[:, -1], progress)
 
 
 def _nearest(sample: SearchSample, centers: Reals, progress: Progress) -> tuple[Ints, Reals]:
     def pick(rows: slice) -> tuple[Ints, Ints]:
-        return pack_and_pick(sample.squares(centers[None], rows)[0])
+        return packed_argmin(sample.squares(centers[None], rows)[0])
 
     parts = map_blocks(pick, len(sample), 2 * len(centers), progress)
     bits, labels = map(np.concatenate, zip(*parts, strict=True))
@@ -66,7 +68,7 @@ def _nearest(sample: SearchSample, centers: Reals, progress: Progress) -> tuple[
 def _cell_sums(region: SearchSample, centers: Reals, progress: Progress) -> Reals:
     def add_up(rows: slice) -> Reals:
         squares = region.squares(centers[None], rows)
-        first, _ = pack_and_pick(squares)  # packed squares never tie
+        first, _ = packed_argmin(squares)  # packed squares never tie
         return region.sums(np.equal(squares.view(first.dtype), first, out=squares), rows)[0]
 
     return np.add.reduce(map_blocks(add_up, len(region), 2 * len(centers), progress))

@@ -15,8 +15,8 @@ from kmeans_core.numerics.blocks import (
     lift_centers,
     lift_rows,
     map_blocks,
-    members,
-    product,
+    one_hot,
+    panel_product,
     residuals,
     row_numbers,
     squared_lengths,
@@ -44,7 +44,7 @@ class NearestCenter:
         """The labels of `assign`, sooner."""
         labels = np.empty(len(points), np.int32)
         origin = np.sort(self.centers, axis=0)[len(self.centers) // 2]
-        finder = Finder(points, self.centers, origin)
+        finder = BlockLabeller(points, self.centers, origin)
 
         def label(rows: slice) -> None:
             labels[rows] = finder.labels(rows, lift_rows(points[rows].T, origin, np.float32))
@@ -74,7 +74,7 @@ def squared_distances(points: Floats, centers: Floats, labels: Ints, progress: P
     return squares
 
 
-class Finder:
+class BlockLabeller:
     """Applies the rule of `NearestCenter` to blocks of `points`.
 
     A float32 product settles nearly every row. The rows that its rounding leaves in doubt go to a
@@ -92,11 +92,11 @@ class Finder:
         return self.labels_and_members(rows, lifted)[0]
 
     def labels_and_members(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
-        """With the labels' `members` in float32, which are found on the way."""
+        """With the labels' `one_hot` in float32, which are found on the way."""
         labels, close, unsure = _labels_if_sure(self._rough, lifted)
         if len(unsure):
             self._settle(labels, rows, unsure)
-            close[:, unsure] = members(labels[unsure], len(close), np.float32)
+            close[:, unsure] = one_hot(labels[unsure], len(close), np.float32)
         return labels, close
 
     def labels_and_bounds(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
@@ -137,7 +137,7 @@ def exact_squares(centers: Reals, block: Reals) -> Reals:
     return squares
 
 
-def pack_and_pick(squares: Reals) -> tuple[Ints, Ints]:
+def packed_argmin(squares: Reals) -> tuple[Ints, Ints]:
     """Along the last axis but one: the smallest square's bits, and where it is.
 
     Positive floats sort as their bits do. With each centre's number written over the lowest bits
@@ -164,7 +164,7 @@ def _rounding(lifted: Reals, times: int = 1) -> tuple[float, Reals]:
 
 def _labels_if_sure(centers: Reals, lifted: Reals) -> tuple[Ints, Reals, Ints]:
     """The labels, a 1 for each centre within rounding of the nearest, and the rows in doubt."""
-    k, squares = len(centers), product(centers, lifted)
+    k, squares = len(centers), panel_product(centers, lifted)
     relative, absolute = _rounding(lifted, times=3)  # the nearest's, a rival's and room to spare
     reach = squares.min(axis=0)
     reach *= 1 + relative
@@ -177,8 +177,8 @@ def _labels_if_sure(centers: Reals, lifted: Reals) -> tuple[Ints, Reals, Ints]:
 
 
 def _labels_and_bounds(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:
-    squares = product(centers, lifted)
-    first, labels = pack_and_pick(squares)
+    squares = panel_product(centers, lifted)
+    first, labels = packed_argmin(squares)
     # Subtracting the smallest value plus one makes that value the largest unsigned integer, so a
     # second `min` finds the runner-up.
     bits, second = squares.view(np.int32), first + 1

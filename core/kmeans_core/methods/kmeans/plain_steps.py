@@ -10,7 +10,7 @@ from numpy.random import Generator
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.engine import checked_distinct
-from kmeans_core.methods.kmeans.lloyd import Lloyd, Rows
+from kmeans_core.methods.kmeans.lloyd import LiftedPoints, Lloyd
 from kmeans_core.methods.kmeans.nearest import squared_distances
 
 Start = Literal["random", "plus-plus"]
@@ -19,7 +19,7 @@ _CANDIDATES = 50_000  # rows from which a start is picked
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class LloydStep:
     """The state after a step. Its arrays are never changed afterwards."""
 
     kind: Literal["start", "assign", "move", "done"]
@@ -31,27 +31,27 @@ class Step:
 
 def plain_steps(
     points: Floats, k: int, start: Start, seed: int, progress: Progress = SILENT
-) -> Iterator[Step]:
+) -> Iterator[LloydStep]:
     """Start, then assign and move in turn. The assignment that changes no label is "done"."""
 
     def cost_of(centers: Floats) -> float:
         return float(squared_distances(points, centers, run.labels, progress).sum())
 
-    rows = Rows(points, progress)
+    rows = LiftedPoints(points, progress)
     checked_distinct(rows, k, progress)
     candidates = points[sample_rows(len(points), _CANDIDATES, seed)]
     run = Lloyd(rows, _pick(candidates, k, start, np.random.default_rng(seed), progress), progress)
     run.fill_empty()
     cost = cost_of(run.centers)
-    yield Step("start", 0, run.centers, None, cost)
+    yield LloydStep("start", 0, run.centers, None, cost)
     while not run.settled:
         labels, iteration = run.labels.copy(), run.iteration + 1
-        yield Step("assign", iteration, run.centers, labels, cost)
-        yield Step("move", iteration, run.means, labels, cost_of(run.means))
+        yield LloydStep("assign", iteration, run.centers, labels, cost)
+        yield LloydStep("move", iteration, run.means, labels, cost_of(run.means))
         run.step()
         run.fill_empty()
         cost = cost_of(run.centers)
-    yield Step("done", run.iteration, run.centers, run.labels, cost)
+    yield LloydStep("done", run.iteration, run.centers, run.labels, cost)
 
 
 def _pick(points: Floats, k: int, start: Start, rng: Generator, progress: Progress) -> Floats:

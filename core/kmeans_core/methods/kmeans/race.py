@@ -4,25 +4,27 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.lloyd import Rows
-from kmeans_core.methods.kmeans.search.descend import by_means, by_single_rows
-from kmeans_core.methods.kmeans.search.genetic import alike_runs
+from kmeans_core.methods.kmeans.lloyd import LiftedPoints
+from kmeans_core.methods.kmeans.search.descend import run_hartigan, run_lloyd
+from kmeans_core.methods.kmeans.search.genetic import duplicate_runs
 from kmeans_core.methods.kmeans.search.sample import Precision, SearchSample
-from kmeans_core.numerics.blocks import Reals, lift_centers, map_blocks, product
+from kmeans_core.numerics.blocks import Reals, lift_centers, map_blocks, panel_product
 
 _FINALISTS = 6
 
 
-def race(sample: SearchSample, finalists: Floats, cost: float, progress: Progress) -> Floats:
+def best_by_lloyd(
+    sample: SearchSample, finalists: Floats, cost: float, progress: Progress
+) -> Floats:
     """The best of the `finalists`, which all had about `cost` on the micro-clusters."""
     if len(finalists) == 1:
         return finalists[0]
     sample = sample.at_least(sample.precision_for(cost))
     centers: Reals = finalists[:_FINALISTS] - sample.origin
     for iterations in 3, 27:  # three are enough to drop most losers and repeats
-        centers, costs = by_means(sample, centers, 5e-5, progress, iterations)
+        centers, costs = run_lloyd(sample, centers, 5e-5, progress, iterations)
         close = costs.argsort()[: np.count_nonzero(costs - costs.min() <= 0.01 * abs(costs.min()))]
-        close = close[~alike_runs(centers[close], progress)]
+        close = close[~duplicate_runs(centers[close], progress)]
         centers, costs = centers[close], costs[close]
     is_part = len(sample) < len(sample.table)
     if is_part and len(centers) > 1 and sample.precision is Precision.FLOAT32:
@@ -31,21 +33,23 @@ def race(sample: SearchSample, finalists: Floats, cost: float, progress: Progres
     return centers[costs.argmin()] + sample.origin
 
 
-def race_by_single_rows(rows: Rows, finalists: Floats, cost: float, progress: Progress) -> Floats:
-    """`race` by Hartigan's method, since in many columns Lloyd's iterations stop too early."""
+def best_by_hartigan(
+    rows: LiftedPoints, finalists: Floats, cost: float, progress: Progress
+) -> Floats:
+    """Return the best of the `finalists` after Hartigan steps, which go further in wide tables."""
     table = SearchSample.whole(rows, np.ones(len(rows)), progress)
     table = table.at_least(table.precision_for(cost))
     starts = (finalists[:_FINALISTS] - rows.origin).astype(table.lifted.dtype)
-    centers, costs = by_single_rows(table, starts, progress, limit=20)
+    centers, costs = run_hartigan(table, starts, progress, limit=20)
     return centers[costs.argmin()] + rows.origin
 
 
-def _costs_on_all(table: Rows, centers: Reals, progress: Progress) -> Floats:
+def _costs_on_all(table: LiftedPoints, centers: Reals, progress: Progress) -> Floats:
     runs, k, d = centers.shape
     lifted = lift_centers(centers.reshape(-1, d), np.float32)
 
     def measure(rows: slice) -> Floats:
-        squares = product(lifted, table.lifted_block(rows)).reshape(runs, k, -1)
+        squares = panel_product(lifted, table.lifted_block(rows)).reshape(runs, k, -1)
         return squares.min(axis=1).sum(axis=1).astype(np.float64)
 
     return np.sum(map_blocks(measure, len(table), len(lifted) + d, progress), axis=0)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.lloyd import Rows
+from kmeans_core.methods.kmeans.lloyd import LiftedPoints
 from kmeans_core.numerics.blocks import Reals, map_blocks
 
 _ROUNDS = 3  # with two, faint groups in 600 columns ended at a slightly higher cost
@@ -18,7 +18,7 @@ _ROUNDS = 3  # with two, faint groups in 600 columns ended at a slightly higher 
 class Subspace:
     """By randomised subspace iteration (Halko, Martinsson and Tropp 2011) on all rows."""
 
-    def __init__(self, rows: Rows, size: int, rng: Generator, progress: Progress) -> None:
+    def __init__(self, rows: LiftedPoints, size: int, rng: Generator, progress: Progress) -> None:
         offsets = rows.lifted[:-2]
         width = len(offsets)
         axes = rng.standard_normal((size, width), np.float32)

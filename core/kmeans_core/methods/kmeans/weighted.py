@@ -9,7 +9,7 @@ from kmeans_core.methods.kmeans.lloyd import MAX_ITERATIONS
 from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.numerics.distances import cluster_centers
-from kmeans_core.numerics.weights import MOST_REPEATS, stand_ins
+from kmeans_core.numerics.weights import MOST_REPEATS, resample_by_weight
 
 _REPEATS_A_ROW = 10  # on average, which rounds a typical weight by at most a tenth
 _SETTLED = 10_000  # in a larger table the iterations end when under one row in so many moves
@@ -17,7 +17,7 @@ _SETTLED = 10_000  # in a larger table the iterations end when under one row in 
 
 def fit_weighted(points: Floats, weights: Floats, k: int, seed: int, progress: Progress) -> Fit:
     size = max(len(points), min(_REPEATS_A_ROW * len(points), MOST_REPEATS))
-    repeated = np.asfortranarray(points[stand_ins(weights, size)])
+    repeated = np.asfortranarray(points[resample_by_weight(weights, size)])
     best = NearestCenter(KMeansEngine(repeated, seed, progress).fit(k, progress).labeller.centers)
     labels = best.labels(points, progress)
     for _ in range(MAX_ITERATIONS):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.k_scores import Suggestion
@@ -19,7 +19,8 @@ class GaussianMixture(Method):
     description = "a Gaussian mixture with full covariances"
     k_criterion, k_papers = "the lowest BIC (Schwarz 1978)", ("Schwarz",)
     labeller = Mixture
-    learns_shapes = True
+    uses_distance = uses_column_weights = False
+    draws_ellipses = stores_covariances = True
     curve_is_cost = False
 
     def fit(self, k: int, progress: Progress) -> Fit:
@@ -39,12 +40,12 @@ class GaussianMixture(Method):
             progress.report(f"Trying {k} of up to {k_max} clusters", k / k_max)
             yield k, self._bic(k, progress)
 
-    @kept
+    @memoize
     @one_blas_thread()
     def _search(self, progress: Progress) -> MixtureSearch:
         return mixture_search(self.points, self.seed, progress)
 
-    @kept
+    @memoize
     @one_blas_thread()
     def _bic(self, k: int, progress: Progress) -> float:
         search = self._search(progress)

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
-from kmeans_core.base.progress import Progress, awaited
+from kmeans_core.base.progress import Progress, run_cancellable
 from kmeans_core.methods.kmeans.fit import quick_fit
 from kmeans_core.numerics.covariance import (
     column_scales,
     covariance,
-    flattest_view,
-    standardized,
+    least_kurtosis_projection,
     whitening,
+    z_scores,
 )
 from kmeans_core.numerics.distances import distinct_rows
 from kmeans_core.numerics.pca import main_axes, main_directions
-from kmeans_core.numerics.smoothing import unrounded
+from kmeans_core.numerics.smoothing import jitter
 
 SEARCH_ROWS, FIT_ROWS, MOST_AXES = 3_000, 30_000, 30
 _MOST_CELLS = 3_000_000
@@ -56,7 +56,10 @@ class MixtureSearch:
             return _fitted(model, rows, start, progress)
 
         plain = started_in(self.plain)
-        white = max(map(started_in, (rows, flattest_view(rows))), key=lambda fit: fit.lower_bound_)
+        white = max(
+            map(started_in, (rows, least_kurtosis_projection(rows))),
+            key=lambda fit: fit.lower_bound_,
+        )
         # With many numbers to estimate, a poor start can win by chance alone.
         chance = k * rows.shape[1] ** 2 / 4 / len(rows)
         return white if white.lower_bound_ > plain.lower_bound_ + chance else plain
@@ -104,7 +107,7 @@ def _fitted(model: Any, rows: Floats, start: Floats, progress: Progress) -> Any:
         model.start = start
     # Stopping at `_MOST_TURNS` is intended. The filter stays, as undoing it is not thread-safe.
     warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.mixture")
-    return awaited(partial(model.set_params(max_iter=_MOST_TURNS).fit, rows), progress)
+    return run_cancellable(partial(model.set_params(max_iter=_MOST_TURNS).fit, rows), progress)
 
 
 def _parameters(rows: Floats, start: Floats, least_variance: float) -> dict[str, Floats]:
@@ -130,9 +133,9 @@ def mixture_search(points: Floats, seed: int, progress: Progress) -> MixtureSear
     distinct = len(distinct_rows(searched))
     progress.check()
     # On counts and ratings a Gaussian would shrink onto one value, where its likelihood is endless.
-    smooth = unrounded(sample, seed, progress)
+    smooth = jitter(sample, seed, progress)
     tame = _winsorized(smooth)
-    axes = main_axes(standardized(tame), progress) / column_scales(tame)[:, None]
+    axes = main_axes(z_scores(tame), progress) / column_scales(tame)[:, None]
     axes = axes @ _main_whitening(tame @ axes)
     origin = np.median(searched, axis=0)
     kept = axes[:, :MOST_AXES]
@@ -140,7 +143,7 @@ def mixture_search(points: Floats, seed: int, progress: Progress) -> MixtureSear
     leaves_out = axes.shape[1] > MOST_AXES
     return MixtureSearch(
         sample,
-        main_directions(standardized(searched), progress),
+        main_directions(z_scores(searched), progress),
         white,
         kept,
         leaves_out,

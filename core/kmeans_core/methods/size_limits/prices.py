@@ -26,7 +26,7 @@ class Quotas:
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class SoftAssignment:
     """How the rows fall at some prices and temperature."""
 
     prices: Floats  # (k,)
@@ -45,7 +45,7 @@ class Transport:
     tolerance: float  # the share of all rows by which a cluster may be off its quota
     progress: Progress
 
-    def balanced(self, start: Floats, temperature: float) -> Spread:
+    def balanced(self, start: Floats, temperature: float) -> SoftAssignment:
         """From a far `start`, as a far outlier gives, it is solved warmer and then cooled."""
         colder, (spread, solved) = [], self._newton(start, temperature)
         while not solved and temperature < np.ptp(self.costs):
@@ -56,7 +56,7 @@ class Transport:
             spread, _ = self._newton(spread.prices, temperature)
         return spread
 
-    def _spread(self, prices: Floats, temperature: float) -> Spread:
+    def _spread(self, prices: Floats, temperature: float) -> SoftAssignment:
         chances = self.costs + prices[:, None]
         least = chances.min(axis=0)
         chances -= least
@@ -65,9 +65,9 @@ class Transport:
         total = chances.sum(axis=0)
         chances /= total
         value = (least - temperature * np.log(total)) @ self.weights - prices @ self.quotas.shares
-        return Spread(prices, chances * self.weights, chances, float(value))
+        return SoftAssignment(prices, chances * self.weights, chances, float(value))
 
-    def _newton(self, start: Floats, temperature: float) -> tuple[Spread, bool]:
+    def _newton(self, start: Floats, temperature: float) -> tuple[SoftAssignment, bool]:
         """Also says whether it came to an end."""
         quotas, now, reach = self.quotas, self._spread(start, temperature), 16 * temperature
         for _ in range(_MOST_STEPS):

@@ -10,13 +10,13 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.lloyd import Rows
+from kmeans_core.methods.kmeans.lloyd import LiftedPoints
 from kmeans_core.methods.kmeans.search.sample import SearchSample
-from kmeans_core.methods.kmeans.search.starts import plus_plus
+from kmeans_core.methods.kmeans.search.starts import kmeans_plus_plus
 from kmeans_core.methods.size_limits.limit import Bounds
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
 from kmeans_core.methods.size_limits.prices import Transport
-from kmeans_core.numerics.blocks import lift_centers, lift_rows, middle_of
+from kmeans_core.numerics.blocks import approximate_median, lift_centers, lift_rows
 
 _STARTS = 10
 # Each round takes so many of the best runs, on so many rows, for at most so many iterations. With
@@ -29,43 +29,48 @@ _WARMTH = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class ConstrainedRun:
     rule: PricedCenters
     cost: float = np.inf  # of a row, on average
     temperature: float = 0.0
 
 
-def best_run(
+def constrained_kmeans(
     points: Floats, weights: Floats, start: Floats, bounds: Bounds, seed: int, progress: Progress
-) -> Run:
+) -> ConstrainedRun:
     """`start` holds the best centres without a limit."""
-    k, runs = len(start), list[Run]()
+    k, runs = len(start), list[ConstrainedRun]()
     for done, (kept, size, iterations) in enumerate(_ROUNDS):
         progress.report("Fitting the sizes", done / len(_ROUNDS))
         rows = sample_rows(len(points), max(size, _ROWS_A_CLUSTER * k), seed)
         sample, shares = points[rows], weights[rows] / weights[rows].sum()
         if not runs:
             starts = [start, *_fresh_starts(sample, shares, k, seed, progress)]
-            runs = [Run(PricedCenters(centers, np.zeros(k))) for centers in starts]
+            runs = [ConstrainedRun(PricedCenters(centers, np.zeros(k))) for centers in starts]
         runs = [_lloyd(sample, shares, run, bounds, iterations, progress) for run in runs[:kept]]
         runs.sort(key=lambda run: run.cost)
     return runs[0]
 
 
 def _fresh_starts(points: Floats, weights: Floats, k: int, seed: int, progress: Progress) -> Floats:
-    rows = Rows(points, progress)
+    rows = LiftedPoints(points, progress)
     if len(rows.distinct(k, progress)) <= k:
         return np.empty((0, k, points.shape[1]))
     sample = SearchSample.whole(rows, weights * len(weights), progress)
-    sample, starts = plus_plus(sample, _STARTS, k, np.random.default_rng(seed), progress)
+    sample, starts = kmeans_plus_plus(sample, _STARTS, k, np.random.default_rng(seed), progress)
     return starts + sample.origin
 
 
 def _lloyd(
-    points: Floats, weights: Floats, run: Run, bounds: Bounds, iterations: int, progress: Progress
-) -> Run:
+    points: Floats,
+    weights: Floats,
+    run: ConstrainedRun,
+    bounds: Bounds,
+    iterations: int,
+    progress: Progress,
+) -> ConstrainedRun:
     """Prices the centres, moves them to the means of their rows, and so on."""
-    origin = middle_of(points)
+    origin = approximate_median(points)
     lifted = lift_rows(points.T, origin, np.float64)
     centers, prices, cost = run.rule.centers - origin, run.rule.prices, np.inf
     for _ in range(iterations):
@@ -82,7 +87,7 @@ def _lloyd(
         cost = float(np.vdot(spread.members, costs) + prices @ (sums[:, -1] - quotas.shares))
         if abs(earlier - cost) <= _SETTLED * abs(cost):
             break
-    return Run(PricedCenters(centers + origin, prices), cost, temperature)
+    return ConstrainedRun(PricedCenters(centers + origin, prices), cost, temperature)
 
 
 def _temperature(costs: Floats, width: int) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
-from kmeans_core.base.progress import SILENT, Progress, awaited
+from kmeans_core.base.progress import SILENT, Progress, run_cancellable
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.fit import quick_fit
 from kmeans_core.methods.kmeans.nearest import NearestCenter
@@ -53,7 +53,7 @@ def embed(landmarks: Floats, count: int, seed: int, progress: Progress) -> tuple
     solve = partial(
         spectral_embedding, graph, n_components=count, random_state=seed, drop_first=False
     )
-    vectors = awaited(solve, progress)
+    vectors = run_cancellable(solve, progress)
     kept = (vectors * (graph @ vectors)).sum(axis=0) / (graph.sum(axis=1) @ vectors**2)
     return vectors, 1 - kept
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.coreset import coreset
 from kmeans_core.methods.trials.consensus import mean_agreement
@@ -67,7 +67,7 @@ class Sample:
         most = min(self._plain_tree(progress).most_k, max(2, len(self) // 2))
         return range(self.tier.ks.start, min(self.tier.ks.stop, most + 1))
 
-    @kept
+    @memoize
     def _few(self, progress: Progress) -> list[Trial]:
         """All are fitted together, since each is judged by its agreement with the others."""
         ks = self._ks(progress)
@@ -79,12 +79,12 @@ class Sample:
             for place, labels in enumerate(runs)
         ]
 
-    @kept
+    @memoize
     def _one_of_many(self, k: int, adapted: bool, progress: Progress) -> list[Trial]:
         runs = (self._adapted_runs if adapted else self._plain_runs)(range(k, k + 1), progress)
         return [Trial(self.views, labels, adapted) for labels in runs]
 
-    @kept
+    @memoize
     def _plain_runs(self, ks: range, progress: Progress) -> Ints:
         tree, turns = self._plain_tree(progress), self.tier.random_starts
         return self._kmeans(self.views.plain, tree, ks, turns, progress)
@@ -96,7 +96,7 @@ class Sample:
         wanted = [labels for labels in first if labels.max() + 1 in ks]
         return np.vstack([*wanted, again])
 
-    @kept
+    @memoize
     def _first_adapted(self, progress: Progress) -> Ints:
         """The plain start is steadier. Only the white one finds groups across a strong factor."""
         ks, white = self._ks(progress), self.views.white
@@ -113,14 +113,14 @@ class Sample:
         best: Ints = max(ends, key=lambda labels: Trial(self.views, labels, True).evidence)
         return best if best.max() else rival
 
-    @kept
+    @memoize
     def _likeliest(self, progress: Progress) -> tuple[Floats, WardTree]:
         """The rows in the distance of the likeliest of the first adapted runs, and their tree."""
         trials = (Trial(self.views, labels, True) for labels in self._first_adapted(progress))
         points = max(trials, key=lambda trial: trial.likelihood).points
         return points, self._tree(points, progress)
 
-    @kept
+    @memoize
     def _plain_tree(self, progress: Progress) -> WardTree:
         return self._tree(self.views.plain, progress)
 

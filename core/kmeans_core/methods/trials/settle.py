@@ -4,7 +4,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
-from kmeans_core.numerics.blocks import members
+from kmeans_core.numerics.blocks import one_hot
 
 _MOST_ITERATIONS = 15
 _SETTLED = 0.002  # the share of rows that may still move
@@ -51,7 +51,7 @@ def _weighted(points: Floats, weights: Floats) -> Floats:
 
 def _centers(weighted: Floats, labels: Ints) -> tuple[Floats, Floats]:
     """The centres, shape (runs, k, d), and the clusters' shares. An empty one lies at zero."""
-    sums = members(labels, labels.max() + 1) @ weighted
+    sums = one_hot(labels, labels.max() + 1) @ weighted
     shares = sums[..., -1]
     return sums[..., :-1] / np.where(shares > 0, shares, 1)[..., None], shares
 

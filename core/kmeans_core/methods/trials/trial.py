@@ -10,9 +10,9 @@ from kmeans_core.base.progress import SILENT
 from kmeans_core.methods.k_scores import count_groups
 from kmeans_core.methods.trials.settle import log_shrinkage
 from kmeans_core.methods.trials.views import HALVED_HUMP, Views
-from kmeans_core.numerics.blocks import members
+from kmeans_core.numerics.blocks import one_hot
 from kmeans_core.numerics.silhouette import quick_silhouette
-from kmeans_core.numerics.smoothing import unrounded
+from kmeans_core.numerics.smoothing import jitter
 from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY, border_shares
 
 # The weights were fitted for the highest adjusted Rand index on tables with known groups, as
@@ -71,7 +71,7 @@ class Trial:
     def rests_on_steps(self) -> bool:
         """Whether only the steps between counts, ratings or categories keep the clusters apart."""
         rows = self.views.rows
-        return self._silhouette_in(rows) - self._silhouette_in(unrounded(rows, 0, SILENT)) > _STEPS
+        return self._silhouette_in(rows) - self._silhouette_in(jitter(rows, 0, SILENT)) > _STEPS
 
     @cached_property
     def likelihood(self) -> float:
@@ -120,7 +120,7 @@ class Trial:
         return border_shares(points, self.views.weights, self.labels, self.centers_in(points))
 
     def centers_in(self, points: Floats) -> Floats:
-        return (members(self.labels, self.k) * self.views.weights) @ points / self.sizes[:, None]
+        return (one_hot(self.labels, self.k) * self.views.weights) @ points / self.sizes[:, None]
 
     def _silhouette_in(self, points: Floats) -> float:
         return quick_silhouette(points, self.labels, self.centers_in(points), self.views.weights)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
-from kmeans_core.numerics.blocks import members
+from kmeans_core.numerics.blocks import one_hot
 from kmeans_core.numerics.distances import distances
 
 _ROUNDS = 5  # in which the leaves' centres are drawn
@@ -41,7 +41,7 @@ def ward_tree(
     for _ in range(2):
         progress.check()
         leaf_of_row = without_empty_clusters(nearest_center(points, centers))
-        shares = members(leaf_of_row, leaf_of_row.max() + 1) * weights
+        shares = one_hot(leaf_of_row, leaf_of_row.max() + 1) * weights
         sizes = shares.sum(axis=1)
         centers = shares @ points / sizes[:, None]
     return WardTree(leaf_of_row, *_merges(centers, sizes))

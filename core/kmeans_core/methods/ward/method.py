@@ -11,9 +11,9 @@ from functools import partial
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.progress import Progress, awaited
+from kmeans_core.base.progress import Progress, run_cancellable
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.dendrogram import Dendrogram
 from kmeans_core.methods.k_scores import Option, Suggestion, best_separated, count_groups
@@ -32,7 +32,7 @@ _SCORED_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class Linkage:
     landmarks: Floats  # the distinct rows, or the micro-clusters
     nearest: Ints  # each row's landmark
     merges: Floats  # SciPy's linkage matrix, whose leaves are copies of the landmarks
@@ -67,7 +67,7 @@ class Ward(Method):
     k_criterion = "the highest silhouette (Rousseeuw 1987), or a near one with cleaner borders"
     papers, k_papers = ("Ward",), ("Rousseeuw",)
     labeller = NearestLandmark
-    lowers_cost = keeps_rows = builds_tree = True
+    lowers_cost = stores_rows = builds_tree = True
 
     def fit(self, k: int, progress: Progress) -> Fit:
         tree = self.tree(progress)
@@ -104,9 +104,9 @@ class Ward(Method):
         tree = self.tree(progress)
         return tree.top(min(most_leaves, len(tree.landmarks))) if len(tree.landmarks) > 1 else None
 
-    @kept
+    @memoize
     @one_blas_thread()
-    def tree(self, progress: Progress) -> Tree:
+    def tree(self, progress: Progress) -> Linkage:
         from scipy.cluster.hierarchy import linkage
 
         progress.report("Building the tree")
@@ -119,8 +119,8 @@ class Ward(Method):
         leaves = np.repeat(landmarks, copies, axis=0)
         merges = np.empty((0, 4))
         if len(leaves) > 1:
-            merges = awaited(partial(linkage, leaves, "ward"), progress)
-        return Tree(landmarks, nearest, merges, np.cumsum(copies) - 1)
+            merges = run_cancellable(partial(linkage, leaves, "ward"), progress)
+        return Linkage(landmarks, nearest, merges, np.cumsum(copies) - 1)
 
     def _landmarks(self, progress: Progress) -> tuple[Floats, Ints]:
         if len(self.points) <= MOST_LEAVES:
@@ -133,6 +133,6 @@ class Ward(Method):
         in_use = np.bincount(nearest, minlength=len(candidates)) > 0
         return candidates[in_use], (np.cumsum(in_use) - 1)[nearest]
 
-    @kept
+    @memoize
     def _cost(self, k: int, progress: Progress) -> float:
         return float(self.fit(k, progress).assignment.squared_distances.sum())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import Progress
 from kmeans_core.insight.contrasts.dispersion import Spread, spread
 from kmeans_core.insight.contrasts.repeats import repeats
@@ -84,7 +84,7 @@ class Evidence:
         return dict(zip((p.column.name for p in tested), holm(plain).tolist(), strict=True))
 
 
-@kept
+@memoize
 def _repeats(findings: Findings, progress: Progress) -> dict[str, tuple[str, ...]]:
     table, clustered = findings.result.table, findings.result.prepared.rows
     used = [table.column(name) for name in findings.result.model.preparation.spans]
@@ -92,18 +92,18 @@ def _repeats(findings: Findings, progress: Progress) -> dict[str, tuple[str, ...
     return repeats(used, others, clustered[sample_rows(len(clustered), COMPARED_ROWS)], progress)
 
 
-@kept
+@memoize
 def _spread(findings: Findings, found: NumberProfile) -> Spread:
     values, groups = numbers_of(found.column), findings.result.groups
     return spread(values, found.means, groups, found.known[:-1] > 0)
 
 
-@kept
+@memoize
 def _members(findings: Findings) -> list[Ints]:
     return findings.result.groups.members()
 
 
-@kept
+@memoize
 def _quartiles(findings: Findings, found: NumberProfile) -> Floats:
     members = [
         rows if known else rows[:0]
@@ -112,6 +112,6 @@ def _quartiles(findings: Findings, found: NumberProfile) -> Floats:
     return quartiles(numbers_of(found.column), members, findings.result.groups.weights)
 
 
-@kept
+@memoize
 def _answers(findings: Findings, found: NumberProfile) -> CategoryProfile:
     return answers(found.column, findings.result.groups)

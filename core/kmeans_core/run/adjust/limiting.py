@@ -17,7 +17,7 @@ from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.size_limits.limit import TOLERANCE, Bounds, SizeLimit, most_clusters
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
 from kmeans_core.methods.size_limits.prices import Quotas, Transport
-from kmeans_core.methods.size_limits.search import Run, best_run
+from kmeans_core.methods.size_limits.search import ConstrainedRun, constrained_kmeans
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
@@ -67,7 +67,7 @@ def limited(
     pricer = _Pricer(model, prepared, bounds, progress)
     if not bounds.miss(pricer.sizes(fit.assignment.labels)):
         return model, fit
-    run = best_run(pricer.points, pricer.weights, model.centers, bounds, seed, progress)
+    run = constrained_kmeans(pricer.points, pricer.weights, model.centers, bounds, seed, progress)
     best, best_sizes = model, pricer.sizes(fit.assignment.labels)
     for attempt, (tried, sizes) in enumerate(pricer.attempts(run, seed), 1):
         if bounds.miss(sizes) < bounds.miss(best_sizes):
@@ -104,7 +104,7 @@ class _Pricer:
     def sizes(self, labels: Ints) -> Floats:
         return np.bincount(labels, self.weights, self._model.k).astype(float)
 
-    def attempts(self, run: Run, seed: int) -> Iterator[tuple[Model, Floats]]:
+    def attempts(self, run: ConstrainedRun, seed: int) -> Iterator[tuple[Model, Floats]]:
         """Models and their clusters' shares, each made in the light of what the last one missed."""
         rng, bounds, progress = np.random.default_rng(seed), self.bounds, self._progress
         rows = sample_rows(len(self.points), _PRICED_ROWS, seed)
@@ -135,7 +135,7 @@ class _Pricer:
                 anchors = self._anchors(rule) if self._model.metric is None else anchors
 
     def _cooled(
-        self, costs: Floats, weights: Floats, quotas: Quotas, run: Run
+        self, costs: Floats, weights: Floats, quotas: Quotas, run: ConstrainedRun
     ) -> tuple[Floats, Floats]:
         """Prices at which the plain rule comes nearest to the quotas, and the sizes at them."""
         prices, tolerance = run.rule.prices, max(0.02 / len(weights), 1e-5 * self.bounds.least)

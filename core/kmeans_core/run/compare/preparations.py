@@ -76,7 +76,7 @@ def _other_preparations(result: Result) -> dict[str, Recipe]:
     weighted = [choice.name for choice in recipe.used if choice.weight != 1]
     if weighted and not recipe.why_no_weights:
         others["No column weights"] = recipe.with_columns(*weighted, weight=1.0)
-    if not recipe.algorithm.learns_shapes:
+    if recipe.algorithm.uses_distance:
         distance = "adapted" if recipe.distance == "plain" else "plain"
         others[f"Distance: {DISTANCES[distance].title}"] = replace(recipe, distance=distance)
     return others

@@ -8,7 +8,7 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
-from kmeans_core.numerics.blocks import extremes
+from kmeans_core.numerics.blocks import column_ranges
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.fitting import LARGEST_VALUE, points_to_fit, revised
 from kmeans_core.prepare.notes import RowNotes
@@ -44,7 +44,7 @@ def kept_result(
     prepared = points_to_fit(model.preparation, table, left_out, weights, progress)
     if not len(prepared.rows):
         raise UserError(f"No row of {table.name} can be placed. {prepared.notes.texts[0]}.")
-    if np.abs(extremes(prepared.points, progress)).max() > LARGEST_VALUE:
+    if np.abs(column_ranges(prepared.points, progress)).max() > LARGEST_VALUE:
         raise UserError(f"{table.name} holds a number too large to measure. Correct or remove it.")
     found = model.labeller.assign(apply_metric(prepared.points, model.metric), progress)
     if later_edits := recipe.edits[len(earlier.recipe.edits) :]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
-from kmeans_core.base.memo import kept
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.dendrogram import Dendrogram
@@ -74,7 +74,7 @@ class Hierarchy:
         places = tree.leaf_of_point[self._rows], self._shown(result)
         return Branches(tree, self._tally(places, (tree.n_leaves, result.k + 1)))
 
-    @kept
+    @memoize
     def _labels(self, k: int, limit: SizeLimit | None, progress: Progress) -> Ints:
         if k == 1:
             return np.zeros(len(self._rows), np.intp)

@@ -11,7 +11,7 @@ from kmeans_core.methods.kmeans.fit import quick_fit
 from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.labeller import Assigner, Assignment, Labeller
 from kmeans_core.methods.size_limits.limit import Bounds
-from kmeans_core.methods.size_limits.search import best_run
+from kmeans_core.methods.size_limits.search import constrained_kmeans
 from kmeans_core.numerics.distances import distinct_rows
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.preparation import Prepared
@@ -41,7 +41,9 @@ def refitter(result: Result, progress: Progress) -> Refit | None:
         bounds = Bounds.of(recipe.size_limit, len(free.centers), len(points), weighted=False)
         if not bounds.miss(np.bincount(free.labels) / len(points)):
             return NearestCenter(free.centers)
-        return best_run(points, np.ones(len(points)), free.centers, bounds, seed, progress).rule
+        return constrained_kmeans(
+            points, np.ones(len(points)), free.centers, bounds, seed, progress
+        ).rule
 
     def refit(points: Floats, k: int, seed: int) -> Assigner:
         if model.part_map is None:

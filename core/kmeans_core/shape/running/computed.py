@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kmeans_core.base.rounding import to_figures
+from kmeans_core.base.rounding import round_significant
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_floats, whole
@@ -36,7 +36,7 @@ def computed_column(field: Field, answers: pa.ChunkedArray, like: Column | None 
         style = Style("date")
     else:
         values = np.where(np.isinf(values), np.nan, values + 0.0)  # -0 becomes 0
-        values = to_figures(values, _FIGURES) if field.inexact else values
+        values = round_significant(values, _FIGURES) if field.inexact else values
         cells = from_numpy(values, np.isnan(values))
         prefix, suffix = field.unit
         style = Style("number", prefix=prefix, suffix=suffix, otherwise_numbers=True, computed=True)

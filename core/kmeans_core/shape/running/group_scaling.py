@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.rounding import to_figures
+from kmeans_core.base.rounding import round_significant
 from kmeans_core.shape.learned import GroupScales
 
 Groups = tuple[Ints, list[tuple[str, ...]]]  # each row's group or -1, and the groups' keys
@@ -41,7 +41,7 @@ def learn_scales(values: Floats, groups: Groups) -> GroupScales:
             f"zscore needs 1 to {MAX_GROUPS:,} groups with {FEWEST_ROWS} or more values each, and "
             f"has {len(large):,}. Scale within a column that has fewer levels."
         )
-    means = to_figures(np.bincount(codes, values, len(keys)) / np.maximum(sizes, 1), 13)
+    means = round_significant(np.bincount(codes, values, len(keys)) / np.maximum(sizes, 1), 13)
     spreads = np.sqrt(np.bincount(codes, (values - means[codes]) ** 2)[large] / sizes[large])
     spreads[spreads <= 1e-12 * np.abs(means[large])] = 1  # the group is constant, and all become 0
     return GroupScales(

@@ -6,15 +6,15 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.lloyd import STRETCH
-from kmeans_core.methods.kmeans.nearest import pack_and_pick
+from kmeans_core.methods.kmeans.lloyd import OVER_RELAXATION
+from kmeans_core.methods.kmeans.nearest import packed_argmin
 from kmeans_core.methods.kmeans.search.sample import SearchSample, means_and_sizes
-from kmeans_core.numerics.blocks import Reals, added, map_blocks, members
+from kmeans_core.numerics.blocks import Reals, map_blocks, one_hot, sum_block_results
 
 _LARGE_CLUSTER = 40  # rows; one row then shifts the mean by under 3% of its distance
 
 
-def by_means(
+def run_lloyd(
     sample: SearchSample, centers: Reals, tolerance: float, progress: Progress, limit: int = 30
 ) -> tuple[Reals, Floats]:
     """Lloyd's iterations, until one gains less than the share `tolerance` of the run's cost."""
@@ -31,20 +31,20 @@ def by_means(
     for iteration in range(limit):
         runs, k, d = current.shape
         parts = map_blocks(assign, len(sample), runs * k // 2 + d, progress)
-        sums, before = added(parts)
+        sums, before = sum_block_results(parts)
         means, sizes = means_and_sizes(sums, current)
         shifts = means - current
         gains = np.einsum("rkd,rkd,rk->r", shifts, shifts, sizes)
         centers[going], costs[going] = means, before - gains
         falling = gains > tolerance * np.abs(before)
-        current = current + STRETCH * shifts if iteration else means
+        current = current + OVER_RELAXATION * shifts if iteration else means
         going, current = going[falling], current[falling]
         if not len(going):
             break
     return centers, costs
 
 
-def by_single_rows(
+def run_hartigan(
     sample: SearchSample, centers: Reals, progress: Progress, limit: int = 12
 ) -> tuple[Reals, Floats]:
     """Hartigan's method (Hartigan and Wong 1979): a row moves if that lowers the cost, counting
@@ -62,9 +62,9 @@ def by_single_rows(
         return np.concatenate(in_blocks(partial(sample.squares, centers[going])), axis=2)
 
     def sums(rows: slice) -> Reals:
-        return sample.sums(members(labels[going, rows], k, weights.dtype), rows)
+        return sample.sums(one_hot(labels[going, rows], k, weights.dtype), rows)
 
-    _, labels = pack_and_pick(all_squares())
+    _, labels = packed_argmin(all_squares())
     for _ in range(limit):
         centers[going], sizes = means_and_sizes(np.sum(in_blocks(sums), axis=0), centers[going])
         squares = all_squares()

@@ -12,9 +12,14 @@ from numpy.random import Generator
 
 from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.search.descend import by_means, by_single_rows
+from kmeans_core.methods.kmeans.search.descend import run_hartigan, run_lloyd
 from kmeans_core.methods.kmeans.search.sample import SearchSample
-from kmeans_core.methods.kmeans.search.starts import crossed, plus_plus, regrouped, swapped
+from kmeans_core.methods.kmeans.search.starts import (
+    crossover,
+    kmeans_plus_plus,
+    random_swap,
+    split_and_merge,
+)
 from kmeans_core.numerics.blocks import Reals, lift_centers, lift_rows, map_blocks
 
 # These were tuned on the published optima and on the benchmark's tables.
@@ -62,12 +67,12 @@ def search(
 def _population(
     sample: SearchSample, k: int, runs: int, effort: Effort, rng: Generator, progress: Progress
 ) -> Iterator[Runs]:
-    sample, starts = plus_plus(sample, runs, k, rng, progress)
+    sample, starts = kmeans_plus_plus(sample, runs, k, rng, progress)
     kept, kept_costs, idle = starts[:0], np.empty(0), 0
     while True:
-        centers, costs = by_means(sample, starts, 4e-4, progress)
+        centers, costs = run_lloyd(sample, starts, 4e-4, progress)
         if effort.exact:
-            centers, costs = by_single_rows(sample, centers[costs.argsort()[: runs // 2]], progress)
+            centers, costs = run_hartigan(sample, centers[costs.argsort()[: runs // 2]], progress)
         improved = not len(kept) or costs.min() < kept_costs[0] * (1 - _SAME)
         idle = 0 if improved else idle + runs
         rivals = [(kept, kept_costs), (centers, costs)]
@@ -82,7 +87,7 @@ def _population(
 def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress) -> Runs:
     centers, costs = map(np.concatenate, zip(*rivals, strict=True))
     order = costs.argsort(kind="stable")
-    repeats = _same_cost(costs[order]) if effort.exact else alike_runs(centers[order], progress)
+    repeats = _same_cost(costs[order]) if effort.exact else duplicate_runs(centers[order], progress)
     best = order[~repeats][:count]
     return centers[best], costs[best]
 
@@ -91,9 +96,11 @@ def _offspring(sample: SearchSample, kept: Reals, runs: int, rng: Generator) -> 
     parents = kept[(rng.random(runs) ** 2 * len(kept)).astype(int)]  # the better, the more often
     pairs = runs * 3 // 10 if len(kept) > 1 else 0
     mates = kept[rng.integers(len(kept), size=pairs)]
-    crosses = crossed(parents[:pairs], mates, rng)
+    crosses = crossover(parents[:pairs], mates, rng)
     lumps, others = np.split(parents[pairs:], [(runs - pairs) * 3 // 5])
-    return np.concatenate([regrouped(sample, lumps, rng), swapped(sample, others, rng), crosses])
+    return np.concatenate(
+        [split_and_merge(sample, lumps, rng), random_swap(sample, others, rng), crosses]
+    )
 
 
 def _same_cost(costs: Floats) -> Mask:
@@ -101,7 +108,7 @@ def _same_cost(costs: Floats) -> Mask:
     return np.append(False, costs[1:] - costs[:-1] <= 1e-5 * np.abs(costs[1:]))
 
 
-def alike_runs(centers: Reals, progress: Progress) -> Mask:
+def duplicate_runs(centers: Reals, progress: Progress) -> Mask:
     """Which runs repeat an earlier one.
 
     One does if each of its centres is five times nearer to a centre of that run than to any other

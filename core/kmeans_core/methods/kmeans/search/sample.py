@@ -12,7 +12,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.lloyd import FLOAT32_SHARE, Rows
+from kmeans_core.methods.kmeans.lloyd import FLOAT32_SHARE, LiftedPoints
 from kmeans_core.methods.kmeans.nearest import exact_squares
 from kmeans_core.numerics.blocks import (
     Reals,
@@ -20,8 +20,8 @@ from kmeans_core.numerics.blocks import (
     lift_centers,
     lift_rows,
     map_blocks,
-    product,
-    totals,
+    panel_product,
+    weighted_sums,
 )
 
 
@@ -35,14 +35,14 @@ class Precision(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class SearchSample:
-    table: Rows
+    table: LiftedPoints
     numbers: Ints  # of the sampled rows in the table
     weights: Reals
     lifted: Reals
     precision: Precision
 
     @classmethod
-    def of(cls, table: Rows, numbers: Ints, weights: Reals, progress: Progress) -> Self:
+    def of(cls, table: LiftedPoints, numbers: Ints, weights: Reals, progress: Progress) -> Self:
         """`numbers` rise, and none repeats."""
         lifted = table.lifted
         if len(numbers) < len(table):
@@ -52,7 +52,7 @@ class SearchSample:
         return sample if fits_float32 else sample.at_least(Precision.FLOAT64)
 
     @classmethod
-    def whole(cls, table: Rows, weights: Reals, progress: Progress) -> Self:
+    def whole(cls, table: LiftedPoints, weights: Reals, progress: Progress) -> Self:
         return cls.of(table, np.arange(len(table)), weights, progress)
 
     def __len__(self) -> int:
@@ -95,12 +95,12 @@ class SearchSample:
         if self.precision is Precision.SUBTRACTION:
             squares = exact_squares(flat, lifted[:-2])
         else:
-            squares = product(lift_centers(flat, lifted.dtype), lifted)
+            squares = panel_product(lift_centers(flat, lifted.dtype), lifted)
         return squares.reshape(*centers.shape[:2], -1)
 
     def sums(self, shares: Reals, rows: slice = slice(None)) -> Reals:
         """Shape (runs, k, d + 1): the weighted sum of the rows that `shares` marks, and size."""
-        flat = totals(shares.reshape(-1, shares.shape[-1]), self._weighted[:, rows])
+        flat = weighted_sums(shares.reshape(-1, shares.shape[-1]), self._weighted[:, rows])
         return flat.reshape(*shares.shape[:2], -1)
 
     @cached_property

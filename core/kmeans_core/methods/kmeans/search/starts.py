@@ -9,7 +9,7 @@ from kmeans_core.methods.kmeans.search.sample import SearchSample, means_and_siz
 from kmeans_core.numerics.blocks import Reals
 
 
-def plus_plus(
+def kmeans_plus_plus(
     sample: SearchSample, runs: int, k: int, rng: Generator, progress: Progress
 ) -> tuple[SearchSample, Reals]:
     """Starts by greedy k-means++ (Arthur and Vassilvitskii 2007).
@@ -25,10 +25,10 @@ def plus_plus(
     precise = sample.at_least(sample.precision_for((nearest @ sample.weights).min()))
     if precise is sample:
         return sample, np.stack(centers, axis=1)
-    return plus_plus(precise, runs, k, rng, progress)
+    return kmeans_plus_plus(precise, runs, k, rng, progress)
 
 
-def swapped(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
+def random_swap(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
     """Random swap (Fränti 2018): a centre that saves little moves to a row that costs much."""
     runs, k, _ = parents.shape
     squares = sample.squares(parents)
@@ -45,7 +45,7 @@ def swapped(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
     return children
 
 
-def regrouped(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
+def split_and_merge(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
     """Split and merge: each parent gains a cluster, and then two of its clusters are joined.
 
     With fewer clusters than groups, a whole group has to change sides, which no single row would.
@@ -73,7 +73,7 @@ def regrouped(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
     return centers[:, :k]
 
 
-def crossed(parents: Reals, mates: Reals, rng: Generator) -> Reals:
+def crossover(parents: Reals, mates: Reals, rng: Generator) -> Reals:
     """Crossover: each parent's centres near a random pivot, with its mate's centres elsewhere.
 
     This combines improvements that two runs made in different regions.

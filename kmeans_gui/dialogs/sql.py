@@ -4,10 +4,10 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
 
 from kmeans_core.base.notices import UserError
+from kmeans_core.base.sql_dialects import DIALECTS
 from kmeans_core.run.result import Result
 from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.model_file import SavedModel
-from kmeans_core.store.sql.dialects import DIALECTS
 from kmeans_core.store.sql.scoring import scoring_sql
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.document.jobs import Jobs

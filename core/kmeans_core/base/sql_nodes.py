@@ -7,6 +7,8 @@ from typing import Any
 
 from sqlglot import exp, parse_one
 
+from kmeans_core.base.sql_dialects import Dialect
+
 Node = Any  # a sqlglot expression
 
 
@@ -21,10 +23,11 @@ def double(value: float) -> Node:
     return exp.Neg(this=literal) if value < 0 else literal
 
 
-def text(value: str, dialect: str) -> Node:
-    if dialect == "tsql":  # a plain literal would lose what the database's code page lacks
+def text(value: str, dialect: Dialect) -> Node:
+    """Return a literal that the database reads as exactly `value`."""
+    if dialect.national_literals:
         return exp.National(this=value)
-    if dialect == "spark" and "${" in value:  # Spark fills in ${…} even between quotes
+    if dialect.expands_variables and "${" in value:
         parts = re.split(r"(?<=\$)(?=\{)", value)
         return exp.Concat(expressions=[exp.Literal.string(part) for part in parts])
     return exp.Literal.string(value)
@@ -37,14 +40,14 @@ def case(branches: Sequence[tuple[Node, Node]], otherwise: Node = None, *, of: N
     return exp.Case(this=of and of.copy(), ifs=ifs, default=otherwise and otherwise.copy())
 
 
-def filled_in(template: str, x: Node, dialect: str | None = None, **others: Node) -> Node:
+def filled_in(template: str, x: Node, syntax: str | None = None, **others: Node) -> Node:
     """`template` is SQL of our own. Copies of the nodes replace its column x and the `others`."""
     nodes = {"x": x, **others}
-    return _parsed(template, dialect).transform(
+    return _parsed(template, syntax).transform(
         lambda node: nodes[node.name].copy() if isinstance(node, exp.Column) else node
     )
 
 
 @cache
-def _parsed(template: str, dialect: str | None) -> Node:
-    return parse_one(template, dialect=dialect)
+def _parsed(template: str, syntax: str | None) -> Node:
+    return parse_one(template, dialect=syntax)

@@ -7,6 +7,7 @@ import sqlglot
 
 from kmeans_core import cluster
 from kmeans_core.base.notices import UserError
+from kmeans_core.base.sql_dialects import DIALECTS
 from kmeans_core.present.command_line import command_for
 from kmeans_core.present.report.methods import about_data
 from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
@@ -14,7 +15,6 @@ from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.export.write import export
 from kmeans_core.store.model_file import SavedModel, load_model, save_model
 from kmeans_core.store.project import Project, load_project, save_project
-from kmeans_core.store.sql.dialects import DIALECTS
 from kmeans_core.store.sql.scoring import scoring_sql
 from kmeans_core.tables import read
 from kmeans_core.tables.options import ReadOptions

@@ -13,10 +13,10 @@ import sqlglot
 from sqlglot import exp
 
 from kmeans_core import UserError, cluster
+from kmeans_core.base.sql_dialects import DIALECTS
 from kmeans_core.prepare.preparation import ONE_ANSWER
 from kmeans_core.store.apply import FAR_NOTE, apply_to_file
 from kmeans_core.store.model_file import SavedModel, load_model, save_model
-from kmeans_core.store.sql.dialects import DIALECTS
 from kmeans_core.store.sql.scoring import scoring_sql
 
 MEMBERS = {

@@ -179,7 +179,7 @@ def _number(term: Term) -> Term:
 
 
 def calendar(part: str, term: Term) -> Term:
-    """`dialects.py` spells this call out for each database."""
+    """`translation.py` spells this call out for each database."""
     day = sql("FLOOR(x)", as_date(term).node)
     return Term(exp.Anonymous(this="CALENDAR", expressions=[exp.var(part), day]), "number")
 

@@ -12,11 +12,12 @@ from sqlglot import exp
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
+from kmeans_core.base.sql_dialects import DUCKDB
 from kmeans_core.base.sql_nodes import Node
 from kmeans_core.base.threads import parallel_map
-from kmeans_core.shape.formula.dialects import in_dialect
 from kmeans_core.shape.formula.fields import Input
 from kmeans_core.shape.formula.terms import bound
+from kmeans_core.shape.formula.translation import in_dialect
 
 Arrays = Mapping[Input, pa.Array]
 
@@ -98,7 +99,7 @@ def _select(nodes: Sequence[Node], inputs: list[Input], constants: Mapping[Input
             return exp.paren(constants[wanted])
         return exp.column("g" if wanted == ROW else f"c{inputs.index(wanted)}")
 
-    outputs = [in_dialect(bound(node, fill), "duckdb") for node in nodes]
+    outputs = [in_dialect(bound(node, fill), DUCKDB) for node in nodes]
     query = exp.select(*(node.as_(f"r{i}") for i, node in enumerate(outputs))).from_("source")
     for node in list(query.find_all(*_COMPENSATED)):
         node.replace(exp.Anonymous(this=_COMPENSATED[type(node)], expressions=[node.this]))
@@ -120,7 +121,7 @@ def sealed_database(**config: Any) -> duckdb.DuckDBPyConnection:
 
 
 def _answer(query: Node, rows: pa.RecordBatchReader, progress: Progress, **config: Any) -> pa.Table:
-    text = query.sql("duckdb", copy=False)
+    text = query.sql(DUCKDB.syntax, copy=False)
     with sealed_database(**config) as database, ThreadPoolExecutor(1) as thread:
         database.register("source", rows.__arrow_c_stream__())
         answer = thread.submit(lambda: database.sql(text).to_arrow_table())

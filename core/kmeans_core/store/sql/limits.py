@@ -3,9 +3,9 @@
 from sqlglot import exp
 
 from kmeans_core.base.notices import UserError
+from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node
 from kmeans_core.base.wording import counted
-from kmeans_core.store.sql.dialects import Dialect
 
 _MOST_TERMS = 50_000  # a limit of our own, for every dialect: a few megabytes of text
 _FEWEST_BYTES_A_TERM = 30

@@ -5,8 +5,8 @@ from functools import reduce
 
 from sqlglot import exp
 
+from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, double
-from kmeans_core.store.sql.dialects import Dialect
 
 _MOST_ARGUMENTS = 100  # databases limit a function's arguments and an expression's depth
 

@@ -9,6 +9,7 @@ from functools import reduce
 
 from sqlglot import exp
 
+from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, quoted
 from kmeans_core.prepare.notes import RowNote
 from kmeans_core.run.model import CLUSTER_LEFT_OUT
@@ -24,7 +25,7 @@ from kmeans_core.store.sql.steps import shaped_tables
 _LINE_WIDTH = 200  # keeps most columns' terms on one line each
 
 
-def scoring_query(saved: SavedModel, table: Sequence[str], dialect: str) -> str:
+def scoring_query(saved: SavedModel, table: Sequence[str], dialect: Dialect) -> str:
     model, number = saved.model, exp.Literal.number
     path = reduce(lambda schema, name: exp.Dot(this=schema, expression=name), map(quoted, table))
     shaped = shaped_tables(saved, path, dialect) if saved.shaping.steps else {}
@@ -34,7 +35,7 @@ def scoring_query(saved: SavedModel, table: Sequence[str], dialect: str) -> str:
     saved = replace(saved, columns=tuple(columns))
     stages = Stages(dialect, exp.to_identifier([*shaped][-1]) if shaped else path)
     cluster_of_part = model.part_map.cluster_of_part if model.part_map else range(model.k)
-    check_terms(stages.dialect, len(saved.columns), len(cluster_of_part))
+    check_terms(dialect, len(saved.columns), len(cluster_of_part))
 
     def left_out(reason: str) -> Node:
         return stages.text(RowNote(reason, left_out=True).text)
@@ -57,6 +58,6 @@ def scoring_query(saved: SavedModel, table: Sequence[str], dialect: str) -> str:
     for name, select in reversed(shaped.items()):
         query.with_(name, select, copy=False)
         query.args["with_"].set("expressions", [query.ctes[-1], *query.ctes[:-1]])
-    sql: str = query.sql(dialect, pretty=True, max_text_width=_LINE_WIDTH)
-    check_size(stages.dialect, query, sql)
+    sql: str = query.sql(dialect.syntax, pretty=True, max_text_width=_LINE_WIDTH)
+    check_size(dialect, query, sql)
     return sql

@@ -4,9 +4,9 @@ import csv
 from dataclasses import replace
 
 from kmeans_core.base.notices import UserError
+from kmeans_core.base.sql_dialects import DIALECTS
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.store.saved_model import SavedModel
-from kmeans_core.store.sql.dialects import DIALECTS
 
 
 def scoring_sql(
@@ -34,4 +34,4 @@ def scoring_sql(
 
     from kmeans_core.store.sql.query import scoring_query  # loads sqlglot
 
-    return scoring_query(saved, parts, dialect)
+    return scoring_query(saved, parts, DIALECTS[dialect])

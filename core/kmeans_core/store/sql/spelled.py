@@ -16,7 +16,7 @@ _NO_BREAK_SPACE = "\u00a0"
 
 
 def as_text(stages: Stages, source: Node) -> Node:
-    return filled_in(f"CAST(x AS {'NVARCHAR(MAX)' if stages.key == 'tsql' else 'TEXT'})", source)
+    return filled_in(f"CAST(x AS {stages.dialect.text_type})", source, stages.dialect.syntax)
 
 
 def lower_text(stages: Stages, source: Node) -> Node:

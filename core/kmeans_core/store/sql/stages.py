@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, filled_in, quoted, text
-from kmeans_core.store.sql.dialects import DIALECTS
 
 SOURCE = "source"
 _PREFIX = "km"  # of the query's own names, which must differ from the database's
@@ -31,21 +31,21 @@ class _Helper:
 class Stages:
     """A query being written, which reads `table`."""
 
-    def __init__(self, dialect: str, table: Node) -> None:
-        self.key, self.dialect = dialect, DIALECTS[dialect]
+    def __init__(self, dialect: Dialect, table: Node) -> None:
+        self.dialect = dialect
         self._table = table
         self._helpers: dict[str, _Helper] = {}
         self._checks: list[Node] = []
 
     def text(self, value: str) -> Node:
-        return text(value, self.key)
+        return text(value, self.dialect)
 
     def among(self, value: Node, texts: Sequence[str]) -> Node:
         return value.isin(*map(self.text, dict.fromkeys(texts)))
 
     def native(self, template: str, x: Node, **others: Node) -> Node:
         """One of the dialect's own templates, filled in."""
-        return filled_in(template, x, self.key, **others)
+        return filled_in(template, x, self.dialect.syntax, **others)
 
     def table(self) -> Node:
         return exp.Table(this=self._table.copy(), alias=exp.TableAlias(this=quoted(SOURCE)))
@@ -82,7 +82,7 @@ class Stages:
             return exp.select("*", *last).from_(labelled.subquery(quoted(SOURCE), copy=False))
         columns = named(label, name_of(label), note)
         stages = self._stages_for(*columns)
-        if self.dialect.layout == "lateral":
+        if self.dialect.layout in ("lateral", "apply"):
             return self._joined(rows, stages).select(*columns, copy=False)
         selects = [rows.select(*self._written(stages[0]), copy=False)]
         selects += [exp.select("*", *self._written(stage), copy=False) for stage in stages[1:]]
@@ -103,7 +103,7 @@ class Stages:
             return _unmerged(rows if test is None else rows.where(self._subquery(test).eq(1)))
         shown = [value.as_(quoted(name)) for name, value in columns.items()]
         stages = self._stages_for(*shown, *filter(None, [test]))
-        if self.dialect.layout == "lateral":
+        if self.dialect.layout in ("lateral", "apply"):
             last = self._joined(rows, stages).select(*shown, copy=False)
         elif not stages:
             last = rows.select(*shown, copy=False)
@@ -134,21 +134,19 @@ class Stages:
         )
 
     def _joined(self, rows: Node, stages: Sequence[Sequence[str]]) -> Node:
+        applies = self.dialect.layout == "apply"
         for number, stage in enumerate(stages, 1):
             select = exp.select(*self._written(stage), copy=False)
-            # These keep the database from pasting each value into every place that uses it.
-            if self.key == "postgres":
+            if self.dialect.fence == "offset":
                 select.offset(0, copy=False)
-            elif self.key == "tsql":
+            elif self.dialect.fence == "limit":
                 select.limit(1, copy=False)
             lateral = exp.Lateral(
                 this=select.subquery(copy=False),
                 alias=exp.TableAlias(this=_stage_name(number)),
-                cross_apply=True if self.key == "tsql" else None,
+                cross_apply=True if applies else None,
             )
-            rows.append(
-                "joins", exp.Join(this=lateral, kind=None if self.key == "tsql" else "CROSS")
-            )
+            rows.append("joins", exp.Join(this=lateral, kind=None if applies else "CROSS"))
         return rows
 
     def _subquery(self, value: Node) -> Node:

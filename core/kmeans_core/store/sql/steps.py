@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
+from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in, quoted
-from kmeans_core.shape.formula.dialects import in_dialect, moment_of_day
 from kmeans_core.shape.formula.fields import Field, Input
 from kmeans_core.shape.formula.terms import among, bound, joined, slot, sql
+from kmeans_core.shape.formula.translation import in_dialect, moment_of_day
 from kmeans_core.shape.learned import Period
 from kmeans_core.shape.plan import Add, Group, Keep
 from kmeans_core.shape.stream import plan_of
@@ -21,13 +22,13 @@ from kmeans_core.vocabulary.cells import MISSING_WORDS
 _KEY, _ID = "km_key", "km_id"
 
 
-def shaped_tables(saved: SavedModel, table: Node, dialect: str) -> dict[str, Node]:
+def shaped_tables(saved: SavedModel, table: Node, dialect: Dialect) -> dict[str, Node]:
     """Each table's query under its name, in order."""
     return _Writer(saved, table, dialect).tables()
 
 
 class _Writer:
-    def __init__(self, saved: SavedModel, table: Node, dialect: str) -> None:
+    def __init__(self, saved: SavedModel, table: Node, dialect: Dialect) -> None:
         self._saved, self._source, self._dialect = saved, table, dialect
         self._plan = plan_of(saved.shaping)
         self._columns = {column.name: column for column in saved.source_columns}

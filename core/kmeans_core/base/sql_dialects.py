@@ -1,7 +1,6 @@
-"""What differs between databases, beyond the syntax that sqlglot translates.
+"""Describes each database: what is particular to it, beyond the syntax that sqlglot translates.
 
-To add a database, add a `Dialect` under sqlglot's name for it. Each template is SQL in that
-dialect, in which `x` stands for a value.
+To add a database, add a `Dialect` to `DIALECTS`. Other code asks for its fields, never its name.
 """
 
 from dataclasses import dataclass
@@ -10,18 +9,50 @@ from typing import Literal
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
+    """How one database writes what a query needs, and what it lacks.
+
+    A template is SQL in that database's syntax, in which `x` stands for a value.
+    """
+
     title: str
-    # How helper columns are kept out of the result: see `stages.py`.
-    layout: Literal["except", "lateral", "subquery"]
-    is_text: str  # whether the cell is stored as text; `probe` is a valid value of its other types
-    character: str = "CHR"  # the function that gives the character of a code
+    syntax: str  # sqlglot's name for the dialect
+
+    # How helper columns are kept out of the result: with SELECT * EXCEPT, CROSS JOIN LATERAL,
+    # CROSS APPLY, or a subquery for each added column.
+    layout: Literal["except", "lateral", "apply", "subquery"]
+    # The clause that stops the optimiser from copying a joined value into each place that uses it.
+    fence: Literal["offset", "limit"] | None = None
+
+    # Text
+    text_type: str = "TEXT"
+    national_literals: bool = False  # whether text beyond the code page must be written N'text'
+    expands_variables: bool = False  # whether ${name} is replaced even between quotes
+    lowers_ascii_only: bool = False  # whether LOWER may leave all letters but A to Z as they are
+    # Template: true if the cell's type is text. `probe` is text that its other types can read.
+    is_text: str
+    has_digit: str  # template: true if the text has a digit, if possible also a full-width one
+
+    # Numbers
+    plain_number: str  # template: the number in a text such as -1.5e3, and NULL for other text
+
+    # Dates. All of these are templates.
+    has_zone: str = "1 = 0"  # true if the cell's type is a time with a time zone
+    seconds: str  # the seconds since 1970 of a date, or of a time without a zone, taken as UTC
+    zoned_seconds: str = ""  # the same for a time with a zone, where `seconds` would ignore it
+    date_of_day: str  # the date that is x whole days after 1 January 1970
+    timestamp_of_second: str  # the date and time that is x whole seconds after it
+    year: str = "EXTRACT(YEAR FROM x)"
+    month: str = "EXTRACT(MONTH FROM x)"
+    day: str = "EXTRACT(DAY FROM x)"
+
+    # Functions
+    character: str = "CHR"  # gives the character that has a code
     least: str = "LEAST"
-    has_digit: str  # of a text; where the dialect can say so, a wide digit counts too
-    plain_number: str  # of a text such as -1.5e3, and NULL for any other
-    has_zone: str = "1 = 0"  # whether the cell's type is a moment with a time zone
-    seconds: str  # since 1970, of a date or a time without a zone, which counts as UTC
-    zoned_seconds: str = ""  # the same with a zone, where `seconds` would ignore it
-    stop: str  # fails with the text x in its message, and has a number's type
+    stdev: str | None = "STDDEV_SAMP"  # None where the database has no such aggregate
+    has_median: bool = True  # as an aggregate
+    stop: str  # template: fails with the text x in its message, and has a number's type
+
+    # Limits
     most_columns: int | None = None  # in one SELECT
     most_bytes: int | None = None
     most_names_and_constants: int | None = None
@@ -30,6 +61,7 @@ class Dialect:
 DIALECTS = {
     "duckdb": Dialect(
         title="DuckDB",
+        syntax="duckdb",
         layout="except",
         is_text="(TYPEOF(x) = 'VARCHAR' OR STARTS_WITH(TYPEOF(x), 'ENUM'))",
         has_digit=r"REGEXP_MATCHES(x, '\p{Nd}')",
@@ -37,11 +69,20 @@ DIALECTS = {
         has_zone="TYPEOF(x) = 'TIMESTAMP WITH TIME ZONE'",
         seconds="EPOCH(TRY_CAST(x AS TIMESTAMP))",
         zoned_seconds="EPOCH(TRY_CAST(x AS TIMESTAMPTZ))",
+        date_of_day="DATE '1970-01-01' + CAST(x AS INT)",
+        timestamp_of_second="MAKE_TIMESTAMP(x * 1000000)",
         stop="CAST(ERROR(x) AS DOUBLE)",
     ),
     "sqlite": Dialect(
         title="SQLite",
+        syntax="sqlite",
         layout="subquery",
+        lowers_ascii_only=True,
+        year="STRFTIME('%Y', x)",
+        month="STRFTIME('%m', x)",
+        day="STRFTIME('%d', x)",
+        stdev=None,
+        has_median=False,
         is_text="TYPEOF(x) = 'text'",
         character="CHAR",
         least="MIN",
@@ -51,12 +92,17 @@ DIALECTS = {
         # SQLite would take a number for a Julian day, and 31 February for a day in March.
         seconds="CASE WHEN DATE(SUBSTRING(x, 1, 10), '+0 days') = SUBSTRING(x, 1, 10) "
         "THEN CAST(STRFTIME('%s', x) AS REAL) END",
+        date_of_day="DATE(x * 86400, 'unixepoch')",
+        timestamp_of_second="DATETIME(x, 'unixepoch')",
         stop="JSON_TYPE('{}', x)",  # it has no function that fails on purpose, but this is no path
         most_columns=2_000,  # SQLITE_MAX_COLUMN
     ),
     "postgres": Dialect(
         title="PostgreSQL",
+        syntax="postgres",
         layout="lateral",
+        fence="offset",
+        lowers_ascii_only=True,  # in the C locale
         is_text="PG_TYPEOF(x) IN ('text', 'varchar', 'bpchar')",
         has_digit=r"x ~ '[0-9\uFF10-\uFF19]'",
         plain_number="CASE WHEN x ~ '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?$' "
@@ -64,12 +110,16 @@ DIALECTS = {
         has_zone="PG_TYPEOF(x) = CAST('timestamptz' AS REGTYPE)",
         seconds="EXTRACT(EPOCH FROM CAST(x AS TIMESTAMP))",
         zoned_seconds="EXTRACT(EPOCH FROM CAST(x AS TIMESTAMPTZ))",
+        date_of_day="DATE '1970-01-01' + CAST(x AS INT)",
+        timestamp_of_second="TO_TIMESTAMP(x) AT TIME ZONE 'UTC'",
         stop="CAST(x AS DOUBLE PRECISION)",
         most_columns=1_664,
     ),
     "spark": Dialect(
         title="Spark SQL",
+        syntax="spark",
         layout="lateral",
+        expands_variables=True,
         is_text="TYPEOF(x) = 'string'",
         has_digit=r"x RLIKE '\\p{Nd}'",
         # Java would also read 5d and 5f as numbers.
@@ -77,21 +127,28 @@ DIALECTS = {
         has_zone="TYPEOF(x) = 'timestamp'",
         seconds="TIMESTAMPDIFF(SECOND, TIMESTAMP_NTZ '1970-01-01', TRY_CAST(x AS TIMESTAMP_NTZ))",
         zoned_seconds="UNIX_SECONDS(TRY_CAST(x AS TIMESTAMP))",
+        date_of_day="DATE_FROM_UNIX_DATE(CAST(x AS INT))",
+        timestamp_of_second="TIMESTAMPADD(SECOND, x, TIMESTAMP_NTZ '1970-01-01')",
         stop="CAST(RAISE_ERROR(x) AS DOUBLE)",
     ),
     "bigquery": Dialect(
         title="BigQuery",
+        syntax="bigquery",
         layout="except",
+        has_median=False,
         is_text="TYPEOF(x) = 'STRING'",
         has_digit=r"REGEXP_CONTAINS(x, '\\p{Nd}')",
         plain_number="SAFE_CAST(x AS FLOAT64)",
         seconds="UNIX_SECONDS(SAFE_CAST(x AS TIMESTAMP))",
+        date_of_day="DATE_FROM_UNIX_DATE(CAST(x AS INT64))",
+        timestamp_of_second="TIMESTAMP_SECONDS(x)",
         stop="ERROR(x)",
         most_columns=10_000,
         most_bytes=1_000_000,
     ),
     "snowflake": Dialect(
         title="Snowflake",
+        syntax="snowflake",
         layout="except",
         is_text="TYPEOF(TO_VARIANT(x)) = 'VARCHAR'",
         has_digit="REGEXP_INSTR(x, '[0-9]') > 0",
@@ -99,12 +156,20 @@ DIALECTS = {
         has_zone="TYPEOF(TO_VARIANT(x)) IN ('TIMESTAMP_TZ', 'TIMESTAMP_LTZ')",
         seconds="DATE_PART(EPOCH_SECOND, CAST(x AS TIMESTAMP_NTZ))",
         zoned_seconds="DATE_PART(EPOCH_SECOND, CAST(x AS TIMESTAMP_TZ))",
+        date_of_day="DATEADD(DAY, CAST(x AS INT), CAST('1970-01-01' AS DATE))",
+        timestamp_of_second="TO_TIMESTAMP_NTZ(x)",
         stop="CAST(x AS DOUBLE)",
         most_bytes=1_000_000,
     ),
     "tsql": Dialect(
         title="SQL Server",
-        layout="lateral",
+        syntax="tsql",
+        layout="apply",
+        fence="limit",
+        text_type="NVARCHAR(MAX)",
+        national_literals=True,
+        stdev="STDEV",
+        has_median=False,
         # The probe takes on the cell's type, and only as text is it written as it was before.
         is_text="CAST(COALESCE(NULLIF(x, x), probe) AS NVARCHAR(40)) = probe",
         character="NCHAR",
@@ -112,8 +177,12 @@ DIALECTS = {
         plain_number="TRY_CAST(NULLIF(x, '') AS FLOAT)",  # blank text would be 0
         seconds="DATEDIFF_BIG(SECOND, '1970-01-01', "
         "SWITCHOFFSET(TRY_CAST(x AS DATETIMEOFFSET), '+00:00'))",
+        date_of_day="DATEADD(DAY, CAST(x AS INT), CAST('1970-01-01' AS DATE))",
+        timestamp_of_second="DATEADD(SECOND, x % 86400, "
+        "DATEADD(DAY, x / 86400, CAST('1970-01-01' AS DATETIME2)))",
         stop="CAST(x AS INT)",  # the error for FLOAT does not show the text
         most_columns=4_096,
         most_names_and_constants=65_535,  # its error 8632
     ),
 }
+DUCKDB = DIALECTS["duckdb"]  # the database in which the app itself runs formulas

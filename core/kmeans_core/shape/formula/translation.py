@@ -1,0 +1,63 @@
+"""Rewrites the few nodes of a formula's tree that sqlglot does not translate by itself."""
+
+from sqlglot import exp
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.sql_dialects import Dialect
+from kmeans_core.base.sql_nodes import Node, filled_in, text
+from kmeans_core.tables.values.dates import FIRST_DAY, LAST_DAY
+
+
+def date_of_day(day: Node, dialect: Dialect) -> Node:
+    """Return a count of whole days since 1970 as the database's own date."""
+    in_range = filled_in(f"CASE WHEN x BETWEEN {FIRST_DAY} AND {LAST_DAY} THEN x END", day)
+    return filled_in(dialect.date_of_day, in_range, dialect.syntax)
+
+
+def moment_of_day(days: Node, dialect: Dialect) -> Node:
+    """Return days since 1970, with their fraction, as the database's own date and time."""
+    seconds = filled_in("CAST(FLOOR(x * 86400 + 0.5) AS BIGINT)", days)
+    return filled_in(dialect.timestamp_of_second, seconds, dialect.syntax)
+
+
+def in_dialect(tree: Node, dialect: Dialect) -> Node:
+    """Return a copy of `tree` that means in that database what it means in DuckDB."""
+    holder = exp.Paren(this=tree.copy())
+    texts = "".join(node.this for node in holder.find_all(exp.Literal) if node.is_string)
+    for node in reversed(list(holder.walk())):  # children before their parents
+        if (other := _rewritten(node, dialect, texts)) is not node:
+            node.replace(other)
+    return holder.this.pop()
+
+
+def _rewritten(node: Node, dialect: Dialect, texts: str) -> Node:
+    if isinstance(node, exp.Median) and not dialect.has_median:
+        raise _lacks(dialect, "median")
+    if isinstance(node, exp.StddevSamp):
+        if dialect.stdev is None:
+            raise _lacks(dialect, "stdev")
+        return exp.Anonymous(this=dialect.stdev, expressions=[node.this.copy()])
+    if isinstance(node, exp.Anonymous) and node.name == "CALENDAR":
+        part, day = node.expressions
+        template = {"YEAR": dialect.year, "MONTH": dialect.month, "DAY": dialect.day}[part.name]
+        return exp.cast(filled_in(template, date_of_day(day, dialect), dialect.syntax), "double")
+    if isinstance(node, exp.Literal) and node.is_string:
+        written = text(node.this, dialect)
+        return node if isinstance(written, exp.Literal) else written
+    if isinstance(node, exp.Lower) and dialect.lowers_ascii_only:
+        lower: Node = node.copy()
+        for letter in sorted({c for c in texts if not c.isascii() and len(c.upper()) == 1}):
+            if letter != letter.upper():
+                pair = map(exp.Literal.string, (letter.upper(), letter))
+                lower = exp.Anonymous(this="REPLACE", expressions=[lower, *pair])
+        return lower
+    if isinstance(node, exp.DataType) and node.is_type("text"):
+        return exp.DataType.build(dialect.text_type, dialect=dialect.syntax)
+    return node
+
+
+def _lacks(dialect: Dialect, aggregate: str) -> UserError:
+    return UserError(
+        f"{dialect.title} has no {aggregate} for groups of rows, which a summary uses. "
+        "Use another summary, or apply the model to a file."
+    )

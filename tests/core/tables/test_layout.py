@@ -228,3 +228,35 @@ def test_the_end_of_a_long_table_is_found_wherever_the_blocks_fall(n_rows, small
     assert (
         f'row {n_rows + 4:,} below the table ("Source: us") and 1 row of' in table.notices[0].text
     )
+
+
+def test_a_surveys_questions_are_left_out_though_some_columns_have_none():
+    head = "Q1,Q2,Q3,Q4,serial\nDo you cook?,Do you bake?,Do you fry?,Do you grill?,NA\n"
+    ids = ",".join(f'"{{""ImportId"":""QID{n}""}}"' for n in range(4)) + ",\n"
+    table = read_text(head + ids + "".join(f"{n % 5},2,{n % 3},1,{n}\n" for n in range(30)))
+    assert (table.n_rows, names(table)) == (30, ["Q1", "Q2", "Q3", "Q4", "serial"])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["01 宿泊", "和室", "洋室", "02 食事"],
+        ["11 宿泊", "12 和室", "13 洋室", "14 食事"],
+        ["1 Öl", "Reis", "2 Ei", "NA"],
+    ],
+)
+def test_labels_that_start_with_a_code_are_joined_to_the_names(labels):
+    codes = ["A1", "A2", "A3", "A4"]
+    body = "".join(f"{n * 37 % 11},{n + 50},{n % 3},7\n" for n in range(20))
+    table = read_text(",".join(codes) + "\n" + ",".join(labels) + "\n" + body)
+    joined = [f"{c} {label}".removesuffix(" NA") for c, label in zip(codes, labels, strict=True)]
+    assert (table.n_rows, names(table)) == (20, joined)
+
+
+@pytest.mark.parametrize(
+    "first",
+    ["ill,ill,ill,NA", "ill,away,late,4", "1 p,2 e,3 b,NA", "1 ep,2 ep,3 ep,", "ill,away,,"],
+)
+def test_a_first_row_with_words_or_flags_is_still_data(first):
+    body = "".join(f"{n * 37 % 11},{n + 50},{n % 3},7\n" for n in range(20))
+    assert read_text(f"A1,A2,A3,A4\n{first}\n{body}").n_rows == 21

@@ -44,7 +44,7 @@ def find_header(rows: Rows, asked: int | None) -> Header:
     names = search.names(row, groups)
     if asked is None and search.labels_columns(row + 1):
         groups, row = (*groups, row), row + 1
-        names = list(map(_with_label, names, rows.texts[row]))
+        names = list(map(_with_label, names, search.labels(row)))
     start = row + 1
     while start < len(rows) - 1 and search.describes_columns(start):
         start += 1
@@ -53,6 +53,10 @@ def find_header(rows: Rows, asked: int | None) -> Header:
 
 def _with_label(name: str, label: str) -> str:
     return " ".join(dict.fromkeys(filter(None, (name.strip(), label.strip()))))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text))
 
 
 class _Search:
@@ -99,7 +103,13 @@ class _Search:
         short = all(
             len(cell) <= _LONGEST_LABEL and "?" not in cell for cell in self.rows.cells(row)
         )
-        return short and self._has_words_for_all_numbers(row)
+        return short and (self._has_words_for_all_numbers(row) or self._has_own_wording(row))
+
+    def labels(self, row: int) -> list[str]:
+        """Return the row's cells, with "" in place of a mark for missing such as NA."""
+        is_label = self.rows.words[row] | self.rows.values[row]
+        cells = zip(self.rows.texts[row], is_label, strict=True)
+        return [text if keep else "" for text, keep in cells]
 
     def describes_columns(self, row: int) -> bool:
         """A row of units or types, a ruled line, or a survey's questions."""
@@ -107,6 +117,8 @@ class _Search:
         if len(cells) > 1 and all(re.fullmatch(r":?[-–=_]+:?", cell) for cell in cells):
             return True
         if self._is_types(row) or (self._is_types(row - 1) and self._says(row, ROLE_WORDS)):
+            return True
+        if self._has_own_wording(row):
             return True
         if self.values[row].any() or not self.words[row].any():
             return False
@@ -239,6 +251,22 @@ class _Search:
         # Two words may be a row of data, such as "absent" and "ill", unless the names are codes.
         under_codes = all(re.search(r"\d", texts[row - 1][column]) for column in columns)
         return len(columns) > 2 or (under_codes and not self._recurs(row, columns))
+
+    def _has_own_wording(self, row: int) -> bool:
+        """Return whether most columns of numbers get a wording here that is theirs alone.
+
+        That marks labels or questions, even if some columns have none and some labels start with a
+        code, as in "01 Rice". Data has plain numbers, or words that repeat across or down.
+        """
+        texts, wordings = self.rows.texts, []
+        for column in np.flatnonzero(self.words[row] | self.values[row]):
+            letters = _letters(texts[row][column])
+            if len(letters) < 2 or (self.values[row, column] and self.rows.dates[row, column]):
+                return False  # a value, perhaps with a one-letter flag or scale: 79.9 p, 361K
+            if any(_letters(below[column]) == letters for below in texts[row + 2 :]):
+                return False
+            wordings.append(re.sub(r"^[\W\d]+", "", texts[row][column]))
+        return len(set(wordings)) > max(2, self.valued.sum() / 2)
 
     def _recurs(self, row: int, columns: list[int]) -> bool:
         texts = self.rows.texts

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 
+from kmeans_core.base.notices import UserError
 from kmeans_core.tables.formats.spss_stata_sas import read_labelled
-from kmeans_core.tables.formats.spss_stata_sas.short_floats import shortest_decimals
 from kmeans_core.tables.read import read_table, read_text
 from kmeans_core.tables.write import write_table
 
@@ -138,41 +138,53 @@ def test_labels_come_in_the_order_of_their_codes(tmp_path):
         ),
         ("a.xpt", lambda f, p: pyreadstat.write_xport(f, p, file_format_version=5)),
         ("a.xpt", lambda f, p: pyreadstat.write_xport(f, p, file_format_version=8)),
-        ("a.xpt", lambda f, p: pyreadstat.write_xport(f[["i8"]][:3], p)),
     ],
 )
-def test_rows_read_with_numpy_are_those_of_the_library(name, save, tmp_path, monkeypatch, rows_of):
+def test_stata_and_transport_files_give_what_was_saved(name, save, tmp_path, monkeypatch):
     random = np.random.default_rng(1)
     scales = 10.0 ** random.integers(-30, 30, 200)
     frame = pd.DataFrame(
         {
             "f8": np.where(random.random(200) < 0.1, np.nan, random.normal(size=200) * scales),
             "f4": random.choice([5.1, -0.3, 0, np.nan], 200).astype("f4"),
-            "text": random.choice(["", "Köln", " a b ", "long enough"], 200),
+            "text": random.choice(["", "Köln", " a b", "long enough"], 200),
             **{
                 f"i{n}": pd.array(random.choice([-100, 0, 99, None], 200), f"Int{n}")
                 for n in (8, 16, 32)
             },
         }
     )
+    frame = pd.concat([frame] * 6, ignore_index=True)  # more rows than one call reads
     save(frame, tmp_path / name)
-    with monkeypatch.context() as patch:
-        patch.delattr(read_labelled, "_library_runs")
-        ours = rows_of(read_table(tmp_path / name))
-    monkeypatch.setattr(read_labelled, "_FIXED_ROWS", {})
     monkeypatch.setattr(read_labelled, "_CELLS_AT_ONCE", (1, 1))
-    assert ours == rows_of(read_table(tmp_path / name))
+    table = read_table(tmp_path / name)
+    assert table.column("text").texts(range(1_200)) == frame.pop("text").tolist()
+    for column, values in frame.astype(float).items():
+        tolerance = 1e-7 if column == "f4" else 1e-15
+        np.testing.assert_allclose(table.column(column).numbers, values, rtol=tolerance)
 
 
-def test_short_floats_get_the_digits_that_numpy_prints():
+def test_a_transport_file_gives_its_first_data_set_or_is_called_cut_short(tmp_path, saved):
+    frame = pd.DataFrame({"a": np.arange(33) * 1.5, "b": range(33), "c": "x"})
+    pyreadstat.write_xport(frame, tmp_path / "a.xpt", file_format_version=5)
+    whole = (tmp_path / "a.xpt").read_bytes()
+    two = read_table(saved(whole + whole[240:], "two.xpt"))  # less the file's own header
+    assert two.column("b").numbers.tolist() == list(range(33))
+    for lost in (130, 160):
+        with pytest.raises(UserError, match="cut short"):
+            read_table(saved(whole[:-lost], "cut.xpt"))
+
+
+def test_short_floats_get_the_digits_that_numpy_prints(tmp_path):
     random = np.random.default_rng(0)
     values = random.normal(size=20_000) * 10.0 ** random.integers(-15, 10, 20_000)
     short = np.concatenate([values, values.round(2), 10.0 ** np.arange(-14, 9)]).astype("f4")
-    found = shortest_decimals(short.astype(float))
+    pd.DataFrame({"x": short}).to_stata(tmp_path / "a.dta")
+    found = read_table(tmp_path / "a.dta").column("x").numbers
     assert found.tolist() == [float(str(value)) for value in short]
 
 
-def test_statas_long_texts_are_left_to_the_library(tmp_path):
+def test_statas_long_texts_are_whole(tmp_path):
     texts = ["x" * 3_000, "y"]
     pd.DataFrame({"t": texts}).to_stata(tmp_path / "a.dta", version=118)
     assert read_table(tmp_path / "a.dta").column("t").texts([0, 1]) == texts

@@ -212,12 +212,20 @@ def test_zeros_that_stand_in_for_results_are_not_taken_for_them(saved, tmp_path)
     ],
     ids=["no references", "a prefix", "other order and quotes"],
 )
-def test_other_programs_ways_to_write_a_sheet(change, tmp_path, monkeypatch):
-    monkeypatch.setattr("kmeans_core.tables.formats.workbooks.xml_tags._PORTION_BYTES", 700)
+def test_other_programs_ways_to_write_a_sheet(change, tmp_path):
     rows = [["x", "share"], *([n % 5, (n / 100, "0%" if n % 4 else "0.0%")] for n in range(40))]
     rewritten(sheet(tmp_path / "a.xlsx", rows), change)
     shares = read_table(tmp_path / "a.xlsx").column("share")
     assert shares.texts(range(40)) == [f"{n}%" if n % 4 else f"{n}.0%" for n in range(40)]
+
+
+def test_a_sheets_entities_are_not_expanded(tmp_path):
+    nested = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(3))
+    doctype = f'<!DOCTYPE worksheet [<!ENTITY e0 "ha">{nested}]><worksheet'
+    path = sheet(tmp_path / "a.xlsx", [["x", "y"], *([n, n % 3] for n in range(9))])
+    rewritten(path, lambda xml: xml.replace("<worksheet", doctype))
+    read = read_table(path)
+    assert (read.n_rows, list(notices(read))) == (9, ["formats-unread"])
 
 
 def test_an_xls_file(tmp_path, rows_of):

@@ -1,10 +1,10 @@
 """Reads the files of SPSS, Stata and SAS, with their value labels and missing codes."""
 
 import re
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,18 +18,16 @@ from kmeans_core.tables.formats.isolated import Child, LibraryFailed, isolated
 from kmeans_core.tables.formats.python_cells import mixed_cells
 from kmeans_core.tables.formats.source import Opening, Source, damaged, grid_of
 from kmeans_core.tables.formats.spss_stata_sas import library
-from kmeans_core.tables.formats.spss_stata_sas.fixed_rows import stata_rows, transport_rows
 from kmeans_core.tables.formats.spss_stata_sas.library import Numbers, Variable
-from kmeans_core.tables.formats.spss_stata_sas.short_floats import shortest_decimals
 from kmeans_core.tables.formats.spss_stata_sas.time_formats import TimeFormat, time_format
+from kmeans_core.tables.formats.spss_stata_sas.transport import first_data_set
 from kmeans_core.tables.options import IMPORT_OPTIONS
-from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_numpy
+from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_floats, to_numpy
 from kmeans_core.tables.values.cells import WINDOW_ROWS, CellType, as_text, cell_types, mixed
 from kmeans_core.tables.values.durations import is_on_the_clock
 from kmeans_core.vocabulary.cells import NO_ANSWER
 from kmeans_core.vocabulary.ratings import SIGNS_OF_A_RATING
 
-_FIXED_ROWS = {"Stata": stata_rows, "SAS transport": transport_rows}
 # The first read is small, for a quick preview. Each later one starts again at the file's top.
 _CELLS_AT_ONCE = 100_000, 5_000_000
 _POINTS_OF_A_RATING = 4
@@ -46,13 +44,10 @@ def read_labelled(form: str, opening: Opening) -> Source:
         variables, n_rows = child.call(library.read_dictionary, form, path, encoding)
         if not variables:
             raise LibraryFailed
-        find = _FIXED_ROWS.get(form)
-        fixed = find(opening.file, variables, n_rows) if find else None
-        if fixed:
-            child.size = 0  # it has read no rows, and is light enough to keep
-            n_rows, runs = fixed.count, fixed.read(opening.file, encoding)
-        else:
-            runs = _library_runs(child, form, opening, len(variables), n_rows)
+        rows_file = path
+        if form == "SAS transport":
+            rows_file = first_data_set(opening, sum(variable.width for variable in variables))
+        runs = _library_runs(child, form, rows_file, encoding, len(variables), n_rows)
         first = next(runs, [from_texts([])] * len(variables))
     head = [Numbers(c.values[:WINDOW_ROWS]) if isinstance(c, Numbers) else c for c in first]
     times = [
@@ -84,18 +79,20 @@ def _explained(name: str, form: str) -> Iterator[None]:
     except UnicodeError:
         text = f"The text in {name} cannot be decoded. Choose its encoding."
         raise UserError(text, IMPORT_OPTIONS) from None
-    except (LibraryFailed, struct.error):
+    except LibraryFailed:
         raise damaged(name, form) from None
 
 
 def _library_runs(
-    child: Child, form: str, opening: Opening, width: int, n_rows: int
+    child: Child, form: str, path: Path, encoding: str | None, width: int, n_rows: int
 ) -> Iterator[Run]:
     count, later = (max(cells // width, 1_000) for cells in _CELLS_AT_ONCE)
-    path, done = opening.path.absolute(), 0
-    child.size += 8 * min(later, n_rows or later) * width  # a packed file holds many cells a byte
+    done = 0
+    child.size += (
+        8 * min(later, n_rows or later) * width
+    )  # a compressed file holds many cells a byte
     while True:
-        run = child.call(library.read_rows, form, path, opening.options.encoding, done, count)
+        run = child.call(library.read_rows, form, path, encoding, done, count)
         given = len(run[0].values if isinstance(run[0], Numbers) else run[0])
         yield [each if isinstance(each, Numbers) else from_texts(each) for each in run]
         done += given
@@ -109,8 +106,9 @@ def _cells(column: Numbers | pa.Array, variable: Variable, time: TimeFormat | No
         return column
     values, letters = column
     gaps = np.isnan(values)
-    is_short = variable.type == "float" and not time
-    values = shortest_decimals(values) if is_short else values.astype(float, copy=False)
+    if variable.type == "float" and not time:
+        # Widened as it is, Stata's 4-byte 5.1 would be 5.099999904632568. Its text is "5.1".
+        values = to_floats(from_numpy(values.astype(np.float32)).cast(pa.string()))
     cells = numbers = from_numpy(values, gaps if gaps.any() else None)
     is_bare = np.zeros(len(values), bool)
     if time:

@@ -1,23 +1,18 @@
-"""Reads the `Looks` of an OpenDocument spreadsheet's sheets."""
+"""Reads the number formats, hidden rows and merges of an OpenDocument spreadsheet."""
 
-import html
-import re
 import zipfile
-from collections import defaultdict
-from itertools import chain
-from xml.etree import ElementTree
+from array import array
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from kmeans_core.base.arrays import Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.tables import limits
 from kmeans_core.tables.formats.workbooks.looks import TEXT, Looks, too_many_cells
-from kmeans_core.tables.formats.workbooks.xml_tags import Tags, portions
+from kmeans_core.tables.formats.workbooks.xml_parts import xml_elements, xml_root
 
-_SHEET = re.compile(rb'<table:table\s[^>]*?table:name="([^"]*)"')
-_CELL_TAGS = b"table:table-cell", b"table:covered-table-cell"
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 _DATE_PARTS = {  # short and long
     **{"day": ("d", "dd"), "month": ("m", "mm"), "year": ("yy", "yyyy"), "hours": ("h", "hh")},
     **{"minutes": ("m", "mm"), "seconds": ("s", "ss"), "day-of-week": ("ddd", "dddd")},
@@ -26,92 +21,90 @@ _DATE_PARTS = {  # short and long
 
 
 def ods_looks(name: str, archive: zipfile.ZipFile, progress: Progress) -> dict[str, Looks]:
-    """Of all sheets, since the library reads them all at once."""
+    """Return the `Looks` of every sheet by its name, since calamine loads them all at once."""
+    shared_styles = []
+    if "styles.xml" in archive.namelist():
+        with archive.open("styles.xml") as stream:
+            shared_styles.append(xml_root(stream))
+    formats, sheets = _cell_formats(shared_styles), {}
+    scan = _SheetScan(name, formats)
     with archive.open("content.xml") as stream:
-        parts = portions(stream, b"</table:table-row>")
-        head, body, first = next(parts).partition(b"<office:body")
-        roots = [ElementTree.fromstring(head + b"</office:document-content>")] if body else []
-        if "styles.xml" in archive.namelist():
-            roots.append(ElementTree.fromstring(archive.read("styles.xml")))
-        code_of = _cell_formats(roots)
-        styles = {style.encode(): place for place, style in enumerate(code_of, 1)}
-        scans: dict[str, _Scan] = defaultdict(lambda: _Scan(name, styles))
-        sheet = ""
-        for xml in chain([first], parts):
+        wanted = "automatic-styles", "table-column", "table-row", "table"
+        for kind, element in xml_elements(stream, *wanted):
             progress.check()
-            continued, *begun = _SHEET.split(xml)
-            scans[sheet].add(Tags(continued))
-            for title, content in zip(begun[::2], begun[1::2], strict=True):
-                sheet = html.unescape(title.decode())
-                scans[sheet].add(Tags(content))
-    return {sheet: scan.looks(["", *code_of.values()]) for sheet, scan in scans.items()}
+            if kind == "table-row":
+                scan.add_row(element)
+            elif kind == "table-column":
+                scan.add_column(element)
+            elif kind == "table":
+                sheets[_get(element, "name")] = scan.looks()
+                scan = _SheetScan(name, formats)
+            else:  # the file's own styles, which come before its sheets
+                formats = _cell_formats([element, *shared_styles])
+                scan = _SheetScan(name, formats)
+    return sheets
 
 
-class _Scan:
-    """One tag may stand for a run of equal rows, or of equal cells in a row."""
+class _SheetScan:
+    """Collects a sheet's `Looks`. One element may stand for a run of equal rows or cells."""
 
-    def __init__(self, name: str, styles: dict[bytes, int]) -> None:
-        self.name, self.styles = name, styles
-        self.n_rows = self.n_cells = 0
-        self.defaults = [0]  # the columns' styles, after one entry for "none"
-        self.cells: list[Ints] = []
-        self.hidden: list[Ints] = []
-        self.merges: list[tuple[int, int, int]] = []
+    def __init__(self, file_name: str, formats: dict[str, str]) -> None:
+        self._file_name, self._codes = file_name, ["", *formats.values()]
+        self._style_numbers = {style: place for place, style in enumerate(formats, 1)}
+        self._column_styles: dict[int, str] = {}  # for the cells that name no style
+        self._n_rows = 0
+        self._rows, self._columns, self._styles = array("i"), array("i"), array("i")
+        self._hidden = array("i")
+        self._merges: list[tuple[int, int, int]] = []
 
-    def looks(self, codes: list[str]) -> Looks:
-        rows, columns, styles = np.concatenate(self.cells, axis=1)
-        return Looks(rows, columns, styles, codes, np.concatenate(self.hidden), self.merges)
+    def add_column(self, column: Element) -> None:
+        first = len(self._column_styles)
+        end = min(first + _count(column, "columns-repeated"), limits.COLUMNS)
+        style = column.get(_TABLE + "default-cell-style-name", "")
+        self._column_styles |= dict.fromkeys(range(first, end), style)
 
-    def add(self, tags: Tags) -> None:
-        def count(some: Ints, what: bytes) -> Ints:
-            return np.maximum(tags.integers(tags.attribute(some, b"table:number-" + what), 1), 1)
+    def add_row(self, row: Element) -> None:
+        numbers = range(self._n_rows, self._n_rows + _count(row, "rows-repeated"))
+        self._n_rows, left = numbers.stop, 0
+        columns, styles = array("i"), array("i")
+        for cell in row:
+            run = range(left, left + _count(cell, "columns-repeated"))
+            if (span := _count(cell, "rows-spanned")) > 1:
+                self._merges.append((left, numbers.start, numbers.start + span - 1))
+            if _VALUE_TYPE in cell.attrib:
+                added = (len(columns) + len(run)) * len(numbers)
+                if len(self._rows) + added > limits.WORKBOOK_CELLS:
+                    raise too_many_cells(self._file_name)
+                columns.extend(run)
+                styles.extend(self._style(cell, column) for column in run)
+            left = run.stop
+        if not columns:
+            return
+        for number in numbers:
+            self._rows += array("i", [number]) * len(columns)
+        self._columns += columns * len(numbers)
+        self._styles += styles * len(numbers)
+        if row.get(_TABLE + "visibility", "visible") != "visible":
+            self._hidden.extend(numbers)
 
-        column_tags = tags.named(b"table:table-column")
-        defaults = self._styles(tags, column_tags, b"table:default-cell-style-name").clip(0)
-        runs = count(column_tags, b"columns-repeated").clip(max=limits.COLUMNS)
-        self.defaults += np.repeat(defaults, runs)[: limits.COLUMNS].tolist()
+    def looks(self) -> Looks:
+        found = self._rows, self._columns, self._styles, self._hidden
+        rows, columns, styles, hidden = (np.frombuffer(each, np.int32) for each in found)
+        return Looks(rows, columns, styles, self._codes, hidden, self._merges)
 
-        row_tags = tags.named(b"table:table-row")
-        heights = count(row_tags, b"rows-repeated")
-        tops = self.n_rows + np.cumsum(heights) - heights
-        self.n_rows += int(heights.sum())
-        cell_tags = np.sort(np.concatenate([tags.named(name) for name in _CELL_TAGS]))
-        row = np.searchsorted(row_tags, cell_tags) - 1
-        widths = count(cell_tags, b"columns-repeated")
-        lefts = np.cumsum(widths) - widths
-        lefts -= lefts[np.searchsorted(row, row)]
+    def _style(self, cell: Element, column: int) -> int:
+        if cell.get(_VALUE_TYPE) in ("string", "boolean"):
+            return TEXT
+        name = cell.get(_TABLE + "style-name") or self._column_styles.get(column, "")
+        return self._style_numbers.get(name, 0)
 
-        spans = count(cell_tags, b"rows-spanned")
-        merged = (each[spans > 1].tolist() for each in (lefts, tops[row], tops[row] + spans - 1))
-        self.merges += zip(*merged, strict=True)
 
-        types = tags.attribute(cell_tags, b"office:value-type")
-        sizes = (types >= 0) * widths * heights[row]
-        self.n_cells += int(sizes.sum(dtype=float))
-        if self.n_cells > limits.WORKBOOK_CELLS:
-            raise too_many_cells(self.name)
-        tag = np.repeat(np.arange(len(sizes)), sizes)
-        down, across = np.divmod(np.arange(len(tag)) - (np.cumsum(sizes) - sizes)[tag], widths[tag])
-        rows, columns = tops[row][tag] + down, lefts[tag] + across
-        styles = self._styles(tags, cell_tags, b"table:style-name")[tag]
-        styles = np.where(
-            styles < 0, np.take([*self.defaults, 0], columns + 1, mode="clip"), styles
-        )
-        styles[(tags.begins(types, b"s") | tags.begins(types, b"b"))[tag]] = TEXT
-        self.cells.append(np.array([rows, columns, styles]).clip(max=2**30).astype(np.int32))
-        visibility = tags.attribute(row_tags, b"table:visibility")
-        self.hidden.append(rows[((visibility >= 0) & ~tags.begins(visibility, b"v"))[row][tag]])
-
-    def _styles(self, tags: Tags, some: Ints, attribute: bytes) -> Ints:
-        """-1 where a tag names none."""
-        values = tags.attribute(some, attribute)
-        names, which = tags.texts(values[values >= 0])
-        values[values >= 0] = np.array([self.styles.get(name, 0) for name in names], int)[which]
-        return values
+def _count(element: Element, what: str) -> int:
+    return max(int(element.get(f"{_TABLE}number-{what}", 1)), 1)
 
 
 def _cell_formats(roots: list[Element]) -> dict[str, str]:
-    """The number format of each cell style, as xlsx would write it."""
+    """Return each cell style's number format by the style's name, written as in xlsx."""
     every = [element for root in roots for element in root.iter() if _get(element, "name")]
     cells = {_get(each, "name"): each for each in every if _get(each, "family") == "table-cell"}
     numbers = {_get(each, "name"): each for each in every if each.tag.endswith("-style")}

@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -32,7 +31,7 @@ _SIGNS_OF_DAMAGE = (
     *(EOFError, UnicodeError, NotImplementedError),  # what `zipfile` makes of a garbled index
 )
 # What the readers of `Looks` make of a file that breaks its format's rules.
-_SIGNS_OF_ODD_LOOKS = ParseError, LookupError, ValueError, OSError, struct.error
+_SIGNS_OF_ODD_LOOKS = ParseError, LookupError, ValueError, OverflowError, OSError, struct.error
 _XLS_COLUMNS = 256
 
 
@@ -112,9 +111,11 @@ class _Book:
         return largest, self._load(largest)[0]
 
     def _load(self, sheet: str) -> tuple[Looks, int, list[list[Any]]]:
-        """The library waits until the cells are known to lie together, unless the sheet says so."""
-        start = partial(self.child.start, library.load_sheet, sheet, self.has_binary_sheets)
-        looks, loading = Looks(), None
+        """Return a sheet's `Looks`, its count of cells and its first rows.
+
+        The looks come first, since they show a far-off cell that would make calamine fill memory.
+        """
+        looks = Looks()
         with self._looks_may_fail():
             if self.ods_sheets is not None:
                 looks = self.ods_sheets[sheet]
@@ -122,12 +123,13 @@ class _Book:
                 looks = self._xls_looks(sheet)
             elif not self.has_binary_sheets:
                 parts = self.xlsx_parts = self.xlsx_parts or XlsxParts(self.archive)
-                loading = start() if parts.is_compact(sheet) else None
                 looks = parts.looks(sheet, self.progress)
         check_extent(self.source.name, sheet, looks.rows, looks.columns)
         if len(looks.rows):  # the allowance of time and memory grows with the empty cells too
             self.child.size += (int(looks.rows.max()) + 1) * (int(np.ptp(looks.columns)) + 1)
-        size, first_rows, merges = (loading or start())()
+        size, first_rows, merges = self.child.call(
+            library.load_sheet, sheet, self.has_binary_sheets
+        )
         return replace(looks, merges=looks.merges or merges), size, first_rows
 
     def _xls_looks(self, sheet: str) -> Looks:

@@ -1,27 +1,24 @@
-"""Reads the `Looks` of an xlsx sheet."""
+"""Reads the number formats, hidden rows, merges and unsaved formulas of an xlsx sheet."""
 
-import html
 import posixpath
-import re
 import zipfile
-from xml.etree import ElementTree
+from array import array
+from functools import cache
+from string import digits
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from kmeans_core.base.arrays import Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.tables.formats.workbooks.looks import BUILT_IN_FORMATS, TEXT, Looks
-from kmeans_core.tables.formats.workbooks.xml_tags import Tags, portions
+from kmeans_core.tables.formats.workbooks.xml_parts import xml_elements, xml_root
 
-_ROOT = re.compile(rb"<(\w+:|)worksheet")  # some programs put a prefix on every tag
-_DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
-_HEAD_BYTES, _LARGE_BYTES = 4_096, 1 << 20
-_FORMULA = re.compile(rb"<[^>]*?(?:/>|>([^<]*))")
-_SHARED = "(the formula of a cell before it)"
+_SHARED_FORMULA = "(the formula of a cell before it)"
+_TRUE = ("1", "true")
 
 
 class XlsxParts:
-    """Raises KeyError or ElementTree.ParseError if a part is absent or garbled."""
+    """The XML files inside an xlsx. A missing one raises KeyError, and a garbled one ParseError."""
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
@@ -38,35 +35,24 @@ class XlsxParts:
             if key.endswith("}id") and link in targets
         }
         self._recalculates = any(
-            each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr")
+            each.get("fullCalcOnLoad") in _TRUE for each in book.iterfind("{*}calcPr")
         )
         self._codes = self._number_formats() if "xl/styles.xml" in self._names else []
 
-    def is_compact(self, sheet: str) -> bool:
-        """Whether a large sheet declares an extent that its own bytes could fill."""
-        part = self._archive.getinfo(self._names[self._sheets[sheet]])
-        with self._archive.open(part) as stream:
-            head = stream.read(_HEAD_BYTES)
-        if part.file_size < _LARGE_BYTES or not (corner := _DIMENSION.search(head)):
-            return False
-        (width,) = Tags(head).column_numbers(np.array([corner.start(1)]))
-        return int(width) * int(corner[2]) < part.file_size
-
     def looks(self, sheet: str, progress: Progress) -> Looks:
+        scan = _SheetScan(self._recalculates)
         with self._archive.open(self._names[self._sheets[sheet]]) as stream:
-            root = _ROOT.search(stream.read(_HEAD_BYTES))
-            stream.seek(0)
-            scan = _Scan(root[1] if root else b"", self._recalculates)
-            for xml in portions(stream, b"</%brow>" % scan.prefix):
+            for name, element in xml_elements(stream, "row", "mergeCell"):
                 progress.check()
-                scan.add(Tags(xml))
-        rows, columns, styles = np.concatenate(scan.cells, axis=1)
-        formulas = scan.unsaved | (scan.zeros or {})
-        hidden = np.concatenate(scan.hidden)
-        return Looks(rows, columns, styles, self._codes, hidden, scan.merges, formulas)
+                if name == "row":
+                    scan.add_row(element)
+                else:
+                    scan.add_merge(element.get("ref", ""))
+        return scan.looks(self._codes)
 
-    def _parsed(self, name: str) -> ElementTree.Element:
-        return ElementTree.fromstring(self._archive.read(self._names[name]))
+    def _parsed(self, name: str) -> Element:
+        with self._archive.open(self._names[name]) as stream:
+            return xml_root(stream)
 
     def _number_formats(self) -> list[str]:
         styles = self._parsed("xl/styles.xml")
@@ -76,83 +62,67 @@ class XlsxParts:
         return [codes.get(xf.get("numFmtId", ""), "") for xf in styles.iterfind("{*}cellXfs/{*}xf")]
 
 
-class _Scan:
-    def __init__(self, prefix: bytes, recalculates: bool) -> None:
-        self.prefix, self.last_row = prefix, 0
-        self.cells: list[Ints] = []
-        self.hidden: list[Ints] = []
-        self.merges: list[tuple[int, int, int]] = []
-        self.unsaved: dict[tuple[int, int], str] = {}
-        # XlsxWriter, which pandas uses, saves 0 for every result and asks to be recalculated.
-        # These are the formulas so far; None once one of them has shown a real result.
-        self.zeros: dict[tuple[int, int], str] | None = {} if recalculates else None
+class _SheetScan:
+    """Collects a sheet's `Looks` row by row. Rows and columns count from 0."""
 
-    def add(self, tags: Tags) -> None:
-        row_tags, cell_tags = tags.named(self.prefix + b"row"), tags.named(self.prefix + b"c")
-        given = tags.integers(tags.attribute(row_tags, b"r"), 0)
-        given[:1] = np.where(given[:1], given[:1], self.last_row + 1)
-        row_numbers = _counted_on(given)
-        self.last_row = int(row_numbers.max(initial=self.last_row))
-        hiding = tags.attribute(row_tags, b"hidden")
-        self.hidden.append(row_numbers[tags.begins(hiding, b"1") | tags.begins(hiding, b"t")] - 1)
+    def __init__(self, recalculates: bool) -> None:
+        self._row = -1
+        self._cells = array("i")  # the row, column and style of each filled cell in turn
+        self._hidden: list[int] = []
+        self._merges: list[tuple[int, int, int]] = []
+        self._unsaved: dict[tuple[int, int], str] = {}
+        # XlsxWriter, which pandas uses, saves 0 as every formula's result and asks Excel to
+        # recalculate. Such zeros count as unsaved, unless some formula has another result.
+        self._zeros: dict[tuple[int, int], str] = {}
+        self._zeros_are_results = not recalculates
 
-        row_of_cell = np.searchsorted(row_tags, cell_tags) - 1
-        rows = row_numbers[row_of_cell] - 1
-        given = tags.column_numbers(tags.attribute(cell_tags, b"r"))
-        if not given.all():
-            given[(np.diff(row_of_cell, prepend=-1) > 0) & (given == 0)] = 1
-            given = _counted_on(given)
-        columns = given - 1
-        types = tags.attribute(cell_tags, b"t")
-        is_number = (types < 0) | tags.begins(types, b"n") | tags.begins(types, b"d")
-        styles = np.where(is_number, tags.integers(tags.attribute(cell_tags, b"s"), 0), TEXT)
+    def add_row(self, row: Element) -> None:
+        """Note a row's cells. A row or cell without a reference follows the one before it."""
+        self._row = int(row.get("r") or self._row + 2) - 1
+        if row.get("hidden") in _TRUE:
+            self._hidden.append(self._row)
+        cell_tag, value_tag, text_tag, formula_tag = _tags_beside(row.tag)
+        column = -1
+        for cell in row.findall(cell_tag):
+            reference, kind = cell.get("r"), cell.get("t", "n")
+            column = _column_number(reference.rstrip(digits)) if reference else column + 1
+            value = cell.findtext(value_tag)
+            if is_filled := bool(value) or cell.find(text_tag) is not None:
+                style = int(cell.get("s") or 0) if kind in ("n", "d") else TEXT
+                self._cells.extend((self._row, column, style))
+            if (formula := cell.findtext(formula_tag)) is None:
+                continue
+            place, text = (self._row, column), "=" + (formula or _SHARED_FORMULA)
+            if not is_filled and (value, kind) != ("", "str"):  # "" can be a text's saved result
+                self._unsaved[place] = text
+            elif value != "0":
+                self._zeros_are_results = True
+            elif not self._zeros_are_results:
+                self._zeros[place] = text
 
-        def cells_of(inner: Ints) -> Ints:
-            return np.searchsorted(cell_tags, inner) - 1
+    def add_merge(self, reference: str) -> None:
+        """Note a merged range such as B2:C5."""
+        first, _, last = reference.partition(":")
+        if last:
+            top, bottom = (int(cell[len(cell.rstrip(digits)) :]) - 1 for cell in (first, last))
+            self._merges.append((_column_number(first.rstrip(digits)), top, bottom))
 
-        value_tags = tags.named(self.prefix + b"v")
-        after = value_tags + len(self.prefix) + 2
-        is_empty = tags.begins(after, b"><") | tags.begins(after, b"/") | tags.begins(after, b" /")
-        filled = np.zeros(len(cell_tags), bool)
-        filled[cells_of(value_tags[~is_empty])] = True
-        filled[cells_of(tags.named(self.prefix + b"is"))] = True
-        self.cells.append(np.array([rows[filled], columns[filled], styles[filled]], np.int32))
-        self._add_merges(tags)
-
-        formula_tags = tags.named(self.prefix + b"f")
-        if not len(formula_tags):
-            return
-        owners = cells_of(formula_tags)
-
-        def written(which: np.ndarray) -> dict[tuple[int, int], str]:
-            places = zip(rows[owners[which]].tolist(), columns[owners[which]].tolist(), strict=True)
-            texts = (_formula(tags.xml, start) for start in formula_tags[which])
-            return dict(zip(places, texts, strict=True))
-
-        saved = filled.copy()
-        saved[cells_of(value_tags)] |= tags.begins(types[cells_of(value_tags)], b"str")  # as ""
-        self.unsaved |= written(~saved[owners])
-        is_zero = np.isin(owners, cells_of(value_tags[tags.begins(after, b">0<")]))
-        if self.zeros is not None and (is_zero | ~saved[owners]).all():
-            self.zeros |= written(is_zero)
-        else:
-            self.zeros = None
-
-    def _add_merges(self, tags: Tags) -> None:
-        ranges = tags.attribute(tags.named(self.prefix + b"mergeCell"), b"ref")
-        for start, column in zip(ranges, tags.column_numbers(ranges).tolist(), strict=True):
-            if found := re.match(rb"[A-Z]+(\d+):[A-Z]+(\d+)", tags.xml[start : start + 24]):
-                self.merges.append((column - 1, int(found[1]) - 1, int(found[2]) - 1))
+    def looks(self, codes: list[str]) -> Looks:
+        rows, columns, styles = np.frombuffer(self._cells, np.int32).reshape(-1, 3).T
+        formulas = self._unsaved | ({} if self._zeros_are_results else self._zeros)
+        hidden = np.array(self._hidden, np.int32)
+        return Looks(rows, columns, styles, codes, hidden, self._merges, formulas)
 
 
-def _counted_on(given: Ints) -> Ints:
-    """A row or a cell that gives no number, 0 here, follows the one before it."""
-    places = np.arange(len(given))
-    last_given = np.maximum.accumulate(places * (given > 0))
-    return given[last_given] + places - last_given
+@cache
+def _tags_beside(row_tag: str) -> list[str]:
+    """Return the tags of a cell, value, inline text and formula, in the row's namespace."""
+    return [row_tag.removesuffix("row") + name for name in ("c", "v", "is", "f")]
 
 
-def _formula(xml: bytes, start: int) -> str:
-    found = _FORMULA.match(xml, start)
-    text = found[1].decode(errors="replace") if found and found[1] else _SHARED
-    return "=" + html.unescape(text)
+@cache
+def _column_number(letters: str) -> int:
+    """Return 0 for A, and 26 for AA."""
+    if not (letters.isalpha() and len(letters) <= 3):
+        raise ValueError(f"{letters} is not a column")
+    return sum((int(each, 36) - 9) * 26**power for power, each in enumerate(letters[::-1])) - 1

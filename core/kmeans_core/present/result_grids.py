@@ -39,14 +39,14 @@ def cluster_headings(names: Sequence[str]) -> list[Heading]:
     return [Heading(name, i, i) for i, name in enumerate(names)]
 
 
-def size_row(label: str, sizes: Sequence[int]) -> Row:
-    """`sizes` end with the total."""
+def _size_row(result: Result) -> Row:
+    sizes, shares = result.groups.sizes, result.groups.shares
 
     def cell(i: int) -> Cell:
-        share = sizes[i] / max(1, sizes[-1])
-        both = figures.plain(sizes[i]), figures.share(share)
-        return Cell(f"{sizes[i]:,} ({percent(share)})", figures=both)
+        both = figures.plain(sizes[i]), figures.share(shares[i])
+        return Cell(f"{sizes[i]:,} ({percent(shares[i])})", figures=both)
 
+    label = "Rows (weighted share)" if result.recipe.row_weight else "Rows"
     return Row(label, cell, parts=("n", "%"))
 
 
@@ -57,7 +57,7 @@ def _share_cell(share: float) -> Cell:
 def _size_rows(result: Result) -> Iterator[Row]:
     sizes, shares = [*result.sizes, result.rows_used], [*result.shares, 1.0]
     if not (weight := result.recipe.row_weight):
-        yield size_row("Rows", sizes)
+        yield _size_row(result)
         return
     yield Row("Rows", lambda i: Cell(f"{sizes[i]:,}", figures=(figures.plain(sizes[i]),)))
     tip = f"Each row counts by its {weight}, here and in all means and rates."
@@ -129,7 +129,7 @@ def side_by_side(comparison: Comparison, other_title: str) -> Grid:
     counterparts = [*(f"{j + 1} {name}" for j, name in enumerate(other.names)), ""]
     matched = aligned(Row("", lambda j: Cell(counterparts[j], tip=counterparts[j])), 1)
     rows = [replace(matched, label=f"Match in {other_title}")]
-    rows += [aligned(size_row("Rows", sizes[side]), side) for side in (0, 1)]
+    rows += [aligned(_size_row(result), side) for side, result in enumerate((this, other))]
     for both in comparison.profiles:
         here, there = ([r for r in _profile_rows(both[s], sizes[s]) if not r.minor] for s in (0, 1))
         theirs = {row.label: row for row in there}
@@ -190,7 +190,8 @@ def _profile_rows(
     if isinstance(found, NumberProfile):
         has_quartiles = statistic == "median" and found.quartiles is not None
         cell = partial(_number_cell, found, statistic=statistic, centers=centers)
-        yield Row(found.column.title, cell, tip, parts=figures.QUARTILES * has_quartiles)
+        label = found.column.title + " (not weighted)" * found.is_row_weight
+        yield Row(label, cell, tip, parts=figures.QUARTILES * has_quartiles)
     else:
         yield from _category_rows(found, tip)
     if found.known[-1] < FEW_KNOWN * sizes[-1]:

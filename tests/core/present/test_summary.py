@@ -6,13 +6,22 @@ import pytest
 from scipy import stats
 
 import kmeans_core
+from kmeans_core.base.progress import SILENT
 from kmeans_core.insight.contrasts.dispersion import spread
-from kmeans_core.insight.contrasts.significance import chi_squared_p, holm, welch_p
+from kmeans_core.insight.contrasts.significance import (
+    chi_squared_p,
+    holm,
+    kruskal_wallis_p,
+    too_skewed_for_welch,
+    welch_p,
+)
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import profile
 from kmeans_core.present.privacy import discreet
 from kmeans_core.present.summary.content import summarise
+from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.run.findings import Findings
+from kmeans_core.shape.steps import Compute
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.read import from_dataframe
 from kmeans_gui.base.assets import resource
@@ -115,8 +124,8 @@ def test_effect_sizes(weight):
     ages = repeated.dropna(subset="Age")
     eta = ages.groupby("cluster").Age.transform("mean").var() / ages.Age.var()
     v = stats.contingency.association(pd.crosstab(repeated.cluster, repeated.Region))
-    assert numbers(summary, "Age")[-2] == pytest.approx([eta])
-    assert numbers(summary, "Region")[-2] == pytest.approx([v])
+    assert numbers(summary, "Age")[-3] == pytest.approx([eta])
+    assert numbers(summary, "Region")[-3] == pytest.approx([v])
 
 
 @pytest.mark.parametrize("weight", [None, "w"])
@@ -132,14 +141,63 @@ def test_p_values_are_scipys_with_holms_correction_and_equal_weights_change_noth
     floor = 0
     for rank, label in enumerate(sorted(plain, key=plain.get)):
         floor = max(floor, min(1, plain[label] * (len(plain) - rank)))
-        assert numbers(summary, label)[-1] == pytest.approx([floor])
+        assert np.ravel(numbers(summary, label)[-2:]) == pytest.approx([plain[label], floor])
 
 
-def test_hiding_rows_does_not_flatter_the_rest():
+def test_chosen_rows_keep_their_raw_p_and_are_corrected_for_their_own_number():
     whole = summary_of(customers(), table_style="mean")[0]
-    one = summary_of(customers(), table_style="mean", table_columns=("Churn",))[0]
-    assert one.table.columns == ("Churn",)
-    assert numbers(one, "Churn: Yes") == numbers(whole, "Churn: Yes")
+    two = summary_of(customers(), table_style="mean", table_columns=("Churn", "Region"))[0]
+    (raw,), (corrected,) = numbers(two, "Churn: Yes")[-2:]
+    assert np.ravel(numbers(whole, "Churn: Yes")[-2:]) == pytest.approx([raw, 5 * raw])
+    assert corrected == pytest.approx(2 * raw)
+    assert any("correction for 2 tests" in note for note in two.table.notes)
+
+
+@both_ways
+def test_the_median_table_has_scipys_rank_test_and_equal_weights_change_nothing(weight):
+    frame = customers().assign(w=1_000).round({"Age": 0})
+    summary, frame = summary_of(frame, weight=weight, table_style="median")
+    expected = stats.kruskal(*(part.Age.dropna() for part in parts(frame)[:-1])).pvalue
+    assert numbers(summary, "Age")[-2] == pytest.approx([expected])
+
+
+@both_ways
+def test_a_skewed_column_without_a_difference_is_significant_one_time_in_twenty(weight):
+    random, labels = np.random.default_rng(0), np.repeat(range(4), [500, 300, 175, 25])
+    groups, found = Groups(labels, 4, random.lognormal(0, 0.5, 1_000) if weight else None), []
+    for values in random.lognormal(size=(2_000, 1_000)):
+        spreads = spread(values, groups.means(values), groups, np.ones(4, bool))
+        assert too_skewed_for_welch(values, groups, spreads)
+        found.append(kruskal_wallis_p(values, groups, np.ones(4, bool)))
+    assert (np.array(found) < 0.05).mean() == pytest.approx(0.05, abs=0.015)
+
+
+def test_the_table_of_means_tests_a_skewed_column_by_its_ranks_and_says_so():
+    frame = customers().assign(Debt=np.random.default_rng(0).lognormal(size=N))
+    summary, frame = summary_of(frame, table_style="mean")
+    expected = stats.kruskal(*(part.Debt for part in parts(frame)[:-1])).pvalue
+    assert numbers(summary, "Debt")[-2] == pytest.approx([expected])
+    assert any(note.endswith("rank test: Debt.") for note in summary.table.notes)
+
+
+def test_a_column_that_a_used_formula_reads_through_a_chain_of_steps_gets_no_p_value():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(N, 5)), columns=[*"ABCDE"])
+    steps = [Compute("AB", "a + B"), Compute("Scale", "AB * C"), Compute("Other", "abs(A) + D")]
+    result = kmeans_core.cluster(frame, 3, steps=steps, columns=["Scale"], log=[])
+    evidence = Evidence.of(Findings(result), None, SILENT)
+    assert set(evidence.tests(evidence.others)) == {"D", "E"}
+    summary = summarise(result, Findings(result), ViewState(table_style="mean", outcome="A"))
+    assert numbers(summary, "A (linked to Scale)")[-2:] == [[], []]
+    assert "A formula links it to Scale" in summary.outcome.caveat
+
+
+def test_the_weight_column_is_not_weighted_by_itself():
+    summary, frame = summary_of(customers(), weight="Spend", table_style="mean")
+    for place, part in enumerate(parts(frame)):
+        expected = [part.Spend.mean(), part.Spend.std()]
+        assert numbers(summary, "Spend")[place] == pytest.approx(expected)
+        assert numbers(summary, "Spend, total")[place] == pytest.approx([part.Spend.sum()])
 
 
 def test_under_unequal_weights_noise_is_significant_one_time_in_twenty():

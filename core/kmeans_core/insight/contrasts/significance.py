@@ -8,14 +8,60 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats
-from kmeans_core.insight.contrasts.dispersion import Spread
-from kmeans_core.insight.profiles.groups import divide
+from kmeans_core.base.arrays import Floats, Mask
+from kmeans_core.insight.contrasts.dispersion import Spread, spread
+from kmeans_core.insight.profiles.groups import Groups, divide
 from kmeans_core.insight.profiles.profile import CategoryProfile
 
 FEWEST_TESTED = 5  # rows; a smaller cluster's variance is too rough to test with
 LEAST_EXPECTED = 1.0  # rows in a cell; the floor of Cochran's (1954) rule
+# A mean of n rows is close to normal once n > 25 * skewness² (Cochran 1977, section 2.15).
+_ROWS_PER_SQUARED_SKEWNESS = 25
 _Z = 1.959963984540054  # 95% of a normal distribution lies within so many deviations
+
+
+def tested_clusters(spread: Spread) -> Mask:
+    """Return which clusters have enough rows to take part in a test of a number."""
+    return spread.effective_rows[:-1] >= FEWEST_TESTED - 1e-9
+
+
+def too_skewed_for_welch(values: Floats, groups: Groups, spread: Spread) -> bool:
+    """Return whether a tested cluster is too small for its mean to be close to normal.
+
+    Welch's test then finds differences that are not there: on a lognormal column with a cluster
+    of 25 rows, in 13% of draws where 5% is right.
+    """
+    tested = tested_clusters(spread)
+    known = values[np.append(False, tested)[groups.bins] & ~np.isnan(values)]
+    if not len(known) or not np.ptp(known):
+        return False
+    scores = (known - known.mean()) / known.std()
+    skewness = (scores * scores) @ scores / len(scores)
+    smallest = spread.effective_rows[:-1][tested].min()
+    return bool(smallest < _ROWS_PER_SQUARED_SKEWNESS * skewness**2)
+
+
+def kruskal_wallis_p(values: Floats, groups: Groups, tested: Mask) -> float:
+    """Return the p-value of Kruskal and Wallis's (1952) rank test among the `tested` clusters.
+
+    Under row weights the ranks are weighted (Lumley and Scott 2013), and a cluster counts by its
+    effective rows. NaN unless two clusters are tested and the values vary.
+    """
+    from scipy.special import chdtrc
+
+    rows = np.append(False, tested)[groups.bins] & ~np.isnan(values)
+    distinct, places = np.unique(values[rows], return_inverse=True)
+    if tested.sum() < 2 or len(distinct) < 2:
+        return np.nan
+    masses = np.bincount(places, None if groups.weights is None else groups.weights[rows])
+    ranks = np.full(len(values), np.nan)
+    ranks[rows] = ((masses.cumsum() - masses / 2) / masses.sum())[places]  # ties share a mid-rank
+    means = groups.means(ranks)
+    of_ranks = spread(ranks, means, groups, tested)
+    variance = of_ranks.errors[-1] ** 2 * of_ranks.effective_rows[-1]  # of one row's rank
+    means, sizes = means[:-1][tested], of_ranks.effective_rows[:-1][tested]
+    between = sizes @ (means - np.average(means, weights=sizes)) ** 2
+    return float(chdtrc(len(means) - 1, between / variance)) if variance > 0 else np.nan
 
 
 def welch_p(means: Floats, spread: Spread) -> float:
@@ -25,7 +71,7 @@ def welch_p(means: Floats, spread: Spread) -> float:
     """
     from scipy.special import fdtrc
 
-    tested = spread.effective_rows[:-1] >= FEWEST_TESTED - 1e-9
+    tested = tested_clusters(spread)
     means, errors, rows = (a[:-1][tested] for a in (means, spread.errors, spread.effective_rows))
     k, whole = len(means), spread.deviations[-1]
     if k < 2 or not whole > 1e-12 * np.abs(means).max():

@@ -25,6 +25,18 @@ class Groups:
     def shares(self) -> Floats:
         return divide(self.masses, self.masses[-1])
 
+    def for_column(self, values: Floats) -> "Groups":
+        """Return these groups, but without their weights if the values are the weights themselves.
+
+        Revenue weighted by revenue would be neither its mean nor its total.
+        """
+        if self.weights is None:
+            return self
+        for rows in blocks(len(values), 2):
+            if ((values[rows] != self.weights[rows]) & (self.bins[rows] > 0)).any():
+                return self
+        return Groups(self.bins - 1, self.k)
+
     def sums(self, values: Floats, seen_as: Function = np.asarray) -> tuple[Floats, Ints, Floats]:
         """The weighted sums of the known values, how many are known, and their masses."""
         sums, known = np.zeros(self.k + 1), self.sizes.copy()
@@ -41,7 +53,7 @@ class Groups:
         return sums, known, masses
 
     def means(self, values: Floats, seen_as: Function = np.asarray) -> Floats:
-        sums, _, masses = self.sums(values, seen_as)
+        sums, _, masses = self.for_column(values).sums(values, seen_as)
         return divide(sums, masses)
 
     def variance(self, values: Floats, mean: float, seen_as: Function = np.asarray) -> float:

@@ -37,6 +37,7 @@ class NumberProfile:
     written_like: "NumberProfile | None" = None  # another run's, so that both get one format
     form: str = "none"  # the transform after which `effects` and `deviation` are measured
     deviation: float = 0.0  # of all rows; 0 for a constant
+    is_row_weight: bool = False  # the column weighs the rows, so its own figures are not weighted
 
     @property
     def standings(self) -> Floats:
@@ -158,6 +159,8 @@ def _beyond_chance(share: float, known: Ints) -> float:
 
 def _number_profile(column: Column, groups: Groups, form: str) -> NumberProfile:
     values = numbers_of(column)
+    is_row_weight = (own := groups.for_column(values)) is not groups
+    groups = own
     sums, known, masses = groups.sums(values)
     means = divide(sums, masses)
     seen_as = FORMS[form].apply
@@ -172,8 +175,9 @@ def _number_profile(column: Column, groups: Groups, form: str) -> NumberProfile:
     # A cluster can be high in logs and yet below the mean. It is then neither high nor low.
     effects[np.sign(effects) != np.sign(means - means[-1])] = 0
     return NumberProfile(
-        column, known, means, effects, strength, masses, form=form, deviation=deviation
-    )
+        column, known, means, effects, strength, masses,
+        form=form, deviation=deviation, is_row_weight=is_row_weight,
+    )  # fmt: skip
 
 
 def _category_profile(

@@ -174,14 +174,24 @@ def _about_figures(shown: Disclosure, cited: set[str]) -> Iterator[str]:
     elif outcome:
         yield "The intervals of means are Student's."
     if shown.view.table_style != "plain" and shown.result.k > 1:
-        cited.update(("Welch", "Holm"))
+        cited.update(("Kruskal", "Holm"))
+        test = "the rank test of Kruskal and Wallis (1952)"
+        if shown.view.table_style == "mean":
+            cited.add("Welch")
+            test = (
+                f"Welch's (1951) analysis of variance, or by {test} where a cluster has fewer rows "
+                "than 25 times the column's squared skewness"
+            )
         yield (
-            "Columns not used for clustering were tested by Welch's (1951) analysis of variance or "
-            "Pearson's χ² test, with Holm's (1979) correction."
+            f"Of the columns that had no say in the clusters, numbers were tested by {test}. "
+            "Categories were tested by Pearson's χ² test. The corrected p-values are Holm's (1979)."
         )
         if shown.result.recipe.row_weight:
-            cited.add("Rao")
-            yield "The χ² tests allow for the weights as in Rao and Scott (1984)."
+            cited.update(("Rao", "Lumley"))
+            yield (
+                "The χ² tests allow for the weights as in Rao and Scott (1984). Rank tests use "
+                "weighted ranks (Lumley and Scott 2013) and each cluster's effective size."
+            )
 
 
 def _quoted(name: str) -> str:

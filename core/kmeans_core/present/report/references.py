@@ -15,8 +15,12 @@ REFERENCES = {
     "Statistics & Data Analysis, 52(1), 258–271.",
     "Holm": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics, 6(2), 65–70.",
+    "Kruskal": "Kruskal, W. H. and Wallis, W. A. (1952). Use of ranks in one-criterion variance "
+    "analysis. Journal of the American Statistical Association, 47(260), 583–621.",
     "Lloyd": "Lloyd, S. P. (1982). Least squares quantization in PCM. IEEE Transactions on "
     "Information Theory, 28(2), 129–137.",
+    "Lumley": "Lumley, T. and Scott, A. J. (2013). Two-sample rank tests under complex sampling. "
+    "Biometrika, 100(4), 831–842.",
     "von Luxburg": "von Luxburg, U. (2007). A tutorial on spectral clustering. Statistics and "
     "Computing, 17(4), 395–416.",
     "Rao": "Rao, J. N. K. and Scott, A. J. (1984). On chi-squared tests for multiway contingency "

@@ -1,6 +1,6 @@
 """The figures behind a summary that take a pass over the rows. Each is kept with the findings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
@@ -8,7 +8,14 @@ from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import Progress
 from kmeans_core.insight.contrasts.dispersion import Spread, spread
 from kmeans_core.insight.contrasts.repeats import repeats
-from kmeans_core.insight.contrasts.significance import chi_squared_p, holm, welch_p
+from kmeans_core.insight.contrasts.significance import (
+    chi_squared_p,
+    holm,
+    kruskal_wallis_p,
+    tested_clusters,
+    too_skewed_for_welch,
+    welch_p,
+)
 from kmeans_core.insight.profiles.profile import (
     CategoryProfile,
     NumberProfile,
@@ -19,12 +26,23 @@ from kmeans_core.insight.profiles.profile import (
 from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.prepare.defaults.across_columns import COMPARED_ROWS
 from kmeans_core.run.findings import Findings
+from kmeans_core.run.working_table import names_of
+from kmeans_core.shape.lineage import source_columns
 from kmeans_core.tables.table import numbers_of
 
 _LONGEST_LABEL = 72  # characters, which fill two lines of a card or a table
 
 # Given a profile and whether its column was clustered on, what may be shown of it, if anything.
 Screen = Callable[[Profile, bool], Profile | None]
+
+
+@dataclass(frozen=True)
+class ColumnTest:
+    """The test of whether the clusters differ in one column. NaN where too few rows have it."""
+
+    p: float
+    p_corrected: float  # by Holm's method, for all the columns that were tested with it
+    by_ranks: bool  # a number that got the Kruskal-Wallis test in place of Welch's
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +70,17 @@ class Evidence:
     def label(self, found: Profile) -> str:
         return self.labels[found.column.name]
 
+    def linked_by_formula(self, found: Profile) -> tuple[str, ...]:
+        """Return the used columns that share a source column with this unused one.
+
+        It may be read by their formulas, be computed from them, or have an input in common.
+        """
+        return _formula_links(self.findings).get(found.column.name, ())
+
     def repeated(self, found: Profile) -> tuple[str, ...]:
-        """The used columns that this one only repeats."""
-        return _repeats(self.findings, self.progress).get(found.column.name, ())
+        """Return the used columns that this one repeats, by a formula or by its values."""
+        by_values = _repeats(self.findings, self.progress).get(found.column.name, ())
+        return self.linked_by_formula(found) or by_values
 
     def spread(self, found: NumberProfile) -> Spread:
         self.progress.check()
@@ -71,17 +97,47 @@ class Evidence:
         shown = self.screen(counted, True)
         return shown if isinstance(shown, CategoryProfile) else None
 
-    def p_values(self) -> dict[str, float]:
-        """For the unused columns that repeat no used one, corrected for how many those are.
+    def tests(self, among: Sequence[Profile], *, medians: bool = False) -> dict[str, ColumnTest]:
+        """Test the given columns that had no say in the clusters, and correct for their number.
 
-        Columns that the user hides still count, or choosing the best would flatter them.
+        A number is tested by its ranks in a table of `medians`, and where it is too skewed for a
+        test of its means.
         """
-        tested = [found for found in self.others if not self.repeated(found)]
-        plain = [
-            welch_p(p.means, self.spread(p)) if isinstance(p, NumberProfile) else chi_squared_p(p)
-            for p in tested
-        ]
-        return dict(zip((p.column.name for p in tested), holm(plain).tolist(), strict=True))
+        tested = [p for p in self.others if p in among and not self.repeated(p)]
+        raw = [self._test(found, medians) for found in tested]
+        corrected = holm([p for p, _ in raw]).tolist()
+        return {
+            found.column.name: ColumnTest(p, p_corrected, by_ranks)
+            for found, (p, by_ranks), p_corrected in zip(tested, raw, corrected, strict=True)
+        }
+
+    def _test(self, found: Profile, medians: bool) -> tuple[float, bool]:
+        """Return the raw p-value, and whether it is that of a rank test."""
+        if not isinstance(found, NumberProfile):
+            return chi_squared_p(found), False
+        spread, groups = self.spread(found), self.findings.result.groups
+        if medians or too_skewed_for_welch(numbers_of(found.column), groups, spread):
+            return _rank_test(self.findings, found), True
+        return welch_p(found.means, spread), False
+
+
+@memoize
+def _rank_test(findings: Findings, found: NumberProfile) -> float:
+    values, tested = numbers_of(found.column), tested_clusters(_spread(findings, found))
+    return kruskal_wallis_p(values, findings.result.groups.for_column(values), tested)
+
+
+@memoize
+def _formula_links(findings: Findings) -> dict[str, tuple[str, ...]]:
+    result, used = findings.result, findings.result.model.preparation.spans
+    if not result.working.steps:
+        return {}
+    sources = source_columns(result.working.steps, names_of(result.source))
+    return {
+        name: tuple(each for each in used if own & sources[each])
+        for name, own in sources.items()
+        if name not in used
+    }
 
 
 @memoize
@@ -95,7 +151,7 @@ def _repeats(findings: Findings, progress: Progress) -> dict[str, tuple[str, ...
 @memoize
 def _spread(findings: Findings, found: NumberProfile) -> Spread:
     values, groups = numbers_of(found.column), findings.result.groups
-    return spread(values, found.means, groups, found.known[:-1] > 0)
+    return spread(values, found.means, groups.for_column(values), found.known[:-1] > 0)
 
 
 @memoize
@@ -109,7 +165,8 @@ def _quartiles(findings: Findings, found: NumberProfile) -> Floats:
         rows if known else rows[:0]
         for rows, known in zip(_members(findings), found.known, strict=False)
     ]
-    return quartiles(numbers_of(found.column), members, findings.result.groups.weights)
+    values = numbers_of(found.column)
+    return quartiles(values, members, findings.result.groups.for_column(values).weights)
 
 
 @memoize

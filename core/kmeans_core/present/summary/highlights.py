@@ -108,7 +108,8 @@ def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
         caveat = "The clusters were made from this column, so they are bound to differ in it."
     elif originals := evidence.repeated(found):
         repeated = listed([evidence.labels[original] for original in originals])
-        caveat = f"It repeats {repeated}, which the clusters were made from."
+        link = "A formula links it to" if evidence.linked_by_formula(found) else "It repeats"
+        caveat = f"{link} {repeated}, which the clusters were made from."
     return Outcome(
         name,
         label,

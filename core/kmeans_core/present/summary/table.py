@@ -10,7 +10,7 @@ from kmeans_core.insight.contrasts.significance import cramers_v
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
 from kmeans_core.present.grid import Cell, Figure, Grid, Heading, Row, shade_of
 from kmeans_core.present.summary import figures
-from kmeans_core.present.summary.evidence import Evidence
+from kmeans_core.present.summary.evidence import ColumnTest, Evidence
 from kmeans_core.present.summary.highlights import Outcome, Totals
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import TableStyle, ViewState
@@ -27,7 +27,7 @@ _FEW_KNOWN = 0.8  # of the rows; below it the plain table too says how many have
 
 @dataclass(frozen=True, eq=False)
 class SummaryTable:
-    grid: Grid  # a column for each cluster, one for all rows, and then any effect size and p
+    grid: Grid  # a column for each cluster, one for all rows, and then any effect size and p-values
     notes: tuple[str, ...]  # to print under it
     columns: tuple[str, ...]  # the names of the table's columns that it describes
 
@@ -45,8 +45,13 @@ def table_of(
         for group in (evidence.used, evidence.others)
     )
     is_paper = style != "plain" and result.k > 1
-    p_values = evidence.p_values() if is_paper else {}
-    lines = _Lines(result, evidence, style, p_values, is_paper)
+    tests = {}
+    if is_paper:
+        # Left to itself the table shows the columns that differ most, so the hidden ones count too.
+        shown = [*others, *filter(None, [outcome and evidence.named(outcome.column)])]
+        among = evidence.others if chosen is None else shown
+        tests = evidence.tests(among, medians=style == "median")
+    lines = _Lines(result, evidence, style, tests, is_paper)
     rows = [*lines.sizes(totals)]
     if outcome:
         rows += [Row("Outcome"), *lines.outcome(outcome)]
@@ -55,16 +60,30 @@ def table_of(
         lengths = np.cumsum([len([*lines.column(found)]) for found in (*used, *others)])
         others = others[: np.count_nonzero(len(rows) + lengths[len(used) :] <= most_lines)]
     repeating = [found for found in others if evidence.repeated(found)]
+    linked = [found for found in repeating if evidence.linked_by_formula(found)]
     for title, group in (
         ("Used for clustering", used),
         ("Not used for clustering", [found for found in others if found not in repeating]),
-        ("Repeats of used columns", repeating),
+        ("Linked to used columns by a formula", linked),
+        ("Repeats of used columns", [found for found in repeating if found not in linked]),
     ):
         rows += [Row(title)] if group else []
         rows += [row for found in group for row in lines.column(found)]
     headings = [Heading(name, i, i) for i, name in enumerate(result.names)] + [Heading("All rows")]
-    headings += [Heading("Effect size"), Heading("p")] if is_paper else []
-    notes = [*_notes(result, style, p_values if is_paper else None, bool(repeating))]
+    headings += [*map(Heading, ("Effect size", "p", "Corrected p"))] if is_paper else []
+    notes = [*_notes(result, style)]
+    if is_paper:
+        by_ranks = [p for p in others if (test := tests.get(p.column.name)) and test.by_ranks]
+        notes += _test_notes(result, style, tests, [*map(evidence.label, by_ranks)])
+    if linked:
+        notes.append(
+            "A column that a used formula reads, or that shares an input with a used column, "
+            "had a say in the clusters. A difference in it is not a finding."
+        )
+    if len(repeating) > len(linked):
+        notes.append(
+            "That the clusters differ in a column which repeats a used one is not a finding."
+        )
     rated = (p.column for p in used if isinstance(p, NumberProfile))
     for scale in dict.fromkeys(result.recipe.choice(c.name).order or c.style.order for c in rated):
         steps = ", ".join(f"{place} {word}" for place, word in enumerate(scale, 1))
@@ -75,33 +94,43 @@ def table_of(
     return SummaryTable(Grid(headings, rows), tuple(notes), names)
 
 
-def _notes(
-    result: Result, style: TableStyle, p_values: Mapping[str, float] | None, has_repeats: bool
-) -> Iterator[str]:
+def _notes(result: Result, style: TableStyle) -> Iterator[str]:
     yield {
         "plain": "Means, and shares of the rows that have a value.",
         "mean": "Mean (standard deviation), or n (% of the rows that have a value).",
         "median": "Median (lower to upper quartile), or n (% of the rows that have a value).",
     }[style]
     if weight := result.recipe.row_weight:
-        yield f"All figures but the counts of rows are weighted by {weight}."
-    if p_values is not None:
-        tests = counted(int(np.isfinite([*p_values.values()]).sum()), "test")
+        itself = f" and {weight} itself" if weight in result.model.preparation.spans else ""
+        yield f"All figures but the counts of rows{itself} are weighted by {weight}."
+
+
+def _test_notes(
+    result: Result, style: TableStyle, tests: Mapping[str, ColumnTest], by_ranks: list[str]
+) -> Iterator[str]:
+    """Say which tests were made. `by_ranks` has the labels of the numbers with a rank test."""
+    count = counted(int(np.isfinite([test.p for test in tests.values()]).sum()), "test")
+    of_numbers = "Welch's analysis of variance of the means"
+    if style == "median":
+        of_numbers = "the Kruskal–Wallis rank test"
+    yield (
+        f"Effect size: η² for numbers, and Cramér's V for categories. p: {of_numbers}, or "
+        f"Pearson's χ² test. Corrected p: with Holm's correction for {count}."
+    )
+    if by_ranks and style != "median":
         yield (
-            "Effect size: η² for numbers, and Cramér's V for categories. p: Welch's analysis of "
-            f"variance of the means, or Pearson's χ² test, with Holm's correction for {tests}."
+            "Too skewed for a test of means in clusters of these sizes, and so given the "
+            f"Kruskal–Wallis rank test: {listed(by_ranks, len(by_ranks))}."
         )
-        if weight:
-            yield (
-                "The tests take the weights for sampling weights (linearised standard errors, and "
-                "the Rao–Scott correction). They do not allow for strata or sampling units."
-            )
+    if result.recipe.row_weight:
         yield (
-            "Columns used for clustering have no p-value: the clusters were made to differ in "
-            "them, so a test would find a difference even in noise."
+            "The tests take the weights for sampling weights (linearised standard errors, and "
+            "the Rao–Scott correction). They do not allow for strata or sampling units."
         )
-    if has_repeats:
-        yield "That the clusters differ in a column which repeats a used one is not a finding."
+    yield (
+        "Columns used for clustering have no p-value: the clusters were made to differ in "
+        "them, so a test would find a difference even in noise."
+    )
 
 
 def _single(figure: Figure, shade: float = 0.0) -> Cell:
@@ -113,7 +142,7 @@ class _Lines:
     result: Result
     evidence: Evidence
     style: TableStyle
-    p_values: Mapping[str, float]
+    tests: Mapping[str, ColumnTest]
     has_tests: bool
 
     def sizes(self, totals: Totals | None) -> Iterator[Row]:
@@ -145,7 +174,8 @@ class _Lines:
     def column(self, found: Profile) -> Iterator[Row]:
         label, tip, tests = self.evidence.label(found), found.column.name, self._tests(found)
         if originals := self.evidence.repeated(found):
-            label += f" (repeats {listed([self.evidence.labels[name] for name in originals], 2)})"
+            link = "linked to" if self.evidence.linked_by_formula(found) else "repeats"
+            label += f" ({link} {listed([self.evidence.labels[name] for name in originals], 2)})"
         if isinstance(found, NumberProfile):
             cells, parts = self._numbers(found)
             yield _row(label, [*cells, *tests], tip=tip, parts=parts)
@@ -172,11 +202,10 @@ class _Lines:
         else:
             symbol, size = "V", cramers_v(found)
         effect = Figure(f"{symbol} {size:.2f}", size, f'"{symbol} "0.00')
-        p = self.p_values.get(found.column.name)
-        return [
-            Cell("–") if np.isnan(size) else _single(effect),
-            Cell() if p is None else _single(figures.p_value(p)),
-        ]
+        test = self.tests.get(found.column.name)
+        p_values = (test.p, test.p_corrected) if test else ()
+        effect_cell = Cell("–") if np.isnan(size) else _single(effect)
+        return [effect_cell, *(_single(figures.p_value(p)) for p in p_values)]
 
     def _numbers(self, found: NumberProfile) -> tuple[list[Cell], tuple[str, ...]]:
         shown: list[tuple[Figure, ...]]

@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -18,12 +17,11 @@ from kmeans_core.tables import limits
 from kmeans_core.tables.assemble import stray_notices
 from kmeans_core.tables.formats.data_frames import read_frame
 from kmeans_core.tables.formats.opening import check_options, open_source
-from kmeans_core.tables.formats.source import in_batches
+from kmeans_core.tables.formats.source import stacked
 from kmeans_core.tables.formats.text.delimited import read_delimited
 from kmeans_core.tables.layout.irregular_rows import uneven_rows
 from kmeans_core.tables.layout.totals import unproven_totals
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.packed_grid import PackedGrid
 from kmeans_core.tables.reading import Pass, Reading
 from kmeans_core.tables.survey import RowDraw
 from kmeans_core.tables.table import Table
@@ -35,7 +33,6 @@ Answer = TypeVar("Answer")
 Batches = Callable[[], Iterable[Table]]  # each call is a new pass through a file
 
 BATCH_BYTES = 24 << 20
-PACKED_FROM = 128 << 20  # bytes of a text file's cells; fewer are not worth the time to pack
 _MANY_CELLS = 20_000_000
 _AS_FOUND = ReadOptions()
 _SMALL = 50 << 20  # bytes of cells that any machine can hold
@@ -154,34 +151,12 @@ class _File:
 
 
 def _whole(rows: Pass) -> Table:
-    grid, again = _held(rows)
-    if isinstance(grid, PackedGrid):
-        pa.default_memory_pool().release_unused()  # NumPy cannot use what Arrow has set free
-    reading = rows.settled(again)
-    data = reading.without_totals(again())
+    rows.survey.add(grid := stacked(list(_within_limits(rows))))
+    reading = rows.settled(lambda: [grid])
+    data = reading.without_totals([grid])
     if rows.options.sample is not None:
         return _as_sample(rows, reading, _drawn(data, rows.options.sample))
-    if len(reading.totals):
-        grid = PackedGrid(data) if isinstance(grid, PackedGrid) else next(data)
-    return _parsed(rows, reading, grid)
-
-
-def _held(rows: Pass) -> tuple[pa.Table | PackedGrid, Callable[[], Iterable[pa.Table]]]:
-    """All rows, surveyed, and a way to go through them. A large text file is packed as it comes."""
-    grids = _within_limits(rows)
-    most = PACKED_FROM if rows.source.found.separator else math.inf
-    start = next(in_batches(grids, most))
-    if (following := next(grids, None)) is None:
-        rows.survey.add(start)
-        return start, lambda: [start]
-
-    def surveyed(batch: pa.Table) -> pa.Table:
-        rows.survey.add(batch)
-        return batch
-
-    batches = in_batches(chain([start, following], grids), BATCH_BYTES)
-    packed = PackedGrid(map(surveyed, batches))
-    return packed, packed.batches
+    return _parsed(rows, reading, next(data))
 
 
 def _sample(rows: Pass, size: int, file: _File) -> Table:
@@ -210,7 +185,7 @@ def _as_sample(rows: Pass, reading: Reading, draw: RowDraw) -> Table:
     return replace(table, notices=(Notice("sample", text), *table.notices), source_rows=draw.n_rows)
 
 
-def _parsed(rows: Pass, reading: Reading, grid: pa.Table | PackedGrid) -> Table:
+def _parsed(rows: Pass, reading: Reading, grid: pa.Table) -> Table:
     """The table with its values, and with the notices that lead to some of its rows."""
     table = reading.table(grid)
     for place, column in enumerate(table.columns):

@@ -90,7 +90,7 @@ class Column:
         """The same column. If its cells only repeat its numbers, the two share their memory."""
         if not self._stores_its_numbers() or self.missing != self.cells.null_count:
             return self  # an infinity is a cell, but no number
-        if self.cells[:].num_chunks == 1 and not self.missing:
+        if self.cells.num_chunks == 1 and not self.missing:
             return self  # they do already
         numbers = numbers_of(self)
         cells = from_numpy(numbers, np.isnan(numbers) if self.missing else None)
@@ -192,8 +192,8 @@ class Column:
 
     @memoize
     def _parsed(self, progress: Progress) -> Floats:
-        if self._stores_its_numbers() and self.cells[:].num_chunks == 1:
-            return read_values(whole(self.cells[:]), self.style)  # no copy, unless there are gaps
+        if self._stores_its_numbers() and self.cells.num_chunks == 1:
+            return read_values(whole(self.cells), self.style)  # no copy, unless there are gaps
         numbers = np.empty(len(self.cells))
 
         def parse_window(rows: slice) -> None:

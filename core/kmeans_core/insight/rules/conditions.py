@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.base.wording import level_label, listed
 from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.tables.table import Column
 
-_SECONDS_A_DAY = 86_400
 _DATE_UNITS = ("Y", "M", "D", "h", "m", "s")
 _CLOCK_STEPS = (3_600, 1_800, 600, 300, 60, 30, 10)  # seconds, the roundest duration first
 _DATE_SLACK = 1e-9  # in days, for the rounding of a time of day to a binary fraction
@@ -102,8 +102,8 @@ def _rating_text(order: tuple[str, ...], limit: float, above: bool) -> str:
 
 
 def _moment_text(days: float) -> str:
-    seconds = round(days * _SECONDS_A_DAY)
-    unit = "s" if seconds % 60 else "m" if seconds % _SECONDS_A_DAY else "D"
+    seconds = round(days * SECONDS_PER_DAY)
+    unit = "s" if seconds % 60 else "m" if seconds % SECONDS_PER_DAY else "D"
     return str(np.datetime64(seconds, "s").astype(f"M8[{unit}]")).replace("T", " ")
 
 
@@ -120,10 +120,10 @@ def roundest(low: float, high: float, is_date: bool, is_duration: bool = False) 
     """The limit with the fewest digits that parts `low` from `high`; None where none does."""
     middle = low / 2 + high / 2
     if is_date:
-        moment = np.datetime64(round(middle * _SECONDS_A_DAY), "s")
+        moment = np.datetime64(round(middle * SECONDS_PER_DAY), "s")
         for unit in _DATE_UNITS:
             starts = moment.astype(f"M8[{unit}]") + np.arange(2)
-            days: Floats = starts.astype("M8[s]").astype(np.int64) / _SECONDS_A_DAY
+            days: Floats = starts.astype("M8[s]").astype(np.int64) / SECONDS_PER_DAY
             for day in days.tolist():
                 if low <= day - _DATE_SLACK < high:
                     return float(day)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kmeans_core.base import wording
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, value_text
 from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.present.grid import DATE_FORMAT, DURATION_FORMAT, Figure
@@ -10,7 +11,6 @@ from kmeans_core.vocabulary.folding import fold
 
 QUARTILES = ("median", "lower quartile", "upper quartile")
 _SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
-_SECONDS_A_DAY = 86_400
 MOST_CLUSTERS_WITH_ANSWERS = 6  # beside more, a rating's words would push clusters out of sight
 
 
@@ -41,7 +41,7 @@ def in_units(found: NumberProfile, value: float, decimals: int | None = None) ->
     if column.kind == "date":
         return Figure(text, float(np.floor(value)) + _SERIAL_OF_1970, DATE_FORMAT)
     if column.style.duration:
-        return Figure(text, float(value) / _SECONDS_A_DAY, DURATION_FORMAT)
+        return Figure(text, float(value) / SECONDS_PER_DAY, DURATION_FORMAT)
     if column.suffix.strip() == "%":
         return Figure(text, float(value) / 100, _digits(decimals) + "%")
     is_year = abs(value) >= 1_000 and "," not in text

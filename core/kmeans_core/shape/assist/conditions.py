@@ -6,6 +6,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import UserError
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.shape.formula.fields import is_percent
 from kmeans_core.shape.formula.tokens import written_name, written_number, written_text
 from kmeans_core.shape.selection import selection_condition
@@ -63,7 +64,7 @@ def _listed(column: Column, places: Sequence[int], one: str, several: str) -> st
 
 def _written(column: Column, value: float) -> str:
     if column.kind == "date":
-        seconds = round(value % 1 * 86_400)
+        seconds = round(value % 1 * SECONDS_PER_DAY)
         time = f" {seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}" if seconds else ""
         return written_text(day_text(value) + time)
     return written_number(value) + "%" * is_percent((column.prefix, column.suffix))

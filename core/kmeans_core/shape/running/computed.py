@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_core.base.rounding import round_significant
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_floats, whole
@@ -14,7 +15,6 @@ from kmeans_core.tables.values.parse import Style
 
 _FIGURES = 15  # as many as a spreadsheet keeps, so that 6 * 2.55 is written as 15.3
 _MOST_CATEGORIES = 100
-_SECONDS_A_DAY = 86_400
 
 
 def computed_column(field: Field, answers: pa.ChunkedArray, like: Column | None = None) -> Column:
@@ -31,7 +31,7 @@ def computed_column(field: Field, answers: pa.ChunkedArray, like: Column | None 
         if like.cells.type == pa.date32() if like else not (known % 1).any():
             cells = from_numpy(np.floor(known).astype(np.int32), np.isnan(values)).cast(pa.date32())
         else:
-            seconds = np.rint(known * _SECONDS_A_DAY).astype(np.int64)
+            seconds = np.rint(known * SECONDS_PER_DAY).astype(np.int64)
             cells = from_numpy(seconds, np.isnan(values)).cast(pa.timestamp("s"))
         style = Style("date")
     else:

@@ -92,7 +92,7 @@ class Runner:
         )
         if not numbers:
             return Frame({}, 0), np.concatenate(groups)
-        column = replace(ids[0], cells=pa.chunked_array([whole(column.cells[:]) for column in ids]))
+        column = replace(ids[0], cells=pa.chunked_array([whole(column.cells) for column in ids]))
         return self._summarised(stage, column, aggregates), np.concatenate(groups)
 
     def _summarised(self, stage: Group, ids: Column, aggregates: list[pa.ChunkedArray]) -> Frame:

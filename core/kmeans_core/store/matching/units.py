@@ -8,6 +8,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.notices import UserError
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.store.saved_model import typical_size
 from kmeans_core.tables.values.numerals import unit_key
 
@@ -41,7 +42,7 @@ _KNOWN = {
     **_units("volume", {"ml": 1e-3, "cl": 0.01, "dl": 0.1, "l": 1}),
     **_units("speed", {"km/h": 1, "mph": 1.609344, "m/s": 3.6}),
     **_units("time", {"ms": 1e-3, f"s,sec,second,{DURATION}": 1, "min,minute": 60}),
-    **_units("time", {"h,hr,hour": 3_600, "day": 86_400, "week": 604_800}),
+    **_units("time", {"h,hr,hour": 3_600, "day": SECONDS_PER_DAY, "week": 604_800}),
     "°c": _Unit("temperature", 1),
     "°f": _Unit("temperature", 5 / 9, zero=32),
 }
@@ -50,7 +51,7 @@ _METRES = _Unit("length", 1)
 _BARE = {
     "%": (_Unit("share", 0.01), _Unit("share", 1)),
     "‰": (_Unit("share", 0.001), _Unit("share", 1)),
-    DURATION: tuple(_Unit("time", size) for size in (1, 60, 3_600, 86_400)),
+    DURATION: tuple(_Unit("time", size) for size in (1, 60, 3_600, SECONDS_PER_DAY)),
 }
 
 

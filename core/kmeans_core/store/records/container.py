@@ -98,7 +98,7 @@ def json_bytes(record: object) -> bytes:
 def write_parquet(
     archive: zipfile.ZipFile, name: str, columns: Mapping[str, Cells], progress: Progress
 ) -> None:
-    """A group of rows at a time, so that packed cells are never all unpacked."""
+    """Write the columns into the archive, a group of rows at a time so that Cancel is heard."""
     import pyarrow.parquet as pq  # slow to import, and most commands touch no project
 
     step = max(10_000, _CELLS_A_GROUP // max(1, len(columns)))

@@ -11,6 +11,7 @@ from sqlglot import exp
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.store.saved_model import ModelColumn
 from kmeans_core.store.spellings import other_spellings
 from kmeans_core.store.sql.nodes import is_null, over
@@ -22,7 +23,6 @@ from kmeans_core.tables.values.numerals import unit_key
 from kmeans_core.tables.values.parse import Style, read_values
 from kmeans_core.vocabulary.cells import ANSWERS, MISSING_WORDS, NO_ANSWER_PHRASES, NO_ANSWER_WORDS
 
-_SECONDS_A_DAY = 86_400
 # Half of the fitted values are at least the typical one. If most of a table's are under a tenth of
 # it, they are fractions in place of percentages, or hours or days in place of seconds.
 _TOO_SMALL, _MOST_ROWS = 0.1, 0.75
@@ -97,7 +97,7 @@ class _Reader:
                 has_zone=stages.native(dialect.has_zone, source),
             )
             seconds = case([(zoned, stages.native(dialect.zoned_seconds, source))], seconds)
-        days = over(exp.cast(seconds, "double"), double(_SECONDS_A_DAY))
+        days = over(exp.cast(seconds, "double"), double(SECONDS_PER_DAY))
         stop = self._cannot_read(as_text(stages, source), "Store it as a date, as in 2024-04-03.")
         # Other text is not left to the database, whose settings would decide what 03/04/2024 is.
         return filled_in(

@@ -3,7 +3,6 @@
 A text file gives strings. Parquet and the statistics packages give Arrow's own types. A workbook's
 column may hold cells of several types: it is then `MIXED`, each cell's text beside its type.
 The type's upper bits hold the place of the cell's number format among those of its column's style.
-A large text file's digits are `PackedCells`, which `pieces`, `take` and slicing unpack.
 """
 
 import re
@@ -26,9 +25,8 @@ from kmeans_core.tables.values.arrow_buffers import (
     to_numpy,
     whole,
 )
-from kmeans_core.tables.values.packed import PackedCells
 
-Cells: TypeAlias = pa.ChunkedArray | PackedCells
+Cells: TypeAlias = pa.ChunkedArray  # one column's cells
 MIXED = pa.struct([("cell_text", pa.string()), ("cell_type", pa.int8())])
 WINDOW_ROWS = 65_536  # few enough to stay in the cache and to answer Cancel at once
 _WINDOW_BYTES = 16 << 20
@@ -185,12 +183,9 @@ def take(cells: Cells, rows: Ints) -> pa.Array:
     """Some cells, in the order asked. Arrow's own `take` would first join all the chunks."""
     if not len(rows):
         return whole(cells[:0])
-    if isinstance(cells, PackedCells):
-        starts = cells.starts
-    elif cells.num_chunks < 2 or len(cells) < 100 * cells.num_chunks:
+    if cells.num_chunks < 2 or len(cells) < 100 * cells.num_chunks:
         return whole(cells).take(from_numpy(rows))
-    else:
-        starts = [0, *accumulate(map(len, cells.chunks))]
+    starts = [0, *accumulate(map(len, cells.chunks))]
     order = np.argsort(rows, kind="stable")
     rising = rows[order]
     cuts = np.searchsorted(rising, starts)

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.tables.values.arrow_buffers import (
     from_texts,
     matches,
@@ -28,7 +29,7 @@ _UNSPACED = r"^\s*(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|\b)"  # SAS's 15JAN2020:10:2
 DAY_AND_MONTH = r"(^|\s)\d\d?[-/.] ?\d\d?[-/.] ?\d\d"  # in either order
 _LAST_SHORT_YEAR = 49  # 49 is 2049 and 50 is 1950
 TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
-_TICKS_A_DAY = {unit: 86_400 * ticks for unit, ticks in TICKS_A_SECOND.items()}
+_TICKS_A_DAY = {unit: SECONDS_PER_DAY * ticks for unit, ticks in TICKS_A_SECOND.items()}
 EXCEL_1970 = 25_569
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 and 9999
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Floats
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.tables.values.arrow_buffers import matches, scalar, to_numpy
 from kmeans_core.tables.values.numerals import read_numbers
 from kmeans_core.vocabulary.dates import DURATION_WORDS, HOURS_WORDS, TIME_OF_DAY_WORDS
@@ -65,7 +66,7 @@ def read_durations(texts: pa.Array, form: DurationForm) -> Floats:
     seconds += np.nan_to_num(fraction) / 10.0 ** to_numpy(pc.binary_length(part["fraction"]))
     sign = np.where(to_numpy(pc.binary_length(part["sign"])), -1, 1)
     # Python writes minus one hour as "-1 day, 23:00:00": the sign belongs to the days alone.
-    return np.where(np.isnan(days), sign * seconds, sign * days * 86_400 + seconds)
+    return np.where(np.isnan(days), sign * seconds, sign * days * SECONDS_PER_DAY + seconds)
 
 
 def duration_text(seconds: float, form: DurationForm, decimals: int = 0) -> str:

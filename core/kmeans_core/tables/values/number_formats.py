@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts
 from kmeans_core.tables.values.cells import CellType, as_text, cell_types, format_places
 from kmeans_core.tables.values.durations import DurationForm, duration_text, read_durations
@@ -48,7 +49,7 @@ class NumberFormat:
     def style_fields(self) -> dict[str, Any]:
         """How the numbers of a column in this format are to be read, as fields of its `Style`."""
         if self.kind == "duration":
-            return {"kind": "number", "duration": self.duration, "multiplier": 86_400}
+            return {"kind": "number", "duration": self.duration, "multiplier": SECONDS_PER_DAY}
         if self.kind == "amount" and self.has_unit:
             multiplier = 100 if self.percent else 1
             return {"prefix": self.prefix, "suffix": self.suffix, "multiplier": multiplier}

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.tables.values.arrow_buffers import from_numpy
 from kmeans_core.tables.values.dates import FIRST_DAY, LAST_DAY
 from kmeans_core.tables.values.durations import DurationForm
 
-DAY = 86_400
-SPSS_1970 = 141_428 * DAY  # SPSS counts seconds from 14 October 1582
+SPSS_1970 = 141_428 * SECONDS_PER_DAY  # SPSS counts seconds from 14 October 1582
 DAYS_1960 = 3_653  # before 1970; Stata and SAS count from 1960
 _LONGEST_TIME = 1e8  # seconds, three years: a larger time of day is a moment that hides its date
 # The months that began after a leap second, from the IERS list. Stata's %tC counts them.
@@ -36,10 +36,14 @@ class TimeFormat:
     def cells(self, values: Floats) -> pa.Array:
         """Null where a value is missing, or outside the years 1 to 9999."""
         seconds = self.seconds(np.nan_to_num(values).clip(-1e16, 1e16))
-        gaps = np.isnan(values) | (seconds < FIRST_DAY * DAY) | (seconds >= (LAST_DAY + 1) * DAY)
+        gaps = (
+            np.isnan(values)
+            | (seconds < FIRST_DAY * SECONDS_PER_DAY)
+            | (seconds >= (LAST_DAY + 1) * SECONDS_PER_DAY)
+        )
         fraction, whole = np.modf(np.where(gaps, 0, seconds))
         if self.kind == "date":
-            return from_numpy((whole // DAY).astype(np.int32), gaps).view(pa.date32())
+            return from_numpy((whole // SECONDS_PER_DAY).astype(np.int32), gaps).view(pa.date32())
         # SPSS's moments are so large that a float holds them only to a few microseconds.
         ticks = whole.astype(np.int64) * 10**6 + np.round(fraction * 1e5).astype(np.int64) * 10
         kind = pa.timestamp("us") if self.kind == "moment" else pa.duration("us")
@@ -58,7 +62,7 @@ def _months(length: int, first_year: int, values: Floats) -> Floats:
 def _weeks(values: Floats) -> Floats:
     """Stata's year has 52 weeks, the first of which starts on 1 January."""
     years, weeks = np.divmod(np.floor(values), 52)
-    return _months(12, 1960, years) + weeks * 7 * DAY
+    return _months(12, 1960, years) + weeks * 7 * SECONDS_PER_DAY
 
 
 def _without_leap_seconds(values: Floats) -> Floats:
@@ -68,9 +72,9 @@ def _without_leap_seconds(values: Floats) -> Floats:
 
 
 _as_stored = _scaled(1, 0)
-_days = _scaled(DAY, DAYS_1960 * DAY)
-_milliseconds = _scaled(1e-3, DAYS_1960 * DAY)
-_SAS_MOMENT = TimeFormat("moment", _scaled(1, DAYS_1960 * DAY))
+_days = _scaled(SECONDS_PER_DAY, DAYS_1960 * SECONDS_PER_DAY)
+_milliseconds = _scaled(1e-3, DAYS_1960 * SECONDS_PER_DAY)
+_SAS_MOMENT = TimeFormat("moment", _scaled(1, DAYS_1960 * SECONDS_PER_DAY))
 
 # Patterns for a whole format without its width. The first that fits holds.
 _FORMATS = {

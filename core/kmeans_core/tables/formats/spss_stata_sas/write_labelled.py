@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.base.wording import listed
 from kmeans_core.tables.formats.isolated import LibraryFailed, isolated
 from kmeans_core.tables.formats.outgoing import Batch, Target
 from kmeans_core.tables.formats.spss_stata_sas.library import Numbers, Variable, write_rows
-from kmeans_core.tables.formats.spss_stata_sas.time_formats import DAY, DAYS_1960, SPSS_1970
+from kmeans_core.tables.formats.spss_stata_sas.time_formats import DAYS_1960, SPSS_1970
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.arrow_buffers import from_numpy, matches, to_bytes
 from kmeans_core.tables.values.cells import Cells, as_text, is_number_type, pieces, take
@@ -157,12 +158,12 @@ def _stored(form: str, style: Style, numbers: Floats) -> tuple[str, Floats]:
     known = numbers[~np.isnan(numbers)]
     is_whole = not (known % 1).any()
     if style.kind == "date":
-        seconds = np.round(numbers * DAY, 3)
+        seconds = np.round(numbers * SECONDS_PER_DAY, 3)
         if form == "SPSS":
             return "DATE11" if is_whole else "DATETIME20", seconds + SPSS_1970
         if is_whole:
             return "%td", numbers + DAYS_1960
-        return "%tc", np.round((seconds + DAYS_1960 * DAY) * 1_000)
+        return "%tc", np.round((seconds + DAYS_1960 * SECONDS_PER_DAY) * 1_000)
     if style.duration:
         return ("TIME11", numbers) if form == "SPSS" else ("%tcHH:MM:SS", numbers * 1_000)
     if form == "Stata":

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.tables.formats.workbooks.looks import column_letters
 from kmeans_core.tables.values.arrow_buffers import (
     from_numpy,
@@ -28,7 +29,6 @@ from kmeans_core.tables.values.number_formats import number_format
 from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT, numeral, read_numbers, shapes_of
 from kmeans_core.tables.values.parse import Style, read_values
 
-_DAY = 86_400
 _FIRST_TRUE_DAY, _LAST_DAY = 61, 2_958_465  # Excel's calendar is wrong before 1 March 1900
 _DATE_FORMATS = {CellType.DATE: "yyyy-mm-dd", CellType.MOMENT: "yyyy-mm-dd hh:mm:ss"}
 _DURATION_FORMATS = {"h:mm:ss": "[h]:mm:ss", "h:mm": "[h]:mm", "m:ss": "[m]:ss"}
@@ -84,7 +84,7 @@ def sheet_column(cells: pa.Array, style: Style | None, from_text: bool) -> Sheet
             in_range = (days >= _FIRST_TRUE_DAY) & (days < _LAST_DAY + 1)
             column.put((types == kind) & in_range, days, code)
     if (is_time := types == CellType.TIME).any():
-        days = read_durations(texts, "h:mm:ss") / _DAY
+        days = read_durations(texts, "h:mm:ss") / SECONDS_PER_DAY
         is_elapsed = (days >= 1) | bool(style and style.duration and style.kind == "number")
         column.put(is_time & (days >= 0) & ~is_elapsed, days, "hh:mm:ss")
         column.put(is_time & (days >= 0) & is_elapsed, days, "[h]:mm:ss")
@@ -110,7 +110,7 @@ def _keep_formats(column: SheetColumn, cells: pa.Array, codes: Sequence[str]) ->
 def _put_written_numbers(column: SheetColumn, style: Style) -> None:
     texts = column.texts
     if style.duration:
-        days = read_durations(texts, style.duration) / _DAY
+        days = read_durations(texts, style.duration) / SECONDS_PER_DAY
         column.put(days >= 0, days, _DURATION_FORMATS[style.duration])
         return
     numbers = read_numbers(texts, style.decimal, style.prefix, style.suffix)

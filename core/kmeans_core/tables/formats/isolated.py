@@ -102,7 +102,7 @@ class Child:
 
         Another process can inherit a pipe, and then a read outlasts the child that was killed.
         """
-        from kmeans_core.base.progress import started  # the child needs no NumPy for this
+        from kmeans_core.base.progress import run_in_background  # here, to keep the child light
 
         earlier = [self._last] if self._last else []
 
@@ -111,7 +111,7 @@ class Child:
             earlier.clear()  # or every answer would be kept alive by the one after it
             return work()
 
-        self._last = future = started(after_earlier)
+        self._last = future = run_in_background(after_earlier)
         return future
 
     def _close_pipes(self) -> None:

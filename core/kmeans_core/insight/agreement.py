@@ -25,6 +25,7 @@ class Overlap:
     """How the rows that both runs clustered fall. "This" run is the first, "other" the second."""
 
     counts: Ints  # (k, other k)
+    masses: Floats  # like `counts`, with each row counted by its weight
     matches: dict[int, int]  # a cluster of this run -> its counterpart in the other
     agreement: float  # the adjusted Rand index
 
@@ -32,10 +33,15 @@ class Overlap:
     def moved(self) -> int:
         return int(self.counts.sum() - sum(self.counts[pair] for pair in self.matches.items()))
 
+    @property
+    def moved_share(self) -> float:
+        stayed = sum(self.masses[pair] for pair in self.matches.items())
+        return float(1 - stayed / self.masses.sum()) if self.moved and self.masses.any() else 0.0
+
     @cached_property
     def jaccard(self) -> Floats:
         """For each pair of clusters, the rows in both as a share of the rows in either."""
-        return jaccard(self.counts)
+        return jaccard(self.masses)
 
     @property
     def agreement_words(self) -> str:
@@ -47,18 +53,27 @@ def tallied(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Ints:
     return cross_table(labels + np.intp(1), k + 1, other_labels + np.intp(1), other_k + 1)
 
 
-def overlap(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Overlap:
+def overlap(
+    labels: Ints, k: int, other_labels: Ints, other_k: int, weights: Floats | None = None
+) -> Overlap:
+    """Cross two labellings of the same rows. All but the counts follow the rows' `weights`."""
     from scipy.optimize import linear_sum_assignment
 
     counts = tallied(labels, k, other_labels, other_k)[1:, 1:]
-    pairs = zip(*linear_sum_assignment(counts, maximize=True), strict=True)
-    return Overlap(counts, {int(i): int(j) for i, j in pairs}, _adjusted_rand(counts))
+    masses = counts.astype(float)
+    if weights is not None:
+        both = (labels >= 0) & (other_labels >= 0)
+        masses = cross_table(labels[both], k, other_labels[both], other_k, weights[both])
+        # The index counts pairs of rows, so the weights' own scale must not matter.
+        masses = masses * (counts.sum() / (masses.sum() or 1))
+    pairs = zip(*linear_sum_assignment(masses, maximize=True), strict=True)
+    return Overlap(counts, masses, {int(i): int(j) for i, j in pairs}, _adjusted_rand(masses))
 
 
-def _adjusted_rand(counts: Ints) -> float:
+def _adjusted_rand(counts: Floats) -> float:
     """Hubert and Arabie (1985), from the counts; scikit-learn would sort all the rows again."""
 
-    def pairs(sizes: Ints) -> float:
+    def pairs(sizes: Floats) -> float:
         return float((sizes * (sizes - 1.0)).sum() / 2)
 
     here, there = pairs(counts.sum(axis=1)), pairs(counts.sum(axis=0))

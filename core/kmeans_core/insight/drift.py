@@ -9,7 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.numerics.weights import quantiles
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.parse import level_key
 
@@ -19,6 +20,16 @@ SOME, LARGE = 0.1, 0.25  # the customary limits of the index
 _BINS = 10
 _SAMPLE = 50_000  # rows of each file; chance then adds under 0.001 to the index
 _NORMAL_999 = 3.09  # chance passes the limit in one column of a thousand
+
+
+@dataclass(frozen=True)
+class Band:
+    """A range of numbers, with the share of each file's known values that lie in it."""
+
+    over: float | None  # None where the range has no lower end
+    up_to: float | None
+    before: float
+    now: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,54 +42,112 @@ class Drift:
     value: str | None = None  # of a category: the level whose share changed most
     gaps: tuple[float, float] = (0.0, 0.0)  # the share of missing cells, before and now
     beyond: float = 0.0  # the share of the later numbers that lie outside the earlier range
+    medians: tuple[float, float] = (np.nan, np.nan)  # before and now
+    band: Band | None = None  # of a number: the range whose share changed most
 
 
-def drift(earlier: Column, later: Column) -> Drift | None:
-    """None where one file has numbers and the other has words."""
+def drift(
+    earlier: Column, later: Column, weights: tuple[Floats, Floats] | None = None
+) -> Drift | None:
+    """Compare a column in two files. Return None where one has numbers and the other has words.
+
+    `weights` are the row weights of the earlier and of the later file.
+    """
     if (earlier.numbers is None) != (later.numbers is None):
         return None
-    gaps = earlier.missing / len(earlier.cells), later.missing / len(later.cells)
+    weights = weights or (np.ones(len(earlier.cells)), np.ones(len(later.cells)))
     if earlier.numbers is not None:
-        counts = _counts_by_decile(earlier.numbers, numbers_of(later))
-        beyond = float(counts[1, [1, -1]].sum() / counts[1].sum())
-        return Drift(later, *_judged(counts), _mean(earlier), _mean(later), None, gaps, beyond)
-    counts, names = _counts_by_level(earlier, later)
+        return _drift_of_numbers(earlier, later, weights)
+    counts, names = _counts_by_level(earlier, later, weights)
     shares = counts / counts.sum(axis=1, keepdims=True)
     most = int(np.abs(shares[1] - shares[0]).argmax())
     # Rare levels share one bin, so that each bin has rows enough for the index.
     common = np.argsort(-shares.max(axis=0), kind="stable")
     pooled = np.column_stack([counts[:, common[:_BINS]], counts[:, common[_BINS:]].sum(axis=1)])
+    gaps = shares[0, -1], shares[1, -1]
     return Drift(later, *_judged(pooled), shares[0, most], shares[1, most], names[most], gaps)
 
 
-def _mean(column: Column) -> float:
-    known = len(column.cells) - column.missing
-    return float(np.nansum(numbers_of(column)) / known) if known else np.nan
+def _drift_of_numbers(earlier: Column, later: Column, weights: tuple[Floats, Floats]) -> Drift:
+    means, medians, gaps, samples = [], [], [], []
+    for values, own in zip((numbers_of(earlier), numbers_of(later)), weights, strict=True):
+        known = ~np.isnan(values) & (own > 0)
+        mass = own[known].sum()
+        means.append(float(values[known] @ own[known] / mass) if mass else np.nan)
+        unequal = own[known] if np.ptp(own) else None
+        medians.append(float(quantiles(values[known], [0.5], unequal)[0]) if mass else np.nan)
+        gaps.append(float(1 - mass / own.sum()))
+        rows = np.flatnonzero(own)
+        rows = rows[sample_rows(len(rows), _SAMPLE)]
+        samples.append((values[rows], own[rows]))
+    edges, counts = _counts_by_decile(samples)
+    return Drift(
+        later, *_judged(counts), means[0], means[1],
+        gaps=(gaps[0], gaps[1]),
+        beyond=float(counts[1, [1, -1]].sum() / counts[1].sum()),
+        medians=(medians[0], medians[1]),
+        band=_most_changed_band(edges, counts[:, 1:]),
+    )  # fmt: skip
 
 
-def _counts_by_decile(earlier: Floats, later: Floats) -> Ints:
-    """Shape (2, bins). The first bin has the gaps, and values beyond the earlier range have two."""
-    samples = [values[sample_rows(len(values), _SAMPLE)] for values in (earlier, later)]
-    known = samples[0][~np.isnan(samples[0])]
-    edges = np.empty(0)
-    if len(known):
-        deciles = np.quantile(known, np.arange(1, _BINS + 1) / _BINS, method="lower")
-        edges = np.unique([np.nextafter(known.min(), -np.inf), *deciles])
-    bins = (np.where(np.isnan(values), 0, edges.searchsorted(values) + 1) for values in samples)
-    return np.array([np.bincount(own, minlength=len(edges) + 2) for own in bins])
+def _in_effective_rows(weights: Floats) -> Floats:
+    """Scale weights to add up to the number of equal rows that is as precise (Kish 1965)."""
+    return weights * (weights.sum() / (weights @ weights))
 
 
-def _counts_by_level(earlier: Column, later: Column) -> tuple[Ints, list[str]]:
+def _counts_by_decile(samples: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+    """Return the earlier file's deciles, and both files' effective rows between them.
+
+    The counts have the shape (2, bins). The first bin has the missing values, and the second and
+    the last have those below and above the earlier range.
+    """
+    values, weights = samples[0]
+    known, edges = ~np.isnan(values), np.empty(0)
+    if known.any():
+        shares = np.arange(1, _BINS + 1) / _BINS
+        deciles = np.quantile(values[known], shares, method="inverted_cdf", weights=weights[known])
+        edges = np.unique([np.nextafter(values[known].min(), -np.inf), *deciles])
+    counts = []
+    for values, weights in samples:
+        bins = np.where(np.isnan(values), 0, edges.searchsorted(values) + 1)
+        counts.append(np.bincount(bins, _in_effective_rows(weights), len(edges) + 2))
+    return edges, np.array(counts)
+
+
+def _most_changed_band(edges: Floats, counts: Floats) -> Band | None:
+    """Return the run of bins whose share changed most, which is what Kuiper's statistic measures.
+
+    The earlier minimum and maximum are never an end of it, since each is one row's value.
+    """
+    if len(edges) < 3 or not counts.sum(axis=1).all():
+        return None
+    ends = [None, *edges[1:-1].tolist(), None]
+    below = (counts.cumsum(axis=1) / counts.sum(axis=1, keepdims=True))[:, 1:-2]
+    below = np.column_stack([np.zeros(2), below, np.ones(2)])
+    change = below[1] - below[0]
+    first, last = sorted((int(change.argmin()), int(change.argmax())))
+    if first == last:
+        return None
+    before, now = (below[:, last] - below[:, first]).tolist()
+    return Band(ends[first], ends[last], before, now)
+
+
+def _counts_by_level(
+    earlier: Column, later: Column, weights: tuple[Floats, Floats]
+) -> tuple[Floats, list[str]]:
+    """Return both files' effective rows for each level, and the levels. The last is for blanks."""
     names = {level_key(name): name for c in (earlier, later) for name in c.categories()[1]}
     places = {key: place for place, key in enumerate(names)}
     counts = []
-    for codes, levels in (earlier.categories(), later.categories()):
+    for column, own in zip((earlier, later), weights, strict=True):
+        codes, levels = column.categories()
         shared = np.array([*(places[level_key(level)] for level in levels), len(names)])
-        counts.append(np.bincount(shared[codes], minlength=len(names) + 1))
+        counts.append(np.bincount(shared[codes], _in_effective_rows(own), len(names) + 1))
     return np.array(counts), [*names.values(), "blank"]
 
 
-def _judged(counts: Ints) -> tuple[float, Level]:
+def _judged(counts: Floats) -> tuple[float, Level]:
+    """Return the population stability index of two files' counts, and its reading."""
     counts = counts[:, counts.any(axis=0)]
     sizes, free = counts.sum(axis=1), max(1, counts.shape[1] - 1)
     # Half a row of the smaller file in each bin keeps an empty bin from making the index infinite.

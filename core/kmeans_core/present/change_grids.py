@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 
-from kmeans_core.base.wording import counted, level_label, percent, shortened
-from kmeans_core.insight.drift import LARGE, SOME, Drift
+from kmeans_core.base.wording import counted, level_label, number, percent, shortened
+from kmeans_core.insight.drift import LARGE, SOME, Band, Drift
 from kmeans_core.insight.moves import ABSENT, NO_CLUSTER, Moves
 from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.present.grid import Cell, Grid, Heading, Row
 from kmeans_core.run.new_data.changes import Changes
+from kmeans_core.tables.table import Column
 
 _LEVEL_WORDS = {"steady": "Steady", "some": "Some", "large": "Large"}
 _LEVEL_SHADES = {"steady": 0.0, "some": 0.45, "large": 1.0}
 _NO_CLUSTER = "No cluster"
 _NOTABLE_GAPS = 0.05  # a change in the share of missing cells
 _NOTABLE_BEYOND = 0.02  # of the rows; fewer hardly move the index
+_NOTABLE_MEAN = 0.1  # a relative change that a reader would not call steady
 
 
 def changes_in_words(changes: Changes) -> str:
@@ -21,7 +23,10 @@ def changes_in_words(changes: Changes) -> str:
     if moves is None:
         rows = counted(changes.result.table.n_rows, "row")
         return f"{rows}, against {earlier.n_rows:,} in {earlier.name}."
-    share = f" ({percent(moves.moved / moves.in_both)})" if moves.in_both else ""
+    masses, share = changes.masses(moves), ""
+    if in_both := masses[:ABSENT, :ABSENT].sum():
+        moved = masses[:ABSENT, :ABSENT][~moves.stays[:ABSENT, :ABSENT]].sum()
+        share = f" ({percent(moved / in_both)}{' by weight' * bool(changes.weights)})"
     return (
         f"{moves.moved:,} of {counted(moves.in_both, 'row')} changed cluster{share}. "
         f"{moves.new:,} new, {moves.gone:,} gone."
@@ -47,22 +52,23 @@ class MovesTable:
 
 def moves_table(changes: Changes, moves: Moves) -> MovesTable:
     counts, names = moves.counts, changes.earlier.model.names
+    masses = changes.masses(moves)
     starts = [*range(len(names)), *[NO_CLUSTER] * bool(counts[NO_CLUSTER].any()), ABSENT]
     ends: list[int | None] = [*range(changes.result.k)]
     ends += [*[NO_CLUSTER] * bool(counts[:, NO_CLUSTER].any()), None, ABSENT]
 
     def cell(start: int, end: int | None) -> Cell:
-        total = int(counts[start].sum())
         if end is None:
-            stayed = counts[start] @ moves.stays[start]
-            count = int(total - stayed - counts[start, ABSENT]) if start >= 0 else 0
+            moved_out = ~moves.stays[start] & (start >= 0)
+            moved_out[ABSENT] = False
+            count, mass = int(counts[start] @ moved_out), masses[start] @ moved_out
         else:
-            count = int(counts[start, end])
+            count, mass = int(counts[start, end]), masses[start, end]
         if not count:
             return Cell("·")
         stays = end is not None and bool(moves.stays[start, end])
         is_move = end is not None and min(start, end) >= 0 and not stays
-        share = count / total
+        share = mass / (masses[start].sum() or 1)
         shade = min(1.0, 0.1 + 3 * share) if is_move else -0.5 * share * stays
         tip = f"{move_in_words(start, end)}: {counted(count, 'row')}, {percent(share)}."
         return Cell(f"{count:,}", shade, f"{tip} Click to see them.")
@@ -89,17 +95,27 @@ def move_in_words(start: int, end: int | None) -> str:
 
 def drift_grid(changes: Changes) -> Grid:
     """Each clustered column, before and now."""
-    headings = [Heading(words) for words in ("Before", "Now", "Drift")]
+    headings = _headings(changes, "Index", "Drift")
     return Grid(headings, [row for each in changes.drifts for row in _drift_rows(each)])
 
 
+def _headings(changes: Changes, *others: str) -> list[Heading]:
+    """Head the columns, and say so if the result is weighted but the earlier file was not."""
+    note = " (not weighted)" * bool(changes.result.recipe.row_weight and not changes.weights)
+    return [*map(Heading, (f"Before{note}", f"Now{note}", *others))]
+
+
 def _drift_rows(drift: Drift) -> list[Row]:
+    """Return a column's line, and under it the figures that explain its verdict."""
     column = drift.column
     tip = (
         f"Population stability index {drift.index:.2f}. From {SOME} it is some drift, and from "
         f"{LARGE} a large one, unless the rows are so few that chance explains it."
     )
-    verdict = Cell(_LEVEL_WORDS[drift.level], _LEVEL_SHADES[drift.level], tip)
+    is_chance = drift.level == "steady" and drift.index >= SOME
+    verdict = Cell(
+        "Within chance" if is_chance else _LEVEL_WORDS[drift.level], _LEVEL_SHADES[drift.level], tip
+    )
     if drift.value is None:
         label = column.title
         texts = [value_text(column, mean) for mean in (drift.before, drift.now)]
@@ -107,29 +123,47 @@ def _drift_rows(drift: Drift) -> list[Row]:
         label = level_label(column.title, drift.value)
         texts = [percent(drift.before), percent(drift.now)]
     about = "The mean." if drift.value is None else "The value whose share changed most."
-    rows = [Row(label, [*map(Cell, texts), verdict].__getitem__, about)]
-    if drift.value is None and abs(drift.gaps[1] - drift.gaps[0]) >= _NOTABLE_GAPS:
-        cells = [*(Cell(percent(share)) for share in drift.gaps), Cell()]
-        rows.append(Row("missing", cells.__getitem__, minor=True))
+    index = Cell(number(drift.index, 2), tip=tip)
+    rows = [Row(label, [*map(Cell, texts), index, verdict].__getitem__, about)]
+    if drift.value is not None:
+        return rows
+
+    def add(label: str, before: str, now: str) -> None:
+        rows.append(Row(label, [*map(Cell, (before, now, "", ""))].__getitem__, minor=True))
+
+    # The index follows the bulk of the rows. The mean can stay while they move, or follow a few.
+    mean_moved = abs(drift.now - drift.before) > _NOTABLE_MEAN * abs(drift.before)
+    if drift.level != "steady" or mean_moved:
+        add("median", *(value_text(column, median) for median in drift.medians))
+        if band := drift.band:
+            add(_band_label(column, band), percent(band.before), percent(band.now))
+    if abs(drift.gaps[1] - drift.gaps[0]) >= _NOTABLE_GAPS:
+        add("missing", *map(percent, drift.gaps))
     if drift.level != "steady" and drift.beyond >= _NOTABLE_BEYOND:
-        cells = [Cell(), Cell(percent(drift.beyond)), Cell()]
-        rows.append(Row("outside the earlier range", cells.__getitem__, minor=True))
+        add("outside the earlier range", "", percent(drift.beyond))
     return rows
+
+
+def _band_label(column: Column, band: Band) -> str:
+    """Return a label such as "rows over 30, up to 120"."""
+    ends = ("after" if column.kind == "date" else "over", band.over), ("up to", band.up_to)
+    words = (f"{word} {value_text(column, end)}" for word, end in ends if end is not None)
+    return f"rows {', '.join(words)}"
 
 
 def shares_grid(changes: Changes) -> Grid:
     """Each cluster's share of the rows, before and now."""
-    result, before = changes.result, changes.earlier.model.sizes
+    result, (before, now) = changes.result, changes.shares
 
     def row(cluster: int) -> Row:
-        new = result.sizes[cluster] / result.rows_used
+        new = float(now[cluster])
         cells = [Cell("–"), Cell(percent(new)), Cell("–")]
         was = changes.same[:, cluster]
         if was.any() and changes.same[was].sum() == was.sum():  # it is no part of a divided one
-            old = float(was @ before / sum(before))
+            old = float(was @ before)
             shade = max(-1.0, min(1.0, 7 * (new - old)))
             cells[::2] = Cell(percent(old)), Cell(f"{100 * (new - old):+z.1f} points", shade)
         return Row(result.names[cluster], cells.__getitem__, cluster=cluster)
 
-    headings = [Heading(words) for words in ("Before", "Now", "Change")]
+    headings = _headings(changes, "Change")
     return Grid(headings, [row(cluster) for cluster in range(result.k)])

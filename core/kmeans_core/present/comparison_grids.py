@@ -42,6 +42,7 @@ def differences_in_brief(run: Result, current: Result) -> str:
 def column_grid(comparison: ColumnComparison) -> tuple[Grid, list[int]]:
     """Rows by cluster (down) and by the column's value (across); and the values' order."""
     counts, result = comparison.overlap.counts, comparison.result
+    masses = comparison.overlap.masses
     across = np.flatnonzero(counts.any(axis=0)).tolist()
     if comparison.column.numbers is None:  # words have no order, so each goes under its cluster
         across.sort(key=lambda level: (counts[:, level].argmax(), -counts[:, level].max()))
@@ -51,10 +52,11 @@ def column_grid(comparison: ColumnComparison) -> tuple[Grid, list[int]]:
             level = across[index]
             if not (count := int(counts[cluster, level])):
                 return Cell("·")
-            share = count / counts[cluster].sum()
+            share = masses[cluster, level] / (masses[cluster].sum() or 1)
+            of_level = masses[cluster, level] / (masses[:, level].sum() or 1)
             tip = (
                 f"{counted(count, 'row')}: {percent(share)} of the cluster, and "
-                f"{percent(count / counts[:, level].sum())} of {comparison.levels[level]}. "
+                f"{percent(of_level)} of {comparison.levels[level]}. "
                 "Click to see them."
             )
             return Cell(f"{count:,}", -0.1 - 0.7 * share, tip)

@@ -164,7 +164,7 @@ def _in_unit_of(fitted: Column, column: Column) -> Column:
 def _earlier(
     before: Result, source: Table, id_column: str | None, project: Path | None, progress: Progress
 ) -> Earlier:
-    wanted = {*before.model.preparation.spans, id_column}
+    wanted = {*before.model.preparation.spans, id_column, before.recipe.row_weight}
     columns = tuple(column for column in before.table.columns if column.name in wanted)
     table = replace(before.table, columns=columns, notices=())
     recipe = replace(
@@ -185,7 +185,7 @@ def _earlier(
     if id_column and before.recipe.excluded_rows:
         aside = np.isin(matched_rows(table, working, id_column), before.recipe.excluded_rows)
         recipe = replace(recipe, excluded_rows=tuple(np.flatnonzero(aside).tolist()))
-    cost = float(before.assignment.squared_distances.mean())
+    cost = float(np.average(before.assignment.squared_distances, weights=before.prepared.weights))
     if before.earlier and before.recipe == before.earlier.recipe:
         cost = before.earlier.usual_cost  # so that a slow drift adds up from file to file
     return Earlier(table, before.labels, before.named_model, recipe, id_column, cost, project)

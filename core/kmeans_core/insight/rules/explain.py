@@ -55,13 +55,14 @@ class Node:
     no: "Node | None"
     cluster: int  # the commonest one among its rows
     rows: int
-    purity: float  # that cluster's share of them
+    purity: float  # that cluster's share of them, by their weights
+    mass: float  # their summed weights, which without weights is their number
 
     @property
-    def hits(self) -> int:
-        """The rows whose leaf has their own cluster."""
+    def hits(self) -> float:
+        """The summed weights of the rows whose leaf has their own cluster."""
         if self.yes is None or self.no is None:
-            return round(self.rows * self.purity)
+            return self.mass * self.purity
         return self.yes.hits + self.no.hits
 
 
@@ -73,7 +74,7 @@ class Explanation:
     @property
     def accuracy(self) -> float:
         """The share of rows that the tree puts in their own cluster."""
-        return self.tree.hits / self.tree.rows
+        return self.tree.hits / self.tree.mass
 
 
 def explain(
@@ -94,10 +95,10 @@ def explain(
     # A cluster weighs as the square root of its size, so that a small one gets a leaf too.
     votes = weights / np.sqrt(sizes[own])
     root = grower.grow(own, votes, min(2 * len(sizes) + 2, _MOST_LEAVES), _MOST_DEPTH)
-    tallies: dict[int, Ints] = defaultdict(lambda: np.zeros(len(sizes), np.intp))
+    tallies: dict[int, Floats] = defaultdict(lambda: np.zeros((2, len(sizes))))
     for block in blocks(len(labels), 1, progress):
-        _tally(root, block.start + np.flatnonzero(labels[block] >= 0), labels, tallies)
-    tree = _pruned(root, tallies, sizes)
+        _tally(root, block.start + np.flatnonzero(labels[block] >= 0), labels, row_weights, tallies)
+    tree = _pruned(root, tallies, tallies[id(root)][1])
 
     rules = []
     for cluster in range(len(sizes)):
@@ -112,16 +113,18 @@ def explain(
     return Explanation(tree, tuple(rules))
 
 
-def _tally(branch: Branch, rows: Ints, labels: Ints, tallies: dict[int, Ints]) -> None:
+def _tally(
+    branch: Branch, rows: Ints, labels: Ints, weights: Floats | None, tallies: dict[int, Floats]
+) -> None:
     """Adds these rows to each cluster's count in every branch that they reach, by its `id`."""
-    tallies[id(branch)] += np.bincount(labels[rows], minlength=len(tallies[id(branch)]))
+    tallies[id(branch)] += _counts_and_masses(rows, labels, weights, tallies[id(branch)].shape[1])
     if branch.question is not None:
         holds = branch.question.holds(rows)
         for child, side in zip(branch.children, (holds, ~holds), strict=True):
-            _tally(child, rows[side], labels, tallies)
+            _tally(child, rows[side], labels, weights, tallies)
 
 
-def _pruned(branch: Branch, tallies: dict[int, Ints], sizes: Ints) -> Node:
+def _pruned(branch: Branch, tallies: dict[int, Floats], sizes: Floats) -> Node:
     """The branch with its counts, without the last questions that change next to nothing."""
     leaf = _leaf(tallies[id(branch)])
     if branch.question is None:
@@ -132,13 +135,25 @@ def _pruned(branch: Branch, tallies: dict[int, Ints], sizes: Ints) -> Node:
     return leaf if slight and yes.question is None and no.question is None else node
 
 
-def counted_leaf(labels: Ints) -> Node:
-    return _leaf(np.bincount(labels))
+def counted_leaf(labels: Ints, weights: Floats | None = None) -> Node:
+    """Return the leaf that holds the rows with these labels and weights."""
+    return _leaf(_counts_and_masses(np.arange(len(labels)), labels, weights))
 
 
-def _leaf(tally: Ints) -> Node:
-    rows = int(tally.sum())
-    return Node(None, None, None, int(tally.argmax()), rows, float(tally.max() / rows))
+def _counts_and_masses(rows: Ints, labels: Ints, weights: Floats | None, k: int = 0) -> Floats:
+    """Return shape (2, k): how many of the rows each cluster has, and their summed weights."""
+    counts = np.bincount(labels[rows], minlength=k)
+    masses = counts if weights is None else np.bincount(labels[rows], weights[rows], k)
+    return np.array([counts, masses], float)
+
+
+def _leaf(tally: Floats) -> Node:
+    counts, masses = tally
+    votes = masses if masses.any() else counts  # all its rows may have the weight 0
+    purity = float(votes.max() / votes.sum())
+    return Node(
+        None, None, None, int(votes.argmax()), int(counts.sum()), purity, float(masses.sum())
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,5 +39,6 @@ def run_figures(
     explained = None
     if outcome is not None and outcome in names_of(run.table):
         explained = findings.outcome_share(outcome)
-    agreement = overlap(current.labels, current.k, labels_beside(current, run), run.k).agreement
+    labels, weights = labels_beside(current, run), current.groups.weights
+    agreement = overlap(current.labels, current.k, labels, run.k, weights).agreement
     return RunFigures(*firmness, np.nan if explained is None else explained, agreement)

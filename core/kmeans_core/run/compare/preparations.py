@@ -34,6 +34,7 @@ def try_preparations(result: Result, progress: Progress = SILENT) -> Iterator[Tr
     """Each changes one thing, and keeps the columns and the number of clusters."""
     rows = result.prepared.rows[sample_rows(result.rows_used, MOST_ROWS, result.recipe.seed)]
     table, others = part_of(result.table, result.recipe, rows), _other_preparations(result)
+    weights = None if result.groups.weights is None else result.groups.weights[rows]
     for done, (title, recipe) in enumerate(others.items()):
         progress.report("Trying other preparations", done / len(others))
         try:
@@ -42,7 +43,7 @@ def try_preparations(result: Result, progress: Progress = SILENT) -> Iterator[Tr
         except UserError:  # such as a robust scale for a column that is mostly one value
             continue
         labels = clusterer.prepared.for_all_rows(fit.assignment.labels, -1)
-        found = overlap(result.labels[rows], result.k, labels, model.k)
+        found = overlap(result.labels[rows], result.k, labels, model.k, weights)
         yield Tried(title, recipe, found.jaccard.max(axis=1), found.agreement)
 
 

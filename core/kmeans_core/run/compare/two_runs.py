@@ -48,11 +48,11 @@ class Comparison:
         shared = int(self.overlap.counts.sum())
         if not shared:
             return "The two runs have no row in common."
-        moved = self.overlap.moved
+        moved, by_weight = self.overlap.moved, " by weight" * bool(self.this.recipe.row_weight)
         return (
             f"{self.overlap.agreement_words}: {moved:,} of {counted(shared, 'row')} moved "
-            f"({percent(moved / shared)}). Agreement {self.overlap.agreement:.2f}, "
-            "where 1 is identical and 0 is chance."
+            f"({percent(self.overlap.moved_share)}{by_weight}). "
+            f"Agreement {self.overlap.agreement:.2f}, where 1 is identical and 0 is chance."
         )
 
     def rows(self, cluster: int, other_cluster: int) -> Ints:
@@ -78,7 +78,7 @@ def compare(this: Result, other: Result, progress: Progress = SILENT) -> Compari
     profiles.sort(key=lambda pair: -pair[0].strength - pair[1].strength)
     drivers = Findings(this).drivers(progress), Findings(other).drivers(progress)
     labels = labels_beside(this, other)
-    matched = overlap(this.labels, this.k, labels, other.k)
+    matched = overlap(this.labels, this.k, labels, other.k, this.groups.weights)
     return Comparison(this, other, labels, matched, profiles, drivers)
 
 

@@ -41,7 +41,7 @@ class ColumnComparison:
 def compare_with_column(result: Result, name: str) -> ColumnComparison:
     column = result.table.column(name)
     codes, levels = _groups_of(column)
-    found = overlap(result.labels, result.k, codes, len(levels))
+    found = overlap(result.labels, result.k, codes, len(levels), result.groups.weights)
     return ColumnComparison(result, column, codes, levels, found)
 
 

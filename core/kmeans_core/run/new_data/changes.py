@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
@@ -13,13 +13,15 @@ from kmeans_core.base.wording import listed, percent
 from kmeans_core.insight.agreement import tallied
 from kmeans_core.insight.drift import Drift, drift
 from kmeans_core.insight.moves import ABSENT, Moves, matched_rows
+from kmeans_core.insight.profiles.groups import Groups
+from kmeans_core.numerics.weights import mean_and_deviation
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.identity import order_like
 from kmeans_core.run.working_table import names_of
-from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.table import Column, Table, numbers_of
 
 FIND_AGAIN = Fix("Find them again", "recipe", {"kept_from": ""})
 
@@ -39,6 +41,25 @@ class Changes:
     moves: Moves | None  # None without an id
     same: Mask  # for each earlier and each present cluster, whether they are one
     drifts: list[Drift]  # of the clustered columns, the largest first
+    weights: tuple[Floats, Floats] | None = None  # of the earlier and of the present rows
+
+    @property
+    def shares(self) -> tuple[Floats, Floats]:
+        """Return each earlier and each present cluster's share of its file's clustered rows."""
+        before, now = self.weights or (None, None)
+        return (
+            Groups(self.earlier.labels, self.earlier.model.k, before).shares[:-1],
+            Groups(self.result.labels, self.result.k, now).shares[:-1],
+        )
+
+    def masses(self, moves: Moves) -> Floats:
+        """Return `moves.counts` with each row counted by its weight in the latest file with it."""
+        if self.weights is None:
+            return moves.counts.astype(float)
+        masses, gone = np.zeros(moves.counts.shape), moves.gone_rows
+        np.add.at(masses, (moves.previous, moves.current), self.weights[1])
+        np.add.at(masses[:, ABSENT], moves.earlier[gone], self.weights[0][gone])
+        return masses
 
     @property
     def reasons_to_refit(self) -> list[str]:
@@ -60,14 +81,16 @@ class Changes:
 
     def _worse_fit(self) -> str:
         squares, usual = self.result.assignment.squared_distances, self.earlier.usual_cost
-        doubt = squares.std() * (1 / len(squares) + 1 / len(self.earlier.labels)) ** 0.5
-        if not usual or squares.mean() < max(_WORSE_FIT * usual, usual + _STANDARD_ERRORS * doubt):
+        weights = self.result.prepared.weights
+        mean, deviation = mean_and_deviation(squares, weights)
+        rows = len(squares) if weights is None else weights.sum() ** 2 / (weights @ weights)
+        doubt = deviation * ((1 + len(squares) / len(self.earlier.labels)) / rows) ** 0.5
+        if not usual or mean < max(_WORSE_FIT * usual, usual + _STANDARD_ERRORS * doubt):
             return ""
-        return f"rows lie {percent((squares.mean() / usual) ** 0.5 - 1)} further from their centres"
+        return f"rows lie {percent((mean / usual) ** 0.5 - 1)} further from their centres"
 
     def _shrunk_clusters(self) -> str:
-        before, now = np.array(self.earlier.model.sizes), np.array(self.result.sizes)
-        expected = before * now.sum() / before.sum()
+        expected, now = (shares * self.result.rows_used for shares in self.shares)
         shrunk = np.flatnonzero((expected >= _FEWEST_EXPECTED) & (now < _SHRUNK * expected))
         numbers = listed([str(cluster + 1) for cluster in shrunk])
         return f"few rows are left in cluster{'s' * (len(shrunk) > 1)} {numbers}" if numbers else ""
@@ -79,15 +102,28 @@ def changes_of(result: Result, progress: Progress = SILENT) -> Changes:
     assert earlier is not None
     shared = set(names_of(result.table)).intersection(names_of(earlier.table))
 
+    weights = _weights_of_both(earlier, result)
+
     def measure(name: str) -> Drift | None:
         progress.check()
-        return drift(earlier.table.column(name), result.table.column(name))
+        own = None if name == result.recipe.row_weight else weights  # never weighted by itself
+        return drift(earlier.table.column(name), result.table.column(name), own)
 
     drifts = parallel_map(measure, [n for n in earlier.model.preparation.spans if n in shared])
     ranked = sorted(filter(None, drifts), key=lambda each: -each.index)
     moves = moves_of(result)
     same = moves.stays[:ABSENT, :ABSENT] if moves else _same_clusters(earlier, result)
-    return Changes(earlier, result, moves, same, ranked)
+    return Changes(earlier, result, moves, same, ranked, weights)
+
+
+def _weights_of_both(earlier: Earlier, result: Result) -> tuple[Floats, Floats] | None:
+    """Return both files' row weights, or None unless the earlier file was weighted alike."""
+    name = result.recipe.row_weight
+    if not (name and name == earlier.recipe.row_weight and name in names_of(earlier.table)):
+        return None
+    # A row that was set aside may have a missing or a negative weight.
+    before, now = (np.fmax(numbers_of(t.column(name)), 0) for t in (earlier.table, result.table))
+    return before, now
 
 
 def moves_of(result: Result) -> Moves | None:

@@ -46,7 +46,7 @@ class HierarchyPanel(Panel):
     def show_result(self, result: Result, findings: Findings) -> None:
         recipe, kept = result.recipe, self._hierarchy
         shows_tree = self._show_picture(has_tree=recipe.algorithm.builds_tree)
-        own_trees = _OWN_TREES * (recipe.distance in ("adapted", "learned"))
+        own_trees = _OWN_TREES * (recipe.distance == "adapted")
         self.hint.say(_TREE + own_trees if shows_tree else _FLOW)
 
         def hierarchy(job: Job) -> Hierarchy:

@@ -13,10 +13,9 @@ from kmeans_core.insight.verdict.better_method import suggest_remedy
 from kmeans_core.insight.verdict.sample import ROWS, JudgedRows
 from kmeans_core.insight.verdict.structure import judge_rows
 from kmeans_core.methods.catalog import METHODS
+from kmeans_core.methods.fitting import refit
 from kmeans_core.methods.kmeans.fit import kmeans
-from kmeans_core.methods.kmeans.learned_distance import learn_metric
 from kmeans_core.methods.trials.choose_k import suggest_k
-from kmeans_core.numerics.covariance import decorrelating_matrix
 from kmeans_core.numerics.silhouette import silhouette
 from tests.benchmarks.harness import (
     best_of,
@@ -33,7 +32,7 @@ K, K_MAX, COLUMNS = 5, 10, 10
 # Past these numbers of rows, scikit-learn on all rows is not waited for.
 PEER_ROWS = {
     "Decorrelated": 10**6,
-    "Learned": 0,
+    "Adapted": 0,
     "Mixture": 10**6,
     "Bayesian": 10**5,
     "Spectral": 10**4,
@@ -53,11 +52,8 @@ def tilted_groups(rows):
 
 
 def ours(method, points):
-    if method in ("Decorrelated", "Learned"):
-        matrix = decorrelating_matrix(points)
-        if method == "Learned":
-            matrix = learn_metric(points, K, 0, matrix)
-        return kmeans(points @ matrix, K).labels
+    if method in ("Decorrelated", "Adapted"):
+        return refit(METHODS["kmeans"], method.lower(), points, K, 0).fit.assignment.labels
     k = K_MAX if method == "Bayesian" else K
     return METHODS[method.lower()](points, 0).fit(k, SILENT).assignment.labels
 

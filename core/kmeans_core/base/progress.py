@@ -43,6 +43,16 @@ class Progress:
 SILENT = Progress()
 
 
+class Unreported(Progress):
+    """For side work of a job: it is cancelled with the job, but shows no stages or frames."""
+
+    def __init__(self, job: Progress) -> None:
+        self._job = job
+
+    def check(self) -> None:
+        self._job.check()
+
+
 def run_cancellable(work: Callable[[], Answer], progress: Progress) -> Answer:
     """For a library call that cannot be interrupted: on Cancel it is left to finish alone."""
     future = run_in_background(work)

@@ -14,8 +14,6 @@ METHODS = {method.key: method for method in _LISTED}
 def criterion_of_k_from(method: type[Method], distance: str) -> type[Method]:
     """The method whose `k_criterion` describes the choice that `Clusterer.suggestion` makes.
 
-    The adapted distance goes by the trials of k-means, and the learned one by the silhouette, as
-    Ward's method does.
+    In the adapted distance, every method that seeks round clusters takes the k of k-means.
     """
-    by_distance: dict[str, type[Method]] = {"adapted": KMeans, "learned": Ward}
-    return by_distance.get(distance, method) if method.lowers_cost else method
+    return KMeans if distance == "adapted" and method.lowers_cost else method

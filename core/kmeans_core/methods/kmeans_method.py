@@ -33,4 +33,4 @@ class KMeans(Method):
         return self.engine(progress).fit(k, progress)
 
     def suggest(self, k_max: int, progress: Progress) -> Suggestion:
-        return suggest_k(self.unweighted, k_max, self.seed, progress)
+        return suggest_k(self.unweighted, k_max, self.seed, progress, columns=self.columns)

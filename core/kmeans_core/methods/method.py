@@ -12,6 +12,7 @@ from typing import ClassVar
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import Progress
+from kmeans_core.methods.columns import Columns, Gaps
 from kmeans_core.methods.dendrogram import Dendrogram
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.methods.kmeans.engine import KMeansEngine
@@ -54,7 +55,20 @@ class Method(ABC):
     # Its labeller holds a covariance for each cluster, which can reveal a rare category's rows.
     stores_covariances: ClassVar[bool] = False
 
-    def __init__(self, points: Floats, seed: int, weights: Floats | None = None) -> None:
+    def __init__(
+        self,
+        points: Floats,
+        seed: int,
+        weights: Floats | None = None,
+        *,
+        columns: Columns = (),
+        gaps: Gaps | None = None,
+    ) -> None:
+        """Take points of shape (n, d), which are never changed, and a weight for each, if any.
+
+        `columns` and `gaps` are given only in the plain distance, since a metric mixes the columns.
+        """
+        self.columns, self.gaps = columns, gaps
         self.points, self.seed, self.weights = points, seed, weights
         self.unweighted = unweighted(points, weights)  # for scores that count each row once
 

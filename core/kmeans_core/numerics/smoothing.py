@@ -1,4 +1,6 @@
-"""Takes out of rows what would pass for groups in any table: steps, categories, stray rows."""
+"""Removes from a sample what would look like groups in any table: steps, categories, outliers."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -6,62 +8,53 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.pca import main_directions
 
-_FAR = 3  # spans of a column's middle 90%, which for a normal column is 11 deviations out
-_MOST_STRAYS = 0.01  # of the rows; more are a group
+# An outlier lies this many times the range of a column's middle 90% beyond that range.
+# In a normal column that is 11 standard deviations from the mean.
+_OUTLIER_RANGES = 3
+_MOST_OUTLIERS = 0.01  # as a share of the rows; more than that may be a real group
 
 
-def smooth_sample(sample: Floats, seed: int, progress: Progress) -> tuple[Ints, Floats]:
-    """The places of the rows that are no strays, and those rows without steps or categories."""
-    smooth = jitter(_categories_as_ranks(sample), seed, progress)
-    kept = inlier_rows(smooth)
-    return kept, main_directions(smooth[kept], progress)
+def smooth_sample(
+    sample: Floats, categories: Sequence[slice], seed: int, progress: Progress
+) -> tuple[Ints, Floats]:
+    """Return the indices of the rows that are no outliers, and those rows made continuous.
+
+    `categories` gives the indicator columns of each category.
+    """
+    smooth = jitter(_categories_as_ranks(sample, categories), seed, progress)
+    inliers = inlier_rows(smooth)
+    return inliers, main_directions(smooth[inliers], progress)
 
 
 def inlier_rows(sample: Floats) -> Ints:
-    """The places of all rows but the few that lie far outside some column's usual values."""
+    """Return the indices of all rows but the few that lie far outside a column's usual values."""
     low, high = np.quantile(sample, [0.05, 0.95], axis=0)
-    reach = np.where(high > low, _FAR * (high - low), np.inf)
+    reach = np.where(high > low, _OUTLIER_RANGES * (high - low), np.inf)
     beyond = np.maximum((low - sample) / reach, (sample - high) / reach).max(axis=1)
-    furthest = np.argsort(-beyond)[: max(2, int(_MOST_STRAYS * len(sample)))]
+    furthest = np.argsort(-beyond)[: max(2, int(_MOST_OUTLIERS * len(sample)))]
     return np.delete(np.arange(len(sample)), furthest[beyond[furthest] > 1])
 
 
-def source_spans(sample: Floats) -> list[slice]:
-    """Each run of yes/no columns with one yes a row, which is a category, and each other column."""
-    yes = sample > sample.min(axis=0)
-    is_flag = (~yes | (sample == sample.max(axis=0))).all(axis=0)
-    spans, start = [], 0
-    while start < sample.shape[1]:
-        end, taken = start + 1, yes[:, start].copy()
-        while (
-            end < len(is_flag) and is_flag[start] & is_flag[end] and not (taken & yes[:, end]).any()
-        ):
-            taken |= yes[:, end]
-            end += 1
-        is_category = end > start + 1 and taken.all() and yes[:, start:end].any(axis=0).sum() > 1
-        spans.append(slice(start, end if is_category else start + 1))
-        start = spans[-1].stop
-    return spans
-
-
-def _categories_as_ranks(sample: Floats) -> Floats:
-    """Each category's indicators become one column of the same spread."""
-
-    def ranked(indicators: Floats) -> Floats:
+def _categories_as_ranks(sample: Floats, categories: Sequence[slice]) -> Floats:
+    """Replace each category's indicators by one column: the level's rank by frequency."""
+    ranked, keep = sample.copy(), np.ones(sample.shape[1], bool)
+    for span in categories:
+        indicators = sample[:, span]
         yes = indicators > indicators.min(axis=0)
-        levels = yes[:, np.argsort(-yes.sum(axis=0), kind="stable")].argmax(axis=1)
-        return levels / levels.std() * np.sqrt(indicators.var(axis=0).sum())
-
-    parts = (sample[:, span] for span in source_spans(sample))
-    return np.column_stack([ranked(part) if part.shape[1] > 1 else part for part in parts])
+        ranks = yes[:, np.argsort(-yes.sum(axis=0), kind="stable")].argmax(axis=1)
+        spread = np.sqrt(indicators.var(axis=0).sum())  # the category keeps its total variance
+        ranked[:, span.start] = ranks / (ranks.std() or 1) * spread
+        keep[span.start + 1 : span.stop] = False
+    return ranked[:, keep]
 
 
 def jitter(points: Floats, seed: int, progress: Progress) -> Floats:
-    """Jitters each value towards its neighbours, so that counts and ratings leave no gaps.
+    """Return the points with uniform noise that fills the steps between counts or ratings.
 
-    A gap much wider than those beside it is real, and stays. Measurements hardly move.
+    Each value moves at most halfway to the next value of its column, so measurements hardly move.
+    A step much wider than those beside it is taken for a real gap, and stays open.
     """
-    # A stream of its own: a table generated from the same seed would otherwise get its own noise.
+    # The 3 picks a separate random stream, in case the table was generated from the same seed.
     rng, smooth = np.random.default_rng([seed, 3]), np.array(points, order="F")
     for column in smooth.T:
         progress.check()

@@ -8,8 +8,8 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import Progress
+from kmeans_core.methods.columns import Gaps
 from kmeans_core.numerics.blocks import map_blocks
-from kmeans_core.prepare.preparation import Gaps
 
 # The number of donors falls from the most to the fewest as the search nears this many products,
 # which take about a tenth of a second.

@@ -13,6 +13,7 @@ from kmeans_core.numerics.weights import quantiles
 from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.donors import fill_from_donors
 from kmeans_core.prepare.notes import RowNotes
+from kmeans_core.prepare.point_columns import describe_columns
 from kmeans_core.prepare.preparation import Preparation, Prepared, RowRules, leave_out_unusable
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.prepare.scaling import FLAG_STEP, measure_scaling
@@ -92,6 +93,7 @@ def points_to_fit(
     prepared = preparation.apply(table, left_out, progress)
     if prepared.gaps:
         fill_from_donors(prepared.points, prepared.gaps, progress)
+    prepared = replace(prepared, columns=describe_columns(table, preparation, prepared.points))
     return prepared if weights is None else replace(prepared, weights=weights[prepared.rows])
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
+from kmeans_core.methods.columns import Columns, Gaps
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.prepare.columns import gaps
 from kmeans_core.prepare.notes import RowNotes
@@ -21,14 +22,6 @@ ONE_ANSWER = "the same answer to every rating"
 
 
 @dataclass(frozen=True, eq=False)
-class Gaps:
-    """The cells without a value, in rows that are placed on their known columns."""
-
-    rows: Ints  # places among the points, rising
-    cells: Mask  # (len(rows), width)
-
-
-@dataclass(frozen=True, eq=False)
 class Prepared:
     """The rows of a table that can be clustered, as points."""
 
@@ -37,6 +30,7 @@ class Prepared:
     notes: RowNotes  # for all rows of the table
     gaps: Gaps | None = None
     weights: Floats | None = None  # of each point; None counts each once
+    columns: Columns = ()  # only for points that will be fitted
 
     @property
     def table_weights(self) -> Floats | None:
@@ -56,12 +50,10 @@ class Prepared:
         in_table, kept = self.for_all_rows(dropped, False), ~dropped
         notes = self.notes.cleared(in_table)
         notes.leave_out(in_table, reason)
-        holes = None
-        if self.gaps and (stays := kept[self.gaps.rows]).any():
-            holes = Gaps((np.cumsum(kept) - 1)[self.gaps.rows[stays]], self.gaps.cells[stays])
+        holes = self.gaps and self.gaps.of_subset(np.flatnonzero(kept))
         weights = None if self.weights is None else self.weights[kept]
         points = np.asfortranarray(self.points[kept])
-        return Prepared(points, self.rows[kept], notes, holes, weights)
+        return Prepared(points, self.rows[kept], notes, holes, weights, self.columns)
 
 
 @dataclass(frozen=True)

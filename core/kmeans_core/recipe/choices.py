@@ -65,11 +65,6 @@ DISTANCES = {
         "Mahalanobis distance: for columns that move together and count twice.",
         "The distance was decorrelated (Mahalanobis).",
     ),
-    "learned": Choice(
-        "Learned",
-        "Like Adapted, but slower and bolder. For thin, tilted groups in many rows.",
-        "The distance was learned from the pooled covariance within clusters.",
-    ),
 }
 
 METHOD_CHOICES = {

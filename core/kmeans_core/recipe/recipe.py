@@ -127,6 +127,7 @@ class Recipe:
             about="How the difference between two rows is measured.",
             label="Distance",
             choices=choices.DISTANCES,
+            synonyms={"learned": "adapted"},
         ),
     )
     size_limit: float | Literal["equal"] | None = _declared(
@@ -217,6 +218,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         for name, setting in SETTINGS.items():
+            object.__setattr__(self, name, setting.canonical(getattr(self, name)))
             setting.check(getattr(self, name))
 
     @cached_property

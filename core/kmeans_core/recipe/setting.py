@@ -34,6 +34,10 @@ class Setting:
     def check(self, value: Any) -> None:
         """Raise `UserError` for a value that the setting cannot take."""
 
+    def canonical(self, value: Any) -> Any:
+        """Return the form in which a recipe holds a value that can be given in several ways."""
+        return value
+
     def words(self, value: Any) -> str:
         return "none" if value is None else str(value)
 
@@ -74,6 +78,10 @@ class Choice:
 @dataclass(frozen=True, kw_only=True)
 class OneOf(Setting):
     choices: Mapping[str, Choice] = field(default_factory=dict)
+    synonyms: Mapping[str, str] = field(default_factory=dict)  # other words for keys of `choices`
+
+    def canonical(self, value: Any) -> Any:
+        return self.synonyms.get(value, value)
 
     @property
     def titles(self) -> dict[str, str]:
@@ -98,7 +106,8 @@ class OneOf(Setting):
         return self.choices[value].sentence
 
     def arguments(self) -> dict[str, dict[str, Any]]:
-        return {self.flag: {"help": self.about, "choices": [*self.choices], "type": str.lower}}
+        words = [*self.choices, *self.synonyms]
+        return {self.flag: {"help": self.about, "choices": words, "type": str.lower}}
 
 
 @dataclass(frozen=True, kw_only=True)

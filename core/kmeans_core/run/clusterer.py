@@ -16,16 +16,13 @@ from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.insight.stability import stability_by_k
 from kmeans_core.insight.verdict.structure import Verdict, judge_table
+from kmeans_core.methods.fitting import fit_metric, method_in_metric
 from kmeans_core.methods.k_scores import Suggestion
-from kmeans_core.methods.kmeans.learned_distance import learn_metric
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.method import Method
 from kmeans_core.methods.size_limits.limit import SizeLimit
-from kmeans_core.methods.trials.choice import adapted_metric
-from kmeans_core.methods.trials.choose_k import suggest_k, suggest_learned_k
+from kmeans_core.methods.trials.choose_k import suggest_k
 from kmeans_core.numerics.contingency import counts_of
-from kmeans_core.numerics.covariance import decorrelating_matrix
-from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare, revised
 from kmeans_core.prepare.preparation import Preparation, Prepared
@@ -66,11 +63,10 @@ class Clusterer:
         self._notices: list[Notice] = made[2]
         weights = self.prepared.weights
         self._unweighted = unweighted(self.prepared.points, weights)
-        self._decorrelation = None
-        if recipe.distance_in_effect in ("decorrelated", "learned"):
-            self._decorrelation = decorrelating_matrix(self._unweighted, progress)
-        points = apply_metric(self.prepared.points, self._decorrelation)
-        self.method = recipe.algorithm(points, recipe.seed, weights)
+        # The adapted distance is fitted for each k. Any other is the same for all of them.
+        self._adapts = recipe.distance_in_effect == "adapted"
+        self._shared_metric = None if self._adapts else self._fit_metric(1, progress)
+        self.method = self._method_in(self._shared_metric)
         # An edit leaves the fit as it is, and a size limit starts from it, so the last is kept.
         self._last_fits: dict[tuple[int, SizeLimit | None], tuple[Model, Fit]] = {}
 
@@ -141,11 +137,10 @@ class Clusterer:
 
     def method_for(self, k: int, progress: Progress = SILENT) -> tuple[Method, Floats | None]:
         """The method on the points as this k measures them, and the metric that does so."""
-        metric = self._metric(k, progress)
-        if metric is self._decorrelation:
-            return self.method, metric
-        points = apply_metric(self.prepared.points, metric)
-        return self.recipe.algorithm(points, self.recipe.seed, self.prepared.weights), metric
+        if not self._adapts:
+            return self.method, self._shared_metric
+        metric = self._fit_metric(k, progress)
+        return self._method_in(metric), metric
 
     def curve(self, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:
         return self.method.curve(self.recipe.k_max, progress)
@@ -167,11 +162,11 @@ class Clusterer:
 
     @memoize
     def suggestion(self, progress: Progress = SILENT) -> Suggestion:
-        recipe, start = self.recipe, self._decorrelation
-        if recipe.distance == "learned" and start is not None and self.method.lowers_cost:
-            return suggest_learned_k(self._unweighted, recipe.k_max, recipe.seed, start, progress)
-        if recipe.distance_in_effect == "adapted" and self.method.lowers_cost:
-            return suggest_k(self._unweighted, recipe.k_max, recipe.seed, progress, adapted=True)
+        recipe, columns = self.recipe, self.prepared.columns
+        if self._adapts and self.method.lowers_cost:
+            return suggest_k(
+                self._unweighted, recipe.k_max, recipe.seed, progress, adapted=True, columns=columns
+            )
         return self.method.suggest(recipe.k_max, progress)
 
     @memoize
@@ -185,15 +180,15 @@ class Clusterer:
             *self._notices,
         )
 
-    def _metric(self, k: int, progress: Progress) -> Floats | None:
-        """The adapted and the learned distance are each k's own."""
+    def _fit_metric(self, k: int, progress: Progress) -> Floats | None:
         distance, seed = self.recipe.distance_in_effect, self.recipe.seed
-        start = self._decorrelation
-        if distance == "adapted":
-            return adapted_metric(self._unweighted, k, seed, progress)
-        if distance == "learned" and start is not None:
-            return learn_metric(self._unweighted, k, seed, start, progress)
-        return start
+        return fit_metric(distance, self._unweighted, k, seed, progress, self.prepared.columns)
+
+    def _method_in(self, metric: Floats | None) -> Method:
+        method, seed, rows = self.recipe.algorithm, self.recipe.seed, self.prepared
+        return method_in_metric(
+            method, metric, rows.points, seed, rows.weights, rows.columns, rows.gaps
+        )
 
     def _anchors(self, fit: Fit, metric: Floats | None, progress: Progress) -> Anchors | None:
         if not self.preparation.rules.keeps_gaps:

@@ -19,7 +19,7 @@ from kmeans_core.insight.rules.explain import Explanation, Feature, explain
 from kmeans_core.insight.stability import Stability, stability
 from kmeans_core.insight.verdict.better_method import suggest_remedy
 from kmeans_core.insight.verdict.structure import CLEAR, Verdict
-from kmeans_core.methods.kmeans.learned_distance import column_importance
+from kmeans_core.numerics.importance import column_importance
 from kmeans_core.numerics.silhouette import Silhouette, silhouette
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.columns import is_mark
@@ -67,7 +67,8 @@ class Findings:
         if not recipe.algorithm.by_nearest_center or is_shaped or recipe.row_weight:
             return None
         points, labels = result.prepared.points, result.assignment.labels
-        return suggest_remedy(points, labels, recipe.seed, progress, result.prepared.gaps)
+        gaps, columns = result.prepared.gaps, result.prepared.columns
+        return suggest_remedy(points, labels, recipe.seed, progress, gaps, columns)
 
     @memoize
     def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:

@@ -41,7 +41,7 @@ class Model:
     """Rows go through `preparation`, `metric`, `labeller` and `part_map`, in that order."""
 
     preparation: Preparation
-    metric: Floats | None  # (d, d'), for the decorrelated and the learned distance
+    metric: Floats | None  # (d, d'), for the decorrelated and the adapted distance
     labeller: Labeller
     names: tuple[str, ...] = ()
     sizes: tuple[int, ...] = ()  # of the clusters in the fit

@@ -67,7 +67,7 @@ def test_silent_on_ordinary_tables(shared_data, name):
     assert Findings(cluster(shared_data / f"real/{name}.csv")).remedy() is None
 
 
-def test_stripes_that_decorrelation_leaves_round_get_the_learned_distance_and_a_verdict():
+def test_stripes_that_decorrelation_leaves_round_get_the_adapted_distance_and_a_verdict():
     rng = np.random.default_rng(0)
     truth, along = rng.integers(3, size=500), rng.normal(0, 10, (500, 2))
     across = 3 * truth + rng.normal(0, 0.4, 500)

@@ -44,7 +44,9 @@ def test_noise_has_no_structure(kind, correlation, columns):
     ids=["skewed", "ratings", "flags", "logged counts", "category"],
 )
 def test_skew_and_steps_are_not_clear_groups(draw):
-    assert judge(scale(draw(np.random.default_rng(0)))).level != "clear"
+    frame = pd.DataFrame(draw(np.random.default_rng(0))).add_prefix("x")
+    result = cluster(frame, 2, columns=list(frame), log=[], scale="zscore", distance="plain")
+    assert Findings(result).verdict().level != "clear"
 
 
 def test_steps_are_not_groups_after_decorrelation():

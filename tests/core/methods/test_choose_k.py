@@ -7,9 +7,8 @@ from sklearn.preprocessing import scale
 from kmeans_core import cluster
 from kmeans_core.base.progress import SILENT
 from kmeans_core.methods.catalog import METHODS
-from kmeans_core.methods.trials import choose_k
+from kmeans_core.methods.columns import PointColumn
 from kmeans_core.methods.trials.choose_k import suggest_k
-from kmeans_core.numerics.covariance import decorrelating_matrix
 
 
 @pytest.mark.parametrize(
@@ -65,9 +64,9 @@ def test_each_method_counts_its_own_kind_of_group():
     x = rng.normal(size=600)
     stripes = np.column_stack([x, x + rng.integers(3, size=600) + rng.normal(0, 0.1, 600)])
     assert METHODS["mixture"](stripes, 0).suggest(6, SILENT).k == 3
-    assert choose_k.suggest_learned_k(stripes, 10, 0, decorrelating_matrix(stripes)).k == 3
+    assert suggest_k(stripes, 10, 0, adapted=True).k == 3
     wine = scale(load_wine().data)
-    assert choose_k.suggest_learned_k(wine, 10, 0, decorrelating_matrix(wine)).k == 3
+    assert suggest_k(wine, 10, 0, adapted=True).k == 3
 
 
 def test_two_near_groups_are_not_taken_for_one_beside_a_far_group():
@@ -82,6 +81,11 @@ def test_the_steps_of_discrete_noise_do_not_get_a_cluster_each(kind):
     rng = np.random.default_rng(0)
     sizes = rng.integers(36, 46, (500, 1)) * 1.0
     categories = np.hstack(np.eye(3)[rng.integers(3, size=(2, 500))])
-    found = suggest_k(sizes if kind == "sizes" else categories, 10, 0)
+    columns = tuple(PointColumn("", "category", start, ("a", "b", "c")) for start in (0, 3))
+    found = (
+        suggest_k(sizes, 10, 0)
+        if kind == "sizes"
+        else suggest_k(categories, 10, 0, columns=columns)
+    )
     assert found.k <= 5
     assert found.reason.startswith("No number stands out")

@@ -7,6 +7,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from kmeans_core.base.progress import SILENT
+from kmeans_core.methods.columns import PointColumn
 from kmeans_core.methods.trials.consensus import mean_agreement
 from kmeans_core.methods.trials.settle import log_shrinkage, settled
 from kmeans_core.methods.trials.trial import Trial
@@ -61,7 +62,11 @@ def test_a_cut_through_one_column_of_noise_is_no_evidence_of_groups(kind):
     if kind == "category":
         column, labels = np.eye(3)[levels], levels
     points = np.column_stack([column, rng.normal(size=1_000)])
-    assert abs(Trial(views_of(points, np.ones(1_000), SILENT), labels, False).evidence) < 0.05
+    described = (PointColumn("", "category", 0, ("a", "b", "c")),) * (kind == "category")
+    assert (
+        abs(Trial(views_of(points, np.ones(1_000), SILENT, described), labels, False).evidence)
+        < 0.05
+    )
 
 
 def test_a_border_is_as_full_as_the_normal_curves_say():

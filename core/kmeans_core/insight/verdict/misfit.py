@@ -12,11 +12,12 @@ from typing import Literal
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
-from kmeans_core.base.progress import Progress
+from kmeans_core.base.progress import Progress, Unreported
 from kmeans_core.insight.verdict.islands import islands
+from kmeans_core.methods.columns import Columns, category_spans
 from kmeans_core.methods.kmeans.fit import quick_fit
-from kmeans_core.methods.kmeans.learned_distance import learn
 from kmeans_core.methods.mixture.fit import Mixture
+from kmeans_core.methods.trials.choice import adapted_metric
 from kmeans_core.numerics.contingency import cross_table
 from kmeans_core.numerics.covariance import covariance, decorrelating_matrix
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
@@ -43,17 +44,19 @@ class Misfit:
     is_mended_by: Callable[[Ints], bool]  # given a method's labels for the whole sample
 
 
-def find_misfit(sample: Floats, labels: Ints, seed: int, progress: Progress) -> Misfit | None:
+def find_misfit(
+    sample: Floats, columns: Columns, labels: Ints, seed: int, progress: Progress
+) -> Misfit | None:
     """`labels` are the present clusters. With all zeros, any groups that are not round count."""
     if not 1 < sample.shape[1] <= _MOST_COLUMNS or len(sample) < _FEWEST_ROWS:
         return None
     if len(distinct_rows(sample)) < _FEWEST_ROWS:
         return None
-    trial = _Trial(sample, labels, np.ones(len(sample), bool), seed, progress)
+    trial = _Trial(sample, columns, labels, np.ones(len(sample), bool), seed, progress)
     if trial.doubt > _MOST_DOUBT / 2 and (misfit := trial.curves()):
         return misfit
     if 0 < (clipped := _is_clipped(sample)).mean() < 0.5:
-        trial = _Trial(sample, labels, ~clipped, seed, progress)
+        trial = _Trial(sample, columns, labels, ~clipped, seed, progress)
     own = [k for k in [int(labels.max()) + 1] if 1 < k <= _MOST_K]
     for k in dict.fromkeys([*own, *_OTHER_KS]) if trial.doubt > _POOR_DOUBT else own:
         if misfit := trial.ellipses(k, trial.doubt):
@@ -66,13 +69,19 @@ class _Trial:
     """Clusterings are judged on smoothed rows, where the steps of a rating cannot pass for gaps."""
 
     def __init__(
-        self, sample: Floats, labels: Ints, judged: Mask, seed: int, progress: Progress
+        self,
+        sample: Floats,
+        columns: Columns,
+        labels: Ints,
+        judged: Mask,
+        seed: int,
+        progress: Progress,
     ) -> None:
-        kept, self._smooth = smooth_sample(sample[judged], seed, progress)
+        kept, self._smooth = smooth_sample(sample[judged], category_spans(columns), seed, progress)
         self._kept = np.flatnonzero(judged)[kept]
         self._sample, self._labels = sample[self._kept], _renumbered(labels[self._kept])
         self._white = self._smooth @ decorrelating_matrix(self._smooth)
-        self._seed, self._progress = seed, progress
+        self._columns, self._seed, self._progress = columns, seed, progress
         self.doubt = _doubt(self._white, self._labels) if self._labels.any() else 1.0
 
     def ellipses(self, k: int, present_doubt: float) -> Misfit | None:
@@ -80,8 +89,9 @@ class _Trial:
         if len(white) < _ROWS_A_NUMBER * k * white.shape[1]:
             return None
         round_labels = self._round_labels(k)
-        learned = learn(sample, k, self._seed, decorrelating_matrix(sample), 1, self._progress)
-        sketches = [learned.labels, _redrawn_by_shape(white, round_labels)]
+        metric = adapted_metric(sample, k, self._seed, Unreported(self._progress), self._columns)
+        adapted = quick_fit(sample @ metric, k, self._seed, progress=self._progress)
+        sketches = [adapted.labels, _redrawn_by_shape(white, round_labels)]
         best = min(_doubt(white, sketch) for sketch in sketches)
         before = min(_doubt(white, round_labels), present_doubt)
         enough = min(_MOST_DOUBT, before / _CLEARLY, 1.3 * best + 0.001)

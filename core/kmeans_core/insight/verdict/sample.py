@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise, starmap
 from typing import Self
 
 import numpy as np
@@ -10,10 +9,11 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints, Mask, sample_rows
 from kmeans_core.base.progress import Progress
 from kmeans_core.insight.verdict.copula import tables_like
+from kmeans_core.methods.columns import Columns, Gaps, PointColumn, category_spans
 from kmeans_core.numerics.pca import MOST_DIRECTIONS
-from kmeans_core.numerics.smoothing import inlier_rows, smooth_sample, source_spans
+from kmeans_core.numerics.smoothing import inlier_rows, smooth_sample
 from kmeans_core.prepare.donors import fill_from_donors
-from kmeans_core.prepare.preparation import Gaps, Preparation, Prepared
+from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
 
 ROWS = 1_000
@@ -23,12 +23,13 @@ _WIDEST = 4 * MOST_DIRECTIONS  # prepared columns, of which a category takes sev
 @dataclass(frozen=True, eq=False)
 class JudgedRows:
     points: Floats
-    spans: tuple[slice, ...]  # the prepared columns of each source column
+    columns: Columns
     gaps: Mask  # the cells of `points` that hold a stand-in
 
     @classmethod
     def of_numbers(cls, points: Floats) -> Self:
-        return cls(points, tuple(source_spans(points)), np.zeros(points.shape, bool))
+        columns = tuple(PointColumn("", "number", at) for at in range(points.shape[1]))
+        return cls(points, columns, np.zeros(points.shape, bool))
 
     @classmethod
     def drawn(cls, preparation: Preparation, prepared: Prepared, seed: int) -> Self:
@@ -39,22 +40,20 @@ class JudgedRows:
         if prepared.gaps:
             _, here, there = np.intersect1d(rows, prepared.gaps.rows, return_indices=True)
             gaps[here] = prepared.gaps.cells[there]
-        # A table may come with a category already spread over columns of zeros and ones.
-        ends = {span.stop for span in preparation.spans.values()}
-        ends &= {span.stop for span in source_spans(points)}
-        return cls(points, tuple(starmap(slice, pairwise([0, *sorted(ends)]))), gaps)
+        return cls(points, prepared.columns, gaps)
 
     def beside_references(self, seed: int, progress: Progress) -> Iterator[Floats]:
         """The rows themselves, and then endless tables like them that have no groups."""
-        if len(self.spans) > MOST_DIRECTIONS or self.points.shape[1] > _WIDEST:
+        if len(self.columns) > MOST_DIRECTIONS or self.points.shape[1] > _WIDEST:
             # Among so many columns the mean is a harmless stand-in, where a donor's cells are not.
-            _, points = smooth_sample(np.where(self.gaps, 0, self.points), seed, progress)
+            points = np.where(self.gaps, 0, self.points)
+            _, points = smooth_sample(points, category_spans(self.columns), seed, progress)
             yield from self.of_numbers(points).beside_references(seed, progress)
             return
         kept = inlier_rows(self.points)
         points, gaps = self.points[kept], self.gaps[kept]
         yield _filled(points, gaps, progress)
-        for table in tables_like(points, self.spans, seed):
+        for table in tables_like(points, [column.span for column in self.columns], seed):
             yield _filled(table, gaps, progress)
 
 

@@ -77,7 +77,7 @@ def judge_table(
 ) -> Verdict:
     """With `decorrelate`, groups that show only once the columns are decorrelated count too.
 
-    A learned distance is never used: one fitted to make clusters would make noise look clustered.
+    The adapted distance is never used: one fitted to make clusters would make noise look clustered.
     """
     rows = JudgedRows.drawn(preparation, prepared, seed)
     return judge_rows(rows, k_max, seed, progress, decorrelate=decorrelate)
@@ -108,7 +108,8 @@ def judge_rows(
         other = against_noise(lambda table: table @ whitening(covariance(table)))
         verdict = verdict if other is NONE else other
     whole = rows.points[~rows.gaps.any(axis=1)]
-    if verdict is not CLEAR and find_misfit(whole, np.zeros(len(whole), int), seed, progress):
+    one_cluster = np.zeros(len(whole), int)
+    if verdict is not CLEAR and find_misfit(whole, rows.columns, one_cluster, seed, progress):
         return NOT_ROUND
     return verdict
 

@@ -36,7 +36,7 @@ class Spectral(Method):
         landmarks = choose_landmarks(self.points, self.seed)
         most = min(k_max, len(landmarks) // 4)
         if most < 2:
-            return suggest_k(self.points, k_max, self.seed, progress)
+            return suggest_k(self.points, k_max, self.seed, progress, columns=self.columns)
         embedding, eigenvalues = embed(landmarks, most + 1, self.seed, progress)
         # The added term is about what cutting one link costs. Smaller eigenvalues are all alike.
         jumps = np.diff(np.log(eigenvalues + 0.2 / len(landmarks)))

@@ -7,6 +7,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.methods.columns import Columns
 from kmeans_core.methods.k_scores import without_outlier_clusters
 from kmeans_core.methods.trials.sample import FEW, MANY, Sample, sample_of, tier_for
 from kmeans_core.methods.trials.trial import Trial
@@ -68,14 +69,16 @@ def runner_up(trials: list[Trial], best: Trial) -> Trial | None:
 
 
 def many_clusters(
-    points: Floats, k_max: int, seed: int, adapted: bool, progress: Progress
+    points: Floats, k_max: int, seed: int, adapted: bool, progress: Progress, columns: Columns = ()
 ) -> list[Trial]:
     """Trials above 10 clusters: where Ward's merges jump in cost, and uphill from the best."""
     found: list[Trial] = []
     for tier in MANY:
         ks = range(tier.ks.start, min(tier.ks.stop, k_max + 1, len(points) // 2 + 1))
         if ks:
-            found += _climbed(sample_of(points, tier, seed, progress), ks, adapted, progress)
+            found += _climbed(
+                sample_of(points, tier, seed, progress, columns), ks, adapted, progress
+            )
     return found
 
 
@@ -113,10 +116,12 @@ def beyond_ten(few: Sequence[Trial], many: Sequence[Trial]) -> Trial | None:
 
 
 @one_blas_thread()
-def adapted_metric(points: Floats, k: int, seed: int, progress: Progress = SILENT) -> Floats:
+def adapted_metric(
+    points: Floats, k: int, seed: int, progress: Progress = SILENT, columns: Columns = ()
+) -> Floats:
     """Shape (d, d'): in `points @ matrix` the k clusters of the best trial are round."""
     progress.report("Adapting the distance")
     k = int(np.clip(k, FEW.ks[0], MANY[-1].ks[-1]))
-    sample = sample_of(points, tier_for(k), seed, progress)
+    sample = sample_of(points, tier_for(k), seed, progress, columns)
     trials = best_by_k(sample, [k], True, progress)
     return sample.views.whitening @ trials[0].metric if trials else sample.views.whitening

@@ -2,11 +2,10 @@
 
 from itertools import groupby
 
-import numpy as np
-
 from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.methods.columns import Columns
 from kmeans_core.methods.k_scores import (
     Option,
     Suggestion,
@@ -15,7 +14,6 @@ from kmeans_core.methods.k_scores import (
     has_peak,
     without_outlier_clusters,
 )
-from kmeans_core.methods.kmeans.learned_distance import learn
 from kmeans_core.methods.trials.choice import (
     best_by_k,
     best_of_few,
@@ -26,10 +24,8 @@ from kmeans_core.methods.trials.choice import (
 )
 from kmeans_core.methods.trials.sample import FEW, sample_of
 from kmeans_core.methods.trials.trial import Trial
-from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.silhouette import row_silhouettes
 
-SAMPLE = 2_000
 _HANDFUL = 5
 _ROWS_IN_OWN_DISTANCE, _ROWS_A_CLUSTER = 500, 15  # for silhouettes that are only shown
 
@@ -38,16 +34,22 @@ _ONE = Suggestion(1, "There are too few different rows to split.", {}, 0)
 
 @one_blas_thread()
 def suggest_k(
-    points: Floats, k_max: int, seed: int, progress: Progress = SILENT, *, adapted: bool = False
+    points: Floats,
+    k_max: int,
+    seed: int,
+    progress: Progress = SILENT,
+    *,
+    adapted: bool = False,
+    columns: Columns = (),
 ) -> Suggestion:
     """The k of the most convincing trial or, where none shows groups, the elbow of the cost."""
     progress.report("Choosing the number of clusters")
-    sample, ks = sample_of(points, FEW, seed, progress), FEW.ks[: k_max - 1]
+    sample, ks = sample_of(points, FEW, seed, progress, columns), FEW.ks[: k_max - 1]
     few = best_by_k(sample, ks, adapted, progress)
     plain = best_by_k(sample, ks, False, progress)
     if not (few and plain):
         return _ONE
-    many = many_clusters(points, k_max, seed, adapted, progress)
+    many = many_clusters(points, k_max, seed, adapted, progress, columns)
     options, best = _measured(few, progress), beyond_ten(few, many) or best_of_few(few)
     if best.k > FEW.ks[-1] or (shows_groups(best) and best.groups == best.k):
         k, reason = best.k, f"The rows split best into {best.k} clusters."
@@ -93,27 +95,3 @@ def _measured(trials: list[Trial], progress: Progress) -> list[Option]:
             for trial, own, width in zip(together, labels, widths, strict=True)
         ]
     return options
-
-
-@one_blas_thread()
-def suggest_learned_k(
-    points: Floats, k_max: int, seed: int, start_matrix: Floats, progress: Progress = SILENT
-) -> Suggestion:
-    """The k whose clusters are best separated, each k in the distance learned for it."""
-    progress.report("Choosing the number of clusters")
-    sample = points[sample_rows(len(points), SAMPLE, seed)]
-    weights, options = np.ones(len(sample)), []
-    for k in range(2, min(k_max, _most_k(sample)) + 1):
-        learned = learn(sample, k, seed, start_matrix, 2, progress)
-        measured, labels = sample @ learned.matrix, learned.labels
-        (widths,) = row_silhouettes(measured, [labels], weights, progress)
-        centers = cluster_centers(measured, labels)
-        options.append(Option(k, measured, weights, labels, centers, widths))
-    if not options:
-        return _ONE
-    k, reason = best_separated(without_outlier_clusters(options))
-    return Suggestion(k, reason, {option.k: option.silhouette for option in options}, len(sample))
-
-
-def _most_k(sample: Floats) -> int:
-    return min(len(distinct_rows(sample)), max(2, len(sample) // 2))

@@ -8,6 +8,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import Progress
+from kmeans_core.methods.columns import Columns
 from kmeans_core.methods.kmeans.coreset import coreset
 from kmeans_core.methods.trials.consensus import mean_agreement
 from kmeans_core.methods.trials.settle import between, settled
@@ -39,12 +40,19 @@ _AXES_TRIED = 10
 
 class Sample:
     def __init__(
-        self, rows: Floats, weights: Floats, tier: Tier, seed: int, progress: Progress
+        self,
+        rows: Floats,
+        weights: Floats,
+        tier: Tier,
+        seed: int,
+        progress: Progress,
+        columns: Columns,
     ) -> None:
+        self.columns = columns
         self.rows, self.weights, self.tier, self.seed = rows, weights, tier, seed
         # In an order of their own, so that sorting the table changes no random start.
         order = np.argsort(((rows - np.median(rows, axis=0)) ** 2).sum(axis=1), kind="stable")
-        self.views = views_of(rows[order], weights[order], progress)
+        self.views = views_of(rows[order], weights[order], progress, columns)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -153,14 +161,16 @@ def tier_for(k: int) -> Tier:
     return next((tier for tier in (FEW, *MANY) if k < tier.ks.stop), MANY[-1])
 
 
-def sample_of(points: Floats, tier: Tier, seed: int, progress: Progress) -> Sample:
+def sample_of(
+    points: Floats, tier: Tier, seed: int, progress: Progress, columns: Columns = ()
+) -> Sample:
     # A coreset keeps the far rows, so it shows at which k they would take a cluster.
     places, weights = coreset(points, tier.rows, seed)
     rows = points[places]
     for known in _recent.copy():
         same = np.array_equal(known.rows, rows) and np.array_equal(known.weights, weights)
-        if same and (known.tier, known.seed) == (tier, seed):
+        if same and (known.tier, known.seed, known.columns) == (tier, seed, columns):
             return known
-    sample = Sample(rows, weights, tier, seed, progress)
+    sample = Sample(rows, weights, tier, seed, progress, columns)
     _recent.append(sample)
     return sample

@@ -7,10 +7,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats
+from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.base.progress import Progress
+from kmeans_core.methods.columns import Columns, category_spans
 from kmeans_core.numerics.pca import main_axes
-from kmeans_core.numerics.smoothing import source_spans
 
 # Added to each direction's variance, as a share of the mean one, so that a direction which holds
 # next to nothing is not stretched to full size. Few rows for their columns need more of it.
@@ -38,15 +38,15 @@ class Views:
         return float(np.average((self.white**2).sum(axis=1), weights=self.weights))
 
 
-def views_of(sample: Floats, weights: Floats, progress: Progress) -> Views:
+def views_of(sample: Floats, weights: Floats, progress: Progress, columns: Columns = ()) -> Views:
     shares = weights / weights.sum()
     centered = sample - shares @ sample
     scores, steps = _normal_scores_and_steps(sample, shares, progress)
     # A value on a step stands for any within it. Without that spread, a split of any yes/no
     # column would leave clusters of no volume.
     hidden, tied = steps**2 / 12, np.maximum(1 - shares @ scores**2, 0) * (steps > 0)
-    for span in source_spans(sample):
-        if span.stop - span.start > 1:
+    for span in category_spans(columns):
+        if np.ptp(sample[:, span], axis=0).any():
             levels = shares @ (centered[:, span] > 0)
             entropy = -float(levels @ np.log(levels + (levels == 0)))
             hidden[span] = _spread_of_category(centered[:, span], shares, entropy)
@@ -66,6 +66,9 @@ def views_of(sample: Floats, weights: Floats, progress: Progress) -> Views:
 
     ridge = _LEAST_RIDGE + _MOST_RIDGE * min(1, len(variances) / len(sample))
     plain, stretch = centered @ axes, white_scale(variances, ridge)
+    # The ridge would hide thin parallel groups, so a direction that holds some is stretched fully.
+    stripes = _holds_stripes(plain, shares, variances, ridge)
+    stretch[stripes] = ((1 + ridge) * variances[stripes]) ** -0.5
     return Views(
         sample,
         weights,
@@ -75,6 +78,20 @@ def views_of(sample: Floats, weights: Floats, progress: Progress) -> Views:
         scores @ (score_axes * white_scale(score_variances, ridge)),
         axes * stretch,
     )
+
+
+def _holds_stripes(plain: Floats, shares: Floats, variances: Floats, ridge: float) -> Mask:
+    """Return which principal axes are thin enough for the ridge to matter, yet hold groups.
+
+    Groups of like size give a kurtosis well under the 3 of normal noise (Peña and Prieto 2001).
+    So does rounding, but then much of the axis's variance is the part added for the steps.
+    """
+    seen = shares @ plain**2
+    is_thin = (variances < 10 * ridge * variances.mean()) & (variances > 1e-6 * variances.mean())
+    highest_kurtosis = min(2.0, 3 - 4 * math.sqrt(24 / len(plain)))  # four standard errors under
+    is_flat = shares @ plain**4 < highest_kurtosis * seen**2
+    stripes: Mask = is_thin & is_flat & (seen > 0.9 * variances)
+    return stripes
 
 
 def _spread_of_category(indicators: Floats, shares: Floats, gain: float) -> float:

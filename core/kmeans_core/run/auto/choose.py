@@ -50,11 +50,11 @@ def choose_preparation(
         return AutoChoice(recipe, reasons)
     table, trial = sampled(revised(table, recipe), recipe)
     try:
-        preparation, points = prepared_sample(table, trial, progress)
+        preparation, points, columns = prepared_sample(table, trial, progress)
     except UserError:  # the run itself says what is wrong, with the way out
         return AutoChoice(recipe, reasons)
     if "scale" not in fixed and clipping_hides_a_group(table, trial, preparation, progress):
         recipe, reasons["scale"] = replace(recipe, scale="zscore"), _UNCLIPPED
-        _, points = prepared_sample(table, replace(trial, scale="zscore"), progress)
-    changes, why = choose_distance(points, recipe, fixed, progress)
+        _, points, columns = prepared_sample(table, replace(trial, scale="zscore"), progress)
+    changes, why = choose_distance(points, columns, recipe, fixed, progress)
     return AutoChoice(replace(recipe, **changes), reasons | why)

@@ -4,6 +4,7 @@ from typing import Any
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
+from kmeans_core.methods.columns import Columns
 from kmeans_core.methods.trials.choice import (
     STRONG_EVIDENCE,
     best_by_k,
@@ -34,7 +35,7 @@ _REASONS = {
 
 
 def choose_distance(
-    points: Floats, recipe: Recipe, fixed: frozenset[str], progress: Progress
+    points: Floats, columns: Columns, recipe: Recipe, fixed: frozenset[str], progress: Progress
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The changes to `recipe`, and their reasons."""
     # An adapted distance would undo the user's weights, the ratings' one scale or the own units.
@@ -44,7 +45,7 @@ def choose_distance(
     if not (is_open or (may_extend and recipe.distance in _REASONS)):
         return {}, {}
     distances = [False, True] if is_open else [recipe.distance == "adapted"]
-    sample = sample_of(points, tier_for(recipe.k or 2), recipe.seed, progress)
+    sample = sample_of(points, tier_for(recipe.k or 2), recipe.seed, progress, columns)
     ks = [recipe.k] if recipe.k else FEW.ks[: recipe.k_max - 1]
     tried = [best_by_k(sample, ks, adapted, progress) for adapted in distances]
     if not all(tried):
@@ -55,7 +56,9 @@ def choose_distance(
     if may_extend and _hints_at_more(sample, few, progress):
         k_max = max(k_max, MANY[0].ks[-1])
     if recipe.k is None and k_max > FEW.ks[-1]:
-        found = (many_clusters(points, k_max, recipe.seed, each, progress) for each in distances)
+        found = (
+            many_clusters(points, k_max, recipe.seed, each, progress, columns) for each in distances
+        )
         if higher := [trial for many in found if (trial := beyond_ten(few, many))]:
             best = _simplest(higher, higher[:1])
 

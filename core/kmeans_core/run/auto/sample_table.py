@@ -6,6 +6,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.progress import Progress
+from kmeans_core.methods.columns import Columns
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare
 from kmeans_core.prepare.preparation import Preparation
@@ -32,9 +33,11 @@ def part_of(table: Table, recipe: Recipe, rows: Ints) -> Table:
     return replace(table, columns=columns)
 
 
-def prepared_sample(table: Table, recipe: Recipe, progress: Progress) -> tuple[Preparation, Floats]:
+def prepared_sample(
+    table: Table, recipe: Recipe, progress: Progress
+) -> tuple[Preparation, Floats, Columns]:
     preparation, prepared, _ = prepare(table, recipe, progress)
-    return preparation, unweighted(prepared.points, prepared.weights)
+    return preparation, unweighted(prepared.points, prepared.weights), prepared.columns
 
 
 def _some(column: Column, rows: Ints) -> Column:

@@ -30,8 +30,10 @@ def clipping_hides_a_group(
     far = _rows_far_in_several_columns(table, clipped)
     if count_groups(np.array([far, table.n_rows - far])) < 2:
         return False
-    _, points = prepared_sample(table, replace(recipe, scale="zscore"), progress)
-    trials = best_by_k(sample_of(points, FEW, recipe.seed, progress), FEW.ks, False, progress)
+    _, points, columns = prepared_sample(table, replace(recipe, scale="zscore"), progress)
+    trials = best_by_k(
+        sample_of(points, FEW, recipe.seed, progress, columns), FEW.ks, False, progress
+    )
     if not trials:
         return False
     best = best_of_few(trials)

@@ -1,0 +1,55 @@
+"""What a method knows about its points beside their values: columns, levels and gaps."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class PointColumn:
+    """One column of the table, and where it lies in the array of points.
+
+    A number or a rating takes one column of the array. A category takes one for each level, and
+    that column is above zero in the rows that have the level.
+    """
+
+    name: str
+    kind: Literal["number", "rating", "category"]
+    start: int  # its first column in the array
+    levels: tuple[str, ...] = ()  # a category's, or a rating's words from low to high
+
+    @property
+    def span(self) -> slice:
+        width = len(self.levels) if self.kind == "category" else 1
+        return slice(self.start, self.start + width)
+
+    def level_codes(self, points: Floats) -> Ints:
+        """Return each row's index in a category's `levels`, or -1 if it has none of them."""
+        indicators = points[:, self.span]
+        return np.where(indicators.max(axis=1) > 0, indicators.argmax(axis=1), -1)
+
+
+# From left to right. Empty where the points are plain numbers, as they are after a metric.
+Columns = tuple[PointColumn, ...]
+
+
+def category_spans(columns: Columns) -> list[slice]:
+    """Return the columns of the array that each category of two or more levels takes."""
+    return [c.span for c in columns if c.kind == "category" and len(c.levels) > 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Gaps:
+    """The cells of the points that had no value. The points hold a finite stand-in there."""
+
+    rows: Ints  # the indices of the points with any gap, rising
+    cells: Mask  # shape (len(rows), d), true at each gap
+
+    def of_subset(self, rows: Ints) -> "Gaps | None":
+        """Return the gaps of `points[rows]`, or None if it has none."""
+        places = self.rows.searchsorted(rows)
+        with_gaps = np.flatnonzero(self.rows.take(places, mode="clip") == rows)
+        return Gaps(with_gaps, self.cells[places[with_gaps]]) if len(with_gaps) else None

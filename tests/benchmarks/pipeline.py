@@ -139,12 +139,13 @@ def csv_to_csv():
 
 
 def ten_times_the_rows():
-    print_header("Rows", "CSV", "kmeans-cli", "Time against 1M", "Peak memory", "Against the CSV")
+    print_header("Rows", "CSV", "kmeans-cli", "Time against 1M", "Peak memory", "The script's")
     with tempfile.TemporaryDirectory() as folder:
         times = []
         for rows in (1_000_000, 10_000_000):
             source = write_table(Path(folder, "in.csv"), rows)
             took, peak = process(OURS, "cluster", source, "-k", K, "-o", Path(folder, "out.csv"))
+            _, peer_peak = process(PEER, source, Path(folder, "out.csv"), K)
             times.append(took)
             size = source.stat().st_size
             print_row(
@@ -153,7 +154,7 @@ def ten_times_the_rows():
                 seconds(took),
                 ratio(took, times[0]),
                 megabytes(peak),
-                ratio(peak, size),
+                megabytes(peer_peak),
             )
 
 
@@ -175,7 +176,7 @@ def memory():
                 (WINDOW, source, folder),
             )
             peaks = (process(*run)[1] for run in runs)
-            print_row(title, megabytes(size), *(ratio(peak, size) for peak in peaks))
+            print_row(title, megabytes(size), *map(megabytes, peaks))
 
 
 BENCHMARKS = {

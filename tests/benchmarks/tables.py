@@ -84,13 +84,6 @@ def open_other_formats() -> None:
         "xlsx": (lambda path: write_table(from_dataframe(small), {}, path), pd.read_excel),
         "csv.gz": (partial(small.to_csv, index=False), pd.read_csv),
         "sav": (partial(pyreadstat.write_sav, small), pd.read_spss),
-        "dta": (partial(pyreadstat.write_dta, small), pd.read_stata),
-        "short.dta": (partial(small.astype("f4").to_stata, write_index=False), pd.read_stata),
-        "large.dta": (partial(large.astype("f4").to_stata, write_index=False), pd.read_stata),
-        "xpt": (
-            partial(pyreadstat.write_xport, small, file_format_version=5),
-            partial(pd.read_sas, encoding="utf-8"),
-        ),
         "parquet": (large.to_parquet, pd.read_parquet),
     }
     print_header("File", "Open", "pandas", "Speed-up")
@@ -99,8 +92,7 @@ def open_other_formats() -> None:
             save(path := folder / f"a.{suffix}")
             if suffix == "xlsx":
                 peer = partial(peer, engine="openpyxl")
-            name = "dta of short floats" if suffix.endswith(".dta") else suffix
-            title = f"{name}, {'1M' if suffix in ('parquet', 'large.dta') else '100,000'} x 10"
+            title = f"{suffix}, {'1M' if suffix == 'parquet' else '100,000'} x 10"
             compare(title, partial(read_table, path), partial(peer, path))
 
 

@@ -147,7 +147,7 @@ class KMeansEngine:
     @memoize
     def _coreset(self, cells: int, progress: Progress) -> SearchSample:
         size = sizes.coreset_size(cells, self._rows.points.shape[1])
-        drawn = draw_coreset(self._rows.lifted[-1], size, self._generator(1, cells), progress)
+        drawn = draw_coreset(self._rows.squared_lengths, size, self._generator(1, cells), progress)
         return SearchSample.of(self._rows, *drawn, progress)
 
     @memoize

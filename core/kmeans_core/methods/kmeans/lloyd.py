@@ -32,24 +32,32 @@ OVER_RELAXATION = 1.5
 # Float32 gives a cost to four figures while it is at least this share of the rows' squared lengths.
 FLOAT32_SHARE = 1e-3
 
+# A larger table is lifted a block at a time, on each pass. At 10M x 10 the kept copy would take
+# 480 MB, and the whole job more memory than a script with pandas and scikit-learn.
+_MOST_CELLS_KEPT_LIFTED = 50_000_000
 _LARGEST = 1e140  # sums of squares of such numbers still fit float64
 
 
 class LiftedPoints:
-    """Checked points, with the lifted float32 copy that all iterations share. Never changes."""
+    """Checks the points, and gives them in float32 as `lift_rows` writes them. Never changes."""
 
     def __init__(self, points: Floats, progress: Progress) -> None:
         self.points = points
         self.origin = approximate_median(points)
-        self.lifted = np.empty((points.shape[1] + 2, len(points)), np.float32)
+        self.squared_lengths = np.empty(len(points), np.float32)  # measured from `origin`
+        shape, is_kept = (points.shape[1] + 2, len(points)), points.size <= _MOST_CELLS_KEPT_LIFTED
+        self._lifted = np.empty(shape, np.float32) if is_kept else None
         map_blocks(self._lift, len(points), points.shape[1], progress)
 
     def __len__(self) -> int:
         return len(self.points)
 
     def lifted_block(self, rows: slice | Ints) -> Reals:
-        """A copy, since a product reads from the cache four times as fast as from memory."""
-        return np.ascontiguousarray(block_of(self.lifted.T, rows))
+        """Return those rows lifted, in one piece of memory, which a product reads fastest."""
+        if self._lifted is not None:
+            return np.ascontiguousarray(block_of(self._lifted.T, rows))
+        with np.errstate(over="ignore"):  # callers turn to float64 if a square is infinite
+            return lift_rows(block_of(self.points, rows), self.origin, np.float32)
 
     def distinct(self, enough: int, progress: Progress) -> Floats:
         """The distinct rows: all of them, or else more than `enough`."""
@@ -66,7 +74,9 @@ class LiftedPoints:
 
     def _lift(self, rows: slice) -> None:
         block = self.points[rows].T
-        lifted = lift_rows(block, self.origin, np.float32, self.lifted[:, rows])
+        out = None if self._lifted is None else self._lifted[:, rows]
+        lifted = lift_rows(block, self.origin, np.float32, out)
+        self.squared_lengths[rows] = lifted[-1]
         if not (lifted[-1].max() < np.inf or np.abs(block).max() < _LARGEST):
             raise UserError(
                 "Some values are missing, infinite or too large to square. "

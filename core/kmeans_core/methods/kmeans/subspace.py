@@ -19,7 +19,7 @@ class Subspace:
     """By randomised subspace iteration (Halko, Martinsson and Tropp 2011) on all rows."""
 
     def __init__(self, rows: LiftedPoints, size: int, rng: Generator, progress: Progress) -> None:
-        offsets = rows.lifted[:-2]
+        offsets = rows.lifted_block(slice(None))[:-2]
         width = len(offsets)
         axes = rng.standard_normal((size, width), np.float32)
 

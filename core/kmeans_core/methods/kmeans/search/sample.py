@@ -44,9 +44,7 @@ class SearchSample:
     @classmethod
     def of(cls, table: LiftedPoints, numbers: Ints, weights: Reals, progress: Progress) -> Self:
         """`numbers` rise, and none repeats."""
-        lifted = table.lifted
-        if len(numbers) < len(table):
-            lifted = _gathered(lifted, numbers, progress)
+        lifted = table.lifted_block(numbers if len(numbers) < len(table) else slice(None))
         sample = cls(table, numbers, weights.astype(np.float32), lifted, Precision.FLOAT32)
         fits_float32 = 1e-20 < lifted[-1].max() < 1e25
         return sample if fits_float32 else sample.at_least(Precision.FLOAT64)

@@ -68,7 +68,7 @@ class Formulas:
                 (f"({a}) - ({b})", x - y),
                 (f"({a}) * ({b})", x * y),
                 (f"({a}) / ({b})", x / y.where(y != 0)),
-                (f"-({a})^2", -(x**2)),
+                (f"-(({a})^2)", -(x**2)),
                 (f"sqrt({a})", np.sqrt(x)),
                 (f"ln(abs({a}))", np.log(x.abs().where(x != 0))),
                 (f"round({a}, 1)", np.sign(x) * np.floor(np.round(x.abs() * 10, 9) + 0.5) / 10),

@@ -34,6 +34,8 @@ class Dialect:
 
     # Numbers
     plain_number: str  # template: the number in a text such as -1.5e3, and NULL for other text
+    # Template: a double as text, with 15 significant figures and no zeros at the end.
+    number_text: str = "PRINTF('%.15g', x)"
 
     # Dates. All of these are templates.
     has_zone: str = "1 = 0"  # true if the cell's type is a time with a time zone
@@ -100,6 +102,7 @@ DIALECTS = {
     "postgres": Dialect(
         title="PostgreSQL",
         syntax="postgres",
+        number_text="CAST(CAST(CAST(x AS NUMERIC) AS DOUBLE PRECISION) AS TEXT)",
         layout="lateral",
         fence="offset",
         lowers_ascii_only=True,  # in the C locale
@@ -118,6 +121,7 @@ DIALECTS = {
     "spark": Dialect(
         title="Spark SQL",
         syntax="spark",
+        number_text="REGEXP_REPLACE(PRINTF('%.15g', x), '([.][0-9]*[1-9])0*|[.]0*', '$1')",
         layout="lateral",
         expands_variables=True,
         is_text="TYPEOF(x) = 'string'",
@@ -134,6 +138,7 @@ DIALECTS = {
     "bigquery": Dialect(
         title="BigQuery",
         syntax="bigquery",
+        number_text="FORMAT('%.15g', x)",
         layout="except",
         has_median=False,
         is_text="TYPEOF(x) = 'STRING'",
@@ -149,6 +154,7 @@ DIALECTS = {
     "snowflake": Dialect(
         title="Snowflake",
         syntax="snowflake",
+        number_text="LOWER(TO_VARCHAR(x, 'TM9'))",
         layout="except",
         is_text="TYPEOF(TO_VARIANT(x)) = 'VARCHAR'",
         has_digit="REGEXP_INSTR(x, '[0-9]') > 0",
@@ -164,6 +170,7 @@ DIALECTS = {
     "tsql": Dialect(
         title="SQL Server",
         syntax="tsql",
+        number_text="LOWER(FORMAT(x, 'G15', 'en-US'))",
         layout="apply",
         fence="limit",
         text_type="NVARCHAR(MAX)",

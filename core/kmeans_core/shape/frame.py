@@ -13,7 +13,7 @@ from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
 from kmeans_core.tables.values.cells import as_text, take
-from kmeans_core.tables.values.parse import level_keys
+from kmeans_core.tables.values.parse import level_keys, read_spellings
 
 _EXACT = 2**53  # a longer id loses its last digits as a number
 
@@ -37,6 +37,12 @@ class View:
         column = self.column
         codes, names = (column if column.kind == "text" else column.reread("category")).levels()
         return self._some(codes), names
+
+    def spellings(self) -> tuple[Ints, pa.Array]:
+        """Like `levels`, but with each cell as it was typed, whatever the other rows hold."""
+        column = self.column if self.column.kind == "text" else self.column.reread("category")
+        codes, texts = read_spellings(column.cells, column.style)
+        return self._some(codes), texts
 
     def unmarked(self) -> "View":
         """Without the values that are marked as missing."""

@@ -45,7 +45,6 @@ class Shaping:
     fields: tuple[Field, ...] = ()  # the source's columns that the steps read
     periods: tuple[Period, ...] = ()
     scales: tuple[GroupScales, ...] = ()
-    last_dated: str = ""  # the column with the last date of all, where a formula asked for that
 
     @property
     def summarises(self) -> bool:

@@ -1,6 +1,6 @@
 """Compiles steps one after another. The app and the scoring query both run what comes out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kmeans_core.base.notices import UserError
@@ -51,24 +51,23 @@ Stage = Keep | Pick | Add | Group
 
 
 class Plan:
-    def __init__(self, source: Iterable[Field], last_dated: Callable[[], str]) -> None:
+    def __init__(self, source: Iterable[Field]) -> None:
         self.fields = {field.name: field for field in source}  # after the stages so far
         self.source = dict(self.fields)
         dates = [name for name, field in self.fields.items() if field.kind == "date"]
-        self.context = Context(dates, last_dated)
+        self.context = Context(dates)
         self.stages: list[Stage] = []
         self._inputs: dict[int, list[Input]] = {}  # by the stage's `id`
 
     def copy(self) -> "Plan":
-        plan = Plan(self.source.values(), self.context.last_dated)
+        plan = Plan(self.source.values())
         plan.fields, plan.stages = dict(self.fields), list(self.stages)
         plan._inputs = dict(self._inputs)
         plan.context.scalings = list(self.context.scalings)
         return plan
 
     def add(self, step: Step) -> Stage:
-        if len(self.stages) >= MAX_STEPS:
-            raise UserError(f"A table may have {MAX_STEPS} steps. Remove some.")
+        check_step_count(len(self.stages) + 1)
         rows = RowCompiler(self.fields, self.context)
         stage: Stage
         if isinstance(step, Summarise):
@@ -134,6 +133,11 @@ class Plan:
             if isinstance(stage, Group):
                 break
         return [name for name in self.source if name in names]
+
+
+def check_step_count(count: int) -> None:
+    if count > MAX_STEPS:
+        raise UserError(f"A table may have {MAX_STEPS} steps. Remove some.")
 
 
 def _new_name(wanted: str, taken: Sequence[str]) -> str:

@@ -94,13 +94,11 @@ class State:
     def _shaping(self) -> Shaping:
         plan = self.plan
         counted_to = plan.dates_counted_to()
-        dated = plan.context.last_dated() if counted_to else ""
         return Shaping(
             tuple(stage.step for stage in plan.stages if not isinstance(stage, Pick)),
             tuple(plan.source[name] for name in plan.source_columns()),
             tuple(period for period in self.periods if period.column in counted_to),
             self.scales,
-            dated if dated in counted_to else "",
         )
 
 

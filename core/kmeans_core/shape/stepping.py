@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-
-import numpy as np
 
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.shape.causes import no_rows_left, unknown_values
+from kmeans_core.shape.end_dates import end_date_notices, with_chosen_end_dates
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.frame import Frame
-from kmeans_core.shape.plan import Group, Plan
+from kmeans_core.shape.plan import Group, Plan, check_step_count
 from kmeans_core.shape.running.runner import Runner
 from kmeans_core.shape.state import State, period_of
 from kmeans_core.shape.steps import Step, Summarise
@@ -51,6 +49,7 @@ def working_after(source: Table, steps: tuple[Step, ...], progress: Progress) ->
 
 def state_after(source: Table, steps: tuple[Step, ...], progress: Progress) -> State:
     """Threads may call this at once: they replace the memory's dictionaries, never change them."""
+    check_step_count(len(steps))
     memory = _memory_of(source)
     states = dict(memory.states)
     done = max(count for count in range(len(steps) + 1) if steps[:count] in states)
@@ -67,14 +66,8 @@ def state_after(source: Table, steps: tuple[Step, ...], progress: Progress) -> S
 
 
 def _start(columns: Sequence[Column]) -> State:
-    @cache
-    def last_dated() -> str:
-        periods = (period_of(column) for column in columns if column.kind == "date")
-        ends = {period.column: period.last for period in periods if not np.isnan(period.last)}
-        return max(ends, key=lambda name: ends[name], default="")
-
     frame = Frame.of(columns)
-    return State(Plan(map(Field.of, columns), last_dated), frame, frame.n_rows)
+    return State(Plan(map(Field.of, columns)), frame, frame.n_rows)
 
 
 def _of_whole_file(sample: Table, runner: Runner) -> State:
@@ -96,6 +89,7 @@ def _of_whole_file(sample: Table, runner: Runner) -> State:
 def _next(state: State, step: Step, source: Table, progress: Progress) -> State:
     if isinstance(step, Summarise) and not step.summaries:
         step = Summarise(step.per, suggested_summaries(state.frame, step.per, progress))
+    step = with_chosen_end_dates(step, source, state.plan.fields)
     plan = state.plan.copy()
     stage = plan.add(step)
     known = {period.column: period for period in state.periods}
@@ -108,4 +102,6 @@ def _next(state: State, step: Step, source: Table, progress: Progress) -> State:
         after = replace(state, periods=periods).after(stage, runner)
     if not after.frame.n_rows:
         raise UserError(no_rows_left(stage, state.frame, runner))
-    return replace(after, notices=(*after.notices, *unknown_values(stage, state.frame)))
+    ends = end_date_notices(step, {period.column: period.last for period in after.periods})
+    notices = *after.notices, *unknown_values(stage, state.frame)
+    return replace(after, notices=(*notices, *(end for end in ends if end not in notices)))

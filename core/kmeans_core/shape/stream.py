@@ -19,7 +19,7 @@ from kmeans_core.tables.values.display import day_text
 
 
 def plan_of(shaping: Shaping) -> Plan:
-    plan = Plan(shaping.fields, lambda: shaping.last_dated)
+    plan = Plan(shaping.fields)
     for step in shaping.steps:
         plan.add(step)
     wanted = [len(scaling.groups) for scaling in plan.context.scalings]

@@ -79,7 +79,11 @@ def preview(
         for period in after.periods
         if period.column in counted_to
     ]
-    notes += [notice.text for notice in after.notices[len(before.notices) :]]
+    notes += [
+        notice.text
+        for notice in after.notices[len(before.notices) :]
+        if notice.name != "counted-to"
+    ]
     blanks = {view.column.name: view.column.missing for view in made}
     return Preview(before.frame.n_rows, after.frame.n_rows, columns, blanks, tuple(notes))
 

@@ -6,7 +6,16 @@ from functools import partial
 from sqlglot import exp
 
 from kmeans_core.shape.formula.fields import Input
-from kmeans_core.shape.formula.terms import Term, as_number, as_text, as_value, like, slot, sql
+from kmeans_core.shape.formula.terms import (
+    Term,
+    as_number,
+    as_text,
+    as_value,
+    category_key,
+    like,
+    slot,
+    sql,
+)
 
 
 def _sum(term: Term) -> Term:
@@ -51,8 +60,9 @@ def _distinct(term: Term) -> Term:
 
 def _only(term: Term) -> Term:
     value = as_text(term) if term.field and term.field.order else as_value(term)
-    key = "LOWER(x)" if value.kind == "text" else "x"
-    return like([value], sql(f"CASE WHEN MIN({key}) = MAX({key}) THEN MIN(x) END", value.node))
+    key = category_key(value.node) if value.kind == "text" else value.node
+    # Of several spellings, MAX takes North before NORTH.
+    return like([value], sql("CASE WHEN MIN(y) = MAX(y) THEN MAX(x) END", value.node, y=key))
 
 
 AGGREGATES: dict[str, Callable[..., Term]] = {

@@ -10,6 +10,12 @@ from sqlglot import exp
 from kmeans_core.base.sql_nodes import Node, double
 from kmeans_core.base.wording import listed, shortened
 from kmeans_core.shape.formula.aggregates import AGGREGATES
+from kmeans_core.shape.formula.ambiguities import (
+    Ambiguity,
+    AmbiguousFormula,
+    check_negated_powers,
+    check_percentages,
+)
 from kmeans_core.shape.formula.catalog import ADVICE, CATALOG, OTHER_NAMES
 from kmeans_core.shape.formula.conditions import TESTS
 from kmeans_core.shape.formula.fields import Field, Input
@@ -25,6 +31,7 @@ from kmeans_core.shape.formula.terms import (
     number_in,
     slot,
     sql,
+    trimmed,
 )
 from kmeans_core.shape.formula.tokens import FormulaError, written_name, written_text
 from kmeans_core.tables.column_names import names_alike
@@ -33,6 +40,7 @@ from kmeans_core.tables.column_names import names_alike
 _MOST_NODES = 20_000
 _DEEPEST_TREE = 120  # sqlglot writes a tree out by recursion
 _DAYS_A_YEAR = 365.25
+_BUILD_TEXT = ("&", "left", "right", "if")  # these pass on the spaces around their text
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,8 @@ class Context:
     """What all the formulas of a plan share."""
 
     source_dates: Sequence[str]
-    last_dated: Callable[[], str]  # the source's column that has the last date of all, or ""
     scalings: list[Scaling] = field(default_factory=list)
+    legacy: bool = False  # true while the inside of a `legacy` call is compiled
 
 
 class RowCompiler:
@@ -61,24 +69,33 @@ class RowCompiler:
     def compile(self, formula: str, convert: Callable[[Term], Term]) -> Term:
         whole = parse(formula)
         try:
+            check_negated_powers(whole, formula)
             return convert(self.term(whole))
+        except Ambiguity as doubt:
+            part = doubt.part or whole
+            error = AmbiguousFormula(doubt.problem, formula, part.start, part.end)
+            error.spelled_out = doubt.spelled_out
+            raise error from None
         except Misuse as misuse:
             part = misuse.part or whole
             raise FormulaError(misuse.problem, formula, part.start, part.end) from None
 
-    def term(self, part: Part) -> Term:
+    def term(self, part: Part, *, keep_spaces: bool = False) -> Term:
+        """Compile a part. Text loses its outer spaces unless it goes into a longer text."""
+        legacy = self.context.legacy
         try:
             if part.kind == "name":
-                return replace(self.column(part), part=part)
+                return replace(self.column(part), part=part, legacy=legacy)
             term = self.call(part) if part.kind == "call" else _literal(part)
             _check_size(term.node)
-            return replace(term, part=part, field=None)
+            term = term if keep_spaces and not legacy else trimmed(term)
+            return replace(term, part=part, field=None, legacy=legacy)
         except Misuse as misuse:
             misuse.part = misuse.part or part
             raise
 
     def column(self, part: Part) -> Term:
-        return column_term(self.fields[_known_name(part, list(self.fields))])
+        return column_term(self.fields[_known_name(part, list(self.fields))], self.context.legacy)
 
     def call(self, part: Part) -> Term:
         name = OTHER_NAMES.get(part.value, part.value)
@@ -89,6 +106,7 @@ class RowCompiler:
             "years_since": self._years_since,
             "latest": self._latest,
             "zscore": self.zscore,
+            "legacy": self._legacy,
         }
         if name in own:
             return _called(name, own[name], part.arguments)
@@ -98,12 +116,22 @@ class RowCompiler:
             raise Misuse(
                 f"There is no function {shortened(name)}. {ADVICE.get(name, hint)}".strip()
             )
-        return _called(name, function, self._terms(part.arguments))
+        terms = self._terms(part.arguments, keep_spaces=name in _BUILD_TEXT)
+        check_percentages(name, terms)
+        return _called(name, function, terms)
 
-    def _terms(self, parts: Sequence[Part]) -> list[Term]:
+    def _legacy(self, value: Part) -> Term:
+        """Compile `value` with the rounding and the text of format 2. See `shape/upgrade.py`."""
+        outer, self.context.legacy = self.context.legacy, True
+        try:
+            return self.term(value)
+        finally:
+            self.context.legacy = outer
+
+    def _terms(self, parts: Sequence[Part], *, keep_spaces: bool) -> list[Term]:
         terms, size = [], 0
         for part in parts:
-            terms.append(self.term(part))
+            terms.append(self.term(part, keep_spaces=keep_spaces))
             size = _check_size(terms[-1].node, size)
         return terms
 
@@ -136,8 +164,8 @@ class RowCompiler:
     def _until(self, until: Part | None, column: str) -> Term:
         if until is not None:
             return self.term(until)
-        if not (column := column or self.context.last_dated()):
-            raise Misuse("The file has no dates. After a comma, give one such as '2024-12-31'.")
+        if not column:
+            raise Misuse("After a comma, give the date to count to, such as '2024-12-31'.")
         return _last_day(column)
 
     def _days_since(self, date: Part, until: Part | None = None) -> Term:
@@ -145,7 +173,7 @@ class RowCompiler:
         return Term(_days_between(start, self._until(until, start.origin)), "number", DAYS)
 
     def _years_since(self, date: Part, until: Part | None = None) -> Term:
-        """The last date of a column of births is of no use, so this looks at all the file's."""
+        """Return the years from `date`. `end_dates.py` fills in an `until` that is missing."""
         start, end = self.moment(date), self._until(until, "")
         if start.kind == "number":
             year = end if end.kind == "number" else calendar("YEAR", end)

@@ -4,6 +4,7 @@ A blank equals nothing, so `<>` and `not` keep it. Whether a blank is above or b
 unknown (NULL): a filter drops the row, and a computed column gets a gap.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -20,7 +21,9 @@ from kmeans_core.shape.formula.terms import (
     as_number,
     as_test,
     as_text,
+    category_key,
     joined,
+    last_day_of_month,
     lowered,
     number_in,
     slot,
@@ -63,15 +66,18 @@ def is_among(left: Term, *choices: Term) -> Term:
             lists.setdefault(written, []).append(exp.Literal.string(mark))
             continue
         ours, other = alike([left, _as_meant(choice, left)])
-        if other.literal is None or ours.inexact:
+        if _month_end(other) is not None:
+            tests.append(sql("x AND y IS NOT NULL", between(ours, other, other).node, y=ours.node))
+        elif other.literal is None or ours.inexact:
             tests.append(_equal(*_by_day(ours, other)))
         elif other.kind == "text":
             word = lowered(other.literal).strip()
+            key = exp.Lower(this=ours.node.copy())
+            if re.search("ss|[ßςσ]", word):  # Straße and STRASSE are one category
+                key, word = category_key(ours.node), word.casefold().rstrip(".")
             # The reader takes "Ltd" and "Ltd." for one category.
             spellings = (word.removesuffix(".") or word, word, word.removesuffix(".") + ".")
-            lists.setdefault(exp.Lower(this=ours.node.copy()), []).extend(
-                map(exp.Literal.string, dict.fromkeys(spellings))
-            )
+            lists.setdefault(key, []).extend(map(exp.Literal.string, dict.fromkeys(spellings)))
         else:
             lists.setdefault(_by_day(ours, other)[0].node, []).append(other.node)
     for node, values in lists.items():
@@ -94,7 +100,9 @@ def equal(left: Term, right: Term) -> Term:
 
 def _equal(left: Term, right: Term) -> Node:
     test = "x = y"
-    if left.kind == "text":
+    if left.kind == "text" and not left.legacy:
+        left, right = (replace(term, node=category_key(term.node)) for term in (left, right))
+    elif left.kind == "text":
         test = "LOWER(x) = LOWER(y)"
     elif left.inexact or right.inexact:
         test = f"ABS(x - y) <= {_TOLERANCE} * ABS(y)"
@@ -104,10 +112,19 @@ def _equal(left: Term, right: Term) -> Node:
 def ordered(sign: str, left: Term, right: Term) -> Term:
     convert = as_date if "date" in (left.kind, right.kind) else as_number
     left, right = _by_day(convert(_as_meant(left, right)), convert(_as_meant(right, left)))
+    # A month as the upper end of a range counts up to its last day.
+    if sign in (">", "<=") and (last := _month_end(right)) is not None:
+        right = replace(right, node=double(last))
+    if sign in ("<", ">=") and (last := _month_end(left)) is not None:
+        left = replace(left, node=double(last))
     limit = "y"
     if left.inexact or right.inexact:
         limit = f"y {'+' if sign in ('>', '<=') else '-'} {_TOLERANCE} * ABS(y)"
     return Term(sql(f"x {sign} {limit}", left.node, y=right.node), "test")
+
+
+def _month_end(term: Term) -> float | None:
+    return last_day_of_month(term.literal) if term.kind == "date" and term.literal else None
 
 
 def between(value: Term, low: Term, high: Term) -> Term:

@@ -43,7 +43,8 @@ class Field:
 class Input:
     """A gap in a formula's tree, which the app fills with values and a query with SQL.
 
-    number, text: the column `name`, with dates as days since 1970.
+    number, text: the column `name`, with dates as days since 1970 and text as typed.
+    commonest: as text, but with each category in its commonest spelling.
     written: as text, but with the cells that are marked as missing.
     identity: anything that is equal where the cells of `name` mean the same.
     latest: the last day in the source's column `name`.
@@ -51,7 +52,17 @@ class Input:
     aggregate: the summary's aggregate number `index`.
     """
 
-    view: Literal["number", "text", "written", "identity", "latest", "mean", "spread", "aggregate"]
+    view: Literal[
+        "number",
+        "text",
+        "commonest",
+        "written",
+        "identity",
+        "latest",
+        "mean",
+        "spread",
+        "aggregate",
+    ]
     name: str = ""
     index: int = 0
 

@@ -4,7 +4,7 @@ To add one, write it here and list it in `FUNCTIONS`, in `catalog.py` and in doc
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -31,6 +31,12 @@ from kmeans_core.tables.values.numerals import CURRENCY
 
 DAYS: Unit = ("", " days")
 _LARGEST_EXPONENT = 700  # e to a higher power is beyond a double, and some databases then fail
+# A sum is 0 if it is less than this share of its terms. A computed column keeps 15 figures, so its
+# values can be off by half of this.
+_CANCELLED = 1e-14
+# Before rounding, a value moves by a share of its size that covers the errors of binary arithmetic,
+# but by at most this part of the last place that is kept.
+_LARGEST_NUDGE = 5e-4
 
 
 def _money(*terms: Term) -> Unit:
@@ -46,11 +52,23 @@ def _minus(term: Term) -> Term:
     return like([value], sql("-x", value.node))
 
 
+def _total(nodes: list[Node], terms: Sequence[Term]) -> Node:
+    """Add up the `nodes` of `terms`. As in a spreadsheet, 6 * 2.55 - 15.3 is exactly 0."""
+    total = joined(exp.Add, nodes)
+    is_exact = len(terms) < 3 and not any(term.inexact for term in terms)
+    if is_exact or len(terms) == 1 or terms[0].legacy:
+        return total
+    # Where terms cancel, none exceeds the others together, so the longest need not be repeated.
+    shorter = sorted(nodes, key=lambda node: sum(1 for _ in node.walk()))[:-1]
+    size = joined(exp.Add, [sql("ABS(x)", node) for node in shorter])
+    return sql(f"CASE WHEN ABS(x) < {_CANCELLED} * y THEN 0e0 ELSE x END", total, y=size)
+
+
 def _plus(*terms: Term) -> Term:
     """A subtracted term arrives negated. A date less a date is a number of days."""
     if not any(term.kind == "date" for term in terms):
         numbers = [as_number(term) for term in terms]
-        return like(numbers, joined(exp.Add, [term.node for term in numbers]), inexact=True)
+        return like(numbers, _total([term.node for term in numbers], terms), inexact=True)
     values = [as_date(term) if term.kind in ("date", "text") else as_number(term) for term in terms]
     dates = [term for term in values if term.kind == "date"]
     balance = sum(-1 if term.part and term.part.value == "-" else 1 for term in dates)
@@ -88,20 +106,34 @@ def _in_same_unit(template: str, term: Term) -> Term:
     return like([value], sql(template, value.node))
 
 
-def _rounded(template: str, term: Term) -> Term:
-    """The nudge keeps 0.1 * 30, which is a little over 3 in binary, from rounding up to 4."""
+def _nudge(size: Node, share: float, term: Term) -> Node:
+    nudge = sql("x * y", size, y=double(share))
+    return nudge if term.legacy else sql(f"LEAST(x, {_LARGEST_NUDGE:e})", nudge)
+
+
+def _to_whole(template: str, term: Term) -> Term:
+    """Round down or up. The nudge keeps 0.1 * 30, a little over 3 in binary, from becoming 4."""
     value = as_number(term)
-    node = sql(template, value.node, nudge=double(1e-13 if value.inexact else 0))
-    return like([value], sql("CAST(x AS DOUBLE)", node), inexact=False)
+    nudge = _nudge(sql("ABS(x)", value.node), 1e-13, term) if value.inexact else double(0)
+    node = sql(f"CAST({template} AS DOUBLE)", value.node, nudge=nudge)
+    return like([value], node, inexact=False)
 
 
 def _round(term: Term, digits: Term | None = None) -> Term:
-    """Halves go away from zero, as in a spreadsheet. Databases disagree on their own ROUND."""
-    places = 0 if digits is None else _whole_number(digits, -15, 15)
+    """Round halves away from zero, as a spreadsheet does. Databases disagree on their own ROUND."""
+    value, places = as_number(term), 0 if digits is None else _whole_number(digits, -15, 15)
     up, down = ("*", "/") if places >= 0 else ("/", "*")
     scale = f"1e{abs(places)}"
-    whole = f"CAST(FLOOR(ABS(x) {up} {scale} * (1 + 1e-15 + nudge) + 0.5e0) AS DOUBLE)"
-    return _rounded(f"SIGN(x) * {whole} {down} {scale}", term)
+    size = sql(f"ABS(x) {up} {scale}", value.node)
+    share = 1e-15 + 1e-13 * value.inexact
+    nudged = (
+        sql("x * y", size, y=double(1 + share))
+        if term.legacy
+        else sql("x + y", size, y=_nudge(size, share, term))
+    )
+    whole = f"SIGN(x) * CAST(FLOOR(y + 0.5e0) AS DOUBLE) {down} {scale}"
+    node = sql(f"CAST({whole} AS DOUBLE)", value.node, y=nudged)
+    return like([value], node, inexact=places > 0 and not term.legacy)
 
 
 def _whole_number(term: Term, lowest: int, highest: int) -> int:
@@ -141,7 +173,7 @@ def _known_count(terms: list[Term]) -> Node:
 def _row_sum(template: str, *terms: Term) -> Term:
     """Blanks are skipped, and a row of nothing but blanks has no answer."""
     values = [as_number(term) for term in terms]
-    total = joined(exp.Add, [sql("COALESCE(x, 0e0)", term.node) for term in values])
+    total = _total([sql("COALESCE(x, 0e0)", term.node) for term in values], terms)
     return like(values, sql(template, total, n=_known_count(values)), inexact=True)
 
 
@@ -165,7 +197,7 @@ def _concatenated(*terms: Term) -> Term:
 
 
 def _text(template: str, node: Node, **others: Node) -> Term:
-    return Term(sql(f"NULLIF(TRIM({template}), '')", node, **others), "text")
+    return Term(sql(template, node, **others), "text", padded=True)
 
 
 def _end_of_text(template: str, term: Term, length: Term) -> Term:
@@ -211,8 +243,8 @@ FUNCTIONS: dict[str, Callable[..., Term]] = {
         x,
     ),
     "round": _round,
-    "floor": partial(_rounded, "FLOOR(x + nudge * ABS(x))"),
-    "ceiling": partial(_rounded, "CEIL(x - nudge * ABS(x))"),
+    "floor": partial(_to_whole, "FLOOR(x + nudge)"),
+    "ceiling": partial(_to_whole, "CEIL(x - nudge)"),
     "if": choice,
     "blank": blank,
     "ifblank": _first_known,

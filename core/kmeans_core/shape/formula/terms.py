@@ -4,11 +4,13 @@ Numbers and dates are doubles, dates as days since 1970, and a blank is NULL.
 """
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from unicodedata import normalize
 
+import numpy as np
 import pyarrow.compute as pc
 from sqlglot import exp
 
@@ -41,6 +43,8 @@ class Term:
     field: Field | None = None  # where the term is a column and nothing else
     part: Part | None = None
     yes_no: bool = False
+    legacy: bool = False  # it stands inside a `legacy` call
+    padded: bool = False  # text that may have spaces around it
 
     @property
     def literal(self) -> str | None:
@@ -97,8 +101,10 @@ def bound(node: Node, fill: Callable[[Input], Node]) -> Node:
     return node.transform(lambda n: fill(n.this) if isinstance(n, exp.Placeholder) else n)
 
 
-def column_term(field: Field) -> Term:
-    node = slot(Input("text" if field.kind == "text" else "number", field.name))
+def column_term(field: Field, legacy: bool = False) -> Term:
+    node = slot(Input("number", field.name))
+    if field.kind == "text":
+        node = slot(Input("commonest" if legacy else "text", field.name))
     if percent := is_percent(field.unit):  # as in a spreadsheet, 12% is 0.12 in a formula
         node = sql("x / 100", node)
     inexact = field.inexact or percent
@@ -122,6 +128,15 @@ def day_in(term: Term) -> float:
         fault = "can be read two ways" if days else "is no date"
         raise Misuse(f"{term.literal} {fault}. Write it as in '2024-12-31'.", term.part)
     return days.pop()
+
+
+def last_day_of_month(literal: str) -> float | None:
+    """Return the month's last day if a date literal has no day, as in 2024-03 or Mar 2024."""
+    first = float(read_dates(from_texts([literal]), day_first=True)[0])
+    if math.isnan(first) or len(re.findall(r"\d+|[^\W\d]{3,}", literal)) != 2:
+        return None
+    following = np.datetime64(int(first), "D").astype("M8[M]") + 1
+    return float(following.astype("M8[D]").astype(int) - 1)
 
 
 def as_number(term: Term) -> Term:
@@ -158,10 +173,24 @@ def as_text(term: Term) -> Term:
         node = slot(Input("text", term.field.name))
     elif term.kind == "number":
         whole = "WHEN x = FLOOR(x) AND ABS(x) < 1e15 THEN CAST(CAST(x AS BIGINT) AS TEXT)"
-        node = sql(f"CASE {whole} ELSE CAST(x AS TEXT) END", term.node)
+        # `translation.py` spells NUMBER_TEXT out for each database.
+        other = "CAST(x AS TEXT)" if term.legacy else "NUMBER_TEXT(x)"
+        node = sql(f"CASE {whole} ELSE {other} END", term.node)
     else:
         raise term.misuse("text")
-    return Term(node, "text", field=term.field, part=term.part)
+    return Term(node, "text", field=term.field, part=term.part, legacy=term.legacy)
+
+
+def trimmed(term: Term) -> Term:
+    """Return the term without the spaces around its text. Empty text becomes a blank."""
+    if not term.padded:
+        return term
+    return replace(term, node=sql("NULLIF(TRIM(x), '')", term.node), padded=False)
+
+
+def category_key(node: Node) -> Node:
+    """Return what the spellings of one category share, as `level_key` does for the reader."""
+    return sql("REPLACE(REPLACE(RTRIM(LOWER(x), '.'), 'ß', 'ss'), 'ς', 'σ')", node)
 
 
 def as_test(term: Term) -> Term:
@@ -185,6 +214,10 @@ def alike(terms: Sequence[Term]) -> list[Term]:
     kinds = kinds or {term.kind for term in known}
     if "date" in kinds:
         return [as_date(term) for term in terms]
+    if all(t.kind == "number" or t.yes_no for t in known) and any(
+        t.kind == "number" for t in known
+    ):
+        return [as_number(term) for term in terms]  # beside a number, yes and no are 1 and 0
     has_words = any(t.kind == "text" and not _may_be_number(t) for t in known)
     return [(as_text if has_words or kinds == {"text"} else as_number)(term) for term in terms]
 
@@ -205,6 +238,7 @@ def like(terms: Sequence[Term], node: Node, **changes: Any) -> Term:
         any(term.inexact for term in terms),
         next((term.origin for term in terms if term.origin), ""),
         yes_no=all(term.yes_no for term in terms),
+        padded=any(term.padded for term in terms),
     )
     return replace(shared, **changes)
 

@@ -123,9 +123,11 @@ class Runner:
             if wanted.view == "number":
                 return {wanted: _doubles(frame.views[wanted.name].numbers(self.progress))}
             if wanted.view == "text":
+                return {wanted: _texts(*frame.views[wanted.name].spellings())}
+            if wanted.view == "commonest":
                 return {wanted: _texts(*frame.views[wanted.name].levels())}
             if wanted.view == "written":
-                return {wanted: _texts(*frame.views[wanted.name].unmarked().levels())}
+                return {wanted: _texts(*frame.views[wanted.name].unmarked().spellings())}
             if wanted.view == "identity":
                 view = frame.views[wanted.name]
                 codes, keys = view.identities(self.progress, as_written=in_batches)

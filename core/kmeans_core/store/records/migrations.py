@@ -7,12 +7,29 @@ from collections.abc import Callable
 from typing import Any
 
 from kmeans_core.base.records import BadRecord
+from kmeans_core.store.records.formula_migration import upgrade_formulas
 
 Json = dict[str, Any]
 
+
+def _spell_out_formulas(record: Json) -> None:
+    """Rewrite each formula whose meaning has changed, so that it keeps its values."""
+    if "table" not in record:
+        upgrade_formulas(record, None, record.get("shaping", {}))
+        return
+    shown = record["result"]["model"].get("shaping", {}) if record["result"] else {}
+    upgrade_formulas(record["recipe"], record["table"], shown)
+    for run in runs_in(record):
+        is_earlier = "table" in run  # its model is stored without steps
+        shaping = shown if is_earlier else run["model"].get("shaping", {})
+        upgrade_formulas(run, run.get("table", record["table"]), shaping)
+
+
 # Each function changes the JSON of a whole project or model file in place. They run in this order.
 # A new key needs no migration if its default does what the older versions did.
-TO_VERSION_3: list[Callable[[Json], None]] = []
+TO_VERSION_3: list[Callable[[Json], None]] = [
+    _spell_out_formulas,
+]
 
 
 def migrate(record: Json) -> None:

@@ -107,6 +107,8 @@ class _Writer:
         return bound(in_dialect(node, self._dialect), lambda wanted: self._input(wanted).copy())
 
     def _input(self, wanted: Input) -> Node:
+        if wanted.view == "commonest":  # a query cannot know it, and takes the cell as typed
+            wanted = Input("text", wanted.name)
         # A summary may have the name of a source column, so computed columns come first.
         if wanted.view in ("number", "text") and wanted.name in self._computed:
             return self._computed[wanted.name][1]

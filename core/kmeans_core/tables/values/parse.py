@@ -136,6 +136,17 @@ def read_levels(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
     return codes, names.take(from_numpy(commonest))
 
 
+def read_spellings(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
+    """Like `read_levels`, but each row keeps its own spelling. The texts may repeat."""
+    codes, texts, start = [np.empty(0, np.int32)], [from_texts([]).cast(pa.large_string())], 0
+    for piece in _encoded_pieces(cells) if len(cells) else ():
+        names = _level_names(piece.dictionary, style)
+        places = np.arange(start, start := start + len(names), dtype=np.int32)
+        codes.append(np.where(to_numpy(names.is_null()), -1, places)[to_numpy(piece.indices)])
+        texts.append(as_text(names).cast(pa.large_string()))
+    return np.concatenate(codes), pa.concat_arrays(texts)
+
+
 def count_without_level(cells: Cells, style: Style) -> int:
     """The rows to which `read_levels` gives -1, without the time and memory of sorting the rest."""
 

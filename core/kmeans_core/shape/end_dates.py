@@ -1,0 +1,60 @@
+"""Chooses the column whose last date `years_since` counts to, and writes it into the step."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from kmeans_core.base.notices import Notice
+from kmeans_core.shape.formula.fields import Field
+from kmeans_core.shape.formula.syntax import Part
+from kmeans_core.shape.mentions import parts_of
+from kmeans_core.shape.rewriting import map_formulas, with_end_dates
+from kmeans_core.shape.steps import Step
+from kmeans_core.tables.column_names import names_alike
+from kmeans_core.tables.table import Table, numbers_of
+from kmeans_core.tables.values.display import day_text
+
+_TEN_YEARS = 3_653  # days
+
+
+def with_chosen_end_dates(step: Step, source: Table, fields: Mapping[str, Field]) -> Step:
+    """Return the step with a column named in each `years_since`, so that the choice stays."""
+
+    def column_for(start: Part) -> str:
+        typed = (part.value for part in start.walk() if part.kind == "name")
+        origins = (fields[name].origin for each in typed for name in names_alike(each, [*fields]))
+        return end_column(source, next(filter(None, origins), ""))
+
+    return map_formulas(step, lambda formula: with_end_dates(formula, column_for))
+
+
+def end_column(source: Table, start: str) -> str:
+    """Return the date column to which years from the column `start` count, or "" if none.
+
+    It is the first to end after `start` does: visits end after births, and before deadlines.
+    A column whose last date lies far beyond its others, as 2099 for "no end", is passed over.
+    """
+    last_days, open_ended = {}, set()
+    for column in (column for column in source.columns if column.kind == "date"):
+        days = np.unique(numbers_of(column))
+        if len(days := days[~np.isnan(days)]):
+            last_days[column.name] = days[-1]
+        if len(days) > 1 and days[-1] - days[-2] > _TEN_YEARS:
+            open_ended.add(column.name)
+    ends = {name: day for name, day in last_days.items() if name not in open_ended} or last_days
+    if start not in last_days:
+        return max(ends, key=ends.__getitem__, default="")
+    later = [name for name, day in ends.items() if day > last_days[start]]
+    return min(later, key=ends.__getitem__, default=start)
+
+
+def end_date_notices(step: Step, last_days: Mapping[str, float]) -> list[Notice]:
+    """State each last date that the step counts years to."""
+    calls = (part for part in parts_of(step) if (part.kind, part.value) == ("call", "years_since"))
+    ends = (call.arguments[-1] for call in calls)
+    typed = {end.arguments[0].value for end in ends if (end.kind, end.value) == ("call", "latest")}
+    return [
+        Notice("counted-to", f"Years are counted to {day_text(day)}, the last {name} in the file.")
+        for name, day in last_days.items()
+        if any(names_alike(each, [name]) for each in typed) and not np.isnan(day)
+    ]

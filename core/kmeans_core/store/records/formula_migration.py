@@ -1,0 +1,47 @@
+"""Finds the steps in a file of format 2, and rewrites their formulas in today's language."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from kmeans_core.base.records import from_record, to_record
+from kmeans_core.shape.formula.fields import Field
+from kmeans_core.shape.steps import Step
+from kmeans_core.tables.table import Column
+from kmeans_core.tables.values.parse import Style
+
+Json = dict[str, Any]
+
+
+def upgrade_formulas(owner: Json, table: Json | None, shaping: Json) -> None:
+    """Rewrite in place all steps within `owner`, which ran on `table` and learned `shaping`."""
+    lists = list(_lists_of_steps(owner))
+    if not lists:
+        return
+    from kmeans_core.shape.upgrade import upgraded_steps  # loads sqlglot
+
+    fields = {column["name"]: _field_of(column) for column in (table or {}).get("columns", ())}
+    # A model has the columns as its steps read them, with the kinds that the user chose.
+    fields |= {f.name: f for f in from_record(shaping.get("fields", []), list[Field], "fields")}
+    for stored in lists:
+        steps = from_record(stored, list[Step], "steps")
+        new_steps = upgraded_steps(steps, list(fields.values()), shaping.get("last_dated", ""))
+        for step, new in zip(stored, map(to_record, new_steps), strict=True):
+            step.update({key: new[key] for key in step.keys() & new.keys()})
+
+
+def _field_of(column: Json) -> Field:
+    style, no_cells = from_record(column["style"], Style, "style"), pa.chunked_array([pa.nulls(0)])
+    return Field.of(Column(column["name"], column["name"], no_cells, style))
+
+
+def _lists_of_steps(value: object) -> Iterator[list[Json]]:
+    """Yield those of recipes, of models, of stored summaries and of notices' buttons."""
+    if isinstance(value, dict):
+        if isinstance(steps := value.get("steps"), list) and steps:
+            yield steps
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _lists_of_steps(item)

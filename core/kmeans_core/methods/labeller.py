@@ -1,9 +1,11 @@
-"""The small interface behind which every method labels rows."""
+"""The interfaces through which a fitted method labels rows."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Protocol, Self, runtime_checkable
 
-from kmeans_core.base.arrays import Floats, Ints
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import Record
@@ -11,16 +13,43 @@ from kmeans_core.base.records import Record
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """Where rows belong. Each array has one entry a row."""
+    """The cluster of each of n rows, and how well the row fits it."""
 
     labels: Ints  # from 0
     squared_distances: Floats  # to the centre of the row's own cluster
-    probabilities: Floats | None = None  # of that cluster; mixtures only
+    probabilities: Floats | None = None  # of the row's own cluster, if the method gives any
+    # Shape (n, k): each row's probability of each cluster. A project saves only `probabilities`;
+    # `Model.place` gives these again.
+    memberships: Floats | None = None
+
+    @classmethod
+    def of(cls, labels: Ints, squared_distances: Floats, memberships: Floats | None) -> Self:
+        """Return an assignment whose `probabilities` are read from `memberships`, if given."""
+        if memberships is None:
+            return cls(labels, squared_distances)
+        own = np.take_along_axis(memberships, labels[:, None], axis=1)[:, 0]
+        return cls(labels, squared_distances, own, memberships)
 
 
 class Assigner(Protocol):
+    """Anything that gives rows a cluster."""
+
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         """Label prepared rows of shape (n, d). A row's label never depends on the other rows."""
+
+
+@runtime_checkable
+class GapAssigner(Protocol):
+    """A labeller that places rows with gaps itself. For others, `run/anchors.py` places them."""
+
+    def assign_with_gaps(
+        self, points: Floats, gaps: Mask, progress: Progress = SILENT
+    ) -> Assignment | None:
+        """Label rows of shape (n, d) without reading the cells that `gaps` marks.
+
+        Return None to leave them to the anchors, as a model must that was saved that way.
+        It is called only in the plain distance.
+        """
 
 
 class Labeller(Assigner, Protocol):
@@ -28,20 +57,20 @@ class Labeller(Assigner, Protocol):
 
     @property
     def centers(self) -> Floats:
-        """Shape (k, d), in the prepared space."""
+        """The clusters' centres, with shape (k, d), in the space that the method was fitted in."""
 
     def reordered(self, order: Ints) -> Self:
-        """The same clusters renumbered: new cluster `i` is old cluster `order[i]`.
+        """Return the same clusters renumbered: new cluster `i` is old cluster `order[i]`.
 
         A cluster that `order` leaves out is dropped.
         """
 
     def record(self) -> Record:
-        """What a model file holds beside the centres."""
+        """Return what a model file holds beside the centres."""
 
     @classmethod
     def from_record(cls, centers: Floats, record: Record) -> Self:
-        """From the whole record of a model. Raises `BadRecord` if it does not hold together."""
+        """Rebuild it from a model's whole record. Raise `BadRecord` if that is inconsistent."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """What the rest of the program knows about a clustering method.
 
-To add one, give it a folder with a subclass of `Method`, and list that in `catalog.py`. The window,
-the command line, the reports, saved files and the tests in `test_every_method.py` follow from that.
+docs/architecture.md says how to add one, and tests/core/methods/test_new_method.py has an example.
 Code outside `methods/` asks for a trait, and never compares a method's key.
 """
 
@@ -70,23 +69,25 @@ class Method(ABC):
         """
         self.columns, self.gaps = columns, gaps
         self.points, self.seed, self.weights = points, seed, weights
-        self.unweighted = unweighted(points, weights)  # for scores that count each row once
+        self.unweighted = unweighted(points, weights)  # rows repeated by their weights
 
     @abstractmethod
-    def fit(self, k: int, progress: Progress) -> Fit: ...
+    def fit(self, k: int, progress: Progress) -> Fit:
+        """Find k clusters. Raise `UserError` if the points have too few distinct rows."""
 
     @abstractmethod
     def suggest(self, k_max: int, progress: Progress) -> Suggestion:
-        """The number of clusters that Auto takes."""
+        """Return the number of clusters that Auto takes, with its reason."""
 
     def curve(self, k_max: int, progress: Progress) -> Iterator[tuple[int, float]]:
-        """The elbow, k by k from 1. Unless a method has its own, it is the cost of k-means."""
+        """Yield each k from 1 with its value for the elbow plot; by default the k-means cost."""
         return self.engine(progress).costs(k_max, progress)
 
     def dendrogram(self, most_leaves: int, progress: Progress) -> Dendrogram | None:
-        """The top of its tree. None if it builds none, or if all points are the same."""
+        """Return the top of its tree, or None if it builds none or all points are the same."""
         return None
 
     @memoize
     def engine(self, progress: Progress) -> KMeansEngine:
+        """Return k-means on the same points, on which any method may build."""
         return KMeansEngine(self.unweighted, self.seed, progress)

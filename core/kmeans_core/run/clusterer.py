@@ -18,7 +18,7 @@ from kmeans_core.insight.stability import stability_by_k
 from kmeans_core.insight.verdict.structure import Verdict, judge_table
 from kmeans_core.methods.fitting import fit_metric, method_in_metric
 from kmeans_core.methods.k_scores import Suggestion
-from kmeans_core.methods.labeller import Fit
+from kmeans_core.methods.labeller import Assignment, Fit
 from kmeans_core.methods.method import Method
 from kmeans_core.methods.size_limits.limit import SizeLimit
 from kmeans_core.methods.trials.choose_k import suggest_k
@@ -208,7 +208,12 @@ def _reordered(model: Model, fit: Fit, parts: Ints, order: Ints) -> tuple[Model,
     """Empty parts at the end of `order` are dropped."""
     labels = np.argsort(order).astype(np.int32)[parts]
     model = model.reordered(order[: labels.max() + 1])
-    return model, Fit(model.labeller, replace(fit.assignment, labels=labels), fit.notices)
+    memberships = fit.assignment.memberships
+    if memberships is not None:
+        memberships = memberships[:, order[: labels.max() + 1]]
+        memberships /= memberships.sum(axis=1, keepdims=True).clip(min=1e-300)
+    assignment = Assignment.of(labels, fit.assignment.squared_distances, memberships)
+    return model, Fit(model.labeller, assignment, fit.notices)
 
 
 def by_falling_size(labels: Ints, k: int, weights: Floats | None = None) -> Ints:

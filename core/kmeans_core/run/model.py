@@ -11,8 +11,9 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.nearest import NearestCenter, squared_distances
-from kmeans_core.methods.labeller import Assignment, Labeller
+from kmeans_core.methods.labeller import Assignment, GapAssigner, Labeller
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
+from kmeans_core.numerics.blocks import one_hot
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.run.anchors import Anchors
@@ -75,12 +76,16 @@ class Model:
         if prepared.gaps is None and self.part_map is None:
             return prepared, found
         labels = parts = self.parts(prepared, found.labels, progress)
-        squares, chances = found.squared_distances.copy(), found.probabilities
+        squares, memberships = (
+            found.squared_distances.copy(),
+            self._memberships(prepared, found, progress),
+        )
         if self.part_map:
-            labels, chances = np.array(self.part_map.cluster_of_part, np.int32)[parts], None
+            labels = np.array(self.part_map.cluster_of_part, np.int32)[parts]
             if (dropped := labels < 0).any():
                 prepared = prepared.without(dropped, CLUSTER_LEFT_OUT)
                 labels, parts = labels[~dropped], parts[~dropped]
+                memberships = None if memberships is None else memberships[~dropped]
             points = apply_metric(prepared.points, self.metric)
             squares = squared_distances(points, self.centers, labels, progress)
         if prepared.gaps and self.anchors:
@@ -88,10 +93,33 @@ class Model:
             whole = np.where(cells, self.anchors.points[parts[rows]], prepared.points[rows])
             points = apply_metric(whole, self.metric)
             squares[rows] = squared_distances(points, self.centers, labels[rows], progress)
-            if chances is not None:
-                chances = chances.copy()
-                chances[rows] = np.nan
-        return prepared, Assignment(labels, squares, chances)
+        return prepared, Assignment.of(labels, squares, memberships)
+
+    def _memberships(
+        self, prepared: Prepared, found: Assignment, progress: Progress
+    ) -> Floats | None:
+        """Return each row's probability of each cluster, in which merged parts are added up.
+
+        A row that the anchors place gets NaN. After a split there are none, since the halves are
+        no part of the method's model.
+        """
+        memberships = found.memberships
+        if memberships is None or (self.part_map and self.part_map.divisions):
+            return None
+        if prepared.gaps:
+            own, memberships = self._own_placement(prepared, progress), memberships.copy()
+            of_gaps = own.memberships if own else None
+            memberships[prepared.gaps.rows] = np.nan if of_gaps is None else of_gaps
+        if self.part_map:
+            return memberships @ one_hot(np.array(self.part_map.cluster_of_part), self.k).T
+        return memberships
+
+    def _own_placement(self, prepared: Prepared, progress: Progress) -> Assignment | None:
+        """Return the labeller's own answer for the rows with gaps, if it has one."""
+        gaps = prepared.gaps
+        if gaps and self.metric is None and isinstance(self.labeller, GapAssigner):
+            return self.labeller.assign_with_gaps(prepared.points[gaps.rows], gaps.cells, progress)
+        return None
 
     def parts(self, prepared: Prepared, found: Ints, progress: Progress) -> Ints:
         """Each point's part, from the labels that the labeller gave."""
@@ -105,7 +133,10 @@ class Model:
                 points, cells = prepared.points[rows], gaps.cells[places]
                 parts[rows] = self.anchors.nearest(points, cells, among, prices, progress)
 
-        place_gaps(slice(None), range(count), self.prices)
+        if gaps and (own := self._own_placement(prepared, progress)):
+            parts[gaps.rows] = own.labels
+        else:
+            place_gaps(slice(None), range(count), self.prices)
         for division in self.part_map.divisions if self.part_map else ():
             inside = np.isin(parts, division.parts)
             points = apply_metric(prepared.points[inside], self.metric)

@@ -4,6 +4,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
+from kmeans_core import cluster
 from kmeans_core.methods.fitting import refit
 from kmeans_core.methods.kmeans_method import KMeans
 from kmeans_core.numerics.importance import column_importance
@@ -39,3 +40,19 @@ def test_plain_reliance_is_each_columns_sum_of_squares_between_clusters():
     labels = rng.integers(3, size=100_000)
     points = rng.normal(size=(100_000, 3)) + labels[:, None] * [1, 3, 0]
     assert column_importance(points, np.eye(3), labels) == pytest.approx([0.1, 0.9, 0], abs=0.005)
+
+
+def test_learned_is_another_word_for_adapted():
+    frame = load_iris(as_frame=True).data
+    learned, same = (cluster(frame, distance=word) for word in ("learned", "adapted"))
+    assert learned.recipe == same.recipe
+    assert np.array_equal(learned.labels, same.labels)
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_stripes_far_thinner_than_the_table_are_found(seed):
+    rng = np.random.default_rng(seed)
+    truth, along = rng.integers(3, size=500), rng.normal(0, 10, (500, 2))
+    points = scale(np.c_[along, along.sum(axis=1) + 3 * truth + rng.normal(0, 0.4, 500)])
+    found = refit(KMeans, "adapted", points[:300], 3, 0)
+    assert adjusted_rand_score(truth[300:], found.assign(points[300:]).labels) > 0.95

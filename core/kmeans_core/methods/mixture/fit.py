@@ -35,7 +35,7 @@ class Mixture:
 
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         n, k = len(points), len(self.centers)
-        labels, probabilities = np.empty(n, np.int32), np.empty(n)
+        labels, memberships = np.empty(n, np.int32), np.empty((n, k))
         roots = np.linalg.cholesky(self.shapes)
         whiteners = np.linalg.inv(roots)
         log_peaks = np.log(self.weights) - np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)
@@ -45,9 +45,10 @@ class Mixture:
             gaps = whiteners @ ((points[rows] - origin) @ self.axes).T - offsets
             scores = log_peaks[:, None] - 0.5 * np.einsum("kri,kri->ki", gaps, gaps)
             labels[rows] = scores.argmax(axis=0)
-            probabilities[rows] = 1 / np.exp(scores - scores.max(axis=0)).sum(axis=0)
+            densities = np.exp(scores - scores.max(axis=0))
+            memberships[rows] = (densities / densities.sum(axis=0)).T
         squares = squared_distances(points, self.centers, labels, progress)
-        return Assignment(labels, squares, probabilities)
+        return Assignment.of(labels, squares, memberships)
 
     def reordered(self, order: Ints) -> Self:
         centers, weights, shapes = self.centers[order], self.weights[order], self.shapes[order]

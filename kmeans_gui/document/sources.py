@@ -8,6 +8,7 @@ from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.working_table import worked
 from kmeans_core.shape.shaped import shaped
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, load_project
+from kmeans_core.tables.inputs import FileInput, PastedInput
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import preview, read_table, read_text
 from kmeans_core.tables.table import Table
@@ -53,13 +54,13 @@ class Source:
         if isinstance(self.origin, Path):
             table = read_table(self.origin, self.options, progress)
         else:
-            table = read_text(self.origin, self.options, progress)
+            table = read_table(PastedInput(self.origin), self.options, progress)
         baseline = Baseline.of(shaped(table, ()), progress)
         return Loaded(self, stamp, Project(table, baseline.recipe, None), baseline)
 
     def preview(self) -> Table:
         if isinstance(self.origin, Path):
-            return preview(self.origin, self.options)
+            return preview(FileInput(self.origin, options=self.options))
         return read_text(self.origin, self.options)
 
 

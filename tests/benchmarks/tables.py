@@ -14,6 +14,7 @@ import pyreadstat
 from pyarrow import csv
 
 from kmeans_core.base.progress import Progress
+from kmeans_core.tables.inputs import FileInput
 from kmeans_core.tables.read import from_dataframe, read_batches, read_table
 from kmeans_core.tables.write import write_batches, write_table
 from tests.benchmarks.harness import (
@@ -119,7 +120,7 @@ def _open(path: Path) -> None:
 
 
 def _stream(path: Path, name: str = "out.csv") -> None:
-    write_batches(((batch, {}) for batch in read_batches(path)), path.with_name(name))
+    write_batches(((batch, {}) for batch in read_batches(FileInput(path))), path.with_name(name))
 
 
 def _open_and_export(path: Path) -> None:

@@ -23,10 +23,10 @@ def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | No
     Kept clusters come from a project. `saved_as` is one that holds `result` itself.
     """
     table, recipe = result.table, result.recipe
-    file = str(table.path) if table.path and with_folder else table.name
+    files = [str(file) if with_folder else file.name for file in table.input.files] or [table.name]
     if recipe.kept_from:
         project = project_with_clusters(result) or saved_as or Path("PROJECT.kmeans")
-        return _refresh_command(result, str(project) if with_folder else project.name, file)
+        return _refresh_command(result, str(project) if with_folder else project.name, files)
     settings = {
         name: getattr(recipe, name)
         for name, setting in SETTINGS.items()
@@ -40,7 +40,7 @@ def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | No
         *(("--name", [f"{i + 1}={name}"]) for i, name in result.given_names.items()),
         *_reading_options(asdict(table.options)),
     ]
-    start = ["cluster", _as_file(file)]
+    start = ["cluster", *map(_as_file, files)]
     return command_line("kmeans-cli", [*start, *_words(options)])
 
 
@@ -50,11 +50,11 @@ def project_with_clusters(result: Result) -> Path | None:
     return earlier.project if earlier and earlier.recipe == result.recipe else None
 
 
-def _refresh_command(result: Result, project: str, file: str) -> str:
+def _refresh_command(result: Result, project: str, files: list[str]) -> str:
     name = result.earlier.id_column if result.earlier else None
     matching = _words([("--id", [name])]) if name else ["--id="]
     reading = _words(_reading_options(asdict(result.source.options)))
-    start = ["refresh", _as_file(project), _as_file(file)]
+    start = ["refresh", _as_file(project), *map(_as_file, files)]
     return command_line("kmeans-cli", [*start, *matching, *reading])
 
 

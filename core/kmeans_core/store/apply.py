@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from os import PathLike
 
 import numpy as np
 
@@ -21,13 +20,13 @@ from kmeans_core.store.matching.columns import ModelReader, doubts_settled
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
 from kmeans_core.store.shaped_files import Deliver, Labelled, ShapedFile
+from kmeans_core.tables.inputs import File, Input, input_of
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import Batches, read_batches, work_through_batches
 from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.write import Added, write_batches
 
 FAR_NOTE = "Far from every centre"
-_AS_FOUND = ReadOptions()
 _MOST_REASONS_NAMED = 3
 _FEWEST_FAR, _MANY_FAR = 5, 0.2  # rows, and their share
 _FEWEST_UNREADABLE = 10  # cells; fewer may all be slips
@@ -48,9 +47,9 @@ class Applied:
 
 def apply_to_file(
     saved: SavedModel,
-    source: str | PathLike[str],
-    target: str | PathLike[str],
-    options: ReadOptions = _AS_FOUND,
+    source: Input | File,
+    target: File,
+    options: ReadOptions | None = None,
     *,
     guard_formulas: bool = True,
     overwrite_source: bool = False,
@@ -73,9 +72,9 @@ def apply_to_file(
 
 def label_file(
     saved: SavedModel,
-    source: str | PathLike[str],
+    source: Input | File,
     deliver: Deliver,
-    options: ReadOptions,
+    options: ReadOptions | None,
     *,
     label_source: bool,
     sample: SampleRows | None = None,
@@ -114,7 +113,7 @@ def label_file(
             (*(shaped.notices() if shaped else ()), *scorer.notices(), *written),
         )
 
-    return _read_as_fitted(write, saved, source, options, progress)
+    return _read_as_fitted(write, saved, input_of(source, options), progress)
 
 
 class _InDoubtError(Exception):
@@ -124,8 +123,7 @@ class _InDoubtError(Exception):
 def _read_as_fitted(
     write: Callable[[Batches], Applied],
     saved: SavedModel,
-    source: str | PathLike[str],
-    options: ReadOptions,
+    source: Input,
     progress: Progress,
 ) -> Applied:
     """Calls `write` in one pass over the file, and again if the file was read the wrong way."""
@@ -133,18 +131,18 @@ def _read_as_fitted(
     def in_one_pass(batches: Batches) -> Applied:
         def read() -> Iterator[Table]:
             for batch in batches():
-                if doubts_settled(saved, batch) != options:
+                if doubts_settled(saved, batch) != source.options:
                     raise _InDoubtError
                 yield batch
 
         return write(read)
 
     try:
-        return work_through_batches(in_one_pass, source, options, progress)
+        return work_through_batches(in_one_pass, source, progress=progress)
     except _InDoubtError:
         # Later rows may settle the doubt, and `read_batches` surveys the whole file first.
-        settled = doubts_settled(saved, next(read_batches(source, options, progress)))
-    return write(lambda: read_batches(source, settled, progress))
+        settled = doubts_settled(saved, next(read_batches(source, progress)))
+    return write(lambda: read_batches(source.with_options(settled), progress))
 
 
 def _one_ahead(batches: Generator[Labelled]) -> Generator[Labelled]:

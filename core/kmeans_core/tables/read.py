@@ -1,12 +1,13 @@
-"""Opens tables whole, as a sample or in batches. All three go by one `Reading` of the file."""
+"""Reads an input whole, as a sample or in batches.
 
-import io
+All three use the same `Reading`, so they find the same rows in the same order: a row's number
+identifies it.
+"""
+
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import pyarrow as pa
@@ -16,9 +17,9 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.tables import limits
 from kmeans_core.tables.assemble import stray_notices
 from kmeans_core.tables.formats.data_frames import read_frame
-from kmeans_core.tables.formats.opening import check_options, open_source
+from kmeans_core.tables.formats.opening import open_source
 from kmeans_core.tables.formats.source import stacked
-from kmeans_core.tables.formats.text.delimited import read_delimited
+from kmeans_core.tables.inputs import File, Input, MemoryInput, PastedInput, input_of
 from kmeans_core.tables.layout.irregular_rows import uneven_rows
 from kmeans_core.tables.layout.totals import unproven_totals
 from kmeans_core.tables.options import ReadOptions
@@ -39,53 +40,47 @@ _SMALL = 50 << 20  # bytes of cells that any machine can hold
 
 
 def read_table(
-    path: str | PathLike[str], options: ReadOptions = _AS_FOUND, progress: Progress = SILENT
+    input: Input | File, options: ReadOptions | None = None, progress: Progress = SILENT
 ) -> Table:
-    file = _File(Path(path), options, progress)
-    with file.opened() as rows:
-        table = _whole(rows) if options.sample is None else _sample(rows, options.sample, file)
+    """Return all of an input's rows, or the sample that its options ask for."""
+    reader = _Reader(input_of(input, options), progress)
+    with reader.opened() as rows:
+        size = rows.options.sample
+        table = _whole(rows) if size is None else _sample(rows, size, reader)
     del rows  # its survey holds cells that the table may not need
     _give_back_memory(table)
     return table
 
 
-def read_text(text: str, options: ReadOptions = _AS_FOUND, progress: Progress = SILENT) -> Table:
-    """A table from the clipboard."""
-    check_options(options)
-    data = text.encode(errors="replace")
-    stream, decoded = io.BytesIO(data), replace(options, encoding="utf-8")
-    source = read_delimited(
-        "Pasted table", stream, lambda: stream.tell() / max(len(data), 1), decoded, progress
-    )
-    return _whole(Pass(source, None, options, progress))
+def read_text(text: str, options: ReadOptions = _AS_FOUND) -> Table:
+    """Return the table in some text, such as the clipboard's."""
+    return read_table(PastedInput(text, options=options))
 
 
 def from_dataframe(frame: "DataFrame") -> Table:
-    return _whole(Pass(read_frame(frame), None, _AS_FOUND, SILENT))
+    return _whole(Pass(read_frame(frame), MemoryInput(), SILENT))
 
 
-def preview(path: str | PathLike[str], options: ReadOptions = _AS_FOUND, rows: int = 100) -> Table:
-    """The first rows, read in the way that the start of the file suggests."""
-    with _File(Path(path), options, SILENT).opened() as start:
+def preview(input: Input, rows: int = 100) -> Table:
+    """Return the first rows, read in the way that the start of the input suggests."""
+    with _Reader(input, SILENT).opened() as start:
         start.survey.add(grid := next(start.batches(1)))
         reading = start.settled(lambda: [grid])
     return reading.table(next(reading.without_totals([grid])).slice(0, rows))
 
 
-def read_batches(
-    path: str | PathLike[str], options: ReadOptions = _AS_FOUND, progress: Progress = SILENT
-) -> Iterator[Table]:
-    """The rows and values of `read_table`, a batch at a time. `sample` is ignored.
+def read_batches(input: Input, progress: Progress = SILENT) -> Iterator[Table]:
+    """Yield the rows and values of `read_table` a batch at a time, ignoring the option `sample`.
 
-    A file of several batches is surveyed to its end first. Values are parsed only when asked for.
+    An input of several batches is surveyed to its end first. Values are parsed when asked for.
     """
-    return _File(Path(path), options, progress).tables(trust_the_start=False)
+    return _Reader(input, progress).tables(trust_the_start=False)
 
 
 def work_through_batches(
     work: Callable[[Batches], Answer],
-    path: str | PathLike[str],
-    options: ReadOptions = _AS_FOUND,
+    input: Input | File,
+    options: ReadOptions | None = None,
     progress: Progress = SILENT,
 ) -> Answer:
     """Gives `work` a way to `read_batches` that takes one pass if the file goes on as it starts.
@@ -93,17 +88,17 @@ def work_through_batches(
     If it does not, the batches end in an exception and `work` is called again with the right ones.
     So `work` must leave nothing behind when it fails. The last batch has all the notices.
     """
-    file = _File(Path(path), options, progress)
+    reader = _Reader(input_of(input, options), progress)
 
     def work_on(tables: Callable[[], Generator[Table]]) -> Answer:
         with ExitStack() as passes:
             return work(lambda: passes.enter_context(closing(tables())))
 
     try:
-        return work_on(lambda: file.tables(trust_the_start=True))
+        return work_on(lambda: reader.tables(trust_the_start=True))
     except _MisleadingStartError as error:
         reading = error.reading
-    return work_on(lambda: file.tables_by(reading))
+    return work_on(lambda: reader.tables_by(reading))
 
 
 @dataclass
@@ -112,15 +107,16 @@ class _MisleadingStartError(Exception):
 
 
 @dataclass(frozen=True)
-class _File:
-    path: Path
-    options: ReadOptions
+class _Reader:
+    """Makes as many passes through one input as are needed."""
+
+    input: Input
     progress: Progress
 
     @contextmanager
     def opened(self) -> Iterator[Pass]:
-        with open_source(self.path, self.options, self.progress) as source:
-            yield Pass(source, self.path, self.options, self.progress)
+        with open_source(self.input, self.progress) as source:
+            yield Pass(source, self.input, self.progress)
 
     def grids(self) -> Iterator[pa.Table]:
         with self.opened() as rows:
@@ -153,20 +149,17 @@ class _File:
 def _whole(rows: Pass) -> Table:
     rows.survey.add(grid := stacked(list(_within_limits(rows))))
     reading = rows.settled(lambda: [grid])
-    data = reading.without_totals([grid])
-    if rows.options.sample is not None:
-        return _as_sample(rows, reading, _drawn(data, rows.options.sample))
-    return _parsed(rows, reading, next(data))
+    return _parsed(rows, reading, next(reading.without_totals([grid])))
 
 
-def _sample(rows: Pass, size: int, file: _File) -> Table:
+def _sample(rows: Pass, size: int, reader: _Reader) -> Table:
     draw = RowDraw(size)
     for grid in rows.batches(BATCH_BYTES):
         rows.survey.add(grid)
         draw.add(grid)
-    reading = rows.settled(file.grids)
+    reading = rows.settled(reader.grids)
     if len(reading.totals):
-        draw = _drawn(reading.without_totals(file.grids()), size)
+        draw = _drawn(reading.without_totals(reader.grids()), size)
     return _as_sample(rows, reading, draw)
 
 

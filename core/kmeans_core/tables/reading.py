@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pyarrow as pa
 
@@ -13,10 +12,10 @@ from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables import limits
 from kmeans_core.tables.assemble import find_styles, unique_names
 from kmeans_core.tables.formats.source import Source, in_batches, without_rows
+from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.layout.edges import Layout, left_out_notices, no_rows
 from kmeans_core.tables.layout.irregular_rows import columns_to_keep, side_notes
 from kmeans_core.tables.layout.totals import Totals, find_totals
-from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.survey import NO_ROWS, Survey, SurveyedColumn, column_at
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.cells import MIXED, Cells, narrowed
@@ -70,16 +69,15 @@ class Reading:
 class Pass:
     """One pass through an open source, from its first row of data to its last."""
 
-    def __init__(
-        self, source: Source, path: Path | None, options: ReadOptions, progress: Progress
-    ) -> None:
-        self.source, self.path, self.options, self.progress = source, path, options, progress
+    def __init__(self, source: Source, input: Input, progress: Progress) -> None:
+        self.source, self.input, self.progress = source, input, progress
+        self.options = input.options
         self.stage = f"Reading {source.name}"
         progress.report(self.stage, 0)
         self._grids, self.headers = source.grids, list(source.headers or ())
         self._left_out: list[str] = []
         if source.headers is None:
-            layout = Layout(source, options)
+            layout = Layout(source, self.options)
             self._grids, self.headers = layout.grids(), layout.headers
             self._left_out = layout.left_out
         if len(self.headers) > limits.COLUMNS:
@@ -134,8 +132,7 @@ class Pass:
         pattern = Table(
             tuple(map(Column, names, headers if self.headers else names, no_cells, styles)),
             source.name,
-            self.path,
-            options,
+            self.input,
             replace(source.found, keep_all=options.keep_all, sample=options.sample),
             source.sheets,
             tuple(source.notices),

@@ -15,6 +15,7 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.base.wording import shortened
+from kmeans_core.tables.inputs import Input, MemoryInput
 from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_numpy, whole
 from kmeans_core.tables.values.cells import WINDOW_ROWS, Cells, as_text, pieces, take, windows
@@ -235,12 +236,20 @@ def numbers_of(column: Column) -> Floats:
 class Table:
     columns: tuple[Column, ...]
     name: str
-    path: Path | None = None
-    options: ReadOptions = field(default_factory=ReadOptions)  # as asked
-    reading: ReadOptions = field(default_factory=ReadOptions)  # as found
+    input: Input = field(default_factory=MemoryInput)  # where the rows came from
+    reading: ReadOptions = field(default_factory=ReadOptions)  # the options that were found
     sheets: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
     source_rows: int | None = None  # the rows of the whole file, where this is a sample of it
+
+    @property
+    def path(self) -> Path | None:
+        return next(iter(self.input.files), None)
+
+    @property
+    def options(self) -> ReadOptions:
+        """Return the options that the user gave for reading it."""
+        return self.input.options
 
     @property
     def n_rows(self) -> int:

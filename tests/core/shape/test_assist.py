@@ -12,6 +12,7 @@ from kmeans_core.shape.assist.offer import suggested_summary, summary_offer
 from kmeans_core.shape.shaped import shaped
 from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
 from kmeans_core.shape.words import step_details, step_words
+from kmeans_core.tables.inputs import FileInput
 from kmeans_core.tables.read import from_dataframe, preview
 from tests.random_formulas import order_lines
 
@@ -146,7 +147,9 @@ def test_an_orders_total_on_each_of_its_lines_is_not_added_up():
 
 def test_of_the_reference_tables_only_the_order_lines_get_the_offer(shared_data):
     files = [*(shared_data / "real").iterdir(), shared_data / "known_groups/spam.csv.gz"]
-    offered = [file.name for file in files if summary_offer(preview(file, rows=5_000), [])]
+    offered = [
+        file.name for file in files if summary_offer(preview(FileInput(file), rows=5_000), [])
+    ]
     assert offered == ["online_retail.csv.gz"]
 
 

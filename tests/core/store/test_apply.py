@@ -14,6 +14,7 @@ from kmeans_core.store.model_file import SavedModel, load_model, save_model
 from kmeans_core.store.project import Project, save_project
 from kmeans_core.tables import read
 from kmeans_core.tables.formats.text import delimited
+from kmeans_core.tables.inputs import FileInput
 from kmeans_core.tables.options import ReadOptions
 
 
@@ -91,7 +92,7 @@ def test_many_batches_add_up(
     result, rows = fitted("kmeans"), read_rows(members) * 10
     rows[-1] = rows[-1] | {"spend": "lots"}
     source, target = write_rows(tmp_path / "new.csv", rows), tmp_path / f"out{suffix}"
-    assert len(list(read.read_batches(source))) > 5
+    assert len(list(read.read_batches(FileInput(source)))) > 5
     summary = apply_to_file(SavedModel.of(result), source, target)
     written = read_rows(target) if suffix == ".csv" else pq.read_table(target).to_pylist()
     wanted = np.tile(result.labels, 10).tolist()
@@ -114,7 +115,7 @@ def test_a_doubt_is_settled_for_the_whole_file(
 ):
     result = fit([{"x": cell, "fee": 5} for cell in [*fitted_cells[:2], *fitted_cells]], "\t")
     source = write_rows(tmp_path / "new.csv", column("x", *[early] * 5000, *[late] * 50), "\t")
-    assert len(list(read.read_batches(source))) > 2
+    assert len(list(read.read_batches(FileInput(source)))) > 2
     assert apply_to_file(SavedModel.of(result), source, tmp_path / "out.csv").sizes == (5050, 0)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from kmeans_core.base.notices import UserError
+from kmeans_core.tables.inputs import FileInput
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches, read_table, read_text
 
@@ -176,7 +177,7 @@ def test_a_file_that_ends_in_mid_row_is_called_cut_short():
 )
 def test_totals_are_left_out_and_can_be_brought_back(body, rows_of, saved):
     table = read_table(path := saved(HEADER + body))
-    assert rows_of(table) == rows_of(next(read_batches(path))) == DATA
+    assert rows_of(table) == rows_of(next(read_batches(FileInput(path)))) == DATA
     again = read_table(path, ReadOptions(**table.notices[-1].fixes[0].changes))
     assert again.n_rows == body.count("\n")
 
@@ -205,7 +206,7 @@ def test_a_category_called_total_stays_to_the_last_row(labels):
 
 def test_subtotals_are_left_out_of_every_batch(saved, small_blocks):
     groups = "".join(BODY + f"Area {n} Total,124,11.25\n" for n in range(300))
-    batches = list(read_batches(saved(HEADER + groups)))
+    batches = list(read_batches(FileInput(saved(HEADER + groups))))
     assert len(batches) > 1 and sum(batch.n_rows for batch in batches) == 1_200
 
 

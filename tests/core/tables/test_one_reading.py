@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from kmeans_core.tables.inputs import FileInput
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches, read_table, work_through_batches
 
@@ -62,8 +63,8 @@ def test_whole_sampled_and_batched_reading_agree(seed, saved, small_blocks):
     assert expected["id"][0] == ids
 
     surveyed, trusting = (
-        list(read_batches(path)),
-        work_through_batches(lambda read: list(read()), path),
+        list(read_batches(FileInput(path))),
+        work_through_batches(lambda read: list(read()), FileInput(path)),
     )
     for batches in (surveyed, trusting):
         assert len(batches) > 2
@@ -93,4 +94,4 @@ def test_work_is_repeated_only_if_the_start_misleads(
         begun.append(True)
         return list(read())[-1].column("x").numbers[-1]
 
-    assert (work_through_batches(last_number, path), len(begun)) == (last_value, calls)
+    assert (work_through_batches(last_number, FileInput(path)), len(begun)) == (last_value, calls)

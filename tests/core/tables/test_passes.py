@@ -1,6 +1,7 @@
 import pytest
 
 from kmeans_core.tables import read
+from kmeans_core.tables.inputs import FileInput
 
 
 @pytest.mark.parametrize(("total", "passes"), [("", 1), (f",{7 * 70_000}\n", 2)])
@@ -11,5 +12,7 @@ def test_a_rising_id_costs_no_second_pass_as_a_total_does(tmp_path, monkeypatch,
     monkeypatch.setattr(read, "BATCH_BYTES", 1)
     monkeypatch.setattr("kmeans_core.tables.formats.text.delimited.BLOCK_BYTES", 1 << 18)
     monkeypatch.setattr(read, "open_source", lambda *a: opened.append(a) or open_source(*a))
-    n_rows = read.work_through_batches(lambda batches: sum(b.n_rows for b in batches()), path)
+    n_rows = read.work_through_batches(
+        lambda batches: sum(b.n_rows for b in batches()), FileInput(path)
+    )
     assert (n_rows, len(opened)) == (70_000, passes)

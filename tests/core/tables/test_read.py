@@ -19,6 +19,7 @@ import kmeans_core
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Cancelled
 from kmeans_core.tables import limits
+from kmeans_core.tables.inputs import FileInput
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe, preview, read_batches, read_table
 from tests.writers import write_damaged_sav, write_xls
@@ -331,7 +332,7 @@ def long_file(saved, small_blocks):
 
 
 def test_batches_hold_all_rows_in_the_conventions_of_the_first(long_file):
-    batches, whole = list(read_batches(long_file)), read_table(long_file)
+    batches, whole = list(read_batches(FileInput(long_file))), read_table(long_file)
     assert len(batches) > 5
     for column in whole.columns:
         parts = [batch.column(column.name).numbers for batch in batches]
@@ -352,7 +353,7 @@ def test_a_sample_is_seeded_spread_and_in_the_files_order(long_file):
 
 def test_a_preview_reads_only_the_start(long_file, saved):
     broken = saved(gzip.compress(long_file.read_bytes() * 20)[:-50], "cut.csv.gz")
-    assert preview(broken, rows=30).column("n").numbers.tolist() == list(range(30))
+    assert preview(FileInput(broken), rows=30).column("n").numbers.tolist() == list(range(30))
 
 
 def test_a_table_past_the_memory_is_refused_with_a_sample_that_opens(long_file, monkeypatch):

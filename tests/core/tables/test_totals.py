@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from kmeans_core.tables.inputs import FileInput
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches, read_table, read_text
 
@@ -30,7 +31,7 @@ def test_the_cases_have_their_rows_however_they_are_read(cases, small_blocks, fi
     path = cases / "reading" / file
     sample = read_table(path, ReadOptions(sample=15))
     assert (read_table(path).n_rows, sample.n_rows, sample.source_rows) == (n_rows, 15, n_rows)
-    assert sum(batch.n_rows for batch in read_batches(path)) == n_rows
+    assert sum(batch.n_rows for batch in read_batches(FileInput(path))) == n_rows
 
 
 def test_a_sample_with_subtotals_labels_every_row(cases, cli, tmp_path, csv_rows):

@@ -21,6 +21,7 @@ from kmeans_core.base.progress import Cancelled
 from kmeans_core.store.records.table import table_from_parts, table_to_parts
 from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES, format_to_write
 from kmeans_core.tables.formats.text.formula_guard import guard_text
+from kmeans_core.tables.inputs import FileInput
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches, read_table, read_text
 from kmeans_core.tables.write import WouldOverwriteSource, write_batches, write_table
@@ -145,7 +146,10 @@ def test_parquet_gets_numbers_where_nothing_is_lost_by_it(tmp_path):
 def test_a_stream_writes_every_row(suffix, saved, tmp_path, small_blocks, rows_of):
     gap = "" if format_to_write(Path(f"a{suffix}")).has_labels else "NA"
     path = saved("n,x\n" + "".join(f"{n},{n % 7 or gap}\n" for n in range(2_000)))
-    batches = ((table, {"m": pa.array(table.column("n").numbers)}) for table in read_batches(path))
+    batches = (
+        (table, {"m": pa.array(table.column("n").numbers)})
+        for table in read_batches(FileInput(path))
+    )
     write_batches(batches, tmp_path / f"out{suffix}")
     expected = [[*row, row[0]] for row in rows_of(read_table(path))]
     assert rows_of(read_table(tmp_path / f"out{suffix}")) == expected

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import assert_never
 
 import pyarrow as pa
 
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.records import BadRecord
+from kmeans_core.tables.inputs import FileInput, Input, MemoryInput, PastedInput
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
@@ -33,6 +35,22 @@ class StoredTable:
     columns: list[_StoredColumn]
 
 
+def stored_input(stored: StoredTable) -> Input:
+    """Return where a saved table's rows came from."""
+    origin = MemoryInput() if stored.path is None else FileInput(Path(stored.path))
+    return origin.with_options(stored.options)
+
+
+def _stored_path(input: Input) -> str | None:
+    match input:
+        case FileInput():
+            return str(input.path.absolute())
+        case PastedInput() | MemoryInput():
+            return None
+        case _:
+            assert_never(input)
+
+
 def table_to_parts(table: Table) -> tuple[StoredTable, dict[str, Cells]]:
     """The columns are `cells_0`, `cells_1` and so on, and `numbers_N` for numbers and dates."""
     arrays = {}
@@ -42,7 +60,7 @@ def table_to_parts(table: Table) -> tuple[StoredTable, dict[str, Cells]]:
             arrays[f"numbers_{place}"] = from_numpy(column.numbers)
     stored = StoredTable(
         table.name,
-        None if table.path is None else str(table.path.absolute()),
+        _stored_path(table.input),
         table.options,
         table.reading,
         table.sheets,
@@ -72,8 +90,7 @@ def table_from_parts(stored: StoredTable, arrow: pa.Table) -> Table:
     return Table(
         tuple(columns),
         stored.name,
-        None if stored.path is None else Path(stored.path),
-        stored.options,
+        stored_input(stored),
         stored.reading,
         stored.sheets,
         stored.notices,

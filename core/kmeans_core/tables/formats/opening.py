@@ -1,16 +1,21 @@
-"""Tells a file's format by its first bytes, since its name may mislead, and opens its reader."""
+"""Opens the reader for an input. A file's first bytes tell its format, as its name may mislead."""
 
 import codecs
 import gzip
+import io
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import assert_never
 
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.tables.formats.catalog import CSV, FORMATS, Format, format_named
 from kmeans_core.tables.formats.source import Opening, Source, damaged
+from kmeans_core.tables.formats.text.delimited import read_delimited
+from kmeans_core.tables.inputs import FileInput, Input, MemoryInput, PastedInput
 from kmeans_core.tables.options import ReadOptions
 
 _NOT_TABLES = {
@@ -28,8 +33,31 @@ _NOT_TABLES = {
 
 
 @contextmanager
-def open_source(path: Path, options: ReadOptions, progress: Progress) -> Iterator[Source]:
-    check_options(options)
+def open_source(input: Input, progress: Progress) -> Iterator[Source]:
+    """Open an input for one pass through its rows, which come in the same order on every pass."""
+    _check_options(input.options)
+    match input:
+        case FileInput():
+            with _open_file(input.path, input.options, progress) as source:
+                yield source
+        case PastedInput():
+            yield _open_text(input.text, input.options, progress)
+        case MemoryInput():
+            raise UserError("This table has no file to read again.")
+        case _:
+            assert_never(input)
+
+
+def _open_text(text: str, options: ReadOptions, progress: Progress) -> Source:
+    data = text.encode(errors="replace")
+    stream, decoded = io.BytesIO(data), replace(options, encoding="utf-8")
+    return read_delimited(
+        "Pasted table", stream, lambda: stream.tell() / max(len(data), 1), decoded, progress
+    )
+
+
+@contextmanager
+def _open_file(path: Path, options: ReadOptions, progress: Progress) -> Iterator[Source]:
     try:
         if path.exists() and not path.is_file():
             raise UserError(f"{path.name or path} is a folder or a device. Choose a file.")
@@ -76,7 +104,7 @@ def _format_of(path: Path, start: bytes) -> Format:
     return claimed if start and claimed and claimed.trusts_suffix else CSV
 
 
-def check_options(options: ReadOptions) -> None:
+def _check_options(options: ReadOptions) -> None:
     separator = options.separator
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
         raise UserError(f"{separator!r} cannot be the separator. Give one character, such as ;")

@@ -87,6 +87,9 @@ def parser() -> argparse.ArgumentParser:
     sql.add_argument(
         "--label-column", metavar="NAME", help="what to call the new column (default: cluster)"
     )
+    sql.add_argument(
+        "--private", action="store_true", help="let the query show rare values and small clusters"
+    )
     return top
 
 

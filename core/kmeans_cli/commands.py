@@ -30,7 +30,7 @@ from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.set_up import set_up
 from kmeans_core.store.export.write import write_export
-from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, save_model
+from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, model_for_query, save_model
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_core.tables.read import read_table
 from kmeans_core.tables.table import Column, Table, numbers_of
@@ -128,7 +128,7 @@ def refresh(options: Namespace) -> None:
 def sql(options: Namespace) -> None:
     from kmeans_core.store.sql.scoring import scoring_sql
 
-    saved = load_model(options.model)
+    saved = model_for_query(options.model, private=options.private)
     print(scoring_sql(saved, options.table, options.dialect, options.label_column))
 
 

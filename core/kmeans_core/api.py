@@ -15,7 +15,7 @@ from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.run.set_up import recipe_for
 from kmeans_core.store import project
-from kmeans_core.store.model_file import load_model
+from kmeans_core.store.model_file import load_model, model_for_query
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe, read_table
@@ -85,11 +85,11 @@ def apply(
     return apply_to_file(_saved_model(model), source, target, reading or ReadOptions())
 
 
-def sql(model: Result | File, table: str, dialect: str = "duckdb") -> str:
+def sql(model: Result | File, table: str, dialect: str = "duckdb", *, private: bool = False) -> str:
     """The query that labels the rows of a database's table."""
     from kmeans_core.store.sql.scoring import scoring_sql
 
-    return scoring_sql(_saved_model(model), table, dialect)
+    return scoring_sql(model_for_query(model, private=private), table, dialect)
 
 
 def _saved_model(model: Result | File) -> SavedModel:

@@ -1,13 +1,20 @@
 """The model as one SELECT, to label rows where they live."""
 
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QDialogButtonBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QWidget,
+)
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_dialects import DIALECTS
 from kmeans_core.run.result import Result
 from kmeans_core.store.added_columns import free_stem
-from kmeans_core.store.model_file import SavedModel
+from kmeans_core.store.model_file import model_for_query
 from kmeans_core.store.sql.scoring import scoring_sql
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.document.jobs import Jobs
@@ -29,8 +36,11 @@ class SqlDialog(Dialog):
         self.label_column.setToolTip("The query stops if the table already has a column so named.")
         titles = {key: dialect.title for key, dialect in DIALECTS.items()}
         self.dialect = Choice("Database", lambda _: self._write(), titles, width=12)
+        self.private = QCheckBox("Private query")
+        self.private.setToolTip(
+            "The query may then show rare values and small clusters. Keep it like the table itself."
+        )
         self.sql = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.sql.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.sql.setAccessibleName("SQL")
         self.sql.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.copy = self.buttons.addButton("Copy", QDialogButtonBox.ButtonRole.ActionRole)
@@ -44,29 +54,34 @@ class SqlDialog(Dialog):
             *(label("  New column"), (self.label_column, 1)),
             *(label("  Database"), self.dialect),
         )
-        self.lay_out(820, 560, about, choices, (self.sql, 1))
+        self.lay_out(820, 560, row((about, 1), self.private), choices, (self.sql, 1))
         self.table.textChanged.connect(self._write)
         self.label_column.textChanged.connect(self._write)
+        self.private.toggled.connect(self._write)
         self.finished.connect(lambda: jobs.cancel(_JOB))
         self._write()
 
     def _write(self) -> None:
         result, table, dialect = self._result, self.table.text(), self.dialect.key
-        label_column = self.label_column.text()
+        label_column, private = self.label_column.text(), self.private.isChecked()
 
         def done(sql: str) -> None:
             self._query = sql
+            self.sql.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
             self.sql.setPlainText(sql)
             self.copy.setEnabled(True)
 
         def failed(error: UserError) -> None:
+            self.sql.setLineWrapMode(QPlainTextEdit.LineWrapMode.WidgetWidth)
             self.sql.setPlainText(str(error))
 
         self.copy.setEnabled(False)
         self._jobs.start(
             _JOB,
             "view",
-            lambda _: scoring_sql(SavedModel.of(result), table, dialect, label_column),
+            lambda _: scoring_sql(
+                model_for_query(result, private=private), table, dialect, label_column
+            ),
             done,
             failed=failed,
         )

@@ -1,7 +1,7 @@
 """Keeps single people out of a report, which goes to someone who may not see the table.
 
-A value is rare when fewer than `FEWEST_ROWS` rows hold it, and a cluster is tiny when it has fewer
-rows than that. Nothing in a report may tell which cluster holds a rare value, or what the rows of
+A value is rare when fewer than `FEWEST_PEOPLE` people hold it, and a cluster is tiny if it has
+fewer than that. Nothing in a report may tell which cluster holds a rare value, or what the rows of
 a tiny cluster are like. Hiding the value's name is not enough, since "No: 99%" tells as much as
 "Yes: 1%". So the rows concerned are taken out before anything is counted or drawn.
 """
@@ -25,15 +25,18 @@ from kmeans_core.insight.rules.explain import (
     counted_leaf,
     counted_rule,
 )
+from kmeans_core.prepare.steps import CategoryStep
 from kmeans_core.present.map_axes import ROW_NUMBER, Axis, Space
 from kmeans_core.run.result import Result
 from kmeans_core.shape.mentions import with_values_replaced
-from kmeans_core.store.typed_values import (
-    FEWEST_ROWS,
+from kmeans_core.store.privacy.people import (
+    FEWEST_PEOPLE,
     WITHHELD,
-    telling_in_column,
-    telling_in_steps,
+    people_in_working_rows,
+    tiny_clusters,
 )
+from kmeans_core.store.privacy.shared_model import names_without, rare_levels
+from kmeans_core.store.privacy.typed_values import telling_in_column, telling_in_steps
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.vocabulary.folding import words_in
@@ -46,11 +49,7 @@ _LIKE_A_NAME = re.compile(r"[A-ZÀ-Þ][\w'’.-]*(,? [A-ZÀ-Þ][\w'’.-]*){1,2}
 
 
 def _is_few(count: int | np.integer) -> bool:
-    return bool(0 < count < FEWEST_ROWS)
-
-
-def _is_tiny(result: Result) -> Mask:
-    return np.array(result.sizes) < FEWEST_ROWS
+    return bool(0 < count < FEWEST_PEOPLE)
 
 
 # Profiles and names
@@ -61,9 +60,9 @@ def discreet(found: Profile, result: Result) -> Profile | None:
 
     "All rows" leaves those rows out too, or their figures would follow by subtraction.
     """
-    few = found.known[:-1] < FEWEST_ROWS
+    few = (found.known[:-1] < FEWEST_PEOPLE) | tiny_clusters(result)
     if isinstance(found, CategoryProfile):
-        return _discreet_shares(found, few)
+        return _discreet_shares(found, few, result)
     if _nearly_constant(numbers_of(found.column)[result.labels >= 0]):
         return None
     known = np.append(found.known[:-1] * ~few, found.known[:-1] @ ~few)
@@ -77,10 +76,15 @@ def discreet(found: Profile, result: Result) -> Profile | None:
 
 
 def with_discreet_names(result: Result, used: Sequence[Profile]) -> Result:
-    """Automatic names that describe no tiny cluster, and use no column that is withheld."""
+    """Return the result with automatic names that tell of no tiny cluster or withheld value."""
     shown = [found for found in used if discreet(found, result)]
     names = dict(enumerate(automatic_names(shown, result.k))) if len(shown) < len(used) else {}
-    names |= dict.fromkeys(np.flatnonzero(_is_tiny(result)).tolist(), "A few outlying rows")
+    steps = (step for step in result.model.preparation.steps if isinstance(step, CategoryStep))
+    rare = {step.name: levels for step in steps if (levels := rare_levels(result, step))}
+    if rare:
+        safe = enumerate(names_without(result, rare))
+        names |= {cluster: name for cluster, name in safe if name != result.names[cluster]}
+    names |= dict.fromkeys(np.flatnonzero(tiny_clusters(result)).tolist(), "A few outlying rows")
     return result.renamed({**names, **result.given_names})
 
 
@@ -108,16 +112,18 @@ def discreet_notices(result: Result) -> list[Notice]:
     return [notice for notice in about_many if notice.name not in _QUOTING_NOTICES]
 
 
-def _discreet_shares(found: CategoryProfile, few: Mask) -> CategoryProfile | None:
+def _discreet_shares(found: CategoryProfile, few: Mask, result: Result) -> CategoryProfile | None:
     """Rare levels are pooled. A pool that is rare itself joins the smallest common level.
 
     Left out, its rows would be missing from their cluster's counts, and so be placed after all.
     """
     held = found.counts[:-1][~few].sum(axis=0)
-    common = np.flatnonzero(held >= FEWEST_ROWS)
-    rare, levels = held < FEWEST_ROWS, [found.levels[place] for place in common]
+    of_few = _levels_of_few(result, found.column)
+    rare = (held < FEWEST_PEOPLE) | np.array([level in of_few for level in found.levels], bool)
+    common = np.flatnonzero(~rare)
+    levels = [found.levels[place] for place in common]
     pool = len(levels)
-    if held[rare].sum() >= FEWEST_ROWS and found.outcome is None:
+    if held[rare].sum() >= FEWEST_PEOPLE and found.outcome is None:
         levels.append("rare values")
     elif held[rare].any() and levels:
         pool = int(held[common].argmin())
@@ -136,11 +142,18 @@ def _discreet_shares(found: CategoryProfile, few: Mask) -> CategoryProfile | Non
     return replace(found, known=counts.sum(axis=1), levels=(*levels,))
 
 
+def _levels_of_few(result: Result, column: Column) -> set[str]:
+    """Return the levels that only a few of the clustered people hold."""
+    codes, levels = column.categories()
+    counts = people_in_working_rows(result, np.where(result.labels >= 0, codes, -1), len(levels))
+    return {levels[place] for place in np.flatnonzero(counts < FEWEST_PEOPLE)}
+
+
 def _nearly_constant(values: Floats) -> bool:
     """Whether all but a few rows have one value, so that a mean tells where those few are."""
     values = values[~np.isnan(values)]
     # If so, that value is the majority, and therefore the median, of any nine rows.
-    first = np.sort(values[: 2 * FEWEST_ROWS - 1])
+    first = np.sort(values[: 2 * FEWEST_PEOPLE - 1])
     return bool(len(values)) and _is_few(np.count_nonzero(values != first[len(first) // 2]))
 
 
@@ -153,7 +166,7 @@ def may_name_people(found: Profile) -> bool:
     return (
         len(found.levels) > MOST_LEVELS
         or found.column.kind == "text"
-        or found.counts[-1].max() < FEWEST_ROWS
+        or found.counts[-1].max() < FEWEST_PEOPLE
         or last_word in PEOPLE
         or last_word.endswith(NAME_ENDINGS)
         or like_names > max(_FEW_REGIONS, 0.8 * len(found.levels))
@@ -172,32 +185,37 @@ def discreet_explanation(explanation: Explanation, result: Result) -> Explanatio
         leaf = counted_leaf(labels[rows])
         if node.question is None or node.yes is None or node.no is None:
             return leaf
-        question = _discreet_condition(node.question, clustered)
+        question = _discreet_condition(node.question, result)
         holds = (question or node.question).holds(rows)
         yes, no = rows[holds], rows[~holds]
-        if question is None or min(len(yes), len(no)) < FEWEST_ROWS:
+        if question is None or min(len(yes), len(no)) < FEWEST_PEOPLE:
             return tree(node.yes if len(yes) > len(no) else node.no, rows)
         return replace(leaf, question=question, yes=tree(node.yes, yes), no=tree(node.no, no))
 
     def rules(cluster: int, own: Sequence[Rule]) -> Iterable[Rule]:
-        shown = ((_discreet_condition(c, clustered) for c in rule.conditions) for rule in own)
+        shown = ((_discreet_condition(c, result) for c in rule.conditions) for rule in own)
         for path in dict.fromkeys(tuple(filter(None, conditions)) for conditions in shown):
             rule = counted_rule(path, cluster, labels, result.groups.weights) if path else None
-            if rule and rule.hits >= FEWEST_ROWS and rule.precision > LEAST_PRECISION:
+            if rule and rule.hits >= FEWEST_PEOPLE and rule.precision > LEAST_PRECISION:
                 yield rule
 
-    shown = tuple(tuple(rules(cluster, own)) for cluster, own in enumerate(explanation.rules))
+    tiny = tiny_clusters(result)
+    shown = tuple(
+        () if tiny[c] else tuple(rules(c, own)) for c, own in enumerate(explanation.rules)
+    )
     return Explanation(tree(explanation.tree, clustered), shown)
 
 
-def _discreet_condition(condition: Condition, clustered: Ints) -> Condition | None:
+def _discreet_condition(condition: Condition, result: Result) -> Condition | None:
     """It names no rare level, and is None if only a few rows would answer it the other way."""
+    clustered = np.flatnonzero(result.labels >= 0)
     if isinstance(condition, OneOf):
-        codes = condition.feature.values[clustered]
-        common = (c for c in condition.codes if np.count_nonzero(codes == c) >= FEWEST_ROWS)
+        codes = np.where(result.labels >= 0, condition.feature.values, -1).astype(np.intp)
+        counts = people_in_working_rows(result, codes, max(codes.max(), *condition.codes) + 1)
+        common = (code for code in condition.codes if counts[code] >= FEWEST_PEOPLE)
         condition = replace(condition, codes=tuple(common))
     yes = np.count_nonzero(condition.holds(clustered))
-    return condition if min(yes, len(clustered) - yes) >= FEWEST_ROWS else None
+    return condition if min(yes, len(clustered) - yes) >= FEWEST_PEOPLE else None
 
 
 # The map
@@ -215,17 +233,17 @@ def discreet_axes(result: Result, view: ViewState, shown: Sequence[Profile]) -> 
     x, y = (_shuffled(result) if key == ROW_NUMBER else space.axis(key) for key in keys)
 
     few_left_out = _is_few(result.table.n_rows - result.rows_used)
-    hidden = np.append(_is_tiny(result), few_left_out)[result.labels]
+    hidden = np.append(tiny_clusters(result), few_left_out)[result.labels]
     for column in filter(None, (x.column, y.column)):
-        hidden |= _holds_rare_value(column)
+        hidden |= _holds_rare_value(result, column)
     if x.column is None or y.column is None:  # an overview is made of all the used columns
         for name in result.model.preparation.spans:
-            rare = _holds_rare_value(result.table.column(name))
+            rare = _holds_rare_value(result, result.table.column(name))
             # Where many rows hold rare values, a dot's place does not tell which one it holds.
             hidden |= rare & _is_few(np.count_nonzero(rare))
     for axis in (x, y):
         hidden |= _far_out(np.where(hidden, np.nan, axis.values))
-    return _without(x, hidden), _without(y, hidden)
+    return _without(result, x, hidden), _without(result, y, hidden)
 
 
 def _shuffled(result: Result) -> Axis:
@@ -235,16 +253,17 @@ def _shuffled(result: Result) -> Axis:
     return Axis("Rows, in random order", order.astype(np.float64) + 1)
 
 
-def _holds_rare_value(column: Column) -> Mask:
+def _holds_rare_value(result: Result, column: Column) -> Mask:
     """For categories, and for numbers with few values, such as flags and ratings."""
     if column.numbers is None:
-        codes = column.categories()[0]
-        return (codes >= 0) & (np.bincount(codes + 1)[codes + 1] < FEWEST_ROWS)
+        codes, levels = column.levels()
+        counts = people_in_working_rows(result, codes, len(levels))
+        return np.append(counts < FEWEST_PEOPLE, False)[codes]
     values, rare = column.numbers, np.zeros(len(column.numbers), bool)
     if len(np.unique(values[:1_000])) > MOST_LEVELS:  # spares most columns the sort below
         return rare
     distinct, counts = np.unique(values, return_counts=True)
-    is_rare = counts < FEWEST_ROWS
+    is_rare = counts < FEWEST_PEOPLE
     mostly_common = counts[is_rare].sum() < len(values) / 2
     return np.isin(values, distinct[is_rare]) if mostly_common else rare
 
@@ -252,19 +271,19 @@ def _holds_rare_value(column: Column) -> Mask:
 def _far_out(values: Floats) -> Mask:
     """The few outermost dots, if they lie apart from the rest by over half of the rest's range."""
     known = values[~np.isnan(values)]
-    if len(known) < 2 * FEWEST_ROWS:
+    if len(known) < 2 * FEWEST_PEOPLE:
         return np.zeros(len(values), bool)
-    ends = [FEWEST_ROWS - 1, len(known) - FEWEST_ROWS]
+    ends = [FEWEST_PEOPLE - 1, len(known) - FEWEST_PEOPLE]
     low, high = np.partition(known, ends)[ends]
     return np.abs(values - (low + high) / 2) > high - low
 
 
-def _without(axis: Axis, hidden: Mask) -> Axis:
+def _without(result: Result, axis: Axis, hidden: Mask) -> Axis:
     axis = replace(axis, values=np.where(hidden, np.nan, axis.values))
     if axis.column is None or not axis.levels:
         return axis
     # A rare level gets no slot, since an empty one would show where it sorts among the others.
     codes = axis.column.categories()[0]
-    common = np.bincount(codes + 1, minlength=len(axis.levels) + 1)[1:] >= FEWEST_ROWS
+    common = people_in_working_rows(result, codes, len(axis.levels)) >= FEWEST_PEOPLE
     levels = tuple(level for level, shown in zip(axis.levels, common, strict=True) if shown)
     return replace(axis, values=axis.values - np.cumsum(~common)[codes], levels=levels)

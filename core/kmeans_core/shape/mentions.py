@@ -1,6 +1,7 @@
 """The columns and values that a step names. This reads only the syntax, and loads no library."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -11,19 +12,22 @@ from kmeans_core.shape.steps import Compute, Step, Summarise
 from kmeans_core.tables.column_names import names_alike
 
 
-def parts_of(step: Step) -> Iterator[Part]:
-    """A formula that cannot be parsed has none. Running the step says what is wrong with it."""
+def formulas_of(step: Step) -> list[str]:
     if isinstance(step, Summarise):
-        formulas = [summary.formula for summary in step.summaries]
-    elif isinstance(step, Compute):
-        formulas = [step.formula]
-    else:
-        formulas = [] if selection_in(step.condition) else [step.condition]
-    for formula in formulas:
-        try:
-            yield from parse(formula).walk()
-        except FormulaError:
-            continue
+        return [summary.formula for summary in step.summaries]
+    if isinstance(step, Compute):
+        return [step.formula]
+    return [] if selection_in(step.condition) else [step.condition]
+
+
+def parts_in(formula: str) -> Iterator[Part]:
+    """Yield a formula's parts, or none if it cannot be parsed. Running it says what is wrong."""
+    with suppress(FormulaError):
+        yield from parse(formula).walk()
+
+
+def parts_of(step: Step) -> Iterator[Part]:
+    return (part for formula in formulas_of(step) for part in parts_in(formula))
 
 
 def columns_read(steps: Sequence[Step], names: Sequence[str]) -> list[str]:

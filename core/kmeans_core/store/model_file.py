@@ -5,14 +5,14 @@ from pathlib import Path
 
 from kmeans_core.base.atomic import replacing
 from kmeans_core.run.result import Result
-from kmeans_core.store.model_privacy import saved_to_share
-from kmeans_core.store.project import model_in_project
+from kmeans_core.store.privacy.shared_model import saved_to_share
+from kmeans_core.store.project import load_project, model_in_project
 from kmeans_core.store.records import container
 from kmeans_core.store.records.migrations import migrate
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.saved_model import SavedModel
 
-__all__ = ["MODEL_SUFFIX", "SavedModel", "load_model", "save_model"]
+__all__ = ["MODEL_SUFFIX", "SavedModel", "load_model", "model_for_query", "save_model"]
 
 MODEL_SUFFIX = ".kmodel"
 
@@ -22,6 +22,21 @@ def save_model(result: Result, path: str | PathLike[str]) -> None:
     record = container.stamp("model") | model_record(saved_to_share(result))
     with replacing(Path(path)) as temporary:
         temporary.write_bytes(container.json_bytes(record))
+
+
+def model_for_query(model: Result | str | PathLike[str], *, private: bool = False) -> SavedModel:
+    """Return the model of a result, a project or a model file, as a query may show it.
+
+    A query is handed over like a model file, so it hides the same, unless it is to stay `private`.
+    """
+    if not isinstance(model, Result):
+        is_project = container.first_bytes(Path(model)) == container.ZIP_START
+        if private or not is_project or (result := load_project(model).result) is None:
+            return load_model(model)
+        model = result
+    if private:
+        return SavedModel.of(model)
+    return saved_to_share(model, "make a private query, which must be kept like the table")
 
 
 def load_model(path: str | PathLike[str]) -> SavedModel:

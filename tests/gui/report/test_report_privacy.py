@@ -12,7 +12,7 @@ from kmeans_core.present.report.content import describe
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.run.compare.two_runs import raw_run
 from kmeans_core.run.findings import Findings
-from kmeans_core.store.model_privacy import saved_to_share
+from kmeans_core.store.privacy.shared_model import saved_to_share
 from kmeans_core.store.view_state import ViewState
 from kmeans_gui.report.headless import write_report
 from kmeans_gui.report.web_page import web_page_of

@@ -30,12 +30,12 @@ from kmeans_core.present.summary.content import Summary
 from kmeans_core.present.summary.highlights import Outcome, in_a_sentence
 from kmeans_core.run.compare.two_runs import raw_run
 from kmeans_core.run.result import Result
-from kmeans_core.store.typed_values import FEWEST_ROWS
+from kmeans_core.store.privacy.people import FEWEST_PEOPLE
 from kmeans_core.store.view_state import ViewState
 
 _MOST_LEAVES = 12  # of one picture of the tree; more need type under 10 points on a slide
 _WITHHELD = (
-    f"Clusters and values with under {FEWEST_ROWS} rows are not described, nor counted in the "
+    f"Clusters and values with under {FEWEST_PEOPLE} rows are not described, nor counted in the "
     "figures of all rows. Columns that may identify people are left out."
 )
 

@@ -15,7 +15,7 @@ from kmeans_core.run.compare.two_runs import Comparison, compare
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.new_data.changes import Changes, changes_of
 from kmeans_core.run.result import Result
-from kmeans_core.store.typed_values import FEWEST_ROWS
+from kmeans_core.store.privacy.people import FEWEST_PEOPLE, tiny_clusters
 from kmeans_core.store.view_state import ViewState
 
 _MOST_COLUMNS_COMPARED = 50
@@ -69,7 +69,7 @@ class Disclosure:
         )
         # The means of two runs that differ by a few rows would give those rows by subtraction.
         apart = this.rows_used + other.rows_used - 2 * int(comparison.overlap.counts.sum())
-        if 0 < apart < FEWEST_ROWS:
+        if 0 < apart < FEWEST_PEOPLE:
             profiles = []
         other = privacy.with_discreet_names(other, Findings(other).used_profiles(self.progress))
         return replace(
@@ -108,7 +108,7 @@ class Disclosure:
         return self._screened[found]
 
     def _discreet_card(self, card: Card) -> Card:
-        if card.rows >= FEWEST_ROWS:
+        if not tiny_clusters(self.result)[card.cluster]:
             return card
         sentence = "Too few rows to describe without showing them."
         return replace(card, amount="", outcome="", facts=(), sentence=sentence)

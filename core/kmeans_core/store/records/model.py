@@ -13,7 +13,7 @@ from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Division, Model, PartMap
 from kmeans_core.shape.learned import Shaping
-from kmeans_core.store.model_privacy import DiscreetStep
+from kmeans_core.store.privacy.shared_model import DiscreetStep
 from kmeans_core.store.saved_model import ModelColumn, SavedModel
 from kmeans_core.tables.options import ReadOptions
 

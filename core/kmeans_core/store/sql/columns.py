@@ -7,7 +7,8 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
 from kmeans_core.prepare.steps import CategoryStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS
-from kmeans_core.store.model_privacy import WITHHELD, DiscreetStep
+from kmeans_core.store.privacy.people import WITHHELD
+from kmeans_core.store.privacy.shared_model import DiscreetStep
 from kmeans_core.store.saved_model import ModelColumn, largest_measurable
 from kmeans_core.store.spellings import other_spellings
 from kmeans_core.store.sql.cells import value_of

@@ -1,7 +1,11 @@
-"""Takes out of a model whatever would tell its reader about single rows, or refuses."""
+"""Takes out of a model whatever would tell its reader about a few people, or refuses.
+
+Every model that is handed over comes from `saved_to_share`: a model file, and a query.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,19 +22,25 @@ from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
 from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
 from kmeans_core.shape.mentions import values_named
-from kmeans_core.store.saved_model import ModelColumn, SavedModel
-from kmeans_core.store.typed_values import (
-    FEWEST_ROWS,
+from kmeans_core.store.privacy.group_scales import telling_zscores
+from kmeans_core.store.privacy.people import (
+    FEWEST_PEOPLE,
     WITHHELD,
-    rare_keys,
-    telling_in_column,
-    telling_in_steps,
+    is_few,
+    people_in_working_rows,
+    tiny_clusters,
 )
+from kmeans_core.store.privacy.typed_values import rare_keys, telling_in_column, telling_in_steps
+from kmeans_core.store.saved_model import ModelColumn, SavedModel
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.numerals import numeral
 from kmeans_core.tables.values.parse import level_key
 
-_OR_PROJECT = "or save a project, which holds the rows and labels new files too."
+_SAVE_A_PROJECT = "save a project, which holds the rows and labels new files too"
+
+
+class _Refusal(UserError):
+    """Says why a model cannot be shared. Its last sentence is left open for one more way out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,13 +63,20 @@ class DiscreetStep(CategoryStep):
         return [(self._unknown(column), rare), *super().remarks(column)]
 
 
-def saved_to_share(result: Result) -> SavedModel:
-    """The named model, changed so that it gives the fitted rows their labels and shows none."""
+def saved_to_share(result: Result, other_way: str = _SAVE_A_PROJECT) -> SavedModel:
+    """Return the model in a form that gives the fitted rows their labels and shows none of them.
+
+    Where there is no such form, raise a `UserError` that says why and ends in `other_way`.
+    """
+    try:
+        return _saved_to_share(result)
+    except _Refusal as refusal:
+        raise UserError(f"{refusal}, or {other_way}.", *refusal.fixes) from None
+
+
+def _saved_to_share(result: Result) -> SavedModel:
     if kept_from := result.recipe.kept_from:  # what it would give away is in that file's rows
-        raise UserError(
-            f"These clusters were found in {kept_from}. Save the model from that file's project, "
-            f"{_OR_PROJECT}"
-        )
+        raise _Refusal(f"These clusters were found in {kept_from}. Use that file's project")
     model, saved = _model_to_share(result), SavedModel.of(result)
     columns = []
     for column, step in zip(saved.columns, model.preparation.steps, strict=True):
@@ -75,6 +92,7 @@ def saved_to_share(result: Result) -> SavedModel:
     for_steps = tuple(_without_rare_labels(result, column) for column in saved.source_columns)
     saved = replace(saved, model=model, columns=tuple(columns), source_columns=for_steps)
     _refuse_typed_values(result, saved)
+    _refuse_small_groups(result)
     return saved
 
 
@@ -84,7 +102,7 @@ def _without_rare_labels(result: Result, column: ModelColumn) -> ModelColumn:
         return column
     typed = (values_named(step, [column.name]) for step in result.working.shaping.steps)
     named = {level_key(value) for found in typed for value in found.get(column.name, ())}
-    hidden = rare_keys(result.source.column(column.name)) - named
+    hidden = rare_keys(result, column.name) - named
     return replace(
         column, spellings=tuple(p for p in column.spellings if level_key(p[1]) not in hidden)
     )
@@ -98,21 +116,34 @@ def _refuse_typed_values(result: Result, saved: SavedModel) -> None:
         for mark in telling_in_column(result, column.name, column.missing_values)
         if mark in result.recipe.choice(column.name).missing_values
     )
-    for what, found in ("A step", telling_in_steps(result)), ("A missing mark", marks):
+    in_orders = (
+        (column.name, word)
+        for column in saved.source_columns
+        for word in telling_in_column(result, column.name, column.order)
+    )
+    places = {"A step": telling_in_steps(result), "A missing mark": marks, "An order": in_orders}
+    for what, found in places.items():
         for name, value in found:
-            raise UserError(
-                f"{what} names the {name} {value}, and the model's file would give that "
-                f"away. Select those rows and leave them out instead, {_OR_PROJECT}"
+            raise _Refusal(
+                f"{what} names the {name} {value}, and the model would give that "
+                f"away. Select those rows and leave them out instead"
             )
+
+
+def _refuse_small_groups(result: Result) -> None:
+    for call in telling_zscores(result):
+        raise _Refusal(
+            f"{call} has a group of fewer than {FEWEST_PEOPLE} people, and the model would list "
+            "it with its mean. Scale within larger groups"
+        )
 
 
 def _model_to_share(result: Result) -> Model:
     model = result.named_model
     if result.recipe.algorithm.stores_rows:
-        raise UserError(
+        raise _Refusal(
             f"A {result.recipe.algorithm.title} model labels new rows by comparing them with rows "
-            f"of your table, so its file would give those away. Use another method, "
-            f"{_OR_PROJECT}"
+            f"of your table, so its file would give those away. Use another method"
         )
     _refuse_small_clusters(result)
     _refuse_small_parts(result)
@@ -134,12 +165,12 @@ def _model_to_share(result: Result) -> Model:
             step = _shifted(step, float(shift[at]))
         steps.append(step)
     preparation = replace(model.preparation, steps=tuple(steps))
-    names = _names_without(result, withheld) if withheld else model.names
+    names = names_without(result, withheld) if withheld else model.names
     return _moved(replace(model, preparation=preparation, names=names), shift)
 
 
-def _names_without(result: Result, withheld: Mapping[str, set[str]]) -> tuple[str, ...]:
-    """The names on screen, but a number in place of an automatic one that has a withheld level.
+def names_without(result: Result, withheld: Mapping[str, set[str]]) -> tuple[str, ...]:
+    """Return the names on screen, with a number for an automatic one that has a withheld level.
 
     Those are the names that come out otherwise once the levels are called something else.
     """
@@ -177,16 +208,17 @@ def _shifted(step: NumberStep, shift: float) -> NumberStep:
 
 
 def _refuse_small_clusters(result: Result) -> None:
-    small = [cluster for cluster, size in enumerate(result.sizes) if size < FEWEST_ROWS]
+    small = np.flatnonzero(tiny_clusters(result)).tolist()
     if not small:
         return
     rows = np.flatnonzero(np.isin(result.labels, small)).tolist()
     fixes = [result.recipe.setting_aside(rows)] if len(small) < result.k else []
     numbers = listed([str(cluster + 1) for cluster in small])
     subject = f"Cluster {numbers} has" if len(small) == 1 else f"Clusters {numbers} have"
-    raise UserError(
-        f"{subject} fewer than {FEWEST_ROWS} rows, which a model file would give away. "
-        f"Leave those rows out, ask for fewer clusters, {_OR_PROJECT}",
+    whom = "rows" if max(result.sizes[cluster] for cluster in small) < FEWEST_PEOPLE else "people"
+    raise _Refusal(
+        f"{subject} fewer than {FEWEST_PEOPLE} {whom}, which a model would give away. "
+        f"Leave those rows out, ask for fewer clusters",
         *fixes,
     )
 
@@ -195,10 +227,10 @@ def _refuse_small_parts(result: Result) -> None:
     """An edited model keeps the centres of the parts that were merged or left out."""
     if result.model.part_map is None:
         return
-    if min(result.model.part_map.sizes) < FEWEST_ROWS:
-        raise UserError(
-            f"A cluster that was merged or left out had fewer than {FEWEST_ROWS} rows, which a "
-            f"model file would give away. Set those rows aside in place of the edit, {_OR_PROJECT}"
+    if min(result.model.part_map.sizes) < FEWEST_PEOPLE:
+        raise _Refusal(
+            f"A cluster that was merged or left out had fewer than {FEWEST_PEOPLE} rows, which a "
+            f"model would give away. Set those rows aside in place of the edit"
         )
 
 
@@ -207,9 +239,9 @@ def _refuse_sparse_column(result: Result, step: Step) -> None:
     numbers = result.table.column(step.name).numbers
     if numbers is None:
         return
-    known = int(np.isfinite(numbers[result.prepared.rows]).sum())
-    if known < FEWEST_ROWS:
-        reason = f"{step.name} is known in only {counted(known, 'row')}, which a model file shows."
+    (known,) = _people_in(result, np.where(np.isfinite(numbers), 0, -1), 1)
+    if known < FEWEST_PEOPLE:
+        reason = f"{step.name} is known in only {counted(known, 'row')}, which a model shows."
         raise _column_refusal(result, step, reason)
 
 
@@ -219,8 +251,8 @@ def _refuse_rare_steps(result: Result, step: Step) -> None:
     if not order or ((usual := order_of(order)) and usual.is_rating):
         return
     places = np.nan_to_num(numbers_of(result.table.column(step.name))).astype(int)
-    counts = np.bincount(places, minlength=len(order) + 1)[1:]
-    if rare := [word for word, count in zip(order, counts, strict=True) if 0 < count < FEWEST_ROWS]:
+    counts = people_in_working_rows(result, places - 1, len(order))
+    if rare := list(compress(order, is_few(counts))):
         raise _naming_refusal(result, step, rare)
 
 
@@ -233,7 +265,7 @@ def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
         cells = cells * result.k + result.assignment.labels
     counts = np.bincount(cells[cells >= 0])  # a gap has no level
     fewest = int(counts[counts > 0].min())
-    if fewest < FEWEST_ROWS:
+    if fewest < FEWEST_PEOPLE:
         where = " of a cluster" if result.recipe.algorithm.stores_covariances else ""
         raise _column_refusal(
             result,
@@ -247,8 +279,12 @@ def rare_levels(result: Result, step: CategoryStep) -> set[str]:
     if step.fill == BLANK:  # a lone mark, such as "Y", says no more than its column's name
         return set()
     codes, levels = result.table.column(step.name).categories()
-    counts = np.bincount(codes[result.prepared.rows] + 1, minlength=len(levels) + 1)[1:]
-    return {level for level, count in zip(levels, counts, strict=True) if 0 < count < FEWEST_ROWS}
+    return set(compress(levels, is_few(_people_in(result, codes, len(levels)))))
+
+
+def _people_in(result: Result, groups: Ints, n_groups: int) -> Ints:
+    """Count the clustered people in each group of working rows."""
+    return people_in_working_rows(result, np.where(result.labels >= 0, groups, -1), n_groups)
 
 
 def _without_names(result: Result, step: CategoryStep, rare: set[str]) -> CategoryStep:
@@ -270,14 +306,14 @@ def _without_names(result: Result, step: CategoryStep, rare: set[str]) -> Catego
 
 def _naming_refusal(result: Result, step: Step, rare: list[str]) -> UserError:
     reason = (
-        f"A model file would have to name values of {step.name} that fewer than "
-        f"{FEWEST_ROWS} rows hold ({listed(rare)})."
+        f"The model would have to name values of {step.name} that fewer than "
+        f"{FEWEST_PEOPLE} people hold ({listed(rare)})."
     )
     return _column_refusal(result, step, reason)
 
 
 def _column_refusal(result: Result, step: Step, reason: str) -> UserError:
-    return UserError(
-        f"{reason} Stop using the column, {_OR_PROJECT}",
+    return _Refusal(
+        f"{reason} Stop using the column",
         result.recipe.fix(f"Stop using {step.name}", step.name, used=False),
     )

@@ -1,0 +1,59 @@
+"""Checks the groups of each `zscore` call, which a model lists with their names and means."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.run.result import Result
+from kmeans_core.shape.formula.syntax import Part
+from kmeans_core.shape.mentions import formulas_of, parts_in
+from kmeans_core.shape.selection import selection_in
+from kmeans_core.shape.steps import Filter, Step
+from kmeans_core.store.privacy.people import FEWEST_PEOPLE, PROBE, source_people
+from kmeans_core.tables.table import numbers_of
+
+
+def telling_zscores(result: Result) -> Iterator[str]:
+    """Yield each `zscore` call, as it was typed, that lists a group of only a few people."""
+    steps, calls, groups_seen = result.working.steps, [], 0
+    for place, step in enumerate(steps):
+        for formula in formulas_of(step):
+            for part in parts_in(formula):
+                if (part.kind, part.value) == ("call", "zscore"):
+                    calls.append(formula[part.start : part.end])
+                    counts = _people_in_groups(result, steps[:place], formula, part)
+                    groups_seen += len(counts)
+                    if min(counts, default=0) < FEWEST_PEOPLE:
+                        yield calls[-1]
+    # The model may have learned from the whole file, and so know groups that the sample lacks.
+    listed = sum(len(scales.keys) for scales in result.working.shaping.scales)
+    if result.working.of_whole_file and listed > groups_seen:
+        yield from calls
+
+
+def _people_in_groups(
+    result: Result, before: Sequence[Step], formula: str, call: Part
+) -> list[int]:
+    """Count the people in each group that the call lists. Return none if that cannot be done."""
+    people = source_people(result)
+    if result.working.of_whole_file:  # rows picked by hand are numbered in the whole file
+        before = [s for s in before if not (isinstance(s, Filter) and selection_in(s.condition))]
+    value, *columns = (formula[part.start : part.end] for part in call.arguments)
+    try:
+        working = people.probed(before, f"{value} + 0", filtered=True)
+        probes = (people.probed(before, column, filtered=True) for column in columns)
+        levels = [probe.table.column(PROBE).levels() for probe in probes]
+    except UserError:
+        return []
+    is_known = ~np.isnan(numbers_of(working.table.column(PROBE)))
+    groups = np.zeros(len(is_known), np.int64)
+    for codes, names in levels:
+        has_group = (groups >= 0) & (codes >= 0)
+        crossed = np.unique((groups * len(names) + codes)[has_group], return_inverse=True)[1]
+        groups = np.full(len(groups), -1)
+        groups[has_group] = crossed
+    groups[~is_known] = -1
+    # A group with fewer rows is scaled like all rows together, and so is not listed.
+    rows = np.bincount(groups[groups >= 0])
+    return people.count(groups, len(rows), working)[rows >= FEWEST_PEOPLE].tolist()

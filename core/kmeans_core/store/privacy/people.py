@@ -1,0 +1,138 @@
+"""Counts the people behind a value, a group or a cluster.
+
+This is the one rule of privacy for all that is handed over without the table: reports, model files
+and queries show nothing that is true of fewer than `FEWEST_PEOPLE` people. A person may have many
+rows, as a customer has many order lines, so rows are counted by their ids.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.base.memo import memoize
+from kmeans_core.run.result import Result
+from kmeans_core.run.working_table import source_for_steps
+from kmeans_core.shape.shaped import shaped
+from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
+from kmeans_core.shape.suggest import names_people
+from kmeans_core.shape.working import Working
+from kmeans_core.tables.column_names import names_alike
+from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.values.cells import as_text
+from kmeans_core.vocabulary.folding import words_in
+
+FEWEST_PEOPLE = 5  # the usual floor for a cell of a published table
+WITHHELD = "(rare value)"
+PROBE = "km probe"  # the name of a column that is computed only to count its people
+_MOST_CATEGORIES = 20  # a column "Customer" with no more values may hold kinds of customer
+_ADDRESS = re.compile(r"\w@\w")
+_CELLS_TO_CHECK = 200
+
+
+def is_few(people: Ints) -> Mask:
+    """Return where a count is of somebody, but of too few people to be shown."""
+    return (people > 0) & (people < FEWEST_PEOPLE)
+
+
+def people_in_working_rows(result: Result, groups: Ints, n_groups: int) -> Ints:
+    """Count the people in each group. `groups` has each working row's group, or -1 for none."""
+    return _count(groups, n_groups, _ids_in(result.working.table))
+
+
+@memoize
+def tiny_clusters(result: Result) -> Mask:
+    """Return, for each cluster, whether it has too few people to be described."""
+    return people_in_working_rows(result, result.labels, result.k) < FEWEST_PEOPLE
+
+
+class SourcePeople:
+    """Counts the people of a result's source table, also those whom its filters leave out.
+
+    Of a file that was opened as a sample, only the sample is counted, so no count is too high.
+    """
+
+    def __init__(self, result: Result) -> None:
+        self.is_sample = bool(result.source.source_rows)
+        # A table of its own, so that steps are run on the rows in memory and not on the whole file.
+        self.table = replace(source_for_steps(result.source, result.recipe), source_rows=None)
+        self.steps = result.working.steps
+        self._source = result.source
+
+    def after(self, steps: Sequence[Step], *, filtered: bool = False) -> Working:
+        """Return the source after these steps. Their filters are skipped unless `filtered`."""
+        return shaped(self.table, [s for s in steps if filtered or not isinstance(s, Filter)])
+
+    def probed(self, steps: Sequence[Step], formula: str, *, filtered: bool = False) -> Working:
+        """Return the source after these steps, with the formula's values in the column `PROBE`."""
+        return self.after([*steps, Compute(PROBE, formula)], filtered=filtered)
+
+    def count(self, groups: Ints, n_groups: int, working: Working | None = None) -> Ints:
+        """Count the people in each group, where `groups` has each row's group or -1.
+
+        The rows are those of `working`, which comes from `after`, or else those of the source.
+        """
+        if working is not None and working.passages:
+            groups = np.append(groups, -1)[working.row_of_source]
+        return _count(groups, n_groups, self._ids())
+
+    def holding(self, column: Column, working: Working | None = None) -> Ints:
+        """Count the people who hold each of a column's levels."""
+        codes, levels = column.levels()
+        return self.count(codes, len(levels), working)
+
+    def is_id(self, name: str) -> bool:
+        """Return whether a summary makes one row for each value of the column."""
+        return bool(names_alike(name, [s.per for s in self.steps if isinstance(s, Summarise)]))
+
+    @memoize
+    def _ids(self) -> list[Ints]:
+        places = [place for place, step in enumerate(self.steps) if isinstance(step, Summarise)]
+        if not places:
+            return _ids_in(self._source)
+        # The last summary makes the largest groups. Rows without an id may all be one person's.
+        summarised = self.after(self.steps[: places[-1] + 1]).row_of_source + 1
+        return [*_ids_in(self._source), summarised]
+
+
+@memoize
+def source_people(result: Result) -> SourcePeople:
+    return SourcePeople(result)
+
+
+@memoize
+def _ids_in(table: Table) -> list[Ints]:
+    """Return each row's person, from 0, by each column of people's ids in which an id repeats."""
+    found = []
+    for column in filter(_holds_ids, table.columns):
+        codes, levels = column.levels()
+        if len(levels) < np.count_nonzero(codes >= 0):
+            found.append(np.where(codes >= 0, codes, len(levels) + np.arange(len(codes))))
+    return found
+
+
+def _holds_ids(column: Column) -> bool:
+    """Return whether a column holds e-mail addresses, or many values under a heading for people."""
+    is_text = column.kind in ("text", "category")
+    if is_text:
+        cells = as_text(column.cells[:_CELLS_TO_CHECK]).to_pylist()
+        written = [cell for cell in cells if cell]
+        if sum(bool(_ADDRESS.search(cell)) for cell in written) > len(written) / 2:
+            return True
+    return (
+        names_people(column.name)
+        and (is_text or "id" in words_in(column.name))  # numbers under "Employees" are a count
+        and column.has_more_levels_than(_MOST_CATEGORIES)
+    )
+
+
+def _count(groups: Ints, n_groups: int, ids: Sequence[Ints]) -> Ints:
+    """Count each group's rows, or its different ids where those are fewer."""
+    rows = np.flatnonzero(groups >= 0)
+    counts = np.bincount(groups[rows], minlength=n_groups)
+    for people in ids if len(rows) else ():
+        pairs = np.unique(people[rows].astype(np.int64) * n_groups + groups[rows])
+        counts = np.minimum(counts, np.bincount(pairs % n_groups, minlength=n_groups))
+    return counts

@@ -1,0 +1,175 @@
+"""Finds the values in a recipe that tell of a few people. Reports hide them, and models refuse."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from kmeans_core.base.memo import memoize
+from kmeans_core.base.notices import UserError
+from kmeans_core.prepare.defaults.ratings import order_of
+from kmeans_core.run.result import Result
+from kmeans_core.run.working_table import names_of
+from kmeans_core.shape.formula.syntax import Part
+from kmeans_core.shape.mentions import columns_read, formulas_of, parts_in, parts_of
+from kmeans_core.shape.steps import Step, Summarise, Summary
+from kmeans_core.shape.suggest import names_people
+from kmeans_core.shape.working import Working
+from kmeans_core.store.privacy.people import (
+    FEWEST_PEOPLE,
+    PROBE,
+    SourcePeople,
+    is_few,
+    people_in_working_rows,
+    source_people,
+)
+from kmeans_core.tables.table import Column
+from kmeans_core.tables.values.arrow_buffers import to_numpy
+from kmeans_core.tables.values.parse import level_key
+from kmeans_core.vocabulary.cells import MISSING_WORDS, NO_ANSWER
+
+_EQUALITIES = ("=", "<>", "in")
+_SEARCHES = {
+    "contains": pc.match_substring,
+    "starts_with": pc.starts_with,
+    "ends_with": pc.ends_with,
+}
+_USUAL_CODE = re.compile(r"0|1|9+[789]")  # as in `Price <> 0`, `Churn = 1` and `Age <> 999`
+
+
+@memoize
+def telling_in_steps(result: Result) -> list[tuple[str, str]]:
+    """Return each value in a formula that picks out a few people, after what it is compared to."""
+    steps, found = result.working.steps, []
+    if not steps:
+        return []
+    people = source_people(result)
+    for place, step in enumerate(steps):
+        for formula in formulas_of(step):
+            for test in parts_in(formula):
+                found += _telling_in_test(people, steps[: place + 1], formula, test)
+    # A word may also be an answer of a formula, as in ifblank(Town, 'Vik').
+    if words := [part.value for step in steps for part in parts_of(step) if part.kind == "text"]:
+        for name in columns_read(steps, names_of(result.source)):
+            found += ((name, word) for word in telling_in_column(result, name, words))
+    return found
+
+
+def telling_in_column(result: Result, name: str, typed: Sequence[str]) -> list[str]:
+    """Return the typed words, such as marks for "missing", that are rare values of a column."""
+    tables = (table for table in (result.source, result.working.table) if name in names_of(table))
+    if not typed or (table := next(tables, None)) is None:
+        return []
+    column = table.column(name)
+    if column.numbers is not None and not column.style.labels:
+        return []
+    rare = rare_keys(result, name)
+    rare = rare and rare - _scale_keys(column)
+    return [word for word in typed if level_key(word.strip()) in rare and not _is_no_answer(word)]
+
+
+def rare_keys(result: Result, name: str) -> set[str]:
+    """Return the `level_key` of each value of a column that only a few people hold."""
+    if name in names_of(result.source):
+        column = result.source.column(name)
+        counts = source_people(result).holding(column)
+    else:
+        column = result.working.table.column(name)
+        codes, levels = column.levels()
+        counts = people_in_working_rows(result, codes, len(levels))
+    names = column.categories()[1]
+    return {level_key(names[place]) for place in np.flatnonzero(counts < FEWEST_PEOPLE)}
+
+
+def _telling_in_test(
+    people: SourcePeople, steps: Sequence[Step], formula: str, test: Part
+) -> Iterator[tuple[str, str]]:
+    """`test` is a part of `formula`, which belongs to the last of `steps`."""
+    if test.kind != "call" or test.value not in (*_EQUALITIES, *_SEARCHES):
+        return
+    typed = [part for part in test.arguments if part.kind in ("text", "number")]
+    values = [part.value for part in typed if not _is_no_answer(part.value)]
+    for subject in (part for part in test.arguments if values and part.kind in ("name", "call")):
+        written = formula[subject.start : subject.end]
+        name = subject.value if subject.kind == "name" else written
+        working = _with_probe(people, steps, written)
+        if working is None:  # its people cannot be counted
+            telling: Iterable[str] = values
+        elif test.value in _SEARCHES:
+            telling = _rare_pieces(people, working, test.value, values)
+        else:
+            telling = _rare_values(people, working, name, values)
+        yield from ((name, value) for value in telling)
+
+
+def _with_probe(people: SourcePeople, steps: Sequence[Step], formula: str) -> Working | None:
+    """Return the table that the last step meets or makes, with `formula` as the column `PROBE`."""
+    *before, step = steps
+    try:
+        return people.probed(before, formula)
+    except UserError:
+        if not isinstance(step, Summarise):
+            return None
+    try:
+        summaries = (*step.summaries, Summary(PROBE, formula))
+        return people.after([*before, replace(step, summaries=summaries)])
+    except UserError:
+        return None
+
+
+def _rare_pieces(
+    people: SourcePeople, working: Working, search: str, pieces: Sequence[str]
+) -> Iterator[str]:
+    codes, levels = working.table.column(PROBE).levels()
+    for piece in pieces:
+        matches = to_numpy(_SEARCHES[search](levels, piece, ignore_case=True))
+        (count,) = people.count(np.append(np.where(matches, 0, -1), -1)[codes], 1, working)
+        if count < FEWEST_PEOPLE and (count or people.is_sample):
+            yield piece
+
+
+def _rare_values(
+    people: SourcePeople, working: Working, name: str, values: Sequence[str]
+) -> Iterator[str]:
+    column = working.table.column(PROBE)
+    counts = people.holding(column, working)
+    is_id = people.is_id(name) or (names_people(name) and len(counts) > FEWEST_PEOPLE)
+    if column.numbers is None:
+        keys = [level_key(level) for level in column.categories()[1]]
+        wanted: list[str | float] = [level_key(value.strip()) for value in values]
+    else:
+        keys = np.unique(column.numbers[~np.isnan(column.numbers)]).tolist()
+        wanted = [_number_or_text(value) for value in values]
+    held = dict(zip(keys, counts.tolist(), strict=True))
+    # Where most values are rare, as names are, one that nobody holds is still somebody's name.
+    are_names = column.numbers is None and is_few(counts).sum() > max(
+        len(counts) / 2, FEWEST_PEOPLE
+    )
+    usual = _scale_keys(column) if column.numbers is None else set()
+    for value, key in zip(values, wanted, strict=True):
+        # Beside numbers, a word is a rating or a date, and not one of the column's own values.
+        is_other_kind = isinstance(key, str) and column.numbers is not None
+        is_harmless = key in usual or is_other_kind or _USUAL_CODE.fullmatch(value)
+        is_rare = held[key] < FEWEST_PEOPLE if key in held else are_names or people.is_sample
+        if is_id or (is_rare and not is_harmless):
+            yield value
+
+
+def _number_or_text(value: str) -> float | str:
+    try:
+        return float(value)
+    except ValueError:
+        return value
+
+
+def _scale_keys(column: Column) -> set[str]:
+    """Return the steps of a usual rating scale, which say nothing of who is in the table."""
+    order = order_of(column.categories()[1])
+    return {*map(level_key, order.off_scale + order.levels)} if order else set()
+
+
+def _is_no_answer(word: str) -> bool:
+    word = word.strip()
+    return not word or word.lower() in MISSING_WORDS or bool(re.match(NO_ANSWER, word))

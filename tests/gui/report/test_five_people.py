@@ -1,0 +1,131 @@
+"""Reports, model files and queries show nothing that is true of fewer than five people."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kmeans_core
+from kmeans_core import UserError, cluster
+from kmeans_core.base.progress import SILENT
+from kmeans_core.present.report.content import describe
+from kmeans_core.present.report.disclosure import Disclosure
+from kmeans_core.run.findings import Findings
+from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
+from kmeans_core.store.model_file import save_model
+from kmeans_core.store.view_state import ViewState
+from kmeans_gui.report.web_page import web_page_of
+
+SECRETS = re.compile(r"(?i)iceland|harpoon|ida\.roth|roth@|ida roth|85123|@example")
+TOTALS = (Summary("Spend", "sum(Amount)"), Summary("Lines", "count()"))
+PER_CUSTOMER = Summarise("Email", (*TOTALS, Summary("Home", "only(Country)")))
+
+
+@pytest.fixture(scope="module")
+def lines():
+    """Each of 60 customers has six lines or more. All the `SECRETS` are the first one's."""
+    random = np.random.default_rng(0)
+    who = np.concatenate(
+        [np.repeat(np.arange(60), 6), np.zeros(6, int), random.integers(0, 60, 50)]
+    )
+    frame = pd.DataFrame(
+        {
+            "Email": [f"user{n}@example.org" for n in who],
+            "First": np.array(["Ida", "Bo", "Cy"])[who % 3],
+            "Last": np.array(["Roth", "Lee", "Ek", "Wu", "Ng", "Oz", "Li"])[who % 7],
+            "Country": np.array(["France", "Spain", "Italy"])[who % 3],
+            "Product": random.choice(["Mug", "Lamp", "Rug"], len(who)),
+            "Code": random.choice([10_001, 10_002], len(who)),
+            "Amount": (20 + who % 2 * 60 + random.normal(0, 4, len(who))).round(2),
+            "Items": random.integers(1, 9, len(who)),
+        }
+    )
+    own = ["ida.roth@example.org", "Iceland", "Harpoon", 85_123]
+    frame.loc[who == 0, ["Email", "Country", "Product", "Code"]] = own
+    return frame
+
+
+def handed_over(result, tmp_path):
+    """The text of the report, and of the model file and the query unless they are refused."""
+    report = describe(Disclosure(result, Findings(result), ViewState(), SILENT))
+    page = web_page_of(report, dict.fromkeys(report.pictures, b"")).decode()
+    try:
+        save_model(result, tmp_path / "m.kmodel")
+    except UserError:
+        with pytest.raises(UserError, match="private query"):
+            kmeans_core.sql(result, "lines")
+        return [page]
+    return [page, (tmp_path / "m.kmodel").read_text("utf-8"), kmeans_core.sql(result, "lines")]
+
+
+def test_zscore_within_each_address_is_refused(cli, tmp_path, lines):
+    lines.rename(columns={"Email": "To"}).to_csv(source := tmp_path / "emails.csv", index=False)
+    options = [source, "-k", 2, "--add", "z=zscore(Amount, To)", "--columns", "Amount", "Items"]
+    refused = cli("cluster", *options, "--save-model", tmp_path / "m.kmodel")
+    assert "zscore(Amount, To) has a group of fewer than 5 people" in refused.err
+    assert not (tmp_path / "m.kmodel").exists()
+    cli("cluster", *options, "--save", project := tmp_path / "p.kmeans")
+    assert "fewer than 5 people" in cli("sql", project, "--table", "t").err
+    assert "SELECT" in cli("sql", project, "--table", "t", "--private").out
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [Filter("Country <> 'Iceland'"), PER_CUSTOMER],
+        [Filter("Product <> 'Harpoon' and Code <> 85123"), PER_CUSTOMER],
+        [Filter("Email does not contain 'ida.roth'"), PER_CUSTOMER],
+        [Filter("First & ' ' & Last <> 'Ida Roth'"), PER_CUSTOMER],
+        [PER_CUSTOMER, Filter("not Home starts with 'Iceland'")],
+        [Summarise("Email", (*TOTALS, Summary("Far", "if(only(Country) = 'Iceland', 1, 0)")))],
+    ],
+    ids=["country", "product", "address", "joined name", "after the summary", "in the summary"],
+)
+def test_one_customer_with_many_lines_is_one_person(lines, tmp_path, steps):
+    (page,) = handed_over(cluster(lines, 2, steps=steps, columns=["Spend"], log=[]), tmp_path)
+    assert not SECRETS.search(page) and "(rare value)" in page
+
+
+def test_what_five_people_share_is_shown(lines, tmp_path):
+    steps = [Filter("Country <> 'Spain' and Product does not contain 'amp'"), PER_CUSTOMER]
+    texts = handed_over(cluster(lines, 2, steps=steps, columns=["Spend"], log=[]), tmp_path)
+    assert len(texts) == 3 and all("spain" in text.lower() for text in texts)
+
+
+def test_a_cluster_of_one_customers_lines_is_not_described(lines, tmp_path):
+    frame = lines.assign(Amount=lines.Amount.mask(lines.Country == "Iceland", 7_654))
+    result = cluster(frame, 3, columns=["Amount"], log=[], scale="zscore")
+    assert min(result.sizes) >= 12
+    (page,) = handed_over(result, tmp_path)
+    assert not SECRETS.search(page) and "7,654" not in page
+
+
+ROW_STEPS = [
+    Filter("Country <> 'Spain'"),
+    Filter("Items > 1"),
+    Filter("Country not in ('Italy', 'iceland')"),
+    Filter("'Harpoon' <> Product"),
+    Filter("left(Email, 8) <> 'ida.roth'"),
+    Filter("Email does not end with 'roth@example.org'"),
+    Compute("Kind", "if(Product contains 'harpoon', 'odd', Product)"),
+    Compute("Land", "ifblank(Country, 'Iceland')"),
+    Compute("z1", "zscore(Amount, Country)"),
+    Compute("z2", "zscore(Amount, First)"),
+    Compute("z3", "zscore(Items, Code, First)"),
+]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_mix_of_steps_shows_a_rare_value(lines, tmp_path, seed):
+    random = np.random.default_rng(seed)
+    steps = [ROW_STEPS[i] for i in random.permutation(len(ROW_STEPS))[: seed % 3]]
+    columns = ["Amount", "Items", random.choice(["Country", "Product"])]
+    if random.random() < 0.6:
+        later = [[], [Compute("z", "zscore(Spend, Home)")], [Filter("Lines > 1")]]
+        steps += [PER_CUSTOMER, *later[random.integers(3)]]
+        columns = ["Spend", "Lines", "Home"]
+    used = [str(name) for name in columns[: random.integers(2, 4)]]
+    result = cluster(lines, 2 + seed % 3, steps=steps, columns=used, log=[], distance="plain")
+    for text in handed_over(result, tmp_path):
+        assert not SECRETS.findall(text), steps

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.numerics.contingency import cross_table, jaccard
+from kmeans_core.numerics.contingency import adjusted_rand, cross_table, jaccard
 
 CLEAR_MATCH = 0.6  # shared rows as a share of the rows in either; above a half it is unique
 
@@ -67,19 +67,14 @@ def overlap(
         # The index counts pairs of rows, so the weights' own scale must not matter.
         masses = masses * (counts.sum() / (masses.sum() or 1))
     pairs = zip(*linear_sum_assignment(masses, maximize=True), strict=True)
-    return Overlap(counts, masses, {int(i): int(j) for i, j in pairs}, _adjusted_rand(masses))
+    return Overlap(counts, masses, {int(i): int(j) for i, j in pairs}, _agreement(masses))
 
 
-def _adjusted_rand(counts: Floats) -> float:
-    """Hubert and Arabie (1985), from the counts; scikit-learn would sort all the rows again."""
-
-    def pairs(sizes: Floats) -> float:
-        return float((sizes * (sizes - 1.0)).sum() / 2)
-
-    here, there = pairs(counts.sum(axis=1)), pairs(counts.sum(axis=0))
-    chance = here * there / max(1.0, pairs(counts.sum(keepdims=True)))
-    best = (here + there) / 2
-    return (pairs(counts) - chance) / (best - chance) if best > chance else 1.0
+def _agreement(counts: Floats) -> float:
+    """Return the adjusted Rand index of a contingency table."""
+    all_pairs = max(1.0, counts.sum() * (counts.sum() - 1.0))
+    groupings = counts, counts.sum(axis=1), counts.sum(axis=0)
+    return float(adjusted_rand(*((sizes * (sizes - 1.0)).sum() / all_pairs for sizes in groupings)))
 
 
 def drivers(per_prepared_column: Floats, spans: dict[str, slice]) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """Contingency tables: how the rows fall under two labellings at once."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.blocks import blocks
@@ -31,3 +32,15 @@ def jaccard(table: np.ndarray) -> Floats:
     """For each pair of labels, the rows with both as a share of the rows with either."""
     either = table.sum(axis=0) + table.sum(axis=1, keepdims=True) - table
     return table / np.where(either > 0, either, 1)
+
+
+def adjusted_rand(in_both: ArrayLike, in_one: ArrayLike, in_other: ArrayLike) -> Floats:
+    """Return the adjusted Rand index (Hubert and Arabie 1985): 1 if identical, 0 by chance.
+
+    Each argument is the share of all pairs of rows that are clustered together: in both
+    clusterings, in one, and in the other. Arrays give an index for each element.
+    """
+    by_chance = np.multiply(in_one, in_other)
+    room = np.add(in_one, in_other) / 2 - by_chance
+    index: Floats = np.divide(in_both - by_chance, room, out=np.ones(room.shape), where=room > 0)
+    return index

@@ -27,11 +27,14 @@ def covariance(points: Floats, progress: Progress = SILENT) -> Floats:
     return total / n
 
 
-def whitening(spread: Floats) -> Floats:
-    """Shape (d, d'): takes rows of covariance `spread` to uncorrelated columns of variance 1.
+def whitening(spread: Floats, ridge: float = 0.0) -> Floats:
+    """Return a matrix (d, d') that gives rows of covariance `spread` the identity as covariance.
 
     The directions that most columns share come first, and those without variance are dropped.
+    `ridge` first adds that share of the mean variance to every column, which limits the stretch.
     """
+    if ridge:
+        spread = spread + (ridge * spread.diagonal().mean() or 1) * np.eye(len(spread))
     deviations = np.sqrt(np.diag(spread))
     # Correlations, because a column in millions would bury the others' eigenvalues in rounding.
     inverse = np.divide(1, deviations, out=np.zeros(len(spread)), where=deviations > 0)

@@ -4,6 +4,8 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT
+from kmeans_core.numerics.covariance import covariance, whitening
+from kmeans_core.numerics.distances import cluster_centers
 from kmeans_core.numerics.pca import Projection, main_axes, principal_components
 
 # The share of the mean variance added in every direction. Without it, a flag that is constant
@@ -19,7 +21,7 @@ def discriminants(points: Floats, labels: Ints) -> Projection:
     mean, basis = points.mean(axis=0), main_axes(points, SILENT)
     reduced = (points - mean) @ basis
     centers, places = _centers(reduced, labels)
-    whiten = _whitening(reduced - centers[places], _RIDGE)
+    whiten = whitening(covariance(reduced - centers[places]), _RIDGE)
     between = centers * np.sqrt(np.bincount(places))[:, None] @ whiten
     _, lengths, directions = np.linalg.svd(between, full_matrices=False)
     axes, shares = np.zeros((points.shape[1], 2)), np.zeros(2)
@@ -38,7 +40,7 @@ def nearest_center_accuracy(places: Floats, labels: Ints) -> float:
     """The share of the rows that lie nearest to their own cluster's middle, in any units."""
     places = (places - places.mean(axis=0)) / np.maximum(places.std(axis=0), 1e-300)
     centers, own = _centers(places, labels)
-    whiten = _whitening(places - centers[own], _RIDGE)
+    whiten = whitening(covariance(places - centers[own]), _RIDGE)
     distances = np.linalg.norm((places @ whiten)[:, None] - centers @ whiten, axis=2)
     return float(np.mean(distances.argmin(axis=1) == own))
 
@@ -46,10 +48,4 @@ def nearest_center_accuracy(places: Floats, labels: Ints) -> float:
 def _centers(points: Floats, labels: Ints) -> tuple[Floats, Ints]:
     """Of the clusters that occur, and each row's place among those."""
     places = np.unique(labels, return_inverse=True)[1]
-    sums = np.column_stack([np.bincount(places, values) for values in points.T])
-    return sums / np.bincount(places)[:, None], places
-
-
-def _whitening(offsets: Floats, ridge: float) -> Floats:
-    variances, vectors = np.linalg.eigh(offsets.T @ offsets / len(offsets))
-    return vectors / np.sqrt(variances.clip(0) + (ridge * variances.mean() or 1))
+    return cluster_centers(points, places), places

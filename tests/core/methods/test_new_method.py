@@ -85,7 +85,7 @@ def frame(monkeypatch):
 
 
 def fitted(frame, **settings):
-    return cluster(frame, method="levels", columns=list(frame), log=[], **settings)
+    return cluster(frame, method="levels", columns=list(frame), **settings)
 
 
 def test_it_is_told_each_columns_kind_levels_and_gaps(frame):

@@ -13,6 +13,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats
 from kmeans_core.insight.verdict.margins import one_humped
 from kmeans_core.numerics.covariance import column_scales, z_scores
+from kmeans_core.numerics.normal_scores import normal_scores
 from kmeans_core.numerics.pca import principal_components
 
 # Flags show no valley, so a strong enough hidden trait would explain any two camps. Flags and
@@ -61,7 +62,8 @@ def _orders(sample: Floats, spans: Sequence[slice]) -> Floats:
 
 def _hidden_correlations(orders: Floats, is_choice: np.ndarray) -> Floats:
     """Of the Gaussian columns that would give these, once cut into the same steps."""
-    scores = np.column_stack([_normal_scores(order) for order in orders.T])
+    scores = np.column_stack([normal_scores(order) for order in orders.T])
+    scores /= normal_scores(np.arange(len(orders), dtype=float)).std()  # 1 where nothing ties
     # Steps weaken a correlation by the share of each Gaussian's spread that they keep.
     scores /= column_scales(scores) ** 2
     correlations = scores.T @ scores / len(scores)
@@ -75,13 +77,6 @@ def _mixer(correlations: Floats, most: int) -> Floats:
     """Takes at most `most` uncorrelated columns to columns with these correlations."""
     variances, directions = np.linalg.eigh(correlations)
     return (directions * np.sqrt(variances.clip(0))).T[-most:]
-
-
-def _normal_scores(values: Floats) -> Floats:
-    """Van der Waerden's scores. Equal values share the mean of theirs."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    sums = np.add.reduceat(_normal_quantiles(len(values)), counts.cumsum() - counts)
-    return (sums / counts)[places]
 
 
 @cache

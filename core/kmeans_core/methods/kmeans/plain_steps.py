@@ -12,6 +12,8 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.engine import checked_distinct
 from kmeans_core.methods.kmeans.lloyd import LiftedPoints, Lloyd
 from kmeans_core.methods.kmeans.nearest import squared_distances
+from kmeans_core.methods.kmeans.search.starts import draw_centers
+from kmeans_core.numerics.distances import distinct_rows
 
 Start = Literal["random", "plus-plus"]
 
@@ -55,13 +57,8 @@ def plain_steps(
 
 
 def _pick(points: Floats, k: int, start: Start, rng: Generator, progress: Progress) -> Floats:
-    """Unlike rows: by even chances, or by squared distance from those picked so far."""
-    picked = [points[rng.integers(len(points))]]
-    nearest, only = np.full(len(points), np.inf), np.zeros(len(points), np.int32)
-    while len(picked) < k:
-        nearest = np.minimum(nearest, squared_distances(points, picked[-1][None], only, progress))
-        chances = nearest if start == "plus-plus" else np.sign(nearest)
-        # With no unlike row left here, the centre repeats and is given a row of the whole table.
-        row = rng.choice(len(points), p=chances / chances.sum()) if chances.any() else 0
-        picked.append(points[row])
-    return np.array(picked)
+    """Return k rows as starting centres. If some repeat, `Lloyd.fill_empty` replaces them."""
+    if start == "plus-plus":
+        return draw_centers(points, np.ones(len(points)), k, rng, progress)
+    distinct = distinct_rows(points)
+    return distinct[rng.choice(len(distinct), k, replace=len(distinct) < k)]

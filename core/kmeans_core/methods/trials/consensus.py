@@ -3,6 +3,7 @@
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.numerics.contingency import adjusted_rand
 
 
 def mean_agreement(runs: Ints, weights: Floats) -> Floats:
@@ -18,7 +19,5 @@ def mean_agreement(runs: Ints, weights: Floats) -> Floats:
     shared = (indicators.T @ indicators).astype(float)  # the share of the rows in both clusters
     together = np.add.reduceat(np.add.reduceat(shared**2, firsts, 0), firsts, 1)
     own = together.diagonal()
-    by_chance = np.outer(own, own)
-    most = (own + own[:, None]) / 2
-    agreement: Floats = (together - by_chance) / np.maximum(most - by_chance, 1e-9)
-    return agreement.mean(axis=1)
+    agreement: Floats = adjusted_rand(together, own, own[:, None]).mean(axis=1)
+    return agreement

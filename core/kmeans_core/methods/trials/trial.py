@@ -11,6 +11,7 @@ from kmeans_core.methods.k_scores import count_groups
 from kmeans_core.methods.trials.settle import log_shrinkage
 from kmeans_core.methods.trials.views import HALVED_HUMP, Views
 from kmeans_core.numerics.blocks import one_hot
+from kmeans_core.numerics.covariance import whitening
 from kmeans_core.numerics.silhouette import quick_silhouette
 from kmeans_core.numerics.smoothing import jitter
 from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY, border_shares
@@ -97,8 +98,7 @@ class Trial:
         """Takes `views.white` to where the clusters are round, with a variance of 1."""
         centers, shares = self.centers_in(self.views.white), self.sizes / self.sizes.sum()
         inside = np.eye(centers.shape[1]) - (centers.T * shares) @ centers
-        variances, directions = np.linalg.eigh(inside)
-        return directions / np.sqrt(variances)
+        return whitening(inside)
 
     @property
     def points(self) -> Floats:

@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
-from statistics import NormalDist
+from functools import cached_property
 
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.columns import Columns, category_spans
+from kmeans_core.numerics.normal_scores import normal_scores
 from kmeans_core.numerics.pca import main_axes
 
 # Added to each direction's variance, as a share of the mean one, so that a direction which holds
@@ -120,17 +120,7 @@ def _normal_scores_and_steps(
     scores, steps = np.empty(sample.shape, order="F"), np.zeros(sample.shape[1])
     for place, column in enumerate(sample.T):
         progress.check()
-        values, levels = np.unique(column, return_inverse=True)
-        level_shares = np.bincount(levels, shares)
-        heights = np.interp(np.append(0, np.cumsum(level_shares)), *_normal_heights())
-        scores[:, place] = ((heights[:-1] - heights[1:]) / level_shares)[levels]
+        values, scores[:, place] = np.unique(column), normal_scores(column, shares)
         if len(values) > 1:
             steps[place] = np.sort(values[1:] - values[:-1])[(len(values) - 1) // 2]
     return scores, steps
-
-
-@cache
-def _normal_heights() -> tuple[Floats, Floats]:
-    """Shares of the area under the normal curve, and the curve's height where each ends."""
-    normal, places = NormalDist(), np.linspace(-6, 6, 401)
-    return np.array([*map(normal.cdf, places)]), np.array([*map(normal.pdf, places)])

@@ -1,19 +1,18 @@
-"""Ward's method (Ward 1963): again and again, the two clusters whose union costs least are joined.
+"""Ward's method (Ward 1963): it keeps merging the two clusters whose union adds least to the cost.
 
-SciPy builds the tree. A large table is first boiled down to micro-clusters, as in BIRCH (Zhang,
-Ramakrishnan and Livny 1996), because the tree takes memory in the square of its leaves.
+The tree takes memory in the square of its leaves. So a large table is first reduced to
+micro-clusters, as in BIRCH (Zhang, Ramakrishnan and Livny 1996), and those are the leaves.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.progress import Progress, run_cancellable
+from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.dendrogram import Dendrogram
 from kmeans_core.methods.k_scores import Option, Suggestion, best_separated, count_groups
@@ -24,39 +23,33 @@ from kmeans_core.methods.method import Method
 from kmeans_core.methods.row_limits import check_enough_rows
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.silhouette import row_silhouettes
+from kmeans_core.numerics.ward_linkage import WardLinkage, ward_linkage
 
-MOST_LEAVES = 5_000  # SciPy then takes 200 MB and about a second
+MOST_LEAVES = 5_000  # their tree takes 200 MB and under a second
 _MICRO_CLUSTERS = 1_000
-_LEAVES_A_MICRO_CLUSTER = 3  # on average
-_SCORED_ROWS = 2_000
+_SCORED_ROWS = 2_000  # the sample on which silhouettes choose k
 
 
 @dataclass(frozen=True, eq=False)
-class Linkage:
-    landmarks: Floats  # the distinct rows, or the micro-clusters
+class _RowTree:
+    """Ward's tree, with the leaf that each row belongs to."""
+
+    landmarks: Floats  # the leaves: the distinct rows, or the means of the micro-clusters
     nearest: Ints  # each row's landmark
-    merges: Floats  # SciPy's linkage matrix, whose leaves are copies of the landmarks
-    leaves: Ints  # one leaf of each landmark
+    linkage: WardLinkage
 
     def cut(self, k: int) -> Ints:
-        """Each landmark's cluster, once all merges but the last k - 1 are made."""
-        return np.unique(self._nodes(k), return_inverse=True)[1]
+        """Return each landmark's cluster when there are k."""
+        return self.linkage.labels(k)
 
     def top(self, k: int) -> Dendrogram:
-        """The last k - 1 merges, with the clusters of `cut(k)` as their leaves."""
-        nodes, cut = np.unique(self._nodes(k), return_inverse=True)
-        last = self.merges[len(self.merges) + 1 - k :]
-        kept_nodes = np.append(
-            nodes, np.arange(2 * len(self.merges) + 2 - k, 2 * len(self.merges) + 1)
-        )
-        return Dendrogram(kept_nodes.searchsorted(last[:, :2]), last[:, 2], cut[self.nearest])
-
-    def _nodes(self, k: int) -> Ints:
-        n_leaves = len(self.merges) + 1
-        roots = np.arange(2 * n_leaves - 1)
-        for step in reversed(range(n_leaves - k)):
-            roots[self.merges[step, :2].astype(np.intp)] = roots[n_leaves + step]
-        return roots[self.leaves]
+        """Return the last k - 1 merges, with the clusters of `cut(k)` as their leaves."""
+        n = self.linkage.n_leaves
+        leaves, cut = np.unique(self.linkage.ancestors(k), return_inverse=True)
+        nodes = np.append(leaves, np.arange(2 * n - k, 2 * n - 1))
+        joins = nodes.searchsorted(self.linkage.children[n - k :])
+        heights = np.sqrt(2 * self.linkage.costs[n - k :])  # as in SciPy and R's ward.D2
+        return Dendrogram(joins, heights, cut[self.nearest])
 
 
 class Ward(Method):
@@ -79,7 +72,7 @@ class Ward(Method):
         return replace(fit, notices=(Notice("sampled", text),))
 
     def suggest(self, k_max: int, progress: Progress) -> Suggestion:
-        """The cut with the best silhouette, among those that give no outliers a cluster."""
+        """Choose the k with the best silhouette, among those with no cluster of a few outliers."""
         tree, rows = self.tree(progress), sample_rows(len(self.points), _SCORED_ROWS, self.seed)
         sample, weights, options = self.points[rows], np.ones(len(rows)), []
         ks = range(2, min(k_max, len(tree.landmarks)) + 1)
@@ -106,23 +99,14 @@ class Ward(Method):
 
     @memoize
     @one_blas_thread()
-    def tree(self, progress: Progress) -> Linkage:
-        from scipy.cluster.hierarchy import linkage
-
+    def tree(self, progress: Progress) -> _RowTree:
         progress.report("Building the tree")
         landmarks, nearest = self._landmarks(progress)
-        # SciPy takes no weights. Copies of a landmark join first, at no cost, and so weigh for it.
-        copies = np.bincount(nearest)
-        if len(self.points) > MOST_LEAVES:
-            share = _LEAVES_A_MICRO_CLUSTER * _MICRO_CLUSTERS / len(self.points)
-            copies = np.maximum(np.rint(copies * share), 1).astype(np.intp)
-        leaves = np.repeat(landmarks, copies, axis=0)
-        merges = np.empty((0, 4))
-        if len(leaves) > 1:
-            merges = run_cancellable(partial(linkage, leaves, "ward"), progress)
-        return Linkage(landmarks, nearest, merges, np.cumsum(copies) - 1)
+        linkage = ward_linkage(landmarks, np.bincount(nearest).astype(float), progress)
+        return _RowTree(landmarks, nearest, linkage)
 
     def _landmarks(self, progress: Progress) -> tuple[Floats, Ints]:
+        """Return the leaves of the tree, and the index of each row's nearest leaf."""
         if len(self.points) <= MOST_LEAVES:
             candidates = self.points
         else:

@@ -3,29 +3,45 @@
 import numpy as np
 from numpy.random import Generator
 
-from kmeans_core.base.arrays import Ints
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.kmeans.search.sample import SearchSample, means_and_sizes
+from kmeans_core.methods.kmeans.lloyd import LiftedPoints
+from kmeans_core.methods.kmeans.search.sample import Precision, SearchSample, means_and_sizes
 from kmeans_core.numerics.blocks import Reals
 
 
 def kmeans_plus_plus(
-    sample: SearchSample, runs: int, k: int, rng: Generator, progress: Progress
+    sample: SearchSample, runs: int, k: int, rng: Generator, progress: Progress, greedy: bool = True
 ) -> tuple[SearchSample, Reals]:
-    """Starts by greedy k-means++ (Arthur and Vassilvitskii 2007).
+    """Return the sample, and k starting centres for each run (Arthur and Vassilvitskii 2007).
 
-    The sample is returned too, in a higher precision if their costs are too small for float32.
+    Each centre is a row drawn by its squared distance from the centres so far. The greedy form
+    draws several, and keeps the one that lowers the cost most. The sample comes back in a higher
+    precision if the costs are too small for float32.
     """
     first = sample.points[_draw(sample, np.ones_like(sample.lifted[:1]), runs, rng)[0]]
     centers, nearest = [first], sample.squares(first[:, None])[:, 0]
+    candidates = 2 + int(np.log(k)) if greedy else 1
     for _ in range(1, k):
         progress.check()
-        center, nearest = _best_addition(sample, nearest, 2 + int(np.log(k)), rng)
+        center, nearest = _best_addition(sample, nearest, candidates, rng)
         centers.append(center)
     precise = sample.at_least(sample.precision_for((nearest @ sample.weights).min()))
     if precise is sample:
         return sample, np.stack(centers, axis=1)
-    return kmeans_plus_plus(precise, runs, k, rng, progress)
+    return kmeans_plus_plus(precise, runs, k, rng, progress, greedy)
+
+
+def draw_centers(
+    points: Floats, weights: Floats, k: int, rng: Generator, progress: Progress
+) -> Floats:
+    """Return k of the `points`, drawn by plain k-means++. Some repeat if too few are distinct."""
+    sample = SearchSample.whole(LiftedPoints(points, progress), weights, progress)
+    sample, (centers,) = kmeans_plus_plus(
+        sample.at_least(Precision.FLOAT64), 1, k, rng, progress, greedy=False
+    )
+    # Measuring from the sample's origin rounded them, so the rows themselves are looked up.
+    return points[sample.squares(centers[None])[0].argmin(axis=1)]
 
 
 def random_swap(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:

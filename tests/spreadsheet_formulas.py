@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import openpyxl
 
-from kmeans_core.shape.formula.ambiguities import AmbiguousFormula
+from kmeans_core.shape.formula.tokens import FormulaError
 from kmeans_core.shape.shaped import shaped
 from kmeans_core.shape.steps import Compute
 from kmeans_core.tables.read import read_text
@@ -115,7 +115,9 @@ def compare(count, seed, folder):
     for formula, theirs in zip(formulas, in_libreoffice(formulas, folder), strict=True):
         try:
             column = shaped(source, [Compute("New", formula)]).table.column("New")
-        except AmbiguousFormula:
+        except FormulaError as error:
+            if not error.problem.endswith("whichever you mean."):
+                raise
             refused += 1
             continue
         ours = column.texts(range(len(ROWS)))

@@ -7,6 +7,7 @@ from PySide6.QtCore import QDate, Qt
 from PySide6.QtWidgets import QDateEdit, QFrame
 
 from kmeans_core.shape.assist.recognising import counting_to, since_arguments
+from kmeans_core.shape.formula.tokens import written_name, written_text
 from kmeans_core.tables.table import Table, numbers_of
 from kmeans_core.tables.values.display import day_text
 from kmeans_gui.shaping.formula_edit import FormulaEdit
@@ -22,9 +23,12 @@ class SinceDate(QFrame):
     def __init__(self, table: Table, formulas: Callable[[], list[FormulaEdit]]) -> None:
         super().__init__()
         self._formulas = formulas
-        dates = [numbers_of(column) for column in table.columns if column.kind == "date"]
-        last = np.fmax.reduce([np.fmax.reduce(days) for days in dates], initial=np.nan)
-        ways = {} if np.isnan(last) else {False: "the last date in the file"}
+        dates = {c.name: numbers_of(c) for c in table.columns if c.kind == "date"}
+        last = np.fmax.reduce([np.fmax.reduce(days) for days in dates.values()], initial=np.nan)
+        # The keys: False leaves the choice to the app, True is a fixed date, and a name a column.
+        ways: dict[bool | str, str] = {} if np.isnan(last) else {False: "the last date in the file"}
+        if len(dates) > 1:
+            ways |= {name: f"the last {name}" for name in dates}
         self.fixed = Choice("Count to", self._rewrite, ways | {True: "a fixed date"}, _TIP, 18)
         self.day = QDateEdit()
         self.day.setDisplayFormat("yyyy-MM-dd")
@@ -39,18 +43,25 @@ class SinceDate(QFrame):
         """Show what the formulas now say."""
         calls = [found for box in self._formulas() if (found := since_arguments(box.formula))]
         self.setVisible(bool(calls))
-        until = next((arguments[1].value for arguments in calls if len(arguments) > 1), None)
-        self.fixed.show_key(until is not None)
-        self.day.setVisible(self.fixed.key)
+        until = next((arguments[1] for arguments in calls if len(arguments) > 1), None)
+        if until and until.value == "latest" and until.arguments:
+            self.fixed.show_key(until.arguments[0].value)
+        else:
+            self.fixed.show_key(until is not None)
+        self.day.setVisible(self.fixed.key is True)
         # A bare year, as in years_since(Born, 2014), is shown as its last day.
-        day = QDate.fromString(f"{until}-12-31"[:10], _ISO)
+        day = QDate.fromString(f"{until and until.value}-12-31"[:10], _ISO)
         if day.isValid():
             self.day.blockSignals(True)
             self.day.setDate(day)
             self.day.blockSignals(False)
 
     def _rewrite(self, _: object) -> None:
-        day = self.day.date().toString(_ISO) if self.fixed.key else None
+        end = ""
+        if isinstance(self.fixed.key, str):
+            end = f"latest({written_name(self.fixed.key)})"
+        elif self.fixed.key:
+            end = written_text(self.day.date().toString(_ISO))
         for box in self._formulas():
-            if (rewritten := counting_to(box.formula, day)) != box.formula:
+            if (rewritten := counting_to(box.formula, end)) != box.formula:
                 box.setPlainText(rewritten)

@@ -8,7 +8,7 @@ from datetime import date
 from kmeans_core.base.notices import UserError
 from kmeans_core.shape.assist import conditions
 from kmeans_core.shape.formula.syntax import Part, parse
-from kmeans_core.shape.formula.tokens import FormulaError, written_text
+from kmeans_core.shape.formula.tokens import FormulaError
 from kmeans_core.shape.mentions import columns_read, parts_of
 from kmeans_core.shape.steps import Filter
 from kmeans_core.tables.table import Column, Table
@@ -81,12 +81,15 @@ def since_arguments(formula: str) -> tuple[Part, ...]:
     return _arguments(formula, "days_since", "years_since")
 
 
-def counting_to(formula: str, day: str | None) -> str:
-    """A formula of `since_arguments`, counted to `day` or else to the last date in the file."""
+def counting_to(formula: str, end: str) -> str:
+    """Return a formula of `since_arguments` with `end`, itself a formula, as the date to count to.
+
+    With an empty `end`, the app chooses the date.
+    """
     arguments = since_arguments(formula)
     if not arguments:
         return formula
-    until = f", {written_text(day)}" if day else ""
+    until = f", {end}" if end else ""
     return formula[: arguments[0].end] + until + formula[arguments[-1].end :]
 
 

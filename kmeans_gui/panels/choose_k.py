@@ -9,6 +9,7 @@ from kmeans_core.base.wording import counted, shortened
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import SETTINGS
+from kmeans_core.run.compare.by_k import separation_by_k, stability_by_k
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_gui.base import text
@@ -74,11 +75,17 @@ class ChooseKPanel(Panel):
             for point in findings.clusterer(job).curve(job):
                 job.post(self._show_point, point)
 
-        def swept(_: None) -> None:  # stability is asked for last, so that the verdict comes first
+        def swept(_: None) -> None:  # the scores are asked for last, so the verdict comes first
+            self.ask(
+                "separation",
+                partial(separation_by_k, findings),
+                partial(self._show_scores, "Separation"),
+                slow="Scoring each number of clusters",
+            )
             if result.recipe.algorithm.by_nearest_center:
                 self.ask(
                     "stability",
-                    lambda job: findings.clusterer(job).stability_by_k(job),
+                    partial(stability_by_k, findings),
                     partial(self._show_scores, "Stability"),
                     slow="Resampling",
                 )
@@ -139,11 +146,10 @@ class ChooseKPanel(Panel):
     def _show_suggestion(self, suggestion: Suggestion) -> None:
         self.plot.suggested = suggestion.k
         self._say_why(suggestion.reason)
-        sample = counted(suggestion.sample_size, "row")
         self.reason.setToolTip(
             text.tip(
-                f"Separation is the silhouette, on a seeded sample of {sample} that keeps small "
-                "clusters. Stability is how fully the clusters come back in resampled rows."
+                "Separation is the silhouette. Stability is how fully the clusters come back in "
+                "resampled rows."
             )
         )
-        self._show_scores("Separation", suggestion.silhouettes)
+        self.plot.restyle()

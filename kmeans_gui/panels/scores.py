@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from kmeans_core.base.arrays import Floats
-from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.methods.labeller import Assignment
 from kmeans_core.present.comparison_grids import k_scores_grid
 from kmeans_core.present.grid import Grid
 from kmeans_core.recipe.recipe import SETTINGS
@@ -12,7 +11,7 @@ from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
-from kmeans_gui.plots.silhouettes import SilhouetteDrawing, outlines
+from kmeans_gui.plots.silhouettes import Outlines, SilhouetteDrawing, outlines
 from kmeans_gui.widgets.controls import OneLine, column, row, tool_button
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
@@ -22,7 +21,7 @@ class ScoresPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._scores: list[KScores] = []
-        self._scored: Prepared | None = None  # whose scores are complete
+        self._scored: Assignment | None = None  # of the run whose scores are complete
         self.view, self.silhouettes = GridView("Scores by number of clusters"), SilhouetteDrawing()
         copy = tool_button("Copy as a table", self.view.copy, icon="copy")
         self.tools.setLayout(row(copy, self.silhouettes.menu_button(), spacing=2))
@@ -41,7 +40,7 @@ class ScoresPanel(Panel):
         self.silhouettes.hide()
 
     def show_result(self, result: Result, findings: Findings) -> None:
-        def draw(found: list[Floats]) -> None:
+        def draw(found: Outlines) -> None:
             self.silhouettes.show_outlines(result, found)
             self.silhouettes.show()
 
@@ -55,10 +54,10 @@ class ScoresPanel(Panel):
                 job.post(add, scores)
 
         def swept(_: None) -> None:
-            self._scored = result.prepared
+            self._scored = result.assignment
 
-        self.ask("silhouettes", partial(outlines, result), draw)
-        if result.prepared is not self._scored:
+        self.ask("silhouettes", partial(outlines, findings), draw)
+        if result.assignment is not self._scored:
             self._scores, self._scored = [], None
             self.view.show_grid(Grid())
             self.ask("scores", sweep, swept, slow="Scoring each number of clusters")

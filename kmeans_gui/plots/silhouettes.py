@@ -1,12 +1,16 @@
 """The silhouette plot of Rousseeuw (1987): each cluster's rows, from the best placed down."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from kmeans_core.base.arrays import Floats
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import percent
+from kmeans_core.numerics.silhouette import Silhouette
+from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.run.row_scores import scores_of_rows
 from kmeans_gui.base import theme
@@ -17,25 +21,40 @@ _STEPS = 200  # quantiles a cluster, which is finer than its pixels
 _CHIP, _GAP = 17.0, 4.0
 
 
-def outlines(result: Result, progress: Progress) -> list[Floats]:
-    """For each cluster, its rows' separations from high to low, thinned out. For a worker."""
-    separation = scores_of_rows(result, progress).separation
-    known = (separation[rows][~np.isnan(separation[rows])] for rows in result.groups.members())
-    shares = np.linspace(1, 0, _STEPS)
-    return [np.quantile(own, shares, method="nearest") if len(own) else own for own in known]
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    shapes: list[Floats]  # for each cluster, quantiles of its rows' separations from high to low
+    means: Silhouette  # as every other view gives them
+
+
+def outlines(findings: Findings, progress: Progress) -> Outlines:
+    """Work out what the plot draws, with each row counted by its weight. Call it on a worker."""
+    separation = scores_of_rows(findings.result, progress).separation
+    groups = findings.result.groups
+
+    def shape(rows: Ints) -> Floats:
+        rows = rows[~np.isnan(separation[rows])]
+        weights = np.ones(len(rows)) if groups.weights is None else groups.weights[rows]
+        if not weights.any():
+            return np.empty(0)
+        shares = np.linspace(1, 0, _STEPS)
+        return np.quantile(separation[rows], shares, method="inverted_cdf", weights=weights)
+
+    return Outlines([*map(shape, groups.members())], findings.silhouette(progress))
 
 
 class SilhouetteDrawing(Drawing):
     def __init__(self) -> None:
         super().__init__("Silhouette plot")
         self.outlines: list[Floats] = []
+        self.means = Silhouette(np.nan, (), 0)
         self._sizes = np.empty(0)
         self._tips: list[str] = []
         self._places: list[tuple[QRectF, int]] = []
 
-    def show_outlines(self, result: Result, found: list[Floats]) -> None:
-        self.outlines = found
-        self._sizes = np.array(result.sizes) * [len(outline) > 0 for outline in found]
+    def show_outlines(self, result: Result, found: Outlines) -> None:
+        self.outlines, self.means = found.shapes, found.means
+        self._sizes = np.nan_to_num(result.shares) * [len(shape) > 0 for shape in found.shapes]
         self._tips = [f"{cluster + 1} {name}" for cluster, name in enumerate(result.names)]
         self.restyle()
 
@@ -73,7 +92,7 @@ class SilhouetteDrawing(Drawing):
                 chip_free_from = chip.bottom()
             self._places.append((QRectF(0, top, room.width(), height + gap), cluster))
             top += height + gap
-        mean = np.average([self.outlines[c].mean() for c in shown], weights=self._sizes[shown])
+        mean = self.means.overall
         painter.setPen(QPen(QColor(self.colors.text), 1, Qt.PenStyle.DashLine))
         painter.drawLine(QPointF(x(mean), line), QPointF(x(mean), area.bottom()))
         box = QRectF(min(x(mean) - 16, room.right() - 90), 0, 90, line)
@@ -84,6 +103,7 @@ class SilhouetteDrawing(Drawing):
         for cluster in (cluster for box, cluster in self._places if box.contains(place)):
             outline = self.outlines[cluster]
             nearer = percent(float((outline < 0).mean()))
-            about = f"Separation {outline.mean():z.2f}; {nearer} lie nearer to another cluster."
+            mean = self.means.per_cluster[cluster]
+            about = f"Separation {mean:z.2f}; {nearer} lie nearer to another cluster."
             return f"{self._tips[cluster]}\n{about}"
         return ""

@@ -1,7 +1,10 @@
 """Draws the report's pictures with the window's own figures."""
 
+from typing import assert_never
+
 from PySide6.QtCore import QSize, Qt
 
+from kmeans_core.insight.rules.explain import Node
 from kmeans_core.present.report.blocks import (
     DriversPlot,
     MapPlot,
@@ -55,9 +58,11 @@ def _drawn(picture: Picture, dots: MapPicture | None, width: int, height: int) -
         case DriversPlot():
             (drivers := DriversDrawing()).show_drivers(plot.drivers, plot.other_title)
             return _shoot(drivers, width, 0)
-        case _:
+        case Node():
             (tree := TreeDrawing()).show_tree(plot)
             return _shoot(tree, 0, 0)
+        case _:
+            assert_never(plot)
 
 
 def _k_plot(scores: ScoresPlot) -> KPlot:

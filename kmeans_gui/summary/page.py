@@ -1,11 +1,13 @@
 """Lays the summary out: the headline, the outcome, the cards, the charts and the table."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QPoint
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QScrollArea, QWidget
 
+from kmeans_core.present.sentences import trust_in_words
 from kmeans_core.present.summary.content import Summary, summarise
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -103,8 +105,8 @@ class SummaryPage(Panel):
             self.overview.say(opening := f"{summary.overview}{earlier}. " * bool(summary.headline))
             self.ask(
                 "verdict",
-                findings.verdict,
-                lambda verdict: self.overview.say(opening + verdict.text),
+                partial(trust_in_words, findings),
+                lambda words: self.overview.say(opening + words),
                 slow="Judging whether the groups are real",
             )
 

@@ -33,6 +33,7 @@ SAMPLE = 3_000  # rows on which the overlaps are counted, and up to which each d
 # understates the stability. Beyond this many rows, a coreset stands for the table.
 MOST_DRAWN = 30_000
 DRAWS, _DRAWS_BY_K = 12, 6
+STEADY = 0.75  # Hennig (2008) counts a cluster as stable from this mean overlap
 _KEPT_BY_A_BOOTSTRAP = 0.632  # 1 - 1/e
 # These three gave the closest match to full refits of each draw, in the time of a quick search.
 _FRESH_STARTS = 8  # beside those of the search, which gather around one optimum
@@ -50,9 +51,13 @@ class Stability:
 
 @one_blas_thread()
 def stability(
-    points: Floats, labels: Ints, seed: int, progress: Progress = SILENT, refit: Refit | None = None
-) -> Stability:
-    """`refit` is for all but plain k-means."""
+    points: Floats, labels: Ints, seed: int, progress: Progress = SILENT,
+    refit: Refit | None = None, draws: int = DRAWS,
+) -> Stability:  # fmt: skip
+    """Return how fully each cluster comes back when draws of the rows are clustered anew.
+
+    `refit` repeats the whole fit on a draw. Without it, the fit is k-means in the plain distance.
+    """
     progress.report("Checking the stability")
     k = int(labels.max()) + 1
     if k == 1:
@@ -66,7 +71,7 @@ def stability(
         refits = bootstrap.refits(bootstrap.optima(k, own))
     else:
         refits = _subsample_refits(points, k, seed, refit)
-    again = [found.assign(sample, progress).labels for found in islice(refits, DRAWS)]
+    again = [found.assign(sample, progress).labels for found in islice(refits, draws)]
     return _agreement(labels[scored], again, weights)
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from kmeans_core.base.wording import counted, percent
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.wording import counted, listed, percent
 from kmeans_core.insight.rules.explain import Rule
+from kmeans_core.insight.stability import STEADY
 from kmeans_core.run.compare.two_runs import Comparison
+from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.tables.table import Table
 
@@ -35,6 +38,22 @@ def rows_in_words(result: Result) -> str:
     elif result.recipe.steps:
         words += f" after {counted(len(result.recipe.steps), 'step')}"
     return words + (f", a sample of {table.source_rows:,}" if table.source_rows else "")
+
+
+def trust_in_words(findings: Findings, progress: Progress = SILENT) -> str:
+    """Say how far to trust the clusters: which of them are unsteady, and then the verdict."""
+    verdict, scores = findings.verdict(progress), findings.stability(progress).per_cluster
+    unsteady = {i + 1: score for i, score in enumerate(scores) if round(score, 2) < STEADY}
+    if not unsteady:
+        usable = " The clusters are steady, so they are still a usable way to divide the rows."
+        return verdict.text + usable * (verdict.level == "none" and len(scores) > 1)
+    subject = f"Clusters {listed([*map(str, unsteady)], 6)} are"
+    if len(unsteady) == len(scores):
+        subject = "The clusters are"
+    elif len(unsteady) == 1:
+        subject = f"Cluster {min(unsteady)} is"
+    ends = f"{min(unsteady.values()):.2f}", f"{max(unsteady.values()):.2f}"
+    return f"{subject} unsteady (stability {' to '.join(dict.fromkeys(ends))}). {verdict.text}"
 
 
 def rules_in_words(rules: Sequence[Rule]) -> list[tuple[str, str]]:

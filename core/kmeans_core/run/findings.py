@@ -28,7 +28,7 @@ from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.refitting import refitter
+from kmeans_core.run.segments.refitting import is_plain_k_means, refitter
 from kmeans_core.tables.table import Column, numbers_of
 
 _LONG_TITLE = 60  # characters
@@ -108,7 +108,8 @@ class Findings:
             progress.check()
             if not isinstance(found, NumberProfile):
                 return found
-            return replace(found, quartiles=quartiles(numbers_of(found.column), members, weights))
+            own = None if found.is_row_weight else weights
+            return replace(found, quartiles=quartiles(numbers_of(found.column), members, own))
 
         used, others = self.used_profiles(progress), self.other_profiles(progress)
         return parallel_map(complete, used), parallel_map(complete, others)
@@ -142,8 +143,13 @@ class Findings:
 
     @memoize
     def stability(self, progress: Progress = SILENT) -> Stability:
-        (points, labels, spread), seed = self._without_empty_clusters(), self.result.recipe.seed
-        found = stability(points, labels, seed, progress, refitter(self.result, progress))
+        result, prepared = self.result, self.result.prepared
+        _, labels, spread = self._without_empty_clusters()
+        refit = None
+        if not is_plain_k_means(result):
+            refit = refitter(result.recipe, result.model, prepared.columns, progress)
+        points = unweighted(prepared.points, prepared.weights)
+        found = stability(points, labels, result.recipe.seed, progress, refit)
         return replace(found, per_cluster=spread(found.per_cluster))
 
     def _without_empty_clusters(self) -> tuple[Floats, Ints, Callable[[Scores], Scores]]:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import assert_never
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
@@ -74,6 +75,8 @@ class Drawer:
                     yield from self._table(block)
                 case blocks.Picture():
                     yield self._picture(block)
+                case _:
+                    assert_never(block)
 
     def _text(self, block: blocks.Text) -> Iterator[Strip]:
         kind = {"body": CELL, "note": NOTE, "code": CODE}[block.style]

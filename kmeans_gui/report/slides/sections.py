@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 from pptx.enum.text import PP_ALIGN
@@ -71,6 +71,10 @@ class _Slides:
                     self._tables.add(section, block)
                 case blocks.Picture():
                     self._picture(section, block)
+                case blocks.Text():
+                    pass  # a section's paragraphs share their slides, which are added below
+                case _:
+                    assert_never(block)
         if texts := [block for block in section.blocks if isinstance(block, blocks.Text)]:
             self._texts(section, texts)
 

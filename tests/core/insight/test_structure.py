@@ -28,7 +28,7 @@ def test_noise_has_no_structure(kind, correlation, columns):
     mixer = np.linalg.cholesky(correlation + (1 - correlation) * np.eye(columns))
     verdict = judge(scale(noise @ mixer.T))
     assert verdict.level == "none"
-    assert "usable" in verdict.text
+    assert "usable" not in verdict.text  # that depends on the stability
     assert "even" not in verdict.text
 
 

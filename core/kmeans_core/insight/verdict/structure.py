@@ -42,7 +42,6 @@ class Verdict:
     text: str
 
 
-_USABLE = "The clusters are still a usable way to divide the rows."
 CLEAR = Verdict(
     "clear", "clear groups", "Clear groups: they stand much further apart than random data's would."
 )
@@ -59,10 +58,10 @@ WEAK = Verdict(
 NONE = Verdict(
     "none",
     "no natural groups",
-    f"No natural groups: random data of this shape splits as well. {_USABLE}",
+    "No natural groups: random data of this shape splits as well.",
 )
 TOO_FEW = Verdict(
-    "none", "too few rows to tell", f"Too few different rows to tell groups from chance. {_USABLE}"
+    "none", "too few rows to tell", "Too few different rows to tell groups from chance."
 )
 
 

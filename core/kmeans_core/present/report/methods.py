@@ -155,6 +155,8 @@ def _about_firmness(shown: Disclosure, cited: set[str]) -> Iterator[str]:
     rows = _some_rows(silhouette.sample_size, result)
     yield f"The mean silhouette (Rousseeuw 1987) is {number(silhouette.overall, 2)}, on {rows}."
     draws = "random subsamples"
+    if result.model.metric is not None:
+        draws += ", each with its own distance"
     if is_plain_k_means(result):
         draws = "bootstrap samples"
         if result.rows_used > stability.MOST_DRAWN:

@@ -1,4 +1,4 @@
-"""Does a run again on a draw of its rows, with its size limit and edits, to test its stability."""
+"""Repeats a run on a draw of its rows, with its distance, size limit and edits."""
 
 from dataclasses import dataclass, replace
 
@@ -7,34 +7,39 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.stability import Refit
+from kmeans_core.methods.columns import Columns
+from kmeans_core.methods.fitting import fit_metric
 from kmeans_core.methods.kmeans.fit import quick_fit
 from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.labeller import Assigner, Assignment, Labeller
 from kmeans_core.methods.size_limits.limit import Bounds
 from kmeans_core.methods.size_limits.search import constrained_kmeans
-from kmeans_core.numerics.distances import distinct_rows
+from kmeans_core.numerics.distances import apply_metric, distinct_rows
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.model import Division, Model, PartMap
 from kmeans_core.run.result import Result
 
 
 def is_plain_k_means(result: Result) -> bool:
-    recipe = result.recipe
-    return recipe.algorithm.by_nearest_center and not (recipe.size_limit or result.model.part_map)
+    """Return whether the run is k-means in the plain distance, without size limits or edits."""
+    recipe, model = result.recipe, result.model
+    is_adjusted = recipe.size_limit or model.part_map or recipe.distance_in_effect != "plain"
+    return recipe.algorithm.by_nearest_center and not is_adjusted
 
 
-def refitter(result: Result, progress: Progress) -> Refit | None:
-    """None for plain k-means, which `stability` refits in its own, faster way."""
-    recipe, method = result.recipe, result.recipe.algorithm
-    if is_plain_k_means(result):
-        return None
-    # The points are measured already, and hold a stand-in for each gap.
-    model = replace(result.model, metric=None, anchors=None)
+def refitter(recipe: Recipe, model: Model | None, columns: Columns, progress: Progress) -> Refit:
+    """Return a function that repeats a whole fit, with any edits of `model`, on prepared points.
 
-    def fitted(points: Floats, k: int, seed: int) -> Labeller:
+    The distance is fitted again too. A metric kept from the whole table would lead every draw
+    back to the same clusters, even in pure noise.
+    """
+    method = recipe.algorithm
+
+    def fitted(points: Floats, k: int, seed: int, columns: Columns) -> Labeller:
         if not method.by_nearest_center:
-            return method(points, seed).fit(k, progress).labeller
+            return method(points, seed, columns=columns).fit(k, progress).labeller
         free = quick_fit(points, k, seed, progress=progress)
         if recipe.size_limit is None:
             return NearestCenter(free.centers)
@@ -46,13 +51,47 @@ def refitter(result: Result, progress: Progress) -> Refit | None:
         ).rule
 
     def refit(points: Floats, k: int, seed: int) -> Assigner:
-        if model.part_map is None:
-            return fitted(points, k, seed)
-        old = model.labeller.assign(points, progress).labels
-        k = min(len(np.unique(old)), len(distinct_rows(points)))
-        return _edited_alike(model, fitted(points, k, seed), points, old, seed, progress)
+        old = None
+        if model and model.part_map:
+            old = model.labeller.assign(apply_metric(points, model.metric), progress).labels
+            k = min(len(np.unique(old)), len(distinct_rows(points)))
+        metric = fit_metric(recipe.distance_in_effect, points, k, seed, progress, columns)
+        points = apply_metric(points, metric)
+        labeller = fitted(points, k, seed, columns if metric is None else ())
+        if model is None or old is None:
+            return _InMetric(metric, labeller)
+        edits = _with_edits_moved(model, metric)
+        return _InMetric(metric, _edited_alike(edits, labeller, points, old, seed, progress))
 
     return refit
+
+
+@dataclass(frozen=True, eq=False)
+class _InMetric:
+    """Labels prepared points by clusters that were found after `metric`."""
+
+    metric: Floats | None
+    clusters: Assigner
+
+    def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
+        return self.clusters.assign(apply_metric(points, self.metric), progress)
+
+
+def _with_edits_moved(model: Model, metric: Floats | None) -> Model:
+    """Return `model` with the centres of its edits as a draw's `metric` measures them.
+
+    It takes points that are measured already, and that hold a stand-in for each missing value.
+    """
+    assert model.part_map is not None
+    back = None if model.metric is None else np.linalg.pinv(model.metric)
+
+    def moved(centers: Floats) -> Floats:
+        return apply_metric(apply_metric(centers, back), metric)
+
+    edits = model.part_map
+    divisions = tuple(replace(each, centers=moved(each.centers)) for each in edits.divisions)
+    edits = replace(edits, divisions=divisions, centers=moved(edits.centers))
+    return replace(model, metric=None, anchors=None, part_map=edits)
 
 
 @dataclass(frozen=True, eq=False)

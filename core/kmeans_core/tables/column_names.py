@@ -11,7 +11,7 @@ from kmeans_core.tables.table import Table
 
 
 def names_alike(name: str, names: Sequence[str]) -> list[str]:
-    """`name` itself if it is among `names`, or else those that differ from it only in spelling."""
+    """Return `name` if it is among `names`, or else those that differ only in case or spaces."""
     if name in names:
         return [name]
     key = _key(name)
@@ -19,12 +19,12 @@ def names_alike(name: str, names: Sequence[str]) -> list[str]:
 
 
 def _key(name: str) -> str:
-    """Without letter case, spaces, or the ' that an export puts before a name such as "-5 km"."""
+    """Return a name without case, spaces, or the ' that an export puts before "-5 km"."""
     return "".join(normalize("NFKC", name).casefold().split()).lstrip("'")
 
 
 def find_column(table: Table, name: str) -> str:
-    """The table's own name for the column that a user means."""
+    """Return the table's own spelling of a column name that a user typed."""
     return name_among(str(name), [column.name for column in table.columns], table.name)
 
 
@@ -40,7 +40,7 @@ def name_among(name: str, names: Sequence[str], table_name: str) -> str:
 
 
 def find_columns(table: Table, wanted: Sequence[str], needed_by: str) -> dict[str, str]:
-    """The table's name for each of `wanted`. No column of the table serves twice."""
+    """Return the table's own name for each of `wanted`, using no column twice."""
     names = [column.name for column in table.columns]
     found = {name: name for name in set(wanted).intersection(names)}
     spare = [name for name in names if name not in found]
@@ -68,6 +68,6 @@ def find_columns(table: Table, wanted: Sequence[str], needed_by: str) -> dict[st
 
 
 def free_name(wanted: str, taken: Sequence[str]) -> str:
-    """`wanted`, or "wanted 2" and so on if a column has such a name already."""
+    """Return `wanted`, or "wanted 2" and so on if a column has such a name already."""
     tries = (wanted if number == 1 else f"{wanted} {number}" for number in count(1))
     return next(name for name in tries if not names_alike(name, taken))

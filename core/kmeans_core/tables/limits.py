@@ -22,7 +22,7 @@ def free_memory() -> int:
 
 
 def check_size(name: str, rows: float, columns: int, cell_bytes: float, memory: int) -> None:
-    """Refuse a table of this size, which may be a forecast from its first part."""
+    """Refuse a table of this size, which may be a forecast, and offer a sample that would fit."""
     needed = _HEADROOM * (cell_bytes + _BYTES_A_CELL * rows * columns)
     if rows > ROWS:
         cause = f"it has over {ROWS:,} rows"

@@ -23,8 +23,8 @@ from kmeans_core.tables.inputs import File, Input, MemoryInput, PastedInput, inp
 from kmeans_core.tables.layout.irregular_rows import uneven_rows
 from kmeans_core.tables.layout.totals import unproven_totals
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.reading import Pass, Reading
-from kmeans_core.tables.survey import RowDraw
+from kmeans_core.tables.reading import Reading, ReadPass
+from kmeans_core.tables.survey import ReservoirSample
 from kmeans_core.tables.table import Table
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def read_table(
     reader = _Reader(input_of(input, options), progress)
     with reader.opened() as rows:
         size = rows.options.sample
-        table = _whole(rows) if size is None else _sample(rows, size, reader)
+        table = _read_all_rows(rows) if size is None else _sample(rows, size, reader)
     del rows  # its survey holds cells that the table may not need
     _give_back_memory(table)
     return table
@@ -58,7 +58,7 @@ def read_text(text: str, options: ReadOptions = _AS_FOUND) -> Table:
 
 
 def from_dataframe(frame: "DataFrame") -> Table:
-    return _whole(Pass(read_frame(frame), MemoryInput(), SILENT))
+    return _read_all_rows(ReadPass(read_frame(frame), MemoryInput(), SILENT))
 
 
 def preview(input: Input, rows: int = 100) -> Table:
@@ -83,10 +83,11 @@ def work_through_batches(
     options: ReadOptions | None = None,
     progress: Progress = SILENT,
 ) -> Answer:
-    """Gives `work` a way to `read_batches` that takes one pass if the file goes on as it starts.
+    """Call `work` with a way to read the batches, in a single pass where that is possible.
 
-    If it does not, the batches end in an exception and `work` is called again with the right ones.
-    So `work` must leave nothing behind when it fails. The last batch has all the notices.
+    The first batches are read as the start of the input suggests. If later rows contradict that,
+    they end in an exception and `work` is called again, so it must leave nothing behind when it
+    fails. The last batch has all the notices.
     """
     reader = _Reader(input_of(input, options), progress)
 
@@ -103,6 +104,8 @@ def work_through_batches(
 
 @dataclass
 class _MisleadingStartError(Exception):
+    """Says that the batches so far were read in a way that later rows contradict."""
+
     reading: Reading  # of the whole file
 
 
@@ -114,9 +117,9 @@ class _Reader:
     progress: Progress
 
     @contextmanager
-    def opened(self) -> Iterator[Pass]:
+    def opened(self) -> Iterator[ReadPass]:
         with open_source(self.input, self.progress) as source:
-            yield Pass(source, self.input, self.progress)
+            yield ReadPass(source, self.input, self.progress)
 
     def grids(self) -> Iterator[pa.Table]:
         with self.opened() as rows:
@@ -126,6 +129,7 @@ class _Reader:
         yield from map(reading.table, reading.without_totals(self.grids()))
 
     def tables(self, trust_the_start: bool) -> Generator[Table]:
+        """Yield the batches as tables. With `trust_the_start`, start before the survey ends."""
         with self.opened() as rows:
             grids = rows.batches(BATCH_BYTES if rows.source.streams else math.inf)
             rows.survey.add(last := next(grids))
@@ -146,14 +150,14 @@ class _Reader:
             yield from map(reading.table, reading.without_totals([last], above))
 
 
-def _whole(rows: Pass) -> Table:
+def _read_all_rows(rows: ReadPass) -> Table:
     rows.survey.add(grid := stacked(list(_within_limits(rows))))
     reading = rows.settled(lambda: [grid])
     return _parsed(rows, reading, next(reading.without_totals([grid])))
 
 
-def _sample(rows: Pass, size: int, reader: _Reader) -> Table:
-    draw = RowDraw(size)
+def _sample(rows: ReadPass, size: int, reader: _Reader) -> Table:
+    draw = ReservoirSample(size)
     for grid in rows.batches(BATCH_BYTES):
         rows.survey.add(grid)
         draw.add(grid)
@@ -163,14 +167,14 @@ def _sample(rows: Pass, size: int, reader: _Reader) -> Table:
     return _as_sample(rows, reading, draw)
 
 
-def _drawn(grids: Iterable[pa.Table], size: int) -> RowDraw:
-    draw = RowDraw(size)
+def _drawn(grids: Iterable[pa.Table], size: int) -> ReservoirSample:
+    draw = ReservoirSample(size)
     for grid in grids:
         draw.add(grid)
     return draw
 
 
-def _as_sample(rows: Pass, reading: Reading, draw: RowDraw) -> Table:
+def _as_sample(rows: ReadPass, reading: Reading, draw: ReservoirSample) -> Table:
     table = _parsed(rows, reading, draw.grid())
     if table.n_rows == draw.n_rows:
         return table
@@ -178,8 +182,8 @@ def _as_sample(rows: Pass, reading: Reading, draw: RowDraw) -> Table:
     return replace(table, notices=(Notice("sample", text), *table.notices), source_rows=draw.n_rows)
 
 
-def _parsed(rows: Pass, reading: Reading, grid: pa.Table) -> Table:
-    """The table with its values, and with the notices that lead to some of its rows."""
+def _parsed(rows: ReadPass, reading: Reading, grid: pa.Table) -> Table:
+    """Return the table with its values parsed, and notices about unreadable cells and rows."""
     table = reading.table(grid)
     for place, column in enumerate(table.columns):
         rows.progress.report(rows.stage, 0.6 + 0.4 * place / len(table.columns))
@@ -192,13 +196,13 @@ def _parsed(rows: Pass, reading: Reading, grid: pa.Table) -> Table:
 
 
 def _give_back_memory(table: Table) -> None:
-    """NumPy cannot use what Arrow has set free. Taking it again costs time, so a little stays."""
+    """Return Arrow's freed memory to the system after a large table, so that NumPy can use it."""
     if table.n_rows * len(table.columns) > _MANY_CELLS:
         pa.default_memory_pool().release_unused()
 
 
-def _within_limits(rows: Pass) -> Iterator[pa.Table]:
-    """Refuses as soon as the part that has been read shows that the whole will not fit."""
+def _within_limits(rows: ReadPass) -> Iterator[pa.Table]:
+    """Yield the grids, and refuse as soon as those so far show that the whole will not fit."""
     count = size = memory = 0
     for grid in rows.batches(1):
         count, size = count + grid.num_rows, size + grid.nbytes

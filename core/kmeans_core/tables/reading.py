@@ -25,9 +25,9 @@ _NO_TOTALS = Totals(NO_ROWS, "")
 
 @dataclass(frozen=True)
 class Reading:
-    """Makes a table of any run of a file's rows."""
+    """Holds the decisions about a file's columns and rows, and applies them to any grid of it."""
 
-    pattern: Table  # its columns have their names and styles, and no cells
+    template: Table  # its columns have their names and styles, and no cells
     places: tuple[int, ...]  # of those columns in a grid
     totals: Ints  # the rows to leave out, counted from the first row of data
     progress: Progress
@@ -42,12 +42,12 @@ class Reading:
             cells = parallel_map(narrow, cells)
         columns = (
             Column(column.name, column.header, each, column.style)
-            for column, each in zip(self.pattern.columns, cells, strict=True)
+            for column, each in zip(self.template.columns, cells, strict=True)
         )
-        return replace(self.pattern, columns=tuple(columns))
+        return replace(self.template, columns=tuple(columns))
 
     def without_totals(self, grids: Iterable[pa.Table], start: int = 0) -> Iterator[pa.Table]:
-        """`start` is the count of rows above the first grid."""
+        """Yield the grids without their rows of totals. `start` rows lie above the first grid."""
         for grid in grids:
             rows = self.totals[(self.totals >= start) & (self.totals < start + grid.num_rows)]
             if len(rows) < grid.num_rows:
@@ -55,19 +55,19 @@ class Reading:
             start += grid.num_rows
 
     def agrees_with(self, other: "Reading") -> bool:
-        """Whether both find the same columns, and the same values in them."""
+        """Return whether both readings find the same columns, and the same values in them."""
 
         def styles(reading: Reading) -> list[object]:
             return [
                 replace(column.style, kind="text") if column.kind == "category" else column.style
-                for column in reading.pattern.columns
+                for column in reading.template.columns
             ]
 
         return self.places == other.places and styles(self) == styles(other)
 
 
-class Pass:
-    """One pass through an open source, from its first row of data to its last."""
+class ReadPass:
+    """Goes once through an open source, from its first row of data to its last."""
 
     def __init__(self, source: Source, input: Input, progress: Progress) -> None:
         self.source, self.input, self.progress = source, input, progress
@@ -85,7 +85,7 @@ class Pass:
         self.survey = Survey(self.headers)
 
     def batches(self, least_bytes: float = math.inf) -> Iterator[pa.Table]:
-        """The rows of data in at least one batch, none of them empty."""
+        """Yield the rows of data in grids that are not empty. Refuse a source with no such rows."""
         return in_batches(self._filled_grids(), least_bytes)
 
     def _filled_grids(self) -> Iterator[pa.Table]:
@@ -99,7 +99,7 @@ class Pass:
             raise no_rows(self.source)
 
     def settled(self, again: Callable[[], Iterable[pa.Table]]) -> Reading:
-        """The reading of all the rows that were surveyed. `again` gives those rows once more."""
+        """Return the final reading, with totals found. `again` yields the surveyed rows anew."""
         survey, reading = self.survey, self.reading()
         if self.source.headers is not None or self.options.keep_all:
             return reading
@@ -108,18 +108,18 @@ class Pass:
         return self.reading(totals) if len(totals.rows) else reading
 
     def reading(self, totals: Totals = _NO_TOTALS) -> Reading:
-        """What the survey shows so far."""
+        """Return the reading that the rows surveyed so far suggest."""
         survey, options = self.survey, self.options
         left_out = [*self._left_out, *filter(None, [totals.description])]
         notices = [*self.source.notices, *([] if options.keep_all else left_out_notices(left_out))]
-        source = replace(self.source, notices=notices)  # a copy, as this may be asked again
+        source = replace(self.source, notices=notices)  # a copy: this method may run twice
         places = list(range(survey.width))
         if source.headers is None:
             places, beside = columns_to_keep(
                 self.headers, survey.filled, survey.n_rows, options.keep_all
             )
             if beside:
-                source.note(side_notes(survey.head, beside, survey.first_telling(beside[0])))
+                source.note(side_notes(survey.head, beside, survey.first_non_missing(beside[0])))
         if not places:
             raise no_rows(source)
         padded = self.headers + [""] * survey.width
@@ -129,7 +129,7 @@ class Pass:
         surveyed = [SurveyedColumn(survey, draw, place) for place in places]
         styles = find_styles(names, surveyed, source, options, self.progress)
         no_cells = [pa.chunked_array([], pa.string())] * len(places)
-        pattern = Table(
+        template = Table(
             tuple(map(Column, names, headers if self.headers else names, no_cells, styles)),
             source.name,
             self.input,
@@ -137,4 +137,4 @@ class Pass:
             source.sheets,
             tuple(source.notices),
         )
-        return Reading(pattern, tuple(places), totals.rows, self.progress)
+        return Reading(template, tuple(places), totals.rows, self.progress)

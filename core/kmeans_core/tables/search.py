@@ -13,7 +13,7 @@ from kmeans_core.tables.values.cells import pieces
 
 
 def rows_containing(table: Table, words: str, progress: Progress = SILENT) -> Mask:
-    """The rows in which some cell, as it is shown, contains `words` in any letter case."""
+    """Return a mask of the rows in which a displayed cell contains `words`, ignoring case."""
     found = np.zeros(table.n_rows, bool)
 
     def search(column: Column) -> None:

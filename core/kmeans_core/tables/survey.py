@@ -22,7 +22,7 @@ from kmeans_core.tables.values.parse import says_missing
 
 NO_ROWS = np.empty(0, np.intp)
 _DRAWN_ROWS = 1_000
-_ENOUGH_CELLS = 50  # to judge a column by
+_ENOUGH_CELLS = 50  # non-missing ones, to guess a column's kind from
 _HEAD_ROWS, _HEAD_CELLS = 65_536, 4_000_000
 _KEYS_AT_ONCE = 1 << 18
 
@@ -38,8 +38,8 @@ class _Drawn(NamedTuple):
         return _Drawn(self.grid.filter(from_numpy(chosen)), self.keys[chosen], self.rows[chosen])
 
 
-class RowDraw:
-    """A seeded reservoir sample: each row gets a random key, and the lowest keys are kept."""
+class ReservoirSample:
+    """Draws a seeded reservoir sample: each row gets a random key, and the lowest keys are kept."""
 
     def __init__(self, size: int) -> None:
         self.n_rows = 0
@@ -59,7 +59,7 @@ class RowDraw:
                 self._thin_out()
 
     def grid(self, without: Ints = NO_ROWS) -> pa.Table:
-        """The rows that were drawn, in the file's order."""
+        """Return the drawn rows in the file's order, less the row numbers in `without`."""
         self._thin_out()
         return stacked([held.where(~np.isin(held.rows, without)).grid for held in self._held])
 
@@ -73,21 +73,21 @@ class RowDraw:
 
 
 class Survey:
-    """A table's first, last and drawn rows, and the first filled cells of each column."""
+    """Keeps a table's first rows, last rows, a random sample, and each column's first values."""
 
     def __init__(self, headers: Sequence[str]) -> None:
         self.n_rows = self.width = 0
         self.head = self.tail = self._latest = grid_of([])
-        self.draw = RowDraw(_DRAWN_ROWS)
+        self.draw = ReservoirSample(_DRAWN_ROWS)
         self.filled = Counter[int]()  # the cells of each column that has no name
         self._named = {place for place, header in enumerate(headers) if header.strip()}
         self._head_rows = min(_HEAD_ROWS, _HEAD_CELLS // max(len(headers), 1))
-        self._first_telling: dict[int, pa.Table] = {}
+        self._first_non_missing: dict[int, pa.Table] = {}
 
     def add(self, grid: pa.Table) -> None:
-        # The latest batch is searched only on demand, which spares a table that comes in one.
+        # A batch is searched for values when the next arrives, so a lone batch may never need it.
         for place in range(self._latest.num_columns):
-            self._first_telling[place] = self.first_telling(place)
+            self._first_non_missing[place] = self.first_non_missing(place)
         self._latest = grid
         if self.head.num_rows < self._head_rows:
             self.head = _joined(self.head, grid).slice(0, self._head_rows)
@@ -99,25 +99,25 @@ class Survey:
             self.filled[place] += len(filled_rows(grid.column(place)))
 
     def has_blank_column(self) -> bool:
-        """Whether a column has shown nothing yet of what it holds."""
-        return not all(self.first_telling(place).num_rows for place in self._named)
+        """Return whether some named column has had only missing cells so far."""
+        return not all(self.first_non_missing(place).num_rows for place in self._named)
 
-    def first_telling(self, place: int) -> pa.Table:
-        """A column's first cells that do not say "missing", in a grid of their own."""
-        found = self._first_telling.get(place, grid_of([]))
+    def first_non_missing(self, place: int) -> pa.Table:
+        """Return a column's first cells that are not missing, as a grid of one column."""
+        found = self._first_non_missing.get(place, grid_of([]))
         if found.num_rows >= _DRAWN_ROWS:
             return found
         cells = column_at(self._latest, place)
         top, rest = cells[: 2 * _DRAWN_ROWS], cells[2 * _DRAWN_ROWS :]  # the top usually has enough
         for _, piece in chain(pieces(top), pieces(rest)):
-            found = _joined(found, grid_of([_telling(piece)]))
+            found = _joined(found, grid_of([_non_missing(piece)]))
             if found.num_rows >= _DRAWN_ROWS:
                 return found.take(from_numpy(np.arange(_DRAWN_ROWS)))
         return found
 
 
 class SurveyedColumn(NamedTuple):
-    """One column of a survey, as `values.guess.Surveyed` describes it."""
+    """Gives one column of a survey to the code that guesses its kind (`guess.Surveyed`)."""
 
     survey: Survey
     draw: pa.Table
@@ -127,10 +127,10 @@ class SurveyedColumn(NamedTuple):
         return whole(narrowed(column_at(self.draw, self.place)))
 
     def telling(self) -> pa.Array:
-        cells = _telling(whole(column_at(self.draw, self.place)))
+        cells = _non_missing(whole(column_at(self.draw, self.place)))
         found = grid_of([cells])
         if len(cells) < _ENOUGH_CELLS and self.survey.n_rows > _DRAWN_ROWS:
-            first = self.survey.first_telling(self.place)
+            first = self.survey.first_non_missing(self.place)
             found = first if first.num_rows < _DRAWN_ROWS else stacked([first, found])
         return whole(narrowed(found.column(0))) if found.num_rows else cells
 
@@ -139,7 +139,7 @@ class SurveyedColumn(NamedTuple):
 
 
 def column_at(grid: pa.Table, place: int) -> Cells:
-    """A run of rows may end before a column that later rows reach."""
+    """Return a grid's column, or nulls if only later rows of the file are that wide."""
     if place < grid.num_columns:
         return grid.column(place)
     return pa.chunked_array([pa.nulls(grid.num_rows, pa.string())])
@@ -149,5 +149,5 @@ def _joined(upper: pa.Table, lower: pa.Table) -> pa.Table:
     return stacked([upper, lower]) if upper.num_rows else lower
 
 
-def _telling(cells: pa.Array) -> pa.Array:
+def _non_missing(cells: pa.Array) -> pa.Array:
     return cells.filter(from_numpy(~says_missing(cells)))

@@ -35,7 +35,7 @@ _FIRST_ROWS = 5_000
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """What the cells mean is worked out when first asked for, and kept. Any thread may ask."""
+    """Holds a column's cells, and parses them on first use. It is safe to share among threads."""
 
     name: str  # unique in its table and never blank
     header: str  # as the source has it
@@ -46,7 +46,7 @@ class Column:
 
     @property
     def title(self) -> str:
-        """What views, names, rules and reports call the column. `name` is its key."""
+        """Return the name that views, rules and reports show. Code looks a column up by `name`."""
         return self.label or self.name
 
     @property
@@ -63,7 +63,7 @@ class Column:
 
     @property
     def numbers(self) -> Floats | None:
-        """For numbers, and dates as days since 1970: NaN for missing, and never infinite."""
+        """Return the numbers, or dates as days since 1970, with NaN for missing. None for words."""
         return self.parse()
 
     @property
@@ -76,19 +76,19 @@ class Column:
         return int(np.count_nonzero(gaps))
 
     def parse(self, progress: Progress = SILENT) -> Floats | None:
-        """`numbers`, for a caller that may cancel."""
+        """Return `numbers`, parsing them in a way that `progress` can cancel."""
         if self.kind not in ("number", "date"):
             return None
         return self._parsed(progress) if self._stored_numbers is None else self._stored_numbers
 
     def with_numbers(self, numbers: Floats) -> "Column":
-        """The column with the numbers that an earlier reading found."""
+        """Return a copy that uses these numbers instead of parsing its cells."""
         column = replace(self)
         object.__setattr__(column, "_stored_numbers", numbers)
         return column
 
     def compacted(self) -> "Column":
-        """The same column. If its cells only repeat its numbers, the two share their memory."""
+        """Return an equal column whose cells share memory with its numbers, where they can."""
         if not self._stores_its_numbers() or self.missing != self.cells.null_count:
             return self  # an infinity is a cell, but no number
         if self.cells.num_chunks == 1 and not self.missing:
@@ -98,7 +98,7 @@ class Column:
         return replace(self, cells=pa.chunked_array([cells])).with_numbers(numbers)
 
     def with_label(self, label: str) -> "Column":
-        """A copy that shares all that has been worked out about the cells."""
+        """Return a copy with another label, which shares the values that were already parsed."""
         if label == self.label:
             return self
         column = copy(self)
@@ -106,7 +106,7 @@ class Column:
         return column
 
     def strays(self) -> Ints:
-        """The rows whose cells count as missing because they could not be read."""
+        """Return the rows whose cells count as missing because they could not be read."""
         found = [np.empty(0, np.intp)]
         if self.numbers is not None and self.missing:
             for rows, piece in pieces(self.cells):
@@ -116,14 +116,14 @@ class Column:
 
     @memoize
     def categories(self) -> tuple[Ints, tuple[str, ...]]:
-        """Each row's place among the levels (-1 for missing), and the levels in order."""
+        """Return each row's index among the levels (-1 for missing), and the levels in order."""
         codes, levels = self.levels()
         parts = (levels[rows].to_pylist() for rows in windows(len(levels)))
         return codes, tuple(level for part in parts for level in part)
 
     @memoize
     def levels(self) -> tuple[Ints, pa.Array]:
-        """`categories`, with the levels left in Arrow, for a column that may have millions."""
+        """Return `categories` with the levels left in Arrow, since ids may have millions."""
         numbers = self.numbers
         if numbers is None:
             return read_levels(self.cells, self.style)
@@ -135,23 +135,23 @@ class Column:
         return codes, pa.compute.utf8_trim_whitespace(texts)
 
     def has_more_levels_than(self, count: int) -> bool:
-        """In a column of ids the first rows show it, which spares sorting millions of them."""
+        """Return whether there are over `count` different values, trying the first rows first."""
         if self.numbers is None and len(self.cells) > WINDOW_ROWS and self._first_levels() > count:
             return True
         return len(self.levels()[1]) > count
 
     def texts(self, rows: Sequence[int] | Ints) -> list[str]:
-        """Cells for display: as the file shows them, or their labels where they are categories."""
+        """Return these rows' cells as the file shows them, with labels in place of codes."""
         return self.shown(take(self.cells, np.asarray(rows, np.intp))).to_pylist()
 
     def shown(self, cells: pa.Array) -> pa.Array:
-        """Like `texts`, for some of this column's cells, and left in Arrow."""
+        """Return the display text of some of this column's cells, as an Arrow array."""
         if self.kind == "category" or self.style.order:
             return labelled(as_text(cells), self.style)
         return shown(cells, self.style)
 
     def sort_order(self, descending: bool = False) -> Ints:
-        """Row numbers in the column's order. Ties keep the file's order, and gaps come last."""
+        """Return the row numbers sorted by value. Ties keep their order; missing ones go last."""
         keys = self.numbers
         if keys is None:
             codes = self.levels()[0]
@@ -164,9 +164,10 @@ class Column:
         missing_values: Sequence[str] = (),
         order: Sequence[str] = (),
     ) -> "Column":
-        """The same cells read as another kind, or with more values that count as missing.
+        """Return the same cells read as another kind, or with more values that count as missing.
 
-        With an `order` of ratings from low to high, they are numbers: their places in it.
+        With an `order` of ratings from low to high, each cell's number is its position in that
+        order.
         """
         marks = tuple(dict.fromkeys((*self.style.missing_values, *missing_values)))
         style = replace(self.style, kind=kind or self.kind, missing_values=marks)
@@ -205,7 +206,7 @@ class Column:
         return numbers
 
     def _stores_its_numbers(self) -> bool:
-        """Whether the cells are doubles that are read as they stand."""
+        """Return whether the cells are already the float64 numbers, with no parsing needed."""
         style = self.style
         is_changed = style.order or style.missing_values or style.missing_ranges
         is_double = self.kind == "number" and self.cells.type == pa.float64()
@@ -226,7 +227,7 @@ class Column:
 
 
 def numbers_of(column: Column) -> Floats:
-    """The values of a column that is known to hold numbers or dates."""
+    """Return the values of a column that is known to hold numbers or dates."""
     if column.numbers is None:
         raise TypeError(f"{column.name} holds {column.kind}, not numbers")
     return column.numbers

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def read_frame(frame: "DataFrame") -> Source:
-    """An index with a name counts as a column."""
+    """Return a data frame's cells. An index with a name becomes a column."""
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     headers = [

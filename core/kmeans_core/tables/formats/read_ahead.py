@@ -17,7 +17,7 @@ AT_ONCE = 6  # blocks or windows in memory at a time
 def alongside(
     chore: Callable[[], Other], work: Callable[[Item], Answer], items: Sequence[Item]
 ) -> tuple[Other, list[Answer]]:
-    """`work` for each item, while one core does the `chore` of reading ahead or writing behind."""
+    """Run `chore`, such as reading ahead, beside `work` on each item. Return both results."""
     tasks: list[Callable[[], Any]] = [chore, *(partial(work, item) for item in items)]
     other, *answers = parallel_map(operator.call, tasks)
     return other, answers

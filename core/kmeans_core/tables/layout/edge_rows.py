@@ -12,7 +12,7 @@ from kmeans_core.tables.values.cells import as_text
 from kmeans_core.tables.values.dates import DAY_AND_MONTH, read_dates
 from kmeans_core.tables.values.durations import DURATION
 from kmeans_core.tables.values.notations import ANY_ENDING
-from kmeans_core.tables.values.numerals import CURRENCY, UNIT, numeral, shapes_of
+from kmeans_core.tables.values.numerals import CURRENCY, UNIT, digit_patterns, numeral
 from kmeans_core.tables.values.parse import folded, says_missing
 
 _REMARK = re.compile(r"\s*(#(?!\s*$|\d|[\w/]+[!?]?$)|//|\*|©|.*:\s*$)", re.DOTALL)
@@ -21,8 +21,8 @@ _WORD = re.compile(rf"\s(?!(?:{CURRENCY}|{UNIT})$)[^\W\d_]{{3,}}")
 
 
 @dataclass(frozen=True)
-class Rows:
-    """Each mask has a row for each row and a column for each column."""
+class EdgeRows:
+    """Holds a few rows' texts, and masks of shape (rows, columns) that say what each cell is."""
 
     texts: list[list[str]]
     filled: Mask
@@ -31,10 +31,10 @@ class Rows:
     words: Mask  # filled with neither a value nor a word for "missing"
 
     @classmethod
-    def of(cls, grid: pa.Table) -> "Rows":
+    def of(cls, grid: pa.Table) -> "EdgeRows":
         cells = pa.concat_arrays([as_text(whole(column)) for column in grid.columns])
         plain = folded(cells)
-        shapes = shapes_of(cells)
+        shapes = digit_patterns(cells)
         spelled = shapes.dictionary.to_pylist()
         which = to_numpy(shapes.indices)
         parsed = [numeral(shape, ".") or numeral(shape, ",") for shape in spelled]
@@ -62,7 +62,7 @@ class Rows:
         return self.numbers | self.dates
 
     def cells(self, row: int) -> list[str]:
-        """The row's filled cells."""
+        """Return the texts of the row's filled cells."""
         return [self.texts[row][column].strip() for column in np.flatnonzero(self.filled[row])]
 
     def amounts(self, row: int, columns: Mask) -> Floats:
@@ -70,11 +70,11 @@ class Rows:
         return np.array([each.value(".") if each else np.nan for each in found])
 
     def is_remark(self, row: int) -> bool:
-        """Whether it starts like a comment, or like "Region:"."""
+        """Return whether the row starts like a comment (#, //) or a caption ("Region:")."""
         return any(_REMARK.match(cell) for cell in self.cells(row)[:1])
 
     def profile(self) -> tuple[Mask, Mask]:
-        """The columns that the table uses, and those of them that hold numbers or dates."""
+        """Return masks of the columns that the table uses, and of those with numbers or dates."""
         counts = self.filled.sum(axis=1)
         usual = np.sort(counts)[-min(2, len(counts))] if (counts > 1).sum() > 2 else counts.max()
         wide = np.flatnonzero(counts > usual / 2)
@@ -85,7 +85,7 @@ class Rows:
 
 
 def _are_dates(texts: pa.Array) -> Mask:
-    """The cells that are durations, or dates with either the day or the month first."""
+    """Return a mask of the cells that are durations, or dates with the day or month first."""
     if not len(texts):
         return np.zeros(0, bool)
     found = ~np.isnan(read_dates(texts, True)) | matches(texts, DURATION)
@@ -95,8 +95,8 @@ def _are_dates(texts: pa.Array) -> Mask:
 
 
 def _usual_in_their_column(marked: Mask) -> Mask:
-    """The marked cells of those columns that have several, one of them below the second row.
+    """Return the marked cells of columns that have several, not all in the first two rows.
 
-    `marked` has a row for each column.
+    Such cells are data and not a header. `marked` has shape (columns, rows).
     """
     return marked & (marked[:, 2:].any(axis=1) & (marked.sum(axis=1) > 1))[:, None]

@@ -11,7 +11,7 @@ from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.wording import counted, listed, shortened
 from kmeans_core.tables.formats.source import Source, stacked, without_rows
-from kmeans_core.tables.layout.edge_rows import Rows
+from kmeans_core.tables.layout.edge_rows import EdgeRows
 from kmeans_core.tables.layout.footer import TAIL_ROWS, footer_start
 from kmeans_core.tables.layout.header import find_header
 from kmeans_core.tables.options import BRING_BACK, IMPORT_OPTIONS, ReadOptions, read_again
@@ -23,7 +23,10 @@ _HEAD_CELLS = 50_000
 
 
 class Layout:
-    """`grids` gives the rows of data alone. `left_out` is complete once it is used up."""
+    """Finds the header and the footer, and yields the rows between them from `grids`.
+
+    `left_out` describes the other rows. It is complete once `grids` has been read to its end.
+    """
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self._source, self._keep_all = source, options.keep_all
@@ -46,7 +49,7 @@ class Layout:
                 IMPORT_OPTIONS,
             )
         length = np.clip(_HEAD_CELLS // self._first.num_columns, 20, _HEAD_ROWS)
-        head = Rows.of(self._first.slice(top, length))
+        head = EdgeRows.of(self._first.slice(top, length))
         self._used, self._valued = head.profile()
         header = find_header(head, None if asked is None else min(asked, 0))
         self.headers = header.texts
@@ -103,7 +106,7 @@ class Layout:
             source.note(Notice("no-header", text, fixes))
 
     def _shift_over_row_names(self, header_row: int) -> None:
-        """Moves the names one place right where R has written none over its row names."""
+        """Move the names one column right if the first column has none, as R writes tables."""
         if self._first.num_columns < 2 or self._first.num_rows < self._start + 2:
             return
         before_last, last = self._first.columns[-2:]
@@ -121,7 +124,7 @@ class Layout:
         if self._keep_all or end < 2:
             return grid.slice(0, end)
         top = max(end - TAIL_ROWS, 0)
-        tail = Rows.of(grid.slice(top, end - top))
+        tail = EdgeRows.of(grid.slice(top, end - top))
         used, valued = (
             np.pad(mask, (0, grid.num_columns))[: grid.num_columns]
             for mask in (self._used, self._valued)
@@ -139,6 +142,7 @@ class Layout:
         return without_rows(grid, blank)
 
     def _name_rows(self, grid: pa.Table, rows: Ints, where: str) -> None:
+        """Add these rows to `left_out`, with their numbers and the first cell as an example."""
         if len(rows):
             first, last = self._row + rows[[0, -1]] + 1
             cells = (as_text(take(column, rows[:1]))[0].as_py() for column in grid.columns)

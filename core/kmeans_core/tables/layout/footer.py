@@ -3,7 +3,7 @@
 import re
 
 from kmeans_core.base.arrays import Mask
-from kmeans_core.tables.layout.edge_rows import Rows
+from kmeans_core.tables.layout.edge_rows import EdgeRows
 from kmeans_core.vocabulary.totals import NOTE_WORDS
 
 TAIL_ROWS = 100
@@ -15,8 +15,8 @@ _NOTE = re.compile(
 )
 
 
-def footer_start(rows: Rows, used: Mask, valued: Mask) -> int:
-    """The first of a table's last `rows` that is no longer data, or their count."""
+def footer_start(rows: EdgeRows, used: Mask, valued: Mask) -> int:
+    """Return the index in `rows` at which the notes under the table begin, or `len(rows)`."""
     start = len(rows)
     counts = rows.filled.sum(axis=1)
     has_values = (rows.values & valued).sum(axis=1)
@@ -31,7 +31,7 @@ def footer_start(rows: Rows, used: Mask, valued: Mask) -> int:
     return start
 
 
-def _is_note(rows: Rows, row: int, valued: Mask, few: float) -> bool:
+def _is_note(rows: EdgeRows, row: int, valued: Mask, few: float) -> bool:
     cells = rows.cells(row)
     if len(cells) > few and not cells[0].startswith(("#", "//")):
         return False
@@ -52,5 +52,5 @@ def _is_note(rows: Rows, row: int, valued: Mask, few: float) -> bool:
     return bool(words_for_numbers or (first > 0 and rows.filled[: row // 2 + 1, 0].all()))
 
 
-def _leads_scattered_notes(rows: Rows, row: int) -> bool:
+def _leads_scattered_notes(rows: EdgeRows, row: int) -> bool:
     return bool(rows.filled[row + 1].any() and not rows.filled[row + 1, 0])

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from kmeans_core.tables.layout.edge_rows import Rows
+from kmeans_core.tables.layout.edge_rows import EdgeRows
 from kmeans_core.tables.values.numerals import CURRENCY, UNIT
 from kmeans_core.vocabulary.cells import ROLE_WORDS, TYPE_WORDS
 from kmeans_core.vocabulary.folding import words_in
@@ -24,7 +24,7 @@ _LONGEST_LABEL = 40  # characters; longer texts under the names are questions or
 
 @dataclass(frozen=True)
 class Header:
-    """Rows are counted from 0."""
+    """Says which rows of a sheet name the columns, and where the data starts. Rows count from 0."""
 
     row: int | None
     groups: tuple[int, ...]  # the rows above it that complete its names
@@ -32,8 +32,8 @@ class Header:
     texts: list[str]  # one for each column
 
 
-def find_header(rows: Rows, asked: int | None) -> Header:
-    """`asked` is the header's row, -1 for no header, or None to find out."""
+def find_header(rows: EdgeRows, asked: int | None) -> Header:
+    """Return the header. `asked` is its row, -1 for no header, or None to detect it."""
     search = _Search(rows)
     row, start = search.header_and_start() if asked is None else (asked, 0)
     if row < 0:
@@ -60,7 +60,9 @@ def _letters(text: str) -> str:
 
 
 class _Search:
-    def __init__(self, rows: Rows) -> None:
+    """Tests each of a sheet's first rows for being a title, names, labels, units or data."""
+
+    def __init__(self, rows: EdgeRows) -> None:
         self.rows = rows
         self.used, self.valued = rows.profile()
         self.width = int(self.used.sum())
@@ -71,7 +73,7 @@ class _Search:
         self.words = self.valued & (rows.words | rows.values) & ~self.values
 
     def header_and_start(self) -> tuple[int, int]:
-        """The header's row, or -1 and the first row of data."""
+        """Return (the header's row, 0), or (-1, the first row of data) if there is no header."""
         filled = np.flatnonzero(self.rows.filled.any(axis=1)).tolist()
         if not self.valued.any():
             plain = (row for row in filled if self._is_wide(row) and not self.rows.is_remark(row))
@@ -86,10 +88,10 @@ class _Search:
                 return -1, row
             if self._could_be_names(row):
                 candidates.append(row)
-        return max(candidates, key=self._merit, default=filled[0]), 0
+        return max(candidates, key=self._header_score, default=filled[0]), 0
 
     def continues_names(self, row: int) -> bool:
-        """Whether the next row names columns that this one leaves blank or only groups."""
+        """Return whether the next row names columns that this row leaves blank."""
         below = row + 1
         if below >= len(self.rows) - 1 or self.values[below].any() or self._is_units(below):
             return False
@@ -97,7 +99,7 @@ class _Search:
         return bool(gaps[1:].any() and self.words[below][gaps].all() and self._varies(below))
 
     def labels_columns(self, row: int) -> bool:
-        """Whether the row has a short label for each column of numbers, under a row of codes."""
+        """Return whether the row holds short labels, such as "Rice" under the name "LB03"."""
         if row >= len(self.rows) - 1 or self._is_units(row) or self._is_types(row):
             return False
         short = all(
@@ -112,7 +114,7 @@ class _Search:
         return [text if keep else "" for text, keep in cells]
 
     def describes_columns(self, row: int) -> bool:
-        """A row of units or types, a ruled line, or a survey's questions."""
+        """Return whether the row holds units, types, a ruled line or a survey's questions."""
         cells = self.rows.cells(row)
         if len(cells) > 1 and all(re.fullmatch(r":?[-–=_]+:?", cell) for cell in cells):
             return True
@@ -125,6 +127,7 @@ class _Search:
         return self._is_units(row) or self._has_words_for_all_numbers(row)
 
     def groups_above(self, row: int) -> tuple[int, ...]:
+        """Return the rows above the names that are needed to tell blank or repeated ones apart."""
         top = row
         while top > max(row - 2, 0) and len(self.rows.cells(top - 1)) > 1:
             if self.rows.is_remark(top - 1):
@@ -133,7 +136,7 @@ class _Search:
         return tuple(range(top, row)) if self._unclear(self.rows.texts[row]) else ()
 
     def names(self, row: int, groups: tuple[int, ...]) -> list[str]:
-        """A blank or repeated name takes the name of the group that it stands under."""
+        """Return the row's names. A blank or repeated one gains the group's name above it."""
         names = list(self.rows.texts[row])
         for upper in reversed(groups):
             unclear, group = self._unclear(names), ""
@@ -156,7 +159,7 @@ class _Search:
         }
 
     def _after_preamble(self) -> int:
-        """The row of names that follows a block of "key, value" rows and a blank row, or 0."""
+        """Return the row of names after a block of "key, value" rows and a blank row, or 0."""
         counts = self.rows.filled.sum(axis=1)
         for row in range(2, min(_LONGEST_PREAMBLE, len(counts) // 2 + 2, len(counts) - 1)):
             if counts[row - 1] > 2:
@@ -182,7 +185,7 @@ class _Search:
         return not words and not self._numbers_are_names(row)
 
     def _numbers_are_names(self, row: int) -> bool:
-        """Whether the row's numbers are names: years, wavelengths, or 0, 1, 2."""
+        """Return whether the row's numbers are column names: years, wavelengths, or 0, 1, 2."""
         if row + 1 >= len(self.rows):
             return False
         columns = self.valued & self.rows.numbers[row]
@@ -210,7 +213,8 @@ class _Search:
         no_names = not over_numbers and (named < 2 or (self.rows.filled[row] & self.valued).any())
         return bool(named >= self.width / 3 and not (lone_title or is_sparse_data or no_names))
 
-    def _merit(self, row: int) -> tuple[int, ...]:
+    def _header_score(self, row: int) -> tuple[int, ...]:
+        """Return a sort key that is highest for the row that looks most like column names."""
         named = (self.rows.words[row] | self.rows.values[row]) & self.used
         prose = self.rows.is_remark(row) or any(t.startswith(" ") for t in self.rows.texts[row])
         blank_rows_above = int((~self.rows.filled[:row].any(axis=1)).sum())
@@ -232,7 +236,7 @@ class _Search:
         return below_names and not self.values[row].any() and self._says(row, TYPE_WORDS)
 
     def _says(self, row: int, vocabulary: frozenset[str]) -> bool:
-        """Whether most of the row's cells are such words, and the data below has none of them."""
+        """Return whether most of the row's cells are in `vocabulary` and do not recur below."""
         columns = np.flatnonzero(self.rows.filled[row])
         found = [
             column

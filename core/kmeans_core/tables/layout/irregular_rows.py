@@ -17,9 +17,9 @@ from kmeans_core.tables.values.cells import as_text, is_blank, pieces
 def columns_to_keep(
     headers: Sequence[str], filled: Mapping[int, int], n_rows: int, keep_all: bool
 ) -> tuple[list[int], list[int]]:
-    """The columns of the table, and those that hold only a few notes beside it.
+    """Return the table's columns, and the columns that hold only a few notes beside it.
 
-    `filled` counts the cells of each column that has no name. Such a column goes if it is empty.
+    `filled` counts the cells of each unnamed column. An unnamed column with none is dropped.
     """
     named = [place for place, header in enumerate(headers) if header.strip()]
     used = [place for place, count in filled.items() if count]
@@ -33,7 +33,7 @@ def columns_to_keep(
 
 
 def side_notes(head: pa.Table, beside: Sequence[int], first_notes: pa.Table) -> Notice:
-    """The notice leads to the notes in the `head` of the table."""
+    """Return the notice about notes beside the table, which points to those in `head`."""
     found = (filled_rows(head.column(place)) for place in beside if place < head.num_columns)
     rows = np.unique(np.concatenate([np.empty(0, np.intp), *found]))
     examples = as_text(whole(first_notes.column(0)[:1])).to_pylist()
@@ -43,7 +43,7 @@ def side_notes(head: pa.Table, beside: Sequence[int], first_notes: pa.Table) -> 
 
 
 def uneven_rows(grid: pa.Table, headers: Sequence[str]) -> list[Notice]:
-    """The rows of a text file that are shorter or longer than its header."""
+    """Return notices about a text file's rows that are shorter or longer than its header."""
     named = [column for column, header in enumerate(headers) if header.strip()]
     if not named or named[-1] >= grid.num_columns or grid.column(0).type != pa.string():
         return []

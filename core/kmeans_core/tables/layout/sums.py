@@ -11,10 +11,10 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
 
-LONGEST_GROUP = 2_000  # rows under a total that no label points to
+LONGEST_GROUP = 2_000  # the most rows that an unlabelled subtotal may add up
 _ROUNDING, _EXACT = 1e-3, 1e-6  # relative; they let 3 and 6 digits agree
-_DIGITS_IN_A_SERIES = 2.0  # for a row that a label or a series of totals points to
-_DIGITS_ALONE = 3.5  # about one chance in 3,000
+_DIGITS_IN_A_SERIES = 2.0  # that must agree where a label or other totals suggest a total
+_DIGITS_ALONE = 3.5  # that must agree with no other evidence: about one chance in 3,000
 _DIGITS_OF_A_SERIES = 8.0
 _ALIKE = 0.8  # the share of one group's digits that another should show
 _GROUPS_IN_A_TOTAL = 200
@@ -27,7 +27,7 @@ class _Group(NamedTuple):
 
 
 class Amounts:
-    """Shape (rows, columns), with 0 for a missing value."""
+    """Finds sums among the rows of a matrix of shape (rows, columns), with 0 for missing."""
 
     def __init__(self, values: Floats) -> None:
         self.values = values
@@ -36,15 +36,16 @@ class Amounts:
         self._steps = np.select([_are_whole(some), _are_whole(some * 10)], [1, 0.1], 0.01)
 
     def is_sum_of(self, row: int, parts: Mask, fewest: int) -> bool:
-        """Whether its numbers alone prove that a row is the sum of at least `fewest` others."""
+        """Return whether its digits prove a row to be the sum of `fewest` or more `parts`."""
         added = self.values[parts]
         enough = np.count_nonzero(added, axis=0) >= fewest
         return bool(self._digits(self.values[row], added.sum(axis=0), enough) >= _DIGITS_ALONE)
 
     def proven(self, rows: Ints) -> Ints:
-        """Those of `rows` that add up the other rows above or below them, as far as another one.
+        """Return those of `rows` that are the sum of the rows up to the next or previous one.
 
-        None, unless at least half of them do: among many rows, a few add up by chance.
+        The answer is empty unless at least half of them are: among many rows, a few add up by
+        chance.
         """
         claimed, others = self.values[rows], self.values.copy()
         others[rows] = 0
@@ -68,7 +69,7 @@ class Amounts:
         return rows[is_sum | is_copy] if is_sum.mean() >= 0.5 else rows[:0]
 
     def series(self) -> Ints:
-        """Totals that no label points to: they part the table into groups, from its first row."""
+        """Return unlabelled subtotals that divide the table into groups, from its first row on."""
         for on_top in (False, True):
             if len(rows := self._series(on_top)):
                 return self.proven(rows)
@@ -104,7 +105,7 @@ class Amounts:
     def _next_group(
         self, start: int, on_top: bool, before: list[_Group]
     ) -> tuple[int, _Group] | None:
-        """How many higher totals come first, and the group of rows after them."""
+        """Return how many higher-level totals stand at `start`, and the group after them."""
         # Most groups are like the one before. A weaker match nearby may be chance, so look further.
         likely = [(4 * before[-1].length, _ALIKE * before[-1].digits)] if before else []
         for length, least_digits in (*likely, (LONGEST_GROUP, 0)):
@@ -119,7 +120,7 @@ class Amounts:
         return None
 
     def _group(self, rows: Floats, on_top: bool) -> _Group | None:
-        """The first few of `rows`, if the first or the last of them is the sum of the others."""
+        """Return the group at the start of `rows` whose first or last row sums the others."""
         if len(rows) < 3:
             return None
         claimed, parts = (rows[:1], rows[1:]) if on_top else (rows[1:], rows[:-1])
@@ -137,7 +138,7 @@ class Amounts:
         return _Group(int(near[best]) + 2, float(digits[best]))
 
     def _digits(self, claimed: Floats, sums: Floats, counted: Mask) -> Floats:
-        """How many digits of each row agree with `sums`, over the `counted` columns."""
+        """Return how many digits of each row agree with `sums`, over the `counted` columns."""
         size = np.abs(claimed)
         tolerance = np.where(np.abs(claimed - sums) <= _EXACT * size, _EXACT, _ROUNDING)
         digits = np.log10(np.clip(size / self._steps, 1, 1 / tolerance))
@@ -149,9 +150,10 @@ def _agree(claimed: Floats, sums: Floats) -> Mask:
 
 
 def _by_chance(claimed: Floats, sums: Floats, sizes: Floats) -> Mask:
-    """Where parts cancel, as z-scores do, their running sum keeps passing close to single rows.
+    """Return a mask of the sums that may match by chance, as those of z-scores often do.
 
-    Such a sum must be exact, or most columns must agree. `sizes` are the sums without the signs.
+    Positive and negative parts cancel, so their running sum keeps passing close to single rows.
+    Such a sum must be exact, or most columns must agree. `sizes` are the sums of absolute values.
     """
     is_rough = np.abs(claimed - sums) > _EXACT * np.abs(claimed)
     few_agree = _agree(claimed, sums).sum(axis=1, keepdims=True) <= max(1, sums.shape[1] / 2)
@@ -163,5 +165,5 @@ def _are_whole(values: Floats) -> Mask:
 
 
 def _running(values: Floats | Mask) -> Floats:
-    """Row i has the sums of the rows before i."""
+    """Return cumulative sums, in which row i holds the sum of the rows before i."""
     return np.concatenate([np.zeros((1, values.shape[1])), np.cumsum(values, axis=0)])

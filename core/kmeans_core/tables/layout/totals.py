@@ -49,7 +49,7 @@ class Totals(NamedTuple):
 
 
 class _Ledger(NamedTuple):
-    """What the search needs of some rows of a table."""
+    """Holds some rows' amounts, and whether each row has a label such as "Total"."""
 
     rows: Ints  # their numbers in the table; -1 for one that stands for the sum of many
     amounts: Floats  # shape (rows, columns), with 0 for a missing value
@@ -81,9 +81,9 @@ class _Ledger(NamedTuple):
 def find_totals(
     head: Table, tail: Table, n_rows: int, batches: Callable[[], Iterable[Table]]
 ) -> Totals:
-    """The totals of a table of `n_rows` that starts with `head` and ends with `tail`.
+    """Return the rows of totals in a table of `n_rows`, given its first and its last rows.
 
-    Its `batches` are gone through only if the two ends show a need, which is rare.
+    `batches` yields all rows. It is called only if the two ends suggest totals in between.
     """
     head, tail = (replace(each, columns=each.columns[:_EDGE_COLUMNS]) for each in (head, tail))
     if not _labelled(head).any():
@@ -121,7 +121,7 @@ def find_totals(
 
 
 def unproven_totals(table: Table) -> list[Notice]:
-    """Rows that call themselves totals and are still there. They may be what is wanted."""
+    """Return a notice about rows labelled as totals that were kept, since they do not add up."""
     if table.options.keep_all or not _labelled(_first_rows(table, WINDOW_ROWS)).any():
         return []
     rows = np.flatnonzero(_labelled(table))
@@ -132,7 +132,7 @@ def unproven_totals(table: Table) -> list[Notice]:
 
 
 def _totals(ledger: _Ledger, head: Table, tail: Table) -> Ints:
-    """From the outside in: the last rows, the first row, and then the totals of groups."""
+    """Return the rows of totals, testing the last rows, then the first, then subtotals."""
     n_rows, amounts = len(ledger.rows), Amounts(ledger.amounts)
     is_total = np.zeros(n_rows, bool)
 
@@ -161,7 +161,7 @@ def _totals(ledger: _Ledger, head: Table, tail: Table) -> Ints:
 
 
 class _Edge:
-    """The words of a row at the top or the bottom of a table, beside those of its neighbours."""
+    """Judges by its label whether a row at the top or bottom of a table is a total."""
 
     def __init__(self, table: Table, row: int) -> None:
         self._labels: list[str] = []
@@ -188,9 +188,10 @@ class _Edge:
         )
 
     def is_total(self, amounts: Floats, parts: Floats, last: bool) -> bool:
-        """By its label and size, where a total is rounded or covers more than the table shows.
+        """Return whether the label and the size mark a total, even if the rows do not add up to it.
 
-        A label alone is not enough: Total is also an oil company.
+        A total may be rounded, or cover rows that are not shown. The label alone is not enough:
+        Total is also an oil company.
         """
         if self._neighbours.count(self._label) > 3 or len(parts) < 2:
             return False  # a category, or one of many subtotals, which are judged together
@@ -207,7 +208,7 @@ class _Edge:
 
 
 def _may_sum_the_middle(top: _Ledger, bottom: _Ledger, found: Ints) -> bool:
-    """Whether the first row or one of the last is as large as a total of the others would be."""
+    """Return whether the first row or one of the last is large enough to be a grand total."""
     others = top.amounts[1:]
     least = np.maximum(np.abs(others).max(axis=0), np.abs(others.sum(axis=0)) / 2)
     # A rising id outgrows the sum of the first rows, but is no larger than its neighbours.
@@ -241,7 +242,7 @@ def _saying(pattern: str, table: Table, rows: Ints) -> Mask:
 
 
 def _may_mention_a_total(texts: pa.Array) -> bool:
-    """Searches the cells as one text, which is much faster than searching each."""
+    """Return whether a word for "total" occurs anywhere. One search of all bytes is fast."""
     data = to_bytes(texts)[1]
     if not (data >= ord("A")).any():
         return False
@@ -249,6 +250,7 @@ def _may_mention_a_total(texts: pa.Array) -> bool:
 
 
 def _labelled(table: Table) -> Mask:
+    """Return a mask of the rows with a word for "total" in one of their first columns."""
     found = np.zeros(table.n_rows, bool)
     for column in table.columns[:_LABEL_COLUMNS]:
         if is_number_type(column.cells.type) or is_date_type(column.cells.type):

@@ -16,6 +16,7 @@ from kmeans_core.base.arrays import Floats, Ints, Mask
 
 
 def whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Return the values as one array, joining the chunks if there are several."""
     if isinstance(values, pa.Array):
         return values
     if values.num_chunks == 1:
@@ -24,14 +25,14 @@ def whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def from_numpy(values: NDArray[Any], missing: Mask | None = None) -> pa.Array:
-    """Numbers or booleans as Arrow, null where `missing`."""
+    """Return numbers or booleans as an Arrow array, with nulls where `missing`."""
     data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
     validity = None if missing is None else _bits(~missing)
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
 
 
 def to_numpy(values: pa.Array | pa.ChunkedArray, null: Any = 0) -> NDArray[Any]:
-    """Numbers or booleans as NumPy, with `null` for nulls. The answer may be read-only."""
+    """Return numbers or booleans as a NumPy array, maybe read-only, with `null` for nulls."""
     array = whole(values)
     if pa.types.is_boolean(array.type):
         return to_numpy(array.cast(pa.uint8()), int(null)).view(bool)
@@ -58,14 +59,14 @@ def scalar(text: str) -> pa.Scalar:
 
 
 def from_bytes(offsets: Ints, data: Any, missing: Mask | None = None) -> pa.Array:
-    """The strings that lie between neighbouring `offsets` in `data`."""
+    """Return the Arrow strings that lie between neighbouring `offsets` in `data`."""
     validity = None if missing is None else _bits(~missing)
     buffers = [validity, pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
 
 
 def to_bytes(texts: pa.Array) -> tuple[Ints, NDArray[np.uint8]]:
-    """The reverse of `from_bytes`, for an array of type `string`."""
+    """Return the offsets and the bytes of an Arrow array of type `string`."""
     if not len(texts):
         return np.zeros(1, np.int32), np.empty(0, np.uint8)
     _, offset_buffer, data = texts.buffers()

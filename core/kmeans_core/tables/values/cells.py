@@ -64,12 +64,12 @@ def mixed(texts: pa.Array, types: Ints) -> pa.Array:
 
 
 def with_formats(cells: pa.Array, places: Ints) -> pa.Array:
-    """The cells as `MIXED`, each with the place of its number format."""
+    """Return the cells as `MIXED`, each with the index of its number format."""
     return mixed(as_text(cells), cell_types(cells) + (places << _TYPE_BITS))
 
 
 def format_places(cells: pa.Array) -> Ints:
-    """0 for the column's own number format, and from 1 for its other formats."""
+    """Return each cell's number format: 0 for the column's main one, and from 1 for others."""
     if cells.type == MIXED:
         return to_numpy(cells.field(1)) >> _TYPE_BITS
     return np.zeros(len(cells), np.int8)
@@ -91,7 +91,7 @@ def is_date_type(kind: pa.DataType) -> bool:
 
 
 def cell_types(cells: pa.Array) -> Ints:
-    """The `CellType` of each cell."""
+    """Return the `CellType` of each cell."""
     if cells.type == MIXED:
         return to_numpy(cells.field(1)) % (1 << _TYPE_BITS)
     tests = {
@@ -106,7 +106,7 @@ def cell_types(cells: pa.Array) -> Ints:
 
 
 def storable(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """The same values in the plainest of Arrow's several types for them."""
+    """Return the same values in the simplest Arrow type that holds them."""
     kind = cells.type
     if isinstance(cells, pa.ChunkedArray):
         parts = [storable(chunk) for chunk in cells.chunks or [whole(cells)]]
@@ -115,7 +115,7 @@ def storable(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
         )
     if isinstance(kind, pa.BaseExtensionType):
         if kind.extension_name == "arrow.uuid":
-            return _spelled_by_python(cells)
+            return _as_text_by_python(cells)
         is_boolean = kind.extension_name == "arrow.bool8"
         return storable(cells.storage.cast(pa.bool_()) if is_boolean else cells.storage)
     if pa.types.is_dictionary(kind):
@@ -125,14 +125,14 @@ def storable(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if kind in (pa.large_string(), pa.string_view()):
         return _short_strings(cells.cast(pa.large_string()))
     if pa.types.is_nested(kind) and re.search(r"(string|binary)_view", str(kind)):
-        return _spelled_by_python(cells)  # Arrow cannot pick rows from these
+        return _as_text_by_python(cells)  # Arrow cannot pick rows from these
     if pa.types.is_decimal(kind) and kind.bit_width < 128:
         return cells.cast(pa.decimal128(kind.precision, kind.scale))
     return cells.cast(_PLAINER_TYPES[kind]) if kind in _PLAINER_TYPES else cells
 
 
 def _short_strings(texts: pa.Array) -> pa.Array | pa.ChunkedArray:
-    """One array of Arrow's plain strings holds 2 GB, so more text than that is cut into several."""
+    """Return the texts as Arrow's `string`, in several chunks if they might pass its 2 GB."""
     if texts.get_total_buffer_size() < _STRING_BYTES:
         return texts.cast(pa.string())
     before = np.cumsum(to_numpy(pc.binary_length(texts)))
@@ -143,7 +143,7 @@ def _short_strings(texts: pa.Array) -> pa.Array | pa.ChunkedArray:
 
 
 def narrowed(cells: Cells) -> Cells:
-    """A `MIXED` column in Arrow's own type, if its filled cells are all of one."""
+    """Return a `MIXED` column as a typed Arrow column, if its filled cells share one type."""
     if cells.type != MIXED:
         return cells
     parts = [piece for _, piece in pieces(cells)]
@@ -170,17 +170,18 @@ def narrowed(cells: Cells) -> Cells:
 
 
 def windows(n_rows: int, n_bytes: int = 0) -> Iterator[slice]:
-    """Runs of rows that are small enough in count and in bytes to be done in milliseconds."""
+    """Return slices of the rows, each small enough to be processed in milliseconds."""
     step = max(1, min(WINDOW_ROWS, n_rows * _WINDOW_BYTES // max(n_bytes, 1)))
     return iter(slices(n_rows, step))
 
 
 def pieces(cells: Cells) -> Iterator[tuple[slice, pa.Array]]:
+    """Yield the cells a window at a time, each with its slice of rows."""
     return ((rows, whole(cells[rows])) for rows in windows(len(cells), cells.nbytes))
 
 
 def take(cells: Cells, rows: Ints) -> pa.Array:
-    """Some cells, in the order asked. Arrow's own `take` would first join all the chunks."""
+    """Return these rows' cells, without joining all chunks first as Arrow's `take` does."""
     if not len(rows):
         return whole(cells[:0])
     if cells.num_chunks < 2 or len(cells) < 100 * cells.num_chunks:
@@ -205,7 +206,7 @@ def are_same(cells: Cells, others: Cells) -> bool:
 
 
 def as_text(cells: pa.Array) -> pa.Array:
-    """Cells of any form as strings, empty for nothing."""
+    """Return cells of any type as strings, with "" for null."""
     texts = _spelled(cells)
     return pc.coalesce(texts, _NOTHING) if texts.null_count else texts
 
@@ -226,15 +227,15 @@ def _spelled(cells: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(kind):
         return _spelled(cells.dictionary).take(cells.indices)
     if pa.types.is_floating(kind):
-        return _spelled_floats(cells)
+        return _floats_as_text(cells)
     if pa.types.is_duration(kind):
-        return _spelled_durations(cells)
+        return _durations_as_text(cells)
     if pa.types.is_nested(kind):
-        return _spelled_by_python(cells)
+        return _as_text_by_python(cells)
     try:
         texts = cells.cast(pa.string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes that are no text, and the like
-        return _spelled_by_python(cells)
+        return _as_text_by_python(cells)
     if pa.types.is_boolean(kind):
         return pc.ascii_upper(texts)
     if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
@@ -242,8 +243,8 @@ def _spelled(cells: pa.Array) -> pa.Array:
     return texts
 
 
-def _spelled_floats(cells: pa.Array) -> pa.Array:
-    """The shortest text that gives the number back. Long whole numbers are spelled out."""
+def _floats_as_text(cells: pa.Array) -> pa.Array:
+    """Return the shortest text that gives each number back, with no exponent for long ids."""
     texts = cells.cast(pa.string())
     values = to_numpy(cells.cast(pa.float64()))
     size = np.abs(values)
@@ -255,8 +256,8 @@ def _spelled_floats(cells: pa.Array) -> pa.Array:
     return pc.if_else(from_numpy(unknown), _NOTHING, texts) if unknown.any() else texts
 
 
-def _spelled_durations(cells: pa.Array) -> pa.Array:
-    """As hours, minutes and seconds, however many days they make: 30:05:00."""
+def _durations_as_text(cells: pa.Array) -> pa.Array:
+    """Return durations as hours, minutes and seconds, even past a day: 30:05:00."""
     ticks = to_numpy(cells.cast(pa.int64()))
     per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[cells.type.unit]
     hours, rest = np.divmod(np.abs(ticks), 3_600 * per_second)
@@ -269,7 +270,7 @@ def _spelled_durations(cells: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(*parts, _NOTHING)
 
 
-def _spelled_by_python(cells: pa.Array) -> pa.Array:
+def _as_text_by_python(cells: pa.Array) -> pa.Array:
     def spell(value: object) -> str:
         return "" if value is None else value.hex() if isinstance(value, bytes) else str(value)
 

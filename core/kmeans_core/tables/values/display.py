@@ -15,7 +15,7 @@ def day_text(days: float) -> str:
 def styled_text(
     style: Style, value: float, decimals: int | None = None, *, grouped: bool = True
 ) -> str:
-    """A date, 1:07:45, $1,200 or 13%. A year is not `grouped` in thousands."""
+    """Return a value as a date, 1:07:45, $1,200 or 13%. ReadPass `grouped=False` for a year."""
     if math.isnan(value):
         return "–"
     if style.kind == "date":

@@ -27,7 +27,7 @@ _MOST_RATIOS = 7  # so few spellings may be ratios such as 1:10 and 16:10
 
 
 def duration_form(texts: pa.Array, name: str) -> tuple[DurationForm, bool]:
-    """The form of a column of cells such as 5:06, and whether they measure how long a thing took.
+    """Return the form of cells such as 5:06, and whether they are durations at all.
 
     Times of day and ratios look the same, and are no measurement to cluster on.
     """
@@ -42,7 +42,7 @@ def duration_form(texts: pa.Array, name: str) -> tuple[DurationForm, bool]:
 
 
 def is_on_the_clock(texts: pa.Array, name: str) -> bool:
-    """Whether a column's cells, such as 23:10:10, are times of day."""
+    """Return whether a column's cells, such as 23:10:10, are times of day."""
     words = set(words_in(name))
     return bool(
         not words & DURATION_WORDS
@@ -52,7 +52,7 @@ def is_on_the_clock(texts: pa.Array, name: str) -> bool:
 
 
 def read_durations(texts: pa.Array, form: DurationForm) -> Floats:
-    """NaN where a cell is no duration."""
+    """Return the cells as seconds, with NaN where a cell is no duration."""
     found = pc.extract_regex(texts, DURATION)
     part = {
         field.name: pc.coalesce(text, scalar(""))
@@ -70,7 +70,7 @@ def read_durations(texts: pa.Array, form: DurationForm) -> Floats:
 
 
 def duration_text(seconds: float, form: DurationForm, decimals: int = 0) -> str:
-    """As in 1:07:45, or 67:45 in the form "m:ss"."""
+    """Return seconds as text: 1:07:45, or 67:45 in the form "m:ss"."""
     if form == "h:mm":
         seconds, decimals = seconds / 60, 0
     size = round(abs(seconds), decimals)

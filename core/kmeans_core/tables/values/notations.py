@@ -46,7 +46,7 @@ _FEWEST_THOUSANDS = 8  # different amounts; 5K and 10K alone are races, and 4K a
 
 
 def split_endings(texts: pa.Array, notation: Notation) -> tuple[pa.Array, Floats | float]:
-    """The cells without their endings, and what each ending multiplies its number by."""
+    """Return the cells without their endings, and what each ending multiplies its number by."""
     if not notation:
         return texts, 1.0
     pattern = _PATTERNS[notation]
@@ -60,14 +60,14 @@ def split_endings(texts: pa.Array, notation: Notation) -> tuple[pa.Array, Floats
 
 
 def without_flags(texts: pa.Array) -> pa.Array:
-    """Eurostat also flags its mark for a missing value, as in ": c" for confidential."""
+    """Return the cells with Eurostat's flagged missing marks, such as ": c", reduced to ":"."""
     if not (to_bytes(texts)[1] == ord(":")).any():
         return texts
     return pc.replace_substring_regex(texts, rf"^:(?:{_FLAG})$", ":")
 
 
 def find_notation(texts: pa.Array, n_cells: int) -> Notation:
-    """The notation that explains the cells that are no plain numbers, out of `n_cells` in all."""
+    """Return the notation that explains the cells that are not plain numbers, or ""."""
     if not matches(texts, ANY_ENDING).any():
         return ""
     unread = int((~_are_numbers(texts, n_cells)).sum())
@@ -90,9 +90,9 @@ def find_notation(texts: pa.Array, n_cells: int) -> Notation:
 
 
 def has_bottom_code(cells: pa.Array, decimal: str) -> bool:
-    """Whether a column's "2,500-" means "2,500 or less", as in census tables, and not a debt.
+    """Return whether "2,500-" means "2,500 or less", as in census tables, and not a debt.
 
-    It must be the only negative and lie below all else, beside a top code or several times over.
+    It must be the only such value and the lowest, and either repeat or have a top code beside it.
     """
     if cells.type != pa.string():
         return False
@@ -121,7 +121,7 @@ def _are_numbers(texts: pa.Array, n_cells: int) -> Mask:
 
 
 def _are_short(marked: pa.Array, n_cells: int) -> bool:
-    """Whether the letters are scales, and not months (6M), metres (800m), tonnes or seats."""
+    """Return whether endings such as K and M mean thousands and millions, not months or seats."""
     if matches(marked, rf"{CURRENCY}|\d\s?\pL\pL").any():
         return True
     thousands = matches(marked, r"(?i)\d\s?k")

@@ -31,7 +31,10 @@ _ANY_SIZE = Context(prec=400, rounding=ROUND_HALF_UP)  # enough digits for the l
 
 @dataclass(frozen=True)
 class NumberFormat:
-    """A "code" is a whole number padded with zeros, and a "month" a date shown without its day."""
+    """Says what a spreadsheet's format code means, and writes values in it.
+
+    The kind "code" is a whole number padded with zeros, and "month" a date shown without its day.
+    """
 
     kind: Literal["other", "amount", "code", "date", "month", "clock", "duration"] = "other"
     prefix: str = ""
@@ -47,7 +50,7 @@ class NumberFormat:
         return bool(self.prefix or self.suffix)
 
     def style_fields(self) -> dict[str, Any]:
-        """How the numbers of a column in this format are to be read, as fields of its `Style`."""
+        """Return the fields of `Style` that say how to read numbers in this format."""
         if self.kind == "duration":
             return {"kind": "number", "duration": self.duration, "multiplier": SECONDS_PER_DAY}
         if self.kind == "amount" and self.has_unit:
@@ -56,7 +59,7 @@ class NumberFormat:
         return {}
 
     def amount_text(self, number: str, *, exact: bool) -> str:
-        """`exact` adds the decimals that the format would round away."""
+        """Return the number as this format shows it. With `exact`, nothing is rounded away."""
         value = Decimal(f"{float(number):.15g}").scaleb(2 * self.percent)
         if not value.is_finite():
             return number
@@ -68,7 +71,7 @@ class NumberFormat:
         return f"{'-' * (value < 0)}{self.prefix}{digits}{self.suffix}"
 
     def code_text(self, number: int) -> str:
-        """The digits fill the zeros from the right, and any that are left over go in front."""
+        """Return the number padded by a format such as 000-0000, filling zeros from the right."""
         digits, parts = str(number).zfill(_zeros(self.tokens)), []
         for token in reversed(self.tokens):
             if token[0] == "0":
@@ -90,7 +93,7 @@ class NumberFormat:
 
 @lru_cache(maxsize=1024)
 def number_format(code: str) -> NumberFormat:
-    """The meaning of a code's first section, which is the one for positive numbers."""
+    """Return the meaning of a format code's first section, the one for positive numbers."""
     every = [found[0] for found in _TOKEN.finditer(code)]
     end = next((place for place, token in enumerate(every) if token[0] == ";"), len(every))
     tokens = tuple(every[:end])
@@ -104,7 +107,7 @@ def number_format(code: str) -> NumberFormat:
 
 
 def shown(cells: pa.Array, style: Style, *, exact: bool = False) -> pa.Array:
-    """Each cell's text as its workbook shows it.
+    """Return each cell's text as its workbook shows it.
 
     With `exact`, for a file that will be read again, nothing is rounded, and a format is applied
     only where it says what the number means.
@@ -179,7 +182,7 @@ def _zeros(tokens: tuple[str, ...]) -> int:
 
 
 def _literal(token: str) -> str:
-    """What a token prints. Padding and colours print nothing, and `[$€-407]` its currency."""
+    """Return what a token prints: nothing for padding or a colour, and € for `[$€-407]`."""
     if token.startswith("[$"):
         return token[2:-1].partition("-")[0]
     if token[0] in "[_*":

@@ -59,7 +59,7 @@ _GRAMMARS = {decimal: _grammar(decimal) for decimal in OTHER_MARK}
 
 
 class Numeral(NamedTuple):
-    """The parts of a written number."""
+    """Holds the parts of a written number, such as its sign, currency and digits."""
 
     digits: str  # with their marks and exponent; none in an accountant's zero, $ -
     start: int  # where they begin in the cell
@@ -85,8 +85,8 @@ def numeral(text: str, decimal: str) -> Numeral | None:
     return Numeral(digits, found.start("digits"), signs not in ("", "+"), mark, prefix, suffix)
 
 
-def shapes_of(texts: pa.Array) -> pa.DictionaryArray:
-    """The cells with every digit as a 1. A million numbers have only a few dozen shapes."""
+def digit_patterns(texts: pa.Array) -> pa.DictionaryArray:
+    """Return the cells with each digit as 1, so that millions share a few dozen patterns."""
     offsets, data = to_bytes(texts)
     digit = data - np.uint8(ord("0"))
     ones = data - (digit - np.uint8(1)) * (digit < 10)
@@ -94,14 +94,14 @@ def shapes_of(texts: pa.Array) -> pa.DictionaryArray:
 
 
 def unit_key(affix: str) -> str:
-    """One key for all the spellings of a unit, such as "day" and "Days", or € and EUR."""
+    """Return one key for all spellings of a unit, such as "day" and "Days", or € and EUR."""
     key = re.sub(r"(?<=\w\w)s$", "", re.sub(r"\d", "1", normalize("NFKC", affix).strip().lower()))
     return _SIGNS.get(key, key)
 
 
 def find_affixes(texts: pa.Array, n_cells: int) -> tuple[str, str]:
-    """The currency or unit that the numbers are written with."""
-    shapes = shapes_of(texts)
+    """Return the prefix and suffix (a currency or unit) that the column's numbers have."""
+    shapes = digit_patterns(texts)
     counts = np.bincount(to_numpy(shapes.indices))
     prefixes, suffixes = Counter[str](), Counter[str]()
     for shape, count in zip(shapes.dictionary.to_pylist(), counts.tolist(), strict=True):
@@ -123,7 +123,7 @@ def find_affixes(texts: pa.Array, n_cells: int) -> tuple[str, str]:
 
 
 def plain_numbers(texts: pa.Array) -> Floats | None:
-    """The values, if every cell is empty or a number as a program would write it."""
+    """Return the values if every cell is empty or a bare number such as -1.5, or else None."""
     offsets, data = to_bytes(texts)
     empty = offsets[1:] == offsets[:-1]
     filled = from_bytes(offsets, data, empty) if empty.any() else texts
@@ -135,7 +135,7 @@ def plain_numbers(texts: pa.Array) -> Floats | None:
 
 
 def read_numbers(texts: pa.Array, decimal: str, prefix: str = "", suffix: str = "") -> Floats:
-    """NaN where a cell is no number, or is in another unit than `prefix` and `suffix`."""
+    """Return the cells' values, with NaN for a cell that is no number or has another unit."""
     offsets, data = to_bytes(texts)
     if (data == _FULL_WIDTH).any():
         offsets, data = to_bytes(texts := pc.utf8_normalize(texts, "NFKC"))
@@ -145,9 +145,9 @@ def read_numbers(texts: pa.Array, decimal: str, prefix: str = "", suffix: str = 
     if (values := plain_numbers(from_bytes(offsets, data))) is not None:
         return values
 
-    shapes = shapes_of(texts)
+    shapes = digit_patterns(texts)
     units = frozenset(map(unit_key, ("", prefix, suffix)))
-    plans = (_plan(shape, decimal, units) for shape in shapes.dictionary.to_pylist())
+    plans = (_parsing_plan(shape, decimal, units) for shape in shapes.dictionary.to_pylist())
     stencils, signs, are_grouped = zip(*plans, strict=True)
     which = to_numpy(shapes.indices).astype(np.intp)
     keep = to_bytes(from_texts(stencils).take(shapes.indices))[1]
@@ -165,7 +165,7 @@ def read_numbers(texts: pa.Array, decimal: str, prefix: str = "", suffix: str = 
 
 
 def multiplied(values: Floats, factors: Floats | float) -> Floats:
-    """Rounded to a spreadsheet's 15 digits, so that 0.07 times 100 is the 7 that "7%" gives."""
+    """Return the product rounded to a spreadsheet's 15 digits, so that 0.07 * 100 is 7."""
     if np.all(factors == 1):
         return values
     product = values * factors
@@ -175,8 +175,11 @@ def multiplied(values: Floats, factors: Floats | float) -> Floats:
 
 
 @lru_cache(maxsize=4096)
-def _plan(shape: str, decimal: str, units: frozenset[str]) -> tuple[str, int, bool]:
-    """A 1 or 0 for each byte to keep or drop, the sign (0 for no number), and if it is grouped."""
+def _parsing_plan(shape: str, decimal: str, units: frozenset[str]) -> tuple[str, int, bool]:
+    """Return how to parse all cells of one pattern: (mask, sign, has thousands marks).
+
+    The mask has a byte 1 for each byte of the number and 0 for the rest. Sign 0 means no number.
+    """
     found = numeral(shape, decimal)
     size = len(shape.encode())
     if found is None or not units.issuperset(map(unit_key, (found.prefix, found.suffix))):

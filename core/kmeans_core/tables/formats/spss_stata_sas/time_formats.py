@@ -34,7 +34,7 @@ class TimeFormat:
     elapsed: bool = False  # the format is never used for a time of day
 
     def cells(self, values: Floats) -> pa.Array:
-        """Null where a value is missing, or outside the years 1 to 9999."""
+        """Return the stored numbers as dates or durations, null outside the years 1 to 9999."""
         seconds = self.seconds(np.nan_to_num(values).clip(-1e16, 1e16))
         gaps = (
             np.isnan(values)

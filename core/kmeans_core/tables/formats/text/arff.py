@@ -19,7 +19,7 @@ def is_arff(head: bytes) -> bool:
 
 
 def read_arff_header(head: bytes, source: Source) -> bytes:
-    """Gives `source` its names and kinds, and returns the rows of `head` as CSV."""
+    """Set the names and kinds of `source`, and return the rows in `head` as CSV."""
     data = _DATA.search(head)
     attributes = _ATTRIBUTE.findall(head[: data.start()].decode()) if data else []
     if data is None or not attributes:
@@ -34,7 +34,7 @@ def read_arff_header(head: bytes, source: Source) -> bytes:
 
 
 def as_csv(lines: bytes, name: str) -> bytes:
-    """Without comments and blank lines, with double quotes, and with nothing for a "?"."""
+    """Return ARFF rows as CSV: no comments or blank lines, double quotes, and "?" as empty."""
 
     def as_cell(found: re.Match[str]) -> str:
         return '"' + _unquoted(found[1]).replace('"', '""') + '"' if found[1] else ""

@@ -17,7 +17,7 @@ from kmeans_core.tables import limits
 from kmeans_core.tables.formats.read_ahead import AT_ONCE, alongside
 from kmeans_core.tables.formats.source import Source
 from kmeans_core.tables.formats.text.arff import as_csv, is_arff, read_arff_header
-from kmeans_core.tables.formats.text.records import Cutter, split
+from kmeans_core.tables.formats.text.records import RowSplitter, split
 from kmeans_core.tables.formats.text.separators import find_separator
 from kmeans_core.tables.options import ENCODINGS, IMPORT_OPTIONS, ReadOptions, read_again
 
@@ -35,7 +35,7 @@ def read_delimited(
     options: ReadOptions,
     progress: Progress,
 ) -> Source:
-    """`fraction` says how much of the file `stream` has used up."""
+    """Return the source of a CSV-like stream. `fraction` says how much of the file is read."""
     source = Source(name, found=ReadOptions(encoding=options.encoding or "utf-8"), streams=True)
     # A portion ends with a line, so that the encoding is never judged on half a character.
     raw = iter(lambda: stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES), b"")
@@ -52,7 +52,7 @@ def read_delimited(
     source.found = replace(source.found, separator=separator)
 
     def grids() -> Iterator[pa.Table]:
-        blocks = _blocks(chain([head], portions), Cutter(separator, head), source, progress)
+        blocks = _blocks(chain([head], portions), RowSplitter(separator, head), source, progress)
         width, group = 1, list(islice(blocks, 1))  # the first alone, to learn the width
         while group:
             work = partial(split, separator=separator, width=width, most_columns=limits.COLUMNS)
@@ -69,21 +69,21 @@ def read_delimited(
 
 
 def _blocks(
-    portions: Iterator[bytes], cutter: Cutter, source: Source, progress: Progress
+    portions: Iterator[bytes], splitter: RowSplitter, source: Source, progress: Progress
 ) -> Iterator[pa.Buffer]:
     since_row_end = 0
     for portion in chain(filter(None, portions), [b""]):
         progress.check()
-        block = cutter.cut(portion, last=not portion)
+        block = splitter.cut(portion, last=not portion)
         since_row_end = 0 if block.size else since_row_end + len(portion)
         if since_row_end > limits.ROW_BYTES:
             raise UserError(
                 f"{source.name} has a row of over {limits.ROW_BYTES >> 20} MB, so it does not "
                 "look like a table. Save it as CSV or xlsx."
             )
-        if cutter.stray_quote:
+        if splitter.stray_quote:
             text = (
-                f"Some quotation marks do not pair up, as in {shortened(cutter.stray_quote)}. "
+                f"Some quotation marks do not pair up, as in {shortened(splitter.stray_quote)}. "
                 "They were read as part of the text."
             )
             source.note(Notice("stray-quotes", text, (IMPORT_OPTIONS,)))
@@ -92,7 +92,7 @@ def _blocks(
 
 
 def _as_utf8(portions: Iterator[bytes], asked: str | None, source: Source) -> Iterator[bytes]:
-    """The encoding is settled at the first portion that is more than ASCII, however far down."""
+    """Yield the portions as UTF-8, detecting the encoding at the first that is not ASCII."""
     decoder = codecs.getincrementaldecoder(asked)("replace") if asked else None
     for portion in chain(portions, [b""]):
         if decoder is None:

@@ -14,7 +14,7 @@ from kmeans_core.tables.values.arrow_buffers import (
     to_bytes,
     to_numpy,
 )
-from kmeans_core.tables.values.numerals import CURRENCY, UNIT, shapes_of
+from kmeans_core.tables.values.numerals import CURRENCY, UNIT, digit_patterns
 
 _STARTS_A_FORMULA = r"^\s*[-+=@]"
 _GAP = r"[ \x{a0}\x{202f}\x{2009}]"
@@ -35,7 +35,7 @@ def guard(texts: pa.Array) -> tuple[pa.Array, int]:
     # An empty cell gets the next cell's first byte here. The full test below then clears it.
     runs = _SUSPECT_FIRST_BYTE.take(data.take(offsets[:-1], mode="clip"))
     if runs.any():
-        shapes = shapes_of(texts.filter(from_numpy(runs)))
+        shapes = digit_patterns(texts.filter(from_numpy(runs)))
         verdicts = matches(shapes.dictionary, _STARTS_A_FORMULA)
         verdicts = verdicts & ~matches(shapes.dictionary, _HARMLESS)
         runs[runs] = verdicts[to_numpy(shapes.indices)]

@@ -17,7 +17,7 @@ _REST_OF_LINE = re.compile(rb"[^\r\n]*")
 _LONGEST_QUOTED = 1 << 20  # a quote that is still open after this many bytes was a stray one
 
 
-class Cutter:
+class RowSplitter:
     """Takes a file's bytes in portions of any size, and gives back blocks of whole rows."""
 
     def __init__(self, separator: str, head: bytes) -> None:
@@ -34,7 +34,7 @@ class Cutter:
         self._unquoted = re.compile(rf"[^{ends}]*".encode())
 
     def cut(self, more: bytes, last: bool) -> pa.Buffer:
-        """The whole rows that have arrived since the last call."""
+        """Return the whole rows that have arrived since the last call."""
         data = self._rest + more
         if last and data and not data.endswith((b"\n", b"\r")):
             data += b"\n"
@@ -47,7 +47,7 @@ class Cutter:
         return _single_spaced(block) if self.separator == " " else block
 
     def _is_in_order(self, text: bytes, block: pa.Buffer) -> bool:
-        """Whether the quotes pair up, each pair around a cell or a part of one with a "" in it."""
+        """Return whether the block's quotes are valid CSV, so that Arrow can parse it as it is."""
         data = np.frombuffer(block, np.uint8)
         quotes = np.flatnonzero(data == _QUOTE)
         opening, closing = quotes[0::2], quotes[1::2]
@@ -66,7 +66,7 @@ class Cutter:
         return not any(self._holds_rows(text, start, end) for start, end in spans)
 
     def _holds_rows(self, data: bytes, opening: int, closing: int) -> bool:
-        """Whether two quotes only seem to be a pair, as two ditto marks or inch marks do."""
+        """Return whether two quotes enclose whole rows, and so are ditto or inch marks."""
         inner = data[opening + 1 : closing]
         if self._ends[:1] not in inner or not (b"\n" in inner or b"\r" in inner):
             return False
@@ -75,9 +75,9 @@ class Cutter:
         return self._shape.fits(data[start:opening] + b"'" + inner + b"'" + rest)
 
     def _mend(self, data: bytes, last: bool) -> tuple[pa.Buffer, int]:
-        """Quote the cells with stray quotes, which would swallow rows or lose their quotes.
+        """Return the rows with stray quotes escaped, and the number of bytes of `data` used.
 
-        Stops before a row whose quoted cell goes on in the next portion, and says where.
+        It stops before a row whose quoted cell goes on in the next portion of the file.
         """
         mended = bytearray()
         at = row_start = mended_row_start = 0
@@ -102,7 +102,7 @@ class Cutter:
         return pa.py_buffer(mended + data[at:]), len(data)
 
     def _opening_quotes(self, data: bytes) -> Iterator[tuple[int, int]]:
-        """Each quote that stands first in what may be a cell, and where that starts."""
+        """Yield the position of each quote that may open a cell, and where that cell starts."""
         for found in re.finditer(b'"', data):
             start = found.start()
             while self.separator != " " and data[start - 1] == ord(" "):
@@ -112,7 +112,7 @@ class Cutter:
 
 
 def split(block: pa.Buffer, separator: str, width: int, most_columns: int) -> pa.Table | None:
-    """The cells as strings, null where a row ends early. None if a row has too many."""
+    """Return the cells as strings, null where a row ends early. None if a row is too wide."""
     while width <= most_columns:
         names = [str(place) for place in range(width)]
         try:
@@ -138,7 +138,7 @@ def _after_last_line(data: bytes, start: int, stop: int) -> int:
 
 
 def _single_spaced(block: pa.Buffer) -> pa.Buffer:
-    """Columns lined up with spaces, as cells with one space between them."""
+    """Return text whose columns were lined up with spaces, with one space between cells."""
     pattern = r'("[^"]*")|(?m:^ +| +(\r?)$)|( ) +'
     spaced = pc.replace_substring_regex(
         from_bytes(np.array([0, block.size]), block), pattern, r"\1\2\3"

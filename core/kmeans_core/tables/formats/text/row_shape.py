@@ -16,13 +16,13 @@ _ENOUGH_LINES = 4  # fewer may look like rows by chance
 
 
 class RowShape:
-    """The count of cells in the rows at the `head` of a file, and which of them are numbers."""
+    """Learns from a file's first lines how many cells a row has, and which are numbers."""
 
     def __init__(self, head: bytes, separator: str) -> None:
         self._head, self._separator = head[:_HEAD_BYTES], separator
 
     def fits(self, text: bytes) -> bool:
-        """Whether the first and last lines of `text`, and nearly all between, could be rows."""
+        """Return whether the first and last lines of `text`, and most between, look like rows."""
         first, *between, last = text.splitlines()
         if not (self._is_row(first) and self._is_row(last)):
             return False
@@ -44,7 +44,7 @@ class RowShape:
         )
 
     def _has_numbers(self, *lines: bytes) -> bool:
-        """Whether each line has a number in each place, and there is such a place."""
+        """Return whether each line has a number in at least one of the columns of numbers."""
         places = self._shape[1]
         rows = map(self._cells, lines)
         return all(any(_NUMBER.fullmatch(row[place]) for place in places) for row in rows)
@@ -56,7 +56,7 @@ class RowShape:
 
     @cached_property
     def _has_cells_of_several_lines(self) -> bool:
-        """Real ones, whose separators are not as many as whole rows would bring."""
+        """Return whether a quoted cell has line breaks, but not the separators of whole rows."""
         gaps = self._shape[0] - 1
         return any(
             (breaks := max(cell.count("\n"), cell.count("\r")))

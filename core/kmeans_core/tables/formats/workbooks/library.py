@@ -17,14 +17,14 @@ import python_calamine as calamine
 from kmeans_core.tables.formats.isolated import LibraryFailed
 
 _CELLS_AT_ONCE = 50_000
-FIRST_ROWS = 250  # enough to find the header in, and few, since a header makes its column mixed
+FIRST_ROWS = 250  # in the first batch, kept short because its header makes every column text
 
 _open = SimpleNamespace()
 Merge = tuple[int, int, int]
 
 
 def open_book(path: Path) -> dict[str, bool] | None:
-    """Whether each sheet of cells is visible, by its name. None if there is a password."""
+    """Open a workbook, and return whether each sheet is visible. None if it has a password."""
     try:
         try:
             with path.open("rb") as file:
@@ -43,7 +43,7 @@ def open_book(path: Path) -> dict[str, bool] | None:
 
 
 def load_sheet(name: str, with_merges: bool) -> tuple[int, list[list[Any]], list[Merge]]:
-    """The sheet's count of cells, its first rows, and its merges if they were asked for."""
+    """Load a sheet, and return its count of cells, its first rows, and its merges if asked."""
     try:
         sheet = _open.sheet = _open.book.get_sheet_by_name(name, load_merged_cells=with_merges)
     except calamine.CalamineError:
@@ -54,9 +54,9 @@ def load_sheet(name: str, with_merges: bool) -> tuple[int, list[list[Any]], list
 
 
 def begin_rows(merges: Sequence[Merge], texts: Mapping[tuple[int, int], str]) -> int:
-    """Starts at the sheet's first row, and gives the first column that the rows have.
+    """Start reading the loaded sheet's rows, and return the index of their first column.
 
-    `texts` are put into the cells at their rows and columns.
+    `texts` replace the cells at their (row, column).
     """
     sheet = _open.sheet
     _open.rows, _open.count = iter(()), FIRST_ROWS
@@ -76,17 +76,17 @@ def begin_rows(merges: Sequence[Merge], texts: Mapping[tuple[int, int], str]) ->
 
 
 def next_columns() -> list[Sequence[Any]]:
-    """The next run of rows, column by column. It is empty, and the workbook closed, at the end."""
+    """Return the next rows, column by column. At the end, close the workbook and return []."""
     rows = list(islice(_open.rows, _open.count))
     if not rows:
         vars(_open).clear()
         return []
     _open.count = max(_CELLS_AT_ONCE // len(rows[0]), FIRST_ROWS)
-    return list(map(_packed, zip(*rows, strict=True)))
+    return list(map(_as_number_array, zip(*rows, strict=True)))
 
 
-def _packed(cells: tuple[Any, ...]) -> Sequence[Any]:
-    """An array if there are only numbers and blanks, which are NaN in it."""
+def _as_number_array(cells: tuple[Any, ...]) -> Sequence[Any]:
+    """Return a column of numbers and blanks as an array with NaN, and any other as it is."""
     kinds = set(map(type, cells))
     if kinds <= {int, float}:
         return array("d", cells)
@@ -113,7 +113,7 @@ def _with_texts(
 
 
 def _filled_down(rows: Iterable[list[Any]], merges: Sequence[Merge]) -> Iterator[list[Any]]:
-    """A cell that is merged downwards belongs to each of its rows, but is stored in the first.
+    """Yield the rows with a merged cell's value repeated in each row that it spans.
 
     A row with nothing of its own stays blank: it only makes a title or a header taller.
     """

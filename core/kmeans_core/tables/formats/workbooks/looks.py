@@ -34,7 +34,11 @@ def _none() -> Ints:
 
 @dataclass
 class Looks:
-    """Rows and columns count from 0. The first three arrays have an entry for each filled cell."""
+    """Holds a sheet's number formats, hidden rows, merges and unsaved formulas.
+
+    `rows`, `columns` and `styles` have an entry for each filled cell. Rows and columns count from
+    0.
+    """
 
     rows: Ints = field(default_factory=_none)
     columns: Ints = field(default_factory=_none)
@@ -47,7 +51,7 @@ class Looks:
 
 @dataclass(frozen=True)
 class ColumnFormats:
-    """The number formats of one column, the commonest first."""
+    """Holds the number formats of one column, the commonest first."""
 
     codes: list[str]
     counts: list[int]
@@ -55,7 +59,7 @@ class ColumnFormats:
 
     @property
     def units(self) -> list[str]:
-        """Those that make its numbers unlike. A single cell may be a header or a total."""
+        """Return the units that the column shows, ignoring one that only a single cell has."""
         forms = [
             number_format(code) for code, n in zip(self.codes, self.counts, strict=True) if n > 1
         ]
@@ -63,7 +67,7 @@ class ColumnFormats:
         return sorted(units if "%" in units else units - {""})
 
     def declared(self) -> dict[str, Any]:
-        """Fields of the column's `Style`."""
+        """Return the fields of the column's `Style` that its formats settle."""
         fields = {"number_format": self.codes[0], "other_formats": tuple(self.codes[1:])}
         if len(set(self.units) - {""}) > 1:  # no one unit holds for the column
             return fields
@@ -71,7 +75,7 @@ class ColumnFormats:
 
 
 def column_formats(looks: Looks) -> dict[int, ColumnFormats]:
-    """For each column that has a format other than General."""
+    """Return the formats of each column that has any other than General."""
     plain = ("" if code.lower() in ("general", "@") else code for code in looks.codes)
     codes, code_of_style = np.unique(["", *plain], return_inverse=True)
     if len(codes) == 1:
@@ -120,6 +124,6 @@ def too_many_cells(name: str) -> UserError:
 
 
 def column_letters(column: int) -> str:
-    """A for 0, and AA for 26."""
+    """Return a column's letters in a spreadsheet: A for 0, and AA for 26."""
     rest, last = divmod(int(column), 26)
     return (column_letters(rest - 1) if rest else "") + chr(ord("A") + last)

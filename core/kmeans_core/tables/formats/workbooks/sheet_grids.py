@@ -31,7 +31,7 @@ _ISO_DURATION = re.compile(r"(-)?P(?:(\d{1,6})D)?T(\d{1,9})H(\d\d?)M(\d\d?(?:\.\
 
 
 def sheet_grids(child: Child, looks: Looks, source: Source) -> Iterator[pa.Table]:
-    """The rows of the sheet that `child` has loaded."""
+    """Yield the rows of the sheet that `child` has loaded, as grids."""
     formulas = _formulas_to_show(looks)
     left = child.call(library.begin_rows, looks.merges, formulas)
     coming = child.start(library.next_columns)
@@ -67,10 +67,10 @@ def _cells(values: Sequence[Any], formats: ColumnFormats | None, top: int) -> pa
 
 
 def _as_formatted(values: Sequence[Any], codes: list[str], places: Ints) -> Sequence[Any]:
-    """The values that only their format can explain.
+    """Return the values, with padded codes and long durations converted by their format.
 
-    A number that shows as 00731 becomes that text, and is then judged as it is in a CSV. The
-    library gives OpenDocument's durations of over a day as text, such as PT32H05M00S.
+    A number that shows as 00731 becomes that text, and is then judged as it is in a CSV. calamine
+    gives OpenDocument's durations of over a day as text, such as PT32H05M00S.
     """
     forms = list(map(number_format, codes))
     if all(form.kind not in ("code", "duration", "clock") for form in forms):
@@ -90,9 +90,9 @@ def _as_formatted(values: Sequence[Any], codes: list[str], places: Ints) -> Sequ
 
 
 def _formulas_to_show(looks: Looks) -> dict[tuple[int, int], str]:
-    """A formula with no result is shown as its text, but in a row of totals it stays blank.
+    """Return the text to show for each formula that has no saved result.
 
-    Such a row has no number of its own, and text in it would hide that it is no data.
+    Below the last row with a number it is blank, so that a row of totals does not look like data.
     """
     if not looks.formulas:
         return {}
@@ -103,7 +103,7 @@ def _formulas_to_show(looks: Looks) -> dict[tuple[int, int], str]:
 
 
 def _name(values: Sequence[Any]) -> str:
-    """The last text above a column's first value. The header has not been looked for yet."""
+    """Return a column's likely name for a notice: the last text above its first value."""
     name = ""
     for value in values:
         if not isinstance(value, str) or value.startswith("="):

@@ -26,7 +26,7 @@ from kmeans_core.tables.values.cells import CellType, as_text, cell_types, forma
 from kmeans_core.tables.values.dates import EXCEL_1970, read_dates
 from kmeans_core.tables.values.durations import read_durations
 from kmeans_core.tables.values.number_formats import number_format
-from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT, numeral, read_numbers, shapes_of
+from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT, digit_patterns, numeral, read_numbers
 from kmeans_core.tables.values.parse import Style, read_values
 
 _FIRST_TRUE_DAY, _LAST_DAY = 61, 2_958_465  # Excel's calendar is wrong before 1 March 1900
@@ -119,7 +119,7 @@ def _put_written_numbers(column: SheetColumn, style: Style) -> None:
         # among percentages.
         meant = read_values(texts, replace(style, missing_values=()))
         numbers = np.where(numbers == meant, numbers, np.nan)
-    shapes = shapes_of(texts)
+    shapes = digit_patterns(texts)
     places = to_numpy(shapes.indices)
     codes = [_as_typed(shape, style) for shape in shapes.dictionary.to_pylist()]
     is_percent = np.array([number_format(code).percent for code in codes])[places]

@@ -16,10 +16,11 @@ _HEAD, _CELL = Struct("<HH"), Struct("<HHH")
 def xls_records(
     path: Path, sheet: str
 ) -> tuple[list[int], list[int], dict[int, str], list[int]] | None:
-    """Each cell's row, column and style (-1 for text), one after another; each style's format
-    number; the file's own formats; and the hidden rows. None for a file from before Excel 97.
+    """Return a sheet's cells, styles, formats and hidden rows, or None before Excel 97.
 
-    The answer is of plain types because this runs in the library's process, which has no NumPy.
+    The cells are a flat list of row, column and style (-1 for text). The styles are format numbers,
+    and the formats the file's own codes by number. No NumPy is used, since the child process has
+    none.
     """
     with olefile.OleFileIO(str(path)) as container:
         if not container.exists("Workbook"):
@@ -53,7 +54,7 @@ def xls_records(
 
 
 def _records(data: bytes, at: int) -> Iterator[tuple[int, int]]:
-    """The type and the start of each record of one part. A chart is a part within a sheet's."""
+    """Yield the type and offset of each record of one sheet, skipping those of its charts."""
     depth = 0
     while at + _HEAD.size <= len(data):
         kind, size = _HEAD.unpack_from(data, at)

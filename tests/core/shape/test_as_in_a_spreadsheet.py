@@ -149,6 +149,11 @@ def test_an_age_counts_to_the_last_visit_which_is_stated_and_kept(last_contract)
     ]
 
 
+def test_an_age_goes_up_on_the_birthday():
+    births = "DOB,n\n2001-03-01,1\n2001-03-02,1\n1956-03-01,1\n2000-02-29,1"
+    assert cells(births, "floor(years_since(DOB, '2002-03-01'))") == ["1", "0", "46", "2"]
+
+
 def test_no_years_count_to_a_date_that_means_never():
     years = shaped(read_text(AGES), [Compute("Y", "years_since(Visit)")]).table.column("Y")
     np.testing.assert_allclose(years.numbers, [29 / 365.25, 0, 29 / 365.25])

@@ -51,7 +51,7 @@ CATALOG = {
         Function("left(text, length)", "The first characters"),
         Function("right(text, length)", "The last characters"),
         Function("number(text_column)", "The numbers in a column that was read as text"),
-        Function("legacy(formula)", "With the rounding and the text of older projects"),
+        Function("legacy(formula)", "As older projects worked it out"),
     )
 }
 OTHER_NAMES = {"average": "mean", "avg": "mean", "coalesce": "ifblank", "int": "floor"}

@@ -180,6 +180,7 @@ class RowCompiler:
             node = sql("y - x", start.node, y=year.node)
         else:
             node = sql("x / y", _days_between(as_date(start), end), y=double(_DAYS_A_YEAR))
+            node = node if start.legacy else _whole_on_anniversaries(node, start, end)
         return Term(node, "number", ("", " years"))
 
 
@@ -261,6 +262,16 @@ def _last_day(column: str) -> Term:
 def _days_between(start: Term, end: Term) -> Node:
     """Calendar days, whatever the times of day."""
     return sql("CAST(FLOOR(y) - FLOOR(x) AS DOUBLE)", start.node, y=as_date(end).node)
+
+
+def _whole_on_anniversaries(years: Node, start: Term, end: Term) -> Node:
+    """Return `years`, but whole on a birthday, which years of 365.25 days can just miss."""
+    month, day = (
+        sql("x = y", calendar(unit, start).node, y=calendar(unit, end).node)
+        for unit in ("MONTH", "DAY")
+    )
+    template = "CASE WHEN same_day AND same_month THEN FLOOR(x + 0.5e0) ELSE x END"
+    return sql(template, years, same_day=day, same_month=month)
 
 
 def _check_size(tree: Node, before: int = 0) -> int:

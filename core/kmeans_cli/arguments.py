@@ -9,6 +9,7 @@ from typing import Any, NoReturn, get_args
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import listed
 from kmeans_core.recipe.recipe import SETTINGS
+from kmeans_core.recipe.steps import id_rule
 from kmeans_core.store.export.write import ExportOptions
 from kmeans_core.store.view_state import TableStyle
 from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
@@ -73,6 +74,12 @@ def parser() -> argparse.ArgumentParser:
     refresh.add_argument("project", type=Path, metavar="PROJECT")
     refresh.add_argument("file", type=Path, metavar="FILE")
     refresh.add_argument("--id", metavar="COLUMN", help="what matches the rows of the two files")
+    refresh.add_argument(
+        "--ids",
+        metavar="RULE",
+        type=id_rule,
+        help="when two ids are the same: exact, number or loose",
+    )
     refresh.add_argument("--refit", action="store_true", help="find the clusters again")
     _add_output(refresh, required=False)
     _add_row_scores(refresh)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
@@ -17,6 +17,7 @@ from kmeans_core.run.set_up import recipe_for
 from kmeans_core.store import project
 from kmeans_core.store.model_file import load_model, model_for_query
 from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe, read_table
 from kmeans_core.tables.table import Table
@@ -101,6 +102,7 @@ def refresh(
     data: "File | DataFrame",
     *,
     id: str | None = None,
+    ids: IdRule | None = None,
     refit: bool = False,
     reading: ReadOptions | None = None,
     progress: Progress = SILENT,
@@ -108,11 +110,14 @@ def refresh(
     """A project's result, or a result, on new data: with its clusters, or with them found again.
 
     `id` is the column that matches the rows. None takes the suggested one, and "" takes none.
+    `ids` is the rule for when two ids are the same. None chooses it from the values.
     """
     from kmeans_core.run.new_data.ids import possible_ids, suggested_id
     from kmeans_core.store.project import load_project
     from kmeans_core.store.refresh import read_like, refreshed
 
+    if ids not in (None, *get_args(IdRule)):
+        raise UserError(f"ids must be one of {', '.join(get_args(IdRule))}.")
     before, project = earlier, None
     if not isinstance(before, Result):
         project = Path(before).absolute()
@@ -124,8 +129,10 @@ def refresh(
     else:
         table = _from_frame(data)
     if id is None:
-        id = suggested_id(before, possible_ids(before, table))
-    return refreshed(before, table, id or None, refit=refit, project=project, progress=progress)
+        id = suggested_id(before, table, possible_ids(before, table))
+    return refreshed(
+        before, table, id or None, ids=ids, refit=refit, project=project, progress=progress
+    )
 
 
 def _from_frame(data: "DataFrame") -> Table:

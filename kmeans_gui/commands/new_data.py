@@ -45,7 +45,7 @@ class NewData:
         def work(job: Job) -> tuple[Table, list[str], str | None]:
             table = read_like(before, path, options, job)
             ids = possible_ids(before, table)
-            return table, ids, suggested_id(before, ids)
+            return table, ids, suggested_id(before, table, ids)
 
         def ask(found: tuple[Table, list[str], str | None]) -> None:
             dialog = NewDataDialog(self._window, *found, partial(self._bring_in, path, found[0]))

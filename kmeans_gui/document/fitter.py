@@ -14,7 +14,7 @@ from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.findings import Findings
-from kmeans_core.run.new_data.kept import kept_result
+from kmeans_core.run.new_data.kept import kept_result, shaped_afresh
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import remembered
 from kmeans_core.run.segments.identity import following, numbered_like
@@ -41,6 +41,8 @@ class Fitter(QObject):
         self.result: Result | None = None
         self.findings: Findings | None = None
         self._clusterer: Clusterer | None = None  # kept, so that a new k need not prepare again
+        # Kept clusters that left the screen with their table. A new fit takes their numbers.
+        self._last_kept: Result | None = None
         jobs.ticked.connect(self._draw_frame)
 
     @property
@@ -48,12 +50,14 @@ class Fitter(QObject):
         return self._jobs.running("fit") is not None
 
     def forget_table(self) -> None:
+        self._last_kept = self.result if self.result and self.result.recipe.kept_shaping else None
         self.result = self.findings = self.space = self._clusterer = None
 
     def start(self, source: Table, table: Table, earlier: Earlier | None) -> None:
         """`table` is the working table of `source`, and `earlier` the file before New data."""
         state, kept = self._history.state, self._clusterer
         shown = self.result if state.renumbers else None
+        left = self._last_kept if state.renumbers and not self.result else None
 
         def prepared(recipe: Recipe, last: Clusterer | None, job: Job) -> Clusterer:
             if last and last.serves(source, recipe):
@@ -73,6 +77,10 @@ class Fitter(QObject):
                 clusterer = prepared(recipe, clusterer, job)
             if shown:
                 return following(clusterer, recipe, shown, job)
+            if left and left.source is source and left.recipe.steps == recipe.steps:
+                guide = shaped_afresh(left, job)
+                if guide.table.n_rows == table.n_rows:
+                    return following(clusterer, recipe, guide, job)
             return clusterer.result(recipe, job)
 
         def failed(error: UserError) -> None:

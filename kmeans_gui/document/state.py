@@ -42,6 +42,7 @@ class State:
             self,
             recipe=reshaped.recipe,
             baseline=reshaped.baseline,
+            renumbers=self.renumbers or reshaped.recipe.kept_shaping != self.recipe.kept_shaping,
             looks=None,
             names=self.names_after(reshaped.rows),
             pinned=() if reshaped.rows.places is None else self.pinned,
@@ -55,4 +56,10 @@ class State:
         """`later`, with the steps and the columns in which `wanted` differs from this state."""
         changed = {c.name: c for c in wanted.columns if c != self.recipe.choice(c.name)}
         columns = tuple(changed.get(choice.name, choice) for choice in later.columns)
-        return replace(later, steps=wanted.steps, columns=columns)
+        return replace(
+            later,
+            steps=wanted.steps,
+            columns=columns,
+            kept_from=wanted.kept_from,
+            kept_shaping=wanted.kept_shaping,
+        )

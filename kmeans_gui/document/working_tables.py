@@ -15,7 +15,7 @@ class WorkingTables:
 
     def key(self, recipe: Recipe) -> object:
         """Recipes with equal keys have the same working table."""
-        return recipe.steps, readings_for_steps(self.source, recipe)
+        return recipe.steps, recipe.kept_shaping, readings_for_steps(self.source, recipe)
 
     def of(self, recipe: Recipe) -> Working:
         working = self._kept.get(self.key(recipe)) or worked(self.source, recipe)

@@ -101,7 +101,9 @@ class SummariseDialog(StepDialog):
             raise Unfinished("Add a summary.")
         if blank := [line for line in self.lines if not line.formula.formula.strip()]:
             raise Unfinished(f"Type a formula for {blank[0].summary.name}, or remove it.")
-        return (Summarise(self.per.key, self._summaries),)
+        old = self.place.old
+        ids = old.ids if isinstance(old, Summarise) and old.per == self.per.key else None
+        return (Summarise(self.per.key, self._summaries, ids),)
 
     @property
     def _summaries(self) -> tuple[Summary, ...]:

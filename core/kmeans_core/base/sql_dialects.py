@@ -30,6 +30,7 @@ class Dialect:
     lowers_ascii_only: bool = False  # whether LOWER may leave all letters but A to Z as they are
     # Template: true if the cell's type is text. `probe` is text that its other types can read.
     is_text: str
+    exact_text: str = "x"  # template: the text, to be compared with regard to case and accents
     has_digit: str  # template: true if the text has a digit, if possible also a full-width one
 
     # Numbers
@@ -174,6 +175,7 @@ DIALECTS = {
         layout="apply",
         fence="limit",
         text_type="NVARCHAR(MAX)",
+        exact_text="(x) COLLATE Latin1_General_100_BIN2",
         national_literals=True,
         stdev="STDEV",
         has_median=False,

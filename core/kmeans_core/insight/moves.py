@@ -3,18 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import counted, shortened
-from kmeans_core.tables.table import Column, Table
-from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
-from kmeans_core.tables.values.cells import as_text, is_blank, pieces
+from kmeans_core.tables.ids import IdRule, shared_codes
+from kmeans_core.tables.table import Table
 
 NO_CLUSTER, ABSENT = -1, -2  # in place of a cluster: the row was left out, or is not in that file
-_EXACT_BELOW = 2.0**53  # larger whole numbers share a float with their neighbours
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,49 +69,15 @@ class Moves:
         return np.flatnonzero((self.previous == start) & ~self.stays[start, self.current])
 
 
-def matched_rows(earlier: Table, later: Table, name: str) -> Ints:
-    """Each later row's place among the earlier rows. It is -1 for a new id, and for a blank one."""
-    old, new = id_codes(earlier.column(name), later.column(name))
+def matched_rows(earlier: Table, later: Table, name: str, rule: IdRule) -> Ints:
+    """Return each later row's place among the earlier rows, or -1 for a new or a blank id."""
+    old, new = shared_codes([earlier.column(name), later.column(name)], rule)
     for table, own in (earlier, old), (later, new):
         _refuse_repeats(table, name, own)
     places = np.full(max(old.max(), new.max()) + 2, -1)
     places[old] = np.arange(len(old))
     places[-1] = -1
     return places[new]
-
-
-def id_codes(earlier: Column, later: Column) -> tuple[Ints, Ints]:
-    """For the rows of both, numbers that are equal for the same id, and -1 for a blank."""
-    old, new = _keys(earlier, later)
-    encoded = pa.chunked_array([*old.chunks, *new.chunks], old.type).dictionary_encode()
-    codes = np.concatenate([to_numpy(chunk.indices, -1) for chunk in encoded.chunks])
-    return codes[: len(old)], codes[len(old) :]
-
-
-def _keys(earlier: Column, later: Column) -> list[pa.ChunkedArray]:
-    """Values that are equal for the same id, and null for none."""
-    columns = earlier, later
-    numbers = [column.numbers for column in columns]
-    if earlier.kind == later.kind and all(map(_are_exact, columns)):
-        return [pa.chunked_array([from_numpy(n, np.isnan(n))]) for n in numbers if n is not None]
-
-    def key(cells: pa.Array) -> pa.Array:
-        texts = pc.utf8_trim_whitespace(as_text(cells))
-        if earlier.kind != later.kind:  # a spreadsheet saves the id 007 as 7 or as 7.0
-            texts = pc.replace_substring_regex(texts, r"^0*(\d+)(?:\.0+)?$", r"\1")
-        return texts.take(from_numpy(np.arange(len(texts)), is_blank(texts)))
-
-    return [
-        pa.chunked_array([key(cells) for _, cells in pieces(column.cells)], pa.string())
-        for column in columns
-    ]
-
-
-def _are_exact(column: Column) -> bool:
-    numbers = column.numbers
-    if numbers is None or len(column.strays()):
-        return False
-    return not (np.abs(numbers) >= _EXACT_BELOW).any()
 
 
 def _refuse_repeats(table: Table, name: str, codes: Ints) -> None:

@@ -12,6 +12,7 @@ from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.recipe.setting import Option
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
+from kmeans_core.shape.id_notices import ID_BUTTONS
 from kmeans_core.shape.mentions import columns_read
 
 _MOST_WORDS_IN_HINT = 21
@@ -52,7 +53,9 @@ def project_with_clusters(result: Result) -> Path | None:
 
 def _refresh_command(result: Result, project: str, files: list[str]) -> str:
     name = result.earlier.id_column if result.earlier else None
-    matching = _words([("--id", [name])]) if name else ["--id="]
+    matching = (
+        _words([("--id", [name]), ("--ids", [result.recipe.match_ids])]) if name else ["--id="]
+    )
     reading = _words(_reading_options(asdict(result.source.options)))
     start = ["refresh", _as_file(project), *map(_as_file, files)]
     return command_line("kmeans-cli", [*start, *matching, *reading])
@@ -66,6 +69,9 @@ def option_words(fix: Fix) -> str:
     """The options that make a notice's fix, or nothing where no short option does."""
     if "kept_from" in fix.changes:
         return "--refit"
+    for rule, label in ID_BUTTONS.items():
+        if fix.label == label:
+            return f"--ids {rule}"
     if fix.target == "action" or "columns" in fix.changes:
         return ""
     words = _words((_recipe_options if fix.target == "recipe" else _reading_options)(fix.changes))

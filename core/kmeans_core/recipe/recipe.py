@@ -23,7 +23,9 @@ from kmeans_core.recipe.setting import (
 )
 from kmeans_core.recipe.size_limit import SizeLimits
 from kmeans_core.recipe.steps import Steps
+from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.steps import Step
+from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.options import Kind
 
 Transform = Literal["none", "log", "sqrt"]
@@ -215,6 +217,9 @@ class Recipe:
     )
     # The file in which the clusters were found, where they are kept for new rows and not fitted.
     kept_from: str = ""
+    # What the steps learned from that file, such as a z-score's means. Kept clusters reuse it.
+    kept_shaping: Shaping | None = None
+    match_ids: IdRule = "exact"  # when a row has the same id as one of the earlier file
 
     def __post_init__(self) -> None:
         for name, setting in SETTINGS.items():

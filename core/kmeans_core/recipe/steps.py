@@ -3,7 +3,9 @@
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast, get_args
+
+from msgspec import structs
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import shortened
@@ -11,6 +13,7 @@ from kmeans_core.recipe.setting import Option, Setting, several
 from kmeans_core.shape.formula.tokens import written_name
 from kmeans_core.shape.steps import Compute, Filter, Step, Summarise, Summary
 from kmeans_core.shape.words import step_details, step_words, steps_sentence
+from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.table import Table
 
 _NAMED = re.compile(r"\s*(?:\[((?:[^\]]|\]\])*)\]\s*|([^=]*))=(.*)", re.DOTALL)
@@ -26,6 +29,14 @@ def _named(kind: Callable[[str, str], Any]) -> Callable[[str], Any]:
     return read
 
 
+def id_rule(word: str) -> IdRule:
+    """Return the rule that a user typed."""
+    for rule in get_args(IdRule):
+        if word == rule:
+            return cast(IdRule, rule)
+    raise ArgumentTypeError(f'"{shortened(word)}" is none of {", ".join(get_args(IdRule))}')
+
+
 # Each flag's value, the function that reads it, and its help.
 _FLAGS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "--where": ("CONDITION", Filter, 'Keep the rows that meet this, as in "Age >= 18".'),
@@ -36,6 +47,11 @@ _FLAGS: dict[str, tuple[str, Callable[[str], Any], str]] = {
         _named(Summary),
         'A column for --per, as in "Spend=sum(Amount)". Without any, the app chooses.',
     ),
+    "--ids": (
+        "RULE",
+        id_rule,
+        "When two ids of --per are the same: exact, number (007 is 7) or loose (any case).",
+    ),
 }
 
 
@@ -43,7 +59,8 @@ class Steps(Setting):
     def words(self, value: Any) -> str:
         def said(step: Step) -> str:
             if isinstance(step, Summarise):
-                return f"{step_words(step)} ({'; '.join(step_details(step))})"
+                rule = ["ids in any spelling"] if step.ids == "loose" else []
+                return f"{step_words(step)} ({'; '.join([*rule, *step_details(step)])})"
             return step_words(step) if isinstance(step, Filter) else step_details(step)[0]
 
         return " › ".join(map(said, value)) or "none"
@@ -60,6 +77,7 @@ class Steps(Setting):
                 options.append(("--add", [_as_typed(step)]))
             else:
                 options.append(("--per", [step.per]))
+                options += [("--ids", [step.ids])] if step.ids else []
                 options += [("--summary", [_as_typed(summary)]) for summary in step.summaries]
         return options
 
@@ -79,13 +97,18 @@ class Steps(Setting):
             raise UserError(f"{error}.") from None
 
     def for_table(self, value: Any, table: Table) -> Any:
-        """Each summary joins the `--per` before it."""
+        """Return the steps, in which each summary and rule has joined the `--per` before it."""
         steps: list[Step] = []
         for item in value:
-            if not isinstance(item, Summary):
+            if isinstance(item, str):
+                places = [i for i, step in enumerate(steps) if isinstance(step, Summarise)]
+                if not places:
+                    raise UserError("--ids must come after --per. In Python, give per before ids.")
+                steps[places[-1]] = structs.replace(steps[places[-1]], ids=item)
+            elif not isinstance(item, Summary):
                 steps.append(item)
             elif steps and isinstance(last := steps[-1], Summarise):
-                steps[-1] = Summarise(last.per, (*last.summaries, item))
+                steps[-1] = structs.replace(last, summaries=(*last.summaries, item))
             else:
                 raise UserError(
                     f"The summary {item.name} must come straight after --per, or after another "

@@ -58,6 +58,7 @@ class Baseline:
         labels = carried.short_labels
         return replace(
             carried,
+            match_ids=recipe.match_ids,
             batteries=tuple(kept for kept in batteries if len(kept) > 1),
             row_weight=carried.row_weight if carried.row_weight in names else None,
             short_labels=tuple(

@@ -32,5 +32,10 @@ class Earlier:
 def _for_placing(recipe: Recipe) -> Recipe:
     """Without what has no say in a row's cluster."""
     return replace(
-        recipe, columns=recipe.used, excluded_rows=(), short_labels=(), k_max=Recipe.k_max
+        recipe,
+        columns=recipe.used,
+        excluded_rows=(),
+        short_labels=(),
+        k_max=Recipe.k_max,
+        match_ids="exact",
     )

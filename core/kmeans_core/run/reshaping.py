@@ -69,17 +69,19 @@ def reshaped(
     has_picked = any("used" in changes for changes in earlier.own_columns(wanted).values())
     if has_picked and _ids(earlier.recipe.steps) == _ids(working.steps):
         recipe = _with_picks(recipe, wanted, earlier, working.table)
-    if wanted.kept_from:  # kept clusters have their own set-up, whatever the new defaults are
+    # Kept clusters have their own set-up whatever the defaults are, and are found again with it.
+    if wanted.kept_from or working.kept != before.kept:
         choices = tuple(map(wanted.choice, names_of(working.table)))
         recipe = replace(wanted, columns=choices, steps=working.steps)
         baseline = baseline.without_auto()
     rows = RowMap.between(before, working)
-    recipe = replace(recipe, excluded_rows=tuple(rows.found(wanted.excluded_rows).tolist()))
+    if before.kept or not working.kept:  # a recipe that returns to kept clusters has their rows
+        recipe = replace(recipe, excluded_rows=tuple(rows.found(wanted.excluded_rows).tolist()))
     return Reshaped(working, _with_readings(recipe, wanted, source), baseline, rows)
 
 
-def _ids(steps: Sequence[Step]) -> list[str]:
-    return [step.per for step in steps if isinstance(step, Summarise)]
+def _ids(steps: Sequence[Step]) -> list[tuple[str, str | None]]:
+    return [(step.per, step.ids) for step in steps if isinstance(step, Summarise)]
 
 
 def _with_picks(recipe: Recipe, wanted: Recipe, earlier: Baseline, table: Table) -> Recipe:

@@ -18,7 +18,7 @@ from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.options import Kind
 from kmeans_core.tables.table import Table
 
-_SHAPING = ("steps", "where", "add", "per", "summary")
+_SHAPING = ("steps", "where", "add", "per", "summary", "ids")
 
 
 def recipe_for(table: Table, **given: Any) -> Recipe:

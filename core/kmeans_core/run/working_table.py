@@ -61,8 +61,8 @@ def source_for_steps(source: Table, recipe: Recipe, steps: Sequence[Step] | None
 def worked(source: Table, recipe: Recipe, progress: Progress = SILENT) -> Working:
     """The source after the recipe's steps. Its columns are as read, for `revised` to work on."""
     seen = source_for_steps(source, recipe)
-    working = shaped(seen, recipe.steps, progress)
-    if working.steps != recipe.steps:  # suggested summaries, whose columns are known only now
+    working = shaped(seen, recipe.steps, progress, recipe.kept_shaping)
+    if working.steps != recipe.steps:  # the app has filled in summaries, or a rule for ids
         return worked(source, replace(recipe, steps=working.steps), progress)
     if seen is source:
         return working

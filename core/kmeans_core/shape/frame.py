@@ -10,12 +10,11 @@ import pyarrow as pa
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import parallel_map
+from kmeans_core.tables.ids import IdCodes, IdRule, id_codes
 from kmeans_core.tables.table import Column, numbers_of
-from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
-from kmeans_core.tables.values.cells import as_text, take
-from kmeans_core.tables.values.parse import level_keys, read_spellings
-
-_EXACT = 2**53  # a longer id loses its last digits as a number
+from kmeans_core.tables.values.arrow_buffers import from_numpy
+from kmeans_core.tables.values.cells import take
+from kmeans_core.tables.values.parse import read_spellings
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +50,14 @@ class View:
             return self
         return View(replace(column, style=replace(column.style, missing_values=())), self.kept)
 
-    def identities(self, progress: Progress, *, as_written: bool = False) -> tuple[Ints, pa.Array]:
-        """Like `levels`, with keys that are the same in every batch of a file."""
-        column = self.column
-        if column.kind == "date" or (column.kind == "number" and not as_written):
-            numbers = self.numbers(progress)
-            if column.kind == "date" or _numbers_suffice(column, numbers):
-                return distinct_numbers(numbers)
-        view = self
-        if column.kind == "text":  # among ids, NULL and N/A are no customers
-            view = View(
-                replace(column, style=replace(column.style, otherwise_numbers=True)), self.kept
-            )
-        codes, names = view.levels()
-        return codes, level_keys(names)
+    def ids(self, rule: IdRule, progress: Progress, *, is_part: bool = False) -> IdCodes:
+        """Return `id_codes` for these rows."""
+        codes, keys = id_codes(self.column, rule, progress, is_part=is_part)
+        return self._some(codes), keys
+
+    def identities(self, progress: Progress, *, is_part: bool = False) -> IdCodes:
+        """Return numbers that are equal where the cells have the same value, and their keys."""
+        return self.ids("loose", progress, is_part=is_part)
 
     def cells_at(self, rows: Ints) -> pa.Array:
         return take(
@@ -80,17 +73,6 @@ class View:
 
     def _some(self, values: np.ndarray) -> np.ndarray:
         return values if self.kept is None else values[self.kept]
-
-
-def _numbers_suffice(column: Column, numbers: Floats) -> bool:
-    """An invoice C536 among numbers is still an invoice, though it is no number."""
-    longest = max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0))
-    return bool(longest < _EXACT and not len(column.strays()))
-
-
-def distinct_numbers(numbers: Floats) -> tuple[Ints, pa.Array]:
-    encoded = from_numpy(numbers + 0.0, np.isnan(numbers)).dictionary_encode()  # -0 becomes 0
-    return to_numpy(encoded.indices, -1), as_text(encoded.dictionary)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,24 +3,8 @@
 from dataclasses import dataclass
 
 from kmeans_core.shape.formula.fields import Field
+from kmeans_core.shape.periods import Period
 from kmeans_core.shape.steps import Step, Summarise
-
-
-@dataclass(frozen=True)
-class Period:
-    """The first and last day in a date column, as days since 1970."""
-
-    column: str
-    first: float
-    last: float
-
-    def moved_to(self, last: float) -> float:
-        """The day that "since" counts to in a new file whose own last day is `last`.
-
-        A file that ends within the period is a part of the fitted data, such as a few of its
-        customers, and keeps the fit's day. Any other is a new snapshot, and takes its own.
-        """
-        return last if last < self.first or last > self.last else self.last
 
 
 @dataclass(frozen=True)
@@ -45,6 +29,14 @@ class Shaping:
     fields: tuple[Field, ...] = ()  # the source's columns that the steps read
     periods: tuple[Period, ...] = ()
     scales: tuple[GroupScales, ...] = ()
+
+    @property
+    def has_learned(self) -> bool:
+        """Whether a row's values depend on the other rows of the fitted table."""
+        return bool(self.periods or self.scales)
+
+    def period(self, column: str) -> Period | None:
+        return next((period for period in self.periods if period.column == column), None)
 
     @property
     def summarises(self) -> bool:

@@ -11,6 +11,7 @@ from kmeans_core.shape.formula.terms import Term, as_test, as_value, inputs_of, 
 from kmeans_core.shape.selection import Selection, selection_in
 from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
 from kmeans_core.tables.column_names import name_among, names_alike
+from kmeans_core.tables.ids import IdRule
 
 MAX_STEPS = 500
 MAX_SUMMARIES = 500
@@ -45,6 +46,10 @@ class Group:
     per: Field
     aggregates: tuple[Node, ...]
     outputs: tuple[Output, ...]
+
+    @property
+    def ids(self) -> IdRule:
+        return self.step.ids or "exact"
 
 
 Stage = Keep | Pick | Add | Group

@@ -10,12 +10,14 @@ from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import counted
 from kmeans_core.shape.frame import Frame
-from kmeans_core.shape.learned import GroupScales, Period, Shaping
+from kmeans_core.shape.id_notices import spelling_notices, with_steps
+from kmeans_core.shape.learned import GroupScales, Shaping
+from kmeans_core.shape.periods import Period
 from kmeans_core.shape.plan import Add, Group, Pick, Plan, Stage
-from kmeans_core.shape.running.runner import Runner
+from kmeans_core.shape.running.runner import Grouped, Runner
 from kmeans_core.shape.words import why_left_out
 from kmeans_core.shape.working import FileSummary, Passage, Working, traced
-from kmeans_core.tables.table import Column, Table, numbers_of
+from kmeans_core.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class State:
     periods: tuple[Period, ...] = ()
     scales: tuple[GroupScales, ...] = ()
     file_summary: FileSummary | None = None
+    kept: Shaping | None = None  # what the steps learned from an earlier file
 
     def after(self, stage: Stage, runner: Runner) -> "State":
         """`runner.plan` has the stage already."""
@@ -36,8 +39,9 @@ class State:
         if isinstance(stage, Add):
             frame = runner.added(stage, frame)
         elif isinstance(stage, Group):
-            frame, groups = runner.grouped(stage, frame)
-            passages, notices = [no_id_passage(stage, groups)], no_id_notices(stage, groups)
+            grouped = runner.grouped(stage, frame)
+            frame, passages = grouped.frame, [no_id_passage(stage, grouped.groups)]
+            notices = id_notices(stage, len(self.counts), grouped)
         else:
             kept = (
                 self._picked(stage)
@@ -69,15 +73,17 @@ class State:
             notices=tuple(self._renumbered(source.notices)),
             source_rows=None if is_grouped else source.source_rows,
         )
+        steps = tuple(stage.step for stage in self.plan.stages)
         return Working(
             table,
             self.source_rows,
-            tuple(stage.step for stage in self.plan.stages),
+            steps,
             self.counts,
-            self.notices,
+            tuple(with_steps(notice, steps) for notice in self.notices),
             shaping or self._shaping(),
             self.passages,
             self.file_summary,
+            self.kept,
         )
 
     def _renumbered(self, notices: Sequence[Notice]) -> Iterable[Notice]:
@@ -106,15 +112,16 @@ def no_id_passage(stage: Group, groups: Ints) -> Passage:
     return Passage(groups, f"Left out: no {stage.per.name}")
 
 
-def no_id_notices(stage: Group, groups: Ints) -> list[Notice]:
+def id_notices(stage: Group, place: int, grouped: Grouped) -> list[Notice]:
+    """Return the notices of the summary that is step number `place`."""
+    spellings = grouped.spellings
+    about_spellings = spelling_notices(spellings, stage.ids, place) if spellings else []
+    return [*about_spellings, *_no_id_notices(stage, grouped.groups)]
+
+
+def _no_id_notices(stage: Group, groups: Ints) -> list[Notice]:
     if not (count := int(np.count_nonzero(groups < 0))):
         return []
     verbs = ("has", "is") if count == 1 else ("have", "are")
     text = f"{counted(count, 'row')} {verbs[0]} no {stage.per.name} and {verbs[1]} left out."
     return [Notice("no-id", text)]
-
-
-def period_of(column: Column) -> Period:
-    days = numbers_of(column)
-    first, last = (np.floor(end.reduce(days, initial=np.nan)) for end in (np.fmin, np.fmax))
-    return Period(column.name, float(first), float(last))

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from kmeans_core.tables.ids import IdRule
+
 
 class Filter(Struct, frozen=True, tag="filter"):
     """Keeps the rows for which `condition` holds."""
@@ -28,6 +30,7 @@ class Summarise(Struct, frozen=True, tag="summarise"):
 
     per: str
     summaries: tuple[Summary, ...] = ()
+    ids: IdRule | None = None  # when two ids are the same; None until it is chosen from the values
 
 
 Step = Filter | Compute | Summarise

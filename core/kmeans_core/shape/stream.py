@@ -8,14 +8,14 @@ import numpy as np
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.shape.frame import Frame
-from kmeans_core.shape.learned import GroupScales, Period, Shaping
+from kmeans_core.shape.learned import GroupScales, Shaping
+from kmeans_core.shape.periods import DayCounts, Period
 from kmeans_core.shape.plan import Group, Pick, Plan, Stage
 from kmeans_core.shape.running.runner import Runner
-from kmeans_core.shape.state import State, no_id_notices, no_id_passage, period_of
+from kmeans_core.shape.state import State, id_notices, no_id_passage
 from kmeans_core.shape.working import FileSummary, Passage, Working, no_rows_pass
 from kmeans_core.tables.read import Batches, work_through_batches
 from kmeans_core.tables.table import Table
-from kmeans_core.tables.values.display import day_text
 
 
 def plan_of(shaping: Shaping) -> Plan:
@@ -37,7 +37,7 @@ class Replay:
     def __init__(self, shaping: Shaping, progress: Progress) -> None:
         self._shaping = shaping
         self._runner = Runner(plan_of(shaping), {}, shaping.scales, progress)
-        self._dates = _Dates(self._runner, self._runner.plan.dates_counted_to(), shaping.periods)
+        self._dates = _Dates(self._runner, self._runner.plan.dates_counted_to(), shaping)
 
     def find_last_days(self, batches: Iterable[Table]) -> None:
         """Call it first. It reads the batches only if a step needs a last day before the end."""
@@ -64,20 +64,12 @@ class Replay:
         notices = tuple(replace(notice, rows=()) for notice in last_batch.notices)
         return state.working(replace(last_batch, notices=notices), runner.progress, self._shaping)
 
-    def notices(self) -> Iterator[Notice]:
-        """Once the file has been read: the days that "since" counted to."""
-        for period in self._shaping.periods:
-            day, fitted = self._runner.last_days[period.column], day_text(period.last)
-            text = f"Time since a date is counted to {fitted}, as in the fit."
-            if day != period.last:
-                text = (
-                    f"Time since a date is counted to {day_text(day)}, the last {period.column} "
-                    f"in this file. The fit counted to {fitted}."
-                )
-            yield Notice("counted-to", text)
+    def notices(self) -> list[Notice]:
+        """Return the days that "since" counted to, once the file has been read."""
+        return self._dates.notices()
 
 
-def whole_file_summarised(sample: Table, runner: Runner) -> FileSummary:
+def whole_file_summarised(sample: Table, runner: Runner, kept: Shaping) -> FileSummary:
     """A sample holds only some of each customer's rows, so a summary goes back to the file."""
     if any(isinstance(stage, Pick) for stage in runner.plan.stages):
         raise UserError(
@@ -98,9 +90,10 @@ def whole_file_summarised(sample: Table, runner: Runner) -> FileSummary:
 
     def summarise(read: Batches) -> State:
         # A later step may count to any date column's last day, which the sample may lack.
-        dates = _Dates(runner, runner.plan.context.source_dates, ())
+        dates = _Dates(runner, runner.plan.context.source_dates, kept)
         dates.look_ahead(as_sampled(read()))
-        return _summarised(as_sampled(read()), runner, dates)[0]
+        state = _summarised(as_sampled(read()), runner, dates)[0]
+        return replace(state, notices=(*state.notices, *dates.notices()))
 
     options = replace(sample.options, sample=None)
     state = work_through_batches(summarise, sample.path, options, runner.progress)
@@ -120,18 +113,20 @@ def whole_file_summarised(sample: Table, runner: Runner) -> FileSummary:
 class _Dates:
     """Watches the batches for the first and last days, and tells the runner the day to count to."""
 
-    def __init__(self, runner: Runner, names: Sequence[str], fitted: Sequence[Period]) -> None:
-        self._runner, self._fitted = runner, {period.column: period for period in fitted}
-        self._seen_all = False
-        self.periods = {name: Period(name, np.nan, np.nan) for name in names}
+    def __init__(self, runner: Runner, names: Sequence[str], fitted: Shaping) -> None:
+        self._runner, self._seen_all = runner, False
+        self._days = {name: DayCounts(name, fitted.period(name)) for name in names}
+
+    def periods(self) -> tuple[Period, ...]:
+        return tuple(days.period() for days in self._days.values())
+
+    def notices(self) -> list[Notice]:
+        return [notice for days in self._days.values() for notice in days.notices()]
 
     def see(self, batch: Table) -> None:
-        for name, before in () if self._seen_all else self.periods.items():
-            here = period_of(batch.column(name))
-            first, last = np.fmin(before.first, here.first), np.fmax(before.last, here.last)
-            self.periods[name] = Period(name, float(first), float(last))
-            fitted = self._fitted.get(name)
-            self._runner.last_days[name] = fitted.moved_to(float(last)) if fitted else float(last)
+        for name, days in () if self._seen_all else self._days.items():
+            days.add(batch.column(name))
+            self._runner.last_days[name] = days.period().last
 
     def look_ahead(self, batches: Iterable[Table]) -> None:
         """The usual summary counts days only after it has seen all rows, and needs no look."""
@@ -167,7 +162,8 @@ def _summarised(batches: Iterable[Table], runner: Runner, dates: _Dates) -> tupl
             last_batch[:] = [batch]
             yield state.frame
 
-    frame, groups = runner.grouped_batches(group, frames())
+    grouped = runner.grouped_batches(group, frames())
+    frame = grouped.frame
     filters = (
         Passage(np.concatenate([passage.rows for passage in same]), same[0].reason)
         for same in zip(*(state.passages for state in seen), strict=True)
@@ -177,9 +173,9 @@ def _summarised(batches: Iterable[Table], runner: Runner, dates: _Dates) -> tupl
         frame,
         sum(state.source_rows for state in seen),
         (*map(sum, zip(*(state.counts for state in seen), strict=True)), frame.n_rows),
-        (*filters, no_id_passage(group, groups)),
-        tuple(no_id_notices(group, groups)),
-        tuple(dates.periods.values()),
-        seen[-1].scales,
+        (*filters, no_id_passage(group, grouped.groups)),
+        tuple(id_notices(group, place, grouped)),
+        dates.periods(),
+        tuple(scales for _, scales in sorted(runner.scales.items())),
     )
     return state, last_batch[0]

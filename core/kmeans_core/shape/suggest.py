@@ -16,6 +16,7 @@ from kmeans_core.shape.formula.tokens import written_name
 from kmeans_core.shape.frame import Frame, View
 from kmeans_core.shape.steps import Summary
 from kmeans_core.tables.column_names import free_name, name_among
+from kmeans_core.tables.ids import IdRule, choose_rule, id_codes
 from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.values.cells import take
 from kmeans_core.vocabulary import orders
@@ -37,7 +38,7 @@ def repeating_id(table: Table, progress: Progress = SILENT) -> tuple[str, int] |
             if _hardly_repeats(column, progress):
                 found.append((column, 0, False))
                 continue
-            codes, keys = View(column).identities(progress)
+            codes, keys = id_codes(column, choose_rule(column), progress)
             if len(keys) >= _FEWEST_IDS:
                 repeats = np.count_nonzero(codes >= 0) >= _FEWEST_ROWS_AN_ID * len(keys)
                 found.append((column, len(keys), bool(repeats)))
@@ -61,7 +62,7 @@ def _hardly_repeats(column: Column, progress: Progress) -> bool:
         return False
     rows = sample_rows(n_rows, int((2 * _PAIRS_EXPECTED * n_rows / spare_share) ** 0.5))
     sample = replace(column, cells=pa.chunked_array([take(column.cells, rows)]))
-    codes, keys = View(sample).identities(progress)
+    codes, keys = id_codes(sample, choose_rule(sample), progress)
     known = np.count_nonzero(codes >= 0)
     least_expected = spare_share * known * len(rows) / n_rows  # if the ids did repeat
     return bool(least_expected >= _PAIRS_EXPECTED and known - len(keys) < least_expected / 4)
@@ -95,10 +96,13 @@ def names_people(name: str) -> bool:
     return " ".join(words_in(name)) in orders.IDS_ALONE or (bool(rest) and rest <= orders.PEOPLE)
 
 
-def suggested_summaries(frame: Frame, per: str, progress: Progress = SILENT) -> tuple[Summary, ...]:
+def suggested_summaries(
+    frame: Frame, per: str, progress: Progress = SILENT, rule: IdRule | None = None
+) -> tuple[Summary, ...]:
     per = name_among(per, list(frame.views), "The table")
     head = {name: _head(view) for name, view in frame.views.items()}
-    ids = head.pop(per).identities(progress)[0]
+    key = head.pop(per)
+    ids = key.ids(rule or choose_rule(key.column), progress)[0]
     varying, constant = [], []
     for view in head.values():
         codes = view.identities(progress)[0]

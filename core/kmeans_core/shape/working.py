@@ -8,7 +8,8 @@ import numpy as np
 from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import Notice, UserError
-from kmeans_core.shape.learned import GroupScales, Period, Shaping
+from kmeans_core.shape.learned import GroupScales, Shaping
+from kmeans_core.shape.periods import Period
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.table import Table
 
@@ -51,7 +52,7 @@ class FileSummary:
 
 
 @memoize
-def saved_summaries(sample: Table) -> dict[tuple[Step, ...], FileSummary]:
+def saved_summaries(sample: Table, kept: Shaping | None) -> dict[tuple[Step, ...], FileSummary]:
     """Opening a project adds those that came with it. They spare reading the file again."""
     return {}
 
@@ -66,6 +67,7 @@ class Working:
     shaping: Shaping = field(default_factory=Shaping)
     passages: tuple[Passage, ...] = ()
     file_summary: FileSummary | None = None
+    kept: Shaping | None = None  # what the steps learned from an earlier file, and used here
 
     @property
     def of_whole_file(self) -> bool:

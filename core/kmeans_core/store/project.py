@@ -198,7 +198,7 @@ def _read_run(
     if stored.summary:
         summary = read_summary(archive, stored.folder, stored.summary, progress)
         sample = source_for_steps(source, stored.recipe)
-        saved_summaries(sample)[summary.steps] = summary
+        saved_summaries(sample, stored.recipe.kept_shaping)[summary.steps] = summary
     working = worked(source, stored.recipe, progress)
     recipe = _checked(stored.recipe, working.table)
     model = replace(model_from(stored.model).model, names=stored.automatic_names)

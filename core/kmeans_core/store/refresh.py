@@ -9,14 +9,13 @@ import numpy as np
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import counted, shortened
-from kmeans_core.insight.moves import id_codes, matched_rows
+from kmeans_core.insight.moves import matched_rows
 from kmeans_core.recipe.recipe import ColumnChoice
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.new_data.changes import moves_of
-from kmeans_core.run.new_data.ids import is_only_sampled
+from kmeans_core.run.new_data.ids import is_only_sampled, matching_rule
 from kmeans_core.run.new_data.kept import found_again, kept_result
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.given_names import followed, remembered
 from kmeans_core.run.working_table import names_of, worked
 from kmeans_core.shape.mentions import columns_made
 from kmeans_core.shape.selection import selection_condition, selection_in
@@ -24,6 +23,7 @@ from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.store.matching.columns import ModelReader, doubts_settled
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.column_names import find_column, find_columns, names_alike
+from kmeans_core.tables.ids import IdRule, shared_codes
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_table
 from kmeans_core.tables.table import Column, Table, numbers_of
@@ -49,6 +49,7 @@ def refreshed(
     source: Table,
     id_column: str | None = None,
     *,
+    ids: IdRule | None = None,
     refit: bool = False,
     project: Path | None = None,
     progress: Progress = SILENT,
@@ -67,7 +68,8 @@ def refreshed(
                 "Leave the id out, or read the whole file."
             )
     source, notices = _as_fitted(before, source, id_column, progress)
-    earlier = _earlier(before, source, id_column, project, progress)
+    rule = ids or (matching_rule(before, source, id_column) if id_column else "exact")
+    earlier = _earlier(before, source, id_column, rule, project, progress)
     kept = kept_result(source, earlier.recipe, earlier, progress)
     moves = moves_of(kept)
     if moves and moves.new == kept.table.n_rows:
@@ -75,7 +77,6 @@ def refreshed(
     result = kept = kept.with_looks(before.looks)
     if refit:
         result = found_again(kept, progress)
-        result = result.with_looks(followed(result, remembered((), kept), kept))
     notices += _about_picked_rows(before, earlier)
     return replace(result, notices=(*notices, *result.notices))
 
@@ -162,16 +163,23 @@ def _in_unit_of(fitted: Column, column: Column) -> Column:
 
 
 def _earlier(
-    before: Result, source: Table, id_column: str | None, project: Path | None, progress: Progress
+    before: Result,
+    source: Table,
+    id_column: str | None,
+    rule: IdRule,
+    project: Path | None,
+    progress: Progress,
 ) -> Earlier:
     wanted = {*before.model.preparation.spans, id_column, before.recipe.row_weight}
     columns = tuple(column for column in before.table.columns if column.name in wanted)
     table = replace(before.table, columns=columns, notices=())
     recipe = replace(
         before.recipe,
-        steps=tuple(_steps_for(before, source, id_column)),
+        steps=tuple(_steps_for(before, source, id_column, rule)),
         excluded_rows=(),
         kept_from=before.recipe.kept_from or before.source.name,
+        kept_shaping=before.working.shaping if before.working.shaping.has_learned else None,
+        match_ids=rule,
     )
     working = worked(source, recipe, progress).table
     behind = [name for name in names_of(source) if recipe.choice(name).rereads]
@@ -183,7 +191,7 @@ def _earlier(
         k=before.fitted_k,
     )
     if id_column and before.recipe.excluded_rows:
-        aside = np.isin(matched_rows(table, working, id_column), before.recipe.excluded_rows)
+        aside = np.isin(matched_rows(table, working, id_column, rule), before.recipe.excluded_rows)
         recipe = replace(recipe, excluded_rows=tuple(np.flatnonzero(aside).tolist()))
     cost = float(np.average(before.assignment.squared_distances, weights=before.prepared.weights))
     if before.earlier and before.recipe == before.earlier.recipe:
@@ -191,14 +199,16 @@ def _earlier(
     return Earlier(table, before.labels, before.named_model, recipe, id_column, cost, project)
 
 
-def _steps_for(before: Result, source: Table, id_column: str | None) -> Iterator[Step]:
+def _steps_for(
+    before: Result, source: Table, id_column: str | None, rule: IdRule
+) -> Iterator[Step]:
     """Rows that were left out by hand are found again if they were all the rows of their ids."""
     old_source, is_whole = before.source, not (before.source.source_rows or source.source_rows)
-    for step in before.recipe.steps:
+    for step in before.working.steps:
         if not (isinstance(step, Filter) and (selection := selection_in(step.condition))):
             yield step
         elif id_column in names_of(old_source) and id_column and is_whole and not selection.keep:
-            old, new = id_codes(old_source.column(id_column), source.column(id_column))
+            old, new = shared_codes([old_source.column(id_column), source.column(id_column)], rule)
             picked = selection.mask(old_source.n_rows)
             ids = np.setdiff1d(old[picked], [-1, *np.unique(old[~picked])])
             if len(rows := np.flatnonzero(np.isin(new, ids))):

@@ -68,6 +68,7 @@ class ShapedFile:
         self._replay = Replay(saved.shaping, progress)
         self._n_computed = sum(isinstance(step, Compute) for step in saved.shaping.steps)
         self._passed = 0
+        self._about_ids: list[Notice] = []  # without buttons, since a model's rule is fixed
         self._left_out = Counter[str]()
 
     def labelled(
@@ -80,6 +81,7 @@ class ShapedFile:
         if self._saved.shaping.summarises:
             working = self._replay.summarised(map(self._watched, self._read()))
             self._count(working)
+            self._about_ids = [replace(n, fixes=()) for n in working.notices if n.fixes]
             added = label(working.table, None)
             if label_source:
                 yield from source_labelled(self._read(), working, added)
@@ -95,6 +97,7 @@ class ShapedFile:
         for reason, count in self._left_out.items():
             if count:
                 yield Notice("shaped-out", f"{reason} ({counted(count, 'row')}).")
+        yield from self._about_ids
         yield from self._replay.notices()
         yield from self._reader.notices
 

@@ -76,7 +76,13 @@ def table(tmp_path_factory):
 
 
 def test_every_field_is_declared_and_walked():
-    assert {field.name for field in fields(Recipe)} == {"columns", "kept_from", *SETTINGS}
+    assert {field.name for field in fields(Recipe)} == {
+        "columns",
+        "kept_from",
+        "kept_shaping",
+        "match_ids",
+        *SETTINGS,
+    }
     assert SETTING_VALUES.keys() == SETTINGS.keys()
     assert {field.name for field in fields(ColumnChoice)} == {"name", *COLUMN_VALUES}
 

@@ -21,6 +21,7 @@ from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.identity import order_like
 from kmeans_core.run.working_table import names_of
+from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 FIND_AGAIN = Fix("Find them again", "recipe", {"kept_from": ""})
@@ -31,7 +32,7 @@ _SHRUNK = 0.25  # of a cluster's earlier share
 _FEWEST_EXPECTED = 20  # rows; a cluster that should have fewer can shrink by chance
 
 # Matching a million ids takes a moment, and every rerun on one working table has the same answer.
-_places = WeakKeyDictionary[Earlier, WeakKeyDictionary[Column, Ints]]()
+_places = WeakKeyDictionary[Earlier, WeakKeyDictionary[Column, dict[IdRule, Ints]]]()
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,8 +133,9 @@ def moves_of(result: Result) -> Moves | None:
     if not (earlier and (name := earlier.id_column) and name in names_of(result.table)):
         return None
     known, ids = _places.setdefault(earlier, WeakKeyDictionary()), result.table.column(name)
-    if (places := known.get(ids)) is None:
-        places = known[ids] = matched_rows(earlier.table, result.table, name)
+    by_rule, rule = known.setdefault(ids, {}), result.recipe.match_ids
+    if (places := by_rule.get(rule)) is None:
+        places = by_rule[rule] = matched_rows(earlier.table, result.table, name, rule)
     return Moves.of(places, earlier.labels, result.labels, _same_clusters(earlier, result))
 
 

@@ -1,18 +1,26 @@
 """Which columns could say that two rows of different files are about the same thing."""
 
-from kmeans_core.base.arrays import sample_rows
-from kmeans_core.base.notices import UserError
-from kmeans_core.insight.moves import matched_rows
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.notices import Fix, Notice, UserError
+from kmeans_core.base.wording import counted, shortened
+from kmeans_core.insight.moves import ABSENT, matched_rows
 from kmeans_core.prepare.defaults.roles import names_an_id, parsed
+from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
+from kmeans_core.shape.id_notices import ID_BUTTONS, MERGING_RULES
 from kmeans_core.shape.mentions import columns_made
 from kmeans_core.shape.steps import Summarise
 from kmeans_core.tables.column_names import names_alike
+from kmeans_core.tables.ids import IdRule, choose_rule
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.vocabulary import columns as vocabulary
 
 _SAMPLE = 2_000
+# Unrelated columns of 50 rows reach a correlation of 0.5 about once in 10,000 times.
+_LAST_ROWS, _ALIKE = 50, 0.5
 _MOSTLY = 0.9  # of the values differ in a column that is offered, and its repeats are then named
 
 
@@ -34,15 +42,100 @@ def is_only_sampled(result: Result, later: Table) -> bool:
     return bool(later.source_rows) and not result.working.shaping.summarises
 
 
-def suggested_id(result: Result, possible: list[str]) -> str | None:
-    """Of the `possible` ids: the last one used, the summary's key, or one that is named as an id.
+def suggested_id(result: Result, later: Table, possible: list[str]) -> str | None:
+    """Return the last id used, the summary's key, or one of `possible` that is named as an id.
 
-    Values alone do not tell: a column that numbers the rows would match strangers.
+    A column that only numbers the rows would match strangers, whatever its name.
     """
     keys = [step.per for step in result.recipe.steps if isinstance(step, Summarise)][-1:]
     last = [result.earlier.id_column] if result.earlier else []
-    named = [name for name in possible if _is_named_as_id(name) and _is_unique(result.table, name)]
+    named = [
+        name
+        for name in possible
+        if _is_named_as_id(name)
+        and _matched(result.table, result.table, name, "exact") is not None
+        and not _only_numbers_rows(result, later, name)
+    ]
     return next((name for name in (*last, *keys, *named) if name in possible), None)
+
+
+def matching_rule(before: Result, later: Table, name: str) -> IdRule:
+    """Return the rule by which the column `name` matches the rows of `before` with later ones."""
+    if before.earlier and before.earlier.id_column == name:
+        return before.recipe.match_ids
+    summaries = [step for step in before.working.steps if isinstance(step, Summarise)]
+    if summaries and names_alike(summaries[-1].per, [name]):
+        return summaries[-1].ids or "exact"
+    rule = choose_rule(before.table.column(name))
+    # Rows that the rule would give one id are different rows, so their spelling must count.
+    tables = [table for table in (before.table, later) if name in names_of(table)]
+    return rule if all(_matched(t, t, name, rule) is not None for t in tables) else "exact"
+
+
+def respelled_ids(result: Result) -> list[Notice]:
+    """Return a notice if rows count as new only because their ids are spelled in another way."""
+    moves, earlier = moves_of(result), result.earlier
+    if not (moves and moves.new and moves.gone and earlier and (name := earlier.id_column)):
+        return []
+    for rule in MERGING_RULES:
+        places = _matched(earlier.table, result.table, name, rule)
+        if places is not None and len(
+            rows := np.flatnonzero((places >= 0) & (moves.previous == ABSENT))
+        ):
+            now = shortened(result.table.column(name).texts(rows[:1])[0])
+            then = shortened(earlier.table.column(name).texts(places[rows[:1]])[0])
+            text = (
+                f'{name} has new ids that look like earlier ones, such as "{now}" and "{then}" '
+                f"({counted(len(rows), 'case')}). They count as new and gone."
+            )
+            return [
+                Notice(
+                    "ids-respelled", text, (Fix(ID_BUTTONS[rule], "recipe", {"match_ids": rule}),)
+                )
+            ]
+    return []
+
+
+def _only_numbers_rows(result: Result, later: Table, name: str) -> bool:
+    """Return whether the column counts the rows in both files, and pairs rows that are unalike.
+
+    Customers may be numbered 1, 2, 3 too. Then the rows with one number resemble each other, down
+    to the last rows, where any inserted or deleted row would have shifted the numbers.
+    """
+
+    def both(name: str) -> list[Floats]:
+        columns = (
+            table.column(found)
+            for table in (result.source, later)
+            for found in names_alike(name, names_of(table))[:1]
+        )
+        numbers = [column.numbers for column in columns if column.numbers is not None]
+        return numbers if len(numbers) == 2 else []
+
+    if not (ids := both(name)) or not all(own[0] <= 2 and (np.diff(own) == 1).all() for own in ids):
+        return False
+    pairs = list(filter(None, (both(other) for other in names_of(result.source) if other != name)))
+    is_sorted = any(all(map(_is_sorted, pair)) for pair in pairs)  # then a number is a mere rank
+    if is_sorted or not pairs or ids[0][0] != ids[1][0]:
+        return True
+    end = min(map(len, ids))
+    for rows in slice(0, min(end, _SAMPLE)), slice(max(0, end - _LAST_ROWS), end):
+        if np.median([_correlation(old[rows], new[rows]) for old, new in pairs]) < _ALIKE:
+            return True
+    return False
+
+
+def _is_sorted(values: Floats) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    return bool(steps.any() and ((steps >= 0).all() or (steps <= 0).all()))
+
+
+def _correlation(old: Floats, new: Floats) -> float:
+    """Return Pearson's r over the rows known in both, or 0 where it has no value."""
+    known = ~(np.isnan(old) | np.isnan(new))
+    if known.sum() < 3 or not (np.ptp(old[known]) and np.ptp(new[known])):
+        return 0.0
+    return float(np.corrcoef(old[known], new[known])[0, 1])
 
 
 def _mostly_differs(column: Column) -> bool:
@@ -50,12 +143,12 @@ def _mostly_differs(column: Column) -> bool:
     return len(set(texts)) >= _MOSTLY * len(texts)
 
 
-def _is_unique(table: Table, name: str) -> bool:
+def _matched(earlier: Table, later: Table, name: str, rule: IdRule) -> Ints | None:
+    """Return `matched_rows`, or None if an id repeats under the rule."""
     try:
-        matched_rows(table, table, name)
+        return matched_rows(earlier, later, name, rule)
     except UserError:
-        return False
-    return True
+        return None
 
 
 def _is_named_as_id(name: str) -> bool:

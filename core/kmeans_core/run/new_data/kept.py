@@ -18,7 +18,10 @@ from kmeans_core.run.adjust.editing import edited
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.new_data.changes import changes_of
+from kmeans_core.run.new_data.ids import respelled_ids
+from kmeans_core.run.reshaping import RowMap
 from kmeans_core.run.result import Result
+from kmeans_core.run.segments.given_names import followed, remembered
 from kmeans_core.run.segments.identity import following
 from kmeans_core.run.working_table import worked
 from kmeans_core.tables.table import Table
@@ -58,13 +61,27 @@ def kept_result(
         table, recipe, model, prepared, assignment, working.notices,
         profiles=profiles, source=source, working=working, earlier=earlier,
     )  # fmt: skip
-    return replace(result, notices=(*changes_of(result, progress).notices, *result.notices))
+    notices = (*respelled_ids(result), *changes_of(result, progress).notices, *result.notices)
+    return replace(result, notices=notices)
+
+
+def shaped_afresh(kept: Result, progress: Progress = SILENT) -> Result:
+    """Return the kept clusters on a new fit's table, whose steps learn from its own rows."""
+    if not (kept.recipe.kept_shaping and kept.earlier):
+        return kept
+    recipe = replace(kept.recipe, kept_shaping=None)
+    rows = RowMap.between(kept.working, worked(kept.source, recipe, progress))
+    recipe = replace(recipe, excluded_rows=tuple(rows.found(recipe.excluded_rows).tolist()))
+    return kept_result(kept.source, recipe, kept.earlier, progress)
 
 
 def found_again(kept: Result, progress: Progress = SILENT) -> Result:
-    """A new fit of the same rows, whose clusters take the numbers of those that they match."""
-    recipe = replace(kept.recipe, kept_from="")
-    result = following(Clusterer(kept.source, recipe, progress), recipe, kept, progress)
+    """Return a new fit of the same file, whose clusters take the numbers of those they match."""
+    guide = shaped_afresh(kept, progress).with_looks(kept.looks)
+    recipe = replace(guide.recipe, kept_from="")
+    result = following(Clusterer(kept.source, recipe, progress), recipe, guide, progress)
+    result = replace(result, earlier=kept.earlier)
+    result = result.with_looks(followed(result, remembered((), guide), guide))
     dropped = recipe.in_effect("edits") and not result.recipe.in_effect("edits")
-    notices = (_EDITS_DROPPED, *result.notices) if dropped else result.notices
-    return replace(result, notices=notices, earlier=kept.earlier)
+    notices = (*[_EDITS_DROPPED] * bool(dropped), *respelled_ids(result), *result.notices)
+    return replace(result, notices=notices)

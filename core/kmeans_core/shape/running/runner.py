@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import or_
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,14 +16,27 @@ from kmeans_core.base.sql_nodes import Node, double
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.shape.formula.fields import Input
 from kmeans_core.shape.formula.terms import inputs_of
-from kmeans_core.shape.frame import Frame
+from kmeans_core.shape.frame import Frame, View
 from kmeans_core.shape.learned import GroupScales
 from kmeans_core.shape.plan import Add, Group, Plan
 from kmeans_core.shape.running import engine
 from kmeans_core.shape.running.computed import computed_column
 from kmeans_core.shape.running.group_scaling import crossed, learn_scales, scales_by_row
+from kmeans_core.tables.ids import with_texts
 from kmeans_core.tables.table import Column
-from kmeans_core.tables.values.arrow_buffers import from_numpy, to_floats, to_numpy, whole
+from kmeans_core.tables.values.arrow_buffers import (
+    from_numpy,
+    from_texts,
+    to_floats,
+    to_numpy,
+    whole,
+)
+
+
+class Grouped(NamedTuple):
+    frame: Frame  # one row for each id
+    groups: Ints  # for each row that was summarised, its row in `frame`, or -1 if it has no id
+    spellings: Column | None  # each way in which an id is written, once; None if no row has an id
 
 
 class Runner:
@@ -50,28 +64,31 @@ class Runner:
             self._first_batch.setdefault(field.name, replace(column, cells=column.cells[:0]))
         return frame.adding(column)
 
-    def grouped(self, stage: Group, frame: Frame) -> tuple[Frame, Ints]:
-        """One row for each id in the order of their first rows, and each row's group or -1."""
+    def grouped(self, stage: Group, frame: Frame) -> Grouped:
+        """Return one row for each id, in the order of their first rows."""
         per = frame.views[stage.per.name]
-        codes, keys = per.identities(self.progress)
+        codes, keys = per.ids(stage.ids, self.progress)
         groups, first_rows = _in_order_met(codes, len(keys))
         if not len(first_rows):
-            return Frame({}, 0), groups
+            return Grouped(Frame({}, 0), groups, None)
         arrays = self._arrays(stage.aggregates, frame) | {engine.ROW: from_numpy(groups)}
         aggregates = engine.aggregated(stage.aggregates, arrays, self._constants(), self.progress)
         ids = replace(per.column, cells=pa.chunked_array([per.cells_at(first_rows)]))
-        return self._summarised(stage, ids, aggregates), groups
+        spellings = with_texts(per.column, self._spellings(per))
+        return Grouped(self._summarised(stage, ids, aggregates), groups, spellings)
 
-    def grouped_batches(self, stage: Group, frames: Iterable[Frame]) -> tuple[Frame, Ints]:
+    def grouped_batches(self, stage: Group, frames: Iterable[Frame]) -> Grouped:
         """`grouped`, holding only the ids and four bytes a row in memory."""
         numbers: dict[str, int] = {}
         groups: list[Ints] = []
         ids: list[Column] = []
+        spellings: dict[str, None] = {}
 
         def batches() -> Iterator[engine.Arrays]:
             for frame in frames:
                 per, before = frame.views[stage.per.name], len(numbers)
-                codes, keys = per.identities(self.progress, as_written=not stage.per.computed)
+                codes, keys = per.ids(stage.ids, self.progress, is_part=True)
+                spellings.update(dict.fromkeys(self._spellings(per).to_pylist()))
                 local, first_rows = _in_order_met(codes, len(keys))
                 met = keys.take(from_numpy(codes[first_rows])).to_pylist()
                 overall = np.array(
@@ -91,9 +108,14 @@ class Runner:
             self.progress,
         )
         if not numbers:
-            return Frame({}, 0), np.concatenate(groups)
+            return Grouped(Frame({}, 0), np.concatenate(groups), None)
         column = replace(ids[0], cells=pa.chunked_array([whole(column.cells) for column in ids]))
-        return self._summarised(stage, column, aggregates), np.concatenate(groups)
+        written = with_texts(column, from_texts(list(spellings)))
+        return Grouped(self._summarised(stage, column, aggregates), np.concatenate(groups), written)
+
+    def _spellings(self, per: View) -> pa.Array:
+        codes, texts = per.ids("exact", self.progress)
+        return texts.filter(from_numpy(np.bincount(codes + 1, minlength=len(texts) + 1)[1:] > 0))
 
     def _summarised(self, stage: Group, ids: Column, aggregates: list[pa.ChunkedArray]) -> Frame:
         frame = Frame.of([ids])
@@ -130,7 +152,7 @@ class Runner:
                 return {wanted: _texts(*frame.views[wanted.name].unmarked().spellings())}
             if wanted.view == "identity":
                 view = frame.views[wanted.name]
-                codes, keys = view.identities(self.progress, as_written=in_batches)
+                codes, keys = view.identities(self.progress, is_part=in_batches)
                 return {wanted: _texts(codes, keys) if in_batches else from_numpy(codes, codes < 0)}
             if wanted.view == "mean":
                 means, spreads = self._scales(wanted.index, frame)

@@ -12,7 +12,8 @@ import pyarrow as pa
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.records import BadRecord
-from kmeans_core.shape.learned import GroupScales, Period
+from kmeans_core.shape.learned import GroupScales
+from kmeans_core.shape.periods import Period
 from kmeans_core.shape.steps import Step
 from kmeans_core.shape.working import FileSummary, Passage
 from kmeans_core.store.records import container

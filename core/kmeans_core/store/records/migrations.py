@@ -25,10 +25,29 @@ def _spell_out_formulas(record: Json) -> None:
         upgrade_formulas(run, run.get("table", record["table"]), shaping)
 
 
+def _spell_out_id_rules(record: Json) -> None:
+    """Give each summary, and the matching of two files, the rule for ids that it followed."""
+    owners = [*recipes_in(record), *(run.get("summary") or {} for run in runs_in(record))]
+    owners += [model.get("shaping", {}) for model in models_in(record)]
+    for step in (step for owner in owners for step in owner.get("steps", ())):
+        if step["type"] == "summarise":
+            step["ids"] = "loose"
+    if earlier := record.get("earlier"):
+        kinds = {
+            column["style"]["kind"]
+            for table in (earlier["table"], record["table"])
+            for column in table["columns"]
+            if column["name"] == earlier["id_column"]
+        }
+        for recipe in recipes_in(record):
+            recipe["match_ids"] = "number" if "number" in kinds or len(kinds) > 1 else "exact"
+
+
 # Each function changes the JSON of a whole project or model file in place. They run in this order.
 # A new key needs no migration if its default does what the older versions did.
 TO_VERSION_3: list[Callable[[Json], None]] = [
     _spell_out_formulas,
+    _spell_out_id_rules,
 ]
 
 

@@ -7,13 +7,15 @@ from sqlglot import exp
 from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in, quoted
 from kmeans_core.shape.formula.fields import Field, Input
-from kmeans_core.shape.formula.terms import among, bound, joined, slot, sql
+from kmeans_core.shape.formula.terms import among, bound, joined, slot
 from kmeans_core.shape.formula.translation import in_dialect, moment_of_day
-from kmeans_core.shape.learned import Period
+from kmeans_core.shape.periods import Period
 from kmeans_core.shape.plan import Add, Group, Keep
 from kmeans_core.shape.stream import plan_of
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.cells import value_of
+from kmeans_core.store.sql.ids import exact_key, number_key
+from kmeans_core.store.sql.last_day import DAY, last_day, ranked_days
 from kmeans_core.store.sql.nodes import is_null
 from kmeans_core.store.sql.spelled import Spelled, trimmed_text
 from kmeans_core.store.sql.stages import Stages, cell
@@ -75,7 +77,7 @@ class _Writer:
         self._computed[field.name] = field, self._stages.define("computed", self._written(node))
 
     def _summarise(self, stage: Group) -> None:
-        per, key = stage.per, self._input(Input("identity", stage.per.name))
+        per, key = stage.per, self._id_key(stage)
         if per.computed:
             id_name, shown = _ID, self._computed[per.name][1]
         else:
@@ -102,6 +104,21 @@ class _Writer:
             self._computed[per.name] = per, cell(_ID)
         for output in stage.outputs:
             self._compute(*output)
+
+    def _id_key(self, stage: Group) -> Node:
+        """Return what is equal for the rows of one id, and NULL for a row without one."""
+        per, rule = stage.per, stage.ids
+        if rule == "loose" or per.kind == "date" or (per.computed and per.kind != "text"):
+            return self._input(Input("identity", per.name))
+        if per.computed:
+            text = filled_in(
+                "NULLIF(x, '')", trimmed_text(self._stages, self._computed[per.name][1])
+            )
+        else:
+            written = trimmed_text(self._stages, cell(self._columns[per.name].source_name))
+            text = case([(is_null(self._text(per.name, ids=True)), exp.null())], written)
+        to_key = number_key if rule == "number" else exact_key
+        return to_key(self._stages, self._stages.define("id", text))
 
     def _written(self, node: Node) -> Node:
         return bound(in_dialect(node, self._dialect), lambda wanted: self._input(wanted).copy())
@@ -178,17 +195,9 @@ class _Writer:
         return self._stages.define(wanted.view, self._written(case(branches, double(overall))))
 
     def _last_day(self, period: Period) -> Node:
-        """As `Period.moved_to` does it."""
         stages = Stages(self._dialect, self._source)
-        days = self._add("days", stages.rows_with({"km_day": self._number(stages, period.column)}))
-        last = filled_in("FLOOR(MAX(x))", exp.column(quoted("km_day")))
-        moved = sql(
-            "CASE WHEN x < first OR x > last THEN x ELSE last END",
-            last,
-            first=double(period.first),
-            last=double(period.last),
-        )
-        return exp.select(moved).from_(days).subquery()
+        days = self._add("days", stages.rows_with({DAY: self._number(stages, period.column)}))
+        return last_day(self._add("ranks", ranked_days(days)), period)
 
 
 _WHOLE_AS_WHOLE = "CASE WHEN x LIKE '_%.0' THEN SUBSTRING(x, 1, LENGTH(x) - 2) ELSE x END"

@@ -1,0 +1,64 @@
+"""Notices about ids that look like one, or that were counted as one, with a button to change it."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import Fix, Notice
+from kmeans_core.base.wording import counted, shortened
+from kmeans_core.shape.steps import Step, Summarise
+from kmeans_core.tables.ids import IdRule, id_codes
+from kmeans_core.tables.table import Column
+
+ID_BUTTONS: dict[IdRule, str] = {
+    "exact": "Keep them apart",
+    "number": "Ignore the zeros",
+    "loose": "Count them as one",
+}
+MERGING_RULES: tuple[IdRule, ...] = ("number", "loose")
+_STEP, _RULE = "step", "ids"
+
+
+def spelling_notices(spellings: Column, rule: IdRule, place: int) -> list[Notice]:
+    """Return what to say about the ids of the summary that is step number `place`.
+
+    `spellings` has each id once, as written. `with_steps` completes the notice's button.
+    """
+    if spellings.kind == "date":
+        return []
+    rules = MERGING_RULES if rule == "exact" else (rule,)
+    merged = {each: id_codes(spellings, each)[0] for each in rules}
+    counts = {each: _count_shared(codes) for each, codes in merged.items()}
+    best = max(counts, key=counts.__getitem__)
+    if not counts[best]:
+        return []
+    codes = merged[best]
+    shared = np.flatnonzero(codes == np.argmax(np.bincount(codes[codes >= 0]) > 1))
+    first, second = (shortened(spellings.cells[int(row)].as_py()) for row in shared[:2])
+    cases, example = counted(counts[best], "case"), f'"{first}" and "{second}"'
+    other: IdRule = best if rule == "exact" else "exact"
+    fix = Fix(ID_BUTTONS[other], "action", {_STEP: place, _RULE: other})
+    if rule == "exact":
+        text = f"{spellings.name} has ids that look alike, such as {example} ({cases})."
+        return [Notice("ids-alike", f"{text} They count as different ids.", (fix,))]
+    text = f"{spellings.name} has ids in several spellings, such as {example} ({cases})."
+    return [Notice("ids-merged", f"{text} Each counts as one id.", (fix,))]
+
+
+def with_steps(notice: Notice, steps: tuple[Step, ...]) -> Notice:
+    """Return the notice with a button that changes the recipe, now that all steps are known."""
+    if not (notice.fixes and _RULE in (fix := notice.fixes[0]).changes):
+        return notice
+    changed = tuple(
+        structs.replace(step, ids=fix.changes[_RULE])
+        if place == fix.changes[_STEP] and isinstance(step, Summarise)
+        else step
+        for place, step in enumerate(steps)
+    )
+    return replace(notice, fixes=(Fix(fix.label, "recipe", {"steps": changed}),))
+
+
+def _count_shared(codes: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(codes[codes >= 0]) > 1))

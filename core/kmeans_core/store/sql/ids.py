@@ -1,0 +1,23 @@
+"""The rules of `tables.ids` in SQL."""
+
+from kmeans_core.base.sql_nodes import Node, filled_in
+from kmeans_core.store.sql.stages import Stages
+
+# Some databases can trim only both ends, so a # guards the end that must stay.
+_WITHOUT_END_ZEROS = "TRIM('0' FROM '#' || x)"
+_WITHOUT_DECIMAL_ZEROS = "CASE WHEN y LIKE '#_%.' THEN SUBSTRING(y, 2, LENGTH(y) - 2) ELSE x END"
+_WITHOUT_LEADING_ZEROS = (
+    "CASE WHEN TRIM('0123456789' FROM y) = '' THEN '#' || TRIM('0' FROM y || '#') ELSE '=' || x END"
+)
+
+
+def exact_key(stages: Stages, text: Node) -> Node:
+    """Return a key by which ids stay apart even where the database ignores case."""
+    return stages.define("key", stages.native(stages.dialect.exact_text, text))
+
+
+def number_key(stages: Stages, text: Node) -> Node:
+    """Return the same, but with one key for 007, 7 and 7.0."""
+    cut = stages.define("text", filled_in(_WITHOUT_END_ZEROS, text))
+    whole = stages.define("text", filled_in(_WITHOUT_DECIMAL_ZEROS, text, y=cut))
+    return exact_key(stages, filled_in(_WITHOUT_LEADING_ZEROS, text, y=whole))

@@ -1,0 +1,141 @@
+"""When two ids are the same. Summaries, refresh, applying and SQL all follow this one rule.
+
+`choose_rule` picks a rule once, from the values, and the recipe stores it. `id_codes` numbers the
+ids of one column under it, and `shared_codes` those of two tables. Spaces around an id never count.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, assert_never
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.memo import memoize
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.tables.table import Column, numbers_of
+from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, matches, to_numpy
+from kmeans_core.tables.values.cells import as_text, pieces
+from kmeans_core.tables.values.parse import level_keys, read_spellings
+
+# exact:  as written, so c8x and C8X are two ids, and so are 1.1 and 1.10.
+# number: the same, but the whole numbers 007, 7 and 7.0 are one id.
+# loose:  as a column's values are compared. Text ignores case, and numbers go by their value.
+IdRule = Literal["exact", "number", "loose"]
+# For each row the number of its id, or -1 for none; and for each number a key that is the same in
+# every file.
+IdCodes = tuple[Ints, pa.Array]
+
+_WHOLE_NUMBER = r"^0*(\d+)(?:\.0*)?$"
+_FRACTION = r"^\d+\.\d*[1-9]"
+_EMAIL = r"^[^@\s]+@[^@\s]+\.[^@\s]+$"
+_EXACT_BELOW = 2**53  # a longer id loses its last digits as a float
+
+
+def choose_rule(column: Column) -> IdRule:
+    """Return the rule for a column of ids. It is "exact" unless the values show a safe reason.
+
+    E-mail addresses ignore case. Whole numbers ignore zeros, which spreadsheets add and drop,
+    unless leading zeros tell two of them apart.
+    """
+    if column.kind == "date" or not len(texts := spellings_of(column)[1]):
+        return "exact"
+    if matches(texts, _EMAIL).mean() > 0.5:
+        return "loose"
+    if matches(texts, _WHOLE_NUMBER).mean() <= 0.5 or matches(texts, _FRACTION).any():
+        return "exact"
+    if not matches(texts, r"^0\d").any():
+        return "number"
+    padded = pc.replace_substring_regex(texts, r"^(\d+)\.0*$", r"\1")
+    return "number" if len(padded.unique()) == len(_bare_numbers(texts).unique()) else "exact"
+
+
+def id_codes(
+    column: Column, rule: IdRule, progress: Progress = SILENT, *, is_part: bool = False
+) -> IdCodes:
+    """Return the column's ids as numbers. Dates go by their value under every rule.
+
+    Set `is_part` if the keys will be compared with those of another batch or file.
+    """
+    column.parse(progress)
+    if column.kind == "date":
+        return _distinct_numbers(numbers_of(column))
+    match rule:
+        case "exact":
+            return spellings_of(column)
+        case "number":
+            codes, texts = spellings_of(column)
+            return _merged(codes, _bare_numbers(texts))
+        case "loose":
+            return _loose_codes(column, is_part)
+        case _:
+            assert_never(rule)
+
+
+def shared_codes(columns: Sequence[Column], rule: IdRule) -> list[Ints]:
+    """Return, for each column's rows, numbers that are equal for the same id, and -1 for none."""
+    found = [id_codes(column, rule, is_part=True) for column in columns]
+    keys = pa.concat_arrays([keys.cast(pa.large_string()) for _, keys in found])
+    ends = np.cumsum([len(keys) for _, keys in found])
+    numbers = np.split(to_numpy(keys.dictionary_encode().indices), ends[:-1])
+    return [np.append(own, -1)[codes] for own, (codes, _) in zip(numbers, found, strict=True)]
+
+
+@memoize
+def spellings_of(column: Column) -> IdCodes:
+    """Return the column's ids as they are written."""
+    if not len(column.cells):
+        return np.empty(0, np.int32), from_texts([])
+    cells = pa.chunked_array([as_text(piece) for _, piece in pieces(column.cells)])
+    encoded = cells.dictionary_encode()
+    codes = np.concatenate([to_numpy(chunk.indices) for chunk in encoded.chunks])
+    written = encoded.chunks[-1].dictionary
+    texts = pc.utf8_trim_whitespace(pc.replace_substring(written, "\u00a0", " "))
+    blank = read_spellings(pa.chunked_array([written]), _as_category(column).style)[0] < 0
+    return _merged(codes, texts.take(from_numpy(np.arange(len(texts)), blank)))
+
+
+def with_texts(column: Column, texts: pa.Array) -> Column:
+    """Return a column of these texts, which are read as the cells of `column` are."""
+    return replace(column, cells=pa.chunked_array([texts.cast(pa.string())]))
+
+
+def _loose_codes(column: Column, is_part: bool) -> IdCodes:
+    if column.kind != "number":
+        codes, names = _as_category(column).levels()
+        return codes, level_keys(names)
+    numbers = numbers_of(column)
+    if not len(column.strays()) and not (np.abs(numbers) >= _EXACT_BELOW).any():
+        return _distinct_numbers(numbers)
+    # An invoice C536 among numbers is still an invoice, so the cells are compared as text.
+    codes, names = _as_category(column).levels()
+    keys = level_keys(names).cast(pa.string())
+    if is_part:  # another part may hold only numbers, and their keys must agree with these
+        values = numbers_of(with_texts(column, names)) + 0.0
+        is_exact = from_numpy(np.abs(values) < _EXACT_BELOW)
+        keys = pc.if_else(is_exact, as_text(from_numpy(np.nan_to_num(values))), keys)
+    return _merged(codes, keys)
+
+
+def _as_category(column: Column) -> Column:
+    """Return the column read as labels. Among ids, words such as NULL and N/A are blanks."""
+    if column.kind == "text":
+        return replace(column, style=replace(column.style, otherwise_numbers=True))
+    return column.reread("category")
+
+
+def _bare_numbers(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(texts, _WHOLE_NUMBER, r"\1")
+
+
+def _merged(codes: Ints, keys: pa.Array) -> IdCodes:
+    """Return the codes with equal keys under one number. A null key becomes -1."""
+    encoded = keys.dictionary_encode()
+    return np.append(to_numpy(encoded.indices, -1), np.int32(-1))[codes], encoded.dictionary
+
+
+def _distinct_numbers(numbers: Floats) -> IdCodes:
+    encoded = from_numpy(numbers + 0.0, np.isnan(numbers)).dictionary_encode()  # -0 becomes 0
+    return to_numpy(encoded.indices, -1), as_text(encoded.dictionary)

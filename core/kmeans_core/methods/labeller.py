@@ -40,14 +40,17 @@ class Assigner(Protocol):
 
 @runtime_checkable
 class GapAssigner(Protocol):
-    """A labeller that places rows with gaps itself. For others, `run/anchors.py` places them."""
+    """A labeller that gives rows with gaps their memberships, and may place them too."""
+
+    @property
+    def places_gaps(self) -> bool:
+        """Whether its labels count. If not, `run/anchors.py` places the rows, as for others."""
 
     def assign_with_gaps(
         self, points: Floats, gaps: Mask, progress: Progress = SILENT
-    ) -> Assignment | None:
+    ) -> Assignment:
         """Label rows of shape (n, d) without reading the cells that `gaps` marks.
 
-        Return None to leave them to the anchors, as a model must that was saved that way.
         It is called only in the plain distance.
         """
 

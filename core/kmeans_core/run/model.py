@@ -13,7 +13,6 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.nearest import NearestCenter, squared_distances
 from kmeans_core.methods.labeller import Assignment, GapAssigner, Labeller
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
-from kmeans_core.numerics.blocks import one_hot
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.run.anchors import Anchors
@@ -100,19 +99,22 @@ class Model:
     ) -> Floats | None:
         """Return each row's probability of each cluster, in which merged parts are added up.
 
-        A row that the anchors place gets NaN. After a split there are none, since the halves are
-        no part of the method's model.
+        The probability of a part that was split goes to the half in which the row would fall.
         """
-        memberships = found.memberships
-        if memberships is None or (self.part_map and self.part_map.divisions):
+        if (memberships := found.memberships) is None:
             return None
         if prepared.gaps:
             own, memberships = self._own_placement(prepared, progress), memberships.copy()
             of_gaps = own.memberships if own else None
             memberships[prepared.gaps.rows] = np.nan if of_gaps is None else of_gaps
-        if self.part_map:
-            return memberships @ one_hot(np.array(self.part_map.cluster_of_part), self.k).T
-        return memberships
+        if self.part_map is None:
+            return memberships
+        rows, clusters = np.arange(len(memberships)), np.array(self.part_map.cluster_of_part)
+        merged = np.zeros((len(rows), self.k + 1))  # the last is for parts that are left out
+        for part, probabilities in enumerate(memberships.T):
+            halves = self._after_splits(prepared, np.full(len(rows), part), progress)
+            merged[rows, clusters[halves]] += probabilities
+        return merged[:, :-1]
 
     def _own_placement(self, prepared: Prepared, progress: Progress) -> Assignment | None:
         """Return the labeller's own answer for the rows with gaps, if it has one."""
@@ -125,23 +127,31 @@ class Model:
         """Each point's part, from the labels that the labeller gave."""
         if prepared.gaps is None and self.part_map is None:
             return found
-        parts, gaps, count = found.copy(), prepared.gaps, len(self.labeller.centers)
+        parts, labeller = found.copy(), self.labeller
+        if gaps := prepared.gaps:
+            places_gaps = isinstance(labeller, GapAssigner) and labeller.places_gaps
+            if places_gaps and (own := self._own_placement(prepared, progress)):
+                parts[gaps.rows] = own.labels
+            elif self.anchors:
+                points, among = prepared.points[gaps.rows], range(len(labeller.centers))
+                parts[gaps.rows] = self.anchors.nearest(
+                    points, gaps.cells, among, self.prices, progress
+                )
+        return self._after_splits(prepared, parts, progress)
 
-        def place_gaps(places: Ints | slice, among: range, prices: Floats | None = None) -> None:
-            if gaps and self.anchors:
-                rows = gaps.rows[places]
-                points, cells = prepared.points[rows], gaps.cells[places]
-                parts[rows] = self.anchors.nearest(points, cells, among, prices, progress)
-
-        if gaps and (own := self._own_placement(prepared, progress)):
-            parts[gaps.rows] = own.labels
-        else:
-            place_gaps(slice(None), range(count), self.prices)
+    def _after_splits(self, prepared: Prepared, parts: Ints, progress: Progress) -> Ints:
+        """Move the rows of each part that was split to its halves, in place, and return `parts`."""
+        gaps, count = prepared.gaps, len(self.labeller.centers)
         for division in self.part_map.divisions if self.part_map else ():
             inside = np.isin(parts, division.parts)
-            points = apply_metric(prepared.points[inside], self.metric)
-            parts[inside] = count + NearestCenter(division.centers).labels(points, progress)
-            if gaps:
-                place_gaps(np.flatnonzero(inside[gaps.rows]), range(count, count + 2))
+            if inside.any():
+                points = apply_metric(prepared.points[inside], self.metric)
+                parts[inside] = count + NearestCenter(division.centers).labels(points, progress)
+            if gaps and self.anchors:
+                places, halves = inside[gaps.rows], range(count, count + 2)
+                rows = gaps.rows[places]
+                parts[rows] = self.anchors.nearest(
+                    prepared.points[rows], gaps.cells[places], halves, None, progress
+                )
             count += 2
         return parts

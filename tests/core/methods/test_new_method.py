@@ -33,6 +33,8 @@ class SoftCenters:
         nearest = ((points[:, None] - self.centers) ** 2).sum(axis=2).argmin(axis=1)
         return self._assignment(points, nearest, 0.8)
 
+    places_gaps = True
+
     def assign_with_gaps(self, points, gaps, progress=SILENT):
         assert gaps.any(axis=1).all()
         return self._assignment(points, np.full(len(points), self.centers[:, 0].argmax()), 0.5)

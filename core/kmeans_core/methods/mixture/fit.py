@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import BadRecord, Record, array_from, from_record, to_record
@@ -16,12 +16,15 @@ from kmeans_core.methods.mixture.search import MOST_AXES, MixtureSearch
 from kmeans_core.methods.row_limits import check_enough_rows, sample_notice
 from kmeans_core.numerics.blocks import blocks
 
+_RIDGE = 1e-9  # of the mean precision; it keeps missing columns that repeat each other solvable
+
 
 @dataclass(frozen=True)
 class _Stored:
     weights: list[float]
     axes: list[list[float]]
     covariances: list[list[list[float]]]
+    places_gaps: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class Mixture:
     weights: Floats  # (k,)
     axes: Floats  # (d, r): the directions in which the clusters have a shape
     shapes: Floats  # (k, r, r): the covariances of `points @ axes`
+    places_gaps: bool = False  # see `GapAssigner`
 
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         n, k = len(points), len(self.centers)
@@ -50,13 +54,51 @@ class Mixture:
         squares = squared_distances(points, self.centers, labels, progress)
         return Assignment.of(labels, squares, memberships)
 
+    def assign_with_gaps(
+        self, points: Floats, gaps: Mask, progress: Progress = SILENT
+    ) -> Assignment:
+        """Label rows by the marginal density of their known cells under each Gaussian."""
+        scores = np.tile(np.log(self.weights), (len(points), 1))
+        counts, rank = gaps.sum(axis=1), self.axes.shape[1]
+        # A row that lacks as many cells as there are axes could lie anywhere along them.
+        for count in np.unique(counts[counts < rank]):
+            alike = np.flatnonzero(counts == count)
+            for block in blocks(len(alike), points.shape[1] + count * rank, progress):
+                rows = alike[block]
+                scores[rows] += self._log_marginals(points[rows], gaps[rows])
+        labels = scores.argmax(axis=1).astype(np.int32)
+        densities = np.exp(scores - scores.max(axis=1, keepdims=True))
+        squares = np.square(np.where(gaps, 0, points - self.centers[labels])).sum(axis=1)
+        return Assignment.of(labels, squares, densities / densities.sum(axis=1, keepdims=True))
+
+    def _log_marginals(self, points: Floats, gaps: Mask) -> Floats:
+        """Return shape (n, k): the log density of the known cells, up to a constant.
+
+        All rows must lack the same number of cells. Each missing cell takes its likeliest value,
+        by least squares, and the determinant allows for how closely that value is pinned down.
+        """
+        missing = np.nonzero(gaps)[1].reshape(len(points), -1)
+        roots = np.linalg.cholesky(self.shapes)
+        whiteners = self.axes @ np.linalg.inv(roots).mT  # (k, d, r)
+        ridge = _RIDGE * np.square(whiteners).sum(axis=2).mean() * np.eye(missing.shape[1])
+        logs = np.empty((len(points), len(roots)))
+        for cluster, (whitener, root) in enumerate(zip(whiteners, roots, strict=True)):
+            white = np.where(gaps, 0, points - self.centers[cluster]) @ whitener
+            free = whitener[missing]  # (n, missing cells, r)
+            precision, pull = free @ free.mT + ridge, free @ white[:, :, None]
+            explained = (pull * np.linalg.solve(precision, pull)).sum(axis=(1, 2))
+            squares = np.square(white).sum(axis=1) - explained
+            log_volume = np.log(root.diagonal()).sum() + np.linalg.slogdet(precision)[1] / 2
+            logs[:, cluster] = -squares / 2 - log_volume
+        return logs
+
     def reordered(self, order: Ints) -> Self:
         centers, weights, shapes = self.centers[order], self.weights[order], self.shapes[order]
         return replace(self, centers=centers, weights=weights, shapes=shapes)
 
     def record(self) -> Record:
         stored = {"weights": self.weights, "axes": self.axes, "covariances": self.shapes}
-        return {"mixture": to_record(stored)}
+        return {"mixture": to_record(stored) | {"places_gaps": self.places_gaps}}
 
     @classmethod
     def from_record(cls, centers: Floats, record: Record) -> Self:
@@ -66,7 +108,7 @@ class Mixture:
         shapes = array_from(stored.covariances, "mixture.covariances", k, *[axes.shape[1]] * 2)
         if weights.min() <= 0 or np.linalg.eigvalsh(shapes).min() <= 0:
             raise BadRecord("mixture: Expected positive weights and covariances")
-        return cls(centers, weights, axes, shapes)
+        return cls(centers, weights, axes, shapes, stored.places_gaps)
 
 
 @one_blas_thread()
@@ -108,7 +150,9 @@ def _fit(points: Floats, search: MixtureSearch, model: Any, progress: Progress) 
     # Means of the rows themselves, as the model knows only the directions along the axes.
     shares = model.predict_proba(search.white) + 1e-12
     centers = shares.T @ sample / shares.sum(axis=0)[:, None]
-    mixture = Mixture(centers, model.weights_, search.axes, model.covariances_)
+    # With axes left out, the anchors can use more of a row's known cells than the mixture can.
+    places_gaps = not search.leaves_axes_out
+    mixture = Mixture(centers, model.weights_, search.axes, model.covariances_, places_gaps)
     progress.report("Labelling the rows")
     mixture = _in_use(mixture, mixture.assign(sample, progress))
     notices = list(sample_notice("mixture", len(sample), len(points), "by their probabilities"))

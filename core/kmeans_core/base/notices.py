@@ -16,6 +16,7 @@ class Fix:
     label: str
     target: Literal["recipe", "reading", "action"]
     changes: Mapping[str, Any] = field(default_factory=dict)
+    option: tuple[str, ...] = ()  # a flag and its values, where `changes` do not show them
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,7 @@ class ModelColumn:
     typical: float | None = None  # the size of its numbers, by which a new file's unit is checked
     order: tuple[str, ...] = ()  # ratings from low to high, which are read as 1, 2 and so on
     notation: Notation = ""
+    open_ends: tuple[tuple[str, float], ...] = ()  # such as "more than 4", and its value
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -70,6 +71,7 @@ class ModelColumn:
             typical_size(numbers_of(column)) if column.kind == "number" else None,
             style.order,
             style.notation if column.kind == "number" else "",
+            open_ends=_open_ends(style),
         )
 
     @classmethod
@@ -95,6 +97,12 @@ class ModelColumn:
         if self.typical is not None or not isinstance(step, NumberStep):
             return self.typical or 0.0
         return float(np.abs(step.in_own_units(np.array([-0.5, 0.5]))).max())
+
+
+def _open_ends(style: Style) -> tuple[tuple[str, float], ...]:
+    """Return the open ends that count as numbers, which those marked as missing do not."""
+    marks = {mark.strip().lower() for mark in style.missing_values}
+    return tuple(end for end in style.open_ends if style.kind == "number" and end[0] not in marks)
 
 
 def typical_size(values: Floats) -> float:

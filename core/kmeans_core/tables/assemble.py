@@ -117,6 +117,9 @@ def stray_notices(columns: Sequence[Column], progress: Progress) -> list[Notice]
 
 def _note_reading(name: str, sample: ColumnSample, style: Style, source: Source) -> None:
     """Says how unusual cells were read, or why they could not be, for the first few columns."""
+    if style.kind == "number" and style.open_ends:
+        ends = [f'"{shortened(text)}" counts as {value:.15g}' for text, value in style.open_ends]
+        source.notices.append(Notice("open-ends", f"{name}: {listed(ends)}."))
     if style.kind == "number" and (style.loose or style.notation):
         if (unusual := sample.unusual_cell(style)) is None:
             return

@@ -79,7 +79,10 @@ def _marks_in_words(recipe: Recipe, choices: list[ColumnChoice]) -> str:
 
 def _using_as_values(recipe: Recipe, marked: list[ColumnChoice]) -> Fix:
     """An answer such as "Don't know" has no place in an order, so the order goes with its mark."""
-    return recipe.fix("Use as values", *(c.name for c in marked), missing_values=(), order=())
+    fix = recipe.fix("Use as values", *(c.name for c in marked), missing_values=(), order=())
+    if any(choice.order for choice in marked):
+        return fix
+    return replace(fix, option=("--missing-value", *(f"{c.name}=" for c in marked)))
 
 
 def _likely_codes(table: Table, recipe: Recipe) -> Iterator[Notice]:
@@ -101,7 +104,11 @@ def _likely_codes(table: Table, recipe: Recipe) -> Iterator[Notice]:
             else c
             for c in recipe.columns
         )
-        fix = Fix("Treat as missing", "recipe", {"columns": tuple(marked)})
+        columns = tuple(marked)
+        marks = (
+            f"{c.name}={mark}" for c in columns if c.name in found for mark in c.missing_values
+        )
+        fix = Fix("Treat as missing", "recipe", {"columns": columns}, ("--missing-value", *marks))
         yield Notice("code-for-unknown", text, (fix,), np.flatnonzero(rows).tolist())
 
 

@@ -23,6 +23,7 @@ _NINES = re.compile(r"9+[6-9](\.9+|\.25)?|9\.9{2,}|([678])\2{2,}")
 _NEGATIVE = re.compile(r"[1-9]0*|([1-9])\1+|3276[78]|214748364[78]")
 _MOST_CODES = 4  # at one end: refused, don't know, not asked, not applicable
 _STRAY = 0.1  # of the rows; more zeros than this are more likely a group of their own
+_ONE_SCALE = 2  # columns whose medians are within this factor may share a scale
 _FEWEST_OTHERS = 5  # distinct values, without which nothing can be called far from them
 _GAPS_LOOKED_AT = 100  # in each column
 
@@ -124,10 +125,11 @@ def likely_code(values: Floats) -> int | None:
 
 
 def zeros_for_unknown(columns: dict[str, Floats]) -> list[str]:
-    """The columns in which 0 means "not measured", from the same rows of each.
+    """Return the columns in which 0 means "not measured", from the same rows of each.
 
-    One column's stray zeros may be true, and so may zeros that fill a row, as an idle machine's do.
-    Stray zeros in several columns, each in rows of its own, are how the table writes a gap.
+    One column's stray zeros may be true, and so may zeros that fill a row, as an idle machine's do,
+    and zeros among marks. Stray zeros in several unlike measurements, each in rows of its own, are
+    how the table writes a gap.
     """
     stray = {
         name: values == 0
@@ -136,12 +138,23 @@ def zeros_for_unknown(columns: dict[str, Floats]) -> list[str]:
         and (values == 0).mean() < _STRAY
         and likely_code(values[~np.isnan(values)]) == 0
     }
-    if len(stray) < 2:
+    if len(stray) < 2 or _may_be_marks([columns[name] for name in stray]):
         return []
     times = np.sum([*stray.values()], axis=0)
     if (times == len(stray)).sum() > (times > 0).sum() / 2:
         return []
     return [n for n, values in columns.items() if n in stray or _has_zeros_too(values, times > 0)]
+
+
+def _may_be_marks(columns: list[Floats]) -> bool:
+    """Return whether the columns could be scores, on which work that was not done earns a true 0.
+
+    Scores share one scale, or else each stops at its full marks. A column that reaches further
+    above its median than 0 lies below it shows no such ceiling.
+    """
+    medians = np.array([np.median(values[values > 0]) for values in columns])
+    tops = np.array([np.nanmax(values) for values in columns])
+    return bool(medians.max() < _ONE_SCALE * medians.min() or (tops <= 2 * medians).all())
 
 
 def _has_zeros_too(values: Floats, unmeasured: Mask) -> bool:

@@ -122,6 +122,7 @@ def _read_as(fitted: ModelColumn, step: Step | None, column: Column) -> Column:
         loose=fitted.written_as == "loose",
         duration=fitted.duration if as_in_the_fit else style.duration,
         order=fitted.order,
+        open_ends=fitted.open_ends,
         labels=(*style.labels, *spellings),
         otherwise_numbers=fitted.numeric_codes,
         missing_values=tuple(dict.fromkeys((*style.missing_values, *marks))),

@@ -113,6 +113,13 @@ class _Reader:
         )
 
     def number(self) -> Node:
+        if not (ends := self._column.open_ends):
+            return self._written_number()
+        spelled = Spelled(self._stages, self._source, [text for text, _ in ends])
+        answers = (([text], double(value)) for text, value in ends)
+        return spelled.which(answers, self._written_number())
+
+    def _written_number(self) -> Node:
         stages, column = self._stages, self._column
         stored_as_text = is_text(stages, self._source)
         stored = exp.cast(self._source, "double")

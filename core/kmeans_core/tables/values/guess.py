@@ -28,6 +28,7 @@ from kmeans_core.tables.values.numerals import (
     plain_numbers,
     read_numbers,
 )
+from kmeans_core.tables.values.open_ends import find_open_ends
 from kmeans_core.tables.values.parse import Style, folded, read_values
 from kmeans_core.vocabulary.cells import NO_WORDS, YES_WORDS
 
@@ -120,6 +121,8 @@ class ColumnSample:
             return None
         elif self._holds_codes():
             return replace(style, kind=self._kind_of_words())
+        values = read_values(self.cells, style)
+        style = replace(style, open_ends=find_open_ends(folded(self.texts), values, style.decimal))
         # A bottom code may be too rare to be drawn, and would then be read as a negative number.
         if not style.notation and has_bottom_code(self._column.head(), style.decimal):
             return replace(style, notation="bounds")
@@ -171,8 +174,8 @@ class ColumnSample:
     def unusual_cell(self, style: Style) -> tuple[str, float] | None:
         """A cell that gets its value from a loose style or from a notation, and that value."""
         cells = self._column.head() if style.notation == "bounds" else self.cells
-        usual = read_values(cells, replace(style, loose=False, notation=""))
-        values = read_values(cells, style)
+        usual = read_values(cells, replace(style, loose=False, notation="", open_ends=()))
+        values = read_values(cells, replace(style, open_ends=()))
         places = np.flatnonzero(~np.isnan(values) & (values != usual))
         if not len(places):
             return None

@@ -53,6 +53,7 @@ class Style:
     yes_no: bool = False  # as numbers, the cells are 1 and 0
     otherwise_numbers: bool = False  # the cells look like values, so "NA" is always missing
     loose: bool = False  # the numbers are also taken out of "<5", "4+" and "1 - Never"
+    open_ends: tuple[tuple[str, float], ...] = ()  # in lower case: "more than 4", and its value
     from_numbers: bool = False  # the dates are written as numbers
     missing_values: tuple[str, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()
@@ -237,6 +238,7 @@ def _read_written(texts: pa.Array, style: Style) -> Floats:
         return np.select([among(words, some) for some in ANSWERS.values()], [*ANSWERS], np.nan)
     if style.duration:
         return read_durations(texts, style.duration)
+    written = texts
     texts, factors = split_endings(texts, style.notation)
     values = read_numbers(texts, style.decimal, style.prefix, style.suffix)
     if style.loose and np.isnan(values).any():
@@ -248,7 +250,10 @@ def _read_written(texts: pa.Array, style: Style) -> Floats:
     if style.suffix.strip() == "%" and (small := (values != 0) & (np.abs(values) <= 1)).any():
         # Without its sign, 0.32 may as well be 32%.
         values = np.where(small & ~matches(texts, "[%％]"), np.nan, values)
-    return multiplied(values, factors)
+    values = multiplied(values, factors)
+    for text, value in style.open_ends:
+        values = np.where(among(folded(written), [text]), value, values)
+    return values
 
 
 def _read_days(cells: pa.Array, style: Style) -> Floats:

@@ -18,7 +18,6 @@ from kmeans_gui.commands.shelf import SetUp, Shelf, layout_of, same_rows
 from kmeans_gui.dialogs.import_options import ImportDialog
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.sources import Loaded, Source, stamp_of
-from kmeans_gui.document.state import State
 from kmeans_gui.widgets.file_dialogs import ask, ask_which_to_open, dropped_file
 
 
@@ -26,7 +25,7 @@ class Opening:
     def __init__(self, window: QWidget, document: Document, saving: Saving, shelf: Shelf) -> None:
         self._window, self._document, self._saving, self._shelf = window, document, saving, shelf
         self._loaded: Loaded | None = None  # the open table, as it came from its file
-        self._inherited: State | None = None  # what a new sheet took over from the one before
+        self._inherited: object = None  # the revision that a new sheet took over from the last
 
     def browse(self) -> None:
         suffixes = (*READ_SUFFIXES, PROJECT_SUFFIX)
@@ -74,11 +73,11 @@ class Opening:
         """Replace all that is open."""
 
         def start() -> None:
-            given_up = self._document.history.last_entered
+            given_up = self._document.revision
 
             def done(loaded: Loaded) -> None:
                 finish = partial(adopt or self._adopt_new, loaded)
-                if self._document.history.last_entered is given_up:
+                if self._document.revision == given_up:
                     finish()
                 else:  # the user went on working while the file was read
                     self._saving.offer_to_save(finish)
@@ -117,15 +116,16 @@ class Opening:
         earlier = current if current.layout == layout else self._shelf.find(layout)
         set_up = earlier or current
         carried, whole = set_up.put_on(loaded)
-        project, was_inherited = carried.project, document.history.last_entered is self._inherited
+        project, was_inherited = carried.project, document.revision == self._inherited
 
         def adopt() -> None:
             if earlier is not current and not was_inherited:
                 self._shelf.put(current)
             self._shelf.remove(layout)
             has_work = project.recipe != fresh.recipe or bool(project.names or project.pinned)
+            has_work |= project.view.authored != fresh.view.authored
             self._adopt(carried, unsaved=has_work)
-            self._inherited = None if earlier else document.history.last_entered
+            self._inherited = None if earlier else document.revision
             if not project.recipe.steps and (recipe := set_up.to_repeat_on(fresh.table)):
                 document.reshaper.reshape("Repeat the steps", recipe, set_up.state.baseline)
 

@@ -100,12 +100,14 @@ class Outputs:
             self._apply(lambda: load_model(model), *files)
 
     def save_model(self) -> None:
+        """Save the model. The file dialog asks before any file is replaced."""
+
         def start(result: Result, path: Path) -> None:
             said = f"Saved {path.name}. It holds the preparation, centres and names, and no rows."
             self._write(
                 path,
                 "Saving the model",
-                lambda _: save_model(result, path),
+                lambda _: save_model(result, path, overwrite_source=True),
                 lambda _: self._tell(said),
             )
 
@@ -172,7 +174,7 @@ class Outputs:
                 error = UserError("A command needs a file. Export this table, and open the export.")
                 self._document.messages.tell_error("event", error)
                 return
-            saved_as = None if self._document.modified else self._document.project_path
+            saved_as = self._document.project_path if self._document.undo_stack.isClean() else None
             if result.recipe.kept_from and not (saved_as or project_with_clusters(result)):
                 error = UserError("A command reads kept clusters from a project. Save this first.")
                 self._document.messages.tell_error("event", error)

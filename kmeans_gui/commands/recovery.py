@@ -11,23 +11,28 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.wording import APP_NAME
-from kmeans_core.store.project import PROJECT_SUFFIX, save_project
+from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_gui.base.user_folder import private_folder
+from kmeans_gui.commands.shelf import Layout, Shelf, layout_of
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 
 QUIET_MS = 1_500
-_BACKUP = f"unsaved{PROJECT_SUFFIX}"
 
 
 class Recovery(QObject):
-    """Each window has a folder of its own, and holds its lock for as long as it lives."""
+    """Each window has a folder of its own, and holds its lock for as long as it lives.
 
-    def __init__(self, document: Document) -> None:
+    A project holds one table, so each sheet with unsaved work has a backup of its own there.
+    """
+
+    def __init__(self, document: Document, shelf: Shelf) -> None:
         super().__init__(document)
-        self._document = document
+        self._document, self._shelf = document, shelf
         self._locks: dict[Path, QLockFile] = {}
-        self.on_offer: Path | None = None  # a crash's backup, until it is restored or discarded
+        self._backups: dict[Layout, Path] = {}  # this window's own
+        self._offers: list[Path] = []  # a crash's backups, until they are restored or discarded
+        self._restored: list[Path] = []
         self._timer = QTimer(self, singleShot=True, interval=QUIET_MS)
         try:
             root = private_folder() / "recovery"
@@ -36,31 +41,38 @@ class Recovery(QObject):
             self._folder = Path(tempfile.mkdtemp(dir=root))
         except OSError as error:
             words = (
-                f"Unsaved work will not be backed up, because {error.filename} cannot be written. "
-                "Save your work as you go."
+                f"Unsaved work will not be backed up, because {error.filename} cannot be written "
+                f"({error.strerror}). Save your work as you go."
             )
             document.messages.tell("backup", [Notice("no-backup", words)])
             return
         if own := _lock(self._folder):
             self._locks[self._folder] = own
         self._timer.timeout.connect(self._back_up)
-        for signal in (document.edited, document.result_changed, document.undo_stack.cleanChanged):
+        document.about_to_open.connect(self._back_up_shelved)
+        for signal in (document.edited, document.result_changed, document.modified_changed):
             signal.connect(lambda *_: self._timer.start())
 
+    @property
+    def on_offer(self) -> Path | None:
+        return self._offers[0] if self._offers else None
+
     def end_offer(self) -> None:
-        """The backup on offer is then deleted at the next clean exit."""
-        self.on_offer = None
-        self._document.messages.tell("recovery")
+        """Offer the next backup. The one that was on offer is deleted at the next clean exit."""
+        if self._offers:
+            self._restored.append(self._offers.pop(0))
+        self._tell_offer()
 
     def discard(self) -> None:
         if self.on_offer:
-            with suppress(OSError):
-                self.on_offer.unlink()
+            _delete(self.on_offer)
         self.end_offer()
 
     def close(self) -> None:
         """Call this on a clean exit, once the workers have stopped. An open offer stays."""
         self._timer.stop()
+        for backup in self._restored:
+            _delete(backup)
         while self._locks:
             folder, lock = self._locks.popitem()
             lock.unlock()
@@ -70,23 +82,47 @@ class Recovery(QObject):
     def _offer_newest(self, root: Path) -> None:
         # A folder whose lock can be taken belongs to no living window.
         locks = {folder: lock for folder in root.iterdir() if (lock := _lock(folder))}
-        backups = [folder / _BACKUP for folder in locks if (folder / _BACKUP).exists()]
-        backups.sort(key=lambda path: path.stat().st_mtime)
-        for older in backups[:-1]:  # each will be offered in its turn, at a later start
-            locks.pop(older.parent).unlock()
+        crashes = [found for folder in locks if (found := _backups_in(folder))]
+        crashes.sort(key=lambda backups: backups[-1].stat().st_mtime)
+        for older in crashes[:-1]:  # each will be offered in its turn, at a later start
+            locks.pop(older[0].parent).unlock()
         self._locks = locks
-        if not backups:
+        self._offers = crashes[-1] if crashes else []
+        self._tell_offer()
+
+    def _tell_offer(self) -> None:
+        if self.on_offer is None or not self.on_offer.exists():
+            self._document.messages.tell("recovery")
             return
-        self.on_offer = backups[-1]
         when = datetime.fromtimestamp(self.on_offer.stat().st_mtime)
-        words = f"{APP_NAME} stopped before your work of {when:%Y-%m-%d, %H:%M} was saved."
+        work = "your other work" if self._restored else "your work"
+        words = f"{APP_NAME} stopped before {work} of {when:%Y-%m-%d, %H:%M} was saved."
+        if len(self._offers) > 1:
+            words += " Your work on another sheet is offered next."
         restore = Fix("Restore it", "action", {"name": "recover"})
         discard = Fix("Discard it", "action", {"name": "discard"})
         self._document.messages.tell("recovery", [Notice("recovery", words, (restore, discard))])
 
+    def _back_up_shelved(self) -> None:
+        """Back up a sheet as it leaves the screen, since its last change may be a moment old."""
+        table = self._document.source_table
+        if table and layout_of(table) in self._shelf.unsaved():
+            self._write(layout_of(table), self._document.as_project())
+
     def _back_up(self) -> None:
-        document, path = self._document, self._folder / _BACKUP
-        project = document.as_project() if document.modified else None
+        """Back up the table on screen, and delete the backups of work that is saved or given up."""
+        document, unsaved = self._document, self._shelf.unsaved()
+        if document.source_table and document.modified:
+            unsaved.add(layout := layout_of(document.source_table))
+            self._write(layout, document.as_project())
+        for layout in self._backups.keys() - unsaved:
+            self._write(layout, None)
+
+    def _write(self, layout: Layout, project: Project | None) -> None:
+        """Write a layout's backup on a worker, or delete it if there is no `project`."""
+        document = self._document
+        new = self._folder / f"unsaved{len(self._backups) or ''}{PROJECT_SUFFIX}"
+        path = self._backups.setdefault(layout, new)
 
         def work(job: Job) -> float:
             started = time.monotonic()
@@ -100,9 +136,20 @@ class Recovery(QObject):
             document.messages.tell_error("event", UserError(f"No crash backup was made. {error}"))
 
         def done(seconds: float) -> None:  # a large table is backed up less often
-            self._timer.setInterval(max(QUIET_MS, round(5_000 * seconds)))
+            if project:
+                self._timer.setInterval(max(QUIET_MS, round(5_000 * seconds)))
 
-        document.jobs.start("backup", "backup", work, done, failed=failed)
+        document.jobs.start(f"backup {path.name}", "backup", work, done, failed=failed)
+
+
+def _backups_in(folder: Path) -> list[Path]:
+    """Return a window's backups, the oldest first."""
+    return sorted(folder.glob(f"unsaved*{PROJECT_SUFFIX}"), key=lambda path: path.stat().st_mtime)
+
+
+def _delete(backup: Path) -> None:
+    with suppress(OSError):
+        backup.unlink()
 
 
 def _lock(folder: Path) -> QLockFile | None:

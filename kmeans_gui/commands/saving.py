@@ -82,8 +82,8 @@ class Saving:
                 if document.source_table is project.table:
                     document.project_path = path
                 if document.state is state:  # otherwise there is newer work, still unsaved
-                    document.undo_stack.setClean()
-                    if then:
+                    document.mark_saved(project.view)
+                    if then and not document.modified:
                         then()
 
             def failed(error: UserError) -> None:

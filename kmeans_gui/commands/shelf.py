@@ -88,6 +88,10 @@ class Shelf:
     def clear(self) -> None:
         self._set_ups.clear()
 
+    def unsaved(self) -> set[Layout]:
+        """Return the layouts whose set-ups no project holds."""
+        return {layout for layout, set_up in self._set_ups.items() if set_up.unsaved}
+
     def unsaved_beside(self, table: Table) -> list[str]:
         """In words, the set-ups that a project of `table` would not hold."""
         places = (

@@ -44,6 +44,7 @@ class Document(QObject):
     reshaping_changed = Signal()
     edited = Signal()  # the state changed
     result_changed = Signal()  # also after a fit that failed, so that live views settle back
+    modified_changed = Signal()  # `modified`, or the unsaved work itself, may have changed
     page_changed = Signal()
     other_side_chosen = Signal()  # what to compare with
     view_requested = Signal(str)  # the title of a tab
@@ -61,9 +62,11 @@ class Document(QObject):
         self.source: Source | None = None  # of the table, for reading it again
         self.project_path: Path | None = None
         self.earlier: Earlier | None = None  # the file before this one, after New data
-        self.view = ViewState()
+        self.view = self._saved_view = ViewState()
         self._when_settled: list[Callable[[], None]] = []
         self.jobs.refused.connect(lambda error: self.messages.tell_error("event", error))
+        self.undo_stack.cleanChanged.connect(self.modified_changed)
+        self.reshaping_changed.connect(self.modified_changed)
         self.history.entered.connect(self._follow_state)
         self.reshaper.started.connect(self.reshaping_changed)
         self.reshaper.failed.connect(self._reshaping_failed)
@@ -126,7 +129,20 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
-        return not self.undo_stack.isClean()
+        """Whether there is work that no project holds, such as a step that is still running."""
+        view_changed = self.view.authored != self._saved_view.authored
+        return view_changed or self.reshaper.running or not self.undo_stack.isClean()
+
+    @property
+    def revision(self) -> tuple[object, ...]:
+        """A value that is equal at two moments if the user did no work in between."""
+        return self.history.last_entered, self.view.authored
+
+    def mark_saved(self, view: ViewState) -> None:
+        """Note that a project now holds the present state, with `view`."""
+        self._saved_view = view
+        self.undo_stack.setClean()
+        self.modified_changed.emit()
 
     @property
     def stem(self) -> str:
@@ -154,6 +170,7 @@ class Document(QObject):
         table, result = project.table, project.result
         self.project_path = source.path if source.is_project else None
         self.source, self.earlier, self.view = source, project.earlier, project.view
+        self._saved_view = project.view
         if source.is_project:
             self.source = Source(table.path, table.options) if table.path else None
         self.reshaper.open(table)
@@ -301,7 +318,9 @@ class Document(QObject):
     # The view, which a project keeps and Undo leaves alone
 
     def change_view(self, **changes: Any) -> None:
-        self.view = replace(self.view, **changes)
+        earlier, self.view = self.view, replace(self.view, **changes)
+        if self.view.authored != earlier.authored:
+            self.modified_changed.emit()
 
     def show_page(self, title: str) -> None:
         self.change_view(page=title)

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Cancelled, Frame, Progress
+from kmeans_core.base.wording import shortened
 
 Answer = TypeVar("Answer")
 
@@ -103,7 +104,8 @@ class Jobs(QObject):
             if isinstance(error, UserError):
                 tell(error)
                 return
-            tell(UserError("This failed for an unexpected reason."))
+            cause = shortened(f"{type(error).__name__}: {error}".splitlines()[0], 200)
+            tell(UserError(f"This failed for an unexpected reason ({cause})."))
             if isinstance(error, Exception):
                 raise error
             # Raised as it is, a library's SystemExit or KeyboardInterrupt would close the window.

@@ -42,7 +42,7 @@ class Controller(QObject):
         self.opening = Opening(window, document, self.saving, shelf)
         self.outputs = Outputs(window, document)
         self.new_data = NewData(window, document, self.opening, self.saving)
-        self.recovery = Recovery(document)
+        self.recovery = Recovery(document, shelf)
         self.start_notices, self.status = NoticeBar(document), Status(document)
         window.start.notices.addWidget(self.start_notices)
         window.statusBar().addWidget(self.status, 1)
@@ -63,7 +63,7 @@ class Controller(QObject):
         document.about_to_open.connect(lambda: window.pages.setCurrentWidget(self.pages))
         document.fix_requested.connect(self._fix)
         document.messages.changed.connect(self._show_title)  # every open and save sends one
-        document.undo_stack.cleanChanged.connect(self._show_title)
+        document.modified_changed.connect(self._show_title)
 
     @cached_property
     def pages(self) -> "Pages":

@@ -30,3 +30,9 @@ class ViewState:
     table_columns: tuple[str, ...] | None = None  # those that it describes; None is the usual ones
     report_title: str = ""
     report_sections: tuple[str, ...] | None = None  # keys of the report's parts; None is all
+
+    @property
+    def authored(self) -> tuple[object, ...]:
+        """The choices that are work to be saved, unlike the page or the axes on screen."""
+        summary = self.outcome, self.amount, self.table_style, self.table_columns
+        return *summary, self.report_title, self.report_sections

@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
+from threading import Event
 
 import pandas as pd
 import pytest
@@ -10,10 +12,12 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel
 from PySide6.QtWidgets import QApplication
 
 from kmeans_core.run.clusterer import Clusterer
+from kmeans_core.shape.steps import Filter
 from kmeans_core.store.project import load_project, save_project
 from kmeans_gui.base.assets import resource
+from kmeans_gui.document import reshaper
 from kmeans_gui.shell.application import ErrorFunnel
-from tests.gui.driver import Driver, spin
+from tests.gui.driver import Driver, spin, wait_until
 
 PENGUINS = resource("samples/penguins.csv")
 
@@ -59,6 +63,53 @@ def test_only_discarding_deletes_a_crash_backup(studio, small, user_folders):
     second.press_notice("recovery", "Discard it")
     assert not backup.exists() and "recovery" not in second.notices
     second.close()
+
+
+def test_a_crash_keeps_the_work_on_every_sheet(studio, workbook, user_folders):
+    studio.open(workbook)
+    studio.document.rename(0, "People's")
+    read_again(studio, sheet="Rooms")
+    studio.document.rename(0, "Rooms'")
+    folder = user_folders / "data/recovery"
+    wait_until(lambda: len([*folder.glob("*/*.kmeans")]) == 2)
+    ignore = shutil.ignore_patterns("lock", "*.tmp")
+    shutil.copytree(next(folder.iterdir()), folder / "crashed", ignore=ignore)
+    studio.close()
+
+    first = Driver()
+    first.press_notice("recovery", "Restore it")
+    assert first.result.names[0] == "People's" and "recovery" in first.notices
+    first.close()
+    second = Driver()
+    second.press_notice("recovery", "Restore it")
+    assert second.result.source.reading.sheet == "Rooms" and "recovery" not in second.notices
+    second.close()
+    assert not any(folder.iterdir())
+
+
+@pytest.mark.parametrize("change", [{"report_title": "Q3"}, {"outcome": "age"}])
+def test_closing_asks_after_a_title_or_an_outcome_was_set(studio, small, tmp_path, change):
+    studio.open(small)
+    studio.act("Save", tmp_path / "work.kmeans")
+    studio.document.show_page("Summary")
+    assert not studio.window.isWindowModified()
+    studio.document.change_view(**change)
+    assert studio.window.isWindowModified()
+    assert not studio.window.close() and "Save your work" in studio.questions[-1]
+    studio.act("Save")
+    assert not studio.window.isWindowModified()
+
+
+def test_closing_asks_while_the_first_step_runs(studio, small, monkeypatch):
+    studio.open(small)
+    go, real = Event(), reshaper.reshaped
+    monkeypatch.setattr(reshaper, "reshaped", lambda *given: go.wait(20) and real(*given))
+    recipe = replace(studio.document.recipe, steps=(Filter("age > 21"),))
+    studio.document.edit("Filter", recipe=recipe)
+    closed = studio.window.close()
+    go.set()
+    assert not closed and "Save your work" in studio.questions[-1]
+    studio.settle()
 
 
 def test_saving_over_the_work_of_another_window_asks(studio, small, tmp_path):
@@ -200,7 +251,7 @@ def test_a_worker_that_panics_is_reported(studio, small, qtbot, monkeypatch, kin
     monkeypatch.setattr(Clusterer, "result", panic)
     with qtbot.captureExceptions() as raised:
         studio.open(small)
-    assert "failed" in studio.space.notices.words.text() and not studio.document.fitting
+    assert "out of bounds" in studio.space.notices.words.text() and not studio.document.fitting
     assert [type(error.__cause__) for _, error, _ in raised] == [kind]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kmeans_cli.arguments import export_options, read_options
+from kmeans_cli.targets import check_saving, check_targets
 from kmeans_cli.terminal import (
     TerminalProgress,
     say,
@@ -16,7 +17,6 @@ from kmeans_cli.terminal import (
     tell,
     tell_notices,
 )
-from kmeans_core.base.atomic import check_writable
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import counted, number, shortened
@@ -31,6 +31,7 @@ from kmeans_core.run.findings import Findings
 from kmeans_core.run.set_up import set_up
 from kmeans_core.store.export.write import write_export
 from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, model_for_query, save_model
+from kmeans_core.store.overwriting import spare_fitted_file
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_core.tables.read import read_table
 from kmeans_core.tables.table import Column, Table, numbers_of
@@ -65,10 +66,7 @@ def inspect(options: Namespace) -> None:
 
 def cluster(options: Namespace) -> None:
     progress = TerminalProgress()
-    for target in filter(None, (options.output, options.save, options.save_model, options.report)):
-        check_writable(target)  # now, and not when half is written
-    if options.output and options.report and options.output.resolve() == options.report.resolve():
-        raise UserError(f"The report would replace the rows in {options.output}. Use two names.")
+    check_targets(options)
     wanted = export_options(options)
     table = _read(options, progress)
     chosen = _set_up(table, options, progress)
@@ -79,8 +77,9 @@ def cluster(options: Namespace) -> None:
     result = clusterer.result(recipe, progress) if clusterer else run(table, recipe, progress)
     result = result.with_names(dict(options.name))
     findings, notices = Findings(result, clusterer), list(result.notices)
+    check_saving(options, result)
     if options.save_model:  # first, since it may be refused
-        save_model(result, options.save_model)
+        save_model(result, options.save_model, overwrite_source=options.overwrite_source)
     if options.output:
         exported = write_export(result, options.output, wanted, progress)
         notices += exported.notices
@@ -108,8 +107,11 @@ def cluster(options: Namespace) -> None:
 def apply(options: Namespace) -> None:
     from kmeans_core.store.apply import apply_to_file
 
+    saved = load_model(options.model)
+    if not options.overwrite_source:
+        spare_fitted_file(options.model, options.output)
     applied = apply_to_file(
-        load_model(options.model), options.file, options.output, read_options(options),
+        saved, options.file, options.output, read_options(options),
         guard_formulas=options.guard_formulas, overwrite_source=options.overwrite_source,
             label_source=options.label_source,
         progress=TerminalProgress(),

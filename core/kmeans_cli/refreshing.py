@@ -1,13 +1,12 @@
 """The `refresh` command: a saved project on a new file."""
 
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from kmeans_cli.arguments import read_options
+from kmeans_cli.targets import check_saving, check_targets
 from kmeans_cli.terminal import TerminalProgress, say, say_grid, say_json, tell_notices
 from kmeans_core.api import refresh as refreshed
-from kmeans_core.base.atomic import check_writable
 from kmeans_core.insight.moves import NO_CLUSTER
 from kmeans_core.present import change_grids
 from kmeans_core.run.new_data.changes import Changes, changes_of
@@ -18,14 +17,13 @@ from kmeans_core.tables.options import ReadOptions
 
 def refresh(options: Namespace) -> None:
     progress = TerminalProgress()
-    targets: list[Path] = [*filter(None, (options.output, options.save))]
-    for target in targets:
-        check_writable(target)
+    check_targets(options)
     reading = read_options(options)
     result = refreshed(
         options.project, options.file, id=options.id, refit=options.refit,
         reading=None if reading == ReadOptions() else reading, progress=progress,
     )  # fmt: skip
+    check_saving(options, result)
     changes = changes_of(result, progress)
     notices = [*result.source.notices, *result.notices]
     if options.output:

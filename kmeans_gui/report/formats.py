@@ -17,7 +17,9 @@ from kmeans_core.present.report.content import PARTS, describe
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
+from kmeans_core.store.overwriting import spare_sources
 from kmeans_core.store.view_state import ViewState
+from kmeans_core.tables.write import WouldOverwriteSource
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,13 @@ def draft(
     pinned: Sequence[Result], progress: Progress,
 ) -> Report:  # fmt: skip
     """`view` is the document's: the report has its title, outcome, table, axes and comparison."""
-    form, source = format_of(path), result.source.path
-    if source and path.exists() and source.exists() and source.samefile(path):
-        raise UserError(f"{path.name} is the file that the table came from. Choose another name.")
+    form = format_of(path)
+    try:
+        spare_sources(result, path)
+    except WouldOverwriteSource:  # a report holds no rows, so it never takes a table's place
+        raise UserError(
+            f"{path.name} is a file that the table came from. Choose another name."
+        ) from None
     wanted: Collection[str] = PARTS if view.report_sections is None else view.report_sections
     parts = [key for key in wanted if key not in form.lacks]
     shown = Disclosure(result, findings, view, progress, form.table_lines)

@@ -10,7 +10,7 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range_abs
 
-from kmeans_core.present.grid import Figure, Heading, shade_of
+from kmeans_core.present.grid import DATE_FORMAT, DURATION_FORMAT, Figure, Heading, shade_of
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Report, Section
 from kmeans_gui.report.ink import GREY, PAPER, cluster_fill, ink_on, printable, shade_fill
@@ -20,6 +20,8 @@ _LETTERS_A_DIGIT = 1.12  # widths are counted in digits, which are wider than mo
 _FEWEST_COLUMNS = 6
 _CHARACTERS_A_CELL = 2_000  # a row cannot be higher than 409 points
 _ROW_PIXELS = 20
+# Excel's calendar is wrong before 1 March 1900, and it shows a negative time as ####.
+_LOWEST = {DATE_FORMAT: 61, DURATION_FORMAT: 0}
 _RULE = {"bottom": 1, "bottom_color": PAPER.line}
 _MUTED = {"font_color": PAPER.muted}
 _EFFECT = "+0.00;-0.00;0.00"
@@ -199,7 +201,7 @@ class _Sheet:
             own = {"align": "right", **_RULE}
             if shades and abs(shades[place]) > 0:
                 own["bg_color"] = shade_fill(shades[place])
-            if math.isfinite(figure.value):
+            if _fits_a_cell(figure):
                 form = self._format(num_format=printable(figure.format), **own)
                 self._sheet.write_number(self._row, place + 1, figure.value, form)
             else:
@@ -272,6 +274,11 @@ _VALUE_AXIS: dict[str, Any] = {
     "major_tick_mark": "none",
     "major_gridlines": {"visible": True, "line": {"color": PAPER.line}},
 }
+
+
+def _fits_a_cell(figure: Figure) -> bool:
+    """Return whether Excel can show the figure as a number. If not, it is written as text."""
+    return math.isfinite(figure.value) and figure.value >= _LOWEST.get(figure.format, -math.inf)
 
 
 def _lines(text: str, across: int) -> int:

@@ -1,4 +1,4 @@
-"""Writes a file so that a failure, a crash or Cancel leaves the old one whole."""
+"""Writes files so that a failure, a crash or Cancel leaves the old ones whole."""
 
 import errno
 import glob
@@ -8,11 +8,13 @@ import secrets
 import stat
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from kmeans_core.base.notices import UserError
+
+Replacing = Callable[[Path], AbstractContextManager[Path]]  # `replacing`, or one like it
 
 _ENDING = ".kmeans.tmp"
 _ABANDONED_SECONDS = 3_600
@@ -29,6 +31,8 @@ _CAUSES = {
     errno.EINVAL: "this disk does not allow a character in its name or folder. Choose another name",
     errno.ENAMETOOLONG: "its name is too long. Choose a shorter one",
     errno.ENOSPC: "the disk is full. Free some space, or choose another place",
+    errno.EDQUOT: "your share of the disk is used up. Free some space, or choose another place",
+    errno.EFBIG: "it is larger than this disk allows a file to be. Choose another disk",
     errno.EROFS: "the disk is read-only. Choose another place",
 }
 
@@ -44,20 +48,61 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Gives an empty temporary file beside `path`, which takes its place if all goes well."""
     with _temporary_beside(path) as (temporary, target):
         yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        _copy_access(target, temporary)
+        _finish(temporary, target)
         temporary.replace(target)
         _remove_leftovers(target)
 
 
 @contextmanager
+def replacing_together() -> Iterator[Replacing]:
+    """Give a function like `replacing`, whose files all take their places at the end, or none."""
+    finished: list[tuple[Path, Path]] = []
+    with ExitStack() as temporaries:
+
+        @contextmanager
+        def replacing_later(path: Path) -> Iterator[Path]:
+            temporary, target = temporaries.enter_context(_temporary_beside(path))
+            yield temporary
+            _finish(temporary, target)
+            finished.append((temporary, target))
+
+        yield replacing_later
+        _rename_all(finished)
+
+
+def _finish(temporary: Path, target: Path) -> None:
+    """Flush a written file to the disk, and give it the access rights of the one it replaces."""
+    with temporary.open("rb+") as written:
+        os.fsync(written.fileno())
+    _copy_access(target, temporary)
+
+
+def _rename_all(files: Sequence[tuple[Path, Path]]) -> None:
+    """Rename each temporary file to its target. If one fails, put all the old files back."""
+    old_files = []
+    with ExitStack() as undo:
+        for temporary, target in files:
+            with _cause_named(target.name):
+                if target.exists():
+                    old_files.append(old := target.replace(temporary.with_suffix(".old")))
+                    undo.callback(old.replace, target)
+                temporary.replace(target)
+                undo.callback(target.unlink)
+        undo.pop_all()
+    for old in old_files:
+        with suppress(OSError):
+            old.unlink()
+    for _, target in files:
+        _remove_leftovers(target)
+
+
+@contextmanager
 def _temporary_beside(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
-    """A new file, and the real file that `path` leads to. An `OSError` becomes a `UserError`."""
+    """Give a new file, and the real file that `path` leads to."""
     name = Path(path).name or str(path)
     if _ON_WINDOWS and (fault := _fault_on_windows(name)):
         raise UserError(f"{name} cannot be written: {fault}. Choose another name.")
-    try:
+    with _cause_named(name):
         target = Path(os.path.realpath(path))
         exists = target.exists()
         if exists and not target.is_file():
@@ -73,9 +118,16 @@ def _temporary_beside(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path
         finally:
             with suppress(OSError):
                 temporary.unlink()
+
+
+@contextmanager
+def _cause_named(name: str) -> Iterator[None]:
+    """Turn an `OSError` into a `UserError`. Advice is given only where the cause is known."""
+    try:
+        yield
     except OSError as error:
-        cause = _CAUSES.get(error.errno or 0, f"{error.strerror or error}. Choose another place")
-        raise UserError(f"{name} cannot be written: {cause}.") from error
+        cause = _CAUSES.get(error.errno or 0, error.strerror or str(error))
+        raise UserError(f"{name} cannot be written: {cause.rstrip('.')}.") from error
 
 
 def _fault_on_windows(name: str) -> str | None:

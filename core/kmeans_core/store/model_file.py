@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kmeans_core.base.atomic import replacing
 from kmeans_core.run.result import Result
+from kmeans_core.store.overwriting import spare_before_saving
 from kmeans_core.store.privacy.shared_model import saved_to_share
 from kmeans_core.store.project import load_project, model_in_project
 from kmeans_core.store.records import container
@@ -17,8 +18,12 @@ __all__ = ["MODEL_SUFFIX", "SavedModel", "load_model", "model_for_query", "save_
 MODEL_SUFFIX = ".kmodel"
 
 
-def save_model(result: Result, path: str | PathLike[str]) -> None:
+def save_model(
+    result: Result, path: str | PathLike[str], *, overwrite_source: bool = False
+) -> None:
     """Refuses, with the reason, a model that cannot be kept from showing single rows."""
+    if not overwrite_source:
+        spare_before_saving(result, Path(path), "model")
     record = container.stamp("model") | model_record(saved_to_share(result))
     with replacing(Path(path)) as temporary:
         temporary.write_bytes(container.json_bytes(record))

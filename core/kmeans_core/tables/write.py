@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from kmeans_core.base.atomic import replacing
+from kmeans_core.base.atomic import Replacing, replacing
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import listed
@@ -18,10 +18,11 @@ from kmeans_core.tables.formats.outgoing import Batch, Sheets, Target
 from kmeans_core.tables.table import Table
 
 Added = Mapping[str, pa.Array]
+_SOURCE_ROLE = "the file that the table came from"
 
 
 class WouldOverwriteSource(UserError):
-    """The target is the file that the table came from. Ask, then pass `overwrite_source`."""
+    """The target is a file that the work rests on. Ask, then pass `overwrite_source`."""
 
 
 def write_table(
@@ -53,6 +54,7 @@ def write_batches(
     guard_formulas: bool = True,
     overwrite_source: bool = False,
     progress: Progress = SILENT,
+    replace_file: Replacing = replacing,
 ) -> list[Notice]:
     """As `write_table`, in bounded memory. `sheets` are read after the last batch."""
 
@@ -64,7 +66,7 @@ def write_batches(
             yield Batch(table, added, is_whole)
 
     target = Target(Path(path), progress, {} if sheets is None else sheets, guard_formulas)
-    return _write(marked(), target, overwrite_source)
+    return _write(marked(), target, overwrite_source, replace_file)
 
 
 def write_sheets(
@@ -80,34 +82,36 @@ def write_sheets(
     if not format_to_write(target.path).has_sheets:
         raise UserError(f"{target.path.name} cannot hold sheets. Give a name that ends in .xlsx.")
     batches = (Batch(table, added, True, name) for name, table, added in tables)
-    return _write(batches, target, overwrite_source)
+    return _write(batches, target, overwrite_source, replacing)
 
 
-def _write(batches: Iterable[Batch], target: Target, overwrite_source: bool) -> list[Notice]:
+def _write(
+    batches: Iterable[Batch], target: Target, overwrite_source: bool, replace_file: Replacing
+) -> list[Notice]:
     form = format_to_write(target.path)
     notices: list[Notice] = []
 
     def checked() -> Iterator[Batch]:
         for place, batch in enumerate(batches):
             if place == 0 and not overwrite_source:
-                _spare_source(batch.table.path, target.path)
+                spare(batch.table.path, target.path)
             if place == 0 and not form.has_labels:
                 notices.extend(_labels_notice(batch.table))
             yield batch
 
     assert form.write
-    with replacing(target.path) as temporary:
+    with replace_file(target.path) as temporary:
         written = form.write(checked(), replace(target, path=temporary))
         target.progress.check()
     return written + notices
 
 
-def _spare_source(source: Path | None, target: Path) -> None:
+def spare(source: Path | None, target: Path, role: str = _SOURCE_ROLE) -> None:
+    """Raise `WouldOverwriteSource` if `target` is `source`, under any name. `role` describes it."""
     resolved = Path(os.path.realpath(target))  # as `replacing` will
     if source and source.exists() and resolved.exists() and source.samefile(resolved):
         raise WouldOverwriteSource(
-            f"{target.name} is the file that the table came from. "
-            "Choose another name, or confirm that it is to be replaced."
+            f"{target.name} is {role}. Choose another name, or confirm that it is to be replaced."
         )
 
 

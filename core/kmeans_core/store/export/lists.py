@@ -87,3 +87,12 @@ def file_beside(path: Path, title: str) -> Path:
     words = "_".join(re.findall(r"[^\W_]+", title))
     ending = words.encode()[:_NAME_BYTES].decode(errors="ignore").rstrip("_")
     return path.with_name(f"{path.stem}_{ending}{path.suffix}")
+
+
+def other_lists_beside(path: Path, written: Iterable[Path]) -> list[str]:
+    """Return the names of the files, other than `written`, that `file_beside` could have given."""
+    title = r"(\d{1,3}(_\w+)?|No_cluster)"
+    pattern = re.compile(f"{re.escape(path.stem)}_{title}{re.escape(path.suffix)}")
+    alike = (file for file in path.parent.glob("*") if pattern.fullmatch(file.name))
+    own = [*written]
+    return sorted(f.name for f in alike if f.is_file() and not any(map(f.samefile, own)))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from kmeans_core.base.arrays import Ints
-from kmeans_core.base.atomic import check_writable
+from kmeans_core.base.atomic import Replacing, check_writable, replacing, replacing_together
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import listed
@@ -22,6 +22,7 @@ from kmeans_core.shape.steps import Filter
 from kmeans_core.store.added_columns import result_columns
 from kmeans_core.store.export import lists
 from kmeans_core.store.export.summary_sheets import summary_sheets
+from kmeans_core.store.overwriting import spare_sources
 from kmeans_core.store.shaped_files import Deliver, Labelled, source_labelled
 from kmeans_core.tables.formats.catalog import format_to_write
 from kmeans_core.tables.formats.text.write_csv import FORMULAS_GUARDED
@@ -99,7 +100,10 @@ class _Export:
         ]
         self.rows_written: dict[Path, int] = {}
 
-    def to_file(self, path: Path, clusters: Sequence[int]) -> list[Notice]:
+    def to_file(
+        self, path: Path, clusters: Sequence[int], replace_file: Replacing = replacing
+    ) -> list[Notice]:
+        self._spare_sources(path)
         form, options = format_to_write(path), self._options
 
         def fitted_to_file(batches: Iterable[Labelled]) -> Iterator[Labelled]:
@@ -125,12 +129,16 @@ class _Export:
                 sheets=self._further_sheets() if form.has_sheets and not clusters else {},
                 guard_formulas=options.guard_formulas,
                 overwrite_source=options.overwrite_source,
+                replace_file=replace_file,
                 progress=self._progress,
             )
         )
 
     def to_files(self, path: Path) -> list[Notice]:
-        """A file that was sampled is read once for each list, so that it need not fit in memory."""
+        """Write a file for each cluster: all of them, or none.
+
+        A file that was sampled is read once for each list, so that it need not fit in memory.
+        """
         titles = {number: lists.list_title(number, self._result.names) for number in self._numbers}
         files = {number: lists.file_beside(path, title) for number, title in titles.items()}
         there = [file.name for file in files.values() if os.path.lexists(file)]
@@ -139,15 +147,24 @@ class _Export:
         for file in files.values():
             check_writable(file)
         notices = []
-        for number, file in files.items():
-            with suppress(_NoRowsError):
-                notices += self.to_file(file, [number])
+        with replacing_together() as replace_file:
+            for number, file in files.items():
+                with suppress(_NoRowsError):
+                    notices += self.to_file(file, [number], replace_file)
         if not self.rows_written:
             raise _NoRowsError
+        if stale := lists.other_lists_beside(path, self.rows_written):
+            text = (
+                f"The folder also has {listed(stale, len(stale))}, which this export did not "
+                "write. Delete any that are from earlier clusters, or rows will be in two lists."
+            )
+            notices.append(Notice("earlier-lists", text))
         # Each file counts its own cells, and one notice without a count serves for all.
         return [FORMULAS_GUARDED if n.name == FORMULAS_GUARDED.name else n for n in notices]
 
     def to_sheets(self, path: Path) -> list[Notice]:
+        self._spare_sources(path)
+
         def deliver(batches: Iterable[Labelled]) -> list[Notice]:
             parts: dict[int, list[Labelled]] = {number: [] for number in self._numbers}
             sizes = dict.fromkeys(parts, 0)
@@ -175,6 +192,10 @@ class _Export:
             )
 
         return self._deliver(deliver)
+
+    def _spare_sources(self, path: Path) -> None:
+        if not self._options.overwrite_source:
+            spare_sources(self._result, path)
 
     def _chosen_columns(self, batch: Labelled) -> Labelled:
         wanted = self._options.keep_columns

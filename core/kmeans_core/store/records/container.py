@@ -1,5 +1,6 @@
 """The envelope of a saved file: a zip of JSON and Parquet parts, with a format and a version."""
 
+import errno
 import json
 import zipfile
 import zlib
@@ -80,6 +81,8 @@ def unpacking(part: str) -> Iterator[None]:
     except MemoryError:
         raise
     except _UNREADABLE as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # a bad seek
+            raise UserError(f"The file cannot be read: {error.strerror}.") from error
         raise BadRecord(f"{part} cannot be read") from error
 
 

@@ -36,6 +36,10 @@ class LibraryFailed(Exception):
     """The library crashed, panicked, or passed its allowance of time or memory."""
 
 
+class AllowancePassed(LibraryFailed):
+    """The library took far more time or memory than the size of its work explains."""
+
+
 class Child:
     """The other process. Functions, their arguments and their answers travel by pickle."""
 
@@ -77,7 +81,7 @@ class Child:
                     began = used if began is None else began
                     most_memory = _LEAST_MEMORY + self.size * _MEMORY_A_BYTE
                     if used - began > seconds or memory > most_memory:
-                        raise LibraryFailed
+                        raise AllowancePassed
             result, error = future.result()
             if error is not None:
                 raise error

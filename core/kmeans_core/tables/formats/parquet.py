@@ -16,7 +16,7 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables.formats.outgoing import Batch, Target
-from kmeans_core.tables.formats.source import Opening, Source, damaged, grid_of
+from kmeans_core.tables.formats.source import Opening, Source, grid_of, unreadable
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.arrow_buffers import from_numpy, matches, to_bytes, to_numpy, whole
 from kmeans_core.tables.values.cells import (
@@ -46,10 +46,10 @@ _NUMBER_FORMAT = b"number_format"  # our key among a field's metadata
 def read_parquet(opening: Opening) -> Source:
     name, file = opening.path.name, opening.file
 
-    def refusal(error: Exception) -> UserError:
+    def refusal(error: Exception) -> Exception:
         if "crypt" in str(error).lower():
             return UserError(f"{name} is encrypted. Save a copy that is not, and open that.")
-        return damaged(name, "Parquet")
+        return unreadable(name, "Parquet", error)
 
     try:
         # Spark and Impala write INT96 moments. As nanoseconds they would wrap outside 1677-2262.

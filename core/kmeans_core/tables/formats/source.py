@@ -1,5 +1,6 @@
 """What the reader of each format is given, and what it hands over."""
 
+import errno
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ import pyarrow as pa
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import shortened
+from kmeans_core.tables.formats.isolated import AllowancePassed
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_numpy
 from kmeans_core.tables.values.cells import MIXED, as_mixed, narrowed
@@ -104,6 +107,25 @@ def _narrowed_where_typed(grids: Sequence[pa.Table]) -> list[pa.Table]:
             if (cells := narrowed(grids[n].column(at))).type == each.type:
                 result[n] = result[n].set_column(at, each.name, cells)
     return result
+
+
+def unreadable(name: str, form: str, error: Exception) -> Exception:
+    """Return the error to raise for a library's `error`. Not every refusal means damage."""
+    if isinstance(error, MemoryError):
+        return error
+    if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # that is a bad seek
+        return UserError(f"{name} cannot be read: {error.strerror}.")
+    if isinstance(error, pa.ArrowNotImplementedError):
+        return UserError(
+            f"{name} is damaged, or uses a part of {form} that cannot be read "
+            f"({shortened(str(error), 100)}). Save it again, or as CSV."
+        )
+    if isinstance(error, AllowancePassed):
+        return UserError(
+            f"{name} took far more time or memory to read than its size explains. "
+            "It may be damaged. Save it again, or as CSV."
+        )
+    return damaged(name, form)
 
 
 def damaged(name: str, form: str) -> UserError:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kmeans_core.tables.formats.isolated import LibraryFailed
+from kmeans_core.tables.formats.isolated import AllowancePassed, LibraryFailed
 
 _READERS: dict[str, tuple[str, dict[str, Any]]] = {
     "SPSS": ("read_sav", {"user_missing": True}),
@@ -88,6 +88,8 @@ def _read(form: str, path: Path, encoding: str | None, **which: Any) -> tuple[An
         return getattr(pyreadstat, reader)(
             path, output_format="dict", disable_datetime_conversion=True, **settings, **which
         )
+    except MemoryError:
+        raise AllowancePassed from None
     except Exception as error:  # a garbled header can raise nearly anything in its Python part
         if isinstance(error, UnicodeError) or "encoding" in str(error):
             raise UnicodeError from None
@@ -128,4 +130,6 @@ def write_rows(
             settings["variable_measure"] = {each.name: each.measure for each in variables}
             pyreadstat.write_sav(pd.DataFrame(data), path, row_compress=True, **settings)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise OSError(str(error)) from None
+        if "Unable to write data" in str(error):  # ReadStat passes on no error number
+            raise OSError("the disk took no more data, and may be full") from None
+        raise LibraryFailed(str(error)) from None

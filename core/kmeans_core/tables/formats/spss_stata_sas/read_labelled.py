@@ -16,7 +16,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables.formats.isolated import Child, LibraryFailed, isolated
 from kmeans_core.tables.formats.python_cells import mixed_cells
-from kmeans_core.tables.formats.source import Opening, Source, damaged, grid_of
+from kmeans_core.tables.formats.source import Opening, Source, grid_of, unreadable
 from kmeans_core.tables.formats.spss_stata_sas import library
 from kmeans_core.tables.formats.spss_stata_sas.library import Numbers, Variable
 from kmeans_core.tables.formats.spss_stata_sas.time_formats import TimeFormat, time_format
@@ -79,8 +79,8 @@ def _explained(name: str, form: str) -> Iterator[None]:
     except UnicodeError:
         text = f"The text in {name} cannot be decoded. Choose its encoding."
         raise UserError(text, IMPORT_OPTIONS) from None
-    except LibraryFailed:
-        raise damaged(name, form) from None
+    except LibraryFailed as error:
+        raise unreadable(name, form, error) from None
 
 
 def _library_runs(

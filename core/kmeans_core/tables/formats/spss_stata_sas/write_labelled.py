@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.base.wording import listed
@@ -20,7 +23,7 @@ from kmeans_core.tables.formats.outgoing import Batch, Target
 from kmeans_core.tables.formats.spss_stata_sas.library import Numbers, Variable, write_rows
 from kmeans_core.tables.formats.spss_stata_sas.time_formats import DAYS_1960, SPSS_1970
 from kmeans_core.tables.table import Column, numbers_of
-from kmeans_core.tables.values.arrow_buffers import from_numpy, matches, to_bytes
+from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, matches, to_bytes
 from kmeans_core.tables.values.cells import Cells, as_text, is_number_type, pieces, take
 from kmeans_core.tables.values.number_formats import shown
 from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT
@@ -34,12 +37,17 @@ _NAME_BYTES = {"SPSS": 64, "Stata": 32}
 _DESCRIPTION_BYTES = {"SPSS": 255, "Stata": 80}
 _LABEL_BYTES = {"SPSS": 120, "Stata": 32_000}
 _MISSING_CODES = 3  # in SPSS, where a range counts as two
+_SPSS_TEXT_BYTES, _MISSING_TEXT_BYTES = 32_767, 8
+_FIRST_OFF_SCALE_CODE = 91  # as surveys code "Don't know": with two digits, far from the steps
+_WEIGHT_INDEX = slice(76, 80)  # in an SPSS file's header; see PSPP's "System File Format"
+_AS_CSV = Fix("Export as CSV", "action", {"name": "export-csv"})
 _BYTES_A_CELL = 40  # as a Python object in the library
 
 
 def write_labelled(form: str, batches: Iterable[Batch], target: Target) -> list[Notice]:
     """The library takes all rows at once, so a stream is gathered first."""
-    columns = _gathered(list(batches))
+    batches = list(batches)
+    columns = [_rating_as_codes(form, column) for column in _gathered(batches)]
     names = _names(form, [column.name for column in columns])
     variables, data = [], []
     for column, name in zip(columns, names, strict=True):
@@ -52,21 +60,82 @@ def write_labelled(form: str, batches: Iterable[Batch], target: Target) -> list[
     try:
         with isolated(size, target.progress) as child:
             child.call(write_rows, form, target.path.absolute(), variables, data)
-    except LibraryFailed:
-        raise UserError(f"This table cannot be written for {form}. Export it as CSV.") from None
+    except LibraryFailed as error:
+        cause = str(error).rstrip(".") or "its library stopped, or ran out of time or memory"
+        text = f"This table cannot be written for {form}: {cause}. Export it as CSV."
+        raise UserError(text, _AS_CSV) from None
 
     notices = []
     pairs = list(zip(columns, variables, strict=True))
     if renamed := [f"{c.name} is {v.name}" for c, v in pairs if c.name != v.name]:
         text = f"Some names were changed to suit {form}: {listed(renamed)}."
         notices.append(Notice("names-changed", text))
-    if undeclared := [c.name for c, v in pairs if len(c.style.missing_ranges) > len(v.missing)]:
+    if undeclared := [c.name for c, v in pairs if _has_undeclared(form, c.style, v)]:
         text = f"{form} cannot mark all the missing codes of {listed(undeclared)}. They are kept."
         notices.append(Notice("codes-undeclared", text))
     if unlabelled := [c.name for c, v in pairs if len(c.style.labels) > len(v.labels)]:
         text = f"{form} cannot hold all the labels of {listed(unlabelled)}."
         notices.append(Notice("labels-left-out", text))
+    if shortened := [c.name for c in columns if _has_long_labels(form, c.style)]:
+        text = f"Labels of {listed(shortened)} were cut to the length that {form} allows."
+        notices.append(Notice("labels-cut", text))
+    if (source := batches[0].table.path) and _is_weighted_in_spss(source):
+        text = (
+            f"{source.name} has weighting turned on (WEIGHT BY), and the export does not. "
+            f"Turn it on again in {form}."
+        )
+        notices.append(Notice("weighting-off", text))
     return notices
+
+
+def _has_undeclared(form: str, style: Style, variable: Variable) -> bool:
+    """Return whether some missing codes are written as ordinary values."""
+    is_spss_text = form == "SPSS" and variable.type == "string"
+    codes = style.missing_values if is_spss_text else style.missing_ranges
+    return len(codes) > len(variable.missing)
+
+
+def _has_long_labels(form: str, style: Style) -> bool:
+    too_long = (_cut(label, _LABEL_BYTES[form]) != label for _, label in style.labels)
+    return any(too_long) or _cut(style.description, _DESCRIPTION_BYTES[form]) != style.description
+
+
+def _is_weighted_in_spss(path: Path) -> bool:
+    """Return whether an SPSS file names a weight, which pyreadstat neither reads nor writes."""
+    with suppress(OSError), path.open("rb") as file:  # a project outlives its source
+        header = file.read(_WEIGHT_INDEX.stop)
+        return header.startswith((b"$FL2", b"$FL3")) and any(header[_WEIGHT_INDEX])
+    return False
+
+
+def _rating_as_codes(form: str, column: Column) -> Column:
+    """Return a rating in words as labelled codes from 1, and any other column as it is.
+
+    Answers off the scale, such as "Don't know", get missing codes: from 91 in SPSS, from .a in
+    Stata.
+    """
+    style = column.style
+    if style.labels or style.otherwise_numbers or not (style.order and style.kind == "number"):
+        return column
+    places, answers = replace(column, style=Style("category")).categories()
+    steps = np.full(len(answers) + 1, np.nan)  # the last is for blank cells, whose place is -1
+    steps[places] = numbers_of(column)
+    off_scale = np.flatnonzero(np.isnan(steps[:-1])).tolist()
+    first = max(_FIRST_OFF_SCALE_CODE, len(style.order) + 1)
+    missing = [str(first + n) if form == "SPSS" else f".{a}" for n, a in enumerate(ascii_lowercase)]
+    if len(off_scale) > len(missing):
+        return column  # so many are free text, which stays text
+    codes = ["" if np.isnan(step) else f"{step:.0f}" for step in steps]
+    labels = [(str(step), answer) for step, answer in enumerate(style.order, 1)]
+    for place, code in zip(off_scale, missing, strict=False):
+        codes[place] = code
+        labels.append((code, answers[place]))
+    ranges = ((first, first + len(off_scale) - 1),) if off_scale and form == "SPSS" else ()
+    coded = Style(
+        "number", missing_ranges=ranges, labels=tuple(labels), description=style.description
+    )
+    cells = from_texts(codes).take(from_numpy(places % len(codes)))
+    return replace(column, cells=pa.chunked_array([cells]), style=coded)
 
 
 def _gathered(batches: list[Batch]) -> list[Column]:
@@ -112,8 +181,12 @@ def _variable(
         parts = (shown(piece, style, exact=True) for _, piece in pieces(column.cells))
         texts = [text for part in parts for text in part.to_pylist()]
         if form == "SPSS":
-            marks = [(code, code) for code in style.missing_values[:_MISSING_CODES]]
-            variable = replace(variable, labels=labels, missing=marks, measure="nominal")
+            _check_length(texts, column.name)
+            short = [c for c in style.missing_values if len(c.encode()) <= _MISSING_TEXT_BYTES]
+            marks = [(code, code) for code in short[:_MISSING_CODES]]
+            variable = replace(
+                variable, type="string", labels=labels, missing=marks, measure="nominal"
+            )
         return variable, texts
 
     display, values = _stored(form, style, numbers)
@@ -133,13 +206,22 @@ def _variable(
     return variable, Numbers(values, letters if has_letters else None)
 
 
+def _check_length(texts: Sequence[str], name: str) -> None:
+    if any(len(text.encode()) > _SPSS_TEXT_BYTES for text in texts):
+        raise UserError(
+            f"A cell of {name} has over {_SPSS_TEXT_BYTES:,} bytes, more than SPSS holds. "
+            "Leave that column out, or export the table as CSV.",
+            _AS_CSV,
+        )
+
+
 def _numbers(column: Column, progress: Progress) -> Floats | None:
     """With the missing codes still in. None if numbers would lose what some cell says."""
     style = column.style
     is_coded = style.otherwise_numbers and bool(style.labels)
     has_numbers = style.kind in ("number", "date") or is_number_type(column.cells.type)
     has_numbers |= pa.types.is_duration(column.cells.type)  # also where they are times of day
-    if style.loose or style.notation or not (has_numbers or is_coded):
+    if style.loose or style.notation or style.open_ends or not (has_numbers or is_coded):
         return None
     if style.kind != "date":
         style = replace(style, kind="number", missing_values=(), missing_ranges=(), order=())

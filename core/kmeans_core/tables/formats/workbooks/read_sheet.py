@@ -17,7 +17,7 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.wording import listed
 from kmeans_core.tables import limits
 from kmeans_core.tables.formats.isolated import LibraryFailed, isolated
-from kmeans_core.tables.formats.source import Opening, Source, damaged
+from kmeans_core.tables.formats.source import Opening, Source, unreadable
 from kmeans_core.tables.formats.workbooks import library
 from kmeans_core.tables.formats.workbooks.looks import BUILT_IN_FORMATS, Looks, check_extent
 from kmeans_core.tables.formats.workbooks.ods_looks import ods_looks
@@ -59,8 +59,8 @@ def read_workbook(opening: Opening) -> Source:
 def _as_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except _SIGNS_OF_DAMAGE:
-        raise damaged(name, "workbook") from None
+    except _SIGNS_OF_DAMAGE as error:
+        raise unreadable(name, "workbook", error) from None
 
 
 class _Book:

@@ -24,6 +24,7 @@ from kmeans_core.tables.values.arrow_buffers import from_texts, to_numpy, whole
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _NAME_CHARACTERS = 31
+_TWO_UNITS = r"[\x{10000}-\x{10FFFF}]"  # the characters that take two UTF-16 units
 _CELLS_AT_ONCE, _FEWEST_ROWS, _BYTES_AT_ONCE = 100_000, 500, 16 << 20
 _AS_CSV = Fix("Export as CSV", "action", {"name": "export-csv"})
 _BOLD = 1  # the style after the plain one; the number formats follow
@@ -131,12 +132,17 @@ def _plain_column(values: Sequence[object]) -> SheetColumn:
         value = value.item() if isinstance(value, np.generic) else value
         if isinstance(value, int | float):
             return value if math.isfinite(value) else None
-        return None if value is None else str(value)[:CELL_CHARACTERS]
+        return None if value is None else _cut(str(value), CELL_CHARACTERS)
 
     cells = list(map(plain, values))
     if all(isinstance(cell, str) for cell in cells):
         return SheetColumn(from_texts(list(map(str, cells))))
     return sheet_column(mixed_cells(cells), None, False)
+
+
+def _cut(text: str, length: int) -> str:
+    """Return the start of `text`. Excel counts UTF-16 units, of which an emoji takes two."""
+    return text.encode("utf-16-le", "replace")[: 2 * length].decode("utf-16-le", "ignore")
 
 
 def _sheet_name(wanted: str, taken: Sequence[str]) -> str:
@@ -145,8 +151,7 @@ def _sheet_name(wanted: str, taken: Sequence[str]) -> str:
     used = {name.casefold() for name in (*taken, "History")}
     for number in range(1, len(used) + 2):
         ending = f" ({number})" if number > 1 else ""
-        units = stem.encode("utf-16-le")[: 2 * (_NAME_CHARACTERS - len(ending))]
-        name = (units.decode("utf-16-le", "ignore").strip("' ") or "Sheet") + ending
+        name = (_cut(stem, _NAME_CHARACTERS - len(ending)).strip("' ") or "Sheet") + ending
         if name.casefold() not in used:
             break
     return name
@@ -229,9 +234,12 @@ def check_fit(rows: int, columns: int) -> None:
 
 
 def _check_length(texts: pa.Array, header: str) -> None:
-    if to_numpy(pc.utf8_length(texts)).max() > CELL_CHARACTERS:
+    lengths = to_numpy(pc.utf8_length(texts))
+    if 2 * lengths.max() > CELL_CHARACTERS:
+        lengths = lengths + to_numpy(pc.count_substring_regex(texts, _TWO_UNITS))
+    if lengths.max() > CELL_CHARACTERS:
         raise UserError(
             f"A cell of {header} has over {CELL_CHARACTERS:,} characters, more than a sheet's "
-            "cell holds. Export the table as CSV.",
+            "cell holds. An emoji counts as two. Export the table as CSV.",
             _AS_CSV,
         )

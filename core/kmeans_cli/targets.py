@@ -1,0 +1,34 @@
+"""Checks all the files that a command will write, before it writes the first."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from kmeans_core.base.atomic import check_writable
+from kmeans_core.base.notices import UserError
+from kmeans_core.run.result import Result
+from kmeans_core.store.overwriting import spare_before_saving
+
+_HOLDS = {"output": "rows", "save": "project", "save_model": "model", "report": "report"}
+
+
+def _targets(options: Namespace) -> dict[str, Path]:
+    """Return each file to write, by what it will hold."""
+    return {holds: path for key, holds in _HOLDS.items() if (path := getattr(options, key, None))}
+
+
+def check_targets(options: Namespace) -> None:
+    """Refuse a file that cannot be written, or that is named for two outputs."""
+    taken: dict[str, str] = {}
+    for holds, path in _targets(options).items():
+        check_writable(path)
+        other = taken.setdefault(os.path.normcase(os.path.realpath(path)), holds)
+        if other != holds:
+            raise UserError(f"The {holds} would replace the {other} in {path}. Use two names.")
+
+
+def check_saving(options: Namespace, result: Result) -> None:
+    """Refuse a project or a model that would replace a file which the result rests on."""
+    for holds, path in _targets(options).items():
+        if holds in ("project", "model") and not options.overwrite_source:
+            spare_before_saving(result, path, holds)

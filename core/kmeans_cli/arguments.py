@@ -61,6 +61,9 @@ def parser() -> argparse.ArgumentParser:
         help="save the model without the table",
     )
     _add_json(cluster)
+    cluster.add_argument(
+        "--details", action="store_true", help="with --json, add stability, sums of squares, tests"
+    )
     _add_recipe(cluster)
     _add_reading(cluster)
 

@@ -23,6 +23,7 @@ from kmeans_core.base.wording import counted, number, shortened
 from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.prepare.defaults.advice import advise
 from kmeans_core.present import result_grids, sentences
+from kmeans_core.present.details import details_of
 from kmeans_core.recipe.choices import TRANSFORMS
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.auto.choose import AutoChoice
@@ -65,6 +66,8 @@ def inspect(options: Namespace) -> None:
 
 
 def cluster(options: Namespace) -> None:
+    if options.details and not options.json:
+        raise UserError("--details adds figures to the JSON. Give --json too.")
     progress = TerminalProgress()
     check_targets(options)
     wanted = export_options(options)
@@ -99,7 +102,13 @@ def cluster(options: Namespace) -> None:
         notices.append(remedy)
     tell_notices(notices)
     if options.json:
-        say_json(_cluster_record(findings, progress), [*table.notices, *notices])
+        record = _cluster_record(findings, progress)
+        if options.details:
+            details = details_of(findings, progress)
+            for own, more in zip(record["clusters"], details.pop("clusters"), strict=True):
+                own |= more
+            record |= details
+        say_json(record, [*table.notices, *notices])
     else:
         _describe(findings, chosen, progress, brief=brief)
 
@@ -169,7 +178,7 @@ def _describe(findings: Findings, chosen: AutoChoice, progress: Progress, *, bri
     if result.suggestion:
         say(result.suggestion.reason)
     if not brief:
-        say(findings.verdict(progress).text)
+        say(sentences.trust_in_words(findings, progress))
     say("")
     rules = None if brief else findings.explanation(progress).rules
     for index, name in enumerate(result.names):

@@ -1,6 +1,7 @@
 """The public face: what docs/python.md promises, in terms of files and results."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -10,6 +11,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.profiles.profile import Profile
 from kmeans_core.insight.rules.explain import Rule
 from kmeans_core.insight.verdict.structure import Verdict
+from kmeans_core.present.details import details_of
 from kmeans_core.run.clusterer import run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -36,6 +38,7 @@ def cluster(
     *,
     reading: ReadOptions | None = None,
     names: Mapping[int, str] | None = None,
+    details: bool = False,
     progress: Progress = SILENT,
     **settings: Any,
 ) -> Result:
@@ -45,6 +48,8 @@ def cluster(
     else:
         table = _from_frame(data)
     result = run(table, recipe_for(table, k=k, progress=progress, **settings), progress)
+    if details:
+        result = replace(result, details=details_of(Findings(result), progress))
     return result.with_names(names) if names else result
 
 

@@ -68,9 +68,9 @@ def _drawn(picture: Picture, dots: MapPicture | None, width: int, height: int) -
 def _k_plot(scores: ScoresPlot) -> KPlot:
     plot = KPlot()
     plot.start_over(scores.result.recipe)
-    plot.curve, plot.suggested = scores.curve, scores.suggestion.k
+    plot.curve, plot.suggested = scores.curve, scores.suggested_k
     plot.current = scores.result.fitted_k
-    plot.scores = {"Separation": scores.suggestion.silhouettes, "Stability": scores.stability}
+    plot.scores = {"Separation": scores.separation, "Stability": scores.stability}
     plot.restyle()
     return plot
 

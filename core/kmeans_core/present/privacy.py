@@ -182,7 +182,8 @@ def discreet_explanation(explanation: Explanation, result: Result) -> Explanatio
     labels, clustered = result.labels, np.flatnonzero(result.labels >= 0)
 
     def tree(node: Node, rows: Ints) -> Node:
-        leaf = counted_leaf(labels[rows])
+        weights = result.groups.weights
+        leaf = counted_leaf(labels[rows], None if weights is None else weights[rows])
         if node.question is None or node.yes is None or node.no is None:
             return leaf
         question = _discreet_condition(node.question, result)

@@ -14,7 +14,6 @@ from kmeans_core.insight.checks.clusters import check_clusters, without_repeats
 from kmeans_core.insight.checks.set_up import check_set_up
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
-from kmeans_core.insight.stability import stability_by_k
 from kmeans_core.insight.verdict.structure import Verdict, judge_table
 from kmeans_core.methods.fitting import fit_metric, method_in_metric
 from kmeans_core.methods.k_scores import Suggestion
@@ -152,13 +151,6 @@ class Clusterer:
         return judge_table(
             self.preparation, self.prepared, k_max, seed, progress, decorrelate=decorrelate
         )
-
-    @memoize
-    def stability_by_k(self, progress: Progress = SILENT) -> dict[int, float]:
-        """Empty for a method other than k-means, whose refits would take too long."""
-        if not self.method.by_nearest_center:
-            return {}
-        return stability_by_k(self.method.unweighted, self.recipe.k_max, self.recipe.seed, progress)
 
     @memoize
     def suggestion(self, progress: Progress = SILENT) -> Suggestion:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Result:
     profiles: Sequence[Profile] = ()  # of the used columns, where naming has worked them out
     earlier: Earlier | None = None  # the file that this one follows, after New data
     title: str = ""  # the name that the user gave a pinned run
+    details: Mapping[str, Any] | None = None  # only from `cluster(details=True)`; never saved
     source: Table = field(kw_only=True)  # as it was read
     working: Working = field(kw_only=True)  # what the recipe's steps did to it
 

@@ -13,7 +13,6 @@ import numpy as np
 
 from kmeans_core.base.wording import level_label, shortened
 from kmeans_core.insight.rules.explain import Node
-from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.present.grid import Figure, Grid
 from kmeans_core.present.map_axes import Axis
 from kmeans_core.present.summary.cards import Card
@@ -176,7 +175,8 @@ class MapPlot:
 class ScoresPlot:
     result: Result
     curve: dict[int, float]
-    suggestion: Suggestion
+    suggested_k: int
+    separation: dict[int, float]
     stability: dict[int, float]
 
 

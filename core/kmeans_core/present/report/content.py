@@ -28,6 +28,7 @@ from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.content import Summary
 from kmeans_core.present.summary.highlights import Outcome, in_a_sentence
+from kmeans_core.run.compare.by_k import separation_by_k, stability_by_k
 from kmeans_core.run.compare.two_runs import raw_run
 from kmeans_core.run.result import Result
 from kmeans_core.store.privacy.people import FEWEST_PEOPLE
@@ -59,7 +60,7 @@ def _overview(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     found = [_size_finding(summary)]
     if (outcome := summary.outcome) and outcome.leader is not None and shown.result.k > 1:
         found.insert(0, _outcome_finding(outcome, summary))
-    verdict = shown.findings.verdict(shown.progress).text
+    verdict = sentences.trust_in_words(shown.findings, shown.progress)
     yield Section("", "", [blocks.Overview(found, verdict, _series(shown))])
 
 
@@ -154,7 +155,9 @@ def _firmness(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
         "Stability is how fully a cluster comes back when the rows are resampled, from 0 to 1.",
     ]
     table = Table(Grid([Heading("Separation"), Heading("Stability")], rows), notes)
-    yield Section("How firm the clusters are", findings.verdict(progress).text, [table])
+    yield Section(
+        "How firm the clusters are", sentences.trust_in_words(findings, progress), [table]
+    )
 
 
 def _scores(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
@@ -162,8 +165,10 @@ def _scores(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     if not result.recipe.kept_from:
         clusterer = findings.clusterer(progress)
         suggestion = result.suggestion or clusterer.suggestion(progress)
-        curve, stability = dict(clusterer.curve(progress)), clusterer.stability_by_k(progress)
-        plot = blocks.ScoresPlot(result, curve, suggestion, stability)
+        curve, stability = dict(clusterer.curve(progress)), stability_by_k(findings, progress)
+        plot = blocks.ScoresPlot(
+            result, curve, suggestion.k, separation_by_k(findings, progress), stability
+        )
         picture = Picture("Scores for each number of clusters", plot)
         used = "" if suggestion.k == result.k else f" This report uses {result.k}."
         yield Section("The number of clusters", suggestion.reason + used, [picture])

@@ -5,7 +5,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, assert_never
 
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range_abs
@@ -71,6 +71,10 @@ class _Sheet:
                     self._cards(block)
                 case blocks.Table():
                     self._table(block)
+                case blocks.Picture():
+                    raise ValueError("A part with a picture must be in the workbook's `lacks`.")
+                case _:
+                    assert_never(block)
         self._row += 1
 
     def _text(self, block: blocks.Text) -> None:

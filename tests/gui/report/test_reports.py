@@ -7,11 +7,13 @@ from PySide6.QtTest import QTest
 
 from kmeans_core import UserError, cluster, refresh
 from kmeans_core.methods.catalog import METHODS
+from kmeans_core.present.report.blocks import Report, Section
 from kmeans_core.present.report.references import REFERENCES
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.looks import Look
 from kmeans_gui.base.assets import resource
 from kmeans_gui.dialogs.export import FILES
+from kmeans_gui.report.formats import FORMATS
 from kmeans_gui.report.headless import write_report
 from tests.gui.report_files import SUFFIXES, books_of, cells_of, pages_of, slides_of, text_of
 from tests.gui.shaping_driver import Shaper
@@ -52,6 +54,13 @@ def test_each_format_tells_the_same_story(findings, customers, tmp_path, suffix)
     first = pages_of(path)[0] if suffix == ".pdf" else words
     assert [part for part in story if part not in first] == []
     assert all(author in words for author in ("Hennig, C.", "Wilson, E.")) and "Holm" not in words
+
+
+@pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.suffix)
+def test_no_format_skips_a_block_that_it_does_not_know(application, form):
+    report = Report("Title", "", "rows", [], [], [Section("New", "", ["a new kind"], "New")])
+    with pytest.raises(AssertionError, match="a new kind"):
+        form.write(report, {})
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

@@ -67,6 +67,8 @@ def _as_file(name: str) -> str:
 
 def option_words(fix: Fix) -> str:
     """The options that make a notice's fix, or nothing where no short option does."""
+    if fix.option:
+        return joined(_words([(fix.option[0], [*fix.option[1:]])]))
     if "kept_from" in fix.changes:
         return "--refit"
     for rule, label in ID_BUTTONS.items():

@@ -86,7 +86,7 @@ def save_project(project: Project, path: str | PathLike[str], progress: Progress
             ],
             _write_names(archive, project.names, progress),
             project.view,
-            _write_earlier(archive, project, progress),
+            _write_earlier(archive, project, Path(path), progress),
             tuple(given.look.note for given in project.names),
         )
         content = container.json_bytes(container.stamp("project") | to_record(index))
@@ -124,6 +124,12 @@ def model_in_project(path: Path) -> SavedModel:
         return model_from(index.result.model)
 
 
+def source_of_project(path: Path) -> Path | None:
+    """Return the file that a project's table came from. The table is not read."""
+    with _opened(path) as (_, index):
+        return Path(index.table.path) if index.table.path else None
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, _Index]]:
     start = container.first_bytes(path)
@@ -152,11 +158,13 @@ def _checked(recipe: Recipe, table: Table) -> Recipe:
 
 
 def _write_earlier(
-    archive: zipfile.ZipFile, project: Project, progress: Progress
+    archive: zipfile.ZipFile, project: Project, path: Path, progress: Progress
 ) -> StoredEarlier | None:
     earlier = project.earlier or (project.result.earlier if project.result else None)
     if earlier is None:
         return None
+    if earlier.project and earlier.project.resolve() == path.resolve():
+        earlier = replace(earlier, project=None)  # that project is being replaced by this one
     stored, cells = earlier_to_parts(earlier)
     container.write_parquet(archive, _EARLIER, cells, progress)
     return stored

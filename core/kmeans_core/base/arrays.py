@@ -11,12 +11,12 @@ Mask = NDArray[np.bool_]
 
 
 def sample_rows(n_rows: int, limit: int, seed: int = 0) -> Ints:
-    """All row numbers, or a seeded uniform sample of `limit` of them, in rising order."""
+    """Return all row indices, or a seeded uniform sample of `limit` of them, in rising order."""
     if n_rows <= limit:
         return np.arange(n_rows)
     return np.sort(np.random.default_rng(seed).choice(n_rows, limit, replace=False))
 
 
 def slices(n_rows: int, size: int) -> list[slice]:
-    """The rows in consecutive runs of `size`; the last may be shorter."""
+    """Return consecutive slices of `size` rows that cover `n_rows`. The last may be shorter."""
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]

@@ -38,14 +38,14 @@ _CAUSES = {
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
-    """Raises the `UserError` that `replacing` would, so that long work need not come first."""
+    """Raise `UserError` if `path` cannot be written, so that this is known before long work."""
     with _temporary_beside(path):
         pass
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Gives an empty temporary file beside `path`, which takes its place if all goes well."""
+    """Yield an empty temporary file beside `path`, which replaces `path` if no error is raised."""
     with _temporary_beside(path) as (temporary, target):
         yield temporary
         _finish(temporary, target)
@@ -98,7 +98,10 @@ def _rename_all(files: Sequence[tuple[Path, Path]]) -> None:
 
 @contextmanager
 def _temporary_beside(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
-    """Give a new file, and the real file that `path` leads to."""
+    """Yield a new temporary file, and `path` with its links resolved.
+
+    The temporary file is deleted afterwards, and an `OSError` becomes a `UserError`.
+    """
     name = Path(path).name or str(path)
     if _ON_WINDOWS and (fault := _fault_on_windows(name)):
         raise UserError(f"{name} cannot be written: {fault}. Choose another name.")
@@ -131,7 +134,10 @@ def _cause_named(name: str) -> Iterator[None]:
 
 
 def _fault_on_windows(name: str) -> str | None:
-    """Windows would write such a name to a device or a hidden stream, or give a wrong reason."""
+    """Return why Windows cannot use this file name, or None if it can.
+
+    Windows itself would write to a device or a hidden stream, or report a misleading error.
+    """
     if forbidden := next((mark for mark in name if mark in '<>:"|?*' or mark < " "), None):
         shown = forbidden if forbidden.isprintable() else "a control character"
         return f"Windows does not allow {shown} in a file's name"
@@ -141,7 +147,7 @@ def _fault_on_windows(name: str) -> str | None:
 
 
 def _copy_access(old: Path, new: Path) -> None:
-    """Whoever could use the old file can use the new one, and nobody else."""
+    """Give the new file the old one's owner, group and permissions, and never wider access."""
     with suppress(OSError):  # there is no old file, or the disk knows no permissions
         before = old.stat()
         mode = stat.S_IMODE(before.st_mode)
@@ -162,7 +168,7 @@ def _prefix(target: Path) -> str:
 
 
 def _remove_leftovers(target: Path) -> None:
-    """Deletes what a killed write left. A recent file may belong to a write that is under way."""
+    """Delete old temporary files of crashed writes. A recent one may still be in use."""
     with suppress(OSError):
         for leftover in target.parent.glob(f"{glob.escape(_prefix(target))}????????{_ENDING}"):
             if time.time() - leftover.stat().st_mtime > _ABANDONED_SECONDS:

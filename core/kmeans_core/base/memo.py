@@ -10,9 +10,10 @@ Slow = TypeVar("Slow", bound=Callable[..., Any])
 
 
 def memoize(method: Slow) -> Slow:
-    """Works a method out once for each instance and set of arguments; a `Progress` does not count.
+    """Cache a method's result on its instance, for each set of positional arguments.
 
-    It also suits a function whose first argument is an object: the answers live as long as that.
+    A `Progress` argument is no part of the key. A plain function works too: its results are stored
+    on its first argument, and live as long as that object.
 
     There is no lock. Two threads that ask at once both do the work, so that the window never waits
     for a worker, nor one job for another that is being cancelled.

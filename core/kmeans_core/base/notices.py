@@ -1,4 +1,4 @@
-"""How the core speaks to the user: notices beside a result, errors in place of one."""
+"""Defines the core's messages to the user: notices beside a result, and errors instead of one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The line between long work and whoever waits for it: progress out, cancellation in."""
+"""Lets long work report its progress and be cancelled."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -17,7 +17,7 @@ class Cancelled(Exception):
 
 @dataclass(frozen=True)
 class Frame:
-    """A fit in mid-flight."""
+    """A snapshot of a fit that is still running, for the live view."""
 
     iteration: int
     cost: float
@@ -27,7 +27,10 @@ class Frame:
 
 
 class Progress:
-    """Listens to nothing; front ends override what they need. Called on worker threads."""
+    """Receives reports from long work, on its worker thread, and can cancel it.
+
+    This base class ignores everything. The window and the command line override what they need.
+    """
 
     def check(self) -> None:
         """Raise `Cancelled` if the work should stop. Long stages call this about every 50 ms."""
@@ -54,7 +57,10 @@ class Unreported(Progress):
 
 
 def run_cancellable(work: Callable[[], Answer], progress: Progress) -> Answer:
-    """For a library call that cannot be interrupted: on Cancel it is left to finish alone."""
+    """Return `work()`, for a library call that cannot be interrupted.
+
+    It runs on another thread. On Cancel this raises at once, and leaves that thread to finish.
+    """
     future = run_in_background(work)
     while not wait([future], timeout=0.02).done:
         progress.check()
@@ -62,7 +68,7 @@ def run_cancellable(work: Callable[[], Answer], progress: Progress) -> Answer:
 
 
 def run_in_background(work: Callable[[], Answer]) -> Future[Answer]:
-    """`work` on a thread of its own, which does not keep the program from ending."""
+    """Start `work` on a daemon thread, and return a future for its result."""
     future: Future[Answer] = Future()
 
     def run() -> None:

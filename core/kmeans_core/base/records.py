@@ -17,11 +17,15 @@ class BadRecord(Exception):
 
 
 def to_record(value: object) -> Any:
+    """Return a dataclass, array or container as plain values that can be written as JSON."""
     return msgspec.to_builtins(value, enc_hook=_plain, str_keys=True)
 
 
 def from_record(record: object, kind: type[Value], place: str = "") -> Value:
-    """Keys that `kind` lacks are ignored, and a missing key takes its field's default."""
+    """Return JSON values as the type `kind`, or raise a `BadRecord` that names `place`.
+
+    Keys that `kind` lacks are ignored, and a missing key takes its field's default.
+    """
     try:
         return msgspec.convert(record, kind, str_keys=True)
     except msgspec.ValidationError as error:
@@ -29,7 +33,11 @@ def from_record(record: object, kind: type[Value], place: str = "") -> Value:
 
 
 def array_from(values: object, place: str, *shape: int) -> Floats:
-    """Finite numbers of this shape, where -1 stands for any length."""
+    """Return saved numbers as an array, or raise `BadRecord` unless they are finite and fit
+    `shape`.
+
+    In `shape`, -1 allows any length.
+    """
     try:
         array = np.array(values, np.float64)
         fits = all(wanted in (-1, found) for wanted, found in zip(shape, array.shape, strict=True))

@@ -4,12 +4,17 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, slices
 
-_POWERS = 10.0 ** np.arange(23)  # all that a double holds exactly
-_BLOCK = 1 << 15  # values that stay in the cache
+# The powers of ten that float64 holds exactly.
+_POWERS = 10.0 ** np.arange(23)
+# Values are rounded in blocks of this many, which fit the processor's cache.
+_BLOCK = 1 << 15
 
 
 def round_significant(values: Floats, figures: int) -> Floats:
-    """Digits before the decimal point are all kept, and so are values too small to round."""
+    """Return the values rounded to this many significant figures.
+
+    Digits before the decimal point are never rounded away, and tiny values are left as they are.
+    """
     rounded = np.empty(len(values))
     for block in slices(len(values), _BLOCK):
         some = values[block]

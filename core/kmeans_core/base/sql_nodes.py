@@ -17,7 +17,10 @@ def quoted(name: str) -> Node:
 
 
 def double(value: float) -> Node:
-    """With an exponent, or some databases would read it as a decimal and round it otherwise."""
+    """Return a floating-point literal.
+
+    It always has an exponent, or some databases would read it as a decimal and round it otherwise.
+    """
     digits = repr(abs(float(value)))
     literal = exp.Literal(this=digits if "e" in digits else f"{digits}e0", is_string=False)
     return exp.Neg(this=literal) if value < 0 else literal
@@ -34,6 +37,7 @@ def text(value: str, dialect: Dialect) -> Node:
 
 
 def case(branches: Sequence[tuple[Node, Node]], otherwise: Node = None, *, of: Node = None) -> Node:
+    """Return a CASE expression from pairs of a test and an answer, or with `of` a CASE x WHEN."""
     if not branches:
         return otherwise or exp.null()
     ifs = [exp.If(this=test.copy(), true=answer.copy()) for test, answer in branches]
@@ -41,7 +45,10 @@ def case(branches: Sequence[tuple[Node, Node]], otherwise: Node = None, *, of: N
 
 
 def filled_in(template: str, x: Node, syntax: str | None = None, **others: Node) -> Node:
-    """`template` is SQL of our own. Copies of the nodes replace its column x and the `others`."""
+    """Parse a SQL template, and put copies of the nodes in place of its column x and the `others`.
+
+    The template must be our own text, and never a user's.
+    """
     nodes = {"x": x, **others}
     return _parsed(template, syntax).transform(
         lambda node: nodes[node.name].copy() if isinstance(node, exp.Column) else node

@@ -1,4 +1,4 @@
-"""The threads that share out array work."""
+"""Runs array work on all cores, and limits the threads of NumPy's matrix library (BLAS)."""
 
 import os
 import sys
@@ -21,15 +21,17 @@ _threads = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_c
 _pool = ThreadPoolExecutor(_threads, thread_name_prefix="kmeans-array")
 
 _blas_lock = threading.Lock()
-_blas_counts: list[int] = []  # each library's threads before the first holder came
+# Each BLAS library's own thread count, to be restored when the limit ends.
+_blas_counts: list[int] = []
 _blas_holders = 0
 
 
 def parallel_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    """`work` for each item, in order, on all cores. It pays only where `work` frees the GIL.
+    """Return `work(item)` for each item, in order, using all cores.
 
-    The caller works too and the pool only helps, so no call queues behind another's items and
-    calls may nest. The first exception drops the items not yet begun.
+    It is faster only where `work` releases the GIL, as NumPy does. The calling thread works too, so
+    a call never waits behind another's items, and calls may nest. After an exception, items that
+    have not begun are dropped.
     """
     waiting = deque(enumerate(items))
     answers: list[Any] = [None] * len(waiting)
@@ -51,7 +53,8 @@ def parallel_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[
         drain()
     finally:
         begun = [helper for helper in helpers if not helper.cancel()]
-        errors = [helper.exception() for helper in begun]  # waits: no work outlives the call
+        # This waits for every helper, so that no work goes on after the call returns.
+        errors = [helper.exception() for helper in begun]
     for error in filter(None, errors):
         raise error
     return answers
@@ -72,9 +75,10 @@ def thread_count(count: int) -> Iterator[None]:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Hold NumPy's matrix products to one thread each, so that they repeat and share the cores.
+    """Limit each matrix product to one thread, so that results repeat and our threads get the
+    cores.
 
-    The limit is the whole process's, so it lasts until the last holder, on any thread, leaves.
+    The limit applies to the whole process, so it lasts until the last thread leaves this context.
     """
     global _blas_holders
     with _blas_lock:

@@ -1,4 +1,4 @@
-"""Numbers and lists as an analyst reads them, whatever the machine's locale."""
+"""Formats numbers and lists for people to read, the same in every locale."""
 
 import math
 import re
@@ -8,14 +8,14 @@ APP_NAME = "K-Means Studio"
 
 
 def decimals_for(size: float, digits: int = 3) -> int:
-    """How many decimals show `digits` significant figures of a number of this size."""
+    """Return how many decimals show `digits` significant figures of a number of this size."""
     if size == 0 or not math.isfinite(size):
         return 0
     return max(0, digits - 1 - math.floor(math.log10(abs(size))))
 
 
 def number(value: float, decimals: int | None = None) -> str:
-    """Grouped and rounded to what matters: 1,479 and 72.6 and 0.0314."""
+    """Format a number with thousands separators and about three figures: 1,479 or 0.0314."""
     if math.isnan(value):
         return "–"
     places = decimals_for(value) if decimals is None else decimals
@@ -26,7 +26,7 @@ def number(value: float, decimals: int | None = None) -> str:
 
 
 def percent(share: float) -> str:
-    """A share of 1 as a percentage that never rounds some to none, or most to all."""
+    """Format a share of 1 as a percentage. Only exactly 0 and 1 become 0% and 100%."""
     if math.isnan(share):
         return "–"
     if 0 < share < 0.001:
@@ -37,25 +37,29 @@ def percent(share: float) -> str:
 
 
 def shortened(text: str, limit: int = 40) -> str:
-    """On one line, and cut to `limit` characters."""
+    """Return the text on one line, cut to `limit` characters with an ellipsis."""
     line = " ".join(text[: 4 * limit].split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
 def counted(count: int, noun: str) -> str:
-    """As in "1 row" and "1,494 rows"."""
+    """Return a count with its noun, such as "1 row" or "1,494 rows"."""
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def listed(names: Sequence[str], limit: int = 3, last: str = "and") -> str:
-    """As in "a, b and c" and "a, b, c and 4 more"."""
+    """Join names as in "a, b and c", or past `limit` as in "a, b, c and 4 more"."""
     parts = [*names[:limit], f"{len(names) - limit:,} more"] if len(names) > limit else [*names]
     return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def level_label(label: str, level: str) -> str:
-    """As in "Region: North" and "Do you smoke? Yes". "Non-smoker" needs no "Smoker: " before it."""
-    opening, cut, item = label.rpartition("… ")  # a long question keeps its start and its item
+    """Join a column's label and one of its levels, as in "Region: North" or "Do you smoke? Yes".
+
+    A level that already holds the label stands alone: "Non-smoker", not "Smoker: Non-smoker".
+    """
+    # A shortened question has the form "its start… the item asked about".
+    opening, cut, item = label.rpartition("… ")
     as_words = rf"(?<!\w){re.escape(item.casefold())}(?!\w)"
     if len(item) > 2 and re.search(as_words, " ".join(level.casefold().split())):
         return opening + cut + level
@@ -63,7 +67,7 @@ def level_label(label: str, level: str) -> str:
 
 
 def trait_by_trait(name: str, room: int) -> str:
-    """A name too long for a line of `room` characters breaks at its comma, not inside a trait."""
+    """Break a two-part cluster name at its comma, if it is longer than `room` characters."""
     traits = name.split(", ")
     suits = len(name) > room and len(traits) == 2 and max(map(len, traits)) <= room
     return ",\n".join(traits) if suits else name

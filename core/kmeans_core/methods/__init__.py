@@ -1,1 +1,1 @@
-"""The clustering methods. They see prepared matrices, never tables."""
+"""The clustering methods. They get arrays of prepared points, and never a table."""

@@ -7,7 +7,7 @@ from kmeans_core.base.arrays import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Dendrogram:
-    """Nodes are numbered as in SciPy: the leaves first, and then one for each join."""
+    """The last joins of a tree. Nodes are numbered as in SciPy: the leaves, then one a join."""
 
     joins: Ints  # (leaves - 1, 2): the two nodes of each join, from the lowest to the root
     heights: Floats  # (leaves - 1,), rising
@@ -18,7 +18,7 @@ class Dendrogram:
         return len(self.joins) + 1
 
     def leaves_under(self) -> list[list[int]]:
-        """For each node, from left to right."""
+        """Return for each node the leaves below it, from left to right."""
         under = [[leaf] for leaf in range(self.n_leaves)]
         for left, right in self.joins.tolist():
             under.append(under[left] + under[right])

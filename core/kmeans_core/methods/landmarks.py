@@ -52,9 +52,10 @@ class NearestLandmark:
 def fit_from_landmarks(
     points: Floats, landmarks: Floats, labels: Ints, nearest: Ints, progress: Progress
 ) -> Fit:
-    """`labels` are the landmarks' clusters, and `nearest` is each point's landmark.
+    """Return the fit in which each point joins the cluster of its nearest landmark.
 
-    Every landmark must be some point's nearest, so that no cluster is empty.
+    `labels` holds the landmarks' clusters, and `nearest` each point's landmark. Every landmark must
+    be some point's nearest, so that no cluster is empty.
     """
     labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
     own = labels[nearest]

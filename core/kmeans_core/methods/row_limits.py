@@ -1,4 +1,4 @@
-"""What the methods that fit on a sample tell the user."""
+"""Words the errors and notices of methods that are fitted on a sample of the rows."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ from kmeans_core.base.wording import counted
 
 
 def check_enough_rows(k: int, distinct: int) -> None:
+    """Raise `UserError`, with a fix, if k exceeds the number of distinct rows."""
     if k > distinct:
         raise UserError(
             f"This method's sample holds only {counted(distinct, 'different row')}, too few "
@@ -16,6 +17,7 @@ def check_enough_rows(k: int, distinct: int) -> None:
 
 
 def sample_notice(method: str, fitted: int, total: int, how: str) -> Iterator[Notice]:
+    """Yield a notice if only `fitted` of the `total` rows were used. `how` says how others join."""
     if fitted < total:
         text = (
             f"The {method} was fitted on a random {fitted:,} of the {total:,} rows. "

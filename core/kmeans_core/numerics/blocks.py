@@ -1,7 +1,7 @@
-"""Array work on blocks of rows that fit a core's cache.
+"""Does array work in blocks of rows that fit a core's cache, on all cores.
 
 A block is transposed, with shape (d, rows), so that NumPy's inner loops run along the rows. Its
-size depends on the shape of the work and never on the threads, so sums repeat to the last bit.
+size never depends on the number of threads, so sums are the same to the last bit.
 """
 
 import math
@@ -20,44 +20,52 @@ Reals = NDArray[np.floating[Any]]
 Answer = TypeVar("Answer")
 
 _BLOCK_CELLS = 2**19
-_SMALL_PRODUCT = 10**6  # up to so many multiplications OpenBLAS skips its packing step
-_HOLDS_THE_GIL = 500  # NumPy holds the GIL through a product whose answer has no more cells
+# Up to this many multiplications, OpenBLAS uses a faster routine for small matrices.
+_SMALL_PRODUCT = 10**6
+# NumPy blocks other threads during a matrix product whose result has at most this many cells.
+_HOLDS_THE_GIL = 500
 
 
 def map_blocks(
     work: Callable[[slice], Answer], n_rows: int, width: int, progress: Progress, least: int = 256
 ) -> list[Answer]:
-    """`work` on all cores for each block of rows, where a row takes `width` cells of memory."""
+    """Call `work` for each block of rows, on all cores, and return the answers in order.
+
+    `width` is how many numbers of working memory a row needs, which sets the size of a block. A
+    block has at least about `least` rows.
+    """
 
     def checked(rows: slice) -> Answer:
         progress.check()
-        with np.errstate(all="ignore"):  # what overflows float32 is noticed and done again
+        # Float32 may overflow here. Callers detect that and repeat those rows in float64.
+        with np.errstate(all="ignore"):
             return work(rows)
 
     size = min(max(_BLOCK_CELLS // max(width, 1), least), _BLOCK_CELLS // 8)
-    if n_rows > size:  # an even number of equal blocks leaves no core waiting for the last one
+    # Use an even number of equal blocks, so that no core sits idle at the end.
+    if n_rows > size:
         size = math.ceil(n_rows / (2 * math.ceil(n_rows / (2 * size))))
     with one_blas_thread():
         return parallel_map(checked, slices(n_rows, size))
 
 
 def sum_block_results(parts: list[Any]) -> list[Any]:
-    """The blocks' answers, which are tuples, summed place by place."""
+    """Add up the tuples that the blocks returned, element by element."""
     return [reduce(np.add, place) for place in zip(*parts, strict=True)]
 
 
 def block_of(points: Reals, rows: slice | Ints) -> NDArray[Any]:
-    """Those rows of `points`, shape (d, rows). A slice gives a view."""
+    """Return these rows of `points` transposed, with shape (d, rows). A slice gives a view."""
     if isinstance(rows, slice):
         return points[rows].T
-    # `take` would copy any other array whole.
+    # `take` is the fastest way, but would first copy all of an array that is not in Fortran order.
     if points.flags.f_contiguous:
         return points.T.take(rows, axis=1)
     return np.ascontiguousarray(points[rows].T)
 
 
 def column_ranges(points: Floats, progress: Progress) -> tuple[Floats, Floats]:
-    """The lowest and the highest value of each column."""
+    """Return the lowest and the highest value of each column."""
 
     def measure(rows: slice) -> tuple[Floats, Floats]:
         block = points[rows]
@@ -68,18 +76,25 @@ def column_ranges(points: Floats, progress: Progress) -> tuple[Floats, Floats]:
 
 
 def row_numbers(rows: slice | Ints, places: Ints) -> Ints:
-    """The table's numbers for the rows at these places of a block."""
+    """Turn positions within the block `rows` into row indices of the whole table."""
     return places + rows.start if isinstance(rows, slice) else rows[places]
 
 
 def approximate_median(points: Floats) -> Floats:
-    """A point amid most rows. Measured from it, neither offsets nor outliers cost precision."""
+    """Return each column's median in a small sample.
+
+    Distances computed with this as the origin stay precise despite large offsets or outliers.
+    """
     sample = np.sort(points[sample_rows(len(points), 63)], axis=0)
     return sample[len(sample) // 2]
 
 
 def lift_rows(block: Reals, origin: Floats, dtype: DTypeLike, out: Reals | None = None) -> Reals:
-    """Each row x, measured from `origin`, as (x, 1, |x|²): shape (d + 2, rows)."""
+    """Return each row x, measured from `origin`, as (x, 1, |x|²), in shape (d + 2, rows).
+
+    Multiplying these *lifted* rows by `lift_centers` gives |x|² - 2c·x + |c|², so one matrix
+    product yields all squared distances.
+    """
     if out is None:
         out = np.empty((len(block) + 2, block.shape[1]), dtype)
     np.subtract(block, origin[:, None], out=out[:-2], casting="same_kind")
@@ -89,7 +104,7 @@ def lift_rows(block: Reals, origin: Floats, dtype: DTypeLike, out: Reals | None 
 
 
 def lift_centers(centers: Reals, dtype: DTypeLike) -> Reals:
-    """Each centre c as (-2c, |c|², 1). Times lifted rows, this gives squared distances."""
+    """Return each centre c as (-2c, |c|², 1), to be multiplied by the result of `lift_rows`."""
     lifted = np.empty((len(centers), centers.shape[1] + 2), dtype)
     np.multiply(centers, -2, out=lifted[:, :-2], casting="same_kind")
     lifted[:, -2] = np.einsum("ij,ij->i", centers, centers)
@@ -98,7 +113,7 @@ def lift_centers(centers: Reals, dtype: DTypeLike) -> Reals:
 
 
 def panel_product(small: Reals, block: Reals) -> Reals:
-    """`small @ block`, in narrow panels, which is up to three times as fast."""
+    """Return `small @ block`, computed in narrow strips, which is up to three times as fast."""
     width = _panel_width(small.size, block.shape[1])
     if not width:
         return small @ block
@@ -110,11 +125,11 @@ def panel_product(small: Reals, block: Reals) -> Reals:
 
 
 def weighted_sums(shares: Reals, block: Reals) -> Reals:
-    """`shares @ block.T`: for each line of `shares`, the sum of the rows in those shares."""
+    """Return `shares @ block.T`: one weighted sum of the block's rows for each row of `shares`."""
     cells, n_rows = len(shares) * len(block), block.shape[1]
     width = _panel_width(cells, n_rows)
     if cells <= _HOLDS_THE_GIL and cells * n_rows > _SMALL_PRODUCT // 2:
-        # More panels make a larger answer, so that other threads need not wait for this one.
+        # Use more strips, so that the result is large enough for NumPy to let other threads run.
         width = min(width or n_rows, n_rows // (_HOLDS_THE_GIL // cells + 1))
     if not width:
         return shares @ block.T
@@ -123,14 +138,18 @@ def weighted_sums(shares: Reals, block: Reals) -> Reals:
 
 
 def one_hot(labels: Ints, k: int, dtype: DTypeLike = np.float64) -> Reals:
-    """Shape (..., k, rows): 1 where the row is in the cluster, and otherwise 0."""
+    """Return an array of shape (..., k, rows) that is 1 where the row is in the cluster, else 0."""
     return (labels[..., None, :] == np.arange(k, dtype=labels.dtype)[:, None]).astype(dtype)
 
 
 def residuals(block: Floats, centers: Floats, labels: Ints, shares: Reals | None = None) -> Floats:
-    """Each row minus its centre, shape (d, rows). `shares` are the labels' `one_hot`, if known."""
+    """Return each row minus its centre, in shape (d, rows).
+
+    `shares` may give the labels' `one_hot` matrix, to save computing it again.
+    """
     k, d = centers.shape
-    if k < min(2 * d, 32):  # a product with ones and zeros is exact, and here beats looking up
+    # For few centres, multiplying by a one-hot matrix is exact and faster than indexing.
+    if k < min(2 * d, 32):
         shares = one_hot(labels, k) if shares is None else shares
         own = panel_product(np.ascontiguousarray(centers.T), shares)
     else:
@@ -139,22 +158,24 @@ def residuals(block: Floats, centers: Floats, labels: Ints, shares: Reals | None
 
 
 def squared_lengths(block: Floats) -> Floats:
+    """Return the sum of squares of each row of a block of shape (d, rows)."""
     return np.einsum("ij,ij->j", block, block)
 
 
 def _panel_width(work_per_row: int, n_rows: int) -> int:
+    """Return the rows in a strip that OpenBLAS multiplies fastest, or 0 if strips do not pay."""
     width = _SMALL_PRODUCT // max(work_per_row, 1) // 64 * 64
     return width if 256 <= width < n_rows else 0
 
 
 def _panels(block: Reals, width: int) -> tuple[Reals, Reals]:
-    """Views: whole panels with shape (panels, lines, width), and the rows left over."""
+    """Return views of a block: equal strips, in shape (strips, d, width), and the rest."""
     whole = block.shape[1] // width * width
     return block[:, :whole].reshape(len(block), -1, width).transpose(1, 0, 2), block[:, whole:]
 
 
 def blocks(n_rows: int, width: int, progress: Progress = SILENT) -> Iterator[slice]:
-    """The blocks one after another, for work that adds to one running total."""
+    """Yield slices of rows one after another, for work that cannot run on several threads."""
     for rows in slices(n_rows, max(256, _BLOCK_CELLS // 2 // width)):
         progress.check()
         yield rows

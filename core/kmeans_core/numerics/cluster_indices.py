@@ -11,7 +11,7 @@ from kmeans_core.numerics.distances import cluster_centers
 def cluster_indices(
     points: Floats, labels: Ints, progress: Progress = SILENT
 ) -> tuple[float, float]:
-    """Calinski and Harabasz (1974), and Davies and Bouldin (1979). NaN where one is undefined."""
+    """Return the Calinski-Harabasz (1974) and Davies-Bouldin (1979) indices, NaN if undefined."""
     centers, sizes = cluster_centers(points, labels, progress), np.bincount(labels)
 
     def measure(rows: slice) -> Floats:

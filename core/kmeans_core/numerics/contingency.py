@@ -1,4 +1,4 @@
-"""Contingency tables: how the rows fall under two labellings at once."""
+"""Counts rows by their labels, and compares two labellings of the same rows."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,7 @@ from kmeans_core.numerics.blocks import blocks
 
 
 def counts_of(labels: Ints, k: int) -> Ints:
-    """`np.bincount` for labels below k, without its copy of them all in 64 bits."""
+    """Return the rows with each label below k, as `np.bincount` does but in less memory."""
     counts = np.zeros(k, np.intp)
     for rows in blocks(len(labels), 4):
         counts += np.bincount(labels[rows], minlength=k)
@@ -16,20 +16,20 @@ def counts_of(labels: Ints, k: int) -> Ints:
 
 
 def cluster_sizes(labels: Ints) -> Ints:
-    """The rows in each cluster, where -1 marks a row that is in none."""
+    """Return the number of rows in each cluster. Rows labelled -1 are not counted."""
     return counts_of(labels + 1, int(labels.max()) + 2)[1:]
 
 
 def cross_table(
     labels: Ints, k: int, other_labels: Ints, other_k: int, weights: Floats | None = None
 ) -> np.ndarray:
-    """Shape (k, other_k): the rows with each pair of labels, or the sum of their weights."""
+    """Return the rows, or their total weight, for each pair of labels, in shape (k, other_k)."""
     cells = labels.astype(np.intp, copy=False) * other_k + other_labels
     return np.bincount(cells.ravel(), weights, k * other_k).reshape(k, other_k)
 
 
 def jaccard(table: np.ndarray) -> Floats:
-    """For each pair of labels, the rows with both as a share of the rows with either."""
+    """Return for each cell of a cross table the rows with both labels over those with either."""
     either = table.sum(axis=0) + table.sum(axis=1, keepdims=True) - table
     return table / np.where(either > 0, either, 1)
 

@@ -1,4 +1,4 @@
-"""Covariance, and the whitening that gives the decorrelated distance (Mahalanobis 1936)."""
+"""Computes covariances and whitening matrices, as for the Mahalanobis (1936) distance."""
 
 from functools import partial
 
@@ -9,16 +9,18 @@ from kmeans_core.base.progress import SILENT, Progress, run_cancellable
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.numerics.blocks import blocks, column_ranges, map_blocks
 
-# A direction with under a thousandth of a column's spread holds only the rounding of a column that
-# repeats others. Stretched to full size, it would add a column of noise.
+# Whitening drops a direction with less variance than this, in z-scores. It holds only the rounding
+# of a column that repeats others, and stretching it would add a column of noise.
 _LEAST_VARIANCE = 1e-6
-_FEW_COLUMNS = 1_000  # whose covariance takes 8 MB
+# Up to this many columns, the covariance matrix is small enough to use (8 MB).
+_FEW_COLUMNS = 1_000
 
 
 def covariance(points: Floats, progress: Progress = SILENT) -> Floats:
+    """Return the population covariance of the columns, without copying all the points."""
     n, d = points.shape
     sums = map_blocks(lambda rows: points[rows].sum(axis=0), n, d, progress)
-    # Clipped, or the rounding of its mean would give a constant column a variance.
+    # Clip the mean to the column's range, or rounding would give a constant column a variance.
     mean = (np.sum(sums, axis=0) / n).clip(*column_ranges(points, progress))
     total = np.zeros((d, d))
     for rows in blocks(n, d, progress):
@@ -36,7 +38,7 @@ def whitening(spread: Floats, ridge: float = 0.0) -> Floats:
     if ridge:
         spread = spread + (ridge * spread.diagonal().mean() or 1) * np.eye(len(spread))
     deviations = np.sqrt(np.diag(spread))
-    # Correlations, because a column in millions would bury the others' eigenvalues in rounding.
+    # Use correlations, or a column in millions would bury the others' eigenvalues in rounding.
     inverse = np.divide(1, deviations, out=np.zeros(len(spread)), where=deviations > 0)
     variances, directions = np.linalg.eigh(spread * inverse * inverse[:, None])
     kept = np.flatnonzero(variances > _LEAST_VARIANCE)[::-1]
@@ -46,20 +48,21 @@ def whitening(spread: Floats, ridge: float = 0.0) -> Floats:
 
 
 def column_scales(points: Floats) -> Floats:
-    """Standard deviations, with 1 for a constant column, whose own would be rounding."""
+    """Return each column's standard deviation, or 1 for a constant column."""
     deviations = points.std(axis=0)
     return np.where((np.ptp(points, axis=0) > 0) & (deviations > 0), deviations, 1)
 
 
 def z_scores(points: Floats) -> Floats:
+    """Return the points with each column at mean 0 and, unless constant, standard deviation 1."""
     return (points - points.mean(axis=0)) / column_scales(points)
 
 
 def least_kurtosis_projection(decorrelated: Floats) -> Floats:
-    """The rows along the direction of least kurtosis, which runs across parallel stripes.
+    """Return the rows projected onto about the direction of least kurtosis, in shape (n, 1).
 
-    This is projection pursuit by kurtosis (Peña and Prieto 2001).
-    Decorrelated stripes fill a round cloud, and k-means would as soon cut along them.
+    That direction runs across parallel stripes (Peña and Prieto 2001). K-means needs the hint,
+    since decorrelated stripes fill a round cloud that it would as soon cut lengthwise.
     """
     centered = decorrelated - decorrelated.mean(axis=0)
     fourth_moments = (centered.T * (centered**2).sum(axis=1)) @ centered
@@ -68,10 +71,10 @@ def least_kurtosis_projection(decorrelated: Floats) -> Floats:
 
 @one_blas_thread()
 def decorrelating_matrix(points: Floats, progress: Progress = SILENT) -> Floats:
-    """Shape (d, d'): `points @ matrix` has uncorrelated columns of variance 1.
+    """Return a matrix (d, d') such that `points @ matrix` has uncorrelated columns of variance 1.
 
-    A column that others determine adds no column. All rows count, since a sample can miss the few
-    in which a column varies.
+    A column that others determine adds no column. All rows are used, since a sample can miss the
+    few in which a column varies.
     """
     if points.shape[1] > max(len(points), _FEW_COLUMNS):
         return run_cancellable(partial(_whitening_by_rows, points), progress)
@@ -79,7 +82,7 @@ def decorrelating_matrix(points: Floats, progress: Progress = SILENT) -> Floats:
 
 
 def _whitening_by_rows(points: Floats) -> Floats:
-    """The same from the rows' own products, whose memory is linear in the columns."""
+    """Return a whitening matrix from the rows' Gram matrix, for more columns than rows."""
     scores = z_scores(points) / np.sqrt(len(points))
     variances, directions = np.linalg.eigh(scores @ scores.T)
     kept = np.flatnonzero(variances > _LEAST_VARIANCE)[::-1]

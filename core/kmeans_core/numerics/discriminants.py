@@ -1,4 +1,4 @@
-"""Linear discriminants (Fisher 1936, Rao 1948): the directions that part labelled rows best."""
+"""Finds linear discriminants (Fisher 1936, Rao 1948): the directions that separate clusters."""
 
 import numpy as np
 
@@ -14,9 +14,9 @@ _RIDGE = 0.05
 
 
 def discriminants(points: Floats, labels: Ints) -> Projection:
-    """The first two. Two clusters have only one, and then the widest direction left follows it.
+    """Return the first two discriminants, with their shares of the variance between clusters.
 
-    The shares are of the spread between the clusters.
+    Two clusters have only one. The second axis is then the main direction of what is left.
     """
     mean, basis = points.mean(axis=0), main_axes(points, SILENT)
     reduced = (points - mean) @ basis
@@ -37,7 +37,7 @@ def discriminants(points: Floats, labels: Ints) -> Projection:
 
 
 def nearest_center_accuracy(places: Floats, labels: Ints) -> float:
-    """The share of the rows that lie nearest to their own cluster's middle, in any units."""
+    """Return the share of the rows nearest to their own cluster's mean, by Mahalanobis distance."""
     places = (places - places.mean(axis=0)) / np.maximum(places.std(axis=0), 1e-300)
     centers, own = _centers(places, labels)
     whiten = whitening(covariance(places - centers[own]), _RIDGE)
@@ -46,6 +46,6 @@ def nearest_center_accuracy(places: Floats, labels: Ints) -> float:
 
 
 def _centers(points: Floats, labels: Ints) -> tuple[Floats, Ints]:
-    """Of the clusters that occur, and each row's place among those."""
+    """Return the means of the clusters that have rows, and each row's index among those."""
     places = np.unique(labels, return_inverse=True)[1]
     return cluster_centers(points, places), places

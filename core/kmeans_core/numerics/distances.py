@@ -11,20 +11,21 @@ from kmeans_core.numerics.blocks import approximate_median, blocks, lift_centers
 
 
 def distinct_rows(points: Floats) -> Floats:
-    """The rows without their repeats, in their order."""
+    """Return the first copy of each distinct row, in their original order."""
     cells = np.ascontiguousarray(points + 0.0)  # adding zero turns -0.0 into 0.0
     keys = cells.view(np.dtype((np.void, cells.strides[0]))).ravel()
     return points[np.sort(np.unique(keys, return_index=True)[1])]
 
 
 def distances(points: Floats, others: Floats) -> Floats:
-    """Shape (len(points), len(others))."""
+    """Return the Euclidean distances between two sets of rows, in shape (points, others)."""
     return distances_to(others)(points)
 
 
 def distances_to(others: Floats) -> Callable[[Floats], Floats]:
-    """`distances` with the work on `others` done once, for many blocks of points."""
-    middle = approximate_median(others)  # measuring from here keeps the squares precise
+    """Return a function that gives the distances from any block of points to `others`."""
+    # With the origin amid the rows, large offsets cost no precision.
+    middle = approximate_median(others)
     lifted = lift_rows(others.T, middle, np.float64)
 
     def measure(points: Floats) -> Floats:
@@ -37,6 +38,7 @@ def distances_to(others: Floats) -> Callable[[Floats], Floats]:
 def cluster_centers(
     points: Floats, labels: Ints, progress: Progress = SILENT, weights: Floats | None = None
 ) -> Floats:
+    """Return each cluster's mean, weighted if `weights` are given. An empty one gets zeros."""
     sizes = np.bincount(labels, weights)
     sums = np.zeros((len(sizes), points.shape[1]))
     for rows in blocks(len(points), max(sums.shape), progress):

@@ -1,4 +1,4 @@
-"""The links between each row of a small sample and its nearest neighbours."""
+"""Finds each row's nearest neighbours in a small sample."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ NEIGHBOURS = 10
 
 
 def nearest_neighbours(points: Floats, progress: Progress = SILENT, most: int = NEIGHBOURS) -> Ints:
-    """Shape (n, at most `most`): the other rows that lie nearest to each row."""
+    """Return the indices of each row's nearest other rows, in shape (n, at most `most`)."""
     n = len(points)
     count = max(1, min(most, n // 4))
     measure = distances_to(points)
@@ -25,7 +25,7 @@ def nearest_neighbours(points: Floats, progress: Progress = SILENT, most: int = 
 
 
 def crossing_share(neighbours: Ints, labels: Ints) -> float:
-    """The share of a cluster's links that leave it, averaged over the clusters."""
+    """Return the share of a cluster's neighbours that lie in another, averaged over clusters."""
     leaving = np.bincount(labels, (labels[neighbours] != labels[:, None]).mean(axis=1))
     sizes = np.bincount(labels)
     return float(np.mean(leaving[sizes > 0] / sizes[sizes > 0]))

@@ -1,4 +1,4 @@
-"""Principal components (Pearson 1901): the directions in which the rows spread most."""
+"""Finds principal components (Pearson 1901): the directions in which the rows spread most."""
 
 from dataclasses import dataclass
 
@@ -12,18 +12,20 @@ _SAMPLE_CELLS = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """The first two principal components."""
+    """Two axes on which to draw the points, such as the first two principal components."""
 
     mean: Floats  # (d,)
     axes: Floats  # (d, 2); the second is zero where the points lie on a line
     shares: Floats  # (2,) of the variance
 
     def place(self, points: Floats, component: int) -> Floats:
+        """Return each point's coordinate on axis 0 or 1."""
         axis = self.axes[:, component]
         return points @ axis - self.mean @ axis
 
 
 def principal_components(points: Floats) -> Projection:
+    """Return the first two principal components, computed on a sample of a large table."""
     n_rows, width = points.shape
     sample = points[sample_rows(n_rows, max(500, _SAMPLE_CELLS // width))]
     mean = sample.mean(axis=0)
@@ -46,7 +48,10 @@ MOST_DIRECTIONS = 50
 
 
 def main_axes(sample: Floats, progress: Progress) -> Floats:
-    """Shape (d, at most MOST_DIRECTIONS): where a wide sample spreads most; else the identity."""
+    """Return up to `MOST_DIRECTIONS` orthonormal axes that hold most of the variance, as columns.
+
+    A sample with no more columns than that gets the identity matrix.
+    """
     if sample.shape[1] <= MOST_DIRECTIONS:
         return np.eye(sample.shape[1])
     centered = sample[sample_rows(len(sample), 2_000)]
@@ -59,4 +64,5 @@ def main_axes(sample: Floats, progress: Progress) -> Floats:
 
 
 def main_directions(sample: Floats, progress: Progress) -> Floats:
+    """Return the sample projected onto its `main_axes`, which changes only a wide one."""
     return sample @ main_axes(sample, progress)

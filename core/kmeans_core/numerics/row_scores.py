@@ -14,9 +14,10 @@ from kmeans_core.numerics.blocks import (
     map_blocks,
 )
 
-# Rows times reference rows: about a second of work, and exact up to 20,000 rows.
+# The most distances computed. They take about a second, and cover all pairs of 20,000 rows.
 _MOST_PAIRS = 400_000_000
-_FEWEST_REFERENCES = 48  # of each cluster
+# The fewest rows sampled from each cluster.
+_FEWEST_REFERENCES = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,10 @@ def row_scores(
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> RowScores:
-    """In a large table, a sample of each cluster stands for it."""
+    """Return each row's silhouette and second-nearest cluster.
+
+    In a large table, the mean distance to a cluster is estimated from a sample of its rows.
+    """
     n, width = points.shape
     counts, masses = np.bincount(labels), np.bincount(labels, weights)
     clusters = np.flatnonzero(masses)
@@ -71,10 +75,10 @@ def _references(
     points: Floats, inside: np.ndarray, weights: Floats | None, quota: int, seed: int,
     progress: Progress,
 ) -> tuple[Floats, Floats]:  # fmt: skip
-    """Rows that stand for a cluster, and their shares of it.
+    """Return about `quota` rows that represent one cluster, and their weights, which add up to 1.
 
-    A sample is moved and stretched to the cluster's own mean and spread in each column (moment
-    matching), which takes most of its error out of the mean distances.
+    A sample is shifted and stretched to the cluster's own mean and spread in each column (moment
+    matching), which removes most of its error from the mean distances.
     """
     progress.check()
     members = np.flatnonzero(inside if weights is None else inside & (weights > 0))

@@ -7,9 +7,10 @@ from kmeans_core.numerics.contingency import cluster_sizes
 
 
 def sample_by_cluster(labels: Ints, limit: int, seed: int) -> tuple[Ints, Floats]:
-    """About `limit` rows in which no cluster is scarce, and how many rows each stands for.
+    """Return about `limit` row indices, stratified by cluster, and how many rows each stands for.
 
-    Half the places are shared out by size and half evenly. Rows labelled -1 are never taken.
+    Half of the sample is shared out by the clusters' sizes and half evenly, so that small clusters
+    are well covered. Rows labelled -1 are never taken.
     """
     sizes = cluster_sizes(labels)
     total = int(sizes.sum())

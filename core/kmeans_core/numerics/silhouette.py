@@ -1,4 +1,7 @@
-"""How much nearer rows are to their own cluster than to the next one, from -1 to 1."""
+"""Computes silhouettes (Rousseeuw 1987).
+
+A row's silhouette, from -1 to 1, says how much nearer it is to its own cluster than to the next.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +25,7 @@ class Silhouette:
 
 
 def silhouette(points: Floats, labels: Ints, seed: int, progress: Progress = SILENT) -> Silhouette:
+    """Return the mean silhouette, overall and by cluster, from a sample of a large table."""
     rows, weights = sample_by_cluster(labels, min(SAMPLE, _MOST_CELLS // points.shape[1]), seed)
     own = labels[rows]
     (widths,) = row_silhouettes(points[rows], [own], weights, progress)
@@ -33,7 +37,7 @@ def silhouette(points: Floats, labels: Ints, seed: int, progress: Progress = SIL
 def row_silhouettes(
     points: Floats, clusterings: Sequence[Ints], weights: Floats, progress: Progress = SILENT
 ) -> list[Floats]:
-    """Each row's silhouette in each clustering; they share one pass over the distances."""
+    """Return each row's silhouette in each clustering, computing the distances only once."""
     members = [np.eye(labels.max() + 1)[labels] * weights[:, None] for labels in clusterings]
     stacked = np.hstack(members)
     measure, n = distances_to(points), len(points)
@@ -44,10 +48,14 @@ def row_silhouettes(
 
 
 def quick_silhouette(points: Floats, labels: Ints, centers: Floats, weights: Floats) -> float:
-    """With root mean square distances, which follow from the centres without comparing rows."""
+    """Return an approximate mean silhouette, without comparing all pairs of rows.
+
+    It uses a row's root mean square distance to each cluster, which follows from the centres.
+    """
     squares, sizes = distances_to(centers)(points) ** 2, np.bincount(labels, weights)
     spreads = np.bincount(labels, squares[np.arange(len(labels)), labels] * weights) / sizes
-    # A row's zero distance to itself lowers a mean of squares by half as much as a plain mean.
+    # A row's zero distance to itself must not count. `_widths` corrects for it as in a plain mean,
+    # which is twice what a root mean square needs, so this factor takes half of that back.
     others = np.sqrt(np.maximum(1 - weights / sizes[labels], 0))
     sums: Floats = np.sqrt(squares + spreads) * sizes
     sums[np.arange(len(labels)), labels] *= others
@@ -55,7 +63,7 @@ def quick_silhouette(points: Floats, labels: Ints, centers: Floats, weights: Flo
 
 
 def _widths(sums: Floats, labels: Ints, weights: Floats) -> Floats:
-    """From each row's summed distance to each cluster. A row alone in its cluster scores 0."""
+    """Return silhouettes from each row's summed distance to each cluster; 0 for a row alone."""
     rows, sizes = np.arange(len(labels)), np.bincount(labels, weights)
     has_company = np.bincount(labels)[labels] > 1
     inside = sums[rows, labels] / np.where(has_company, sizes[labels] - weights, 1)

@@ -1,4 +1,7 @@
-"""Tells real clusters, which have few rows between them, from the slices of one cloud."""
+"""Measures how far the density of rows dips between neighbouring clusters.
+
+Real groups have such a valley between them, and slices of a single cloud do not.
+"""
 
 import numpy as np
 
@@ -6,21 +9,25 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.blocks import one_hot
 from kmeans_core.numerics.distances import distances
 
-# The rows about midway between two centres, as a share of those at the thinner centre.
-# The density between two equal normal groups dips so far at 3.1 and 3.6 deviations apart.
+# Limits on the density midway between two centres, as a share of that at the sparser centre. Two
+# equal normal groups dip this far when they are 3.1 and 3.6 standard deviations apart.
 VALLEY, DEEP_VALLEY = 0.6, 0.4
-# On the way from one centre to the other. Seen from the other, they come in the reverse order.
+# Where rows are counted on the line from one centre (0) to the other (1). The positions are
+# symmetric, so reversing them gives the view from the other centre.
 _PLACES = np.array([0, 0.4, 0.5, 0.6, 1])[:, None, None]
 
 
 def border_shares(points: Floats, weights: Floats, labels: Ints, centers: Floats) -> Floats:
-    """For each cluster that share, towards the neighbour at which the rows thin out least."""
+    """Return for each cluster the density at its busiest border, relative to that at the centres.
+
+    Near 0 means a deep valley towards every neighbour, and 1 or more means no valley.
+    """
     k, rows = len(centers), np.arange(len(points))
     squares, apart = distances(points, centers) ** 2, distances(centers, centers)[labels] ** 2
     own = squares[rows, labels][:, None]
     along = (own - squares + apart) / np.where(apart > 0, 2 * apart, 1)
     counts = (one_hot(labels, k) * weights) @ (np.abs(along - _PLACES) < 0.15)
-    # One row is added, so that 0 of 1 is no valley.
+    # Add the other cluster's rows, and one more everywhere so that tiny counts show no valley.
     counts += counts[::-1].transpose(0, 2, 1) + weights.mean()
     shares = counts[1:-1].min(axis=0) / counts[[0, -1]].min(axis=0)
     squares[rows, labels] = np.inf
@@ -33,5 +40,5 @@ def border_shares(points: Floats, weights: Floats, labels: Ints, centers: Floats
 def has_valleys(
     points: Floats, weights: Floats, labels: Ints, centers: Floats, depth: float
 ) -> bool:
-    """Whether the rows thin out to the share `depth` between every two neighbouring centres."""
+    """Return whether every border's density is at most `depth` times that at its centres."""
     return bool(border_shares(points, weights, labels, centers).max() <= depth)

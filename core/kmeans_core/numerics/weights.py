@@ -1,6 +1,6 @@
-"""Statistics of rows that count several times, or a fraction of a time.
+"""Computes statistics of rows with weights.
 
-Weights of None count each row once. Whole weights give what repeating the rows would.
+Weights of None count each row once. Whole weights give the same as repeating the rows would.
 """
 
 from collections.abc import Sequence
@@ -9,12 +9,12 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 
-# So many rows are fitted in well under a second, so repeating them outright costs little.
+# Whole weights are repeated exactly up to this many rows, which k-means fits in under a second.
 MOST_REPEATS = 200_000
 
 
 def mean_and_deviation(values: Floats, weights: Floats | None) -> tuple[float, float]:
-    """The standard deviation is the population's."""
+    """Return the weighted mean and population standard deviation."""
     if weights is None:
         return float(values.mean()), float(values.std())
     mean = float(np.average(values, weights=weights))
@@ -22,12 +22,12 @@ def mean_and_deviation(values: Floats, weights: Floats | None) -> tuple[float, f
 
 
 def effective_row_count(n_rows: int, weights: Floats | None) -> int:
-    """The number of ranks that `quantiles` counts."""
+    """Return the sum of the weights if they are whole numbers, and otherwise `n_rows`."""
     return int(weights.sum()) if weights is not None and _are_whole(weights) else n_rows
 
 
 def quantiles(values: Floats, shares: Sequence[float], weights: Floats | None) -> Floats:
-    """With NumPy's linear interpolation between the two nearest ranks."""
+    """Return weighted quantiles, interpolated between the two nearest ranks as NumPy does."""
     if weights is None:
         below, fraction = np.divmod(np.asarray(shares) * (len(values) - 1), 1)
         low, high = np.transpose([_at_and_after(values, int(rank)) for rank in below])
@@ -41,18 +41,19 @@ def quantiles(values: Floats, shares: Sequence[float], weights: Floats | None) -
 
 
 def _at_and_after(values: Floats, rank: int) -> tuple[float, float]:
-    """NumPy partitions at one rank with vector instructions, but not at several as `np.quantile`
-    asks, which takes three times as long.
+    """Return the values at `rank` and `rank + 1` in sorted order.
+
+    Partitioning at one rank is three times as fast as at the several that `np.quantile` uses.
     """
     parted = np.partition(values, rank)
     return parted[rank], parted[min(rank + 1, len(values) - 1) :].min()
 
 
 def resample_by_weight(weights: Floats, size: int) -> Ints:
-    """Row numbers, each repeated in proportion to its weight, for work that takes no weights.
+    """Return row indices, each repeated in proportion to its weight.
 
-    Small whole weights are repeated exactly. Others are drawn to `size` rows by systematic
-    sampling (Madow 1949), which misses no row's share by more than one.
+    Small whole weights are repeated exactly. Otherwise `size` rows are drawn by systematic sampling
+    (Madow 1949), which misses no row's due count by more than one.
     """
     total = weights.sum()
     if _are_whole(weights) and total <= max(len(weights), MOST_REPEATS):
@@ -61,7 +62,7 @@ def resample_by_weight(weights: Floats, size: int) -> Ints:
 
 
 def unweighted(rows: np.ndarray, weights: Floats | None) -> np.ndarray:
-    """Rows, or a value for each, that stand for the weighted ones when each counts once."""
+    """Return the rows repeated in proportion to their weights, for code that takes no weights."""
     return rows if weights is None else rows[resample_by_weight(weights, len(weights))]
 
 

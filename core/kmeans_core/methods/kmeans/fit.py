@@ -1,4 +1,4 @@
-"""K-means as the rest of the program, and a Python user, call it."""
+"""The two simple entry points to k-means: `kmeans` for Python users, and `quick_fit`."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,10 @@ __all__ = ["MAX_K", "Clustering", "KMeansEngine", "NearestCenter", "kmeans", "qu
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
-    """Every label names the row's nearest centre, and no cluster is empty."""
+    """The result of k-means.
+
+    Every row is labelled by its nearest centre, and no cluster is empty.
+    """
 
     centers: Floats  # shape (k, d)
     labels: Ints  # from 0, one a row
@@ -52,7 +55,8 @@ def kmeans(
     centers, shape = _table(init, "init").copy(), (k, points.shape[1])
     if centers.shape != shape:
         raise UserError(f"init has the shape {centers.shape}. Give one centre a cluster: {shape}.")
-    LiftedPoints(centers, progress)  # refuses the same values as in the array
+    # Called only for its check that the values are finite and not too large.
+    LiftedPoints(centers, progress)
     rows = LiftedPoints(points, progress)
     checked_distinct(rows, k, progress)
     run = Lloyd(rows, centers, progress, rough=len(rows) > EXACT_UP_TO)
@@ -65,9 +69,10 @@ def kmeans(
 def quick_fit(
     points: Floats, k: int, seed: int, *, weights: Floats | None = None, progress: Progress = SILENT
 ) -> Clustering:
-    """A good fit of a few thousand rows in milliseconds, for statistics that refit many times.
+    """Return a good clustering of a few thousand rows in milliseconds, by a short search.
 
-    Where there are fewer than `k` distinct rows, it has a cluster for each.
+    It is for statistics that refit many times. With fewer than `k` distinct rows, each of them gets
+    a cluster.
     """
     weights = np.ones(len(points)) if weights is None else weights
     rows, rng = LiftedPoints(points, progress), np.random.default_rng(seed)
@@ -90,6 +95,7 @@ def _clustering(fit: Fit, weights: Floats | None = None) -> Clustering:
 
 
 def _table(array: ArrayLike, name: str) -> Floats:
+    """Return `array` as a float64 matrix, or raise a `UserError` that calls it `name`."""
     try:
         if np.iscomplexobj(array) or np.ma.is_masked(array):
             raise TypeError  # converting would silently drop the imaginary parts or the mask
@@ -105,6 +111,7 @@ def _table(array: ArrayLike, name: str) -> Floats:
 
 
 def _count(value: int, name: str) -> int:
+    """Return `value` if it is a whole number from 0 up, or raise a `UserError` about `name`."""
     if not isinstance(value, int | np.integer) or value < 0:
         raise UserError(f"{name} is {value!r}. Give a whole number that is not negative.")
     return int(value)

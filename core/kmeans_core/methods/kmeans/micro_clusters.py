@@ -1,7 +1,8 @@
-"""Micro-clusters, as in BIRCH (Zhang, Ramakrishnan and Livny 1996): the means of small cells.
+"""Summarises a sample by micro-clusters: the means of small cells of nearby rows.
 
-Clustering the means, weighted by the cells' sizes, is clustering the sample with each cell kept
-whole. That ranks rival clusterings far better than a smaller sample of as many rows would.
+The idea is from BIRCH (Zhang, Ramakrishnan and Livny 1996). Clustering the means, weighted by the
+cells' sizes, is clustering the sample with each cell kept whole. That ranks rival clusterings far
+better than a random sample with as many rows as there are cells.
 """
 
 import math
@@ -24,10 +25,10 @@ from kmeans_core.numerics.blocks import Reals, map_blocks
 def build_micro_clusters(
     sample: SearchSample, cells: int, rng: Generator, progress: Progress
 ) -> SearchSample:
-    """About `cells` weighted means.
+    """Return about `cells` means of nearby rows, each weighted by the rows that it stands for.
 
-    The sample is cut into regions and each region into cells, so a row is measured against some
-    dozens of centres and not against all.
+    The sample is first cut into regions, each around a centre called its hub, and then each region
+    into cells. So a row is compared with some dozens of centres and not with all.
     """
     few = sample.part(rng.integers(len(sample), size=cells), progress)
     few, hubs = kmeans_plus_plus(few, 1, math.isqrt(cells) * 3 // 4, rng, progress)
@@ -36,7 +37,8 @@ def build_micro_clusters(
     regions, squares = _nearest(sample, hubs[0], progress)
 
     order = regions.astype(np.int16).argsort(kind="stable")
-    # Cells are smaller where rows are many or far from their hub.
+    # Each cell grows around a seed row. More seeds are drawn where rows are many or far from their
+    # hub, so cells are smaller there.
     chances = np.sqrt(sample.weights * np.maximum(squares, 0), dtype=np.float64)[order]
     seeds, _ = inverse_cdf(stratified_uniforms(chances.sum(), cells, rng), chances)
     parts = []
@@ -46,7 +48,8 @@ def build_micro_clusters(
             continue
         rows, own = order[start:stop], order[seeds[slice(*seeds.searchsorted([start, stop]))]]
         centers = sample.points[own if len(own) else rows[:1]]
-        # Without a seed near the hub, the rows around it would join the cell of an outlier.
+        # If all seeds are far from most of the region's rows, add the hub as a seed. Otherwise
+        # those rows would join the cell of an outlier.
         if len(own) and np.mean(9 * squares[rows] < squares[own].min()) > 0.5:
             centers = np.concatenate([hub[None], centers])
         parts.append(_cell_sums(sample.part(rows, progress), centers, progress))
@@ -57,6 +60,8 @@ def build_micro_clusters(
 
 
 def _nearest(sample: SearchSample, centers: Reals, progress: Progress) -> tuple[Ints, Reals]:
+    """Return each row's nearest centre, and its squared distance from it."""
+
     def pick(rows: slice) -> tuple[Ints, Ints]:
         return packed_argmin(sample.squares(centers[None], rows)[0])
 
@@ -66,9 +71,12 @@ def _nearest(sample: SearchSample, centers: Reals, progress: Progress) -> tuple[
 
 
 def _cell_sums(region: SearchSample, centers: Reals, progress: Progress) -> Reals:
+    """Return for each centre the weighted sum of the rows nearest to it, and their total weight."""
+
     def add_up(rows: slice) -> Reals:
         squares = region.squares(centers[None], rows)
-        first, _ = packed_argmin(squares)  # packed squares never tie
+        # Packing makes each row's distances differ, so that no row falls into two cells.
+        first, _ = packed_argmin(squares)
         return region.sums(np.equal(squares.view(first.dtype), first, out=squares), rows)[0]
 
     return np.add.reduce(map_blocks(add_up, len(region), 2 * len(centers), progress))

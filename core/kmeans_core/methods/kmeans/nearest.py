@@ -1,4 +1,4 @@
-"""Each row's nearest centre: exact in float64, at nearly the speed of float32."""
+"""Finds each row's nearest centre, as exactly as float64 would and nearly as fast as float32."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -22,7 +22,8 @@ from kmeans_core.numerics.blocks import (
     squared_lengths,
 )
 
-_FEW_DIFFERENCES = 2**15  # below this, subtracting outright beats another matrix product
+# With fewer subtractions than this to do, doing them is quicker than a float64 matrix product.
+_FEW_DIFFERENCES = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,10 @@ class NearestCenter:
         return Assignment(labels, squared_distances(points, self.centers, labels, progress))
 
     def labels(self, points: Floats, progress: Progress = SILENT) -> Ints:
-        """The labels of `assign`, sooner."""
+        """Return each row's nearest centre.
+
+        It is quicker than `assign`, which adds the distances.
+        """
         labels = np.empty(len(points), np.int32)
         origin = np.sort(self.centers, axis=0)[len(self.centers) // 2]
         finder = BlockLabeller(points, self.centers, origin)
@@ -64,7 +68,7 @@ class NearestCenter:
 
 
 def squared_distances(points: Floats, centers: Floats, labels: Ints, progress: Progress) -> Floats:
-    """From each row to the centre that its label names."""
+    """Return each row's squared distance from the centre of its own cluster."""
     squares = np.empty(len(points))
 
     def measure(rows: slice) -> None:
@@ -75,10 +79,10 @@ def squared_distances(points: Floats, centers: Floats, labels: Ints, progress: P
 
 
 class BlockLabeller:
-    """Applies the rule of `NearestCenter` to blocks of `points`.
+    """Finds the nearest centre for blocks of `points`, with the same result as `NearestCenter`.
 
-    A float32 product settles nearly every row. The rows that its rounding leaves in doubt go to a
-    float64 product, and those still in doubt to the rule itself.
+    A float32 matrix product decides nearly every row. Rows that its rounding leaves in doubt go to
+    a float64 product, and those still in doubt to plain subtraction.
     """
 
     def __init__(self, points: Floats, centers: Floats, origin: Floats) -> None:
@@ -88,11 +92,11 @@ class BlockLabeller:
             self._rough = self._precise.astype(np.float32)
 
     def labels(self, rows: slice | Ints, lifted: Reals) -> Ints:
-        """`lifted` holds those rows in float32, lifted from the same origin."""
+        """Return the rows' labels. `lifted` holds the rows in float32, lifted from our origin."""
         return self.labels_and_members(rows, lifted)[0]
 
     def labels_and_members(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
-        """With the labels' `one_hot` in float32, which are found on the way."""
+        """Return the rows' labels, and the same as a float32 one-hot matrix of shape (k, rows)."""
         labels, close, unsure = _labels_if_sure(self._rough, lifted)
         if len(unsure):
             self._settle(labels, rows, unsure)
@@ -100,16 +104,18 @@ class BlockLabeller:
         return labels, close
 
     def labels_and_bounds(self, rows: slice | Ints, lifted: Reals) -> tuple[Ints, Reals]:
-        """With Hamerly's bound for each row: its second centre is at least so much farther."""
+        """Return the rows' labels, and a lower bound on how much farther the second centre is."""
         if len(self._centers) == 1:
             return np.zeros(lifted.shape[1], np.int32), np.ones(lifted.shape[1], np.float32)
         labels, bounds = _labels_and_bounds(self._rough, lifted)
-        unsure = np.flatnonzero(~(bounds > 0))  # NaN too
+        # Written with a negation so that a NaN bound also counts as unsure.
+        unsure = np.flatnonzero(~(bounds > 0))
         self._settle(labels, rows, unsure)
         bounds[unsure] = 0
         return labels, bounds
 
     def _settle(self, labels: Ints, rows: slice | Ints, unsure: Ints) -> None:
+        """Correct `labels` in place at the `unsure` positions, using higher precision."""
         if len(unsure) * self._centers.size > _FEW_DIFFERENCES:
             block = block_of(self._points, row_numbers(rows, unsure))
             lifted = lift_rows(block, self._origin, np.float64)
@@ -119,6 +125,10 @@ class BlockLabeller:
             labels[unsure] = self._by_the_rule(block_of(self._points, row_numbers(rows, unsure)))
 
     def _by_the_rule(self, block: Floats) -> Ints:
+        """Label rows by exact subtraction.
+
+        A tie goes to the centre whose coordinates sort first.
+        """
         squares = exact_squares(self._centers, block)
         nearest = squares == squares.min(axis=0)
         if np.count_nonzero(nearest) == block.shape[1]:
@@ -128,7 +138,7 @@ class BlockLabeller:
 
 
 def exact_squares(centers: Reals, block: Reals) -> Reals:
-    """Squared distances by subtraction, shape (k, rows), summed in the order of the columns."""
+    """Return squared distances of shape (k, rows), by subtracting and summing column by column."""
     squares = np.empty((len(centers), block.shape[1]))
     for rows in slices(block.shape[1], max(1, 2**17 // max(centers.size, 1))):
         differences = np.subtract(block[:, None, rows], centers.T[:, :, None], order="C")
@@ -138,10 +148,10 @@ def exact_squares(centers: Reals, block: Reals) -> Reals:
 
 
 def packed_argmin(squares: Reals) -> tuple[Ints, Ints]:
-    """Along the last axis but one: the smallest square's bits, and where it is.
+    """Return the bits of the minimum and its index, along the second-last axis of `squares`.
 
-    Positive floats sort as their bits do. With each centre's number written over the lowest bits
-    of `squares`, a `min` does the work of `argmin` ten times as fast.
+    Positive floats sort as their bits do. So once each centre's index is written over the lowest
+    bits of `squares`, in place, `min` does the work of `argmin` ten times as fast.
     """
     k = squares.shape[-2]
     bits = squares.view(f"i{squares.itemsize}")
@@ -153,9 +163,10 @@ def packed_argmin(squares: Reals) -> tuple[Ints, Ints]:
 
 
 def _rounding(lifted: Reals, times: int = 1) -> tuple[float, Reals]:
-    """How far a product's square can be off: by this share of itself, plus so much for each row.
+    """Return bounds on the rounding error of squared distances that come from a matrix product.
 
-    The error grows with (|x| + |c|)², and |c| is at most |x| plus the distance.
+    The first is relative to the squared distance, and the second is an absolute amount for each
+    row. The error grows with (|x| + |c|)², and |c| is at most |x| plus the distance.
     """
     kind = np.finfo(lifted.dtype)
     share = times * (len(lifted) + 4) * float(kind.eps)
@@ -163,20 +174,26 @@ def _rounding(lifted: Reals, times: int = 1) -> tuple[float, Reals]:
 
 
 def _labels_if_sure(centers: Reals, lifted: Reals) -> tuple[Ints, Reals, Ints]:
-    """The labels, a 1 for each centre within rounding of the nearest, and the rows in doubt."""
+    """Return the labels, a 0/1 matrix of the centres that may be nearest, and the rows in doubt.
+
+    A row is in doubt if several centres lie within rounding error of its nearest.
+    """
     k, squares = len(centers), panel_product(centers, lifted)
-    relative, absolute = _rounding(lifted, times=3)  # the nearest's, a rival's and room to spare
+    # Allow three errors: one in the nearest distance, one in a rival's, and one as a margin.
+    relative, absolute = _rounding(lifted, times=3)
     reach = squares.min(axis=0)
     reach *= 1 + relative
     reach += absolute
     close = np.less(squares, reach, out=squares)
-    # Centre j counts k + j, so only a row that is close to just one has a sum from k to 2k - 1.
+    # Centre j adds k + j to the sum. So a sum from k to 2k - 1 means exactly one close centre, and
+    # tells which.
     sums = np.arange(k, 2 * k, dtype=close.dtype) @ close
     labels = np.subtract(sums, k, dtype=np.int32, casting="unsafe")
     return labels, close, np.flatnonzero(labels.view(np.uint32) >= k)
 
 
 def _labels_and_bounds(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:
+    """Return the labels, and a lower bound on how much farther each row's second centre is."""
     squares = panel_product(centers, lifted)
     first, labels = packed_argmin(squares)
     # Subtracting the smallest value plus one makes that value the largest unsigned integer, so a
@@ -187,7 +204,8 @@ def _labels_and_bounds(centers: Reals, lifted: Reals) -> tuple[Ints, Reals]:
     near, far = first.view(np.float32), second.view(np.float32)
 
     relative, absolute = _rounding(lifted)
-    relative += len(centers) * 2.0**-22  # for the bits that the labels overwrote
+    # Allow for the low bits of each distance that `packed_argmin` overwrote.
+    relative += len(centers) * 2.0**-22
     near *= 1 + relative
     near += absolute
     far[far == np.inf] = 0  # a square that overflowed gives no bound

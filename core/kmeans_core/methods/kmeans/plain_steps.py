@@ -1,4 +1,4 @@
-"""Plain k-means, one visible step at a time."""
+"""Runs textbook k-means one step at a time, so that the window can show how it works."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,19 +22,20 @@ _CANDIDATES = 50_000  # rows from which a start is picked
 
 @dataclass(frozen=True, eq=False)
 class LloydStep:
-    """The state after a step. Its arrays are never changed afterwards."""
+    """The centres and labels after one step. Its arrays are never changed afterwards."""
 
     kind: Literal["start", "assign", "move", "done"]
     iteration: int  # 0 at the start; an assignment and the move after it share a number
     centers: Floats
     labels: Ints | None  # None at the start
-    cost: float  # by these labels; at the start, that of the first assignment
+    # The sum of squared distances under `labels`. At the start, each row takes its nearest centre.
+    cost: float
 
 
 def plain_steps(
     points: Floats, k: int, start: Start, seed: int, progress: Progress = SILENT
 ) -> Iterator[LloydStep]:
-    """Start, then assign and move in turn. The assignment that changes no label is "done"."""
+    """Yield the start, then an assignment and a move in turn, and "done" once no label changes."""
 
     def cost_of(centers: Floats) -> float:
         return float(squared_distances(points, centers, run.labels, progress).sum())

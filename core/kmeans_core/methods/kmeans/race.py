@@ -1,4 +1,4 @@
-"""The race: the search's best runs go on with real rows, and the one that ends lowest wins."""
+"""Picks the best of the search's final runs, by improving each of them on real rows."""
 
 import numpy as np
 
@@ -16,12 +16,16 @@ _FINALISTS = 6
 def best_by_lloyd(
     sample: SearchSample, finalists: Floats, cost: float, progress: Progress
 ) -> Floats:
-    """The best of the `finalists`, which all had about `cost` on the micro-clusters."""
+    """Return the centres that end with the lowest cost after Lloyd's iterations on `sample`.
+
+    `finalists` has the shape (runs, k, d). `cost` is roughly theirs, and sets the precision.
+    """
     if len(finalists) == 1:
         return finalists[0]
     sample = sample.at_least(sample.precision_for(cost))
     centers: Reals = finalists[:_FINALISTS] - sample.origin
-    for iterations in 3, 27:  # three are enough to drop most losers and repeats
+    # Three iterations are enough to drop most losing and duplicate runs before the long round.
+    for iterations in 3, 27:
         centers, costs = run_lloyd(sample, centers, 5e-5, progress, iterations)
         close = costs.argsort()[: np.count_nonzero(costs - costs.min() <= 0.01 * abs(costs.min()))]
         close = close[~duplicate_runs(centers[close], progress)]
@@ -36,7 +40,10 @@ def best_by_lloyd(
 def best_by_hartigan(
     rows: LiftedPoints, finalists: Floats, cost: float, progress: Progress
 ) -> Floats:
-    """Return the best of the `finalists` after Hartigan steps, which go further in wide tables."""
+    """Return the centres that end with the lowest cost after Hartigan's method on all rows.
+
+    This is for tables with many columns, in which Lloyd's iterations stop too early.
+    """
     table = SearchSample.whole(rows, np.ones(len(rows)), progress)
     table = table.at_least(table.precision_for(cost))
     starts = (finalists[:_FINALISTS] - rows.origin).astype(table.lifted.dtype)
@@ -45,6 +52,7 @@ def best_by_hartigan(
 
 
 def _costs_on_all(table: LiftedPoints, centers: Reals, progress: Progress) -> Floats:
+    """Return the cost of each run's centres on the whole table."""
     runs, k, d = centers.shape
     lifted = lift_centers(centers.reshape(-1, d), np.float32)
 

@@ -1,4 +1,4 @@
-"""The few directions in which a very wide table spreads most.
+"""Projects a very wide table onto the few directions in which it spreads most.
 
 The best k centres lie close to the first k principal components (Drineas, Frieze, Kannan, Vempala
 and Vinay 2004). A search there is quicker than in all columns, and meets less noise.
@@ -12,11 +12,15 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.methods.kmeans.lloyd import LiftedPoints
 from kmeans_core.numerics.blocks import Reals, map_blocks
 
-_ROUNDS = 3  # with two, faint groups in 600 columns ended at a slightly higher cost
+# Rounds of subspace iteration. With only two, faint groups in 600 columns ended at a higher cost.
+_ROUNDS = 3
 
 
 class Subspace:
-    """By randomised subspace iteration (Halko, Martinsson and Tropp 2011) on all rows."""
+    """The rows projected onto about their first `size` principal components.
+
+    These are found by randomised subspace iteration (Halko, Martinsson and Tropp 2011).
+    """
 
     def __init__(self, rows: LiftedPoints, size: int, rng: Generator, progress: Progress) -> None:
         offsets = rows.lifted_block(slice(None))[:-2]
@@ -35,4 +39,5 @@ class Subspace:
         self._axes, self._origin = axes, rows.origin
 
     def in_all_columns(self, centers: Floats) -> Floats:
+        """Return centres that were found in the subspace in the table's own columns."""
         return centers @ self._axes + self._origin

@@ -1,1 +1,5 @@
-"""K-means with limits on the clusters' sizes, by a price for each cluster."""
+"""K-means with limits on the clusters' sizes.
+
+Each cluster gets a *price*, which is added to every row's squared distance from its centre.
+Lowering the price draws more rows into a cluster that would be too small.
+"""

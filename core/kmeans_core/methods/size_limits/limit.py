@@ -1,4 +1,4 @@
-"""What a size limit asks for, and whether given sizes meet it."""
+"""Turns a size limit into bounds on each cluster's share, and checks sizes against them."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,18 +10,20 @@ from kmeans_core.methods.size_limits.prices import Quotas
 
 SizeLimit = float | Literal["equal"]  # a number is the least share of the rows in each cluster
 
-TOLERANCE = 0.01  # of a cluster's size
+# A result is accepted if no cluster misses its bound by more than this share of the bound.
+TOLERANCE = 0.01
 _AIM = 0.001  # the search goes on until the sizes are this close, if they can be
 _ROUNDING = 1e-9
 
 
 def most_clusters(limit: SizeLimit) -> float:
+    """Return the largest k with which the limit can be met."""
     return np.inf if limit == "equal" else (1 + _ROUNDING) // limit
 
 
 @dataclass(frozen=True)
 class Bounds:
-    """A limit, for one table and number of clusters. All sizes are shares of the table."""
+    """The least and the most of the table that a cluster may hold, as shares of 1."""
 
     least: float
     most: float
@@ -30,6 +32,10 @@ class Bounds:
 
     @classmethod
     def of(cls, limit: SizeLimit, k: int, n_rows: int, *, weighted: bool) -> "Bounds":
+        """Return the bounds that `limit` sets for k clusters.
+
+        Without weights, they are whole rows.
+        """
         share = 1 / k if limit == "equal" else limit
         equal = share * k > 1 - _ROUNDING
         if weighted:
@@ -40,20 +46,26 @@ class Bounds:
         return cls(least / n_rows, most / n_rows, equal, 1 / n_rows)
 
     def quotas(self, prices: Floats) -> Quotas:
-        """Rows that do not divide evenly go to the dearest clusters, which draw rows the most."""
+        """Return the share of the rows that the search should give each cluster.
+
+        Under equal sizes, leftover rows go to the clusters with the highest prices, since those
+        attract the most rows.
+        """
         shares = np.full(len(prices), self.least)
         spare = 1 - shares.sum()
         if self.equal and self.row:
             shares[np.argsort(-prices)[: round(spare / self.row)]] += self.row
-        elif not self.equal:  # a little over the limit, so that rounding falls on its right side
+        # Aim a little above the least share, so that rounding cannot leave a cluster below it.
+        elif not self.equal:
             over = min(_AIM * self.least, spare / len(shares) / 2)
             shares += over // self.row * self.row if self.row else over
         return Quotas(shares, self.equal)
 
     def miss(self, sizes: Floats) -> float:
-        """How far the worst cluster is outside the bounds, as a share of its due size."""
+        """Return how far the worst of these shares is outside the bounds, relative to the bound."""
         outside = max(1 - sizes.min() / self.least, sizes.max() / self.most - 1)
         return float(outside) if outside > _ROUNDING else 0.0
 
     def met_closely(self, sizes: Floats) -> bool:
+        """Return whether the search may stop: equal sizes within 0.1%, or a least share in full."""
         return self.miss(sizes) <= _AIM * self.equal

@@ -1,4 +1,4 @@
-"""The rule that labels rows under a size limit."""
+"""Labels rows under a size limit, by their squared distance plus each cluster's price."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -15,9 +15,9 @@ from kmeans_core.numerics.blocks import map_blocks
 
 @dataclass(frozen=True, eq=False)
 class PricedCenters:
-    """A row joins the cluster with the least squared distance plus price.
+    """Gives a row the cluster with the least sum of squared distance and price.
 
-    A cluster that would be too small has a price below 0. Ties go as in `NearestCenter`.
+    A cluster that would be too small has a price below 0. Ties are broken as in `NearestCenter`.
     """
 
     centers: Floats  # (k, d)

@@ -1,8 +1,8 @@
-"""Finds the prices at which each cluster gets its share of the rows.
+"""Finds the prices at which each cluster gets its required share of the rows.
 
-The prices are the dual variables of a transport problem. Smoothing it by entropy (Cuturi 2013)
-lets Newton's method solve it: a row is then spread over the clusters whose priced costs lie within
-about one *temperature* of its least. As the temperature falls, that becomes the plain rule.
+The prices are the dual variables of an optimal transport problem. Entropic smoothing (Cuturi 2013)
+lets Newton's method solve it: each row is shared among the clusters by a softmax of distance plus
+price. As the softmax's *temperature* falls, each row goes wholly to one cluster.
 """
 
 from dataclasses import dataclass
@@ -12,8 +12,10 @@ import numpy as np
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
 
-_LEAST_EXPONENT = -60.0  # a share this small counts for nothing, and smaller ones are slow
-_MOST_STEPS = 20  # from a near start Newton's method takes two or three
+# Softmax exponents are clipped here. Smaller terms change nothing and are slow to compute.
+_LEAST_EXPONENT = -60.0
+# A limit on Newton steps. From good starting prices, two or three are enough.
+_MOST_STEPS = 20
 _WARMING = 16
 
 
@@ -22,22 +24,24 @@ class Quotas:
     """The share of the rows that each cluster must have at least."""
 
     shares: Floats  # (k,)
-    exact: bool  # they add up to 1, so no cluster can have more
+    # True if the shares add up to 1, so that each cluster must get exactly its share.
+    exact: bool
 
 
 @dataclass(frozen=True, eq=False)
 class SoftAssignment:
-    """How the rows fall at some prices and temperature."""
+    """How each row is shared among the clusters, at given prices and temperature."""
 
     prices: Floats  # (k,)
     members: Floats  # (k, rows): each row's weight, divided among the clusters
     chances: Floats  # (k, rows): the same with each row adding up to 1
-    value: float  # of the dual, which the right prices make largest
+    # The dual objective, which is highest at the right prices.
+    value: float
 
 
 @dataclass(frozen=True, eq=False)
 class Transport:
-    """Rows to be shared out among clusters."""
+    """The problem of sharing rows among clusters at the least cost, while meeting the quotas."""
 
     costs: Floats  # (k, rows)
     weights: Floats  # (rows,), adding up to 1
@@ -46,7 +50,11 @@ class Transport:
     progress: Progress
 
     def balanced(self, start: Floats, temperature: float) -> SoftAssignment:
-        """From a far `start`, as a far outlier gives, it is solved warmer and then cooled."""
+        """Return the assignment at the prices that meet the quotas, searching from `start`.
+
+        If Newton's method fails, as it can with a far outlier, the problem is solved at a higher
+        temperature first, and that is lowered in steps.
+        """
         colder, (spread, solved) = [], self._newton(start, temperature)
         while not solved and temperature < np.ptp(self.costs):
             colder += [temperature, temperature * _WARMING**0.5]
@@ -57,6 +65,7 @@ class Transport:
         return spread
 
     def _spread(self, prices: Floats, temperature: float) -> SoftAssignment:
+        """Return the softmax assignment of the rows at these prices."""
         chances = self.costs + prices[:, None]
         least = chances.min(axis=0)
         chances -= least
@@ -68,19 +77,23 @@ class Transport:
         return SoftAssignment(prices, chances * self.weights, chances, float(value))
 
     def _newton(self, start: Floats, temperature: float) -> tuple[SoftAssignment, bool]:
-        """Also says whether it came to an end."""
+        """Return the assignment after damped Newton steps on the prices, and whether they
+        converged.
+        """
         quotas, now, reach = self.quotas, self._spread(start, temperature), 16 * temperature
         for _ in range(_MOST_STEPS):
             self.progress.check()
             sizes = now.members.sum(axis=1)
             excess = sizes - quotas.shares
-            # A cluster that has more than it needs at the price of 0 keeps that price.
+            # Only these prices may change. A cluster that exceeds its quota at a price of 0 stays
+            # at 0.
             free = quotas.exact | (now.prices < 0) | (excess < 0)
             error = np.abs(excess[free]).max(initial=0)
             if error <= self.tolerance:
                 return now, True
             slopes = (np.diag(sizes) - now.members @ now.chances.T)[free][:, free] / temperature
-            # Levenberg's damping holds a step to `reach`, also for a cluster with no row in doubt.
+            # Levenberg damping keeps each price's step within `reach`, even if no row is near a
+            # border.
             slopes[np.diag_indices_from(slopes)] += error / reach
             prices = now.prices.copy()
             prices[free] += np.linalg.lstsq(slopes, excess[free])[0]
@@ -90,6 +103,7 @@ class Transport:
                 now, reach = tried, reach * 4
             else:
                 reach = min(reach, np.abs(prices - now.prices).max()) / 4
-                if reach < 1e-6 * temperature:  # the gain is lost in rounding
+                # Steps this small are lost in rounding, so the prices cannot be improved.
+                if reach < 1e-6 * temperature:
                     return now, True
         return now, False

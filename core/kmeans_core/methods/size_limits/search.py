@@ -1,4 +1,4 @@
-"""The best centres under a size limit.
+"""Searches for the best centres and prices under a size limit.
 
 This is constrained k-means (Bradley, Bennett and Demiriz 2000), with prices in place of its linear
 program. Several starts compete on a small sample, and the best is refined on a larger one.
@@ -19,17 +19,21 @@ from kmeans_core.methods.size_limits.prices import Transport
 from kmeans_core.numerics.blocks import approximate_median, lift_centers, lift_rows
 
 _STARTS = 10
-# Each round takes so many of the best runs, on so many rows, for at most so many iterations. With
+# For each round: how many of the best runs go on, the rows sampled, and the most iterations. With
 # these, tests/benchmarks/segments.py finds costs within 1% of k-means-constrained's.
 _ROUNDS = ((_STARTS + 1, 1_000, 8), (3, 2_500, 20), (1, 30_000, 30))
-_ROWS_A_CLUSTER = 40  # at least, in any sample
+# A sample has at least this many rows for each cluster.
+_ROWS_A_CLUSTER = 40
 _SETTLED = 1e-4  # iterations end when one gains less than this share of the cost
-# As a share of one column's variance inside the clusters. At 2 the centres would fall together.
+# The temperature, as a share of one column's variance inside the clusters. At about 2, rows would
+# be shared so evenly that the centres would merge.
 _WARMTH = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class ConstrainedRun:
+    """The centres and prices that one start has reached, with their cost."""
+
     rule: PricedCenters
     cost: float = np.inf  # of a row, on average
     temperature: float = 0.0
@@ -38,7 +42,7 @@ class ConstrainedRun:
 def constrained_kmeans(
     points: Floats, weights: Floats, start: Floats, bounds: Bounds, seed: int, progress: Progress
 ) -> ConstrainedRun:
-    """`start` holds the best centres without a limit."""
+    """Return the best run found that meets `bounds`. `start` holds the unconstrained centres."""
     k, runs = len(start), list[ConstrainedRun]()
     for done, (kept, size, iterations) in enumerate(_ROUNDS):
         progress.report("Fitting the sizes", done / len(_ROUNDS))
@@ -53,6 +57,7 @@ def constrained_kmeans(
 
 
 def _fresh_starts(points: Floats, weights: Floats, k: int, seed: int, progress: Progress) -> Floats:
+    """Return k-means++ starts of shape (runs, k, d), or none if at most k rows are distinct."""
     rows = LiftedPoints(points, progress)
     if len(rows.distinct(k, progress)) <= k:
         return np.empty((0, k, points.shape[1]))
@@ -69,7 +74,7 @@ def _lloyd(
     iterations: int,
     progress: Progress,
 ) -> ConstrainedRun:
-    """Prices the centres, moves them to the means of their rows, and so on."""
+    """Improve a run by turns: find prices that meet the bounds, then move each centre."""
     origin = approximate_median(points)
     lifted = lift_rows(points.T, origin, np.float64)
     centers, prices, cost = run.rule.centers - origin, run.rule.prices, np.inf
@@ -82,7 +87,8 @@ def _lloyd(
         )
         sums, prices = spread.members @ lifted[:-1].T, spread.prices
         centers = sums[:, :-1] / sums[:, -1:]
-        # The last term allows for the little that the sizes are still off.
+        # The second term corrects the cost for the small amount by which the sizes miss their
+        # quotas.
         earlier = cost
         cost = float(np.vdot(spread.members, costs) + prices @ (sums[:, -1] - quotas.shares))
         if abs(earlier - cost) <= _SETTLED * abs(cost):
@@ -91,9 +97,10 @@ def _lloyd(
 
 
 def _temperature(costs: Floats, width: int) -> float:
-    """In proportion to the median row's cost, which outliers cannot raise.
+    """Return the softmax temperature, in proportion to the median row's squared distance.
 
-    Where most rows lie on a centre the median is 0, and a share of the mean cost stands in for it.
+    The median keeps outliers from raising it. Where most rows lie exactly on a centre it is 0, and
+    a tenth of the mean squared distance is used instead.
     """
     some = costs[:, :: max(1, costs.shape[1] // 200)]
     typical = np.sort(some.min(axis=0))[some.shape[1] // 2]

@@ -1,4 +1,8 @@
-"""Spectral clustering (Ng, Jordan and Weiss 2002) on the graph of a sample's neighbours."""
+"""Fits spectral clustering (Ng, Jordan and Weiss 2002) to a nearest-neighbour graph.
+
+The graph links a sample of the rows, called landmarks. Every other row joins the cluster of its
+nearest landmark.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -18,11 +22,13 @@ from kmeans_core.numerics.distances import cluster_centers, distances, distinct_
 from kmeans_core.numerics.neighbours import nearest_neighbours
 
 SAMPLE = 2_000
-_STRONGEST_BRIDGE = 0.05  # a link between neighbours is 1 or 2
+# The strongest link between separate components. A link between neighbours has strength 1 or 2.
+_STRONGEST_BRIDGE = 0.05
 
 
 @one_blas_thread()
 def fit_spectral(points: Floats, k: int, seed: int, progress: Progress = SILENT) -> Fit:
+    """Return k clusters that cut few of the links between neighbouring rows."""
     progress.report("Linking neighbouring rows")
     landmarks = choose_landmarks(points, seed)
     check_enough_rows(k, len(landmarks))
@@ -41,12 +47,12 @@ def fit_spectral(points: Floats, k: int, seed: int, progress: Progress = SILENT)
 
 
 def choose_landmarks(points: Floats, seed: int) -> Floats:
-    """A sample without repeated rows, which would be each other's only neighbours."""
+    """Return a sample of distinct rows. Copies of a row would be each other's only neighbours."""
     return distinct_rows(points[sample_rows(len(points), SAMPLE, seed)])
 
 
 def embed(landmarks: Floats, count: int, seed: int, progress: Progress) -> tuple[Floats, Floats]:
-    """The first `count` eigenvectors of the graph's normalised Laplacian, and their eigenvalues."""
+    """Return the first `count` eigenvectors and eigenvalues of the graph's normalised Laplacian."""
     from sklearn.manifold import spectral_embedding
 
     graph = _connected_graph(landmarks, progress)
@@ -59,7 +65,11 @@ def embed(landmarks: Floats, count: int, seed: int, progress: Progress) -> tuple
 
 
 def _connected_graph(landmarks: Floats, progress: Progress) -> Any:
-    """Islands get faint links, the fainter the further, so that the nearest ones merge first."""
+    """Return the landmarks' nearest-neighbour graph as a sparse matrix, made connected.
+
+    Separate components are joined by weak links, weaker for those further apart, so that the
+    nearest components share a cluster when k is smaller than their number.
+    """
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
@@ -84,7 +94,7 @@ def _connected_graph(landmarks: Floats, progress: Progress) -> Any:
 
 
 def embedded_clusters(embedding: Floats, k: int, seed: int, progress: Progress) -> Ints:
-    """k-means on the directions of the first `k` columns of a spectral embedding."""
+    """Return the k-means labels of the first `k` columns, with each row scaled to length 1."""
     leading = embedding[:, :k]
     directions = leading / np.maximum(np.linalg.norm(leading, axis=1, keepdims=True), 1e-300)
     return quick_fit(directions, k, seed, progress=progress).labels

@@ -31,14 +31,15 @@ class Spectral(Method):
 
     @one_blas_thread()
     def suggest(self, k_max: int, progress: Progress) -> Suggestion:
-        """The eigengap heuristic (von Luxburg 2007), on the logs of the eigenvalues."""
+        """Choose the k after which the log of the eigenvalues jumps most (von Luxburg 2007)."""
         progress.report("Choosing the number of clusters")
         landmarks = choose_landmarks(self.points, self.seed)
         most = min(k_max, len(landmarks) // 4)
         if most < 2:
             return suggest_k(self.points, k_max, self.seed, progress, columns=self.columns)
         embedding, eigenvalues = embed(landmarks, most + 1, self.seed, progress)
-        # The added term is about what cutting one link costs. Smaller eigenvalues are all alike.
+        # The added term is about the eigenvalue that a single link gives. It keeps jumps between
+        # eigenvalues that are all practically zero from counting.
         jumps = np.diff(np.log(eigenvalues + 0.2 / len(landmarks)))
 
         def merit(k: int) -> tuple[bool, float]:

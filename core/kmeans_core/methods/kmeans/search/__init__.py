@@ -1,1 +1,1 @@
-"""The search for good centres on a sample. Start at `genetic`."""
+"""Searches a small sample for good k-means centres. Start at `genetic.py`."""

@@ -1,4 +1,4 @@
-"""Two ways to lower the cost of many runs on a sample. Each returns centres and their costs."""
+"""Improves many runs of k-means on a sample at once, by Lloyd's or Hartigan's method."""
 
 from functools import partial
 
@@ -11,20 +11,24 @@ from kmeans_core.methods.kmeans.nearest import packed_argmin
 from kmeans_core.methods.kmeans.search.sample import SearchSample, means_and_sizes
 from kmeans_core.numerics.blocks import Reals, map_blocks, one_hot, sum_block_results
 
-_LARGE_CLUSTER = 40  # rows; one row then shifts the mean by under 3% of its distance
+# In a cluster with more rows than this, one row shifts the mean by under 3% of its distance.
+_LARGE_CLUSTER = 40
 
 
 def run_lloyd(
     sample: SearchSample, centers: Reals, tolerance: float, progress: Progress, limit: int = 30
 ) -> tuple[Reals, Floats]:
-    """Lloyd's iterations, until one gains less than the share `tolerance` of the run's cost."""
+    """Return each run's centres and cost after at most `limit` of Lloyd's iterations.
+
+    A run stops when an iteration lowers its cost by less than the share `tolerance`.
+    """
     current = centers.astype(sample.lifted.dtype)
     centers, costs, going = current.copy(), np.empty(len(centers)), np.arange(len(centers))
 
     def assign(rows: slice) -> tuple[Reals, Reals]:
         squares = sample.squares(current, rows)
         nearest = squares.min(axis=1)
-        # A row at a tie counts for both centres. That is quicker, and the finish settles ties.
+        # A row that ties counts for both centres. That is quicker, and the final fit breaks ties.
         shares = np.equal(squares, nearest[:, None], out=squares)
         return sample.sums(shares, rows), nearest @ sample.weights[rows]
 
@@ -47,15 +51,15 @@ def run_lloyd(
 def run_hartigan(
     sample: SearchSample, centers: Reals, progress: Progress, limit: int = 12
 ) -> tuple[Reals, Floats]:
-    """Hartigan's method (Hartigan and Wong 1979): a row moves if that lowers the cost, counting
-    the shift of both means.
+    """Return each run's centres and cost after Hartigan's method (Hartigan and Wong 1979).
 
-    Where clusters have few rows, this escapes many local optima of Lloyd's. Every row of
-    the sample must weigh 1.
+    A row moves if that lowers the cost once both clusters' means have shifted. Where clusters have
+    few rows, this escapes many local optima of Lloyd's method. All weights must be 1.
     """
     centers, costs, going = centers.copy(), np.empty(len(centers)), np.arange(len(centers))
     k, weights = centers.shape[1], sample.weights
-    width = len(sample.lifted) // 4  # long blocks, since each one lifts the centres again
+    # Understating the width gives longer blocks, which saves preparing the centres for each one.
+    width = len(sample.lifted) // 4
     in_blocks = partial(map_blocks, n_rows=len(sample), width=width, progress=progress)
 
     def all_squares() -> Reals:
@@ -68,12 +72,14 @@ def run_hartigan(
     for _ in range(limit):
         centers[going], sizes = means_and_sizes(np.sum(in_blocks(sums), axis=0), centers[going])
         squares = all_squares()
-        homes = labels[going] + np.arange(len(going))[:, None] * k  # numbered through all runs
+        # Each row's cluster, numbered so that no two runs share a number.
+        homes = labels[going] + np.arange(len(going))[:, None] * k
         home_cells = homes * len(sample) + np.arange(len(sample))
         at_home, home_sizes = squares.take(home_cells), sizes.take(homes)
         costs[going] = at_home @ weights
 
-        # Leaving a cluster of n rows saves n / (n - 1) times the square; joining costs n / (n + 1).
+        # A row that leaves a cluster of n rows saves n / (n - 1) times its squared distance from
+        # the centre. Joining one costs n / (n + 1) times it.
         saved = at_home * home_sizes / np.maximum(home_sizes - 1, 1) * (home_sizes > 1)
         squares *= (sizes / (sizes + 1))[..., None]
         squares.put(home_cells, np.inf)

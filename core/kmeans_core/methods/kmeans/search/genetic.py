@@ -1,4 +1,4 @@
-"""A genetic search for good centres on a small sample, like HG-means (Gribel and Vidal 2019).
+"""Searches for good centres by a genetic algorithm, like HG-means (Gribel and Vidal 2019).
 
 Each generation breeds new starts from the best runs so far, and runs k-means from them.
 """
@@ -23,23 +23,30 @@ from kmeans_core.methods.kmeans.search.starts import (
 from kmeans_core.numerics.blocks import Reals, lift_centers, lift_rows, map_blocks
 
 # These were tuned on the published optima and on the benchmark's tables.
-_GENERATION_SIZE = 2**18  # distances in one iteration of all the runs of a generation
-_BUDGET = 100_000_000  # such distances in all generations
+# A generation has as many runs as keep rows times centres under this number.
+_GENERATION_SIZE = 2**18
+# The search stops when rows times centres, summed over all its runs, reaches this number.
+_BUDGET = 100_000_000
 _KEPT = 16  # runs in a population
 _SAME = 1e-4  # costs that differ by this share count as equal
 
 Runs = tuple[Reals, Floats]  # centres of shape (runs, k, d), and their costs
-Generations = Iterator[tuple[Floats, Floats]]  # runs whose centres are in the table's own place
+# Like `Runs`, one for each generation, but in the table's own coordinates.
+Generations = Iterator[tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
 class Effort:
-    """How hard to search, counted in runs so that results repeat."""
+    """How hard to search. It counts runs of k-means and not seconds, so that results repeat."""
 
-    at_once: int  # the most in a generation
-    patience: int  # a population ends after so many without a gain
-    most: int  # in all
-    populations: int = 1  # with many clusters, one population can end in a local optimum
+    # The most runs in one generation.
+    at_once: int
+    # A population ends after this many runs in a row that do not lower the best cost.
+    patience: int
+    # The most runs in the whole search.
+    most: int
+    # Independent restarts. With many clusters, one population can end in a local optimum.
+    populations: int = 1
     # True on a whole table, where the exact optimum is sought. On a sample the smallest differences
     # in cost are noise, so only runs with clearly different centres are kept.
     exact: bool = False
@@ -48,8 +55,12 @@ class Effort:
 def search(
     sample: SearchSample, k: int, effort: Effort, rng: Generator, progress: Progress
 ) -> Generations:
-    """After each generation, the best runs so far, best first: centres in place, and costs."""
-    size = k * len(sample) * (1 + len(sample.lifted) // 48)  # wide rows take longer
+    """Yield the best runs so far after each generation: their centres and costs, best first.
+
+    The centres have the shape (runs, k, d), in the table's own coordinates.
+    """
+    # The work of one run, in distances. Rows with many columns count extra.
+    size = k * len(sample) * (1 + len(sample.lifted) // 48)
     runs = min(max(_GENERATION_SIZE // size, 8 if k <= 32 else 4), effort.at_once)
 
     def generations() -> Iterator[Runs]:
@@ -67,6 +78,7 @@ def search(
 def _population(
     sample: SearchSample, k: int, runs: int, effort: Effort, rng: Generator, progress: Progress
 ) -> Iterator[Runs]:
+    """Evolve one population from k-means++ starts, and yield its survivors each generation."""
     sample, starts = kmeans_plus_plus(sample, runs, k, rng, progress)
     kept, kept_costs, idle = starts[:0], np.empty(0), 0
     while True:
@@ -85,6 +97,7 @@ def _population(
 
 
 def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress) -> Runs:
+    """Return the `count` runs with the lowest cost among `rivals`, leaving out duplicates."""
     centers, costs = map(np.concatenate, zip(*rivals, strict=True))
     order = costs.argsort(kind="stable")
     repeats = _same_cost(costs[order]) if effort.exact else duplicate_runs(centers[order], progress)
@@ -93,7 +106,9 @@ def _fittest(rivals: list[Runs], count: int, effort: Effort, progress: Progress)
 
 
 def _offspring(sample: SearchSample, kept: Reals, runs: int, rng: Generator) -> Reals:
-    parents = kept[(rng.random(runs) ** 2 * len(kept)).astype(int)]  # the better, the more often
+    """Return `runs` new starts, bred from the surviving runs, which are sorted best first."""
+    # Squaring the random number makes better runs, which come first, likelier to be parents.
+    parents = kept[(rng.random(runs) ** 2 * len(kept)).astype(int)]
     pairs = runs * 3 // 10 if len(kept) > 1 else 0
     mates = kept[rng.integers(len(kept), size=pairs)]
     crosses = crossover(parents[:pairs], mates, rng)
@@ -104,15 +119,15 @@ def _offspring(sample: SearchSample, kept: Reals, runs: int, rng: Generator) -> 
 
 
 def _same_cost(costs: Floats) -> Mask:
-    """Which of these rising costs repeat the one before."""
+    """Return which of these sorted costs are practically equal to the one before."""
     return np.append(False, costs[1:] - costs[:-1] <= 1e-5 * np.abs(costs[1:]))
 
 
 def duplicate_runs(centers: Reals, progress: Progress) -> Mask:
-    """Which runs repeat an earlier one.
+    """Return which runs have nearly the same centres as an earlier run.
 
-    One does if each of its centres is five times nearer to a centre of that run than to any other
-    of its own.
+    A run does if each of its centres is five times nearer to a centre of that run than to any other
+    centre of its own.
     """
     runs, k, d = centers.shape
     flat = centers.reshape(-1, d).astype(np.float64)

@@ -1,6 +1,6 @@
-"""A weighted sample on which many runs of k-means advance at once and share NumPy's overhead.
+"""Holds a weighted sample on which many runs of k-means advance in the same NumPy calls.
 
-Centres here have the shape (runs, k, d) and are measured from the sample's `origin`.
+Centres here have the shape (runs, k, d), and are measured from the sample's `origin`.
 """
 
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ from kmeans_core.numerics.blocks import (
 
 
 class Precision(IntEnum):
-    """Ways to measure squared distances, from the fastest to the surest."""
+    """Ways to compute squared distances, from the fastest to the most exact."""
 
     FLOAT32 = 0
     FLOAT64 = 1
@@ -35,6 +35,8 @@ class Precision(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class SearchSample:
+    """Some rows of a table, with their weights, in the lifted form of `lift_rows`."""
+
     table: LiftedPoints
     numbers: Ints  # of the sampled rows in the table
     weights: Reals
@@ -43,7 +45,7 @@ class SearchSample:
 
     @classmethod
     def of(cls, table: LiftedPoints, numbers: Ints, weights: Reals, progress: Progress) -> Self:
-        """`numbers` rise, and none repeats."""
+        """Return the sample of the rows with these indices, which must rise without repeats."""
         lifted = table.lifted_block(numbers if len(numbers) < len(table) else slice(None))
         sample = cls(table, numbers, weights.astype(np.float32), lifted, Precision.FLOAT32)
         fits_float32 = 1e-20 < lifted[-1].max() < 1e25
@@ -51,6 +53,7 @@ class SearchSample:
 
     @classmethod
     def whole(cls, table: LiftedPoints, weights: Reals, progress: Progress) -> Self:
+        """Return a sample that holds every row of `table`."""
         return cls.of(table, np.arange(len(table)), weights, progress)
 
     def __len__(self) -> int:
@@ -62,19 +65,20 @@ class SearchSample:
 
     @property
     def points(self) -> Reals:
-        """Shape (rows, d), measured from the origin."""
+        """The rows, with shape (rows, d), measured from the origin."""
         return self.lifted[:-2].T
 
     def part(self, places: Ints | slice, progress: Progress, stands_for: float = 1.0) -> Self:
-        """The rows at these places, each weighing `stands_for` times as much."""
+        """Return the rows at these positions, with their weights multiplied by `stands_for`."""
         numbers, weights = self.numbers[places], self.weights[places] * stands_for
         lifted = _gathered(self.lifted, places, progress)
         return replace(self, numbers=numbers, weights=weights, lifted=lifted)
 
     def precision_for(self, cost: float) -> Precision:
-        """The fastest that can rank clusterings of about this cost.
+        """Return the fastest precision that can tell apart clusterings of about this cost.
 
-        A product's rounding grows with the rows' distances from the origin, not from the centres.
+        A matrix product's rounding error grows with the rows' distances from the origin, so tight
+        clusters that lie far apart need more precision.
         """
         spread = float(self.weights @ self.lifted[-1])
         if cost >= FLOAT32_SHARE * spread:
@@ -82,13 +86,17 @@ class SearchSample:
         return Precision.FLOAT64 if cost >= 1e-10 * spread else Precision.SUBTRACTION
 
     def at_least(self, precision: Precision) -> Self:
+        """Return the same sample in this precision, unless it already has a higher one."""
         if precision <= self.precision:
             return self
         lifted = lift_rows(block_of(self.table.points, self.numbers), self.origin, np.float64)
         return replace(self, weights=self.weights.astype(float), lifted=lifted, precision=precision)
 
     def squares(self, centers: Reals, rows: slice = slice(None)) -> Reals:
-        """Squared distances, shape (runs, k, rows). Rounding may leave one just below zero."""
+        """Return squared distances of shape (runs, k, rows).
+
+        Rounding can make one just negative.
+        """
         flat, lifted = centers.reshape(-1, centers.shape[-1]), self.lifted[:, rows]
         if self.precision is Precision.SUBTRACTION:
             squares = exact_squares(flat, lifted[:-2])
@@ -97,7 +105,11 @@ class SearchSample:
         return squares.reshape(*centers.shape[:2], -1)
 
     def sums(self, shares: Reals, rows: slice = slice(None)) -> Reals:
-        """Shape (runs, k, d + 1): the weighted sum of the rows that `shares` marks, and size."""
+        """Return each cluster's weighted sum of rows, followed by its total weight.
+
+        `shares` is 1 where a row is in a cluster, with shape (runs, k, rows). The result has the
+        shape (runs, k, d + 1).
+        """
         flat = weighted_sums(shares.reshape(-1, shares.shape[-1]), self._weighted[:, rows])
         return flat.reshape(*shares.shape[:2], -1)
 
@@ -107,9 +119,11 @@ class SearchSample:
 
 
 def _gathered(lifted: Reals, places: Ints | slice, progress: Progress) -> Reals:
+    """Return these columns of `lifted`, copying on all cores if they are many."""
     if isinstance(places, slice):
         return lifted[:, places]
-    if len(lifted) * len(places) < 2**17:  # too few to share among threads
+    # A copy this small is quicker on one thread.
+    if len(lifted) * len(places) < 2**17:
         return lifted.take(places, axis=1)
     out = np.empty((len(lifted), len(places)), lifted.dtype)
 
@@ -121,6 +135,6 @@ def _gathered(lifted: Reals, places: Ints | slice, progress: Progress) -> Reals:
 
 
 def means_and_sizes(sums: Reals, centers: Reals) -> tuple[Reals, Reals]:
-    """From `SearchSample.sums`. An empty cluster keeps its place in `centers`."""
+    """Return the clusters' means and weights from their `sums`. An empty one keeps its centre."""
     sizes = sums[..., -1:]
     return np.divide(sums[..., :-1], sizes, out=centers.copy(), where=sizes > 0), sizes[..., 0]

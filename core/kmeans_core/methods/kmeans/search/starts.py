@@ -1,4 +1,4 @@
-"""Where runs on a sample start: afresh by k-means++, or from the ends of earlier runs."""
+"""Makes starting centres for runs of k-means: by k-means++, or by changing earlier runs."""
 
 import numpy as np
 from numpy.random import Generator
@@ -45,7 +45,10 @@ def draw_centers(
 
 
 def random_swap(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
-    """Random swap (Fränti 2018): a centre that saves little moves to a row that costs much."""
+    """Return each parent with one centre moved: from where it helps little to a far row.
+
+    This is the random swap of Fränti (2018). `parents` has the shape (runs, k, d).
+    """
     runs, k, _ = parents.shape
     squares = sample.squares(parents)
     nearest = squares.min(axis=1)
@@ -53,7 +56,8 @@ def random_swap(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
     np.copyto(squares, np.inf, where=own)
     second = squares.min(axis=1)
     detours = np.where(second < np.inf, second - nearest, 0)
-    np.copyto(squares, own)  # as ones and zeros, without another large array
+    # Reuse this large array to hold 1 where a centre is a row's nearest, and 0 elsewhere.
+    np.copyto(squares, own)
     losses = np.matvec(squares, detours * sample.weights)
     least_missed = (losses * rng.lognormal(size=losses.shape)).argmin(axis=1)
     children = parents.copy()
@@ -62,9 +66,10 @@ def random_swap(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
 
 
 def split_and_merge(sample: SearchSample, parents: Reals, rng: Generator) -> Reals:
-    """Split and merge: each parent gains a cluster, and then two of its clusters are joined.
+    """Return each parent with one cluster added, and then two of its clusters merged.
 
-    With fewer clusters than groups, a whole group has to change sides, which no single row would.
+    With fewer clusters than real groups, a whole group may have to change cluster. Lloyd's
+    iterations, which move single rows, cannot do that.
     """
     runs, k, _ = parents.shape
     each = np.arange(runs)
@@ -90,7 +95,7 @@ def split_and_merge(sample: SearchSample, parents: Reals, rng: Generator) -> Rea
 
 
 def crossover(parents: Reals, mates: Reals, rng: Generator) -> Reals:
-    """Crossover: each parent's centres near a random pivot, with its mate's centres elsewhere.
+    """Return for each parent its own centres near a random one, and its mate's centres elsewhere.
 
     This combines improvements that two runs made in different regions.
     """
@@ -104,7 +109,11 @@ def crossover(parents: Reals, mates: Reals, rng: Generator) -> Reals:
 def _best_addition(
     sample: SearchSample, nearest: Reals, trials: int, rng: Generator
 ) -> tuple[Reals, Reals]:
-    """For each run, the best of some far rows as one more centre, and the squares with it."""
+    """Return for each run the best of `trials` drawn rows to add as a centre.
+
+    `nearest` holds each row's squared distance from its run's nearest centre. The second result is
+    the same with the new centre added.
+    """
     candidates = sample.points[_draw(sample, nearest, trials, rng)]
     squares = sample.squares(candidates)
     np.minimum(squares, nearest[:, None], out=squares)
@@ -113,7 +122,7 @@ def _best_addition(
 
 
 def _draw(sample: SearchSample, squares: Reals, count: int, rng: Generator) -> Ints:
-    """For each run, `count` rows with chances in proportion to weight times `squares`."""
+    """Return `count` row indices for each run, drawn in proportion to weight times `squares`."""
     ladders = (np.maximum(squares, 0) * sample.weights).cumsum(axis=1)
     marks = (rng.random((len(ladders), count)) * ladders[:, -1:]).astype(ladders.dtype)
     return (ladders[:, None] > marks[..., None]).argmax(axis=2)

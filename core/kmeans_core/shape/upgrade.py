@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
 from msgspec import structs
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_nodes import Node
+from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.shape.formula.ambiguities import AmbiguousFormula, answers_of
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.formula.syntax import COMPARISONS, Part, parse
@@ -22,6 +24,8 @@ from kmeans_core.shape.plan import Add, Group, Keep, Plan
 from kmeans_core.shape.rewriting import Edit, edited, map_formulas, with_end_dates
 from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.tables.column_names import names_alike
+from kmeans_core.tables.values.arrow_buffers import from_texts
+from kmeans_core.tables.values.dates import read_dates
 from kmeans_core.tables.values.display import day_text
 
 _MATCHED_IN_KIND = ("=", "<>", "in", "if", "ifblank", "coalesce")
@@ -91,7 +95,7 @@ def _as_typed(node: Node) -> Node:
 
 
 def _typed_values_spelled_out(whole: Part, fields: Mapping[str, Field]) -> Iterator[Edit]:
-    """Yield the edits for a number beside yes or no, which was text, and for a month."""
+    """Yield the edits for a number beside yes or no, for a month, and for a time with a zone."""
     for call in (part for part in whole.walk() if part.kind == "call"):
         values = call.arguments[call.value == "if" :]
         columns = [f for value in values for f in _columns_in(answers_of(value), fields)]
@@ -103,6 +107,16 @@ def _typed_values_spelled_out(whole: Part, fields: Mapping[str, Field]) -> Itera
             for value in (value for value in values if value.kind == "text"):
                 if (last := last_day_of_month(value.value)) is not None:
                     yield value.start, value.end, written_text(f"{day_text(last)[:-2]}01")
+                elif moment := _in_utc(value.value):
+                    yield value.start, value.end, written_text(moment)
+
+
+def _in_utc(literal: str) -> str:
+    """Return a typed time with a zone as the same moment in UTC, and "" for any other text."""
+    written, utc = (read_dates(from_texts([literal]), True, in_utc=way)[0] for way in (False, True))
+    if np.isnan(utc) or written == utc:
+        return ""
+    return str(np.datetime64(round(utc * SECONDS_PER_DAY), "s"))
 
 
 def _has_dates(values: Sequence[Part], fields: Mapping[str, Field]) -> bool:

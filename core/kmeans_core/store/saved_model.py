@@ -21,7 +21,7 @@ from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.spellings import Spellings, spellings_in
 from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.table import Column, numbers_of
-from kmeans_core.tables.values.dates import depends_on_day_order
+from kmeans_core.tables.values.dates import depends_on_day_order, zone_offset
 from kmeans_core.tables.values.durations import DurationForm
 from kmeans_core.tables.values.notations import Notation
 from kmeans_core.tables.values.parse import Style
@@ -52,6 +52,9 @@ class ModelColumn:
     typical: float | None = None  # the size of its numbers, by which a new file's unit is checked
     order: tuple[str, ...] = ()  # ratings from low to high, which are read as 1, 2 and so on
     notation: Notation = ""
+    last_short_year: int | None = None  # as in `Style`, as is `in_utc`
+    in_utc: bool = False
+    zone_offset: int | None = 0  # minutes ahead of UTC in the fitted cells; None if they differ
     open_ends: tuple[tuple[str, float], ...] = ()  # such as "more than 4", and its value
 
     @classmethod
@@ -71,6 +74,9 @@ class ModelColumn:
             typical_size(numbers_of(column)) if column.kind == "number" else None,
             style.order,
             style.notation if column.kind == "number" else "",
+            style.last_short_year,
+            style.in_utc,
+            zone_offset(column.cells) if column.kind == "date" and not style.in_utc else 0,
             open_ends=_open_ends(style),
         )
 

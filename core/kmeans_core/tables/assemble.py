@@ -14,6 +14,7 @@ from kmeans_core.tables.formats.source import Source
 from kmeans_core.tables.options import ReadOptions, read_again
 from kmeans_core.tables.survey import SurveyedColumn
 from kmeans_core.tables.table import Column
+from kmeans_core.tables.values.centuries import with_centuries
 from kmeans_core.tables.values.guess import ColumnSample, Evidence, counts_days, sample_of, settle
 from kmeans_core.tables.values.numerals import numeral
 from kmeans_core.tables.values.parse import Style
@@ -85,6 +86,9 @@ def find_styles(
         text = f"Dates such as {cell} can be read two ways. They were read with the {taken} first."
         fix = read_again(f"Read the {other} first", day_first=not day_first)
         source.note(Notice("date-order", text, (fix,)))
+    styles, notices = with_centuries(names, [sample.cells for sample in samples], styles)
+    for notice in notices:
+        source.note(notice)
     return styles
 
 

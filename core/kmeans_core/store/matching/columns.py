@@ -121,6 +121,8 @@ def _read_as(fitted: ModelColumn, step: Step | None, column: Column) -> Column:
         from_numbers=style.from_numbers or (style.kind, fitted.kind) == ("number", "date"),
         loose=fitted.written_as == "loose",
         duration=fitted.duration if as_in_the_fit else style.duration,
+        last_short_year=fitted.last_short_year or style.last_short_year,
+        in_utc=fitted.in_utc,
         order=fitted.order,
         open_ends=fitted.open_ends,
         labels=(*style.labels, *spellings),

@@ -12,6 +12,16 @@ from kmeans_core.store.records.formula_migration import upgrade_formulas
 Json = dict[str, Any]
 
 
+def _keep_date_readings(record: Json) -> None:
+    """Go on reading times with a zone in UTC, and two-digit years as 1950 to 2049."""
+    tables = [owner["table"] for owner in (record, *runs_in(record)) if "table" in owner]
+    columns = [column["style"] for table in tables for column in table["columns"]]
+    for model in models_in(record):
+        columns += [*model["columns"], *model.get("source_columns", ())]
+    for column in columns:
+        column.update(in_utc=True, last_short_year=2049)
+
+
 def _spell_out_formulas(record: Json) -> None:
     """Rewrite each formula whose meaning has changed, so that it keeps its values."""
     if "table" not in record:
@@ -46,6 +56,7 @@ def _spell_out_id_rules(record: Json) -> None:
 # Each function changes the JSON of a whole project or model file in place. They run in this order.
 # A new key needs no migration if its default does what the older versions did.
 TO_VERSION_3: list[Callable[[Json], None]] = [
+    _keep_date_readings,
     _spell_out_formulas,
     _spell_out_id_rules,
 ]

@@ -33,6 +33,8 @@ _WITHOUT_A_BOUND = """CASE
     WHEN SUBSTRING(x, 1, 1) IN ('<', '>', at_most, at_least) THEN SUBSTRING(x, 2, LENGTH(x))
     WHEN x LIKE '%_+' THEN SUBSTRING(x, 1, LENGTH(x) - 1)
     ELSE x END"""
+_WITHOUT_A_ZONE = """SUBSTRING(x, 1, 10) || ' ' || SUBSTRING(x, 12, 5) ||
+    CASE WHEN SUBSTRING(x, 17, 1) = ':' THEN SUBSTRING(x, 17, 3) ELSE ':00' END"""
 _WITH_A_MINUS = """CASE
     WHEN x LIKE '(%)' THEN '-' || TRIM(SUBSTRING(x, 2, LENGTH(x) - 2))
     ELSE REPLACE(x, minus, '-') END"""
@@ -87,17 +89,9 @@ class _Reader:
         return spelled.which(answers, case([(exp.not_(is_null(self._plain(spelled.key))), stop)]))
 
     def days(self) -> Node:
-        stages, source, dialect = self._stages, self._source, self._stages.dialect
+        stages, source = self._stages, self._source
         written = self._text_if(is_text(stages, source, probe="20200101"))
-        seconds = stages.native(dialect.seconds, source)
-        if dialect.zoned_seconds:
-            zoned = filled_in(
-                "has_zone OR x LIKE '%:%+%' OR x LIKE '%:%-%'",
-                written,
-                has_zone=stages.native(dialect.has_zone, source),
-            )
-            seconds = case([(zoned, stages.native(dialect.zoned_seconds, source))], seconds)
-        days = over(exp.cast(seconds, "double"), double(SECONDS_PER_DAY))
+        days = over(self._seconds_since_1970(written), double(SECONDS_PER_DAY))
         stop = self._cannot_read(as_text(stages, source), "Store it as a date, as in 2024-04-03.")
         # Other text is not left to the database, whose settings would decide what 03/04/2024 is.
         return filled_in(
@@ -111,6 +105,28 @@ class _Reader:
             days=days,
             stop=stop,
         )
+
+    def _seconds_since_1970(self, written: Node) -> Node:
+        """Return the time as it was written. `written` is the cell if it is stored as text."""
+        stages, source, dialect = self._stages, self._source, self._stages.dialect
+
+        def seconds(template: str, value: Node) -> Node:
+            return exp.cast(stages.native(template, value), "double")
+
+        in_utc = seconds(dialect.zoned_seconds or dialect.seconds, source)
+        of_text = seconds(dialect.seconds, filled_in(_WITHOUT_A_ZONE, written))
+        # A type with a time zone holds the moment, but has forgotten the hour that was written.
+        if (offset := self._column.zone_offset) is None:
+            advice = "Its time zones differ, so store it as text or as local time."
+            of_moment = self._cannot_read(as_text(stages, source), advice)
+        else:
+            of_moment = filled_in("x + y", in_utc, y=double(60 * offset))
+        text_has_zone = filled_in("x LIKE '%:%+%' OR x LIKE '%:%-%'", written)
+        branches = [
+            (text_has_zone, in_utc if self._column.in_utc else of_text),
+            (stages.native(dialect.has_zone, source), of_moment),
+        ]
+        return case(branches, seconds(dialect.seconds, source))
 
     def number(self) -> Node:
         if not (ends := self._column.open_ends):

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.tables.values.arrow_buffers import (
+    from_numpy,
     from_texts,
     matches,
     to_bytes,
@@ -27,7 +28,7 @@ _DATE = (
 )
 _UNSPACED = r"^\s*(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|\b)"  # SAS's 15JAN2020:10:20:00
 DAY_AND_MONTH = r"(^|\s)\d\d?[-/.] ?\d\d?[-/.] ?\d\d"  # in either order
-_LAST_SHORT_YEAR = 49  # 49 is 2049 and 50 is 1950
+LAST_SHORT_YEAR = 2049  # unless a column shows otherwise, 49 is 2049 and 50 is 1950
 TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _TICKS_A_DAY = {unit: SECONDS_PER_DAY * ticks for unit, ticks in TICKS_A_SECOND.items()}
 EXCEL_1970 = 25_569
@@ -41,15 +42,21 @@ def days_of(moments: pa.Array) -> Floats:
     return to_floats(moments.cast(pa.int64())) / _TICKS_A_DAY[moments.type.unit]
 
 
-def read_dates(texts: pa.Array, day_first: bool) -> Floats:
-    """NaN where a cell is no date. A time with a zone is given in UTC."""
+def read_dates(
+    texts: pa.Array, day_first: bool, last_short_year: int | None = None, *, in_utc: bool = False
+) -> Floats:
+    """Return each cell's days since 1970, or NaN where it is no date.
+
+    A two-digit year falls in the hundred years up to `last_short_year`. A time with a zone keeps
+    the day and hour that were written, unless `in_utc`.
+    """
     distinct = texts.dictionary_encode()
     spellings = distinct.dictionary
     try:
         spellings[:16].cast(pa.timestamp("us"))  # a cast that fails is slow, so fail on a few
         days = days_of(spellings.cast(pa.timestamp("us")))
     except pa.ArrowInvalid:
-        days = _read_spelled(spellings, day_first)
+        days = _read_spelled(spellings, day_first, last_short_year or LAST_SHORT_YEAR, in_utc)
     return days[to_numpy(distinct.indices)]
 
 
@@ -58,6 +65,18 @@ def depends_on_day_order(cells: Cells) -> bool:
     texts = (as_text(piece) for _, piece in pieces(cells))
     first = next((some for some in texts if matches(some, r"\d").any()), None)
     return first is not None and bool(matches(first, DAY_AND_MONTH).any())
+
+
+def zone_offset(cells: Cells) -> int | None:
+    """Return the minutes by which a column's times are ahead of UTC, or None if they differ."""
+    offsets: set[int] = set()
+    has_no_zone = pa.types.is_timestamp(cells.type) and not cells.type.tz
+    for _, piece in () if has_no_zone or pa.types.is_date(cells.type) else pieces(cells):
+        texts = as_text(piece)
+        zoned = texts.filter(from_numpy(matches(texts, r"(?i):\d\d.*(z|utc|gmt|[-+]\d\d)")))
+        ahead = read_dates(zoned, True) - read_dates(zoned, True, in_utc=True)
+        offsets.update(np.rint(ahead[~np.isnan(ahead)] * 24 * 60).astype(int).tolist())
+    return None if len(offsets) > 1 else next(iter(offsets), 0)
 
 
 def are_days_without_a_year(texts: pa.Array) -> bool:
@@ -83,7 +102,7 @@ def numbers_as_dates(values: Floats) -> Floats:
     return np.select([values < limit for limit in readings], list(readings.values()), np.nan)
 
 
-def _read_spelled(texts: pa.Array, day_first: bool) -> Floats:
+def _read_spelled(texts: pa.Array, day_first: bool, last_short_year: int, in_utc: bool) -> Floats:
     lower = pc.replace_substring_regex(pc.utf8_lower(texts), _UNSPACED, r"\1 \2 \3 ")
     found = pc.extract_regex(lower, _DATE)
     part = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
@@ -111,19 +130,19 @@ def _read_spelled(texts: pa.Array, day_first: bool) -> Floats:
     holds, *choices = zip(*orders, strict=True)
     year, month, day = (np.select(holds, choice, -1) for choice in choices)
     short = (year >= 0) & (year < 100) & (short_month | (c_width == 2) & (a_width < 4))
-    year = year + short * np.where(year <= _LAST_SHORT_YEAR, 2000, 1900)
+    year = np.where(short, last_short_year - (last_short_year - year) % 100, year)
     # Without a day, 4711-01 is more likely a part's number.
     year[~three & ((year < 1800) | (year > 2100)) | (year < 1000)] = -1
-    return _days(year, month, day) + _time_of_day(part)
+    return _days(year, month, day) + _time_of_day(part, in_utc)
 
 
-def _time_of_day(part: dict[str, pa.Array]) -> Floats:
+def _time_of_day(part: dict[str, pa.Array], in_utc: bool) -> Floats:
     hour, minute, second, zone, zone_minutes = (
         _digits(part[name]) for name in ("hour", "minute", "second", "zone", "zone_minutes")
     )
     valid = (hour <= 24) & (minute < 60) & (second < 61)
     hour = np.where(matches(part["half"], "m"), hour % 12 + 12 * matches(part["half"], "p"), hour)
-    minutes = (hour - zone) * 60 + minute - np.copysign(zone_minutes, zone)
+    minutes = hour * 60 + minute - in_utc * (zone * 60 + np.copysign(zone_minutes, zone))
     return np.where(valid, (minutes * 60 + second) / _TICKS_A_DAY["s"], np.nan)
 
 

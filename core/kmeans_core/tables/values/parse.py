@@ -55,6 +55,8 @@ class Style:
     loose: bool = False  # the numbers are also taken out of "<5", "4+" and "1 - Never"
     open_ends: tuple[tuple[str, float], ...] = ()  # in lower case: "more than 4", and its value
     from_numbers: bool = False  # the dates are written as numbers
+    last_short_year: int | None = None  # where years have two digits, the latest that they mean
+    in_utc: bool = False  # times with a zone are converted, as in files of format 2
     missing_values: tuple[str, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()
     labels: tuple[tuple[str, str], ...] = ()  # a code's text, and what it stands for
@@ -257,12 +259,15 @@ def _read_written(texts: pa.Array, style: Style) -> Floats:
 
 
 def _read_days(cells: pa.Array, style: Style) -> Floats:
-    if is_date_type(cells.type):
+    has_zone = pa.types.is_timestamp(cells.type) and cells.type.tz not in (None, "UTC")
+    if is_date_type(cells.type) and (style.in_utc or not has_zone):
         days = dates.days_of(cells)
     elif style.from_numbers:
         days = dates.numbers_as_dates(_read_numbers(cells, style))
     else:
-        days = dates.read_dates(as_text(cells), style.day_first)
+        days = dates.read_dates(
+            as_text(cells), style.day_first, style.last_short_year, in_utc=style.in_utc
+        )
     return np.where((days >= dates.FIRST_DAY) & (days < dates.LAST_DAY + 1), days, np.nan)
 
 

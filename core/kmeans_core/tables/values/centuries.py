@@ -1,0 +1,72 @@
+"""Works out which century each column's two-digit years belong to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.notices import Notice
+from kmeans_core.tables.values.dates import LAST_SHORT_YEAR
+from kmeans_core.tables.values.parse import Style, read_values
+from kmeans_core.vocabulary.dates import BIRTH_NAME
+
+_LAST_BIRTH_YEAR = 2029  # a spreadsheet reads 29 as 2029, and 30 as 1930
+
+
+def with_centuries(
+    names: Sequence[str], cells: Sequence[pa.Array], styles: Sequence[Style]
+) -> tuple[list[Style], list[Notice]]:
+    """Return the styles with their `last_short_year`, and a notice for each unusual century."""
+    dated = [place for place, style in enumerate(styles) if style.kind == "date"]
+    days = {place: read_values(cells[place], styles[place]) for place in dated}
+    births = {place for place in dated if re.search(BIRTH_NAME, names[place])}
+    last_years = {place: _years(days[place]).max(initial=0) for place in {*dated} - births}
+    found, notices = list(styles), []
+    for place in dated:
+        # The cells with a two-digit year are those that move with the century.
+        later = read_values(cells[place], replace(styles[place], last_short_year=2999))
+        usual = _years(days[place][later > days[place]])
+        if not len(usual):
+            continue
+        present = max((year for other, year in last_years.items() if other != place), default=0)
+        years = _for_births(usual, present) if place in births else _in_one_run(usual, present)
+        has_moved = not np.array_equal(years, usual)
+        # The cut between centuries goes halfway through the gap, for the years of a later file.
+        last = int(years.max() + years.min() + 100) // 2 if has_moved else LAST_SHORT_YEAR
+        last = min(last, _LAST_BIRTH_YEAR) if place in births else last
+        if has_moved:
+            text = (
+                f"{names[place]} has two-digit years, which were read as {last - 99} to {last}. "
+                "If that is wrong, write them with four digits."
+            )
+            notices.append(Notice("two-digit-years", text))
+        found[place] = replace(styles[place], last_short_year=last)
+    return found, notices
+
+
+def _for_births(usual: Ints, present: int) -> Ints:
+    """Return the years with nobody born after `present`, the last year of the other columns."""
+    return np.where(usual > min(present or _LAST_BIRTH_YEAR, _LAST_BIRTH_YEAR), usual - 100, usual)
+
+
+def _in_one_run(usual: Ints, present: int) -> Ints:
+    """Return the sorted years in one run, if the usual centuries cut them in the wrong place.
+
+    They do where the gap between 2049 and 1950 is less than half of the widest gap. The run lies
+    in the past, unless it starts about the `present` year, as the dates of loans falling due do.
+    """
+    gaps = np.diff(usual)
+    if not len(gaps) or 2 * (usual[0] + 100 - usual[-1]) >= gaps.max():
+        return usual
+    start = usual[gaps.argmax() + 1]
+    years = np.where(usual >= start, usual - 100, usual)
+    return years + 100 if abs(start - present) <= 1 and years.max() < 2000 else years
+
+
+def _years(days: Floats) -> Ints:
+    """Return the different years of these days, in order."""
+    dates = np.floor(days[~np.isnan(days)]).astype(np.int64).astype("M8[D]")
+    return np.unique(dates.astype("M8[Y]").astype(np.int64) + 1970)

@@ -41,6 +41,15 @@ def category_spans(columns: Columns) -> list[slice]:
     return [c.span for c in columns if c.kind == "category" and len(c.levels) > 1]
 
 
+def array_names(columns: Columns) -> list[str]:
+    """Return a name for each column of the array: a level is named with its category."""
+    return [
+        f"{column.name}={level}"
+        for column in columns
+        for level in (column.levels if column.kind == "category" else ("",))
+    ]
+
+
 @dataclass(frozen=True, eq=False)
 class Gaps:
     """The cells of the points that had no value. The points hold a finite stand-in there."""

@@ -29,7 +29,7 @@ class KMeans(Method):
 
     def fit(self, k: int, progress: Progress) -> Fit:
         if self.weights is not None:
-            return fit_weighted(self.points, self.weights, k, self.seed, progress)
+            return fit_weighted(self.points, self.weights, k, self.seed, progress, self.columns)
         return self.engine(progress).fit(k, progress)
 
     def suggest(self, k_max: int, progress: Progress) -> Suggestion:

@@ -90,4 +90,4 @@ class Method(ABC):
     @memoize
     def engine(self, progress: Progress) -> KMeansEngine:
         """Return k-means on the same points, on which any method may build."""
-        return KMeansEngine(self.unweighted, self.seed, progress)
+        return KMeansEngine(self.unweighted, self.seed, progress, self.columns)

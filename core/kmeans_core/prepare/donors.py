@@ -6,26 +6,30 @@ a gap on one line between the groups. The values never decide a label: see `run/
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.columns import Gaps
+from kmeans_core.methods.columns import Columns, Gaps, array_names
 from kmeans_core.numerics.blocks import map_blocks
+from kmeans_core.numerics.content_order import content_order, stratified_sample
 
 # The number of donors falls from the most to the fewest as the search nears this many products,
 # which take about a tenth of a second.
 _PRODUCTS, _FEWEST_DONORS, _MOST_DONORS = 1_000_000_000, 64, 1_000
 
 
-def fill_from_donors(points: Floats, gaps: Gaps, progress: Progress) -> None:
+def fill_from_donors(points: Floats, gaps: Gaps, progress: Progress, columns: Columns = ()) -> None:
     """Fill the gaps of `points` in place. Each must hold 0 at the start."""
     takers, cells = gaps.rows, gaps.cells
     lacking = np.zeros(len(points), np.int32)
     lacking[takers] = cells.sum(axis=1)
     count = int(np.clip(_PRODUCTS // cells.size, _FEWEST_DONORS, _MOST_DONORS))
     # The donors are the complete rows or, where those are too few, the tenth with fewest gaps.
-    fullest = np.flatnonzero(lacking <= np.quantile(lacking, 0.1, method="lower"))
-    donors = points[fullest[sample_rows(len(fullest), count)]]
-    terms = np.hstack([-2 * donors, donors**2]).T
+    order = content_order(points, array_names(columns), progress).rows
+    fullest = order[lacking[order] <= np.quantile(lacking, 0.1, method="lower")]
+    donors = points[stratified_sample(fullest, count)]
+    # Of donors that are equally near, rounding must not pick one, so each gets a tiny handicap.
+    handicaps = np.random.default_rng(0).uniform(0, 1e-9, (len(donors), 1)) * donors.var(axis=0)
+    terms = np.hstack([-2 * donors, donors**2 + handicaps]).T
 
     def nearest(block: slice) -> Ints:
         # A gap holds 0, so this is the partial distance less a term that all donors share.

@@ -92,7 +92,8 @@ def points_to_fit(
     """`Preparation.apply`, with likely values in the gaps and with the rows' weights."""
     prepared = preparation.apply(table, left_out, progress)
     if prepared.gaps:
-        fill_from_donors(prepared.points, prepared.gaps, progress)
+        columns = describe_columns(table, preparation, prepared.points)
+        fill_from_donors(prepared.points, prepared.gaps, progress, columns)
     prepared = replace(prepared, columns=describe_columns(table, preparation, prepared.points))
     return prepared if weights is None else replace(prepared, weights=weights[prepared.rows])
 

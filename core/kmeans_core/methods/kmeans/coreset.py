@@ -6,28 +6,39 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.nearest import squared_distances
 from kmeans_core.numerics.blocks import Reals, approximate_median, map_blocks
+from kmeans_core.numerics.content_order import stratified_sample
 
+_ROWS_FOR_THE_MIDDLE = 63
 _WIDTH = 4  # cells of memory that a row takes here
 
 
-def coreset(points: Floats, size: int, seed: int) -> tuple[Ints, Floats]:
-    """At most `size` row numbers, rising, and how many rows of the table each stands for.
+def coreset(
+    points: Floats,
+    size: int,
+    seed: int | np.random.Generator,
+    order: Ints | None = None,
+    progress: Progress = SILENT,
+) -> tuple[Ints, Floats]:
+    """Return at most `size` row numbers, and how many rows of the table each stands for.
 
     A uniform sample would miss the far rows that make most of the cost of a long-tailed table.
     So half of the chances are even, and half go by squared distance from the middle.
+    The rows are drawn and returned in `order`, or else in the order of the table.
     """
-    one_cluster = np.zeros(len(points), np.int32)
-    squares = squared_distances(points, approximate_median(points)[None], one_cluster, SILENT)
-    return draw_coreset(squares, size, np.random.default_rng(seed), SILENT)
+    order = np.arange(len(points)) if order is None else order
+    if len(points) <= size:
+        return order, np.ones(len(points))
+    middle = approximate_median(points[stratified_sample(order, _ROWS_FOR_THE_MIDDLE)])
+    squares = squared_distances(points, middle[None], np.zeros(len(points), np.int32), progress)
+    places, weights = _draw(squares[order], size, np.random.default_rng(seed), progress)
+    return order[places], weights
 
 
-def draw_coreset(
+def _draw(
     squares: Reals, size: int, rng: np.random.Generator, progress: Progress
 ) -> tuple[Ints, Floats]:
-    """`coreset` for rows whose squared distances from the middle are known."""
+    """Return the places and weights of a coreset, from the squared distances to the middle."""
     n_rows = len(squares)
-    if n_rows <= size:
-        return np.arange(n_rows), np.ones(n_rows)
 
     def capped(rows: slice) -> Reals:
         return np.minimum(squares[rows], cap)

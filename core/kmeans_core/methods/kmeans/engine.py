@@ -16,8 +16,9 @@ from kmeans_core.base.notices import Fix, UserError
 from kmeans_core.base.progress import SILENT, Frame, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.base.wording import counted
+from kmeans_core.methods.columns import Columns, array_names
 from kmeans_core.methods.kmeans import sizes
-from kmeans_core.methods.kmeans.coreset import draw_coreset
+from kmeans_core.methods.kmeans.coreset import coreset
 from kmeans_core.methods.kmeans.lloyd import (
     EXACT_UP_TO,
     MAX_ITERATIONS,
@@ -34,6 +35,7 @@ from kmeans_core.methods.kmeans.search.sample import Precision, SearchSample
 from kmeans_core.methods.kmeans.search.starts import kmeans_plus_plus
 from kmeans_core.methods.kmeans.subspace import Subspace
 from kmeans_core.methods.labeller import Fit
+from kmeans_core.numerics.content_order import ContentOrder, content_order
 
 MAX_K = 1_000
 
@@ -43,12 +45,17 @@ Show = Callable[[float, Callable[[], Ints]], None]  # takes a cost and a way to 
 class KMeansEngine:
     """K-means for any k on one table of points, which it never changes.
 
-    A fit depends on the points, the seed and k alone. Threads may share an engine: it only keeps
+    A fit depends on the points, the seed and k alone. The search runs on samples whose rows and
+    columns are in content order, so the order of the table does not matter.
+
+    Threads may share an engine: it only keeps
     finished work, and two that need the same thing at once both work it out.
     """
 
-    def __init__(self, points: Floats, seed: int, progress: Progress = SILENT) -> None:
-        self._rows, self._seed = LiftedPoints(points, progress), seed
+    def __init__(
+        self, points: Floats, seed: int, progress: Progress = SILENT, columns: Columns = ()
+    ) -> None:
+        self._rows, self._seed, self._columns = LiftedPoints(points, progress), seed, columns
         self._found: dict[int, tuple[NearestCenter, float]] = {}
 
     def fit(self, k: int, progress: Progress = SILENT) -> Fit:
@@ -68,7 +75,9 @@ class KMeansEngine:
 
     def micro_clusters(self, cells: int, progress: Progress) -> SearchSample:
         """The means of about `cells` small groups of neighbouring rows, weighted by their sizes."""
-        return self._summary(cells, Precision.FLOAT32, progress)
+        summary = self._summary(cells, Precision.FLOAT32, progress)
+        means = self._order(progress).restore_columns(summary.table.points)
+        return SearchSample.whole(LiftedPoints(means, progress), summary.weights, progress)
 
     def _fit(self, k: int, progress: Progress, show: Show) -> Fit:
         distinct = checked_distinct(self._rows, k, progress)
@@ -82,9 +91,17 @@ class KMeansEngine:
         return fit
 
     def _best_start(self, k: int, progress: Progress, show: Show) -> Floats:
-        def show_centers(centers: Floats, cost: float) -> None:
-            show(cost, partial(NearestCenter(centers).labels, self._rows.points, progress))
+        restore = self._order(progress).restore_columns
 
+        def show_centers(centers: Floats, cost: float) -> None:
+            show(cost, partial(NearestCenter(restore(centers)).labels, self._rows.points, progress))
+
+        return restore(self._search(k, progress, show_centers))
+
+    def _search(
+        self, k: int, progress: Progress, show_centers: Callable[[Floats, float], None]
+    ) -> Floats:
+        """Return the best centres found, with their columns in content order."""
         n_rows, d = self._rows.points.shape
         cells = sizes.cells_for(k, d)
         sample, rng = self._coreset(cells, progress), self._generator(0, k)
@@ -116,7 +133,7 @@ class KMeansEngine:
         close = centers[costs <= costs[0] + 0.03 * abs(costs[0])]
         if is_wide:
             finalists = close if size else centers  # wide micro-clusters rank runs poorly
-            return best_by_hartigan(self._rows, finalists, costs[0], progress)
+            return best_by_hartigan(self._sorted_rows(progress), finalists, costs[0], progress)
         return best_by_lloyd(sample, close, costs[0], progress)
 
     def _search_on_summary(
@@ -141,14 +158,27 @@ class KMeansEngine:
 
     @memoize
     def _narrowed(self, size: int, progress: Progress) -> tuple[Subspace, "KMeansEngine"]:
-        subspace = Subspace(self._rows, size, self._generator(3, size), progress)
+        subspace = Subspace(self._sorted_rows(progress), size, self._generator(3, size), progress)
         return subspace, KMeansEngine(subspace.points, self._seed, progress)
 
     @memoize
     def _coreset(self, cells: int, progress: Progress) -> SearchSample:
         size = sizes.coreset_size(cells, self._rows.points.shape[1])
-        drawn = draw_coreset(self._rows.squared_lengths, size, self._generator(1, cells), progress)
-        return SearchSample.of(self._rows, *drawn, progress)
+        points, order = self._rows.points, self._order(progress)
+        if len(points) <= size:
+            return SearchSample.whole(self._sorted_rows(progress), np.ones(len(points)), progress)
+        rows, weights = coreset(points, size, self._generator(1, cells), order.rows, progress)
+        drawn = LiftedPoints(order.take(points, rows), progress)
+        return SearchSample.whole(drawn, weights, progress)
+
+    @memoize
+    def _order(self, progress: Progress) -> ContentOrder:
+        return content_order(self._rows.points, array_names(self._columns), progress)
+
+    @memoize
+    def _sorted_rows(self, progress: Progress) -> LiftedPoints:
+        order = self._order(progress)
+        return LiftedPoints(order.take(self._rows.points, order.rows), progress)
 
     @memoize
     def _summary(self, cells: int, precision: Precision, progress: Progress) -> SearchSample:

@@ -44,7 +44,6 @@ class LiftedPoints:
     def __init__(self, points: Floats, progress: Progress) -> None:
         self.points = points
         self.origin = approximate_median(points)
-        self.squared_lengths = np.empty(len(points), np.float32)  # measured from `origin`
         shape, is_kept = (points.shape[1] + 2, len(points)), points.size <= _MOST_CELLS_KEPT_LIFTED
         self._lifted = np.empty(shape, np.float32) if is_kept else None
         map_blocks(self._lift, len(points), points.shape[1], progress)
@@ -76,7 +75,6 @@ class LiftedPoints:
         block = self.points[rows].T
         out = None if self._lifted is None else self._lifted[:, rows]
         lifted = lift_rows(block, self.origin, np.float32, out)
-        self.squared_lengths[rows] = lifted[-1]
         if not (lifted[-1].max() < np.inf or np.abs(block).max() < _LARGEST):
             raise UserError(
                 "Some values are missing, infinite or too large to square. "

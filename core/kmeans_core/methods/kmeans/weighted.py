@@ -4,10 +4,12 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import Progress
+from kmeans_core.methods.columns import Columns, array_names
 from kmeans_core.methods.kmeans.engine import KMeansEngine
 from kmeans_core.methods.kmeans.lloyd import MAX_ITERATIONS
 from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.labeller import Fit
+from kmeans_core.numerics.content_order import content_order
 from kmeans_core.numerics.distances import cluster_centers
 from kmeans_core.numerics.weights import MOST_REPEATS, resample_by_weight
 
@@ -15,10 +17,14 @@ _REPEATS_A_ROW = 10  # on average, which rounds a typical weight by at most a te
 _SETTLED = 10_000  # in a larger table the iterations end when under one row in so many moves
 
 
-def fit_weighted(points: Floats, weights: Floats, k: int, seed: int, progress: Progress) -> Fit:
+def fit_weighted(
+    points: Floats, weights: Floats, k: int, seed: int, progress: Progress, columns: Columns = ()
+) -> Fit:
     size = max(len(points), min(_REPEATS_A_ROW * len(points), MOST_REPEATS))
-    repeated = np.asfortranarray(points[resample_by_weight(weights, size)])
-    best = NearestCenter(KMeansEngine(repeated, seed, progress).fit(k, progress).labeller.centers)
+    order = content_order(points, array_names(columns), progress).rows
+    repeated = np.asfortranarray(points[order[resample_by_weight(weights[order], size)]])
+    engine = KMeansEngine(repeated, seed, progress, columns)
+    best = NearestCenter(engine.fit(k, progress).labeller.centers)
     labels = best.labels(points, progress)
     for _ in range(MAX_ITERATIONS):
         moved = NearestCenter(cluster_centers(points, labels, progress, weights))

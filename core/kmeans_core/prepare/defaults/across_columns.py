@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import percent
 from kmeans_core.prepare.columns import gaps, is_mark
@@ -25,9 +25,16 @@ _MOST_LEVELS = 20  # with more, a category names the rows rather than sorts them
 _LAST_RESORTS = (("rank",), ("flag", "label", "outcome", "year", "time"))
 
 
-def compare_columns(table: Table, advice: dict[str, Advice], progress: Progress) -> None:
-    """Changes `advice` in place."""
-    columns = _Columns(table, advice)
+def rows_to_compare(n_columns: int) -> int:
+    """Return the size of the sample that `compare_columns` needs."""
+    return max(_FEWEST_ROWS, min(COMPARED_ROWS, _MOST_CELLS // n_columns))
+
+
+def compare_columns(
+    table: Table, advice: dict[str, Advice], rows: Ints, progress: Progress
+) -> None:
+    """Change `advice` in place, by what a sample of `rows` shows."""
+    columns = _Columns(table, advice, rows)
     for step in (
         columns.find_batteries,
         columns.mark_zeros,
@@ -48,10 +55,8 @@ def compare_columns(table: Table, advice: dict[str, Advice], progress: Progress)
 class _Columns:
     """One sample of a table's rows, read with the missing marks and orders of the advice."""
 
-    def __init__(self, table: Table, advice: dict[str, Advice]) -> None:
-        self.table, self.advice = table, advice
-        limit = max(_FEWEST_ROWS, min(COMPARED_ROWS, _MOST_CELLS // len(advice)))
-        self.rows = sample_rows(table.n_rows, limit)
+    def __init__(self, table: Table, advice: dict[str, Advice], rows: Ints) -> None:
+        self.table, self.advice, self.rows = table, advice, rows
         self.batteries: list[list[str]] = []
         self._read: dict[object, Floats] = {}
 

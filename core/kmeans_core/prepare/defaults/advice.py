@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kmeans_core.base.arrays import sample_rows
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import listed
-from kmeans_core.prepare.defaults.across_columns import compare_columns
+from kmeans_core.prepare.defaults.across_columns import compare_columns, rows_to_compare
 from kmeans_core.prepare.defaults.missing_codes import gap_levels
 from kmeans_core.prepare.defaults.one_column import (
     ROLES_WITHOUT_A_MEAN,
@@ -15,6 +14,7 @@ from kmeans_core.prepare.defaults.one_column import (
     Advice,
     advise_alone,
 )
+from kmeans_core.prepare.row_sample import sample_by_content
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.table import Table
 
@@ -30,14 +30,15 @@ __all__ = [
 
 def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
     """Advice for every column, by name."""
-    sample = sample_rows(table.n_rows, SAMPLE_ROWS)
+    limits = SAMPLE_ROWS, rows_to_compare(len(table.columns))
+    sample, compared = sample_by_content(table.columns, limits, 0, progress)
     advice = {}
     for index, column in enumerate(table.columns):
         progress.report("Looking at the columns", index / len(table.columns))
         advice[column.name] = advise_alone(column, sample)
     for name, marks in gap_levels(table).items():
         advice[name] = replace(advice[name], missing_values=advice[name].missing_values or marks)
-    compare_columns(table, advice, progress)
+    compare_columns(table, advice, compared, progress)
     return advice
 
 

@@ -48,7 +48,7 @@ def choose_preparation(
         recipe, reasons["scale"] = replace(recipe, scale="clipped"), _CLIPPED
     if not recipe.algorithm.lowers_cost or recipe.k == 1:
         return AutoChoice(recipe, reasons)
-    table, trial = sampled(revised(table, recipe), recipe)
+    table, trial = sampled(revised(table, recipe), recipe, progress)
     try:
         preparation, points, columns = prepared_sample(table, trial, progress)
     except UserError:  # the run itself says what is wrong, with the way out

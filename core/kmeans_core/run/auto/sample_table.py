@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints, sample_rows
+from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.columns import Columns
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare
 from kmeans_core.prepare.preparation import Preparation
+from kmeans_core.prepare.row_sample import sample_by_content
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.cells import take
@@ -17,12 +18,14 @@ from kmeans_core.tables.values.cells import take
 _MOST_ROWS, _MOST_CELLS = 20_000, 1_000_000
 
 
-def sampled(table: Table, recipe: Recipe) -> tuple[Table, Recipe]:
-    """Some rows of the columns that `recipe` needs, and the recipe for those rows."""
+def sampled(table: Table, recipe: Recipe, progress: Progress) -> tuple[Table, Recipe]:
+    """Return some rows of the columns that `recipe` needs, and the recipe for those rows."""
     limit = int(np.clip(_MOST_CELLS // max(len(recipe.used), 1), _MOST_ROWS // 10, _MOST_ROWS))
     if table.n_rows <= limit or not recipe.used:
         return table, recipe
-    rows = np.setdiff1d(sample_rows(table.n_rows, limit, recipe.seed), recipe.excluded_rows)
+    used = [table.column(choice.name) for choice in recipe.used]
+    (rows,) = sample_by_content(used, [limit], recipe.seed, progress)
+    rows = np.setdiff1d(rows, recipe.excluded_rows)
     return part_of(table, recipe, rows), replace(recipe, excluded_rows=())
 
 

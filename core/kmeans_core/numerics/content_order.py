@@ -1,0 +1,69 @@
+"""Orders rows and columns by their values, so that sorting a table changes no random draw.
+
+A seeded search picks rows by position. Given the rows in this order, it picks the same ones however
+the table was sorted, and adds up their columns in the same order.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.progress import Progress
+from kmeans_core.numerics.blocks import block_of, map_blocks
+
+
+@dataclass(frozen=True, eq=False)
+class ContentOrder:
+    """The row numbers and the column numbers of an array of points, each in content order."""
+
+    rows: Ints
+    columns: Ints
+
+    def take(self, points: Floats, rows: Ints) -> Floats:
+        """Return a copy of these rows, with the columns in content order."""
+        taken: Floats = block_of(points, rows)[self.columns].T
+        return taken
+
+    def restore_columns(self, values: Floats) -> Floats:
+        """Return `values`, whose last axis is in content order, in the order of the points."""
+        return values[..., np.argsort(self.columns)]
+
+
+def content_order(points: Floats, names: Sequence[str], progress: Progress) -> ContentOrder:
+    """Sort the columns by their highest value, and the rows by a weighted sum of their values.
+
+    Unlike a hash, the sum hardly moves with rounding, such as a change of units brings. `names`
+    has one name for each column, or none. They decide between columns with the same highest value.
+    """
+    n_rows, width = points.shape
+    highest = np.max(map_blocks(lambda rows: points[rows].max(axis=0), n_rows, width, progress), 0)
+    with np.errstate(over="ignore"):  # float32 drops the last digits, which vary with the order
+        columns = np.lexsort((names or range(width), highest.astype(np.float32)))
+    weights = np.random.default_rng(0).uniform(1, 2, width)[np.argsort(columns)]
+    sums = np.concatenate(map_blocks(lambda rows: points[rows] @ weights, n_rows, width, progress))
+    return ContentOrder(fast_argsort(sums), columns)
+
+
+def fast_argsort(keys: Floats) -> Ints:
+    """Return `np.argsort(keys, kind="stable")`, which on ten million keys is several times slower.
+
+    NumPy sorts integers much faster than it sorts indices. So each key's leading bits are packed
+    with its index into one integer, and a second sort mends the few that the other bits decide.
+    """
+    index_bits = len(keys).bit_length()
+    packed = (keys - keys.min()).view(np.int64)  # floats from zero up sort as their bits do
+    packed &= -1 << index_bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << index_bits) - 1
+    return packed[np.argsort(keys[packed], kind="stable")]
+
+
+def stratified_sample(order: Ints, limit: int, seed: int = 0) -> Ints:
+    """Return all of `order`, or one random entry from each of `limit` equal parts of it."""
+    if len(order) <= limit:
+        return order
+    edges = np.arange(limit + 1) * len(order) // limit
+    return order[np.random.default_rng(seed).integers(edges[:-1], edges[1:])]

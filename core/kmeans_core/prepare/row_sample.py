@@ -1,0 +1,48 @@
+"""Samples a table's rows by their values, so that sorting the table changes no default."""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.progress import Progress
+from kmeans_core.numerics.blocks import map_blocks
+from kmeans_core.numerics.content_order import fast_argsort, stratified_sample
+from kmeans_core.tables.table import Column, numbers_of
+
+_GAP = -0.318  # stands for a missing value, among values scaled from 0 to 1; any odd number does
+
+
+def sample_by_content(
+    columns: Sequence[Column], limits: Sequence[int], seed: int, progress: Progress
+) -> list[Ints]:
+    """Return a sample of row numbers, rising, for each limit on their count.
+
+    The rows drawn depend on the values of the number and category columns, but not on the order of
+    the rows or the columns, nor on the units.
+    """
+    n_rows = len(columns[0].cells)
+    order = np.arange(n_rows) if n_rows <= min(limits) else fast_argsort(_keys(columns, progress))
+    return [np.sort(stratified_sample(order, limit, seed)) for limit in limits]
+
+
+def _keys(columns: Sequence[Column], progress: Progress) -> Floats:
+    """Return a number for each row, which differs between any two rows that differ."""
+    terms = []
+    for column in sorted(columns, key=lambda column: column.name):
+        progress.check()
+        if column.kind in ("number", "category"):
+            values = numbers_of(column) if column.kind == "number" else column.categories()[0]
+            low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+            weight = 1 + crc32(column.name.encode(errors="replace")) / 2**32
+            if low < high:
+                terms.append((values, low, weight / (high - low), weight * _GAP))
+
+    def add_up(rows: slice) -> Floats:
+        keys = np.zeros(rows.stop - rows.start)
+        for values, low, factor, gap in terms:
+            keys += np.fmax((values[rows] - low) * factor, gap)  # fmax takes `gap` for a NaN
+        return keys
+
+    return np.concatenate(map_blocks(add_up, len(columns[0].cells), 16, progress))

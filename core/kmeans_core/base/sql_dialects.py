@@ -25,15 +25,22 @@ class Dialect:
 
     # Text
     text_type: str = "TEXT"
+    cell_as_text: str = "CAST(x AS TEXT)"  # template: a cell of any type, with all of its digits
     national_literals: bool = False  # whether text beyond the code page must be written N'text'
     expands_variables: bool = False  # whether ${name} is replaced even between quotes
-    lowers_ascii_only: bool = False  # whether LOWER may leave all letters but A to Z as they are
+    length_ignores_trailing_spaces: bool = False
+    # Template, only where LOWER may know no letters but A to Z: the text with each letter of `old`
+    # changed to the one at its place in `new`. It may name two columns, km_done and km_rest.
+    translate: str = ""
+    # Template: true if the text has an accent that is a character of its own, after its letter.
+    has_combining_accent: str = "1 = 0"
     # Template: true if the cell's type is text. `probe` is text that its other types can read.
     is_text: str
     exact_text: str = "x"  # template: the text, to be compared with regard to case and accents
     has_digit: str  # template: true if the text has a digit, if possible also a full-width one
 
     # Numbers
+    cell_as_number: str = "CAST(x AS DOUBLE)"  # template: a cell of any type but text
     plain_number: str  # template: the number in a text such as -1.5e3, and NULL for other text
     # Template: a double as text, with 15 significant figures and no zeros at the end.
     number_text: str = "PRINTF('%.15g', x)"
@@ -67,6 +74,7 @@ DIALECTS = {
         syntax="duckdb",
         layout="except",
         is_text="(TYPEOF(x) = 'VARCHAR' OR STARTS_WITH(TYPEOF(x), 'ENUM'))",
+        has_combining_accent=r"REGEXP_MATCHES(x, '[\x{300}-\x{36F}]')",
         has_digit=r"REGEXP_MATCHES(x, '\p{Nd}')",
         plain_number="TRY_CAST(x AS DOUBLE)",
         has_zone="TYPEOF(x) = 'TIMESTAMP WITH TIME ZONE'",
@@ -80,7 +88,13 @@ DIALECTS = {
         title="SQLite",
         syntax="sqlite",
         layout="subquery",
-        lowers_ascii_only=True,
+        # It has no TRANSLATE, so this takes a letter at a time until the rest is plain text.
+        translate="(WITH RECURSIVE km_letters(km_done, km_rest) AS (SELECT '', x UNION ALL "
+        "SELECT km_done || SUBSTRING(new || km_rest, "
+        "INSTR(old || km_rest, SUBSTRING(km_rest, 1, 1)), 1), SUBSTRING(km_rest, 2) "
+        "FROM km_letters WHERE km_rest GLOB '*[^ -~]*') "
+        "SELECT km_done || km_rest FROM km_letters WHERE NOT km_rest GLOB '*[^ -~]*')",
+        has_combining_accent="x GLOB ('*[' || CHAR(768, 45, 879) || ']*')",
         year="STRFTIME('%Y', x)",
         month="STRFTIME('%m', x)",
         day="STRFTIME('%d', x)",
@@ -106,7 +120,13 @@ DIALECTS = {
         number_text="CAST(CAST(CAST(x AS NUMERIC) AS DOUBLE PRECISION) AS TEXT)",
         layout="lateral",
         fence="offset",
-        lowers_ascii_only=True,  # in the C locale
+        # LOWER knows only A to Z in the C locale. TRANSLATE is slow, so plain text skips it.
+        translate="CASE WHEN OCTET_LENGTH(x) = LENGTH(x) THEN x ELSE TRANSLATE(x, old, new) END",
+        has_combining_accent=r"x ~ '[\u0300-\u036F]'",
+        # There is no cast from money to a double, and NUMERIC would round a double. The way
+        # through text is valid for every type, as both branches must be.
+        cell_as_number="CAST(CASE WHEN PG_TYPEOF(x) = CAST('money' AS REGTYPE) "
+        "THEN CAST(CAST(x AS NUMERIC) AS TEXT) ELSE CAST(x AS TEXT) END AS DOUBLE PRECISION)",
         is_text="PG_TYPEOF(x) IN ('text', 'varchar', 'bpchar')",
         has_digit=r"x ~ '[0-9\uFF10-\uFF19]'",
         plain_number="CASE WHEN x ~ '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?$' "
@@ -126,6 +146,7 @@ DIALECTS = {
         layout="lateral",
         expands_variables=True,
         is_text="TYPEOF(x) = 'string'",
+        has_combining_accent=r"x RLIKE '[\\x{300}-\\x{36F}]'",
         has_digit=r"x RLIKE '\\p{Nd}'",
         # Java would also read 5d and 5f as numbers.
         plain_number="CASE WHEN x RLIKE '[0-9.]$' THEN TRY_CAST(x AS DOUBLE) END",
@@ -143,6 +164,7 @@ DIALECTS = {
         layout="except",
         has_median=False,
         is_text="TYPEOF(x) = 'STRING'",
+        has_combining_accent=r"REGEXP_CONTAINS(x, '[\\x{300}-\\x{36F}]')",
         has_digit=r"REGEXP_CONTAINS(x, '\\p{Nd}')",
         plain_number="SAFE_CAST(x AS FLOAT64)",
         seconds="UNIX_SECONDS(SAFE_CAST(x AS TIMESTAMP))",
@@ -176,6 +198,15 @@ DIALECTS = {
         fence="limit",
         text_type="NVARCHAR(MAX)",
         exact_text="(x) COLLATE Latin1_General_100_BIN2",
+        # CAST writes a FLOAT with six digits. Style 2 writes 16, and tells a FLOAT from other types
+        # by its exponent. Where six digits are all that a REAL holds, they are kept.
+        cell_as_text="CASE WHEN TRY_CONVERT(NVARCHAR(MAX), x, 2) LIKE '%e[-+]___' "
+        "AND TRY_CONVERT(NVARCHAR(MAX), x, 2) <> CAST(x AS NVARCHAR(MAX)) "
+        "AND (CAST(x AS NVARCHAR(MAX)) LIKE '%e%' OR TRY_CAST(CAST(x AS NVARCHAR(MAX)) AS REAL) "
+        "<> TRY_CAST(TRY_CONVERT(NVARCHAR(MAX), x, 2) AS REAL)) "
+        "THEN FORMAT(TRY_CAST(TRY_CONVERT(NVARCHAR(MAX), x, 2) AS FLOAT), 'G16', 'en-US') "
+        "ELSE CAST(x AS NVARCHAR(MAX)) END",
+        length_ignores_trailing_spaces=True,
         national_literals=True,
         stdev="STDEV",
         has_median=False,

@@ -5,6 +5,7 @@ from sqlglot import exp
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, filled_in, text
+from kmeans_core.base.sql_text import lower_case
 from kmeans_core.tables.values.dates import FIRST_DAY, LAST_DAY
 
 
@@ -23,14 +24,15 @@ def moment_of_day(days: Node, dialect: Dialect) -> Node:
 def in_dialect(tree: Node, dialect: Dialect) -> Node:
     """Return a copy of `tree` that means in that database what it means in DuckDB."""
     holder = exp.Paren(this=tree.copy())
-    texts = "".join(node.this for node in holder.find_all(exp.Literal) if node.is_string)
+    for lower in holder.find_all(exp.Lower):
+        lower.meta["compared_with"] = _words_compared_with(lower)
     for node in reversed(list(holder.walk())):  # children before their parents
-        if (other := _rewritten(node, dialect, texts)) is not node:
+        if (other := _rewritten(node, dialect)) is not node:
             node.replace(other)
     return holder.this.pop()
 
 
-def _rewritten(node: Node, dialect: Dialect, texts: str) -> Node:
+def _rewritten(node: Node, dialect: Dialect) -> Node:
     if isinstance(node, exp.Median) and not dialect.has_median:
         raise _lacks(dialect, "median")
     if isinstance(node, exp.StddevSamp):
@@ -46,16 +48,22 @@ def _rewritten(node: Node, dialect: Dialect, texts: str) -> Node:
     if isinstance(node, exp.Literal) and node.is_string:
         written = text(node.this, dialect)
         return node if isinstance(written, exp.Literal) else written
-    if isinstance(node, exp.Lower) and dialect.lowers_ascii_only:
-        lower: Node = node.copy()
-        for letter in sorted({c for c in texts if not c.isascii() and len(c.upper()) == 1}):
-            if letter != letter.upper():
-                pair = map(exp.Literal.string, (letter.upper(), letter))
-                lower = exp.Anonymous(this="REPLACE", expressions=[lower, *pair])
-        return lower
+    if isinstance(node, exp.Lower) and dialect.translate:
+        return lower_case(node.this, dialect, node.meta["compared_with"])
     if isinstance(node, exp.DataType) and node.is_type("text"):
         return exp.DataType.build(dialect.text_type, dialect=dialect.syntax)
     return node
+
+
+def _words_compared_with(lower: Node) -> list[str] | None:
+    """Return the typed words that a LOWER is compared with, or None if it meets other cells."""
+    test = lower.find_ancestor(exp.Predicate, exp.AggFunc)
+    if not isinstance(test, exp.Predicate):
+        return None
+    around = list(test.walk(prune=lambda node: isinstance(node, exp.Lower)))
+    if sum(isinstance(node, exp.Lower) for node in around) > 1:
+        return None
+    return [node.this for node in around if isinstance(node, exp.Literal) and node.is_string]
 
 
 def _lacks(dialect: Dialect, aggregate: str) -> UserError:

@@ -11,6 +11,7 @@ from sqlglot import exp
 
 from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, quoted
+from kmeans_core.base.sql_text import count_trailing_spaces
 from kmeans_core.prepare.notes import RowNote
 from kmeans_core.run.model import CLUSTER_LEFT_OUT
 from kmeans_core.shape.mentions import columns_made
@@ -58,6 +59,7 @@ def scoring_query(saved: SavedModel, table: Sequence[str], dialect: Dialect) -> 
     for name, select in reversed(shaped.items()):
         query.with_(name, select, copy=False)
         query.args["with_"].set("expressions", [query.ctes[-1], *query.ctes[:-1]])
+    count_trailing_spaces(query, dialect)
     sql: str = query.sql(dialect.syntax, pretty=True, max_text_width=_LINE_WIDTH)
     check_size(dialect, query, sql)
     return sql

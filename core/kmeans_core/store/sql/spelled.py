@@ -1,22 +1,26 @@
 """Compares a database's cell with the words of a category, as `tables.values.parse` does."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from unicodedata import normalize
 
 from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
+from kmeans_core.base.sql_text import each_letter_lower, lower_case
 from kmeans_core.store.sql.nodes import any_of
 from kmeans_core.store.sql.stages import Stages
 from kmeans_core.tables.values.numerals import numeral
 
 # Letters that Python's `casefold` changes and LOWER leaves.
 _FOLDED_LETTERS = {"ß": "ss", "ς": "σ"}
+_WITHOUT_FULL_STOP = (
+    "CASE WHEN x LIKE '_%.' AND NOT x LIKE '%..' THEN SUBSTRING(x, 1, LENGTH(x) - 1) ELSE x END"
+)
 _NO_BREAK_SPACE = "\u00a0"
 
 
 def as_text(stages: Stages, source: Node) -> Node:
-    return filled_in(f"CAST(x AS {stages.dialect.text_type})", source, stages.dialect.syntax)
+    return stages.native(stages.dialect.cell_as_text, source)
 
 
 def lower_text(stages: Stages, source: Node) -> Node:
@@ -34,6 +38,30 @@ def trimmed_text(stages: Stages, source: Node) -> Node:
     return exp.Trim(this=spaced, expression=blanks)
 
 
+def composed_text(stages: Stages, source: Node, name: str) -> Node:
+    """Return `trimmed_text`, and stop at an accent that is stored apart from its letter.
+
+    The app joins the two before it compares text, which not every database can do.
+    """
+    dialect, text = stages.dialect, stages.define("text", trimmed_text(stages, source))
+    advice = f"Column {name}: Store its accents joined to their letters. The query cannot read: "
+    stop = stages.native(dialect.stop, filled_in("start || x", text, start=stages.text(advice)))
+    stop = exp.cast(stop, exp.DataType.build(dialect.text_type, dialect=dialect.syntax))
+    return case([(stages.native(dialect.has_combining_accent, text), stop)], text)
+
+
+def category_key(stages: Stages, text: Node) -> Node:
+    """Return a helper with what the spellings of one category share, as `level_key` does."""
+    key = _folded(stages, lower_case(text, stages.dialect), _FOLDED_LETTERS)
+    return stages.define("key", filled_in(_WITHOUT_FULL_STOP, stages.define("text", key)))
+
+
+def _folded(stages: Stages, text: Node, folds: Mapping[str, str]) -> Node:
+    for letter, folded in folds.items():
+        text = filled_in("REPLACE(x, a, b)", text, a=stages.text(letter), b=stages.text(folded))
+    return text
+
+
 def is_text(stages: Stages, source: Node, probe: str = "00") -> Node:
     return stages.native(stages.dialect.is_text, source, probe=exp.Literal.string(probe))
 
@@ -43,15 +71,16 @@ class Spelled:
 
     def __init__(self, stages: Stages, source: Node, words: Iterable[str]) -> None:
         self._stages = stages
+        words = list(words)
         keys = [word.casefold() for word in words]
         self._folds = {
             letter: folded
             for letter, folded in _FOLDED_LETTERS.items()
             if any(folded in key for key in keys)
         }
-        key = lower_text(stages, source)
-        for letter, folded in self._folds.items():
-            key = filled_in("REPLACE(x, a, b)", key, a=stages.text(letter), b=stages.text(folded))
+        text = stages.define("text", trimmed_text(stages, source))
+        accents = (letter for word in words for letter in word if not letter.isascii())
+        key = _folded(stages, lower_case(text, stages.dialect, accents), self._folds)
         self.key = stages.define("text", filled_in("COALESCE(x, '')", key))
         self.has_codes = any(_code(key) is not None for key in keys)
         if self.has_codes:
@@ -78,22 +107,17 @@ class Spelled:
 
     def _literals(self, words: Iterable[str]) -> Iterator[Node]:
         spellings = dict.fromkeys(
-            self._folded(spelling) for word in words for spelling in _in_each_case(word)
+            self._folded(spelling) for word in words for spelling in _spellings(word)
         )
-        for spelling in spellings:
-            literal = self._stages.text(spelling)
-            yield literal if spelling == spelling.lower() else exp.Lower(this=literal)
+        return map(self._stages.text, spellings)
 
     def _folded(self, spelling: str) -> str:
         return spelling.translate(str.maketrans(self._folds)).replace(_NO_BREAK_SPACE, " ")
 
 
-def _in_each_case(word: str) -> list[str]:
-    """In SQLite, and in PostgreSQL's C locale, LOWER knows only the letters A to Z."""
-    if word.isascii():
-        return [word.lower()]
-    cases = [word.lower(), word, word.upper(), word.title(), word.capitalize()]
-    return [*cases, normalize("NFD", word)]
+def _spellings(word: str) -> list[str]:
+    """Return the word in lower case, by either rule for İ, and with its accents joined or apart."""
+    return [each_letter_lower(word), word.lower(), normalize("NFD", word.lower())]
 
 
 def _code(word: str) -> float | None:

@@ -7,7 +7,7 @@ from sqlglot import exp
 from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in, quoted
 from kmeans_core.shape.formula.fields import Field, Input
-from kmeans_core.shape.formula.terms import among, bound, joined, slot
+from kmeans_core.shape.formula.terms import bound, joined, slot
 from kmeans_core.shape.formula.translation import in_dialect, moment_of_day
 from kmeans_core.shape.periods import Period
 from kmeans_core.shape.plan import Add, Group, Keep
@@ -16,8 +16,9 @@ from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.cells import value_of
 from kmeans_core.store.sql.ids import exact_key, number_key
 from kmeans_core.store.sql.last_day import DAY, last_day, ranked_days
+from kmeans_core.store.sql.nesting import unnested
 from kmeans_core.store.sql.nodes import is_null
-from kmeans_core.store.sql.spelled import Spelled, trimmed_text
+from kmeans_core.store.sql.spelled import Spelled, category_key, composed_text, trimmed_text
 from kmeans_core.store.sql.stages import Stages, cell
 from kmeans_core.vocabulary.cells import MISSING_WORDS
 
@@ -91,7 +92,7 @@ class _Writer:
             columns[name] = self._input(wanted)
             return exp.column(quoted(name))
 
-        values = [bound(in_dialect(node, self._dialect), passed_on) for node in stage.aggregates]
+        values = [bound(self._translated(node), passed_on) for node in stage.aggregates]
         self._tests.append(exp.not_(is_null(key)))
         rows = self._add("rows", self._rows(columns, with_own=False))
         groups = exp.select(
@@ -121,7 +122,21 @@ class _Writer:
         return to_key(self._stages, self._stages.define("id", text))
 
     def _written(self, node: Node) -> Node:
-        return bound(in_dialect(node, self._dialect), lambda wanted: self._input(wanted).copy())
+        return self._bound(self._translated(node))
+
+    def _bound(self, node: Node) -> Node:
+        return bound(node, lambda wanted: self._input(wanted).copy())
+
+    def _translated(self, node: Node) -> Node:
+        """Return a formula in the dialect, with its deeply nested parts as helper columns."""
+
+        def as_helper(part: Node) -> Node:
+            wanted = Input("number", index=len(self._inputs))  # stands for no column
+            self._inputs[wanted] = exp.null()  # holds the place while `part` adds its own inputs
+            self._inputs[wanted] = self._stages.define("part", self._bound(part))
+            return slot(wanted)
+
+        return unnested(in_dialect(node, self._dialect), as_helper)
 
     def _input(self, wanted: Input) -> Node:
         if wanted.view == "commonest":  # a query cannot know it, and takes the cell as typed
@@ -154,7 +169,7 @@ class _Writer:
         blanks = [*(MISSING_WORDS if no_words else [""]), *column.missing_values * marked]
         answers = [(blanks, exp.null())]
         answers += [([spelling], stages.text(level)) for spelling, level in column.spellings]
-        text = trimmed_text(stages, source)
+        text = composed_text(stages, source, column.name)
         if column.numeric_codes:  # a database may write the code 7 as 7.0
             text = filled_in(_WHOLE_AS_WHOLE, stages.define("text", text))
         spelled = Spelled(stages, source, [word for words, _ in answers for word in words])
@@ -163,23 +178,19 @@ class _Writer:
     def _identity(self, name: str) -> Node:
         if name in self._computed:
             field, node = self._computed[name]
-            return (
-                self._stages.define("key", exp.Lower(this=node)) if field.kind == "text" else node
-            )
+            return category_key(self._stages, node) if field.kind == "text" else node
         if self._columns[name].kind == "date":
             return self._input(Input("number", name))
-        return self._stages.define("key", filled_in(_WITHOUT_FULL_STOP, self._text(name, ids=True)))
+        return category_key(self._stages, self._text(name, ids=True))
 
     def _scale(self, wanted: Input) -> Node:
         scales, groups = self._saved.shaping.scales[wanted.index], self._plan.context.scalings
         fields = groups[wanted.index].groups
-        cells = [slot(Input("text" if f.kind == "text" else "number", f.name)) for f in fields]
+        cells = [slot(Input("identity" if f.kind == "text" else "number", f.name)) for f in fields]
 
         def is_in(keys: tuple[str, ...]) -> Node:
             tests = [
-                among(node, [key, f"{key}."])
-                if field.kind == "text"
-                else node.eq(double(float(key)))
+                node.eq(exp.Literal.string(key) if field.kind == "text" else double(float(key)))
                 for field, node, key in zip(fields, cells, keys, strict=True)
             ]
             return joined(exp.And, tests)
@@ -201,4 +212,3 @@ class _Writer:
 
 
 _WHOLE_AS_WHOLE = "CASE WHEN x LIKE '_%.0' THEN SUBSTRING(x, 1, LENGTH(x) - 2) ELSE x END"
-_WITHOUT_FULL_STOP = "LOWER(CASE WHEN x LIKE '_%.' THEN SUBSTRING(x, 1, LENGTH(x) - 1) ELSE x END)"

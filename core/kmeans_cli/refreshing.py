@@ -20,7 +20,7 @@ def refresh(options: Namespace) -> None:
     check_targets(options)
     reading = read_options(options)
     result = refreshed(
-        options.project, options.file, id=options.id, refit=options.refit,
+        options.project, options.file, id=options.id, ids=options.ids, refit=options.refit,
         reading=None if reading == ReadOptions() else reading, progress=progress,
     )  # fmt: skip
     check_saving(options, result)

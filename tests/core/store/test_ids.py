@@ -103,7 +103,7 @@ def test_the_button_and_the_option_merge_ids_that_look_alike(csv, cli):
         "--json",
     ]
     assert "--ids loose" in cli(*line).err
-    assert sum(cli(*line, "--ids", "loose").json["sizes"]) == 30
+    assert cli(*line, "--ids", "loose").json["rows"] == 30
 
 
 def test_ids_that_differ_in_case_are_not_said_to_repeat(csv):

@@ -155,7 +155,11 @@ def _add_output(command: argparse.ArgumentParser, *, required: bool) -> None:
         action="store_true",
         help="after filters or --per, write every row of FILE with its cluster or why it has none",
     )
-    add("--overwrite-source", action="store_true", help="allow OUT to be FILE")
+    add(
+        "--overwrite-source",
+        action="store_true",
+        help="allow an output to replace FILE, the project, or the project's own file",
+    )
 
 
 def _add_report(command: argparse.ArgumentParser) -> None:

@@ -13,7 +13,8 @@ from kmeans_core.run.findings import Findings
 def file(tmp_path):
     random, group = np.random.default_rng(0), np.arange(240) % 3
     frame = pd.DataFrame(random.normal(size=(240, 4)), columns=["a", "b", "age", "other"])
-    frame = frame.assign(a=frame.a + 9 * group, age=frame.age + group / 4, w=1.5 + group)
+    frame = frame.assign(a=frame.a + 9 * group, b=frame.b + 9 * (group == 1))
+    frame = frame.assign(age=frame.age + group / 4, w=1.5 + group)
     frame.to_csv(tmp_path / "rows.csv", index=False)
     return tmp_path / "rows.csv"
 

@@ -79,7 +79,9 @@ def test_scores_by_k_are_scikit_learns_and_borderline_rows_are_listed(penguins):
     click_cell(penguins, space.scores.view, 3, 0)
     penguins.settle(scores=True)
     points, labels = penguins.result.unweighted
-    *_, variance_ratio, similarity = penguins.cells(space.scores.view)["4 clusters"]
+    *_, apart, _, variance_ratio, similarity = penguins.cells(space.scores.view)["4 clusters"]
+    assert apart == f"{metrics.silhouette_score(points, labels):.2f}"
+    assert apart == f"{space.scores.silhouettes.means.overall:.2f}"
     assert float(variance_ratio.replace(",", "")) == pytest.approx(
         metrics.calinski_harabasz_score(points, labels), abs=0.5
     )

@@ -48,7 +48,7 @@ def table_of(
     tests = {}
     if is_paper:
         # Left to itself the table shows the columns that differ most, so the hidden ones count too.
-        shown = [*others, *filter(None, [outcome and evidence.named(outcome.column)])]
+        shown = others + [p for p in evidence.others if outcome and p.column.name == outcome.column]
         among = evidence.others if chosen is None else shown
         tests = evidence.tests(among, medians=style == "median")
     lines = _Lines(result, evidence, style, tests, is_paper)

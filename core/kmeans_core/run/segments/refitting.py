@@ -83,7 +83,9 @@ def _with_edits_moved(model: Model, metric: Floats | None) -> Model:
     It takes points that are measured already, and that hold a stand-in for each missing value.
     """
     assert model.part_map is not None
-    back = None if model.metric is None else np.linalg.pinv(model.metric)
+    back: Floats | None = (
+        None if model.metric is None else np.linalg.pinv(model.metric).astype(float)
+    )
 
     def moved(centers: Floats) -> Floats:
         return apply_metric(apply_metric(centers, back), metric)

@@ -14,7 +14,7 @@ def file(tmp_path):
     random, group = np.random.default_rng(0), np.arange(240) % 3
     frame = pd.DataFrame(random.normal(size=(240, 4)), columns=["a", "b", "age", "other"])
     frame = frame.assign(a=frame.a + 9 * group, b=frame.b + 9 * (group == 1))
-    frame = frame.assign(age=frame.age + group / 4, w=1.5 + group)
+    frame = frame.assign(age=frame.age + group / 2, w=1.5 + group)
     frame.to_csv(tmp_path / "rows.csv", index=False)
     return tmp_path / "rows.csv"
 
@@ -32,7 +32,7 @@ def test_the_command_and_python_give_the_same_right_details(cli, file):
         assert result.details["clusters"][cluster] == expected
         assert {key: record["clusters"][cluster][key] for key in expected} == expected
     p = stats.f_oneway(*(part.age for part in parts), equal_var=False).pvalue
-    assert record["tests"]["age"] == pytest.approx({"p": p, "p_corrected": 2 * p})
+    assert record["tests"]["age"] == pytest.approx({"p": p, "p_corrected": 2 * p}, abs=0, rel=1e-6)
     assert "tests" not in cli("cluster", file, *options).json
 
 

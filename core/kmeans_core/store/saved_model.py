@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from kmeans_core.store.usual_range import usual_range
 from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.catalog import METHODS
@@ -52,6 +53,7 @@ class ModelColumn:
     typical: float | None = None  # the size of its numbers, by which a new file's unit is checked
     order: tuple[str, ...] = ()  # ratings from low to high, which are read as 1, 2 and so on
     notation: Notation = ""
+    usual_range: tuple[float, float] | None = None  # by which a new file's level is checked
     last_short_year: int | None = None  # as in `Style`, as is `in_utc`
     in_utc: bool = False
     zone_offset: int | None = 0  # minutes ahead of UTC in the fitted cells; None if they differ
@@ -74,6 +76,7 @@ class ModelColumn:
             typical_size(numbers_of(column)) if column.kind == "number" else None,
             style.order,
             style.notation if column.kind == "number" else "",
+            usual_range=usual_range(column),
             style.last_short_year,
             style.in_utc,
             zone_offset(column.cells) if column.kind == "date" and not style.in_utc else 0,
@@ -85,7 +88,7 @@ class ModelColumn:
         """Steps read ids and names too, so spellings are kept only for codes with labels."""
         if column.numbers is None and not column.style.labels:
             column = replace(column, cells=column.cells[:0])
-        return cls.of(column)
+        return replace(cls.of(column), usual_range=None)
 
     @property
     def source_name(self) -> str:

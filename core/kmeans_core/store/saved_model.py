@@ -5,7 +5,6 @@ from typing import Literal, Self
 
 import numpy as np
 
-from kmeans_core.store.usual_range import usual_range
 from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.catalog import METHODS
@@ -20,6 +19,7 @@ from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.mentions import columns_made
 from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.spellings import Spellings, spellings_in
+from kmeans_core.store.usual_range import usual_range
 from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.dates import depends_on_day_order, zone_offset
@@ -76,11 +76,11 @@ class ModelColumn:
             typical_size(numbers_of(column)) if column.kind == "number" else None,
             style.order,
             style.notation if column.kind == "number" else "",
-            usual_range=usual_range(column),
             style.last_short_year,
             style.in_utc,
             zone_offset(column.cells) if column.kind == "date" and not style.in_utc else 0,
             open_ends=_open_ends(style),
+            usual_range=usual_range(column),
         )
 
     @classmethod

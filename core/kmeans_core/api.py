@@ -20,6 +20,7 @@ from kmeans_core.store import project
 from kmeans_core.store.model_file import load_model, model_for_query
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.ids import IdRule
+from kmeans_core.tables.inputs import File, input_of
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe, read_table
 from kmeans_core.tables.table import Table
@@ -28,8 +29,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from kmeans_core.store.apply import Applied
-
-File = str | PathLike[str]
 
 
 def cluster(
@@ -44,7 +43,7 @@ def cluster(
 ) -> Result:
     """Read, prepare and cluster a file or a data frame. `settings` are those of `recipe_for`."""
     if isinstance(data, str | PathLike):
-        table = read_table(Path(data), reading or ReadOptions(), progress)
+        table = read_table(input_of(data, reading), progress=progress)
     else:
         table = _from_frame(data)
     result = run(table, recipe_for(table, k=k, progress=progress, **settings), progress)
@@ -88,7 +87,7 @@ def apply(
     """Label the rows of a file of any size by a result, a project or a model file."""
     from kmeans_core.store.apply import apply_to_file
 
-    return apply_to_file(_saved_model(model), source, target, reading or ReadOptions())
+    return apply_to_file(_saved_model(model), source, target, reading)
 
 
 def sql(model: Result | File, table: str, dialect: str = "duckdb", *, private: bool = False) -> str:
@@ -130,7 +129,7 @@ def refresh(
             raise UserError(f"{project.name} holds no clusters yet. Open it, cluster, and save it.")
         before = saved
     if isinstance(data, str | PathLike):
-        table = read_like(before, Path(data), reading, progress)
+        table = read_like(before, input_of(data, reading), progress)
     else:
         table = _from_frame(data)
     if id is None:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
@@ -13,14 +12,14 @@ from kmeans_core.run.result import Result
 from kmeans_core.store.project import Project
 from kmeans_core.store.refresh import read_like, refreshed
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
-from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.inputs import FileInput, Input
 from kmeans_core.tables.table import Table
 from kmeans_gui.commands.opening import Opening
 from kmeans_gui.commands.saving import Saving
 from kmeans_gui.dialogs.new_data import NewDataDialog
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
-from kmeans_gui.document.sources import Loaded, Source, stamp_of
+from kmeans_gui.document.sources import Loaded, stamps_of
 from kmeans_gui.widgets.file_dialogs import ask_which_to_open
 
 _JOB = "open"  # shared with Open, so that of two files on the way only the later one arrives
@@ -36,25 +35,25 @@ class NewData:
 
     def browse(self) -> None:
         if path := ask_which_to_open(self._window, "New data", "Tables", READ_SUFFIXES):
-            self._document.when_settled(partial(self._read, path.absolute()))
+            self._document.when_settled(partial(self._read, FileInput(path.absolute())))
 
-    def _read(self, path: Path, options: ReadOptions | None = None) -> None:
+    def _read(self, input: Input) -> None:
         if (before := self._document.result) is None:
             return
 
         def work(job: Job) -> tuple[Table, list[str], str | None]:
-            table = read_like(before, path, options, job)
+            table = read_like(before, input, job)
             ids = possible_ids(before, table)
             return table, ids, suggested_id(before, table, ids)
 
         def ask(found: tuple[Table, list[str], str | None]) -> None:
-            dialog = NewDataDialog(self._window, *found, partial(self._bring_in, path, found[0]))
-            dialog.sheet_chosen.connect(lambda sheet: self._read(path, ReadOptions(sheet=sheet)))
+            dialog = NewDataDialog(self._window, *found, partial(self._bring_in, found[0]))
+            dialog.sheet_chosen.connect(lambda sheet: self._read(input.with_options(sheet=sheet)))
             dialog.open()
 
         self._document.jobs.start(_JOB, "fit", work, ask, title="Opening")
 
-    def _bring_in(self, path: Path, table: Table, id_column: str | None, refit: bool) -> None:
+    def _bring_in(self, table: Table, id_column: str | None, refit: bool) -> None:
         document = self._document
         before, state = document.result, document.history.last_entered
         if before is None:
@@ -66,18 +65,18 @@ class NewData:
 
         def done(found: tuple[Result, Baseline]) -> None:
             if document.history.last_entered is state:
-                self._saving.leave(partial(self._adopt, path, *found))
+                self._saving.leave(partial(self._adopt, *found))
             else:
                 document.messages.tell_error("event", UserError(_OVERTAKEN))
 
         document.jobs.start(_JOB, "fit", work, done, title="Placing the new rows")
 
-    def _adopt(self, path: Path, result: Result, baseline: Baseline) -> None:
+    def _adopt(self, result: Result, baseline: Baseline) -> None:
         document, earlier = self._document, result.earlier
         assert earlier is not None
         if not (document.modified or document.outdated):
             earlier = replace(earlier, project=document.project_path)
         view = replace(document.view, compare=None, tabs=("Changes", "Drift"), page="Explore")
         project = Project(result.source, result.recipe, result, view=view, earlier=earlier)
-        source = Source(path, result.source.options)
-        self._opening.adopt_unsaved(Loaded(source, stamp_of(path), project, baseline))
+        input = result.source.input
+        self._opening.adopt_unsaved(Loaded(input, stamps_of(input), project, baseline))

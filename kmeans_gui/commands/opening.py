@@ -1,7 +1,6 @@
 """Opening tables and projects, and reading the open file again, without losing work in silence."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,14 @@ from PySide6.QtWidgets import QApplication, QWidget
 from kmeans_core.base.notices import UserError
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
+from kmeans_core.tables.inputs import FileInput, Input, PastedInput
 from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.commands.recent import remember
 from kmeans_gui.commands.saving import Saving
 from kmeans_gui.commands.shelf import SetUp, Shelf, layout_of, same_rows
 from kmeans_gui.dialogs.import_options import ImportDialog
 from kmeans_gui.document.document import Document
-from kmeans_gui.document.sources import Loaded, Source, stamp_of
+from kmeans_gui.document.sources import Loaded, load, project_file, stamps_of
 from kmeans_gui.widgets.file_dialogs import ask, ask_which_to_open, dropped_file
 
 
@@ -33,14 +33,14 @@ class Opening:
             self.open_file(path)
 
     def open_file(self, path: Path) -> None:
-        self._open(Source(path.absolute()))
+        self._open(FileInput(path.absolute()))
 
     def paste(self) -> None:
         clipboard = QApplication.clipboard()
         if path := dropped_file(clipboard.mimeData()):
             self.open_file(path)
         else:
-            self._open(Source(clipboard.text()))
+            self._open(PastedInput(clipboard.text()))
 
     def recover(self, backup: Path, then: Callable[[], None]) -> None:
         """Open a crash backup as unsaved work, and call `then` if that succeeds."""
@@ -49,27 +49,27 @@ class Opening:
             self.adopt_unsaved(loaded)
             then()
 
-        self._open(Source(backup), adopt)
+        self._open(FileInput(backup), adopt)
 
     def adopt_unsaved(self, loaded: Loaded) -> None:
         """Replace all that is open with work that no project holds yet."""
         self._shelf.clear()
         self._adopt(loaded, unsaved=True)
 
-    def reread(self, source: Source | None, **changes: Any) -> None:
-        """Read `source`, or else the open table's, with other options."""
-        if source := self._readable(source):
-            self._read_again(replace(source, options=replace(source.options, **changes)))
+    def reread(self, input: Input | None, **changes: Any) -> None:
+        """Read `input`, or else the open table's, with other options."""
+        if input := self._readable(input):
+            self._read_again(input.with_options(**changes))
 
-    def correct_reading(self, source: Source | None = None) -> None:
+    def correct_reading(self, input: Input | None = None) -> None:
         def accepted(options: ReadOptions) -> None:
-            assert source is not None
-            self._read_again(replace(source, options=options))
+            assert input is not None
+            self._read_again(input.with_options(options))
 
-        if source := self._readable(source):
-            ImportDialog(self._window, self._document.jobs, source, accepted).open()
+        if input := self._readable(input):
+            ImportDialog(self._window, self._document.jobs, input, accepted).open()
 
-    def _open(self, source: Source, adopt: Callable[[Loaded], None] | None = None) -> None:
+    def _open(self, input: Input, adopt: Callable[[Loaded], None] | None = None) -> None:
         """Replace all that is open."""
 
         def start() -> None:
@@ -82,35 +82,36 @@ class Opening:
                 else:  # the user went on working while the file was read
                     self._saving.offer_to_save(finish)
 
-            self._load(source, done)
+            self._load(input, done)
 
         self._saving.leave(start)
 
-    def _read_again(self, source: Source) -> None:
-        current, last = self._document.source, self._loaded
-        if current is None or last is None or current.origin != source.origin:
-            self._open(source)
-        elif source != last.source or (source.path and stamp_of(source.path) != last.stamp):
-            self._load(source, self._adopt_again)
+    def _read_again(self, input: Input) -> None:
+        current, last = self._document.input, self._loaded
+        if current is None or last is None or not current.has_same_origin(input):
+            self._open(input)
+        elif input != last.input or stamps_of(input) != last.stamps:
+            self._load(input, self._adopt_again)
 
-    def _load(self, source: Source, done: Callable[[Loaded], None]) -> None:
+    def _load(self, input: Input, done: Callable[[Loaded], None]) -> None:
         def failed(error: UserError) -> None:
-            self._document.messages.tell_error("event", error, source)
+            self._document.messages.tell_error("event", error, input)
 
-        self._document.jobs.start("open", "fit", source.load, done, title="Opening", failed=failed)
+        work = partial(load, input)
+        self._document.jobs.start("open", "fit", work, done, title="Opening", failed=failed)
 
     def _adopt_new(self, loaded: Loaded) -> None:
         self._shelf.clear()
         self._adopt(loaded, unsaved=False)
-        if path := loaded.source.path:
-            self._saving.seen[path] = loaded.stamp
+        for path, stamp in loaded.stamps.items():
+            self._saving.seen[path] = stamp
             remember(path)
 
     def _adopt_again(self, loaded: Loaded) -> None:
         """The table gets the set-up that it last had, or else starts from the one on screen."""
         document, fresh = self._document, loaded.project
         assert document.source_table is not None
-        if loaded.source == document.source and same_rows(document.source_table, fresh.table):
+        if loaded.input == document.input and same_rows(document.source_table, fresh.table):
             return
         layout, current = layout_of(fresh.table), SetUp.of(document)
         earlier = current if current.layout == layout else self._shelf.find(layout)
@@ -139,15 +140,15 @@ class Opening:
 
     def _adopt(self, loaded: Loaded, *, unsaved: bool) -> None:
         self._loaded = loaded
-        self._document.adopt(loaded.source, loaded.project, loaded.baseline)
+        self._document.adopt(loaded.input, loaded.project, loaded.baseline)
         if unsaved:
             self._document.project_path = None
             self._document.undo_stack.resetClean()
 
-    def _readable(self, source: Source | None) -> Source | None:
-        source = source or self._document.source
-        if source is None or source.is_project:
+    def _readable(self, input: Input | None) -> Input | None:
+        input = input or self._document.input
+        if input is None or project_file(input):
             error = UserError("This table came from a project and has no file to read again.")
             self._document.messages.tell_error("event", error)
             return None
-        return source
+        return input

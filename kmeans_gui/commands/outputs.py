@@ -64,7 +64,8 @@ class Outputs:
         if asked.split_by_cluster:
             target = ask_where_to_save(self._window, "Export", stem, {XLSX.title: XLSX.suffix})
         else:
-            target = self._ask_for_table("Export", stem, None if as_csv else shown.table.path)
+            source = None if as_csv else next(iter(shown.table.input.files), None)
+            target = self._ask_for_table("Export", stem, source)
         if target is None:
             return
 
@@ -170,7 +171,7 @@ class Outputs:
 
     def copy_command(self) -> None:
         def copy(result: Result) -> None:
-            if result.table.path is None:
+            if not result.table.input.is_external:
                 error = UserError("A command needs a file. Export this table, and open the export.")
                 self._document.messages.tell_error("event", error)
                 return

@@ -1,7 +1,6 @@
 """Corrects how a file is read, with a live preview."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,11 +9,12 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import counted, shortened
+from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.options import ENCODINGS, SEPARATORS, ReadOptions
+from kmeans_core.tables.read import preview
 from kmeans_core.tables.table import Table
 from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.document.jobs import Jobs
-from kmeans_gui.document.sources import Source
 from kmeans_gui.widgets.controls import Choice, boxed, column, label, set_role
 from kmeans_gui.widgets.rows.view import RowsView
 
@@ -31,10 +31,10 @@ _JOB = "preview"
 
 class ImportDialog(Dialog):
     def __init__(
-        self, parent: QWidget, jobs: Jobs, source: Source, accepted: Callable[[ReadOptions], None]
+        self, parent: QWidget, jobs: Jobs, input: Input, accepted: Callable[[ReadOptions], None]
     ) -> None:
         super().__init__(parent, "Import options", Button.Ok | Button.Cancel)
-        self._jobs, self._source = jobs, source
+        self._jobs, self._input = jobs, input
         self.choices: dict[str, Choice] = {}
         form = QGridLayout()
         form.setHorizontalSpacing(12)
@@ -43,36 +43,34 @@ class ImportDialog(Dialog):
             choice = self.choices[field] = Choice(
                 name, partial(self._set, field), {None: "Automatic", **options}
             )
-            choice.show_key(getattr(source.options, field))
+            choice.show_key(getattr(input.options, field))
             line, side = divmod(place, 3)
             form.addWidget(label(name, "muted"), 2 * line, side)
             form.addWidget(choice, 2 * line + 1, side)
         self.keep_all = QCheckBox("Keep blank rows, totals and notes as rows of the table")
-        self.keep_all.setChecked(source.options.keep_all)
+        self.keep_all.setChecked(input.options.keep_all)
         self.keep_all.toggled.connect(partial(self._set, "keep_all"))
         self.preview, self.summary = RowsView("Preview"), label(wrap=True)
         card = boxed(column(self.preview, margin=4), card=True)
         self.lay_out(860, 560, form, self.keep_all, (card, 1), self.summary)
-        self.accepted.connect(lambda: accepted(self._source.options))
+        self.accepted.connect(lambda: accepted(self._input.options))
         self.finished.connect(lambda: jobs.cancel(_JOB))
         self._read()
 
     def _set(self, field: str, value: Any) -> None:
-        self._source = replace(
-            self._source, options=replace(self._source.options, **{field: value})
-        )
+        self._input = self._input.with_options(**{field: value})
         self._read()
 
     def _read(self) -> None:
-        source = self._source
-        self._jobs.start(_JOB, "view", lambda _: source.preview(), self._show, failed=self._refuse)
+        input = self._input
+        self._jobs.start(_JOB, "view", lambda _: preview(input), self._show, failed=self._refuse)
 
     def _show(self, table: Table) -> None:
         self.preview.show_rows(table, None, np.arange(min(100, table.n_rows)))
         sheets = {sheet: sheet for sheet in table.sheets}
         self.choices["sheet"].offer({None: "Automatic", **sheets})
         for field, choice in self.choices.items():
-            asked, found = getattr(self._source.options, field), getattr(table.reading, field)
+            asked, found = getattr(self._input.options, field), getattr(table.reading, field)
             choice.show_key(asked)
             if asked is None and found is not None:
                 name = _FIELDS[field][1].get(found, str(found))

@@ -23,6 +23,7 @@ from kmeans_core.run.segments.given_names import remembered
 from kmeans_core.shape.working import Working
 from kmeans_core.store.project import Project
 from kmeans_core.store.view_state import ViewState
+from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.table import Table
 from kmeans_gui.document.fitter import Fitter
 from kmeans_gui.document.focus import Focus
@@ -30,7 +31,7 @@ from kmeans_gui.document.history import History
 from kmeans_gui.document.jobs import Jobs
 from kmeans_gui.document.messages import Messages
 from kmeans_gui.document.reshaper import Reshaper
-from kmeans_gui.document.sources import Source, stem_of
+from kmeans_gui.document.sources import project_file, stem_of
 from kmeans_gui.document.state import State
 
 _FOUND_AGAIN = "With this change the clusters are found again. Undo brings the kept ones back."
@@ -48,7 +49,7 @@ class Document(QObject):
     page_changed = Signal()
     other_side_chosen = Signal()  # what to compare with
     view_requested = Signal(str)  # the title of a tab
-    fix_requested = Signal(object, object)  # a Fix that needs the window, and its Source or None
+    fix_requested = Signal(object, object)  # a Fix that needs the window, and its Input or None
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -59,7 +60,7 @@ class Document(QObject):
         self.fitter = Fitter(self, self.jobs, self.messages, self.history)
         self.focus = Focus(self)
         self.undo_stack = self.history.undo_stack
-        self.source: Source | None = None  # of the table, for reading it again
+        self.input: Input | None = None  # of the table, for reading it again
         self.project_path: Path | None = None
         self.earlier: Earlier | None = None  # the file before this one, after New data
         self.view = self._saved_view = ViewState()
@@ -163,16 +164,16 @@ class Document(QObject):
 
     # Opening
 
-    def adopt(self, source: Source, project: Project, baseline: Baseline) -> None:
+    def adopt(self, input: Input, project: Project, baseline: Baseline) -> None:
         """Replace all that is open."""
         self.about_to_open.emit()
         self.jobs.cancel_lanes("fit", "score", "view")
         table, result = project.table, project.result
-        self.project_path = source.path if source.is_project else None
-        self.source, self.earlier, self.view = source, project.earlier, project.view
+        self.project_path = project_file(input)
+        self.input, self.earlier, self.view = input, project.earlier, project.view
         self._saved_view = project.view
-        if source.is_project:
-            self.source = Source(table.path, table.options) if table.path else None
+        if self.project_path:
+            self.input = table.input if table.input.is_external else None
         self.reshaper.open(table)
         self._take_table_of(project.recipe)
         names = remembered(project.names, result) if result else project.names

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from PySide6.QtCore import QObject, Signal
 
 from kmeans_core.base.notices import Fix, Notice, UserError
-from kmeans_gui.document.sources import Source
+from kmeans_core.tables.inputs import Input
 
 Level = Literal["error", "done", "info"]
 
@@ -27,7 +27,7 @@ EDITS_DROPPED = Notice(
 class Message:
     notice: Notice
     level: Level = "info"
-    source: Source | None = None  # what its fixes would read again, if not the open table
+    input: Input | None = None  # what its fixes would read again, if not the open table
 
 
 class Messages(QObject):
@@ -53,8 +53,8 @@ class Messages(QObject):
         """Say that what the user asked for is done."""
         self._put("event", [Message(Notice(name, words, offers), "done")])
 
-    def tell_error(self, topic: Topic, error: UserError, source: Source | None = None) -> None:
-        self._put(topic, [Message(Notice("error", str(error), error.fixes), "error", source)])
+    def tell_error(self, topic: Topic, error: UserError, input: Input | None = None) -> None:
+        self._put(topic, [Message(Notice("error", str(error), error.fixes), "error", input)])
 
     def dismiss(self, message: Message) -> None:
         """A notice stays away through reruns; an error comes back if it happens again."""

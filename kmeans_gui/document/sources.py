@@ -1,6 +1,6 @@
-"""Where a document comes from, and how it is loaded. Load and preview on a worker."""
+"""Loads a document from an input, which may be a table or a project. Call `load` on a worker."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from kmeans_core.base.progress import Progress
@@ -8,10 +8,8 @@ from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.working_table import worked
 from kmeans_core.shape.shaped import shaped
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, load_project
-from kmeans_core.tables.inputs import FileInput, PastedInput
-from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.read import preview, read_table, read_text
-from kmeans_core.tables.table import Table
+from kmeans_core.tables.inputs import Input
+from kmeans_core.tables.read import read_table
 
 Stamp = tuple[int, int]
 
@@ -30,43 +28,29 @@ def stem_of(name: str) -> str:
     return Path(name.removesuffix(".gz")).stem
 
 
-@dataclass(frozen=True)
-class Source:
-    """A file, or pasted text."""
+def stamps_of(input: Input) -> dict[Path, Stamp | None]:
+    return {file: stamp_of(file) for file in input.files}
 
-    origin: Path | str
-    options: ReadOptions = field(default_factory=ReadOptions)
 
-    @property
-    def path(self) -> Path | None:
-        return self.origin if isinstance(self.origin, Path) else None
-
-    @property
-    def is_project(self) -> bool:
-        return self.path is not None and self.path.suffix.lower() == PROJECT_SUFFIX
-
-    def load(self, progress: Progress) -> "Loaded":
-        stamp = stamp_of(self.path) if self.path else None  # first, so that no change is missed
-        if self.path and self.is_project:
-            project = load_project(self.path, progress)
-            baseline = Baseline.of(worked(project.table, project.recipe, progress), progress)
-            return Loaded(self, stamp, project, baseline.without_auto())
-        if isinstance(self.origin, Path):
-            table = read_table(self.origin, self.options, progress)
-        else:
-            table = read_table(PastedInput(self.origin), self.options, progress)
-        baseline = Baseline.of(shaped(table, ()), progress)
-        return Loaded(self, stamp, Project(table, baseline.recipe, None), baseline)
-
-    def preview(self) -> Table:
-        if isinstance(self.origin, Path):
-            return preview(FileInput(self.origin, options=self.options))
-        return read_text(self.origin, self.options)
+def project_file(input: Input) -> Path | None:
+    """Return the input's file if that is a project, and not a table."""
+    return next((file for file in input.files if file.suffix.lower() == PROJECT_SUFFIX), None)
 
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
-    source: Source
-    stamp: Stamp | None
+    input: Input
+    stamps: dict[Path, Stamp | None]  # of its files, when they were read
     project: Project
     baseline: Baseline
+
+
+def load(input: Input, progress: Progress) -> Loaded:
+    stamps = stamps_of(input)  # before reading, so that no change is missed
+    if path := project_file(input):
+        project = load_project(path, progress)
+        baseline = Baseline.of(worked(project.table, project.recipe, progress), progress)
+        return Loaded(input, stamps, project, baseline.without_auto())
+    table = read_table(input, progress=progress)
+    baseline = Baseline.of(shaped(table, ()), progress)
+    return Loaded(input, stamps, Project(table, baseline.recipe, None), baseline)

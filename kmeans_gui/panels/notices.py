@@ -84,7 +84,7 @@ class NoticeBar(QFrame):
         if fix.target == "recipe":
             self._document.edit_recipe(fix.label, **fix.changes)
         else:
-            self._document.fix_requested.emit(fix, message.source)
+            self._document.fix_requested.emit(fix, message.input)
 
     def _show_rows(self, message: Message) -> None:
         self._document.focus.rows_requested.emit(

@@ -11,6 +11,7 @@ from kmeans_core.base.notices import Fix
 from kmeans_core.base.wording import APP_NAME
 from kmeans_core.present.sentences import table_title
 from kmeans_core.store.model_file import MODEL_SUFFIX
+from kmeans_core.tables.inputs import Input
 from kmeans_gui.commands.new_data import NewData
 from kmeans_gui.commands.opening import Opening
 from kmeans_gui.commands.outputs import Outputs
@@ -18,7 +19,6 @@ from kmeans_gui.commands.recovery import Recovery
 from kmeans_gui.commands.saving import Saving
 from kmeans_gui.commands.shelf import Shelf
 from kmeans_gui.document.document import Document
-from kmeans_gui.document.sources import Source
 from kmeans_gui.panels.notices import NoticeBar
 from kmeans_gui.shell.actions import TOOL_BAR, menu_entries
 from kmeans_gui.shell.main_window import MainWindow
@@ -111,7 +111,7 @@ class Controller(QObject):
             self.window.setWindowTitle(f"{name}[*] – {APP_NAME}")
             self.window.setWindowModified(self.document.modified)
 
-    def _fix(self, fix: Fix, source: Source | None) -> None:
+    def _fix(self, fix: Fix, source: Input | None) -> None:
         if fix.target == "reading":
             self.opening.reread(source, **fix.changes)
             return

@@ -170,7 +170,7 @@ class Wanderer:
 
     def new_data(self):
         studio = self.studio
-        if studio.result and (path := studio.result.source.path):
+        if studio.result and (path := next(iter(studio.result.source.input.files), None)):
             studio.act("New data", self.random.choice([path, path, *self.files[:1]]))
             studio.answers = ["Don't save"]
             for dialog in studio.window.findChildren(NewDataDialog):

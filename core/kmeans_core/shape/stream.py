@@ -76,7 +76,7 @@ def whole_file_summarised(sample: Table, runner: Runner, kept: Shaping) -> FileS
             "A summary reads the whole file, where rows selected in the sample cannot be found. "
             "Remove that step, and filter by a column."
         )
-    if sample.path is None or not sample.path.is_file():
+    if not sample.input.can_be_reopened():
         raise UserError(f"A summary needs all rows of {sample.name}. Open that file again.")
 
     def as_sampled(batches: Iterable[Table]) -> Iterator[Table]:
@@ -95,8 +95,7 @@ def whole_file_summarised(sample: Table, runner: Runner, kept: Shaping) -> FileS
         state = _summarised(as_sampled(read()), runner, dates)[0]
         return replace(state, notices=(*state.notices, *dates.notices()))
 
-    options = replace(sample.options, sample=None)
-    state = work_through_batches(summarise, sample.path, options, runner.progress)
+    state = work_through_batches(summarise, sample.input.all_rows(), runner.progress)
     if not state.frame.n_rows:
         raise UserError(f"No row of {sample.name} is left to summarise. Change the steps.")
     return FileSummary(

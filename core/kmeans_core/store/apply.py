@@ -67,14 +67,14 @@ def apply_to_file(
         overwrite_source=overwrite_source,
         progress=progress,
     )
-    return label_file(saved, source, deliver, options, label_source=label_source, progress=progress)
+    source = input_of(source, options)
+    return label_file(saved, source, deliver, label_source=label_source, progress=progress)
 
 
 def label_file(
     saved: SavedModel,
-    source: Input | File,
+    source: Input,
     deliver: Deliver,
-    options: ReadOptions | None,
     *,
     label_source: bool,
     sample: SampleRows | None = None,
@@ -113,7 +113,7 @@ def label_file(
             (*(shaped.notices() if shaped else ()), *scorer.notices(), *written),
         )
 
-    return _read_as_fitted(write, saved, input_of(source, options), progress)
+    return _read_as_fitted(write, saved, source, progress)
 
 
 class _InDoubtError(Exception):
@@ -138,7 +138,7 @@ def _read_as_fitted(
         return write(read)
 
     try:
-        return work_through_batches(in_one_pass, source, progress=progress)
+        return work_through_batches(in_one_pass, source, progress)
     except _InDoubtError:
         # Later rows may settle the doubt, and `read_batches` surveys the whole file first.
         settled = doubts_settled(saved, next(read_batches(source, progress)))

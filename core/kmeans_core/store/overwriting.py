@@ -17,10 +17,11 @@ _EARLIER_FILE = "the file that the earlier clusters came from"
 
 def spare_sources(result: Result, target: Path) -> None:
     """Refuse the result's own file and, after new data, the earlier file and its project."""
-    spare(result.source.path, target)
+    spare(result.source.input.files, target)
     if earlier := result.earlier:
-        spare(earlier.table.path, target, _EARLIER_FILE)
-        spare(earlier.project, target, "the project that holds the earlier clusters")
+        spare(earlier.table.input.files, target, _EARLIER_FILE)
+        if earlier.project:
+            spare([earlier.project], target, "the project that holds the earlier clusters")
 
 
 def spare_fitted_file(model: Result | Path, target: Path) -> None:
@@ -28,11 +29,11 @@ def spare_fitted_file(model: Result | Path, target: Path) -> None:
     if isinstance(model, Result):
         spare_sources(model, target)
     elif model.suffix.lower() == PROJECT_SUFFIX and target.is_file():
-        spare(load_project(model).table.path, target, _EARLIER_FILE)
+        spare(load_project(model).table.input.files, target, _EARLIER_FILE)
 
 
 def spare_before_saving(result: Result, target: Path, kind: str) -> None:
     """Refuse the sources, and a file whose ending is not that of `kind`: "project" or "model"."""
     spare_sources(result, target)
     if (found := _KINDS.get(target.suffix.lower(), kind)) != kind:
-        spare(target, target, f"named as a {found}, and would become a {kind}")
+        spare([target], target, f"named as a {found}, and would become a {kind}")

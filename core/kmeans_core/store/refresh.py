@@ -24,6 +24,7 @@ from kmeans_core.store.matching.columns import ModelReader, doubts_settled
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.column_names import find_column, find_columns, names_alike
 from kmeans_core.tables.ids import IdRule, shared_codes
+from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_table
 from kmeans_core.tables.table import Column, Table, numbers_of
@@ -31,17 +32,15 @@ from kmeans_core.tables.table import Column, Table, numbers_of
 _FEWEST_BLANK = 10  # rows; fewer may all lack a value by chance
 
 
-def read_like(
-    before: Result, path: Path, options: ReadOptions | None = None, progress: Progress = SILENT
-) -> Table:
+def read_like(before: Result, input: Input, progress: Progress = SILENT) -> Table:
     """The new file, with the earlier file's answer wherever it could be read in two ways."""
     saved = SavedModel.of(before, progress)
-    if options is None:
-        table = _read_with_likely_options(before, saved, path, progress)
+    if input.options == ReadOptions():
+        table = _read_with_likely_options(before, saved, input, progress)
     else:
-        table = read_table(path, options, progress)
+        table = read_table(input, progress=progress)
     settled = doubts_settled(saved, table)
-    return table if settled == table.options else read_table(path, settled, progress)
+    return table if settled == table.options else read_table(input, settled, progress)
 
 
 def refreshed(
@@ -82,20 +81,21 @@ def refreshed(
 
 
 def _read_with_likely_options(
-    before: Result, saved: SavedModel, path: Path, progress: Progress
+    before: Result, saved: SavedModel, input: Input, progress: Progress
 ) -> Table:
     """The options that the user gave the earlier file come first, if they find its columns."""
     given = before.source.options
     plain = ReadOptions(sample=given.sample)
-    if given != plain and path.suffix.lower() == Path(before.source.name).suffix.lower():
+    endings = {file.suffix.lower() for file in (*input.files, Path(before.source.name))}
+    if given != plain and len(endings) == 1:
         try:
-            table = read_table(path, given, progress)
+            table = read_table(input, given, progress)
             find_columns(table, _needed(before, saved, None), "the project")
         except UserError:
             pass  # the plain reading says what is wrong, if anything is
         else:
             return table
-    return read_table(path, plain, progress)
+    return read_table(input, plain, progress)
 
 
 def _needed(before: Result, saved: SavedModel, id_column: str | None) -> list[str]:

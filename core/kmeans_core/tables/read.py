@@ -79,8 +79,7 @@ def read_batches(input: Input, progress: Progress = SILENT) -> Iterator[Table]:
 
 def work_through_batches(
     work: Callable[[Batches], Answer],
-    input: Input | File,
-    options: ReadOptions | None = None,
+    input: Input,
     progress: Progress = SILENT,
 ) -> Answer:
     """Call `work` with a way to read the batches, in a single pass where that is possible.
@@ -89,7 +88,7 @@ def work_through_batches(
     they end in an exception and `work` is called again, so it must leave nothing behind when it
     fails. The last batch has all the notices.
     """
-    reader = _Reader(input_of(input, options), progress)
+    reader = _Reader(input, progress)
 
     def work_on(tables: Callable[[], Generator[Table]]) -> Answer:
         with ExitStack() as passes:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -242,10 +241,6 @@ class Table:
     sheets: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
     source_rows: int | None = None  # the rows of the whole file, where this is a sample of it
-
-    @property
-    def path(self) -> Path | None:
-        return next(iter(self.input.files), None)
 
     @property
     def options(self) -> ReadOptions:

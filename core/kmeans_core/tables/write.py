@@ -94,7 +94,7 @@ def _write(
     def checked() -> Iterator[Batch]:
         for place, batch in enumerate(batches):
             if place == 0 and not overwrite_source:
-                spare(batch.table.path, target.path)
+                spare(batch.table.input.files, target.path)
             if place == 0 and not form.has_labels:
                 notices.extend(_labels_notice(batch.table))
             yield batch
@@ -106,10 +106,10 @@ def _write(
     return written + notices
 
 
-def spare(source: Path | None, target: Path, role: str = _SOURCE_ROLE) -> None:
-    """Raise `WouldOverwriteSource` if `target` is `source`, under any name. `role` describes it."""
+def spare(sources: Iterable[Path], target: Path, role: str = _SOURCE_ROLE) -> None:
+    """Raise `WouldOverwriteSource` if `target` is one of `sources`, which `role` describes."""
     resolved = Path(os.path.realpath(target))  # as `replacing` will
-    if source and source.exists() and resolved.exists() and source.samefile(resolved):
+    if resolved.exists() and any(each.exists() and each.samefile(resolved) for each in sources):
         raise WouldOverwriteSource(
             f"{target.name} is {role}. Choose another name, or confirm that it is to be replaced."
         )

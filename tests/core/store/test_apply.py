@@ -203,7 +203,7 @@ def test_numbers_that_read_two_ways_are_read_as_in_the_fit(fit, apply):
     result = fit([{"x": x, "fee": 5} for x in ("1,5", "1,6", "1,7", "1.200,5", "1.300,5")], "\t")
     assert labels(apply(result, column("x", "1,250", "1.250"), ";")[1]) == [0, 1]
     saved = SavedModel.of(result)
-    source = result.table.path
+    source = result.table.input.path
     source.write_text("x\tother\n1,250\t1\n1,350\t2\n")
     assert apply_to_file(saved, source, source.with_name("out.csv")).sizes == (2, 0)
 
@@ -344,7 +344,7 @@ def test_one_value_and_some_gaps_cost_no_row_in_the_fit_or_after(fit, apply):
 
 def test_the_source_is_replaced_only_when_asked(fit, read_rows):
     result = fit([{"x": x, "cluster": "old"} for x in (1, 2, 3, 50, 51)])
-    saved, source = SavedModel.of(result), result.table.path
+    saved, source = SavedModel.of(result), result.table.input.path
     before = source.read_bytes()
     with pytest.raises(UserError, match="came from"):
         apply_to_file(saved, source, source)

@@ -65,7 +65,7 @@ def test_a_sampled_file_that_was_replaced_is_not_exported(
     change, sampled, read_rows, write_rows, tmp_path
 ):
     result = sampled()
-    write_rows(result.table.path, change(read_rows(result.table.path)))
+    write_rows(result.table.input.path, change(read_rows(result.table.input.path)))
     with pytest.raises(UserError, match="has changed since"):
         export(result, tmp_path / "out.xlsx")
     assert [path.name for path in tmp_path.iterdir()] == ["all.csv"]

@@ -30,7 +30,7 @@ work = {
     "save": lambda: save_project(project, target, Stall()),
     "model": lambda: save_model(project.result, target),
     "export": lambda: export(project.result, target, progress=Stall()),
-    "apply": lambda: apply_to_file(model, project.table.path, target, progress=Stall()),
+    "apply": lambda: apply_to_file(model, project.table.input.path, target, progress=Stall()),
 }
 if mishap == "full":
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))

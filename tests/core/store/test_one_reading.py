@@ -92,7 +92,7 @@ def test_the_applied_model_gives_the_fits_labels(case, read_rows, tmp_path, monk
     result = case[1]
     monkeypatch.setattr(read, "BATCH_BYTES", 1)
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 1 << 13)
-    apply_to_file(SavedModel.of(result), result.table.path, tmp_path / "out.csv")
+    apply_to_file(SavedModel.of(result), result.table.input.path, tmp_path / "out.csv")
     written = read_rows(tmp_path / "out.csv")
     assert [int(row["cluster"] or 0) - 1 for row in written] == result.labels.tolist()
 

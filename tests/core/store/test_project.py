@@ -74,7 +74,7 @@ def test_pinned_runs_controls_and_view_survive_without_the_source(members, tmp_p
     source.unlink()
 
     project = load_project(tmp_path / "work.kmeans")
-    assert (project.recipe, project.view, project.table.path) == (ahead, view, source)
+    assert (project.recipe, project.view, project.table.input.path) == (ahead, view, source)
     assert_same_run(project.result, result)
     assert_same_run(project.pinned[0], pinned)
     np.testing.assert_array_equal(run(project.table, recipe).labels, result.labels)

@@ -243,7 +243,7 @@ def test_a_table_comes_back_whole_from_its_parts(cases, typed_workbook, tmp_path
         pq.write_table(pa.table(arrow), tmp_path / "a.parquet")
         stored = msgspec.json.decode(msgspec.json.encode(meta), type=type(meta))
         back = table_from_parts(stored, pq.read_table(tmp_path / "a.parquet"))
-        assert (back.reading, back.path) == (table.reading, table.path)
+        assert (back.reading, back.input) == (table.reading, table.input)
         assert msgspec.json.encode(back.notices) == msgspec.json.encode(table.notices)
         for old, new in zip(table.columns, back.columns, strict=True):
             assert (new.name, new.header, new.style) == (old.name, old.header, old.style)

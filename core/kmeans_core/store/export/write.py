@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -215,7 +215,7 @@ class _Export:
     @property
     def _reads_whole_file(self) -> bool:
         table, only_selected = self._result.table, any(s.keep for s in self._selections)
-        is_sample = bool(table.source_rows and table.path)
+        is_sample = bool(table.source_rows and table.input.is_external)
         return is_sample and self._options.rows is None and not only_selected
 
     @cached_property
@@ -241,7 +241,6 @@ class _Export:
         from kmeans_core.store.saved_model import SavedModel
 
         result, table = self._result, self._result.table
-        assert table.path
         if self._options.row_scores:
             raise UserError(
                 "Only the sample's rows have a separation. Export without it, or open all rows."
@@ -251,9 +250,8 @@ class _Export:
             aside += np.flatnonzero(selection.mask(result.source.n_rows)).tolist()
         applied = label_file(
             SavedModel.of(result),
-            table.path,
+            table.input.all_rows(),
             deliver,
-            replace(table.options, sample=None),
             label_source=self._options.label_source,
             sample=SampleRows(result.source, sorted({*aside})),
             progress=self._progress,
@@ -262,12 +260,11 @@ class _Export:
 
     def _deliver_source_rows(self, deliver: Deliver) -> list[Notice]:
         source = self._result.source
-        if not (self._result.working.of_whole_file and source.path):
+        if not (self._result.working.of_whole_file and source.input.is_external):
             return deliver(self._source_rows([source]))
         return work_through_batches(
             lambda read: deliver(self._source_rows(read())),
-            source.path,
-            replace(source.options, sample=None),
+            source.input.all_rows(),
             self._progress,
         )
 

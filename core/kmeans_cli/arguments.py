@@ -13,6 +13,7 @@ from kmeans_core.recipe.steps import id_rule
 from kmeans_core.store.export.write import ExportOptions
 from kmeans_core.store.view_state import TableStyle
 from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
+from kmeans_core.tables.inputs import Input, input_of
 from kmeans_core.tables.options import SEPARATORS, Kind, ReadOptions
 
 _SEPARATOR_NAMES = {name.lower(): mark for mark, name in SEPARATORS.items()} | {
@@ -103,9 +104,11 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
-def read_options(options: argparse.Namespace) -> ReadOptions:
+def given_input(options: argparse.Namespace) -> Input:
+    """Return the input that the command names, with its options for reading."""
     given = vars(options)
-    return ReadOptions(**{f.name: given[f.name] for f in fields(ReadOptions) if f.name in given})
+    reading = {f.name: given[f.name] for f in fields(ReadOptions) if f.name in given}
+    return input_of(options.file, ReadOptions(**reading))
 
 
 def export_options(options: argparse.Namespace) -> ExportOptions:

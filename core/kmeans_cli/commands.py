@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kmeans_cli.arguments import export_options, read_options
+from kmeans_cli.arguments import export_options, given_input
 from kmeans_cli.targets import check_saving, check_targets
 from kmeans_cli.terminal import (
     TerminalProgress,
@@ -120,7 +120,7 @@ def apply(options: Namespace) -> None:
     if not options.overwrite_source:
         spare_fitted_file(options.model, options.output)
     applied = apply_to_file(
-        saved, options.file, options.output, read_options(options),
+        saved, given_input(options), options.output,
         guard_formulas=options.guard_formulas, overwrite_source=options.overwrite_source,
             label_source=options.label_source,
         progress=TerminalProgress(),
@@ -146,7 +146,7 @@ def sql(options: Namespace) -> None:
 def _read(options: Namespace, progress: Progress) -> Table:
     if options.file.suffix.lower() in (PROJECT_SUFFIX, MODEL_SUFFIX):
         raise UserError(f"{options.file.name} is saved work, not a table. Use apply or sql on it.")
-    table = read_table(options.file, read_options(options), progress)
+    table = read_table(given_input(options), progress=progress)
     tell_notices(table.notices)
     return table
 

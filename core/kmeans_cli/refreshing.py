@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from kmeans_cli.arguments import read_options
+from kmeans_cli.arguments import given_input
 from kmeans_cli.targets import check_saving, check_targets
 from kmeans_cli.terminal import TerminalProgress, say, say_grid, say_json, tell_notices
 from kmeans_core.api import refresh as refreshed
@@ -12,16 +12,14 @@ from kmeans_core.present import change_grids
 from kmeans_core.run.new_data.changes import Changes, changes_of
 from kmeans_core.store.export.write import export
 from kmeans_core.store.project import Project, save_project
-from kmeans_core.tables.options import ReadOptions
 
 
 def refresh(options: Namespace) -> None:
     progress = TerminalProgress()
     check_targets(options)
-    reading = read_options(options)
     result = refreshed(
-        options.project, options.file, id=options.id, ids=options.ids, refit=options.refit,
-        reading=None if reading == ReadOptions() else reading, progress=progress,
+        options.project, given_input(options), id=options.id, ids=options.ids, refit=options.refit,
+        progress=progress,
     )  # fmt: skip
     check_saving(options, result)
     changes = changes_of(result, progress)

@@ -20,7 +20,7 @@ from kmeans_core.store import project
 from kmeans_core.store.model_file import load_model, model_for_query
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.ids import IdRule
-from kmeans_core.tables.inputs import File, input_of
+from kmeans_core.tables.inputs import File, Input, input_of
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe, read_table
 from kmeans_core.tables.table import Table
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 def cluster(
-    data: "File | DataFrame",
+    data: "Input | File | DataFrame",
     k: int | None = None,
     *,
     reading: ReadOptions | None = None,
@@ -42,7 +42,7 @@ def cluster(
     **settings: Any,
 ) -> Result:
     """Read, prepare and cluster a file or a data frame. `settings` are those of `recipe_for`."""
-    if isinstance(data, str | PathLike):
+    if isinstance(data, Input | str | PathLike):
         table = read_table(input_of(data, reading), progress=progress)
     else:
         table = _from_frame(data)
@@ -103,7 +103,7 @@ def _saved_model(model: Result | File) -> SavedModel:
 
 def refresh(
     earlier: File | Result,
-    data: "File | DataFrame",
+    data: "Input | File | DataFrame",
     *,
     id: str | None = None,
     ids: IdRule | None = None,
@@ -128,7 +128,7 @@ def refresh(
         if (saved := load_project(project, progress).result) is None:
             raise UserError(f"{project.name} holds no clusters yet. Open it, cluster, and save it.")
         before = saved
-    if isinstance(data, str | PathLike):
+    if isinstance(data, Input | str | PathLike):
         table = read_like(before, input_of(data, reading), progress)
     else:
         table = _from_frame(data)

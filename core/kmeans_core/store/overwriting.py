@@ -7,7 +7,7 @@ that the work rests on, or a file of another kind. Each function raises `WouldOv
 from pathlib import Path
 
 from kmeans_core.run.result import Result
-from kmeans_core.store.project import PROJECT_SUFFIX, load_project
+from kmeans_core.store.project import PROJECT_SUFFIX, input_of_project
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 from kmeans_core.tables.write import spare
 
@@ -29,7 +29,7 @@ def spare_fitted_file(model: Result | Path, target: Path) -> None:
     if isinstance(model, Result):
         spare_sources(model, target)
     elif model.suffix.lower() == PROJECT_SUFFIX and target.is_file():
-        spare(load_project(model).table.input.files, target, _EARLIER_FILE)
+        spare(input_of_project(model).files, target, _EARLIER_FILE)
 
 
 def spare_before_saving(result: Result, target: Path, kind: str) -> None:

@@ -33,9 +33,15 @@ from kmeans_core.store.records.file_summary import read_summary, write_summary
 from kmeans_core.store.records.migrations import migrate
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.records.run import StoredNotice, StoredRun
-from kmeans_core.store.records.table import StoredTable, table_from_parts, table_to_parts
+from kmeans_core.store.records.table import (
+    StoredTable,
+    stored_input,
+    table_from_parts,
+    table_to_parts,
+)
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.view_state import ViewState
+from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
 
@@ -124,10 +130,10 @@ def model_in_project(path: Path) -> SavedModel:
         return model_from(index.result.model)
 
 
-def source_of_project(path: Path) -> Path | None:
-    """Return the file that a project's table came from. The table is not read."""
+def input_of_project(path: Path) -> Input:
+    """Return where a project's table came from. The table is not read."""
     with _opened(path) as (_, index):
-        return Path(index.table.path) if index.table.path else None
+        return stored_input(index.table)
 
 
 @contextmanager

@@ -79,7 +79,7 @@ def write_labelled(form: str, batches: Iterable[Batch], target: Target) -> list[
     if shortened := [c.name for c in columns if _has_long_labels(form, c.style)]:
         text = f"Labels of {listed(shortened)} were cut to the length that {form} allows."
         notices.append(Notice("labels-cut", text))
-    if (source := batches[0].table.path) and _is_weighted_in_spss(source):
+    if source := next(filter(_is_weighted_in_spss, batches[0].table.input.files), None):
         text = (
             f"{source.name} has weighting turned on (WEIGHT BY), and the export does not. "
             f"Turn it on again in {form}."

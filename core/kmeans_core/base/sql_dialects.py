@@ -202,9 +202,10 @@ DIALECTS = {
         # by its exponent. Where six digits are all that a REAL holds, they are kept.
         cell_as_text="CASE WHEN TRY_CONVERT(NVARCHAR(MAX), x, 2) LIKE '%e[-+]___' "
         "AND TRY_CONVERT(NVARCHAR(MAX), x, 2) <> CAST(x AS NVARCHAR(MAX)) "
-        "AND (CAST(x AS NVARCHAR(MAX)) LIKE '%e%' OR TRY_CAST(CAST(x AS NVARCHAR(MAX)) AS REAL) "
-        "<> TRY_CAST(TRY_CONVERT(NVARCHAR(MAX), x, 2) AS REAL)) "
-        "THEN FORMAT(TRY_CAST(TRY_CONVERT(NVARCHAR(MAX), x, 2) AS FLOAT), 'G16', 'en-US') "
+        "AND (CAST(x AS NVARCHAR(MAX)) LIKE '%e%' "
+        "OR TRY_CONVERT(FLOAT(24), CAST(x AS NVARCHAR(MAX))) "
+        "<> TRY_CONVERT(FLOAT(24), TRY_CONVERT(NVARCHAR(MAX), x, 2))) "
+        "THEN FORMAT(TRY_CONVERT(FLOAT, TRY_CONVERT(NVARCHAR(MAX), x, 2)), 'G16', 'en-US') "
         "ELSE CAST(x AS NVARCHAR(MAX)) END",
         length_ignores_trailing_spaces=True,
         national_literals=True,

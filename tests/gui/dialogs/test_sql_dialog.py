@@ -4,6 +4,9 @@ from contextlib import closing
 import pandas as pd
 from PySide6.QtWidgets import QApplication
 
+import kmeans_core
+from kmeans_gui.dialogs.sql import SqlDialog
+
 
 def test_copy_keeps_no_break_spaces_and_the_new_columns_name(studio, tmp_path):
     rows = pd.DataFrame(
@@ -21,3 +24,17 @@ def test_copy_keeps_no_break_spaces_and_the_new_columns_name(studio, tmp_path):
         rows.to_sql("staff", database, index=False)
         scored = pd.read_sql(QApplication.clipboard().text(), database)
     assert scored.segment.tolist() == (studio.result.labels + 1).tolist()
+
+
+def test_a_query_that_names_a_rare_value_must_be_made_private(studio):
+    towns = ["Vik"] * 2 + ["Oslo", "Bergen"] * 29
+    frame = pd.DataFrame({"town": towns, "spend": range(60)})
+    result = kmeans_core.cluster(frame, 2, where="town <> 'Vik'", columns=["spend"])
+    dialog = SqlDialog(studio.window, studio.document.jobs, result)
+    dialog.show()
+    studio.settle()
+    assert "private query" in dialog.sql.toPlainText() and not dialog.copy.isEnabled()
+    dialog.private.click()
+    studio.settle()
+    assert "'vik'" in dialog.sql.toPlainText() and dialog.copy.isEnabled()
+    dialog.close()

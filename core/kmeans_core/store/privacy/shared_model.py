@@ -263,7 +263,9 @@ def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
     cells = step.slots(result.table.column(step.name))[result.prepared.rows]
     if result.recipe.algorithm.stores_covariances:
         cells = cells * result.k + result.assignment.labels
-    counts = np.bincount(cells[cells >= 0])  # a gap has no level
+    groups = np.full(result.table.n_rows, -1)
+    groups[result.prepared.rows] = cells  # negative for a gap, which has no level
+    counts = people_in_working_rows(result, groups, groups.max() + 1)
     fewest = int(counts[counts > 0].min())
     if fewest < FEWEST_PEOPLE:
         where = " of a cluster" if result.recipe.algorithm.stores_covariances else ""

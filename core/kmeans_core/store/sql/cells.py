@@ -138,7 +138,7 @@ class _Reader:
     def _written_number(self) -> Node:
         stages, column = self._stages, self._column
         stored_as_text = is_text(stages, self._source)
-        stored = exp.cast(self._source, "double")
+        stored = stages.native(stages.dialect.cell_as_number, self._source)
         written = bare = self._text_if(stored_as_text)
         if column.written_as == "loose":
             bare = self._without_label(self._rewritten(_WITHOUT_A_BOUND, bare))

@@ -79,7 +79,7 @@ class Spelled:
             if any(folded in key for key in keys)
         }
         text = stages.define("text", trimmed_text(stages, source))
-        accents = (letter for word in words for letter in word if not letter.isascii())
+        accents = (letter for word in words + keys for letter in word if not letter.isascii())
         key = _folded(stages, lower_case(text, stages.dialect, accents), self._folds)
         self.key = stages.define("text", filled_in("COALESCE(x, '')", key))
         self.has_codes = any(_code(key) is not None for key in keys)

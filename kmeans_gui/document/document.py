@@ -208,6 +208,8 @@ class Document(QObject):
     def edit(self, text: str, **changes: Any) -> None:
         """The one way to change the state. `text` names the step for Undo."""
         state = replace(self.state, **changes).replacing(self.state, has_looks="looks" in changes)
+        if state.recipe.kept_shaping and not self._keeps(state.recipe):
+            state = replace(state, recipe=replace(state.recipe, kept_shaping=None))
         if not self.reshaper.same_table(state.recipe):
             self.reshaper.reshape(text, state.recipe)
         elif changes.keys() != {"recipe"} or state.recipe != self.recipe:
@@ -238,10 +240,14 @@ class Document(QObject):
             names = remembered(self.state.names, result.with_looks(looks))
             self.edit(text, names=names, looks=looks if self.editable else None)
 
+    def _keeps(self, recipe: Recipe) -> bool:
+        """Return whether the recipe puts the rows in an earlier file's clusters."""
+        return bool(recipe.kept_from and self.earlier and self.earlier.keeps(recipe))
+
     def _push(self, text: str, state: State) -> None:
         """Clusters kept from an earlier file are let go, if `state` cannot keep them."""
-        recipe, earlier = state.recipe, self.earlier
-        lets_go = recipe.kept_from and not (earlier and earlier.keeps(recipe))
+        recipe = state.recipe
+        lets_go = recipe.kept_from and not self._keeps(recipe)
         if lets_go:
             state = replace(state, recipe=replace(recipe, kept_from=""))
         self.history.push(text, state)

@@ -20,6 +20,7 @@ from kmeans_core.store.matching.columns import ModelReader, doubts_settled
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
 from kmeans_core.store.shaped_files import Deliver, Labelled, ShapedFile
+from kmeans_core.store.usual_range import LevelCheck
 from kmeans_core.tables.inputs import File, Input, input_of
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import Batches, read_batches, work_through_batches
@@ -169,6 +170,7 @@ class _Scorer:
         self._first_strays: dict[str, str] = {}  # by column, with their rows
         self._with_values = set[str]()  # the columns in which some cell could be read
         self._file_notices: tuple[Notice, ...] = ()
+        self._levels = [LevelCheck(column.name, column.usual_range) for column in saved.columns]
 
     def label(self, batch: Table, set_aside: Mask | None = None) -> Added:
         model, progress = self._saved.model, self._progress
@@ -178,6 +180,8 @@ class _Scorer:
         far = self._saved.far(prepared.points, assignment)
 
         self._count_notes(prepared.notes)
+        for level, column in zip(self._levels, table.columns, strict=True):
+            level.add(column)
         self._count_strays(table.columns, self.rows)
         self._file_notices = (*self._reader.notices, *batch.notices)
         self.rows += batch.n_rows
@@ -205,6 +209,7 @@ class _Scorer:
                 )
 
     def notices(self) -> Iterator[Notice]:
+        yield from filter(None, (level.notice() for level in self._levels))
         if self.far >= max(_FEWEST_FAR, _MANY_FAR * self.sizes.sum()):
             spans = self._saved.model.preparation.spans
             cause = max(spans, key=lambda name: self._far_out[spans[name]].max())

@@ -53,11 +53,11 @@ class ModelColumn:
     typical: float | None = None  # the size of its numbers, by which a new file's unit is checked
     order: tuple[str, ...] = ()  # ratings from low to high, which are read as 1, 2 and so on
     notation: Notation = ""
-    usual_range: tuple[float, float] | None = None  # by which a new file's level is checked
     last_short_year: int | None = None  # as in `Style`, as is `in_utc`
     in_utc: bool = False
     zone_offset: int | None = 0  # minutes ahead of UTC in the fitted cells; None if they differ
     open_ends: tuple[tuple[str, float], ...] = ()  # such as "more than 4", and its value
+    usual_range: tuple[float, float] | None = None  # by which a new file's level is checked
 
     @classmethod
     def of(cls, column: Column) -> Self:

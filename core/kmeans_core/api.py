@@ -18,6 +18,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.set_up import recipe_for
 from kmeans_core.store import project
 from kmeans_core.store.model_file import load_model, model_for_query
+from kmeans_core.store.overwriting import spare_before_saving, spare_fitted_file
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.inputs import File, Input, input_of
@@ -68,8 +69,10 @@ def profiles(result: Result) -> dict[str, Profile]:
     return {found.column.name: found for found in (*used, *others)}
 
 
-def save(result: Result, path: File) -> None:
+def save(result: Result, path: File, *, overwrite_source: bool = False) -> None:
     """As a project, which the window opens."""
+    if not overwrite_source:
+        spare_before_saving(result, Path(path), "project")
     project.save_project(project.Project(result.source, result.recipe, result), path)
 
 
@@ -82,12 +85,20 @@ def load(path: File) -> Result:
 
 
 def apply(
-    model: Result | File, source: File, target: File, reading: ReadOptions | None = None
+    model: Result | File,
+    source: File,
+    target: File,
+    reading: ReadOptions | None = None,
+    *,
+    overwrite_source: bool = False,
 ) -> "Applied":
     """Label the rows of a file of any size by a result, a project or a model file."""
     from kmeans_core.store.apply import apply_to_file
 
-    return apply_to_file(_saved_model(model), source, target, reading)
+    saved = _saved_model(model)
+    if not overwrite_source:
+        spare_fitted_file(model if isinstance(model, Result) else Path(model), Path(target))
+    return apply_to_file(saved, source, target, reading, overwrite_source=overwrite_source)
 
 
 def sql(model: Result | File, table: str, dialect: str = "duckdb", *, private: bool = False) -> str:

@@ -56,3 +56,11 @@ def test_stripes_far_thinner_than_the_table_are_found(seed):
     points = scale(np.c_[along, along.sum(axis=1) + 3 * truth + rng.normal(0, 0.4, 500)])
     found = refit(KMeans, "adapted", points[:300], 3, 0)
     assert adjusted_rand_score(truth[300:], found.assign(points[300:]).labels) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_thin_stripes_of_uneven_size_are_found_in_a_small_table(seed):
+    rng, truth = np.random.default_rng(seed), np.repeat(range(3), [70, 45, 30])
+    along = rng.normal(0, 10, 145)
+    points = scale(np.c_[along, along + 5 * truth + rng.normal(0, 0.5, 145)])
+    assert adjusted_rand_score(truth, adapted(points, 3)[1]) > 0.95

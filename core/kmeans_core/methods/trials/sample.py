@@ -109,6 +109,8 @@ class Sample:
         """The plain start is steadier. Only the white one finds groups across a strong factor."""
         ks, white = self._ks(progress), self.views.white
         ks = ks if self.tier == FEW else ks[len(ks) // 2 :][:1]
+        if self.views.stripes.any():  # in all columns, k-means would as soon cut along the stripes
+            white = white[:, self.views.stripes]
         across = self._kmeans(white, self._tree(white, progress), ks, 0, progress)
         if ks[0] == 2:
             across[0] = self._best_halves(across[0], progress)

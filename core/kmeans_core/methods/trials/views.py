@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Mask
-from kmeans_core.base.progress import Progress
+from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.columns import Columns, category_spans
 from kmeans_core.numerics.normal_scores import normal_scores
 from kmeans_core.numerics.pca import main_axes
+from kmeans_core.numerics.ward_linkage import ward_linkage
 
 # Added to each direction's variance, as a share of the mean one, so that a direction which holds
 # next to nothing is not stretched to full size. Few rows for their columns need more of it.
@@ -31,6 +32,7 @@ class Views:
     white: Floats  # decorrelated
     ranked: Floats  # each column's normal scores, decorrelated
     whitening: Floats  # takes prepared points to `white`
+    stripes: Mask  # the columns of `white` that run across thin parallel groups
 
     @cached_property
     def dimensions(self) -> float:
@@ -77,21 +79,41 @@ def views_of(sample: Floats, weights: Floats, progress: Progress, columns: Colum
         plain * stretch,
         scores @ (score_axes * white_scale(score_variances, ridge)),
         axes * stretch,
+        stripes,
     )
 
 
 def _holds_stripes(plain: Floats, shares: Floats, variances: Floats, ridge: float) -> Mask:
     """Return which principal axes are thin enough for the ridge to matter, yet hold groups.
 
-    Groups of like size give a kurtosis well under the 3 of normal noise (Peña and Prieto 2001).
-    So does rounding, but then much of the axis's variance is the part added for the steps.
+    Such an axis has a kurtosis below the 3 of normal noise (Peña and Prieto 2001), and its values
+    fall into separate lumps. Rounding makes lumps too, but then much of the axis's variance is
+    the part added for the steps.
     """
     seen = shares @ plain**2
-    is_thin = (variances < 10 * ridge * variances.mean()) & (variances > 1e-6 * variances.mean())
-    highest_kurtosis = min(2.0, 3 - 4 * math.sqrt(24 / len(plain)))  # four standard errors under
-    is_flat = shares @ plain**4 < highest_kurtosis * seen**2
-    stripes: Mask = is_thin & is_flat & (seen > 0.9 * variances)
+    is_thin = (variances < 20 * ridge * variances.mean()) & (variances > 1e-6 * variances.mean())
+    stripes: Mask = is_thin & (shares @ plain**4 < 3 * seen**2) & (seen > 0.9 * variances)
+    for axis in np.flatnonzero(stripes):
+        stripes[axis] = _has_lumps(plain[:, axis], shares)
     return stripes
+
+
+def _has_lumps(values: Floats, shares: Floats) -> bool:
+    """Return whether 2 to 8 groups fit these values clearly better than one, by the ICL.
+
+    Cutting up an even spread gains nothing by that measure, and cutting up a normal one loses.
+    """
+    masses, edges = np.histogram(values, 48, weights=shares)
+    middles, masses = edges[:-1][masses > 0, None], masses[masses > 0]
+    tree, n = ward_linkage(middles, masses, SILENT), len(values)
+    in_bins = (edges[1] - edges[0]) ** 2 / 12
+    for k in range(2, min(8, len(masses)) + 1):
+        sizes = np.bincount(tree.labels(k), masses)
+        inside = (tree.costs[: len(masses) - k].sum() + in_bins) / (tree.costs.sum() + in_bins)
+        gain = -math.log(inside) / 2 + sizes @ np.log(sizes)
+        if gain > 2 * (k - 1) * math.log(n) / n + 0.05:  # twice the BIC's penalty, and a margin
+            return True
+    return False
 
 
 def _spread_of_category(indicators: Floats, shares: Floats, gain: float) -> float:

@@ -106,3 +106,17 @@ def test_unnamed_subtotals_of_gains_and_losses_are_left_out():
     groups = np.random.default_rng(0).normal(0, 300, (6, 30, 1)).round(2)
     rows = np.vstack([np.vstack([group, group.sum(axis=0)]) for group in groups])
     assert read_text(as_csv(rows)).n_rows == 180
+
+
+@pytest.mark.parametrize("huge", [4e10, 999_999, 1e6 + 0.5])
+@pytest.mark.parametrize("every", [4, 5, 7, 29])
+@pytest.mark.parametrize("first", [0, 3, 4])
+def test_a_huge_value_that_repeats_is_no_total_of_the_small_ones_between(huge, every, first):
+    values = [huge if n % every == first else n * 137 % 500 for n in range(30)]
+    assert read_text("n,x\n" + "".join(f"{n},{x}\n" for n, x in enumerate(values, 1))).n_rows == 30
+
+
+def test_a_total_is_found_though_one_row_makes_nearly_all_of_it():
+    values = [40_000_000, 120, 75, 310, 42, 18]
+    rows = "".join(f"shop {n},{x}\n" for n, x in enumerate(values))
+    assert read_text(f"shop,sales\n{rows}Chain,{sum(values)}\n").n_rows == 6

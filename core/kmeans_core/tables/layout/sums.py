@@ -39,7 +39,9 @@ class Amounts:
         """Return whether its digits prove a row to be the sum of `fewest` or more `parts`."""
         added = self.values[parts]
         enough = np.count_nonzero(added, axis=0) >= fewest
-        return bool(self._digits(self.values[row], added.sum(axis=0), enough) >= _DIGITS_ALONE)
+        claimed, sums = self.values[row], added.sum(axis=0)
+        enough &= ~self._repeats_a_part(claimed, sums, np.abs(added).max(axis=0, initial=0))
+        return bool(self._digits(claimed, sums, enough) >= _DIGITS_ALONE)
 
     def proven(self, rows: Ints) -> Ints:
         """Return those of `rows` that are the sum of the rows up to the next or previous one.
@@ -131,11 +133,21 @@ class Amounts:
         several = np.cumsum(parts[: near[-1] + 1] != 0, axis=0)[near] > 1
         sizes = np.cumsum(np.abs(parts[: near[-1] + 1]), axis=0)[near]
         claimed, sums = claimed if on_top else claimed[near], sums[near]
+        largest = np.maximum.accumulate(np.abs(parts[: near[-1] + 1]))[near]
+        several &= ~self._repeats_a_part(claimed, sums, largest)
         digits = self._digits(claimed, sums, several & ~_by_chance(claimed, sums, sizes))
         best = int(digits.argmax())
         if digits[best] < _DIGITS_IN_A_SERIES:
             return None
         return _Group(int(near[best]) + 2, float(digits[best]))
+
+    def _repeats_a_part(self, claimed: Floats, sums: Floats, largest: Floats) -> Mask:
+        """Return where a claimed total may be only another value like the `largest` part.
+
+        If the other parts vanish within the allowance for rounding, only an exact sum is evidence.
+        """
+        is_exact = np.abs(claimed - sums) < self._steps / 2
+        return _agree(np.abs(claimed), largest) & ~is_exact
 
     def _digits(self, claimed: Floats, sums: Floats, counted: Mask) -> Floats:
         """Return how many digits of each row agree with `sums`, over the `counted` columns."""

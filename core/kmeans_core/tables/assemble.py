@@ -25,7 +25,7 @@ _DATE_NAME = re.compile(DATE_NAME)
 
 
 def unique_names(headers: Sequence[str], source: Source) -> list[str]:
-    """A name for each column that is not blank and that no other has."""
+    """Return a name for each column, numbering the blank and the repeated ones."""
     wanted = [" ".join(header.replace("\ufeff", "").split()) for header in headers]
     reserved, taken = set(wanted), set[str]()
     names, repeated = [], []
@@ -51,6 +51,7 @@ def find_styles(
     options: ReadOptions,
     progress: Progress,
 ) -> list[Style]:
+    """Return how to read each column, and add notices to `source` where that is in doubt."""
     samples, on_point, on_day = [], [], []
     for column in columns:
         progress.check()
@@ -93,6 +94,7 @@ def find_styles(
 
 
 def stray_notices(columns: Sequence[Column], progress: Progress) -> list[Notice]:
+    """Return notices about the cells that could not be read as their column's kind."""
     found = []
     for column in columns:
         progress.check()
@@ -120,7 +122,7 @@ def stray_notices(columns: Sequence[Column], progress: Progress) -> list[Notice]
 
 
 def _note_reading(name: str, sample: ColumnSample, style: Style, source: Source) -> None:
-    """Says how unusual cells were read, or why they could not be, for the first few columns."""
+    """Add a notice on how a column's unusual cells were read, or why they were not."""
     if style.kind == "number" and style.open_ends:
         ends = [f'"{shortened(text)}" counts as {value:.15g}' for text, value in style.open_ends]
         source.notices.append(Notice("open-ends", f"{name}: {listed(ends)}."))
@@ -148,9 +150,9 @@ def _note_reading(name: str, sample: ColumnSample, style: Style, source: Source)
 def _in_doubt(
     evidence: Sequence[Evidence], styles: Sequence[Style], kind: str, as_usual: bool
 ) -> tuple[str, Style] | None:
-    """A cell that reads both ways, with its column's style, unless the file leaves no doubt.
+    """Return a cell that reads two ways, with its column's style, or None if the file settles it.
 
-    An unusual answer needs two columns to prove it, since 1,3 may also list two ticked boxes.
+    An unusual reading needs two columns to prove it, since 1,3 may also list two ticked boxes.
     """
     proofs = [entry.verdict for entry in evidence if entry.first != entry.second]
     agreed = len({entry.verdict for entry in evidence} - {None}) == 1

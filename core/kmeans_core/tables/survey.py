@@ -126,7 +126,7 @@ class SurveyedColumn(NamedTuple):
     def drawn(self) -> pa.Array:
         return whole(narrowed(column_at(self.draw, self.place)))
 
-    def telling(self) -> pa.Array:
+    def non_missing(self) -> pa.Array:
         cells = _non_missing(whole(column_at(self.draw, self.place)))
         found = grid_of([cells])
         if len(cells) < _ENOUGH_CELLS and self.survey.n_rows > _DRAWN_ROWS:

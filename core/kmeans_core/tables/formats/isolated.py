@@ -33,7 +33,7 @@ _IDLE_BYTES = 64 << 20  # a child that handled more may hold much memory, and is
 
 
 class LibraryFailed(Exception):
-    """The library crashed, panicked, or passed its allowance of time or memory."""
+    """Says that the library crashed, or took more time or memory than it was allowed."""
 
 
 class AllowancePassed(LibraryFailed):
@@ -41,7 +41,7 @@ class AllowancePassed(LibraryFailed):
 
 
 class Child:
-    """The other process. Functions, their arguments and their answers travel by pickle."""
+    """Runs functions in another process. They, their arguments and results travel by pickle."""
 
     def __init__(self) -> None:
         program, environment = sys.executable, dict(os.environ)
@@ -67,7 +67,7 @@ class Child:
         return self.start(function, *arguments)()
 
     def start(self, function: Callable[..., Answer], *arguments: Any) -> Callable[[], Answer]:
-        """Begins a call, and gives the function that waits for its answer."""
+        """Begin a call, and return a function that waits for its result."""
         seconds = LEAST_SECONDS + self.size * _SECONDS_A_BYTE
         future = self._in_turn(partial(self._exchange, (function, arguments, seconds)))
 
@@ -102,9 +102,9 @@ class Child:
         self._in_turn(self._close_pipes)
 
     def _in_turn(self, work: Callable[[], Answer]) -> "Future[Answer]":
-        """Work on the pipes, after all earlier such work, on a thread that nobody has to wait for.
+        """Run `work` on a background thread, once all earlier work on the pipes has ended.
 
-        Another process can inherit a pipe, and then a read outlasts the child that was killed.
+        Nobody joins that thread: if another process inherits a pipe, a read can outlast the child.
         """
         from kmeans_core.base.progress import run_in_background  # here, to keep the child light
 
@@ -151,7 +151,7 @@ _idle: list[Child] = []  # starting Python takes longer than reading most files,
 
 @contextmanager
 def isolated(size: int, progress: "Progress") -> Iterator[Child]:
-    """A process for work on `size` bytes. It is killed on Cancel and on any other error."""
+    """Lend a child process for a file of `size` bytes, and kill it on Cancel or any error."""
     try:
         child = _idle.pop()
     except IndexError:
@@ -179,7 +179,7 @@ def _end_idle() -> None:
 
 
 def serve() -> None:
-    """The child's side: answers calls until its parent closes the pipe."""
+    """Answer calls in the child process until the parent closes the pipe."""
     os.chdir(os.sep)  # Windows would keep the user's folder locked while this process waits
     nowhere = os.open(os.devnull, os.O_WRONLY)
     with os.fdopen(0, "rb") as requests, os.fdopen(os.dup(1), "wb") as answers:

@@ -88,7 +88,7 @@ def read_parquet(opening: Opening) -> Source:
 
 
 def _pandas_index(schema: pa.Schema, n_rows: int) -> tuple[dict[str, range], set[str]]:
-    """A named index that pandas stored only as a range, and the columns of an unnamed index.
+    """Return the named indexes that pandas stored as ranges, and the unnamed index's columns.
 
     An unnamed index labels the rows and measures nothing, so it is read as text.
     """
@@ -113,7 +113,7 @@ def _rows_to_read(metadata: pq.FileMetaData) -> int:
 
 
 def _cells(column: pa.Array, field: pa.Field) -> pa.Array:
-    """pandas stores a period, such as a month, as a count that only it can spell."""
+    """Return a column's cells, with pandas' periods (such as months) turned from counts to text."""
     about = field.metadata or {}
     if isinstance(column, pa.ExtensionArray) and column.type.extension_name == "pandas.period":
         column, frequency = column.storage, column.type.freq

@@ -22,7 +22,7 @@ from kmeans_core.tables.values.cells import MIXED, as_mixed, narrowed
 
 @dataclass(frozen=True)
 class Opening:
-    """A file that is to be read."""
+    """Holds what a format's reader is given: an open file, and how to read it."""
 
     path: Path
     file: IO[bytes]
@@ -33,7 +33,7 @@ class Opening:
 
 @dataclass
 class Source:
-    """A file being read. The reader updates `found`, `notices` and `fraction` as it goes."""
+    """Holds a reader's rows. `found`, `notices` and `fraction` are updated as they are read."""
 
     name: str
     # Runs of rows, in columns named by their place. A later run may be wider than an earlier one.
@@ -48,12 +48,13 @@ class Source:
     rows_skipped: int = 0  # above the first grid
 
     def note(self, notice: Notice) -> None:
-        """Say a thing once, however many parts of the file give cause."""
+        """Add a notice, unless there is one of that name already."""
         if all(known.name != notice.name for known in self.notices):
             self.notices.append(notice)
 
 
 def grid_of(columns: Sequence[pa.Array | pa.ChunkedArray]) -> pa.Table:
+    """Return a grid: an Arrow table whose columns are named by their positions."""
     return pa.Table.from_arrays(list(columns), [str(place) for place in range(len(columns))])
 
 
@@ -64,7 +65,7 @@ def without_rows(grid: pa.Table, rows: Ints) -> pa.Table:
 
 
 def stacked(grids: Sequence[pa.Table]) -> pa.Table:
-    """A column that is `MIXED` in one run of rows becomes so in all, unless it need not be."""
+    """Return the grids one under another. A column whose types differ becomes `MIXED`."""
     grids = _narrowed_where_typed(grids)
     varied = {each.name for grid in grids for each in grid.schema if each.type == MIXED}
 
@@ -78,7 +79,7 @@ def stacked(grids: Sequence[pa.Table]) -> pa.Table:
 
 
 def in_batches(grids: Iterable[pa.Table], least_bytes: float) -> Iterator[pa.Table]:
-    """Neighbouring grids stacked until they have that size. The last may be smaller."""
+    """Yield the grids joined into batches of at least `least_bytes`, but for the last."""
     held, size = [], 0
     for grid in grids:
         held.append(grid)
@@ -91,9 +92,9 @@ def in_batches(grids: Iterable[pa.Table], least_bytes: float) -> Iterator[pa.Tab
 
 
 def _narrowed_where_typed(grids: Sequence[pa.Table]) -> list[pa.Table]:
-    """The run that held a sheet's header is `MIXED`, though the rows under it may be all numbers.
+    """Return the grids with a lone `MIXED` run of a number column turned into numbers.
 
-    Narrowing that run spares spelling out all the others.
+    The grid that held a sheet's header is `MIXED`. Without this, all others would become text too.
     """
     result = list(grids)
     schemas = [grid.schema for grid in grids]

@@ -35,13 +35,13 @@ from kmeans_core.vocabulary.cells import NO_WORDS, YES_WORDS
 _CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # C536379 or 85123A
 _LIKE_MONEY = r"^([A-Za-zÀ-я]{1,3} |\W{1,2})?\d{1,3}([ ,.']?\d{3})*[.,]\d\d ?\D{0,4}$"
 _SERIAL_DAYS = 20_000, 55_000  # 1954 to 2050
-_MOST_LEVELS = 200  # in a sample
+_MOST_CATEGORY_VALUES = 200  # in a sample
 _EXACT_DIGITS = 15  # of a whole number, in a float and in a spreadsheet
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a column says on a question with two answers, such as the decimal mark."""
+    """Counts a column's cells for each of two readings, such as decimal point or comma."""
 
     first: int = 0  # cells that can be read only the first way
     second: int = 0
@@ -50,29 +50,29 @@ class Evidence:
 
     @property
     def verdict(self) -> bool | None:
-        """True for the first way."""
+        """Return True for the first reading, False for the second, and None if undecided."""
         return self.leaning if self.first == self.second else self.first > self.second
 
 
 class Surveyed(Protocol):
-    """The parts of a column that are kept while its file is read."""
+    """Gives the parts of a column that are kept while its file is read."""
 
     def drawn(self) -> pa.Array:
-        """Cells from all over the column."""
+        """Return a random sample of the cells."""
 
-    def telling(self) -> pa.Array:
-        """Enough cells that are neither blank nor a word for "missing", if it has so many."""
+    def non_missing(self) -> pa.Array:
+        """Return a sample of the cells that are neither blank nor a word for "missing"."""
 
     def head(self) -> pa.Array:
-        """Its first cells, of which many more are kept than are drawn."""
+        """Return the first cells, of which there are many more than in the sample."""
 
 
 class ColumnSample:
-    """Judges a column by those of its cells that do not say "missing"."""
+    """Guesses a column's kind and notation from a sample of its non-missing cells."""
 
     def __init__(self, column: Surveyed) -> None:
         self._column = column
-        self.cells = column.telling()
+        self.cells = column.non_missing()
         self.texts = pc.utf8_trim_whitespace(as_text(self.cells))
         self.all_blank = not len(self.cells) and bool(is_blank(column.drawn()).all())
         written = self.texts.filter(from_numpy(cell_types(self.cells) == CellType.TEXT))
@@ -81,7 +81,7 @@ class ColumnSample:
         self.prefix, self.suffix = find_affixes(self._written, len(self.cells))
 
     def on_decimal_point(self) -> Evidence:
-        """Whether the decimal mark is a point (the first answer) or a comma."""
+        """Return the evidence for a decimal point (the first reading) against a comma."""
         if not matches(self._written, r"\d[.,]|[.,]\d").any():
             return Evidence()
         point, comma = (read_numbers(self._written, m, self.prefix, self.suffix) for m in ".,")
@@ -154,7 +154,7 @@ class ColumnSample:
         )
 
     def _reads_as(self, style: Style) -> bool:
-        """Whether strays are at most a tenth of the cells, or a third with five spellings."""
+        """Return whether `style` reads nine cells in ten, or two in three if the rest repeat."""
         strays = self.texts.filter(from_numpy(np.isnan(read_values(self.cells, style))))
         share = len(strays) / len(self.cells)
         distinct = pc.unique(strays)
@@ -163,7 +163,7 @@ class ColumnSample:
         return share <= 0.1 or (len(distinct) <= 5 and share <= 1 / 3)
 
     def _is_often_loose(self, style: Style) -> bool:
-        """Whether cells such as "<5" are so many that to lose their rows would bias the column."""
+        """Return whether cells such as "<5" are so common that to lose them would be a bias."""
         plain = np.isfinite(read_values(self.cells, style))
         if not 0.2 <= plain.mean() < 0.95:
             return False
@@ -172,7 +172,7 @@ class ColumnSample:
         return bool(gained >= max(3, 0.05 * len(plain)) and self._reads_as(loose))
 
     def unusual_cell(self, style: Style) -> tuple[str, float] | None:
-        """A cell that gets its value from a loose style or from a notation, and that value."""
+        """Return an example such as "<5" or "361K" with the value that it gets, or None."""
         cells = self._column.head() if style.notation == "bounds" else self.cells
         usual = read_values(cells, replace(style, loose=False, notation="", open_ends=()))
         values = read_values(cells, replace(style, open_ends=()))
@@ -183,7 +183,7 @@ class ColumnSample:
         return as_text(cells)[place].as_py().strip(), float(values[place])
 
     def unreadable_number(self, style: Style) -> str:
-        """In a column of text that is mostly amounts, a cell that kept it from being read so."""
+        """Return a cell that kept a column of mostly amounts from being read as numbers, or ""."""
         if style.otherwise_numbers or matches(self.texts, r"\d").sum() <= len(self.texts) / 2:
             return ""
         amounts = matches(self.texts, _LIKE_MONEY)
@@ -194,7 +194,7 @@ class ColumnSample:
         return "" if re.match(_CODE, cell) else cell
 
     def _holds_codes(self) -> bool:
-        """Whether the digits would lose something as numbers: 00731, or a 16-digit account."""
+        """Return whether the digits would be damaged as numbers: 00731, or a 16-digit account."""
         texts = self._written
         if not len(texts) or matches(self.texts, r"\d[.,]\d").any():
             return False
@@ -207,7 +207,9 @@ class ColumnSample:
 
     def _kind_of_words(self) -> Kind:
         count, distinct = len(self.texts), len(pc.unique(folded(self.texts)))
-        repeats = distinct <= min(count / 2, _MOST_LEVELS) or distinct <= min(count - 1, 12)
+        repeats = distinct <= min(count / 2, _MOST_CATEGORY_VALUES) or distinct <= min(
+            count - 1, 12
+        )
         return "category" if repeats or distinct <= 2 else "text"
 
 
@@ -229,7 +231,7 @@ class PlainNumbers:
 
 
 def sample_of(column: Surveyed, decimal: str | None) -> ColumnSample | PlainNumbers:
-    """`decimal` is the mark that the user asked for."""
+    """Return the object that guesses this column's style. `decimal` is the user's choice."""
     drawn = column.drawn()
     if is_number_type(drawn.type):
         return PlainNumbers(drawn, 0)
@@ -247,7 +249,7 @@ def sample_of(column: Surveyed, decimal: str | None) -> ColumnSample | PlainNumb
 
 
 def counts_days(cells: pa.Array, style: Style) -> bool:
-    """Whether the numbers could be a spreadsheet's dates that have lost their format."""
+    """Return whether the numbers could be a spreadsheet's dates that lost their format."""
     values = read_values(cells, style)
     values = values[~np.isnan(values)]
     return bool(len(values) and ((values > _SERIAL_DAYS[0]) & (values < _SERIAL_DAYS[1])).all())
@@ -256,7 +258,7 @@ def counts_days(cells: pa.Array, style: Style) -> bool:
 def settle(
     evidence: Sequence[Evidence], asked: bool | None, usual: bool
 ) -> tuple[bool, list[bool]]:
-    """The answer for the file, and for each column: the file's, unless its cells rule that out."""
+    """Return the reading for the file by majority, and for each column unless it disagrees."""
     if asked is not None:
         return asked, [asked] * len(evidence)
     votes = Counter(entry.verdict for entry in evidence)

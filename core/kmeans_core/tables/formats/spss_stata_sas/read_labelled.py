@@ -137,7 +137,7 @@ def _is_within(values: Floats, ranges: list[tuple[float, float]]) -> np.ndarray:
 def _declared(
     first: Numbers | pa.Array, variable: Variable, time: TimeFormat | None
 ) -> dict[str, Any]:
-    """What the file says of a variable, as fields of its `Style`."""
+    """Return what the file says of a variable, as fields of its `Style`."""
     declared: dict[str, Any] = {"description": variable.description}
     if not isinstance(first, Numbers):
         missing = tuple(low for low, _ in variable.missing)
@@ -177,11 +177,11 @@ def _declared(
 
 
 def _is_time_of_day(values: Floats, variable: Variable, time: TimeFormat) -> bool:
-    """One format serves for 23:10:10 on the clock and on a stopwatch. It is judged as in a CSV."""
+    """Return whether the values are times of day. The same format also serves durations."""
     known = values[~np.isnan(values) & ~_is_within(values, variable.missing)]
     return not time.elapsed and is_on_the_clock(as_text(time.cells(known)), variable.name)
 
 
 def _is_rating(labels: list[str]) -> bool:
-    """Few files mark their ratings as ordinal, so words such as "agree" in the labels count too."""
+    """Return whether labels such as "agree" mark a rating, which few files declare as ordinal."""
     return len(labels) >= _POINTS_OF_A_RATING and sum(map(bool, map(_GRADED.search, labels))) >= 2

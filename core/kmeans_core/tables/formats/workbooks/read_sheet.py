@@ -19,10 +19,14 @@ from kmeans_core.tables import limits
 from kmeans_core.tables.formats.isolated import LibraryFailed, isolated
 from kmeans_core.tables.formats.source import Opening, Source, unreadable
 from kmeans_core.tables.formats.workbooks import library
-from kmeans_core.tables.formats.workbooks.looks import BUILT_IN_FORMATS, Looks, check_extent
-from kmeans_core.tables.formats.workbooks.ods_looks import ods_looks
+from kmeans_core.tables.formats.workbooks.formatting import (
+    BUILT_IN_FORMATS,
+    SheetFormatting,
+    check_extent,
+)
+from kmeans_core.tables.formats.workbooks.ods_formatting import ods_formatting
 from kmeans_core.tables.formats.workbooks.sheet_grids import sheet_grids
-from kmeans_core.tables.formats.workbooks.xlsx_looks import XlsxParts
+from kmeans_core.tables.formats.workbooks.xlsx_formatting import XlsxParts
 from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions
 from kmeans_core.tables.values.numerals import numeral
 
@@ -30,8 +34,8 @@ _SIGNS_OF_DAMAGE = (
     *(LibraryFailed, zipfile.BadZipFile, zlib.error),
     *(EOFError, UnicodeError, NotImplementedError),  # what `zipfile` makes of a garbled index
 )
-# What the readers of `Looks` make of a file that breaks its format's rules.
-_SIGNS_OF_ODD_LOOKS = ParseError, LookupError, ValueError, OverflowError, OSError, struct.error
+# What the readers of `SheetFormatting` make of a file that breaks its format's rules.
+_SIGNS_OF_ODD_FORMATTING = ParseError, LookupError, ValueError, OverflowError, OSError, struct.error
 _XLS_COLUMNS = 256
 
 
@@ -40,7 +44,7 @@ def read_workbook(opening: Opening) -> Source:
     with _as_damage(source.name):
         book = _Book(opening, source)
         source.sheets = tuple(book.visible)
-        sheet, looks = book.load(opening.options.sheet)
+        sheet, formatting = book.load(opening.options.sheet)
     source.found = ReadOptions(sheet=sheet)
     if len(source.sheets) > 1 and opening.options.sheet is None:
         others = listed([f'"{name}"' for name in source.sheets if name != sheet])
@@ -49,7 +53,7 @@ def read_workbook(opening: Opening) -> Source:
 
     def grids() -> Iterator[pa.Table]:
         with _as_damage(source.name):
-            yield from sheet_grids(book.child, looks, source)
+            yield from sheet_grids(book.child, formatting, source)
 
     source.grids = grids()
     return source
@@ -64,7 +68,7 @@ def _as_damage(name: str) -> Iterator[None]:
 
 
 class _Book:
-    """The library gives a sheet's values, and a reader for the kind of workbook its `Looks`."""
+    """Loads a sheet's values through calamine, and its formatting from the file's own parts."""
 
     def __init__(self, opening: Opening, source: Source) -> None:
         self.path, self.progress, self.source = opening.path.absolute(), opening.progress, source
@@ -75,15 +79,15 @@ class _Book:
         parts = {name.lower() for name in self.archive.namelist()} if self.archive else set()
         self.has_binary_sheets = not is_zip or "xl/workbook.bin" in parts
         self.xlsx_parts: XlsxParts | None = None
-        self.ods_sheets: dict[str, Looks] | None = None
+        self.ods_sheets: dict[str, SheetFormatting] | None = None
         if "content.xml" in parts:
             self.ods_sheets = {}
-            with self._looks_may_fail():
+            with self._formatting_may_fail():
                 assert self.archive
-                self.ods_sheets = ods_looks(source.name, self.archive, self.progress)
-            for sheet, looks in self.ods_sheets.items():
-                check_extent(source.name, sheet, looks.rows, looks.columns)
-                self.child.size += len(looks.rows)  # repeated cells take no room in the file
+                self.ods_sheets = ods_formatting(source.name, self.archive, self.progress)
+            for sheet, formatting in self.ods_sheets.items():
+                check_extent(source.name, sheet, formatting.rows, formatting.columns)
+                self.child.size += len(formatting.rows)  # repeated cells take no room in the file
         visible = self.child.call(library.open_book, self.path)
         if visible is None:
             raise UserError(
@@ -91,7 +95,7 @@ class _Book:
             )
         self.visible = visible
 
-    def load(self, asked: str | None) -> tuple[str, Looks]:
+    def load(self, asked: str | None) -> tuple[str, SheetFormatting]:
         """Loads the sheet asked for, or else the first that holds a table, or else the largest."""
         names, file = list(self.visible), self.source.name
         if asked is not None:
@@ -104,54 +108,56 @@ class _Book:
             raise UserError(f"{file} has no sheet of cells. Choose a file that holds a table.")
         sizes = {}
         for name in sorted(names, key=lambda name: not self.visible[name]):
-            looks, sizes[name], first_rows = self._load(name)
+            formatting, sizes[name], first_rows = self._load(name)
             if len(names) == 1 or _holds_a_table(first_rows):
-                return name, looks
+                return name, formatting
         largest = max(sizes, key=sizes.__getitem__)
         return largest, self._load(largest)[0]
 
-    def _load(self, sheet: str) -> tuple[Looks, int, list[list[Any]]]:
-        """Return a sheet's `Looks`, its count of cells and its first rows.
+    def _load(self, sheet: str) -> tuple[SheetFormatting, int, list[list[Any]]]:
+        """Return a sheet's `SheetFormatting`, its count of cells and its first rows.
 
-        The looks come first, since they show a far-off cell that would make calamine fill memory.
+        The formatting comes first, since it shows a far-off cell that would make calamine fill memory.
         """
-        looks = Looks()
-        with self._looks_may_fail():
+        formatting = SheetFormatting()
+        with self._formatting_may_fail():
             if self.ods_sheets is not None:
-                looks = self.ods_sheets[sheet]
+                formatting = self.ods_sheets[sheet]
             elif not self.archive:
-                looks = self._xls_looks(sheet)
+                formatting = self._xls_formatting(sheet)
             elif not self.has_binary_sheets:
                 parts = self.xlsx_parts = self.xlsx_parts or XlsxParts(self.archive)
-                looks = parts.looks(sheet, self.progress)
-        check_extent(self.source.name, sheet, looks.rows, looks.columns)
-        if len(looks.rows):  # the allowance of time and memory grows with the empty cells too
-            self.child.size += (int(looks.rows.max()) + 1) * (int(np.ptp(looks.columns)) + 1)
+                formatting = parts.formatting(sheet, self.progress)
+        check_extent(self.source.name, sheet, formatting.rows, formatting.columns)
+        if len(formatting.rows):  # the allowance of time and memory grows with the empty cells too
+            self.child.size += (int(formatting.rows.max()) + 1) * (
+                int(np.ptp(formatting.columns)) + 1
+            )
         size, first_rows, merges = self.child.call(
             library.load_sheet, sheet, self.has_binary_sheets
         )
-        return replace(looks, merges=looks.merges or merges), size, first_rows
+        return replace(formatting, merges=formatting.merges or merges), size, first_rows
 
-    def _xls_looks(self, sheet: str) -> Looks:
+    def _xls_formatting(self, sheet: str) -> SheetFormatting:
         from kmeans_core.tables.formats.workbooks.xls_records import xls_records
 
         if (records := self.child.call(xls_records, self.path, sheet)) is None:
-            return Looks()
+            return SheetFormatting()
         cells, numbers, own_codes, hidden = records
         rows, columns, styles = np.array(cells, np.int32).reshape(-1, 3).T
         if columns.max(initial=0) >= _XLS_COLUMNS:
             raise LibraryFailed
         codes = [own_codes.get(number, BUILT_IN_FORMATS.get(number, "")) for number in numbers]
-        return Looks(rows, columns, styles, codes, np.array(hidden, np.int32))
+        return SheetFormatting(rows, columns, styles, codes, np.array(hidden, np.int32))
 
     @contextmanager
-    def _looks_may_fail(self) -> Iterator[None]:
-        """The library forgives much, so the values may be whole where the formats are not."""
+    def _formatting_may_fail(self) -> Iterator[None]:
+        """Turn an error in the formats into a notice, since the values may still be whole."""
         try:
             yield
         except UserError:
             raise
-        except _SIGNS_OF_ODD_LOOKS:
+        except _SIGNS_OF_ODD_FORMATTING:
             text = (
                 f"The cell formats of {self.source.name} cannot be read, so 12% counts as 0.12. "
                 "Open it in a spreadsheet and save it again."
@@ -172,7 +178,7 @@ class _Book:
 
 
 def _holds_a_table(rows: list[list[Any]]) -> bool:
-    """As opposed to a cover or a page of notes: several rows have numbers in one column."""
+    """Return whether several rows have numbers in one column, unlike a cover or notes."""
 
     def is_number(cell: object) -> bool:
         if isinstance(cell, str):

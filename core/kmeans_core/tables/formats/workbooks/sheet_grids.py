@@ -1,4 +1,4 @@
-"""Joins a sheet's values and its `Looks` into cells, and says what its user may not expect."""
+"""Joins a sheet's values and formatting into cells, and says what its user may not expect."""
 
 import re
 from array import array
@@ -16,10 +16,10 @@ from kmeans_core.tables.formats.isolated import Child
 from kmeans_core.tables.formats.python_cells import mixed_cells
 from kmeans_core.tables.formats.source import Source, grid_of
 from kmeans_core.tables.formats.workbooks import library
-from kmeans_core.tables.formats.workbooks.looks import (
+from kmeans_core.tables.formats.workbooks.formatting import (
     TEXT,
     ColumnFormats,
-    Looks,
+    SheetFormatting,
     column_formats,
     column_letters,
 )
@@ -30,19 +30,19 @@ from kmeans_core.tables.values.number_formats import number_format
 _ISO_DURATION = re.compile(r"(-)?P(?:(\d{1,6})D)?T(\d{1,9})H(\d\d?)M(\d\d?(?:\.\d+)?)S")
 
 
-def sheet_grids(child: Child, looks: Looks, source: Source) -> Iterator[pa.Table]:
+def sheet_grids(child: Child, formatting: SheetFormatting, source: Source) -> Iterator[pa.Table]:
     """Yield the rows of the sheet that `child` has loaded, as grids."""
-    formulas = _formulas_to_show(looks)
-    left = child.call(library.begin_rows, looks.merges, formulas)
+    formulas = _formulas_to_show(formatting)
+    left = child.call(library.begin_rows, formatting.merges, formulas)
     coming = child.start(library.next_columns)
-    formats = column_formats(looks)
+    formats = column_formats(formatting)
     source.declared = {column - left: each.declared() for column, each in formats.items()}
     top = 0
     while columns := coming():
         coming = child.start(library.next_columns)
         if not top:
             names = {left + place: _name(values) for place, values in enumerate(columns)}
-            for notice in _notices(looks, formulas, formats, names):
+            for notice in _notices(formatting, formulas, formats, names):
                 source.note(notice)
         cells = []
         for column, values in enumerate(columns, left):
@@ -89,17 +89,23 @@ def _as_formatted(values: Sequence[Any], codes: list[str], places: Ints) -> Sequ
     return ["" if cell != cell else cell for cell in map(as_shown, values, places.tolist())]
 
 
-def _formulas_to_show(looks: Looks) -> dict[tuple[int, int], str]:
+def _formulas_to_show(formatting: SheetFormatting) -> dict[tuple[int, int], str]:
     """Return the text to show for each formula that has no saved result.
 
     Below the last row with a number it is blank, so that a row of totals does not look like data.
     """
-    if not looks.formulas:
+    if not formatting.formulas:
         return {}
-    is_number = looks.styles != TEXT
-    numbers = zip(looks.rows[is_number].tolist(), looks.columns[is_number].tolist(), strict=True)
-    last = max((row for row, column in numbers if (row, column) not in looks.formulas), default=-1)
-    return {at: text if at[0] <= last or last < 0 else "" for at, text in looks.formulas.items()}
+    is_number = formatting.styles != TEXT
+    numbers = zip(
+        formatting.rows[is_number].tolist(), formatting.columns[is_number].tolist(), strict=True
+    )
+    last = max(
+        (row for row, column in numbers if (row, column) not in formatting.formulas), default=-1
+    )
+    return {
+        at: text if at[0] <= last or last < 0 else "" for at, text in formatting.formulas.items()
+    }
 
 
 def _name(values: Sequence[Any]) -> str:
@@ -113,7 +119,7 @@ def _name(values: Sequence[Any]) -> str:
 
 
 def _notices(
-    looks: Looks,
+    formatting: SheetFormatting,
     formulas: dict[tuple[int, int], str],
     formats: dict[int, ColumnFormats],
     names: dict[int, str],
@@ -127,7 +133,9 @@ def _notices(
             f"The formulas in {named(unsaved)} have no saved results, so they were read as text. "
             "Open the workbook in a spreadsheet, save it, and open it here again.",
         )
-    if len(looks.hidden_rows) and len(hidden := np.intersect1d(looks.hidden_rows, looks.rows)):
+    if len(formatting.hidden_rows) and len(
+        hidden := np.intersect1d(formatting.hidden_rows, formatting.rows)
+    ):
         yield Notice(
             "hidden-rows",
             f"The sheet hides {counted(len(hidden), 'row')}, such as row {hidden[0] + 1:,}. Hidden "

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.time_units import SECONDS_PER_DAY
-from kmeans_core.tables.formats.workbooks.looks import column_letters
+from kmeans_core.tables.formats.workbooks.formatting import column_letters
 from kmeans_core.tables.values.arrow_buffers import (
     from_numpy,
     from_texts,

@@ -18,7 +18,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.tables.formats.outgoing import Batch, Target
 from kmeans_core.tables.formats.python_cells import mixed_cells
 from kmeans_core.tables.formats.read_ahead import alongside
-from kmeans_core.tables.formats.workbooks.looks import BUILT_IN_FORMATS, column_letters
+from kmeans_core.tables.formats.workbooks.formatting import BUILT_IN_FORMATS, column_letters
 from kmeans_core.tables.formats.workbooks.sheet_xml import SheetColumn, rows_xml, sheet_column
 from kmeans_core.tables.values.arrow_buffers import from_texts, to_numpy, whole
 

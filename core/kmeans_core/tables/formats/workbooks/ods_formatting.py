@@ -8,7 +8,7 @@ import numpy as np
 
 from kmeans_core.base.progress import Progress
 from kmeans_core.tables import limits
-from kmeans_core.tables.formats.workbooks.looks import TEXT, Looks, too_many_cells
+from kmeans_core.tables.formats.workbooks.formatting import TEXT, SheetFormatting, too_many_cells
 from kmeans_core.tables.formats.workbooks.xml_parts import xml_elements, xml_root
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -20,8 +20,10 @@ _DATE_PARTS = {  # short and long
 }
 
 
-def ods_looks(name: str, archive: zipfile.ZipFile, progress: Progress) -> dict[str, Looks]:
-    """Return the `Looks` of every sheet by its name, since calamine loads them all at once."""
+def ods_formatting(
+    name: str, archive: zipfile.ZipFile, progress: Progress
+) -> dict[str, SheetFormatting]:
+    """Return every sheet's formatting by its name, since calamine loads them all at once."""
     shared_styles = []
     if "styles.xml" in archive.namelist():
         with archive.open("styles.xml") as stream:
@@ -37,7 +39,7 @@ def ods_looks(name: str, archive: zipfile.ZipFile, progress: Progress) -> dict[s
             elif kind == "table-column":
                 scan.add_column(element)
             elif kind == "table":
-                sheets[_get(element, "name")] = scan.looks()
+                sheets[_get(element, "name")] = scan.formatting()
                 scan = _SheetScan(name, formats)
             else:  # the file's own styles, which come before its sheets
                 formats = _cell_formats([element, *shared_styles])
@@ -46,7 +48,7 @@ def ods_looks(name: str, archive: zipfile.ZipFile, progress: Progress) -> dict[s
 
 
 class _SheetScan:
-    """Collects a sheet's `Looks`. One element may stand for a run of equal rows or cells."""
+    """Collects a sheet's formatting. One element may stand for a run of equal rows or cells."""
 
     def __init__(self, file_name: str, formats: dict[str, str]) -> None:
         self._file_name, self._codes = file_name, ["", *formats.values()]
@@ -87,10 +89,10 @@ class _SheetScan:
         if row.get(_TABLE + "visibility", "visible") != "visible":
             self._hidden.extend(numbers)
 
-    def looks(self) -> Looks:
+    def formatting(self) -> SheetFormatting:
         found = self._rows, self._columns, self._styles, self._hidden
         rows, columns, styles, hidden = (np.frombuffer(each, np.int32) for each in found)
-        return Looks(rows, columns, styles, self._codes, hidden, self._merges)
+        return SheetFormatting(rows, columns, styles, self._codes, hidden, self._merges)
 
     def _style(self, cell: Element, column: int) -> int:
         if cell.get(_VALUE_TYPE) in ("string", "boolean"):

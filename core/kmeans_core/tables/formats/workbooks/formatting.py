@@ -1,4 +1,4 @@
-"""How a sheet looks to its user, beyond its values, and what that means for its columns."""
+"""Holds a sheet's formatting, and works out what it means for each column."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ def _none() -> Ints:
 
 
 @dataclass
-class Looks:
+class SheetFormatting:
     """Holds a sheet's number formats, hidden rows, merges and unsaved formulas.
 
     `rows`, `columns` and `styles` have an entry for each filled cell. Rows and columns count from
@@ -74,26 +74,28 @@ class ColumnFormats:
         return fields | number_format(self.codes[0]).style_fields()
 
 
-def column_formats(looks: Looks) -> dict[int, ColumnFormats]:
+def column_formats(formatting: SheetFormatting) -> dict[int, ColumnFormats]:
     """Return the formats of each column that has any other than General."""
-    plain = ("" if code.lower() in ("general", "@") else code for code in looks.codes)
+    plain = ("" if code.lower() in ("general", "@") else code for code in formatting.codes)
     codes, code_of_style = np.unique(["", *plain], return_inverse=True)
     if len(codes) == 1:
         return {}
-    valued = np.flatnonzero((looks.styles != TEXT) & (looks.styles < len(looks.codes)))
-    valued = valued[np.argsort(looks.columns[valued].astype(np.int16), kind="stable")]
+    valued = np.flatnonzero(
+        (formatting.styles != TEXT) & (formatting.styles < len(formatting.codes))
+    )
+    valued = valued[np.argsort(formatting.columns[valued].astype(np.int16), kind="stable")]
     found = {}
-    for cells in np.split(valued, np.flatnonzero(np.diff(looks.columns[valued])) + 1):
-        used = code_of_style[looks.styles[cells] + 1]
+    for cells in np.split(valued, np.flatnonzero(np.diff(formatting.columns[valued])) + 1):
+        used = code_of_style[formatting.styles[cells] + 1]
         if not used.any():
             continue
         counts = np.bincount(used)
         ranked = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_FORMATS)]
         place_of_code = np.zeros(len(codes), np.int8)
         place_of_code[ranked] = np.arange(len(ranked))
-        places = np.zeros(looks.rows[cells].max() + 1, np.int8)
-        places[looks.rows[cells]] = place_of_code[used]
-        column = int(looks.columns[cells[0]])
+        places = np.zeros(formatting.rows[cells].max() + 1, np.int8)
+        places[formatting.rows[cells]] = place_of_code[used]
+        column = int(formatting.columns[cells[0]])
         found[column] = ColumnFormats(codes[ranked].tolist(), counts[ranked].tolist(), places)
     return found
 

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from kmeans_core.base.progress import Progress
-from kmeans_core.tables.formats.workbooks.looks import BUILT_IN_FORMATS, TEXT, Looks
+from kmeans_core.tables.formats.workbooks.formatting import BUILT_IN_FORMATS, TEXT, SheetFormatting
 from kmeans_core.tables.formats.workbooks.xml_parts import xml_elements, xml_root
 
 _SHARED_FORMULA = "(the formula of a cell before it)"
@@ -39,7 +39,7 @@ class XlsxParts:
         )
         self._codes = self._number_formats() if "xl/styles.xml" in self._names else []
 
-    def looks(self, sheet: str, progress: Progress) -> Looks:
+    def formatting(self, sheet: str, progress: Progress) -> SheetFormatting:
         scan = _SheetScan(self._recalculates)
         with self._archive.open(self._names[self._sheets[sheet]]) as stream:
             for name, element in xml_elements(stream, "row", "mergeCell"):
@@ -48,7 +48,7 @@ class XlsxParts:
                     scan.add_row(element)
                 else:
                     scan.add_merge(element.get("ref", ""))
-        return scan.looks(self._codes)
+        return scan.formatting(self._codes)
 
     def _parsed(self, name: str) -> Element:
         with self._archive.open(self._names[name]) as stream:
@@ -63,7 +63,7 @@ class XlsxParts:
 
 
 class _SheetScan:
-    """Collects a sheet's `Looks` row by row. Rows and columns count from 0."""
+    """Collects a sheet's `SheetFormatting` row by row. Rows and columns count from 0."""
 
     def __init__(self, recalculates: bool) -> None:
         self._row = -1
@@ -107,11 +107,11 @@ class _SheetScan:
             top, bottom = (int(cell[len(cell.rstrip(digits)) :]) - 1 for cell in (first, last))
             self._merges.append((_column_number(first.rstrip(digits)), top, bottom))
 
-    def looks(self, codes: list[str]) -> Looks:
+    def formatting(self, codes: list[str]) -> SheetFormatting:
         rows, columns, styles = np.frombuffer(self._cells, np.int32).reshape(-1, 3).T
         formulas = self._unsaved | ({} if self._zeros_are_results else self._zeros)
         hidden = np.array(self._hidden, np.int32)
-        return Looks(rows, columns, styles, codes, hidden, self._merges, formulas)
+        return SheetFormatting(rows, columns, styles, codes, hidden, self._merges, formulas)
 
 
 @cache

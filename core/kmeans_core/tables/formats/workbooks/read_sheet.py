@@ -117,7 +117,7 @@ class _Book:
     def _load(self, sheet: str) -> tuple[SheetFormatting, int, list[list[Any]]]:
         """Return a sheet's `SheetFormatting`, its count of cells and its first rows.
 
-        The formatting comes first, since it shows a far-off cell that would make calamine fill memory.
+        The formatting comes first: it shows any far-off cell that would make calamine fill memory.
         """
         formatting = SheetFormatting()
         with self._formatting_may_fail():
@@ -128,6 +128,8 @@ class _Book:
             elif not self.has_binary_sheets:
                 parts = self.xlsx_parts = self.xlsx_parts or XlsxParts(self.archive)
                 formatting = parts.formatting(sheet, self.progress)
+            else:
+                self._note_formats_unread()
         check_extent(self.source.name, sheet, formatting.rows, formatting.columns)
         if len(formatting.rows):  # the allowance of time and memory grows with the empty cells too
             self.child.size += (int(formatting.rows.max()) + 1) * (
@@ -142,6 +144,7 @@ class _Book:
         from kmeans_core.tables.formats.workbooks.xls_records import xls_records
 
         if (records := self.child.call(xls_records, self.path, sheet)) is None:
+            self._note_formats_unread()
             return SheetFormatting()
         cells, numbers, own_codes, hidden = records
         rows, columns, styles = np.array(cells, np.int32).reshape(-1, 3).T
@@ -158,11 +161,14 @@ class _Book:
         except UserError:
             raise
         except _SIGNS_OF_ODD_FORMATTING:
-            text = (
-                f"The cell formats of {self.source.name} cannot be read, so 12% counts as 0.12. "
-                "Open it in a spreadsheet and save it again."
-            )
-            self.source.note(Notice("formats-unread", text))
+            self._note_formats_unread()
+
+    def _note_formats_unread(self) -> None:
+        text = (
+            f"The cell formats of {self.source.name} cannot be read, so 12% counts as 0.12. "
+            "Open it in a spreadsheet and save it as xlsx."
+        )
+        self.source.note(Notice("formats-unread", text))
 
     def _unpacked_size(self, archive: zipfile.ZipFile) -> int:
         name, parts = self.source.name, archive.infolist()

@@ -1,4 +1,7 @@
-"""A lightweight coreset (Bachem, Lucic and Krause 2018): a weighted sample for k-means."""
+"""Draws a coreset: a weighted sample whose k-means cost is close to the whole table's.
+
+This is the lightweight coreset of Bachem, Lucic and Krause (2018).
+"""
 
 import numpy as np
 
@@ -9,7 +12,8 @@ from kmeans_core.numerics.blocks import Reals, approximate_median, map_blocks
 from kmeans_core.numerics.content_order import stratified_sample
 
 _ROWS_FOR_THE_MIDDLE = 63
-_WIDTH = 4  # cells of memory that a row takes here
+# About how many numbers of working memory one row needs here, which sets the size of a block.
+_WIDTH = 4
 
 
 def coreset(
@@ -65,7 +69,7 @@ def _draw(
         chances = np.add(capped(rows), even, dtype=np.float64)
         places, times = inverse_cdf(own, chances)
         expected = chances[places] * (size / edges[-1])
-        # A row that spans two strata is always drawn, and so stands for itself alone.
+        # A row that is expected twice or more is sure to be drawn, so its weight is 1.
         return places + rows.start, np.where(expected >= 2, 1, times / expected)
 
     drawn, weights = zip(*map_blocks(draw, n_rows, _WIDTH, progress), strict=True)
@@ -73,12 +77,15 @@ def _draw(
 
 
 def stratified_uniforms(total: float, count: int, rng: np.random.Generator) -> Floats:
-    """Stratified sampling: one random mark in each of `count` equal parts of 0 to `total`."""
+    """Return one uniform random number from each of `count` equal parts of 0 to `total`."""
     return (np.arange(count) + rng.random(count)) * (total / count)
 
 
 def inverse_cdf(marks: Floats, chances: Reals) -> tuple[Ints, Ints]:
-    """With `chances` laid end to end: those that rising `marks` fall on, and how many on each."""
+    """Return the indices that the rising `marks` select, and how often each is selected.
+
+    Index i takes the marks that fall into its stretch of the cumulative sum of `chances`.
+    """
     places = np.minimum(np.cumsum(chances).searchsorted(marks, "right"), len(chances) - 1)
     firsts = np.flatnonzero(np.diff(places, prepend=-1))
     return places[firsts], np.diff(firsts, append=len(places))

@@ -1,6 +1,7 @@
-"""The whole fit: search on micro-clusters, race the best runs on a coreset, finish on all rows.
+"""Fits k-means in stages, so that most of the work is done on small summaries of the table.
 
-docs/engine.md has the outline.
+It searches for good centres on micro-clusters, compares the best few on a coreset (a weighted
+sample), and finishes the winner with Lloyd's iterations on all rows.
 """
 
 from collections.abc import Callable, Iterator
@@ -39,17 +40,16 @@ from kmeans_core.numerics.content_order import ContentOrder, content_order
 
 MAX_K = 1_000
 
-Show = Callable[[float, Callable[[], Ints]], None]  # takes a cost and a way to label every row
+# A callback for the live view. It takes the cost so far and a function that labels every row.
+Show = Callable[[float, Callable[[], Ints]], None]
 
 
 class KMeansEngine:
-    """K-means for any k on one table of points, which it never changes.
+    """Fits k-means for any k on one array of points, which it never changes.
 
-    A fit depends on the points, the seed and k alone. The search runs on samples whose rows and
-    columns are in content order, so the order of the table does not matter.
-
-    Threads may share an engine: it only keeps
-    finished work, and two that need the same thing at once both work it out.
+    A fit depends only on the points, the seed and k. The search runs on samples sorted by their
+    content, so the order of rows and columns does not matter. Threads may share an engine: it
+    caches only finished work, and two threads that need the same thing at once both compute it.
     """
 
     def __init__(
@@ -59,13 +59,14 @@ class KMeansEngine:
         self._found: dict[int, tuple[NearestCenter, float]] = {}
 
     def fit(self, k: int, progress: Progress = SILENT) -> Fit:
+        """Return the best k clusters that the search finds. Raise `UserError` if k is too high."""
         if k in self._found:
             labeller, _ = self._found[k]
             return Fit(labeller, labeller.assign(self._rows.points, progress))
         return self._fit(k, progress, _announcer(progress))
 
     def costs(self, k_max: int, progress: Progress = SILENT) -> Iterator[tuple[int, float]]:
-        """Each k from 1 with the cost of `fit(k)`, as far as there are distinct rows."""
+        """Yield each k from 1 with the cost of its fit, up to `k_max` or the distinct rows."""
         last = min(k_max, MAX_K, len(self._rows.distinct(k_max, progress)))
         for k in range(1, last + 1):
             progress.report(f"Trying {counted(k, 'cluster')}", (k - 1) / last)
@@ -74,7 +75,7 @@ class KMeansEngine:
             yield k, self._found[k][1]
 
     def micro_clusters(self, cells: int, progress: Progress) -> SearchSample:
-        """The means of about `cells` small groups of neighbouring rows, weighted by their sizes."""
+        """Return the means of about `cells` small groups of nearby rows, weighted by size."""
         summary = self._summary(cells, Precision.FLOAT32, progress)
         means = self._order(progress).restore_columns(summary.table.points)
         return SearchSample.whole(LiftedPoints(means, progress), summary.weights, progress)
@@ -91,6 +92,7 @@ class KMeansEngine:
         return fit
 
     def _best_start(self, k: int, progress: Progress, show: Show) -> Floats:
+        """Return the centres from which Lloyd's iterations on all rows should start."""
         restore = self._order(progress).restore_columns
 
         def show_centers(centers: Floats, cost: float) -> None:
@@ -111,8 +113,8 @@ class KMeansEngine:
                 show_centers(centers[0], costs[0])
             return centers[0]
 
-        # Live frames are scored on a few rows, since the micro-clusters' costs lack the spread
-        # inside each cell.
+        # The live view shows a cost measured on a few real rows. A cost measured on micro-clusters
+        # would be too low, since it leaves out the spread inside each of them.
         stride = max(1, len(sample) // max(500, 2 * k))
         few_rows = sample.part(np.arange(0, len(sample), stride), progress, stands_for=stride)
         few_rows, start = kmeans_plus_plus(few_rows, 1, k, rng, progress)
@@ -132,26 +134,32 @@ class KMeansEngine:
             show_centers(centers[0], squares.min(axis=0) @ few_rows.weights)
         close = centers[costs <= costs[0] + 0.03 * abs(costs[0])]
         if is_wide:
-            finalists = close if size else centers  # wide micro-clusters rank runs poorly
+            # In many columns micro-clusters rank the runs poorly, so all runs go on, unless the
+            # search was made in a subspace.
+            finalists = close if size else centers
             return best_by_hartigan(self._sorted_rows(progress), finalists, costs[0], progress)
         return best_by_lloyd(sample, close, costs[0], progress)
 
     def _search_on_summary(
         self, k: int, rng: Generator, progress: Progress, precision: Precision = Precision.FLOAT32
     ) -> Generations:
+        """Yield the generations of a genetic search on the micro-clusters."""
         n_rows, d = self._rows.points.shape
         cells = sizes.cells_for(k, d)
         summary = self._summary(cells, precision, progress)
         effort = sizes.effort_on_summary(k, n_rows // cells)
         for centers, costs in search(summary, k, effort, rng, progress):
             yield centers, costs
-        # In clusters so tight, rounding blurred the cells. These need only two figures of the cost.
+        # If the clusters are very tight, float32 rounding has blurred the micro-clusters, so search
+        # again in a higher precision. The factor 100 asks for two correct digits of the cost, not
+        # four.
         if (needed := summary.precision_for(100 * costs[0])) > precision:
             yield from self._search_on_summary(k, rng, progress, needed)
 
     def _search_in_subspace(
         self, k: int, size: int, rng: Generator, progress: Progress
     ) -> Generations:
+        """Yield the generations of a search in the `size` main directions of a wide table."""
         subspace, narrow = self._narrowed(size, progress)
         for centers, costs in narrow._search_on_summary(k, rng, progress):
             yield subspace.in_all_columns(centers), costs
@@ -186,12 +194,12 @@ class KMeansEngine:
         return build_micro_clusters(sample, cells, self._generator(2, cells), progress)
 
     def _generator(self, purpose: int, size: int) -> Generator:
-        """Each piece of work has random numbers of its own, so their order does not matter."""
+        """Return a random generator for one stage, so that no stage affects another's numbers."""
         return np.random.default_rng([self._seed, purpose, size])
 
 
 def checked_distinct(rows: LiftedPoints, k: int, progress: Progress) -> Floats:
-    """`LiftedPoints.distinct`, for a k that can be met."""
+    """Return distinct rows as `LiftedPoints.distinct` does, or raise `UserError` for a bad k."""
     if not 1 <= k <= MAX_K:
         raise UserError(f"The number of clusters is {k:,}. Choose from 1 to {MAX_K:,}.")
     distinct = rows.distinct(k, progress)
@@ -205,6 +213,7 @@ def checked_distinct(rows: LiftedPoints, k: int, progress: Progress) -> Floats:
 
 
 def _announcer(progress: Progress) -> Show:
+    """Return a callback that reports each iteration and offers its labels for drawing."""
     iterations = count(1)
 
     def show(cost: float, labels: Callable[[], Ints]) -> None:
@@ -216,6 +225,7 @@ def _announcer(progress: Progress) -> Show:
 
 
 def _finish(run: Lloyd, show: Show) -> Fit:
+    """Run Lloyd's iterations until no label changes or, in a large table, the gain is tiny."""
     falling = False
     while not run.settled and run.iteration < MAX_ITERATIONS:
         run.step(OVER_RELAXATION if falling else 1)

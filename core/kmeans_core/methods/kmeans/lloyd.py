@@ -1,4 +1,4 @@
-"""Lloyd's iterations (Lloyd 1982) on every row, skipping rows by Hamerly's bounds (2010)."""
+"""Runs Lloyd's iterations (Lloyd 1982) on all rows, with the bounds of Hamerly (2010)."""
 
 from typing import Any
 
@@ -25,21 +25,27 @@ from kmeans_core.numerics.blocks import (
 )
 
 MAX_ITERATIONS = 300
-EXACT_UP_TO = 32_000  # rows; a larger table gets `rough` runs, and a default fit of it stops early
-# Over-relaxation: moving a centre this far towards its mean saved a third of the iterations on the
-# benchmark's tables. Any factor below 2 still lowers the cost.
+# Above this many rows, sums may be taken in float32 and a fit stops once its gains are tiny.
+EXACT_UP_TO = 32_000
+# Each step moves a centre this multiple of the way to its mean. It saved a third of the iterations
+# on the benchmark's tables, and any factor below 2 still lowers the cost.
 OVER_RELAXATION = 1.5
-# Float32 gives a cost to four figures while it is at least this share of the rows' squared lengths.
+# Float32 gives four correct digits of a cost that is at least this share of the rows' summed
+# squared distances from the origin.
 FLOAT32_SHARE = 1e-3
 
 # A larger table is lifted a block at a time, on each pass. At 10M x 10 the kept copy would take
 # 480 MB, and the whole job more memory than a script with pandas and scikit-learn.
 _MOST_CELLS_KEPT_LIFTED = 50_000_000
-_LARGEST = 1e140  # sums of squares of such numbers still fit float64
+# The largest value accepted, so that sums of squares stay within float64.
+_LARGEST = 1e140
 
 
 class LiftedPoints:
-    """Checks the points, and gives them in float32 as `lift_rows` writes them. Never changes."""
+    """Validated points, with a float32 copy from which one matrix product gives distances.
+
+    See `lift_rows` for the form of the copy. All runs on the same points share it.
+    """
 
     def __init__(self, points: Floats, progress: Progress) -> None:
         self.points = points
@@ -52,14 +58,14 @@ class LiftedPoints:
         return len(self.points)
 
     def lifted_block(self, rows: slice | Ints) -> Reals:
-        """Return those rows lifted, in one piece of memory, which a product reads fastest."""
+        """Return a contiguous copy of these lifted rows, which multiplies four times as fast."""
         if self._lifted is not None:
             return np.ascontiguousarray(block_of(self._lifted.T, rows))
         with np.errstate(over="ignore"):  # callers turn to float64 if a square is infinite
             return lift_rows(block_of(self.points, rows), self.origin, np.float32)
 
     def distinct(self, enough: int, progress: Progress) -> Floats:
-        """The distinct rows: all of them, or else more than `enough`."""
+        """Return all distinct rows, or stop early once more than `enough` are found."""
         found: dict[bytes, Floats] = {}
         unmatched = self.points
         while len(unmatched):
@@ -83,12 +89,14 @@ class LiftedPoints:
 
 
 class Lloyd:
-    """One run. Between calls, every row has the label of its nearest centre.
+    """One run of Lloyd's algorithm. Between calls, every row is labelled by its nearest centre.
 
-    A row's bound is how much farther its second centre is than its own, at the least. It is
-    labelled again only once the centres have moved by that much. The clusters' sums are updated
-    from the rows that changed. While many do, a `rough` run adds up all rows afresh in float32,
-    which is quicker, and leaves a centre off its mean by about a millionth of the table's spread.
+    Each row has a bound: its second-nearest centre is at least that much farther than its own. The
+    row is looked at again only once the centres have moved by that much, and the clusters' sums are
+    updated only from the rows that changed.
+
+    While many rows still change, a `rough` run sums all rows afresh in float32 instead. That is
+    quicker, and leaves a centre off its mean by about a millionth of the table's spread.
     """
 
     def __init__(
@@ -100,28 +108,38 @@ class Lloyd:
         rough: bool = False,
         near_end: bool = False,
     ) -> None:
-        """Bounds are worth making at once only from centres that are `near_end`."""
+        """Label the rows by `centers`.
+
+        Set `near_end` if these will move little, so bounds pay off.
+        """
         self._rows, self._progress, self._rough = rows, progress, rough
         self.centers = centers
         self.iteration = 0
         self.last_gain = np.inf
-        self._changed = len(rows)  # by the last relabelling
+        # The number of rows that changed cluster in the last step.
+        self._changed = len(rows)
         self.labels = np.empty(len(rows), np.int32)
         self._bounds = np.empty(len(rows), np.float32)
         self._assign_afresh(with_bounds=near_end)
 
     @property
     def cost(self) -> float:
-        """A running total, exact enough to decide when to stop. `fit` measures the true one."""
+        """The cost as a running total, good enough to decide when to stop.
+
+        `fit` gives it exactly.
+        """
         return max(self._cost, 0.0)
 
     @property
     def means(self) -> Floats:
-        """Of each cluster's rows. An empty cluster keeps its centre."""
+        """The mean of each cluster's rows. An empty cluster keeps its centre."""
         return self.centers + self._offset_sums / np.maximum(self._sizes, 1)[:, None]
 
     def step(self, stretch: float = 1.0) -> None:
-        """Move the centres to their means, and relabel. A `stretch` below 2 overshoots safely."""
+        """Move the centres to their means and relabel the rows.
+
+        A `stretch` above 1 moves them past the means, which speeds convergence. It must be below 2.
+        """
         before = self._cost
         self.fill_empty()
         moved = self.centers + stretch * (self.means - self.centers)
@@ -131,14 +149,18 @@ class Lloyd:
         self._offset_sums -= self._sizes[:, None] * shifts
         self.centers = moved
         if self._rough and self._cost < before / 2:
-            self._has_bounds, self.last_gain = False, np.inf  # float32 may now be too coarse
+            # The cost has halved, so force a fresh pass, which checks that float32 still suffices.
+            self._has_bounds, self.last_gain = False, np.inf
         self._relabel(float(np.sort(np.sqrt(squares))[-2:].sum()))
         self.iteration += 1
         self.last_gain = before - self._cost
         self.settled = stretch == 1 and not self._changed
 
     def fill_empty(self) -> None:
-        """Put unused centres on the costliest rows. Needs as many distinct rows as centres."""
+        """Move the centre of each empty cluster onto a row that lies far from its own centre.
+
+        There must be at least as many distinct rows as centres.
+        """
         points = self._rows.points
         while not self._sizes.all():
             squares = squared_distances(points, self.centers, self.labels, self._progress)
@@ -146,7 +168,8 @@ class Lloyd:
             if not squares.any():
                 raise UserError("The rows differ by too little to square. Rescale the columns.")
             some = np.append(sample_rows(len(points), 10_000), squares.argmax())
-            # One row is taken for each cost, so that copies of a row do not get several centres.
+            # Take one row for each distinct distance, so that copies of a row do not get several
+            # centres.
             costs, firsts = np.unique(squares[some], return_index=True)
             costliest = some[firsts[costs > 0]][::-1][: len(empty)]
             self.centers = self.centers.copy()
@@ -154,12 +177,16 @@ class Lloyd:
             self._assign_afresh()
 
     def fit(self) -> Fit:
-        """The run's result. It shares `labels`, so the run ends here."""
+        """Return the result.
+
+        Do not step afterwards, since the result shares the array of labels.
+        """
         self.fill_empty()
         squares = squared_distances(self._rows.points, self.centers, self.labels, self._progress)
         return Fit(NearestCenter(self.centers), Assignment(self.labels, squares))
 
     def _assign_afresh(self, *, with_bounds: bool = True) -> None:
+        """Label every row, and recompute the clusters' sums, sizes and cost from scratch."""
         points, k, rough = self._rows.points, len(self.centers), self._rough
         finder = BlockLabeller(points, self.centers, self._rows.origin)
 
@@ -189,12 +216,14 @@ class Lloyd:
         self.settled, self._has_bounds, self._changed = False, with_bounds, len(points)
 
     def _relabel(self, movement: float) -> None:
-        """Relabel after a move in which no two centres together went farther than `movement`."""
+        """Relabel the rows after a move. `movement` is the sum of the two largest centre shifts."""
         stale = self._stale_rows(movement)
-        # While the cost falls quickly, the next move would use up most bounds at once.
+        # Skip computing bounds while the cost falls quickly, as the next move would invalidate
+        # most.
         self._has_bounds = stale is not None or self.last_gain < 1e-4 * self._cost
         if self._rough and not self._has_bounds:
-            self._assign_afresh(with_bounds=False)  # quicker than fetching the many changed rows
+            # Summing all rows again is quicker than gathering the many that changed.
+            self._assign_afresh(with_bounds=False)
             return
         finder = BlockLabeller(self._rows.points, self.centers, self._rows.origin)
 
@@ -215,15 +244,16 @@ class Lloyd:
             self._transfer(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _stale_rows(self, movement: float) -> Ints | None:
-        """Those whose bound is used up, or None if it is quicker to go through all rows."""
+        """Return the rows whose label may have changed, or None if a full pass is quicker."""
         if not self._has_bounds:
             return None
-        self._bounds -= np.float32(min(movement * 1.0001, 1e38))  # a little more, for rounding
+        # The extra 0.01% keeps the bounds valid despite float32 rounding.
+        self._bounds -= np.float32(min(movement * 1.0001, 1e38))
         used_up = self._bounds <= 0
         return np.flatnonzero(used_up) if np.count_nonzero(used_up) < len(used_up) // 6 else None
 
     def _transfer(self, rows: Ints, labels: Ints) -> None:
-        """Give these rows new labels, and keep the running sums true."""
+        """Give these rows new labels, and update the clusters' sums, sizes and cost to match."""
         points, origin = self._rows.points, self._rows.origin
         k, centers = len(self.centers), self.centers - origin
 
@@ -243,9 +273,10 @@ class Lloyd:
 
 
 def _from_rough(sums: Reals, centers: Floats) -> list[Any]:
-    """From each cluster's sum of lifted rows: the sums of offsets, the sizes and the cost.
+    """Return each cluster's summed offsets from its centre, the sizes and the total cost.
 
-    Empty if float32 is too coarse for them.
+    `sums` holds each cluster's sum of lifted rows. The list is empty if float32 rounding would make
+    these figures unreliable.
     """
     sizes, spread = sums[:, -2], sums[:, -1].sum()
     cost = float(np.vdot(lift_centers(centers, np.float64), sums))

@@ -1,4 +1,4 @@
-"""K-means on rows with weights: the engine searches on repeated rows, and Lloyd finishes."""
+"""Fits k-means to rows with weights, such as survey weights."""
 
 import numpy as np
 
@@ -13,13 +13,20 @@ from kmeans_core.numerics.content_order import content_order
 from kmeans_core.numerics.distances import cluster_centers
 from kmeans_core.numerics.weights import MOST_REPEATS, resample_by_weight
 
-_REPEATS_A_ROW = 10  # on average, which rounds a typical weight by at most a tenth
-_SETTLED = 10_000  # in a larger table the iterations end when under one row in so many moves
+# Each row is repeated this often on average, which rounds a typical weight by at most a tenth.
+_REPEATS_A_ROW = 10
+# The iterations end when at most one row in this many changes cluster.
+_SETTLED = 10_000
 
 
 def fit_weighted(
     points: Floats, weights: Floats, k: int, seed: int, progress: Progress, columns: Columns = ()
 ) -> Fit:
+    """Return k clusters that minimise the weighted cost.
+
+    The engine takes no weights, so it searches on rows repeated in proportion to theirs. Weighted
+    Lloyd's iterations on the rows themselves then finish the fit.
+    """
     size = max(len(points), min(_REPEATS_A_ROW * len(points), MOST_REPEATS))
     order = content_order(points, array_names(columns), progress).rows
     repeated = np.asfortranarray(points[order[resample_by_weight(weights[order], size)]])

@@ -109,3 +109,12 @@ def test_a_mean_that_a_few_rows_raised_is_steady_beside_its_median():
     _, line, medians, *_ = change_grids.drift_grid(changes_of(after)).as_text()
     assert line[-1] == "Steady" and line[1] != line[2]
     assert "median" in medians[0] and medians[1] == medians[2]
+
+
+def test_the_clusters_table_has_the_plain_mean_of_the_weight_itself():
+    frame = survey(0).rename(columns={"w": "Revenue"})
+    result = kmeans_core.cluster(frame, 3, columns=["x", "y"], row_weight="Revenue")
+    grid = result_grids.profile_grid(result, [], Findings(result).other_profiles())
+    row = next(row for row in grid.rows if row.label == "Revenue (not weighted)")
+    expected = [*frame.Revenue.groupby(result.labels).mean(), frame.Revenue.mean()]
+    assert [cell.figures[0].value for cell in grid.cells(row)] == pytest.approx(expected)

@@ -53,3 +53,8 @@ def test_the_table_of_scores_has_the_figures_that_each_k_shows(distance):
     for result in map(fitted, (2, 3, 4)):
         expected = silhouette_score(result.points, result.labels)
         assert table[result.k].separation == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_tea_surveys_clusters_are_called_unsteady(shared_data):
+    words = trust_in_words(Findings(kmeans_core.cluster(shared_data / "field/tea_survey.csv", 4)))
+    assert "unsteady" in words and "usable" not in words

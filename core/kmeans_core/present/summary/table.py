@@ -70,7 +70,7 @@ def table_of(
         rows += [Row(title)] if group else []
         rows += [row for found in group for row in lines.column(found)]
     headings = [Heading(name, i, i) for i, name in enumerate(result.names)] + [Heading("All rows")]
-    headings += [*map(Heading, ("Effect size", "p", "Corrected p"))] if is_paper else []
+    headings += [*map(Heading, ("Effect size", "p", "Holm p"))] if is_paper else []
     notes = [*_notes(result, style)]
     if is_paper:
         by_ranks = [p for p in others if (test := tests.get(p.column.name)) and test.by_ranks]
@@ -115,7 +115,7 @@ def _test_notes(
         of_numbers = "the Kruskal–Wallis rank test"
     yield (
         f"Effect size: η² for numbers, and Cramér's V for categories. p: {of_numbers}, or "
-        f"Pearson's χ² test. Corrected p: with Holm's correction for {count}."
+        f"Pearson's χ² test. Holm p: with Holm's correction for {count}."
     )
     if by_ranks and style != "median":
         yield (

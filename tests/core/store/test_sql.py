@@ -397,8 +397,9 @@ def test_sql_server_does_not_cast_blank_text(fitted):
     query = sqlglot.parse_one(scoring_sql(SavedModel.of(fitted("kmeans")), "t", "tsql"), "tsql")
     numbers = [cast for cast in query.find_all(exp.TryCast) if cast.is_type("float", "double")]
     assert numbers and all(isinstance(cast.this, exp.Nullif) for cast in numbers)
-    (date,) = (cast for cast in query.find_all(exp.TryCast) if cast not in numbers)
-    assert "____-__-__%" in date.find_ancestor(exp.If).this.sql()
+    dates = [cast for cast in query.find_all(exp.TryCast) if cast not in numbers]
+    guards = (date.find_ancestor(exp.Coalesce).find_ancestor(exp.If).this for date in dates)
+    assert dates and all("____-__-__%" in guard.sql() for guard in guards)
 
 
 @pytest.mark.parametrize(

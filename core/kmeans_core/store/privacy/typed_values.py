@@ -42,9 +42,9 @@ _USUAL_CODE = re.compile(r"0|1|9+[789]")  # as in `Price <> 0`, `Churn = 1` and 
 @memoize
 def telling_in_steps(result: Result) -> list[tuple[str, str]]:
     """Return each value in a formula that picks out a few people, after what it is compared to."""
-    steps, found = result.working.steps, []
-    if not steps:
+    if not (steps := result.working.steps):
         return []
+    found: list[tuple[str, str]] = []
     people = source_people(result)
     for place, step in enumerate(steps):
         for formula in formulas_of(step):

@@ -238,9 +238,14 @@ def like(terms: Sequence[Term], node: Node, **changes: Any) -> Term:
         any(term.inexact for term in terms),
         next((term.origin for term in terms if term.origin), ""),
         yes_no=all(term.yes_no for term in terms),
-        padded=any(term.padded for term in terms),
+        padded=any(map(_may_be_padded, terms)),
     )
     return replace(shared, **changes)
+
+
+def _may_be_padded(term: Term) -> bool:
+    typed = term.literal or ""
+    return term.padded or (typed != typed.strip() and not term.legacy)
 
 
 def lowered(text: str) -> str:

@@ -160,6 +160,7 @@ DIALECTS = {
     "bigquery": Dialect(
         title="BigQuery",
         syntax="bigquery",
+        has_zone="TYPEOF(x) = 'TIMESTAMP'",
         number_text="FORMAT('%.15g', x)",
         layout="except",
         has_median=False,
@@ -193,6 +194,7 @@ DIALECTS = {
     "tsql": Dialect(
         title="SQL Server",
         syntax="tsql",
+        has_zone="CAST(x AS NVARCHAR(40)) LIKE '%:% [+-]__:__'",
         number_text="LOWER(FORMAT(x, 'G15', 'en-US'))",
         layout="apply",
         fence="limit",

@@ -41,7 +41,7 @@ def model_for_query(model: Result | str | PathLike[str], *, private: bool = Fals
         model = result
     if private:
         return SavedModel.of(model)
-    return saved_to_share(model, "make a private query, which must be kept like the table")
+    return saved_to_share(model, "make a private query (--private), to be kept like the table")
 
 
 def load_model(path: str | PathLike[str]) -> SavedModel:

@@ -90,7 +90,8 @@ class Reshaper(QObject):
             lost = [_UNPINNED] if state.pinned and not self._history.state.pinned else []
             if state.recipe.in_effect("edits") and not found.recipe.edits:
                 lost.append(EDITS_DROPPED)
-            self._messages.tell("event", lost)
+            if lost:  # otherwise any notice that came with the new state stays
+                self._messages.tell("event", lost)
 
         def failed(error: UserError) -> None:
             self._messages.tell_error("event", error)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from kmeans_cli.main import main
 from kmeans_core.recipe.edits import Merge, Split
-from kmeans_core.shape.steps import Compute, Filter
+from kmeans_core.shape.steps import Compute, Filter, Summarise
 from kmeans_gui.dialogs.gone_rows import GoneRowsDialog
 from kmeans_gui.dialogs.new_data import NewDataDialog
 from tests.core.store.test_refresh import customers
@@ -100,6 +100,47 @@ def test_kept_clusters_last_until_a_setting_changes_and_undo_brings_them_back(na
     assert named.result.sizes == kept.sizes and named.result.names[0] == "Best"
     named.click(named.space.changes.keep)
     assert np.array_equal(named.result.model.centers, kept.model.centers)
+
+
+def test_z_scores_are_frozen_only_while_the_clusters_are_kept(named, tmp_path):
+    document = named.document
+    document.edit_recipe("Add", steps=(Compute("z", "zscore(spend)"),))
+    named.settle()
+    named.act("Save")
+    bring_in(
+        named, customers(range(300), np.repeat([0, 1, 2], [40, 200, 60]), 1), tmp_path / "q2.csv"
+    )
+    kept = named.result
+
+    def mean_z():
+        return named.result.table.column("z").numbers.mean()
+
+    assert mean_z() > 0.5 and kept.sizes == (40, 200, 60)
+    named.click(named.space.changes.find_again)
+    assert abs(mean_z()) < 1e-9 and named.result.recipe.used == kept.recipe.used
+    assert named.result.sizes == kept.sizes and named.result.names[0] == "Best"
+    named.click(named.space.changes.keep)
+    assert mean_z() > 0.5 and np.array_equal(named.result.labels, kept.labels)
+    named.set_k(4)
+    assert abs(mean_z()) < 1e-9 and named.result.k == 4 and "found-again" in named.notices
+
+
+def test_buttons_count_the_spellings_of_an_id_as_one(named, tmp_path):
+    later = customers(range(300), FIRST, 0)
+    lower = later.assign(customer_id=later.customer_id.str.lower())
+    bring_in(named, lower, tmp_path / "q2.csv")
+    named.press_notice("ids-respelled", "Count them as one")
+    assert named.space.changes.summary.text().endswith("0 new, 0 gone.")
+    assert named.result.recipe.kept_from
+
+    pd.concat([later, lower]).to_csv(tmp_path / "both.csv", index=False)
+    named.act("Save", tmp_path / "q2.kmeans")
+    named.open(tmp_path / "both.csv")
+    named.document.edit_recipe("Summarise", steps=(Summarise("customer_id"),))
+    named.settle()
+    assert named.result.table.n_rows == 600
+    named.press_notice("ids-alike", "Count them as one")
+    assert named.result.table.n_rows == 300 and "ids-merged" in named.notices
 
 
 def test_a_file_that_does_not_fit_leaves_the_work_open(named, tmp_path):

@@ -83,13 +83,13 @@ def result(request, lines):
 @pytest.fixture
 def small_batches(monkeypatch):
     """The reader hands on each 200 rows by themselves."""
-    whole = read.Pass.batches
+    whole = read.ReadPass.batches
 
     def batches(self, least_bytes):
         for grid in whole(self, least_bytes):
             yield from (grid.slice(start, 200) for start in range(0, grid.num_rows, 200))
 
-    monkeypatch.setattr(read.Pass, "batches", batches)
+    monkeypatch.setattr(read.ReadPass, "batches", batches)
 
 
 def in_database(database, frame, saved):

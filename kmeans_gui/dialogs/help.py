@@ -69,7 +69,7 @@ class HelpWindow(Dialog):
         self.pages = _Pages()
         self.pages.setAccessibleName("Manual")
         self.pages.document().setDocumentMargin(18)
-        tour = QUrl.fromLocalFile(str(files("kmeans_manual") / "tour.md"))
+        tour = QUrl.fromLocalFile(str(files("kmeans_manual") / "guide" / "tour.md"))
         self.pages.setSource(tour)
         self.pages.moveCursor(QTextCursor.MoveOperation.Start)
         back = tool_button("Back", self.pages.backward, icon="back")

@@ -10,7 +10,8 @@ import pytest
 from kmeans_gui.base.assets import resource
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TOUR = ROOT / "docs" / "guide" / "tour.md"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def commands(page):
@@ -35,13 +36,24 @@ def test_the_examples_run(application, cli, page, tmp_path, monkeypatch):
         exec(program, names)
 
 
+def links(page):
+    """Return the (file, heading) pairs that a page links to; the heading may be empty."""
+    found = re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text(encoding="utf-8"))
+    return [((page.parent / path).resolve() if path else page, part) for path, part in found]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, heading in links(page):
+        assert target.exists()
+        assert not heading or heading in anchors(target)
 
 
 def test_the_tour_leads_to_every_page():
-    tour = (ROOT / "docs" / "tour.md").read_text(encoding="utf-8")
-    pages = {page.name for page in (ROOT / "docs").glob("*.md")}
-    assert pages - set(re.findall(r"\]\(([^)]+)\)", tour)) == {"tour.md"}
+    reached = {target for target, _ in links(TOUR)}
+    assert {page.resolve() for page in PAGES[1:] if page != TOUR} - reached == set()

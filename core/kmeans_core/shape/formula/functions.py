@@ -1,6 +1,7 @@
 """The operators and functions that work within one row. Where there is no answer, each gives NULL.
 
-To add one, write it here and list it in `FUNCTIONS`, in `catalog.py` and in docs/shaping.md.
+To add one, write it here and list it in `FUNCTIONS`, in `catalog.py` and in
+docs/reference/shaping.md.
 """
 
 import re

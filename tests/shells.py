@@ -6,9 +6,9 @@ import shlex
 import subprocess
 import sys
 
-from kmeans_core.present.shell_quoting import joined
+from kmeans_core.present.shell_quoting import shell_join
 
-_ECHO = joined([sys.executable, "-c", "import sys, json; print(json.dumps(sys.argv[1:]))"])
+_ECHO = shell_join([sys.executable, "-c", "import sys, json; print(json.dumps(sys.argv[1:]))"])
 
 
 def words_of(line):

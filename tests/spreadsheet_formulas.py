@@ -15,7 +15,7 @@ import numpy as np
 import openpyxl
 
 from kmeans_core.shape.formula.tokens import FormulaError
-from kmeans_core.shape.shaped import shaped
+from kmeans_core.shape.shaped import run_steps
 from kmeans_core.shape.steps import Compute
 from kmeans_core.tables.read import read_text
 
@@ -114,7 +114,7 @@ def compare(count, seed, folder):
     differences, refused = [], 0
     for formula, theirs in zip(formulas, in_libreoffice(formulas, folder), strict=True):
         try:
-            column = shaped(source, [Compute("New", formula)]).table.column("New")
+            column = run_steps(source, [Compute("New", formula)]).table.column("New")
         except FormulaError as error:
             if not error.problem.endswith("whichever you mean."):
                 raise

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn, get_args
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.recipe.steps import id_rule
 from kmeans_core.store.export.write import ExportOptions
@@ -145,7 +145,7 @@ def _add_output(command: argparse.ArgumentParser, *, required: bool) -> None:
         type=Path,
         required=required,
         metavar="OUT",
-        help=f"the labelled table: {listed(WRITE_SUFFIXES, 9, 'or')}",
+        help=f"the labelled table: {join_names(WRITE_SUFFIXES, 9, 'or')}",
     )
     add(
         "--no-formula-guard",

@@ -19,7 +19,7 @@ from kmeans_cli.terminal import (
 )
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import counted, number, shortened
+from kmeans_core.base.wording import number, plural, shortened
 from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.prepare.defaults.advice import advise
 from kmeans_core.present import result_grids, sentences
@@ -59,9 +59,7 @@ def inspect(options: Namespace) -> None:
         lines.append(
             [shortened(column.name, 44), column.kind, f"{column.missing:,}", mean, default]
         )
-    say(
-        f"{table.name}: {counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}", ""
-    )
+    say(f"{table.name}: {plural(table.n_rows, 'row')}, {plural(len(table.columns), 'column')}", "")
     say_table(lines, left=(0, 1, 4))
 
 
@@ -88,7 +86,7 @@ def cluster(options: Namespace) -> None:
         notices += exported.notices
         if options.output not in exported.rows:
             for file, rows in exported.rows.items():
-                tell(f"Wrote {counted(rows, 'row')} to {file}.")
+                tell(f"Wrote {plural(rows, 'row')} to {file}.")
     if options.save:
         save_project(Project(table, recipe, result), options.save, progress)
     if options.report:
@@ -172,7 +170,7 @@ def _set_up(table: Table, options: Namespace, progress: Progress) -> AutoChoice:
 
 def _describe(findings: Findings, chosen: AutoChoice, progress: Progress, *, brief: bool) -> None:
     result = findings.result
-    clusters, cost = counted(result.k, "cluster"), number(result.cost, 2)
+    clusters, cost = plural(result.k, "cluster"), number(result.cost, 2)
     say(f"{clusters}. {sentences.rows_in_words(result)}. Cost {cost}.")
     say(*chosen.in_words())
     if result.suggestion:

@@ -129,7 +129,7 @@ def refresh(
     """
     from kmeans_core.run.new_data.ids import possible_ids, suggested_id
     from kmeans_core.store.project import load_project
-    from kmeans_core.store.refresh import read_like, refreshed
+    from kmeans_core.store.refresh import read_like, refresh_result
 
     if ids not in (None, *get_args(IdRule)):
         raise UserError(f"ids must be one of {', '.join(get_args(IdRule))}.")
@@ -145,7 +145,7 @@ def refresh(
         table = _from_frame(data)
     if id is None:
         id = suggested_id(before, table, possible_ids(before, table))
-    return refreshed(
+    return refresh_result(
         before, table, id or None, ids=ids, refit=refit, project=project, progress=progress
     )
 

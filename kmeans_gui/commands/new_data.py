@@ -10,11 +10,11 @@ from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.new_data.ids import possible_ids, suggested_id
 from kmeans_core.run.result import Result
 from kmeans_core.store.project import Project
-from kmeans_core.store.refresh import read_like, refreshed
+from kmeans_core.store.refresh import read_like, refresh_result
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 from kmeans_core.tables.inputs import FileInput, Input
 from kmeans_core.tables.table import Table
-from kmeans_gui.commands.opening import Opening
+from kmeans_gui.commands.opening import OpenCommands
 from kmeans_gui.commands.saving import Saving
 from kmeans_gui.dialogs.new_data import NewDataDialog
 from kmeans_gui.document.document import Document
@@ -28,7 +28,7 @@ _OVERTAKEN = "The clusters changed while the file was read. Choose New data agai
 
 class NewData:
     def __init__(
-        self, window: QWidget, document: Document, opening: Opening, saving: Saving
+        self, window: QWidget, document: Document, opening: OpenCommands, saving: Saving
     ) -> None:
         self._window, self._document = window, document
         self._opening, self._saving = opening, saving
@@ -60,7 +60,7 @@ class NewData:
             return
 
         def work(job: Job) -> tuple[Result, Baseline]:
-            result = refreshed(before, table, id_column, refit=refit, progress=job)
+            result = refresh_result(before, table, id_column, refit=refit, progress=job)
             return result, Baseline.of(result.working, job).without_auto()
 
         def done(found: tuple[Result, Baseline]) -> None:

@@ -17,11 +17,11 @@ from kmeans_gui.commands.saving import Saving
 from kmeans_gui.commands.shelf import SetUp, Shelf, layout_of, same_rows
 from kmeans_gui.dialogs.import_options import ImportDialog
 from kmeans_gui.document.document import Document
-from kmeans_gui.document.sources import Loaded, load, project_file, stamps_of
+from kmeans_gui.document.sources import Loaded, load_input, project_file, stamps_of
 from kmeans_gui.widgets.file_dialogs import ask, ask_which_to_open, dropped_file
 
 
-class Opening:
+class OpenCommands:
     def __init__(self, window: QWidget, document: Document, saving: Saving, shelf: Shelf) -> None:
         self._window, self._document, self._saving, self._shelf = window, document, saving, shelf
         self._loaded: Loaded | None = None  # the open table, as it came from its file
@@ -97,7 +97,7 @@ class Opening:
         def failed(error: UserError) -> None:
             self._document.messages.tell_error("event", error, input)
 
-        work = partial(load, input)
+        work = partial(load_input, input)
         self._document.jobs.start("open", "fit", work, done, title="Opening", failed=failed)
 
     def _adopt_new(self, loaded: Loaded) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QWidget
 
 from kmeans_core.base.notices import Fix, Notice, UserError
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.present.command_line import command_for, project_with_clusters
 from kmeans_core.run.result import Result
 from kmeans_core.store.apply import Applied, apply_to_file
@@ -25,13 +25,13 @@ from kmeans_gui.dialogs.sql import SqlDialog
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.document.sources import stem_of
-from kmeans_gui.widgets.file_dialogs import Target, ask, ask_where_to_save, ask_which_to_open
+from kmeans_gui.widgets.file_dialogs import SaveTarget, ask, ask_where_to_save, ask_which_to_open
 
 if TYPE_CHECKING:
     from kmeans_core.present.report.blocks import Report
     from kmeans_gui.plots.map.picture import MapPicture
 
-Answer = TypeVar("Answer")
+_Answer = TypeVar("_Answer")
 
 _OPEN = Fix("Open it", "action", {"name": "open-written"})
 _OPEN_FOLDER = Fix("Open its folder", "action", {"name": "open-folder"})
@@ -119,20 +119,20 @@ class Outputs:
     def report(self) -> None:
         from kmeans_core.present.report.content import parts_on_offer
         from kmeans_gui.dialogs.report import ReportDialog
-        from kmeans_gui.report.formats import FORMATS
+        from kmeans_gui.report.formats import REPORT_FORMATS
 
         document = self._document
         if document.result is None:
             return
         offered = parts_on_offer(document.result, document.view, document.state.pinned)
-        titles = {form.suffix: form.title for form in FORMATS}
-        lacking = {form.suffix: form.lacks for form in FORMATS}
+        titles = {form.suffix: form.title for form in REPORT_FORMATS}
+        lacking = {form.suffix: form.lacks for form in REPORT_FORMATS}
         dialog = ReportDialog(self._window, document.view, titles, lacking, offered)
         if not dialog.ask():
             return
         title, suffix = dialog.title.text(), dialog.format.key
         document.change_view(report_title=title, report_sections=dialog.chosen_sections)
-        formats = {titles[suffix]: suffix} | {form.title: form.suffix for form in FORMATS}
+        formats = {titles[suffix]: suffix} | {form.title: form.suffix for form in REPORT_FORMATS}
         self._save_as("Report", f"{document.stem}_report", formats, self._write_report)
 
     def _write_report(self, result: Result, path: Path) -> None:
@@ -185,7 +185,7 @@ class Outputs:
 
         self._with_result(copy)
 
-    def _ask_what_to_label(self) -> tuple[Path, Target] | None:
+    def _ask_what_to_label(self) -> tuple[Path, SaveTarget] | None:
         source = ask_which_to_open(self._window, "Table to label", "Tables", READ_SUFFIXES)
         if source is None:
             return None
@@ -194,9 +194,9 @@ class Outputs:
         )
         return (source, target) if target else None
 
-    def _apply(self, model: Callable[[], SavedModel], source: Path, target: Target) -> None:
+    def _apply(self, model: Callable[[], SavedModel], source: Path, target: SaveTarget) -> None:
         def done(applied: Applied) -> None:
-            said = f"Wrote {counted(applied.rows, 'row')} to {target.path.name}."
+            said = f"Wrote {plural(applied.rows, 'row')} to {target.path.name}."
             self._tell(said, written=[target.path])
             AppliedDialog(self._window, applied, target.path).open()
 
@@ -205,7 +205,7 @@ class Outputs:
 
         self._write_table(target, "Applying", work, done)
 
-    def _ask_for_table(self, title: str, stem: str, source: Path | None) -> Target | None:
+    def _ask_for_table(self, title: str, stem: str, source: Path | None) -> SaveTarget | None:
         first = _format_offered_first(source)
         return ask_where_to_save(
             self._window, title, stem, {first: _TABLE_FORMATS[first]} | _TABLE_FORMATS
@@ -229,8 +229,8 @@ class Outputs:
         self._document.when_settled(settled)
 
     def _write_table(
-        self, target: Target, title: str, work: Callable[[dict[str, Any], Job], Answer],
-        done: Callable[[Answer], None], **allowed: bool,
+        self, target: SaveTarget, title: str, work: Callable[[dict[str, Any], Job], _Answer],
+        done: Callable[[_Answer], None], **allowed: bool,
     ) -> None:  # fmt: skip
         """`work` gets keywords on formulas, and on what the user has allowed to be replaced."""
         options = {"guard_formulas": target.format != _UNGUARDED, **allowed}
@@ -252,13 +252,13 @@ class Outputs:
         self._write(target.path, title, lambda job: work(options, job), done, failed)
 
     def _write(
-        self, path: Path, title: str, work: Callable[[Job], Answer], done: Callable[[Answer], None],
-        failed: Callable[[UserError], None] | None = None,
+        self, path: Path, title: str, work: Callable[[Job], _Answer],
+        done: Callable[[_Answer], None], failed: Callable[[UserError], None] | None = None,
     ) -> None:  # fmt: skip
         self._document.jobs.start(f"write {path}", "file", work, done, title=title, failed=failed)
 
     def _tell_exported(self, exported: Exported) -> None:
-        files, rows = [*exported.rows], counted(sum(exported.rows.values()), "row")
+        files, rows = [*exported.rows], plural(sum(exported.rows.values()), "row")
         where = files[0].name if len(files) == 1 else f"{len(files)} files, one for each cluster"
         self._tell(f"Exported {rows} to {where}.", *exported.notices, written=files)
 

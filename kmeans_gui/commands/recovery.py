@@ -13,7 +13,7 @@ from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.wording import APP_NAME
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_gui.base.user_folder import private_folder
-from kmeans_gui.commands.shelf import Layout, Shelf, layout_of
+from kmeans_gui.commands.shelf import Shelf, ShelfLayout, layout_of
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 
@@ -30,7 +30,7 @@ class Recovery(QObject):
         super().__init__(document)
         self._document, self._shelf = document, shelf
         self._locks: dict[Path, QLockFile] = {}
-        self._backups: dict[Layout, Path] = {}  # this window's own
+        self._backups: dict[ShelfLayout, Path] = {}  # this window's own
         self._offers: list[Path] = []  # a crash's backups, until they are restored or discarded
         self._restored: list[Path] = []
         self._timer = QTimer(self, singleShot=True, interval=QUIET_MS)
@@ -118,7 +118,7 @@ class Recovery(QObject):
         for layout in self._backups.keys() - unsaved:
             self._write(layout, None)
 
-    def _write(self, layout: Layout, project: Project | None) -> None:
+    def _write(self, layout: ShelfLayout, project: Project | None) -> None:
         """Write a layout's backup on a worker, or delete it if there is no `project`."""
         document = self._document
         new = self._folder / f"unsaved{len(self._backups) or ''}{PROJECT_SUFFIX}"

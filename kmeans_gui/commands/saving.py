@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.store.project import PROJECT_SUFFIX, save_project
 from kmeans_gui.commands.recent import remember
 from kmeans_gui.commands.shelf import Shelf
@@ -30,7 +30,7 @@ class Saving:
     def leave(self, then: Then) -> None:
         """Call `then` once all work on the open file is saved or given up."""
         table = self._document.source_table
-        others = listed(self._shelf.unsaved_beside(table)) if table else ""
+        others = join_names(self._shelf.unsaved_beside(table)) if table else ""
         if not others:
             self.offer_to_save(then)
             return

@@ -15,10 +15,10 @@ from kmeans_gui.document.sources import Loaded
 from kmeans_gui.document.state import State
 
 # A set-up names columns, so another header row needs one of its own, as another sheet does.
-Layout = tuple[str | None, tuple[str, ...]]
+ShelfLayout = tuple[str | None, tuple[str, ...]]
 
 
-def layout_of(table: Table) -> Layout:
+def layout_of(table: Table) -> ShelfLayout:
     return table.reading.sheet, tuple(column.name for column in table.columns)
 
 
@@ -31,7 +31,7 @@ def same_rows(one: Table, other: Table) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class SetUp:
-    layout: Layout
+    layout: ShelfLayout
     state: State
     view: ViewState
     unsaved: bool
@@ -74,21 +74,21 @@ def _picks_rows(step: Step) -> bool:
 
 class Shelf:
     def __init__(self) -> None:
-        self._set_ups: dict[Layout, SetUp] = {}
+        self._set_ups: dict[ShelfLayout, SetUp] = {}
 
     def put(self, set_up: SetUp) -> None:
         self._set_ups[set_up.layout] = set_up
 
-    def find(self, layout: Layout) -> SetUp | None:
+    def find(self, layout: ShelfLayout) -> SetUp | None:
         return self._set_ups.get(layout)
 
-    def remove(self, layout: Layout) -> None:
+    def remove(self, layout: ShelfLayout) -> None:
         self._set_ups.pop(layout, None)
 
     def clear(self) -> None:
         self._set_ups.clear()
 
-    def unsaved(self) -> set[Layout]:
+    def unsaved(self) -> set[ShelfLayout]:
         """Return the layouts whose set-ups no project holds."""
         return {layout for layout, set_up in self._set_ups.items() if set_up.unsaved}
 

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from kmeans_core.base.arrays import Ints
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.run.result import Result
 from kmeans_core.shape.steps import Summarise
 from kmeans_core.store.export.write import ExportOptions
@@ -16,7 +16,7 @@ from kmeans_gui.document.listing import Listing
 from kmeans_gui.widgets.controls import Choice
 from kmeans_gui.widgets.tick_list import TickList
 
-ALL, CHOSEN = "all", "chosen"
+_EVERYTHING, CHOSEN = "all", "chosen"
 ONE_FILE, SHEETS, FILES = "one", "sheets", "files"
 _LAYOUTS = {
     ONE_FILE: "One file",
@@ -30,11 +30,11 @@ def rows_in_view(result: Result, shown: Listing | None, selection: Ints) -> dict
     found = {}
     in_view: Ints = np.arange(result.table.n_rows)
     if shown and 0 < len(rows := _rows_of(shown, result)) < len(in_view):
-        found[f"The {counted(len(rows), 'row')} shown"] = in_view = rows
+        found[f"The {plural(len(rows), 'row')} shown"] = in_view = rows
     # One selected row is only where the user last clicked.
     selected = _rows_of(Listing(selection), result)
     if len(selected) > 1 and not np.array_equal(selected, in_view):
-        found[f"The {counted(len(selected), 'row')} selected"] = selected
+        found[f"The {plural(len(selected), 'row')} selected"] = selected
     return found
 
 
@@ -52,11 +52,11 @@ class ExportDialog(Question):
             for of_source, table in ((False, result.table), (True, result.source))
         }
         n_rows = result.table.source_rows or result.table.n_rows
-        rows = {ALL: f"All {counted(n_rows, 'row')}", **{words: words for words in in_view}}
+        rows = {_EVERYTHING: f"All {plural(n_rows, 'row')}", **{words: words for words in in_view}}
         self.rows = Choice("Rows", self._adapt, rows | {CHOSEN: "Chosen clusters"}, width=38)
         self.label_source = Choice("Lines", self._offer_columns, _line_choices(result))
         self.columns = Choice(
-            "Columns", self._adapt, {ALL: "All columns", CHOSEN: "Chosen columns"}
+            "Columns", self._adapt, {_EVERYTHING: "All columns", CHOSEN: "Chosen columns"}
         )
         self.row_scores = QCheckBox("Add each row's separation and second-nearest cluster")
         self.files = Choice("Files", self._adapt, _LAYOUTS)
@@ -97,7 +97,7 @@ class ExportDialog(Question):
 
     @property
     def _offers_scores(self) -> bool:
-        return self.columns.key == ALL and not self._is_sample
+        return self.columns.key == _EVERYTHING and not self._is_sample
 
     def _offer_columns(self, _: object = None) -> None:
         names = self._names[self.label_source.key]

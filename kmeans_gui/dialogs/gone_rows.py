@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 
 from kmeans_core.base.arrays import Ints
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.run.earlier import Earlier
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.widgets.controls import OneLine, boxed, column, label
@@ -21,5 +21,5 @@ class GoneRowsDialog(Dialog):
         self.view.show_rows(replace(table, columns=tuple(id_first)), None, rows)
         hint = label(f"As they were in {table.name}. Select rows to copy them.", "muted")
         self.view.too_much_to_copy.connect(lambda: hint.setText("Select fewer rows to copy."))
-        heading = OneLine(f"{title}: {counted(len(rows), 'row')}", "headline")
+        heading = OneLine(f"{title}: {plural(len(rows), 'row')}", "headline")
         self.lay_out(860, 480, heading, hint, (boxed(column(self.view, margin=6), card=True), 1))

@@ -8,10 +8,10 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.options import ENCODINGS, SEPARATORS, ReadOptions
-from kmeans_core.tables.read import preview
+from kmeans_core.tables.read import read_preview
 from kmeans_core.tables.table import Table
 from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.document.jobs import Jobs
@@ -63,7 +63,9 @@ class ImportDialog(Dialog):
 
     def _read(self) -> None:
         input = self._input
-        self._jobs.start(_JOB, "view", lambda _: preview(input), self._show, failed=self._refuse)
+        self._jobs.start(
+            _JOB, "view", lambda _: read_preview(input), self._show, failed=self._refuse
+        )
 
     def _show(self, table: Table) -> None:
         self.preview.show_rows(table, None, np.arange(min(100, table.n_rows)))
@@ -79,7 +81,7 @@ class ImportDialog(Dialog):
         for field in ("separator", "encoding"):
             self.choices[field].setEnabled(getattr(table.reading, field) is not None)
         numbers = sum(column.kind == "number" for column in table.columns)
-        said = f"{counted(len(table.columns), 'column')}, {numbers:,} of them read as numbers."
+        said = f"{plural(len(table.columns), 'column')}, {numbers:,} of them read as numbers."
         self._say(" ".join([said, *(notice.text for notice in table.notices[:3])]), "muted")
 
     def _refuse(self, error: UserError) -> None:

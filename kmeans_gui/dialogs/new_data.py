@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QRadioButton, QVBoxLayout, QWidget
 
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.tables.table import Table
 from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.widgets.controls import STRETCH, Choice, OneLine, column, label, row
@@ -36,7 +36,7 @@ class NewDataDialog(Dialog):
         self.sheet = Choice("Sheet", self._choose_sheet, {s: s for s in table.sheets}, width=14)
         self.sheet.show_key(table.reading.sheet)
         sheets = [label("Sheet", "muted"), self.sheet] if len(table.sheets) > 1 else []
-        rows = counted(table.source_rows or table.n_rows, "row")
+        rows = plural(table.source_rows or table.n_rows, "row")
         self.lay_out(
             480, 0,
             column(

@@ -7,7 +7,7 @@ from kmeans_core.base.arrays import Ints
 from kmeans_core.run.compare.two_runs import Comparison
 from kmeans_gui.document.listing import Listing
 
-NO_ROWS = np.empty(0, np.intp)
+NO_SELECTION = np.empty(0, np.intp)
 
 
 class Focus(QObject):
@@ -18,7 +18,7 @@ class Focus(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.selection: Ints = NO_ROWS
+        self.selection: Ints = NO_SELECTION
         self.listing: Listing | None = None  # while the table of rows shows only some rows
         self.cluster = 0  # the one being explained
         self.comparison: tuple[Comparison, str] | None = None  # with the other run's title
@@ -31,8 +31,8 @@ class Focus(QObject):
 
     def clear_selection(self) -> None:
         if len(self.selection):
-            self.select(NO_ROWS)
-            self.rows_requested.emit(NO_ROWS, "")
+            self.select(NO_SELECTION)
+            self.rows_requested.emit(NO_SELECTION, "")
 
     def choose_cluster(self, cluster: int) -> None:
         if 0 <= cluster < self._k:
@@ -45,7 +45,7 @@ class Focus(QObject):
 
     def forget_table(self) -> None:
         """Point at nothing, since the rows are those of another working table now."""
-        self.selection, self.listing, self.comparison = NO_ROWS, None, None
+        self.selection, self.listing, self.comparison = NO_SELECTION, None, None
         self.cluster = self._k = 0
 
     def follow_result(self, k: int) -> None:

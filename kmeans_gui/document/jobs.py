@@ -9,10 +9,10 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.progress import Cancelled, Frame, Progress
+from kmeans_core.base.progress import Cancelled, FitSnapshot, Progress
 from kmeans_core.base.wording import shortened
 
-Answer = TypeVar("Answer")
+_Answer = TypeVar("_Answer")
 
 # Each lane has threads of its own, so that a slow score never holds up a fit, nor a fit an export.
 Lane = Literal["file", "fit", "score", "view", "backup"]
@@ -45,7 +45,7 @@ class Job(Progress):
         self.check()
         self.stage, self.fraction = stage, fraction
 
-    def show(self, frame: Frame) -> None:
+    def show(self, frame: FitSnapshot) -> None:
         started = time.monotonic()
         self._next_frame_at = self._next_frame_at or started + _FRAME_SECONDS
         if self.wants_frames and self.frame is None and started >= self._next_frame_at:
@@ -53,7 +53,7 @@ class Job(Progress):
             # Labelling all rows for a picture may take a fifth of the fit's time, and no more.
             self._next_frame_at = started + max(_FRAME_SECONDS, 5 * (time.monotonic() - started))
 
-    def post(self, receive: Callable[[Answer], None], answer: Answer) -> None:
+    def post(self, receive: Callable[[_Answer], None], answer: _Answer) -> None:
         """From the worker: call `receive(answer)` on the GUI thread, unless cancelled by then."""
         self._send(lambda: None if self.cancelled else receive(answer))
 
@@ -78,8 +78,8 @@ class Jobs(QObject):
         self,
         name: str,
         lane: Lane,
-        work: Callable[[Job], Answer],
-        done: Callable[[Answer], None],
+        work: Callable[[Job], _Answer],
+        done: Callable[[_Answer], None],
         *,
         title: str = "",
         failed: Callable[[UserError], None] | None = None,

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.tables.inputs import Input
 
-Level = Literal["error", "done", "info"]
+MessageLevel = Literal["error", "done", "info"]
 
 # A newer message on a topic replaces the older ones.
 Topic = Literal["event", "recovery", "fit", "table", "advice", "result", "verdict", "backup"]
@@ -26,7 +26,7 @@ EDITS_DROPPED = Notice(
 @dataclass(frozen=True)
 class Message:
     notice: Notice
-    level: Level = "info"
+    level: MessageLevel = "info"
     input: Input | None = None  # what its fixes would read again, if not the open table
 
 

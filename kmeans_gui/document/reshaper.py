@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
-from kmeans_core.run.reshaping import Reshaped, RowMap, reshaped
+from kmeans_core.run.reshaping import Reshaped, RowMap, change_steps
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import remembered
 from kmeans_core.shape.steps import Step
@@ -78,7 +78,7 @@ class Reshaper(QObject):
         assert tables is not None and working is not None
 
         def work(job: Job) -> Reshaped:
-            return reshaped(tables.source, working, wanted, earlier or began.baseline, job)
+            return change_steps(tables.source, working, wanted, earlier or began.baseline, job)
 
         def done(found: Reshaped) -> None:
             state = self._history.state

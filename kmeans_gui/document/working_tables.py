@@ -1,7 +1,7 @@
 """Keeps the recent working tables, so that Undo need not run the steps again."""
 
 from kmeans_core.recipe.recipe import Recipe
-from kmeans_core.run.working_table import readings_for_steps, worked
+from kmeans_core.run.working_table import get_working_table, readings_for_steps
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
@@ -18,7 +18,7 @@ class WorkingTables:
         return recipe.steps, recipe.kept_shaping, readings_for_steps(self.source, recipe)
 
     def of(self, recipe: Recipe) -> Working:
-        working = self._kept.get(self.key(recipe)) or worked(self.source, recipe)
+        working = self._kept.get(self.key(recipe)) or get_working_table(self.source, recipe)
         self.keep(recipe, working)
         return working
 

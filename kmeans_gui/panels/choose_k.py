@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtGui import QShowEvent
 
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import SETTINGS
@@ -139,7 +139,7 @@ class ChooseKPanel(Panel):
             if best < _SMALL_EFFECT:
                 why = f"At no number do the clusters differ much in {name}."
         elif (result := self.document.result) and result.recipe.in_effect("edits"):
-            found = counted(result.fitted_k, "cluster")
+            found = plural(result.fitted_k, "cluster")
             why = f"The fit found {found}. Your edits make that {result.k}."
         self.reason.setText(why)
 

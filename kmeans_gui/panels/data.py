@@ -8,7 +8,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.run.row_scores import scores_of_rows
@@ -17,7 +17,7 @@ from kmeans_core.tables.search import rows_containing
 from kmeans_core.tables.table import Table
 from kmeans_gui.base import theme
 from kmeans_gui.document.document import Document
-from kmeans_gui.document.focus import NO_ROWS
+from kmeans_gui.document.focus import NO_SELECTION
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.document.listing import BORDERLINE, Listing
 from kmeans_gui.shaping.step_editor import StepEditor
@@ -27,7 +27,7 @@ from kmeans_gui.widgets.panel import Panel
 from kmeans_gui.widgets.rows.model import CLUSTER_COLUMN
 from kmeans_gui.widgets.rows.view import RowsView
 
-ALL, REQUESTED, LEFT_OUT = "all", "requested", -1  # the other filters are clusters
+ALL_ROWS, REQUESTED, LEFT_OUT = "all", "requested", -1  # the other filters are clusters
 _FILE_ORDER = -1
 _SELECTION_TIP = "Filters the table by the selected rows, as a step on the Data page."
 
@@ -73,11 +73,11 @@ class DataPanel(Panel):
     def reset(self) -> None:
         self._requested = None
         self._found = None
-        self.view.show_rows(None, None, NO_ROWS)
+        self.view.show_rows(None, None, NO_SELECTION)
         self.view.rows.computed = {n for s in self.document.recipe.steps for n in columns_made(s)}
         self.search.clear()
         self._offer_selection()
-        self.filter.offer({ALL: "All rows"})
+        self.filter.offer({ALL_ROWS: "All rows"})
         self.view.horizontalHeader().setSortIndicator(_FILE_ORDER, Qt.SortOrder.AscendingOrder)
         self._list_rows()
 
@@ -114,13 +114,13 @@ class DataPanel(Panel):
     def _show_requested(self, rows: Ints, title: str) -> None:
         self._requested = (rows, title) if len(rows) else None
         self._offer_filters()
-        self.filter.show_key(REQUESTED if self._requested else ALL)
+        self.filter.show_key(REQUESTED if self._requested else ALL_ROWS)
         self._list_rows()
 
     def _offer_filters(self) -> None:
         result = self.document.result
         names = {i: f"{i + 1} {name}" for i, name in enumerate(result.names if result else ())}
-        options: dict[str | int, str] = {ALL: "All rows"}
+        options: dict[str | int, str] = {ALL_ROWS: "All rows"}
         if self._requested:
             options[REQUESTED] = self._requested[1]
         if result and result.k > 1:
@@ -152,7 +152,7 @@ class DataPanel(Panel):
             self._found = order if words else None
             self._share_listing()
             self.view.show_rows(table, result, order)
-            self.count.setText(counted(len(order), "row"))
+            self.count.setText(plural(len(order), "row"))
             if self._is_page and self.filter.key != BORDERLINE:
                 for section in range(len(table.columns) + 1, self.view.rows.columnCount()):
                     self.view.hideColumn(section)

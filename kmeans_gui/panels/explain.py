@@ -18,7 +18,7 @@ from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 from kmeans_gui.widgets.rule_list import RuleList
 
-EXTREME_ROWS, MOST_COLUMNS = 5, 100
+EXTREME_ROWS, _MOST_EXPLAINED_COLUMNS = 5, 100
 _DISTRIBUTIONS, _TYPICAL, _TREE = range(3)
 
 
@@ -114,7 +114,9 @@ def _typical_rows(findings: Findings, cluster: int) -> Grid:
     used = result.model.preparation.spans
     # The first column is kept in front, since it usually identifies the row.
     first, *rest = result.table.columns
-    columns = [first, *sorted(rest, key=lambda column: column.name not in used)][:MOST_COLUMNS]
+    columns = [first, *sorted(rest, key=lambda column: column.name not in used)][
+        :_MOST_EXPLAINED_COLUMNS
+    ]
 
     def section(title: str, rows: Ints) -> list[Row]:
         distances = [number(distance, 2) for distance in result.distances[rows]]

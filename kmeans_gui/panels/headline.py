@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.insight.verdict.structure import Verdict
 from kmeans_core.present.sentences import rows_in_words
 from kmeans_core.run.findings import Findings
@@ -45,11 +45,11 @@ class Headline(Panel):
             self.title.say(table.name)
             self.verdict.say("")
             self.detail.say(
-                f"{counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}"
+                f"{plural(table.n_rows, 'row')}, {plural(len(table.columns), 'column')}"
             )
 
     def show_result(self, result: Result, findings: Findings) -> None:
-        self.title.say(counted(result.k, "cluster"))
+        self.title.say(plural(result.k, "cluster"))
         self.verdict.say("")
         earlier = ", earlier settings" if self.document.outdated else ""
         self.detail.say(rows_in_words(result) + earlier)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QStackedWidget
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.hierarchy import Branches, Hierarchy, Stage
+from kmeans_core.run.segments.hierarchy import Branches, Hierarchy, HierarchyLevel
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.plots.hierarchy.dendrogram import DendrogramDrawing
@@ -55,8 +55,8 @@ class HierarchyPanel(Panel):
             job.post(self._keep, found)
             return found
 
-        def sweep(job: Job) -> list[Stage]:
-            found, stages = hierarchy(job), list[Stage]()
+        def sweep(job: Job) -> list[HierarchyLevel]:
+            found, stages = hierarchy(job), list[HierarchyLevel]()
             for stage in found.stages(result, job):
                 stages.append(stage)
                 # A picture that is on screen stays until its successor is whole.
@@ -64,7 +64,7 @@ class HierarchyPanel(Panel):
                     job.post(show_stages, stages.copy())
             return stages
 
-        def show_stages(stages: list[Stage]) -> None:
+        def show_stages(stages: list[HierarchyLevel]) -> None:
             self.flow.stages, self.flow.places = stages, len(Hierarchy.ks_for(result))
             self._redraw(self.flow, result)
 

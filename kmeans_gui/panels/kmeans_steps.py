@@ -9,7 +9,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.wording import listed, number
+from kmeans_core.base.wording import join_names, number
 from kmeans_core.insight.agreement import overlap
 from kmeans_core.methods.kmeans.plain_steps import LloydStep, Start, plain_steps
 from kmeans_core.present.map_axes import Axis, Space
@@ -153,7 +153,7 @@ class StepsPanel(Panel):
         ends = [number(r.costs[-1]) for r in self.runs[:-1] if r.step and r.step.kind == "done"]
         sentences = [
             f"Cost {number(step.cost)}." if run.costs else "Press play to see the cost fall.",
-            f"Earlier starts ended at {listed(ends, RUNS_KEPT)}." if ends else "",
+            f"Earlier starts ended at {join_names(ends, RUNS_KEPT)}." if ends else "",
             "" if result.recipe.advanced_choices else f"The map's run has {number(result.cost)}.",
         ]
         self.cost.setText(" ".join(filter(None, sentences)))
@@ -175,7 +175,7 @@ class StepsPanel(Panel):
             point = prepared.points[np.searchsorted(prepared.rows, rows[:1])]
             lengths = np.linalg.norm(run.step.centers - point, axis=1)
             nearest = [f"{number(lengths[i])} from centre {i + 1}" for i in np.argsort(lengths)]
-            self.distances.setText(f"Row {rows[0] + 1:,} is {listed(nearest, 20)}.")
+            self.distances.setText(f"Row {rows[0] + 1:,} is {join_names(nearest, 20)}.")
 
 
 def _steps_in_map_colors(result: Result, start: Start, seed: int, job: Job) -> Iterator[LloydStep]:

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame
 
 from kmeans_core.recipe.recipe import SETTINGS
-from kmeans_core.recipe.setting import OneOf, WholeNumber
+from kmeans_core.recipe.setting import ChoiceSetting, WholeNumber
 from kmeans_core.recipe.size_limit import USUAL_LIMITS
 from kmeans_gui.base import text, theme
 from kmeans_gui.document.document import Document
@@ -30,7 +30,9 @@ class SettingsPanel(QFrame):
         super().__init__()
         self._document = document
         shown = {name: setting for name, setting in SETTINGS.items() if setting.label}
-        self.choices = {n: self._choice(n, s) for n, s in shown.items() if isinstance(s, OneOf)}
+        self.choices = {
+            n: self._choice(n, s) for n, s in shown.items() if isinstance(s, ChoiceSetting)
+        }
         self.numbers = {
             name: whole_number(s.title, s.least, s.most, partial(self._set, name), s.about)
             for name, s in shown.items()
@@ -68,7 +70,7 @@ class SettingsPanel(QFrame):
                 form.addRow(title, field)
         return form
 
-    def _choice(self, name: str, setting: OneOf) -> Choice:
+    def _choice(self, name: str, setting: ChoiceSetting) -> Choice:
         box = Choice(setting.title, partial(self._set, name), setting.titles)
         box.explain(setting.tips)
         return box

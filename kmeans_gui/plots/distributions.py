@@ -18,9 +18,9 @@ from kmeans_core.run.result import Result
 from kmeans_core.tables.table import numbers_of
 from kmeans_gui.base import theme
 from kmeans_gui.plots.drawing import CENTER, LEFT, RIGHT, Drawing
-from kmeans_gui.plots.saving.page import Key
+from kmeans_gui.plots.saving.page import LegendEntry
 
-MOST_COLUMNS, MOST_LEVELS = 12, 5
+MOST_DISTRIBUTIONS, MOST_LEVEL_BARS = 12, 5
 _TILE = QSizeF(250, 150)
 
 
@@ -43,12 +43,12 @@ def distributions(findings: Findings, cluster: int, progress: Progress) -> list[
     members = np.flatnonzero(result.labels == cluster)
     samples = [rows[sample_rows(len(rows), 50_000)] for rows in (members, result.prepared.rows)]
     found = []
-    for trait in traits(list(profiles.values()), cluster, MOST_COLUMNS):
+    for trait in traits(list(profiles.values()), cluster, MOST_DISTRIBUTIONS):
         progress.check()
         profile = profiles[trait.column]
         if isinstance(profile, CategoryProfile):
             shares = np.nan_to_num(profile.shares)
-            shown = np.sort(np.argsort(-shares[cluster] - shares[-1])[:MOST_LEVELS])
+            shown = np.sort(np.argsort(-shares[cluster] - shares[-1])[:MOST_LEVEL_BARS])
             levels = tuple(profile.levels[level] for level in shown)
             bars = shares[cluster, shown], shares[-1, shown], np.linspace(0, 1, len(shown) + 1)
             found.append(Distribution(trait, trait.words, *bars, levels, True))
@@ -94,10 +94,10 @@ class DistributionsDrawing(Drawing):
     def least_size(self, width: float) -> QSize:
         return QSize(0, int(-(-len(self.shown) // _across(width - 12)) * _TILE.height()) + 8)
 
-    def legend(self) -> list[Key]:
+    def legend(self) -> list[LegendEntry]:
         return [
-            Key(self._name, cluster=self._cluster),
-            Key("All rows", QColor(self.colors.edge), 1),
+            LegendEntry(self._name, cluster=self._cluster),
+            LegendEntry("All rows", QColor(self.colors.edge), 1),
         ]
 
     def draw(self, painter: QPainter, room: QRectF) -> None:

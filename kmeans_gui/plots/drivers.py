@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from kmeans_core.base.wording import percent
 from kmeans_gui.plots.drawing import Drawing
 
-MOST_COLUMNS = 30
+MOST_DRIVERS = 30
 
 
 class DriversDrawing(Drawing):
@@ -24,7 +24,7 @@ class DriversDrawing(Drawing):
         )
         names = dict.fromkeys(name for _, shares in runs for name in shares)
         ranked = sorted(names, key=lambda name: -max(shares.get(name, 0) for _, shares in runs))
-        self._columns = ranked[:MOST_COLUMNS]
+        self._columns = ranked[:MOST_DRIVERS]
         self.need(QSizeF(0, (len(self._columns) + 1) * (self.line_height + 7) + 10))
 
     def draw(self, painter: QPainter, room: QRectF) -> None:

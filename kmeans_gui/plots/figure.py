@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton, QToolTip
 
-from kmeans_core.base.atomic import replacing
+from kmeans_core.base.atomic import atomic_write
 from kmeans_core.base.notices import UserError
 from kmeans_gui.base import text, theme
 from kmeans_gui.plots.saving.dialog import PictureDialog
@@ -27,8 +27,8 @@ from kmeans_gui.plots.saving.page import (
     MM_AN_INCH,
     PIXELS_AN_INCH,
     Captions,
-    Key,
-    Page,
+    FigurePage,
+    LegendEntry,
     as_file,
     as_image,
 )
@@ -63,7 +63,7 @@ class Figure(pg.GraphicsLayoutWidget):
     def restyle(self) -> None:
         pass
 
-    def legend(self) -> list[Key]:
+    def legend(self) -> list[LegendEntry]:
         """For a picture that leaves the app, and with it the tables that name its colours."""
         return []
 
@@ -91,25 +91,25 @@ class Figure(pg.GraphicsLayoutWidget):
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         return button
 
-    def picture(self, page: Page | None = None) -> QImage:
+    def picture(self, page: FigurePage | None = None) -> QImage:
         """Without a `page`, as it is on screen."""
         with self._printing(page) as (whole, paint):
             return as_image(whole.size, whole.dpi, paint)
 
-    def encoded(self, suffix: str, page: Page | None = None) -> bytes:
+    def encoded(self, suffix: str, page: FigurePage | None = None) -> bytes:
         """The picture as the bytes of a ".png", ".svg" or ".pdf" file."""
         with self._printing(page) as (whole, paint):
             return as_file(suffix, whole, paint, self.logicalDpiX())
 
-    def save(self, path: Path, page: Page | None = None) -> None:
-        with replacing(path) as temporary:
+    def save(self, path: Path, page: FigurePage | None = None) -> None:
+        with atomic_write(path) as temporary:
             temporary.write_bytes(self.encoded(path.suffix.lower(), page))
 
     def copy(self) -> None:
         """At its size on screen, but on white and with its legend."""
         size = self.ci.size()
         height = size.height() + Captions(self.font(), size.width(), "", self.legend()).below
-        page = Page(size.width() * _MM_A_PIXEL, height * _MM_A_PIXEL, _SCREEN_DPI)
+        page = FigurePage(size.width() * _MM_A_PIXEL, height * _MM_A_PIXEL, _SCREEN_DPI)
         QApplication.clipboard().setImage(self.picture(page))
 
     def ask_and_save(self) -> PictureDialog:
@@ -146,12 +146,14 @@ class Figure(pg.GraphicsLayoutWidget):
         QToolTip.showText(QCursor.pos(), text.tip(self.tip_at(place)), self)
 
     @contextmanager
-    def _printing(self, page: Page | None) -> Iterator[tuple[Page, Callable[[QPainter], None]]]:
+    def _printing(
+        self, page: FigurePage | None
+    ) -> Iterator[tuple[FigurePage, Callable[[QPainter], None]]]:
         """Lays the figure out anew for a page, on white, and afterwards as it was."""
         on_screen = self.ci.geometry()
         if page is None:
             size = on_screen.size() * _MM_A_PIXEL
-            page = Page(size.width(), size.height(), _SCREEN_DPI)
+            page = FigurePage(size.width(), size.height(), _SCREEN_DPI)
             yield page, partial(self._render, target=on_screen, dpi=page.dpi)
             return
         try:
@@ -164,7 +166,7 @@ class Figure(pg.GraphicsLayoutWidget):
             self._follow_theme()
             self.ci.setGeometry(on_screen)
 
-    def _laid_out_for(self, page: Page) -> Callable[[QPainter], None]:
+    def _laid_out_for(self, page: FigurePage) -> Callable[[QPainter], None]:
         """What does not fit is drawn on a larger page of the same shape, and then shrunk."""
         keys, size = self.legend() if page.legend else [], page.size
         size *= max(1.0, _NARROWEST / size.width())
@@ -213,7 +215,7 @@ class Figure(pg.GraphicsLayoutWidget):
             axis.setTextPen(self.colors.muted)
             axis.setStyle(tickLength=3, maxTickLevel=0, maxTextLevel=0)
 
-    def _save_as(self, page: Page) -> None:
+    def _save_as(self, page: FigurePage) -> None:
         formats = {"PNG picture": ".png", "SVG drawing": ".svg", "PDF drawing": ".pdf"}
         if chosen := ask_where_to_save(self, "Save picture", self.accessibleName(), formats):
             try:

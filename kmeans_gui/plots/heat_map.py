@@ -10,7 +10,7 @@ from kmeans_core.base.arrays import Floats
 from kmeans_gui.base import theme
 from kmeans_gui.plots.drawing import CENTER, RIGHT, Drawing
 
-MOST_COLUMNS = 24
+MOST_HEAT_MAP_COLUMNS = 24
 
 
 class HeatMap(Drawing):
@@ -19,7 +19,7 @@ class HeatMap(Drawing):
     def __init__(self, names: Sequence[str], matrix: Floats) -> None:
         super().__init__("Correlations")
         strongest = np.abs(matrix - np.eye(len(names))).max(axis=0, initial=0)
-        shown = np.sort(np.argsort(-strongest, kind="stable")[:MOST_COLUMNS])
+        shown = np.sort(np.argsort(-strongest, kind="stable")[:MOST_HEAT_MAP_COLUMNS])
         self.names = [names[index] for index in shown]
         self._matrix = matrix[np.ix_(shown, shown)]
         advance = self.fontMetrics().horizontalAdvance

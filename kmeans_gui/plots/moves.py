@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 
 from kmeans_core.base.arrays import Ints
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.insight.moves import ABSENT, NO_CLUSTER, Moves
 from kmeans_core.present.change_grids import move_in_words
 from kmeans_gui.base import theme
@@ -62,7 +62,7 @@ class MovesDrawing(Drawing):
     def tip_at(self, place: QPointF) -> str:
         if self._moves is None or (band := self._band_at(place)) is None:
             return ""
-        return f"{move_in_words(*band)}: {counted(int(self._moves.counts[band]), 'row')}"
+        return f"{move_in_words(*band)}: {plural(int(self._moves.counts[band]), 'row')}"
 
     def _draw_side(
         self, painter: QPainter, area: QRectF, sizes: Ints, scale: float, gap: float, side: int

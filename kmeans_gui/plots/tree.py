@@ -3,8 +3,8 @@
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from kmeans_core.base.wording import counted, percent
-from kmeans_core.insight.rules.explain import Node
+from kmeans_core.base.wording import percent, plural
+from kmeans_core.insight.rules.explain import RuleNode
 from kmeans_gui.plots.drawing import CENTER, Drawing
 from kmeans_gui.widgets.controls import draw_chip
 
@@ -16,10 +16,10 @@ class TreeDrawing(Drawing):
 
     def __init__(self) -> None:
         super().__init__("Decision tree")
-        self._boxes: list[tuple[Node, QRectF]] = []
+        self._boxes: list[tuple[RuleNode, QRectF]] = []
         self._links: list[tuple[str, QRectF, QRectF]] = []
 
-    def show_tree(self, root: Node | None) -> None:
+    def show_tree(self, root: RuleNode | None) -> None:
         self._boxes, self._links = [], []
         if root:
             self._lay_out(root, 0, 0)
@@ -52,12 +52,12 @@ class TreeDrawing(Drawing):
                 painter.drawRoundedRect(box, 5, 5)
                 self.write(painter, box.adjusted(4, 0, -4, 0), self._words(node), CENTER)
 
-    def _words(self, node: Node) -> str:
+    def _words(self, node: RuleNode) -> str:
         if node.question is not None:
             return f"{node.question.text}?"
-        return f"{percent(node.purity)} of {counted(node.rows, 'row')}"
+        return f"{percent(node.purity)} of {plural(node.rows, 'row')}"
 
-    def _lay_out(self, node: Node, left: float, line: int) -> tuple[QRectF, int]:
+    def _lay_out(self, node: RuleNode, left: float, line: int) -> tuple[QRectF, int]:
         """The node's box, and the first line that is free below all that hangs from it."""
         width = min(_WIDEST_QUESTION, self.fontMetrics().horizontalAdvance(self._words(node)) + 16)
         height = self.line_height + 6

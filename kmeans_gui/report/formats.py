@@ -8,10 +8,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kmeans_core.base.atomic import replacing
+from kmeans_core.base.atomic import atomic_write
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.present.report.blocks import Pictures, Report
 from kmeans_core.present.report.content import PARTS, describe
 from kmeans_core.present.report.disclosure import Disclosure
@@ -56,7 +56,7 @@ def _web_page(report: Report, pictures: Pictures) -> bytes:
     return web_page_of(report, pictures)
 
 
-FORMATS = (
+REPORT_FORMATS = (
     ReportFormat("PDF", ".pdf", _pdf, (800, 380)),
     ReportFormat("PowerPoint slides", ".pptx", _slides, (920, 370), table_lines=45),
     ReportFormat(
@@ -71,10 +71,10 @@ FORMATS = (
 
 
 def format_of(path: Path) -> ReportFormat:
-    for form in FORMATS:
+    for form in REPORT_FORMATS:
         if path.suffix.lower() == form.suffix:
             return form
-    endings = listed([form.suffix for form in FORMATS], len(FORMATS), "or")
+    endings = join_names([form.suffix for form in REPORT_FORMATS], len(REPORT_FORMATS), "or")
     raise UserError(f"{path.name} cannot be a report. Give a name that ends in {endings}.")
 
 
@@ -99,5 +99,5 @@ def draft(
 def write_draft(report: Report, pictures: Pictures, path: Path, progress: Progress) -> None:
     data = format_of(path).write(report, pictures)
     progress.check()
-    with replacing(path) as temporary:
+    with atomic_write(path) as temporary:
         temporary.write_bytes(data)

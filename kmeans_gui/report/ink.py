@@ -9,18 +9,18 @@ from kmeans_gui.base import theme
 
 PAPER = theme.LIGHT
 SHARPNESS = 2  # a picture's own pixels for each pixel of its layout
-GREY = theme.cluster_color(None).name()
+NO_CLUSTER_COLOR = theme.cluster_color(None).name()
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def cluster_fill(report: Report, cluster: int | None) -> str:
     """Grey for None, and for a cluster that only another run has."""
     if cluster is None or cluster >= len(report.colors):
-        return GREY
+        return NO_CLUSTER_COLOR
     return theme.palette_color(report.colors[cluster]).name()
 
 
-def ink_on(fill: str) -> str:
+def text_color_on(fill: str) -> str:
     return theme.ink_on(QColor(fill)).name()
 
 

@@ -4,7 +4,7 @@ from typing import assert_never
 
 from PySide6.QtCore import QSize, Qt
 
-from kmeans_core.insight.rules.explain import Node
+from kmeans_core.insight.rules.explain import RuleNode
 from kmeans_core.present.report.blocks import (
     DriversPlot,
     MapPlot,
@@ -19,7 +19,7 @@ from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.k_plot import KPlot
 from kmeans_gui.plots.map.picture import MapPicture, map_picture
 from kmeans_gui.plots.map.scatter import Scatter
-from kmeans_gui.plots.saving.page import MM_AN_INCH, PIXELS_AN_INCH, Captions, Page
+from kmeans_gui.plots.saving.page import MM_AN_INCH, PIXELS_AN_INCH, Captions, FigurePage
 from kmeans_gui.plots.tree import TreeDrawing
 from kmeans_gui.report.ink import SHARPNESS
 
@@ -58,7 +58,7 @@ def _drawn(picture: Picture, dots: MapPicture | None, width: int, height: int) -
         case DriversPlot():
             (drivers := DriversDrawing()).show_drivers(plot.drivers, plot.other_title)
             return _shoot(drivers, width, 0)
-        case Node():
+        case RuleNode():
             (tree := TreeDrawing()).show_tree(plot)
             return _shoot(tree, 0, 0)
         case _:
@@ -83,7 +83,7 @@ def _shoot(figure: Figure, width: int, height: int) -> bytes:
     figure.show()
     legend = Captions(figure.font(), size.width(), "", figure.legend()).below
     millimetres = MM_AN_INCH / PIXELS_AN_INCH
-    page = Page(size.width() * millimetres, (size.height() + legend) * millimetres, _DPI)
+    page = FigurePage(size.width() * millimetres, (size.height() + legend) * millimetres, _DPI)
     picture = figure.encoded(".png", page)
     figure.hide()
     figure.deleteLater()

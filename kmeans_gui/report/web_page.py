@@ -48,7 +48,7 @@ def _macro_for(block: blocks.Block) -> str:
             return "profile"
         case blocks.Cards():
             return "cards"
-        case blocks.Table():
+        case blocks.TableBlock():
             return "table"
         case blocks.Picture():
             return "picture"

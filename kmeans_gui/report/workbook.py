@@ -10,10 +10,17 @@ from typing import Any, assert_never
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range_abs
 
-from kmeans_core.present.grid import DATE_FORMAT, DURATION_FORMAT, Figure, Heading, shade_of
+from kmeans_core.present.grid import DATE_FORMAT, DURATION_FORMAT, Heading, NumberCell, shade_of
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Report, Section
-from kmeans_gui.report.ink import GREY, PAPER, cluster_fill, ink_on, printable, shade_fill
+from kmeans_gui.report.ink import (
+    NO_CLUSTER_COLOR,
+    PAPER,
+    cluster_fill,
+    printable,
+    shade_fill,
+    text_color_on,
+)
 
 _LABELS, _CELLS = 44, 18  # the widths of the first column and of the others, in characters
 _LETTERS_A_DIGIT = 1.12  # widths are counted in digits, which are wider than most letters
@@ -69,7 +76,7 @@ class _Sheet:
                     self._profile(block)
                 case blocks.Cards():
                     self._cards(block)
-                case blocks.Table():
+                case blocks.TableBlock():
                     self._table(block)
                 case blocks.Picture():
                     raise ValueError("A part with a picture must be in the workbook's `lacks`.")
@@ -95,7 +102,7 @@ class _Sheet:
         labels = [self._report.noun.capitalize(), *(series.label for series in block.series)]
         top = self._header("Cluster", [Heading(label) for label in labels])
         for card, heading in zip(self._report.cards, self._headings, strict=True):
-            count = Figure("", card.rows, "#,##0")
+            count = NumberCell("", card.rows, "#,##0")
             self._line(heading, [count, *(s.values[card.cluster] for s in block.series)])
         chart = self._chart("bar")
         shares = [place for place, series in enumerate(block.series, 2) if series.is_share]
@@ -122,7 +129,7 @@ class _Sheet:
         )
         bars = {"type": "custom", "minus_values": below, "plus_values": above, "end_style": 0}
         chart = self._chart("bar")
-        colors = self._points([*self._colors, GREY])
+        colors = self._points([*self._colors, NO_CLUSTER_COLOR])
         chart.add_series(self._down(top, 1) | colors | {"x_error_bars": bars})
         chart.set_legend({"none": True})
         chart.set_x_axis(_VALUE_AXIS | {"num_format": printable(outcome.values[-1].format)})
@@ -132,7 +139,7 @@ class _Sheet:
         top = self._header("", self._headings)
         for line in block.lines:
             effects = line.effects[:-1].tolist()
-            figures = [Figure("–", effect, _EFFECT) for effect in effects]
+            figures = [NumberCell("–", effect, _EFFECT) for effect in effects]
             self._line(Heading(line.label), figures, [shade_of(effect) for effect in effects])
         series = [self._down(top, column) for column in range(1, len(self._headings) + 1)]
         for run in blocks.evenly(len(series), 6):
@@ -150,7 +157,7 @@ class _Sheet:
     def _cards(self, block: blocks.Cards) -> None:
         for card, heading in zip(self._report.cards, self._headings, strict=True):
             fill, self._row = self._colors[card.cluster], self._row + 1
-            self._paragraph(heading.plain, bold=True, bg_color=fill, font_color=ink_on(fill))
+            self._paragraph(heading.plain, bold=True, bg_color=fill, font_color=text_color_on(fill))
             sizes = " · ".join(filter(None, (card.size, card.amount, card.outcome)))
             self._paragraph(sizes, **_MUTED)
             self._paragraph(card.sentence)
@@ -162,7 +169,7 @@ class _Sheet:
                 self._paragraph(f"{'' if place else 'Rule: '}{rule}. {figures}", **_MUTED)
             self._paragraph(card.note, bg_color=PAPER.window)
 
-    def _table(self, block: blocks.Table) -> None:
+    def _table(self, block: blocks.TableBlock) -> None:
         grid = block.grid.one_number_a_cell()
         top = self._header("", grid.headings)
         if len(grid.rows) > 20 and top < 4:
@@ -170,7 +177,7 @@ class _Sheet:
             self._sheet.repeat_rows(top)
         for row in grid.rows:
             cells = grid.cells(row)
-            figures = [c.figures[0] if c.figures else Figure(c.text, math.nan) for c in cells]
+            figures = [c.figures[0] if c.figures else NumberCell(c.text, math.nan) for c in cells]
             look = (
                 {"bold": True} if row.cell is None else {"indent": 1, **_MUTED} if row.minor else {}
             )
@@ -188,14 +195,20 @@ class _Sheet:
         for column, heading in enumerate(headings, 1):
             fill = cluster_fill(self._report, heading.color)
             colors = (
-                {} if heading.number is None else {"bg_color": fill, "font_color": ink_on(fill)}
+                {}
+                if heading.number is None
+                else {"bg_color": fill, "font_color": text_color_on(fill)}
             )
             self._put(column, heading.plain, align="right", **look, **colors)
         self._end_row(max(_lines(heading.plain, _CELLS) for heading in headings))
         return self._row - 1
 
     def _line(
-        self, heading: Heading, figures: Sequence[Figure], shades: Sequence[float] = (), **look: Any
+        self,
+        heading: Heading,
+        figures: Sequence[NumberCell],
+        shades: Sequence[float] = (),
+        **look: Any,
     ) -> None:
         edge = {}
         if heading.number is not None:
@@ -280,7 +293,7 @@ _VALUE_AXIS: dict[str, Any] = {
 }
 
 
-def _fits_a_cell(figure: Figure) -> bool:
+def _fits_a_cell(figure: NumberCell) -> bool:
     """Return whether Excel can show the figure as a number. If not, it is written as text."""
     return math.isfinite(figure.value) and figure.value >= _LOWEST.get(figure.format, -math.inf)
 

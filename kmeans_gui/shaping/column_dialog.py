@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.shape.assist.columns import column_offers, scaled_within
 from kmeans_core.shape.steps import Compute, Step
 from kmeans_core.tables.column_names import free_name
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.formula_edit import FormulaEdit
 from kmeans_gui.shaping.since_date import SinceDate
-from kmeans_gui.shaping.step_dialog import Place, StepDialog, Unfinished
+from kmeans_gui.shaping.step_dialog import StepDialog, StepPosition, Unfinished
 from kmeans_gui.widgets.controls import STRETCH, Choice, boxed, column, label, row
 from kmeans_gui.widgets.tick_list import TickList
 
@@ -25,7 +25,7 @@ class ColumnDialog(StepDialog):
         self,
         parent: QWidget,
         document: Document,
-        place: Place,
+        place: StepPosition,
         ticked: Sequence[str] = (),
         way: str = FORMULA,
     ) -> None:
@@ -95,7 +95,7 @@ class ColumnDialog(StepDialog):
             self.formula.setPlainText(made[0].formula)
             if not self.place.old:  # later steps may know the column by its name
                 self.name.setText(made[0].name)
-        self._made.setText(f"Adds {listed([step.name for step in made], 8)}.")
+        self._made.setText(f"Adds {join_names([step.name for step in made], 8)}.")
         self._made.setVisible(bool(self._several))
         self._one.setVisible(not self._several)
         self.group.setVisible(way == WITHIN)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.prepare.fitting import as_chosen
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.shape.assist.columns import column_offers
@@ -53,7 +53,7 @@ class ColumnMenu(QMenu):
             self._offer_filters(cell_filters(column, row))
         self.addSeparator()
         rows = len(self._document.focus.selection)
-        these = "this row" if rows == 1 else f"these {counted(rows, 'row')}"
+        these = "this row" if rows == 1 else f"these {plural(rows, 'row')}"
         if rows:
             self.offer(f"Leave {these} out", partial(self._steps.filter_selection, keep=False))
         if rows > 1:

@@ -18,9 +18,9 @@ from kmeans_core.tables.values.display import day_text
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.formula_edit import FormulaEdit
 from kmeans_gui.shaping.range_bars import Bars, RangeBars
-from kmeans_gui.shaping.step_dialog import Place, StepDialog, Unfinished
+from kmeans_gui.shaping.step_dialog import StepDialog, StepPosition, Unfinished
 from kmeans_gui.widgets.controls import STRETCH, Choice, boxed, column, label, row
-from kmeans_gui.widgets.tick_list import Key, TickList
+from kmeans_gui.widgets.tick_list import TickKey, TickList
 
 TYPED = "typed"
 _FEW_NUMBERS = 12  # up to here, numbers are more likely codes to tick than amounts
@@ -32,13 +32,13 @@ _JOB = "filter values"
 class _Facts:
     """What the dialog shows of a column. It is gathered on a worker."""
 
-    counts: dict[Key, str]  # each value's rows; empty where there are too many values to tick
+    counts: dict[TickKey, str]  # each value's rows; empty where there are too many values to tick
     ends: tuple[str, str] | None = None  # the lowest and the highest, as one would type them
     bars: Bars | None = None
 
     @classmethod
     def of(cls, column: Column) -> "_Facts":
-        counts: dict[Key, str] = {}
+        counts: dict[TickKey, str] = {}
         if len(column.levels()[1]) <= MOST_VALUES_TO_TICK:
             values, blanks = value_counts(column)
             if column.numbers is None:
@@ -56,7 +56,7 @@ def first_category(table: Table) -> str:
 
 class FilterDialog(StepDialog):
     def __init__(
-        self, parent: QWidget, document: Document, place: Place, start: Clicks | str | None
+        self, parent: QWidget, document: Document, place: StepPosition, start: Clicks | str | None
     ) -> None:
         """`start` is the column to begin with, or the clicks of the step that is being changed."""
         super().__init__(parent, document, place, "Change filter" if place.old else "Filter")

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.present.sentences import table_title
 from kmeans_core.shape.steps import Compute, Step, Summarise
 from kmeans_core.shape.words import step_details, step_words
@@ -95,7 +95,7 @@ class StepBar(QFrame):
             old.hide()
             old.deleteLater()
         name = label(shortened(table_title(source), 50), "heading")
-        self._add(name, label(counted(working.source_rows, "row"), "muted"))
+        self._add(name, label(plural(working.source_rows, "row"), "muted"))
         recipe = self._document.recipe
         self._labels = recipe.short_labels
         self.chips = [

@@ -8,9 +8,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem, QWidget
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import counted, percent, shortened
+from kmeans_core.base.wording import percent, plural, shortened
 from kmeans_core.run.working_table import source_for_steps
-from kmeans_core.shape.assist.editing import Preview, preview, replaced
+from kmeans_core.shape.assist.editing import Preview, preview_step, replaced
 from kmeans_core.shape.formula.tokens import FormulaError
 from kmeans_core.shape.steps import Filter, Step, Summarise
 from kmeans_core.tables.table import Table
@@ -19,7 +19,7 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.shaping.formula_edit import FormulaEdit
 from kmeans_gui.widgets.controls import label, set_role
-from kmeans_gui.widgets.grid_view import RIGHT
+from kmeans_gui.widgets.grid_view import CELL_RIGHT
 
 _PAUSE_MS = 120  # in typing, before the preview is worked out
 _PREVIEW_ROWS = 4
@@ -27,7 +27,7 @@ _JOB = "step preview"
 
 
 @dataclass(frozen=True)
-class Place:
+class StepPosition:
     """Where in the list of steps a dialog works, and the table that reaches that place."""
 
     index: int
@@ -49,7 +49,9 @@ class Unfinished(UserError):
 class StepDialog(Dialog):
     """A subclass gives `steps`, and calls `changed` whenever they would be others."""
 
-    def __init__(self, parent: QWidget, document: Document, place: Place, title: str) -> None:
+    def __init__(
+        self, parent: QWidget, document: Document, place: StepPosition, title: str
+    ) -> None:
         super().__init__(parent, title, Button.Ok | Button.Cancel)
         self.document, self.place = document, place
         self.names = [column.name for column in place.table.columns]
@@ -103,7 +105,7 @@ class StepDialog(Dialog):
         def work(job: Job) -> list[Preview]:
             seen = source_for_steps(source, recipe, steps)
             previews = [
-                preview(seen, steps[:place], steps[place], job, rows=_PREVIEW_ROWS)
+                preview_step(seen, steps[:place], steps[place], job, rows=_PREVIEW_ROWS)
                 for place in range(first, len(steps))  # the later steps must still work
             ]
             return previews[: len(new)]
@@ -135,12 +137,12 @@ class StepDialog(Dialog):
 def _effect(step: Step, previews: list[Preview]) -> str:
     before, after = previews[0].rows_before, previews[0].rows_after
     if isinstance(step, Filter):
-        return f"Keeps {after:,} of {counted(before, 'row')} ({percent(after / before)})."
+        return f"Keeps {after:,} of {plural(before, 'row')} ({percent(after / before)})."
     if isinstance(step, Summarise):
-        return f"Makes {counted(after, 'row')} from {before:,}."
-    added = f"Adds {counted(len(previews), 'column')}"
+        return f"Makes {plural(after, 'row')} from {before:,}."
+    added = f"Adds {plural(len(previews), 'column')}"
     blanks = max(count for each in previews for count in each.blanks.values())
-    return f"{added}, blank in {blanks:,} of {counted(after, 'row')}." if blanks else f"{added}."
+    return f"{added}, blank in {blanks:,} of {plural(after, 'row')}." if blanks else f"{added}."
 
 
 class _PreviewTable(QTableWidget):
@@ -165,6 +167,6 @@ class _PreviewTable(QTableWidget):
         for section, cells in enumerate(columns.values()):
             for line, cell in enumerate(cells):
                 item = QTableWidgetItem(shortened(cell))
-                item.setTextAlignment(RIGHT)
+                item.setTextAlignment(CELL_RIGHT)
                 self.setItem(line, section, item)
         self.resizeColumnsToContents()

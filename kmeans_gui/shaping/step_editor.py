@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.fitting import revised
-from kmeans_core.run.working_table import worked
+from kmeans_core.run.working_table import get_working_table
 from kmeans_core.shape.assist.conditions import selected
 from kmeans_core.shape.assist.editing import replaced
 from kmeans_core.shape.assist.recognising import clicks_of
@@ -23,10 +23,10 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.shaping.column_dialog import FORMULA, ColumnDialog
 from kmeans_gui.shaping.filter_dialog import FilterDialog, first_category
-from kmeans_gui.shaping.step_dialog import Place
+from kmeans_gui.shaping.step_dialog import StepPosition
 from kmeans_gui.shaping.summarise_dialog import SummariseDialog
 
-Start = TypeVar("Start")
+_Start = TypeVar("_Start")
 
 
 class StepEditor:
@@ -75,8 +75,8 @@ class StepEditor:
 
     def _open(
         self,
-        dialog: Callable[[QWidget, Document, Place, Start], QDialog],
-        start_of: Callable[[Table], Start],
+        dialog: Callable[[QWidget, Document, StepPosition, _Start], QDialog],
+        start_of: Callable[[Table], _Start],
         index: int | None,
         old: Filter | Compute | Summarise | None = None,
     ) -> None:
@@ -91,13 +91,13 @@ class StepEditor:
                 document.reshaping_changed.connect(again, Qt.ConnectionType.SingleShotConnection)
             return
 
-        def work(job: Job) -> tuple[Place, Start]:
+        def work(job: Job) -> tuple[StepPosition, _Start]:
             earlier = replace(recipe, steps=recipe.steps[:index])
-            reached = working if index is None else worked(source, earlier, job)
+            reached = working if index is None else get_working_table(source, earlier, job)
             table = revised(reached.table, recipe)
-            return Place(len(earlier.steps), table, old), start_of(table)
+            return StepPosition(len(earlier.steps), table, old), start_of(table)
 
-        def show(found: tuple[Place, Start]) -> None:
+        def show(found: tuple[StepPosition, _Start]) -> None:
             if document.working is working:
                 dialog(self._widget.window(), document, *found).open()
 

@@ -7,16 +7,16 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QPushButton, QWidg
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.defaults.advice import advise_alone
-from kmeans_core.shape.assist.columns import spread, summary_offers
+from kmeans_core.shape.assist.columns import pivot_summaries, summary_offers
 from kmeans_core.shape.assist.offer import suggested_summary
 from kmeans_core.shape.assist.recognising import summed_in
 from kmeans_core.shape.formula.tokens import written_name
-from kmeans_core.shape.steps import Step, Summarise, Summary
+from kmeans_core.shape.steps import Aggregate, Step, Summarise
 from kmeans_core.tables.column_names import free_name
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.formula_edit import FormulaEdit
 from kmeans_gui.shaping.since_date import SinceDate
-from kmeans_gui.shaping.step_dialog import Place, StepDialog, Unfinished
+from kmeans_gui.shaping.step_dialog import StepDialog, StepPosition, Unfinished
 from kmeans_gui.widgets.controls import (
     STRETCH,
     Choice,
@@ -33,7 +33,7 @@ _SPREAD_TIP = "A column for each value of a category, such as the share of spend
 
 
 class _Line(QFrame):
-    def __init__(self, summary: Summary, names: list[str]) -> None:
+    def __init__(self, summary: Aggregate, names: list[str]) -> None:
         super().__init__()
         self.name = QLineEdit(summary.name)
         self.name.setAccessibleName("Name")
@@ -45,15 +45,15 @@ class _Line(QFrame):
         self.setLayout(row((self.name, 1), label("=", "muted"), (self.formula, 2), self.remove))
 
     @property
-    def summary(self) -> Summary:
-        return Summary(" ".join(self.name.text().split()), self.formula.formula)
+    def summary(self) -> Aggregate:
+        return Aggregate(" ".join(self.name.text().split()), self.formula.formula)
 
 
 class SummariseDialog(StepDialog):
-    def __init__(self, parent: QWidget, document: Document, place: Place, per: str) -> None:
+    def __init__(self, parent: QWidget, document: Document, place: StepPosition, per: str) -> None:
         super().__init__(parent, document, place, "Change summary" if place.old else "Summarise")
         self.lines: list[_Line] = []
-        self._suggested: tuple[Summary, ...] = ()
+        self._suggested: tuple[Aggregate, ...] = ()
         self.per = Choice("One row per", self._suggest, self.titles, width=20)
         self.per.show_key(per)
         self.since = SinceDate(place.table, lambda: [line.formula for line in self.lines])
@@ -106,7 +106,7 @@ class SummariseDialog(StepDialog):
         return (Summarise(self.per.key, self._summaries, ids),)
 
     @property
-    def _summaries(self) -> tuple[Summary, ...]:
+    def _summaries(self) -> tuple[Aggregate, ...]:
         return tuple(line.summary for line in self.lines)
 
     @property
@@ -127,7 +127,7 @@ class SummariseDialog(StepDialog):
         self.document.jobs.start(_JOB, "view", lambda job: suggested_summary(table, per, job), done)
         self.changed()
 
-    def _offers(self) -> dict[str, Summary]:
+    def _offers(self) -> dict[str, Aggregate]:
         return summary_offers(self.place.table.column(self.of.key), self._taken)
 
     def _offer_ways(self, _: object = None) -> None:
@@ -136,15 +136,15 @@ class SummariseDialog(StepDialog):
     def _spread(self) -> None:
         category, (amount, shares) = self.place.table.column(self.category.key), self.amount.key
         try:
-            self._add(spread(category, amount, self._taken, shares=shares))
+            self._add(pivot_summaries(category, amount, self._taken, shares=shares))
         except UserError as error:
             self.say(str(error), "error")
 
     def _add_own(self, name: str, formula: str) -> None:
-        self._add([Summary(free_name(name, self._taken), formula)])
+        self._add([Aggregate(free_name(name, self._taken), formula)])
         self.lines[-1].formula.setFocus()
 
-    def _add(self, summaries: Iterable[Summary], *, show_last: bool = True) -> None:
+    def _add(self, summaries: Iterable[Aggregate], *, show_last: bool = True) -> None:
         for summary in summaries:
             line = _Line(summary, self.names)
             line.name.textChanged.connect(self._follow)

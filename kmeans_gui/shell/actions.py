@@ -13,19 +13,19 @@ from PySide6.QtWidgets import QWidget
 from kmeans_gui.base.appearance import APPEARANCES, choose_appearance, chosen_appearance
 from kmeans_gui.base.assets import SAMPLES
 from kmeans_gui.commands.new_data import NewData
-from kmeans_gui.commands.opening import Opening
+from kmeans_gui.commands.opening import OpenCommands
 from kmeans_gui.commands.outputs import Outputs
 from kmeans_gui.commands.recent import recent_files
 from kmeans_gui.commands.saving import Saving
 from kmeans_gui.dialogs.help import HelpWindow, show_about
 from kmeans_gui.document.document import Document
-from kmeans_gui.shell.menus import Action, Entry, Gap, LiveMenu, OneOf
+from kmeans_gui.shell.menus import Action, Entry, Gap, LiveMenu, RadioMenu
 
 if TYPE_CHECKING:  # it brings the plotting library, which loads later
     from kmeans_gui.shell.pages import Pages
     from kmeans_gui.shell.workspace import Workspace
 
-Key, Role = QKeySequence.StandardKey, QAction.MenuRole
+_StandardKey, _MenuRole = QKeySequence.StandardKey, QAction.MenuRole
 
 TOOL_BAR = (
     "Open", "Save", Gap.LINE, "Undo", "Redo", Gap.STRETCH, Gap.PAGES, Gap.STRETCH,
@@ -45,7 +45,7 @@ _TABS = {
 def menu_entries(
     window: QWidget,
     document: Document,
-    opening: Opening,
+    opening: OpenCommands,
     saving: Saving,
     outputs: Outputs,
     new_data: NewData,
@@ -72,23 +72,29 @@ def menu_entries(
     undo = document.undo_stack
     return {
         "File": [
-            Action("Open", "O", opening.browse, Key.Open, icon="open", asks=True),
+            Action("Open", "O", opening.browse, _StandardKey.Open, icon="open", asks=True),
             LiveMenu("Open recent", "r", recent),
             LiveMenu("Open sample", "m", samples),
-            Action("Paste a table", "P", opening.paste, Key.Paste),
+            Action("Paste a table", "P", opening.paste, _StandardKey.Paste),
             Action("New data", "N", new_data.browse, "Ctrl+D", "result", "refresh", asks=True),
             Action("Import options", "I", opening.correct_reading, "Ctrl+I", "table", asks=True),
             Gap.LINE,
-            Action("Save", "S", saving.save, Key.Save, "table", "save"),
+            Action("Save", "S", saving.save, _StandardKey.Save, "table", "save"),
             Action("Save as", "a", saving.save_as, "Ctrl+Shift+S", "table", asks=True),
             Gap.LINE,
-            Action("Quit", "Q", window.close, "Ctrl+Q", role=Role.QuitRole),
+            Action("Quit", "Q", window.close, "Ctrl+Q", role=_MenuRole.QuitRole),
         ],
         "Edit": [
-            Action("Undo", "U", undo.createUndoAction(window), Key.Undo, icon="undo"),
-            Action("Redo", "R", undo.createRedoAction(window), Key.Redo, icon="redo"),
+            Action("Undo", "U", undo.createUndoAction(window), _StandardKey.Undo, icon="undo"),
+            Action("Redo", "R", undo.createRedoAction(window), _StandardKey.Redo, icon="redo"),
             Gap.LINE,
-            Action("Find a column or row", "F", lambda: pages().start_search(), Key.Find, "table"),
+            Action(
+                "Find a column or row",
+                "F",
+                lambda: pages().start_search(),
+                _StandardKey.Find,
+                "table",
+            ),
             Action("One cluster more", "m", partial(step_k, 1), "Ctrl+Up", "result"),
             Action("One cluster fewer", "w", partial(step_k, -1), "Ctrl+Down", "result"),
             Action("Rename cluster", "n", lambda: workspace().rename_cluster(), "F2", "result"),
@@ -106,7 +112,7 @@ def menu_entries(
             Action("Correlations", "r", outputs.show_correlations, needs="result", asks=True),
             Gap.LINE,
             LiveMenu("Fill the window with", "F", ways_to_fill),
-            OneOf("Appearance", "p", APPEARANCES, chosen_appearance(), choose_appearance),
+            RadioMenu("Appearance", "p", APPEARANCES, chosen_appearance(), choose_appearance),
         ],
         "Results": [
             Action("Export", "E", outputs.export, "Ctrl+E", "result", "export", asks=True),
@@ -121,7 +127,7 @@ def menu_entries(
         ],
         "Help": [
             Action("Tour and manual", "T", lambda: HelpWindow(window).show(), "F1"),
-            Action("About", "A", partial(show_about, window), role=Role.AboutRole),
+            Action("About", "A", partial(show_about, window), role=_MenuRole.AboutRole),
         ],
     }
 

@@ -13,7 +13,7 @@ from kmeans_core.present.sentences import table_title
 from kmeans_core.store.model_file import MODEL_SUFFIX
 from kmeans_core.tables.inputs import Input
 from kmeans_gui.commands.new_data import NewData
-from kmeans_gui.commands.opening import Opening
+from kmeans_gui.commands.opening import OpenCommands
 from kmeans_gui.commands.outputs import Outputs
 from kmeans_gui.commands.recovery import Recovery
 from kmeans_gui.commands.saving import Saving
@@ -39,7 +39,7 @@ class Controller(QObject):
         self.document = document = Document(self)
         shelf = Shelf()
         self.saving = Saving(window, document, shelf)
-        self.opening = Opening(window, document, self.saving, shelf)
+        self.opening = OpenCommands(window, document, self.saving, shelf)
         self.outputs = Outputs(window, document)
         self.new_data = NewData(window, document, self.opening, self.saving)
         self.recovery = Recovery(document, shelf)

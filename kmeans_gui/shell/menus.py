@@ -54,7 +54,7 @@ class LiveMenu:
 
 
 @dataclass(frozen=True)
-class OneOf:
+class RadioMenu:
     """A submenu of which one line is ticked."""
 
     name: str
@@ -64,7 +64,7 @@ class OneOf:
     choose: Callable[[str], object]
 
 
-Entry = Action | LiveMenu | OneOf | Gap
+Entry = Action | LiveMenu | RadioMenu | Gap
 
 
 class Menus(QObject):
@@ -121,7 +121,7 @@ class Menus(QObject):
         elif isinstance(entry, LiveMenu):
             submenu = menu.addMenu(_title(entry))
             submenu.aboutToShow.connect(partial(_fill_live, submenu, entry))
-        elif isinstance(entry, OneOf):
+        elif isinstance(entry, RadioMenu):
             submenu, group = menu.addMenu(_title(entry)), QActionGroup(self)
             for option in entry.options:
                 action = submenu.addAction(f"&{option}", partial(entry.choose, option))
@@ -178,7 +178,7 @@ class Menus(QObject):
         self.tool_bar.setVisible(self._document.table is not None)
 
 
-def _title(entry: Action | LiveMenu | OneOf) -> str:
+def _title(entry: Action | LiveMenu | RadioMenu) -> str:
     place = entry.name.index(entry.mnemonic)
     return f"{entry.name[:place]}&{entry.name[place:]}"
 

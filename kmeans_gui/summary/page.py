@@ -17,7 +17,7 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.panels.notices import NoticeBar
 from kmeans_gui.plots.drawing import Drawing
 from kmeans_gui.plots.summary.bars import OutcomeChart, SharesChart
-from kmeans_gui.plots.summary.profile_chart import ProfileChart
+from kmeans_gui.plots.summary.profile_chart import ProfileDrawing
 from kmeans_gui.summary.cards import CardGrid
 from kmeans_gui.summary.table import TableCard
 from kmeans_gui.widgets.controls import STRETCH, Choice, OneLine, column, label, row
@@ -66,7 +66,7 @@ class SummaryPage(Panel):
         self.outcome_chart, self.shares, self.profile = (
             OutcomeChart(),
             SharesChart(),
-            ProfileChart(),
+            ProfileDrawing(),
         )
         self._frames = [_ChartCard(c) for c in (self.outcome_chart, self.profile, self.shares)]
         self.area = QScrollArea(widgetResizable=True)

@@ -8,13 +8,13 @@ from PySide6.QtCore import QAbstractListModel, QItemSelectionModel, QRect, QRect
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
-from kmeans_core.base.wording import counted, percent
-from kmeans_core.present.column_summaries import BARS, Summary, summarize, summary_key
+from kmeans_core.base.wording import percent, plural
+from kmeans_core.present.column_summaries import BARS, ColumnSummary, summarise_column, summary_key
 from kmeans_core.recipe.choices import TRANSFORMS
 from kmeans_core.recipe.recipe import ColumnChoice
 from kmeans_gui.base import text, theme
 from kmeans_gui.document.document import Document
-from kmeans_gui.widgets.grid_view import DISPLAY, LEFT, RIGHT, TOOLTIP
+from kmeans_gui.widgets.grid_view import CELL_LEFT, CELL_RIGHT, DISPLAY, TOOLTIP
 
 _TICK = Qt.ItemDataRole.CheckStateRole
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
@@ -22,7 +22,7 @@ _BAR_WIDTH, _NAME_STARTS = 3, 24
 
 
 def in_brief(names: Sequence[str]) -> str:
-    return names[0] if len(names) == 1 else counted(len(names), "column")
+    return names[0] if len(names) == 1 else plural(len(names), "column")
 
 
 class ColumnsModel(QAbstractListModel):
@@ -31,14 +31,14 @@ class ColumnsModel(QAbstractListModel):
         self._document, self._list = document, parent
         self.names: list[str] = []  # of the listed columns
         self.usual_length = 0.0  # of the columns' titles, in characters
-        self._summaries: dict[ColumnChoice, Summary] = {}
+        self._summaries: dict[ColumnChoice, ColumnSummary] = {}
         document.opened.connect(self._summaries.clear)
         document.edited.connect(self._update)
 
     def choice(self, line: int) -> ColumnChoice:
         return self._document.recipe.choice(self.names[line])
 
-    def summary(self, choice: ColumnChoice) -> Summary | None:
+    def summary(self, choice: ColumnChoice) -> ColumnSummary | None:
         return self._summaries.get(summary_key(choice))
 
     def show_names(self, names: list[str]) -> None:
@@ -88,11 +88,11 @@ class ColumnsModel(QAbstractListModel):
         keys = (summary_key(recipe.choice(name)) for name in self._document.advice)
         if table and (wanted := [key for key in keys if key not in self._summaries]):
             self._document.jobs.start(
-                "summaries", "view", lambda job: summarize(table, wanted, job), self._learn
+                "summaries", "view", lambda job: summarise_column(table, wanted, job), self._learn
             )
         self._learn({})
 
-    def _learn(self, summaries: dict[ColumnChoice, Summary]) -> None:
+    def _learn(self, summaries: dict[ColumnChoice, ColumnSummary]) -> None:
         self._summaries.update(summaries)
         if self.names:
             self.dataChanged.emit(self.index(0), self.index(len(self.names) - 1))
@@ -129,7 +129,7 @@ class _ColumnLine(QStyledItemDelegate):
         if summary:
             self._paint_bars(painter, thumbnail, summary, choice.used)
             weight = f"×{choice.weight:g}" if choice.weight != 1 else ""
-            gaps = counted(summary.missing, "gap") if summary.missing else ""
+            gaps = plural(summary.missing, "gap") if summary.missing else ""
             weighs = choice.name == self._document.recipe.row_weight
             for words, color in (
                 ("row weight" * weighs, colors.link),
@@ -139,21 +139,23 @@ class _ColumnLine(QStyledItemDelegate):
             ):
                 if words:
                     painter.setPen(QColor(color))
-                    painter.drawText(room, RIGHT, words)
+                    painter.drawText(room, CELL_RIGHT, words)
                     room.setRight(room.right() - QFontMetrics(small).horizontalAdvance(words) - 6)
         painter.restore()
         painter.setPen(QColor(colors.text if choice.used else colors.muted))
         beside = (index.siblingAtRow(index.row() + step) for step in (-1, 1))
         neighbours = [each.data() for each in beside if each.isValid()]
         painter.drawText(
-            room, LEFT, text.elided(name, neighbours, option.fontMetrics, room.width())
+            room, CELL_LEFT, text.elided(name, neighbours, option.fontMetrics, room.width())
         )
 
-    def _paint_bars(self, painter: QPainter, box: QRect, summary: Summary, used: bool) -> None:
+    def _paint_bars(
+        self, painter: QPainter, box: QRect, summary: ColumnSummary, used: bool
+    ) -> None:
         colors = theme.colors()
         if not summary.bars:
             painter.setPen(QColor(colors.faint))
-            painter.drawText(box, RIGHT, "text" if summary.kind == "text" else "empty")
+            painter.drawText(box, CELL_RIGHT, "text" if summary.kind == "text" else "empty")
             return
         color = QColor(colors.accent if used else colors.faint)
         step, gap = _BAR_WIDTH, 0.5

@@ -13,7 +13,7 @@ _FOLDER = "files/folder"
 
 
 @dataclass(frozen=True)
-class Target:
+class SaveTarget:
     path: Path
     format: str  # as the dialog named it
 
@@ -57,7 +57,7 @@ def ask_which_to_open(
 
 def ask_where_to_save(
     parent: QWidget, title: str, stem: str, formats: Mapping[str, str]
-) -> Target | None:
+) -> SaveTarget | None:
     """`formats` gives each format's suffix; the first is offered first."""
     filters = {f"{name} (*{suffix})": name for name, suffix in formats.items()}
     first_name, first = next(iter(formats.items()))
@@ -69,14 +69,14 @@ def ask_where_to_save(
     dialog.selectFile(stem + first)
     if (chosen := _chosen(dialog)) is None:
         return None
-    target = Target(chosen[0], filters.get(chosen[1], first_name))
+    target = SaveTarget(chosen[0], filters.get(chosen[1], first_name))
     if target.path.suffix.lower() in formats.values():
         return target
     # The name has another ending. It may be a table picked by mistake, so the suffix is added.
     path = target.path.with_name(target.path.name + formats[target.format])
     if path.exists() and not ask(parent, f"Replace {path.name}?", "It exists already.", "Replace"):
         return None
-    return Target(path, target.format)
+    return SaveTarget(path, target.format)
 
 
 def ask(parent: QWidget, question: str, detail: str, *answers: str) -> str | None:

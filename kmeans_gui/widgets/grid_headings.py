@@ -10,8 +10,8 @@ from kmeans_core.present.grid import Heading
 from kmeans_gui.base import theme
 from kmeans_gui.widgets.controls import draw_chip
 
-CHIP = 18
-_INDENT, _MARGIN = CHIP + 5, 5  # the chip leads the first line
+HEADING_CHIP_SIZE = 18
+_INDENT, _MARGIN = HEADING_CHIP_SIZE + 5, 5  # the chip leads the first line
 
 
 def wrapped(parts: Sequence[str], width: int, metrics: QFontMetrics, indent: int = 0) -> list[str]:
@@ -61,7 +61,7 @@ class Headings(QHeaderView):
         self.lines = min(self._most_lines, max(needs, default=1))
 
     def sizeHint(self) -> QSize:
-        return QSize(0, max(CHIP, self.fontMetrics().lineSpacing() * self.lines) + 12)
+        return QSize(0, max(HEADING_CHIP_SIZE, self.fontMetrics().lineSpacing() * self.lines) + 12)
 
     def paintSection(self, painter: QPainter, rect: QRect, index: int) -> None:
         heading, colors, metrics = self.headings[index], theme.colors(), self.fontMetrics()
@@ -86,6 +86,13 @@ class Headings(QHeaderView):
                 box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, shown
             )
             if heading.number is not None and not place:
-                left = box.right() - (metrics.horizontalAdvance(shown) + _INDENT if shown else CHIP)
-                chip = QRectF(left, box.center().y() - CHIP / 2, CHIP, CHIP)
+                left = box.right() - (
+                    metrics.horizontalAdvance(shown) + _INDENT if shown else HEADING_CHIP_SIZE
+                )
+                chip = QRectF(
+                    left,
+                    box.center().y() - HEADING_CHIP_SIZE / 2,
+                    HEADING_CHIP_SIZE,
+                    HEADING_CHIP_SIZE,
+                )
                 draw_chip(painter, chip, heading.number, heading.color)

@@ -21,15 +21,15 @@ from kmeans_core.present.grid import Grid, Heading
 from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import draw_chip
 from kmeans_gui.widgets.grid_copy import copy_grid
-from kmeans_gui.widgets.grid_headings import CHIP, Headings, width_for, wrapped
+from kmeans_gui.widgets.grid_headings import HEADING_CHIP_SIZE, Headings, width_for, wrapped
 
-Role = Qt.ItemDataRole
+ItemRole = Qt.ItemDataRole
 # These have names of their own, as looking a Qt enum up costs 4 µs for each cell on screen.
-DISPLAY, TOOLTIP, ALIGNMENT = Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole
-BACKGROUND, FOREGROUND = Role.BackgroundRole, Role.ForegroundRole
+DISPLAY, TOOLTIP, ALIGNMENT = ItemRole.DisplayRole, ItemRole.ToolTipRole, ItemRole.TextAlignmentRole
+BACKGROUND, FOREGROUND = ItemRole.BackgroundRole, ItemRole.ForegroundRole
 HORIZONTAL, VERTICAL = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CELL_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+CELL_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 ELIDE = Qt.TextElideMode.ElideRight
 
 _ROWS_MEASURED, _COLUMNS_MEASURED = 25, 30
@@ -58,7 +58,7 @@ class _GridModel(QAbstractTableModel):
     def data(self, index: Any, role: int = DISPLAY) -> Any:
         row = self.grid.rows[index.row()]
         if role == ALIGNMENT:
-            return RIGHT
+            return CELL_RIGHT
         if row.cell is None or role not in (DISPLAY, TOOLTIP, BACKGROUND, FOREGROUND):
             return None
         cell = row.cell(index.column())
@@ -132,16 +132,21 @@ class _Labels(QHeaderView):
         painter.setPen(QColor(colors.muted if row.minor or row.cell is None else colors.text))
         room = rect.adjusted(18 if row.minor else 6, 0, -4, 0)
         if row.cluster is not None:
-            chip = QRectF(room.left(), room.center().y() - CHIP / 2 + 1, CHIP, CHIP)
+            chip = QRectF(
+                room.left(),
+                room.center().y() - HEADING_CHIP_SIZE / 2 + 1,
+                HEADING_CHIP_SIZE,
+                HEADING_CHIP_SIZE,
+            )
             draw_chip(painter, chip, row.cluster, row.cluster)
-            room.setLeft(room.left() + CHIP + 6)
+            room.setLeft(room.left() + HEADING_CHIP_SIZE + 6)
         words = " ".join(row.label.split())
         metrics, lines = painter.fontMetrics(), [words]
         if room.height() > self.defaultSectionSize():
             first, *rest = wrapped(words.split(), room.width(), metrics)
             lines = [*filter(None, (first, " ".join(rest)))]
         shown = (text.elided_in_the_middle(each, metrics, room.width()) for each in lines)
-        painter.drawText(room, LEFT, "\n".join(shown))
+        painter.drawText(room, CELL_LEFT, "\n".join(shown))
 
     def make_room_to_wrap(self) -> None:
         metrics, plain = self.fontMetrics(), self.defaultSectionSize()
@@ -176,7 +181,9 @@ class GridView(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self._labels.setMinimumSectionSize(1)
-        self._labels.setDefaultSectionSize(max(CHIP + 3, self.fontMetrics().height() + 5))
+        self._labels.setDefaultSectionSize(
+            max(HEADING_CHIP_SIZE + 3, self.fontMetrics().height() + 5)
+        )
         self.clicked.connect(lambda index: self.cell_chosen.emit(index.row(), index.column()))
 
     @property
@@ -233,7 +240,7 @@ class GridView(QTableView):
         labels = (
             advance(row.label) * (1.15 if row.cell is None else 1)
             + 12 * row.minor
-            + (CHIP + 6) * (row.cluster is not None)
+            + (HEADING_CHIP_SIZE + 6) * (row.cluster is not None)
             for row in grid.rows[:200]
         )
         # A table with room to wrap is read to its end. The others are measured by their top.

@@ -11,7 +11,7 @@ from kmeans_core.run.result import Result
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job, Lane
 
-Answer = TypeVar("Answer")
+_Answer = TypeVar("_Answer")
 
 
 class Panel(QFrame):
@@ -41,8 +41,8 @@ class Panel(QFrame):
     def ask(
         self,
         name: str,
-        work: Callable[[Job], Answer],
-        done: Callable[[Answer], None],
+        work: Callable[[Job], _Answer],
+        done: Callable[[_Answer], None],
         slow: str = "",
     ) -> None:
         """Work that is `slow` queues behind other such work, and the status bar says so.

@@ -13,13 +13,13 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.insight.rules.explain import Rule
 from kmeans_core.present.sentences import rules_in_words
 from kmeans_core.run.result import Result
 from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import draw_chip
-from kmeans_gui.widgets.grid_view import CHIP, ELIDE, LEFT, RIGHT
+from kmeans_gui.widgets.grid_view import CELL_LEFT, CELL_RIGHT, CHIP, ELIDE
 
 _WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignLeft
 _INDENT, _PADDING = CHIP + 12, 5
@@ -50,13 +50,15 @@ class _Entry(QStyledItemDelegate):
             painter.drawText(box, _WRAPPED, words)
         title = QRect(_INDENT, _PADDING, option.rect.width() - _INDENT - 8, CHIP)
         painter.setPen(QColor(colors.muted))
-        painter.drawText(title, RIGHT, size)
+        painter.drawText(title, CELL_RIGHT, size)
         title.setWidth(title.width() - option.fontMetrics.horizontalAdvance(size) - 8)
         bold = QFont(option.font)
         bold.setWeight(QFont.Weight.DemiBold)
         painter.setFont(bold)
         painter.setPen(QColor(colors.text))
-        painter.drawText(title, LEFT, painter.fontMetrics().elidedText(name, ELIDE, title.width()))
+        painter.drawText(
+            title, CELL_LEFT, painter.fontMetrics().elidedText(name, ELIDE, title.width())
+        )
         painter.restore()
 
     def _boxes(self, option: QStyleOptionViewItem, cluster: int) -> list[tuple[QRect, str, bool]]:
@@ -91,7 +93,7 @@ class RuleList(QListWidget):
         self.blockSignals(True)
         self.clear()
         self.titles = [
-            (shortened(name, 120), counted(size, "row"))
+            (shortened(name, 120), plural(size, "row"))
             for name, size in zip(result.names, result.sizes, strict=True)
         ]
         self.rules = [rules_in_words(own) for own in rules] if rules else [[]] * result.k

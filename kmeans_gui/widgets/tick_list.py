@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 from kmeans_core.base.wording import shortened
 from kmeans_gui.base import theme
 from kmeans_gui.widgets.controls import column, row, search_box, tool_button
-from kmeans_gui.widgets.grid_view import RIGHT
+from kmeans_gui.widgets.grid_view import CELL_RIGHT
 
-Key = str | None
+TickKey = str | None
 _STATES = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 
 
@@ -35,7 +35,7 @@ class TickList(QFrame):
 
     def __init__(self, things: str) -> None:
         super().__init__()
-        self.items: dict[Key, QTreeWidgetItem] = {}
+        self.items: dict[TickKey, QTreeWidgetItem] = {}
         self.search = search_box(f"Search {things}")
         self.lines = _Lines(columnCount=2)
         self.lines.setRootIsDecorated(False)
@@ -54,10 +54,10 @@ class TickList(QFrame):
         self.lines.itemChanged.connect(self.changed)
 
     @property
-    def ticked(self) -> list[Key]:
+    def ticked(self) -> list[TickKey]:
         return [key for key, item in self.items.items() if item.checkState(0) == _STATES[True]]
 
-    def offer(self, notes: Mapping[Key, str], ticked: Collection[Key]) -> None:
+    def offer(self, notes: Mapping[TickKey, str], ticked: Collection[TickKey]) -> None:
         """`notes` are shown at the right of their keys. The key None stands for the blanks."""
         self.lines.clear()
         self.items = {}
@@ -66,7 +66,7 @@ class TickList(QFrame):
             words = "(blank)" if key is None else shortened(key, 120)
             item = self.items[key] = QTreeWidgetItem([words, note])
             item.setCheckState(0, _STATES[key in ticked])
-            item.setTextAlignment(1, RIGHT)
+            item.setTextAlignment(1, CELL_RIGHT)
             item.setForeground(1, muted)
             item.setSizeHint(0, line)
         self.lines.addTopLevelItems(list(self.items.values()))

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.base.progress import Cancelled, Frame, Progress
+from kmeans_core.base.progress import Cancelled, FitSnapshot, Progress
 from kmeans_core.methods.kmeans.fit import KMeansEngine, kmeans
 from kmeans_core.methods.kmeans.plain_steps import plain_steps
 from tests.benchmarks.harness import (
@@ -150,7 +150,7 @@ def ten_million() -> None:
 
 
 class _FirstPicture(Progress):
-    def show(self, frame: Frame) -> None:
+    def show(self, frame: FitSnapshot) -> None:
         frame.labels()
         raise Cancelled
 

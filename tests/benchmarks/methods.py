@@ -8,9 +8,9 @@ import numpy as np
 
 from kmeans_core.base.progress import SILENT
 from kmeans_core.insight.rules.explain import Feature, explain
-from kmeans_core.insight.stability import stability, stability_by_k
+from kmeans_core.insight.stability import kmeans_stability_by_k, stability
 from kmeans_core.insight.verdict.better_method import suggest_remedy
-from kmeans_core.insight.verdict.sample import ROWS, JudgedRows
+from kmeans_core.insight.verdict.sample import VERDICT_ROWS, JudgedRows
 from kmeans_core.insight.verdict.structure import judge_rows
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.fitting import refit
@@ -106,10 +106,12 @@ def statistics():
     labelled = [(points, kmeans(points, K).labels) for points in tables]
     works = {
         "Suggested k": lambda points, _: suggest_k(points, K_MAX, 0),
-        "Verdict": lambda points, _: judge_rows(JudgedRows.of_numbers(points[:ROWS]), K_MAX, 0),
+        "Verdict": lambda points, _: judge_rows(
+            JudgedRows.of_numbers(points[:VERDICT_ROWS]), K_MAX, 0
+        ),
         "Silhouette": lambda points, labels: silhouette(points, labels, 0),
         "Stability": lambda points, labels: stability(points, labels, 0),
-        "Stability of each k": lambda points, _: stability_by_k(points, K_MAX, 0),
+        "Stability of each k": lambda points, _: kmeans_stability_by_k(points, K_MAX, 0),
         "Rules": lambda points, labels: explain(
             [Feature(f"x{i}", column) for i, column in enumerate(points.T)], labels, 0
         ),

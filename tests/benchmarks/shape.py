@@ -127,7 +127,7 @@ def order_lines(rows: int = 10_000_000) -> None:
 
 def single_steps(rows: int = 1_000_000) -> None:
     """Each on a table that has just been read, so that nothing is remembered."""
-    from kmeans_core.shape.shaped import shaped
+    from kmeans_core.shape.shaped import run_steps
     from kmeans_core.shape.steps import Compute, Filter, Summarise
     from kmeans_core.tables.read import read_table
 
@@ -141,11 +141,11 @@ def single_steps(rows: int = 1_000_000) -> None:
     print_header(f"Step on {rows:,} rows", "Time", "Processor time")
     with tempfile.TemporaryDirectory() as name:
         source = write_order_lines(Path(name) / "lines.csv", rows)
-        shaped(read_table(source), [Filter("true")])  # loads the libraries
+        run_steps(read_table(source), [Filter("true")])  # loads the libraries
         for title, step in steps.items():
             table = read_table(source)
             started, before = time.perf_counter(), time.process_time()
-            shaped(table, [step])
+            run_steps(table, [step])
             taken = time.perf_counter() - started, time.process_time() - before
             print_row(title, *map(seconds, taken))
 

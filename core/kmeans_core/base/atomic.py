@@ -14,7 +14,7 @@ from pathlib import Path
 
 from kmeans_core.base.notices import UserError
 
-Replacing = Callable[[Path], AbstractContextManager[Path]]  # `replacing`, or one like it
+Replacing = Callable[[Path], AbstractContextManager[Path]]  # `atomic_write`, or one like it
 
 _ENDING = ".kmeans.tmp"
 _ABANDONED_SECONDS = 3_600
@@ -44,7 +44,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield an empty temporary file beside `path`, which replaces `path` if no error is raised."""
     with _temporary_beside(path) as (temporary, target):
         yield temporary
@@ -55,7 +55,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 @contextmanager
 def replacing_together() -> Iterator[Replacing]:
-    """Give a function like `replacing`, whose files all take their places at the end, or none."""
+    """Yield a function like `atomic_write`, whose files are all replaced at the end, or none."""
     finished: list[tuple[Path, Path]] = []
     with ExitStack() as temporaries:
 

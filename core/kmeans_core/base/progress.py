@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from kmeans_core.base.arrays import Ints
 
-Answer = TypeVar("Answer")
+_Answer = TypeVar("_Answer")
 
 
 class Cancelled(Exception):
@@ -16,7 +16,7 @@ class Cancelled(Exception):
 
 
 @dataclass(frozen=True)
-class Frame:
+class FitSnapshot:
     """A snapshot of a fit that is still running, for the live view."""
 
     iteration: int
@@ -39,7 +39,7 @@ class Progress:
         """Say what is going on and, where known, how far it is. Also checks for cancellation."""
         self.check()
 
-    def show(self, frame: Frame) -> None:
+    def show(self, frame: FitSnapshot) -> None:
         """Offer the best clustering so far for drawing."""
 
 
@@ -56,7 +56,7 @@ class Unreported(Progress):
         self._job.check()
 
 
-def run_cancellable(work: Callable[[], Answer], progress: Progress) -> Answer:
+def run_cancellable(work: Callable[[], _Answer], progress: Progress) -> _Answer:
     """Return `work()`, for a library call that cannot be interrupted.
 
     It runs on another thread. On Cancel this raises at once, and leaves that thread to finish.
@@ -67,9 +67,9 @@ def run_cancellable(work: Callable[[], Answer], progress: Progress) -> Answer:
     return future.result()
 
 
-def run_in_background(work: Callable[[], Answer]) -> Future[Answer]:
+def run_in_background(work: Callable[[], _Answer]) -> Future[_Answer]:
     """Start `work` on a daemon thread, and return a future for its result."""
-    future: Future[Answer] = Future()
+    future: Future[_Answer] = Future()
 
     def run() -> None:
         try:

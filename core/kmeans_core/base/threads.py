@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 import numpy  # noqa: F401  (its BLAS must be loaded before the controller looks for it)
 from threadpoolctl import ThreadpoolController
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
+_Item = TypeVar("_Item")
+_Answer = TypeVar("_Answer")
 
 # A container or a job scheduler may grant fewer cores than the machine has.
 _threads = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -26,7 +26,7 @@ _blas_counts: list[int] = []
 _blas_holders = 0
 
 
-def parallel_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+def parallel_map(work: Callable[[_Item], _Answer], items: Iterable[_Item]) -> list[_Answer]:
     """Return `work(item)` for each item, in order, using all cores.
 
     It is faster only where `work` releases the GIL, as NumPy does. The calling thread works too, so

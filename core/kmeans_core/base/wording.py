@@ -42,12 +42,12 @@ def shortened(text: str, limit: int = 40) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
-def counted(count: int, noun: str) -> str:
+def plural(count: int, noun: str) -> str:
     """Return a count with its noun, such as "1 row" or "1,494 rows"."""
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
-def listed(names: Sequence[str], limit: int = 3, last: str = "and") -> str:
+def join_names(names: Sequence[str], limit: int = 3, last: str = "and") -> str:
     """Join names as in "a, b and c", or past `limit` as in "a, b, c and 4 more"."""
     parts = [*names[:limit], f"{len(names) - limit:,} more"] if len(names) > limit else [*names]
     return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

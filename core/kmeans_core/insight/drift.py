@@ -14,11 +14,11 @@ from kmeans_core.numerics.weights import quantiles
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.parse import level_key
 
-Level = Literal["steady", "some", "large"]
+DriftLevel = Literal["steady", "some", "large"]
 
 SOME, LARGE = 0.1, 0.25  # the customary limits of the index
 _BINS = 10
-_SAMPLE = 50_000  # rows of each file; chance then adds under 0.001 to the index
+_SAMPLE_ROWS = 50_000  # rows of each file; chance then adds under 0.001 to the index
 _NORMAL_999 = 3.09  # chance passes the limit in one column of a thousand
 
 
@@ -36,7 +36,7 @@ class Band:
 class Drift:
     column: Column  # of the later file
     index: float
-    level: Level
+    level: DriftLevel
     before: float  # the mean, or the share of `value`
     now: float
     value: str | None = None  # of a category: the level whose share changed most
@@ -78,7 +78,7 @@ def _drift_of_numbers(earlier: Column, later: Column, weights: tuple[Floats, Flo
         medians.append(float(quantiles(values[known], [0.5], unequal)[0]) if mass else np.nan)
         gaps.append(float(1 - mass / own.sum()))
         rows = np.flatnonzero(own)
-        rows = rows[sample_rows(len(rows), _SAMPLE)]
+        rows = rows[sample_rows(len(rows), _SAMPLE_ROWS)]
         samples.append((values[rows], own[rows]))
     edges, counts = _counts_by_decile(samples)
     return Drift(
@@ -146,7 +146,7 @@ def _counts_by_level(
     return np.array(counts), [*names.values(), "blank"]
 
 
-def _judged(counts: Floats) -> tuple[float, Level]:
+def _judged(counts: Floats) -> tuple[float, DriftLevel]:
     """Return the population stability index of two files' counts, and its reading."""
     counts = counts[:, counts.any(axis=0)]
     sizes, free = counts.sum(axis=1), max(1, counts.shape[1] - 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.tables.ids import IdRule, shared_codes
 from kmeans_core.tables.table import Table
 
@@ -89,6 +89,6 @@ def _refuse_repeats(table: Table, name: str, codes: Ints) -> None:
     example = shortened(table.column(name).texts(rows[:1])[0])
     raise UserError(
         f'{name} repeats in {table.name}: "{example}" is in rows {rows[0] + 1:,} and '
-        f"{rows[1] + 1:,} ({counted(repeated, 'repeated value')} in all). "
+        f"{rows[1] + 1:,} ({plural(repeated, 'repeated value')} in all). "
         "Remove the repeats, or match the rows by another column."
     )

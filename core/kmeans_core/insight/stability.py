@@ -28,7 +28,9 @@ from kmeans_core.numerics.sampling import sample_by_cluster
 
 Refit = Callable[[Floats, int, int], Assigner]  # from points, k and a seed
 
-SAMPLE = 3_000  # rows on which the overlaps are counted, and up to which each draw is searched anew
+STABILITY_ROWS = (
+    3_000  # rows on which the overlaps are counted, and up to which each draw is searched anew
+)
 # A draw has as many rows as the table, since a smaller one moves the centres further and so
 # understates the stability. Beyond this many rows, a coreset stands for the table.
 MOST_DRAWN = 30_000
@@ -62,7 +64,7 @@ def stability(
     k = int(labels.max()) + 1
     if k == 1:
         return Stability(1.0, (1.0,))
-    scored, weights = sample_by_cluster(labels, SAMPLE, seed)
+    scored, weights = sample_by_cluster(labels, STABILITY_ROWS, seed)
     sample = points[scored]
     if refit is None:
         bootstrap = _Bootstrap(points, seed, progress)
@@ -76,12 +78,12 @@ def stability(
 
 
 @one_blas_thread()
-def stability_by_k(
+def kmeans_stability_by_k(
     points: Floats, k_max: int, seed: int, progress: Progress = SILENT
 ) -> dict[int, float]:
     """The overall stability of k-means from k = 2 up."""
     bootstrap, found = _Bootstrap(points, seed, progress), {}
-    rows, weights = coreset(points, SAMPLE, seed)
+    rows, weights = coreset(points, STABILITY_ROWS, seed)
     sample = bootstrap.projected(points[rows])
     for k in range(2, min(k_max, len(distinct_rows(sample))) + 1):
         progress.report("Checking the stability", k / k_max)
@@ -101,7 +103,7 @@ class _Bootstrap:
 
     def __init__(self, points: Floats, seed: int, progress: Progress) -> None:
         rows, self._weights = coreset(points, MOST_DRAWN, seed)
-        self._axes = main_axes(points[rows[sample_rows(len(rows), SAMPLE, seed)]], progress)
+        self._axes = main_axes(points[rows[sample_rows(len(rows), STABILITY_ROWS, seed)]], progress)
         parts = blocks(len(rows), points.shape[1], progress)  # a wide table is never copied whole
         self._points = np.vstack([self.projected(points[rows[part]]) for part in parts])
         self._pool = SearchSample.whole(
@@ -115,10 +117,10 @@ class _Bootstrap:
     def optima(self, k: int, known: Floats | None = None) -> Floats:
         """Shape (at least 1, k, d): unlike local optima of the table, the best first."""
         pool, progress = self._pool, self._progress
-        if len(pool) <= SAMPLE or len(pool.table.distinct(k, progress)) <= k:
+        if len(pool) <= STABILITY_ROWS or len(pool.table.distinct(k, progress)) <= k:
             once = np.ones(len(pool), int)
             return (self._searched(once, k, self._seed).centers if known is None else known)[None]
-        rows, weights = coreset(self._points, SAMPLE, self._seed)
+        rows, weights = coreset(self._points, STABILITY_ROWS, self._seed)
         few = SearchSample.of(pool.table, rows, weights * self._weights[rows], progress)
         rng = np.random.default_rng(self._seed)
         *_, (starts, _) = search(few, k, Effort(at_once=4, patience=k, most=3 * k), rng, progress)
@@ -135,7 +137,7 @@ class _Bootstrap:
         costs = np.array([pool.squares(start[None])[0].min(axis=0) for start in starts])
         while True:
             times = np.bincount(rng.integers(len(pool), size=len(pool)), minlength=len(pool))
-            if len(pool) <= SAMPLE:
+            if len(pool) <= STABILITY_ROWS:
                 yield self._searched(times, k, int(rng.integers(2**31)))
                 continue
             weights, drawn = self._weights * times, np.flatnonzero(times)
@@ -154,7 +156,7 @@ class _Bootstrap:
 def _subsample_refits(points: Floats, k: int, seed: int, refit: Refit) -> Iterator[Assigner]:
     """Without repeats, which a mixture or a graph of neighbours would take for tight groups."""
     rng = np.random.default_rng(seed)
-    size = min(SAMPLE, round(_KEPT_BY_A_BOOTSTRAP * len(points)))
+    size = min(STABILITY_ROWS, round(_KEPT_BY_A_BOOTSTRAP * len(points)))
     while True:
         own_seed = int(rng.integers(2**31))
         drawn = points[sample_rows(len(points), size, own_seed)]

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from kmeans_core.base.notices import Fix, Notice, UserError
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 
 
 def check_enough_rows(k: int, distinct: int) -> None:
     """Raise `UserError`, with a fix, if k exceeds the number of distinct rows."""
     if k > distinct:
         raise UserError(
-            f"This method's sample holds only {counted(distinct, 'different row')}, too few "
+            f"This method's sample holds only {plural(distinct, 'different row')}, too few "
             f"for {k} clusters. Ask for at most {distinct}, or use k-means.",
             Fix(f"Use {distinct}", "recipe", {"k": distinct}),
         )

@@ -17,7 +17,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread, parallel_map
 
 Reals = NDArray[np.floating[Any]]
-Answer = TypeVar("Answer")
+_Answer = TypeVar("_Answer")
 
 _BLOCK_CELLS = 2**19
 # Up to this many multiplications, OpenBLAS uses a faster routine for small matrices.
@@ -27,15 +27,15 @@ _HOLDS_THE_GIL = 500
 
 
 def map_blocks(
-    work: Callable[[slice], Answer], n_rows: int, width: int, progress: Progress, least: int = 256
-) -> list[Answer]:
+    work: Callable[[slice], _Answer], n_rows: int, width: int, progress: Progress, least: int = 256
+) -> list[_Answer]:
     """Call `work` for each block of rows, on all cores, and return the answers in order.
 
     `width` is how many numbers of working memory a row needs, which sets the size of a block. A
     block has at least about `least` rows.
     """
 
-    def checked(rows: slice) -> Answer:
+    def checked(rows: slice) -> _Answer:
         progress.check()
         # Float32 may overflow here. Callers detect that and repeat those rows in float64.
         with np.errstate(all="ignore"):

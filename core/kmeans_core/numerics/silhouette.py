@@ -14,7 +14,7 @@ from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.distances import distances_to
 from kmeans_core.numerics.sampling import sample_by_cluster
 
-SAMPLE, _MOST_CELLS = 4_000, 3_000_000
+SILHOUETTE_ROWS, _MOST_CELLS = 4_000, 3_000_000
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ class Silhouette:
 
 def silhouette(points: Floats, labels: Ints, seed: int, progress: Progress = SILENT) -> Silhouette:
     """Return the mean silhouette, overall and by cluster, from a sample of a large table."""
-    rows, weights = sample_by_cluster(labels, min(SAMPLE, _MOST_CELLS // points.shape[1]), seed)
+    rows, weights = sample_by_cluster(
+        labels, min(SILHOUETTE_ROWS, _MOST_CELLS // points.shape[1]), seed
+    )
     own = labels[rows]
     (widths,) = row_silhouettes(points[rows], [own], weights, progress)
     per_cluster = np.bincount(own, widths) / np.maximum(np.bincount(own), 1)

@@ -8,7 +8,7 @@ from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.numerics.weights import quantiles
 from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.donors import fill_from_donors
@@ -17,13 +17,13 @@ from kmeans_core.prepare.point_columns import describe_columns
 from kmeans_core.prepare.preparation import Preparation, Prepared, RowRules, leave_out_unusable
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.prepare.scaling import FLAG_STEP, measure_scaling
-from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
+from kmeans_core.prepare.steps import BLANK, CategoryStep, ColumnStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS, form_for
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.options import IMPORT_OPTIONS
 from kmeans_core.tables.table import Column, Table, numbers_of
 
-MOST_LEVELS = 1_000
+MOST_ENCODED_LEVELS = 1_000
 MOST_OWN_LEVELS = 20  # further levels, and rare ones, share one prepared column
 RARE_SHARE = 0.01
 LARGEST_VALUE = 1e100  # squares of larger numbers, summed, would leave float64
@@ -75,7 +75,7 @@ def prepare(
         # The model will not ask for these columns, so their gaps must cost no row here either.
         varying = recipe.with_columns(*flat, used=False)
         preparation, prepared, notices = prepare(table, varying, progress)
-        titles = listed([*map(recipe.title, flat)])
+        titles = join_names([*map(recipe.title, flat)])
         text = f"The same value fills every row of {titles}, so it has no influence."
         constant = Notice("constant", text, (recipe.fix("Stop using it", *flat, used=False),))
         return preparation, prepared, [*notices, constant]
@@ -135,7 +135,7 @@ def _fit_preparation(
     fitted_rows = _FittedRows(rows, None if weights is None else weights[rows])
     notices: list[Notice] = []
 
-    def fit(choice: ColumnChoice) -> tuple[Step, float] | None:
+    def fit(choice: ColumnChoice) -> tuple[ColumnStep, float] | None:
         progress.report("Preparing the columns")
         column = table.column(choice.name)
         if column.numbers is None:
@@ -170,7 +170,7 @@ def _fit_preparation(
     return Preparation(tuple(steps), rules), notices
 
 
-def _on_one_scale(battery: list[tuple[Step, float]]) -> dict[str, tuple[Step, float]]:
+def _on_one_scale(battery: list[tuple[ColumnStep, float]]) -> dict[str, tuple[ColumnStep, float]]:
     """One step up counts the same in each rating: all take the root mean square of the spreads."""
     factor = float(np.mean([step.factor**-2 for step, _ in battery] or 1)) ** -0.5
     return {
@@ -197,7 +197,7 @@ def _check_usable(table: Table, recipe: Recipe, kept: Mask) -> None:
             text = f"{choice.name} holds no values. Leave it out."
             raise UserError(text, recipe.fix("Leave it out", choice.name, used=False))
     if not kept.any():
-        names = listed([column.name for column in columns_that_cost_rows(table, recipe)])
+        names = join_names([column.name for column in columns_that_cost_rows(table, recipe)])
         if names:
             text = f"Every row has a gap in {names}. Use fewer columns, or what is known."
             raise UserError(text, PARTIAL_FIX)
@@ -248,10 +248,10 @@ def _fit_category(
     column: Column, fitted: _FittedRows, recipe: Recipe
 ) -> tuple[CategoryStep, float] | None:
     codes, levels = column.categories()
-    if len(levels) > MOST_LEVELS:
+    if len(levels) > MOST_ENCODED_LEVELS:
         raise UserError(
-            f"{column.name} has {len(levels):,} different values, and over {MOST_LEVELS:,} are "
-            "too many to say which rows are alike. Leave it out.",
+            f"{column.name} has {len(levels):,} different values, and over "
+            f"{MOST_ENCODED_LEVELS:,} are too many to say which rows are alike. Leave it out.",
             recipe.fix("Leave it out", column.name, used=False),
         )
     tally = np.bincount(codes[fitted.rows] + 1, fitted.weights, len(levels) + 1).tolist()

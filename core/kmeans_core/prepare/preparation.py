@@ -13,12 +13,12 @@ from kmeans_core.methods.columns import Columns, Gaps
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.prepare.columns import gaps
 from kmeans_core.prepare.notes import RowNotes
-from kmeans_core.prepare.steps import BLANK, Step, Writer
+from kmeans_core.prepare.steps import BLANK, ColumnStep, Writer
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 TOO_MANY_GAPS = "fewer than half of the columns are known"
 NO_DATA = "no data in the columns used"
-ONE_ANSWER = "the same answer to every rating"
+ONE_ANSWER_NOTE = "the same answer to every rating"
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class RowRules:
 
 @dataclass(frozen=True)
 class Preparation:
-    steps: tuple[Step, ...]
+    steps: tuple[ColumnStep, ...]
     rules: RowRules = field(default_factory=RowRules)
 
     @cached_property
@@ -146,7 +146,7 @@ def leave_out_unusable(
         notes.leave_out(known == 0, NO_DATA)
         notes.leave_out(known < rules.least_known, TOO_MANY_GAPS)
     if rules.without_one_answer and rules.batteries:
-        notes.leave_out(one_answer_rows(table, rules.batteries), ONE_ANSWER)
+        notes.leave_out(one_answer_rows(table, rules.batteries), ONE_ANSWER_NOTE)
 
 
 def one_answer_rows(table: Table, batteries: Sequence[Sequence[str]]) -> Mask:

@@ -4,7 +4,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.notices import Fix, UserError
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table, numbers_of
 
@@ -30,7 +30,7 @@ def row_weights(table: Table, recipe: Recipe) -> Floats | None:
     for fault, rows in ("missing", np.isnan(weights)), ("negative", weights < 0):
         if len(found := np.flatnonzero(rows)):
             raise UserError(
-                f"The weight {name} is {fault} in {counted(len(found), 'row')}, first in row "
+                f"The weight {name} is {fault} in {plural(len(found), 'row')}, first in row "
                 f"{found[0] + 1:,}. Give every row a weight of 0 or more, or leave those out.",
                 recipe.setting_aside(found.tolist()),
                 NO_WEIGHTS,

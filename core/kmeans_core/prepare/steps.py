@@ -124,4 +124,4 @@ class CategoryStep:
         return write
 
 
-Step = NumberStep | CategoryStep
+ColumnStep = NumberStep | CategoryStep

@@ -8,14 +8,14 @@ import numpy as np
 from kmeans_core.base.arrays import Floats
 from kmeans_core.recipe.recipe import Transform
 
-Function = Callable[[Floats], Floats]
+ArrayFunction = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
 class Form:
     label: str
-    function: Function
-    inverse: Function
+    function: ArrayFunction
+    inverse: ArrayFunction
 
     def apply(self, values: Floats) -> Floats:
         """Values outside the form's range come back as NaN or infinite."""
@@ -23,7 +23,7 @@ class Form:
             return self.function(values)
 
 
-def _signed(function: Function) -> Function:
+def _signed(function: ArrayFunction) -> ArrayFunction:
     return lambda values: np.copysign(function(np.abs(values)), values)
 
 

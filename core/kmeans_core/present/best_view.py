@@ -9,7 +9,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints, Mask, sample_rows
 from kmeans_core.numerics.discriminants import nearest_center_accuracy
 
-Key = TypeVar("Key", bound=Hashable)
+_Key = TypeVar("_Key", bound=Hashable)
 Range = tuple[float, float]
 
 # A plainer view wins unless it places this much less of the rows with their own cluster. On a
@@ -28,7 +28,7 @@ def whole_range(values: Floats) -> Range:
     return (float(low), float(high)) if low <= high else (0.0, 1.0)
 
 
-def usual_range(values: Floats) -> Range:
+def range_without_outliers(values: Floats) -> Range:
     """Without the few outermost values, if they lie further from the rest than the rest spreads."""
     known = values[~np.isnan(values)]
     if len(known) < _FEWEST_ROWS:
@@ -47,7 +47,7 @@ def usual_range(values: Floats) -> Range:
 def are_usual(points: Floats) -> Mask:
     """All rows but the stragglers, each of which would claim an axis for itself."""
     distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-    return distances <= usual_range(distances)[1]
+    return distances <= range_without_outliers(distances)[1]
 
 
 def best_columns(columns: Mapping[str, Floats], labels: Ints) -> dict[tuple[str, str], Floats]:
@@ -64,7 +64,7 @@ def best_columns(columns: Mapping[str, Floats], labels: Ints) -> dict[tuple[str,
     return {pair: xy for pair, xy in views.items() if len(np.unique(xy @ [1, 1j])) >= least}
 
 
-def plainest_good_view(kinds: list[dict[Key, Floats]], labels: Ints) -> Key:
+def plainest_good_view(kinds: list[dict[_Key, Floats]], labels: Ints) -> _Key:
     """`kinds` run from the easiest to read to the hardest. Each holds views of the same rows."""
     scores = [
         {key: nearest_center_accuracy(xy, labels) for key, xy in kind.items()} for kind in kinds

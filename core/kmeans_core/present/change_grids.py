@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kmeans_core.base.wording import counted, level_label, number, percent, shortened
+from kmeans_core.base.wording import level_label, number, percent, plural, shortened
 from kmeans_core.insight.drift import LARGE, SOME, Band, Drift
 from kmeans_core.insight.moves import ABSENT, NO_CLUSTER, Moves
 from kmeans_core.insight.profiles.profile import value_text
@@ -21,14 +21,14 @@ _NOTABLE_MEAN = 0.1  # a relative change that a reader would not call steady
 def changes_in_words(changes: Changes) -> str:
     moves, earlier = changes.moves, changes.earlier.table
     if moves is None:
-        rows = counted(changes.result.table.n_rows, "row")
+        rows = plural(changes.result.table.n_rows, "row")
         return f"{rows}, against {earlier.n_rows:,} in {earlier.name}."
     masses, share = changes.masses(moves), ""
     if in_both := masses[:ABSENT, :ABSENT].sum():
         moved = masses[:ABSENT, :ABSENT][~moves.stays[:ABSENT, :ABSENT]].sum()
         share = f" ({percent(moved / in_both)}{' by weight' * bool(changes.weights)})"
     return (
-        f"{moves.moved:,} of {counted(moves.in_both, 'row')} changed cluster{share}. "
+        f"{moves.moved:,} of {plural(moves.in_both, 'row')} changed cluster{share}. "
         f"{moves.new:,} new, {moves.gone:,} gone."
     )
 
@@ -70,7 +70,7 @@ def moves_table(changes: Changes, moves: Moves) -> MovesTable:
         is_move = end is not None and min(start, end) >= 0 and not stays
         share = mass / (masses[start].sum() or 1)
         shade = min(1.0, 0.1 + 3 * share) if is_move else -0.5 * share * stays
-        tip = f"{move_in_words(start, end)}: {counted(count, 'row')}, {percent(share)}."
+        tip = f"{move_in_words(start, end)}: {plural(count, 'row')}, {percent(share)}."
         return Cell(f"{count:,}", shade, f"{tip} Click to see them.")
 
     def row(start: int) -> Row:

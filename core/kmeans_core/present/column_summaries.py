@@ -19,7 +19,7 @@ BARS = 14
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class ColumnSummary:
     kind: Kind
     missing: int
     form: str = ""  # the transform as it is applied, such as "log(1+x)"
@@ -31,9 +31,9 @@ def summary_key(choice: ColumnChoice) -> ColumnChoice:
     return replace(choice, used=False, weight=1.0)
 
 
-def summarize(
+def summarise_column(
     table: Table, choices: list[ColumnChoice], progress: Progress
-) -> dict[ColumnChoice, Summary]:
+) -> dict[ColumnChoice, ColumnSummary]:
     sample = sample_rows(table.n_rows, 10_000)
     summaries = {}
     for choice in choices:
@@ -46,18 +46,20 @@ def summarize(
     return summaries
 
 
-def _summary(column: Column, choice: ColumnChoice, sample: Ints) -> Summary:
+def _summary(column: Column, choice: ColumnChoice, sample: Ints) -> ColumnSummary:
     if column.kind == "text":
-        return Summary(column.kind, column.missing)
+        return ColumnSummary(column.kind, column.missing)
     if column.numbers is None:
         counts = np.bincount(column.categories()[0][sample] + 1, minlength=2)
         if is_mark(column):  # an unticked box is a no, and not a gap
-            return Summary(column.kind, 0, bars=_heights(counts))
+            return ColumnSummary(column.kind, 0, bars=_heights(counts))
         counts = np.sort(counts[1:])[::-1]
-        return Summary(column.kind, column.missing, bars=_heights(counts[:BARS]))
+        return ColumnSummary(column.kind, column.missing, bars=_heights(counts[:BARS]))
     form = FORMS[form_for(choice.transform, column.numbers)]
     values = form.apply(column.numbers[sample])
-    return Summary(column.kind, column.missing, form.label, _histogram(values[~np.isnan(values)]))
+    return ColumnSummary(
+        column.kind, column.missing, form.label, _histogram(values[~np.isnan(values)])
+    )
 
 
 def _histogram(values: Floats) -> tuple[float, ...]:

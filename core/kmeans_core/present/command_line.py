@@ -7,9 +7,9 @@ from typing import Any
 
 from kmeans_core.base.notices import Fix
 from kmeans_core.prepare.defaults.missing_codes import certain_codes
-from kmeans_core.present.shell_quoting import command_line, joined
+from kmeans_core.present.shell_quoting import command_line, shell_join
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
-from kmeans_core.recipe.setting import Option
+from kmeans_core.recipe.setting import CommandOption
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
 from kmeans_core.shape.id_notices import ID_BUTTONS
@@ -68,7 +68,7 @@ def _as_file(name: str) -> str:
 def option_words(fix: Fix) -> str:
     """The options that make a notice's fix, or nothing where no short option does."""
     if fix.option:
-        return joined(_words([(fix.option[0], [*fix.option[1:]])]))
+        return shell_join(_words([(fix.option[0], [*fix.option[1:]])]))
     if "kept_from" in fix.changes:
         return "--refit"
     for rule, label in ID_BUTTONS.items():
@@ -77,10 +77,10 @@ def option_words(fix: Fix) -> str:
     if fix.target == "action" or "columns" in fix.changes:
         return ""
     words = _words((_recipe_options if fix.target == "recipe" else _reading_options)(fix.changes))
-    return joined(words) if len(words) <= _MOST_WORDS_IN_HINT else ""
+    return shell_join(words) if len(words) <= _MOST_WORDS_IN_HINT else ""
 
 
-def _column_options(result: Result) -> Iterator[Option]:
+def _column_options(result: Result) -> Iterator[CommandOption]:
     recipe = result.recipe
     named = columns_read(recipe.steps, names_of(result.source))
     read = {name: result.source.column(name) for name in named}
@@ -103,12 +103,12 @@ def _column_options(result: Result) -> Iterator[Option]:
     yield from (("--order", [c.name, *c.order]) for c in map(recipe.choice, read) if c.order)
 
 
-def _recipe_options(settings: Mapping[str, Any]) -> Iterator[Option]:
+def _recipe_options(settings: Mapping[str, Any]) -> Iterator[CommandOption]:
     for name, value in settings.items():
         yield from SETTINGS[name].options(value)
 
 
-def _reading_options(reading: Mapping[str, Any]) -> Iterator[Option]:
+def _reading_options(reading: Mapping[str, Any]) -> Iterator[CommandOption]:
     for name, value in reading.items():
         flag = f"--{name.replace('_', '-')}"
         if value is True:
@@ -119,7 +119,7 @@ def _reading_options(reading: Mapping[str, Any]) -> Iterator[Option]:
             yield flag, ["tab" if value == "\t" else str(value)]
 
 
-def _words(options: Iterable[Option]) -> list[str]:
+def _words(options: Iterable[CommandOption]) -> list[str]:
     """A value that starts with a dash would be taken for an option, unless it is joined to its
     flag or has a space before it. Names and levels forgive that space.
     """

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kmeans_core.base.wording import counted, decimals_for, number, percent
+from kmeans_core.base.wording import decimals_for, number, percent, plural
 from kmeans_core.insight.agreement import CLEAR_MATCH
 from kmeans_core.present.grid import Cell, Grid, Heading, Row
 from kmeans_core.present.result_grids import cluster_headings
@@ -55,7 +55,7 @@ def column_grid(comparison: ColumnComparison) -> tuple[Grid, list[int]]:
             share = masses[cluster, level] / (masses[cluster].sum() or 1)
             of_level = masses[cluster, level] / (masses[:, level].sum() or 1)
             tip = (
-                f"{counted(count, 'row')}: {percent(share)} of the cluster, and "
+                f"{plural(count, 'row')}: {percent(share)} of the cluster, and "
                 f"{percent(of_level)} of {comparison.levels[level]}. "
                 "Click to see them."
             )
@@ -99,5 +99,5 @@ def k_scores_grid(scores: Sequence[KScores], *, curve_is_cost: bool) -> Grid:
         decimals = min(2, decimals_for(np.nanmax(values)))
         columns[heading] = [Cell(number(v, decimals), -0.6 * (v == best), about) for v in values]
     lines = zip(scores, zip(*columns.values(), strict=True), strict=True)
-    rows = [Row(counted(each.k, "cluster"), cells.__getitem__) for each, cells in lines]
+    rows = [Row(plural(each.k, "cluster"), cells.__getitem__) for each, cells in lines]
     return Grid([Heading(heading) for heading in columns], rows)

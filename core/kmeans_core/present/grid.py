@@ -19,7 +19,7 @@ def shade_of(effect: float) -> float:
 
 
 @dataclass(frozen=True)
-class Figure:
+class NumberCell:
     """A number as it is written, and as a spreadsheet holds it: 31% is 0.31, a date its serial."""
 
     text: str
@@ -44,7 +44,7 @@ class Cell:
     text: str = ""
     shade: float = 0.0  # from -1, far below the whole, to 1, far above
     tip: str = ""
-    figures: tuple[Figure, ...] = ()  # the numbers in `text`
+    figures: tuple[NumberCell, ...] = ()  # the numbers in `text`
 
 
 @dataclass(frozen=True)

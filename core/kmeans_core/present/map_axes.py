@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
-from kmeans_core.base.wording import listed, percent
+from kmeans_core.base.wording import join_names, percent
 from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.numerics.discriminants import discriminants
 from kmeans_core.numerics.pca import MOST_DIRECTIONS, Projection, principal_components
@@ -21,7 +21,7 @@ from kmeans_core.present.best_view import (
     are_usual,
     best_columns,
     plainest_good_view,
-    usual_range,
+    range_without_outliers,
 )
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import AxisKey, ViewState
@@ -53,7 +53,7 @@ class Axis:
 
     @cached_property
     def usual_range(self) -> Range:
-        return usual_range(self.values)
+        return range_without_outliers(self.values)
 
 
 class Space:
@@ -157,7 +157,7 @@ class Space:
             return projection.place(points, component)
 
         values = self.prepared.for_all_rows(place(self.prepared.points), np.nan)
-        return Axis(title, values, place=place, detail=listed(leading) if leading else "")
+        return Axis(title, values, place=place, detail=join_names(leading) if leading else "")
 
     def _column_axis(self, column: Column) -> Axis:
         if column.numbers is None:

@@ -20,8 +20,8 @@ from kmeans_core.insight.rules.conditions import Condition, OneOf
 from kmeans_core.insight.rules.explain import (
     LEAST_PRECISION,
     Explanation,
-    Node,
     Rule,
+    RuleNode,
     counted_leaf,
     counted_rule,
 )
@@ -42,7 +42,7 @@ from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.vocabulary.folding import words_in
 from kmeans_core.vocabulary.people import NAME_ENDINGS, PEOPLE
 
-MOST_LEVELS = 20
+MOST_SHARED_LEVELS = 20
 _QUOTING_NOTICES = ("marked-missing", "value-not-found")  # the methods give the marks and steps
 _FEW_REGIONS = 7  # up to this many values like "North America" are not taken for people's names
 _LIKE_A_NAME = re.compile(r"[A-ZÀ-Þ][\w'’.-]*(,? [A-ZÀ-Þ][\w'’.-]*){1,2}")
@@ -55,7 +55,7 @@ def _is_few(count: int | np.integer) -> bool:
 # Profiles and names
 
 
-def discreet(found: Profile, result: Result) -> Profile | None:
+def private_profile(found: Profile, result: Result) -> Profile | None:
     """Without the figures of a few rows. None where the column has nothing else to show.
 
     "All rows" leaves those rows out too, or their figures would follow by subtraction.
@@ -77,7 +77,7 @@ def discreet(found: Profile, result: Result) -> Profile | None:
 
 def with_discreet_names(result: Result, used: Sequence[Profile]) -> Result:
     """Return the result with automatic names that tell of no tiny cluster or withheld value."""
-    shown = [found for found in used if discreet(found, result)]
+    shown = [found for found in used if private_profile(found, result)]
     names = dict(enumerate(automatic_names(shown, result.k))) if len(shown) < len(used) else {}
     steps = (step for step in result.model.preparation.steps if isinstance(step, CategoryStep))
     rare = {step.name: levels for step in steps if (levels := rare_levels(result, step))}
@@ -164,7 +164,7 @@ def may_name_people(found: Profile) -> bool:
     last_word = "".join(words_in(found.column.name)[-1:])
     like_names = sum(bool(_LIKE_A_NAME.fullmatch(level)) for level in found.levels)
     return (
-        len(found.levels) > MOST_LEVELS
+        len(found.levels) > MOST_SHARED_LEVELS
         or found.column.kind == "text"
         or found.counts[-1].max() < FEWEST_PEOPLE
         or last_word in PEOPLE
@@ -181,7 +181,7 @@ def discreet_explanation(explanation: Explanation, result: Result) -> Explanatio
     """Without the questions that set a few rows apart. What remains is counted again."""
     labels, clustered = result.labels, np.flatnonzero(result.labels >= 0)
 
-    def tree(node: Node, rows: Ints) -> Node:
+    def tree(node: RuleNode, rows: Ints) -> RuleNode:
         weights = result.groups.weights
         leaf = counted_leaf(labels[rows], None if weights is None else weights[rows])
         if node.question is None or node.yes is None or node.no is None:
@@ -261,7 +261,7 @@ def _holds_rare_value(result: Result, column: Column) -> Mask:
         counts = people_in_working_rows(result, codes, len(levels))
         return np.append(counts < FEWEST_PEOPLE, False)[codes]
     values, rare = column.numbers, np.zeros(len(column.numbers), bool)
-    if len(np.unique(values[:1_000])) > MOST_LEVELS:  # spares most columns the sort below
+    if len(np.unique(values[:1_000])) > MOST_SHARED_LEVELS:  # spares most columns the sort below
         return rare
     distinct, counts = np.unique(values, return_counts=True)
     is_rare = counts < FEWEST_PEOPLE

@@ -9,7 +9,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import counted, level_label, number, percent
+from kmeans_core.base.wording import level_label, number, percent, plural
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
 from kmeans_core.insight.stability import Stability
 from kmeans_core.numerics.silhouette import Silhouette
@@ -104,7 +104,7 @@ def firmness_rows(findings: Findings, progress: Progress = SILENT) -> list[Row]:
 
     apart = (
         "Silhouette: how much nearer rows are to their own cluster than to the next, from -1 to 1. "
-        f"On a seeded sample of {counted(silhouette.sample_size, 'row')} that keeps small clusters."
+        f"On a seeded sample of {plural(silhouette.sample_size, 'row')} that keeps small clusters."
     )
     again = "Stability: how fully a cluster comes back when the rows are resampled, from 0 to 1."
     return [
@@ -151,7 +151,7 @@ def moved_grid(comparison: Comparison) -> tuple[Grid, list[int]]:
                 return Cell("·")
             shade = (0.15 + 0.85 * count / this.sizes[cluster]) * (-0.5 if match == cluster else 1)
             what = "stayed together" if match == cluster else "moved"
-            return Cell(f"{count:,}", shade, f"{counted(count, 'row')} {what}. Click to see them.")
+            return Cell(f"{count:,}", shade, f"{plural(count, 'row')} {what}. Click to see them.")
 
         return Row(this.names[cluster], cell, cluster=cluster)
 
@@ -195,7 +195,7 @@ def _profile_rows(
     else:
         yield from _category_rows(found, tip)
     if found.known[-1] < FEW_KNOWN * sizes[-1]:
-        counts = [counted(count, "row") if count else "–" for count in found.known.tolist()]
+        counts = [plural(count, "row") if count else "–" for count in found.known.tolist()]
         yield Row(
             "known for",
             lambda i: Cell(counts[i], figures=(figures.plain(found.known[i]),)),
@@ -220,7 +220,7 @@ def _number_cell(
         text = f"{median} ({lower} to {upper})" if found.known[i] else median
     elif statistic == "center" and centers is not None:
         text, shown, values = found.text(centers[i]), centers, [centers[i]]
-    rows, whole = counted(int(found.known[i]), "row"), found.text(found.means[-1])
+    rows, whole = plural(int(found.known[i]), "row"), found.text(found.means[-1])
     tip = f"Mean {mean}, from {rows} with a value. In all rows: {whole}."
     points_that_way = np.sign(shown[i] - shown[-1]) == np.sign(found.effects[i])
     own = tuple(figures.in_units(found, value) for value in values)
@@ -240,7 +240,7 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
                 text = f"{count:,} ({share:.1%})"
                 # The lift sets the shade too, as a rare outcome can double with a small effect.
                 effect = max(effect, 0.5 * (lifts[i, level] - 1), key=abs) if count >= 5 else effect
-            detail = f"{count:,} of {counted(int(found.known[i]), 'row')}."
+            detail = f"{count:,} of {plural(int(found.known[i]), 'row')}."
             own = figures.plain(count), figures.share(share, int(found.outcome is not None))
             return Cell(text, shade_of(effect), detail, own if parts else own[1:])
 
@@ -262,5 +262,5 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
     shown = len(found.levels) if len(found.levels) <= LEVELS_SHOWN + 1 else LEVELS_SHOWN
     yield from (row(level) for level in sorted(most_telling[:shown]))
     if len(rest := most_telling[shown:]):
-        label = counted(len(rest), "other value")
+        label = plural(len(rest), "other value")
         yield Row(label, lambda i: _share_cell(shares[i, rest].sum()), minor=True)

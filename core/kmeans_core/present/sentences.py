@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import counted, listed, percent
+from kmeans_core.base.wording import join_names, percent, plural
 from kmeans_core.insight.rules.explain import Rule
 from kmeans_core.insight.stability import STEADY
 from kmeans_core.run.compare.two_runs import Comparison
@@ -25,9 +25,9 @@ def table_title(table: Table) -> str:
 def rows_in_words(result: Result) -> str:
     """As in "1,135 of 1,494 rows, 359 left out"."""
     table, left_out = result.table, result.table.n_rows - result.rows_used
-    words = f"All {counted(table.n_rows, 'row')}"
+    words = f"All {plural(table.n_rows, 'row')}"
     if left_out:
-        words = f"{result.rows_used:,} of {counted(table.n_rows, 'row')}"
+        words = f"{result.rows_used:,} of {plural(table.n_rows, 'row')}"
     # The headline has room for one remark.
     if result.recipe.row_weight:
         words += ", weighted"
@@ -36,7 +36,7 @@ def rows_in_words(result: Result) -> str:
     elif result.recipe.kept_from:
         words += ", in kept clusters"
     elif result.recipe.steps:
-        words += f" after {counted(len(result.recipe.steps), 'step')}"
+        words += f" after {plural(len(result.recipe.steps), 'step')}"
     return words + (f", a sample of {table.source_rows:,}" if table.source_rows else "")
 
 
@@ -47,7 +47,7 @@ def trust_in_words(findings: Findings, progress: Progress = SILENT) -> str:
     if not unsteady:
         usable = " The clusters are steady, so they are still a usable way to divide the rows."
         return verdict.text + usable * (verdict.level == "none" and len(scores) > 1)
-    subject = f"Clusters {listed([*map(str, unsteady)], 6)} are"
+    subject = f"Clusters {join_names([*map(str, unsteady)], 6)} are"
     if len(unsteady) == len(scores):
         subject = "The clusters are"
     elif len(unsteady) == 1:
@@ -62,7 +62,7 @@ def rules_in_words(rules: Sequence[Rule]) -> list[tuple[str, str]]:
         (
             f"or {rule.text}" if place else rule.text,
             f"Covers {percent(rule.coverage)} of the cluster; "
-            f"{percent(rule.precision)} right on {counted(rule.matched, 'row')}.",
+            f"{percent(rule.precision)} right on {plural(rule.matched, 'row')}.",
         )
         for place, rule in enumerate(rules)
     ] or [("No short rule picks this cluster out", "Its rows differ a little in many columns.")]
@@ -86,6 +86,6 @@ def settings_in_words(comparison: Comparison, other_title: str) -> str:
 
 def applied_in_words(applied: "Applied") -> str:
     return (
-        f"Of {counted(applied.rows, 'row')}, {applied.rows - applied.unplaced:,} got a cluster and "
+        f"Of {plural(applied.rows, 'row')}, {applied.rows - applied.unplaced:,} got a cluster and "
         f"{applied.unplaced:,} could not be placed. Far from every centre: {applied.far:,}."
     )

@@ -16,10 +16,10 @@ _POWERSHELL_READS_INSIDE_QUOTES = re.compile('[$`"“”„]')
 def command_line(program: str, words: Sequence[str]) -> str:
     if os.name == "nt" and any(map(_POWERSHELL_READS_INSIDE_QUOTES.search, words)):
         program += f" {STOP_PARSING}"
-    return f"{program} {joined(words)}"
+    return f"{program} {shell_join(words)}"
 
 
-def joined(words: Sequence[str]) -> str:
+def shell_join(words: Sequence[str]) -> str:
     return " ".join(map(quoted_for_windows, words)) if os.name == "nt" else shlex.join(words)
 
 

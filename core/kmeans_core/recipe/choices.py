@@ -1,33 +1,33 @@
 """What each setting can be set to, with the words that users meet for each choice."""
 
 from kmeans_core.methods.catalog import METHODS
-from kmeans_core.recipe.setting import Choice
+from kmeans_core.recipe.setting import SettingChoice
 
 TRANSFORMS = {"none": "None", "log": "Log", "sqrt": "Square root"}
 
 SCALES = {
-    "clipped": Choice(
+    "clipped": SettingChoice(
         "Clipped range",
         "Gives every column the same range, after pulling its most extreme values in.",
         "Number columns were clipped just beyond their 2nd and 98th percentiles, "
         "and scaled by that range.",
     ),
-    "zscore": Choice(
+    "zscore": SettingChoice(
         "Z-score",
         "Gives every column the same spread, so that its unit does not matter.",
         "Number columns were scaled to z-scores (population standard deviation).",
     ),
-    "robust": Choice(
+    "robust": SettingChoice(
         "Robust",
         "Scales by the median and the interquartile range, which outliers cannot move.",
         "Number columns were scaled by their median and interquartile range.",
     ),
-    "range": Choice(
+    "range": SettingChoice(
         "Range",
         "Puts every column between 0 and 1. Good for ratings with fixed ends.",
         "Number columns were scaled to the range from 0 to 1.",
     ),
-    "none": Choice(
+    "none": SettingChoice(
         "None",
         "For columns in one unit. Otherwise the one with the largest numbers decides all.",
         "Number columns were not scaled.",
@@ -35,18 +35,18 @@ SCALES = {
 }
 
 GAPS = {
-    "partial": Choice(
+    "partial": SettingChoice(
         "Use what is known",
         "A row is placed on the columns that it has, if it has at least half of them.",
         "A row with gaps joined the cluster nearest on its known columns (Dixon 1979), or was left "
         "out if it had fewer than half of them.",
     ),
-    "skip": Choice(
+    "skip": SettingChoice(
         "Leave the row out",
         "A row with a gap gets no cluster. It stays in the table and the export.",
         "Rows with a gap in these columns were left out.",
     ),
-    "fill": Choice(
+    "fill": SettingChoice(
         "Fill with the median",
         "Every row with any data gets a cluster. Good where gaps are few and fall at random.",
         "Gaps were filled with the column's median, or its commonest category.",
@@ -54,13 +54,13 @@ GAPS = {
 }
 
 DISTANCES = {
-    "plain": Choice("Plain", "Straight-line distance between the scaled rows."),
-    "adapted": Choice(
+    "plain": SettingChoice("Plain", "Straight-line distance between the scaled rows."),
+    "adapted": SettingChoice(
         "Adapted",
         "Counts columns that move together once, and stresses what tells the clusters apart.",
         "The distance was adapted to the pooled covariance within clusters, with a ridge.",
     ),
-    "decorrelated": Choice(
+    "decorrelated": SettingChoice(
         "Decorrelated",
         "Mahalanobis distance: for columns that move together and count twice.",
         "The distance was decorrelated (Mahalanobis).",
@@ -68,13 +68,15 @@ DISTANCES = {
 }
 
 METHOD_CHOICES = {
-    key: Choice(method.title, method.when_to_use, f"The method was {method.description}.")
+    key: SettingChoice(method.title, method.when_to_use, f"The method was {method.description}.")
     for key, method in METHODS.items()
 }
 
 RATING_LEVELS = {
-    "keep": Choice("Keep it", "People who rate everything high differ from those who rate it low."),
-    "remove": Choice(
+    "keep": SettingChoice(
+        "Keep it", "People who rate everything high differ from those who rate it low."
+    ),
+    "remove": SettingChoice(
         "Take it out",
         "Compares what each person rates above and below their own average.",
         "Each row's mean over a battery was subtracted from its ratings.",
@@ -82,8 +84,10 @@ RATING_LEVELS = {
 }
 
 ONE_ANSWER = {
-    "keep": Choice("Cluster them", "People who gave one answer throughout count like all others."),
-    "skip": Choice(
+    "keep": SettingChoice(
+        "Cluster them", "People who gave one answer throughout count like all others."
+    ),
+    "skip": SettingChoice(
         "Leave them out",
         "People who gave one answer throughout get a note in place of a cluster.",
         "Rows with one answer throughout the batteries were left out.",

@@ -10,8 +10,8 @@ from typing import Any
 from msgspec import Struct
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import listed
-from kmeans_core.recipe.setting import Option, Setting, several
+from kmeans_core.base.wording import join_names
+from kmeans_core.recipe.setting import CommandOption, Setting, several
 from kmeans_core.tables.table import Table
 
 
@@ -70,7 +70,7 @@ def then_renumbered(edits: Sequence[Edit], order: Sequence[int]) -> tuple[Edit, 
 
 class Edits(Setting):
     def words(self, value: Any) -> str:
-        done = (_KINDS[type(e)][3].format(listed(_numbers(e), len(e.clusters))) for e in value)
+        done = (_KINDS[type(e)][3].format(join_names(_numbers(e), len(e.clusters))) for e in value)
         return "; ".join(done) or "none"
 
     def sentence(self, value: Any) -> str:
@@ -89,7 +89,7 @@ class Edits(Setting):
     def for_table(self, value: Any, table: Table) -> Any:
         return tuple(value)
 
-    def options(self, value: Any) -> list[Option]:
+    def options(self, value: Any) -> list[CommandOption]:
         return [(_KINDS[type(edit)][0], ["+".join(_numbers(edit))]) for edit in value]
 
     def arguments(self) -> dict[str, dict[str, Any]]:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import listed, shortened
-from kmeans_core.recipe.setting import Option, Setting, several
+from kmeans_core.base.wording import join_names, shortened
+from kmeans_core.recipe.setting import CommandOption, Setting, several
 from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.table import Table
 
@@ -17,9 +17,9 @@ class Labels(Setting):
     """Pairs of a column's name and its label."""
 
     def words(self, value: Any) -> str:
-        return listed([f"{label} for {name}" for name, label in value], len(value)) or "none"
+        return join_names([f"{label} for {name}" for name, label in value], len(value)) or "none"
 
-    def options(self, value: Any) -> list[Option]:
+    def options(self, value: Any) -> list[CommandOption]:
         return [(self.flag, pair) for pair in value]
 
     def arguments(self) -> dict[str, dict[str, Any]]:

@@ -14,9 +14,9 @@ from kmeans_core.recipe import choices
 from kmeans_core.recipe.edits import Edit, Edits, regrouping
 from kmeans_core.recipe.labels import Labels
 from kmeans_core.recipe.setting import (
+    ChoiceSetting,
     ColumnSets,
     OneColumn,
-    OneOf,
     RowNumbers,
     Setting,
     WholeNumber,
@@ -78,7 +78,7 @@ class Recipe:
     )
     scale: str = _declared(
         "zscore",
-        OneOf(
+        ChoiceSetting(
             title="Scaling",
             flag="--scale",
             about="How columns in different units are made comparable.",
@@ -89,7 +89,7 @@ class Recipe:
     )
     missing: str = _declared(
         "partial",
-        OneOf(
+        ChoiceSetting(
             title="Missing values",
             flag="--missing",
             about="What becomes of a row with gaps.",
@@ -113,7 +113,7 @@ class Recipe:
     )
     method: str = _declared(
         "kmeans",
-        OneOf(
+        ChoiceSetting(
             title="Method",
             flag="--method",
             about="How the clusters are found.",
@@ -123,7 +123,7 @@ class Recipe:
     )
     distance: str = _declared(
         "plain",
-        OneOf(
+        ChoiceSetting(
             title="Distance",
             flag="--distance",
             about="How the difference between two rows is measured.",
@@ -179,7 +179,7 @@ class Recipe:
     )
     rating_level: str = _declared(
         "keep",
-        OneOf(
+        ChoiceSetting(
             title="Each person's level",
             flag="--rating-level",
             about="Whether each person's average over a battery counts.",
@@ -188,7 +188,7 @@ class Recipe:
     )
     one_answer: str = _declared(
         "keep",
-        OneOf(
+        ChoiceSetting(
             title="Rows with one answer",
             flag="--one-answer",
             about="What becomes of people who gave one answer throughout the batteries.",

@@ -11,11 +11,13 @@ from numbers import Integral
 from typing import Any, Literal
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import counted, listed
+from kmeans_core.base.wording import join_names, plural
 from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.table import Table
 
-Option = tuple[str, Sequence[str]]  # a flag of the command line, and the words that follow it
+CommandOption = tuple[
+    str, Sequence[str]
+]  # a flag of the command line, and the words that follow it
 
 
 def several(values: Any) -> Iterable[Any]:
@@ -48,7 +50,7 @@ class Setting:
         """For the report's paragraph on methods; empty where there is nothing to say."""
         return ""
 
-    def options(self, value: Any) -> list[Option]:
+    def options(self, value: Any) -> list[CommandOption]:
         return [] if value is None else [(self.flag, [str(value)])]
 
     def arguments(self) -> dict[str, dict[str, Any]]:
@@ -69,15 +71,15 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Choice:
+class SettingChoice:
     title: str
     when_to_use: str
     sentence: str = ""  # for the report's paragraph on methods
 
 
 @dataclass(frozen=True, kw_only=True)
-class OneOf(Setting):
-    choices: Mapping[str, Choice] = field(default_factory=dict)
+class ChoiceSetting(Setting):
+    choices: Mapping[str, SettingChoice] = field(default_factory=dict)
     synonyms: Mapping[str, str] = field(default_factory=dict)  # other words for keys of `choices`
 
     def canonical(self, value: Any) -> Any:
@@ -139,9 +141,9 @@ class RowNumbers(Setting):
         return f"{len(value):,}"
 
     def sentence(self, value: Any) -> str:
-        return f"The analyst set {counted(len(value), 'row')} aside." if value else ""
+        return f"The analyst set {plural(len(value), 'row')} aside." if value else ""
 
-    def options(self, value: Any) -> list[Option]:
+    def options(self, value: Any) -> list[CommandOption]:
         return [(self.flag, [str(row + 1) for row in value])] if value else []
 
     def arguments(self) -> dict[str, dict[str, Any]]:
@@ -176,9 +178,9 @@ class ColumnSets(Setting):
     """Several lists of columns' names, each given by one use of the flag."""
 
     def words(self, value: Any) -> str:
-        return "; ".join(listed(names, len(names)) for names in value) or "none"
+        return "; ".join(join_names(names, len(names)) for names in value) or "none"
 
-    def options(self, value: Any) -> list[Option]:
+    def options(self, value: Any) -> list[CommandOption]:
         return [(self.flag, names) for names in value]
 
     def sentence(self, value: Any) -> str:

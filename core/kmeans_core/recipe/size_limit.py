@@ -4,7 +4,7 @@ from numbers import Real
 from typing import Any
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.recipe.setting import Option, Setting
+from kmeans_core.recipe.setting import CommandOption, Setting
 from kmeans_core.tables.table import Table
 
 EQUAL_FLAG = "--equal-sizes"
@@ -34,7 +34,7 @@ class SizeLimits(Setting):
         held = "to equal sizes" if value == "equal" else f"to {100 * value:g}% of the rows or more"
         return f"The fit held each cluster {held}, by a price added to its squared distances."
 
-    def options(self, value: Any) -> list[Option]:
+    def options(self, value: Any) -> list[CommandOption]:
         return [(EQUAL_FLAG, [])] if value == "equal" else super().options(value)
 
     def arguments(self) -> dict[str, dict[str, Any]]:

@@ -9,9 +9,9 @@ from msgspec import structs
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import shortened
-from kmeans_core.recipe.setting import Option, Setting, several
+from kmeans_core.recipe.setting import CommandOption, Setting, several
 from kmeans_core.shape.formula.tokens import written_name
-from kmeans_core.shape.steps import Compute, Filter, Step, Summarise, Summary
+from kmeans_core.shape.steps import Aggregate, Compute, Filter, Step, Summarise
 from kmeans_core.shape.words import step_details, step_words, steps_sentence
 from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.table import Table
@@ -44,7 +44,7 @@ _FLAGS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "--per": ("COLUMN", Summarise, "Make one row for each value of this column."),
     "--summary": (
         "NAME=FORMULA",
-        _named(Summary),
+        _named(Aggregate),
         'A column for --per, as in "Spend=sum(Amount)". Without any, the app chooses.',
     ),
     "--ids": (
@@ -68,8 +68,8 @@ class Steps(Setting):
     def sentence(self, value: Any) -> str:
         return steps_sentence(value)
 
-    def options(self, value: Any) -> list[Option]:
-        options: list[Option] = []
+    def options(self, value: Any) -> list[CommandOption]:
+        options: list[CommandOption] = []
         for step in value:
             if isinstance(step, Filter):
                 options.append(("--where", [step.condition]))
@@ -105,7 +105,7 @@ class Steps(Setting):
                 if not places:
                     raise UserError("--ids must come after --per. In Python, give per before ids.")
                 steps[places[-1]] = structs.replace(steps[places[-1]], ids=item)
-            elif not isinstance(item, Summary):
+            elif not isinstance(item, Aggregate):
                 steps.append(item)
             elif steps and isinstance(last := steps[-1], Summarise):
                 steps[-1] = structs.replace(last, summaries=(*last.summaries, item))
@@ -117,6 +117,6 @@ class Steps(Setting):
         return tuple(steps)
 
 
-def _as_typed(column: Compute | Summary) -> str:
+def _as_typed(column: Compute | Aggregate) -> str:
     is_plain = "=" not in column.name and not column.name.startswith("[")
     return f"{column.name if is_plain else written_name(column.name)}={column.formula}"

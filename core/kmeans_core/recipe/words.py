@@ -1,6 +1,6 @@
 """A recipe in words."""
 
-from kmeans_core.base.wording import counted, listed
+from kmeans_core.base.wording import join_names, plural
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 
 
@@ -37,8 +37,8 @@ def describe_briefly(recipe: Recipe, k: int) -> str:
     """As in "5 clusters, 4 columns, z-score, 2 transformed"."""
     transformed = sum(choice.transform != "none" for choice in recipe.used)
     parts = [
-        counted(k, "cluster"),
-        counted(len(recipe.used), "column"),
+        plural(k, "cluster"),
+        plural(len(recipe.used), "column"),
         "unscaled" if recipe.scale == "none" else SETTINGS["scale"].words(recipe.scale).lower(),
         f"{transformed} transformed" if transformed else "",
         *recipe.advanced_choices,
@@ -64,4 +64,4 @@ def _with_and_without(has: list[str], lacks: list[str]) -> str:
 
 
 def _all(names: list[str]) -> str:
-    return listed(names, limit=len(names)) or "none"
+    return join_names(names, limit=len(names)) or "none"

@@ -10,7 +10,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.distances import cluster_centers
 
-_SAMPLE = 20_000  # rows, which give a variance to about 1%
+_SAMPLE_ROWS = 20_000  # rows, which give a variance to about 1%
 # A column that is constant inside every cluster may count this many times its z-score's square.
 _MOST_GAIN = 20
 
@@ -25,7 +25,10 @@ class Anchors:
     @classmethod
     def of_clusters(cls, points: Floats, labels: Ints, progress: Progress) -> Self:
         """For a fit that did not measure plain distances: a column counts by how tight it is."""
-        means, rows = cluster_centers(points, labels, progress), sample_rows(len(points), _SAMPLE)
+        means, rows = (
+            cluster_centers(points, labels, progress),
+            sample_rows(len(points), _SAMPLE_ROWS),
+        )
         sample = points[rows]
         inside = np.square(sample - means[labels[rows]]).mean(axis=0)
         inside = np.maximum(inside, sample.var(axis=0) / _MOST_GAIN)

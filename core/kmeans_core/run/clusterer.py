@@ -26,12 +26,12 @@ from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare, revised
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.recipe.recipe import Recipe
-from kmeans_core.run.adjust.editing import edited, only_renumbers
+from kmeans_core.run.adjust.editing import apply_edits, only_renumbers
 from kmeans_core.run.adjust.limiting import check_limit, limited, within_limit
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
-from kmeans_core.run.working_table import worked
+from kmeans_core.run.working_table import get_working_table
 from kmeans_core.shape.assist.offer import summary_offer
 from kmeans_core.tables.table import Table
 
@@ -48,7 +48,7 @@ class Clusterer:
     ) -> None:
         """If `last` has the same points, as after a change of distance, they are not made again."""
         self._source = source
-        self._working = worked(source, recipe, progress)
+        self._working = get_working_table(source, recipe, progress)
         self.recipe = _up_to_the_fit(recipe)
         if last and last._source is source and _same_points(last.recipe, self.recipe):
             self.table: Table = last.table
@@ -81,7 +81,7 @@ class Clusterer:
             model, fit = _reordered(model, fit, fit.assignment.labels, order)
         elif recipe.edits:
             found = fit.assignment.labels
-            model = edited(model, self.prepared, found, recipe.edits, recipe.seed, progress)
+            model = apply_edits(model, self.prepared, found, recipe.edits, recipe.seed, progress)
         prepared, assignment = model.place(self.prepared, progress, fit.assignment)
         labels = assignment.labels
         sizes = tuple(counts_of(labels, model.k).tolist())

@@ -10,7 +10,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.run.baseline import Baseline
-from kmeans_core.run.working_table import names_of, reading_only, worked
+from kmeans_core.run.working_table import get_working_table, names_of, reading_only
 from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
@@ -56,14 +56,14 @@ class Reshaped:
     rows: RowMap
 
 
-def reshaped(
+def change_steps(
     source: Table, before: Working, wanted: Recipe, earlier: Baseline, progress: Progress = SILENT
 ) -> Reshaped:
     """`wanted` has the new steps, and is otherwise made for `before`, as `earlier` is.
 
     It raises what the steps raise.
     """
-    working = worked(source, wanted, progress)
+    working = get_working_table(source, wanted, progress)
     baseline = Baseline.of(working, progress)
     recipe = earlier.carried_to(baseline, wanted)
     has_picked = any("used" in changes for changes in earlier.own_columns(wanted).values())

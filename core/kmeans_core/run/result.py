@@ -9,7 +9,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.notices import Notice, UserError
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import Profile
 from kmeans_core.methods.k_scores import Suggestion
@@ -131,7 +131,7 @@ class Result:
     def with_names(self, names: Mapping[int, str]) -> Self:
         """As `renamed`, for names that a user gave by the clusters' numbers, counted from 1."""
         if unknown := [number for number in names if number not in range(1, self.k + 1)]:
-            has = counted(self.k, "cluster")
+            has = plural(self.k, "cluster")
             raise UserError(f"There is no cluster {unknown[0]} to name: the run has {has}.")
         return self.renamed({number - 1: " ".join(name.split()) for number, name in names.items()})
 

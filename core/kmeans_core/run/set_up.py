@@ -13,7 +13,7 @@ from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.recipe.setting import several
 from kmeans_core.run.auto.choose import AutoChoice, choose_preparation
 from kmeans_core.run.source_readings import Given, after_steps, recipe_before_steps, still_to_read
-from kmeans_core.run.working_table import worked
+from kmeans_core.run.working_table import get_working_table
 from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.options import Kind
 from kmeans_core.tables.table import Table
@@ -54,7 +54,7 @@ def set_up(
         }
         complete = columns is not None and (log is not None or "scale" in keywords)
         before = recipe_before_steps(table, steps, given, progress, complete=complete)
-        source, table = table, worked(table, before, progress).table
+        source, table = table, get_working_table(table, before, progress).table
         kinds, orders, missing_values = (
             still_to_read(typed, source, table) for typed in (kinds, orders, missing_values)
         )

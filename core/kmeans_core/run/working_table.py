@@ -12,7 +12,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.shape.mentions import columns_made, columns_read
-from kmeans_core.shape.shaped import shaped
+from kmeans_core.shape.shaped import run_steps
 from kmeans_core.shape.steps import Step
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
@@ -20,7 +20,7 @@ from kmeans_core.tables.table import Table
 
 @dataclass
 class _Last:
-    """`shaped` remembers by table, so the same question must get the very same table again."""
+    """`run_steps` remembers by table, so the same question must get the very same table again."""
 
     reread: tuple[Recipe, Table] | None = None  # the readings, and the source read that way
     restored: tuple[Working, Working] | None = None  # as shaped, and with the source's styles
@@ -58,12 +58,12 @@ def source_for_steps(source: Table, recipe: Recipe, steps: Sequence[Step] | None
     return known[1]
 
 
-def worked(source: Table, recipe: Recipe, progress: Progress = SILENT) -> Working:
+def get_working_table(source: Table, recipe: Recipe, progress: Progress = SILENT) -> Working:
     """The source after the recipe's steps. Its columns are as read, for `revised` to work on."""
     seen = source_for_steps(source, recipe)
-    working = shaped(seen, recipe.steps, progress, recipe.kept_shaping)
+    working = run_steps(seen, recipe.steps, progress, recipe.kept_shaping)
     if working.steps != recipe.steps:  # the app has filled in summaries, or a rule for ids
-        return worked(source, replace(recipe, steps=working.steps), progress)
+        return get_working_table(source, replace(recipe, steps=working.steps), progress)
     if seen is source:
         return working
     if (known := _last(source).restored) is None or known[0] is not working:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.wording import counted, listed, shortened
+from kmeans_core.base.wording import join_names, plural, shortened
 from kmeans_core.shape.formula.compiler import RowCompiler
 from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.formula.terms import as_test, lowered
@@ -63,9 +63,9 @@ def _misses(step: Step, frame: Frame, anywhere: bool = False) -> Iterator[str]:
         if missing and not frame.views[name].column.style.yes_no:
             known = levels[:_MOST_LEVELS_SEARCHED].to_pylist()
             close = get_close_matches(missing[0], known)
-            hint = f"Its values are {listed([shortened(level) for level in known[:50]], 6)}."
-            hint = f"Did you mean {listed(close, last='or')}?" if close else hint
-            quoted = listed([f"“{shortened(text)}”" for text in missing], last="or")
+            hint = f"Its values are {join_names([shortened(level) for level in known[:50]], 6)}."
+            hint = f"Did you mean {join_names(close, last='or')}?" if close else hint
+            quoted = join_names([f"“{shortened(text)}”" for text in missing], last="or")
             yield f"{name} is never {quoted}. {hint if known else 'It is blank in every row.'}"
 
 
@@ -76,7 +76,7 @@ def _ranges(test: Part, frame: Frame, runner: Runner) -> Iterator[str]:
             if view.column.kind in ("number", "date"):
                 values = view.numbers(runner.progress)
                 if np.isnan(values).all():
-                    yield f"{view.column.name} is blank in all {counted(len(values), 'row')}."
+                    yield f"{view.column.name} is blank in all {plural(len(values), 'row')}."
                 else:
                     low, high = (
                         styled_text(view.column.style, end(values))

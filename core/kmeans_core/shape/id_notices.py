@@ -7,7 +7,7 @@ from msgspec import structs
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Fix, Notice
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.tables.ids import IdRule, id_codes
 from kmeans_core.tables.table import Column
@@ -37,7 +37,7 @@ def spelling_notices(spellings: Column, rule: IdRule, place: int) -> list[Notice
     codes = merged[best]
     shared = np.flatnonzero(codes == np.argmax(np.bincount(codes[codes >= 0]) > 1))
     first, second = (shortened(spellings.cells[int(row)].as_py()) for row in shared[:2])
-    cases, example = counted(counts[best], "case"), f'"{first}" and "{second}"'
+    cases, example = plural(counts[best], "case"), f'"{first}" and "{second}"'
     other: IdRule = best if rule == "exact" else "exact"
     fix = Fix(ID_BUTTONS[other], "action", {_STEP: place, _RULE: other})
     if rule == "exact":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.display import day_text
 
@@ -17,7 +17,7 @@ ROWS_PER_STRAY = 100
 LEAST_GAP_DAYS = 31
 GAP_SHARE_OF_PERIOD = 0.1
 AVERAGE_GAPS = 10
-FEWEST_ROWS = 3  # fewer have no bulk
+FEWEST_PERIOD_ROWS = 3  # fewer have no bulk
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class DayCounts:
             )
         notices = [Notice("counted-to", text)]
         if strays := [each for each in self._rows if each > day]:
-            rows = counted(sum(self._rows[each] for each in strays), "row")
+            rows = plural(sum(self._rows[each] for each in strays), "row")
             text = (
                 f"{self._name} lies long after all other dates in {rows}, up to "
                 f"{day_text(max(strays))}. Time is not counted to that date. Check it."
@@ -87,7 +87,7 @@ class DayCounts:
 
     def _limit(self, fitted: Period) -> float:
         """Return the day after which a date is a stray."""
-        if (n_rows := self._rows.total()) < FEWEST_ROWS:
+        if (n_rows := self._rows.total()) < FEWEST_PERIOD_ROWS:
             return np.inf
         days = sorted(self._rows, reverse=True)
         later_rows = np.cumsum([self._rows[day] for day in days])

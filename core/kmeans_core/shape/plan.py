@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_nodes import Node
 from kmeans_core.shape.formula.compiler import Context, RowCompiler, SummaryCompiler
-from kmeans_core.shape.formula.fields import Field, Input, is_percent
-from kmeans_core.shape.formula.terms import Term, as_test, as_value, inputs_of, sql
+from kmeans_core.shape.formula.fields import Field, Placeholder, is_percent
+from kmeans_core.shape.formula.terms import Term, as_test, as_value, fill_sql, inputs_of
 from kmeans_core.shape.selection import Selection, selection_in
 from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
 from kmeans_core.tables.column_names import name_among, names_alike
@@ -62,7 +62,7 @@ class Plan:
         dates = [name for name, field in self.fields.items() if field.kind == "date"]
         self.context = Context(dates)
         self.stages: list[Stage] = []
-        self._inputs: dict[int, list[Input]] = {}  # by the stage's `id`
+        self._inputs: dict[int, list[Placeholder]] = {}  # by the stage's `id`
 
     def copy(self) -> "Plan":
         plan = Plan(self.source.values())
@@ -103,21 +103,21 @@ class Plan:
         aggregates = tuple(term.node for term in groups.aggregates)
         return Group(step, per, aggregates, tuple(outputs))
 
-    def row_inputs(self, stage: Stage) -> list[Input]:
+    def row_inputs(self, stage: Stage) -> list[Placeholder]:
         """What a stage reads of the rows that reach it, with what its `zscore` calls read."""
         return self._inputs[id(stage)]
 
-    def _find_inputs(self, stage: Stage) -> list[Input]:
+    def _find_inputs(self, stage: Stage) -> list[Placeholder]:
         if isinstance(stage, Pick):
             return []
         if isinstance(stage, Group):
-            found = [Input("identity", stage.per.name), *inputs_of(stage.aggregates)]
+            found = [Placeholder("identity", stage.per.name), *inputs_of(stage.aggregates)]
         else:
             found = inputs_of([stage.test if isinstance(stage, Keep) else stage.output[1]])
         for wanted in found:  # the list grows as it is walked, for a zscore within a zscore
             if wanted.view == "mean":
                 scaling = self.context.scalings[wanted.index]
-                found += [Input("identity", group.name) for group in scaling.groups]
+                found += [Placeholder("identity", group.name) for group in scaling.groups]
         return list(dict.fromkeys(found))
 
     def dates_counted_to(self, stages: Sequence[Stage] = ()) -> list[str]:
@@ -157,9 +157,9 @@ def _new_name(wanted: str, taken: Sequence[str]) -> str:
 def _output(name: str, term: Term) -> Output:
     node = term.node
     if term.kind == "text":
-        node = sql("CAST(x AS TEXT)", node) if term.is_blank else node
+        node = fill_sql("CAST(x AS TEXT)", node) if term.is_blank else node
     else:
-        node = sql(
+        node = fill_sql(
             "CAST(x * 100 AS DOUBLE)" if is_percent(term.unit) else "CAST(x AS DOUBLE)", node
         )
     field = Field(

@@ -10,10 +10,10 @@ from kmeans_core.shape.formula.tokens import written_name
 from kmeans_core.shape.selection import selection_in
 from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
 
-Edit = tuple[int, int, str]  # the start and end of a stretch, and the text that replaces it
+TextEdit = tuple[int, int, str]  # the start and end of a stretch, and the text that replaces it
 
 
-def edited(formula: str, edits: Iterable[Edit]) -> str:
+def apply_text_edits(formula: str, edits: Iterable[TextEdit]) -> str:
     """Return the formula with these edits, which must not overlap."""
     for start, end, text in sorted(set(edits), reverse=True):
         formula = formula[:start] + text + formula[end:]
@@ -43,7 +43,7 @@ def with_end_dates(formula: str, column_for: Callable[[Part], str]) -> str:
     `column_for` gets the call's start date, and may answer "" to leave the call as it is.
     """
     starts = (part.arguments[0] for part in parse(formula).walk() if _lacks_end_date(part))
-    return edited(
+    return apply_text_edits(
         formula,
         (
             (start.end, start.end, f", latest({written_name(column)})")

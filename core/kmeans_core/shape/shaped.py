@@ -9,7 +9,7 @@ from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
 
-def shaped(
+def run_steps(
     source: Table, steps: Sequence[Step], progress: Progress = SILENT, kept: Shaping | None = None
 ) -> Working:
     """Return the source after the steps. Recent answers are remembered, with their first steps.

@@ -8,7 +8,7 @@ import numpy as np
 from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.id_notices import spelling_notices, with_steps
 from kmeans_core.shape.learned import GroupScales, Shaping
@@ -21,7 +21,7 @@ from kmeans_core.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
-class State:
+class ShapeState:
     plan: Plan
     frame: Frame
     source_rows: int
@@ -33,7 +33,7 @@ class State:
     file_summary: FileSummary | None = None
     kept: Shaping | None = None  # what the steps learned from an earlier file
 
-    def after(self, stage: Stage, runner: Runner) -> "State":
+    def after(self, stage: Stage, runner: Runner) -> "ShapeState":
         """`runner.plan` has the stage already."""
         frame, passages, notices = self.frame, [], []
         if isinstance(stage, Add):
@@ -123,5 +123,5 @@ def _no_id_notices(stage: Group, groups: Ints) -> list[Notice]:
     if not (count := int(np.count_nonzero(groups < 0))):
         return []
     verbs = ("has", "is") if count == 1 else ("have", "are")
-    text = f"{counted(count, 'row')} {verbs[0]} no {stage.per.name} and {verbs[1]} left out."
+    text = f"{plural(count, 'row')} {verbs[0]} no {stage.per.name} and {verbs[1]} left out."
     return [Notice("no-id", text)]

@@ -14,7 +14,7 @@ from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.periods import DayCounts
 from kmeans_core.shape.plan import Group, Plan, check_step_count
 from kmeans_core.shape.running.runner import Runner
-from kmeans_core.shape.state import State
+from kmeans_core.shape.state import ShapeState
 from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.shape.stream import whole_file_summarised
 from kmeans_core.shape.suggest import suggested_summaries
@@ -30,7 +30,7 @@ _RECENT = 3  # lists of steps whose states are kept: the current one, its undo a
 class _Memory:
     """A source table's recent states. A reference to the table here would keep it alive."""
 
-    states: dict[tuple[Step, ...], State]
+    states: dict[tuple[Step, ...], ShapeState]
     workings: dict[tuple[Step, ...], Working] = field(default_factory=dict)
     recent: tuple[tuple[Step, ...], ...] = ()
 
@@ -55,7 +55,7 @@ def working_after(
 
 def state_after(
     source: Table, steps: tuple[Step, ...], progress: Progress, kept: Shaping | None = None
-) -> State:
+) -> ShapeState:
     """Threads may call this at once: they replace the memory's dictionaries, never change them."""
     check_step_count(len(steps))
     memory = _memory_of(source, kept)
@@ -73,9 +73,9 @@ def state_after(
     return states[steps]
 
 
-def _start(columns: Sequence[Column], kept: Shaping | None) -> State:
+def _start(columns: Sequence[Column], kept: Shaping | None) -> ShapeState:
     frame = Frame.of(columns)
-    return State(
+    return ShapeState(
         Plan(map(Field.of, columns)),
         frame,
         frame.n_rows,
@@ -84,11 +84,11 @@ def _start(columns: Sequence[Column], kept: Shaping | None) -> State:
     )
 
 
-def _of_whole_file(sample: Table, runner: Runner, kept: Shaping | None) -> State:
+def _of_whole_file(sample: Table, runner: Runner, kept: Shaping | None) -> ShapeState:
     steps = tuple(stage.step for stage in runner.plan.stages)
     summary = saved_summaries(sample, kept).get(steps)
     summary = summary or whole_file_summarised(sample, runner, kept or Shaping())
-    return State(
+    return ShapeState(
         runner.plan,
         Frame.of(summary.table.columns),
         len(summary.passages[0].rows),
@@ -111,7 +111,7 @@ def _written_out(step: Summarise, frame: Frame, progress: Progress) -> Summarise
     )
 
 
-def _with_periods(state: State, names: Sequence[str], source: Table) -> State:
+def _with_periods(state: ShapeState, names: Sequence[str], source: Table) -> ShapeState:
     """Return the state with the periods of these date columns too."""
     known = {period.column for period in state.periods}
     for name in (name for name in names if name not in known):
@@ -122,7 +122,7 @@ def _with_periods(state: State, names: Sequence[str], source: Table) -> State:
     return state
 
 
-def _next(state: State, step: Step, source: Table, progress: Progress) -> State:
+def _next(state: ShapeState, step: Step, source: Table, progress: Progress) -> ShapeState:
     if isinstance(step, Summarise):
         step = _written_out(step, state.frame, progress)
     step = with_chosen_end_dates(step, source, state.plan.fields)

@@ -18,7 +18,7 @@ class Compute(Struct, frozen=True, tag="compute"):
     formula: str
 
 
-class Summary(Struct, frozen=True):
+class Aggregate(Struct, frozen=True):
     """One column of a `Summarise` step, such as Spend from `sum(Quantity * Price)`."""
 
     name: str
@@ -29,7 +29,7 @@ class Summarise(Struct, frozen=True, tag="summarise"):
     """Makes one row for each value of the column `per`. With no summaries, the suggested ones."""
 
     per: str
-    summaries: tuple[Summary, ...] = ()
+    summaries: tuple[Aggregate, ...] = ()
     ids: IdRule | None = None  # when two ids are the same; None until it is chosen from the values
 
 

@@ -12,7 +12,7 @@ from kmeans_core.shape.learned import GroupScales, Shaping
 from kmeans_core.shape.periods import DayCounts, Period
 from kmeans_core.shape.plan import Group, Pick, Plan, Stage
 from kmeans_core.shape.running.runner import Runner
-from kmeans_core.shape.state import State, id_notices, no_id_passage
+from kmeans_core.shape.state import ShapeState, id_notices, no_id_passage
 from kmeans_core.shape.working import FileSummary, Passage, Working, no_rows_pass
 from kmeans_core.tables.read import Batches, work_through_batches
 from kmeans_core.tables.table import Table
@@ -88,7 +88,7 @@ def whole_file_summarised(sample: Table, runner: Runner, kept: Shaping) -> FileS
             pairs = zip(batch.columns, sample.columns, strict=True)
             yield replace(batch, columns=tuple(replace(c, style=s.style) for c, s in pairs))
 
-    def summarise(read: Batches) -> State:
+    def summarise(read: Batches) -> ShapeState:
         # A later step may count to any date column's last day, which the sample may lack.
         dates = _Dates(runner, runner.plan.context.source_dates, kept)
         dates.look_ahead(as_sampled(read()))
@@ -139,18 +139,20 @@ class _Dates:
                 return
 
 
-def _through(batch: Table, stages: Sequence[Stage], runner: Runner) -> State:
-    state = State(runner.plan, Frame.of(batch.columns), batch.n_rows)
+def _through(batch: Table, stages: Sequence[Stage], runner: Runner) -> ShapeState:
+    state = ShapeState(runner.plan, Frame.of(batch.columns), batch.n_rows)
     for stage in stages:
         state = state.after(stage, runner)
     return state
 
 
-def _summarised(batches: Iterable[Table], runner: Runner, dates: _Dates) -> tuple[State, Table]:
+def _summarised(
+    batches: Iterable[Table], runner: Runner, dates: _Dates
+) -> tuple[ShapeState, Table]:
     """The state after the plan's first summary, and the last batch, for its notices."""
     plan = runner.plan
     place, group = next((i, s) for i, s in enumerate(plan.stages) if isinstance(s, Group))
-    seen: list[State] = []
+    seen: list[ShapeState] = []
     last_batch: list[Table] = []
 
     def frames() -> Iterator[Frame]:
@@ -167,7 +169,7 @@ def _summarised(batches: Iterable[Table], runner: Runner, dates: _Dates) -> tupl
         Passage(np.concatenate([passage.rows for passage in same]), same[0].reason)
         for same in zip(*(state.passages for state in seen), strict=True)
     )
-    state = State(
+    state = ShapeState(
         plan,
         frame,
         sum(state.source_rows for state in seen),

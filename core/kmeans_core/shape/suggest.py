@@ -14,7 +14,7 @@ from kmeans_core.base.arrays import Ints, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.shape.formula.tokens import written_name
 from kmeans_core.shape.frame import Frame, View
-from kmeans_core.shape.steps import Summary
+from kmeans_core.shape.steps import Aggregate
 from kmeans_core.tables.column_names import free_name, name_among
 from kmeans_core.tables.ids import IdRule, choose_rule, id_codes
 from kmeans_core.tables.table import Column, Table, numbers_of
@@ -85,20 +85,20 @@ def _words(name: str) -> set[str]:
     words = set()
     for word in words_in(name):
         stems = (word.removesuffix(end) for end in orders.IDENTIFIERS if word.endswith(end))
-        stem = next((s for s in stems if s in orders.PEOPLE or s in orders.OCCASIONS), None)
-        is_whole = word in orders.PEOPLE or word in orders.OCCASIONS
+        stem = next((s for s in stems if s in orders.CUSTOMERS or s in orders.OCCASIONS), None)
+        is_whole = word in orders.CUSTOMERS or word in orders.OCCASIONS
         words |= {word} if is_whole or stem is None else {stem, word.removeprefix(stem)}
     return words
 
 
 def names_people(name: str) -> bool:
     rest = _words(name) - orders.IDENTIFIERS
-    return " ".join(words_in(name)) in orders.IDS_ALONE or (bool(rest) and rest <= orders.PEOPLE)
+    return " ".join(words_in(name)) in orders.IDS_ALONE or (bool(rest) and rest <= orders.CUSTOMERS)
 
 
 def suggested_summaries(
     frame: Frame, per: str, progress: Progress = SILENT, rule: IdRule | None = None
-) -> tuple[Summary, ...]:
+) -> tuple[Aggregate, ...]:
     per = name_among(per, list(frame.views), "The table")
     head = {name: _head(view) for name, view in frame.views.items()}
     key = head.pop(per)
@@ -114,10 +114,10 @@ def suggested_summaries(
     # A fixed price or one order a customer is still a price or an order.
     every = [view.column for view in head.values()]
     order = _order_column(every)
-    frequency = Summary("Rows", "count()")
+    frequency = Aggregate("Rows", "count()")
     if order:
         noun = orders.OCCASIONS[min(_words(order.name) & orders.OCCASIONS.keys())]
-        frequency = Summary(noun, f"distinct({written_name(order.name)})")
+        frequency = Aggregate(noun, f"distinct({written_name(order.name)})")
         # An order's total that stands on each of its lines would be counted many times.
         lines = head[order.name].identities(progress)[0]
         if len(np.unique(lines)) * _FEWEST_ROWS_AN_ID <= len(lines):
@@ -128,11 +128,13 @@ def suggested_summaries(
                 or not _is_constant_within(lines, head[column.name].identities(progress)[0])
             ]
     summaries = [*_recency(varying), frequency, *(_spend(every) or _means(varying))]
-    summaries += [Summary(column.name, f"only({written_name(column.name)})") for column in constant]
+    summaries += [
+        Aggregate(column.name, f"only({written_name(column.name)})") for column in constant
+    ]
     names = [per]
     for summary in summaries:
         names.append(free_name(summary.name, names))
-    return tuple(Summary(name, s.formula) for name, s in zip(names[1:], summaries, strict=True))
+    return tuple(Aggregate(name, s.formula) for name, s in zip(names[1:], summaries, strict=True))
 
 
 def _head(view: View) -> View:
@@ -156,13 +158,13 @@ def _is_constant_within(ids: Ints, codes: Ints) -> bool:
     return bool(mixed <= (1 - _CONSTANT_SHARE) * np.count_nonzero(np.bincount(ids) > 1))
 
 
-def _recency(columns: list[Column]) -> Iterator[Summary]:
+def _recency(columns: list[Column]) -> Iterator[Aggregate]:
     def rank(column: Column) -> tuple[bool, bool]:
         words = _words(column.name)
         return bool(words & orders.LATER_DATES), words.isdisjoint(orders.OCCASIONS)
 
     if dates := [column for column in columns if column.kind == "date"]:
-        yield Summary("Days since last", f"days_since({written_name(min(dates, key=rank).name)})")
+        yield Aggregate("Days since last", f"days_since({written_name(min(dates, key=rank).name)})")
 
 
 def _order_column(columns: list[Column]) -> Column | None:
@@ -175,7 +177,7 @@ def _order_column(columns: list[Column]) -> Column | None:
     return None
 
 
-def _spend(columns: list[Column]) -> list[Summary]:
+def _spend(columns: list[Column]) -> list[Aggregate]:
     def named(words: frozenset[str], but: frozenset[str] = frozenset()) -> str:
         for column in columns:
             own = _words(column.name)
@@ -190,14 +192,14 @@ def _spend(columns: list[Column]) -> list[Summary]:
     in_currency = (c.name for c in columns if c.prefix and not _words(c.name) & orders.NOT_THE_SALE)
     formula = f"{quantity} * {price}" if quantity and price else total or price
     formula = formula or next(map(written_name, in_currency), "")
-    return [Summary("Spend", f"sum({formula})")] if formula else []
+    return [Aggregate("Spend", f"sum({formula})")] if formula else []
 
 
-def _means(columns: list[Column]) -> list[Summary]:
+def _means(columns: list[Column]) -> list[Aggregate]:
     measures = [
         c for c in columns if c.kind == "number" and not _words(c.name) & orders.IDENTIFIERS
     ]
     return [
-        Summary(f"Mean {column.name}", f"mean({written_name(column.name)})")
+        Aggregate(f"Mean {column.name}", f"mean({written_name(column.name)})")
         for column in measures[:_MOST_MEANS]
     ]

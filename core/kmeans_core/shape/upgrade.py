@@ -21,7 +21,7 @@ from kmeans_core.shape.formula.syntax import COMPARISONS, Part, parse
 from kmeans_core.shape.formula.terms import bound, last_day_of_month, slot
 from kmeans_core.shape.formula.tokens import written_text
 from kmeans_core.shape.plan import Add, Group, Keep, Plan
-from kmeans_core.shape.rewriting import Edit, edited, map_formulas, with_end_dates
+from kmeans_core.shape.rewriting import TextEdit, apply_text_edits, map_formulas, with_end_dates
 from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.values.arrow_buffers import from_texts
@@ -79,8 +79,8 @@ def _upgraded_formula(old: str, step: Step, plan: Plan, last_dated: str) -> str:
             break
         except AmbiguousFormula as error:
             edit = error.start, error.end, error.spelled_out
-            formula = edited(error.formula, [edit]).removeprefix("legacy(")[:-1]
-    formula = edited(formula, _typed_values_spelled_out(parse(formula), fields))
+            formula = apply_text_edits(error.formula, [edit]).removeprefix("legacy(")[:-1]
+    formula = apply_text_edits(formula, _typed_values_spelled_out(parse(formula), fields))
     legacy = f"legacy({formula})"
     with suppress(UserError):  # today's tree can be too large where the old one was not
         is_same = compiled(formula)[0] == compiled(legacy)[0]
@@ -94,7 +94,7 @@ def _as_typed(node: Node) -> Node:
     return bound(node, lambda it: slot(replace(it, view="text") if it.view == "commonest" else it))
 
 
-def _typed_values_spelled_out(whole: Part, fields: Mapping[str, Field]) -> Iterator[Edit]:
+def _typed_values_spelled_out(whole: Part, fields: Mapping[str, Field]) -> Iterator[TextEdit]:
     """Yield the edits for a number beside yes or no, for a month, and for a time with a zone."""
     for call in (part for part in whole.walk() if part.kind == "call"):
         values = call.arguments[call.value == "if" :]

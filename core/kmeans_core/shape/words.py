@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from kmeans_core.base.wording import listed, shortened
+from kmeans_core.base.wording import join_names, shortened
 from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.formula.tokens import FormulaError
 from kmeans_core.shape.selection import selection_in
@@ -53,7 +53,7 @@ def steps_sentence(steps: Sequence[Step]) -> str:
             return f"the column {step_details(step)[0]} was added"
         if isinstance(step, Summarise):
             columns = step_details(step)
-            return f"one row was made per {step.per}, with {listed(columns, len(columns))}"
+            return f"one row was made per {step.per}, with {join_names(columns, len(columns))}"
         if selection := selection_in(step.condition):
             return f"rows that the analyst selected were {'kept' if selection.keep else 'left out'}"
         return f"rows were kept where {condition_words(step.condition, in_full=True)}"
@@ -92,7 +92,7 @@ def _words(
     elif name in _VERBS:
         left, *rest = (_words(argument, formula, most, title) for argument in arguments)
         verb = _VERBS[name][1 if negated else 2 if _has_date(arguments) else 0]
-        values = " to ".join(rest) if name == "between" else listed(rest, most, "or")
+        values = " to ".join(rest) if name == "between" else join_names(rest, most, "or")
         return f"{left} {verb} {values}".strip()
     elif name in ("and", "or"):
         pieces = (

@@ -12,7 +12,7 @@ from kmeans_core.base.rounding import round_significant
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.methods.labeller import Assignment
 from kmeans_core.prepare.preparation import Prepared
-from kmeans_core.prepare.transforms import Function
+from kmeans_core.prepare.transforms import ArrayFunction
 from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.result import Result
 from kmeans_core.run.row_scores import scores_of_rows
@@ -40,7 +40,7 @@ def added_columns(
     labels = prepared.for_all_rows(assignment.labels.astype(np.int32, copy=False), -1)
     left_out = labels < 0
 
-    def measure(values: Floats, shown_as: Function = np.asarray) -> pa.Array:
+    def measure(values: Floats, shown_as: ArrayFunction = np.asarray) -> pa.Array:
         rounded = np.empty(len(values))
 
         def round_off(rows: slice) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from kmeans_core.base.arrays import Mask
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import counted, percent, shortened
+from kmeans_core.base.wording import percent, plural, shortened
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.store.added_columns import added_columns
@@ -219,15 +219,15 @@ class _Scorer:
             )
             yield Notice("many-far", text)
         if self._reasons:
-            rows = counted(self._reasons.total(), "row")
+            rows = plural(self._reasons.total(), "row")
             yield Notice("unplaced", f"No cluster for {rows}: {_commonest(self._reasons)}.")
         if self._remarks:
-            rows = counted(self._remarks.total(), "row")
+            rows = plural(self._remarks.total(), "row")
             yield Notice("assumed", f"{rows} placed with a note: {_commonest(self._remarks)}.")
         if self._strays:
             first = next(iter(self._first_strays.values()))
             text = (
-                f"{counted(self._strays.total(), 'cell')} could not be read and counted as "
+                f"{plural(self._strays.total(), 'cell')} could not be read and counted as "
                 f"missing: {_commonest(self._strays)}. The first is {first}."
             )
             yield Notice("stray-cells", text)

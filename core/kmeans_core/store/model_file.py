@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from kmeans_core.base.atomic import replacing
+from kmeans_core.base.atomic import atomic_write
 from kmeans_core.run.result import Result
 from kmeans_core.store.overwriting import spare_before_saving
 from kmeans_core.store.privacy.shared_model import saved_to_share
@@ -25,7 +25,7 @@ def save_model(
     if not overwrite_source:
         spare_before_saving(result, Path(path), "model")
     record = container.stamp("model") | model_record(saved_to_share(result))
-    with replacing(Path(path)) as temporary:
+    with atomic_write(Path(path)) as temporary:
         temporary.write_bytes(container.json_bytes(record))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from kmeans_core.run.result import Result
 from kmeans_core.store.project import PROJECT_SUFFIX, input_of_project
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
-from kmeans_core.tables.write import spare
+from kmeans_core.tables.write import refuse_overwrite
 
 _KINDS = dict.fromkeys(READ_SUFFIXES, "table") | {PROJECT_SUFFIX: "project", ".kmodel": "model"}
 _EARLIER_FILE = "the file that the earlier clusters came from"
@@ -17,11 +17,13 @@ _EARLIER_FILE = "the file that the earlier clusters came from"
 
 def spare_sources(result: Result, target: Path) -> None:
     """Refuse the result's own file and, after new data, the earlier file and its project."""
-    spare(result.source.input.files, target)
+    refuse_overwrite(result.source.input.files, target)
     if earlier := result.earlier:
-        spare(earlier.table.input.files, target, _EARLIER_FILE)
+        refuse_overwrite(earlier.table.input.files, target, _EARLIER_FILE)
         if earlier.project:
-            spare([earlier.project], target, "the project that holds the earlier clusters")
+            refuse_overwrite(
+                [earlier.project], target, "the project that holds the earlier clusters"
+            )
 
 
 def spare_fitted_file(model: Result | Path, target: Path) -> None:
@@ -29,11 +31,11 @@ def spare_fitted_file(model: Result | Path, target: Path) -> None:
     if isinstance(model, Result):
         spare_sources(model, target)
     elif model.suffix.lower() == PROJECT_SUFFIX and target.is_file():
-        spare(input_of_project(model).files, target, _EARLIER_FILE)
+        refuse_overwrite(input_of_project(model).files, target, _EARLIER_FILE)
 
 
 def spare_before_saving(result: Result, target: Path, kind: str) -> None:
     """Refuse the sources, and a file whose ending is not that of `kind`: "project" or "model"."""
     spare_sources(result, target)
     if (found := _KINDS.get(target.suffix.lower(), kind)) != kind:
-        spare([target], target, f"named as a {found}, and would become a {kind}")
+        refuse_overwrite([target], target, f"named as a {found}, and would become a {kind}")

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from kmeans_core.base.arrays import Ints
-from kmeans_core.base.atomic import replacing
+from kmeans_core.base.atomic import atomic_write
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import BadRecord, from_record, to_record
@@ -25,7 +25,7 @@ from kmeans_core.run.looks import Look
 from kmeans_core.run.model import CLUSTER_LEFT_OUT, Model
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import GivenName
-from kmeans_core.run.working_table import source_for_steps, worked
+from kmeans_core.run.working_table import get_working_table, source_for_steps
 from kmeans_core.shape.working import saved_summaries
 from kmeans_core.store.records import container
 from kmeans_core.store.records.earlier import StoredEarlier, earlier_from_parts, earlier_to_parts
@@ -80,8 +80,8 @@ class _Index:
 def save_project(project: Project, path: str | PathLike[str], progress: Progress = SILENT) -> None:
     """A failure or a cancellation leaves an earlier file at `path` whole."""
     about_table, cells = table_to_parts(project.table)
-    with replacing(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        container.write_parquet(archive, _TABLE, cells, progress)
+    with atomic_write(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        container.write_archived_table(archive, _TABLE, cells, progress)
         index = _Index(
             about_table,
             project.recipe,
@@ -102,10 +102,12 @@ def save_project(project: Project, path: str | PathLike[str], progress: Progress
 
 def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Project:
     with _opened(Path(path)) as (archive, index):
-        table = table_from_parts(index.table, container.read_parquet(archive, _TABLE, progress))
+        table = table_from_parts(
+            index.table, container.read_archived_table(archive, _TABLE, progress)
+        )
         earlier = None
         if index.earlier:
-            cells = container.read_parquet(archive, _EARLIER, progress)
+            cells = container.read_archived_table(archive, _EARLIER, progress)
             earlier = earlier_from_parts(index.earlier, cells)
 
         def run(stored: StoredRun) -> Result:
@@ -172,7 +174,7 @@ def _write_earlier(
     if earlier.project and earlier.project.resolve() == path.resolve():
         earlier = replace(earlier, project=None)  # that project is being replaced by this one
     stored, cells = earlier_to_parts(earlier)
-    container.write_parquet(archive, _EARLIER, cells, progress)
+    container.write_archived_table(archive, _EARLIER, cells, progress)
     return stored
 
 
@@ -213,7 +215,7 @@ def _read_run(
         summary = read_summary(archive, stored.folder, stored.summary, progress)
         sample = source_for_steps(source, stored.recipe)
         saved_summaries(sample, stored.recipe.kept_shaping)[summary.steps] = summary
-    working = worked(source, stored.recipe, progress)
+    working = get_working_table(source, stored.recipe, progress)
     recipe = _checked(stored.recipe, working.table)
     model = replace(model_from(stored.model).model, names=stored.automatic_names)
     table, keys = revised(working.table, recipe), ("row", "label", "squared_distance")
@@ -287,13 +289,13 @@ def _write_arrays(
     archive: zipfile.ZipFile, name: str, arrays: Mapping[str, np.ndarray], progress: Progress
 ) -> None:
     columns = {key: from_numpy(values) for key, values in arrays.items()}
-    container.write_parquet(archive, name, columns, progress)
+    container.write_archived_table(archive, name, columns, progress)
 
 
 def _read_arrays(
     archive: zipfile.ZipFile, name: str, needed: Sequence[str], progress: Progress
 ) -> dict[str, np.ndarray]:
-    table = container.read_parquet(archive, name, progress)
+    table = container.read_archived_table(archive, name, progress)
     if not set(needed) <= set(table.column_names):
         raise BadRecord(f"{name} lacks a column")
     return {key: to_numpy(table[key]) for key in table.column_names}

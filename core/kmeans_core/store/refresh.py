@@ -8,7 +8,7 @@ import numpy as np
 
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.insight.moves import matched_rows
 from kmeans_core.recipe.recipe import ColumnChoice
 from kmeans_core.run.earlier import Earlier
@@ -16,7 +16,7 @@ from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.new_data.ids import is_only_sampled, matching_rule
 from kmeans_core.run.new_data.kept import found_again, kept_result
 from kmeans_core.run.result import Result
-from kmeans_core.run.working_table import names_of, worked
+from kmeans_core.run.working_table import get_working_table, names_of
 from kmeans_core.shape.mentions import columns_made
 from kmeans_core.shape.selection import selection_condition, selection_in
 from kmeans_core.shape.steps import Filter, Step
@@ -43,7 +43,7 @@ def read_like(before: Result, input: Input, progress: Progress = SILENT) -> Tabl
     return table if settled == table.options else read_table(input, settled, progress)
 
 
-def refreshed(
+def refresh_result(
     before: Result,
     source: Table,
     id_column: str | None = None,
@@ -181,7 +181,7 @@ def _earlier(
         kept_shaping=before.working.shaping if before.working.shaping.has_learned else None,
         match_ids=rule,
     )
-    working = worked(source, recipe, progress).table
+    working = get_working_table(source, recipe, progress).table
     behind = [name for name in names_of(source) if recipe.choice(name).rereads]
     there = dict.fromkeys([*names_of(working), *behind])
     recipe = replace(
@@ -218,7 +218,7 @@ def _steps_for(
 def _about_picked_rows(before: Result, earlier: Earlier) -> Iterator[Notice]:
     """Rows that were picked by hand are known by their numbers, which belong to one file."""
     if aside := len(earlier.recipe.excluded_rows):
-        yield Notice("still-aside", f"Set aside as before, by their id: {counted(aside, 'row')}.")
+        yield Notice("still-aside", f"Set aside as before, by their id: {plural(aside, 'row')}.")
     unmatched: Sequence[int] = () if earlier.id_column else before.recipe.excluded_rows
     if unmatched or len(before.recipe.steps) > len(earlier.recipe.steps):
         text = f"Rows that you picked by hand in {before.source.name} are not picked here."

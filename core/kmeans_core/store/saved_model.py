@@ -11,7 +11,7 @@ from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans.fit import NearestCenter
 from kmeans_core.methods.labeller import Assignment
 from kmeans_core.numerics.distances import apply_metric
-from kmeans_core.prepare.steps import NumberStep, Step
+from kmeans_core.prepare.steps import ColumnStep, NumberStep
 from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import source_for_steps
@@ -95,13 +95,13 @@ class ModelColumn:
         """What a database that was loaded from the fitted file calls the column."""
         return self.header or self.name
 
-    def levels_under(self, step: Step | None) -> tuple[str, ...]:
+    def levels_under(self, step: ColumnStep | None) -> tuple[str, ...]:
         """The words that the model knows in this column."""
         if step is None:
             return self.order or tuple(dict.fromkeys(level for _, level in self.spellings))
         return self.order if isinstance(step, NumberStep) else (*step.levels, *step.pooled)
 
-    def typical_under(self, step: Step | None) -> float:
+    def typical_under(self, step: ColumnStep | None) -> float:
         """`typical`, which version 1 did not store; the step's centre and scale then stand in."""
         if self.typical is not None or not isinstance(step, NumberStep):
             return self.typical or 0.0

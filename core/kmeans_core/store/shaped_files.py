@@ -10,7 +10,7 @@ import pyarrow as pa
 from kmeans_core.base.arrays import Mask
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.shape.frame import View
 from kmeans_core.shape.steps import Compute
 from kmeans_core.shape.working import Working, no_rows_pass
@@ -26,7 +26,7 @@ from kmeans_core.tables.write import Added
 
 Labelled = tuple[Table, Added]
 Deliver = Callable[[Iterable[Labelled]], list[Notice]]  # writes labelled batches somewhere
-Labeller = Callable[[Table, Mask | None], Added]
+LabelFunction = Callable[[Table, Mask | None], Added]
 
 
 def source_labelled(batches: Iterable[Table], working: Working, added: Added) -> Iterator[Labelled]:
@@ -72,7 +72,7 @@ class ShapedFile:
         self._left_out = Counter[str]()
 
     def labelled(
-        self, label: Labeller, sample: SampleRows | None, *, label_source: bool
+        self, label: LabelFunction, sample: SampleRows | None, *, label_source: bool
     ) -> Iterator[Labelled]:
         if sample:  # a later date in the rest of the file would move the sample's own rows
             self._replay.keep_last_days()
@@ -96,13 +96,13 @@ class ShapedFile:
     def notices(self) -> Iterator[Notice]:
         for reason, count in self._left_out.items():
             if count:
-                yield Notice("shaped-out", f"{reason} ({counted(count, 'row')}).")
+                yield Notice("shaped-out", f"{reason} ({plural(count, 'row')}).")
         yield from self._about_ids
         yield from self._replay.notices()
         yield from self._reader.notices
 
     def _labelled_rows(
-        self, batch: Table, label: Labeller, sample: SampleRows | None, label_source: bool
+        self, batch: Table, label: LabelFunction, sample: SampleRows | None, label_source: bool
     ) -> Iterator[Labelled]:
         working = self._replay.shaped(self._watched(batch))
         kept = working.row_of_source >= 0

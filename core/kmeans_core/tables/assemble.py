@@ -9,13 +9,19 @@ import numpy as np
 
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import counted, listed, shortened
+from kmeans_core.base.wording import join_names, plural, shortened
 from kmeans_core.tables.formats.source import Source
 from kmeans_core.tables.options import ReadOptions, read_again
 from kmeans_core.tables.survey import SurveyedColumn
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.centuries import with_centuries
-from kmeans_core.tables.values.guess import ColumnSample, Evidence, counts_days, sample_of, settle
+from kmeans_core.tables.values.guess import (
+    ColumnSample,
+    ReadingVotes,
+    counts_days,
+    settle,
+    style_guesser,
+)
 from kmeans_core.tables.values.numerals import numeral
 from kmeans_core.tables.values.parse import Style
 from kmeans_core.vocabulary.dates import DATE_NAME
@@ -39,7 +45,7 @@ def unique_names(headers: Sequence[str], source: Source) -> list[str]:
         taken.add(name)
         names.append(name)
     if repeated:
-        text = f"Some columns share a name, so they are shown as {listed(repeated)}."
+        text = f"Some columns share a name, so they are shown as {join_names(repeated)}."
         source.note(Notice("same-names", text))
     return names
 
@@ -55,7 +61,7 @@ def find_styles(
     samples, on_point, on_day = [], [], []
     for column in columns:
         progress.check()
-        samples.append(sample := sample_of(column, options.decimal))
+        samples.append(sample := style_guesser(column, options.decimal))
         on_point.append(sample.on_decimal_point())
         on_day.append(sample.on_day_first())
     # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
@@ -107,14 +113,14 @@ def stray_notices(columns: Sequence[Column], progress: Progress) -> list[Notice]
         text = (
             f"{column.name}: {example} is not a {column.kind} and counts as missing."
             if len(rows) == 1
-            else f"{column.name}: {counted(len(rows), 'cell')} are not {column.kind}s and count "
+            else f"{column.name}: {plural(len(rows), 'cell')} are not {column.kind}s and count "
             f"as missing, such as {example}."
         )
         notices.append(Notice("stray-cells", text, (), tuple(rows.tolist())))
     if rest := found[len(own) :]:
         every = np.concatenate([rows for _, rows in rest])
         text = (
-            f"{listed([column.name for column, _ in rest])}: {counted(len(every), 'cell')} "
+            f"{join_names([column.name for column, _ in rest])}: {plural(len(every), 'cell')} "
             "could not be read and count as missing."
         )
         notices.append(Notice("stray-cells", text, (), tuple(np.unique(every).tolist())))
@@ -125,7 +131,7 @@ def _note_reading(name: str, sample: ColumnSample, style: Style, source: Source)
     """Add a notice on how a column's unusual cells were read, or why they were not."""
     if style.kind == "number" and style.open_ends:
         ends = [f'"{shortened(text)}" counts as {value:.15g}' for text, value in style.open_ends]
-        source.notices.append(Notice("open-ends", f"{name}: {listed(ends)}."))
+        source.notices.append(Notice("open-ends", f"{name}: {join_names(ends)}."))
     if style.kind == "number" and (style.loose or style.notation):
         if (unusual := sample.unusual_cell(style)) is None:
             return
@@ -148,7 +154,7 @@ def _note_reading(name: str, sample: ColumnSample, style: Style, source: Source)
 
 
 def _in_doubt(
-    evidence: Sequence[Evidence], styles: Sequence[Style], kind: str, as_usual: bool
+    evidence: Sequence[ReadingVotes], styles: Sequence[Style], kind: str, as_usual: bool
 ) -> tuple[str, Style] | None:
     """Return a cell that reads two ways, with its column's style, or None if the file settles it.
 

@@ -6,7 +6,7 @@ from itertools import count
 from unicodedata import normalize
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.tables.table import Table
 
 
@@ -33,7 +33,11 @@ def name_among(name: str, names: Sequence[str], table_name: str) -> str:
     if len(alike) == 1:
         return alike[0]
     close = alike or get_close_matches(name, names)
-    hint = f"Did you mean {listed(close, last='or')}?" if close else f"It has {listed(names, 12)}."
+    hint = (
+        f"Did you mean {join_names(close, last='or')}?"
+        if close
+        else f"It has {join_names(names, 12)}."
+    )
     if "," in name and name.split(",")[0] in names:
         hint = "Give each name apart, with spaces between them on the command line."
     raise UserError(f'{table_name} has no column "{name}". {hint}')
@@ -50,7 +54,7 @@ def find_columns(table: Table, wanted: Sequence[str], needed_by: str) -> dict[st
         alike = names_alike(name, spare) or [each for each in described if each in spare]
         if len(alike) > 1:
             raise UserError(
-                f"{table.name} has {listed(alike)}, and each could be {needed_by}'s {name}. "
+                f"{table.name} has {join_names(alike)}, and each could be {needed_by}'s {name}. "
                 f"Rename the right one to {name}."
             )
         if alike:
@@ -61,7 +65,7 @@ def find_columns(table: Table, wanted: Sequence[str], needed_by: str) -> dict[st
         hint = f" Is {close[0]} the same as {missing[0]}?" if close else ""
         noun, them = ("column", "it") if len(missing) == 1 else ("columns", "them")
         raise UserError(
-            f"{table.name} lacks the {noun} {listed(missing, 20)}, which {needed_by} needs. "
+            f"{table.name} lacks the {noun} {join_names(missing, 20)}, which {needed_by} needs. "
             f"Add or rename {them}.{hint}"
         )
     return found

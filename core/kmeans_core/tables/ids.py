@@ -16,7 +16,12 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.tables.table import Column, numbers_of
-from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, matches, to_numpy
+from kmeans_core.tables.values.arrow_buffers import (
+    from_numpy,
+    from_texts,
+    matches_pattern,
+    to_numpy,
+)
 from kmeans_core.tables.values.cells import as_text, pieces
 from kmeans_core.tables.values.parse import level_keys, read_spellings
 
@@ -42,11 +47,14 @@ def choose_rule(column: Column) -> IdRule:
     """
     if column.kind == "date" or not len(texts := spellings_of(column)[1]):
         return "exact"
-    if matches(texts, _EMAIL).mean() > 0.5:
+    if matches_pattern(texts, _EMAIL).mean() > 0.5:
         return "loose"
-    if matches(texts, _WHOLE_NUMBER).mean() <= 0.5 or matches(texts, _FRACTION).any():
+    if (
+        matches_pattern(texts, _WHOLE_NUMBER).mean() <= 0.5
+        or matches_pattern(texts, _FRACTION).any()
+    ):
         return "exact"
-    if not matches(texts, r"^0\d").any():
+    if not matches_pattern(texts, r"^0\d").any():
         return "number"
     padded = pc.replace_substring_regex(texts, r"^(\d+)\.0*$", r"\1")
     return "number" if len(padded.unique()) == len(_bare_numbers(texts).unique()) else "exact"

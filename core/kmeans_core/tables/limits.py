@@ -3,13 +3,13 @@
 from kmeans_core.base.notices import UserError
 from kmeans_core.tables.options import IMPORT_OPTIONS, read_again
 
-ROWS = 100_000_000
+MOST_TABLE_ROWS = 100_000_000
 COLUMNS = 20_000
 BYTES = 16 << 30  # of cells, after decompression
 ROW_BYTES = 16 << 20
 WORKBOOK_BYTES = 2 << 30  # after decompression
 WORKBOOK_CELLS = 100_000_000  # from A1 to the last cell in use
-SAMPLE_ROWS = 1_000_000
+OFFERED_SAMPLE_ROWS = 1_000_000
 _SAMPLE_CELLS = 20_000_000
 _BYTES_A_CELL = 16  # its number, and its place in the prepared matrix
 _HEADROOM = 1.25
@@ -24,8 +24,8 @@ def free_memory() -> int:
 def check_size(name: str, rows: float, columns: int, cell_bytes: float, memory: int) -> None:
     """Refuse a table of this size, which may be a forecast, and offer a sample that would fit."""
     needed = _HEADROOM * (cell_bytes + _BYTES_A_CELL * rows * columns)
-    if rows > ROWS:
-        cause = f"it has over {ROWS:,} rows"
+    if rows > MOST_TABLE_ROWS:
+        cause = f"it has over {MOST_TABLE_ROWS:,} rows"
     elif cell_bytes > BYTES:
         cause = f"its cells take over {BYTES >> 30} GB"
     elif needed > memory:
@@ -35,7 +35,7 @@ def check_size(name: str, rows: float, columns: int, cell_bytes: float, memory: 
     else:
         return
     fitting = int(rows * min(memory / needed, BYTES / max(cell_bytes, 1)) / 4)
-    sample = max(1, min(SAMPLE_ROWS, _SAMPLE_CELLS // columns, fitting))
+    sample = max(1, min(OFFERED_SAMPLE_ROWS, _SAMPLE_CELLS // columns, fitting))
     sample = int(float(f"{sample:.1g}"))
     raise UserError(
         f"{name} is too large to open whole: {cause}. Open a random sample of it.",

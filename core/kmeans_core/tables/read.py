@@ -30,7 +30,7 @@ from kmeans_core.tables.table import Table
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Answer = TypeVar("Answer")
+_Answer = TypeVar("_Answer")
 Batches = Callable[[], Iterable[Table]]  # each call is a new pass through a file
 
 BATCH_BYTES = 24 << 20
@@ -61,7 +61,7 @@ def from_dataframe(frame: "DataFrame") -> Table:
     return _read_all_rows(ReadPass(read_frame(frame), MemoryInput(), SILENT))
 
 
-def preview(input: Input, rows: int = 100) -> Table:
+def read_preview(input: Input, rows: int = 100) -> Table:
     """Return the first rows, read in the way that the start of the input suggests."""
     with _Reader(input, SILENT).opened() as start:
         start.survey.add(grid := next(start.batches(1)))
@@ -78,10 +78,10 @@ def read_batches(input: Input, progress: Progress = SILENT) -> Iterator[Table]:
 
 
 def work_through_batches(
-    work: Callable[[Batches], Answer],
+    work: Callable[[Batches], _Answer],
     input: Input,
     progress: Progress = SILENT,
-) -> Answer:
+) -> _Answer:
     """Call `work` with a way to read the batches, in a single pass where that is possible.
 
     The first batches are read as the start of the input suggests. If later rows contradict that,
@@ -90,7 +90,7 @@ def work_through_batches(
     """
     reader = _Reader(input, progress)
 
-    def work_on(tables: Callable[[], Generator[Table]]) -> Answer:
+    def work_on(tables: Callable[[], Generator[Table]]) -> _Answer:
         with ExitStack() as passes:
             return work(lambda: passes.enter_context(closing(tables())))
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from kmeans_core.base.atomic import Replacing, replacing
+from kmeans_core.base.atomic import Replacing, atomic_write
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.tables.formats.catalog import format_to_write
 from kmeans_core.tables.formats.outgoing import Batch, Sheets, Target
 from kmeans_core.tables.table import Table
@@ -54,7 +54,7 @@ def write_batches(
     guard_formulas: bool = True,
     overwrite_source: bool = False,
     progress: Progress = SILENT,
-    replace_file: Replacing = replacing,
+    replace_file: Replacing = atomic_write,
 ) -> list[Notice]:
     """As `write_table`, in bounded memory. `sheets` are read after the last batch."""
 
@@ -82,7 +82,7 @@ def write_sheets(
     if not format_to_write(target.path).has_sheets:
         raise UserError(f"{target.path.name} cannot hold sheets. Give a name that ends in .xlsx.")
     batches = (Batch(table, added, True, name) for name, table, added in tables)
-    return _write(batches, target, overwrite_source, replacing)
+    return _write(batches, target, overwrite_source, atomic_write)
 
 
 def _write(
@@ -94,7 +94,7 @@ def _write(
     def checked() -> Iterator[Batch]:
         for place, batch in enumerate(batches):
             if place == 0 and not overwrite_source:
-                spare(batch.table.input.files, target.path)
+                refuse_overwrite(batch.table.input.files, target.path)
             if place == 0 and not form.has_labels:
                 notices.extend(_labels_notice(batch.table))
             yield batch
@@ -106,9 +106,9 @@ def _write(
     return written + notices
 
 
-def spare(sources: Iterable[Path], target: Path, role: str = _SOURCE_ROLE) -> None:
+def refuse_overwrite(sources: Iterable[Path], target: Path, role: str = _SOURCE_ROLE) -> None:
     """Raise `WouldOverwriteSource` if `target` is one of `sources`, which `role` describes."""
-    resolved = Path(os.path.realpath(target))  # as `replacing` will
+    resolved = Path(os.path.realpath(target))  # as `atomic_write` will
     if resolved.exists() and any(each.exists() and each.samefile(resolved) for each in sources):
         raise WouldOverwriteSource(
             f"{target.name} is {role}. Choose another name, or confirm that it is to be replaced."
@@ -117,5 +117,5 @@ def spare(sources: Iterable[Path], target: Path, role: str = _SOURCE_ROLE) -> No
 
 def _labels_notice(table: Table) -> list[Notice]:
     names = [column.name for column in table.columns if column.style.labels]
-    text = f"The codes of {listed(names)} were written as the source has them, without labels."
+    text = f"The codes of {join_names(names)} were written as the source has them, without labels."
     return [Notice("codes-written", text)] if names else []

@@ -2,7 +2,7 @@
 
 from kmeans_core.vocabulary.folding import folded_words
 
-PEOPLE = folded_words(
+CUSTOMERS = folded_words(
     "customer, cust, client, buyer, shopper, purchaser, guest, member, subscriber, user, visitor,"
     "account, acct, household, hh, donor, supporter, constituent, patient, pat, subject,"
     "participant, person, student, employee, player, cardholder, loyalty,"

@@ -19,7 +19,7 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.plots.drawing import CENTER
 from kmeans_gui.widgets.controls import Choice, OneLine, column, row, tool_button
-from kmeans_gui.widgets.grid_view import LEFT, GridView
+from kmeans_gui.widgets.grid_view import CELL_LEFT, GridView
 from kmeans_gui.widgets.panel import Panel
 
 _COLUMNS = {
@@ -96,7 +96,7 @@ class RunsPanel(Panel):
         self.list.blockSignals(True)
         for place, words in enumerate(cells, first):
             item, is_text = QTableWidgetItem(words), place in (_NAME, _DIFFERENCES)
-            item.setTextAlignment(LEFT if is_text else CENTER)
+            item.setTextAlignment(CELL_LEFT if is_text else CENTER)
             item.setToolTip(text.tip(words[:2_000]) if is_text else "")
             if not (line and place == _NAME):
                 item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
@@ -152,7 +152,7 @@ def _run_list() -> QTableWidget:
     for place, (words, tip) in enumerate(_COLUMNS.items()):
         item = QTableWidgetItem(words)
         item.setToolTip(text.tip(tip))
-        item.setTextAlignment(LEFT if place in (_NAME, _DIFFERENCES) else CENTER)
+        item.setTextAlignment(CELL_LEFT if place in (_NAME, _DIFFERENCES) else CENTER)
         table.setHorizontalHeaderItem(place, item)
         header.setSectionResizeMode(place, QHeaderView.ResizeMode.ResizeToContents)
     header.setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Interactive)

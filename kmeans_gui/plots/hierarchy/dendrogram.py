@@ -5,10 +5,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.base.wording import counted, percent
+from kmeans_core.base.wording import percent, plural
 from kmeans_core.run.segments.hierarchy import Branches
 from kmeans_gui.plots.drawing import CENTER, LEFT
-from kmeans_gui.plots.hierarchy.k_picker import CHIP, KPicker
+from kmeans_gui.plots.hierarchy.k_picker import _CHIP_SIZE, KPicker
 
 # Joins of nearly one height would leave no room to put the cut between them, so this share of the
 # scale goes by their rank.
@@ -55,7 +55,7 @@ class DendrogramDrawing(KPicker):
             return
         tree, shares = self.branches.dendrogram, self.branches.shares
         margin = self.fontMetrics().horizontalAdvance("00 clusters") + 22
-        self._area = area = room.adjusted(4, 4, -margin, -(_TALLEST_BAR + CHIP + 14))
+        self._area = area = room.adjusted(4, 4, -margin, -(_TALLEST_BAR + _CHIP_SIZE + 14))
         under, width = tree.leaves_under(), area.width() / tree.n_leaves
         xs = (area.left() + (np.argsort(under[-1]) + 0.5) * width).tolist()
         ys = [area.bottom()] * tree.n_leaves + self._join_places().tolist()
@@ -94,11 +94,13 @@ class DendrogramDrawing(KPicker):
             )
             words = percent(shares[:, cluster].sum())
             needed = self.fontMetrics().horizontalAdvance(words) + 5
-            if span >= CHIP + needed + 4 and cluster < len(self.names):
+            if span >= _CHIP_SIZE + needed + 4 and cluster < len(self.names):
                 middle.setX(middle.x() - needed / 2)
-                box = QRectF(middle.x() + CHIP / 2 + 4, middle.y() - CHIP / 2, needed, CHIP)
+                box = QRectF(
+                    middle.x() + _CHIP_SIZE / 2 + 4, middle.y() - _CHIP_SIZE / 2, needed, _CHIP_SIZE
+                )
                 self.write(painter, box, words, LEFT, self.colors.muted)
-            if span >= CHIP - 4:
+            if span >= _CHIP_SIZE - 4:
                 self.draw_number(painter, middle, cluster)
 
     def _draw_cut(self, painter: QPainter, room: QRectF, k: int, *, strong: bool) -> None:
@@ -111,4 +113,4 @@ class DendrogramDrawing(KPicker):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(color if strong else QColor(self.colors.line))
         painter.drawRoundedRect(handle, height / 2, height / 2)
-        self.write(painter, handle, counted(k, "cluster"), CENTER, "#ffffff" if strong else "")
+        self.write(painter, handle, plural(k, "cluster"), CENTER, "#ffffff" if strong else "")

@@ -7,11 +7,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.base.wording import counted
-from kmeans_core.run.segments.hierarchy import Stage
+from kmeans_core.base.wording import plural
+from kmeans_core.run.segments.hierarchy import HierarchyLevel
 from kmeans_gui.plots.bands import band
 from kmeans_gui.plots.drawing import CENTER
-from kmeans_gui.plots.hierarchy.k_picker import CHIP, KPicker
+from kmeans_gui.plots.hierarchy.k_picker import _CHIP_SIZE, KPicker
 
 _BAR, _GAP = 10.0, 7.0  # pixels
 _OPACITY = 0.3
@@ -23,10 +23,10 @@ class FlowDrawing(KPicker):
 
     def __init__(self) -> None:
         super().__init__("How the clusters divide")
-        self.stages: Sequence[Stage] = ()
+        self.stages: Sequence[HierarchyLevel] = ()
         self.places = 1  # for columns, also those that are still being worked out
         self.columns: dict[int, QRectF] = {}
-        self._bars: list[tuple[QRectF, Stage, int]] = []
+        self._bars: list[tuple[QRectF, HierarchyLevel, int]] = []
 
     def k_at(self, place: QPointF) -> int | None:
         return next((k for k, column in self.columns.items() if column.contains(place)), None)
@@ -37,7 +37,7 @@ class FlowDrawing(KPicker):
             if bar.adjusted(-_BAR, 0, _BAR, 0).contains(place):
                 return self.makeup(stage.shares[:, cluster].sum(axis=0))
         k = self.k_at(place)
-        return f"Click for {counted(k, 'cluster')}." if k and k != self.current else ""
+        return f"Click for {plural(k, 'cluster')}." if k and k != self.current else ""
 
     def draw(self, painter: QPainter, room: QRectF) -> None:
         self.columns, self._bars = {}, []
@@ -93,7 +93,9 @@ class FlowDrawing(KPicker):
             path = band(QPointF(left, starts[at]), QPointF(right, stops[at]), heights[at])
             painter.fillPath(path, color)
 
-    def _draw_bars(self, painter: QPainter, stage: Stage, tops: Floats, scale: float) -> None:
+    def _draw_bars(
+        self, painter: QPainter, stage: HierarchyLevel, tops: Floats, scale: float
+    ) -> None:
         middle, numbers = self.columns[stage.k].center().x(), []
         for cluster, heights in enumerate(stage.shares.sum(axis=0) * scale):
             bar = QRectF(middle - _BAR / 2, tops[cluster].min(), _BAR, max(1.0, heights.sum()))
@@ -103,7 +105,7 @@ class FlowDrawing(KPicker):
                 painter.fillRect(stretch, self.color_of(shown))
                 # A stretch that is a whole bar has the gaps beside it for its number too.
                 room = heights[shown] + _GAP * (heights[shown] == heights.sum())
-                if stage.k == self.current and room >= CHIP - 3:
+                if stage.k == self.current and room >= _CHIP_SIZE - 3:
                     numbers.append((stretch.center(), shown))
             self._bars.append((bar, stage, cluster))
         for center, shown in numbers:

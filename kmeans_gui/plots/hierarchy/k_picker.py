@@ -9,7 +9,7 @@ from kmeans_gui.base import theme
 from kmeans_gui.plots.drawing import Drawing
 from kmeans_gui.widgets.controls import draw_chip
 
-CHIP = 18
+_CHIP_SIZE = 18
 _KEY_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
 _NAMES_IN_TIP = 4
 
@@ -37,7 +37,9 @@ class KPicker(Drawing):
 
     def draw_number(self, painter: QPainter, center: QPointF, cluster: int) -> None:
         if cluster < len(self.names):
-            box = QRectF(center.x() - CHIP / 2, center.y() - CHIP / 2, CHIP, CHIP)
+            box = QRectF(
+                center.x() - _CHIP_SIZE / 2, center.y() - _CHIP_SIZE / 2, _CHIP_SIZE, _CHIP_SIZE
+            )
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(self.colors.surface))
             painter.drawEllipse(box.adjusted(-1.5, -1.5, 1.5, 1.5))

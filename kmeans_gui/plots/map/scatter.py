@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.present.best_view import Range, whole_range
 from kmeans_core.present.map_axes import Axis
 from kmeans_gui.base import text
@@ -17,7 +17,7 @@ from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.map.cloud import Cloud
 from kmeans_gui.plots.map.coloring import Coloring
 from kmeans_gui.plots.map.marks import Marks
-from kmeans_gui.plots.saving.page import Key
+from kmeans_gui.plots.saving.page import LegendEntry
 from kmeans_gui.plots.ticks import UnitAxis
 
 _NOTHING = np.empty(0)
@@ -116,14 +116,14 @@ class Scatter(Figure):
         x, y = self.places
         self._show_ranges(whole_range(x), whole_range(y), 0)
 
-    def legend(self) -> list[Key]:
+    def legend(self) -> list[LegendEntry]:
         palette, markers = self.coloring.palette, self.coloring.markers
         if self.coloring.legend:
-            levels = [*map(Key, self.coloring.legend, palette, markers)]
-            return levels + [Key(name, cluster=i) for i, name in enumerate(self.names)]
+            levels = [*map(LegendEntry, self.coloring.legend, palette, markers)]
+            return levels + [LegendEntry(name, cluster=i) for i, name in enumerate(self.names)]
         has_shapes = any(markers)
         return [
-            Key(name, marker=marker if has_shapes else None, cluster=cluster)
+            LegendEntry(name, marker=marker if has_shapes else None, cluster=cluster)
             for cluster, (name, marker) in enumerate(zip(self.names, markers, strict=False))
         ]
 
@@ -140,7 +140,7 @@ class Scatter(Figure):
 
     def _say_beyond(self) -> None:
         how = "" if self.is_printing else " Double-click to see all."
-        words = f"{counted(self.beyond, 'far row')} not in view.{how}" if self.beyond else ""
+        words = f"{plural(self.beyond, 'far row')} not in view.{how}" if self.beyond else ""
         self._beyond_note.setText(words, color=self.colors.muted)
         self._beyond_note.resize(0, 0)
         self._beyond_note.anchor((1, 0), (1, 0))

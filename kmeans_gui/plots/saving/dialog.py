@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from kmeans_gui.plots.saving.page import MM_AN_INCH, MOST_VECTOR_POINTS, Page
+from kmeans_gui.plots.saving.page import MM_AN_INCH, MOST_VECTOR_POINTS, FigurePage
 from kmeans_gui.widgets.controls import (
     STRETCH,
     Choice,
@@ -38,17 +38,17 @@ _PREVIEW = QSize(520, 350)
 _KEPT = "pictures/page"
 
 
-def kept_page(title: str) -> Page:
+def kept_page(title: str) -> FigurePage:
     """As the last picture was saved, so that a paper's figures match."""
     try:
         width, height, dpi, grey = map(int, str(QSettings().value(_KEPT)).split())
     except ValueError:
-        return Page(*next(filter(None, SIZES)), title=title)
-    return Page(width, height, dpi, title, grey=bool(grey))
+        return FigurePage(*next(filter(None, SIZES)), title=title)
+    return FigurePage(width, height, dpi, title, grey=bool(grey))
 
 
 class PictureDialog(QDialog):
-    def __init__(self, parent: QWidget, title: str, draw: Callable[[Page], QImage]) -> None:
+    def __init__(self, parent: QWidget, title: str, draw: Callable[[FigurePage], QImage]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Save picture")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -87,10 +87,10 @@ class PictureDialog(QDialog):
         self._show()
 
     @property
-    def page(self) -> Page:
+    def page(self) -> FigurePage:
         size, title = (self.across.value(), self.down.value()), self.title.text().strip()
         shown = self.legend.isChecked(), self.grey.isChecked()
-        return Page(*size, self.resolution.key, title, *shown)
+        return FigurePage(*size, self.resolution.key, title, *shown)
 
     def _choose_size(self, size: tuple[int, int] | None) -> None:
         if size:

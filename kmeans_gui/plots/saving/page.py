@@ -26,7 +26,7 @@ _LINE = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True)
-class Page:
+class FigurePage:
     width: float  # in millimetres, with the title and the legend
     height: float
     dpi: int = 300
@@ -40,7 +40,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Key:
+class LegendEntry:
     """One entry of a legend. A cluster's also shows its number."""
 
     words: str
@@ -52,7 +52,7 @@ class Key:
 class Captions:
     """Lays out a title and a legend for a page of some width."""
 
-    def __init__(self, font: QFont, width: float, title: str, keys: Sequence[Key]) -> None:
+    def __init__(self, font: QFont, width: float, title: str, keys: Sequence[LegendEntry]) -> None:
         self._font, self._title_font = QFont(font), QFont(font)
         self._title_font.setWeight(QFont.Weight.DemiBold)
         self._title_font.setPointSizeF(font.pointSizeF() + 2)
@@ -80,10 +80,10 @@ class Captions:
             box = QRectF(_MARGIN + across * self._pitch, top, self._pitch - _GAP + 2, self._step)
             self._draw_key(painter, box, key)
 
-    def _symbols(self, key: Key) -> int:
+    def _symbols(self, key: LegendEntry) -> int:
         return (_CHIP + 5) * (key.cluster is not None) + 14 * (key.marker is not None)
 
-    def _draw_key(self, painter: QPainter, box: QRectF, key: Key) -> None:
+    def _draw_key(self, painter: QPainter, box: QRectF, key: LegendEntry) -> None:
         middle = box.center().y()
         if key.cluster is not None:
             chip = QRectF(box.left(), middle - _CHIP / 2, _CHIP, _CHIP)
@@ -112,7 +112,9 @@ def as_image(size: QSizeF, dpi: float, paint: Callable[[QPainter], None]) -> QIm
     return image
 
 
-def as_file(suffix: str, page: Page, paint: Callable[[QPainter], None], font_dpi: int) -> bytes:
+def as_file(
+    suffix: str, page: FigurePage, paint: Callable[[QPainter], None], font_dpi: int
+) -> bytes:
     """The bytes of a ".png", ".svg" or ".pdf" file. `font_dpi` is what the figure measured in."""
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
@@ -125,7 +127,7 @@ def as_file(suffix: str, page: Page, paint: Callable[[QPainter], None], font_dpi
     return bytes(buffer.data().data())
 
 
-def _svg(buffer: QBuffer, page: Page, font_dpi: int) -> QSvgGenerator:
+def _svg(buffer: QBuffer, page: FigurePage, font_dpi: int) -> QSvgGenerator:
     # pyqtgraph's own SVG exporter raises on a scatter.
     svg = QSvgGenerator()
     svg.setResolution(font_dpi)
@@ -137,7 +139,7 @@ def _svg(buffer: QBuffer, page: Page, font_dpi: int) -> QSvgGenerator:
     return svg
 
 
-def _pdf(buffer: QBuffer, page: Page, font_dpi: int) -> QPdfWriter:
+def _pdf(buffer: QBuffer, page: FigurePage, font_dpi: int) -> QPdfWriter:
     pdf = QPdfWriter(buffer)
     pdf.setResolution(font_dpi)
     size, exact = QSizeF(page.width, page.height), QPageSize.SizeMatchPolicy.ExactMatch

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from kmeans_core.present.summary.highlights import Outcome, Totals, in_a_sentence
+from kmeans_core.present.summary.highlights import AmountTotals, Outcome, in_a_sentence
 from kmeans_gui.base import theme
 from kmeans_gui.plots.drawing import RIGHT, Drawing
 from kmeans_gui.widgets.controls import draw_chip
@@ -121,11 +121,11 @@ class SharesChart(_Lines):
 
     def __init__(self) -> None:
         super().__init__("Shares of the total")
-        self.totals: Totals | None = None
+        self.totals: AmountTotals | None = None
         self._noun = "rows"
 
     def show_totals(
-        self, totals: Totals | None, names: Sequence[str] = (), noun: str = "rows"
+        self, totals: AmountTotals | None, names: Sequence[str] = (), noun: str = "rows"
     ) -> None:
         self.totals, self.names, self._noun = totals, names, noun
         self.title = (totals.headline or f"Shares of {totals.label}") if totals else ""

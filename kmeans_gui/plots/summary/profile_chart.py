@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from kmeans_core.base.arrays import Floats
 from kmeans_core.present.summary.highlights import ProfileLine
 from kmeans_gui.plots.drawing import CENTER, LEFT, RIGHT, Drawing
-from kmeans_gui.plots.saving.page import Key
+from kmeans_gui.plots.saving.page import LegendEntry
 from kmeans_gui.widgets.controls import draw_chip
 
 FURTHEST = 3.0  # standard deviations; a few outlying rows must not squeeze all other clusters
@@ -28,7 +28,7 @@ def lanes_for(places: Floats) -> Floats:
     return np.nan_to_num(offsets)
 
 
-class ProfileChart(Drawing):
+class ProfileDrawing(Drawing):
     def __init__(self) -> None:
         super().__init__("How the clusters differ")
         self.lines: Sequence[ProfileLine] = ()
@@ -39,8 +39,8 @@ class ProfileChart(Drawing):
         self.lines, self._names = lines, names
         self.fit_height()
 
-    def legend(self) -> list[Key]:
-        return [Key(name, cluster=cluster) for cluster, name in enumerate(self._names)]
+    def legend(self) -> list[LegendEntry]:
+        return [LegendEntry(name, cluster=cluster) for cluster, name in enumerate(self._names)]
 
     def least_size(self, width: float) -> QSize:
         heights = self._heights(self._places(width - 12)[1]) if self.lines else []

@@ -19,19 +19,19 @@ from kmeans_gui.report.pdf.strip import (
     BODY,
     CELL,
     CELL_STRONG,
-    CENTER,
     CODE,
     HEADING,
     HEADLINE,
     LEAD,
     NOTE,
-    RIGHT,
     STRONG,
+    TEXT_CENTER,
+    TEXT_RIGHT,
     TITLE,
     Strip,
     Type,
 )
-from kmeans_gui.report.pdf.tables import Tables, headed
+from kmeans_gui.report.pdf.tables import PdfTables, headed
 
 _CHARACTERS_A_STRIP = 4_500  # of a paragraph, so that the longest can go over a page's end
 _SHORT_PARAGRAPH = 120  # characters
@@ -43,7 +43,7 @@ _TABLE_TYPES = (CELL, Type(10), Type(9))
 class Drawer:
     def __init__(self, report: Report, pictures: Pictures, width: float) -> None:
         self._report, self._pictures, self._width = report, pictures, width
-        self._fill, self._tables = partial(cluster_fill, report), Tables(report, width)
+        self._fill, self._tables = partial(cluster_fill, report), PdfTables(report, width)
 
     def strips(self) -> Iterator[Strip]:
         top = Strip(keeps_with_next=True)
@@ -71,7 +71,7 @@ class Drawer:
                     yield from self._profile(block)
                 case blocks.Cards():
                     yield from self._cards(block)
-                case blocks.Table():
+                case blocks.TableBlock():
                     yield from self._table(block)
                 case blocks.Picture():
                     yield self._picture(block)
@@ -131,8 +131,8 @@ class Drawer:
         outcome, width, cards = block.outcome, self._width, self._report.cards
         left, span = 0.36 * width, 0.64 * width - 250
         header, rows = Strip(space_before=8), []
-        header.text("95% interval", width - 175, 0, 135, NOTE, RIGHT)
-        header.text("Lift" if outcome.lifts else "", width - 40, 0, 40, NOTE, RIGHT)
+        header.text("95% interval", width - 175, 0, 135, NOTE, TEXT_RIGHT)
+        header.text("Lift" if outcome.lifts else "", width - 40, 0, 40, NOTE, TEXT_RIGHT)
         header.rule(0, header.reach(header.height + 4), width, PAPER.faint)
         for i, value in enumerate(outcome.values):
             row, fill = Strip(height=26), self._fill(i)
@@ -140,7 +140,12 @@ class Drawer:
                 row.chip(i, fill, 0, 4.5)
                 row.text(cards[i].name, 24, 5.5, left - 36, CELL, most_lines=1)
                 row.text(
-                    outcome.lifts[i].text if outcome.lifts else "", width - 40, 5.5, 40, CELL, RIGHT
+                    outcome.lifts[i].text if outcome.lifts else "",
+                    width - 40,
+                    5.5,
+                    40,
+                    CELL,
+                    TEXT_RIGHT,
                 )
             else:
                 row.text(f"All {self._report.noun}", 24, 5.5, left - 36, CELL_STRONG)
@@ -153,8 +158,8 @@ class Drawer:
                 row.box(QRectF(low, 12, high - low, 2), fill, 1)
             if math.isfinite(middle):
                 row.box(QRectF(middle - 4.5, 8.5, 9, 9), fill, 4.5)
-            row.text(value.text, width - 245, 5.5, 75, CELL_STRONG, RIGHT)
-            row.text(outcome.intervals[i], width - 175, 6.5, 135, NOTE, RIGHT)
+            row.text(value.text, width - 245, 5.5, 75, CELL_STRONG, TEXT_RIGHT)
+            row.text(outcome.intervals[i], width - 175, 6.5, 135, NOTE, TEXT_RIGHT)
             row.rule(0, row.height, width)
             rows.append(row)
         yield from headed(header, rows, whole=len(rows) <= 20)
@@ -173,7 +178,12 @@ class Drawer:
             all_rows = f"All {self._report.noun}"
             lines = 1 if NOTE.width_of(all_rows) <= whole else 2
             header.text(
-                all_rows, width - whole, header.height - 5 - lines * NOTE.line, whole, NOTE, RIGHT
+                all_rows,
+                width - whole,
+                header.height - 5 - lines * NOTE.line,
+                whole,
+                NOTE,
+                TEXT_RIGHT,
             )
             for line in block.lines:
                 row = Strip(height=32)
@@ -183,13 +193,13 @@ class Drawer:
                 for place, i in enumerate(clusters):
                     middle = labels + (place + 0.5) * across
                     row.text(
-                        line.values[i].text, middle - across / 2, top + 2, across, CELL, CENTER
+                        line.values[i].text, middle - across / 2, top + 2, across, CELL, TEXT_CENTER
                     )
                     if math.isfinite(length := line.effects[i] / block.reach * (across / 2 - 4)):
                         bar = QRectF(middle, top + 18, length, 7).normalized()
                         row.box(bar, self._fill(i), 1)
                     row.box(QRectF(middle - 0.4, top + 16.5, 0.8, 10), PAPER.muted)
-                row.text(line.values[-1].text, width - whole, top + 7.5, whole, LEAD, RIGHT)
+                row.text(line.values[-1].text, width - whole, top + 7.5, whole, LEAD, TEXT_RIGHT)
                 row.rule(0, row.height, width)
                 rows.append(row)
             is_small = len(block.lines) * len(cards) <= _BARS_KEPT_TOGETHER
@@ -222,16 +232,16 @@ class Drawer:
         if card.facts:
             here = min(0.4 * width, max(CELL_STRONG.width_of(f.text) for f in card.facts) + 14)
             whole = max(30, *(CELL.width_of(f.whole.text) + 14 for f in card.facts))
-            strip.text("Here", x, y, width - whole, NOTE, RIGHT)
-            y = strip.text("All", x, y, width, NOTE, RIGHT) + 2
+            strip.text("Here", x, y, width - whole, NOTE, TEXT_RIGHT)
+            y = strip.text("All", x, y, width, NOTE, TEXT_RIGHT) + 2
             for fact in card.facts:
                 strip.rule(x, y, width)
                 y = 3 + max(
                     strip.text(fact.label, x, y + 3, width - here - whole, CELL, most_lines=3),
                     strip.text(
-                        fact.text, x + width - here - whole, y + 3, here, CELL_STRONG, RIGHT
+                        fact.text, x + width - here - whole, y + 3, here, CELL_STRONG, TEXT_RIGHT
                     ),
-                    strip.text(fact.whole.text, x, y + 3, width, LEAD, RIGHT),
+                    strip.text(fact.whole.text, x, y + 3, width, LEAD, TEXT_RIGHT),
                 )
             strip.rule(x, y, width)
         for place, (rule, figures) in enumerate(rules):
@@ -242,7 +252,7 @@ class Drawer:
             strip.box(QRectF(x, y + 9, width, strip.reach(end) - y - 9), PAPER.window, 3)
             strip.text(card.note, x + 8, y + 16, width - 16, CELL, most_lines=24)
 
-    def _table(self, block: blocks.Table) -> Iterator[Strip]:
+    def _table(self, block: blocks.TableBlock) -> Iterator[Strip]:
         """Smaller type is used where it spares the reader a second part of the table."""
 
         def parts_in(kind: Type) -> list[Grid]:

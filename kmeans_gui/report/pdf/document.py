@@ -8,9 +8,9 @@ from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 from kmeans_core.base.wording import APP_NAME
 from kmeans_core.present.report.blocks import Pictures, Report
 from kmeans_gui.report.pdf.blocks import Drawer
-from kmeans_gui.report.pdf.strip import NOTE, RIGHT, Strip
+from kmeans_gui.report.pdf.strip import NOTE, TEXT_RIGHT, Strip
 
-Page = list[tuple[Strip, float]]  # each strip, and where its top is
+PdfPage = list[tuple[Strip, float]]  # each strip, and where its top is
 
 _DPI = 96
 _LEFT, _TOP, _WIDTH, _HEIGHT = 54, 56, 686, 1_000  # of the text, on a page of 794 by 1,123
@@ -37,7 +37,7 @@ def pdf_of(report: Report, pictures: Pictures) -> bytes:
                 _paint(painter, strip, _TOP + scale * y, scale)
             footer = Strip()
             footer.text(report.title, 0, 0, _WIDTH - 80, NOTE, most_lines=1)
-            footer.text(f"{number} of {len(pages)}", 0, 0, _WIDTH, NOTE, RIGHT)
+            footer.text(f"{number} of {len(pages)}", 0, 0, _WIDTH, NOTE, TEXT_RIGHT)
             _paint(painter, footer, _TOP + _HEIGHT + 20, 1)
     return bytes(buffer.data().data())
 
@@ -50,7 +50,7 @@ def _paint(painter: QPainter, strip: Strip, top: float, scale: float) -> None:
     painter.restore()
 
 
-def _best_layout(report: Report, pictures: Pictures) -> tuple[float, list[Page]]:
+def _best_layout(report: Report, pictures: Pictures) -> tuple[float, list[PdfPage]]:
     """A little smaller or larger, where the last page would otherwise hold only a few lines."""
     layouts = []
     for scale in _SCALES:
@@ -64,8 +64,8 @@ def _best_layout(report: Report, pictures: Pictures) -> tuple[float, list[Page]]
     return max(layouts, key=lambda layout: layout[0])[1:]
 
 
-def _pages(strips: Iterable[Strip], height: float) -> list[Page]:
-    pages: list[Page] = [[]]
+def _pages(strips: Iterable[Strip], height: float) -> list[PdfPage]:
+    pages: list[PdfPage] = [[]]
     y = 0.0
     for run in _runs(strips):
         needed = sum(strip.space_before + strip.height for strip in run)

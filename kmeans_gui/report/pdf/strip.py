@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QTextLayout, QTextOption
 
-from kmeans_gui.report.ink import PAPER, ink_on, printable
+from kmeans_gui.report.ink import PAPER, printable, text_color_on
 
-LEFT, RIGHT, CENTER = (
+TEXT_LEFT, TEXT_RIGHT, TEXT_CENTER = (
     Qt.AlignmentFlag.AlignLeft,
     Qt.AlignmentFlag.AlignRight,
     Qt.AlignmentFlag.AlignHCenter,
 )
-CHIP = 17
+PDF_CHIP_SIZE = 17
 _LEADING = 1.38
 _FAMILIES = ["Inter", "Segoe UI", "Helvetica Neue", "Noto Sans", "Liberation Sans", "Arial"]
 _FIXED_FAMILIES = ["Consolas", "Menlo", "DejaVu Sans Mono", "Liberation Mono"]
@@ -67,7 +67,7 @@ class Strip:
 
     def text(
         self, words: str, x: float, y: float, width: float, kind: Type,
-        align: Qt.AlignmentFlag = LEFT, *, most_lines: int = 40, lead: str = "",
+        align: Qt.AlignmentFlag = TEXT_LEFT, *, most_lines: int = 40, lead: str = "",
     ) -> float:  # fmt: skip
         """Returns where the text ends. `lead` comes first, in bold."""
         if not words:
@@ -93,10 +93,17 @@ class Strip:
         self.box(QRectF(x, y - 0.7, width, 0.7), color)
 
     def chip(self, number: int, fill: str, x: float, y: float) -> None:
-        self.box(QRectF(x, y, CHIP, CHIP), fill, CHIP / 2)
-        kind = Type(10 if number < 99 else 8, ink_on(fill), bold=True)
-        self.text(str(number + 1), x - 5, y + (CHIP - kind.line) / 2, CHIP + 10, kind, CENTER)
-        self.reach(y + CHIP)
+        self.box(QRectF(x, y, PDF_CHIP_SIZE, PDF_CHIP_SIZE), fill, PDF_CHIP_SIZE / 2)
+        kind = Type(10 if number < 99 else 8, text_color_on(fill), bold=True)
+        self.text(
+            str(number + 1),
+            x - 5,
+            y + (PDF_CHIP_SIZE - kind.line) / 2,
+            PDF_CHIP_SIZE + 10,
+            kind,
+            TEXT_CENTER,
+        )
+        self.reach(y + PDF_CHIP_SIZE)
 
     def image(self, image: QImage, rect: QRectF) -> None:
         self._marks.append(lambda painter: painter.drawImage(rect, image))

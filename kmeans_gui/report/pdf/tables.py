@@ -12,10 +12,10 @@ from kmeans_core.present.report.blocks import Report, column_widths
 from kmeans_gui.report.ink import PAPER, cluster_fill, shade_fill
 from kmeans_gui.report.pdf.strip import (
     CELL,
-    CENTER,
-    CHIP,
     NOTE,
-    RIGHT,
+    PDF_CHIP_SIZE,
+    TEXT_CENTER,
+    TEXT_RIGHT,
     Strip,
     Type,
 )
@@ -23,7 +23,7 @@ from kmeans_gui.report.pdf.strip import (
 _ROWS_KEPT_TOGETHER = 3  # at either end of a table
 
 
-class Tables:
+class PdfTables:
     def __init__(self, report: Report, width: float) -> None:
         self._width, self._fill = width, partial(cluster_fill, report)
 
@@ -42,7 +42,7 @@ class Tables:
             else:
                 if row.cluster is not None:
                     strip.chip(row.cluster, self._fill(row.cluster), 0, 2)
-                    x = CHIP + 6
+                    x = PDF_CHIP_SIZE + 6
                 kind = muted if row.minor else plain
                 strip.text(row.label, x, 2.5, labels - x - 6, kind, most_lines=4)
                 cells = list(zip(lefts, widths, grid.cells(row), strict=True))
@@ -53,7 +53,7 @@ class Tables:
                         2.5,
                         across - 7,
                         plain if cell.shade else kind,
-                        RIGHT,
+                        TEXT_RIGHT,
                         most_lines=4,
                     )
                 strip.keeps_with_next = not any(cell.text for *_, cell in cells)
@@ -76,14 +76,14 @@ class Tables:
         *,
         centered: bool = False,
     ) -> Strip:
-        strip, align = Strip(space_before=16), CENTER if centered else RIGHT
-        top = CHIP + 3 if any(heading.number is not None for heading in headings) else 0
+        strip, align = Strip(space_before=16), TEXT_CENTER if centered else TEXT_RIGHT
+        top = PDF_CHIP_SIZE + 3 if any(heading.number is not None for heading in headings) else 0
         plain = []
         for heading, width in zip(headings, widths, strict=True):
             if heading.number is None:
                 plain.append((heading.text, x, width))
             else:
-                at = x + (width - CHIP) / 2 if centered else x + width - CHIP - 5
+                at = x + (width - PDF_CHIP_SIZE) / 2 if centered else x + width - PDF_CHIP_SIZE - 5
                 strip.chip(heading.number, self._fill(heading.color), at, 0)
                 strip.text(heading.text, x + 4, top, width - 9, NOTE, align, most_lines=4)
             x += width

@@ -26,7 +26,7 @@ from kmeans_core.base.wording import shortened
 from kmeans_gui.report.ink import PAPER, printable
 from kmeans_gui.report.slides.deck import box, rgb
 
-Numbers = Sequence[float]
+ChartValues = Sequence[float]
 EFFECT_FORMAT = "+0.0;-0.0;0"
 _LONGEST_LABEL = 64
 
@@ -49,8 +49,8 @@ class _ChartData(CategoryChartData):
 
 
 def _chart(
-    slide: Any, place: Numbers, kind: XL_CHART_TYPE, categories: Sequence[str],
-    series: Mapping[str, Numbers], form: str,
+    slide: Any, place: ChartValues, kind: XL_CHART_TYPE, categories: Sequence[str],
+    series: Mapping[str, ChartValues], form: str,
 ) -> Any:  # fmt: skip
     # python-pptx pastes a number format into its XML as it is, so a column's unit is set apart.
     data = _ChartData()
@@ -75,7 +75,7 @@ def _chart(
 
 
 def bar_chart(
-    slide: Any, place: Numbers, categories: Sequence[str], series: Mapping[str, Numbers],
+    slide: Any, place: ChartValues, categories: Sequence[str], series: Mapping[str, ChartValues],
     colors: Sequence[str], form: str, *, labelled: bool = True,
 ) -> Any:  # fmt: skip
     """The last series has the one colour given, or one for each bar. Any other is grey."""
@@ -110,10 +110,10 @@ def label_bars(chart: Any, texts: Sequence[str]) -> None:
         point.data_label.position = XL_LABEL_POSITION.OUTSIDE_END
 
 
-def add_intervals(chart: Any, below: Numbers, above: Numbers) -> None:
+def add_intervals(chart: Any, below: ChartValues, above: ChartValues) -> None:
     """Error bars, for which python-pptx has no call."""
 
-    def numbers(tag: str, values: Numbers) -> str:
+    def numbers(tag: str, values: ChartValues) -> str:
         points = "".join(
             f'<c:pt idx="{place}"><c:v>{value if math.isfinite(value) else 0}</c:v></c:pt>'
             for place, value in enumerate(values)
@@ -130,7 +130,7 @@ def add_intervals(chart: Any, below: Numbers, above: Numbers) -> None:
 
 
 def line_chart(
-    slide: Any, place: Numbers, categories: Sequence[str], series: Mapping[str, Numbers],
+    slide: Any, place: ChartValues, categories: Sequence[str], series: Mapping[str, ChartValues],
     colors: Sequence[str], reach: float,
 ) -> None:  # fmt: skip
     """A line for each cluster, on an axis of standard deviations."""

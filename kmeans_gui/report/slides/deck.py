@@ -18,7 +18,12 @@ from pptx.util import Pt
 from kmeans_core.base.wording import shortened
 from kmeans_gui.report.ink import PAPER, printable
 
-LEFT, WIDTH, TOP, BOTTOM = 44, 872, 112, 498  # the room under a title, on a slide of 960 by 540
+BODY_LEFT, BODY_WIDTH, BODY_TOP, BODY_BOTTOM = (
+    44,
+    872,
+    112,
+    498,
+)  # the room under a title, on a slide of 960 by 540
 _COVER, _TITLE_ONLY = 0, 5  # among the layouts of python-pptx's template
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # the table style "No Style, No Grid"
 _LETTER, _LEADING = 0.5, 1.2  # Calibri's mean width with some to spare, and a line, in font sizes
@@ -60,7 +65,7 @@ def _lead(text: str) -> Words:
 
 def under_lead(text: str) -> float:
     """Where there is room again under a slide's lead, which may be empty."""
-    return _LEAD_TOP + 12 + (_lead(text).height(WIDTH) if text else 0)
+    return _LEAD_TOP + 12 + (_lead(text).height(BODY_WIDTH) if text else 0)
 
 
 def dealt(heights: Sequence[float], room: float) -> list[range]:
@@ -114,13 +119,13 @@ class Deck:
         size = 40 if len(self._title) < 80 else 28
         _write(slide.shapes.title.text_frame, [Words(shortened(self._title, 200), size, bold=True)])
         words = Words(subtitle, 18, PAPER.muted)
-        if len(subtitle) > 0.8 * words.letters_in(WIDTH):  # it would break inside the date
+        if len(subtitle) > 0.8 * words.letters_in(BODY_WIDTH):  # it would break inside the date
             words = replace(words, text=subtitle.replace(" · ", "\n"))
         _write(slide.placeholders[1].text_frame, [words])
-        x = float(LEFT)
+        x = float(BODY_LEFT)
         for color, share in zip(colors, shares, strict=True):
-            self.shape(slide, (x, 292, max(1, WIDTH * share - 2), 8), color)
-            x += WIDTH * share
+            self.shape(slide, (x, 292, max(1, BODY_WIDTH * share - 2), 8), color)
+            x += BODY_WIDTH * share
 
     def slide(self, title: str, lead: str = "", *, indent: float = 0) -> Any:
         slide = self._file.slides.add_slide(self._plain)
@@ -128,10 +133,12 @@ class Deck:
         size = 26 if len(title) <= 62 else 20 if len(title) <= 82 else 17
         _write(slide.shapes.title.text_frame, [Words(title, size, bold=True, indent=indent)])
         if lead:
-            self.text(slide, (LEFT, _LEAD_TOP, WIDTH, 36), [_lead(lead)])
-        self.text(slide, (LEFT, 510, 700, 14), [Words(shortened(self._title, 120), 9, PAPER.muted)])
+            self.text(slide, (BODY_LEFT, _LEAD_TOP, BODY_WIDTH, 36), [_lead(lead)])
+        self.text(
+            slide, (BODY_LEFT, 510, 700, 14), [Words(shortened(self._title, 120), 9, PAPER.muted)]
+        )
         number = Words(str(len(self._file.slides)), 9, PAPER.muted, align=PP_ALIGN.RIGHT)
-        frame = self.text(slide, (LEFT + WIDTH - 60, 510, 60, 14), [number])
+        frame = self.text(slide, (BODY_LEFT + BODY_WIDTH - 60, 510, 60, 14), [number])
         field = frame.paragraphs[0].runs[0]._r  # as a field it follows when slides are moved
         field.tag = qn("a:fld")
         field.attrib.update({"id": "{B6F15528-21DE-4FAA-801E-634DDDAF4B2B}", "type": "slidenum"})
@@ -190,9 +197,9 @@ class Deck:
             holder.left, holder.top = left * 4 // 3, top
             holder.width, holder.height = width * 4 // 3, height
         places = {
-            master.placeholders[0]._element: (LEFT, 26, WIDTH, 44),
-            self._cover.placeholders[0]._element: (LEFT, 130, WIDTH, 146),
-            self._cover.placeholders[1]._element: (LEFT, 316, WIDTH, 100),
+            master.placeholders[0]._element: (BODY_LEFT, 26, BODY_WIDTH, 44),
+            self._cover.placeholders[0]._element: (BODY_LEFT, 130, BODY_WIDTH, 146),
+            self._cover.placeholders[1]._element: (BODY_LEFT, 316, BODY_WIDTH, 100),
         }
         for shape, place in places.items():
             shape.x, shape.y, shape.cx, shape.cy = box(*place)

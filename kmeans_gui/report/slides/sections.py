@@ -15,22 +15,22 @@ from kmeans_core.base.wording import shortened, trait_by_trait
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Pictures, Report, Section
 from kmeans_core.present.summary.cards import Card
-from kmeans_gui.report.ink import GREY, PAPER, cluster_fill, printable
+from kmeans_gui.report.ink import NO_CLUSTER_COLOR, PAPER, cluster_fill, printable
 from kmeans_gui.report.slides import charts
 from kmeans_gui.report.slides.deck import (
-    BOTTOM,
-    LEFT,
-    TOP,
-    WIDTH,
+    BODY_BOTTOM,
+    BODY_LEFT,
+    BODY_TOP,
+    BODY_WIDTH,
     Deck,
     Words,
     box,
     dealt,
     small,
 )
-from kmeans_gui.report.slides.tables import Tables
+from kmeans_gui.report.slides.tables import SlideTables
 
-_ROOM = (LEFT, TOP, WIDTH, BOTTOM - TOP)
+_ROOM = (BODY_LEFT, BODY_TOP, BODY_WIDTH, BODY_BOTTOM - BODY_TOP)
 _BARS_A_SLIDE, _LINES_A_SLIDE = 14, 6
 _LONGEST_CODE = 700  # characters
 _LARGEST_SCALE = 0.75  # points for each pixel of a picture
@@ -49,7 +49,7 @@ def slides_of(report: Report, pictures: Pictures) -> bytes:
 class _Slides:
     def __init__(self, report: Report, pictures: Pictures) -> None:
         self._report, self._pictures, self.deck = report, pictures, Deck(report.title)
-        self._fill, self._tables = partial(cluster_fill, report), Tables(self.deck, report)
+        self._fill, self._tables = partial(cluster_fill, report), SlideTables(self.deck, report)
         self._names = [f"{card.cluster + 1}. {card.name}" for card in report.cards]
         self._colors = [self._fill(card.cluster) for card in report.cards]
         self.deck.cover(report.subtitle, self._colors, [card.share for card in report.cards])
@@ -67,7 +67,7 @@ class _Slides:
                 case blocks.Cards():
                     for card in self._report.cards:
                         self._card(card, block)
-                case blocks.Table():
+                case blocks.TableBlock():
                     self._tables.add(section, block)
                 case blocks.Picture():
                     self._picture(section, block)
@@ -89,17 +89,21 @@ class _Slides:
             *grey, key = shares
             if grey:
                 key = f"Grey: {grey[0].lower()}. Colour: {key[0].lower()}{key[1:]}."
-            self.deck.text(slide, (LEFT, 84, 600, 16), [small(key)])
+            self.deck.text(slide, (BODY_LEFT, 84, 600, 16), [small(key)])
             names, colors = [self._names[i] for i in run], [self._colors[i] for i in run]
-            charts.bar_chart(slide, (LEFT, 102, 610, BOTTOM - 102), names, shares, colors, "0%")
+            charts.bar_chart(
+                slide, (BODY_LEFT, 102, 610, BODY_BOTTOM - 102), names, shares, colors, "0%"
+            )
             points = [Words(point, 16) for point in block.points_under(block.findings[-1])]
-            if sum(point.height(216) + 10 for point in points) > BOTTOM - 110:
+            if sum(point.height(216) + 10 for point in points) > BODY_BOTTOM - 110:
                 points = [replace(point, size=13) for point in points]
-            self.deck.shape(slide, (LEFT + WIDTH - 240, 92, 240, BOTTOM - 98), PAPER.tint, points)
+            self.deck.shape(
+                slide, (BODY_LEFT + BODY_WIDTH - 240, 92, 240, BODY_BOTTOM - 98), PAPER.tint, points
+            )
 
     def _at_a_glance(self, block: blocks.Overview) -> None:
         size, between = (16, "\n") if len(self._names) <= 5 else (11, " · ")
-        rest = WIDTH - 30 - 104 * len(block.series)
+        rest = BODY_WIDTH - 30 - 104 * len(block.series)
         widths = [30, 0.42 * rest, 0.58 * rest, *[104] * len(block.series)]
         across = Words("", size, bold=True).letters_in(widths[1] - 12)
         header = [small(""), small("Cluster"), small("What sets it apart")]
@@ -133,7 +137,7 @@ class _Slides:
                 _ROOM,
                 [f"{shortened(names[i], 48)}: {outcome.values[i].text}" for i in run],
                 {outcome.label: values.tolist()},
-                [[*self._colors, GREY][i] for i in run],
+                [[*self._colors, NO_CLUSTER_COLOR][i] for i in run],
                 "0%" if outcome.is_rate and highs.max() > 0.1 else outcome.values[-1].format,
                 labelled=False,
             )
@@ -155,14 +159,14 @@ class _Slides:
         slide = deck.slide(card.name, indent=46)
         deck.shape(
             slide,
-            (LEFT, 31, 34, 34),
+            (BODY_LEFT, 31, 34, 34),
             fill,
             [self._tables.number(cluster, cluster, 16)],
             is_round=True,
         )
         self._tiles(slide, cluster, block.series)
         sentence = Words(card.sentence, 18 if len(card.sentence) <= 110 else 15)
-        deck.text(slide, (LEFT, _UNDER_TILES, _PANEL, sentence.height(_PANEL)), [sentence])
+        deck.text(slide, (BODY_LEFT, _UNDER_TILES, _PANEL, sentence.height(_PANEL)), [sentence])
         y = _UNDER_TILES + 12 + sentence.height(_PANEL)
         if card.facts:
             rows = [[small(""), small("Here", PP_ALIGN.RIGHT), small("All", PP_ALIGN.RIGHT)]]
@@ -174,21 +178,28 @@ class _Slides:
                 ]
                 for fact in card.facts
             ]
-            y = deck.table(slide, LEFT, y, [_PANEL - 175, 100, 75], rows, 28) + 14
+            y = deck.table(slide, BODY_LEFT, y, [_PANEL - 175, 100, 75], rows, 28) + 14
         for rule, figures in block.rules[cluster][:1]:
             words = Words(f"{rule}. {figures}", 12, PAPER.muted, lead="Rule:")
-            if y + (height := words.height(_PANEL)) <= BOTTOM + 8:
-                deck.text(slide, (LEFT, y, _PANEL, height), [words])
+            if y + (height := words.height(_PANEL)) <= BODY_BOTTOM + 8:
+                deck.text(slide, (BODY_LEFT, y, _PANEL, height), [words])
                 y += height + 8
-        bottom = float(BOTTOM)
+        bottom = float(BODY_BOTTOM)
         if card.note:
             slide.notes_slide.notes_text_frame.text = printable(card.note)
             note = Words(textwrap.shorten(card.note, 520, placeholder="…"), 13)
-            beside = y + note.height(_PANEL - 24) + 20 <= BOTTOM
-            x, width = (LEFT, _PANEL) if beside else (LEFT + _PANEL + 36, WIDTH - _PANEL - 36)
+            beside = y + note.height(_PANEL - 24) + 20 <= BODY_BOTTOM
+            x, width = (
+                (BODY_LEFT, _PANEL)
+                if beside
+                else (BODY_LEFT + _PANEL + 36, BODY_WIDTH - _PANEL - 36)
+            )
             height = note.height(width - 24) + 20
             deck.shape(
-                slide, (x, y if beside else BOTTOM - height, width, height), PAPER.window, [note]
+                slide,
+                (x, y if beside else BODY_BOTTOM - height, width, height),
+                PAPER.window,
+                [note],
             )
             bottom -= 0 if beside else height + 6
         self._distances(slide, card, block, bottom)
@@ -197,17 +208,19 @@ class _Slides:
         """The cluster's size, and then its figure in each series of the overview."""
         tiles = [(f"{self._report.cards[cluster].rows:,}", self._report.noun.capitalize())]
         tiles += [(each.values[cluster].text, each.label) for each in series]
-        pitch = (WIDTH + 12) / max(3, len(tiles))
+        pitch = (BODY_WIDTH + 12) / max(3, len(tiles))
         for place, (figure, label) in enumerate(tiles):
             words = [Words(figure, 26, bold=True), small(shortened(label, 72))]
-            self.deck.shape(slide, (LEFT + place * pitch, 82, pitch - 12, 70), PAPER.window, words)
+            self.deck.shape(
+                slide, (BODY_LEFT + place * pitch, 82, pitch - 12, 70), PAPER.window, words
+            )
 
     def _distances(self, slide: Any, card: Card, block: blocks.Cards, bottom: float) -> None:
         lines = [line for line in block.profile if np.isfinite(line.effects[card.cluster])]
         if not lines or len(self._names) == 1:
             return
         lines.sort(key=lambda line: -line.effects[card.cluster])
-        x, width = LEFT + _PANEL + 36, WIDTH - _PANEL - 36
+        x, width = BODY_LEFT + _PANEL + 36, BODY_WIDTH - _PANEL - 36
         about = f"Bars run from the average of all {self._report.noun}. Figures are this cluster's."
         self.deck.text(slide, (x, _UNDER_TILES + 2, width, 16), [small(about, PP_ALIGN.RIGHT)])
         chart = charts.bar_chart(
@@ -225,8 +238,10 @@ class _Slides:
     def _picture(self, section: Section, block: blocks.Picture) -> None:
         slide, png = self.deck.slide(section.title, section.lead), self._pictures[block]
         size = QImage.fromData(png).size()
-        scale = min(WIDTH / size.width(), (BOTTOM - TOP) / size.height(), _LARGEST_SCALE)
-        place = box(LEFT, TOP, scale * size.width(), scale * size.height())
+        scale = min(
+            BODY_WIDTH / size.width(), (BODY_BOTTOM - BODY_TOP) / size.height(), _LARGEST_SCALE
+        )
+        place = box(BODY_LEFT, BODY_TOP, scale * size.width(), scale * size.height())
         picture = slide.shapes.add_picture(io.BytesIO(png), *place)
         picture._element.nvPicPr.cNvPr.set("descr", block.about)
 
@@ -243,8 +258,10 @@ class _Slides:
             else:
                 paragraphs.append(Words("It is in this slide's notes.", 13, PAPER.muted))
                 in_notes = text.text
-        for run in dealt([words.height(WIDTH) + 8 for words in paragraphs], BOTTOM - 70):
+        for run in dealt([words.height(BODY_WIDTH) + 8 for words in paragraphs], BODY_BOTTOM - 70):
             slide = self.deck.slide(section.title)
-            self.deck.text(slide, (LEFT, 84, WIDTH, BOTTOM - 84), [paragraphs[i] for i in run])
+            self.deck.text(
+                slide, (BODY_LEFT, 84, BODY_WIDTH, BODY_BOTTOM - 84), [paragraphs[i] for i in run]
+            )
         if in_notes:
             slide.notes_slide.notes_text_frame.text = printable(in_notes)

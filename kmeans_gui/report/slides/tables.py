@@ -11,11 +11,11 @@ from kmeans_core.base.wording import shortened, trait_by_trait
 from kmeans_core.present.grid import Grid, Heading
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Report, Section
-from kmeans_gui.report.ink import PAPER, cluster_fill, ink_on, shade_fill
+from kmeans_gui.report.ink import PAPER, cluster_fill, shade_fill, text_color_on
 from kmeans_gui.report.slides.deck import (
-    BOTTOM,
-    LEFT,
-    WIDTH,
+    BODY_BOTTOM,
+    BODY_LEFT,
+    BODY_WIDTH,
     Deck,
     Words,
     dealt,
@@ -27,19 +27,21 @@ from kmeans_gui.report.slides.deck import (
 _ROWS_KEPT_TOGETHER = 8
 
 
-class Tables:
+class SlideTables:
     def __init__(self, deck: Deck, report: Report) -> None:
         self.deck, self._fill = deck, partial(cluster_fill, report)
 
     def number(self, number: int, color: int | None, size: float) -> Words:
         fill = self._fill(color)
-        return Words(str(number + 1), size, ink_on(fill), True, align=PP_ALIGN.CENTER, fill=fill)
+        return Words(
+            str(number + 1), size, text_color_on(fill), True, align=PP_ALIGN.CENTER, fill=fill
+        )
 
-    def add(self, section: Section, block: blocks.Table) -> None:
+    def add(self, section: Section, block: blocks.TableBlock) -> None:
         for grid in block.parts(120, 6):
             size = 14 if len(grid.rows) <= 13 and len(grid.headings) <= 6 else 11
-            labels = WIDTH * (0.25 if len(grid.headings) > 4 else 0.4)
-            widths = [labels, *blocks.column_widths(grid, WIDTH - labels)]
+            labels = BODY_WIDTH * (0.25 if len(grid.headings) > 4 else 0.4)
+            widths = [labels, *blocks.column_widths(grid, BODY_WIDTH - labels)]
             header = [small(""), *map(self._heading, grid.headings, widths[1:])]
             rows = [*_grid_rows(grid, size)]
             numbers = [h.number + 1 for h in grid.headings if h.number is not None]
@@ -66,12 +68,13 @@ class Tables:
         Rows grow to fill a slide, up to `tallest`.
         """
         note, top = Words(notes, 9 if len(rows) > 6 else 12, PAPER.muted), under_lead(section.lead)
-        below = note.height(WIDTH) + 8 if notes else 0
+        below = note.height(BODY_WIDTH) + 8 if notes else 0
         groups = _kept_together(rows)
         heights = [
-            [row_height(row, widths if row[1:] else [WIDTH]) for row in group] for group in groups
+            [row_height(row, widths if row[1:] else [BODY_WIDTH]) for row in group]
+            for group in groups
         ]
-        whole = BOTTOM + 4 - top - row_height(header, widths)
+        whole = BODY_BOTTOM + 4 - top - row_height(header, widths)
         runs = dealt([*map(sum, heights[:-1]), sum(heights[-1]) + below], whole)
         for number, run in enumerate(runs, 1):
             of_all = f" ({number} of {len(runs)})" if len(runs) > 1 else ""
@@ -82,9 +85,9 @@ class Tables:
                 whole - below * (run is runs[-1]),
             )
             fitting = (h for h in np.arange(tallest, 0, -1) if np.maximum(own, h).sum() <= room)
-            y = self.deck.table(slide, LEFT, top, widths, shown, next(fitting, 0))
+            y = self.deck.table(slide, BODY_LEFT, top, widths, shown, next(fitting, 0))
             if notes and run is runs[-1]:
-                self.deck.text(slide, (LEFT, y + 8, WIDTH, below - 8), [note])
+                self.deck.text(slide, (BODY_LEFT, y + 8, BODY_WIDTH, below - 8), [note])
 
 
 def _kept_together(rows: list[list[Words]]) -> list[list[list[Words]]]:

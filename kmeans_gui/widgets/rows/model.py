@@ -18,11 +18,11 @@ from kmeans_core.tables.values.display import styled_text
 from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.grid_view import (
     ALIGNMENT,
+    CELL_LEFT,
+    CELL_RIGHT,
     DISPLAY,
     FOREGROUND,
     HORIZONTAL,
-    LEFT,
-    RIGHT,
     TOOLTIP,
 )
 
@@ -68,7 +68,7 @@ class RowsModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Any, role: int = DISPLAY) -> Any:
         if orientation != HORIZONTAL:
             if role == ALIGNMENT:
-                return RIGHT
+                return CELL_RIGHT
             return f"{self.order[section] + 1:,}" if role == DISPLAY else None
         if role == ALIGNMENT:
             return self._alignment(section)
@@ -139,8 +139,8 @@ class RowsModel(QAbstractTableModel):
     def _alignment(self, section: int) -> Any:
         columns = self.table.columns if self.table else ()
         if not self.is_own(section):
-            return RIGHT if section == len(columns) + 1 else LEFT
-        return RIGHT if columns[section - 1].kind == "number" else LEFT
+            return CELL_RIGHT if section == len(columns) + 1 else CELL_LEFT
+        return CELL_RIGHT if columns[section - 1].kind == "number" else CELL_LEFT
 
 
 def _rounded(column: Column, rows: Ints) -> list[str]:

@@ -20,9 +20,9 @@ from kmeans_core.tables.table import Table
 from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import draw_chip
 from kmeans_gui.widgets.grid_view import (
+    CELL_LEFT,
     ELIDE,
     HORIZONTAL,
-    LEFT,
 )
 from kmeans_gui.widgets.rows.header import MENU_BUTTON, RowsHeader
 from kmeans_gui.widgets.rows.model import CLUSTER_COLUMN, SCORE_COLUMNS, RowsModel
@@ -51,7 +51,7 @@ class _Chips(QStyledItemDelegate):
             return
         painter.setPen(QColor(colors.text if cluster >= 0 else colors.muted))
         words = " ".join(model.cell(line, CLUSTER_COLUMN).split())
-        painter.drawText(room, LEFT, option.fontMetrics.elidedText(words, ELIDE, room.width()))
+        painter.drawText(room, CELL_LEFT, option.fontMetrics.elidedText(words, ELIDE, room.width()))
 
 
 class RowsView(QTableView):

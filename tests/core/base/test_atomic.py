@@ -11,7 +11,7 @@ from kmeans_core.base.notices import UserError
 
 
 def write(path):
-    with atomic.replacing(path) as temporary:
+    with atomic.atomic_write(path) as temporary:
         temporary.write_text("new")
 
 

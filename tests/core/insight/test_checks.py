@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 
 from kmeans_core import cluster
-from kmeans_core.insight.checks.correlations import MOST_COLUMNS, check_correlations, correlations
+from kmeans_core.insight.checks.correlations import (
+    MOST_CORRELATED,
+    check_correlations,
+    correlations,
+)
 from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.read import from_dataframe
@@ -69,5 +73,5 @@ def test_correlations_of_many_columns_are_found_in_little_memory():
     size = frame["x5"].corr(frame["x2900"])
     assert notice.text.startswith(f"x5 and x2900 move together (correlation {size:.2f})")
     assert [fix.label for fix in notice.fixes] == ["Heat map"]
-    assert len(names) == MOST_COLUMNS and {"x5", "x2900"} <= {*names}
+    assert len(names) == MOST_CORRELATED and {"x5", "x2900"} <= {*names}
     assert matrix == pytest.approx(frame[names].corr().to_numpy())

@@ -5,7 +5,7 @@ from sklearn.datasets import make_blobs, make_circles
 from sklearn.metrics.cluster import contingency_matrix
 from threadpoolctl import threadpool_limits
 
-from kmeans_core.insight.stability import stability, stability_by_k
+from kmeans_core.insight.stability import kmeans_stability_by_k, stability
 from kmeans_core.methods.kmeans.fit import kmeans
 from kmeans_core.methods.spectral.fit import fit_spectral
 
@@ -36,7 +36,7 @@ def test_another_method_is_judged_by_its_own_refits():
 
 def test_stability_peaks_at_the_true_k():
     corners = [[0, 0], [0, 9], [9, 0], [9, 9]]
-    found = stability_by_k(make_blobs(800, centers=corners, random_state=0)[0], 7, 0)
+    found = kmeans_stability_by_k(make_blobs(800, centers=corners, random_state=0)[0], 7, 0)
     assert list(found) == [2, 3, 4, 5, 6, 7]
     assert max(found, key=found.get) == 4
 
@@ -54,10 +54,10 @@ def test_a_large_table_matches_a_full_bootstrap_with_scikit_learn():
         either = both.sum(axis=0) + both.sum(axis=1, keepdims=True) - both
         overlaps.append((both / either).max(axis=1)[labels].mean())
     assert stability(points, labels, 0).overall == pytest.approx(np.mean(overlaps), abs=0.03)
-    assert stability_by_k(points, 5, 0)[5] == pytest.approx(np.mean(overlaps), abs=0.03)
+    assert kmeans_stability_by_k(points, 5, 0)[5] == pytest.approx(np.mean(overlaps), abs=0.03)
 
 
 def test_a_large_table_of_few_different_rows_is_stable():
     labels = np.arange(9_000) % 3
     assert stability(np.eye(3)[labels], labels, 0).overall == 1
-    assert stability_by_k(np.eye(3)[labels], 10, 0)[3] == 1
+    assert kmeans_stability_by_k(np.eye(3)[labels], 10, 0)[3] == 1

@@ -15,7 +15,7 @@ from kmeans_core.methods.labeller import Assignment, Fit
 from kmeans_core.methods.method import Method
 from kmeans_core.numerics.distances import cluster_centers
 from kmeans_core.recipe.choices import METHOD_CHOICES
-from kmeans_core.recipe.setting import Choice
+from kmeans_core.recipe.setting import SettingChoice
 from kmeans_core.store.model_file import load_model
 from kmeans_core.store.project import Project, load_project, save_project
 
@@ -76,7 +76,7 @@ class ByLevel(Method):
 @pytest.fixture
 def frame(monkeypatch):
     monkeypatch.setitem(METHODS, "levels", ByLevel)
-    monkeypatch.setitem(METHOD_CHOICES, "levels", Choice("Levels", ""))
+    monkeypatch.setitem(METHOD_CHOICES, "levels", SettingChoice("Levels", ""))
     rng, group = np.random.default_rng(0), np.repeat([0, 1, 2], [60, 40, 20])
     table = pd.DataFrame({"x": 9 * group + rng.normal(size=120)})
     table["plan"] = np.array(["basic", "plus", "family"])[group]

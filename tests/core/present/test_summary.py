@@ -17,7 +17,7 @@ from kmeans_core.insight.contrasts.significance import (
 )
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import profile
-from kmeans_core.present.privacy import discreet
+from kmeans_core.present.privacy import private_profile
 from kmeans_core.present.summary.content import summarise
 from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.run.findings import Findings
@@ -54,7 +54,7 @@ def customers():
 
 def summary_of(frame, *, screen=False, k=3, columns=("Visits", "Spend"), weight=None, **view):
     result = kmeans_core.cluster(frame, k, columns=columns, row_weight=weight, log=[])
-    hide = (lambda found, _: discreet(found, result)) if screen else None
+    hide = (lambda found, _: private_profile(found, result)) if screen else None
     summary = summarise(result, Findings(result), ViewState(**view), screen=hide)
     return summary, frame.assign(cluster=result.labels, w=frame[weight] if weight else 1)
 

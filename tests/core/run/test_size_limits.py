@@ -10,7 +10,7 @@ from kmeans_core.recipe.edits import Merge, Split
 from kmeans_core.run.adjust import limiting
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.new_data.kept import kept_result
-from kmeans_core.store.refresh import refreshed
+from kmeans_core.store.refresh import refresh_result
 from kmeans_core.tables.read import from_dataframe
 
 
@@ -98,7 +98,7 @@ def test_stability_is_that_of_the_edited_clusters():
 def test_new_data_pays_the_same_prices_and_can_be_edited_further():
     frame = uneven(400)
     before = limited(frame, equal_sizes=True, merge="1+2")
-    kept = refreshed(before, from_dataframe(frame[100:]), None, refit=False)
+    kept = refresh_result(before, from_dataframe(frame[100:]), None, refit=False)
     assert np.array_equal(kept.labels, before.labels[100:])
     recipe = replace(kept.recipe, edits=(*kept.recipe.edits, Split((1,)), Merge((0, 2))))
     labels = kept_result(kept.source, recipe, kept.earlier).labels

@@ -5,8 +5,8 @@ import pytest
 
 from kmeans_core import cluster
 from kmeans_core.base.threads import thread_count
-from kmeans_core.shape.shaped import shaped
-from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
+from kmeans_core.shape.shaped import run_steps
+from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from kmeans_core.tables.read import from_dataframe, read_text
 from tests.random_formulas import Formulas, as_typed, order_lines
 
@@ -27,7 +27,7 @@ def test_random_steps(seed):
     numbers = {f"n{i}": random.number() for i in range(4)}
     steps = [Filter(condition), *(Compute(name, text) for name, (text, _) in numbers.items())]
 
-    rows = shaped(source, steps)
+    rows = run_steps(source, steps)
     assert np.array_equal(rows.row_of_source >= 0, kept), condition
     for name, (text, values) in numbers.items():
         assert_same(rows.table.column(name), values[kept], text)
@@ -36,8 +36,8 @@ def test_random_steps(seed):
         assert cells == np.array(column.cells.to_pylist())[kept].tolist()
 
     summaries = {f"s{i}": random.summary() for i in range(8)}
-    per = Summarise("customer", tuple(Summary(n, text) for n, (text, _) in summaries.items()))
-    customers = shaped(source, [*steps, per])
+    per = Summarise("customer", tuple(Aggregate(n, text) for n, (text, _) in summaries.items()))
+    customers = run_steps(source, [*steps, per])
     for name, (text, values_for) in summaries.items():
         assert_same(customers.table.column(name), values_for(kept), text)
     places, ids = customers.row_of_source, customers.table.column("Customer").numbers
@@ -49,13 +49,13 @@ def test_scaling_within_groups_and_the_other_summaries():
     frame = order_lines(0)
     source, price = from_dataframe(frame), frame["Unit price"]
     by = price.groupby([frame.Sex, frame.Town])
-    scaled = shaped(source, [Compute("z", "zscore([Unit price], Sex, Town)")]).table
+    scaled = run_steps(source, [Compute("z", "zscore([Unit price], Sex, Town)")]).table
     assert_same(
         scaled.column("z"), (price - by.transform("mean")) / by.transform("std", ddof=0), ""
     )
 
-    summaries = Summary("m", "median(Qty)"), Summary("s", "stdev(Qty)"), Summary("r", "m / s")
-    table = shaped(source, [Summarise("Sex", summaries)]).table
+    summaries = Aggregate("m", "median(Qty)"), Aggregate("s", "stdev(Qty)"), Aggregate("r", "m / s")
+    table = run_steps(source, [Summarise("Sex", summaries)]).table
     by = frame.Qty.groupby(frame.Sex, sort=False)
     assert_same(table.column("r"), by.median() / by.std(), "")
 
@@ -64,11 +64,11 @@ def test_sums_have_the_same_last_digits_on_any_number_of_threads():
     rng = np.random.default_rng(0)
     frame = order_lines(0, 10).iloc[:0, :0]
     frame["Id"], frame["x"] = rng.integers(5, size=400_000), rng.lognormal(0, 8, 400_000)
-    step = Summarise("Id", (Summary("s", "sum(x)"), Summary("d", "stdev(x)")))
+    step = Summarise("Id", (Aggregate("s", "sum(x)"), Aggregate("d", "stdev(x)")))
     answers = set()
     for count in (1, 2, 5):
         with thread_count(count):
-            columns = shaped(from_dataframe(frame), [step]).table.columns
+            columns = run_steps(from_dataframe(frame), [step]).table.columns
         answers.add(b"".join(column.numbers.tobytes() for column in columns))
     assert len(answers) == 1
 

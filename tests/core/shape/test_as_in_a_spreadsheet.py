@@ -7,19 +7,19 @@ import pytest
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.shape.running.runner import Runner
-from kmeans_core.shape.shaped import shaped
-from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
+from kmeans_core.shape.shaped import run_steps
+from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from kmeans_core.tables.read import read_text
 from tests.spreadsheet_formulas import compare
 
 
 def cells(text, formula):
-    table = shaped(read_text(text), [Compute("New", formula)]).table
+    table = run_steps(read_text(text), [Compute("New", formula)]).table
     return table.column("New").texts(range(table.n_rows))
 
 
 def kept(text, condition):
-    table = shaped(read_text(text), [Filter(condition)]).table
+    table = run_steps(read_text(text), [Filter(condition)]).table
     return table.columns[0].texts(range(table.n_rows))
 
 
@@ -36,7 +36,7 @@ def test_a_bill_that_is_paid_leaves_nothing_owed():
         assert set(cells(text, formula)) == {"0"}
     assert set(cells(text, "round(Qty*Price + 0.01 - Paid, 9)")) == {"0.01"}
     with pytest.raises(UserError, match="No row meets"):
-        shaped(read_text(text), [Compute("Owed", "Qty*Price-Paid"), Filter("Owed > 0")])
+        run_steps(read_text(text), [Compute("Owed", "Qty*Price-Paid"), Filter("Owed > 0")])
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_text_is_read_as_typed_whatever_the_other_rows_hold(formula):
 def test_an_ending_is_that_of_the_cell_but_spellings_are_one_value():
     text = "Firm,Id\nAcme Ltd,1\nAcme Ltd.,1\nACME LTD,1\nBolt Inc,2"
     assert kept(text, "Firm does not end with 'Ltd'") == ["Acme Ltd.", "Bolt Inc"]
-    firms = shaped(read_text(text), [Summarise("Id", (Summary("Firm", "only(Firm)"),))]).table
+    firms = run_steps(read_text(text), [Summarise("Id", (Aggregate("Firm", "only(Firm)"),))]).table
     assert firms.column("Firm").missing == 0
 
 
@@ -141,7 +141,7 @@ AGES = (
 @pytest.mark.parametrize("last_contract", ["2099-12-31", "2027-01-01"])
 def test_an_age_counts_to_the_last_visit_which_is_stated_and_kept(last_contract):
     source = read_text(AGES.replace("2099-12-31", last_contract))
-    working = shaped(source, [Compute("Age", "floor(years_since(DOB))")])
+    working = run_steps(source, [Compute("Age", "floor(years_since(DOB))")])
     assert working.table.column("Age").numbers.tolist() == [69, 43, 25]
     assert working.steps == (Compute("Age", "floor(years_since(DOB, latest(Visit)))"),)
     assert [notice.text for notice in working.notices] == [
@@ -155,11 +155,11 @@ def test_an_age_goes_up_on_the_birthday():
 
 
 def test_no_years_count_to_a_date_that_means_never():
-    years = shaped(read_text(AGES), [Compute("Y", "years_since(Visit)")]).table.column("Y")
+    years = run_steps(read_text(AGES), [Compute("Y", "years_since(Visit)")]).table.column("Y")
     np.testing.assert_allclose(years.numbers, [29 / 365.25, 0, 29 / 365.25])
 
 
 def test_too_many_steps_are_refused_before_any_runs(people, monkeypatch):
     monkeypatch.setattr(Runner, "added", lambda *_: pytest.fail("A step ran"))
     with pytest.raises(UserError, match="500 steps"):
-        shaped(people, [Compute(f"c{n}", "Age + 1") for n in range(501)])
+        run_steps(people, [Compute(f"c{n}", "Age + 1") for n in range(501)])

@@ -9,16 +9,16 @@ import pytest
 from kmeans_core.base.notices import UserError
 from kmeans_core.shape.assist import columns, conditions, editing
 from kmeans_core.shape.assist.offer import suggested_summary, summary_offer
-from kmeans_core.shape.shaped import shaped
-from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
+from kmeans_core.shape.shaped import run_steps
+from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from kmeans_core.shape.words import step_details, step_words
 from kmeans_core.tables.inputs import FileInput
-from kmeans_core.tables.read import from_dataframe, preview
+from kmeans_core.tables.read import from_dataframe, read_preview
 from tests.random_formulas import order_lines
 
 
 def kept_by(table, step):
-    return (shaped(table, [step]).row_of_source >= 0).tolist()
+    return (run_steps(table, [step]).row_of_source >= 0).tolist()
 
 
 @pytest.mark.parametrize("name", ["Sex", "Rate", "Seen"])
@@ -41,7 +41,7 @@ def test_ranges_texts_and_their_words(people):
             "Name does not start with b",
             [1, 0, 1, 1],
         ),
-        (conditions.blank("Age", is_blank=False), "Age is not blank", [1, 0, 1, 1]),
+        (conditions.blank_filter("Age", is_blank=False), "Age is not blank", [1, 0, 1, 1]),
     ]:
         assert (step_words(step), kept_by(people, step)) == (words, kept)
 
@@ -50,18 +50,18 @@ def test_a_large_selection_is_compact():
     rng = np.random.default_rng(0)
     source = from_dataframe(pd.DataFrame({"x": np.arange(100_000)}))
     rows = np.flatnonzero(rng.random(100_000) < 0.5)
-    step = conditions.selected(shaped(source, []), rows, keep=True)
+    step = conditions.selected(run_steps(source, []), rows, keep=True)
     assert len(step.condition) < 17_000
-    assert np.array_equal(shaped(source, [step]).table.column("x").numbers, rows)
+    assert np.array_equal(run_steps(source, [step]).table.column("x").numbers, rows)
 
 
 def test_selected_customers_stay_out_when_an_earlier_filter_changes():
     source, per = from_dataframe(order_lines(1)), Summarise("Customer")
-    before = shaped(source, [Filter("Qty > 0"), per])
+    before = run_steps(source, [Filter("Qty > 0"), per])
     gone = set(before.table.column("Customer").numbers[[3, 8]])
     step = conditions.selected(before, [3, 8], keep=False)
     every, left = (
-        set(shaped(source, steps).table.column("Customer").numbers)
+        set(run_steps(source, steps).table.column("Customer").numbers)
         for steps in ([per], [per, step])
     )
     assert every - left == gone
@@ -74,7 +74,7 @@ def test_every_offered_column():
         *columns.column_offers(table, ["a b", "Total"]),
         *columns.column_offers(table, ["Born"]),
     ]:
-        made = shaped(table, offer.steps).table.columns[3:]
+        made = run_steps(table, offer.steps).table.columns[3:]
         found |= {column.name: column.texts([0, 1]) for column in made}
     assert found == {
         "Total 2": ["4", "0"],
@@ -93,8 +93,8 @@ def test_every_offered_column():
 def test_a_category_is_spread_into_shares_that_add_up():
     frame = order_lines(2)
     source = from_dataframe(frame)
-    step = Summarise("Sex", columns.spread(source.column("Town"), "[Unit price]", ["Sex"]))
-    table = shaped(source, [step]).table
+    step = Summarise("Sex", columns.pivot_summaries(source.column("Town"), "[Unit price]", ["Sex"]))
+    table = run_steps(source, [step]).table
     spend = frame.pivot_table("Unit price", "Sex", "Town", "sum", sort=False)
     shares = spend["Ely"] / frame.groupby("Sex")["Unit price"].sum()
     assert table.column("Ely share").numbers == pytest.approx(
@@ -106,7 +106,7 @@ def test_a_category_is_spread_into_shares_that_add_up():
 def test_every_offered_summary_runs(people):
     for column in people.columns[1:]:
         summaries = tuple(columns.summary_offers(column, ["Name"]).values())
-        table = shaped(people, [Summarise("Name", summaries)]).table
+        table = run_steps(people, [Summarise("Name", summaries)]).table
         assert [c.name for c in table.columns[1:]] == [summary.name for summary in summaries]
 
 
@@ -121,7 +121,7 @@ def test_order_lines_get_the_offer_of_recency_frequency_and_spend():
         "Spend = sum(Qty * [Unit price])",
         "Sex = only(Sex)",
     ]
-    assert summary_offer(shaped(source, [step]).table, [step]) is None
+    assert summary_offer(run_steps(source, [step]).table, [step]) is None
 
 
 def test_visits_without_money_are_averaged():
@@ -148,7 +148,7 @@ def test_an_orders_total_on_each_of_its_lines_is_not_added_up():
 def test_of_the_reference_tables_only_the_order_lines_get_the_offer(shared_data):
     files = [*(shared_data / "real").iterdir(), shared_data / "known_groups/spam.csv.gz"]
     offered = [
-        file.name for file in files if summary_offer(preview(FileInput(file), rows=5_000), [])
+        file.name for file in files if summary_offer(read_preview(FileInput(file), rows=5_000), [])
     ]
     assert offered == ["online_retail.csv.gz"]
 
@@ -164,15 +164,19 @@ def test_completion():
 
 def test_a_preview_counts_rows_and_says_the_day_counted_to(people):
     adults = Filter("Age >= 18")
-    seen = editing.preview(people, [adults], Compute("Days", "days_since(Seen)"))
+    seen = editing.preview_step(people, [adults], Compute("Days", "days_since(Seen)"))
     assert seen.columns == {"Days": ["29 days", "90 days"]}
     assert seen.notes == ("Counted to 2024-02-29, the last Seen in the file.",)
-    count = editing.preview(people, [], adults)
+    count = editing.preview_step(people, [], adults)
     assert (count.rows_before, count.rows_after) == (4, 2)
 
 
 def test_a_column_that_a_later_step_needs_cannot_be_removed():
-    steps = [Compute("Net", "a - b"), Filter("a > 0"), Summarise("Id", (Summary("s", "sum(net)"),))]
+    steps = [
+        Compute("Net", "a - b"),
+        Filter("a > 0"),
+        Summarise("Id", (Aggregate("s", "sum(net)"),)),
+    ]
     with pytest.raises(UserError, match="“One row per Id” needs Net"):
         editing.replaced(steps, 0, None)
     assert editing.replaced(steps, 1, None) == (steps[0], steps[2])

@@ -17,8 +17,8 @@ from kmeans_core.base.progress import Cancelled
 from kmeans_core.shape.formula.catalog import CATALOG
 from kmeans_core.shape.formula.tokens import FormulaError, written_name, written_text
 from kmeans_core.shape.running.engine import sealed_database
-from kmeans_core.shape.shaped import shaped
-from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
+from kmeans_core.shape.shaped import run_steps
+from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from kmeans_core.tables.read import from_dataframe, read_text
 
 
@@ -46,7 +46,7 @@ from kmeans_core.tables.read import from_dataframe, read_text
     ],
 )
 def test_a_filter_keeps(people, condition, kept):
-    names = shaped(people, [Filter(condition)]).table.column("Name")
+    names = run_steps(people, [Filter(condition)]).table.column("Name")
     assert names.cells.to_pylist() == kept.split()
 
 
@@ -72,7 +72,7 @@ def test_a_filter_keeps(people, condition, kept):
     ],
 )
 def test_a_computed_column_holds(people, formula, cells, unit):
-    column = shaped(people, [Compute("New", formula)]).table.column("New")
+    column = run_steps(people, [Compute("New", formula)]).table.column("New")
     assert column.texts(range(4)) == cells
     assert (column.prefix + column.suffix).strip() == unit
 
@@ -105,7 +105,7 @@ def test_a_computed_column_holds(people, formula, cells, unit):
 )
 def test_an_error_marks_its_place(people, formula, marked, said):
     with pytest.raises(FormulaError) as raised:
-        shaped(people, [Compute("New", formula)])
+        run_steps(people, [Compute("New", formula)])
     error = raised.value
     assert formula[error.start : error.end] == marked
     assert said in error.problem and error.problem in str(error)
@@ -123,17 +123,17 @@ def test_an_error_marks_its_place(people, formula, marked, said):
         (Compute(" ", "1"), "a name"),
         (Compute("z", "zscore(Age, Name)"), "fewer levels"),
         (Summarise("Sx"), "Did you mean Sex?"),
-        (Summarise("Sex", (Summary("a", "Age"),)), r"Write sum\(Age\) or mean\(Age\)"),
-        (Summarise("Sex", (Summary("a", "sum(sum(Age))"),)), "only a summary"),
+        (Summarise("Sex", (Aggregate("a", "Age"),)), r"Write sum\(Age\) or mean\(Age\)"),
+        (Summarise("Sex", (Aggregate("a", "sum(sum(Age))"),)), "only a summary"),
     ],
 )
 def test_a_step_that_cannot_run_names_the_cause(people, step, said):
     with pytest.raises(UserError, match=said):
-        shaped(people, [step])
+        run_steps(people, [step])
 
 
 def test_a_misspelt_value_is_noticed(people):
-    (notice,) = shaped(people, [Filter("Name not in ('Bobb', 'Cy')")]).notices
+    (notice,) = run_steps(people, [Filter("Name not in ('Bobb', 'Cy')")]).notices
     assert notice.name == "value-not-found" and "Did you mean Bob?" in notice.text
 
 
@@ -144,13 +144,13 @@ def test_a_misspelt_value_is_noticed(people):
 )
 def test_a_huge_formula_is_refused(people, formula):
     with pytest.raises(FormulaError, match=r"too deeply|50,000 characters"):
-        shaped(people, [Compute("New", formula)])
+        run_steps(people, [Compute("New", formula)])
 
 
 def test_long_lists_are_taken(people):
     names = ", ".join(f"'n{number}'" for number in range(1_500))
     steps = [Filter(f"Name in ({names}, 'Di')"), Compute("All", "+".join(["Age"] * 400))]
-    assert shaped(people, steps).table.column("All").numbers.tolist() == [26_000]
+    assert run_steps(people, steps).table.column("All").numbers.tolist() == [26_000]
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_long_lists_are_taken(people):
 def test_odd_names_and_values_stay_text(odd):
     table = from_dataframe(pd.DataFrame({odd: [odd, "other"], "n": [1, 2]}))
     steps = [Filter(f"{written_name(odd)} = {written_text(odd)}"), Compute("c", written_text(odd))]
-    assert [c.texts([0]) for c in shaped(table, steps).table.columns] == [[odd], ["1"], [odd]]
+    assert [c.texts([0]) for c in run_steps(table, steps).table.columns] == [[odd], ["1"], [odd]]
 
 
 PIECES = [
@@ -173,7 +173,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map(" ".join))
 def test_any_formula_runs_or_is_refused_in_words(people, formula):
     try:
-        table = shaped(people, [Compute("New", formula)]).table
+        table = run_steps(people, [Compute("New", formula)]).table
     except UserError as error:
         assert str(error).endswith((".", "?"))
     else:
@@ -192,8 +192,8 @@ def test_ids_are_told_apart_by_their_cells():
     lines = [f"{9_007_199_254_740_992 + n % 2},{500 + n},0.1" for n in range(200)]
     lines += ["9007199254740992,C500,-10", "NULL,7,1", ",8,1"]
     source = read_text("\n".join(["Id,Invoice,x", *lines]))
-    summaries = Summary("n", "distinct(Invoice)"), Summary("s", "sum(x)")
-    working = shaped(source, [Summarise("Id", summaries)])
+    summaries = Aggregate("n", "distinct(Invoice)"), Aggregate("s", "sum(x)")
+    working = run_steps(source, [Summarise("Id", summaries)])
     assert [column.texts([0, 1]) for column in working.table.columns] == [
         ["9007199254740992", "9007199254740993"],
         ["101", "100"],
@@ -206,8 +206,8 @@ def test_ids_are_told_apart_by_their_cells():
 def test_answers_are_remembered_and_freed_with_their_table():
     source = read_text("a,b\n1,2\n3,4\n")
     steps = [Filter("a > 1"), Compute("c", "a + b")]
-    working = weakref.ref(shaped(source, steps))
-    assert shaped(source, steps) is working()
+    working = weakref.ref(run_steps(source, steps))
+    assert run_steps(source, steps) is working()
     del source
     gc.collect()
     assert working() is None
@@ -215,12 +215,12 @@ def test_answers_are_remembered_and_freed_with_their_table():
 
 def test_cancelling_at_any_point_leaves_the_table_usable(cancel_after):
     frame = pd.DataFrame({"Id": np.arange(3_000) % 7, "x": 1.0})
-    steps = [Filter("x > 0"), Summarise("Id", (Summary("s", "sum(x)"),))]
+    steps = [Filter("x > 0"), Summarise("Id", (Aggregate("s", "sum(x)"),))]
     for checks in range(4):
         source = from_dataframe(frame)
         with pytest.raises(Cancelled):
-            shaped(source, steps, cancel_after(checks))
-        assert shaped(source, steps).table.column("s").numbers.sum() == 3_000
+            run_steps(source, steps, cancel_after(checks))
+        assert run_steps(source, steps).table.column("s").numbers.sum() == 3_000
 
 
 def test_a_table_without_steps_loads_no_library_for_them(cases):

@@ -1,5 +1,5 @@
-from kmeans_core.shape.shaped import shaped
-from kmeans_core.shape.steps import Summarise, Summary
+from kmeans_core.shape.shaped import run_steps
+from kmeans_core.shape.steps import Aggregate, Summarise
 from kmeans_core.tables import read
 from kmeans_core.tables.formats.text import delimited
 from kmeans_core.tables.options import ReadOptions
@@ -12,5 +12,5 @@ def test_a_sample_is_summarised_though_a_column_starts_far_down(tmp_path, monkey
     (path := tmp_path / "lines.csv").write_text("\n".join(["customer,amount", *lines]))
     sample = read.read_table(path, ReadOptions(sample=100))
     assert len(sample.columns) == 3
-    step = Summarise("customer", (Summary("spend", "sum(amount)"),))
-    assert shaped(sample, [step]).table.column("spend").numbers.tolist() == [2_000] * 7
+    step = Summarise("customer", (Aggregate("spend", "sum(amount)"),))
+    assert run_steps(sample, [step]).table.column("spend").numbers.tolist() == [2_000] * 7

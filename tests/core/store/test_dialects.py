@@ -4,7 +4,7 @@ import duckdb
 
 import kmeans_core
 from kmeans_core.base.sql_dialects import DIALECTS, Dialect
-from kmeans_core.shape.steps import Summarise, Summary
+from kmeans_core.shape.steps import Aggregate, Summarise
 from tests.databases import Database
 
 # Only the fields without a default. Its syntax is DuckDB's, so that its queries can be run.
@@ -31,7 +31,7 @@ def test_a_new_dialect_needs_no_other_change(monkeypatch, tmp_path, write_rows):
     monkeypatch.setitem(DIALECTS, "pond", NEW)
     source = write_rows(tmp_path / "t.csv", [dict(zip(TYPES, row, strict=True)) for row in LINES])
     formulas = {"Last": "max(Day)", "Month": "mean(month(Day))", "SD": "stdev(Amount)"}
-    step = Summarise("Customer", tuple(Summary(*pair) for pair in formulas.items()))
+    step = Summarise("Customer", tuple(Aggregate(*pair) for pair in formulas.items()))
     result = kmeans_core.cluster(source, 3, steps=[step], columns=list(formulas))
     sql = kmeans_core.sql(result, "lines", "pond")
     assert "LATERAL" in sql

@@ -10,7 +10,7 @@ import pyreadstat
 import pytest
 
 from kmeans_core import UserError, cluster, export
-from kmeans_core.base.atomic import replacing
+from kmeans_core.base.atomic import atomic_write
 from kmeans_core.tables.formats.isolated import Child, LibraryFailed
 from kmeans_core.tables.formats.spss_stata_sas.library import Variable, write_rows
 
@@ -84,7 +84,7 @@ def test_a_librarys_refusal_is_passed_on(tmp_path, monkeypatch):
 
 
 def test_an_unknown_fault_of_writing_is_not_blamed_on_the_place(tmp_path):
-    with pytest.raises(UserError, match=r"written: no codec\.$"), replacing(tmp_path / "a"):
+    with pytest.raises(UserError, match=r"written: no codec\.$"), atomic_write(tmp_path / "a"):
         raise OSError("no codec")
 
 

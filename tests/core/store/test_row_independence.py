@@ -12,7 +12,7 @@ import pytest
 
 from kmeans_core import cluster, export, refresh
 from kmeans_core.run.new_data.changes import moves_of
-from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
+from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import SavedModel
 from kmeans_core.store.sql.scoring import scoring_sql
@@ -84,9 +84,9 @@ def draw_settings(frame, seed, random):
         steps.append(Compute("c", text))
     if one_of(False, True, True):
         drawn = random.choice(SUMMARIES, 3, replace=False)
-        summaries = [Summary(f"s{i}", str(formula)) for i, formula in enumerate(drawn)]
-        summaries += [Summary("Weight", "max(Weight)"), Summary("Sex", "only(Sex)")]
-        summaries += [Summary("Town", "only(Town)")]
+        summaries = [Aggregate(f"s{i}", str(formula)) for i, formula in enumerate(drawn)]
+        summaries += [Aggregate("Weight", "max(Weight)"), Aggregate("Sex", "only(Sex)")]
+        summaries += [Aggregate("Town", "only(Town)")]
         steps.append(Summarise("Customer", tuple(summaries)))
         steps.append(Compute("z", one_of("zscore(s0)", "zscore(s0, Sex)", "s0 / 2")))
         key, columns = "Customer", ["z", "s1", "s2", *one_of([], ["Sex"], ["Town"])]

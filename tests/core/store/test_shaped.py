@@ -10,7 +10,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_dialects import DIALECTS
 from kmeans_core.present.command_line import command_for
 from kmeans_core.present.report.methods import about_data
-from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
+from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.export.write import export
 from kmeans_core.store.model_file import SavedModel, load_model, save_model
@@ -24,11 +24,11 @@ from tests.shells import words_of
 TYPES = {"Customer": "int", "Order": "text", "Day": "timestamp", "Qty": "int"}
 TYPES |= {"Unit price": "double", "Town": "text", "Sex": "text"}
 RFM = (
-    Summary("Recency", "days_since(Day)"),
-    Summary("Orders", "distinct(Order)"),
-    Summary("Spend", "sum(Amount)"),
-    Summary("Last", "max(Day)"),
-    Summary("Sex", "only(Sex)"),
+    Aggregate("Recency", "days_since(Day)"),
+    Aggregate("Orders", "distinct(Order)"),
+    Aggregate("Spend", "sum(Amount)"),
+    Aggregate("Last", "max(Day)"),
+    Aggregate("Sex", "only(Sex)"),
 )
 LINES = (Filter("Qty > 0 and Town <> 'écully'"), Compute("Amount", "Qty * [Unit price]"))
 PLANS = {
@@ -50,9 +50,9 @@ PLANS = {
         (
             Compute("Key", "Order & '/' & Sex"),
             Summarise(
-                "Key", (Summary("Who", "only(Customer)"), Summary("n", "sum(days_since(Day))"))
+                "Key", (Aggregate("Who", "only(Customer)"), Aggregate("n", "sum(days_since(Day))"))
             ),
-            Summarise("Who", (Summary("Basket", "mean(n)"), Summary("Orders", "count()"))),
+            Summarise("Who", (Aggregate("Basket", "mean(n)"), Aggregate("Orders", "count()"))),
         ),
         ["Basket", "Orders"],
     ),

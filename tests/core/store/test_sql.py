@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from kmeans_core import UserError, cluster
 from kmeans_core.base.sql_dialects import DIALECTS
-from kmeans_core.prepare.preparation import ONE_ANSWER
+from kmeans_core.prepare.preparation import ONE_ANSWER_NOTE
 from kmeans_core.store.apply import FAR_NOTE, apply_to_file
 from kmeans_core.store.model_file import SavedModel, load_model, save_model
 from kmeans_core.store.sql.scoring import scoring_sql
@@ -129,7 +129,7 @@ def test_batteries_of_ratings(missing, fit, assert_as_the_app):
     rows = [dict(zip(names, cells, strict=True)) for cells in ratings.tolist()]
     rules = {"batteries": [names[:4], names[4:]], "rating_level": "remove", "one_answer": "skip"}
     result = fit(rows, 3, missing=missing, **rules)
-    assert any(note.words == ONE_ANSWER for note in result.prepared.notes.notes)
+    assert any(note.words == ONE_ANSWER_NOTE for note in result.prepared.notes.notes)
     assert result.model.preparation.rules.without_level
     assert_as_the_app(SavedModel.of(result), rows, dict.fromkeys(names, "int"))
 

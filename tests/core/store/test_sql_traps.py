@@ -12,7 +12,7 @@ from sqlglot import exp
 
 import kmeans_core
 from kmeans_core.base.sql_dialects import DIALECTS, DUCKDB
-from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
+from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from tests.databases import Database
 
 TYPES = {"Who": "text", "Town": "text", "Other": "text", "Amount": "double"}
@@ -53,17 +53,17 @@ def test_sued_in_two_cases_is_one_town(database):
     towns = [("Süd", "SÜD"), ("Süd", "Nord")] * 10
     rows = [[f"c{n}", town, "", 1.0] for n, pair in enumerate(towns) for town in pair]
     frame = pd.DataFrame(rows, columns=[*TYPES])
-    step = Summarise("Who", (Summary("Towns", "distinct(Town)"),))
+    step = Summarise("Who", (Aggregate("Towns", "distinct(Town)"),))
     result = kmeans_core.cluster(frame, 2, steps=[step], columns=["Towns"], log=[])
     found = answer(database, result, frame).set_index("Who").Towns
     assert [found[f"c{n}"] for n in range(20)] == [1, 2] * 10
 
 
 PER_CUSTOMER = (
-    Summary("Towns", "distinct(Town)"),
-    Summary("Starts", "distinct(left(Town, 2))"),
-    Summary("Home", "if(isblank(only(Town)), 0, 1)"),
-    Summary("Spend", "sum(Amount)"),
+    Aggregate("Towns", "distinct(Town)"),
+    Aggregate("Starts", "distinct(left(Town, 2))"),
+    Aggregate("Home", "if(isblank(only(Town)), 0, 1)"),
+    Aggregate("Spend", "sum(Amount)"),
 )
 
 
@@ -95,7 +95,7 @@ def bands(count, column="Amount"):
 
 
 def nested_steps(count):
-    summaries = (Summary("Band", f"sum({bands(count)})"), Summary("Mean", "mean(Amount)"))
+    summaries = (Aggregate("Band", f"sum({bands(count)})"), Aggregate("Mean", "mean(Amount)"))
     return [
         Filter(f"{bands(count)} <> 2"),
         Summarise("Who", summaries),

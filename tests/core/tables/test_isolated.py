@@ -26,16 +26,16 @@ SPIN = sum, range(10**15)  # one call in C, which never gives up Python's lock
 
 
 def test_cancel_ends_a_library_that_spins(cancel_after):
-    with isolated.isolated(0, SILENT) as child:
+    with isolated.run_isolated(0, SILENT) as child:
         pid = child.call(os.getpid)  # the process that the next reader will be given
-    with pytest.raises(Cancelled), isolated.isolated(0, cancel_after(5)) as child:
+    with pytest.raises(Cancelled), isolated.run_isolated(0, cancel_after(5)) as child:
         child.call(*SPIN)
     assert not psutil.pid_exists(pid)
 
 
 def test_a_library_that_spins_is_given_up(monkeypatch):
     monkeypatch.setattr(isolated, "LEAST_SECONDS", 0.2)
-    with pytest.raises(isolated.LibraryFailed), isolated.isolated(0, SILENT) as child:
+    with pytest.raises(isolated.LibraryFailed), isolated.run_isolated(0, SILENT) as child:
         child.call(*SPIN)
 
 
@@ -45,12 +45,12 @@ def test_a_library_that_spins_is_given_up(monkeypatch):
 def test_a_crash_or_too_much_memory_is_a_failure(call, monkeypatch):
     monkeypatch.setattr(isolated, "_LEAST_MEMORY", 1 << 28)
     monkeypatch.setattr(isolated, "LEAST_SECONDS", 1e4)
-    with pytest.raises(isolated.LibraryFailed), isolated.isolated(0, SILENT) as child:
+    with pytest.raises(isolated.LibraryFailed), isolated.run_isolated(0, SILENT) as child:
         child.call(*call)
 
 
 def test_waiting_is_not_spinning_and_printing_does_no_harm(monkeypatch):
-    with isolated.isolated(0, SILENT) as child:
+    with isolated.run_isolated(0, SILENT) as child:
         assert child.call(os.write, 1, b"noise") == 5
         monkeypatch.setattr(isolated, "LEAST_SECONDS", 0.05)
         assert child.call(time.sleep, 0.2) is None
@@ -64,5 +64,5 @@ def test_the_bundles_script_answers_as_python_does(monkeypatch):
     monkeypatch.setattr(
         subprocess, "Popen", lambda words, **how: start([words[0], script, *words[1:]], **how)
     )
-    with isolated.isolated(1 << 30, SILENT) as child:
+    with isolated.run_isolated(1 << 30, SILENT) as child:
         assert child.call(eval, "__import__('sys').argv[0]") == str(script)

@@ -21,7 +21,7 @@ from kmeans_core.base.progress import Cancelled
 from kmeans_core.tables import limits
 from kmeans_core.tables.inputs import FileInput
 from kmeans_core.tables.options import ReadOptions
-from kmeans_core.tables.read import from_dataframe, preview, read_batches, read_table
+from kmeans_core.tables.read import from_dataframe, read_batches, read_preview, read_table
 from tests.writers import write_damaged_sav, write_xls
 
 
@@ -353,7 +353,7 @@ def test_a_sample_is_seeded_spread_and_in_the_files_order(long_file):
 
 def test_a_preview_reads_only_the_start(long_file, saved):
     broken = saved(gzip.compress(long_file.read_bytes() * 20)[:-50], "cut.csv.gz")
-    assert preview(FileInput(broken), rows=30).column("n").numbers.tolist() == list(range(30))
+    assert read_preview(FileInput(broken), rows=30).column("n").numbers.tolist() == list(range(30))
 
 
 def test_a_table_past_the_memory_is_refused_with_a_sample_that_opens(long_file, monkeypatch):

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from python_calamine import load_workbook
 
-from kmeans_core.base.atomic import replacing
+from kmeans_core.base.atomic import atomic_write
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Cancelled
 from kmeans_core.store.records.table import table_from_parts, table_to_parts
@@ -203,7 +203,7 @@ def test_targets_that_cannot_be_written(tmp_path):
 
 def test_a_full_disk_leaves_the_old_file(saved, tmp_path):
     path = saved("old")
-    with pytest.raises(UserError, match="disk is full"), replacing(path) as temporary:
+    with pytest.raises(UserError, match="disk is full"), atomic_write(path) as temporary:
         temporary.write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
@@ -211,11 +211,11 @@ def test_a_full_disk_leaves_the_old_file(saved, tmp_path):
 
 def test_what_a_killed_write_left_goes_with_the_next(tmp_path):
     path = tmp_path / "[a].csv"
-    with replacing(path) as killed, replacing(path) as under_way:
+    with atomic_write(path) as killed, atomic_write(path) as under_way:
         pass
     killed.touch(), under_way.touch()
     os.utime(killed, (0, 0))
-    with replacing(path):
+    with atomic_write(path):
         pass
     assert set(tmp_path.iterdir()) == {path, under_way}
 
@@ -225,7 +225,7 @@ def test_replacing_keeps_permissions_and_links(saved, tmp_path):
     path, link = saved("old"), tmp_path / "link.csv"
     path.chmod(0o640)
     link.symlink_to(path)
-    with replacing(link) as temporary:
+    with atomic_write(link) as temporary:
         temporary.write_text("new")
     assert (link.is_symlink(), path.read_text(), path.stat().st_mode & 0o777) == (
         True,

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from kmeans_core import cluster
-from kmeans_core.shape.shaped import shaped
+from kmeans_core.shape.shaped import run_steps
 from kmeans_core.shape.steps import Compute
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model
@@ -14,7 +14,7 @@ from kmeans_core.tables.read import from_dataframe, read_text
 
 
 def values(table, formula):
-    return shaped(table, [Compute("New", formula)]).table.column("New").numbers.tolist()
+    return run_steps(table, [Compute("New", formula)]).table.column("New").numbers.tolist()
 
 
 def test_a_time_with_a_zone_keeps_its_day():

@@ -12,14 +12,14 @@ from kmeans_core.base.progress import SILENT
 from kmeans_core.present.report.content import describe
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.run.findings import Findings
-from kmeans_core.shape.steps import Compute, Filter, Summarise, Summary
+from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from kmeans_core.store.model_file import save_model
 from kmeans_core.store.view_state import ViewState
 from kmeans_gui.report.web_page import web_page_of
 
 SECRETS = re.compile(r"(?i)iceland|harpoon|ida\.roth|roth@|ida roth|85123|@example")
-TOTALS = (Summary("Spend", "sum(Amount)"), Summary("Lines", "count()"))
-PER_CUSTOMER = Summarise("Email", (*TOTALS, Summary("Home", "only(Country)")))
+TOTALS = (Aggregate("Spend", "sum(Amount)"), Aggregate("Lines", "count()"))
+PER_CUSTOMER = Summarise("Email", (*TOTALS, Aggregate("Home", "only(Country)")))
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +78,7 @@ def test_zscore_within_each_address_is_refused(cli, tmp_path, lines):
         [Filter("Email does not contain 'ida.roth'"), PER_CUSTOMER],
         [Filter("First & ' ' & Last <> 'Ida Roth'"), PER_CUSTOMER],
         [PER_CUSTOMER, Filter("not Home starts with 'Iceland'")],
-        [Summarise("Email", (*TOTALS, Summary("Far", "if(only(Country) = 'Iceland', 1, 0)")))],
+        [Summarise("Email", (*TOTALS, Aggregate("Far", "if(only(Country) = 'Iceland', 1, 0)")))],
     ],
     ids=["country", "product", "address", "joined name", "after the summary", "in the summary"],
 )

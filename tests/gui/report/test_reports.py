@@ -13,7 +13,7 @@ from kmeans_core.run.findings import Findings
 from kmeans_core.run.looks import Look
 from kmeans_gui.base.assets import resource
 from kmeans_gui.dialogs.export import FILES
-from kmeans_gui.report.formats import FORMATS
+from kmeans_gui.report.formats import REPORT_FORMATS
 from kmeans_gui.report.headless import write_report
 from tests.gui.report_files import SUFFIXES, books_of, cells_of, pages_of, slides_of, text_of
 from tests.gui.shaping_driver import Shaper
@@ -56,7 +56,7 @@ def test_each_format_tells_the_same_story(findings, customers, tmp_path, suffix)
     assert all(author in words for author in ("Hennig, C.", "Wilson, E.")) and "Holm" not in words
 
 
-@pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.suffix)
+@pytest.mark.parametrize("form", REPORT_FORMATS, ids=lambda form: form.suffix)
 def test_no_format_skips_a_block_that_it_does_not_know(application, form):
     report = Report("Title", "", "rows", [], [], [Section("New", "", ["a new kind"], "New")])
     with pytest.raises(AssertionError, match="a new kind"):

@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 
 from kmeans_gui.base import theme
 from kmeans_gui.base.appearance import chosen_appearance
-from kmeans_gui.plots.saving.page import Page
+from kmeans_gui.plots.saving.page import FigurePage
 from tests.gui.driver import LEFT
 
 
@@ -81,7 +81,7 @@ def test_a_picture_has_the_chosen_size_and_is_on_white_in_a_dark_window(penguins
     assert np.ptp(pixels(image), axis=1).max() == 0
     penguins.settle()
     assert (pixels(scatter.grab().toImage()) != before).mean() < 0.02
-    assert scatter.ask_and_save().page == Page(85, 75, 600, "Rows by cluster", grey=True)
+    assert scatter.ask_and_save().page == FigurePage(85, 75, 600, "Rows by cluster", grey=True)
 
 
 def test_a_drawing_has_a_shape_for_each_row_and_a_legend(studio, tmp_path):
@@ -91,7 +91,7 @@ def test_a_drawing_has_a_shape_for_each_row_and_a_legend(studio, tmp_path):
     studio.open(tmp_path / "many.csv")
     studio.document.rename(0, "<b>Low & slow")
     studio.settle()
-    scatter, page = studio.space.map.scatter, Page(170, 110, title="Two <groups>")
+    scatter, page = studio.space.map.scatter, FigurePage(170, 110, title="Two <groups>")
     svg = ET.fromstring(scatter.encoded(".svg", page))
     tags = [element.tag.split("}")[1] for element in svg.iter()]
     assert "image" not in tags and tags.count("circle") >= 4_000

@@ -6,7 +6,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.wording import counted, listed
+from kmeans_core.base.wording import join_names, plural
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
 
@@ -25,9 +25,9 @@ def check_clusters(
     if not tiny:
         return
     rows = prepared.rows[np.isin(labels, tiny)].tolist()
-    numbers = listed([str(cluster + 1) for cluster in tiny])
+    numbers = join_names([str(cluster + 1) for cluster in tiny])
     subject = f"Cluster {numbers} is" if len(tiny) == 1 else f"Clusters {numbers} are"
-    text = f"{subject} just {counted(len(rows), 'outlying row')}, not a group to act on."
+    text = f"{subject} just {plural(len(rows), 'outlying row')}, not a group to act on."
     yield Notice("outlier-cluster", text, (recipe.setting_aside(rows),), rows)
 
 

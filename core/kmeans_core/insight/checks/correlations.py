@@ -7,14 +7,14 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.prepare.defaults.correlated import correlation_blocks, unit_columns
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.recipe.recipe import Recipe
 
 STRONG_CORRELATION = 0.85  # each column then explains over 70% of the other
-MOST_COLUMNS = 200  # of a matrix of correlations
+MOST_CORRELATED = 200  # of a matrix of correlations
 _FEWEST_ROWS = 20  # fewer correlate by chance
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 
@@ -26,18 +26,18 @@ def number_columns(preparation: Preparation) -> list[str]:
 def correlations(preparation: Preparation, prepared: Prepared) -> tuple[list[str], Floats]:
     """The used number columns, and their correlations as the fit sees them, on a sample.
 
-    Of more than `MOST_COLUMNS`, those are kept that have the strongest correlation with another.
+    Of more than `MOST_CORRELATED`, those are kept that have the strongest correlation with another.
     """
     names = number_columns(preparation)
     unit = _sample(names, preparation, prepared)
-    if len(names) > MOST_COLUMNS:
+    if len(names) > MOST_CORRELATED:
         strongest = np.zeros(len(names))
         for start, block in correlation_blocks(unit):
             np.abs(block, out=block)
             for sizes in (block.max(axis=0), block.max(axis=1)):
                 so_far = strongest[start : start + len(sizes)]
                 np.maximum(so_far, sizes, out=so_far)
-        kept = np.sort(np.argsort(-strongest, kind="stable")[:MOST_COLUMNS])
+        kept = np.sort(np.argsort(-strongest, kind="stable")[:MOST_CORRELATED])
         names, unit = [names[at] for at in kept], unit[:, kept]
     return names, np.clip(unit.T @ unit, -1, 1)
 
@@ -62,7 +62,7 @@ def check_correlations(
     if not pairs:
         return
     _, first, second = strongest
-    others = f" The same goes for {counted(pairs - 1, 'more pair')}." if pairs > 1 else ""
+    others = f" The same goes for {plural(pairs - 1, 'more pair')}." if pairs > 1 else ""
     text = (
         f"{recipe.title(names[first])} and {recipe.title(names[second])} move together "
         f"(correlation {unit[:, first] @ unit[:, second]:.2f}), so what they share counts twice."

@@ -9,14 +9,14 @@ import numpy as np
 from kmeans_core.base.arrays import Mask, sample_rows
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import counted, listed, percent
+from kmeans_core.base.wording import join_names, percent, plural
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile, profile
 from kmeans_core.prepare.columns import gaps, is_mark, known_values
 from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.prepare.defaults.missing_codes import likely_code
 from kmeans_core.prepare.fitting import FILL_FIX, PARTIAL_FIX
-from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER, Prepared
+from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER_NOTE, Prepared
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.table import Column, Table, numbers_of
 
@@ -36,7 +36,7 @@ def check_gaps(
         holed.sort(key=lambda column: -column.missing)
         has_gap = reduce(np.logical_or, map(gaps, holed))
         placed = prepared.for_all_rows(np.ones(len(prepared.rows), bool), False)
-        lost = has_gap & ~placed & ~prepared.notes.saying(ONE_ANSWER)
+        lost = has_gap & ~placed & ~prepared.notes.saying(ONE_ANSWER_NOTE)
         lost[list(recipe.excluded_rows)] = False
         if lost.any():
             empty = bool(prepared.notes.saying(NO_DATA)[lost].all())
@@ -73,7 +73,7 @@ def _marks_in_words(recipe: Recipe, choices: list[ColumnChoice]) -> str:
     names: dict[str, list[str]] = {}
     for choice in choices:
         names.setdefault(" and ".join(choice.missing_values), []).append(recipe.title(choice.name))
-    parts = [f"{marks} in {listed(some, _MOST_NAMED)}" for marks, some in names.items()]
+    parts = [f"{marks} in {join_names(some, _MOST_NAMED)}" for marks, some in names.items()]
     return "; ".join([*parts[:3], "and others"] if len(parts) > 3 else parts)
 
 
@@ -113,14 +113,14 @@ def _likely_codes(table: Table, recipe: Recipe) -> Iterator[Notice]:
 
 
 def _names_with_gaps(holed: list[Column], rows: Mask, last: str = "and") -> str:
-    return listed([column.title for column in holed if gaps(column)[rows].any()], 2, last)
+    return join_names([column.title for column in holed if gaps(column)[rows].any()], 2, last)
 
 
 def _rows_placed(recipe: Recipe, holed: list[Column], placed: Mask) -> Iterator[Notice]:
     if not placed.any():
         return
     rows, names = np.flatnonzero(placed).tolist(), _names_with_gaps(holed, placed)
-    count = counted(len(rows), "row")
+    count = plural(len(rows), "row")
     if recipe.missing == "fill":
         text = f"Gaps in {names} were filled in {count}, placed by a guess."
         yield Notice("filled", text, (PARTIAL_FIX,), rows)
@@ -141,7 +141,7 @@ def _rows_left_out(
 ) -> Notice:
     rows = np.flatnonzero(lost).tolist()
     has, is_ = ("has", "is") if len(rows) == 1 else ("have", "are")
-    text = f"{counted(len(rows), 'row')} {has} {lack} and {is_} left out."
+    text = f"{plural(len(rows), 'row')} {has} {lack} and {is_} left out."
     if difference := _how_lost_rows_differ(table, recipe, lost, kept, progress):
         text += f" They differ from the rest: {difference}."
     fixes = (PARTIAL_FIX, FILL_FIX) if recipe.missing == "skip" else ()

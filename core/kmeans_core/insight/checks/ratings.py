@@ -6,10 +6,10 @@ import numpy as np
 
 from kmeans_core.base.arrays import sample_rows
 from kmeans_core.base.notices import Fix, Notice
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.prepare.defaults.across_columns import COMPARED_ROWS
 from kmeans_core.prepare.defaults.batteries import has_straightliners, level_in
-from kmeans_core.prepare.preparation import ONE_ANSWER, Preparation, Prepared, one_answer_rows
+from kmeans_core.prepare.preparation import ONE_ANSWER_NOTE, Preparation, Prepared, one_answer_rows
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table, numbers_of
 
@@ -40,7 +40,7 @@ def check_ratings(
         yield Notice("level-kept", kept, (_TAKE_OUT,))
 
     if recipe.one_answer == "skip":
-        same, outcome = prepared.notes.saying(ONE_ANSWER), "Left out, for giving"
+        same, outcome = prepared.notes.saying(ONE_ANSWER_NOTE), "Left out, for giving"
         fix = Fix("Bring them back", "recipe", {"one_answer": "keep"})
     elif has_straightliners(answers):
         same, outcome = one_answer_rows(table, batteries), "Clustered, though giving"
@@ -48,5 +48,5 @@ def check_ratings(
     else:
         return
     if rows := np.flatnonzero(same).tolist():
-        text = f"{outcome} the same answer to every rating: {counted(len(rows), 'row')}."
+        text = f"{outcome} the same answer to every rating: {plural(len(rows), 'row')}."
         yield Notice("one-answer", text, (fix,), rows)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from kmeans_core.base.arrays import sample_rows
 from kmeans_core.base.notices import Fix, Notice
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.prepare.columns import known_values
-from kmeans_core.prepare.defaults.one_column import SAMPLE_ROWS
+from kmeans_core.prepare.defaults.one_column import INSPECTED_ROWS
 from kmeans_core.prepare.defaults.roles import is_sampling_weight, names_a_weight, parsed
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Column, Table
@@ -21,7 +21,7 @@ def check_row_weights(table: Table, recipe: Recipe) -> Iterator[Notice]:
     if not (names := [column.name for column in unused if _looks_like_a_weight(column)]):
         return
     seem = "looks like a survey weight" if len(names) == 1 else "look like survey weights"
-    titles = listed([*map(recipe.title, names)])
+    titles = join_names([*map(recipe.title, names)])
     text = f"{titles} {seem}. Unweighted, figures describe only the sample."
     fixes = (
         Fix(f"Weigh by {recipe.title(name)}", "recipe", {"row_weight": name}) for name in names
@@ -32,5 +32,5 @@ def check_row_weights(table: Table, recipe: Recipe) -> Iterator[Notice]:
 def _looks_like_a_weight(column: Column) -> bool:
     if column.kind != "number" or not names_a_weight(name := parsed(column.name)):
         return False
-    values = known_values(column, sample_rows(len(column.cells), SAMPLE_ROWS))
+    values = known_values(column, sample_rows(len(column.cells), INSPECTED_ROWS))
     return len(values) > 0 and values.min() < values.max() and is_sampling_weight(name, values)

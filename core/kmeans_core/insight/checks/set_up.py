@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.insight.checks.correlations import check_correlations
 from kmeans_core.insight.checks.gaps import check_gaps
 from kmeans_core.insight.checks.ratings import check_ratings
@@ -30,7 +30,7 @@ def check_set_up(
     yield from check_wild_cells(table, recipe, preparation, prepared)
     if rows := recipe.excluded_rows:
         back = Fix("Bring them back", "recipe", {"excluded_rows": ()})
-        yield Notice("set-aside", f"Set aside: {counted(len(rows), 'row')}.", (back,), rows)
+        yield Notice("set-aside", f"Set aside: {plural(len(rows), 'row')}.", (back,), rows)
     if recipe.distance == "plain" and recipe.algorithm.uses_distance:
         yield from check_correlations(recipe, preparation, prepared, progress)
     if recipe.why_no_weights and any(choice.weight != 1 for choice in recipe.used):

@@ -6,7 +6,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.notices import Fix, Notice
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.prepare.transforms import FORMS
@@ -35,7 +35,7 @@ def check_wild_cells(
     if found:
         count = sum(map(len, found.values()))
         rows = sorted({row for some in found.values() for row in some})
-        names = listed([*map(recipe.title, found)])
+        names = join_names([*map(recipe.title, found)])
         text = (
             f"A single value lies far from all others in {names}. It may be a slip."
             if count == 1

@@ -5,7 +5,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.blocks import blocks
 from kmeans_core.numerics.contingency import counts_of, cross_table
-from kmeans_core.prepare.transforms import Function
+from kmeans_core.prepare.transforms import ArrayFunction
 
 
 class Groups:
@@ -37,7 +37,9 @@ class Groups:
                 return self
         return Groups(self.bins - 1, self.k)
 
-    def sums(self, values: Floats, seen_as: Function = np.asarray) -> tuple[Floats, Ints, Floats]:
+    def sums(
+        self, values: Floats, seen_as: ArrayFunction = np.asarray
+    ) -> tuple[Floats, Ints, Floats]:
         """The weighted sums of the known values, how many are known, and their masses."""
         sums, known = np.zeros(self.k + 1), self.sizes.copy()
         masses = known if self.weights is None else np.zeros(self.k + 1)
@@ -52,11 +54,11 @@ class Groups:
             sums += self._totals(bins, some)
         return sums, known, masses
 
-    def means(self, values: Floats, seen_as: Function = np.asarray) -> Floats:
+    def means(self, values: Floats, seen_as: ArrayFunction = np.asarray) -> Floats:
         sums, _, masses = self.for_column(values).sums(values, seen_as)
         return divide(sums, masses)
 
-    def variance(self, values: Floats, mean: float, seen_as: Function = np.asarray) -> float:
+    def variance(self, values: Floats, mean: float, seen_as: ArrayFunction = np.asarray) -> float:
         """Of the known values of all clustered rows, whose `mean` is given."""
         total = mass = 0.0
         for rows in blocks(len(values), 2):

@@ -15,16 +15,16 @@ from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile, profile
 from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.prepare.preparation import Preparation
-from kmeans_core.prepare.steps import NumberStep, Step
+from kmeans_core.prepare.steps import ColumnStep, NumberStep
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 # In standard deviations from the whole. By Cohen's convention 0.2 is small and 0.5 is medium.
 WORTH_NAMING, WORTH_ADDING, VERY = 0.3, 0.5, 2.0
 FEWEST_HOLDERS = 5
 SHORT = 52  # characters; a second trait that would make a name longer is left out
-NEAR_COPY = 0.85  # the correlation at which two columns say the same
+SAME_TRAIT_CORRELATION = 0.85  # the correlation at which two columns say the same
 _CANDIDATES = 6  # traits of a cluster that are considered for its name
-_SAMPLE = 500  # rows, which give a correlation near NEAR_COPY to within 0.03
+_SAMPLE_ROWS = 500  # rows, which give a correlation near NEAR_COPY to within 0.03
 _MOST_WORDS_AFTER_HIGH = 3  # "High I wait for sales" does not read; "I wait for sales: high" does
 
 
@@ -42,7 +42,7 @@ class Trait:
 def used_profiles(
     table: Table, preparation: Preparation, groups: Groups, progress: Progress
 ) -> list[Profile]:
-    def describe(step: Step) -> Profile | None:
+    def describe(step: ColumnStep) -> Profile | None:
         progress.check()
         form = step.form if isinstance(step, NumberStep) else "none"
         return profile(table.column(step.name), groups, form)
@@ -148,7 +148,9 @@ class _Namer:
     def _are_copies(self, one: Profile, other: Profile) -> bool:
         pair = frozenset((one.column.name, other.column.name))
         if pair not in self._copies:
-            self._copies[pair] = one is other or _association(one.column, other.column) >= NEAR_COPY
+            self._copies[pair] = (
+                one is other or _association(one.column, other.column) >= SAME_TRAIT_CORRELATION
+            )
         return self._copies[pair]
 
 
@@ -236,4 +238,4 @@ def _basis(column: Column, values: Floats) -> Floats:
 
 
 def _sample(values: Floats | Ints) -> Floats:
-    return values[sample_rows(len(values), _SAMPLE)].astype(float)
+    return values[sample_rows(len(values), _SAMPLE_ROWS)].astype(float)

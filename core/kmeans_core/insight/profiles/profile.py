@@ -22,7 +22,7 @@ from kmeans_core.vocabulary.cells import yes_or_no
 from kmeans_core.vocabulary.folding import fold
 from kmeans_core.vocabulary.outcomes import TEST_RESULTS
 
-MOST_LEVELS = 200
+MOST_PROFILED_LEVELS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +110,7 @@ def profile(column: Column, groups: Groups, form: str = "none") -> Profile | Non
 
     Effects are measured after `form`, so that a heavy tail does not hide what the fit saw.
     """
-    if column.numbers is None and column.has_more_levels_than(MOST_LEVELS):
+    if column.numbers is None and column.has_more_levels_than(MOST_PROFILED_LEVELS):
         return None
     if column.missing == len(groups.bins):
         return None

@@ -8,7 +8,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.time_units import SECONDS_PER_DAY
-from kmeans_core.base.wording import level_label, listed
+from kmeans_core.base.wording import join_names, level_label
 from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.tables.table import Column
 
@@ -83,7 +83,7 @@ class OneOf:
         verb, last = "is" if self.inside else "is not", "or"
         if not self.inside and len(self.codes) > 1:
             verb, last = "is neither", "nor"
-        names = listed([levels[code] for code in self.codes], len(self.codes), last)
+        names = join_names([levels[code] for code in self.codes], len(self.codes), last)
         words = f"{self.feature.name} {verb} {names}"
         if len(self.codes) > 1:
             return f"({words})"

@@ -47,12 +47,12 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Node:
+class RuleNode:
     """A leaf has no question. A row with a gap answers no, unless the question names gaps."""
 
     question: Condition | None
-    yes: "Node | None"
-    no: "Node | None"
+    yes: "RuleNode | None"
+    no: "RuleNode | None"
     cluster: int  # the commonest one among its rows
     rows: int
     purity: float  # that cluster's share of them, by their weights
@@ -68,7 +68,7 @@ class Node:
 
 @dataclass(frozen=True)
 class Explanation:
-    tree: Node
+    tree: RuleNode
     rules: tuple[tuple[Rule, ...], ...]  # for each cluster, the widest first
 
     @property
@@ -124,7 +124,7 @@ def _tally(
             _tally(child, rows[side], labels, weights, tallies)
 
 
-def _pruned(branch: Branch, tallies: dict[int, Floats], sizes: Floats) -> Node:
+def _pruned(branch: Branch, tallies: dict[int, Floats], sizes: Floats) -> RuleNode:
     """The branch with its counts, without the last questions that change next to nothing."""
     leaf = _leaf(tallies[id(branch)])
     if branch.question is None:
@@ -135,7 +135,7 @@ def _pruned(branch: Branch, tallies: dict[int, Floats], sizes: Floats) -> Node:
     return leaf if slight and yes.question is None and no.question is None else node
 
 
-def counted_leaf(labels: Ints, weights: Floats | None = None) -> Node:
+def counted_leaf(labels: Ints, weights: Floats | None = None) -> RuleNode:
     """Return the leaf that holds the rows with these labels and weights."""
     return _leaf(_counts_and_masses(np.arange(len(labels)), labels, weights))
 
@@ -147,11 +147,11 @@ def _counts_and_masses(rows: Ints, labels: Ints, weights: Floats | None, k: int 
     return np.array([counts, masses], float)
 
 
-def _leaf(tally: Floats) -> Node:
+def _leaf(tally: Floats) -> RuleNode:
     counts, masses = tally
     votes = masses if masses.any() else counts  # all its rows may have the weight 0
     purity = float(votes.max() / votes.sum())
-    return Node(
+    return RuleNode(
         None, None, None, int(votes.argmax()), int(counts.sum()), purity, float(masses.sum())
     )
 

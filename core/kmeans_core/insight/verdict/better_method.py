@@ -9,7 +9,7 @@ from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import SILENT, Progress, Unreported
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.insight.verdict.misfit import find_misfit
-from kmeans_core.insight.verdict.sample import ROWS
+from kmeans_core.insight.verdict.sample import VERDICT_ROWS
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.columns import Columns, Gaps
 from kmeans_core.methods.fitting import refit
@@ -35,7 +35,7 @@ def suggest_remedy(
 
     The fix also sets the k that it was tried with.
     """
-    rows = sample_rows(len(points), ROWS, seed)
+    rows = sample_rows(len(points), VERDICT_ROWS, seed)
     if gaps:  # rows that share a donor would line up like a long group
         rows = np.setdiff1d(rows, gaps.rows)
     sample = points[rows]

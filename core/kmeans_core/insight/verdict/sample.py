@@ -16,7 +16,7 @@ from kmeans_core.prepare.donors import fill_from_donors
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
 
-ROWS = 1_000
+VERDICT_ROWS = 1_000
 _WIDEST = 4 * MOST_DIRECTIONS  # prepared columns, of which a category takes several
 
 
@@ -60,10 +60,10 @@ class JudgedRows:
 def _draw(prepared: Prepared, seed: int) -> Ints:
     """Never a row twice, since repeats would pass for groups."""
     n, weights = len(prepared.points), prepared.weights
-    if weights is None or np.count_nonzero(weights) <= ROWS:
-        return sample_rows(n, ROWS, seed)
+    if weights is None or np.count_nonzero(weights) <= VERDICT_ROWS:
+        return sample_rows(n, VERDICT_ROWS, seed)
     rng = np.random.default_rng(seed)
-    return np.sort(rng.choice(n, ROWS, replace=False, p=weights / weights.sum()))
+    return np.sort(rng.choice(n, VERDICT_ROWS, replace=False, p=weights / weights.sum()))
 
 
 def _filled(points: Floats, gaps: Mask, progress: Progress) -> Floats:

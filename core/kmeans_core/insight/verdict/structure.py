@@ -21,7 +21,7 @@ from kmeans_core.numerics.covariance import covariance, whitening
 from kmeans_core.numerics.pca import main_directions
 from kmeans_core.prepare.preparation import Preparation, Prepared
 
-FEWEST_ROWS = 12
+FEWEST_ROWS_TO_JUDGE = 12
 _ROWS_A_CLUSTER = 6
 _KS = (2, 3, 4, 5, 7, 10, 14, 20, 30)  # a k near the true one shows most of its borders
 _MOST_K_UNASKED = 10
@@ -93,7 +93,7 @@ def judge_rows(
 ) -> Verdict:
     progress.report("Comparing with random data")
     n = len(rows.points)
-    if n < FEWEST_ROWS or not np.ptp(rows.points, axis=0).any():
+    if n < FEWEST_ROWS_TO_JUDGE or not np.ptp(rows.points, axis=0).any():
         return TOO_FEW
     ks = [k for k in _KS if k <= min(max(k_max, _MOST_K_UNASKED), n // _ROWS_A_CLUSTER)]
     rng = np.random.default_rng([seed, 2])

@@ -14,9 +14,9 @@ from numpy.random import Generator
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import Fix, UserError
-from kmeans_core.base.progress import SILENT, Frame, Progress
+from kmeans_core.base.progress import SILENT, FitSnapshot, Progress
 from kmeans_core.base.threads import one_blas_thread
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.methods.columns import Columns, array_names
 from kmeans_core.methods.kmeans import sizes
 from kmeans_core.methods.kmeans.coreset import coreset
@@ -69,7 +69,7 @@ class KMeansEngine:
         """Yield each k from 1 with the cost of its fit, up to `k_max` or the distinct rows."""
         last = min(k_max, MAX_K, len(self._rows.distinct(k_max, progress)))
         for k in range(1, last + 1):
-            progress.report(f"Trying {counted(k, 'cluster')}", (k - 1) / last)
+            progress.report(f"Trying {plural(k, 'cluster')}", (k - 1) / last)
             if k not in self._found:
                 self._fit(k, progress, lambda cost, labels: None)
             yield k, self._found[k][1]
@@ -205,9 +205,9 @@ def checked_distinct(rows: LiftedPoints, k: int, progress: Progress) -> Floats:
     distinct = rows.distinct(k, progress)
     if (most := len(distinct)) < k:
         raise UserError(
-            f"Only {counted(most, 'distinct row')} {'exists' if most == 1 else 'exist'}, too few "
+            f"Only {plural(most, 'distinct row')} {'exists' if most == 1 else 'exist'}, too few "
             f"for {k:,} clusters. Ask for at most {most:,}, or use more columns.",
-            Fix(f"Use {counted(most, 'cluster')}", "recipe", {"k": most}),
+            Fix(f"Use {plural(most, 'cluster')}", "recipe", {"k": most}),
         )
     return distinct
 
@@ -219,7 +219,7 @@ def _announcer(progress: Progress) -> Show:
     def show(cost: float, labels: Callable[[], Ints]) -> None:
         iteration = next(iterations)
         progress.report(f"Iteration {iteration} · cost falling")
-        progress.show(Frame(iteration, max(float(cost), 0.0), labels))
+        progress.show(FitSnapshot(iteration, max(float(cost), 0.0), labels))
 
     return show
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.progress import SILENT, Frame, Progress
+from kmeans_core.base.progress import SILENT, FitSnapshot, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.engine import MAX_K, KMeansEngine, checked_distinct
 from kmeans_core.methods.kmeans.lloyd import EXACT_UP_TO, MAX_ITERATIONS, LiftedPoints, Lloyd
@@ -62,7 +62,7 @@ def kmeans(
     run = Lloyd(rows, centers, progress, rough=len(rows) > EXACT_UP_TO)
     while not run.settled and run.iteration < limit:
         run.step()
-        progress.show(Frame(run.iteration, run.cost, run.labels.copy))
+        progress.show(FitSnapshot(run.iteration, run.cost, run.labels.copy))
     return _clustering(run.fit())
 
 

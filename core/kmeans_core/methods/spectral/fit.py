@@ -21,7 +21,7 @@ from kmeans_core.methods.row_limits import check_enough_rows, sample_notice
 from kmeans_core.numerics.distances import cluster_centers, distances, distinct_rows
 from kmeans_core.numerics.neighbours import nearest_neighbours
 
-SAMPLE = 2_000
+GRAPH_ROWS = 2_000
 # The strongest link between separate components. A link between neighbours has strength 1 or 2.
 _STRONGEST_BRIDGE = 0.05
 
@@ -39,7 +39,7 @@ def fit_spectral(points: Floats, k: int, seed: int, progress: Progress = SILENT)
     progress.report("Labelling the rows")
     nearest = NearestCenter(landmarks).labels(points, progress)
     fit = fit_from_landmarks(points, landmarks, labels, nearest, progress)
-    fitted = min(len(points), SAMPLE)
+    fitted = min(len(points), GRAPH_ROWS)
     notices = sample_notice(
         "spectral clustering", fitted, len(points), "by their nearest neighbour"
     )
@@ -48,7 +48,7 @@ def fit_spectral(points: Floats, k: int, seed: int, progress: Progress = SILENT)
 
 def choose_landmarks(points: Floats, seed: int) -> Floats:
     """Return a sample of distinct rows. Copies of a row would be each other's only neighbours."""
-    return distinct_rows(points[sample_rows(len(points), SAMPLE, seed)])
+    return distinct_rows(points[sample_rows(len(points), GRAPH_ROWS, seed)])
 
 
 def embed(landmarks: Floats, count: int, seed: int, progress: Progress) -> tuple[Floats, Floats]:

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.prepare.defaults.across_columns import compare_columns, rows_to_compare
 from kmeans_core.prepare.defaults.missing_codes import gap_levels
 from kmeans_core.prepare.defaults.one_column import (
+    INSPECTED_ROWS,
     ROLES_WITHOUT_A_MEAN,
-    SAMPLE_ROWS,
     Advice,
     advise_alone,
 )
@@ -30,7 +30,7 @@ __all__ = [
 
 def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
     """Advice for every column, by name."""
-    limits = SAMPLE_ROWS, rows_to_compare(len(table.columns))
+    limits = INSPECTED_ROWS, rows_to_compare(len(table.columns))
     sample, compared = sample_by_content(table.columns, limits, 0, progress)
     advice = {}
     for index, column in enumerate(table.columns):
@@ -71,4 +71,4 @@ def check_defaults(advice: dict[str, Advice], recipe: Recipe) -> Iterator[Notice
     used = [choice.name for choice in recipe.used]
     untouched = used == [name for name, entry in advice.items() if entry.use]
     if untouched and len(sparse) >= len(used) > 0:
-        yield Notice("sparse-columns", f"Not used, for being mostly empty: {listed(sparse)}.")
+        yield Notice("sparse-columns", f"Not used, for being mostly empty: {join_names(sparse)}.")

@@ -28,7 +28,7 @@ _CLEARLY, _MINOR = 1.5, 0.1
 # spread, and 0.75 and 0.89 for an even one (Max 1960). Only separate humps reach these.
 _TWO_HUMPS, _THREE_HUMPS = 0.8, 0.92
 
-Level = Literal["hides", "signal", "slight"]
+BatteryLevel = Literal["hides", "signal", "slight"]
 
 
 def number_batteries(ranges: dict[str, tuple[int, int]]) -> list[list[str]]:
@@ -92,7 +92,7 @@ def has_straightliners(answers: Floats) -> bool:
     return bool(same.sum() >= 4 * np.count_nonzero(answered & (differing == 1)))
 
 
-def level_in(answers: Floats) -> Level:
+def level_in(answers: Floats) -> BatteryLevel:
     """What each person's mean rating does to the groups, in a matrix of (people, questions).
 
     It hides them where it varies smoothly, as a habit of rating high or low does, while the

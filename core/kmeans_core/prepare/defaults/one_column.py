@@ -13,7 +13,7 @@ from kmeans_core.prepare.defaults.tails import transform_for
 from kmeans_core.recipe.recipe import Transform
 from kmeans_core.tables.table import Column, numbers_of
 
-SAMPLE_ROWS = 20_000
+INSPECTED_ROWS = 20_000
 _OPENING_ROWS = 200
 
 _REASONS = {
@@ -72,7 +72,7 @@ def advise_alone(column: Column, sample: Ints | None = None) -> Advice:
     n_rows = len(column.cells)
     if column.missing == n_rows:
         return Advice(False, "It is empty.")
-    values = known_values(column, sample_rows(n_rows, SAMPLE_ROWS) if sample is None else sample)
+    values = known_values(column, sample_rows(n_rows, INSPECTED_ROWS) if sample is None else sample)
     if len(values) < 2 or values.min() == values.max():
         values = known_values(column)  # a sample can miss the few rows that differ
     if values.min() == values.max():
@@ -92,7 +92,7 @@ def advise_alone(column: Column, sample: Ints | None = None) -> Advice:
 def _with_extremes(sample: Floats, column: Column) -> Floats:
     """A code is a column's lowest or highest value, and may be too rare for a sample to hold."""
     everything = numbers_of(column)
-    if len(everything) <= SAMPLE_ROWS:
+    if len(everything) <= INSPECTED_ROWS:
         return sample
     ends = (np.fmin.reduce(everything), np.fmax.reduce(everything))
     missed = [end for end in ends if looks_coded(end) and end not in sample]

@@ -12,7 +12,7 @@ from kmeans_core.vocabulary.folding import fold
 FEWEST_STEPS = 3  # two levels are the same distance apart in either order
 MOST_STEPS = 20
 
-Place = float | tuple[float, ...]
+ScalePosition = float | tuple[float, ...]
 
 _BRACKETS = re.compile(r"\((.*?)\)")
 _NUMBERED = re.compile(r"\(?(\d\d?)\s*[-–.):=]\s*([^\W\d].*)")
@@ -43,7 +43,7 @@ def order_of(levels: tuple[str, ...]) -> Order | None:
     shared = set.intersection(*(set(phrase.split()) for phrase in phrases))
     rungs = [" ".join(w for w in phrase.split() if w not in shared) for phrase in phrases]
     wordings = (phrases, rungs)  # "Never true" and "Often true" are rungs of a ladder too
-    readings: list[tuple[Sequence[Place | None], bool]] = [
+    readings: list[tuple[Sequence[ScalePosition | None], bool]] = [
         *(([*map(ladder.get, w)], False) for ladder in words.SIZE_LADDERS for w in wordings),
         *(([*map(ladder.get, w)], True) for ladder in words.ANSWER_LADDERS for w in wordings),
         (_graded(phrases), True),
@@ -122,9 +122,9 @@ def _grade(phrase: str, is_opposite: bool) -> float:
     return -strength if is_opposite != bool(found & words.NEGATIONS) else strength
 
 
-def _bands(levels: list[str]) -> list[Place | None]:
+def _bands(levels: list[str]) -> list[ScalePosition | None]:
     """Places for ranges of one amount, such as "None", "Under 18", "18-24" and "65+"."""
-    places: list[Place | None] = []
+    places: list[ScalePosition | None] = []
     units, has_range = set(), False
     for level in levels:
         if 0 in (words.HOW_HIGH.get(fold(level)), words.HOW_OFTEN.get(fold(level))):

@@ -12,8 +12,8 @@ from typing import Literal
 import numpy as np
 
 from kmeans_core.base.wording import level_label, shortened
-from kmeans_core.insight.rules.explain import Node
-from kmeans_core.present.grid import Figure, Grid
+from kmeans_core.insight.rules.explain import RuleNode
+from kmeans_core.present.grid import Grid, NumberCell
 from kmeans_core.present.map_axes import Axis
 from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.highlights import Outcome, ProfileLine
@@ -39,7 +39,7 @@ class Series:
     """A bar for each cluster."""
 
     label: str
-    values: Sequence[Figure]
+    values: Sequence[NumberCell]
     details: Sequence[str]  # a second figure for each, such as the count behind a share
     is_share: bool = True  # of a whole, so that the bars add up to 100%
 
@@ -94,7 +94,7 @@ class Rates:
     outcome: Outcome
     headline: str
 
-    def place(self, figure: Figure) -> float:
+    def place(self, figure: NumberCell) -> float:
         """On an axis from 0 to 1 that holds all intervals. NaN for a figure without a value."""
         outcome = self.outcome
         ends = np.array([f.value for f in (*outcome.lows, *outcome.values, *outcome.highs)])
@@ -142,7 +142,7 @@ def column_widths(grid: Grid, room: float) -> list[float]:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     grid: Grid
     notes: Sequence[str] = ()
 
@@ -191,10 +191,10 @@ class Picture:
     """One of the window's own plots."""
 
     about: str  # for a screen reader
-    plot: MapPlot | ScoresPlot | DriversPlot | Node
+    plot: MapPlot | ScoresPlot | DriversPlot | RuleNode
 
 
-Block = Text | Overview | Cards | Rates | ProfileChart | Table | Picture
+Block = Text | Overview | Cards | Rates | ProfileChart | TableBlock | Picture
 Pictures = Mapping[Picture, bytes]  # as PNG files
 
 

@@ -7,8 +7,8 @@ from datetime import date
 import numpy as np
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import listed, percent
-from kmeans_core.insight.rules.explain import Node
+from kmeans_core.base.wording import join_names, percent
+from kmeans_core.insight.rules.explain import RuleNode
 from kmeans_core.present import change_grids, result_grids, sentences
 from kmeans_core.present.grid import Cell, Grid, Heading, Row
 from kmeans_core.present.report import blocks
@@ -19,7 +19,7 @@ from kmeans_core.present.report.blocks import (
     Report,
     Section,
     Series,
-    Table,
+    TableBlock,
     Text,
 )
 from kmeans_core.present.report.disclosure import Disclosure
@@ -116,7 +116,7 @@ def _clusters(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 def _table(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     table, lead = shown.summary.table, "Orange is above all rows, and blue is below."
     grid = replace(table.grid, rows=[*map(_narrowed, table.grid.rows)])
-    yield Section("Profile table", lead, [Table(grid, [*table.notes, _WITHHELD])])
+    yield Section("Profile table", lead, [TableBlock(grid, [*table.notes, _WITHHELD])])
 
 
 def _narrowed(row: Row) -> Row:
@@ -154,7 +154,7 @@ def _firmness(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
         "Separation is how much nearer rows are to their cluster than to the next, from -1 to 1.",
         "Stability is how fully a cluster comes back when the rows are resampled, from 0 to 1.",
     ]
-    table = Table(Grid([Heading("Separation"), Heading("Stability")], rows), notes)
+    table = TableBlock(Grid([Heading("Separation"), Heading("Stability")], rows), notes)
     yield Section(
         "How firm the clusters are", sentences.trust_in_words(findings, progress), [table]
     )
@@ -187,7 +187,7 @@ def _tree(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
             yield Section(title, lead, [Picture("A decision tree", branch)])
 
 
-def _branches(node: Node, answers: str) -> Iterator[tuple[str, Node]]:
+def _branches(node: RuleNode, answers: str) -> Iterator[tuple[str, RuleNode]]:
     """Parts of a tree that can be read on a slide, each with the answers that lead to it."""
     yes, no = node.yes, node.no
     if _leaves(node) > _MOST_LEAVES and node.question and yes and no and yes.yes and no.yes:
@@ -197,7 +197,7 @@ def _branches(node: Node, answers: str) -> Iterator[tuple[str, Node]]:
         yield answers, node
 
 
-def _leaves(node: Node) -> int:
+def _leaves(node: RuleNode) -> int:
     return _leaves(node.yes) + _leaves(node.no) if node.yes and node.no else 1
 
 
@@ -211,12 +211,12 @@ def _comparison(shown: Disclosure, pinned: Sequence[Result]) -> Iterator[Section
         return
     comparison, title = shown.comparison(other), sentences.other_run_title(pin)
     where = f"Where the rows of each cluster go in {title}."
-    moved = Table(result_grids.moved_grid(comparison)[0], [where])
+    moved = TableBlock(result_grids.moved_grid(comparison)[0], [where])
     settings = sentences.settings_in_words(comparison, title)
     yield Section(f"Compared with {title}", f"{comparison.summary} {settings}", [moved])
     about = "How much each column drives each run"
     yield Section(about, "", [Picture(about, blocks.DriversPlot(comparison.drivers, title))])
-    both = Table(result_grids.side_by_side(comparison, title))
+    both = TableBlock(result_grids.side_by_side(comparison, title))
     yield Section("Both runs side by side", "", [both])
 
 
@@ -225,21 +225,23 @@ def _changes(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
         return
     changes = shown.changes()
     tables: list[Block] = [
-        Table(change_grids.shares_grid(changes), ["Each cluster's share of the rows."])
+        TableBlock(change_grids.shares_grid(changes), ["Each cluster's share of the rows."])
     ]
     if changes.moves:
         moves = change_grids.moves_table(changes, changes.moves).grid
         # The earlier names were never screened, and may describe a tiny cluster.
         rows = [row if row.cluster is None else replace(row, label="before") for row in moves.rows]
         tables.append(
-            Table(
+            TableBlock(
                 replace(moves, rows=rows),
                 ["Rows by their earlier cluster (down) and their present one (across)."],
             )
         )
     if changes.drifts:
         tables.append(
-            Table(change_grids.drift_grid(changes), ["Means and shares of the clustered columns."])
+            TableBlock(
+                change_grids.drift_grid(changes), ["Means and shares of the clustered columns."]
+            )
         )
     lead = f"{change_grids.changes_in_words(changes)} {change_grids.fit_in_words(changes)}"
     yield Section(f"Since {changes.earlier.table.name}", lead, tables)
@@ -252,7 +254,7 @@ def _methods(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 
 
 @dataclass(frozen=True)
-class Part:
+class ReportPart:
     """What a user ticks. It gives no section where it has nothing to say."""
 
     label: str  # also a sheet's name, so at most 31 characters
@@ -260,18 +262,18 @@ class Part:
 
 
 PARTS = {
-    "overview": Part("Overview", _overview),
-    "outcome": Part("Outcome", _outcome),
-    "profile": Part("Profile chart", _profile),
-    "changes": Part("Changes since the earlier file", _changes),
-    "clusters": Part("Each cluster", _clusters),
-    "table": Part("Profile table", _table),
-    "map": Part("Map", _map),
-    "tree": Part("Decision tree", _tree),
-    "firmness": Part("Separation and stability", _firmness),
-    "scores": Part("Number of clusters", _scores),
-    "comparison": Part("Comparison", _comparison),
-    "methods": Part("Methods and references", _methods),
+    "overview": ReportPart("Overview", _overview),
+    "outcome": ReportPart("Outcome", _outcome),
+    "profile": ReportPart("Profile chart", _profile),
+    "changes": ReportPart("Changes since the earlier file", _changes),
+    "clusters": ReportPart("Each cluster", _clusters),
+    "table": ReportPart("Profile table", _table),
+    "map": ReportPart("Map", _map),
+    "tree": ReportPart("Decision tree", _tree),
+    "firmness": ReportPart("Separation and stability", _firmness),
+    "scores": ReportPart("Number of clusters", _scores),
+    "comparison": ReportPart("Comparison", _comparison),
+    "methods": ReportPart("Methods and references", _methods),
 }
 
 
@@ -292,7 +294,7 @@ def describe(
     pinned: Sequence[Result] = (),
 ) -> Report:
     if unknown := [key for key in parts if key not in PARTS]:
-        known = listed([*PARTS], len(PARTS), "or")
+        known = join_names([*PARTS], len(PARTS), "or")
         raise UserError(f'A report has no section "{unknown[0]}". Choose from {known}.')
     chosen = (part for key, part in PARTS.items() if key in parts)
     sections = [

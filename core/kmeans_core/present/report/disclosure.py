@@ -57,7 +57,7 @@ class Disclosure:
         comparison = compare(self.result, other, self.progress)
         this, other = comparison.this, comparison.other
         pairs = (
-            (privacy.discreet(here, this), privacy.discreet(there, other))
+            (privacy.private_profile(here, this), privacy.private_profile(there, other))
             for here, there in comparison.profiles
         )
         profiles = [(here, there) for here, there in pairs if here and there]
@@ -104,7 +104,7 @@ class Disclosure:
         if found not in self._screened:
             self.progress.check()
             is_fit = found.known[-1] > 0 and (used or not privacy.may_name_people(found))
-            self._screened[found] = privacy.discreet(found, self.result) if is_fit else None
+            self._screened[found] = privacy.private_profile(found, self.result) if is_fit else None
         return self._screened[found]
 
     def _discreet_card(self, card: Card) -> Card:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from kmeans_core.base.wording import APP_NAME, counted, listed, number
+from kmeans_core.base.wording import APP_NAME, join_names, number, plural
 from kmeans_core.insight import stability
 from kmeans_core.insight.verdict import sample
 from kmeans_core.methods.catalog import criterion_of_k_from
@@ -57,7 +57,7 @@ def _settings(recipe: Recipe, *names: str) -> list[str]:
 
 def about_data(result: Result) -> Iterator[str]:
     source, working = result.source, result.working
-    rows = counted(source.source_rows or source.n_rows, "row")
+    rows = plural(source.source_rows or source.n_rows, "row")
     yield f"The source was {table_title(source)}, with {rows}."
     if source.source_rows and not working.of_whole_file:
         yield f"A seeded random sample of {source.n_rows:,} was read."
@@ -65,14 +65,14 @@ def about_data(result: Result) -> Iterator[str]:
     for period in working.shaping.periods:
         yield f"Time since a date was counted to {day_text(period.last)}, the last {period.column}."
     if working.steps:
-        yield f"That gave {counted(result.table.n_rows, 'row')}."
+        yield f"That gave {plural(result.table.n_rows, 'row')}."
     if left_out := result.table.n_rows - result.rows_used:
-        yield f"{counted(left_out, 'row')} got no cluster."
+        yield f"{plural(left_out, 'row')} got no cluster."
 
 
 def _about_columns(result: Result) -> Iterator[str]:
     recipe, steps = result.recipe, result.model.preparation.steps
-    rows = counted(result.rows_used, "row")
+    rows = plural(result.rows_used, "row")
     weighted = [] if recipe.why_no_weights else [c for c in recipe.used if c.weight != 1]
     marked = [choice for choice in recipe.columns if choice.missing_values]
     ordered: dict[tuple[str, ...], list[str]] = {}
@@ -138,7 +138,7 @@ def _about_k(result: Result, cited: set[str]) -> Iterator[str]:
 def _about_verdict(result: Result, cited: set[str]) -> Iterator[str]:
     cited.update(("Tibshirani", "Helgeson"))
     yield (
-        f"Whether there are groups at all was tested on {_some_rows(sample.ROWS, result)}. "
+        f"Whether there are groups at all was tested on {_some_rows(sample.VERDICT_ROWS, result)}. "
         "K-means was run at several numbers of clusters on them, and on simulated tables with like "
         "columns and correlations but no groups (a unimodal copula; Helgeson et al. 2021). "
         "As with the gap statistic (Tibshirani et al. 2001), groups are declared only where the "
@@ -164,7 +164,8 @@ def _about_firmness(shown: Disclosure, cited: set[str]) -> Iterator[str]:
     yield (
         f"The stability is {number(findings.stability(progress).overall, 2)}: each cluster's "
         f"Jaccard overlap with its best match in new fits to {stability.DRAWS} {draws} (Hennig "
-        f"2007), counted on {_some_rows(stability.SAMPLE, result)} and averaged by cluster size."
+        f"2007), counted on {_some_rows(stability.STABILITY_ROWS, result)} and averaged by "
+        "cluster size."
     )
 
 
@@ -203,9 +204,9 @@ def _quoted(name: str) -> str:
 
 def _some_rows(most: int, result: Result) -> str:
     if most >= result.rows_used:
-        return f"all {counted(result.rows_used, 'row')}"
+        return f"all {plural(result.rows_used, 'row')}"
     return f"a seeded sample of {most:,} rows"
 
 
 def _every(names: list[str]) -> str:
-    return listed(names, len(names))
+    return join_names(names, len(names))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.base.wording import level_label, listed, percent
+from kmeans_core.base.wording import join_names, level_label, percent
 from kmeans_core.insight.profiles.naming import (
     WORTH_NAMING,
     distinct_traits,
@@ -12,10 +12,10 @@ from kmeans_core.insight.profiles.naming import (
     telling_level_of,
 )
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile
-from kmeans_core.present.grid import Figure
+from kmeans_core.present.grid import NumberCell
 from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.evidence import Evidence
-from kmeans_core.present.summary.highlights import Outcome, Totals, in_a_sentence
+from kmeans_core.present.summary.highlights import AmountTotals, Outcome, in_a_sentence
 from kmeans_core.run.result import Result
 
 MOST_FACTS = 3
@@ -29,8 +29,8 @@ class Fact:
 
     column: str
     label: str
-    value: Figure
-    whole: Figure
+    value: NumberCell
+    whole: NumberCell
     effect: float  # in standard deviations, so its sign says above or below
     answer: str = ""  # the word for `value`, where the column is a rating
     short_answer: str = ""
@@ -62,7 +62,11 @@ class Card:
 
 
 def cards_of(
-    result: Result, evidence: Evidence, noun: str, totals: Totals | None, outcome: Outcome | None
+    result: Result,
+    evidence: Evidence,
+    noun: str,
+    totals: AmountTotals | None,
+    outcome: Outcome | None,
 ) -> tuple[Card, ...]:
     cards = []
     for cluster, traits in enumerate(distinct_traits(evidence.used, result.k, MOST_FACTS)):
@@ -104,7 +108,7 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
     return Fact(name, level_label(label, found.levels[level]), value, whole, effect)
 
 
-def _amount_words(totals: Totals | None, cluster: int) -> str:
+def _amount_words(totals: AmountTotals | None, cluster: int) -> str:
     if totals is None or np.isnan(share := totals.shares[cluster].value):
         return ""
     return f"{percent(share)} of {in_a_sentence(totals.label)}"
@@ -127,7 +131,7 @@ def _sentence(traits: list[Profile], facts: list[Fact], noun: str) -> str:
     for found, fact in telling[:count]:
         verb, words = _clause(found, fact)
         clauses.setdefault(verb, []).append(words)
-    said = [verb.format(listed(words)) for verb, words in clauses.items()]
+    said = [verb.format(join_names(words)) for verb, words in clauses.items()]
     return f"These {noun} {', and '.join(said)}."
 
 

@@ -10,9 +10,9 @@ from kmeans_core.insight.profiles.profile import NumberProfile
 from kmeans_core.present.summary.cards import Card, cards_of
 from kmeans_core.present.summary.evidence import Evidence, Screen
 from kmeans_core.present.summary.highlights import (
+    AmountTotals,
     Outcome,
     ProfileLine,
-    Totals,
     outcome_of,
     profile_lines,
     totals_of,
@@ -36,7 +36,7 @@ class Summary:
     overview: str  # "3,921 customers in 4 clusters"
     is_weighted: bool
     cards: tuple[Card, ...]
-    totals: Totals | None
+    totals: AmountTotals | None
     outcome: Outcome | None
     profile: tuple[ProfileLine, ...]
     table: SummaryTable

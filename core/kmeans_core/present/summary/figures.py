@@ -6,7 +6,7 @@ from kmeans_core.base import wording
 from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, value_text
 from kmeans_core.prepare.defaults.ratings import order_of
-from kmeans_core.present.grid import DATE_FORMAT, DURATION_FORMAT, Figure
+from kmeans_core.present.grid import DATE_FORMAT, DURATION_FORMAT, NumberCell
 from kmeans_core.vocabulary.folding import fold
 
 QUARTILES = ("median", "lower quartile", "upper quartile")
@@ -14,19 +14,19 @@ _SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
 MOST_CLUSTERS_WITH_ANSWERS = 6  # beside more, a rating's words would push clusters out of sight
 
 
-def plain(value: float, decimals: int = 0, unit: str = "") -> Figure:
+def plain(value: float, decimals: int = 0, unit: str = "") -> NumberCell:
     text = wording.number(value, decimals) + ("" if np.isnan(value) else unit)
-    return Figure(text, float(value), _digits(decimals) + _quoted(unit))
+    return NumberCell(text, float(value), _digits(decimals) + _quoted(unit))
 
 
-def share(value: float, decimals: int = 0) -> Figure:
+def share(value: float, decimals: int = 0) -> NumberCell:
     """Some is never written as none, nor most as all."""
     text, least = f"{value:.{decimals}%}", 10.0**-decimals
     if np.isnan(value):
         text = "–"
     elif 0 < value < 1 and float(text[:-1]) in (0, 100):
         text = f"<{least:g}%" if value < 0.5 else f">{100 - least:g}%"
-    return Figure(text, float(value), _digits(decimals, grouped=False) + "%")
+    return NumberCell(text, float(value), _digits(decimals, grouped=False) + "%")
 
 
 def share_decimals(shares: np.ndarray) -> int:
@@ -34,29 +34,29 @@ def share_decimals(shares: np.ndarray) -> int:
     return int(np.nan_to_num(shares).max(initial=0) < 0.2)
 
 
-def in_units(found: NumberProfile, value: float, decimals: int | None = None) -> Figure:
+def in_units(found: NumberProfile, value: float, decimals: int | None = None) -> NumberCell:
     """With the column's unit, and the decimals of its means unless others are given."""
     column, decimals = found.column, found.decimals if decimals is None else decimals
     text = value_text(column, value, decimals)
     if column.kind == "date":
-        return Figure(text, float(np.floor(value)) + _SERIAL_OF_1970, DATE_FORMAT)
+        return NumberCell(text, float(np.floor(value)) + _SERIAL_OF_1970, DATE_FORMAT)
     if column.style.duration:
-        return Figure(text, float(value) / SECONDS_PER_DAY, DURATION_FORMAT)
+        return NumberCell(text, float(value) / SECONDS_PER_DAY, DURATION_FORMAT)
     if column.suffix.strip() == "%":
-        return Figure(text, float(value) / 100, _digits(decimals) + "%")
+        return NumberCell(text, float(value) / 100, _digits(decimals) + "%")
     is_year = abs(value) >= 1_000 and "," not in text
     digits = _digits(decimals, grouped=not is_year)
-    return Figure(text, float(value), _quoted(column.prefix) + digits + _quoted(column.suffix))
+    return NumberCell(text, float(value), _quoted(column.prefix) + digits + _quoted(column.suffix))
 
 
-def difference(found: NumberProfile, value: float) -> Figure:
+def difference(found: NumberProfile, value: float) -> NumberCell:
     """A distance between two of the column's values, which for dates is a number of days."""
     return plain(value, 0, " days") if found.column.kind == "date" else in_units(found, value)
 
 
-def p_value(value: float) -> Figure:
+def p_value(value: float) -> NumberCell:
     text = "<0.001" if value < 0.001 else wording.number(value, 3)
-    return Figure(text, value, '[<0.001]"<0.001";0.000')
+    return NumberCell(text, value, '[<0.001]"<0.001";0.000')
 
 
 def answer(found: NumberProfile, value: float) -> str:

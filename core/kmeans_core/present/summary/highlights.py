@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
-from kmeans_core.base.wording import decimals_for, level_label, listed, percent
+from kmeans_core.base.wording import decimals_for, join_names, level_label, percent
 from kmeans_core.insight.contrasts.significance import mean_intervals, rate_intervals
 from kmeans_core.insight.profiles.groups import divide
 from kmeans_core.insight.profiles.naming import without_copies
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile
 from kmeans_core.present.best_view import whole_range
-from kmeans_core.present.grid import Figure
+from kmeans_core.present.grid import NumberCell
 from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.tables.table import numbers_of
@@ -21,14 +21,14 @@ _WORTH_A_HEADLINE = 1.2  # a cluster's share of the total, over its share of the
 
 
 @dataclass(frozen=True, eq=False)
-class Totals:
+class AmountTotals:
     """An amount, summed. Each tuple has an entry for each cluster and a last for all rows."""
 
     column: str
     label: str
-    totals: tuple[Figure, ...]
-    shares: tuple[Figure, ...]
-    row_shares: tuple[Figure, ...]  # to set beside `shares`
+    totals: tuple[NumberCell, ...]
+    shares: tuple[NumberCell, ...]
+    row_shares: tuple[NumberCell, ...]  # to set beside `shares`
     leader: int | None  # the cluster whose share most exceeds its size, if one clearly does
     headline: str  # "8% of customers make 53% of spend", or nothing without a leader
 
@@ -40,10 +40,10 @@ class Outcome:
     column: str
     label: str  # "Churn: Yes", or "Mean Income"
     is_rate: bool
-    values: tuple[Figure, ...]
-    lows: tuple[Figure, ...]  # the ends of the 95% intervals
-    highs: tuple[Figure, ...]
-    lifts: tuple[Figure, ...]  # each value over that of all rows; none where that means nothing
+    values: tuple[NumberCell, ...]
+    lows: tuple[NumberCell, ...]  # the ends of the 95% intervals
+    highs: tuple[NumberCell, ...]
+    lifts: tuple[NumberCell, ...]  # each value over that of all rows; none where that means nothing
     leader: int | None  # the cluster with the highest value
     caveat: str  # why it is no finding, if it is none
 
@@ -60,10 +60,10 @@ class ProfileLine:
     column: str
     label: str
     effects: Floats  # standard deviations from all rows; NaN for a cluster without a value
-    values: tuple[Figure, ...]
+    values: tuple[NumberCell, ...]
 
 
-def totals_of(found: NumberProfile, label: str, sizes: Floats, noun: str) -> Totals:
+def totals_of(found: NumberProfile, label: str, sizes: Floats, noun: str) -> AmountTotals:
     """`sizes` are the clusters' shares of the rows, and then 1."""
     sums = found.means * found.masses
     shares = divide(sums, sums[-1])
@@ -75,7 +75,7 @@ def totals_of(found: NumberProfile, label: str, sizes: Floats, noun: str) -> Tot
     if leader is not None:
         rows, amount = percent(sizes[leader]), percent(shares[leader])
         headline = f"{rows} of {noun} make {amount} of {in_a_sentence(label)}"
-    return Totals(
+    return AmountTotals(
         found.column.name,
         label,
         tuple(figures.in_units(found, total, decimals_for(sums[-1], 4)) for total in sums),
@@ -107,7 +107,7 @@ def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
     if found in evidence.used:
         caveat = "The clusters were made from this column, so they are bound to differ in it."
     elif originals := evidence.repeated(found):
-        repeated = listed([evidence.labels[original] for original in originals])
+        repeated = join_names([evidence.labels[original] for original in originals])
         link = "A formula links it to" if evidence.linked_by_formula(found) else "It repeats"
         caveat = f"{link} {repeated}, which the clusters were made from."
     return Outcome(

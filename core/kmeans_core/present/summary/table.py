@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kmeans_core.base.wording import counted, level_label, listed
+from kmeans_core.base.wording import join_names, level_label, plural
 from kmeans_core.insight.contrasts.significance import cramers_v
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
-from kmeans_core.present.grid import Cell, Figure, Grid, Heading, Row, shade_of
+from kmeans_core.present.grid import Cell, Grid, Heading, NumberCell, Row, shade_of
 from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.evidence import ColumnTest, Evidence
-from kmeans_core.present.summary.highlights import Outcome, Totals
+from kmeans_core.present.summary.highlights import AmountTotals, Outcome
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import TableStyle, ViewState
 
@@ -20,8 +20,8 @@ STYLES: dict[TableStyle, str] = {
     "mean": "Mean (SD), n (%) and tests",
     "median": "Median (quartiles), n (%) and tests",
 }
-MOST_COLUMNS = 50  # of the used ones and of the others, until the user chooses
-MOST_LEVELS = 12  # the commonest; the rest share a row
+MOST_SUMMARY_COLUMNS = 50  # of the used ones and of the others, until the user chooses
+MOST_LEVEL_ROWS = 12  # the commonest; the rest share a row
 _FEW_KNOWN = 0.8  # of the rows; below it the plain table too says how many have a value
 
 
@@ -33,7 +33,7 @@ class SummaryTable:
 
 
 def table_of(
-    result: Result, evidence: Evidence, view: ViewState, totals: Totals | None,
+    result: Result, evidence: Evidence, view: ViewState, totals: AmountTotals | None,
     outcome: Outcome | None, most_lines: int | None = None,
 ) -> SummaryTable:  # fmt: skip
     """Unless the user chose the columns, unused ones are added only up to `most_lines`."""
@@ -41,7 +41,7 @@ def table_of(
     used, others = (
         [p for p in group if p.column.name in chosen]
         if chosen is not None
-        else group[:MOST_COLUMNS]
+        else group[:MOST_SUMMARY_COLUMNS]
         for group in (evidence.used, evidence.others)
     )
     is_paper = style != "plain" and result.k > 1
@@ -89,7 +89,7 @@ def table_of(
         steps = ", ".join(f"{place} {word}" for place, word in enumerate(scale, 1))
         notes += [f"Ratings count as {steps}."] if scale else []
     if hidden := len(evidence.used) + len(evidence.others) - len(used) - len(others):
-        notes.append(f"Not shown: {counted(hidden, 'more column')}.")
+        notes.append(f"Not shown: {plural(hidden, 'more column')}.")
     names = tuple(found.column.name for found in (*used, *others))
     return SummaryTable(Grid(headings, rows), tuple(notes), names)
 
@@ -109,7 +109,7 @@ def _test_notes(
     result: Result, style: TableStyle, tests: Mapping[str, ColumnTest], by_ranks: list[str]
 ) -> Iterator[str]:
     """Say which tests were made. `by_ranks` has the labels of the numbers with a rank test."""
-    count = counted(int(np.isfinite([test.p for test in tests.values()]).sum()), "test")
+    count = plural(int(np.isfinite([test.p for test in tests.values()]).sum()), "test")
     of_numbers = "Welch's analysis of variance of the means"
     if style == "median":
         of_numbers = "the Kruskal–Wallis rank test"
@@ -120,7 +120,7 @@ def _test_notes(
     if by_ranks and style != "median":
         yield (
             "Too skewed for a test of means in clusters of these sizes, and so given the "
-            f"Kruskal–Wallis rank test: {listed(by_ranks, len(by_ranks))}."
+            f"Kruskal–Wallis rank test: {join_names(by_ranks, len(by_ranks))}."
         )
     if result.recipe.row_weight:
         yield (
@@ -133,7 +133,7 @@ def _test_notes(
     )
 
 
-def _single(figure: Figure, shade: float = 0.0) -> Cell:
+def _single(figure: NumberCell, shade: float = 0.0) -> Cell:
     return Cell(figure.text, shade, figures=(figure,))
 
 
@@ -145,7 +145,7 @@ class _Lines:
     tests: Mapping[str, ColumnTest]
     has_tests: bool
 
-    def sizes(self, totals: Totals | None) -> Iterator[Row]:
+    def sizes(self, totals: AmountTotals | None) -> Iterator[Row]:
         result = self.result
         yield _row("Rows", [_single(figures.plain(n)) for n in (*result.sizes, result.rows_used)])
         label = "Weighted share" if result.recipe.row_weight else "Share of rows"
@@ -175,7 +175,9 @@ class _Lines:
         label, tip, tests = self.evidence.label(found), found.column.name, self._tests(found)
         if originals := self.evidence.repeated(found):
             link = "linked to" if self.evidence.linked_by_formula(found) else "repeats"
-            label += f" ({link} {listed([self.evidence.labels[name] for name in originals], 2)})"
+            label += (
+                f" ({link} {join_names([self.evidence.labels[name] for name in originals], 2)})"
+            )
         if isinstance(found, NumberProfile):
             cells, parts = self._numbers(found)
             yield _row(label, [*cells, *tests], tip=tip, parts=parts)
@@ -201,14 +203,14 @@ class _Lines:
             symbol, size = "η²", self.evidence.spread(found).eta_squared
         else:
             symbol, size = "V", cramers_v(found)
-        effect = Figure(f"{symbol} {size:.2f}", size, f'"{symbol} "0.00')
+        effect = NumberCell(f"{symbol} {size:.2f}", size, f'"{symbol} "0.00')
         test = self.tests.get(found.column.name)
         p_values = (test.p, test.p_corrected) if test else ()
         effect_cell = Cell("–") if np.isnan(size) else _single(effect)
         return [effect_cell, *(_single(figures.p_value(p)) for p in p_values)]
 
     def _numbers(self, found: NumberProfile) -> tuple[list[Cell], tuple[str, ...]]:
-        shown: list[tuple[Figure, ...]]
+        shown: list[tuple[NumberCell, ...]]
         if self.style == "median":
             quartiles = self.evidence.quartiles(found)
             lower, middle, upper = quartiles.T
@@ -238,14 +240,14 @@ class _Lines:
     def _levels(self, found: CategoryProfile) -> Iterator[Row]:
         is_scale = bool(found.column.style.order)  # of which even an unused step is worth a row
         order = [i for i in figures.levels_in_order(found) if is_scale or found.counts[-1, i]]
-        common = np.argsort(-found.masses[-1], kind="stable")[:MOST_LEVELS]
-        is_short = len(order) <= MOST_LEVELS + 1 or is_scale
+        common = np.argsort(-found.masses[-1], kind="stable")[:MOST_LEVEL_ROWS]
+        is_short = len(order) <= MOST_LEVEL_ROWS + 1 or is_scale
         rest = [] if is_short else [level for level in order if level not in common]
         for level in order:
             if level not in rest:
                 yield replace(self._shares(found, [level]), label=found.levels[level], minor=True)
         if rest:
-            label = counted(len(rest), "other value")
+            label = plural(len(rest), "other value")
             yield replace(self._shares(found, rest), label=label, minor=True)
 
     def _shares(self, found: CategoryProfile, levels: list[int], tests: Sequence[Cell] = ()) -> Row:

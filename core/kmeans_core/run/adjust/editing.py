@@ -8,7 +8,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.notices import Fix, UserError
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.methods.kmeans_method import KMeans
 from kmeans_core.numerics.distances import apply_metric, cluster_centers
 from kmeans_core.prepare.preparation import Prepared
@@ -16,7 +16,7 @@ from kmeans_core.recipe.edits import Edit, LeaveOut, Merge, Renumber, Split, in_
 from kmeans_core.run.model import Division, Model, PartMap
 
 
-def edited(
+def apply_edits(
     model: Model,
     prepared: Prepared,
     found: Ints,
@@ -66,7 +66,7 @@ class _Editor:
     def apply(self, edit: Edit) -> None:
         clusters, named = self._clusters, list(dict.fromkeys(edit.clusters))
         if unknown := [number for number in named if not 0 <= number < len(clusters)]:
-            has = counted(len(clusters), "cluster")
+            has = plural(len(clusters), "cluster")
             raise UserError(f"There is no cluster {unknown[0] + 1} to edit: the run has {has}.")
         others = [parts for number, parts in enumerate(clusters) if number not in named]
         match edit:

@@ -86,8 +86,8 @@ def _stabilities(clusterer: Clusterer, progress: Progress) -> dict[int, float]:
         return {}
     points = unweighted(prepared.points, prepared.weights)
     if recipe.distance_in_effect == "plain":
-        return stability.stability_by_k(points, recipe.k_max, seed, progress)
-    sample = points[sample_rows(len(points), stability.SAMPLE, seed)]
+        return stability.kmeans_stability_by_k(points, recipe.k_max, seed, progress)
+    sample = points[sample_rows(len(points), stability.STABILITY_ROWS, seed)]
     refit, scores = refitter(recipe, None, prepared.columns, progress), {}
     for k in range(2, min(recipe.k_max, len(distinct_rows(sample))) + 1):
         labels = refit(sample, k, seed).assign(sample, progress).labels

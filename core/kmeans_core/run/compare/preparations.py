@@ -8,7 +8,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.insight.agreement import CLEAR_MATCH, overlap
 from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.recipe.choices import DISTANCES, SCALES
@@ -57,8 +57,10 @@ def survivors_in_words(tried: Sequence[Tried]) -> str:
     if not survives.any():
         return f"No cluster survives {ways}: they depend on how the columns are prepared."
     firm, frail = ([str(i + 1) for i in np.flatnonzero(some)] for some in (survives, ~survives))
-    subject = f"Clusters {listed(firm, 12)} survive" if firm[1:] else f"Cluster {firm[0]} survives"
-    return f"{subject} {ways}; {listed(frail, 12)} {'do' if frail[1:] else 'does'} not."
+    subject = (
+        f"Clusters {join_names(firm, 12)} survive" if firm[1:] else f"Cluster {firm[0]} survives"
+    )
+    return f"{subject} {ways}; {join_names(frail, 12)} {'do' if frail[1:] else 'does'} not."
 
 
 def _other_preparations(result: Result) -> dict[str, Recipe]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 from kmeans_core.insight.agreement import Overlap, overlap
-from kmeans_core.insight.profiles.profile import MOST_LEVELS, value_text
+from kmeans_core.insight.profiles.profile import MOST_PROFILED_LEVELS, value_text
 from kmeans_core.run.result import Result
 from kmeans_core.tables.table import Column
 
@@ -31,7 +31,7 @@ class ColumnComparison:
             return f"No clustered row has a value in {self.column.title}."
         return (
             f"Agreement with {self.column.title} is {self.overlap.agreement:z.2f} on "
-            f"{counted(rows, 'row')}, where 1 is identical and 0 is chance."
+            f"{plural(rows, 'row')}, where 1 is identical and 0 is chance."
         )
 
     def rows(self, cluster: int, level: int) -> Ints:
@@ -53,9 +53,9 @@ def _groups_of(column: Column) -> tuple[Ints, tuple[str, ...]]:
         words = [value_text(column, edge) for edge in edges]
         bands = [f"Up to {words[0]}", *(f"{low} to {high}" for low, high in pairwise(words))]
         return np.where(np.isnan(numbers), -1, edges.searchsorted(numbers)), tuple(bands)
-    if not 0 < (count := len(column.levels()[1])) <= MOST_LEVELS:
+    if not 0 < (count := len(column.levels()[1])) <= MOST_PROFILED_LEVELS:
         raise UserError(
-            f"{column.title} has {counted(count, 'different value')}. "
-            f"Choose a column with 1 to {MOST_LEVELS}."
+            f"{column.title} has {plural(count, 'different value')}. "
+            f"Choose a column with 1 to {MOST_PROFILED_LEVELS}."
         )
     return column.categories()

@@ -9,7 +9,7 @@ from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
-from kmeans_core.base.wording import listed, percent
+from kmeans_core.base.wording import join_names, percent
 from kmeans_core.insight.agreement import tallied
 from kmeans_core.insight.drift import Drift, drift
 from kmeans_core.insight.moves import ABSENT, Moves, matched_rows
@@ -68,7 +68,7 @@ class Changes:
         if not self.result.recipe.kept_from:
             return []
         shifted = [each.column.name for each in self.drifts if each.level == "large"]
-        reasons = [f"{listed(shifted)} changed a lot"] if shifted else []
+        reasons = [f"{join_names(shifted)} changed a lot"] if shifted else []
         if self.result.recipe.edits == self.earlier.recipe.edits:
             reasons += filter(None, [self._worse_fit(), self._shrunk_clusters()])
         return reasons
@@ -93,7 +93,7 @@ class Changes:
     def _shrunk_clusters(self) -> str:
         expected, now = (shares * self.result.rows_used for shares in self.shares)
         shrunk = np.flatnonzero((expected >= _FEWEST_EXPECTED) & (now < _SHRUNK * expected))
-        numbers = listed([str(cluster + 1) for cluster in shrunk])
+        numbers = join_names([str(cluster + 1) for cluster in shrunk])
         return f"few rows are left in cluster{'s' * (len(shrunk) > 1)} {numbers}" if numbers else ""
 
 

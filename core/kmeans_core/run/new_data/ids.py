@@ -4,7 +4,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.notices import Fix, Notice, UserError
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.insight.moves import ABSENT, matched_rows
 from kmeans_core.prepare.defaults.roles import names_an_id, parsed
 from kmeans_core.run.new_data.changes import moves_of
@@ -18,7 +18,7 @@ from kmeans_core.tables.ids import IdRule, choose_rule
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.vocabulary import columns as vocabulary
 
-_SAMPLE = 2_000
+_SAMPLE_ROWS = 2_000
 # Unrelated columns of 50 rows reach a correlation of 0.5 about once in 10,000 times.
 _LAST_ROWS, _ALIKE = 50, 0.5
 _MOSTLY = 0.9  # of the values differ in a column that is offered, and its repeats are then named
@@ -86,7 +86,7 @@ def respelled_ids(result: Result) -> list[Notice]:
             then = shortened(earlier.table.column(name).texts(places[rows[:1]])[0])
             text = (
                 f'{name} has new ids that look like earlier ones, such as "{now}" and "{then}" '
-                f"({counted(len(rows), 'case')}). They count as new and gone."
+                f"({plural(len(rows), 'case')}). They count as new and gone."
             )
             return [
                 Notice(
@@ -119,7 +119,7 @@ def _only_numbers_rows(result: Result, later: Table, name: str) -> bool:
     if is_sorted or not pairs or ids[0][0] != ids[1][0]:
         return True
     end = min(map(len, ids))
-    for rows in slice(0, min(end, _SAMPLE)), slice(max(0, end - _LAST_ROWS), end):
+    for rows in slice(0, min(end, _SAMPLE_ROWS)), slice(max(0, end - _LAST_ROWS), end):
         if np.median([_correlation(old[rows], new[rows]) for old, new in pairs]) < _ALIKE:
             return True
     return False
@@ -139,7 +139,7 @@ def _correlation(old: Floats, new: Floats) -> float:
 
 
 def _mostly_differs(column: Column) -> bool:
-    texts = column.texts(sample_rows(len(column.cells), _SAMPLE))
+    texts = column.texts(sample_rows(len(column.cells), _SAMPLE_ROWS))
     return len(set(texts)) >= _MOSTLY * len(texts)
 
 

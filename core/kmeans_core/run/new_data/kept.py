@@ -14,7 +14,7 @@ from kmeans_core.prepare.fitting import LARGEST_VALUE, points_to_fit, revised
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.recipe.recipe import Recipe
-from kmeans_core.run.adjust.editing import edited
+from kmeans_core.run.adjust.editing import apply_edits
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.new_data.changes import changes_of
@@ -23,7 +23,7 @@ from kmeans_core.run.reshaping import RowMap
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import followed, remembered
 from kmeans_core.run.segments.identity import following
-from kmeans_core.run.working_table import worked
+from kmeans_core.run.working_table import get_working_table
 from kmeans_core.tables.table import Table
 
 _EDITS_DROPPED = Notice(
@@ -40,7 +40,7 @@ def kept_result(
     A repeated id is a `UserError`.
     """
     progress.report("Placing the new rows")
-    working, model = worked(source, recipe, progress), earlier.model
+    working, model = get_working_table(source, recipe, progress), earlier.model
     table = revised(working.table, recipe)
     left_out, weights = RowNotes(table.n_rows), row_weights(table, recipe)
     left_out.leave_out(np.isin(np.arange(table.n_rows), recipe.excluded_rows), "set aside")
@@ -51,7 +51,7 @@ def kept_result(
         raise UserError(f"{table.name} holds a number too large to measure. Correct or remove it.")
     found = model.labeller.assign(apply_metric(prepared.points, model.metric), progress)
     if later_edits := recipe.edits[len(earlier.recipe.edits) :]:
-        model = edited(model, prepared, found.labels, later_edits, recipe.seed, progress)
+        model = apply_edits(model, prepared, found.labels, later_edits, recipe.seed, progress)
     prepared, assignment = model.place(prepared, progress, found)
     groups = Groups(prepared.for_all_rows(assignment.labels, -1), model.k, prepared.table_weights)
     profiles = used_profiles(table, model.preparation, groups, progress)
@@ -70,7 +70,7 @@ def shaped_afresh(kept: Result, progress: Progress = SILENT) -> Result:
     if not (kept.recipe.kept_shaping and kept.earlier):
         return kept
     recipe = replace(kept.recipe, kept_shaping=None)
-    rows = RowMap.between(kept.working, worked(kept.source, recipe, progress))
+    rows = RowMap.between(kept.working, get_working_table(kept.source, recipe, progress))
     recipe = replace(recipe, excluded_rows=tuple(rows.found(recipe.excluded_rows).tolist()))
     return kept_result(kept.source, recipe, kept.earlier, progress)
 

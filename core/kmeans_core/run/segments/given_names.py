@@ -10,7 +10,7 @@ from kmeans_core.insight.agreement import CLEAR_MATCH
 from kmeans_core.recipe.edits import Edit, LeaveOut, Merge, Renumber, Split, in_order
 from kmeans_core.run.looks import Look
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.identity import matches
+from kmeans_core.run.segments.identity import match_clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ def remembered(given: Sequence[GivenName], result: Result) -> tuple[GivenName, .
 
 def followed(result: Result, given: Sequence[GivenName], earlier: Result | None) -> list[Look]:
     """A rerun's looks: the names that fit, and the colours of the counterparts in `earlier`."""
-    pairs = matches(result.labels, earlier.labels).items() if earlier else ()
+    pairs = match_clusters(result.labels, earlier.labels).items() if earlier else ()
     colors: dict[int, int | None] = {now: earlier.colors[then] for now, then in pairs if earlier}
     named = {each.cluster_in(result.labels, result.sizes): each.look for each in given}
     looks = [named.get(cluster, Look()) for cluster in range(result.k)]

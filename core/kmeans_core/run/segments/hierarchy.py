@@ -19,7 +19,7 @@ _MOST_STAGES, _LEAVES = 15, 40  # as many as fit the view
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class HierarchyLevel:
     """The clusters for one k, ordered so that few rows cross on the way from the stage before."""
 
     k: int
@@ -31,7 +31,7 @@ class Stage:
 @dataclass(frozen=True, eq=False)
 class Branches:
     dendrogram: Dendrogram
-    shares: Floats  # (leaves, k + 1), as in `Stage`
+    shares: Floats  # (leaves, k + 1), as in `HierarchyLevel`
 
 
 class Hierarchy:
@@ -50,7 +50,7 @@ class Hierarchy:
         last = int(min(last, most_clusters(recipe.size_limit))) if recipe.size_limit else last
         return range(max(1, last + 1 - _MOST_STAGES), last + 1)
 
-    def stages(self, result: Result, progress: Progress) -> Iterator[Stage]:
+    def stages(self, result: Result, progress: Progress) -> Iterator[HierarchyLevel]:
         """Each is the very fit that its k gives. They end at a k that cannot be had."""
         ks, limit = self.ks_for(result), result.recipe.size_limit
         before: Ints = np.zeros(len(self._rows), np.intp)
@@ -62,7 +62,7 @@ class Hierarchy:
             except UserError:
                 return
             shape = int(before.max()) + 1, int(labels.max()) + 1, result.k + 1
-            yield Stage(k, self._tally((before, labels, shown), shape))
+            yield HierarchyLevel(k, self._tally((before, labels, shown), shape))
             before = labels
 
     def branches(self, result: Result, progress: Progress) -> Branches | None:

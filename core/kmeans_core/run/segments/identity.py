@@ -23,7 +23,7 @@ LIKENESS = 0.3
 _FRAME_ROWS = 20_000
 
 
-def matches(labels: Ints, earlier: Ints, least: float = LIKENESS) -> dict[int, int]:
+def match_clusters(labels: Ints, earlier: Ints, least: float = LIKENESS) -> dict[int, int]:
     """For each cluster that has one, its counterpart in `earlier`. The likest pairs go first."""
     counts = tallied(labels, int(labels.max()) + 1, earlier, int(earlier.max()) + 1)
     likeness = jaccard(counts)[1:, 1:]
@@ -36,7 +36,7 @@ def matches(labels: Ints, earlier: Ints, least: float = LIKENESS) -> dict[int, i
 
 def order_like(labels: Ints, k: int, earlier: Ints) -> list[int]:
     """The order that gives clusters their counterparts' numbers. The others fill the gaps."""
-    at = {then: now for now, then in matches(labels, earlier).items() if then < k}
+    at = {then: now for now, then in match_clusters(labels, earlier).items() if then < k}
     others = iter(sorted({*range(k)} - {*at.values()}))
     return [at[number] if number in at else next(others) for number in range(k)]
 
@@ -86,7 +86,7 @@ def _with_edits(
         result = clusterer.result(replace(recipe, edits=(*start, *edits)), progress)
     except UserError:  # a cluster has become too alike to split
         return None
-    same = matches(result.labels, earlier.labels, CLEAR_MATCH)
+    same = match_clusters(result.labels, earlier.labels, CLEAR_MATCH)
     if len(same) < earlier.k:
         return None
     # The halves of a split change numbers if the smaller has become the larger.

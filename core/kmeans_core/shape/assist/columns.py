@@ -8,12 +8,12 @@ import numpy as np
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.shape.formula.tokens import written_name, written_text
-from kmeans_core.shape.steps import Compute, Summary
+from kmeans_core.shape.steps import Aggregate, Compute
 from kmeans_core.tables.column_names import free_name
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.display import day_text
 
-Made = TypeVar("Made", Compute, Summary)
+Made = TypeVar("Made", Compute, Aggregate)
 
 MOST_SPREAD = 12  # columns that a category becomes; rarer values share one more
 _BIRTH_YEARS = 1800, 2100
@@ -81,7 +81,7 @@ def scaled_within(table: Table, names: Sequence[str], group: str) -> tuple[Compu
     return _named(Compute, made, [column.name for column in table.columns])
 
 
-def summary_offers(column: Column, taken: Sequence[str]) -> dict[str, Summary]:
+def summary_offers(column: Column, taken: Sequence[str]) -> dict[str, Aggregate]:
     """The summaries of one column, under their labels. `taken` are the names in use."""
     ways = {"Different values": "distinct", "Count": "count", "The one value": "only"}
     if column.kind == "number":
@@ -94,7 +94,7 @@ def summary_offers(column: Column, taken: Sequence[str]) -> dict[str, Summary]:
         ways = {"Days since last": "days_since", "First": "min", "Last": "max"} | ways
     prefixes = {"distinct": "Different ", "count": "Count of ", "only": ""}
     return {
-        label: Summary(
+        label: Aggregate(
             free_name(prefixes.get(way, f"{label} ") + column.name, taken),
             f"{way}({written_name(column.name)})",
         )
@@ -102,9 +102,9 @@ def summary_offers(column: Column, taken: Sequence[str]) -> dict[str, Summary]:
     }
 
 
-def spread(
+def pivot_summaries(
     category: Column, amount: str | None, taken: Sequence[str], *, shares: bool = True
-) -> tuple[Summary, ...]:
+) -> tuple[Aggregate, ...]:
     """A summary for each common value: its part of `amount`, a formula, or else of the rows."""
     codes, levels = category.categories()
     if not levels:
@@ -123,7 +123,7 @@ def spread(
 
     ending = " share" if shares else " total" if amount else " rows"
     return _named(
-        Summary, ((level + ending, formula(test)) for level, test in tests.items()), taken
+        Aggregate, ((level + ending, formula(test)) for level, test in tests.items()), taken
     )
 
 

@@ -38,7 +38,7 @@ def ticked(column: Column, values: Collection[str], *, blanks: bool = False) -> 
     if not kept or not dropped:
         if bool(kept) == blanks:
             raise UserError("Untick a value to leave out." if kept else "Tick a value to keep.")
-        return blank(column.name, is_blank=blanks)
+        return blank_filter(column.name, is_blank=blanks)
     has_blanks = bool((codes < 0).any())
     is_short = len(kept) <= _MOST_TICKED_OF_FEW and len(kept) <= len(dropped)
     if is_short or len(kept) < len(dropped):
@@ -96,7 +96,7 @@ def by_text(name: str, test: str, text: str) -> Filter:
     return Filter(f"{written_name(name)} {test} {written_text(text)}")
 
 
-def blank(name: str, *, is_blank: bool) -> Filter:
+def blank_filter(name: str, *, is_blank: bool) -> Filter:
     return Filter(f"{written_name(name)} is {'' if is_blank else 'not '}blank")
 
 

@@ -56,7 +56,7 @@ class Preview:
     notes: tuple[str, ...]  # such as the day that "since" counts to
 
 
-def preview(
+def preview_step(
     source: Table, steps: Sequence[Step], step: Step, progress: Progress = SILENT, *, rows: int = 8
 ) -> Preview:
     """What `step` would do after `steps`. It raises what the step would, and copies no cells."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kmeans_core.base.wording import shortened
-from kmeans_core.shape.assist.conditions import blank, in_range
+from kmeans_core.shape.assist.conditions import blank_filter, in_range
 from kmeans_core.shape.formula.tokens import written_name, written_text
 from kmeans_core.shape.steps import Filter
 from kmeans_core.tables.table import Column
@@ -17,7 +17,7 @@ def column_filters(column: Column) -> dict[str, Filter]:
     if is_amount and numbers is not None and (numbers <= 0).any() and (numbers > 0).any():
         offers["Keep only rows above 0"] = Filter(f"{written_name(column.name)} > 0")
     if 0 < column.missing < len(column.cells):
-        offers["Leave out the blanks"] = blank(column.name, is_blank=False)
+        offers["Leave out the blanks"] = blank_filter(column.name, is_blank=False)
     return offers
 
 
@@ -26,8 +26,8 @@ def cell_filters(column: Column, row: int) -> dict[str, Filter]:
     name, numbers = column.name, column.numbers
     if column.levels()[0][row] < 0 if numbers is None else np.isnan(numbers[row]):
         return {
-            f"Keep only rows with no {shortened(name)}": blank(name, is_blank=True),
-            f"Leave out rows with no {shortened(name)}": blank(name, is_blank=False),
+            f"Keep only rows with no {shortened(name)}": blank_filter(name, is_blank=True),
+            f"Leave out rows with no {shortened(name)}": blank_filter(name, is_blank=False),
         }
     if numbers is None:
         codes, levels = column.levels()

@@ -35,7 +35,7 @@ class Clicks:
         if self.test == "range":
             return conditions.in_range(column, self.low, self.high)
         if self.test in ("blank", "not blank"):
-            return conditions.blank(self.column, is_blank=self.test == "blank")
+            return conditions.blank_filter(self.column, is_blank=self.test == "blank")
         if not self.text:
             raise UserError("Type the text to look for.")
         return conditions.by_text(self.column, self.test, self.text)

@@ -5,32 +5,34 @@ from functools import partial
 
 from sqlglot import exp
 
-from kmeans_core.shape.formula.fields import Input
+from kmeans_core.shape.formula.fields import Placeholder
 from kmeans_core.shape.formula.terms import (
     Term,
     as_number,
-    as_text,
     as_value,
     category_key,
+    fill_sql,
     like,
     slot,
-    sql,
+    text_term,
 )
 
 
 def _sum(term: Term) -> Term:
     """An order and its refund add up to exactly 0, not to what rounding leaves of them."""
     value = as_number(term)
-    node = sql("CASE WHEN ABS(SUM(x)) < 1e-13 * MAX(ABS(x)) THEN 0e0 ELSE SUM(x) END", value.node)
+    node = fill_sql(
+        "CASE WHEN ABS(SUM(x)) < 1e-13 * MAX(ABS(x)) THEN 0e0 ELSE SUM(x) END", value.node
+    )
     part = term.part
     if part and (part.kind, part.value, len(part.arguments)) == ("call", "if", 2):
-        node = sql("COALESCE(x, 0e0)", node)  # no row met the condition
+        node = fill_sql("COALESCE(x, 0e0)", node)  # no row met the condition
     return like([value], node, inexact=True)
 
 
 def _of_measures(template: str, term: Term) -> Term:
     value = term if term.kind == "date" else as_number(term)
-    return like([value], sql(template, value.node), inexact=True)
+    return like([value], fill_sql(template, value.node), inexact=True)
 
 
 def _stdev(term: Term) -> Term:
@@ -39,30 +41,30 @@ def _stdev(term: Term) -> Term:
 
 def _extreme(template: str, term: Term) -> Term:
     value = term if term.kind == "date" else as_number(term)
-    return like([value], sql(template, value.node))
+    return like([value], fill_sql(template, value.node))
 
 
 def _count(term: Term | None = None) -> Term:
     if term is None:
-        return Term(sql("CAST(COUNT(x) AS DOUBLE)", exp.Star()), "number")
+        return Term(fill_sql("CAST(COUNT(x) AS DOUBLE)", exp.Star()), "number")
     counted = "CASE WHEN x THEN 1 END" if term.kind == "test" else "x"
-    return Term(sql(f"CAST(COUNT({counted}) AS DOUBLE)", term.node), "number")
+    return Term(fill_sql(f"CAST(COUNT({counted}) AS DOUBLE)", term.node), "number")
 
 
 def _distinct(term: Term) -> Term:
     node = as_value(term).node
     if term.field and term.kind != "date":
-        node = slot(Input("identity", term.field.name))
+        node = slot(Placeholder("identity", term.field.name))
     elif term.kind == "text":
-        node = sql("LOWER(x)", node)
-    return Term(sql("CAST(COUNT(DISTINCT x) AS DOUBLE)", node), "number")
+        node = fill_sql("LOWER(x)", node)
+    return Term(fill_sql("CAST(COUNT(DISTINCT x) AS DOUBLE)", node), "number")
 
 
 def _only(term: Term) -> Term:
-    value = as_text(term) if term.field and term.field.order else as_value(term)
+    value = text_term(term) if term.field and term.field.order else as_value(term)
     key = category_key(value.node) if value.kind == "text" else value.node
     # Of several spellings, MAX takes North before NORTH.
-    return like([value], sql("CASE WHEN MIN(y) = MAX(y) THEN MAX(x) END", value.node, y=key))
+    return like([value], fill_sql("CASE WHEN MIN(y) = MAX(y) THEN MAX(x) END", value.node, y=key))
 
 
 AGGREGATES: dict[str, Callable[..., Term]] = {

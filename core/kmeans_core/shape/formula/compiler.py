@@ -8,7 +8,7 @@ from inspect import signature
 from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, double
-from kmeans_core.base.wording import listed, shortened
+from kmeans_core.base.wording import join_names, shortened
 from kmeans_core.shape.formula.aggregates import AGGREGATES
 from kmeans_core.shape.formula.ambiguities import (
     Ambiguity,
@@ -18,8 +18,8 @@ from kmeans_core.shape.formula.ambiguities import (
 )
 from kmeans_core.shape.formula.catalog import ADVICE, CATALOG, OTHER_NAMES
 from kmeans_core.shape.formula.conditions import TESTS
-from kmeans_core.shape.formula.fields import Field, Input
-from kmeans_core.shape.formula.functions import DAYS, FUNCTIONS, blank, calendar
+from kmeans_core.shape.formula.fields import Field, Placeholder
+from kmeans_core.shape.formula.functions import DAYS, FUNCTIONS, blank_term, calendar
 from kmeans_core.shape.formula.syntax import TOO_DEEP, Part, parse
 from kmeans_core.shape.formula.terms import (
     Misuse,
@@ -28,9 +28,9 @@ from kmeans_core.shape.formula.terms import (
     as_number,
     column_term,
     day_in,
+    fill_sql,
     number_in,
     slot,
-    sql,
     trimmed,
 )
 from kmeans_core.shape.formula.tokens import FormulaError, written_name, written_text
@@ -44,7 +44,7 @@ _BUILD_TEXT = ("&", "left", "right", "if")  # these pass on the spaces around th
 
 
 @dataclass(frozen=True)
-class Scaling:
+class ZScoreCall:
     """A `zscore` call: the value, and the columns whose groups it is scaled within."""
 
     value: Node
@@ -56,7 +56,7 @@ class Context:
     """What all the formulas of a plan share."""
 
     source_dates: Sequence[str]
-    scalings: list[Scaling] = field(default_factory=list)
+    scalings: list[ZScoreCall] = field(default_factory=list)
     legacy: bool = False  # true while the inside of a `legacy` call is compiled
 
 
@@ -112,7 +112,7 @@ class RowCompiler:
             return _called(name, own[name], part.arguments)
         if (function := TESTS.get(name) or FUNCTIONS.get(name)) is None:
             close = get_close_matches(name, CATALOG)
-            hint = f"Did you mean {listed(close, last='or')}?" if close else ""
+            hint = f"Did you mean {join_names(close, last='or')}?" if close else ""
             raise Misuse(
                 f"There is no function {shortened(name)}. {ADVICE.get(name, hint)}".strip()
             )
@@ -149,15 +149,15 @@ class RowCompiler:
         if None in fields:
             raise Misuse("Name the columns that make the groups, as in: zscore(Height, Sex).")
         index = len(self.context.scalings)
-        self.context.scalings.append(Scaling(node, tuple(filter(None, fields))))
-        mean, spread = (slot(Input(view, index=index)) for view in ("mean", "spread"))
-        return Term(sql("(x - y) / z", node, y=mean, z=spread), "number", inexact=True)
+        self.context.scalings.append(ZScoreCall(node, tuple(filter(None, fields))))
+        mean, spread = (slot(Placeholder(view, index=index)) for view in ("mean", "spread"))
+        return Term(fill_sql("(x - y) / z", node, y=mean, z=spread), "number", inexact=True)
 
     def _latest(self, column: Part) -> Term:
         dates = self.context.source_dates
         found = names_alike(column.value, dates) if column.kind == "name" else []
         if len(found) != 1:
-            known = f"Choose from {listed(dates, 8, 'or')}." if dates else "It has none."
+            known = f"Choose from {join_names(dates, 8, 'or')}." if dates else "It has none."
             raise Misuse(f"latest needs one of the file's own date columns. {known}", column)
         return _last_day(found[0])
 
@@ -177,9 +177,9 @@ class RowCompiler:
         start, end = self.moment(date), self._until(until, "")
         if start.kind == "number":
             year = end if end.kind == "number" else calendar("YEAR", end)
-            node = sql("y - x", start.node, y=year.node)
+            node = fill_sql("y - x", start.node, y=year.node)
         else:
-            node = sql("x / y", _days_between(as_date(start), end), y=double(_DAYS_A_YEAR))
+            node = fill_sql("x / y", _days_between(as_date(start), end), y=double(_DAYS_A_YEAR))
             node = node if start.legacy else _whole_on_anniversaries(node, start, end)
         return Term(node, "number", ("", " years"))
 
@@ -210,7 +210,7 @@ class SummaryCompiler(RowCompiler):
         if term.node not in nodes:
             self.aggregates.append(term)
         index = [*nodes, term.node].index(term.node)
-        return replace(term, node=slot(Input("aggregate", index=index)))
+        return replace(term, node=slot(Placeholder("aggregate", index=index)))
 
     def moment(self, part: Part) -> Term:
         """A bare column means each group's last date."""
@@ -224,7 +224,7 @@ class SummaryCompiler(RowCompiler):
 
 def _literal(part: Part) -> Term:
     if part.kind == "text":
-        return Term(exp.Literal.string(part.value), "text") if part.value else blank()
+        return Term(exp.Literal.string(part.value), "text") if part.value else blank_term()
     if part.kind == "date":
         return Term(double(day_in(Term(None, "date", part=part))), "date")
     if (value := number_in(part.value)) is None:
@@ -238,7 +238,7 @@ def _known_name(part: Part, names: list[str]) -> str:
         return found[0]
     name = shortened(part.value)
     close = [written_name(other) for other in found or get_close_matches(name, names)]
-    hint = f"Did you mean {listed(close, last='or')}? " if close else ""
+    hint = f"Did you mean {join_names(close, last='or')}? " if close else ""
     hint += f"If it is text, write {written_text(name)}."
     raise Misuse(f"There is no column {name}. {hint}", part)
 
@@ -256,22 +256,22 @@ def _called(name: str, function: Callable[..., Term], arguments: Sequence[object
 
 
 def _last_day(column: str) -> Term:
-    return Term(slot(Input("latest", column)), "date", origin=column)
+    return Term(slot(Placeholder("latest", column)), "date", origin=column)
 
 
 def _days_between(start: Term, end: Term) -> Node:
     """Calendar days, whatever the times of day."""
-    return sql("CAST(FLOOR(y) - FLOOR(x) AS DOUBLE)", start.node, y=as_date(end).node)
+    return fill_sql("CAST(FLOOR(y) - FLOOR(x) AS DOUBLE)", start.node, y=as_date(end).node)
 
 
 def _whole_on_anniversaries(years: Node, start: Term, end: Term) -> Node:
     """Return `years`, but whole on a birthday, which years of 365.25 days can just miss."""
     month, day = (
-        sql("x = y", calendar(unit, start).node, y=calendar(unit, end).node)
+        fill_sql("x = y", calendar(unit, start).node, y=calendar(unit, end).node)
         for unit in ("MONTH", "DAY")
     )
     template = "CASE WHEN same_day AND same_month THEN FLOOR(x + 0.5e0) ELSE x END"
-    return sql(template, years, same_day=day, same_month=month)
+    return fill_sql(template, years, same_day=day, same_month=month)
 
 
 def _check_size(tree: Node, before: int = 0) -> int:

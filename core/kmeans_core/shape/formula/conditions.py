@@ -12,7 +12,7 @@ from functools import partial
 from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, double
-from kmeans_core.shape.formula.fields import Field, Input, is_percent
+from kmeans_core.shape.formula.fields import Field, Placeholder, is_percent
 from kmeans_core.shape.formula.terms import (
     Misuse,
     Term,
@@ -20,14 +20,14 @@ from kmeans_core.shape.formula.terms import (
     as_date,
     as_number,
     as_test,
-    as_text,
     category_key,
-    joined,
+    fill_sql,
+    join_balanced,
     last_day_of_month,
     lowered,
     number_in,
     slot,
-    sql,
+    text_term,
 )
 
 # 6 * 2.55 is a little under 15.3 in binary. Like a spreadsheet, we compare without the last digits.
@@ -35,23 +35,25 @@ _TOLERANCE = 1e-13
 
 
 def both(*terms: Term) -> Term:
-    return Term(joined(exp.And, [as_test(term).node for term in terms]), "test")
+    return Term(join_balanced(exp.And, [as_test(term).node for term in terms]), "test")
 
 
 def either(*terms: Term) -> Term:
-    return Term(joined(exp.Or, [as_test(term).node for term in terms]), "test")
+    return Term(join_balanced(exp.Or, [as_test(term).node for term in terms]), "test")
 
 
 def negation(term: Term) -> Term:
-    return Term(sql("CASE WHEN x THEN 1 ELSE 0 END = 0", as_test(term).node), "test")
+    return Term(fill_sql("CASE WHEN x THEN 1 ELSE 0 END = 0", as_test(term).node), "test")
 
 
 def truth(value: bool) -> Term:
     return Term(exp.Literal.number(1).eq(int(value)), "test")
 
 
-def is_blank(term: Term) -> Term:
-    return Term(sql("x IS NULL", (as_number(term) if term.kind == "test" else term).node), "test")
+def blank_test(term: Term) -> Term:
+    return Term(
+        fill_sql("x IS NULL", (as_number(term) if term.kind == "test" else term).node), "test"
+    )
 
 
 def is_among(left: Term, *choices: Term) -> Term:
@@ -59,15 +61,17 @@ def is_among(left: Term, *choices: Term) -> Term:
     tests, lists = [], dict[Node, list[Node]]()
     for choice in choices:
         if choice.is_blank or (choice.literal is not None and not choice.literal.strip()):
-            tests.append(is_blank(left).node)
+            tests.append(blank_test(left).node)
             continue
         if left.field and (mark := _mark_meant(choice, left.field)):
-            written = exp.Lower(this=slot(Input("written", left.field.name)))
+            written = exp.Lower(this=slot(Placeholder("written", left.field.name)))
             lists.setdefault(written, []).append(exp.Literal.string(mark))
             continue
         ours, other = alike([left, _as_meant(choice, left)])
         if _month_end(other) is not None:
-            tests.append(sql("x AND y IS NOT NULL", between(ours, other, other).node, y=ours.node))
+            tests.append(
+                fill_sql("x AND y IS NOT NULL", between(ours, other, other).node, y=ours.node)
+            )
         elif other.literal is None or ours.inexact:
             tests.append(_equal(*_by_day(ours, other)))
         elif other.kind == "text":
@@ -81,10 +85,10 @@ def is_among(left: Term, *choices: Term) -> Term:
         else:
             lists.setdefault(_by_day(ours, other)[0].node, []).append(other.node)
     for node, values in lists.items():
-        listed = exp.In(this=sql("x", node), expressions=values)
+        listed = exp.In(this=fill_sql("x", node), expressions=values)
         bare = node.this if isinstance(node, exp.Lower) else node
-        tests.append(sql("x AND y IS NOT NULL", listed, y=bare))
-    return Term(joined(exp.Or, tests), "test")
+        tests.append(fill_sql("x AND y IS NOT NULL", listed, y=bare))
+    return Term(join_balanced(exp.Or, tests), "test")
 
 
 def _mark_meant(term: Term, field: Field) -> str:
@@ -106,7 +110,7 @@ def _equal(left: Term, right: Term) -> Node:
         test = "LOWER(x) = LOWER(y)"
     elif left.inexact or right.inexact:
         test = f"ABS(x - y) <= {_TOLERANCE} * ABS(y)"
-    return sql(f"{test} AND x IS NOT NULL AND y IS NOT NULL", left.node, y=right.node)
+    return fill_sql(f"{test} AND x IS NOT NULL AND y IS NOT NULL", left.node, y=right.node)
 
 
 def ordered(sign: str, left: Term, right: Term) -> Term:
@@ -120,7 +124,7 @@ def ordered(sign: str, left: Term, right: Term) -> Term:
     limit = "y"
     if left.inexact or right.inexact:
         limit = f"y {'+' if sign in ('>', '<=') else '-'} {_TOLERANCE} * ABS(y)"
-    return Term(sql(f"x {sign} {limit}", left.node, y=right.node), "test")
+    return Term(fill_sql(f"x {sign} {limit}", left.node, y=right.node), "test")
 
 
 def _month_end(term: Term) -> float | None:
@@ -154,7 +158,7 @@ def _by_day(left: Term, right: Term) -> tuple[Term, Term]:
         return term.kind == "date" and typed is not None and ":" not in typed
 
     def day_of(term: Term) -> Term:
-        return replace(term, node=sql("FLOOR(x)", term.node))
+        return replace(term, node=fill_sql("FLOOR(x)", term.node))
 
     return (day_of(left) if is_day(right) else left), (day_of(right) if is_day(left) else right)
 
@@ -163,9 +167,9 @@ def _has(template: str, whole: Term, piece: Term) -> Term:
     if not piece.literal:
         raise Misuse("Give the text to look for in quotation marks.", piece.part)
     word = lowered(piece.literal)
-    node = sql(
+    node = fill_sql(
         f"{template} AND x IS NOT NULL",
-        as_text(whole).node,
+        text_term(whole).node,
         y=exp.Literal.string(word),
         n=exp.Literal.number(len(word)),
     )
@@ -178,7 +182,7 @@ TESTS: dict[str, Callable[..., Term]] = {
     "not": negation,
     "true": lambda: truth(True),
     "false": lambda: truth(False),
-    "isblank": is_blank,
+    "isblank": blank_test,
     "in": is_among,
     "=": equal,
     "<>": lambda left, right: negation(equal(left, right)),

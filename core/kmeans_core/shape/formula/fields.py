@@ -40,7 +40,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Input:
+class Placeholder:
     """A gap in a formula's tree, which the app fills with values and a query with SQL.
 
     number, text: the column `name`, with dates as days since 1970 and text as typed.

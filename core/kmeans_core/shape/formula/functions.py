@@ -12,7 +12,7 @@ from functools import partial
 from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, double
-from kmeans_core.shape.formula.fields import NO_UNIT, Input, Unit
+from kmeans_core.shape.formula.fields import NO_UNIT, Placeholder, Unit
 from kmeans_core.shape.formula.terms import (
     Misuse,
     Term,
@@ -20,13 +20,13 @@ from kmeans_core.shape.formula.terms import (
     as_date,
     as_number,
     as_test,
-    as_text,
     as_value,
-    joined,
+    fill_sql,
+    join_balanced,
     like,
     number_in,
     slot,
-    sql,
+    text_term,
 )
 from kmeans_core.tables.values.numerals import CURRENCY
 
@@ -50,19 +50,19 @@ def _minus(term: Term) -> Term:
     if term.kind == "text" and term.literal and number_in(term.literal) is None:
         term = as_date(term)
     value = term if term.kind == "date" else as_number(term)
-    return like([value], sql("-x", value.node))
+    return like([value], fill_sql("-x", value.node))
 
 
 def _total(nodes: list[Node], terms: Sequence[Term]) -> Node:
     """Add up the `nodes` of `terms`. As in a spreadsheet, 6 * 2.55 - 15.3 is exactly 0."""
-    total = joined(exp.Add, nodes)
+    total = join_balanced(exp.Add, nodes)
     is_exact = len(terms) < 3 and not any(term.inexact for term in terms)
     if is_exact or len(terms) == 1 or terms[0].legacy:
         return total
     # Where terms cancel, none exceeds the others together, so the longest need not be repeated.
     shorter = sorted(nodes, key=lambda node: sum(1 for _ in node.walk()))[:-1]
-    size = joined(exp.Add, [sql("ABS(x)", node) for node in shorter])
-    return sql(f"CASE WHEN ABS(x) < {_CANCELLED} * y THEN 0e0 ELSE x END", total, y=size)
+    size = join_balanced(exp.Add, [fill_sql("ABS(x)", node) for node in shorter])
+    return fill_sql(f"CASE WHEN ABS(x) < {_CANCELLED} * y THEN 0e0 ELSE x END", total, y=size)
 
 
 def _plus(*terms: Term) -> Term:
@@ -75,24 +75,26 @@ def _plus(*terms: Term) -> Term:
     balance = sum(-1 if term.part and term.part.value == "-" else 1 for term in dates)
     if balance not in (0, 1):
         raise Misuse("Subtract a date from a date, or add a number of days to one.")
-    node = joined(exp.Add, [term.node for term in values])
+    node = join_balanced(exp.Add, [term.node for term in values])
     return like(dates, node) if balance else Term(node, "number", DAYS, inexact=True)
 
 
 def _times(left: Term, right: Term) -> Term:
     left, right = as_number(left), as_number(right)
-    return Term(sql("x * y", left.node, y=right.node), "number", _money(left, right), inexact=True)
+    return Term(
+        fill_sql("x * y", left.node, y=right.node), "number", _money(left, right), inexact=True
+    )
 
 
 def _divided(left: Term, right: Term) -> Term:
     left, right = as_number(left), as_number(right)
     unit = NO_UNIT if _money(right) != NO_UNIT else _money(left)
-    return Term(sql("x / NULLIF(y, 0)", left.node, y=right.node), "number", unit, inexact=True)
+    return Term(fill_sql("x / NULLIF(y, 0)", left.node, y=right.node), "number", unit, inexact=True)
 
 
 def _of_numbers(template: str, *terms: Term) -> Term:
     nodes = dict(zip("xy", (as_number(term).node for term in terms), strict=False))
-    return Term(sql(template, **nodes), "number", inexact=True)
+    return Term(fill_sql(template, **nodes), "number", inexact=True)
 
 
 def _power(base: Term, exponent: Term) -> Term:
@@ -104,19 +106,19 @@ def _power(base: Term, exponent: Term) -> Term:
 
 def _in_same_unit(template: str, term: Term) -> Term:
     value = as_number(term)
-    return like([value], sql(template, value.node))
+    return like([value], fill_sql(template, value.node))
 
 
 def _nudge(size: Node, share: float, term: Term) -> Node:
-    nudge = sql("x * y", size, y=double(share))
-    return nudge if term.legacy else sql(f"LEAST(x, {_LARGEST_NUDGE:e})", nudge)
+    nudge = fill_sql("x * y", size, y=double(share))
+    return nudge if term.legacy else fill_sql(f"LEAST(x, {_LARGEST_NUDGE:e})", nudge)
 
 
 def _to_whole(template: str, term: Term) -> Term:
     """Round down or up. The nudge keeps 0.1 * 30, a little over 3 in binary, from becoming 4."""
     value = as_number(term)
-    nudge = _nudge(sql("ABS(x)", value.node), 1e-13, term) if value.inexact else double(0)
-    node = sql(f"CAST({template} AS DOUBLE)", value.node, nudge=nudge)
+    nudge = _nudge(fill_sql("ABS(x)", value.node), 1e-13, term) if value.inexact else double(0)
+    node = fill_sql(f"CAST({template} AS DOUBLE)", value.node, nudge=nudge)
     return like([value], node, inexact=False)
 
 
@@ -125,15 +127,15 @@ def _round(term: Term, digits: Term | None = None) -> Term:
     value, places = as_number(term), 0 if digits is None else _whole_number(digits, -15, 15)
     up, down = ("*", "/") if places >= 0 else ("/", "*")
     scale = f"1e{abs(places)}"
-    size = sql(f"ABS(x) {up} {scale}", value.node)
+    size = fill_sql(f"ABS(x) {up} {scale}", value.node)
     share = 1e-15 + 1e-13 * value.inexact
     nudged = (
-        sql("x * y", size, y=double(1 + share))
+        fill_sql("x * y", size, y=double(1 + share))
         if term.legacy
-        else sql("x + y", size, y=_nudge(size, share, term))
+        else fill_sql("x + y", size, y=_nudge(size, share, term))
     )
     whole = f"SIGN(x) * CAST(FLOOR(y + 0.5e0) AS DOUBLE) {down} {scale}"
-    node = sql(f"CAST({whole} AS DOUBLE)", value.node, y=nudged)
+    node = fill_sql(f"CAST({whole} AS DOUBLE)", value.node, y=nudged)
     return like([value], node, inexact=places > 0 and not term.legacy)
 
 
@@ -145,14 +147,16 @@ def _whole_number(term: Term, lowest: int, highest: int) -> int:
 
 
 def choice(test: Term, then: Term, otherwise: Term | None = None) -> Term:
-    answers = alike([then, otherwise or blank()])
+    answers = alike([then, otherwise or blank_term()])
     template = "CASE WHEN x THEN y END"
     if not answers[1].is_blank:
         template = "CASE WHEN x THEN y WHEN NOT x THEN z END"
-    return like(answers, sql(template, as_test(test).node, y=answers[0].node, z=answers[1].node))
+    return like(
+        answers, fill_sql(template, as_test(test).node, y=answers[0].node, z=answers[1].node)
+    )
 
 
-def blank() -> Term:
+def blank_term() -> Term:
     return Term(exp.null(), "number")
 
 
@@ -168,14 +172,16 @@ def _coalesce(nodes: list[Node]) -> Node:
 
 
 def _known_count(terms: list[Term]) -> Node:
-    return joined(exp.Add, [sql("CASE WHEN x IS NULL THEN 0 ELSE 1 END", t.node) for t in terms])
+    return join_balanced(
+        exp.Add, [fill_sql("CASE WHEN x IS NULL THEN 0 ELSE 1 END", t.node) for t in terms]
+    )
 
 
 def _row_sum(template: str, *terms: Term) -> Term:
     """Blanks are skipped, and a row of nothing but blanks has no answer."""
     values = [as_number(term) for term in terms]
-    total = _total([sql("COALESCE(x, 0e0)", term.node) for term in values], terms)
-    return like(values, sql(template, total, n=_known_count(values)), inexact=True)
+    total = _total([fill_sql("COALESCE(x, 0e0)", term.node) for term in values], terms)
+    return like(values, fill_sql(template, total, n=_known_count(values)), inexact=True)
 
 
 def _row_extreme(name: str, *terms: Term) -> Term:
@@ -183,9 +189,11 @@ def _row_extreme(name: str, *terms: Term) -> Term:
     convert = as_date if any(term.kind == "date" for term in terms) else as_number
     values = [convert(term) for term in terms]
     loser = double(1e308 if name == "LEAST" else -1e308)
-    nodes = [sql("COALESCE(x, y)", term.node, y=loser) for term in values]
+    nodes = [fill_sql("COALESCE(x, y)", term.node, y=loser) for term in values]
     function = exp.Least if name == "LEAST" else exp.Greatest
-    return like(values, sql("NULLIF(x, y)", joined(partial(_of_two, function), nodes), y=loser))
+    return like(
+        values, fill_sql("NULLIF(x, y)", join_balanced(partial(_of_two, function), nodes), y=loser)
+    )
 
 
 def _of_two(function: type[Node], this: Node, expression: Node) -> Node:
@@ -193,39 +201,41 @@ def _of_two(function: type[Node], this: Node, expression: Node) -> Node:
 
 
 def _concatenated(*terms: Term) -> Term:
-    pieces = [sql("COALESCE(x, '')", as_text(term).node) for term in terms]
-    return _text("x", joined(exp.DPipe, pieces))
+    pieces = [fill_sql("COALESCE(x, '')", text_term(term).node) for term in terms]
+    return _text("x", join_balanced(exp.DPipe, pieces))
 
 
 def _text(template: str, node: Node, **others: Node) -> Term:
-    return Term(sql(template, node, **others), "text", padded=True)
+    return Term(fill_sql(template, node, **others), "text", padded=True)
 
 
 def _end_of_text(template: str, term: Term, length: Term) -> Term:
-    return _text(template, as_text(term).node, n=exp.Literal.number(_whole_number(length, 1, 999)))
+    return _text(
+        template, text_term(term).node, n=exp.Literal.number(_whole_number(length, 1, 999))
+    )
 
 
 def _number(term: Term) -> Term:
     if term.kind == "text" and term.field and not term.field.computed and not term.yes_no:
-        return Term(slot(Input("number", term.field.name)), "number")
+        return Term(slot(Placeholder("number", term.field.name)), "number")
     return as_number(term)
 
 
 def calendar(part: str, term: Term) -> Term:
     """`translation.py` spells this call out for each database."""
-    day = sql("FLOOR(x)", as_date(term).node)
+    day = fill_sql("FLOOR(x)", as_date(term).node)
     return Term(exp.Anonymous(this="CALENDAR", expressions=[exp.var(part), day]), "number")
 
 
 def _weekday(term: Term) -> Term:
     """Monday is 1. Day 0 was a Thursday."""
-    node = sql("FLOOR(x) + 4e0 - 7 * FLOOR((FLOOR(x) + 3e0) / 7)", as_date(term).node)
+    node = fill_sql("FLOOR(x) + 4e0 - 7 * FLOOR((FLOOR(x) + 3e0) / 7)", as_date(term).node)
     return Term(node, "number")
 
 
 def _date(term: Term) -> Term:
     value = as_date(term)
-    return replace(value, node=sql("CAST(FLOOR(x) AS DOUBLE)", value.node), field=None)
+    return replace(value, node=fill_sql("CAST(FLOOR(x) AS DOUBLE)", value.node), field=None)
 
 
 FUNCTIONS: dict[str, Callable[..., Term]] = {
@@ -247,14 +257,14 @@ FUNCTIONS: dict[str, Callable[..., Term]] = {
     "floor": partial(_to_whole, "FLOOR(x + nudge)"),
     "ceiling": partial(_to_whole, "CEIL(x - nudge)"),
     "if": choice,
-    "blank": blank,
+    "blank": blank_term,
     "ifblank": _first_known,
     "sum": partial(_row_sum, "CASE WHEN n > 0 THEN x END"),
     "mean": partial(_row_sum, "x / NULLIF(n, 0)"),
     "min": partial(_row_extreme, "LEAST"),
     "max": partial(_row_extreme, "GREATEST"),
     "count": lambda *terms: Term(
-        sql("CAST(x AS DOUBLE)", _known_count([as_value(term) for term in terms])), "number"
+        fill_sql("CAST(x AS DOUBLE)", _known_count([as_value(term) for term in terms])), "number"
     ),
     "left": partial(_end_of_text, "SUBSTRING(x, 1, n)"),
     "right": partial(

@@ -15,7 +15,14 @@ import pyarrow.compute as pc
 from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, double, filled_in
-from kmeans_core.shape.formula.fields import NO_UNIT, Field, Input, Unit, ValueKind, is_percent
+from kmeans_core.shape.formula.fields import (
+    NO_UNIT,
+    Field,
+    Placeholder,
+    Unit,
+    ValueKind,
+    is_percent,
+)
 from kmeans_core.shape.formula.syntax import Part
 from kmeans_core.shape.formula.tokens import written_name
 from kmeans_core.tables.values.arrow_buffers import from_texts
@@ -69,7 +76,7 @@ class Term:
         return Misuse(f"{what} {noun}, but {wanted} is needed here.{hint}", self.part)
 
 
-def sql(template: str, x: Node, **others: Node) -> Node:
+def fill_sql(template: str, x: Node, **others: Node) -> Node:
     """The template with the nodes in it, in parentheses wherever precedence could matter."""
     return filled_in(template, _enclosed(x), None, **{k: _enclosed(n) for k, n in others.items()})
 
@@ -79,34 +86,34 @@ def _enclosed(node: Node) -> Node:
     return exp.Paren(this=node.copy()) if is_loose else node
 
 
-def joined(operator: Callable[..., Node], nodes: Sequence[Node]) -> Node:
+def join_balanced(operator: Callable[..., Node], nodes: Sequence[Node]) -> Node:
     """For an associative operator. The tree is balanced, since databases limit its depth."""
     if len(nodes) == 1:
         return nodes[0].copy()
     half = (len(nodes) + 1) // 2
-    left, right = joined(operator, nodes[:half]), joined(operator, nodes[half:])
+    left, right = join_balanced(operator, nodes[:half]), join_balanced(operator, nodes[half:])
     left = left if type(left) is operator else _enclosed(left)
     return operator(this=left, expression=_enclosed(right))
 
 
-def slot(wanted: Input) -> Node:
+def slot(wanted: Placeholder) -> Node:
     return exp.Placeholder(this=wanted)
 
 
-def inputs_of(nodes: Iterable[Node]) -> list[Input]:
+def inputs_of(nodes: Iterable[Node]) -> list[Placeholder]:
     return list(dict.fromkeys(gap.this for node in nodes for gap in node.find_all(exp.Placeholder)))
 
 
-def bound(node: Node, fill: Callable[[Input], Node]) -> Node:
+def bound(node: Node, fill: Callable[[Placeholder], Node]) -> Node:
     return node.transform(lambda n: fill(n.this) if isinstance(n, exp.Placeholder) else n)
 
 
 def column_term(field: Field, legacy: bool = False) -> Term:
-    node = slot(Input("number", field.name))
+    node = slot(Placeholder("number", field.name))
     if field.kind == "text":
-        node = slot(Input("commonest" if legacy else "text", field.name))
+        node = slot(Placeholder("commonest" if legacy else "text", field.name))
     if percent := is_percent(field.unit):  # as in a spreadsheet, 12% is 0.12 in a formula
-        node = sql("x / 100", node)
+        node = fill_sql("x / 100", node)
     inexact = field.inexact or percent
     return Term(node, field.kind, field.unit, inexact, field.origin, field, yes_no=field.yes_no)
 
@@ -143,12 +150,12 @@ def as_number(term: Term) -> Term:
     if term.kind == "number":
         return term
     if term.kind == "test":
-        node = sql("CASE WHEN x THEN 1e0 WHEN NOT x THEN 0e0 END", term.node)
+        node = fill_sql("CASE WHEN x THEN 1e0 WHEN NOT x THEN 0e0 END", term.node)
     elif term.kind == "text" and term.yes_no:
         yes, no = (among(term.node, ANSWERS[answer]) for answer in (1.0, 0.0))
-        node = sql("CASE WHEN x THEN 1e0 WHEN y THEN 0e0 END", yes, y=no)
+        node = fill_sql("CASE WHEN x THEN 1e0 WHEN y THEN 0e0 END", yes, y=no)
     elif term.field and term.field.numeric:
-        node = slot(Input("number", term.field.name))
+        node = slot(Placeholder("number", term.field.name))
     elif term.literal and (value := number_in(term.literal)) is not None:
         node = double(value)
     else:
@@ -164,18 +171,18 @@ def as_date(term: Term) -> Term:
     return replace(term, kind="date")
 
 
-def as_text(term: Term) -> Term:
+def text_term(term: Term) -> Term:
     if term.kind == "text" or term.is_blank:
         return replace(term, kind="text")
     if term.literal is not None:
         node = exp.Literal.string(term.literal)
     elif term.field and not term.field.computed:
-        node = slot(Input("text", term.field.name))
+        node = slot(Placeholder("text", term.field.name))
     elif term.kind == "number":
         whole = "WHEN x = FLOOR(x) AND ABS(x) < 1e15 THEN CAST(CAST(x AS BIGINT) AS TEXT)"
         # `translation.py` spells NUMBER_TEXT out for each database.
         other = "CAST(x AS TEXT)" if term.legacy else "NUMBER_TEXT(x)"
-        node = sql(f"CASE {whole} ELSE {other} END", term.node)
+        node = fill_sql(f"CASE {whole} ELSE {other} END", term.node)
     else:
         raise term.misuse("text")
     return Term(node, "text", field=term.field, part=term.part, legacy=term.legacy)
@@ -185,12 +192,12 @@ def trimmed(term: Term) -> Term:
     """Return the term without the spaces around its text. Empty text becomes a blank."""
     if not term.padded:
         return term
-    return replace(term, node=sql("NULLIF(TRIM(x), '')", term.node), padded=False)
+    return replace(term, node=fill_sql("NULLIF(TRIM(x), '')", term.node), padded=False)
 
 
 def category_key(node: Node) -> Node:
     """Return what the spellings of one category share, as `level_key` does for the reader."""
-    return sql("REPLACE(REPLACE(RTRIM(LOWER(x), '.'), 'ß', 'ss'), 'ς', 'σ')", node)
+    return fill_sql("REPLACE(REPLACE(RTRIM(LOWER(x), '.'), 'ß', 'ss'), 'ς', 'σ')", node)
 
 
 def as_test(term: Term) -> Term:
@@ -199,7 +206,7 @@ def as_test(term: Term) -> Term:
     if term.literal is not None or not (term.yes_no or term.kind == "number"):
         problem = "A condition is needed here, such as Age >= 18 or Region in ('North', 'East')."
         raise Misuse(problem, term.part)
-    return Term(sql("x <> 0", as_number(term).node), "test", part=term.part)
+    return Term(fill_sql("x <> 0", as_number(term).node), "test", part=term.part)
 
 
 def as_value(term: Term) -> Term:
@@ -219,7 +226,7 @@ def alike(terms: Sequence[Term]) -> list[Term]:
     ):
         return [as_number(term) for term in terms]  # beside a number, yes and no are 1 and 0
     has_words = any(t.kind == "text" and not _may_be_number(t) for t in known)
-    return [(as_text if has_words or kinds == {"text"} else as_number)(term) for term in terms]
+    return [(text_term if has_words or kinds == {"text"} else as_number)(term) for term in terms]
 
 
 def _may_be_number(term: Term) -> bool:

@@ -15,13 +15,15 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.base.sql_dialects import DUCKDB
 from kmeans_core.base.sql_nodes import Node
 from kmeans_core.base.threads import parallel_map
-from kmeans_core.shape.formula.fields import Input
+from kmeans_core.shape.formula.fields import Placeholder
 from kmeans_core.shape.formula.terms import bound
 from kmeans_core.shape.formula.translation import in_dialect
 
-Arrays = Mapping[Input, pa.Array]
+Arrays = Mapping[Placeholder, pa.Array]
 
-ROW = Input("number", index=-1)  # a column that is always there; in a summary, the row's group
+ROW = Placeholder(
+    "number", index=-1
+)  # a column that is always there; in a summary, the row's group
 _NO_EXTENSIONS = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -35,7 +37,7 @@ _COMPENSATED = {exp.Sum: "FSUM", exp.Avg: "FAVG"}  # Kahan's summation
 
 
 def evaluated(
-    nodes: Sequence[Node], arrays: Arrays, constants: Mapping[Input, Node], progress: Progress
+    nodes: Sequence[Node], arrays: Arrays, constants: Mapping[Placeholder, Node], progress: Progress
 ) -> list[pa.ChunkedArray]:
     """Each node's value in each row."""
     query = _select(nodes, list(arrays), constants)
@@ -43,7 +45,7 @@ def evaluated(
 
 
 def aggregated(
-    nodes: Sequence[Node], arrays: Arrays, constants: Mapping[Input, Node], progress: Progress
+    nodes: Sequence[Node], arrays: Arrays, constants: Mapping[Placeholder, Node], progress: Progress
 ) -> list[pa.ChunkedArray]:
     """Each node's value in each group, where `arrays[ROW]` numbers the groups from 0.
 
@@ -65,7 +67,7 @@ def aggregated(
 def aggregated_on_disk(
     nodes: Sequence[Node],
     batches: Iterable[Arrays],
-    constants: Mapping[Input, Node],
+    constants: Mapping[Placeholder, Node],
     progress: Progress,
 ) -> list[pa.ChunkedArray]:
     """`aggregated` for rows that come a batch at a time. What outgrows memory goes to disk."""
@@ -91,10 +93,12 @@ def aggregated_on_disk(
     return answer.columns
 
 
-def _select(nodes: Sequence[Node], inputs: list[Input], constants: Mapping[Input, Node]) -> Node:
+def _select(
+    nodes: Sequence[Node], inputs: list[Placeholder], constants: Mapping[Placeholder, Node]
+) -> Node:
     """Columns go by their numbers, so no name of a user's gets into the query."""
 
-    def fill(wanted: Input) -> Node:
+    def fill(wanted: Placeholder) -> Node:
         if wanted in constants:
             return exp.paren(constants[wanted])
         return exp.column("g" if wanted == ROW else f"c{inputs.index(wanted)}")

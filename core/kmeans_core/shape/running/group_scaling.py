@@ -10,15 +10,15 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.rounding import round_significant
 from kmeans_core.shape.learned import GroupScales
 
-Groups = tuple[Ints, list[tuple[str, ...]]]  # each row's group or -1, and the groups' keys
+RowGroups = tuple[Ints, list[tuple[str, ...]]]  # each row's group or -1, and the groups' keys
 
 # A smaller group is scaled like all rows together. Its own figures would be unsteady, and in a
 # model they would give its rows away.
-FEWEST_ROWS = 5
+FEWEST_GROUP_ROWS = 5
 MAX_GROUPS = 1_000  # each is a branch in the scoring query
 
 
-def crossed(columns: Sequence[tuple[Ints, pa.Array]], n_rows: int) -> Groups:
+def crossed(columns: Sequence[tuple[Ints, pa.Array]], n_rows: int) -> RowGroups:
     """The combinations of the columns' levels that occur."""
     groups, keys = np.zeros(n_rows, np.int64), [tuple[str, ...]()]
     for codes, levels in columns:
@@ -31,15 +31,15 @@ def crossed(columns: Sequence[tuple[Ints, pa.Array]], n_rows: int) -> Groups:
     return groups, keys
 
 
-def learn_scales(values: Floats, groups: Groups) -> GroupScales:
+def learn_scales(values: Floats, groups: RowGroups) -> GroupScales:
     known = np.isfinite(values) & (groups[0] >= 0)
     values, codes, keys = values[known], groups[0][known], groups[1]
     sizes = np.bincount(codes, minlength=len(keys))
-    large = np.flatnonzero(sizes >= FEWEST_ROWS)
+    large = np.flatnonzero(sizes >= FEWEST_GROUP_ROWS)
     if not len(large) or len(large) > MAX_GROUPS:
         raise UserError(
-            f"zscore needs 1 to {MAX_GROUPS:,} groups with {FEWEST_ROWS} or more values each, and "
-            f"has {len(large):,}. Scale within a column that has fewer levels."
+            f"zscore needs 1 to {MAX_GROUPS:,} groups with {FEWEST_GROUP_ROWS} or more values "
+            f"each, and has {len(large):,}. Scale within a column that has fewer levels."
         )
     means = round_significant(np.bincount(codes, values, len(keys)) / np.maximum(sizes, 1), 13)
     spreads = np.sqrt(np.bincount(codes, (values - means[codes]) ** 2)[large] / sizes[large])
@@ -53,7 +53,7 @@ def learn_scales(values: Floats, groups: Groups) -> GroupScales:
     )
 
 
-def scales_by_row(scales: GroupScales, groups: Groups) -> tuple[Floats, Floats]:
+def scales_by_row(scales: GroupScales, groups: RowGroups) -> tuple[Floats, Floats]:
     """Each row's mean and spread, and NaN for a row that is in no group."""
     places = {key: place for place, key in enumerate(scales.keys)}
     of_rows = np.array([*(places.get(key, -2) for key in groups[1]), -1])[groups[0]]

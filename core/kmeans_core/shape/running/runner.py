@@ -14,7 +14,7 @@ from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.sql_nodes import Node, double
 from kmeans_core.base.threads import parallel_map
-from kmeans_core.shape.formula.fields import Input
+from kmeans_core.shape.formula.fields import Placeholder
 from kmeans_core.shape.formula.terms import inputs_of
 from kmeans_core.shape.frame import Frame, View
 from kmeans_core.shape.learned import GroupScales
@@ -119,7 +119,7 @@ class Runner:
 
     def _summarised(self, stage: Group, ids: Column, aggregates: list[pa.ChunkedArray]) -> Frame:
         frame = Frame.of([ids])
-        arrays = {Input("aggregate", index=i): values for i, values in enumerate(aggregates)}
+        arrays = {Placeholder("aggregate", index=i): values for i, values in enumerate(aggregates)}
         arrays[engine.ROW] = pa.nulls(frame.n_rows, pa.int8())
         nodes = [node for _, node in stage.outputs]
         answers = engine.evaluated(nodes, arrays, self._constants(), self.progress)
@@ -131,16 +131,18 @@ class Runner:
         arrays = self._arrays([node], frame) or {engine.ROW: pa.nulls(frame.n_rows, pa.int8())}
         return engine.evaluated([node], arrays, self._constants(), self.progress)[0]
 
-    def _constants(self) -> dict[Input, Node]:
+    def _constants(self) -> dict[Placeholder, Node]:
         return {
-            Input("latest", name): exp.cast(exp.null(), "double") if np.isnan(day) else double(day)
+            Placeholder("latest", name): exp.cast(exp.null(), "double")
+            if np.isnan(day)
+            else double(day)
             for name, day in self.last_days.items()
         }
 
     def _arrays(
         self, nodes: Sequence[Node], frame: Frame, *, in_batches: bool = False
-    ) -> dict[Input, pa.Array]:
-        def arrays_for(wanted: Input) -> dict[Input, pa.Array]:
+    ) -> dict[Placeholder, pa.Array]:
+        def arrays_for(wanted: Placeholder) -> dict[Placeholder, pa.Array]:
             self.progress.check()
             if wanted.view == "number":
                 return {wanted: _doubles(frame.views[wanted.name].numbers(self.progress))}

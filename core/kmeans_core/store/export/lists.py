@@ -17,7 +17,9 @@ from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy, whole
 from kmeans_core.tables.values.cells import take
 from kmeans_core.tables.values.parse import Style
 
-NO_CLUSTER = 0  # the number of the rows that have none; clusters count from 1, as in the export
+NO_CLUSTER_NUMBER = (
+    0  # the number of the rows that have none; clusters count from 1, as in the export
+)
 _NAME_BYTES = 80  # of a cluster's name in a file's name, which may have 255 in all
 
 
@@ -30,7 +32,7 @@ def only_rows(rows: Ints, batch: Labelled) -> Labelled:
 
 
 def cluster_numbers(batch: Labelled) -> Ints:
-    return to_numpy(next(iter(batch[1].values())), NO_CLUSTER)
+    return to_numpy(next(iter(batch[1].values())), NO_CLUSTER_NUMBER)
 
 
 def only_clusters(numbers: Collection[int], batch: Labelled) -> Labelled:
@@ -61,7 +63,7 @@ def with_coded_clusters(name: str, labels: Sequence[str], batch: Labelled) -> La
     return replace(table, columns=(*table.columns, coded)), others
 
 
-def joined(batches: Sequence[Labelled]) -> Labelled:
+def concatenate_batches(batches: Sequence[Labelled]) -> Labelled:
     def chunks(parts: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
         return pa.chunked_array([chunk for part in parts for chunk in part[:].chunks])
 
@@ -79,7 +81,7 @@ def not_empty(batches: Iterable[Labelled]) -> Iterator[Labelled]:
 
 
 def list_title(number: int, names: Sequence[str]) -> str:
-    return "No cluster" if number == NO_CLUSTER else f"{number} {names[number - 1]}"
+    return "No cluster" if number == NO_CLUSTER_NUMBER else f"{number} {names[number - 1]}"
 
 
 def file_beside(path: Path, title: str) -> Path:

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from kmeans_core.base.arrays import Ints
-from kmeans_core.base.atomic import Replacing, check_writable, replacing, replacing_together
+from kmeans_core.base.atomic import Replacing, atomic_write, check_writable, replacing_together
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.run.result import Result
 from kmeans_core.shape.selection import Selection, selection_in
 from kmeans_core.shape.steps import Filter
@@ -96,12 +96,12 @@ class _Export:
         self._result, self._options, self._progress = result, options, progress
         self._numbers = sorted({*options.only_cluster}) or [
             *range(1, result.k + 1),
-            lists.NO_CLUSTER,
+            lists.NO_CLUSTER_NUMBER,
         ]
         self.rows_written: dict[Path, int] = {}
 
     def to_file(
-        self, path: Path, clusters: Sequence[int], replace_file: Replacing = replacing
+        self, path: Path, clusters: Sequence[int], replace_file: Replacing = atomic_write
     ) -> list[Notice]:
         self._spare_sources(path)
         form, options = format_to_write(path), self._options
@@ -143,7 +143,7 @@ class _Export:
         files = {number: lists.file_beside(path, title) for number, title in titles.items()}
         there = [file.name for file in files.values() if os.path.lexists(file)]
         if there and not self._options.overwrite_lists:
-            raise WouldOverwriteLists(f"The folder has {listed(there)} already.")
+            raise WouldOverwriteLists(f"The folder has {join_names(there)} already.")
         for file in files.values():
             check_writable(file)
         notices = []
@@ -155,7 +155,7 @@ class _Export:
             raise _NoRowsError
         if stale := lists.other_lists_beside(path, self.rows_written):
             text = (
-                f"The folder also has {listed(stale, len(stale))}, which this export did not "
+                f"The folder also has {join_names(stale, len(stale))}, which this export did not "
                 "write. Delete any that are from earlier clusters, or rows will be in two lists."
             )
             notices.append(Notice("earlier-lists", text))
@@ -181,7 +181,7 @@ class _Export:
             names = self._result.names
             return write_sheets(
                 (
-                    (lists.list_title(n, names), *lists.joined(own))
+                    (lists.list_title(n, names), *lists.concatenate_batches(own))
                     for n, own in parts.items()
                     if own
                 ),

@@ -6,10 +6,10 @@ from dataclasses import replace
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import number
-from kmeans_core.prepare.steps import Step
+from kmeans_core.prepare.steps import ColumnStep
 from kmeans_core.store.matching.units import (
     AS_IT_IS,
-    DURATION,
+    DURATION_UNIT,
     Conversion,
     change_in_words,
     conversion,
@@ -58,7 +58,7 @@ class ModelReader:
         return [*self._read(table, *zip(*named.values(), strict=True)).columns] if named else []
 
     def _read(
-        self, batch: Table, wanted: Sequence[ModelColumn], steps: Sequence[Step | None]
+        self, batch: Table, wanted: Sequence[ModelColumn], steps: Sequence[ColumnStep | None]
     ) -> Table:
         found = find_columns(batch, [fitted.name for fitted in wanted], "the model")
         columns = []
@@ -68,9 +68,9 @@ class ModelReader:
             columns.append(self._converted(fitted, step, column))
         return replace(batch, columns=tuple(columns))
 
-    def _converted(self, fitted: ModelColumn, step: Step | None, column: Column) -> Column:
-        unit = DURATION if column.style.duration else unit_of(column.style)
-        old = DURATION if fitted.duration else fitted.unit
+    def _converted(self, fitted: ModelColumn, step: ColumnStep | None, column: Column) -> Column:
+        unit = DURATION_UNIT if column.style.duration else unit_of(column.style)
+        old = DURATION_UNIT if fitted.duration else fitted.unit
         if column.kind != "number" or fitted.order or unit == old:
             return column
         values = numbers_of(column)
@@ -104,7 +104,7 @@ def doubts_settled(saved: SavedModel, table: Table) -> ReadOptions:
     return options
 
 
-def _read_as(fitted: ModelColumn, step: Step | None, column: Column) -> Column:
+def _read_as(fitted: ModelColumn, step: ColumnStep | None, column: Column) -> Column:
     # Not `Column.reread`, which refuses a column with no readable cell: a batch may be one row.
     style = column.style
     spellings: Spellings = ()

@@ -12,7 +12,7 @@ from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.store.saved_model import typical_size
 from kmeans_core.tables.values.numerals import unit_key
 
-DURATION = "a duration"  # as a unit's name; its numbers are seconds
+DURATION_UNIT = "a duration"  # as a unit's name; its numbers are seconds
 # Where only one side names a unit, the numbers must show the other's. They do if there are this
 # many, and under one reading their typical size is within this factor of the fit's. The readings
 # lie at least 24 times apart, so that at most one can fit.
@@ -41,7 +41,7 @@ _KNOWN = {
     **_units("length", {"mi": 1609.344}),
     **_units("volume", {"ml": 1e-3, "cl": 0.01, "dl": 0.1, "l": 1}),
     **_units("speed", {"km/h": 1, "mph": 1.609344, "m/s": 3.6}),
-    **_units("time", {"ms": 1e-3, f"s,sec,second,{DURATION}": 1, "min,minute": 60}),
+    **_units("time", {"ms": 1e-3, f"s,sec,second,{DURATION_UNIT}": 1, "min,minute": 60}),
     **_units("time", {"h,hr,hour": 3_600, "day": SECONDS_PER_DAY, "week": 604_800}),
     "°c": _Unit("temperature", 1),
     "°f": _Unit("temperature", 5 / 9, zero=32),
@@ -51,7 +51,7 @@ _METRES = _Unit("length", 1)
 _BARE = {
     "%": (_Unit("share", 0.01), _Unit("share", 1)),
     "‰": (_Unit("share", 0.001), _Unit("share", 1)),
-    DURATION: tuple(_Unit("time", size) for size in (1, 60, 3_600, SECONDS_PER_DAY)),
+    DURATION_UNIT: tuple(_Unit("time", size) for size in (1, 60, 3_600, SECONDS_PER_DAY)),
 }
 
 
@@ -82,7 +82,7 @@ def conversion(name: str, unit: str, values: Floats, old: str, old_size: float) 
     readings = [_between(bare, known) if old else _between(known, bare) for bare in _BARE[named]]
     if found := _reading_that_fits(readings, values, old_size):
         return found
-    example = "1:07:45" if named == DURATION else f"39{named}"
+    example = "1:07:45" if named == DURATION_UNIT else f"39{named}"
     way = f"as in {example}" if old else "as plain numbers in the fit's unit"
     raise UserError(
         f"{change_in_words(name, old, unit)}, and its numbers do not show how to convert "
@@ -92,7 +92,7 @@ def conversion(name: str, unit: str, values: Floats, old: str, old_size: float) 
 
 def change_in_words(name: str, old: str, new: str) -> str:
     before, now = (
-        unit if unit == DURATION else f"in {unit}" if unit else "without a unit"
+        unit if unit == DURATION_UNIT else f"in {unit}" if unit else "without a unit"
         for unit in (old, new)
     )
     return f"{name} was {before} in the fit and is {now} here"

@@ -15,7 +15,7 @@ from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.memo import memoize
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import source_for_steps
-from kmeans_core.shape.shaped import shaped
+from kmeans_core.shape.shaped import run_steps
 from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
 from kmeans_core.shape.suggest import names_people
 from kmeans_core.shape.working import Working
@@ -63,7 +63,7 @@ class SourcePeople:
 
     def after(self, steps: Sequence[Step], *, filtered: bool = False) -> Working:
         """Return the source after these steps. Their filters are skipped unless `filtered`."""
-        return shaped(self.table, [s for s in steps if filtered or not isinstance(s, Filter)])
+        return run_steps(self.table, [s for s in steps if filtered or not isinstance(s, Filter)])
 
     def probed(self, steps: Sequence[Step], formula: str, *, filtered: bool = False) -> Working:
         """Return the source after these steps, with the formula's values in the column `PROBE`."""

@@ -13,12 +13,12 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT
-from kmeans_core.base.wording import counted, listed
+from kmeans_core.base.wording import join_names, plural
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.insight.profiles.profile import CategoryProfile, Profile
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.defaults.ratings import order_of
-from kmeans_core.prepare.steps import BLANK, CategoryStep, NumberStep, Step
+from kmeans_core.prepare.steps import BLANK, CategoryStep, ColumnStep, NumberStep
 from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
 from kmeans_core.shape.mentions import values_named
@@ -147,7 +147,7 @@ def _model_to_share(result: Result) -> Model:
         )
     _refuse_small_clusters(result)
     _refuse_small_parts(result)
-    steps: list[Step] = []
+    steps: list[ColumnStep] = []
     withheld: dict[str, set[str]] = {}
     ratings = {name for battery in model.preparation.rules.batteries for name in battery}
     shift = np.zeros(result.prepared.points.shape[1])
@@ -213,7 +213,7 @@ def _refuse_small_clusters(result: Result) -> None:
         return
     rows = np.flatnonzero(np.isin(result.labels, small)).tolist()
     fixes = [result.recipe.setting_aside(rows)] if len(small) < result.k else []
-    numbers = listed([str(cluster + 1) for cluster in small])
+    numbers = join_names([str(cluster + 1) for cluster in small])
     subject = f"Cluster {numbers} has" if len(small) == 1 else f"Clusters {numbers} have"
     whom = "rows" if max(result.sizes[cluster] for cluster in small) < FEWEST_PEOPLE else "people"
     raise _Refusal(
@@ -234,18 +234,18 @@ def _refuse_small_parts(result: Result) -> None:
         )
 
 
-def _refuse_sparse_column(result: Result, step: Step) -> None:
+def _refuse_sparse_column(result: Result, step: ColumnStep) -> None:
     """The median or the mean of a column of few values gives them away."""
     numbers = result.table.column(step.name).numbers
     if numbers is None:
         return
     (known,) = _people_in(result, np.where(np.isfinite(numbers), 0, -1), 1)
     if known < FEWEST_PEOPLE:
-        reason = f"{step.name} is known in only {counted(known, 'row')}, which a model shows."
+        reason = f"{step.name} is known in only {plural(known, 'row')}, which a model shows."
         raise _column_refusal(result, step, reason)
 
 
-def _refuse_rare_steps(result: Result, step: Step) -> None:
+def _refuse_rare_steps(result: Result, step: ColumnStep) -> None:
     """An order must name all its steps. Those of a usual rating scale say nothing of a person."""
     order = result.table.column(step.name).style.order
     if not order or ((usual := order_of(order)) and usual.is_rating):
@@ -272,7 +272,7 @@ def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
         raise _column_refusal(
             result,
             step,
-            f"A value of {step.name} is held by only {counted(fewest, 'row')}{where}, and this "
+            f"A value of {step.name} is held by only {plural(fewest, 'row')}{where}, and this "
             "model would give away the other values there.",
         )
 
@@ -306,15 +306,15 @@ def _without_names(result: Result, step: CategoryStep, rare: set[str]) -> Catego
     )
 
 
-def _naming_refusal(result: Result, step: Step, rare: list[str]) -> UserError:
+def _naming_refusal(result: Result, step: ColumnStep, rare: list[str]) -> UserError:
     reason = (
         f"The model would have to name values of {step.name} that fewer than "
-        f"{FEWEST_PEOPLE} people hold ({listed(rare)})."
+        f"{FEWEST_PEOPLE} people hold ({join_names(rare)})."
     )
     return _column_refusal(result, step, reason)
 
 
-def _column_refusal(result: Result, step: Step, reason: str) -> UserError:
+def _column_refusal(result: Result, step: ColumnStep, reason: str) -> UserError:
     return _Refusal(
         f"{reason} Stop using the column",
         result.recipe.fix(f"Stop using {step.name}", step.name, used=False),

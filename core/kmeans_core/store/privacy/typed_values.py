@@ -14,7 +14,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
 from kmeans_core.shape.formula.syntax import Part
 from kmeans_core.shape.mentions import columns_read, formulas_of, parts_in, parts_of
-from kmeans_core.shape.steps import Step, Summarise, Summary
+from kmeans_core.shape.steps import Aggregate, Step, Summarise
 from kmeans_core.shape.suggest import names_people
 from kmeans_core.shape.working import Working
 from kmeans_core.store.privacy.people import (
@@ -113,7 +113,7 @@ def _with_probe(people: SourcePeople, steps: Sequence[Step], formula: str) -> Wo
         if not isinstance(step, Summarise):
             return None
     try:
-        summaries = (*step.summaries, Summary(PROBE, formula))
+        summaries = (*step.summaries, Aggregate(PROBE, formula))
         return people.after([*before, replace(step, summaries=summaries)])
     except UserError:
         return None

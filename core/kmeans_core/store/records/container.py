@@ -98,7 +98,7 @@ def json_bytes(record: object) -> bytes:
     )
 
 
-def write_parquet(
+def write_archived_table(
     archive: zipfile.ZipFile, name: str, columns: Mapping[str, Cells], progress: Progress
 ) -> None:
     """Write the columns into the archive, a group of rows at a time so that Cancel is heard."""
@@ -117,7 +117,7 @@ def write_parquet(
             writer.write_table(pa.table(group, schema=schema))
 
 
-def read_parquet(archive: zipfile.ZipFile, name: str, progress: Progress) -> pa.Table:
+def read_archived_table(archive: zipfile.ZipFile, name: str, progress: Progress) -> pa.Table:
     import pyarrow.parquet as pq
 
     with unpacking(name):

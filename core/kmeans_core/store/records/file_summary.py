@@ -36,10 +36,10 @@ def write_summary(
     archive: zipfile.ZipFile, folder: str, summary: FileSummary, progress: Progress
 ) -> StoredSummary:
     about, cells = table_to_parts(summary.table)
-    container.write_parquet(archive, f"{folder}/summary.parquet", cells, progress)
+    container.write_archived_table(archive, f"{folder}/summary.parquet", cells, progress)
     for place, passage in enumerate(summary.passages):
         rows = {"to": from_numpy(passage.rows)}
-        container.write_parquet(archive, f"{folder}/passage-{place}.parquet", rows, progress)
+        container.write_archived_table(archive, f"{folder}/passage-{place}.parquet", rows, progress)
     reasons = tuple(passage.reason for passage in summary.passages)
     return StoredSummary(
         summary.steps,
@@ -56,7 +56,7 @@ def read_summary(
     archive: zipfile.ZipFile, folder: str, stored: StoredSummary, progress: Progress
 ) -> FileSummary:
     def part(name: str) -> pa.Table:
-        return container.read_parquet(archive, f"{folder}/{name}.parquet", progress)
+        return container.read_archived_table(archive, f"{folder}/{name}.parquet", progress)
 
     table = table_from_parts(stored.table, part("summary"))
     passages = tuple(

@@ -11,10 +11,10 @@ from kmeans_core.shape.steps import Step
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.parse import Style
 
-Json = dict[str, Any]
+_Json = dict[str, Any]
 
 
-def upgrade_formulas(owner: Json, table: Json | None, shaping: Json) -> None:
+def upgrade_formulas(owner: _Json, table: _Json | None, shaping: _Json) -> None:
     """Rewrite in place all steps within `owner`, which ran on `table` and learned `shaping`."""
     lists = list(_lists_of_steps(owner))
     if not lists:
@@ -31,12 +31,12 @@ def upgrade_formulas(owner: Json, table: Json | None, shaping: Json) -> None:
             step.update({key: new[key] for key in step.keys() & new.keys()})
 
 
-def _field_of(column: Json) -> Field:
+def _field_of(column: _Json) -> Field:
     style, no_cells = from_record(column["style"], Style, "style"), pa.chunked_array([pa.nulls(0)])
     return Field.of(Column(column["name"], column["name"], no_cells, style))
 
 
-def _lists_of_steps(value: object) -> Iterator[list[Json]]:
+def _lists_of_steps(value: object) -> Iterator[list[_Json]]:
     """Yield those of recipes, of models, of stored summaries and of notices' buttons."""
     if isinstance(value, dict):
         if isinstance(steps := value.get("steps"), list) and steps:

@@ -8,7 +8,7 @@ from kmeans_core.base.records import BadRecord, Record, array_from, from_record,
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
 from kmeans_core.prepare.preparation import Preparation, RowRules
-from kmeans_core.prepare.steps import CategoryStep, NumberStep, Step
+from kmeans_core.prepare.steps import CategoryStep, ColumnStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Division, Model, PartMap
@@ -162,7 +162,7 @@ def _fitted_from(stored: _Model, record: Record, preparation: Preparation) -> Mo
     )
 
 
-def _step_from(column: ModelColumn, record: Record) -> Step:
+def _step_from(column: ModelColumn, record: Record) -> ColumnStep:
     place = f'column "{column.name}"'
     if column.kind in ("number", "date"):
         number = from_record(record | {"is_date": column.kind == "date"}, NumberStep, place)

@@ -15,7 +15,7 @@ from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.store.saved_model import ModelColumn
 from kmeans_core.store.spellings import other_spellings
 from kmeans_core.store.sql.nodes import is_null, over
-from kmeans_core.store.sql.spelled import Spelled, as_text, is_text, lower_text
+from kmeans_core.store.sql.spelled import Spelled, cast_to_text, is_text, lower_text
 from kmeans_core.store.sql.stages import Stages, cell
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_texts
@@ -92,7 +92,9 @@ class _Reader:
         stages, source = self._stages, self._source
         written = self._text_if(is_text(stages, source, probe="20200101"))
         days = over(self._seconds_since_1970(written), double(SECONDS_PER_DAY))
-        stop = self._cannot_read(as_text(stages, source), "Store it as a date, as in 2024-04-03.")
+        stop = self._cannot_read(
+            cast_to_text(stages, source), "Store it as a date, as in 2024-04-03."
+        )
         # Other text is not left to the database, whose settings would decide what 03/04/2024 is.
         return filled_in(
             "CASE WHEN source IS NULL OR is_mark THEN NULL "
@@ -118,7 +120,7 @@ class _Reader:
         # A type with a time zone holds the moment, but has forgotten the hour that was written.
         if (offset := self._column.zone_offset) is None:
             advice = "Its time zones differ, so store it as text or as local time."
-            of_moment = self._cannot_read(as_text(stages, source), advice)
+            of_moment = self._cannot_read(cast_to_text(stages, source), advice)
         else:
             of_moment = filled_in("x + y", in_utc, y=double(60 * offset))
         text_has_zone = filled_in("x LIKE '%:%+%' OR x LIKE '%:%-%'", written)
@@ -148,7 +150,9 @@ class _Reader:
             bare = self._without_marks(bare)
         from_text = self._plain(bare)
         if column.unit == "%":
-            plain = case([(stored_as_text, self._plain(as_text(stages, self._source)))], stored)
+            plain = case(
+                [(stored_as_text, self._plain(cast_to_text(stages, self._source)))], stored
+            )
             self._require_scale(plain, "Store 39 for 39%, not 0.39.")
             # Among percentages, the app does not take a bare 0.39 for 0.39%.
             from_text = filled_in(
@@ -164,7 +168,7 @@ class _Reader:
         stages = self._stages
         written = stages.define("text", lower_text(stages, self._source))
         advice = "Store it in seconds, or as in 1:07:45."
-        self._require_scale(self._plain(as_text(stages, self._source)), advice)
+        self._require_scale(self._plain(cast_to_text(stages, self._source)), advice)
 
         def part(template: str) -> Node:
             return self._plain(filled_in(template, written))
@@ -278,7 +282,7 @@ class _Reader:
             bare,
             limit_=double(_TOO_SMALL * typical),
         )
-        count = as_text(stages, exp.Count(this=exp.Star()))
+        count = cast_to_text(stages, exp.Count(this=exp.Star()))
         stop = self._stop(f"Its numbers are far smaller than in the fit. {advice} Rows: ", count)
         verdict = case([(exp.Avg(this=small) > double(_MOST_ROWS), stop)])
         stages.require(is_null(exp.select(verdict).from_(stages.table()).subquery()))

@@ -38,7 +38,7 @@ def last_day(ranked: Node, fitted: Period) -> Node:
         .where(f"(km_place - 2) * {periods.ROWS_PER_STRAY} <= km_count")
     )
     is_usual = exp.or_(
-        f"km_count < {periods.FEWEST_ROWS}", exp.column("km_whole_day") <= limit.subquery()
+        f"km_count < {periods.FEWEST_PERIOD_ROWS}", exp.column("km_whole_day") <= limit.subquery()
     )
     day = filled_in(
         "CASE WHEN x < early OR x > late THEN x ELSE late END",

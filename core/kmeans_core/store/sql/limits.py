@@ -5,7 +5,7 @@ from sqlglot import exp
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node
-from kmeans_core.base.wording import counted
+from kmeans_core.base.wording import plural
 
 _MOST_TERMS = 50_000  # a limit of our own, for every dialect: a few megabytes of text
 _FEWEST_BYTES_A_TERM = 30
@@ -19,20 +19,20 @@ def check_terms(dialect: Dialect, columns: int, centers: int) -> None:
             f"{terms:,} terms, one for each column and cluster", "a query", _MOST_TERMS
         )
     if dialect.most_columns and columns > dialect.most_columns:
-        raise _too_large(counted(columns, "column"), dialect.title, dialect.most_columns)
+        raise _too_large(plural(columns, "column"), dialect.title, dialect.most_columns)
     if dialect.most_bytes and (size := terms * _FEWEST_BYTES_A_TERM) > dialect.most_bytes:
-        raise _too_large(f"over {counted(size, 'byte')}", dialect.title, dialect.most_bytes)
+        raise _too_large(f"over {plural(size, 'byte')}", dialect.title, dialect.most_bytes)
 
 
-def check_size(dialect: Dialect, query: Node, sql: str) -> None:
+def check_query_size(dialect: Dialect, query: Node, sql: str) -> None:
     if dialect.most_bytes and (size := len(sql.encode())) > dialect.most_bytes:
-        raise _too_large(counted(size, "byte"), dialect.title, dialect.most_bytes)
+        raise _too_large(plural(size, "byte"), dialect.title, dialect.most_bytes)
     if dialect.most_columns:
         widths = [len(select.expressions) for select in query.find_all(exp.Select)]
         # With SELECT *, each stage carries the helper columns of all before it.
         width = sum(widths) if dialect.layout == "except" else max(widths)
         if width > dialect.most_columns:
-            raise _too_large(counted(width, "column"), dialect.title, dialect.most_columns)
+            raise _too_large(plural(width, "column"), dialect.title, dialect.most_columns)
     if most := dialect.most_names_and_constants:
         count = sum(1 for _ in query.find_all(exp.Column, exp.Literal, exp.National))
         if count > most:

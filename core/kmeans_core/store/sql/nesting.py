@@ -13,7 +13,7 @@ from kmeans_core.base.sql_nodes import Node
 _MOST_LEVELS = 3  # leaves room for the calls between them, and for the query around them
 
 
-def unnested(formula: Node, as_helper: Callable[[Node], Node]) -> Node:
+def flatten_nesting(formula: Node, as_helper: Callable[[Node], Node]) -> Node:
     """Return `formula`, changed in place, with what `as_helper` gives for each deep CASE.
 
     Only a whole CASE is taken out, so that a guard, as in `CASE WHEN x > 0 THEN LN(x) END`, stays

@@ -16,7 +16,7 @@ from kmeans_core.prepare.notes import RowNote
 from kmeans_core.run.model import CLUSTER_LEFT_OUT
 from kmeans_core.shape.mentions import columns_made
 from kmeans_core.store.saved_model import SavedModel
-from kmeans_core.store.sql.limits import check_size, check_terms
+from kmeans_core.store.sql.limits import check_query_size, check_terms
 from kmeans_core.store.sql.nearest import PartsInSql
 from kmeans_core.store.sql.nodes import is_null
 from kmeans_core.store.sql.rows import RowInSql
@@ -61,5 +61,5 @@ def scoring_query(saved: SavedModel, table: Sequence[str], dialect: Dialect) -> 
         query.args["with_"].set("expressions", [query.ctes[-1], *query.ctes[:-1]])
     count_trailing_spaces(query, dialect)
     sql: str = query.sql(dialect.syntax, pretty=True, max_text_width=_LINE_WIDTH)
-    check_size(dialect, query, sql)
+    check_query_size(dialect, query, sql)
     return sql

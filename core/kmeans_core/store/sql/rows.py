@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
-from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER, TOO_MANY_GAPS
+from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER_NOTE, TOO_MANY_GAPS
 from kmeans_core.prepare.steps import BLANK, NumberStep
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.columns import CategoryInSql, ColumnInSql, Notes, NumberInSql
@@ -46,7 +46,7 @@ class RowInSql:
             known = self._count_known(counted)
             found += [(known.eq(0), NO_DATA), (known < rules.least_known, TOO_MANY_GAPS)]
         if rules.without_one_answer and self._batteries:
-            found.append((exp.and_(*map(self._has_one_answer, self._batteries)), ONE_ANSWER))
+            found.append((exp.and_(*map(self._has_one_answer, self._batteries)), ONE_ANSWER_NOTE))
         return found + [obstacle for column in self.columns for obstacle in column.obstacles()]
 
     def remarks(self) -> Notes:

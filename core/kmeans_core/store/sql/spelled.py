@@ -19,7 +19,7 @@ _WITHOUT_FULL_STOP = (
 _NO_BREAK_SPACE = "\u00a0"
 
 
-def as_text(stages: Stages, source: Node) -> Node:
+def cast_to_text(stages: Stages, source: Node) -> Node:
     return stages.native(stages.dialect.cell_as_text, source)
 
 
@@ -33,7 +33,7 @@ def trimmed_text(stages: Stages, source: Node) -> Node:
         exp.Anonymous(this=stages.dialect.character, expressions=[exp.Literal.number(ord(blank))])
         for blank in ("\t", "\n", "\r", _NO_BREAK_SPACE)
     )
-    spaced = filled_in("REPLACE(x, old, ' ')", as_text(stages, source), old=no_break_space)
+    spaced = filled_in("REPLACE(x, old, ' ')", cast_to_text(stages, source), old=no_break_space)
     blanks = filled_in("' ' || x || lf || cr", tab, lf=line_feed, cr=carriage_return)
     return exp.Trim(this=spaced, expression=blanks)
 
@@ -50,7 +50,7 @@ def composed_text(stages: Stages, source: Node, name: str) -> Node:
     return case([(stages.native(dialect.has_combining_accent, text), stop)], text)
 
 
-def category_key(stages: Stages, text: Node) -> Node:
+def add_category_key(stages: Stages, text: Node) -> Node:
     """Return a helper with what the spellings of one category share, as `level_key` does."""
     key = _folded(stages, lower_case(text, stages.dialect), _FOLDED_LETTERS)
     return stages.define("key", filled_in(_WITHOUT_FULL_STOP, stages.define("text", key)))

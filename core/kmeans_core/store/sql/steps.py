@@ -6,8 +6,8 @@ from sqlglot import exp
 
 from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in, quoted
-from kmeans_core.shape.formula.fields import Field, Input
-from kmeans_core.shape.formula.terms import bound, joined, slot
+from kmeans_core.shape.formula.fields import Field, Placeholder
+from kmeans_core.shape.formula.terms import bound, join_balanced, slot
 from kmeans_core.shape.formula.translation import in_dialect, moment_of_day
 from kmeans_core.shape.periods import Period
 from kmeans_core.shape.plan import Add, Group, Keep
@@ -16,9 +16,9 @@ from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.cells import value_of
 from kmeans_core.store.sql.ids import exact_key, number_key
 from kmeans_core.store.sql.last_day import DAY, last_day, ranked_days
-from kmeans_core.store.sql.nesting import unnested
+from kmeans_core.store.sql.nesting import flatten_nesting
 from kmeans_core.store.sql.nodes import is_null
-from kmeans_core.store.sql.spelled import Spelled, category_key, composed_text, trimmed_text
+from kmeans_core.store.sql.spelled import Spelled, add_category_key, composed_text, trimmed_text
 from kmeans_core.store.sql.stages import Stages, cell
 from kmeans_core.vocabulary.cells import MISSING_WORDS
 
@@ -43,7 +43,7 @@ class _Writer:
     def _start(self, table: Node) -> None:
         """The steps from here to the next summary work on the rows of `table`."""
         self._stages = Stages(self._dialect, table)
-        self._inputs: dict[Input, Node] = {}
+        self._inputs: dict[Placeholder, Node] = {}
         self._computed: dict[str, tuple[Field, Node]] = {}
         self._tests: list[Node] = []
 
@@ -71,7 +71,7 @@ class _Writer:
         return exp.to_identifier(name)
 
     def _rows(self, columns: dict[str, Node], *, with_own: bool) -> Node:
-        test = joined(exp.And, self._tests) if self._tests else None
+        test = join_balanced(exp.And, self._tests) if self._tests else None
         return self._stages.rows_with(columns, test, with_own=with_own)
 
     def _compute(self, field: Field, node: Node) -> None:
@@ -83,10 +83,12 @@ class _Writer:
             id_name, shown = _ID, self._computed[per.name][1]
         else:
             id_name = self._columns[per.name].source_name
-            shown = cell(id_name) if per.kind != "text" else self._input(Input("text", per.name))
+            shown = (
+                cell(id_name) if per.kind != "text" else self._input(Placeholder("text", per.name))
+            )
         columns = {_KEY: key, _ID: shown}
 
-        def passed_on(wanted: Input) -> Node:
+        def passed_on(wanted: Placeholder) -> Node:
             name = f"km_input_{len(columns)}"
             name = next((n for n, node in columns.items() if node is self._input(wanted)), name)
             columns[name] = self._input(wanted)
@@ -110,7 +112,7 @@ class _Writer:
         """Return what is equal for the rows of one id, and NULL for a row without one."""
         per, rule = stage.per, stage.ids
         if rule == "loose" or per.kind == "date" or (per.computed and per.kind != "text"):
-            return self._input(Input("identity", per.name))
+            return self._input(Placeholder("identity", per.name))
         if per.computed:
             text = filled_in(
                 "NULLIF(x, '')", trimmed_text(self._stages, self._computed[per.name][1])
@@ -131,16 +133,16 @@ class _Writer:
         """Return a formula in the dialect, with its deeply nested parts as helper columns."""
 
         def as_helper(part: Node) -> Node:
-            wanted = Input("number", index=len(self._inputs))  # stands for no column
+            wanted = Placeholder("number", index=len(self._inputs))  # stands for no column
             self._inputs[wanted] = exp.null()  # holds the place while `part` adds its own inputs
             self._inputs[wanted] = self._stages.define("part", self._bound(part))
             return slot(wanted)
 
-        return unnested(in_dialect(node, self._dialect), as_helper)
+        return flatten_nesting(in_dialect(node, self._dialect), as_helper)
 
-    def _input(self, wanted: Input) -> Node:
+    def _input(self, wanted: Placeholder) -> Node:
         if wanted.view == "commonest":  # a query cannot know it, and takes the cell as typed
-            wanted = Input("text", wanted.name)
+            wanted = Placeholder("text", wanted.name)
         # A summary may have the name of a source column, so computed columns come first.
         if wanted.view in ("number", "text") and wanted.name in self._computed:
             return self._computed[wanted.name][1]
@@ -178,22 +180,24 @@ class _Writer:
     def _identity(self, name: str) -> Node:
         if name in self._computed:
             field, node = self._computed[name]
-            return category_key(self._stages, node) if field.kind == "text" else node
+            return add_category_key(self._stages, node) if field.kind == "text" else node
         if self._columns[name].kind == "date":
-            return self._input(Input("number", name))
-        return category_key(self._stages, self._text(name, ids=True))
+            return self._input(Placeholder("number", name))
+        return add_category_key(self._stages, self._text(name, ids=True))
 
-    def _scale(self, wanted: Input) -> Node:
+    def _scale(self, wanted: Placeholder) -> Node:
         scales, groups = self._saved.shaping.scales[wanted.index], self._plan.context.scalings
         fields = groups[wanted.index].groups
-        cells = [slot(Input("identity" if f.kind == "text" else "number", f.name)) for f in fields]
+        cells = [
+            slot(Placeholder("identity" if f.kind == "text" else "number", f.name)) for f in fields
+        ]
 
         def is_in(keys: tuple[str, ...]) -> Node:
             tests = [
                 node.eq(exp.Literal.string(key) if field.kind == "text" else double(float(key)))
                 for field, node, key in zip(fields, cells, keys, strict=True)
             ]
-            return joined(exp.And, tests)
+            return join_balanced(exp.And, tests)
 
         is_mean = wanted.view == "mean"
         values, overall = (

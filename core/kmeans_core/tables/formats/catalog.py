@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kmeans_core.base.notices import Notice, UserError
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 
 if TYPE_CHECKING:
     from kmeans_core.tables.formats.outgoing import Batch, Target
@@ -166,5 +166,5 @@ def format_to_write(path: Path) -> Format:
     for form in WRITABLE:
         if path.suffix.lower() == form.suffix:
             return form
-    endings = listed(WRITE_SUFFIXES, len(WRITE_SUFFIXES), "or")
+    endings = join_names(WRITE_SUFFIXES, len(WRITE_SUFFIXES), "or")
     raise UserError(f"{path.name} cannot be written. Give a name that ends in {endings}.")

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 if TYPE_CHECKING:
     from kmeans_core.base.progress import Progress
 
-Answer = TypeVar("Answer")
+_Answer = TypeVar("_Answer")
 
 ARGUMENTS = ["-P", "-m", "kmeans_core.tables.formats.isolated"]
 # What one call may take before it counts as stuck. The libraries read over 10 MB a second, and
@@ -63,15 +63,15 @@ class Child:
         self.parent, self.size = os.getpid(), 0
         self.progress: Progress
 
-    def call(self, function: Callable[..., Answer], *arguments: Any) -> Answer:
+    def call(self, function: Callable[..., _Answer], *arguments: Any) -> _Answer:
         return self.start(function, *arguments)()
 
-    def start(self, function: Callable[..., Answer], *arguments: Any) -> Callable[[], Answer]:
+    def start(self, function: Callable[..., _Answer], *arguments: Any) -> Callable[[], _Answer]:
         """Begin a call, and return a function that waits for its result."""
         seconds = LEAST_SECONDS + self.size * _SECONDS_A_BYTE
         future = self._in_turn(partial(self._exchange, (function, arguments, seconds)))
 
-        def answer() -> Answer:
+        def answer() -> _Answer:
             began = None
             self.progress.check()
             while not wait([future], timeout=0.02).done:
@@ -101,7 +101,7 @@ class Child:
         self.kill()
         self._in_turn(self._close_pipes)
 
-    def _in_turn(self, work: Callable[[], Answer]) -> "Future[Answer]":
+    def _in_turn(self, work: Callable[[], _Answer]) -> "Future[_Answer]":
         """Run `work` on a background thread, once all earlier work on the pipes has ended.
 
         Nobody joins that thread: if another process inherits a pipe, a read can outlast the child.
@@ -110,7 +110,7 @@ class Child:
 
         earlier = [self._last] if self._last else []
 
-        def after_earlier() -> Answer:
+        def after_earlier() -> _Answer:
             wait(earlier)
             earlier.clear()  # or every answer would be kept alive by the one after it
             return work()
@@ -150,7 +150,7 @@ _idle: list[Child] = []  # starting Python takes longer than reading most files,
 
 
 @contextmanager
-def isolated(size: int, progress: "Progress") -> Iterator[Child]:
+def run_isolated(size: int, progress: "Progress") -> Iterator[Child]:
     """Lend a child process for a file of `size` bytes, and kill it on Cancel or any error."""
     try:
         child = _idle.pop()

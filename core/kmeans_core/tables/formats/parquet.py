@@ -18,7 +18,13 @@ from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables.formats.outgoing import Batch, Target
 from kmeans_core.tables.formats.source import Opening, Source, grid_of, unreadable
 from kmeans_core.tables.table import Column
-from kmeans_core.tables.values.arrow_buffers import from_numpy, matches, to_bytes, to_numpy, whole
+from kmeans_core.tables.values.arrow_buffers import (
+    from_numpy,
+    matches_pattern,
+    to_bytes,
+    to_numpy,
+    whole,
+)
 from kmeans_core.tables.values.cells import (
     MIXED,
     Cells,
@@ -174,7 +180,7 @@ def _has_codes(texts: pa.Array) -> bool:
     offsets, data = to_bytes(texts)
     first = data.take(offsets[:-1], mode="clip") if len(data) else np.zeros(len(texts))
     suspect = (np.diff(offsets) >= 16) | (first == ord("0")) | (first <= ord(" "))
-    return bool(matches(texts.filter(from_numpy(suspect)), NOT_AN_AMOUNT).any())
+    return bool(matches_pattern(texts.filter(from_numpy(suspect)), NOT_AN_AMOUNT).any())
 
 
 def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:

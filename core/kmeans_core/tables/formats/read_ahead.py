@@ -7,16 +7,16 @@ from typing import Any, TypeVar
 
 from kmeans_core.base.threads import parallel_map
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
+_Item = TypeVar("_Item")
+_Answer = TypeVar("_Answer")
 Other = TypeVar("Other")
 
 AT_ONCE = 6  # blocks or windows in memory at a time
 
 
 def alongside(
-    chore: Callable[[], Other], work: Callable[[Item], Answer], items: Sequence[Item]
-) -> tuple[Other, list[Answer]]:
+    chore: Callable[[], Other], work: Callable[[_Item], _Answer], items: Sequence[_Item]
+) -> tuple[Other, list[_Answer]]:
     """Run `chore`, such as reading ahead, beside `work` on each item. Return both results."""
     tasks: list[Callable[[], Any]] = [chore, *(partial(work, item) for item in items)]
     other, *answers = parallel_map(operator.call, tasks)

@@ -7,10 +7,16 @@ import numpy as np
 import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats, Mask
-from kmeans_core.tables.values.arrow_buffers import among, from_numpy, matches, to_numpy, whole
+from kmeans_core.tables.values.arrow_buffers import (
+    from_numpy,
+    is_among,
+    matches_pattern,
+    to_numpy,
+    whole,
+)
 from kmeans_core.tables.values.cells import as_text
 from kmeans_core.tables.values.dates import DAY_AND_MONTH, read_dates
-from kmeans_core.tables.values.durations import DURATION
+from kmeans_core.tables.values.durations import DURATION_PATTERN
 from kmeans_core.tables.values.notations import ANY_ENDING
 from kmeans_core.tables.values.numerals import CURRENCY, UNIT, digit_patterns, numeral
 from kmeans_core.tables.values.parse import folded, says_missing
@@ -42,12 +48,12 @@ class EdgeRows:
         # A number with letters after it may be an amount (361K) or a name (01 Cereals).
         worded = np.array([bool(found and _WORD.fullmatch(found.suffix)) for found in parsed], bool)
         worded |= ~is_number & np.array([bool(_NOTATED.match(shape)) for shape in spelled], bool)
-        numbers = (is_number & ~worded)[which] | among(plain, ("inf", "-inf"))
+        numbers = (is_number & ~worded)[which] | is_among(plain, ("inf", "-inf"))
         numbers |= _usual_in_their_column(worded[which].reshape(grid.num_columns, -1)).ravel()
-        dates = ~numbers & matches(cells, r"\d\d")
+        dates = ~numbers & matches_pattern(cells, r"\d\d")
         dates[dates] = _are_dates(cells.filter(from_numpy(dates)))
         words = ~(numbers | dates | says_missing(cells))
-        masks = (~among(plain, [""]), numbers, dates, words)
+        masks = (~is_among(plain, [""]), numbers, dates, words)
         texts = cells.to_pylist()
         return cls(
             [texts[row :: grid.num_rows] for row in range(grid.num_rows)],
@@ -88,8 +94,8 @@ def _are_dates(texts: pa.Array) -> Mask:
     """Return a mask of the cells that are durations, or dates with the day or month first."""
     if not len(texts):
         return np.zeros(0, bool)
-    found = ~np.isnan(read_dates(texts, True)) | matches(texts, DURATION)
-    if (~found & matches(texts, DAY_AND_MONTH)).any():
+    found = ~np.isnan(read_dates(texts, True)) | matches_pattern(texts, DURATION_PATTERN)
+    if (~found & matches_pattern(texts, DAY_AND_MONTH)).any():
         found |= ~np.isnan(read_dates(texts, False))
     return found
 

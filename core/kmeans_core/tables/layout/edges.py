@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Fix, Notice, UserError
-from kmeans_core.base.wording import counted, listed, shortened
+from kmeans_core.base.wording import join_names, plural, shortened
 from kmeans_core.tables.formats.source import Source, stacked, without_rows
 from kmeans_core.tables.layout.edge_rows import EdgeRows
 from kmeans_core.tables.layout.footer import TAIL_ROWS, footer_start
@@ -44,7 +44,7 @@ class Layout:
         top = int(filled[0]) if asked is None or asked < 0 else asked
         if top >= self._first.num_rows:
             raise UserError(
-                f"{source.name} has only {counted(self._row + self._first.num_rows, 'row')}, so "
+                f"{source.name} has only {plural(self._row + self._first.num_rows, 'row')}, so "
                 f"row {options.header_row} cannot be the header. Choose another.",
                 IMPORT_OPTIONS,
             )
@@ -75,7 +75,7 @@ class Layout:
                 held, following, filled = stacked(following), [], 0
         last = self._without_blanks(self._without_footer(stacked([held, *following])))
         if self._blank_rows:
-            self.left_out.append(counted(self._blank_rows, "blank row"))
+            self.left_out.append(plural(self._blank_rows, "blank row"))
         yield last
 
     def _first_rows(self, count: int) -> pa.Table:
@@ -97,7 +97,7 @@ class Layout:
         self._name_rows(self._first, self._above[self._above > edge], "under the names")
         fixes: tuple[Fix, ...] = (IMPORT_OPTIONS,)
         if len(names) > 1:
-            rows = listed([str(self._row + row + 1) for row in names])
+            rows = join_names([str(self._row + row + 1) for row in names])
             source.note(Notice("header-rows", f"Rows {rows} were joined into the names.", fixes))
         if not names and guessed:
             row = self._row + self._start + 1
@@ -152,7 +152,7 @@ class Layout:
 
 
 def left_out_notices(parts: Sequence[str]) -> list[Notice]:
-    text = f"Left out as not part of the table: {listed(parts, 6)}."
+    text = f"Left out as not part of the table: {join_names(parts, 6)}."
     return [Notice("lines-left-out", text, (BRING_BACK, IMPORT_OPTIONS))] if parts else []
 
 

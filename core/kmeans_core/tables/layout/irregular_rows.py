@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.tables.options import BRING_BACK, IMPORT_OPTIONS
 from kmeans_core.tables.values.arrow_buffers import to_numpy, whole
 from kmeans_core.tables.values.cells import as_text, is_blank, pieces
@@ -51,7 +51,7 @@ def uneven_rows(grid: pa.Table, headers: Sequence[str]) -> list[Notice]:
     if grid.column(last).null_count:
         short = np.flatnonzero(to_numpy(grid.column(last)[:].is_null()))
         text = (
-            f"Fewer cells than the header has names, in {counted(len(short), 'row')}: "
+            f"Fewer cells than the header has names, in {plural(len(short), 'row')}: "
             "the rest count as missing."
         )
         if short.tolist() == [grid.num_rows - 1]:
@@ -60,7 +60,7 @@ def uneven_rows(grid: pa.Table, headers: Sequence[str]) -> list[Notice]:
     if last + 1 < grid.num_columns and grid.column(last + 1).null_count:
         long = filled_rows(grid.column(last + 1))
         text = (
-            f"More cells than the header has names, in {counted(len(long), 'row')}. "
+            f"More cells than the header has names, in {plural(len(long), 'row')}. "
             "A separator inside a cell may have moved the cells after it."
         )
         if len(long):

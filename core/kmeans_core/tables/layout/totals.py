@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.wording import counted, shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.tables.layout.sums import LONGEST_GROUP, Amounts
 from kmeans_core.tables.table import Column, Table, numbers_of
-from kmeans_core.tables.values.arrow_buffers import from_bytes, matches, to_bytes, whole
+from kmeans_core.tables.values.arrow_buffers import from_bytes, matches_pattern, to_bytes, whole
 from kmeans_core.tables.values.cells import (
     WINDOW_ROWS,
     as_text,
@@ -117,7 +117,7 @@ def find_totals(
         example = f' ("{shortened(" ".join(islice(filter(None, cells), 2)), 30)}")'
     else:
         example = ""
-    return Totals(found, f"{counted(len(found), 'row')} of totals{example}")
+    return Totals(found, f"{plural(len(found), 'row')} of totals{example}")
 
 
 def unproven_totals(table: Table) -> list[Notice]:
@@ -127,7 +127,7 @@ def unproven_totals(table: Table) -> list[Notice]:
     rows = np.flatnonzero(_labelled(table))
     if not len(rows := rows[_saying(_LIKELY_TOTAL, table, rows)]):
         return []
-    text = f"Totals seem to stand in {counted(len(rows), 'row')} of the data. They are kept."
+    text = f"Totals seem to stand in {plural(len(rows), 'row')} of the data. They are kept."
     return [Notice("inner-totals", text, (), tuple(rows.tolist()))]
 
 
@@ -238,7 +238,7 @@ def _saying(pattern: str, table: Table, rows: Ints) -> Mask:
     if not len(rows):
         return np.empty(0, bool)
     labels = (as_text(take(column.cells, rows)) for column in table.columns[:_LABEL_COLUMNS])
-    return np.any([matches(texts, pattern) for texts in labels], axis=0)
+    return np.any([matches_pattern(texts, pattern) for texts in labels], axis=0)
 
 
 def _may_mention_a_total(texts: pa.Array) -> bool:
@@ -246,7 +246,7 @@ def _may_mention_a_total(texts: pa.Array) -> bool:
     data = to_bytes(texts)[1]
     if not (data >= ord("A")).any():
         return False
-    return bool(matches(from_bytes(np.array([0, len(data)]), data), f"(?i){SUM_WORDS}")[0])
+    return bool(matches_pattern(from_bytes(np.array([0, len(data)]), data), f"(?i){SUM_WORDS}")[0])
 
 
 def _labelled(table: Table) -> Mask:
@@ -258,5 +258,5 @@ def _labelled(table: Table) -> Mask:
         for rows, piece in pieces(column.cells):
             texts = as_text(piece)
             if _may_mention_a_total(texts):
-                found[rows] |= matches(texts, _MENTIONS_TOTAL)
+                found[rows] |= matches_pattern(texts, _MENTIONS_TOTAL)
     return found

@@ -75,11 +75,11 @@ def to_bytes(texts: pa.Array) -> tuple[Ints, NDArray[np.uint8]]:
     return (offsets - offsets[0] if offsets[0] else offsets), used
 
 
-def matches(texts: pa.Array, pattern: str) -> Mask:
+def matches_pattern(texts: pa.Array, pattern: str) -> Mask:
     return to_numpy(pc.match_substring_regex(texts, pattern))
 
 
-def among(texts: pa.Array, choices: Sequence[str]) -> Mask:
+def is_among(texts: pa.Array, choices: Sequence[str]) -> Mask:
     return to_numpy(pc.is_in(texts, from_texts(choices)))
 
 

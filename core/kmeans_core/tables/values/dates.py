@@ -9,7 +9,7 @@ from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.tables.values.arrow_buffers import (
     from_numpy,
     from_texts,
-    matches,
+    matches_pattern,
     to_bytes,
     to_floats,
     to_numpy,
@@ -63,8 +63,8 @@ def read_dates(
 def depends_on_day_order(cells: Cells) -> bool:
     """Whether a column writes dates as 03/04/2021 does, judging by its first filled cells."""
     texts = (as_text(piece) for _, piece in pieces(cells))
-    first = next((some for some in texts if matches(some, r"\d").any()), None)
-    return first is not None and bool(matches(first, DAY_AND_MONTH).any())
+    first = next((some for some in texts if matches_pattern(some, r"\d").any()), None)
+    return first is not None and bool(matches_pattern(first, DAY_AND_MONTH).any())
 
 
 def zone_offset(cells: Cells) -> int | None:
@@ -73,7 +73,7 @@ def zone_offset(cells: Cells) -> int | None:
     has_no_zone = pa.types.is_timestamp(cells.type) and not cells.type.tz
     for _, piece in () if has_no_zone or pa.types.is_date(cells.type) else pieces(cells):
         texts = as_text(piece)
-        zoned = texts.filter(from_numpy(matches(texts, r"(?i):\d\d.*(z|utc|gmt|[-+]\d\d)")))
+        zoned = texts.filter(from_numpy(matches_pattern(texts, r"(?i):\d\d.*(z|utc|gmt|[-+]\d\d)")))
         ahead = read_dates(zoned, True) - read_dates(zoned, True, in_utc=True)
         offsets.update(np.rint(ahead[~np.isnan(ahead)] * 24 * 60).astype(int).tolist())
     return None if len(offsets) > 1 else next(iter(offsets), 0)
@@ -81,7 +81,7 @@ def zone_offset(cells: Cells) -> int | None:
 
 def are_days_without_a_year(texts: pa.Array) -> bool:
     """Whether cells such as Jan-24 run from the first days of a month to its last."""
-    if not matches(texts, r"^\D+-[0-3]\d$").all():
+    if not matches_pattern(texts, r"^\D+-[0-3]\d$").all():
         return False
     numbers = _digits(pc.utf8_slice_codeunits(texts, -2))
     return bool(1 <= numbers.min() <= 3 and 28 <= numbers.max() <= 31)
@@ -110,14 +110,14 @@ def _read_spelled(texts: pa.Array, day_first: bool, last_short_year: int, in_utc
     (a, a_width, a_named), (b, b_width, b_named), (c, c_width, _) = (
         _number_or_month(part[name]) for name in "abc"
     )
-    dotted, one = matches(part["gap"], r"^\.$"), np.ones_like(a)
-    spaced = matches(part["gap"], r"^[ ,]+$")
+    dotted, one = matches_pattern(part["gap"], r"^\.$"), np.ones_like(a)
+    spaced = matches_pattern(part["gap"], r"^[ ,]+$")
     three = c_width > 0
     ends_in_year = (c_width == 4) | (c_width == 2)
     # 1.2.10 is a version and 2024.5 a number.
     in_digits = ~spaced & ends_in_year & (~dotted | (c_width == 4) | (a_width + b_width == 4))
     # Jan-24 is how a spreadsheet shows a month. With a space, it is more likely a day.
-    short_month = ~three & a_named & (b_width == 2) & matches(part["gap"], "[-/'’]")
+    short_month = ~three & a_named & (b_width == 2) & matches_pattern(part["gap"], "[-/'’]")
     orders = [  # when it holds, then the year, month and day
         (short_month, b, a, one),
         (three & (a_width == 4), a, b, c),
@@ -141,7 +141,11 @@ def _time_of_day(part: dict[str, pa.Array], in_utc: bool) -> Floats:
         _digits(part[name]) for name in ("hour", "minute", "second", "zone", "zone_minutes")
     )
     valid = (hour <= 24) & (minute < 60) & (second < 61)
-    hour = np.where(matches(part["half"], "m"), hour % 12 + 12 * matches(part["half"], "p"), hour)
+    hour = np.where(
+        matches_pattern(part["half"], "m"),
+        hour % 12 + 12 * matches_pattern(part["half"], "p"),
+        hour,
+    )
     minutes = hour * 60 + minute - in_utc * (zone * 60 + np.copysign(zone_minutes, zone))
     return np.where(valid, (minutes * 60 + second) / _TICKS_A_DAY["s"], np.nan)
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.time_units import SECONDS_PER_DAY
-from kmeans_core.tables.values.arrow_buffers import matches, scalar, to_numpy
+from kmeans_core.tables.values.arrow_buffers import matches_pattern, scalar, to_numpy
 from kmeans_core.tables.values.numerals import read_numbers
 from kmeans_core.vocabulary.dates import DURATION_WORDS, HOURS_WORDS, TIME_OF_DAY_WORDS
 from kmeans_core.vocabulary.folding import words_in
@@ -16,7 +16,7 @@ from kmeans_core.vocabulary.folding import words_in
 # Three parts are always hours, minutes and seconds. Two are minutes and seconds, but for "h:mm".
 DurationForm = Literal["", "h:mm:ss", "m:ss", "h:mm"]
 
-DURATION = (
+DURATION_PATTERN = (
     r"^\s*(?P<sign>-)?(?:(?P<days>\d+) days?,? )?(?P<first>\d{1,6}):(?P<second>[0-5]\d)"
     r"(?::(?P<third>[0-5]\d))?(?:[.,](?P<fraction>\d+))?(?: ?(?:min)?/(?:km|mi))?\s*$"
 )
@@ -32,7 +32,7 @@ def duration_form(texts: pa.Array, name: str) -> tuple[DurationForm, bool]:
     Times of day and ratios look the same, and are no measurement to cluster on.
     """
     words = set(words_in(name))
-    three_parts = matches(texts, _THREE_PARTS).any()
+    three_parts = matches_pattern(texts, _THREE_PARTS).any()
     named = bool(words & DURATION_WORDS)
     on_the_clock = is_on_the_clock(texts, name)
     measures = not on_the_clock and (named or three_parts or len(pc.unique(texts)) > _MOST_RATIOS)
@@ -46,14 +46,15 @@ def is_on_the_clock(texts: pa.Array, name: str) -> bool:
     words = set(words_in(name))
     return bool(
         not words & DURATION_WORDS
-        and matches(texts, _TIME_OF_DAY).sum() >= matches(texts, DURATION).sum()
-        and (words & TIME_OF_DAY_WORDS or matches(texts, _AFTERNOON).any())
+        and matches_pattern(texts, _TIME_OF_DAY).sum()
+        >= matches_pattern(texts, DURATION_PATTERN).sum()
+        and (words & TIME_OF_DAY_WORDS or matches_pattern(texts, _AFTERNOON).any())
     )
 
 
 def read_durations(texts: pa.Array, form: DurationForm) -> Floats:
     """Return the cells as seconds, with NaN where a cell is no duration."""
-    found = pc.extract_regex(texts, DURATION)
+    found = pc.extract_regex(texts, DURATION_PATTERN)
     part = {
         field.name: pc.coalesce(text, scalar(""))
         for field, text in zip(found.type, found.flatten(), strict=True)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_core.tables.options import Kind
-from kmeans_core.tables.values.arrow_buffers import among, from_numpy, matches, to_bytes
+from kmeans_core.tables.values.arrow_buffers import from_numpy, is_among, matches_pattern, to_bytes
 from kmeans_core.tables.values.cells import (
     CellType,
     as_text,
@@ -21,7 +21,7 @@ from kmeans_core.tables.values.cells import (
     is_number_type,
 )
 from kmeans_core.tables.values.dates import DAY_AND_MONTH, are_days_without_a_year, read_dates
-from kmeans_core.tables.values.durations import DURATION, duration_form
+from kmeans_core.tables.values.durations import DURATION_PATTERN, duration_form
 from kmeans_core.tables.values.notations import find_notation, has_bottom_code, split_endings
 from kmeans_core.tables.values.numerals import (
     find_affixes,
@@ -40,7 +40,7 @@ _EXACT_DIGITS = 15  # of a whole number, in a float and in a spreadsheet
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ReadingVotes:
     """Counts a column's cells for each of two readings, such as decimal point or comma."""
 
     first: int = 0  # cells that can be read only the first way
@@ -80,10 +80,10 @@ class ColumnSample:
         self._written, _ = split_endings(written, self._notation)
         self.prefix, self.suffix = find_affixes(self._written, len(self.cells))
 
-    def on_decimal_point(self) -> Evidence:
+    def on_decimal_point(self) -> ReadingVotes:
         """Return the evidence for a decimal point (the first reading) against a comma."""
-        if not matches(self._written, r"\d[.,]|[.,]\d").any():
-            return Evidence()
+        if not matches_pattern(self._written, r"\d[.,]|[.,]\d").any():
+            return ReadingVotes()
         point, comma = (read_numbers(self._written, m, self.prefix, self.suffix) for m in ".,")
         evidence = self._weigh(point, comma)
         # Beside 809, 2.701 and 5.120 are thousands: three decimals would have made it 809.000.
@@ -93,9 +93,9 @@ class ColumnSample:
             return replace(evidence, leaning="," in evidence.doubtful)
         return evidence
 
-    def on_day_first(self) -> Evidence:
-        if not matches(self._written, DAY_AND_MONTH).any():
-            return Evidence()
+    def on_day_first(self) -> ReadingVotes:
+        if not matches_pattern(self._written, DAY_AND_MONTH).any():
+            return ReadingVotes()
         return self._weigh(read_dates(self._written, True), read_dates(self._written, False))
 
     def style(self, name: str, decimal: str, day_first: bool) -> Style:
@@ -109,7 +109,7 @@ class ColumnSample:
             return replace(plain, duration="h:mm:ss", otherwise_numbers=True)
         if len(self.cells) and (found := self._as_numbers(number) or self._as_times(name, plain)):
             return replace(found, otherwise_numbers=True)
-        is_answer = among(folded(self.texts), YES_WORDS + NO_WORDS)
+        is_answer = is_among(folded(self.texts), YES_WORDS + NO_WORDS)
         if len(is_answer) and is_answer.mean() > 0.5:
             return replace(plain, kind="category", yes_no=True)
         return replace(number, kind=self._kind_of_words())
@@ -129,25 +129,29 @@ class ColumnSample:
         return style
 
     def _as_times(self, name: str, plain: Style) -> Style | None:
-        if not matches(self.texts, r"\d\d").any():
+        if not matches_pattern(self.texts, r"\d\d").any():
             return None
-        if matches(self.texts, DURATION).mean() > 0.5:
+        if matches_pattern(self.texts, DURATION_PATTERN).mean() > 0.5:
             form, measures = duration_form(self.texts, name)
             style = replace(plain, duration=form)
             # Beside 1:5 or 1:80, 1:10 is a range or a ratio.
-            others = matches(self.texts, r"^\d+:\d+$") & ~matches(self.texts, DURATION)
+            others = matches_pattern(self.texts, r"^\d+:\d+$") & ~matches_pattern(
+                self.texts, DURATION_PATTERN
+            )
             if others.mean() > 0.02 or not self._reads_as(style):
                 return None
             return style if measures else replace(style, kind=self._kind_of_words())
         style = replace(plain, kind="date")
         return style if self._reads_as(style) and not are_days_without_a_year(self.texts) else None
 
-    def _weigh(self, first: np.ndarray, second: np.ndarray) -> Evidence:
+    def _weigh(self, first: np.ndarray, second: np.ndarray) -> ReadingVotes:
         as_first, as_second = ~np.isnan(first), ~np.isnan(second)
         if (as_first | as_second).sum() <= len(first) / 2:
-            return Evidence()  # a column of words says nothing, whatever a few of them look like
+            return (
+                ReadingVotes()
+            )  # a column of words says nothing, whatever a few of them look like
         doubtful = np.flatnonzero(as_first & as_second & (first != second))
-        return Evidence(
+        return ReadingVotes(
             int((as_first & ~as_second).sum()),
             int((as_second & ~as_first).sum()),
             self._written[doubtful[0]].as_py() if len(doubtful) else "",
@@ -158,7 +162,7 @@ class ColumnSample:
         strays = self.texts.filter(from_numpy(np.isnan(read_values(self.cells, style))))
         share = len(strays) / len(self.cells)
         distinct = pc.unique(strays)
-        if share > 0.005 and matches(distinct, _CODE).sum() >= 5:
+        if share > 0.005 and matches_pattern(distinct, _CODE).sum() >= 5:
             return False
         return share <= 0.1 or (len(distinct) <= 5 and share <= 1 / 3)
 
@@ -184,9 +188,12 @@ class ColumnSample:
 
     def unreadable_number(self, style: Style) -> str:
         """Return a cell that kept a column of mostly amounts from being read as numbers, or ""."""
-        if style.otherwise_numbers or matches(self.texts, r"\d").sum() <= len(self.texts) / 2:
+        if (
+            style.otherwise_numbers
+            or matches_pattern(self.texts, r"\d").sum() <= len(self.texts) / 2
+        ):
             return ""
-        amounts = matches(self.texts, _LIKE_MONEY)
+        amounts = matches_pattern(self.texts, _LIKE_MONEY)
         strays = np.isnan(read_values(self.cells, replace(style, kind="number")))
         if not strays.any() or max(amounts.mean(), 1 - strays.mean()) < 0.6:
             return ""
@@ -196,13 +203,13 @@ class ColumnSample:
     def _holds_codes(self) -> bool:
         """Return whether the digits would be damaged as numbers: 00731, or a 16-digit account."""
         texts = self._written
-        if not len(texts) or matches(self.texts, r"\d[.,]\d").any():
+        if not len(texts) or matches_pattern(self.texts, r"\d[.,]\d").any():
             return False
-        padded = matches(texts, r"^0\d+$")
+        padded = matches_pattern(texts, r"^0\d+$")
         one_width = len(pc.unique(pc.binary_length(self.texts))) == 1
         return bool(
             (padded.any() and (one_width or padded.sum() > 0.05 * len(self.texts)))
-            or matches(texts, rf"^\d{{{_EXACT_DIGITS + 1},}}$|^\+\d{{10,}}$").mean() > 0.5
+            or matches_pattern(texts, rf"^\d{{{_EXACT_DIGITS + 1},}}$|^\+\d{{10,}}$").mean() > 0.5
         )
 
     def _kind_of_words(self) -> Kind:
@@ -220,17 +227,17 @@ class PlainNumbers:
     cells: pa.Array
     points: int  # the count of points in the cells that cannot be thousands marks
 
-    def on_decimal_point(self) -> Evidence:
-        return Evidence(self.points)
+    def on_decimal_point(self) -> ReadingVotes:
+        return ReadingVotes(self.points)
 
-    def on_day_first(self) -> Evidence:
-        return Evidence()
+    def on_day_first(self) -> ReadingVotes:
+        return ReadingVotes()
 
     def style(self, name: str, decimal: str, day_first: bool) -> Style:
         return Style("number", decimal, day_first, otherwise_numbers=True)
 
 
-def sample_of(column: Surveyed, decimal: str | None) -> ColumnSample | PlainNumbers:
+def style_guesser(column: Surveyed, decimal: str | None) -> ColumnSample | PlainNumbers:
     """Return the object that guesses this column's style. `decimal` is the user's choice."""
     drawn = column.drawn()
     if is_number_type(drawn.type):
@@ -256,7 +263,7 @@ def counts_days(cells: pa.Array, style: Style) -> bool:
 
 
 def settle(
-    evidence: Sequence[Evidence], asked: bool | None, usual: bool
+    evidence: Sequence[ReadingVotes], asked: bool | None, usual: bool
 ) -> tuple[bool, list[bool]]:
     """Return the reading for the file by majority, and for each column unless it disagrees."""
     if asked is not None:

@@ -14,7 +14,7 @@ from kmeans_core.base.arrays import Floats, Mask
 from kmeans_core.tables.values.arrow_buffers import (
     from_numpy,
     from_texts,
-    matches,
+    matches_pattern,
     to_bytes,
     to_numpy,
 )
@@ -68,23 +68,25 @@ def without_flags(texts: pa.Array) -> pa.Array:
 
 def find_notation(texts: pa.Array, n_cells: int) -> Notation:
     """Return the notation that explains the cells that are not plain numbers, or ""."""
-    if not matches(texts, ANY_ENDING).any():
+    if not matches_pattern(texts, ANY_ENDING).any():
         return ""
     unread = int((~_are_numbers(texts, n_cells)).sum())
     notations: tuple[Notation, ...] = ("debits", "short", "flags")
     for notation in notations:
-        marked = texts.filter(from_numpy(matches(texts, _PATTERNS[notation])))
+        marked = texts.filter(from_numpy(matches_pattern(texts, _PATTERNS[notation])))
         if not len(marked):
             continue
         still = ~_are_numbers(split_endings(texts, notation)[0], n_cells)
         # Beside 12A and 12C, 12B is a code. Beside 2 h, 5 d is in another unit.
-        unexplained = int(matches(texts.filter(from_numpy(still)), r"^\d+ ?\pL{1,3}$").sum())
+        unexplained = int(
+            matches_pattern(texts.filter(from_numpy(still)), r"^\d+ ?\pL{1,3}$").sum()
+        )
         gained = unread - int(still.sum())
         if notation == "debits" and len(marked) < n_cells:
             gained = len(marked)  # a CR among plain amounts is no unit, however common
         if gained <= 10 * unexplained or (notation == "short" and not _are_short(marked, n_cells)):
             continue
-        only_credits = not matches(marked, f"(?i){'|'.join(DEBIT_WORDS)}").any()
+        only_credits = not matches_pattern(marked, f"(?i){'|'.join(DEBIT_WORDS)}").any()
         return "credits" if notation == "debits" and only_credits else notation
     return ""
 
@@ -99,7 +101,7 @@ def has_bottom_code(cells: pa.Array, decimal: str) -> bool:
     offsets, data = to_bytes(cells)
     if not len(data) or not (data.take(offsets[1:] - 1, mode="clip") == ord("-")).any():
         return False
-    bottom = matches(cells, r"\d-$")
+    bottom = matches_pattern(cells, r"\d-$")
     if not bottom.any():
         return False
     prefix, suffix = find_affixes(cells[:1_000], len(cells[:1_000]))
@@ -107,10 +109,10 @@ def has_bottom_code(cells: pa.Array, decimal: str) -> bool:
     bound = values[bottom][0]
     if (values[bottom] != bound).any() or (values[~bottom] < bound).any():
         return False
-    tops = values[matches(cells, r"\d\+$")]
+    tops = values[matches_pattern(cells, r"\d\+$")]
     if len(tops):
         return bool((tops == np.nanmax(values)).all())
-    has_cents = matches(cells, rf"{re.escape(decimal)}\d*-$").any()
+    has_cents = matches_pattern(cells, rf"{re.escape(decimal)}\d*-$").any()
     return bool(bottom.sum() >= 3 and not has_cents and not (values[~bottom] == bound).any())
 
 
@@ -122,14 +124,14 @@ def _are_numbers(texts: pa.Array, n_cells: int) -> Mask:
 
 def _are_short(marked: pa.Array, n_cells: int) -> bool:
     """Return whether endings such as K and M mean thousands and millions, not months or seats."""
-    if matches(marked, rf"{CURRENCY}|\d\s?\pL\pL").any():
+    if matches_pattern(marked, rf"{CURRENCY}|\d\s?\pL\pL").any():
         return True
-    thousands = matches(marked, r"(?i)\d\s?k")
-    with_decimals = matches(marked, r"\d[.,]\d")
+    thousands = matches_pattern(marked, r"(?i)\d\s?k")
+    with_decimals = matches_pattern(marked, r"\d[.,]\d")
     if thousands.all():
         varied = len(pc.unique(marked)) >= _FEWEST_THOUSANDS
         return bool(with_decimals.any() or varied or len(marked) < n_cells)
-    capitals = matches(marked, r"\d\s?[MB]")
+    capitals = matches_pattern(marked, r"\d\s?[MB]")
     if thousands.any():
         return bool((capitals | (with_decimals & ~thousands)).any())
     return bool((capitals & with_decimals).any())

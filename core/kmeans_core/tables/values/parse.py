@@ -13,10 +13,10 @@ from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables.options import Kind
 from kmeans_core.tables.values import dates
 from kmeans_core.tables.values.arrow_buffers import (
-    among,
     from_numpy,
     from_texts,
-    matches,
+    is_among,
+    matches_pattern,
     to_floats,
     to_numpy,
     whole,
@@ -94,7 +94,7 @@ def is_stray(cells: pa.Array, style: Style) -> Mask:
 
 def says_missing(cells: pa.Array) -> Mask:
     """The cells that are blank, or hold a word such as "NA"."""
-    return among(without_flags(folded(as_text(cells))), MISSING_WORDS)
+    return is_among(without_flags(folded(as_text(cells))), MISSING_WORDS)
 
 
 def level_key(level: str) -> str:
@@ -193,7 +193,7 @@ def _level_names(spellings: pa.Array, style: Style) -> pa.Array:
 
 def _has_no_level(texts: pa.Array, style: Style) -> Mask:
     words = MISSING_WORDS if style.otherwise_numbers else [""]
-    return among(folded(texts), words) | _is_marked(texts, style)
+    return is_among(folded(texts), words) | _is_marked(texts, style)
 
 
 def _natural_order(keys: pa.Array) -> Ints:
@@ -237,7 +237,7 @@ def _stored_numbers_differ(style: Style) -> bool:
 def _read_written(texts: pa.Array, style: Style) -> Floats:
     if style.yes_no:
         words = folded(texts)
-        return np.select([among(words, some) for some in ANSWERS.values()], [*ANSWERS], np.nan)
+        return np.select([is_among(words, some) for some in ANSWERS.values()], [*ANSWERS], np.nan)
     if style.duration:
         return read_durations(texts, style.duration)
     written = texts
@@ -245,16 +245,16 @@ def _read_written(texts: pa.Array, style: Style) -> Floats:
     values = read_numbers(texts, style.decimal, style.prefix, style.suffix)
     if style.loose and np.isnan(values).any():
         inner = pc.replace_substring_regex(texts, _AROUND_A_NUMBER, r"\1\2\3")
-        answered = ~matches(texts, r"^\s*\d" + NO_ANSWER)
+        answered = ~matches_pattern(texts, r"^\s*\d" + NO_ANSWER)
         for decimal in (style.decimal, OTHER_MARK[style.decimal]):
             again = read_numbers(inner, decimal, style.prefix, style.suffix)
             values = np.where(np.isnan(values) & answered, again, values)
     if style.suffix.strip() == "%" and (small := (values != 0) & (np.abs(values) <= 1)).any():
         # Without its sign, 0.32 may as well be 32%.
-        values = np.where(small & ~matches(texts, "[%％]"), np.nan, values)
+        values = np.where(small & ~matches_pattern(texts, "[%％]"), np.nan, values)
     values = multiplied(values, factors)
     for text, value in style.open_ends:
-        values = np.where(among(folded(written), [text]), value, values)
+        values = np.where(is_among(folded(written), [text]), value, values)
     return values
 
 
@@ -284,7 +284,7 @@ def _is_marked(cells: pa.Array, style: Style) -> Mask:
             words.append(mark.strip().lower())
     if words:
         texts = as_text(whole(cells))
-        marked |= among(folded(texts), words) | among(folded(labelled(texts, style)), words)
+        marked |= is_among(folded(texts), words) | is_among(folded(labelled(texts, style)), words)
     if ranges:
         values = _read_numbers(cells, style)
         for low, high in ranges:

@@ -32,7 +32,7 @@ class Variable:
     width: int = 0  # in bytes
 
 
-class Numbers(NamedTuple):
+class NumberColumn(NamedTuple):
     values: np.ndarray  # NaN where missing; short floats may stay float32
     # Stata and SAS have lettered missing values, .a to .z. The letter's byte, or else 0.
     letters: np.ndarray | None = None
@@ -59,7 +59,7 @@ def read_dictionary(form: str, path: Path, encoding: str | None) -> tuple[list[V
 
 def read_rows(
     form: str, path: Path, encoding: str | None, start: int, count: int
-) -> list[Numbers | list[str]]:
+) -> list[NumberColumn | list[str]]:
     data, meta = _read(form, path, encoding, row_offset=start, row_limit=count)
     return [
         [text or "" for text in data.pop(name)]
@@ -69,12 +69,14 @@ def read_rows(
     ]
 
 
-def _numbers(values: list[Any]) -> Numbers:
+def _numbers(values: list[Any]) -> NumberColumn:
     try:
-        return Numbers(np.array(values, float))
+        return NumberColumn(np.array(values, float))
     except ValueError:
         letters = np.array([ord(each) if type(each) is str else 0 for each in values], np.uint8)
-        return Numbers(np.array([None if type(v) is str else v for v in values], float), letters)
+        return NumberColumn(
+            np.array([None if type(v) is str else v for v in values], float), letters
+        )
 
 
 def _read(form: str, path: Path, encoding: str | None, **which: Any) -> tuple[Any, Any]:
@@ -97,15 +99,18 @@ def _read(form: str, path: Path, encoding: str | None, **which: Any) -> tuple[An
 
 
 def write_rows(
-    form: str, path: Path, variables: Sequence[Variable], columns: Sequence[Numbers | list[str]]
+    form: str,
+    path: Path,
+    variables: Sequence[Variable],
+    columns: Sequence[NumberColumn | list[str]],
 ) -> None:
     import pandas as pd
     import pyreadstat
 
     data, letters = {}, {}
     for variable, column in zip(variables, columns, strict=True):
-        values: Any = column.values if isinstance(column, Numbers) else column
-        if form == "Stata" and isinstance(column, Numbers) and column.letters is not None:
+        values: Any = column.values if isinstance(column, NumberColumn) else column
+        if form == "Stata" and isinstance(column, NumberColumn) and column.letters is not None:
             values = np.where(
                 column.letters, column.letters.view("S1").astype(str), values.astype(object)
             )

@@ -14,11 +14,11 @@ import pyarrow.compute as pc
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.threads import parallel_map
-from kmeans_core.tables.formats.isolated import Child, LibraryFailed, isolated
+from kmeans_core.tables.formats.isolated import Child, LibraryFailed, run_isolated
 from kmeans_core.tables.formats.python_cells import mixed_cells
 from kmeans_core.tables.formats.source import Opening, Source, grid_of, unreadable
 from kmeans_core.tables.formats.spss_stata_sas import library
-from kmeans_core.tables.formats.spss_stata_sas.library import Numbers, Variable
+from kmeans_core.tables.formats.spss_stata_sas.library import NumberColumn, Variable
 from kmeans_core.tables.formats.spss_stata_sas.time_formats import TimeFormat, time_format
 from kmeans_core.tables.formats.spss_stata_sas.transport import first_data_set
 from kmeans_core.tables.options import IMPORT_OPTIONS
@@ -34,12 +34,12 @@ _POINTS_OF_A_RATING = 4
 _GRADED = re.compile(SIGNS_OF_A_RATING, re.IGNORECASE)
 _LETTERED = from_texts(["", *(f".{chr(byte)}" for byte in range(1, 128))])
 
-Run = list[Numbers | pa.Array]  # some rows, column by column
+Run = list[NumberColumn | pa.Array]  # some rows, column by column
 
 
 def read_labelled(form: str, opening: Opening) -> Source:
     path, encoding = opening.path.absolute(), opening.options.encoding
-    child = opening.cleanup.enter_context(isolated(path.stat().st_size, opening.progress))
+    child = opening.cleanup.enter_context(run_isolated(path.stat().st_size, opening.progress))
     with _explained(path.name, form):
         variables, n_rows = child.call(library.read_dictionary, form, path, encoding)
         if not variables:
@@ -49,9 +49,13 @@ def read_labelled(form: str, opening: Opening) -> Source:
             rows_file = first_data_set(opening, sum(variable.width for variable in variables))
         runs = _library_runs(child, form, rows_file, encoding, len(variables), n_rows)
         first = next(runs, [from_texts([])] * len(variables))
-    head = [Numbers(c.values[:WINDOW_ROWS]) if isinstance(c, Numbers) else c for c in first]
+    head = [
+        NumberColumn(c.values[:WINDOW_ROWS]) if isinstance(c, NumberColumn) else c for c in first
+    ]
     times = [
-        time_format(form, variable.display, column.values) if isinstance(column, Numbers) else None
+        time_format(form, variable.display, column.values)
+        if isinstance(column, NumberColumn)
+        else None
         for variable, column in zip(variables, head, strict=True)
     ]
 
@@ -93,16 +97,18 @@ def _library_runs(
     )  # a compressed file holds many cells a byte
     while True:
         run = child.call(library.read_rows, form, path, encoding, done, count)
-        given = len(run[0].values if isinstance(run[0], Numbers) else run[0])
-        yield [each if isinstance(each, Numbers) else from_texts(each) for each in run]
+        given = len(run[0].values if isinstance(run[0], NumberColumn) else run[0])
+        yield [each if isinstance(each, NumberColumn) else from_texts(each) for each in run]
         done += given
         if given < count or done == n_rows:
             return
         count = later
 
 
-def _cells(column: Numbers | pa.Array, variable: Variable, time: TimeFormat | None) -> pa.Array:
-    if not isinstance(column, Numbers):
+def _cells(
+    column: NumberColumn | pa.Array, variable: Variable, time: TimeFormat | None
+) -> pa.Array:
+    if not isinstance(column, NumberColumn):
         return column
     values, letters = column
     gaps = np.isnan(values)
@@ -135,11 +141,11 @@ def _is_within(values: Floats, ranges: list[tuple[float, float]]) -> np.ndarray:
 
 
 def _declared(
-    first: Numbers | pa.Array, variable: Variable, time: TimeFormat | None
+    first: NumberColumn | pa.Array, variable: Variable, time: TimeFormat | None
 ) -> dict[str, Any]:
     """Return what the file says of a variable, as fields of its `Style`."""
     declared: dict[str, Any] = {"description": variable.description}
-    if not isinstance(first, Numbers):
+    if not isinstance(first, NumberColumn):
         missing = tuple(low for low, _ in variable.missing)
         declared |= {"labels": tuple(sorted(variable.labels.items())), "missing_values": missing}
         return declared | ({"kind": "category"} if variable.labels else {})

@@ -17,13 +17,18 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.time_units import SECONDS_PER_DAY
-from kmeans_core.base.wording import listed
-from kmeans_core.tables.formats.isolated import LibraryFailed, isolated
+from kmeans_core.base.wording import join_names
+from kmeans_core.tables.formats.isolated import LibraryFailed, run_isolated
 from kmeans_core.tables.formats.outgoing import Batch, Target
-from kmeans_core.tables.formats.spss_stata_sas.library import Numbers, Variable, write_rows
+from kmeans_core.tables.formats.spss_stata_sas.library import NumberColumn, Variable, write_rows
 from kmeans_core.tables.formats.spss_stata_sas.time_formats import DAYS_1960, SPSS_1970
 from kmeans_core.tables.table import Column, numbers_of
-from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, matches, to_bytes
+from kmeans_core.tables.values.arrow_buffers import (
+    from_numpy,
+    from_texts,
+    matches_pattern,
+    to_bytes,
+)
 from kmeans_core.tables.values.cells import Cells, as_text, is_number_type, pieces, take
 from kmeans_core.tables.values.number_formats import shown
 from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT
@@ -58,7 +63,7 @@ def write_labelled(form: str, batches: Iterable[Batch], target: Target) -> list[
     size = sum(_BYTES_A_CELL * len(column.cells) + column.cells.nbytes for column in columns)
     target.progress.report("Writing")
     try:
-        with isolated(size, target.progress) as child:
+        with run_isolated(size, target.progress) as child:
             child.call(write_rows, form, target.path.absolute(), variables, data)
     except LibraryFailed as error:
         cause = str(error).rstrip(".") or "its library stopped, or ran out of time or memory"
@@ -68,16 +73,18 @@ def write_labelled(form: str, batches: Iterable[Batch], target: Target) -> list[
     notices = []
     pairs = list(zip(columns, variables, strict=True))
     if renamed := [f"{c.name} is {v.name}" for c, v in pairs if c.name != v.name]:
-        text = f"Some names were changed to suit {form}: {listed(renamed)}."
+        text = f"Some names were changed to suit {form}: {join_names(renamed)}."
         notices.append(Notice("names-changed", text))
     if undeclared := [c.name for c, v in pairs if _has_undeclared(form, c.style, v)]:
-        text = f"{form} cannot mark all the missing codes of {listed(undeclared)}. They are kept."
+        text = (
+            f"{form} cannot mark all the missing codes of {join_names(undeclared)}. They are kept."
+        )
         notices.append(Notice("codes-undeclared", text))
     if unlabelled := [c.name for c, v in pairs if len(c.style.labels) > len(v.labels)]:
-        text = f"{form} cannot hold all the labels of {listed(unlabelled)}."
+        text = f"{form} cannot hold all the labels of {join_names(unlabelled)}."
         notices.append(Notice("labels-left-out", text))
     if shortened := [c.name for c in columns if _has_long_labels(form, c.style)]:
-        text = f"Labels of {listed(shortened)} were cut to the length that {form} allows."
+        text = f"Labels of {join_names(shortened)} were cut to the length that {form} allows."
         notices.append(Notice("labels-cut", text))
     if source := next(filter(_is_weighted_in_spss, batches[0].table.input.files), None):
         text = (
@@ -171,7 +178,7 @@ def _names(form: str, wanted: Sequence[str]) -> list[str]:
 
 def _variable(
     form: str, name: str, column: Column, progress: Progress
-) -> tuple[Variable, Numbers | list[str]]:
+) -> tuple[Variable, NumberColumn | list[str]]:
     style = column.style
     description = style.description or (column.name if column.name != name else "")
     variable = Variable(name, "double", "", _cut(description, _DESCRIPTION_BYTES[form]), {}, [])
@@ -195,7 +202,7 @@ def _variable(
     if style.kind == "date" and style.missing_ranges:  # such a code is kept as a bare number
         values[gaps] = numbers_of(Column(name, name, pa.chunked_array([written]), Style("number")))
     letters = np.zeros(len(values), np.uint8)
-    is_lettered = matches(written, r"^\.[a-zA-Z]$")
+    is_lettered = matches_pattern(written, r"^\.[a-zA-Z]$")
     dots_and_letters = to_bytes(pc.ascii_lower(written.filter(from_numpy(is_lettered))))[1]
     letters[gaps[is_lettered]] = dots_and_letters[1::2]
     by_code = _by_code(form, labels)
@@ -203,7 +210,7 @@ def _variable(
     measure = _measure(style, values)
     missing = _declarable(style.missing_ranges) if form == "SPSS" else []
     variable = replace(variable, display=display, labels=by_code, missing=missing, measure=measure)
-    return variable, Numbers(values, letters if has_letters else None)
+    return variable, NumberColumn(values, letters if has_letters else None)
 
 
 def _check_length(texts: Sequence[str], name: str) -> None:
@@ -232,7 +239,7 @@ def _numbers(column: Column, progress: Progress) -> Floats | None:
     if style.kind == "date" or style.duration or pa.types.is_floating(column.cells.type):
         return numbers
     texts = (as_text(piece) for _, piece in pieces(column.cells))
-    return None if any(matches(some, NOT_AN_AMOUNT).any() for some in texts) else numbers
+    return None if any(matches_pattern(some, NOT_AN_AMOUNT).any() for some in texts) else numbers
 
 
 def _stored(form: str, style: Style, numbers: Floats) -> tuple[str, Floats]:

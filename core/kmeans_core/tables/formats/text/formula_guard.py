@@ -9,7 +9,7 @@ from kmeans_core.base.arrays import Ints
 from kmeans_core.tables.values.arrow_buffers import (
     from_numpy,
     from_texts,
-    matches,
+    matches_pattern,
     scalar,
     to_bytes,
     to_numpy,
@@ -36,8 +36,8 @@ def guard(texts: pa.Array) -> tuple[pa.Array, int]:
     runs = _SUSPECT_FIRST_BYTE.take(data.take(offsets[:-1], mode="clip"))
     if runs.any():
         shapes = digit_patterns(texts.filter(from_numpy(runs)))
-        verdicts = matches(shapes.dictionary, _STARTS_A_FORMULA)
-        verdicts = verdicts & ~matches(shapes.dictionary, _HARMLESS)
+        verdicts = matches_pattern(shapes.dictionary, _STARTS_A_FORMULA)
+        verdicts = verdicts & ~matches_pattern(shapes.dictionary, _HARMLESS)
         runs[runs] = verdicts[to_numpy(shapes.indices)]
     if not runs.any():
         return texts, 0

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.wording import counted, listed
+from kmeans_core.base.wording import join_names, plural
 from kmeans_core.tables.formats.outgoing import Batch, Target
 from kmeans_core.tables.formats.read_ahead import AT_ONCE, alongside
 from kmeans_core.tables.formats.source import grid_of
@@ -66,7 +66,7 @@ def write_csv(batches: Iterable[Batch], target: Target, separator: str | None) -
     if not guarded:
         return notices
     text = (
-        f"A ' was put before {counted(guarded, 'cell')} that a spreadsheet would run as a formula."
+        f"A ' was put before {plural(guarded, 'cell')} that a spreadsheet would run as a formula."
     )
     return [replace(FORMULAS_GUARDED, text=text), *notices]
 
@@ -74,8 +74,8 @@ def write_csv(batches: Iterable[Batch], target: Target, separator: str | None) -
 def _days_notice(table: Table) -> list[Notice]:
     names = [c.name for c in table.columns if number_format(c.style.number_format).kind == "month"]
     text = (
-        f"The dates of {listed(names)} were written as the sheet shows them, without their days. "
-        "An export to xlsx keeps those."
+        f"The dates of {join_names(names)} were written as the sheet shows them, without their "
+        "days. An export to xlsx keeps those."
     )
     return [Notice("months-written", text)] if names else []
 

@@ -20,7 +20,7 @@ _CELLS_AT_ONCE = 50_000
 FIRST_ROWS = 250  # in the first batch, kept short because its header makes every column text
 
 _open = SimpleNamespace()
-Merge = tuple[int, int, int]
+MergedRange = tuple[int, int, int]
 
 
 def open_book(path: Path) -> dict[str, bool] | None:
@@ -42,7 +42,7 @@ def open_book(path: Path) -> dict[str, bool] | None:
     }
 
 
-def load_sheet(name: str, with_merges: bool) -> tuple[int, list[list[Any]], list[Merge]]:
+def load_sheet(name: str, with_merges: bool) -> tuple[int, list[list[Any]], list[MergedRange]]:
     """Load a sheet, and return its count of cells, its first rows, and its merges if asked."""
     try:
         sheet = _open.sheet = _open.book.get_sheet_by_name(name, load_merged_cells=with_merges)
@@ -53,7 +53,7 @@ def load_sheet(name: str, with_merges: bool) -> tuple[int, list[list[Any]], list
     return sheet.height * sheet.width, sheet.to_python(nrows=60), merges
 
 
-def begin_rows(merges: Sequence[Merge], texts: Mapping[tuple[int, int], str]) -> int:
+def begin_rows(merges: Sequence[MergedRange], texts: Mapping[tuple[int, int], str]) -> int:
     """Start reading the loaded sheet's rows, and return the index of their first column.
 
     `texts` replace the cells at their (row, column).
@@ -112,7 +112,7 @@ def _with_texts(
         yield row
 
 
-def _filled_down(rows: Iterable[list[Any]], merges: Sequence[Merge]) -> Iterator[list[Any]]:
+def _filled_down(rows: Iterable[list[Any]], merges: Sequence[MergedRange]) -> Iterator[list[Any]]:
     """Yield the rows with a merged cell's value repeated in each row that it spans.
 
     A row with nothing of its own stays blank: it only makes a title or a header taller.

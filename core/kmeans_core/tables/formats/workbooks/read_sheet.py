@@ -14,9 +14,9 @@ import numpy as np
 import pyarrow as pa
 
 from kmeans_core.base.notices import Notice, UserError
-from kmeans_core.base.wording import listed
+from kmeans_core.base.wording import join_names
 from kmeans_core.tables import limits
-from kmeans_core.tables.formats.isolated import LibraryFailed, isolated
+from kmeans_core.tables.formats.isolated import LibraryFailed, run_isolated
 from kmeans_core.tables.formats.source import Opening, Source, unreadable
 from kmeans_core.tables.formats.workbooks import library
 from kmeans_core.tables.formats.workbooks.formatting import (
@@ -47,7 +47,7 @@ def read_workbook(opening: Opening) -> Source:
         sheet, formatting = book.load(opening.options.sheet)
     source.found = ReadOptions(sheet=sheet)
     if len(source.sheets) > 1 and opening.options.sheet is None:
-        others = listed([f'"{name}"' for name in source.sheets if name != sheet])
+        others = join_names([f'"{name}"' for name in source.sheets if name != sheet])
         text = f'The sheet "{sheet}" was read. The workbook also has {others}.'
         source.note(Notice("several-sheets", text, (IMPORT_OPTIONS,)))
 
@@ -75,7 +75,7 @@ class _Book:
         is_zip = opening.file.read(2) == b"PK"
         self.archive = zipfile.ZipFile(opening.file) if is_zip else None
         size = self._unpacked_size(self.archive) if self.archive else self.path.stat().st_size
-        self.child = opening.cleanup.enter_context(isolated(size, self.progress))
+        self.child = opening.cleanup.enter_context(run_isolated(size, self.progress))
         parts = {name.lower() for name in self.archive.namelist()} if self.archive else set()
         self.has_binary_sheets = not is_zip or "xl/workbook.bin" in parts
         self.xlsx_parts: XlsxParts | None = None
@@ -101,7 +101,7 @@ class _Book:
         if asked is not None:
             alike = [name for name in names if name.strip().lower() == asked.strip().lower()]
             if not alike:
-                text = f'{file} has no sheet "{asked}". It has {listed(names, 12)}.'
+                text = f'{file} has no sheet "{asked}". It has {join_names(names, 12)}.'
                 raise UserError(text, IMPORT_OPTIONS)
             names = [asked if asked in names else alike[0]]
         if not names:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Notice
-from kmeans_core.base.wording import counted, listed
+from kmeans_core.base.wording import join_names, plural
 from kmeans_core.tables.formats.isolated import Child
 from kmeans_core.tables.formats.python_cells import mixed_cells
 from kmeans_core.tables.formats.source import Source, grid_of
@@ -125,7 +125,7 @@ def _notices(
     names: dict[int, str],
 ) -> Iterator[Notice]:
     def named(columns: list[int]) -> str:
-        return listed([names.get(each) or f"column {column_letters(each)}" for each in columns])
+        return join_names([names.get(each) or f"column {column_letters(each)}" for each in columns])
 
     if unsaved := sorted({column for (_, column), text in formulas.items() if text}):
         yield Notice(
@@ -138,11 +138,11 @@ def _notices(
     ):
         yield Notice(
             "hidden-rows",
-            f"The sheet hides {counted(len(hidden), 'row')}, such as row {hidden[0] + 1:,}. Hidden "
+            f"The sheet hides {plural(len(hidden), 'row')}, such as row {hidden[0] + 1:,}. Hidden "
             "rows were read like all others. To leave them out, copy the visible rows and paste.",
         )
     if unlike := [column for column, each in formats.items() if len(each.units) > 1]:
-        units = listed([unit or "no unit" for unit in formats[unlike[0]].units])
+        units = join_names([unit or "no unit" for unit in formats[unlike[0]].units])
         yield Notice(
             "mixed-units",
             f"The cells of {named(unlike)} are shown in different units ({units}). Their numbers "

@@ -17,7 +17,7 @@ from kmeans_core.tables.formats.workbooks.formatting import column_letters
 from kmeans_core.tables.values.arrow_buffers import (
     from_numpy,
     from_texts,
-    matches,
+    matches_pattern,
     scalar,
     to_bytes,
     to_numpy,
@@ -73,10 +73,10 @@ def sheet_column(cells: pa.Array, style: Style | None, from_text: bool) -> Sheet
         _put_written_numbers(column, style)
     if (is_number := types == CellType.NUMBER).any():
         if pa.types.is_integer(cells.type) or pa.types.is_decimal(cells.type):
-            is_number &= ~matches(texts, _OVER_15_DIGITS)
+            is_number &= ~matches_pattern(texts, _OVER_15_DIGITS)
         column.kinds[is_number & np.isfinite(read_numbers(texts, "."))] = _NUMBER
     if (is_boolean := (types == CellType.BOOLEAN) & _filled(texts)).any():
-        column.put(is_boolean, matches(texts, "TRUE").astype(float))
+        column.put(is_boolean, matches_pattern(texts, "TRUE").astype(float))
         column.kinds[is_boolean] = _BOOLEAN
     for kind, code in _DATE_FORMATS.items():
         if (types == kind).any():
@@ -100,8 +100,8 @@ def _keep_formats(column: SheetColumn, cells: pa.Array, codes: Sequence[str]) ->
         kind, here = number_format(code).kind, places == place
         if kind == "code" and not code.strip("0"):  # the reader made 731 the text 00731
             texts = as_text(cells)
-            padded = matches(texts, rf"^(\d{{{len(code)}}}|[1-9]\d{{{len(code)},}})$")
-            column.put(here & padded & ~matches(texts, r"\d{16}"), read_numbers(texts, "."))
+            padded = matches_pattern(texts, rf"^(\d{{{len(code)}}}|[1-9]\d{{{len(code)},}})$")
+            column.put(here & padded & ~matches_pattern(texts, r"\d{16}"), read_numbers(texts, "."))
         is_for_times = kind in ("date", "month", "clock", "duration")
         suited = here & (column.kinds == _NUMBER) & ((types > CellType.BOOLEAN) == is_for_times)
         column.format(suited, [code], np.zeros(len(cells), int))
@@ -128,7 +128,7 @@ def _put_written_numbers(column: SheetColumn, style: Style) -> None:
         moved = read_numbers(pc.binary_join_element_wise(digits, scalar("e-2"), scalar("")), ".")
         hundredths = np.where(np.isfinite(numbers) & np.isfinite(moved), moved, numbers / 100)
         numbers = np.where(is_percent, hundredths, numbers)
-    column.format(column.put(~matches(texts, NOT_AN_AMOUNT), numbers), codes, places)
+    column.format(column.put(~matches_pattern(texts, NOT_AN_AMOUNT), numbers), codes, places)
 
 
 def _as_typed(shape: str, style: Style) -> str:

@@ -1,1 +1,1 @@
-"""Whether the groups are real, and whether another method would suit them better."""
+"""Judges whether a table has natural groups, and whether they are round."""

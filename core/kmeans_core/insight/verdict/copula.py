@@ -1,7 +1,7 @@
-"""Tables without groups that resemble a given one, to measure it against.
+"""Draws reference tables: random tables that resemble a real one but have no groups.
 
-They are drawn from a Gaussian copula with one hump in each column, as in the unimodal null of
-Helgeson, Vock and Bair (2021), "Nonparametric cluster significance testing".
+They come from a Gaussian copula with one peak in each column, as in the unimodal null of Helgeson,
+Vock and Bair (2021), "Nonparametric cluster significance testing".
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,15 +16,16 @@ from kmeans_core.numerics.covariance import column_scales, z_scores
 from kmeans_core.numerics.normal_scores import normal_scores
 from kmeans_core.numerics.pca import principal_components
 
-# Flags show no valley, so a strong enough hidden trait would explain any two camps. Flags and
-# categories that agree more closely than this, as a tetrachoric correlation, count as groups.
-_STRONGEST_TRAIT = 0.6
+# The highest (tetrachoric) correlation that a reference table keeps between two yes/no or category
+# columns. Without a limit it would copy any two groups in such columns, and none would be detected.
+_MOST_CATEGORY_CORRELATION = 0.6
 
 
 def tables_like(sample: Floats, spans: Sequence[slice], seed: int) -> Iterator[Floats]:
-    """Endless tables with the skew, tails, steps, levels and correlations of `sample`.
+    """Yield endless tables without groups that keep the distributions and correlations of `sample`.
 
-    Each span is one column of the source table: a number, or the indicators of a category.
+    Each span selects what one table column became in `sample`: one array column for a number, or
+    one for each level of a category.
     """
     n, orders = len(sample), _orders(sample, spans)
     margins = [
@@ -35,10 +36,11 @@ def tables_like(sample: Floats, spans: Sequence[slice], seed: int) -> Iterator[F
     mixer = _mixer(_hidden_correlations(orders, is_choice), n - 1)
     rng = np.random.default_rng([seed, 1])
     while True:
-        # Exactly uncorrelated draws, or chance would add its correlations to the sample's own.
+        # QR makes the draws exactly uncorrelated, so that chance adds no correlation of its own.
         draws = rng.standard_normal((n, len(mixer)))
         hidden = np.linalg.qr(draws - draws.mean(axis=0))[0] @ mixer
-        # Numbers are drawn afresh, since a sample has small lumps that its smoothed margin lacks.
+        # Numbers are drawn with replacement, so that a reference has chance lumps as a real sample
+        # does. Categories are only reordered, so that each level keeps its count.
         drawn = _normal_quantiles(n).searchsorted(z_scores(hidden)).clip(max=n - 1)
         places = np.where(is_choice, hidden.argsort(axis=0).argsort(axis=0), drawn)
         table = np.empty_like(sample)
@@ -48,7 +50,11 @@ def tables_like(sample: Floats, spans: Sequence[slice], seed: int) -> Iterator[F
 
 
 def _orders(sample: Floats, spans: Sequence[slice]) -> Floats:
-    """A number for each row and span. Levels line up along the first principal component."""
+    """Return one number for each row and table column, by which the rows can be ranked.
+
+    A category's levels have no order, so they are ranked by their mean on the first principal
+    component.
+    """
     orders = sample[:, [span.start for span in spans]]
     if len(spans) < sample.shape[1]:
         along = principal_components(sample).place(sample, 0)
@@ -61,20 +67,20 @@ def _orders(sample: Floats, spans: Sequence[slice]) -> Floats:
 
 
 def _hidden_correlations(orders: Floats, is_choice: np.ndarray) -> Floats:
-    """Of the Gaussian columns that would give these, once cut into the same steps."""
+    """Return the correlations of normal variables that, once rounded, give these columns."""
     scores = np.column_stack([normal_scores(order) for order in orders.T])
-    scores /= normal_scores(np.arange(len(orders), dtype=float)).std()  # 1 where nothing ties
-    # Steps weaken a correlation by the share of each Gaussian's spread that they keep.
+    scores /= normal_scores(np.arange(len(orders), dtype=float)).std()  # so untied ranks have SD 1
+    # Tied values, as in a rating, weaken a measured correlation. This division undoes that.
     scores /= column_scales(scores) ** 2
     correlations = scores.T @ scores / len(scores)
-    limits = np.where(is_choice & is_choice[:, None], _STRONGEST_TRAIT, 1)
+    limits = np.where(is_choice & is_choice[:, None], _MOST_CATEGORY_CORRELATION, 1)
     correlations = correlations.clip(-limits, limits)
     np.fill_diagonal(correlations, 1)
     return correlations
 
 
 def _mixer(correlations: Floats, most: int) -> Floats:
-    """Takes at most `most` uncorrelated columns to columns with these correlations."""
+    """Return a matrix that turns up to `most` uncorrelated columns into ones so correlated."""
     variances, directions = np.linalg.eigh(correlations)
     return (directions * np.sqrt(variances.clip(0))).T[-most:]
 

@@ -1,4 +1,4 @@
-"""Groups of any shape, sketched from the links between neighbouring rows."""
+"""Finds rough groups of any shape ("islands") by linking each row to its nearest neighbours."""
 
 from collections.abc import Iterator
 
@@ -7,15 +7,18 @@ import numpy as np
 from kmeans_core.base.arrays import Ints
 from kmeans_core.numerics.contingency import cross_table
 
-_SHARED = 6  # of ten neighbours; a row that only bridges two groups shares fewer with either
-_REACH = 8  # links, over which a loose row takes the island of its neighbours
+# Two rows are linked if they have this many of their ten nearest neighbours in common. A stray row
+# between two groups has fewer in common with either, and so does not join them up.
+_SHARED = 6
+_REACH = 8  # rounds in which rows outside every island take the island of their neighbours
 
 
 def islands(neighbours: Ints) -> Iterator[Ints]:
-    """Labels for ever fewer islands, down to two. Each step joins the two most closely linked.
+    """Yield the rows' labels for ever fewer islands, down to two.
 
-    The first are the parts of the shared-neighbour graph (Jarvis and Patrick 1973) that hold at
-    least a neighbourhood of rows. A long group can be in several pieces there.
+    `neighbours` holds each row's nearest rows. The first islands are the connected components of
+    the shared-neighbour graph (Jarvis and Patrick 1973), without the tiny ones. A long group may be
+    in several pieces there, so each later step joins the two islands with the most links.
     """
     parts = _connected_parts(neighbours)
     members = parts[:, None] == np.flatnonzero(np.bincount(parts) >= neighbours.shape[1])
@@ -35,7 +38,7 @@ def islands(neighbours: Ints) -> Iterator[Ints]:
 
 
 def _connected_parts(neighbours: Ints) -> Ints:
-    """For each row, the lowest row number that it reaches through links with shared neighbours."""
+    """Return each row's component in the shared-neighbour graph, named by its lowest row number."""
     n = len(neighbours)
     is_near = np.zeros((n, n), bool)
     np.put_along_axis(is_near, neighbours, True, axis=1)

@@ -1,20 +1,23 @@
-"""A column's values with the valleys between their humps filled in."""
+"""Smooths a column's distribution until it has one peak, for reference tables without groups."""
 
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
 
-_WIDEST_STEP = 1.8  # times the gap beside it; the logs of 1, 2 and 3 are 1.71 times as far apart
-# Of the column's range. The zeros beside logged amounts are nearer; a heap further out is a hump.
+# A gap between two neighbouring values is put down to rounding if it is at most this many times as
+# wide as the next gap. Logged counts must pass: log 2 - log 1 is 1.71 times log 3 - log 2.
+_WIDEST_STEP = 1.8
+# A repeated lowest or highest value, such as the zeros among amounts, is taken for a floor or a
+# ceiling. It is taken for a group if this share of the column's range parts it from the next value.
 _FURTHEST_HEAP = 0.7
-_FEW = 5  # different values, which make a column little more than a flag
+_FEW = 5  # a column with no more different values than this always keeps its repeated end values
 
 
 def one_humped(column: Floats) -> Floats:
-    """As many values, rising, over the same range, whose density only falls from its peak.
+    """Return the column's values, sorted, and moved so that their distribution has a single peak.
 
-    The steps of counts and ratings stay. So does a heap at either end, which is what a floor, a
-    ceiling or a clipped tail makes of a single hump.
+    Whole numbers such as counts and ratings stay whole. A repeated value at either end stays too,
+    since a floor, a ceiling or clipping gives one even where there are no groups.
     """
     rising = np.sort(column)
     values, places, counts = np.unique(rising, return_inverse=True, return_counts=True)
@@ -35,7 +38,10 @@ def one_humped(column: Floats) -> Floats:
 
 
 def _cell_edges(values: Floats) -> tuple[Floats, Floats]:
-    """The stretch that rounds to each value. A gap much wider than those beside it is no step."""
+    """Return the lower and upper ends of the interval that would be rounded to each value.
+
+    An interval reaches halfway to the next value, unless that gap is too wide to be from rounding.
+    """
     gaps = np.diff(values)
     padded = np.pad(gaps, 1, mode="reflect")
     beside = np.maximum(padded[:-2], padded[2:])
@@ -44,7 +50,10 @@ def _cell_edges(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _without_valleys(rising: Floats) -> Floats:
-    """The Grenander estimate on each side of the densest eighth: gaps only widen outwards."""
+    """Return sorted values, respaced so that their density only falls away from its peak.
+
+    The peak is the middle of the densest eighth. Each side gets Grenander's (1956) estimate.
+    """
     if len(rising) < 3:
         return rising
     window = max(1, len(rising) // 8)
@@ -55,7 +64,7 @@ def _without_valleys(rising: Floats) -> Floats:
 
 
 def _never_falling(values: Floats) -> Floats:
-    """Isotonic regression, by pooling adjacent violators."""
+    """Return the nearest sequence that never falls (isotonic regression, by pooling violators)."""
     sums: list[float] = []
     counts: list[int] = []
     for total in values.tolist():

@@ -1,7 +1,7 @@
-"""Whether round clusters cut across groups of another shape.
+"""Detects long, tilted or curved groups that round clusters cut across.
 
-The groups are only sketched here, with NumPy, so that an ordinary table never loads scikit-learn.
-The tests that a sketch must pass are then put to the real methods, in `better_method.py`.
+It draws rough versions of such groups with NumPy alone, which is quick. It also returns the test
+that they passed, so that a caller can check whether a real method finds them too.
 """
 
 from collections.abc import Callable
@@ -25,29 +25,36 @@ from kmeans_core.numerics.neighbours import crossing_share, nearest_neighbours
 from kmeans_core.numerics.smoothing import smooth_sample
 from kmeans_core.numerics.valleys import VALLEY, has_valleys
 
-# The limits keep the advice silent on generated tables without groups, and on round groups.
+# These limits were set so that generated tables with round groups, or with none, show no misfit.
 _FEWEST_ROWS, _MOST_COLUMNS, _MOST_K = 60, 20, 10
-_ROWS_A_NUMBER = 10  # for each cluster and column; with fewer, a cluster's shape is guesswork
-_OTHER_KS = (5, 4, 3, 2)
-_LEAST_SHARE = 0.04  # of the rows: in each group found, and among those that change group
-_MOST_DOUBT = 0.02  # the chance that a row belongs to another group
-_POOR_DOUBT = 0.06  # from here on, another number of clusters is worth a notice too
-_MOST_CROSSING = 0.003  # the share of neighbours that the groups part
-_MOST_CLIPPED = 0.025  # of the rows, at one end of a column
-_CLEARLY = 2  # times better
+_ROWS_A_NUMBER = 10  # rows needed for each cluster and column to estimate a cluster's shape
+_OTHER_KS = (5, 4, 3, 2)  # numbers of groups to try beside the present one
+_LEAST_SHARE = 0.04  # of the rows; each group must hold this share, and as many must change group
+# "Doubt" is the mean probability that a row belongs to another cluster than its own.
+_MOST_DOUBT = 0.02  # well separated groups have no more
+_POOR_DOUBT = 0.06  # if the present clusters have more, other numbers of groups are tried too
+_MOST_CROSSING = 0.003  # curved groups may separate this share of the pairs of nearest neighbours
+_MOST_CLIPPED = 0.025  # the largest share of the rows that clipping piles at one end of a column
+_CLEARLY = 2  # oval groups must have this many times less doubt than round ones
 
 
 @dataclass(frozen=True, eq=False)
 class Misfit:
+    """The finding that the rows hold k groups which are not round."""
+
     shape: Literal["curved", "elliptical"]
     k: int
-    is_mended_by: Callable[[Ints], bool]  # given a method's labels for the whole sample
+    # Takes a label for each row of the sample, and tells whether those clusters are such groups.
+    is_mended_by: Callable[[Ints], bool]
 
 
 def find_misfit(
     sample: Floats, columns: Columns, labels: Ints, seed: int, progress: Progress
 ) -> Misfit | None:
-    """`labels` are the present clusters. With all zeros, any groups that are not round count."""
+    """Return the groups that the present clusters, `labels`, cut across, or None if there are none.
+
+    If all labels are 0, any groups that are not round are returned.
+    """
     if not 1 < sample.shape[1] <= _MOST_COLUMNS or len(sample) < _FEWEST_ROWS:
         return None
     if len(distinct_rows(sample)) < _FEWEST_ROWS:
@@ -60,13 +67,17 @@ def find_misfit(
     own = [k for k in [int(labels.max()) + 1] if 1 < k <= _MOST_K]
     for k in dict.fromkeys([*own, *_OTHER_KS]) if trial.doubt > _POOR_DOUBT else own:
         if misfit := trial.ellipses(k, trial.doubt):
-            # Round clusters often take two tilted groups for one.
+            # One more group is tried, since k-means often merges two tilted groups.
             return trial.ellipses(k + 1, 1.0) or misfit
     return None
 
 
 class _Trial:
-    """Clusterings are judged on smoothed rows, where the steps of a rating cannot pass for gaps."""
+    """Searches one sample for oval or curved groups.
+
+    A little noise is added to rounded values first, so that the steps of a rating or a count do not
+    look like gaps between groups.
+    """
 
     def __init__(
         self,
@@ -85,6 +96,7 @@ class _Trial:
         self.doubt = _doubt(self._white, self._labels) if self._labels.any() else 1.0
 
     def ellipses(self, k: int, present_doubt: float) -> Misfit | None:
+        """Return a misfit if k oval groups are much better separated than k round ones."""
         sample, white = self._sample, self._white
         if len(white) < _ROWS_A_NUMBER * k * white.shape[1]:
             return None
@@ -105,26 +117,28 @@ class _Trial:
         return Misfit("elliptical", k, lambda labels: mends(labels[self._kept]))
 
     def curves(self) -> Misfit | None:
+        """Return a misfit if the rows form separate curved groups, such as rings."""
         if self._labels.any() and self._crossing(self._labels) <= _MOST_CROSSING:
             return None
         few = (sketch for sketch in islands(self._neighbours) if sketch.max() < _MOST_K)
         if not (sketches := [sketch for sketch in few if self._follows_curves(sketch)]):
             return None
-        k = int(min(sketches, key=self._crossing).max()) + 1  # on a tie, the most groups
+        k = int(min(sketches, key=self._crossing).max()) + 1  # a tie goes to more groups
         return Misfit("curved", k, lambda labels: self._follows_curves(labels[self._kept]))
 
     def _follows_curves(self, found: Ints) -> bool:
         crossing = self._crossing(found)
-        # Ellipses that fit the groups would mean that round clusters were merely joined up.
+        # Groups that ellipses describe well are not curved, but round clusters joined together.
         if crossing > _MOST_CROSSING or _doubt(self._white, found) < 2 * _MOST_DOUBT:
             return False
         round_labels = self._round_labels(int(found.max()) + 1)
-        # Rows along one line fall apart by chance, but there round clusters part as few neighbours.
+        # Rows along one line break into pieces by chance. K-means separates few neighbours there
+        # too, so groups count as curved only if it separates clearly more than they do.
         parts_more = self._crossing(round_labels) > 2 * _MOST_CROSSING + 4 * crossing
         return parts_more and self._differs(found, round_labels)
 
     def _differs(self, found: Ints, round_labels: Ints) -> bool:
-        """Whether these are sizeable groups that k-means does not find."""
+        """Return whether `found` are sizeable groups that differ from those of k-means."""
         k, sample = int(max(found.max(), round_labels.max())) + 1, self._sample
         counts = cross_table(found, k, round_labels, k)
         moved = len(found) - min(counts.max(axis=0).sum(), counts.max(axis=1).sum())
@@ -144,14 +158,17 @@ class _Trial:
 
 
 def _is_clipped(sample: Floats) -> Mask:
-    """The rows in a small heap at a column's end. Clipping has moved them off a thin ellipse."""
+    """Return which rows clipping has piled at the end of a column, which distorts thin groups."""
     at_ends = sample == np.array([[sample.min(axis=0)], [sample.max(axis=0)]])
     counts = at_ends.sum(axis=1, keepdims=True)
     return (at_ends & (counts > 1) & (counts <= _MOST_CLIPPED * len(sample))).any(axis=(0, 2))
 
 
 def _redrawn_by_shape(white: Floats, labels: Ints) -> Ints:
-    """Each row moved to its likeliest cluster, until none moves (Celeux and Govaert 1992)."""
+    """Return labels after moving each row to its likeliest Gaussian cluster until none moves.
+
+    This is the classification EM algorithm (Celeux and Govaert 1992).
+    """
     for _ in range(20):
         before, labels = labels, _renumbered(_gaussians(white, labels).assign(white).labels)
         if np.array_equal(before, labels):
@@ -166,7 +183,10 @@ def _gaussians(white: Floats, labels: Ints) -> Mixture:
 
 
 def _doubt(white: Floats, labels: Ints) -> float:
-    """The chance that a row belongs elsewhere, averaged over the clusters, taken as Gaussians."""
+    """Return the mean probability that a row belongs to another cluster than its own.
+
+    Each cluster is taken as a Gaussian, and counts equally whatever its size.
+    """
     labels = _renumbered(labels)
     found = _gaussians(white, labels).assign(white)
     assert found.probabilities is not None
@@ -175,17 +195,20 @@ def _doubt(white: Floats, labels: Ints) -> float:
 
 
 def _stand_apart(white: Floats, labels: Ints) -> bool:
-    """A Gaussian is sure of a long tail too, but no valley lies between a tail and its lump."""
+    """Return whether the density dips between all clusters.
+
+    Low doubt is not enough: a long tail cut off its own group has little doubt, but no dip.
+    """
     inside = white - cluster_centers(white, labels)[labels]
     points = white @ decorrelating_matrix(inside)
     centers = cluster_centers(points, labels)
-    # Among few rows, some direction has a shallow valley by chance.
+    # Small samples show shallow dips by chance, so they must show deeper ones.
     depth = VALLEY if len(points) >= 2 * _ROWS_A_NUMBER * centers.size else VALLEY / 2
     return has_valleys(points, np.ones(len(points)), labels, centers, depth)
 
 
 def _is_heap(members: Floats, others: Floats) -> bool:
-    """Whether one value sets the members apart, as a 0 that stands for "none" or "unknown" does."""
+    """Return whether one repeated value sets the members apart, such as a 0 for "unknown"."""
     usual = np.quantile(members, 0.5, axis=0, method="lower")
     return bool((np.mean(members == usual, axis=0) - np.mean(others == usual, axis=0)).max() > 0.5)
 

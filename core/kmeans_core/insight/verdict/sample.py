@@ -1,4 +1,4 @@
-"""The rows on which the verdict is reached, freed of what the preparation itself put there."""
+"""Samples the rows that the verdict judges, and removes false groups caused by preparing them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,14 +17,16 @@ from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
 
 VERDICT_ROWS = 1_000
-_WIDEST = 4 * MOST_DIRECTIONS  # prepared columns, of which a category takes several
+_WIDEST = 4 * MOST_DIRECTIONS  # array columns; a wider sample is reduced to its main directions
 
 
 @dataclass(frozen=True, eq=False)
 class JudgedRows:
+    """A sample of prepared rows, from which reference tables without groups can be drawn."""
+
     points: Floats
     columns: Columns
-    gaps: Mask  # the cells of `points` that hold a stand-in
+    gaps: Mask  # true where a value was missing, and `points` holds a filled-in one
 
     @classmethod
     def of_numbers(cls, points: Floats) -> Self:
@@ -43,9 +45,10 @@ class JudgedRows:
         return cls(points, prepared.columns, gaps)
 
     def beside_references(self, seed: int, progress: Progress) -> Iterator[Floats]:
-        """The rows themselves, and then endless tables like them that have no groups."""
+        """Yield the sampled rows, and then endless reference tables like them without groups."""
         if len(self.columns) > MOST_DIRECTIONS or self.points.shape[1] > _WIDEST:
-            # Among so many columns the mean is a harmless stand-in, where a donor's cells are not.
+            # Missing values get the column's mean, which is 0. In so wide a table, values copied
+            # from a similar row would make the two rows look like a group.
             points = np.where(self.gaps, 0, self.points)
             _, points = smooth_sample(points, category_spans(self.columns), seed, progress)
             yield from self.of_numbers(points).beside_references(seed, progress)
@@ -58,7 +61,7 @@ class JudgedRows:
 
 
 def _draw(prepared: Prepared, seed: int) -> Ints:
-    """Never a row twice, since repeats would pass for groups."""
+    """Return row numbers drawn by weight without replacement, as repeats would look like groups."""
     n, weights = len(prepared.points), prepared.weights
     if weights is None or np.count_nonzero(weights) <= VERDICT_ROWS:
         return sample_rows(n, VERDICT_ROWS, seed)
@@ -67,7 +70,11 @@ def _draw(prepared: Prepared, seed: int) -> Ints:
 
 
 def _filled(points: Floats, gaps: Mask, progress: Progress) -> Floats:
-    """Rows that share a donor form a lump, so every table gets the same gaps and the same fill."""
+    """Return the points with each missing value copied from a similar row.
+
+    Rows that copy from the same row form a lump. The reference tables are given the same missing
+    values and filled in the same way, so that those lumps do not count as groups.
+    """
     takers = np.flatnonzero(gaps.any(axis=1))
     if not len(takers):
         return points
@@ -77,9 +84,10 @@ def _filled(points: Floats, gaps: Mask, progress: Progress) -> Floats:
 
 
 def _close_tears_at_zero(points: Floats, preparation: Preparation) -> None:
-    """Mends, in place, the gap that a signed log or root tears between small losses and gains.
+    """Close, in place, the gap that a signed log or root opens around zero.
 
-    The column keeps its spread, and becomes a log only beyond the size of its usual value.
+    That gap would look like a border between two groups. The column gets a gentler transform
+    (arcsinh), which is straight near zero, and keeps its standard deviation.
     """
     for step in preparation.steps:
         if isinstance(step, NumberStep) and step.form.startswith("signed"):

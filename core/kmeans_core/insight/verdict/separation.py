@@ -1,4 +1,4 @@
-"""How cleanly k-means parts a sample, in time that is linear in its rows."""
+"""Measures how cleanly k-means splits a sample, in time proportional to its rows."""
 
 from collections.abc import Sequence
 
@@ -12,18 +12,23 @@ from kmeans_core.methods.kmeans.search.descend import run_lloyd
 from kmeans_core.methods.kmeans.search.sample import SearchSample
 from kmeans_core.methods.kmeans.search.starts import kmeans_plus_plus
 
-_RUNS = 4
-_BORDER_WIDTH = 0.35  # as a share of the way from the border to a centre
-_BLUR = 0.003  # of the sample's spread, so that repeated rows do not put two centres on one spot
+_RUNS = 4  # k-means starts for each k
+_BORDER_WIDTH = 0.35  # of the zone that counts as a border, as a share of the way to a centre
+# Noise of this share of the sample's spread is added, so that no two centres fall on repeated rows.
+_BLUR = 0.003
 
 
 def separation(sample: Floats, ks: Sequence[int], rng: Generator, progress: Progress) -> Floats:
-    """Shape (2, len(ks)): the share of the rows on a border, and that of the spread left."""
+    """Return two figures for each k, in shape (2, len(ks)). Both are low for clear groups.
+
+    The first is the share of the rows near a border between clusters. The second is the share of
+    the total variance that is left inside the clusters.
+    """
     points = sample - sample.mean(axis=0)
     points /= np.sqrt(np.square(points).sum(axis=1).mean()) or 1
     points += _BLUR * rng.standard_normal(points.shape)
     rows = SearchSample.whole(LiftedPoints(points, progress), np.ones(len(points)), progress)
-    # The first k centres of a k-means++ start are a start for k.
+    # One k-means++ start serves every k, since its first k centres are a start for k clusters.
     rows, starts = kmeans_plus_plus(rows, _RUNS, max(ks), rng, progress)
     found = []
     for k in ks:
@@ -33,7 +38,11 @@ def separation(sample: Floats, ks: Sequence[int], rng: Generator, progress: Prog
 
 
 def _border_share(rows: SearchSample, centers: Floats) -> float:
-    """A Gaussian kernel on each row's place between its two nearest centres."""
+    """Return the share of the rows near a border between two clusters.
+
+    A row counts fully if it is midway between its two nearest centres, and less the further it is
+    from there, by a Gaussian kernel.
+    """
     squares, each = rows.squares(centers[None])[0], np.arange(len(rows))
     own, next_best = squares.argsort(axis=0)[:2]
     apart = np.square(centers[:, None] - centers).sum(axis=2)[own, next_best]

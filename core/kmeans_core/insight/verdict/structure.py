@@ -1,7 +1,8 @@
-"""Whether the table has groups at all: a Monte Carlo test against like tables that have none.
+"""Tests whether a table has groups, by comparing it with random reference tables that have none.
 
-It follows the gap statistic (Tibshirani, Walther and Hastie 2001), but asks chiefly how many rows
-lie on the clusters' borders. The spread alone would take any flat or curved cloud for groups.
+The test follows the gap statistic (Tibshirani, Walther and Hastie 2001), but chiefly counts the
+rows near the clusters' borders. Going by the variance inside the clusters alone, as that statistic
+does, would find groups in any flat or curved cloud.
 """
 
 from collections.abc import Callable, Iterator
@@ -22,21 +23,27 @@ from kmeans_core.numerics.pca import main_directions
 from kmeans_core.prepare.preparation import Preparation, Prepared
 
 FEWEST_ROWS_TO_JUDGE = 12
-_ROWS_A_CLUSTER = 6
-_KS = (2, 3, 4, 5, 7, 10, 14, 20, 30)  # a k near the true one shows most of its borders
-_MOST_K_UNASKED = 10
-# More tables are drawn only while the evidence lies between these two.
+_ROWS_A_CLUSTER = 6  # a k is tried only if the sample has this many rows for each cluster
+_KS = (2, 3, 4, 5, 7, 10, 14, 20, 30)  # the k tried; one near the true k is enough to show groups
+_MOST_K_UNASKED = 10  # higher k are tried only if the user's "Try up to" is higher
+# Six reference tables are drawn first. Ten more follow if the evidence is in the undecided range.
 _FIRST_TABLES, _MORE_TABLES, _UNDECIDED = 6, 10, (1.5, 8.0)
 
-# Evidence is in standard deviations of the tables without groups. The limits were set on the
-# tuning families of tests/benchmarks/verdict_noise.py, for under 2% of false alarms.
+# A table has groups if its borders hold fewer rows ("thinner") and its clusters less variance
+# ("tighter") than the reference tables', by these numbers of standard deviations. Much thinner
+# borders suffice alone. Set on tests/benchmarks/verdict_noise.py for under 2% of false alarms.
 _THINNER, _TIGHTER, _THINNER_ALONE = 2.8, 1.0, 4.5
-_MISMATCH = 0.011  # added to each deviation, since no reference has a table's exact outline
-_CLEAR_BORDER = 0.68  # of the references' border rows; round groups 4 deviations apart have this
+# The least standard deviation assumed among the references, since none copies a table exactly.
+_MISMATCH = 0.011
+# Groups are called clear if their borders hold at most this share of the references' border rows.
+# Round groups whose centres are 4 standard deviations apart just reach it.
+_CLEAR_BORDER = 0.68
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether the rows have natural groups: as a level, in a few words, and in a sentence."""
+
     level: Literal["clear", "weak", "none"]
     short: str
     text: str
@@ -74,9 +81,10 @@ def judge_table(
     *,
     decorrelate: bool = False,
 ) -> Verdict:
-    """With `decorrelate`, groups that show only once the columns are decorrelated count too.
+    """Return whether the prepared rows have natural groups, judged on a sample.
 
-    The adapted distance is never used: one fitted to make clusters would make noise look clustered.
+    With `decorrelate`, groups that show only once the columns are decorrelated count too. The
+    adapted distance is never used, since fitting it to clusters would make noise look clustered.
     """
     rows = JudgedRows.drawn(preparation, prepared, seed)
     return judge_rows(rows, k_max, seed, progress, decorrelate=decorrelate)
@@ -91,6 +99,7 @@ def judge_rows(
     *,
     decorrelate: bool = False,
 ) -> Verdict:
+    """Return the verdict of `judge_table`, for rows that are already sampled."""
     progress.report("Comparing with random data")
     n = len(rows.points)
     if n < FEWEST_ROWS_TO_JUDGE or not np.ptp(rows.points, axis=0).any():
@@ -114,13 +123,13 @@ def judge_rows(
 
 
 def _against_noise(separations: Iterator[Floats]) -> Verdict:
-    """From the separation of the table, followed by those of its references."""
+    """Return the verdict, given `separation` of the real table and then of each reference table."""
     own, *references = islice(separations, 1 + _FIRST_TABLES)
     thinner, tighter = _evidence(own, np.array(references))
     if _UNDECIDED[0] < thinner.max() < _UNDECIDED[1]:
         references += islice(separations, _MORE_TABLES)
         thinner, tighter = _evidence(own, np.array(references))
-    # Heavy tails thin the borders too, but leave the clusters no tighter than the references'.
+    # Long tails also leave few rows near the borders, so tighter clusters are asked for as well.
     real = thinner > np.where(tighter > _TIGHTER, _THINNER, _THINNER_ALONE)
     if (real & (own[0] <= _CLEAR_BORDER * np.mean(references, axis=0)[0])).any():
         return CLEAR
@@ -128,10 +137,14 @@ def _against_noise(separations: Iterator[Floats]) -> Verdict:
 
 
 def _evidence(own: Floats, references: Floats) -> Floats:
-    """Shape (2, ks): by how much the borders are thinner, and the clusters tighter."""
+    """Return how many standard deviations the table lies below its references, in shape (2, ks).
+
+    The first line is for the share of rows near a border, the second for the variance in clusters.
+    """
     borders, spreads = np.moveaxis(np.array([own, *references]), 1, 0)
-    # On these scales the luck of a draw is about the same at any level.
+    # The root and the log make the random scatter about equal for small and large values.
     scores = np.stack([np.sqrt(borders + 0.002), np.log(spreads + 0.01)], axis=1)
     variances = scores[1:].var(axis=0, ddof=1)
-    steadied = (variances + variances.mean(axis=1, keepdims=True)) / 2  # each is from few tables
+    # A variance from so few tables is unreliable, so each is averaged with the mean over all k.
+    steadied = (variances + variances.mean(axis=1, keepdims=True)) / 2
     return (scores[1:].mean(axis=0) - scores[0]) / np.sqrt(steadied + _MISMATCH**2)

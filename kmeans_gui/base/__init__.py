@@ -1,1 +1,1 @@
-"""What every part of the window uses: files, colours and safe text."""
+"""Helpers for the whole window: bundled files, colours, and escaping of users' text."""

@@ -1,4 +1,4 @@
-"""Light, dark, or as the system is. The choice is kept for the next start."""
+"""Switches between the light, the dark and the system's colours, and remembers the choice."""
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QColor, QPalette
@@ -22,8 +22,11 @@ def choose_appearance(name: str) -> None:
 
 
 def show_appearance() -> None:
-    """The scheme reaches title bars and native dialogs. Some platforms ignore it, so the palette,
-    which the app's own colours follow, is set too."""
+    """Apply the saved appearance to the whole application.
+
+    Qt's colour scheme covers title bars and native dialogs, but some platforms ignore it. So the
+    palette, from which the app takes its own colours, is set too.
+    """
     scheme, colors = _FORCED.get(chosen_appearance(), (Qt.ColorScheme.Unknown, None))
     QApplication.styleHints().setColorScheme(scheme)
     QApplication.setPalette(_palette(colors) if colors else QPalette())

@@ -1,4 +1,4 @@
-"""The files that come with the app."""
+"""Locates the files that are bundled with the app, and lists the sample tables."""
 
 from dataclasses import dataclass
 from pathlib import Path

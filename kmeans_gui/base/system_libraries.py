@@ -1,10 +1,10 @@
-"""Names the Linux libraries that Qt lacks. Qt itself would abort without saying how to get them."""
+"""Checks for the Linux libraries that Qt needs. Without them Qt aborts, and gives no advice."""
 
 import ctypes
 import os
 import sys
 
-# Each library with its package on Debian and Ubuntu, and on Fedora.
+# Maps each library to the package that provides it: (on Debian and Ubuntu, on Fedora).
 _ALWAYS = {
     "libGL.so.1": ("libgl1", "mesa-libGL"),
     "libEGL.so.1": ("libegl1", "mesa-libEGL"),
@@ -26,6 +26,7 @@ _FOR_X11 = {
 
 
 def why_qt_cannot_start(*, on_screen: bool = True) -> str | None:
+    """Return a message about missing libraries or a missing display, or None if Qt can start."""
     if sys.platform != "linux":
         return None
     platform = os.environ.get("QT_QPA_PLATFORM") or (

@@ -1,4 +1,7 @@
-"""Keeps users' text as text. Qt reads tooltips and plot titles as HTML, and `&` as a shortcut."""
+"""Escapes and shortens users' text for display.
+
+Qt reads tooltips and plot titles as HTML, and `&` in a button or menu as a keyboard shortcut.
+"""
 
 import csv
 import html
@@ -12,23 +15,26 @@ from kmeans_core.base.wording import shortened
 
 
 def literal(text: str) -> str:
-    """HTML that reads exactly as `text`."""
+    """Return `text` escaped as HTML, with its line breaks kept."""
     return html.escape(text).replace("\n", "<br>")
 
 
 def tip(*lines: str) -> str:
-    """A tooltip that wraps. With nothing to say it is empty, so that none shows."""
+    """Return the lines as an escaped tooltip that wraps, or "" (no tooltip) if all are empty."""
     said = "\n".join(line for line in lines if line)
     return f"<qt>{literal(said)}</qt>" if said else ""
 
 
 def caption(text: str, limit: int = 40) -> str:
-    """For a button or a menu item."""
+    """Return `text` shortened for a button or menu item, with `&` escaped."""
     return shortened(text, limit).replace("&", "&&")
 
 
 def elided(name: str, others: Iterable[str], metrics: QFontMetrics, width: int) -> str:
-    """Cut at its end, which reads best, unless one of the `others` starts with the same words."""
+    """Return `name` shortened with "…" to `width` pixels.
+
+    The end is cut, unless one of the `others` would then look the same. In that case the middle is.
+    """
     start = metrics.elidedText(name, Qt.TextElideMode.ElideRight, width)
     if any(other.startswith(start.removesuffix("…")) for other in others):
         return elided_in_the_middle(name, metrics, width)
@@ -36,10 +42,14 @@ def elided(name: str, others: Iterable[str], metrics: QFontMetrics, width: int) 
 
 
 def elided_in_the_middle(words: str, metrics: QFontMetrics, width: int) -> str:
-    """It keeps the last words whole, since a label often ends in its answer."""
+    """Return `words` with the middle cut out, to fit `width` pixels.
+
+    The last words stay whole, since a label often ends in the answer to a survey question.
+    """
     advance = metrics.horizontalAdvance
     if advance(words) > width:
-        first = len(words) - width  # a letter takes a pixel at least, so no earlier one can fit
+        # A letter is at least one pixel wide, so the ending that we keep cannot start earlier.
+        first = len(words) - width
         for place in (at for at, letter in enumerate(words) if letter == " " and at > first):
             if (taken := advance(words[place:])) <= width / 2:
                 start = metrics.elidedText(words, Qt.TextElideMode.ElideRight, width - taken)
@@ -48,7 +58,7 @@ def elided_in_the_middle(words: str, metrics: QFontMetrics, width: int) -> str:
 
 
 def tab_separated(rows: Iterable[Sequence[str]]) -> str:
-    """For the clipboard, with any cell that a spreadsheet would run made harmless."""
+    """Return the rows as tab-separated text, escaping cells that a spreadsheet would run."""
     from kmeans_core.tables.formats.text.formula_guard import guard_text
 
     out = io.StringIO()

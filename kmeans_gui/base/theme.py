@@ -1,4 +1,4 @@
-"""Colours, icons and the style sheet, light or dark as the palette is."""
+"""Provides the colours, icons and style sheet of the light and the dark theme."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -63,9 +63,9 @@ CLUSTER_COLORS = {
     "Teal": "#087070", "Salmon": "#f8a098", "Navy": "#2050c0", "Olive": "#909000",
 }  # fmt: skip
 _COLORS_A_MARKER, MARKERS = 10, 5
-# Without colour, each of 20 clusters has its own pair of a grey and a marker.
+# In greyscale, these four greys and the five marker shapes tell 20 clusters apart.
 GREYS = ("#1a1a1a", "#a6a6a6", "#5c5c5c", "#828282")
-# For the levels of a category, in other hues than the clusters that they would be taken for.
+# Colours for a category's levels. They differ from the clusters' colours, to avoid confusion.
 LEVELS = (
     "#8d86d9",
     "#e5484d",
@@ -77,13 +77,15 @@ LEVELS = (
     "#f2a07b",
     "#7a5c58",
 )
-RAMP = ("#482878", "#31688e", "#1f9e89", "#6ece58", "#e5d419")  # viridis, low to high
+# The viridis colour scale, low to high.
+RAMP = ("#482878", "#31688e", "#1f9e89", "#6ece58", "#e5d419")
 
 _forced: Colors | None = None
 _cluster_colors: Sequence[int] = ()
 
 
 def colors() -> Colors:
+    """Return the colours in effect: those forced for printing, or else the window's theme."""
     if _forced:
         return _forced
     return (
@@ -93,7 +95,7 @@ def colors() -> Colors:
 
 @contextmanager
 def on_paper(*, grey: bool = False) -> Iterator[None]:
-    """Draw in the light colours, or in greys, whatever the window uses."""
+    """Use the light colours, or greys, inside the `with` block, whatever the window's theme."""
     global _forced
     earlier, _forced = _forced, GREY if grey else LIGHT
     try:
@@ -116,14 +118,14 @@ def style_sheet(scheme: Colors) -> str:
 
 
 def use_cluster_colors(places: Sequence[int]) -> None:
-    """From now on, draw each cluster in the colour at its place in the palette."""
+    """Set the clusters' colours: cluster i gets entry `places[i]` of `CLUSTER_COLORS`."""
     global _cluster_colors
     _cluster_colors = places
 
 
 @contextmanager
 def clusters_colored(places: Sequence[int]) -> Iterator[None]:
-    """`use_cluster_colors` for a while, to draw a result that may not be the one on screen."""
+    """Use other cluster colours inside the `with` block, to draw a result that is not on screen."""
     earlier = _cluster_colors
     use_cluster_colors(places)
     try:
@@ -133,7 +135,11 @@ def clusters_colored(places: Sequence[int]) -> Iterator[None]:
 
 
 def _place_of(cluster: int) -> int:
-    """A fit in mid-flight can have more clusters than the result on screen. They take free ones."""
+    """Return the index of the cluster's colour in `CLUSTER_COLORS`.
+
+    A running fit can have more clusters than the result on screen. The extra ones get unused
+    colours.
+    """
     if cluster < len(_cluster_colors):
         return _cluster_colors[cluster]
     looks = [Look(color=place) for place in _cluster_colors]
@@ -146,14 +152,17 @@ def palette_color(place: int) -> QColor:
 
 
 def cluster_marker(cluster: int) -> int:
-    """The shape of its points, which changes where colours get hard to tell apart. 0 is round."""
+    """Return the marker shape of the cluster's points, where 0 is a circle.
+
+    Other shapes are used in greyscale and for the second ten colours, which are hard to tell apart.
+    """
     if cluster < 0:
         return 0
     return (cluster if in_grey() else _place_of(cluster) // _COLORS_A_MARKER) % MARKERS
 
 
 def cluster_color(cluster: int | None) -> QColor:
-    """Grey for None, and for the -1 of a row left out."""
+    """Return the cluster's colour, or grey for None and for -1 (a row without a cluster)."""
     if cluster is None or cluster < 0:
         return QColor(GREY.edge if in_grey() else "#8f98a5")
     if in_grey():
@@ -162,13 +171,13 @@ def cluster_color(cluster: int | None) -> QColor:
 
 
 def ink_on(color: QColor) -> QColor:
-    """Black or white, whichever reads better on `color`."""
+    """Return black or white, whichever is easier to read on the background `color`."""
     brightness = 0.299 * color.red() + 0.587 * color.green() + 0.114 * color.blue()
     return QColor("#141414" if brightness > 140 else "#ffffff")
 
 
 def shade_color(shade: float, scheme: Colors | None = None) -> QColor:
-    """The opaque fill of a cell that stands `shade` (-1 to 1) from the whole."""
+    """Return a cell's background: `shade` runs from -1 (far below all rows) to 1 (far above)."""
     scheme = scheme or colors()
     base, full = QColor(scheme.surface), QColor(scheme.above if shade > 0 else scheme.below)
     amount = 0.62 * max(0.0, abs(shade) - 0.06)
@@ -183,11 +192,12 @@ def _rgb(color: QColor) -> tuple[float, float, float]:
 
 @cache
 def icon(name: str) -> QIcon:
-    """Drawn in a grey that reads on both themes."""
+    """Return a bundled icon. Icons are a mid grey that shows on both themes."""
     return QIcon(str(resource(f"icons/{name}.svg")))
 
 
 def swatch(color: QColor) -> QIcon:
+    """Return an icon that is a dot of `color`."""
     pixmap = QPixmap(32, 32)
     pixmap.fill(QColor(0, 0, 0, 0))
     with QPainter(pixmap) as painter:

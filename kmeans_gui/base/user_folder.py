@@ -1,4 +1,4 @@
-"""Where the app keeps its crash backups and its log."""
+"""Locates the folder for the app's crash backups and error log."""
 
 from pathlib import Path
 
@@ -11,7 +11,10 @@ def _data_folder() -> Path:
 
 
 def private_folder() -> Path:
-    """The app's own folder, which only this user can enter: it holds copies of their tables."""
+    """Create and return the app's data folder.
+
+    Only this user can enter it, since backups hold tables.
+    """
     folder = _data_folder()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.chmod(0o700)

@@ -1,1 +1,1 @@
-"""What the menus do: opening, saving, exporting and recovering."""
+"""The commands behind the menus: opening, saving, exporting and crash recovery."""

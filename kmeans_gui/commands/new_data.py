@@ -1,4 +1,7 @@
-"""Brings a corrected or a later file into the open work. If it does not fit, nothing changes."""
+"""The New data command: carries the open work over to a corrected or later file.
+
+If the new file does not suit the work, the work stays unchanged.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -22,7 +25,7 @@ from kmeans_gui.document.jobs import Job
 from kmeans_gui.document.sources import Loaded, stamps_of
 from kmeans_gui.widgets.file_dialogs import ask_which_to_open
 
-_JOB = "open"  # shared with Open, so that of two files on the way only the later one arrives
+_JOB = "open"  # Open uses this job name too, so starting either cancels the other's read
 _OVERTAKEN = "The clusters changed while the file was read. Choose New data again."
 
 

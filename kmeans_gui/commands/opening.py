@@ -1,4 +1,4 @@
-"""Opening tables and projects, and reading the open file again, without losing work in silence."""
+"""Opens tables and projects, and rereads the open file. It asks before unsaved work is lost."""
 
 from collections.abc import Callable
 from functools import partial
@@ -24,8 +24,10 @@ from kmeans_gui.widgets.file_dialogs import ask, ask_which_to_open, dropped_file
 class OpenCommands:
     def __init__(self, window: QWidget, document: Document, saving: Saving, shelf: Shelf) -> None:
         self._window, self._document, self._saving, self._shelf = window, document, saving, shelf
-        self._loaded: Loaded | None = None  # the open table, as it came from its file
-        self._inherited: object = None  # the revision that a new sheet took over from the last
+        self._loaded: Loaded | None = None  # the open table as it was read, before any edit
+        # The document's revision just after a sheet got its settings from the previous sheet. While
+        # the revision is unchanged, the user has done no work on this sheet.
+        self._inherited: object = None
 
     def browse(self) -> None:
         suffixes = (*READ_SUFFIXES, PROJECT_SUFFIX)
@@ -52,12 +54,15 @@ class OpenCommands:
         self._open(FileInput(backup), adopt)
 
     def adopt_unsaved(self, loaded: Loaded) -> None:
-        """Replace all that is open with work that no project holds yet."""
+        """Replace the open work with `loaded`, and mark it as not saved."""
         self._shelf.clear()
         self._adopt(loaded, unsaved=True)
 
     def reread(self, input: Input | None, **changes: Any) -> None:
-        """Read `input`, or else the open table's, with other options."""
+        """Read `input` again with changed import options.
+
+        None stands for the open table's input.
+        """
         if input := self._readable(input):
             self._read_again(input.with_options(**changes))
 
@@ -70,7 +75,7 @@ class OpenCommands:
             ImportDialog(self._window, self._document.jobs, input, accepted).open()
 
     def _open(self, input: Input, adopt: Callable[[Loaded], None] | None = None) -> None:
-        """Replace all that is open."""
+        """Load `input` in place of the open work, after offering to save that."""
 
         def start() -> None:
             given_up = self._document.revision
@@ -79,7 +84,7 @@ class OpenCommands:
                 finish = partial(adopt or self._adopt_new, loaded)
                 if self._document.revision == given_up:
                     finish()
-                else:  # the user went on working while the file was read
+                else:  # the user made changes while the file was being read, so offer to save again
                     self._saving.offer_to_save(finish)
 
             self._load(input, done)
@@ -108,7 +113,7 @@ class OpenCommands:
             remember(path)
 
     def _adopt_again(self, loaded: Loaded) -> None:
-        """The table gets the set-up that it last had, or else starts from the one on screen."""
+        """Show a reread table with the set-up that it last had, or else with the current one."""
         document, fresh = self._document, loaded.project
         assert document.source_table is not None
         if loaded.input == document.input and same_rows(document.source_table, fresh.table):

@@ -1,4 +1,4 @@
-"""All that leaves the window: the export, the report, the model, its SQL and its command."""
+"""The commands that write output: export, report, model file, applying, SQL and command line."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -40,17 +40,17 @@ _TABLE_FORMATS = {form.title: form.suffix for form in WRITABLE} | {_UNGUARDED: C
 
 
 def _format_offered_first(source: Path | None) -> str:
-    """The source's own, or else the nearest that can be written."""
+    """Return the title of the source's format or, if that cannot be written, of a similar one."""
     form = (format_named(source) if source else None) or CSV
     return (form if form.write else XLSX if form.has_sheets else CSV).title
 
 
 class Outputs:
-    """Each output waits for a running fit, so that it is of the result on screen."""
+    """Runs the output commands. Each waits for a running fit, so that it writes what is shown."""
 
     def __init__(self, window: QWidget, document: Document) -> None:
         self._window, self._document = window, document
-        self._written: list[Path] = []  # by the last output
+        self._written: list[Path] = []  # the files that the last command wrote
 
     def export(self, *, as_csv: bool = False) -> None:
         document = self._document
@@ -91,10 +91,12 @@ class Outputs:
             self._document.messages.tell_error("event", error)
 
     def apply(self) -> None:
+        """Ask for a file, and label its rows with the clusters on screen."""
         if files := self._ask_what_to_label():
             self._with_result(lambda result: self._apply(lambda: SavedModel.of(result), *files))
 
     def apply_saved(self, path: Path | None = None) -> None:
+        """Ask for a file, and label its rows with a saved model or project."""
         suffixes = MODEL_SUFFIX, PROJECT_SUFFIX
         model = path or ask_which_to_open(self._window, "Model to apply", "Models", suffixes)
         if model and (files := self._ask_what_to_label()):
@@ -232,7 +234,11 @@ class Outputs:
         self, target: SaveTarget, title: str, work: Callable[[dict[str, Any], Job], _Answer],
         done: Callable[[_Answer], None], **allowed: bool,
     ) -> None:  # fmt: skip
-        """`work` gets keywords on formulas, and on what the user has allowed to be replaced."""
+        """Write a table on a worker. Ask before replacing the source file or earlier lists.
+
+        `work` is given the keywords `guard_formulas` and, once the user agrees, `overwrite_source`
+        or `overwrite_lists`.
+        """
         options = {"guard_formulas": target.format != _UNGUARDED, **allowed}
 
         def failed(error: UserError) -> None:
@@ -263,7 +269,7 @@ class Outputs:
         self._tell(f"Exported {rows} to {where}.", *exported.notices, written=files)
 
     def _tell(self, words: str, *more: Notice, written: Sequence[Path] = ()) -> None:
-        """It offers to open what was `written`."""
+        """Confirm a finished command in a notice, with buttons that open any `written` files."""
         if self._document.outdated:
             words += " It is of the clusters on screen, which are from the earlier settings."
         said = " ".join([words, *(notice.text for notice in more)])

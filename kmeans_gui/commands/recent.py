@@ -1,4 +1,4 @@
-"""The files that were opened or saved last."""
+"""Keeps the list of recently opened and saved files."""
 
 from pathlib import Path
 
@@ -17,6 +17,7 @@ def recent_files() -> list[Path]:
 
 
 def remember(path: Path) -> None:
+    """Put `path` first among the recent files, unless it is a bundled sample."""
     if all(path != sample.path for sample in SAMPLES):
         recent = dict.fromkeys([path, *recent_files()])
         QSettings().setValue(_RECENT, [str(file) for file in recent][:MOST_RECENT])

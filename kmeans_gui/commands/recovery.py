@@ -1,4 +1,4 @@
-"""Backs unsaved work up, and offers it back after a crash."""
+"""Backs up unsaved work, and offers to restore it after a crash."""
 
 import shutil
 import tempfile
@@ -21,17 +21,18 @@ QUIET_MS = 1_500
 
 
 class Recovery(QObject):
-    """Each window has a folder of its own, and holds its lock for as long as it lives.
+    """Writes this window's crash backups, and offers those that a crashed window left.
 
-    A project holds one table, so each sheet with unsaved work has a backup of its own there.
+    Each window has its own backup folder, which it keeps locked while it runs. A project holds one
+    table, so each sheet with unsaved work gets a separate backup.
     """
 
     def __init__(self, document: Document, shelf: Shelf) -> None:
         super().__init__(document)
         self._document, self._shelf = document, shelf
         self._locks: dict[Path, QLockFile] = {}
-        self._backups: dict[ShelfLayout, Path] = {}  # this window's own
-        self._offers: list[Path] = []  # a crash's backups, until they are restored or discarded
+        self._backups: dict[ShelfLayout, Path] = {}  # the backups that this window has written
+        self._offers: list[Path] = []  # backups left by a crash, not yet restored or discarded
         self._restored: list[Path] = []
         self._timer = QTimer(self, singleShot=True, interval=QUIET_MS)
         try:
@@ -69,7 +70,10 @@ class Recovery(QObject):
         self.end_offer()
 
     def close(self) -> None:
-        """Call this on a clean exit, once the workers have stopped. An open offer stays."""
+        """Delete the backups on a clean exit, except those still on offer.
+
+        Stop the workers first.
+        """
         self._timer.stop()
         for backup in self._restored:
             _delete(backup)
@@ -80,11 +84,11 @@ class Recovery(QObject):
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _offer_newest(self, root: Path) -> None:
-        # A folder whose lock can be taken belongs to no living window.
+        # If a folder's lock can be taken, the window that made the folder is no longer running.
         locks = {folder: lock for folder in root.iterdir() if (lock := _lock(folder))}
         crashes = [found for folder in locks if (found := _backups_in(folder))]
         crashes.sort(key=lambda backups: backups[-1].stat().st_mtime)
-        for older in crashes[:-1]:  # each will be offered in its turn, at a later start
+        for older in crashes[:-1]:  # older crashes are offered at later starts
             locks.pop(older[0].parent).unlock()
         self._locks = locks
         self._offers = crashes[-1] if crashes else []
@@ -104,7 +108,7 @@ class Recovery(QObject):
         self._document.messages.tell("recovery", [Notice("recovery", words, (restore, discard))])
 
     def _back_up_shelved(self) -> None:
-        """Back up a sheet as it leaves the screen, since its last change may be a moment old."""
+        """Back up the sheet that the user is leaving, as its last backup may be outdated."""
         table = self._document.source_table
         if table and layout_of(table) in self._shelf.unsaved():
             self._write(layout_of(table), self._document.as_project())
@@ -135,7 +139,8 @@ class Recovery(QObject):
         def failed(error: UserError) -> None:
             document.messages.tell_error("event", UserError(f"No crash backup was made. {error}"))
 
-        def done(seconds: float) -> None:  # a large table is backed up less often
+        # Wait five times as long as the backup took, so that a large table is backed up less often.
+        def done(seconds: float) -> None:
             if project:
                 self._timer.setInterval(max(QUIET_MS, round(5_000 * seconds)))
 
@@ -154,5 +159,5 @@ def _delete(backup: Path) -> None:
 
 def _lock(folder: Path) -> QLockFile | None:
     lock = QLockFile(str(folder / "lock"))
-    lock.setStaleLockTime(0)  # stale only when its process has gone, however old it is
+    lock.setStaleLockTime(0)  # a lock never expires by age, only when its process ends
     return lock if lock.tryLock(0) else None

@@ -1,4 +1,4 @@
-"""Saving projects, and asking before unsaved work, here or in another window, would be lost."""
+"""Saves projects, and asks before losing unsaved work or overwriting another window's save."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -25,7 +25,8 @@ class _ChangedOnDisk(UserError):
 class Saving:
     def __init__(self, window: QWidget, document: Document, shelf: Shelf) -> None:
         self._window, self._document, self._shelf = window, document, shelf
-        self.seen: dict[Path, Stamp | None] = {}  # each file as this window last read or wrote it
+        # Each file's stamp when this window last read or wrote it, to detect changes by others.
+        self.seen: dict[Path, Stamp | None] = {}
 
     def leave(self, then: Then) -> None:
         """Call `then` once all work on the open file is saved or given up."""
@@ -60,7 +61,8 @@ class Saving:
     def save_as(self, then: Then | None = None) -> None:
         formats = {"K-Means Studio project": PROJECT_SUFFIX}
         if target := ask_where_to_save(self._window, "Save project", self._document.stem, formats):
-            self._save_to(target.path, then, may_replace=True)  # the dialog has asked
+            # The file dialog has already asked about replacing.
+            self._save_to(target.path, then, may_replace=True)
 
     def _save_to(self, path: Path, then: Then | None, *, may_replace: bool) -> None:
         document = self._document
@@ -68,8 +70,8 @@ class Saving:
         def start() -> None:
             project, state = document.as_project(), document.state
 
-            # The stamps are compared and kept on the worker. Writes run there one at a time, so
-            # this window's own earlier save is never taken for another's.
+            # The worker compares and updates the file's stamp. It runs one write at a time, so this
+            # window's previous save is never mistaken for a change by another program.
             def work(job: Job) -> None:
                 if not may_replace and stamp_of(path) not in (None, self.seen.get(path)):
                     raise _ChangedOnDisk(f"{path.name} was changed by another window or program.")
@@ -81,7 +83,7 @@ class Saving:
                 document.messages.confirm("saved", f"Saved {path.name}.")
                 if document.source_table is project.table:
                     document.project_path = path
-                if document.state is state:  # otherwise there is newer work, still unsaved
+                if document.state is state:  # false if the user made changes during the save
                     document.mark_saved(project.view)
                     if then and not document.modified:
                         then()

@@ -1,4 +1,4 @@
-"""Keeps the set-up of each sheet of the open file, so that switching back brings it back."""
+"""Remembers the set-up (settings, names, pins) of each sheet, for when the user switches back."""
 
 from dataclasses import dataclass, replace
 
@@ -14,7 +14,8 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.document.sources import Loaded
 from kmeans_gui.document.state import State
 
-# A set-up names columns, so another header row needs one of its own, as another sheet does.
+# The key of a set-up: the sheet and its column names. Settings refer to columns by name, so reading
+# a sheet with another header row needs a separate set-up.
 ShelfLayout = tuple[str | None, tuple[str, ...]]
 
 
@@ -23,7 +24,7 @@ def layout_of(table: Table) -> ShelfLayout:
 
 
 def same_rows(one: Table, other: Table) -> bool:
-    """Whether both have the same cells, read in the same way."""
+    """Return whether two tables have the same cells and were read with the same options."""
     if layout_of(one) != layout_of(other) or one.reading != other.reading:
         return False
     return all(are_same(a.cells, b.cells) for a, b in zip(one.columns, other.columns, strict=True))
@@ -31,11 +32,13 @@ def same_rows(one: Table, other: Table) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class SetUp:
+    """The settings, names, pins and view of one sheet."""
+
     layout: ShelfLayout
     state: State
     view: ViewState
     unsaved: bool
-    # Only where names, pins or rows set aside refer to its rows, since a table can be large.
+    # The table is kept only if names, pins or set-aside rows refer to its rows, as it can be large.
     table: Table | None
     earlier: Earlier | None
 
@@ -50,7 +53,7 @@ class SetUp:
         )
 
     def put_on(self, loaded: Loaded) -> tuple[Loaded, bool]:
-        """A newly read table with as much of this set-up as fits it, and whether all of it does."""
+        """Return `loaded` with the parts of this set-up that suit it, and whether all parts did."""
         state, fresh = self.state, loaded.project
         if self.table and same_rows(self.table, fresh.table):
             project = Project(fresh.table, state.recipe, None, state.pinned, self.view, state.names)
@@ -61,7 +64,11 @@ class SetUp:
         return replace(loaded, project=project), self.table is None
 
     def to_repeat_on(self, table: Table) -> Recipe | None:
-        """The recipe whose steps should run again on other rows with the same columns, if any."""
+        """Return the recipe for running this set-up's steps on `table`.
+
+        Steps that pick rows by number are dropped. Return None if no step is left or the columns
+        differ.
+        """
         recipe = self.state.recipe
         steps = tuple(step for step in recipe.steps if not _picks_rows(step))
         fits = steps and layout_of(table)[1] == self.layout[1]
@@ -73,6 +80,8 @@ def _picks_rows(step: Step) -> bool:
 
 
 class Shelf:
+    """Holds the set-ups of the open file's sheets that are not on screen."""
+
     def __init__(self) -> None:
         self._set_ups: dict[ShelfLayout, SetUp] = {}
 
@@ -89,11 +98,11 @@ class Shelf:
         self._set_ups.clear()
 
     def unsaved(self) -> set[ShelfLayout]:
-        """Return the layouts whose set-ups no project holds."""
+        """Return the layouts whose set-ups have unsaved changes."""
         return {layout for layout, set_up in self._set_ups.items() if set_up.unsaved}
 
     def unsaved_beside(self, table: Table) -> list[str]:
-        """In words, the set-ups that a project of `table` would not hold."""
+        """Describe the unsaved set-ups that saving `table` as a project would miss."""
         places = (
             f"sheet {sheet}" if sheet != table.reading.sheet else "the earlier import options"
             for (sheet, _), set_up in self._set_ups.items()

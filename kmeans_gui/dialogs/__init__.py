@@ -1,1 +1,1 @@
-"""Dialogs, for files and for the unexpected."""
+"""The app's dialogs, and the context menu of a cluster."""

@@ -1,4 +1,4 @@
-"""How a new file fell into the clusters, beside the rows that they were fitted on."""
+"""The dialog shown after applying a model: each cluster's share in the new file and in the fit."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""All that can be done to one cluster. Its header, its card and the map offer the same menu."""
+"""The context menu that edits one cluster, used by the Clusters table, the cards and the map."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,7 +21,10 @@ LONGEST_NAME = 80
 
 
 class ClusterMenu(QMenu):
-    """It deletes itself on closing. `rename` takes the place of its dialog for the name."""
+    """Offers the edits of one cluster, and deletes itself on closing.
+
+    If `rename` is given, it is called instead of opening the Rename dialog.
+    """
 
     def __init__(
         self,
@@ -63,7 +66,8 @@ class ClusterMenu(QMenu):
             entry.setEnabled(document.editable and has_others)
         split.setEnabled(document.editable and result.sizes[cluster] > 1)
         colors.setEnabled(document.editable)
-        for entry in (renaming, note):  # a fit could end, and change the numbers, while one types
+        # Disabled during a fit, which could renumber the clusters while the user types.
+        for entry in (renaming, note):
             entry.setEnabled(not document.fitting)
         document.result_changed.connect(self._close_if_outdated)
 
@@ -73,7 +77,8 @@ class ClusterMenu(QMenu):
 
     def _add_cluster(self, menu: QMenu, cluster: int, act: Callable[[], None]) -> QAction:
         swatch = theme.swatch(theme.cluster_color(cluster))
-        swatch.addPixmap(swatch.pixmap(32), QIcon.Mode.Disabled)  # the menu's title is not greyed
+        # Keep the swatch in colour on the menu's title, which is a disabled item.
+        swatch.addPixmap(swatch.pixmap(32), QIcon.Mode.Disabled)
         return menu.addAction(swatch, text.caption(_title(self._result, cluster), 48), act)
 
     def _edit(self, step: str, edit: Edit) -> None:
@@ -81,7 +86,8 @@ class ClusterMenu(QMenu):
         if not document.editable or document.result is not self._result:
             return
         edits = (*recipe.edits, edit)
-        # Kept clusters have their earlier edits built in, so those must stay as they are.
+        # Clusters kept from an earlier file already include their edits, so a renumbering is
+        # appended and not folded into the earlier edits.
         if isinstance(edit, Renumber) and not recipe.kept_from:
             edits = then_renumbered(recipe.edits, edit.clusters)
         looks = looks_after(edit, self._result.looks)
@@ -96,7 +102,7 @@ class ClusterMenu(QMenu):
         self._document.edit_recipe("Drop all edits", edits=())
 
     def _recolor(self, place: int) -> None:
-        """A cluster that has this colour already takes the other's in exchange."""
+        """Give the cluster the colour at `place`, swapping with any cluster that has it."""
         looks = self._result.looks
         own = looks[self._cluster]
         changed = {i: replace(o, color=own.color) for i, o in enumerate(looks) if o.color == place}
@@ -136,7 +142,7 @@ def _asking(parent: QWidget, title: str, heading: str, field: QWidget, height: i
 
 
 def menu_on_map(document: Document, scatter: Scatter, place: QPointF) -> QMenu | None:
-    """For the centre at a place in the scene or, failing that, for the row there."""
+    """Return the menu of the cluster whose centre, or else whose row, is at a scene position."""
     result, view = document.result, scatter.view
     if result is None or scatter.axes is None:
         return None

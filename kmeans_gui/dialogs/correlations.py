@@ -1,4 +1,4 @@
-"""The heat map of the used columns' correlations."""
+"""The dialog with a heat map of the correlations between the used columns."""
 
 from PySide6.QtWidgets import QWidget
 

@@ -1,4 +1,4 @@
-"""The frame that the app's own dialogs share."""
+"""The base classes of the app's dialogs."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ Button = QDialogButtonBox.StandardButton
 
 
 class Dialog(QDialog):
-    """It deletes itself on closing. Call `lay_out` with the parts above the buttons."""
+    """A dialog that deletes itself on closing. Pass its contents to `lay_out`."""
 
     def __init__(self, parent: QWidget, title: str, buttons: Button = Button.Close) -> None:
         super().__init__(parent)
@@ -29,7 +29,7 @@ class Dialog(QDialog):
 
 
 class Question(Dialog):
-    """The choices before a file is written. Enter presses the button named `verb`."""
+    """A modal dialog for the options of a file to be written. Its OK button is labelled `verb`."""
 
     def __init__(self, parent: QWidget, title: str, verb: str) -> None:
         super().__init__(parent, title, Button.Ok | Button.Cancel)
@@ -37,11 +37,14 @@ class Question(Dialog):
         self.go = self.buttons.button(Button.Ok)
         self.go.setText(verb)
         self.go.setDefault(True)
-        # Otherwise it would take Enter over whenever the other button is disabled for a moment.
+        # Otherwise Cancel would become the default button whenever OK is briefly disabled.
         self.buttons.button(Button.Cancel).setAutoDefault(False)
 
     def ask(self) -> bool:
-        """Whether the user goes on. Read the choices at once, as the dialog is soon deleted."""
+        """Show the dialog and return whether it was accepted.
+
+        Read its choices at once: it is deleted when control returns to the event loop.
+        """
         accepted = self.exec()
         self.deleteLater()
         return bool(accepted)

@@ -1,4 +1,4 @@
-"""What an export is to hold. Enter takes all rows and columns in one file."""
+"""The Export dialog. By default it exports all rows and columns to one file."""
 
 from collections.abc import Mapping
 
@@ -26,12 +26,12 @@ _LAYOUTS = {
 
 
 def rows_in_view(result: Result, shown: Listing | None, selection: Ints) -> dict[str, Ints]:
-    """The rows that the user has narrowed the table to or selected, by their words."""
+    """Return the shown rows and the selected rows, each keyed by its label in the dialog."""
     found = {}
     in_view: Ints = np.arange(result.table.n_rows)
     if shown and 0 < len(rows := _rows_of(shown, result)) < len(in_view):
         found[f"The {plural(len(rows), 'row')} shown"] = in_view = rows
-    # One selected row is only where the user last clicked.
+    # A single selected row is just the last click, so it is not offered for export.
     selected = _rows_of(Listing(selection), result)
     if len(selected) > 1 and not np.array_equal(selected, in_view):
         found[f"The {plural(len(selected), 'row')} selected"] = selected
@@ -45,7 +45,8 @@ def _rows_of(listing: Listing, result: Result) -> Ints:
 class ExportDialog(Question):
     def __init__(self, parent: QWidget, result: Result, in_view: Mapping[str, Ints]) -> None:
         super().__init__(parent, "What to export", "Export…")
-        # A closed dialog lives until the next full garbage collection, so it keeps no result.
+        # A closed dialog lives until the next full garbage collection. To free memory sooner, it
+        # holds no reference to the result.
         self._in_view, self._is_sample = in_view, bool(result.table.source_rows)
         self._names = {
             of_source: [column.name for column in table.columns]

@@ -1,4 +1,4 @@
-"""Rows of the earlier file that the new one lacks."""
+"""The dialog that lists the earlier file's rows that are missing from the new file."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The manual, read from the app's own files."""
+"""The Help window, which shows the bundled manual, and the About box."""
 
 from importlib.metadata import version
 from importlib.resources import files
@@ -29,7 +29,7 @@ class _Pages(QTextBrowser):
         self.sourceChanged.connect(self._space_out)
 
     def _space_out(self) -> None:
-        """Qt sets Markdown tight, and no style sheet reaches it."""
+        """Add margins and table borders, since Qt's Markdown view ignores style sheets."""
         cursor, block = QTextCursor(self.document()), self.document().begin()
         cursor.beginEditBlock()
         while block.isValid():
@@ -45,7 +45,7 @@ class _Pages(QTextBrowser):
             elif look.headingLevel():
                 look.setTopMargin(20)
                 look.setBottomMargin(6)
-            elif not look.nonBreakableLines():  # as the lines of code are
+            elif not look.nonBreakableLines():  # leave code blocks as they are
                 look.setBottomMargin(4 if block.textList() else 10)
                 look.setLineHeight(3, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
             cursor.setBlockFormat(look)

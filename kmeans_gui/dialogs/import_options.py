@@ -1,4 +1,4 @@
-"""Corrects how a file is read, with a live preview."""
+"""The Import options dialog, which changes how a file is read and shows a live preview."""
 
 from collections.abc import Callable, Mapping
 from functools import partial

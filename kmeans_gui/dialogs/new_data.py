@@ -1,4 +1,4 @@
-"""Asks how a new file is to be brought in."""
+"""The New data dialog: whether to keep the clusters, and which column matches the rows."""
 
 from collections.abc import Callable, Sequence
 
@@ -14,7 +14,7 @@ _ID_TIP = "A column that names the same customer or item in both files, such as 
 
 
 class NewDataDialog(Dialog):
-    sheet_chosen = Signal(str)  # the dialog then closes, to come back for that sheet
+    sheet_chosen = Signal(str)  # the dialog closes, and the receiver opens a new one for this sheet
 
     def __init__(
         self,
@@ -24,7 +24,7 @@ class NewDataDialog(Dialog):
         suggested: str | None,
         chosen: Callable[[str | None, bool], None],
     ) -> None:
-        """`chosen` gets the id, and whether the clusters are to be found again."""
+        """On OK, `chosen` is called with the id column and whether to fit the clusters again."""
         super().__init__(parent, "New data", Button.Ok | Button.Cancel)
         self.keep, self.refit = QRadioButton("Keep the clusters"), QRadioButton("Find them again")
         self.keep.setChecked(True)

@@ -1,4 +1,4 @@
-"""A report's format, title and sections. Enter takes them as they were last time."""
+"""The Report dialog: format, title and sections, preset to the last choices."""
 
 from collections.abc import Collection, Mapping
 
@@ -22,7 +22,11 @@ class ReportDialog(Question):
         lacking: Mapping[str, Collection[str]],
         offered: Collection[str],
     ) -> None:
-        """By suffix, each format's words and the parts that it lacks. `offered` parts get a box."""
+        """Build the dialog, with a check box for each section in `offered`.
+
+        `formats` maps each file suffix to its title, and `lacking` to the sections that it cannot
+        hold.
+        """
         super().__init__(parent, "What to report", "Write…")
         self.format = Choice("Format", self._adapt, formats)
         self.format.show_key(QSettings().value(_FORMAT))
@@ -51,7 +55,7 @@ class ReportDialog(Question):
 
     @property
     def chosen_sections(self) -> tuple[str, ...] | None:
-        """None for all, so that a project then gets the sections of later versions too."""
+        """Return the ticked sections, or None for all, including any that a later version adds."""
         chosen = tuple(key for key, box in self.sections.items() if box.isChecked())
         return chosen if len(chosen) < len(PARTS) else None
 

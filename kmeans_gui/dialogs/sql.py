@@ -1,4 +1,4 @@
-"""The model as one SELECT, to label rows where they live."""
+"""The dialog that shows the model as a SQL query, for labelling rows inside a database."""
 
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import (
@@ -28,7 +28,9 @@ class SqlDialog(Dialog):
     def __init__(self, parent: QWidget, jobs: Jobs, result: Result) -> None:
         super().__init__(parent, "Score in a database")
         self._jobs, self._result = jobs, result
-        self._query = ""  # kept apart from the editor, which turns no-break spaces into spaces
+        # Copy uses this and not the editor's text, because the editor turns no-break spaces into
+        # spaces.
+        self._query = ""
         self.table = QLineEdit(stem_of(result.table.name))
         self.table.setAccessibleName("Table")
         self.label_column = QLineEdit(free_stem(result.table))

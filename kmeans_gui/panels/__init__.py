@@ -1,1 +1,1 @@
-"""The parts of the window. Each knows the document, and none knows another."""
+"""The panels of the Explore page. Each talks to the document, and never to another panel."""

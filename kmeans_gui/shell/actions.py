@@ -1,4 +1,4 @@
-"""Every action of the window, with its menu, its shortcut and what it needs.
+"""Declares every menu action of the window, with its shortcut and when it is enabled.
 
 To add one, write an `Action` in its menu below. Name it in `TOOL_BAR` if it belongs there too.
 """
@@ -21,7 +21,7 @@ from kmeans_gui.dialogs.help import HelpWindow, show_about
 from kmeans_gui.document.document import Document
 from kmeans_gui.shell.menus import Action, Entry, Gap, LiveMenu, RadioMenu
 
-if TYPE_CHECKING:  # it brings the plotting library, which loads later
+if TYPE_CHECKING:  # importing it at run time would load pyqtgraph and slow start-up
     from kmeans_gui.shell.pages import Pages
     from kmeans_gui.shell.workspace import Workspace
 
@@ -133,7 +133,8 @@ def menu_entries(
 
 
 def _stop(document: Document) -> None:
-    if not document.jobs.busy("file"):  # Esc is easily hit by mistake, so it never stops an export
+    # Esc is easily hit by mistake, so it never stops a file being written.
+    if not document.jobs.busy("file"):
         document.cancel()
     document.focus.clear_selection()
 

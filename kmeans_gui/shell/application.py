@@ -1,4 +1,4 @@
-"""What the whole process needs once: the style, the error funnel and garbage collection."""
+"""Sets up the process: Qt's style, the handler for unexpected errors, and garbage collection."""
 
 import gc
 import logging
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from kmeans_gui.shell.controller import Controller
 
 _COLLECT_MS = 1_000
-# The window needs the interpreter many times for one repaint, and by default a busy worker keeps
-# it waiting 5 ms each time. Windows waits in whole milliseconds, and spins on anything shorter.
+# Python's thread switch interval. One repaint takes the GIL many times, and at the default a busy
+# worker delays each by 5 ms. Windows waits in whole milliseconds, and busy-waits for less.
 _SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0005
 
 
@@ -34,7 +34,8 @@ def set_up_process(application: QApplication) -> None:
     application.setApplicationName("kmeans-studio")
     application.setDesktopFileName("kmeans-studio")
     application.setStyle("Fusion")
-    QLocale.setDefault(QLocale.c())  # spin boxes write numbers as the rest of the window does
+    # Spin boxes then use a decimal point, like the rest of the window.
+    QLocale.setDefault(QLocale.c())
     sys.setswitchinterval(_SWITCH_SECONDS)
     # Garbage is collected on a timer, because Qt objects must not be destroyed on a worker.
     gc.disable()
@@ -49,13 +50,13 @@ def _collect_garbage() -> None:
 
 
 class ErrorFunnel(QObject):
-    """An unexpected error goes to the log and to one dialog, and the app goes on."""
+    """Logs uncaught exceptions and shows them, one dialog at a time. The app keeps running."""
 
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
         self.dialog: QMessageBox | None = None
-        self.path: Path | None = None  # of the log, once it has been written
+        self.path: Path | None = None  # the log file, once it has been written
 
     def report(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
@@ -64,7 +65,7 @@ class ErrorFunnel(QObject):
             self._window.close()
             return
         details = "".join(traceback.format_exception(kind, error, trace))
-        with suppress(OSError):  # the dialog has the details too
+        with suppress(OSError):  # if the log cannot be written, the dialog still shows the details
             self.path = _logged(details)
         if self.dialog is None:
             words = "Something went wrong." + (
@@ -92,7 +93,7 @@ class Application(QApplication):
 
     @cached_property
     def controller(self) -> "Controller":
-        """Imported on first use, so that the window is on screen before NumPy loads."""
+        """Create the controller on first use, so that the window appears before NumPy loads."""
         from kmeans_gui.shell.controller import Controller
 
         return Controller(self.window)
@@ -100,11 +101,11 @@ class Application(QApplication):
     def start(self, file: Path | None) -> None:
         self.window.show()
         self.processEvents()
-        # The rest loads behind the window, while the user picks a file or while it is read.
+        # Load the remaining modules after the window is shown, while the user picks a file.
         QTimer.singleShot(0, partial(self._finish_loading, file))
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QFileOpenEvent):  # how macOS hands over a double-clicked file
+        if isinstance(event, QFileOpenEvent):  # macOS sends this for a double-clicked file
             self.controller.open_file(Path(event.file()))
         return super().event(event)
 
@@ -112,5 +113,6 @@ class Application(QApplication):
         if file:
             self.controller.open_file(file)
         _ = self.controller.workspace
-        import_module("numpy.ma")  # NumPy would load it during the first table's first sort
-        gc.freeze()  # what is loaded by now lives on, and collections need not visit it
+        # Load it now, or NumPy would load it during the first sort of a table.
+        import_module("numpy.ma")
+        gc.freeze()  # exempt the long-lived objects loaded so far from garbage collection

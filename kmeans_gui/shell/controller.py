@@ -1,4 +1,4 @@
-"""Gives a window its document, its commands and its menus."""
+"""Connects a window to its document, commands and menus."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -26,7 +26,7 @@ from kmeans_gui.shell.menus import Menus
 from kmeans_gui.widgets.file_dialogs import ask
 from kmeans_gui.widgets.status import Status
 
-if TYPE_CHECKING:  # it brings the plotting library, which loads later
+if TYPE_CHECKING:  # importing it at run time would load pyqtgraph and slow start-up
     from kmeans_gui.shell.pages import Pages
     from kmeans_gui.shell.workspace import Workspace
 
@@ -62,12 +62,13 @@ class Controller(QObject):
         window.closing.connect(lambda event: event.setAccepted(self._shut_down()))
         document.about_to_open.connect(lambda: window.pages.setCurrentWidget(self.pages))
         document.fix_requested.connect(self._fix)
-        document.messages.changed.connect(self._show_title)  # every open and save sends one
+        # Every open and save posts a message, so this keeps the title up to date.
+        document.messages.changed.connect(self._show_title)
         document.modified_changed.connect(self._show_title)
 
     @cached_property
     def pages(self) -> "Pages":
-        """Made on first use, so that a file can be read while the plotting library loads."""
+        """Create the pages on first use, so that a file can be read while pyqtgraph loads."""
         from kmeans_gui.shell.pages import Pages
 
         pages = Pages(self.document)
@@ -86,7 +87,10 @@ class Controller(QObject):
             self.opening.open_file(path)
 
     def _shut_down(self) -> bool:
-        """Whether the window may close now. If so, the workers have stopped."""
+        """Ask about unsaved work, and return whether the window may close.
+
+        If so, stop the workers.
+        """
         question = "A file is still being written."
         detail = "If you close now, it is not written. An older file of that name stays whole."
         writing = self.document.writing
@@ -100,7 +104,10 @@ class Controller(QObject):
         return self._may_close
 
     def _allow_closing(self) -> None:
-        """Called at once, or when a save has ended. Inside a close event, Qt ignores `close`."""
+        """Close the window, once its work is saved or given up.
+
+        If this runs inside the close event, Qt ignores `close`, and that event closes the window.
+        """
         self._may_close = True
         self.window.close()
 

@@ -1,4 +1,4 @@
-"""The one window. It shows its start screen before the numerical libraries have loaded."""
+"""The main window. It shows its start screen before the numerical libraries have loaded."""
 
 from functools import partial
 from pathlib import Path
@@ -22,11 +22,11 @@ _GEOMETRY = "window/geometry"
 
 
 class MainWindow(QMainWindow):
-    """An empty frame that only reports what the user asks for. A `Controller` fills it."""
+    """The window's frame, which only signals the user's requests. A `Controller` acts on them."""
 
     browse_requested = Signal()
-    open_requested = Signal(object)  # a Path
-    closing = Signal(object)  # the QCloseEvent, which a listener ignores to keep the window open
+    open_requested = Signal(object)  # carries a Path
+    closing = Signal(object)  # carries the QCloseEvent; ignore that to keep the window open
 
     def __init__(self) -> None:
         show_appearance()
@@ -57,7 +57,8 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         if path := dropped_file(event.mimeData()):
-            # Later, so that a question about unsaved work does not hold up the file manager.
+            # Open it after the drop ends, or a question about unsaved work would freeze the file
+            # manager.
             QTimer.singleShot(0, self, partial(self.open_file, path))
 
     def event(self, event: QEvent) -> bool:

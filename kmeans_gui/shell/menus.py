@@ -28,25 +28,26 @@ Need = Literal["nothing", "table", "result"]
 
 class Gap(Enum):
     LINE = auto()
-    STRETCH = auto()  # on the tool bar, it pushes what follows to the right
-    PAGES = auto()  # on the tool bar, the place of the switch between pages
+    STRETCH = auto()  # tool bar only: pushes the following buttons to the right
+    PAGES = auto()  # tool bar only: where the Data, Explore and Summary buttons go
 
 
 @dataclass(frozen=True)
 class Action:
     name: str
     mnemonic: str  # the letter of the name that is underlined in its menu
-    run: Callable[[], object] | QAction  # one of Qt's own brings its text and enables itself
+    # A ready-made QAction, such as Undo, keeps its own text and enabled state.
+    run: Callable[[], object] | QAction
     key: QKeySequence.StandardKey | str = ""
     needs: Need = "nothing"
     icon: str = ""
-    asks: bool = False  # it opens a dialog first, which an ellipsis announces
+    asks: bool = False  # whether it opens a dialog, and so has "…" after its name
     role: QAction.MenuRole = QAction.MenuRole.NoRole  # macOS moves Quit and About by their roles
 
 
 @dataclass(frozen=True)
 class LiveMenu:
-    """A submenu whose lines are looked up each time that it opens."""
+    """A submenu that is rebuilt from `lines` each time that it opens."""
 
     name: str
     mnemonic: str
@@ -55,7 +56,7 @@ class LiveMenu:
 
 @dataclass(frozen=True)
 class RadioMenu:
-    """A submenu of which one line is ticked."""
+    """A submenu of exclusive options, of which exactly one is ticked."""
 
     name: str
     mnemonic: str
@@ -75,17 +76,17 @@ class Menus(QObject):
         entries: Mapping[str, Sequence[Entry]],
         tools: Sequence[str | Gap],
     ) -> None:
-        """`entries` go under the window's menu of their key; `tools` are names of actions."""
+        """Fill the menus with `entries`, by menu title, and the tool bar with the named `tools`."""
         super().__init__(window)
         self._document = document
         self._needs: dict[QAction, Need] = {}
-        self.actions: dict[str, QAction] = {}  # by name, such as "Export"
+        self.actions: dict[str, QAction] = {}  # keyed by name, such as "Export"
         for title, menu in window.menus.items():
             for entry in entries[title]:
                 self._add(menu, entry)
         self._view_menu = window.menus["View"]
         self._switch_row = row(margin=2, spacing=2)
-        self.page_buttons: dict[str, QToolButton] = {}  # by the page's title
+        self.page_buttons: dict[str, QToolButton] = {}  # keyed by page title
         self.tool_bar = window.addToolBar("Tools")
         self._fill_tool_bar(tools)
         for signal in (document.edited, document.result_changed):
@@ -93,7 +94,7 @@ class Menus(QObject):
         self._enable()
 
     def add_pages(self, pages: Mapping[str, Action]) -> None:
-        """Fill the switch, and head the View menu with the same actions. Keys are titles."""
+        """Add each page's action, keyed by title, to the tool bar and the View menu."""
         group, line = (
             QActionGroup(self),
             self._view_menu.insertSeparator(self._view_menu.actions()[0]),
@@ -192,7 +193,7 @@ def _fill_live(menu: QMenu, live: LiveMenu) -> None:
 
 
 def _after_typing(run: Callable[[], object]) -> None:
-    """First enters a name or number that is still being typed, as leaving its box would."""
+    """Commit any text that is still being typed in the focused field, then call `run`."""
     if isinstance(box := QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
         box.clearFocus()
         if box.isVisible():

@@ -11,7 +11,7 @@ from kmeans_gui.shell.menus import Action
 from kmeans_gui.shell.workspace import Workspace
 from kmeans_gui.summary.page import SummaryPage
 
-# In the order of the switch: a title, its underlined letter, its key, and what makes the page.
+# Each page's title, menu mnemonic, shortcut and widget factory, in the tool bar's order.
 PAGES: tuple[tuple[str, str, str, Callable[[Document], QWidget]], ...] = (
     ("Data", "a", "F6", DataPage),
     ("Explore", "x", "F7", Workspace),

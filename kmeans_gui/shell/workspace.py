@@ -1,4 +1,4 @@
-"""The Explore page: lays the panels out around an open table."""
+"""The Explore page: arranges the column list, the settings, the plots and the tables."""
 
 from collections.abc import Callable
 from functools import partial
@@ -28,11 +28,12 @@ from kmeans_gui.widgets.controls import STRETCH, boxed, column, row, rule
 from kmeans_gui.widgets.filler import Filler
 from kmeans_gui.widgets.tabs import Tabs
 
-# The tables that are offered only below one view. The first opens with it.
+# Table tabs that appear only with one view. The first of them opens with that view.
 _TABLES_OF_A_VIEW = {"Compare": ("Both runs", "Runs", "Other preparations"), "Changes": ("Drift",)}
-# The views that get a tab only once they are asked for, to keep the first window calm.
+# Views whose tabs stay hidden until they are chosen in the menu, so that the page starts simple.
 _ON_REQUEST = ("Hierarchy", "Scores")
-_VIEW_HEIGHTS = {"Map": 590, "Explain": 640, "Compare": 490, "Steps": 680}  # of 1,000, at first
+# Each view's initial share of the height, in thousandths; the tables get the rest.
+_VIEW_HEIGHTS = {"Map": 590, "Explain": 640, "Compare": 490, "Steps": 680}
 _VIEW_HEIGHTS |= {"Hierarchy": 590, "Scores": 590, "Changes": 540}
 
 
@@ -42,7 +43,8 @@ class Workspace(QFrame):
         self._document = document
         self._lacks_result = False
         self.columns, self.settings = ColumnsPanel(document), SettingsPanel(document)
-        # Slow scores queue in the order in which their panels are made.
+        # Order matters: panels queue their slow calculations in the order in which they are
+        # created.
         self.map, self.choose_k = MapPanel(document), ChooseKPanel(document)
         self.headline, self.notices = Headline(document), NoticeBar(document)
         self.clusters, self.data = ClustersPanel(document), DataPanel(document)
@@ -115,7 +117,7 @@ class Workspace(QFrame):
         tabs.bar.setFocus()
 
     def ways_to_fill(self) -> list[tuple[str, Callable[[], None]]]:
-        """The lines of a menu that lets one panel fill the window."""
+        """Return the (title, callback) entries of the menu that lets one panel fill the window."""
 
         def fill(panel: QWidget) -> None:
             self._document.show_page("Explore")
@@ -142,7 +144,8 @@ class Workspace(QFrame):
         filled = self.filler.panel is self.views
         self.filler.restore()
         self.choose_k.setVisible(title == "Map")
-        # Each view has its own split from the tables.
+        # The splitter takes the view's name, so that its position is saved separately for each
+        # view.
         self._results.setObjectName(title)
         self._results.setSizes([_VIEW_HEIGHTS[title], 1_000 - _VIEW_HEIGHTS[title]])
         _restore(self._results)
@@ -160,7 +163,8 @@ class Workspace(QFrame):
 
     def _show_rows(self, rows: Ints) -> None:
         if len(rows):
-            if rows is not self._document.focus.selection:  # a selection shows on the map itself
+            # Leave a maximised map in place for a selection, which is visible on the map.
+            if rows is not self._document.focus.selection:
                 self.filler.reveal(self.tables)
             self.tables.show_tab("Rows")
 
@@ -186,7 +190,8 @@ class Workspace(QFrame):
         if view == "Changes" and self._document.earlier is None:
             view, table = "Map", "Clusters"
         self.views.show_tab(view)
-        self.tables.show_tab("Rows" if table == "Data" else table)  # its title in version 1
+        # Format 1 projects call the Rows tab "Data".
+        self.tables.show_tab("Rows" if table == "Data" else table)
 
     def _remember_splitters(self) -> None:
         for splitter in self.findChildren(QSplitter):

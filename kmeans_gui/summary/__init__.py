@@ -1,1 +1,1 @@
-"""The Summary page: the result as one would hand it to someone else."""
+"""The Summary page, which presents the result for readers: headline, cards, charts and table."""

@@ -1,4 +1,4 @@
-"""The clusters' cards, in as many even columns as fit."""
+"""The Summary page's cards, one for each cluster, in a grid that adapts to the width."""
 
 from collections.abc import Sequence
 
@@ -15,12 +15,13 @@ from kmeans_gui.widgets.controls import STRETCH, column, draw_chip, label, row, 
 from kmeans_gui.widgets.grid_headings import name_lines
 
 _CHIP, _BAND = 22, 4
-_NARROW, _WIDE, _LONG_LABEL = 262, 300, 24  # cards with longer labels need the greater width
+# Least card widths in pixels. The wider one applies if a label is over _LONG_LABEL characters.
+_NARROW, _WIDE, _LONG_LABEL = 262, 300, 24
 _TOP = Qt.AlignmentFlag.AlignTop
 
 
 def _wrapped(words: str, role: str = "", tip: str = "") -> QLabel:
-    """It takes the width that it is given, however long a word."""
+    """Return a wrapping label that never asks for more width, even for a very long word."""
     widget = label(words, role, wrap=True, tip=tip)
     widget.setAlignment(_TOP)
     policy = widget.sizePolicy()
@@ -86,7 +87,7 @@ class ClusterCard(QFrame):
             self.rename_requested.emit(self.card.cluster)
 
     def break_name(self, head_width: int) -> None:
-        """Between its traits, where the label by itself would break inside one."""
+        """Wrap the cluster's name between its traits ("High spend, Low age"), not inside one."""
         self._name.ensurePolished()
         room = head_width - _CHIP - self.more.sizeHint().width() - 20
         lines = name_lines(self.card.name, room, self._name.fontMetrics(), 0)
@@ -98,7 +99,7 @@ class ClusterCard(QFrame):
 
 
 def _key_figures(card: Card, summary: Summary) -> list[QVBoxLayout]:
-    """Its size, its share of the total and its outcome, each a large number over a few words."""
+    """Return the cluster's size, share of the total and outcome, each a number over a caption."""
     figures = [
         (percent(card.share), "weighted share, " * summary.is_weighted + card.count, card.size)
     ]
@@ -135,7 +136,7 @@ def _facts(facts: Sequence[Fact]) -> QGridLayout:
         value, whole = label(large, "heading", tip=tip), label(small, "muted", tip=tip)
         for part in (value, whole):
             part.setAlignment(right)
-        if has_answers:  # their words are long, so each line shares out its own width
+        if has_answers:  # answers in words are long, so each line gets its own layout
             figures = column(value, whole, STRETCH, spacing=0) if fact.answer else row(value, whole)
             grid.addLayout(row((name, 1), figures), line, 1)
         else:
@@ -156,7 +157,8 @@ class CardGrid(QWidget):
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(10)
-        # The cards follow its width. If it followed theirs too, the window could never shrink.
+        # Ignore the cards' widths. They adapt to this widget's, so counting them would stop the
+        # window from shrinking.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def show_cards(self, summary: Summary | None) -> None:
@@ -191,7 +193,7 @@ class CardGrid(QWidget):
                 card.show()
             for place in range(self._grid.columnCount()):
                 self._grid.setColumnStretch(place, int(place < across))
-        # The names in a line of cards get one height, so that the figures under them line up.
+        # Give all names in a row of cards the same height, so that the figures below line up.
         inner = (self.width() + 10) // across - 38
         for card in self.cards:
             card.break_name(inner)

@@ -1,4 +1,4 @@
-"""Lays the summary out: the headline, the outcome, the cards, the charts and the table."""
+"""The Summary page's layout: the headline, the outcome, the cards, the charts and the table."""
 
 from functools import partial
 from typing import Any
@@ -23,8 +23,8 @@ from kmeans_gui.summary.table import TableCard
 from kmeans_gui.widgets.controls import STRETCH, Choice, OneLine, column, label, row
 from kmeans_gui.widgets.panel import Panel
 
-MOST_CARDS = 40  # more clusters than this are not read one by one, and get only the table
-_MOST_IN_HALF_THE_WIDTH = 6  # clusters, of the profile chart
+MOST_CARDS = 40  # with more clusters than this, the page shows only the table
+_MOST_IN_HALF_THE_WIDTH = 6  # with more clusters, the profile chart takes the full width
 _OUTCOME_TIP = "A column to test the clusters against, such as churn or a diagnosis."
 _AMOUNT_TIP = "An amount whose total is shared out among the clusters, such as spend."
 
@@ -61,7 +61,7 @@ class SummaryPage(Panel):
             "Total", lambda name: self._change(amount=name), tip=_AMOUNT_TIP, width=12
         )
         self._amount_label = label("  Total", "muted")
-        # Advice on the set-up belongs beside the settings. Here only what just happened is told.
+        # This page shows notices about events only. Advice on settings appears on Explore.
         self.notices, self.cards = NoticeBar(document, ("event", "fit", "backup")), CardGrid()
         self.outcome_chart, self.shares, self.profile = (
             OutcomeChart(),
@@ -116,7 +116,7 @@ class SummaryPage(Panel):
         super().showEvent(event)
         self.setFocus()
         if self._shown_for and self._shown_for.outcome != self.document.view.outcome:
-            self.refresh()  # it was chosen on the Explore page
+            self.refresh()  # the outcome was changed on the Explore page
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:

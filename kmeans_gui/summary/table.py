@@ -1,4 +1,4 @@
-"""The whole profile table, with the choice of its form and of its rows."""
+"""The Summary page's profile table, with controls for its style and its rows."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,7 +17,7 @@ from kmeans_gui.widgets.tick_list import TickList
 
 
 class _Table(GridView):
-    """It scrolls only once the page has reached its end, and then keeps its headings in sight."""
+    """The profile table. The wheel scrolls it only after the page has scrolled to its end."""
 
     def __init__(self, page_bar: QScrollBar) -> None:
         super().__init__("Profile table", least_width=70, most_lines=6, wraps_labels=True)

@@ -1,4 +1,4 @@
-"""The table's columns: a tick, a name, the gaps, the transform and a small histogram."""
+"""The list of columns, each with its tick, name, count of gaps, transform and small histogram."""
 
 from collections.abc import Sequence
 from statistics import median
@@ -22,6 +22,7 @@ _BAR_WIDTH, _NAME_STARTS = 3, 24
 
 
 def in_brief(names: Sequence[str]) -> str:
+    """Return the name of a single column, or a count such as "3 columns"."""
     return names[0] if len(names) == 1 else plural(len(names), "column")
 
 
@@ -29,8 +30,8 @@ class ColumnsModel(QAbstractListModel):
     def __init__(self, document: Document, parent: "ColumnList") -> None:
         super().__init__(parent)
         self._document, self._list = document, parent
-        self.names: list[str] = []  # of the listed columns
-        self.usual_length = 0.0  # of the columns' titles, in characters
+        self.names: list[str] = []  # the names of the listed columns
+        self.usual_length = 0.0  # the median length of the columns' titles, in characters
         self._summaries: dict[ColumnChoice, ColumnSummary] = {}
         document.opened.connect(self._summaries.clear)
         document.edited.connect(self._update)
@@ -116,7 +117,7 @@ class _ColumnLine(QStyledItemDelegate):
         summary = index.model().summary(choice)
         room = option.rect.adjusted(_NAME_STARTS, 0, -4, 0)
         name = " ".join(index.data().split())
-        # Survey questions need the room more than their counts of gaps, which the tooltip has.
+        # Where names are long, as in surveys, omit the count of gaps. The tooltip still has it.
         usual_width = index.model().usual_length * option.fontMetrics.averageCharWidth()
         is_long = usual_width > room.width() - BARS * _BAR_WIDTH
         painter.save()
@@ -180,7 +181,7 @@ class ColumnList(QListView):
 
     @property
     def selected(self) -> list[str]:
-        """In the order of the list."""
+        """Return the names of the selected columns, in the list's order."""
         lines = sorted(index.row() for index in self.selectionModel().selectedIndexes())
         return [self.columns.names[line] for line in lines]
 

@@ -1,4 +1,4 @@
-"""Labels, buttons and boxes, each with a name for screen readers and with text kept as text."""
+"""Builds common labels, buttons and layouts. They have accessible names, and escape users' text."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -32,6 +32,7 @@ STRETCH = None
 
 
 def label(words: str = "", role: str = "", *, wrap: bool = False, tip: str = "") -> QLabel:
+    """Return a plain-text label. `role` selects its look in the style sheet."""
     widget = QLabel(words, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     widget.setToolTip(text.tip(tip))
@@ -39,14 +40,17 @@ def label(words: str = "", role: str = "", *, wrap: bool = False, tip: str = "")
 
 
 def set_role(widget: QWidget, role: str) -> None:
-    """For a widget that already has its style, which Qt does not work out again by itself."""
+    """Set a widget's style-sheet role and restyle it, which Qt does not do by itself."""
     widget.setProperty("role", role)
     widget.style().unpolish(widget)
     widget.style().polish(widget)
 
 
 class OneLine(QLabel):
-    """A label that ends in "…" where it lacks room, and then has its whole text as tooltip."""
+    """A one-line label that is cut short with "…" if it lacks room.
+
+    Its tooltip has the full text.
+    """
 
     def __init__(self, words: str = "", role: str = "") -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
@@ -69,7 +73,10 @@ class OneLine(QLabel):
 
 
 class Choice(QComboBox):
-    """A drop-down list of keys. `picked` hears only the user, never `show_key`."""
+    """A drop-down list of keyed options.
+
+    `picked` is called for the user's choices, not `show_key`.
+    """
 
     def __init__(
         self,
@@ -83,9 +90,12 @@ class Choice(QComboBox):
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setToolTip(text.tip(tip))
-        self.setItemDelegate(QStyledItemDelegate(self))  # Qt's own ignores the style sheet
+        # The default delegate ignores the style sheet.
+        self.setItemDelegate(QStyledItemDelegate(self))
         self.keys: list[Any] = []
-        self.is_stepping = False  # by letters or arrows, of which each makes a pick of its own
+        # True while the user steps through the options by keyboard, where each key press makes a
+        # pick.
+        self.is_stepping = False
         self.offer(options or {})
         self.activated.connect(lambda index: picked(self.keys[index]))
 
@@ -104,11 +114,12 @@ class Choice(QComboBox):
         self.setCurrentIndex(self.keys.index(key) if key in self.keys else 0)
 
     def explain(self, tips: Mapping[Any, str]) -> None:
+        """Set the tooltips of the options, by key."""
         for key, tip in tips.items():
             self.setItemData(self.keys.index(key), text.tip(tip), Qt.ItemDataRole.ToolTipRole)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """As Qt paints it, but a long option ends in "…" and not in half a letter."""
+        """Paint as QComboBox does, but cut a long option short with "…"."""
         self.initStyleOption(option := QStyleOptionComboBox())
         kind, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
         room = self.style().subControlRect(kind, option, field, self).width()
@@ -140,13 +151,14 @@ class _UndoPasser(QObject):
 
 
 def leave_undo_to_the_window(field: QWidget) -> None:
-    """In a field that holds a setting, Ctrl+Z takes back the setting and not the last letter."""
+    """Make Undo and Redo in this field act on the window's history, not on the typed letters."""
     field.installEventFilter(_UndoPasser(field))
 
 
 def whole_number(
     name: str, least: int, most: int, changed: Callable[[int], None], tip: str = ""
 ) -> QSpinBox:
+    """Return a spin box that calls `changed` when an edit is finished."""
     box = QSpinBox(minimum=least, maximum=most)
     leave_undo_to_the_window(box)
     box.setKeyboardTracking(False)
@@ -163,7 +175,7 @@ def search_box(name: str) -> QLineEdit:
 
 
 def set_quietly(box: Any, value: float) -> None:
-    """Show a value in a spin box without taking it for an edit."""
+    """Set a spin box's value without emitting its change signal."""
     box.blockSignals(True)
     box.setValue(value)
     box.blockSignals(False)
@@ -177,7 +189,7 @@ def tool_button(
     role: str = "",
     tip: str = "",
 ) -> QToolButton:
-    """It shows its icon if it has one, and otherwise its name."""
+    """Return a tool button that shows its icon if it has one, and otherwise its name."""
     button = QToolButton()
     button.setText(text.caption(name))
     button.setAccessibleName(name)
@@ -204,19 +216,24 @@ def _fill(layout: QBoxLayout, parts: Iterable[Any], margin: int, spacing: int) -
 
 
 def row(*parts: Any, margin: int = 0, spacing: int = 6) -> QHBoxLayout:
-    """Parts are widgets, layouts, `STRETCH`, or pairs of a part and its share of spare room."""
+    """Return a horizontal layout.
+
+    A part is a widget, a layout, `STRETCH` or (part, stretch factor).
+    """
     layout = QHBoxLayout()
     _fill(layout, parts, margin, spacing)
     return layout
 
 
 def column(*parts: Any, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
+    """Return a vertical layout of the parts, which are as for `row`."""
     layout = QVBoxLayout()
     _fill(layout, parts, margin, spacing)
     return layout
 
 
 def boxed(layout: QLayout, *, card: bool = False) -> QFrame:
+    """Return a frame that holds `layout`, drawn as a card if `card` is true."""
     frame = QFrame()
     frame.setProperty("card", card)
     frame.setLayout(layout)
@@ -231,6 +248,7 @@ def scrolled(widget: QWidget) -> QScrollArea:
 
 
 def rule() -> QWidget:
+    """Return a thin horizontal dividing line."""
     line = QFrame()
     line.setMaximumHeight(1)
     line.setMinimumHeight(1)
@@ -240,7 +258,7 @@ def rule() -> QWidget:
 
 
 def draw_chip(painter: QPainter, box: QRectF, number: int, color: int | None) -> None:
-    """A cluster's number, counted from 0, on the colour of cluster `color`."""
+    """Draw a cluster's chip: a round badge with `number + 1`, in the colour of cluster `color`."""
     fill = theme.cluster_color(color)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -256,7 +274,8 @@ def draw_chip(painter: QPainter, box: QRectF, number: int, color: int | None) ->
     painter.restore()
 
 
-# A square, a triangle, a diamond and an upturned triangle, each as large as a unit circle.
+# The corners of markers 1 to 4: square, triangle, diamond and inverted triangle. Each has about the
+# area of a circle of radius 1.
 _MARKER_CORNERS = (
     ((-0.89, -0.89), (0.89, -0.89), (0.89, 0.89), (-0.89, 0.89)),
     ((0, -1.45), (1.3, 0.85), (-1.3, 0.85)),
@@ -266,7 +285,7 @@ _MARKER_CORNERS = (
 
 
 def draw_marker(painter: QPainter, place: QPointF, radius: float, marker: int) -> None:
-    """With the painter's brush. The marker 0 is a circle."""
+    """Draw one point's marker with the painter's brush. Marker 0 is a circle."""
     if marker:
         corners = _MARKER_CORNERS[marker - 1]
         painter.drawConvexPolygon([place + QPointF(x, y) * radius for x, y in corners])

@@ -1,4 +1,4 @@
-"""Asking for files, and the few questions that must be answered before going on."""
+"""File dialogs, and modal message boxes for questions and errors."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _FOLDER = "files/folder"
 @dataclass(frozen=True)
 class SaveTarget:
     path: Path
-    format: str  # as the dialog named it
+    format: str  # the title of the format that was chosen in the dialog
 
 
 def dropped_file(data: QMimeData) -> Path | None:
@@ -34,7 +34,7 @@ def _folder() -> str:
 
 
 def _chosen(dialog: QFileDialog) -> tuple[Path, str] | None:
-    """The file, and the filter that it was chosen under."""
+    """Run the dialog, and return the chosen file and name filter, or None if cancelled."""
     accepted = dialog.exec()
     dialog.deleteLater()
     if not accepted:
@@ -58,12 +58,15 @@ def ask_which_to_open(
 def ask_where_to_save(
     parent: QWidget, title: str, stem: str, formats: Mapping[str, str]
 ) -> SaveTarget | None:
-    """`formats` gives each format's suffix; the first is offered first."""
+    """Ask for a file to write; return None if cancelled.
+
+    `formats` maps titles to suffixes, and its first entry is the default.
+    """
     filters = {f"{name} (*{suffix})": name for name, suffix in formats.items()}
     first_name, first = next(iter(formats.items()))
     dialog = QFileDialog(parent, title, _folder(), ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    # The dialog adds the suffix itself, so that its question about replacing names the true file.
+    # Let the dialog add the suffix, so that its overwrite warning is about the file to be written.
     dialog.setDefaultSuffix(first)
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(formats[filters[chosen]]))
     dialog.selectFile(stem + first)
@@ -72,7 +75,8 @@ def ask_where_to_save(
     target = SaveTarget(chosen[0], filters.get(chosen[1], first_name))
     if target.path.suffix.lower() in formats.values():
         return target
-    # The name has another ending. It may be a table picked by mistake, so the suffix is added.
+    # The name has another suffix, and may be a table that was picked by mistake. Append our suffix,
+    # so as not to overwrite it.
     path = target.path.with_name(target.path.name + formats[target.format])
     if path.exists() and not ask(parent, f"Replace {path.name}?", "It exists already.", "Replace"):
         return None
@@ -80,7 +84,7 @@ def ask_where_to_save(
 
 
 def ask(parent: QWidget, question: str, detail: str, *answers: str) -> str | None:
-    """The answer chosen, or None for Cancel, which is also what Enter gives."""
+    """Ask a question, and return the chosen answer, or None for Cancel (the default)."""
     box = _box(parent, QMessageBox.Icon.Warning, f"{question}\n\n{detail}")
     buttons = {
         box.addButton(answer, QMessageBox.ButtonRole.AcceptRole): answer for answer in answers

@@ -1,4 +1,4 @@
-"""Lets one panel among nested splitters take the room of all."""
+"""Maximises one panel by hiding the others in the splitters around it."""
 
 from PySide6.QtWidgets import QSplitter, QWidget
 
@@ -6,7 +6,7 @@ from kmeans_gui.widgets.controls import tool_button
 
 
 class Filler:
-    """Put `button` where it stays in sight. It shows while a panel fills the window."""
+    """Maximises and restores panels. Its `button` restores them, and shows only while needed."""
 
     def __init__(self) -> None:
         self.panel: QWidget | None = None
@@ -33,7 +33,7 @@ class Filler:
             self.fill(panel)
 
     def reveal(self, panel: QWidget) -> None:
-        """Makes sure that no other panel covers this one."""
+        """Restore all panels if another panel is maximised, so that this one can be seen."""
         if self.panel is not panel:
             self.restore()
 

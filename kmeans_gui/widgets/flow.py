@@ -1,4 +1,4 @@
-"""A layout that sets its widgets like words: left to right, and then on the next line."""
+"""A layout that places widgets from left to right, and wraps to a new line when out of room."""
 
 from PySide6.QtCore import QRect, QSize
 from PySide6.QtWidgets import QLayout, QLayoutItem

@@ -14,7 +14,7 @@ _RULE = "1px solid #444444"
 
 
 def copy_grid(grid: Grid, *, as_shown: bool = False, notes: Sequence[str] = ()) -> None:
-    """Unless it is copied `as_shown`, each cell holds one number, which a spreadsheet can chart."""
+    """Copy the grid. Unless `as_shown`, each number gets a cell of its own, for spreadsheets."""
     grid = grid if as_shown else grid.one_number_a_cell()
     lines = grid.as_text()
     if not as_shown:
@@ -69,7 +69,7 @@ def _cell(cell: Cell, style: str) -> str:
 
 
 def _as_text(tag: str, words: str, style: str, fill: str = "") -> str:
-    """Marked as text, or a spreadsheet would read the band 18-24 as a date."""
+    """Return an HTML cell that is marked as text, or a spreadsheet would read "18-24" as a date."""
     marks = f'sdnum="1033;1033;@" style="{style};mso-number-format:\'\\@\'"'
     return f"<{tag} {marks}{fill}>{_words(words)}</{tag}>"
 

@@ -1,4 +1,4 @@
-"""The headings of a grid: for a cluster, its chip and its name over a line in its colour."""
+"""Draws a grid's column headings. A cluster's has its numbered chip, name and a coloured line."""
 
 from collections.abc import Sequence
 
@@ -11,11 +11,15 @@ from kmeans_gui.base import theme
 from kmeans_gui.widgets.controls import draw_chip
 
 HEADING_CHIP_SIZE = 18
-_INDENT, _MARGIN = HEADING_CHIP_SIZE + 5, 5  # the chip leads the first line
+# Pixels; the first line is indented to make room for the chip.
+_INDENT, _MARGIN = HEADING_CHIP_SIZE + 5, 5
 
 
 def wrapped(parts: Sequence[str], width: int, metrics: QFontMetrics, indent: int = 0) -> list[str]:
-    """The first line, which starts at `indent`, stays empty if the first part does not fit."""
+    """Return `parts` wrapped into lines of `width` pixels.
+
+    The first line is shorter by `indent`, and stays empty if the first part does not fit there.
+    """
     lines = [""]
     for part in parts:
         longer = f"{lines[-1]} {part}".lstrip()
@@ -25,9 +29,9 @@ def wrapped(parts: Sequence[str], width: int, metrics: QFontMetrics, indent: int
 
 
 def name_lines(name: str, width: int, metrics: QFontMetrics, indent: int = _INDENT) -> list[str]:
-    """Each trait starts a line where that takes no more lines than breaking between any words."""
+    """Return a cluster's name wrapped into lines, breaking between traits if that adds no line."""
     by_word = wrapped(name.split(), width, metrics, indent)
-    mark = "," if ", " in name else ":"  # a lone trait breaks between its column and its value
+    mark = "," if ", " in name else ":"  # a name with one trait breaks after its colon
     by_trait = [
         line
         for place, trait in enumerate(name.replace(f"{mark} ", f"{mark}\n").split("\n"))
@@ -37,7 +41,7 @@ def name_lines(name: str, width: int, metrics: QFontMetrics, indent: int = _INDE
 
 
 def width_for(name: str, lines: int, metrics: QFontMetrics, widest: int) -> int:
-    """The least width of a column, up to `widest`, at which the name takes so many lines."""
+    """Return the least column width, up to `widest`, at which the name fits in `lines` lines."""
     longest_word = max(map(metrics.horizontalAdvance, name.split()), default=0)
     width = max(longest_word, (metrics.horizontalAdvance(name) + _INDENT) // lines)
     while width < widest and len(name_lines(name, width, metrics)) > lines:
@@ -52,7 +56,7 @@ class Headings(QHeaderView):
         self.lines, self._most_lines = 1, most_lines
 
     def fit_lines(self) -> None:
-        """As many as the names need at the columns' widths."""
+        """Set the header's number of lines to what the names need at the current column widths."""
         needs = (
             len(name_lines(heading.text, self.sectionSize(i) - 2 * _MARGIN, self.fontMetrics()))
             for i, heading in enumerate(self.headings)
@@ -75,7 +79,8 @@ class Headings(QHeaderView):
         painter.setFont(self.font())
         painter.setPen(QColor(colors.text if is_cluster else colors.muted))
         step = metrics.lineSpacing()
-        # Names start on one line, so that their chips do. Other headings sit on the rule.
+        # Cluster names are top-aligned, so that their chips line up. Other headings are
+        # bottom-aligned.
         top = room.bottom() - step * (self.lines if is_cluster else 1)
         for place, words in enumerate(lines):
             box = QRect(room.left(), top + place * step, room.width(), step)

@@ -24,7 +24,7 @@ from kmeans_gui.widgets.grid_copy import copy_grid
 from kmeans_gui.widgets.grid_headings import HEADING_CHIP_SIZE, Headings, width_for, wrapped
 
 ItemRole = Qt.ItemDataRole
-# These have names of their own, as looking a Qt enum up costs 4 µs for each cell on screen.
+# Aliases for speed: looking up a Qt enum takes 4 µs, and happens for each cell on screen.
 DISPLAY, TOOLTIP, ALIGNMENT = ItemRole.DisplayRole, ItemRole.ToolTipRole, ItemRole.TextAlignmentRole
 BACKGROUND, FOREGROUND = ItemRole.BackgroundRole, ItemRole.ForegroundRole
 HORIZONTAL, VERTICAL = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -70,7 +70,7 @@ class _GridModel(QAbstractTableModel):
 
 
 class _Pinned(QTableView):
-    """The columns after the clusters, such as "All rows", kept in sight while those scroll."""
+    """An overlay that freezes the last columns, such as "All rows", while the clusters scroll."""
 
     def __init__(self, whole: QTableView, model: _GridModel) -> None:
         super().__init__(whole, showGrid=False, wordWrap=False)
@@ -89,7 +89,7 @@ class _Pinned(QTableView):
         self.hide()
 
     def cover(self, headings: Sequence[Heading]) -> None:
-        """Lies over the right edge of the whole table, if that scrolls sideways."""
+        """Lay the overlay over the table's right edge, if the table scrolls sideways."""
         whole, port = self._whole, self._whole.viewport().geometry()
         first = 1 + max((i for i, h in enumerate(headings) if h.number is not None), default=-1)
         width = sum(map(whole.columnWidth, range(first, len(headings)))) + 1 if first else 0
@@ -156,21 +156,27 @@ class _Labels(QHeaderView):
 
 
 class GridView(QTableView):
-    """Columns share the width where there is room, and scroll where there is not."""
+    """A table view of a `Grid`.
 
-    cell_chosen = Signal(int, int)  # by a click or by Enter
+    Its columns stretch to fill the width, or scroll if it is too small.
+    """
+
+    cell_chosen = Signal(int, int)  # (row, column), on a click or Enter
     laid_out = Signal()
 
     def __init__(
         self, name: str, least_width: int = 84, most_lines: int = 3, wraps_labels: bool = False
     ) -> None:
-        """`most_lines` are for a cluster's name. A long label takes two if it `wraps_labels`."""
+        """A heading wraps to at most `most_lines`.
+
+        With `wraps_labels`, a row label may take two.
+        """
         super().__init__(showGrid=False, wordWrap=wraps_labels)
         self.setAccessibleName(name)
         self.setTabKeyNavigation(False)
         self._least_width, self._most_lines = least_width, most_lines
         self._label_need = 0
-        self._widths: list[tuple[int, int]] = []  # for each column, the least and the best
+        self._widths: list[tuple[int, int]] = []  # each column's (minimum, preferred) width
         self._model = _GridModel(self)
         self._labels = _Labels(self._model)
         self._headings, self.pinned = Headings(most_lines), _Pinned(self, self._model)
@@ -191,7 +197,7 @@ class GridView(QTableView):
         return self._model.grid
 
     def show_grid(self, grid: Grid) -> None:
-        """The scroll position and the current cell stay, so that a rerun keeps the place."""
+        """Show a new grid, keeping the scroll position and the current cell."""
         top, current = self.verticalScrollBar().value(), self.currentIndex()
         place = current.row(), current.column()
         self._model.beginResetModel()
@@ -209,7 +215,7 @@ class GridView(QTableView):
         copy_grid(self.grid, as_shown=as_shown, notes=notes)
 
     def whole_height(self) -> int:
-        """At which no row is out of sight."""
+        """Return the height in pixels at which all rows are visible without scrolling."""
         scrolls = self._headings.length() + self._labels.width() > self.width()
         return self._headings.sizeHint().height() + self._labels.length() + 2 + 12 * scrolls
 
@@ -235,7 +241,7 @@ class GridView(QTableView):
         self._share_width()
 
     def _measure(self) -> None:
-        """What each column needs for its cells, and would like for its heading."""
+        """Measure the row labels, and each column's minimum and preferred width."""
         grid, advance = self.grid, self.fontMetrics().horizontalAdvance
         labels = (
             advance(row.label) * (1.15 if row.cell is None else 1)
@@ -243,7 +249,7 @@ class GridView(QTableView):
             + (HEADING_CHIP_SIZE + 6) * (row.cluster is not None)
             for row in grid.rows[:200]
         )
-        # A table with room to wrap is read to its end. The others are measured by their top.
+        # For speed, only the first rows are measured: more of them in the wrapping profile table.
         measured = grid.rows[: _ROWS_MEASURED * (12 if self.wordWrap() else 1)]
         self._label_need = round(max(labels, default=0)) + 16
         sample = [row.cell for row in measured if row.cell and (row.parts or not row.minor)]
@@ -265,11 +271,13 @@ class GridView(QTableView):
             self.updateGeometries()
             return
         needs, wishes = np.array(self._widths).T
-        # The scroll bar's room is always kept, or showing it would start a loop of resizes.
+        # Always reserve room for the scroll bar. Otherwise showing it would start an endless resize
+        # loop.
         room = self.width() - 13
-        # Labels may outgrow their usual limit where the cells are few.
+        # Row labels may exceed their usual width if the cells leave room.
         limit = max(_USUAL_LABEL_LIMIT, min(room * 3 // 5, room - wishes.sum()))
-        if _LEAST_LABEL_LIMIT <= room - needs.sum() < limit:  # or shrink, to spare all scrolling
+        # Narrow the row labels if that avoids scrolling sideways.
+        if _LEAST_LABEL_LIMIT <= room - needs.sum() < limit:
             limit = room - needs.sum()
         self._labels.setFixedWidth(min(self._label_need, int(limit)))
         room -= self._labels.width()
@@ -291,7 +299,7 @@ class GridView(QTableView):
 
 
 def _levelled(widths: Ints, growing: Mask, room: int) -> Ints:
-    """The narrowest of the `growing` columns widen first, so that all get as even as they can."""
+    """Return `widths` enlarged to fill `room`, widening the narrowest `growing` columns first."""
     levels = np.arange(_WIDEST_CELL + 1)[:, None]
     tries = np.where(growing, np.maximum(widths, levels), widths)
     return np.asarray(tries[tries.sum(axis=1) <= room][-1])

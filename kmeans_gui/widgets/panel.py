@@ -1,4 +1,4 @@
-"""The base of the panels that show a result."""
+"""The base class of the panels that show a result."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -15,19 +15,22 @@ _Answer = TypeVar("_Answer")
 
 
 class Panel(QFrame):
-    """Works only while it is on screen, and asks a worker for anything that passes over rows."""
+    """A view of the result that updates only while visible. Subclasses implement `show_result`.
+
+    Any calculation over all rows goes to a worker thread, through `ask`.
+    """
 
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.document = document
-        self.tools = QWidget(self)  # whoever holds the panel shows these beside its title
+        self.tools = QWidget(self)  # the panel's buttons, which its container shows by the title
         self._stale = True
         self._asked: set[str] = set()
         document.opened.connect(self._start_over)
         document.result_changed.connect(self.refresh)
 
     def reset(self) -> None:
-        """Forget the last table; the document has a new one."""
+        """Clear the panel's state. This is called when the document opens another table."""
 
     def show_result(self, result: Result, findings: Findings) -> None:
         raise NotImplementedError
@@ -45,9 +48,10 @@ class Panel(QFrame):
         done: Callable[[_Answer], None],
         slow: str = "",
     ) -> None:
-        """Work that is `slow` queues behind other such work, and the status bar says so.
+        """Run `work` on a worker and pass its answer to `done`, unless the result changes first.
 
-        The answer is dropped if the result changes first.
+        If `slow` is given, the work queues behind other slow work and the status bar shows that
+        text.
         """
         self._asked.add(name)
         lane: Lane = "score" if slow else "view"
@@ -70,4 +74,5 @@ class Panel(QFrame):
             self.document.jobs.cancel(self._job_name(name))
 
     def _job_name(self, name: str) -> str:
-        return f"{type(self).__name__}.{id(self)}.{name}"  # two pages may hold the same panel
+        # The id tells apart two panels of one class, on different pages.
+        return f"{type(self).__name__}.{id(self)}.{name}"

@@ -1,4 +1,4 @@
-"""Every cluster with its rules, as a list to pick a cluster from."""
+"""A list of the clusters with their rules, in which the user can pick a cluster."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -62,7 +62,7 @@ class _Entry(QStyledItemDelegate):
         painter.restore()
 
     def _boxes(self, option: QStyleOptionViewItem, cluster: int) -> list[tuple[QRect, str, bool]]:
-        """Each paragraph under the title: its place, its words, and whether it is minor."""
+        """Return (rectangle, text, is muted) for each paragraph under a cluster's title."""
         boxes, top = [], CHIP + _PADDING + 2
         width = self._view.viewport().width() - _INDENT - 8
         for rule in self._view.rules[cluster]:
@@ -89,7 +89,7 @@ class RuleList(QListWidget):
     def show_rules(
         self, result: Result, rules: Sequence[Sequence[Rule]] | None, cluster: int
     ) -> None:
-        """`rules` is None while they are being worked out."""
+        """List the clusters and select `cluster`. `rules` is None while they are being computed."""
         self.blockSignals(True)
         self.clear()
         self.titles = [

@@ -1,4 +1,4 @@
-"""The status bar: what is going on, how far it is, and Cancel."""
+"""The status bar: the running job's stage, its progress, and a Cancel button."""
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 

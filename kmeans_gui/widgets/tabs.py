@@ -1,4 +1,4 @@
-"""A card of panels, with the current panel's tools beside the tabs."""
+"""A tabbed container of panels, which shows the current panel's tools beside the tabs."""
 
 from collections.abc import Mapping
 
@@ -37,8 +37,10 @@ class Tabs(QFrame):
         self.bar.setCurrentIndex(self.titles.index(title))
 
     def offer_tab(self, title: str, offered: bool) -> None:
+        """Show or hide a tab in the bar, without switching to it."""
         self.bar.setTabVisible(self.titles.index(title), offered)
-        self.bar.resize(self.bar.sizeHint())  # Qt does not ask for room for a tab that comes back
+        # Qt does not enlarge the bar when a hidden tab reappears.
+        self.bar.resize(self.bar.sizeHint())
         self.bar.updateGeometry()
 
     def _switch(self, index: int) -> None:

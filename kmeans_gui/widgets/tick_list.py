@@ -1,4 +1,4 @@
-"""A searchable list of things to tick."""
+"""A searchable list with check boxes."""
 
 from collections.abc import Collection, Mapping
 
@@ -16,7 +16,7 @@ _STATES = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 
 
 class _Lines(QTreeWidget):
-    """A click anywhere on a line ticks it."""
+    """A list in which a click anywhere on a line toggles its check box."""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if item := self.itemAt(event.position().toPoint()):
@@ -27,7 +27,7 @@ class _Lines(QTreeWidget):
         self.mousePressEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        """Qt would tick the box a second time here."""
+        """Ignore the release, on which Qt would toggle the check box a second time."""
 
 
 class TickList(QFrame):
@@ -58,7 +58,10 @@ class TickList(QFrame):
         return [key for key, item in self.items.items() if item.checkState(0) == _STATES[True]]
 
     def offer(self, notes: Mapping[TickKey, str], ticked: Collection[TickKey]) -> None:
-        """`notes` are shown at the right of their keys. The key None stands for the blanks."""
+        """List the keys of `notes`, each with its note on the right.
+
+        The key None means blank cells.
+        """
         self.lines.clear()
         self.items = {}
         muted, line = QColor(theme.colors().muted), QSize(0, self.fontMetrics().height() + 7)

@@ -1,1 +1,1 @@
-"""The rows of a table as the file has them, with their clusters. Start at `view`."""
+"""The widget that shows a table's rows with their clusters. Start reading at `view.py`."""

@@ -15,17 +15,17 @@ from kmeans_gui.widgets.grid_view import (
 )
 from kmeans_gui.widgets.rows.model import RowsModel
 
-MENU_BUTTON = 18  # pixels, at the right of a header
+MENU_BUTTON = 18  # the width in pixels of a heading's menu button
 
 
 class RowsHeader(QHeaderView):
-    """Each of the table's own columns has a button for its menu. Elsewhere a click sorts."""
+    """The header of the rows. A click sorts, except on the menu button of a table's column."""
 
     menu_requested = Signal(int)
 
     def __init__(self, rows: RowsModel, parent: QTableView) -> None:
         super().__init__(HORIZONTAL, parent)
-        self._rows, self.has_menus = rows, False  # until something listens for them
+        self._rows, self.has_menus = rows, False  # set has_menus when connecting menu_requested
 
     def has_menu(self, section: int) -> bool:
         return self.has_menus and self._rows.is_own(section)
@@ -57,7 +57,8 @@ class RowsHeader(QHeaderView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         place = event.position().toPoint()
         section, is_left = self.logicalIndexAt(place), event.button() == Qt.MouseButton.LeftButton
-        on_button = self.button(section).adjusted(0, 0, -3, 0).contains(place)  # the edge resizes
+        # The last three pixels are left for dragging the column's edge.
+        on_button = self.button(section).adjusted(0, 0, -3, 0).contains(place)
         if is_left and on_button and self.has_menu(section):
             self.menu_requested.emit(section)
         else:

@@ -1,4 +1,4 @@
-"""The text of a table's cells for Qt's views, fetched a page at a time."""
+"""The Qt model of a table's rows. It formats cells on demand, a page of rows at a time."""
 
 from typing import Any
 
@@ -27,15 +27,16 @@ from kmeans_gui.widgets.grid_view import (
 )
 
 CLUSTER_COLUMN = 0  # the table's own columns follow it
-# These come last in the model, so that the table's columns keep their places, and are shown first.
+# The score columns come last in the model, so that they do not shift the table's columns. The view
+# moves them to the front.
 SCORE_COLUMNS = {
     "Separation": "How much nearer the row is to its own cluster than to the next (silhouette). "
     "Near 0 it lies on the border.",
     "Next": "The second-nearest cluster.",
 }
-_PAGE = 64  # lines
+_PAGE = 64  # rows that are formatted at once
 _PAGES_KEPT = 2_000
-_LONGEST_SHOWN = 300  # characters of a cell
+_LONGEST_SHOWN = 300  # longer cells are cut to this many characters
 
 
 class RowsModel(QAbstractTableModel):
@@ -43,8 +44,8 @@ class RowsModel(QAbstractTableModel):
         super().__init__(parent)
         self.table: Table | None = None
         self.result: Result | None = None
-        self.order: Ints = np.empty(0, np.intp)  # the table row on each line
-        self.scores: RowScores | None = None  # of the result, once they are worked out
+        self.order: Ints = np.empty(0, np.intp)  # for each displayed line, its row in the table
+        self.scores: RowScores | None = None  # None until a worker has computed them
         self.computed: set[str] = set()  # the names of the columns that steps made
         self._pages: dict[tuple[int, int], list[str]] = {}
 
@@ -62,7 +63,7 @@ class RowsModel(QAbstractTableModel):
         return len(self.table.columns) + 1 + len(SCORE_COLUMNS) if self.table else 0
 
     def is_own(self, section: int) -> bool:
-        """Whether the section is one of the table's own columns."""
+        """Return whether the section is a column of the table, and not the cluster or a score."""
         return CLUSTER_COLUMN < section < self.columnCount() - len(SCORE_COLUMNS)
 
     def headerData(self, section: int, orientation: Any, role: int = DISPLAY) -> Any:
@@ -98,7 +99,7 @@ class RowsModel(QAbstractTableModel):
         return None
 
     def cluster(self, line: int, section: int = CLUSTER_COLUMN) -> int:
-        """The row's own cluster, or in the last section its second-nearest."""
+        """Return a line's cluster or, in a score section, its second-nearest; -1 for none."""
         if section != CLUSTER_COLUMN:
             return int(self.scores.second[self.order[line]]) if self.scores else -1
         return int(self.result.labels[self.order[line]]) if self.result else -1
@@ -144,7 +145,7 @@ class RowsModel(QAbstractTableModel):
 
 
 def _rounded(column: Column, rows: Ints) -> list[str]:
-    """A quotient has 15 digits, and is shown with as many as the column's typical value needs."""
+    """Return a computed column's cells as text, rounded to suit its typical value."""
     if column.kind != "number" or (numbers := column.numbers) is None or column.style.order:
         return column.texts(rows)
     sample = np.abs(numbers[sample_rows(len(numbers), 1_000)])

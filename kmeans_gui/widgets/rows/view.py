@@ -29,7 +29,7 @@ from kmeans_gui.widgets.rows.model import CLUSTER_COLUMN, SCORE_COLUMNS, RowsMod
 
 MOST_CELLS_COPIED = 200_000
 _COLUMNS_MEASURED = 120
-_CHIP, _WIDEST = 17, 260  # pixels
+_CHIP, _WIDEST = 17, 260  # pixels: a cluster's chip, and the widest column
 
 
 class _Chips(QStyledItemDelegate):
@@ -61,7 +61,7 @@ class RowsView(QTableView):
         super().__init__(wordWrap=False)
         self.setAccessibleName(name)
         self.setTabKeyNavigation(False)
-        self._known: list[str] = []  # the columns last shown, kept through a change of steps
+        self._known: list[str] = []  # the previous column names, to detect added columns
         self._scrolled = 0
         self.rows = RowsModel(self)
         self.header = RowsHeader(self.rows, self)
@@ -72,14 +72,18 @@ class RowsView(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         for header in (self.horizontalHeader(), self.verticalHeader()):
-            # Each header gets its own selection. With the view's, it scans every row on Select All.
+            # Give each header its own selection model. With the view's, Select All makes it scan
+            # every row.
             header.setSelectionModel(QItemSelectionModel(self.rows, header))
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
 
     def show_rows(self, table: Table | None, result: Result | None, order: Ints) -> None:
-        """Columns are sized once for a table, from its first lines."""
+        """Show the rows in `order`.
+
+        Column widths are measured once for a table, on its first rows.
+        """
         old, bar = self.rows.table, self.horizontalScrollBar()
         self._scrolled = bar.value() if old else self._scrolled
         same = table and old and table.columns[0].cells is old.columns[0].cells
@@ -91,7 +95,7 @@ class RowsView(QTableView):
         self.setColumnHidden(CLUSTER_COLUMN, result is None)
         self._place_scores(in_front=True)
         self._widen_for_names()
-        if table:  # the columns that a step added come into view
+        if table:  # scroll to any columns that a step has just added
             known, self._known = self._known, [column.name for column in table.columns]
             grew = (
                 bool(known) and len(known) < len(self._known) and self._known[: len(known)] == known
@@ -104,7 +108,7 @@ class RowsView(QTableView):
         self._widen_for_names()
 
     def _widen_for_names(self) -> None:
-        """Room that the columns leave empty goes to the clusters' names."""
+        """Widen the Cluster column into unused space, as far as the longest name needs."""
         spare, result = self.viewport().width() - self.header.length(), self.rows.result
         if result and spare > 0:
             need = max(map(self.fontMetrics().horizontalAdvance, result.names)) + _CHIP + 18
@@ -116,7 +120,7 @@ class RowsView(QTableView):
         self.viewport().update()
 
     def _place_scores(self, *, in_front: bool) -> None:
-        """They go back to their own places before the model changes its columns."""
+        """Move the score columns to the front, or back to the end before a model reset."""
         if not (count := self.rows.columnCount()):
             return
         result, advance = self.rows.result, self.fontMetrics().horizontalAdvance
@@ -128,7 +132,10 @@ class RowsView(QTableView):
             self.setColumnHidden(section, in_front and (result is None or result.k < 2))
 
     def selected_rows(self) -> Ints:
-        """From the selection's ranges; `selectedRows` would make an object for each."""
+        """Return the selected rows' positions in the table.
+
+        This is much faster than `selectedRows`.
+        """
         ranges = self.selectionModel().selection().toList()
         spans = [self.rows.order[span.top() : span.bottom() + 1] for span in ranges]
         return np.concatenate([self.rows.order[:0], *spans])
@@ -138,7 +145,7 @@ class RowsView(QTableView):
             self._copy()
         elif (event.key(), event.modifiers()) == (Qt.Key.Key_Down, Qt.KeyboardModifier.AltModifier):
             if self.header.has_menu(section := self.currentIndex().column()):
-                self.header.menu_requested.emit(section)  # as in a spreadsheet
+                self.header.menu_requested.emit(section)  # Alt+Down, as in a spreadsheet
         else:
             super().keyPressEvent(event)
 

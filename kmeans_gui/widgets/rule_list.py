@@ -19,10 +19,11 @@ from kmeans_core.present.sentences import rules_in_words
 from kmeans_core.run.result import Result
 from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import draw_chip
-from kmeans_gui.widgets.grid_view import CELL_LEFT, CELL_RIGHT, CHIP, ELIDE
+from kmeans_gui.widgets.grid_headings import HEADING_CHIP_SIZE
+from kmeans_gui.widgets.grid_view import CELL_LEFT, CELL_RIGHT, ELIDE
 
 _WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignLeft
-_INDENT, _PADDING = CHIP + 12, 5
+_INDENT, _PADDING = HEADING_CHIP_SIZE + 12, 5
 
 
 class _Entry(QStyledItemDelegate):
@@ -36,7 +37,9 @@ class _Entry(QStyledItemDelegate):
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Any) -> QSize:
         boxes = self._boxes(option, index.row())
-        return QSize(100, (boxes[-1][0].bottom() if boxes else CHIP + _PADDING) + _PADDING + 1)
+        return QSize(
+            100, (boxes[-1][0].bottom() if boxes else HEADING_CHIP_SIZE + _PADDING) + _PADDING + 1
+        )
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Any) -> None:
         super().paint(painter, option, index)
@@ -44,11 +47,13 @@ class _Entry(QStyledItemDelegate):
         name, size = self._view.titles[cluster]
         painter.save()
         painter.translate(option.rect.topLeft())
-        draw_chip(painter, QRectF(6, _PADDING, CHIP, CHIP), cluster, cluster)
+        draw_chip(
+            painter, QRectF(6, _PADDING, HEADING_CHIP_SIZE, HEADING_CHIP_SIZE), cluster, cluster
+        )
         for box, words, minor in self._boxes(option, cluster):
             painter.setPen(QColor(colors.muted if minor else colors.text))
             painter.drawText(box, _WRAPPED, words)
-        title = QRect(_INDENT, _PADDING, option.rect.width() - _INDENT - 8, CHIP)
+        title = QRect(_INDENT, _PADDING, option.rect.width() - _INDENT - 8, HEADING_CHIP_SIZE)
         painter.setPen(QColor(colors.muted))
         painter.drawText(title, CELL_RIGHT, size)
         title.setWidth(title.width() - option.fontMetrics.horizontalAdvance(size) - 8)
@@ -63,7 +68,7 @@ class _Entry(QStyledItemDelegate):
 
     def _boxes(self, option: QStyleOptionViewItem, cluster: int) -> list[tuple[QRect, str, bool]]:
         """Return (rectangle, text, is muted) for each paragraph under a cluster's title."""
-        boxes, top = [], CHIP + _PADDING + 2
+        boxes, top = [], HEADING_CHIP_SIZE + _PADDING + 2
         width = self._view.viewport().width() - _INDENT - 8
         for rule in self._view.rules[cluster]:
             for words, minor in zip(rule, (False, True), strict=True):

@@ -29,7 +29,9 @@ TASKS = {
 
 
 def prepare(extra: str) -> None:
-    if not (3, 11) <= sys.version_info < (3, 15):  # the pinned NumPy has wheels for these
+    """Create .venv and install the project with this extra, unless that is up to date."""
+    # The versions for which the pinned NumPy has wheels.
+    if not (3, 11) <= sys.version_info < (3, 15):
         sys.exit(f"K-Means Studio needs Python 3.11 to 3.14; this is {sys.version.split()[0]}.")
     wanted = hashlib.sha256(
         (ROOT / "pyproject.toml").read_bytes() + VERSIONS.read_bytes()
@@ -58,7 +60,8 @@ def main() -> int:
         sys.exit(f"Usage: python3 packaging/bootstrap.py {'|'.join(TASKS)} [ARGUMENT ...]")
     extra, commands = TASKS[task]
     prepare(extra)
-    folder = Path.cwd() if task in ("app", "cli") else ROOT  # their arguments name the user's files
+    # Run the app and the command line in the user's folder, so that relative paths work.
+    folder = Path.cwd() if task in ("app", "cli") else ROOT
     return max(abs(run([*command, *arguments], folder)) for command in commands)
 
 

@@ -14,11 +14,12 @@ from bootstrap import ROOT, prepare, run
 
 DIST = ROOT / "dist"
 FOLDER = DIST / "kmeans-gui"
-ASSETS = ROOT / "build" / "assets"  # the icons and licence texts; the spec takes them from here
+ASSETS = ROOT / "build" / "assets"  # icons and licence texts, which kmeans-gui.spec bundles
 VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
 
 
 def build_folder() -> None:
+    """Build the app's folder with PyInstaller, and add the licences."""
     prepare("bundle")
     for command in (
         ["python", "packaging/bundle_assets.py", str(ASSETS)],
@@ -32,7 +33,7 @@ def build_folder() -> None:
 
 
 def build_installer(checkout: Path) -> Path:
-    """From the Windows app that was built in `checkout`. NSIS runs on any system."""
+    """Make the Windows installer from the app built in `checkout`. NSIS runs on any system."""
     compiler = shutil.which("makensis") or sys.exit("Install NSIS to make the installer.")
     installer = DIST / f"kmeans-studio-{VERSION}-windows-setup.exe"
     names = {
@@ -55,7 +56,7 @@ def main() -> None:
     name = f"kmeans-studio-{VERSION}-{platform.system()}-{platform.machine()}".lower()
     if sys.platform == "win32":
         build_installer(ROOT)
-    elif sys.platform == "darwin":  # ditto keeps the links inside an .app, which zipfile does not
+    elif sys.platform == "darwin":  # ditto keeps an .app's symbolic links, and zipfile does not
         app, archive = DIST / "K-Means Studio.app", DIST / f"{name}.zip"
         subprocess.run(["ditto", "-c", "-k", "--keepParent", app, archive], check=True)
     else:

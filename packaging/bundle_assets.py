@@ -23,7 +23,7 @@ def write_icons(folder: Path) -> None:
 
 
 def needed_by(name: str, found: dict[str, Distribution]) -> dict[str, Distribution]:
-    """The package and all that it needs, leaving out what only other systems install."""
+    """Add the package and its installed dependencies, recursively, to `found` and return it."""
     try:
         package = distribution(name)
     except PackageNotFoundError:
@@ -36,6 +36,7 @@ def needed_by(name: str, found: dict[str, Distribution]) -> dict[str, Distributi
 
 
 def write_licences(folder: Path) -> None:
+    """Write the licence texts of Python and of every bundled package into `folder`."""
     shutil.copytree(ROOT / "packaging" / "licenses", folder)
     python_home = sys.base_prefix if sys.platform == "win32" else sysconfig.get_path("stdlib")
     shutil.copy(Path(python_home) / "LICENSE.txt", folder / "Python.txt")

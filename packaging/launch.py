@@ -1,11 +1,12 @@
-"""Both programs of the bundle are this script; the program's name says which it is."""
+"""Starts the bundle's window or its command line, depending on the executable's name."""
 
 import sys
 from pathlib import Path
 
 from kmeans_core.tables.formats import isolated
 
-# The readers start this program as they would start Python.
+# The bundle has no separate Python, so file readers that need a child process start this program
+# with special arguments.
 if sys.argv[1:] == isolated.ARGUMENTS:
     isolated.serve()
     sys.exit()

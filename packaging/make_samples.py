@@ -12,6 +12,7 @@ FOLDER = Path(__file__).parents[1] / "resources" / "samples"
 
 
 def diabetes() -> pd.DataFrame:
+    """Return scikit-learn's diabetes data, unscaled and with readable column names."""
     frame = load_diabetes(as_frame=True, scaled=False).frame
     frame.columns = [
         "age", "sex", "bmi", "blood_pressure", "cholesterol", "ldl", "hdl",
@@ -21,8 +22,9 @@ def diabetes() -> pd.DataFrame:
 
 
 def donors(rng: np.random.Generator, rows: int = 2_400) -> pd.DataFrame:
-    """Four kinds of donor, whose gifts are so skewed that raw values hide them."""
-    # Age, gifts a year, the usual gift, months since the last gift, and the chance to renew.
+    """Return four kinds of synthetic donor, whose gifts are too skewed to cluster untransformed."""
+    # A row for each kind: age, gifts a year, usual gift, months since the last gift, and chance of
+    # renewing.
     kinds = np.array(
         [
             [36, 1.3, 22, 19, 0.2],
@@ -52,7 +54,7 @@ _CHANNELS = ([0.7, 0.1, 0.2], [0.15, 0.8, 0.05], [0.85, 0.1, 0.05], [0.15, 0.3, 
 
 
 def patients(rng: np.random.Generator, rows: int = 3_000) -> pd.DataFrame:
-    """One group has diabetes, and only some of it has been diagnosed."""
+    """Return three groups of synthetic patients. One has diabetes, mostly undiagnosed."""
     names = ("age", "bmi", "fasting_glucose", "hba1c", "systolic_pressure")
     means = np.array([[36, 24, 88, 5.1, 115], [67, 26, 95, 5.5, 143], [55, 34, 148, 7.6, 134]])
     spreads = np.array([[9, 2.8, 7, 0.3, 9], [8, 3.0, 8, 0.3, 11], [10, 3.8, 19, 0.7, 12]])
@@ -69,7 +71,7 @@ def patients(rng: np.random.Generator, rows: int = 3_000) -> pd.DataFrame:
 
 
 def tilted(rng: np.random.Generator, rows: int = 900) -> pd.DataFrame:
-    """Two long groups side by side: savers and spenders at every income."""
+    """Return synthetic savers and spenders, who form two long, parallel, tilted groups."""
     saves = rng.random(rows) < 0.5
     income = rng.normal(4_200, 1_000, rows).clip(1_500)
     spending = 0.7 * income + np.where(saves, -300, 300) + rng.normal(0, 75, rows)
@@ -78,8 +80,9 @@ def tilted(rng: np.random.Generator, rows: int = 900) -> pd.DataFrame:
 
 
 def orders(rng: np.random.Generator, customers: int = 500) -> pd.DataFrame:
-    """A shop's order lines, with guests who have no id, returns, and four kinds of customer."""
-    # Orders, the days before the end of 2024 within which the last one falls, and items a line.
+    """Return a synthetic shop's order lines, with four kinds of customer, guests and returns."""
+    # A row for each kind: mean orders, fewest and most days from the last order to the end of 2024,
+    # and mean items on a line.
     kinds = np.array([[1.3, 200, 360, 1.3], [1.3, 0, 35, 1.3], [8, 0, 30, 1.5], [5, 10, 80, 14]])
     groups = {"Coffee": 11, "Tea": 6, "Cups": 9, "Gear": 34}
     lines, invoice = [], 50_000

@@ -8,14 +8,15 @@ from pathlib import Path
 
 
 def copy_system_licences(libraries: Iterable[Path], folder: Path) -> None:
-    """Each Debian package's own statement, and the common texts that these refer to."""
+    """Copy the copyright file of each library's Debian package, and the licences they cite."""
     outside = [path for path in libraries if not path.is_relative_to(sys.prefix)]
     if sys.platform != "linux" or not outside:
         return
     if not shutil.which("dpkg-query"):
         sys.exit("Build on Debian or Ubuntu, whose packages say which licence each library has.")
     patterns = {f"*/{path.resolve().name}" for path in outside}
-    # It names no package for the modules of a Python that was installed apart, and exits with 1.
+    # The exit status is ignored: dpkg-query returns 1 for files of no package, such as those of a
+    # separately installed Python.
     found = subprocess.run(["dpkg-query", "--search", *patterns], capture_output=True, text=True)
     shutil.copytree("/usr/share/common-licenses", folder / "system" / "common-licenses")
     for package in {line.partition(":")[0] for line in found.stdout.splitlines()}:

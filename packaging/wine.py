@@ -39,7 +39,7 @@ _DEBIAN_PACKAGES = (
     "xdotool",
 )
 _PROGRAMS = (WINE, "ld", "makensis", "xvfb-run", "xdotool")
-# pip reads a requirement's markers for the system that it runs on, so it would miss these.
+# Dependencies that only Windows needs. pip on Linux skips them, even when downloading for Windows.
 _ONLY_ON_WINDOWS = ("colorama", "pefile", "pywin32-ctypes", "tzdata")
 _WITHOUT_A_WHEEL = "odfpy"
 _ENVIRONMENT = os.environ | {
@@ -50,7 +50,8 @@ _ENVIRONMENT = os.environ | {
     "WINEDLLOVERRIDES": "mscoree,mshtml=;winemenubuilder.exe,winedbg.exe=d;ucrtbase=n,b",
     "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Library/bin",
     "WINEPREFIX": str(PREFIX),
-    # Wine has no fonts of its own, and passes Qt's variables on only under this prefix.
+    # Give Qt some fonts, since Wine has none. Wine passes on QT_ variables only with the prefix
+    # WINE.
     "WINEQT_QPA_FONTDIR": f"Z:{_FONTS}",
 }
 
@@ -60,7 +61,7 @@ def run(*command: str | Path) -> str:
 
 
 def start(*command: str | Path) -> "subprocess.Popen[bytes]":
-    """Windows' Python wants pipes for its streams, so `cat` passes its output on."""
+    """Start a command under Wine. Its output goes through `cat`, as Windows' Python needs pipes."""
     relay = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
     return subprocess.Popen(
         [WINE, *command],
@@ -73,6 +74,7 @@ def start(*command: str | Path) -> "subprocess.Popen[bytes]":
 
 
 def wine(*command: str | Path) -> None:
+    """Run a command under Wine, and exit if it fails."""
     if status := start(*command).wait():
         sys.exit(f"{' '.join(map(str, command))} ended with status {status}.")
 
@@ -92,7 +94,7 @@ def install_debian_packages() -> None:
 
 
 def copy_checkout() -> None:
-    """The copy gets a .venv of its own, and finds the reference data where the original does."""
+    """Copy the project into build/wine, keeping the copy's .venv and linking the reference data."""
     files = run("git", "-C", ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     for entry in CHECKOUT.glob("*"):
         if entry.is_dir() and entry.name != ".venv" and entry.suffix != ".egg-info":
@@ -105,6 +107,7 @@ def copy_checkout() -> None:
 
 
 def download_wheels() -> None:
+    """Download the pinned Windows wheels, so that pip under Wine needs no network."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
     wanted = [*project["dependencies"], *extras["dev"], *extras["bundle"], *_ONLY_ON_WINDOWS]
@@ -121,8 +124,9 @@ def from_conda_forge(folder: Path, *what: str) -> None:
 
 
 def make_prefix() -> None:
+    """Install Windows' Python, and create the Wine prefix that it runs in."""
     from_conda_forge(PYTHON, "python=3.11")
-    for linux_style in ("lib", "bin"):  # Windows would take lib for its own Lib
+    for linux_style in ("lib", "bin"):  # Windows ignores case, and would confuse lib with Lib
         shutil.rmtree(PYTHON / linux_style, ignore_errors=True)
     shutil.copy(PYTHON / "LICENSE_PYTHON.txt", PYTHON / "LICENSE.txt")  # as python.org names it
     wine("wineboot", "--init")
@@ -131,9 +135,10 @@ def make_prefix() -> None:
 
 
 def fill_wines_gaps(system: Path) -> None:
-    """Windows 10 has four things that Wine 8 lacks."""
+    """Add what the app needs from Windows 10 and Wine 8 lacks."""
 
     def forwarding_library(name: str, exports: dict[str, str]) -> None:
+        """Build a DLL whose exports only forward to the functions of other DLLs."""
         definition = HOME / f"{name}.def"
         lines = (f"{export} = {target}" for export, target in exports.items())
         definition.write_text("\n".join([f"LIBRARY {name}.dll", "EXPORTS", *lines, ""]))
@@ -143,7 +148,8 @@ def fill_wines_gaps(system: Path) -> None:
     (system / "ucrtbase.dll").unlink(missing_ok=True)
     shutil.copy(PYTHON / "ucrtbase.dll", system)
 
-    # Qt calls the system's ICU, whose functions have no version in their names.
+    # Qt calls Windows' ICU functions without version suffixes, so forward them to a normal ICU
+    # build.
     from_conda_forge(HOME / "icu", "--no-deps", f"icu={ICU}")
     for part in ("uc", "dt"):
         shutil.copy(HOME / "icu" / "Library" / "bin" / f"icu{part}{ICU}.dll", system)
@@ -153,15 +159,16 @@ def fill_wines_gaps(system: Path) -> None:
     names = re.findall(r"\bu[a-z]*_\w+", called)
     forwarding_library("icuuc", {name: f"icuuc{ICU}.{name}_{ICU}" for name in names})
 
-    # Libraries written in Rust get their random numbers here.
+    # Libraries written in Rust call ProcessPrng for random numbers, and Wine lacks it.
     forwarding_library("bcryptprimitives", {"ProcessPrng": "advapi32.SystemFunction036"})
 
-    # With a colour profile in place, Qt calls WcsCreateIccProfile, which ends the program.
+    # Delete the colour profiles. With one, Qt calls WcsCreateIccProfile, which crashes under Wine.
     for profile in (system / "spool" / "drivers" / "color").glob("*.icm"):
         profile.unlink()
 
 
 def set_up() -> None:
+    """Copy the project, download its wheels and, the first time, create the Wine prefix."""
     copy_checkout()
     download_wheels()
     if not (ready := PREFIX / "ready").exists():
@@ -173,22 +180,26 @@ def set_up() -> None:
 
 
 def check(holds: object, what: str) -> None:
+    """Print that the check `what` passed, or exit if it did not."""
     if not holds:
         sys.exit(f"Failed: {what}.")
     print(f"Passed: {what}.", flush=True)
 
 
 def check_window(title: str, *command: str | Path) -> None:
-    """The command must show a window with this in its title, which then closes on Ctrl+Q."""
+    """Check that the command shows a window with this title, and that Ctrl+Q closes it."""
     app, search = start(*command), ["xdotool", "search", "--sync", "--onlyvisible", "--name", title]
     window = subprocess.run(search, capture_output=True, text=True, timeout=120).stdout.split()[0]
-    time.sleep(10)  # for the clusters and their scores
+    time.sleep(10)  # let the app finish clustering and scoring
     run("xdotool", "windowfocus", window, "key", "ctrl+q")
     check(app.wait(120) == 0, f"the window shows {title} and closes")
 
 
 def program_that_opens(ending: str) -> str:
-    """As Explorer would find it. Wine 8 itself ignores the file types of a single user."""
+    """Return the program that the registry associates with a file extension.
+
+    The registry is read directly, because Wine 8 ignores per-user file types.
+    """
 
     def entry(key: str) -> str:
         query = [WINE, "reg", "query", rf"HKCU\Software\Classes\{key}", "/ve"]
@@ -199,6 +210,7 @@ def program_that_opens(ending: str) -> str:
 
 
 def smoke() -> None:
+    """Cluster a sample on the command line, check its outputs, and open it in the window."""
     made = [f"../smoke.{ending}" for ending in ("xlsx", "kmeans", "pdf")]
     options = "-o", made[0], "--save", made[1], "--report", made[2]
     wine(*bootstrap("cli", "cluster", "resources/samples/penguins.csv", *options))
@@ -211,6 +223,7 @@ def test(*arguments: str) -> None:
 
 
 def build() -> None:
+    """Build the app and its installer, then test installing, upgrading and uninstalling."""
     wine(PYTHON / "python.exe", "packaging/build.py", "--folder-only")
     installer = build_installer(CHECKOUT)
     wine(installer, "/S")
@@ -223,7 +236,7 @@ def build() -> None:
     wine(app / "kmeans-cli.exe", "cluster", sample, "--save", "../installed.kmeans")
     check_window("installed.kmeans", program_that_opens(".kmeans"), "../installed.kmeans")
 
-    wine(app / "uninstall.exe", "/S")  # it hands over to a copy of itself, and returns at once
+    wine(app / "uninstall.exe", "/S")  # returns at once, while a copy of it does the work
     subprocess.run([SERVER, "--wait"], env=_ENVIRONMENT, check=True)
     registry = (PREFIX / "user.reg").read_text(errors="replace")
     check(not app.exists() and "KMeansStudio" not in registry, "uninstalling leaves nothing")
@@ -241,7 +254,7 @@ def main() -> None:
     set_up()
     try:
         globals()[task](*arguments)
-    finally:  # the tests leave a console behind, for which a later build would wait for ever
+    finally:  # stop Wine, or a console left by the tests would block the next build
         subprocess.run([SERVER, "--kill"], env=_ENVIRONMENT)
 
 

@@ -1,4 +1,4 @@
-"""The public face: what docs/python.md promises, in terms of files and results."""
+"""Provides the public Python functions that docs/python.md describes."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -54,30 +54,30 @@ def cluster(
 
 
 def verdict(result: Result) -> Verdict:
-    """Whether the rows fall into groups at all."""
+    """Return the verdict on whether the rows fall into real groups: clear, weak or none."""
     return Findings(result).verdict()
 
 
 def rules(result: Result) -> tuple[tuple[Rule, ...], ...]:
-    """For each cluster, up to three short rules that pick it out, the widest first."""
+    """Return up to three short rules for each cluster, the one covering most rows first."""
     return Findings(result).explanation().rules
 
 
 def profiles(result: Result) -> dict[str, Profile]:
-    """Each cluster in each column's own units. The columns that were clustered on come first."""
+    """Return each column's figures by cluster, in its own units. Clustered columns come first."""
     used, others = Findings(result).with_quartiles()
     return {found.column.name: found for found in (*used, *others)}
 
 
 def save(result: Result, path: File, *, overwrite_source: bool = False) -> None:
-    """As a project, which the window opens."""
+    """Save the result as a project, which the window can open."""
     if not overwrite_source:
         spare_before_saving(result, Path(path), "project")
     project.save_project(project.Project(result.source, result.recipe, result), path)
 
 
 def load(path: File) -> Result:
-    """The result in a project, without fitting again."""
+    """Return the result that a project holds, without fitting again."""
     result = project.load_project(path).result
     if result is None:
         raise UserError(f"{Path(path).name} holds no clusters yet. Open it, cluster, and save it.")
@@ -92,7 +92,7 @@ def apply(
     *,
     overwrite_source: bool = False,
 ) -> "Applied":
-    """Label the rows of a file of any size by a result, a project or a model file."""
+    """Label the rows of a file of any size, using a result, a project or a model file."""
     from kmeans_core.store.apply import apply_to_file
 
     saved = _saved_model(model)
@@ -102,7 +102,7 @@ def apply(
 
 
 def sql(model: Result | File, table: str, dialect: str = "duckdb", *, private: bool = False) -> str:
-    """The query that labels the rows of a database's table."""
+    """Return an SQL query that labels the rows of a database table."""
     from kmeans_core.store.sql.scoring import scoring_sql
 
     return scoring_sql(model_for_query(model, private=private), table, dialect)
@@ -122,10 +122,10 @@ def refresh(
     reading: ReadOptions | None = None,
     progress: Progress = SILENT,
 ) -> Result:
-    """A project's result, or a result, on new data: with its clusters, or with them found again.
+    """Apply an earlier result or project to new data, or with `refit` find its clusters again.
 
-    `id` is the column that matches the rows. None takes the suggested one, and "" takes none.
-    `ids` is the rule for when two ids are the same. None chooses it from the values.
+    `id` is the column that matches the rows. None takes the suggested one, and "" takes none. `ids`
+    is the rule for when two ids are the same. None chooses it from the values.
     """
     from kmeans_core.run.new_data.ids import possible_ids, suggested_id
     from kmeans_core.store.project import load_project

@@ -1,1 +1,1 @@
-"""Keeping the work and using it again: projects, models, new files and SQL."""
+"""Saves projects and models, exports results, and applies models to new files or in SQL."""

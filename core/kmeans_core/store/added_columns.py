@@ -1,4 +1,4 @@
-"""The columns that an export adds to the source's own."""
+"""Builds the columns that an export adds to each row: its cluster, distance and note."""
 
 from collections.abc import Sequence
 from itertools import count
@@ -21,12 +21,12 @@ from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts
 from kmeans_core.tables.values.cells import windows
 from kmeans_core.vocabulary.columns import ADDED_ENDINGS
 
-_FIGURES = 6  # of a distance or a probability; more would only make the file longer
-_DECIMALS = 4  # of a separation
+_FIGURES = 6  # significant figures of an exported distance or probability
+_DECIMALS = 4  # decimals of an exported separation score
 
 
 def free_stem(table: Table) -> str:
-    """The first of "cluster", "cluster_2" and so on that the source's columns leave free."""
+    """Return a name for the cluster column that the table lacks: "cluster", "cluster_2", ..."""
     taken = {column.name.casefold() for column in table.columns}
     stems = ("cluster" if number == 1 else f"cluster_{number}" for number in count(1))
     return next(stem for stem in stems if taken.isdisjoint(stem + end for end in ADDED_ENDINGS))
@@ -35,7 +35,10 @@ def free_stem(table: Table) -> str:
 def added_columns(
     table: Table, prepared: Prepared, assignment: Assignment, names: Sequence[str]
 ) -> dict[str, pa.Array]:
-    """One cell for each row of `table`; all but the note are blank for a row left out."""
+    """Return the cluster, name, distance, any probability, and note of each row of `table`.
+
+    A row that was left out has only a note.
+    """
     stem = free_stem(table)
     labels = prepared.for_all_rows(assignment.labels.astype(np.int32, copy=False), -1)
     left_out = labels < 0
@@ -63,7 +66,7 @@ def added_columns(
 def result_columns(
     result: Result, *, row_scores: bool = False, progress: Progress = SILENT
 ) -> dict[str, pa.Array]:
-    """`added_columns`, with what only a whole table gives: earlier clusters and rows' scores."""
+    """Return `added_columns`, plus any earlier clusters and, if asked, each row's scores."""
     added = added_columns(result.table, result.prepared, result.assignment, result.names)
     stem, *_, note = added
     if moves := moves_of(result):
@@ -71,10 +74,11 @@ def result_columns(
     if row_scores:
         scores = scores_of_rows(result, progress)
         unknown = np.isnan(scores.separation)
-        rounded = np.nan_to_num(scores.separation).round(_DECIMALS) + 0.0  # without -0
+        # Adding 0.0 turns -0.0 into 0.0.
+        rounded = np.nan_to_num(scores.separation).round(_DECIMALS) + 0.0
         added[f"{stem}_separation"] = from_numpy(rounded, unknown)
         added[f"{stem}_second"] = from_numpy(scores.second + 1, scores.second < 0)
-    added[note] = added.pop(note)  # the note comes last
+    added[note] = added.pop(note)  # move the note to the last column
     return added
 
 

@@ -29,19 +29,22 @@ from kmeans_core.tables.write import Added, write_batches
 
 FAR_NOTE = "Far from every centre"
 _MOST_REASONS_NAMED = 3
-_FEWEST_FAR, _MANY_FAR = 5, 0.2  # rows, and their share
-_FEWEST_UNREADABLE = 10  # cells; fewer may all be slips
+# Warn when at least this many rows, and this share of the labelled rows, are far from every centre.
+_FEWEST_FAR, _MANY_FAR = 5, 0.2
+# A column with no readable cell is refused from this many unreadable ones. Fewer may be typing
+# errors.
+_FEWEST_UNREADABLE = 10
 
 
 @dataclass(frozen=True)
 class Applied:
-    """How a file's rows fell, beside how the fitted rows did."""
+    """Reports how many rows of a new file each cluster got, beside its size in the fit."""
 
     rows: int
     sizes: tuple[int, ...]
     old_sizes: tuple[int, ...]
     names: tuple[str, ...]
-    unplaced: int  # rows with a reason in place of a label
+    unplaced: int  # rows that got no cluster
     far: int  # labelled rows that lie far from every centre
     notices: tuple[Notice, ...]
 
@@ -57,9 +60,10 @@ def apply_to_file(
     label_source: bool = False,
     progress: Progress = SILENT,
 ) -> Applied:
-    """Write `source`'s cells with the cluster columns. A failure leaves an old `target` whole.
+    """Write the rows of `source` to `target`, with the clusters that the model gives them.
 
-    A model with steps writes its working table, or with `label_source` every row of `source`.
+    If the model has steps, the table that they make is written, unless `label_source` asks for the
+    file's own rows. A failure leaves an existing `target` unchanged.
     """
     deliver = partial(
         write_batches,
@@ -81,9 +85,10 @@ def label_file(
     sample: SampleRows | None = None,
     progress: Progress = SILENT,
 ) -> Applied:
-    """Hands the labelled batches to `deliver`, and does so again if the file must be read anew.
+    """Label a file in batches, pass them to `deliver`, and return the counts.
 
-    `sample` serves the export of a result that was fitted on a sample of `source`.
+    `deliver` is called again from the first row if the file must be reread with other options. Pass
+    `sample` when exporting a result that was fitted on a sample of `source`.
     """
 
     def write(read: Batches) -> Applied:
@@ -118,7 +123,7 @@ def label_file(
 
 
 class _InDoubtError(Exception):
-    """A batch has cells that read two ways, and the fit read them the other way."""
+    """Signals that ambiguous cells, such as 1,250, were read differently than in the fit."""
 
 
 def _read_as_fitted(
@@ -127,7 +132,7 @@ def _read_as_fitted(
     source: Input,
     progress: Progress,
 ) -> Applied:
-    """Calls `write` in one pass over the file, and again if the file was read the wrong way."""
+    """Call `write` on the file's batches, reading ambiguous numbers and dates as the fit did."""
 
     def in_one_pass(batches: Batches) -> Applied:
         def read() -> Iterator[Table]:
@@ -141,13 +146,14 @@ def _read_as_fitted(
     try:
         return work_through_batches(in_one_pass, source, progress)
     except _InDoubtError:
-        # Later rows may settle the doubt, and `read_batches` surveys the whole file first.
+        # Later rows may remove the ambiguity, so survey the whole file before using the fit's
+        # options.
         settled = doubts_settled(saved, next(read_batches(source, progress)))
     return write(lambda: read_batches(source.with_options(settled), progress))
 
 
 def _one_ahead(batches: Generator[Labelled]) -> Generator[Labelled]:
-    """The next batch is read and labelled while the caller writes this one."""
+    """Yield the batches, preparing the next on a thread while the caller handles this one."""
     with closing(batches), ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, batches, None)
         while batch := coming.result():
@@ -156,7 +162,7 @@ def _one_ahead(batches: Generator[Labelled]) -> Generator[Labelled]:
 
 
 class _Scorer:
-    """Labels batches, and keeps count of what it meets."""
+    """Labels batches with a model, and counts the sizes and problems to report at the end."""
 
     def __init__(self, saved: SavedModel, progress: Progress) -> None:
         self._saved, self._progress = saved, progress
@@ -164,10 +170,10 @@ class _Scorer:
         self.rows = self.far = self._source_rows = 0
         self.sizes = np.zeros(saved.model.k, np.int64)
         self._far_out = np.zeros(sum(step.width for step in saved.model.preparation.steps))
-        self._reasons = Counter[str]()  # the notes of rows without a label
-        self._remarks = Counter[str]()  # and of rows with one
-        self._strays = Counter[str]()  # by column
-        self._first_strays: dict[str, str] = {}  # by column, with their rows
+        self._reasons = Counter[str]()  # how often each note explains a row without a cluster
+        self._remarks = Counter[str]()  # how often each note appears on a labelled row
+        self._strays = Counter[str]()  # unreadable cells in each column
+        self._first_strays: dict[str, str] = {}  # each column's first unreadable cell and its row
         self._with_values = set[str]()  # the columns in which some cell could be read
         self._file_notices: tuple[Notice, ...] = ()
         self._levels = [LevelCheck(column.name, column.usual_range) for column in saved.columns]
@@ -193,14 +199,20 @@ class _Scorer:
         return added_columns(batch, prepared, assignment, model.names)
 
     def watch(self, source: Table) -> None:
-        """Counts the unreadable cells that shape steps meet, but for those that `label` will."""
+        """Count the unreadable cells in the columns that the model's steps read.
+
+        Columns that are also clustered on are skipped, because `label` counts those.
+        """
         saved = self._saved
         later = set() if saved.shaping.summarises else {column.name for column in saved.columns}
         self._count_strays([c for c in source.columns if c.name not in later], self._source_rows)
         self._source_rows += source.n_rows
 
     def check_readable(self) -> None:
-        """Rows placed without a column that they all have would look like a success."""
+        """Refuse the file if a column has many unreadable cells and no readable one.
+
+        Otherwise every row would be placed without that column, and the run would seem to succeed.
+        """
         for name, count in self._strays.items():
             if count >= _FEWEST_UNREADABLE and name not in self._with_values:
                 raise UserError(

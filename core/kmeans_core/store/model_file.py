@@ -1,4 +1,4 @@
-"""The model file: what a run learned and none of its rows, as JSON that anyone can inspect."""
+"""Saves and loads model files: readable JSON with what a run learned and none of its rows."""
 
 from os import PathLike
 from pathlib import Path
@@ -21,7 +21,7 @@ MODEL_SUFFIX = ".kmodel"
 def save_model(
     result: Result, path: str | PathLike[str], *, overwrite_source: bool = False
 ) -> None:
-    """Refuses, with the reason, a model that cannot be kept from showing single rows."""
+    """Save the result's model, or raise `UserError` if it would reveal individual rows."""
     if not overwrite_source:
         spare_before_saving(result, Path(path), "model")
     record = container.stamp("model") | model_record(saved_to_share(result))
@@ -30,9 +30,9 @@ def save_model(
 
 
 def model_for_query(model: Result | str | PathLike[str], *, private: bool = False) -> SavedModel:
-    """Return the model of a result, a project or a model file, as a query may show it.
+    """Return the model from which to write SQL, given a result, a project or a model file.
 
-    A query is handed over like a model file, so it hides the same, unless it is to stay `private`.
+    A query is shared like a model file, so the same privacy checks apply unless it is `private`.
     """
     if not isinstance(model, Result):
         is_project = container.first_bytes(Path(model)) == container.ZIP_START
@@ -45,7 +45,7 @@ def model_for_query(model: Result | str | PathLike[str], *, private: bool = Fals
 
 
 def load_model(path: str | PathLike[str]) -> SavedModel:
-    """The model in a model file or in a project."""
+    """Load the model from a model file or a project."""
     file = Path(path)
     start = container.first_bytes(file)
     if start == container.ZIP_START:

@@ -1,7 +1,7 @@
-"""Decides which files an output may not replace unasked.
+"""Refuses outputs that would overwrite a file that the user still needs.
 
-An output may replace an earlier output, so that a script can run twice. It may not replace a file
-that the work rests on, or a file of another kind. Each function raises `WouldOverwriteSource`.
+An output may replace an earlier output, so that a script can run twice. It may not replace a source
+file, or a file of another kind. Each function raises `WouldOverwriteSource`.
 """
 
 from pathlib import Path
@@ -16,7 +16,7 @@ _EARLIER_FILE = "the file that the earlier clusters came from"
 
 
 def spare_sources(result: Result, target: Path) -> None:
-    """Refuse the result's own file and, after new data, the earlier file and its project."""
+    """Refuse to overwrite the result's source file or, after New data, the earlier files."""
     refuse_overwrite(result.source.input.files, target)
     if earlier := result.earlier:
         refuse_overwrite(earlier.table.input.files, target, _EARLIER_FILE)
@@ -27,7 +27,10 @@ def spare_sources(result: Result, target: Path) -> None:
 
 
 def spare_fitted_file(model: Result | Path, target: Path) -> None:
-    """Refuse the file that a result or a project was fitted on. A model file names none."""
+    """Refuse to overwrite the file that a result or a project was fitted on.
+
+    A model file does not record its source, so nothing is refused for one.
+    """
     if isinstance(model, Result):
         spare_sources(model, target)
     elif model.suffix.lower() == PROJECT_SUFFIX and target.is_file():
@@ -35,7 +38,7 @@ def spare_fitted_file(model: Result | Path, target: Path) -> None:
 
 
 def spare_before_saving(result: Result, target: Path, kind: str) -> None:
-    """Refuse the sources, and a file whose ending is not that of `kind`: "project" or "model"."""
+    """Refuse to save a "project" or "model" over a source file, or a file of another kind."""
     spare_sources(result, target)
     if (found := _KINDS.get(target.suffix.lower(), kind)) != kind:
         refuse_overwrite([target], target, f"named as a {found}, and would become a {kind}")

@@ -1,4 +1,4 @@
-"""The project file: a table with its settings and results, which reopens without refitting."""
+"""Saves and loads projects: a table with its settings and results, opened without refitting."""
 
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -54,18 +54,20 @@ _EARLIER = "earlier.parquet"
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    table: Table  # as it was read; `result` and `pinned` are runs on it
-    recipe: Recipe  # the controls, which can be ahead of `result`
+    """Holds everything that a project file saves."""
+
+    table: Table  # the source table, before any steps
+    recipe: Recipe  # the current settings, which may be newer than those of `result`
     result: Result | None
     pinned: tuple[Result, ...] = ()
     view: ViewState = field(default_factory=ViewState)
-    names: tuple[GivenName, ...] = ()  # all that the user gave, also to clusters not on screen
-    earlier: Earlier | None = None  # the file before `table`, after New data
+    names: tuple[GivenName, ...] = ()  # every name the user gave, even to clusters no longer shown
+    earlier: Earlier | None = None  # the previous file and its clusters, after New data
 
 
 @dataclass(frozen=True)
 class _Index:
-    """The JSON part of the zip."""
+    """Mirrors project.json, the index inside a project's zip file."""
 
     table: StoredTable
     recipe: Recipe
@@ -78,7 +80,7 @@ class _Index:
 
 
 def save_project(project: Project, path: str | PathLike[str], progress: Progress = SILENT) -> None:
-    """A failure or a cancellation leaves an earlier file at `path` whole."""
+    """Write a project file. A failure or a cancellation leaves an existing file unchanged."""
     about_table, cells = table_to_parts(project.table)
     with atomic_write(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         container.write_archived_table(archive, _TABLE, cells, progress)
@@ -101,6 +103,7 @@ def save_project(project: Project, path: str | PathLike[str], progress: Progress
 
 
 def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Project:
+    """Read a project file of any released format. Raise `UserError` if it is damaged."""
     with _opened(Path(path)) as (archive, index):
         table = table_from_parts(
             index.table, container.read_archived_table(archive, _TABLE, progress)
@@ -125,7 +128,7 @@ def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Proj
 
 
 def model_in_project(path: Path) -> SavedModel:
-    """The model of a project's result. The table is not read."""
+    """Return the model of a project's result, without reading its table."""
     with _opened(path) as (_, index):
         if index.result is None:
             raise UserError(f"{path.name} holds no clusters yet. Open it, cluster, and save it.")
@@ -172,7 +175,7 @@ def _write_earlier(
     if earlier is None:
         return None
     if earlier.project and earlier.project.resolve() == path.resolve():
-        earlier = replace(earlier, project=None)  # that project is being replaced by this one
+        earlier = replace(earlier, project=None)  # this save overwrites that project
     stored, cells = earlier_to_parts(earlier)
     container.write_archived_table(archive, _EARLIER, cells, progress)
     return stored
@@ -247,9 +250,10 @@ def _read_run(
 def _prepared_again(
     table: Table, recipe: Recipe, model: Model, rows: Ints, progress: Progress
 ) -> Prepared:
-    """The points of the `rows` that were clustered, which the file holds no copy of."""
+    """Recompute the points of the clustered `rows`, which a project file does not store."""
     clustered = np.isin(np.arange(table.n_rows), rows)
-    # The file says which rows took part. The recipe only explains the others.
+    # The saved `rows` decide which rows were clustered. The recipe only supplies the reasons why
+    # the others were not.
     left_out = rows_left_out(table, recipe).cleared(clustered)
     weights = row_weights(table, recipe)
     prepared = points_to_fit(model.preparation, table, left_out, weights, progress)
@@ -278,7 +282,7 @@ def _read_names(
 
 
 def _as_pairs(owner: str, rows: Sequence[Sequence[int] | Ints]) -> dict[str, np.ndarray]:
-    """Several lists of rows, as each row beside the place of its list."""
+    """Flatten lists of rows into two arrays: each row, and the index of the list it was in."""
     return {
         owner: np.repeat(np.arange(len(rows), dtype=np.int32), list(map(len, rows))),
         "row": np.concatenate([np.asarray(some, np.int64) for some in ((), *rows)]),

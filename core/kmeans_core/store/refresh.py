@@ -1,4 +1,4 @@
-"""Takes a result to a corrected file or to next quarter's, with its steps, settings and names."""
+"""Carries a result over to a corrected or newer file, with its steps, settings and names."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -29,11 +29,12 @@ from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_table
 from kmeans_core.tables.table import Column, Table, numbers_of
 
-_FEWEST_BLANK = 10  # rows; fewer may all lack a value by chance
+# An empty column is refused from this many rows. Fewer may all lack a value by chance.
+_FEWEST_BLANK = 10
 
 
 def read_like(before: Result, input: Input, progress: Progress = SILENT) -> Table:
-    """The new file, with the earlier file's answer wherever it could be read in two ways."""
+    """Read a new file, taking ambiguous numbers and dates the way the earlier file had them."""
     saved = SavedModel.of(before, progress)
     if input.options == ReadOptions():
         table = _read_with_likely_options(before, saved, input, progress)
@@ -53,7 +54,11 @@ def refresh_result(
     project: Path | None = None,
     progress: Progress = SILENT,
 ) -> Result:
-    """`before` on the rows of `source`. `project` is the file that holds `before`, if one does."""
+    """Return the result `before` applied to the rows of `source`, or with `refit` fitted anew.
+
+    `id_column` matches the rows of the two tables. `project` is the file that holds `before`, if
+    any.
+    """
     if id_column is not None:
         id_column = find_column(before.table, id_column)
         if before.table.source_rows:
@@ -83,7 +88,7 @@ def refresh_result(
 def _read_with_likely_options(
     before: Result, saved: SavedModel, input: Input, progress: Progress
 ) -> Table:
-    """The options that the user gave the earlier file come first, if they find its columns."""
+    """Read the new file with the earlier file's options or, if that fails, with the defaults."""
     given = before.source.options
     plain = ReadOptions(sample=given.sample)
     endings = {file.suffix.lower() for file in (*input.files, Path(before.source.name))}
@@ -92,14 +97,14 @@ def _read_with_likely_options(
             table = read_table(input, given, progress)
             find_columns(table, _needed(before, saved, None), "the project")
         except UserError:
-            pass  # the plain reading says what is wrong, if anything is
+            pass  # fall back to the defaults, which report any real problem
         else:
             return table
     return read_table(input, plain, progress)
 
 
 def _needed(before: Result, saved: SavedModel, id_column: str | None) -> list[str]:
-    """The columns that the new file itself must have."""
+    """Return the names of the columns that the new file must have, and steps do not make."""
     made = {name for step in saved.shaping.steps for name in columns_made(step)}
     later = [*(column.name for column in saved.columns), before.recipe.row_weight, id_column]
     own = [] if saved.shaping.summarises else [n for n in later if n and n not in made]
@@ -109,11 +114,11 @@ def _needed(before: Result, saved: SavedModel, id_column: str | None) -> list[st
 def _as_fitted(
     before: Result, source: Table, id_column: str | None, progress: Progress
 ) -> tuple[Table, list[Notice]]:
-    """The source under the earlier names, with the model's columns in their units and spellings."""
+    """Return the new table with the fit's column names, units and spellings, and any notices."""
     saved = SavedModel.of(before, progress)
     needed = _needed(before, saved, id_column)
     renamed = {new: old for old, new in find_columns(source, needed, "the project").items()}
-    # A file that was exported before has the computed columns already. They are made anew.
+    # Drop columns that the steps compute: a file that was exported earlier already has them.
     made = [name for step in saved.shaping.steps for name in columns_made(step)]
     stale = [] if saved.shaping.summarises else made
     columns = {
@@ -133,7 +138,10 @@ def _as_fitted(
 
 
 def _refuse_unreadable(column: Column, fitted: Column, fitted_file: str) -> None:
-    """Rows that are placed without a whole column would look like a success."""
+    """Refuse a needed number column that has no readable value in the new file.
+
+    Otherwise every row would be placed without that column, and the run would seem to succeed.
+    """
     if column.numbers is None or column.missing < len(column.cells):
         return
     if len(strays := column.strays()):
@@ -146,7 +154,10 @@ def _refuse_unreadable(column: Column, fitted: Column, fitted_file: str) -> None
 
 
 def _before_choice(column: Column, as_read: Column, choice: ColumnChoice) -> Column:
-    """Without the readings that the recipe gives it, which the user can then still take back."""
+    """Return the column without the kind, order and missing marks that the user chose.
+
+    The recipe applies those later, so the user can still undo them.
+    """
     own = as_read.style
     marks = (m for m in column.style.missing_values if m not in choice.missing_values)
     style = replace(column.style, missing_values=(*dict.fromkeys([*own.missing_values, *marks]),))
@@ -156,7 +167,7 @@ def _before_choice(column: Column, as_read: Column, choice: ColumnChoice) -> Col
 
 
 def _in_unit_of(fitted: Column, column: Column) -> Column:
-    """The numbers were converted, so profiles and the next new file must see the fit's unit."""
+    """Return a converted column with the fit's unit in its style, to match its new numbers."""
     unit = fitted.style
     style = replace(column.style, prefix=unit.prefix, suffix=unit.suffix, duration=unit.duration)
     return replace(column, style=style).with_numbers(numbers_of(column))
@@ -195,14 +206,18 @@ def _earlier(
         recipe = replace(recipe, excluded_rows=tuple(np.flatnonzero(aside).tolist()))
     cost = float(np.average(before.assignment.squared_distances, weights=before.prepared.weights))
     if before.earlier and before.recipe == before.earlier.recipe:
-        cost = before.earlier.usual_cost  # so that a slow drift adds up from file to file
+        cost = before.earlier.usual_cost  # keep the first file's cost, so that slow drift shows
     return Earlier(table, before.labels, before.named_model, recipe, id_column, cost, project)
 
 
 def _steps_for(
     before: Result, source: Table, id_column: str | None, rule: IdRule
 ) -> Iterator[Step]:
-    """Rows that were left out by hand are found again if they were all the rows of their ids."""
+    """Yield the earlier steps, with filters of hand-picked rows translated to the new file.
+
+    Rows left out by hand are matched by id, if all rows of that id were picked. Other picks are
+    dropped.
+    """
     old_source, is_whole = before.source, not (before.source.source_rows or source.source_rows)
     for step in before.working.steps:
         if not (isinstance(step, Filter) and (selection := selection_in(step.condition))):
@@ -216,7 +231,7 @@ def _steps_for(
 
 
 def _about_picked_rows(before: Result, earlier: Earlier) -> Iterator[Notice]:
-    """Rows that were picked by hand are known by their numbers, which belong to one file."""
+    """Yield notices that say which hand-picked rows were carried to the new file, or lost."""
     if aside := len(earlier.recipe.excluded_rows):
         yield Notice("still-aside", f"Set aside as before, by their id: {plural(aside, 'row')}.")
     unmatched: Sequence[int] = () if earlier.id_column else before.recipe.excluded_rows

@@ -16,20 +16,22 @@ from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import scalar, to_numpy
 from kmeans_core.tables.values.cells import as_text, pieces, take
 
-# An edit to one row in a hundred goes unseen with a chance of 0.99 ** 1000, or 1 in 20,000.
+# How many of the sample's rows are looked for in the file. If 1% of its rows were edited, the
+# chance of missing that is 0.99 ** 1000, or 1 in 20,000.
 _ROWS_CHECKED = 1_000
 _UNIT_SEPARATOR = "\x1f"
 
 
 class SampleRows:
-    """Follows the rows that were set aside, and some more that show the file to be the same."""
+    """Finds the sample's set-aside rows in its file, and checks that the file is unchanged."""
 
     def __init__(self, sample: Table, set_aside: Sequence[int]) -> None:
         self._sample = sample
         aside = np.array(set_aside, np.intp)
         rows = np.union1d(sample_rows(sample.n_rows, _ROWS_CHECKED), aside)
         self._names = [column.name for column in sample.columns]
-        # The column with the most values rules out most of a batch before whole rows are compared.
+        # Filter each batch first on the column with the most distinct values, so that few whole
+        # rows need comparing.
         values = {c.name: as_text(take(c.cells, rows)).unique() for c in sample.columns}
         self._telling_name = max(values, key=lambda name: len(values[name]))
         self._telling_values = values[self._telling_name]
@@ -38,15 +40,19 @@ class SampleRows:
         self.rewind()
 
     def rewind(self) -> None:
-        """The next batch will be the file's first."""
+        """Reset the counts, to read the file again from its first batch."""
         self._rows_read = 0
         self._found = np.zeros(len(self._lines), bool)
         self._to_set_aside = np.bincount(self._aside, minlength=len(self._lines))
 
     def set_aside_in(self, batch: Table) -> Mask:
-        """Call it for each batch in turn. Of rows with the same cells, the first are taken."""
+        """Return a mask of the batch's rows that the user set aside in the sample.
+
+        Call it on every batch, in order. Among identical rows, the first ones are taken.
+        """
         if not {column.name for column in batch.columns}.issuperset(self._names):
-            return np.zeros(batch.n_rows, bool)  # its rows stay uncounted, which fails the check
+            # Columns are missing, so `check_all_found` will fail.
+            return np.zeros(batch.n_rows, bool)
         self._rows_read += batch.n_rows
         rows = self._candidates(batch)
         places = self._places(batch, rows)
@@ -60,7 +66,7 @@ class SampleRows:
         return aside
 
     def check_all_found(self) -> None:
-        """Call it after the last batch."""
+        """Refuse if the file has changed since it was sampled. Call it after the last batch."""
         if self._rows_read != self._sample.source_rows or not self._found.all():
             raise UserError(
                 f"{self._sample.name} has changed since this sample was drawn from it, so nothing "
@@ -75,7 +81,7 @@ class SampleRows:
         return np.concatenate([np.empty(0, np.intp), *found])
 
     def _places(self, table: Table, rows: Ints) -> Ints:
-        """For each row, its place among the rows that are followed, or -1."""
+        """Return each row's index among the sample rows that are looked for, or -1."""
         return _places_in(self._lines_of(table, rows), self._lines)
 
     def _lines_of(self, table: Table, rows: Ints) -> pa.Array:

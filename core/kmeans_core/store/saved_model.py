@@ -1,4 +1,4 @@
-"""A model with all that it needs to meet a table that it has not seen."""
+"""Bundles a model with what is needed to read a new table the way the fitted one was read."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
@@ -27,10 +27,11 @@ from kmeans_core.tables.values.durations import DurationForm
 from kmeans_core.tables.values.notations import Notation
 from kmeans_core.tables.values.parse import Style
 
-# A row is far beyond this multiple of the distance within which this share of the fitted rows lie.
+# A new row is "far" if its distance to the nearest centre exceeds `FAR_MULTIPLE` times the
+# `FAR_QUANTILE` quantile of that distance among the fitted rows.
 FAR_MULTIPLE = 1.5
 FAR_QUANTILE = 0.99
-_LARGEST_PREPARED = 1e120  # beyond all that a fit accepts, and its square is still a number
+_LARGEST_PREPARED = 1e120  # larger than any scaled value in a fit, yet safe to square
 _ROWS_FOR_A_SIZE = 10_000
 
 Writing = Literal["plain", "loose", "yes_no", "numbers"]
@@ -38,29 +39,31 @@ Writing = Literal["plain", "loose", "yes_no", "numbers"]
 
 @dataclass(frozen=True)
 class ModelColumn:
-    """How a column was read for the fit."""
+    """Records how a column was read for the fit, so that a new file can be read the same way."""
 
     name: str
     kind: Kind
     missing_values: tuple[str, ...]
     missing_ranges: tuple[tuple[float, float], ...]
-    numeric_codes: bool  # as a category, "NA" is missing and "1.0" is "1"
+    numeric_codes: bool  # a category of numbers, in which "NA" is a gap and "1.0" equals "1"
     unit: str
     written_as: Writing
     spellings: Spellings
-    header: str = ""  # as the source wrote the name, where that has other spaces
+    header: str = ""  # the file's own heading, if it differs from `name` in its spaces
     duration: DurationForm = ""
-    typical: float | None = None  # the size of its numbers, by which a new file's unit is checked
+    typical: float | None = None  # the median size of its numbers, to infer a new file's unit
     order: tuple[str, ...] = ()  # ratings from low to high, which are read as 1, 2 and so on
     notation: Notation = ""
-    last_short_year: int | None = None  # as in `Style`, as is `in_utc`
+    last_short_year: int | None = None  # the latest year that a two-digit year can mean
     in_utc: bool = False
     zone_offset: int | None = 0  # minutes ahead of UTC in the fitted cells; None if they differ
-    open_ends: tuple[tuple[str, float], ...] = ()  # such as "more than 4", and its value
-    usual_range: tuple[float, float] | None = None  # by which a new file's level is checked
+    # Answers such as "more than 4", with their values.
+    open_ends: tuple[tuple[str, float], ...] = ()
+    usual_range: tuple[float, float] | None = None  # to warn when a new file's values lie outside
 
     @classmethod
     def of(cls, column: Column) -> Self:
+        """Describe a column of the fitted table."""
         style = column.style
         return cls(
             column.name,
@@ -85,44 +88,53 @@ class ModelColumn:
 
     @classmethod
     def for_steps(cls, column: Column) -> Self:
-        """Steps read ids and names too, so spellings are kept only for codes with labels."""
+        """Describe a column that steps read, without storing any of its text.
+
+        It may hold ids or names, so spellings are kept only for codes with value labels.
+        """
         if column.numbers is None and not column.style.labels:
             column = replace(column, cells=column.cells[:0])
         return replace(cls.of(column), usual_range=None)
 
     @property
     def source_name(self) -> str:
-        """What a database that was loaded from the fitted file calls the column."""
+        """Return the column's name in a database table that was loaded from the fitted file."""
         return self.header or self.name
 
     def levels_under(self, step: ColumnStep | None) -> tuple[str, ...]:
-        """The words that the model knows in this column."""
+        """Return the category levels or rating words that the model knows for this column."""
         if step is None:
             return self.order or tuple(dict.fromkeys(level for _, level in self.spellings))
         return self.order if isinstance(step, NumberStep) else (*step.levels, *step.pooled)
 
     def typical_under(self, step: ColumnStep | None) -> float:
-        """`typical`, which version 1 did not store; the step's centre and scale then stand in."""
+        """Return the typical size of the column's numbers.
+
+        Format 1 did not store it, so it is then estimated from the step's centre and scale.
+        """
         if self.typical is not None or not isinstance(step, NumberStep):
             return self.typical or 0.0
         return float(np.abs(step.in_own_units(np.array([-0.5, 0.5]))).max())
 
 
 def _open_ends(style: Style) -> tuple[tuple[str, float], ...]:
-    """Return the open ends that count as numbers, which those marked as missing do not."""
+    """Return answers such as "more than 4" with their values, except those marked as missing."""
     marks = {mark.strip().lower() for mark in style.missing_values}
     return tuple(end for end in style.open_ends if style.kind == "number" and end[0] not in marks)
 
 
 def typical_size(values: Floats) -> float:
-    """The median size of the numbers other than 0, to one figure so that it is no row's own."""
+    """Return the median absolute value of the non-zero numbers, or 0 if there are none.
+
+    It is rounded to one significant figure, so that it does not reveal a row's value.
+    """
     sizes = np.abs(values[:: max(1, len(values) // _ROWS_FOR_A_SIZE)])
     sizes = sizes[sizes > 0] if (sizes > 0).any() else np.abs(values[np.abs(values) > 0])
     return float(f"{np.median(sizes):.1g}") if len(sizes) else 0.0
 
 
 def largest_measurable(step: NumberStep) -> float:
-    """The size, in the column's own units, beyond which a row's distance might overflow."""
+    """Return the largest value, in the column's units, whose distance cannot overflow."""
     if step.limits:
         return np.inf
     with np.errstate(over="ignore"):
@@ -148,18 +160,20 @@ def unit_of(style: Style) -> str:
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
+    """Holds a model, its steps, and how each of its columns was read."""
+
     model: Model
     method: str
     columns: tuple[ModelColumn, ...]  # one for each step of the preparation
     reading: ReadOptions  # the fitted file's separator, decimal mark and order of dates
     far_distance: float
-    label_column: str  # what the fitted table's export calls the cluster column
-    shaping: Shaping = field(default_factory=Shaping)  # the steps that come first
+    label_column: str  # the name of the cluster column in an export of the fitted table
+    shaping: Shaping = field(default_factory=Shaping)  # the steps that run before clustering
     source_columns: tuple[ModelColumn, ...] = ()  # one for each of `shaping.fields`
 
     @classmethod
     def of(cls, result: Result, progress: Progress = SILENT) -> Self:
-        """The result's model, under the names on screen."""
+        """Build the saved form of a result's model, with the cluster names that the user sees."""
         model = result.named_model
         columns = [result.table.column(name) for name in model.preparation.spans]
         found, shaping = result.table.reading, result.working.shaping
@@ -181,7 +195,7 @@ class SavedModel:
         )
 
     def far(self, points: Floats, assignment: Assignment) -> Mask:
-        """Which of these prepared points lie far from every centre."""
+        """Return a mask of the prepared points that lie far from every centre."""
         limit = self.far_distance**2
         far = assignment.squared_distances > limit
         if far.any() and not _goes_by_nearest_center(self.model, self.method):
@@ -195,13 +209,13 @@ def _goes_by_nearest_center(model: Model, method: str) -> bool:
 
 
 def _decimal(columns: list[Column]) -> str | None:
-    """None unless one mark held for all the number columns."""
+    """Return the decimal mark that all number columns share, or None."""
     marks = {column.style.decimal for column in columns if column.kind == "number"}
     return marks.pop() if len(marks) == 1 else None
 
 
 def _day_first(columns: list[Column]) -> bool | None:
-    """None unless the fit met dates that are written in an order, as 2024-04-03 is not."""
+    """Return whether the dates put the day first, or None if all are like 2024-04-03."""
     dates = (column for column in columns if column.kind == "date")
     ordered = (column for column in dates if depends_on_day_order(column.cells))
     return next((column.style.day_first for column in ordered), None)
@@ -213,6 +227,7 @@ def _far_distance(result: Result, progress: Progress) -> float:
     if not _goes_by_nearest_center(result.model, result.recipe.method):
         nearest = NearestCenter(centers).assign(result.points, progress)
     usual = np.sqrt(np.quantile(nearest.squared_distances, FAR_QUANTILE))
-    # The floor keeps rounding from making a row far where nearly all rows sit on their centres.
+    # Keep the limit above rounding error, for fits in which nearly all rows sit exactly on their
+    # centres.
     distance = max(FAR_MULTIPLE * usual, 1e-6 * np.abs(centers).max())
-    return float(f"{distance:.3g}")  # more figures would be one row's own distance
+    return float(f"{distance:.3g}")  # rounded, so as not to reveal one row's distance

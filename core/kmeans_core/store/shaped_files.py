@@ -1,4 +1,4 @@
-"""Takes a new file through a model's shape steps, and labels the rows behind a working table."""
+"""Runs a model's steps on a new file, and labels either their output or the file's own rows."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -30,7 +30,10 @@ LabelFunction = Callable[[Table, Mask | None], Added]
 
 
 def source_labelled(batches: Iterable[Table], working: Working, added: Added) -> Iterator[Labelled]:
-    """Each source row with its working row's cluster, or with the reason that it has none."""
+    """Yield the source batches with the cluster of the working row that each row went into.
+
+    A row that the steps left out gets a note with the reason.
+    """
     (reasons, why), places, start = working.reasons(), working.row_of_source, 0
     stem, *_, note = added
     notes = whole(added[note])
@@ -39,7 +42,7 @@ def source_labelled(batches: Iterable[Table], working: Working, added: Added) ->
     for batch in batches:
         rows = slice(start, start := start + batch.n_rows)
         if start > len(places):
-            continue  # to the end, where the reader starts over if it has misjudged the file
+            continue  # more rows than expected: read on, as the reader may yet restart
         own = from_numpy(places[rows], places[rows] < 0)
         spread = {name: cells.take(own) for name, cells in added.items()}
         codes = np.where(
@@ -55,26 +58,31 @@ def source_labelled(batches: Iterable[Table], working: Working, added: Added) ->
 
 
 class ShapedFile:
-    """A file under a model that has steps. `read` starts at its first row each time."""
+    """Runs a model's steps on a file in batches. Each call of `read` restarts the file."""
 
     def __init__(
         self, saved: SavedModel, read: Batches, watch: Callable[[Table], None], progress: Progress
     ) -> None:
-        """`watch` sees the columns that the steps read, a batch at a time."""
-        from kmeans_core.shape.stream import Replay  # loads DuckDB and sqlglot
+        """Set up the steps. `watch` is called with each batch of the columns that they read."""
+        # Imported late because it loads DuckDB and sqlglot.
+        from kmeans_core.shape.stream import Replay
 
         self._saved, self._read, self._watch = saved, read, watch
         self._reader = ModelReader(saved, progress)
         self._replay = Replay(saved.shaping, progress)
         self._n_computed = sum(isinstance(step, Compute) for step in saved.shaping.steps)
         self._passed = 0
-        self._about_ids: list[Notice] = []  # without buttons, since a model's rule is fixed
+        # Notices on ids, minus their buttons: a model cannot change.
+        self._about_ids: list[Notice] = []
         self._left_out = Counter[str]()
 
     def labelled(
         self, label: LabelFunction, sample: SampleRows | None, *, label_source: bool
     ) -> Iterator[Labelled]:
-        if sample:  # a later date in the rest of the file would move the sample's own rows
+        """Yield the steps' output with its clusters, or with `label_source` the file's rows."""
+        # Keep the fit's end dates for "days since". A later date in the rest of the file would
+        # change the sample's values.
+        if sample:
             self._replay.keep_last_days()
         else:
             self._replay.find_last_days(map(self._reader.source_columns_of, self._read()))
@@ -94,6 +102,7 @@ class ShapedFile:
             raise no_rows_pass(batch.name, self._left_out.most_common(1)[0][0])
 
     def notices(self) -> Iterator[Notice]:
+        """Yield notices about left-out rows, ids and units. Call it after `labelled` ends."""
         for reason, count in self._left_out.items():
             if count:
                 yield Notice("shaped-out", f"{reason} ({plural(count, 'row')}).")
@@ -109,7 +118,7 @@ class ShapedFile:
         own = [View(column, None if kept.all() else kept).copied() for column in batch.columns]
         computed = working.table.columns[-self._n_computed :] if self._n_computed else ()
         made = [column.name for column in computed]
-        # A file that was exported before has the computed columns already. They are made anew.
+        # Drop columns that the steps compute: a file that was exported earlier already has them.
         others = [column for column in own if not names_alike(column.name, made)]
         set_aside = sample.set_aside_in(batch)[kept] if sample else None
         added = label(replace(batch, columns=(*others, *computed)), set_aside)

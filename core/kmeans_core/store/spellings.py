@@ -1,4 +1,4 @@
-"""The other ways in which a file or a database may write a category's levels."""
+"""Lists the other ways in which a file or a database may spell a category's levels."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,8 @@ from kmeans_core.tables.values.cells import as_text, is_number_type, pieces
 from kmeans_core.tables.values.parse import level_key
 from kmeans_core.vocabulary.cells import ANSWERS
 
-Spellings = tuple[tuple[str, str], ...]  # a cell's text in lower case, and its level
+# Pairs of a cell's text in lower case and the level it means.
+Spellings = tuple[tuple[str, str], ...]
 
 _PADDED_WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0+$")
 _PADDED_NUMBER = re.compile(r"^(-?\d+(?=\.0+$)|-?\d+\.\d*[1-9])\.?0+$")
@@ -21,7 +22,10 @@ _LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 
 
 def spellings_in(column: Column) -> Spellings:
-    """The cells that differ from their level in more than case: SPSS's codes, or "North."."""
+    """Return (cell, level) for each cell that differs from its level in more than case.
+
+    Examples are the SPSS code 1 for "Male", and "North." for "North".
+    """
     if order := column.style.order:
         as_words = replace(column.style, kind="category", order=(), otherwise_numbers=False)
         steps = {level_key(step): step for step in order}
@@ -44,7 +48,10 @@ def spellings_in(column: Column) -> Spellings:
 
 
 def other_spellings(levels: Sequence[str], seen: Spellings) -> Spellings:
-    """Those `seen` in the fit, TRUE for Yes, 731 for 00731, and '-A as an export writes -A."""
+    """Return (spelling, level) pairs that a new file may use, including those `seen` in the fit.
+
+    Examples are TRUE for Yes, 731 for 00731, and '-A, which is how a CSV export escapes -A.
+    """
     levels = [level for level in levels if level]
     found = {level.lstrip("0"): level for level in levels if level.isdigit() and level.strip("0")}
     answers = [
@@ -61,11 +68,12 @@ def other_spellings(levels: Sequence[str], seen: Spellings) -> Spellings:
 
 
 def padded_codes(column: Column, levels: Sequence[str], others: Spellings) -> Spellings:
-    """The column's cells that are a known code with more zeros, as 1.0000 is 1 and 007 is 7."""
+    """Return (cell, level) for each known code that is padded with zeros, like 007 or 1.00."""
     known = {level.lower(): level for level in levels} | dict(others)
     if not any(spelling[-1:].isdigit() for spelling in known):
         return ()
-    # In text, 1.10 may be another level than 1.1.
+    # Strip zeros after a fraction only in numeric cells. As text, 1.10 and 1.1 may be different
+    # levels.
     padded = _PADDED_NUMBER if is_number_type(column.cells.type) else _PADDED_WHOLE_NUMBER
     cells = {
         cell for _, piece in pieces(column.cells) for cell in as_text(piece).unique().to_pylist()

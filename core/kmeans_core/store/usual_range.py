@@ -1,4 +1,4 @@
-"""Tells when a new file's numbers lie far from the fitted ones, as pounds do from kilograms."""
+"""Warns when a new file's numbers lie far from the fitted ones, as after a change of unit."""
 
 import numpy as np
 
@@ -7,8 +7,9 @@ from kmeans_core.base.wording import number, percent
 from kmeans_core.tables.table import Column
 
 _TAIL = 0.05  # the share of the fitted values that may lie beyond each end of the range
-_FEWEST_BEYOND = 5  # values, so that neither end gives one person's extreme away
-_FEWEST_VALUES = 10  # in a new file; by chance, most of 10 lie beyond one end 6 times in a million
+_FEWEST_BEYOND = 5  # values beyond each end at least, so that no end is one person's extreme
+# Values needed for a warning. By chance, most of 10 lie beyond one end only 6 times in a million.
+_FEWEST_VALUES = 10
 _MOST_ROWS = 100_000
 
 

@@ -1,4 +1,4 @@
-"""What the window shows of a project, apart from its settings and results."""
+"""Records what the window shows of a project, apart from its settings and results."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,9 +10,9 @@ TableStyle = Literal["plain", "mean", "median"]
 
 @dataclass(frozen=True)
 class ViewState:
-    """It is saved with a project, and Undo does not cover it.
+    """Holds the view's choices, which are saved with a project but are not part of Undo.
 
-    To keep something more, add a field with a default. Its panel sets it through
+    To save another choice, add a field with a default. Its panel sets it through
     `Document.change_view`, and reads it when a table opens.
     """
 
@@ -22,17 +22,17 @@ class ViewState:
     tabs: tuple[str, str] = ("Map", "Clusters")  # the titles of the open view and the open table
     outcome: str | None = None  # the column that each number of clusters is scored against
     statistic: Statistic = "mean"
-    compare: int | None = None  # the place of a pinned run; None compares with the raw values
+    compare: int | None = None  # the index of the pinned run to compare with; None uses raw values
     compare_column: str | None = None  # a column to compare with, in place of a run
     page: str = "Explore"  # the title of the open page
-    amount: str | None = None  # the column that the summary totals; None finds one, "" is none
-    table_style: TableStyle = "plain"  # of the summary's table
-    table_columns: tuple[str, ...] | None = None  # those that it describes; None is the usual ones
+    amount: str | None = None  # the column that the summary totals; None picks one, "" means none
+    table_style: TableStyle = "plain"  # how the Summary page's table shows numbers
+    table_columns: tuple[str, ...] | None = None  # the columns of that table; None is the default
     report_title: str = ""
     report_sections: tuple[str, ...] | None = None  # keys of the report's parts; None is all
 
     @property
     def authored(self) -> tuple[object, ...]:
-        """The choices that are work to be saved, unlike the page or the axes on screen."""
+        """Return the choices that count as unsaved work when changed, unlike the open page."""
         summary = self.outcome, self.amount, self.table_style, self.table_columns
         return *summary, self.report_title, self.report_sections

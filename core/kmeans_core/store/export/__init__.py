@@ -1,1 +1,1 @@
-"""A result as a table for someone else. Start at `write`."""
+"""Exports a result as labelled rows. The entry point is `write.py`."""

@@ -1,4 +1,7 @@
-"""Cuts labelled rows down to a list for a colleague: some rows, some clusters or some columns."""
+"""Selects rows, clusters or columns from labelled batches, and names each cluster's list.
+
+A list is the sheet or file that holds the rows of one cluster.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -17,13 +20,12 @@ from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy, whole
 from kmeans_core.tables.values.cells import take
 from kmeans_core.tables.values.parse import Style
 
-NO_CLUSTER_NUMBER = (
-    0  # the number of the rows that have none; clusters count from 1, as in the export
-)
-_NAME_BYTES = 80  # of a cluster's name in a file's name, which may have 255 in all
+NO_CLUSTER_NUMBER = 0
+_NAME_BYTES = 80  # most bytes of a cluster's name in a file name, which is limited to 255
 
 
 def only_rows(rows: Ints, batch: Labelled) -> Labelled:
+    """Return the batch with only these rows, in this order."""
     table, added = batch
     columns = (replace(c, cells=pa.chunked_array([take(c.cells, rows)])) for c in table.columns)
     places = from_numpy(rows)
@@ -40,7 +42,10 @@ def only_clusters(numbers: Collection[int], batch: Labelled) -> Labelled:
 
 
 def only_columns(wanted: Sequence[str], batch: Labelled) -> Labelled:
-    """In the order asked. The cluster's number and name follow, unless an added column is named."""
+    """Return the batch with only the wanted columns, in that order.
+
+    The cluster's number and name are kept too, unless `wanted` itself names an added column.
+    """
     table, added = batch
     known = [*(column.name for column in table.columns), *added]
     names = dict.fromkeys(name_among(str(name), known, table.name) for name in wanted)
@@ -52,7 +57,10 @@ def only_columns(wanted: Sequence[str], batch: Labelled) -> Labelled:
 
 
 def with_coded_clusters(name: str, labels: Sequence[str], batch: Labelled) -> Labelled:
-    """For SPSS and Stata: the added column `name` as codes, labelled with the clusters' names."""
+    """Return the batch with the cluster numbers in `name` labelled by the clusters' names.
+
+    SPSS and Stata store a category as numeric codes with value labels.
+    """
     table, added = batch
     if name not in added:
         return batch
@@ -64,6 +72,8 @@ def with_coded_clusters(name: str, labels: Sequence[str], batch: Labelled) -> La
 
 
 def concatenate_batches(batches: Sequence[Labelled]) -> Labelled:
+    """Join batches that have the same columns into one."""
+
     def chunks(parts: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
         return pa.chunked_array([chunk for part in parts for chunk in part[:].chunks])
 
@@ -85,14 +95,17 @@ def list_title(number: int, names: Sequence[str]) -> str:
 
 
 def file_beside(path: Path, title: str) -> Path:
-    """`path` with a list's title in its name. Only letters and digits of the title get through."""
+    """Return `path` with the title's letters and digits added to its file name."""
     words = "_".join(re.findall(r"[^\W_]+", title))
     ending = words.encode()[:_NAME_BYTES].decode(errors="ignore").rstrip("_")
     return path.with_name(f"{path.stem}_{ending}{path.suffix}")
 
 
 def other_lists_beside(path: Path, written: Iterable[Path]) -> list[str]:
-    """Return the names of the files, other than `written`, that `file_beside` could have given."""
+    """Return the names of cluster lists in the folder of `path` that are not in `written`.
+
+    They may be left over from an earlier export with other clusters.
+    """
     title = r"(\d{1,3}(_\w+)?|No_cluster)"
     pattern = re.compile(f"{re.escape(path.stem)}_{title}{re.escape(path.suffix)}")
     alike = (file for file in path.parent.glob("*") if pattern.fullmatch(file.name))

@@ -1,4 +1,4 @@
-"""The sheets that follow the rows in a workbook: the clusters' means, and the settings."""
+"""Builds the two extra sheets of an exported workbook: cluster means, and settings."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Writes a result: the source's cells as they were, with the cluster columns."""
+"""Exports a result: the source's cells unchanged, followed by the cluster columns."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,7 +32,10 @@ from kmeans_core.tables.write import Added, Sheets, write_batches, write_sheets
 
 
 class WouldOverwriteLists(UserError):
-    """Files that are named after clusters exist already. Ask, then pass `overwrite_lists`."""
+    """Signals that an export would replace existing files of single clusters.
+
+    Ask the user, then export again with `overwrite_lists`.
+    """
 
 
 class _NoRowsError(UserError):
@@ -42,16 +45,17 @@ class _NoRowsError(UserError):
 
 @dataclass(frozen=True, eq=False)
 class ExportOptions:
-    """What to write. The defaults give every row and column in one file."""
+    """Says what an export writes. The defaults give every row and column in one file."""
 
-    # The rows of the result's table, in their order. Without them all are written, and where the
-    # result is of a sample, all rows of its file.
+    # The rows of the result's table to write, in this order. None writes all rows; for a result
+    # fitted on a sample, that means all rows of the sampled file.
     rows: Ints | None = None
-    only_cluster: Sequence[int] = ()  # counted from 1, as the export shows them
+    only_cluster: Sequence[int] = ()  # numbers of the clusters to write, counted from 1
     keep_columns: Sequence[str] = ()
-    split_by_cluster: bool = False  # a sheet for each in a workbook, and otherwise a file for each
-    separate_files: bool = False  # a file for each cluster, also where the files are workbooks
-    label_source: bool = False  # the source's rows in place of the working table's
+    # A sheet for each cluster, or a file if the format has no sheets.
+    split_by_cluster: bool = False
+    separate_files: bool = False  # a file for each cluster, even in a format that has sheets
+    label_source: bool = False  # write the file's own rows, not the table that the steps make
     row_scores: bool = False  # adds each row's separation and second-nearest cluster
     guard_formulas: bool = True
     overwrite_source: bool = False
@@ -60,16 +64,18 @@ class ExportOptions:
 
 @dataclass(frozen=True)
 class Exported:
-    rows: dict[Path, int]  # in each file
+    """Reports which files an export wrote, and its notices."""
+
+    rows: dict[Path, int]  # the number of rows written to each file
     notices: list[Notice]
 
 
 def export(
     result: Result, path: str | PathLike[str], *, progress: Progress = SILENT, **options: Any
 ) -> list[Notice]:
-    """Write the rows in the format of the path's ending. A failure leaves old files whole.
+    """Write the labelled rows to `path`, in the format of its extension, and return notices.
 
-    `options` are the fields of `ExportOptions`.
+    `options` are the fields of `ExportOptions`. A failure leaves existing files unchanged.
     """
     return write_export(result, Path(path), ExportOptions(**options), progress).notices
 
@@ -77,7 +83,7 @@ def export(
 def write_export(
     result: Result, path: Path, options: ExportOptions, progress: Progress = SILENT
 ) -> Exported:
-    """`export`, for a caller that tells what was written."""
+    """Export like `export`, and also return which files were written with how many rows."""
     for number in options.only_cluster:
         if number not in range(1, result.k + 1):
             raise UserError(f"There is no cluster {number}. Give a number from 1 to {result.k}.")
@@ -120,7 +126,8 @@ class _Export:
                 raise _NoRowsError
             self.rows_written[path] = n_rows
 
-        if self._reads_whole_file and not clusters:  # refused before a million rows are read
+        # Refuse a file that is too large for the format now, before spending time on reading it.
+        if self._reads_whole_file and not clusters:
             form.check_size(self._result.table.source_rows or 0, len(self._result.table.columns))
         return self._deliver(
             lambda batches: write_batches(
@@ -135,9 +142,9 @@ class _Export:
         )
 
     def to_files(self, path: Path) -> list[Notice]:
-        """Write a file for each cluster: all of them, or none.
+        """Write a file for each cluster. If one fails, none is written.
 
-        A file that was sampled is read once for each list, so that it need not fit in memory.
+        A source that was sampled is read once for each cluster, so that it need not fit in memory.
         """
         titles = {number: lists.list_title(number, self._result.names) for number in self._numbers}
         files = {number: lists.file_beside(path, title) for number, title in titles.items()}
@@ -159,7 +166,8 @@ class _Export:
                 "write. Delete any that are from earlier clusters, or rows will be in two lists."
             )
             notices.append(Notice("earlier-lists", text))
-        # Each file counts its own cells, and one notice without a count serves for all.
+        # Each file reports how many of its cells were escaped as formulas. Replace those notices by
+        # one without a count.
         return [FORMULAS_GUARDED if n.name == FORMULAS_GUARDED.name else n for n in notices]
 
     def to_sheets(self, path: Path) -> list[Notice]:
@@ -202,7 +210,10 @@ class _Export:
         return lists.only_columns(wanted, batch) if wanted else batch
 
     def _further_sheets(self) -> Sheets:
-        """They describe every row and column, so a list of only some goes without them."""
+        """Return the sheets of means and settings, or none if only some rows or columns are wanted.
+
+        Those sheets would reveal figures of the rows and columns that were left out.
+        """
         if self._options.keep_columns or self._options.rows is not None:
             return {}
         return summary_sheets(self._result)
@@ -224,7 +235,7 @@ class _Export:
         return result_columns(self._result, row_scores=scores, progress=self._progress)
 
     def _deliver(self, deliver: Deliver) -> list[Notice]:
-        """Hands `deliver` the labelled rows, from wherever they are."""
+        """Pass the labelled rows to `deliver`, from memory or by rereading the source file."""
         result, rows = self._result, self._options.rows
         if self._reads_whole_file:
             return self._deliver_whole_file(deliver)
@@ -269,7 +280,10 @@ class _Export:
         )
 
     def _source_rows(self, batches: Iterable[Table]) -> Iterator[Labelled]:
-        """With chosen rows, only the source rows that went into those."""
+        """Yield the source rows with their clusters.
+
+        If rows were chosen, yield only their sources.
+        """
         working, start = self._result.working, 0
         chosen = None if self._options.rows is None else working.sources_of(self._options.rows)
         for batch in source_labelled(batches, working, self._added):

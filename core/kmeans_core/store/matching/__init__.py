@@ -1,1 +1,1 @@
-"""Fits a new file's columns to those of a saved model. Start at `columns`."""
+"""Matches a new file's columns and units to a saved model. The entry point is `columns.py`."""

@@ -26,7 +26,10 @@ from kmeans_core.tables.values.parse import Style
 
 
 class ModelReader:
-    """Reads the batches of one file. A column's unit is settled by the first batch with values."""
+    """Reads a model's columns from the batches of one new file.
+
+    The first batch with values in a column decides the unit conversion for all later batches.
+    """
 
     def __init__(self, saved: SavedModel, progress: Progress = SILENT) -> None:
         self._saved, self._progress = saved, progress
@@ -34,11 +37,11 @@ class ModelReader:
         self.notices: list[Notice] = []
 
     def columns_of(self, batch: Table) -> Table:
-        """The columns that the model needs: in its order, under its names and in its units."""
+        """Return the columns that the model clusters on, in its order, names and units."""
         return self._read(batch, self._saved.columns, self._saved.model.preparation.steps)
 
     def source_columns_of(self, batch: Table) -> Table:
-        """The same for the columns that the model's shape steps read."""
+        """Return the columns that the model's steps read, in the model's order, names and units."""
         wanted = self._saved.source_columns
         return self._read(batch, wanted, [None] * len(wanted)) if wanted else batch
 
@@ -46,7 +49,7 @@ class ModelReader:
         return self._conversions.get(name, AS_IT_IS) != AS_IT_IS
 
     def columns_among(self, table: Table, names: Sequence[str]) -> list[Column]:
-        """Of both kinds, those that have one of these names."""
+        """Return the named columns, read as in the fit, whether for the steps or for clustering."""
         saved = self._saved
         pairs = [
             *((column, None) for column in saved.source_columns),
@@ -90,10 +93,14 @@ class ModelReader:
 
 
 def doubts_settled(saved: SavedModel, table: Table) -> ReadOptions:
-    """The table's options, with the fit's answer where 1,250 or 03/04/2024 reads two ways."""
+    """Return the table's read options, changed to read ambiguous cells as the fit did.
+
+    1,250 and 03/04/2024 are such cells.
+    """
     doubts = {notice.name for notice in table.notices}
     options, fitted = table.options, saved.reading
-    # Another separator points to another country's spreadsheet, with its own decimal mark.
+    # A file with another separator may come from another country, so the fit's decimal mark is not
+    # assumed for it.
     is_alike = fitted.separator == table.reading.separator
     marks = {column.style.decimal for column in table.columns}
     if "decimal-mark" in doubts and is_alike and marks != {fitted.decimal}:
@@ -105,14 +112,15 @@ def doubts_settled(saved: SavedModel, table: Table) -> ReadOptions:
 
 
 def _read_as(fitted: ModelColumn, step: ColumnStep | None, column: Column) -> Column:
-    # Not `Column.reread`, which refuses a column with no readable cell: a batch may be one row.
+    # `Column.reread` is not used: it refuses a column with no readable cell, which is normal in a
+    # batch of one row.
     style = column.style
     spellings: Spellings = ()
     if levels := fitted.levels_under(step):
         spellings = other_spellings(levels, fitted.spellings)
         spellings += padded_codes(column, levels, spellings)
     marks = (*fitted.missing_values, *map(guard_text, fitted.missing_values))
-    # 5:06 does not say whether it is minutes and seconds or hours and minutes.
+    # A duration such as 5:06 may be minutes and seconds or hours and minutes, so follow the fit.
     two_parts = {style.duration, fitted.duration} == {"m:ss", "h:mm"}
     as_in_the_fit = two_parts or style.kind != "number"
     style = replace(
@@ -134,9 +142,13 @@ def _read_as(fitted: ModelColumn, step: ColumnStep | None, column: Column) -> Co
 
 
 def _in_notation(fitted: ModelColumn, style: Style) -> Style:
-    """A few cells cannot show what their ending means, or whether CR or DR is the negative side."""
+    """Return `style` with the fit's reading of endings such as "5 million" or "100 CR".
+
+    A small batch has too few cells to show what an ending means, or whether CR or DR is negative.
+    """
     old_suffix = fitted.unit.removeprefix(style.prefix.strip())
-    if _is_ending(old_suffix, style.notation):  # the fit counted "5 million" in millions
+    # The fit read "5 million" as 5, with the unit "million".
+    if _is_ending(old_suffix, style.notation):
         return replace(style, notation="", suffix=old_suffix)
     if not fitted.notation or (style.notation and fitted.notation not in ("credits", "debits")):
         return style

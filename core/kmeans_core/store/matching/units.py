@@ -1,4 +1,4 @@
-"""Brings a new file's numbers into the unit of the fit, or refuses where that cannot be done."""
+"""Converts a new file's numbers to the unit of the fit, or refuses if it cannot."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,10 +12,11 @@ from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.store.saved_model import typical_size
 from kmeans_core.tables.values.numerals import unit_key
 
-DURATION_UNIT = "a duration"  # as a unit's name; its numbers are seconds
-# Where only one side names a unit, the numbers must show the other's. They do if there are this
-# many, and under one reading their typical size is within this factor of the fit's. The readings
-# lie at least 24 times apart, so that at most one can fit.
+DURATION_UNIT = "a duration"  # the unit name for cells like 1:07:45, which are read as seconds
+# If only the fit or only the new file names a unit, the other's unit is inferred from the size of
+# its numbers. That needs `_FEWEST_VALUES` values, and a conversion that brings their typical size
+# within a factor `_NEAR` of the fit's. Candidate conversions differ by a factor of 24 or more, so
+# at most one passes.
 _FEWEST_VALUES, _NEAR = 10, 3.0
 
 
@@ -33,7 +34,8 @@ def _units(quantity: str, sizes: dict[str, float]) -> dict[str, _Unit]:
     }
 
 
-# Left out are units whose letters could mean two things, as m does metres, minutes and millions.
+# The units that can be converted. Ambiguous ones are left out: "m" may be metres, minutes or
+# millions.
 _KNOWN = {
     **_units("share", {"%": 0.01, "‰": 0.001}),
     **_units("mass", {"g": 1, "kg": 1e3, "lb": 453.59237, "oz": 28.349523125}),
@@ -47,7 +49,8 @@ _KNOWN = {
     "°f": _Unit("temperature", 5 / 9, zero=32),
 }
 _METRES = _Unit("length", 1)
-# What a bare number may be, beside a column with this unit.
+# For each unit, the units that a number written without one may be in: 39% may be written as 39 or
+# as 0.39.
 _BARE = {
     "%": (_Unit("share", 0.01), _Unit("share", 1)),
     "‰": (_Unit("share", 0.001), _Unit("share", 1)),
@@ -57,7 +60,7 @@ _BARE = {
 
 @dataclass(frozen=True)
 class Conversion:
-    """A file's number x is `x * factor + shift` in the fit's unit."""
+    """Converts a new file's number x to the fit's unit, as `x * factor + shift`."""
 
     factor: float = 1.0
     shift: float = 0.0
@@ -70,13 +73,17 @@ AS_IT_IS = Conversion()
 
 
 def conversion(name: str, unit: str, values: Floats, old: str, old_size: float) -> Conversion:
-    """From `values` in `unit` to the fit's `old` unit and typical size. A unit may be empty."""
+    """Return the conversion from a new file's `unit` to the fit's unit `old`, or refuse.
+
+    Either unit may be empty. The `values` are then compared with `old_size`, the fit's typical
+    size.
+    """
     if unit_key(old) == unit_key(unit):
         return AS_IT_IS
     if old and unit:
         return _between_named(name, unit, old)
     named = old or unit
-    if named not in _BARE:  # money and measures are often written without their sign
+    if named not in _BARE:  # assume the same unit: signs such as $ or kg are often left off
         return AS_IT_IS
     known = _KNOWN[unit_key(named)]
     readings = [_between(bare, known) if old else _between(known, bare) for bare in _BARE[named]]
@@ -91,6 +98,7 @@ def conversion(name: str, unit: str, values: Floats, old: str, old_size: float) 
 
 
 def change_in_words(name: str, old: str, new: str) -> str:
+    """Return a clause such as "Weight was in kg in the fit and is in lb here"."""
     before, now = (
         unit if unit == DURATION_UNIT else f"in {unit}" if unit else "without a unit"
         for unit in (old, new)
@@ -99,7 +107,7 @@ def change_in_words(name: str, old: str, new: str) -> str:
 
 
 def _between_named(name: str, unit: str, old: str) -> Conversion:
-    # Beside another length, m is metres.
+    # Read "m" as metres, which succeeds only if the other unit is a length too.
     source, target = (
         _METRES if each == "m" else _KNOWN.get(unit_key(each)) for each in (unit, old)
     )
@@ -120,7 +128,7 @@ def _reading_that_fits(
     readings: Sequence[Conversion], values: Floats, fitted_size: float
 ) -> Conversion | None:
     size = typical_size(values)
-    if size == 0:  # zeros and gaps are the same in every unit
+    if size == 0:  # a column of only zeros and gaps needs no conversion
         return AS_IT_IS
     if not fitted_size or np.count_nonzero(np.nan_to_num(values)) < _FEWEST_VALUES:
         return None

@@ -1,1 +1,1 @@
-"""The privacy gate: what reports, model files and queries may show of the people in a table."""
+"""Decides what reports, model files and queries may show about the people in a table."""

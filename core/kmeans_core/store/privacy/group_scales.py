@@ -1,4 +1,7 @@
-"""Checks the groups of each `zscore` call, which a model lists with their names and means."""
+"""Finds `zscore` calls whose groups are too small to share.
+
+A model lists each such group with its name and mean.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -26,7 +29,8 @@ def telling_zscores(result: Result) -> Iterator[str]:
                     groups_seen += len(counts)
                     if min(counts, default=0) < FEWEST_PEOPLE:
                         yield calls[-1]
-    # The model may have learned from the whole file, and so know groups that the sample lacks.
+    # A model that learned from the whole file may list groups that the sample lacks. Their people
+    # cannot be counted, so report every call.
     listed = sum(len(scales.keys) for scales in result.working.shaping.scales)
     if result.working.of_whole_file and listed > groups_seen:
         yield from calls
@@ -35,9 +39,10 @@ def telling_zscores(result: Result) -> Iterator[str]:
 def _people_in_groups(
     result: Result, before: Sequence[Step], formula: str, call: Part
 ) -> list[int]:
-    """Count the people in each group that the call lists. Return none if that cannot be done."""
+    """Return the count of people in each group of a `zscore` call, or [] if that fails."""
     people = source_people(result)
-    if result.working.of_whole_file:  # rows picked by hand are numbered in the whole file
+    # Skip hand-picked rows: their numbers refer to the whole file, not to this sample.
+    if result.working.of_whole_file:
         before = [s for s in before if not (isinstance(s, Filter) and selection_in(s.condition))]
     value, *columns = (formula[part.start : part.end] for part in call.arguments)
     try:
@@ -54,6 +59,6 @@ def _people_in_groups(
         groups = np.full(len(groups), -1)
         groups[has_group] = crossed
     groups[~is_known] = -1
-    # A group with fewer rows is scaled like all rows together, and so is not listed.
+    # A group with too few rows uses the overall mean and spread, so the model does not list it.
     rows = np.bincount(groups[groups >= 0])
     return people.count(groups, len(rows), working)[rows >= FEWEST_PEOPLE].tolist()

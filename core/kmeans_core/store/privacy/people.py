@@ -24,16 +24,18 @@ from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.cells import as_text
 from kmeans_core.vocabulary.folding import words_in
 
-FEWEST_PEOPLE = 5  # the usual floor for a cell of a published table
+FEWEST_PEOPLE = 5  # the usual smallest count that statistical offices publish
 WITHHELD = "(rare value)"
-PROBE = "km probe"  # the name of a column that is computed only to count its people
-_MOST_CATEGORIES = 20  # a column "Customer" with no more values may hold kinds of customer
+PROBE = "km probe"  # the name of a temporary column that holds a formula's values
+# A column named like "Customer" with at most this many values is taken for types of customer, not
+# ids.
+_MOST_CATEGORIES = 20
 _ADDRESS = re.compile(r"\w@\w")
 _CELLS_TO_CHECK = 200
 
 
 def is_few(people: Ints) -> Mask:
-    """Return where a count is of somebody, but of too few people to be shown."""
+    """Return a mask of the counts that are above zero but too small to be shown."""
     return (people > 0) & (people < FEWEST_PEOPLE)
 
 
@@ -56,7 +58,8 @@ class SourcePeople:
 
     def __init__(self, result: Result) -> None:
         self.is_sample = bool(result.source.source_rows)
-        # A table of its own, so that steps are run on the rows in memory and not on the whole file.
+        # Drop the mark of being a sample, so that steps run on the rows in memory and not on the
+        # whole file.
         self.table = replace(source_for_steps(result.source, result.recipe), source_rows=None)
         self.steps = result.working.steps
         self._source = result.source
@@ -84,7 +87,7 @@ class SourcePeople:
         return self.count(codes, len(levels), working)
 
     def is_id(self, name: str) -> bool:
-        """Return whether a summary makes one row for each value of the column."""
+        """Return whether a Summarise step groups by this column, which makes it an id."""
         return bool(names_alike(name, [s.per for s in self.steps if isinstance(s, Summarise)]))
 
     @memoize
@@ -92,7 +95,8 @@ class SourcePeople:
         places = [place for place, step in enumerate(self.steps) if isinstance(step, Summarise)]
         if not places:
             return _ids_in(self._source)
-        # The last summary makes the largest groups. Rows without an id may all be one person's.
+        # Count each row of the last summary as one person. Rows without an id count as one person
+        # together, to be safe.
         summarised = self.after(self.steps[: places[-1] + 1]).row_of_source + 1
         return [*_ids_in(self._source), summarised]
 
@@ -104,7 +108,7 @@ def source_people(result: Result) -> SourcePeople:
 
 @memoize
 def _ids_in(table: Table) -> list[Ints]:
-    """Return each row's person, from 0, by each column of people's ids in which an id repeats."""
+    """Return an array of person numbers, one a row, for each id column in which an id repeats."""
     found = []
     for column in filter(_holds_ids, table.columns):
         codes, levels = column.levels()
@@ -114,7 +118,10 @@ def _ids_in(table: Table) -> list[Ints]:
 
 
 def _holds_ids(column: Column) -> bool:
-    """Return whether a column holds e-mail addresses, or many values under a heading for people."""
+    """Return whether a column identifies people.
+
+    It does if it holds e-mail addresses, or has many values and a name such as "Customer".
+    """
     is_text = column.kind in ("text", "category")
     if is_text:
         cells = as_text(column.cells[:_CELLS_TO_CHECK]).to_pylist()
@@ -123,13 +130,14 @@ def _holds_ids(column: Column) -> bool:
             return True
     return (
         names_people(column.name)
-        and (is_text or "id" in words_in(column.name))  # numbers under "Employees" are a count
+        # A number column such as "Employees" is a count, not an id.
+        and (is_text or "id" in words_in(column.name))
         and column.has_more_levels_than(_MOST_CATEGORIES)
     )
 
 
 def _count(groups: Ints, n_groups: int, ids: Sequence[Ints]) -> Ints:
-    """Count each group's rows, or its different ids where those are fewer."""
+    """Count the people in each group: its rows, or its distinct ids if those are fewer."""
     rows = np.flatnonzero(groups >= 0)
     counts = np.bincount(groups[rows], minlength=n_groups)
     for people in ids if len(rows) else ():

@@ -1,6 +1,6 @@
-"""Takes out of a model whatever would tell its reader about a few people, or refuses.
+"""Removes from a model whatever would reveal a few people, or refuses to share it.
 
-Every model that is handed over comes from `saved_to_share`: a model file, and a query.
+Model files and queries both get their model from `saved_to_share`.
 """
 
 from collections.abc import Mapping
@@ -40,12 +40,18 @@ _SAVE_A_PROJECT = "save a project, which holds the rows and labels new files too
 
 
 class _Refusal(UserError):
-    """Says why a model cannot be shared. Its last sentence is left open for one more way out."""
+    """Says why a model cannot be shared.
+
+    The message lacks its final full stop, because `saved_to_share` appends another suggestion.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)
 class DiscreetStep(CategoryStep):
-    """A category step that does not name its rare levels, so it takes any unknown level for one."""
+    """Encodes a category column without naming its rare levels.
+
+    Since it cannot recognise them, it treats every unknown level as rare.
+    """
 
     rare_slot: int
 
@@ -64,9 +70,9 @@ class DiscreetStep(CategoryStep):
 
 
 def saved_to_share(result: Result, other_way: str = _SAVE_A_PROJECT) -> SavedModel:
-    """Return the model in a form that gives the fitted rows their labels and shows none of them.
+    """Return a model that gives the fitted rows the same labels but reveals none of them.
 
-    Where there is no such form, raise a `UserError` that says why and ends in `other_way`.
+    If there is none, raise a `UserError` that says why and suggests `other_way`.
     """
     try:
         return _saved_to_share(result)
@@ -75,14 +81,16 @@ def saved_to_share(result: Result, other_way: str = _SAVE_A_PROJECT) -> SavedMod
 
 
 def _saved_to_share(result: Result) -> SavedModel:
-    if kept_from := result.recipe.kept_from:  # what it would give away is in that file's rows
+    # The privacy checks need the rows of that earlier file.
+    if kept_from := result.recipe.kept_from:
         raise _Refusal(f"These clusters were found in {kept_from}. Use that file's project")
     model, saved = _model_to_share(result), SavedModel.of(result)
     columns = []
     for column, step in zip(saved.columns, model.preparation.steps, strict=True):
         named = set(column.levels_under(step))
         spellings = tuple(pair for pair in column.spellings if pair[1] in named)
-        # Any word outside an order is a gap, so words that mark "missing" need not be named.
+        # In an ordered column any unknown word is a gap, so the words marked as missing can be
+        # dropped from the model.
         marks = tuple(
             mark
             for mark in column.missing_values
@@ -97,7 +105,10 @@ def _saved_to_share(result: Result) -> SavedModel:
 
 
 def _without_rare_labels(result: Result, column: ModelColumn) -> ModelColumn:
-    """Those that a formula names stay, since it needs their codes."""
+    """Return the column without the value labels that few people hold.
+
+    Labels that a formula mentions are kept, because the formula needs their codes.
+    """
     if column.order or not column.spellings:
         return column
     typed = (values_named(step, [column.name]) for step in result.working.shaping.steps)
@@ -109,7 +120,10 @@ def _without_rare_labels(result: Result, column: ModelColumn) -> ModelColumn:
 
 
 def _refuse_typed_values(result: Result, saved: SavedModel) -> None:
-    """A model holds its formulas and its missing marks as they were written."""
+    """Refuse if a formula, missing mark or order contains a value that few people hold.
+
+    The model would store it as it was typed.
+    """
     marks = (
         (column.name, mark)
         for column in (*saved.columns, *saved.source_columns)
@@ -170,9 +184,9 @@ def _model_to_share(result: Result) -> Model:
 
 
 def names_without(result: Result, withheld: Mapping[str, set[str]]) -> tuple[str, ...]:
-    """Return the names on screen, with a number for an automatic one that has a withheld level.
+    """Return the cluster names, with "Cluster N" for an automatic one that names a hidden level.
 
-    Those are the names that come out otherwise once the levels are called something else.
+    Such names are found by naming the clusters again with those levels masked.
     """
 
     def masked(found: Profile) -> Profile:
@@ -191,7 +205,7 @@ def names_without(result: Result, withheld: Mapping[str, set[str]]) -> tuple[str
 
 
 def _moved(model: Model, shift: Floats) -> Model:
-    """With every centre measured from `shift`, a prepared point."""
+    """Return the model with `shift`, a point in prepared units, subtracted from every centre."""
 
     def moved(holder: Any) -> Any:
         return replace(holder, centers=holder.centers - apply_metric(shift, model.metric))
@@ -203,7 +217,10 @@ def _moved(model: Model, shift: Floats) -> Model:
 
 
 def _shifted(step: NumberStep, shift: float) -> NumberStep:
-    """Range scaling counts from one row's value, the smallest. The mean serves as well."""
+    """Return the step with its zero moved by `shift`, in prepared units.
+
+    Range scaling starts at the minimum, which is one row's value. The mean reveals nobody.
+    """
     return replace(step, center=step.center + shift / step.factor)
 
 
@@ -224,7 +241,10 @@ def _refuse_small_clusters(result: Result) -> None:
 
 
 def _refuse_small_parts(result: Result) -> None:
-    """An edited model keeps the centres of the parts that were merged or left out."""
+    """Refuse if a cluster that was merged or left out had too few rows.
+
+    An edited model still stores the centre of such a cluster.
+    """
     if result.model.part_map is None:
         return
     if min(result.model.part_map.sizes) < FEWEST_PEOPLE:
@@ -235,7 +255,7 @@ def _refuse_small_parts(result: Result) -> None:
 
 
 def _refuse_sparse_column(result: Result, step: ColumnStep) -> None:
-    """The median or the mean of a column of few values gives them away."""
+    """Refuse a number column with so few values that its mean or median would reveal them."""
     numbers = result.table.column(step.name).numbers
     if numbers is None:
         return
@@ -246,7 +266,10 @@ def _refuse_sparse_column(result: Result, step: ColumnStep) -> None:
 
 
 def _refuse_rare_steps(result: Result, step: ColumnStep) -> None:
-    """An order must name all its steps. Those of a usual rating scale say nothing of a person."""
+    """Refuse an ordered column with a level that few people hold, since the model lists it.
+
+    The levels of a standard rating scale are allowed, because they reveal nobody.
+    """
     order = result.table.column(step.name).style.order
     if not order or ((usual := order_of(order)) and usual.is_rating):
         return
@@ -257,7 +280,10 @@ def _refuse_rare_steps(result: Result, step: ColumnStep) -> None:
 
 
 def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
-    """The covariance of a level with the other columns is the mean of that level's rows."""
+    """Refuse a model that stores covariances if a level of this column is held by few people.
+
+    The covariances of a level with the other columns reveal the means of that level's rows.
+    """
     if not result.recipe.algorithm.stores_covariances and result.model.metric is None:
         return
     cells = step.slots(result.table.column(step.name))[result.prepared.rows]
@@ -278,7 +304,8 @@ def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
 
 
 def rare_levels(result: Result, step: CategoryStep) -> set[str]:
-    if step.fill == BLANK:  # a lone mark, such as "Y", says no more than its column's name
+    """Return the column's levels that too few of the clustered people hold."""
+    if step.fill == BLANK:  # the only value of a tick column, such as "Y", reveals nobody
         return set()
     codes, levels = result.table.column(step.name).categories()
     return set(compress(levels, is_few(_people_in(result, codes, len(levels)))))

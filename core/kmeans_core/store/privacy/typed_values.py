@@ -1,4 +1,7 @@
-"""Finds the values in a recipe that tell of a few people. Reports hide them, and models refuse."""
+"""Finds values typed into a recipe that identify a few people.
+
+Reports hide such values, and a model that contains one is not shared.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,12 +39,13 @@ _SEARCHES = {
     "starts_with": pc.starts_with,
     "ends_with": pc.ends_with,
 }
-_USUAL_CODE = re.compile(r"0|1|9+[789]")  # as in `Price <> 0`, `Churn = 1` and `Age <> 999`
+# Common codes that identify nobody, as in `Price <> 0`, `Churn = 1` and `Age <> 999`.
+_USUAL_CODE = re.compile(r"0|1|9+[789]")
 
 
 @memoize
 def telling_in_steps(result: Result) -> list[tuple[str, str]]:
-    """Return each value in a formula that picks out a few people, after what it is compared to."""
+    """Return (column, value) for each value in the steps' formulas that identifies few people."""
     if not (steps := result.working.steps):
         return []
     found: list[tuple[str, str]] = []
@@ -50,7 +54,7 @@ def telling_in_steps(result: Result) -> list[tuple[str, str]]:
         for formula in formulas_of(step):
             for test in parts_in(formula):
                 found += _telling_in_test(people, steps[: place + 1], formula, test)
-    # A word may also be an answer of a formula, as in ifblank(Town, 'Vik').
+    # Also check quoted text outside comparisons, such as 'Vik' in ifblank(Town, 'Vik').
     if words := [part.value for step in steps for part in parts_of(step) if part.kind == "text"]:
         for name in columns_read(steps, names_of(result.source)):
             found += ((name, word) for word in telling_in_column(result, name, words))
@@ -86,7 +90,10 @@ def rare_keys(result: Result, name: str) -> set[str]:
 def _telling_in_test(
     people: SourcePeople, steps: Sequence[Step], formula: str, test: Part
 ) -> Iterator[tuple[str, str]]:
-    """`test` is a part of `formula`, which belongs to the last of `steps`."""
+    """Yield (column, value) for each value in the comparison `test` that matches few people.
+
+    `test` is a part of `formula`, which belongs to the last of `steps`.
+    """
     if test.kind != "call" or test.value not in (*_EQUALITIES, *_SEARCHES):
         return
     typed = [part for part in test.arguments if part.kind in ("text", "number")]
@@ -95,7 +102,7 @@ def _telling_in_test(
         written = formula[subject.start : subject.end]
         name = subject.value if subject.kind == "name" else written
         working = _with_probe(people, steps, written)
-        if working is None:  # its people cannot be counted
+        if working is None:  # the people cannot be counted, so treat every value as revealing
             telling: Iterable[str] = values
         elif test.value in _SEARCHES:
             telling = _rare_pieces(people, working, test.value, values)
@@ -105,7 +112,10 @@ def _telling_in_test(
 
 
 def _with_probe(people: SourcePeople, steps: Sequence[Step], formula: str) -> Working | None:
-    """Return the table that the last step meets or makes, with `formula` as the column `PROBE`."""
+    """Return a table with the values of `formula` in the column `PROBE`, or None if it fails.
+
+    The formula is computed before the last step or, failing that, as one of its aggregates.
+    """
     *before, step = steps
     try:
         return people.probed(before, formula)
@@ -143,13 +153,14 @@ def _rare_values(
         keys = np.unique(column.numbers[~np.isnan(column.numbers)]).tolist()
         wanted = [_number_or_text(value) for value in values]
     held = dict(zip(keys, counts.tolist(), strict=True))
-    # Where most values are rare, as names are, one that nobody holds is still somebody's name.
+    # If most values are rare, the column probably holds names. A typed value is then hidden even if
+    # no row has it.
     are_names = column.numbers is None and is_few(counts).sum() > max(
         len(counts) / 2, FEWEST_PEOPLE
     )
     usual = _scale_keys(column) if column.numbers is None else set()
     for value, key in zip(values, wanted, strict=True):
-        # Beside numbers, a word is a rating or a date, and not one of the column's own values.
+        # Text compared with a number column is a rating or a date, which identifies nobody.
         is_other_kind = isinstance(key, str) and column.numbers is not None
         is_harmless = key in usual or is_other_kind or _USUAL_CODE.fullmatch(value)
         is_rare = held[key] < FEWEST_PEOPLE if key in held else are_names or people.is_sample
@@ -165,7 +176,7 @@ def _number_or_text(value: str) -> float | str:
 
 
 def _scale_keys(column: Column) -> set[str]:
-    """Return the steps of a usual rating scale, which say nothing of who is in the table."""
+    """Return the keys of the column's standard rating scale, if any. They identify nobody."""
     order = order_of(column.categories()[1])
     return {*map(level_key, order.off_scale + order.levels)} if order else set()
 

@@ -1,1 +1,1 @@
-"""What project and model files hold."""
+"""Converts tables, runs and models to and from what project and model files store."""

@@ -1,4 +1,4 @@
-"""The envelope of a saved file: a zip of JSON and Parquet parts, with a format and a version."""
+"""Reads and writes the parts of a saved file: JSON, Parquet in a zip, and the format version."""
 
 import errno
 import json
@@ -18,10 +18,10 @@ from kmeans_core.tables.values.cells import Cells
 
 FORMAT_VERSION = 3
 ZIP_START = b"PK\x03\x04"
-_CELLS_A_GROUP = 500_000  # about 30 ms of work between two chances to cancel
+_CELLS_A_GROUP = 500_000  # cells in a Parquet row group: about 30 ms between checks for Cancel
 _BYTES_A_READ = 1 << 24
-# What zipfile, json and Arrow raise for bytes that they cannot take apart. zipfile has a
-# RuntimeError for a flag that says "encrypted", and json a RecursionError for endless nesting.
+# The errors that zipfile, json and Arrow raise for damaged bytes. RuntimeError covers a zip that is
+# flagged as encrypted, and JSON that is nested too deeply.
 _UNREADABLE = (
     EOFError,
     KeyError,
@@ -35,11 +35,12 @@ _UNREADABLE = (
 
 
 def stamp(kind: str) -> Record:
-    """The first fields of a "project" or a "model"."""
+    """Return the format and version fields that begin a saved "project" or "model"."""
     return {"format": f"kmeans-studio-{kind}", "version": FORMAT_VERSION}
 
 
 def check_stamp(record: Record, kind: str, path: Path) -> None:
+    """Refuse a file that is not of this kind, or that a newer version of the app saved."""
     if record.get("format") != stamp(kind)["format"]:
         raise foreign(path, kind)
     if from_record(record.get("version"), int, "version") > FORMAT_VERSION:
@@ -53,7 +54,7 @@ def foreign(path: Path, kind: str) -> UserError:
 
 
 def first_bytes(path: Path) -> bytes:
-    """Enough to tell a zip from JSON. A file that cannot be read at all is reported here."""
+    """Return the first bytes of a file, enough to tell a zip from JSON, or raise `UserError`."""
     try:
         with path.open("rb") as file:
             return file.read(len(ZIP_START))
@@ -63,7 +64,10 @@ def first_bytes(path: Path) -> bytes:
 
 @contextmanager
 def damage_reported(path: Path) -> Iterator[None]:
-    """Only a `BadRecord` means damage. Any other error is a fault of the program's own."""
+    """Turn a `BadRecord` raised in the block into a message that the file is damaged.
+
+    Other errors pass through, since they are faults of the program and not of the file.
+    """
     try:
         yield
     except BadRecord as error:
@@ -75,13 +79,17 @@ def damage_reported(path: Path) -> Iterator[None]:
 
 @contextmanager
 def unpacking(part: str) -> Iterator[None]:
-    """Goes around a library's reading of a file's bytes, and around nothing else."""
+    """Turn a library's errors about unreadable bytes into `BadRecord`.
+
+    Wrap only the library's call, or the program's own faults would be reported as damage.
+    """
     try:
         yield
     except MemoryError:
         raise
     except _UNREADABLE as error:
-        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # a bad seek
+        # A failing disk is not a damaged file. EINVAL is damage: a seek to a corrupt offset.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise UserError(f"The file cannot be read: {error.strerror}.") from error
         raise BadRecord(f"{part} cannot be read") from error
 
@@ -101,8 +109,8 @@ def json_bytes(record: object) -> bytes:
 def write_archived_table(
     archive: zipfile.ZipFile, name: str, columns: Mapping[str, Cells], progress: Progress
 ) -> None:
-    """Write the columns into the archive, a group of rows at a time so that Cancel is heard."""
-    import pyarrow.parquet as pq  # slow to import, and most commands touch no project
+    """Write the columns into the zip as Parquet, in row groups so that it can be cancelled."""
+    import pyarrow.parquet as pq  # imported late because it is slow to load
 
     step = max(10_000, _CELLS_A_GROUP // max(1, len(columns)))
     n_rows = max(map(len, columns.values()), default=0)
@@ -118,10 +126,12 @@ def write_archived_table(
 
 
 def read_archived_table(archive: zipfile.ZipFile, name: str, progress: Progress) -> pa.Table:
+    """Read a Parquet part of the zip, in row groups so that it can be cancelled."""
     import pyarrow.parquet as pq
 
     with unpacking(name):
-        # Read from end to end, so that the zip's checksum is tested before Parquet sees a byte.
+        # Copy the whole part first, so that the zip's checksum is verified before Parquet parses
+        # it.
         copy = pa.BufferOutputStream()
         with archive.open(name) as part:
             while chunk := part.read(_BYTES_A_READ):

@@ -1,4 +1,4 @@
-"""What a project remembers of the file before its own, as JSON and Arrow."""
+"""Converts the previous file and its clusters, kept after New data, to and from a project."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,8 @@ _LABEL = "label"
 
 @dataclass(frozen=True)
 class StoredEarlier:
+    """Mirrors the JSON that describes the previous file and its clusters."""
+
     table: StoredTable
     model: dict[str, Any]
     recipe: Recipe
@@ -30,6 +32,7 @@ class StoredEarlier:
 
 
 def earlier_to_parts(earlier: Earlier) -> tuple[StoredEarlier, dict[str, Cells]]:
+    """Return the JSON record and the Arrow columns that store the previous file's clusters."""
     about_table, cells = table_to_parts(earlier.table)
     model, project = earlier.model, str(earlier.project) if earlier.project else None
     columns = tuple(ModelColumn.of(earlier.table.column(name)) for name in model.preparation.spans)
@@ -42,6 +45,7 @@ def earlier_to_parts(earlier: Earlier) -> tuple[StoredEarlier, dict[str, Cells]]
 
 
 def earlier_from_parts(stored: StoredEarlier, arrow: pa.Table) -> Earlier:
+    """Rebuild what `earlier_to_parts` stored. Raise `BadRecord` if the parts disagree."""
     table, model = table_from_parts(stored.table, arrow), model_from(stored.model).model
     names = {column.name for column in table.columns}
     if _LABEL not in arrow.column_names or stored.id_column not in {None, *names}:

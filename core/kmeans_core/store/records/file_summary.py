@@ -1,6 +1,6 @@
-"""A summary of a whole file, in a project that holds only a sample of that file's rows.
+"""Stores the table that steps summarised from a whole file, in a project that has only a sample.
 
-Without it the project could be opened only while the file is there and unchanged.
+Without it, the project would open only while that file exists and is unchanged.
 """
 
 import zipfile
@@ -23,10 +23,12 @@ from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
 
 @dataclass(frozen=True)
 class StoredSummary:
+    """Mirrors the JSON that describes a summary of a whole file."""
+
     steps: tuple[Step, ...]
     table: StoredTable
     counts: tuple[int, ...]
-    reasons: tuple[str, ...]  # one for each passage
+    reasons: tuple[str, ...]  # for each step that drops or groups rows, why it left rows out
     notices: tuple[Notice, ...]
     periods: tuple[Period, ...]
     scales: tuple[GroupScales, ...]
@@ -35,6 +37,7 @@ class StoredSummary:
 def write_summary(
     archive: zipfile.ZipFile, folder: str, summary: FileSummary, progress: Progress
 ) -> StoredSummary:
+    """Write the summary's tables into the zip, and return its JSON record."""
     about, cells = table_to_parts(summary.table)
     container.write_archived_table(archive, f"{folder}/summary.parquet", cells, progress)
     for place, passage in enumerate(summary.passages):
@@ -55,6 +58,8 @@ def write_summary(
 def read_summary(
     archive: zipfile.ZipFile, folder: str, stored: StoredSummary, progress: Progress
 ) -> FileSummary:
+    """Read what `write_summary` wrote. Raise `BadRecord` if the parts disagree."""
+
     def part(name: str) -> pa.Table:
         return container.read_archived_table(archive, f"{folder}/{name}.parquet", progress)
 

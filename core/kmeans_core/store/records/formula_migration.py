@@ -15,14 +15,18 @@ _Json = dict[str, Any]
 
 
 def upgrade_formulas(owner: _Json, table: _Json | None, shaping: _Json) -> None:
-    """Rewrite in place all steps within `owner`, which ran on `table` and learned `shaping`."""
+    """Rewrite the formulas of all steps inside the JSON `owner`, in place.
+
+    `table` and `shaping` are the stored source table and what its steps learned. They give the
+    columns' kinds.
+    """
     lists = list(_lists_of_steps(owner))
     if not lists:
         return
-    from kmeans_core.shape.upgrade import upgraded_steps  # loads sqlglot
+    from kmeans_core.shape.upgrade import upgraded_steps  # imported late because it loads sqlglot
 
     fields = {column["name"]: _field_of(column) for column in (table or {}).get("columns", ())}
-    # A model has the columns as its steps read them, with the kinds that the user chose.
+    # Prefer the model's record of a column, which includes any kind that the user chose for it.
     fields |= {f.name: f for f in from_record(shaping.get("fields", []), list[Field], "fields")}
     for stored in lists:
         steps = from_record(stored, list[Step], "steps")
@@ -37,7 +41,7 @@ def _field_of(column: _Json) -> Field:
 
 
 def _lists_of_steps(value: object) -> Iterator[list[_Json]]:
-    """Yield those of recipes, of models, of stored summaries and of notices' buttons."""
+    """Yield every non-empty "steps" list at any depth of a JSON value."""
     if isinstance(value, dict):
         if isinstance(steps := value.get("steps"), list) and steps:
             yield steps

@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 
 def _keep_date_readings(record: Json) -> None:
-    """Go on reading times with a zone in UTC, and two-digit years as 1950 to 2049."""
+    """Make an old file keep reading zoned times as UTC, and two-digit years as 1950 to 2049."""
     tables = [owner["table"] for owner in (record, *runs_in(record)) if "table" in owner]
     columns = [column["style"] for table in tables for column in table["columns"]]
     for model in models_in(record):
@@ -30,13 +30,13 @@ def _spell_out_formulas(record: Json) -> None:
     shown = record["result"]["model"].get("shaping", {}) if record["result"] else {}
     upgrade_formulas(record["recipe"], record["table"], shown)
     for run in runs_in(record):
-        is_earlier = "table" in run  # its model is stored without steps
+        is_earlier = "table" in run  # the previous file's run, whose model is stored without steps
         shaping = shown if is_earlier else run["model"].get("shaping", {})
         upgrade_formulas(run, run.get("table", record["table"]), shaping)
 
 
 def _spell_out_id_rules(record: Json) -> None:
-    """Give each summary, and the matching of two files, the rule for ids that it followed."""
+    """Record in an old file the rule by which its summaries and New data compared ids."""
     owners = [*recipes_in(record), *(run.get("summary") or {} for run in runs_in(record))]
     owners += [model.get("shaping", {}) for model in models_in(record)]
     for step in (step for owner in owners for step in owner.get("steps", ())):

@@ -1,4 +1,4 @@
-"""A saved model as the JSON of docs/file-formats.md."""
+"""Converts a saved model to and from the JSON described in docs/file-formats.md."""
 
 import math
 from dataclasses import dataclass, field
@@ -49,7 +49,7 @@ class _Parts:
 
 @dataclass(frozen=True)
 class _Model:
-    """The keys that every method has. Its labeller adds its own beside them."""
+    """Mirrors the JSON keys that all models share. Each method's labeller adds its own keys."""
 
     method: str
     columns: list[dict[str, Any]]  # the fields of a `ModelColumn` and of its step together
@@ -68,6 +68,7 @@ class _Model:
 
 
 def model_record(saved: SavedModel) -> Record:
+    """Return the JSON record of a model."""
     model, reading, anchors = saved.model, saved.reading, saved.model.anchors
     columns = zip(saved.columns, model.preparation.steps, strict=True)
     clusters = zip(model.names, model.sizes, model.centers.tolist(), strict=True)
@@ -97,7 +98,7 @@ def model_record(saved: SavedModel) -> Record:
 
 
 def model_from(record: Record) -> SavedModel:
-    """Raises `BadRecord` if the record does not hold together."""
+    """Build a model from its JSON record. Raise `BadRecord` if the record is inconsistent."""
     stored = from_record(record, _Model)
     if stored.method not in METHODS:
         raise BadRecord(f'method: "{stored.method}" is not known')

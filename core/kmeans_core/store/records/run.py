@@ -1,4 +1,4 @@
-"""A finished run as the JSON of docs/file-formats.md. Its rows are kept beside it, in Parquet."""
+"""Defines the JSON of a finished run. Its labels are stored separately, in Parquet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +18,8 @@ _RECIPE_TYPES = get_type_hints(Recipe)
 
 @dataclass(frozen=True)
 class StoredNotice:
+    """Mirrors the JSON of a notice. The rows that it points at are stored in Parquet."""
+
     name: str
     text: str
     fixes: tuple[Fix, ...]
@@ -32,20 +34,23 @@ class StoredNotice:
 
 @dataclass(frozen=True)
 class StoredRun:
-    folder: str  # in the zip
+    """Mirrors the JSON of one run in a project."""
+
+    folder: str  # the folder of the zip that holds this run's Parquet files
     recipe: Recipe
     model: dict[str, Any]
     automatic_names: tuple[str, ...]
     given_names: dict[int, str]
     notices: list[StoredNotice]
     suggestion: Suggestion | None
-    notes: tuple[str, ...] = ()  # one for each cluster, as are the colours
+    notes: tuple[str, ...] = ()  # the user's note on each cluster
     colors: tuple[Annotated[int, Meta(ge=0)], ...] = ()
     summary: StoredSummary | None = None
     title: str = ""
 
     @property
     def given(self) -> dict[int, Look]:
+        """Return the name, note and colour that were saved for each cluster."""
         notes, colors = dict(enumerate(self.notes)), dict(enumerate(self.colors))
         return {
             i: Look(self.given_names.get(i, ""), notes.get(i, ""), colors.get(i))
@@ -54,7 +59,7 @@ class StoredRun:
 
 
 def _typed(fix: Fix) -> Fix:
-    """JSON has made lists and dicts of the tuples and records that a fix puts in a recipe."""
+    """Return a notice's fix with the recipe's own types in place of JSON's lists and dicts."""
     if fix.target != "recipe":
         return fix
     if not fix.changes.keys() <= _RECIPE_TYPES.keys():

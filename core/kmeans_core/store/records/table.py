@@ -1,4 +1,4 @@
-"""A table as JSON and Arrow, for the project file. Nothing is guessed or parsed again."""
+"""Converts a table to and from a project file, so that opening need not parse it again."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +25,8 @@ class _StoredColumn:
 
 @dataclass(frozen=True)
 class StoredTable:
+    """Mirrors the JSON that describes a table. Its cells are stored in Parquet."""
+
     name: str
     path: str | None
     options: ReadOptions
@@ -52,7 +54,10 @@ def _stored_path(input: Input) -> str | None:
 
 
 def table_to_parts(table: Table) -> tuple[StoredTable, dict[str, Cells]]:
-    """The columns are `cells_0`, `cells_1` and so on, and `numbers_N` for numbers and dates."""
+    """Return a table's JSON record and its Arrow columns.
+
+    Column N is stored as `cells_N`, and a number or date column also as its parsed `numbers_N`.
+    """
     arrays = {}
     for place, column in enumerate(table.columns):
         arrays[f"cells_{place}"] = column.cells
@@ -72,6 +77,7 @@ def table_to_parts(table: Table) -> tuple[StoredTable, dict[str, Cells]]:
 
 
 def table_from_parts(stored: StoredTable, arrow: pa.Table) -> Table:
+    """Rebuild the table that `table_to_parts` stored."""
     arrays = dict(zip(arrow.column_names, arrow.columns, strict=True))
 
     def array(name: str) -> pa.ChunkedArray:

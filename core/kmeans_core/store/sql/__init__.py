@@ -1,1 +1,1 @@
-"""A model as a query."""
+"""Writes a model as an SQL query. The entry point is `scoring.py`."""

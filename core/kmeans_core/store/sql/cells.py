@@ -1,7 +1,8 @@
-"""Reads a database's cell as a number or a day, as `tables.values.parse` reads a file's.
+"""Writes SQL that reads a cell as a number or a date, as `tables.values.parse` does for files.
 
-The query knows fewer ways to write a number than the app does. At text that has a digit and that it
-cannot read, it stops: counting that cell as a gap might give another cluster than the app gives.
+The query knows fewer ways to write a number than the app does. It fails on text that has a digit
+and that it cannot read, because treating that as a gap might give another cluster than the app
+gives.
 """
 
 import sys
@@ -23,8 +24,8 @@ from kmeans_core.tables.values.numerals import unit_key
 from kmeans_core.tables.values.parse import Style, read_values
 from kmeans_core.vocabulary.cells import ANSWERS, MISSING_WORDS, NO_ANSWER_PHRASES, NO_ANSWER_WORDS
 
-# Half of the fitted values are at least the typical one. If most of a table's are under a tenth of
-# it, they are fractions in place of percentages, or hours or days in place of seconds.
+# The query fails if over `_MOST_ROWS` of a column's values are below `_TOO_SMALL` times the fit's
+# median. They are then probably in another unit: fractions for percentages, or hours for seconds.
 _TOO_SMALL, _MOST_ROWS = 0.1, 0.75
 
 # In these templates x is the cell's text.
@@ -45,7 +46,7 @@ _WITHOUT_GROUP_MARKS = """CASE
 
 
 def value_of(stages: Stages, column: ModelColumn, reading: ReadOptions) -> Node:
-    """A helper with the cell's number, or its days since 1970, and NULL for a gap."""
+    """Define a helper column with the cell's number, or days since 1970, or NULL for a gap."""
     if column.written_as == "numbers":
         raise UserError(
             f"The dates of {column.name} are written as numbers, which the query cannot read. "
@@ -84,7 +85,7 @@ class _Reader:
         spelled = Spelled(stages, self._source, (word for words, _ in answers for word in words))
         if spelled.has_codes:
             return spelled.which(answers)
-        # The fit saw only words, so nothing says which of them a code stands for.
+        # The fit saw only words, so fail on a numeric code: its meaning is unknown.
         stop = self._cannot_read(spelled.key, f"Store it as words, as in {column.order[0]}.")
         return spelled.which(answers, case([(exp.not_(is_null(self._plain(spelled.key))), stop)]))
 
@@ -95,7 +96,8 @@ class _Reader:
         stop = self._cannot_read(
             cast_to_text(stages, source), "Store it as a date, as in 2024-04-03."
         )
-        # Other text is not left to the database, whose settings would decide what 03/04/2024 is.
+        # Accept text only as YYYY-MM-DD. For 03/04/2024, the database's settings would decide which
+        # is the month.
         return filled_in(
             "CASE WHEN source IS NULL OR is_mark THEN NULL "
             "WHEN x IS NULL OR x LIKE '____-__-__%' THEN COALESCE(days, stop) "
@@ -109,7 +111,10 @@ class _Reader:
         )
 
     def _seconds_since_1970(self, written: Node) -> Node:
-        """Return the time as it was written. `written` is the cell if it is stored as text."""
+        """Return SQL for the cell's time in seconds since 1970, on the clock that the fit used.
+
+        `written` is the cell's text, or NULL if the column is not stored as text.
+        """
         stages, source, dialect = self._stages, self._source, self._stages.dialect
 
         def seconds(template: str, value: Node) -> Node:
@@ -117,7 +122,8 @@ class _Reader:
 
         in_utc = seconds(dialect.zoned_seconds or dialect.seconds, source)
         of_text = seconds(dialect.seconds, filled_in(_WITHOUT_A_ZONE, written))
-        # A type with a time zone holds the moment, but has forgotten the hour that was written.
+        # A column type with a time zone keeps only UTC, so the fit's offset is added to get local
+        # time.
         if (offset := self._column.zone_offset) is None:
             advice = "Its time zones differ, so store it as text or as local time."
             of_moment = self._cannot_read(cast_to_text(stages, source), advice)
@@ -154,7 +160,8 @@ class _Reader:
                 [(stored_as_text, self._plain(cast_to_text(stages, self._source)))], stored
             )
             self._require_scale(plain, "Store 39 for 39%, not 0.39.")
-            # Among percentages, the app does not take a bare 0.39 for 0.39%.
+            # In a column of percentages, a bare 0.39 may mean 39% or 0.39%, so leave it unread, as
+            # the app does.
             from_text = filled_in(
                 "CASE WHEN STR_POSITION(written, '%') > 0 OR x = 0 OR ABS(x) > 1 THEN x END",
                 from_text,
@@ -164,7 +171,7 @@ class _Reader:
         return case([(stored_as_text, exp.Coalesce(this=from_text, expressions=[stop]))], stored)
 
     def seconds(self) -> Node:
-        """Read by way of text, which serves for the types TIME and INTERVAL too."""
+        """Return SQL for a duration in seconds. It parses text, so TIME and INTERVAL work too."""
         stages = self._stages
         written = stages.define("text", lower_text(stages, self._source))
         advice = "Store it in seconds, or as in 1:07:45."
@@ -204,7 +211,7 @@ class _Reader:
         return self._stages.define("text", filled_in(template, written, None, **texts, **others))
 
     def _without_label(self, written: Node) -> Node:
-        """The 1 of "1 - Never", and empty text for "9 - Don't know"."""
+        """Return SQL that turns "1 - Never" into "1", and "9 - Don't know" into empty text."""
         stages = self._stages
         rest = self._rewritten("LTRIM(REPLACE(x, dash, '-'), '0123456789 ')", written)
         code = filled_in("TRIM(SUBSTRING(x, 1, LENGTH(x) - LENGTH(rest)))", written, rest=rest)
@@ -233,17 +240,21 @@ class _Reader:
         for spelling in dict.fromkeys([*([f"{key}s"] if len(key) > 1 else []), unit, key]):
             rest = filled_in("REPLACE(x, unit, '')", written, unit=stages.text(spelling))
             once = filled_in(f"LENGTH(x) - LENGTH(rest) = {len(spelling)}", written, rest=rest)
-            # An accountant writes zero as "$ -".
+            # Accounting formats write zero as "$ -".
             zero = filled_in("CASE TRIM(x) WHEN '-' THEN '0' ELSE TRIM(x) END", rest)
             branches.append((once, zero))
         return stages.define("text", case(branches, written))
 
     def _without_marks(self, written: Node) -> Node:
-        """-1250.5 for (1,250.5), or for -1.250,5 where the fit read decimal commas."""
+        """Return SQL that rewrites a number plainly, such as (1,250.5) as -1250.5.
+
+        If the fit read decimal commas, -1.250,5 becomes -1250.5.
+        """
         swapped = {
             ".": "x",
             ",": "REPLACE(REPLACE(x, '.', ' '), ',', '.')",
-            None: "REPLACE(REPLACE(x, '.', '?'), ',', '?')",  # the fit's columns differed in it
+            # The fit had no single decimal mark, so reject both.
+            None: "REPLACE(REPLACE(x, '.', '?'), ',', '?')",
         }[self._decimal]
         marked = filled_in(f"REPLACE({swapped}, ' ', ',')", exp.Trim(this=written.copy()))
         signed = self._rewritten(_WITH_A_MINUS, marked)
@@ -251,12 +262,12 @@ class _Reader:
         return self._rewritten(_WITHOUT_GROUP_MARKS, signed, digits=digits)
 
     def _marks(self) -> list[str]:
-        """The words for "missing" that have a digit. The others are gaps in any case."""
+        """Return the missing marks that contain a digit. Other words become gaps anyway."""
         marks = (mark.strip().lower() for mark in (*MISSING_WORDS, *self._column.missing_values))
         return [mark for mark in marks if any(letter.isdigit() for letter in mark)]
 
     def _stop_at(self, written: Node, advice: str, unless_blank: Node = None) -> Node:
-        """Stops where `written` has a digit and is no mark for "missing". Elsewhere it is NULL."""
+        """Return SQL that fails if `written` has a digit and is not a missing mark, else NULL."""
         stages = self._stages
         tests = [self._has_digit(written), exp.not_(stages.among(written, self._marks()))]
         if unless_blank is not None and self._column.written_as == "loose":
@@ -267,13 +278,14 @@ class _Reader:
         return self._stop(f"{advice} The query cannot read: ", written)
 
     def _stop(self, words: str, shown: Node) -> Node:
-        # `shown` comes from the table, so no database works the error out ahead of the rows.
+        # The message includes a value from the table, so that the database cannot evaluate the
+        # error early as a constant.
         start = self._stages.text(f"Column {self._column.name}: {words}")
         message = filled_in("start || x", shown, start=start)
         return self._stages.native(self._stages.dialect.stop, message)
 
     def _require_scale(self, bare: Node, advice: str) -> None:
-        """Stops the query where the table's bare numbers seem to be in a larger unit."""
+        """Make the query fail if most unitless numbers are far smaller than those of the fit."""
         stages, typical = self._stages, self._column.typical
         if not typical:
             return
@@ -289,7 +301,10 @@ class _Reader:
 
 
 def _is_known(value: Node, column: ModelColumn, reading: ReadOptions) -> Node:
-    """Neither NaN nor infinite, nor a mark for "missing", also as a `real` column rounds it."""
+    """Return SQL that tests that a value is finite and is not marked as missing.
+
+    The marks are also compared in single precision, as a `real` column would store them.
+    """
     tests = [exp.Abs(this=value.copy()) <= double(sys.float_info.max)]
     if marks := [each for mark in _marked_values(column, reading) for each in _rounded_too(mark)]:
         tests.append(exp.not_(value.isin(*map(double, dict.fromkeys(marks)))))
@@ -306,7 +321,7 @@ def _rounded_too(value: float) -> list[float]:
 
 
 def _marked_values(column: ModelColumn, reading: ReadOptions) -> list[float]:
-    """The marks for "missing" that are numbers or dates."""
+    """Return the values of the column's missing marks that are numbers or dates."""
     marks = from_texts(column.missing_values)
     own, plain = (
         read_values(

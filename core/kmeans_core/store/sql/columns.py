@@ -1,4 +1,4 @@
-"""A preparation's steps in SQL. Each class mirrors its step in `prepare.steps`."""
+"""Writes SQL that prepares one column. Each class mirrors a step of `prepare.steps`."""
 
 import numpy as np
 from sqlglot import exp
@@ -20,7 +20,7 @@ from kmeans_core.vocabulary.cells import MISSING_WORDS
 
 Notes = list[tuple[Node, str]]
 
-_GAP, _UNSEEN = -1, -2  # in place of a category's slot
+_GAP, _UNSEEN = -1, -2  # codes for a missing value, and for a level that the fit did not see
 _FORMS = {
     "none": "x",
     "log": "CASE WHEN x > 0 THEN LN(x) END",
@@ -32,6 +32,8 @@ _FORMS = {
 
 
 class NumberInSql:
+    """Writes SQL that reads, fills, transforms and scales one number column."""
+
     def __init__(
         self, stages: Stages, column: ModelColumn, step: NumberStep, reading: ReadOptions
     ) -> None:
@@ -50,11 +52,12 @@ class NumberInSql:
             formed = formed if isinstance(formed, exp.Column) else stages.define("formed", formed)
             low, high = map(double, step.limits)
             formed = case([(formed < low, low), (formed > high, high)], formed)
-        # NULL for a gap that is not filled.
+        # The scaled value stays NULL for a gap that is not filled.
         scaled = times(minus(formed, step.center), double(step.factor))
         self.prepared = stages.define("prepared", scaled)
 
     def obstacles(self) -> Notes:
+        """Return (test, reason) for each way in which this column can leave a row unlabelled."""
         step = self.step
         if step.form not in ("log", "log1p", "sqrt"):
             return []
@@ -62,11 +65,15 @@ class NumberInSql:
         return [(low, f"{step.name} is too low for {FORMS[step.form].label}")]
 
     def remarks(self) -> Notes:
+        """Return (test, note) for each note that this column can add to a labelled row."""
         filled = f"{self.step.name} filled with the median"
         return [] if self.step.fill is None else [(self.is_gap, filled)]
 
     def squared_gap(self, center: Floats, weights: Floats | None = None) -> Node:
-        """With `weights` it is a term of a partial distance, to which a gap adds nothing."""
+        """Return SQL for this column's squared difference from a centre.
+
+        With `weights`, it is a term of the distance over known columns, so a missing value adds 0.
+        """
         square = squared(minus(self.prepared, center[0]))
         if weights is None:
             return square
@@ -78,12 +85,15 @@ class NumberInSql:
 
 
 class CategoryInSql:
+    """Writes SQL that recognises a category's level and looks up its part of each distance."""
+
     def __init__(self, stages: Stages, column: ModelColumn, step: CategoryStep) -> None:
         self.step = step
         groups = [*([level] for level in step.levels), list(step.pooled)]
         self._named = {slot: g for slot, g in enumerate(groups) if g and g != [WITHHELD]}
         blanks = MISSING_WORDS if column.numeric_codes else ("",)
-        # A version 1 model may hold both Straße and STRASSE. Its step takes the later one.
+        # A format 1 model may have two levels that differ only in case, such as Straße and STRASSE.
+        # The app uses the later one, so test it first.
         levels = {_GAP: [*blanks, *column.missing_values], **dict(reversed(self._named.items()))}
         others = other_spellings(column.levels_under(step), column.spellings)
         words = {
@@ -96,7 +106,8 @@ class CategoryInSql:
         self._slot = stages.define("level", spelled.which(answers, exp.convert(_UNSEEN)))
         self.is_gap = self._slot.eq(_GAP)
         self.overflows: Notes = []
-        # A row of prepared values for each slot, and last for a level that the step does not name.
+        # The prepared coordinates of each level, with a last row for any level that the model does
+        # not name.
         in_slot = (np.eye(step.width) - step.shares) * step.factor
         other = in_slot[step.rare_slot] if isinstance(step, DiscreetStep) else np.zeros(step.width)
         self._points = np.vstack([in_slot, other])
@@ -105,6 +116,7 @@ class CategoryInSql:
         return []
 
     def remarks(self) -> Notes:
+        """Return (test, note) for each note that this column can add to a labelled row."""
         step = self.step
         how = "rare or not seen" if isinstance(step, DiscreetStep) else "not seen"
         found: Notes = [(self._slot.eq(_UNSEEN), f"This {step.name} was {how} in the fit")]
@@ -113,6 +125,7 @@ class CategoryInSql:
         return found
 
     def squared_gap(self, center: Floats, weights: Floats | None = None) -> Node:
+        """Return SQL for this column's squared difference from a centre, optionally weighted."""
         squares = (self._points - center) ** 2
         return self._looked_up((squares if weights is None else squares * weights).sum(axis=1))
 
@@ -120,7 +133,10 @@ class CategoryInSql:
         return self._looked_up(self._points @ slopes)
 
     def _looked_up(self, values: Floats) -> Node:
-        """`values` has an entry for each row of `_points`. A gap that is not filled gets 0."""
+        """Return SQL that picks the cell's level from `values`, or 0 for a gap that is not filled.
+
+        `values` has an entry for each row of `_points`.
+        """
         by_slot = {slot: values[slot] for slot in self._named}
         filled = (values[slot] for slot, group in self._named.items() if self.step.fill in group)
         by_slot[_GAP] = next(filled, 0.0)

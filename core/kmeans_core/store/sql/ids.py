@@ -1,9 +1,10 @@
-"""The rules of `tables.ids` in SQL."""
+"""Writes SQL that compares ids by the same rules as `tables.ids`."""
 
 from kmeans_core.base.sql_nodes import Node, filled_in
 from kmeans_core.store.sql.stages import Stages
 
-# Some databases can trim only both ends, so a # guards the end that must stay.
+# Some databases can only trim both ends of a text, so a # is added to protect the end that must be
+# kept.
 _WITHOUT_END_ZEROS = "TRIM('0' FROM '#' || x)"
 _WITHOUT_DECIMAL_ZEROS = "CASE WHEN y LIKE '#_%.' THEN SUBSTRING(y, 2, LENGTH(y) - 2) ELSE x END"
 _WITHOUT_LEADING_ZEROS = (
@@ -12,12 +13,12 @@ _WITHOUT_LEADING_ZEROS = (
 
 
 def exact_key(stages: Stages, text: Node) -> Node:
-    """Return a key by which ids stay apart even where the database ignores case."""
+    """Return SQL for a key that tells ids apart by case, even if the database ignores case."""
     return stages.define("key", stages.native(stages.dialect.exact_text, text))
 
 
 def number_key(stages: Stages, text: Node) -> Node:
-    """Return the same, but with one key for 007, 7 and 7.0."""
+    """Return SQL for a key like `exact_key`, except that 007, 7 and 7.0 are one id."""
     cut = stages.define("text", filled_in(_WITHOUT_END_ZEROS, text))
     whole = stages.define("text", filled_in(_WITHOUT_DECIMAL_ZEROS, text, y=cut))
     return exact_key(stages, filled_in(_WITHOUT_LEADING_ZEROS, text, y=whole))

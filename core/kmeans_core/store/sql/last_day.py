@@ -1,4 +1,4 @@
-"""The day that "days since" counts to in a table, as `shape.periods.DayCounts` finds it."""
+"""Writes SQL for the date that "days since" counts up to. It mirrors `shape.periods.DayCounts`."""
 
 from sqlglot import exp, parse_one
 
@@ -24,7 +24,11 @@ def ranked_days(days: Node) -> Node:
 
 
 def last_day(ranked: Node, fitted: Period) -> Node:
-    """Return a subquery for the day. `ranked` names a table made by `ranked_days`."""
+    """Return a subquery for the table's last date, ignoring stray dates far after the rest.
+
+    If it falls within the `fitted` period, that period's end is used. `ranked` names a table made
+    by `ranked_days`.
+    """
     span = fitted.last - fitted.first
     gap = filled_in(
         "CASE WHEN gaps > least * x THEN gaps / x ELSE least END",

@@ -1,4 +1,4 @@
-"""Refuses a query that its database would refuse, with a way out that the database cannot give."""
+"""Refuses a query that is too large for its database, with advice on how to shrink it."""
 
 from sqlglot import exp
 
@@ -7,12 +7,12 @@ from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node
 from kmeans_core.base.wording import plural
 
-_MOST_TERMS = 50_000  # a limit of our own, for every dialect: a few megabytes of text
+_MOST_TERMS = 50_000  # the app's own limit on columns times clusters: a few megabytes of SQL
 _FEWEST_BYTES_A_TERM = 30
 
 
 def check_terms(dialect: Dialect, columns: int, centers: int) -> None:
-    """Refuses at once what is sure to be too large, since a large query takes long to write."""
+    """Refuse a model whose query is sure to be too large, before spending time on writing it."""
     terms = columns * centers
     if terms > _MOST_TERMS:
         raise _too_large(
@@ -25,6 +25,7 @@ def check_terms(dialect: Dialect, columns: int, centers: int) -> None:
 
 
 def check_query_size(dialect: Dialect, query: Node, sql: str) -> None:
+    """Refuse a finished query that exceeds the database's limits on bytes, columns or terms."""
     if dialect.most_bytes and (size := len(sql.encode())) > dialect.most_bytes:
         raise _too_large(plural(size, "byte"), dialect.title, dialect.most_bytes)
     if dialect.most_columns:

@@ -1,4 +1,4 @@
-"""A prepared row's part, in SQL. It mirrors `Model.parts`."""
+"""Writes SQL that finds a prepared row's nearest centre. It mirrors `Model.parts`."""
 
 from collections.abc import Iterable
 
@@ -14,12 +14,14 @@ from kmeans_core.store.sql.stages import Stages
 
 
 class PartsInSql:
+    """Writes SQL for a row's part: its cluster as fitted, before any merging or renumbering."""
+
     def __init__(self, stages: Stages, model: Model, row: RowInSql) -> None:
         self._stages, self._model, self._has_gap = stages, model, row.has_gap
         self._columns = list(zip(row.columns, model.preparation.spans.values(), strict=True))
 
     def part(self) -> Node:
-        """A helper with the part's number, from 0."""
+        """Define a helper column with the number of the row's part, counted from 0."""
         model, define = self._model, self._stages.define
         part, count = (
             define("part", self._nearest(model.labeller.centers, 0, model.prices)),
@@ -32,7 +34,7 @@ class PartsInSql:
         return part
 
     def _nearest(self, centers: Floats, first: int, prices: Floats | None = None) -> Node:
-        """Of the parts from `first` on, which have these centres."""
+        """Return SQL for the number of the nearest of `centers`, numbered from `first`."""
         costs = [self._cost(center, first + place) for place, center in enumerate(centers)]
         if prices is not None:
             costs = [
@@ -44,7 +46,8 @@ class PartsInSql:
             numbered = [(costs[place], exp.Literal.number(first + place)) for place in order]
             return case(numbered, of=least(costs, self._stages.dialect))
 
-        # `NearestCenter` settles a tie by the centres' coordinates, and `Anchors` by their numbers.
+        # Break ties as the app does: by the centres' coordinates for a complete row, and by their
+        # numbers for a row with gaps.
         whole = cheapest(np.lexsort(centers.T[::-1]).tolist())
         if self._has_gap is None:
             return whole
@@ -57,14 +60,15 @@ class PartsInSql:
         anchor, weights = anchors.points[part], anchors.weights
         partial = total([c.squared_gap(anchor[span], weights[span]) for c, span in self._columns])
         if self._model.metric is None and np.array_equal(anchor, center) and (weights == 1).all():
-            return partial  # for a row without gaps, it is the whole distance
+            return partial  # this equals the full distance when the row has no gaps
         return case([(self._has_gap, partial)], self._whole_cost(center))
 
     def _whole_cost(self, center: Floats) -> Node:
         metric = self._model.metric
         if metric is None:
             return total([column.squared_gap(center[span]) for column, span in self._columns])
-        # |xM - c|² less |xM|², which all clusters share, is linear: d terms in place of d².
+        # Drop |xM|² from |xM - c|², since it is the same for every centre. What remains is linear
+        # in x, and needs d terms instead of d².
         slopes = -2 * metric @ center
         terms = [column.weighted(slopes[span]) for column, span in self._columns]
         return total([*terms, double(float(center @ center))])

@@ -1,7 +1,7 @@
-"""Cuts a deeply nested formula into parts that every database can parse.
+"""Splits a deeply nested formula into parts that every database can parse.
 
-SQL Server nests CASE ten deep and counts COALESCE and NULLIF as one. Older SQLite has a parser's
-stack of fixed size, which about a dozen levels fill.
+SQL Server allows ten levels of CASE, and counts COALESCE and NULLIF as CASE. Older SQLite overflows
+its parser at about a dozen levels.
 """
 
 from collections.abc import Callable
@@ -10,14 +10,15 @@ from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node
 
-_MOST_LEVELS = 3  # leaves room for the calls between them, and for the query around them
+_MOST_LEVELS = 3  # of nested CASE, which leaves room for other calls and the outer query
 
 
 def flatten_nesting(formula: Node, as_helper: Callable[[Node], Node]) -> Node:
-    """Return `formula`, changed in place, with what `as_helper` gives for each deep CASE.
+    """Replace each deeply nested CASE in `formula` by the column that `as_helper` makes of it.
 
-    Only a whole CASE is taken out, so that a guard, as in `CASE WHEN x > 0 THEN LN(x) END`, stays
-    with what it guards. A part that has an aggregate stays, since a helper belongs to one row.
+    Only a whole CASE is moved, so that a guard, as in `CASE WHEN x > 0 THEN LN(x) END`, stays with
+    what it guards. A CASE with an aggregate is not moved, since a helper column is computed row by
+    row.
     """
     levels: dict[int, int] = {}
     for node in reversed(list(formula.walk())):  # children before their parents

@@ -1,4 +1,4 @@
-"""Arithmetic that means the same in every dialect. A piece copies the pieces in it."""
+"""Builds SQL arithmetic that means the same in every dialect. Arguments are copied, not shared."""
 
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -22,7 +22,7 @@ def times(node: Node, other: Node) -> Node:
 
 
 def over(node: Node, other: Node) -> Node:
-    """`node` is a double, so that no dialect divides whole numbers."""
+    """Return SQL for `node / other`. `node` must be a double, to avoid integer division."""
     return exp.Div(this=exp.paren(node), expression=other.copy(), typed=True)
 
 
@@ -43,7 +43,11 @@ def any_of(tests: Sequence[Node]) -> Node:
 
 
 def least(values: Sequence[Node], dialect: Dialect) -> Node:
-    """Not sqlglot's LEAST, which tests each value for NULL, and in some versions drops them."""
+    """Return SQL for the smallest of the values.
+
+    sqlglot's own LEAST is avoided: it adds a NULL test for each value, and some versions drop
+    values.
+    """
 
     def smallest(some: Sequence[Node]) -> Node:
         return exp.Anonymous(this=dialect.least, expressions=some) if len(some) > 1 else some[0]

@@ -1,6 +1,6 @@
-"""Builds the scoring query as a sqlglot tree, so that every name in it is quoted as data.
+"""Builds the query that labels a table's rows, as a sqlglot tree so that names are quoted safely.
 
-Its stages are the app's: read the cells, prepare them, measure to each centre, take the nearest.
+Like the app, it reads the cells, prepares them, measures to each centre and takes the nearest.
 """
 
 from collections.abc import Sequence
@@ -27,10 +27,11 @@ _LINE_WIDTH = 200  # keeps most columns' terms on one line each
 
 
 def scoring_query(saved: SavedModel, table: Sequence[str], dialect: Dialect) -> str:
+    """Return the SQL text that labels `table`, whose name is given as its dotted parts."""
     model, number = saved.model, exp.Literal.number
     path = reduce(lambda schema, name: exp.Dot(this=schema, expression=name), map(quoted, table))
     shaped = shaped_tables(saved, path, dialect) if saved.shaping.steps else {}
-    # The steps give plain numbers, with no unit to take off.
+    # Columns that the steps compute are plain numbers, so there is no unit to strip from them.
     made = {name for step in saved.shaping.steps for name in columns_made(step)}
     columns = (replace(c, unit="") if c.name in made else c for c in saved.columns)
     saved = replace(saved, columns=tuple(columns))

@@ -1,4 +1,4 @@
-"""What is done across the columns of a row, in SQL. It mirrors `Preparation.apply`."""
+"""Writes SQL for the rules that span a row's columns. It mirrors `Preparation.apply`."""
 
 import sys
 from collections.abc import Sequence
@@ -15,6 +15,8 @@ from kmeans_core.store.sql.stages import Stages
 
 
 class RowInSql:
+    """Writes SQL that prepares all columns of a row, and tests whether it can be labelled."""
+
     def __init__(self, stages: Stages, saved: SavedModel) -> None:
         self._stages, self._rules = stages, saved.model.preparation.rules
         self.columns: list[ColumnInSql] = [
@@ -29,14 +31,15 @@ class RowInSql:
         self._batteries = [[numbers[name] for name in names] for names in self._rules.batteries]
         for battery in self._batteries if self._rules.without_level else ():
             self._remove_level(battery)
-        # Whether the row is placed on its known columns; None where the model places no such row.
+        # SQL that tests whether the row has a gap and is placed by its known columns. It is None if
+        # the model never does that.
         self.has_gap: Node = None
         if self._rules.keeps_gaps and self._unfilled:
             gap = any_of([column.is_gap for column in self._unfilled])
             self.has_gap = stages.define("gaps", _one_if(gap)).eq(1)
 
     def obstacles(self) -> Notes:
-        """Why a row is left out, in the order in which the app finds the reasons."""
+        """Return (test, reason) for each way a row can be left out, in the app's order."""
         rules, counted = self._rules, self._counted
         needs_all = len(counted) == rules.least_known
         required = counted if needs_all else [] if rules.keeps_gaps else self._unfilled
@@ -50,6 +53,7 @@ class RowInSql:
         return found + [obstacle for column in self.columns for obstacle in column.obstacles()]
 
     def remarks(self) -> Notes:
+        """Return (test, note) for each note that a labelled row can get."""
         partly_known = self._unfilled if self._rules.keeps_gaps else []
         found = [(column.is_gap, f"Placed without {column.step.name}") for column in partly_known]
         return found + [remark for column in self.columns for remark in column.remarks()]
@@ -77,5 +81,5 @@ class RowInSql:
 
 
 def _one_if(test: Node) -> Node:
-    """SQL Server cannot select or add the answer of a test."""
+    """Return SQL for 1 if the test holds and else 0, since SQL Server has no Boolean values."""
     return case([(test, exp.Literal.number(1))], exp.Literal.number(0))

@@ -1,4 +1,4 @@
-"""A k-means model as one SELECT, so that a database can label its own rows."""
+"""Writes a k-means model as one SELECT, so that a database can label its own rows."""
 
 import csv
 from dataclasses import replace
@@ -12,10 +12,10 @@ from kmeans_core.store.saved_model import SavedModel
 def scoring_sql(
     saved: SavedModel, table_name: str, dialect: str = "duckdb", label_column: str | None = None
 ) -> str:
-    """A query for the table's own columns with `cluster`, `cluster_name` and `cluster_note`.
+    """Return a query for the table's columns plus `cluster`, `cluster_name` and `cluster_note`.
 
-    Dots divide `table_name` into schema and table, unless they stand inside double quotes.
-    `label_column` takes the place of `cluster` in those names, for a table that has one of its own.
+    Dots in `table_name` separate schema and table, unless they are inside double quotes.
+    `label_column` replaces "cluster" in the new names, for a table that already has such a column.
     """
     if dialect not in DIALECTS:
         raise UserError(f'"{dialect}" is no SQL dialect here. Choose from {", ".join(DIALECTS)}.')
@@ -32,6 +32,6 @@ def scoring_sql(
             raise UserError("Give the new column a name, such as cluster.")
         saved = replace(saved, label_column=label_column.strip())
 
-    from kmeans_core.store.sql.query import scoring_query  # loads sqlglot
+    from kmeans_core.store.sql.query import scoring_query  # imported late because it loads sqlglot
 
     return scoring_query(saved, parts, DIALECTS[dialect])

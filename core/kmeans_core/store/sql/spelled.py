@@ -1,4 +1,4 @@
-"""Compares a database's cell with the words of a category, as `tables.values.parse` does."""
+"""Writes SQL that matches a cell to a category's levels, as `tables.values.parse` does."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from unicodedata import normalize
@@ -11,7 +11,7 @@ from kmeans_core.store.sql.nodes import any_of
 from kmeans_core.store.sql.stages import Stages
 from kmeans_core.tables.values.numerals import numeral
 
-# Letters that Python's `casefold` changes and LOWER leaves.
+# Letters that Python's `casefold` changes but SQL's LOWER does not.
 _FOLDED_LETTERS = {"ß": "ss", "ς": "σ"}
 _WITHOUT_FULL_STOP = (
     "CASE WHEN x LIKE '_%.' AND NOT x LIKE '%..' THEN SUBSTRING(x, 1, LENGTH(x) - 1) ELSE x END"
@@ -28,7 +28,7 @@ def lower_text(stages: Stages, source: Node) -> Node:
 
 
 def trimmed_text(stages: Stages, source: Node) -> Node:
-    """The cell as text, without the spaces, tabs and line ends around it."""
+    """Return SQL for the cell as text, without the white space around it."""
     tab, line_feed, carriage_return, no_break_space = (
         exp.Anonymous(this=stages.dialect.character, expressions=[exp.Literal.number(ord(blank))])
         for blank in ("\t", "\n", "\r", _NO_BREAK_SPACE)
@@ -39,9 +39,9 @@ def trimmed_text(stages: Stages, source: Node) -> Node:
 
 
 def composed_text(stages: Stages, source: Node, name: str) -> Node:
-    """Return `trimmed_text`, and stop at an accent that is stored apart from its letter.
+    """Return SQL like `trimmed_text` that fails on an accent stored as a separate character.
 
-    The app joins the two before it compares text, which not every database can do.
+    The app normalises such text (Unicode NFC) before comparing it, which not every database can do.
     """
     dialect, text = stages.dialect, stages.define("text", trimmed_text(stages, source))
     advice = f"Column {name}: Store its accents joined to their letters. The query cannot read: "
@@ -51,7 +51,10 @@ def composed_text(stages: Stages, source: Node, name: str) -> Node:
 
 
 def add_category_key(stages: Stages, text: Node) -> Node:
-    """Return a helper with what the spellings of one category share, as `level_key` does."""
+    """Define a helper column with the text in lower case and without a final full stop.
+
+    All spellings of one level then have the same key, as with `level_key`.
+    """
     key = _folded(stages, lower_case(text, stages.dialect), _FOLDED_LETTERS)
     return stages.define("key", filled_in(_WITHOUT_FULL_STOP, stages.define("text", key)))
 
@@ -67,7 +70,7 @@ def is_text(stages: Stages, source: Node, probe: str = "00") -> Node:
 
 
 class Spelled:
-    """A cell that is compared with some of `words`."""
+    """Writes SQL that tests whether a cell is one of `words`, ignoring case and outer spaces."""
 
     def __init__(self, stages: Stages, source: Node, words: Iterable[str]) -> None:
         self._stages = stages
@@ -84,7 +87,8 @@ class Spelled:
         self.key = stages.define("text", filled_in("COALESCE(x, '')", key))
         self.has_codes = any(_code(key) is not None for key in keys)
         if self.has_codes:
-            # A code stored as NUMERIC(18,4) is written 1.0000. In text, 1.10 is not the level 1.1.
+            # Also compare codes as numbers, since a NUMERIC column writes 1 as 1.0000. In a text
+            # column only whole numbers are, since 1.10 and 1.1 may differ.
             number = stages.native(stages.dialect.plain_number, self.key)
             code = filled_in(
                 "CASE WHEN key LIKE '%.%' AND (NOT (is_text) OR x = FLOOR(x)) THEN x END",
@@ -95,7 +99,10 @@ class Spelled:
             self._number = stages.define("code", code)
 
     def which(self, answers: Iterable[tuple[Iterable[str], Node]], otherwise: Node = None) -> Node:
-        """The answer of the first words that the cell is among. An empty cell is the word ""."""
+        """Return SQL that gives the answer of the first (words, answer) pair matching the cell.
+
+        An empty cell matches the word "".
+        """
         as_text, as_number = [], []
         for words, answer in answers:
             words = [word.strip() for word in words]
@@ -116,12 +123,15 @@ class Spelled:
 
 
 def _spellings(word: str) -> list[str]:
-    """Return the word in lower case, by either rule for İ, and with its accents joined or apart."""
+    """Return the lower-case forms that a database may give a word.
+
+    They differ in how İ is lowered, and in whether accents are separate characters.
+    """
     return [each_letter_lower(word), word.lower(), normalize("NFD", word.lower())]
 
 
 def _code(word: str) -> float | None:
-    """The number that a level such as 3 or 1.5 is, where a double holds all of its digits."""
+    """Return a level such as "3" or "1.5" as a number, or None if no double equals it."""
     found = numeral(word, ".")
     is_plain = found and not found.group_mark and word.removeprefix("-") == found.digits
     return float(word) if is_plain and len(word) <= 15 and "e" not in word.lower() else None

@@ -1,7 +1,7 @@
-"""Lays a query out in stages, so that each value is written once and worked out once a row.
+"""Builds a query in stages, so that each value is written once and computed once a row.
 
-A value that others build on becomes a helper column. The result must not show those, and databases
-hide them in three ways: `SELECT * EXCEPT`, lateral joins, or a subquery for each added column.
+A value that others use becomes a helper column, which the final result must not show. Depending on
+the database, helper columns are hidden by `SELECT * EXCEPT`, lateral joins or subqueries.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,23 +13,24 @@ from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, filled_in, quoted, text
 
 SOURCE = "source"
-_PREFIX = "km"  # of the query's own names, which must differ from the database's
+_PREFIX = "km"  # starts the names that the query invents, to avoid the table's own
 
 
 def cell(name: str) -> Node:
-    # Without its table, SQLite would read the name of a column that is not there as a string.
+    # Qualify the column with its table. Otherwise SQLite would read an unknown quoted name as a
+    # string.
     return exp.column(quoted(name), quoted(SOURCE))
 
 
 @dataclass(frozen=True)
 class _Helper:
     value: Node
-    stage: int  # from 0: one more than the last stage that it reads
-    reads: frozenset[str]  # the names of other helpers
+    stage: int  # counted from 0, and one more than the latest stage that it reads
+    reads: frozenset[str]  # the names of the helper columns that it uses
 
 
 class Stages:
-    """A query being written, which reads `table`."""
+    """Collects the helper columns of a query on `table`, and arranges them into stages."""
 
     def __init__(self, dialect: Dialect, table: Node) -> None:
         self.dialect = dialect
@@ -44,25 +45,25 @@ class Stages:
         return value.isin(*map(self.text, dict.fromkeys(texts)))
 
     def native(self, template: str, x: Node, **others: Node) -> Node:
-        """One of the dialect's own templates, filled in."""
+        """Return a template in the dialect's own syntax, parsed and filled with these nodes."""
         return filled_in(template, x, self.dialect.syntax, **others)
 
     def table(self) -> Node:
         return exp.Table(this=self._table.copy(), alias=exp.TableAlias(this=quoted(SOURCE)))
 
     def define(self, what: str, value: Node) -> Node:
-        """A new helper column. `what` is a plain word for its name."""
+        """Add a helper column and return a reference to it. `what` becomes part of its name."""
         name, reads = f"{_PREFIX}_{what}_{len(self._helpers) + 1}", self._read_by(value)
         stage = max((self._helpers[other].stage + 1 for other in reads), default=0)
         self._helpers[name] = _Helper(value, stage, reads)
         return exp.column(name)
 
     def require(self, check: Node) -> None:
-        """`check` concerns the whole table, and is either true or stops the query."""
+        """Add a check on the whole table. It must be SQL that is either true or raises an error."""
         self._checks.append(check)
 
     def select(self, stem: str, label: Node, names: Sequence[str], note: Node) -> Node:
-        """The table's columns, then the helper `label`, its name, and the note."""
+        """Return the query for the table's columns plus the cluster's number, name and note."""
         added = [stem, f"{stem}_name", f"{stem}_note"]
         rows = self._rows(added)
 
@@ -92,7 +93,10 @@ class Stages:
     def rows_with(
         self, columns: Mapping[str, Node], test: Node = None, *, with_own: bool = False
     ) -> Node:
-        """These columns for the rows that pass `test`, after the table's own if asked."""
+        """Return a query for `columns` in the rows that pass `test`.
+
+        With `with_own`, the table's own columns come first.
+        """
         own = [exp.Column(this=exp.Star(), table=quoted(SOURCE))]
         rows = self._rows([*columns]) if with_own and columns else self._checked(*own * with_own)
         if test is not None:
@@ -119,10 +123,10 @@ class Stages:
         return exp.select(*columns).from_(self.table()).where(*self._checks)
 
     def _rows(self, added: Sequence[str]) -> Node:
-        """The table's rows. The query stops if the table has a column named as an added one.
+        """Return a query for the table's rows that fails if it has a column named in `added`.
 
-        Such a name is ambiguous here. Otherwise some databases would rename the new column without
-        a word, and `cluster` would be the old number.
+        The query makes such a name ambiguous on purpose. Otherwise some databases would silently
+        rename the new column, and `cluster` would still hold the old numbers.
         """
         taken = exp.select(*(exp.Literal.number(1).as_(quoted(name)) for name in added))
         free = (exp.column(quoted(name)).eq(1) for name in added)
@@ -150,7 +154,7 @@ class Stages:
         return rows
 
     def _subquery(self, value: Node) -> Node:
-        """`value` for one row. A stage passes on only the helpers that a later one reads."""
+        """Return a subquery that computes `value` for one row, with the helper columns it needs."""
         selects, wanted = [exp.select(value)], self._read_by(value)
         for stage in reversed(self._stages_for(value)):
             passed_on = wanted.difference(stage)
@@ -164,7 +168,7 @@ class Stages:
         return frozenset(name for name in names if name in self._helpers)
 
     def _stages_for(self, *values: Node) -> list[list[str]]:
-        """The names of the helpers that `values` need, stage by stage."""
+        """Return the names of the helper columns that `values` need, grouped by stage."""
         needed = set[str]().union(*map(self._read_by, values))
         for name in reversed(self._helpers):
             if name in needed:
@@ -184,7 +188,7 @@ def _stage_name(number: int) -> Node:
 
 
 def _chained(selects: Sequence[Node], alias: Node = None) -> Node:
-    """The last of `selects`, with each reading the one before it."""
+    """Chain the queries with WITH, each reading the one before, and return the last."""
     for number, select in enumerate(selects[1:], 1):
         before = exp.Table(this=_stage_name(number), alias=alias and exp.TableAlias(this=alias))
         select.from_(before, copy=False)
@@ -194,5 +198,5 @@ def _chained(selects: Sequence[Node], alias: Node = None) -> Node:
 
 
 def _unmerged(select: Node) -> Node:
-    """SQLite pastes a subquery's values into each place that uses them, unless it has an offset."""
+    """Add OFFSET 0 to a subquery, so that SQLite computes it once and does not inline it."""
     return select.limit(-1, copy=False).offset(0, copy=False)

@@ -1,37 +1,148 @@
-"""Joins the shape steps to the rest of a recipe.
+"""Makes the working table of a recipe from a source table, and caches the recent ones.
 
-A column's kind, missing marks and order hold inside formulas too, so the source columns that the
-steps name are read in the recipe's way before the steps run.
+A column's reading is its kind, its missing-value codes and the order of its levels. Readings hold
+inside formulas too, so they are applied to the source before the steps run.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
-from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
-from kmeans_core.shape.mentions import columns_made, columns_read
-from kmeans_core.shape.shaped import run_steps
+from kmeans_core.shape.learned import Shaping
+from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Step
-from kmeans_core.shape.working import Working
+from kmeans_core.shape.working import FileSummary, Working
 from kmeans_core.tables.table import Table
 
+if TYPE_CHECKING:
+    from kmeans_core.shape.plan import Plan
+    from kmeans_core.shape.running.runner import Runner
+    from kmeans_core.shape.state import ShapeState
 
-@dataclass
-class _Last:
-    """`run_steps` remembers by table, so the same question must get the very same table again."""
-
-    reread: tuple[Recipe, Table] | None = None  # the readings, and the source read that way
-    restored: tuple[Working, Working] | None = None  # as shaped, and with the source's styles
+_SPARE_BYTES = 500_000_000  # for the tables that are older than the last two, which Undo may want
+_RECENT_RUNS = 3  # lists of steps that keep their intermediate states: current, undo and preview
 
 
-@memoize
-def _last(source: Table) -> _Last:
-    return _Last()
+class TableKey(NamedTuple):
+    """All that a working table depends on, besides its source."""
+
+    readings: Recipe  # holds only the readings of the source columns that the steps use
+    kept: Shaping | None
+    steps: tuple[Step, ...]
+
+    def prefix(self, n_steps: int) -> "TableKey":
+        return self._replace(steps=self.steps[:n_steps])
+
+
+class WorkingTables:
+    """A source table, and the cache of all that steps have made of it.
+
+    Whoever opens a table makes one of these and passes it on, and each `Result` refers to its own.
+    Threads may share it without a lock, since its dictionaries are replaced and never changed.
+    """
+
+    def __init__(self, source: Table, spare_bytes: int = _SPARE_BYTES) -> None:
+        self.source, self._spare_bytes = source, spare_bytes
+        self._tables: dict[TableKey, Working] = {}  # the most recently used come last
+        self._states: dict[TableKey, ShapeState] = {}  # so that one more step need not rerun the others
+        self._recent: tuple[frozenset[TableKey], ...] = ()  # the keys of each recent run's states
+        self._saved_summaries: dict[TableKey, FileSummary] = {}
+
+    @classmethod
+    def of(cls, source: "Table | WorkingTables") -> "WorkingTables":
+        """Return `source` if it is a cache already, and otherwise an empty cache for that table."""
+        return cls(source) if isinstance(source, Table) else source
+
+    def key(self, recipe: Recipe) -> TableKey:
+        """Return a value that is equal for recipes that have the same working table."""
+        return TableKey(_readings_for_steps(self.source, recipe), recipe.kept_shaping, recipe.steps)
+
+    def get(self, recipe: Recipe, progress: Progress = SILENT) -> Working:
+        """Return the source after the recipe's steps, running only those that are not cached.
+
+        Source columns come back as the file reader read them. `apply_readings` does the rest.
+        """
+        working = self._tables.get(self.key(recipe)) or self._make(recipe, progress)
+        self.put(recipe, working)
+        return working
+
+    def put(self, recipe: Recipe, working: Working) -> None:
+        """Cache a table as the most recently used, and evict the oldest beyond the memory limit."""
+        key = self.key(recipe)
+        tables = {other: table for other, table in self._tables.items() if other != key}
+        tables[key] = working
+        while self._bytes_of(list(tables.values())[:-2]) > self._spare_bytes:
+            del tables[next(iter(tables))]
+        self._tables = tables
+
+    def put_summary(self, recipe: Recipe, summary: FileSummary) -> None:
+        """Keep a whole file's summary that came with a project, so that the file is not needed."""
+        key = self.key(recipe)._replace(steps=summary.steps)
+        self._saved_summaries = self._saved_summaries | {key: summary}
+
+    def states(self, recipe: Recipe, progress: Progress = SILENT) -> list["ShapeState"]:
+        """Return the state before the first step, and the state after each step."""
+        # These load DuckDB and sqlglot, which a table without steps never needs.
+        from kmeans_core.shape.plan import check_step_count
+        from kmeans_core.shape.state import ShapeState
+        from kmeans_core.shape.stream import summarise_whole_file
+
+        check_step_count(len(recipe.steps))
+        key, source = self.key(recipe), source_for_steps(self.source, recipe)
+
+        def summarise_file(plan: "Plan", runner: "Runner") -> FileSummary:
+            saved = self._saved_summaries.get(key._replace(steps=plan.steps))
+            return saved or summarise_whole_file(source, plan, runner, key.kept or Shaping())
+
+        states = [self._states.get(key.prefix(0)) or ShapeState.start(source, key.kept)]
+        for place, step in enumerate(key.steps):
+            if (state := self._states.get(key.prefix(place + 1))) is None:
+                progress.report("Shaping the table", place / len(key.steps))
+                state = states[-1].run_step(step, source, summarise_file, progress)
+            states.append(state)
+        self._put_states(key, states)
+        return states
+
+    def _make(self, recipe: Recipe, progress: Progress) -> Working:
+        if not recipe.steps:
+            return Working(self.source, self.source.n_rows)
+        state = self.states(recipe, progress)[-1]
+        if state.plan.steps != recipe.steps:  # defaults were filled in, and may read more columns
+            return self.get(replace(recipe, steps=state.plan.steps), progress)
+        return _without_readings(state.working(self.source, progress), self.source)
+
+    def _put_states(self, key: TableKey, states: Sequence["ShapeState"]) -> None:
+        """Cache each state under its steps, both as given and with their defaults filled in."""
+        new = {key.prefix(place): state for place, state in enumerate(states)}
+        new |= {key._replace(steps=state.plan.steps): state for state in states}
+        run = frozenset(new)
+        self._recent = (*(other for other in self._recent if not other <= run), run)[-_RECENT_RUNS:]
+        wanted = frozenset().union(*self._recent)
+        self._states = {k: state for k, state in (self._states | new).items() if k in wanted}
+
+    def _bytes_of(self, tables: Sequence[Working]) -> int:
+        """Return the memory that the tables' cells take beyond the source's. Shared count once."""
+        cells = {id(c.cells): c.cells for each in tables for c in each.table.columns}
+        for column in self.source.columns:
+            cells.pop(id(column.cells), None)
+        return sum(each.nbytes for each in cells.values())
+
+
+def run_steps(source: Table, steps: Sequence[Step], progress: Progress = SILENT) -> Working:
+    """Return the source after these steps, for a caller that needs no cache."""
+    return WorkingTables(source).get(Recipe((), steps=tuple(steps)), progress)
+
+
+def source_for_steps(source: Table, recipe: Recipe) -> Table:
+    """Return the source with the recipe's readings applied to the columns that its steps use."""
+    return revised(source, _readings_for_steps(source, recipe))
 
 
 def reading_only(choice: ColumnChoice) -> ColumnChoice:
+    """Return the choice with its reading kept, and its use, transform and weight reset."""
     return replace(choice, used=False, transform="none", weight=1.0)
 
 
@@ -39,41 +150,19 @@ def names_of(table: Table) -> list[str]:
     return [column.name for column in table.columns]
 
 
-def readings_for_steps(source: Table, recipe: Recipe) -> Recipe:
-    """All that the working table depends on, besides the source and the steps."""
+def _readings_for_steps(source: Table, recipe: Recipe) -> Recipe:
     named = columns_read(recipe.steps, names_of(source))
-    # An order counts only in a column that is used, and a formula uses its columns.
+    # An order of levels applies only to a used column, and a formula counts as a use.
     choices = (replace(reading_only(recipe.choice(name)), used=True) for name in named)
     return Recipe(tuple(choice for choice in choices if choice.rereads))
 
 
-def source_for_steps(source: Table, recipe: Recipe, steps: Sequence[Step] | None = None) -> Table:
-    """The source as the recipe's steps see it, or as `steps` would."""
-    with_them = recipe if steps is None else replace(recipe, steps=tuple(steps))
-    readings = readings_for_steps(source, with_them)
-    if not readings.columns:
-        return source
-    if (known := _last(source).reread) is None or known[0] != readings:
-        known = _last(source).reread = readings, revised(source, readings)
-    return known[1]
-
-
-def get_working_table(source: Table, recipe: Recipe, progress: Progress = SILENT) -> Working:
-    """The source after the recipe's steps. Its columns are as read, for `revised` to work on."""
-    seen = source_for_steps(source, recipe)
-    working = run_steps(seen, recipe.steps, progress, recipe.kept_shaping)
-    if working.steps != recipe.steps:  # the app has filled in summaries, or a rule for ids
-        return get_working_table(source, replace(recipe, steps=working.steps), progress)
-    if seen is source:
-        return working
-    if (known := _last(source).restored) is None or known[0] is not working:
-        styles = {column.name: column.style for column in source.columns}
-        for name in (name for step in recipe.steps for name in columns_made(step)):
-            styles.pop(name, None)
-        columns = (
-            c if styles.get(c.name, c.style) == c.style else replace(c, style=styles[c.name])
-            for c in working.table.columns
-        )
-        table = replace(working.table, columns=tuple(columns))
-        known = _last(source).restored = working, replace(working, table=table)
-    return known[1]
+def _without_readings(working: Working, source: Table) -> Working:
+    """Give source columns their original styles back, so that the user can undo a reading."""
+    made = {name for step in working.steps for name in step.new_columns()}
+    styles = {column.name: column.style for column in source.columns if column.name not in made}
+    columns = tuple(
+        c if styles.get(c.name, c.style) == c.style else replace(c, style=styles[c.name])
+        for c in working.table.columns
+    )
+    return replace(working, table=replace(working.table, columns=columns))

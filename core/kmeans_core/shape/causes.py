@@ -13,30 +13,23 @@ from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.formula.terms import as_test, lowered
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.mentions import values_named
-from kmeans_core.shape.plan import Group, Keep, Stage
 from kmeans_core.shape.running.runner import Runner
 from kmeans_core.shape.steps import Filter, Step
-from kmeans_core.shape.words import condition_words
+from kmeans_core.shape.formula.words import condition_words
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.values.arrow_buffers import from_numpy
 from kmeans_core.tables.values.display import styled_text
 
-_MOST_LEVELS_SEARCHED = 5_000  # for a near miss, which is slow
+_MOST_LEVELS_SEARCHED = 5_000  # limits the slow search for a similar spelling to suggest
 
 
-def no_rows_left(stage: Stage, frame: Frame, runner: Runner) -> str:
-    """`frame` is the one before the stage."""
-    if isinstance(stage, Group):
-        return f"{stage.per.name} is blank in every row. Choose another column for the summary."
-    if not isinstance(stage, Keep):
-        return "The selection leaves no rows. Select other rows."
-    condition = stage.step.condition
+def why_nothing_passes(condition: str, compiler: RowCompiler, frame: Frame, runner: Runner) -> str:
+    """Return the error message for a condition that no row of `frame` meets, with a likely cause."""
     whole = parse(condition)
     parts = whole.arguments if (whole.kind, whole.value) == ("call", "and") else (whole,)
     for part in parts:
         text = condition[part.start : part.end]
-        compiler = RowCompiler(runner.plan.fields, runner.plan.context)
-        if not runner.passing(compiler.compile(text, as_test).node, frame).any():
+        if not runner.test_rows(compiler.compile(text, as_test).node, frame).any():
             hints = [*_misses(Filter(text), frame), *_ranges(part, frame, runner)]
             hint = hints[0] if hints else "Change the filter."
             return f"No row meets “{shortened(condition_words(text), 80)}”. {hint}"
@@ -46,13 +39,19 @@ def no_rows_left(stage: Stage, frame: Frame, runner: Runner) -> str:
     )
 
 
-def unknown_values(stage: Stage, frame: Frame) -> list[Notice]:
-    """A misspelt value after <> or in a list would otherwise pass unseen."""
-    return [Notice("value-not-found", text) for text in _misses(stage.step, frame, anywhere=True)]
+def unknown_values(step: Step, frame: Frame) -> list[Notice]:
+    """Return a notice for each column that the step compares with a value which it never holds.
+
+    A misspelt value after <> or in a list would otherwise go unnoticed.
+    """
+    return [Notice("value-not-found", text) for text in _misses(step, frame, anywhere=True)]
 
 
 def _misses(step: Step, frame: Frame, anywhere: bool = False) -> Iterator[str]:
-    """With `anywhere`, a value counts as found even if earlier filters took all its rows."""
+    """Yield a sentence for each text column that lacks a value which the step compares it with.
+
+    With `anywhere`, a value counts as present even if earlier filters removed all its rows.
+    """
     texts = [name for name, view in frame.views.items() if view.column.kind in ("category", "text")]
     for name, typed in values_named(step, texts).items():
         codes, levels = frame.views[name].unmarked().levels()
@@ -70,6 +69,7 @@ def _misses(step: Step, frame: Frame, anywhere: bool = False) -> Iterator[str]:
 
 
 def _ranges(test: Part, frame: Frame, runner: Runner) -> Iterator[str]:
+    """Yield a sentence with the range of each number or date column that the test names."""
     for part in test.walk():
         found = names_alike(part.value, list(frame.views)) if part.kind == "name" else []
         for view in (frame.views[name] for name in found):

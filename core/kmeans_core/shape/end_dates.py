@@ -7,8 +7,7 @@ import numpy as np
 from kmeans_core.base.notices import Notice
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.formula.syntax import Part
-from kmeans_core.shape.mentions import parts_of
-from kmeans_core.shape.rewriting import map_formulas, with_end_dates
+from kmeans_core.shape.formula.rewriting import with_end_dates
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.table import Table, numbers_of
@@ -25,7 +24,7 @@ def with_chosen_end_dates(step: Step, source: Table, fields: Mapping[str, Field]
         origins = (fields[name].origin for each in typed for name in names_alike(each, [*fields]))
         return end_column(source, next(filter(None, origins), ""))
 
-    return map_formulas(step, lambda formula: with_end_dates(formula, column_for))
+    return step.map_formulas(lambda formula: with_end_dates(formula, column_for))
 
 
 def end_column(source: Table, start: str) -> str:
@@ -50,7 +49,7 @@ def end_column(source: Table, start: str) -> str:
 
 def end_date_notices(step: Step, last_days: Mapping[str, float]) -> list[Notice]:
     """State each last date that the step counts years to."""
-    calls = (part for part in parts_of(step) if (part.kind, part.value) == ("call", "years_since"))
+    calls = (part for part in step.formula_parts() if (part.kind, part.value) == ("call", "years_since"))
     ends = (call.arguments[-1] for call in calls)
     typed = {end.arguments[0].value for end in ends if (end.kind, end.value) == ("call", "latest")}
     return [

@@ -8,7 +8,7 @@ from msgspec import structs
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.wording import plural, shortened
-from kmeans_core.shape.steps import Step, Summarise
+from kmeans_core.shape.steps import Step
 from kmeans_core.tables.ids import IdRule, id_codes
 from kmeans_core.tables.table import Column
 
@@ -53,7 +53,7 @@ def with_steps(notice: Notice, steps: tuple[Step, ...]) -> Notice:
         return notice
     changed = tuple(
         structs.replace(step, ids=fix.changes[_RULE])
-        if place == fix.changes[_STEP] and isinstance(step, Summarise)
+        if place == fix.changes[_STEP]
         else step
         for place, step in enumerate(steps)
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.periods import Period
-from kmeans_core.shape.steps import Step, Summarise
+from kmeans_core.shape.steps import Step, group_keys
 
 
 @dataclass(frozen=True)
@@ -40,4 +40,4 @@ class Shaping:
 
     @property
     def summarises(self) -> bool:
-        return any(isinstance(step, Summarise) for step in self.steps)
+        return bool(group_keys(self.steps))

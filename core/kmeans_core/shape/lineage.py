@@ -1,10 +1,9 @@
 """Traces each column of a working table back to the source columns that it was computed from."""
 
-from collections.abc import Sequence
-from typing import assert_never
+from collections.abc import Iterable, Sequence
 
-from kmeans_core.shape.mentions import parts_of
-from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
+from kmeans_core.shape.formula.syntax import names_in
+from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike
 
 
@@ -12,22 +11,16 @@ def source_columns(steps: Sequence[Step], source_names: Sequence[str]) -> dict[s
     """Return, for each column that the steps leave, the source columns behind its values."""
     sources = {name: {name} for name in source_names}
 
-    def behind(typed_name: str) -> set[str]:
-        return {each for name in names_alike(typed_name, [*sources]) for each in sources[name]}
-
-    def read_by(step: Compute) -> set[str]:
-        typed = (part.value for part in parts_of(step) if part.kind == "name")
-        return {each for name in typed for each in behind(name)}
+    def behind(typed_names: Iterable[str]) -> set[str]:
+        names = (name for typed in typed_names for name in names_alike(typed, [*sources]))
+        return {each for name in names for each in sources[name]}
 
     for step in steps:
-        match step:
-            case Filter():
-                pass
-            case Compute():
-                sources[step.name] = read_by(step)
-            case Summarise():
-                made = {s.name: read_by(Compute(s.name, s.formula)) for s in step.summaries}
-                sources = {step.per: behind(step.per), **made}
-            case _:
-                assert_never(step)
+        formulas = step.column_formulas()
+        added = {
+            name: behind(names_in(formulas[name]) if name in formulas else step.columns_named())
+            for name in step.new_columns()
+        }
+        key = step.group_key
+        sources = ({key.column: behind([key.column])} if key else sources) | added
     return sources

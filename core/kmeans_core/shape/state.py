@@ -1,79 +1,103 @@
-"""A table after some of its steps, and the move to the next."""
+"""Takes a table through its steps, one step at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from kmeans_core.base.arrays import Ints, Mask
-from kmeans_core.base.notices import Notice
+from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import plural
+from kmeans_core.shape.causes import unknown_values
+from kmeans_core.shape.end_dates import end_date_notices, with_chosen_end_dates
+from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.frame import Frame
-from kmeans_core.shape.id_notices import spelling_notices, with_steps
+from kmeans_core.shape.id_notices import with_steps
 from kmeans_core.shape.learned import GroupScales, Shaping
-from kmeans_core.shape.periods import Period
-from kmeans_core.shape.plan import Add, Group, Pick, Plan, Stage
-from kmeans_core.shape.running.runner import Grouped, Runner
-from kmeans_core.shape.words import why_left_out
-from kmeans_core.shape.working import FileSummary, Passage, Working, traced
+from kmeans_core.shape.periods import DayCounts, Period
+from kmeans_core.shape.plan import Plan
+from kmeans_core.shape.running.runner import Runner
+from kmeans_core.shape.stages import stage_class
+from kmeans_core.shape.stages.base import Stage, StageInput
+from kmeans_core.shape.steps import Step
+from kmeans_core.shape.working import FileSummary, Passage, Working, trace_rows
 from kmeans_core.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
 class ShapeState:
+    """A table after some of its steps, with the record of what those steps did."""
+
     plan: Plan
     frame: Frame
     source_rows: int
-    counts: tuple[int, ...] = ()
+    counts: tuple[int, ...] = ()  # the number of rows after each step
     passages: tuple[Passage, ...] = ()
     notices: tuple[Notice, ...] = ()
     periods: tuple[Period, ...] = ()
     scales: tuple[GroupScales, ...] = ()
     file_summary: FileSummary | None = None
-    kept: Shaping | None = None  # what the steps learned from an earlier file
+    kept: Shaping | None = None  # statistics from an earlier file, used in place of this table's
 
-    def after(self, stage: Stage, runner: Runner) -> "ShapeState":
-        """`runner.plan` has the stage already."""
-        frame, passages, notices = self.frame, [], []
-        if isinstance(stage, Add):
-            frame = runner.added(stage, frame)
-        elif isinstance(stage, Group):
-            grouped = runner.grouped(stage, frame)
-            frame, passages = grouped.frame, [no_id_passage(stage, grouped.groups)]
-            notices = id_notices(stage, len(self.counts), grouped)
+    @classmethod
+    def start(cls, source: Table, kept: Shaping | None) -> "ShapeState":
+        """Return the state before the first step."""
+        plan, frame = Plan(map(Field.of, source.columns)), Frame.of(source.columns)
+        return cls(plan, frame, frame.n_rows, scales=kept.scales if kept else (), kept=kept)
+
+    def run_step(
+        self,
+        step: Step,
+        source: Table,
+        summarise_file: Callable[[Plan, Runner], FileSummary],
+        progress: Progress,
+    ) -> "ShapeState":
+        """Fill in a step's defaults, compile it and run it. Raise `UserError` if no row is left.
+
+        If `source` is a sample, it lacks most of each group's rows. The first summary then comes
+        from `summarise_file`, which reads the whole file.
+        """
+        step = stage_class(step).with_defaults(step, self.frame, progress)
+        step = with_chosen_end_dates(step, source, self.plan.fields)
+        plan = self.plan.copy()
+        stage = plan.add(step)
+        before = replace(self, plan=plan)._with_periods(plan.dates_counted_to(), source)
+        last_days = {period.column: period.last for period in before.periods}
+        runner = Runner(plan.context.scalings, last_days, self.scales, progress)
+        if stage.grouping and source.source_rows and not self.file_summary:
+            after = before._from_summary(summarise_file(plan, runner))
         else:
-            kept = (
-                self._picked(stage)
-                if isinstance(stage, Pick)
-                else runner.passing(stage.test, frame)
-            )
-            frame, passages = frame.keeping(kept), [Passage(kept, why_left_out(stage.step))]
+            after = before.run_stage(stage, runner)
+        if not after.frame.n_rows:
+            raise UserError(stage.why_no_rows(self.frame, runner))
+        ends = end_date_notices(step, {period.column: period.last for period in after.periods})
+        ends = [] if self.kept else ends  # for a new file, `DayCounts` has already stated the day
+        notices = *after.notices, *unknown_values(step, self.frame)
+        return replace(after, notices=(*notices, *(end for end in ends if end not in notices)))
+
+    def run_stage(self, stage: Stage[Any], runner: Runner) -> "ShapeState":
+        """Return the state after a step that is already compiled into `plan`."""
+        rows = StageInput(self.frame, len(self.counts), self.passages, self.source_rows)
+        frame, passage, notices = stage.run(rows, runner)
         return replace(
             self,
-            plan=runner.plan,
             frame=frame,
             counts=(*self.counts, frame.n_rows),
-            passages=(*self.passages, *passages),
+            passages=(*self.passages, passage) if passage else self.passages,
             notices=(*self.notices, *notices),
-            scales=tuple(scales for _, scales in sorted(runner.scales.items())),
+            scales=runner.learned_scales(),
         )
 
-    def _picked(self, stage: Pick) -> Mask:
-        places = traced(self.passages, self.source_rows)[stage.selection.mask(self.source_rows)]
-        picked = np.zeros(self.frame.n_rows, bool)
-        picked[places[places >= 0]] = True
-        return picked if stage.selection.keep else ~picked
-
     def working(self, source: Table, progress: Progress, shaping: Shaping | None = None) -> Working:
-        is_grouped = any(isinstance(stage, Group) for stage in self.plan.stages)
+        """Copy the remaining rows into a working table. A model passes its own `shaping`."""
+        is_grouped = any(stage.grouping for stage in self.plan.stages)
         table = replace(
             source,
             columns=self.frame.columns(progress),
             notices=tuple(self._renumbered(source.notices)),
             source_rows=None if is_grouped else source.source_rows,
         )
-        steps = tuple(stage.step for stage in self.plan.stages)
+        steps = self.plan.steps
         return Working(
             table,
             self.source_rows,
@@ -86,42 +110,49 @@ class ShapeState:
             self.kept,
         )
 
+    def _with_periods(self, names: Sequence[str], source: Table) -> "ShapeState":
+        """Return the state with the first and last days of these date columns added."""
+        state, known = self, {period.column for period in self.periods}
+        for name in (name for name in names if name not in known):
+            days = DayCounts(name, self.kept.period(name) if self.kept else None)
+            days.add(source.column(name))
+            periods, notices = (*state.periods, days.period()), (*state.notices, *days.notices())
+            state = replace(state, periods=periods, notices=notices)
+        return state
+
+    def _from_summary(self, summary: FileSummary) -> "ShapeState":
+        """Return the state with the whole file's summary in place of the sample's rows."""
+        return ShapeState(
+            self.plan,
+            Frame.of(summary.table.columns),
+            len(summary.passages[0].rows),
+            summary.counts,
+            summary.passages,
+            summary.notices,
+            summary.periods,
+            summary.scales,
+            summary,
+            self.kept,
+        )
+
     def _renumbered(self, notices: Sequence[Notice]) -> Iterable[Notice]:
-        """The reader's notices, pointing at working rows."""
+        """Return the file reader's notices with working rows in place of their source rows."""
         if self.file_summary:
             return (replace(notice, rows=()) for notice in notices if notice.name != "sample")
         if not any(len(notice.rows) for notice in notices):
             return notices
-        places = traced(self.passages, self.source_rows)
+        places = trace_rows(self.passages, self.source_rows)
         found = (np.unique(places[np.array(notice.rows, np.intp)]) for notice in notices)
         pairs = zip(notices, found, strict=True)
         return (replace(notice, rows=tuple(rows[rows >= 0].tolist())) for notice, rows in pairs)
 
     def _shaping(self) -> Shaping:
+        """Return what a model needs in order to repeat these steps on another file."""
         plan = self.plan
         counted_to = plan.dates_counted_to()
         return Shaping(
-            tuple(stage.step for stage in plan.stages if not isinstance(stage, Pick)),
+            tuple(step for step in plan.steps if not step.selection),
             tuple(plan.source[name] for name in plan.source_columns()),
             tuple(period for period in self.periods if period.column in counted_to),
             self.scales,
         )
-
-
-def no_id_passage(stage: Group, groups: Ints) -> Passage:
-    return Passage(groups, f"Left out: no {stage.per.name}")
-
-
-def id_notices(stage: Group, place: int, grouped: Grouped) -> list[Notice]:
-    """Return the notices of the summary that is step number `place`."""
-    spellings = grouped.spellings
-    about_spellings = spelling_notices(spellings, stage.ids, place) if spellings else []
-    return [*about_spellings, *_no_id_notices(stage, grouped.groups)]
-
-
-def _no_id_notices(stage: Group, groups: Ints) -> list[Notice]:
-    if not (count := int(np.count_nonzero(groups < 0))):
-        return []
-    verbs = ("has", "is") if count == 1 else ("have", "are")
-    text = f"{plural(count, 'row')} {verbs[0]} no {stage.per.name} and {verbs[1]} left out."
-    return [Notice("no-id", text)]

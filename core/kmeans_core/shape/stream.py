@@ -8,27 +8,15 @@ import numpy as np
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.shape.frame import Frame
-from kmeans_core.shape.learned import GroupScales, Shaping
+from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.periods import DayCounts, Period
-from kmeans_core.shape.plan import Group, Pick, Plan, Stage
+from kmeans_core.shape.plan import Plan, plan_of
+from kmeans_core.shape.stages.summarise import summary_output
 from kmeans_core.shape.running.runner import Runner
-from kmeans_core.shape.state import ShapeState, id_notices, no_id_passage
+from kmeans_core.shape.state import ShapeState
 from kmeans_core.shape.working import FileSummary, Passage, Working, no_rows_pass
 from kmeans_core.tables.read import Batches, work_through_batches
 from kmeans_core.tables.table import Table
-
-
-def plan_of(shaping: Shaping) -> Plan:
-    plan = Plan(shaping.fields)
-    for step in shaping.steps:
-        plan.add(step)
-    wanted = [len(scaling.groups) for scaling in plan.context.scalings]
-    if len(wanted) != len(shaping.scales) or not all(map(GroupScales.fits, shaping.scales, wanted)):
-        raise UserError(
-            "The model is damaged: its figures for zscore do not fit its steps. "
-            "Copy it again, or open a backup."
-        )
-    return plan
 
 
 class Replay:
@@ -36,8 +24,9 @@ class Replay:
 
     def __init__(self, shaping: Shaping, progress: Progress) -> None:
         self._shaping = shaping
-        self._runner = Runner(plan_of(shaping), {}, shaping.scales, progress)
-        self._dates = _Dates(self._runner, self._runner.plan.dates_counted_to(), shaping)
+        self._plan = plan = plan_of(shaping)
+        self._runner = Runner(plan.context.scalings, {}, shaping.scales, progress)
+        self._dates = _Dates(plan, self._runner, plan.dates_counted_to(), shaping)
 
     def find_last_days(self, batches: Iterable[Table]) -> None:
         """Call it first. It reads the batches only if a step needs a last day before the end."""
@@ -47,17 +36,17 @@ class Replay:
         """In place of `find_last_days`, for the file from which the fitted sample was drawn."""
         self._runner.last_days |= {period.column: period.last for period in self._shaping.periods}
 
-    def shaped(self, batch: Table) -> Working:
+    def run_batch(self, batch: Table) -> Working:
         """For steps without a summary. The batch may be left with no rows."""
-        state = _through(batch, self._runner.plan.stages, self._runner)
+        state = _run_stages(batch, self._plan, len(self._plan.stages), self._runner)
         return state.working(batch, self._runner.progress, self._shaping)
 
-    def summarised(self, batches: Iterable[Table]) -> Working:
+    def summarise(self, batches: Iterable[Table]) -> Working:
         """For steps with a summary, whose rows are held in memory."""
         runner = self._runner
-        state, last_batch = _summarised(batches, runner, self._dates)
-        for stage in runner.plan.stages[len(state.counts) :]:
-            state = state.after(stage, runner) if state.frame.n_rows else state
+        state, last_batch = _run_to_summary(batches, self._plan, runner, self._dates)
+        for stage in self._plan.stages[len(state.counts) :]:
+            state = state.run_stage(stage, runner) if state.frame.n_rows else state
         if not state.frame.n_rows:
             reason = next(passage.reason for passage in state.passages if passage.stops.all())
             raise no_rows_pass(last_batch.name, reason)
@@ -69,9 +58,9 @@ class Replay:
         return self._dates.notices()
 
 
-def whole_file_summarised(sample: Table, runner: Runner, kept: Shaping) -> FileSummary:
+def summarise_whole_file(sample: Table, plan: Plan, runner: Runner, kept: Shaping) -> FileSummary:
     """A sample holds only some of each customer's rows, so a summary goes back to the file."""
-    if any(isinstance(stage, Pick) for stage in runner.plan.stages):
+    if any(step.selection for step in plan.steps):
         raise UserError(
             "A summary reads the whole file, where rows selected in the sample cannot be found. "
             "Remove that step, and filter by a column."
@@ -90,16 +79,16 @@ def whole_file_summarised(sample: Table, runner: Runner, kept: Shaping) -> FileS
 
     def summarise(read: Batches) -> ShapeState:
         # A later step may count to any date column's last day, which the sample may lack.
-        dates = _Dates(runner, runner.plan.context.source_dates, kept)
+        dates = _Dates(plan, runner, plan.context.source_dates, kept)
         dates.look_ahead(as_sampled(read()))
-        state = _summarised(as_sampled(read()), runner, dates)[0]
+        state = _run_to_summary(as_sampled(read()), plan, runner, dates)[0]
         return replace(state, notices=(*state.notices, *dates.notices()))
 
     state = work_through_batches(summarise, sample.input.all_rows(), runner.progress)
     if not state.frame.n_rows:
         raise UserError(f"No row of {sample.name} is left to summarise. Change the steps.")
     return FileSummary(
-        tuple(stage.step for stage in runner.plan.stages),
+        plan.steps,
         Table(state.frame.columns(runner.progress), sample.name),
         state.counts,
         state.passages,
@@ -112,8 +101,8 @@ def whole_file_summarised(sample: Table, runner: Runner, kept: Shaping) -> FileS
 class _Dates:
     """Watches the batches for the first and last days, and tells the runner the day to count to."""
 
-    def __init__(self, runner: Runner, names: Sequence[str], fitted: Shaping) -> None:
-        self._runner, self._seen_all = runner, False
+    def __init__(self, plan: Plan, runner: Runner, names: Sequence[str], fitted: Shaping) -> None:
+        self._plan, self._runner, self._seen_all = plan, runner, False
         self._days = {name: DayCounts(name, fitted.period(name)) for name in names}
 
     def periods(self) -> tuple[Period, ...]:
@@ -129,42 +118,42 @@ class _Dates:
 
     def look_ahead(self, batches: Iterable[Table]) -> None:
         """The usual summary counts days only after it has seen all rows, and needs no look."""
-        plan = self._runner.plan
-        for stage in plan.stages:
-            if any(wanted.view == "latest" for wanted in plan.row_inputs(stage)):
+        for stage in self._plan.stages:
+            if any(wanted.view == "latest" for wanted in stage.row_inputs):
                 for batch in batches:
                     self.see(batch)
                 self._seen_all = True
-            if self._seen_all or isinstance(stage, Group):
+            if self._seen_all or stage.grouping:
                 return
 
 
-def _through(batch: Table, stages: Sequence[Stage], runner: Runner) -> ShapeState:
-    state = ShapeState(runner.plan, Frame.of(batch.columns), batch.n_rows)
-    for stage in stages:
-        state = state.after(stage, runner)
+def _run_stages(batch: Table, plan: Plan, n_stages: int, runner: Runner) -> ShapeState:
+    """Return the state of one batch after the plan's first `n_stages` stages."""
+    state = ShapeState(plan, Frame.of(batch.columns), batch.n_rows)
+    for stage in plan.stages[:n_stages]:
+        state = state.run_stage(stage, runner)
     return state
 
 
-def _summarised(
-    batches: Iterable[Table], runner: Runner, dates: _Dates
+def _run_to_summary(
+    batches: Iterable[Table], plan: Plan, runner: Runner, dates: _Dates
 ) -> tuple[ShapeState, Table]:
-    """The state after the plan's first summary, and the last batch, for its notices."""
-    plan = runner.plan
-    place, group = next((i, s) for i, s in enumerate(plan.stages) if isinstance(s, Group))
+    """Return the state after the first summary, and the last batch, which has the file's notices."""
+    place, grouping = next((i, s.grouping) for i, s in enumerate(plan.stages) if s.grouping)
     seen: list[ShapeState] = []
     last_batch: list[Table] = []
 
     def frames() -> Iterator[Frame]:
         for batch in batches:
             dates.see(batch)
-            state = _through(batch, plan.stages[:place], runner)
+            state = _run_stages(batch, plan, place, runner)
             seen.append(replace(state, frame=Frame({}, 0)))
             last_batch[:] = [batch]
             yield state.frame
 
-    grouped = runner.grouped_batches(group, frames())
-    frame = grouped.frame
+    grouped = runner.group_batches(grouping, frames())
+    frame, passage, notices = summary_output(grouping, grouped, place)
+    assert passage is not None
     filters = (
         Passage(np.concatenate([passage.rows for passage in same]), same[0].reason)
         for same in zip(*(state.passages for state in seen), strict=True)
@@ -174,9 +163,9 @@ def _summarised(
         frame,
         sum(state.source_rows for state in seen),
         (*map(sum, zip(*(state.counts for state in seen), strict=True)), frame.n_rows),
-        (*filters, no_id_passage(group, grouped.groups)),
-        tuple(id_notices(group, place, grouped)),
+        (*filters, passage),
+        tuple(notices),
         dates.periods(),
-        tuple(scales for _, scales in sorted(runner.scales.items())),
+        runner.learned_scales(),
     )
     return state, last_batch[0]

@@ -20,8 +20,8 @@ from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.formula.syntax import COMPARISONS, Part, parse
 from kmeans_core.shape.formula.terms import bound, last_day_of_month, slot
 from kmeans_core.shape.formula.tokens import written_text
-from kmeans_core.shape.plan import Add, Group, Keep, Plan
-from kmeans_core.shape.rewriting import TextEdit, apply_text_edits, map_formulas, with_end_dates
+from kmeans_core.shape.plan import Plan
+from kmeans_core.shape.formula.rewriting import TextEdit, apply_text_edits, with_end_dates
 from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.values.arrow_buffers import from_texts
@@ -50,7 +50,7 @@ def upgraded_steps(steps: Sequence[Step], fields: Sequence[Field], last_dated: s
 
 def _upgraded(step: Step, plan: Plan, last_dated: str) -> Step:
     if not isinstance(step, Summarise):
-        return map_formulas(step, lambda old: _upgraded_formula(old, step, plan, last_dated))
+        return step.map_formulas(lambda old: _upgraded_formula(old, step, plan, last_dated))
     summaries = list(step.summaries)
     for place, summary in enumerate(step.summaries):  # a summary may name the earlier ones
         so_far = structs.replace(step, summaries=tuple(summaries[: place + 1]))
@@ -64,18 +64,14 @@ def _upgraded_formula(old: str, step: Step, plan: Plan, last_dated: str) -> str:
 
     def compiled(formula: str) -> tuple[list[Node], Plan]:
         trial = plan.copy()
-        stage = trial.add(map_formulas(step, lambda each: formula if each == old else each))
-        nodes = [scaling.value for scaling in trial.context.scalings]
-        if isinstance(stage, Group):
-            nodes += [*stage.aggregates, stage.outputs[-1][1]]
-        elif isinstance(stage, Keep | Add):
-            nodes.append(stage.test if isinstance(stage, Keep) else stage.output[1])
+        stage = trial.add(step.map_formulas(lambda each: formula if each == old else each))
+        nodes = [*(scaling.value for scaling in trial.context.scalings), *stage.trees]
         return list(map(_as_typed, nodes)), trial
 
     formula = with_end_dates(old, lambda _: last_dated).strip().removeprefix("=")
     while True:
         try:
-            fields = compiled(f"legacy({formula})")[1].fields | plan.fields
+            fields = {**compiled(f"legacy({formula})")[1].fields, **plan.fields}
             break
         except AmbiguousFormula as error:
             edit = error.start, error.end, error.spelled_out

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kmeans_core.base.arrays import Ints, Mask
-from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.shape.learned import GroupScales, Shaping
 from kmeans_core.shape.periods import Period
@@ -26,7 +25,7 @@ class Passage:
         return np.logical_not(self.rows) if self.rows.dtype == bool else self.rows < 0
 
 
-def traced(passages: Sequence[Passage], n_rows: int) -> Ints:
+def trace_rows(passages: Sequence[Passage], n_rows: int) -> Ints:
     """Each row's place after all the passages, or -1 less the number of the one that stopped it."""
     places = np.arange(n_rows, dtype=np.int32)
     for number, passage in enumerate(passages):
@@ -51,12 +50,6 @@ class FileSummary:
     scales: tuple[GroupScales, ...]
 
 
-@memoize
-def saved_summaries(sample: Table, kept: Shaping | None) -> dict[tuple[Step, ...], FileSummary]:
-    """Opening a project adds those that came with it. They spare reading the file again."""
-    return {}
-
-
 @dataclass(frozen=True, eq=False)
 class Working:
     table: Table
@@ -77,7 +70,7 @@ class Working:
     @property
     def row_of_source(self) -> Ints:
         """The working row of each source row, and -1 where it has none."""
-        return np.maximum(traced(self.passages, self.source_rows), -1)
+        return np.maximum(trace_rows(self.passages, self.source_rows), -1)
 
     def sources_of(self, rows: Sequence[int] | Ints) -> Ints:
         """The source rows that went into these working rows."""
@@ -87,7 +80,7 @@ class Working:
 
     def reasons(self) -> tuple[Ints, tuple[str, ...]]:
         """For each source row, the number of its reason for having no working row, or -1."""
-        codes = np.maximum(-1 - traced(self.passages, self.source_rows), -1)
+        codes = np.maximum(-1 - trace_rows(self.passages, self.source_rows), -1)
         return codes, tuple(passage.reason for passage in self.passages)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
@@ -15,6 +16,9 @@ from kmeans_core.shape.words import step_words
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.display import day_text, styled_text
+
+if TYPE_CHECKING:
+    from kmeans_core.shape.state import ShapeState
 
 _BEING_TYPED = re.compile(
     r"""'[^']*'|"[^"]*"|\[[^\]]*\]|(?P<text>['"].*)|(?P<name>\[.*|\w+$)""", re.S
@@ -56,16 +60,10 @@ class Preview:
     notes: tuple[str, ...]  # such as the day that "since" counts to
 
 
-def preview_step(
-    source: Table, steps: Sequence[Step], step: Step, progress: Progress = SILENT, *, rows: int = 8
-) -> Preview:
-    """What `step` would do after `steps`. It raises what the step would, and copies no cells."""
-    from kmeans_core.shape.stepping import state_after
-
-    before = state_after(source, tuple(steps), progress)
-    after = state_after(source, (*steps, step), progress)
+def preview_step(before: "ShapeState", after: "ShapeState", *, rows: int = 8) -> Preview:
+    """Return what the one step between two states did, with the first `rows` cells that it made."""
     views = list(after.frame.views.values())
-    made = views if isinstance(step, Summarise) else views[len(before.frame.views) :]
+    made = views if after.plan.stages[-1].grouping else views[len(before.frame.views) :]
     shown = range(min(rows, after.frame.n_rows))
     columns = {}
     for column in (view.column for view in made):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.shape.frame import Frame
-from kmeans_core.shape.steps import Step, Summarise
+from kmeans_core.shape.steps import Step, Summarise, group_keys
 from kmeans_core.shape.suggest import repeating_id, suggested_summaries
 from kmeans_core.shape.words import step_words
 from kmeans_core.tables.table import Table
@@ -19,7 +19,7 @@ def summary_offer(
     table: Table, steps: Sequence[Step], progress: Progress = SILENT
 ) -> Notice | None:
     """`table` is the working table, after `steps`."""
-    if any(isinstance(step, Summarise) for step in steps):
+    if group_keys(steps):
         return None
     if (found := repeating_id(table, progress)) is None:
         return None

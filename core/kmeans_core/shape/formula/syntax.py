@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -34,6 +35,17 @@ class Part:
 @lru_cache(maxsize=256)
 def parse(formula: str) -> Part:
     return _Parser(formula).everything()
+
+
+def parts_in(formula: str) -> Iterator[Part]:
+    """Yield every node of a formula's syntax tree, or nothing if the formula cannot be parsed."""
+    with suppress(FormulaError):
+        yield from parse(formula).walk()
+
+
+def names_in(formula: str) -> set[str]:
+    """Return the column names in a formula, spelled as they were typed."""
+    return {part.value for part in parts_in(formula) if part.kind == "name"}
 
 
 class _Parser:

@@ -18,7 +18,8 @@ from kmeans_core.shape.formula.fields import Placeholder
 from kmeans_core.shape.formula.terms import inputs_of
 from kmeans_core.shape.frame import Frame, View
 from kmeans_core.shape.learned import GroupScales
-from kmeans_core.shape.plan import Add, Group, Plan
+from kmeans_core.shape.formula.compiler import ZScoreCall
+from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.running import engine
 from kmeans_core.shape.running.computed import computed_column
 from kmeans_core.shape.running.group_scaling import crossed, learn_scales, scales_by_row
@@ -42,21 +43,27 @@ class Grouped(NamedTuple):
 class Runner:
     def __init__(
         self,
-        plan: Plan,
+        scalings: Sequence[ZScoreCall],
         last_days: dict[str, float],
         scales: Sequence[GroupScales],
         progress: Progress,
     ) -> None:
         """A `zscore` that has no entry in `scales` learns one from the first frame it meets."""
-        self.plan, self.last_days, self.progress = plan, last_days, progress
+        self._scalings, self.last_days, self.progress = scalings, last_days, progress
         self.scales = dict(enumerate(scales))
         self._first_batch: dict[str, Column] = {}
 
-    def passing(self, test: Node, frame: Frame) -> Mask:
+    def learned_scales(self) -> tuple[GroupScales, ...]:
+        """Return the statistics of the `zscore` calls so far, in the order of the calls."""
+        return tuple(scales for _, scales in sorted(self.scales.items()))
+
+    def test_rows(self, test: Node, frame: Frame) -> Mask:
+        """Return, for each row, whether it meets the condition."""
         return to_numpy(self._evaluated(test, frame)) if frame.n_rows else np.empty(0, bool)
 
-    def added(self, stage: Add, frame: Frame) -> Frame:
-        field, node = stage.output
+    def add_column(self, output: Output, frame: Frame) -> Frame:
+        """Return the frame with one more computed column."""
+        field, node = output
         column = computed_column(
             field, self._evaluated(node, frame), self._first_batch.get(field.name)
         )
@@ -64,20 +71,20 @@ class Runner:
             self._first_batch.setdefault(field.name, replace(column, cells=column.cells[:0]))
         return frame.adding(column)
 
-    def grouped(self, stage: Group, frame: Frame) -> Grouped:
+    def group_rows(self, grouping: Grouping, frame: Frame) -> Grouped:
         """Return one row for each id, in the order of their first rows."""
-        per = frame.views[stage.per.name]
-        codes, keys = per.ids(stage.ids, self.progress)
+        per = frame.views[grouping.per.name]
+        codes, keys = per.ids(grouping.ids, self.progress)
         groups, first_rows = _in_order_met(codes, len(keys))
         if not len(first_rows):
             return Grouped(Frame({}, 0), groups, None)
-        arrays = self._arrays(stage.aggregates, frame) | {engine.ROW: from_numpy(groups)}
-        aggregates = engine.aggregated(stage.aggregates, arrays, self._constants(), self.progress)
+        arrays = self._arrays(grouping.aggregates, frame) | {engine.ROW: from_numpy(groups)}
+        aggregates = engine.aggregated(grouping.aggregates, arrays, self._constants(), self.progress)
         ids = replace(per.column, cells=pa.chunked_array([per.cells_at(first_rows)]))
         spellings = with_texts(per.column, self._spellings(per))
-        return Grouped(self._summarised(stage, ids, aggregates), groups, spellings)
+        return Grouped(self._summarised(grouping, ids, aggregates), groups, spellings)
 
-    def grouped_batches(self, stage: Group, frames: Iterable[Frame]) -> Grouped:
+    def group_batches(self, grouping: Grouping, frames: Iterable[Frame]) -> Grouped:
         """`grouped`, holding only the ids and four bytes a row in memory."""
         numbers: dict[str, int] = {}
         groups: list[Ints] = []
@@ -86,8 +93,8 @@ class Runner:
 
         def batches() -> Iterator[engine.Arrays]:
             for frame in frames:
-                per, before = frame.views[stage.per.name], len(numbers)
-                codes, keys = per.ids(stage.ids, self.progress, is_part=True)
+                per, before = frame.views[grouping.per.name], len(numbers)
+                codes, keys = per.ids(grouping.ids, self.progress, is_part=True)
                 spellings.update(dict.fromkeys(self._spellings(per).to_pylist()))
                 local, first_rows = _in_order_met(codes, len(keys))
                 met = keys.take(from_numpy(codes[first_rows])).to_pylist()
@@ -98,11 +105,11 @@ class Runner:
                 _, new = np.unique(overall[:-1], return_index=True)
                 cells = per.cells_at(first_rows[new[overall[new] >= before]])
                 ids.append(replace(per.column, cells=pa.chunked_array([cells])))
-                arrays = self._arrays(stage.aggregates, frame, in_batches=True)
+                arrays = self._arrays(grouping.aggregates, frame, in_batches=True)
                 yield arrays | {engine.ROW: from_numpy(groups[-1])}
 
         aggregates = engine.aggregated_on_disk(
-            stage.aggregates or [exp.Count(this=exp.Star())],
+            grouping.aggregates or [exp.Count(this=exp.Star())],
             batches(),
             self._constants(),
             self.progress,
@@ -111,19 +118,19 @@ class Runner:
             return Grouped(Frame({}, 0), np.concatenate(groups), None)
         column = replace(ids[0], cells=pa.chunked_array([whole(column.cells) for column in ids]))
         written = with_texts(column, from_texts(list(spellings)))
-        return Grouped(self._summarised(stage, column, aggregates), np.concatenate(groups), written)
+        return Grouped(self._summarised(grouping, column, aggregates), np.concatenate(groups), written)
 
     def _spellings(self, per: View) -> pa.Array:
         codes, texts = per.ids("exact", self.progress)
         return texts.filter(from_numpy(np.bincount(codes + 1, minlength=len(texts) + 1)[1:] > 0))
 
-    def _summarised(self, stage: Group, ids: Column, aggregates: list[pa.ChunkedArray]) -> Frame:
+    def _summarised(self, grouping: Grouping, ids: Column, aggregates: list[pa.ChunkedArray]) -> Frame:
         frame = Frame.of([ids])
         arrays = {Placeholder("aggregate", index=i): values for i, values in enumerate(aggregates)}
         arrays[engine.ROW] = pa.nulls(frame.n_rows, pa.int8())
-        nodes = [node for _, node in stage.outputs]
+        nodes = [node for _, node in grouping.outputs]
         answers = engine.evaluated(nodes, arrays, self._constants(), self.progress)
-        for (field, _), values in zip(stage.outputs, answers, strict=True):
+        for (field, _), values in zip(grouping.outputs, answers, strict=True):
             frame = frame.adding(computed_column(field, values))
         return frame
 
@@ -164,7 +171,7 @@ class Runner:
         return reduce(or_, parallel_map(arrays_for, inputs_of(nodes)), {})
 
     def _scales(self, index: int, frame: Frame) -> tuple[Floats, Floats]:
-        scaling = self.plan.context.scalings[index]
+        scaling = self._scalings[index]
         columns = [frame.views[group.name].identities(self.progress) for group in scaling.groups]
         groups = crossed(columns, frame.n_rows)
         if index not in self.scales:

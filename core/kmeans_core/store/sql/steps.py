@@ -10,8 +10,8 @@ from kmeans_core.shape.formula.fields import Field, Placeholder
 from kmeans_core.shape.formula.terms import bound, join_balanced, slot
 from kmeans_core.shape.formula.translation import in_dialect, moment_of_day
 from kmeans_core.shape.periods import Period
-from kmeans_core.shape.plan import Add, Group, Keep
-from kmeans_core.shape.stream import plan_of
+from kmeans_core.shape.formula.outputs import Grouping, Output
+from kmeans_core.shape.plan import plan_of
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.cells import value_of
 from kmeans_core.store.sql.ids import exact_key, number_key
@@ -31,6 +31,8 @@ def shaped_tables(saved: SavedModel, table: Node, dialect: Dialect) -> dict[str,
 
 
 class _Writer:
+    """The `QueryWriter` through which each stage adds itself to the query."""
+
     def __init__(self, saved: SavedModel, table: Node, dialect: Dialect) -> None:
         self._saved, self._source, self._dialect = saved, table, dialect
         self._plan = plan_of(saved.shaping)
@@ -49,12 +51,7 @@ class _Writer:
 
     def tables(self) -> dict[str, Node]:
         for stage in self._plan.stages:
-            if isinstance(stage, Keep):
-                self._tests.append(self._written(stage.test))
-            elif isinstance(stage, Add):
-                self._compute(*stage.output)
-            elif isinstance(stage, Group):
-                self._summarise(stage)
+            stage.write_sql(self)
         columns = {
             field.name: moment_of_day(node, self._dialect) if field.kind == "date" else node
             for field, node in self._computed.values()
@@ -74,11 +71,15 @@ class _Writer:
         test = join_balanced(exp.And, self._tests) if self._tests else None
         return self._stages.rows_with(columns, test, with_own=with_own)
 
-    def _compute(self, field: Field, node: Node) -> None:
+    def filter_rows(self, test: Node) -> None:
+        self._tests.append(self._written(test))
+
+    def add_column(self, output: Output) -> None:
+        field, node = output
         self._computed[field.name] = field, self._stages.define("computed", self._written(node))
 
-    def _summarise(self, stage: Group) -> None:
-        per, key = stage.per, self._id_key(stage)
+    def group_rows(self, grouping: Grouping) -> None:
+        per, key = grouping.per, self._id_key(grouping)
         if per.computed:
             id_name, shown = _ID, self._computed[per.name][1]
         else:
@@ -94,7 +95,7 @@ class _Writer:
             columns[name] = self._input(wanted)
             return exp.column(quoted(name))
 
-        values = [bound(self._translated(node), passed_on) for node in stage.aggregates]
+        values = [bound(self._translated(node), passed_on) for node in grouping.aggregates]
         self._tests.append(exp.not_(is_null(key)))
         rows = self._add("rows", self._rows(columns, with_own=False))
         groups = exp.select(
@@ -105,12 +106,12 @@ class _Writer:
         self._per = per
         if per.computed:
             self._computed[per.name] = per, cell(_ID)
-        for output in stage.outputs:
-            self._compute(*output)
+        for output in grouping.outputs:
+            self.add_column(output)
 
-    def _id_key(self, stage: Group) -> Node:
+    def _id_key(self, grouping: Grouping) -> Node:
         """Return what is equal for the rows of one id, and NULL for a row without one."""
-        per, rule = stage.per, stage.ids
+        per, rule = grouping.per, grouping.ids
         if rule == "loose" or per.kind == "date" or (per.computed and per.kind != "text"):
             return self._input(Placeholder("identity", per.name))
         if per.computed:

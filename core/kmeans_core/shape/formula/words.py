@@ -1,14 +1,12 @@
-"""Says in plain words what a step does, for the bar of steps, the report and an export's notes."""
+"""Puts a condition into plain words, such as "Age is at least 18"."""
 
 from collections.abc import Callable, Sequence
 
 from kmeans_core.base.wording import join_names, shortened
 from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.formula.tokens import FormulaError
-from kmeans_core.shape.selection import selection_in
-from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
 
-# Each test's verb, its opposite, and its verb beside a date.
+# For each comparison: its words, its words when negated, and its words when it compares dates.
 _VERBS = {
     "=": ("is", "is not", "is"),
     "in": ("is", "is not", "is"),
@@ -25,54 +23,13 @@ _VERBS = {
 }
 
 
-def step_words(step: Step, title: Callable[[str], str] = str) -> str:
-    """Short enough for a bar: "Country is United Kingdom", "One row per CustomerID".
-
-    `title` gives the words for a column's name.
-    """
-    if isinstance(step, Filter):
-        return condition_words(step.condition, title=title)
-    if isinstance(step, Compute):
-        return f"Add {title(step.name)}"
-    return f"One row per {title(step.per)}"
-
-
-def step_details(step: Step) -> list[str]:
-    """The formulas behind `step_words`, one a line."""
-    if isinstance(step, Filter):
-        return [] if selection_in(step.condition) else [step.condition.strip()]
-    columns = [step] if isinstance(step, Compute) else step.summaries
-    return [f"{column.name} = {column.formula.strip().lstrip('= ')}" for column in columns]
-
-
-def steps_sentence(steps: Sequence[Step]) -> str:
-    """For the report's paragraph on methods."""
-
-    def done(step: Step) -> str:
-        if isinstance(step, Compute):
-            return f"the column {step_details(step)[0]} was added"
-        if isinstance(step, Summarise):
-            columns = step_details(step)
-            return f"one row was made per {step.per}, with {join_names(columns, len(columns))}"
-        if selection := selection_in(step.condition):
-            return f"rows that the analyst selected were {'kept' if selection.keep else 'left out'}"
-        return f"rows were kept where {condition_words(step.condition, in_full=True)}"
-
-    return f"Before clustering, {'; then '.join(map(done, steps))}." if steps else ""
-
-
-def why_left_out(step: Filter) -> str:
-    if selection := selection_in(step.condition):
-        return f"Left out: {'not among the selected rows' if selection.keep else 'set aside'}"
-    return f"Left out: does not meet “{shortened(condition_words(step.condition), 120)}”"
-
-
 def condition_words(
     condition: str, *, in_full: bool = False, title: Callable[[str], str] = str
 ) -> str:
-    """Without `in_full`, a long list of values is cut short."""
-    if selection := selection_in(condition):
-        return "Only the selected rows" if selection.keep else "Without the selected rows"
+    """Return the condition in words. Unless `in_full`, a long list of values is cut short.
+
+    `title` turns a column's name into the label that the user sees.
+    """
     try:
         return _words(parse(condition), condition, len(condition) if in_full else 4, title)
     except FormulaError:

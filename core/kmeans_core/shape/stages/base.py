@@ -1,0 +1,91 @@
+"""The base class of compiled steps, and the values that go into one and come out of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.sql_nodes import Node
+from kmeans_core.shape.formula.compiler import RowCompiler
+from kmeans_core.shape.formula.fields import Field, Placeholder
+from kmeans_core.shape.formula.outputs import Grouping, Output
+from kmeans_core.shape.formula.terms import inputs_of
+from kmeans_core.shape.frame import Frame
+from kmeans_core.shape.running.runner import Runner
+from kmeans_core.shape.steps.base import BaseStep
+from kmeans_core.shape.working import Passage
+
+StepKind = TypeVar("StepKind", bound=BaseStep)
+
+
+class StageInput(NamedTuple):
+    """The rows that reach a stage, and how they got there."""
+
+    frame: Frame
+    place: int  # the number of steps before this one
+    passages: Sequence[Passage]  # where those steps sent the source's rows
+    source_rows: int
+
+
+class StageOutput(NamedTuple):
+    """The rows that leave a stage, and what the user should be told about them."""
+
+    frame: Frame
+    passage: Passage | None = None  # where each incoming row went; None if the rows are unchanged
+    notices: Sequence[Notice] = ()
+
+
+class QueryWriter(Protocol):
+    """The SQL operations from which stages build a model's query. `store/sql` implements them."""
+
+    def filter_rows(self, test: Node) -> None: ...
+
+    def add_column(self, output: Output) -> None: ...
+
+    def group_rows(self, grouping: Grouping) -> None: ...
+
+
+class Stage(ABC, Generic[StepKind]):
+    """A step compiled for the columns that reach it.
+
+    A subclass compiles in `__init__`, which raises `UserError` for a step that cannot work. There
+    it sets `fields` if it changes the columns, and `trees` if it has formulas.
+    """
+
+    grouping: Grouping | None = None  # set by a stage that groups rows, which needs all at once
+
+    def __init__(self, step: StepKind, compiler: RowCompiler) -> None:
+        self.step, self.compiler = step, compiler
+        self.fields: Mapping[str, Field] = compiler.fields  # the table's columns after this stage
+        self.trees: Sequence[Node] = ()  # the expression trees of all its formulas
+
+    @classmethod
+    def with_defaults(cls, step: StepKind, frame: Frame, progress: Progress) -> StepKind:
+        """Return the step with the choices that the user left open filled in from the values."""
+        return step
+
+    @abstractmethod
+    def run(self, rows: StageInput, runner: Runner) -> StageOutput:
+        """Apply the step to a whole table, or to one batch of a file."""
+
+    @abstractmethod
+    def write_sql(self, query: QueryWriter) -> None:
+        """Add the step to a model's query."""
+
+    def why_no_rows(self, frame: Frame, runner: Runner) -> str:
+        """Return the error message for when the stage has removed every row of `frame`."""
+        return f"“{self.step.label()}” leaves no rows. Change that step."
+
+    def direct_inputs(self) -> list[Placeholder]:
+        """Return what the stage's own expressions read from the incoming rows."""
+        return inputs_of(self.trees)
+
+    @cached_property
+    def row_inputs(self) -> list[Placeholder]:
+        """Return `direct_inputs`, and the grouping columns of any `zscore` among them."""
+        found = self.direct_inputs()
+        scalings = (self.compiler.context.scalings[i.index] for i in found if i.view == "mean")
+        groups = [Placeholder("identity", group.name) for each in scalings for group in each.groups]
+        return list(dict.fromkeys([*found, *groups]))

@@ -1,0 +1,73 @@
+"""Runs a `Summarise` step."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import plural
+from kmeans_core.shape.formula.compiler import RowCompiler, SummaryCompiler
+from kmeans_core.shape.formula.fields import Placeholder
+from kmeans_core.shape.formula.outputs import Grouping, new_column_name, output_of
+from kmeans_core.shape.formula.terms import as_value, inputs_of
+from kmeans_core.shape.frame import Frame
+from kmeans_core.shape.id_notices import spelling_notices
+from kmeans_core.shape.running.runner import Grouped, Runner
+from kmeans_core.shape.stages.base import QueryWriter, Stage, StageInput, StageOutput
+from kmeans_core.shape.steps import Summarise
+from kmeans_core.shape.suggest import suggested_summaries
+from kmeans_core.shape.working import Passage
+from kmeans_core.tables.column_names import name_among
+from kmeans_core.tables.ids import choose_rule
+
+MAX_SUMMARIES = 500
+
+
+class SummariseStage(Stage[Summarise]):
+    grouping: Grouping
+
+    def __init__(self, step: Summarise, compiler: RowCompiler) -> None:
+        super().__init__(step, compiler)
+        if len(step.summaries) > MAX_SUMMARIES:
+            raise UserError(f"A summary may have {MAX_SUMMARIES} columns. Remove some.")
+        per = compiler.fields[name_among(step.per, list(compiler.fields), "The table")]
+        groups, outputs = SummaryCompiler(compiler, per), []
+        for summary in step.summaries:
+            name = new_column_name(summary.name, [per.name, *groups.earlier])
+            groups.earlier[name] = groups.compile(summary.formula, as_value)
+            outputs.append(output_of(name, groups.earlier[name]))
+        aggregates = tuple(term.node for term in groups.aggregates)
+        self.grouping = Grouping(per, step.ids or "exact", aggregates, tuple(outputs))
+        self.fields = {per.name: per} | {output.field.name: output.field for output in outputs}
+        self.trees = [*aggregates, *(output.node for output in outputs)]
+
+    @classmethod
+    def with_defaults(cls, step: Summarise, frame: Frame, progress: Progress) -> Summarise:
+        per = frame.views[name_among(step.per, list(frame.views), "The table")]
+        ids = step.ids or choose_rule(per.column)
+        summaries = step.summaries or suggested_summaries(frame, step.per, progress, ids)
+        return replace(step, summaries=summaries, ids=ids)
+
+    def direct_inputs(self) -> list[Placeholder]:
+        return [Placeholder("identity", self.grouping.per.name), *inputs_of(self.grouping.aggregates)]
+
+    def run(self, rows: StageInput, runner: Runner) -> StageOutput:
+        return summary_output(self.grouping, runner.group_rows(self.grouping, rows.frame), rows.place)
+
+    def write_sql(self, query: QueryWriter) -> None:
+        query.group_rows(self.grouping)
+
+    def why_no_rows(self, frame: Frame, runner: Runner) -> str:
+        name = self.grouping.per.name
+        return f"{name} is blank in every row. Choose another column for the summary."
+
+
+def summary_output(grouping: Grouping, grouped: Grouped, place: int) -> StageOutput:
+    """Return grouped rows with the notices about their ids. `place` is the step's number."""
+    name, spellings = grouping.per.name, grouped.spellings
+    notices = spelling_notices(spellings, grouping.ids, place) if spellings else []
+    if count := int(np.count_nonzero(grouped.groups < 0)):
+        has, are = ("has", "is") if count == 1 else ("have", "are")
+        text = f"{plural(count, 'row')} {has} no {name} and {are} left out."
+        notices.append(Notice("no-id", text))
+    return StageOutput(grouped.frame, Passage(grouped.groups, f"Left out: no {name}"), notices)

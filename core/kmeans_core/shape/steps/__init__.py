@@ -1,0 +1,21 @@
+"""The steps that shape a table, one kind a module.
+
+A step holds plain text, so that a project or a command can repeat it. `stages` compiles and runs
+it. This package loads neither DuckDB nor sqlglot.
+"""
+
+from collections.abc import Iterable
+
+from kmeans_core.shape.steps.base import GroupKey
+from kmeans_core.shape.steps.compute import Compute
+from kmeans_core.shape.steps.filter import Filter
+from kmeans_core.shape.steps.summarise import Summarise, Aggregate
+
+__all__ = ["Compute", "Filter", "GroupKey", "Step", "Summarise", "Aggregate", "group_keys"]
+
+Step = Filter | Compute | Summarise
+
+
+def group_keys(steps: Iterable[Step]) -> list[GroupKey]:
+    """Return the key of each step that groups rows. The last says what a working row stands for."""
+    return [key for step in steps if (key := step.group_key)]

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import openpyxl
 
+from kmeans_core.run.working_table import run_steps
 from kmeans_core.shape.formula.tokens import FormulaError
-from kmeans_core.shape.shaped import run_steps
 from kmeans_core.shape.steps import Compute
 from kmeans_core.tables.read import read_text
 

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, get_args
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import join_names
 from kmeans_core.recipe.recipe import SETTINGS
-from kmeans_core.recipe.steps import id_rule
+from kmeans_core.shape.steps.summarise import id_rule
 from kmeans_core.store.export.write import ExportOptions
 from kmeans_core.store.view_state import TableStyle
 from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES

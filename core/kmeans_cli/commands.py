@@ -30,6 +30,7 @@ from kmeans_core.run.auto.choose import AutoChoice
 from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.set_up import set_up
+from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.store.export.write import write_export
 from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, model_for_query, save_model
 from kmeans_core.store.overwriting import spare_fitted_file
@@ -70,12 +71,13 @@ def cluster(options: Namespace) -> None:
     check_targets(options)
     wanted = export_options(options)
     table = _read(options, progress)
-    chosen = _set_up(table, options, progress)
+    tables = WorkingTables(table)
+    chosen = _set_up(tables, options, progress)
     recipe = chosen.recipe
     brief = options.k is not None and options.output is not None
     # The scores share the clusterer's work; without them its memory is better freed.
-    clusterer = None if brief else Clusterer(table, recipe, progress)
-    result = clusterer.result(recipe, progress) if clusterer else run(table, recipe, progress)
+    clusterer = None if brief else Clusterer(tables, recipe, progress)
+    result = clusterer.result(recipe, progress) if clusterer else run(tables, recipe, progress)
     result = result.with_names(dict(options.name))
     findings, notices = Findings(result, clusterer), list(result.notices)
     check_saving(options, result)
@@ -149,13 +151,13 @@ def _read(options: Namespace, progress: Progress) -> Table:
     return table
 
 
-def _set_up(table: Table, options: Namespace, progress: Progress) -> AutoChoice:
+def _set_up(tables: WorkingTables, options: Namespace, progress: Progress) -> AutoChoice:
     marks: dict[str, list[str]] = {}
     for name, value in options.missing_value:
         marks.setdefault(name, []).append(value)
     given = {name: value for name in SETTINGS if (value := getattr(options, name)) is not None}
     return set_up(
-        table,
+        tables,
         columns=options.columns,
         log=options.log,
         sqrt=options.sqrt,

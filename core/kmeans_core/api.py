@@ -16,6 +16,7 @@ from kmeans_core.run.clusterer import run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.run.set_up import recipe_for
+from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.store import project
 from kmeans_core.store.model_file import load_model, model_for_query
 from kmeans_core.store.overwriting import spare_before_saving, spare_fitted_file
@@ -47,7 +48,8 @@ def cluster(
         table = read_table(input_of(data, reading), progress=progress)
     else:
         table = _from_frame(data)
-    result = run(table, recipe_for(table, k=k, progress=progress, **settings), progress)
+    tables = WorkingTables(table)
+    result = run(tables, recipe_for(tables, k=k, progress=progress, **settings), progress)
     if details:
         result = replace(result, details=details_of(Findings(result), progress))
     return result.with_names(names) if names else result

@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.earlier import Earlier
-from kmeans_core.shape.selection import selection_in
-from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.store.project import Project
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Table
@@ -47,7 +45,7 @@ class SetUp:
         table, state = document.source_table, document.state
         assert table is not None
         about_rows = state.names or state.pinned or state.recipe.excluded_rows or document.earlier
-        kept = table if about_rows or any(map(_picks_rows, state.recipe.steps)) else None
+        kept = table if about_rows or any(step.selection for step in state.recipe.steps) else None
         return cls(
             layout_of(table), state, document.view, document.modified, kept, document.earlier
         )
@@ -70,13 +68,9 @@ class SetUp:
         differ.
         """
         recipe = self.state.recipe
-        steps = tuple(step for step in recipe.steps if not _picks_rows(step))
+        steps = tuple(step for step in recipe.steps if not step.selection)
         fits = steps and layout_of(table)[1] == self.layout[1]
         return replace(recipe, steps=steps, excluded_rows=()) if fits else None
-
-
-def _picks_rows(step: Step) -> bool:
-    return isinstance(step, Filter) and selection_in(step.condition) is not None
 
 
 class Shelf:

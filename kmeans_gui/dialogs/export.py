@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.wording import plural, shortened
 from kmeans_core.run.result import Result
-from kmeans_core.shape.steps import Summarise
+from kmeans_core.shape.steps import group_keys
 from kmeans_core.store.export.write import ExportOptions
 from kmeans_gui.base import theme
 from kmeans_gui.dialogs.dialog import Question
@@ -116,7 +116,7 @@ class ExportDialog(Question):
 
 
 def _line_choices(result: Result) -> dict[bool, str]:
-    per = [step.per for step in result.recipe.steps if isinstance(step, Summarise)]
+    per = [key.column for key in group_keys(result.recipe.steps)]
     return {
         False: f"One row per {shortened(per[-1], 30)}" if per else "The rows after the steps",
         True: "The file's own lines, each with its cluster",

@@ -174,7 +174,7 @@ class Document(QObject):
         self._saved_view = project.view
         if self.project_path:
             self.input = table.input if table.input.is_external else None
-        self.reshaper.open(table)
+        self.reshaper.tables = project.working_tables
         self._take_table_of(project.recipe)
         names = remembered(project.names, result) if result else project.names
         looks = result.looks if result and result.recipe == project.recipe else None
@@ -272,8 +272,8 @@ class Document(QObject):
     # Running, and waiting for a run
 
     def refit(self) -> None:
-        if self.source_table is not None and self.table is not None:
-            self.fitter.start(self.source_table, self.table, self.earlier)
+        if self.reshaper.tables and self.table is not None:
+            self.fitter.start(self.reshaper.tables, self.table, self.earlier)
 
     def cancel(self) -> None:
         """Stop what the status bar shows."""

@@ -18,6 +18,7 @@ from kmeans_core.run.new_data.kept import kept_result, shaped_afresh
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import remembered
 from kmeans_core.run.segments.identity import following, numbered_like
+from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.tables.table import Table
 from kmeans_gui.base import theme
 from kmeans_gui.document.history import History
@@ -53,9 +54,9 @@ class Fitter(QObject):
         self._last_kept = self.result if self.result and self.result.recipe.kept_shaping else None
         self.result = self.findings = self.space = self._clusterer = None
 
-    def start(self, source: Table, table: Table, earlier: Earlier | None) -> None:
-        """`table` is the working table of `source`, and `earlier` the file before New data."""
-        state, kept = self._history.state, self._clusterer
+    def start(self, tables: WorkingTables, table: Table, earlier: Earlier | None) -> None:
+        """`table` is the present working table, and `earlier` the file before New data."""
+        source, state, kept = tables.source, self._history.state, self._clusterer
         shown = self.result if state.renumbers else None
         left = self._last_kept if state.renumbers and not self.result else None
 
@@ -63,13 +64,13 @@ class Fitter(QObject):
             if last and last.serves(source, recipe):
                 ready = last
             else:
-                ready = Clusterer(source, recipe, job, last)
+                ready = Clusterer(tables, recipe, job, last)
             job.post(self._take_clusterer, ready)
             return ready
 
         def work(job: Job) -> Result:
             if earlier and state.recipe.kept_from:
-                return kept_result(source, state.recipe, earlier, job)
+                return kept_result(tables, state.recipe, earlier, job)
             recipe, clusterer = state.recipe, prepared(state.recipe, kept, job)
             if state.baseline.awaits_auto:  # the map is on screen while Auto makes its trials
                 recipe, baseline = state.baseline.after_auto(table, recipe, job)

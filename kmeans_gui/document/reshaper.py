@@ -7,9 +7,10 @@ from PySide6.QtCore import QObject, Signal
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
-from kmeans_core.run.reshaping import Reshaped, RowMap, change_steps
+from kmeans_core.run.reshaping import RowMap, StepChange, change_steps
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import remembered
+from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.shape.steps import Step
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
@@ -17,7 +18,6 @@ from kmeans_gui.document.history import History
 from kmeans_gui.document.jobs import Job, Jobs
 from kmeans_gui.document.messages import EDITS_DROPPED, Messages
 from kmeans_gui.document.state import State
-from kmeans_gui.document.working_tables import WorkingTables
 
 _TITLE = "Shaping the table"
 _UNPINNED = Notice(
@@ -39,12 +39,12 @@ class Reshaper(QObject):
         super().__init__(parent)
         self._jobs, self._messages, self._history, self._push = jobs, messages, history, push
         self.working: Working | None = None
-        self._tables: WorkingTables | None = None
+        self.tables: WorkingTables | None = None
         self._steps_on_the_way: tuple[Step, ...] = ()
 
     @property
     def source(self) -> Table | None:
-        return self._tables.source if self._tables else None
+        return self.tables.source if self.tables else None
 
     @property
     def running(self) -> bool:
@@ -55,18 +55,15 @@ class Reshaper(QObject):
         """The recipe's steps, or those that are being run to take their place."""
         return self._steps_on_the_way if self.running else self._history.state.recipe.steps
 
-    def open(self, source: Table) -> None:
-        self._tables = WorkingTables(source)
-
     def take_table_of(self, recipe: Recipe) -> None:
         """Make the recipe's working table the present one, and drop any that is on its way."""
-        assert self._tables is not None
+        assert self.tables is not None
         self._jobs.cancel("reshape")
-        self.working = self._tables.of(recipe)
+        self.working = self.tables.get(recipe)
 
     def same_table(self, recipe: Recipe) -> bool:
         """Whether `recipe` has the working table of the present state."""
-        tables = self._tables
+        tables = self.tables
         return tables is None or tables.key(recipe) == tables.key(self._history.state.recipe)
 
     def reshape(self, text: str, wanted: Recipe, earlier: Baseline | None = None) -> None:
@@ -74,18 +71,18 @@ class Reshaper(QObject):
 
         `earlier` is the baseline that `wanted` grew from, if not the present one.
         """
-        tables, working, began = self._tables, self.working, self._history.state
+        tables, working, began = self.tables, self.working, self._history.state
         assert tables is not None and working is not None
 
-        def work(job: Job) -> Reshaped:
-            return change_steps(tables.source, working, wanted, earlier or began.baseline, job)
+        def work(job: Job) -> StepChange:
+            return change_steps(tables, working, wanted, earlier or began.baseline, job)
 
-        def done(found: Reshaped) -> None:
+        def done(found: StepChange) -> None:
             state = self._history.state
             if earlier is None and state.recipe != began.recipe:  # it was edited meanwhile
                 self.reshape(text, began.redone_on(state.recipe, wanted))
                 return
-            tables.keep(found.recipe, found.working)
+            tables.put(found.recipe, found.working)
             self._push(text, state.after(found))
             lost = [_UNPINNED] if state.pinned and not self._history.state.pinned else []
             if state.recipe.in_effect("edits") and not found.recipe.edits:
@@ -105,8 +102,8 @@ class Reshaper(QObject):
         """Go back to a pinned run, just as it was, and to its working table if that differs."""
 
         def enter(baseline: Baseline) -> None:
-            assert self._tables is not None and self.working is not None
-            self._tables.keep(run.recipe, run.working)
+            assert self.tables is not None and self.working is not None
+            self.tables.put(run.recipe, run.working)
             state = self._history.state
             names = remembered(state.names_after(RowMap.between(self.working, run.working)), run)
             self._push(text, State(run.recipe, names, state.pinned, baseline, run.looks))

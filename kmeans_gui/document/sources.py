@@ -5,8 +5,7 @@ from pathlib import Path
 
 from kmeans_core.base.progress import Progress
 from kmeans_core.run.baseline import Baseline
-from kmeans_core.run.working_table import get_working_table
-from kmeans_core.shape.shaped import run_steps
+from kmeans_core.run.working_table import run_steps
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, load_project
 from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.read import read_table
@@ -49,7 +48,7 @@ def load_input(input: Input, progress: Progress) -> Loaded:
     stamps = stamps_of(input)  # before reading, so that no change is missed
     if path := project_file(input):
         project = load_project(path, progress)
-        baseline = Baseline.of(get_working_table(project.table, project.recipe, progress), progress)
+        baseline = Baseline.of(project.working_tables.get(project.recipe, progress), progress)
         return Loaded(input, stamps, project, baseline.without_auto())
     table = read_table(input, progress=progress)
     baseline = Baseline.of(run_steps(table, ()), progress)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.looks import Look
-from kmeans_core.run.reshaping import Reshaped, RowMap
+from kmeans_core.run.reshaping import RowMap, StepChange
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import GivenName, followed
 
@@ -36,16 +36,16 @@ class State:
             return result.with_looks(self.looks)
         return result.with_looks(followed(result, self.names, earlier))
 
-    def after(self, reshaped: Reshaped) -> "State":
+    def after(self, change: StepChange) -> "State":
         """The state for another working table."""
         return replace(
             self,
-            recipe=reshaped.recipe,
-            baseline=reshaped.baseline,
-            renumbers=self.renumbers or reshaped.recipe.kept_shaping != self.recipe.kept_shaping,
+            recipe=change.recipe,
+            baseline=change.baseline,
+            renumbers=self.renumbers or change.recipe.kept_shaping != self.recipe.kept_shaping,
             looks=None,
-            names=self.names_after(reshaped.rows),
-            pinned=() if reshaped.rows.places is None else self.pinned,
+            names=self.names_after(change.rows),
+            pinned=() if change.rows.places is None else self.pinned,
         )
 
     def names_after(self, rows: RowMap) -> tuple[GivenName, ...]:

@@ -12,7 +12,6 @@ from kmeans_core.base.wording import plural
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.run.row_scores import scores_of_rows
-from kmeans_core.shape.mentions import columns_made
 from kmeans_core.tables.search import rows_containing
 from kmeans_core.tables.table import Table
 from kmeans_gui.base import theme
@@ -74,7 +73,7 @@ class DataPanel(Panel):
         self._requested = None
         self._found = None
         self.view.show_rows(None, None, NO_SELECTION)
-        self.view.rows.computed = {n for s in self.document.recipe.steps for n in columns_made(s)}
+        self.view.rows.computed = {n for s in self.document.recipe.steps for n in s.new_columns()}
         self.search.clear()
         self._offer_selection()
         self.filter.offer({ALL_ROWS: "All rows"})

@@ -14,7 +14,7 @@ from kmeans_core.base.wording import plural
 from kmeans_core.prepare.fitting import as_chosen
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.shape.assist.columns import column_offers
-from kmeans_core.shape.assist.quick import cell_filters, column_filters
+from kmeans_core.shape.assist.conditions import cell_filters, column_filters
 from kmeans_core.shape.steps import Filter
 from kmeans_core.tables.table import Column, Table
 from kmeans_gui.base import text

@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 
 from kmeans_core.base.wording import plural, shortened
 from kmeans_core.present.sentences import table_title
-from kmeans_core.shape.steps import Compute, Step, Summarise
-from kmeans_core.shape.words import step_details, step_words
+from kmeans_core.shape.steps import Step
 from kmeans_gui.base import text
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.step_editor import StepEditor
@@ -29,7 +28,7 @@ class Chip(QFrame):
     def __init__(self, step: Step, words: str, rows: int, index: int, editor: StepEditor) -> None:
         super().__init__()
         self.setProperty("role", "chip")
-        tip = shortened("; ".join(step_details(step)), 600)
+        tip = shortened("; ".join(step.details()), 600)
         self.change = tool_button(words, partial(editor.change, index), tip=tip)
         self.change.setText(text.caption(words, 60))
         self.change.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -38,7 +37,7 @@ class Chip(QFrame):
         self.remove = tool_button("Remove this step", partial(editor.remove, index), icon="close")
         self.remove.setIconSize(QSize(13, 13))
         self.setLayout(row(self.change, self.count, self.remove, margin=1, spacing=0))
-        self.count.setHidden(isinstance(step, Compute))
+        self.count.setHidden(not step.changes_rows)
 
 
 class StepBar(QFrame):
@@ -74,13 +73,13 @@ class StepBar(QFrame):
     def _ask_where(self, button: QWidget, add: Callable[..., None], _: bool = False) -> None:
         """After a summary, a step can be about its rows or about the lines that go into it."""
         steps = self._document.recipe.steps
-        summaries = [(i, step) for i, step in enumerate(steps) if isinstance(step, Summarise)]
+        summaries = [(i, step.group_key) for i, step in enumerate(steps) if step.group_key]
         if not summaries:
             add()
             return
         menu = QMenu(button)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction(f"On the rows per {text.caption(summaries[-1][1].per)}…", lambda: add())
+        menu.addAction(f"On the rows per {text.caption(summaries[-1][1].column)}…", lambda: add())
         menu.addAction("On the lines before the summary…", lambda: add(before=summaries[0][0]))
         menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
 
@@ -99,7 +98,7 @@ class StepBar(QFrame):
         recipe = self._document.recipe
         self._labels = recipe.short_labels
         self.chips = [
-            Chip(step, step_words(step, recipe.title), rows, index, self._editor)
+            Chip(step, step.label(recipe.title), rows, index, self._editor)
             for index, (step, rows) in enumerate(zip(working.steps, working.counts, strict=True))
         ]
         for chip in self.chips:

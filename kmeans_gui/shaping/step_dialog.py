@@ -1,7 +1,8 @@
 """What the dialogs for steps share: a live preview, and an OK that only takes steps that work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import QTimer
@@ -9,10 +10,9 @@ from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem,
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import percent, plural, shortened
-from kmeans_core.run.working_table import source_for_steps
 from kmeans_core.shape.assist.editing import Preview, preview_step, replaced
 from kmeans_core.shape.formula.tokens import FormulaError
-from kmeans_core.shape.steps import Filter, Step, Summarise
+from kmeans_core.shape.steps import Step
 from kmeans_core.tables.table import Table
 from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.document.document import Document
@@ -93,8 +93,12 @@ class StepDialog(Dialog):
 
     def _check(self) -> None:
         self._stop()
-        source, recipe, first = self.document.source_table, self.document.recipe, self.place.index
-        assert source is not None
+        tables, recipe, first = (
+            self.document.reshaper.tables,
+            self.document.recipe,
+            self.place.index,
+        )
+        assert tables is not None
         try:
             new = self.steps()
             steps = self.place.among(recipe.steps, new)
@@ -103,12 +107,10 @@ class StepDialog(Dialog):
             return
 
         def work(job: Job) -> list[Preview]:
-            seen = source_for_steps(source, recipe, steps)
-            previews = [
-                preview_step(seen, steps[:place], steps[place], job, rows=_PREVIEW_ROWS)
-                for place in range(first, len(steps))  # the later steps must still work
-            ]
-            return previews[: len(new)]
+            # All steps are run, since the later ones must still work.
+            states = tables.states(replace(recipe, steps=steps, kept_shaping=None), job)
+            pairs = pairwise(states[first : first + len(new) + 1])
+            return [preview_step(before, after, rows=_PREVIEW_ROWS) for before, after in pairs]
 
         done = partial(self._show, steps, new[0])
         self.document.jobs.start(_JOB, "view", work, done, failed=self._refuse)
@@ -136,11 +138,11 @@ class StepDialog(Dialog):
 
 def _effect(step: Step, previews: list[Preview]) -> str:
     before, after = previews[0].rows_before, previews[0].rows_after
-    if isinstance(step, Filter):
+    if step.drops_rows:
         return f"Keeps {after:,} of {plural(before, 'row')} ({percent(after / before)})."
-    if isinstance(step, Summarise):
+    if step.group_key:
         return f"Makes {plural(after, 'row')} from {before:,}."
-    added = f"Adds {plural(len(previews), 'column')}"
+    added = f"Adds {plural(sum(len(each.columns) for each in previews), 'column')}"
     blanks = max(count for each in previews for count in each.blanks.values())
     return f"{added}, blank in {blanks:,} of {plural(after, 'row')}." if blanks else f"{added}."
 

@@ -3,21 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, assert_never
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.fitting import revised
-from kmeans_core.run.working_table import get_working_table
 from kmeans_core.shape.assist.conditions import selected
 from kmeans_core.shape.assist.editing import replaced
 from kmeans_core.shape.assist.recognising import clicks_of
-from kmeans_core.shape.selection import selection_in
 from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
 from kmeans_core.shape.suggest import repeating_id
-from kmeans_core.shape.words import step_words
 from kmeans_core.tables.table import Table
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
@@ -36,7 +33,7 @@ class StepEditor:
         self._widget, self._document = widget, document
 
     def add(self, *steps: Step) -> None:
-        text = step_words(steps[0]) if len(steps) == 1 else "Add columns"
+        text = steps[0].label() if len(steps) == 1 else "Add columns"
         self._document.edit_recipe(text, steps=(*self._document.reshaper.steps_wanted, *steps))
 
     def filter_selection(self, *, keep: bool) -> None:
@@ -55,12 +52,16 @@ class StepEditor:
 
     def change(self, index: int) -> None:
         step = self._document.recipe.steps[index]
-        if isinstance(step, Summarise):
-            self._open(SummariseDialog, lambda _: step.per, index, step)
-        elif isinstance(step, Compute):
-            self._open(ColumnDialog, lambda _: (), index, step)
-        elif not selection_in(step.condition):
-            self._open(FilterDialog, partial(clicks_of, step), index, step)
+        match step:
+            case Summarise():
+                self._open(SummariseDialog, lambda _: step.per, index, step)
+            case Compute():
+                self._open(ColumnDialog, lambda _: (), index, step)
+            case Filter():
+                if not step.selection:
+                    self._open(FilterDialog, partial(clicks_of, step), index, step)
+            case _:
+                assert_never(step)
 
     def new_filter(self, column: str | None = None, before: int | None = None) -> None:
         self._open(FilterDialog, lambda _: column, before)
@@ -78,12 +79,12 @@ class StepEditor:
         dialog: Callable[[QWidget, Document, StepPosition, _Start], QDialog],
         start_of: Callable[[Table], _Start],
         index: int | None,
-        old: Filter | Compute | Summarise | None = None,
+        old: Step | None = None,
     ) -> None:
         """The table at that place, and what the dialog starts from, are found on a worker."""
         document = self._document
-        source, working, recipe = document.source_table, document.working, document.recipe
-        if source is None or working is None:
+        tables, working, recipe = document.reshaper.tables, document.working, document.recipe
+        if tables is None or working is None:
             return
         if document.reshaper.running:  # the dialog would be about a table that is on its way out
             if index is None:
@@ -93,7 +94,7 @@ class StepEditor:
 
         def work(job: Job) -> tuple[StepPosition, _Start]:
             earlier = replace(recipe, steps=recipe.steps[:index])
-            reached = working if index is None else get_working_table(source, earlier, job)
+            reached = working if index is None else tables.get(earlier, job)
             table = revised(reached.table, recipe)
             return StepPosition(len(earlier.steps), table, old), start_of(table)
 

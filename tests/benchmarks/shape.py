@@ -127,7 +127,7 @@ def order_lines(rows: int = 10_000_000) -> None:
 
 def single_steps(rows: int = 1_000_000) -> None:
     """Each on a table that has just been read, so that nothing is remembered."""
-    from kmeans_core.shape.shaped import run_steps
+    from kmeans_core.run.working_table import run_steps
     from kmeans_core.shape.steps import Compute, Filter, Summarise
     from kmeans_core.tables.read import read_table
 

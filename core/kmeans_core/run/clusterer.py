@@ -31,12 +31,12 @@ from kmeans_core.run.adjust.limiting import check_limit, limited, within_limit
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
-from kmeans_core.run.working_table import get_working_table
+from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.shape.assist.offer import summary_offer
 from kmeans_core.tables.table import Table
 
 
-def run(table: Table, recipe: Recipe, progress: Progress = SILENT) -> Result:
+def run(table: Table | WorkingTables, recipe: Recipe, progress: Progress = SILENT) -> Result:
     return Clusterer(table, recipe, progress).result(recipe, progress)
 
 
@@ -44,13 +44,21 @@ class Clusterer:
     """A table prepared by one recipe. It answers for any k and edits, and keeps what they share."""
 
     def __init__(
-        self, source: Table, recipe: Recipe, progress: Progress = SILENT, last: Self | None = None
+        self,
+        source: Table | WorkingTables,
+        recipe: Recipe,
+        progress: Progress = SILENT,
+        last: Self | None = None,
     ) -> None:
         """If `last` has the same points, as after a change of distance, they are not made again."""
-        self._source = source
-        self._working = get_working_table(source, recipe, progress)
+        self._tables = WorkingTables.of(source)
+        self._working = self._tables.get(recipe, progress)
         self.recipe = _up_to_the_fit(recipe)
-        if last and last._source is source and _same_points(last.recipe, self.recipe):
+        if (
+            last
+            and last._tables.source is self._tables.source
+            and _same_points(last.recipe, self.recipe)
+        ):
             self.table: Table = last.table
             # Views tell one clusterer's results from another's by their `prepared`.
             made = last.preparation, replace(last.prepared), last._notices
@@ -70,7 +78,7 @@ class Clusterer:
         self._last_fits: dict[tuple[int, SizeLimit | None], tuple[Model, Fit]] = {}
 
     def serves(self, source: Table, recipe: Recipe) -> bool:
-        return source is self._source and _up_to_the_fit(recipe) == self.recipe
+        return source is self._tables.source and _up_to_the_fit(recipe) == self.recipe
 
     def result(self, recipe: Recipe, progress: Progress = SILENT) -> Result:
         """For a recipe that this serves."""
@@ -99,7 +107,7 @@ class Clusterer:
             notices,
             suggestion,
             profiles=profiles,
-            source=self._source,
+            working_tables=self._tables,
             working=self._working,
         )
 

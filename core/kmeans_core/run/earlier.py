@@ -6,7 +6,7 @@ from pathlib import Path
 from kmeans_core.base.arrays import Ints
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.model import Model
-from kmeans_core.shape.steps import Summarise
+from kmeans_core.shape.steps import group_keys
 from kmeans_core.tables.table import Table
 
 
@@ -26,7 +26,7 @@ class Earlier:
         steps, later_steps = recipe.steps[: len(own.steps)], recipe.steps[len(own.steps) :]
         edits = recipe.edits[: len(own.edits)]
         same = _for_placing(replace(recipe, steps=steps, edits=edits)) == _for_placing(own)
-        return same and not any(isinstance(step, Summarise) for step in later_steps)
+        return same and not group_keys(later_steps)
 
 
 def _for_placing(recipe: Recipe) -> Recipe:

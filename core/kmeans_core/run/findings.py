@@ -45,7 +45,9 @@ class Findings:
     @memoize
     def clusterer(self, progress: Progress = SILENT) -> Clusterer:
         """For all that does not depend on k. A result that came from a file needs a new one."""
-        return self._clusterer or Clusterer(self.result.source, self.result.recipe, progress)
+        return self._clusterer or Clusterer(
+            self.result.working_tables, self.result.recipe, progress
+        )
 
     def verdict(self, progress: Progress = SILENT) -> Verdict:
         """It is about the rows, so it says when their groups are not the k shown."""

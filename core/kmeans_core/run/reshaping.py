@@ -10,8 +10,8 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.run.baseline import Baseline
-from kmeans_core.run.working_table import get_working_table, names_of, reading_only
-from kmeans_core.shape.steps import Step, Summarise
+from kmeans_core.run.working_table import WorkingTables, names_of, reading_only
+from kmeans_core.shape.steps import group_keys
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
@@ -25,7 +25,10 @@ class RowMap:
 
     @classmethod
     def between(cls, before: Working, after: Working) -> "RowMap":
-        if _ids(before.steps) != _ids(after.steps) or before.source_rows != after.source_rows:
+        if (
+            group_keys(before.steps) != group_keys(after.steps)
+            or before.source_rows != after.source_rows
+        ):
             return cls(None, after.table.n_rows)
         earlier, later = before.row_of_source, after.row_of_source
         in_both = (earlier >= 0) & (later >= 0)
@@ -49,7 +52,7 @@ class RowMap:
 
 
 @dataclass(frozen=True, eq=False)
-class Reshaped:
+class StepChange:
     working: Working
     recipe: Recipe
     baseline: Baseline
@@ -57,17 +60,21 @@ class Reshaped:
 
 
 def change_steps(
-    source: Table, before: Working, wanted: Recipe, earlier: Baseline, progress: Progress = SILENT
-) -> Reshaped:
+    tables: WorkingTables,
+    before: Working,
+    wanted: Recipe,
+    earlier: Baseline,
+    progress: Progress = SILENT,
+) -> StepChange:
     """`wanted` has the new steps, and is otherwise made for `before`, as `earlier` is.
 
     It raises what the steps raise.
     """
-    working = get_working_table(source, wanted, progress)
+    working = tables.get(wanted, progress)
     baseline = Baseline.of(working, progress)
     recipe = earlier.carried_to(baseline, wanted)
     has_picked = any("used" in changes for changes in earlier.own_columns(wanted).values())
-    if has_picked and _ids(earlier.recipe.steps) == _ids(working.steps):
+    if has_picked and group_keys(earlier.recipe.steps) == group_keys(working.steps):
         recipe = _with_picks(recipe, wanted, earlier, working.table)
     # Kept clusters have their own set-up whatever the defaults are, and are found again with it.
     if wanted.kept_from or working.kept != before.kept:
@@ -77,11 +84,7 @@ def change_steps(
     rows = RowMap.between(before, working)
     if before.kept or not working.kept:  # a recipe that returns to kept clusters has their rows
         recipe = replace(recipe, excluded_rows=tuple(rows.found(wanted.excluded_rows).tolist()))
-    return Reshaped(working, _with_readings(recipe, wanted, source), baseline, rows)
-
-
-def _ids(steps: Sequence[Step]) -> list[tuple[str, str | None]]:
-    return [(step.per, step.ids) for step in steps if isinstance(step, Summarise)]
+    return StepChange(working, _with_readings(recipe, wanted, tables.source), baseline, rows)
 
 
 def _with_picks(recipe: Recipe, wanted: Recipe, earlier: Baseline, table: Table) -> Recipe:

@@ -21,6 +21,7 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.looks import Look, colors_of
 from kmeans_core.run.model import Model
+from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
@@ -41,8 +42,13 @@ class Result:
     earlier: Earlier | None = None  # the file that this one follows, after New data
     title: str = ""  # the name that the user gave a pinned run
     details: Mapping[str, Any] | None = None  # only from `cluster(details=True)`; never saved
-    source: Table = field(kw_only=True)  # as it was read
+    working_tables: WorkingTables = field(kw_only=True)  # the source, and its cached steps
     working: Working = field(kw_only=True)  # what the recipe's steps did to it
+
+    @property
+    def source(self) -> Table:
+        """Return the table as it was read, before any steps."""
+        return self.working_tables.source
 
     @property
     def k(self) -> int:

@@ -11,23 +11,22 @@ from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.recipe.setting import several
+from kmeans_core.recipe.steps import STEP_KEYWORDS
 from kmeans_core.run.auto.choose import AutoChoice, choose_preparation
 from kmeans_core.run.source_readings import Given, after_steps, recipe_before_steps, still_to_read
-from kmeans_core.run.working_table import get_working_table
+from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.options import Kind
 from kmeans_core.tables.table import Table
 
-_SHAPING = ("steps", "where", "add", "per", "summary", "ids")
 
-
-def recipe_for(table: Table, **given: Any) -> Recipe:
+def recipe_for(table: Table | WorkingTables, **given: Any) -> Recipe:
     """The recipe of `set_up`, without Auto's reasons."""
     return set_up(table, **given).recipe
 
 
 def set_up(
-    table: Table,
+    source: Table | WorkingTables,
     *,
     columns: Sequence[str] | None = None,
     log: Sequence[str] | None = None,
@@ -44,8 +43,12 @@ def set_up(
     `log=[]` asks for no logs. `keywords` are fields of `Recipe`, such as `k` and `scale`. A set-up
     that names its columns, and their logs or scaling, is complete: nothing is added to it.
     """
+    tables = WorkingTables.of(source)
+    table = tables.source
     keywords, before = dict(keywords), Recipe(())
-    shaping = {keyword: keywords.pop(keyword) for keyword in [*keywords] if keyword in _SHAPING}
+    shaping = {
+        keyword: keywords.pop(keyword) for keyword in [*keywords] if keyword in STEP_KEYWORDS
+    }
     if steps := _settings(table, shaping).get("steps"):
         given: Given = {
             "kind": kinds or {},
@@ -53,10 +56,10 @@ def set_up(
             "missing_values": {name: _marks(v) for name, v in (missing_values or {}).items()},
         }
         complete = columns is not None and (log is not None or "scale" in keywords)
-        before = recipe_before_steps(table, steps, given, progress, complete=complete)
-        source, table = table, get_working_table(table, before, progress).table
+        before = recipe_before_steps(tables, steps, given, progress, complete=complete)
+        table = tables.get(before, progress).table
         kinds, orders, missing_values = (
-            still_to_read(typed, source, table) for typed in (kinds, orders, missing_values)
+            still_to_read(typed, tables.source, table) for typed in (kinds, orders, missing_values)
         )
     readings = _readings(table, kinds or {}, orders or {})
     table = revised(table, Recipe(tuple(ColumnChoice(n, **read) for n, read in readings.items())))

@@ -8,7 +8,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.prepare.defaults.advice import advise, default_recipe
 from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
-from kmeans_core.run.working_table import get_working_table, names_of, reading_only
+from kmeans_core.run.working_table import WorkingTables, names_of, reading_only
 from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike
@@ -19,12 +19,17 @@ Given = Mapping[str, Mapping[str, Any]]
 
 
 def recipe_before_steps(
-    source: Table, steps: Sequence[Step], given: Given, progress: Progress, *, complete: bool
+    tables: WorkingTables,
+    steps: Sequence[Step],
+    given: Given,
+    progress: Progress,
+    *,
+    complete: bool,
 ) -> Recipe:
     """The steps, with any suggested summaries written out, and the readings of their columns."""
-    recipe = _readings(source, steps, given, progress, complete)
-    if (written_out := get_working_table(source, recipe, progress).steps) != recipe.steps:
-        return _readings(source, written_out, given, progress, complete)
+    recipe = _readings(tables.source, steps, given, progress, complete)
+    if (written_out := tables.get(recipe, progress).steps) != recipe.steps:
+        return _readings(tables.source, written_out, given, progress, complete)
     return recipe
 
 

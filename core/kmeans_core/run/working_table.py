@@ -47,7 +47,9 @@ class WorkingTables:
     def __init__(self, source: Table, spare_bytes: int = _SPARE_BYTES) -> None:
         self.source, self._spare_bytes = source, spare_bytes
         self._tables: dict[TableKey, Working] = {}  # the most recently used come last
-        self._states: dict[TableKey, ShapeState] = {}  # so that one more step need not rerun the others
+        self._states: dict[
+            TableKey, ShapeState
+        ] = {}  # so that one more step need not rerun the others
         self._recent: tuple[frozenset[TableKey], ...] = ()  # the keys of each recent run's states
         self._saved_summaries: dict[TableKey, FileSummary] = {}
 

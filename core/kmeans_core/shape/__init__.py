@@ -1,1 +1,4 @@
-"""From the source table to the working table: filters, computed columns and summaries."""
+"""Turns the source table into the working table, by filters, computed columns and summaries.
+
+`steps` describes each kind of step, `stages` compiles it, and `state` runs one after another.
+"""

@@ -1,4 +1,4 @@
-"""Finds out why a step leaves no rows, and which typed values match nothing."""
+"""Explains why a filter leaves no rows, and finds typed values that match no cell."""
 
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -11,11 +11,11 @@ from kmeans_core.base.wording import join_names, plural, shortened
 from kmeans_core.shape.formula.compiler import RowCompiler
 from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.formula.terms import as_test, lowered
+from kmeans_core.shape.formula.words import condition_words
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.mentions import values_named
 from kmeans_core.shape.running.runner import Runner
 from kmeans_core.shape.steps import Filter, Step
-from kmeans_core.shape.formula.words import condition_words
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.values.arrow_buffers import from_numpy
 from kmeans_core.tables.values.display import styled_text
@@ -24,7 +24,7 @@ _MOST_LEVELS_SEARCHED = 5_000  # limits the slow search for a similar spelling t
 
 
 def why_nothing_passes(condition: str, compiler: RowCompiler, frame: Frame, runner: Runner) -> str:
-    """Return the error message for a condition that no row of `frame` meets, with a likely cause."""
+    """Return the error message, with a likely cause, for a condition that no row meets."""
     whole = parse(condition)
     parts = whole.arguments if (whole.kind, whole.value) == ("call", "and") else (whole,)
     for part in parts:

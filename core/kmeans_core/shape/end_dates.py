@@ -1,4 +1,4 @@
-"""Chooses the column whose last date `years_since` counts to, and writes it into the step."""
+"""Chooses the date column whose last day `years_since` counts to, and writes it into the step."""
 
 from collections.abc import Mapping
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from kmeans_core.base.notices import Notice
 from kmeans_core.shape.formula.fields import Field
-from kmeans_core.shape.formula.syntax import Part
 from kmeans_core.shape.formula.rewriting import with_end_dates
+from kmeans_core.shape.formula.syntax import Part
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.table import Table, numbers_of
@@ -17,7 +17,7 @@ _TEN_YEARS = 3_653  # days
 
 
 def with_chosen_end_dates(step: Step, source: Table, fields: Mapping[str, Field]) -> Step:
-    """Return the step with a column named in each `years_since`, so that the choice stays."""
+    """Return the step with an end date in each `years_since`, so that later files use the same."""
 
     def column_for(start: Part) -> str:
         typed = (part.value for part in start.walk() if part.kind == "name")
@@ -28,10 +28,11 @@ def with_chosen_end_dates(step: Step, source: Table, fields: Mapping[str, Field]
 
 
 def end_column(source: Table, start: str) -> str:
-    """Return the date column to which years from the column `start` count, or "" if none.
+    """Return the date column that gives the end date for years since `start`, or "" if none does.
 
-    It is the first to end after `start` does: visits end after births, and before deadlines.
-    A column whose last date lies far beyond its others, as 2099 for "no end", is passed over.
+    It is the column whose last date comes soonest after that of `start`: for birth dates, the
+    visits and not the deadlines. A column whose last date lies far beyond its others, such as 2099
+    for "no end", is passed over.
     """
     last_days, open_ended = {}, set()
     for column in (column for column in source.columns if column.kind == "date"):
@@ -48,8 +49,10 @@ def end_column(source: Table, start: str) -> str:
 
 
 def end_date_notices(step: Step, last_days: Mapping[str, float]) -> list[Notice]:
-    """State each last date that the step counts years to."""
-    calls = (part for part in step.formula_parts() if (part.kind, part.value) == ("call", "years_since"))
+    """Return a notice of each end date that the step's `years_since` calls use."""
+    calls = (
+        part for part in step.formula_parts() if (part.kind, part.value) == ("call", "years_since")
+    )
     ends = (call.arguments[-1] for call in calls)
     typed = {end.arguments[0].value for end in ends if (end.kind, end.value) == ("call", "latest")}
     return [

@@ -1,4 +1,4 @@
-"""A table between two steps. A filter only notes its rows; cells are copied once, at the end."""
+"""The table between two steps. Filters only mark their rows; cells are copied once, at the end."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,12 +19,13 @@ from kmeans_core.tables.values.parse import read_spellings
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Some rows of a column."""
+    """A column and a mask of the rows that filters have kept. With no mask, all rows are kept."""
 
     column: Column
     kept: Mask | None = None
 
     def numbers(self, progress: Progress) -> Floats:
+        """Return the cells as numbers, or as days since 1970, with NaN where there is none."""
         column = self.column
         if column.kind not in ("number", "date"):
             column = replace(column, style=replace(column.style, kind="number"))
@@ -32,39 +33,47 @@ class View:
         return self._some(numbers_of(column))
 
     def levels(self) -> tuple[Ints, pa.Array]:
-        """Each row's level, or -1, and the levels. Numbers and dates are taken as written."""
+        """Return each row's category number (-1 for a blank), and the categories' names.
+
+        A number or a date counts as the text that the file has.
+        """
         column = self.column
         codes, names = (column if column.kind == "text" else column.reread("category")).levels()
         return self._some(codes), names
 
     def spellings(self) -> tuple[Ints, pa.Array]:
-        """Like `levels`, but with each cell as it was typed, whatever the other rows hold."""
+        """Return the same as `levels`, but with each spelling of a category kept apart."""
         column = self.column if self.column.kind == "text" else self.column.reread("category")
         codes, texts = read_spellings(column.cells, column.style)
         return self._some(codes), texts
 
     def unmarked(self) -> "View":
-        """Without the values that are marked as missing."""
+        """Return a view in which missing-value codes, such as 999, count as ordinary values."""
         column = self.column
         if not column.style.missing_values:
             return self
         return View(replace(column, style=replace(column.style, missing_values=())), self.kept)
 
     def ids(self, rule: IdRule, progress: Progress, *, is_part: bool = False) -> IdCodes:
-        """Return `id_codes` for these rows."""
+        """Return a number for each row's id under the rule, and the ids.
+
+        `is_part` says that the column is only one batch of a file.
+        """
         codes, keys = id_codes(self.column, rule, progress, is_part=is_part)
         return self._some(codes), keys
 
     def identities(self, progress: Progress, *, is_part: bool = False) -> IdCodes:
-        """Return numbers that are equal where the cells have the same value, and their keys."""
+        """Return the same as `ids`, but ignoring differences of spelling such as letter case."""
         return self.ids("loose", progress, is_part=is_part)
 
     def cells_at(self, rows: Ints) -> pa.Array:
+        """Return the cells at these positions among the kept rows."""
         return take(
             self.column.cells, rows if self.kept is None else np.flatnonzero(self.kept)[rows]
         )
 
     def copied(self) -> Column:
+        """Return the kept rows as a column of their own."""
         column = self.column
         if self.kept is None:
             return column
@@ -77,6 +86,8 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """A table whose columns are views, by name."""
+
     views: Mapping[str, View]
     n_rows: int
 
@@ -85,6 +96,7 @@ class Frame:
         return cls({column.name: View(column) for column in columns}, len(columns[0].cells))
 
     def keeping(self, mask: Mask) -> "Frame":
+        """Return the frame with only those of its rows for which `mask` is true."""
         if mask.all():
             return self
         narrowed: dict[int, Mask] = {id(None): mask}  # most columns share their mask
@@ -96,9 +108,12 @@ class Frame:
         return Frame(views, int(np.count_nonzero(mask)))
 
     def adding(self, column: Column) -> "Frame":
+        """Return the frame with one more column, which has a cell for each of its rows."""
         return Frame({**self.views, column.name: View(column)}, self.n_rows)
 
     def columns(self, progress: Progress) -> tuple[Column, ...]:
+        """Copy the kept rows into ordinary columns."""
+
         def copied(view: View) -> Column:
             progress.check()
             return view.copied()

@@ -1,4 +1,4 @@
-"""Notices about ids that look like one, or that were counted as one, with a button to change it."""
+"""Notices about ids that differ only in spelling, each with a button to merge or separate them."""
 
 from dataclasses import replace
 
@@ -22,9 +22,10 @@ _STEP, _RULE = "step", "ids"
 
 
 def spelling_notices(spellings: Column, rule: IdRule, place: int) -> list[Notice]:
-    """Return what to say about the ids of the summary that is step number `place`.
+    """Return a notice if some ids of a summary differ only in spelling.
 
-    `spellings` has each id once, as written. `with_steps` completes the notice's button.
+    `spellings` holds each way in which an id is written, and `place` is the step's number. The
+    notice's button works only after `with_steps`.
     """
     if spellings.kind == "date":
         return []
@@ -48,17 +49,19 @@ def spelling_notices(spellings: Column, rule: IdRule, place: int) -> list[Notice
 
 
 def with_steps(notice: Notice, steps: tuple[Step, ...]) -> Notice:
-    """Return the notice with a button that changes the recipe, now that all steps are known."""
+    """Return a spelling notice whose button carries all the steps, with the one id rule changed.
+
+    Any other notice is returned as it is.
+    """
     if not (notice.fixes and _RULE in (fix := notice.fixes[0]).changes):
         return notice
     changed = tuple(
-        structs.replace(step, ids=fix.changes[_RULE])
-        if place == fix.changes[_STEP]
-        else step
+        structs.replace(step, ids=fix.changes[_RULE]) if place == fix.changes[_STEP] else step
         for place, step in enumerate(steps)
     )
     return replace(notice, fixes=(Fix(fix.label, "recipe", {"steps": changed}),))
 
 
 def _count_shared(codes: Ints) -> int:
+    """Return how many codes occur more than once."""
     return int(np.count_nonzero(np.bincount(codes[codes >= 0]) > 1))

@@ -1,4 +1,4 @@
-"""What steps took from the fitted table. A model keeps it, to treat a new file in the same way."""
+"""The statistics that steps take from the fitted table. A model reuses them on new files."""
 
 from dataclasses import dataclass
 
@@ -18,21 +18,23 @@ class GroupScales:
     spread: float
 
     def fits(self, n_columns: int) -> bool:
-        """Whether each group has its figures, and a value in each of so many grouping columns."""
+        """Return whether every group has a mean, a standard deviation and a key of `n_columns`."""
         is_whole = len(self.keys) == len(self.means) == len(self.spreads)
         return is_whole and all(len(key) == n_columns for key in self.keys)
 
 
 @dataclass(frozen=True)
 class Shaping:
-    steps: tuple[Step, ...] = ()  # without rows picked by hand, which belong to one file
+    """A model's steps, with the columns and statistics that they need on another file."""
+
+    steps: tuple[Step, ...] = ()  # without lists of selected rows, which fit only one file
     fields: tuple[Field, ...] = ()  # the source's columns that the steps read
     periods: tuple[Period, ...] = ()
     scales: tuple[GroupScales, ...] = ()
 
     @property
     def has_learned(self) -> bool:
-        """Whether a row's values depend on the other rows of the fitted table."""
+        """Return whether the steps use statistics of the whole table, such as its last date."""
         return bool(self.periods or self.scales)
 
     def period(self, column: str) -> Period | None:
@@ -40,4 +42,5 @@ class Shaping:
 
     @property
     def summarises(self) -> bool:
+        """Return whether any step groups rows."""
         return bool(group_keys(self.steps))

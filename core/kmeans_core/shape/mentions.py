@@ -20,7 +20,7 @@ def columns_read(steps: Sequence[Step], names: Sequence[str]) -> list[str]:
 
 
 def values_named(step: Step, names: Sequence[str]) -> dict[str, list[str]]:
-    """Return, for each of these columns, the typed values that the step tests it for equality to."""
+    """Return, for each of these columns, the typed values that the step compares it with."""
     found: dict[str, list[str]] = {}
     for test in step.formula_parts():
         if test.kind == "call" and test.value in ("=", "<>", "in"):

@@ -1,4 +1,4 @@
-"""The day that "days since" counts to, in the fitted file and in a new one."""
+"""Finds the day that "days since" counts to, both in the fitted file and in a new one."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -17,12 +17,12 @@ ROWS_PER_STRAY = 100
 LEAST_GAP_DAYS = 31
 GAP_SHARE_OF_PERIOD = 0.1
 AVERAGE_GAPS = 10
-FEWEST_PERIOD_ROWS = 3  # fewer have no bulk
+FEWEST_PERIOD_ROWS = 3  # with fewer rows, no date counts as an outlier
 
 
 @dataclass(frozen=True)
 class Period:
-    """The first day in a date column and the day counted to, as days since 1970."""
+    """A date column's first day, and the day that "days since" counts to, as days since 1970."""
 
     column: str
     first: float
@@ -30,6 +30,7 @@ class Period:
 
 
 def period_of(column: Column) -> Period:
+    """Return the first and the last day of a date column."""
     days = numbers_of(column)
     first, last = (np.floor(end.reduce(days, initial=np.nan)) for end in (np.fmin, np.fmax))
     return Period(column.name, float(first), float(last))
@@ -39,7 +40,7 @@ class DayCounts:
     """Counts the rows of each day in a date column, which may come a batch at a time."""
 
     def __init__(self, name: str, fitted: Period | None) -> None:
-        """`fitted` is the column's period in the fit, if this is a new file."""
+        """Start with no rows. `fitted` is the period of the fit, if this is a new file."""
         self._name, self._fitted = name, fitted
         self._rows = Counter[float]()
 
@@ -49,11 +50,11 @@ class DayCounts:
         self._rows.update(dict(zip(days.tolist(), rows.tolist(), strict=True)))
 
     def period(self) -> Period:
-        """Return the period of the rows so far.
+        """Return the period of the rows that have been added.
 
-        A new file that ends within the fitted period is a part of the fitted data, such as a few
-        of its customers, and keeps the fit's day. Any other counts to its own last day, stray
-        dates aside. `store/sql/last_day.py` says the same in SQL.
+        A new file that ends within the fitted period is taken for a part of the fitted data, such
+        as a few of its customers, and keeps the fit's last day. Any other file counts to its own
+        last day, ignoring outliers. `store/sql/last_day.py` does the same in SQL.
         """
         fitted = self._fitted
         first, last = min(self._rows, default=np.nan), max(self._rows, default=np.nan)
@@ -86,7 +87,7 @@ class DayCounts:
         return notices
 
     def _limit(self, fitted: Period) -> float:
-        """Return the day after which a date is a stray."""
+        """Return the day after which a date is an outlier, such as a mistyped year."""
         if (n_rows := self._rows.total()) < FEWEST_PERIOD_ROWS:
             return np.inf
         days = sorted(self._rows, reverse=True)

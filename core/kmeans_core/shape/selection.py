@@ -1,7 +1,7 @@
-"""The filter for rows that were picked by hand: `rows('3, 10-12')` or `not rows(…)`.
+"""Reads and writes the filter for hand-selected rows: `rows('3, 10-12')` or `not rows(…)`.
 
-The numbers are those of the source's rows, counted from 1. A long list is packed: one bit a row,
-compressed, in base 64.
+The numbers are those of the source's rows, counted from 1. A long list is stored as a bit mask,
+compressed and in base 64.
 """
 
 import base64
@@ -23,11 +23,13 @@ _MOST_RUNS_SPELLED_OUT = 50
 
 @dataclass(frozen=True)
 class Selection:
+    """A list of source rows, as text, and whether a filter keeps them or removes them."""
+
     listing: str
     keep: bool
 
     def mask(self, n_rows: int) -> Mask:
-        """Which of the source's rows are listed."""
+        """Return, for each of the source's rows, whether it is in the list."""
         if self.listing.startswith(_PACKED):
             try:
                 packed = base64.b64decode(self.listing.removeprefix(_PACKED), validate=True)
@@ -50,11 +52,13 @@ class Selection:
 
 
 def selection_in(condition: str) -> Selection | None:
+    """Return the list of rows that a condition consists of, or None for an ordinary condition."""
     found = _FILTER.fullmatch(condition)
     return found and Selection(found[2], keep=not found[1])
 
 
 def selection_condition(source_rows: Ints, keep: bool) -> str:
+    """Return the condition that keeps, or removes, these source rows (counted from 0)."""
     listed = np.zeros(int(source_rows.max()) + 1, bool)
     listed[source_rows] = True
     runs = np.flatnonzero(np.diff(listed, prepend=False, append=False)).reshape(-1, 2)

@@ -1,4 +1,4 @@
-"""Shapes a file a batch at a time, so that it may be larger than memory."""
+"""Runs steps on a file one batch at a time, so that the file may be larger than memory."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -11,8 +11,8 @@ from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.periods import DayCounts, Period
 from kmeans_core.shape.plan import Plan, plan_of
-from kmeans_core.shape.stages.summarise import summary_output
 from kmeans_core.shape.running.runner import Runner
+from kmeans_core.shape.stages.summarise import summary_output
 from kmeans_core.shape.state import ShapeState
 from kmeans_core.shape.working import FileSummary, Passage, Working, no_rows_pass
 from kmeans_core.tables.read import Batches, work_through_batches
@@ -20,7 +20,7 @@ from kmeans_core.tables.table import Table
 
 
 class Replay:
-    """A model's steps on a new file, whose batches have the columns of `shaping.fields`."""
+    """Runs a model's steps on a new file, whose batches have the columns of `shaping.fields`."""
 
     def __init__(self, shaping: Shaping, progress: Progress) -> None:
         self._shaping = shaping
@@ -29,20 +29,26 @@ class Replay:
         self._dates = _Dates(plan, self._runner, plan.dates_counted_to(), shaping)
 
     def find_last_days(self, batches: Iterable[Table]) -> None:
-        """Call it first. It reads the batches only if a step needs a last day before the end."""
+        """Find the days that "days since" counts to. Call this before running the steps.
+
+        It reads the batches only if a step needs such a day before the whole file has been seen.
+        """
         self._dates.look_ahead(batches)
 
     def keep_last_days(self) -> None:
-        """In place of `find_last_days`, for the file from which the fitted sample was drawn."""
+        """Count to the same days as the fit did, in place of calling `find_last_days`.
+
+        This is for labelling the very file from which the fitted sample was drawn.
+        """
         self._runner.last_days |= {period.column: period.last for period in self._shaping.periods}
 
     def run_batch(self, batch: Table) -> Working:
-        """For steps without a summary. The batch may be left with no rows."""
+        """Run steps that do not group rows on one batch. The result may have no rows."""
         state = _run_stages(batch, self._plan, len(self._plan.stages), self._runner)
         return state.working(batch, self._runner.progress, self._shaping)
 
     def summarise(self, batches: Iterable[Table]) -> Working:
-        """For steps with a summary, whose rows are held in memory."""
+        """Run steps that group rows on all batches. The grouped table must fit in memory."""
         runner = self._runner
         state, last_batch = _run_to_summary(batches, self._plan, runner, self._dates)
         for stage in self._plan.stages[len(state.counts) :]:
@@ -59,7 +65,10 @@ class Replay:
 
 
 def summarise_whole_file(sample: Table, plan: Plan, runner: Runner, kept: Shaping) -> FileSummary:
-    """A sample holds only some of each customer's rows, so a summary goes back to the file."""
+    """Run a plan that ends in a summary on the whole file from which `sample` was drawn.
+
+    The sample itself holds only some of each customer's rows, so its totals would be too low.
+    """
     if any(step.selection for step in plan.steps):
         raise UserError(
             "A summary reads the whole file, where rows selected in the sample cannot be found. "
@@ -71,14 +80,15 @@ def summarise_whole_file(sample: Table, plan: Plan, runner: Runner, kept: Shapin
     def as_sampled(batches: Iterable[Table]) -> Iterator[Table]:
         for batch in batches:
             if [c.name for c in batch.columns] != [c.name for c in sample.columns]:
-                for _ in batches:  # if a column merely starts further down, this starts over
+                # Reading on lets the reader restart if it has only missed a column.
+                for _ in batches:
                     pass
                 raise UserError(f"The columns of {sample.name} have changed. Open it again.")
             pairs = zip(batch.columns, sample.columns, strict=True)
             yield replace(batch, columns=tuple(replace(c, style=s.style) for c, s in pairs))
 
     def summarise(read: Batches) -> ShapeState:
-        # A later step may count to any date column's last day, which the sample may lack.
+        # Track all date columns: a later step may need a last day that the sample lacks.
         dates = _Dates(plan, runner, plan.context.source_dates, kept)
         dates.look_ahead(as_sampled(read()))
         state = _run_to_summary(as_sampled(read()), plan, runner, dates)[0]
@@ -99,7 +109,7 @@ def summarise_whole_file(sample: Table, plan: Plan, runner: Runner, kept: Shapin
 
 
 class _Dates:
-    """Watches the batches for the first and last days, and tells the runner the day to count to."""
+    """Tracks the last day of each date column over the batches, and passes it to the runner."""
 
     def __init__(self, plan: Plan, runner: Runner, names: Sequence[str], fitted: Shaping) -> None:
         self._plan, self._runner, self._seen_all = plan, runner, False
@@ -112,12 +122,16 @@ class _Dates:
         return [notice for days in self._days.values() for notice in days.notices()]
 
     def see(self, batch: Table) -> None:
+        """Count a batch's dates, unless `look_ahead` has already counted the whole file."""
         for name, days in () if self._seen_all else self._days.items():
             days.add(batch.column(name))
             self._runner.last_days[name] = days.period().last
 
     def look_ahead(self, batches: Iterable[Table]) -> None:
-        """The usual summary counts days only after it has seen all rows, and needs no look."""
+        """Read all dates in an extra pass, if a step needs the last day for each single row.
+
+        A summary's `days_since` needs no extra pass, since it is computed after the last batch.
+        """
         for stage in self._plan.stages:
             if any(wanted.view == "latest" for wanted in stage.row_inputs):
                 for batch in batches:
@@ -138,7 +152,7 @@ def _run_stages(batch: Table, plan: Plan, n_stages: int, runner: Runner) -> Shap
 def _run_to_summary(
     batches: Iterable[Table], plan: Plan, runner: Runner, dates: _Dates
 ) -> tuple[ShapeState, Table]:
-    """Return the state after the first summary, and the last batch, which has the file's notices."""
+    """Return the state after the first summary, and the last batch for its notices."""
     place, grouping = next((i, s.grouping) for i, s in enumerate(plan.stages) if s.grouping)
     seen: list[ShapeState] = []
     last_batch: list[Table] = []

@@ -23,15 +23,15 @@ from kmeans_core.vocabulary import orders
 from kmeans_core.vocabulary.folding import words_in
 
 _FEWEST_IDS = 10
-_FEWEST_ROWS_AN_ID = 1.2  # on average; below that, the repeats are more likely duplicates
+_FEWEST_ROWS_AN_ID = 1.2  # with fewer rows an id on average, repeats are likely duplicates
 _ROWS_LOOKED_AT = 100_000
-_CONSTANT_SHARE = 0.99  # of ids; a few customers move or have a name mistyped
-_PAIRS_EXPECTED = 100  # chance gives under a quarter of them less than once in 10^18 times
+_CONSTANT_SHARE = 0.99  # of ids must have one value; a few customers move, or have a typo
+_PAIRS_EXPECTED = 100  # repeats expected in a sample; under a quarter of them is then no chance
 _MOST_MEANS = 30
 
 
 def repeating_id(table: Table, progress: Progress = SILENT) -> tuple[str, int] | None:
-    """The column that names customers or the like, if they have several rows, and their count."""
+    """Return the name of a customer id column whose ids repeat, and how many ids it has."""
     found: list[tuple[Column, int, bool]] = []
     for column in table.columns:
         if names_people(column.name) and _may_hold_ids(column):
@@ -42,7 +42,8 @@ def repeating_id(table: Table, progress: Progress = SILENT) -> tuple[str, int] |
             if len(keys) >= _FEWEST_IDS:
                 repeats = np.count_nonzero(codes >= 0) >= _FEWEST_ROWS_AN_ID * len(keys)
                 found.append((column, len(keys), bool(repeats)))
-    # A bare ID that does not repeat numbers the rows. A CustomerID that does not is the row's own.
+    # If a column like CustomerID is unique, each row is a customer already. A unique column called
+    # just ID only numbers the rows, and says nothing.
     if any(not repeats and _words(c.name) != {"id"} for c, _, repeats in found):
         return None
     repeating = [(column, count) for column, count, repeats in found if repeats]
@@ -53,9 +54,10 @@ def repeating_id(table: Table, progress: Progress = SILENT) -> tuple[str, int] |
 
 
 def _hardly_repeats(column: Column, progress: Progress) -> bool:
-    """Whether a sample shows it, as in the birthday problem. That spares sorting millions of ids.
+    """Return whether a sample shows that few ids repeat, which spares sorting millions of them.
 
-    Of two rows with one id, both are drawn with the square of the sample's share as their chance.
+    As in the birthday problem, two rows with one id are both drawn with a probability of the
+    sampling fraction squared. That gives the number of repeats to expect in the sample.
     """
     n_rows, spare_share = len(column.cells), 1 - 1 / _FEWEST_ROWS_AN_ID
     if n_rows <= _ROWS_LOOKED_AT:
@@ -69,7 +71,7 @@ def _hardly_repeats(column: Column, progress: Progress) -> bool:
 
 
 def _may_hold_ids(column: Column) -> bool:
-    """Not fractions, and not a count such as emails sent, which is often 0."""
+    """Return false for dates, for fractions, and for counts such as "emails sent"."""
     if column.kind != "number":
         return column.kind != "date"
     values = numbers_of(column)[:_ROWS_LOOKED_AT]
@@ -81,7 +83,7 @@ def _may_hold_ids(column: Column) -> bool:
 
 
 def _words(name: str) -> set[str]:
-    """With a joined ending split off, as in "customerid" and "Kundennummer"."""
+    """Return the words of a column's name, splitting "customerid" into "customer" and "id"."""
     words = set()
     for word in words_in(name):
         stems = (word.removesuffix(end) for end in orders.IDENTIFIERS if word.endswith(end))
@@ -92,6 +94,7 @@ def _words(name: str) -> set[str]:
 
 
 def names_people(name: str) -> bool:
+    """Return whether a column's name says that it identifies customers or other people."""
     rest = _words(name) - orders.IDENTIFIERS
     return " ".join(words_in(name)) in orders.IDS_ALONE or (bool(rest) and rest <= orders.CUSTOMERS)
 
@@ -99,6 +102,11 @@ def names_people(name: str) -> bool:
 def suggested_summaries(
     frame: Frame, per: str, progress: Progress = SILENT, rule: IdRule | None = None
 ) -> tuple[Aggregate, ...]:
+    """Return default summaries for one row per `per`.
+
+    They are recency, frequency and spend where the columns allow, or else means, and then each
+    column that is constant within an id.
+    """
     per = name_among(per, list(frame.views), "The table")
     head = {name: _head(view) for name, view in frame.views.items()}
     key = head.pop(per)
@@ -111,7 +119,7 @@ def suggested_summaries(
         elif len(np.unique(codes[codes >= 0])) > 1:
             constant.append(view.column)
 
-    # A fixed price or one order a customer is still a price or an order.
+    # Look for the order and the price among all columns, also those constant within each id.
     every = [view.column for view in head.values()]
     order = _order_column(every)
     frequency = Aggregate("Rows", "count()")
@@ -138,6 +146,7 @@ def suggested_summaries(
 
 
 def _head(view: View) -> View:
+    """Return a view of only the first rows, which are enough for a suggestion."""
     column = view.column
     if len(column.cells) <= _ROWS_LOOKED_AT:
         return view
@@ -148,6 +157,7 @@ def _head(view: View) -> View:
 
 
 def _is_constant_within(ids: Ints, codes: Ints) -> bool:
+    """Return whether nearly every id has the same code in all its rows."""
     known = (ids >= 0) & (codes >= 0)
     ids, codes = ids[known], codes[known]
     if not len(ids):
@@ -159,6 +169,8 @@ def _is_constant_within(ids: Ints, codes: Ints) -> bool:
 
 
 def _recency(columns: list[Column]) -> Iterator[Aggregate]:
+    """Yield "Days since last" for the date column that most likely dates the purchase."""
+
     def rank(column: Column) -> tuple[bool, bool]:
         words = _words(column.name)
         return bool(words & orders.LATER_DATES), words.isdisjoint(orders.OCCASIONS)
@@ -168,6 +180,7 @@ def _recency(columns: list[Column]) -> Iterator[Aggregate]:
 
 
 def _order_column(columns: list[Column]) -> Column | None:
+    """Return the column whose name says that it holds order or invoice numbers."""
     for column in columns:
         words = _words(column.name)
         rest = words - orders.IDENTIFIERS - {"sales"}
@@ -178,6 +191,8 @@ def _order_column(columns: list[Column]) -> Column | None:
 
 
 def _spend(columns: list[Column]) -> list[Aggregate]:
+    """Return the total spend, from quantity times price or from an amount column, if any."""
+
     def named(words: frozenset[str], but: frozenset[str] = frozenset()) -> str:
         for column in columns:
             own = _words(column.name)

@@ -1,7 +1,8 @@
-"""Rewrites the formulas of format 2 so that they give today the values that they gave then.
+"""Rewrites the formulas in files of format 2, so that they still give the values they gave then.
 
-Most differences have a spelling of their own: -A^2 becomes -(A^2), and '2024-03' its first day.
-Rounding and the reading of text have none, so a formula that depends on them goes into `legacy`.
+Most changes of the language can be undone by explicit writing: -A^2 becomes -(A^2), and '2024-03'
+becomes '2024-03-01'. A formula that depends on the old rounding, or on the old reading of text, is
+wrapped in `legacy(…)`.
 """
 
 import re
@@ -17,11 +18,11 @@ from kmeans_core.base.sql_nodes import Node
 from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.shape.formula.ambiguities import AmbiguousFormula, answers_of
 from kmeans_core.shape.formula.fields import Field
+from kmeans_core.shape.formula.rewriting import TextEdit, apply_text_edits, with_end_dates
 from kmeans_core.shape.formula.syntax import COMPARISONS, Part, parse
 from kmeans_core.shape.formula.terms import bound, last_day_of_month, slot
 from kmeans_core.shape.formula.tokens import written_text
 from kmeans_core.shape.plan import Plan
-from kmeans_core.shape.formula.rewriting import TextEdit, apply_text_edits, with_end_dates
 from kmeans_core.shape.steps import Step, Summarise
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.values.arrow_buffers import from_texts
@@ -49,6 +50,7 @@ def upgraded_steps(steps: Sequence[Step], fields: Sequence[Field], last_dated: s
 
 
 def _upgraded(step: Step, plan: Plan, last_dated: str) -> Step:
+    """Return one step with its formulas rewritten. `plan` holds the steps before it."""
     if not isinstance(step, Summarise):
         return step.map_formulas(lambda old: _upgraded_formula(old, step, plan, last_dated))
     summaries = list(step.summaries)

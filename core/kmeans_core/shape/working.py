@@ -1,4 +1,4 @@
-"""The table that steps leave, and the way back from it to the source's rows."""
+"""The working table that the steps produce, and the map between its rows and the source's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,18 +15,25 @@ from kmeans_core.tables.table import Table
 
 @dataclass(frozen=True, eq=False)
 class Passage:
-    """Where one step sent its rows: a filter's mask, or each row's group with -1 for none."""
+    """Records where one step sent each row that reached it.
+
+    `rows` is a filter's mask of kept rows, or a summary's group number for each row (-1 for none).
+    """
 
     rows: Mask | Ints
-    reason: str  # why a row went nowhere
+    reason: str  # the note that an export gives each removed row
 
     @property
     def stops(self) -> Mask:
+        """Return which rows the step removed."""
         return np.logical_not(self.rows) if self.rows.dtype == bool else self.rows < 0
 
 
 def trace_rows(passages: Sequence[Passage], n_rows: int) -> Ints:
-    """Each row's place after all the passages, or -1 less the number of the one that stopped it."""
+    """Return each source row's position after all the passages.
+
+    A row that was removed by passage number i, counted from 0, gets -1 - i.
+    """
     places = np.arange(n_rows, dtype=np.int32)
     for number, passage in enumerate(passages):
         onward = passage.rows
@@ -39,7 +46,7 @@ def trace_rows(passages: Sequence[Passage], n_rows: int) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class FileSummary:
-    """What the steps up to a summary made of a whole file, of which the source is a sample."""
+    """The result of the steps up to the first summary, run on the whole file behind a sample."""
 
     steps: tuple[Step, ...]
     table: Table
@@ -52,37 +59,40 @@ class FileSummary:
 
 @dataclass(frozen=True, eq=False)
 class Working:
+    """The table after all steps, with the record of how it came from the source."""
+
     table: Table
     source_rows: int
     steps: tuple[Step, ...] = ()  # as they were run, with any suggested summaries written out
-    counts: tuple[int, ...] = ()  # the rows after each step
+    counts: tuple[int, ...] = ()  # the number of rows after each step
     notices: tuple[Notice, ...] = ()
     shaping: Shaping = field(default_factory=Shaping)
     passages: tuple[Passage, ...] = ()
     file_summary: FileSummary | None = None
-    kept: Shaping | None = None  # what the steps learned from an earlier file, and used here
+    kept: Shaping | None = None  # statistics from an earlier file, if the steps used those
 
     @property
     def of_whole_file(self) -> bool:
-        """Whether the source rows are those of the file, and not of the sample that was opened."""
+        """Return whether the steps ran on the whole file, and not on the sample that was opened."""
         return self.file_summary is not None
 
     @property
     def row_of_source(self) -> Ints:
-        """The working row of each source row, and -1 where it has none."""
+        """Return the working row of each source row, or -1 where a step removed it."""
         return np.maximum(trace_rows(self.passages, self.source_rows), -1)
 
     def sources_of(self, rows: Sequence[int] | Ints) -> Ints:
-        """The source rows that went into these working rows."""
+        """Return the source rows that went into these working rows."""
         chosen = np.zeros(self.table.n_rows + 1, bool)  # the last place is for "no working row"
         chosen[np.asarray(rows, np.intp)] = True
         return np.flatnonzero(chosen[self.row_of_source])
 
     def reasons(self) -> tuple[Ints, tuple[str, ...]]:
-        """For each source row, the number of its reason for having no working row, or -1."""
+        """Return an index into the reasons for each source row (-1 if kept), and the reasons."""
         codes = np.maximum(-1 - trace_rows(self.passages, self.source_rows), -1)
         return codes, tuple(passage.reason for passage in self.passages)
 
 
 def no_rows_pass(file: str, reason: str) -> UserError:
+    """Return the error for a new file of which a model's steps remove every row."""
     return UserError(f"No row of {file} gets through the model's steps. {reason}.")

@@ -4,6 +4,7 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import starmap, zip_longest
 from os import PathLike
 from pathlib import Path
@@ -25,8 +26,7 @@ from kmeans_core.run.looks import Look
 from kmeans_core.run.model import CLUSTER_LEFT_OUT, Model
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import GivenName
-from kmeans_core.run.working_table import get_working_table, source_for_steps
-from kmeans_core.shape.working import saved_summaries
+from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.store.records import container
 from kmeans_core.store.records.earlier import StoredEarlier, earlier_from_parts, earlier_to_parts
 from kmeans_core.store.records.file_summary import read_summary, write_summary
@@ -63,6 +63,12 @@ class Project:
     view: ViewState = field(default_factory=ViewState)
     names: tuple[GivenName, ...] = ()  # every name the user gave, even to clusters no longer shown
     earlier: Earlier | None = None  # the previous file and its clusters, after New data
+
+    @cached_property
+    def working_tables(self) -> WorkingTables:
+        """Return the cache that the project's runs use, or a new one if it has no run."""
+        runs = (run for run in (self.result, *self.pinned) if run and run.source is self.table)
+        return next((run.working_tables for run in runs), None) or WorkingTables(self.table)
 
 
 @dataclass(frozen=True)
@@ -108,13 +114,13 @@ def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Proj
         table = table_from_parts(
             index.table, container.read_archived_table(archive, _TABLE, progress)
         )
-        earlier = None
+        tables, earlier = WorkingTables(table), None
         if index.earlier:
             cells = container.read_archived_table(archive, _EARLIER, progress)
             earlier = earlier_from_parts(index.earlier, cells)
 
         def run(stored: StoredRun) -> Result:
-            return replace(_read_run(archive, stored, table, progress), earlier=earlier)
+            return replace(_read_run(archive, stored, tables, progress), earlier=earlier)
 
         return Project(
             table,
@@ -212,13 +218,12 @@ def _write_run(
 
 
 def _read_run(
-    archive: zipfile.ZipFile, stored: StoredRun, source: Table, progress: Progress
+    archive: zipfile.ZipFile, stored: StoredRun, tables: WorkingTables, progress: Progress
 ) -> Result:
     if stored.summary:
         summary = read_summary(archive, stored.folder, stored.summary, progress)
-        sample = source_for_steps(source, stored.recipe)
-        saved_summaries(sample, stored.recipe.kept_shaping)[summary.steps] = summary
-    working = get_working_table(source, stored.recipe, progress)
+        tables.put_summary(stored.recipe, summary)
+    working = tables.get(stored.recipe, progress)
     recipe = _checked(stored.recipe, working.table)
     model = replace(model_from(stored.model).model, names=stored.automatic_names)
     table, keys = revised(working.table, recipe), ("row", "label", "squared_distance")
@@ -242,7 +247,7 @@ def _read_run(
         stored.suggestion,
         stored.given,
         title=stored.title,
-        source=source,
+        working_tables=tables,
         working=working,
     )
 

@@ -16,9 +16,8 @@ from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.new_data.ids import is_only_sampled, matching_rule
 from kmeans_core.run.new_data.kept import found_again, kept_result
 from kmeans_core.run.result import Result
-from kmeans_core.run.working_table import get_working_table, names_of
-from kmeans_core.shape.mentions import columns_made
-from kmeans_core.shape.selection import selection_condition, selection_in
+from kmeans_core.run.working_table import WorkingTables, names_of
+from kmeans_core.shape.selection import selection_condition
 from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.store.matching.columns import ModelReader, doubts_settled
 from kmeans_core.store.saved_model import SavedModel
@@ -73,8 +72,9 @@ def refresh_result(
             )
     source, notices = _as_fitted(before, source, id_column, progress)
     rule = ids or (matching_rule(before, source, id_column) if id_column else "exact")
-    earlier = _earlier(before, source, id_column, rule, project, progress)
-    kept = kept_result(source, earlier.recipe, earlier, progress)
+    tables = WorkingTables(source)
+    earlier = _earlier(before, tables, id_column, rule, project, progress)
+    kept = kept_result(tables, earlier.recipe, earlier, progress)
     moves = moves_of(kept)
     if moves and moves.new == kept.table.n_rows:
         notices.append(Notice("no-match", f"No {id_column} of the new file is in the earlier one."))
@@ -105,7 +105,7 @@ def _read_with_likely_options(
 
 def _needed(before: Result, saved: SavedModel, id_column: str | None) -> list[str]:
     """Return the names of the columns that the new file must have, and steps do not make."""
-    made = {name for step in saved.shaping.steps for name in columns_made(step)}
+    made = {name for step in saved.shaping.steps for name in step.new_columns()}
     later = [*(column.name for column in saved.columns), before.recipe.row_weight, id_column]
     own = [] if saved.shaping.summarises else [n for n in later if n and n not in made]
     return list(dict.fromkeys([*(column.name for column in saved.source_columns), *own]))
@@ -119,7 +119,7 @@ def _as_fitted(
     needed = _needed(before, saved, id_column)
     renamed = {new: old for old, new in find_columns(source, needed, "the project").items()}
     # Drop columns that the steps compute: a file that was exported earlier already has them.
-    made = [name for step in saved.shaping.steps for name in columns_made(step)]
+    made = [name for step in saved.shaping.steps for name in step.new_columns()]
     stale = [] if saved.shaping.summarises else made
     columns = {
         name: column if name == column.name else replace(column, name=name)
@@ -175,12 +175,13 @@ def _in_unit_of(fitted: Column, column: Column) -> Column:
 
 def _earlier(
     before: Result,
-    source: Table,
+    tables: WorkingTables,
     id_column: str | None,
     rule: IdRule,
     project: Path | None,
     progress: Progress,
 ) -> Earlier:
+    source = tables.source
     wanted = {*before.model.preparation.spans, id_column, before.recipe.row_weight}
     columns = tuple(column for column in before.table.columns if column.name in wanted)
     table = replace(before.table, columns=columns, notices=())
@@ -192,7 +193,7 @@ def _earlier(
         kept_shaping=before.working.shaping if before.working.shaping.has_learned else None,
         match_ids=rule,
     )
-    working = get_working_table(source, recipe, progress).table
+    working = tables.get(recipe, progress).table
     behind = [name for name in names_of(source) if recipe.choice(name).rereads]
     there = dict.fromkeys([*names_of(working), *behind])
     recipe = replace(
@@ -220,7 +221,7 @@ def _steps_for(
     """
     old_source, is_whole = before.source, not (before.source.source_rows or source.source_rows)
     for step in before.working.steps:
-        if not (isinstance(step, Filter) and (selection := selection_in(step.condition))):
+        if not (selection := step.selection):
             yield step
         elif id_column in names_of(old_source) and id_column and is_whole and not selection.keep:
             old, new = shared_codes([old_source.column(id_column), source.column(id_column)], rule)

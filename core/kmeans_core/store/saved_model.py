@@ -16,7 +16,6 @@ from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import source_for_steps
 from kmeans_core.shape.learned import Shaping
-from kmeans_core.shape.mentions import columns_made
 from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.spellings import Spellings, spellings_in
 from kmeans_core.store.usual_range import usual_range
@@ -179,7 +178,7 @@ class SavedModel:
         found, shaping = result.table.reading, result.working.shaping
         source = source_for_steps(result.source, result.recipe)
         shaped = [source.column(each.name) for each in shaping.fields]
-        made = {name for step in shaping.steps for name in columns_made(step)}
+        made = {name for step in shaping.steps for name in step.new_columns()}
         read = [*shaped, *(column for column in columns if column.name not in made)]
         return cls(
             model,

@@ -12,7 +12,6 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import plural
 from kmeans_core.shape.frame import View
-from kmeans_core.shape.steps import Compute
 from kmeans_core.shape.working import Working, no_rows_pass
 from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.matching.columns import ModelReader
@@ -70,7 +69,7 @@ class ShapedFile:
         self._saved, self._read, self._watch = saved, read, watch
         self._reader = ModelReader(saved, progress)
         self._replay = Replay(saved.shaping, progress)
-        self._n_computed = sum(isinstance(step, Compute) for step in saved.shaping.steps)
+        self._n_computed = sum(len(step.new_columns()) for step in saved.shaping.steps)
         self._passed = 0
         # Notices on ids, minus their buttons: a model cannot change.
         self._about_ids: list[Notice] = []
@@ -87,7 +86,7 @@ class ShapedFile:
         else:
             self._replay.find_last_days(map(self._reader.source_columns_of, self._read()))
         if self._saved.shaping.summarises:
-            working = self._replay.summarised(map(self._watched, self._read()))
+            working = self._replay.summarise(map(self._watched, self._read()))
             self._count(working)
             self._about_ids = [replace(n, fixes=()) for n in working.notices if n.fixes]
             added = label(working.table, None)
@@ -113,7 +112,7 @@ class ShapedFile:
     def _labelled_rows(
         self, batch: Table, label: LabelFunction, sample: SampleRows | None, label_source: bool
     ) -> Iterator[Labelled]:
-        working = self._replay.shaped(self._watched(batch))
+        working = self._replay.run_batch(self._watched(batch))
         kept = working.row_of_source >= 0
         own = [View(column, None if kept.all() else kept).copied() for column in batch.columns]
         computed = working.table.columns[-self._n_computed :] if self._n_computed else ()

@@ -73,7 +73,7 @@ class ComparePanel(Panel):
             try:
                 if isinstance(side, str):
                     return partial(self._show_column, compare_with_column(result, side))
-                found = compare(result, other or raw_run(result.source, result, job), job)
+                found = compare(result, other or raw_run(result, job), job)
             except UserError as error:
                 cause = "" if isinstance(side, str) else "The raw values cannot be clustered. "
                 return partial(self._clear, f"{cause}{error}")

@@ -5,7 +5,7 @@ import pytest
 
 from kmeans_core import cluster
 from kmeans_core.base.threads import thread_count
-from kmeans_core.shape.shaped import run_steps
+from kmeans_core.run.working_table import run_steps
 from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from kmeans_core.tables.read import from_dataframe, read_text
 from tests.random_formulas import Formulas, as_typed, order_lines

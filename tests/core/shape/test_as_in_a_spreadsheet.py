@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from kmeans_core.base.notices import UserError
+from kmeans_core.run.working_table import run_steps
 from kmeans_core.shape.running.runner import Runner
-from kmeans_core.shape.shaped import run_steps
 from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from kmeans_core.tables.read import read_text
 from tests.spreadsheet_formulas import compare

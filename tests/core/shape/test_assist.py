@@ -7,14 +7,18 @@ import pandas as pd
 import pytest
 
 from kmeans_core.base.notices import UserError
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.working_table import WorkingTables, run_steps
 from kmeans_core.shape.assist import columns, conditions, editing
 from kmeans_core.shape.assist.offer import suggested_summary, summary_offer
-from kmeans_core.shape.shaped import run_steps
 from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
-from kmeans_core.shape.words import step_details, step_words
 from kmeans_core.tables.inputs import FileInput
 from kmeans_core.tables.read import from_dataframe, read_preview
 from tests.random_formulas import order_lines
+
+
+def preview_of(table, *steps):
+    return editing.preview_step(*WorkingTables(table).states(Recipe((), steps=steps))[-2:])
 
 
 def kept_by(table, step):
@@ -43,7 +47,7 @@ def test_ranges_texts_and_their_words(people):
         ),
         (conditions.blank_filter("Age", is_blank=False), "Age is not blank", [1, 0, 1, 1]),
     ]:
-        assert (step_words(step), kept_by(people, step)) == (words, kept)
+        assert (step.label(), kept_by(people, step)) == (words, kept)
 
 
 def test_a_large_selection_is_compact():
@@ -115,7 +119,7 @@ def test_order_lines_get_the_offer_of_recency_frequency_and_spend():
     (fix,) = summary_offer(source, [Filter("true")]).fixes
     _, step = fix.changes["steps"]
     assert fix.label == "One row per Customer"
-    assert step_details(step) == [
+    assert step.details() == [
         "Days since last = days_since(Day)",
         "Orders = distinct(Order)",
         "Spend = sum(Qty * [Unit price])",
@@ -130,7 +134,7 @@ def test_visits_without_money_are_averaged():
         {"ID": range(90), "patientid": np.arange(90) // 3, "Pulse": rng.random(90)}
     )
     assert "patientid" in summary_offer(from_dataframe(frame), []).text
-    assert step_details(suggested_summary(from_dataframe(frame), "patientid")) == [
+    assert suggested_summary(from_dataframe(frame), "patientid").details() == [
         "Rows = count()",
         "Mean Pulse = mean(Pulse)",
     ]
@@ -139,7 +143,7 @@ def test_visits_without_money_are_averaged():
 def test_an_orders_total_on_each_of_its_lines_is_not_added_up():
     frame = order_lines(4)[["Customer", "Order"]]
     frame["Order total"] = frame.Order.factorize()[0] * 1.5
-    assert step_details(suggested_summary(from_dataframe(frame), "Customer")) == [
+    assert suggested_summary(from_dataframe(frame), "Customer").details() == [
         "Orders = distinct(Order)",
         "Mean Order total = mean([Order total])",
     ]
@@ -164,10 +168,10 @@ def test_completion():
 
 def test_a_preview_counts_rows_and_says_the_day_counted_to(people):
     adults = Filter("Age >= 18")
-    seen = editing.preview_step(people, [adults], Compute("Days", "days_since(Seen)"))
+    seen = preview_of(people, adults, Compute("Days", "days_since(Seen)"))
     assert seen.columns == {"Days": ["29 days", "90 days"]}
     assert seen.notes == ("Counted to 2024-02-29, the last Seen in the file.",)
-    count = editing.preview_step(people, [], adults)
+    count = preview_of(people, adults)
     assert (count.rows_before, count.rows_after) == (4, 2)
 
 

@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Cancelled
+from kmeans_core.run.working_table import run_steps
 from kmeans_core.shape.formula.catalog import CATALOG
 from kmeans_core.shape.formula.tokens import FormulaError, written_name, written_text
 from kmeans_core.shape.running.engine import sealed_database
-from kmeans_core.shape.shaped import run_steps
 from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from kmeans_core.tables.read import from_dataframe, read_text
 

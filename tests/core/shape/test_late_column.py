@@ -1,4 +1,4 @@
-from kmeans_core.shape.shaped import run_steps
+from kmeans_core.run.working_table import run_steps
 from kmeans_core.shape.steps import Aggregate, Summarise
 from kmeans_core.tables import read
 from kmeans_core.tables.formats.text import delimited

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from kmeans_core import cluster
-from kmeans_core.shape.shaped import run_steps
+from kmeans_core.run.working_table import run_steps
 from kmeans_core.shape.steps import Compute
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model

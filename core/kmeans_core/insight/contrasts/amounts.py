@@ -8,7 +8,7 @@ from kmeans_core.insight.profiles.profile import NumberProfile, Profile
 from kmeans_core.prepare.defaults.batteries import HIGHEST_RATING
 from kmeans_core.prepare.defaults.roles import parsed
 from kmeans_core.shape.formula.syntax import parse
-from kmeans_core.shape.steps import Step, Summarise
+from kmeans_core.shape.steps import Step
 from kmeans_core.tables.table import numbers_of
 from kmeans_core.vocabulary import amounts
 
@@ -25,11 +25,11 @@ def can_be_totalled(found: Profile) -> bool:
 def main_amount(profiles: Sequence[Profile], steps: Sequence[Step]) -> NumberProfile | None:
     """Money before other sums, and then the largest, since a whole is larger than its parts."""
     summed = {
-        summary.name
+        name
         for step in steps
-        if isinstance(step, Summarise)
-        for summary in step.summaries
-        if (top := parse(summary.formula)).kind == "call" and top.value == "sum"
+        if step.group_key
+        for name, formula in step.column_formulas().items()
+        if (top := parse(formula)).kind == "call" and top.value == "sum"
     }
     numbers = [p for p in profiles if isinstance(p, NumberProfile) and can_be_totalled(p)]
     money = [found for found in numbers if _is_money(found)]

@@ -206,7 +206,7 @@ def _comparison(shown: Disclosure, pinned: Sequence[Result]) -> Iterator[Section
     result, pin = shown.result, shown.view.compare
     other = pinned[pin] if pin is not None and pinned[pin].recipe != result.recipe else None
     if other is None and (pinned or "Compare" in shown.view.tabs):
-        pin, other = None, raw_run(result.source, result, shown.progress)
+        pin, other = None, raw_run(result, shown.progress)
     if other is None:
         return
     comparison, title = shown.comparison(other), sentences.other_run_title(pin)

@@ -20,7 +20,7 @@ from kmeans_core.present.summary.highlights import (
 from kmeans_core.present.summary.table import SummaryTable, table_of
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
-from kmeans_core.shape.steps import Summarise
+from kmeans_core.shape.steps import group_keys
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Column
 from kmeans_core.vocabulary.amounts import ROW_NOUNS
@@ -85,7 +85,7 @@ def summarise(
 
 def _row_noun(result: Result) -> str:
     """From the id that the rows were summarised by, or else one that no two rows share."""
-    keys = [step.per for step in result.working.steps if isinstance(step, Summarise)][-1:]
+    keys = [key.column for key in group_keys(result.working.steps)][-1:]
     for column in result.table.columns:
         words = words_in(column.name)
         stems = {word.removesuffix("id") for word in words if word not in IDENTIFIERS}

@@ -15,7 +15,6 @@ from kmeans_core.run.findings import Findings
 from kmeans_core.run.reshaping import RowMap
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
-from kmeans_core.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +58,11 @@ class Comparison:
         return np.flatnonzero((self.this.labels == cluster) & (self.other_labels == other_cluster))
 
 
-def raw_run(source: Table, result: Result, progress: Progress = SILENT) -> Result:
+def raw_run(result: Result, progress: Progress = SILENT) -> Result:
     """The same rows, columns and k, with no transform, scaling or weights."""
-    return run(source, replace(result.recipe.raw(), k=result.k, kept_from=""), progress)
+    return run(
+        result.working_tables, replace(result.recipe.raw(), k=result.k, kept_from=""), progress
+    )
 
 
 def compare(this: Result, other: Result, progress: Progress = SILENT) -> Comparison:

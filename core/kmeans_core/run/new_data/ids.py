@@ -11,8 +11,7 @@ from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
 from kmeans_core.shape.id_notices import ID_BUTTONS, MERGING_RULES
-from kmeans_core.shape.mentions import columns_made
-from kmeans_core.shape.steps import Summarise
+from kmeans_core.shape.steps import group_keys
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.ids import IdRule, choose_rule
 from kmeans_core.tables.table import Column, Table
@@ -32,7 +31,7 @@ def possible_ids(result: Result, later: Table) -> list[str]:
     if result.table.source_rows or is_only_sampled(result, later):
         return []
     used = {choice.name for choice in result.recipe.used}
-    there = [*names_of(later), *(n for step in result.recipe.steps for n in columns_made(step))]
+    there = [*names_of(later), *(n for step in result.recipe.steps for n in step.new_columns())]
     spare = (c for c in result.table.columns if c.name not in used and names_alike(c.name, there))
     return [column.name for column in spare if _mostly_differs(column)]
 
@@ -47,7 +46,7 @@ def suggested_id(result: Result, later: Table, possible: list[str]) -> str | Non
 
     A column that only numbers the rows would match strangers, whatever its name.
     """
-    keys = [step.per for step in result.recipe.steps if isinstance(step, Summarise)][-1:]
+    keys = [key.column for key in group_keys(result.recipe.steps)][-1:]
     last = [result.earlier.id_column] if result.earlier else []
     named = [
         name
@@ -63,9 +62,9 @@ def matching_rule(before: Result, later: Table, name: str) -> IdRule:
     """Return the rule by which the column `name` matches the rows of `before` with later ones."""
     if before.earlier and before.earlier.id_column == name:
         return before.recipe.match_ids
-    summaries = [step for step in before.working.steps if isinstance(step, Summarise)]
-    if summaries and names_alike(summaries[-1].per, [name]):
-        return summaries[-1].ids or "exact"
+    keys = group_keys(before.working.steps)
+    if keys and names_alike(keys[-1].column, [name]):
+        return keys[-1].ids or "exact"
     rule = choose_rule(before.table.column(name))
     # Rows that the rule would give one id are different rows, so their spelling must count.
     tables = [table for table in (before.table, later) if name in names_of(table)]

@@ -23,8 +23,7 @@ from kmeans_core.run.reshaping import RowMap
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import followed, remembered
 from kmeans_core.run.segments.identity import following
-from kmeans_core.run.working_table import get_working_table
-from kmeans_core.tables.table import Table
+from kmeans_core.run.working_table import WorkingTables
 
 _EDITS_DROPPED = Notice(
     "edits-dropped",
@@ -33,14 +32,14 @@ _EDITS_DROPPED = Notice(
 
 
 def kept_result(
-    source: Table, recipe: Recipe, earlier: Earlier, progress: Progress = SILENT
+    tables: WorkingTables, recipe: Recipe, earlier: Earlier, progress: Progress = SILENT
 ) -> Result:
     """For a recipe that `earlier` keeps. Nothing is fitted, so a cluster may be left empty.
 
     A repeated id is a `UserError`.
     """
     progress.report("Placing the new rows")
-    working, model = get_working_table(source, recipe, progress), earlier.model
+    working, model = tables.get(recipe, progress), earlier.model
     table = revised(working.table, recipe)
     left_out, weights = RowNotes(table.n_rows), row_weights(table, recipe)
     left_out.leave_out(np.isin(np.arange(table.n_rows), recipe.excluded_rows), "set aside")
@@ -59,7 +58,7 @@ def kept_result(
     model = replace(model, names=names, sizes=tuple(groups.sizes[:-1].tolist()))
     result = Result(
         table, recipe, model, prepared, assignment, working.notices,
-        profiles=profiles, source=source, working=working, earlier=earlier,
+        profiles=profiles, working_tables=tables, working=working, earlier=earlier,
     )  # fmt: skip
     notices = (*respelled_ids(result), *changes_of(result, progress).notices, *result.notices)
     return replace(result, notices=notices)
@@ -70,16 +69,16 @@ def shaped_afresh(kept: Result, progress: Progress = SILENT) -> Result:
     if not (kept.recipe.kept_shaping and kept.earlier):
         return kept
     recipe = replace(kept.recipe, kept_shaping=None)
-    rows = RowMap.between(kept.working, get_working_table(kept.source, recipe, progress))
+    rows = RowMap.between(kept.working, kept.working_tables.get(recipe, progress))
     recipe = replace(recipe, excluded_rows=tuple(rows.found(recipe.excluded_rows).tolist()))
-    return kept_result(kept.source, recipe, kept.earlier, progress)
+    return kept_result(kept.working_tables, recipe, kept.earlier, progress)
 
 
 def found_again(kept: Result, progress: Progress = SILENT) -> Result:
     """Return a new fit of the same file, whose clusters take the numbers of those they match."""
     guide = shaped_afresh(kept, progress).with_looks(kept.looks)
     recipe = replace(guide.recipe, kept_from="")
-    result = following(Clusterer(kept.source, recipe, progress), recipe, guide, progress)
+    result = following(Clusterer(kept.working_tables, recipe, progress), recipe, guide, progress)
     result = replace(result, earlier=kept.earlier)
     result = result.with_looks(followed(result, remembered((), guide), guide))
     dropped = recipe.in_effect("edits") and not result.recipe.in_effect("edits")

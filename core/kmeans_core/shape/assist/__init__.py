@@ -1,1 +1,1 @@
-"""Writes steps for a user who points and clicks, and says in words what they do."""
+"""Writes steps from what a user clicks, and supports the dialogs that edit steps."""

@@ -15,7 +15,7 @@ from kmeans_core.tables.values.display import day_text
 
 Made = TypeVar("Made", Compute, Aggregate)
 
-MOST_SPREAD = 12  # columns that a category becomes; rarer values share one more
+MOST_SPREAD = 12  # the most values that get a column; the rest share "Other"
 _BIRTH_YEARS = 1800, 2100
 
 
@@ -28,7 +28,7 @@ class Offer:
 
 
 def column_offers(table: Table, names: Sequence[str]) -> list[Offer]:
-    """What can be computed from the selected columns. Ratio and difference follow their order."""
+    """Return the menu entries for what can be computed from the selected columns."""
     columns = [table.column(name) for name in names]
     kinds, written = {column.kind for column in columns}, [written_name(name) for name in names]
     every, offers = ", ".join(written), dict[str, list[tuple[str, str]]]()
@@ -58,6 +58,7 @@ def column_offers(table: Table, names: Sequence[str]) -> list[Offer]:
 
 
 def _holds_years(column: Column) -> bool:
+    """Return whether the column holds whole numbers that could be years of birth."""
     if column.kind != "number" or column.numbers is None:
         return False
     known, (first, last) = column.numbers[~np.isnan(column.numbers)], _BIRTH_YEARS
@@ -67,13 +68,14 @@ def _holds_years(column: Column) -> bool:
 
 
 def since(table: Table, name: str, unit: str, until: float | None = None) -> Compute:
-    """`unit` is "days" or "years". `until` is a fixed day, in place of the file's last."""
+    """Return a step for "days" or "years" since a date, to `until` or the file's last day."""
     fixed = "" if until is None else f", {written_text(day_text(until))}"
     made = f"{unit.capitalize()} since {name}", f"{unit}_since({written_name(name)}{fixed})"
     return _named(Compute, [made], [column.name for column in table.columns])[0]
 
 
 def scaled_within(table: Table, names: Sequence[str], group: str) -> tuple[Compute, ...]:
+    """Return steps that z-score each named column within the categories of `group`."""
     made = (
         (f"{name} within {group}", f"zscore({written_name(name)}, {written_name(group)})")
         for name in names
@@ -82,7 +84,7 @@ def scaled_within(table: Table, names: Sequence[str], group: str) -> tuple[Compu
 
 
 def summary_offers(column: Column, taken: Sequence[str]) -> dict[str, Aggregate]:
-    """The summaries of one column, under their labels. `taken` are the names in use."""
+    """Return the summaries that suit a column, by their menu labels, avoiding `taken` names."""
     ways = {"Different values": "distinct", "Count": "count", "The one value": "only"}
     if column.kind == "number":
         ways = (
@@ -105,7 +107,11 @@ def summary_offers(column: Column, taken: Sequence[str]) -> dict[str, Aggregate]
 def pivot_summaries(
     category: Column, amount: str | None, taken: Sequence[str], *, shares: bool = True
 ) -> tuple[Aggregate, ...]:
-    """A summary for each common value: its part of `amount`, a formula, or else of the rows."""
+    """Return one summary for each common value of a category, as in a pivot table.
+
+    Each sums the formula `amount`, or counts rows without one. With `shares`, it is divided by the
+    total.
+    """
     codes, levels = category.categories()
     if not levels:
         raise UserError(f"{category.name} is blank in every row. Choose another column.")
@@ -130,6 +136,7 @@ def pivot_summaries(
 def _named(
     kind: type[Made], made: Iterable[tuple[str, str]], taken: Sequence[str]
 ) -> tuple[Made, ...]:
+    """Turn pairs of a name and a formula into steps or summaries whose names are not taken."""
     names, found = list(taken), []
     for name, formula in made:
         names.append(free_name(" ".join(name.split())[:190], names))

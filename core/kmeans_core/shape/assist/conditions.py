@@ -1,13 +1,13 @@
-"""Writes a filter for what a user ticks, drags or selects."""
+"""Writes a filter for what a user ticks, drags, selects or picks from a menu."""
 
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from kmeans_core.base.wording import shortened
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.time_units import SECONDS_PER_DAY
+from kmeans_core.base.wording import shortened
 from kmeans_core.shape.formula.fields import is_percent
 from kmeans_core.shape.formula.tokens import written_name, written_number, written_text
 from kmeans_core.shape.selection import selection_condition
@@ -16,21 +16,21 @@ from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.display import day_text
 
-_MOST_TICKED_OF_FEW = 3  # "is A, B or C" reads better than what it leaves out
+_MOST_TICKED_OF_FEW = 3  # up to this many ticked values are named, as in "is A, B or C"
 
 
 def value_counts(column: Column) -> tuple[list[tuple[str, int]], int]:
-    """The values to tick, in order and with their rows, and the count of blanks."""
+    """Return each value of a column with its number of rows, and the number of blanks."""
     codes, levels = column.categories()
     blanks, *counts = np.bincount(codes + 1, minlength=len(levels) + 1).tolist()
     return list(zip(levels, counts, strict=True)), blanks
 
 
 def ticked(column: Column, values: Collection[str], *, blanks: bool = False) -> Filter:
-    """Keeps the rows with one of `values`, which are among those of `value_counts`.
+    """Return the filter that keeps the rows with one of the ticked `values`.
 
-    With most values ticked, the filter names the others, so that a value which only a later file
-    has is kept, as a user who unticked a few would expect.
+    If most values are ticked, it names the unticked ones instead. A value that first appears in a
+    later file is then kept, as a user who unticked a few would expect.
     """
     name, chosen = written_name(column.name), set(values)
     codes, levels = column.categories()
@@ -64,6 +64,7 @@ def _listed(column: Column, places: Sequence[int], one: str, several: str) -> st
 
 
 def _written(column: Column, value: float) -> str:
+    """Return a number or a date of the column as it is typed in a formula."""
     if column.kind == "date":
         seconds = round(value % 1 * SECONDS_PER_DAY)
         time = f" {seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}" if seconds else ""
@@ -72,7 +73,7 @@ def _written(column: Column, value: float) -> str:
 
 
 def in_range(column: Column, low: float | None, high: float | None) -> Filter:
-    """Both ends count. Dates are days since 1970, and a whole day takes in all its times."""
+    """Return the filter for values from `low` to `high`, inclusive. Dates are days since 1970."""
     name = written_name(column.name)
     if low is not None and high is not None:
         return Filter(f"{name} between {_written(column, low)} and {_written(column, high)}")
@@ -93,7 +94,7 @@ TEXT_TESTS = {
 
 
 def by_text(name: str, test: str, text: str) -> Filter:
-    """`test` is a key of `TEXT_TESTS`."""
+    """Return the filter that searches a column for text. `test` is a key of `TEXT_TESTS`."""
     return Filter(f"{written_name(name)} {test} {written_text(text)}")
 
 
@@ -102,9 +103,9 @@ def blank_filter(name: str, *, is_blank: bool) -> Filter:
 
 
 def selected(working: Working, rows: Sequence[int] | Ints, *, keep: bool) -> Filter:
-    """ "Keep only these" or "Leave these out", for rows of the working table.
+    """Return the filter that keeps, or removes, these rows of the working table.
 
-    The filter lists their source rows, so it means the same rows when an earlier step changes.
+    It lists their source rows, so it still means the same rows after an earlier step changes.
     """
     if not len(rows):
         raise UserError("Select some rows first.")
@@ -112,7 +113,7 @@ def selected(working: Working, rows: Sequence[int] | Ints, *, keep: bool) -> Fil
 
 
 def column_filters(column: Column) -> dict[str, Filter]:
-    """Under their labels, and only those that would remove some rows and not all."""
+    """Return a column's one-click filters by their menu labels. Each removes some rows, not all."""
     offers, numbers = {}, column.numbers
     is_amount = column.kind == "number" and not column.style.order
     if is_amount and numbers is not None and (numbers <= 0).any() and (numbers > 0).any():
@@ -123,7 +124,7 @@ def column_filters(column: Column) -> dict[str, Filter]:
 
 
 def cell_filters(column: Column, row: int) -> dict[str, Filter]:
-    """Under their labels."""
+    """Return the one-click filters for the value in one cell, by their menu labels."""
     name, numbers = column.name, column.numbers
     if column.levels()[0][row] < 0 if numbers is None else np.isnan(numbers[row]):
         return {

@@ -1,4 +1,4 @@
-"""What an editor of steps needs: completion, a preview, and which step depends on which."""
+"""Supports editing steps: completes names, previews a step, and finds which steps need a column."""
 
 import re
 from collections.abc import Sequence
@@ -6,15 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import shortened
 from kmeans_core.shape.formula.catalog import CATALOG
 from kmeans_core.shape.formula.tokens import written_name
-from kmeans_core.shape.mentions import columns_made, columns_read
-from kmeans_core.shape.steps import Step, Summarise
-from kmeans_core.shape.words import step_words
+from kmeans_core.shape.mentions import columns_read
+from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike
-from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.display import day_text, styled_text
 
 if TYPE_CHECKING:
@@ -27,7 +24,7 @@ _BEING_TYPED = re.compile(
 
 @dataclass(frozen=True)
 class Completion:
-    """`text` replaces the formula from `start` to the cursor."""
+    """A suggestion while typing a formula. `text` replaces all from `start` to the cursor."""
 
     start: int
     text: str
@@ -38,7 +35,7 @@ class Completion:
 def completions(
     before_cursor: str, names: Sequence[str], *, in_summary: bool = False
 ) -> list[Completion]:
-    """The columns and functions that contain what is being typed, with the best first."""
+    """Return the columns and functions whose names contain the word being typed, best first."""
     last = [None, *_BEING_TYPED.finditer(before_cursor)][-1]
     if last is None or not last["name"] or last["name"].isdigit():
         return []
@@ -53,6 +50,8 @@ def completions(
 
 @dataclass(frozen=True)
 class Preview:
+    """What a step would do, for its dialog to show."""
+
     rows_before: int
     rows_after: int
     columns: dict[str, list[str]]  # the first cells of each column that the step makes
@@ -87,18 +86,21 @@ def preview_step(before: "ShapeState", after: "ShapeState", *, rows: int = 8) ->
 
 
 def step_needing(name: str, steps: Sequence[Step]) -> Step | None:
-    """The first of `steps` that reads the column."""
+    """Return the first of `steps` that reads the column `name`, if any does."""
     counts = range(1, len(steps) + 1)
     return next((steps[n - 1] for n in counts if columns_read(steps[:n], [name])), None)
 
 
 def replaced(steps: Sequence[Step], place: int, new: Step | None) -> tuple[Step, ...]:
-    """The steps with one replaced or removed, unless a later one needs a column that would go."""
-    kept = columns_made(new) if new else []
-    for name in (name for name in columns_made(steps[place]) if not names_alike(name, kept)):
+    """Return the steps with one replaced, or removed if `new` is None.
+
+    Raise `UserError` if a later step needs a column that would disappear.
+    """
+    kept = new.new_columns() if new else []
+    for name in (name for name in steps[place].new_columns() if not names_alike(name, kept)):
         if later := step_needing(name, steps[place + 1 :]):
             raise UserError(
-                f"The step “{shortened(step_words(later), 60)}” needs {name}. "
+                f"The step “{shortened(later.label(), 60)}” needs {name}. "
                 "Change or remove that step first."
             )
     return (*steps[:place], *([new] if new else []), *steps[place + 1 :])

@@ -1,4 +1,4 @@
-"""Reads a step back into the clicks that wrote it, so that it can be changed in the same way."""
+"""Turns a step back into the settings of its dialog, so that the user can change it by mouse."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -9,7 +9,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.shape.assist import conditions
 from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.formula.tokens import FormulaError
-from kmeans_core.shape.mentions import columns_read, parts_of
+from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Filter
 from kmeans_core.tables.table import Column, Table
 
@@ -18,12 +18,12 @@ MOST_VALUES_TO_TICK = 2_000
 
 @dataclass(frozen=True)
 class Clicks:
-    """A filter on one column, as the controls hold it."""
+    """The state of the filter dialog's controls, for a filter on one column."""
 
     column: str
     test: str  # "values", "range", "blank", "not blank", or a key of `conditions.TEXT_TESTS`
     values: frozenset[str] = frozenset()
-    blanks: bool = False  # whether they are ticked too
+    blanks: bool = False  # whether "blank" is ticked too
     low: float | None = None
     high: float | None = None
     text: str = ""
@@ -42,11 +42,11 @@ class Clicks:
 
 
 def clicks_of(step: Filter, table: Table) -> Clicks | None:
-    """None unless the clicks would write this very filter again."""
+    """Return the dialog settings that write exactly this filter, or None if there are none."""
     names = columns_read([step], [column.name for column in table.columns])
     if len(names) != 1:
         return None
-    typed = [part for part in parts_of(step) if part.kind in ("text", "number")]
+    typed = [part for part in step.formula_parts() if part.kind in ("text", "number")]
     for clicks in _candidates(table.column(names[0]), typed):
         with suppress(UserError):
             if clicks.as_filter(table) == step:
@@ -55,6 +55,7 @@ def clicks_of(step: Filter, table: Table) -> Clicks | None:
 
 
 def _candidates(column: Column, typed: list[Part]) -> Iterator[Clicks]:
+    """Yield the dialog settings that might have written a filter with these typed values."""
     name, values = column.name, frozenset(part.value for part in typed)
     if not typed:
         yield from (Clicks(name, "blank"), Clicks(name, "not blank"))
@@ -72,19 +73,19 @@ def _candidates(column: Column, typed: list[Part]) -> Iterator[Clicks]:
 
 
 def day_number(written: str) -> float:
-    """Days since 1970, from a date such as 2024-12-31."""
+    """Return a date such as 2024-12-31 as days since 1970."""
     return float((date.fromisoformat(written) - date(1970, 1, 1)).days)
 
 
 def since_arguments(formula: str) -> tuple[Part, ...]:
-    """The arguments, if the whole formula is a `days_since` or a `years_since`."""
+    """Return the arguments if the whole formula is a `days_since` or `years_since` call."""
     return _arguments(formula, "days_since", "years_since")
 
 
 def counting_to(formula: str, end: str) -> str:
-    """Return a formula of `since_arguments` with `end`, itself a formula, as the date to count to.
+    """Return a `days_since` or `years_since` formula with `end` as its end date.
 
-    With an empty `end`, the app chooses the date.
+    `end` is itself a formula. If it is empty, the app chooses the date.
     """
     arguments = since_arguments(formula)
     if not arguments:
@@ -94,7 +95,7 @@ def counting_to(formula: str, end: str) -> str:
 
 
 def summed_in(formula: str) -> str:
-    """`Quantity * Price` from `sum(Quantity * Price)`, and nothing from any other formula."""
+    """Return the argument of a plain sum, as `A * B` from `sum(A * B)`, and otherwise ""."""
     arguments = _arguments(formula, "sum")
     is_plain = len(arguments) == 1 and arguments[0].value != "if"
     return formula[arguments[0].start : arguments[0].end] if is_plain else ""

@@ -1,1 +1,1 @@
-"""Runs compiled steps on a table's rows. Start at `runner`."""
+"""Evaluates compiled formulas on rows: `runner` prepares the arrays, and `engine` runs DuckDB."""

@@ -1,4 +1,4 @@
-"""Makes a column of a formula's answers."""
+"""Turns the values that DuckDB returns for a formula into a table's column."""
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,10 @@ _MOST_CATEGORIES = 100
 
 
 def computed_column(field: Field, answers: pa.ChunkedArray, like: Column | None = None) -> Column:
-    """`like` is the column of an earlier batch, whose type of cell this one must keep."""
+    """Return a formula's values as a column.
+
+    `like` is the same column from an earlier batch of the file, whose cell type this one keeps.
+    """
     if field.kind == "text":
         few = pc.count_distinct(answers).as_py() <= _MOST_CATEGORIES
         style = like.style if like else Style("category" if few else "text", yes_no=field.yes_no)

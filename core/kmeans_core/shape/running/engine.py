@@ -1,4 +1,4 @@
-"""Runs compiled formulas in DuckDB, which sees the arrays that it is handed and nothing else."""
+"""Evaluates compiled formulas in DuckDB, which can read only the arrays that it is handed."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -21,25 +21,23 @@ from kmeans_core.shape.formula.translation import in_dialect
 
 Arrays = Mapping[Placeholder, pa.Array]
 
-ROW = Placeholder(
-    "number", index=-1
-)  # a column that is always there; in a summary, the row's group
+ROW = Placeholder("number", index=-1)  # a dummy column, or in a summary each row's group
 _NO_EXTENSIONS = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
 }
-# Once these hold, not even the folder for temporary files can be set, so they come last.
+# These run after connecting, because they also forbid setting the folder for temporary files.
 _SEAL = "SET enable_external_access = false; SET lock_configuration = true"
 _BATCH_ROWS = 1 << 17  # DuckDB gives each batch to one thread
-_MEMORY = "512MB"  # the same on every machine, since what goes to disk is added in another order
+_MEMORY = "512MB"  # fixed, since spilling to disk changes the last digits of a sum
 _COMPENSATED = {exp.Sum: "FSUM", exp.Avg: "FAVG"}  # Kahan's summation
 
 
 def evaluated(
     nodes: Sequence[Node], arrays: Arrays, constants: Mapping[Placeholder, Node], progress: Progress
 ) -> list[pa.ChunkedArray]:
-    """Each node's value in each row."""
+    """Evaluate each expression in every row, and return one array for each expression."""
     query = _select(nodes, list(arrays), constants)
     return _answer(query, _batches(arrays), progress, temp_directory="").columns
 
@@ -47,10 +45,10 @@ def evaluated(
 def aggregated(
     nodes: Sequence[Node], arrays: Arrays, constants: Mapping[Placeholder, Node], progress: Progress
 ) -> list[pa.ChunkedArray]:
-    """Each node's value in each group, where `arrays[ROW]` numbers the groups from 0.
+    """Evaluate each aggregate for every group. `arrays[ROW]` numbers the rows' groups from 0.
 
-    A sum's last digits depend on the order of its terms, so each query gets one thread, and the
-    cores share out the queries. Counting distinct values is the slow part and runs apart.
+    Each query runs on one thread, since a sum's last digits depend on the order of its terms.
+    Distinct counts are slow, so each gets a query of its own, and the queries run in parallel.
     """
     is_slow = [node.find(exp.Distinct) is not None for node in nodes]
     shares = [[place] for place, slow in enumerate(is_slow) if slow]
@@ -70,7 +68,7 @@ def aggregated_on_disk(
     constants: Mapping[Placeholder, Node],
     progress: Progress,
 ) -> list[pa.ChunkedArray]:
-    """`aggregated` for rows that come a batch at a time. What outgrows memory goes to disk."""
+    """Do the same as `aggregated` for rows that arrive in batches, spilling to disk if needed."""
     rest = iter(batches)
     first = next(rest)
     failures: list[BaseException] = []
@@ -79,7 +77,7 @@ def aggregated_on_disk(
         try:
             for arrays in chain([first], rest):
                 yield from _batches(arrays)
-        except BaseException as error:  # DuckDB would pass on only its text
+        except BaseException as error:  # re-raised below, since DuckDB would keep only its message
             failures.append(error)
 
     query = _by_group(_select(nodes, list(first), constants))
@@ -96,7 +94,7 @@ def aggregated_on_disk(
 def _select(
     nodes: Sequence[Node], inputs: list[Placeholder], constants: Mapping[Placeholder, Node]
 ) -> Node:
-    """Columns go by their numbers, so no name of a user's gets into the query."""
+    """Build the SELECT. Columns are called c0, c1 and so on, so no user's name enters the query."""
 
     def fill(wanted: Placeholder) -> Node:
         if wanted in constants:
@@ -120,11 +118,12 @@ def _batches(arrays: Arrays) -> pa.RecordBatchReader:
 
 
 def sealed_database(**config: Any) -> duckdb.DuckDBPyConnection:
-    """It can read no file, reach no network and load no extension."""
+    """Open a DuckDB connection that can read no file, reach no network and load no extension."""
     return duckdb.connect(config=config | _NO_EXTENSIONS).execute(_SEAL)
 
 
 def _answer(query: Node, rows: pa.RecordBatchReader, progress: Progress, **config: Any) -> pa.Table:
+    """Run a query on a helper thread, so that `progress` can interrupt it."""
     text = query.sql(DUCKDB.syntax, copy=False)
     with sealed_database(**config) as database, ThreadPoolExecutor(1) as thread:
         database.register("source", rows.__arrow_c_stream__())

@@ -1,4 +1,4 @@
-"""Scaling within groups: learns each group's mean and spread, and looks them up for rows."""
+"""Z-scores within groups: finds each group's mean and standard deviation, and each row's."""
 
 from collections.abc import Sequence
 
@@ -12,14 +12,14 @@ from kmeans_core.shape.learned import GroupScales
 
 RowGroups = tuple[Ints, list[tuple[str, ...]]]  # each row's group or -1, and the groups' keys
 
-# A smaller group is scaled like all rows together. Its own figures would be unsteady, and in a
-# model they would give its rows away.
+# A group with fewer rows uses the statistics of all rows. Its own would be unreliable, and a shared
+# model would reveal its rows' values through them.
 FEWEST_GROUP_ROWS = 5
-MAX_GROUPS = 1_000  # each is a branch in the scoring query
+MAX_GROUPS = 1_000  # limited, since each group is a CASE branch in a model's SQL
 
 
 def crossed(columns: Sequence[tuple[Ints, pa.Array]], n_rows: int) -> RowGroups:
-    """The combinations of the columns' levels that occur."""
+    """Return each row's group, where a group is a combination of the columns' categories."""
     groups, keys = np.zeros(n_rows, np.int64), [tuple[str, ...]()]
     for codes, levels in columns:
         known = (groups >= 0) & (codes >= 0)
@@ -32,6 +32,7 @@ def crossed(columns: Sequence[tuple[Ints, pa.Array]], n_rows: int) -> RowGroups:
 
 
 def learn_scales(values: Floats, groups: RowGroups) -> GroupScales:
+    """Return the mean and standard deviation of each large enough group, and of all rows."""
     known = np.isfinite(values) & (groups[0] >= 0)
     values, codes, keys = values[known], groups[0][known], groups[1]
     sizes = np.bincount(codes, minlength=len(keys))
@@ -43,7 +44,7 @@ def learn_scales(values: Floats, groups: RowGroups) -> GroupScales:
         )
     means = round_significant(np.bincount(codes, values, len(keys)) / np.maximum(sizes, 1), 13)
     spreads = np.sqrt(np.bincount(codes, (values - means[codes]) ** 2)[large] / sizes[large])
-    spreads[spreads <= 1e-12 * np.abs(means[large])] = 1  # the group is constant, and all become 0
+    spreads[spreads <= 1e-12 * np.abs(means[large])] = 1  # a constant group gets z-scores of 0
     return GroupScales(
         tuple(keys[group] for group in large),
         tuple(means[large].tolist()),
@@ -54,7 +55,7 @@ def learn_scales(values: Floats, groups: RowGroups) -> GroupScales:
 
 
 def scales_by_row(scales: GroupScales, groups: RowGroups) -> tuple[Floats, Floats]:
-    """Each row's mean and spread, and NaN for a row that is in no group."""
+    """Return the mean and standard deviation of each row's group, or NaN if it has no group."""
     places = {key: place for place, key in enumerate(scales.keys)}
     of_rows = np.array([*(places.get(key, -2) for key in groups[1]), -1])[groups[0]]
     means = np.array([*scales.means, scales.mean, np.nan])

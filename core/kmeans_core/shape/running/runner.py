@@ -1,4 +1,4 @@
-"""Runs a plan's stages on frames: a whole table's, or those of a file's batches."""
+"""Evaluates compiled formulas on a frame, which holds a whole table or one batch of a file."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,12 +14,12 @@ from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.sql_nodes import Node, double
 from kmeans_core.base.threads import parallel_map
+from kmeans_core.shape.formula.compiler import ZScoreCall
 from kmeans_core.shape.formula.fields import Placeholder
+from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import inputs_of
 from kmeans_core.shape.frame import Frame, View
 from kmeans_core.shape.learned import GroupScales
-from kmeans_core.shape.formula.compiler import ZScoreCall
-from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.running import engine
 from kmeans_core.shape.running.computed import computed_column
 from kmeans_core.shape.running.group_scaling import crossed, learn_scales, scales_by_row
@@ -41,6 +41,8 @@ class Grouped(NamedTuple):
 
 
 class Runner:
+    """Supplies the values for each placeholder in a formula, and has DuckDB evaluate it."""
+
     def __init__(
         self,
         scalings: Sequence[ZScoreCall],
@@ -48,7 +50,10 @@ class Runner:
         scales: Sequence[GroupScales],
         progress: Progress,
     ) -> None:
-        """A `zscore` that has no entry in `scales` learns one from the first frame it meets."""
+        """Take the statistics to use. `last_days` has the end date of each date column.
+
+        A `zscore` call without an entry in `scales` computes its own from the first frame it sees.
+        """
         self._scalings, self.last_days, self.progress = scalings, last_days, progress
         self.scales = dict(enumerate(scales))
         self._first_batch: dict[str, Column] = {}
@@ -79,13 +84,15 @@ class Runner:
         if not len(first_rows):
             return Grouped(Frame({}, 0), groups, None)
         arrays = self._arrays(grouping.aggregates, frame) | {engine.ROW: from_numpy(groups)}
-        aggregates = engine.aggregated(grouping.aggregates, arrays, self._constants(), self.progress)
+        aggregates = engine.aggregated(
+            grouping.aggregates, arrays, self._constants(), self.progress
+        )
         ids = replace(per.column, cells=pa.chunked_array([per.cells_at(first_rows)]))
         spellings = with_texts(per.column, self._spellings(per))
         return Grouped(self._summarised(grouping, ids, aggregates), groups, spellings)
 
     def group_batches(self, grouping: Grouping, frames: Iterable[Frame]) -> Grouped:
-        """`grouped`, holding only the ids and four bytes a row in memory."""
+        """Do the same as `group_rows` for batches, holding only the ids and four bytes a row."""
         numbers: dict[str, int] = {}
         groups: list[Ints] = []
         ids: list[Column] = []
@@ -118,13 +125,19 @@ class Runner:
             return Grouped(Frame({}, 0), np.concatenate(groups), None)
         column = replace(ids[0], cells=pa.chunked_array([whole(column.cells) for column in ids]))
         written = with_texts(column, from_texts(list(spellings)))
-        return Grouped(self._summarised(grouping, column, aggregates), np.concatenate(groups), written)
+        return Grouped(
+            self._summarised(grouping, column, aggregates), np.concatenate(groups), written
+        )
 
     def _spellings(self, per: View) -> pa.Array:
+        """Return each different text with which an id is written in the view's rows."""
         codes, texts = per.ids("exact", self.progress)
         return texts.filter(from_numpy(np.bincount(codes + 1, minlength=len(texts) + 1)[1:] > 0))
 
-    def _summarised(self, grouping: Grouping, ids: Column, aggregates: list[pa.ChunkedArray]) -> Frame:
+    def _summarised(
+        self, grouping: Grouping, ids: Column, aggregates: list[pa.ChunkedArray]
+    ) -> Frame:
+        """Return the summary's table: the ids, and the columns computed from the aggregates."""
         frame = Frame.of([ids])
         arrays = {Placeholder("aggregate", index=i): values for i, values in enumerate(aggregates)}
         arrays[engine.ROW] = pa.nulls(frame.n_rows, pa.int8())
@@ -149,6 +162,8 @@ class Runner:
     def _arrays(
         self, nodes: Sequence[Node], frame: Frame, *, in_batches: bool = False
     ) -> dict[Placeholder, pa.Array]:
+        """Return the values for each placeholder in the expressions, but for the constants."""
+
         def arrays_for(wanted: Placeholder) -> dict[Placeholder, pa.Array]:
             self.progress.check()
             if wanted.view == "number":
@@ -190,8 +205,9 @@ def _texts(codes: Ints, levels: pa.Array) -> pa.Array:
 
 
 def _in_order_met(codes: Ints, n_levels: int) -> tuple[Ints, Ints]:
-    """The codes numbered anew in the order of their first rows, and those rows."""
-    first = np.full(n_levels + 1, len(codes), np.int32)  # the last place takes the blanks
+    """Renumber codes by first appearance. Return the new codes, and the first row of each."""
+    # The extra slot takes the code -1, for blanks.
+    first = np.full(n_levels + 1, len(codes), np.int32)
     np.minimum.at(first, codes, np.arange(len(codes), dtype=np.int32))
     met = np.argsort(first[:-1], kind="stable")[: np.count_nonzero(first[:-1] < len(codes))]
     numbers = np.full(n_levels + 1, -1, np.int32)

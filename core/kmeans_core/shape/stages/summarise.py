@@ -49,10 +49,15 @@ class SummariseStage(Stage[Summarise]):
         return replace(step, summaries=summaries, ids=ids)
 
     def direct_inputs(self) -> list[Placeholder]:
-        return [Placeholder("identity", self.grouping.per.name), *inputs_of(self.grouping.aggregates)]
+        return [
+            Placeholder("identity", self.grouping.per.name),
+            *inputs_of(self.grouping.aggregates),
+        ]
 
     def run(self, rows: StageInput, runner: Runner) -> StageOutput:
-        return summary_output(self.grouping, runner.group_rows(self.grouping, rows.frame), rows.place)
+        return summary_output(
+            self.grouping, runner.group_rows(self.grouping, rows.frame), rows.place
+        )
 
     def write_sql(self, query: QueryWriter) -> None:
         query.group_rows(self.grouping)

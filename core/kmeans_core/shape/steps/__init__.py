@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from kmeans_core.shape.steps.base import GroupKey
 from kmeans_core.shape.steps.compute import Compute
 from kmeans_core.shape.steps.filter import Filter
-from kmeans_core.shape.steps.summarise import Summarise, Aggregate
+from kmeans_core.shape.steps.summarise import Aggregate, Summarise
 
-__all__ = ["Compute", "Filter", "GroupKey", "Step", "Summarise", "Aggregate", "group_keys"]
+__all__ = ["Aggregate", "Compute", "Filter", "GroupKey", "Step", "Summarise", "group_keys"]
 
 Step = Filter | Compute | Summarise
 

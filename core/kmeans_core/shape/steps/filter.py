@@ -19,7 +19,9 @@ class Filter(BaseStep, frozen=True, tag="filter"):
     drops_rows: ClassVar[bool] = True
     flags: ClassVar[Mapping[str, Flag]] = {
         "--where": Flag(
-            "CONDITION", lambda text: Filter(text), 'Keep the rows that meet this, as in "Age >= 18".'
+            "CONDITION",
+            lambda text: Filter(text),
+            'Keep the rows that meet this, as in "Age >= 18".',
         )
     }
 

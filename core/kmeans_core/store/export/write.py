@@ -17,8 +17,7 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import join_names
 from kmeans_core.run.result import Result
-from kmeans_core.shape.selection import Selection, selection_in
-from kmeans_core.shape.steps import Filter
+from kmeans_core.shape.selection import Selection
 from kmeans_core.store.added_columns import result_columns
 from kmeans_core.store.export import lists
 from kmeans_core.store.export.summary_sheets import summary_sheets
@@ -220,8 +219,7 @@ class _Export:
 
     @cached_property
     def _selections(self) -> list[Selection]:
-        filters = (step for step in self._result.recipe.steps if isinstance(step, Filter))
-        return [*filter(None, (selection_in(step.condition) for step in filters))]
+        return [step.selection for step in self._result.recipe.steps if step.selection]
 
     @property
     def _reads_whole_file(self) -> bool:

@@ -9,10 +9,8 @@ import numpy as np
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.run.result import Result
-from kmeans_core.shape.formula.syntax import Part
-from kmeans_core.shape.mentions import formulas_of, parts_in
-from kmeans_core.shape.selection import selection_in
-from kmeans_core.shape.steps import Filter, Step
+from kmeans_core.shape.formula.syntax import Part, parts_in
+from kmeans_core.shape.steps import Step
 from kmeans_core.store.privacy.people import FEWEST_PEOPLE, PROBE, source_people
 from kmeans_core.tables.table import numbers_of
 
@@ -21,7 +19,7 @@ def telling_zscores(result: Result) -> Iterator[str]:
     """Yield each `zscore` call, as it was typed, that lists a group of only a few people."""
     steps, calls, groups_seen = result.working.steps, [], 0
     for place, step in enumerate(steps):
-        for formula in formulas_of(step):
+        for formula in step.formulas():
             for part in parts_in(formula):
                 if (part.kind, part.value) == ("call", "zscore"):
                     calls.append(formula[part.start : part.end])
@@ -43,7 +41,7 @@ def _people_in_groups(
     people = source_people(result)
     # Skip hand-picked rows: their numbers refer to the whole file, not to this sample.
     if result.working.of_whole_file:
-        before = [s for s in before if not (isinstance(s, Filter) and selection_in(s.condition))]
+        before = [s for s in before if not s.selection]
     value, *columns = (formula[part.start : part.end] for part in call.arguments)
     try:
         working = people.probed(before, f"{value} + 0", filtered=True)

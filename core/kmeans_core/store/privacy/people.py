@@ -13,10 +13,10 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.memo import memoize
+from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.result import Result
-from kmeans_core.run.working_table import source_for_steps
-from kmeans_core.shape.shaped import run_steps
-from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
+from kmeans_core.run.working_table import WorkingTables, source_for_steps
+from kmeans_core.shape.steps import Compute, Step, group_keys
 from kmeans_core.shape.suggest import names_people
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.column_names import names_alike
@@ -60,13 +60,15 @@ class SourcePeople:
         self.is_sample = bool(result.source.source_rows)
         # Drop the mark of being a sample, so that steps run on the rows in memory and not on the
         # whole file.
-        self.table = replace(source_for_steps(result.source, result.recipe), source_rows=None)
+        table = replace(source_for_steps(result.source, result.recipe), source_rows=None)
+        self._tables = WorkingTables(table, spare_bytes=0)
         self.steps = result.working.steps
         self._source = result.source
 
     def after(self, steps: Sequence[Step], *, filtered: bool = False) -> Working:
         """Return the source after these steps. Their filters are skipped unless `filtered`."""
-        return run_steps(self.table, [s for s in steps if filtered or not isinstance(s, Filter)])
+        to_run = tuple(step for step in steps if filtered or not step.drops_rows)
+        return self._tables.get(Recipe((), steps=to_run))
 
     def probed(self, steps: Sequence[Step], formula: str, *, filtered: bool = False) -> Working:
         """Return the source after these steps, with the formula's values in the column `PROBE`."""
@@ -88,11 +90,11 @@ class SourcePeople:
 
     def is_id(self, name: str) -> bool:
         """Return whether a Summarise step groups by this column, which makes it an id."""
-        return bool(names_alike(name, [s.per for s in self.steps if isinstance(s, Summarise)]))
+        return bool(names_alike(name, [key.column for key in group_keys(self.steps)]))
 
     @memoize
     def _ids(self) -> list[Ints]:
-        places = [place for place, step in enumerate(self.steps) if isinstance(step, Summarise)]
+        places = [place for place, step in enumerate(self.steps) if step.group_key]
         if not places:
             return _ids_in(self._source)
         # Count each row of the last summary as one person. Rows without an id count as one person

@@ -15,8 +15,8 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
-from kmeans_core.shape.formula.syntax import Part
-from kmeans_core.shape.mentions import columns_read, formulas_of, parts_in, parts_of
+from kmeans_core.shape.formula.syntax import Part, parts_in
+from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Aggregate, Step, Summarise
 from kmeans_core.shape.suggest import names_people
 from kmeans_core.shape.working import Working
@@ -51,11 +51,13 @@ def telling_in_steps(result: Result) -> list[tuple[str, str]]:
     found: list[tuple[str, str]] = []
     people = source_people(result)
     for place, step in enumerate(steps):
-        for formula in formulas_of(step):
+        for formula in step.formulas():
             for test in parts_in(formula):
                 found += _telling_in_test(people, steps[: place + 1], formula, test)
     # Also check quoted text outside comparisons, such as 'Vik' in ifblank(Town, 'Vik').
-    if words := [part.value for step in steps for part in parts_of(step) if part.kind == "text"]:
+    if words := [
+        part.value for step in steps for part in step.formula_parts() if part.kind == "text"
+    ]:
         for name in columns_read(steps, names_of(result.source)):
             found += ((name, word) for word in telling_in_column(result, name, words))
     return found

@@ -14,7 +14,6 @@ from kmeans_core.base.sql_nodes import Node, case, quoted
 from kmeans_core.base.sql_text import count_trailing_spaces
 from kmeans_core.prepare.notes import RowNote
 from kmeans_core.run.model import CLUSTER_LEFT_OUT
-from kmeans_core.shape.mentions import columns_made
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.limits import check_query_size, check_terms
 from kmeans_core.store.sql.nearest import PartsInSql
@@ -32,7 +31,7 @@ def scoring_query(saved: SavedModel, table: Sequence[str], dialect: Dialect) -> 
     path = reduce(lambda schema, name: exp.Dot(this=schema, expression=name), map(quoted, table))
     shaped = shaped_tables(saved, path, dialect) if saved.shaping.steps else {}
     # Columns that the steps compute are plain numbers, so there is no unit to strip from them.
-    made = {name for step in saved.shaping.steps for name in columns_made(step)}
+    made = {name for step in saved.shaping.steps for name in step.new_columns()}
     columns = (replace(c, unit="") if c.name in made else c for c in saved.columns)
     saved = replace(saved, columns=tuple(columns))
     stages = Stages(dialect, exp.to_identifier([*shaped][-1]) if shaped else path)

@@ -7,10 +7,10 @@ from sqlglot import exp
 from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in, quoted
 from kmeans_core.shape.formula.fields import Field, Placeholder
+from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import bound, join_balanced, slot
 from kmeans_core.shape.formula.translation import in_dialect, moment_of_day
 from kmeans_core.shape.periods import Period
-from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.plan import plan_of
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.cells import value_of

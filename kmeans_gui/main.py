@@ -1,4 +1,4 @@
-"""`kmeans-gui [FILE]`."""
+"""The entry point of `kmeans-gui [FILE]`."""
 
 import argparse
 import sys

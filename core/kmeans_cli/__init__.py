@@ -1,1 +1,1 @@
-"""`kmeans-cli`: the window's work without a window. Only a report loads Qt."""
+"""`kmeans-cli`, the command line. It loads Qt only to write a report."""

@@ -19,10 +19,11 @@ MISTAKE, INTERRUPTED = 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    atexit.register(gc.freeze)  # or Python would search all objects for garbage, for 30 ms
+    atexit.register(gc.freeze)  # skip the garbage collection at exit, which takes 30 ms
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # On Windows a pipe or a file gets the ANSI code page, which lacks most letters.
+            # Write UTF-8 to pipes and files. On Windows they default to a code page that lacks most
+            # letters.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         words = sys.argv[1:] if arguments is None else arguments
@@ -43,7 +44,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return MISTAKE
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # as after `| head`; Python would complain once more on leaving
+    # The reader has gone, as with `| head`. Discard further output, or Python reports an error at
+    # exit.
+    except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
 

@@ -1,4 +1,4 @@
-"""The `refresh` command: a saved project on a new file."""
+"""The `refresh` command, which carries a saved project over to a new file."""
 
 from argparse import Namespace
 from typing import Any
@@ -52,7 +52,10 @@ def _describe(changes: Changes) -> None:
 
 
 def _record(changes: Changes) -> dict[str, Any]:
-    """A cluster is null for a row that was left out. Without an id, new and gone are null."""
+    """Return the JSON of a refresh.
+
+    A move's cluster is null for rows without one. `new` and `gone` are null without an id column.
+    """
     moves, result = changes.moves, changes.result
 
     def places(k: int) -> list[tuple[int, int | None]]:

@@ -13,12 +13,12 @@ _HOLDS = {"output": "rows", "save": "project", "save_model": "model", "report": 
 
 
 def _targets(options: Namespace) -> dict[str, Path]:
-    """Return each file to write, by what it will hold."""
+    """Return the files to write, keyed by what they will hold."""
     return {holds: path for key, holds in _HOLDS.items() if (path := getattr(options, key, None))}
 
 
 def check_targets(options: Namespace) -> None:
-    """Refuse a file that cannot be written, or that is named for two outputs."""
+    """Raise `UserError` if an output cannot be written, or two outputs have the same path."""
     taken: dict[str, str] = {}
     for holds, path in _targets(options).items():
         check_writable(path)
@@ -28,7 +28,7 @@ def check_targets(options: Namespace) -> None:
 
 
 def check_saving(options: Namespace, result: Result) -> None:
-    """Refuse a project or a model that would replace a file which the result rests on."""
+    """Raise `UserError` if a project or model would replace a file that the result came from."""
     for holds, path in _targets(options).items():
         if holds in ("project", "model") and not options.overwrite_source:
             spare_before_saving(result, path, holds)

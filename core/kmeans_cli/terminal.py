@@ -1,4 +1,4 @@
-"""Tables on standard output; progress and notices on standard error."""
+"""Prints results to standard output, and progress and notices to standard error."""
 
 import json
 import sys
@@ -19,12 +19,12 @@ _COLUMNS_ACROSS = 9
 
 
 def printable(words: str) -> str:
-    """On one line, and with nothing from a file that a terminal would obey."""
+    """Return `words` with spaces for control characters, which a terminal would act on."""
     return "".join(c if c.isprintable() else " " for c in words)
 
 
 def tell(words: str, fixes: Iterable[Fix] = ()) -> None:
-    """With each fix that an option can make."""
+    """Print a message to standard error, with the options that would apply its `fixes`."""
     ways = [f"{fix.label}: {flags}" for fix in fixes if (flags := option_words(fix))]
     hint = f" ({'; '.join(ways)})" if ways else ""
     clear_progress()
@@ -42,19 +42,21 @@ def clear_progress() -> None:
 
 
 def say(*lines: str) -> None:
+    """Print lines of a result to standard output."""
     clear_progress()
     for line in lines:
         print(printable(line))
 
 
 def say_json(record: dict[str, Any], notices: list[Notice]) -> None:
+    """Print `record` as JSON, with the notices' texts under "notices"."""
     say(
         *json.dumps(record | {"notices": [notice.text for notice in notices]}, indent=2).split("\n")
     )
 
 
 def say_table(lines: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> None:
-    """Columns are right-aligned, but for those in `left`."""
+    """Print a table. Columns are right-aligned, except those whose indexes are in `left`."""
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     for line in lines:
         cells = (
@@ -64,6 +66,7 @@ def say_table(lines: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> Non
 
 
 def say_grid(grid: Grid) -> None:
+    """Print a grid, as several tables if it has many columns."""
     for part in grid.in_parts(_COLUMNS_ACROSS):
         head = [h.text if h.number is None else f"Cluster {h.number + 1}" for h in part.headings]
         lines = [["", *head]]
@@ -75,7 +78,7 @@ def say_grid(grid: Grid) -> None:
 
 
 class TerminalProgress(Progress):
-    """One line that rewrites itself, and only on a terminal."""
+    """Shows progress on one updating line of standard error, if that is a terminal."""
 
     def __init__(self) -> None:
         self._next_at = time.monotonic() + 0.3 if sys.stderr.isatty() else float("inf")

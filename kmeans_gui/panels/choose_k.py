@@ -1,4 +1,4 @@
-"""The elbow and the scores for each k, which fill in after the clusters are shown."""
+"""The Number of clusters panel: the elbow and the scores for each k, filled in as they arrive."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -21,7 +21,7 @@ from kmeans_gui.widgets.panel import Panel
 
 _OUTCOME_TIP = "Pick a column, such as churn, to see at which number the clusters differ in it."
 _NEARLY_ALL = 0.9
-_SMALL_EFFECT = 0.01  # of the variation, by Cohen's convention
+_SMALL_EFFECT = 0.01  # the share of variance that Cohen calls a small effect
 
 
 class ChooseKPanel(Panel):
@@ -50,7 +50,8 @@ class ChooseKPanel(Panel):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        if self.outcome.key != self.document.view.outcome:  # it was chosen in the list of runs
+        # The outcome was changed in another panel.
+        if self.outcome.key != self.document.view.outcome:
             self.refresh()
 
     def _offer_outcomes(self) -> None:
@@ -75,7 +76,9 @@ class ChooseKPanel(Panel):
             for point in findings.clusterer(job).curve(job):
                 job.post(self._show_point, point)
 
-        def swept(_: None) -> None:  # the scores are asked for last, so the verdict comes first
+        # Request the scores only after the elbow, so that the verdict is ahead of them in the
+        # queue.
+        def swept(_: None) -> None:
             self.ask(
                 "separation",
                 partial(separation_by_k, findings),
@@ -129,7 +132,10 @@ class ChooseKPanel(Panel):
         self._say_why(self._why)
 
     def _say_why(self, why: str) -> None:
-        """The reason for the suggested k, unless the user has chosen an outcome or made edits."""
+        """Show why k was suggested.
+
+        A note on the outcome or on edits replaces it, if there is one.
+        """
         self._why = why
         if shares := self.plot.scores.get("Outcome"):
             best = max(shares.values())

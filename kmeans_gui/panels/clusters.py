@@ -1,4 +1,4 @@
-"""The clusters side by side, in the table's own units."""
+"""The Clusters table, which profiles the clusters side by side in the original units."""
 
 from functools import partial
 
@@ -18,7 +18,7 @@ from kmeans_gui.widgets.controls import Choice, column, row, search_box, tool_bu
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 
-_COLUMNS_AT_A_GLANCE = 12  # up to here the table needs no search box
+_COLUMNS_AT_A_GLANCE = 12  # with more columns than this, a search box appears
 _WHAT_IT_IS = {
     "mean": "The average of the cluster's rows, from the cells that hold a value.",
     "median": "The middle row's value, with the range that holds the middle half of the rows.",
@@ -31,7 +31,7 @@ _TAB_STEPS: dict[int, int] = {Qt.Key.Key_Tab: 1, Qt.Key.Key_Backtab: -1}
 
 
 class _NameEditor(QLineEdit):
-    tabbed = Signal(int)  # 1 for the next cluster, and -1 for the one before
+    tabbed = Signal(int)  # 1 to rename the next cluster, -1 the previous one
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:

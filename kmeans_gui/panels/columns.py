@@ -1,4 +1,4 @@
-"""Which columns to cluster on, and what to do with the selected ones."""
+"""The Columns panel: ticks the columns to cluster on, and edits the selected columns' settings."""
 
 import re
 from dataclasses import replace
@@ -49,7 +49,8 @@ class ColumnsPanel(QFrame):
         self._document = document
         self._showing = _ALL
         self._ranking: list[str] = []
-        self._known: set[str] = set()  # the columns of the last working table of this file
+        # The column names before the latest step, to detect added ones.
+        self._known: set[str] = set()
         document.about_to_open.connect(lambda: self._known.clear())
         document.opened.connect(self._start_over)
         self.search = search_box("Search columns")
@@ -123,7 +124,10 @@ class ColumnsPanel(QFrame):
         return button
 
     def _start_over(self) -> None:
-        """After a step, the columns that it added are selected, or else the same as before."""
+        """List a new working table's columns.
+
+        Select any that a step added, or else the same ones.
+        """
         names, known, selected = list(self._document.advice), self._known, self.list.selected
         self._ranking, self._known = [], set(names)
         self.list.columns.show_names([])
@@ -157,7 +161,7 @@ class ColumnsPanel(QFrame):
         self._show_column()
 
     def _rank(self) -> None:
-        """The used columns first, and each by how much it differs between the clusters."""
+        """Rank the columns by how much they differ between clusters, with the used ones first."""
         findings = self._document.findings
         if findings is None or self._showing != _BY_IMPORTANCE:
             return
@@ -184,7 +188,7 @@ class ColumnsPanel(QFrame):
         return "number" if choice.order else choice.kind or table.column(name).kind
 
     def _show_column(self) -> None:
-        """With several selected, a field sets them all, and shows a value only if they share it."""
+        """Fill the fields for the selected columns. A field whose values differ shows "Mixed"."""
         recipe, advice, names = self._document.recipe, self._document.advice, self.list.selected
         self.showing.setText(f"{len(recipe.used):,} of {len(advice):,} used")
         nothing = "No column selected" if self.list.columns.names else "No column matches"
@@ -213,7 +217,10 @@ class ColumnsPanel(QFrame):
             self._document.edit(f"{verb} {in_brief(names)}", recipe=recipe)
 
     def _for_weights(self) -> Recipe:
-        """A distance that Auto chose gives way to the user's weights, as on the command line."""
+        """Return the recipe to put weights in: with the plain distance, if Auto chose the distance.
+
+        Other distances ignore weights, and a user's setting overrules Auto, as on the command line.
+        """
         recipe = self._document.recipe
         is_autos = self._document.auto_reason("distance")
         return replace(recipe, distance="plain") if is_autos else recipe
@@ -235,7 +242,9 @@ class ColumnsPanel(QFrame):
         self._document.edit(f"Reread {in_brief(names)}", recipe=recipe)
 
     def _mark_missing(self) -> None:
-        if not self.unknown.isModified():  # passing through must not copy one column's to the rest
+        # Tabbing through the field unedited must not copy one column's values to the other selected
+        # ones.
+        if not self.unknown.isModified():
             return
         self.unknown.setModified(False)
         values = (value.strip() for value in re.split(r";|,\s", self.unknown.text()))
@@ -243,7 +252,7 @@ class ColumnsPanel(QFrame):
 
     def _use_listed(self, used: bool) -> None:
         document, names = self._document, self.list.columns.names
-        if used and (table := document.table):  # free text could only make the run fail
+        if used and (table := document.table):  # skip free text, which cannot be clustered
             kinds = {column.name: column.kind for column in table.columns}
             names = [n for n in names if document.advice[n].role or kinds[n] == "category"]
         recipe = document.recipe.with_columns(*names, used=used)

@@ -1,4 +1,4 @@
-"""What a cluster is: its rules, its distributions, its typical rows, and the tree."""
+"""The Explain panel: each cluster's rules, distributions and typical rows, and the tree."""
 
 from functools import partial
 
@@ -112,7 +112,7 @@ class ExplainPanel(Panel):
 def _typical_rows(findings: Findings, cluster: int) -> Grid:
     result = findings.result
     used = result.model.preparation.spans
-    # The first column is kept in front, since it usually identifies the row.
+    # Used columns come first, but after the table's first column, which usually identifies the row.
     first, *rest = result.table.columns
     columns = [first, *sorted(rest, key=lambda column: column.name not in used)][
         :_MOST_EXPLAINED_COLUMNS

@@ -1,4 +1,4 @@
-"""How the clusters divide as their number grows, and the tree of a method that builds one."""
+"""The Hierarchy panel: how clusters split as k grows, as a flow diagram or a dendrogram."""
 
 from PySide6.QtWidgets import QStackedWidget
 
@@ -35,7 +35,7 @@ class HierarchyPanel(Panel):
         self.hint.setContentsMargins(6, 0, 0, 0)
         self.setLayout(column((self._pictures, 1), self.hint, spacing=2))
         self._show_picture(has_tree=False)
-        # A hierarchy holds the prepared rows, which must not outlive their use.
+        # Drop the hierarchy when the preparation changes, to free the prepared rows that it holds.
         document.fitter.space_changed.connect(lambda: self._keep(None))
 
     def reset(self) -> None:
@@ -59,7 +59,8 @@ class HierarchyPanel(Panel):
             found, stages = hierarchy(job), list[HierarchyLevel]()
             for stage in found.stages(result, job):
                 stages.append(stage)
-                # A picture that is on screen stays until its successor is whole.
+                # Draw a new hierarchy column by column. When redrawing the same one, wait for all
+                # columns.
                 if found is not kept:
                     job.post(show_stages, stages.copy())
             return stages

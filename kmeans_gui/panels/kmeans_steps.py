@@ -1,4 +1,4 @@
-"""Plain k-means on the user's own rows, one step at a time."""
+"""The Steps panel, which animates plain k-means (Lloyd's algorithm) on the user's rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -27,7 +27,7 @@ from kmeans_gui.widgets.panel import Panel
 
 PLAY_MS = 450
 RUNS_KEPT = 6
-_LOOK_AHEAD = 30_000_000  # cells times steps
+_LOOK_AHEAD = 30_000_000  # the work allowed for previewing where a run ends, in cells times steps
 _STARTS = {"random": "Start from random rows", "plus-plus": "Start from k-means++"}
 _STORY = {
     "start": ("Start", "A few rows are picked as the first centres."),
@@ -46,7 +46,7 @@ class _Run:
     steps: Iterator[LloydStep]
     axes: tuple[Axis, Axis]
     step: LloydStep | None = None
-    trail: list[Floats] = field(default_factory=list)  # the centres' places, (k, 2) each
+    trail: list[Floats] = field(default_factory=list)  # the centres' map positions at each step
     costs: list[float] = field(default_factory=list)
 
 
@@ -85,7 +85,8 @@ class StepsPanel(Panel):
         old = self.runs[-1].result if self.runs else None
         if not (old and old.prepared is result.prepared and old.k == result.k):
             self.reset()
-        # A step that was under way has been dropped, so the run cannot go on from here.
+        # Always start a new run: a new result cancels any step in progress, so the old run cannot
+        # resume.
         self._start_run()
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -106,7 +107,7 @@ class StepsPanel(Panel):
 
         def started(answer: tuple[_Run, LloydStep]) -> None:
             for old in self.runs:
-                old.steps = iter(())  # frees its copy of the rows
+                old.steps = iter(())  # drop the old generator, to free its copy of the rows
             self.runs = [*(run for run in self.runs[1 - RUNS_KEPT :] if run.costs), answer[0]]
             self._show(answer[1])
 
@@ -179,7 +180,10 @@ class StepsPanel(Panel):
 
 
 def _steps_in_map_colors(result: Result, start: Start, seed: int, job: Job) -> Iterator[LloydStep]:
-    """The run, with each centre numbered as the map's cluster that it will come to resemble."""
+    """Return a run's steps, with each centre renumbered as the map's cluster that it ends nearest.
+
+    The run is played ahead once to find that match, so that its colours agree with the map's.
+    """
     points, k = result.prepared.points, result.k
     labels = result.assignment.labels
     ahead = max(2, _LOOK_AHEAD // (len(points) * points.shape[1]))
@@ -199,6 +203,6 @@ def _steps_in_map_colors(result: Result, start: Start, seed: int, job: Job) -> I
 
 
 def _axes_with_centers(space: Space, view: ViewState) -> tuple[Axis, Axis]:
-    """The map's axes, unless one is a column in which the centres have no place."""
+    """Return the map's axes, or the default ones if the centres cannot be drawn on those."""
     x, y = (space.axis(key) for key in space.chosen_axes(view))
     return (x, y) if x.place and y.place else _axes_with_centers(space, ViewState())

@@ -1,4 +1,4 @@
-"""The scatter of all rows, coloured by cluster as the fit runs."""
+"""The Map panel: a scatter plot of all rows, recoloured live while the fit runs."""
 
 from functools import partial
 
@@ -33,7 +33,7 @@ class MapPanel(Panel):
         super().__init__(document)
         self._drawn_for: tuple[object, ...] | None = None
         self._of_result: tuple[Assignment, Space] | None = None
-        self._frame: Ints | None = None  # the labels of the fit in mid-flight
+        self._frame: Ints | None = None  # the running fit's latest labels
         self._offered: dict[str, str] | None = None
         self.scatter = Scatter("Map")
         self.scatter.describe_row = self._describe
@@ -86,7 +86,7 @@ class MapPanel(Panel):
         self._draw()
 
     def _choose(self, part: str, key: AxisKey | None) -> None:
-        if part != "color":  # the other axis stays as it is shown
+        if part != "color":  # store both axes, or the other one might be chosen automatically again
             self.document.change_view(x=self.across.key, y=self.up.key)
         self.document.change_view(**{part: key})
         self._draw()
@@ -103,11 +103,11 @@ class MapPanel(Panel):
         self.color.show_key(view.color)
         color_by, frame = self.color.key, self._frame
         drawn_for, drawn = self._drawn_for, self.scatter.axes
-        # Until a new fit has its first frame, the rows keep their colours.
+        # Keep the last result's colours until a new fit reports its first labels.
         labels = frame if frame is not None else result.labels if result else None
         outlined = bool(result and result.recipe.algorithm.draws_ellipses and frame is None)
         if result and result.prepared is space.prepared:
-            # The view that suits the last result also stays while the next is being fitted.
+            # Keep the axes that were chosen for the last result while the next one is being fitted.
             if self._of_result is None or self._of_result[0] is not result.assignment:
                 self._of_result = result.assignment, Space.of(result)
             space = self._of_result[1]
@@ -157,5 +157,8 @@ class MapPanel(Panel):
 
 
 def _basis(space: Space, keys: _Keys) -> tuple[object, ...]:
-    """All that the places on these axes follow from. Only the contrasts depend on the clusters."""
+    """Return all that the points' positions depend on, to tell when the axes must be recomputed.
+
+    The clusters matter only for the contrast axes (linear discriminants).
+    """
     return space.table, space.prepared, keys, space if set(keys) & set(CONTRASTS) else None

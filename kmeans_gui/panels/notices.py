@@ -1,4 +1,4 @@
-"""One notice at a time, with the buttons that act on it."""
+"""The notice bar, which shows one notice at a time with its buttons."""
 
 from functools import partial
 from itertools import pairwise
@@ -14,12 +14,12 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.document.messages import Message, Topic
 from kmeans_gui.widgets.controls import label, row, tool_button
 
-_LONGEST = 330  # characters; the tooltip has the rest
+_LONGEST = 330  # longer notices are cut to this many characters, and shown whole in a tooltip
 
 
 class NoticeBar(QFrame):
     def __init__(self, document: Document, topics: tuple[Topic, ...] = ()) -> None:
-        """With `topics`, it shows only the notices on those."""
+        """If `topics` are given, show only the notices on those topics."""
         super().__init__()
         self.setAccessibleName("Notice")
         self._document, self._topics = document, topics
@@ -51,7 +51,8 @@ class NoticeBar(QFrame):
         message = waiting[self._turn % len(waiting)] if waiting else None
         self.more.setText(f"{len(waiting) - 1} more")
         self.more.setVisible(len(waiting) > 1)
-        if message is None or self.parentWidget():  # or it would flash up as a window of its own
+        # Showing a widget that has no parent yet would flash it up as a separate window.
+        if message is None or self.parentWidget():
             self.setHidden(message is None)
         if message is self.message:
             return
@@ -72,7 +73,8 @@ class NoticeBar(QFrame):
             actions.append(("Show rows", partial(self._show_rows, message)))
         for name, act in actions:
             button = QPushButton(text.caption(name, 26), autoDefault=True)  # Enter presses it
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # it goes away when it is clicked
+            # A click must not move the focus to a button that then disappears.
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             button.setAccessibleName(name)
             button.clicked.connect(act)
             self._button_row.addWidget(button)

@@ -1,4 +1,4 @@
-"""The scores of each number of clusters as a table, beside the silhouette plot of this one."""
+"""The Scores panel: a table of scores for each k, beside the current run's silhouette plot."""
 
 from functools import partial
 
@@ -21,7 +21,7 @@ class ScoresPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._scores: list[KScores] = []
-        self._scored: Assignment | None = None  # of the run whose scores are complete
+        self._scored: Assignment | None = None  # set once all scores of a run have arrived
         self.view, self.silhouettes = GridView("Scores by number of clusters"), SilhouetteDrawing()
         copy = tool_button("Copy as a table", self.view.copy, icon="copy")
         self.tools.setLayout(row(copy, self.silhouettes.menu_button(), spacing=2))

@@ -1,4 +1,4 @@
-"""The settings that concern all columns: scaling, gaps, k, and the advanced ones."""
+"""The panel of settings that apply to all columns: scaling, gaps, k and Advanced."""
 
 from functools import partial
 from typing import Any
@@ -24,7 +24,7 @@ from kmeans_gui.widgets.controls import (
 
 
 class SettingsPanel(QFrame):
-    """Each setting with a label gets a control of its kind."""
+    """Builds a control for each entry of `SETTINGS` that has a label."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -107,6 +107,7 @@ class SettingsPanel(QFrame):
             value = getattr(recipe, name)
             set_quietly(number, on_auto if value is None else value)
             number.setToolTip(text.tip(SETTINGS[name].about, reason(name)))
-        # A choice that a notice's button made must not stay hidden.
+        # Name any advanced settings on the fold's button, since a notice can change them while it
+        # is closed.
         unusual = recipe.advanced_choices
         self.fold.setText(f"Advanced: {', '.join(unusual)}" if unusual else "Advanced")

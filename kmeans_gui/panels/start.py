@@ -1,4 +1,4 @@
-"""What the window shows with no file open: a drop target, the samples and recent files."""
+"""The start screen, shown with no file open: a drop target, the samples and recent files."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,7 +23,7 @@ class StartScreen(QFrame):
         open_file: Callable[[Path], None],
     ) -> None:
         super().__init__()
-        self.notices = row()  # the place for a notice bar
+        self.notices = row()  # the controller puts a notice bar here
         self.open_button = QPushButton("Open a table…", autoDefault=True)  # Enter presses it
         self.open_button.setProperty("role", "primary")
         self.open_button.clicked.connect(lambda: browse())

@@ -1,11 +1,11 @@
-"""The curved band of a flow picture."""
+"""The curved band that joins two bars in a flow (Sankey) diagram."""
 
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainterPath
 
 
 def band(left: QPointF, right: QPointF, height: float) -> QPainterPath:
-    """From the top left corner to the top right one, and back along the bottom."""
+    """Return an S-shaped band of the given height, whose top edge runs from `left` to `right`."""
     middle, down = (left.x() + right.x()) / 2, QPointF(0, height)
     bends = QPointF(middle, left.y()), QPointF(middle, right.y())
     path = QPainterPath(left)

@@ -1,4 +1,4 @@
-"""The cost falling step by step, with earlier starts in grey."""
+"""The plot of the k-means cost at each step, with earlier starts in grey."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ class CostPlot(Figure):
         self._plot.setMouseEnabled(False, False)
 
     def show_runs(self, runs: Sequence[Sequence[float]]) -> None:
-        """The last run is the current one."""
+        """Plot each run's costs. The last run is the current one, and is highlighted."""
         self._runs = runs
         self.restyle()
 
@@ -28,7 +28,7 @@ class CostPlot(Figure):
         self._plot.clear()
         for costs in self._runs:
             color = self.colors.accent if costs is self._runs[-1] else self.colors.faint
-            steps = [(place + 1) / 2 for place in range(len(costs))]  # a round has two
+            steps = [(place + 1) / 2 for place in range(len(costs))]  # two steps make one round
             self._plot.plot(steps, list(costs), pen=self.pen(color), antialias=True)
             self._plot.plot(
                 steps[-1:],

@@ -1,4 +1,4 @@
-"""One cluster against all rows, in the columns that set it apart."""
+"""Histograms of one cluster against all rows, in the columns that distinguish it."""
 
 from dataclasses import dataclass
 
@@ -28,15 +28,15 @@ _TILE = QSizeF(250, 150)
 class Distribution:
     trait: Trait
     title: str
-    inside: Floats  # how densely the cluster's rows fill each bin
+    inside: Floats  # the cluster's bar heights; `overall` has those of all rows
     overall: Floats
-    edges: Floats  # of the bins, from 0 to 1
-    marks: tuple[str, ...]  # a category's levels, or values from a number's low end to its high
+    edges: Floats  # the bins' edges, scaled to run from 0 to 1
+    marks: tuple[str, ...]  # axis labels: a category's levels, or numbers from low to high
     is_category: bool
 
 
 def distributions(findings: Findings, cluster: int, progress: Progress) -> list[Distribution]:
-    """Runs on a worker. The strongest trait comes first."""
+    """Return the cluster's distributions, the most distinguishing first. Call it on a worker."""
     result = findings.result
     profiles = {found.column.name: found for found in findings.used_profiles(progress)}
     forms = {s.name: s.form for s in result.model.preparation.steps if isinstance(s, NumberStep)}

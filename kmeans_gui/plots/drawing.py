@@ -1,4 +1,4 @@
-"""A figure that is painted by hand, for pictures that have no axes to pan."""
+"""The base class of figures that are painted with QPainter, and have no axes to pan or zoom."""
 
 from typing import Any
 
@@ -27,13 +27,17 @@ class _Canvas(pg.GraphicsWidget):
 
 
 class Drawing(Figure):
-    """Subclasses paint in `draw`. Put one that may outgrow its place in a scroll area."""
+    """A figure whose subclass paints it in `draw`.
+
+    If it can grow large, put it in a scroll area.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ci.setContentsMargins(6, 4, 6, 4)
-        self.cut_short: list[tuple[QRectF, str]] = []  # the words that did not fit, for tooltips
+        # Where text was cut, with the full text for a tooltip.
+        self.cut_short: list[tuple[QRectF, str]] = []
         self._canvas = _Canvas(self)
         self.addItem(self._canvas)
         self._width_fitted = -1
@@ -49,6 +53,7 @@ class Drawing(Figure):
         self._canvas.update()
 
     def need(self, size: QSizeF) -> None:
+        """Set the drawing's minimum size, and repaint it."""
         self.setMinimumSize(size.toSize().expandedTo(QSizeF(120, 70).toSize()))
         self.restyle()
 
@@ -59,7 +64,7 @@ class Drawing(Figure):
         return self.minimumSize()
 
     def fit_height(self) -> None:
-        """For a drawing whose `least_size` depends on its width. It then follows each resize."""
+        """Set the minimum size from `least_size` at the current width, now and on every resize."""
         self._width_fitted = self.width()
         self.need(QSizeF(self.least_size(self.width())))
 
@@ -69,15 +74,17 @@ class Drawing(Figure):
             self.fit_height()
 
     def on_canvas(self, place: QPointF) -> QPointF:
+        """Convert a scene position to the coordinates that `draw` uses."""
         return QPointF(self._canvas.mapFromScene(place))
 
     def wheelEvent(self, event: Any) -> None:
-        event.ignore()  # so that a scroll area around it scrolls
+        event.ignore()  # pass the wheel on to any enclosing scroll area
 
     def write(
         self, painter: QPainter, box: QRectF, words: str, align: Qt.AlignmentFlag = LEFT,
         color: str = "", bold: bool = False,
     ) -> None:  # fmt: skip
+        """Draw one line of text. If it has to be shortened, the full text becomes a tooltip."""
         font = self.font()
         font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
         painter.setFont(font)
@@ -89,7 +96,7 @@ class Drawing(Figure):
             self.cut_short.append((QRectF(box), words))
 
     def write_name(self, painter: QPainter, box: QRectF, words: str, color: str = "") -> None:
-        """On two lines, where it needs them and the box is high enough."""
+        """Draw a name, on two lines if it needs them and the box is high enough."""
         first, *rest = wrapped(words.split(), int(box.width()), self.fontMetrics())
         if not (first and rest) or box.height() < 2 * self.line_height:
             self.write(painter, box, words, color=color)

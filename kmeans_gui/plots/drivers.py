@@ -1,4 +1,4 @@
-"""How much each column drives each of two runs."""
+"""A bar chart of how much each column drives the clusters, in each of two runs."""
 
 from collections.abc import Mapping, Sequence
 
@@ -18,7 +18,10 @@ class DriversDrawing(Drawing):
         self._columns: list[str] = []
 
     def show_drivers(self, both: Sequence[Mapping[str, float]], other_title: str = "") -> None:
-        """`both` holds the columns' shares in this run and in the other, or nothing."""
+        """Show the columns' shares in this run and in the other.
+
+        An empty `both` clears the chart.
+        """
         self._runs = runs = list(
             zip(("This run", other_title[:1].upper() + other_title[1:]), both, strict=False)
         )

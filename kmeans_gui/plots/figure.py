@@ -1,4 +1,4 @@
-"""What every plot shares: the theme, and saving to a file or to the clipboard."""
+"""The base class of all plots: follows the theme, and saves to a file or the clipboard."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -36,16 +36,16 @@ from kmeans_gui.widgets.controls import tool_button
 from kmeans_gui.widgets.file_dialogs import ask_where_to_save, show_problem
 
 _SCREEN_DPI, _MM_A_PIXEL = 2 * PIXELS_AN_INCH, MM_AN_INCH / PIXELS_AN_INCH
-_NARROWEST = 440  # pixels; on a narrower page the text shrinks, or it would crowd the plot out
+_NARROWEST = 440  # the least layout width in pixels; a narrower page is drawn scaled down
 
 
 class Figure(pg.GraphicsLayoutWidget):
-    """Subclasses colour their own items in `restyle`."""
+    """A themed plot that can be saved. Subclasses apply the theme's colours in `restyle`."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.title = name  # what a saved picture is headed with, unless the user types another
+        self.title = name  # the default title of a saved picture
         self.is_printing = False
         self.setMinimumSize(120, 70)
         self.setAntialiasing(True)
@@ -53,7 +53,7 @@ class Figure(pg.GraphicsLayoutWidget):
         self.ci.setSpacing(2)
         self.colors = theme.colors()
         self.setBackground(self.colors.surface)
-        # A menu for whatever is at a place in the scene. The picture's own actions are added to it.
+        # Returns a context menu for a scene position, or None. Copy and Save are appended to it.
         self.menu_at: Callable[[QPointF], QMenu | None] = lambda _: None
         self._menu = QMenu(self)
         self._menu.addAction("Copy picture", self.copy)
@@ -61,18 +61,19 @@ class Figure(pg.GraphicsLayoutWidget):
         self.scene().sigMouseMoved.connect(self._hover)
 
     def restyle(self) -> None:
+        """Redraw with the current data and theme colours."""
         pass
 
     def legend(self) -> list[LegendEntry]:
-        """For a picture that leaves the app, and with it the tables that name its colours."""
+        """Return the legend of a saved or copied picture. On screen, tables explain the colours."""
         return []
 
     def least_size(self, width: float) -> QSize:
-        """The room that it needs on a page of this width."""
+        """Return the least size in pixels that the figure needs on a page of this width."""
         return QSize(0, round(width / 3))
 
     def tip_at(self, place: QPointF) -> str:
-        """Plain text about a place in the scene, shown while the pointer is there."""
+        """Return the plain-text tooltip for a scene position, or "" for none."""
         return ""
 
     def add_plot(self, row: int = 0, col: int = 0, **options: Any) -> pg.PlotItem:
@@ -82,7 +83,7 @@ class Figure(pg.GraphicsLayoutWidget):
         return plot
 
     def pen(self, color: str, width: float = 1.6) -> QPen:
-        """pyqtgraph's pens are measured in the screen's own pixels, however small those are."""
+        """Return a pen scaled for the screen, since pyqtgraph measures pens in device pixels."""
         return pg.mkPen(color, width=width * self.devicePixelRatioF())
 
     def menu_button(self) -> QToolButton:
@@ -92,12 +93,12 @@ class Figure(pg.GraphicsLayoutWidget):
         return button
 
     def picture(self, page: FigurePage | None = None) -> QImage:
-        """Without a `page`, as it is on screen."""
+        """Return the figure as an image, laid out for `page` or else as it is on screen."""
         with self._printing(page) as (whole, paint):
             return as_image(whole.size, whole.dpi, paint)
 
     def encoded(self, suffix: str, page: FigurePage | None = None) -> bytes:
-        """The picture as the bytes of a ".png", ".svg" or ".pdf" file."""
+        """Return the figure as the bytes of a ".png", ".svg" or ".pdf" file."""
         with self._printing(page) as (whole, paint):
             return as_file(suffix, whole, paint, self.logicalDpiX())
 
@@ -106,7 +107,7 @@ class Figure(pg.GraphicsLayoutWidget):
             temporary.write_bytes(self.encoded(path.suffix.lower(), page))
 
     def copy(self) -> None:
-        """At its size on screen, but on white and with its legend."""
+        """Copy the figure to the clipboard at its screen size, on white and with a legend."""
         size = self.ci.size()
         height = size.height() + Captions(self.font(), size.width(), "", self.legend()).below
         page = FigurePage(size.width() * _MM_A_PIXEL, height * _MM_A_PIXEL, _SCREEN_DPI)
@@ -119,7 +120,7 @@ class Figure(pg.GraphicsLayoutWidget):
         return dialog
 
     def viewportEvent(self, event: QEvent) -> bool:
-        # Qt would look for an item's own tooltip, find none, and hide the one on show.
+        # Swallow Qt's tooltip event, which would hide the tooltip that `_hover` shows.
         return event.type() == QEvent.Type.ToolTip or super().viewportEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -149,7 +150,7 @@ class Figure(pg.GraphicsLayoutWidget):
     def _printing(
         self, page: FigurePage | None
     ) -> Iterator[tuple[FigurePage, Callable[[QPainter], None]]]:
-        """Lays the figure out anew for a page, on white, and afterwards as it was."""
+        """Yield the page and a function that paints it, then restore the screen layout."""
         on_screen = self.ci.geometry()
         if page is None:
             size = on_screen.size() * _MM_A_PIXEL
@@ -167,7 +168,11 @@ class Figure(pg.GraphicsLayoutWidget):
             self.ci.setGeometry(on_screen)
 
     def _laid_out_for(self, page: FigurePage) -> Callable[[QPainter], None]:
-        """What does not fit is drawn on a larger page of the same shape, and then shrunk."""
+        """Lay the figure out for `page`, and return a function that paints it.
+
+        If the figure does not fit, it is laid out on a larger page of the same shape and scaled
+        down.
+        """
         keys, size = self.legend() if page.legend else [], page.size
         size *= max(1.0, _NARROWEST / size.width())
         while True:
@@ -179,7 +184,8 @@ class Figure(pg.GraphicsLayoutWidget):
                 break
             size *= 1.05
         self.ci.setGeometry(QRectF(QPointF(), room.size()))
-        for _ in range(2):  # axes learn the room that their ticks and titles need by being painted
+        # Paint twice off screen: pyqtgraph's axes measure their labels only while painting.
+        for _ in range(2):
             as_image(QSizeF(1, 1), PIXELS_AN_INCH, partial(self._render, target=room, dpi=0))
             self.ci.layout.activate()
 
@@ -194,7 +200,7 @@ class Figure(pg.GraphicsLayoutWidget):
         return paint
 
     def _render(self, painter: QPainter, target: QRectF, dpi: float) -> None:
-        """At a `dpi` of 0 the rows are left out."""
+        """Paint the scene into `target`. A `dpi` of 0 skips the points, for a quick layout pass."""
         painter.setRenderHints(
             QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing
         )

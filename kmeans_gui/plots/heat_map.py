@@ -1,4 +1,4 @@
-"""The correlations between columns."""
+"""A heat map of the correlations between columns."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ MOST_HEAT_MAP_COLUMNS = 24
 
 
 class HeatMap(Drawing):
-    """Of very many columns it shows those with the strongest correlations."""
+    """Draws a correlation matrix, limited to the `MOST_COLUMNS` most correlated columns."""
 
     def __init__(self, names: Sequence[str], matrix: Floats) -> None:
         super().__init__("Correlations")

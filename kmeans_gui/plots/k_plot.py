@@ -1,4 +1,4 @@
-"""The elbow, with the other scores for each k below it. A click picks a k."""
+"""The elbow plot, with the other scores for each k below it. A click picks a k."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +13,7 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.ticks import UnitAxis
 
-# Each score has a colour that no cluster has, and a marker shape of its own.
+# Each score's theme colour, pyqtgraph symbol and legend glyph. No cluster has these colours.
 _SCORES = {
     "Separation": ("text", "o", "●"),
     "Stability": ("faint", "s", "■"),
@@ -23,7 +23,7 @@ _SCORES = {
 
 class KPlot(Figure):
     k_picked = Signal(int)
-    view_requested = Signal(str)  # by the title of its tab
+    view_requested = Signal(str)  # carries the title of the tab to open
 
     def __init__(self) -> None:
         super().__init__("Number of clusters")
@@ -59,7 +59,7 @@ class KPlot(Figure):
         self.restyle()
 
     def restyle(self) -> None:
-        """Draws all that is known so far."""
+        """Redraw the plot with the values that have arrived so far."""
         colors = self.colors
         last = max(self._k_max, min(self.current or 0, 2 * self._k_max))
         for plot, band in zip((self.elbow, self._lower), self._bands, strict=True):
@@ -104,7 +104,10 @@ class KPlot(Figure):
             event.ignore()
 
     def _draw_scores(self) -> list[str]:
-        """Gives the legend's entries. An outcome is drawn alone, since its shares are small."""
+        """Draw the scores and return their legend entries.
+
+        An outcome is drawn alone, on its own scale, since its values are much smaller.
+        """
         outcome = self.scores.get("Outcome")
         scores = {"Outcome": outcome} if outcome else self.scores
         top = max(np.ceil(20 * max(outcome.values())) / 20, 0.05) if outcome else 1.0

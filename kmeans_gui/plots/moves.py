@@ -1,4 +1,4 @@
-"""Who went where between two files, as bands from the earlier clusters to the present ones."""
+"""A flow diagram of who moved between two files, from the earlier clusters to the current ones."""
 
 from typing import Any
 
@@ -15,12 +15,13 @@ from kmeans_gui.plots.bands import band
 from kmeans_gui.plots.drawing import LEFT, RIGHT, Drawing
 from kmeans_gui.widgets.controls import draw_chip
 
-_BAR, _GAP, _CHIP = 10.0, 6.0, 16.0  # pixels
+# Pixels: a bar's width, the gap between bars, and a cluster's chip.
+_BAR, _GAP, _CHIP = 10.0, 6.0, 16.0
 _OPACITY_STAYED, _OPACITY_MOVED = 0.16, 0.62
 
 
 class MovesDrawing(Drawing):
-    band_chosen = Signal(int, int)  # from and to, as in `Moves`
+    band_chosen = Signal(int, int)  # the earlier and the current cluster, as in `Moves`
 
     def __init__(self) -> None:
         super().__init__("Who moved")
@@ -52,7 +53,8 @@ class MovesDrawing(Drawing):
                 self._bands.append((band(left, right, max(height, 0.8)), start, end))
                 tops[0][start] += height
                 tops[1][end] += height
-        self._bands.sort(key=lambda band: not stays[band[1:]])  # those who moved are drawn on top
+        # Draw the bands of movers last, on top.
+        self._bands.sort(key=lambda band: not stays[band[1:]])
         for path, start, end in self._bands:
             color = QColor(theme.cluster_color(start))
             is_move = not stays[start, end] and min(start, end) >= 0
@@ -67,7 +69,7 @@ class MovesDrawing(Drawing):
     def _draw_side(
         self, painter: QPainter, area: QRectF, sizes: Ints, scale: float, gap: float, side: int
     ) -> dict[int, float]:
-        """Draws the bars of one file, and gives their tops by cluster."""
+        """Draw one file's bars (`side` 0 is the earlier), and return their tops by cluster."""
         margin, line = area.left(), self.line_height
         bar_left = area.right() - _BAR if side else area.left()
         text_left, align = (area.right() + 5, LEFT) if side else (0, RIGHT)
@@ -80,7 +82,7 @@ class MovesDrawing(Drawing):
             tops[cluster], height = top, max(1.0, sizes[cluster] * scale)
             painter.fillRect(QRectF(bar_left, top, _BAR, height), theme.cluster_color(cluster))
             box = QRectF(text_left, top + (height - line) / 2, margin - 5, line)
-            if box.top() >= written_to:  # a thin bar's label gives way
+            if box.top() >= written_to:  # skip a label that would overlap the one above
                 if cluster not in others:
                     left = box.left() if side else box.right() - _CHIP
                     chip = QRectF(left, box.center().y() - _CHIP / 2, _CHIP, _CHIP)

@@ -1,4 +1,4 @@
-"""The silhouette plot of Rousseeuw (1987): each cluster's rows, from the best placed down."""
+"""The silhouette plot (Rousseeuw 1987): each cluster's rows, sorted by falling silhouette."""
 
 from dataclasses import dataclass
 
@@ -17,18 +17,18 @@ from kmeans_gui.base import theme
 from kmeans_gui.plots.drawing import CENTER, LEFT, Drawing
 from kmeans_gui.widgets.controls import draw_chip
 
-_STEPS = 200  # quantiles a cluster, which is finer than its pixels
+_STEPS = 200  # quantiles drawn for each cluster; more would not show
 _CHIP, _GAP = 17.0, 4.0
 
 
 @dataclass(frozen=True, eq=False)
 class Outlines:
-    shapes: list[Floats]  # for each cluster, quantiles of its rows' separations from high to low
-    means: Silhouette  # as every other view gives them
+    shapes: list[Floats]  # each cluster's quantiles of the silhouette, from high to low
+    means: Silhouette  # the same means that the other views show
 
 
 def outlines(findings: Findings, progress: Progress) -> Outlines:
-    """Work out what the plot draws, with each row counted by its weight. Call it on a worker."""
+    """Return the plot's outlines, with each row counted by its weight. Call it on a worker."""
     separation = scores_of_rows(findings.result, progress).separation
     groups = findings.result.groups
 

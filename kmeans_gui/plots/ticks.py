@@ -1,4 +1,4 @@
-"""An axis that is marked in a column's own units, whatever its spacing."""
+"""An axis whose ticks are labelled in a column's original units, even on a log or root scale."""
 
 import math
 from typing import Any
@@ -14,11 +14,11 @@ from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.present.map_axes import Axis
 from kmeans_gui.base import text
 
-_DAYS_OF_THE_CALENDAR = (-719_000, 2_932_000)  # the years 1 to 9999
+_DAYS_OF_THE_CALENDAR = (-719_000, 2_932_000)  # the years 1 to 9999, in days from 1970
 
 
 def round_values(low: float, high: float, most: float) -> list[float]:
-    """Evenly spaced multiples of 1, 2 or 5 times a power of ten."""
+    """Return about `most` ticks in the range, in steps of 1, 2 or 5 times a power of ten."""
     rough = (high - low) / max(1.0, most)
     if not (rough > 0 and math.isfinite(rough)):
         return []
@@ -28,7 +28,7 @@ def round_values(low: float, high: float, most: float) -> list[float]:
 
 
 def log_values(form: str, low: float, high: float, most: float) -> list[float]:
-    """Round values in the column's units that lie well apart between `low` and `high` on a log."""
+    """Return round tick values, in original units, for the range `low` to `high` of a log axis."""
     first, last = FORMS[form].inverse(np.clip([low, high], -700, 700)).tolist()
     top = math.ceil(math.log10(max(abs(first), abs(last), 1e-300)))
     bottom = math.floor(math.log10(first)) if form == "log" else 0
@@ -126,5 +126,6 @@ class UnitAxis(pg.AxisItem):
         )
         shown = "<br>".join(map(text.literal, elided))
         if shown != self._title_shown:
-            self._title_shown = shown  # first, since setting the label resizes the axis
+            # Set this first: `setLabel` resizes the axis, which calls this method again.
+            self._title_shown = shown
             self.setLabel(shown, **self.labelStyle)

@@ -1,4 +1,4 @@
-"""The decision tree, from its first question on the left to the clusters on the right."""
+"""Draws the decision tree, from its first question on the left to the clusters on the right."""
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -12,7 +12,9 @@ _GAP, _WIDEST_QUESTION, _CHIP = 30, 240, 18
 
 
 class TreeDrawing(Drawing):
-    """A yes goes straight on and a no goes down, so each leaf has a line of its own."""
+    """Draws a tree in which "yes" goes right and "no" goes down, so that each leaf has its own
+    line.
+    """
 
     def __init__(self) -> None:
         super().__init__("Decision tree")
@@ -58,7 +60,10 @@ class TreeDrawing(Drawing):
         return f"{percent(node.purity)} of {plural(node.rows, 'row')}"
 
     def _lay_out(self, node: RuleNode, left: float, line: int) -> tuple[QRectF, int]:
-        """The node's box, and the first line that is free below all that hangs from it."""
+        """Place a node and its subtree.
+
+        Return the node's box and the first free line below the subtree.
+        """
         width = min(_WIDEST_QUESTION, self.fontMetrics().horizontalAdvance(self._words(node)) + 16)
         height = self.line_height + 6
         box = QRectF(

@@ -1,4 +1,4 @@
-"""The report's formats, and the three stages of writing one.
+"""Lists the report formats, and runs the three stages of writing a report.
 
 `draft` runs on a worker, `draw_pictures` on the GUI thread, and `write_draft` on a worker again.
 Each writer is imported only when it is used, so that the window starts without their libraries.
@@ -28,8 +28,8 @@ class ReportFormat:
     suffix: str
     write: Callable[[Report, Pictures], bytes]
     picture_size: tuple[int, int] | None  # in pixels; None for a format that takes no pictures
-    lacks: tuple[str, ...] = ()  # keys of `PARTS`
-    table_lines: int | None = None  # of the profile table, where a long one would not be read
+    lacks: tuple[str, ...] = ()  # the keys in `PARTS` of the sections that it cannot hold
+    table_lines: int | None = None  # a limit on the profile table's lines, as for slides
 
 
 def _pdf(report: Report, pictures: Pictures) -> bytes:
@@ -71,6 +71,7 @@ REPORT_FORMATS = (
 
 
 def format_of(path: Path) -> ReportFormat:
+    """Return the report format for a file's suffix, or raise `UserError`."""
     for form in REPORT_FORMATS:
         if path.suffix.lower() == form.suffix:
             return form
@@ -82,11 +83,12 @@ def draft(
     path: Path, result: Result, findings: Findings, view: ViewState,
     pinned: Sequence[Result], progress: Progress,
 ) -> Report:  # fmt: skip
-    """`view` is the document's: the report has its title, outcome, table, axes and comparison."""
+    """Return the report's content. Its title, outcome, table, axes and comparison follow `view`."""
     form = format_of(path)
     try:
         spare_sources(result, path)
-    except WouldOverwriteSource:  # a report holds no rows, so it never takes a table's place
+    # A report has no rows, so replacing a source file is never offered.
+    except WouldOverwriteSource:
         raise UserError(
             f"{path.name} is a file that the table came from. Choose another name."
         ) from None
@@ -97,6 +99,7 @@ def draft(
 
 
 def write_draft(report: Report, pictures: Pictures, path: Path, progress: Progress) -> None:
+    """Encode the report, and replace `path` with it once it is complete."""
     data = format_of(path).write(report, pictures)
     progress.check()
     with atomic_write(path) as temporary:

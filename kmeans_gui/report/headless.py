@@ -1,4 +1,4 @@
-"""A report from the command line or from Python, where there is no window and perhaps no screen."""
+"""Writes a report from the command line or Python, without a window or a screen."""
 
 import sys
 from collections.abc import Sequence
@@ -45,7 +45,8 @@ def write_report(
 
     from kmeans_gui.report.pictures import draw_pictures, place_dots
 
-    # Elsewhere there is always a screen, and the offscreen plugin finds no fonts.
+    # Use Qt's offscreen platform on Linux only. Other systems always have a screen, and there that
+    # platform finds no fonts.
     offscreen = ["-platform", "offscreen"] if sys.platform == "linux" else []
     _ = QApplication.instance() or QApplication(["kmeans-cli", *offscreen])
     report = draft(Path(path), findings.result, findings, view, (), progress)
@@ -55,6 +56,7 @@ def write_report(
             "would point to a few rows. Choose another column."
         )
     pictures = draw_pictures(report, place_dots(report), form.picture_size)
-    # No event loop will delete the figures, and left to Python's exit they can crash it.
+    # Delete the figures now. There is no event loop to do it, and deleting them at exit can crash
+    # Python.
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     write_draft(report, pictures, Path(path), progress)

@@ -1,4 +1,7 @@
-"""The colours of a report, as "#rrggbb", and text made fit for Office's files. For any thread."""
+"""Provides a report's colours as "#rrggbb", and cleans text for Office files.
+
+Safe on any thread.
+"""
 
 import re
 
@@ -8,13 +11,13 @@ from kmeans_core.present.report.blocks import Report
 from kmeans_gui.base import theme
 
 PAPER = theme.LIGHT
-SHARPNESS = 2  # a picture's own pixels for each pixel of its layout
+SHARPNESS = 2  # pictures are rendered at this multiple of their layout size
 NO_CLUSTER_COLOR = theme.cluster_color(None).name()
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def cluster_fill(report: Report, cluster: int | None) -> str:
-    """Grey for None, and for a cluster that only another run has."""
+    """Return a cluster's colour, or grey for None and for a cluster that only another run has."""
     if cluster is None or cluster >= len(report.colors):
         return NO_CLUSTER_COLOR
     return theme.palette_color(report.colors[cluster]).name()
@@ -29,5 +32,5 @@ def shade_fill(shade: float) -> str:
 
 
 def printable(text: str) -> str:
-    """With a space for each control character but the line break."""
+    """Return `text` with a space for each control character except the line break, as XML needs."""
     return _NOT_IN_XML.sub(" ", text.replace("\r\n", "\n").replace("\t", " "))

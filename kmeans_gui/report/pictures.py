@@ -1,4 +1,4 @@
-"""Draws the report's pictures with the window's own figures."""
+"""Draws the report's pictures with the same figures that the window uses."""
 
 from typing import assert_never
 
@@ -27,7 +27,7 @@ _DPI = SHARPNESS * PIXELS_AN_INCH
 
 
 def place_dots(report: Report) -> MapPicture | None:
-    """The part of the map that passes over all rows, so do it on a worker."""
+    """Return the data of the report's map, if it has one. This reads all rows, so use a worker."""
     for plot in (picture.plot for picture in report.pictures):
         if isinstance(plot, MapPlot):
             outlined = plot.result.recipe.algorithm.draws_ellipses
@@ -40,7 +40,10 @@ def place_dots(report: Report) -> MapPicture | None:
 def draw_pictures(
     report: Report, dots: MapPicture | None, size: tuple[int, int] | None
 ) -> Pictures:
-    """GUI thread only. A drawing takes the height that it needs, and may be wider than `size`."""
+    """Return each picture as PNG bytes. Call it on the GUI thread.
+
+    The tree and the drivers take the size that they need, which may exceed `size`.
+    """
     if size is None:
         return {}
     with theme.on_paper(), theme.clusters_colored(report.colors):
@@ -76,7 +79,7 @@ def _k_plot(scores: ScoresPlot) -> KPlot:
 
 
 def _shoot(figure: Figure, width: int, height: int) -> bytes:
-    """The legend comes on top of the height."""
+    """Return the figure as PNG bytes, and delete it. The legend adds to `height`."""
     figure.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     size = QSize(width, height).expandedTo(figure.minimumSize())
     figure.resize(size)

@@ -1,4 +1,4 @@
-"""The report as one HTML file, which needs no other file and runs no script."""
+"""Writes the report as one HTML file, which needs no other file and runs no script."""
 
 import base64
 import math

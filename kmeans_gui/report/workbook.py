@@ -1,4 +1,4 @@
-"""The report as an Excel workbook, with real numbers in its cells and charts that follow them."""
+"""Writes the report as an Excel workbook, with numbers in its cells and charts linked to them."""
 
 import io
 import math
@@ -23,11 +23,12 @@ from kmeans_gui.report.ink import (
 )
 
 _LABELS, _CELLS = 44, 18  # the widths of the first column and of the others, in characters
-_LETTERS_A_DIGIT = 1.12  # widths are counted in digits, which are wider than most letters
+_LETTERS_A_DIGIT = 1.12  # Excel counts widths in digits, which are wider than most letters
 _FEWEST_COLUMNS = 6
-_CHARACTERS_A_CELL = 2_000  # a row cannot be higher than 409 points
+_CHARACTERS_A_CELL = 2_000  # longer text is split, since Excel's rows are at most 409 points high
 _ROW_PIXELS = 20
-# Excel's calendar is wrong before 1 March 1900, and it shows a negative time as ####.
+# The lowest value that Excel can show in each format. Its calendar is wrong before 1 March 1900
+# (day 61), and it shows a negative time as ####.
 _LOWEST = {DATE_FORMAT: 61, DURATION_FORMAT: 0}
 _RULE = {"bottom": 1, "bottom_color": PAPER.line}
 _MUTED = {"font_color": PAPER.muted}
@@ -47,7 +48,7 @@ def workbook_of(report: Report) -> bytes:
 
 
 class _Sheet:
-    """Filled from the top. Clusters go across, as in the profile table, or else down."""
+    """Writes report sections to one worksheet, from the top down."""
 
     def __init__(self, book: Workbook, name: str, report: Report) -> None:
         self._book, self._report, self._row = book, report, 0
@@ -58,7 +59,7 @@ class _Sheet:
         sheet.hide_gridlines(2)
         sheet.set_column(0, 0, _LABELS)
         sheet.set_column(1, len(report.cards) + _FEWEST_COLUMNS, _CELLS)
-        sheet.set_paper(9)  # A4
+        sheet.set_paper(9)  # 9 is Excel's code for A4
         sheet.fit_to_pages(1, 0)
 
     def add(self, section: Section) -> None:
@@ -187,7 +188,7 @@ class _Sheet:
             self._paragraph(note, font_size=9, **_MUTED)
 
     def _header(self, corner: str, headings: Sequence[Heading]) -> int:
-        """Returns its row."""
+        """Write a table's header, and return its row index."""
         look = {"bottom": 1, "bottom_color": PAPER.faint, "bold": True, "text_wrap": True}
         if len(headings) > _FEWEST_COLUMNS + 1:
             self._sheet.set_landscape()
@@ -240,14 +241,14 @@ class _Sheet:
             self._end_row(_lines(part, across), size)
 
     def _put(self, column: int, text: str, **look: Any) -> None:
-        """Always as text, so that a name such as "=A1" is no formula."""
+        """Write a cell as text, so that a name such as "=A1" does not become a formula."""
         if text:
             self._sheet.write_string(self._row, column, printable(text), self._format(**look))
         else:
             self._sheet.write_blank(self._row, column, None, self._format(**look))
 
     def _end_row(self, lines: int, size: float = 11) -> None:
-        """Excel does not fit the height of a row with merged cells by itself."""
+        """Set the row's height and move on. Excel does not fit rows with merged cells by itself."""
         self._sheet.set_row(self._row, min(409, 1.33 * size * lines + 4))
         self._row += 1
 
@@ -266,7 +267,7 @@ class _Sheet:
         return chart
 
     def _down(self, top: int, column: int) -> dict[str, Any]:
-        """A series of the table that was just written, whose header is in the row `top`."""
+        """Return a chart series for a column of the last table, whose header row is `top`."""
         name, last = self._sheet.name, self._row - 1
         return {
             "name": [name, top, column],
@@ -281,7 +282,7 @@ class _Sheet:
     def _insert(self, chart: Any, height: int, least_width: int = 0) -> None:
         width = max(least_width, 7 * (_LABELS + _CELLS * (_FEWEST_COLUMNS - 1)))
         chart.set_size({"width": width, "height": height})
-        self._sheet.fit_to_pages(1, 1)  # so that no page ends within a chart
+        self._sheet.fit_to_pages(1, 1)  # print on one page, so that no page break cuts a chart
         self._sheet.insert_chart(self._row + 1, 0, chart)
         self._row += 2 + height // _ROW_PIXELS
 

@@ -1,1 +1,1 @@
-"""The panels that set this run beside other runs, a column or an earlier file."""
+"""The panels that compare the current run with other runs, a column or an earlier file."""

@@ -1,4 +1,4 @@
-"""After New data: who moved since the earlier file, and what drifted."""
+"""The Changes and Drift panels, which show after New data who moved and which columns shifted."""
 
 from functools import partial
 
@@ -16,7 +16,8 @@ from kmeans_gui.widgets.controls import OneLine, column, label, row, tool_button
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 
-_MOST_BESIDE_THE_PICTURE = 9  # columns of counts, in a window 1,366 pixels wide
+# The most columns of counts that fit beside the picture in a window 1,366 pixels wide.
+_MOST_BESIDE_THE_PICTURE = 9
 _NO_ID = "To see who moved, bring the file in with a column to match the rows by."
 
 
@@ -51,7 +52,8 @@ class ChangesPanel(Panel):
         self.picture.show_moves(None)
 
     def show_result(self, result: Result, findings: Findings) -> None:
-        self._changes = None  # until the answer comes, a click would list the last run's rows
+        # Ignore clicks until the new table arrives, or they would list the previous run's rows.
+        self._changes = None
         self.find_again.setVisible(bool(result.recipe.kept_from))
         self.keep.setVisible(not result.recipe.kept_from)
         if result.earlier:
@@ -69,7 +71,7 @@ class ChangesPanel(Panel):
         self._title.say(f"{where} Click a count to see its rows." if moves else _NO_ID)
 
     def _arrange(self) -> None:
-        """With many clusters the table needs the whole width, and a button brings the picture."""
+        """Show the picture beside the table. With many clusters, a button turns it on."""
         is_crowded = bool(self._table and len(self._table.ends) > _MOST_BESIDE_THE_PICTURE)
         self.swap.setVisible(is_crowded)
         for part in (self.picture, self._picture_menu):
@@ -96,7 +98,7 @@ class ChangesPanel(Panel):
 
 
 class DriftPanel(Panel):
-    """The clusters' shares and the clustered columns, before and now."""
+    """Compares the clusters' shares and the used columns between the earlier file and this one."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)

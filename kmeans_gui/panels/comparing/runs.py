@@ -1,4 +1,4 @@
-"""The pinned runs as a list beside the current one, and the usual other preparations."""
+"""The Runs panel, which lists the pinned runs, and the Other preparations panel."""
 
 from dataclasses import replace
 from functools import partial
@@ -37,7 +37,7 @@ _FIRST_FIGURE = 3
 
 
 class RunsPanel(Panel):
-    """The first line is the current run, and each further line is a pin."""
+    """Lists the current run on the first line, and a pinned run on each further line."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -83,7 +83,7 @@ class RunsPanel(Panel):
 
     @property
     def _chosen(self) -> int | None:
-        """The place of the selected pin."""
+        """Return the index of the selected pin, or None if no pin is selected."""
         lines = [index.row() for index in self.list.selectedIndexes()]
         return lines[0] - 1 if lines and 0 < lines[0] <= len(self._pinned) else None
 
@@ -162,7 +162,7 @@ def _run_list() -> QTableWidget:
 
 
 class PreparationsPanel(Panel):
-    """Opening it tries the usual other preparations."""
+    """Refits with other scalings, logs and distances, and shows which clusters survive."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)

@@ -1,1 +1,1 @@
-"""The two pictures of how the clusters divide as k grows."""
+"""The dendrogram and the flow diagram, which show how clusters split as k grows."""

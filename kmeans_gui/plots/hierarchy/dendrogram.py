@@ -1,4 +1,4 @@
-"""The top of a method's tree, with a cut that can be dragged."""
+"""Draws the top of a dendrogram, with a cut line that the user drags to choose k."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -10,14 +10,14 @@ from kmeans_core.run.segments.hierarchy import Branches
 from kmeans_gui.plots.drawing import CENTER, LEFT
 from kmeans_gui.plots.hierarchy.k_picker import _CHIP_SIZE, KPicker
 
-# Joins of nearly one height would leave no room to put the cut between them, so this share of the
-# scale goes by their rank.
+# How much of a join's drawn height comes from its rank and not its true height. Without this, joins
+# of similar height would leave no room for the cut line between them.
 _BY_RANK = 0.5
 _TALLEST_BAR = 26
 
 
 class DendrogramDrawing(KPicker):
-    """A leaf is a group of rows, with a bar for its size. A branch has its cluster's colour."""
+    """A dendrogram coloured by cluster. Each leaf is a group of rows, with a bar for its size."""
 
     def __init__(self) -> None:
         super().__init__("Dendrogram")
@@ -27,7 +27,7 @@ class DendrogramDrawing(KPicker):
         self._leaves: list[tuple[QRectF, int]] = []
 
     def cut_at(self, k: int) -> float:
-        """Where on the canvas the cut for `k` clusters is drawn."""
+        """Return the y position on the canvas of the cut that gives `k` clusters."""
         edges = [self._area.top(), *self._join_places()[::-1], self._area.bottom()]
         return float(np.mean(edges[min(k, len(edges) - 1) - 1 :][:2]))
 
@@ -37,7 +37,7 @@ class DendrogramDrawing(KPicker):
         return 1 + int(np.count_nonzero(self._join_places() < place.y()))
 
     def _join_places(self) -> Floats:
-        """From the lowest join to the root. The scale keeps their order, and spreads them out."""
+        """Return the joins' y positions, from the lowest to the root, spread out for dragging."""
         assert self.branches is not None
         heights = self.branches.dendrogram.heights
         by_rank = 1 - np.log(np.arange(len(heights), 0, -1)) / np.log(len(heights) + 1)
@@ -59,7 +59,7 @@ class DendrogramDrawing(KPicker):
         under, width = tree.leaves_under(), area.width() / tree.n_leaves
         xs = (area.left() + (np.argsort(under[-1]) + 0.5) * width).tolist()
         ys = [area.bottom()] * tree.n_leaves + self._join_places().tolist()
-        below_cut = 2 * tree.n_leaves - self.current  # the nodes before this one
+        below_cut = 2 * tree.n_leaves - self.current  # nodes with a smaller index lie below the cut
         for node, children in enumerate(tree.joins.tolist(), tree.n_leaves):
             xs.append((xs[children[0]] + xs[children[1]]) / 2)
             for child in children:

@@ -1,4 +1,4 @@
-"""How the clusters divide as k grows: a column for each k, and bands for the rows between them."""
+"""A flow (Sankey) diagram with a column for each k, and bands for the rows between them."""
 
 from collections.abc import Sequence
 
@@ -13,18 +13,18 @@ from kmeans_gui.plots.bands import band
 from kmeans_gui.plots.drawing import CENTER
 from kmeans_gui.plots.hierarchy.k_picker import _CHIP_SIZE, KPicker
 
-_BAR, _GAP = 10.0, 7.0  # pixels
+_BAR, _GAP = 10.0, 7.0  # pixels: a bar's width, and the gap between bars
 _OPACITY = 0.3
-_THINNEST = 0.25  # pixels; thinner bands would only be a haze
+_THINNEST = 0.25  # bands thinner than this many pixels are not drawn
 
 
 class FlowDrawing(KPicker):
-    """Every row has the colour of its cluster on screen, all the way through."""
+    """Draws the flow diagram. In every column, rows have the colour of their current cluster."""
 
     def __init__(self) -> None:
         super().__init__("How the clusters divide")
         self.stages: Sequence[HierarchyLevel] = ()
-        self.places = 1  # for columns, also those that are still being worked out
+        self.places = 1  # the number of columns to leave room for, including those not yet computed
         self.columns: dict[int, QRectF] = {}
         self._bars: list[tuple[QRectF, HierarchyLevel, int]] = []
 
@@ -54,7 +54,8 @@ class FlowDrawing(KPicker):
             self._draw_heading(painter, stage.k)
             heights = stage.shares.sum(axis=(0, 2)) * scale + gap
             tops.append(area.center().y() - (heights.sum() - gap) / 2 + heights.cumsum() - heights)
-        # In a bar the rows lie by their cluster on screen, in the order that those end up in.
+        # Each bar is divided by current cluster. Order the parts by their height in the last
+        # column, so that bands cross less.
         last = self.stages[-1].shares.sum(axis=0)
         order, stretches = np.argsort(tops[-1] @ last / np.maximum(last.sum(axis=0), 1e-12)), []
         for stage, top in zip(self.stages, tops, strict=True):
@@ -103,7 +104,7 @@ class FlowDrawing(KPicker):
             for shown in np.flatnonzero(heights > _THINNEST).tolist():
                 stretch = QRectF(bar.left(), tops[cluster, shown], _BAR, heights[shown])
                 painter.fillRect(stretch, self.color_of(shown))
-                # A stretch that is a whole bar has the gaps beside it for its number too.
+                # A part that fills its whole bar may also use the gap around it for its number.
                 room = heights[shown] + _GAP * (heights[shown] == heights.sum())
                 if stage.k == self.current and room >= _CHIP_SIZE - 3:
                     numbers.append((stretch.center(), shown))

@@ -1,4 +1,4 @@
-"""What the two pictures of the hierarchy share: pointer and keys choose a number of clusters."""
+"""The base class of the dendrogram and the flow diagram, in which the mouse or keys choose k."""
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
@@ -15,7 +15,7 @@ _NAMES_IN_TIP = 4
 
 
 class KPicker(Drawing):
-    """A press or a drag shows a k as `pointed`, and letting go picks it."""
+    """A drawing that tracks the k under the pointer in `pointed`, and picks it on release."""
 
     k_picked = Signal(int)
 
@@ -28,11 +28,11 @@ class KPicker(Drawing):
         self.dragging = False
 
     def k_at(self, place: QPointF) -> int | None:
-        """For a place on the canvas."""
+        """Return the number of clusters that a canvas position stands for, or None."""
         raise NotImplementedError
 
     def color_of(self, cluster: int) -> QColor:
-        """The place after the last cluster stands for rows that have none."""
+        """Return the cluster's colour. An index past the last cluster means no cluster: grey."""
         return QColor(theme.cluster_color(cluster if cluster < len(self.names) else None))
 
     def draw_number(self, painter: QPainter, center: QPointF, cluster: int) -> None:
@@ -46,7 +46,7 @@ class KPicker(Drawing):
             draw_chip(painter, box, cluster, cluster)
 
     def makeup(self, shares: Floats) -> str:
-        """A group's size and where its rows are now, from its shares by cluster on screen."""
+        """Return a tooltip with a group's size and the current clusters that its rows are in."""
         titles = [f"{i} {shortened(name)}" for i, name in enumerate(self.names, 1)] + ["no cluster"]
         largest = [i for i in shares.argsort()[::-1][:_NAMES_IN_TIP] if shares[i]]
         lines = (f"{percent(shares[i] / shares.sum())} now in {titles[i]}" for i in largest)

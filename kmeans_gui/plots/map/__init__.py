@@ -1,1 +1,4 @@
-"""The map: every row as a point, with the centres over them. Start at `scatter`."""
+"""The map: a scatter plot of the rows, with the clusters' centres.
+
+Start reading at `scatter.py`.
+"""

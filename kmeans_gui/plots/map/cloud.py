@@ -1,4 +1,4 @@
-"""Every row of a table as a point, fast enough to pan through millions."""
+"""Draws every row as a point, fast enough to pan through millions."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,12 +14,12 @@ from kmeans_gui.plots.map.raster import Raster
 from kmeans_gui.plots.saving.page import MOST_VECTOR_POINTS
 from kmeans_gui.widgets.controls import draw_marker
 
-SYMBOL_LIMIT = 3_000  # on screen, up to here each row is drawn as a shape, and beyond as pixels
-_FINEST = 4  # pixels to one of the screen's; finer ones would only make each row's dot larger
+SYMBOL_LIMIT = 3_000  # up to this many rows are drawn as shapes on screen; more are rasterised
+_FINEST = 4  # the most raster pixels to a screen pixel; more would add no visible detail
 
 
 class Overlay(pg.GraphicsObject):
-    """An item that covers its plot and paints in pixels, so that zooming does not stretch it."""
+    """A plot item that paints in pixel coordinates, so that zooming does not stretch its marks."""
 
     def boundingRect(self) -> QRectF:
         return self.viewRect() or QRectF()
@@ -29,11 +29,14 @@ class Overlay(pg.GraphicsObject):
 
     @property
     def export(self) -> dict[str, Any]:
-        """What `Figure` says about the picture that it is making. Empty on screen."""
+        """Return the export options that `Figure` sets while saving a picture; empty on screen."""
         return self._exportOpts or {}
 
     def leave_the_plots_units(self, painter: QPainter) -> tuple[QTransform, QRectF]:
-        """Gives the map from those units to pixels, and the plot's place in pixels."""
+        """Switch the painter to pixel coordinates.
+
+        Return the transform from the plot's units to pixels, and the plot's rectangle in pixels.
+        """
         base = self.export.get("base", QTransform())
         to_device = painter.transform() * base.inverted()[0]
         painter.setTransform(base)
@@ -42,7 +45,7 @@ class Overlay(pg.GraphicsObject):
 
 
 class Cloud(Overlay):
-    """Points coloured by `palette[codes]`; a code of -1 takes the palette's last colour."""
+    """Draws points coloured by `palette[codes]`. A code of -1 takes the palette's last colour."""
 
     def __init__(self, growth: float = 0.0) -> None:
         super().__init__()
@@ -70,7 +73,7 @@ class Cloud(Overlay):
         self.update()
 
     def row_near(self, point: QPointF, reach: int = 6) -> int | None:
-        """The row drawn nearest to a point in the plot's units, within `reach` screen pixels."""
+        """Return the row nearest to `point` (in plot units) within `reach` pixels, or None."""
         view = self.getViewBox()
         rect = view.viewRect()
         if self._raster is None:
@@ -106,7 +109,7 @@ class Cloud(Overlay):
         radius = (float(width) + self._growth) / 2
         across = self._x * to_device.m11() + to_device.dx()
         down = self._y * to_device.m22() + to_device.dy()
-        # An SVG does not clip, so the points beyond the plot are left out here.
+        # Skip the points outside the plot, because SVG output does not clip them.
         inside = abs(across - target.center().x()) <= target.width() / 2
         inside &= abs(down - target.center().y()) <= target.height() / 2
         painter.setPen(Qt.PenStyle.NoPen)

@@ -1,4 +1,4 @@
-"""How a scatter's points get their colours: by cluster, or by any column."""
+"""Assigns colours to a scatter plot's points, by cluster or by any column."""
 
 from dataclasses import dataclass
 
@@ -10,16 +10,16 @@ from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.tables.table import Column
 from kmeans_gui.base import theme
 
-LEVELS_COLORED = len(theme.LEVELS) - 1  # the last colour is for all others
+LEVELS_COLORED = len(theme.LEVELS) - 1  # the last colour is for all rarer levels together
 
 
 @dataclass(frozen=True, eq=False)
 class Coloring:
-    """Plain data, so that a worker can make it. A code of -1 is grey."""
+    """A colour code for each row; -1 is grey. It holds no Qt objects, so a worker can make it."""
 
     codes: Ints
     count: int
-    legend: tuple[str, ...] = ()  # for each code
+    legend: tuple[str, ...] = ()  # each code's label; empty when colouring by cluster
     ordered: bool = False
 
     @property
@@ -38,13 +38,14 @@ class Coloring:
 
     @property
     def markers(self) -> list[int]:
-        """Like `palette`, for the points' shapes."""
+        """Return each code's marker shape, with a last entry for the code -1."""
         if self.legend:
             return [*(code % theme.MARKERS * theme.in_grey() for code in range(self.count)), 0]
         return [*map(theme.cluster_marker, range(self.count)), 0]
 
 
 def by_column(column: Column) -> Coloring:
+    """Return a colouring by a column: by level for text, and by value or quantile for numbers."""
     if column.numbers is None:
         return _by_level(column)
     values = column.numbers
@@ -55,7 +56,7 @@ def by_column(column: Column) -> Coloring:
     starts = np.unique(sample)
     legend = [value_text(column, start) for start in starts[: len(theme.RAMP)]]
     if len(starts) > len(theme.RAMP):
-        # Bands with equal numbers of rows keep a skewed column from being all one colour.
+        # Cut at quantiles, or a skewed column would be nearly all one colour.
         shares = np.linspace(0, 1, len(theme.RAMP), endpoint=False)
         starts = np.unique(np.quantile(sample, shares, method="higher"))
         starts[0] = known.min()

@@ -1,4 +1,4 @@
-"""What is drawn over a scatter's points: centres, their trails, and ellipses."""
+"""Draws the clusters' centres, trails and ellipses over a scatter plot's points."""
 
 from typing import Any
 
@@ -12,12 +12,13 @@ from kmeans_gui.plots.map.cloud import Overlay
 from kmeans_gui.widgets.controls import draw_chip
 
 GLIDE_MS = 260
-_CHIP, _BADGE = 20, 24  # the widths of a cluster's number, and of the ring around it
+# Pixels: the diameter of a cluster's numbered chip, and of the ring around it.
+_CHIP, _BADGE = 20, 24
 _MOST_BADGES_MOVED, _PUSHES = 60, 40
 
 
 def ellipses(x: Floats, y: Floats, labels: Ints, k: int) -> list[Floats]:
-    """An outline at two standard deviations around each cluster."""
+    """Return the outline of each cluster's ellipse at two standard deviations."""
     angles = np.linspace(0, 2 * np.pi, 72)
     circle = 2 * np.column_stack([np.cos(angles), np.sin(angles)])
     rows = sample_rows(len(x), 100_000)
@@ -35,12 +36,13 @@ def ellipses(x: Floats, y: Floats, labels: Ints, k: int) -> list[Floats]:
 
 
 def moved_apart(centers: Floats, room: QRectF) -> Floats:
-    """Places for badges, inside `room` and near their centres, at which none covers another."""
-    if len(centers) > _MOST_BADGES_MOVED:  # so many would fill the plot
+    """Return positions in `room` for the centres' badges, pushed apart so that none overlap."""
+    if len(centers) > _MOST_BADGES_MOVED:  # too many to keep apart
         return centers
     low = np.array([room.left(), room.top()]) + _BADGE / 2
     high = np.array([room.right(), room.bottom()]) - _BADGE / 2
-    turns = np.arange(len(centers))  # a nudge gives equal centres a direction to part in
+    # A tiny offset lets identical centres move apart in different directions.
+    turns = np.arange(len(centers))
     places = centers + 0.01 * np.column_stack([np.cos(turns), np.sin(turns)])
     for _ in range(_PUSHES):
         offsets = places[:, None] - places
@@ -54,18 +56,18 @@ def moved_apart(centers: Floats, room: QRectF) -> Floats:
 
 
 def _holds(room: QRectF, x: float, y: float) -> bool:
-    """Qt's own test passes a NaN."""
+    """Return whether `room` contains the point. `QRectF.contains` would accept NaN."""
     return room.left() <= x <= room.right() and room.top() <= y <= room.bottom()
 
 
 class Marks(Overlay):
-    """Numbered centres that glide to new places, and a line in each cluster's colour."""
+    """Draws a numbered badge at each centre, animating its moves, and a line for each cluster."""
 
     def __init__(self) -> None:
         super().__init__()
         self.centers = np.empty((0, 2))
         self._start = self._shown = self.centers
-        self.badges: dict[int, QPointF] = {}  # each cluster's number as last drawn, in pixels
+        self.badges: dict[int, QPointF] = {}  # each badge's last position in pixels, by cluster
         self._lines: list[Floats] = []
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=GLIDE_MS)
         self._glide.setEasingCurve(QEasingCurve.Type.OutCubic)
@@ -86,7 +88,7 @@ class Marks(Overlay):
         self.update()
 
     def cluster_at(self, place: QPointF) -> int | None:
-        """The cluster whose badge lies at a place in the scene."""
+        """Return the cluster whose badge is at a scene position, or None."""
         away = {cluster: QLineF(place, badge).length() for cluster, badge in self.badges.items()}
         return next((cluster for cluster in away if away[cluster] <= _BADGE / 2 + 1), None)
 

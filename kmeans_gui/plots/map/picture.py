@@ -1,4 +1,4 @@
-"""All that a map of a clustering shows. Plain data, so that a worker can make it."""
+"""Computes what the map shows as plain data, so that a worker can do it off the GUI thread."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class MapPicture:
     coloring: Coloring
     centers: Floats
     outlines: list[Floats]
-    names: Sequence[str] = ()  # of the clusters, for the legend of a saved picture
+    names: Sequence[str] = ()  # the clusters' names, for the legend of a saved picture
 
     def draw_on(self, scatter: Scatter, *, glide: bool = False) -> None:
         same_axes = scatter.axes is self.axes
@@ -37,18 +37,19 @@ def map_picture(
     outlined: bool = False,
     names: Sequence[str] = (),
 ) -> MapPicture:
-    """`labels` has one for each row of the table. Without a `coloring` they give the colours."""
+    """Return the map of all rows, coloured by their `labels` unless `coloring` is given."""
     x, y, k = axes[0].values, axes[1].values, int(labels.max()) + 1
     outlines = ellipses(x, y, labels, k) if outlined else []
     groups = Groups(labels, k)
     for axis in axes:
-        _ = axis.usual_range  # it passes over all rows, so the worker fills it in
+        # Fill this cached property now, on the worker, since it reads all rows.
+        _ = axis.usual_range
     centers = np.column_stack([_middles(axis, groups) for axis in axes])
     return MapPicture(axes, coloring or Coloring(labels, k), centers, outlines, names)
 
 
 def _middles(axis: Axis, groups: Groups) -> Floats:
-    """Each cluster's mean on the axis, or its commonest level."""
+    """Return each cluster's position on the axis: its mean, or its commonest level."""
     if not axis.levels:
         return groups.means(axis.values)[:-1]
     codes = np.rint(np.nan_to_num(axis.values, nan=-1)).astype(int)

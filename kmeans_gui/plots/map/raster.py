@@ -8,18 +8,19 @@ from PySide6.QtGui import QColor, QTransform
 
 from kmeans_core.base.arrays import Floats, Ints, slices
 
-_BLOCK = 65_536  # rows whose pixel arithmetic stays in the processor's cache
-_OPAQUE_FROM = 8  # rows in one pixel
+_BLOCK = 65_536  # rows at a time; few enough to stay in the processor's cache
+_OPAQUE_FROM = 8  # a pixel with this many rows is fully opaque
 _ALPHAS = np.linspace(165, 255, _OPAQUE_FROM + 1).astype(np.uint32) << 24
 
 
 class Raster:
-    """Where the points fall. It serves any colouring, so a new one need not visit every row."""
+    """Records which row shows at each pixel, so that recolouring need not visit every row."""
 
     def __init__(
         self, x: Floats, y: Floats, to_pixels: QTransform, width: int, height: int
     ) -> None:
-        # A margin of one pixel takes all that lies outside the view, and NaN too.
+        # A one-pixel border collects the points that are outside the view or NaN, and is cropped
+        # later.
         self._shape = height + 2, width + 2
         top = np.full(self._shape, -1, np.int32)
         pixels = np.empty(len(x), np.intp)
@@ -36,12 +37,14 @@ class Raster:
         self.top = top[1:-1, 1:-1]  # the row that shows at each pixel, or -1
 
     def image(self, codes: Ints, palette: Sequence[QColor], dot: int) -> NDArray[np.uint32]:
-        """ARGB, of shape (height, width), with points `dot` pixels wide."""
+        """Return an ARGB image of shape (height, width), with points `dot` pixels wide."""
         colors = np.array([color.rgb() & 0xFFFFFF for color in palette], np.uint32)
         whole = np.zeros(self._shape, np.uint32)
         whole.ravel()[self._taken] = colors[codes[self._rows]] | self._alphas
         image = np.ascontiguousarray(whole[1:-1, 1:-1])
-        for grown in range(dot - 1):  # alpha is the top byte, so the more crowded neighbour wins
+        # Grow the dots a pixel at a time. Alpha is the top byte, so the maximum takes the denser
+        # pixel.
+        for grown in range(dot - 1):
             near, far = (slice(1, None), slice(-1))[:: 1 if grown % 2 else -1]
             image[near] = np.maximum(image[near], image[far])
             image[:, near] = np.maximum(image[:, near], image[:, far])

@@ -1,4 +1,4 @@
-"""A scatter of a table's rows, with pan, zoom, hover and selection."""
+"""A scatter plot of a table's rows, with pan, zoom, hover and selection."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -31,10 +31,10 @@ _KEY_ZOOMS = {Qt.Key.Key_Plus: 0.8, Qt.Key.Key_Equal: 0.8, Qt.Key.Key_Minus: 1.2
 
 
 class _View(pg.ViewBox):
-    """Dragging pans; with Shift, or while `selecting`, it draws a box."""
+    """A view in which dragging pans, or draws a selection box with Shift or while `selecting`."""
 
     boxed = Signal(QRectF)
-    clicked = Signal(QPointF, bool)  # where, and whether twice
+    clicked = Signal(QPointF, bool)  # the position, and whether it was a double click
     selecting = False
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
@@ -56,14 +56,14 @@ class _View(pg.ViewBox):
 
 
 class Scatter(Figure):
-    picked = Signal(object)  # the rows clicked or boxed; none for a click on nothing
+    picked = Signal(object)  # carries the rows clicked or boxed; empty for a click on no point
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.describe_row: Callable[[int], str] | None = None
         self.axes: tuple[Axis, Axis] | None = None
-        self.names: Sequence[str] = ()  # of the clusters, for the legend
-        self.beyond = 0  # the rows that lie too far out for the opening view
+        self.names: Sequence[str] = ()  # the clusters' names, for the legend
+        self.beyond = 0  # the number of outlying rows that start out of view
         self.view = _View(enableMenu=False)
         self.view.disableAutoRange()
         self._sides = {side: UnitAxis(side) for side in ("bottom", "left")}
@@ -84,7 +84,10 @@ class Scatter(Figure):
         return (self.axes[0].values, self.axes[1].values) if self.axes else (_NOTHING, _NOTHING)
 
     def show_axes(self, axes: tuple[Axis, Axis] | None, coloring: Coloring | None = None) -> None:
-        """New axes bring all rows but stragglers into view; the same ones keep the zoom."""
+        """Show the rows on `axes`.
+
+        New axes zoom to all but the outliers; the same axes keep the zoom.
+        """
         moved, self.axes = axes is not self.axes, axes
         if moved:
             for side, axis in zip(self._sides.values(), axes or (None, None), strict=True):
@@ -103,7 +106,7 @@ class Scatter(Figure):
     def show_selection(self, rows: Ints) -> None:
         self.selection = rows
         if self.axes is None or len(rows) == len(self.places[0]):
-            rows = rows[:0]  # marking every row would single out none
+            rows = rows[:0]  # highlight nothing if every row is selected
         x, y = (values[rows] for values in self.places)
         self._rings.show_points(x, y, np.zeros(len(rows), np.int8), [QColor(self.colors.text)])
         self._chosen.show_points(
@@ -112,7 +115,7 @@ class Scatter(Figure):
         self.cloud.setOpacity(0.4 if len(rows) > 1 else 1.0)
 
     def fit_view(self) -> None:
-        """Brings all rows into view."""
+        """Zoom out to show all rows, including outliers."""
         x, y = self.places
         self._show_ranges(whole_range(x), whole_range(y), 0)
 
@@ -152,7 +155,7 @@ class Scatter(Figure):
         entries = [
             f'<span style="color:{color.name()}">●</span>&nbsp;' + text.literal(shortened(name, 18))
             for name, color in zip(self.coloring.legend, self.coloring.palette, strict=False)
-            if not self.is_printing  # a page has a legend of its own
+            if not self.is_printing  # a saved picture has its own legend
         ]
         self._legend.setText(" &nbsp; ".join(entries), color=self.colors.muted)
         self._legend.setMinimumSize(0, 0)

@@ -1,1 +1,1 @@
-"""Figures as files: their size, title and legend, and the dialog that asks for them."""
+"""Saves figures as files, with a size, title and legend that a dialog asks for."""

@@ -1,4 +1,4 @@
-"""Asks how a figure is to be saved, and shows what the file will look like."""
+"""The Save picture dialog, with a preview of the file."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -39,7 +39,7 @@ _KEPT = "pictures/page"
 
 
 def kept_page(title: str) -> FigurePage:
-    """As the last picture was saved, so that a paper's figures match."""
+    """Return the page settings of the last saved picture, so that a paper's figures match."""
     try:
         width, height, dpi, grey = map(int, str(QSettings().value(_KEPT)).split())
     except ValueError:

@@ -1,4 +1,4 @@
-"""A picture as it leaves the app: its size, the title above it and the legend below."""
+"""Lays out a saved picture's page, with title and legend, and encodes it as PNG, SVG or PDF."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,15 +19,15 @@ from PySide6.QtSvg import QSvgGenerator
 from kmeans_gui.base import theme
 from kmeans_gui.widgets.controls import draw_chip, draw_marker
 
-PIXELS_AN_INCH, MM_AN_INCH = 96, 25.4  # a figure is laid out in pixels of this size
-MOST_VECTOR_POINTS = 50_000  # an SVG of so many takes about 5 MB, which editors still open
+PIXELS_AN_INCH, MM_AN_INCH = 96, 25.4  # figures are laid out at 96 pixels to the inch
+MOST_VECTOR_POINTS = 50_000  # more points are rasterised; this many make an SVG of about 5 MB
 _MARGIN, _CHIP, _GAP = 8, 17, 16
 _LINE = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True)
 class FigurePage:
-    width: float  # in millimetres, with the title and the legend
+    width: float  # in millimetres; the size includes the title and the legend
     height: float
     dpi: int = 300
     title: str = ""
@@ -41,7 +41,7 @@ class FigurePage:
 
 @dataclass(frozen=True)
 class LegendEntry:
-    """One entry of a legend. A cluster's also shows its number."""
+    """One entry of a legend. If it has a `cluster`, that cluster's numbered chip is drawn too."""
 
     words: str
     color: QColor | None = None
@@ -50,7 +50,7 @@ class LegendEntry:
 
 
 class Captions:
-    """Lays out a title and a legend for a page of some width."""
+    """Lays out a page's title and legend. `above` and `below` are their heights in pixels."""
 
     def __init__(self, font: QFont, width: float, title: str, keys: Sequence[LegendEntry]) -> None:
         self._font, self._title_font = QFont(font), QFont(font)
@@ -106,7 +106,8 @@ def as_image(size: QSizeF, dpi: float, paint: Callable[[QPainter], None]) -> QIm
     image.fill(QColor(theme.colors().surface))
     with QPainter(image) as painter:
         paint(painter)
-    # Only now, since Qt would scale the fonts by it. It tells other programs the printed size.
+    # Record the resolution, which gives other programs the printed size. Setting it before painting
+    # would make Qt scale the fonts.
     image.setDotsPerMeterX(round(1_000 * dpi / MM_AN_INCH))
     image.setDotsPerMeterY(image.dotsPerMeterX())
     return image
@@ -115,7 +116,10 @@ def as_image(size: QSizeF, dpi: float, paint: Callable[[QPainter], None]) -> QIm
 def as_file(
     suffix: str, page: FigurePage, paint: Callable[[QPainter], None], font_dpi: int
 ) -> bytes:
-    """The bytes of a ".png", ".svg" or ".pdf" file. `font_dpi` is what the figure measured in."""
+    """Return the bytes of a ".png", ".svg" or ".pdf" file.
+
+    `font_dpi` is the figure's logical DPI.
+    """
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     if suffix == ".png":
@@ -128,7 +132,7 @@ def as_file(
 
 
 def _svg(buffer: QBuffer, page: FigurePage, font_dpi: int) -> QSvgGenerator:
-    # pyqtgraph's own SVG exporter raises on a scatter.
+    # Use Qt's generator, because pyqtgraph's SVG exporter raises an error on a scatter plot.
     svg = QSvgGenerator()
     svg.setResolution(font_dpi)
     svg.setSize((page.size * (font_dpi / PIXELS_AN_INCH)).toSize())

@@ -1,1 +1,1 @@
-"""The charts of a summary."""
+"""The charts of the Summary page."""

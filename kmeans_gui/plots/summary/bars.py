@@ -1,4 +1,4 @@
-"""A bar for each cluster: its outcome with an interval, or its share of a total."""
+"""Bar charts by cluster: the outcome with its interval, and the share of a total."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ _TALLEST_LINE, _THICKEST_BAR = 60, 26
 
 
 class _Lines(Drawing):
-    """A line of column titles, and under it a line for each cluster, led by its name."""
+    """The base of charts with a header line, and then a line for each cluster with its name."""
 
     names: Sequence[str] = ()
 
@@ -30,7 +30,7 @@ class _Lines(Drawing):
         return head, [QRectF(0, head.bottom() + i * step, room.width(), step) for i in range(lines)]
 
     def _draw_names(self, painter: QPainter, boxes: Sequence[QRectF]) -> float:
-        """Gives the place where the bars start."""
+        """Draw the clusters' names, and return the x position at which the bars start."""
         widest = max(map(self.fontMetrics().horizontalAdvance, [*self.names, "All rows"]))
         width = min(widest + 4, boxes[0].width() * 0.42)
         for cluster, (name, box) in enumerate(zip([*self.names, "All rows"], boxes, strict=False)):
@@ -64,7 +64,7 @@ class OutcomeChart(_Lines):
     def _draw_figures(
         self, painter: QPainter, outcome: Outcome, boxes: list[QRectF], left: float
     ) -> float:
-        """In columns from the right. Gives the place where they start."""
+        """Draw the columns of numbers at the right, and return the x of their left edge."""
         right, advance = boxes[0].right(), self.fontMetrics().horizontalAdvance
         intervals = ["95% interval", *outcome.intervals]
         columns = [["Rate" if outcome.is_rate else "Mean", *(v.text for v in outcome.values)]]
@@ -82,12 +82,12 @@ class OutcomeChart(_Lines):
     def _draw_bars(
         self, painter: QPainter, outcome: Outcome, boxes: list[QRectF], left: float, right: float
     ) -> None:
-        """A value without a true zero, such as a date, is a dot."""
+        """Draw the values and intervals: as bars, or as dots if there is no true zero (dates)."""
         series = (outcome.values, outcome.lows, outcome.highs)
         figures = np.array([[figure.value for figure in each] for each in series])
         low, high = np.nanmin(figures[0]), np.nanmax(figures[0])
         low = 0 if outcome.lifts else low
-        # A tiny cluster's interval must not squeeze all the bars.
+        # Limit the axis, so that a tiny cluster's huge interval does not shrink all the bars.
         usual = np.median(np.nan_to_num(figures[2] - figures[1]))
         reach = max(high - low, 2 * usual) or abs(high) or 1
         low = 0 if outcome.lifts else max(np.nanmin(figures), low - reach)
@@ -112,12 +112,13 @@ class OutcomeChart(_Lines):
                 painter.setPen(QPen(QColor(self.colors.text), 1.2))
                 painter.drawLine(QLineF(start, middle, end, middle))
                 ends = zip((start, end), figures[1:, cluster], strict=True)
-                for x in (x for x, figure in ends if low <= figure <= high):  # a cut end stays open
+                # No cap on an end that the axis cuts off.
+                for x in (x for x, figure in ends if low <= figure <= high):
                     painter.drawLine(QLineF(x, middle - 3, x, middle + 3))
 
 
 class SharesChart(_Lines):
-    """Each cluster's share of the rows, in grey, over its share of the total."""
+    """Draws each cluster's share of the rows, in grey, above its share of the total."""
 
     def __init__(self) -> None:
         super().__init__("Shares of the total")

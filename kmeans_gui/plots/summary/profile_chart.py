@@ -1,4 +1,4 @@
-"""All clusters on one line for each column, left or right of the average."""
+"""The profile chart: a line for each column, with the clusters' distances from its mean."""
 
 from collections.abc import Sequence
 
@@ -12,12 +12,13 @@ from kmeans_gui.plots.drawing import CENTER, LEFT, RIGHT, Drawing
 from kmeans_gui.plots.saving.page import LegendEntry
 from kmeans_gui.widgets.controls import draw_chip
 
-FURTHEST = 3.0  # standard deviations; a few outlying rows must not squeeze all other clusters
+# The axis ends at this many standard deviations, so that outliers do not squeeze the rest.
+FURTHEST = 3.0
 _CHIP, _PADDING, _MOST_PADDING = 18, 10, 80
 
 
 def lanes_for(places: Floats) -> Floats:
-    """How far to move each chip up or down, as little as will keep it clear of the others."""
+    """Return the least vertical offsets that keep chips at the x positions `places` apart."""
     offsets = np.full(len(places), np.nan)
     for chip in np.argsort(places)[: np.count_nonzero(~np.isnan(places))]:
         near = (np.abs(places - places[chip]) < _CHIP) & ~np.isnan(offsets)
@@ -32,7 +33,7 @@ class ProfileDrawing(Drawing):
     def __init__(self) -> None:
         super().__init__("How the clusters differ")
         self.lines: Sequence[ProfileLine] = ()
-        self.chips: list[tuple[QRectF, str]] = []  # as last drawn, each with what it says
+        self.chips: list[tuple[QRectF, str]] = []  # each chip's last rectangle, with its tooltip
         self._names: Sequence[str] = ()
 
     def show_profile(self, lines: Sequence[ProfileLine], names: Sequence[str] = ()) -> None:
@@ -68,7 +69,7 @@ class ProfileDrawing(Drawing):
         return next((w for box, w in self.chips if box.contains(inside)), super().tip_at(place))
 
     def _places(self, width: float) -> tuple[tuple[float, float, float], Floats]:
-        """The labels' width, the place of the average, the pixels to one SD; and each chip's x."""
+        """Return (label width, x of the mean, pixels a standard deviation) and each chip's x."""
         advance = self.fontMetrics().horizontalAdvance
         labels = min(0.38 * width, max(advance(line.label) for line in self.lines) + 20)
         values = max(advance(value.text) for line in self.lines for value in line.values) + _CHIP
@@ -110,7 +111,8 @@ class ProfileDrawing(Drawing):
             draw_chip(painter, chip, cluster, cluster)
             figures = f"{line.values[cluster].text}, against {line.values[-1].text} in all rows"
             self.chips.append((chip, f"{self._names[cluster]}\n{line.label}: {figures}"))
-        # The outermost clusters say their values, which gives the line its own units.
+        # Print the values of the two outermost clusters, to show the line's scale in original
+        # units.
         gap, muted = _CHIP / 2 + 5, self.colors.muted
         for cluster, left, right, align in (
             (first, box.left(), xs[first] - gap, RIGHT),

@@ -1,1 +1,1 @@
-"""The report as a PDF: `blocks` draws strips of a page, and `document` deals them out."""
+"""Writes the PDF report: `blocks` draws horizontal strips, and `document` puts them on pages."""

@@ -1,4 +1,4 @@
-"""Draws each kind of block as strips of a page."""
+"""Draws each kind of report block as horizontal strips, which a page break never cuts."""
 
 import math
 import textwrap
@@ -33,8 +33,8 @@ from kmeans_gui.report.pdf.strip import (
 )
 from kmeans_gui.report.pdf.tables import PdfTables, headed
 
-_CHARACTERS_A_STRIP = 4_500  # of a paragraph, so that the longest can go over a page's end
-_SHORT_PARAGRAPH = 120  # characters
+_CHARACTERS_A_STRIP = 4_500  # longer paragraphs are split, so that they can span pages
+_SHORT_PARAGRAPH = 120  # a paragraph with fewer characters stays on the page of the next
 _BARS_KEPT_TOGETHER = 72
 _TALLEST_PICTURE = 760
 _TABLE_TYPES = (CELL, Type(10), Type(9))
@@ -84,7 +84,7 @@ class Drawer:
         parts = textwrap.wrap(block.text, _CHARACTERS_A_STRIP, break_on_hyphens=False)
         for place, words in enumerate(parts):
             strip = Strip(space_before=4 if block.style == "note" else 7)
-            # One line under a heading is too little to end a page with.
+            # Do not end a page with a heading and a single short line.
             strip.keeps_with_next = bool(block.lead) and len(words) < _SHORT_PARAGRAPH
             lead = "" if place else block.run_in
             y = strip.text(words, pad, pad, self._width - 2 * pad, kind, lead=lead, most_lines=60)
@@ -253,7 +253,7 @@ class Drawer:
             strip.text(card.note, x + 8, y + 16, width - 16, CELL, most_lines=24)
 
     def _table(self, block: blocks.TableBlock) -> Iterator[Strip]:
-        """Smaller type is used where it spares the reader a second part of the table."""
+        """Yield a table's strips, in a smaller font if that splits its columns into fewer parts."""
 
         def parts_in(kind: Type) -> list[Grid]:
             return [*block.parts(int(0.78 * self._width / (kind.width_of("1,234.5") / 7)), 6)]

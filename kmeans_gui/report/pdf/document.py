@@ -1,4 +1,4 @@
-"""Deals the strips out to A4 pages, and paints them."""
+"""Distributes the PDF's strips over A4 pages, and paints them."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,12 +10,13 @@ from kmeans_core.present.report.blocks import Pictures, Report
 from kmeans_gui.report.pdf.blocks import Drawer
 from kmeans_gui.report.pdf.strip import NOTE, TEXT_RIGHT, Strip
 
-PdfPage = list[tuple[Strip, float]]  # each strip, and where its top is
+PdfPage = list[tuple[Strip, float]]  # each strip with the y position of its top
 
 _DPI = 96
-_LEFT, _TOP, _WIDTH, _HEIGHT = 54, 56, 686, 1_000  # of the text, on a page of 794 by 1,123
+# The text area in pixels, on an A4 page of 794 by 1,123.
+_LEFT, _TOP, _WIDTH, _HEIGHT = 54, 56, 686, 1_000
 _SCALES = (1.0, 0.96, 0.92, 0.88, 1.04)
-_ORPHAN = 0.4  # a last page that is less full than this
+_ORPHAN = 0.4  # try another scale if the last page is less full than this
 
 
 def pdf_of(report: Report, pictures: Pictures) -> bytes:
@@ -51,7 +52,7 @@ def _paint(painter: QPainter, strip: Strip, top: float, scale: float) -> None:
 
 
 def _best_layout(report: Report, pictures: Pictures) -> tuple[float, list[PdfPage]]:
-    """A little smaller or larger, where the last page would otherwise hold only a few lines."""
+    """Return a scale and the pages, scaling slightly if that avoids a nearly empty last page."""
     layouts = []
     for scale in _SCALES:
         height = _HEIGHT / scale
@@ -70,7 +71,8 @@ def _pages(strips: Iterable[Strip], height: float) -> list[PdfPage]:
     for run in _runs(strips):
         needed = sum(strip.space_before + strip.height for strip in run)
         for strip in run:
-            # A run that no page could hold is cut wherever a page ends.
+            # Start a new page for a group of strips that does not fit here, unless it fits on no
+            # page.
             is_due = strip is run[0] and needed <= height and y + needed > height
             if y and (is_due or y + strip.space_before + strip.height > height):
                 pages.append([(strip.header, 0)] if strip.header else [])
@@ -82,7 +84,7 @@ def _pages(strips: Iterable[Strip], height: float) -> list[PdfPage]:
 
 
 def _runs(strips: Iterable[Strip]) -> Iterator[list[Strip]]:
-    """The strips that belong on one page."""
+    """Yield the groups of consecutive strips that must stay on one page."""
     run = []
     for strip in strips:
         run.append(strip)

@@ -1,6 +1,7 @@
-"""A band across a page that is never cut in two. It is measured first and painted later.
+"""Defines `Strip`, a full-width part of a PDF page that a page break never cuts.
 
-Qt's own HTML layout cannot draw bars or keep a heading with its table, so the PDF is painted.
+A strip records its drawing, so that it can be measured first and painted later. The PDF is painted
+because Qt's HTML layout cannot draw bars or keep a heading with its table.
 """
 
 from collections.abc import Callable
@@ -39,7 +40,8 @@ class Type:
         font.setPixelSize(self.size)
         font.setWeight(QFont.Weight.DemiBold if self.bold else QFont.Weight.Normal)
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-        for feature in ("liga", "clig", "calt"):  # a joined "fi" cannot be searched for or copied
+        # Turn ligatures off: a joined "fi" cannot be searched for or copied.
+        for feature in ("liga", "clig", "calt"):
             font.setFeature(QFont.Tag(feature), 0)
         return font
 
@@ -56,9 +58,9 @@ CODE = Type(9, fixed=True)
 @dataclass
 class Strip:
     height: float = 0.0
-    space_before: float = 0.0  # dropped at the top of a page
+    space_before: float = 0.0  # ignored at the top of a page
     keeps_with_next: bool = False
-    header: "Strip | None" = None  # drawn above it where it is the first on a page
+    header: "Strip | None" = None  # repeated above this strip if it starts a page
     _marks: list[Callable[[QPainter], object]] = field(default_factory=list)
 
     def paint(self, painter: QPainter) -> None:
@@ -69,7 +71,7 @@ class Strip:
         self, words: str, x: float, y: float, width: float, kind: Type,
         align: Qt.AlignmentFlag = TEXT_LEFT, *, most_lines: int = 40, lead: str = "",
     ) -> float:  # fmt: skip
-        """Returns where the text ends. `lead` comes first, in bold."""
+        """Add wrapped text, led by `lead` in bold, and return the y position of its bottom."""
         if not words:
             return y
         layout = _laid_out(words, lead, width, kind, align, most_lines)
@@ -110,6 +112,7 @@ class Strip:
         self.reach(rect.bottom())
 
     def reach(self, y: float) -> float:
+        """Grow the strip to at least the height `y`, and return `y`."""
         self.height = max(self.height, y)
         return y
 
@@ -117,7 +120,7 @@ class Strip:
 def _laid_out(
     words: str, lead: str, width: float, kind: Type, align: Qt.AlignmentFlag, most_lines: int
 ) -> QTextLayout:
-    """What does not fit in `most_lines` gives way to "…"."""
+    """Return the text wrapped to `width`, and cut short with "…" after `most_lines`."""
     text = printable(f"{lead} {words}" if lead else words).replace("\n", "\u2028")
     while True:
         layout, option = QTextLayout(text, kind.font()), QTextOption(align)
@@ -132,7 +135,8 @@ def _laid_out(
         layout.beginLayout()
         while (line := layout.createLine()).isValid():
             line.setLineWidth(width)
-            # By the baseline, since a letter from another font would move the line's top.
+            # Position lines by their baseline, since a letter from a fallback font can change the
+            # ascent.
             baseline = line.lineNumber() * kind.line + (kind.line + 0.72 * kind.size) / 2
             line.setPosition(QPointF(0, baseline - line.ascent()))
         layout.endLayout()

@@ -1,4 +1,4 @@
-"""A grid as the strips of a table, with a header that each new page repeats."""
+"""Draws a grid as a PDF table, whose header repeats on each new page."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ from kmeans_gui.report.pdf.strip import (
     Type,
 )
 
-_ROWS_KEPT_TOGETHER = 3  # at either end of a table
+_ROWS_KEPT_TOGETHER = 3  # the fewest rows that a page break may leave on either side
 
 
 class PdfTables:
@@ -88,7 +88,7 @@ class PdfTables:
                 strip.text(heading.text, x + 4, top, width - 9, NOTE, align, most_lines=4)
             x += width
         bottom = max(strip.height, NOTE.line)
-        for text, x, width in plain:  # these sit on the rule, as they have no chip to hang from
+        for text, x, width in plain:  # align headings that are not clusters at the bottom
             height = Strip().text(text, 0, 0, width - 9, NOTE)
             strip.text(text, x + 4, max(0, bottom - height), width - 9, NOTE, align)
         strip.rule(0, strip.reach(strip.height + 5), self._width, PAPER.faint)
@@ -96,7 +96,10 @@ class PdfTables:
 
 
 def headed(header: Strip, rows: list[Strip], *, whole: bool = False) -> list[Strip]:
-    """A table's strips. A page never holds only its first or last row or two."""
+    """Return a table's strips, marked so that no page gets only its first or last two rows.
+
+    With `whole`, all rows stay on one page.
+    """
     header.keeps_with_next = True
     for place, row in enumerate(rows):
         row.header = header

@@ -1,1 +1,1 @@
-"""The report as PowerPoint slides, whose text, tables and charts can all be edited."""
+"""Writes the report as PowerPoint slides, whose text, tables and charts can all be edited."""

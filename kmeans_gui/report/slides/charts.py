@@ -1,4 +1,4 @@
-"""PowerPoint's own charts, each with the sheet of numbers that Edit Data opens."""
+"""Builds native PowerPoint charts, each with the data sheet that Edit Data opens."""
 
 import io
 import math
@@ -32,7 +32,7 @@ _LONGEST_LABEL = 64
 
 
 class _TextStaysText(CategoryWorkbookWriter):
-    """python-pptx's own would turn a name such as "=A1" into a formula, and a URL into a link."""
+    """Writes a chart's labels as text. python-pptx would make "=A1" a formula, and a URL a link."""
 
     @contextmanager
     def _open_worksheet(self, xlsx_file: io.BytesIO) -> Iterator[tuple[Workbook, Any]]:
@@ -52,7 +52,8 @@ def _chart(
     slide: Any, place: ChartValues, kind: XL_CHART_TYPE, categories: Sequence[str],
     series: Mapping[str, ChartValues], form: str,
 ) -> Any:  # fmt: skip
-    # python-pptx pastes a number format into its XML as it is, so a column's unit is set apart.
+    # python-pptx does not escape a number format given here. It may hold a user's unit, so it is
+    # set on the axis below.
     data = _ChartData()
     data.categories = [printable(shortened(name, _LONGEST_LABEL)) for name in categories]
     for name, values in series.items():
@@ -78,7 +79,10 @@ def bar_chart(
     slide: Any, place: ChartValues, categories: Sequence[str], series: Mapping[str, ChartValues],
     colors: Sequence[str], form: str, *, labelled: bool = True,
 ) -> Any:  # fmt: skip
-    """The last series has the one colour given, or one for each bar. Any other is grey."""
+    """Add and return a bar chart. `colors` are for the last series, and the others are grey.
+
+    Give one colour, or one for each bar.
+    """
     chart = _chart(slide, place, XL_CHART_TYPE.BAR_CLUSTERED, categories, series, form)
     plot = chart.plots[0]
     chart.category_axis.reverse_order = True
@@ -104,6 +108,7 @@ def bar_chart(
 
 
 def label_bars(chart: Any, texts: Sequence[str]) -> None:
+    """Label the bars of the chart's first series with `texts`."""
     for point, text in zip(chart.plots[0].series[0].points, texts, strict=True):
         run = point.data_label.text_frame.paragraphs[0].add_run()
         run.text, run.font.size, run.font.bold = printable(text), Pt(12), True
@@ -111,7 +116,7 @@ def label_bars(chart: Any, texts: Sequence[str]) -> None:
 
 
 def add_intervals(chart: Any, below: ChartValues, above: ChartValues) -> None:
-    """Error bars, for which python-pptx has no call."""
+    """Add error bars to the first series, as XML, since python-pptx has no call for them."""
 
     def numbers(tag: str, values: ChartValues) -> str:
         points = "".join(
@@ -133,12 +138,12 @@ def line_chart(
     slide: Any, place: ChartValues, categories: Sequence[str], series: Mapping[str, ChartValues],
     colors: Sequence[str], reach: float,
 ) -> None:  # fmt: skip
-    """A line for each cluster, on an axis of standard deviations."""
+    """Add a line chart whose axis spans `reach` standard deviations each way."""
     chart = _chart(slide, place, XL_CHART_TYPE.LINE_MARKERS, categories, series, EFFECT_FORMAT)
     chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = -reach, reach
     if len(categories) > 6:
         chart.category_axis.tick_labels.font.size = Pt(10)
-    # Long labels are to wrap, not to tilt.
+    # Fix the rotation at 0, so that long labels wrap and do not tilt.
     chart.category_axis._element.get_or_add_txPr().find(qn("a:bodyPr")).set("rot", "0")
     for one, color in zip(chart.plots[0].series, colors, strict=True):
         one.smooth, one.format.line.width, one.format.line.color.rgb = False, Pt(2), rgb(color)

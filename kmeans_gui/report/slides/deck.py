@@ -1,4 +1,4 @@
-"""A widescreen deck, and the shapes on its slides. Lengths are in points."""
+"""Builds a widescreen PowerPoint file and the shapes on its slides. Lengths are in points."""
 
 import io
 import textwrap
@@ -23,29 +23,30 @@ BODY_LEFT, BODY_WIDTH, BODY_TOP, BODY_BOTTOM = (
     872,
     112,
     498,
-)  # the room under a title, on a slide of 960 by 540
-_COVER, _TITLE_ONLY = 0, 5  # among the layouts of python-pptx's template
+)  # The area under the title, on a slide of 960 by 540
+_COVER, _TITLE_ONLY = 0, 5  # indexes of layouts in python-pptx's template
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # the table style "No Style, No Grid"
-_LETTER, _LEADING = 0.5, 1.2  # Calibri's mean width with some to spare, and a line, in font sizes
+# As multiples of the font size: a generous mean letter width for Calibri, and the line height.
+_LETTER, _LEADING = 0.5, 1.2
 _CELL_MARGIN, _LEAD_TOP = 3, 72
 
 
 @dataclass(frozen=True)
 class Words:
-    """A paragraph, or a table's cell."""
+    """The text and format of a paragraph or a table cell."""
 
     text: str
     size: float = 14
     color: str = PAPER.text
     bold: bool = False
-    lead: str = ""  # comes first, in bold
+    lead: str = ""  # bold text that precedes `text`
     align: PP_ALIGN = PP_ALIGN.LEFT
     fill: str = ""
     indent: float = 0
     font: str = ""
 
     def letters_in(self, width: float) -> int:
-        """An estimate, since the text is laid out by the program that opens the file."""
+        """Estimate how many letters fit in `width`. Only PowerPoint knows the true layout."""
         letter = self.size * (0.6 if self.font else 1.1 * _LETTER if self.bold else _LETTER)
         return max(1, int((width - self.indent) / letter))
 
@@ -64,12 +65,12 @@ def _lead(text: str) -> Words:
 
 
 def under_lead(text: str) -> float:
-    """Where there is room again under a slide's lead, which may be empty."""
+    """Return the y position at which content can start under a slide's lead paragraph."""
     return _LEAD_TOP + 12 + (_lead(text).height(BODY_WIDTH) if text else 0)
 
 
 def dealt(heights: Sequence[float], room: float) -> list[range]:
-    """Runs of items that each fit in `room`, as evenly filled as the fewest runs allow."""
+    """Split items into the fewest consecutive groups that each fit in `room`, evenly filled."""
 
     def runs(limit: float) -> list[range]:
         starts, used = [0], 0.0
@@ -114,12 +115,13 @@ class Deck:
         self._widen_template()
 
     def cover(self, subtitle: str, colors: Sequence[str], shares: Sequence[float]) -> None:
-        """Its band has a stretch for each cluster, as long as the cluster is large."""
+        """Add the title slide, with a coloured bar that is divided by the clusters' shares."""
         slide = self._file.slides.add_slide(self._cover)
         size = 40 if len(self._title) < 80 else 28
         _write(slide.shapes.title.text_frame, [Words(shortened(self._title, 200), size, bold=True)])
         words = Words(subtitle, 18, PAPER.muted)
-        if len(subtitle) > 0.8 * words.letters_in(BODY_WIDTH):  # it would break inside the date
+        # Break a long subtitle between its parts, not inside the date.
+        if len(subtitle) > 0.8 * words.letters_in(BODY_WIDTH):
             words = replace(words, text=subtitle.replace(" · ", "\n"))
         _write(slide.placeholders[1].text_frame, [words])
         x = float(BODY_LEFT)
@@ -139,7 +141,8 @@ class Deck:
         )
         number = Words(str(len(self._file.slides)), 9, PAPER.muted, align=PP_ALIGN.RIGHT)
         frame = self.text(slide, (BODY_LEFT + BODY_WIDTH - 60, 510, 60, 14), [number])
-        field = frame.paragraphs[0].runs[0]._r  # as a field it follows when slides are moved
+        # Make the slide number a field, so that it updates when slides are moved.
+        field = frame.paragraphs[0].runs[0]._r
         field.tag = qn("a:fld")
         field.attrib.update({"id": "{B6F15528-21DE-4FAA-801E-634DDDAF4B2B}", "type": "slidenum"})
         return slide
@@ -158,7 +161,7 @@ class Deck:
         shape.fill.solid()
         shape.fill.fore_color.rgb = rgb(fill)
         shape.line.fill.background()
-        shape._element.remove(shape._element.find(qn("p:style")))  # the template's shadow
+        shape._element.remove(shape._element.find(qn("p:style")))  # remove the template's shadow
         _write(shape.text_frame, paragraphs, 0 if is_round else 12)
         shape.text_frame.vertical_anchor = MSO_ANCHOR.MIDDLE
 
@@ -166,7 +169,10 @@ class Deck:
         self, slide: Any, x: float, y: float, widths: Sequence[float],
         rows: Sequence[Sequence[Words]], least_height: float = 0,
     ) -> float:  # fmt: skip
-        """Returns where it ends. The first row is its header, and a row of one cell spans all."""
+        """Add a table, and return the y position of its bottom.
+
+        The first row is the header. A row with one cell spans all columns.
+        """
         heights = [row_height(row, widths if len(row) > 1 else [sum(widths)]) for row in rows]
         heights[1:] = [max(height, least_height) for height in heights[1:]]
         frame = slide.shapes.add_table(
@@ -190,7 +196,7 @@ class Deck:
         return file.getvalue()
 
     def _widen_template(self) -> None:
-        """The template is for slides of 4:3. Those that users add get the same title as ours."""
+        """Stretch the 4:3 template to 16:9, and style its title for slides that users add."""
         master = self._file.slide_master
         for holder in master.placeholders:
             left, top, width, height = holder.left, holder.top, holder.width, holder.height
@@ -223,7 +229,7 @@ def _set(paragraph: Any, words: Words) -> None:
     paragraph.alignment = words.align
     if words.indent:
         paragraph._p.get_or_add_pPr().set("marL", str(Pt(words.indent)))
-    if not words.text:  # without a size, an empty cell is as high as 18 points of text
+    if not words.text:  # give an empty cell a font size, or it takes the height of 18-point text
         size = round(100 * words.size)
         paragraph._p.append(parse_xml(f'<a:endParaRPr {nsdecls("a")} sz="{size}"/>'))
         return
@@ -246,7 +252,8 @@ def _fill_cell(cell: Any, words: Words, rule: str) -> None:
     if words.fill:
         cell.fill.solid()
         cell.fill.fore_color.rgb = rgb(words.fill)
-    # python-pptx has no call for a cell's borders. They come before its fill.
+    # Add the bottom border as XML, since python-pptx has no call for it. The schema puts it before
+    # the fill.
     color = f'<a:solidFill><a:srgbClr val="{rgb(rule)}"/></a:solidFill>'
     cell._tc.get_or_add_tcPr().insert(
         0, parse_xml(f'<a:lnB {nsdecls("a")} w="6350">{color}</a:lnB>')

@@ -32,11 +32,11 @@ from kmeans_gui.report.slides.tables import SlideTables
 
 _ROOM = (BODY_LEFT, BODY_TOP, BODY_WIDTH, BODY_BOTTOM - BODY_TOP)
 _BARS_A_SLIDE, _LINES_A_SLIDE = 14, 6
-_LONGEST_CODE = 700  # characters
-_LARGEST_SCALE = 0.75  # points for each pixel of a picture
+_LONGEST_CODE = 700  # a command with more characters goes into the slide's notes
+_LARGEST_SCALE = 0.75  # the most points that one pixel of a picture may take
 _UNDER_TILES = 170
-_PANEL = 360  # the width of the words on a cluster's slide
-_CHARACTERS_A_PARAGRAPH = 2_600  # so that the longest fits on a slide
+_PANEL = 360  # the width of the text column on a cluster's slide
+_CHARACTERS_A_PARAGRAPH = 2_600  # longer paragraphs are split, so that each fits on a slide
 
 
 def slides_of(report: Report, pictures: Pictures) -> bytes:
@@ -72,7 +72,7 @@ class _Slides:
                 case blocks.Picture():
                     self._picture(section, block)
                 case blocks.Text():
-                    pass  # a section's paragraphs share their slides, which are added below
+                    pass  # all of a section's paragraphs are added together, after this loop
                 case _:
                     assert_never(block)
         if texts := [block for block in section.blocks if isinstance(block, blocks.Text)]:
@@ -205,7 +205,7 @@ class _Slides:
         self._distances(slide, card, block, bottom)
 
     def _tiles(self, slide: Any, cluster: int, series: Sequence[blocks.Series]) -> None:
-        """The cluster's size, and then its figure in each series of the overview."""
+        """Add tiles with the cluster's size and its value in each series of the overview."""
         tiles = [(f"{self._report.cards[cluster].rows:,}", self._report.noun.capitalize())]
         tiles += [(each.values[cluster].text, each.label) for each in series]
         pitch = (BODY_WIDTH + 12) / max(3, len(tiles))
@@ -232,7 +232,8 @@ class _Slides:
             charts.EFFECT_FORMAT,
         )
         charts.label_bars(chart, [line.values[card.cluster].text for line in lines])
-        reach = 1.35 * blocks.reach_of(block.profile)  # with room for the labels
+        # Widen the axis to leave room for the bars' labels.
+        reach = 1.35 * blocks.reach_of(block.profile)
         chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = -reach, reach
 
     def _picture(self, section: Section, block: blocks.Picture) -> None:

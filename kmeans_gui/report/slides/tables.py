@@ -1,4 +1,4 @@
-"""A report's tables as PowerPoint's own, over as many slides as they need."""
+"""Writes a report's tables as native PowerPoint tables, over as many slides as they need."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -63,9 +63,9 @@ class SlideTables:
         self, section: Section, widths: Sequence[float], header: list[Words],
         rows: list[list[Words]], notes: str = "", tallest: float = 0,
     ) -> None:  # fmt: skip
-        """A table over as many slides as it needs, each with the header. Notes go on the last.
+        """Add a table over as many slides as it needs, repeating the header. Notes go on the last.
 
-        Rows grow to fill a slide, up to `tallest`.
+        Rows grow to fill a slide, up to the height `tallest`.
         """
         note, top = Words(notes, 9 if len(rows) > 6 else 12, PAPER.muted), under_lead(section.lead)
         below = note.height(BODY_WIDTH) + 8 if notes else 0
@@ -91,7 +91,7 @@ class SlideTables:
 
 
 def _kept_together(rows: list[list[Words]]) -> list[list[list[Words]]]:
-    """A title stays with the row after it, and a few indented rows with the row above them."""
+    """Group the rows that must share a slide: a title and its next row, a row and its sub-rows."""
     groups: list[list[list[Words]]] = []
     for row in rows:
         after_title = groups and not any(cell.text for cell in groups[-1][-1][1:])

@@ -1,4 +1,4 @@
-"""The commands and their options."""
+"""Defines the command line's commands and options."""
 
 import argparse
 from collections.abc import Callable
@@ -112,6 +112,7 @@ def given_input(options: argparse.Namespace) -> Input:
 
 
 def export_options(options: argparse.Namespace) -> ExportOptions:
+    """Return the export options given. Raise `UserError` if they ask for lists without `-o`."""
     given = vars(options)
     wanted = ExportOptions(
         **{f.name: given[f.name] for f in fields(ExportOptions) if f.name in given}

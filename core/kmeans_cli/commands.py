@@ -1,4 +1,4 @@
-"""What each command does. Each function is named as its command is."""
+"""Implements the commands. `main` calls the function that has the command's name."""
 
 import math
 from argparse import Namespace
@@ -40,6 +40,7 @@ from kmeans_core.tables.table import Column, Table, numbers_of
 
 
 def inspect(options: Namespace) -> None:
+    """Print how a file is read, and which of its columns would be used."""
     progress = TerminalProgress()
     table = _read(options, progress)
     if options.json:
@@ -65,6 +66,7 @@ def inspect(options: Namespace) -> None:
 
 
 def cluster(options: Namespace) -> None:
+    """Cluster a table, write the requested files, and print the result."""
     if options.details and not options.json:
         raise UserError("--details adds figures to the JSON. Give --json too.")
     progress = TerminalProgress()
@@ -75,13 +77,14 @@ def cluster(options: Namespace) -> None:
     chosen = _set_up(tables, options, progress)
     recipe = chosen.recipe
     brief = options.k is not None and options.output is not None
-    # The scores share the clusterer's work; without them its memory is better freed.
+    # Keep the clusterer only if scores follow, since they reuse its work. Otherwise free its
+    # memory.
     clusterer = None if brief else Clusterer(tables, recipe, progress)
     result = clusterer.result(recipe, progress) if clusterer else run(tables, recipe, progress)
     result = result.with_names(dict(options.name))
     findings, notices = Findings(result, clusterer), list(result.notices)
     check_saving(options, result)
-    if options.save_model:  # first, since it may be refused
+    if options.save_model:  # first, so that a refusal comes before any other file is written
         save_model(result, options.save_model, overwrite_source=options.overwrite_source)
     if options.output:
         exported = write_export(result, options.output, wanted, progress)
@@ -114,6 +117,7 @@ def cluster(options: Namespace) -> None:
 
 
 def apply(options: Namespace) -> None:
+    """Label a file with a saved model, and print the clusters' shares."""
     from kmeans_core.store.apply import apply_to_file
 
     saved = load_model(options.model)
@@ -137,6 +141,7 @@ def refresh(options: Namespace) -> None:
 
 
 def sql(options: Namespace) -> None:
+    """Print a saved model's scoring query."""
     from kmeans_core.store.sql.scoring import scoring_sql
 
     saved = model_for_query(options.model, private=options.private)

@@ -1,4 +1,4 @@
-"""The table's rows with their clusters: sortable, and narrowed by cluster, selection or search."""
+"""The Rows panel: the table's rows with their clusters, with sorting, filtering and search."""
 
 from functools import partial
 
@@ -26,18 +26,18 @@ from kmeans_gui.widgets.panel import Panel
 from kmeans_gui.widgets.rows.model import CLUSTER_COLUMN
 from kmeans_gui.widgets.rows.view import RowsView
 
-ALL_ROWS, REQUESTED, LEFT_OUT = "all", "requested", -1  # the other filters are clusters
+ALL_ROWS, REQUESTED, LEFT_OUT = "all", "requested", -1  # filter keys; a cluster's key is its index
 _FILE_ORDER = -1
 _SELECTION_TIP = "Filters the table by the selected rows, as a step on the Data page."
 
 
 class DataPanel(Panel):
     def __init__(self, document: Document, *, is_page: bool = False) -> None:
-        """The Data page can be searched, and leaves the rows' scores out to show more columns."""
+        """With `is_page`, as on the Data page, show a search box and hide the score columns."""
         super().__init__(document)
         self._is_page = is_page
         self._requested: tuple[Ints, str] | None = None
-        self._found: Ints | None = None  # the rows listed, while a search narrows them
+        self._found: Ints | None = None  # the rows that match the search, if there is one
         self.view = RowsView("Rows")
         self.filter = Choice("Show rows", lambda _: self._list_rows(), width=20)
         self.count = label(role="muted")
@@ -85,7 +85,7 @@ class DataPanel(Panel):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        if self.document.result is None:  # a table that cannot be clustered can still be read
+        if self.document.result is None:  # list the rows even if the table cannot be clustered
             self._list_rows()
         self._share_listing()
 
@@ -164,7 +164,7 @@ class DataPanel(Panel):
 def _listed(
     table: Table, result: Result | None, listing: Listing | None, section: int, descending: bool
 ) -> Ints:
-    """The rows to list, in order."""
+    """Return the row numbers to show: filtered by `listing`, and sorted by the column `section`."""
     order: Ints = np.arange(table.n_rows)
     if section == CLUSTER_COLUMN and result:
         ranks = np.where(

@@ -1,4 +1,4 @@
-"""The result in a few words, and the verdict on whether its groups are real."""
+"""The Explore page's headline: the number of clusters and rows, and the verdict."""
 
 from PySide6.QtCore import Qt
 
@@ -33,7 +33,7 @@ class Headline(Panel):
                 spacing=0,
             )
         )
-        # The width is fixed and the height is a notice's, so that the layout never jumps.
+        # Fix the width and reserve a notice's height, so that nothing shifts when a notice appears.
         metrics = self.fontMetrics()
         self.setFixedWidth(
             metrics.horizontalAdvance("000,000 of 000,000 rows, 00,000 left out") + 6

@@ -1,4 +1,4 @@
-"""This run against the raw values, a pinned run or a column: what moved, and why."""
+"""The Compare panel: sets the current run against the raw values, a pinned run or a column."""
 
 from collections.abc import Callable
 from functools import partial
@@ -33,7 +33,8 @@ from kmeans_gui.widgets.controls import (
 from kmeans_gui.widgets.grid_view import GridView
 from kmeans_gui.widgets.panel import Panel
 
-Side = int | str | None  # a pinned run's place, a column's name, or the raw values
+# What to compare with: a pin's index, a column's name, or None for raw values.
+Side = int | str | None
 _INDEX = "Agreement is the adjusted Rand index."
 
 
@@ -139,7 +140,7 @@ class ComparePanel(Panel):
         self.other.show_key(view.compare_column or view.compare)
 
     def _follow_pins(self) -> None:
-        """A new pin becomes the other side, and one that was renamed stays it."""
+        """Compare with the last pin after one is added or removed. A renaming keeps the choice."""
         pinned, before = self.document.state.pinned, self._pinned
         if len(pinned) != len(before):
             self.document.compare_with(len(pinned) - 1 if pinned else None)

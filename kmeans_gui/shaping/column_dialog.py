@@ -1,4 +1,4 @@
-"""Adds a computed column, from ticked columns or from a typed formula, or changes one."""
+"""The dialog that adds or changes a computed column, from ticked columns or a typed formula."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,7 @@ class ColumnDialog(StepDialog):
     ) -> None:
         super().__init__(parent, document, place, "Change column" if place.old else "Add a column")
         self._offers: dict[str, tuple[Compute, ...]] = {}
-        self._several: tuple[Compute, ...] = ()  # of an offer that adds more than one column
+        self._several: tuple[Compute, ...] = ()  # the steps, if the choice adds several columns
         kinds = {c.name: c.kind for c in place.table.columns}
         self.columns = TickList("columns")
         self.columns.offer({n: k for n, k in kinds.items() if k in ("number", "date")}, ticked)
@@ -80,20 +80,21 @@ class ColumnDialog(StepDialog):
         self._offers = {offer.label: offer.steps for offer in column_offers(table, ticked)}
         scalable = ticked and all(table.column(name).kind == "number" for name in ticked)
         ways = [*self._offers, *[WITHIN] * bool(scalable), FORMULA]
-        # A new tick keeps the offer that the user chose, and otherwise takes the first.
+        # When the ticks change, keep the computation that the user chose, or else take the first.
         kept = self.way.key if self.way.currentIndex() > 0 and self.way.key != FORMULA else ""
         self.way.offer({way: way for way in ways})
         self.way.show_key(wanted or kept)
         self._write()
 
     def _write(self, _: object = None) -> None:
+        """Fill in the name and the formula for the computation that is chosen in the list."""
         way, made = self.way.key, self._offers.get(self.way.key, ())
         if way == WITHIN:
             made = scaled_within(self.place.table, self._ticked, self.group.key)
         self._several = made if len(made) > 1 else ()
         if len(made) == 1:
             self.formula.setPlainText(made[0].formula)
-            if not self.place.old:  # later steps may know the column by its name
+            if not self.place.old:  # keep an existing name, since later steps may use it
                 self.name.setText(made[0].name)
         self._made.setText(f"Adds {join_names([step.name for step in made], 8)}.")
         self._made.setVisible(bool(self._several))

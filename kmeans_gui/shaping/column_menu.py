@@ -1,4 +1,4 @@
-"""The menu of one column or of several, which a header and the list of columns share."""
+"""The context menu for one or more columns, used by table headers and by the list of columns."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -30,7 +30,7 @@ _BATTERY_TIP = "Ratings on one scale are scaled alike, so that a step counts the
 
 
 class ColumnMenu(QMenu):
-    """Made for one showing. Call the `offer_` methods for the parts that it should have."""
+    """A menu that is shown once and then deleted. Each `offer_` method adds a section."""
 
     def __init__(self, parent: QWidget, document: Document, names: Sequence[str]) -> None:
         super().__init__(parent, toolTipsVisible=True)
@@ -76,7 +76,7 @@ class ColumnMenu(QMenu):
         names, steps = self._names, self._steps
         compute = self.addMenu("Add a column")
         for offer in column_offers(self._table, names):
-            if len(names) == 1:  # days or years since, whose date the user should see
+            if len(names) == 1:  # "days since" opens the dialog, to show the end date
                 self.offer(
                     f"{offer.label}…", partial(steps.new_column, names, offer.label), compute
                 )
@@ -128,7 +128,10 @@ class ColumnMenu(QMenu):
             self._offer_edit("Take out of the battery", partial(_out_of_batteries, names))
 
     def _offer_edit(self, words: str, change: Callable[[Recipe], Recipe], tip: str = "") -> None:
-        """The change is made at the click, since Auto may finish while the menu is open."""
+        """Add an entry that applies `change` to the recipe as it is at the time of the click.
+
+        Auto may change the recipe while the menu is open.
+        """
         document = self._document
         action = self.offer(words, lambda: document.edit(words, recipe=change(document.recipe)))
         if tip:
@@ -151,7 +154,7 @@ def _as_one_battery(names: Sequence[str], recipe: Recipe) -> Recipe:
 
 
 def _with_readings(table: Table, recipe: Recipe, names: Sequence[str]) -> Table:
-    """The named columns as a formula reads them. One that cannot be read so stays as it is."""
+    """Return the table with the recipe's readings applied to these columns, where possible."""
     read = {}
     for name in names:
         with suppress(UserError):

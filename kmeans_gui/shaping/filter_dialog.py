@@ -1,4 +1,4 @@
-"""Makes or changes a filter: by ticking values, by a range, by text, or by a typed condition."""
+"""The dialog that adds or changes a filter: by ticked values, a range, text or a condition."""
 
 import math
 from contextlib import suppress
@@ -23,14 +23,14 @@ from kmeans_gui.widgets.controls import STRETCH, Choice, boxed, column, label, r
 from kmeans_gui.widgets.tick_list import TickKey, TickList
 
 TYPED = "typed"
-_FEW_NUMBERS = 12  # up to here, numbers are more likely codes to tick than amounts
+_FEW_NUMBERS = 12  # with at most this many distinct numbers, start with ticks and not a range
 _EXAMPLE = "For example: Age >= 18 and Region in ('North', 'East')"
 _JOB = "filter values"
 
 
 @dataclass(frozen=True)
 class _Facts:
-    """What the dialog shows of a column. It is gathered on a worker."""
+    """A column's value counts, range and histogram, computed on a worker for the dialog."""
 
     counts: dict[TickKey, str]  # each value's rows; empty where there are too many values to tick
     ends: tuple[str, str] | None = None  # the lowest and the highest, as one would type them
@@ -58,7 +58,7 @@ class FilterDialog(StepDialog):
     def __init__(
         self, parent: QWidget, document: Document, place: StepPosition, start: Clicks | str | None
     ) -> None:
-        """`start` is the column to begin with, or the clicks of the step that is being changed."""
+        """Open on the column named `start`, or with the controls of an existing filter."""
         super().__init__(parent, document, place, "Change filter" if place.old else "Filter")
         self._shown: Column | None = None  # the column whose values the controls hold
         self._last: Clicks | None = None
@@ -91,7 +91,7 @@ class FilterDialog(StepDialog):
         if start is None and isinstance(place.old, Filter):
             self.condition.setPlainText(place.old.condition)
             start = Clicks(self.names[0], TYPED)
-        if start is None:  # the column is only a guess, so typing picks another
+        if start is None:  # focus the list of columns, so that typing picks another
             start = first_category(place.table)
             self.column.is_stepping = True
             self.column.setFocus()
@@ -162,7 +162,7 @@ class FilterDialog(StepDialog):
         form = "text" if test in TEXT_TESTS else test if test in self._forms else "none"
         self._stack.setCurrentWidget(self._forms[form])
         self.column.setEnabled(test != TYPED)
-        if test == TYPED and self._last:  # the clicks so far are a start for typing
+        if test == TYPED and self._last:  # start the typed condition from the filter clicked so far
             with suppress(UserError):
                 self.condition.setPlainText(self._last.as_filter(self.place.table).condition)
         first = {"values": self.values.search, "range": self.low, "text": self.text}
@@ -184,6 +184,7 @@ def _as_typed(column: Column, value: float) -> str:
 
 
 def _limit(column: Column, typed: str) -> float | None:
+    """Parse a typed end of a range. Return None for an empty box."""
     if not (typed := typed.strip()):
         return None
     with suppress(ValueError):

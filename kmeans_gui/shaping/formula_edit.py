@@ -1,4 +1,4 @@
-"""A box for a formula: it completes names, and underlines the place of a fault."""
+"""A text box for a formula, which completes names and underlines an error."""
 
 from collections.abc import Sequence
 
@@ -46,16 +46,17 @@ class FormulaEdit(QPlainTextEdit):
 
     @property
     def formula(self) -> str:
-        """`toPlainText` would turn a no-break space in a column's name into a space."""
+        """Return the text as typed. `toPlainText` would turn no-break spaces into spaces."""
         return self.document().toRawText().replace("\u2029", "\n")
 
     def setPlainText(self, formula: str) -> None:
         super().setPlainText(formula)
-        if self.lineWrapMode() != QPlainTextEdit.LineWrapMode.NoWrap:  # one line shows its start
+        # A one-line box stays at its start.
+        if self.lineWrapMode() != QPlainTextEdit.LineWrapMode.NoWrap:
             self.moveCursor(QTextCursor.MoveOperation.End)
 
     def mark(self, error: UserError | None = None) -> bool:
-        """Underline the fault if it lies in this formula, and say whether it does."""
+        """Underline the error if it lies in this formula, and return whether it does."""
         self.setExtraSelections([])
         if not isinstance(error, FormulaError) or error.formula != self.formula:
             return False
@@ -74,7 +75,7 @@ class FormulaEdit(QPlainTextEdit):
         assert popup is not None
         choosing = popup.isVisible() and event.key() in (Qt.Key.Key_Tab, Qt.Key.Key_Escape)
         if choosing or event.key() in _ENTER:
-            event.ignore()  # it is for the list of completions, or else for the dialog
+            event.ignore()  # leave the key to the list of completions, or to the dialog
             return
         super().keyPressEvent(event)
         typed = self._before_cursor() if event.text() else ""
@@ -106,7 +107,7 @@ class FormulaEdit(QPlainTextEdit):
         return units.decode("utf-16-le", "surrogatepass")
 
     def _stretch(self, start: int, end: int) -> QTextCursor:
-        """Python counts characters, and Qt counts UTF-16 units."""
+        """Return a cursor that selects these characters. Qt counts them in UTF-16 units."""
         cursor = QTextCursor(self.document())
         cursor.setPosition(len(_utf_16(self.formula[:start])) // 2)
         cursor.setPosition(len(_utf_16(self.formula[:end])) // 2, QTextCursor.MoveMode.KeepAnchor)

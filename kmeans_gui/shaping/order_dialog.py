@@ -18,7 +18,7 @@ class OrderDialog(Dialog):
     def __init__(
         self, parent: QWidget, document: Document, names: Sequence[str], values: Sequence[str]
     ) -> None:
-        """All the named columns get the one order, and are used, since it counts only then."""
+        """Order the values that these columns share. Accepting also ticks the columns for use."""
         super().__init__(parent, "Put the values in order", Button.Ok | Button.Cancel)
         self._document, self._names = document, names
         self.values = QListWidget()

@@ -15,7 +15,7 @@ _MOST_BARS, _SAMPLE = 50, 50_000
 
 @dataclass(frozen=True, eq=False)
 class Bars:
-    """Each bar holds the values from its `lows` to its `highs`, which are values of the column."""
+    """A histogram. `lows` and `highs` are the smallest and largest values in each bar."""
 
     places: Floats  # of the bars' left edges, from 0 to 1
     width: float
@@ -25,10 +25,11 @@ class Bars:
 
     @classmethod
     def of(cls, numbers: Floats) -> "Bars":
-        """The outer hundredths join the end bars, so that one wild value leaves a picture."""
+        """Bin the numbers. The outer 1% join the end bars, so that outliers squash nothing."""
         known = numbers[~np.isnan(numbers)]
         values = np.sort(known[sample_rows(len(known), _SAMPLE)])
-        low, high = np.quantile(values, [0.01, 0.99], method="nearest") / 2  # halves stay finite
+        # Halved, to avoid overflow.
+        low, high = np.quantile(values, [0.01, 0.99], method="nearest") / 2
         span = high - low
         if (values % 1).any():
             step = span / (_MOST_BARS - 1) or 1

@@ -1,4 +1,4 @@
-"""The day that "days since" and "years since" count to."""
+"""The control that chooses the end date of "days since" and "years since"."""
 
 from collections.abc import Callable
 
@@ -18,7 +18,7 @@ _TIP = "The last date moves on with each new file. The clock is never used."
 
 
 class SinceDate(QFrame):
-    """It shows while one of the formulas counts since a date, and rewrites those that do."""
+    """Appears while a formula is a "since" call, and writes the chosen end date into it."""
 
     def __init__(self, table: Table, formulas: Callable[[], list[FormulaEdit]]) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class SinceDate(QFrame):
         self.setLayout(row(label("Count to"), self.fixed, self.day, STRETCH))
 
     def follow(self) -> None:
-        """Show what the formulas now say."""
+        """Update the control from the formulas' current text."""
         calls = [found for box in self._formulas() if (found := since_arguments(box.formula))]
         self.setVisible(bool(calls))
         until = next((arguments[1] for arguments in calls if len(arguments) > 1), None)

@@ -1,4 +1,4 @@
-"""The steps from the file to the working table, as chips, and the buttons that add one."""
+"""The bar that shows each step as a chip, and the buttons that add a step."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,7 +16,7 @@ from kmeans_gui.shaping.step_editor import StepEditor
 from kmeans_gui.widgets.controls import boxed, column, label, row, scrolled, tool_button
 from kmeans_gui.widgets.flow import Flow
 
-_MOST_LINES = 3.5  # of chips; the half shows that more can be scrolled to
+_MOST_LINES = 3.5  # lines of chips; the half line shows that the bar scrolls
 _TIPS = {
     "Filter": "Keep only some rows.",
     "Column": "Compute a column from others.",
@@ -71,7 +71,7 @@ class StepBar(QFrame):
         self._fit_height()
 
     def _ask_where(self, button: QWidget, add: Callable[..., None], _: bool = False) -> None:
-        """After a summary, a step can be about its rows or about the lines that go into it."""
+        """Call `add`. If there is a summary, first ask whether the step goes before or after it."""
         steps = self._document.recipe.steps
         summaries = [(i, step.group_key) for i, step in enumerate(steps) if step.group_key]
         if not summaries:

@@ -1,4 +1,4 @@
-"""What the dialogs for steps share: a live preview, and an OK that only takes steps that work."""
+"""The base of the step dialogs: a live preview, and an OK that accepts only steps that run."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,21 +21,21 @@ from kmeans_gui.shaping.formula_edit import FormulaEdit
 from kmeans_gui.widgets.controls import label, set_role
 from kmeans_gui.widgets.grid_view import CELL_RIGHT
 
-_PAUSE_MS = 120  # in typing, before the preview is worked out
+_PAUSE_MS = 120  # the pause in typing after which the preview is computed
 _PREVIEW_ROWS = 4
 _JOB = "step preview"
 
 
 @dataclass(frozen=True)
 class StepPosition:
-    """Where in the list of steps a dialog works, and the table that reaches that place."""
+    """The position in the list of steps that a dialog edits, and the table just before it."""
 
     index: int
     table: Table
     old: Step | None = None  # the step that is being changed
 
     def among(self, steps: tuple[Step, ...], new: tuple[Step, ...]) -> tuple[Step, ...]:
-        """`steps`, with the `new` ones in this place."""
+        """Return `steps` with the `new` ones inserted here, in place of any step being changed."""
         if self.old:
             steps, new = replaced(steps, self.index, new[0]), new[1:]
         cut = self.index + bool(self.old)
@@ -43,11 +43,11 @@ class StepPosition:
 
 
 class Unfinished(UserError):
-    """The user has not yet said enough. It is shown as a hint and not as a fault."""
+    """Raised while the dialog is not fully filled in. It is shown as a hint, not an error."""
 
 
 class StepDialog(Dialog):
-    """A subclass gives `steps`, and calls `changed` whenever they would be others."""
+    """A dialog whose subclass implements `steps`, and calls `changed` after each edit."""
 
     def __init__(
         self, parent: QWidget, document: Document, place: StepPosition, title: str
@@ -64,7 +64,7 @@ class StepDialog(Dialog):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._check)
         self.finished.connect(self._stop)
-        document.opened.connect(self.reject)  # the place was one in another list of steps
+        document.opened.connect(self.reject)  # the table that the dialog was about has gone
 
     def steps(self) -> tuple[Step, ...]:
         raise NotImplementedError
@@ -137,6 +137,7 @@ class StepDialog(Dialog):
 
 
 def _effect(step: Step, previews: list[Preview]) -> str:
+    """Return a sentence on what the previewed steps do to the rows or the columns."""
     before, after = previews[0].rows_before, previews[0].rows_after
     if step.drops_rows:
         return f"Keeps {after:,} of {plural(before, 'row')} ({percent(after / before)})."

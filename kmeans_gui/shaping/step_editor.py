@@ -1,4 +1,4 @@
-"""Adds, changes and removes the document's steps, at once or by way of a dialog."""
+"""Adds, changes and removes the document's steps, directly or through a dialog."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -27,7 +27,7 @@ _Start = TypeVar("_Start")
 
 
 class StepEditor:
-    """Where a method takes `before`, the new step goes before that one and not at the end."""
+    """Edits the steps. A new step goes at the end, or at the index `before` if given."""
 
     def __init__(self, widget: QWidget, document: Document) -> None:
         self._widget, self._document = widget, document
@@ -81,12 +81,12 @@ class StepEditor:
         index: int | None,
         old: Step | None = None,
     ) -> None:
-        """The table at that place, and what the dialog starts from, are found on a worker."""
+        """Open a dialog, once a worker has made the table at that step and run `start_of`."""
         document = self._document
         tables, working, recipe = document.reshaper.tables, document.working, document.recipe
         if tables is None or working is None:
             return
-        if document.reshaper.running:  # the dialog would be about a table that is on its way out
+        if document.reshaper.running:  # the working table is about to be replaced
             if index is None:
                 again = partial(self._open, dialog, start_of, None)
                 document.reshaping_changed.connect(again, Qt.ConnectionType.SingleShotConnection)

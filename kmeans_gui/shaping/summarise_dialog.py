@@ -1,4 +1,4 @@
-"""Makes or changes the step that gives one row per customer, or per anything else."""
+"""The dialog that adds or changes the step which makes one row per customer, or per other id."""
 
 from collections.abc import Iterable
 
@@ -114,7 +114,7 @@ class SummariseDialog(StepDialog):
         return [self.per.key, *(summary.name for summary in self._summaries)]
 
     def _suggest(self, per: str) -> None:
-        """New suggestions replace the old ones, unless the user has worked on those."""
+        """Show the suggested summaries for `per`, unless the user has changed the present ones."""
 
         def done(step: Summarise) -> None:
             if self._summaries == self._suggested:

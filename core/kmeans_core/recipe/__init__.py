@@ -1,1 +1,1 @@
-"""Every choice that goes into a run, and each setting declared once."""
+"""The recipe, which holds every choice of a run, and the declaration of each setting."""

@@ -1,6 +1,7 @@
-"""What an analyst does to the clusters of a fit. Each edit counts them as the one before left them.
+"""The edits that an analyst makes to a fit's clusters: merge, split, leave out and renumber.
 
-Clusters are counted from 0 here, and from 1 in options and words.
+Each edit uses the cluster numbers that the edit before it left. Clusters are counted from 0 here,
+and from 1 in options and messages.
 """
 
 from argparse import ArgumentTypeError
@@ -16,25 +17,25 @@ from kmeans_core.tables.table import Table
 
 
 class Merge(Struct, frozen=True, tag="merge"):
-    """The joined cluster takes the lowest of their numbers."""
+    """Joins clusters into one, which takes the lowest of their numbers."""
 
     clusters: tuple[int, ...]
 
 
 class Split(Struct, frozen=True, tag="split"):
-    """The larger half keeps the number, and the other comes last."""
+    """Divides a cluster in two. The larger half keeps its number, and the other comes last."""
 
     clusters: tuple[int]
 
 
 class LeaveOut(Struct, frozen=True, tag="leave-out"):
-    """Their rows get no cluster, and no other row moves."""
+    """Removes clusters. Their rows get no cluster, and no other row moves."""
 
     clusters: tuple[int, ...]
 
 
 class Renumber(Struct, frozen=True, tag="renumber"):
-    """These clusters come first, in this order, and any others follow."""
+    """Puts these clusters first, in this order. Any others follow."""
 
     clusters: tuple[int, ...]
 
@@ -51,17 +52,20 @@ _KINDS: dict[type[Edit], tuple[str, str, str, str]] = {
 
 
 def regrouping(edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    """The edits that change which rows belong together."""
+    """Return the edits that change which rows belong together, which is all but renumbering."""
     return tuple(edit for edit in edits if not isinstance(edit, Renumber))
 
 
 def in_order(first: Sequence[int], k: int) -> list[int]:
-    """All `k` clusters as a `Renumber` of those `first` leaves them."""
+    """Return the numbers of all `k` clusters, with those in `first` moved to the front."""
     return list(dict.fromkeys([*first, *range(k)]))
 
 
 def then_renumbered(edits: Sequence[Edit], order: Sequence[int]) -> tuple[Edit, ...]:
-    """`order` names every cluster. Two renumberings become one, and an idle one is left out."""
+    """Return the edits followed by a renumbering to `order`, which names every cluster.
+
+    Two renumberings in a row become one, and one that changes nothing is dropped.
+    """
     if edits and isinstance(last := edits[-1], Renumber):
         earlier = in_order(last.clusters, len(order))
         edits, order = edits[:-1], [earlier[number] for number in order]
@@ -77,7 +81,7 @@ class Edits(Setting):
         return f"The analyst edited the clusters: {self.words(value)}." if value else ""
 
     def from_keyword(self, flag: str, given: Any, earlier: Any) -> Any:
-        """Takes `merge="2+3"`, `merge=[2, 3]` and `merge=[(2, 3), (1, 2)]` alike."""
+        """Add the edits from a keyword: `merge="2+3"`, `[2, 3]` or `[(2, 3), (1, 2)]`."""
         items, read = [*several(given)], self.arguments()[flag]["type"]
         if flag != _KINDS[Split][0] and all(isinstance(item, int) for item in items):
             items = [items] if items else []

@@ -14,7 +14,7 @@ LONGEST_LABEL = 60
 
 
 class Labels(Setting):
-    """Pairs of a column's name and its label."""
+    """A setting whose value is pairs of a column's name and its short label."""
 
     def words(self, value: Any) -> str:
         return join_names([f"{label} for {name}" for name, label in value], len(value)) or "none"
@@ -27,7 +27,7 @@ class Labels(Setting):
         return {self.flag: {"help": self.about, **pairs}}
 
     def for_table(self, value: Any, table: Table) -> Any:
-        """Takes a dictionary too. A later label beats an earlier one, and an empty one is none."""
+        """Check pairs, or a dictionary, of labels. The last for a column wins; "" removes it."""
         pairs = value.items() if isinstance(value, Mapping) else several(value)
         given = {find_column(table, name): " ".join(str(label).split()) for name, label in pairs}
         labels = {name: label for name, label in given.items() if label not in ("", name)}

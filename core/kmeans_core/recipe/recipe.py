@@ -35,7 +35,7 @@ MAX_WEIGHT = 1_000_000
 
 @dataclass(frozen=True)
 class ColumnChoice:
-    """What is done with one column of the working table."""
+    """The settings of one column: whether it is used, and how it is read and weighted."""
 
     name: str
     used: bool = False
@@ -59,7 +59,7 @@ class ColumnChoice:
 
     @property
     def rereads(self) -> bool:
-        """Whether the column's cells mean something other than what the reader found."""
+        """Return whether the choice overrides the column's kind, missing values or order."""
         return bool(self.kind or self.missing_values or self.order)
 
 
@@ -232,7 +232,7 @@ class Recipe:
 
     @property
     def algorithm(self) -> type[Method]:
-        """The method itself, with its traits."""
+        """Return the class of the clustering method."""
         return METHODS[self.method]
 
     @property
@@ -241,14 +241,14 @@ class Recipe:
 
     @property
     def advanced_choices(self) -> list[str]:
-        """The method, the distance and the sizes, where they are not those of plain k-means."""
+        """Return the method, distance and size limit in words, where they are not the defaults."""
         chosen = (self.method, Recipe.method), (self.distance_in_effect, Recipe.distance)
         limits = [SETTINGS["size_limit"].words(self.size_limit).lower()] * bool(self.size_limit)
         return [choice for choice, default in chosen if choice != default] + limits
 
     @property
     def why_no_weights(self) -> str | None:
-        """The reason that column weights have no effect, if they have none."""
+        """Return why column weights have no effect with these settings, or None if they have."""
         if not self.algorithm.uses_column_weights:
             return "This method measures each column by its spread inside the clusters."
         if self.distance != "plain":
@@ -256,7 +256,7 @@ class Recipe:
         return None
 
     def in_effect(self, setting: str) -> Any:
-        """A setting's value, or its default where other settings leave it nothing to do."""
+        """Return a setting's value, or its default if other settings make it irrelevant."""
         if setting == "distance":
             return self.distance_in_effect
         if setting == "edits":
@@ -268,31 +268,32 @@ class Recipe:
         return self._by_name.get(name) or ColumnChoice(name)
 
     def title(self, name: str) -> str:
-        """What users see of a column, where only its name is at hand. See `Column.title`."""
+        """Return a column's short label, or its name if it has none."""
         return next((label for own, label in self.short_labels if own == name), name)
 
     def with_columns(self, *names: str, **changes: Any) -> Self:
-        """This recipe with the same changes made to each named column."""
+        """Return this recipe with the same changes made to each named column."""
         changed = {name: replace(self.choice(name), **changes) for name in names}
         return replace(self, columns=tuple((self._by_name | changed).values()))
 
     def weighted_by(self, name: str | None) -> Self:
-        """A column that weighs the rows is not clustered on, and holds no missing codes."""
+        """Return the recipe with this column as the row weight, and no longer clustered on."""
         recipe = self.with_columns(name, used=False, missing_values=()) if name else self
         return replace(recipe, row_weight=name)
 
     def fix(self, label: str, *names: str, **changes: Any) -> Fix:
-        """A notice's button that makes the same changes to each named column."""
+        """Return a button for a notice that makes the same changes to each named column."""
         return Fix(label, "recipe", {"columns": self.with_columns(*names, **changes).columns})
 
     def setting_aside(self, rows: Sequence[int]) -> Fix:
+        """Return a button for a notice that leaves these rows out of the fit."""
         excluded = tuple(sorted({*self.excluded_rows, *rows}))
         return Fix(
             f"Leave {'it' if len(rows) == 1 else 'them'} out", "recipe", {"excluded_rows": excluded}
         )
 
     def raw(self) -> Self:
-        """The same columns as they stand in the table: no transform, scaling or weights."""
+        """Return the recipe with the same columns but no transforms, scaling, weights or edits."""
         names = (choice.name for choice in self.used)
         plain = self.with_columns(*names, transform="none", weight=1.0)
         return replace(plain, scale="none", distance="plain", rating_level="keep", edits=())

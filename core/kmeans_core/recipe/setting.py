@@ -21,16 +21,18 @@ CommandOption = tuple[
 
 
 def several(values: Any) -> Iterable[Any]:
-    """One name or number counts as a list of one; a string would fall into its letters."""
+    """Return a single string or number as a list of one, and any other value as it is."""
     return [values] if isinstance(values, str | int | float) else values
 
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
-    title: str  # in reports, in Undo and for screen readers
+    """Declares one field of `Recipe`: its check, its words, and its command-line flags."""
+
+    title: str  # the setting's name in reports, in Undo and for screen readers
     flag: str
     about: str  # the control's tooltip and the option's help
-    label: str = ""  # beside its control; a setting without one is set in some other way
+    label: str = ""  # shown beside its control; without a label, no control is made
     place: Literal["basic", "advanced"] = "advanced"
 
     def check(self, value: Any) -> None:
@@ -41,32 +43,34 @@ class Setting:
         return value
 
     def words(self, value: Any) -> str:
+        """Return the value in a few words, for a table of settings."""
         return "none" if value is None else str(value)
 
     def tip(self, value: Any) -> str:
         return self.about
 
     def sentence(self, value: Any) -> str:
-        """For the report's paragraph on methods; empty where there is nothing to say."""
+        """Return a sentence for the report's methods, or "" if there is nothing to say."""
         return ""
 
     def options(self, value: Any) -> list[CommandOption]:
+        """Return the flags and arguments that give this value on the command line."""
         return [] if value is None else [(self.flag, [str(value)])]
 
     def arguments(self) -> dict[str, dict[str, Any]]:
-        """What `argparse` needs for each of its flags."""
+        """Return the keyword arguments of `argparse`'s `add_argument` for each flag."""
         return {self.flag: {"help": self.about}}
 
     def from_arguments(self, given: Any) -> Any:
-        """The value, from what `argparse` collected."""
+        """Convert what `argparse` collected to the setting's value."""
         return given
 
     def from_keyword(self, flag: str, given: Any, earlier: Any) -> Any:
-        """The value, from a Python keyword that is named after one of its flags."""
+        """Convert a Python keyword named after `flag`. `earlier` is the value so far."""
         return self.from_arguments(given)
 
     def for_table(self, value: Any, table: Table) -> Any:
-        """What a user gave, as a recipe holds it: in tuples, and with the table's own names."""
+        """Return a user's value as a recipe stores it: in tuples, with exact column names."""
         return value
 
 
@@ -135,7 +139,7 @@ class WholeNumber(Setting):
 
 
 class RowNumbers(Setting):
-    """Counted from 0 in a recipe, and from 1 by users."""
+    """A setting that lists rows. A recipe counts them from 0, and users from 1."""
 
     def words(self, value: Any) -> str:
         return f"{len(value):,}"
@@ -175,7 +179,7 @@ class OneColumn(Setting):
 
 
 class ColumnSets(Setting):
-    """Several lists of columns' names, each given by one use of the flag."""
+    """A setting that holds several lists of columns, one for each use of its flag."""
 
     def words(self, value: Any) -> str:
         return "; ".join(join_names(names, len(names)) for names in value) or "none"

@@ -13,7 +13,7 @@ _MOST_SHARE = 0.5
 
 
 class SizeLimits(Setting):
-    """Its value is None, the least share of the rows in a cluster, or "equal"."""
+    """A setting whose value is None, the smallest share that a cluster may have, or "equal"."""
 
     def check(self, value: Any) -> None:
         is_share = isinstance(value, Real) and 0 < float(value) <= _MOST_SHARE
@@ -46,7 +46,7 @@ class SizeLimits(Setting):
         }
 
     def from_keyword(self, flag: str, given: Any, earlier: Any) -> Any:
-        """Equal sizes meet any least share that can be met, so they win."""
+        """Combine `min_share` and `equal_sizes`. Equal sizes win, being the stricter limit."""
         is_equal = earlier == "equal" or (flag == EQUAL_FLAG and given)
         return "equal" if is_equal else (earlier or None) if flag == EQUAL_FLAG else given
 

@@ -1,12 +1,13 @@
-"""A recipe in words."""
+"""Describes a recipe, or the differences between two, in words."""
 
 from kmeans_core.base.wording import join_names, plural
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 
 
 def describe_settings(recipe: Recipe, *, every: bool = False) -> dict[str, str]:
-    """The settings in words, under their titles. Without `every`, idle ones that have no control
-    are left out.
+    """Return each setting's value in words, by the setting's title.
+
+    Unless `every`, a setting that has no control is left out while it has its default value.
     """
 
     def having(transform: str) -> str:
@@ -34,7 +35,7 @@ def describe_settings(recipe: Recipe, *, every: bool = False) -> dict[str, str]:
 
 
 def describe_briefly(recipe: Recipe, k: int) -> str:
-    """As in "5 clusters, 4 columns, z-score, 2 transformed"."""
+    """Return a one-line description, such as "5 clusters, 4 columns, z-score"."""
     transformed = sum(choice.transform != "none" for choice in recipe.used)
     parts = [
         plural(k, "cluster"),
@@ -47,11 +48,11 @@ def describe_briefly(recipe: Recipe, k: int) -> str:
 
 
 def differing_settings(recipe: Recipe, other: Recipe) -> list[tuple[str, str, str]]:
-    """(setting, here, there) for each setting that differs."""
+    """Return the title and the two values, in words, of each setting that differs."""
     own, others = ([choice.name for choice in each.used] for each in (recipe, other))
     only = [n for n in own if n not in others], [n for n in others if n not in own]
     columns = [("Columns", _with_and_without(*only), _with_and_without(*only[::-1]))]
-    # With the same columns on both sides, the lists of logs and weights show only real changes.
+    # Ignore columns that only one recipe uses, so that their logs and weights are not listed too.
     pair = (each.with_columns(*only[0], *only[1], used=False) for each in (recipe, other))
     here, there = (describe_settings(each, every=True) for each in pair)
     changed = (name for name in here if name != "Columns" and here[name] != there[name])

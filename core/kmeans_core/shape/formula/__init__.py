@@ -1,1 +1,1 @@
-"""The formula language: its syntax, and its meaning as a sqlglot tree."""
+"""The formula language: its parser, and its compiler to sqlglot expression trees."""

@@ -1,4 +1,4 @@
-"""The functions that make one value of a group's rows. All skip blanks."""
+"""Compiles the aggregate functions, which reduce a group's rows to one value. All skip blanks."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,14 +19,15 @@ from kmeans_core.shape.formula.terms import (
 
 
 def _sum(term: Term) -> Term:
-    """An order and its refund add up to exactly 0, not to what rounding leaves of them."""
+    """Compile `sum`, so that an order and its refund add up to exactly 0 despite rounding."""
     value = as_number(term)
     node = fill_sql(
         "CASE WHEN ABS(SUM(x)) < 1e-13 * MAX(ABS(x)) THEN 0e0 ELSE SUM(x) END", value.node
     )
     part = term.part
     if part and (part.kind, part.value, len(part.arguments)) == ("call", "if", 2):
-        node = fill_sql("COALESCE(x, 0e0)", node)  # no row met the condition
+        # A conditional sum is 0, not blank, if no row meets the condition.
+        node = fill_sql("COALESCE(x, 0e0)", node)
     return like([value], node, inexact=True)
 
 
@@ -61,9 +62,10 @@ def _distinct(term: Term) -> Term:
 
 
 def _only(term: Term) -> Term:
+    """Compile `only`: the value that all rows of a group share, or blank if they differ."""
     value = text_term(term) if term.field and term.field.order else as_value(term)
     key = category_key(value.node) if value.kind == "text" else value.node
-    # Of several spellings, MAX takes North before NORTH.
+    # Where spellings differ, MAX prefers "North" to "NORTH".
     return like([value], fill_sql("CASE WHEN MIN(y) = MAX(y) THEN MAX(x) END", value.node, y=key))
 
 

@@ -1,4 +1,4 @@
-"""Refuses what a spreadsheet would read in one way and its writer may mean in another."""
+"""Refuses formulas that a spreadsheet reads in one way and their writer may mean in another."""
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -8,18 +8,21 @@ from kmeans_core.shape.formula.syntax import Part
 from kmeans_core.shape.formula.terms import Misuse, Term, number_in
 from kmeans_core.shape.formula.tokens import FormulaError
 
-# The calls whose values are all measured in the unit of their answer.
+# The functions whose arguments have the same unit as their result.
 _IN_ONE_UNIT = ("if", "ifblank", "min", "max", "sum", "mean", "+")
 
 
 class AmbiguousFormula(FormulaError):
-    """The marked stretch has two readings. `spelled_out` is the one that format 2 took."""
+    """The error for a formula with two readings.
+
+    `spelled_out` is an unambiguous replacement for the marked text, with the meaning of format 2.
+    """
 
     spelled_out: str
 
 
 class Ambiguity(Misuse):
-    """Becomes an `AmbiguousFormula` once the formula's text is at hand."""
+    """Raised while compiling, and turned into an `AmbiguousFormula` with the formula's text."""
 
     def __init__(self, problem: str, part: Part, spelled_out: str) -> None:
         super().__init__(problem, part)

@@ -1,4 +1,4 @@
-"""The functions that a user can type, as completion and error messages show them."""
+"""Lists the functions that a user can type, for completion and for error messages."""
 
 from dataclasses import dataclass
 
@@ -56,7 +56,7 @@ CATALOG = {
 }
 OTHER_NAMES = {"average": "mean", "avg": "mean", "coalesce": "ifblank", "int": "floor"}
 NO_CLOCK = "A formula never reads the clock. Write a date such as '2024-12-31', or use latest(…)."
-# What to say to those who try a spreadsheet's function that has no counterpart of its name.
+# Hints for users who type a spreadsheet function that this language lacks.
 ADVICE = {
     "today": NO_CLOCK,
     "now": NO_CLOCK,

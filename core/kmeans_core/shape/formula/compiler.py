@@ -1,4 +1,7 @@
-"""Turns a formula into a sqlglot tree. Only the listed functions can put a node into it."""
+"""Compiles a formula to a sqlglot tree.
+
+Only the listed functions create nodes, so a formula from a project file cannot inject SQL.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,11 +39,11 @@ from kmeans_core.shape.formula.terms import (
 from kmeans_core.shape.formula.tokens import FormulaError, written_name, written_text
 from kmeans_core.tables.column_names import names_alike
 
-# Some functions repeat their argument, so a short formula can stand for a huge tree.
+# Trees are limited, since functions that repeat an argument let a short formula grow hugely.
 _MOST_NODES = 20_000
 _DEEPEST_TREE = 120  # sqlglot writes a tree out by recursion
 _DAYS_A_YEAR = 365.25
-_BUILD_TEXT = ("&", "left", "right", "if")  # these pass on the spaces around their text
+_BUILD_TEXT = ("&", "left", "right", "if")  # these get their text arguments untrimmed
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class ZScoreCall:
 
 @dataclass
 class Context:
-    """What all the formulas of a plan share."""
+    """The state that all formulas of one plan share while they are compiled."""
 
     source_dates: Sequence[str]
     scalings: list[ZScoreCall] = field(default_factory=list)
@@ -61,12 +64,13 @@ class Context:
 
 
 class RowCompiler:
-    """For a formula that is worked out in each row."""
+    """Compiles formulas that give one value for each row."""
 
     def __init__(self, fields: Mapping[str, Field], context: Context) -> None:
         self.fields, self.context = fields, context
 
     def compile(self, formula: str, convert: Callable[[Term], Term]) -> Term:
+        """Compile a formula and `convert` it to the kind needed, or raise `FormulaError`."""
         whole = parse(formula)
         try:
             check_negated_powers(whole, formula)
@@ -81,7 +85,7 @@ class RowCompiler:
             raise FormulaError(misuse.problem, formula, part.start, part.end) from None
 
     def term(self, part: Part, *, keep_spaces: bool = False) -> Term:
-        """Compile a part. Text loses its outer spaces unless it goes into a longer text."""
+        """Compile one node of the syntax tree. Text is trimmed unless `keep_spaces`."""
         legacy = self.context.legacy
         try:
             if part.kind == "name":
@@ -140,7 +144,7 @@ class RowCompiler:
         raise Misuse(f"This {name} would go over many rows, which only a summary does.{other}")
 
     def moment(self, part: Part) -> Term:
-        """The date that `days_since` and `years_since` count from."""
+        """Compile the start date of a `days_since` or `years_since`."""
         return self.term(part)
 
     def zscore(self, value: Part, *groups: Part) -> Term:
@@ -162,6 +166,7 @@ class RowCompiler:
         return _last_day(found[0])
 
     def _until(self, until: Part | None, column: str) -> Term:
+        """Compile the end date of a "since" call, which by default is the last day in `column`."""
         if until is not None:
             return self.term(until)
         if not column:
@@ -185,7 +190,7 @@ class RowCompiler:
 
 
 class SummaryCompiler(RowCompiler):
-    """For a formula that is worked out once for each group, from aggregates of its rows."""
+    """Compiles formulas that give one value for each group, from aggregates of its rows."""
 
     def __init__(self, rows: RowCompiler, per: Field) -> None:
         super().__init__({per.name: per}, rows.context)
@@ -213,7 +218,7 @@ class SummaryCompiler(RowCompiler):
         return replace(term, node=slot(Placeholder("aggregate", index=index)))
 
     def moment(self, part: Part) -> Term:
-        """A bare column means each group's last date."""
+        """Compile the start date of a "since" call. A bare column means the group's last date."""
         if part.kind == "name" and not names_alike(part.value, list(self.earlier)):
             return self.aggregate("max", replace(part, arguments=(part,)))
         return self.term(part)
@@ -244,6 +249,7 @@ def _known_name(part: Part, names: list[str]) -> str:
 
 
 def _called(name: str, function: Callable[..., Term], arguments: Sequence[object]) -> Term:
+    """Compile a function call, after checking that it has the right number of arguments."""
     try:
         signature(function).bind(*arguments)
         fits = bool(arguments) or name not in ("and", "or")
@@ -260,12 +266,12 @@ def _last_day(column: str) -> Term:
 
 
 def _days_between(start: Term, end: Term) -> Node:
-    """Calendar days, whatever the times of day."""
+    """Return the number of calendar days between two dates, ignoring the times of day."""
     return fill_sql("CAST(FLOOR(y) - FLOOR(x) AS DOUBLE)", start.node, y=as_date(end).node)
 
 
 def _whole_on_anniversaries(years: Node, start: Term, end: Term) -> Node:
-    """Return `years`, but whole on a birthday, which years of 365.25 days can just miss."""
+    """Round `years` on an exact anniversary, which 365.25-day years could just miss."""
     month, day = (
         fill_sql("x = y", calendar(unit, start).node, y=calendar(unit, end).node)
         for unit in ("MONTH", "DAY")
@@ -275,7 +281,7 @@ def _whole_on_anniversaries(years: Node, start: Term, end: Term) -> Node:
 
 
 def _check_size(tree: Node, before: int = 0) -> int:
-    """The count of nodes, on top of those `before`."""
+    """Return `before` plus the tree's number of nodes. Refuse a tree too large or too deep."""
     level, size = [tree], before
     for _ in range(_DEEPEST_TREE):
         if (size := size + len(level)) > _MOST_NODES:

@@ -1,7 +1,7 @@
-"""The comparisons of the formula language.
+"""Compiles the comparisons and logical operators of the formula language.
 
-A blank equals nothing, so `<>` and `not` keep it. Whether a blank is above or below a value is
-unknown (NULL): a filter drops the row, and a computed column gets a gap.
+A blank equals no value, so `<>` and `not` are true for it. Whether a blank is above or below a
+value is unknown (NULL): a filter then drops the row, and a computed column is blank.
 """
 
 import re
@@ -30,7 +30,7 @@ from kmeans_core.shape.formula.terms import (
     text_term,
 )
 
-# 6 * 2.55 is a little under 15.3 in binary. Like a spreadsheet, we compare without the last digits.
+# Comparisons ignore the last digits, as in a spreadsheet: in binary, 6 * 2.55 is just under 15.3.
 _TOLERANCE = 1e-13
 
 
@@ -57,7 +57,7 @@ def blank_test(term: Term) -> Term:
 
 
 def is_among(left: Term, *choices: Term) -> Term:
-    """Typed values go into one IN for each way of reading `left`, which keeps long lists quick."""
+    """Compile `left in (choices)`. Typed values share one SQL IN, which keeps long lists fast."""
     tests, lists = [], dict[Node, list[Node]]()
     for choice in choices:
         if choice.is_blank or (choice.literal is not None and not choice.literal.strip()):
@@ -92,7 +92,10 @@ def is_among(left: Term, *choices: Term) -> Term:
 
 
 def _mark_meant(term: Term, field: Field) -> str:
-    """`Age <> 999` leaves those rows out even where 999 is marked as missing, and so is blank."""
+    """Return the typed value if it is a missing-value code of the column, and otherwise "".
+
+    Such a cell counts as blank, yet `Age <> 999` must still recognise it.
+    """
     typed = lowered(term.literal).strip() if field.marks and term.literal else ""
     return typed if typed in map(lowered, field.marks) else ""
 
@@ -114,6 +117,7 @@ def _equal(left: Term, right: Term) -> Node:
 
 
 def ordered(sign: str, left: Term, right: Term) -> Term:
+    """Compile <, <=, > or >=."""
     convert = as_date if "date" in (left.kind, right.kind) else as_number
     left, right = _by_day(convert(_as_meant(left, right)), convert(_as_meant(right, left)))
     # A month as the upper end of a range counts up to its last day.
@@ -136,7 +140,10 @@ def between(value: Term, low: Term, high: Term) -> Term:
 
 
 def _as_meant(term: Term, other: Term) -> Term:
-    """Beside a column of ratings, 'Agree' means its place. Beside percentages, 15 means 15%."""
+    """Read a typed value in the terms of the column that it is compared with.
+
+    Beside ratings, 'Agree' is its position on the scale. Beside percentages, 15 is 15%.
+    """
     typed = term.literal
     ratings = [lowered(rating) for rating in other.field.order] if other.field else []
     if term.kind == "text" and typed and (word := lowered(typed).strip()) in ratings:
@@ -151,7 +158,7 @@ def _as_meant(term: Term, other: Term) -> Term:
 
 
 def _by_day(left: Term, right: Term) -> tuple[Term, Term]:
-    """A date that is typed without a time stands for its whole day."""
+    """Drop the time of day from one side if the other is a typed date without a time."""
 
     def is_day(term: Term) -> bool:
         typed = term.literal
@@ -164,6 +171,7 @@ def _by_day(left: Term, right: Term) -> tuple[Term, Term]:
 
 
 def _has(template: str, whole: Term, piece: Term) -> Term:
+    """Compile `contains`, `starts with` or `ends with`, ignoring letter case."""
     if not piece.literal:
         raise Misuse("Give the text to look for in quotation marks.", piece.part)
     word = lowered(piece.literal)

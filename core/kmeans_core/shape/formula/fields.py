@@ -1,4 +1,4 @@
-"""What a formula knows of a column, and the ways in which it reads one. This loads no library."""
+"""Describes columns as formulas see them, and the ways to read one. It loads no large library."""
 
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -6,22 +6,24 @@ from typing import Literal, Self
 from kmeans_core.tables.table import Column
 
 ValueKind = Literal["number", "date", "text", "test"]
-Unit = tuple[str, str]  # what stands before a number, and after it
+Unit = tuple[str, str]  # a prefix such as "$", and a suffix such as " kg"
 NO_UNIT: Unit = ("", "")
-_SECONDS: Unit = ("", " sec")  # what a duration such as 1:07:45 counts
+_SECONDS: Unit = ("", " sec")  # the unit of a duration such as 1:07:45
 
 
 @dataclass(frozen=True)
 class Field:
+    """A column's name and type, without its cells: all that compiling a formula needs."""
+
     name: str
     kind: ValueKind
     unit: Unit = NO_UNIT
     computed: bool = False
     yes_no: bool = False  # text that also serves as a test, or as 1 and 0
     numeric: bool = False  # a category whose cells are numbers
-    inexact: bool = False  # it may be off in its last digits
+    inexact: bool = False  # floating-point arithmetic may have changed its last digits
     order: tuple[str, ...] = ()  # the ratings that the numbers 1, 2, 3 and so on stand for
-    marks: tuple[str, ...] = ()  # the values that count as missing
+    marks: tuple[str, ...] = ()  # missing-value codes, such as 999
     origin: str = ""  # the source's column that a date comes from
 
     @classmethod
@@ -41,14 +43,16 @@ class Field:
 
 @dataclass(frozen=True)
 class Placeholder:
-    """A gap in a formula's tree, which the app fills with values and a query with SQL.
+    """A placeholder in a formula's tree, which running fills with values and a query with SQL.
+
+    `view` says which values it stands for:
 
     number, text: the column `name`, with dates as days since 1970 and text as typed.
     commonest: as text, but with each category in its commonest spelling.
-    written: as text, but with the cells that are marked as missing.
-    identity: anything that is equal where the cells of `name` mean the same.
+    written: as text, but with missing-value codes left in.
+    identity: a key that is equal for cells of `name` that differ only in spelling.
     latest: the last day in the source's column `name`.
-    mean, spread: those of the row's group, in the plan's `Scaling` number `index`.
+    mean, spread: the statistics of the row's group, for the `Scaling` number `index`.
     aggregate: the summary's aggregate number `index`.
     """
 

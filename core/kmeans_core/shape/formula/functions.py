@@ -1,7 +1,6 @@
-"""The operators and functions that work within one row. Where there is no answer, each gives NULL.
+"""Compiles the operators and functions that work within a row. An undefined result is NULL.
 
-To add one, write it here and list it in `FUNCTIONS`, in `catalog.py` and in
-docs/reference/shaping.md.
+To add one, write it here and list it in `FUNCTIONS`, in `catalog.py` and in the manual.
 """
 
 import re
@@ -41,7 +40,7 @@ _LARGEST_NUDGE = 5e-4
 
 
 def _money(*terms: Term) -> Unit:
-    """The currency of a product: that of its one factor that has one."""
+    """Return the currency of a product, if exactly one of its factors has one."""
     units = [term.unit for term in terms if re.fullmatch(CURRENCY, "".join(term.unit).strip())]
     return units[0] if len(units) == 1 else NO_UNIT
 
@@ -59,14 +58,15 @@ def _total(nodes: list[Node], terms: Sequence[Term]) -> Node:
     is_exact = len(terms) < 3 and not any(term.inexact for term in terms)
     if is_exact or len(terms) == 1 or terms[0].legacy:
         return total
-    # Where terms cancel, none exceeds the others together, so the longest need not be repeated.
+    # Measure the terms' size without the longest expression, to keep the tree small. If the sum is
+    # near 0, that term is no larger than the others together.
     shorter = sorted(nodes, key=lambda node: sum(1 for _ in node.walk()))[:-1]
     size = join_balanced(exp.Add, [fill_sql("ABS(x)", node) for node in shorter])
     return fill_sql(f"CASE WHEN ABS(x) < {_CANCELLED} * y THEN 0e0 ELSE x END", total, y=size)
 
 
 def _plus(*terms: Term) -> Term:
-    """A subtracted term arrives negated. A date less a date is a number of days."""
+    """Compile a sum, whose subtracted terms are already negated. Date minus date gives days."""
     if not any(term.kind == "date" for term in terms):
         numbers = [as_number(term) for term in terms]
         return like(numbers, _total([term.node for term in numbers], terms), inexact=True)
@@ -110,6 +110,7 @@ def _in_same_unit(template: str, term: Term) -> Term:
 
 
 def _nudge(size: Node, share: float, term: Term) -> Node:
+    """Return the tiny amount by which a value is moved before rounding, to undo binary error."""
     nudge = fill_sql("x * y", size, y=double(share))
     return nudge if term.legacy else fill_sql(f"LEAST(x, {_LARGEST_NUDGE:e})", nudge)
 
@@ -147,6 +148,7 @@ def _whole_number(term: Term, lowest: int, highest: int) -> int:
 
 
 def choice(test: Term, then: Term, otherwise: Term | None = None) -> Term:
+    """Compile `if(test, then, otherwise)`."""
     answers = alike([then, otherwise or blank_term()])
     template = "CASE WHEN x THEN y END"
     if not answers[1].is_blank:
@@ -178,14 +180,17 @@ def _known_count(terms: list[Term]) -> Node:
 
 
 def _row_sum(template: str, *terms: Term) -> Term:
-    """Blanks are skipped, and a row of nothing but blanks has no answer."""
+    """Compile `sum` or `mean` across columns. Blanks are skipped; all blanks give a blank."""
     values = [as_number(term) for term in terms]
     total = _total([fill_sql("COALESCE(x, 0e0)", term.node) for term in values], terms)
     return like(values, fill_sql(template, total, n=_known_count(values)), inexact=True)
 
 
 def _row_extreme(name: str, *terms: Term) -> Term:
-    """Some databases' LEAST gives NULL beside a NULL, so a value that loses stands in."""
+    """Compile `min` or `max` across columns, skipping blanks.
+
+    Some databases give NULL if any argument is NULL, so an extreme number stands in for a blank.
+    """
     convert = as_date if any(term.kind == "date" for term in terms) else as_number
     values = [convert(term) for term in terms]
     loser = double(1e308 if name == "LEAST" else -1e308)
@@ -222,13 +227,13 @@ def _number(term: Term) -> Term:
 
 
 def calendar(part: str, term: Term) -> Term:
-    """`translation.py` spells this call out for each database."""
+    """Compile `year`, `month` or `day` as a call that `translation.py` writes per database."""
     day = fill_sql("FLOOR(x)", as_date(term).node)
     return Term(exp.Anonymous(this="CALENDAR", expressions=[exp.var(part), day]), "number")
 
 
 def _weekday(term: Term) -> Term:
-    """Monday is 1. Day 0 was a Thursday."""
+    """Compile `weekday`, with 1 for Monday. Day 0, 1 January 1970, was a Thursday."""
     node = fill_sql("FLOOR(x) + 4e0 - 7 * FLOOR((FLOOR(x) + 3e0) / 7)", as_date(term).node)
     return Term(node, "number")
 

@@ -1,4 +1,4 @@
-"""Parses a formula by recursive descent, into a tree that holds nothing but calls and values."""
+"""Parses a formula by recursive descent into a syntax tree of calls, names and values."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 
 @dataclass(frozen=True)
 class Part:
-    """A stretch of a formula. An operator is a call whose `value` is its sign."""
+    """A syntax tree's node, for `formula[start:end]`. An operator is a call named by its sign."""
 
     kind: Literal["number", "text", "date", "name", "call"]
     value: str
@@ -49,14 +49,14 @@ def names_in(formula: str) -> set[str]:
 
 
 class _Parser:
-    """One method for each level of precedence, from the loosest to the tightest."""
+    """Parses with one method for each level of precedence, from the loosest to the tightest."""
 
     def __init__(self, formula: str) -> None:
         self._formula, self._tokens = formula, tokens_of(formula)
         self._at = self._depth = 0
 
     def everything(self) -> Part:
-        self._take("=")  # as a spreadsheet's formulas begin
+        self._take("=")  # a leading = is allowed, as in a spreadsheet
         part = self._either()
         if self._next.kind != "end":
             raise self._unexpected()
@@ -109,7 +109,7 @@ class _Parser:
         return self._joined("&", self._sum)
 
     def _sum(self) -> Part:
-        """One call for the whole run, so that adding up many columns does not count as nesting."""
+        """Parse a chain of + and - as one call, so that a long sum does not count as nesting."""
         parts = [self._product()]
         while sign := self._take("+", "-"):
             part = self._product()

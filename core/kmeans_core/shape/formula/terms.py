@@ -1,4 +1,4 @@
-"""A part of a formula as a sqlglot tree, with its kind and unit, and the changes between kinds.
+"""Typed expression trees, and the conversions between numbers, dates, text and conditions.
 
 Numbers and dates are doubles, dates as days since 1970, and a blank is NULL.
 """
@@ -34,7 +34,7 @@ _PLURALS = {"number": "numbers", "date": "dates", "text": "text", "test": "condi
 
 
 class Misuse(Exception):
-    """A fault in a formula's meaning. Without a `part`, it lies in the call being compiled."""
+    """An error in a formula's meaning, located at `part` or else at the call being compiled."""
 
     def __init__(self, problem: str, part: Part | None = None) -> None:
         self.problem, self.part = problem, part
@@ -42,12 +42,14 @@ class Misuse(Exception):
 
 @dataclass(frozen=True)
 class Term:
+    """A compiled part of a formula: its sqlglot tree, with the kind and unit of its values."""
+
     node: Node
     kind: ValueKind
     unit: Unit = NO_UNIT
     inexact: bool = False
-    origin: str = ""  # as in `Field`
-    field: Field | None = None  # where the term is a column and nothing else
+    origin: str = ""  # the source column that a date comes from
+    field: Field | None = None  # set if the term is a bare column
     part: Part | None = None
     yes_no: bool = False
     legacy: bool = False  # it stands inside a `legacy` call
@@ -55,7 +57,7 @@ class Term:
 
     @property
     def literal(self) -> str | None:
-        """The value as typed, if the term is one."""
+        """Return the text as typed if the term is a constant, and otherwise None."""
         part = self.part
         return part.value if part and part.kind in ("number", "text", "date") else None
 
@@ -64,6 +66,7 @@ class Term:
         return isinstance(self.node, exp.Null)
 
     def misuse(self, wanted: str) -> Misuse:
+        """Return the error for using this term where another kind of value is `wanted`."""
         what = f"{self.field.name} holds" if self.field else "This is"
         noun = (_PLURALS if self.field else _NOUNS)[self.kind]
         hint = ""
@@ -77,7 +80,7 @@ class Term:
 
 
 def fill_sql(template: str, x: Node, **others: Node) -> Node:
-    """The template with the nodes in it, in parentheses wherever precedence could matter."""
+    """Put nodes in place of a SQL template's variables, in parentheses where they need them."""
     return filled_in(template, _enclosed(x), None, **{k: _enclosed(n) for k, n in others.items()})
 
 
@@ -87,7 +90,7 @@ def _enclosed(node: Node) -> Node:
 
 
 def join_balanced(operator: Callable[..., Node], nodes: Sequence[Node]) -> Node:
-    """For an associative operator. The tree is balanced, since databases limit its depth."""
+    """Join nodes with an associative operator into a balanced tree, as databases limit depth."""
     if len(nodes) == 1:
         return nodes[0].copy()
     half = (len(nodes) + 1) // 2
@@ -97,14 +100,17 @@ def join_balanced(operator: Callable[..., Node], nodes: Sequence[Node]) -> Node:
 
 
 def slot(wanted: Placeholder) -> Node:
+    """Return a tree node that stands for these values."""
     return exp.Placeholder(this=wanted)
 
 
 def inputs_of(nodes: Iterable[Node]) -> list[Placeholder]:
+    """Return the distinct placeholders in these trees."""
     return list(dict.fromkeys(gap.this for node in nodes for gap in node.find_all(exp.Placeholder)))
 
 
 def bound(node: Node, fill: Callable[[Placeholder], Node]) -> Node:
+    """Return a copy of the tree with each placeholder replaced by what `fill` gives for it."""
     return node.transform(lambda n: fill(n.this) if isinstance(n, exp.Placeholder) else n)
 
 
@@ -127,7 +133,7 @@ def number_in(literal: str) -> float | None:
 
 
 def day_in(term: Term) -> float:
-    """The date that a literal spells."""
+    """Return a typed date as days since 1970. Refuse one that is invalid or ambiguous."""
     cells = from_texts([term.literal or ""])
     day_first, month_first = (read_dates(cells, order)[0] for order in (True, False))
     days = {float(day) for day in (day_first, month_first) if not math.isnan(day)}
@@ -210,12 +216,12 @@ def as_test(term: Term) -> Term:
 
 
 def as_value(term: Term) -> Term:
-    """A column holds a condition as 1 and 0."""
+    """Return the term as a column can hold it, which turns a condition into 1 or 0."""
     return as_number(term) if term.kind == "test" else term
 
 
 def alike(terms: Sequence[Term]) -> list[Term]:
-    """The terms in one kind. Columns and formulas settle it, and typed values follow them."""
+    """Convert terms to one kind. Columns and formulas decide which, and constants follow."""
     known = [as_value(term) for term in terms if not term.is_blank]
     kinds = {term.kind for term in known if term.literal is None}
     kinds = kinds or {term.kind for term in known}
@@ -236,7 +242,7 @@ def _may_be_number(term: Term) -> bool:
 
 
 def like(terms: Sequence[Term], node: Node, **changes: Any) -> Term:
-    """A term of the kind and unit that `terms` share."""
+    """Return `node` as a term with the kind and unit that `terms` share."""
     units = {term.unit for term in terms} - {NO_UNIT}
     shared = Term(
         node,
@@ -256,7 +262,7 @@ def _may_be_padded(term: Term) -> bool:
 
 
 def lowered(text: str) -> str:
-    """By Arrow's rules, which are DuckDB's. Python's differ for İ and for a final Σ."""
+    """Return text in lower case as DuckDB writes it. Python differs for İ and for a final Σ."""
     return pc.utf8_lower(from_texts([normalize("NFKC", text)]))[0].as_py()
 
 

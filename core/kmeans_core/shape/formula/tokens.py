@@ -1,4 +1,4 @@
-"""Cuts a formula into names, values and signs, and writes names and values so that it can."""
+"""Splits a formula into tokens, and quotes names and values for use in a formula."""
 
 import re
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ _USUAL_SIGN = {
 
 
 class FormulaError(UserError):
-    """A fault in `formula[start:end]`. An editor marks that stretch and shows `problem`."""
+    """An error in `formula[start:end]`. An editor underlines that text and shows `problem`."""
 
     def __init__(self, problem: str, formula: str, start: int, end: int) -> None:
         place = "at its end" if start >= len(formula) else f"at character {start + 1:,}"
@@ -47,7 +47,7 @@ class Token:
 
     @property
     def key(self) -> str:
-        """What the grammar looks at: a sign, or a word in lower case."""
+        """Return a sign, or a word in lower case, for the parser to match. Other tokens give ""."""
         return self.value.lower() if self.kind in ("word", "sign") else ""
 
 
@@ -91,12 +91,13 @@ def _why_unreadable(character: str) -> str:
 
 
 def written_name(name: str) -> str:
-    """A column's name as a formula has it."""
+    """Return a column's name for use in a formula, in [brackets] if it needs them."""
     is_plain = re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in KEYWORDS
     return name if is_plain else f"[{name.replace(']', ']]')}]"
 
 
 def written_text(text: str) -> str:
+    """Return text in quotation marks, for use in a formula."""
     mark = '"' if "'" in text and '"' not in text else "'"
     return mark + text.replace(mark, 2 * mark) + mark
 

@@ -39,6 +39,7 @@ def condition_words(
 def _words(
     part: Part, formula: str, most: int, title: Callable[[str], str], negated: bool = False
 ) -> str:
+    """Put one node into words, naming at most `most` values of a list."""
     name, arguments = part.value, part.arguments
     if part.kind == "name":
         said = title(name)

@@ -1,5 +1,6 @@
 """The Help window, which shows the bundled manual, and the About box."""
 
+import re
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
@@ -9,6 +10,7 @@ from PySide6.QtGui import (
     QColor,
     QImage,
     QTextBlockFormat,
+    QTextCharFormat,
     QTextCursor,
     QTextDocument,
     QTextFrameFormat,
@@ -23,10 +25,29 @@ from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, tool
 _PICTURE_WIDTH = 820
 
 
+def heading_anchor(heading: str) -> str:
+    """Return the name by which a Markdown link refers to a heading, as on GitHub."""
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
 class _Pages(QTextBrowser):
     def __init__(self) -> None:
         super().__init__()
         self.sourceChanged.connect(self._space_out)
+        self.sourceChanged.connect(self._scroll_to_heading)
+
+    def _scroll_to_heading(self, url: QUrl) -> None:
+        """Scroll to the heading that a link names. Qt gives Markdown headings no anchors."""
+        block = self.document().begin()
+        while block.isValid():
+            if block.blockFormat().headingLevel():
+                anchor, cursor = QTextCharFormat(), QTextCursor(block)
+                anchor.setAnchor(True)
+                anchor.setAnchorNames([heading_anchor(block.text())])
+                cursor.movePosition(cursor.MoveOperation.EndOfBlock, cursor.MoveMode.KeepAnchor)
+                cursor.mergeCharFormat(anchor)
+            block = block.next()
+        self.scrollToAnchor(url.fragment())
 
     def _space_out(self) -> None:
         """Add margins and table borders, since Qt's Markdown view ignores style sheets."""

@@ -6,8 +6,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QWidget
 
 from kmeans_gui.base.assets import resource
+from kmeans_gui.dialogs.help import HelpWindow, heading_anchor
 
 ROOT = Path(__file__).parents[2]
 TOUR = ROOT / "docs" / "guide" / "tour.md"
@@ -44,7 +47,7 @@ def links(page):
 
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return set(map(heading_anchor, headings))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -57,3 +60,21 @@ def test_the_links_lead_somewhere(page):
 def test_the_tour_leads_to_every_page():
     reached = {target for target, _ in links(TOUR)}
     assert {page.resolve() for page in PAGES[1:] if page != TOUR} - reached == set()
+
+
+def test_a_link_in_the_help_window_opens_its_page_at_its_heading(application, qtbot):
+    qtbot.addWidget(parent := QWidget())
+    parent.resize(1366, 768)
+    (window := HelpWindow(parent)).show()
+    pages = window.pages
+
+    def click(words):
+        assert pages.find(words)
+        place = pages.cursorRect().center() - QPoint(20, 0)
+        qtbot.mouseClick(pages.viewport(), Qt.MouseButton.LeftButton, pos=place)
+
+    assert pages.find("What to read next")
+    click("Hand it over")
+    click("what it leaves out")
+    assert pages.source().fileName() == "handing-over.md"
+    assert pages.find("What a report leaves out") and pages.cursorRect().top() < 300

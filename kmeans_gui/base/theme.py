@@ -94,7 +94,7 @@ def colors() -> Colors:
 
 
 @contextmanager
-def on_paper(*, grey: bool = False) -> Iterator[None]:
+def print_colors(*, grey: bool = False) -> Iterator[None]:
     """Use the light colours, or greys, inside the `with` block, whatever the window's theme."""
     global _forced
     earlier, _forced = _forced, GREY if grey else LIGHT

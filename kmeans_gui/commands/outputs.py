@@ -139,7 +139,7 @@ class Outputs:
 
     def _write_report(self, result: Result, path: Path) -> None:
         from kmeans_gui.report.formats import draft, format_of, write_draft
-        from kmeans_gui.report.pictures import draw_pictures, place_dots
+        from kmeans_gui.report.pictures import draw_pictures, prepare_map
 
         document, form = self._document, format_of(path)
         findings, view, pinned = document.findings, document.view, document.state.pinned
@@ -147,7 +147,7 @@ class Outputs:
 
         def prepare(job: Job) -> "tuple[Report, MapPicture | None]":
             report = draft(path, result, findings, view, pinned, job)
-            return report, place_dots(report)
+            return report, prepare_map(report)
 
         def write(prepared: "tuple[Report, MapPicture | None]") -> None:
             report, pictures = prepared[0], draw_pictures(*prepared, form.picture_size)

@@ -28,7 +28,7 @@ class Dialog(QDialog):
         self.resize(width, height)
 
 
-class Question(Dialog):
+class OptionsDialog(Dialog):
     """A modal dialog for the options of a file to be written. Its OK button is labelled `verb`."""
 
     def __init__(self, parent: QWidget, title: str, verb: str) -> None:

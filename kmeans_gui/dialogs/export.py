@@ -11,7 +11,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.shape.steps import group_keys
 from kmeans_core.store.export.write import ExportOptions
 from kmeans_gui.base import theme
-from kmeans_gui.dialogs.dialog import Question
+from kmeans_gui.dialogs.dialog import OptionsDialog
 from kmeans_gui.document.listing import Listing
 from kmeans_gui.widgets.controls import Choice
 from kmeans_gui.widgets.tick_list import TickList
@@ -42,7 +42,7 @@ def _rows_of(listing: Listing, result: Result) -> Ints:
     return np.flatnonzero(listing.holds(result.table.n_rows, result))
 
 
-class ExportDialog(Question):
+class ExportDialog(OptionsDialog):
     def __init__(self, parent: QWidget, result: Result, in_view: Mapping[str, Ints]) -> None:
         super().__init__(parent, "What to export", "Export…")
         # A closed dialog lives until the next full garbage collection. To free memory sooner, it

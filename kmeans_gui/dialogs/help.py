@@ -33,7 +33,7 @@ def heading_anchor(heading: str) -> str:
 class _Pages(QTextBrowser):
     def __init__(self) -> None:
         super().__init__()
-        self.sourceChanged.connect(self._space_out)
+        self.sourceChanged.connect(self._add_spacing)
         self.sourceChanged.connect(self._scroll_to_heading)
 
     def _scroll_to_heading(self, url: QUrl) -> None:
@@ -49,7 +49,7 @@ class _Pages(QTextBrowser):
             block = block.next()
         self.scrollToAnchor(url.fragment())
 
-    def _space_out(self) -> None:
+    def _add_spacing(self) -> None:
         """Add margins and table borders, since Qt's Markdown view ignores style sheets."""
         cursor, block = QTextCursor(self.document()), self.document().begin()
         cursor.beginEditBlock()

@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QW
 
 from kmeans_core.present.report.content import PARTS
 from kmeans_core.store.view_state import ViewState
-from kmeans_gui.dialogs.dialog import Question
+from kmeans_gui.dialogs.dialog import OptionsDialog
 from kmeans_gui.widgets.controls import Choice
 
 _FORMAT = "report/format"
 
 
-class ReportDialog(Question):
+class ReportDialog(OptionsDialog):
     def __init__(
         self,
         parent: QWidget,

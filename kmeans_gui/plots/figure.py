@@ -158,7 +158,7 @@ class Figure(pg.GraphicsLayoutWidget):
             yield page, partial(self._render, target=on_screen, dpi=page.dpi)
             return
         try:
-            with theme.on_paper(grey=page.grey):
+            with theme.print_colors(grey=page.grey):
                 self.is_printing = True
                 self._follow_theme()
                 yield page, self._laid_out_for(page)

@@ -43,7 +43,7 @@ def write_report(
     from PySide6.QtCore import QEvent
     from PySide6.QtWidgets import QApplication
 
-    from kmeans_gui.report.pictures import draw_pictures, place_dots
+    from kmeans_gui.report.pictures import draw_pictures, prepare_map
 
     # Use Qt's offscreen platform on Linux only. Other systems always have a screen, and there that
     # platform finds no fonts.
@@ -55,7 +55,7 @@ def write_report(
             f"{view.outcome} cannot be a report's outcome: it has too many different values, or "
             "would point to a few rows. Choose another column."
         )
-    pictures = draw_pictures(report, place_dots(report), form.picture_size)
+    pictures = draw_pictures(report, prepare_map(report), form.picture_size)
     # Delete the figures now. There is no event loop to do it, and deleting them at exit can crash
     # Python.
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -26,7 +26,7 @@ from kmeans_gui.report.ink import SHARPNESS
 _DPI = SHARPNESS * PIXELS_AN_INCH
 
 
-def place_dots(report: Report) -> MapPicture | None:
+def prepare_map(report: Report) -> MapPicture | None:
     """Return the data of the report's map, if it has one. This reads all rows, so use a worker."""
     for plot in (picture.plot for picture in report.pictures):
         if isinstance(plot, MapPlot):
@@ -46,7 +46,7 @@ def draw_pictures(
     """
     if size is None:
         return {}
-    with theme.on_paper(), theme.clusters_colored(report.colors):
+    with theme.print_colors(), theme.clusters_colored(report.colors):
         return {picture: _drawn(picture, dots, *size) for picture in report.pictures}
 
 
@@ -55,15 +55,15 @@ def _drawn(picture: Picture, dots: MapPicture | None, width: int, height: int) -
         case MapPlot():
             assert dots is not None
             dots.draw_on(scatter := Scatter("Map"))
-            return _shoot(scatter, width, height)
+            return _render_png(scatter, width, height)
         case ScoresPlot():
-            return _shoot(_k_plot(plot), width, round(0.85 * height))
+            return _render_png(_k_plot(plot), width, round(0.85 * height))
         case DriversPlot():
             (drivers := DriversDrawing()).show_drivers(plot.drivers, plot.other_title)
-            return _shoot(drivers, width, 0)
+            return _render_png(drivers, width, 0)
         case RuleNode():
             (tree := TreeDrawing()).show_tree(plot)
-            return _shoot(tree, 0, 0)
+            return _render_png(tree, 0, 0)
         case _:
             assert_never(plot)
 
@@ -78,7 +78,7 @@ def _k_plot(scores: ScoresPlot) -> KPlot:
     return plot
 
 
-def _shoot(figure: Figure, width: int, height: int) -> bytes:
+def _render_png(figure: Figure, width: int, height: int) -> bytes:
     """Return the figure as PNG bytes, and delete it. The legend adds to `height`."""
     figure.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     size = QSize(width, height).expandedTo(figure.minimumSize())

@@ -14,7 +14,7 @@ from kmeans_gui.base import text
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.step_editor import StepEditor
 from kmeans_gui.widgets.controls import boxed, column, label, row, scrolled, tool_button
-from kmeans_gui.widgets.flow import Flow
+from kmeans_gui.widgets.flow import FlowLayout
 
 _MOST_LINES = 3.5  # lines of chips; the half line shows that the bar scrolls
 _TIPS = {
@@ -46,7 +46,7 @@ class StepBar(QFrame):
         self._document, self._editor = document, StepEditor(self, document)
         self.chips: list[Chip] = []
         self._labels = document.recipe.short_labels  # those that the chips show
-        self._flow = Flow(spacing=4)
+        self._flow = FlowLayout(spacing=4)
         self._trail = boxed(self._flow)
         self._trail.setAccessibleName("Steps")
         self._scroller = scrolled(self._trail)

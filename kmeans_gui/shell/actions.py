@@ -19,7 +19,7 @@ from kmeans_gui.commands.recent import recent_files
 from kmeans_gui.commands.saving import Saving
 from kmeans_gui.dialogs.help import HelpWindow, show_about
 from kmeans_gui.document.document import Document
-from kmeans_gui.shell.menus import Action, Entry, Gap, LiveMenu, RadioMenu
+from kmeans_gui.shell.menus import Action, DynamicMenu, Entry, RadioMenu, Spacer
 
 if TYPE_CHECKING:  # importing it at run time would load pyqtgraph and slow start-up
     from kmeans_gui.shell.pages import Pages
@@ -28,7 +28,7 @@ if TYPE_CHECKING:  # importing it at run time would load pyqtgraph and slow star
 _StandardKey, _MenuRole = QKeySequence.StandardKey, QAction.MenuRole
 
 TOOL_BAR = (
-    "Open", "Save", Gap.LINE, "Undo", "Redo", Gap.STRETCH, Gap.PAGES, Gap.STRETCH,
+    "Open", "Save", Spacer.LINE, "Undo", "Redo", Spacer.STRETCH, Spacer.PAGES, Spacer.STRETCH,
     "New data", "Report", "Export",
 )  # fmt: skip
 _TABS = {
@@ -73,21 +73,21 @@ def menu_entries(
     return {
         "File": [
             Action("Open", "O", opening.browse, _StandardKey.Open, icon="open", asks=True),
-            LiveMenu("Open recent", "r", recent),
-            LiveMenu("Open sample", "m", samples),
+            DynamicMenu("Open recent", "r", recent),
+            DynamicMenu("Open sample", "m", samples),
             Action("Paste a table", "P", opening.paste, _StandardKey.Paste),
             Action("New data", "N", new_data.browse, "Ctrl+D", "result", "refresh", asks=True),
             Action("Import options", "I", opening.correct_reading, "Ctrl+I", "table", asks=True),
-            Gap.LINE,
+            Spacer.LINE,
             Action("Save", "S", saving.save, _StandardKey.Save, "table", "save"),
             Action("Save as", "a", saving.save_as, "Ctrl+Shift+S", "table", asks=True),
-            Gap.LINE,
+            Spacer.LINE,
             Action("Quit", "Q", window.close, "Ctrl+Q", role=_MenuRole.QuitRole),
         ],
         "Edit": [
             Action("Undo", "U", undo.createUndoAction(window), _StandardKey.Undo, icon="undo"),
             Action("Redo", "R", undo.createRedoAction(window), _StandardKey.Redo, icon="redo"),
-            Gap.LINE,
+            Spacer.LINE,
             Action(
                 "Find a column or row",
                 "F",
@@ -99,7 +99,7 @@ def menu_entries(
             Action("One cluster fewer", "w", partial(step_k, -1), "Ctrl+Down", "result"),
             Action("Rename cluster", "n", lambda: workspace().rename_cluster(), "F2", "result"),
             Action("Pin to compare", "P", partial(_pin, document), "Ctrl+P", "result", "pin"),
-            Gap.LINE,
+            Spacer.LINE,
             Action("Stop, or clear the selection", "S", partial(_stop, document), "Esc"),
         ],
         "View": [
@@ -107,21 +107,21 @@ def menu_entries(
                 Action(title, mnemonic, partial(show_tab, title), f"Ctrl+{number}", "table")
                 for number, (title, mnemonic) in enumerate(_TABS.items(), start=1)
             ),
-            Gap.LINE,
+            Spacer.LINE,
             Action("Scores", "o", partial(show_tab, "Scores"), needs="result"),
             Action("Correlations", "r", outputs.show_correlations, needs="result", asks=True),
-            Gap.LINE,
-            LiveMenu("Fill the window with", "F", ways_to_fill),
+            Spacer.LINE,
+            DynamicMenu("Fill the window with", "F", ways_to_fill),
             RadioMenu("Appearance", "p", APPEARANCES, chosen_appearance(), choose_appearance),
         ],
         "Results": [
             Action("Export", "E", outputs.export, "Ctrl+E", "result", "export", asks=True),
             Action("Report", "R", outputs.report, "Ctrl+R", "result", "report", asks=True),
-            Gap.LINE,
+            Spacer.LINE,
             Action("Apply to file", "A", outputs.apply, "Ctrl+L", "result", "apply", asks=True),
             Action("Save model", "m", outputs.save_model, needs="result", asks=True),
             Action("Apply a saved model", "s", outputs.apply_saved, asks=True),
-            Gap.LINE,
+            Spacer.LINE,
             Action("SQL", "Q", outputs.show_sql, needs="result", asks=True),
             Action("Copy as command", "C", outputs.copy_command, "Ctrl+Shift+C", "result"),
         ],

@@ -49,7 +49,7 @@ def _collect_garbage() -> None:
     gc.collect(max(age for age in range(3) if age == 0 or counts[age] > thresholds[age]))
 
 
-class ErrorFunnel(QObject):
+class ErrorReporter(QObject):
     """Logs uncaught exceptions and shows them, one dialog at a time. The app keeps running."""
 
     def __init__(self, window: MainWindow) -> None:
@@ -89,7 +89,7 @@ class Application(QApplication):
         super().__init__(sys.argv[:1])
         set_up_process(self)
         self.window = MainWindow()
-        sys.excepthook = ErrorFunnel(self.window).report
+        sys.excepthook = ErrorReporter(self.window).report
 
     @cached_property
     def controller(self) -> "Controller":

@@ -26,7 +26,7 @@ from kmeans_gui.widgets.controls import boxed, row
 Need = Literal["nothing", "table", "result"]
 
 
-class Gap(Enum):
+class Spacer(Enum):
     LINE = auto()
     STRETCH = auto()  # tool bar only: pushes the following buttons to the right
     PAGES = auto()  # tool bar only: where the Data, Explore and Summary buttons go
@@ -46,7 +46,7 @@ class Action:
 
 
 @dataclass(frozen=True)
-class LiveMenu:
+class DynamicMenu:
     """A submenu that is rebuilt from `lines` each time that it opens."""
 
     name: str
@@ -65,7 +65,7 @@ class RadioMenu:
     choose: Callable[[str], object]
 
 
-Entry = Action | LiveMenu | RadioMenu | Gap
+Entry = Action | DynamicMenu | RadioMenu | Spacer
 
 
 class Menus(QObject):
@@ -74,7 +74,7 @@ class Menus(QObject):
         window: MainWindow,
         document: Document,
         entries: Mapping[str, Sequence[Entry]],
-        tools: Sequence[str | Gap],
+        tools: Sequence[str | Spacer],
     ) -> None:
         """Fill the menus with `entries`, by menu title, and the tool bar with the named `tools`."""
         super().__init__(window)
@@ -117,9 +117,9 @@ class Menus(QObject):
             button.defaultAction().setChecked(title == self._document.view.page)
 
     def _add(self, menu: QMenu, entry: Entry) -> None:
-        if isinstance(entry, Gap):
+        if isinstance(entry, Spacer):
             menu.addSeparator()
-        elif isinstance(entry, LiveMenu):
+        elif isinstance(entry, DynamicMenu):
             submenu = menu.addMenu(_title(entry))
             submenu.aboutToShow.connect(partial(_fill_live, submenu, entry))
         elif isinstance(entry, RadioMenu):
@@ -138,7 +138,7 @@ class Menus(QObject):
             action = run
         else:
             action = QAction(_title(declared) + "…" * declared.asks, self)
-            action.triggered.connect(lambda: _after_typing(run))
+            action.triggered.connect(lambda: _commit_typing_and_run(run))
             self._needs[action] = declared.needs
         action.setIconText(declared.name)
         action.setMenuRole(declared.role)
@@ -152,7 +152,7 @@ class Menus(QObject):
             action.setToolTip(f"{declared.name} ({shortcut})" if shortcut else declared.name)
         return action
 
-    def _fill_tool_bar(self, tools: Sequence[str | Gap]) -> None:
+    def _fill_tool_bar(self, tools: Sequence[str | Spacer]) -> None:
         bar = self.tool_bar
         bar.setMovable(False)
         bar.setIconSize(QSize(18, 18))
@@ -161,9 +161,9 @@ class Menus(QObject):
         for tool in tools:
             if isinstance(tool, str):
                 bar.addAction(self.actions[tool])
-            elif tool is Gap.LINE:
+            elif tool is Spacer.LINE:
                 bar.addSeparator()
-            elif tool is Gap.PAGES:
+            elif tool is Spacer.PAGES:
                 switch = boxed(self._switch_row)
                 switch.setProperty("role", "switch")
                 bar.addWidget(switch)
@@ -179,20 +179,20 @@ class Menus(QObject):
         self.tool_bar.setVisible(self._document.table is not None)
 
 
-def _title(entry: Action | LiveMenu | RadioMenu) -> str:
+def _title(entry: Action | DynamicMenu | RadioMenu) -> str:
     place = entry.name.index(entry.mnemonic)
     return f"{entry.name[:place]}&{entry.name[place:]}"
 
 
-def _fill_live(menu: QMenu, live: LiveMenu) -> None:
+def _fill_live(menu: QMenu, live: DynamicMenu) -> None:
     menu.clear()
     for name, run in live.lines():
-        menu.addAction(text.caption(name, 60), partial(_after_typing, run))
+        menu.addAction(text.caption(name, 60), partial(_commit_typing_and_run, run))
     if menu.isEmpty():
         menu.addAction("None yet").setEnabled(False)
 
 
-def _after_typing(run: Callable[[], object]) -> None:
+def _commit_typing_and_run(run: Callable[[], object]) -> None:
     """Commit any text that is still being typed in the focused field, then call `run`."""
     if isinstance(box := QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
         box.clearFocus()

@@ -283,7 +283,7 @@ class GridView(QTableView):
         room -= self._labels.width()
         if room >= wishes.sum():
             clusters = np.array([heading.number is not None for heading in self.grid.headings])
-            widths = _levelled(wishes, clusters | ~clusters.any(), room)
+            widths = _widen_evenly(wishes, clusters | ~clusters.any(), room)
         elif room >= needs.sum():
             widths = needs + (wishes - needs) * (room - needs.sum()) / (wishes - needs).sum()
         else:
@@ -298,7 +298,7 @@ class GridView(QTableView):
         self.laid_out.emit()
 
 
-def _levelled(widths: Ints, growing: Mask, room: int) -> Ints:
+def _widen_evenly(widths: Ints, growing: Mask, room: int) -> Ints:
     """Return `widths` enlarged to fill `room`, widening the narrowest `growing` columns first."""
     levels = np.arange(_WIDEST_CELL + 1)[:, None]
     tries = np.where(growing, np.maximum(widths, levels), widths)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMessageBox
 
-from kmeans_gui.dialogs.dialog import Question
+from kmeans_gui.dialogs.dialog import OptionsDialog
 from kmeans_gui.shell.controller import Controller
 from kmeans_gui.shell.main_window import MainWindow
 
@@ -186,7 +186,7 @@ class Driver:
                 if isinstance(widget, QFileDialog | QMessageBox) and widget.isVisible()
             )
             dialog = next(covered, dialog)
-        if isinstance(dialog, Question):
+        if isinstance(dialog, OptionsDialog):
             self._choose_in(dialog)
         if not isinstance(dialog, QFileDialog | QMessageBox):
             return

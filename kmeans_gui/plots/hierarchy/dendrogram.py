@@ -47,7 +47,11 @@ class DendrogramDrawing(KPicker):
     def tip_at(self, place: QPointF) -> str:
         place = self.on_canvas(place)
         leaf = next((leaf for box, leaf in self._leaves if box.contains(place)), None)
-        return self.makeup(self.branches.shares[leaf]) if self.branches and leaf is not None else ""
+        return (
+            self.composition_tip(self.branches.shares[leaf])
+            if self.branches and leaf is not None
+            else ""
+        )
 
     def draw(self, painter: QPainter, room: QRectF) -> None:
         self._leaves = []

@@ -35,7 +35,7 @@ class FlowDrawing(KPicker):
         place = self.on_canvas(place)
         for bar, stage, cluster in self._bars:
             if bar.adjusted(-_BAR, 0, _BAR, 0).contains(place):
-                return self.makeup(stage.shares[:, cluster].sum(axis=0))
+                return self.composition_tip(stage.shares[:, cluster].sum(axis=0))
         k = self.k_at(place)
         return f"Click for {plural(k, 'cluster')}." if k and k != self.current else ""
 

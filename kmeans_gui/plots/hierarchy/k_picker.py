@@ -45,7 +45,7 @@ class KPicker(Drawing):
             painter.drawEllipse(box.adjusted(-1.5, -1.5, 1.5, 1.5))
             draw_chip(painter, box, cluster, cluster)
 
-    def makeup(self, shares: Floats) -> str:
+    def composition_tip(self, shares: Floats) -> str:
         """Return a tooltip with a group's size and the current clusters that its rows are in."""
         titles = [f"{i} {shortened(name)}" for i, name in enumerate(self.names, 1)] + ["no cluster"]
         largest = [i for i in shares.argsort()[::-1][:_NAMES_IN_TIP] if shares[i]]

@@ -32,7 +32,7 @@ class Overlay(pg.GraphicsObject):
         """Return the export options that `Figure` sets while saving a picture; empty on screen."""
         return self._exportOpts or {}
 
-    def leave_the_plots_units(self, painter: QPainter) -> tuple[QTransform, QRectF]:
+    def switch_to_pixels(self, painter: QPainter) -> tuple[QTransform, QRectF]:
         """Switch the painter to pixel coordinates.
 
         Return the transform from the plot's units to pixels, and the plot's rectangle in pixels.
@@ -98,7 +98,7 @@ class Cloud(Overlay):
     def paint(self, painter: QPainter, *_: Any) -> None:
         if not len(self._x) or self.export.get("detail") == 0:
             return
-        to_device, target = self.leave_the_plots_units(painter)
+        to_device, target = self.switch_to_pixels(painter)
         if len(self._x) <= (MOST_VECTOR_POINTS if self.export else SYMBOL_LIMIT):
             self._paint_symbols(painter, to_device, target)
         else:

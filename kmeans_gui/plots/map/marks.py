@@ -35,7 +35,7 @@ def ellipses(x: Floats, y: Floats, labels: Ints, k: int) -> list[Floats]:
     return outlines
 
 
-def moved_apart(centers: Floats, room: QRectF) -> Floats:
+def spread_badges(centers: Floats, room: QRectF) -> Floats:
     """Return positions in `room` for the centres' badges, pushed apart so that none overlap."""
     if len(centers) > _MOST_BADGES_MOVED:  # too many to keep apart
         return centers
@@ -93,7 +93,7 @@ class Marks(Overlay):
         return next((cluster for cluster in away if away[cluster] <= _BADGE / 2 + 1), None)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        to_device, visible = self.leave_the_plots_units(painter)
+        to_device, visible = self.switch_to_pixels(painter)
         for cluster, line in enumerate(self._lines):
             path = to_device.map(QPolygonF([QPointF(x, y) for x, y in line.tolist()]))
             for color, width in ((theme.colors().text, 3.2), (theme.cluster_color(cluster), 1.8)):
@@ -102,7 +102,7 @@ class Marks(Overlay):
         places = self._shown * [to_device.m11(), to_device.m22()] + [to_device.dx(), to_device.dy()]
         seen = [i for i, (x, y) in enumerate(places.tolist()) if _holds(visible, x, y)]
         centers = [QPointF(x, y) for x, y in places[seen].tolist()]
-        badges = [QPointF(x, y) for x, y in moved_apart(places[seen], visible).tolist()]
+        badges = [QPointF(x, y) for x, y in spread_badges(places[seen], visible).tolist()]
         if not self.export:
             self.badges = dict(zip(seen, badges, strict=True))
         painter.setPen(QPen(QColor(theme.colors().text), 1))

@@ -92,7 +92,7 @@ class Scatter(Figure):
         if moved:
             for side, axis in zip(self._sides.values(), axes or (None, None), strict=True):
                 side.show_axis(axis)
-            self._leave_out_stragglers()
+            self._zoom_to_usual_range()
         if axes is None:
             self.selection = self.selection[:0]
             self.marks.show_centers(np.empty((0, 2)))
@@ -130,7 +130,7 @@ class Scatter(Figure):
             for cluster, (name, marker) in enumerate(zip(self.names, markers, strict=False))
         ]
 
-    def _leave_out_stragglers(self) -> None:
+    def _zoom_to_usual_range(self) -> None:
         across, up = (axis.usual_range for axis in self.axes) if self.axes else ((0, 1), (0, 1))
         x, y = self.places
         beyond = (x < across[0]) | (x > across[1]) | (y < up[0]) | (y > up[1])

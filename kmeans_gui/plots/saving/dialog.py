@@ -38,7 +38,7 @@ _PREVIEW = QSize(520, 350)
 _KEPT = "pictures/page"
 
 
-def kept_page(title: str) -> FigurePage:
+def last_saved_page(title: str) -> FigurePage:
     """Return the page settings of the last saved picture, so that a paper's figures match."""
     try:
         width, height, dpi, grey = map(int, str(QSettings().value(_KEPT)).split())
@@ -52,7 +52,7 @@ class PictureDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Save picture")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._draw, page = draw, kept_page(title)
+        self._draw, page = draw, last_saved_page(title)
         self.title = QLineEdit(title, placeholderText="No title", maxLength=200)
         self.sizes = Choice("Size", self._choose_size, SIZES)
         self.across, self.down = (

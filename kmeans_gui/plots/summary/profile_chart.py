@@ -17,7 +17,7 @@ FURTHEST = 3.0
 _CHIP, _PADDING, _MOST_PADDING = 18, 10, 80
 
 
-def lanes_for(places: Floats) -> Floats:
+def chip_offsets(places: Floats) -> Floats:
     """Return the least vertical offsets that keep chips at the x positions `places` apart."""
     offsets = np.full(len(places), np.nan)
     for chip in np.argsort(places)[: np.count_nonzero(~np.isnan(places))]:
@@ -80,7 +80,7 @@ class ProfileDrawing(Drawing):
         return (labels, zero, unit), zero + effects * unit
 
     def _heights(self, places: Floats) -> list[float]:
-        return [np.ptp(lanes_for(xs)) + _CHIP + _PADDING for xs in places]
+        return [np.ptp(chip_offsets(xs)) + _CHIP + _PADDING for xs in places]
 
     def _draw_scale(self, painter: QPainter, plot: QRectF, zero: float, unit: float) -> None:
         line, muted = self.line_height, self.colors.muted
@@ -100,7 +100,7 @@ class ProfileDrawing(Drawing):
         shown = np.flatnonzero(~np.isnan(xs)).tolist()
         if not shown:
             return
-        lanes, middle = lanes_for(xs), box.center().y()
+        lanes, middle = chip_offsets(xs), box.center().y()
         middle -= (lanes.min() + lanes.max()) / 2
         ys = middle + lanes
         first, last = min(shown, key=xs.__getitem__), max(shown, key=xs.__getitem__)

@@ -31,7 +31,7 @@ from kmeans_gui.report.pdf.strip import (
     Strip,
     Type,
 )
-from kmeans_gui.report.pdf.tables import PdfTables, headed
+from kmeans_gui.report.pdf.tables import PdfTables, with_repeated_header
 
 _CHARACTERS_A_STRIP = 4_500  # longer paragraphs are split, so that they can span pages
 _SHORT_PARAGRAPH = 120  # a paragraph with fewer characters stays on the page of the next
@@ -40,7 +40,7 @@ _TALLEST_PICTURE = 760
 _TABLE_TYPES = (CELL, Type(10), Type(9))
 
 
-class Drawer:
+class BlockRenderer:
     def __init__(self, report: Report, pictures: Pictures, width: float) -> None:
         self._report, self._pictures, self._width = report, pictures, width
         self._fill, self._tables = partial(cluster_fill, report), PdfTables(report, width)
@@ -125,7 +125,7 @@ class Drawer:
                 row.box(QRectF(x, pad + 20, full * block.length(series, card.cluster), 7), fill, 2)
             row.rule(0, row.reach(max(row.height, pad + 28) + pad), width)
             rows.append(row)
-        yield from headed(header, rows)
+        yield from with_repeated_header(header, rows)
 
     def _rates(self, block: blocks.Rates) -> Iterator[Strip]:
         outcome, width, cards = block.outcome, self._width, self._report.cards
@@ -162,7 +162,7 @@ class Drawer:
             row.text(outcome.intervals[i], width - 175, 6.5, 135, NOTE, TEXT_RIGHT)
             row.rule(0, row.height, width)
             rows.append(row)
-        yield from headed(header, rows, whole=len(rows) <= 20)
+        yield from with_repeated_header(header, rows, whole=len(rows) <= 20)
 
     def _profile(self, block: blocks.ProfileChart) -> Iterator[Strip]:
         cards, width = self._report.cards, self._width
@@ -204,7 +204,7 @@ class Drawer:
                 rows.append(row)
             is_small = len(block.lines) * len(cards) <= _BARS_KEPT_TOGETHER
             rows[-1].keeps_with_next = is_small and clusters[-1] < len(cards) - 1
-            yield from headed(header, rows, whole=True)
+            yield from with_repeated_header(header, rows, whole=True)
 
     def _cards(self, block: blocks.Cards) -> Iterator[Strip]:
         cards, width = self._report.cards, (self._width - 14) / 2

@@ -7,7 +7,7 @@ from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 
 from kmeans_core.base.wording import APP_NAME
 from kmeans_core.present.report.blocks import Pictures, Report
-from kmeans_gui.report.pdf.blocks import Drawer
+from kmeans_gui.report.pdf.blocks import BlockRenderer
 from kmeans_gui.report.pdf.strip import NOTE, TEXT_RIGHT, Strip
 
 PdfPage = list[tuple[Strip, float]]  # each strip with the y position of its top
@@ -16,7 +16,7 @@ _DPI = 96
 # The text area in pixels, on an A4 page of 794 by 1,123.
 _LEFT, _TOP, _WIDTH, _HEIGHT = 54, 56, 686, 1_000
 _SCALES = (1.0, 0.96, 0.92, 0.88, 1.04)
-_ORPHAN = 0.4  # try another scale if the last page is less full than this
+_LEAST_LAST_PAGE_FILL = 0.4  # try another scale if the last page is less full than this
 
 
 def pdf_of(report: Report, pictures: Pictures) -> bytes:
@@ -56,10 +56,10 @@ def _best_layout(report: Report, pictures: Pictures) -> tuple[float, list[PdfPag
     layouts = []
     for scale in _SCALES:
         height = _HEIGHT / scale
-        pages = _pages(Drawer(report, pictures, _WIDTH / scale).strips(), height)
+        pages = _pages(BlockRenderer(report, pictures, _WIDTH / scale).strips(), height)
         last, top = pages[-1][-1]
         filled = (top + last.height) / height
-        if len(pages) == 1 or filled >= _ORPHAN:
+        if len(pages) == 1 or filled >= _LEAST_LAST_PAGE_FILL:
             return scale, pages
         layouts.append((filled, scale, pages))
     return max(layouts, key=lambda layout: layout[0])[1:]

@@ -66,7 +66,7 @@ class PdfTables:
                 rows[-1].keeps_with_next = True
             rows.append(strip)
         header = self.header(grid.headings, labels, widths)
-        yield from headed(header, rows, whole=len(rows) <= 14)
+        yield from with_repeated_header(header, rows, whole=len(rows) <= 14)
 
     def header(
         self,
@@ -95,7 +95,7 @@ class PdfTables:
         return strip
 
 
-def headed(header: Strip, rows: list[Strip], *, whole: bool = False) -> list[Strip]:
+def with_repeated_header(header: Strip, rows: list[Strip], *, whole: bool = False) -> list[Strip]:
     """Return a table's strips, marked so that no page gets only its first or last two rows.
 
     With `whole`, all rows stay on one page.

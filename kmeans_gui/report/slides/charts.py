@@ -31,7 +31,7 @@ EFFECT_FORMAT = "+0.0;-0.0;0"
 _LONGEST_LABEL = 64
 
 
-class _TextStaysText(CategoryWorkbookWriter):
+class _PlainTextWorkbookWriter(CategoryWorkbookWriter):
     """Writes a chart's labels as text. python-pptx would make "=A1" a formula, and a URL a link."""
 
     @contextmanager
@@ -45,7 +45,7 @@ class _TextStaysText(CategoryWorkbookWriter):
 class _ChartData(CategoryChartData):
     @cached_property
     def _workbook_writer(self) -> CategoryWorkbookWriter:
-        return _TextStaysText(self)
+        return _PlainTextWorkbookWriter(self)
 
 
 def _chart(

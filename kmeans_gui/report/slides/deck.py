@@ -69,7 +69,7 @@ def under_lead(text: str) -> float:
     return _LEAD_TOP + 12 + (_lead(text).height(BODY_WIDTH) if text else 0)
 
 
-def dealt(heights: Sequence[float], room: float) -> list[range]:
+def split_to_fit(heights: Sequence[float], room: float) -> list[range]:
     """Split items into the fewest consecutive groups that each fit in `room`, evenly filled."""
 
     def runs(limit: float) -> list[range]:

@@ -25,8 +25,8 @@ from kmeans_gui.report.slides.deck import (
     Deck,
     Words,
     box,
-    dealt,
     small,
+    split_to_fit,
 )
 from kmeans_gui.report.slides.tables import SlideTables
 
@@ -259,7 +259,9 @@ class _Slides:
             else:
                 paragraphs.append(Words("It is in this slide's notes.", 13, PAPER.muted))
                 in_notes = text.text
-        for run in dealt([words.height(BODY_WIDTH) + 8 for words in paragraphs], BODY_BOTTOM - 70):
+        for run in split_to_fit(
+            [words.height(BODY_WIDTH) + 8 for words in paragraphs], BODY_BOTTOM - 70
+        ):
             slide = self.deck.slide(section.title)
             self.deck.text(
                 slide, (BODY_LEFT, 84, BODY_WIDTH, BODY_BOTTOM - 84), [paragraphs[i] for i in run]

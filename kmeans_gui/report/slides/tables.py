@@ -18,9 +18,9 @@ from kmeans_gui.report.slides.deck import (
     BODY_WIDTH,
     Deck,
     Words,
-    dealt,
     row_height,
     small,
+    split_to_fit,
     under_lead,
 )
 
@@ -75,7 +75,7 @@ class SlideTables:
             for group in groups
         ]
         whole = BODY_BOTTOM + 4 - top - row_height(header, widths)
-        runs = dealt([*map(sum, heights[:-1]), sum(heights[-1]) + below], whole)
+        runs = split_to_fit([*map(sum, heights[:-1]), sum(heights[-1]) + below], whole)
         for number, run in enumerate(runs, 1):
             of_all = f" ({number} of {len(runs)})" if len(runs) > 1 else ""
             slide = self.deck.slide(section.title + of_all, section.lead)

@@ -16,7 +16,7 @@ from kmeans_core.shape.steps import Filter
 from kmeans_core.store.project import load_project, save_project
 from kmeans_gui.base.assets import resource
 from kmeans_gui.document import reshaper
-from kmeans_gui.shell.application import ErrorFunnel
+from kmeans_gui.shell.application import ErrorReporter
 from tests.gui.driver import Driver, spin, wait_until
 
 PENGUINS = resource("samples/penguins.csv")
@@ -231,7 +231,7 @@ def test_the_app_works_without_its_data_folder(user_folders, qtbot, small, block
     studio = Driver()
     studio.open(small)
     assert studio.result.rows_used == 18 and "not be backed up" in studio.notices["no-backup"].text
-    funnel = ErrorFunnel(studio.window)
+    funnel = ErrorReporter(studio.window)
     funnel.report(ValueError, ValueError("a bug"), None)
     assert "a bug" in funnel.dialog.detailedText()
     funnel.dialog.accept()

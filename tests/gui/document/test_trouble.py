@@ -11,7 +11,7 @@ from kmeans_gui.base import system_libraries
 from kmeans_gui.base.assets import resource
 from kmeans_gui.commands import outputs
 from kmeans_gui.document import sources
-from kmeans_gui.shell.application import ErrorFunnel
+from kmeans_gui.shell.application import ErrorReporter
 from tests.gui.driver import spin, wait_until
 
 DIABETES = resource("samples/diabetes.csv")
@@ -169,7 +169,7 @@ def test_exporting_onto_the_source_needs_a_yes(studio, tmp_path, answer):
 
 @pytest.mark.qt_no_exception_capture
 def test_an_unexpected_error_goes_to_the_log_and_one_dialog(penguins, monkeypatch):
-    funnel = ErrorFunnel(penguins.window)
+    funnel = ErrorReporter(penguins.window)
     monkeypatch.setattr(sys, "excepthook", funnel.report)
     penguins._responder.stop()
     with monkeypatch.context() as broken:

@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit, QMenu
 
-from kmeans_gui.plots.summary.profile_chart import lanes_for
+from kmeans_gui.plots.summary.profile_chart import chip_offsets
 from tests.gui.driver import LEFT, spin
 
 HOSTILE = "=SUM(A1) <b>&amp;"
@@ -112,7 +112,7 @@ def test_twelve_clusters_of_a_survey_fit_the_window(studio, cases):
 
 def test_chips_on_one_line_never_overlap():
     places = np.random.default_rng(0).normal(0, 25, 20)
-    chips = np.column_stack([places, lanes_for(places)])
+    chips = np.column_stack([places, chip_offsets(places)])
     distances = np.linalg.norm(chips[:, None] - chips, axis=2)
     assert distances[~np.eye(20, dtype=bool)].min() > 17.99
 

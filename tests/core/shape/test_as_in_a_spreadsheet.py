@@ -160,6 +160,6 @@ def test_no_years_count_to_a_date_that_means_never():
 
 
 def test_too_many_steps_are_refused_before_any_runs(people, monkeypatch):
-    monkeypatch.setattr(Runner, "added", lambda *_: pytest.fail("A step ran"))
+    monkeypatch.setattr(Runner, "add_column", lambda *_: pytest.fail("A step ran"))
     with pytest.raises(UserError, match="500 steps"):
         run_steps(people, [Compute(f"c{n}", "Age + 1") for n in range(501)])

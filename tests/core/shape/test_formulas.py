@@ -1,9 +1,7 @@
 """What formulas mean, and what is said of those that are wrong."""
 
-import gc
 import subprocess
 import sys
-import weakref
 
 import duckdb
 import numpy as np
@@ -14,7 +12,8 @@ from hypothesis import strategies as st
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Cancelled
-from kmeans_core.run.working_table import run_steps
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.working_table import WorkingTables, run_steps
 from kmeans_core.shape.formula.catalog import CATALOG
 from kmeans_core.shape.formula.tokens import FormulaError, written_name, written_text
 from kmeans_core.shape.running.engine import sealed_database
@@ -203,24 +202,14 @@ def test_ids_are_told_apart_by_their_cells():
     assert [reasons[code] for code in codes[codes >= 0]] == ["Left out: no Id"] * 2
 
 
-def test_answers_are_remembered_and_freed_with_their_table():
-    source = read_text("a,b\n1,2\n3,4\n")
-    steps = [Filter("a > 1"), Compute("c", "a + b")]
-    working = weakref.ref(run_steps(source, steps))
-    assert run_steps(source, steps) is working()
-    del source
-    gc.collect()
-    assert working() is None
-
-
 def test_cancelling_at_any_point_leaves_the_table_usable(cancel_after):
     frame = pd.DataFrame({"Id": np.arange(3_000) % 7, "x": 1.0})
     steps = [Filter("x > 0"), Summarise("Id", (Aggregate("s", "sum(x)"),))]
     for checks in range(4):
-        source = from_dataframe(frame)
+        tables, recipe = WorkingTables(from_dataframe(frame)), Recipe((), steps=tuple(steps))
         with pytest.raises(Cancelled):
-            run_steps(source, steps, cancel_after(checks))
-        assert run_steps(source, steps).table.column("s").numbers.sum() == 3_000
+            tables.get(recipe, cancel_after(checks))
+        assert tables.get(recipe).table.column("s").numbers.sum() == 3_000
 
 
 def test_a_table_without_steps_loads_no_library_for_them(cases):

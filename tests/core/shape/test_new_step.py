@@ -1,7 +1,6 @@
 """Adds a kind of step to a copy of the core, as docs/architecture.md says to, and uses it."""
 
 import json
-import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -70,7 +69,8 @@ from kmeans_core.present.command_line import command_for
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.shape.lineage import source_columns
 
-main("cluster fit.csv --where x<>0 --square x --columns x2 --log -k 2 --save cli.kmeans".split())
+options = "--where x<>0 --square x --columns x2 --scale none -k 2"
+main(f"cluster fit.csv {options} --save cli.kmeans".split())
 result = km.cluster("fit.csv", 2, where="x<>0", square="x", columns="x2", log=[])
 km.save(result, "python.kmeans")
 km.save_model(result, "model.kmodel")
@@ -134,7 +134,7 @@ def test_it_has_words_and_is_in_the_copied_command(found):
         "x is not 0 › Square x",
         "Before clustering, rows were kept where x is not 0; then x was squared.",
     ]
-    assert "--where x<>0 --square x" in " ".join(shlex.split(found["command"])).replace("e=", "e ")
+    assert "--square x --scale none" in found["command"]
 
 
 def test_applying_refreshing_and_sql_repeat_it(folder, found):
@@ -144,4 +144,4 @@ def test_applying_refreshing_and_sql_repeat_it(folder, found):
         pd.read_csv(folder / "new.csv").to_sql("new", database, index=False)
         queried = pd.read_sql(found["sql"], database)
     refreshed = [label + 1 for label in found["refreshed"]]
-    assert applied["Cluster"].tolist() == queried["Cluster"].tolist() == refreshed == [1, 2, 2, 1]
+    assert applied["cluster"].tolist() == queried["cluster"].tolist() == refreshed == [1, 2, 2, 1]

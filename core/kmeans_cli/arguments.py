@@ -63,7 +63,9 @@ def parser() -> argparse.ArgumentParser:
     )
     _add_json(cluster)
     cluster.add_argument(
-        "--details", action="store_true", help="with --json, add stability, sums of squares, tests"
+        "--details",
+        action="store_true",
+        help="with --json, add stability, sums of squares, tests and other ways to group the rows",
     )
     _add_recipe(cluster)
     _add_reading(cluster)

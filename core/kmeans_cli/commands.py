@@ -101,8 +101,6 @@ def cluster(options: Namespace) -> None:
             findings, options.report, title=options.title, sections=options.sections,
             outcome=options.outcome, table_style=options.table_style, progress=progress,
         )  # fmt: skip
-    if not (brief or options.json) and (remedy := findings.remedy(progress)):
-        notices.append(remedy)
     tell_notices(notices)
     if options.json:
         record = _cluster_record(findings, progress)

@@ -4,7 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kmeans_core.api import apply, cluster, load, profiles, refresh, rules, save, sql, verdict
+    from kmeans_core.api import (
+        alternatives,
+        apply,
+        cluster,
+        load,
+        profiles,
+        refresh,
+        rules,
+        save,
+        sql,
+        verdict,
+    )
     from kmeans_core.base.notices import UserError
     from kmeans_core.methods.kmeans.fit import kmeans
     from kmeans_core.store.export.write import export
@@ -12,6 +23,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "UserError",
+    "alternatives",
     "apply",
     "cluster",
     "export",

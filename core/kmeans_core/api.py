@@ -12,6 +12,7 @@ from kmeans_core.insight.profiles.profile import Profile
 from kmeans_core.insight.rules.explain import Rule
 from kmeans_core.insight.verdict.structure import Verdict
 from kmeans_core.present.details import details_of
+from kmeans_core.run.alternatives.find import find_alternatives
 from kmeans_core.run.clusterer import run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -58,6 +59,14 @@ def cluster(
 def verdict(result: Result) -> Verdict:
     """Return the verdict on whether the rows fall into real groups: clear, weak or none."""
     return Findings(result).verdict()
+
+
+def alternatives(result: Result) -> list[Result]:
+    """Return up to three other ways to group the same rows. Each result has a `title`."""
+    return [
+        replace(run(result.working_tables, other.recipe), title=other.title)
+        for other in find_alternatives(Findings(result))
+    ]
 
 
 def rules(result: Result) -> tuple[tuple[Rule, ...], ...]:

@@ -58,11 +58,5 @@ class Headline(Panel):
             self.verdict.say(verdict.short, verdict.text)
             if verdict.level == "none":
                 self.document.messages.tell("verdict", [Notice("no-structure", verdict.text)])
-            self.ask("remedy", findings.remedy, advised, slow="Trying other shapes of cluster")
-
-        def advised(remedy: Notice | None) -> None:
-            self.document.messages.tell(
-                "advice", [remedy] if remedy and not self.document.outdated else []
-            )
 
         self.ask("verdict", findings.verdict, judged, slow="Judging whether the groups are real")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
 
 from kmeans_core.base.wording import number, percent
 from kmeans_core.recipe.recipe import Recipe
@@ -19,10 +19,15 @@ _SCORES = {
     "Stability": ("faint", "s", "■"),
     "Outcome": ("above", "t1", "▲"),
 }
+_HIGH = (
+    60  # percent; the word "suggested" goes below a point that is higher, or it would be cut off
+)
+_LINES_FOR_TWO_PLOTS = 14  # the least height, in lines of text, at which both plots can be read
 
 
 class KPlot(Figure):
     k_picked = Signal(int)
+    resized = Signal()
     view_requested = Signal(str)  # carries the title of the tab to open
 
     def __init__(self) -> None:
@@ -34,7 +39,7 @@ class KPlot(Figure):
         self.current: int | None = None
         self.suggested: int | None = None
         self._k_max, self._is_bic = 10, False
-        self._awaits_scores = True
+        self._awaits_scores = self._has_scores = True
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._titles = [self.addLabel("", row=row, col=0, justify="left") for row in (0, 2)]
         self.elbow, self._lower = (self._add_part(row) for row in (1, 3))
@@ -49,6 +54,7 @@ class KPlot(Figure):
         self._hint = pg.TextItem("suggested", anchor=(-0.05, 1.15))
         self.elbow.addItem(self._hint, ignoreBounds=True)
         self._score_lines = {name: self._lower.plot() for name in _SCORES}
+        self.resized.connect(self._show_what_fits)
         self.scene().sigMouseClicked.connect(self._click)
         self.restyle()
 
@@ -83,18 +89,33 @@ class KPlot(Figure):
         self._hint.setVisible(bool(ring))
         for k, value in ring.items():
             self._hint.setColor(colors.link)
-            beside = (1.0 if k > 0.7 * last else -0.08, 1.1)
+            beside = (
+                1.0 if k > 0.7 * last else -0.08,
+                -0.3 if value > _HIGH and not self._is_bic else 1.1,
+            )
             self._hint.setAnchor((0.5, 1.5) if self._is_bic and 1 < k < last else beside)
             self._hint.setPos(k, value)
         legend = self._draw_scores()
-        shown = bool(legend) or self._awaits_scores
-        for part in (self._titles[1], self._lower):
-            part.setVisible(shown)
-            part.setMaximumHeight(10_000 * shown)
+        self._has_scores = bool(legend) or self._awaits_scores
+        self._show_what_fits()
         heading = "BIC (lower is better)" if self._is_bic else "Spread left inside the clusters"
         for title, words in zip(self._titles, (heading, " &nbsp;".join(legend)), strict=True):
             title.setText(words, color=colors.muted)
             title.setMinimumWidth(0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.resized.emit()
+
+    def _show_what_fits(self) -> None:
+        """Show both plots if there is room. If not, show the outcome's scores or else the elbow."""
+        has_room = self.height() >= _LINES_FOR_TWO_PLOTS * self.fontMetrics().lineSpacing()
+        has_outcome = bool(self.scores.get("Outcome"))
+        wanted = has_room or not has_outcome, self._has_scores and (has_room or has_outcome)
+        for title, plot, shown in zip(self._titles, (self.elbow, self._lower), wanted, strict=True):
+            for part in (title, plot):
+                part.setVisible(shown)
+                part.setMaximumHeight(10_000 * shown)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key()))
@@ -145,7 +166,8 @@ class KPlot(Figure):
         )  # fmt: skip
 
     def _k_at(self, place: QPointF) -> int | None:
-        k = round(self.elbow.vb.mapSceneToView(place).x())
+        plot = self.elbow if self.elbow.isVisible() else self._lower
+        k = round(plot.vb.mapSceneToView(place).x())
         return k if 1 <= k <= self._k_max else None
 
     def _click(self, event: Any) -> None:

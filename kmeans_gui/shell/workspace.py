@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QSplitter, QWidget
 
 from kmeans_core.base.arrays import Ints
 from kmeans_gui.document.document import Document
+from kmeans_gui.panels.alternatives import AlternativesPanel
 from kmeans_gui.panels.choose_k import ChooseKPanel
 from kmeans_gui.panels.clusters import ClustersPanel
 from kmeans_gui.panels.columns import ColumnsPanel
@@ -47,6 +48,7 @@ class Workspace(QFrame):
         # created.
         self.map, self.choose_k = MapPanel(document), ChooseKPanel(document)
         self.headline, self.notices = Headline(document), NoticeBar(document)
+        self.alternatives = AlternativesPanel(document)
         self.clusters, self.data = ClustersPanel(document), DataPanel(document)
         self.hierarchy = HierarchyPanel(document)
         self.explain, self.steps = ExplainPanel(document), StepsPanel(document)
@@ -82,7 +84,9 @@ class Workspace(QFrame):
         self._set_up = set_up = boxed(
             column((self.columns, 1), rule(), self.settings, margin=10, spacing=8), card=True
         )
-        plots = _splitter("plots", (self.views, 700), (self.choose_k, 350))
+        self._beside_map = _splitter("beside", (self.alternatives, 1), (self.choose_k, 1))
+        self._beside_map.setOrientation(Qt.Orientation.Vertical)
+        plots = _splitter("plots", (self.views, 700), (self._beside_map, 350))
         self._results = results = _splitter("Map", (plots, 1), (self.tables, 1))
         results.setOrientation(Qt.Orientation.Vertical)
         top = row(self.headline, (self.notices, 1), spacing=10)
@@ -143,7 +147,7 @@ class Workspace(QFrame):
     def _follow_view(self, title: str) -> None:
         filled = self.filler.panel is self.views
         self.filler.restore()
-        self.choose_k.setVisible(title == "Map")
+        self._beside_map.setVisible(title == "Map")
         # The splitter takes the view's name, so that its position is saved separately for each
         # view.
         self._results.setObjectName(title)

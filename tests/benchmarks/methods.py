@@ -9,7 +9,6 @@ import numpy as np
 from kmeans_core.base.progress import SILENT
 from kmeans_core.insight.rules.explain import Feature, explain
 from kmeans_core.insight.stability import kmeans_stability_by_k, stability
-from kmeans_core.insight.verdict.better_method import suggest_remedy
 from kmeans_core.insight.verdict.sample import VERDICT_ROWS, JudgedRows
 from kmeans_core.insight.verdict.structure import judge_rows
 from kmeans_core.methods.catalog import METHODS
@@ -115,7 +114,6 @@ def statistics():
         "Rules": lambda points, labels: explain(
             [Feature(f"x{i}", column) for i, column in enumerate(points.T)], labels, 0
         ),
-        "Search for a better method": lambda points, labels: suggest_remedy(points, labels, 0),
     }
     print_header(f"{COLUMNS} columns, k = {K}", *(f"{len(points):,} rows" for points in tables))
     for name, work in works.items():

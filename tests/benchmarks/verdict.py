@@ -65,7 +65,7 @@ def offers() -> None:
     print_header("Table", "Notice", "Button", "Before", "After")
     for name, frame, truths in (*_known("shapes"), *_known("known_groups")):
         result = kmeans_core.cluster(frame)
-        for notice in filter(None, (Findings(result).remedy(), *result.notices)):
+        for notice in result.notices:
             for fix in notice.fixes:
                 if fix.target != "recipe" or "steps" in fix.changes:  # steps give other rows
                     continue

@@ -45,6 +45,26 @@ def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | No
     return command_line("kmeans-cli", [*start, *_words(options)])
 
 
+def options_to_reach(result: Result, other: Recipe) -> list[str]:
+    """Return the words that turn any command which gave `result` into one that runs `other`.
+
+    `other` may differ in k, the method and the distance, and may use fewer columns.
+    """
+    recipe = result.recipe
+    options = [*_recipe_options({"k": other.k, "distance": other.distance})]
+    if other.method != recipe.method:
+        options += _recipe_options({"method": other.method})
+    # A second --columns would add to the first, but a weight of 0 always takes a column out.
+    dropped = [f"{choice.name}=0" for choice in recipe.used if not other.choice(choice.name).used]
+    options += [("--weight", [entry]) for entry in dropped]
+    if dropped or recipe.scale != "clipped":  # Auto might now choose another scaling
+        # Beside --columns, --scale turns the defaults off, so these are spelled out again.
+        settings = ["scale", *("batteries", "rating_level", "one_answer") * bool(recipe.batteries)]
+        options += _recipe_options({name: getattr(recipe, name) for name in settings})
+        options += [o for o in _column_options(result) if o[0] in ("--missing-value", "--order")]
+    return _words(options)
+
+
 def project_with_clusters(result: Result) -> Path | None:
     """The earlier file's project, if `refresh` on it gives just these kept clusters."""
     earlier = result.earlier

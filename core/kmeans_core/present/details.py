@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.present.command_line import options_to_reach
 from kmeans_core.present.summary.evidence import Evidence
+from kmeans_core.run.alternatives.find import find_alternatives
 from kmeans_core.run.findings import Findings
 
 
 def details_of(findings: Findings, progress: Progress = SILENT) -> dict[str, Any]:
-    """Return each cluster's stability and sum of squares, and the tests of the unused columns.
+    """Return each cluster's stability and sum of squares, the tests and the alternatives.
 
-    The figures are those of the window. The tests are those of its table of means.
+    The figures are those of the window. The tests are those of its table of means, for the unused
+    columns. An edited result has no alternatives, since no added option could take an edit back.
     """
     result = findings.result
     squares, weights = result.assignment.squared_distances, result.prepared.weights
@@ -21,6 +24,7 @@ def details_of(findings: Findings, progress: Progress = SILENT) -> dict[str, Any
     within = np.bincount(result.assignment.labels, weighted, result.k).tolist()
     stabilities = findings.stability(progress).per_cluster
     evidence = Evidence.of(findings, None, progress)
+    others = () if result.recipe.edits else find_alternatives(findings, progress)
     return {
         "clusters": [
             # A kept cluster that got no new rows has no stability.
@@ -32,4 +36,8 @@ def details_of(findings: Findings, progress: Progress = SILENT) -> dict[str, Any
             for name, test in evidence.tests(evidence.others).items()
             if not math.isnan(test.p)
         },
+        "alternatives": [
+            {"title": other.title, "k": other.k, "options": options_to_reach(result, other.recipe)}
+            for other in others
+        ],
     }

@@ -193,7 +193,8 @@ class ColumnSets(Setting):
         )
 
     def for_table(self, value: Any, table: Table) -> Any:
-        return tuple(tuple(find_column(table, name) for name in names) for names in value if names)
+        sets = (tuple(find_column(table, name) for name in names) for names in value if names)
+        return tuple(dict.fromkeys(sets))  # a set that is given twice counts once
 
     def arguments(self) -> dict[str, dict[str, Any]]:
         return {

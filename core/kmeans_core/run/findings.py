@@ -7,7 +7,6 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import memoize
-from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.insight.agreement import drivers
@@ -17,7 +16,6 @@ from kmeans_core.insight.profiles.profile import NumberProfile, Profile, as_rate
 from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.insight.rules.explain import Explanation, Feature, explain
 from kmeans_core.insight.stability import Stability, stability
-from kmeans_core.insight.verdict.better_method import suggest_remedy
 from kmeans_core.insight.verdict.structure import CLEAR, Verdict
 from kmeans_core.numerics.importance import column_importance
 from kmeans_core.numerics.silhouette import Silhouette, silhouette
@@ -60,17 +58,6 @@ class Findings:
             return verdict
         text = f"{verdict.text} They are clearest at {best} clusters, not at {self.result.k}."
         return replace(verdict, text=text, short=f"clear groups at {best}")
-
-    @memoize
-    def remedy(self, progress: Progress = SILENT) -> Notice | None:
-        """Another distance or method that would suit these rows clearly better, if one does."""
-        result, recipe = self.result, self.result.recipe
-        is_shaped = recipe.in_effect("edits") or recipe.size_limit
-        if not recipe.algorithm.by_nearest_center or is_shaped or recipe.row_weight:
-            return None
-        points, labels = result.prepared.points, result.assignment.labels
-        gaps, columns = result.prepared.gaps, result.prepared.columns
-        return suggest_remedy(points, labels, recipe.seed, progress, gaps, columns)
 
     @memoize
     def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:

@@ -95,7 +95,16 @@ def seeds(case: Case) -> dict[str, float]:
     }
 
 
-MEASURES = {measure.__name__: measure for measure in (accuracy, peers, order, seeds)}
+def shown(case: Case) -> dict[str, float]:
+    """Return the score of the best among Auto's answer and the other ways shown beside it."""
+    others = kmeans_core.alternatives(kmeans_core.cluster(case.frame)) if case.labels.any() else []
+    return {
+        "Best shown": max(map(case.score, [case.labels, *(other.labels for other in others)])),
+        "Other ways": len(others),
+    }
+
+
+MEASURES = {measure.__name__: measure for measure in (accuracy, peers, order, seeds, shown)}
 
 
 def main() -> None:

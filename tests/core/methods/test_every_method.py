@@ -83,7 +83,6 @@ def test_awkward_tables_give_whole_answers(table, method):
     assert 0 <= findings.stability().overall <= 1
     assert len(findings.stability().per_cluster) == len(findings.explanation().rules) == result.k
     assert findings.verdict().level != "clear"
-    assert findings.remedy() is None
 
 
 @pytest.mark.parametrize("method", [key for key in SETTINGS if key != "bayesian"])

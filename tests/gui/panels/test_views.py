@@ -218,9 +218,8 @@ def test_one_click_mends_the_tilted_sample_under_the_plain_distance(studio):
     studio.press_notice("correlated", "Heat map")
     assert QApplication.activeModalWidget().heat_map.names == ["income", "spending"]
     QApplication.activeModalWidget().reject()
-    wait_until(lambda: "remedy" in studio.notices)
-    studio.settle()
-    studio.press_notice("remedy", "Decorrelate")
+    studio.settle(scores=True)
+    studio.click(studio.space.alternatives.cards[0])
     assert studio.result.k == 2 and purity() > 0.99
     assert not studio.space.columns.weight.isEnabled()
 

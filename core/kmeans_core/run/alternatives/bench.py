@@ -1,0 +1,78 @@
+"""Tries recipes on a sample of a result's rows, so that the time does not grow with the table."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kmeans_core.base.arrays import Ints
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import Progress, Unreported
+from kmeans_core.prepare.row_sample import sample_by_content
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.auto.sample_table import part_of
+from kmeans_core.run.clusterer import Clusterer
+from kmeans_core.run.findings import Findings
+
+_MOST_ROWS = 2_000
+# A larger table gets no answer that needs a second copy of its points, which would take 160 MB.
+_MOST_CELLS_TO_COPY = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """An answer that may be shown."""
+
+    recipe: Recipe  # for the whole table
+    labels: Ints  # of the sample's rows; -1 for a row in no cluster
+    title: str  # with {} for the number of clusters
+    reason: str  # how it is found, in a sentence
+    is_urged: bool = False  # there is evidence that it is as good as the result, or better
+
+    @property
+    def k(self) -> int:
+        return int(self.labels.max()) + 1
+
+
+class Bench:
+    """A result, and a sample of its rows on which the sources try their candidates."""
+
+    def __init__(self, findings: Findings, progress: Progress) -> None:
+        result = self.result = findings.result
+        self.progress = Unreported(progress)
+        self.profiles = findings.used_profiles(progress)
+        used = [result.table.column(choice.name) for choice in result.recipe.used]
+        (rows,) = sample_by_content(used, [_MOST_ROWS], result.recipe.seed, progress)
+        self.rows: Ints = rows[result.labels[rows] >= 0]
+        self.labels: Ints = result.labels[self.rows]
+        self._table = part_of(result.working.table, result.recipe, self.rows)
+        self._last: Clusterer | None = None
+
+    def recipe_with(self, **changes: Any) -> Recipe:
+        """Return the result's recipe as plain k-means without edits, and then with `changes`."""
+        plain = replace(self.result.recipe, method="kmeans", distance="plain", edits=())
+        return replace(plain, **changes)
+
+    def clusterer(self, recipe: Recipe) -> Clusterer:
+        """Return the sample, prepared by `recipe`."""
+        recipe = replace(recipe, steps=(), excluded_rows=())
+        if not (self._last and self._last.serves(self._table, recipe)):
+            self._last = Clusterer(self._table, recipe, self.progress, self._last)
+        return self._last
+
+    def attempt(self, recipe: Recipe, title: str, reason: str) -> list[Candidate]:
+        """Return the candidate that `recipe` gives, or none if it cannot run on these rows."""
+        ignores_weights = recipe.row_weight and not recipe.algorithm.takes_row_weights
+        if ignores_weights or self._takes_too_much_memory(recipe):
+            return []
+        try:
+            clusterer = self.clusterer(recipe)
+            _, _, fit = clusterer.before_edits(recipe, self.progress)
+        except UserError:  # too few different rows, or a size limit that rules it out
+            return []
+        labels = clusterer.prepared.for_all_rows(fit.assignment.labels.astype(np.intp), -1)
+        return [Candidate(recipe, labels, title, reason)]
+
+    def _takes_too_much_memory(self, recipe: Recipe) -> bool:
+        shares_points = replace(recipe, k=None) == self.recipe_with(k=None)
+        return not shares_points and self.result.prepared.points.size > _MOST_CELLS_TO_COPY

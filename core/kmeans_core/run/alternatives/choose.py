@@ -1,0 +1,68 @@
+"""Chooses which candidates to show: those that differ from the result and stand for most others."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.insight.agreement import _agreement, tallied
+from kmeans_core.numerics.contingency import cluster_sizes
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.alternatives.bench import Candidate
+
+MOST_SHOWN = 3
+# Both were tried on the tuning tables of docs/accuracy.md, whose score hardly depends on them.
+MOST_AGREEMENT = 0.8  # an adjusted Rand index; two answers above it tell the same story
+_LEAST_SHARE = 0.05  # of the rows in each cluster; nobody acts on a smaller one
+
+Role = Callable[[Candidate], bool]
+
+
+def next_to_show(
+    candidates: Sequence[Candidate], shown: Sequence[Candidate], labels: Ints, recipe: Recipe
+) -> Candidate | None:
+    """Return the best addition to the answers `shown`, or None if no candidate differs enough.
+
+    `labels` and `recipe` are the result's. An urged candidate comes first. Then the first role that
+    no shown answer fills is given to the candidate that brings the others closest to some shown
+    answer, as in the greedy solution of facility location (Cornuéjols, Fisher and Nemhauser 1977).
+    """
+    usable = [each for each in candidates if is_usable(each)]
+    seen = [labels, *(each.labels for each in shown)]
+    agreements = _agreements([*seen, *(each.labels for each in usable)]).clip(0)[:, len(seen) :]
+    covered, between = agreements[: len(seen)].max(axis=0), agreements[len(seen) :]
+    coverage = dict(zip(usable, np.maximum(between, covered).sum(axis=1).tolist(), strict=True))
+    new = [each for each, most in zip(usable, covered, strict=True) if most < MOST_AGREEMENT]
+    if urged := [each for each in new if each.is_urged]:
+        return urged[0]
+    for role in _roles(recipe):
+        if not any(map(role, shown)) and (fitting := [each for each in new if role(each)]):
+            return max(fitting, key=coverage.__getitem__)
+    return max(new, key=coverage.__getitem__, default=None)
+
+
+def is_usable(candidate: Candidate) -> bool:
+    """Return whether it has several clusters, each large enough to act on unless it is urged."""
+    if candidate.k < 2:
+        return False
+    sizes = cluster_sizes(candidate.labels)
+    return candidate.is_urged or bool(sizes.min() >= _LEAST_SHARE * sizes.sum())
+
+
+def _roles(recipe: Recipe) -> tuple[Role, ...]:
+    """Return the tests for a coarse answer, a finer one, and one by another method or columns."""
+
+    def is_other(each: Candidate) -> bool:
+        return not each.recipe.algorithm.lowers_cost or each.recipe.used != recipe.used
+
+    return (
+        lambda each: not is_other(each) and each.k <= 3,
+        lambda each: not is_other(each) and 4 <= each.k <= 6,
+        is_other,
+    )
+
+
+def _agreements(labellings: list[Ints]) -> Floats:
+    """Return the adjusted Rand index of each pair. Rows in no cluster count as one more."""
+    sized = [(each, int(each.max()) + 1) for each in labellings]
+    return np.array([[_agreement(tallied(*a, *b).astype(float)) for b in sized] for a in sized])

@@ -1,0 +1,92 @@
+"""Finds up to three other ways to group a result's rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import SILENT, Progress, Unreported
+from kmeans_core.insight.profiles.naming import without_copies
+from kmeans_core.insight.profiles.short_labels import labels_of
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.alternatives.bench import Bench, Candidate
+from kmeans_core.run.alternatives.choose import MOST_SHOWN, next_to_show
+from kmeans_core.run.alternatives.sources import SOURCES
+from kmeans_core.run.clusterer import Clusterer
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+
+_STAGE = "Finding other ways to group the rows"
+_MOST_FITS = 5  # on the whole table
+_MOST_COLUMNS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Another grouping of the rows. Running its recipe gives exactly these clusters."""
+
+    recipe: Recipe
+    title: str  # such as "2 broader groups"
+    reason: str  # how it is found
+    names: tuple[str, ...]  # this and the next two have an entry for each cluster, largest first
+    sizes: tuple[int, ...]
+    shares: tuple[float, ...]
+    parted_by: tuple[str, ...]  # the short labels of the columns in which they differ most
+
+    @property
+    def k(self) -> int:
+        return len(self.sizes)
+
+
+def find_alternatives(findings: Findings, progress: Progress = SILENT) -> Iterator[Alternative]:
+    """Yield each alternative as soon as it is ready. Kept clusters get none.
+
+    Candidates are compared on a sample. The chosen ones are then run on the whole table, since a
+    card must show what a click on it gives.
+    """
+    result = findings.result
+    if result.recipe.kept_from:
+        return
+    progress.report(_STAGE)
+    bench = Bench(findings, progress)
+    try:
+        candidates = [candidate for source in SOURCES for candidate in source(bench)]
+    except UserError:  # the sample holds too little to cluster
+        return
+    shown: list[Candidate] = []
+    for _ in range(_MOST_FITS):
+        chosen = next_to_show(candidates, shown, bench.labels, result.recipe)
+        if chosen is None or len(shown) == MOST_SHOWN:
+            return
+        progress.report(_STAGE, (1 + len(shown)) / (1 + MOST_SHOWN))
+        candidates.remove(chosen)
+        if whole := _run_on_all_rows(findings, chosen.recipe, Unreported(progress)):
+            # The whole table may split otherwise than its sample, so the tests are passed again.
+            chosen = replace(chosen, labels=whole.labels[bench.rows])
+            if next_to_show([chosen], shown, bench.labels, result.recipe):
+                shown.append(chosen)
+                yield _describe(chosen, whole)
+
+
+def _run_on_all_rows(findings: Findings, recipe: Recipe, progress: Progress) -> Result | None:
+    try:
+        clusterer = Clusterer(
+            findings.result.working_tables, recipe, progress, findings.clusterer(progress)
+        )
+        return clusterer.result(recipe, progress)
+    except UserError:
+        return None
+
+
+def _describe(candidate: Candidate, result: Result) -> Alternative:
+    ranked = Findings(result).used_profiles()
+    telling = [found for found in ranked if found.strength >= ranked[0].strength / 2]
+    labels = labels_of([found.column for found in ranked])
+    return Alternative(
+        candidate.recipe,
+        candidate.title.format(result.k),
+        candidate.reason,
+        result.names,
+        result.sizes,
+        result.shares,
+        tuple(labels[found.column.name] for found in without_copies(telling, _MOST_COLUMNS_NAMED)),
+    )

@@ -1,0 +1,121 @@
+"""Other ways to group the rows: a card for each, which one click takes."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt
+
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.alternatives.choose import MOST_SHOWN
+from kmeans_core.run.alternatives.find import Alternative, find_alternatives
+from kmeans_core.run.findings import Findings
+from kmeans_core.run.result import Result
+from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job
+from kmeans_gui.widgets.alternative_card import AlternativeCard
+from kmeans_gui.widgets.controls import column, label
+from kmeans_gui.widgets.panel import Panel
+
+_TITLE = "Other ways to group these rows"
+_LOOKING, _NONE_FOUND = "Looking…", "No other grouping differs much from this one."
+_KEPT = "These clusters are kept as they are."
+
+
+class AlternativesPanel(Panel):
+    """Its height is fixed, so that nothing moves when the cards arrive.
+
+    The cards stay while the user goes from one to another. A second click on the card in use goes
+    back to the result that they were found for.
+    """
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.setProperty("card", True)
+        self.tools.hide()
+        self._origin = Recipe(())  # of the result that the cards were found for
+        self._is_complete = False  # whether that search ran to its end
+        self.cards = [AlternativeCard() for _ in range(MOST_SHOWN)]
+        for card in self.cards:
+            card.clicked.connect(partial(self._take, card))
+        self.note = label(role="muted", wrap=True)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        heading = label(_TITLE, "heading")
+        heading.setContentsMargins(4, 2, 0, 2)
+        layout = column(heading, *self.cards, margin=6, spacing=3)
+        self.setLayout(layout)
+        self.setFixedHeight(self.sizeHint().height())
+        layout.addWidget(self.note, 1)  # it takes the place of the cards while there are none
+        layout.addStretch()
+        self.reset()
+        document.edited.connect(self._mark_card_in_use)
+        document.jobs.ticked.connect(self._follow_search)
+
+    @property
+    def alternatives(self) -> list[Alternative]:
+        return [card.alternative for card in self.cards if card.alternative]
+
+    def reset(self) -> None:
+        self._is_complete = False
+        for card in self.cards:
+            card.show_alternative(None)
+        self.note.show()
+        self.note.setText("")
+
+    def show_result(self, result: Result, findings: Findings) -> None:
+        recipe = result.recipe
+        is_origin = self._is_complete and _unnumbered(self._origin) == _unnumbered(recipe)
+        if not (is_origin or any(_gives(recipe, each) for each in self.alternatives)):
+            self.reset()
+            if recipe.kept_from:
+                self.note.setText(_KEPT)
+            elif not self.document.outdated:
+                self._search(findings)
+        self._mark_card_in_use()
+
+    def _search(self, findings: Findings) -> None:
+        def search(job: Job) -> None:
+            for alternative in find_alternatives(findings, job):
+                job.post(self._add, alternative)
+
+        def finished(_: None) -> None:
+            self._is_complete = True
+            self.note.setText("" if self.alternatives else _NONE_FOUND)
+
+        self._origin = findings.result.recipe
+        self.note.setText(_LOOKING)
+        self.ask("search", search, finished, slow="Finding other ways to group the rows")
+
+    def _add(self, alternative: Alternative) -> None:
+        self.cards[len(self.alternatives)].show_alternative(alternative)
+        self.note.hide()
+        self._mark_card_in_use()
+
+    def _follow_search(self) -> None:
+        """Stop saying that the search goes on, once it has been cancelled."""
+        if self.note.text() == _LOOKING and not self.is_asking("search"):
+            self.note.setText("")
+
+    def _mark_card_in_use(self) -> None:
+        """Also disable the cards once the settings have moved on, since a click would undo that."""
+        recipe = self.document.recipe
+        for card in self.cards:
+            card.setChecked(bool(card.alternative and _gives(recipe, card.alternative)))
+        if self.alternatives:
+            is_origin = _unnumbered(recipe) == _unnumbered(self._origin)
+            for card in self.cards:
+                card.setEnabled(is_origin or any(each.isChecked() for each in self.cards))
+
+    def _take(self, card: AlternativeCard) -> None:
+        if card.alternative:
+            goes_back = _gives(self.document.recipe, card.alternative)
+            recipe = self._origin if goes_back else card.alternative.recipe
+            self.document.edit("Other grouping", recipe=recipe)
+
+
+def _gives(recipe: Recipe, alternative: Alternative) -> bool:
+    return _unnumbered(recipe) == alternative.recipe
+
+
+def _unnumbered(recipe: Recipe) -> Recipe:
+    """Return the recipe without edits that only give its clusters other numbers."""
+    return recipe if recipe.in_effect("edits") else replace(recipe, edits=())

@@ -1,0 +1,89 @@
+"""A button that shows another grouping: its title, its sizes and the columns that part it."""
+
+from collections.abc import Sequence
+
+from kmeans_core.run.alternatives.find import Alternative
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from kmeans_core.base.wording import join_names, percent, plural, shortened
+from kmeans_gui.base import text, theme
+from kmeans_gui.widgets.controls import OneLine, column, row
+
+_MOST_LINES_IN_TIP = 12
+
+
+class AlternativeCard(QPushButton):
+    def __init__(self) -> None:
+        super().__init__()
+        self.alternative: Alternative | None = None
+        self.setCheckable(True)
+        self.setProperty("role", "tile")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.title, self.parted_by = OneLine(role="heading"), OneLine(role="muted")
+        self.sizes = _SizeBar()
+        for part in (self.title, self.parted_by, self.sizes):
+            part.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        layout = column(row((self.title, 1), (self.sizes, 1)), self.parted_by, spacing=2)
+        layout.setContentsMargins(8, 4, 6, 3)
+        self.setLayout(layout)
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 12)
+
+    def show_alternative(self, alternative: Alternative | None) -> None:
+        """Show the card with this content, or hide it for None."""
+        self.alternative = alternative
+        self.setVisible(alternative is not None)
+        if alternative is None:
+            return
+        self.title.say(alternative.title)
+        self.parted_by.say(self._columns_that_fit(alternative.parted_by))
+        self.sizes.show_shares(alternative.shares)
+        clusters = zip(alternative.names, alternative.sizes, alternative.shares, strict=True)
+        lines = [
+            f"{shortened(name, 70)}: {plural(size, 'row')} ({percent(share)})"
+            for name, size, share in clusters
+        ]
+        if (more := len(lines) - _MOST_LINES_IN_TIP) > 0:
+            lines[_MOST_LINES_IN_TIP:] = [f"and {more} more"]
+        self.setToolTip(text.tip(alternative.reason, *lines))
+        self.setAccessibleName(alternative.title)
+        self.setAccessibleDescription(" ".join([alternative.reason, *lines]))
+
+    def _columns_that_fit(self, labels: Sequence[str]) -> str:
+        """Return "By a, b and c" with as many whole labels as fit on the line, and at least one."""
+        panel = self.parentWidget() or self
+        room, advance = panel.width() - 30, self.fontMetrics().horizontalAdvance
+        lines = [f"By {join_names(labels[:count])}" for count in range(len(labels), 0, -1)]
+        return next((line for line in lines if advance(line) <= room or line is lines[-1]), "")
+
+
+class _SizeBar(QWidget):
+    """One bar, divided by the clusters' shares. It is grey, since colours mean present clusters."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shares: Sequence[float] = ()
+
+    def show_shares(self, shares: Sequence[float]) -> None:
+        self.shares = shares
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colors, left = theme.colors(), 0.0
+        gap = 2 if len(self.shares) <= 12 else 0.5
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            font = painter.font()
+            font.setPointSizeF(0.85 * font.pointSizeF())
+            painter.setFont(font)
+            for share in self.shares:
+                step = share * (self.width() + gap)
+                box = QRectF(left, 0, max(step - gap, 1), self.height())
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(colors.edge))
+                painter.drawRoundedRect(box, 2, 2)
+                if painter.fontMetrics().horizontalAdvance(percent(share)) < box.width():
+                    painter.setPen(QColor(colors.text))
+                    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, percent(share))
+                left += step

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from kmeans_core.run.alternatives.find import Alternative
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from kmeans_core.base.wording import join_names, percent, plural, shortened
+from kmeans_core.run.alternatives.find import Alternative
 from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.controls import OneLine, column, row
 

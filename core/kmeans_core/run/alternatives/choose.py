@@ -12,8 +12,9 @@ from kmeans_core.run.alternatives.bench import Candidate
 
 MOST_SHOWN = 3
 # Both were tried on the tuning tables of docs/accuracy.md, whose score hardly depends on them.
-MOST_AGREEMENT = 0.8  # an adjusted Rand index; two answers above it tell the same story
+_MOST_AGREEMENT = 0.8  # an adjusted Rand index; two answers above it tell the same story
 _LEAST_SHARE = 0.05  # of the rows in each cluster; nobody acts on a smaller one
+_MOST_AGREEMENT_IF_URGED = 0.95  # moving a few rows is worth a card, if the evidence favours it
 
 Role = Callable[[Candidate], bool]
 
@@ -27,21 +28,22 @@ def next_to_show(
     no shown answer fills is given to the candidate that brings the others closest to some shown
     answer, as in the greedy solution of facility location (Cornuéjols, Fisher and Nemhauser 1977).
     """
-    usable = [each for each in candidates if is_usable(each)]
+    usable = [each for each in candidates if _is_usable(each)]
     seen = [labels, *(each.labels for each in shown)]
     agreements = _agreements([*seen, *(each.labels for each in usable)]).clip(0)[:, len(seen) :]
     covered, between = agreements[: len(seen)].max(axis=0), agreements[len(seen) :]
     coverage = dict(zip(usable, np.maximum(between, covered).sum(axis=1).tolist(), strict=True))
-    new = [each for each, most in zip(usable, covered, strict=True) if most < MOST_AGREEMENT]
-    if urged := [each for each in new if each.is_urged]:
+    nearest = dict(zip(usable, covered.tolist(), strict=True))
+    if urged := [e for e in usable if e.is_urged and nearest[e] < _MOST_AGREEMENT_IF_URGED]:
         return urged[0]
+    new = [each for each in usable if nearest[each] < _MOST_AGREEMENT]
     for role in _roles(recipe):
         if not any(map(role, shown)) and (fitting := [each for each in new if role(each)]):
             return max(fitting, key=coverage.__getitem__)
     return max(new, key=coverage.__getitem__, default=None)
 
 
-def is_usable(candidate: Candidate) -> bool:
+def _is_usable(candidate: Candidate) -> bool:
     """Return whether it has several clusters, each large enough to act on unless it is urged."""
     if candidate.k < 2:
         return False

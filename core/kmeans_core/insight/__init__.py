@@ -1,1 +1,1 @@
-"""What a clustering means: profiles, the choice of k, comparisons and rules."""
+"""Explains a clustering: profiles, names, rules, tests, stability and warnings."""

@@ -1,4 +1,4 @@
-"""Two clusterings of one table, set side by side."""
+"""Measures how well two clusterings of the same table agree."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,8 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.contingency import adjusted_rand, cross_table, jaccard
 
-CLEAR_MATCH = 0.6  # shared rows as a share of the rows in either; above a half it is unique
+# The Jaccard overlap from which two clusters match. Above 0.5, a cluster has at most one match.
+CLEAR_MATCH = 0.6
 
 _AGREEMENT_WORDS = (
     (0.999999, "The same clusters"),
@@ -22,9 +23,9 @@ _AGREEMENT_WORDS = (
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
-    """How the rows that both runs clustered fall. "This" run is the first, "other" the second."""
+    """Cross-tabulates two runs, "this" and "other", on the rows that both clustered."""
 
-    counts: Ints  # (k, other k)
+    counts: Ints  # rows in each pair of clusters; shape (k, other k)
     masses: Floats  # like `counts`, with each row counted by its weight
     matches: dict[int, int]  # a cluster of this run -> its counterpart in the other
     agreement: float  # the adjusted Rand index
@@ -35,12 +36,13 @@ class Overlap:
 
     @property
     def moved_share(self) -> float:
+        """Return the weighted share of rows that are not in their cluster's counterpart."""
         stayed = sum(self.masses[pair] for pair in self.matches.items())
         return float(1 - stayed / self.masses.sum()) if self.moved and self.masses.any() else 0.0
 
     @cached_property
     def jaccard(self) -> Floats:
-        """For each pair of clusters, the rows in both as a share of the rows in either."""
+        """Return each pair of clusters' overlap: rows in both, divided by rows in either."""
         return jaccard(self.masses)
 
     @property
@@ -49,14 +51,20 @@ class Overlap:
 
 
 def tallied(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Ints:
-    """Shape (k + 1, other_k + 1): the rows in each pair of clusters. Those left out come first."""
+    """Count the rows in each pair of clusters, as an array of shape (k + 1, other_k + 1).
+
+    Index 0 on each axis counts the rows that the run left out.
+    """
     return cross_table(labels + np.intp(1), k + 1, other_labels + np.intp(1), other_k + 1)
 
 
 def overlap(
     labels: Ints, k: int, other_labels: Ints, other_k: int, weights: Floats | None = None
 ) -> Overlap:
-    """Cross two labellings of the same rows. All but the counts follow the rows' `weights`."""
+    """Cross-tabulate two labellings of the same rows, and match their clusters one to one.
+
+    All figures except `counts` use the rows' `weights`.
+    """
     from scipy.optimize import linear_sum_assignment
 
     counts = tallied(labels, k, other_labels, other_k)[1:, 1:]
@@ -64,7 +72,8 @@ def overlap(
     if weights is not None:
         both = (labels >= 0) & (other_labels >= 0)
         masses = cross_table(labels[both], k, other_labels[both], other_k, weights[both])
-        # The index counts pairs of rows, so the weights' own scale must not matter.
+        # Rescale the weights to add up to the number of rows, since the Rand index counts pairs of
+        # rows.
         masses = masses * (counts.sum() / (masses.sum() or 1))
     pairs = zip(*linear_sum_assignment(masses, maximize=True), strict=True)
     return Overlap(counts, masses, {int(i): int(j) for i, j in pairs}, _agreement(masses))
@@ -78,6 +87,6 @@ def _agreement(counts: Floats) -> float:
 
 
 def drivers(per_prepared_column: Floats, spans: dict[str, slice]) -> dict[str, float]:
-    """Shares of the prepared columns added up by table column, largest first."""
+    """Sum the shares of the prepared columns by their table column, largest first."""
     shares = {name: float(per_prepared_column[span].sum()) for name, span in spans.items()}
     return dict(sorted(shares.items(), key=lambda item: -item[1]))

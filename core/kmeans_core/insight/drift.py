@@ -1,7 +1,7 @@
-"""How far a column's values have shifted between two files.
+"""Measures how far a column's values have shifted between two files.
 
-The measure is the population stability index (PSI) of credit scoring. Where nothing has changed it
-is about chi-squared times 1/n + 1/m, so small tables need more than the usual limits.
+The measure is the population stability index (PSI) of credit scoring. If nothing has changed, it is
+distributed about as χ² times (1/n + 1/m), so small tables need higher limits than usual.
 """
 
 from dataclasses import dataclass
@@ -16,10 +16,10 @@ from kmeans_core.tables.values.parse import level_key
 
 DriftLevel = Literal["steady", "some", "large"]
 
-SOME, LARGE = 0.1, 0.25  # the customary limits of the index
+SOME, LARGE = 0.1, 0.25  # the customary PSI limits for some and for large drift
 _BINS = 10
-_SAMPLE_ROWS = 50_000  # rows of each file; chance then adds under 0.001 to the index
-_NORMAL_999 = 3.09  # chance passes the limit in one column of a thousand
+_SAMPLE_ROWS = 50_000  # rows sampled from each file; sampling then adds under 0.001 to the PSI
+_NORMAL_999 = 3.09  # the normal 99.9th percentile: one false alarm in 1,000 columns
 
 
 @dataclass(frozen=True)
@@ -34,16 +34,18 @@ class Band:
 
 @dataclass(frozen=True, eq=False)
 class Drift:
+    """Describes how one column has changed between an earlier and a later file."""
+
     column: Column  # of the later file
     index: float
     level: DriftLevel
     before: float  # the mean, or the share of `value`
     now: float
-    value: str | None = None  # of a category: the level whose share changed most
+    value: str | None = None  # for a category, the level whose share changed most
     gaps: tuple[float, float] = (0.0, 0.0)  # the share of missing cells, before and now
     beyond: float = 0.0  # the share of the later numbers that lie outside the earlier range
     medians: tuple[float, float] = (np.nan, np.nan)  # before and now
-    band: Band | None = None  # of a number: the range whose share changed most
+    band: Band | None = None  # for a number, the range whose share changed most
 
 
 def drift(
@@ -61,7 +63,7 @@ def drift(
     counts, names = _counts_by_level(earlier, later, weights)
     shares = counts / counts.sum(axis=1, keepdims=True)
     most = int(np.abs(shares[1] - shares[0]).argmax())
-    # Rare levels share one bin, so that each bin has rows enough for the index.
+    # Pool the rare levels into one bin, so that every bin has enough rows for the PSI.
     common = np.argsort(-shares.max(axis=0), kind="stable")
     pooled = np.column_stack([counts[:, common[:_BINS]], counts[:, common[_BINS:]].sum(axis=1)])
     gaps = shares[0, -1], shares[1, -1]
@@ -91,7 +93,7 @@ def _drift_of_numbers(earlier: Column, later: Column, weights: tuple[Floats, Flo
 
 
 def _in_effective_rows(weights: Floats) -> Floats:
-    """Scale weights to add up to the number of equal rows that is as precise (Kish 1965)."""
+    """Scale weights so that they add up to Kish's (1965) effective sample size."""
     return weights * (weights.sum() / (weights @ weights))
 
 
@@ -135,7 +137,7 @@ def _most_changed_band(edges: Floats, counts: Floats) -> Band | None:
 def _counts_by_level(
     earlier: Column, later: Column, weights: tuple[Floats, Floats]
 ) -> tuple[Floats, list[str]]:
-    """Return both files' effective rows for each level, and the levels. The last is for blanks."""
+    """Return both files' effective rows for each level, and the levels. The last counts gaps."""
     names = {level_key(name): name for c in (earlier, later) for name in c.categories()[1]}
     places = {key: place for place, key in enumerate(names)}
     counts = []
@@ -147,7 +149,7 @@ def _counts_by_level(
 
 
 def _judged(counts: Floats) -> tuple[float, DriftLevel]:
-    """Return the population stability index of two files' counts, and its reading."""
+    """Return the population stability index of two files' counts, and how large it is."""
     counts = counts[:, counts.any(axis=0)]
     sizes, free = counts.sum(axis=1), max(1, counts.shape[1] - 1)
     # Half a row of the smaller file in each bin keeps an empty bin from making the index infinite.

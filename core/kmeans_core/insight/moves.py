@@ -10,25 +10,29 @@ from kmeans_core.base.wording import plural, shortened
 from kmeans_core.tables.ids import IdRule, shared_codes
 from kmeans_core.tables.table import Table
 
-NO_CLUSTER, ABSENT = -1, -2  # in place of a cluster: the row was left out, or is not in that file
+NO_CLUSTER, ABSENT = -1, -2  # special labels: the row was left out, or is not in that file
 
 
 @dataclass(frozen=True, eq=False)
 class Moves:
-    """Clusters count from 0, and `NO_CLUSTER` and `ABSENT` index `counts` from its end."""
+    """Records how rows moved between clusters from an earlier file to a new one.
+
+    Clusters count from 0. `NO_CLUSTER` and `ABSENT` are negative, so they index the last two rows
+    and columns of `counts`.
+    """
 
     previous: Ints  # for each new row, its earlier cluster
     current: Ints  # for each new row, its cluster
     earlier: Ints  # for each earlier row, its earlier cluster
     gone_rows: Ints  # the earlier rows that the new file lacks
-    counts: Ints  # (earlier k + 2, k + 2): from, to
-    stays: Mask  # of the same shape: the pairs that are one cluster, whatever their numbers
+    counts: Ints  # rows by earlier and present cluster; shape (earlier k + 2, k + 2)
+    stays: Mask  # marks the cells of `counts` whose two clusters are the same one
 
     @classmethod
     def of(cls, places: Ints, earlier: Ints, current: Ints, same: Mask) -> "Moves":
-        """`places` has each new row's place among the earlier rows, or -1.
+        """Count the moves, given each new row's index among the earlier rows (or -1) in `places`.
 
-        `same` says, for each earlier and each present cluster, whether they are one.
+        `same[i, j]` says whether earlier cluster i is present cluster j.
         """
         previous = np.append(earlier, ABSENT)[places].astype(np.int32)
         is_gone = np.ones(len(earlier) + 1, bool)
@@ -51,7 +55,7 @@ class Moves:
 
     @property
     def in_both(self) -> int:
-        """The rows that have a cluster in both files."""
+        """Return the number of rows that have a cluster in both files."""
         return int(self.counts[:ABSENT, :ABSENT].sum())
 
     @property
@@ -59,18 +63,21 @@ class Moves:
         return self.in_both - int(self.counts[self.stays].sum())
 
     def rows(self, start: int, end: int) -> Ints:
-        """The rows of one count: the earlier file's if `end` is `ABSENT`, or else the new one's."""
+        """Return the rows that went from cluster `start` to cluster `end`.
+
+        They are rows of the earlier file if `end` is `ABSENT`, and otherwise of the new file.
+        """
         if end == ABSENT:
             return self.gone_rows[self.earlier[self.gone_rows] == start]
         return np.flatnonzero((self.previous == start) & (self.current == end))
 
     def leavers(self, start: int) -> Ints:
-        """The new file's rows that were in this cluster, and now are in another or in none."""
+        """Return the new file's rows that were in cluster `start` and no longer are."""
         return np.flatnonzero((self.previous == start) & ~self.stays[start, self.current])
 
 
 def matched_rows(earlier: Table, later: Table, name: str, rule: IdRule) -> Ints:
-    """Return each later row's place among the earlier rows, or -1 for a new or a blank id."""
+    """Return each later row's index among the earlier rows, or -1 if its id is new or missing."""
     old, new = shared_codes([earlier.column(name), later.column(name)], rule)
     for table, own in (earlier, old), (later, new):
         _refuse_repeats(table, name, own)

@@ -1,4 +1,4 @@
-"""Whether the same clusters come back when the rows are drawn again.
+"""Measures stability: whether the same clusters are found again in resampled rows.
 
 This is the cluster-wise bootstrap of Hennig (2007), "Cluster-wise assessment of cluster stability".
 """
@@ -26,28 +26,27 @@ from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.pca import main_axes
 from kmeans_core.numerics.sampling import sample_by_cluster
 
-Refit = Callable[[Floats, int, int], Assigner]  # from points, k and a seed
+Refit = Callable[[Floats, int, int], Assigner]  # takes points, k and a seed
 
-STABILITY_ROWS = (
-    3_000  # rows on which the overlaps are counted, and up to which each draw is searched anew
-)
-# A draw has as many rows as the table, since a smaller one moves the centres further and so
-# understates the stability. Beyond this many rows, a coreset stands for the table.
+STABILITY_ROWS = 3_000
+# A resample has as many rows as the table, since a smaller one would understate the stability. A
+# table with more rows than this is first replaced by a weighted sample (a coreset).
 MOST_DRAWN = 30_000
 DRAWS, _DRAWS_BY_K = 12, 6
 STEADY = 0.75  # Hennig (2008) counts a cluster as stable from this mean overlap
-_KEPT_BY_A_BOOTSTRAP = 0.632  # 1 - 1/e
-# These three gave the closest match to full refits of each draw, in the time of a quick search.
-_FRESH_STARTS = 8  # beside those of the search, which gather around one optimum
+_KEPT_BY_A_BOOTSTRAP = 0.632  # 1 - 1/e: the share of distinct rows in a bootstrap sample
+# The next three constants were tuned to match full refits of each resample, in the time of one
+# quick search.
+_FRESH_STARTS = 8  # extra k-means++ starts, since the search's own end up alike
 _STARTS_A_DRAW = 3
-_SETTLED = 0.1  # Lloyd's iterations end when one gains less than the cost of so many rows
+_SETTLED = 0.1  # stop Lloyd's iterations when one gains less than this many rows' cost
 
 
 @dataclass(frozen=True)
 class Stability:
-    """A cluster's overlap (Jaccard) with its best match after a redraw: 1 if it always returns."""
+    """Holds each cluster's mean Jaccard overlap with its best match in resampled fits, 0 to 1."""
 
-    overall: float  # each cluster counts by its size
+    overall: float  # the mean over the clusters, weighted by their sizes
     per_cluster: tuple[float, ...]
 
 
@@ -56,9 +55,10 @@ def stability(
     points: Floats, labels: Ints, seed: int, progress: Progress = SILENT,
     refit: Refit | None = None, draws: int = DRAWS,
 ) -> Stability:  # fmt: skip
-    """Return how fully each cluster comes back when draws of the rows are clustered anew.
+    """Return how well each cluster is found again when resamples of the rows are clustered.
 
-    `refit` repeats the whole fit on a draw. Without it, the fit is k-means in the plain distance.
+    `refit` repeats the whole fit on a resample. Without it, the fit is k-means in the plain
+    distance.
     """
     progress.report("Checking the stability")
     k = int(labels.max()) + 1
@@ -81,7 +81,7 @@ def stability(
 def kmeans_stability_by_k(
     points: Floats, k_max: int, seed: int, progress: Progress = SILENT
 ) -> dict[int, float]:
-    """The overall stability of k-means from k = 2 up."""
+    """Return the overall stability of k-means for each k from 2 to `k_max`."""
     bootstrap, found = _Bootstrap(points, seed, progress), {}
     rows, weights = coreset(points, STABILITY_ROWS, seed)
     sample = bootstrap.projected(points[rows])
@@ -95,16 +95,16 @@ def kmeans_stability_by_k(
 
 
 class _Bootstrap:
-    """K-means on draws of a table's rows, with replacement.
+    """Fits k-means to bootstrap samples of a table's rows.
 
-    A search of every draw of a large table would take seconds. Its draws differ so little that
-    the best centres of each lie near one of the table's own optima, so they start from those.
+    A full search on each sample of a large table would take seconds. Such samples differ little, so
+    each fit starts from the table's own best local optima instead.
     """
 
     def __init__(self, points: Floats, seed: int, progress: Progress) -> None:
         rows, self._weights = coreset(points, MOST_DRAWN, seed)
         self._axes = main_axes(points[rows[sample_rows(len(rows), STABILITY_ROWS, seed)]], progress)
-        parts = blocks(len(rows), points.shape[1], progress)  # a wide table is never copied whole
+        parts = blocks(len(rows), points.shape[1], progress)  # in blocks, to save memory
         self._points = np.vstack([self.projected(points[rows[part]]) for part in parts])
         self._pool = SearchSample.whole(
             LiftedPoints(self._points, progress), self._weights, progress
@@ -115,7 +115,7 @@ class _Bootstrap:
         return points @ self._axes
 
     def optima(self, k: int, known: Floats | None = None) -> Floats:
-        """Shape (at least 1, k, d): unlike local optima of the table, the best first."""
+        """Return the centres of several local optima, best first, with shape (optima, k, d)."""
         pool, progress = self._pool, self._progress
         if len(pool) <= STABILITY_ROWS or len(pool.table.distinct(k, progress)) <= k:
             once = np.ones(len(pool), int)
@@ -131,7 +131,7 @@ class _Bootstrap:
         return centers[costs.argsort()] + pool.origin
 
     def refits(self, optima: Floats) -> Iterator[Assigner]:
-        """Endless fits, each of a new draw."""
+        """Yield fits without end, each to a new bootstrap sample."""
         pool, rng, k = self._pool, np.random.default_rng(self._seed), optima.shape[1]
         starts = (optima - pool.origin).astype(pool.lifted.dtype)
         costs = np.array([pool.squares(start[None])[0].min(axis=0) for start in starts])
@@ -154,7 +154,10 @@ class _Bootstrap:
 
 
 def _subsample_refits(points: Floats, k: int, seed: int, refit: Refit) -> Iterator[Assigner]:
-    """Without repeats, which a mixture or a graph of neighbours would take for tight groups."""
+    """Yield fits to subsamples drawn without replacement.
+
+    A mixture or a graph of neighbours would mistake repeated rows for tight groups.
+    """
     rng = np.random.default_rng(seed)
     size = min(STABILITY_ROWS, round(_KEPT_BY_A_BOOTSTRAP * len(points)))
     while True:

@@ -1,1 +1,1 @@
-"""What the window, the command line and the report all show. It draws nothing."""
+"""Builds the text, tables and axes that the window, the command line and reports display."""

@@ -12,29 +12,31 @@ from kmeans_core.numerics.discriminants import nearest_center_accuracy
 _Key = TypeVar("_Key", bound=Hashable)
 Range = tuple[float, float]
 
-# A plainer view wins unless it places this much less of the rows with their own cluster. On a
-# sample of 3,000 rows a smaller difference is mostly noise, and no eye would see it.
+# An easier view is preferred unless its accuracy is this much lower. On a sample of 3,000 rows, a
+# smaller difference is mostly noise.
 _AS_GOOD = 0.02
 _COLUMNS_PAIRED = 5
-# On ratings and small counts the rows hide behind each other. A column needs so many values, and a
-# pair so many different places for each row.
+# Dots hide each other on ratings and small counts. So an axis needs this many distinct values, and
+# a pair of axes this many distinct positions per row.
 _FEWEST_VALUES, _OWN_PLACES = 25, 0.7
 _MOST_STRAGGLERS, _ROWS_A_STRAGGLER, _FEWEST_ROWS = 20, 200, 20
 _SORTED_WHOLE = 10_000
 
 
 def whole_range(values: Floats) -> Range:
+    """Return the smallest and largest known value, or (0, 1) if there is none."""
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     return (float(low), float(high)) if low <= high else (0.0, 1.0)
 
 
 def range_without_outliers(values: Floats) -> Range:
-    """Without the few outermost values, if they lie further from the rest than the rest spreads."""
+    """Return the values' range without the few that lie over a whole range beyond the rest."""
     known = values[~np.isnan(values)]
     if len(known) < _FEWEST_ROWS:
         return whole_range(values)
     few = int(np.clip(len(known) // _ROWS_A_STRAGGLER, 1, _MOST_STRAGGLERS))
-    # The outermost of all values lie at or beyond the outermost of a sample, so few need sorting.
+    # To save time, keep only the values beyond a sample's extremes, which include the true
+    # extremes.
     if len(known) > _SORTED_WHOLE:
         some = np.sort(known[sample_rows(len(known), _SORTED_WHOLE)])
         known = known[(known <= some[few]) | (known >= some[-few - 1])]
@@ -45,13 +47,13 @@ def range_without_outliers(values: Floats) -> Range:
 
 
 def are_usual(points: Floats) -> Mask:
-    """All rows but the stragglers, each of which would claim an axis for itself."""
+    """Return a mask of the points that are not far outliers, which would dominate an axis."""
     distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
     return distances <= range_without_outliers(distances)[1]
 
 
 def best_columns(columns: Mapping[str, Floats], labels: Ints) -> dict[tuple[str, str], Floats]:
-    """Pairs of the columns that part the clusters best by themselves, with the rows' places."""
+    """Return the rows' x and y for each pair of the columns that best separate the clusters."""
     alone = {
         name: nearest_center_accuracy(values[:, None], labels)
         for name, values in columns.items()
@@ -65,7 +67,10 @@ def best_columns(columns: Mapping[str, Floats], labels: Ints) -> dict[tuple[str,
 
 
 def plainest_good_view(kinds: list[dict[_Key, Floats]], labels: Ints) -> _Key:
-    """`kinds` run from the easiest to read to the hardest. Each holds views of the same rows."""
+    """Return the key of the easiest view that separates the clusters nearly as well as any.
+
+    `kinds` run from the easiest to read to the hardest. Each maps keys to the same rows' x and y.
+    """
     scores = [
         {key: nearest_center_accuracy(xy, labels) for key, xy in kind.items()} for kind in kinds
     ]

@@ -1,4 +1,4 @@
-"""What the window and the command line say about new data: who moved, and what drifted."""
+"""Builds the tables and sentences about new data: which rows moved, and which columns drifted."""
 
 from dataclasses import dataclass
 
@@ -13,12 +13,13 @@ from kmeans_core.tables.table import Column
 _LEVEL_WORDS = {"steady": "Steady", "some": "Some", "large": "Large"}
 _LEVEL_SHADES = {"steady": 0.0, "some": 0.45, "large": 1.0}
 _NO_CLUSTER = "No cluster"
-_NOTABLE_GAPS = 0.05  # a change in the share of missing cells
-_NOTABLE_BEYOND = 0.02  # of the rows; fewer hardly move the index
-_NOTABLE_MEAN = 0.1  # a relative change that a reader would not call steady
+_NOTABLE_GAPS = 0.05  # report a change in the share of missing cells from this size
+_NOTABLE_BEYOND = 0.02  # report values outside the earlier range from this share of rows
+_NOTABLE_MEAN = 0.1  # show the medians too if the mean changed by this fraction
 
 
 def changes_in_words(changes: Changes) -> str:
+    """Return a sentence on how many rows changed cluster, are new or are gone."""
     moves, earlier = changes.moves, changes.earlier.table
     if moves is None:
         rows = plural(changes.result.table.n_rows, "row")
@@ -34,7 +35,7 @@ def changes_in_words(changes: Changes) -> str:
 
 
 def fit_in_words(changes: Changes) -> str:
-    """Whether the kept clusters still serve."""
+    """Return a sentence on whether the earlier clusters still fit, or were found again."""
     if not (kept_from := changes.result.recipe.kept_from):
         return "The clusters were found again in the new rows."
     fit = "but no longer fit well" if changes.reasons_to_refit else "and still fit"
@@ -43,14 +44,15 @@ def fit_in_words(changes: Changes) -> str:
 
 @dataclass(frozen=True)
 class MovesTable:
-    """Earlier clusters down the side, and present ones across."""
+    """Holds the table of moves, with earlier clusters as rows and present ones as columns."""
 
     grid: Grid
-    starts: list[int]  # for each line: a cluster, `NO_CLUSTER` or `ABSENT`
-    ends: list[int | None]  # the same for each column, and None for all who moved out
+    starts: list[int]  # each row's cluster, `NO_CLUSTER` or `ABSENT`
+    ends: list[int | None]  # each column's cluster, or None for the total that moved out
 
 
 def moves_table(changes: Changes, moves: Moves) -> MovesTable:
+    """Return the table of how many rows went from each earlier cluster to each present one."""
     counts, names = moves.counts, changes.earlier.model.names
     masses = changes.masses(moves)
     starts = [*range(len(names)), *[NO_CLUSTER] * bool(counts[NO_CLUSTER].any()), ABSENT]
@@ -84,7 +86,7 @@ def moves_table(changes: Changes, moves: Moves) -> MovesTable:
 
 
 def move_in_words(start: int, end: int | None) -> str:
-    """As in "From 2 to 3" and "New in 1"."""
+    """Return a label for a move, such as "From 2 to 3" or "New in 1"."""
     before, now = ("no cluster" if c == NO_CLUSTER else str((c or 0) + 1) for c in (start, end))
     if start == ABSENT:
         return f"New in {now}"
@@ -94,19 +96,19 @@ def move_in_words(start: int, end: int | None) -> str:
 
 
 def drift_grid(changes: Changes) -> Grid:
-    """Each clustered column, before and now."""
+    """Return a table of each clustered column's figures before and now, with its drift."""
     headings = _headings(changes, "Index", "Drift")
     return Grid(headings, [row for each in changes.drifts for row in _drift_rows(each)])
 
 
 def _headings(changes: Changes, *others: str) -> list[Heading]:
-    """Head the columns, and say so if the result is weighted but the earlier file was not."""
+    """Return the headings Before, Now and `others`, noting if weights could not be used."""
     note = " (not weighted)" * bool(changes.result.recipe.row_weight and not changes.weights)
     return [*map(Heading, (f"Before{note}", f"Now{note}", *others))]
 
 
 def _drift_rows(drift: Drift) -> list[Row]:
-    """Return a column's line, and under it the figures that explain its verdict."""
+    """Return a column's row of the drift table, and minor rows that explain its verdict."""
     column = drift.column
     tip = (
         f"Population stability index {drift.index:.2f}. From {SOME} it is some drift, and from "
@@ -131,7 +133,8 @@ def _drift_rows(drift: Drift) -> list[Row]:
     def add(label: str, before: str, now: str) -> None:
         rows.append(Row(label, [*map(Cell, (before, now, "", ""))].__getitem__, minor=True))
 
-    # The index follows the bulk of the rows. The mean can stay while they move, or follow a few.
+    # Add the median too, because the mean alone can mislead: it may stay while most rows shift, or
+    # follow a few outliers.
     mean_moved = abs(drift.now - drift.before) > _NOTABLE_MEAN * abs(drift.before)
     if drift.level != "steady" or mean_moved:
         add("median", *(value_text(column, median) for median in drift.medians))
@@ -152,14 +155,15 @@ def _band_label(column: Column, band: Band) -> str:
 
 
 def shares_grid(changes: Changes) -> Grid:
-    """Each cluster's share of the rows, before and now."""
+    """Return a table of each cluster's share of the rows, before and now."""
     result, (before, now) = changes.result, changes.shares
 
     def row(cluster: int) -> Row:
         new = float(now[cluster])
         cells = [Cell("–"), Cell(percent(new)), Cell("–")]
         was = changes.same[:, cluster]
-        if was.any() and changes.same[was].sum() == was.sum():  # it is no part of a divided one
+        # Its earlier clusters were not split.
+        if was.any() and changes.same[was].sum() == was.sum():
             old = float(was @ before)
             shade = max(-1.0, min(1.0, 7 * (new - old)))
             cells[::2] = Cell(percent(old)), Cell(f"{100 * (new - old):+z.1f} points", shade)

@@ -1,4 +1,4 @@
-"""What the column list shows of each column. Made on a worker."""
+"""Computes each column's gaps and small histogram for the window's list of columns."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,6 +20,8 @@ BARS = 14
 
 @dataclass(frozen=True, eq=False)
 class ColumnSummary:
+    """Holds what the list of columns shows of one column."""
+
     kind: Kind
     missing: int
     form: str = ""  # the transform as it is applied, such as "log(1+x)"
@@ -27,19 +29,20 @@ class ColumnSummary:
 
 
 def summary_key(choice: ColumnChoice) -> ColumnChoice:
-    """The choice without the parts that change no summary."""
+    """Return a cache key for a column's summary: its choice without `used` and `weight`."""
     return replace(choice, used=False, weight=1.0)
 
 
 def summarise_column(
     table: Table, choices: list[ColumnChoice], progress: Progress
 ) -> dict[ColumnChoice, ColumnSummary]:
+    """Return the summary of each column, read and transformed as its choice says."""
     sample = sample_rows(table.n_rows, 10_000)
     summaries = {}
     for choice in choices:
         progress.check()
         column = table.column(choice.name)
-        # The fit reports a mistake, and the list goes on showing the column as it was read.
+        # If the choice is invalid, show the column as it was read. The fit reports the error.
         with suppress(UserError):
             column = as_chosen(column, choice)
         summaries[choice] = _summary(column, choice, sample)
@@ -51,7 +54,7 @@ def _summary(column: Column, choice: ColumnChoice, sample: Ints) -> ColumnSummar
         return ColumnSummary(column.kind, column.missing)
     if column.numbers is None:
         counts = np.bincount(column.categories()[0][sample] + 1, minlength=2)
-        if is_mark(column):  # an unticked box is a no, and not a gap
+        if is_mark(column):  # in a tick column an empty cell means no, not missing
             return ColumnSummary(column.kind, 0, bars=_heights(counts))
         counts = np.sort(counts[1:])[::-1]
         return ColumnSummary(column.kind, column.missing, bars=_heights(counts[:BARS]))
@@ -65,7 +68,7 @@ def _summary(column: Column, choice: ColumnChoice, sample: Ints) -> ColumnSummar
 def _histogram(values: Floats) -> tuple[float, ...]:
     if not len(values):
         return ()
-    shifted = values / 2 - values.min() / 2  # halved, so that the widest range stays finite
+    shifted = values / 2 - values.min() / 2  # halved first, so that the subtraction cannot overflow
     bins = (shifted / (shifted.max() or 1) * BARS).astype(np.intp).clip(max=BARS - 1)
     return _heights(np.bincount(bins, minlength=BARS))
 

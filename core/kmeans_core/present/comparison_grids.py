@@ -1,4 +1,4 @@
-"""The tables that set runs beside each other, beside a column, and beside other numbers of k."""
+"""Builds the tables that compare a run with other runs, with a column, and across k."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -33,18 +33,18 @@ _K_SCORES = {
 
 
 def differences_in_brief(run: Result, current: Result) -> str:
-    """As in "Columns: without Income; Scaling: Range"."""
+    """Return the settings in which `run` differs, such as "Columns: without Income"."""
     own, now = (replace(each.recipe, k=each.fitted_k) for each in (run, current))
     parts = [f"{title}: {words}" for title, words, _ in differing_settings(own, now)]
     return "; ".join(parts) or "Nothing"
 
 
 def column_grid(comparison: ColumnComparison) -> tuple[Grid, list[int]]:
-    """Rows by cluster (down) and by the column's value (across); and the values' order."""
+    """Return a table of clusters against a column's levels, and the order of those levels."""
     counts, result = comparison.overlap.counts, comparison.result
     masses = comparison.overlap.masses
     across = np.flatnonzero(counts.any(axis=0)).tolist()
-    if comparison.column.numbers is None:  # words have no order, so each goes under its cluster
+    if comparison.column.numbers is None:  # order each level by the cluster that has most of it
         across.sort(key=lambda level: (counts[:, level].argmax(), -counts[:, level].max()))
 
     def row(cluster: int) -> Row:
@@ -68,7 +68,7 @@ def column_grid(comparison: ColumnComparison) -> tuple[Grid, list[int]]:
 
 
 def survival_grid(result: Result, tried: Sequence[Tried]) -> Grid:
-    """How fully each cluster (across) comes back under each preparation (down)."""
+    """Return a table of how well each cluster (column) recurs under each preparation (row)."""
 
     def row(each: Tried) -> Row:
         def cell(index: int) -> Cell:
@@ -87,7 +87,7 @@ def survival_grid(result: Result, tried: Sequence[Tried]) -> Grid:
 
 
 def k_scores_grid(scores: Sequence[KScores], *, curve_is_cost: bool) -> Grid:
-    """A line for each k, with the best of each score shaded."""
+    """Return a table with a row of scores for each k, and the best of each score shaded."""
     curve = "Cost" if curve_is_cost else "BIC"
     places = decimals_for(min((abs(s.curve) for s in scores if s.curve), default=0))
     columns = {curve: [Cell(number(each.curve, places)) for each in scores]}

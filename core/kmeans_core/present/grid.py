@@ -1,6 +1,6 @@
-"""A table of text and shading, as the window, the command line and the report all show it.
+"""Defines `Grid`, a table of shaded text that the window, command line and reports all draw.
 
-Cells are worked out when they are looked at, since a wide table has far more than a screen.
+Cells are computed only when asked for, since a wide table has far more than fit on a screen.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +11,7 @@ import numpy as np
 from kmeans_core.base.wording import decimals_for
 
 DATE_FORMAT, DURATION_FORMAT = "yyyy-mm-dd", "[h]:mm:ss"
-FULL_SHADE = 1.5  # standard deviations
+FULL_SHADE = 1.5  # the effect, in standard deviations, that gets the strongest shade
 
 
 def shade_of(effect: float) -> float:
@@ -20,7 +20,7 @@ def shade_of(effect: float) -> float:
 
 @dataclass(frozen=True)
 class NumberCell:
-    """A number as it is written, and as a spreadsheet holds it: 31% is 0.31, a date its serial."""
+    """Holds a number as display text and as a spreadsheet value, such as "31%" and 0.31."""
 
     text: str
     value: float  # NaN where there is none
@@ -28,7 +28,7 @@ class NumberCell:
 
     @property
     def bare(self) -> str:
-        """Without units or grouping, so that a spreadsheet reads plain text as this number."""
+        """Return the number without units or separators, for pasting into a spreadsheet."""
         if np.isnan(self.value):
             return ""
         if self.format in (DATE_FORMAT, DURATION_FORMAT):
@@ -42,7 +42,7 @@ class NumberCell:
 @dataclass(frozen=True)
 class Cell:
     text: str = ""
-    shade: float = 0.0  # from -1, far below the whole, to 1, far above
+    shade: float = 0.0  # from -1 (far below average) to 1 (far above)
     tip: str = ""
     figures: tuple[NumberCell, ...] = ()  # the numbers in `text`
 
@@ -50,7 +50,7 @@ class Cell:
 @dataclass(frozen=True)
 class Heading:
     text: str
-    number: int | None = None  # of the cluster, from 0
+    number: int | None = None  # the cluster's index from 0, if the column is a cluster
     color: int | None = None  # the cluster whose colour it has
 
     @property
@@ -60,19 +60,21 @@ class Heading:
 
 @dataclass(frozen=True)
 class Row:
+    """Holds a row's label, and a function that returns its cell for a column's index."""
+
     label: str
     cell: Callable[[int], Cell] | None = None  # None makes the row a section's title
     tip: str = ""
     minor: bool = False
-    cluster: int | None = None  # where the row is a cluster; its label is then the name
-    parts: tuple[str, ...] = ()  # what each of a cell's figures is, where it has several
+    cluster: int | None = None  # the cluster's index, if the row is a cluster
+    parts: tuple[str, ...] = ()  # names for the numbers in each cell, such as ("mean", "SD")
 
     @property
     def plain(self) -> str:
         return Heading(self.label, self.cluster).plain
 
     def picking(self, places: Sequence[int | None]) -> "Row":
-        """This row with the cells at `places`, and an empty cell for None."""
+        """Return this row with only the cells at `places`, and an empty cell for each None."""
 
         def picked(index: int) -> Cell:
             place = places[index]
@@ -90,7 +92,7 @@ class Grid:
         return [row.cell(i) if row.cell else Cell() for i in range(len(self.headings))]
 
     def in_parts(self, most: int) -> Iterator["Grid"]:
-        """For a page, which cannot scroll: grids of at most `most` columns, evenly filled."""
+        """Split the grid evenly into grids of at most `most` columns, to fit on a page."""
         parts = -(-len(self.headings) // most)
         for part in np.array_split(np.arange(len(self.headings)), parts):
             places = part.tolist()
@@ -98,7 +100,7 @@ class Grid:
             yield Grid([self.headings[place] for place in places], rows)
 
     def one_number_a_cell(self) -> "Grid":
-        """For a spreadsheet: a row of "mean (SD)" becomes a row of means and a row of SDs."""
+        """Return the grid with a row such as "mean (SD)" split in two, for a spreadsheet."""
 
         def part(row: Row, place: int) -> Row:
             cells = []
@@ -118,5 +120,6 @@ class Grid:
         return Grid(self.headings, rows)
 
     def as_text(self) -> list[list[str]]:
+        """Return the headings and rows as lists of plain strings."""
         body = [[row.plain, *(cell.text for cell in self.cells(row))] for row in self.rows]
         return [["", *(heading.plain for heading in self.headings)], *body]

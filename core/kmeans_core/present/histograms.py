@@ -1,4 +1,4 @@
-"""Bins that show a column's shape, and not the steps in which it was recorded."""
+"""Chooses histogram bins that do not give false spikes on rounded or whole numbers."""
 
 import numpy as np
 
@@ -6,14 +6,15 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.prepare.transforms import Form
 
 BINS = 24
-_FINEST_STEP = 1e-4  # of the range; against a bin, a finer step makes no visible difference
+_FINEST_STEP = 1e-4  # a recording step below this share of the range is ignored
 
 
 def bin_edges(groups: list[Floats], form: Form) -> tuple[Floats, tuple[float, float]]:
-    """Edges on the scale of `form` over nearly all of each group, and the values at both ends.
+    """Return bin edges, after the transform `form`, and the lowest and highest value covered.
 
-    Where values come in steps, as whole numbers do, edges lie between steps. Otherwise one bin
-    would hold two possible values and the next one or none, and the bars would spike.
+    The bins cover the middle 99% of each group. If values come in steps, as whole numbers do, edges
+    lie between steps. Otherwise bins would hold unequal numbers of possible values, and the bars
+    would spike.
     """
     ends = [np.quantile(v, [0.005, 0.995], method="nearest") for v in groups if len(v)]
     low, high = (float(np.min(ends)), float(np.max(ends))) if ends else (1.0, 1.0)
@@ -35,13 +36,13 @@ def bin_edges(groups: list[Floats], form: Form) -> tuple[Floats, tuple[float, fl
 
 
 def densities(values: Floats, edges: Floats, weights: Floats | None) -> Floats:
-    """Each bin's share of the rows over its width. The few rows beyond count in the outermost."""
+    """Return each bin's share of the rows divided by its width. Outliers go to the end bins."""
     masses = np.histogram(values.clip(edges[0], edges[-1]), edges, weights=weights)[0]
     return masses / (masses.sum() or 1) / np.diff(edges)
 
 
 def _step_of(distinct: Floats) -> float | None:
-    """The step of which all differences between the sorted values are multiples, if any."""
+    """Return the step of which all differences between the sorted values are multiples, or None."""
     gaps, span = np.diff(distinct), distinct[-1] - distinct[0]
     for step in (float(gaps.min()), 1.0):
         steps = gaps / step

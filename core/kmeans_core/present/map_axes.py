@@ -1,4 +1,4 @@
-"""The axes along which a prepared table can be drawn."""
+"""Computes the map's axes: columns, principal components and linear discriminants."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -38,18 +38,20 @@ SPECIAL_AXES = {
 }
 _SAMPLE_ROWS, _SAMPLE_CELLS = 3_000, 2_000_000
 _MOST_COLUMNS_TRIED = 100
-_ROWS_A_DIRECTION = 10  # with fewer, discriminants would part even random labels
+_ROWS_A_DIRECTION = 10  # with fewer rows per dimension, discriminants separate even random labels
 
 
 @dataclass(frozen=True, eq=False)
 class Axis:
+    """Holds one axis of the map: its title, and each row's position on it."""
+
     title: str
     values: Floats  # where each row of the table lies; NaN where it cannot be drawn
     column: Column | None = None
     form: str = "none"  # the transform between the column's units and `values`
-    levels: tuple[str, ...] = ()  # of a category, at 0, 1, 2 and so on
-    place: Callable[[Floats], Floats] | None = None  # prepared points onto this axis
-    detail: str = ""  # follows the title, on a line of its own where room is short
+    levels: tuple[str, ...] = ()  # a category's levels, drawn at 0, 1, 2 and so on
+    place: Callable[[Floats], Floats] | None = None  # projects prepared points onto this axis
+    detail: str = ""  # a subtitle that names the columns that weigh most in the axis
 
     @cached_property
     def usual_range(self) -> Range:
@@ -57,12 +59,15 @@ class Axis:
 
 
 class Space:
-    """Working out an axis passes over all rows, so do it on a worker."""
+    """Offers the axes on which a table's rows can be drawn.
+
+    Computing an axis passes over all rows, so call it from a worker thread.
+    """
 
     def __init__(
         self, table: Table, preparation: Preparation, prepared: Prepared, labels: Ints | None = None
     ) -> None:
-        """`labels` are of the prepared rows, once they have been clustered."""
+        """Keep the table. `labels` has each prepared row's cluster, or is None before a fit."""
         self._labels = labels
         self.table, self.preparation, self.prepared = table, preparation, prepared
         self._numbers = {s.name: s for s in preparation.steps if isinstance(s, NumberStep)}
@@ -75,12 +80,13 @@ class Space:
 
     @property
     def overview_axes(self) -> tuple[AxisKey, AxisKey]:
+        """Return the first two principal components, or the first and the row number."""
         only_one = self.prepared.points.shape[1] == 1
         return FIRST_COMPONENT, ROW_NUMBER if only_one else SECOND_COMPONENT
 
     @property
     def plain_axes(self) -> tuple[AxisKey, AxisKey]:
-        """The columns themselves where there are at most two, and otherwise the overview."""
+        """Return the columns themselves if there are one or two, else the principal components."""
         names = list(self._numbers)
         if len(names) != len(self.preparation.steps) or len(names) > 2:
             return self.overview_axes
@@ -88,11 +94,14 @@ class Space:
 
     @cached_property
     def default_axes(self) -> tuple[AxisKey, AxisKey]:
-        """Two columns, the overview or the contrasts: the first that parts the clusters well."""
+        """Return the easiest pair of axes that separates the clusters well.
+
+        Two columns are preferred, then principal components, then discriminants.
+        """
         points, labels = self._sample
         if points.shape[1] <= 2 or not np.ptp(labels):
             return self.plain_axes
-        drawn = 0.98 * len(self.prepared.rows)  # a row with a gap has no place on that column
+        drawn = 0.98 * len(self.prepared.rows)  # an axis must have a value for nearly all rows
         columns = {
             name: points[:, self.preparation.spans[name].start]
             for name in list(self._numbers)[:_MOST_COLUMNS_TRIED]
@@ -107,7 +116,7 @@ class Space:
         return plainest_good_view(kinds, labels)
 
     def chosen_axes(self, view: ViewState) -> tuple[AxisKey, AxisKey]:
-        """The axes that the user picked, and the default ones where they picked none."""
+        """Return the axes that the user picked, with defaults for any that were not picked."""
         known = {*SPECIAL_AXES, *(column.name for column in self.table.columns)}
         x, y = (picked if picked in known else None for picked in (view.x, view.y))
         if x is None:
@@ -117,6 +126,7 @@ class Space:
         return x, y
 
     def axis(self, key: AxisKey) -> Axis:
+        """Compute the axis for a column's name or a key of `SPECIAL_AXES`."""
         if isinstance(key, str):
             return self._column_axis(self.table.column(key))
         if key in CONTRASTS:
@@ -130,7 +140,7 @@ class Space:
 
     @cached_property
     def _sample(self) -> tuple[Floats, Ints]:
-        """Prepared rows and their labels, without stragglers."""
+        """Return a sample of the prepared points and their labels, without far outliers."""
         n_rows, width = self.prepared.points.shape
         rows = sample_rows(n_rows, int(np.clip(_SAMPLE_CELLS // width, 500, _SAMPLE_ROWS)))
         rows = rows[are_usual(self.prepared.points[rows])]

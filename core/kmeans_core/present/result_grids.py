@@ -1,4 +1,4 @@
-"""The grids of a result: its profiles, a comparison, and a file that it was applied to."""
+"""Builds the tables of a result's profiles, of two compared runs, and of an applied model."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -32,7 +32,7 @@ STATISTICS: dict[Statistic, str] = {
 LEVELS_SHOWN = 6
 LARGE_SHARE = 0.1
 _LIFT = "lift"
-FEW_KNOWN = 0.8  # of the rows; below it a column's rows with a value are shown
+FEW_KNOWN = 0.8  # below this share of known values, a line gives their count
 
 
 def cluster_headings(names: Sequence[str]) -> list[Heading]:
@@ -71,19 +71,23 @@ def profile_grid(
     statistic: Statistic = "mean",
     centers: Mapping[str, Floats] | None = None,
 ) -> Grid:
-    """Clusters side by side with all rows. "median" needs quartiles, and "center" `centers`."""
+    """Return the table of each cluster's means or shares, beside those of all rows.
+
+    The statistic "median" needs profiles with quartiles, and "center" needs `centers`.
+    """
     sizes = [*result.sizes, result.rows_used]
     rows = [*_size_rows(result)]
 
     def lines(found: Profile, centers: Floats | None = None) -> list[Row]:
         own = [*_profile_rows(found, sizes, statistic, centers)]
         if isinstance(found, CategoryProfile) and found.outcome is None and len(found.levels) == 2:
-            del own[1 - figures.telling_level(found)]  # it is only the rest
+            del own[1 - figures.telling_level(found)]  # of two levels, one implies the other
         return own
 
     for found in used:
         own = lines(found, (centers or {}).get(found.column.name))
-        rows += [row for row in own if not (row.minor and row.label == _LIFT)]  # it is no finding
+        # No lift for a clustered column, in which the clusters are bound to differ.
+        rows += [row for row in own if not (row.minor and row.label == _LIFT)]
     if others:
         as_means = " (means)" if statistic == "center" else ""
         rows.append(Row(f"Not used for clustering{as_means}"))
@@ -93,7 +97,7 @@ def profile_grid(
 
 
 def firmness_rows(findings: Findings, progress: Progress = SILENT) -> list[Row]:
-    """To go under a `profile_grid`."""
+    """Return the rows of separation and stability that go under a `profile_grid`."""
     if findings.result.k == 1:
         return []
     silhouette, stability = findings.silhouette(progress), findings.stability(progress)
@@ -115,7 +119,7 @@ def firmness_rows(findings: Findings, progress: Progress = SILENT) -> list[Row]:
 
 
 def side_by_side(comparison: Comparison, other_title: str) -> Grid:
-    """Both runs' sizes and means, each cluster above its counterpart."""
+    """Return a table of both runs' sizes and means, with matching clusters in one column."""
     this, other, pairs = comparison.this, comparison.other, comparison.pairs
     headings = [
         Heading("Unmatched") if i is None else Heading(this.names[i], i, i) for i, _ in pairs
@@ -139,7 +143,10 @@ def side_by_side(comparison: Comparison, other_title: str) -> Grid:
 
 
 def moved_grid(comparison: Comparison) -> tuple[Grid, list[int]]:
-    """Rows by cluster here (down) and there (across); and the other run's clusters in order."""
+    """Return the row counts by this run's cluster (down) and the other's (across).
+
+    Also return the other run's clusters, in the order of the columns.
+    """
     counts, this = comparison.overlap.counts, comparison.this
     across = [(i, j) for i, j in comparison.pairs if j is not None]
 
@@ -160,7 +167,7 @@ def moved_grid(comparison: Comparison) -> tuple[Grid, list[int]]:
 
 
 def applied_grid(applied: "Applied") -> Grid:
-    """Each cluster's share of the new rows, beside its share of the rows in the fit."""
+    """Return a table of each cluster's share of a new file, beside its share in the fit."""
     counts = applied.sizes, applied.old_sizes
     new, old = (np.array(sizes) / max(1, sum(sizes)) for sizes in counts)
 
@@ -238,7 +245,8 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
             text, effect = percent(share), effects[i, level]
             if found.outcome is not None and found.known[i]:
                 text = f"{count:,} ({share:.1%})"
-                # The lift sets the shade too, as a rare outcome can double with a small effect.
+                # Shade by the lift if that is larger: a rare outcome can double and still have a
+                # small effect.
                 effect = max(effect, 0.5 * (lifts[i, level] - 1), key=abs) if count >= 5 else effect
             detail = f"{count:,} of {plural(int(found.known[i]), 'row')}."
             own = figures.plain(count), figures.share(share, int(found.outcome is not None))
@@ -256,7 +264,8 @@ def _category_rows(found: CategoryProfile, tip: str) -> Iterator[Row]:
 
         yield Row(_LIFT, lift, explained, minor=True)
         return
-    # Levels rank by size class first, and within a class by how much the clusters differ.
+    # Rank common levels before middling and rare ones, and within each of those by how much the
+    # clusters differ.
     size = np.digitize(shares[-1], [RARE_SHARE, LARGE_SHARE])
     most_telling = np.lexsort((-(found.known @ effects**2), -size))
     shown = len(found.levels) if len(found.levels) <= LEVELS_SHOWN + 1 else LEVELS_SHOWN

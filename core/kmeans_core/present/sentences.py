@@ -1,4 +1,4 @@
-"""What the window, the command line and the report all say about a result."""
+"""Writes the sentences about a result that the window, command line and reports share."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -17,18 +17,18 @@ if TYPE_CHECKING:
 
 
 def table_title(table: Table) -> str:
-    """Its file's name, and its sheet's where the file has several."""
+    """Return the table's file name, with the sheet's name if the file has several sheets."""
     has_several = len(table.sheets) > 1 and table.reading.sheet
     return f"{table.name} ({table.reading.sheet})" if has_several else table.name
 
 
 def rows_in_words(result: Result) -> str:
-    """As in "1,135 of 1,494 rows, 359 left out"."""
+    """Return a phrase on the rows used, such as "1,135 of 1,494 rows, 359 left out"."""
     table, left_out = result.table, result.table.n_rows - result.rows_used
     words = f"All {plural(table.n_rows, 'row')}"
     if left_out:
         words = f"{result.rows_used:,} of {plural(table.n_rows, 'row')}"
-    # The headline has room for one remark.
+    # Add only the most important remark, to keep the phrase short.
     if result.recipe.row_weight:
         words += ", weighted"
     elif left_out:
@@ -57,7 +57,7 @@ def trust_in_words(findings: Findings, progress: Progress = SILENT) -> str:
 
 
 def rules_in_words(rules: Sequence[Rule]) -> list[tuple[str, str]]:
-    """Each rule of one cluster, with how well it does."""
+    """Return (rule, accuracy in words) for each rule of one cluster."""
     return [
         (
             f"or {rule.text}" if place else rule.text,
@@ -77,6 +77,7 @@ def pin_title(run: Result, place: int) -> str:
 
 
 def settings_in_words(comparison: Comparison, other_title: str) -> str:
+    """Return sentences that name the settings in which two runs differ."""
     differences = [
         f"{name}: {here} here, {there} in {other_title}."
         for name, here, there in comparison.settings
@@ -85,6 +86,7 @@ def settings_in_words(comparison: Comparison, other_title: str) -> str:
 
 
 def applied_in_words(applied: "Applied") -> str:
+    """Return a sentence on how many rows of a new file were labelled, unplaced or far."""
     return (
         f"Of {plural(applied.rows, 'row')}, {applied.rows - applied.unplaced:,} got a cluster and "
         f"{applied.unplaced:,} could not be placed. Far from every centre: {applied.far:,}."

@@ -1,12 +1,12 @@
-"""Joins a command's words into a line that the user's shell takes apart into the same words."""
+"""Quotes a command's words so that the user's shell reads them back unchanged."""
 
 import os
 import re
 import shlex
 from collections.abc import Sequence
 
-# After this word PowerShell passes the rest of a line on as cmd would. cmd passes the word itself
-# on, and `kmeans-cli` ignores it.
+# PowerShell stops interpreting a line after this word. cmd passes the word on to `kmeans-cli`,
+# which ignores it.
 STOP_PARSING = "--%"
 
 _SAFE_WITHOUT_QUOTES = re.compile(r"[\w./\\:=+-]+")
@@ -14,6 +14,7 @@ _POWERSHELL_READS_INSIDE_QUOTES = re.compile('[$`"“”„]')
 
 
 def command_line(program: str, words: Sequence[str]) -> str:
+    """Return a command line that is safe to paste into this system's shell."""
     if os.name == "nt" and any(map(_POWERSHELL_READS_INSIDE_QUOTES.search, words)):
         program += f" {STOP_PARSING}"
     return f"{program} {shell_join(words)}"
@@ -24,9 +25,12 @@ def shell_join(words: Sequence[str]) -> str:
 
 
 def quoted_for_windows(word: str) -> str:
-    """For cmd and PowerShell alike. `subprocess.list2cmdline` would leave R&D and age>65 bare."""
+    """Quote a word for both cmd and PowerShell.
+
+    `subprocess.list2cmdline` is not enough: it leaves R&D and age>65 unquoted.
+    """
     if _SAFE_WITHOUT_QUOTES.fullmatch(word):
         return word
-    # Backslashes are doubled before a quotation mark. The mark is doubled too, and not escaped,
-    # since cmd knows no escape and would take what follows for text outside the quotes.
+    # Double any backslashes before a quotation mark, and the mark itself. cmd has no backslash
+    # escape, and would take the mark for the end of the quotes.
     return '"' + re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word) + '"'

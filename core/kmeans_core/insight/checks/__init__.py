@@ -1,1 +1,1 @@
-"""What an expert would point out about a run."""
+"""Checks a run for common problems, and reports them as notices."""

@@ -1,4 +1,4 @@
-"""What an expert would point out about the clusters themselves."""
+"""Warns about clusters that hold only a few outliers."""
 
 from collections.abc import Iterator
 
@@ -16,9 +16,9 @@ HANDFUL = 10
 def check_clusters(
     recipe: Recipe, prepared: Prepared, labels: Ints, sizes: tuple[int, ...]
 ) -> Iterator[Notice]:
-    """Clusters that are just a handful of outliers."""
-    # A handful grows with the table. It is at most 2% of the rows, and a twentieth of the largest
-    # cluster, so that a small table cut into many clusters has none.
+    """Yield a notice if some clusters are so small that they are only outliers."""
+    # The limit grows with the table, but is at most 2% of the rows and 5% of the largest cluster.
+    # So a small table cut into many clusters gets no warning.
     total = len(labels)
     most = min(max(HANDFUL, total // 10_000), total // 50, max(sizes) // 20)
     tiny = [cluster for cluster, size in enumerate(sizes) if size <= most]
@@ -32,6 +32,6 @@ def check_clusters(
 
 
 def without_repeats(notices: tuple[Notice, ...]) -> tuple[Notice, ...]:
-    """Wild cells that have a cluster to themselves are pointed out once, as that cluster."""
+    """Drop the notice about extreme values if their rows are reported as an outlier cluster."""
     outlying = {row for n in notices if n.name == "outlier-cluster" for row in n.rows}
     return tuple(n for n in notices if n.name != "lone-value" or not outlying.issuperset(n.rows))

@@ -1,4 +1,4 @@
-"""Points out the used columns that move together, without ever holding all of their pairs."""
+"""Finds strongly correlated clustering columns, in blocks so that wide tables fit in memory."""
 
 from collections.abc import Iterator
 
@@ -14,8 +14,8 @@ from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.recipe.recipe import Recipe
 
 STRONG_CORRELATION = 0.85  # each column then explains over 70% of the other
-MOST_CORRELATED = 200  # of a matrix of correlations
-_FEWEST_ROWS = 20  # fewer correlate by chance
+MOST_CORRELATED = 200  # the most columns in a correlation matrix
+_FEWEST_ROWS = 20  # with fewer rows, strong correlations arise by chance
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 
 
@@ -24,9 +24,9 @@ def number_columns(preparation: Preparation) -> list[str]:
 
 
 def correlations(preparation: Preparation, prepared: Prepared) -> tuple[list[str], Floats]:
-    """The used number columns, and their correlations as the fit sees them, on a sample.
+    """Return the used number columns and their correlation matrix, after transforms, on a sample.
 
-    Of more than `MOST_CORRELATED`, those are kept that have the strongest correlation with another.
+    If there are over `MOST_CORRELATED` columns, the most strongly correlated are kept.
     """
     names = number_columns(preparation)
     unit = _sample(names, preparation, prepared)
@@ -45,7 +45,10 @@ def correlations(preparation: Preparation, prepared: Prepared) -> tuple[list[str
 def check_correlations(
     recipe: Recipe, preparation: Preparation, prepared: Prepared, progress: Progress = SILENT
 ) -> Iterator[Notice]:
-    """The ratings of a battery are meant to agree, and are passed over."""
+    """Yield a notice if used columns are strongly correlated.
+
+    Ratings from one battery of questions are skipped, since they are meant to agree.
+    """
     rated = {name for battery in recipe.batteries for name in battery}
     names = [name for name in number_columns(preparation) if name not in rated]
     if len(prepared.rows) < _FEWEST_ROWS or len(names) < 2:
@@ -68,8 +71,8 @@ def check_correlations(
         f"(correlation {unit[:, first] @ unit[:, second]:.2f}), so what they share counts twice."
         f"{others}"
     )
-    # No button drops a column or decorrelates: columns often move together because of the groups,
-    # and on the tables with known groups dropping one did harm more often than good.
+    # No button offers to drop a column. The groups themselves often cause the correlation, and on
+    # tables with known groups dropping one did harm more often than good.
     yield Notice("correlated", text, (Fix("Heat map", "action", {"name": "correlations"}),))
 
 

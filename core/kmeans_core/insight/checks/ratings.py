@@ -1,4 +1,4 @@
-"""Says what was done about the habits of those who answered a battery, and offers the other way."""
+"""Writes notices about people who rate everything high, or give one answer to every question."""
 
 from collections.abc import Iterator
 
@@ -23,6 +23,7 @@ _LEVEL_KEPT = {
 def check_ratings(
     table: Table, recipe: Recipe, preparation: Preparation, prepared: Prepared
 ) -> Iterator[Notice]:
+    """Yield notices that say how such rating habits were handled, with a fix to reverse it."""
     batteries = preparation.rules.batteries
     if not batteries:
         return

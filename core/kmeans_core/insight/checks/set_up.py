@@ -1,4 +1,4 @@
-"""All that an expert would point out about a set-up, whatever the number of clusters."""
+"""Runs all checks that depend on the data and settings, but not on the clusters found."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,10 @@ def check_set_up(
     prepared: Prepared,
     progress: Progress,
 ) -> Iterator[Notice]:
-    """`table` is `source` with the recipe's kinds, missing marks and orders."""
+    """Yield the notices of every check on the data and settings.
+
+    `table` is `source` with the recipe's kinds, missing marks and orders applied.
+    """
     yield from check_row_weights(table, recipe)
     yield from check_ratings(table, recipe, preparation, prepared)
     yield from check_gaps(source, table, recipe, prepared, progress)

@@ -1,4 +1,4 @@
-"""Points out slips such as a salary in cents, which can hide in a cluster and spoil its mean."""
+"""Finds extreme values that may be typing errors, such as one salary given in cents."""
 
 from collections.abc import Iterator
 
@@ -13,10 +13,10 @@ from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table, numbers_of
 
-# From the median, in widths of the column's middle 96%. For a normal spread that is about ten
-# standard deviations, which chance does not reach. A small table trims three rows at each end.
+# A value is extreme if it lies this many widths of the column's middle 96% from the median. For
+# normal data that is about ten standard deviations, which chance does not reach.
 _FAR = 2.5
-_MOST_WILD = 0.01  # of the rows; more are a group
+_MOST_WILD = 0.01  # if a larger share of rows is extreme, they are a group and not errors
 _MOST_MARKS = 10
 _FEWEST_ROWS, _SAMPLE_ROWS = 10, 5_000
 
@@ -24,7 +24,10 @@ _FEWEST_ROWS, _SAMPLE_ROWS = 10, 5_000
 def check_wild_cells(
     table: Table, recipe: Recipe, preparation: Preparation, prepared: Prepared
 ) -> Iterator[Notice]:
-    """It reads the table, since a scale that clips the tails hides such cells in the points."""
+    """Yield a notice about extreme values in the used number columns.
+
+    It looks at the table's values, because scaling may clip them in the prepared points.
+    """
     found = {}
     placed = slice(None) if len(prepared.rows) == table.n_rows else prepared.rows
     for step in preparation.steps:
@@ -46,7 +49,10 @@ def check_wild_cells(
 
 
 def _as_missing(table: Table, recipe: Recipe, found: dict[str, list[int]]) -> Iterator[Fix]:
-    """It keeps the rows. It is offered where a few marks take exactly these cells."""
+    """Yield a fix that marks the extreme values as missing and keeps their rows.
+
+    It is offered only if they are few, and the marks would match no other cell.
+    """
     if sum(map(len, found.values())) > _MOST_MARKS:
         return
     for name, rows in found.items():
@@ -63,7 +69,10 @@ def _as_missing(table: Table, recipe: Recipe, found: dict[str, list[int]]) -> It
 
 
 def _wild(values: Floats, form: str) -> Ints:
-    """The few values that are far out, and over twice as far as any other. A long tail is not."""
+    """Return the indices of a few extreme values that lie over twice as far out as any other.
+
+    The values of a smooth long tail do not count.
+    """
     none, transformed = np.empty(0, np.intp), FORMS[form].apply
     sample = np.sort(values[:: 1 + len(values) // _SAMPLE_ROWS])
     sample = sample[~np.isnan(sample)]

@@ -1,1 +1,1 @@
-"""How surely, and by how much, the clusters differ in a column."""
+"""Measures and tests how much the clusters differ in a column."""

@@ -1,6 +1,6 @@
-"""How widely a number varies inside each cluster, and how well that pins down the cluster's mean.
+"""Computes each cluster's standard deviation and the standard error of its mean.
 
-Row weights are taken for sampling weights: a heavy row is still one observation. So nothing here
+Row weights are treated as sampling weights: a heavy row is still one observation. So nothing here
 changes when all weights are multiplied by one number.
 """
 
@@ -15,17 +15,20 @@ from kmeans_core.numerics.blocks import blocks
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """Each array has an entry for each cluster and a last for all rows."""
+    """Holds a column's variation. Each array has an entry per cluster, and a last for all rows."""
 
     deviations: Floats  # the sample standard deviation
     errors: Floats  # the standard error of the mean, by linearisation under weights
-    effective_rows: Floats  # (Σw)² / Σw² (Kish 1965), which without weights is their number
-    freedom: Floats  # of `errors`, by Satterthwaite (1946); a few heavy rows leave little
+    effective_rows: Floats  # Kish's (1965) effective sample size, (Σw)² / Σw²
+    freedom: Floats  # degrees of freedom of `errors`, by Satterthwaite (1946)
     eta_squared: float  # the share of the variance that lies between the clusters
 
 
 def spread(values: Floats, means: Floats, groups: Groups, shown: Mask) -> Spread:
-    """`means` ends with the mean of the clusters that are `shown`. The others count nowhere."""
+    """Return the spread of `values` in each cluster, ignoring clusters that are not `shown`.
+
+    `means` has each cluster's mean, and last the mean of all shown clusters.
+    """
     centers = np.append(np.nan, np.where(shown, means[:-1], np.nan))
     sums = np.zeros((7, groups.k + 1))
     for rows in blocks(len(values), 4):
@@ -50,7 +53,7 @@ def spread(values: Floats, means: Floats, groups: Groups, shown: Mask) -> Spread
             sums += [np.bincount(bins, term, groups.k + 1) for term in terms]
     n, mass, mass2, mass4, within, cross, within2 = sums[:, 1:]
 
-    # The sums about the mean of all rows follow from those about each cluster's own.
+    # Derive the sums of squares about the overall mean from those about each cluster's mean.
     shift = np.nan_to_num(centers[1:] - means[-1])
     between = mass @ shift**2
     total2 = (within2 + 2 * shift * cross + shift**2 * mass2).sum()

@@ -1,4 +1,4 @@
-"""Finds the unused columns that only repeat used ones. That clusters differ in them is no news."""
+"""Finds unused columns that duplicate used ones, so that differences in them are no finding."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,17 +10,18 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.prepare.defaults.correlated import ranks_of, unit_columns
 from kmeans_core.tables.table import Column
 
-# Of two numbers, the rank correlation: a second reading of a blood pressure reaches it, and weight
-# beside height does not.
+# Two number columns are duplicates from this rank correlation. Two readings of blood pressure reach
+# it; weight and height do not.
 SAME_NUMBER = 0.9
-# Of levels, the share that must follow from a used category. A recoding has all of it.
+# A category duplicates a used one if that explains this share of its variation. A recoding explains
+# all of it.
 SAME_LEVELS = 0.95
-# Bands cut from a number overlap only by rounding. A species that merely has longer flippers, or a
-# diagnosis that goes with a high reading, overlaps more, and is a finding.
+# A category duplicates a number if its levels are ranges of it, like age bands, with at least this
+# Somers' D. Merely related levels, such as a diagnosis and a high reading, overlap more.
 SAME_BANDS = 0.998
-_EXACT = 0.999  # the share of the variance that a formula explains, allowing for rounding
+_EXACT = 0.999  # R² from which a column is a formula of others, allowing for rounding
 _FEWEST_ROWS = 20
-_ROWS_A_TERM = 10  # with fewer for each level or column, anything follows from anything
+_ROWS_A_TERM = 10  # rows needed for each level or column, to avoid fitting by chance
 _CANDIDATES = 5
 _MOST_TERMS = 50
 
@@ -28,7 +29,7 @@ _MOST_TERMS = 50
 def repeats(
     used: Sequence[Column], others: Sequence[Column], rows: Ints, progress: Progress
 ) -> dict[str, tuple[str, ...]]:
-    """For each of the `others` that repeats used columns, their names. `rows` is a sample."""
+    """Map each of `others` that duplicates used columns to their names, judged on `rows`."""
     values = np.column_stack([_values(column, rows) for column in used])
     ranks = unit_columns(np.apply_along_axis(ranks_of, 0, values))
     numbers = np.flatnonzero([column.numbers is not None for column in used])
@@ -60,7 +61,10 @@ def _values(column: Column, rows: Ints) -> Floats:
 
 
 def _rough_closeness(values: Floats, are_levels: bool, ranks: Floats) -> Floats:
-    """To each column of `ranks`, all at once. Gaps blur it, so it only picks the candidates."""
+    """Return a quick score of how closely `values` relates to each column of `ranks`.
+
+    Gaps distort it, so it only shortlists columns for the exact test.
+    """
     if not are_levels:
         return np.abs(unit_columns(ranks_of(values)[:, None])[:, 0] @ ranks)
     members = values == np.unique(values[~np.isnan(values)])[:, None]
@@ -68,7 +72,7 @@ def _rough_closeness(values: Floats, are_levels: bool, ranks: Floats) -> Floats:
 
 
 def _say_the_same(one: Column, first: Floats, other: Column, second: Floats) -> bool:
-    """Whether the first column, which is unused, tells nothing that the second does not."""
+    """Return whether the first column, which is unused, is a duplicate of the second."""
     both = ~np.isnan(first + second)
     first, second = first[both], second[both]
     if len(first) < _FEWEST_ROWS or not (np.ptp(first) and np.ptp(second)):
@@ -89,7 +93,10 @@ def _coded(levels: Floats) -> tuple[Ints, Ints]:
 
 
 def _follows(levels: Floats, given: Floats) -> float:
-    """Goodman and Kruskal's (1954) tau: the share of the levels' variation that `given` removes."""
+    """Return the share of the variation in `levels` that `given` explains.
+
+    This is Goodman and Kruskal's (1954) tau.
+    """
     (codes, counts), (known, sizes) = _coded(levels), _coded(given)
     if len(sizes) * _ROWS_A_TERM > len(codes):
         return 0.0
@@ -99,9 +106,9 @@ def _follows(levels: Floats, given: Floats) -> float:
 
 
 def _banding(levels: Floats, numbers: Floats) -> float:
-    """1 where the levels are ranges of the numbers that do not overlap, and 0 where unrelated.
+    """Return 1 if the levels are separate ranges of the numbers, and 0 if unrelated to them.
 
-    It is Somers' D between each level and the next above it, averaged by their sizes.
+    It is Somers' D between each level and the next higher one, averaged by their sizes.
     """
     codes, counts = _coded(levels)
     if len(counts) * _ROWS_A_TERM > len(codes):
@@ -111,7 +118,8 @@ def _banding(levels: Floats, numbers: Floats) -> float:
     apart = [
         2 * lower.searchsorted(upper).mean() / len(lower) - 1 for lower, upper in pairwise(bands)
     ]
-    # Groups that lie far apart overlap no more than bands do, but bands leave no room between them.
+    # If the widest empty stretch lies between two levels, they are real groups and not bands cut
+    # from a continuous number.
     steps = np.diff(np.unique(numbers))
     room = max(upper[0] - lower[-1] for lower, upper in pairwise(bands))
     if len(steps) > _FEWEST_ROWS and room >= steps.max():
@@ -120,7 +128,7 @@ def _banding(levels: Floats, numbers: Floats) -> float:
 
 
 def _terms_of(values: Floats, used: Floats) -> Ints:
-    """The columns of which `values` is a weighted sum, a product or a ratio, if it is one."""
+    """Return the indices of the columns of which `values` is a weighted sum, product or ratio."""
     table = np.column_stack([values, used])
     for seen in (table, np.log(np.where(table > 0, table, np.nan))):
         seen = seen[~np.isnan(seen[:, 0])]

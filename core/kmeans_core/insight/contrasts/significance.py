@@ -1,7 +1,7 @@
-"""Tests of whether the clusters differ in a column, and intervals for their means and rates.
+"""Tests whether the clusters differ in a column, and gives intervals for means and rates.
 
-They hold only for a column that had no say in the clusters. Under row weights they allow for
-unequal weights, but know nothing of a survey's strata or sampling units.
+The tests are valid only for columns that were not clustered on. They allow for unequal row weights,
+but not for a survey's strata or sampling units.
 """
 
 from collections.abc import Sequence
@@ -13,11 +13,11 @@ from kmeans_core.insight.contrasts.dispersion import Spread, spread
 from kmeans_core.insight.profiles.groups import Groups, divide
 from kmeans_core.insight.profiles.profile import CategoryProfile
 
-FEWEST_TESTED = 5  # rows; a smaller cluster's variance is too rough to test with
-LEAST_EXPECTED = 1.0  # rows in a cell; the floor of Cochran's (1954) rule
+FEWEST_TESTED = 5  # rows that a cluster needs, for its variance to be usable in a test
+LEAST_EXPECTED = 1.0  # the least expected count in a cell of a χ² test (Cochran 1954)
 # A mean of n rows is close to normal once n > 25 * skewness² (Cochran 1977, section 2.15).
 _ROWS_PER_SQUARED_SKEWNESS = 25
-_Z = 1.959963984540054  # 95% of a normal distribution lies within so many deviations
+_Z = 1.959963984540054  # the 97.5th percentile of the standard normal distribution
 
 
 def tested_clusters(spread: Spread) -> Mask:
@@ -58,16 +58,17 @@ def kruskal_wallis_p(values: Floats, groups: Groups, tested: Mask) -> float:
     ranks[rows] = ((masses.cumsum() - masses / 2) / masses.sum())[places]  # ties share a mid-rank
     means = groups.means(ranks)
     of_ranks = spread(ranks, means, groups, tested)
-    variance = of_ranks.errors[-1] ** 2 * of_ranks.effective_rows[-1]  # of one row's rank
+    # The variance of one row's rank.
+    variance = of_ranks.errors[-1] ** 2 * of_ranks.effective_rows[-1]
     means, sizes = means[:-1][tested], of_ranks.effective_rows[:-1][tested]
     between = sizes @ (means - np.average(means, weights=sizes)) ** 2
     return float(chdtrc(len(means) - 1, between / variance)) if variance > 0 else np.nan
 
 
 def welch_p(means: Floats, spread: Spread) -> float:
-    """Welch's (1951) analysis of variance, which lets the clusters' variances differ.
+    """Return the p-value of Welch's (1951) analysis of variance, which allows unequal variances.
 
-    NaN unless two clusters can be tested.
+    It is NaN unless two clusters can be tested.
     """
     from scipy.special import fdtrc
 
@@ -76,7 +77,8 @@ def welch_p(means: Floats, spread: Spread) -> float:
     k, whole = len(means), spread.deviations[-1]
     if k < 2 or not whole > 1e-12 * np.abs(means).max():
         return np.nan
-    # A cluster with one value in all rows would count as known exactly. It gets the whole's spread.
+    # A cluster whose values are all equal has no variance and would get infinite weight, so give it
+    # the variance of all rows.
     errors = np.where(errors > 1e-9 * whole, errors, whole / np.sqrt(rows))
     precisions = errors**-2.0
     shares = precisions / precisions.sum()
@@ -86,9 +88,10 @@ def welch_p(means: Floats, spread: Spread) -> float:
 
 
 def chi_squared_p(found: CategoryProfile) -> float:
-    """Pearson's test, with the second-order correction of Rao and Scott (1984) under weights.
+    """Return the p-value of Pearson's χ² test of clusters against levels.
 
-    Levels and clusters too small for it are pooled first. NaN if that leaves nothing to compare.
+    Under weights it has the second-order correction of Rao and Scott (1984). Small levels and
+    clusters are pooled first, and the result is NaN if that leaves nothing to compare.
     """
     from scipy.special import chdtrc
 
@@ -98,8 +101,8 @@ def chi_squared_p(found: CategoryProfile) -> float:
     shares, freedom = masses / masses.sum(), (len(counts) - 1) * (counts.shape[1] - 1)
     if np.array_equal(counts, squares):
         return float(chdtrc(freedom, counts.sum() * _phi_squared(shares)))
-    # The statistic is a sum of squared residuals, one a cell. Each row adds its weight times a
-    # vector to them, which gives their covariance, and so the mean and variance of their sum.
+    # Rao-Scott correction: estimate the mean and variance of the weighted statistic from the
+    # covariance of the cells' residuals, and match a scaled χ² distribution to them.
     down, across = (_residual_products(shares.sum(axis=axis)) for axis in (1, 0))
     cells = _squares_if_unrelated(masses, squares) / masses.sum() ** 2
     mean = down.diagonal() @ cells @ across.diagonal()
@@ -108,6 +111,7 @@ def chi_squared_p(found: CategoryProfile) -> float:
 
 
 def cramers_v(found: CategoryProfile) -> float:
+    """Return Cramér's V, from 0 to 1, between the clusters and the column's levels."""
     masses = found.masses[:-1]
     masses = masses[masses.any(axis=1)][:, masses.any(axis=0)]
     if min(masses.shape) < 2:
@@ -116,7 +120,7 @@ def cramers_v(found: CategoryProfile) -> float:
 
 
 def holm(p_values: Sequence[float]) -> Floats:
-    """Corrected for their number (Holm 1979). A NaN is no test, and stays as it is."""
+    """Return the p-values corrected for multiple testing (Holm 1979). NaNs are not counted."""
     corrected = np.array(p_values, float)
     order = np.argsort(corrected)[: np.count_nonzero(~np.isnan(corrected))]
     steps = corrected[order] * np.arange(len(order), 0, -1)
@@ -125,7 +129,10 @@ def holm(p_values: Sequence[float]) -> Floats:
 
 
 def mean_intervals(means: Floats, spread: Spread) -> tuple[Floats, Floats]:
-    """Student's 95% intervals. NaN where a mean rests on little more than one row."""
+    """Return the lower and upper ends of Student's 95% interval for each mean.
+
+    They are NaN where a mean rests on fewer than two effective rows.
+    """
     from scipy.special import stdtrit
 
     reach = stdtrit(np.where(spread.freedom > 0.999, spread.freedom, np.nan), 0.975) * spread.errors
@@ -133,12 +140,15 @@ def mean_intervals(means: Floats, spread: Spread) -> tuple[Floats, Floats]:
 
 
 def rate_intervals(found: CategoryProfile, level: int) -> tuple[Floats, Floats]:
-    """Wilson's (1927) 95% intervals, on as many equal rows as would be as precise as these."""
+    """Return the lower and upper ends of Wilson's (1927) 95% interval for a level's rates.
+
+    Under weights, the effective sample size replaces the number of rows.
+    """
     rate, mass = found.shares[:, level], found.masses.sum(axis=1)
     hits, every = found.squares[:, level], found.squares.sum(axis=1)
     variance = divide(hits * (1 - rate) ** 2 + (every - hits) * rate**2, mass**2.0)
     rows = np.where(variance > 0, divide(rate * (1 - rate), variance), divide(mass**2.0, every))
-    rows = np.minimum(rows, found.known)  # a few light hits would claim more than there are
+    rows = np.minimum(rows, found.known)  # the effective size may not exceed the real one
     middle = (rate * rows + _Z**2 / 2) / (rows + _Z**2)
     reach = _Z * np.sqrt(rate * (1 - rate) * rows + _Z**2 / 4) / (rows + _Z**2)
     return np.clip(middle - reach, 0, rate), np.clip(middle + reach, rate, 1)
@@ -150,14 +160,14 @@ def _phi_squared(shares: Floats) -> float:
 
 
 def _residual_products(margin: Floats) -> Floats:
-    """The products of the levels' indicators, each less its mean and over its root."""
+    """Return the inner products of the levels' centred indicators, each divided by its share."""
     return np.diag(1 / margin) - 1
 
 
 def _squares_if_unrelated(masses: Floats, squares: Floats) -> Floats:
-    """Each cell's sum of squared weights, had it the mass that its margins lead one to expect.
+    """Return each cell's expected sum of squared weights if clusters and levels were unrelated.
 
-    Observed sums would make the test timid, since a cell that is high by chance has a high sum.
+    The observed sums would weaken the test, since a cell that is high by chance has a high sum.
     """
     expected = np.outer(masses.sum(axis=1), masses.sum(axis=0)) / masses.sum()
     by_cluster = squares.sum(axis=1, keepdims=True) / masses.sum(axis=1, keepdims=True)
@@ -166,12 +176,13 @@ def _squares_if_unrelated(masses: Floats, squares: Floats) -> Floats:
 
 
 def _pooled(tables: Floats) -> Floats:
-    """Joins the smallest levels or clusters until each cell expects enough rows.
+    """Merge the smallest levels or clusters until every cell's expected count is large enough.
 
-    `tables` stacks counts, masses and squares. Only margins decide, so the test stays fair.
+    `tables` stacks counts, summed weights and summed squared weights. Only the row and column
+    totals decide what is merged, which keeps the test unbiased.
     """
     tables = tables[:, tables[1].any(axis=1)][:, :, tables[1].any(axis=0)].astype(float)
-    scale = tables[1].sum() / (tables[2].sum() or 1)  # from a mass to its effective rows
+    scale = tables[1].sum() / (tables[2].sum() or 1)  # converts summed weights to effective rows
     while min(tables.shape[1:]) > 1:
         margins = scale * tables[1].sum(axis=1), scale * tables[1].sum(axis=0)
         if margins[0].min() * margins[1].min() >= LEAST_EXPECTED * margins[0].sum():

@@ -1,1 +1,1 @@
-"""Each cluster in the table's own units, and its name."""
+"""Describes each cluster in the table's own units, and names it."""

@@ -1,4 +1,4 @@
-"""A table's rows by cluster, ready for summing many columns."""
+"""Computes sums, means and counts by cluster, for any column of a table."""
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from kmeans_core.prepare.transforms import ArrayFunction
 
 
 class Groups:
-    """A label of -1 counts nowhere. Answers have an entry for each cluster and a last for all.
+    """Aggregates columns by cluster, ignoring rows whose label is -1.
 
-    A *mass* is the sum of the rows' weights, which without weights is their number.
+    Results have an entry for each cluster and a last for all rows. A *mass* is the sum of the rows'
+    weights, which without weights is their number.
     """
 
     def __init__(self, labels: Ints, k: int, weights: Floats | None = None) -> None:
@@ -40,7 +41,7 @@ class Groups:
     def sums(
         self, values: Floats, seen_as: ArrayFunction = np.asarray
     ) -> tuple[Floats, Ints, Floats]:
-        """The weighted sums of the known values, how many are known, and their masses."""
+        """Return each cluster's weighted sum, count and total weight of the known values."""
         sums, known = np.zeros(self.k + 1), self.sizes.copy()
         masses = known if self.weights is None else np.zeros(self.k + 1)
         for rows in blocks(len(values), 2):
@@ -55,11 +56,12 @@ class Groups:
         return sums, known, masses
 
     def means(self, values: Floats, seen_as: ArrayFunction = np.asarray) -> Floats:
+        """Return each cluster's weighted mean of the known values, transformed by `seen_as`."""
         sums, _, masses = self.for_column(values).sums(values, seen_as)
         return divide(sums, masses)
 
     def variance(self, values: Floats, mean: float, seen_as: ArrayFunction = np.asarray) -> float:
-        """Of the known values of all clustered rows, whose `mean` is given."""
+        """Return the weighted variance about `mean` of the known values of all clustered rows."""
         total = mass = 0.0
         for rows in blocks(len(values), 2):
             offsets = seen_as(values[rows]) - mean
@@ -71,9 +73,9 @@ class Groups:
         return float(total / mass) if mass else 0.0
 
     def tally(self, codes: Ints, n_levels: int) -> Floats:
-        """Counts, masses and sums of squared weights, for the code -1 and then each level.
+        """Return counts, summed weights and summed squared weights by cluster and level.
 
-        The shape is (3, k + 1, 1 + n_levels).
+        The shape is (3, k + 1, 1 + n_levels). The first column is for gaps, which have the code -1.
         """
         counts = self._table(codes, n_levels, None)
         if self.weights is None:
@@ -82,8 +84,8 @@ class Groups:
         return np.array([counts, *weighted])
 
     def members(self) -> list[Ints]:
-        """The row numbers of each cluster."""
-        order = np.argsort(self.bins, kind="stable")  # 16 bits get a radix sort
+        """Return the row numbers of each cluster."""
+        order = np.argsort(self.bins, kind="stable")  # fast: NumPy radix-sorts 16-bit integers
         ends = len(order) - self.sizes[-1] + np.cumsum([0, *self.sizes[:-2]])
         return [*np.split(order, ends)[1:]]
 
@@ -97,6 +99,6 @@ class Groups:
 
 
 def divide(top: Floats | Ints, bottom: Floats | Ints | float) -> Floats:
-    """NaN, without a warning, for 0 over 0."""
+    """Return `top / bottom` without NumPy's warning on zeros. 0 / 0 gives NaN."""
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.asarray(top / bottom, np.float64)

@@ -1,4 +1,4 @@
-"""Short names for clusters, and how a name that the user gave follows its cluster."""
+"""Names each cluster after the columns in which it stands out, such as "High age, low income"."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,30 +18,34 @@ from kmeans_core.prepare.preparation import Preparation
 from kmeans_core.prepare.steps import ColumnStep, NumberStep
 from kmeans_core.tables.table import Column, Table, numbers_of
 
-# In standard deviations from the whole. By Cohen's convention 0.2 is small and 0.5 is medium.
+# How far a cluster's mean must be from the overall mean, in standard deviations, to name it, to be
+# a second trait, and to be called "very". Cohen calls 0.2 small and 0.5 medium.
 WORTH_NAMING, WORTH_ADDING, VERY = 0.3, 0.5, 2.0
 FEWEST_HOLDERS = 5
 SHORT = 52  # characters; a second trait that would make a name longer is left out
-SAME_TRAIT_CORRELATION = 0.85  # the correlation at which two columns say the same
-_CANDIDATES = 6  # traits of a cluster that are considered for its name
-_SAMPLE_ROWS = 500  # rows, which give a correlation near NEAR_COPY to within 0.03
-_MOST_WORDS_AFTER_HIGH = 3  # "High I wait for sales" does not read; "I wait for sales: high" does
+SAME_TRAIT_CORRELATION = 0.85  # a name does not mention two columns this correlated
+_CANDIDATES = 6  # how many of a cluster's strongest traits may be used in its name
+_SAMPLE_ROWS = 500  # enough rows to estimate a correlation of 0.85 to within 0.03
+# Longer labels put "high" last: "I wait for sales: high", not "High I wait for sales".
+_MOST_WORDS_AFTER_HIGH = 3
 
 
 @dataclass(frozen=True)
 class Trait:
-    """How one cluster stands out in one column."""
+    """Describes how one cluster stands out in one column."""
 
     column: str
     effect: float  # in standard deviations
-    words: str  # "high AGE"
-    value: str  # "72.6"
+    words: str  # such as "high AGE"
+    value: str  # the cluster's mean or share, such as "72.6"
     whole: str  # the same figure for all rows
 
 
 def used_profiles(
     table: Table, preparation: Preparation, groups: Groups, progress: Progress
 ) -> list[Profile]:
+    """Return the profile of each column that was clustered on."""
+
     def describe(step: ColumnStep) -> Profile | None:
         progress.check()
         form = step.form if isinstance(step, NumberStep) else "none"
@@ -51,13 +55,13 @@ def used_profiles(
 
 
 def traits(profiles: Sequence[Profile], cluster: int, limit: int) -> list[Trait]:
-    """What sets a cluster apart, strongest first."""
+    """Return up to `limit` traits that set a cluster apart, strongest first."""
     strongest = _strongest(profiles, cluster)[:limit]
     return [_trait(found, cluster, found.column.title) for found in strongest]
 
 
 def distinct_traits(profiles: Sequence[Profile], k: int, limit: int) -> list[list[Profile]]:
-    """For each cluster, the columns that set it apart, without those that say the same again."""
+    """Return, for each cluster, the columns that set it apart, skipping near-duplicate columns."""
     namer = _Namer(profiles)
     known = ([found for found in profiles if found.known[cluster]] for cluster in range(k))
     return [namer.distinct(_strongest(own, cluster), limit) for cluster, own in enumerate(known)]
@@ -76,13 +80,14 @@ def reads_as_a_phrase(name: str, label: str) -> bool:
 
 
 def automatic_names(profiles: Sequence[Profile], k: int) -> tuple[str, ...]:
-    """One or two traits a cluster. No two clusters get the same name."""
+    """Return a distinct name for each cluster, made of its one or two strongest traits."""
     if k == 1:
         return ("All rows",)
     namer = _Namer(profiles)
     parts = [namer.leading_words(cluster) for cluster in range(k)]
     for with_value in (False, True):
-        keys = [frozenset(words) for words in parts]  # their order does not tell names apart
+        # The same traits in another order are the same name.
+        keys = [frozenset(words) for words in parts]
         for cluster, key in enumerate(keys):
             if twins := [other for other in range(k) if other != cluster and keys[other] == key]:
                 parts[cluster] = namer.words_against(cluster, twins, with_value)
@@ -100,7 +105,7 @@ class _Namer:
         self._copies: dict[frozenset[str], bool] = {}
 
     def leading_words(self, cluster: int) -> list[str]:
-        """The strongest trait, and the next that says something else and still fits."""
+        """Return the words for the strongest trait, and for a different second one if it fits."""
         ranked = _strongest(self._profiles, cluster)
         if not ranked or _size(ranked[0], cluster) < WORTH_NAMING:
             return ["near the average"]
@@ -112,7 +117,7 @@ class _Namer:
         return [first]
 
     def distinct(self, ranked: Sequence[Profile], limit: int) -> list[Profile]:
-        """The first few that are no copies of each other."""
+        """Return the first `limit` profiles whose columns are not near-duplicates of each other."""
         chosen: list[Profile] = []
         for found in ranked[: _CANDIDATES * limit]:
             if len(chosen) < limit and not any(self._are_copies(found, other) for other in chosen):
@@ -137,7 +142,7 @@ class _Namer:
         return [last] if repeats else [words[0], last]
 
     def joined(self, words: list[str]) -> str:
-        """With a capital, unless a column's own name comes first: pH must not become PH."""
+        """Join traits into a name. It is capitalised unless it starts with a column such as pH."""
         name = ", ".join(words)
         own = any(name.startswith((f"{n}:", f"{n} around")) for n in self._titles)
         return name if own or name[1:2].isupper() else name[:1].upper() + name[1:]
@@ -165,13 +170,13 @@ def _size(found: Profile, cluster: int) -> float:
 
 
 def _contrast(found: Profile, cluster: int, others: list[int]) -> float:
-    """How far the cluster lies in this column from the nearest of the others."""
+    """Return how far the cluster is, in this column, from the nearest of the `others`."""
     gaps = np.abs(found.effects[others] - found.effects[cluster])
     return float(gaps.reshape(len(others), -1).max(axis=1).min())
 
 
 def _level_effects(found: CategoryProfile, cluster: int) -> Floats:
-    """A level that a few of its rows hold does not describe a cluster, however rare it is."""
+    """Return how over-represented each level is in a cluster, or 0 if very few rows hold it."""
     held = found.counts[cluster] >= min(FEWEST_HOLDERS, found.known[cluster])
     return found.effects[cluster] * held
 
@@ -202,7 +207,7 @@ def _number_words(found: NumberProfile, cluster: int, label: str) -> str:
 
 
 def _usual_answer(found: NumberProfile, cluster: int) -> str | None:
-    """The cluster's word on a rating, or its 0 or 1 on a flag, if that is what sets it apart."""
+    """Return the cluster's typical rating word, or 0 or 1 for a flag, if that sets it apart."""
     own, whole = found.means[[cluster, -1]]
     if np.isnan(own) or (round(own) - whole) * (own - whole) <= 0:
         return None
@@ -214,9 +219,10 @@ def _usual_answer(found: NumberProfile, cluster: int) -> str | None:
 
 
 def _association(one: Column, other: Column) -> float:
-    """From 0 to 1: the largest correlation between what the columns hold (Hotelling 1936).
+    """Return the canonical correlation of two columns, from 0 to 1 (Hotelling 1936).
 
-    That is Spearman's for two columns of numbers, and the correlation ratio for numbers and levels.
+    That is Spearman's correlation for two numbers, and the correlation ratio for a number and a
+    category.
     """
     values = [_sample(c.categories()[0] if c.numbers is None else c.numbers) for c in (one, other)]
     known = ~np.isnan(values[0] + values[1])
@@ -227,7 +233,7 @@ def _association(one: Column, other: Column) -> float:
 
 
 def _basis(column: Column, values: Floats) -> Floats:
-    """Orthonormal columns that span the centred ranks, or the indicators of the common levels."""
+    """Return an orthonormal basis for a number's centred ranks, or a category's indicators."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     if column.numbers is None:
         spanning = places[:, None] == np.flatnonzero(counts >= FEWEST_HOLDERS)

@@ -1,4 +1,4 @@
-"""How well a clustering separates a column that had no say in it."""
+"""Measures how well a clustering explains a column that was not clustered on."""
 
 from collections.abc import Callable
 
@@ -8,11 +8,11 @@ from kmeans_core.base.arrays import Floats, Ints
 
 
 def share_explained(outcome: np.ndarray, *, categorical: bool) -> Callable[[Ints], float] | None:
-    """Scores labels by the share of the outcome's variation that lies between their clusters.
+    """Return a function that gives the share of the outcome's variation that labels explain.
 
-    This is epsilon squared (Kelley 1935), which takes off what chance gives: otherwise more
-    clusters would always explain more of few rows. `outcome` holds numbers with NaN, or codes with
-    -1. None if the known outcomes do not vary.
+    This is epsilon squared (Kelley 1935), which subtracts what chance explains; otherwise more
+    clusters would always score higher. `outcome` holds numbers with NaN, or codes with -1. Return
+    None if the known outcomes do not vary.
     """
     known = np.flatnonzero(outcome >= 0 if categorical else np.isfinite(outcome))
     values = outcome[known]
@@ -28,14 +28,14 @@ def share_explained(outcome: np.ndarray, *, categorical: bool) -> Callable[[Ints
 
 
 def _left_of_numbers(values: Floats, labels: Ints) -> float:
-    """The share of the squared deviations that remains inside the clusters."""
+    """Return the share of a number's sum of squares that remains within the clusters."""
     values = (values - values.mean()) / np.ptp(values)
     means = np.bincount(labels, values) / np.maximum(np.bincount(labels), 1)
     return float(((values - means[labels]) ** 2).sum() / (values**2).sum())
 
 
 def _left_of_codes(codes: Ints, labels: Ints) -> float:
-    """The same, summed over a yes/no column for each level."""
+    """Return the share of a category's variation (Gini) that remains within the clusters."""
     n, k = len(codes), int(labels.max()) + 1
     cells, counts = np.unique(codes.astype(np.int64) * k + labels, return_counts=True)
     inside = n - (counts**2 / np.bincount(labels)[cells % k]).sum()

@@ -1,1 +1,1 @@
-"""Plain rules that describe each cluster."""
+"""Finds short rules, such as "Age above 60 and Spend at most 20", that describe each cluster."""

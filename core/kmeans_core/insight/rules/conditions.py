@@ -1,4 +1,4 @@
-"""Yes-or-no questions about one column, in words that mean exactly what is computed."""
+"""Defines the yes-or-no conditions that rules are made of, and their exact wording."""
 
 import math
 from dataclasses import dataclass, replace
@@ -13,19 +13,19 @@ from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.tables.table import Column
 
 _DATE_UNITS = ("Y", "M", "D", "h", "m", "s")
-_CLOCK_STEPS = (3_600, 1_800, 600, 300, 60, 30, 10)  # seconds, the roundest duration first
-_DATE_SLACK = 1e-9  # in days, for the rounding of a time of day to a binary fraction
+_CLOCK_STEPS = (3_600, 1_800, 600, 300, 60, 30, 10)  # round durations in seconds, roundest first
+_DATE_SLACK = 1e-9  # days; absorbs floating-point error in a time of day
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """A column in its own units, for all rows of the table."""
+    """Holds a column that rules may test, in its own units and for all rows of the table."""
 
     name: str
-    values: np.ndarray  # numbers with NaN for a gap, or codes into `levels` with -1
+    values: np.ndarray  # numbers (NaN for a gap), or indices into `levels` (-1 for a gap)
     levels: tuple[str, ...] | None = None
-    is_date: bool = False  # then the values count days since 1970
-    column: Column | None = None  # for the unit in which a limit is written
+    is_date: bool = False  # if so, the values are days since 1970
+    column: Column | None = None  # supplies the unit in which a limit is written
 
     @property
     def is_duration(self) -> bool:
@@ -34,7 +34,7 @@ class Feature:
 
 @dataclass(frozen=True)
 class Limit:
-    """A number above or at most `value`; a date from `value` on, or before it."""
+    """Tests whether a number is above `value` or at most that, or a date is from it or before."""
 
     feature: Feature
     value: float
@@ -66,7 +66,7 @@ class Limit:
 
 @dataclass(frozen=True)
 class OneOf:
-    """A category that is one of `codes`, or none of them. The code -1 is a gap."""
+    """Tests whether a category is one of `codes` or, unless `inside`, none. A gap has code -1."""
 
     feature: Feature
     codes: tuple[int, ...]
@@ -95,7 +95,7 @@ Condition = Limit | OneOf
 
 
 def _rating_text(order: tuple[str, ...], limit: float, above: bool) -> str:
-    """Ratings count from 1, and a limit lies between two of them or on the lower one."""
+    """Word a limit on ratings numbered from 1, as in 'is "Agree" or higher'."""
     steps = order[math.floor(limit) :] if above else order[: math.floor(limit)][::-1]
     further = f" or {'higher' if above else 'lower'}" if len(steps) > 1 else ""
     return f'is "{steps[0]}"{further}'
@@ -108,7 +108,7 @@ def _moment_text(days: float) -> str:
 
 
 def _exact_text(value: float, column: Column | None) -> str:
-    """With all its digits, and in the column's unit wherever that rounds none of them away."""
+    """Format a limit without rounding it, in the column's own style where that is possible."""
     decimals = len(np.format_float_positional(value).partition(".")[2])
     most = 3 if column and column.style.duration else 8  # the decimals that `value_text` keeps
     if decimals > most or abs(value) >= 1e15:
@@ -117,7 +117,7 @@ def _exact_text(value: float, column: Column | None) -> str:
 
 
 def roundest(low: float, high: float, is_date: bool, is_duration: bool = False) -> float | None:
-    """The limit with the fewest digits that parts `low` from `high`; None where none does."""
+    """Return the roundest value from `low` up to but not including `high`, or None."""
     middle = low / 2 + high / 2
     if is_date:
         moment = np.datetime64(round(middle * SECONDS_PER_DAY), "s")
@@ -137,7 +137,7 @@ def roundest(low: float, high: float, is_date: bool, is_duration: bool = False) 
     first = -1 - math.floor(math.log10(max(abs(low), abs(high))))
     for decimals in range(first, min(first + 17, 300)):
         digit = 10.0**-decimals
-        for step in (5 * digit, digit):  # fives are rounder than other digits: 25 before 23
+        for step in (5 * digit, digit):  # try multiples of five first: 25 is rounder than 23
             nearest = (round(middle / step), math.floor(middle / step), math.ceil(middle / step))
             for value in (round(count * step, decimals) for count in nearest):
                 if low <= value < high:

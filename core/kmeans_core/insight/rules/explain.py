@@ -1,9 +1,8 @@
-"""Plain rules for each cluster, from a small decision tree on the columns' own units.
+"""Finds short rules for each cluster, from a small decision tree on the original columns.
 
-The questions are chosen on a sample. Every count is then taken on all the clustered rows.
-A rule is the path to a leaf, less the conditions that it hardly needs, as in Quinlan (1987),
-"Generating production rules from decision trees". The limits below were set by judgement, to keep
-rules short enough to read.
+The tree is grown on a sample, and then counted on all clustered rows. A rule is the path to a leaf,
+less the conditions that it hardly needs, as in Quinlan (1987), "Generating production rules from
+decision trees". The limits below were set by judgement, to keep rules short enough to read.
 """
 
 from collections import defaultdict
@@ -24,20 +23,23 @@ MOST_RULES = 3  # for one cluster
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 _MOST_LEAVES, _MOST_DEPTH = 64, 7
 LEAST_PRECISION = 0.5
-_WORTH_A_RULE = 0.04  # the merit that a further rule must add
-_ENOUGH_MERIT = 0.85  # below it a cluster gets a tree of its own
-_SLIGHT = 0.02  # a share of rows that is not worth another question
+_WORTH_A_RULE = 0.04  # the gain in F1 score that another rule must bring
+_ENOUGH_MERIT = 0.85  # below this F1 score, a tree is grown for that cluster alone
+_SLIGHT = 0.02  # a condition is dropped if it improves a share of rows by less
 
 Path = tuple[Condition, ...]
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Two rules of a cluster can hold for the same row. Rows left out are never counted."""
+    """Holds conditions that together pick out a cluster, and how well they do.
+
+    The rules of one cluster may overlap. Rows without a cluster are never counted.
+    """
 
     conditions: Path
-    matched: int  # rows for which it holds
-    hits: int  # those of them in the cluster
+    matched: int  # the number of rows that meet all conditions
+    hits: int  # how many of those are in the cluster
     coverage: float  # hits as a share of the cluster
     precision: float  # hits as a share of the matched rows
 
@@ -48,19 +50,22 @@ class Rule:
 
 @dataclass(frozen=True)
 class RuleNode:
-    """A leaf has no question. A row with a gap answers no, unless the question names gaps."""
+    """Holds one node of the decision tree. A leaf has no question.
+
+    A row with a gap answers no, unless the question itself mentions missing values.
+    """
 
     question: Condition | None
     yes: "RuleNode | None"
     no: "RuleNode | None"
-    cluster: int  # the commonest one among its rows
+    cluster: int  # the commonest cluster among the node's rows
     rows: int
-    purity: float  # that cluster's share of them, by their weights
-    mass: float  # their summed weights, which without weights is their number
+    purity: float  # the weighted share of the node's rows that are in `cluster`
+    mass: float  # the rows' summed weights, or their number if unweighted
 
     @property
     def hits(self) -> float:
-        """The summed weights of the rows whose leaf has their own cluster."""
+        """Return the total weight of the rows that this subtree puts in their own cluster."""
         if self.yes is None or self.no is None:
             return self.mass * self.purity
         return self.yes.hits + self.no.hits
@@ -68,12 +73,14 @@ class RuleNode:
 
 @dataclass(frozen=True)
 class Explanation:
+    """Holds the decision tree for all clusters, and each cluster's rules."""
+
     tree: RuleNode
-    rules: tuple[tuple[Rule, ...], ...]  # for each cluster, the widest first
+    rules: tuple[tuple[Rule, ...], ...]  # for each cluster, largest coverage first
 
     @property
     def accuracy(self) -> float:
-        """The share of rows that the tree puts in their own cluster."""
+        """Return the share of rows that the tree puts in their own cluster."""
         return self.tree.hits / self.tree.mass
 
 
@@ -84,15 +91,18 @@ def explain(
     progress: Progress = SILENT,
     row_weights: Floats | None = None,
 ) -> Explanation:
-    """`labels` has the cluster of each row of the table, or -1 for a row left out."""
+    """Return a decision tree and short rules that reproduce the clusters from `features`.
+
+    `labels` has the cluster of each row of the table, or -1 for a row left out.
+    """
     progress.report("Finding rules")
     sizes = cluster_sizes(labels)
     rows, weights = sample_by_cluster(labels, min(_MOST_ROWS, _MOST_CELLS // len(features)), seed)
     own = labels[rows]
-    if row_weights is not None:  # never quite 0, so that every sampled row can be counted
+    if row_weights is not None:  # keep weights above 0, so that no share divides by zero
         weights = weights * np.maximum(row_weights[rows] / row_weights[rows].mean(), 1e-6)
     grower = Grower(features, rows, own, progress)
-    # A cluster weighs as the square root of its size, so that a small one gets a leaf too.
+    # Weight each cluster by the square root of its size, so that small clusters get a leaf too.
     votes = weights / np.sqrt(sizes[own])
     root = grower.grow(own, votes, min(2 * len(sizes) + 2, _MOST_LEAVES), _MOST_DEPTH)
     tallies: dict[int, Floats] = defaultdict(lambda: np.zeros((2, len(sizes))))
@@ -116,7 +126,7 @@ def explain(
 def _tally(
     branch: Branch, rows: Ints, labels: Ints, weights: Floats | None, tallies: dict[int, Floats]
 ) -> None:
-    """Adds these rows to each cluster's count in every branch that they reach, by its `id`."""
+    """Add these rows to the cluster counts of every branch that they reach, keyed by its `id`."""
     tallies[id(branch)] += _counts_and_masses(rows, labels, weights, tallies[id(branch)].shape[1])
     if branch.question is not None:
         holds = branch.question.holds(rows)
@@ -125,7 +135,7 @@ def _tally(
 
 
 def _pruned(branch: Branch, tallies: dict[int, Floats], sizes: Floats) -> RuleNode:
-    """The branch with its counts, without the last questions that change next to nothing."""
+    """Return the branch as a counted tree, without final splits that barely improve it."""
     leaf = _leaf(tallies[id(branch)])
     if branch.question is None:
         return leaf
@@ -149,7 +159,7 @@ def _counts_and_masses(rows: Ints, labels: Ints, weights: Floats | None, k: int 
 
 def _leaf(tally: Floats) -> RuleNode:
     counts, masses = tally
-    votes = masses if masses.any() else counts  # all its rows may have the weight 0
+    votes = masses if masses.any() else counts  # use the counts if all weights are 0
     purity = float(votes.max() / votes.sum())
     return RuleNode(
         None, None, None, int(votes.argmax()), int(counts.sum()), purity, float(masses.sum())
@@ -158,14 +168,14 @@ def _leaf(tally: Floats) -> RuleNode:
 
 @dataclass(frozen=True, eq=False)
 class _RuleFinder:
-    """Turns a tree's branches into short rules for one cluster, judged on the sample."""
+    """Turns a tree's branches into short rules for one cluster, judged on the sampled rows."""
 
     rows: Ints
     inside: Mask
     weights: Floats
 
     def choose(self, root: Branch) -> tuple[list[Path], float]:
-        """The few rules that together describe the cluster best, and their merit."""
+        """Return the few rules that together describe the cluster best, and their F1 score."""
         paths = {
             path: self._holds(path) for path in map(self._shortened, self._precise_paths(root))
         }
@@ -181,7 +191,7 @@ class _RuleFinder:
         return chosen, merit
 
     def _merit(self, matched: Mask) -> float:
-        """The F1 score: the harmonic mean of coverage and precision."""
+        """Return the F1 score of the matched rows: the harmonic mean of coverage and precision."""
         hits, size = self.weights[matched & self.inside].sum(), self.weights[self.inside].sum()
         return float(2 * hits / (self.weights[matched].sum() + size))
 
@@ -190,7 +200,7 @@ class _RuleFinder:
         return [path for path in paths if path and self._precision(path) > LEAST_PRECISION]
 
     def _shortened(self, path: Path) -> Path:
-        """Without the conditions that do little, and with each column's conditions side by side."""
+        """Drop the conditions that add little precision, and group the rest by column."""
         least = max(self._precision(path) - _SLIGHT, LEAST_PRECISION)
         while len(path) > 1:
             shorter = max((path[:i] + path[i + 1 :] for i in range(len(path))), key=self._precision)
@@ -220,7 +230,7 @@ def _all_hold(path: Path, rows: Ints | slice) -> Mask:
 def counted_rule(
     path: Path, cluster: int, labels: Ints, weights: Floats | None, progress: Progress = SILENT
 ) -> Rule:
-    """Its coverage and precision follow the rows' weights."""
+    """Return the rule for `path`, with its counts and its weighted coverage and precision."""
     counts, masses = np.zeros(3, int), np.zeros(3)
     for rows in blocks(len(labels), 1, progress):
         holds, inside = _all_hold(path, rows), labels[rows] == cluster

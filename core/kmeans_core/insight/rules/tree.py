@@ -17,15 +17,15 @@ from kmeans_core.numerics.contingency import cross_table
 
 _BINS, _MOST_FEATURES = 256, 60
 _MOST_LEVELS_NAMED = 4
-_ROUNDING_LOSS = 0.01  # of a question's gain, given up for a rounder limit
-_LEAST_GAIN = 0.03  # as a share of the smallest cluster
+_ROUNDING_LOSS = 0.01  # the share of a split's gain that may be given up for a rounder limit
+_LEAST_GAIN = 0.03  # the gain that a split needs, as a share of the smallest cluster's weight
 
 
 @dataclass(eq=False)
 class Branch:
-    """A leaf until `question` is set."""
+    """Holds one node of a growing tree. It is a leaf until `question` is set."""
 
-    members: Ints  # places in the sample
+    members: Ints  # the indices, in the sample, of the rows that reach it
     path: tuple[Condition, ...] = ()
     question: Condition | None = None
     children: "tuple[Branch, ...]" = ()  # yes, then no
@@ -42,12 +42,12 @@ class _Split:
 
 
 class Grower:
-    """The sampled rows of each feature sorted into bins, from which any tree grows quickly."""
+    """Grows decision trees on a sample, whose features it bins once for all trees."""
 
     def __init__(
         self, features: Sequence[Feature], rows: Ints, labels: Ints, progress: Progress
     ) -> None:
-        """Of very many features it keeps those that, alone, say most about `labels`."""
+        """Bin the features, and keep those that best predict `labels` on their own."""
         self._rows, self._progress = rows, progress
         votes, scored = 1 / np.bincount(labels)[labels], []
         for feature in features:
@@ -59,7 +59,7 @@ class Grower:
         self._binned = [entry[1:] for entry in scored[:_MOST_FEATURES]]  # bin 0 holds the gaps
 
     def grow(self, labels: Ints, weights: Floats, most_leaves: int, most_depth: int) -> Branch:
-        """Splits the leaf with the largest gain next, wherever in the tree it is."""
+        """Grow a tree best first: always split the leaf whose split gains most."""
         root = Branch(np.arange(len(labels)))
         least = _LEAST_GAIN * np.bincount(labels, weights)[np.unique(labels)].min()
         waiting = {root: self._best_split(root.members, labels, weights)}
@@ -104,7 +104,7 @@ class Grower:
 
 
 def _binned(values: Floats) -> Ints:
-    """Bins from 1 up, with edges by rank and at the widest gaps."""
+    """Return each value's bin, from 1, or 0 if missing. Edges lie at quantiles and wide jumps."""
     known = np.sort(values[~np.isnan(values)])
     edges = np.unique(known)
     if len(edges) > _BINS:
@@ -114,7 +114,7 @@ def _binned(values: Floats) -> Ints:
 
 
 def _finer(bins: Ints, values: Floats, around: int) -> Ints:
-    """The same bins, but with one for each value near the bin `around`."""
+    """Return the bins with those near `around` split into one bin for each distinct value."""
     near = (np.abs(bins - around) <= 2) & (bins > 0)
     keys = bins * len(bins)
     keys[near] += np.unique(values[near], return_inverse=True)[1]
@@ -122,7 +122,7 @@ def _finer(bins: Ints, values: Floats, around: int) -> Ints:
 
 
 def _tally(bins: Ints, labels: Ints, weights: Floats) -> Floats:
-    """Shape (bins, clusters)."""
+    """Return the summed weights in each bin and cluster, with shape (bins, clusters)."""
     return cross_table(bins, bins.max() + 1, labels, labels.max() + 1, weights)
 
 
@@ -131,7 +131,7 @@ def _best_gain(feature: Feature, tally: Floats) -> float:
 
 
 def _gains(chosen: Floats, total: Floats) -> Floats:
-    """The fall in Gini impurity from parting each `chosen` tally of clusters from the rest."""
+    """Return the fall in Gini impurity from splitting each `chosen` tally off from `total`."""
 
     def purity(tally: Floats) -> Floats:
         return (tally**2).sum(axis=-1) / np.maximum(tally.sum(axis=-1), 1e-9 * total.sum())
@@ -140,7 +140,10 @@ def _gains(chosen: Floats, total: Floats) -> Floats:
 
 
 def _limit_gains(tally: Floats) -> Floats:
-    """Shape (2, bins): for a limit after each bin, with the gaps below it and then above it."""
+    """Return the gain of a split after each bin, with shape (2, bins).
+
+    The first row sends missing values to the lower side, and the second to the upper side.
+    """
     below = tally.cumsum(axis=0)
     gains = _gains(np.stack([below, below - tally[0]]), below[-1])
     gains[:, ~tally.any(axis=1)] = 0
@@ -160,15 +163,15 @@ def _split_numbers(feature: Feature, values: Floats, bins: Ints, tally: Floats) 
     value = roundest(low, high, feature.is_date, feature.is_duration)
     if value is None:
         return None
-    # The question is put so that a gap answers no.
+    # Phrase the question so that a row with a missing value answers no.
     yes = Limit(feature, value, above=bool(side == 0))
     return _Split(gain, yes, yes.opposite(has_gaps=bool(tally[0].any())))
 
 
 def _level_gains(tally: Floats) -> tuple[Floats, Ints]:
-    """For each cluster, the levels most typical of it, and the gain from naming the first few."""
+    """Return the gain from splitting off each cluster's most typical levels, and those levels."""
     sizes = tally.sum(axis=1, keepdims=True)
-    # Adding 1% of the rows to each level's size keeps a rare level from leading by chance.
+    # Add 1% of all rows to each level's size, so that a rare level does not rank first by chance.
     order = np.argsort(-tally / (sizes + 0.01 * sizes.sum()), axis=0)[:_MOST_LEVELS_NAMED]
     return _gains(tally[order].cumsum(axis=0), tally.sum(axis=0)), order
 

@@ -1,1 +1,1 @@
-"""What a report says, as plain data that every format draws. Start at `content`."""
+"""Builds a report as plain data that every format draws. The entry point is `content.py`."""

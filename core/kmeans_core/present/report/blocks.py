@@ -1,4 +1,4 @@
-"""The parts that a report is made of. They hold no row of the table.
+"""Defines the blocks that a report is made of, such as text, tables and charts.
 
 Each format draws every kind of block in its own way. A new section that uses these kinds needs only
 a function in `content`.
@@ -19,29 +19,29 @@ from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.highlights import Outcome, ProfileLine
 from kmeans_core.run.result import Result
 
-_NARROWEST_CELL, _WIDEST_CELL = 8, 14  # in characters; a wider one wraps
+_NARROWEST_CELL, _WIDEST_CELL = 8, 14  # in characters; longer text wraps
 
 
 @dataclass(frozen=True)
 class Text:
     text: str
     style: Literal["body", "note", "code"] = "body"
-    lead: str = ""  # a few words that head it
+    lead: str = ""  # a short heading at the start of the paragraph
 
     @property
     def run_in(self) -> str:
-        """The lead as it stands in bold at the start of the paragraph."""
+        """Return the paragraph's bold opening with a full stop, or "" if it has none."""
         return f"{self.lead}." if self.lead else ""
 
 
 @dataclass(frozen=True)
 class Series:
-    """A bar for each cluster."""
+    """Holds one figure for each cluster, to be drawn as bars."""
 
     label: str
     values: Sequence[NumberCell]
-    details: Sequence[str]  # a second figure for each, such as the count behind a share
-    is_share: bool = True  # of a whole, so that the bars add up to 100%
+    details: Sequence[str]  # a second figure for each bar, such as the count behind a share
+    is_share: bool = True  # whether the bars add up to 100%
 
 
 @dataclass(frozen=True)
@@ -52,26 +52,26 @@ class Finding:
 
 @dataclass(frozen=True)
 class Overview:
-    """The story in short: the findings, and then a line for each cluster."""
+    """Holds a report's opening: the main findings, the verdict, and bars for each cluster."""
 
-    findings: Sequence[Finding]  # the main one first; the last is about the shares in `series`
+    findings: Sequence[Finding]  # the most important first; the last is about the clusters' shares
     verdict: str
     series: Sequence[Series]
 
     def points_under(self, main: Finding) -> list[str]:
-        """All else that there is to say, where `main` gives the headline."""
+        """Return the sentences that go under the headline of the finding `main`."""
         others = (f"{f.headline}. {f.detail}".strip() for f in self.findings if f is not main)
         return [*filter(None, (main.detail, *others, self.verdict))]
 
     def about(self, card: Card, between: str = " · ") -> str:
-        """A line under a cluster's name: the user's note, or else what sets it apart."""
+        """Return the line under a cluster's name: the user's note, or what sets it apart."""
         facts = between.join(
             level_label(fact.label, fact.text) for fact in card.facts if fact.stands_out
         )
         return shortened(card.note, 200) or facts or card.sentence
 
     def length(self, series: Series, cluster: int) -> float:
-        """Of a bar, from 0 to 1. All shares have one scale, so that they can be compared."""
+        """Return a bar's length from 0 to 1. All series of shares use the same scale."""
         alike = [s for s in self.series if s.is_share] if series.is_share else [series]
         values = np.nan_to_num([figure.value for each in alike for figure in each.values])
         value = np.nan_to_num(series.values[cluster].value)
@@ -80,22 +80,23 @@ class Overview:
 
 @dataclass(frozen=True)
 class Cards:
-    """Each cluster at length."""
+    """Holds the detailed description of each cluster: its rules, profile and bars."""
 
-    rules: Sequence[Sequence[tuple[str, str]]]  # for each cluster: a rule, and how well it does
+    # For each cluster, pairs of a rule and its accuracy in words.
+    rules: Sequence[Sequence[tuple[str, str]]]
     profile: Sequence[ProfileLine]
     series: Sequence[Series]
 
 
 @dataclass(frozen=True)
 class Rates:
-    """The outcome in each cluster, with intervals."""
+    """Holds the chart of the outcome in each cluster, with confidence intervals."""
 
     outcome: Outcome
     headline: str
 
     def place(self, figure: NumberCell) -> float:
-        """On an axis from 0 to 1 that holds all intervals. NaN for a figure without a value."""
+        """Return a figure's position, 0 to 1, on an axis that spans all intervals, or NaN."""
         outcome = self.outcome
         ends = np.array([f.value for f in (*outcome.lows, *outcome.values, *outcome.highs)])
         low = 0.0 if outcome.is_rate else np.nanmin(ends)
@@ -104,7 +105,7 @@ class Rates:
 
 @dataclass(frozen=True)
 class ProfileChart:
-    """How far each cluster lies from all rows, in the columns that part them most."""
+    """Holds the chart of each cluster's distance from the average in the main columns."""
 
     lines: Sequence[ProfileLine]
 
@@ -114,18 +115,18 @@ class ProfileChart:
 
 
 def reach_of(lines: Sequence[ProfileLine]) -> float:
-    """The end of an axis, in standard deviations, that holds every bar of these lines."""
+    """Return an axis limit, in standard deviations, that covers every bar of these lines."""
     effects = np.nan_to_num([line.effects for line in lines])
     return float(np.ceil(2 * np.abs(effects).max(initial=0.5)) / 2)
 
 
 def evenly(count: int, most: int) -> list[list[int]]:
-    """The numbers below `count`, in the fewest runs of at most `most`, evenly filled."""
+    """Split `range(count)` evenly into the fewest runs of at most `most` numbers."""
     return [part.tolist() for part in np.array_split(np.arange(count), max(1, -(-count // most)))]
 
 
 def column_needs(grid: Grid) -> list[int]:
-    """Each column's width in characters, with its margin. All clusters get the same."""
+    """Return the width in characters that each column needs. All clusters get the same."""
     needs = [_NARROWEST_CELL] * len(grid.headings)
     for row in grid.rows:
         for place, cell in enumerate(grid.cells(row)):
@@ -137,6 +138,7 @@ def column_needs(grid: Grid) -> list[int]:
 
 
 def column_widths(grid: Grid, room: float) -> list[float]:
+    """Divide the width `room` among the grid's columns, in proportion to their needs."""
     needs = column_needs(grid)
     return [room * need / sum(needs) for need in needs]
 
@@ -147,19 +149,19 @@ class TableBlock:
     notes: Sequence[str] = ()
 
     def parts(self, characters: int, most: int) -> Iterator[Grid]:
-        """Grids whose cells fit in a line of so many characters, with at most `most` clusters.
+        """Split the table into grids at most `characters` wide, with at most `most` clusters.
 
-        Each repeats the columns that are no cluster's, such as "All rows".
+        Columns that are not clusters, such as "All rows", are repeated in each.
         """
         grid, headings = self.grid, self.grid.headings
-        # In a comparison, several columns are the other run's clusters and are headed alike.
+        # Columns that share a heading, such as "Unmatched" in a comparison, count as clusters too.
         others = [i for i, h in enumerate(headings) if h.number is None and headings.count(h) == 1]
         clusters = [i for i in range(len(headings)) if i not in others]
         needs = column_needs(grid)
         room = characters - sum(needs[i] for i in others)
         across = room // max((needs[i] for i in clusters), default=1)
         if not any(headings[place].text for place in clusters):
-            most = across  # the headings are only numbers
+            most = across  # the headings are only numbers, so more clusters fit
         for run in evenly(len(clusters), max(3, min(across, most))):
             places = sorted([*(clusters[i] for i in run), *others])
             yield Grid([headings[i] for i in places], [row.picking(places) for row in grid.rows])
@@ -188,22 +190,22 @@ class DriversPlot:
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """One of the window's own plots."""
+    """Describes a plot that the window's code draws into the report as an image."""
 
-    about: str  # for a screen reader
+    about: str  # alternative text, for screen readers
     plot: MapPlot | ScoresPlot | DriversPlot | RuleNode
 
 
 Block = Text | Overview | Cards | Rates | ProfileChart | TableBlock | Picture
-Pictures = Mapping[Picture, bytes]  # as PNG files
+Pictures = Mapping[Picture, bytes]  # each picture's PNG data
 
 
 @dataclass(frozen=True)
 class Section:
-    title: str  # the overview has none, as it stands under the report's own
-    lead: str  # a sentence or two on how to read it
+    title: str  # empty for the overview, which follows the report's title
+    lead: str  # a sentence or two on how to read the section
     blocks: Sequence[Block]
-    part: str = ""  # the label of the part that it belongs to
+    part: str = ""  # the label of the `ReportPart` that made it
 
 
 @dataclass(frozen=True)
@@ -212,7 +214,7 @@ class Report:
     subtitle: str
     noun: str  # what the rows are, such as "customers"
     cards: Sequence[Card]
-    colors: Sequence[int]  # each cluster's place in the palette
+    colors: Sequence[int]  # each cluster's index in the palette
     sections: Sequence[Section]
 
     @property

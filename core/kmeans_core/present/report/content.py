@@ -1,4 +1,4 @@
-"""A report's sections, in their order. A manager's story comes first, and the methods last."""
+"""Builds a report's sections, with the main findings first and the methods last."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -34,7 +34,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.store.privacy.people import FEWEST_PEOPLE
 from kmeans_core.store.view_state import ViewState
 
-_MOST_LEAVES = 12  # of one picture of the tree; more need type under 10 points on a slide
+_MOST_LEAVES = 12  # in one picture of the tree; more would need type under 10 points on a slide
 _WITHHELD = (
     f"Clusters and values with under {FEWEST_PEOPLE} rows are not described, nor counted in the "
     "figures of all rows. Columns that may identify people are left out."
@@ -96,7 +96,8 @@ def _profile(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
             f"Each cluster against all {shown.summary.noun}, in the columns that part them most. "
             "Distances from the average are in standard deviations."
         )
-        # The columns in which one cluster is highest go together, so that a pattern shows.
+        # Group the columns by the cluster that is highest in them, so that the pattern is easy to
+        # see.
         ordered = sorted(lines, key=lambda line: int(np.nan_to_num(line.effects[:-1]).argmax()))
         yield Section("What sets the clusters apart", lead, [blocks.ProfileChart(ordered)])
 
@@ -120,7 +121,7 @@ def _table(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 
 
 def _narrowed(row: Row) -> Row:
-    """A page has no room for "2.9 Neither agree nor disagree", or for quartiles on one line."""
+    """Return a table row made narrower for print: no rating words, and quartiles on a new line."""
 
     def cell(place: int) -> Cell:
         found = row.cell(place) if row.cell else Cell()
@@ -188,7 +189,7 @@ def _tree(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 
 
 def _branches(node: RuleNode, answers: str) -> Iterator[tuple[str, RuleNode]]:
-    """Parts of a tree that can be read on a slide, each with the answers that lead to it."""
+    """Yield subtrees small enough for a slide, each with the answers that lead to it."""
     yes, no = node.yes, node.no
     if _leaves(node) > _MOST_LEAVES and node.question and yes and no and yes.yes and no.yes:
         for answer, branch in ("Yes", yes), ("No", no):
@@ -202,7 +203,7 @@ def _leaves(node: RuleNode) -> int:
 
 
 def _comparison(shown: Disclosure, pinned: Sequence[Result]) -> Iterator[Section]:
-    """With the run that the user compares with, if they pinned one or opened Compare."""
+    """Yield sections that compare with another run, if the user pinned one or opened Compare."""
     result, pin = shown.result, shown.view.compare
     other = pinned[pin] if pin is not None and pinned[pin].recipe != result.recipe else None
     if other is None and (pinned or "Compare" in shown.view.tabs):
@@ -229,7 +230,7 @@ def _changes(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     ]
     if changes.moves:
         moves = change_grids.moves_table(changes, changes.moves).grid
-        # The earlier names were never screened, and may describe a tiny cluster.
+        # Hide the earlier clusters' names, which have had no privacy check.
         rows = [row if row.cluster is None else replace(row, label="before") for row in moves.rows]
         tables.append(
             TableBlock(
@@ -255,9 +256,9 @@ def _methods(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
 
 @dataclass(frozen=True)
 class ReportPart:
-    """What a user ticks. It gives no section where it has nothing to say."""
+    """Describes a part of the report that the user can tick. It may yield no section."""
 
-    label: str  # also a sheet's name, so at most 31 characters
+    label: str  # also names a workbook's sheet, so at most 31 characters
     sections: Callable[[Disclosure, Sequence[Result]], Iterator[Section]]
 
 
@@ -278,7 +279,7 @@ PARTS = {
 
 
 def parts_on_offer(result: Result, view: ViewState, pinned: Sequence[Result]) -> list[str]:
-    """Without those that are known, before any work, to have nothing to say."""
+    """Return the keys of the parts to offer, leaving out those that would surely be empty."""
     idle = {
         "outcome": not view.outcome,
         "changes": result.earlier is None,
@@ -293,6 +294,7 @@ def describe(
     parts: Collection[str] = PARTS,
     pinned: Sequence[Result] = (),
 ) -> Report:
+    """Build a report of the chosen `parts`. Raise `UserError` if they have nothing to show."""
     if unknown := [key for key in parts if key not in PARTS]:
         known = join_names([*PARTS], len(PARTS), "or")
         raise UserError(f'A report has no section "{unknown[0]}". Choose from {known}.')

@@ -1,4 +1,4 @@
-"""What a report may show of a result. Every section takes its figures from here."""
+"""Gives a report's sections their figures, with whatever identifies a few people removed."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -22,16 +22,19 @@ _MOST_COLUMNS_COMPARED = 50
 
 
 class Disclosure:
-    """Each part is worked out when a section first asks for it, so ask on a worker."""
+    """Holds a result's figures after the privacy checks.
+
+    Each is computed on first use, which can be slow, so call it from a worker thread.
+    """
 
     def __init__(
         self, result: Result, findings: Findings, view: ViewState, progress: Progress,
         table_lines: int | None = None,
     ) -> None:  # fmt: skip
-        """`table_lines` is the room for the profile table, in a format that has little."""
+        """Mask the result's names and recipe. `table_lines` limits the profile table's length."""
         self._table_lines = table_lines
         self.described = described = privacy.with_discreet_recipe(result)
-        self.command = command_for(described, with_folder=False)  # with only the user's own names
+        self.command = command_for(described, with_folder=False)  # has no automatic names
         result = privacy.with_discreet_names(result, findings.used_profiles(progress))
         self.result = replace(result, notices=tuple(privacy.discreet_notices(result)))
         self.findings, self.view, self.progress = findings, view, progress
@@ -39,6 +42,7 @@ class Disclosure:
 
     @cached_property
     def summary(self) -> Summary:
+        """Return the summary of the result, without rare values or tiny clusters' figures."""
         result = replace(self.result, recipe=self.described.recipe)
         summary = summarise(
             result, self.findings, self.view, self.progress, self._screen, self._table_lines
@@ -54,6 +58,7 @@ class Disclosure:
         return privacy.discreet_axes(self.result, self.view, self._profiles)
 
     def comparison(self, other: Result) -> Comparison:
+        """Return the comparison with another run, without figures that reveal a few rows."""
         comparison = compare(self.result, other, self.progress)
         this, other = comparison.this, comparison.other
         pairs = (
@@ -61,13 +66,15 @@ class Disclosure:
             for here, there in comparison.profiles
         )
         profiles = [(here, there) for here, there in pairs if here and there]
-        # That a column drives a run would tell that its rare value has a cluster of its own.
+        # Drop hidden columns from the drivers too: a high share would reveal that a rare value has
+        # its own cluster.
         shown = {here.column.name for here, _ in profiles}
         ours, theirs = (
             {name: share for name, share in shares.items() if name in shown}
             for shares in comparison.drivers
         )
-        # The means of two runs that differ by a few rows would give those rows by subtraction.
+        # Show no means if the two runs differ by only a few rows, whose values could be found by
+        # subtraction.
         apart = this.rows_used + other.rows_used - 2 * int(comparison.overlap.counts.sum())
         if 0 < apart < FEWEST_PEOPLE:
             profiles = []
@@ -81,9 +88,9 @@ class Disclosure:
         )
 
     def changes(self) -> Changes:
-        """Without the drift of a rare value, or of a column with figures that are withheld.
+        """Return the changes since the earlier file, without columns that have hidden figures.
 
-        Drift is of all rows, so those figures would follow from it by subtraction.
+        Drift covers all rows, so the hidden figures could be found from it by subtraction.
         """
         changes = changes_of(self.result, self.progress)
         values = {

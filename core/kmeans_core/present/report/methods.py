@@ -1,4 +1,4 @@
-"""The methods of a report: enough for a reviewer to judge the work, and for anyone to repeat it."""
+"""Writes a report's methods section, from which a reader can judge and repeat the run."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -19,11 +19,12 @@ from kmeans_core.run.segments.refitting import is_plain_k_means
 from kmeans_core.tables.values.display import day_text
 
 _OF_THE_DATA = ("steps", "excluded_rows")
-_OF_THE_FIT = ("method", "distance", "size_limit", "edits")  # the rest are of the preparation
+# All other settings go under Preparation.
+_OF_THE_FIT = ("method", "distance", "size_limit", "edits")
 
 
 def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
-    """The paragraphs, and the references that they cite."""
+    """Return the paragraphs of the methods section, and the references that they cite."""
     result, recipe = shown.result, shown.result.recipe
     cited = set[str]()
     of_preparation = (name for name in SETTINGS if name not in (*_OF_THE_DATA, *_OF_THE_FIT))
@@ -56,6 +57,7 @@ def _settings(recipe: Recipe, *names: str) -> list[str]:
 
 
 def about_data(result: Result) -> Iterator[str]:
+    """Yield sentences on the source file, any sampling, the steps and the rows left out."""
     source, working = result.source, result.working
     rows = plural(source.source_rows or source.n_rows, "row")
     yield f"The source was {table_title(source)}, with {rows}."
@@ -198,7 +200,7 @@ def _about_figures(shown: Disclosure, cited: set[str]) -> Iterator[str]:
 
 
 def _quoted(name: str) -> str:
-    """A survey's questions would otherwise run into each other."""
+    """Put a long column name in quotation marks, so that it stays distinct in a list."""
     return f"“{name}”" if len(name.split()) > 3 else name
 
 

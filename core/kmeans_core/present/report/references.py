@@ -1,4 +1,4 @@
-"""The papers that a report's methods cite, by their first author."""
+"""Lists the papers that a report's methods may cite, keyed by first author."""
 
 REFERENCES = {
     "Arthur": "Arthur, D. and Vassilvitskii, S. (2007). k-means++: The advantages of careful "

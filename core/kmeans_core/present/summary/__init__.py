@@ -1,1 +1,1 @@
-"""What the Summary page and the reports say about a result, as plain data. Start at `content`."""
+"""Builds the data of the Summary page and of reports. The entry point is `content.py`."""

@@ -1,4 +1,4 @@
-"""A card for each cluster: how large it is, what sets it apart, and one sentence."""
+"""Builds a card for each cluster: its size, what sets it apart, and one sentence."""
 
 from dataclasses import dataclass
 
@@ -19,35 +19,37 @@ from kmeans_core.present.summary.highlights import AmountTotals, Outcome, in_a_s
 from kmeans_core.run.result import Result
 
 MOST_FACTS = 3
-_LONGEST_LABELS = 60  # characters; two questions that take more do not make a plain sentence
-_MUCH = 1.0  # standard deviations
+_LONGEST_LABELS = 60  # if two labels have more characters, the sentence names only one
+_MUCH = 1.0  # standard deviations from which a sentence says "much higher"
 
 
 @dataclass(frozen=True)
 class Fact:
-    """One thing about a cluster, beside the same for all rows."""
+    """Holds a cluster's figure in one column, beside the same figure for all rows."""
 
     column: str
     label: str
     value: NumberCell
     whole: NumberCell
-    effect: float  # in standard deviations, so its sign says above or below
-    answer: str = ""  # the word for `value`, where the column is a rating
+    effect: float  # the difference from all rows, in standard deviations
+    answer: str = ""  # the rating word for `value`, such as "Agree"
     short_answer: str = ""
 
     @property
     def stands_out(self) -> bool:
-        """A cluster near the average still shows its figures, but they set nothing apart."""
+        """Return whether the figure is far enough from the average to be worth naming."""
         return abs(self.effect) >= WORTH_NAMING
 
     @property
     def text(self) -> str:
-        """As in "$4,210" and "Agree (4.2)"."""
+        """Return the figure as text, such as "$4,210" or "Agree (4.2)"."""
         return f"{self.answer} ({self.value.text})" if self.answer else self.value.text
 
 
 @dataclass(frozen=True)
 class Card:
+    """Holds what the Summary page and reports say about one cluster."""
+
     cluster: int
     name: str
     rows: int
@@ -55,7 +57,7 @@ class Card:
     count: str  # "312 customers"
     size: str  # "312 customers, 8%"
     amount: str  # "53% of spend", or nothing
-    outcome: str  # its rate or mean and its lift, or nothing
+    outcome: str  # the outcome's rate or mean and its lift, or empty
     facts: tuple[Fact, ...]  # the strongest first
     sentence: str
     note: str
@@ -68,6 +70,7 @@ def cards_of(
     totals: AmountTotals | None,
     outcome: Outcome | None,
 ) -> tuple[Card, ...]:
+    """Return a card for each cluster. `noun` is what the rows are, such as "customers"."""
     cards = []
     for cluster, traits in enumerate(distinct_traits(evidence.used, result.k, MOST_FACTS)):
         facts = [_fact(found, cluster, evidence.label(found)) for found in traits]
@@ -99,7 +102,8 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
         value, whole = (figures.in_units(found, found.means[i]) for i in (cluster, -1))
         word = figures.answer(found, found.means[cluster])
         short = figures.short_answer(found, found.means[cluster])
-        # On a logged column the mean can lie far from that of all rows while the logs' does not.
+        # After a log transform the effect can be small although the plain mean is far from average,
+        # so take the larger.
         effect = max(found.effects[cluster], found.standings[cluster], key=abs)
         return Fact(name, label, value, whole, float(effect), word, short)
     level = telling_level_of(found, cluster)
@@ -122,11 +126,11 @@ def _outcome_words(outcome: Outcome | None, cluster: int) -> str:
 
 
 def _sentence(traits: list[Profile], facts: list[Fact], noun: str) -> str:
-    """As in "These customers have much higher Spend and lower Age than average"."""
+    """Return a sentence such as "These customers have much higher Spend than average"."""
     telling = [pair for pair in zip(traits, facts, strict=True) if pair[1].stands_out]
     if not telling:
         return f"These {noun} are close to the average in every column."
-    clauses: dict[str, list[str]] = {}  # what follows each verb
+    clauses: dict[str, list[str]] = {}  # the objects of each verb
     count = 2 if sum(len(fact.label) for _, fact in telling[:2]) <= _LONGEST_LABELS else 1
     for found, fact in telling[:count]:
         verb, words = _clause(found, fact)
@@ -136,7 +140,7 @@ def _sentence(traits: list[Profile], facts: list[Fact], noun: str) -> str:
 
 
 def _clause(found: Profile, fact: Fact) -> tuple[str, str]:
-    """A verb with a place for its objects, and this fact's object."""
+    """Return a verb phrase with {} for its objects, and the object that states this fact."""
     if not isinstance(found, NumberProfile):
         how_often = "mostly" if fact.value.value > 0.5 else "more often than average"
         return f"{how_often} have {{}}", f"“{fact.label}”"

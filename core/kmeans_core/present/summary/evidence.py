@@ -1,4 +1,4 @@
-"""The figures behind a summary that take a pass over the rows. Each is kept with the findings."""
+"""Computes and caches a summary's slower figures: spreads, quartiles and tests."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -32,23 +32,26 @@ from kmeans_core.tables.table import numbers_of
 
 _LONGEST_LABEL = 72  # characters, which fill two lines of a card or a table
 
-# Given a profile and whether its column was clustered on, what may be shown of it, if anything.
+# A privacy filter. Given a profile and whether its column was clustered on, it returns the part
+# that may be shown, or None.
 Screen = Callable[[Profile, bool], Profile | None]
 
 
 @dataclass(frozen=True)
 class ColumnTest:
-    """The test of whether the clusters differ in one column. NaN where too few rows have it."""
+    """Holds the test of whether the clusters differ in a column. p is NaN with too few rows."""
 
     p: float
-    p_corrected: float  # by Holm's method, for all the columns that were tested with it
-    by_ranks: bool  # a number that got the Kruskal-Wallis test in place of Welch's
+    p_corrected: float  # after Holm's correction for all tested columns
+    by_ranks: bool  # whether the Kruskal-Wallis test was used in place of Welch's
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
+    """Holds the profiles that a summary may show, and computes further figures on demand."""
+
     findings: Findings
-    used: list[Profile]  # screened, like `others`, and the most distinguishing first
+    used: list[Profile]  # the clustered columns, most distinguishing first
     others: list[Profile]
     labels: Mapping[str, str]  # each column's short label
     screen: Screen
@@ -56,6 +59,7 @@ class Evidence:
 
     @classmethod
     def of(cls, findings: Findings, screen: Screen | None, progress: Progress) -> "Evidence":
+        """Collect the result's profiles, each passed through the privacy filter `screen`."""
         screen = screen or (lambda found, _: found)
         weight = findings.result.recipe.row_weight
         unused = (p for p in findings.other_profiles(progress) if p.column.name != weight)
@@ -71,9 +75,9 @@ class Evidence:
         return self.labels[found.column.name]
 
     def linked_by_formula(self, found: Profile) -> tuple[str, ...]:
-        """Return the used columns that share a source column with this unused one.
+        """Return the used columns that a formula links to this unused one.
 
-        It may be read by their formulas, be computed from them, or have an input in common.
+        One may be computed from the other, or both from a common source column.
         """
         return _formula_links(self.findings).get(found.column.name, ())
 
@@ -87,21 +91,20 @@ class Evidence:
         return _spread(self.findings, found)
 
     def quartiles(self, found: NumberProfile) -> Floats:
-        """Shape (k + 1, 3)."""
+        """Return the quartiles of each cluster and of all rows, with shape (k + 1, 3)."""
         self.progress.check()
         return _quartiles(self.findings, found)
 
     def answers(self, found: NumberProfile) -> CategoryProfile | None:
-        """How many gave each answer to a rating."""
+        """Return how many gave each answer to a rating, or None if that may not be shown."""
         counted = _answers(self.findings, found)
         shown = self.screen(counted, True)
         return shown if isinstance(shown, CategoryProfile) else None
 
     def tests(self, among: Sequence[Profile], *, medians: bool = False) -> dict[str, ColumnTest]:
-        """Test the given columns that had no say in the clusters, and correct for their number.
+        """Test those of `among` that were not clustered on, and correct for multiple testing.
 
-        A number is tested by its ranks in a table of `medians`, and where it is too skewed for a
-        test of its means.
+        A number gets a rank test if `medians` is set, or if it is too skewed for a test of means.
         """
         tested = [p for p in self.others if p in among and not self.repeated(p)]
         raw = [self._test(found, medians) for found in tested]

@@ -1,4 +1,4 @@
-"""A profile's numbers as figures: each with its text, and its format for a spreadsheet."""
+"""Formats a profile's numbers as `NumberCell`s: display text plus a spreadsheet format."""
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from kmeans_core.present.grid import DATE_FORMAT, DURATION_FORMAT, NumberCell
 from kmeans_core.vocabulary.folding import fold
 
 QUARTILES = ("median", "lower quartile", "upper quartile")
-_SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
-MOST_CLUSTERS_WITH_ANSWERS = 6  # beside more, a rating's words would push clusters out of sight
+_SERIAL_OF_1970 = 25_569  # the spreadsheet date number of 1 January 1970
+MOST_CLUSTERS_WITH_ANSWERS = 6  # with more clusters, rating words make the table too wide
 
 
 def plain(value: float, decimals: int = 0, unit: str = "") -> NumberCell:
@@ -20,7 +20,7 @@ def plain(value: float, decimals: int = 0, unit: str = "") -> NumberCell:
 
 
 def share(value: float, decimals: int = 0) -> NumberCell:
-    """Some is never written as none, nor most as all."""
+    """Format a share as a percentage. Only exactly 0 and 1 are written 0% and 100%."""
     text, least = f"{value:.{decimals}%}", 10.0**-decimals
     if np.isnan(value):
         text = "–"
@@ -30,12 +30,12 @@ def share(value: float, decimals: int = 0) -> NumberCell:
 
 
 def share_decimals(shares: np.ndarray) -> int:
-    """For a row of shares: one decimal where all are small."""
+    """Return the decimals for a row of percentages: 1 if all are under 20%, else 0."""
     return int(np.nan_to_num(shares).max(initial=0) < 0.2)
 
 
 def in_units(found: NumberProfile, value: float, decimals: int | None = None) -> NumberCell:
-    """With the column's unit, and the decimals of its means unless others are given."""
+    """Format a value in the column's unit, by default with the decimals of its means."""
     column, decimals = found.column, found.decimals if decimals is None else decimals
     text = value_text(column, value, decimals)
     if column.kind == "date":
@@ -50,7 +50,7 @@ def in_units(found: NumberProfile, value: float, decimals: int | None = None) ->
 
 
 def difference(found: NumberProfile, value: float) -> NumberCell:
-    """A distance between two of the column's values, which for dates is a number of days."""
+    """Format a difference between two of the column's values. For dates it is in days."""
     return plain(value, 0, " days") if found.column.kind == "date" else in_units(found, value)
 
 
@@ -60,26 +60,26 @@ def p_value(value: float) -> NumberCell:
 
 
 def answer(found: NumberProfile, value: float) -> str:
-    """The word on a rating's scale that is nearest to a value, and nothing for other columns."""
+    """Return the rating word nearest to a value, or "" if the column is not a rating."""
     order = found.column.style.order
     return order[int(value + 0.5) - 1] if order and not np.isnan(value) else ""
 
 
 def short_answer(found: NumberProfile, value: float) -> str:
-    """For a cell. "Neither agree nor disagree" is known by its first word."""
+    """Return the rating word, with "Neither agree nor disagree" cut to "Neither"."""
     word = answer(found, value)
     opening = word.split(" ")[0]
     return opening if fold(opening) == "neither" else word
 
 
 def with_answer(text: str, found: NumberProfile, value: float) -> str:
-    """As in "Agree 4.2". The word comes first, so that the numbers line up at the right."""
+    """Put the rating word before a number's text, as in "Agree 4.2", if there is room."""
     has_room = len(found.means) - 1 <= MOST_CLUSTERS_WITH_ANSWERS
     return f"{word}  {text}" if has_room and (word := short_answer(found, value)) else text
 
 
 def levels_in_order(found: CategoryProfile) -> list[int]:
-    """From low to high where the words have an order, and else as the column sorts them."""
+    """Return the levels' indices from low to high if ordered, else in the column's order."""
     natural = found.column.style.order
     if not natural and found.column.numbers is None:
         natural = found.column.categories()[1]
@@ -90,11 +90,11 @@ def levels_in_order(found: CategoryProfile) -> list[int]:
 
 
 def telling_level(found: CategoryProfile) -> int:
-    """The level that means yes, or else the one in which the clusters differ most."""
+    """Return the index of the level that means yes, or else in which clusters differ most."""
     if found.outcome is not None:
         return found.outcome
     if len(found.levels) == 2:
-        return 1  # the rarer, since each tells as much as the other
+        return 1  # the rarer level; either implies the other
     gaps = np.nan_to_num(found.shares[:-1] - found.shares[-1])
     return int((found.masses[:-1].sum(axis=1) @ gaps**2).argmax())
 

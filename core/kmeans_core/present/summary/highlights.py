@@ -1,4 +1,4 @@
-"""What a summary leads with: the shares of a total, the outcome, and the profile chart."""
+"""Builds a summary's main figures: the shares of a total, the outcome and the profile chart."""
 
 from dataclasses import dataclass
 
@@ -17,25 +17,27 @@ from kmeans_core.present.summary.evidence import Evidence
 from kmeans_core.tables.table import numbers_of
 
 MOST_PROFILE_LINES = 12
-_WORTH_A_HEADLINE = 1.2  # a cluster's share of the total, over its share of the rows
+# A cluster gets the headline only if its share of the total is this many times its share of the
+# rows.
+_WORTH_A_HEADLINE = 1.2
 
 
 @dataclass(frozen=True, eq=False)
 class AmountTotals:
-    """An amount, summed. Each tuple has an entry for each cluster and a last for all rows."""
+    """Holds an amount's totals. Each tuple has an entry per cluster and a last for all rows."""
 
     column: str
     label: str
     totals: tuple[NumberCell, ...]
     shares: tuple[NumberCell, ...]
-    row_shares: tuple[NumberCell, ...]  # to set beside `shares`
-    leader: int | None  # the cluster whose share most exceeds its size, if one clearly does
+    row_shares: tuple[NumberCell, ...]  # each cluster's share of the rows
+    leader: int | None  # the cluster whose share of the amount most exceeds its share of rows
     headline: str  # "8% of customers make 53% of spend", or nothing without a leader
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A rate or a mean. Each tuple has an entry for each cluster and a last for all rows."""
+    """Holds the outcome's rate or mean. Each tuple has an entry per cluster, then all rows."""
 
     column: str
     label: str  # "Churn: Yes", or "Mean Income"
@@ -43,9 +45,9 @@ class Outcome:
     values: tuple[NumberCell, ...]
     lows: tuple[NumberCell, ...]  # the ends of the 95% intervals
     highs: tuple[NumberCell, ...]
-    lifts: tuple[NumberCell, ...]  # each value over that of all rows; none where that means nothing
+    lifts: tuple[NumberCell, ...]  # each value divided by the overall one; may be empty
     leader: int | None  # the cluster with the highest value
-    caveat: str  # why it is no finding, if it is none
+    caveat: str  # a warning if the outcome was clustered on, or repeats such a column
 
     @property
     def intervals(self) -> list[str]:
@@ -55,7 +57,7 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class ProfileLine:
-    """One column of the profile chart, with an entry for each cluster and a last for all rows."""
+    """Holds one column of the profile chart, with an entry per cluster and a last for all rows."""
 
     column: str
     label: str
@@ -64,10 +66,11 @@ class ProfileLine:
 
 
 def totals_of(found: NumberProfile, label: str, sizes: Floats, noun: str) -> AmountTotals:
-    """`sizes` are the clusters' shares of the rows, and then 1."""
+    """Total an amount by cluster. `sizes` has the clusters' shares of the rows, and then 1."""
     sums = found.means * found.masses
     shares = divide(sums, sums[-1])
-    # A cluster whose amounts are unknown must not make the others look like big spenders.
+    # Compare with the larger of a cluster's share of all rows and of rows with an amount. Otherwise
+    # missing amounts elsewhere would make it look like a big spender.
     expected = np.maximum(sizes, divide(found.masses, found.masses[-1]))
     excess = np.where(shares >= _WORTH_A_HEADLINE * expected, shares - expected, 0)
     leader = int(excess.argmax()) if excess.any() else None
@@ -87,11 +90,12 @@ def totals_of(found: NumberProfile, label: str, sizes: Floats, noun: str) -> Amo
 
 
 def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
+    """Return a column's mean or rate in each cluster, with 95% intervals and lifts."""
     label, name = evidence.label(found), found.column.name
     if isinstance(found, NumberProfile):
         values, label = found.means, f"Mean {label}"
         series = values, *mean_intervals(values, evidence.spread(found))
-        if found.column.kind == "date":  # a wide interval could run off the calendar
+        if found.column.kind == "date":  # keep the intervals within the column's dates
             days = whole_range(numbers_of(found.column))
             series = values, series[1].clip(*days), series[2].clip(*days)
         shown = [tuple(figures.in_units(found, value) for value in each) for each in series]
@@ -124,7 +128,7 @@ def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
 
 
 def profile_lines(evidence: Evidence) -> tuple[ProfileLine, ...]:
-    """The used columns that part the clusters most."""
+    """Return the profile chart's lines: the used columns that separate the clusters most."""
 
     def line(found: Profile) -> ProfileLine:
         label = evidence.label(found)
@@ -147,7 +151,7 @@ def profile_lines(evidence: Evidence) -> tuple[ProfileLine, ...]:
 
 
 def in_a_sentence(label: str) -> str:
-    """ "Spend" loses its capital. "BMI" and "MntWines" keep theirs."""
+    """Lower a label's capital for use in a sentence: "Spend", but not "BMI" or "MntWines"."""
     first, *rest = label.split(" ")
     is_plain = len(first) > 1 and first.isalpha() and first.istitle()
     return label.lower() if is_plain and all(word == word.lower() for word in rest) else label

@@ -1,4 +1,4 @@
-"""The whole profile table: plain for a reader in a hurry, or as a paper prints it."""
+"""Builds the summary's profile table, either plain or with tests as in a journal."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,15 +20,17 @@ STYLES: dict[TableStyle, str] = {
     "mean": "Mean (SD), n (%) and tests",
     "median": "Median (quartiles), n (%) and tests",
 }
-MOST_SUMMARY_COLUMNS = 50  # of the used ones and of the others, until the user chooses
-MOST_LEVEL_ROWS = 12  # the commonest; the rest share a row
-_FEW_KNOWN = 0.8  # of the rows; below it the plain table too says how many have a value
+MOST_SUMMARY_COLUMNS = 50  # used columns shown by default, and as many unused ones
+MOST_LEVEL_ROWS = 12  # a category's commonest levels get a row each, and the rest share one
+_FEW_KNOWN = 0.8  # below this share of known values, the plain table gives their count
 
 
 @dataclass(frozen=True, eq=False)
 class SummaryTable:
+    """Holds the summary's profile table and its footnotes."""
+
     grid: Grid  # a column for each cluster, one for all rows, and then any effect size and p-values
-    notes: tuple[str, ...]  # to print under it
+    notes: tuple[str, ...]  # footnotes
     columns: tuple[str, ...]  # the names of the table's columns that it describes
 
 
@@ -36,7 +38,10 @@ def table_of(
     result: Result, evidence: Evidence, view: ViewState, totals: AmountTotals | None,
     outcome: Outcome | None, most_lines: int | None = None,
 ) -> SummaryTable:  # fmt: skip
-    """Unless the user chose the columns, unused ones are added only up to `most_lines`."""
+    """Build the profile table in the style and with the columns that `view` chooses.
+
+    If it chooses no columns, unused ones are added only while the table fits in `most_lines`.
+    """
     style, chosen = view.table_style, view.table_columns
     used, others = (
         [p for p in group if p.column.name in chosen]
@@ -47,7 +52,8 @@ def table_of(
     is_paper = style != "plain" and result.k > 1
     tests = {}
     if is_paper:
-        # Left to itself the table shows the columns that differ most, so the hidden ones count too.
+        # By default the table shows the columns that differ most, so the correction for multiple
+        # tests must count the hidden ones too.
         shown = others + [p for p in evidence.others if outcome and p.column.name == outcome.column]
         among = evidence.others if chosen is None else shown
         tests = evidence.tests(among, medians=style == "median")
@@ -185,7 +191,7 @@ class _Lines:
             if is_rating and (answers := self.evidence.answers(found)):
                 yield from self._levels(answers)
         elif found.outcome is not None or (len(found.levels) == 2 and self.style == "plain"):
-            level = figures.telling_level(found)  # the other level is only the rest
+            level = figures.telling_level(found)  # of two levels, one implies the other
             row = self._shares(found, [level], tests)
             yield replace(row, label=level_label(label, found.levels[level]), tip=tip)
         else:
@@ -238,7 +244,7 @@ class _Lines:
         return cells, tuple(parts)
 
     def _levels(self, found: CategoryProfile) -> Iterator[Row]:
-        is_scale = bool(found.column.style.order)  # of which even an unused step is worth a row
+        is_scale = bool(found.column.style.order)  # a rating shows even answers that nobody gave
         order = [i for i in figures.levels_in_order(found) if is_scale or found.counts[-1, i]]
         common = np.argsort(-found.masses[-1], kind="stable")[:MOST_LEVEL_ROWS]
         is_short = len(order) <= MOST_LEVEL_ROWS + 1 or is_scale
@@ -271,5 +277,5 @@ def _row(
     label: str, cells: Sequence[Cell], tip: str = "", minor: bool = False,
     parts: tuple[str, ...] = (),
 ) -> Row:  # fmt: skip
-    """Columns past the end of `cells` are empty."""
+    """Return a row of these cells. Any further columns are empty."""
     return Row(label, lambda i: cells[i] if i < len(cells) else Cell(), tip, minor, parts=parts)

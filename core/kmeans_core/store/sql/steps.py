@@ -1,4 +1,4 @@
-"""A model's shape steps as the tables of a WITH clause. The last is the table that is scored."""
+"""Writes a model's steps as the tables of a WITH clause. The last one is then labelled."""
 
 from collections.abc import Callable
 
@@ -26,7 +26,7 @@ _KEY, _ID = "km_key", "km_id"
 
 
 def shaped_tables(saved: SavedModel, table: Node, dialect: Dialect) -> dict[str, Node]:
-    """Each table's query under its name, in order."""
+    """Return the name and query of each table of the WITH clause, in order."""
     return _Writer(saved, table, dialect).tables()
 
 
@@ -39,11 +39,11 @@ class _Writer:
         self._columns = {column.name: column for column in saved.source_columns}
         self._tables: dict[str, Node] = {}
         self._last_days = {p.column: self._last_day(p) for p in saved.shaping.periods}
-        self._per: Field | None = None  # of the latest summary
+        self._per: Field | None = None  # the column that the latest Summarise step grouped by
         self._start(table)
 
     def _start(self, table: Node) -> None:
-        """The steps from here to the next summary work on the rows of `table`."""
+        """Start a new query on `table`, for the steps up to the next Summarise step."""
         self._stages = Stages(self._dialect, table)
         self._inputs: dict[Placeholder, Node] = {}
         self._computed: dict[str, tuple[Field, Node]] = {}
@@ -110,7 +110,7 @@ class _Writer:
             self.add_column(output)
 
     def _id_key(self, grouping: Grouping) -> Node:
-        """Return what is equal for the rows of one id, and NULL for a row without one."""
+        """Return SQL for the key that groups the rows of one id. It is NULL for a missing id."""
         per, rule = grouping.per, grouping.ids
         if rule == "loose" or per.kind == "date" or (per.computed and per.kind != "text"):
             return self._input(Placeholder("identity", per.name))
@@ -134,17 +134,20 @@ class _Writer:
         """Return a formula in the dialect, with its deeply nested parts as helper columns."""
 
         def as_helper(part: Node) -> Node:
-            wanted = Placeholder("number", index=len(self._inputs))  # stands for no column
-            self._inputs[wanted] = exp.null()  # holds the place while `part` adds its own inputs
+            # A unique key, not a real column.
+            wanted = Placeholder("number", index=len(self._inputs))
+            self._inputs[wanted] = exp.null()  # reserve the index, since `part` adds inputs too
             self._inputs[wanted] = self._stages.define("part", self._bound(part))
             return slot(wanted)
 
         return flatten_nesting(in_dialect(node, self._dialect), as_helper)
 
     def _input(self, wanted: Placeholder) -> Node:
-        if wanted.view == "commonest":  # a query cannot know it, and takes the cell as typed
+        # A query cannot know a level's commonest spelling, so it uses the cell's own text.
+        if wanted.view == "commonest":
             wanted = Placeholder("text", wanted.name)
-        # A summary may have the name of a source column, so computed columns come first.
+        # Look among the computed columns first, since an aggregate may have the name of a source
+        # column.
         if wanted.view in ("number", "text") and wanted.name in self._computed:
             return self._computed[wanted.name][1]
         if wanted not in self._inputs:
@@ -165,7 +168,7 @@ class _Writer:
         return value_of(stages, self._columns[name], self._saved.reading)
 
     def _text(self, name: str, *, ids: bool = False, marked: bool = True) -> Node:
-        """The cell as the app names its level, and NULL for a blank."""
+        """Return SQL for the cell's level as the app names it, or NULL for a gap."""
         stages, column = self._stages, self._columns[name]
         source = cell(column.source_name)
         no_words = column.numeric_codes or (ids and column.kind == "text")

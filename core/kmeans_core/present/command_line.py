@@ -19,9 +19,9 @@ _MOST_WORDS_IN_HINT = 21
 
 
 def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | None = None) -> str:
-    """The line that gives `result` again. It leaves nothing to Auto.
+    """Return the command that reproduces `result`, with every automatic choice spelled out.
 
-    Kept clusters come from a project. `saved_as` is one that holds `result` itself.
+    Clusters kept from an earlier file need a project, such as `saved_as`, which holds `result`.
     """
     table, recipe = result.table, result.recipe
     files = [str(file) if with_folder else file.name for file in table.input.files] or [table.name]
@@ -66,7 +66,7 @@ def options_to_reach(result: Result, other: Recipe) -> list[str]:
 
 
 def project_with_clusters(result: Result) -> Path | None:
-    """The earlier file's project, if `refresh` on it gives just these kept clusters."""
+    """Return the earlier file's project, if `refresh` on it would reproduce this result."""
     earlier = result.earlier
     return earlier.project if earlier and earlier.recipe == result.recipe else None
 
@@ -86,7 +86,7 @@ def _as_file(name: str) -> str:
 
 
 def option_words(fix: Fix) -> str:
-    """The options that make a notice's fix, or nothing where no short option does."""
+    """Return the command-line options that apply a notice's fix, or "" if no short ones do."""
     if fix.option:
         return shell_join(_words([(fix.option[0], [*fix.option[1:]])]))
     if "kept_from" in fix.changes:
@@ -140,8 +140,10 @@ def _reading_options(reading: Mapping[str, Any]) -> Iterator[CommandOption]:
 
 
 def _words(options: Iterable[CommandOption]) -> list[str]:
-    """A value that starts with a dash would be taken for an option, unless it is joined to its
-    flag or has a space before it. Names and levels forgive that space.
+    """Flatten options into words, protecting values that start with a dash.
+
+    A single such value is joined to its flag with "=". In a list it gets a leading space, which
+    names and levels ignore.
     """
     words = []
     for flag, values in options:

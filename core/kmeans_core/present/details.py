@@ -1,4 +1,4 @@
-"""The slow figures of a result, as plain data for `--details` and `cluster(details=True)`."""
+"""Computes the slower figures that `--details` and `cluster(details=True)` add to a result."""
 
 import math
 from typing import Any
@@ -27,7 +27,7 @@ def details_of(findings: Findings, progress: Progress = SILENT) -> dict[str, Any
     others = () if result.recipe.edits else find_alternatives(findings, progress)
     return {
         "clusters": [
-            # A kept cluster that got no new rows has no stability.
+            # After New data, a cluster that got no rows has no stability.
             {"stability": None if math.isnan(stability) else stability, "within": own}
             for stability, own in zip(stabilities, within, strict=True)
         ],

@@ -1,1 +1,1 @@
-"""Read a file, find its header, parse its values, and write it back."""
+"""Reads files into tables, finds their headers, parses their values, and writes tables."""

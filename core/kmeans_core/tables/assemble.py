@@ -64,7 +64,8 @@ def find_styles(
         samples.append(sample := style_guesser(column, options.decimal))
         on_point.append(sample.on_decimal_point())
         on_day.append(sample.on_day_first())
-    # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
+    # Spreadsheets separate with semicolons where the decimal mark is a comma, so assume that for
+    # such a file.
     asked = None if options.decimal is None else options.decimal == "."
     usual = source.found.separator != ";"
     point, points = settle(on_point, asked, usual)

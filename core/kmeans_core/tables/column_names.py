@@ -49,7 +49,8 @@ def find_columns(table: Table, wanted: Sequence[str], needed_by: str) -> dict[st
     found = {name: name for name in set(wanted).intersection(names)}
     spare = [name for name in names if name not in found]
     for name in (name for name in wanted if name not in found):
-        # An export to SPSS or Stata changes "Unit price", and keeps it as the variable's label.
+        # An export to SPSS or Stata renames a column such as "Unit price" but keeps that name as
+        # its label, so match labels too.
         described = (c.name for c in table.columns if c.style.description == name)
         alike = names_alike(name, spare) or [each for each in described if each in spare]
         if len(alike) > 1:

@@ -1,8 +1,4 @@
-"""When two ids are the same. Summaries, refresh, applying and SQL all follow this one rule.
-
-`choose_rule` picks a rule once, from the values, and the recipe stores it. `id_codes` numbers the
-ids of one column under it, and `shared_codes` those of two tables. Spaces around an id never count.
-"""
+"""Decides when two ids are the same, for summaries, refresh, applying and SQL alike.@@"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,14 +25,14 @@ from kmeans_core.tables.values.parse import level_keys, read_spellings
 # number: the same, but the whole numbers 007, 7 and 7.0 are one id.
 # loose:  as a column's values are compared. Text ignores case, and numbers go by their value.
 IdRule = Literal["exact", "number", "loose"]
-# For each row the number of its id, or -1 for none; and for each number a key that is the same in
-# every file.
+# Each row's id number (-1 for a missing id), and each id number's key, which is the same in every
+# file.
 IdCodes = tuple[Ints, pa.Array]
 
 _WHOLE_NUMBER = r"^0*(\d+)(?:\.0*)?$"
 _FRACTION = r"^\d+\.\d*[1-9]"
 _EMAIL = r"^[^@\s]+@[^@\s]+\.[^@\s]+$"
-_EXACT_BELOW = 2**53  # a longer id loses its last digits as a float
+_EXACT_BELOW = 2**53  # from this size on, a float loses an id's last digits
 
 
 def choose_rule(column: Column) -> IdRule:
@@ -117,10 +113,10 @@ def _loose_codes(column: Column, is_part: bool) -> IdCodes:
     numbers = numbers_of(column)
     if not len(column.strays()) and not (np.abs(numbers) >= _EXACT_BELOW).any():
         return _distinct_numbers(numbers)
-    # An invoice C536 among numbers is still an invoice, so the cells are compared as text.
+    # Compare the cells as text, so that an id such as C536 among numeric ones is not lost.
     codes, names = _as_category(column).levels()
     keys = level_keys(names).cast(pa.string())
-    if is_part:  # another part may hold only numbers, and their keys must agree with these
+    if is_part:  # key numbers as numbers, to match batches that have only those
         values = numbers_of(with_texts(column, names)) + 0.0
         is_exact = from_numpy(np.abs(values) < _EXACT_BELOW)
         keys = pc.if_else(is_exact, as_text(from_numpy(np.nan_to_num(values))), keys)

@@ -17,7 +17,7 @@ File = str | PathLike[str]
 @dataclass(frozen=True)
 class _BaseInput:
     options: ReadOptions = field(default=ReadOptions(), kw_only=True)  # as the user gave them
-    # Whether the rows live outside the app, where a later run or a command can read them again.
+    # Whether the rows are stored outside the app, so that they can be read again later.
     is_external: ClassVar[bool] = False
 
     @property

@@ -1,17 +1,20 @@
-"""How much can be opened at once. Samples and streams are bound only by the width."""
+"""Limits the size of a table that is opened whole.
+
+Samples and streams are limited only in width.
+"""
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.tables.options import IMPORT_OPTIONS, read_again
 
 MOST_TABLE_ROWS = 100_000_000
 COLUMNS = 20_000
-BYTES = 16 << 30  # of cells, after decompression
+BYTES = 16 << 30  # total size of the cells, after decompression
 ROW_BYTES = 16 << 20
 WORKBOOK_BYTES = 2 << 30  # after decompression
 WORKBOOK_CELLS = 100_000_000  # from A1 to the last cell in use
 OFFERED_SAMPLE_ROWS = 1_000_000
 _SAMPLE_CELLS = 20_000_000
-_BYTES_A_CELL = 16  # its number, and its place in the prepared matrix
+_BYTES_A_CELL = 16  # memory for a cell's parsed number and its prepared value
 _HEADROOM = 1.25
 
 

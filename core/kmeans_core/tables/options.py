@@ -1,4 +1,7 @@
-"""What a user can say about how a file is read. Light to import: the window needs it at start."""
+"""Defines the user's options for reading a file.
+
+The window imports it at start, so keep it light.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -34,7 +37,7 @@ ENCODINGS = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None means "find out"."""
+    """Says how to read a file. An option that is None is detected from the file."""
 
     sheet: str | None = None
     header_row: int | None = None  # from 1, as a spreadsheet numbers its rows; 0 for no header

@@ -31,12 +31,12 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _Answer = TypeVar("_Answer")
-Batches = Callable[[], Iterable[Table]]  # each call is a new pass through a file
+Batches = Callable[[], Iterable[Table]]  # each call reads the file again from its start
 
 BATCH_BYTES = 24 << 20
 _MANY_CELLS = 20_000_000
 _AS_FOUND = ReadOptions()
-_SMALL = 50 << 20  # bytes of cells that any machine can hold
+_SMALL = 50 << 20  # below this many bytes of cells, memory is not a concern
 
 
 def read_table(
@@ -47,7 +47,7 @@ def read_table(
     with reader.opened() as rows:
         size = rows.options.sample
         table = _read_all_rows(rows) if size is None else _sample(rows, size, reader)
-    del rows  # its survey holds cells that the table may not need
+    del rows  # free the cells that were kept for guessing types
     _give_back_memory(table)
     return table
 
@@ -105,7 +105,7 @@ def work_through_batches(
 class _MisleadingStartError(Exception):
     """Says that the batches so far were read in a way that later rows contradict."""
 
-    reading: Reading  # of the whole file
+    reading: Reading  # the correct reading, based on the whole file
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,8 @@ _NO_TOTALS = Totals(NO_ROWS, "")
 class Reading:
     """Holds the decisions about a file's columns and rows, and applies them to any grid of it."""
 
-    template: Table  # its columns have their names and styles, and no cells
-    places: tuple[int, ...]  # of those columns in a grid
+    template: Table  # the columns' names and styles, without cells
+    places: tuple[int, ...]  # the index of each of those columns in a raw batch
     totals: Ints  # the rows to leave out, counted from the first row of data
     progress: Progress
 

@@ -22,7 +22,7 @@ from kmeans_core.tables.values.parse import says_missing
 
 NO_ROWS = np.empty(0, np.intp)
 _DRAWN_ROWS = 1_000
-_ENOUGH_CELLS = 50  # non-missing ones, to guess a column's kind from
+_ENOUGH_CELLS = 50  # non-missing cells that are enough to guess a column's kind
 _HEAD_ROWS, _HEAD_CELLS = 65_536, 4_000_000
 _KEYS_AT_ONCE = 1 << 18
 
@@ -79,13 +79,13 @@ class Survey:
         self.n_rows = self.width = 0
         self.head = self.tail = self._latest = grid_of([])
         self.draw = ReservoirSample(_DRAWN_ROWS)
-        self.filled = Counter[int]()  # the cells of each column that has no name
+        self.filled = Counter[int]()  # the count of filled cells in each column without a name
         self._named = {place for place, header in enumerate(headers) if header.strip()}
         self._head_rows = min(_HEAD_ROWS, _HEAD_CELLS // max(len(headers), 1))
         self._first_non_missing: dict[int, pa.Table] = {}
 
     def add(self, grid: pa.Table) -> None:
-        # A batch is searched for values when the next arrives, so a lone batch may never need it.
+        # Scan the previous batch only now, so that a file of one batch can often skip the scan.
         for place in range(self._latest.num_columns):
             self._first_non_missing[place] = self.first_non_missing(place)
         self._latest = grid
@@ -108,7 +108,8 @@ class Survey:
         if found.num_rows >= _DRAWN_ROWS:
             return found
         cells = column_at(self._latest, place)
-        top, rest = cells[: 2 * _DRAWN_ROWS], cells[2 * _DRAWN_ROWS :]  # the top usually has enough
+        # Search the top first, which usually has enough values.
+        top, rest = cells[: 2 * _DRAWN_ROWS], cells[2 * _DRAWN_ROWS :]
         for _, piece in chain(pieces(top), pieces(rest)):
             found = _joined(found, grid_of([_non_missing(piece)]))
             if found.num_rows >= _DRAWN_ROWS:

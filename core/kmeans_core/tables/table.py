@@ -1,4 +1,4 @@
-"""A table: the source's cells as they were, beside what they mean."""
+"""Defines `Table` and `Column`: a source's cells unchanged, and their parsed values."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -36,11 +36,11 @@ _FIRST_ROWS = 5_000
 class Column:
     """Holds a column's cells, and parses them on first use. It is safe to share among threads."""
 
-    name: str  # unique in its table and never blank
-    header: str  # as the source has it
+    name: str  # unique in its table and never empty
+    header: str  # the heading as the source wrote it
     cells: Cells = field(repr=False)
     style: Style
-    label: str = ""  # a shorter name that the user gave; only `title` reads it
+    label: str = ""  # a shorter name that the user gave, for display only
     _stored_numbers: Floats | None = field(default=None, init=False, repr=False)
 
     @property
@@ -89,9 +89,9 @@ class Column:
     def compacted(self) -> "Column":
         """Return an equal column whose cells share memory with its numbers, where they can."""
         if not self._stores_its_numbers() or self.missing != self.cells.null_count:
-            return self  # an infinity is a cell, but no number
+            return self  # some cells, such as infinities, differ from their numbers
         if self.cells.num_chunks == 1 and not self.missing:
-            return self  # they do already
+            return self  # the cells and the numbers already share their memory
         numbers = numbers_of(self)
         cells = from_numpy(numbers, np.isnan(numbers) if self.missing else None)
         return replace(self, cells=pa.chunked_array([cells])).with_numbers(numbers)
@@ -237,10 +237,10 @@ class Table:
     columns: tuple[Column, ...]
     name: str
     input: Input = field(default_factory=MemoryInput)  # where the rows came from
-    reading: ReadOptions = field(default_factory=ReadOptions)  # the options that were found
+    reading: ReadOptions = field(default_factory=ReadOptions)  # the options as detected
     sheets: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
-    source_rows: int | None = None  # the rows of the whole file, where this is a sample of it
+    source_rows: int | None = None  # for a sample, the number of rows in the whole file
 
     @property
     def options(self) -> ReadOptions:

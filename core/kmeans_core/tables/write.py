@@ -22,7 +22,7 @@ _SOURCE_ROLE = "the file that the table came from"
 
 
 class WouldOverwriteSource(UserError):
-    """The target is a file that the work rests on. Ask, then pass `overwrite_source`."""
+    """Signals that the target is a source file. Ask the user, then pass `overwrite_source`."""
 
 
 def write_table(
@@ -35,7 +35,7 @@ def write_table(
     overwrite_source: bool = False,
     progress: Progress = SILENT,
 ) -> list[Notice]:
-    """The format is that of the path's ending. `sheets` are further sheets for a workbook."""
+    """Write a table in the format of the path's extension. `sheets` adds sheets to a workbook."""
     return write_batches(
         [(table, added)],
         path,
@@ -56,7 +56,7 @@ def write_batches(
     progress: Progress = SILENT,
     replace_file: Replacing = atomic_write,
 ) -> list[Notice]:
-    """As `write_table`, in bounded memory. `sheets` are read after the last batch."""
+    """Write like `write_table`, a batch at a time. `sheets` is read after the last batch."""
 
     def marked() -> Iterator[Batch]:
         remaining = iter(batches)
@@ -77,7 +77,7 @@ def write_sheets(
     overwrite_source: bool = False,
     progress: Progress = SILENT,
 ) -> list[Notice]:
-    """Each table on a sheet of one workbook. A name is made fit for a sheet, and distinct."""
+    """Write each table to its own sheet of one workbook, under a valid and distinct name."""
     target = Target(Path(path), progress, {} if sheets is None else sheets, guard_formulas=True)
     if not format_to_write(target.path).has_sheets:
         raise UserError(f"{target.path.name} cannot hold sheets. Give a name that ends in .xlsx.")
@@ -108,7 +108,7 @@ def _write(
 
 def refuse_overwrite(sources: Iterable[Path], target: Path, role: str = _SOURCE_ROLE) -> None:
     """Raise `WouldOverwriteSource` if `target` is one of `sources`, which `role` describes."""
-    resolved = Path(os.path.realpath(target))  # as `atomic_write` will
+    resolved = Path(os.path.realpath(target))  # follow links, as `atomic_write` does
     if resolved.exists() and any(each.exists() and each.samefile(resolved) for each in sources):
         raise WouldOverwriteSource(
             f"{target.name} is {role}. Choose another name, or confirm that it is to be replaced."

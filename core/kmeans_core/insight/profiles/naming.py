@@ -125,7 +125,7 @@ class _Namer:
         return chosen
 
     def words_against(self, cluster: int, twins: list[int], with_value: bool) -> list[str]:
-        """The strongest trait, and the one that best tells the cluster from its namesakes."""
+        """Return a cluster's strongest trait, and one that tells it from its namesakes."""
         words = self.leading_words(cluster)
         if not self._profiles:
             return words

@@ -1,1 +1,1 @@
-"""The reader and the writer of each file format."""
+"""Reads and writes each file format."""

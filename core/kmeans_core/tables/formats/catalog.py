@@ -26,15 +26,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Format:
-    title: str  # for file dialogs
-    suffixes: tuple[str, ...]  # an export gets the first
+    title: str  # shown in file dialogs
+    suffixes: tuple[str, ...]  # file extensions; an export uses the first
     read: Callable[[Opening], Source]
     write: Callable[[Iterable[Batch], Target], list[Notice]] | None = None
-    signatures: tuple[bytes, ...] = ()  # how its files begin
-    trusts_suffix: bool = False  # whether some of its files begin with no signature
+    signatures: tuple[bytes, ...] = ()  # the bytes that its files begin with
+    trusts_suffix: bool = False  # accept a file by its extension, as some have no signature
     has_sheets: bool = False
-    has_labels: bool = False  # whether an export keeps the labels of codes
-    # Refuses a count of rows and of columns that one file cannot hold, before any is written.
+    has_labels: bool = False  # whether it stores value labels, as SPSS and Stata do
+    # Given a count of rows and of columns, raises an error if the format cannot hold them.
     check_size: Callable[[int, int], None] = lambda rows, columns: None
 
     @property
@@ -101,7 +101,7 @@ CSV = Format(
     (".csv", ".txt", ".dat", ".psv", ".arff", ".gz"),
     _read_text,
     partial(_write_text, None),
-    signatures=(b"\x1f\x8b",),  # gzip's; a file with no known signature is read as text too
+    signatures=(b"\x1f\x8b",),  # gzip; files with no signature are text too
 )
 XLSX = Format(
     "Excel workbook",
@@ -136,7 +136,7 @@ FORMATS = [
         partial(_write_labelled, "Stata"),
         signatures=(b"<stata_dta>",),
         has_labels=True,
-        trusts_suffix=True,  # before Stata 13
+        trusts_suffix=True,  # files before Stata 13 have no signature
     ),
     Format(
         "SAS",
@@ -158,7 +158,7 @@ WRITE_SUFFIXES = tuple(form.suffix for form in WRITABLE)
 
 
 def format_named(path: Path) -> Format | None:
-    """The format that a file's name claims."""
+    """Return the format that a file's extension names, or None."""
     return next((form for form in FORMATS if path.suffix.lower() in form.suffixes), None)
 
 

@@ -30,10 +30,11 @@ def read_frame(frame: "DataFrame") -> Source:
 
 def _cells(series: "Series") -> pa.Array | pa.ChunkedArray:
     shown = getattr(series.dtype, "categories", series).dtype
-    if str(shown).startswith(("period", "interval")):  # Arrow would hold only their inner numbers
+    # Store periods and intervals as text. Arrow would keep only their internal numbers.
+    if str(shown).startswith(("period", "interval")):
         series = series.astype("str")
     try:
-        # A copy, so that a later change to the frame leaves the table as it is.
+        # Copy the data, so that later changes to the data frame do not change the table.
         return pa.array(series.copy(), from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # objects of several types
+    except (pa.ArrowException, OverflowError):  # a column of mixed types is read as text
         return pa.array(series.astype("str"), from_pandas=True)

@@ -23,13 +23,15 @@ if TYPE_CHECKING:
 _Answer = TypeVar("_Answer")
 
 ARGUMENTS = ["-P", "-m", "kmeans_core.tables.formats.isolated"]
-# What one call may take before it counts as stuck. The libraries read over 10 MB a second, and
-# the fixed part covers their imports. Processor time is used because a busy machine or a slow
-# network drive does not add to it.
+# The CPU time and memory that one call may use before it counts as stuck. The libraries read over
+# 10 MB a second, and the fixed part covers their imports. CPU time is used because a busy machine
+# or a slow network drive does not add to it.
 LEAST_SECONDS, _SECONDS_A_BYTE = 5.0, 1e-6
 _LEAST_MEMORY, _MEMORY_A_BYTE = 1 << 30, 50
-_ORPHAN_FACTOR = 100  # after this many times its allowance by the clock, a child ends itself
-_IDLE_BYTES = 64 << 20  # a child that handled more may hold much memory, and is not kept
+# A child process exits by itself after this many times its allowed time, in case its parent has
+# died.
+_ORPHAN_FACTOR = 100
+_IDLE_BYTES = 64 << 20  # a child that read more is not reused, to free its memory
 
 
 class LibraryFailed(Exception):
@@ -37,7 +39,7 @@ class LibraryFailed(Exception):
 
 
 class AllowancePassed(LibraryFailed):
-    """The library took far more time or memory than the size of its work explains."""
+    """Says that the library used far more time or memory than the file's size explains."""
 
 
 class Child:
@@ -47,8 +49,8 @@ class Child:
         program, environment = sys.executable, dict(os.environ)
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, map(str, sys.path)))
         if os.name == "nt" and sys.prefix != sys.base_prefix:
-            # There a virtual environment's python.exe only launches the real one, which killing
-            # it can leave alive. multiprocessing goes round the launcher in this same way.
+            # On Windows, a virtual environment's python.exe is only a launcher, and killing it can
+            # leave the real Python running. Start the real one directly, as multiprocessing does.
             program, environment["__PYVENV_LAUNCHER__"] = vars(sys)["_base_executable"], program
         self._process = subprocess.Popen(
             [program, *ARGUMENTS],
@@ -106,13 +108,14 @@ class Child:
 
         Nobody joins that thread: if another process inherits a pipe, a read can outlast the child.
         """
-        from kmeans_core.base.progress import run_in_background  # here, to keep the child light
+        # Imported here, so that the child process need not load it.
+        from kmeans_core.base.progress import run_in_background
 
         earlier = [self._last] if self._last else []
 
         def after_earlier() -> _Answer:
             wait(earlier)
-            earlier.clear()  # or every answer would be kept alive by the one after it
+            earlier.clear()  # drop the reference, or all earlier results would stay in memory
             return work()
 
         self._last = future = run_in_background(after_earlier)
@@ -127,7 +130,7 @@ class Child:
         requests, answers = self._process.stdin, self._process.stdout
         assert requests and answers
         try:
-            self._pid = self._pid or pickle.load(answers)  # it sends this once it has started
+            self._pid = self._pid or pickle.load(answers)  # the child first sends its process id
             pickle.dump(request, requests, pickle.HIGHEST_PROTOCOL)
             requests.flush()
             return pickle.load(answers)
@@ -142,11 +145,11 @@ class Child:
         try:
             process = psutil.Process(self._pid)
             return sum(process.cpu_times()[:2]), process.memory_info().rss
-        except psutil.Error:  # it has just ended, which the thread on the pipes is about to report
+        except psutil.Error:  # the child has just exited; the reading thread will report that
             return 0, 0
 
 
-_idle: list[Child] = []  # starting Python takes longer than reading most files, so one is kept
+_idle: list[Child] = []  # one child is kept for reuse, since starting Python is slow
 
 
 @contextmanager
@@ -180,10 +183,10 @@ def _end_idle() -> None:
 
 def serve() -> None:
     """Answer calls in the child process until the parent closes the pipe."""
-    os.chdir(os.sep)  # Windows would keep the user's folder locked while this process waits
+    os.chdir(os.sep)  # leave the user's folder, which Windows would keep locked
     nowhere = os.open(os.devnull, os.O_WRONLY)
     with os.fdopen(0, "rb") as requests, os.fdopen(os.dup(1), "wb") as answers:
-        os.dup2(nowhere, 1)  # whatever a library prints must not land among the answers
+        os.dup2(nowhere, 1)  # discard what libraries print, which would corrupt the replies
         reply: object = os.getpid()
         while True:
             pickle.dump(reply, answers, pickle.HIGHEST_PROTOCOL)
@@ -197,7 +200,7 @@ def serve() -> None:
             faulthandler.dump_traceback_later(seconds * _ORPHAN_FACTOR, file=nowhere, exit=True)
             try:
                 reply = function(*arguments), None
-            except Exception as error:  # a panic is no `Exception`, and ends this process
+            except Exception as error:  # a Rust panic is not caught, and ends this process
                 reply = None, error
             del arguments
 

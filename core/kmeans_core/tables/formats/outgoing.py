@@ -1,4 +1,4 @@
-"""What the writer of each format is handed."""
+"""Defines the arguments of every format's writer: the target file and the batches of rows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,22 +16,22 @@ Sheets = Mapping[str, Sequence[Sequence[object]]]
 
 @dataclass(frozen=True)
 class Target:
-    """The file to write, and how."""
+    """Says which file to write, and with which options."""
 
     path: Path
     progress: Progress
-    sheets: Sheets  # small further sheets for a workbook, to be read after the last batch
+    sheets: Sheets  # extra sheets for a workbook; read them only after the last batch
     guard_formulas: bool
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Rows of the source, with the columns that the export adds to them."""
+    """Holds some rows of the source, with the columns that the export adds to them."""
 
     table: Table
     added: Mapping[str, pa.Array]
-    is_whole: bool  # the only batch of its table
-    sheet: str = "Data"  # in a workbook
+    is_whole: bool  # whether this batch is the whole table
+    sheet: str = "Data"  # the name of its sheet, in a workbook
 
     @property
     def headers(self) -> list[str]:
@@ -47,7 +47,7 @@ class Batch:
         return [*(column.style for column in self.table.columns), *[None] * len(self.added)]
 
     def report(self, progress: Progress, row: int) -> None:
-        """In a stream, only the reader knows how far the work is."""
+        """Report progress for a whole table. For a streamed file, the reader reports it."""
         if self.is_whole:
             progress.report("Writing", row / self.table.n_rows)
         else:

@@ -46,7 +46,7 @@ _CELLS_AT_ONCE = 1_000_000
 _FEWEST_ROWS = 1_000
 _BYTES_AT_ONCE = 64 << 20
 _ROWS_FOR_REPEATS = 16_000
-_NUMBER_FORMAT = b"number_format"  # our key among a field's metadata
+_NUMBER_FORMAT = b"number_format"  # the key of a column's number format in Parquet metadata
 
 
 def read_parquet(opening: Opening) -> Source:
@@ -58,7 +58,8 @@ def read_parquet(opening: Opening) -> Source:
         return unreadable(name, "Parquet", error)
 
     try:
-        # Spark and Impala write INT96 moments. As nanoseconds they would wrap outside 1677-2262.
+        # Read the INT96 timestamps of Spark and Impala as microseconds. As nanoseconds they would
+        # overflow outside the years 1677 to 2262.
         parquet = pq.ParquetFile(
             file, buffer_size=1 << 18, pre_buffer=False, coerce_int96_timestamp_unit="us"
         )
@@ -105,9 +106,9 @@ def _pandas_index(schema: pa.Schema, n_rows: int) -> tuple[dict[str, range], set
             for entry in entries
             if isinstance(entry, dict) and entry["name"] not in (None, *schema.names)
         }
-    except (ValueError, KeyError, TypeError):  # another program's idea of pandas' notes
+    except (ValueError, KeyError, TypeError):  # the pandas metadata is malformed, so ignore it
         counted = {}
-    # A program that filters the rows may leave the notes as they were.
+    # Ignore a stored pandas index of the wrong length, left by a program that filtered the rows.
     counted = {name: rows for name, rows in counted.items() if len(rows) == n_rows}
     return counted, {name for name in schema.names if re.fullmatch(r"__index_level_\d+__", name)}
 
@@ -123,7 +124,8 @@ def _cells(column: pa.Array, field: pa.Field) -> pa.Array:
     about = field.metadata or {}
     if isinstance(column, pa.ExtensionArray) and column.type.extension_name == "pandas.period":
         column, frequency = column.storage, column.type.freq
-    elif about.get(b"ARROW:extension:name") == b"pandas.period":  # pandas is not loaded
+    # The same type, when pandas is not loaded.
+    elif about.get(b"ARROW:extension:name") == b"pandas.period":
         frequency = json.loads(about[b"ARROW:extension:metadata"])["freq"]
     else:
         return storable(column)
@@ -139,11 +141,12 @@ def write_parquet(batches: Iterable[Batch], target: Target) -> list[Notice]:
         file, writer = stack.enter_context(path.open("wb")), None
         for batch in batches:
             names = batch.headers
-            if "" in names or len(set(names)) < len(names):  # no program could read them back
+            # Parquet needs distinct, non-empty names.
+            if "" in names or len(set(names)) < len(names):
                 names = [*(column.name for column in batch.table.columns), *batch.added]
             columns = [_typed(column, batch, progress) for column in batch.table.columns]
             columns += batch.added.values()
-            step = _rows_at_once(len(names))  # larger groups would pack better, but delay Cancel
+            step = _rows_at_once(len(names))  # small row groups, so that Cancel is quick
             if writer is None:
                 plain = map(pa.field, names, (storable(cells[:0]).type for cells in columns))
                 schema = pa.schema(map(_with_format, plain, batch.styles))
@@ -158,14 +161,14 @@ def write_parquet(batches: Iterable[Batch], target: Target) -> list[Notice]:
 
 
 def _repeats(cells: pa.Array | pa.ChunkedArray) -> bool:
-    """A dictionary halves a column of prices, but only slows ids and fine measurements down."""
+    """Return whether values repeat enough for dictionary encoding to be worth its time."""
     if not is_number_type(cells.type):
         return True
     return len((first := cells[:_ROWS_FOR_REPEATS]).unique()) <= len(first) / 2
 
 
 def _with_format(field: pa.Field, style: Style | None) -> pa.Field:
-    """A workbook's 42.8% is stored as 0.428, and its format says so when it is read again."""
+    """Return the field with its number format as metadata, so that 0.428 reopens as 42.8%."""
     if style and (style.prefix or style.suffix) and style.number_format:
         return field.with_metadata({_NUMBER_FORMAT: style.number_format})
     return field
@@ -176,7 +179,7 @@ def _rows_at_once(width: int) -> int:
 
 
 def _has_codes(texts: pa.Array) -> bool:
-    """Whether a cell would lose digits as a number. The pattern is slow, so few cells get it."""
+    """Return whether any cell would lose digits as a number, like 00731 or a very long id."""
     offsets, data = to_bytes(texts)
     first = data.take(offsets[:-1], mode="clip") if len(data) else np.zeros(len(texts))
     suspect = (np.diff(offsets) >= 16) | (first == ord("0")) | (first <= ord(" "))
@@ -184,16 +187,16 @@ def _has_codes(texts: pa.Array) -> bool:
 
 
 def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:
-    """A text file's numbers become numbers if no cell of the column says more than its value.
+    """Return a column's cells for Parquet, with text turned into numbers if nothing is lost.
 
-    A stream keeps them as text, since it cannot know its later cells.
+    A streamed file's text stays text, since its later cells are not known yet.
     """
     cells = column.cells
     if cells.type == MIXED:
         parts = [piece for _, piece in pieces(cells)]
         plain = pa.chunked_array([mixed(as_text(part), cell_types(part)) for part in parts])
         if batch.is_whole and (typed_cells := narrowed(plain)).type != MIXED:
-            return typed_cells  # they differed only in their number formats
+            return typed_cells  # the cells have one type, and differed only in format
         return pa.chunked_array([shown(part, column.style, exact=True) for part in parts])
     if not (batch.is_whole and batch.table.reading.separator and column.kind == "number"):
         return cells
@@ -201,7 +204,7 @@ def _typed(column: Column, batch: Batch, progress: Progress) -> Cells:
         return cells
     decimal = column.style.decimal
 
-    # Unless the style reads more into the cells, or marks some as missing, they are parsed already.
+    # Reuse the column's parsed numbers if it has the plain style, with no units or missing marks.
     plain = Style("number", decimal, column.style.day_first, otherwise_numbers=True)
     numbers = column.parse(progress) if column.style == plain else None
 

@@ -11,7 +11,7 @@ _Item = TypeVar("_Item")
 _Answer = TypeVar("_Answer")
 Other = TypeVar("Other")
 
-AT_ONCE = 6  # blocks or windows in memory at a time
+AT_ONCE = 6  # how many blocks of a file are held in memory at a time
 
 
 def alongside(

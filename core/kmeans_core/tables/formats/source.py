@@ -1,4 +1,4 @@
-"""What the reader of each format is given, and what it hands over."""
+"""Defines what every format's reader receives (`Opening`) and returns (`Source`)."""
 
 import errno
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -28,7 +28,7 @@ class Opening:
     file: IO[bytes]
     options: ReadOptions
     progress: Progress
-    cleanup: ExitStack  # closed when the reading ends, however it ends
+    cleanup: ExitStack  # closed when the reading ends, even by an error
 
 
 @dataclass
@@ -36,16 +36,18 @@ class Source:
     """Holds a reader's rows. `found`, `notices` and `fraction` are updated as they are read."""
 
     name: str
-    # Runs of rows, in columns named by their place. A later run may be wider than an earlier one.
+    # Batches of rows, with columns named by their index. A later batch may have more columns than
+    # an earlier one.
     grids: Iterator[pa.Table] = field(default_factory=lambda: iter(()))
-    headers: Sequence[str] | None = None  # None where they are somewhere among the rows
-    declared: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # `Style` by column
+    headers: Sequence[str] | None = None  # column names; None if they must be found in the rows
+    # The `Style` fields that the file itself states, by column index.
+    declared: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
     found: ReadOptions = field(default_factory=ReadOptions)
     sheets: tuple[str, ...] = ()
     notices: list[Notice] = field(default_factory=list)
-    fraction: float = 1.0  # of the file that the grids so far cover
-    streams: bool = False  # whether the first grid's types hold for all
-    rows_skipped: int = 0  # above the first grid
+    fraction: float = 1.0  # the share of the file that has been read so far
+    streams: bool = False  # whether all batches have the first batch's column types
+    rows_skipped: int = 0  # rows of the file that come before the first batch
 
     def note(self, notice: Notice) -> None:
         """Add a notice, unless there is one of that name already."""
@@ -114,7 +116,8 @@ def unreadable(name: str, form: str, error: Exception) -> Exception:
     """Return the error to raise for a library's `error`. Not every refusal means damage."""
     if isinstance(error, MemoryError):
         return error
-    if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # that is a bad seek
+    # A failing disk is not a damaged file. EINVAL is damage: a seek to a corrupt offset.
+    if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
         return UserError(f"{name} cannot be read: {error.strerror}.")
     if isinstance(error, pa.ArrowNotImplementedError):
         return UserError(

@@ -1,4 +1,4 @@
-"""A few rows from the top or the bottom of a sheet, for finding the table's edges."""
+"""Classifies the cells of a sheet's first or last rows, to find the table's header and footer."""
 
 import re
 from dataclasses import dataclass
@@ -33,8 +33,8 @@ class EdgeRows:
     texts: list[list[str]]
     filled: Mask
     numbers: Mask
-    dates: Mask  # and durations
-    words: Mask  # filled with neither a value nor a word for "missing"
+    dates: Mask  # dates and durations
+    words: Mask  # text that is not a number, a date or a word for "missing"
 
     @classmethod
     def of(cls, grid: pa.Table) -> "EdgeRows":
@@ -45,7 +45,8 @@ class EdgeRows:
         which = to_numpy(shapes.indices)
         parsed = [numeral(shape, ".") or numeral(shape, ",") for shape in spelled]
         is_number = np.array([found is not None for found in parsed], bool)
-        # A number with letters after it may be an amount (361K) or a name (01 Cereals).
+        # A number followed by letters may be an amount (361K) or a name (01 Cereals). It counts as
+        # a number only if that is usual in its column.
         worded = np.array([bool(found and _WORD.fullmatch(found.suffix)) for found in parsed], bool)
         worded |= ~is_number & np.array([bool(_NOTATED.match(shape)) for shape in spelled], bool)
         numbers = (is_number & ~worded)[which] | is_among(plain, ("inf", "-inf"))
@@ -84,7 +85,7 @@ class EdgeRows:
         counts = self.filled.sum(axis=1)
         usual = np.sort(counts)[-min(2, len(counts))] if (counts > 1).sum() > 2 else counts.max()
         wide = np.flatnonzero(counts > usual / 2)
-        lower = wide[len(wide) // 2 :]  # the lower half has no header in it
+        lower = wide[len(wide) // 2 :]  # judge by the lower half, which is free of headers
         values, words = self.values[lower].sum(axis=0), self.words[lower].sum(axis=0)
         used = self.filled[lower].sum(axis=0) > len(lower) // 10
         return used, used & (values > 0) & (values >= words)

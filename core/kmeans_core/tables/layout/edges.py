@@ -32,12 +32,12 @@ class Layout:
         self._source, self._keep_all = source, options.keep_all
         self.left_out: list[str] = []
         self._blank_rows = 0
-        self._row = source.rows_skipped  # the sheet's rows that come before the next grid
+        self._row = source.rows_skipped  # the sheet row at which the next batch starts
         asked = options.header_row
         if asked is not None:
             asked = max(asked - 1 - source.rows_skipped, 0) if asked else -1
         self._first = self._first_rows(max(asked or 0, 0) + _HEAD_ROWS)
-        # The search looks at a window that starts at the first filled row, or at the row asked.
+        # Look for the header from the first non-empty row, or from the row that the user named.
         filled = np.setdiff1d(np.arange(self._first.num_rows), _blank_rows(self._first))
         if not len(filled):
             raise no_rows(source)
@@ -70,7 +70,7 @@ class Layout:
         for grid in self._source.grids:
             following.append(grid)
             filled += grid.num_rows - len(_blank_rows(grid))
-            if filled >= TAIL_ROWS:  # enough rows follow, so `held` has no footer in it
+            if filled >= TAIL_ROWS:  # enough rows follow, so the held rows are not a footer
                 yield self._without_blanks(held)
                 held, following, filled = stacked(following), [], 0
         last = self._without_blanks(self._without_footer(stacked([held, *following])))

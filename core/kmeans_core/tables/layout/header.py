@@ -16,8 +16,8 @@ _UNIT = re.compile(
     rf"\(.*\)|\[.*\]|(?:in )?(?:{CURRENCY}|{UNIT}|[sKVAN#]|count|units?|n|number|pcs|score|points)"
     r"|[\wµ°%$€£]{1,5}(?:/[\wµ²³^]{1,6})+|[kcm]?m\^?[23²³]"
 )
-_ALMOST_A_NUMBER = re.compile(r"\s*[<>≤≥]|\W*\d[\d.,]*\s?\w{0,2}\W*$")  # <5, 1.2K or 79.9 p
-_LONGEST_PREAMBLE = 15  # of rows that could pass for data
+_ALMOST_A_NUMBER = re.compile(r"\s*[<>≤≥]|\W*\d[\d.,]*\s?\w{0,2}\W*$")  # such as <5, 1.2K or 79.9 p
+_LONGEST_PREAMBLE = 15  # the most rows of data-like text above a header
 _MOST_COLUMNS_TESTED = 50
 _LONGEST_LABEL = 40  # characters; longer texts under the names are questions or descriptions
 
@@ -27,9 +27,9 @@ class Header:
     """Says which rows of a sheet name the columns, and where the data starts. Rows count from 0."""
 
     row: int | None
-    groups: tuple[int, ...]  # the rows above it that complete its names
+    groups: tuple[int, ...]  # rows above it whose text is part of the names
     data_start: int
-    texts: list[str]  # one for each column
+    texts: list[str]  # each column's name
 
 
 def find_header(rows: EdgeRows, asked: int | None) -> Header:
@@ -68,7 +68,7 @@ class _Search:
         self.width = int(self.used.sum())
         lower = slice(len(rows) // 2, None)
         dated = rows.dates[lower].sum(axis=0) > rows.numbers[lower].sum(axis=0)
-        # A date on top of a column of numbers is its name.
+        # In a column of numbers, a date counts as a word, since it may be the column's name.
         self.values = self.valued & np.where(dated, rows.values, rows.numbers)
         self.words = self.valued & (rows.words | rows.values) & ~self.values
 
@@ -142,9 +142,10 @@ class _Search:
             unclear, group = self._unclear(names), ""
             texts = [text.strip() for text in self.rows.texts[upper]]
             for column, (text, following) in enumerate(pairwise([*texts, "end"])):
-                group = text or group  # a merged cell has its text on the left
+                group = text or group  # a merged cell's text is in its leftmost column
                 name = names[column].strip()
-                # A text over one column alone is that column's name, as "Age" is over "Response".
+                # Text above a single column belongs in that column's name, such as "Age" above
+                # "Response".
                 alone = text and (not name or (following and upper == row - 1))
                 if alone or (column in unclear and (name or text)):
                     names[column] = _with_label(group, name)
@@ -192,7 +193,7 @@ class _Search:
         here, below = self.rows.amounts(row, columns), self.rows.amounts(row + 1, columns)
         steps = np.diff(here)
         if self.used[0] and not self.rows.filled[row, 0] and self.rows.filled[row + 1 :, 0].all():
-            return bool((steps > 0).all())  # a blank corner over a column of row names
+            return bool((steps > 0).all())  # an empty corner cell above row names
         if not len(here) or not ((steps > 0).all() or (steps < 0).all()):
             return False
 
@@ -208,7 +209,8 @@ class _Search:
         named = (self.rows.filled[row] & self.used).sum()
         lone_title = self.width > 1 and not self.rows.filled[row, 1:].any()
         is_sparse_data = self.values[row].any() and (self._is_aside(row) or not self._is_wide(row))
-        # A row that names no column of numbers must name two others, and have no "NA" in it.
+        # A header with no name above a column of numbers needs at least two other names, and no
+        # "NA" there.
         over_numbers = self.words[row].any() or self.values[row].any()
         no_names = not over_numbers and (named < 2 or (self.rows.filled[row] & self.valued).any())
         return bool(named >= self.width / 3 and not (lone_title or is_sparse_data or no_names))
@@ -252,7 +254,8 @@ class _Search:
             return False
         if any(_ALMOST_A_NUMBER.match(texts[row][column]) for column in columns):
             return False
-        # Two words may be a row of data, such as "absent" and "ill", unless the names are codes.
+        # A row with only two words, such as "absent" and "ill", may be data. Take it for labels
+        # only if the names above are codes.
         under_codes = all(re.search(r"\d", texts[row - 1][column]) for column in columns)
         return len(columns) > 2 or (under_codes and not self._recurs(row, columns))
 
@@ -266,7 +269,7 @@ class _Search:
         for column in np.flatnonzero(self.words[row] | self.values[row]):
             letters = _letters(texts[row][column])
             if len(letters) < 2 or (self.values[row, column] and self.rows.dates[row, column]):
-                return False  # a value, perhaps with a one-letter flag or scale: 79.9 p, 361K
+                return False  # a number, perhaps with a letter as in 79.9 p or 361K
             if any(_letters(below[column]) == letters for below in texts[row + 2 :]):
                 return False
             wordings.append(re.sub(r"^[\W\d]+", "", texts[row][column]))

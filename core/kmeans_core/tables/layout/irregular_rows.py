@@ -1,4 +1,4 @@
-"""What may be odd inside a table's edges: notes beside it, and uneven rows."""
+"""Finds notes beside a table, and rows with more cells than the header has names."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,8 @@ def columns_to_keep(
     used = [place for place, count in filled.items() if count]
     beside = []
     if named and n_rows > 3 and not keep_all:
-        # Without an empty column between it and the table, a cell may be a row's overflow.
+        # Only sparse columns beyond an empty one are side notes. An adjacent cell may be the
+        # overflow of a row.
         empty = (place for place, count in filled.items() if place > named[-1] and not count)
         gap = min(empty, default=math.inf)
         beside = [place for place in used if place > gap and filled[place] <= max(1, n_rows // 10)]

@@ -1,9 +1,4 @@
-"""The arithmetic of totals: which rows of a matrix of amounts are the sums of runs of other rows.
-
-Evidence is counted in digits. That 1,383,145 is the sum of the rows above is no accident, but a 5
-under five ones may well be. Columns of rates do not add up, and count neither for nor against.
-The limits were set by reasoning about chance, and checked on R's sample data sets.
-"""
+"""Finds the rows of a matrix of amounts that are the sums of runs of other rows.@@"""
 
 from typing import NamedTuple
 
@@ -12,17 +7,17 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints, Mask
 
 LONGEST_GROUP = 2_000  # the most rows that an unlabelled subtotal may add up
-_ROUNDING, _EXACT = 1e-3, 1e-6  # relative; they let 3 and 6 digits agree
-_DIGITS_IN_A_SERIES = 2.0  # that must agree where a label or other totals suggest a total
-_DIGITS_ALONE = 3.5  # that must agree with no other evidence: about one chance in 3,000
+_ROUNDING, _EXACT = 1e-3, 1e-6  # relative tolerances: agreement to 3 and to 6 digits
+_DIGITS_IN_A_SERIES = 2.0  # digits that must match if a label or other totals suggest a total
+_DIGITS_ALONE = 3.5  # digits that must match without such a hint: 1 in 3,000 by chance
 _DIGITS_OF_A_SERIES = 8.0
-_ALIKE = 0.8  # the share of one group's digits that another should show
+_ALIKE = 0.8  # a subtotal should match in this share of the digits that another does
 _GROUPS_IN_A_TOTAL = 200
-_HIGHER_TOTALS = 2  # that may stand together, as a region's and the grand total do
+_HIGHER_TOTALS = 2  # totals in a row after a subtotal, such as a region's and the grand total
 
 
 class _Group(NamedTuple):
-    length: int  # with its total
+    length: int  # rows in the group, including its total
     digits: float
 
 
@@ -32,7 +27,7 @@ class Amounts:
     def __init__(self, values: Floats) -> None:
         self.values = values
         some = values[:LONGEST_GROUP]
-        # The smallest step between two of a column's values: 1, 0.1, or else 0.01.
+        # The precision to which each column is written: 1, 0.1, or else 0.01.
         self._steps = np.select([_are_whole(some), _are_whole(some * 10)], [1, 0.1], 0.01)
 
     def is_sum_of(self, row: int, parts: Mask, fewest: int) -> bool:
@@ -65,7 +60,7 @@ class Amounts:
                 digits = self._digits(claimed[open_], sums, parts > 1)
                 most = (agree & (parts > 1)).sum(axis=1) > half[open_]
                 is_sum[open_] = most | (digits >= _DIGITS_IN_A_SERIES)
-                is_copy[open_] |= agree.sum(axis=1) > half[open_]  # the total of a single row
+                is_copy[open_] |= agree.sum(axis=1) > half[open_]  # a group of one row
             if is_sum.all() or (reach == len(rows) > 3 and is_sum.mean() < 0.5):
                 break
         return rows[is_sum | is_copy] if is_sum.mean() >= 0.5 else rows[:0]
@@ -96,10 +91,12 @@ class Amounts:
         convincing = (
             len(groups) > 1
             and start >= n_rows / 2
-            # A chance match puts all later sums out of step, so that the series ends with it.
+            # Real subtotals go on to the table's end, or the last matches as well as the first. A
+            # chance match would break off.
             and (n_rows - start <= _HIGHER_TOTALS or groups[-1].digits >= _ALIKE * groups[0].digits)
             and sum(group.digits for group in groups) >= _DIGITS_OF_A_SERIES
-            # Two rows and their sum may be three measures, such as imports, exports and trade.
+            # Groups of two rows and their sum may be real data, such as imports, exports and trade,
+            # so require longer ones.
             and np.mean([group.length for group in groups]) > 3.5
         )
         return np.array(rows if convincing else [], np.intp)
@@ -108,7 +105,8 @@ class Amounts:
         self, start: int, on_top: bool, before: list[_Group]
     ) -> tuple[int, _Group] | None:
         """Return how many higher-level totals stand at `start`, and the group after them."""
-        # Most groups are like the one before. A weaker match nearby may be chance, so look further.
+        # First look for a group like the previous one, since a weaker match nearby may be chance.
+        # Then accept any.
         likely = [(4 * before[-1].length, _ALIKE * before[-1].digits)] if before else []
         for length, least_digits in (*likely, (LONGEST_GROUP, 0)):
             for skipped in range(_HIGHER_TOTALS + 1):

@@ -38,8 +38,11 @@ _LIKELY_TOTAL = rf"(?i)^\W*({SURE_WORDS})\W*$|\s({SURE_ENDINGS})\s*$"
 _STARTS_WITH_TOTAL = re.compile(rf"(?i)(?:{SUM_WORDS})\b")
 _ONLY_TOTAL = re.compile(rf"(?i)\W*(?:{SUM_WORDS})\W*")
 _STATISTIC = re.compile(rf"(?i)(?:{STATISTIC_WORDS}|(?P<extreme>{EXTREME_WORDS}))\W*")
-_LABEL_COLUMNS, _AMOUNT_COLUMNS, _EDGE_COLUMNS = 3, 24, 60  # each counted from the left
-_FEWEST_PARTS, _FEWEST_PARTS_UNNAMED = 5, 3  # under a lone total with any name, and with none
+# How many columns, from the left, are searched for labels, for amounts, and in the first and last
+# rows.
+_LABEL_COLUMNS, _AMOUNT_COLUMNS, _EDGE_COLUMNS = 3, 24, 60
+# Rows that a single total must add up: if it has an ordinary name, and if it has none.
+_FEWEST_PARTS, _FEWEST_PARTS_UNNAMED = 5, 3
 _LARGEST_AMOUNT = 1e200  # so that sums stay finite
 
 
@@ -51,7 +54,7 @@ class Totals(NamedTuple):
 class _Ledger(NamedTuple):
     """Holds some rows' amounts, and whether each row has a label such as "Total"."""
 
-    rows: Ints  # their numbers in the table; -1 for one that stands for the sum of many
+    rows: Ints  # row numbers; -1 marks an entry that is the sum of many rows
     amounts: Floats  # shape (rows, columns), with 0 for a missing value
     labelled: Mask
     never_data: Mask
@@ -140,7 +143,7 @@ def _totals(ledger: _Ledger, head: Table, tail: Table) -> Ints:
         parts = ~(is_total | ledger.labelled)
         parts[place] = False
         fewest = _FEWEST_PARTS_UNNAMED if edge.lacks_a_name else _FEWEST_PARTS
-        without_first = parts & (np.arange(n_rows) > 0)  # which may be the same total
+        without_first = parts & (np.arange(n_rows) > 0)  # the first row may repeat the same total
         return edge.is_total(ledger.amounts[place], ledger.amounts[parts], last=place > 0) or any(
             amounts.is_sum_of(place, some, fewest) for some in (parts, without_first)
         )
@@ -182,7 +185,8 @@ class _Edge:
         above = self._neighbours[: self._row]
         if not found or len(self._labels) > 1 or self._label in above:
             return False
-        # Max and Min are also people, unless they stand under another such row.
+        # "Max" and "Min" may be people's names, so they count only below another total or
+        # statistic.
         return not found["extreme"] or any(
             _STARTS_WITH_TOTAL.match(text) or _STATISTIC.fullmatch(text) for text in above[-6:]
         )
@@ -194,7 +198,7 @@ class _Edge:
         Total is also an oil company.
         """
         if self._neighbours.count(self._label) > 3 or len(parts) < 2:
-            return False  # a category, or one of many subtotals, which are judged together
+            return False  # a label that recurs is a category or a subtotal, handled elsewhere
         filled, largest = amounts != 0, parts.max(axis=0)
         covers = filled & (amounts > largest) & (amounts >= 0.9 * parts.sum(axis=0))
         if self.lacks_a_name:
@@ -211,7 +215,8 @@ def _may_sum_the_middle(top: _Ledger, bottom: _Ledger, found: Ints) -> bool:
     """Return whether the first row or one of the last is large enough to be a grand total."""
     others = top.amounts[1:]
     least = np.maximum(np.abs(others).max(axis=0), np.abs(others.sum(axis=0)) / 2)
-    # A rising id outgrows the sum of the first rows, but is no larger than its neighbours.
+    # A total must also be much larger than the last rows. Otherwise a rising id would look like
+    # one.
     least = np.maximum(least, 2 * np.median(np.abs(bottom.amounts), axis=0))
     last = bottom.amounts[-len(found) - 1 :]
     return bool((np.abs(np.vstack([top.amounts[:1], last])) > least).any())

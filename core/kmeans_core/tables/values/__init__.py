@@ -1,1 +1,1 @@
-"""From cells to numbers, dates and levels."""
+"""Parses cells into numbers, dates and category levels."""

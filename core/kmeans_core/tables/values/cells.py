@@ -1,9 +1,4 @@
-"""The forms that a column's cells take, and their text.
-
-A text file gives strings. Parquet and the statistics packages give Arrow's own types. A workbook's
-column may hold cells of several types: it is then `MIXED`, each cell's text beside its type.
-The type's upper bits hold the place of the cell's number format among those of its column's style.
-"""
+"""Defines the types that a column's cells can have, and converts them to text.@@"""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +23,7 @@ from kmeans_core.tables.values.arrow_buffers import (
 
 Cells: TypeAlias = pa.ChunkedArray  # one column's cells
 MIXED = pa.struct([("cell_text", pa.string()), ("cell_type", pa.int8())])
-WINDOW_ROWS = 65_536  # few enough to stay in the cache and to answer Cancel at once
+WINDOW_ROWS = 65_536  # rows handled at a time: fits the CPU cache, and keeps Cancel quick
 _WINDOW_BYTES = 16 << 20
 _STRING_BYTES = 1 << 28
 _PLAINER_TYPES = {
@@ -38,7 +33,7 @@ _PLAINER_TYPES = {
 }
 _NOTHING = scalar("")
 _TYPE_BITS = 3
-MOST_FORMATS = 1 << (7 - _TYPE_BITS)  # in one column
+MOST_FORMATS = 1 << (7 - _TYPE_BITS)  # the most number formats in one column
 
 
 class CellType(IntEnum):
@@ -125,7 +120,7 @@ def storable(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if kind in (pa.large_string(), pa.string_view()):
         return _short_strings(cells.cast(pa.large_string()))
     if pa.types.is_nested(kind) and re.search(r"(string|binary)_view", str(kind)):
-        return _as_text_by_python(cells)  # Arrow cannot pick rows from these
+        return _as_text_by_python(cells)  # Arrow cannot select rows of these types
     if pa.types.is_decimal(kind) and kind.bit_width < 128:
         return cells.cast(pa.decimal128(kind.precision, kind.scale))
     return cells.cast(_PLAINER_TYPES[kind]) if kind in _PLAINER_TYPES else cells
@@ -137,7 +132,7 @@ def _short_strings(texts: pa.Array) -> pa.Array | pa.ChunkedArray:
         return texts.cast(pa.string())
     before = np.cumsum(to_numpy(pc.binary_length(texts)))
     cuts = [0, *(np.flatnonzero(np.diff(before // _STRING_BYTES)) + 1), len(texts)]
-    # A slice still points into the whole buffer; `concat_arrays` gives it one of its own.
+    # Copy each slice with `concat_arrays`, since a slice still refers to the whole buffer.
     parts = (pa.concat_arrays([texts[start:stop]]) for start, stop in pairwise(cuts))
     return pa.chunked_array([part.cast(pa.string()) for part in parts])
 
@@ -234,7 +229,7 @@ def _spelled(cells: pa.Array) -> pa.Array:
         return _as_text_by_python(cells)
     try:
         texts = cells.cast(pa.string())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes that are no text, and the like
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # such as bytes that are not UTF-8
         return _as_text_by_python(cells)
     if pa.types.is_boolean(kind):
         return pc.ascii_upper(texts)
@@ -276,7 +271,7 @@ def _as_text_by_python(cells: pa.Array) -> pa.Array:
 
     try:
         return from_texts([spell(value) for value in cells.to_pylist()])
-    except (OverflowError, ValueError):  # a list may hold dates that Python's types cannot
+    except (OverflowError, ValueError):  # a list may hold dates outside Python's range
         every = (cells.slice(row, 1) for row in range(len(cells)))
         spelled = ("" if c.null_count else c.to_string(window=1_000) for c in every)
         return from_texts([" ".join(text.split()) for text in spelled])

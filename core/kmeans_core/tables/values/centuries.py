@@ -13,7 +13,7 @@ from kmeans_core.tables.values.dates import LAST_SHORT_YEAR
 from kmeans_core.tables.values.parse import Style, read_values
 from kmeans_core.vocabulary.dates import BIRTH_NAME
 
-_LAST_BIRTH_YEAR = 2029  # a spreadsheet reads 29 as 2029, and 30 as 1930
+_LAST_BIRTH_YEAR = 2029  # as in spreadsheets, 29 is 2029 and 30 is 1930
 
 
 def with_centuries(
@@ -26,7 +26,7 @@ def with_centuries(
     last_years = {place: _years(days[place]).max(initial=0) for place in {*dated} - births}
     found, notices = list(styles), []
     for place in dated:
-        # The cells with a two-digit year are those that move with the century.
+        # Find the cells with two-digit years: they change when read with another century.
         later = read_values(cells[place], replace(styles[place], last_short_year=2999))
         usual = _years(days[place][later > days[place]])
         if not len(usual):
@@ -34,7 +34,8 @@ def with_centuries(
         present = max((year for other, year in last_years.items() if other != place), default=0)
         years = _for_births(usual, present) if place in births else _in_one_run(usual, present)
         has_moved = not np.array_equal(years, usual)
-        # The cut between centuries goes halfway through the gap, for the years of a later file.
+        # Put the cut between centuries in the middle of the unused years, leaving room for a later
+        # file's dates.
         last = int(years.max() + years.min() + 100) // 2 if has_moved else LAST_SHORT_YEAR
         last = min(last, _LAST_BIRTH_YEAR) if place in births else last
         if has_moved:

@@ -27,16 +27,16 @@ _DATE = (
     r"\s?(?P<half>[ap]m)?\s?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?)?\s*$"
 )
 _UNSPACED = r"^\s*(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|\b)"  # SAS's 15JAN2020:10:20:00
-DAY_AND_MONTH = r"(^|\s)\d\d?[-/.] ?\d\d?[-/.] ?\d\d"  # in either order
-LAST_SHORT_YEAR = 2049  # unless a column shows otherwise, 49 is 2049 and 50 is 1950
+DAY_AND_MONTH = r"(^|\s)\d\d?[-/.] ?\d\d?[-/.] ?\d\d"  # day and month as numbers, in either order
+LAST_SHORT_YEAR = 2049  # by default, the year 49 is 2049 and 50 is 1950
 TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _TICKS_A_DAY = {unit: SECONDS_PER_DAY * ticks for unit, ticks in TICKS_A_SECOND.items()}
 EXCEL_1970 = 25_569
-FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 and 9999
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
 
 
 def days_of(moments: pa.Array) -> Floats:
-    """Arrow's dates and timestamps as days."""
+    """Convert Arrow's dates or timestamps to days since 1970."""
     if pa.types.is_date(moments.type):
         moments = moments.cast(pa.timestamp("ms"))
     return to_floats(moments.cast(pa.int64())) / _TICKS_A_DAY[moments.type.unit]
@@ -53,7 +53,8 @@ def read_dates(
     distinct = texts.dictionary_encode()
     spellings = distinct.dictionary
     try:
-        spellings[:16].cast(pa.timestamp("us"))  # a cast that fails is slow, so fail on a few
+        # Try a few cells first, since failing on all is slow.
+        spellings[:16].cast(pa.timestamp("us"))
         days = days_of(spellings.cast(pa.timestamp("us")))
     except pa.ArrowInvalid:
         days = _read_spelled(spellings, day_first, last_short_year or LAST_SHORT_YEAR, in_utc)
@@ -61,7 +62,7 @@ def read_dates(
 
 
 def depends_on_day_order(cells: Cells) -> bool:
-    """Whether a column writes dates as 03/04/2021 does, judging by its first filled cells."""
+    """Return whether a column's first dates are like 03/04/2021, where the order matters."""
     texts = (as_text(piece) for _, piece in pieces(cells))
     first = next((some for some in texts if matches_pattern(some, r"\d").any()), None)
     return first is not None and bool(matches_pattern(first, DAY_AND_MONTH).any())
@@ -80,7 +81,7 @@ def zone_offset(cells: Cells) -> int | None:
 
 
 def are_days_without_a_year(texts: pa.Array) -> bool:
-    """Whether cells such as Jan-24 run from the first days of a month to its last."""
+    """Return whether the numbers in cells such as Jan-24 look like days and not like years."""
     if not matches_pattern(texts, r"^\D+-[0-3]\d$").all():
         return False
     numbers = _digits(pc.utf8_slice_codeunits(texts, -2))
@@ -88,7 +89,10 @@ def are_days_without_a_year(texts: pa.Array) -> bool:
 
 
 def numbers_as_dates(values: Floats) -> Floats:
-    """Each number by its size: a year, a spreadsheet's day, 20240131, or a Unix time."""
+    """Convert numbers to days since 1970, taking each by its size for one kind of date.
+
+    The kinds are a year, a spreadsheet's day number, digits such as 20240131, and a Unix time.
+    """
     digits = np.where((values >= 1) & (values < 1e8), values, 0).astype(np.int64)
     one = np.ones_like(digits)
     readings = {
@@ -114,11 +118,11 @@ def _read_spelled(texts: pa.Array, day_first: bool, last_short_year: int, in_utc
     spaced = matches_pattern(part["gap"], r"^[ ,]+$")
     three = c_width > 0
     ends_in_year = (c_width == 4) | (c_width == 2)
-    # 1.2.10 is a version and 2024.5 a number.
+    # Do not take a version such as 1.2.10, or a number such as 2024.5, for a date.
     in_digits = ~spaced & ends_in_year & (~dotted | (c_width == 4) | (a_width + b_width == 4))
-    # Jan-24 is how a spreadsheet shows a month. With a space, it is more likely a day.
+    # Read Jan-24 as January 2024, as spreadsheets write it. "Jan 24" is more likely a day.
     short_month = ~three & a_named & (b_width == 2) & matches_pattern(part["gap"], "[-/'’]")
-    orders = [  # when it holds, then the year, month and day
+    orders = [  # each entry is a condition, then the year, month and day
         (short_month, b, a, one),
         (three & (a_width == 4), a, b, c),
         (ends_in_year & a_named & ~b_named, c, a, b),
@@ -131,7 +135,7 @@ def _read_spelled(texts: pa.Array, day_first: bool, last_short_year: int, in_utc
     year, month, day = (np.select(holds, choice, -1) for choice in choices)
     short = (year >= 0) & (year < 100) & (short_month | (c_width == 2) & (a_width < 4))
     year = np.where(short, last_short_year - (last_short_year - year) % 100, year)
-    # Without a day, 4711-01 is more likely a part's number.
+    # Reject unlikely years in dates without a day: 4711-01 is probably a part number.
     year[~three & ((year < 1800) | (year > 2100)) | (year < 1000)] = -1
     return _days(year, month, day) + _time_of_day(part, in_utc)
 
@@ -157,7 +161,10 @@ def _digits(texts: pa.Array) -> Floats:
 
 
 def _number_or_month(texts: pa.Array) -> tuple[Ints, Ints, Mask]:
-    """The value (0 for an unknown word), the count of digits, and whether it is a word."""
+    """Parse date parts into their values, their counts of digits, and whether each is a word.
+
+    A month's name gives its number, and an unknown word gives 0.
+    """
     place = to_numpy(pc.index_in(texts, from_texts(list(MONTHS))), -1)
     month = np.array([*MONTHS.values(), 0])[place]
     is_number = pc.ascii_is_decimal(texts)

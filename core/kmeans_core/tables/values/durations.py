@@ -13,7 +13,8 @@ from kmeans_core.tables.values.numerals import read_numbers
 from kmeans_core.vocabulary.dates import DURATION_WORDS, HOURS_WORDS, TIME_OF_DAY_WORDS
 from kmeans_core.vocabulary.folding import words_in
 
-# Three parts are always hours, minutes and seconds. Two are minutes and seconds, but for "h:mm".
+# How a duration is written, or "" if the column is not one. The form decides whether 5:06 is
+# minutes and seconds, or hours and minutes.
 DurationForm = Literal["", "h:mm:ss", "m:ss", "h:mm"]
 
 DURATION_PATTERN = (
@@ -23,7 +24,7 @@ DURATION_PATTERN = (
 _TIME_OF_DAY = r"^([01]?\d|2[0-4]):\d\d(:\d\d([.,]\d+)?)?$"
 _AFTERNOON = r"^(1[2-9]|2[0-4]):"
 _THREE_PARTS = r":\d\d:"
-_MOST_RATIOS = 7  # so few spellings may be ratios such as 1:10 and 16:10
+_MOST_RATIOS = 7  # this few distinct values may be ratios, such as 1:10 and 16:10
 
 
 def duration_form(texts: pa.Array, name: str) -> tuple[DurationForm, bool]:

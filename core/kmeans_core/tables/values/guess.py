@@ -32,11 +32,11 @@ from kmeans_core.tables.values.open_ends import find_open_ends
 from kmeans_core.tables.values.parse import Style, folded, read_values
 from kmeans_core.vocabulary.cells import NO_WORDS, YES_WORDS
 
-_CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # C536379 or 85123A
+_CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # an id such as C536379 or 85123A
 _LIKE_MONEY = r"^([A-Za-zÀ-я]{1,3} |\W{1,2})?\d{1,3}([ ,.']?\d{3})*[.,]\d\d ?\D{0,4}$"
-_SERIAL_DAYS = 20_000, 55_000  # 1954 to 2050
+_SERIAL_DAYS = 20_000, 55_000  # spreadsheet day numbers for the years 1954 to 2050
 _MOST_CATEGORY_VALUES = 200  # in a sample
-_EXACT_DIGITS = 15  # of a whole number, in a float and in a spreadsheet
+_EXACT_DIGITS = 15  # digits of a whole number that a float and a spreadsheet keep
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class ReadingVotes:
     first: int = 0  # cells that can be read only the first way
     second: int = 0
     doubtful: str = ""  # a cell that reads both ways, with different results
-    leaning: bool | None = None  # where no cell decides: the way that the column as a whole suits
+    leaning: bool | None = None  # the likelier reading, if no single cell decides
 
     @property
     def verdict(self) -> bool | None:
@@ -86,8 +86,8 @@ class ColumnSample:
             return ReadingVotes()
         point, comma = (read_numbers(self._written, m, self.prefix, self.suffix) for m in ".,")
         evidence = self._weigh(point, comma)
-        # Beside 809, 2.701 and 5.120 are thousands: three decimals would have made it 809.000.
-        # One such number proves nothing, since it may be a full 100 or the code 999.
+        # If other cells are like 809, then 2.701 means 2701: with three decimals, 809 would be
+        # written 809.000. Several such cells are needed, since one may be a code such as 999.
         hundreds = np.unique(point[(point == comma) & (np.abs(point) >= 100)])
         if len(hundreds) >= 3 and evidence.doubtful:
             return replace(evidence, leaning="," in evidence.doubtful)
@@ -123,7 +123,8 @@ class ColumnSample:
             return replace(style, kind=self._kind_of_words())
         values = read_values(self.cells, style)
         style = replace(style, open_ends=find_open_ends(folded(self.texts), values, style.decimal))
-        # A bottom code may be too rare to be drawn, and would then be read as a negative number.
+        # Look for a bound such as "2,500-" beyond the sample too. If missed, it would be read as a
+        # negative number.
         if not style.notation and has_bottom_code(self._column.head(), style.decimal):
             return replace(style, notation="bounds")
         return style
@@ -134,7 +135,7 @@ class ColumnSample:
         if matches_pattern(self.texts, DURATION_PATTERN).mean() > 0.5:
             form, measures = duration_form(self.texts, name)
             style = replace(plain, duration=form)
-            # Beside 1:5 or 1:80, 1:10 is a range or a ratio.
+            # If other cells are like 1:5 or 1:80, then 1:10 is a ratio or a range and not a time.
             others = matches_pattern(self.texts, r"^\d+:\d+$") & ~matches_pattern(
                 self.texts, DURATION_PATTERN
             )
@@ -147,9 +148,7 @@ class ColumnSample:
     def _weigh(self, first: np.ndarray, second: np.ndarray) -> ReadingVotes:
         as_first, as_second = ~np.isnan(first), ~np.isnan(second)
         if (as_first | as_second).sum() <= len(first) / 2:
-            return (
-                ReadingVotes()
-            )  # a column of words says nothing, whatever a few of them look like
+            return ReadingVotes()  # mostly words, so no evidence on the order of dates
         doubtful = np.flatnonzero(as_first & as_second & (first != second))
         return ReadingVotes(
             int((as_first & ~as_second).sum()),
@@ -225,7 +224,7 @@ class PlainNumbers:
     """Stands in for a `ColumnSample` of plain numbers, so that thousands of columns open fast."""
 
     cells: pa.Array
-    points: int  # the count of points in the cells that cannot be thousands marks
+    points: int  # how many cells have a point that must be a decimal point
 
     def on_decimal_point(self) -> ReadingVotes:
         return ReadingVotes(self.points)

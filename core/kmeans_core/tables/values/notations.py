@@ -1,6 +1,7 @@
-"""Endings that change or annotate a number: 361K, 45.00 CR, 79.9 p and the bound 2,500-.
+"""Reads endings that change or annotate a number: 361K, 45.00 CR, 79.9 p and the bound 2,500-.
 
-One cell proves nothing, since 12B is also a seat and 45- a debt. So a notation belongs to a column.
+The notation is decided for a whole column, since one cell is ambiguous: 12B may be a seat, and 45-
+a debt.
 """
 
 import re
@@ -28,7 +29,7 @@ _FLAG = rf" [{FLAG_LETTERS}]{{1,3}}| ?(?:[*†‡]+|[¹²³⁴⁵⁶⁷⁸⁹]\)
 _SIDES = rf"\s?(?i:({'|'.join(CREDIT_WORDS + DEBIT_WORDS)}))\.?"
 _SCALES = rf"\s?(?i:({'|'.join(SHORT_SCALES)}))\.?"
 _MONEY = rf"(?:\s?{CURRENCY})?"
-# Each pattern has three groups: the last of the number, the ending, and what follows that.
+# Each pattern captures the end of the number, the ending such as K or CR, and any text after it.
 _PATTERNS = {
     "short": rf"(\d){_SCALES}({_MONEY})\s*$",
     "credits": rf"(\d{_MONEY}){_SIDES}()\s*$",
@@ -42,7 +43,8 @@ _FACTORS: dict[str, dict[str, float]] = {
     "debits": dict.fromkeys(DEBIT_WORDS, -1),
 }
 ANY_ENDING = "|".join(_PATTERNS[name] for name in ("short", "debits", "flags"))
-_FEWEST_THOUSANDS = 8  # different amounts; 5K and 10K alone are races, and 4K and 8K screens
+# Distinct amounts needed to read K as thousands. A few may be races (5K) or screens (4K).
+_FEWEST_THOUSANDS = 8
 
 
 def split_endings(texts: pa.Array, notation: Notation) -> tuple[pa.Array, Floats | float]:
@@ -77,13 +79,14 @@ def find_notation(texts: pa.Array, n_cells: int) -> Notation:
         if not len(marked):
             continue
         still = ~_are_numbers(split_endings(texts, notation)[0], n_cells)
-        # Beside 12A and 12C, 12B is a code. Beside 2 h, 5 d is in another unit.
+        # Count the endings that this notation cannot read. Next to 12A and 12C, for example, 12B is
+        # a code and not billions.
         unexplained = int(
             matches_pattern(texts.filter(from_numpy(still)), r"^\d+ ?\pL{1,3}$").sum()
         )
         gained = unread - int(still.sum())
         if notation == "debits" and len(marked) < n_cells:
-            gained = len(marked)  # a CR among plain amounts is no unit, however common
+            gained = len(marked)  # CR among plain amounts is a sign, never a unit
         if gained <= 10 * unexplained or (notation == "short" and not _are_short(marked, n_cells)):
             continue
         only_credits = not matches_pattern(marked, f"(?i){'|'.join(DEBIT_WORDS)}").any()

@@ -1,8 +1,4 @@
-"""A spreadsheet's number formats, such as `0.0%` and `"$"#,##0.00`: their meaning and display.
-
-The codes are those of ECMA-376, part 1, 18.8.31. Formats that this module cannot show (fractions,
-exponents, conditions, scaling to thousands) leave a cell as its plain number.
-"""
+"""Interprets and displays a spreadsheet's number formats, such as `0.0%` and `"$"#,##0.00`.@@"""
 
 import re
 from dataclasses import dataclass
@@ -41,7 +37,7 @@ class NumberFormat:
     suffix: str = ""
     percent: bool = False
     grouped: bool = False
-    decimals: tuple[int, int] = (0, 0)  # the fewest and the most
+    decimals: tuple[int, int] = (0, 0)  # the fewest and the most decimals shown
     duration: DurationForm = ""
     tokens: tuple[str, ...] = ()
 
@@ -140,7 +136,7 @@ def _spelled(texts: pa.Array, form: NumberFormat, exact: bool) -> list[str]:
     if form.kind == "month":
         return [cell and form.month_text(date.fromisoformat(cell[:10])) for cell in cells]
     seconds = read_durations(texts, "h:mm:ss")
-    # A column keeps its seconds if any cell has some that its format would hide.
+    # Leave the cells unformatted if the format would hide seconds, or fractions of them.
     if (np.nan_to_num(seconds) % (60 if form.duration == "h:mm" else 1)).any():
         return cells
     pairs = zip(cells, seconds, strict=True)

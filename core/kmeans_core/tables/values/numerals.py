@@ -23,14 +23,15 @@ CURRENCY = (
     r"(?:[A-Z]{0,2}\$|[£¥¢€₹₽₩₺₪₫₴₦₱฿￥円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|Ft|lei|Rp\.?"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY)"
 )
-_LETTERS = r"RM?(?= ?[\d ,]+[.,]\d\d\b)"  # rand or ringgit; without cents, R 101 is a room
+# Rand or ringgit, but only with cents: "R 101" is probably a room.
+_LETTERS = r"RM?(?= ?[\d ,]+[.,]\d\d\b)"
 UNIT = (
     r"(?:[%‰]|°[CF]?|[kmµμn]?g|[kcmµμn]m|m|[mdc]?[lL]|lbs?|oz|ft|in|mi|km/h|mph|m/s|[kMG]?Wh?"
     r"|[kMGT]B|[kMG]?Hz|k?cal|k?Pa|mmHg|bpm|ppm|ms|sec|min|h|hrs?|yrs?|(?:day|week|month|year)s?)"
 )
-# Digits that a number would not give back: 00731, or more than a spreadsheet keeps.
+# Matches digits that would be lost as a number: leading zeros as in 00731, or over 15 digits.
 NOT_AN_AMOUNT = r"^\s*0\d|^[^\d.,]*\d{16}"
-_FULL_WIDTH = 0xEF  # the first byte of the wide digits that East Asian keyboards type
+_FULL_WIDTH = 0xEF  # the first UTF-8 byte of East Asian full-width digits
 _MINUS = "-−–"
 _GROUP_MARKS = " \u00a0\u202f\u2009'’"
 _SIGNS = {"eur": "€", "usd": "$", "us$": "$", "gbp": "£", "inr": "₹"}
@@ -39,12 +40,12 @@ OTHER_MARK = {".": ",", ",": "."}
 
 def _grammar(decimal: str) -> re.Pattern[str]:
     point, marks = re.escape(decimal), OTHER_MARK[decimal] + _GROUP_MARKS
-    # The middle groups of two are India's: 12,34,567.
+    # Also allow India's groups of two digits, as in 12,34,567.
     middle = "(?:[0-9]{3}(?P=mark))*|(?:[0-9]{2},)+" if decimal == "." else "(?:[0-9]{3}(?P=mark))*"
     grouped = f"[1-9][0-9]{{0,2}}(?P<mark>[{marks}])(?:{middle})[0-9]{{3}}"
     fraction = f"{point}(?![{_MINUS}—])[0-9]*"
     digits = f"(?:(?:{grouped}|[0-9]+)(?:{fraction})?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
-    no_cents = f"(?:(?<=[0-9]){point}[{_MINUS}—]{{1,2}})?"  # 476,- is a price, not a debt
+    no_cents = f"(?:(?<=[0-9]){point}[{_MINUS}—]{{1,2}})?"  # 476,- means 476.00, not -476
     opening, closing = f"[{_MINUS}+(]", f"[{_MINUS})]"
     return re.compile(
         rf"\s*'?(?:(?P<sign>{opening})\s*)?(?:(?P<prefix>(?:{CURRENCY}|{_LETTERS})\s*)(?P<inner>{opening})?)?"
@@ -61,8 +62,8 @@ _GRAMMARS = {decimal: _grammar(decimal) for decimal in OTHER_MARK}
 class Numeral(NamedTuple):
     """Holds the parts of a written number, such as its sign, currency and digits."""
 
-    digits: str  # with their marks and exponent; none in an accountant's zero, $ -
-    start: int  # where they begin in the cell
+    digits: str  # with marks and exponent; empty for the accounting zero "$ -"
+    start: int  # the index of the first digit in the cell
     negative: bool
     group_mark: str
     prefix: str
@@ -112,11 +113,12 @@ def find_affixes(texts: pa.Array, n_cells: int) -> tuple[str, str]:
     def commonest(seen: Counter[str]) -> str:
         affix = next((affix for affix, _ in seen.most_common() if affix), "")
         uses = sum(count for other, count in seen.items() if unit_key(other) == unit_key(affix))
-        # One "$5" among plain numbers is 5, but one "5 lbs" or "5%" may be on another scale.
+        # Accept a currency sign on a few cells, but another unit only on most: one "5 lbs" among
+        # plain numbers may be on another scale.
         return affix if uses > n_cells / 2 or re.fullmatch(CURRENCY, affix.strip()) else ""
 
     suffix = commonest(suffixes)
-    if "1" in suffix:  # a shape spells "m2" as "m1", so look the unit up in the cells
+    if "1" in suffix:  # digits were masked as 1, so get a unit such as "m2" from the cells
         cells = (numeral(text, ".") or numeral(text, ",") for text in texts.to_pylist())
         suffix = next(f.suffix for f in cells if f and unit_key(f.suffix) == unit_key(suffix))
     return commonest(prefixes), suffix
@@ -128,7 +130,7 @@ def plain_numbers(texts: pa.Array) -> Floats | None:
     empty = offsets[1:] == offsets[:-1]
     filled = from_bytes(offsets, data, empty) if empty.any() else texts
     try:
-        filled[:256].cast(pa.float64())  # a cast that fails is slow, so fail on a few
+        filled[:256].cast(pa.float64())  # try a few cells first, since failing on all is slow
         return to_floats(filled)
     except pa.ArrowInvalid:
         return None
@@ -139,7 +141,7 @@ def read_numbers(texts: pa.Array, decimal: str, prefix: str = "", suffix: str = 
     offsets, data = to_bytes(texts)
     if (data == _FULL_WIDTH).any():
         offsets, data = to_bytes(texts := pc.utf8_normalize(texts, "NFKC"))
-    if decimal == ",":  # swap the marks, so that all that follows knows only the point
+    if decimal == ",":  # swap commas and points, so that the rest handles only points
         swap = ((data == ord(",")) | (data == ord("."))) * np.uint8(ord(",") ^ ord("."))
         data = data ^ swap
     if (values := plain_numbers(from_bytes(offsets, data))) is not None:

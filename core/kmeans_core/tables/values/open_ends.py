@@ -14,9 +14,9 @@ from kmeans_core.vocabulary.cells import NO_ANSWER
 from kmeans_core.vocabulary.folding import fold
 
 _ONE_NUMBER = re.compile(r"\D*?(-?\d(?:[\d.,]*\d)?)\D*")
-_CODE = re.compile(r"[a-z]\d|\d[a-z]")  # such as 15a, whose number is no amount
-_FEWEST_CHOSEN = 5  # cells with the same words, which shows that they were picked from a list
-_REACH = 0.1  # of the range: a number further out, as in "99 refused", is a code
+_CODE = re.compile(r"[a-z]\d|\d[a-z]")  # a code such as 15a, which is not an amount
+_FEWEST_CHOSEN = 5  # an answer must occur this often to count as an option of the question
+_REACH = 0.1  # A number further out than this share of the range, as in "99 refused", is a code
 _OF_A_BOUND = ratings.BELOW | ratings.ABOVE | ratings.RANGE_WORDS | ratings.JOINING_WORDS
 
 
@@ -38,7 +38,7 @@ def find_open_ends(texts: pa.Array, values: Floats, decimal: str) -> tuple[tuple
         if np.isnan(bound) or not (count >= _FEWEST_CHOSEN or _names_a_bound(text)):
             continue
         if low < bound < high and not _names_a_bound(text):
-            return ()  # the words follow all kinds of numbers, as in "2 glasses"
+            return ()  # a mid-range number with words, such as "2 glasses", is not a bound
         if high <= bound <= high + reach:
             ends.append((text, bound + step * (bound == high)))
         elif low - reach <= bound <= low:

@@ -43,33 +43,34 @@ _AROUND_A_NUMBER = r"^\s*(?:[<>≤≥]=?(.+)|(.*\d)\+\s*|(\d|10)\s*[-–=:(]\s*\
 
 @dataclass(frozen=True)
 class Style:
-    """All that it takes to read a column's cells, so that each batch of a file is read alike."""
+    """Says how to read a column's cells, so that every batch of a file is read the same way."""
 
     kind: Kind
     decimal: str = "."
     day_first: bool = False
     prefix: str = ""
     suffix: str = ""
-    yes_no: bool = False  # as numbers, the cells are 1 and 0
-    otherwise_numbers: bool = False  # the cells look like values, so "NA" is always missing
-    loose: bool = False  # the numbers are also taken out of "<5", "4+" and "1 - Never"
-    open_ends: tuple[tuple[str, float], ...] = ()  # in lower case: "more than 4", and its value
+    yes_no: bool = False  # yes/no words are read as 1 and 0
+    otherwise_numbers: bool = False  # a category of numeric codes, in which "NA" is a gap
+    loose: bool = False  # also read the numbers in "<5", "4+" and "1 - Never"
+    # Answers such as "more than 4", in lower case, with their values.
+    open_ends: tuple[tuple[str, float], ...] = ()
     from_numbers: bool = False  # the dates are written as numbers
-    last_short_year: int | None = None  # where years have two digits, the latest that they mean
-    in_utc: bool = False  # times with a zone are converted, as in files of format 2
+    last_short_year: int | None = None  # the latest year that a two-digit year can mean
+    in_utc: bool = False  # convert times with a zone to UTC, as format 2 projects did
     missing_values: tuple[str, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()
-    labels: tuple[tuple[str, str], ...] = ()  # a code's text, and what it stands for
-    notation: Notation = ""  # what follows the numbers: a K for thousands, CR, a footnote's flag
-    duration: DurationForm = ""  # if given, the numbers are seconds, and are written in this form
-    # From a number that the file stores to the one that its user sees: 100 where 0.428 shows as
-    # 42.8%, and 86,400 for a duration kept in days. Cells of text are read as they are written.
+    labels: tuple[tuple[str, str], ...] = ()  # pairs of a code and its value label
+    notation: Notation = ""  # the numbers' endings, such as K for thousands, or CR
+    duration: DurationForm = ""  # if set, the cells are durations in this form, read as seconds
+    # Converts a stored number to the one the user sees: 100 where 0.428 shows as 42.8%, and 86,400
+    # for a duration stored in days. It does not apply to text cells.
     multiplier: float = 1.0
-    number_format: str = ""  # a workbook's own, such as "0.0%", which an export to xlsx keeps
-    other_formats: tuple[str, ...] = ()  # of the workbook's cells that differ from `number_format`
+    number_format: str = ""  # the workbook's format, such as "0.0%", kept for an xlsx export
+    other_formats: tuple[str, ...] = ()  # formats of the cells that differ from `number_format`
     description: str = ""  # the variable's label in SPSS, Stata or SAS, which an export keeps
-    order: tuple[str, ...] = ()  # ratings from low to high; a cell's value is its place, from 1
-    computed: bool = False  # a formula made the cells, so a -1 or 99 is no code for "unknown"
+    order: tuple[str, ...] = ()  # rating words from low to high, read as 1, 2 and so on
+    computed: bool = False  # made by a formula, so -1 or 99 is not a code for "unknown"
 
 
 def folded(texts: pa.Array) -> pa.Array:
@@ -77,7 +78,7 @@ def folded(texts: pa.Array) -> pa.Array:
 
 
 def read_values(cells: pa.Array, style: Style) -> Floats:
-    """The numbers or the days, with NaN for any cell that is missing or cannot be read."""
+    """Return the cells as numbers, or days since 1970, with NaN if missing or unreadable."""
     if style.order and style.kind == "number":
         return _read_places(cells, style)
     values = _read_days(cells, style) if style.kind == "date" else _read_numbers(cells, style)
@@ -88,17 +89,17 @@ def read_values(cells: pa.Array, style: Style) -> Floats:
 
 
 def is_stray(cells: pa.Array, style: Style) -> Mask:
-    """Given cells that have no value, those that are not marked as missing either."""
+    """Given cells that gave no value, return which are unreadable rather than missing."""
     return ~(says_missing(cells) | _is_marked(cells, style))
 
 
 def says_missing(cells: pa.Array) -> Mask:
-    """The cells that are blank, or hold a word such as "NA"."""
+    """Return a mask of the cells that are empty, or hold a word such as "NA"."""
     return is_among(without_flags(folded(as_text(cells))), MISSING_WORDS)
 
 
 def level_key(level: str) -> str:
-    """What the spellings of one category share."""
+    """Return a level's key for comparing: case-folded, and without a final full stop."""
     return re.sub(_FULL_STOP, r"\1", level.casefold())
 
 
@@ -111,7 +112,10 @@ def labelled(texts: pa.Array, style: Style) -> pa.Array:
 
 
 def read_levels(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
-    """Each row's level, -1 for missing, and the levels in order under their commonest spellings."""
+    """Return each row's level index (-1 for a gap), and the sorted levels.
+
+    A level that is spelled in several ways is named by its commonest spelling.
+    """
     if not len(cells):
         return np.empty(0, np.int32), from_texts([])
     encoded = _encoded_pieces(cells)
@@ -140,7 +144,10 @@ def read_levels(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
 
 
 def read_spellings(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
-    """Like `read_levels`, but each row keeps its own spelling. The texts may repeat."""
+    """Return codes and texts like `read_levels`, but without merging different spellings.
+
+    The same text may be listed more than once.
+    """
     codes, texts, start = [np.empty(0, np.int32)], [from_texts([]).cast(pa.large_string())], 0
     for piece in _encoded_pieces(cells) if len(cells) else ():
         names = _level_names(piece.dictionary, style)
@@ -151,7 +158,7 @@ def read_spellings(cells: Cells, style: Style) -> tuple[Ints, pa.Array]:
 
 
 def count_without_level(cells: Cells, style: Style) -> int:
-    """The rows to which `read_levels` gives -1, without the time and memory of sorting the rest."""
+    """Count the gaps of a category, faster than `read_levels` and in less memory."""
 
     def count(rows: slice) -> int:
         return int(np.count_nonzero(_has_no_level(as_text(whole(cells[rows])), style)))
@@ -174,7 +181,7 @@ def _encoded_pieces(cells: Cells) -> list[pa.DictionaryArray]:
 
 
 def level_keys(names: pa.Array) -> pa.Array:
-    """`level_key` for a whole column. Lower case differs from case folding in these letters."""
+    """Return the `level_key` of every text in an Arrow array."""
     keys = pc.utf8_lower(names)
     for letter in "ßς":
         keys = pc.replace_substring(keys, letter, letter.casefold())
@@ -182,7 +189,7 @@ def level_keys(names: pa.Array) -> pa.Array:
 
 
 def _level_names(spellings: pa.Array, style: Style) -> pa.Array:
-    """Null for the spellings that mean "missing"."""
+    """Return each spelling's level name, or null if it means "missing"."""
     names = pc.utf8_trim_whitespace(labelled(spellings, style))
     if not pc.all(pc.string_is_ascii(names)).as_py():
         names = pc.utf8_normalize(names, "NFKC")
@@ -197,7 +204,7 @@ def _has_no_level(texts: pa.Array, style: Style) -> Mask:
 
 
 def _natural_order(keys: pa.Array) -> Ints:
-    """Alphabetical, but with 2 before 10 where all are numbers."""
+    """Return the order that sorts the keys: by value if all are numbers, else alphabetically."""
     try:
         keys[:16].cast(pa.float64())
         keys = keys.cast(pa.float64())
@@ -217,7 +224,7 @@ def _read_places(cells: pa.Array, style: Style) -> Floats:
 def _read_numbers(cells: pa.Array, style: Style) -> Floats:
     if pa.types.is_integer(cells.type) or cells.type == pa.float64():
         return multiplied(to_floats(cells), style.multiplier)
-    if is_number_type(cells.type):  # by way of text, so that a short float's 5.1 stays 5.1
+    if is_number_type(cells.type):  # by way of text, so that a 4-byte 5.1 stays 5.1
         return multiplied(to_floats(cells.cast(pa.string())), style.multiplier)
     if pa.types.is_duration(cells.type):
         return to_floats(cells.cast(pa.int64())) / dates.TICKS_A_SECOND[cells.type.unit]
@@ -230,7 +237,7 @@ def _read_numbers(cells: pa.Array, style: Style) -> Floats:
 
 
 def _stored_numbers_differ(style: Style) -> bool:
-    """Whether a workbook's number cell is read in another way than the same digits as text."""
+    """Return whether a workbook's number cell must be read differently from its text."""
     return style.decimal != "." or style.multiplier != 1
 
 
@@ -250,7 +257,7 @@ def _read_written(texts: pa.Array, style: Style) -> Floats:
             again = read_numbers(inner, decimal, style.prefix, style.suffix)
             values = np.where(np.isnan(values) & answered, again, values)
     if style.suffix.strip() == "%" and (small := (values != 0) & (np.abs(values) <= 1)).any():
-        # Without its sign, 0.32 may as well be 32%.
+        # In a column of percentages, a bare 0.32 may mean 32% or 0.32%, so leave it unread.
         values = np.where(small & ~matches_pattern(texts, "[%％]"), np.nan, values)
     values = multiplied(values, factors)
     for text, value in style.open_ends:
@@ -272,7 +279,7 @@ def _read_days(cells: pa.Array, style: Style) -> Floats:
 
 
 def _is_marked(cells: pa.Array, style: Style) -> Mask:
-    """The cells that the user or the file has marked as missing. A mark of 0 also takes 0.0."""
+    """Return a mask of the cells that the user or the file marked as missing. 0 matches 0.0."""
     marked = np.zeros(len(cells), bool)
     ranges, words = list(style.missing_ranges), []
     for mark in style.missing_values:

@@ -1,1 +1,1 @@
-"""The files of SPSS, Stata and SAS."""
+"""Reads the files of SPSS, Stata and SAS, and writes those of SPSS and Stata."""

@@ -1,4 +1,4 @@
-"""The calls to pyreadstat. They run in the `isolated` process."""
+"""Calls pyreadstat. These functions run in a child process, since the library can crash."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,26 +20,27 @@ _READERS: dict[str, tuple[str, dict[str, Any]]] = {
 
 @dataclass(frozen=True)
 class Variable:
-    """What a file's dictionary says of one column."""
+    """Holds the metadata that a file stores about one column."""
 
     name: str
     type: str  # "string", "double", "float", "int8" and so on
-    display: str  # its format, such as DATE11 or %td
+    display: str  # its display format, such as DATE11 or %td
     description: str
-    labels: dict[Any, str]  # by code
-    missing: list[tuple[Any, Any]]  # ranges of codes
+    labels: dict[Any, str]  # the label of each code
+    missing: list[tuple[Any, Any]]  # ranges of codes that are declared missing
     measure: str = "unknown"  # or SPSS's "nominal", "ordinal" or "scale"
     width: int = 0  # in bytes
 
 
 class NumberColumn(NamedTuple):
     values: np.ndarray  # NaN where missing; short floats may stay float32
-    # Stata and SAS have lettered missing values, .a to .z. The letter's byte, or else 0.
+    # For Stata's and SAS's missing values .a to .z, each row's letter as a byte, or 0 if it has
+    # none.
     letters: np.ndarray | None = None
 
 
 def read_dictionary(form: str, path: Path, encoding: str | None) -> tuple[list[Variable], int]:
-    """The variables, and the count of rows or 0 if the file does not give it."""
+    """Return the file's variables, and its count of rows or 0 if it does not state one."""
     meta = _read(form, path, encoding, metadataonly=True)[1]
     variables = [
         Variable(
@@ -86,13 +87,14 @@ def _read(form: str, path: Path, encoding: str | None, **which: Any) -> tuple[An
     if encoding and form != "SPSS portable":
         which["encoding"] = encoding
     try:
-        # The library knows only some date formats, and wraps a duration at 24 hours.
+        # Convert dates ourselves: pyreadstat knows only some date formats, and wraps durations at
+        # 24 hours.
         return getattr(pyreadstat, reader)(
             path, output_format="dict", disable_datetime_conversion=True, **settings, **which
         )
     except MemoryError:
         raise AllowancePassed from None
-    except Exception as error:  # a garbled header can raise nearly anything in its Python part
+    except Exception as error:  # a damaged header can make pyreadstat raise any error
         if isinstance(error, UnicodeError) or "encoding" in str(error):
             raise UnicodeError from None
         raise LibraryFailed from None
@@ -135,6 +137,6 @@ def write_rows(
             settings["variable_measure"] = {each.name: each.measure for each in variables}
             pyreadstat.write_sav(pd.DataFrame(data), path, row_compress=True, **settings)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        if "Unable to write data" in str(error):  # ReadStat passes on no error number
+        if "Unable to write data" in str(error):  # ReadStat gives no errno
             raise OSError("the disk took no more data, and may be full") from None
         raise LibraryFailed(str(error)) from None

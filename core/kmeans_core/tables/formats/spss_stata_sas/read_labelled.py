@@ -28,13 +28,14 @@ from kmeans_core.tables.values.durations import is_on_the_clock
 from kmeans_core.vocabulary.cells import NO_ANSWER
 from kmeans_core.vocabulary.ratings import SIGNS_OF_A_RATING
 
-# The first read is small, for a quick preview. Each later one starts again at the file's top.
+# Cells in the first read, which is small for a quick preview, and in later ones, which are large
+# because each rescans the file from its start.
 _CELLS_AT_ONCE = 100_000, 5_000_000
 _POINTS_OF_A_RATING = 4
 _GRADED = re.compile(SIGNS_OF_A_RATING, re.IGNORECASE)
 _LETTERED = from_texts(["", *(f".{chr(byte)}" for byte in range(1, 128))])
 
-Run = list[NumberColumn | pa.Array]  # some rows, column by column
+Run = list[NumberColumn | pa.Array]  # a batch of rows, as a list of columns
 
 
 def read_labelled(form: str, opening: Opening) -> Source:
@@ -94,7 +95,7 @@ def _library_runs(
     done = 0
     child.size += (
         8 * min(later, n_rows or later) * width
-    )  # a compressed file holds many cells a byte
+    )  # allow for compression: many cells per byte
     while True:
         run = child.call(library.read_rows, form, path, encoding, done, count)
         given = len(run[0].values if isinstance(run[0], NumberColumn) else run[0])
@@ -113,13 +114,13 @@ def _cells(
     values, letters = column
     gaps = np.isnan(values)
     if variable.type == "float" and not time:
-        # Widened as it is, Stata's 4-byte 5.1 would be 5.099999904632568. Its text is "5.1".
+        # Convert 4-byte floats by way of text, so that 5.1 does not become 5.099999904632568.
         values = to_floats(from_numpy(values.astype(np.float32)).cast(pa.string()))
     cells = numbers = from_numpy(values, gaps if gaps.any() else None)
     is_bare = np.zeros(len(values), bool)
     if time:
         cells = time.cells(values)
-        # A missing code is no date, and neither is a number outside the calendar. Both are kept.
+        # In a date column, keep missing codes and values outside the calendar as plain numbers.
         is_bare = to_numpy(cells.is_null()) & ~gaps
         if time.kind != "duration":
             is_bare |= _is_within(values, variable.missing)
@@ -149,7 +150,7 @@ def _declared(
         missing = tuple(low for low, _ in variable.missing)
         declared |= {"labels": tuple(sorted(variable.labels.items())), "missing_values": missing}
         return declared | ({"kind": "category"} if variable.labels else {})
-    # In the order of their codes, which is a rating's order, with the lettered ones last.
+    # Sort the labels by code, which is the order of a rating, with codes such as .a last.
     labels = dict(sorted(variable.labels.items(), key=lambda pair: (type(pair[0]) is str, pair[0])))
     codes = [f".{code}" if isinstance(code, str) else code for code in labels]
     texts = as_text(mixed_cells(codes)).to_pylist() if codes else []
@@ -165,7 +166,7 @@ def _declared(
         return declared | {"kind": kind, "duration": time.duration}
     if time or not labels:
         return declared | {"kind": "date" if time else "number"}
-    # Many files label "Don't know" and forget to declare it missing. It is no amount.
+    # Treat codes labelled like "Don't know" as missing, since many files forget to declare that.
     silent = [code for code, label in labels.items() if re.match(NO_ANSWER, label)]
     undeclared = [
         (c, c) for c in silent if not isinstance(c, str) and (c, c) not in variable.missing

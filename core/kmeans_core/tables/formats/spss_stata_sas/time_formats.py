@@ -1,4 +1,4 @@
-"""The date and time formats of SPSS, Stata and SAS. Only its format makes a number a date."""
+"""Converts the dates and times of SPSS, Stata and SAS: numbers with a date display format."""
 
 import re
 from collections.abc import Callable
@@ -16,8 +16,9 @@ from kmeans_core.tables.values.dates import FIRST_DAY, LAST_DAY
 from kmeans_core.tables.values.durations import DurationForm
 
 SPSS_1970 = 141_428 * SECONDS_PER_DAY  # SPSS counts seconds from 14 October 1582
-DAYS_1960 = 3_653  # before 1970; Stata and SAS count from 1960
-_LONGEST_TIME = 1e8  # seconds, three years: a larger time of day is a moment that hides its date
+DAYS_1960 = 3_653  # days from 1960, where Stata and SAS count from, to 1970
+# Seconds, about three years. A larger value in a time format is really a date and time.
+_LONGEST_TIME = 1e8
 # The months that began after a leap second, from the IERS list. Stata's %tC counts them.
 _LEAP_MONTHS = (
     "1972-07 1973-01 1974-01 1975-01 1976-01 1977-01 1978-01 1979-01 1980-01 1981-07 1982-07 "
@@ -29,9 +30,10 @@ _LEAP_MONTHS = (
 @dataclass(frozen=True)
 class TimeFormat:
     kind: Literal["date", "moment", "duration"]
-    seconds: Callable[[Floats], Floats]  # from the stored numbers; since 1970 but for a duration
+    # Converts stored numbers to seconds (since 1970, for dates).
+    seconds: Callable[[Floats], Floats]
     duration: DurationForm = "h:mm:ss"
-    elapsed: bool = False  # the format is never used for a time of day
+    elapsed: bool = False  # whether it always means a duration, never a time of day
 
     def cells(self, values: Floats) -> pa.Array:
         """Return the stored numbers as dates or durations, null outside the years 1 to 9999."""
@@ -44,7 +46,7 @@ class TimeFormat:
         fraction, whole = np.modf(np.where(gaps, 0, seconds))
         if self.kind == "date":
             return from_numpy((whole // SECONDS_PER_DAY).astype(np.int32), gaps).view(pa.date32())
-        # SPSS's moments are so large that a float holds them only to a few microseconds.
+        # Round to 10 microseconds: SPSS's timestamps are so large that a float holds no more.
         ticks = whole.astype(np.int64) * 10**6 + np.round(fraction * 1e5).astype(np.int64) * 10
         kind = pa.timestamp("us") if self.kind == "moment" else pa.duration("us")
         return from_numpy(ticks, gaps).view(kind)
@@ -60,7 +62,7 @@ def _months(length: int, first_year: int, values: Floats) -> Floats:
 
 
 def _weeks(values: Floats) -> Floats:
-    """Stata's year has 52 weeks, the first of which starts on 1 January."""
+    """Convert Stata's weeks to seconds. Its year has 52 weeks, starting on 1 January."""
     years, weeks = np.divmod(np.floor(values), 52)
     return _months(12, 1960, years) + weeks * 7 * SECONDS_PER_DAY
 
@@ -76,7 +78,7 @@ _days = _scaled(SECONDS_PER_DAY, DAYS_1960 * SECONDS_PER_DAY)
 _milliseconds = _scaled(1e-3, DAYS_1960 * SECONDS_PER_DAY)
 _SAS_MOMENT = TimeFormat("moment", _scaled(1, DAYS_1960 * SECONDS_PER_DAY))
 
-# Patterns for a whole format without its width. The first that fits holds.
+# For each program, patterns of display formats without their widths. The first match is used.
 _FORMATS = {
     "SPSS": {
         "[AEJS]?DATE|QYR|MOYR|WKYR": TimeFormat("date", _scaled(1, SPSS_1970)),
@@ -114,7 +116,10 @@ _FORMATS = {
 
 
 def time_format(form: str, display: str, some: Floats) -> TimeFormat | None:
-    """None for a format of plain numbers. `some` are the variable's first values."""
+    """Return how a display format stores time, or None if it is for plain numbers.
+
+    `some` are the variable's first values.
+    """
     program = form.split()[0]
     name = display if program == "Stata" else re.sub(r"\d*\.?\d*$", "", display.upper())
     found = next((t for known, t in _FORMATS[program].items() if re.fullmatch(known, name)), None)

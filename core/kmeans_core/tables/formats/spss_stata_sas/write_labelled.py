@@ -41,16 +41,16 @@ _RESERVED = {
 _NAME_BYTES = {"SPSS": 64, "Stata": 32}
 _DESCRIPTION_BYTES = {"SPSS": 255, "Stata": 80}
 _LABEL_BYTES = {"SPSS": 120, "Stata": 32_000}
-_MISSING_CODES = 3  # in SPSS, where a range counts as two
+_MISSING_CODES = 3  # the most that SPSS allows; a range counts as two
 _SPSS_TEXT_BYTES, _MISSING_TEXT_BYTES = 32_767, 8
-_FIRST_OFF_SCALE_CODE = 91  # as surveys code "Don't know": with two digits, far from the steps
-_WEIGHT_INDEX = slice(76, 80)  # in an SPSS file's header; see PSPP's "System File Format"
+_FIRST_OFF_SCALE_CODE = 91  # for answers such as "Don't know", as surveys code them
+_WEIGHT_INDEX = slice(76, 80)  # the header bytes that name the weight (PSPP, "System File Format")
 _AS_CSV = Fix("Export as CSV", "action", {"name": "export-csv"})
-_BYTES_A_CELL = 40  # as a Python object in the library
+_BYTES_A_CELL = 40  # memory for one cell as a Python object in pyreadstat
 
 
 def write_labelled(form: str, batches: Iterable[Batch], target: Target) -> list[Notice]:
-    """The library takes all rows at once, so a stream is gathered first."""
+    """Write an SPSS or Stata file. All batches are gathered first, as pyreadstat needs that."""
     batches = list(batches)
     columns = [_rating_as_codes(form, column) for column in _gathered(batches)]
     names = _names(form, [column.name for column in columns])
@@ -109,7 +109,7 @@ def _has_long_labels(form: str, style: Style) -> bool:
 
 def _is_weighted_in_spss(path: Path) -> bool:
     """Return whether an SPSS file names a weight, which pyreadstat neither reads nor writes."""
-    with suppress(OSError), path.open("rb") as file:  # a project outlives its source
+    with suppress(OSError), path.open("rb") as file:  # a project's source file may be gone
         header = file.read(_WEIGHT_INDEX.stop)
         return header.startswith((b"$FL2", b"$FL3")) and any(header[_WEIGHT_INDEX])
     return False
@@ -125,13 +125,13 @@ def _rating_as_codes(form: str, column: Column) -> Column:
     if style.labels or style.otherwise_numbers or not (style.order and style.kind == "number"):
         return column
     places, answers = replace(column, style=Style("category")).categories()
-    steps = np.full(len(answers) + 1, np.nan)  # the last is for blank cells, whose place is -1
+    steps = np.full(len(answers) + 1, np.nan)  # the last entry is for gaps, whose index is -1
     steps[places] = numbers_of(column)
     off_scale = np.flatnonzero(np.isnan(steps[:-1])).tolist()
     first = max(_FIRST_OFF_SCALE_CODE, len(style.order) + 1)
     missing = [str(first + n) if form == "SPSS" else f".{a}" for n, a in enumerate(ascii_lowercase)]
     if len(off_scale) > len(missing):
-        return column  # so many are free text, which stays text
+        return column  # too many other answers: keep the column as text
     codes = ["" if np.isnan(step) else f"{step:.0f}" for step in steps]
     labels = [(str(step), answer) for step, answer in enumerate(style.order, 1)]
     for place, code in zip(off_scale, missing, strict=False):
@@ -162,7 +162,10 @@ def _gathered(batches: list[Batch]) -> list[Column]:
 
 
 def _names(form: str, wanted: Sequence[str]) -> list[str]:
-    """Letters, digits and underscores, starting with a letter, and distinct in any letter case."""
+    """Return valid variable names: letters, digits and underscores, starting with a letter.
+
+    They are distinct even when case is ignored.
+    """
     names: dict[str, str] = {}
     for name in wanted:
         allowed = "0123456789_." if form == "SPSS" else "0123456789_"
@@ -199,7 +202,7 @@ def _variable(
     display, values = _stored(form, style, numbers)
     gaps = np.flatnonzero(np.isnan(values))
     written = as_text(take(column.cells, gaps))
-    if style.kind == "date" and style.missing_ranges:  # such a code is kept as a bare number
+    if style.kind == "date" and style.missing_ranges:  # keep missing codes as plain numbers
         values[gaps] = numbers_of(Column(name, name, pa.chunked_array([written]), Style("number")))
     letters = np.zeros(len(values), np.uint8)
     is_lettered = matches_pattern(written, r"^\.[a-zA-Z]$")
@@ -223,11 +226,11 @@ def _check_length(texts: Sequence[str], name: str) -> None:
 
 
 def _numbers(column: Column, progress: Progress) -> Floats | None:
-    """With the missing codes still in. None if numbers would lose what some cell says."""
+    """Return a column as numbers, with its missing codes, or None if that would lose anything."""
     style = column.style
     is_coded = style.otherwise_numbers and bool(style.labels)
     has_numbers = style.kind in ("number", "date") or is_number_type(column.cells.type)
-    has_numbers |= pa.types.is_duration(column.cells.type)  # also where they are times of day
+    has_numbers |= pa.types.is_duration(column.cells.type)  # including times of day
     if style.loose or style.notation or style.open_ends or not (has_numbers or is_coded):
         return None
     if style.kind != "date":
@@ -243,7 +246,7 @@ def _numbers(column: Column, progress: Progress) -> Floats | None:
 
 
 def _stored(form: str, style: Style, numbers: Floats) -> tuple[str, Floats]:
-    """The display format, and the numbers in the program's own units."""
+    """Return a column's display format, and its numbers in the units of SPSS or Stata."""
     known = numbers[~np.isnan(numbers)]
     is_whole = not (known % 1).any()
     if style.kind == "date":
@@ -263,7 +266,10 @@ def _stored(form: str, style: Style, numbers: Floats) -> tuple[str, Floats]:
 
 
 def _by_code(form: str, labels: dict[str, str]) -> dict[Any, str]:
-    """SPSS has no lettered codes, and Stata labels only those and whole numbers."""
+    """Return the value labels that the format can store, by code.
+
+    SPSS has no codes such as .a, and Stata labels only those and whole numbers.
+    """
     found: dict[Any, str] = {}
     for code, label in labels.items():
         if re.fullmatch(r"\.[a-z]", code):
@@ -274,7 +280,7 @@ def _by_code(form: str, labels: dict[str, str]) -> dict[Any, str]:
 
 
 def _measure(style: Style, values: Floats) -> str:
-    """A column of numbers whose answers all have labels is a rating."""
+    """Return the column's measurement level for SPSS: nominal, ordinal or scale."""
     if style.kind == "category":
         return "nominal"
     labelled = list(_by_code("SPSS", dict(style.labels)))

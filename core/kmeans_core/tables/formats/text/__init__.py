@@ -1,1 +1,1 @@
-"""CSV and other separated text."""
+"""Reads and writes CSV and other delimited text."""

@@ -22,8 +22,8 @@ from kmeans_core.tables.formats.text.separators import find_separator
 from kmeans_core.tables.options import ENCODINGS, IMPORT_OPTIONS, ReadOptions, read_again
 
 BLOCK_BYTES = 2 << 20
-# chardet's models are of prose. On made-up headers in 23 languages, it misread half as many when it
-# was given them in lower case and a word to a line.
+# Puts each word on its own line for chardet, which is trained on prose. On made-up headers in 23
+# languages, this and lower case halved its wrong guesses of the encoding.
 _WORD_TO_A_LINE = bytes.maketrans(b' ,;\t"', b"\n" * 5)
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 
@@ -37,7 +37,7 @@ def read_delimited(
 ) -> Source:
     """Return the source of a CSV-like stream. `fraction` says how much of the file is read."""
     source = Source(name, found=ReadOptions(encoding=options.encoding or "utf-8"), streams=True)
-    # A portion ends with a line, so that the encoding is never judged on half a character.
+    # Extend each block to the end of a line, so that no multi-byte character is cut in two.
     raw = iter(lambda: stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES), b"")
     portions = _as_utf8(raw, options.encoding, source)
     head = next(portions, b"").removeprefix(codecs.BOM_UTF8)
@@ -53,7 +53,8 @@ def read_delimited(
 
     def grids() -> Iterator[pa.Table]:
         blocks = _blocks(chain([head], portions), RowSplitter(separator, head), source, progress)
-        width, group = 1, list(islice(blocks, 1))  # the first alone, to learn the width
+        # Parse the first block alone, to count the columns.
+        width, group = 1, list(islice(blocks, 1))
         while group:
             work = partial(split, separator=separator, width=width, most_columns=limits.COLUMNS)
             covered = fraction()
@@ -102,7 +103,7 @@ def _as_utf8(portions: Iterator[bytes], asked: str | None, source: Source) -> It
             decoder = codecs.getincrementaldecoder(_encoding_of(portion, source))("replace")
         try:
             text = decoder.decode(portion, final=not portion)
-        except UnicodeError:  # UTF-16 was asked for, and the file does not start like it
+        except UnicodeError:  # such as UTF-16 chosen for a file without its byte order mark
             raise UserError(
                 f"{source.name} is not in the encoding that was chosen. Choose another.",
                 read_again("Find the encoding", encoding=None),
@@ -120,7 +121,8 @@ def _as_utf8(portions: Iterator[bytes], asked: str | None, source: Source) -> It
 def _encoding_of(portion: bytes, source: Source) -> str:
     import chardet
 
-    # The library scores only the start of what it is given, where digits would drown the accents.
+    # Give chardet only the lines that are not plain ASCII. It reads just the start of its input,
+    # which may be all digits.
     lines = portion.splitlines(keepends=True)
     telling = b"".join(line for line in lines if not line.isascii() or b"\0" in line)
     telling = telling.lower().translate(_WORD_TO_A_LINE)

@@ -28,11 +28,12 @@ _SUSPECT_FIRST_BYTE = np.isin(np.arange(256), list(b"-+=@ \t\r\n\f"))
 
 
 def guard(texts: pa.Array) -> tuple[pa.Array, int]:
-    """The cells with a ' before each that a spreadsheet would run, and how many those are."""
+    """Put ' before each cell that a spreadsheet would run as a formula, and count those cells."""
     offsets, data = to_bytes(texts)
     if not len(data) or _only_plain_numbers(offsets, data):
         return texts, 0
-    # An empty cell gets the next cell's first byte here. The full test below then clears it.
+    # Screen the cells by their first byte. An empty cell may be flagged wrongly here, which the
+    # full test below corrects.
     runs = _SUSPECT_FIRST_BYTE.take(data.take(offsets[:-1], mode="clip"))
     if runs.any():
         shapes = digit_patterns(texts.filter(from_numpy(runs)))
@@ -50,7 +51,7 @@ def guard_text(text: str) -> str:
 
 
 def _only_plain_numbers(offsets: Ints, data: NDArray[np.uint8]) -> bool:
-    """A quick pass for the usual column: digits, their marks, and a minus only at the front."""
+    """Return whether the cells are all plain numbers, a quick test that rules out formulas."""
     if data.min() < ord(",") or data.max() > ord("9") or (data == ord("/")).any():
         return False
     minus = np.append(data == ord("-"), False)

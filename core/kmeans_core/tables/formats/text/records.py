@@ -14,7 +14,7 @@ from kmeans_core.tables.values.arrow_buffers import from_bytes, to_bytes
 
 _QUOTE = ord('"')
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
-_LONGEST_QUOTED = 1 << 20  # a quote that is still open after this many bytes was a stray one
+_LONGEST_QUOTED = 1 << 20  # a quotation mark not closed within this many bytes is plain text
 
 
 class RowSplitter:
@@ -23,7 +23,7 @@ class RowSplitter:
     def __init__(self, separator: str, head: bytes) -> None:
         self.separator = separator
         self._shape = RowShape(head, separator)
-        self.stray_quote = ""  # the first cell whose quotes had to be taken as they stand
+        self.stray_quote = ""  # the first cell with a quotation mark that was read as plain text
         self._rest = b""
         self._ends = separator.encode() + b"\r\n"
         ends, opened = rf"\x{ord(separator):02x}\r\n", '"[^"]*(?:""[^"]*)*'
@@ -38,7 +38,7 @@ class RowSplitter:
         data = self._rest + more
         if last and data and not data.endswith((b"\n", b"\r")):
             data += b"\n"
-        # A \r at the very end may be the first half of \r\n.
+        # Hold back a final \r, since it may be the first half of \r\n.
         end = len(data) if last else _after_last_line(data, 0, len(data) - data.endswith(b"\r"))
         block = pa.py_buffer(data)[:end]
         if data.find(b'"', 0, end) >= 0 and not self._is_in_order(data, block):
@@ -51,7 +51,8 @@ class RowSplitter:
         data = np.frombuffer(block, np.uint8)
         quotes = np.flatnonzero(data == _QUOTE)
         opening, closing = quotes[0::2], quotes[1::2]
-        # For a quote at the very start, index -1 gives the block's final line break, as it should.
+        # If the block starts with a quotation mark, index -1 wraps to its final line break, which
+        # is the right neighbour.
         before, after = data.take(opening - 1), data.take(closing + 1)
         neighbours = before.tobytes() + after.tobytes()
         if len(before) != len(after) or neighbours.translate(None, self._ends + b'"'):

@@ -1,4 +1,4 @@
-"""Knows what a text file's rows look like, to tell rows from the lines of one quoted cell."""
+"""Learns what a text file's rows look like, to tell new rows from line breaks in a cell."""
 
 import csv
 import io
@@ -9,10 +9,10 @@ from itertools import islice
 
 from kmeans_core.vocabulary.cells import MISSING_WORDS
 
-_HEAD_BYTES = 100_000  # under the length at which the csv module refuses a cell
+_HEAD_BYTES = 100_000  # below the csv module's limit on a cell's length
 _LINES = 200
-_NUMBER = re.compile(r"\W*\d[\d\W]*")  # also a date, a time or a price
-_ENOUGH_LINES = 4  # fewer may look like rows by chance
+_NUMBER = re.compile(r"\W*\d[\d\W]*")  # matches a number, date, time or price
+_ENOUGH_LINES = 4  # fewer lines may look like rows by chance
 
 
 class RowShape:
@@ -61,7 +61,7 @@ class RowShape:
         return any(
             (breaks := max(cell.count("\n"), cell.count("\r")))
             and cell.count(self._separator) != breaks * gaps
-            for record in self._records[:-1]  # the last may be cut short
+            for record in self._records[:-1]  # the last record may be cut off
             for cell in record
         )
 
@@ -70,7 +70,8 @@ class RowShape:
         lines = (line for line in self._head.splitlines() if line.count(b'"') % 2 == 0)
         rows = [self._cells(line) for line in islice(lines, _LINES)]
         records = self._records
-        # Stray quotes spoil the records, and cells of several lines spoil the single lines.
+        # Count the columns both with and without honouring quotes: stray quotes spoil one count,
+        # and multi-line cells the other.
         width = max(_commonest_length(rows), _commonest_length(records))
         even = [row for row in (*rows[1:], *records[1:]) if len(row) == width]
         counts = Counter(

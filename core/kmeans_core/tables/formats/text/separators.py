@@ -9,7 +9,7 @@ from kmeans_core.tables.values.numerals import numeral
 
 _LINES = 100
 _CELLS_A_LINE = 50
-_BY_PREFERENCE = "\t;|,"  # a comma is the likeliest to be part of a cell
+_BY_PREFERENCE = "\t;|,"  # the comma is last, since it is most often part of a cell
 _LONGEST = 120_000  # the csv module refuses longer cells
 
 
@@ -17,7 +17,8 @@ def find_separator(head: str) -> str:
     head = head[:_LONGEST].replace("\0", "")
     lines = [line for line in head.splitlines()[:_LINES] if line.strip()]
     if len(lines) > 1 and not set(lines[0]) & set(_BY_PREFERENCE) and _are_numbers(lines[1:]):
-        return "\t" if "," in head else ","  # one column, whose commas are part of its numbers
+        # A single column of numbers: choose a separator that does not split them at their commas.
+        return "\t" if "," in head else ","
     scores = {mark: _score(_rows(head, mark), mark) for mark in _BY_PREFERENCE if mark in head}
     best = max(scores, key=scores.__getitem__, default=",")
     if scores.get(best, 0) > 1 or not _splits_at_spaces(_rows("\n".join(lines), " ")):

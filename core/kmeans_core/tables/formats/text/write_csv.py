@@ -38,7 +38,7 @@ FORMULAS_GUARDED = Notice(
 
 
 def write_csv(batches: Iterable[Batch], target: Target, separator: str | None) -> list[Notice]:
-    """With no `separator`, the source's own is used."""
+    """Write delimited text. With no `separator`, that of the source file is used."""
     guarded, dialect = 0, None
     notices: list[Notice] = []
     unwritten: list[pa.Buffer] = []
@@ -84,13 +84,14 @@ class _Dialect:
     def __init__(self, reading: ReadOptions, separator: str | None, guard_formulas: bool) -> None:
         self.decimal, self.guard_formulas = reading.decimal or ".", guard_formulas
         self.separator = separator or reading.separator or " "
-        if not separator and self.separator.isspace():  # a spreadsheet would not split a .csv there
+        # Spreadsheets do not split a .csv at white space.
+        if not separator and self.separator.isspace():
             self.separator = ";" if self.decimal == "," else ","
 
     def lines(
         self, columns: list[Cells], styles: Sequence[Style | None], rows: slice
     ) -> tuple[pa.Buffer, int]:
-        """The bytes of some rows, and the count of cells guarded in them."""
+        """Return some rows as CSV bytes, and how many cells were escaped as formulas."""
         pieces = (whole(cells[rows]) for cells in columns)
         fields, counts = zip(*map(self._fields, pieces, styles), strict=True)
         sink = pa.BufferOutputStream()
@@ -100,7 +101,7 @@ class _Dialect:
         try:
             csv.write_csv(grid_of(fields), sink, bare)
             return sink.getvalue(), sum(counts)
-        except pa.ArrowInvalid:  # some cells need quotes, and Arrow would put them around all
+        except pa.ArrowInvalid:  # quote by hand, since Arrow can only quote every cell
             *first, last = map(self._quoted, fields)
             last = pc.binary_join_element_wise(last, scalar(_LINE_END), scalar(""))
             lines = pc.binary_join_element_wise(*first, last, scalar(self.separator))
@@ -112,7 +113,8 @@ class _Dialect:
             is_number = from_numpy(cell_types(cells) == CellType.NUMBER)
             ungrouped = pc.replace_substring(texts, ",", "")
             texts = pc.if_else(is_number, pc.replace_substring(ungrouped, ".", self.decimal), texts)
-        # A number format can put any text before a number.
+        # A formatted number needs the formula guard too, since its format can put any text before
+        # it.
         is_plain_number = is_number_type(cells.type) and not (style and style.number_format)
         if self.guard_formulas and not is_plain_number:
             return guard(texts)

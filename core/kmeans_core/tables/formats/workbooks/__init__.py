@@ -1,1 +1,1 @@
-"""Excel and OpenDocument workbooks."""
+"""Reads Excel and OpenDocument workbooks, and writes xlsx."""

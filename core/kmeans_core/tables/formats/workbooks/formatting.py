@@ -12,12 +12,12 @@ from kmeans_core.tables import limits
 from kmeans_core.tables.values.cells import MOST_FORMATS
 from kmeans_core.tables.values.number_formats import number_format
 
-TEXT = -1  # in place of a format, for a cell that is no number or date
-# The library keeps 32 bytes for each cell of the rectangle around the filled ones. This many cells
-# in wholly empty rows and columns take 256 MB.
+TEXT = -1  # the format index of a cell that is not a number or date
+# The most cells allowed in empty rows and columns between filled ones. calamine keeps 32 bytes for
+# each, so these take 256 MB.
 _MOST_EMPTY_CELLS = 8_000_000
 
-# The number formats that xlsx and xls give by number alone (ECMA-376, part 1, 18.8.30).
+# The built-in number formats, which xlsx and xls refer to by id (ECMA-376, part 1, 18.8.30).
 BUILT_IN_FORMATS = {
     **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00"},
     **{12: "# ?/?", 13: "# ??/??", 14: "mm-dd-yy", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy"},
@@ -42,11 +42,12 @@ class SheetFormatting:
 
     rows: Ints = field(default_factory=_none)
     columns: Ints = field(default_factory=_none)
-    styles: Ints = field(default_factory=_none)  # a place in `codes`, or `TEXT`
+    styles: Ints = field(default_factory=_none)  # each cell's index in `codes`, or `TEXT`
     codes: Sequence[str] = ()  # number formats
     hidden_rows: Ints = field(default_factory=_none)
-    merges: Sequence[tuple[int, int, int]] = ()  # the column, the first row and the last
-    formulas: Mapping[tuple[int, int], str] = field(default_factory=dict)  # with no saved result
+    merges: Sequence[tuple[int, int, int]] = ()  # merged cells: column, first row, last row
+    # Formulas whose results the file did not save, by (row, column).
+    formulas: Mapping[tuple[int, int], str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class ColumnFormats:
 
     codes: list[str]
     counts: list[int]
-    places: Ints  # in `codes`, for each row of the sheet
+    places: Ints  # each sheet row's index in `codes`
 
     @property
     def units(self) -> list[str]:
@@ -69,7 +70,7 @@ class ColumnFormats:
     def declared(self) -> dict[str, Any]:
         """Return the fields of the column's `Style` that its formats settle."""
         fields = {"number_format": self.codes[0], "other_formats": tuple(self.codes[1:])}
-        if len(set(self.units) - {""}) > 1:  # no one unit holds for the column
+        if len(set(self.units) - {""}) > 1:  # the cells have different units
             return fields
         return fields | number_format(self.codes[0]).style_fields()
 

@@ -1,6 +1,6 @@
-"""The calls to calamine, which reads a workbook's values. They run in the `isolated` process.
+"""Calls calamine to read a workbook's values, in a child process.
 
-That process serves one reader at a time, so the open workbook is this module's state.
+That process serves one reader at a time, so the open workbook is kept in a module variable.
 """
 
 import math
@@ -17,7 +17,7 @@ import python_calamine as calamine
 from kmeans_core.tables.formats.isolated import LibraryFailed
 
 _CELLS_AT_ONCE = 50_000
-FIRST_ROWS = 250  # in the first batch, kept short because its header makes every column text
+FIRST_ROWS = 250  # The first batch is short, because the header in it makes all its columns text
 
 _open = SimpleNamespace()
 MergedRange = tuple[int, int, int]
@@ -28,9 +28,9 @@ def open_book(path: Path) -> dict[str, bool] | None:
     try:
         try:
             with path.open("rb") as file:
-                _open.book = calamine.load_workbook(file)  # by its content, whatever its name
+                _open.book = calamine.load_workbook(file)  # detect the format from the content
         except calamine.CalamineError:
-            _open.book = calamine.load_workbook(path)  # only by name does it tell of a password
+            _open.book = calamine.load_workbook(path)  # reports a password only when given a path
     except calamine.PasswordError:
         return None
     except calamine.CalamineError:

@@ -13,7 +13,7 @@ from kmeans_core.tables.formats.workbooks.xml_parts import xml_elements, xml_roo
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
-_DATE_PARTS = {  # short and long
+_DATE_PARTS = {  # the format codes of each date part, short and long
     **{"day": ("d", "dd"), "month": ("m", "mm"), "year": ("yy", "yyyy"), "hours": ("h", "hh")},
     **{"minutes": ("m", "mm"), "seconds": ("s", "ss"), "day-of-week": ("ddd", "dddd")},
     "am-pm": ("AM/PM", "AM/PM"),
@@ -41,7 +41,7 @@ def ods_formatting(
             elif kind == "table":
                 sheets[_get(element, "name")] = scan.formatting()
                 scan = _SheetScan(name, formats)
-            else:  # the file's own styles, which come before its sheets
+            else:  # the styles, which come before the sheets
                 formats = _cell_formats([element, *shared_styles])
                 scan = _SheetScan(name, formats)
     return sheets
@@ -53,7 +53,7 @@ class _SheetScan:
     def __init__(self, file_name: str, formats: dict[str, str]) -> None:
         self._file_name, self._codes = file_name, ["", *formats.values()]
         self._style_numbers = {style: place for place, style in enumerate(formats, 1)}
-        self._column_styles: dict[int, str] = {}  # for the cells that name no style
+        self._column_styles: dict[int, str] = {}  # each column's default style
         self._n_rows = 0
         self._rows, self._columns, self._styles = array("i"), array("i"), array("i")
         self._hidden = array("i")
@@ -114,7 +114,7 @@ def _cell_formats(roots: list[Element]) -> dict[str, str]:
     for name, style in cells.items():
         parent = cells.get(_get(style, "parent-style-name"), style)
         number = numbers.get(_get(style, "data-style-name") or _get(parent, "data-style-name"))
-        if number is not None:  # it refers to the sections for positive and negative numbers
+        if number is not None:  # a style may point to others for positive and negative numbers
             sections = [numbers.get(_get(m, "apply-style-name")) for m in number.iterfind("{*}map")]
             codes[name] = ";".join(_code(each) for each in [*sections, number] if each is not None)
     return codes

@@ -32,9 +32,9 @@ from kmeans_core.tables.values.numerals import numeral
 
 _SIGNS_OF_DAMAGE = (
     *(LibraryFailed, zipfile.BadZipFile, zlib.error),
-    *(EOFError, UnicodeError, NotImplementedError),  # what `zipfile` makes of a garbled index
+    *(EOFError, UnicodeError, NotImplementedError),  # zipfile raises these for a damaged index
 )
-# What the readers of `SheetFormatting` make of a file that breaks its format's rules.
+# The errors raised when reading the formatting of a malformed workbook.
 _SIGNS_OF_ODD_FORMATTING = ParseError, LookupError, ValueError, OverflowError, OSError, struct.error
 _XLS_COLUMNS = 256
 
@@ -87,7 +87,7 @@ class _Book:
                 self.ods_sheets = ods_formatting(source.name, self.archive, self.progress)
             for sheet, formatting in self.ods_sheets.items():
                 check_extent(source.name, sheet, formatting.rows, formatting.columns)
-                self.child.size += len(formatting.rows)  # repeated cells take no room in the file
+                self.child.size += len(formatting.rows)  # allow more time: repeats are stored once
         visible = self.child.call(library.open_book, self.path)
         if visible is None:
             raise UserError(
@@ -131,7 +131,7 @@ class _Book:
             else:
                 self._note_formats_unread()
         check_extent(self.source.name, sheet, formatting.rows, formatting.columns)
-        if len(formatting.rows):  # the allowance of time and memory grows with the empty cells too
+        if len(formatting.rows):  # allow more time and memory, since empty cells cost some too
             self.child.size += (int(formatting.rows.max()) + 1) * (
                 int(np.ptp(formatting.columns)) + 1
             )
@@ -155,7 +155,7 @@ class _Book:
 
     @contextmanager
     def _formatting_may_fail(self) -> Iterator[None]:
-        """Turn an error in the formats into a notice, since the values may still be whole."""
+        """Turn an error in reading the formatting into a notice, since the values may be fine."""
         try:
             yield
         except UserError:

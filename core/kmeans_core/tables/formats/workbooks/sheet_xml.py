@@ -36,16 +36,16 @@ _OVER_15_DIGITS = r"^[-0.]*[1-9](?:\.?\d){14,}\.?[1-9]|^-?\d{16}"
 _CONTROLS = [chr(code) for code in range(32) if chr(code) not in "\t\n"]
 _ENDINGS = ("</v></c>", "</v></c>", "</t></is></c>")
 _OPENINGS = ("><v>", ' t="b"><v>', ' t="inlineStr"><is><t xml:space="preserve">')
-_NUMBER, _BOOLEAN, _TEXT = range(3)  # places in those two
+_NUMBER, _BOOLEAN, _TEXT = range(3)  # indices into `_OPENINGS`
 
 
 class SheetColumn:
-    """A run of one column's cells as a sheet stores them: text, until `put` makes it a number."""
+    """Holds some cells of one column for writing. All are text until `put` makes them numbers."""
 
     def __init__(self, texts: pa.Array) -> None:
         self.texts = texts
         self.kinds = np.full(len(texts), _TEXT)
-        self.formats = np.zeros(len(texts), int)  # places in `codes`
+        self.formats = np.zeros(len(texts), int)  # each cell's index in `codes`
         self.codes = [""]
 
     def put(self, where: Mask, numbers: Floats, code: str | None = None) -> Mask:
@@ -66,7 +66,7 @@ class SheetColumn:
 
 
 def sheet_column(cells: pa.Array, style: Style | None, from_text: bool) -> SheetColumn:
-    """In a table `from_text`, the cells of a number column that read as numbers become them."""
+    """Convert a column's cells for a sheet. With `from_text`, numeric text becomes numbers."""
     texts, types = as_text(cells), cell_types(cells)
     column = SheetColumn(texts)
     if style and from_text and style.kind == "number":
@@ -98,7 +98,7 @@ def _keep_formats(column: SheetColumn, cells: pa.Array, codes: Sequence[str]) ->
     places, types = format_places(cells), cell_types(cells)
     for place, code in enumerate(codes):
         kind, here = number_format(code).kind, places == place
-        if kind == "code" and not code.strip("0"):  # the reader made 731 the text 00731
+        if kind == "code" and not code.strip("0"):  # a code such as 00731 is already text
             texts = as_text(cells)
             padded = matches_pattern(texts, rf"^(\d{{{len(code)}}}|[1-9]\d{{{len(code)},}})$")
             column.put(here & padded & ~matches_pattern(texts, r"\d{16}"), read_numbers(texts, "."))
@@ -115,15 +115,15 @@ def _put_written_numbers(column: SheetColumn, style: Style) -> None:
         return
     numbers = read_numbers(texts, style.decimal, style.prefix, style.suffix)
     if style.notation or style.suffix.strip() == "%":
-        # A cell that means more than its digits stays as written: the bound 2,500-, or a bare 0.32
-        # among percentages.
+        # Keep a cell as text if its digits alone are not its value, such as the bound "2,500-", or
+        # a bare 0.32 among percentages.
         meant = read_values(texts, replace(style, missing_values=()))
         numbers = np.where(numbers == meant, numbers, np.nan)
     shapes = digit_patterns(texts)
     places = to_numpy(shapes.indices)
     codes = [_as_typed(shape, style) for shape in shapes.dictionary.to_pylist()]
     is_percent = np.array([number_format(code).percent for code in codes])[places]
-    if is_percent.any():  # by moving the point: 0.7 / 100 is not the 0.007 that was meant
+    if is_percent.any():  # shift the decimal point, as 0.7 / 100 is not exactly 0.007
         digits = from_numpy(np.nan_to_num(numbers)).cast(pa.string())
         moved = read_numbers(pc.binary_join_element_wise(digits, scalar("e-2"), scalar("")), ".")
         hundredths = np.where(np.isfinite(numbers) & np.isfinite(moved), moved, numbers / 100)
@@ -132,7 +132,7 @@ def _put_written_numbers(column: SheetColumn, style: Style) -> None:
 
 
 def _as_typed(shape: str, style: Style) -> str:
-    """The number format that shows a cell as the file had it: 10.50, $1,200 or 12%."""
+    """Return the number format that shows a cell as the file had it: 10.50, $1,200 or 12%."""
     found = numeral(shape, style.decimal)
     if found is None:
         return ""
@@ -150,7 +150,7 @@ def _as_typed(shape: str, style: Style) -> str:
 def rows_xml(
     columns: Sequence[SheetColumn], first_row: int, style_of: Callable[[str], int]
 ) -> np.ndarray:
-    """The bytes of the rows, numbered from `first_row`. `style_of` numbers a number format."""
+    """Return the XML of the rows from `first_row` on. `style_of` gives a format's style index."""
     count = len(columns[0].texts)
     numbers = from_numpy(np.arange(first_row, first_row + count)).cast(pa.string())
     nothing, endings = scalar(""), from_texts(_ENDINGS)
@@ -173,9 +173,9 @@ def _filled(texts: pa.Array) -> Mask:
 
 
 def _escaped(texts: pa.Array) -> pa.Array:
-    """XML has no way to hold most control characters, so xlsx writes them as _x000D_."""
+    """Escape control characters, which XML cannot hold, in the xlsx form _x000D_."""
     data = to_bytes(texts)[1].tobytes()
-    if b"_x" in data:  # text that looks like such a code must not be taken for one
+    if b"_x" in data:  # escape text that already looks like such an escape
         texts = pc.replace_substring_regex(texts, r"_(x[0-9A-Fa-f]{4})", r"_x005F_\1")
     escapes = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
     escapes |= {each: f"_x{ord(each):04X}_" for each in (*_CONTROLS, "\ufffe", "\uffff")}

@@ -27,7 +27,7 @@ _NAME_CHARACTERS = 31
 _TWO_UNITS = r"[\x{10000}-\x{10FFFF}]"  # the characters that take two UTF-16 units
 _CELLS_AT_ONCE, _FEWEST_ROWS, _BYTES_AT_ONCE = 100_000, 500, 16 << 20
 _AS_CSV = Fix("Export as CSV", "action", {"name": "export-csv"})
-_BOLD = 1  # the style after the plain one; the number formats follow
+_BOLD = 1  # the index of the bold style; number formats follow it
 _FIRST_OWN_FORMAT = 164
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
@@ -40,7 +40,7 @@ _FROZEN_HEADER = (
 
 
 def write_xlsx(batches: Iterable[Batch], target: Target) -> list[Notice]:
-    # Packing takes as long as all the rest even at the lowest level.
+    # Use the fastest compression. Even that takes half of the export's time.
     with zipfile.ZipFile(target.path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         book = _Book(archive, target.progress)
         remaining = iter(batches)
@@ -57,14 +57,14 @@ class _Book:
     def __init__(self, archive: zipfile.ZipFile, progress: Progress) -> None:
         self.archive, self.progress = archive, progress
         self.names: list[str] = []
-        self.styles: dict[str, int] = {}  # by number format
+        self.styles: dict[str, int] = {}  # the style index of each number format
 
     def add_table(self, first: Batch, batches: Iterable[Batch]) -> None:
         headers = first.headers
         widths = [min(max(len(header) + 3, 18), 40) for header in headers]
         runs = self._runs(chain([first], batches))
         n_rows = first.table.n_rows if first.is_whole else SHEET_ROWS
-        # Some programs cannot read a zip64 entry, so only a sheet that may need one gets it.
+        # Use zip64 only for a sheet that may need it, since some programs cannot read it.
         row_bytes = sum(cells.nbytes for cells in first.columns) / max(first.table.n_rows, 1)
         is_large = n_rows * (2 * row_bytes + 100 * len(headers)) > zipfile.ZIP64_LIMIT
         corner = f"{column_letters(len(headers) - 1)}{n_rows + 1}"
@@ -97,7 +97,7 @@ class _Book:
             part.write(f"{_XML}<worksheet {_MAIN}>{view}<cols>{columns}</cols><sheetData>".encode())
             run: Any = rows_xml([_plain_column([cell]) for cell in header], 1, lambda code: _BOLD)
             size = 0
-            while run is not None:  # one run is packed while the next is spelled
+            while run is not None:  # compress one batch while the next is turned into XML
                 if (size := size + len(run)) > zipfile.ZIP64_LIMIT - (1 << 20) and not is_large:
                     raise UserError(
                         "This table is too large for a sheet. Export it as CSV.", _AS_CSV
@@ -146,7 +146,10 @@ def _cut(text: str, length: int) -> str:
 
 
 def _sheet_name(wanted: str, taken: Sequence[str]) -> str:
-    """Excel allows 31 characters, none of []:*?/\\, no quote at either end, and no "History"."""
+    """Return a sheet name that is not taken and that Excel accepts.
+
+    Excel allows 31 characters, none of []:*?/\\, no apostrophe at either end, and not "History".
+    """
     stem = " ".join(re.sub(r"[\[\]:*?/\\\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", wanted).split())
     used = {name.casefold() for name in (*taken, "History")}
     for number in range(1, len(used) + 2):
@@ -158,7 +161,7 @@ def _sheet_name(wanted: str, taken: Sequence[str]) -> str:
 
 
 def _index_parts(names: list[str], codes: list[str]) -> dict[str, str]:
-    """The small parts that tie the sheets into a workbook, by their paths."""
+    """Return the XML files that list a workbook's sheets and styles, by their paths in the zip."""
     sheets = {f"worksheets/sheet{place}.xml": "worksheet" for place in range(1, len(names) + 1)}
     parts = {**sheets, "styles.xml": "styles"}
 
@@ -193,7 +196,7 @@ def _index_parts(names: list[str], codes: list[str]) -> dict[str, str]:
 
 
 def _styles(codes: list[str]) -> str:
-    # A built-in format keeps its number, by which a spreadsheet shows it in the user's own locale.
+    # Refer to a built-in format by its id, so that the spreadsheet shows it in the user's locale.
     built_in = {code: number for number, code in BUILT_IN_FORMATS.items()}
     own = {code: n for n, code in enumerate(codes, _FIRST_OWN_FORMAT) if code not in built_in}
     formats = "".join(f'<numFmt numFmtId="{n}" formatCode={quoteattr(c)}/>' for c, n in own.items())

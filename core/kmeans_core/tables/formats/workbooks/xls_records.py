@@ -7,9 +7,9 @@ from struct import Struct, unpack_from
 import olefile
 
 _BOF, _EOF, _SHEET, _FORMAT, _XF, _ROW, _MULRK = 0x809, 0x0A, 0x85, 0x41E, 0xE0, 0x208, 0xBD
-_NUMBER_CELLS = 0x203, 0x27E, 0x06  # Number, RK and Formula
-_TEXT_CELLS = 0xFD, 0x204, 0x205  # LabelSst, Label and BoolErr
-_HIDDEN = 0x20  # among a row's flags
+_NUMBER_CELLS = 0x203, 0x27E, 0x06  # the record types Number, RK and Formula
+_TEXT_CELLS = 0xFD, 0x204, 0x205  # the record types LabelSst, Label and BoolErr
+_HIDDEN = 0x20  # the bit of a row's flags that hides it
 _HEAD, _CELL = Struct("<HH"), Struct("<HHH")
 
 
@@ -42,7 +42,7 @@ def xls_records(
             cells += _CELL.unpack_from(data, at)
         elif kind in _TEXT_CELLS:
             cells += (*_HEAD.unpack_from(data, at), -1)
-        elif kind == _MULRK:  # a run of numbers, each of a style and four bytes
+        elif kind == _MULRK:  # adjacent numbers, each a style and a 4-byte value
             size, row, first = _CELL.unpack_from(data, at - 2)
             for column, style in enumerate(
                 unpack_from("<" + "H4x" * (size // 6 - 1), data, at + 4)

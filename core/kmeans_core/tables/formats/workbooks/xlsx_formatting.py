@@ -18,7 +18,7 @@ _TRUE = ("1", "true")
 
 
 class XlsxParts:
-    """The XML files inside an xlsx. A missing one raises KeyError, and a garbled one ParseError."""
+    """Reads the XML files in an xlsx. A missing one raises KeyError, a damaged one ParseError."""
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
@@ -93,7 +93,7 @@ class _SheetScan:
             if (formula := cell.findtext(formula_tag)) is None:
                 continue
             place, text = (self._row, column), "=" + (formula or _SHARED_FORMULA)
-            if not is_filled and (value, kind) != ("", "str"):  # "" can be a text's saved result
+            if not is_filled and (value, kind) != ("", "str"):  # "" is a valid text result
                 self._unsaved[place] = text
             elif value != "0":
                 self._zeros_are_results = True

@@ -45,6 +45,7 @@ class SetUp:
         table, state = document.source_table, document.state
         assert table is not None
         about_rows = state.names or state.pinned or state.recipe.excluded_rows or document.earlier
+        about_rows = about_rows or state.recipe.moves or state.recipe.kept_from
         kept = table if about_rows or any(step.selection for step in state.recipe.steps) else None
         return cls(
             layout_of(table), state, document.view, document.modified, kept, document.earlier
@@ -55,7 +56,7 @@ class SetUp:
         state, fresh = self.state, loaded.project
         if self.table and same_rows(self.table, fresh.table):
             project = Project(fresh.table, state.recipe, None, state.pinned, self.view, state.names)
-            project = replace(project, earlier=self.earlier)
+            project = replace(project, earlier=self.earlier, lock=state.lock)
             return replace(loaded, project=project, baseline=state.baseline), True
         recipe = state.baseline.carried_to(loaded.baseline, state.recipe)
         project = replace(fresh, recipe=recipe, view=replace(self.view, compare=None))

@@ -17,6 +17,8 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.findings import Findings
+from kmeans_core.run.lock import Lock, unlocked
+from kmeans_core.run.locking import lock_of
 from kmeans_core.run.looks import Look
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import remembered
@@ -25,7 +27,7 @@ from kmeans_core.store.project import Project
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.table import Table
-from kmeans_gui.document.fitter import Fitter
+from kmeans_gui.document.fitter import Fitter, differs_by_written_k
 from kmeans_gui.document.focus import Focus
 from kmeans_gui.document.history import History
 from kmeans_gui.document.jobs import Jobs
@@ -34,7 +36,7 @@ from kmeans_gui.document.reshaper import Reshaper
 from kmeans_gui.document.sources import project_file, stem_of
 from kmeans_gui.document.state import State
 
-_FOUND_AGAIN = "With this change the clusters are found again. Undo brings the kept ones back."
+_FOUND_AGAIN = "This change unlocks the clusters, and they are found again. Undo locks them again."
 
 
 class Document(QObject):
@@ -64,6 +66,7 @@ class Document(QObject):
         self.project_path: Path | None = None
         self.earlier: Earlier | None = None  # the file before this one, after New data
         self.view = self._saved_view = ViewState()
+        self._was_saved = False  # unlike the state's `is_finished`, it outlasts Undo
         self._when_settled: list[Callable[[], None]] = []
         self.jobs.refused.connect(lambda error: self.messages.tell_error("event", error))
         self.undo_stack.cleanChanged.connect(self.modified_changed)
@@ -141,7 +144,7 @@ class Document(QObject):
 
     def mark_saved(self, view: ViewState) -> None:
         """Note that a project now holds the present state, with `view`."""
-        self._saved_view = view
+        self._saved_view, self._was_saved = view, True
         self.undo_stack.setClean()
         self.modified_changed.emit()
 
@@ -175,10 +178,13 @@ class Document(QObject):
         if self.project_path:
             self.input = table.input if table.input.is_external else None
         self.reshaper.tables = project.working_tables
-        self._take_table_of(project.recipe)
+        lock = _lock_for(project)
+        recipe = project.recipe if lock else replace(project.recipe, kept_from="")
+        self._was_saved = result is not None
+        self._take_table_of(recipe, has_same_source=False)
         names = remembered(project.names, result) if result else project.names
-        looks = result.looks if result and result.recipe == project.recipe else None
-        self.history.restart(State(project.recipe, names, project.pinned, baseline, looks))
+        looks = result.looks if result and result.recipe == recipe else None
+        self.history.restart(State(recipe, names, project.pinned, baseline, looks, lock=lock))
         self.messages.clear()
         self._give_up_waiting()
         self._announce_table()
@@ -189,9 +195,9 @@ class Document(QObject):
         if not result or result.recipe != self.recipe:
             self.refit()
 
-    def _take_table_of(self, recipe: Recipe) -> None:
+    def _take_table_of(self, recipe: Recipe, *, has_same_source: bool = True) -> None:
         self.reshaper.take_table_of(recipe)
-        self.fitter.forget_table()
+        self.fitter.forget_table(has_same_source=has_same_source)
         self.focus.forget_table()
 
     def _announce_table(self) -> None:
@@ -206,19 +212,39 @@ class Document(QObject):
     # Editing
 
     def edit(self, text: str, **changes: Any) -> None:
-        """The one way to change the state. `text` names the step for Undo."""
-        state = replace(self.state, **changes).replacing(self.state, has_looks="looks" in changes)
-        if state.recipe.kept_shaping and not self._keeps(state.recipe):
-            state = replace(state, recipe=replace(state.recipe, kept_shaping=None))
+        """Change fields of the state, in one step of Undo that `text` names."""
+        before = self.state
+        if changes.keys() == {"recipe"} and changes["recipe"] == before.recipe:
+            return
+        state = replace(before, **changes)
+        has_work = state.has_cluster_work_since(before)
+        state = state.replacing(before, has_looks="looks" in changes)
+        if has_work:
+            state = state.with_cluster_work()
+        is_finished = has_work or state.names or state.recipe.kept_from or self._was_saved
+        if is_finished and not state.is_finished:
+            state = state.finished(self.result if self.editable else None)
+        state = state.with_lock_checked(before)
         if not self.reshaper.same_table(state.recipe):
-            self.reshaper.reshape(text, state.recipe)
-        elif changes.keys() != {"recipe"} or state.recipe != self.recipe:
-            if self.fitting:  # once the user adjusts the settings, they hold still
-                state = replace(state, baseline=state.baseline.without_auto())
-            self._push(text, state)
+            fields = ("looks", "is_finished", "past", "lock", "lapsed")
+            self.reshaper.reshape(text, state.recipe, **{f: getattr(state, f) for f in fields})
+            return
+        if self.fitting:  # once the user adjusts the settings, Auto no longer changes them
+            state = replace(state, baseline=state.baseline.without_auto())
+        self._push(text, state)
 
     def edit_recipe(self, text: str, **changes: Any) -> None:
         self.edit(text, recipe=replace(self.recipe, **changes))
+
+    def lock(self) -> None:
+        """Hold the clusters on screen as they are, and only place rows in them from now on."""
+        if self.result and self.editable and not self.recipe.kept_from:
+            lock = lock_of(self.result)
+            self.edit("Lock the clusters", recipe=lock.recipe, looks=self.result.looks, lock=lock)
+
+    def unlock(self) -> None:
+        """Let the clusters be fitted to the present rows again."""
+        self.edit("Find them again", recipe=unlocked(self.recipe))
 
     def pin(self) -> None:
         """Keep the result on screen, to compare later ones with it."""
@@ -240,19 +266,14 @@ class Document(QObject):
             names = remembered(self.state.names, result.with_looks(looks))
             self.edit(text, names=names, looks=looks if self.editable else None)
 
-    def _keeps(self, recipe: Recipe) -> bool:
-        """Return whether the recipe puts the rows in an earlier file's clusters."""
-        return bool(recipe.kept_from and self.earlier and self.earlier.keeps(recipe))
-
     def _push(self, text: str, state: State) -> None:
-        """Clusters kept from an earlier file are let go, if `state` cannot keep them."""
-        recipe = state.recipe
-        lets_go = recipe.kept_from and not self._keeps(recipe)
-        if lets_go:
-            state = replace(state, recipe=replace(recipe, kept_from=""))
+        """Enter `state`, and say so if that ends a lock which the user did not open."""
+        was_locked, lapses = self.recipe.kept_from, bool(state.lapsed)
+        if state.recipe.kept_from and not state.holds_lock:  # a step took a clustered column away
+            state, lapses = replace(state, recipe=replace(state.recipe, kept_from="")), True
         self.history.push(text, state)
-        if lets_go:
-            self.messages.tell("event", [Notice("found-again", _FOUND_AGAIN)])
+        if was_locked and lapses:
+            self.messages.add("event", [Notice("found-again", _FOUND_AGAIN)])
 
     def _follow_state(self, left: State) -> None:
         state = self.state
@@ -262,18 +283,25 @@ class Document(QObject):
             self._take_table_of(state.recipe)
             self._announce_table()
             self.refit()
-        elif state.recipe != left.recipe:
+        elif state.recipe != left.recipe and not self._only_restyles(left):
             self.refit()
-        elif state.names is not left.names and self.result:
-            self.fitter.show_with_looks(self.result)
+        elif self.result and (state.names is not left.names or state.looks != left.looks):
+            self.fitter.restyle()
             self.result_changed.emit()
         self.edited.emit()
+
+    def _only_restyles(self, left: State) -> bool:
+        """Return whether the recipe changed only because a name or colour made Auto's k stay."""
+        state, result = self.state, self.result
+        has_new_looks = state.looks is not None and state.looks != left.looks
+        is_shown = result and not self.fitter.running and differs_by_written_k(result, state.recipe)
+        return bool(has_new_looks and is_shown)
 
     # Running, and waiting for a run
 
     def refit(self) -> None:
-        if self.reshaper.tables and self.table is not None:
-            self.fitter.start(self.reshaper.tables, self.table, self.earlier)
+        if self.reshaper.tables and self.working is not None:
+            self.fitter.start(self.reshaper.tables, self.working, self.earlier)
 
     def cancel(self) -> None:
         """Stop what the status bar shows."""
@@ -337,3 +365,12 @@ class Document(QObject):
         """With neither a pinned run's place nor a column, the other side is the raw values."""
         self.change_view(compare=pin, compare_column=column)
         self.other_side_chosen.emit()
+
+
+def _lock_for(project: Project) -> Lock | None:
+    """Return the lock that keeps the project's recipe, or None if that is not locked."""
+    if not project.recipe.kept_from:
+        return None
+    result, earlier = project.result, project.earlier
+    locks = project.lock, result and lock_of(result), earlier and earlier.lock
+    return next((lock for lock in locks if lock and lock.keeps(project.recipe)), None)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from weakref import WeakSet
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -14,16 +15,29 @@ from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.findings import Findings
-from kmeans_core.run.new_data.kept import kept_result, shaped_afresh
+from kmeans_core.run.locking import locked_result
+from kmeans_core.run.new_data.kept import kept_result
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.given_names import remembered
-from kmeans_core.run.segments.identity import following, numbered_like
+from kmeans_core.run.segments.given_names import followed, remembered
+from kmeans_core.run.segments.identity import Guide, numbered_like
+from kmeans_core.run.segments.losses import losses
+from kmeans_core.run.segments.rerun import run_after_change, run_as_given
 from kmeans_core.run.working_table import WorkingTables
-from kmeans_core.tables.table import Table
+from kmeans_core.shape.steps import group_keys
+from kmeans_core.shape.working import Working
 from kmeans_gui.base import theme
 from kmeans_gui.document.history import History
 from kmeans_gui.document.jobs import Job, Jobs
-from kmeans_gui.document.messages import EDITS_DROPPED, Messages
+from kmeans_gui.document.messages import Messages
+from kmeans_gui.document.state import State
+
+_UNDO = "Undo goes back."
+
+
+def differs_by_written_k(result: Result, recipe: Recipe) -> bool:
+    """Return whether `recipe` is the result's own, with Auto's k written in or taken out again."""
+    own, other = (replace(each, k=None) for each in (result.recipe, recipe))
+    return bool(result.suggestion and own == other and recipe.k in (None, result.suggestion.k))
 
 
 class Fitter(QObject):
@@ -42,23 +56,24 @@ class Fitter(QObject):
         self.result: Result | None = None
         self.findings: Findings | None = None
         self._clusterer: Clusterer | None = None  # kept, so that a new k need not prepare again
-        # Kept clusters that left the screen with their table. A new fit takes their numbers.
-        self._last_kept: Result | None = None
+        self._left: Result | None = None  # the result that left the screen with its working table
+        self._reported = WeakSet[State]()  # steps of Undo whose losses the user has been told
         jobs.ticked.connect(self._draw_frame)
 
     @property
     def running(self) -> bool:
         return self._jobs.running("fit") is not None
 
-    def forget_table(self) -> None:
-        self._last_kept = self.result if self.result and self.result.recipe.kept_shaping else None
+    def forget_table(self, *, has_same_source: bool) -> None:
+        """Take the result off the screen. With the same source, the next fit takes its numbers."""
+        self._left = (self.result or self._left) if has_same_source else None
         self.result = self.findings = self.space = self._clusterer = None
 
-    def start(self, tables: WorkingTables, table: Table, earlier: Earlier | None) -> None:
-        """`table` is the present working table, and `earlier` the file before New data."""
-        source, state, kept = tables.source, self._history.state, self._clusterer
-        shown = self.result if state.renumbers else None
-        left = self._last_kept if state.renumbers and not self.result else None
+    def start(self, tables: WorkingTables, working: Working, earlier: Earlier | None) -> None:
+        """Run the present state's recipe. `earlier` is the previous file, after New data."""
+        source = tables.source
+        state, kept, table = self._history.state, self._clusterer, working.table
+        shown, is_on_screen = self.result or self._left, self.result is not None
 
         def prepared(recipe: Recipe, last: Clusterer | None, job: Job) -> Clusterer:
             if last and last.serves(source, recipe):
@@ -69,20 +84,23 @@ class Fitter(QObject):
             return ready
 
         def work(job: Job) -> Result:
-            if earlier and state.recipe.kept_from:
-                return kept_result(tables, state.recipe, earlier, job)
-            recipe, clusterer = state.recipe, prepared(state.recipe, kept, job)
-            if state.baseline.awaits_auto:  # the map is on screen while Auto makes its trials
-                recipe, baseline = state.baseline.after_auto(table, recipe, job)
-                job.post(partial(self._take_auto, recipe), baseline)
-                clusterer = prepared(recipe, clusterer, job)
-            if shown:
-                return following(clusterer, recipe, shown, job)
-            if left and left.source is source and left.recipe.steps == recipe.steps:
-                guide = shaped_afresh(left, job)
-                if guide.table.n_rows == table.n_rows:
-                    return following(clusterer, recipe, guide, job)
-            return clusterer.result(recipe, job)
+            recipe = state.recipe
+            guide = shown and (Guide(shown) if is_on_screen else Guide.towards(shown, working))
+            if recipe.kept_from and state.lock:
+                if earlier and not recipe.locked_on:
+                    result = kept_result(tables, recipe, earlier, job, state.lock)
+                else:
+                    result = locked_result(tables, recipe, state.lock, job)
+            else:
+                clusterer = prepared(recipe, kept, job)
+                if state.baseline.awaits_auto:  # the map is on screen while Auto makes its trials
+                    recipe, baseline = state.baseline.after_auto(table, recipe, job)
+                    job.post(partial(self._take_auto, recipe), baseline)
+                    clusterer = prepared(recipe, clusterer, job)
+                if state.renumbers:
+                    return run_after_change(clusterer, recipe, guide, state.past, state.names, job)
+                result = run_as_given(clusterer, recipe, state.past, job)
+            return result.with_looks(state.looks or followed(result, state.names, guide))
 
         def failed(error: UserError) -> None:
             self._messages.tell_error("fit", error)
@@ -111,11 +129,24 @@ class Fitter(QObject):
             self._messages.tell(topic)
         self._end()
 
-    def show_with_looks(self, result: Result) -> Result:
-        """Put `result` on screen under the names, notes and colours of the present state."""
-        self.result = self._history.state.dressed(result, self.result)
+    def show(self, result: Result) -> None:
+        """Put `result` on screen, under the present state's looks if it is that state's result."""
+        state = self._history.state
+        is_own = result.recipe == state.recipe
+        self.result = result.with_looks(state.looks) if state.looks and is_own else result
         theme.use_cluster_colors(self.result.colors)
-        return self.result
+
+    def restyle(self) -> None:
+        """Show the result again after the state's names, notes or colours changed without a run."""
+        assert self.result is not None
+        state, result = self._history.state, self.result
+        if differs_by_written_k(result, state.recipe):
+            result = replace(result, recipe=state.recipe)
+        if state.looks is None or result.recipe != state.recipe:
+            result = result.with_looks(followed(result, state.names, Guide(result)))
+        self.show(result)
+        if self.result.recipe == state.recipe:
+            self._history.amend(past=state.remembering(self.result))
 
     def _take_clusterer(self, clusterer: Clusterer) -> None:
         self._clusterer = clusterer
@@ -128,14 +159,34 @@ class Fitter(QObject):
         self.auto_chose.emit()
 
     def _take_numbers(self, result: Result) -> None:
-        """The recipe takes the numbers that the run gave, and the state takes its looks."""
-        state, shown = self._history.state, self.show_with_looks(result)
-        recipe = replace(state.recipe, edits=result.recipe.edits)
+        """Show the result, and write its numbers, edits and looks into the state."""
+        before, state, self._left = self.result or self._left, self._history.state, None
+        self.show(result)
+        shown = self.result
+        assert shown is not None
+        recipe = replace(state.recipe, edits=result.recipe.edits, moves=result.recipe.moves)
         if recipe == result.recipe and (state.renumbers or recipe == state.recipe):
             names = remembered(state.names, shown)
-            self._history.amend(recipe=recipe, names=names, looks=shown.looks, renumbers=False)
-        if state.recipe.in_effect("edits") and not self._history.state.recipe.in_effect("edits"):
-            self._messages.tell("event", [EDITS_DROPPED])
+            self._history.amend(
+                recipe=recipe,
+                names=names,
+                looks=shown.looks,
+                renumbers=False,
+                past=replace(state, names=names).remembering(shown),
+                lock=state.lock.after(shown.model, recipe)
+                if state.lock and recipe.kept_from
+                else state.lock,
+            )
+        if before and self._history.last_entered not in self._reported:
+            self._tell_losses(before, state, shown)
+        self._reported.add(self._history.last_entered)
+
+    def _tell_losses(self, before: Result, state: State, result: Result) -> None:
+        # Edits that the user took back are no loss, so those of the state count where it has them.
+        same_rows = group_keys(before.recipe.steps) == group_keys(result.recipe.steps)
+        wanted = state.recipe if same_rows else before.recipe
+        if lost := losses(wanted, before.given_names.values(), result):
+            self._messages.add("event", (replace(n, text=f"{n.text} {_UNDO}") for n in lost))
 
     def _draw_frame(self) -> None:
         job = self._jobs.running("fit")

@@ -16,12 +16,6 @@ Topic = Literal["event", "recovery", "fit", "table", "advice", "result", "verdic
 _ORDER: tuple[Topic, ...] = get_args(Topic)
 _ABOUT_THE_APP: tuple[Topic, ...] = ("recovery", "backup")
 
-EDITS_DROPPED = Notice(
-    "edits-dropped",
-    "The clusters that you merged, split or left out are not there under these settings, so "
-    "those edits are dropped. Undo brings them back.",
-)
-
 
 @dataclass(frozen=True)
 class Message:
@@ -48,6 +42,10 @@ class Messages(QObject):
 
     def tell(self, topic: Topic, notices: Iterable[Notice] = ()) -> None:
         self._put(topic, [Message(notice) for notice in notices])
+
+    def add(self, topic: Topic, notices: Iterable[Notice]) -> None:
+        """Show these notices ahead of those that the topic has already."""
+        self._put(topic, [*map(Message, notices), *self._topics.get(topic, [])])
 
     def confirm(self, name: str, words: str, *offers: Fix) -> None:
         """Say that what the user asked for is done."""

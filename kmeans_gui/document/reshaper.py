@@ -1,14 +1,18 @@
 """Runs a change of the shape steps on a worker, and holds the source and the working table."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
-from kmeans_core.run.reshaping import RowMap, StepChange, change_steps
+from kmeans_core.run.locking import lock_of
+from kmeans_core.run.reshaping import StepChange, change_steps
 from kmeans_core.run.result import Result
+from kmeans_core.run.row_map import RowMap
 from kmeans_core.run.segments.given_names import remembered
 from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.shape.steps import Step
@@ -16,7 +20,7 @@ from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 from kmeans_gui.document.history import History
 from kmeans_gui.document.jobs import Job, Jobs
-from kmeans_gui.document.messages import EDITS_DROPPED, Messages
+from kmeans_gui.document.messages import Messages
 from kmeans_gui.document.state import State
 
 _TITLE = "Shaping the table"
@@ -66,29 +70,36 @@ class Reshaper(QObject):
         tables = self.tables
         return tables is None or tables.key(recipe) == tables.key(self._history.state.recipe)
 
-    def reshape(self, text: str, wanted: Recipe, earlier: Baseline | None = None) -> None:
+    def reshape(
+        self, text: str, wanted: Recipe, earlier: Baseline | None = None, **changes: Any
+    ) -> None:
         """Go to a recipe with another working table. If its steps fail, nothing changes.
 
-        `earlier` is the baseline that `wanted` grew from, if not the present one.
+        `earlier` is the baseline that `wanted` grew from, if not the present one. `changes` are
+        other fields of the state that change in the same step of Undo.
         """
         tables, working, began = self.tables, self.working, self._history.state
         assert tables is not None and working is not None
+        is_finished = replace(began, **changes).is_finished
 
         def work(job: Job) -> StepChange:
-            return change_steps(tables, working, wanted, earlier or began.baseline, job)
+            return change_steps(
+                tables, working, wanted, earlier or began.baseline, job,
+                is_finished=is_finished, past=[run.recipe for run in began.past],
+            )  # fmt: skip
 
         def done(found: StepChange) -> None:
             state = self._history.state
             if earlier is None and state.recipe != began.recipe:  # it was edited meanwhile
-                self.reshape(text, began.redone_on(state.recipe, wanted))
+                rest = {name: value for name, value in changes.items() if name != "looks"}
+                self.reshape(text, began.redone_on(state.recipe, wanted), **rest)
                 return
             tables.put(found.recipe, found.working)
-            self._push(text, state.after(found))
-            lost = [_UNPINNED] if state.pinned and not self._history.state.pinned else []
-            if state.recipe.in_effect("edits") and not found.recipe.edits:
-                lost.append(EDITS_DROPPED)
-            if lost:  # otherwise any notice that came with the new state stays
-                self._messages.tell("event", lost)
+            was_stale = state.names is not began.names  # a cluster was renamed meanwhile
+            fresh = {name: v for name, v in changes.items() if not (was_stale and name == "looks")}
+            self._push(text, replace(state, **fresh).after(found))
+            if state.pinned and not self._history.state.pinned:
+                self._messages.add("event", [_UNPINNED])
 
         def failed(error: UserError) -> None:
             self._messages.tell_error("event", error)
@@ -106,7 +117,12 @@ class Reshaper(QObject):
             self.tables.put(run.recipe, run.working)
             state = self._history.state
             names = remembered(state.names_after(RowMap.between(self.working, run.working)), run)
-            self._push(text, State(run.recipe, names, state.pinned, baseline, run.looks))
+            restored = State(
+                run.recipe, names, state.pinned, baseline, run.looks,
+                is_finished=state.is_finished, past=state.past,
+                lock=lock_of(run) if run.recipe.kept_from else None,
+            )  # fmt: skip
+            self._push(text, restored)
 
         def look_at_columns(job: Job) -> Baseline:
             return Baseline.of(run.working, job).without_auto()

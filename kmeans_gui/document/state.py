@@ -1,59 +1,118 @@
-"""All that Undo covers."""
+"""Defines the state of a document: everything that Undo can bring back."""
 
 from dataclasses import dataclass, field, replace
 
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
+from kmeans_core.run.lock import Lock, unlocked
 from kmeans_core.run.looks import Look
-from kmeans_core.run.reshaping import RowMap, StepChange
+from kmeans_core.run.reshaping import StepChange
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.given_names import GivenName, followed
+from kmeans_core.run.row_map import RowMap
+from kmeans_core.run.segments.given_names import GivenName
+from kmeans_core.run.segments.past_runs import PastRun, after_cluster_work, with_run
 
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """A new field that counts rows of the working table needs a line in `after`."""
+    """Holds one step of Undo. A new field that holds row numbers must be mapped in `after`."""
 
     recipe: Recipe
     names: tuple[GivenName, ...] = ()
     pinned: tuple[Result, ...] = ()
     baseline: Baseline = field(default_factory=Baseline)
-    # Of the recipe's clusters, by number. Until it has been run, None lets them follow their rows.
+    # The name, note and colour of each cluster. None until a run has worked them out.
     looks: tuple[Look, ...] | None = None
-    renumbers: bool = False  # the run is still to take the numbers and edits of the one on screen
+    renumbers: bool = False  # the next run is to take its numbers and edits from the last one
+    is_finished: bool = False  # the user has named, edited or saved clusters, so Auto holds still
+    past: tuple[PastRun, ...] = ()  # the fits so far, with the latest last
+    lock: Lock | None = None  # the clusters of a locked recipe
+    # The locked recipe and looks that a change of settings ended. Changing back restores them.
+    lapsed: tuple[Recipe, tuple[Look, ...] | None] | None = None
 
     def replacing(self, earlier: "State", *, has_looks: bool) -> "State":
-        """As it stands after an edit. A recipe that comes with looks or edits is taken as it is."""
+        """Return this edited state, marked with how its next run is to number the clusters.
+
+        A recipe that comes with looks or with other edits is run as it is.
+        """
         if self.recipe == earlier.recipe:
             return self
         if has_looks:
             return replace(self, renumbers=False)
         return replace(self, looks=None, renumbers=self.recipe.edits in ((), earlier.recipe.edits))
 
-    def dressed(self, result: Result, earlier: Result | None) -> Result:
-        """`result` with its names, notes and colours. `earlier` was on screen before it."""
-        if self.looks is not None and result.recipe == self.recipe:
-            return result.with_looks(self.looks)
-        return result.with_looks(followed(result, self.names, earlier))
+    def has_cluster_work_since(self, earlier: "State") -> bool:
+        """Return whether the user edited, reordered or coloured clusters, or moved rows."""
+        own, old = self.recipe, earlier.recipe
+        if own != old:
+            return replace(own, edits=old.edits, moves=old.moves) == old
+        colors = [[look.color for look in state.looks or ()] for state in (self, earlier)]
+        return colors[0] != colors[1]
 
-    def after(self, change: StepChange) -> "State":
-        """The state for another working table."""
+    def with_cluster_work(self) -> "State":
+        """Return the state without the past runs that would undo the user's new work."""
+        return replace(self, past=after_cluster_work(self.past), lapsed=None)
+
+    def finished(self, shown: Result | None) -> "State":
+        """Return the state with Auto's choices as the user's own. `shown` gives Auto's k."""
+        recipe, past = self.recipe, self.past
+        if shown:
+            recipe = shown.with_k_written(recipe)
+            past = (
+                *past[:-1],
+                *(replace(r, recipe=shown.with_k_written(r.recipe)) for r in past[-1:]),
+            )
+        return replace(self, recipe=recipe, past=past, is_finished=True)
+
+    def remembering(self, result: Result) -> tuple[PastRun, ...]:
+        """Return `past` with this result. Locked clusters are no fit, and are not added."""
+        if result.recipe.kept_from:
+            return self.past
+        return with_run(self.past, PastRun.of(result, self.names))
+
+    @property
+    def holds_lock(self) -> bool:
+        return bool(self.recipe.kept_from and self.lock and self.lock.keeps(self.recipe))
+
+    def with_lock_checked(self, earlier: "State") -> "State":
+        """Return the state unlocked if its lock cannot keep it, or locked again if it can again."""
+        if self.holds_lock:
+            same = earlier.holds_lock and self.recipe.edits == earlier.recipe.edits
+            looks = self.looks or (earlier.looks if same else None)
+            return replace(self, looks=looks, lapsed=None)
+        if self.recipe.kept_from:
+            lapsed = (earlier.recipe, earlier.looks) if earlier.holds_lock else None
+            return replace(self, recipe=unlocked(self.recipe), lapsed=lapsed)
+        if self.lapsed:
+            old, looks = self.lapsed
+            fields = ("edits", "moves", "kept_from", "kept_shaping", "locked_on")
+            recipe = replace(self.recipe, **{name: getattr(old, name) for name in fields})
+            again = replace(self, recipe=recipe, looks=looks, renumbers=False, lapsed=None)
+            if again.holds_lock:
+                return again
+        return replace(self, recipe=unlocked(self.recipe))
+
+    def after(self, reshaped: StepChange) -> "State":
+        """Return the state for the working table that a change of steps made."""
+        recipe = reshaped.recipe
+        stays_locked = replace(self, recipe=recipe).holds_lock
         return replace(
             self,
-            recipe=change.recipe,
-            baseline=change.baseline,
-            renumbers=self.renumbers or change.recipe.kept_shaping != self.recipe.kept_shaping,
-            looks=None,
-            names=self.names_after(change.rows),
-            pinned=() if change.rows.places is None else self.pinned,
+            recipe=recipe,
+            baseline=reshaped.baseline,
+            renumbers=not stays_locked,
+            looks=self.looks if stays_locked else None,
+            names=self.names_after(reshaped.rows),
+            pinned=() if reshaped.rows.places is None else self.pinned,
         )
 
     def names_after(self, rows: RowMap) -> tuple[GivenName, ...]:
+        """Return the names under their rows' new numbers, without those whose rows are gone."""
         names = (replace(given, rows=rows.found(given.rows)) for given in self.names)
         return tuple(given for given in names if len(given.rows))
 
     def redone_on(self, later: Recipe, wanted: Recipe) -> Recipe:
-        """`later`, with the steps and the columns in which `wanted` differs from this state."""
+        """Return `later` with the changes that `wanted` makes to this state's steps and columns."""
         changed = {c.name: c for c in wanted.columns if c != self.recipe.choice(c.name)}
         columns = tuple(changed.get(choice.name, choice) for choice in later.columns)
         return replace(
@@ -62,4 +121,5 @@ class State:
             columns=columns,
             kept_from=wanted.kept_from,
             kept_shaping=wanted.kept_shaping,
+            locked_on=wanted.locked_on,
         )

@@ -12,6 +12,7 @@ from kmeans_core.methods.kmeans.engine import MAX_K
 from kmeans_core.methods.method import Method
 from kmeans_core.recipe import choices
 from kmeans_core.recipe.edits import Edit, Edits, regrouping
+from kmeans_core.recipe.hand_moves import HandMove, HandMoves
 from kmeans_core.recipe.labels import Labels
 from kmeans_core.recipe.setting import (
     ChoiceSetting,
@@ -61,6 +62,15 @@ class ColumnChoice:
     def rereads(self) -> bool:
         """Return whether the choice overrides the column's kind, missing values or order."""
         return bool(self.kind or self.missing_values or self.order)
+
+
+@dataclass(frozen=True)
+class FittedRows:
+    """Says which rows of the open file the locked clusters were found in."""
+
+    steps: tuple[Step, ...]
+    excluded_rows: tuple[int, ...]
+    n_edits: int  # how many of the recipe's edits were made before the lock
 
 
 def _declared(default: Any, setting: Setting) -> Any:
@@ -215,16 +225,27 @@ class Recipe:
     edits: tuple[Edit, ...] = _declared(
         (), Edits(title="Edits", flag="--merge", about="What is done to the clusters of the fit.")
     )
-    # The file in which the clusters were found, where they are kept for new rows and not fitted.
+    moves: tuple[HandMove, ...] = _declared(
+        (),
+        HandMoves(
+            title="Rows moved by hand",
+            flag="--move",
+            about="Put the row with this id, or this row number, in cluster N after any edits.",
+        ),
+    )
+    # The file in which locked clusters were found. Empty if they are not locked, and so are fitted.
     kept_from: str = ""
-    # What the steps learned from that file, such as a z-score's means. Kept clusters reuse it.
+    # What the steps learned from that file, such as a z-score's means. Locked clusters reuse it.
     kept_shaping: Shaping | None = None
+    locked_on: FittedRows | None = None  # only if that file is the open one
     match_ids: IdRule = "exact"  # when a row has the same id as one of the earlier file
 
     def __post_init__(self) -> None:
         for name, setting in SETTINGS.items():
             object.__setattr__(self, name, setting.canonical(getattr(self, name)))
             setting.check(getattr(self, name))
+        if not self.kept_from:
+            object.__setattr__(self, "locked_on", None)
 
     @cached_property
     def used(self) -> tuple[ColumnChoice, ...]:
@@ -296,7 +317,9 @@ class Recipe:
         """Return the recipe with the same columns but no transforms, scaling, weights or edits."""
         names = (choice.name for choice in self.used)
         plain = self.with_columns(*names, transform="none", weight=1.0)
-        return replace(plain, scale="none", distance="plain", rating_level="keep", edits=())
+        return replace(
+            plain, scale="none", distance="plain", rating_level="keep", edits=(), moves=()
+        )
 
     @cached_property
     def _by_name(self) -> dict[str, ColumnChoice]:

@@ -4,6 +4,7 @@ So when a step or another reading changes the table, the app chooses again and t
 stay.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
 _FIRST_SCALE = "clipped"  # Auto's too, so that the first picture's preparation mostly serves on
-_OF_ONE_TABLE = ("steps", "excluded_rows", "edits")
+_OF_ONE_TABLE = ("steps", "excluded_rows", "edits", "moves")
 _FIXED_AS = {"used": "columns", "transform": "transforms", "weight": "weights"}  # Auto's names
 
 
@@ -54,17 +55,7 @@ class Baseline:
         own, names = self.own_columns(recipe), new.advice.keys()
         columns = tuple(replace(c, **own.get(c.name, {})) for c in new.recipe.columns)
         carried = replace(new.recipe, columns=columns, **self.own_settings(recipe))
-        batteries = (tuple(n for n in battery if n in names) for battery in carried.batteries)
-        labels = carried.short_labels
-        return replace(
-            carried,
-            match_ids=recipe.match_ids,
-            batteries=tuple(kept for kept in batteries if len(kept) > 1),
-            row_weight=carried.row_weight if carried.row_weight in names else None,
-            short_labels=tuple(
-                (n, label) for n, label in labels if n in names and label not in names
-            ),
-        )
+        return within_columns(replace(carried, match_ids=recipe.match_ids), names)
 
     def after_auto(
         self, table: Table, recipe: Recipe, progress: Progress = SILENT
@@ -81,6 +72,19 @@ class Baseline:
             **before.own_settings(chosen.recipe),
         )
         return chosen.recipe, replace(self, recipe=usual, awaits_auto=False, reasons=chosen.reasons)
+
+
+def within_columns(recipe: Recipe, names: Collection[str]) -> Recipe:
+    """Return the recipe without batteries, weights and labels of columns other than `names`."""
+    batteries = (tuple(n for n in battery if n in names) for battery in recipe.batteries)
+    return replace(
+        recipe,
+        batteries=tuple(kept for kept in batteries if len(kept) > 1),
+        row_weight=recipe.row_weight if recipe.row_weight in names else None,
+        short_labels=tuple(
+            (n, label) for n, label in recipe.short_labels if n in names and label not in names
+        ),
+    )
 
 
 def _differing(one: object, other: object, names: list[str]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """From a table and a recipe to a result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import memoize
-from kmeans_core.base.notices import Notice
+from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.checks.clusters import check_clusters, without_repeats
 from kmeans_core.insight.checks.set_up import check_set_up
@@ -22,12 +22,15 @@ from kmeans_core.methods.method import Method
 from kmeans_core.methods.size_limits.limit import SizeLimit
 from kmeans_core.methods.trials.choose_k import suggest_k
 from kmeans_core.numerics.contingency import counts_of
+from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.fitting import prepare, revised
 from kmeans_core.prepare.preparation import Preparation, Prepared
+from kmeans_core.recipe.edits import Edit
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.adjust.editing import apply_edits, only_renumbers
 from kmeans_core.run.adjust.limiting import check_limit, limited, within_limit
+from kmeans_core.run.adjust.moving import PUT_BACK, place_with_moves
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
@@ -81,8 +84,7 @@ class Clusterer:
         return source is self._tables.source and _up_to_the_fit(recipe) == self.recipe
 
     def result(self, recipe: Recipe, progress: Progress = SILENT) -> Result:
-        """For a recipe that this serves."""
-        recipe = replace(recipe, kept_from="")  # these clusters are found here
+        """Fit, edit and describe the clusters of a recipe that this clusterer `serves`."""
         suggestion, model, fit = self.before_edits(recipe, progress)
         progress.report("Describing the clusters")
         if recipe.edits and (order := only_renumbers(recipe.edits, model.k)) is not None:
@@ -90,14 +92,40 @@ class Clusterer:
         elif recipe.edits:
             found = fit.assignment.labels
             model = apply_edits(model, self.prepared, found, recipe.edits, recipe.seed, progress)
-        prepared, assignment = model.place(self.prepared, progress, fit.assignment)
+        return replace(self._described(recipe, model, fit, progress), suggestion=suggestion)
+
+    def result_of_model(
+        self,
+        recipe: Recipe,
+        model: Model,
+        edits: Sequence[Edit],
+        fit_notices: tuple[Notice, ...],
+        progress: Progress,
+    ) -> Result:
+        """Return the result of a model that was fitted to these very points, after more `edits`."""
+        found = model.labeller.assign(apply_metric(self.prepared.points, model.metric), progress)
+        if edits:
+            model = apply_edits(model, self.prepared, found.labels, edits, recipe.seed, progress)
+        return self._described(recipe, model, Fit(model.labeller, found, fit_notices), progress)
+
+    def _described(self, recipe: Recipe, model: Model, fit: Fit, progress: Progress) -> Result:
+        """Place the rows, and add the clusters' sizes, automatic names and notices."""
+        recipe = replace(recipe, kept_from="")  # these clusters were fitted, so they are not locked
+        prepared, assignment, waiting = place_with_moves(
+            model, self.prepared, fit.assignment, recipe.moves, self._working, progress
+        )
         labels = assignment.labels
         sizes = tuple(counts_of(labels, model.k).tolist())
+        if recipe.moves and 0 in sizes:
+            raise UserError(
+                f"That would move every row out of cluster {sizes.index(0) + 1}. Merge it instead.",
+                PUT_BACK,
+            )
         groups = Groups(prepared.for_all_rows(labels, -1), model.k, prepared.table_weights)
         profiles = used_profiles(self.table, self.preparation, groups, progress)
         model = replace(model, names=automatic_names(profiles, model.k), sizes=sizes)
         outliers = check_clusters(recipe, prepared, labels, sizes)
-        notices = without_repeats((*outliers, *self._checks(progress), *fit.notices))
+        notices = without_repeats((*outliers, *self._checks(progress), *fit.notices, *waiting))
         return Result(
             self.table,
             recipe,
@@ -105,8 +133,8 @@ class Clusterer:
             prepared,
             assignment,
             notices,
-            suggestion,
             profiles=profiles,
+            fit_notices=tuple(fit.notices),
             working_tables=self._tables,
             working=self._working,
         )
@@ -237,4 +265,4 @@ def _same_points(one: Recipe, other: Recipe) -> bool:
 
 
 def _up_to_the_fit(recipe: Recipe) -> Recipe:
-    return replace(recipe, k=None, size_limit=None, edits=(), kept_from="")
+    return replace(recipe, k=None, size_limit=None, edits=(), moves=(), kept_from="")

@@ -1,54 +1,18 @@
-"""Takes a set-up from one working table to the next, when the steps change."""
+"""Carries a recipe over to the new working table when the steps change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from kmeans_core.base.arrays import Ints
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
-from kmeans_core.run.baseline import Baseline
+from kmeans_core.run.baseline import Baseline, within_columns
+from kmeans_core.run.row_map import RowMap
 from kmeans_core.run.working_table import WorkingTables, names_of, reading_only
-from kmeans_core.shape.steps import group_keys
+from kmeans_core.shape.steps import Step, group_keys
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
-
-
-@dataclass(frozen=True, eq=False)
-class RowMap:
-    """Finds rows of one working table again in another, by way of their source rows."""
-
-    places: Ints | None  # of each earlier row, or -1; None where rows now stand for other things
-    n_rows: int  # of the later table
-
-    @classmethod
-    def between(cls, before: Working, after: Working) -> "RowMap":
-        if (
-            group_keys(before.steps) != group_keys(after.steps)
-            or before.source_rows != after.source_rows
-        ):
-            return cls(None, after.table.n_rows)
-        earlier, later = before.row_of_source, after.row_of_source
-        in_both = (earlier >= 0) & (later >= 0)
-        places = np.full(before.table.n_rows, -1)
-        places[earlier[in_both]] = later[in_both]
-        return cls(places, after.table.n_rows)
-
-    def moved(self, labels: Ints) -> Ints:
-        """Labels of the earlier rows as labels of the later ones, with -1 for a row that is new."""
-        later = np.full(self.n_rows, -1, labels.dtype)
-        if self.places is not None:
-            later[self.places[self.places >= 0]] = labels[self.places >= 0]
-        return later
-
-    def found(self, rows: Sequence[int] | Ints) -> Ints:
-        """Those of `rows` that are still there, under their new numbers."""
-        if self.places is None:
-            return np.empty(0, np.intp)
-        places = self.places[np.asarray(rows, np.intp)]
-        return np.sort(places[places >= 0])
+from kmeans_core.tables.values.cells import are_same
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,30 +29,83 @@ def change_steps(
     wanted: Recipe,
     earlier: Baseline,
     progress: Progress = SILENT,
+    *,
+    is_finished: bool = False,
+    past: Sequence[Recipe] = (),
 ) -> StepChange:
-    """`wanted` has the new steps, and is otherwise made for `before`, as `earlier` is.
+    """Run the steps of `wanted`, whose other settings were made for `before` and `earlier`.
 
-    It raises what the steps raise.
+    The settings stay as they are if the user `is_finished` with the clusters, or if the clustered
+    values are the same. Otherwise Auto chooses again. `past` holds the recipes of earlier runs, of
+    which one may have had these very steps. It raises what the steps raise.
     """
     working = tables.get(wanted, progress)
-    baseline = Baseline.of(working, progress)
-    recipe = earlier.carried_to(baseline, wanted)
-    has_picked = any("used" in changes for changes in earlier.own_columns(wanted).values())
-    if has_picked and group_keys(earlier.recipe.steps) == group_keys(working.steps):
-        recipe = _with_picks(recipe, wanted, earlier, working.table)
-    # Kept clusters have their own set-up whatever the defaults are, and are found again with it.
-    if wanted.kept_from or working.kept != before.kept:
-        choices = tuple(map(wanted.choice, names_of(working.table)))
-        recipe = replace(wanted, columns=choices, steps=working.steps)
-        baseline = baseline.without_auto()
-    rows = RowMap.between(before, working)
-    if before.kept or not working.kept:  # a recipe that returns to kept clusters has their rows
-        recipe = replace(recipe, excluded_rows=tuple(rows.found(wanted.excluded_rows).tolist()))
+    baseline, rows = Baseline.of(working, progress), RowMap.between(before, working)
+    set_aside = rows.found(wanted.excluded_rows).tolist()
+    if working.kept and not before.kept:  # a recipe that returns to locked clusters has their rows
+        set_aside = [*wanted.excluded_rows]
+    last = next((recipe for recipe in reversed(past) if recipe.steps == working.steps), None)
+    if last and not working.kept:  # rows that a filter hid come back as they were
+        is_new = rows.is_new
+        set_aside += [row for row in last.excluded_rows if row < len(is_new) and is_new[row]]
+
+    is_same_unit = _keys(earlier.recipe.steps) == _keys(working.steps)
+    has_columns = any(choice.name in baseline.advice for choice in wanted.used)
+    holds = is_same_unit and (is_finished or _is_idle(wanted, before, earlier, working, baseline))
+    if has_columns and (holds or wanted.kept_from or working.kept != before.kept):
+        known = {*earlier.advice, *(choice.name for choice in wanted.used)}
+        known -= _with_another_kind(before.table, working.table)
+        recipe = _held(wanted, known, baseline)
+        baseline = Baseline(
+            baseline.advice, _held(earlier.recipe, known, baseline), False, earlier.reasons
+        )
+    elif last and is_finished:
+        recipe, baseline = last, baseline.without_auto()
+    else:
+        recipe = earlier.carried_to(baseline, wanted)
+        has_picked = any("used" in changes for changes in earlier.own_columns(wanted).values())
+        if has_picked and group_keys(earlier.recipe.steps) == group_keys(working.steps):
+            recipe = _with_picks(recipe, wanted, earlier, working.table)
+        if rows.places is not None:  # the next fit keeps those that still apply
+            recipe = replace(recipe, edits=wanted.edits, moves=wanted.moves)
+    recipe = replace(recipe, excluded_rows=tuple(sorted({*set_aside})))
     return StepChange(working, _with_readings(recipe, wanted, tables.source), baseline, rows)
 
 
+def _keys(steps: Sequence[Step]) -> list[str]:
+    return [key.column for key in group_keys(steps)]
+
+
+def _is_idle(
+    wanted: Recipe, before: Working, earlier: Baseline, after: Working, baseline: Baseline
+) -> bool:
+    """Return whether the clustered values are the same, and no new column is worth clustering."""
+    old, new = ({column.name: column for column in w.table.columns} for w in (before, after))
+    has_new = any(choice.name not in earlier.advice for choice in baseline.recipe.used)
+    return not (earlier.awaits_auto or has_new) and all(
+        c.name in old and c.name in new and are_same(old[c.name].cells, new[c.name].cells)
+        for c in wanted.used
+    )
+
+
+def _with_another_kind(before: Table, after: Table) -> set[str]:
+    """Return the columns whose changed formula gives another kind, such as text for numbers."""
+    kinds = {column.name: column.kind for column in before.columns}
+    return {c.name for c in after.columns if kinds.get(c.name, c.kind) != c.kind}
+
+
+def _held(recipe: Recipe, known: set[str], baseline: Baseline) -> Recipe:
+    """Return `recipe` for the table of `baseline`. Columns that are not `known` arrive unticked."""
+    columns = tuple(
+        recipe.choice(usual.name) if usual.name in known else replace(usual, used=False)
+        for usual in baseline.recipe.columns
+    )
+    recipe = replace(recipe, columns=columns, steps=baseline.recipe.steps)
+    return within_columns(recipe, baseline.advice)
+
+
 def _with_picks(recipe: Recipe, wanted: Recipe, earlier: Baseline, table: Table) -> Recipe:
-    """Once the user picks the columns, the app ticks none but a new measurement of their making."""
+    """Return the recipe with the user's ticks. A new column is ticked if it is a measurement."""
     columns = (
         replace(choice, used=wanted.choice(choice.name).used)
         if choice.name in earlier.advice
@@ -99,7 +116,7 @@ def _with_picks(recipe: Recipe, wanted: Recipe, earlier: Baseline, table: Table)
 
 
 def _with_readings(recipe: Recipe, wanted: Recipe, source: Table) -> Recipe:
-    """The source's columns are read as they were, since the steps have just run on that reading."""
+    """Return the recipe with the kinds, marks and orders under which the steps read the source."""
     choices = {choice.name: choice for choice in recipe.columns}
     for name in names_of(source):
         read = wanted.choice(name)

@@ -42,6 +42,7 @@ class Result:
     earlier: Earlier | None = None  # the file that this one follows, after New data
     title: str = ""  # the name that the user gave a pinned run
     details: Mapping[str, Any] | None = None  # only from `cluster(details=True)`; never saved
+    fit_notices: tuple[Notice, ...] = ()  # those of `notices` that the method gave; not saved
     working_tables: WorkingTables = field(kw_only=True)  # the source, and its cached steps
     working: Working = field(kw_only=True)  # what the recipe's steps did to it
 
@@ -128,6 +129,11 @@ class Result:
     def named_model(self) -> Model:
         """The model under the names on screen."""
         return replace(self.model, names=self.names)
+
+    def with_k_written(self, recipe: Recipe) -> Recipe:
+        """Return `recipe` with the k that Auto chose for this result, if it leaves k to Auto."""
+        is_open = recipe.k is None and self.recipe.k is None
+        return replace(recipe, k=self.suggestion.k) if is_open and self.suggestion else recipe
 
     def renamed(self, given_names: Mapping[int, str]) -> Self:
         """With these names in place of all given ones. Notes and colours stay."""

@@ -21,7 +21,9 @@ from kmeans_core.prepare.fitting import points_to_fit, revised, rows_left_out
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.adjust.moving import with_move_notes
 from kmeans_core.run.earlier import Earlier
+from kmeans_core.run.lock import Lock
 from kmeans_core.run.looks import Look
 from kmeans_core.run.model import CLUSTER_LEFT_OUT, Model
 from kmeans_core.run.result import Result
@@ -63,6 +65,7 @@ class Project:
     view: ViewState = field(default_factory=ViewState)
     names: tuple[GivenName, ...] = ()  # every name the user gave, even to clusters no longer shown
     earlier: Earlier | None = None  # the previous file and its clusters, after New data
+    lock: Lock | None = None  # of a locked recipe that has no `result`; it is not saved
 
     @cached_property
     def working_tables(self) -> WorkingTables:
@@ -139,6 +142,12 @@ def model_in_project(path: Path) -> SavedModel:
         if index.result is None:
             raise UserError(f"{path.name} holds no clusters yet. Open it, cluster, and save it.")
         return model_from(index.result.model)
+
+
+def recipe_in_project(path: Path) -> Recipe:
+    """Return the recipe of a project's result, or its settings. The table is not read."""
+    with _opened(path) as (_, index):
+        return index.result.recipe if index.result else index.recipe
 
 
 def input_of_project(path: Path) -> Input:
@@ -241,7 +250,9 @@ def _read_run(
         table,
         recipe,
         model,
-        _prepared_again(table, recipe, model, rows["row"], progress),
+        with_move_notes(
+            _prepared_again(table, recipe, model, rows["row"], progress), recipe.moves, working
+        ),
         Assignment(rows["label"], rows["squared_distance"], rows.get("probability")),
         tuple(notices),
         stored.suggestion,

@@ -31,7 +31,7 @@ class ChangesPanel(Panel):
         self._title = OneLine()
         find_again = partial(document.edit_recipe, FIND_AGAIN.label, **FIND_AGAIN.changes)
         self.find_again = tool_button(FIND_AGAIN.label, find_again, role="link")
-        self.keep = tool_button("Keep the earlier clusters", self._keep, role="link")
+        self.keep = tool_button("Lock the earlier clusters", self._keep, role="link")
         self._picture_menu = self.picture.menu_button()
         self.swap = tool_button("Picture", self._arrange, role="link", tip="Shows who moved.")
         self.swap.setCheckable(True)
@@ -55,7 +55,7 @@ class ChangesPanel(Panel):
         # Ignore clicks until the new table arrives, or they would list the previous run's rows.
         self._changes = None
         self.find_again.setVisible(bool(result.recipe.kept_from))
-        self.keep.setVisible(not result.recipe.kept_from)
+        self.keep.setVisible(not result.recipe.kept_from or bool(result.recipe.locked_on))
         if result.earlier:
             self.ask("changes", partial(changes_of, result), self._show)
 
@@ -79,7 +79,9 @@ class ChangesPanel(Panel):
 
     def _keep(self) -> None:
         if earlier := self.document.earlier:
-            self.document.edit("Keep the earlier clusters", recipe=earlier.recipe)
+            self.document.edit(
+                "Lock the earlier clusters", recipe=earlier.recipe, lock=earlier.lock
+            )
 
     def _choose_cell(self, line: int, place: int) -> None:
         if self._table:

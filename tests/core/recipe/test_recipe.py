@@ -12,6 +12,7 @@ import kmeans_core
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.present.command_line import command_for
 from kmeans_core.recipe.edits import LeaveOut, Merge, Renumber, Split
+from kmeans_core.recipe.hand_moves import HandMove
 from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.recipe.words import differing_settings
 from kmeans_core.run.clusterer import run
@@ -47,6 +48,7 @@ SETTING_VALUES = {
     "row_weight": "people",
     "short_labels": (("-q2", "Value = money"), ("town", "-home")),
     "edits": (Merge((0, 2)), Split((1,)), LeaveOut((3,)), Renumber((2, 0))),
+    "moves": (HandMove("", "7", 1), HandMove("size", "a=b", 0)),
 }
 COLUMN_VALUES = {
     "used": ("town", True),
@@ -80,6 +82,7 @@ def test_every_field_is_declared_and_walked():
         "columns",
         "kept_from",
         "kept_shaping",
+        "locked_on",
         "match_ids",
         *SETTINGS,
     }

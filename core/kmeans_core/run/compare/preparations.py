@@ -64,7 +64,7 @@ def survivors_in_words(tried: Sequence[Tried]) -> str:
 
 
 def _other_preparations(result: Result) -> dict[str, Recipe]:
-    recipe = replace(result.recipe, k=result.k, edits=(), kept_from="")
+    recipe = replace(result.recipe, k=result.k, edits=(), moves=(), kept_from="")
     others = {
         f"Scaling: {SCALES[scale].title}": replace(recipe, scale=scale)
         for scale in _USUAL_SCALES

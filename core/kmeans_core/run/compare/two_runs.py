@@ -12,8 +12,8 @@ from kmeans_core.insight.profiles.profile import NumberProfile, Profile, profile
 from kmeans_core.recipe.words import differing_settings
 from kmeans_core.run.clusterer import run
 from kmeans_core.run.findings import Findings
-from kmeans_core.run.reshaping import RowMap
 from kmeans_core.run.result import Result
+from kmeans_core.run.row_map import RowMap
 from kmeans_core.run.working_table import names_of
 
 

@@ -65,7 +65,7 @@ class Changes:
     @property
     def reasons_to_refit(self) -> list[str]:
         """Empty where the kept clusters still serve, and where they were found again."""
-        if not self.result.recipe.kept_from:
+        if not self.result.recipe.kept_from or self.result.recipe.locked_on:
             return []
         shifted = [each.column.name for each in self.drifts if each.level == "large"]
         reasons = [f"{join_names(shifted)} changed a lot"] if shifted else []
@@ -146,7 +146,7 @@ def _same_clusters(earlier: Earlier, result: Result) -> Mask:
     """
     model, recipe = earlier.model, result.recipe
     same = np.eye(model.k, result.k, dtype=bool)
-    is_as_kept = recipe.kept_from and recipe.edits == earlier.recipe.edits
+    is_as_kept = recipe.kept_from and not recipe.locked_on and recipe.edits == earlier.recipe.edits
     if is_as_kept or not _can_place(model, result.table):
         return same
     prepared, placed = model.place(model.preparation.apply(result.table))

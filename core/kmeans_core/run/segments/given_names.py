@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import assert_never
 
 import numpy as np
 
@@ -10,23 +11,25 @@ from kmeans_core.insight.agreement import CLEAR_MATCH
 from kmeans_core.recipe.edits import Edit, LeaveOut, Merge, Renumber, Split, in_order
 from kmeans_core.run.looks import Look
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.identity import match_clusters
+from kmeans_core.run.segments.identity import Guide, match_clusters
 
 
 @dataclass(frozen=True, eq=False)
 class GivenName:
+    """Holds a name or a note with the rows that its cluster had when the user gave it."""
+
     look: Look
-    rows: Ints  # of the cluster when it was named
+    rows: Ints
 
     def cluster_in(self, labels: Ints, sizes: Sequence[int]) -> int | None:
-        """The cluster that clearly is the named group again, if one is."""
+        """Return the cluster that clearly consists of the named rows, or None if none does."""
         shared = np.bincount(labels[self.rows] + 1, minlength=len(sizes) + 1)[1:]
         jaccard = shared / np.maximum(len(self.rows) + np.asarray(sizes) - shared, 1)
         return int(jaccard.argmax()) if jaccard.max() >= CLEAR_MATCH else None
 
 
 def remembered(given: Sequence[GivenName], result: Result) -> tuple[GivenName, ...]:
-    """`given`, brought up to date with the looks of `result`. Those of absent clusters stay."""
+    """Return the names and notes of `result`, after those of `given` whose clusters are absent."""
     looks = {i: look for i, look in enumerate(result.looks) if look.name or look.note}
     in_use = {(look.name, look.note) for look in looks.values()}
     absent, rows = [], {}
@@ -42,11 +45,20 @@ def remembered(given: Sequence[GivenName], result: Result) -> tuple[GivenName, .
     return (*absent, *present)
 
 
-def followed(result: Result, given: Sequence[GivenName], earlier: Result | None) -> list[Look]:
-    """A rerun's looks: the names that fit, and the colours of the counterparts in `earlier`."""
-    pairs = match_clusters(result.labels, earlier.labels).items() if earlier else ()
-    colors: dict[int, int | None] = {now: earlier.colors[then] for now, then in pairs if earlier}
+def followed(result: Result, given: Sequence[GivenName], guide: Guide | None) -> list[Look]:
+    """Return a rerun's looks: the names whose rows match, and the colours of `guide`'s clusters."""
     named = {each.cluster_in(result.labels, result.sizes): each.look for each in given}
+    colors: dict[int, int | None] = {}
+    if guide:
+        shared, earlier = guide.on_shared_rows(result.labels), guide.result
+        colors = {
+            now: earlier.colors[then] for now, then in match_clusters(shared, guide.labels).items()
+        }
+        if guide.has_new_rows:  # they would make a named cluster look like another, larger one
+            in_use = {look.name for cluster, look in named.items() if cluster is not None}
+            for now, then in match_clusters(shared, guide.labels, CLEAR_MATCH).items():
+                if not (name := earlier.looks[then].name) or name not in in_use:
+                    named.setdefault(now, earlier.looks[then])
     looks = [named.get(cluster, Look()) for cluster in range(result.k)]
     for cluster, look in enumerate(looks):
         if look.color not in colors.values():
@@ -54,8 +66,23 @@ def followed(result: Result, given: Sequence[GivenName], earlier: Result | None)
     return [replace(look, color=colors.get(cluster)) for cluster, look in enumerate(looks)]
 
 
+def with_newer_names(
+    looks: Sequence[Look], result: Result, newer: Sequence[GivenName]
+) -> list[Look]:
+    """Return `looks`, with the name and note of any of `newer` that matches a cluster."""
+    updated = [*looks]
+    for given in newer:
+        cluster = given.cluster_in(result.labels, result.sizes)
+        if cluster is not None and all(
+            look.name != given.look.name or not look.name or i == cluster
+            for i, look in enumerate(updated)
+        ):
+            updated[cluster] = replace(given.look, color=looks[cluster].color)
+    return updated
+
+
 def looks_after(edit: Edit, looks: Sequence[Look]) -> tuple[Look, ...]:
-    """A merged cluster has the look of the first that the edit names, and the notes of all."""
+    """Return the looks after an edit. A merge keeps the first cluster's look, and all notes."""
     others = [look for number, look in enumerate(looks) if number not in edit.clusters]
     match edit:
         case Merge():
@@ -70,3 +97,5 @@ def looks_after(edit: Edit, looks: Sequence[Look]) -> tuple[Look, ...]:
             return tuple(looks[number] for number in in_order(edit.clusters, len(looks)))
         case Split():
             return (*looks, Look())
+        case _:
+            assert_never(edit)

@@ -1,0 +1,107 @@
+"""Defines locked clusters: a fitted model that places rows and is not fitted again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.model import Model
+from kmeans_core.shape.formula.syntax import parse
+from kmeans_core.shape.formula.tokens import FormulaError
+from kmeans_core.shape.steps import Step
+from kmeans_core.tables.column_names import names_alike
+
+
+@dataclass(frozen=True, eq=False)
+class Lock:
+    """Holds a model with the recipe that it stands for, whose edits are part of the model."""
+
+    model: Model
+    recipe: Recipe
+
+    def keeps(self, recipe: Recipe) -> bool:
+        """Return whether the model can place the rows of `recipe`.
+
+        Filters and columns may come and go, and edits may be added. The settings and the formulas
+        behind the clustered columns must be the same.
+        """
+        own = self.recipe
+        return (
+            recipe.edits[: len(own.edits)] == own.edits
+            and _settings_of(recipe) == _settings_of(own)
+            and _formulas_behind(recipe) == _formulas_behind(own)
+            and _reuses_z_scores(recipe)
+        )
+
+    def after(self, model: Model, recipe: Recipe) -> Self:
+        """Return the lock with later edits built in, so that a filter cannot change a split."""
+        return (
+            self if recipe.edits == self.recipe.edits else replace(self, model=model, recipe=recipe)
+        )
+
+
+def unlocked(recipe: Recipe) -> Recipe:
+    """Return the recipe that finds the clusters again, with steps that learn from its own rows."""
+    return replace(recipe, kept_from="", kept_shaping=None)
+
+
+def fit_settings(recipe: Recipe) -> Recipe:
+    """Return the recipe without its steps, edits, unused columns and labels."""
+    return replace(
+        unlocked(recipe),
+        columns=recipe.used,
+        steps=(),
+        edits=(),
+        moves=(),
+        short_labels=(),
+        match_ids="exact",
+    )
+
+
+def _settings_of(recipe: Recipe) -> Recipe:
+    columns = tuple(sorted(recipe.used, key=lambda choice: choice.name))
+    return replace(
+        fit_settings(recipe),
+        columns=columns,
+        excluded_rows=(),
+        k_max=Recipe.k_max,
+        kept_from=recipe.kept_from,
+        locked_on=recipe.locked_on,
+    )
+
+
+def _formulas_behind(recipe: Recipe) -> set[tuple[str, str]]:
+    """Return the name and formula of each column that the clustered values are computed from."""
+    needed, found = {choice.name for choice in recipe.used}, set[tuple[str, str]]()
+    for step in reversed(recipe.steps):
+        if step.group_key:
+            found.add(("", step.group_key.column))
+        names, formulas = step.new_columns(), step.formulas()
+        if len(formulas) != len(names):  # such a step is compared as a whole
+            formulas = [""] * len(names)
+        for name, formula in reversed([*zip(names, formulas, strict=True)]):
+            if any(names_alike(typed, [name]) for typed in needed):
+                found.add((name, formula or repr(step)))
+                needed |= _names_in(formula)
+    return found
+
+
+def _names_in(formula: str) -> set[str]:
+    try:
+        return {part.value for part in parse(formula).walk() if part.kind == "name"}
+    except FormulaError:  # running the step says what is wrong
+        return set()
+
+
+def _reuses_z_scores(recipe: Recipe) -> bool:
+    """Return whether the stored z-scores still belong to the steps, which take them in order."""
+    stored = _with_z_scores(recipe.kept_shaping.steps) if recipe.kept_shaping else []
+    return _with_z_scores(recipe.steps)[: len(stored)] == stored
+
+
+def _with_z_scores(steps: Sequence[Step]) -> list[Step]:
+    return [
+        step
+        for step in steps
+        if any(part.kind == "call" and part.value == "zscore" for part in step.formula_parts())
+    ]

@@ -1,0 +1,51 @@
+"""Finds the rows of one working table in another that was made from the same source."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.shape.steps import group_keys
+from kmeans_core.shape.working import Working
+
+
+@dataclass(frozen=True, eq=False)
+class RowMap:
+    """Gives each row of an earlier working table its number in a later one."""
+
+    # -1 for a row that is gone. None if a row now stands for something else, as after a summary.
+    places: Ints | None
+    n_rows: int  # of the later table
+
+    @classmethod
+    def between(cls, before: Working, after: Working) -> Self:
+        """Return the map that pairs the rows which come from the same source rows."""
+        is_same_unit = group_keys(before.steps) == group_keys(after.steps)
+        if not is_same_unit or before.source_rows != after.source_rows:
+            return cls(None, after.table.n_rows)
+        earlier, later = before.row_of_source, after.row_of_source
+        in_both = (earlier >= 0) & (later >= 0)
+        places = np.full(before.table.n_rows, -1)
+        places[earlier[in_both]] = later[in_both]
+        return cls(places, after.table.n_rows)
+
+    @property
+    def is_new(self) -> Mask:
+        """Return, for each later row, whether the earlier table lacks it."""
+        return self.moved(np.zeros(0 if self.places is None else len(self.places), np.int8)) < 0
+
+    def moved(self, labels: Ints) -> Ints:
+        """Return the earlier rows' labels in the order of the later rows, with -1 for a new row."""
+        later = np.full(self.n_rows, -1, labels.dtype)
+        if self.places is not None:
+            later[self.places[self.places >= 0]] = labels[self.places >= 0]
+        return later
+
+    def found(self, rows: Sequence[int] | Ints) -> Ints:
+        """Return the later numbers of those earlier `rows` that are still there."""
+        if self.places is None:
+            return np.empty(0, np.intp)
+        places = self.places[np.asarray(rows, np.intp)]
+        return np.sort(places[places >= 0])

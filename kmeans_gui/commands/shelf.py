@@ -44,8 +44,9 @@ class SetUp:
     def of(cls, document: Document) -> "SetUp":
         table, state = document.source_table, document.state
         assert table is not None
-        about_rows = state.names or state.pinned or state.recipe.excluded_rows or document.earlier
-        about_rows = about_rows or state.recipe.moves or state.recipe.kept_from
+        recipe = state.recipe
+        has_work = state.names or state.pinned or document.earlier or recipe.kept_from
+        about_rows = has_work or recipe.excluded_rows or recipe.moves
         kept = table if about_rows or any(step.selection for step in state.recipe.steps) else None
         return cls(
             layout_of(table), state, document.view, document.modified, kept, document.earlier

@@ -85,7 +85,9 @@ class Fitter(QObject):
 
         def work(job: Job) -> Result:
             recipe = state.recipe
-            guide = shown and (Guide(shown) if is_on_screen else Guide.towards(shown, working))
+            guide = None
+            if shown:
+                guide = Guide(shown) if is_on_screen else Guide.towards(shown, working)
             if recipe.kept_from and state.lock:
                 if earlier and not recipe.locked_on:
                     result = kept_result(tables, recipe, earlier, job, state.lock)
@@ -185,6 +187,8 @@ class Fitter(QObject):
         # Edits that the user took back are no loss, so those of the state count where it has them.
         same_rows = group_keys(before.recipe.steps) == group_keys(result.recipe.steps)
         wanted = state.recipe if same_rows else before.recipe
+        if len(wanted.in_effect("edits")) > len(before.recipe.in_effect("edits")):
+            wanted = replace(wanted, moves=before.recipe.moves)  # their cluster may be left out
         if lost := losses(wanted, before.given_names.values(), result):
             self._messages.add("event", (replace(n, text=f"{n.text} {_UNDO}") for n in lost))
 

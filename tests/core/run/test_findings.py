@@ -84,7 +84,7 @@ def test_typical_rows_are_the_nearest_and_the_furthest(donors):
 
 def test_raw_values_are_swamped_by_the_largest_column(donors):
     result, _ = donors
-    raw = raw_run(result.table, result)
+    raw = raw_run(result)
     comparison = compare(result, raw)
     assert raw.prepared.rows.tolist() == result.prepared.rows.tolist()
     assert comparison.overlap.agreement == pytest.approx(

@@ -119,7 +119,7 @@ def test_refresh_says_when_new_ids_are_old_ones_respelled(csv):
     assert moves_of(apart).new == 30
     recipe = replace(apart.recipe, **notice(apart, "ids-respelled").fixes[0].changes)
     assert apart.earlier.lock.keeps(recipe)
-    assert moves_of(kept_result(apart.source, recipe, apart.earlier)).new == 0
+    assert moves_of(kept_result(apart.working_tables, recipe, apart.earlier)).new == 0
     assert moves_of(refresh(before, new, ids="loose")).new == 0
 
 

@@ -205,7 +205,7 @@ def test_clusters_that_were_only_renumbered_have_no_moves():
     frame = customers(range(200), np.arange(200) % 4, 0)
     kept = kmeans_core.refresh(kmeans_core.cluster(frame, 4, **SET_UP), frame)
     recipe = replace(kept.recipe, edits=(Renumber((2, 0, 3, 1)),))
-    moves = changes_of(kept_result(kept.source, recipe, kept.earlier)).moves
+    moves = changes_of(kept_result(kept.working_tables, recipe, kept.earlier)).moves
     assert moves.counts[2, 0] == 50 and moves.moved == 0 and not len(moves.leavers(2))
 
 

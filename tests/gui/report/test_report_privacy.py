@@ -84,7 +84,7 @@ def test_a_column_with_one_rare_value_is_withheld(people, tmp_path, used, usual,
     content, page = gathered(people, tmp_path, 3 if used else 2, columns=columns)
     assert "spend" in page and "secret" not in page
     assert all(q.feature.name != "secret" for q in questions(content.explanation.tree))
-    raw = raw_run(content.result.source, content.result)
+    raw = raw_run(content.result)
     assert all("secret" not in shares for shares in content.comparison(raw).drivers)
     if used:
         assert np.isnan(content.axes[0].values[:holders]).all()

@@ -124,8 +124,7 @@ def _cells(column: pa.Array, field: pa.Field) -> pa.Array:
     about = field.metadata or {}
     if isinstance(column, pa.ExtensionArray) and column.type.extension_name == "pandas.period":
         column, frequency = column.storage, column.type.freq
-    # The same type, when pandas is not loaded.
-    elif about.get(b"ARROW:extension:name") == b"pandas.period":
+    elif about.get(b"ARROW:extension:name") == b"pandas.period":  # pandas is not loaded
         frequency = json.loads(about[b"ARROW:extension:metadata"])["freq"]
     else:
         return storable(column)

@@ -1,4 +1,9 @@
-"""Finds the rows of a matrix of amounts that are the sums of runs of other rows.@@"""
+"""Finds the rows of a matrix of amounts that are the sums of runs of other rows.
+
+Evidence is counted in digits. That 1,383,145 is the sum of the rows above is no accident, but a 5
+under five ones may well be. Columns of rates do not add up, and count neither for nor against.
+The limits were set by reasoning about chance, and checked on R's sample data sets.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,9 @@
-"""Defines the types that a column's cells can have, and converts them to text.@@"""
+"""Defines the types that a column's cells can have, and converts them to text.
+
+A text file gives strings. Parquet and the statistics packages give Arrow's own types. A workbook's
+column may hold cells of several types: it is then `MIXED`, each cell's text beside its type.
+The type's upper bits hold the place of the cell's number format among those of its column's style.
+"""
 
 import re
 from collections.abc import Iterator

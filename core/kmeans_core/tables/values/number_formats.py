@@ -1,4 +1,8 @@
-"""Interprets and displays a spreadsheet's number formats, such as `0.0%` and `"$"#,##0.00`.@@"""
+"""Interprets and displays a spreadsheet's number formats, such as `0.0%` and `"$"#,##0.00`.
+
+The codes are those of ECMA-376, part 1, 18.8.31. Formats that this module cannot show (fractions,
+exponents, conditions, scaling to thousands) leave a cell as its plain number.
+"""
 
 import re
 from dataclasses import dataclass

@@ -17,7 +17,7 @@ from kmeans_core.present.report.content import PARTS, describe
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
-from kmeans_core.store.overwriting import spare_sources
+from kmeans_core.store.overwriting import protect_sources
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.write import WouldOverwriteSource
 
@@ -86,7 +86,7 @@ def draft(
     """Return the report's content. Its title, outcome, table, axes and comparison follow `view`."""
     form = format_of(path)
     try:
-        spare_sources(result, path)
+        protect_sources(result, path)
     # A report has no rows, so replacing a source file is never offered.
     except WouldOverwriteSource:
         raise UserError(

@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage
 
 from kmeans_core.base.wording import shortened
 from kmeans_core.present.report import blocks
-from kmeans_core.present.report.blocks import Pictures, Report, evenly
+from kmeans_core.present.report.blocks import Pictures, Report, split_evenly
 from kmeans_gui.base.assets import resource
 from kmeans_gui.report import ink
 
@@ -27,7 +27,7 @@ def web_page_of(report: Report, pictures: Pictures) -> bytes:
         macro_for=_macro_for,
         fill=partial(ink.cluster_fill, report),
         ink=ink,
-        evenly=evenly,
+        evenly=split_evenly,
         shortened=shortened,
         is_known=math.isfinite,
         percent=lambda share: f"{100 * share:.1f}%",

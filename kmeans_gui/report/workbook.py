@@ -143,7 +143,7 @@ class _Sheet:
             figures = [NumberCell("–", effect, _EFFECT) for effect in effects]
             self._line(Heading(line.label), figures, [shade_of(effect) for effect in effects])
         series = [self._down(top, column) for column in range(1, len(self._headings) + 1)]
-        for run in blocks.evenly(len(series), 6):
+        for run in blocks.split_evenly(len(series), 6):
             chart = self._chart("line")
             for i in run:
                 color = {"color": self._colors[i]}

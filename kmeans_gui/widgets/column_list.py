@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
 from kmeans_core.base.wording import percent, plural
-from kmeans_core.present.column_summaries import BARS, ColumnSummary, summarise_column, summary_key
+from kmeans_core.present.column_summaries import BARS, ColumnSummary, summarise_columns, summary_key
 from kmeans_core.recipe.choices import TRANSFORMS
 from kmeans_core.recipe.recipe import ColumnChoice
 from kmeans_gui.base import text, theme
@@ -89,7 +89,7 @@ class ColumnsModel(QAbstractListModel):
         keys = (summary_key(recipe.choice(name)) for name in self._document.advice)
         if table and (wanted := [key for key in keys if key not in self._summaries]):
             self._document.jobs.start(
-                "summaries", "view", lambda job: summarise_column(table, wanted, job), self._learn
+                "summaries", "view", lambda job: summarise_columns(table, wanted, job), self._learn
             )
         self._learn({})
 

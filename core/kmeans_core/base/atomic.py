@@ -14,7 +14,7 @@ from pathlib import Path
 
 from kmeans_core.base.notices import UserError
 
-Replacing = Callable[[Path], AbstractContextManager[Path]]  # `atomic_write`, or one like it
+AtomicWriter = Callable[[Path], AbstractContextManager[Path]]  # `atomic_write`, or one like it
 
 _ENDING = ".kmeans.tmp"
 _ABANDONED_SECONDS = 3_600
@@ -54,7 +54,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing_together() -> Iterator[Replacing]:
+def atomic_writes() -> Iterator[AtomicWriter]:
     """Yield a function like `atomic_write`, whose files are all replaced at the end, or none."""
     finished: list[tuple[Path, Path]] = []
     with ExitStack() as temporaries:

@@ -50,7 +50,7 @@ class Overlap:
         return next(words for least, words in _AGREEMENT_WORDS if self.agreement >= least)
 
 
-def tallied(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Ints:
+def count_pairs(labels: Ints, k: int, other_labels: Ints, other_k: int) -> Ints:
     """Count the rows in each pair of clusters, as an array of shape (k + 1, other_k + 1).
 
     Index 0 on each axis counts the rows that the run left out.
@@ -67,7 +67,7 @@ def overlap(
     """
     from scipy.optimize import linear_sum_assignment
 
-    counts = tallied(labels, k, other_labels, other_k)[1:, 1:]
+    counts = count_pairs(labels, k, other_labels, other_k)[1:, 1:]
     masses = counts.astype(float)
     if weights is not None:
         both = (labels >= 0) & (other_labels >= 0)

@@ -33,7 +33,7 @@ def summary_key(choice: ColumnChoice) -> ColumnChoice:
     return replace(choice, used=False, weight=1.0)
 
 
-def summarise_column(
+def summarise_columns(
     table: Table, choices: list[ColumnChoice], progress: Progress
 ) -> dict[ColumnChoice, ColumnSummary]:
     """Return the summary of each column, read and transformed as its choice says."""

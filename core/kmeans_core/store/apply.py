@@ -20,7 +20,7 @@ from kmeans_core.store.matching.columns import ModelReader, doubts_settled
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
 from kmeans_core.store.shaped_files import Deliver, Labelled, ShapedFile
-from kmeans_core.store.usual_range import LevelCheck
+from kmeans_core.store.usual_range import RangeCheck
 from kmeans_core.tables.inputs import File, Input, input_of
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import Batches, read_batches, work_through_batches
@@ -176,7 +176,7 @@ class _Scorer:
         self._first_strays: dict[str, str] = {}  # each column's first unreadable cell and its row
         self._with_values = set[str]()  # the columns in which some cell could be read
         self._file_notices: tuple[Notice, ...] = ()
-        self._levels = [LevelCheck(column.name, column.usual_range) for column in saved.columns]
+        self._levels = [RangeCheck(column.name, column.usual_range) for column in saved.columns]
 
     def label(self, batch: Table, set_aside: Mask | None = None) -> Added:
         model, progress = self._saved.model, self._progress

@@ -15,7 +15,7 @@ _KINDS = dict.fromkeys(READ_SUFFIXES, "table") | {PROJECT_SUFFIX: "project", ".k
 _EARLIER_FILE = "the file that the earlier clusters came from"
 
 
-def spare_sources(result: Result, target: Path) -> None:
+def protect_sources(result: Result, target: Path) -> None:
     """Refuse to overwrite the result's source file or, after New data, the earlier files."""
     refuse_overwrite(result.source.input.files, target)
     if earlier := result.earlier:
@@ -32,13 +32,13 @@ def spare_fitted_file(model: Result | Path, target: Path) -> None:
     A model file does not record its source, so nothing is refused for one.
     """
     if isinstance(model, Result):
-        spare_sources(model, target)
+        protect_sources(model, target)
     elif model.suffix.lower() == PROJECT_SUFFIX and target.is_file():
         refuse_overwrite(input_of_project(model).files, target, _EARLIER_FILE)
 
 
 def spare_before_saving(result: Result, target: Path, kind: str) -> None:
     """Refuse to save a "project" or "model" over a source file, or a file of another kind."""
-    spare_sources(result, target)
+    protect_sources(result, target)
     if (found := _KINDS.get(target.suffix.lower(), kind)) != kind:
         refuse_overwrite([target], target, f"named as a {found}, and would become a {kind}")

@@ -29,7 +29,7 @@ def usual_range(column: Column) -> tuple[float, float] | None:
     )
 
 
-class LevelCheck:
+class RangeCheck:
     """Counts a column's values below and above its usual range, a batch at a time."""
 
     def __init__(self, name: str, limits: tuple[float, float] | None) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from kmeans_core.base.atomic import Replacing, atomic_write
+from kmeans_core.base.atomic import AtomicWriter, atomic_write
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import join_names
@@ -54,7 +54,7 @@ def write_batches(
     guard_formulas: bool = True,
     overwrite_source: bool = False,
     progress: Progress = SILENT,
-    replace_file: Replacing = atomic_write,
+    replace_file: AtomicWriter = atomic_write,
 ) -> list[Notice]:
     """Write like `write_table`, a batch at a time. `sheets` is read after the last batch."""
 
@@ -86,7 +86,7 @@ def write_sheets(
 
 
 def _write(
-    batches: Iterable[Batch], target: Target, overwrite_source: bool, replace_file: Replacing
+    batches: Iterable[Batch], target: Target, overwrite_source: bool, replace_file: AtomicWriter
 ) -> list[Notice]:
     form = format_to_write(target.path)
     notices: list[Notice] = []

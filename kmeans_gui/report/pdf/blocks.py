@@ -168,7 +168,7 @@ class BlockRenderer:
         cards, width = self._report.cards, self._width
         labels = min(0.29 * width, max(CELL.width_of(line.label) for line in block.lines) + 16)
         whole = max(74, *(CELL.width_of(line.values[-1].text) + 8 for line in block.lines))
-        for clusters in blocks.evenly(len(cards), 6):
+        for clusters in blocks.split_evenly(len(cards), 6):
             across = (width - labels - whole) / len(clusters)
             headings = [Heading(cards[i].name, i, i) for i in clusters]
             header, rows = (

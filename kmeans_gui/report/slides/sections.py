@@ -79,7 +79,7 @@ class _Slides:
             self._texts(section, texts)
 
     def _overview(self, block: blocks.Overview) -> None:
-        for run in blocks.evenly(len(self._names), _BARS_A_SLIDE):
+        for run in blocks.split_evenly(len(self._names), _BARS_A_SLIDE):
             slide = self.deck.slide(block.findings[-1].headline)
             shares = {
                 series.label: [series.values[i].value for i in run]
@@ -126,7 +126,7 @@ class _Slides:
 
     def _rates(self, section: Section, block: blocks.Rates) -> None:
         outcome = block.outcome
-        for clusters in blocks.evenly(len(self._names), _BARS_A_SLIDE):
+        for clusters in blocks.split_evenly(len(self._names), _BARS_A_SLIDE):
             run, names = [*clusters, -1], [*self._names, f"All {self._report.noun}"]
             values, lows, highs = (
                 np.array([figures[i].value for i in run])
@@ -144,7 +144,7 @@ class _Slides:
             charts.add_intervals(chart, (values - lows).tolist(), (highs - values).tolist())
 
     def _profile(self, section: Section, block: blocks.ProfileChart) -> None:
-        for run in blocks.evenly(len(self._names), _LINES_A_SLIDE):
+        for run in blocks.split_evenly(len(self._names), _LINES_A_SLIDE):
             charts.line_chart(
                 self.deck.slide(section.title, section.lead),
                 _ROOM,

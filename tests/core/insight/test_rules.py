@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kmeans_core import cluster
-from kmeans_core.insight.rules.conditions import roundest
+from kmeans_core.insight.rules.conditions import roundest_between
 from kmeans_core.insight.rules.explain import Feature, explain
 from kmeans_core.run.findings import Findings
 from kmeans_core.tables.read import read_text
@@ -113,7 +113,7 @@ def test_clusters_that_no_column_tells_apart_get_no_rules():
 @given(st.lists(st.floats(-1e100, 1e100), min_size=2, max_size=2, unique=True))
 def test_the_roundest_limit_parts_the_values(values):
     low, high = sorted(values)
-    assert low <= roundest(low, high, is_date=False) < high
+    assert low <= roundest_between(low, high, is_date=False) < high
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_the_roundest_limit_parts_the_values(values):
     [(17, 18, 17), (21.3, 26.2, 25), (-3, 8, 0), (0.0312, 0.0329, 0.032), (940, 1_730, 1_000)],
 )
 def test_round_limits(low, high, limit):
-    assert roundest(low, high, is_date=False) == limit
+    assert roundest_between(low, high, is_date=False) == limit
 
 
 @pytest.mark.parametrize(

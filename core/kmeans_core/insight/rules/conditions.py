@@ -116,7 +116,9 @@ def _exact_text(value: float, column: Column | None) -> str:
     return value_text(column, value, decimals) if column else f"{value:z,.{decimals}f}"
 
 
-def roundest(low: float, high: float, is_date: bool, is_duration: bool = False) -> float | None:
+def roundest_between(
+    low: float, high: float, is_date: bool, is_duration: bool = False
+) -> float | None:
     """Return the roundest value from `low` up to but not including `high`, or None."""
     middle = low / 2 + high / 2
     if is_date:

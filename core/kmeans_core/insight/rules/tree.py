@@ -12,7 +12,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
-from kmeans_core.insight.rules.conditions import Condition, Feature, Limit, OneOf, roundest
+from kmeans_core.insight.rules.conditions import Condition, Feature, Limit, OneOf, roundest_between
 from kmeans_core.numerics.contingency import cross_table
 
 _BINS, _MOST_FEATURES = 256, 60
@@ -160,7 +160,7 @@ def _split_numbers(feature: Feature, values: Floats, bins: Ints, tally: Floats) 
     first = filled[filled > worse[worse < best].max(initial=0)][0]
     beyond = worse[worse > best][0]
     low, high = float(values[bins == first].max()), float(values[bins == beyond].min())
-    value = roundest(low, high, feature.is_date, feature.is_duration)
+    value = roundest_between(low, high, feature.is_date, feature.is_duration)
     if value is None:
         return None
     # Phrase the question so that a row with a missing value answers no.

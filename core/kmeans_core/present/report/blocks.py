@@ -120,7 +120,7 @@ def reach_of(lines: Sequence[ProfileLine]) -> float:
     return float(np.ceil(2 * np.abs(effects).max(initial=0.5)) / 2)
 
 
-def evenly(count: int, most: int) -> list[list[int]]:
+def split_evenly(count: int, most: int) -> list[list[int]]:
     """Split `range(count)` evenly into the fewest runs of at most `most` numbers."""
     return [part.tolist() for part in np.array_split(np.arange(count), max(1, -(-count // most)))]
 
@@ -162,7 +162,7 @@ class TableBlock:
         across = room // max((needs[i] for i in clusters), default=1)
         if not any(headings[place].text for place in clusters):
             most = across  # the headings are only numbers, so more clusters fit
-        for run in evenly(len(clusters), max(3, min(across, most))):
+        for run in split_evenly(len(clusters), max(3, min(across, most))):
             places = sorted([*(clusters[i] for i in run), *others])
             yield Grid([headings[i] for i in places], [row.picking(places) for row in grid.rows])
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.insight.agreement import _agreement, tallied
+from kmeans_core.insight.agreement import _agreement, count_pairs
 from kmeans_core.numerics.contingency import cluster_sizes
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.alternatives.bench import Candidate
@@ -67,4 +67,4 @@ def _roles(recipe: Recipe) -> tuple[Role, ...]:
 def _agreements(labellings: list[Ints]) -> Floats:
     """Return the adjusted Rand index of each pair. Rows in no cluster count as one more."""
     sized = [(each, int(each.max()) + 1) for each in labellings]
-    return np.array([[_agreement(tallied(*a, *b).astype(float)) for b in sized] for a in sized])
+    return np.array([[_agreement(count_pairs(*a, *b).astype(float)) for b in sized] for a in sized])

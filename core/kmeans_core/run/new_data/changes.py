@@ -10,7 +10,7 @@ from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.base.wording import join_names, percent
-from kmeans_core.insight.agreement import tallied
+from kmeans_core.insight.agreement import count_pairs
 from kmeans_core.insight.drift import Drift, drift
 from kmeans_core.insight.moves import ABSENT, Moves, matched_rows
 from kmeans_core.insight.profiles.groups import Groups
@@ -153,7 +153,7 @@ def _same_clusters(earlier: Earlier, result: Result) -> Mask:
     labels = prepared.for_all_rows(placed.labels, -1)
     if result.k == model.k and recipe.in_effect("edits") == earlier.recipe.in_effect("edits"):
         return same[order_like(result.labels, result.k, labels)]
-    counts = tallied(labels, model.k, result.labels, result.k)[1:, 1:]
+    counts = count_pairs(labels, model.k, result.labels, result.k)[1:, 1:]
     return (2 * counts > counts.sum(axis=0)) | (2 * counts > counts.sum(axis=1, keepdims=True))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from kmeans_core.base.arrays import Ints, sample_rows
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.insight.agreement import CLEAR_MATCH, tallied
+from kmeans_core.insight.agreement import CLEAR_MATCH, count_pairs
 from kmeans_core.numerics.contingency import jaccard
 from kmeans_core.recipe.edits import Renumber, in_order, then_renumbered
 from kmeans_core.recipe.hand_moves import renumber_moves
@@ -63,7 +63,7 @@ class Guide:
 
 def match_clusters(labels: Ints, earlier: Ints, least: float = LIKENESS) -> dict[int, int]:
     """Pair clusters with earlier ones whose Jaccard index is at least `least`, the best first."""
-    counts = tallied(labels, int(labels.max()) + 1, earlier, int(earlier.max()) + 1)
+    counts = count_pairs(labels, int(labels.max()) + 1, earlier, int(earlier.max()) + 1)
     likeness = jaccard(counts)[1:, 1:]
     pairs, found = np.argwhere(likeness >= least), dict[int, int]()
     for now, then in pairs[np.argsort(-likeness[likeness >= least], kind="stable")].tolist():

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from kmeans_core.base.arrays import Ints
-from kmeans_core.base.atomic import Replacing, atomic_write, check_writable, replacing_together
+from kmeans_core.base.atomic import AtomicWriter, atomic_write, atomic_writes, check_writable
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import join_names
@@ -21,7 +21,7 @@ from kmeans_core.shape.selection import Selection
 from kmeans_core.store.added_columns import result_columns
 from kmeans_core.store.export import lists
 from kmeans_core.store.export.summary_sheets import summary_sheets
-from kmeans_core.store.overwriting import spare_sources
+from kmeans_core.store.overwriting import protect_sources
 from kmeans_core.store.shaped_files import Deliver, Labelled, source_labelled
 from kmeans_core.tables.formats.catalog import format_to_write
 from kmeans_core.tables.formats.text.write_csv import FORMULAS_GUARDED
@@ -106,7 +106,7 @@ class _Export:
         self.rows_written: dict[Path, int] = {}
 
     def to_file(
-        self, path: Path, clusters: Sequence[int], replace_file: Replacing = atomic_write
+        self, path: Path, clusters: Sequence[int], replace_file: AtomicWriter = atomic_write
     ) -> list[Notice]:
         self._spare_sources(path)
         form, options = format_to_write(path), self._options
@@ -153,7 +153,7 @@ class _Export:
         for file in files.values():
             check_writable(file)
         notices = []
-        with replacing_together() as replace_file:
+        with atomic_writes() as replace_file:
             for number, file in files.items():
                 with suppress(_NoRowsError):
                     notices += self.to_file(file, [number], replace_file)
@@ -202,7 +202,7 @@ class _Export:
 
     def _spare_sources(self, path: Path) -> None:
         if not self._options.overwrite_source:
-            spare_sources(self._result, path)
+            protect_sources(self._result, path)
 
     def _chosen_columns(self, batch: Labelled) -> Labelled:
         wanted = self._options.keep_columns

@@ -15,7 +15,7 @@ from kmeans_core.base.sql_nodes import Node, case, double, filled_in
 from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.store.saved_model import ModelColumn
 from kmeans_core.store.spellings import other_spellings
-from kmeans_core.store.sql.nodes import is_null, over
+from kmeans_core.store.sql.nodes import divided_by, is_null
 from kmeans_core.store.sql.spelled import Spelled, cast_to_text, is_text, lower_text
 from kmeans_core.store.sql.stages import Stages, cell
 from kmeans_core.tables.options import ReadOptions
@@ -92,7 +92,7 @@ class _Reader:
     def days(self) -> Node:
         stages, source = self._stages, self._source
         written = self._text_if(is_text(stages, source, probe="20200101"))
-        days = over(self._seconds_since_1970(written), double(SECONDS_PER_DAY))
+        days = divided_by(self._seconds_since_1970(written), double(SECONDS_PER_DAY))
         stop = self._cannot_read(
             cast_to_text(stages, source), "Store it as a date, as in 2024-04-03."
         )

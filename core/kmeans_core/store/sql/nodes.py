@@ -21,7 +21,7 @@ def times(node: Node, other: Node) -> Node:
     return exp.Mul(this=first, expression=other.copy())
 
 
-def over(node: Node, other: Node) -> Node:
+def divided_by(node: Node, other: Node) -> Node:
     """Return SQL for `node / other`. `node` must be a double, to avoid integer division."""
     return exp.Div(this=exp.paren(node), expression=other.copy(), typed=True)
 

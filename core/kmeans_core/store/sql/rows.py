@@ -10,7 +10,7 @@ from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER_NOTE, TOO_MANY_G
 from kmeans_core.prepare.steps import BLANK, NumberStep
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.columns import CategoryInSql, ColumnInSql, Notes, NumberInSql
-from kmeans_core.store.sql.nodes import any_of, least, over, total
+from kmeans_core.store.sql.nodes import any_of, divided_by, least, total
 from kmeans_core.store.sql.stages import Stages
 
 
@@ -75,7 +75,7 @@ class RowInSql:
         ratings = [column.prepared for column in battery]
         known = total([_one_if(exp.not_(rating.is_(exp.null()))) for rating in ratings])
         summed = total([filled_in("COALESCE(x, 0)", rating) for rating in ratings])
-        level = self._stages.define("mean", over(summed, filled_in("NULLIF(x, 0)", known)))
+        level = self._stages.define("mean", divided_by(summed, filled_in("NULLIF(x, 0)", known)))
         for column in battery:
             column.prepared = self._stages.define("prepared", column.prepared - level)
 

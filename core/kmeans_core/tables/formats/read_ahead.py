@@ -14,7 +14,7 @@ Other = TypeVar("Other")
 AT_ONCE = 6  # how many blocks of a file are held in memory at a time
 
 
-def alongside(
+def run_alongside(
     chore: Callable[[], Other], work: Callable[[_Item], _Answer], items: Sequence[_Item]
 ) -> tuple[Other, list[_Answer]]:
     """Run `chore`, such as reading ahead, beside `work` on each item. Return both results."""

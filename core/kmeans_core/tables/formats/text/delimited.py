@@ -14,7 +14,7 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import shortened
 from kmeans_core.tables import limits
-from kmeans_core.tables.formats.read_ahead import AT_ONCE, alongside
+from kmeans_core.tables.formats.read_ahead import AT_ONCE, run_alongside
 from kmeans_core.tables.formats.source import Source
 from kmeans_core.tables.formats.text.arff import as_csv, is_arff, read_arff_header
 from kmeans_core.tables.formats.text.records import RowSplitter, split
@@ -58,7 +58,7 @@ def read_delimited(
         while group:
             work = partial(split, separator=separator, width=width, most_columns=limits.COLUMNS)
             covered = fraction()
-            group, done = alongside(lambda: list(islice(blocks, AT_ONCE)), work, group)
+            group, done = run_alongside(lambda: list(islice(blocks, AT_ONCE)), work, group)
             for grid in done:
                 if grid is None:
                     raise limits.too_wide(name)

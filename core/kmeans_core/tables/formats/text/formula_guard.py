@@ -27,7 +27,7 @@ _HARMLESS = rf"^\s*(?:{_NUMBER}|{_PHONE}|-[\d.,]*|-+|[+=@])\s*$"
 _SUSPECT_FIRST_BYTE = np.isin(np.arange(256), list(b"-+=@ \t\r\n\f"))
 
 
-def guard(texts: pa.Array) -> tuple[pa.Array, int]:
+def guard_cells(texts: pa.Array) -> tuple[pa.Array, int]:
     """Put ' before each cell that a spreadsheet would run as a formula, and count those cells."""
     offsets, data = to_bytes(texts)
     if not len(data) or _only_plain_numbers(offsets, data):
@@ -47,7 +47,7 @@ def guard(texts: pa.Array) -> tuple[pa.Array, int]:
 
 
 def guard_text(text: str) -> str:
-    return "'" + text if guard(from_texts([text]))[1] else text
+    return "'" + text if guard_cells(from_texts([text]))[1] else text
 
 
 def _only_plain_numbers(offsets: Ints, data: NDArray[np.uint8]) -> bool:

@@ -13,9 +13,9 @@ from pyarrow import csv
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.wording import join_names, plural
 from kmeans_core.tables.formats.outgoing import Batch, Target
-from kmeans_core.tables.formats.read_ahead import AT_ONCE, alongside
+from kmeans_core.tables.formats.read_ahead import AT_ONCE, run_alongside
 from kmeans_core.tables.formats.source import grid_of
-from kmeans_core.tables.formats.text.formula_guard import guard
+from kmeans_core.tables.formats.text.formula_guard import guard_cells
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, scalar, to_bytes, whole
@@ -59,7 +59,7 @@ def write_csv(batches: Iterable[Batch], target: Target, separator: str | None) -
             pending = windows(batch.table.n_rows, 4 * sum(column.nbytes for column in columns))
             while group := list(islice(pending, AT_ONCE)):
                 batch.report(target.progress, group[0].start)
-                _, done = alongside(flush, partial(dialect.lines, columns, batch.styles), group)
+                _, done = run_alongside(flush, partial(dialect.lines, columns, batch.styles), group)
                 unwritten += (part for part, _ in done)
                 guarded += sum(count for _, count in done)
         flush()
@@ -117,7 +117,7 @@ class _Dialect:
         # it.
         is_plain_number = is_number_type(cells.type) and not (style and style.number_format)
         if self.guard_formulas and not is_plain_number:
-            return guard(texts)
+            return guard_cells(texts)
         return texts, 0
 
     def _quoted(self, texts: pa.Array) -> pa.Array:

@@ -17,7 +17,7 @@ from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.tables.formats.outgoing import Batch, Target
 from kmeans_core.tables.formats.python_cells import mixed_cells
-from kmeans_core.tables.formats.read_ahead import alongside
+from kmeans_core.tables.formats.read_ahead import run_alongside
 from kmeans_core.tables.formats.workbooks.formatting import BUILT_IN_FORMATS, column_letters
 from kmeans_core.tables.formats.workbooks.sheet_xml import SheetColumn, rows_xml, sheet_column
 from kmeans_core.tables.values.arrow_buffers import from_texts, to_numpy, whole
@@ -102,7 +102,7 @@ class _Book:
                     raise UserError(
                         "This table is too large for a sheet. Export it as CSV.", _AS_CSV
                     )
-                run, _ = alongside(partial(next, runs, None), part.write, [run])
+                run, _ = run_alongside(partial(next, runs, None), part.write, [run])
             part.write(b"</sheetData></worksheet>")
 
     def _runs(self, batches: Iterable[Batch]) -> Iterator[np.ndarray]:

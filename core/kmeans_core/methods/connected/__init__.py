@@ -1,0 +1,1 @@
+"""Connected groups: clusters of any shape, parted by gaps."""

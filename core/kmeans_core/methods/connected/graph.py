@@ -1,0 +1,47 @@
+"""Links each row to its nearest neighbours, with a weight that falls with their distance."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.progress import Progress
+from kmeans_core.numerics.neighbours import nearest_neighbours
+
+# Both were tuned on the tuning shapes of tests/benchmarks/held_out, and the FCPS and SIPU sets.
+_NEIGHBOURS = 30
+_KERNEL_WIDTH = 0.7  # as a share of the distance to a row's middle neighbour
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourGraph:
+    """A Gaussian kernel with local scaling (Zelnik-Manor and Perona 2004).
+
+    A link is measured by the spacing of the rows at its denser end. So a sparse group hangs
+    together as well as a dense one, but stray rows between two groups do not join them.
+    """
+
+    neighbours: Ints  # shape (n, m), the nearest first
+    weights: Floats  # shape (n, m), above 0 and at most 1
+
+    @classmethod
+    def of(cls, points: Floats, progress: Progress) -> Self:
+        """Return the graph of points that are all different."""
+        found = nearest_neighbours(points, progress, _NEIGHBOURS)
+        lengths = np.column_stack([np.linalg.norm(points - points[n], axis=1) for n in found.T])
+        order = lengths.argsort(axis=1, kind="stable")
+        found, lengths = (np.take_along_axis(each, order, axis=1) for each in (found, lengths))
+        half = max(1, found.shape[1] // 2)
+        # Averaging over the nearer neighbours steadies a spacing that chance makes uneven.
+        spacing = np.exp(np.log(lengths[:, half - 1] + 1e-100)[found[:, :half]].mean(axis=1))
+        widths = _KERNEL_WIDTH * np.minimum(spacing[:, None], spacing[found])
+        return cls(found, np.exp(-np.square(lengths / widths)) + 1e-9)
+
+    def weight_between(self, labels: Ints, k: int) -> Floats:
+        """Return the weight of the links between each two of k clusters, in shape (k, k)."""
+        pairs = labels[:, None] * k + labels[self.neighbours]
+        one_way = np.bincount(pairs.ravel(), self.weights.ravel(), k * k).reshape(k, k)
+        between: Floats = one_way + one_way.T
+        np.fill_diagonal(between, 0)
+        return between

@@ -1,0 +1,1 @@
+"""Density clustering, which leaves sparse rows out as noise."""

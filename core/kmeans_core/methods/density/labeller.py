@@ -1,0 +1,61 @@
+"""Labels rows by their nearest patch, and tells the noise by its distance from that patch."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.records import Record, array_from, to_record
+from kmeans_core.methods.columns import Gaps
+from kmeans_core.methods.kmeans.nearest import NearestCenter
+from kmeans_core.methods.patches import NearestPatch
+
+_SLACK = 1.5  # with no noise near, a patch reaches this many times as far as its furthest row
+
+
+@dataclass(frozen=True, eq=False)
+class DensePatches(NearestPatch):
+    """A row is noise if it lies beyond the radius of its nearest patch."""
+
+    radii: Floats  # one for each patch
+
+    def noise(self, points: Floats, gaps: Gaps | None, progress: Progress = SILENT) -> Mask:
+        """Return which rows are noise. A row with gaps is measured in the columns that it has."""
+        nearest = NearestCenter(self.landmarks).assign(points, progress)
+        patches, squares = nearest.labels, nearest.squared_distances
+        if gaps:
+            partial = points[gaps.rows]
+            patches[gaps.rows] = own = self.nearest_by_known(partial, gaps.cells, progress)
+            squares[gaps.rows] = np.sum(np.square(partial - self.landmarks[own]) * ~gaps.cells, 1)
+        return squares > np.square(self.radii)[patches]
+
+    def reordered(self, order: Ints) -> Self:
+        radii = self.radii[np.isin(self.landmark_labels, order)]
+        return replace(super().reordered(order), radii=radii)
+
+    def record(self) -> Record:
+        return super().record() | to_record({"radii": self.radii})
+
+    @classmethod
+    def from_record(cls, centers: Floats, record: Record) -> Self:
+        plain = NearestPatch.from_record(centers, record)
+        radii = array_from(record.get("radii"), "radii", len(plain.landmarks))
+        return cls(centers, plain.landmarks, plain.landmark_labels, radii)
+
+
+def patch_radii(points: Floats, is_noise: Mask, patches: Floats, progress: Progress) -> Floats:
+    """Return for each patch the radius that best tells the noise among the rows nearest to it."""
+    nearest = NearestCenter(patches).assign(points, progress)
+    least = 1e-6 * np.abs(patches).max()  # so that rounding makes no noise of equal rows
+    radii = []
+    for patch in range(len(patches)):
+        rows = np.flatnonzero(nearest.labels == patch)
+        rows = rows[nearest.squared_distances[rows].argsort(kind="stable")]
+        edges = np.concatenate([[0], np.sqrt(nearest.squared_distances[rows]), [np.inf]])
+        gains = np.cumsum([0, *np.where(is_noise[rows], -1, 1)])  # of taking in the nearest rows
+        inside = gains.argmax()
+        radius = min(edges[inside : inside + 2].mean(), _SLACK * edges[inside])
+        radii.append(float(f"{max(radius, least):.4g}"))
+    return np.array(radii)

@@ -94,7 +94,7 @@ class SettingsPanel(QFrame):
         distance = self.choices["distance"]
         distance.setEnabled(recipe.algorithm.uses_distance)
         if not recipe.algorithm.uses_distance:
-            distance.setToolTip(text.tip("A mixture learns each cluster's shape itself."))
+            distance.setToolTip(text.tip("This method finds each cluster's shape itself."))
         limits = (*USUAL_LIMITS, recipe.size_limit)
         self.sizes.offer({limit: SETTINGS["size_limit"].words(limit) for limit in limits})
         self.sizes.show_key(recipe.size_limit)

@@ -25,7 +25,7 @@ class KMeans(Method):
     )
     papers, k_papers = ("Lloyd", "Arthur"), ("Rousseeuw", "Biernacki")
     labeller = NearestCenter
-    by_nearest_center = lowers_cost = takes_row_weights = True
+    by_nearest_center = has_sql = lowers_cost = takes_row_weights = True
 
     def fit(self, k: int, progress: Progress) -> Fit:
         if self.weights is not None:

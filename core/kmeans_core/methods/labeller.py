@@ -9,6 +9,7 @@ from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import Record
+from kmeans_core.methods.columns import Gaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,14 @@ class GapAssigner(Protocol):
 
         It is called only in the plain distance.
         """
+
+
+@runtime_checkable
+class NoiseFinder(Protocol):
+    """A labeller that leaves some rows in no cluster. Its `assign` gives those the nearest one."""
+
+    def noise(self, points: Floats, gaps: Gaps | None, progress: Progress = SILENT) -> Mask:
+        """Return which rows are noise. It is called only in the plain distance."""
 
 
 class Labeller(Assigner, Protocol):

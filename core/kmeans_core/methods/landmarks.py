@@ -1,6 +1,6 @@
 """Labels rows by their nearest fitted point, for methods whose clusters need not be round."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -35,7 +35,13 @@ class NearestLandmark:
         numbers = np.full(len(self.centers), -1, np.int32)
         numbers[order] = np.arange(len(order))
         labels = numbers[self.landmark_labels]
-        return type(self)(self.centers[order], self.landmarks[labels >= 0], labels[labels >= 0])
+        kept = labels >= 0
+        return replace(
+            self,
+            centers=self.centers[order],
+            landmarks=self.landmarks[kept],
+            landmark_labels=labels[kept],
+        )
 
     def record(self) -> Record:
         return to_record({"landmarks": {"points": self.landmarks, "labels": self.landmark_labels}})

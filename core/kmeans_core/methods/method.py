@@ -31,8 +31,10 @@ class Method(ABC):
     k_papers: ClassVar[tuple[str, ...]] = ()  # that `k_criterion` cites
     labeller: ClassVar[type[Labeller]]  # what a fit leaves, which also owns the saved record
 
-    # A row gets the label of its nearest centre. SQL and size limits need this.
+    # A row gets the label of its nearest centre. Size limits need this.
     by_nearest_center: ClassVar[bool] = False
+    # A row gets the label of its nearest centre or patch, which a query can work out.
+    has_sql: ClassVar[bool] = False
     # It minimises the sum of squared distances to the centres, so its clusters tend to be round.
     lowers_cost: ClassVar[bool] = False
     # The recipe's choice of distance applies. If not, the method always gets the plain points.

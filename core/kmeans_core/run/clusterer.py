@@ -228,7 +228,9 @@ class Clusterer:
     def _by_falling_size(self, model: Model, fit: Fit, progress: Progress) -> tuple[Model, Fit]:
         """A part whose rows all had gaps, and all went elsewhere, is dropped."""
         parts = model.parts(self.prepared, fit.assignment.labels, progress)
-        order = by_falling_size(parts, model.k, self.prepared.weights)
+        noise = model.noise(self.prepared, progress)
+        weights = self.prepared.weights if noise is None else (~noise).astype(float)
+        order = by_falling_size(parts, model.k, weights)
         return _reordered(model, fit, parts, order)
 
 

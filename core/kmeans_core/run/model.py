@@ -8,16 +8,17 @@ from typing import Self
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.methods.kmeans.nearest import NearestCenter, squared_distances
-from kmeans_core.methods.labeller import Assignment, GapAssigner, Labeller
+from kmeans_core.methods.labeller import Assignment, GapAssigner, Labeller, NoiseFinder
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.run.anchors import Anchors
 
 CLUSTER_LEFT_OUT = "its cluster was left out"
+NOISE = "noise, too far from any dense group"
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +68,20 @@ class Model:
         anchors = self.anchors and replace(self.anchors, points=self.anchors.points[order])
         return replace(self, labeller=self.labeller.reordered(order), anchors=anchors)
 
+    def noise(self, prepared: Prepared, progress: Progress = SILENT) -> Mask | None:
+        """Return which points the labeller leaves in no cluster, or None if it never does so."""
+        if not isinstance(self.labeller, NoiseFinder):
+            return None
+        return self.labeller.noise(prepared.points, prepared.gaps, progress)
+
     def place(
         self, prepared: Prepared, progress: Progress = SILENT, found: Assignment | None = None
     ) -> tuple[Prepared, Assignment]:
         """The rows that get a cluster, and where they belong. `found` is the labeller's answer."""
         found = found or self.labeller.assign(apply_metric(prepared.points, self.metric), progress)
+        if (noise := self.noise(prepared, progress)) is not None:
+            prepared = prepared.without(noise, NOISE)
+            found = Assignment(found.labels[~noise], found.squared_distances[~noise])
         if prepared.gaps is None and self.part_map is None:
             return prepared, found
         labels = parts = self.parts(prepared, found.labels, progress)

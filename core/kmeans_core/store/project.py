@@ -25,7 +25,7 @@ from kmeans_core.run.adjust.moving import with_move_notes
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.lock import Lock
 from kmeans_core.run.looks import Look
-from kmeans_core.run.model import CLUSTER_LEFT_OUT, Model
+from kmeans_core.run.model import CLUSTER_LEFT_OUT, NOISE, Model
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import GivenName
 from kmeans_core.run.working_table import WorkingTables
@@ -273,6 +273,9 @@ def _prepared_again(
     left_out = rows_left_out(table, recipe).cleared(clustered)
     weights = row_weights(table, recipe)
     prepared = points_to_fit(model.preparation, table, left_out, weights, progress)
+    if (noise := model.noise(prepared, progress)) is not None:
+        dropped = ~clustered[prepared.rows]  # all of these are noise, unless an edit left some out
+        prepared = prepared.without(dropped & noise if model.part_map else dropped, NOISE)
     if model.part_map and (dropped := ~clustered[prepared.rows]).any():
         prepared = prepared.without(dropped, CLUSTER_LEFT_OUT)
     if clustered[list(recipe.excluded_rows)].any() or not np.array_equal(rows, prepared.rows):

@@ -6,6 +6,11 @@ REFERENCES = {
     "Biernacki": "Biernacki, C., Celeux, G. and Govaert, G. (2000). Assessing a mixture model for "
     "clustering with the integrated completed likelihood. IEEE Transactions on Pattern Analysis "
     "and Machine Intelligence, 22(7), 719–725.",
+    "Bonald": "Bonald, T., Charpentier, B., Galland, A. and Hollocou, A. (2018). Hierarchical "
+    "graph clustering using node pair sampling. arXiv:1806.01664.",
+    "Campello": "Campello, R. J. G. B., Moulavi, D. and Sander, J. (2013). Density-based "
+    "clustering based on hierarchical density estimates. Advances in Knowledge Discovery and Data "
+    "Mining, Lecture Notes in Computer Science 7819, 160–172.",
     "Dixon": "Dixon, J. K. (1979). Pattern recognition with partly missing data. IEEE Transactions "
     "on Systems, Man, and Cybernetics, 9(10), 617–621.",
     "Helgeson": "Helgeson, E. S., Vock, D. M. and Bair, E. (2021). Nonparametric cluster "
@@ -15,6 +20,8 @@ REFERENCES = {
     "Statistics & Data Analysis, 52(1), 258–271.",
     "Holm": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics, 6(2), 65–70.",
+    "Karypis": "Karypis, G., Han, E.-H. and Kumar, V. (1999). Chameleon: Hierarchical clustering "
+    "using dynamic modeling. Computer, 32(8), 68–75.",
     "Kruskal": "Kruskal, W. H. and Wallis, W. A. (1952). Use of ranks in one-criterion variance "
     "analysis. Journal of the American Statistical Association, 47(260), 583–621.",
     "Lloyd": "Lloyd, S. P. (1982). Least squares quantization in PCM. IEEE Transactions on "

@@ -13,7 +13,7 @@ from kmeans_core.methods.kmeans_method import KMeans
 from kmeans_core.numerics.distances import apply_metric, cluster_centers
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.edits import Edit, LeaveOut, Merge, Renumber, Split, in_order
-from kmeans_core.run.model import Division, Model, PartMap
+from kmeans_core.run.model import NOISE, Division, Model, PartMap
 
 
 def apply_edits(
@@ -25,6 +25,8 @@ def apply_edits(
     progress: Progress,
 ) -> Model:
     """`model`'s labeller gave the labels `found`. Any edits that it has already come first."""
+    if (noise := model.noise(prepared, progress)) is not None:
+        prepared, found = prepared.without(noise, NOISE), found[~noise]
     editor = _Editor(model, prepared, found, seed, progress)
     for place, edit in enumerate(edits):
         try:

@@ -57,7 +57,9 @@ def needs_connected_groups(
     round_k = recipe.k or suggest_k(points, recipe.k_max, seed, quiet, adapted=adapted).k
     fit = refit(KMeans, distance, sample, round_k, seed, quiet).fit
     round_labels, graph = fit.assignment.labels, method.graph(quiet)
-    cut_links = [graph.weight_between(each, each.max() + 1).sum() for each in (groups, round_labels)]
+    cut_links = [
+        graph.weight_between(each, each.max() + 1).sum() for each in (groups, round_labels)
+    ]
     return bool(
         cut_links[0] < _CLEANER * cut_links[1]
         and not _are_alike(groups, round_labels)

@@ -7,6 +7,8 @@ from sqlglot import exp
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.sql_nodes import Node, case, double
+from kmeans_core.methods.patches import NearestPatch
+from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
 from kmeans_core.store.sql.nodes import least, total
 from kmeans_core.store.sql.rows import RowInSql
@@ -23,19 +25,30 @@ class PartsInSql:
     def part(self) -> Node:
         """Define a helper column with the number of the row's part, counted from 0."""
         model, define = self._model, self._stages.define
-        part, count = (
-            define("part", self._nearest(model.labeller.centers, 0, model.prices)),
-            len(model.labeller.centers),
-        )
+        part, count = define("part", self._fitted_part()), len(model.labeller.centers)
         for division in model.part_map.divisions if model.part_map else ():
             inside = part.isin(*division.parts)
-            part = define("part", case([(inside, self._nearest(division.centers, count))], part))
+            half = self._nearest(division.centers, count, model.anchors)
+            part = define("part", case([(inside, half)], part))
             count += len(division.centers)
         return part
 
-    def _nearest(self, centers: Floats, first: int, prices: Floats | None = None) -> Node:
+    def _fitted_part(self) -> Node:
+        """Return the part that the labeller gives, before any split."""
+        model, labeller, number = self._model, self._model.labeller, exp.Literal.number
+        if not isinstance(labeller, NearestPatch):
+            return self._nearest(labeller.centers, 0, model.anchors, model.prices)
+        patches = labeller.landmarks
+        anchors = Anchors(patches, np.ones(patches.shape[1]))
+        patch = self._stages.define("patch", self._nearest(patches, 0, anchors))
+        parts = enumerate(labeller.landmark_labels.tolist())
+        return case([(number(place), number(part)) for place, part in parts], of=patch)
+
+    def _nearest(
+        self, centers: Floats, first: int, anchors: Anchors | None, prices: Floats | None = None
+    ) -> Node:
         """Return SQL for the number of the nearest of `centers`, numbered from `first`."""
-        costs = [self._cost(center, first + place) for place, center in enumerate(centers)]
+        costs = [self._cost(center, first + at, anchors) for at, center in enumerate(centers)]
         if prices is not None:
             costs = [
                 total([cost, double(p)]) for cost, p in zip(costs, prices.tolist(), strict=True)
@@ -53,8 +66,7 @@ class PartsInSql:
             return whole
         return case([(self._has_gap, cheapest(range(len(costs))))], whole)
 
-    def _cost(self, center: Floats, part: int) -> Node:
-        anchors = self._model.anchors
+    def _cost(self, center: Floats, part: int, anchors: Anchors | None) -> Node:
         if self._has_gap is None or anchors is None:
             return self._whole_cost(center)
         anchor, weights = anchors.points[part], anchors.weights

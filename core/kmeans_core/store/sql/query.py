@@ -12,6 +12,7 @@ from sqlglot import exp
 from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, quoted
 from kmeans_core.base.sql_text import count_trailing_spaces
+from kmeans_core.methods.patches import NearestPatch
 from kmeans_core.prepare.notes import RowNote
 from kmeans_core.run.model import CLUSTER_LEFT_OUT
 from kmeans_core.store.saved_model import SavedModel
@@ -36,7 +37,8 @@ def scoring_query(saved: SavedModel, table: Sequence[str], dialect: Dialect) -> 
     saved = replace(saved, columns=tuple(columns))
     stages = Stages(dialect, exp.to_identifier([*shaped][-1]) if shaped else path)
     cluster_of_part = model.part_map.cluster_of_part if model.part_map else range(model.k)
-    check_terms(dialect, len(saved.columns), len(cluster_of_part))
+    patches = model.labeller.landmarks if isinstance(model.labeller, NearestPatch) else ()
+    check_terms(dialect, len(saved.columns), len(cluster_of_part) + len(patches))
 
     def left_out(reason: str) -> Node:
         return stages.text(RowNote(reason, left_out=True).text)

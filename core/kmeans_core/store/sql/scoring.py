@@ -19,10 +19,10 @@ def scoring_sql(
     """
     if dialect not in DIALECTS:
         raise UserError(f'"{dialect}" is no SQL dialect here. Choose from {", ".join(DIALECTS)}.')
-    if not METHODS[saved.method].by_nearest_center:
+    if not METHODS[saved.method].has_sql:
         raise UserError(
-            f"SQL is written for k-means models, and this one's method is "
-            f"{METHODS[saved.method].title}. Use k-means, or apply the model to a file."
+            f"SQL is written for k-means models and connected groups, and this one's method is "
+            f"{METHODS[saved.method].title}. Use one of those, or apply the model to a file."
         )
     parts = next(csv.reader([" ".join(table_name.strip().splitlines())], delimiter="."))
     if not parts or not all(parts):

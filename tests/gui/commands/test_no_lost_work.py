@@ -103,7 +103,7 @@ def test_closing_asks_after_a_title_or_an_outcome_was_set(studio, small, tmp_pat
 def test_closing_asks_while_the_first_step_runs(studio, small, monkeypatch):
     studio.open(small)
     go, real = Event(), reshaper.change_steps
-    monkeypatch.setattr(reshaper, "change_steps", lambda *given: go.wait(20) and real(*given))
+    monkeypatch.setattr(reshaper, "change_steps", lambda *a, **k: go.wait(20) and real(*a, **k))
     recipe = replace(studio.document.recipe, steps=(Filter("age > 21"),))
     studio.document.edit("Filter", recipe=recipe)
     closed = studio.window.close()

@@ -50,10 +50,10 @@ class Prepared:
         in_table, kept = self.for_all_rows(dropped, False), ~dropped
         notes = self.notes.cleared(in_table)
         notes.leave_out(in_table, reason)
-        holes = self.gaps and self.gaps.of_subset(np.flatnonzero(kept))
+        gaps = self.gaps and self.gaps.of_subset(np.flatnonzero(kept))
         weights = None if self.weights is None else self.weights[kept]
         points = np.asfortranarray(self.points[kept])
-        return Prepared(points, self.rows[kept], notes, holes, weights, self.columns)
+        return Prepared(points, self.rows[kept], notes, gaps, weights, self.columns)
 
 
 @dataclass(frozen=True)

@@ -171,8 +171,8 @@ def _size(found: Profile, cluster: int) -> float:
 
 def _contrast(found: Profile, cluster: int, others: list[int]) -> float:
     """Return how far the cluster is, in this column, from the nearest of the `others`."""
-    gaps = np.abs(found.effects[others] - found.effects[cluster])
-    return float(gaps.reshape(len(others), -1).max(axis=1).min())
+    differences = np.abs(found.effects[others] - found.effects[cluster])
+    return float(differences.reshape(len(others), -1).max(axis=1).min())
 
 
 def _level_effects(found: CategoryProfile, cluster: int) -> Floats:

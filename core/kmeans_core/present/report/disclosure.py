@@ -47,7 +47,7 @@ class Disclosure:
         summary = summarise(
             result, self.findings, self.view, self.progress, self._screen, self._table_lines
         )
-        return replace(summary, cards=tuple(map(self._discreet_card, summary.cards)))
+        return replace(summary, cards=tuple(map(self._private_card, summary.cards)))
 
     @cached_property
     def explanation(self) -> Explanation:
@@ -114,7 +114,7 @@ class Disclosure:
             self._screened[found] = privacy.private_profile(found, self.result) if is_fit else None
         return self._screened[found]
 
-    def _discreet_card(self, card: Card) -> Card:
+    def _private_card(self, card: Card) -> Card:
         if not tiny_clusters(self.result)[card.cluster]:
             return card
         sentence = "Too few rows to describe without showing them."

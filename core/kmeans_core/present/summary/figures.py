@@ -95,8 +95,8 @@ def telling_level(found: CategoryProfile) -> int:
         return found.outcome
     if len(found.levels) == 2:
         return 1  # the rarer level; either implies the other
-    gaps = np.nan_to_num(found.shares[:-1] - found.shares[-1])
-    return int((found.masses[:-1].sum(axis=1) @ gaps**2).argmax())
+    differences = np.nan_to_num(found.shares[:-1] - found.shares[-1])
+    return int((found.masses[:-1].sum(axis=1) @ differences**2).argmax())
 
 
 def _digits(decimals: int, *, grouped: bool = True) -> str:

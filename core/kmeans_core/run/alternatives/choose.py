@@ -16,7 +16,7 @@ _MOST_AGREEMENT = 0.8  # an adjusted Rand index; two answers above it tell the s
 _LEAST_SHARE = 0.05  # of the rows in each cluster; nobody acts on a smaller one
 _MOST_AGREEMENT_IF_URGED = 0.95  # moving a few rows is worth a card, if the evidence favours it
 
-Role = Callable[[Candidate], bool]
+CandidateTest = Callable[[Candidate], bool]
 
 
 def next_to_show(
@@ -51,7 +51,7 @@ def _is_usable(candidate: Candidate) -> bool:
     return candidate.is_urged or bool(sizes.min() >= _LEAST_SHARE * sizes.sum())
 
 
-def _roles(recipe: Recipe) -> tuple[Role, ...]:
+def _roles(recipe: Recipe) -> tuple[CandidateTest, ...]:
     """Return the tests for a coarse answer, a finer one, and one by another method or columns."""
 
     def is_other(each: Candidate) -> bool:

@@ -56,7 +56,7 @@ def blank_test(term: Term) -> Term:
     )
 
 
-def is_among(left: Term, *choices: Term) -> Term:
+def among_test(left: Term, *choices: Term) -> Term:
     """Compile `left in (choices)`. Typed values share one SQL IN, which keeps long lists fast."""
     tests, lists = [], dict[Node, list[Node]]()
     for choice in choices:
@@ -70,7 +70,7 @@ def is_among(left: Term, *choices: Term) -> Term:
         ours, other = alike([left, _as_meant(choice, left)])
         if _month_end(other) is not None:
             tests.append(
-                fill_sql("x AND y IS NOT NULL", between(ours, other, other).node, y=ours.node)
+                fill_sql("x AND y IS NOT NULL", between_test(ours, other, other).node, y=ours.node)
             )
         elif other.literal is None or ours.inexact:
             tests.append(_equal(*_by_day(ours, other)))
@@ -102,7 +102,7 @@ def _mark_meant(term: Term, field: Field) -> str:
 
 def equal(left: Term, right: Term) -> Term:
     is_value = left.literal is not None or left.is_blank
-    return is_among(right, left) if is_value else is_among(left, right)
+    return among_test(right, left) if is_value else among_test(left, right)
 
 
 def _equal(left: Term, right: Term) -> Node:
@@ -135,7 +135,7 @@ def _month_end(term: Term) -> float | None:
     return last_day_of_month(term.literal) if term.kind == "date" and term.literal else None
 
 
-def between(value: Term, low: Term, high: Term) -> Term:
+def between_test(value: Term, low: Term, high: Term) -> Term:
     return both(ordered(">=", value, low), ordered("<=", value, high))
 
 
@@ -191,11 +191,11 @@ TESTS: dict[str, Callable[..., Term]] = {
     "true": lambda: truth(True),
     "false": lambda: truth(False),
     "isblank": blank_test,
-    "in": is_among,
+    "in": among_test,
     "=": equal,
     "<>": lambda left, right: negation(equal(left, right)),
     **{sign: partial(ordered, sign) for sign in ("<", "<=", ">", ">=")},
-    "between": between,
+    "between": between_test,
     "contains": partial(_has, "STR_POSITION(LOWER(x), y) > 0"),
     "starts_with": partial(_has, "SUBSTRING(LOWER(x), 1, n) = y"),
     "ends_with": partial(_has, "SUBSTRING(LOWER(x), LENGTH(x) - n + 1, n) = y"),

@@ -108,7 +108,7 @@ class _Export:
     def to_file(
         self, path: Path, clusters: Sequence[int], replace_file: AtomicWriter = atomic_write
     ) -> list[Notice]:
-        self._spare_sources(path)
+        self._protect_sources(path)
         form, options = format_to_write(path), self._options
 
         def fitted_to_file(batches: Iterable[Labelled]) -> Iterator[Labelled]:
@@ -170,7 +170,7 @@ class _Export:
         return [FORMULAS_GUARDED if n.name == FORMULAS_GUARDED.name else n for n in notices]
 
     def to_sheets(self, path: Path) -> list[Notice]:
-        self._spare_sources(path)
+        self._protect_sources(path)
 
         def deliver(batches: Iterable[Labelled]) -> list[Notice]:
             parts: dict[int, list[Labelled]] = {number: [] for number in self._numbers}
@@ -200,7 +200,7 @@ class _Export:
 
         return self._deliver(deliver)
 
-    def _spare_sources(self, path: Path) -> None:
+    def _protect_sources(self, path: Path) -> None:
         if not self._options.overwrite_source:
             protect_sources(self._result, path)
 

@@ -69,7 +69,7 @@ class NumberInSql:
         filled = f"{self.step.name} filled with the median"
         return [] if self.step.fill is None else [(self.is_gap, filled)]
 
-    def squared_gap(self, center: Floats, weights: Floats | None = None) -> Node:
+    def squared_difference(self, center: Floats, weights: Floats | None = None) -> Node:
         """Return SQL for this column's squared difference from a centre.
 
         With `weights`, it is a term of the distance over known columns, so a missing value adds 0.
@@ -91,10 +91,10 @@ class CategoryInSql:
         self.step = step
         groups = [*([level] for level in step.levels), list(step.pooled)]
         self._named = {slot: g for slot, g in enumerate(groups) if g and g != [WITHHELD]}
-        blanks = MISSING_WORDS if column.numeric_codes else ("",)
+        gap_words = MISSING_WORDS if column.numeric_codes else ("",)
         # A format 1 model may have two levels that differ only in case, such as Straße and STRASSE.
         # The app uses the later one, so test it first.
-        levels = {_GAP: [*blanks, *column.missing_values], **dict(reversed(self._named.items()))}
+        levels = {_GAP: [*gap_words, *column.missing_values], **dict(reversed(self._named.items()))}
         others = other_spellings(column.levels_under(step), column.spellings)
         words = {
             slot: [*some, *(other for other, level in others if level in some)]
@@ -124,7 +124,7 @@ class CategoryInSql:
             found.append((self.is_gap, f"{step.name} filled with its commonest value"))
         return found
 
-    def squared_gap(self, center: Floats, weights: Floats | None = None) -> Node:
+    def squared_difference(self, center: Floats, weights: Floats | None = None) -> Node:
         """Return SQL for this column's squared difference from a centre, optionally weighted."""
         squares = (self._points - center) ** 2
         return self._looked_up((squares if weights is None else squares * weights).sum(axis=1))

@@ -70,7 +70,9 @@ class PartsInSql:
         if self._has_gap is None or anchors is None:
             return self._whole_cost(center)
         anchor, weights = anchors.points[part], anchors.weights
-        partial = total([c.squared_gap(anchor[span], weights[span]) for c, span in self._columns])
+        partial = total(
+            [c.squared_difference(anchor[span], weights[span]) for c, span in self._columns]
+        )
         if self._model.metric is None and np.array_equal(anchor, center) and (weights == 1).all():
             return partial  # this equals the full distance when the row has no gaps
         return case([(self._has_gap, partial)], self._whole_cost(center))
@@ -78,7 +80,9 @@ class PartsInSql:
     def _whole_cost(self, center: Floats) -> Node:
         metric = self._model.metric
         if metric is None:
-            return total([column.squared_gap(center[span]) for column, span in self._columns])
+            return total(
+                [column.squared_difference(center[span]) for column, span in self._columns]
+            )
         # Drop |xM|² from |xM - c|², since it is the same for every centre. What remains is linear
         # in x, and needs d terms instead of d².
         slopes = -2 * metric @ center

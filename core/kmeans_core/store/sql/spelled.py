@@ -30,12 +30,12 @@ def lower_text(stages: Stages, source: Node) -> Node:
 def trimmed_text(stages: Stages, source: Node) -> Node:
     """Return SQL for the cell as text, without the white space around it."""
     tab, line_feed, carriage_return, no_break_space = (
-        exp.Anonymous(this=stages.dialect.character, expressions=[exp.Literal.number(ord(blank))])
-        for blank in ("\t", "\n", "\r", _NO_BREAK_SPACE)
+        exp.Anonymous(this=stages.dialect.character, expressions=[exp.Literal.number(ord(space))])
+        for space in ("\t", "\n", "\r", _NO_BREAK_SPACE)
     )
     spaced = filled_in("REPLACE(x, old, ' ')", cast_to_text(stages, source), old=no_break_space)
-    blanks = filled_in("' ' || x || lf || cr", tab, lf=line_feed, cr=carriage_return)
-    return exp.Trim(this=spaced, expression=blanks)
+    spaces = filled_in("' ' || x || lf || cr", tab, lf=line_feed, cr=carriage_return)
+    return exp.Trim(this=spaced, expression=spaces)
 
 
 def composed_text(stages: Stages, source: Node, name: str) -> Node:

@@ -172,8 +172,8 @@ class _Writer:
         stages, column = self._stages, self._columns[name]
         source = cell(column.source_name)
         no_words = column.numeric_codes or (ids and column.kind == "text")
-        blanks = [*(MISSING_WORDS if no_words else [""]), *column.missing_values * marked]
-        answers = [(blanks, exp.null())]
+        gap_words = [*(MISSING_WORDS if no_words else [""]), *column.missing_values * marked]
+        answers = [(gap_words, exp.null())]
         answers += [([spelling], stages.text(level)) for spelling, level in column.spellings]
         text = composed_text(stages, source, column.name)
         if column.numeric_codes:  # a database may write the code 7 as 7.0

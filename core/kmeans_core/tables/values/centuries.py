@@ -59,10 +59,10 @@ def _in_one_run(usual: Ints, present: int) -> Ints:
     They do where the gap between 2049 and 1950 is less than half of the widest gap. The run lies
     in the past, unless it starts about the `present` year, as the dates of loans falling due do.
     """
-    gaps = np.diff(usual)
-    if not len(gaps) or 2 * (usual[0] + 100 - usual[-1]) >= gaps.max():
+    intervals = np.diff(usual)
+    if not len(intervals) or 2 * (usual[0] + 100 - usual[-1]) >= intervals.max():
         return usual
-    start = usual[gaps.argmax() + 1]
+    start = usual[intervals.argmax() + 1]
     years = np.where(usual >= start, usual - 100, usual)
     return years + 100 if abs(start - present) <= 1 and years.max() < 2000 else years
 

@@ -98,7 +98,7 @@ def _keep_formats(column: SheetColumn, cells: pa.Array, codes: Sequence[str]) ->
     places, types = format_places(cells), cell_types(cells)
     for place, code in enumerate(codes):
         kind, here = number_format(code).kind, places == place
-        if kind == "code" and not code.strip("0"):  # a code such as 00731 is already text
+        if kind == "code" and not code.strip("0"):  # store 00731 as 731, with its format
             texts = as_text(cells)
             padded = matches_pattern(texts, rf"^(\d{{{len(code)}}}|[1-9]\d{{{len(code)},}})$")
             column.put(here & padded & ~matches_pattern(texts, r"\d{16}"), read_numbers(texts, "."))

@@ -14,7 +14,7 @@ from kmeans_core.tables.inputs import FileInput, Input, PastedInput
 from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.commands.recent import remember
 from kmeans_gui.commands.saving import Saving
-from kmeans_gui.commands.shelf import SetUp, Shelf, layout_of, same_rows
+from kmeans_gui.commands.shelf import SetUp, SetUpStore, layout_of, same_rows
 from kmeans_gui.dialogs.import_options import ImportDialog
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.sources import Loaded, load_input, project_file, stamps_of
@@ -22,7 +22,9 @@ from kmeans_gui.widgets.file_dialogs import ask, ask_which_to_open, dropped_file
 
 
 class OpenCommands:
-    def __init__(self, window: QWidget, document: Document, saving: Saving, shelf: Shelf) -> None:
+    def __init__(
+        self, window: QWidget, document: Document, saving: Saving, shelf: SetUpStore
+    ) -> None:
         self._window, self._document, self._saving, self._shelf = window, document, saving, shelf
         self._loaded: Loaded | None = None  # the open table as it was read, before any edit
         # The document's revision just after a sheet got its settings from the previous sheet. While
@@ -121,7 +123,7 @@ class OpenCommands:
         layout, current = layout_of(fresh.table), SetUp.of(document)
         earlier = current if current.layout == layout else self._shelf.find(layout)
         set_up = earlier or current
-        carried, whole = set_up.put_on(loaded)
+        carried, whole = set_up.apply_to(loaded)
         project, was_inherited = carried.project, document.revision == self._inherited
 
         def adopt() -> None:

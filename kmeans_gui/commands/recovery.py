@@ -13,7 +13,7 @@ from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.wording import APP_NAME
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_gui.base.user_folder import private_folder
-from kmeans_gui.commands.shelf import Shelf, ShelfLayout, layout_of
+from kmeans_gui.commands.shelf import SetUpStore, ShelfLayout, layout_of
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 
@@ -27,7 +27,7 @@ class Recovery(QObject):
     table, so each sheet with unsaved work gets a separate backup.
     """
 
-    def __init__(self, document: Document, shelf: Shelf) -> None:
+    def __init__(self, document: Document, shelf: SetUpStore) -> None:
         super().__init__(document)
         self._document, self._shelf = document, shelf
         self._locks: dict[Path, QLockFile] = {}
@@ -50,7 +50,7 @@ class Recovery(QObject):
         if own := _lock(self._folder):
             self._locks[self._folder] = own
         self._timer.timeout.connect(self._back_up)
-        document.about_to_open.connect(self._back_up_shelved)
+        document.about_to_open.connect(self._back_up_leaving_sheet)
         for signal in (document.edited, document.result_changed, document.modified_changed):
             signal.connect(lambda *_: self._timer.start())
 
@@ -107,7 +107,7 @@ class Recovery(QObject):
         discard = Fix("Discard it", "action", {"name": "discard"})
         self._document.messages.tell("recovery", [Notice("recovery", words, (restore, discard))])
 
-    def _back_up_shelved(self) -> None:
+    def _back_up_leaving_sheet(self) -> None:
         """Back up the sheet that the user is leaving, as its last backup may be outdated."""
         table = self._document.source_table
         if table and layout_of(table) in self._shelf.unsaved():

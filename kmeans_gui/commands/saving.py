@@ -9,7 +9,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import join_names
 from kmeans_core.store.project import PROJECT_SUFFIX, save_project
 from kmeans_gui.commands.recent import remember
-from kmeans_gui.commands.shelf import Shelf
+from kmeans_gui.commands.shelf import SetUpStore
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.document.sources import Stamp, stamp_of
@@ -23,7 +23,7 @@ class _ChangedOnDisk(UserError):
 
 
 class Saving:
-    def __init__(self, window: QWidget, document: Document, shelf: Shelf) -> None:
+    def __init__(self, window: QWidget, document: Document, shelf: SetUpStore) -> None:
         self._window, self._document, self._shelf = window, document, shelf
         # Each file's stamp when this window last read or wrote it, to detect changes by others.
         self.seen: dict[Path, Stamp | None] = {}

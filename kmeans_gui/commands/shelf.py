@@ -52,7 +52,7 @@ class SetUp:
             layout_of(table), state, document.view, document.modified, kept, document.earlier
         )
 
-    def put_on(self, loaded: Loaded) -> tuple[Loaded, bool]:
+    def apply_to(self, loaded: Loaded) -> tuple[Loaded, bool]:
         """Return `loaded` with the parts of this set-up that suit it, and whether all parts did."""
         state, fresh = self.state, loaded.project
         if self.table and same_rows(self.table, fresh.table):
@@ -75,7 +75,7 @@ class SetUp:
         return replace(recipe, steps=steps, excluded_rows=()) if fits else None
 
 
-class Shelf:
+class SetUpStore:
     """Holds the set-ups of the open file's sheets that are not on screen."""
 
     def __init__(self) -> None:

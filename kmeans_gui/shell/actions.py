@@ -60,8 +60,8 @@ def menu_entries(
     def samples() -> list[tuple[str, Callable[[], None]]]:
         return [(sample.title, partial(opening.open_file, sample.path)) for sample in SAMPLES]
 
-    def ways_to_fill() -> list[tuple[str, Callable[[], None]]]:
-        return workspace().ways_to_fill() if document.table else []
+    def maximize_entries() -> list[tuple[str, Callable[[], None]]]:
+        return workspace().maximize_entries() if document.table else []
 
     def step_k(step: int) -> None:
         workspace().settings.k.stepBy(step)
@@ -111,7 +111,7 @@ def menu_entries(
             Action("Scores", "o", partial(show_tab, "Scores"), needs="result"),
             Action("Correlations", "r", outputs.show_correlations, needs="result", asks=True),
             Spacer.LINE,
-            DynamicMenu("Fill the window with", "F", ways_to_fill),
+            DynamicMenu("Fill the window with", "F", maximize_entries),
             RadioMenu("Appearance", "p", APPEARANCES, chosen_appearance(), choose_appearance),
         ],
         "Results": [

@@ -17,7 +17,7 @@ from kmeans_gui.commands.opening import OpenCommands
 from kmeans_gui.commands.outputs import Outputs
 from kmeans_gui.commands.recovery import Recovery
 from kmeans_gui.commands.saving import Saving
-from kmeans_gui.commands.shelf import Shelf
+from kmeans_gui.commands.shelf import SetUpStore
 from kmeans_gui.document.document import Document
 from kmeans_gui.panels.notices import NoticeBar
 from kmeans_gui.shell.actions import TOOL_BAR, menu_entries
@@ -37,7 +37,7 @@ class Controller(QObject):
         self.window = window
         self._may_close = False
         self.document = document = Document(self)
-        shelf = Shelf()
+        shelf = SetUpStore()
         self.saving = Saving(window, document, shelf)
         self.opening = OpenCommands(window, document, self.saving, shelf)
         self.outputs = Outputs(window, document)

@@ -26,7 +26,7 @@ from kmeans_gui.panels.notices import NoticeBar
 from kmeans_gui.panels.scores import ScoresPanel
 from kmeans_gui.panels.settings import SettingsPanel
 from kmeans_gui.widgets.controls import STRETCH, boxed, column, row, rule
-from kmeans_gui.widgets.filler import Filler
+from kmeans_gui.widgets.maximizer import PanelMaximizer
 from kmeans_gui.widgets.tabs import Tabs
 
 # Table tabs that appear only with one view. The first of them opens with that view.
@@ -80,7 +80,7 @@ class Workspace(QFrame):
             },
         )
 
-        self.filler = Filler()
+        self.maximizer = PanelMaximizer()
         self._set_up = set_up = boxed(
             column((self.columns, 1), rule(), self.settings, margin=10, spacing=8), card=True
         )
@@ -93,7 +93,7 @@ class Workspace(QFrame):
         top.setAlignment(Qt.AlignmentFlag.AlignLeft)
         whole = _splitter("whole", (set_up, 296), (boxed(column(top, (results, 1))), 1050))
         whole.setStretchFactor(1, 1)
-        self.setLayout(column(row(self.filler.button, STRETCH), (whole, 1), spacing=0))
+        self.setLayout(column(row(self.maximizer.button, STRETCH), (whole, 1), spacing=0))
         self.setContentsMargins(8, 2, 8, 0)
         for splitter in self.findChildren(QSplitter):
             _restore(splitter)
@@ -102,9 +102,9 @@ class Workspace(QFrame):
         self._follow_view("Map")
         self.views.switched.connect(self._follow_view)
         self.tables.switched.connect(self._remember_tabs)
-        self.views.bar.tabBarDoubleClicked.connect(lambda: self.filler.toggle(self.views))
-        self.tables.bar.tabBarDoubleClicked.connect(lambda: self.filler.toggle(self.tables))
-        document.opened.connect(self.filler.restore)
+        self.views.bar.tabBarDoubleClicked.connect(lambda: self.maximizer.toggle(self.views))
+        self.tables.bar.tabBarDoubleClicked.connect(lambda: self.maximizer.toggle(self.tables))
+        document.opened.connect(self.maximizer.restore)
         document.opened.connect(self._restore_tabs)
         document.opened.connect(self.columns.list.setFocus)
         document.result_changed.connect(self._show_rows_if_no_result)
@@ -115,38 +115,38 @@ class Workspace(QFrame):
     def show_tab(self, title: str) -> None:
         self._document.show_page("Explore")
         tabs = self.tables if title in self.tables.titles else self.views
-        self.filler.reveal(tabs)
+        self.maximizer.reveal(tabs)
         tabs.offer_tab(title, True)
         tabs.show_tab(title)
         tabs.bar.setFocus()
 
-    def ways_to_fill(self) -> list[tuple[str, Callable[[], None]]]:
+    def maximize_entries(self) -> list[tuple[str, Callable[[], None]]]:
         """Return the (title, callback) entries of the menu that lets one panel fill the window."""
 
         def fill(panel: QWidget) -> None:
             self._document.show_page("Explore")
-            self.filler.fill(panel)
+            self.maximizer.fill(panel)
 
         panels: dict[str, QWidget] = {self.views.current: self.views}
         panels |= {"Number of clusters": self.choose_k} if self.views.current == "Map" else {}
         panels |= {self.tables.current: self.tables, "Columns and settings": self._set_up}
         lines = [(title, partial(fill, panel)) for title, panel in panels.items()]
-        return [*lines, ("All panels", self.filler.restore)]
+        return [*lines, ("All panels", self.maximizer.restore)]
 
     def find_column(self) -> None:
         self._document.show_page("Explore")
-        self.filler.reveal(self._set_up)
+        self.maximizer.reveal(self._set_up)
         self.columns.search.setFocus()
 
     def rename_cluster(self) -> None:
         self._document.show_page("Explore")
-        self.filler.reveal(self.tables)
+        self.maximizer.reveal(self.tables)
         self.tables.show_tab("Clusters")
         self.clusters.rename()
 
     def _follow_view(self, title: str) -> None:
-        filled = self.filler.panel is self.views
-        self.filler.restore()
+        filled = self.maximizer.panel is self.views
+        self.maximizer.restore()
         self._beside_map.setVisible(title == "Map")
         # The splitter takes the view's name, so that its position is saved separately for each
         # view.
@@ -162,14 +162,14 @@ class Workspace(QFrame):
         for name in others:
             self.tables.offer_tab(name, False)
         if filled:
-            self.filler.fill(self.views)
+            self.maximizer.fill(self.views)
         self._remember_tabs()
 
     def _show_rows(self, rows: Ints) -> None:
         if len(rows):
             # Leave a maximised map in place for a selection, which is visible on the map.
             if rows is not self._document.focus.selection:
-                self.filler.reveal(self.tables)
+                self.maximizer.reveal(self.tables)
             self.tables.show_tab("Rows")
 
     def _show_rows_if_no_result(self) -> None:
@@ -199,7 +199,7 @@ class Workspace(QFrame):
 
     def _remember_splitters(self) -> None:
         for splitter in self.findChildren(QSplitter):
-            if splitter.isVisible() and not self.filler.panel:
+            if splitter.isVisible() and not self.maximizer.panel:
                 QSettings().setValue(f"splitters/{splitter.objectName()}", splitter.saveState())
 
 

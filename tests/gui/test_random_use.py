@@ -166,7 +166,7 @@ class Wanderer:
             dialog.accept()
 
     def fill(self):
-        self.random.choice(self.studio.space.ways_to_fill())[1]()
+        self.random.choice(self.studio.space.maximize_entries())[1]()
 
     def new_data(self):
         studio = self.studio

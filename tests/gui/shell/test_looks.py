@@ -37,9 +37,9 @@ def test_a_panel_fills_the_window_and_gives_the_room_back(penguins):
     QTest.mouseDClick(space.tables.bar, LEFT, pos=space.tables.bar.tabRect(0).center())
     penguins.settle()
     assert space.tables.width() > 1_300 and space.tables.height() > 550
-    penguins.click(space.filler.button)
+    penguins.click(space.maximizer.button)
     assert space.tables.size() == before
-    dict(space.ways_to_fill())["Map"]()
+    dict(space.maximize_entries())["Map"]()
     penguins.tab(space.views, "Explain")
     penguins.tab(space.views, "Map")
     assert not space.choose_k.isVisible() and not space.tables.isVisible()

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from kmeans_gui.widgets.controls import tool_button
 
 
-class Filler:
+class PanelMaximizer:
     """Maximises and restores panels. Its `button` restores them, and shows only while needed."""
 
     def __init__(self) -> None:

@@ -24,7 +24,7 @@ _NORMAL_999 = 3.09  # the normal 99.9th percentile: one false alarm in 1,000 col
 
 @dataclass(frozen=True)
 class Band:
-    """A range of numbers, with the share of each file's known values that lie in it."""
+    """Holds a range of numbers, and the share of each file's known values that lie in it."""
 
     over: float | None  # None where the range has no lower end
     up_to: float | None

@@ -15,6 +15,7 @@ FULL_SHADE = 1.5  # the effect, in standard deviations, that gets the strongest 
 
 
 def shade_of(effect: float) -> float:
+    """Convert an effect in standard deviations to a cell's shade, from -1 to 1."""
     return float(np.clip(effect / FULL_SHADE, -1, 1))
 
 
@@ -85,6 +86,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Grid:
+    """Holds a table for display: a heading for each column, and labelled rows."""
+
     headings: Sequence[Heading] = ()
     rows: Sequence[Row] = ()
 

@@ -154,6 +154,7 @@ def _writing(style: Style) -> Writing:
 
 
 def unit_of(style: Style) -> str:
+    """Return a number column's unit, such as "$" or "kg", or "" if it has none."""
     return (style.prefix + style.suffix).strip() if style.kind == "number" else ""
 
 

@@ -29,6 +29,7 @@ def find_column(table: Table, name: str) -> str:
 
 
 def name_among(name: str, names: Sequence[str], table_name: str) -> str:
+    """Return the one of `names` that a typed `name` means, or raise an error with a hint."""
     alike = names_alike(name, names)
     if len(alike) == 1:
         return alike[0]

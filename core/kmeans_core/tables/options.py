@@ -54,4 +54,5 @@ BRING_BACK = Fix("Bring back", "reading", {"keep_all": True})
 
 
 def read_again(label: str, **changes: Any) -> Fix:
+    """Return a notice's button that reads the file again with these options changed."""
     return Fix(label, "reading", changes)

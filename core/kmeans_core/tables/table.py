@@ -234,6 +234,8 @@ def numbers_of(column: Column) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Holds a table's columns, where they came from, and the notices from reading them."""
+
     columns: tuple[Column, ...]
     name: str
     input: Input = field(default_factory=MemoryInput)  # where the rows came from

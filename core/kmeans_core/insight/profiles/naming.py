@@ -68,14 +68,17 @@ def distinct_traits(profiles: Sequence[Profile], k: int, limit: int) -> list[lis
 
 
 def without_copies(ranked: Sequence[Profile], limit: int) -> list[Profile]:
+    """Return the first `limit` profiles whose columns are not near-duplicates of each other."""
     return _Namer(ranked).distinct(ranked, limit)
 
 
 def telling_level_of(found: CategoryProfile, cluster: int) -> int:
+    """Return the index of the level that is most over-represented in the cluster."""
     return int(_level_effects(found, cluster).argmax())
 
 
 def reads_as_a_phrase(name: str, label: str) -> bool:
+    """Return whether a column's label is a question or too long to follow "high" or "low"."""
     return len(label.split()) > _MOST_WORDS_AFTER_HIGH or name.endswith("?")
 
 

@@ -175,6 +175,8 @@ class MapPlot:
 
 @dataclass(frozen=True, eq=False)
 class ScoresPlot:
+    """Describes the plot of each k's cost, separation and stability."""
+
     result: Result
     curve: dict[int, float]
     suggested_k: int
@@ -184,6 +186,8 @@ class ScoresPlot:
 
 @dataclass(frozen=True, eq=False)
 class DriversPlot:
+    """Describes the plot of how much each column separates the clusters in two runs."""
+
     drivers: tuple[dict[str, float], dict[str, float]]
     other_title: str
 
@@ -210,6 +214,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Report:
+    """Holds a whole report as plain data, ready for any format to draw."""
+
     title: str
     subtitle: str
     noun: str  # what the rows are, such as "customers"

@@ -15,6 +15,7 @@ MOST_CLUSTERS_WITH_ANSWERS = 6  # with more clusters, rating words make the tabl
 
 
 def plain(value: float, decimals: int = 0, unit: str = "") -> NumberCell:
+    """Format a number with fixed decimals, followed by an optional unit."""
     text = wording.number(value, decimals) + ("" if np.isnan(value) else unit)
     return NumberCell(text, float(value), _digits(decimals) + _quoted(unit))
 

@@ -34,6 +34,7 @@ def only_rows(rows: Ints, batch: Labelled) -> Labelled:
 
 
 def cluster_numbers(batch: Labelled) -> Ints:
+    """Return each row's cluster number, counted from 1, or 0 if it has none."""
     return to_numpy(next(iter(batch[1].values())), NO_CLUSTER_NUMBER)
 
 
@@ -91,6 +92,7 @@ def not_empty(batches: Iterable[Labelled]) -> Iterator[Labelled]:
 
 
 def list_title(number: int, names: Sequence[str]) -> str:
+    """Return the title of a cluster's sheet or file, such as "2 High spend"."""
     return "No cluster" if number == NO_CLUSTER_NUMBER else f"{number} {names[number - 1]}"
 
 

@@ -50,6 +50,7 @@ def check_stamp(record: Record, kind: str, path: Path) -> None:
 
 
 def foreign(path: Path, kind: str) -> UserError:
+    """Return the error for a file that is not a "project" or "model" of this app."""
     return UserError(f"{path.name} is not a K-Means Studio {kind}. Choose a file that it saved.")
 
 

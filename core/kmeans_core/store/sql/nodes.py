@@ -35,6 +35,7 @@ def is_null(node: Node) -> Node:
 
 
 def total(terms: Sequence[Node]) -> Node:
+    """Return SQL for the sum of the terms, grouped so that databases can parse it."""
     return _in_groups(lambda some: exp.Paren(this=_joined(exp.Add, some)), terms)
 
 

@@ -66,6 +66,7 @@ def _folded(stages: Stages, text: Node, folds: Mapping[str, str]) -> Node:
 
 
 def is_text(stages: Stages, source: Node, probe: str = "00") -> Node:
+    """Return SQL that tests whether the database stores this cell as text."""
     return stages.native(stages.dialect.is_text, source, probe=exp.Literal.string(probe))
 
 

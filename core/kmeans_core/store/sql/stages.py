@@ -17,6 +17,7 @@ _PREFIX = "km"  # starts the names that the query invents, to avoid the table's 
 
 
 def cell(name: str) -> Node:
+    """Return a reference to a column of the table that the query reads."""
     # Qualify the column with its table. Otherwise SQLite would read an unknown quoted name as a
     # string.
     return exp.column(quoted(name), quoted(SOURCE))

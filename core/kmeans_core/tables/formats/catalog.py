@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Format:
+    """Describes one file format: its extensions, its reader and any writer."""
+
     title: str  # shown in file dialogs
     suffixes: tuple[str, ...]  # file extensions; an export uses the first
     read: Callable[[Opening], Source]
@@ -163,6 +165,7 @@ def format_named(path: Path) -> Format | None:
 
 
 def format_to_write(path: Path) -> Format:
+    """Return the format that a path's extension names, or refuse if it cannot be written."""
     for form in WRITABLE:
         if path.suffix.lower() == form.suffix:
             return form

@@ -23,6 +23,7 @@ _TYPES: dict[type, int] = {
 
 
 def mixed_cells(values: Sequence[Any], precision: type = np.float64) -> pa.Array:
+    """Convert Python values of any types to `MIXED` cells, each with its text and type."""
     present = {kind: int(_TYPES.get(kind, CellType.TEXT)) for kind in set(map(type, values))}
     types = np.frombuffer(bytes(map(present.__getitem__, map(type, values))), np.int8)
     is_number = types == CellType.NUMBER

@@ -133,6 +133,7 @@ def unreadable(name: str, form: str, error: Exception) -> Exception:
 
 
 def damaged(name: str, form: str) -> UserError:
+    """Return the error for a file that is not a complete file of the format `form`."""
     return UserError(
         f"{name} is damaged or cut short: it is not a whole {form} file. Download or save it again."
     )

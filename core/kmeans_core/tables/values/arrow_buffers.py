@@ -55,6 +55,7 @@ def from_texts(texts: Sequence[str]) -> pa.Array:
 
 
 def scalar(text: str) -> pa.Scalar:
+    """Return the text as an Arrow scalar, without importing pandas as `pa.scalar` does."""
     return from_texts([text])[0]
 
 

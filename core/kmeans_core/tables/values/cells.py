@@ -60,6 +60,7 @@ _ARROW_TYPES: dict[int, pa.DataType] = {
 
 
 def mixed(texts: pa.Array, types: Ints) -> pa.Array:
+    """Combine each cell's text and `CellType` into one `MIXED` array."""
     return pa.StructArray.from_arrays([texts, from_numpy(types.astype(np.int8))], fields=MIXED)
 
 
@@ -212,6 +213,7 @@ def as_text(cells: pa.Array) -> pa.Array:
 
 
 def is_blank(cells: pa.Array) -> Mask:
+    """Return a mask of the cells that are empty or hold only white space."""
     offsets, data = to_bytes(texts := as_text(cells))
     if ((data <= ord(" ")) | (data > ord("~"))).any():
         offsets, _ = to_bytes(pc.utf8_trim_whitespace(texts))

@@ -9,6 +9,7 @@ from kmeans_core.tables.values.parse import Style
 
 
 def day_text(days: float) -> str:
+    """Format days since 1970 as a date such as 2024-04-03."""
     return (date(1970, 1, 1) + timedelta(days=math.floor(days))).isoformat()
 
 

@@ -75,6 +75,7 @@ class Numeral(NamedTuple):
 
 
 def numeral(text: str, decimal: str) -> Numeral | None:
+    """Split a written number into its parts, or return None if the text is not a number."""
     found = _GRAMMARS[decimal].fullmatch(text)
     if found is None:
         zero = _ACCOUNTING_ZERO.fullmatch(text)

@@ -74,6 +74,7 @@ class Style:
 
 
 def folded(texts: pa.Array) -> pa.Array:
+    """Return the texts trimmed and in lower case."""
     return pc.utf8_lower(pc.utf8_trim_whitespace(texts))
 
 
@@ -104,6 +105,7 @@ def level_key(level: str) -> str:
 
 
 def labelled(texts: pa.Array, style: Style) -> pa.Array:
+    """Replace each code that has a value label by that label."""
     if not style.labels:
         return texts
     codes, labels = map(from_texts, zip(*style.labels, strict=True))
@@ -167,7 +169,7 @@ def count_without_level(cells: Cells, style: Style) -> int:
 
 
 def _encoded_pieces(cells: Cells) -> list[pa.DictionaryArray]:
-    """Encodes each piece by itself, on all cores. Cells that hardly repeat stay as they are."""
+    """Dictionary-encode the cells in parallel pieces, unless their values hardly repeat."""
     start = as_text(next(pieces(cells))[1][:10_000])
     repeats = len(start.unique()) < 0.9 * len(start)
 

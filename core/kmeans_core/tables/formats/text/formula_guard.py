@@ -47,6 +47,7 @@ def guard_cells(texts: pa.Array) -> tuple[pa.Array, int]:
 
 
 def guard_text(text: str) -> str:
+    """Return the text with a leading ' if a spreadsheet would run it as a formula."""
     return "'" + text if guard_cells(from_texts([text]))[1] else text
 
 

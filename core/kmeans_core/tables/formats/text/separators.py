@@ -14,6 +14,7 @@ _LONGEST = 120_000  # the csv module refuses longer cells
 
 
 def find_separator(head: str) -> str:
+    """Guess the separator of a text file from its first lines."""
     head = head[:_LONGEST].replace("\0", "")
     lines = [line for line in head.splitlines()[:_LINES] if line.strip()]
     if len(lines) > 1 and not set(lines[0]) & set(_BY_PREFERENCE) and _are_numbers(lines[1:]):

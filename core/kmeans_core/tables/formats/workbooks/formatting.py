@@ -102,7 +102,7 @@ def column_formats(formatting: SheetFormatting) -> dict[int, ColumnFormats]:
 
 
 def check_extent(name: str, sheet: str, rows: Ints, columns: Ints) -> None:
-    """Refuses a sheet whose filled cells lie so far apart that the library would fill memory."""
+    """Refuse a sheet whose filled cells lie so far apart that reading it would fill memory."""
     if not len(rows):
         return
     area = (int(rows.max()) + 1) * (int(np.ptp(columns)) + 1)

@@ -96,7 +96,7 @@ class _Book:
         self.visible = visible
 
     def load(self, asked: str | None) -> tuple[str, SheetFormatting]:
-        """Loads the sheet asked for, or else the first that holds a table, or else the largest."""
+        """Load the sheet asked for, or else the first that holds a table, or else the largest."""
         names, file = list(self.visible), self.source.name
         if asked is not None:
             alike = [name for name in names if name.strip().lower() == asked.strip().lower()]

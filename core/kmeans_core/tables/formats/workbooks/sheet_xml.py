@@ -49,7 +49,7 @@ class SheetColumn:
         self.codes = [""]
 
     def put(self, where: Mask, numbers: Floats, code: str | None = None) -> Mask:
-        """Gives the cells that did become numbers."""
+        """Store `numbers` in the cells that `where` selects, skipping any that are not finite."""
         where = where & np.isfinite(numbers)
         if where.any():
             spelled = from_numpy(numbers[where]).cast(pa.string())
@@ -94,7 +94,7 @@ def sheet_column(cells: pa.Array, style: Style | None, from_text: bool) -> Sheet
 
 
 def _keep_formats(column: SheetColumn, cells: pa.Array, codes: Sequence[str]) -> None:
-    """Gives a workbook's cells the number formats that they came with."""
+    """Give a workbook's cells the number formats that they were read with."""
     places, types = format_places(cells), cell_types(cells)
     for place, code in enumerate(codes):
         kind, here = number_format(code).kind, places == place

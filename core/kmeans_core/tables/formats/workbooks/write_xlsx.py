@@ -222,6 +222,7 @@ def _styles(codes: list[str]) -> str:
 
 
 def check_fit(rows: int, columns: int) -> None:
+    """Refuse a table with more rows or columns than a sheet can hold."""
     if rows > SHEET_ROWS:
         raise UserError(
             f"A sheet holds {SHEET_ROWS - 1:,} rows under its header, and this table has more. "

@@ -28,6 +28,8 @@ from kmeans_core.numerics.sampling import sample_by_cluster
 
 Refit = Callable[[Floats, int, int], Assigner]  # takes points, k and a seed
 
+# The rows on which overlaps are counted. A table up to this size gets a full search on each
+# resample.
 STABILITY_ROWS = 3_000
 # A resample has as many rows as the table, since a smaller one would understate the stability. A
 # table with more rows than this is first replaced by a weighted sample (a coreset).

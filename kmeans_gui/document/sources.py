@@ -1,4 +1,4 @@
-"""Loads a document from an input, which may be a table or a project. Call `load` on a worker."""
+"""Loads a document from an input, which may be a table or a project. Call it on a worker."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -14,7 +14,7 @@ MOST_HEAT_MAP_COLUMNS = 24
 
 
 class HeatMap(Drawing):
-    """Draws a correlation matrix, limited to the `MOST_COLUMNS` most correlated columns."""
+    """Draws a correlation matrix, limited to the most correlated columns."""
 
     def __init__(self, names: Sequence[str], matrix: Floats) -> None:
         super().__init__("Correlations")

@@ -52,7 +52,7 @@ class Placeholder:
     written: as text, but with missing-value codes left in.
     identity: a key that is equal for cells of `name` that differ only in spelling.
     latest: the last day in the source's column `name`.
-    mean, spread: the statistics of the row's group, for the `Scaling` number `index`.
+    mean, spread: the statistics of the row's group, for the `ZScoreCall` number `index`.
     aggregate: the summary's aggregate number `index`.
     """
 

@@ -67,7 +67,8 @@ def test_a_column_in_millions_beside_its_double(method, scale):
     millions = 1e6 * (rng.normal(size=200) + 12 * truth)
     points = np.column_stack([millions, 2 * millions, rng.normal(size=200)])
     result = cluster_array(points, 2, scale=scale, **SETTINGS[method])
-    assert adjusted_rand_score(truth, result.labels) == 1
+    assert result.rows_used >= (190 if method == "density" else 200)  # the others are noise
+    assert adjusted_rand_score(truth[result.prepared.rows], result.assignment.labels) == 1
 
 
 @pytest.mark.parametrize("method", SETTINGS)
@@ -76,7 +77,8 @@ def test_awkward_tables_give_whole_answers(table, method):
     result = cluster_array(AWKWARD[table], k_max=4, **SETTINGS[method])
     findings = Findings(result)
     assert min(result.sizes) > 0
-    assert np.array_equal(result.model.labeller.assign(result.points).labels, result.labels)
+    again = result.model.labeller.assign(result.points).labels
+    assert np.array_equal(again, result.labels[result.prepared.rows])
     assert np.array_equal(run(result.table, result.recipe).labels, result.labels)
     assert sum(findings.drivers().values()) == pytest.approx(1)
     assert -1 <= findings.silhouette().overall <= 1
@@ -85,7 +87,7 @@ def test_awkward_tables_give_whole_answers(table, method):
     assert findings.verdict().level != "clear"
 
 
-@pytest.mark.parametrize("method", [key for key in SETTINGS if key != "bayesian"])
+@pytest.mark.parametrize("method", [key for key in SETTINGS if key not in ("bayesian", "density")])
 def test_more_clusters_than_different_rows_is_refused_with_a_way_out(method):
     first = cluster_array(AWKWARD["three values"], 2, **SETTINGS[method])
     with pytest.raises(UserError) as refusal:

@@ -33,6 +33,9 @@ class AlternativesPanel(Panel):
         self.setProperty("card", True)
         self.tools.hide()
         self._origin = Recipe(())  # of the result that the cards were found for
+        self._origin_k: int | None = (
+            None  # that result's k, which naming a cluster writes into the recipe
+        )
         self._is_complete = False  # whether that search ran to its end
         self.cards = [AlternativeCard() for _ in range(MOST_SHOWN)]
         for card in self.cards:
@@ -63,8 +66,9 @@ class AlternativesPanel(Panel):
 
     def show_result(self, result: Result, findings: Findings) -> None:
         recipe = result.recipe
-        is_origin = self._is_complete and _unnumbered(self._origin) == _unnumbered(recipe)
-        if not (is_origin or any(_gives(recipe, each) for each in self.alternatives)):
+        if self._is_complete and self._is_origin(recipe):
+            self._origin = recipe
+        elif not any(_gives(recipe, each) for each in self.alternatives):
             self.reset()
             if recipe.kept_from:
                 self.note.setText(_KEPT)
@@ -81,7 +85,7 @@ class AlternativesPanel(Panel):
             self._is_complete = True
             self.note.setText("" if self.alternatives else _NONE_FOUND)
 
-        self._origin = findings.result.recipe
+        self._origin, self._origin_k = findings.result.recipe, findings.result.fitted_k
         self.note.setText(_LOOKING)
         self.ask("search", search, finished, slow="Finding other ways to group the rows")
 
@@ -100,16 +104,20 @@ class AlternativesPanel(Panel):
         recipe = self.document.recipe
         for card in self.cards:
             card.setChecked(bool(card.alternative and _gives(recipe, card.alternative)))
-        if self.alternatives:
-            is_origin = _unnumbered(recipe) == _unnumbered(self._origin)
-            for card in self.cards:
-                card.setEnabled(is_origin or any(each.isChecked() for each in self.cards))
+        applies = self._is_origin(recipe) or any(card.isChecked() for card in self.cards)
+        for card in self.cards:
+            card.setEnabled(applies)
+
+    def _is_origin(self, recipe: Recipe) -> bool:
+        origin = _unnumbered(self._origin)
+        return _unnumbered(recipe) in (origin, replace(origin, k=origin.k or self._origin_k))
 
     def _take(self, card: AlternativeCard) -> None:
         if card.alternative:
             goes_back = _gives(self.document.recipe, card.alternative)
             recipe = self._origin if goes_back else card.alternative.recipe
-            self.document.edit("Other grouping", recipe=recipe)
+            # With looks given, the recipe runs as it is and takes no edits from earlier results.
+            self.document.edit("Other grouping", recipe=recipe, looks=None)
 
 
 def _gives(recipe: Recipe, alternative: Alternative) -> bool:

@@ -24,7 +24,8 @@ def details_of(findings: Findings, progress: Progress = SILENT) -> dict[str, Any
     within = np.bincount(result.assignment.labels, weighted, result.k).tolist()
     stabilities = findings.stability(progress).per_cluster
     evidence = Evidence.of(findings, None, progress)
-    others = () if result.recipe.edits else find_alternatives(findings, progress)
+    is_edited = result.recipe.edits or result.recipe.moves
+    others = () if is_edited else find_alternatives(findings, progress)
     return {
         "clusters": [
             # After New data, a cluster that got no rows has no stability.

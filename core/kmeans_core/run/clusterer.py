@@ -262,6 +262,8 @@ def _same_points(one: Recipe, other: Recipe) -> bool:
         and one.why_no_weights != other.why_no_weights
     ):
         return False
+    if other.row_weight and not other.algorithm.takes_row_weights:
+        return False  # preparing the rows again refuses this
     of_the_fit = ("method", "distance", "k_max", "seed")
     return one == replace(other, **{name: getattr(one, name) for name in of_the_fit})
 

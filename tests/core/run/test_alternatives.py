@@ -16,7 +16,7 @@ from kmeans_core.base.progress import Cancelled, Progress
 from kmeans_core.run.alternatives import bench, find
 from kmeans_core.run.alternatives.find import find_alternatives
 from kmeans_core.run.alternatives.sources import groups_that_are_not_round
-from kmeans_core.run.clusterer import run
+from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.findings import Findings
 
 SAMPLES = Path(__file__).parents[3] / "resources" / "samples"
@@ -49,7 +49,10 @@ def test_they_differ_from_the_result_and_each_other_and_fill_the_three_roles():
     for one, another in combinations([result, *others], 2):
         assert adjusted_rand_score(one.labels, another.labels) < 0.81
     assert coarse.k <= 3 and 4 <= fine.k <= 6
-    assert other.recipe.method != "kmeans" or other.recipe.used != result.recipe.used
+    assert (other.recipe.method, other.recipe.used) != (
+        "kmeans",
+        result.recipe.used,
+    ) or other.recipe.distance == "decorrelated"
     assert all(each.title.startswith(str(each.k)) and min(each.shares) > 0.04 for each in others)
 
 
@@ -215,3 +218,10 @@ def test_details_list_them_in_python_too_but_not_after_an_edit():
     titles = [entry["title"] for entry in result.details["alternatives"]]
     assert titles and titles == [other.title for other in found_for(result)]
     assert cluster(table, 3, merge="1+2", details=True).details["alternatives"] == []
+
+
+def test_a_method_that_ignores_row_weights_is_refused_on_reused_points():
+    result = cluster(two_families()[0].assign(w=np.arange(300) % 3 + 1), 2, row_weight="w")
+    last = Clusterer(result.source, result.recipe)
+    with pytest.raises(kmeans_core.UserError, match="row weights"):
+        Clusterer(result.source, replace(result.recipe, method="mixture"), last=last)

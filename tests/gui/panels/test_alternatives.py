@@ -71,3 +71,15 @@ def test_the_result_does_not_wait_and_nothing_moves_when_they_arrive(penguins, m
     go.set()
     penguins.settle(scores=True)
     assert len(panel.alternatives) == 3 and places() == waiting
+
+
+def test_names_stay_through_a_look_at_another_grouping(penguins):
+    penguins.settle(scores=True)
+    panel = penguins.space.alternatives
+    shown = panel.alternatives
+    penguins.document.rename(0, "Small birds")
+    penguins.settle()
+    assert panel.alternatives == shown
+    penguins.click(panel.cards[1])
+    penguins.click(panel.cards[1])
+    assert penguins.result.names[0] == "Small birds" and panel.alternatives == shown

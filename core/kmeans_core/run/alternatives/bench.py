@@ -50,7 +50,7 @@ class Bench:
 
     def recipe_with(self, **changes: Any) -> Recipe:
         """Return the result's recipe as plain k-means without edits, and then with `changes`."""
-        plain = replace(self.result.recipe, method="kmeans", distance="plain", edits=())
+        plain = replace(self.result.recipe, method="kmeans", distance="plain", edits=(), moves=())
         return replace(plain, **changes)
 
     def clusterer(self, recipe: Recipe) -> Clusterer:
@@ -62,13 +62,12 @@ class Bench:
 
     def attempt(self, recipe: Recipe, title: str, reason: str) -> list[Candidate]:
         """Return the candidate that `recipe` gives, or none if it cannot run on these rows."""
-        ignores_weights = recipe.row_weight and not recipe.algorithm.takes_row_weights
-        if ignores_weights or self._takes_too_much_memory(recipe):
+        if self._takes_too_much_memory(recipe):
             return []
         try:
             clusterer = self.clusterer(recipe)
             _, _, fit = clusterer.before_edits(recipe, self.progress)
-        except UserError:  # too few different rows, or a size limit that rules it out
+        except UserError:  # too few different rows, or a size limit or row weights rule it out
             return []
         labels = clusterer.prepared.for_all_rows(fit.assignment.labels.astype(np.intp), -1)
         return [Candidate(recipe, labels, title, reason)]

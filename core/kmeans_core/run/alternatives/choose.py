@@ -52,10 +52,15 @@ def _is_usable(candidate: Candidate) -> bool:
 
 
 def _roles(recipe: Recipe) -> tuple[CandidateTest, ...]:
-    """Return the tests for a coarse answer, a finer one, and one by another method or columns."""
+    """Return the tests for a coarse answer, a finer one, and one by another model or columns."""
 
     def is_other(each: Candidate) -> bool:
-        return not each.recipe.algorithm.lowers_cost or each.recipe.used != recipe.used
+        own = each.recipe
+        return (
+            not own.algorithm.lowers_cost
+            or own.distance == "decorrelated"
+            or own.used != recipe.used
+        )
 
     return (
         lambda each: not is_other(each) and each.k <= 3,

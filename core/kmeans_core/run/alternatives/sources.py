@@ -18,7 +18,7 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.alternatives.bench import Bench, Candidate
 
 # The ranges of k were chosen on the tuning tables of docs/accuracy.md. Wider ones gained nothing.
-_KS, _KS_OF_OTHER_MODELS = range(2, 7), range(2, 5)
+_KS, _COARSE_KS, _KS_OF_OTHER_MODELS = range(2, 7), range(2, 4), range(2, 5)
 _MOST_MIXTURE_COLUMNS = 40  # a full covariance for each cluster needs many rows for each column
 _IN_DISTANCE = {
     "plain": "K-means, in the plain distance.",
@@ -36,6 +36,14 @@ def other_numbers(bench: Bench) -> Iterator[Candidate]:
             yield from bench.attempt(recipe, f"{{}} {kind} groups", _IN_DISTANCE[distance])
 
 
+def decorrelated(bench: Bench) -> Iterator[Candidate]:
+    """Yield k-means in the decorrelated distance, where a strong common factor cannot dominate."""
+    if _may_reweigh(bench.result.recipe):
+        for k in _COARSE_KS:
+            recipe = bench.recipe_with(k=k, distance="decorrelated")
+            yield from bench.attempt(recipe, "{} other groups", _IN_DISTANCE["decorrelated"])
+
+
 def other_columns(bench: Bench) -> Iterator[Candidate]:
     """Yield k-means without the columns that part the present clusters, and on categories alone.
 
@@ -46,10 +54,10 @@ def other_columns(bench: Bench) -> Iterator[Candidate]:
     leading = [name for name, own in strengths.items() if own >= max(strengths.values()) / 2]
     numbers = [column.name for column in result.prepared.columns if column.kind != "category"]
     labels = labels_of([result.table.column(column.name) for column in result.prepared.columns])
-    for left_out in (leading, numbers):
+    for left_out, ks in ((leading, _COARSE_KS), (numbers, _KS_OF_OTHER_MODELS)):
         if 0 < len(left_out) < len(result.prepared.columns):
             reason = f"K-means without {join_names([labels[name] for name in left_out])}."
-            for k in _KS_OF_OTHER_MODELS:
+            for k in ks:
                 recipe = bench.recipe_with(k=k).with_columns(*left_out, used=False)
                 yield from bench.attempt(recipe, "{} by other columns", reason)
 
@@ -106,6 +114,7 @@ def _by_method(recipe: Recipe) -> str:
 SOURCES: tuple[Callable[[Bench], Iterator[Candidate]], ...] = (
     groups_that_are_not_round,
     other_numbers,
+    decorrelated,
     mixtures,
     other_columns,
 )

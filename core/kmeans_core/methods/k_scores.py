@@ -8,8 +8,6 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY, has_valleys
 
-_ELBOW_END = 10  # the bend of a smooth curve moves with its end, so the end is fixed
-
 
 @dataclass(frozen=True)
 class Suggestion:
@@ -90,28 +88,3 @@ def best_separated(options: list[Option]) -> tuple[int, str]:
         if good and rival.has_valleys(DEEP_VALLEY):
             return rival.k, f"With {rival.k} clusters, a gap still lies between each pair."
     return best.k, f"Separation is highest with {best.k} clusters."
-
-
-def has_peak(options: list[Option], k_max: int) -> bool:
-    """Whether the highest silhouette is more than the ups and downs of a table without groups."""
-    best = max(options, key=lambda option: option.silhouette)
-    if best.cluster_silhouettes.mean() < 0.75 * best.silhouette:  # a cut-off tail scores high too
-        return False
-    # Ever finer splits of any lumpy table score a little higher, so the range's end proves less.
-    high, rise = (0.6, 0.17) if best.k >= k_max - 1 else (0.5, 0.07)
-    if best.silhouette >= min(high, options[0].silhouette + rise):
-        return True
-    return best is not options[0] and best.has_valleys(VALLEY)
-
-
-def elbow(options: list[Option], usable: list[Option]) -> tuple[int, str]:
-    """The usable k whose cost lies furthest under the straight line from k = 1 to the end."""
-    end = options[: _ELBOW_END - 1][-1]
-    middle = np.average(end.points, axis=0, weights=end.weights)
-    spread = float((end.weights @ (end.points - middle) ** 2).sum())
-    slope = (end.cost - spread) / (end.k - 1)
-    early = [option for option in usable if option.k <= end.k] or usable[:1]
-    k = max(early, key=lambda option: slope * option.k - option.cost).k
-    if any(option.k == k + 1 and option not in usable for option in options):
-        return k, f"No number stands out, and {k + 1} would give a few outliers a cluster."
-    return k, f"No number stands out, but after {k} each further cluster adds less."

@@ -15,6 +15,7 @@ from kmeans_core.numerics.content_order import content_order, stratified_sample
 # The number of donors falls from the most to the fewest as the search nears this many products,
 # which take about a tenth of a second.
 _PRODUCTS, _FEWEST_DONORS, _MOST_DONORS = 1_000_000_000, 64, 1_000
+_ENOUGH_DONORS = 100  # the rows that copy from one of only a few donors would pass for a group
 
 
 def fill_from_donors(points: Floats, gaps: Gaps, progress: Progress, columns: Columns = ()) -> None:
@@ -23,17 +24,24 @@ def fill_from_donors(points: Floats, gaps: Gaps, progress: Progress, columns: Co
     lacking = np.zeros(len(points), np.int32)
     lacking[takers] = cells.sum(axis=1)
     count = int(np.clip(_PRODUCTS // cells.size, _FEWEST_DONORS, _MOST_DONORS))
-    # The donors are the complete rows or, where those are too few, the tenth with fewest gaps.
+    # The donors are the complete rows or, where those are too few, the rows with fewest gaps.
+    share = np.clip(_ENOUGH_DONORS / len(points), 0.1, 0.5)
     order = content_order(points, array_names(columns), progress).rows
-    fullest = order[lacking[order] <= np.quantile(lacking, 0.1, method="lower")]
-    donors = points[stratified_sample(fullest, count)]
+    fullest = order[lacking[order] <= np.quantile(lacking, share, method="lower")]
+    donor_rows = stratified_sample(fullest, count)
+    donors = points[donor_rows]
+    squares, variances = donors**2, donors.var(axis=0)
+    if donor_gaps := gaps.of_subset(donor_rows):  # an unknown value lies as far off as is usual
+        squares[donor_gaps.rows] += donor_gaps.cells * variances
     # Of donors that are equally near, rounding must not pick one, so each gets a tiny handicap.
-    handicaps = np.random.default_rng(0).uniform(0, 1e-9, (len(donors), 1)) * donors.var(axis=0)
-    terms = np.hstack([-2 * donors, donors**2 + handicaps]).T
+    squares += np.random.default_rng(0).uniform(0, 1e-9, (len(donors), 1)) * variances
+    terms = np.hstack([-2 * donors, squares]).T
 
     def nearest(block: slice) -> Ints:
         # A gap holds 0, so this is the partial distance less a term that all donors share.
         distances = np.hstack([points[takers[block]], ~cells[block]]) @ terms
+        if donor_gaps:
+            distances[takers[block, None] == donor_rows] = np.inf  # no row is its own donor
         return distances.argmin(axis=1).astype(np.int16)
 
     width = points.shape[1]

@@ -7,9 +7,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from kmeans_core.base.progress import SILENT
-from kmeans_core.methods.columns import PointColumn
-from kmeans_core.methods.trials.consensus import mean_agreement
-from kmeans_core.methods.trials.settle import log_shrinkage, settled
+from kmeans_core.methods.trials.consensus import agreement_matrix
+from kmeans_core.methods.trials.lloyd import iterate_lloyd, log_volume_ratio
 from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.methods.trials.views import views_of
 from kmeans_core.methods.trials.ward_starts import ward_tree
@@ -39,7 +38,7 @@ def test_a_tree_whose_leaves_are_rows_is_scipys():
 def test_adapted_runs_of_different_k_end_at_their_nearest_mahalanobis_centres(white):
     starts = np.array([np.arange(300) % k for k in (2, 3)])
     for _ in range(3):
-        starts = settled(white, np.ones(300), starts, SILENT, adapt=True)
+        starts = iterate_lloyd(white, np.ones(300), starts, SILENT, adapt=True)
     for k, labels in zip((2, 3), starts, strict=True):
         inverse = np.linalg.inv(inside(white, labels))
         apart = cdist(white, cluster_centers(white, labels), "mahalanobis", VI=inverse)
@@ -47,10 +46,10 @@ def test_adapted_runs_of_different_k_end_at_their_nearest_mahalanobis_centres(wh
         assert np.array_equal(labels, apart.argmin(axis=1))
 
 
-def test_the_shrinkage_is_that_of_the_covariance_inside_the_clusters(white):
+def test_the_volume_ratio_is_that_of_the_covariance_inside_the_clusters(white):
     labels = np.digitize(white[:, 0], [-0.5, 0.5])
     wanted = -np.log(np.linalg.det(inside(white, labels))) / 2
-    assert log_shrinkage(white, np.ones(300), labels[None]) == pytest.approx([wanted])
+    assert log_volume_ratio(white, np.ones(300), labels) == pytest.approx(wanted)
 
 
 @pytest.mark.parametrize("kind", ["normal", "skewed", "zeros", "flag", "category"])
@@ -62,7 +61,7 @@ def test_a_cut_through_one_column_of_noise_is_no_evidence_of_groups(kind):
     if kind == "category":
         column, labels = np.eye(3)[levels], levels
     points = np.column_stack([column, rng.normal(size=1_000)])
-    described = (PointColumn("", "category", 0, ("a", "b", "c")),) * (kind == "category")
+    described = [np.arange(3)] * (kind == "category")
     assert (
         abs(Trial(views_of(points, np.ones(1_000), SILENT, described), labels, False).evidence)
         < 0.05
@@ -89,10 +88,10 @@ def test_the_quick_silhouette_is_near_the_true_one():
     assert quick == pytest.approx(silhouette_score(points, labels), abs=0.02)
 
 
-def test_the_agreement_is_the_mean_adjusted_rand_index_of_the_weighted_rows():
+def test_the_agreement_is_the_adjusted_rand_index_of_the_weighted_rows():
     rng = np.random.default_rng(0)
     values, weights = rng.random(2_000), rng.integers(1, 4, 2_000)
     runs = np.array([(values * k).astype(int) for k in (2, 3, 6)])
     repeated = runs.repeat(weights, axis=1)
-    wanted = [np.mean([adjusted_rand_score(a, b) for b in repeated]) for a in repeated]
-    assert mean_agreement(runs, weights * 1.0) == pytest.approx(wanted, abs=0.002)
+    wanted = np.array([[adjusted_rand_score(a, b) for b in repeated] for a in repeated])
+    assert agreement_matrix(runs, weights * 1.0) == pytest.approx(wanted, abs=0.002)

@@ -122,12 +122,6 @@ def test_a_large_table_is_judged_on_a_sample_of_the_rows_that_count():
     assert adjusted_rand_score(truth[:29_000], result.labels[:29_000]) > 0.95
 
 
-def test_a_second_number_that_is_nearly_as_good_is_named(shared_data):
-    result = cluster(shared_data / "real/penguins.csv")
-    assert result.k == 3
-    assert result.suggestion.reason.endswith("2 is nearly as good.")
-
-
 @pytest.mark.parametrize("rows", [2, 3, 5])
 def test_the_adapted_distance_takes_any_k_that_the_rows_allow(rows):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 3))).add_prefix("x")

@@ -1,4 +1,6 @@
-"""How typical each clustering is of several others of the same rows."""
+"""Measures how far several clusterings of the same rows agree with each other."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -6,12 +8,12 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.numerics.contingency import adjusted_rand
 
 
-def mean_agreement(runs: Ints, weights: Floats) -> Floats:
-    """For each run of labels, its mean adjusted Rand index with all runs (Hubert and Arabie 1985).
+def agreement_matrix(clusterings: Sequence[Ints], weights: Floats) -> Floats:
+    """Return the adjusted Rand index between each pair of clusterings, which are rows' labels.
 
-    A real border is drawn at many k and from many starts, while a cut through a group moves.
     Pairs of rows are drawn with replacement, so that rows can have weights.
     """
+    runs = np.array(clusterings)
     counts = runs.max(axis=1) + 1
     firsts = np.cumsum(counts) - counts
     indicators = np.zeros((runs.shape[1], counts.sum()), np.float32)
@@ -19,5 +21,4 @@ def mean_agreement(runs: Ints, weights: Floats) -> Floats:
     shared = (indicators.T @ indicators).astype(float)  # the share of the rows in both clusters
     together = np.add.reduceat(np.add.reduceat(shared**2, firsts, 0), firsts, 1)
     own = together.diagonal()
-    agreement: Floats = adjusted_rand(together, own, own[:, None]).mean(axis=1)
-    return agreement
+    return adjusted_rand(together, own, own[:, None])

@@ -1,178 +1,169 @@
-"""A sample of the prepared points, on which trial clusterings are fitted and kept."""
+"""Draws a sample of the prepared points, and fits a trial to it for any k and distance."""
 
+import weakref
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import Progress
-from kmeans_core.methods.columns import Columns
+from kmeans_core.methods.columns import Columns, array_names, category_spans
 from kmeans_core.methods.kmeans.coreset import coreset
-from kmeans_core.methods.trials.consensus import mean_agreement
-from kmeans_core.methods.trials.settle import between, settled
+from kmeans_core.methods.kmeans.lloyd import LiftedPoints
+from kmeans_core.methods.kmeans.search.genetic import Effort, search
+from kmeans_core.methods.kmeans.search.sample import SearchSample
+from kmeans_core.methods.trials.lloyd import iterate_lloyd
 from kmeans_core.methods.trials.trial import Trial
-from kmeans_core.methods.trials.views import views_of
+from kmeans_core.methods.trials.views import Views, views_of
 from kmeans_core.methods.trials.ward_starts import (
     WardTree,
     nearest_center,
     ward_tree,
     without_empty_clusters,
 )
+from kmeans_core.numerics.content_order import content_order
 
+USUAL_K_MAX, HIGHEST_K = 10, 100
 
-@dataclass(frozen=True)
-class Tier:
-    """The effort for a range of k. It is fixed, so that trying more clusters changes no trial."""
-
-    ks: range
-    rows: int
-    leaves: int  # of Ward's tree
-    random_starts: int  # beside Ward's; with many clusters they never win
-
-
-FEW = Tier(range(2, 11), 1_200, 60, 2)
-MANY = Tier(range(11, 31), 2_000, 150, 0), Tier(range(31, 101), 4_000, 400, 0)
-
+# The sample and the search are as large as a few tenths of a second allow. With 1,200 rows and
+# three starts, two seeds gave another k on one real table in five.
+_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 4_000, 1_200, 250_000
+_SEARCH_BUDGET, _STARTS = 1_000_000, (8, 24)  # the work of a generation; its fewest and most starts
+_MOST_ROWS_FOR_HARTIGAN = 1_000
 _AXES_TRIED = 10
+# The likelihood that another start must gain over the plain one, and how much more if its clusters
+# overlap fully. Both were fitted on the tuning tables, for accuracy and for agreement of seeds.
+_SEARCH_PENALTY, _PENALTY_FOR_OVERLAP = 0.1, 0.4
 
 
 class Sample:
-    def __init__(
-        self,
-        rows: Floats,
-        weights: Floats,
-        tier: Tier,
-        seed: int,
-        progress: Progress,
-        columns: Columns,
-    ) -> None:
-        self.columns = columns
-        self.rows, self.weights, self.tier, self.seed = rows, weights, tier, seed
-        # In an order of their own, so that sorting the table changes no random start.
-        order = np.argsort(((rows - np.median(rows, axis=0)) ** 2).sum(axis=1), kind="stable")
-        self.views = views_of(rows[order], weights[order], progress, columns)
+    """Weighted rows that stand for a table. A trial depends on them, the seed and its k alone."""
+
+    def __init__(self, views: Views, column_places: Ints, seed: int, progress: Progress) -> None:
+        """`column_places` says where in the sample each column of the table's points lies."""
+        self.views, self.column_places, self._seed = views, column_places, seed
+        self._plain = SearchSample.whole(
+            LiftedPoints(views.plain, progress), views.weights, progress
+        )
+        distinct = len(LiftedPoints(views.rows, progress).distinct(HIGHEST_K, progress))
+        self.most_k = min(distinct, max(2, len(self) // 2), HIGHEST_K)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.views.rows)
 
-    def trials(self, k: int, adapted: bool, progress: Progress) -> list[Trial]:
-        """One plain trial, or adapted ones from several starts; none if the rows do not allow k."""
-        if not self.allows(k, progress):
-            return []
-        if self.tier == FEW:
-            return [t for t in self._few(progress) if (t.k, t.adapted) == (k, adapted)]
-        return [trial for trial in self._one_of_many(k, adapted, progress) if trial.k == k]
+    def holds(self, rows: Floats, weights: Floats, column_places: Ints) -> bool:
+        own = self.views.rows, self.views.weights, self.column_places
+        return all(map(np.array_equal, own, (rows, weights, column_places)))
 
-    def allows(self, k: int, progress: Progress) -> bool:
-        return k in self._ks(progress)
-
-    def tree(self, adapted: bool, progress: Progress) -> WardTree:
-        return self._likeliest(progress)[1] if adapted else self._plain_tree(progress)
-
-    def _ks(self, progress: Progress) -> range:
-        most = min(self._plain_tree(progress).most_k, max(2, len(self) // 2))
-        return range(self.tier.ks.start, min(self.tier.ks.stop, most + 1))
+    def trial(self, k: int, adapted: bool, progress: Progress) -> Trial | None:
+        """Return the best clustering that was found, or None if none has k clusters."""
+        if not 2 <= k <= self.most_k:
+            return None
+        trial = self._adapted_trial(k, progress) if adapted else self._plain_trial(k, progress)
+        return trial if trial.k == k else None
 
     @memoize
-    def _few(self, progress: Progress) -> list[Trial]:
-        """All are fitted together, since each is judged by its agreement with the others."""
-        ks = self._ks(progress)
-        plain, adapted = self._plain_runs(ks, progress), self._adapted_runs(ks, progress)
-        runs = np.vstack([plain, adapted])
-        agreements = mean_agreement(runs, self.views.weights).tolist()
-        return [
-            Trial(self.views, labels, place >= len(plain), agreements[place])
-            for place, labels in enumerate(runs)
-        ]
+    def tree(self, adapted: bool, leaves: int, progress: Progress) -> WardTree:
+        """Return Ward's tree of the rows, in the plain distance or that of 10 adapted clusters."""
+        trial = self.trial(USUAL_K_MAX, True, progress) if adapted else None
+        points = trial.points if trial else self.views.plain
+        return ward_tree(points, self.views.weights, leaves, self._seed, progress)
 
     @memoize
-    def _one_of_many(self, k: int, adapted: bool, progress: Progress) -> list[Trial]:
-        runs = (self._adapted_runs if adapted else self._plain_runs)(range(k, k + 1), progress)
-        return [Trial(self.views, labels, adapted) for labels in runs]
+    def _plain_trial(self, k: int, progress: Progress) -> Trial:
+        """Return a k-means clustering. Among many clusters, Ward's start beats a short search."""
+        plain, weights = self.views.plain, self.views.weights
+        if k <= USUAL_K_MAX:
+            start = nearest_center(plain, self._search(k, progress))
+        else:
+            start = self.tree(False, leaves_for(k), progress).labels(k)
+        (labels,) = iterate_lloyd(plain, weights, start[None], progress)
+        return Trial(self.views, without_empty_clusters(labels), False)
+
+    def _search(self, k: int, progress: Progress) -> Floats:
+        """Return the centres of lowest cost after two generations of the engine's search."""
+        rows, width = self.views.plain.shape
+        starts = int(np.clip(_SEARCH_BUDGET // (rows * k * (width + 16)), *_STARTS))
+        effort = Effort(starts, starts, 2 * starts, exact=rows <= _MOST_ROWS_FOR_HARTIGAN)
+        rng = np.random.default_rng([self._seed, k])
+        *_, (best_first, _) = search(self._plain, k, effort, rng, progress)
+        centers: Floats = best_first[0]
+        return centers
 
     @memoize
-    def _plain_runs(self, ks: range, progress: Progress) -> Ints:
-        tree, turns = self._plain_tree(progress), self.tier.random_starts
-        return self._kmeans(self.views.plain, tree, ks, turns, progress)
+    def _adapted_trial(self, k: int, progress: Progress) -> Trial:
+        """Return the adapted clustering that starts from the plain one, or a far better one.
 
-    def _adapted_runs(self, ks: range, progress: Progress) -> Ints:
-        """A distance adapted to one k is nearly right for others, so it makes a better start."""
-        first = self._first_adapted(progress)
-        again = self._adapt(self._kmeans(*self._likeliest(progress), ks, 0, progress), progress)
-        wanted = [labels for labels in first if labels.max() + 1 in ks]
-        return np.vstack([*wanted, again])
+        The plain start is the steadiest, but it misses groups that lie across a strong factor.
+        Other starts find those, and also many chance cuts, which differ from seed to seed.
+        """
+        starts = [self._plain_trial(k, progress).labels, *self._other_starts(k, progress)]
+        views = self.views
+        ends = iterate_lloyd(views.white, views.weights, np.array(starts), progress, adapt=True)
+        first, *others = (Trial(views, without_empty_clusters(labels), True) for labels in ends)
 
-    @memoize
-    def _first_adapted(self, progress: Progress) -> Ints:
-        """The plain start is steadier. Only the white one finds groups across a strong factor."""
-        ks, white = self._ks(progress), self.views.white
-        ks = ks if self.tier == FEW else ks[len(ks) // 2 :][:1]
-        if self.views.stripes.any():  # in all columns, k-means would as soon cut along the stripes
-            white = white[:, self.views.stripes]
-        across = self._kmeans(white, self._tree(white, progress), ks, 0, progress)
-        if ks[0] == 2:
-            across[0] = self._best_halves(across[0], progress)
-        return self._adapt(np.vstack([self._plain_runs(ks, progress), across]), progress)
+        def merit(trial: Trial) -> tuple[bool, float]:
+            return trial.k == k, trial.likelihood
 
-    def _best_halves(self, rival: Ints, progress: Progress) -> Ints:
-        """All directions look alike to k-means in white rows, so each main axis gets a start."""
-        starts = np.vstack([rival, self.views.white[:, -_AXES_TRIED:].T > 0])
-        ends = self._adapt(starts, progress)
-        best: Ints = max(ends, key=lambda labels: Trial(self.views, labels, True).evidence)
-        return best if best.max() else rival
+        other = max(others, key=merit)
+        if merit(other) > merit(first) and not views.stripes.any():  # stripes passed their own test
+            penalty = _SEARCH_PENALTY + _PENALTY_FOR_OVERLAP * float(other.overlaps.mean())
+            other = replace(other, search_penalty=penalty)
+        return max(first, other, key=merit)
 
-    @memoize
-    def _likeliest(self, progress: Progress) -> tuple[Floats, WardTree]:
-        """The rows in the distance of the likeliest of the first adapted runs, and their tree."""
-        trials = (Trial(self.views, labels, True) for labels in self._first_adapted(progress))
-        points = max(trials, key=lambda trial: trial.likelihood).points
-        return points, self._tree(points, progress)
+    def _other_starts(self, k: int, progress: Progress) -> list[Ints]:
+        if k > USUAL_K_MAX:
+            return [self.tree(True, leaves_for(k), progress).labels(k)]
+        points, tree = self._whitened(progress)
+        starts = [*iterate_lloyd(points, self.views.weights, tree.labels(k)[None], progress)]
+        if k == 2:  # whitening leaves k-means no direction to prefer, so each main axis is tried
+            starts += [*(self.views.white[:, -_AXES_TRIED:].T > 0).astype(np.intp)]
+        return starts
 
     @memoize
-    def _plain_tree(self, progress: Progress) -> WardTree:
-        return self._tree(self.views.plain, progress)
-
-    def _tree(self, points: Floats, progress: Progress) -> WardTree:
-        return ward_tree(points, self.views.weights, self.tier.leaves, self.seed, progress)
-
-    def _kmeans(
-        self, points: Floats, tree: WardTree, ks: range, random_starts: int, progress: Progress
-    ) -> Ints:
-        """Shape (len(ks), rows): for each k, the best from Ward's start and some random ones."""
-        starts = [tree.labels(k) for k in ks]
-        for turn in range(random_starts):
-            drawn = np.random.default_rng([self.seed, turn]).permutation(len(points))
-            starts += [nearest_center(points, points[drawn[:k]]) for k in ks]
-        ends = settled(points, self.views.weights, np.array(starts), progress)
-        best = between(points, self.views.weights, ends).reshape(-1, len(ks)).argmax(axis=0)
-        chosen = ends.reshape(-1, len(ks), len(points))[best, np.arange(len(ks))]
-        return np.array([*map(without_empty_clusters, chosen)])
-
-    def _adapt(self, starts: Ints, progress: Progress) -> Ints:
-        ends = settled(self.views.white, self.views.weights, starts, progress, adapt=True)
-        return np.array([*map(without_empty_clusters, ends)])
+    def _whitened(self, progress: Progress) -> tuple[Floats, WardTree]:
+        """Return the whitened rows and their tree. If there are stripes, only those axes count."""
+        white, stripes = self.views.white, self.views.stripes
+        points = white[:, stripes] if stripes.any() else white
+        leaves = leaves_for(USUAL_K_MAX)
+        return points, ward_tree(points, self.views.weights, leaves, self._seed, progress)
 
 
-# Choosing the preparation, then k, then the distance all ask about the same points in turn.
-_recent: deque[Sample] = deque(maxlen=4)
+def leaves_for(k: int) -> int:
+    """Return the size of the Ward tree that gives a start for k; near values of k share a tree."""
+    return 60 if k <= USUAL_K_MAX else 150 if k <= 30 else 400
 
 
-def tier_for(k: int) -> Tier:
-    return next((tier for tier in (FEW, *MANY) if k < tier.ks.stop), MANY[-1])
+@dataclass(frozen=True, eq=False)
+class _Drawn:
+    points: weakref.ref[Floats]  # weak, so that a large table can be freed
+    settings: tuple[int, Columns]
+    sample: Sample
 
 
-def sample_of(
-    points: Floats, tier: Tier, seed: int, progress: Progress, columns: Columns = ()
-) -> Sample:
-    # A coreset keeps the far rows, so it shows at which k they would take a cluster.
-    places, weights = coreset(points, tier.rows, seed)
-    rows = points[places]
-    for known in _recent.copy():
-        same = np.array_equal(known.rows, rows) and np.array_equal(known.weights, weights)
-        if same and (known.tier, known.seed, known.columns) == (tier, seed, columns):
-            return known
-    sample = Sample(rows, weights, tier, seed, progress, columns)
-    _recent.append(sample)
+# Choosing the set-up, then k, then the distance ask about the same points in turn, so the last
+# samples are kept with their trials.
+_recent: deque[_Drawn] = deque(maxlen=4)
+
+
+def sample_of(points: Floats, seed: int, progress: Progress, columns: Columns = ()) -> Sample:
+    """Return a sample whose rows and columns are in content order.
+
+    It is a coreset, which keeps the far rows, and so shows at which k they would take a cluster.
+    """
+    known = [drawn for drawn in _recent.copy() if drawn.settings == (seed, columns)]
+    for drawn in known:
+        if drawn.points() is points:
+            return drawn.sample
+    order = content_order(points, array_names(columns), progress)
+    size = int(np.clip(_MOST_CELLS // points.shape[1], _FEWEST_ROWS, _MOST_ROWS))
+    numbers, weights = coreset(points, size, seed, order.rows, progress)
+    rows, places = order.take(points, numbers), np.argsort(order.columns)
+    sample = next((d.sample for d in known if d.sample.holds(rows, weights, places)), None)
+    if sample is None:
+        categories = [places[span] for span in category_spans(columns)]
+        sample = Sample(views_of(rows, weights, progress, categories), places, seed, progress)
+    _recent.append(_Drawn(weakref.ref(points), (seed, columns), sample))
     return sample

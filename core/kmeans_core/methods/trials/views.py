@@ -1,14 +1,14 @@
-"""One sample of rows, measured in the several ways that trials are fitted and judged in."""
+"""Transforms one sample of rows into the several spaces in which trials are fitted and judged."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Mask
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.methods.columns import Columns, category_spans
 from kmeans_core.numerics.normal_scores import normal_scores
 from kmeans_core.numerics.pca import main_axes
 from kmeans_core.numerics.ward_linkage import ward_linkage
@@ -17,18 +17,18 @@ from kmeans_core.numerics.ward_linkage import ward_linkage
 # next to nothing is not stretched to full size. Few rows for their columns need more of it.
 _LEAST_RIDGE, _MOST_RIDGE = 0.01, 0.5
 _DOMINANT = 0.8  # of the variance, in one direction; a judgement
-# The log likelihood that a row of one normal hump loses when it is cut in half.
-HALVED_HUMP = math.log(2) + math.log(1 - 2 / math.pi) / 2
+# The classification likelihood that each row loses when one normal distribution is cut in half.
+LOSS_OF_HALVING = math.log(2) + math.log(1 - 2 / math.pi) / 2
 
 
 @dataclass(frozen=True, eq=False)
 class Views:
-    """Each view has the shape (rows, at most 50) and a weighted mean of zero."""
+    """The same rows in each space. A view has at most 50 columns, and a weighted mean of zero."""
 
     rows: Floats  # the prepared points themselves, with all their columns
     weights: Floats
     plain: Floats  # the distances are those of the prepared points
-    halfway: Floats  # half decorrelated: columns that move together count less, but still most
+    half_white: Floats  # half decorrelated: columns that move together count less, but still most
     white: Floats  # decorrelated
     ranked: Floats  # each column's normal scores, decorrelated
     whitening: Floats  # takes prepared points to `white`
@@ -36,26 +36,29 @@ class Views:
 
     @cached_property
     def dimensions(self) -> float:
-        """The effective number of columns. One that repeats others adds next to nothing."""
+        """Return the effective number of columns. One that repeats others adds next to nothing."""
         return float(np.average((self.white**2).sum(axis=1), weights=self.weights))
 
 
-def views_of(sample: Floats, weights: Floats, progress: Progress, columns: Columns = ()) -> Views:
+def views_of(
+    sample: Floats, weights: Floats, progress: Progress, categories: Sequence[Ints] = ()
+) -> Views:
+    """Return the views of `sample`. `categories` has the numbers of each category's columns."""
     shares = weights / weights.sum()
     centered = sample - shares @ sample
     scores, steps = _normal_scores_and_steps(sample, shares, progress)
-    # A value on a step stands for any within it. Without that spread, a split of any yes/no
-    # column would leave clusters of no volume.
-    hidden, tied = steps**2 / 12, np.maximum(1 - shares @ scores**2, 0) * (steps > 0)
-    for span in category_spans(columns):
+    # A count, rating or flag is treated as a rounded measurement, by adding the variance that
+    # rounding removes. Otherwise a split on any such column would leave clusters of no volume.
+    added, added_to_scores = steps**2 / 12, np.maximum(1 - shares @ scores**2, 0) * (steps > 0)
+    for span in categories:
         if np.ptp(sample[:, span], axis=0).any():
             levels = shares @ (centered[:, span] > 0)
             entropy = -float(levels @ np.log(levels + (levels == 0)))
-            hidden[span] = _spread_of_category(centered[:, span], shares, entropy)
-            loss = min(HALVED_HUMP, entropy / 2)
-            tied[span] = _spread_of_category(scores[:, span], shares, entropy - loss)
-    axes, variances = _principal_axes(centered, shares, hidden, progress)
-    score_axes, score_variances = _principal_axes(scores, shares, tied, progress)
+            added[span] = _spread_of_category(centered[:, span], shares, entropy)
+            loss = min(LOSS_OF_HALVING, entropy / 2)
+            added_to_scores[span] = _spread_of_category(scores[:, span], shares, entropy - loss)
+    axes, variances = _principal_axes(centered, shares, added, progress)
+    score_axes, score_variances = _principal_axes(scores, shares, added_to_scores, progress)
 
     def widened(variances: Floats, ridge: float) -> Floats:
         return variances + ridge * (variances.mean() or 1.0)
@@ -117,28 +120,28 @@ def _has_lumps(values: Floats, shares: Floats) -> bool:
 
 
 def _spread_of_category(indicators: Floats, shares: Floats, gain: float) -> float:
-    """The added variance at which a cluster for each level shrinks the log volume by `gain`.
+    """Return the variance to add so that one cluster for each level saves only `gain` log volume.
 
-    A category's indicators move together by their making, which would otherwise pass for groups.
+    The yes/no columns of one category exclude each other, which would otherwise pass for groups.
     """
     directions = indicators.shape[1] - 1
     return float((shares @ indicators**2).sum() / directions / np.expm1(2 * gain / directions))
 
 
 def _principal_axes(
-    centered: Floats, shares: Floats, hidden: Floats, progress: Progress
+    centered: Floats, shares: Floats, added: Floats, progress: Progress
 ) -> tuple[Floats, Floats]:
-    """The axes and their variances, where each column has the variance `hidden` added."""
+    """Return the axes and their variances, where each column has the variance `added` added."""
     main = main_axes(centered, progress)
     placed = centered @ main
-    variances, axes = np.linalg.eigh((placed.T * shares) @ placed + (main.T * hidden) @ main)
+    variances, axes = np.linalg.eigh((placed.T * shares) @ placed + (main.T * added) @ main)
     return main @ axes, np.maximum(variances, 0)
 
 
 def _normal_scores_and_steps(
     sample: Floats, shares: Floats, progress: Progress
 ) -> tuple[Floats, Floats]:
-    """Each value as the mean of a normal curve over its ranks, and each column's usual step."""
+    """Return the normal scores, and each column's median gap between neighbouring values."""
     scores, steps = np.empty(sample.shape, order="F"), np.zeros(sample.shape[1])
     for place, column in enumerate(sample.T):
         progress.check()

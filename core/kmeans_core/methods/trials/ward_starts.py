@@ -1,4 +1,4 @@
-"""A start for every k at once, from one tree of Ward's merges (Ward 1963)."""
+"""Gives a start for every k at once, from one tree of Ward's merges (Ward 1963)."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class WardTree:
 
     @property
     def rises(self) -> Floats:
-        """Place k - 1 is the cost of going from k + 1 clusters to k."""
+        """Return the merges' costs; at index k - 1 is that of going from k + 1 clusters to k."""
         return self.linkage.costs[::-1]
 
     @property
@@ -31,7 +31,7 @@ class WardTree:
         return self.linkage.labels(min(k, self.most_k))[self.leaf_of_row]
 
     def jump(self, k: int) -> float:
-        """How many times dearer the merge that leaves k clusters behind is than the one before."""
+        """Return the cost of merging k clusters into k - 1, over that of k + 1 into k."""
         if k >= self.most_k:
             return np.inf if k == self.most_k else 0.0
         return float(self.rises[k - 2] / (self.rises[k - 1] or np.inf))
@@ -62,7 +62,7 @@ def without_empty_clusters(labels: Ints) -> Ints:
 
 
 def _squares(points: Floats, centers: Floats) -> Floats:
-    """Squared distances, less each row's squared length, which ranks no centre."""
+    """Return squared distances, less each row's squared length, which all centres share."""
     squares = points @ (-2 * centers.T)
     squares += (centers**2).sum(axis=1)
     return squares

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
+from kmeans_core.numerics.content_order import stratified_sample
 from kmeans_core.prepare.defaults.correlated import ranks_of, strong_pairs, unit_columns
 from kmeans_core.prepare.defaults.roles import parsed
 from kmeans_core.vocabulary.columns import AVERAGES
@@ -19,11 +20,15 @@ _ROWS_TO_ADD_UP = 200
 
 
 def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
-    """Each near-copy's original: the fuller of the two, or else the earlier. Two columns stay."""
-    names = list(columns)
+    """Return each near-copy's original: the fuller of the two, or else the less skewed.
+
+    At least two columns stay. The order of the table decides only between columns that differ in
+    nothing but their unit, and so give the same clusters.
+    """
+    names = sorted(columns, key=lambda name: _skewness_key(columns[name]))
     if len(names) < 3 or len(columns[names[0]]) < _FEWEST_ROWS:
         return {}
-    unit = unit_columns(np.array([ranks_of(values) for values in columns.values()]).T)
+    unit = unit_columns(np.array([ranks_of(columns[name]) for name in names]).T)
     # Where one factor runs through all columns, none counts more than the others, and the groups
     # lie in their small differences.
     least = _SAME_AMOUNT if _share_one_factor(unit) else NEAR_COPY
@@ -47,6 +52,13 @@ def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
                     originals[copy] = kept
                     standing.add(kept)
     return originals
+
+
+def _skewness_key(values: Floats) -> tuple[float, float]:
+    """Return the size of the skewness, and the skewness, without the digits that rounding moves."""
+    unit = unit_columns(values[:, None])
+    skewness = round(float((unit * unit * unit).sum()) * len(values) ** 0.5, 6)
+    return abs(skewness), skewness
 
 
 def repeated_readings(columns: dict[str, Floats]) -> dict[str, str]:
@@ -83,7 +95,8 @@ def totals(columns: dict[str, Floats]) -> dict[str, list[str]]:
     if len(columns) < 3:
         return {}
     found: dict[str, list[str]] = {}
-    rows = np.nan_to_num([values[:_ROWS_TO_ADD_UP] for values in columns.values()])
+    rows = np.nan_to_num([*columns.values()])
+    rows = rows[:, stratified_sample(np.argsort(rows.sum(axis=0)), _ROWS_TO_ADD_UP)]
     for names, values in ((list(columns), rows), (list(columns)[::-1], rows[::-1])):
         sums = values[1:]
         for parts in range(2, min(_MOST_PARTS, len(names) - 1) + 1):

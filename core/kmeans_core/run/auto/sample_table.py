@@ -15,13 +15,15 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.cells import take
 
-_MOST_ROWS, _MOST_CELLS = 20_000, 1_000_000
+# Up to this size the whole table is prepared, so that the run can use Auto's trials again.
+_MOST_CELLS_OF_A_WHOLE = 2_000_000
+_MOST_ROWS, _MOST_CELLS = 20_000, 1_000_000  # of the sample of a larger table
 
 
 def sampled(table: Table, recipe: Recipe, progress: Progress) -> tuple[Table, Recipe]:
     """Return some rows of the columns that `recipe` needs, and the recipe for those rows."""
     limit = int(np.clip(_MOST_CELLS // max(len(recipe.used), 1), _MOST_ROWS // 10, _MOST_ROWS))
-    if table.n_rows <= limit or not recipe.used:
+    if table.n_rows <= limit or table.n_rows * len(recipe.used) <= _MOST_CELLS_OF_A_WHOLE:
         return table, recipe
     used = [table.column(choice.name) for choice in recipe.used]
     (rows,) = sample_by_content(used, [limit], recipe.seed, progress)

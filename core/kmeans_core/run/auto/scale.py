@@ -6,8 +6,8 @@ import numpy as np
 
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.k_scores import count_groups
-from kmeans_core.methods.trials.choice import best_by_k, best_of_few, shows_groups
-from kmeans_core.methods.trials.sample import FEW, sample_of
+from kmeans_core.methods.trials.choice import rank_trials, trials_at
+from kmeans_core.methods.trials.sample import USUAL_K_MAX, sample_of
 from kmeans_core.numerics.valleys import DEEP_VALLEY
 from kmeans_core.prepare.preparation import Preparation
 from kmeans_core.prepare.steps import NumberStep
@@ -22,7 +22,7 @@ _FAR = 0.5  # beyond a column's limit, in spans between its limits
 def clipping_hides_a_group(
     table: Table, recipe: Recipe, clipped: Preparation, progress: Progress
 ) -> bool:
-    """Whether the rows far beyond the clipping limits form a cluster of their own.
+    """Return whether the rows far beyond the clipping limits form a cluster of their own.
 
     They must be far out in several columns, which a typing slip is not, and lie beyond a deep
     valley, which a long tail does not.
@@ -31,15 +31,14 @@ def clipping_hides_a_group(
     if count_groups(np.array([far, table.n_rows - far])) < 2:
         return False
     _, points, columns = prepared_sample(table, replace(recipe, scale="zscore"), progress)
-    trials = best_by_k(
-        sample_of(points, FEW, recipe.seed, progress, columns), FEW.ks, False, progress
-    )
+    sample = sample_of(points, recipe.seed, progress, columns)
+    trials = trials_at(sample, range(2, USUAL_K_MAX + 1), [False], progress)
     if not trials:
         return False
-    best = best_of_few(trials)
+    best = next(iter(rank_trials(sample, trials, progress)))
     has_them = best.sizes.min() / best.sizes.sum() < 2 * far / table.n_rows
     is_clean = best.groups == best.k
-    return bool(has_them and is_clean and shows_groups(best) and best.has_valleys(DEEP_VALLEY))
+    return bool(has_them and is_clean and best.has_valleys(DEEP_VALLEY) and best.shows_groups)
 
 
 def _rows_far_in_several_columns(table: Table, clipped: Preparation) -> int:

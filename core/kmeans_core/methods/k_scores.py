@@ -18,7 +18,7 @@ class Suggestion:
 
 
 @dataclass(frozen=True, eq=False)
-class Option:
+class KScore:
     """What one k makes of a weighted sample."""
 
     k: int
@@ -72,7 +72,7 @@ def without_outlier_clusters(options: list[Counted]) -> list[Counted]:
     return clean or [option for option in options if option.groups > 1] or options[:1]
 
 
-def best_separated(options: list[Option]) -> tuple[int, str]:
+def best_separated(options: list[KScore]) -> tuple[int, str]:
     """The k with the highest silhouette, or one nearly as good whose borders are all real.
 
     The silhouette alone stops early when one group lies far from two that are near each other, and

@@ -6,7 +6,7 @@ from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.columns import Columns
-from kmeans_core.methods.k_scores import Option, Suggestion, without_outlier_clusters
+from kmeans_core.methods.k_scores import KScore, Suggestion, without_outlier_clusters
 from kmeans_core.methods.trials.choice import (
     TIE,
     any_shows_groups,
@@ -75,7 +75,7 @@ def _elbow(trials: list[Trial]) -> tuple[int, str]:
     return k, f"No number stands out, but after {k} each further cluster adds less."
 
 
-def _with_silhouettes(trials: list[Trial], progress: Progress) -> list[Option]:
+def _with_silhouettes(trials: list[Trial], progress: Progress) -> list[KScore]:
     """Return the trials with the silhouettes that users see, each in its trial's own distance."""
     options = []
     for _, sharing in groupby(trials, lambda trial: trial if trial.adapted else trial.views):
@@ -87,7 +87,7 @@ def _with_silhouettes(trials: list[Trial], progress: Progress) -> list[Option]:
         labels = [trial.labels[rows] for trial in together]
         widths = row_silhouettes(points[rows], labels, weights, progress)
         options += [
-            Option(trial.k, points[rows], weights, own, trial.centers_in(points), width)
+            KScore(trial.k, points[rows], weights, own, trial.centers_in(points), width)
             for trial, own, width in zip(together, labels, widths, strict=True)
         ]
     return options

@@ -15,7 +15,7 @@ from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.dendrogram import Dendrogram
-from kmeans_core.methods.k_scores import Option, Suggestion, best_separated, count_groups
+from kmeans_core.methods.k_scores import KScore, Suggestion, best_separated, count_groups
 from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.landmarks import NearestLandmark, fit_from_landmarks
@@ -82,7 +82,7 @@ class Ward(Method):
         for k, cut, widths in zip(
             ks, cuts, row_silhouettes(sample, cuts, weights, progress), strict=True
         ):
-            options.append(Option(k, sample, weights, cut, cluster_centers(sample, cut), widths))
+            options.append(KScore(k, sample, weights, cut, cluster_centers(sample, cut), widths))
         clean = [
             option for option in options if count_groups(np.bincount(option.labels)) == option.k
         ]

@@ -22,6 +22,9 @@ _SEPARATOR_NAMES = {name.lower(): mark for mark, name in SEPARATORS.items()} | {
 }
 
 
+AFTER_THE_LOCK = ("steps", "excluded_rows", "edits", "moves")  # settings that --lock divides
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message[:1].upper()}{message[1:]}. See {self.prog} --help.")
@@ -33,6 +36,17 @@ class _Version(argparse.Action):
 
         print(version("kmeans-studio"))
         parser.exit()
+
+
+class _Lock(argparse.Action):
+    """Sets the steps, edits and rows set aside so far apart, as those of the fit."""
+
+    def __call__(self, parser: argparse.ArgumentParser, options: Any, *_: Any, **__: Any) -> None:
+        if options.lock is not None:
+            parser.error("--lock can be given once")
+        options.lock = {name: getattr(options, name) for name in AFTER_THE_LOCK}
+        for name in AFTER_THE_LOCK:
+            setattr(options, name, None)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -224,6 +238,10 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
     for name, setting in SETTINGS.items():
         for flag, argument in setting.arguments().items():
             add(flag, dest=name, **argument)
+    locking = (
+        "lock the clusters found so far, and place all rows, or those of the steps that follow"
+    )
+    add("--lock", action=_Lock, nargs=0, help=locking)
 
 
 def _add_reading(command: argparse.ArgumentParser, *, sample: bool = True) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kmeans_cli.arguments import export_options, given_input
+from kmeans_cli.arguments import AFTER_THE_LOCK, export_options, given_input
 from kmeans_cli.targets import check_saving, check_targets
 from kmeans_cli.terminal import (
     TerminalProgress,
@@ -29,10 +29,16 @@ from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.auto.choose import AutoChoice
 from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.findings import Findings
-from kmeans_core.run.set_up import set_up
+from kmeans_core.run.set_up import place_in_locked, set_up
 from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.store.export.write import write_export
-from kmeans_core.store.model_file import MODEL_SUFFIX, load_model, model_for_query, save_model
+from kmeans_core.store.model_file import (
+    MODEL_SUFFIX,
+    load_model,
+    model_for_query,
+    notices_of_moves,
+    save_model,
+)
 from kmeans_core.store.overwriting import spare_fitted_file
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_core.tables.read import read_table
@@ -81,11 +87,15 @@ def cluster(options: Namespace) -> None:
     # memory.
     clusterer = None if brief else Clusterer(tables, recipe, progress)
     result = clusterer.result(recipe, progress) if clusterer else run(tables, recipe, progress)
+    if options.lock is not None:
+        later = _settings({name: getattr(options, name) for name in AFTER_THE_LOCK})
+        result, clusterer = place_in_locked(result, progress, **later), None
     result = result.with_names(dict(options.name))
     findings, notices = Findings(result, clusterer), list(result.notices)
     check_saving(options, result)
     if options.save_model:  # first, so that a refusal comes before any other file is written
         save_model(result, options.save_model, overwrite_source=options.overwrite_source)
+        notices += notices_of_moves(result)
     if options.output:
         exported = write_export(result, options.output, wanted, progress)
         notices += exported.notices
@@ -93,7 +103,7 @@ def cluster(options: Namespace) -> None:
             for file, rows in exported.rows.items():
                 tell(f"Wrote {plural(rows, 'row')} to {file}.")
     if options.save:
-        save_project(Project(table, recipe, result), options.save, progress)
+        save_project(Project(table, result.recipe, result), options.save, progress)
     if options.report:
         from kmeans_gui.report.headless import write_report
 
@@ -127,7 +137,7 @@ def apply(options: Namespace) -> None:
             label_source=options.label_source,
         progress=TerminalProgress(),
     )  # fmt: skip
-    tell_notices(applied.notices)
+    tell_notices([*notices_of_moves(options.model), *applied.notices])
     say(sentences.applied_in_words(applied))
     say_grid(result_grids.applied_grid(applied))
 
@@ -143,6 +153,7 @@ def sql(options: Namespace) -> None:
     from kmeans_core.store.sql.scoring import scoring_sql
 
     saved = model_for_query(options.model, private=options.private)
+    tell_notices(notices_of_moves(options.model))
     print(scoring_sql(saved, options.table, options.dialect, options.label_column))
 
 
@@ -158,7 +169,7 @@ def _set_up(tables: WorkingTables, options: Namespace, progress: Progress) -> Au
     marks: dict[str, list[str]] = {}
     for name, value in options.missing_value:
         marks.setdefault(name, []).append(value)
-    given = {name: value for name in SETTINGS if (value := getattr(options, name)) is not None}
+    given = {name: getattr(options, name) for name in SETTINGS} | (options.lock or {})
     return set_up(
         tables,
         columns=options.columns,
@@ -169,8 +180,13 @@ def _set_up(tables: WorkingTables, options: Namespace, progress: Progress) -> Au
         missing_values=marks,
         orders={name: levels for name, *levels in options.order},
         progress=progress,
-        **{name: SETTINGS[name].from_arguments(value) for name, value in given.items()},
+        **_settings(given),
     )
+
+
+def _settings(given: dict[str, Any]) -> dict[str, Any]:
+    """Return the recipe's fields for those of the parsed options that were given."""
+    return {n: SETTINGS[n].from_arguments(v) for n, v in given.items() if v is not None}
 
 
 def _describe(findings: Findings, chosen: AutoChoice, progress: Progress, *, brief: bool) -> None:

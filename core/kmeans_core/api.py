@@ -16,10 +16,10 @@ from kmeans_core.run.alternatives.find import find_alternatives
 from kmeans_core.run.clusterer import run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
-from kmeans_core.run.set_up import recipe_for
+from kmeans_core.run.set_up import place_in_locked, recipe_for
 from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.store import project
-from kmeans_core.store.model_file import load_model, model_for_query
+from kmeans_core.store.model_file import load_model, model_for_query, notices_of_moves
 from kmeans_core.store.overwriting import spare_before_saving, spare_fitted_file
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.ids import IdRule
@@ -54,6 +54,14 @@ def cluster(
     if details:
         result = replace(result, details=details_of(Findings(result), progress))
     return result.with_names(names) if names else result
+
+
+def lock(result: Result, *, progress: Progress = SILENT, **changes: Any) -> Result:
+    """Lock the result's clusters, and return them with all rows of its file placed in them.
+
+    `changes` are steps such as `where`, which replace the result's own, and edits and moves.
+    """
+    return place_in_locked(result, progress, **changes)
 
 
 def verdict(result: Result) -> Verdict:
@@ -109,7 +117,8 @@ def apply(
     saved = _saved_model(model)
     if not overwrite_source:
         spare_fitted_file(model if isinstance(model, Result) else Path(model), Path(target))
-    return apply_to_file(saved, source, target, reading, overwrite_source=overwrite_source)
+    applied = apply_to_file(saved, source, target, reading, overwrite_source=overwrite_source)
+    return replace(applied, notices=(*notices_of_moves(model), *applied.notices))
 
 
 def sql(model: Result | File, table: str, dialect: str = "duckdb", *, private: bool = False) -> str:

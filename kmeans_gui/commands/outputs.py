@@ -11,11 +11,21 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.wording import plural
-from kmeans_core.present.command_line import command_for, project_with_clusters
+from kmeans_core.present.command_line import (
+    command_for,
+    command_needs_project,
+    project_with_clusters,
+)
 from kmeans_core.run.result import Result
 from kmeans_core.store.apply import Applied, apply_to_file
 from kmeans_core.store.export.write import Exported, WouldOverwriteLists, write_export
-from kmeans_core.store.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
+from kmeans_core.store.model_file import (
+    MODEL_SUFFIX,
+    SavedModel,
+    load_model,
+    notices_of_moves,
+    save_model,
+)
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import CSV, READ_SUFFIXES, WRITABLE, XLSX, format_named
 from kmeans_core.tables.write import WouldOverwriteSource
@@ -93,14 +103,14 @@ class Outputs:
     def apply(self) -> None:
         """Ask for a file, and label its rows with the clusters on screen."""
         if files := self._ask_what_to_label():
-            self._with_result(lambda result: self._apply(lambda: SavedModel.of(result), *files))
+            self._with_result(lambda result: self._apply(result, *files))
 
     def apply_saved(self, path: Path | None = None) -> None:
         """Ask for a file, and label its rows with a saved model or project."""
         suffixes = MODEL_SUFFIX, PROJECT_SUFFIX
         model = path or ask_which_to_open(self._window, "Model to apply", "Models", suffixes)
         if model and (files := self._ask_what_to_label()):
-            self._apply(lambda: load_model(model), *files)
+            self._apply(model, *files)
 
     def save_model(self) -> None:
         """Save the model. The file dialog asks before any file is replaced."""
@@ -111,7 +121,7 @@ class Outputs:
                 path,
                 "Saving the model",
                 lambda _: save_model(result, path, overwrite_source=True),
-                lambda _: self._tell(said),
+                lambda _: self._tell(said, *notices_of_moves(result)),
             )
 
         self._save_as(
@@ -178,8 +188,10 @@ class Outputs:
                 self._document.messages.tell_error("event", error)
                 return
             saved_as = self._document.project_path if self._document.undo_stack.isClean() else None
-            if result.recipe.kept_from and not (saved_as or project_with_clusters(result)):
-                error = UserError("A command reads kept clusters from a project. Save this first.")
+            if command_needs_project(result.recipe) and not (
+                saved_as or project_with_clusters(result)
+            ):
+                error = UserError("A command reads these clusters from a project. Save this first.")
                 self._document.messages.tell_error("event", error)
                 return
             QApplication.clipboard().setText(command_for(result, saved_as=saved_as))
@@ -196,14 +208,16 @@ class Outputs:
         )
         return (source, target) if target else None
 
-    def _apply(self, model: Callable[[], SavedModel], source: Path, target: SaveTarget) -> None:
+    def _apply(self, model: Result | Path, source: Path, target: SaveTarget) -> None:
         def done(applied: Applied) -> None:
             said = f"Wrote {plural(applied.rows, 'row')} to {target.path.name}."
             self._tell(said, written=[target.path])
             AppliedDialog(self._window, applied, target.path).open()
 
         def work(options: dict[str, Any], job: Job) -> Applied:
-            return apply_to_file(model(), source, target.path, **options, progress=job)
+            saved = SavedModel.of(model) if isinstance(model, Result) else load_model(model)
+            applied = apply_to_file(saved, source, target.path, **options, progress=job)
+            return replace(applied, notices=(*notices_of_moves(model), *applied.notices))
 
         self._write_table(target, "Applying", work, done)
 

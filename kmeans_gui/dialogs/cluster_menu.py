@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QWidget
 
 from kmeans_core.recipe.edits import Edit, LeaveOut, Merge, Renumber, Split, then_renumbered
+from kmeans_core.recipe.hand_moves import moves_after_edit
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import looks_after
 from kmeans_gui.base import text, theme
@@ -52,8 +53,12 @@ class ClusterMenu(QMenu):
         leaving = partial(self._edit, "Leave cluster out", LeaveOut((cluster,)))
         leave_out = self.addAction("Leave out", leaving)
         leave_out.setToolTip("Its rows get no cluster, and no other row moves.")
-        if result.recipe.in_effect("edits") and not result.recipe.kept_from:
+        if (
+            result.recipe.in_effect("edits") or result.recipe.moves
+        ) and not result.recipe.kept_from:
             self.addAction("Drop all edits", self._drop_edits).setEnabled(document.editable)
+        self.addSeparator()
+        self._add_lock()
 
         for other in (other for other in range(result.k) if other != cluster):
             joining = partial(self._edit, "Merge clusters", Merge((cluster, other)))
@@ -70,6 +75,16 @@ class ClusterMenu(QMenu):
         for entry in (renaming, note):
             entry.setEnabled(not document.fitting)
         document.result_changed.connect(self._close_if_outdated)
+
+    def _add_lock(self) -> None:
+        document = self._document
+        if self._result.recipe.kept_from:
+            entry = self.addAction("Unlock, and find them again", document.unlock)
+            entry.setToolTip("Fits the clusters to the rows that the table has now.")
+        else:
+            entry = self.addAction("Lock the clusters", document.lock)
+            entry.setToolTip("They stay as they are through any filter, and other rows join them.")
+        entry.setEnabled(document.editable)
 
     def _close_if_outdated(self) -> None:
         if self._document.result is not self._result:
@@ -90,8 +105,9 @@ class ClusterMenu(QMenu):
         # appended and not folded into the earlier edits.
         if isinstance(edit, Renumber) and not recipe.kept_from:
             edits = then_renumbered(recipe.edits, edit.clusters)
+        moves = moves_after_edit(recipe.moves, edit, self._result.k)
         looks = looks_after(edit, self._result.looks)
-        document.edit(step, recipe=replace(recipe, edits=edits), looks=looks)
+        document.edit(step, recipe=replace(recipe, edits=edits, moves=moves), looks=looks)
 
     def _move(self, number: int) -> None:
         order = [other for other in range(self._result.k) if other != self._cluster]
@@ -99,7 +115,7 @@ class ClusterMenu(QMenu):
         self._edit("Move cluster", Renumber(tuple(order)))
 
     def _drop_edits(self) -> None:
-        self._document.edit_recipe("Drop all edits", edits=())
+        self._document.edit_recipe("Drop all edits", edits=(), moves=())
 
     def _recolor(self, place: int) -> None:
         """Give the cluster the colour at `place`, swapping with any cluster that has it."""

@@ -26,7 +26,7 @@ class NewDataDialog(Dialog):
     ) -> None:
         """On OK, `chosen` is called with the id column and whether to fit the clusters again."""
         super().__init__(parent, "New data", Button.Ok | Button.Cancel)
-        self.keep, self.refit = QRadioButton("Keep the clusters"), QRadioButton("Find them again")
+        self.keep, self.refit = QRadioButton("Lock the clusters"), QRadioButton("Find them again")
         self.keep.setChecked(True)
         options = {None: "Do not match them"} | {name: name for name in ids}
         self.id = Choice("Match rows by", lambda _: None, options, _ID_TIP, width=20)

@@ -14,7 +14,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_dialects import DIALECTS
 from kmeans_core.run.result import Result
 from kmeans_core.store.added_columns import free_stem
-from kmeans_core.store.model_file import model_for_query
+from kmeans_core.store.model_file import model_for_query, notices_of_moves
 from kmeans_core.store.sql.scoring import scoring_sql
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.document.jobs import Jobs
@@ -56,7 +56,8 @@ class SqlDialog(Dialog):
             *(label("  New column"), (self.label_column, 1)),
             *(label("  Database"), self.dialect),
         )
-        self.lay_out(820, 560, row((about, 1), self.private), choices, (self.sql, 1))
+        moves = (label(notice.text, "muted", wrap=True) for notice in notices_of_moves(result))
+        self.lay_out(820, 560, row((about, 1), self.private), *moves, choices, (self.sql, 1))
         self.table.textChanged.connect(self._write)
         self.label_column.textChanged.connect(self._write)
         self.private.toggled.connect(self._write)

@@ -11,8 +11,10 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.prepare.defaults.advice import Advice
+from kmeans_core.recipe.hand_moves import HandMove
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.earlier import Earlier
@@ -20,6 +22,7 @@ from kmeans_core.run.findings import Findings
 from kmeans_core.run.lock import Lock, unlocked
 from kmeans_core.run.locking import lock_of
 from kmeans_core.run.looks import Look
+from kmeans_core.run.moving_rows import moves_with
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import remembered
 from kmeans_core.shape.working import Working
@@ -245,6 +248,18 @@ class Document(QObject):
     def unlock(self) -> None:
         """Let the clusters be fitted to the present rows again."""
         self.edit("Find them again", recipe=unlocked(self.recipe))
+
+    def move_rows(self, rows: Ints, cluster: int | None) -> None:
+        """Move rows of the working table to a cluster by hand. None puts them back."""
+        if (result := self.result) is None or not self.editable:
+            return
+
+        def done(moves: tuple[HandMove, ...]) -> None:
+            if self.result is result and self.editable and moves != result.recipe.moves:
+                text = "Put rows back" if cluster is None else "Move rows"
+                self.edit(text, recipe=replace(self.recipe, moves=moves), looks=result.looks)
+
+        self.jobs.start("move rows", "view", lambda _: moves_with(result, rows, cluster), done)
 
     def pin(self) -> None:
         """Keep the result on screen, to compare later ones with it."""

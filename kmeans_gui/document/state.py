@@ -76,10 +76,10 @@ class State:
 
     def with_lock_checked(self, earlier: "State") -> "State":
         """Return the state unlocked if its lock cannot keep it, or locked again if it can again."""
-        if self.holds_lock:
+        if self.lock and self.holds_lock:
             same = earlier.holds_lock and self.recipe.edits == earlier.recipe.edits
             looks = self.looks or (earlier.looks if same else None)
-            return replace(self, looks=looks, lapsed=None)
+            return replace(self, recipe=self.lock.fitted_to(self.recipe), looks=looks, lapsed=None)
         if self.recipe.kept_from:
             lapsed = (earlier.recipe, earlier.looks) if earlier.holds_lock else None
             return replace(self, recipe=unlocked(self.recipe), lapsed=lapsed)
@@ -89,7 +89,7 @@ class State:
             recipe = replace(self.recipe, **{name: getattr(old, name) for name in fields})
             again = replace(self, recipe=recipe, looks=looks, renumbers=False, lapsed=None)
             if again.holds_lock:
-                return again
+                return again.with_lock_checked(again)
         return replace(self, recipe=unlocked(self.recipe))
 
     def after(self, reshaped: StepChange) -> "State":

@@ -55,7 +55,7 @@ class ClustersPanel(Panel):
         self.statistic.explain(_WHAT_IT_IS)
         self.edit = tool_button(
             "Edit cluster", self._offer_for_chosen, icon="rename",
-            tip="Rename, merge or split the chosen cluster. Or right-click its name.",
+            tip="Rename, merge, split or lock. Or right-click a cluster's name.",
         )  # fmt: skip
         self.copy = tool_button("Copy as a table", self.view.copy, icon="copy")
         self.search = search_box("Find a column")

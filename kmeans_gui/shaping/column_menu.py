@@ -13,11 +13,12 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import plural
 from kmeans_core.prepare.fitting import as_chosen
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.adjust.moving import MOVED_NOTE
 from kmeans_core.shape.assist.columns import column_offers
 from kmeans_core.shape.assist.conditions import cell_filters, column_filters
 from kmeans_core.shape.steps import Filter
 from kmeans_core.tables.table import Column, Table
-from kmeans_gui.base import text
+from kmeans_gui.base import text, theme
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.column_dialog import WITHIN
 from kmeans_gui.shaping.label_dialog import LabelDialog
@@ -58,6 +59,22 @@ class ColumnMenu(QMenu):
             self.offer(f"Leave {these} out", partial(self._steps.filter_selection, keep=False))
         if rows > 1:
             self.offer(f"Keep only {these}", partial(self._steps.filter_selection, keep=True))
+        if rows:
+            self._offer_moves(these)
+
+    def _offer_moves(self, these: str) -> None:
+        document = self._document
+        result, rows = document.result, document.focus.selection
+        if result is None or not document.editable or result.k < 2:
+            return
+        document.result_changed.connect(self.close)  # the numbers may be others then
+        clusters = self.addMenu(f"Move {these} to")
+        for cluster, name in enumerate(result.names):
+            move = partial(document.move_rows, rows, cluster)
+            entry = self.offer(f"{cluster + 1}  {name}", move, clusters)
+            entry.setIcon(theme.swatch(theme.cluster_color(cluster)))
+        if result.prepared.notes.saying(MOVED_NOTE)[rows].any():
+            self.offer("Undo the move by hand", partial(document.move_rows, rows, None))
 
     def offer_for_columns(self) -> None:
         if len(self._names) == 1:

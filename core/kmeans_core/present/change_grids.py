@@ -38,8 +38,10 @@ def fit_in_words(changes: Changes) -> str:
     """Return a sentence on whether the earlier clusters still fit, or were found again."""
     if not (kept_from := changes.result.recipe.kept_from):
         return "The clusters were found again in the new rows."
+    if changes.result.recipe.locked_on:
+        return "The clusters were found again in the new rows, and then locked."
     fit = "but no longer fit well" if changes.reasons_to_refit else "and still fit"
-    return f"The clusters of {kept_from} are kept, {fit}."
+    return f"The clusters of {kept_from} are locked, {fit}."
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,17 @@
 """Writes settings back as `kmeans-cli` options."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from kmeans_core.base.notices import Fix
 from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.present.shell_quoting import command_line, shell_join
+from kmeans_core.recipe.edits import Split
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.recipe.setting import CommandOption
+from kmeans_core.run.baseline import within_columns
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
 from kmeans_core.shape.id_notices import ID_BUTTONS
@@ -25,19 +27,11 @@ def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | No
     """
     table, recipe = result.table, result.recipe
     files = [str(file) if with_folder else file.name for file in table.input.files] or [table.name]
-    if recipe.kept_from:
+    if command_needs_project(recipe):
         project = project_with_clusters(result) or saved_as or Path("PROJECT.kmeans")
         return _refresh_command(result, str(project) if with_folder else project.name, files)
-    settings = {
-        name: getattr(recipe, name)
-        for name, setting in SETTINGS.items()
-        if setting.place == "basic" or getattr(recipe, name) != getattr(Recipe, name)
-    }
-    if result.suggestion:
-        settings["k"] = result.suggestion.k
     options = [
-        *_column_options(result),
-        *_recipe_options(settings),
+        *(_lock_options(result) if recipe.locked_on else _fit_options(result)),
         *(("--name", [f"{i + 1}={name}"]) for i, name in result.given_names.items()),
         *_reading_options(asdict(table.options)),
     ]
@@ -63,6 +57,49 @@ def options_to_reach(result: Result, other: Recipe) -> list[str]:
         options += _recipe_options({name: getattr(recipe, name) for name in settings})
         options += [o for o in _column_options(result) if o[0] in ("--missing-value", "--order")]
     return _words(options)
+
+
+def command_needs_project(recipe: Recipe) -> bool:
+    """Return whether the clusters are locked in a way that `--lock` cannot repeat.
+
+    That is so if they come from another file, or were split under steps that may have changed.
+    """
+    if fitted := recipe.locked_on:
+        return any(isinstance(edit, Split) for edit in recipe.edits[fitted.n_edits :])
+    return bool(recipe.kept_from)
+
+
+def _fit_options(result: Result) -> list[CommandOption]:
+    recipe = result.recipe
+    settings = {
+        name: getattr(recipe, name)
+        for name, setting in SETTINGS.items()
+        if setting.place == "basic" or getattr(recipe, name) != getattr(Recipe, name)
+    }
+    if result.suggestion:
+        settings["k"] = result.suggestion.k
+    return [*_column_options(result), *_recipe_options(settings)]
+
+
+def _lock_options(result: Result) -> list[CommandOption]:
+    """Return the options of the fit, then `--lock`, then those that say which rows to place."""
+    recipe, fitted = result.recipe, result.recipe.locked_on
+    assert fitted is not None
+    then, now = (
+        {n for s in steps for n in s.new_columns()} for steps in (fitted.steps, recipe.steps)
+    )
+    columns = tuple(choice for choice in recipe.columns if choice.name not in now - then)
+    fit = replace(
+        within_columns(recipe, [choice.name for choice in columns]),
+        columns=columns,
+        steps=fitted.steps,
+        excluded_rows=fitted.excluded_rows,
+        edits=recipe.edits[: fitted.n_edits],
+        moves=(),
+    )
+    later = {name: getattr(recipe, name) for name in ("steps", "excluded_rows", "moves")}
+    later["edits"] = recipe.edits[fitted.n_edits :]
+    return [*_fit_options(replace(result, recipe=fit)), ("--lock", []), *_recipe_options(later)]
 
 
 def project_with_clusters(result: Result) -> Path | None:

@@ -29,12 +29,12 @@ def rows_in_words(result: Result) -> str:
     if left_out:
         words = f"{result.rows_used:,} of {plural(table.n_rows, 'row')}"
     # Add only the most important remark, to keep the phrase short.
-    if result.recipe.row_weight:
+    if result.recipe.kept_from:
+        words += ", weighted, locked" if result.recipe.row_weight else ", locked"
+    elif result.recipe.row_weight:
         words += ", weighted"
     elif left_out:
         words += f", {left_out:,} left out"
-    elif result.recipe.kept_from:
-        words += ", in kept clusters"
     elif result.recipe.steps:
         words += f" after {plural(len(result.recipe.steps), 'step')}"
     return words + (f", a sample of {table.source_rows:,}" if table.source_rows else "")

@@ -14,6 +14,7 @@ from kmeans_core.tables.ids import IdRule, choose_rule
 from kmeans_core.tables.table import Table
 
 MOST_HAND_MOVES = 1_000  # each is an option of the copied command, which a shell must still accept
+TOO_MANY_MOVES = f"Up to {MOST_HAND_MOVES:,} rows can be moved by hand. For more, split and merge."
 
 
 class HandMove(Struct, frozen=True):
@@ -63,9 +64,7 @@ def moves_not_in_model(moves: Sequence[HandMove]) -> list[Notice]:
 class HandMoves(Setting):
     def check(self, value: Any) -> None:
         if len(value) > MOST_HAND_MOVES:
-            raise UserError(
-                f"Up to {MOST_HAND_MOVES:,} rows can be moved by hand. For more, split and merge."
-            )
+            raise UserError(TOO_MANY_MOVES)
 
     def words(self, value: Any) -> str:
         return f"{len(value):,}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Self
 
 from kmeans_core.recipe.recipe import Recipe
@@ -30,8 +31,31 @@ class Lock:
             recipe.edits[: len(own.edits)] == own.edits
             and _settings_of(recipe) == _settings_of(own)
             and _formulas_behind(recipe) == _formulas_behind(own)
-            and _reuses_z_scores(recipe)
+            and self._has_z_scores_for(recipe.steps)
         )
+
+    def fitted_to(self, recipe: Recipe) -> Recipe:
+        """Return the recipe with the stored z-scores of just those steps that it still has."""
+        stored = self.recipe.kept_shaping
+        if stored is None:
+            return recipe
+        scales, of_step = iter(stored.scales), {}
+        for step in stored.steps:
+            of_step[step] = [*islice(scales, _count_z_scores(step))]
+        gone = [step for step, own in of_step.items() if own and step not in recipe.steps]
+        steps = tuple(step for step in stored.steps if step not in gone)
+        left = tuple(each for step in steps for each in of_step[step])
+        return replace(
+            recipe, kept_shaping=replace(stored, steps=steps, scales=left) if gone else stored
+        )
+
+    def _has_z_scores_for(self, steps: Sequence[Step]) -> bool:
+        """Return whether the steps with stored z-scores come first, as they take them in order."""
+        shaping = self.recipe.kept_shaping
+        stored = [
+            s for s in (shaping.steps if shaping else ()) if _count_z_scores(s) and s in steps
+        ]
+        return [step for step in steps if _count_z_scores(step)][: len(stored)] == stored
 
     def after(self, model: Model, recipe: Recipe) -> Self:
         """Return the lock with later edits built in, so that a filter cannot change a split."""
@@ -93,15 +117,5 @@ def _names_in(formula: str) -> set[str]:
         return set()
 
 
-def _reuses_z_scores(recipe: Recipe) -> bool:
-    """Return whether the stored z-scores still belong to the steps, which take them in order."""
-    stored = _with_z_scores(recipe.kept_shaping.steps) if recipe.kept_shaping else []
-    return _with_z_scores(recipe.steps)[: len(stored)] == stored
-
-
-def _with_z_scores(steps: Sequence[Step]) -> list[Step]:
-    return [
-        step
-        for step in steps
-        if any(part.kind == "call" and part.value == "zscore" for part in step.formula_parts())
-    ]
+def _count_z_scores(step: Step) -> int:
+    return sum(part.kind == "call" and part.value == "zscore" for part in step.formula_parts())

@@ -9,12 +9,18 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.defaults.advice import advise, default_recipe
 from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.prepare.fitting import revised
+from kmeans_core.recipe.hand_moves import moves_after_edit
 from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.recipe.setting import several
 from kmeans_core.recipe.steps import STEP_KEYWORDS
 from kmeans_core.run.auto.choose import AutoChoice, choose_preparation
+from kmeans_core.run.locking import lock_of, locked_result
+from kmeans_core.run.looks import Look
+from kmeans_core.run.result import Result
+from kmeans_core.run.segments.given_names import looks_after
 from kmeans_core.run.source_readings import Given, after_steps, recipe_before_steps, still_to_read
 from kmeans_core.run.working_table import WorkingTables
+from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.options import Kind
 from kmeans_core.tables.table import Table
@@ -93,6 +99,44 @@ def set_up(
     named = {"columns": columns is not None, "transforms": log is not None, "weights": weights}
     fixed = frozenset([*settings, *(name for name, is_given in named.items() if is_given)])
     return choose_preparation(table, recipe, fixed, progress)
+
+
+def place_in_locked(result: Result, progress: Progress = SILENT, **keywords: Any) -> Result:
+    """Lock the result's clusters, and place the rows of its file in them.
+
+    `keywords` give new steps, further edits, moves and rows to set aside. Without steps, the
+    result's own are used, less the filters that follow its last summary.
+    """
+    lock, tables = lock_of(result), result.working_tables
+    shaping = {name: value for name, value in keywords.items() if name in STEP_KEYWORDS}
+    steps = _settings(tables.source, shaping).get("steps") or _without_filters(result.recipe.steps)
+    recipe = lock.fitted_to(replace(lock.recipe, steps=steps, excluded_rows=()))
+    working = tables.get(recipe, progress)
+    given = _settings(working.table, {n: v for n, v in keywords.items() if n not in shaping})
+    if fixed := sorted(given.keys() - {"edits", "moves", "excluded_rows"}):
+        raise UserError(f"Locked clusters keep their settings, so {fixed[0]} cannot change.")
+    edits, moves, k = given.get("edits", ()), recipe.moves, result.k
+    for edit in edits:
+        moves = moves_after_edit(moves, edit, k)
+        k = len(looks_after(edit, [Look()] * max(k, max(edit.clusters) + 1)))
+    given |= {"edits": (*recipe.edits, *edits), "moves": (*moves, *given.get("moves", ()))}
+    recipe = replace(recipe, steps=working.steps, **given)
+    if not lock.keeps(recipe):
+        raise UserError(
+            "The steps after the lock must make the clustered columns as those before it did. "
+            "Repeat those steps, and change only the filters."
+        )
+    placed = locked_result(tables, recipe, lock, progress)
+    looks = result.looks
+    for edit in recipe.edits[len(result.recipe.edits) :]:
+        looks = looks_after(edit, looks)
+    return placed.with_looks(looks)
+
+
+def _without_filters(steps: Sequence[Step]) -> tuple[Step, ...]:
+    """Return the steps less those filters that only choose among finished rows."""
+    last = max((place for place, step in enumerate(steps) if step.group_key), default=-1)
+    return tuple(s for place, s in enumerate(steps) if place <= last or not s.changes_rows)
 
 
 def _readings(

@@ -4,16 +4,25 @@ from os import PathLike
 from pathlib import Path
 
 from kmeans_core.base.atomic import atomic_write
+from kmeans_core.base.notices import Notice
+from kmeans_core.recipe.hand_moves import moves_not_in_model
 from kmeans_core.run.result import Result
 from kmeans_core.store.overwriting import spare_before_saving
 from kmeans_core.store.privacy.shared_model import saved_to_share
-from kmeans_core.store.project import load_project, model_in_project
+from kmeans_core.store.project import load_project, model_in_project, recipe_in_project
 from kmeans_core.store.records import container
 from kmeans_core.store.records.migrations import migrate
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.saved_model import SavedModel
 
-__all__ = ["MODEL_SUFFIX", "SavedModel", "load_model", "model_for_query", "save_model"]
+__all__ = [
+    "MODEL_SUFFIX",
+    "SavedModel",
+    "load_model",
+    "model_for_query",
+    "notices_of_moves",
+    "save_model",
+]
 
 MODEL_SUFFIX = ".kmodel"
 
@@ -42,6 +51,14 @@ def model_for_query(model: Result | str | PathLike[str], *, private: bool = Fals
     if private:
         return SavedModel.of(model)
     return saved_to_share(model, "make a private query (--private), to be kept like the table")
+
+
+def notices_of_moves(model: Result | str | PathLike[str]) -> list[Notice]:
+    """Return the notice that the model of a result or a project ignores rows moved by hand."""
+    if isinstance(model, Result):
+        return moves_not_in_model(model.recipe.moves)
+    is_project = container.first_bytes(Path(model)) == container.ZIP_START
+    return moves_not_in_model(recipe_in_project(Path(model)).moves) if is_project else []
 
 
 def load_model(path: str | PathLike[str]) -> SavedModel:

@@ -5,15 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import plural, shortened
 from kmeans_core.insight.moves import matched_rows
+from kmeans_core.recipe.hand_moves import HandMove
 from kmeans_core.recipe.recipe import ColumnChoice
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.new_data.changes import moves_of
-from kmeans_core.run.new_data.ids import is_only_sampled, matching_rule
+from kmeans_core.run.new_data.ids import is_only_sampled, matching_rule, suggested_id
 from kmeans_core.run.new_data.kept import found_again, kept_result
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import WorkingTables, names_of
@@ -27,6 +29,7 @@ from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_table
 from kmeans_core.tables.table import Column, Table, numbers_of
+from kmeans_core.tables.values.cells import are_same
 
 # An empty column is refused from this many rows. Fewer may all lack a value by chance.
 _FEWEST_BLANK = 10
@@ -185,10 +188,14 @@ def _earlier(
     wanted = {*before.model.preparation.spans, id_column, before.recipe.row_weight}
     columns = tuple(column for column in before.table.columns if column.name in wanted)
     table = replace(before.table, columns=columns, notices=())
+    is_same_file = _has_same_cells(before.source, source)  # then rows still have their numbers
+    steps = before.working.steps if is_same_file else _steps_for(before, source, id_column, rule)
     recipe = replace(
         before.recipe,
-        steps=tuple(_steps_for(before, source, id_column, rule)),
-        excluded_rows=(),
+        steps=tuple(steps),
+        excluded_rows=before.recipe.excluded_rows if is_same_file else (),
+        moves=before.recipe.moves if is_same_file else _moves_for(before, source, id_column, rule),
+        locked_on=None,
         kept_from=before.recipe.kept_from or before.source.name,
         kept_shaping=before.working.shaping if before.working.shaping.has_learned else None,
         match_ids=rule,
@@ -209,6 +216,27 @@ def _earlier(
     if before.earlier and before.recipe == before.earlier.recipe:
         cost = before.earlier.usual_cost  # keep the first file's cost, so that slow drift shows
     return Earlier(table, before.labels, before.named_model, recipe, id_column, cost, project)
+
+
+def _has_same_cells(old: Table, new: Table) -> bool:
+    return names_of(old) == names_of(new) and all(
+        are_same(one.cells, other.cells)
+        for one, other in zip(old.columns, new.columns, strict=True)
+    )
+
+
+def _moves_for(
+    before: Result, source: Table, id_column: str | None, rule: IdRule
+) -> tuple[HandMove, ...]:
+    """Return the moves by hand whose ids mean the same in the new file. Row numbers do not."""
+    moves = before.recipe.moves
+    names = {move.column for move in moves} - {""}
+    ids = {name for name in names if name == id_column or suggested_id(before, source, [name])}
+    return tuple(
+        structs.replace(move, rule=rule) if move.column == id_column else move
+        for move in moves
+        if move.column in ids
+    )
 
 
 def _steps_for(
@@ -233,9 +261,12 @@ def _steps_for(
 
 def _about_picked_rows(before: Result, earlier: Earlier) -> Iterator[Notice]:
     """Yield notices that say which hand-picked rows were carried to the new file, or lost."""
-    if aside := len(earlier.recipe.excluded_rows):
+    if lost := len(before.recipe.moves) - len(earlier.recipe.moves):
+        text = f"Moves by hand of rows without an id are dropped ({plural(lost, 'row')})."
+        yield Notice("moves-dropped", text)
+    if (aside := len(earlier.recipe.excluded_rows)) and earlier.id_column:
         yield Notice("still-aside", f"Set aside as before, by their id: {plural(aside, 'row')}.")
-    unmatched: Sequence[int] = () if earlier.id_column else before.recipe.excluded_rows
+    unmatched: Sequence[int] = () if earlier.id_column or aside else before.recipe.excluded_rows
     if unmatched or len(before.recipe.steps) > len(earlier.recipe.steps):
         text = f"Rows that you picked by hand in {before.source.name} are not picked here."
         yield Notice("picks-dropped", text)

@@ -11,14 +11,25 @@ from kmeans_core.present.command_line import command_for
 from kmeans_core.present.map_axes import Axis
 from kmeans_core.present.summary.cards import Card
 from kmeans_core.present.summary.content import Summary, summarise
+from kmeans_core.recipe.hand_moves import HandMove
 from kmeans_core.run.compare.two_runs import Comparison, compare
 from kmeans_core.run.findings import Findings
+from kmeans_core.run.locking import as_fitted
 from kmeans_core.run.new_data.changes import Changes, changes_of
 from kmeans_core.run.result import Result
-from kmeans_core.store.privacy.people import FEWEST_PEOPLE, tiny_clusters
+from kmeans_core.store.privacy.people import FEWEST_PEOPLE, WITHHELD, tiny_clusters
 from kmeans_core.store.view_state import ViewState
 
 _MOST_COLUMNS_COMPARED = 50
+
+
+def as_described(result: Result) -> Result:
+    """Return the result with a recipe that a report may print: it has no ids or rare values."""
+    described, fitted = privacy.with_discreet_recipe(result), result.recipe.locked_on
+    if fitted:
+        fitted = replace(fitted, steps=privacy.with_discreet_recipe(as_fitted(result)).recipe.steps)
+    moves = tuple(HandMove(move.column, WITHHELD, move.cluster) for move in result.recipe.moves)
+    return replace(described, recipe=replace(described.recipe, moves=moves, locked_on=fitted))
 
 
 class Disclosure:
@@ -33,7 +44,7 @@ class Disclosure:
     ) -> None:  # fmt: skip
         """Mask the result's names and recipe. `table_lines` limits the profile table's length."""
         self._table_lines = table_lines
-        self.described = described = privacy.with_discreet_recipe(result)
+        self.described = described = as_described(result)
         self.command = command_for(described, with_folder=False)  # has no automatic names
         result = privacy.with_discreet_names(result, findings.used_profiles(progress))
         self.result = replace(result, notices=tuple(privacy.discreet_notices(result)))

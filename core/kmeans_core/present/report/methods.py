@@ -20,7 +20,7 @@ from kmeans_core.tables.values.display import day_text
 
 _OF_THE_DATA = ("steps", "excluded_rows")
 # All other settings go under Preparation.
-_OF_THE_FIT = ("method", "distance", "size_limit", "edits")
+_OF_THE_FIT = ("method", "distance", "size_limit", "edits", "moves")
 
 
 def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
@@ -33,7 +33,7 @@ def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
     paragraphs = {
         "Data": [*about_data(shown.described)],
         "Preparation": [*_about_columns(shown.described), *_settings(recipe, *of_preparation)],
-        "Clustering": [*_about_fit(result, cited)],
+        "Clustering": [*_about_fit(shown.described, cited)],
         "Number of clusters": [*_about_k(result, cited)],
         "Verdict": [*_about_verdict(result, cited)],
         "Separation and stability": [*_about_firmness(shown, cited)],
@@ -107,7 +107,11 @@ def _about_columns(result: Result) -> Iterator[str]:
 
 def _about_fit(result: Result, cited: set[str]) -> Iterator[str]:
     recipe = result.recipe
-    if recipe.kept_from:
+    if fitted := recipe.locked_on:
+        yield "The clusters were fitted and then locked, and the rows above were placed in them."
+        if fitted.steps != recipe.steps:
+            yield f"The steps before the fit were: {SETTINGS['steps'].words(fitted.steps)}."
+    elif recipe.kept_from:
         yield (
             f"The clusters are those found in {recipe.kept_from}, with that file's preparation. "
             "Nothing was fitted to these rows."

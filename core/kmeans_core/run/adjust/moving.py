@@ -18,8 +18,8 @@ from kmeans_core.shape.working import Working
 from kmeans_core.tables.ids import shared_codes, with_texts
 from kmeans_core.tables.values.arrow_buffers import from_texts
 
-_MOVED = "Moved by hand"
-PUT_BACK = Fix("Put moved rows back", "recipe", {"moves": ()})
+MOVED_NOTE = "Moved by hand"
+PUT_BACK = Fix("Undo the moves by hand", "recipe", {"moves": ()})
 
 
 def move_of_each_row(moves: Sequence[HandMove], working: Working) -> Ints:
@@ -75,7 +75,7 @@ def place_with_moves(
     offsets = apply_metric(prepared.points[points], model.metric) - model.centers[targets]
     squares[rows] = (offsets**2).sum(axis=1)
     # A moved row has a cluster even if the one that the model gave it was left out.
-    kept = replace(placed)
+    kept = placed
     if (labels >= 0).sum() > len(placed.rows):
         kept = replace(prepared.without(labels[prepared.rows] < 0, ""), notes=placed.notes)
     memberships = None
@@ -99,5 +99,5 @@ def _noted(prepared: Prepared, rows: Ints) -> Prepared:
     is_moved = np.zeros(len(prepared.notes.codes), bool)
     is_moved[rows] = True
     notes = prepared.notes.cleared(is_moved)
-    notes.add(is_moved, _MOVED)
+    notes.add(is_moved, MOVED_NOTE)
     return replace(prepared, notes=notes)

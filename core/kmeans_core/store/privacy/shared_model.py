@@ -19,6 +19,7 @@ from kmeans_core.insight.profiles.profile import CategoryProfile, Profile
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.prepare.steps import BLANK, CategoryStep, ColumnStep, NumberStep
+from kmeans_core.run.locking import as_fitted
 from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
 from kmeans_core.shape.mentions import values_named
@@ -82,9 +83,14 @@ def saved_to_share(result: Result, other_way: str = _SAVE_A_PROJECT) -> SavedMod
 
 def _saved_to_share(result: Result) -> SavedModel:
     # The privacy checks need the rows of that earlier file.
-    if kept_from := result.recipe.kept_from:
+    if (kept_from := result.recipe.kept_from) and not result.recipe.locked_on:
+        # What the model would give away is in the rows of that other file.
         raise _Refusal(f"These clusters were found in {kept_from}. Use that file's project")
-    model, saved = _model_to_share(result), SavedModel.of(result)
+    fitted = as_fitted(result)
+    model, saved = _model_to_share(fitted), SavedModel.of(result)
+    if fitted is not result:  # new rows are compared with the fitted ones
+        saved = replace(saved, far_distance=SavedModel.of(fitted).far_distance)
+        _refuse_small_groups(fitted)
     columns = []
     for column, step in zip(saved.columns, model.preparation.steps, strict=True):
         named = set(column.levels_under(step))

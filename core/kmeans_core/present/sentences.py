@@ -69,6 +69,7 @@ def rules_in_words(rules: Sequence[Rule]) -> list[tuple[str, str]]:
 
 
 def other_run_title(pin: int | None) -> str:
+    """Return what to call the run that is compared with: a pinned one, or that on raw values."""
     return "raw values" if pin is None else f"pin {pin + 1}"
 
 

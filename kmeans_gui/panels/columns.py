@@ -254,6 +254,10 @@ class ColumnsPanel(QFrame):
         document, names = self._document, self.list.columns.names
         if used and (table := document.table):  # skip free text, which cannot be clustered
             kinds = {column.name: column.kind for column in table.columns}
-            names = [n for n in names if document.advice[n].role or kinds[n] == "category"]
+            names = [
+                n
+                for n in names
+                if document.advice[n].meaning.varies and kinds[n] in ("number", "category")
+            ]
         recipe = document.recipe.with_columns(*names, used=used)
         document.edit("Use all columns" if used else "Use no columns", recipe=recipe)

@@ -11,7 +11,7 @@ from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.content_order import fast_argsort, stratified_sample
 from kmeans_core.tables.table import Column, numbers_of
 
-_GAP = -0.318  # stands for a missing value, among values scaled from 0 to 1; any odd number does
+_GAP = -0.318  # stands for a gap among values scaled from 0 to 1; any unusual number does
 
 
 def sample_by_content(
@@ -23,8 +23,13 @@ def sample_by_content(
     the rows or the columns, nor on the units.
     """
     n_rows = len(columns[0].cells)
-    order = np.arange(n_rows) if n_rows <= min(limits) else fast_argsort(_keys(columns, progress))
+    order = np.arange(n_rows) if n_rows <= min(limits) else order_by_content(columns, progress)
     return [np.sort(stratified_sample(order, limit, seed)) for limit in limits]
+
+
+def order_by_content(columns: Sequence[Column], progress: Progress) -> Ints:
+    """Return all row numbers, in an order that depends only on the rows' values."""
+    return fast_argsort(_keys(columns, progress)) if len(columns[0].cells) else np.arange(0)
 
 
 def _keys(columns: Sequence[Column], progress: Progress) -> Floats:

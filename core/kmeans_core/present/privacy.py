@@ -39,8 +39,7 @@ from kmeans_core.store.privacy.shared_model import names_without, rare_levels
 from kmeans_core.store.privacy.typed_values import telling_in_column, telling_in_steps
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Column, numbers_of
-from kmeans_core.vocabulary.folding import words_in
-from kmeans_core.vocabulary.people import NAME_ENDINGS, PEOPLE
+from kmeans_core.vocabulary.names import may_name_personal_details
 
 MOST_SHARED_LEVELS = 20
 _QUOTING_NOTICES = ("marked-missing", "value-not-found")  # the methods give the marks and steps
@@ -161,14 +160,12 @@ def may_name_people(found: Profile) -> bool:
     """Such a column is shown only if the user chose to cluster on it."""
     if not isinstance(found, CategoryProfile) or found.outcome is not None:
         return False
-    last_word = "".join(words_in(found.column.name)[-1:])
     like_names = sum(bool(_LIKE_A_NAME.fullmatch(level)) for level in found.levels)
     return (
         len(found.levels) > MOST_SHARED_LEVELS
         or found.column.kind == "text"
         or found.counts[-1].max() < FEWEST_PEOPLE
-        or last_word in PEOPLE
-        or last_word.endswith(NAME_ENDINGS)
+        or may_name_personal_details(found.column.name)
         or like_names > max(_FEW_REGIONS, 0.8 * len(found.levels))
         or any("@" in level for level in found.levels)
     )

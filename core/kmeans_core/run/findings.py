@@ -21,7 +21,7 @@ from kmeans_core.numerics.importance import column_importance
 from kmeans_core.numerics.silhouette import Silhouette, silhouette
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.columns import is_mark
-from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alone
+from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.run.clusterer import Clusterer
@@ -75,10 +75,10 @@ class Findings:
 
         def describe(column: Column) -> Profile | None:
             progress.check()
-            role = advise_alone(column).role
-            if role in ROLES_WITHOUT_A_MEAN:
+            meaning = meaning_of(column)
+            if not meaning.has_a_mean:
                 return None
-            is_coded = role in ("flag", "label") and np.nanmax(numbers_of(column)) > 1
+            is_coded = meaning.role in ("flag", "label") and np.nanmax(numbers_of(column)) > 1
             if is_coded or column.style.order:
                 column = column.reread("category")  # shares of each code, not their average
             found = profile(column, result.groups)

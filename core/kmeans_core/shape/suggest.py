@@ -21,6 +21,7 @@ from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.values.cells import take
 from kmeans_core.vocabulary import orders
 from kmeans_core.vocabulary.folding import words_in
+from kmeans_core.vocabulary.names import id_words, names_people
 
 _FEWEST_IDS = 10
 _FEWEST_ROWS_AN_ID = 1.2  # with fewer rows an id on average, repeats are likely duplicates
@@ -44,12 +45,14 @@ def repeating_id(table: Table, progress: Progress = SILENT) -> tuple[str, int] |
                 found.append((column, len(keys), bool(repeats)))
     # If a column like CustomerID is unique, each row is a customer already. A unique column called
     # just ID only numbers the rows, and says nothing.
-    if any(not repeats and _words(c.name) != {"id"} for c, _, repeats in found):
+    if any(not repeats and id_words(c.name) != {"id"} for c, _, repeats in found):
         return None
     repeating = [(column, count) for column, count, repeats in found if repeats]
     if not repeating:
         return None
-    column, count = min(repeating, key=lambda pair: bool(_words(pair[0].name) & {"name", "email"}))
+    column, count = min(
+        repeating, key=lambda pair: bool(id_words(pair[0].name) & {"name", "email"})
+    )
     return column.name, count
 
 
@@ -78,25 +81,8 @@ def _may_hold_ids(column: Column) -> bool:
     known = values[~np.isnan(values)]
     if words_in(column.name)[0] in ("n", "num", "number") and known.min(initial=np.inf) < 100:
         return False
-    says_id = bool(_words(column.name) & (orders.IDENTIFIERS - {"email", "n", "num", "number"}))
+    says_id = bool(id_words(column.name) & (orders.IDENTIFIERS - {"email", "n", "num", "number"}))
     return not (known % 1).any() and (says_id or bool((known > 0).all()))
-
-
-def _words(name: str) -> set[str]:
-    """Return the words of a column's name, splitting "customerid" into "customer" and "id"."""
-    words = set()
-    for word in words_in(name):
-        stems = (word.removesuffix(end) for end in orders.IDENTIFIERS if word.endswith(end))
-        stem = next((s for s in stems if s in orders.CUSTOMERS or s in orders.OCCASIONS), None)
-        is_whole = word in orders.CUSTOMERS or word in orders.OCCASIONS
-        words |= {word} if is_whole or stem is None else {stem, word.removeprefix(stem)}
-    return words
-
-
-def names_people(name: str) -> bool:
-    """Return whether a column's name says that it identifies customers or other people."""
-    rest = _words(name) - orders.IDENTIFIERS
-    return " ".join(words_in(name)) in orders.IDS_ALONE or (bool(rest) and rest <= orders.CUSTOMERS)
 
 
 def suggested_summaries(
@@ -124,7 +110,7 @@ def suggested_summaries(
     order = _order_column(every)
     frequency = Aggregate("Rows", "count()")
     if order:
-        noun = orders.OCCASIONS[min(_words(order.name) & orders.OCCASIONS.keys())]
+        noun = orders.OCCASIONS[min(id_words(order.name) & orders.OCCASIONS.keys())]
         frequency = Aggregate(noun, f"distinct({written_name(order.name)})")
         # An order's total that stands on each of its lines would be counted many times.
         lines = head[order.name].identities(progress)[0]
@@ -132,7 +118,7 @@ def suggested_summaries(
             every = [
                 column
                 for column in every
-                if not _words(column.name) & orders.TOTALS
+                if not id_words(column.name) & orders.TOTALS
                 or not _is_constant_within(lines, head[column.name].identities(progress)[0])
             ]
     summaries = [*_recency(varying), frequency, *(_spend(every) or _means(varying))]
@@ -172,7 +158,7 @@ def _recency(columns: list[Column]) -> Iterator[Aggregate]:
     """Yield "Days since last" for the date column that most likely dates the purchase."""
 
     def rank(column: Column) -> tuple[bool, bool]:
-        words = _words(column.name)
+        words = id_words(column.name)
         return bool(words & orders.LATER_DATES), words.isdisjoint(orders.OCCASIONS)
 
     if dates := [column for column in columns if column.kind == "date"]:
@@ -182,7 +168,7 @@ def _recency(columns: list[Column]) -> Iterator[Aggregate]:
 def _order_column(columns: list[Column]) -> Column | None:
     """Return the column whose name says that it holds order or invoice numbers."""
     for column in columns:
-        words = _words(column.name)
+        words = id_words(column.name)
         rest = words - orders.IDENTIFIERS - {"sales"}
         is_amount = column.kind == "number" and words <= orders.OCCASIONS_WITH_AMOUNTS
         if rest and rest <= orders.OCCASIONS.keys() and column.kind != "date" and not is_amount:
@@ -195,7 +181,7 @@ def _spend(columns: list[Column]) -> list[Aggregate]:
 
     def named(words: frozenset[str], but: frozenset[str] = frozenset()) -> str:
         for column in columns:
-            own = _words(column.name)
+            own = id_words(column.name)
             unfit = orders.NOT_THE_SALE | but | {"id", "no", "code"}
             if column.kind == "number" and own & words and not own & unfit:
                 return written_name(column.name)
@@ -204,7 +190,9 @@ def _spend(columns: list[Column]) -> list[Aggregate]:
     quantity = named(orders.QUANTITIES, but=orders.PRICES)
     price = named(orders.PRICES, but=orders.TOTALS)
     total = named(orders.TOTALS, but=orders.QUANTITIES)
-    in_currency = (c.name for c in columns if c.prefix and not _words(c.name) & orders.NOT_THE_SALE)
+    in_currency = (
+        c.name for c in columns if c.prefix and not id_words(c.name) & orders.NOT_THE_SALE
+    )
     formula = f"{quantity} * {price}" if quantity and price else total or price
     formula = formula or next(map(written_name, in_currency), "")
     return [Aggregate("Spend", f"sum({formula})")] if formula else []
@@ -212,7 +200,7 @@ def _spend(columns: list[Column]) -> list[Aggregate]:
 
 def _means(columns: list[Column]) -> list[Aggregate]:
     measures = [
-        c for c in columns if c.kind == "number" and not _words(c.name) & orders.IDENTIFIERS
+        c for c in columns if c.kind == "number" and not id_words(c.name) & orders.IDENTIFIERS
     ]
     return [
         Aggregate(f"Mean {column.name}", f"mean({written_name(column.name)})")

@@ -1,7 +1,7 @@
 """Words in a column's name that hint at what it holds.
 
 The languages are English, German, French, Spanish, Italian, Dutch and Portuguese. A word only
-raises a question: `prepare.defaults.roles` asks the values to bear it out.
+decides where the values fit more than one role: see `prepare/defaults/roles.py`.
 """
 
 from kmeans_core.vocabulary.folding import folded_words
@@ -18,7 +18,7 @@ AMOUNTS = folded_words(
 )
 
 IDS = folded_words("id, uid, uuid, guid, identifier, identifiant, mrn, ssn, matricule, matricola")
-# These also head counts, as in "Children (no.)" and "Number of visits".
+# These may mark an id, but also a count, as in "Children (no.)" and "Number of visits".
 NUMBERS = folded_words("key, no, nr, num, number, numero, nummer, nro, ref, serial, seq, номер")
 NUMBER_ENDINGS = ("nummer", "编号", "編號", "番号", "번호")
 NUMBERED_THINGS = folded_words(
@@ -40,7 +40,7 @@ LONG_CODES = folded_words(
     "cell, cep, cap, cp, fax, mobile, phone, pin, postal, tel, telefon, telefono, telephone"
 )
 
-# What the rows are sorted into, where numbers stand for names.
+# Kinds of group. Under such a name, a few small numbers are codes for the groups.
 GROUPINGS = folded_words(
     "branch, brand, category, city, colour, color, country, county, department, dept, district, "
     "division, education, ethnicity, gender, group, industry, kind, language, occupation, "
@@ -49,7 +49,7 @@ GROUPINGS = folded_words(
     "land, typ, categorie, departement, groupe, pays, sexe, categoria, grupo, pais, provincia, "
     "sexo, tipo, zona, gruppo, regione, sesso, afdeling, geslacht, groep, regio, soort, regiao"
 )
-# What an analyst would test the clusters against.
+# Outcomes, which an analyst compares with the clusters and does not cluster on.
 OUTCOMES = folded_words(
     "target, outcome, label, class, cluster, segment, churn, churned, attrition, converted, "
     "defaulted, survived, klasse, zielvariable, classe, cible, clase, etiqueta"
@@ -87,32 +87,26 @@ ADDED_ENDINGS = (
     "", "_name", "_distance", "_probability", "_note", "_previous", "_separation", "_second",
 )  # fmt: skip
 
-# These lists count only in a table of questions.
+# These two lists matter only in a survey whose values do not set the questions apart.
 BOOKKEEPING = folded_words(
-    "duration, progress, finished, completed, complete, status, elapsed, seconds, loi, timer, "
-    "timing, click, submit, recaptcha, captcha, consent, collector, interviewer, wave, lastpage, "
-    "quota, browser, dauer, fortschritt, duree, progression, duracion, "
-    "progreso, durata, duur, voortgang, duracao"
-)
-WHOLE_BOOKKEEPING_NAMES = WEIGHTS | folded_words(
-    "timetaken, totaltime, interviewtime, responsetime"
+    "duration, progress, finished, completed, complete, status, elapsed, seconds, consent, "
+    "interviewer, wave, dauer, fortschritt, duree, progression, duracion, progreso, durata, duur, "
+    "voortgang, duracao"
 )
 DEMOGRAPHICS = folded_words(
     "age, gender, sex, income, education, occupation, profession, employment, marital, ethnicity, "
     "race, religion, nationality, language, region, location, country, state, city, household, "
     "children, alter, altersgruppe, geschlecht, einkommen, bildung, beruf, familienstand, "
-    "bundesland, sexe, revenu, revenus, diplome, csp, pcs, pays, ville, edad, sexo, genero, "
+    "bundesland, sexe, revenu, revenus, diplome, csp, pays, ville, edad, sexo, genero, "
     "ingresos, educacion, estudios, ocupacion, pais, ciudad, eta, sesso, genere, reddito, "
     "istruzione, professione, regione, leeftijd, geslacht, inkomen, opleiding, beroep, regio, "
     "idade, renda, escolaridade, profissao, regiao"
 )
+# After "of", these keep a demographic a person's own: "Country of birth".
+OF_A_PERSON = folded_words("respondent, birth, origin, residence, household, head")
 
 # In a column's name or among its levels, these show that it holds parts of the world.
 PLACE_WORDS = folded_words(
     "country, nation, nationality, region, continent, territory, market, geo, iso, land, pays, "
     "país, paese, europe, asia, africa, america, oceania, emea, apac, latam"
-)
-AVERAGES = folded_words(
-    "average, avg, ave, mean, mittel, mittelwert, durchschnitt, moyenne, moy, media, promedio, "
-    "gemiddelde, gem"
 )

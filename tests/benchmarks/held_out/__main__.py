@@ -18,6 +18,7 @@ import kmeans_core
 from kmeans_core.base.notices import UserError
 from tests.benchmarks.accuracy_peers import PEERS, helped
 from tests.benchmarks.harness import print_header, print_row
+from tests.benchmarks.held_out.columns import used_columns, without_names
 from tests.benchmarks.held_out.real_tables import PACKAGES, kind_of, real_tables
 from tests.benchmarks.held_out.shapes import shape_families
 
@@ -104,7 +105,16 @@ def shown(case: Case) -> dict[str, float]:
     }
 
 
-MEASURES = {measure.__name__: measure for measure in (accuracy, peers, order, seeds, shown)}
+def names(case: Case) -> dict[str, float]:
+    """Return the score, and the share of columns chosen alike, with the names x1, x2 and so on."""
+    renamed = without_names(case.frame)
+    return {
+        "Auto, names replaced": case.score(auto_labels(renamed)),
+        "Columns chosen alike": (used_columns(renamed) == used_columns(case.frame)).mean(),
+    }
+
+
+MEASURES = {measure.__name__: measure for measure in (accuracy, peers, order, seeds, names, shown)}
 
 
 def main() -> None:

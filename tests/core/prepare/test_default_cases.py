@@ -126,18 +126,18 @@ def test_real_tables_get_the_right_columns_and_marks(shared_data):
         return advise(read_table(shared_data / file))
 
     pima = advice_for("real/pima_diabetes.csv")
-    marked = [name for name, entry in pima.items() if entry.missing_values == ("0",)]
+    marked = [name for name, entry in pima.items() if entry.meaning.gap_codes == ("0",)]
     assert marked == ["Glucose", "BloodPressure", "SkinThickness", "Insulin", "BMI"]
     assert not advice_for("real/kdd98_donors.csv")["TARGET_D"].use
     cards = advice_for("real/cc_general.csv")
-    parts = ("PURCHASES", "ONEOFF_PURCHASES", "INSTALLMENTS_PURCHASES")
-    treated = {(cards[name].family, cards[name].transform) for name in parts}
-    assert treated == {("PURCHASES", "sqrt")}
+    parts = ("INSTALLMENTS_PURCHASES", "ONEOFF_PURCHASES")
+    assert (cards["PURCHASES"].use, cards["PURCHASES"].meaning.sources) == (False, parts)
+    assert {cards[name].transform for name in ("PURCHASES", *parts)} == {"sqrt"}
 
     tea = advice_for("field/tea_survey.csv")
     assert [name for name, entry in tea.items() if not entry.use] == ["sexe", "CSP", "âge", "âge_Q"]
     film = list(advice_for("field/film_survey.csv.gz").values())
-    assert sum(entry.use and len(entry.order) == 5 for entry in film) == 14
+    assert sum(entry.use and len(entry.meaning.order) == 5 for entry in film) == 14
     assert not any(entry.use for entry in [film[0], *film[-5:]])
 
     air = cluster(shared_data / "field" / "air_quality.csv.gz", 2)

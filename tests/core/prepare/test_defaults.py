@@ -27,7 +27,7 @@ def with_gaps(values, rows):
         ("CustomerID", rng.integers(10_000, 20_000, ROWS)),
         ("n", np.arange(ROWS)),
         ("flat", np.full(ROWS, 7)),
-        ("twin", HEIGHT),
+        ("height again", HEIGHT),
         ("joined", pd.date_range("2020-01-01", periods=ROWS)),
         ("cohort", rng.integers(1990, 2020, ROWS)),
         ("smoker", rng.integers(0, 2, ROWS)),
@@ -160,29 +160,29 @@ def unique(low, high):
 @pytest.mark.parametrize(
     ("name", "values", "role"),
     [
-        ("Years in team", rng.integers(0, 12, ROWS), "measurement"),
-        ("Hours on site", rng.integers(1, 10, ROWS), "measurement"),
-        ("Students per class", rng.integers(15, 35, ROWS), "measurement"),
-        ("Lines of code", rng.integers(1_000, 9_000, ROWS), "measurement"),
-        ("Zip downloads", rng.poisson(40, ROWS), "measurement"),
-        ("item_3", rng.integers(1, 6, ROWS), "measurement"),
-        ("SNR", rng.integers(5, 40, ROWS), "measurement"),
-        ("wgt", rng.normal(75, 12, ROWS), "measurement"),
-        ("Long jump", rng.normal(6, 0.5, ROWS).round(2), "measurement"),
-        ("Position size", rng.lognormal(8, 1, ROWS).round(), "measurement"),
-        ("wgt", rng.lognormal(-0.05, 0.3, ROWS), "survey"),
+        ("Years in team", rng.integers(0, 12, ROWS), "amount"),
+        ("Hours on site", rng.integers(1, 10, ROWS), "amount"),
+        ("Students per class", rng.integers(15, 35, ROWS), "amount"),
+        ("Lines of code", rng.integers(1_000, 9_000, ROWS), "amount"),
+        ("Zip downloads", rng.poisson(40, ROWS), "amount"),
+        ("item_3", rng.integers(1, 6, ROWS), "amount"),
+        ("SNR", rng.integers(5, 40, ROWS), "amount"),
+        ("wgt", rng.normal(75, 12, ROWS), "amount"),
+        ("Long jump", rng.normal(6, 0.5, ROWS).round(2), "amount"),
+        ("Position size", rng.lognormal(8, 1, ROWS).round(), "amount"),
+        ("wgt", rng.lognormal(-0.05, 0.3, ROWS), "weight"),
         ("pickup_lat", rng.normal(40.7, 0.05, ROWS), "coordinate"),
         ("Platz", unique(1, 900), "rank"),
         ("N° client", unique(10_000, 99_999), "id"),
         ("x", unique(114_000_000, 115_000_000), "id"),
-        ("x", np.arange(ROWS) % 7 + 1, "id"),
+        ("x", np.arange(ROWS) % 7 + 1, "label"),
         ("x", np.arange(ROWS) // 4 + 1, "id"),
         ("Tipo de cliente", rng.integers(1, 6, ROWS), "label"),
         ("TARGET_D", rng.lognormal(2, 1, ROWS), "outcome"),
     ],
 )
 def test_the_values_must_bear_out_a_name(name, values, role):
-    assert advice_for(**{name: values})[name].role == role
+    assert advice_for(**{name: values})[name].meaning.role == role
 
 
 def used_of(**columns):
@@ -218,16 +218,6 @@ def test_a_near_copy_counts_once_but_far_groups_make_no_copies():
     assert used_of(inches=inches, a=a, b=b, height=HEIGHT) == ["a", "b", "height"]
 
 
-@pytest.mark.parametrize("average", ["Pulse mean", "AvgPulse", "pulse_moyenne"])
-def test_repeated_readings_give_way_to_their_average_but_months_that_differ_stay(average):
-    readings = rng.normal(70, 10, ROWS) + rng.normal(0, 4, (3, ROWS))
-    months = rng.normal(500, 50, ROWS) + rng.normal(0, 80, (3, ROWS))
-    pulses = {f"Pulse {at + 1}": values for at, values in enumerate(readings)}
-    spends = {f"Spend {at + 1}": values for at, values in enumerate(months)}
-    averages = {average: readings.mean(axis=0), "Spend mean": months.mean(axis=0)}
-    assert used_of(**pulses, **spends, **averages) == [*spends, *averages]
-
-
 def test_a_slow_drift_keeps_a_column_near_each_one_left_out():
     steps = rng.normal(size=(ROWS, 1)) + 0.1 * rng.normal(size=(ROWS, 40)).cumsum(axis=1)
     frame = pd.DataFrame(steps).add_prefix("week ").mask(rng.random(steps.shape) < 0.02)
@@ -253,13 +243,13 @@ def test_a_slow_drift_keeps_a_column_near_each_one_left_out():
 )
 def test_only_plain_codes_are_marked_from_the_start(values, extra, marks):
     table = from_dataframe(pd.DataFrame({"x": np.insert(values.astype(float), 7, extra)}))
-    assert advise(table)["x"].missing_values == marks
+    assert advise(table)["x"].meaning.gap_codes == marks
 
 
 def test_zeros_that_fill_a_row_are_values():
     running = np.arange(ROWS) >= 30
     advice = advice_for(volts=rng.normal(230, 5, ROWS) * running, rpm=HEIGHT[::-1] * running)
-    assert not any(entry.missing_values for entry in advice.values())
+    assert not any(entry.meaning.gap_codes for entry in advice.values())
 
 
 def test_a_missing_mark_leaves_its_column_ticked():

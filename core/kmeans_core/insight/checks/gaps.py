@@ -13,7 +13,7 @@ from kmeans_core.base.wording import join_names, percent, plural
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile, profile
 from kmeans_core.prepare.columns import gaps, is_mark, known_values
-from kmeans_core.prepare.defaults.advice import advise_alone
+from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.prepare.defaults.missing_codes import likely_code
 from kmeans_core.prepare.fitting import FILL_FIX, PARTIAL_FIX
 from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER_NOTE, Prepared
@@ -174,7 +174,7 @@ def _how_lost_rows_differ(
 def _describes_rows(column: Column) -> bool:
     if column.kind == "category":
         return len(column.categories()[1]) <= 10
-    return advise_alone(column).role in ("measurement", "flag")
+    return meaning_of(column).role in ("amount", "flag")
 
 
 def _difference(found: Profile) -> tuple[float, str]:

@@ -6,11 +6,11 @@ import numpy as np
 
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile
 from kmeans_core.prepare.defaults.batteries import HIGHEST_RATING
-from kmeans_core.prepare.defaults.roles import parsed
 from kmeans_core.shape.formula.syntax import parse
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.table import numbers_of
 from kmeans_core.vocabulary import amounts
+from kmeans_core.vocabulary.names import parsed
 
 
 def can_be_totalled(found: Profile) -> bool:

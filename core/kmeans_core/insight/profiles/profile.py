@@ -14,12 +14,12 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.insight.profiles.groups import Groups, divide
 from kmeans_core.numerics.weights import quantiles
 from kmeans_core.prepare.columns import is_mark
-from kmeans_core.prepare.defaults.roles import names_a_year
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.display import styled_text
 from kmeans_core.vocabulary.cells import yes_or_no
 from kmeans_core.vocabulary.folding import fold
+from kmeans_core.vocabulary.names import names_a_year
 from kmeans_core.vocabulary.outcomes import TEST_RESULTS
 
 MOST_PROFILED_LEVELS = 200

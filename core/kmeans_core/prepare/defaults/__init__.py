@@ -1,1 +1,1 @@
-"""What an expert would do with each column, and why."""
+"""Decides what each column means, and whether and how it is clustered on by default."""

@@ -1,58 +1,62 @@
-"""The set-up that an expert would start from, with the reason for each choice."""
+"""Gives the default for every column of a table, with its reason, and makes a recipe of them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import join_names
+from kmeans_core.numerics.content_order import stratified_sample
 from kmeans_core.prepare.defaults.across_columns import compare_columns, rows_to_compare
 from kmeans_core.prepare.defaults.missing_codes import gap_levels
-from kmeans_core.prepare.defaults.one_column import (
-    INSPECTED_ROWS,
-    ROLES_WITHOUT_A_MEAN,
-    Advice,
-    advise_alone,
-)
-from kmeans_core.prepare.row_sample import sample_by_content
+from kmeans_core.prepare.defaults.one_column import SAMPLE_ROWS, Advice, advise_alone
+from kmeans_core.prepare.row_sample import order_by_content
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.table import Table
 
-__all__ = [
-    "ROLES_WITHOUT_A_MEAN",
-    "Advice",
-    "advise",
-    "advise_alone",
-    "check_defaults",
-    "default_recipe",
-]
+__all__ = ["Advice", "advise", "advise_alone", "check_defaults", "default_recipe"]
 
 
 def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
-    """Advice for every column, by name."""
-    limits = INSPECTED_ROWS, rows_to_compare(len(table.columns))
-    sample, compared = sample_by_content(table.columns, limits, 0, progress)
+    """Return the default for every column, by name and in the table's order.
+
+    The rules see the rows sorted by content and the columns sorted by name, so that rearranging
+    the table changes nothing.
+    """
+    rows = order_by_content(table.columns, progress)
+    sample = stratified_sample(rows, SAMPLE_ROWS)
     advice = {}
-    for index, column in enumerate(table.columns):
+    for index, column in enumerate(sorted(table.columns, key=lambda c: _natural_key(c.name))):
         progress.report("Looking at the columns", index / len(table.columns))
         advice[column.name] = advise_alone(column, sample)
-    for name, marks in gap_levels(table).items():
-        advice[name] = replace(advice[name], missing_values=advice[name].missing_values or marks)
+    for name, codes in gap_levels(table).items():
+        if not (meaning := advice[name].meaning).gap_codes:
+            advice[name] = replace(advice[name], meaning=replace(meaning, gap_codes=codes))
+    compared = stratified_sample(rows, rows_to_compare(len(table.columns)))
     compare_columns(table, advice, compared, progress)
-    return advice
+    return {column.name: advice[column.name] for column in table.columns}
+
+
+def _natural_key(name: str) -> tuple[str, str]:
+    """Return a sort key that puts "week 2" before "week 10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold()), name
 
 
 def default_recipe(advice: dict[str, Advice]) -> Recipe:
+    """Return the recipe that follows the advice for every column."""
     columns = tuple(
-        ColumnChoice(name, a.use, a.transform, missing_values=a.missing_values, order=a.order)
+        ColumnChoice(
+            name, a.use, a.transform, missing_values=a.meaning.gap_codes, order=a.meaning.order
+        )
         for name, a in advice.items()
     )
     found = list({id(a.battery): a.battery for a in advice.values() if a.battery}.values())
     if not found:
         return Recipe(columns)
-    # A recipe treats all of its batteries alike, so the largest decides, and those that would
-    # suffer from its treatment stay ordinary columns.
-    largest = max(found, key=lambda battery: len(battery.names))
+    # A recipe has one setting for all batteries, so the largest decides it. A battery that does
+    # not need that treatment is left out of the list, and its ratings are ordinary columns.
+    largest = max(found, key=lambda battery: (len(battery.names), min(battery.names)))
     batteries = tuple(
         battery.names
         for battery in found
@@ -66,7 +70,7 @@ def default_recipe(advice: dict[str, Advice]) -> Recipe:
 
 
 def check_defaults(advice: dict[str, Advice], recipe: Recipe) -> Iterator[Notice]:
-    """Speaks up where gaps cost half of the measurements, until the user has chosen columns."""
+    """Yield a notice if half of the usable columns were left out for their gaps by default."""
     sparse = [name for name, entry in advice.items() if entry.too_sparse]
     used = [choice.name for choice in recipe.used]
     untouched = used == [name for name, entry in advice.items() if entry.use]

@@ -1,4 +1,4 @@
-"""Finds batteries, which are ratings on one scale, and the habits of those who answered them."""
+"""Finds batteries, which are ratings on one scale, and how people differ in using that scale."""
 
 from collections import Counter
 from typing import Literal
@@ -8,6 +8,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Mask, sample_rows
 from kmeans_core.numerics.neighbours import nearest_neighbours
 from kmeans_core.prepare.defaults.correlated import unit_columns
+from kmeans_core.prepare.defaults.links import least_link
 from kmeans_core.prepare.defaults.ratings import order_of
 
 FEWEST_QUESTIONS = 3
@@ -17,27 +18,34 @@ _SCALES = {
     *((0, top) for top in (3, 4, 5, 6, 10)),
 }
 _SCALES |= {(-top, top) for top in (2, 3, 5)}
-# With fewer questions a person's mean is mostly opinion, and one answer throughout is common.
-_FEWEST_FOR_HABITS = 6
+# Response styles are looked for only in batteries this long. In a shorter one, a person's mean
+# rating is mostly opinion, and many people mean it when they give one answer throughout.
+_FEWEST_FOR_STYLES = 6
 _FEWEST_PEOPLE = 30
 _MOST_QUESTIONS_READ, _MOST_PAIRED = 200, 500
-# Times the variance of chance, and the share of the level's variance under which a pattern is a
-# side issue. Both were chosen on 250 simulated surveys, where the score changes little near them.
+# A variance counts if it is `_CLEARLY` times what chance gives. A pattern of answers is ignored if
+# it has under `_MINOR` of the variance of people's mean ratings. Both were chosen on 250 simulated
+# surveys, where the score changes little near them.
 _CLEARLY, _MINOR = 1.5, 0.1
-# The share of variance between the best two and the best three parts is 0.64 and 0.81 for a normal
-# spread, and 0.75 and 0.89 for an even one (Max 1960). Only separate humps reach these.
+# Values have separate humps if cutting them into two or three parts explains this share of their
+# variance. Cuts explain 0.64 and 0.81 of a normal spread, and 0.75 and 0.89 of an even one
+# (Max 1960).
 _TWO_HUMPS, _THREE_HUMPS = 0.8, 0.92
 
 BatteryLevel = Literal["hides", "signal", "slight"]
 
 
 def number_batteries(ranges: dict[str, tuple[int, int]]) -> list[list[str]]:
-    """From the lowest and highest value of each column of small whole numbers, in table order."""
+    """Return the groups of columns that share a rating scale, such as 1 to 5.
+
+    `ranges` has the lowest and the highest value of each column of small whole numbers.
+    """
     free, batteries = dict(ranges), []
-    commonest = Counter(ends for ends in ranges.values() if ends in _SCALES).most_common()
+    commonest = Counter(ends for ends in sorted(ranges.values()) if ends in _SCALES).most_common()
     for (low, high), _ in commonest:
         exact = [name for name, ends in free.items() if ends == (low, high)]
-        # A question may miss one end of its scale. A count that stops short misses the top.
+        # A rating may lack its lowest answers, or just its highest. A column that starts at 0 and
+        # stops short of the top is more likely a count.
         short = [
             name
             for name, (first, last) in free.items()
@@ -51,8 +59,31 @@ def number_batteries(ranges: dict[str, tuple[int, int]]) -> list[list[str]]:
     return batteries
 
 
+def counts_among(ratings: dict[str, Floats]) -> list[str]:
+    """Return the columns of a battery that are counts, such as of clicks, within the same range.
+
+    A count thins out steeply from its lowest value, and has nothing to do with the answers. Where
+    many columns thin out, as on a list of complaints, they are all ratings.
+    """
+    steep = []
+    for name, values in ratings.items():
+        counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+        if len(counts) > 2 and (counts[1:3] < 0.7 * counts[:2]).all() and counts[2:].argmax() == 0:
+            steep.append(name)
+    others = [name for name in ratings if name not in steep]
+    if not steep or len(others) < max(_FEWEST_FOR_STYLES, 3 * len(steep)):
+        return []
+    counted, rated = (unit_columns(np.array([ratings[n] for n in ns]).T) for ns in (steep, others))
+    links = np.abs(counted.T @ rated).max(axis=1)
+    least = least_link(*rated.shape)
+    return [name for name, link in zip(steep, links, strict=True) if link < least]
+
+
 def word_batteries(steps: dict[str, tuple[str, ...]]) -> list[tuple[list[str], tuple[str, ...]]]:
-    """Each scale's questions and all of its steps, from the steps that each question received."""
+    """Return each scale in words, as its questions' names and its levels from low to high.
+
+    `steps` has the levels that occur in each question, which may be only some of its scale.
+    """
     questions: dict[tuple[str, ...], list[str]] = {}
     for name, seen in steps.items():
         questions.setdefault(seen, []).append(name)
@@ -70,17 +101,19 @@ def word_batteries(steps: dict[str, tuple[str, ...]]) -> list[tuple[list[str], t
 
 
 def _one_answer(answers: Floats) -> Mask:
+    """Return which people answered at least half of the questions, and all in the same way."""
     enough = (~np.isnan(answers)).sum(axis=1) >= max(2, answers.shape[1] / 2)
     return enough & (np.fmin.reduce(answers, axis=1) == np.fmax.reduce(answers, axis=1))
 
 
 def has_straightliners(answers: Floats) -> bool:
-    """Whether some people ticked one answer throughout without reading, in a (people, questions).
+    """Return whether some people gave one answer throughout without reading the questions.
 
-    Where people mean it, many others differ from them in just one answer. The lowest answer
-    throughout is also meant on a list of complaints, where it is everybody's usual one.
+    `answers` has shape (people, questions). If that answer were meant, many others would differ
+    from it in just one question. Where the lowest answer is the usual one, as on a list of
+    symptoms, giving it throughout is meant too.
     """
-    if answers.shape[1] < _FEWEST_FOR_HABITS or len(answers) < _FEWEST_PEOPLE:
+    if answers.shape[1] < _FEWEST_FOR_STYLES or len(answers) < _FEWEST_PEOPLE:
         return False
     same = _one_answer(answers)
     if not 3 <= same.sum() <= len(answers) / 3:
@@ -93,22 +126,22 @@ def has_straightliners(answers: Floats) -> bool:
 
 
 def level_in(answers: Floats) -> BatteryLevel:
-    """What each person's mean rating does to the groups, in a matrix of (people, questions).
+    """Return what each person's mean rating, their level, does to the groups.
 
-    It hides them where it varies smoothly, as a habit of rating high or low does, while the
-    answers around it fall into patterns. It is the signal where it has humps of its own, or where
-    nothing else is there.
+    `answers` has shape (people, questions). The level "hides" groups if it varies smoothly, as a
+    habit of rating high does, while the answers around it form patterns. It is the "signal" if it
+    has humps of its own or there are no such patterns. Otherwise it is too "slight" to matter.
     """
     answers = answers[:, :_MOST_QUESTIONS_READ]
     answers = answers[(~np.isnan(answers)).mean(axis=1) >= 0.5]
     answers = answers[~_one_answer(answers)]
     people, questions = answers.shape
-    if questions < _FEWEST_FOR_HABITS or people < _FEWEST_PEOPLE:
+    if questions < _FEWEST_FOR_STYLES or people < _FEWEST_PEOPLE:
         return "slight"
     centred = unit_columns(answers)
     level = centred.mean(axis=1)
     rest = centred - level[:, None]
-    patterns = np.linalg.eigvalsh(rest.T @ rest)[1:]  # the first is the level's, and is zero
+    patterns = np.linalg.eigvalsh(rest.T @ rest)[1:]  # the smallest is 0: the mean was taken out
     noise = float(np.median(patterns))
     # The largest variance that independent answers show by chance (Marchenko and Pastur 1967).
     by_chance = noise * (1 + np.sqrt(questions / people)) ** 2
@@ -117,15 +150,16 @@ def level_in(answers: Floats) -> BatteryLevel:
         return "slight"
     if _has_humps(level) or patterns[-1] < max(_CLEARLY * by_chance, _MINOR * level_variance):
         return "signal"
-    # On a list of complaints, where most answers are the lowest, the level is an amount.
+    # Where most answers are the lowest, as on a list of symptoms, the mean measures severity.
     if np.nanmedian(answers) == np.nanmin(answers):
         return "slight"
-    # A habit is the part of the level that the patterns do not explain.
+    # A response style is the part of the mean rating that the pattern of answers does not explain.
     habit = questions * people * _variance_among_alike(level, rest)
     return "hides" if habit > _CLEARLY * by_chance else "slight"
 
 
 def _has_humps(values: Floats) -> bool:
+    """Return whether the values form two or three separate groups."""
     ordered = np.sort(values - values.mean())
     cuts = np.unique(np.linspace(0, len(ordered), 41).astype(int))
     sums = np.append(0, ordered.cumsum())[cuts]
@@ -138,7 +172,7 @@ def _has_humps(values: Floats) -> bool:
 
 
 def _variance_among_alike(level: Floats, rest: Floats) -> float:
-    """Of the level, between each person and the one whose answers have the nearest pattern."""
+    """Return the variance of the level among people whose answers otherwise match most closely."""
     some = sample_rows(len(level), _MOST_PAIRED)
     nearest = some[nearest_neighbours(rest[some], most=1)[:, 0]]
     return float(np.mean((level[some] - level[nearest]) ** 2) / 2)

@@ -1,4 +1,4 @@
-"""Finds the columns that move together, in memory that grows only in step with their number."""
+"""Finds correlated columns, in blocks, so that a wide table needs no full correlation matrix."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,10 @@ BLOCK = 128  # columns; the correlations of one block with 20,000 others take 20
 
 
 def unit_columns(values: Floats) -> Floats:
-    """Centred and of length 1, so that products are correlations. A gap counts as the mean."""
+    """Return the columns centred and of length 1, so that their dot products are correlations.
+
+    A gap counts as its column's mean.
+    """
     known = ~np.isnan(values)
     centred = np.where(known, values, 0)
     centred -= centred.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
@@ -21,17 +24,17 @@ def unit_columns(values: Floats) -> Floats:
 
 
 def ranks_of(values: Floats) -> Floats:
-    """Ties share their mean rank, and gaps stay gaps."""
+    """Return the values' ranks. Ties share their mean rank, and gaps stay NaN."""
     ordered = np.sort(values)
     ranks = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
     return np.where(np.isnan(values), np.nan, ranks / 2)
 
 
 def correlation_blocks(unit: Floats, reach: int | None = None) -> Iterator[tuple[int, Floats]]:
-    """(start, block), where block[i, j] correlates columns start + i and start + j, for j > i.
+    """Yield (start, block), where block[i, j] correlates columns start + i and start + j.
 
-    The other entries are zero. With a `reach`, a column is sure to meet only that many of the
-    columns after it, which makes the time linear too.
+    Entries with j <= i are zero. With a `reach`, each column is only sure to be compared with that
+    many of the columns after it, so that the time grows in step with the number of columns.
     """
     for start in range(0, unit.shape[1], BLOCK):
         end = None if reach is None else start + BLOCK + reach
@@ -41,7 +44,11 @@ def correlation_blocks(unit: Floats, reach: int | None = None) -> Iterator[tuple
 
 
 def strong_pairs(unit: Floats, least: float) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Earlier columns, later columns and their correlations, among near neighbours in the table."""
+    """Yield the pairs of columns that correlate by at least `least`, in batches.
+
+    A batch holds the first columns, the second columns and their correlations. Columns over
+    `BLOCK` places apart may not be compared.
+    """
     for start, block in correlation_blocks(unit, BLOCK):
         first, second = np.nonzero(np.abs(block) >= least)
         yield start + first, start + second, block[first, second]

@@ -4,14 +4,16 @@ import numpy as np
 
 from kmeans_core.base.arrays import Mask
 
-# Both are judgements: the share of the rows that may be lost, and of the columns given up for them.
+# Judgements: this share of the rows may stay without a cluster, and at most this share of the
+# columns is left out to reach that.
 _MOST_LOST, _MOST_GIVEN_UP = 0.2, 1 / 3
 
 
 def costly_columns(known: dict[str, Mask]) -> list[str]:
-    """The fewest of the emptiest columns without which most rows have half of the rest.
+    """Return the fewest of the emptiest columns to leave out so that most rows can be placed.
 
-    There are none where that would take many columns: those rows have too little to go by.
+    A row is placed if it has values in half of the used columns. `known` marks each column's
+    rows without a gap. The list is empty if too many columns would have to go.
     """
     names = sorted(known, key=lambda name: np.count_nonzero(known[name]))
     counts = sum((known[name] for name in names), np.zeros(1, int))

@@ -1,4 +1,4 @@
-"""Which columns hang together. Flags and categories carry structure only where several do.
+"""Finds the columns that are linked, which means that they correlate with another column.
 
 A lone flag splits the rows by itself and says nothing that the column did not say. Flags that
 agree with each other point at groups behind them, as in a latent class model.
@@ -11,29 +11,29 @@ from kmeans_core.prepare.defaults.correlated import BLOCK, strong_pairs, unit_co
 
 LINK = 0.3  # Cohen's (1988) medium correlation
 _RARE_LEVEL = 0.05  # rarer levels correlate strongly by chance
-_NEIGHBOURS = 8  # a hierarchy, such as town, county and country, stands together in a table
+_MOST_PAIRS = 5_000  # of columns that are searched for a hierarchy, such as town and country
 
 
 def linked_numbers(columns: dict[str, Floats]) -> int:
-    """How many of the columns correlate with another."""
+    """Return how many of the number columns correlate with another."""
     if len(columns) < 2:
         return 0
     unit = unit_columns(np.array([*columns.values()]).T)
     linked = np.zeros(len(columns), bool)
-    for first, second, _ in strong_pairs(unit, _least_link(*unit.shape)):
+    for first, second, _ in strong_pairs(unit, least_link(*unit.shape)):
         linked[first] = linked[second] = True
     return int(linked.sum())
 
 
 def linked_categories(columns: dict[str, Ints]) -> list[str]:
-    """The columns that go with another. Each is given as its rows' levels, with -1 for a gap."""
+    """Return the categories that correlate with another. Each holds levels, with -1 for a gap."""
     names = _without_coarser(columns)
     owners, indicators = [], []
     for at, name in enumerate(names):
         codes = columns[name]
         counts = np.bincount(codes[codes >= 0], minlength=1)
         levels = np.flatnonzero(counts >= max(3, _RARE_LEVEL * counts.sum()))
-        if np.count_nonzero(counts) == 2:  # one level says all; the rarer is the "yes"
+        if np.count_nonzero(counts) == 2:  # two levels need only one indicator: the rarer
             levels = levels[[counts[levels].argmin()]] if len(levels) == 2 else levels[:0]
         owners += [at] * len(levels)
         indicators += [np.where(codes < 0, np.nan, codes == level) for level in levels]
@@ -43,7 +43,7 @@ def linked_categories(columns: dict[str, Ints]) -> list[str]:
     shares = np.nanmean(values, axis=0)
     odds = shares / np.maximum(1 - shares, 1e-9)
     linked = np.zeros(len(names), bool)
-    for first, second, size in strong_pairs(unit_columns(values), _least_link(*values.shape)):
+    for first, second, size in strong_pairs(unit_columns(values), least_link(*values.shape)):
         # Flags that are never set together are one category, written as a column for each level.
         exclusive = np.isclose(size, -np.sqrt(odds[first] * odds[second]))
         counted = (owner[first] != owner[second]) & ~exclusive
@@ -51,16 +51,21 @@ def linked_categories(columns: dict[str, Ints]) -> list[str]:
     return [name for name, is_linked in zip(names, linked, strict=True) if is_linked]
 
 
-def _least_link(n_rows: int, n_columns: int) -> float:
-    """At least what chance gives: the largest of m normal scores is about sqrt(2 ln m)."""
+def least_link(n_rows: int, n_columns: int) -> float:
+    """Return the smallest correlation that counts as a link, which must be beyond chance.
+
+    The largest of m correlations that arise by chance is about sqrt(2 ln m / n_rows).
+    """
     tries = 10 * min(n_columns, 3 * BLOCK)  # ten times as many, so that chance seldom gets there
     return max(LINK, float(np.sqrt(2 * np.log(tries) / n_rows)))
 
 
 def _without_coarser(columns: dict[str, Ints]) -> list[str]:
-    """Leaves out a column that only groups another's levels, as a country does its towns."""
+    """Return the names without those that only group another's levels, as countries do towns."""
     names = list(columns)
     sizes = [len(np.unique(codes)) for codes in columns.values()]
+
+    reach = max(8, _MOST_PAIRS // max(1, 2 * len(names)))
 
     def follows_from(coarse: int, fine: int) -> bool:
         if sizes[fine] <= max(sizes[coarse] - 1, 2):
@@ -75,6 +80,6 @@ def _without_coarser(columns: dict[str, Ints]) -> list[str]:
         for at, name in enumerate(names)
         if not any(
             follows_from(at, other)
-            for other in range(max(0, at - _NEIGHBOURS), min(len(names), at + _NEIGHBOURS + 1))
+            for other in range(max(0, at - reach), min(len(names), at + reach + 1))
         )
     ]

@@ -1,7 +1,7 @@
-"""Finds the numbers and the levels that stand for "unknown".
+"""Finds the numbers and the levels that are codes for a gap, such as 99 or "NA".
 
-A plain code is marked as missing from the start. A likely one is only offered, because it may be
-a true value. The limits are judgements, and none was fitted to data.
+A "plain" code is read as a gap from the start. A "likely" one may be a true value, so a notice
+only offers to read it as a gap. The limits are judgements, and none was fitted to data.
 """
 
 import re
@@ -22,14 +22,14 @@ _NINES = re.compile(r"9+[6-9](\.9+|\.25)?|9\.9{2,}|([678])\2{2,}")
 # Below zero also -1, -200, -666666666, and the lowest 16-bit and 32-bit integers.
 _NEGATIVE = re.compile(r"[1-9]0*|([1-9])\1+|3276[78]|214748364[78]")
 _MOST_CODES = 4  # at one end: refused, don't know, not asked, not applicable
-_STRAY = 0.1  # of the rows; more zeros than this are more likely a group of their own
+_STRAY = 0.1  # of the rows; zeros that are commoner than this are more likely true values
 _ONE_SCALE = 2  # columns whose medians are within this factor may share a scale
-_FEWEST_OTHERS = 5  # distinct values, without which nothing can be called far from them
+_FEWEST_OTHERS = 5  # different values that a column needs before a code can lie far from them
 _GAPS_LOOKED_AT = 100  # in each column
 
 
 def certain_codes(column: Column) -> tuple[str, ...]:
-    """The codes that are marked even in a set-up that is given in full."""
+    """Return the codes beside a rating scale, which count as gaps even in a full set-up."""
     if column.kind != "number" or column.style.computed:
         return ()
     values = known_values(column, sample_rows(len(column.cells), 20_000))
@@ -37,7 +37,7 @@ def certain_codes(column: Column) -> tuple[str, ...]:
 
 
 def plain_codes(values: Floats) -> tuple[str, ...]:
-    """The 99 among answers from 1 to 5, the -1 among ages and the -200 among temperatures."""
+    """Return the codes for a gap: 99 among ratings of 1 to 5, -1 among ages, -200 among degrees."""
     if not (looks_coded(values.min()) or looks_coded(values.max()) or values.max() == 9):
         return ()
     codes = _codes_on_a_scale(values)
@@ -53,16 +53,17 @@ def _written(value: float) -> str:
 
 
 def looks_coded(value: float) -> bool:
+    """Return whether the number is one that is customary for a gap, such as 999 or -1."""
     digits = _written(abs(value))
     is_code = _NINES.fullmatch(digits) or (value < 0 and _NEGATIVE.fullmatch(digits))
     return bool(is_code) or value in (77, 88)
 
 
 def _codes_on_a_scale(values: Floats) -> list[float]:
-    """The 99 among answers from 1 to 5, which can be nothing but a code."""
+    """Return the customary codes, such as 99, if all other values are steps of a rating scale."""
     coded = np.isin(values, _ON_SCALES)
     if (values == 10).any() or (values == 8).any():
-        coded &= values != 9  # an answer like its neighbours
+        coded &= values != 9  # beside 8 or 10, a 9 is an ordinary answer
     if not coded.any() or coded.mean() > 0.5:
         return []
     steps, counts = np.unique(values[~coded], return_counts=True)
@@ -78,26 +79,28 @@ def _is_scale(steps: Floats) -> bool:
 
 
 def _codes_below(distinct: Floats, counts: Ints) -> list[float]:
+    """Return the lowest values that are negative codes, and are set apart from the rest."""
     if len(distinct) > 3 and distinct[:2].tolist() == [-1, 1] and _is_scale(distinct[1:]):
         return [-1]
     for taken in range(min(_MOST_CODES, len(distinct) - _FEWEST_OTHERS), 0, -1):
         codes, rest = distinct[:taken], distinct[taken:]
         if codes[-1] >= 0 or not all(map(looks_coded, codes)):
             continue
-        # One refund of -100 is a value. A code is used again, or is written as no amount is.
+        # A value that occurs once, such as a refund of -100, is a code only if it is like -999.
         if not all(_NINES.fullmatch(_written(-code)) for code in codes[counts[:taken] == 1]):
             continue
-        gap = rest[0] - codes[-1]
+        distance = rest[0] - codes[-1]
         if rest[0] < 0:
-            if gap > rest[-1] - rest[0]:
+            if distance > rest[-1] - rest[0]:
                 return codes.tolist()
-        # Where nothing else is negative, it is enough that the values do not run on into it.
-        elif gap > 4 * np.median(np.diff(rest[:10])) or codes[-1] <= -99:
+        # If nothing else is negative, a clear step between the code and the other values is enough.
+        elif distance > 4 * np.median(np.diff(rest[:10])) or codes[-1] <= -99:
             return codes.tolist()
     return []
 
 
 def _codes_above(distinct: Floats, counts: Ints) -> list[float]:
+    """Return the highest values that look like codes, and lie far above the rest."""
     for taken in range(min(_MOST_CODES, len(distinct) - _FEWEST_OTHERS), 0, -1):
         rest, codes = distinct[:-taken], distinct[-taken:]
         if codes[0] <= 0 or not all(map(looks_coded, codes)):
@@ -111,7 +114,7 @@ def _codes_above(distinct: Floats, counts: Ints) -> list[float]:
 
 
 def likely_code(values: Floats) -> int | None:
-    """A blood pressure of 0, far below all others. Only the user can be sure of these."""
+    """Return a value that may be a code for a gap, such as a blood pressure of 0, or None."""
     for code in sorted(_OFFERED & {values.min(initial=np.inf), values.max(initial=-np.inf)}):
         rest = values[values != code]
         too_few = len(values) - len(rest) < 3 and abs(code) < 999
@@ -125,11 +128,11 @@ def likely_code(values: Floats) -> int | None:
 
 
 def zeros_for_unknown(columns: dict[str, Floats]) -> list[str]:
-    """Return the columns in which 0 means "not measured", from the same rows of each.
+    """Return the columns in which 0 means "not measured". All hold the same rows.
 
-    One column's stray zeros may be true, and so may zeros that fill a row, as an idle machine's do,
-    and zeros among marks. Stray zeros in several unlike measurements, each in rows of its own, are
-    how the table writes a gap.
+    That takes several unlike measurements with a few far-off zeros, mostly in different rows.
+    Zeros may be true if only one column has them, if they fill whole rows as an idle machine's do,
+    or if the columns are marks.
     """
     stray = {
         name: values == 0
@@ -158,7 +161,7 @@ def _may_be_marks(columns: list[Floats]) -> bool:
 
 
 def _has_zeros_too(values: Floats, unmeasured: Mask) -> bool:
-    """Zeros too common or too near to show by themselves, yet cut off and in the same rows."""
+    """Return whether a further column's zeros stand apart, and fall in the `unmeasured` rows."""
     zeros, rest = values == 0, np.unique(values[values > 0])
     if len(rest) < 20 or not zeros.any() or (values < 0).any():
         return False
@@ -167,7 +170,7 @@ def _has_zeros_too(values: Floats, unmeasured: Mask) -> bool:
 
 
 def gap_levels(table: Table) -> dict[str, tuple[str, ...]]:
-    """By column, the levels such as NA that the table also writes for a gap among its numbers."""
+    """Return each category's levels, such as NA, that the table also uses for gaps in numbers."""
     categories = (column for column in table.columns if column.kind == "category")
     suspects = {column.name: found for column in categories if (found := _like_gaps(column))}
     if not suspects:
@@ -181,7 +184,7 @@ def gap_levels(table: Table) -> dict[str, tuple[str, ...]]:
 
 
 def _like_gaps(column: Column) -> list[str]:
-    """Among places or other short codes, NA may be North America or Namibia."""
+    """Return the levels that look like gaps. Among places or short codes, NA may be Namibia."""
     levels = column.categories()[1]
     found = [level for level in levels if level.lower() in GAP_MARKS]
     if "NA" in found and (

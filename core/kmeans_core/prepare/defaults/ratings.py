@@ -25,6 +25,8 @@ _STRONGEST = max(words.STRENGTHS.values())
 
 @dataclass(frozen=True)
 class Order:
+    """Holds the order that the words of some levels imply."""
+
     levels: tuple[str, ...]  # from low to high
     off_scale: tuple[str, ...]  # such as "Don't know"
     is_rating: bool  # someone's answer, as opposed to a band or a size
@@ -32,7 +34,7 @@ class Order:
 
 @lru_cache(maxsize=256)  # the questions of a battery have the same levels
 def order_of(levels: tuple[str, ...]) -> Order | None:
-    """None unless every level either has a place of its own or says that there is no answer."""
+    """Return the levels' order, or None unless each is a step of one scale or means "no answer"."""
     if not FEWEST_STEPS <= len(levels) <= MOST_STEPS:
         return None
     off_scale = tuple(level for level in levels if _is_no_answer(level))
@@ -42,7 +44,7 @@ def order_of(levels: tuple[str, ...]) -> Order | None:
     phrases = [_phrase(_BRACKETS.sub(" ", level)) for level in steps]
     shared = set.intersection(*(set(phrase.split()) for phrase in phrases))
     rungs = [" ".join(w for w in phrase.split() if w not in shared) for phrase in phrases]
-    wordings = (phrases, rungs)  # "Never true" and "Often true" are rungs of a ladder too
+    wordings = (phrases, rungs)  # with and without shared words, as in "Never true", "Often true"
     readings: list[tuple[Sequence[ScalePosition | None], bool]] = [
         *(([*map(ladder.get, w)], False) for ladder in words.SIZE_LADDERS for w in wordings),
         *(([*map(ladder.get, w)], True) for ladder in words.ANSWER_LADDERS for w in wordings),
@@ -58,12 +60,12 @@ def order_of(levels: tuple[str, ...]) -> Order | None:
 
 
 def _phrase(level: str) -> str:
-    """Folded, with single spaces in place of punctuation."""
+    """Return the level in lower case without accents, with single spaces for punctuation."""
     return " ".join(re.findall(r"[^\W_]+", re.sub("n['’]t", "nt", fold(level))))
 
 
 def _is_no_answer(level: str) -> bool:
-    """Also where only a remark says so, as in "Never tried it (N/A)"."""
+    """Return whether the level, or a remark in its brackets, says "Don't know" or the like."""
     return any(
         not phrase
         or phrase in words.NO_ANSWERS
@@ -83,7 +85,7 @@ _MODIFIER = _any_of(
 
 
 def _graded(phrases: list[str]) -> list[float | None]:
-    """Places for the grades of one word and its opposite."""
+    """Return each phrase's position on a scale such as "Very unlikely" to "Very likely"."""
     sided = [phrase for phrase in phrases if words.MIDDLES.isdisjoint(phrase.split())]
     stems = {
         phrase: " ".join(w for w in _MODIFIER.sub(" ", phrase).split() if w not in words.FILLERS)
@@ -100,19 +102,20 @@ def _graded(phrases: list[str]) -> list[float | None]:
 
 
 def _numbered(levels: list[str]) -> list[float | None]:
-    """Places for "1. Not likely" to "5. Very likely". Without such words the numbers are codes."""
+    """Return the numbers of levels such as "5. Very likely". Those of "1. Red" are codes."""
     found = [_NUMBERED.fullmatch(level) for level in levels]
     graded = sum(bool(each and _MODIFIER.search(_phrase(each[2]))) for each in found)
     return [int(each[1]) if each and graded >= 2 else None for each in found]
 
 
 def _is_opposite(stem: str, stems: set[str]) -> bool:
-    """As "unlikely" is beside "likely". "Important" alone is no opposite of anything."""
+    """Return whether the word is a negative one, such as "bad", or "unlikely" beside "likely"."""
     bare = (stem.removeprefix(p) for p in words.NEGATIVE_PREFIXES if stem.startswith(p))
     return stem in words.NEGATIVES or any(rest in stems for rest in bare)
 
 
 def _grade(phrase: str, is_opposite: bool) -> float:
+    """Return a phrase's position: negative for a no, and further from 0 the stronger it is."""
     found = set(_MODIFIER.findall(phrase))
     strength = 1 + max((words.STRENGTHS[w] for w in found if w in words.STRENGTHS), default=_BARE)
     if found & words.FULL_NEGATIONS:
@@ -123,7 +126,7 @@ def _grade(phrase: str, is_opposite: bool) -> float:
 
 
 def _bands(levels: list[str]) -> list[ScalePosition | None]:
-    """Places for ranges of one amount, such as "None", "Under 18", "18-24" and "65+"."""
+    """Return the positions of ranges of one amount, such as "Under 18", "18-24" and "65+"."""
     places: list[ScalePosition | None] = []
     units, has_range = set(), False
     for level in levels:

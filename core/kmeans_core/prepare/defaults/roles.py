@@ -1,269 +1,219 @@
-"""Tells measurements from the number columns that only name, place, date or flag a row.
+"""Decides whether a column of numbers holds amounts, or ids, codes, dates and the like.
 
-A name only raises the question; the values have to bear it out. The limits here are judgements of
-what such columns look like, and none was fitted to data.
+The values decide where they can. The name is asked only where they fit two roles: 1 to 6 may be
+six teams or the years spent in one. The limits are judgements, unless a comment says otherwise.
 """
 
 import re
-from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats
+from kmeans_core.prepare.defaults import patterns
+from kmeans_core.prepare.defaults.patterns import Tally
 from kmeans_core.vocabulary import columns as vocabulary
-from kmeans_core.vocabulary.folding import words_in
+from kmeans_core.vocabulary.names import Name, names_a_class, names_an_id, names_an_outcome, parsed
 
 Role = Literal[
-    "measurement", "flag", "label", "outcome", "year", "time", "survey", "code", "id", "rank",
+    "amount",  # a measurement or a count
+    "rating",  # an answer on an ordered scale
+    "category",  # one of a few words
+    "label",  # one of a few numbers that stand for words
+    "flag",  # yes or no, as two numbers
+    "outcome",  # an amount that the clusters are to be compared with
+    "time",  # a date, a year or a part of the calendar
+    "rank",
     "coordinate",
-]  # fmt: skip
+    "id",  # also the number of a line within an order
+    "code",  # one of many numbers that stand for things, such as postcodes
+    "weight",  # how many people a survey's row stands for
+    "design",  # a survey's strata and sampling units
+    "text",
+    "constant",  # one value throughout, or none
+    "exported",  # added by the export of an earlier clustering
+]
 
-_ADDED_BY_EXPORT = re.compile(rf"cluster(_\d+)?({'|'.join(vocabulary.ADDED_ENDINGS)})")
-_THING_AND_NUMBER = re.compile(
-    rf"({'|'.join(vocabulary.NUMBERED_THINGS)})(id|key|no|nr|num|number)"
-)
-_SHORT_FOR_WEIGHT = re.compile(vocabulary.SHORT_FOR_WEIGHT)
-_SAMPLING_UNIT = re.compile(vocabulary.SAMPLING_UNIT)
-_MOST_CLASSES = 60  # the states of a country, or its departments
-_MOST_RANKED_ITEMS = 12  # a ranking question; a league table has more places
-_FEWEST_FOR_A_PATTERN = 20  # fewer values are all different, or in order, by chance
-
-
-@dataclass(frozen=True)
-class Name:
-    """The folded words of a column's name."""
-
-    words: tuple[str, ...]
-    subject: tuple[str, ...]  # the words before the first preposition, without lone letters
-    in_a_series: bool  # it ends in a number, as "item_3" does
-
-    @property
-    def head(self) -> str:
-        """The word that says what is held: "hours" in "Total hours on site"."""
-        return self.subject[-1]
-
-    @property
-    def ends(self) -> set[str]:
-        """English puts the head last, and the Romance languages first: "código postal"."""
-        return {self.subject[0], self.head}
-
-    @property
-    def joined(self) -> str:
-        return "".join(self.words)
-
-    def has(self, words: frozenset[str]) -> bool:
-        return not words.isdisjoint(self.words)
+_MOST_CLASSES = 60  # enough for the states of a country
+_MOST_RANKED_ITEMS = 12  # a survey asks people to rank up to this many; a league has more places
+_FEWEST_FOR_A_PATTERN = 20  # fewer values may all differ by chance
+_UNIX_TIMES = 9.4e8, 2.2e9  # seconds since 1970, from late 1999 to 2039
+_CALENDAR_CYCLES = (1, 12), (1, 31), (1, 52), (1, 53), (0, 23), (0, 59)
 
 
-@lru_cache(maxsize=1_024)
-def parsed(name: str) -> Name:
-    words = words_in(re.sub("(?i)\\bn[°º]", "no ", name)) or [""]
-    stops = (at for at, word in enumerate(words) if at and word in vocabulary.PREPOSITIONS)
-    subject = words[: next(stops, len(words))]
-    return Name(
-        tuple(words),
-        tuple([word for word in subject if len(word) > 1] or subject),
-        name[-1:].isdigit(),
-    )
+def role_of(name: str, tally: Tally) -> Role:
+    """Return the role of a number column that has at least two different values."""
+    return _role_by_values(tally) or _role_with_name(name, tally)
 
 
-def added_by_export(name: str) -> bool:
-    return _ADDED_BY_EXPORT.fullmatch(name) is not None
+def _role_by_values(tally: Tally) -> Role | None:
+    """Return the role where the values leave no doubt, whatever the column is called."""
+    if _is_unix_time(tally):
+        return "time"
+    if patterns.are_ranks(tally):
+        return "rank"
+    if tally.is_whole and (_is_date_in_digits(tally) or _is_clock_time(tally)):
+        return "time"
+    return None
 
 
-def names_a_year(name: str) -> bool:
-    return parsed(name).has(vocabulary.YEARS)
-
-
-def names_an_outcome(name: str) -> bool:
-    """As "Churn" and "TARGET_B" do. A "Sales target" is an amount."""
-    found = parsed(name)
-    return found.head in vocabulary.OUTCOMES and (found.head != "target" or len(found.subject) == 1)
-
-
-def names_a_class(name: str) -> bool:
-    return parsed(name).head in vocabulary.GROUPINGS or names_an_outcome(name)
-
-
-def role_of(name: str, values: Floats, n_known: int, opening: Floats) -> Role:
-    """`values` are the column's `n_known` known values, or a sample of them, in table order.
-
-    `opening` are its first values with none skipped, in which a count of lines shows.
-    """
+def _role_with_name(name: str, tally: Tally) -> Role:
     said = parsed(name)
-    if is_sampling_weight(said, values):
-        return "survey"
-    if _is_coordinate(said, values):
+    if _is_sampling_weight(said, tally):
+        return "weight"
+    if _is_coordinate(said, tally):
         return "coordinate"
     is_outcome = names_an_outcome(name) and said.head in ("target", "outcome")
-    if not np.array_equal(values, np.floor(values)):
-        return "outcome" if is_outcome else "measurement"
-    distinct = np.unique(values)
-    if _SAMPLING_UNIT.fullmatch(said.joined) and _is_dense(distinct):
-        return "survey"
-    if len(distinct) == 2 and distinct.tolist() in ([0, 1], [1, 2], [-1, 1]):
+    otherwise: Role = "outcome" if is_outcome else "amount"
+    if not tally.is_whole:
+        return otherwise
+    if re.fullmatch(vocabulary.SAMPLING_UNIT, said.joined) and tally.is_dense:
+        return "design"
+    if tally.values[:3].tolist() in ([0, 1], [1, 2], [-1, 1]):
         return "flag"
-    if _is_year(said, distinct) and not said.has(vocabulary.IDS):
-        return "year"
-    if _is_time(said, distinct):
+    if _is_year(said, tally) or _is_calendar_part(said, tally):
         return "time"
-    if _is_rank(said, distinct):
+    if _is_named_rank(said, tally):
         return "rank"
-    if _counts_rows(values, distinct, n_known, opening):
+    if patterns.never_repeats(tally) or patterns.are_positions(tally):
         return "id"
     if said.has(vocabulary.AMOUNTS):
-        return "measurement"
-    if _is_id(said, values, distinct):
+        return "amount"
+    if _is_id(name, tally):
         return "id"
-    if _is_code(said, distinct):
+    if _is_code(said, tally):
         return "code"
-    if _is_label(names_a_class(name), values, distinct):
-        return "label"
-    return "outcome" if is_outcome else "measurement"
+    return "label" if _is_label(name, tally) else otherwise
 
 
-def _has_one_width(distinct: Floats, digits: int) -> bool:
-    """Whether all have the same number of digits, and at least that many."""
-    low, high = distinct[0], distinct[-1]
-    return bool(low >= 10 ** (digits - 1) and int(np.log10(low)) == int(np.log10(high)))
-
-
-def _is_dense(distinct: Floats) -> bool:
-    """Whether most whole numbers between the lowest and the highest occur."""
-    return bool(len(distinct) >= 0.8 * (distinct[-1] - distinct[0] + 1))
-
-
-def names_a_weight(name: Name) -> bool:
-    return bool(_SHORT_FOR_WEIGHT.fullmatch(name.joined)) or name.head in vocabulary.WEIGHTS
-
-
-def is_sampling_weight(name: Name, values: Floats) -> bool:
-    """Such weights average 1, or say how many people a row stands for, which varies widely."""
-    is_short = _SHORT_FOR_WEIGHT.fullmatch(name.joined) is not None
-    if not names_a_weight(name) or values.min() < 0:
+def _is_sampling_weight(name: Name, tally: Tally) -> bool:
+    """Return whether the values average 1, or are large and vary widely, under a weight's name."""
+    is_abbreviated = re.fullmatch(vocabulary.SHORT_FOR_WEIGHT, name.joined) is not None
+    if not (is_abbreviated or name.head in vocabulary.WEIGHTS) or tally.low < 0:
         return False
     if len(name.words) > 1 and name.words[0] in vocabulary.SAMPLING - {"sample"}:
         return True
-    mean = values.mean()
-    return bool(0.9 < mean < 1.1 or (is_short and mean > 100 and (values / mean).std() > 0.45))
+    mean = np.average(tally.values, weights=tally.counts)
+    spread = np.sqrt(np.average((tally.values / mean - 1) ** 2, weights=tally.counts))
+    return bool(0.9 < mean < 1.1 or (is_abbreviated and mean > 100 and spread > 0.45))
 
 
-def _is_coordinate(name: Name, values: Floats) -> bool:
+def _is_coordinate(name: Name, tally: Tally) -> bool:
     if name.has(vocabulary.GRID_COORDINATES):
         return True
     spelt_out = name.has(vocabulary.COORDINATES)
-    if not (spelt_out or name.ends & vocabulary.SHORT_COORDINATES) or np.abs(values).max() > 360:
+    is_named = spelt_out or name.ends & vocabulary.SHORT_COORDINATES
+    if not is_named or max(-tally.low, tally.high) > 360:
         return False
-    # "Long jump" and "longitud" (a length) are not written to a ten-thousandth.
-    is_fine = bool((np.abs(values * 100 - np.round(values * 100)) > 1e-6).any())
+    # Degrees have more than two decimals. A "Long jump" or a "longitud" (a length) has not.
+    hundredths = tally.values * 100
+    is_fine = bool((np.abs(hundredths - np.round(hundredths)) > 1e-6).any())
     return is_fine or (name.head != "longitud" and (spelt_out or len(name.words) == 1))
 
 
-def _is_rank(name: Name, distinct: Floats) -> bool:
-    if not name.ends & vocabulary.RANKS or distinct[0] < 1 or len(distinct) <= _MOST_RANKED_ITEMS:
+def _is_named_rank(name: Name, tally: Tally) -> bool:
+    if not name.ends & vocabulary.RANKS or tally.low < 1 or len(tally.values) <= _MOST_RANKED_ITEMS:
         return False
-    return name.head in vocabulary.RANKS or _is_even(distinct)  # "Position size" is an amount
+    return name.head in vocabulary.RANKS or tally.is_evenly_spaced  # "Position size" is an amount
 
 
-def _counts_rows(values: Floats, distinct: Floats, n_known: int, opening: Floats) -> bool:
-    """Row numbers, also shuffled or thinned; one number for every few rows; lines of an order."""
-    if len(distinct) == len(values):
-        span, steps = distinct[-1] - distinct[0] + 1, np.diff(values)
-        if len(values) >= 10 and (steps == 1).all():
-            return True
-        if len(values) >= _FEWEST_FOR_A_PATTERN:
-            return bool(span < (2 if (steps > 0).all() else 1.2) * n_known)
-    if len(opening) < _FEWEST_FOR_A_PATTERN or distinct[0] not in (0, 1) or len(distinct) < 4:
+def _is_id(name: str, tally: Tally) -> bool:
+    said, values = parsed(name), tally.values
+    if tally.low < 0:
         return False
-    if len(distinct) >= _FEWEST_FOR_A_PATTERN and np.isin(np.diff(values), (0, 1)).all():
-        return bool(np.bincount(values.astype(int)).max() <= 3 * len(values) / len(distinct))
-    goes_on = opening[1:] == opening[:-1] + 1
-    return bool((goes_on | (opening[1:] == distinct[0])).all() and goes_on.mean() > 0.3)
-
-
-def names_an_id(name: Name) -> bool:
-    """As "Customer ID", "OrderNo" and "Kundennummer" do, whatever their values."""
-    if name.ends & vocabulary.IDS or name.words[-1] in vocabulary.IDS:
+    if names_an_id(name) or (len(values) > _MOST_CLASSES and patterns.is_balanced(tally)):
         return True
-    joined = name.joined
-    return bool(_THING_AND_NUMBER.fullmatch(joined)) or joined.endswith(vocabulary.NUMBER_ENDINGS)
-
-
-def _is_id(name: Name, values: Floats, distinct: Floats) -> bool:
-    if distinct[0] < 0:
-        return False
-    if names_an_id(name):
-        return True
-    unique = len(distinct) == len(values) >= _FEWEST_FOR_A_PATTERN
-    if name.joined in vocabulary.NUMBERED_THINGS and not name.in_a_series:
-        return bool(unique or distinct[0] >= 1)  # a count of such things would have zeros
-    if name.joined in vocabulary.ROW_NUMBERS:
+    unique = len(values) == tally.n_rows >= _FEWEST_FOR_A_PATTERN
+    if said.joined in vocabulary.NUMBERED_THINGS and not said.in_a_series:
+        return unique or tally.low >= 1  # a count of such things would have zeros
+    if said.joined in vocabulary.ROW_NUMBERS:
         return unique
-    numbered = name.ends & vocabulary.NUMBERS or name.joined.endswith(("nr", "id"))
-    if numbered and "of" not in name.words:
-        spread_evenly = unique and _is_even(distinct)
-        if spread_evenly or (_has_one_width(distinct, 4) and name.ends & vocabulary.NUMBERS):
+    says_number = bool(said.ends & vocabulary.NUMBERS) or said.joined.endswith("number")
+    if (says_number or said.joined.endswith(("nr", "id"))) and "of" not in said.words:
+        if (unique and tally.is_evenly_spaced) or (says_number and tally.has_one_width(4)):
             return True
-    # Amounts of seven digits are rounded or vary widely, and crowd at the low end.
-    if len(distinct) < _FEWEST_FOR_A_PATTERN or not _has_one_width(distinct, 7):
+        is_reused = len(values) <= tally.n_rows / 2 and (values % 50 != 0).any()
+        if said.joined.endswith("id") and is_reused and tally.has_one_width(4):
+            return True
+        if said.joined.endswith("number") and tally.low == 1 and patterns.thins_out(tally):
+            return True
+    # Long ids fill one narrow block, or spread evenly as phone numbers do. Amounts of seven digits
+    # or more are rounded, or crowd at their low end.
+    if len(values) < _FEWEST_FOR_A_PATTERN or not tally.has_one_width(7):
         return False
-    in_one_block = unique and distinct[-1] < 1.05 * distinct[0]
-    like_phone_numbers = _has_one_width(distinct, 8) and _is_even(distinct)
-    return bool((in_one_block or like_phone_numbers) and (distinct % 100 == 0).mean() < 0.2)
+    in_one_block = unique and tally.high < 1.05 * tally.low
+    like_phone_numbers = tally.has_one_width(8) and tally.is_evenly_spaced
+    return bool((in_one_block or like_phone_numbers) and (values % 10 == 0).mean() < 0.5)
 
 
-def _is_even(distinct: Floats) -> bool:
-    evenly = np.linspace(distinct[0], distinct[-1], len(distinct))
-    return bool(np.abs(distinct - evenly).mean() < 0.1 * np.ptp(distinct))
-
-
-def _is_code(name: Name, distinct: Floats) -> bool:
+def _is_code(name: Name, tally: Tally) -> bool:
     if name.head in vocabulary.CODES:
-        return bool(distinct[0] >= 0)
+        return tally.low >= 0
     if name.ends & vocabulary.CODES or name.ends & vocabulary.LONG_CODES:
-        return _has_one_width(distinct, 4) and (name.head != "cap" or len(name.words) == 1)
+        return tally.has_one_width(4) and (name.head != "cap" or len(name.words) == 1)
     return False
 
 
-def _is_label(is_named: bool, values: Floats, distinct: Floats) -> bool:
-    """Few codes, each used again and again."""
-    if len(distinct) > min(_MOST_CLASSES, len(values) / 2) or distinct[0] < 0:
+def _is_label(name: str, tally: Tally) -> bool:
+    """Return whether the values are a few codes for groups, each of which is used repeatedly."""
+    n_values = len(tally.values)
+    if n_values > min(_MOST_CLASSES, tally.n_rows / 2) or tally.low < 0:
         return False
-    from_the_start = distinct[0] <= 1 and _is_dense(distinct)
-    if is_named:
-        return bool(from_the_start or (len(distinct) <= 12 and distinct[-1] < 1_000))
-    if not from_the_start or len(values) < _FEWEST_FOR_A_PATTERN or len(distinct) > 12:
+    from_the_start = tally.low <= 1 and tally.is_dense
+    if names_a_class(name):
+        return from_the_start or (n_values <= 12 and tally.high < 1_000)
+    if not from_the_start or tally.n_rows < _FEWEST_FOR_A_PATTERN:
         return False
-    # With no name to go by: the table comes in one block of rows for each code, or there are
-    # three codes that do not thin out as a count of 1, 2 and 3 does.
-    if np.count_nonzero(np.diff(values)) == len(distinct) - 1:
-        return True
-    return distinct.tolist() == [1, 2, 3] and (values == 3).sum() > (values == 2).sum() / 2
+    # A count of 1, 2 and 3 would have few 3s.
+    three_codes = tally.values.tolist() == [1, 2, 3] and tally.counts[2] > tally.counts[1] / 2
+    return bool(three_codes) or patterns.is_balanced(tally) or patterns.is_jagged(tally)
 
 
-def _is_year(name: Name, distinct: Floats) -> bool:
+def _is_year(name: Name, tally: Tally) -> bool:
     first, last = (1800, 2100) if name.has(vocabulary.YEARS) else (1900, 2040)
     if name.joined in vocabulary.YEARS:
-        first = 1000
-    return bool(first <= distinct[0] and distinct[-1] <= last)
+        first = 0  # under the bare name, two digits are enough
+    return first <= tally.low and tally.high <= last and not name.has(vocabulary.IDS)
 
 
-def _is_time(name: Name, distinct: Floats) -> bool:
-    """A part of the calendar, 1745 for 17:45, 202401, 20240131, or seconds since 1970."""
-    low, high = distinct[0], distinct[-1]
+def _is_calendar_part(name: Name, tally: Tally) -> bool:
+    """Return whether the values are months, days of the month, hours or the like."""
     if name.joined in vocabulary.CALENDAR:
-        return bool(low >= 0 and high <= vocabulary.CALENDAR[name.joined] + 1)
-    if len(distinct) == vocabulary.CALENDAR.get(name.head) == high - low + 1:
-        return bool(low == (name.head not in ("hour", "minute")))
-    if re.search("time|date|epoch", name.joined) and any(
-        5e8 * n < low < high < 5e9 * n for n in (1, 1_000)
-    ):
-        return True
-    if "time" in name.words and len(distinct) > 100:
-        return bool(low >= 0 and high <= 2400 and (distinct % 100 < 60).all())
-    if low >= 1900_01 and high <= 2100_12:
-        return bool(((distinct % 100 >= 1) & (distinct % 100 <= 12)).all())
-    in_range = low >= 1900_01_01 and high <= 2100_12_31
-    return bool(in_range and (distinct % 100 <= 31).all() and (distinct // 100 % 100 <= 12).all())
+        return tally.low >= 0 and tally.high <= vocabulary.CALENDAR[name.joined] + 1
+    if len(tally.values) != tally.high - tally.low + 1:
+        return False
+    if len(tally.values) == vocabulary.CALENDAR.get(name.head):
+        return tally.low == (name.head not in ("hour", "minute"))
+    says_amount = name.has(vocabulary.AMOUNTS) or "per" in name.words
+    fills_a_cycle = (tally.low, tally.high) in _CALENDAR_CYCLES and patterns.is_flat(tally)
+    return fills_a_cycle and not says_amount
+
+
+def _is_unix_time(tally: Tally) -> bool:
+    """Return whether all values are recent times in seconds since 1970, or in a smaller unit.
+
+    A 0 may stand for "never". Amounts of that size are rounded to thousands, and times are not.
+    """
+    values = tally.values[1:] if tally.low == 0 else tally.values
+    first, last = _UNIX_TIMES
+    for unit in (1, 1e3, 1e6, 1e9):
+        if first * unit < values[0] and values[-1] < last * unit:
+            seconds = values[:1_000] / unit
+            return bool((seconds % 1_000 != 0).any() or (seconds % 3_600 == 0).all())
+    return False
+
+
+def _is_clock_time(tally: Tally) -> bool:
+    """Return whether the values are times such as 1745 for 17:45, whose minutes stay under 60."""
+    in_range = tally.low >= 0 and 600 < tally.high <= 2400 and len(tally.values) >= 50
+    return in_range and len(np.unique(tally.values // 100)) > 5 and (tally.values % 100).max() < 60
+
+
+def _is_date_in_digits(tally: Tally) -> bool:
+    """Return whether the values are months such as 202401, or days such as 20240131."""
+    values = tally.values
+    if tally.low >= 1900_01 and tally.high <= 2100_12:
+        return bool(((values % 100 >= 1) & (values % 100 <= 12)).all())
+    if tally.low < 1900_01_01 or tally.high > 2100_12_31:
+        return False
+    days, months = values % 100, values // 100 % 100
+    return bool(((days >= 1) & (days <= 31) & (months >= 1) & (months <= 12)).all())

@@ -1,18 +1,24 @@
-"""Chooses among the columns that could be clustered on, by what kind of table they make."""
+"""Chooses which categories join the numbers, and which columns of a survey are not questions."""
 
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.prepare.defaults.batteries import FEWEST_QUESTIONS
 from kmeans_core.prepare.defaults.links import linked_categories, linked_numbers
-from kmeans_core.prepare.defaults.roles import parsed
 from kmeans_core.vocabulary import columns as vocabulary
+from kmeans_core.vocabulary.names import names_a_demographic, parsed
 
-_FEWEST_LINKED = 3  # two columns that agree are as often one fact written twice
+_FEWEST_LINKED = 3  # two categories that agree are often just one fact written twice
 _LONGEST_LABEL = 5  # words; a longer name is a question, which may mention anything
+# Judgements: a table is a questionnaire if it has this many ratings, and at least this many for
+# each other number column.
+_FEWEST_RATINGS, _RATINGS_A_NUMBER = 5, 3
 
 _TOGETHER = "It goes with other flags and categories, and together they tell the rows apart."
 _NOTHING_ELSE = "The table has no measurements to speak of, so its flags and categories are used."
+_OFF_THE_SCALE = "It is not one of the ratings. They make the clusters, and it describes them."
 _DEMOGRAPHIC = "It says who answered. The answers make the clusters, and it describes them."
 _BOOKKEEPING = "It is the survey's own bookkeeping, not an answer."
 _VERDICT = "It is an overall verdict, which tests the clusters only if it had no say in them."
@@ -20,7 +26,7 @@ _VERDICT = "It is an overall verdict, which tests the clusters only if it had no
 
 @dataclass
 class Candidates:
-    """The same sample of rows of each column, by name."""
+    """Holds the columns that could be clustered on, by name, on one sample of the rows."""
 
     numbers: dict[str, Floats] = field(default_factory=dict)
     ratings: dict[str, Floats] = field(default_factory=dict)  # in a battery, or in words
@@ -28,15 +34,18 @@ class Candidates:
 
 
 def choose(candidates: Candidates) -> tuple[dict[str, str], dict[str, str]]:
-    """The categories to use and the columns to leave out, each with its reason."""
+    """Return the categories to use and the columns to leave out, each with its reason."""
     numbers, ratings = candidates.numbers, candidates.ratings
     if not ratings and not candidates.categories:
         return {}, {}
-    asides = {
-        name: reason for name in (*numbers, *candidates.categories) if (reason := _aside(name))
-    }
-    categories = {n: codes for n, codes in candidates.categories.items() if n not in asides}
-    amounts = [name for name in numbers if name not in asides]
+    named = ((name, _reason_by_name(name)) for name in (*numbers, *candidates.categories))
+    background = {name: reason for name, reason in named if reason}
+    amounts = [name for name in numbers if name not in background]
+    categories = {n: codes for n, codes in candidates.categories.items() if n not in background}
+    if len(ratings) >= max(_FEWEST_RATINGS, _RATINGS_A_NUMBER * len(amounts)):
+        others = (*numbers, *_with_levels_of_their_own(categories))
+        linked = (n for n in _carrying_structure(categories, ratings) if n not in others)
+        return dict.fromkeys(linked, _TOGETHER), dict.fromkeys(others, _OFF_THE_SCALE) | background
 
     if not amounts and not ratings and len(categories) >= _FEWEST_LINKED * len(numbers):
         if not numbers and len(categories) < FEWEST_QUESTIONS:
@@ -48,12 +57,19 @@ def choose(candidates: Candidates) -> tuple[dict[str, str], dict[str, str]]:
     questions = len(ratings) + len(used)
     is_survey = questions >= FEWEST_QUESTIONS and questions > len(amounts)
     if is_survey and (len(ratings) >= FEWEST_QUESTIONS or questions >= 2 * len(numbers)):
-        return used, asides
+        return used, background
     return used, {}
 
 
+def _with_levels_of_their_own(categories: dict[str, Ints]) -> list[str]:
+    """Return the categories whose number of levels few others share, unlike a grid of questions."""
+    sizes = {name: len(np.unique(codes[codes >= 0])) for name, codes in categories.items()}
+    shared = np.bincount([0, *sizes.values()])
+    return [name for name, size in sizes.items() if shared[size] < FEWEST_QUESTIONS]
+
+
 def _carrying_structure(categories: dict[str, Ints], numbers: dict[str, Floats]) -> list[str]:
-    """Those that hang together, unless the numbers that do so are over twice as many."""
+    """Return the categories that correlate with others, unless far more numbers do so."""
     enough = min(_FEWEST_LINKED, len(numbers) + 1)
     linked = linked_categories(categories) if len(categories) >= enough else []
     if len(linked) < enough or 2 * len(linked) < linked_numbers(numbers):
@@ -62,15 +78,14 @@ def _carrying_structure(categories: dict[str, Ints], numbers: dict[str, Floats])
     return list(categories) if 2 * len(linked) > len(categories) else linked
 
 
-def _aside(name: str) -> str:
-    """Why a survey would not be clustered on this column, if it would not."""
+def _reason_by_name(name: str) -> str:
+    """Return why a survey would not be clustered on a column of this name, or "" if it would."""
     said = parsed(name)
     if said.has(vocabulary.RECOMMENDING):
         return _VERDICT
     if len(said.words) > _LONGEST_LABEL and "your" not in said.words:
         return ""
-    if said.has(vocabulary.DEMOGRAPHICS):
+    if names_a_demographic(name):
         return _DEMOGRAPHIC
-    if said.has(vocabulary.BOOKKEEPING) or said.joined in vocabulary.WHOLE_BOOKKEEPING_NAMES:
-        return _BOOKKEEPING
-    return ""
+    is_bookkeeping = said.has(vocabulary.BOOKKEEPING) or said.joined in vocabulary.WEIGHTS
+    return _BOOKKEEPING if is_bookkeeping else ""

@@ -1,4 +1,4 @@
-"""Whether a transform would tame a column's heavy tail."""
+"""Chooses a log or a square root for a column whose few largest values would dominate."""
 
 import numpy as np
 
@@ -12,13 +12,13 @@ _HEAVY = "It has a heavy tail, and its few largest values would otherwise decide
 
 
 def transform_for(values: Floats) -> tuple[Transform, str]:
-    """For a column's known values, with the reason."""
-    # A typing slip or one refund must neither call for a log nor speak against one.
+    """Return the default transform for a column's known values, and the reason for it."""
+    # The few most extreme values are set aside, so that a typing slip cannot decide.
     lone = 1 + len(values) // 2_000
     body = np.sort(values)[lone:-lone] if len(values) >= 30 else values
     skew, kurtosis = _skew_and_kurtosis(body)
     two_tails = body.min() < 0 < body.max() and kurtosis > 6
-    # A mild skew counts only where the large values dwarf the usual one.
+    # A skew of 1 to 1.5 counts only if the 99th percentile is five times the median.
     usual, large = np.quantile(np.abs(values), [0.5, 0.99])
     if not two_tails and abs(skew) < (1 if large >= 5 * usual else 1.5):
         return "none", "It has no heavy tail that a log would tame."
@@ -28,7 +28,7 @@ def transform_for(values: Floats) -> tuple[Transform, str]:
 
     def tames(transform: Transform) -> bool:
         new_skew, new_kurtosis = _skew_and_kurtosis(FORMS[form_for(transform, values)].apply(body))
-        # A log may overshoot, and leave a short tail of the smallest amounts. That is no fault.
+        # A log may turn a long tail of large values into a short one of small values. That counts.
         overshoots = new_skew * skew < 0 and abs(new_skew) < 1.25 * abs(skew)
         return (
             abs(new_skew) < 0.75 * abs(skew)
@@ -46,12 +46,13 @@ def transform_for(values: Floats) -> tuple[Transform, str]:
 
 
 def _zeros_would_decide(values: Floats) -> bool:
-    """Whether being zero or not would make over half of the variance of the logs."""
+    """Return whether being zero or not would explain over half of the variance of the logs."""
     logs = FORMS[form_for("log", values)].apply(values)
     return bool(np.corrcoef(logs, values == 0)[0, 1] ** 2 > 0.5)
 
 
 def _skew_and_kurtosis(values: Floats) -> tuple[float, float]:
+    """Return the skewness and the excess kurtosis, both of which are 0 for a normal spread."""
     scaled = values / (np.abs(values).max() or 1.0)  # so that the fourth power cannot overflow
     scaled -= scaled.mean()
     scaled /= scaled.std() or 1.0

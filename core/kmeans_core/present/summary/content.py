@@ -23,9 +23,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.shape.steps import group_keys
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Column
-from kmeans_core.vocabulary.amounts import ROW_NOUNS
-from kmeans_core.vocabulary.folding import words_in
-from kmeans_core.vocabulary.orders import IDENTIFIERS
+from kmeans_core.vocabulary.names import row_noun
 
 _ROWS_FOR_A_KEY = 20_000
 
@@ -87,9 +85,7 @@ def _row_noun(result: Result) -> str:
     """From the id that the rows were summarised by, or else one that no two rows share."""
     keys = [key.column for key in group_keys(result.working.steps)][-1:]
     for column in result.table.columns:
-        words = words_in(column.name)
-        stems = {word.removesuffix("id") for word in words if word not in IDENTIFIERS}
-        noun = ROW_NOUNS.get(stems.pop()) if len(stems) == 1 else None
+        noun = row_noun(column.name)
         if noun and (column.name in keys if keys else _is_key(column)):
             return noun
     return "rows"

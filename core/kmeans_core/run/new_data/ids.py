@@ -6,7 +6,6 @@ from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.wording import plural, shortened
 from kmeans_core.insight.moves import ABSENT, matched_rows
-from kmeans_core.prepare.defaults.roles import names_an_id, parsed
 from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
@@ -15,7 +14,7 @@ from kmeans_core.shape.steps import group_keys
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.ids import IdRule, choose_rule
 from kmeans_core.tables.table import Column, Table
-from kmeans_core.vocabulary import columns as vocabulary
+from kmeans_core.vocabulary.names import may_name_an_id
 
 _SAMPLE_ROWS = 2_000
 # Unrelated columns of 50 rows reach a correlation of 0.5 about once in 10,000 times.
@@ -51,7 +50,7 @@ def suggested_id(result: Result, later: Table, possible: list[str]) -> str | Non
     named = [
         name
         for name in possible
-        if _is_named_as_id(name)
+        if may_name_an_id(name)
         and _matched(result.table, result.table, name, "exact") is not None
         and not _only_numbers_rows(result, later, name)
     ]
@@ -148,10 +147,3 @@ def _matched(earlier: Table, later: Table, name: str, rule: IdRule) -> Ints | No
         return matched_rows(earlier, later, name, rule)
     except UserError:
         return None
-
-
-def _is_named_as_id(name: str) -> bool:
-    """The values are known to be unique, so "Customer" and "Order ref" are enough too."""
-    said = parsed(name)
-    numbered = said.has(vocabulary.NUMBERED_THINGS) and said.words[-1] in vocabulary.NUMBERS
-    return names_an_id(said) or numbered or said.joined in vocabulary.NUMBERED_THINGS

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kmeans_core.insight.profiles.profile import value_text
-from kmeans_core.prepare.defaults.advice import ROLES_WITHOUT_A_MEAN, advise_alone
+from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.recipe.words import describe_settings
 from kmeans_core.run.result import Result
 from kmeans_core.tables.write import Sheets
@@ -25,7 +25,7 @@ def _centres(result: Result) -> list[list[object]]:
     for column in sorted(result.table.columns, key=lambda column: column.name not in used):
         if column.numbers is None:
             continue
-        if column.name not in used and advise_alone(column).role in ROLES_WITHOUT_A_MEAN:
+        if column.name not in used and not meaning_of(column).has_a_mean:
             continue
         means = result.groups.means(column.numbers).tolist()
         cells = (value_text(column, mean) if column.kind == "date" else mean for mean in means)

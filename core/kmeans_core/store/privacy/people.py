@@ -17,12 +17,12 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import WorkingTables, source_for_steps
 from kmeans_core.shape.steps import Compute, Step, group_keys
-from kmeans_core.shape.suggest import names_people
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.cells import as_text
 from kmeans_core.vocabulary.folding import words_in
+from kmeans_core.vocabulary.names import names_people
 
 FEWEST_PEOPLE = 5  # the usual smallest count that statistical offices publish
 WITHHELD = "(rare value)"

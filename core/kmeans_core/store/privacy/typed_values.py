@@ -18,7 +18,6 @@ from kmeans_core.run.working_table import names_of
 from kmeans_core.shape.formula.syntax import Part, parts_in
 from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Aggregate, Step, Summarise
-from kmeans_core.shape.suggest import names_people
 from kmeans_core.shape.working import Working
 from kmeans_core.store.privacy.people import (
     FEWEST_PEOPLE,
@@ -32,6 +31,7 @@ from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.arrow_buffers import to_numpy
 from kmeans_core.tables.values.parse import level_key
 from kmeans_core.vocabulary.cells import MISSING_WORDS, NO_ANSWER
+from kmeans_core.vocabulary.names import names_people
 
 _EQUALITIES = ("=", "<>", "in")
 _SEARCHES = {

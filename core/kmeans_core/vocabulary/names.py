@@ -1,0 +1,124 @@
+"""Splits a column's name into words, and says whether those name an id, people or an outcome."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from kmeans_core.vocabulary import amounts, columns, orders, people
+from kmeans_core.vocabulary.folding import words_in
+
+_THING_AND_NUMBER = re.compile(rf"({'|'.join(columns.NUMBERED_THINGS)})(id|key|no|nr|num|number)")
+_ADDED_BY_EXPORT = re.compile(rf"cluster(_\d+)?({'|'.join(columns.ADDED_ENDINGS)})")
+
+
+@dataclass(frozen=True)
+class Name:
+    """Holds the words of a column's name, in lower case and without accents."""
+
+    words: tuple[str, ...]
+    subject: tuple[str, ...]  # the words before the first preposition, without single letters
+    in_a_series: bool  # the name ends in a digit, as "item_3" does
+
+    @property
+    def head(self) -> str:
+        """Return the noun that says what the column holds: "hours" in "Total hours on site"."""
+        return self.subject[-1]
+
+    @property
+    def ends(self) -> set[str]:
+        """Return the subject's first and last word. In "código postal" the noun comes first."""
+        return {self.subject[0], self.head}
+
+    @property
+    def joined(self) -> str:
+        return "".join(self.words)
+
+    def has(self, words: frozenset[str]) -> bool:
+        return not words.isdisjoint(self.words)
+
+
+@lru_cache(maxsize=1_024)
+def parsed(name: str) -> Name:
+    words = words_in(re.sub("(?i)\\bn[°º]", "no ", name)) or [""]
+    stops = (at for at, word in enumerate(words) if at and word in columns.PREPOSITIONS)
+    subject = words[: next(stops, len(words))]
+    return Name(
+        tuple(words),
+        tuple([word for word in subject if len(word) > 1] or subject),
+        name[-1:].isdigit(),
+    )
+
+
+def names_an_id(name: str) -> bool:
+    """Return whether the name plainly says id, as "Customer ID" and "Kundennummer" do."""
+    said = parsed(name)
+    if said.ends & columns.IDS or said.words[-1] in columns.IDS:
+        return True
+    joined = said.joined
+    return bool(_THING_AND_NUMBER.fullmatch(joined)) or joined.endswith(columns.NUMBER_ENDINGS)
+
+
+def may_name_an_id(name: str) -> bool:
+    """Return whether the name suits a column of unique values, as "Customer" and "Order ref" do."""
+    said = parsed(name)
+    numbered = said.has(columns.NUMBERED_THINGS) and said.words[-1] in columns.NUMBERS
+    return names_an_id(name) or numbered or said.joined in columns.NUMBERED_THINGS
+
+
+def id_words(name: str) -> set[str]:
+    """Return the name's words, with "customerid" or "Kundennummer" split in two."""
+    words = set()
+    for word in words_in(name):
+        stems = (word.removesuffix(end) for end in orders.IDENTIFIERS if word.endswith(end))
+        stem = next((s for s in stems if s in orders.CUSTOMERS or s in orders.OCCASIONS), None)
+        is_whole = word in orders.CUSTOMERS or word in orders.OCCASIONS
+        words |= {word} if is_whole or stem is None else {stem, word.removeprefix(stem)}
+    return words
+
+
+def names_people(name: str) -> bool:
+    """Return whether the name is that of people's ids, such as "Patient" or "Customer No"."""
+    rest = id_words(name) - orders.IDENTIFIERS
+    return " ".join(words_in(name)) in orders.IDS_ALONE or (bool(rest) and rest <= orders.CUSTOMERS)
+
+
+def may_name_personal_details(name: str) -> bool:
+    """Return whether the name ends as "Billing address", "Patient" or "Surname" does."""
+    last_word = parsed(name).words[-1]
+    return last_word in people.PEOPLE or last_word.endswith(people.NAME_ENDINGS)
+
+
+def row_noun(name: str) -> str | None:
+    """Return what an id of this name identifies, such as "customers" for "CustID"."""
+    stems = {word.removesuffix("id") for word in words_in(name) if word not in orders.IDENTIFIERS}
+    return amounts.ROW_NOUNS.get(stems.pop()) if len(stems) == 1 else None
+
+
+def added_by_export(name: str) -> bool:
+    """Return whether an export adds a column of this name, such as "cluster_distance"."""
+    return _ADDED_BY_EXPORT.fullmatch(name) is not None
+
+
+def names_a_year(name: str) -> bool:
+    return parsed(name).has(columns.YEARS)
+
+
+def names_an_outcome(name: str) -> bool:
+    """Return True for "Churn" and "TARGET_B", but False for "Sales target", which is an amount."""
+    said = parsed(name)
+    return said.head in columns.OUTCOMES and (said.head != "target" or len(said.subject) == 1)
+
+
+def names_a_class(name: str) -> bool:
+    """Return whether the name is that of a grouping, such as "Region", or of an outcome."""
+    return parsed(name).head in columns.GROUPINGS or names_an_outcome(name)
+
+
+def names_a_demographic(name: str) -> bool:
+    """Return True for "Age" and "Age of respondent", but False for "Age of domain"."""
+    words = parsed(name).words
+    for place, word in enumerate(words):
+        if word in columns.DEMOGRAPHICS:
+            owner = set(words[place + 2 :]) if words[place + 1 : place + 2] == ("of",) else set()
+            return not owner or not owner.isdisjoint(orders.CUSTOMERS | columns.OF_A_PERSON)
+    return False

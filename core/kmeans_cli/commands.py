@@ -39,7 +39,7 @@ from kmeans_core.store.model_file import (
     notices_of_moves,
     save_model,
 )
-from kmeans_core.store.overwriting import spare_fitted_file
+from kmeans_core.store.overwriting import protect_fitted_file
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, save_project
 from kmeans_core.tables.read import read_table
 from kmeans_core.tables.table import Column, Table, numbers_of
@@ -130,7 +130,7 @@ def apply(options: Namespace) -> None:
 
     saved = load_model(options.model)
     if not options.overwrite_source:
-        spare_fitted_file(options.model, options.output)
+        protect_fitted_file(options.model, options.output)
     applied = apply_to_file(
         saved, given_input(options), options.output,
         guard_formulas=options.guard_formulas, overwrite_source=options.overwrite_source,

@@ -7,7 +7,7 @@ from pathlib import Path
 from kmeans_core.base.atomic import check_writable
 from kmeans_core.base.notices import UserError
 from kmeans_core.run.result import Result
-from kmeans_core.store.overwriting import spare_before_saving
+from kmeans_core.store.overwriting import protect_before_saving
 
 _HOLDS = {"output": "rows", "save": "project", "save_model": "model", "report": "report"}
 
@@ -31,4 +31,4 @@ def check_saving(options: Namespace, result: Result) -> None:
     """Raise `UserError` if a project or model would replace a file that the result came from."""
     for holds, path in _targets(options).items():
         if holds in ("project", "model") and not options.overwrite_source:
-            spare_before_saving(result, path, holds)
+            protect_before_saving(result, path, holds)

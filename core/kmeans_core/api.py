@@ -20,7 +20,7 @@ from kmeans_core.run.set_up import place_in_locked, recipe_for
 from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.store import project
 from kmeans_core.store.model_file import load_model, model_for_query, notices_of_moves
-from kmeans_core.store.overwriting import spare_before_saving, spare_fitted_file
+from kmeans_core.store.overwriting import protect_before_saving, protect_fitted_file
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.inputs import File, Input, input_of
@@ -91,7 +91,7 @@ def profiles(result: Result) -> dict[str, Profile]:
 def save(result: Result, path: File, *, overwrite_source: bool = False) -> None:
     """Save the result as a project, which the window can open."""
     if not overwrite_source:
-        spare_before_saving(result, Path(path), "project")
+        protect_before_saving(result, Path(path), "project")
     project.save_project(project.Project(result.source, result.recipe, result), path)
 
 
@@ -116,7 +116,7 @@ def apply(
 
     saved = _saved_model(model)
     if not overwrite_source:
-        spare_fitted_file(model if isinstance(model, Result) else Path(model), Path(target))
+        protect_fitted_file(model if isinstance(model, Result) else Path(model), Path(target))
     applied = apply_to_file(saved, source, target, reading, overwrite_source=overwrite_source)
     return replace(applied, notices=(*notices_of_moves(model), *applied.notices))
 

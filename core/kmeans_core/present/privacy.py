@@ -61,7 +61,7 @@ def private_profile(found: Profile, result: Result) -> Profile | None:
     """
     few = (found.known[:-1] < FEWEST_PEOPLE) | tiny_clusters(result)
     if isinstance(found, CategoryProfile):
-        return _discreet_shares(found, few, result)
+        return _private_shares(found, few, result)
     if _nearly_constant(numbers_of(found.column)[result.labels >= 0]):
         return None
     known = np.append(found.known[:-1] * ~few, found.known[:-1] @ ~few)
@@ -111,7 +111,7 @@ def discreet_notices(result: Result) -> list[Notice]:
     return [notice for notice in about_many if notice.name not in _QUOTING_NOTICES]
 
 
-def _discreet_shares(found: CategoryProfile, few: Mask, result: Result) -> CategoryProfile | None:
+def _private_shares(found: CategoryProfile, few: Mask, result: Result) -> CategoryProfile | None:
     """Rare levels are pooled. A pool that is rare itself joins the smallest common level.
 
     Left out, its rows would be missing from their cluster's counts, and so be placed after all.
@@ -183,7 +183,7 @@ def discreet_explanation(explanation: Explanation, result: Result) -> Explanatio
         leaf = counted_leaf(labels[rows], None if weights is None else weights[rows])
         if node.question is None or node.yes is None or node.no is None:
             return leaf
-        question = _discreet_condition(node.question, result)
+        question = _private_condition(node.question, result)
         holds = (question or node.question).holds(rows)
         yes, no = rows[holds], rows[~holds]
         if question is None or min(len(yes), len(no)) < FEWEST_PEOPLE:
@@ -191,7 +191,7 @@ def discreet_explanation(explanation: Explanation, result: Result) -> Explanatio
         return replace(leaf, question=question, yes=tree(node.yes, yes), no=tree(node.no, no))
 
     def rules(cluster: int, own: Sequence[Rule]) -> Iterable[Rule]:
-        shown = ((_discreet_condition(c, result) for c in rule.conditions) for rule in own)
+        shown = ((_private_condition(c, result) for c in rule.conditions) for rule in own)
         for path in dict.fromkeys(tuple(filter(None, conditions)) for conditions in shown):
             rule = counted_rule(path, cluster, labels, result.groups.weights) if path else None
             if rule and rule.hits >= FEWEST_PEOPLE and rule.precision > LEAST_PRECISION:
@@ -204,7 +204,7 @@ def discreet_explanation(explanation: Explanation, result: Result) -> Explanatio
     return Explanation(tree(explanation.tree, clustered), shown)
 
 
-def _discreet_condition(condition: Condition, result: Result) -> Condition | None:
+def _private_condition(condition: Condition, result: Result) -> Condition | None:
     """It names no rare level, and is None if only a few rows would answer it the other way."""
     clustered = np.flatnonzero(result.labels >= 0)
     if isinstance(condition, OneOf):

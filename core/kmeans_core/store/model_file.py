@@ -7,7 +7,7 @@ from kmeans_core.base.atomic import atomic_write
 from kmeans_core.base.notices import Notice
 from kmeans_core.recipe.hand_moves import moves_not_in_model
 from kmeans_core.run.result import Result
-from kmeans_core.store.overwriting import spare_before_saving
+from kmeans_core.store.overwriting import protect_before_saving
 from kmeans_core.store.privacy.shared_model import saved_to_share
 from kmeans_core.store.project import load_project, model_in_project, recipe_in_project
 from kmeans_core.store.records import container
@@ -32,7 +32,7 @@ def save_model(
 ) -> None:
     """Save the result's model, or raise `UserError` if it would reveal individual rows."""
     if not overwrite_source:
-        spare_before_saving(result, Path(path), "model")
+        protect_before_saving(result, Path(path), "model")
     record = container.stamp("model") | model_record(saved_to_share(result))
     with atomic_write(Path(path)) as temporary:
         temporary.write_bytes(container.json_bytes(record))
@@ -68,7 +68,7 @@ def load_model(path: str | PathLike[str]) -> SavedModel:
     if start == container.ZIP_START:
         return model_in_project(file)
     if start and not start.startswith(b"{"):
-        raise container.foreign(file, "model")
+        raise container.wrong_kind_error(file, "model")
     with container.damage_reported(file):
         record = container.read_json(file.read_bytes())
         container.check_stamp(record, "model", file)

@@ -26,7 +26,7 @@ def protect_sources(result: Result, target: Path) -> None:
             )
 
 
-def spare_fitted_file(model: Result | Path, target: Path) -> None:
+def protect_fitted_file(model: Result | Path, target: Path) -> None:
     """Refuse to overwrite the file that a result or a project was fitted on.
 
     A model file does not record its source, so nothing is refused for one.
@@ -37,7 +37,7 @@ def spare_fitted_file(model: Result | Path, target: Path) -> None:
         refuse_overwrite(input_of_project(model).files, target, _EARLIER_FILE)
 
 
-def spare_before_saving(result: Result, target: Path, kind: str) -> None:
+def protect_before_saving(result: Result, target: Path, kind: str) -> None:
     """Refuse to save a "project" or "model" over a source file, or a file of another kind."""
     protect_sources(result, target)
     if (found := _KINDS.get(target.suffix.lower(), kind)) != kind:

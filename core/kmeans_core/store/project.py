@@ -160,13 +160,13 @@ def input_of_project(path: Path) -> Input:
 def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, _Index]]:
     start = container.first_bytes(path)
     if not container.ZIP_START.startswith(start):
-        raise container.foreign(path, "project")
+        raise container.wrong_kind_error(path, "project")
     with container.damage_reported(path):
         with container.unpacking("its list of parts"):
             archive = zipfile.ZipFile(path)
         with archive:
             if {_INDEX, _TABLE}.isdisjoint(archive.namelist()):
-                raise container.foreign(path, "project")
+                raise container.wrong_kind_error(path, "project")
             with container.unpacking(_INDEX):
                 content = archive.read(_INDEX)
             record = container.read_json(content)

@@ -32,7 +32,7 @@ from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.values.cells import are_same
 
 # An empty column is refused from this many rows. Fewer may all lack a value by chance.
-_FEWEST_BLANK = 10
+_FEWEST_GAPS = 10
 
 
 def read_like(before: Result, input: Input, progress: Progress = SILENT) -> Table:
@@ -152,7 +152,7 @@ def _refuse_unreadable(column: Column, fitted: Column, fitted_file: str) -> None
             f"No cell of {column.name} could be read as in {fitted_file}, starting with "
             f'"{shortened(column.texts(strays[:1])[0])}". Write it as that file did.'
         )
-    if column.missing >= _FEWEST_BLANK and fitted.missing < len(fitted.cells) / 2:
+    if column.missing >= _FEWEST_GAPS and fitted.missing < len(fitted.cells) / 2:
         raise UserError(f"{column.name} is empty in the new file, and the clusters need it.")
 
 

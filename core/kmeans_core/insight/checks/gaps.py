@@ -32,17 +32,17 @@ def check_gaps(
     """`table` is `source` with the recipe's kinds and missing marks."""
     yield from _marks(source, table, recipe)
     used = (table.column(choice.name) for choice in recipe.used)
-    if holed := [column for column in used if column.missing and not is_mark(column)]:
-        holed.sort(key=lambda column: -column.missing)
-        has_gap = reduce(np.logical_or, map(gaps, holed))
+    if with_gaps := [column for column in used if column.missing and not is_mark(column)]:
+        with_gaps.sort(key=lambda column: -column.missing)
+        has_gap = reduce(np.logical_or, map(gaps, with_gaps))
         placed = prepared.for_all_rows(np.ones(len(prepared.rows), bool), False)
         lost = has_gap & ~placed & ~prepared.notes.saying(ONE_ANSWER_NOTE)
         lost[list(recipe.excluded_rows)] = False
         if lost.any():
             empty = bool(prepared.notes.saying(NO_DATA)[lost].all())
-            lack = _what_is_lacking(recipe, holed, lost, empty)
+            lack = _what_is_lacking(recipe, with_gaps, lost, empty)
             yield _rows_left_out(table, recipe, lack, lost, placed, progress)
-        yield from _rows_placed(recipe, holed, has_gap & placed)
+        yield from _rows_placed(recipe, with_gaps, has_gap & placed)
     yield from _likely_codes(table, recipe)
 
 
@@ -112,14 +112,14 @@ def _likely_codes(table: Table, recipe: Recipe) -> Iterator[Notice]:
         yield Notice("code-for-unknown", text, (fix,), np.flatnonzero(rows).tolist())
 
 
-def _names_with_gaps(holed: list[Column], rows: Mask, last: str = "and") -> str:
-    return join_names([column.title for column in holed if gaps(column)[rows].any()], 2, last)
+def _names_with_gaps(with_gaps: list[Column], rows: Mask, last: str = "and") -> str:
+    return join_names([column.title for column in with_gaps if gaps(column)[rows].any()], 2, last)
 
 
-def _rows_placed(recipe: Recipe, holed: list[Column], placed: Mask) -> Iterator[Notice]:
+def _rows_placed(recipe: Recipe, with_gaps: list[Column], placed: Mask) -> Iterator[Notice]:
     if not placed.any():
         return
-    rows, names = np.flatnonzero(placed).tolist(), _names_with_gaps(holed, placed)
+    rows, names = np.flatnonzero(placed).tolist(), _names_with_gaps(with_gaps, placed)
     count = plural(len(rows), "row")
     if recipe.missing == "fill":
         text = f"Gaps in {names} were filled in {count}, placed by a guess."
@@ -130,9 +130,9 @@ def _rows_placed(recipe: Recipe, holed: list[Column], placed: Mask) -> Iterator[
         yield Notice("partly-known", text, rows=rows)
 
 
-def _what_is_lacking(recipe: Recipe, holed: list[Column], lost: Mask, empty: bool) -> str:
-    if recipe.missing == "skip" or len(holed) == 1:
-        return f"no {_names_with_gaps(holed, lost, 'or')}"
+def _what_is_lacking(recipe: Recipe, with_gaps: list[Column], lost: Mask, empty: bool) -> str:
+    if recipe.missing == "skip" or len(with_gaps) == 1:
+        return f"no {_names_with_gaps(with_gaps, lost, 'or')}"
     return "no values in the columns used" if empty else "values in under half of the columns"
 
 

@@ -42,14 +42,14 @@ def stamp(kind: str) -> Record:
 def check_stamp(record: Record, kind: str, path: Path) -> None:
     """Refuse a file that is not of this kind, or that a newer version of the app saved."""
     if record.get("format") != stamp(kind)["format"]:
-        raise foreign(path, kind)
+        raise wrong_kind_error(path, kind)
     if from_record(record.get("version"), int, "version") > FORMAT_VERSION:
         raise UserError(
             f"{path.name} was saved by a newer version of K-Means Studio. Update to open it."
         )
 
 
-def foreign(path: Path, kind: str) -> UserError:
+def wrong_kind_error(path: Path, kind: str) -> UserError:
     """Return the error for a file that is not a "project" or "model" of this app."""
     return UserError(f"{path.name} is not a K-Means Studio {kind}. Choose a file that it saved.")
 

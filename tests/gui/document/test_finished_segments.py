@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QMenu
 
 from kmeans_core.shape.steps import Compute, Filter, Summarise
 from kmeans_gui.dialogs.cluster_menu import ClusterMenu
 from kmeans_gui.dialogs.new_data import NewDataDialog
+from kmeans_gui.shaping.column_menu import ColumnMenu
 from kmeans_gui.shaping.step_editor import StepEditor
 from tests.core.store.test_lock_and_moves import survey
 from tests.gui.segments_driver import choose, edit
@@ -106,8 +106,8 @@ def test_a_row_is_moved_from_its_menu_and_stays_in_new_data(app, tmp_path):
     app.settle()
     view, other = app.space.data.view, (int(app.result.labels[0]) + 1) % 4
     view.selectRow(0)
-    view.customContextMenuRequested.emit(QPoint(200, 5))
-    menu = QApplication.activePopupWidget()
+    view.customContextMenuRequested.emit(view.visualRect(view.model().index(0, 1)).center())
+    menu = view.findChild(ColumnMenu)
     choose(app, menu, "Move this row to", str(other + 1))
     app.settle()
     assert segments(app)[0]["P0"] == other

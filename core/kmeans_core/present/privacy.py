@@ -1,9 +1,9 @@
-"""Keeps single people out of a report, which goes to someone who may not see the table.
+"""Removes from a report whatever would identify a few people in the table.
 
-A value is rare when fewer than `FEWEST_PEOPLE` people hold it, and a cluster is tiny if it has
-fewer than that. Nothing in a report may tell which cluster holds a rare value, or what the rows of
-a tiny cluster are like. Hiding the value's name is not enough, since "No: 99%" tells as much as
-"Yes: 1%". So the rows concerned are taken out before anything is counted or drawn.
+A value is rare if fewer than `FEWEST_PEOPLE` people hold it, and a cluster is tiny if it has fewer
+than that. A report may not reveal which cluster holds a rare value, or what a tiny cluster's rows
+are like. Hiding the value's name is not enough, since "No: 99%" tells as much as "Yes: 1%". So
+those rows are removed before anything is counted or drawn.
 """
 
 import re
@@ -42,8 +42,9 @@ from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.vocabulary.names import may_name_personal_details
 
 MOST_SHARED_LEVELS = 20
-_QUOTING_NOTICES = ("marked-missing", "value-not-found")  # the methods give the marks and steps
-_FEW_REGIONS = 7  # up to this many values like "North America" are not taken for people's names
+_QUOTING_NOTICES = ("marked-missing", "value-not-found")  # notices that quote typed values
+# Up to this many capitalised values, such as "North America", are not taken for people's names.
+_FEW_REGIONS = 7
 _LIKE_A_NAME = re.compile(r"[A-ZÀ-Þ][\w'’.-]*(,? [A-ZÀ-Þ][\w'’.-]*){1,2}")
 
 
@@ -55,9 +56,9 @@ def _is_few(count: int | np.integer) -> bool:
 
 
 def private_profile(found: Profile, result: Result) -> Profile | None:
-    """Without the figures of a few rows. None where the column has nothing else to show.
+    """Return the profile without figures that rest on a few people, or None if none remain.
 
-    "All rows" leaves those rows out too, or their figures would follow by subtraction.
+    Those rows are also removed from "All rows", or their figures could be found by subtraction.
     """
     few = (found.known[:-1] < FEWEST_PEOPLE) | tiny_clusters(result)
     if isinstance(found, CategoryProfile):
@@ -75,7 +76,7 @@ def private_profile(found: Profile, result: Result) -> Profile | None:
 
 
 def with_discreet_names(result: Result, used: Sequence[Profile]) -> Result:
-    """Return the result with automatic names that tell of no tiny cluster or withheld value."""
+    """Return the result with automatic names that reveal no tiny cluster or rare value."""
     shown = [found for found in used if private_profile(found, result)]
     names = dict(enumerate(automatic_names(shown, result.k))) if len(shown) < len(used) else {}
     steps = (step for step in result.model.preparation.steps if isinstance(step, CategoryStep))
@@ -88,11 +89,11 @@ def with_discreet_names(result: Result, used: Sequence[Profile]) -> Result:
 
 
 def with_discreet_recipe(result: Result) -> Result:
-    """Its recipe names no person or rare value. It describes the run, and no longer repeats it."""
+    """Return the result with rare values masked in its recipe, which can then no longer be run."""
 
     def masked(name: str, typed: tuple[str, ...]) -> tuple[str, ...]:
         telling = telling_in_column(result, name, typed)
-        # Numbered, since the steps of an order must differ.
+        # Number the placeholders, because the levels of an order must be distinct.
         stand_ins = {word: f"(rare value {n})" for n, word in enumerate(telling, 1)}
         return tuple(stand_ins.get(word, word) for word in typed)
 
@@ -106,7 +107,7 @@ def with_discreet_recipe(result: Result) -> Result:
 
 
 def discreet_notices(result: Result) -> list[Notice]:
-    """Without those that may quote the values of a few rows."""
+    """Return the result's notices, except those that may quote the values of a few rows."""
     about_many = (notice for notice in result.notices if not _is_few(len(notice.rows)))
     return [notice for notice in about_many if notice.name not in _QUOTING_NOTICES]
 
@@ -149,15 +150,18 @@ def _levels_of_few(result: Result, column: Column) -> set[str]:
 
 
 def _nearly_constant(values: Floats) -> bool:
-    """Whether all but a few rows have one value, so that a mean tells where those few are."""
+    """Return whether all but a few rows share one value, so that means would locate those few."""
     values = values[~np.isnan(values)]
-    # If so, that value is the majority, and therefore the median, of any nine rows.
+    # If all but at most four rows share a value, it is the median of any nine rows.
     first = np.sort(values[: 2 * FEWEST_PEOPLE - 1])
     return bool(len(values)) and _is_few(np.count_nonzero(values != first[len(first) // 2]))
 
 
 def may_name_people(found: Profile) -> bool:
-    """Such a column is shown only if the user chose to cluster on it."""
+    """Return whether a category may hold people's names or addresses.
+
+    A report shows such a column only if the user clustered on it.
+    """
     if not isinstance(found, CategoryProfile) or found.outcome is not None:
         return False
     like_names = sum(bool(_LIKE_A_NAME.fullmatch(level)) for level in found.levels)
@@ -175,7 +179,7 @@ def may_name_people(found: Profile) -> bool:
 
 
 def discreet_explanation(explanation: Explanation, result: Result) -> Explanation:
-    """Without the questions that set a few rows apart. What remains is counted again."""
+    """Return the tree and rules without conditions that single out a few rows, recounted."""
     labels, clustered = result.labels, np.flatnonzero(result.labels >= 0)
 
     def tree(node: RuleNode, rows: Ints) -> RuleNode:
@@ -220,9 +224,9 @@ def _private_condition(condition: Condition, result: Result) -> Condition | None
 
 
 def discreet_axes(result: Result, view: ViewState, shown: Sequence[Profile]) -> tuple[Axis, Axis]:
-    """The map's axes, without the dots that stand out by a rare value.
+    """Return the map's axes, with the dots hidden that stand out by a rare value.
 
-    `shown` are the profiles in the report. Any other column gives way to an overview.
+    If an axis is a column that is not among the `shown` profiles, principal components are used.
     """
     space, names = Space.of(result), {found.column.name for found in shown}
     keys = list(space.chosen_axes(view))
@@ -234,10 +238,11 @@ def discreet_axes(result: Result, view: ViewState, shown: Sequence[Profile]) -> 
     hidden = np.append(tiny_clusters(result), few_left_out)[result.labels]
     for column in filter(None, (x.column, y.column)):
         hidden |= _holds_rare_value(result, column)
-    if x.column is None or y.column is None:  # an overview is made of all the used columns
+    if x.column is None or y.column is None:  # a component mixes all used columns
         for name in result.model.preparation.spans:
             rare = _holds_rare_value(result, result.table.column(name))
-            # Where many rows hold rare values, a dot's place does not tell which one it holds.
+            # Hide them only if they are few. Among many rare values, a dot's position does not
+            # reveal which one it has.
             hidden |= rare & _is_few(np.count_nonzero(rare))
     for axis in (x, y):
         hidden |= _far_out(np.where(hidden, np.nan, axis.values))
@@ -245,20 +250,20 @@ def discreet_axes(result: Result, view: ViewState, shown: Sequence[Profile]) -> 
 
 
 def _shuffled(result: Result) -> Axis:
-    """In place of the row number, which would say whose each dot is."""
-    # The order must not follow from the seed, which the report prints.
+    """Return an axis of random positions, to replace row numbers that would identify the dots."""
+    # Do not use the run's seed: the report prints it, so the shuffle could be undone.
     order = np.random.default_rng().permutation(result.table.n_rows)
     return Axis("Rows, in random order", order.astype(np.float64) + 1)
 
 
 def _holds_rare_value(result: Result, column: Column) -> Mask:
-    """For categories, and for numbers with few values, such as flags and ratings."""
+    """Return a mask of the rows with a rare level, or a rare value of a flag or rating."""
     if column.numbers is None:
         codes, levels = column.levels()
         counts = people_in_working_rows(result, codes, len(levels))
         return np.append(counts < FEWEST_PEOPLE, False)[codes]
     values, rare = column.numbers, np.zeros(len(column.numbers), bool)
-    if len(np.unique(values[:1_000])) > MOST_SHARED_LEVELS:  # spares most columns the sort below
+    if len(np.unique(values[:1_000])) > MOST_SHARED_LEVELS:  # a continuous column
         return rare
     distinct, counts = np.unique(values, return_counts=True)
     is_rare = counts < FEWEST_PEOPLE
@@ -267,7 +272,7 @@ def _holds_rare_value(result: Result, column: Column) -> Mask:
 
 
 def _far_out(values: Floats) -> Mask:
-    """The few outermost dots, if they lie apart from the rest by over half of the rest's range."""
+    """Return a mask of the few values that lie beyond the rest by over half of the rest's range."""
     known = values[~np.isnan(values)]
     if len(known) < 2 * FEWEST_PEOPLE:
         return np.zeros(len(values), bool)
@@ -280,7 +285,7 @@ def _without(result: Result, axis: Axis, hidden: Mask) -> Axis:
     axis = replace(axis, values=np.where(hidden, np.nan, axis.values))
     if axis.column is None or not axis.levels:
         return axis
-    # A rare level gets no slot, since an empty one would show where it sorts among the others.
+    # Remove rare levels from the axis. An empty position would reveal where their names sort.
     codes = axis.column.categories()[0]
     common = people_in_working_rows(result, codes, len(axis.levels)) >= FEWEST_PEOPLE
     levels = tuple(level for level, shown in zip(axis.levels, common, strict=True) if shown)

@@ -1,4 +1,4 @@
-"""What an expert would point out about gaps, and about values that may stand for one."""
+"""Writes notices about gaps, and about codes such as 999 that may mean "missing"."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,7 +21,7 @@ from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 MARKED_DIFFERENCE = 0.5  # in standard deviations: Cohen's (1988) medium effect
-_FEWEST_TO_NAME = 5  # a level that fewer rows hold could point at a person
+_FEWEST_TO_NAME = 5  # a level that fewer rows hold could identify a person
 _MOST_NAMED, _ROWS_FOR_CODES = 5, 5_000
 _FEWEST_TO_COMPARE, _MOST_OTHER_COLUMNS = 10, 60
 
@@ -29,7 +29,10 @@ _FEWEST_TO_COMPARE, _MOST_OTHER_COLUMNS = 10, 60
 def check_gaps(
     source: Table, table: Table, recipe: Recipe, prepared: Prepared, progress: Progress
 ) -> Iterator[Notice]:
-    """`table` is `source` with the recipe's kinds and missing marks."""
+    """Yield notices about missing marks, and rows that were left out or placed despite gaps.
+
+    `table` is `source` with the recipe's kinds and missing marks applied.
+    """
     yield from _marks(source, table, recipe)
     used = (table.column(choice.name) for choice in recipe.used)
     if with_gaps := [column for column in used if column.missing and not is_mark(column)]:
@@ -57,7 +60,7 @@ def _marks(source: Table, table: Table, recipe: Recipe) -> Iterator[Notice]:
         elif choice.used:
             marked.append(choice)
             rows |= gaps(after) & ~gaps(before)
-    if idle and not recipe.steps:  # a step may have taken those cells away
+    if idle and not recipe.steps:  # with steps, a filter may have removed the marked cells
         yield Notice("mark-matches-nothing", f"No cell holds {_marks_in_words(recipe, idle)}.")
     if marked:
         yield Notice(
@@ -69,7 +72,7 @@ def _marks(source: Table, table: Table, recipe: Recipe) -> Iterator[Notice]:
 
 
 def _marks_in_words(recipe: Recipe, choices: list[ColumnChoice]) -> str:
-    """As in "-200 in temp and humidity; -1 in age"."""
+    """Return the columns' missing marks as text, such as "-200 in temp and humidity; -1 in age"."""
     names: dict[str, list[str]] = {}
     for choice in choices:
         names.setdefault(" and ".join(choice.missing_values), []).append(recipe.title(choice.name))
@@ -78,7 +81,10 @@ def _marks_in_words(recipe: Recipe, choices: list[ColumnChoice]) -> str:
 
 
 def _using_as_values(recipe: Recipe, marked: list[ColumnChoice]) -> Fix:
-    """An answer such as "Don't know" has no place in an order, so the order goes with its mark."""
+    """Return a fix that reads the marked values as data again.
+
+    It also drops any order, since an answer such as "Don't know" has no place in one.
+    """
     fix = recipe.fix("Use as values", *(c.name for c in marked), missing_values=(), order=())
     if any(choice.order for choice in marked):
         return fix
@@ -151,7 +157,7 @@ def _rows_left_out(
 def _how_lost_rows_differ(
     table: Table, recipe: Recipe, lost: Mask, kept: Mask, progress: Progress
 ) -> str:
-    """Words on the column in which the lost rows stand furthest from the kept ones."""
+    """Describe the column in which the left-out rows differ most from the rest, or return ""."""
     if np.count_nonzero(lost) < _FEWEST_TO_COMPARE:
         return ""
     groups = Groups(np.select([kept, lost], [0, 1], -1).astype(np.int8), 2)
@@ -163,10 +169,11 @@ def _how_lost_rows_differ(
     for column in columns:
         progress.check()
         found = profile(column, groups)
-        # A column that most of either side lacks says little about that side.
+        # Compare only columns that have a value in at least half of both the kept and the left-out
+        # rows.
         if found and (found.known[:2] >= np.maximum(sizes / 2, _FEWEST_TO_COMPARE)).all():
             size, words = _difference(found)
-            if size > 4 / np.sqrt(found.known.min()):  # four standard errors, so not by chance
+            if size > 4 / np.sqrt(found.known.min()):  # over four standard errors
                 differences.append((size, words))
     return max(differences)[1]
 

@@ -1,4 +1,4 @@
-"""Offers a column that looks like a survey's weight, while the rows have none."""
+"""Suggests weighting the rows when a column looks like a survey weight."""
 
 from collections.abc import Iterator
 
@@ -8,10 +8,11 @@ from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table
 
-_MOST_OFFERED = 2  # buttons; a survey can have eighty replicate weights after its main ones
+_MOST_OFFERED = 2  # columns offered as the weight; a survey can have eighty replicate weights
 
 
 def check_row_weights(table: Table, recipe: Recipe) -> Iterator[Notice]:
+    """Yield a notice if the rows are unweighted and an unused column looks like a weight."""
     if recipe.row_weight or not recipe.algorithm.takes_row_weights:
         return
     unused = (column for column in table.columns if not recipe.choice(column.name).used)

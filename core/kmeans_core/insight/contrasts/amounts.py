@@ -1,4 +1,4 @@
-"""Finds the amount whose total is worth sharing out among the clusters, such as spend."""
+"""Finds the column, such as spend, whose total the summary splits among the clusters."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from kmeans_core.vocabulary.names import parsed
 
 
 def can_be_totalled(found: Profile) -> bool:
-    """Whether the clusters' shares of its total are shares at all: none is below zero."""
+    """Return whether a column is an amount that can be summed, with no negative cluster total."""
     if not isinstance(found, NumberProfile):
         return False
     column = found.column
@@ -23,7 +23,10 @@ def can_be_totalled(found: Profile) -> bool:
 
 
 def main_amount(profiles: Sequence[Profile], steps: Sequence[Step]) -> NumberProfile | None:
-    """Money before other sums, and then the largest, since a whole is larger than its parts."""
+    """Return the best column to total: money if there is any, and else a sum made by a step.
+
+    Among several, the largest total wins, since the others are often its parts.
+    """
     summed = {
         name
         for step in steps
@@ -47,5 +50,5 @@ def _is_money(found: NumberProfile) -> bool:
     if not is_named or name.has(amounts.NOT_ADDITIVE):
         return False
     if subject <= {"total", "sum", "value"} and not found.column.prefix:
-        return False  # by itself, as likely a test's score
+        return False  # "Total" without a currency sign may be a test score
     return bool(np.nanmax(numbers_of(found.column)) > HIGHEST_RATING)

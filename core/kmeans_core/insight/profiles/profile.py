@@ -1,7 +1,7 @@
-"""What each cluster looks like in one column, in the table's own units.
+"""Computes a column's profile: each cluster's mean or shares, in the table's own units.
 
 Every array has an entry for each cluster and a last one for all clustered rows together. Only
-observed cells count, never filled ones. Means and shares follow the rows' weights; counts do not.
+observed cells count, never filled ones. Means and shares use the rows' weights; counts do not.
 """
 
 from dataclasses import dataclass
@@ -27,60 +27,70 @@ MOST_PROFILED_LEVELS = 200
 
 @dataclass(frozen=True, eq=False)
 class NumberProfile:
+    """Holds each cluster's mean of a number or date column, and how much it stands out."""
+
     column: Column
     known: Ints
     means: Floats
-    effects: Floats  # each mean's distance from the whole, in standard deviations
+    effects: Floats  # each mean minus the overall mean, in standard deviations
     strength: float  # the share of the column's variation that lies between the clusters
     masses: Floats  # the weights of the known rows, summed
-    quartiles: Floats | None = None  # (k + 1, 3)
-    written_like: "NumberProfile | None" = None  # another run's, so that both get one format
+    quartiles: Floats | None = None  # shape (k + 1, 3)
+    written_like: "NumberProfile | None" = None  # another run's profile, whose decimals to use
     form: str = "none"  # the transform after which `effects` and `deviation` are measured
-    deviation: float = 0.0  # of all rows; 0 for a constant
-    is_row_weight: bool = False  # the column weighs the rows, so its own figures are not weighted
+    deviation: float = 0.0  # the standard deviation of all rows; 0 for a constant column
+    is_row_weight: bool = False  # this column is the row weight, so its means are unweighted
 
     @property
     def standings(self) -> Floats:
-        """Like `effects`, but of the plain means, so that a higher mean always stands higher."""
+        """Return each mean's distance from the overall mean, in standard deviations.
+
+        Unlike `effects`, this transforms the means and not the values, so it keeps the means'
+        order.
+        """
         places = FORMS[self.form].apply(self.means)
         return (places - places[-1]) / (self.deviation or np.inf)
 
     @cached_property
     def decimals(self) -> int:
-        """As many as tell the clusters apart, but none that are lost in the column's spread."""
+        """Return how many decimals tell the clusters' means apart without showing mere noise."""
         if self.written_like:
             return self.written_like.decimals
         means = self.means[~np.isnan(self.means)]
         if self.column.style.order or not len(means):
             return 1
         largest, smallest = np.abs(means).max(), np.abs(means).min()
-        # Means that agree to a part in 1,000 are the same, unless the spread says otherwise.
+        # Show the differences between means, but none finer than the column's spread warrants or,
+        # if that is unknown, than a part in 1,000.
         noise = self.deviation / 3 if self.form == "none" else 0.0
         size = min(max(largest, noise), 30 * max(np.ptp(means), noise or largest / 1_000))
         decimals = wording.decimals_for(size)
-        # Beside 145, a mean of 1.3 must not become 1.
+        # Keep one decimal if a small mean stands beside large ones, so that 1.3 beside 145 is not
+        # shown as 1.
         return 1 if not decimals and 0 < smallest < 10 and largest < 1_000 else decimals
 
     @property
     def quartile_decimals(self) -> int:
-        """Quartiles of whole numbers are mostly whole, and then need none."""
+        """Return the decimals for quartiles: none if all are whole, else those of the means."""
         return self.decimals if self.quartiles is None or np.nansum(self.quartiles % 1) else 0
 
     def text(self, value: float, decimals: int | None = None) -> str:
-        """A value of this column. All get the same decimals, so that they line up in a row."""
+        """Format a value of this column, by default with the same decimals as its means."""
         return value_text(self.column, value, self.decimals if decimals is None else decimals)
 
 
 @dataclass(frozen=True, eq=False)
 class CategoryProfile:
+    """Holds how often each level of a category occurs in each cluster."""
+
     column: Column
-    known: Ints  # the rows that the shares are of
+    known: Ints  # the number of rows with a value
     levels: tuple[str, ...]  # commonest first
-    counts: Ints  # (k + 1, levels)
+    counts: Ints  # shape (k + 1, levels)
     strength: float
-    outcome: int | None  # the level that means yes, in a yes/no or a mark-or-blank column
+    outcome: int | None  # the index of the level that means yes, if the column is a yes/no one
     masses: Floats  # like `counts`, with each row counted by its weight
-    squares: Floats  # and by its weight squared, which tells how precise the shares are
+    squares: Floats  # like `counts`, but of squared weights, for standard errors
 
     @property
     def shares(self) -> Floats:
@@ -88,6 +98,7 @@ class CategoryProfile:
 
     @property
     def effects(self) -> Floats:
+        """Return each level's share minus its overall share, in standard deviations."""
         whole = self.shares[-1]
         return np.nan_to_num(divide(self.shares - whole, np.sqrt(whole * (1 - whole))))
 
@@ -100,15 +111,15 @@ Profile = NumberProfile | CategoryProfile
 
 
 def value_text(column: Column, value: float, decimals: int | None = None) -> str:
-    """A computed value as the column writes its own: a date, a duration, $1,200 or 13%."""
+    """Format a value in the column's own style: as a date, a duration, $1,200 or 13%."""
     is_year = 1800 <= value <= 2100 and names_a_year(column.name)
     return styled_text(column.style, value, decimals, grouped=not is_year)
 
 
 def profile(column: Column, groups: Groups, form: str = "none") -> Profile | None:
-    """None for a column that is empty, or has too many levels to describe.
+    """Return a column's profile, or None if it is empty or has too many levels.
 
-    Effects are measured after `form`, so that a heavy tail does not hide what the fit saw.
+    Effects are measured after the transform `form`, so that they match what the fit saw.
     """
     if column.numbers is None and column.has_more_levels_than(MOST_PROFILED_LEVELS):
         return None
@@ -120,7 +131,7 @@ def profile(column: Column, groups: Groups, form: str = "none") -> Profile | Non
 
 
 def as_rate(numbers: NumberProfile, groups: Groups) -> Profile:
-    """A column of zeros and ones, or of ones and blanks, as an outcome; any other as it is."""
+    """Return a yes/no profile for a column of ones with zeros or gaps, or else `numbers`."""
     values = numbers_of(numbers.column)
     if numbers.column.kind != "number" or not 0 < numbers.means[-1] <= 1:
         return numbers
@@ -134,13 +145,16 @@ def as_rate(numbers: NumberProfile, groups: Groups) -> Profile:
 
 
 def answers(rating: Column, groups: Groups) -> CategoryProfile:
-    """A rating that was read as numbers, by its words from low to high."""
+    """Return how often each answer of a rating column was given, from low to high."""
     order, codes = rating.style.order, np.nan_to_num(numbers_of(rating)).astype(np.intp) - 1
     return _shares(rating, order, groups.tally(codes, len(order))[..., 1:], None)
 
 
 def quartiles(values: Floats, members: list[Ints], weights: Floats | None) -> Floats:
-    """Shape (k + 1, 3), from each cluster's row numbers."""
+    """Return the quartiles of each cluster and of all rows, with shape (k + 1, 3).
+
+    `members` has each cluster's row numbers.
+    """
     counted = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
     groups = [rows[counted[rows]] for rows in members]
 
@@ -152,7 +166,7 @@ def quartiles(values: Floats, members: list[Ints], weights: Floats | None) -> Fl
 
 
 def _beyond_chance(share: float, known: Ints) -> float:
-    """Adjusted R²: without the share that any split of so few rows would explain."""
+    """Return the adjusted R²: `share` without what a random split of these rows would explain."""
     chance = (np.count_nonzero(known[:-1]) - 1) / max(1, int(known[-1]) - 1)
     return max(0.0, float((share - chance) / (1 - chance))) if chance < 1 else 0.0
 
@@ -172,7 +186,8 @@ def _number_profile(column: Column, groups: Groups, form: str) -> NumberProfile:
     else:
         deviation = 0.0
     strength = _beyond_chance(float(masses[:-1] @ effects[:-1] ** 2) / (masses[-1] or 1), known)
-    # A cluster can be high in logs and yet below the mean. It is then neither high nor low.
+    # A cluster's mean can be above average after a log and below it before. Call it neither high
+    # nor low.
     effects[np.sign(effects) != np.sign(means - means[-1])] = 0
     return NumberProfile(
         column, known, means, effects, strength, masses,

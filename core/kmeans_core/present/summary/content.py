@@ -1,4 +1,4 @@
-"""The summary of a result. The Summary page and every report draw this one description."""
+"""Builds the summary of a result, which the Summary page and every report format draw."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -30,6 +30,8 @@ _ROWS_FOR_A_KEY = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Summary:
+    """Holds a result's summary: cards, totals, outcome, profile chart and table."""
+
     noun: str  # what the rows are: "customers", or just "rows"
     overview: str  # "3,921 customers in 4 clusters"
     is_weighted: bool
@@ -38,12 +40,12 @@ class Summary:
     outcome: Outcome | None
     profile: tuple[ProfileLine, ...]
     table: SummaryTable
-    columns: Mapping[str, str]  # the label of each that the table could describe, by name
-    amounts: tuple[str, ...]  # those of them that could be totalled
+    columns: Mapping[str, str]  # the title of each column that the table can show, by name
+    amounts: tuple[str, ...]  # the names of the columns that can be totalled
 
     @property
     def headline(self) -> str:
-        """As in "8% of customers make 53% of spend". Nothing where no total is that uneven."""
+        """Return a line such as "8% of customers make 53% of spend", or "" if none stands out."""
         return self.totals.headline if self.totals else ""
 
 
@@ -51,10 +53,10 @@ def summarise(
     result: Result, findings: Findings, view: ViewState, progress: Progress = SILENT,
     screen: Screen | None = None, table_lines: int | None = None,
 ) -> Summary:  # fmt: skip
-    """`result` gives the names. `view` gives the outcome, the amount and the table's form.
+    """Build the summary, with the outcome, amount and table style that `view` chooses.
 
-    Every figure follows from the profiles that `screen` lets through, so a cluster or level that
-    it takes out is in no total, quartile, interval or test either.
+    All figures come from the profiles that `screen` returns, so a cluster or level that it removes
+    is in no total, quartile, interval or test.
     """
     evidence, noun = Evidence.of(findings, screen, progress), _row_noun(result)
     profiles = [*evidence.used, *evidence.others]
@@ -82,7 +84,7 @@ def summarise(
 
 
 def _row_noun(result: Result) -> str:
-    """From the id that the rows were summarised by, or else one that no two rows share."""
+    """Return a word for the rows, such as "customers", from the name of their id column."""
     keys = [key.column for key in group_keys(result.working.steps)][-1:]
     for column in result.table.columns:
         noun = row_noun(column.name)

@@ -75,7 +75,7 @@ def private_profile(found: Profile, result: Result) -> Profile | None:
     )
 
 
-def with_discreet_names(result: Result, used: Sequence[Profile]) -> Result:
+def with_private_names(result: Result, used: Sequence[Profile]) -> Result:
     """Return the result with automatic names that reveal no tiny cluster or rare value."""
     shown = [found for found in used if private_profile(found, result)]
     names = dict(enumerate(automatic_names(shown, result.k))) if len(shown) < len(used) else {}
@@ -88,7 +88,7 @@ def with_discreet_names(result: Result, used: Sequence[Profile]) -> Result:
     return result.renamed({**names, **result.given_names})
 
 
-def with_discreet_recipe(result: Result) -> Result:
+def with_private_recipe(result: Result) -> Result:
     """Return the result with rare values masked in its recipe, which can then no longer be run."""
 
     def masked(name: str, typed: tuple[str, ...]) -> tuple[str, ...]:
@@ -106,7 +106,7 @@ def with_discreet_recipe(result: Result) -> Result:
     return replace(result, recipe=replace(recipe, steps=steps, columns=columns))
 
 
-def discreet_notices(result: Result) -> list[Notice]:
+def private_notices(result: Result) -> list[Notice]:
     """Return the result's notices, except those that may quote the values of a few rows."""
     about_many = (notice for notice in result.notices if not _is_few(len(notice.rows)))
     return [notice for notice in about_many if notice.name not in _QUOTING_NOTICES]
@@ -178,7 +178,7 @@ def may_name_people(found: Profile) -> bool:
 # Rules
 
 
-def discreet_explanation(explanation: Explanation, result: Result) -> Explanation:
+def private_explanation(explanation: Explanation, result: Result) -> Explanation:
     """Return the tree and rules without conditions that single out a few rows, recounted."""
     labels, clustered = result.labels, np.flatnonzero(result.labels >= 0)
 
@@ -223,7 +223,7 @@ def _private_condition(condition: Condition, result: Result) -> Condition | None
 # The map
 
 
-def discreet_axes(result: Result, view: ViewState, shown: Sequence[Profile]) -> tuple[Axis, Axis]:
+def private_axes(result: Result, view: ViewState, shown: Sequence[Profile]) -> tuple[Axis, Axis]:
     """Return the map's axes, with the dots hidden that stand out by a rare value.
 
     If an axis is a column that is not among the `shown` profiles, principal components are used.

@@ -10,7 +10,7 @@ from kmeans_core.base.wording import join_names
 from kmeans_core.numerics.content_order import stratified_sample
 from kmeans_core.prepare.defaults.across_columns import compare_columns, rows_to_compare
 from kmeans_core.prepare.defaults.missing_codes import gap_levels
-from kmeans_core.prepare.defaults.one_column import SAMPLE_ROWS, Advice, advise_alone
+from kmeans_core.prepare.defaults.one_column import INSPECTED_ROWS, Advice, advise_alone
 from kmeans_core.prepare.row_sample import order_by_content
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.table import Table
@@ -25,7 +25,7 @@ def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
     the table changes nothing.
     """
     rows = order_by_content(table.columns, progress)
-    sample = stratified_sample(rows, SAMPLE_ROWS)
+    sample = stratified_sample(rows, INSPECTED_ROWS)
     advice = {}
     for index, column in enumerate(sorted(table.columns, key=lambda c: _natural_key(c.name))):
         progress.report("Looking at the columns", index / len(table.columns))

@@ -13,7 +13,7 @@ from kmeans_core.prepare.defaults.tails import transform_for
 from kmeans_core.recipe.recipe import Transform
 from kmeans_core.tables.table import Column
 
-SAMPLE_ROWS = 20_000  # the rows from which a transform is chosen
+INSPECTED_ROWS = 20_000  # the rows from which a transform is chosen
 
 REASONS: dict[Role, str] = {
     "amount": "It is a measurement or a count.",
@@ -64,7 +64,7 @@ def advise_alone(column: Column, sample: Ints | None = None) -> Advice:
         return Advice(meaning, False, "It is empty.")
     if meaning.role != "amount":
         return Advice(meaning, meaning.role == "rating", REASONS[meaning.role])
-    values = known_values(column, sample_rows(n_rows, SAMPLE_ROWS) if sample is None else sample)
+    values = known_values(column, sample_rows(n_rows, INSPECTED_ROWS) if sample is None else sample)
     codes = [float(code) for code in meaning.gap_codes]
     values = values[~np.isin(values, codes)]
     if len(values) < 2 or values.min() == values.max():  # a sample can miss the few that differ

@@ -25,9 +25,9 @@ _MOST_COLUMNS_COMPARED = 50
 
 def as_described(result: Result) -> Result:
     """Return the result with a recipe that a report may print: it has no ids or rare values."""
-    described, fitted = privacy.with_discreet_recipe(result), result.recipe.locked_on
+    described, fitted = privacy.with_private_recipe(result), result.recipe.locked_on
     if fitted:
-        fitted = replace(fitted, steps=privacy.with_discreet_recipe(as_fitted(result)).recipe.steps)
+        fitted = replace(fitted, steps=privacy.with_private_recipe(as_fitted(result)).recipe.steps)
     moves = tuple(HandMove(move.column, WITHHELD, move.cluster) for move in result.recipe.moves)
     return replace(described, recipe=replace(described.recipe, moves=moves, locked_on=fitted))
 
@@ -46,8 +46,8 @@ class Disclosure:
         self._table_lines = table_lines
         self.described = described = as_described(result)
         self.command = command_for(described, with_folder=False)  # has no automatic names
-        result = privacy.with_discreet_names(result, findings.used_profiles(progress))
-        self.result = replace(result, notices=tuple(privacy.discreet_notices(result)))
+        result = privacy.with_private_names(result, findings.used_profiles(progress))
+        self.result = replace(result, notices=tuple(privacy.private_notices(result)))
         self.findings, self.view, self.progress = findings, view, progress
         self._screened: dict[Profile, Profile | None] = {}
 
@@ -62,11 +62,11 @@ class Disclosure:
 
     @cached_property
     def explanation(self) -> Explanation:
-        return privacy.discreet_explanation(self.findings.explanation(self.progress), self.result)
+        return privacy.private_explanation(self.findings.explanation(self.progress), self.result)
 
     @cached_property
     def axes(self) -> tuple[Axis, Axis]:
-        return privacy.discreet_axes(self.result, self.view, self._profiles)
+        return privacy.private_axes(self.result, self.view, self._profiles)
 
     def comparison(self, other: Result) -> Comparison:
         """Return the comparison with another run, without figures that reveal a few rows."""
@@ -89,11 +89,11 @@ class Disclosure:
         apart = this.rows_used + other.rows_used - 2 * int(comparison.overlap.counts.sum())
         if 0 < apart < FEWEST_PEOPLE:
             profiles = []
-        other = privacy.with_discreet_names(other, Findings(other).used_profiles(self.progress))
+        other = privacy.with_private_names(other, Findings(other).used_profiles(self.progress))
         return replace(
             comparison,
-            this=privacy.with_discreet_recipe(this),
-            other=privacy.with_discreet_recipe(other),
+            this=privacy.with_private_recipe(this),
+            other=privacy.with_private_recipe(other),
             profiles=profiles[:_MOST_COLUMNS_COMPARED],
             drivers=(ours, theirs),
         )

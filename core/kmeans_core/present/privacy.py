@@ -113,9 +113,10 @@ def private_notices(result: Result) -> list[Notice]:
 
 
 def _private_shares(found: CategoryProfile, few: Mask, result: Result) -> CategoryProfile | None:
-    """Rare levels are pooled. A pool that is rare itself joins the smallest common level.
+    """Return the profile with its rare levels pooled, or None if too few levels remain.
 
-    Left out, its rows would be missing from their cluster's counts, and so be placed after all.
+    A pool that is still rare joins the smallest common level. Dropping its rows instead would show,
+    from the counts, which clusters they are in.
     """
     held = found.counts[:-1][~few].sum(axis=0)
     of_few = _levels_of_few(result, found.column)
@@ -209,7 +210,7 @@ def private_explanation(explanation: Explanation, result: Result) -> Explanation
 
 
 def _private_condition(condition: Condition, result: Result) -> Condition | None:
-    """It names no rare level, and is None if only a few rows would answer it the other way."""
+    """Return the condition without rare levels, or None if it singles out a few rows."""
     clustered = np.flatnonzero(result.labels >= 0)
     if isinstance(condition, OneOf):
         codes = np.where(result.labels >= 0, condition.feature.values, -1).astype(np.intp)

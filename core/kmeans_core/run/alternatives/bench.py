@@ -28,6 +28,8 @@ class Candidate:
     title: str  # with {} for the number of clusters
     reason: str  # how it is found, in a sentence
     is_urged: bool = False  # there is evidence that it is as good as the result, or better
+    # It is shown only if its adjusted Rand index with every other answer on screen is lower.
+    most_agreement: float = 0.8
 
     @property
     def k(self) -> int:

@@ -1,1 +1,1 @@
-"""From a table and a recipe to the matrix that is clustered."""
+"""Turns a table and a recipe into the matrix of points that is clustered."""

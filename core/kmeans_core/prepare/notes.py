@@ -1,4 +1,4 @@
-"""What an export says about single rows: why one has no cluster, or what was assumed."""
+"""Keeps the note that an export gives a row: why it has no cluster, or what was assumed."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -19,7 +19,7 @@ class RowNote:
 
 
 class RowNotes:
-    """At most one note for each row: the first one made."""
+    """Holds at most one note for each row. The first note that a row gets is kept."""
 
     def __init__(self, n_rows: int) -> None:
         self.codes = np.full(n_rows, -1, np.int32)  # into `notes`
@@ -33,10 +33,11 @@ class RowNotes:
         return self.notes[self.codes[row]].text if self.codes[row] >= 0 else ""
 
     def saying(self, words: str) -> Mask:
-        """The rows that have this note."""
+        """Return which rows have this note."""
         return np.isin(self.codes, [at for at, n in enumerate(self.notes) if n.words == words])
 
     def add(self, rows: Mask, words: str, *, left_out: bool = False) -> None:
+        """Give the note to those of `rows` that have none yet."""
         fresh = rows & (self.codes < 0) if rows.any() else rows
         if fresh.any():
             self.codes[fresh] = len(self.notes)
@@ -46,7 +47,7 @@ class RowNotes:
         self.add(rows, reason, left_out=True)
 
     def cleared(self, rows: Mask) -> Self:
-        """A copy in which these rows have no note."""
+        """Return a copy in which these rows have no note."""
         copy = type(self)(0)
         copy.codes, copy.notes = np.where(rows, np.int32(-1), self.codes), [*self.notes]
         return copy

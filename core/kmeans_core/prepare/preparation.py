@@ -1,4 +1,4 @@
-"""A fitted preparation: it turns the rows of any table with the right columns into points."""
+"""Applies a fitted preparation, which turns the rows of any table with its columns into points."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ ONE_ANSWER_NOTE = "the same answer to every rating"
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """The rows of a table that can be clustered, as points."""
+    """Holds the rows of a table that can be clustered, as points."""
 
     points: Floats  # (len(rows), width), in Fortran order; a gap holds some finite stand-in
     rows: Ints  # their numbers in the table, rising
@@ -34,11 +34,11 @@ class Prepared:
 
     @property
     def table_weights(self) -> Floats | None:
-        """The weights for all rows of the table."""
+        """Return a weight for every row of the table, with 0 for the rows left out."""
         return None if self.weights is None else self.for_all_rows(self.weights, 0)
 
     def for_all_rows(self, values: np.ndarray, gap: float) -> np.ndarray:
-        """One value a point spread over the table's rows, with `gap` for the rows left out."""
+        """Return the points' values by table row, with `gap` for the rows left out."""
         if len(self.rows) == len(self.notes.codes):
             return values
         spread = np.full(len(self.notes.codes), gap, values.dtype)
@@ -46,7 +46,7 @@ class Prepared:
         return spread
 
     def without(self, dropped: Mask, reason: str) -> "Prepared":
-        """With the `dropped` points left out as well."""
+        """Return a copy in which the `dropped` points are left out too, for this reason."""
         in_table, kept = self.for_all_rows(dropped, False), ~dropped
         notes = self.notes.cleared(in_table)
         notes.leave_out(in_table, reason)
@@ -58,23 +58,25 @@ class Prepared:
 
 @dataclass(frozen=True)
 class RowRules:
-    """What is done across the columns of a row. The defaults are those of version 1 files."""
+    """Holds the rules that look at a whole row. The defaults are those of format 1 files."""
 
     keeps_gaps: bool = False  # a gap that no step fills does not leave its row out
     least_known: int = 0  # a row with fewer values is left out; columns of one mark do not count
     batteries: tuple[tuple[str, ...], ...] = ()  # the names of number steps that share a scale
-    without_level: bool = False  # each battery's prepared values lose the mean of those known
+    without_level: bool = False  # the row's mean rating is subtracted within each battery
     without_one_answer: bool = False  # a row with one value throughout each battery is left out
 
 
 @dataclass(frozen=True)
 class Preparation:
+    """Holds all that turns a row into a point: a step for each column, and the rules for rows."""
+
     steps: tuple[ColumnStep, ...]
     rules: RowRules = field(default_factory=RowRules)
 
     @cached_property
     def spans(self) -> dict[str, slice]:
-        """The prepared columns that each table column became."""
+        """Return, for each table column, the slice of the prepared columns that it became."""
         ends = np.cumsum([step.width for step in self.steps]).tolist()
         return {s.name: slice(end - s.width, end) for s, end in zip(self.steps, ends, strict=True)}
 
@@ -134,14 +136,18 @@ def leave_out_unusable(
     required: Sequence[Column],
     rules: RowRules,
 ) -> None:
-    """Notes the rows that lack a `required` column, most of those `counted`, or any opinion."""
+    """Note as left out the rows that cannot be placed.
+
+    Those have a gap in a `required` column, too few values among the `counted` columns or, if the
+    rules say so, one answer to every rating.
+    """
     for column in counted if len(counted) == rules.least_known else required:
         if column.missing:
             notes.leave_out(gaps(column), f"no {column.name}")
-    holed = [column for column in counted if column.missing]
-    if len(counted) - len(holed) < rules.least_known:
+    gappy = [column for column in counted if column.missing]
+    if len(counted) - len(gappy) < rules.least_known:
         known = np.full(table.n_rows, len(counted), np.int32)
-        for column in holed:
+        for column in gappy:
             known -= gaps(column)
         notes.leave_out(known == 0, NO_DATA)
         notes.leave_out(known < rules.least_known, TOO_MANY_GAPS)
@@ -150,7 +156,7 @@ def leave_out_unusable(
 
 
 def one_answer_rows(table: Table, batteries: Sequence[Sequence[str]]) -> Mask:
-    """The rows that answer over half of each battery, and give one answer throughout each."""
+    """Return which rows answer over half of each battery, with one answer throughout each."""
     same = np.ones(table.n_rows, bool)
     for battery in batteries:
         answers = [numbers_of(table.column(name)) for name in battery]
@@ -160,7 +166,7 @@ def one_answer_rows(table: Table, batteries: Sequence[Sequence[str]]) -> Mask:
 
 
 def _remove_level(points: Floats, places: list[int]) -> None:
-    """Ipsative scores: each rating less the row's mean over the ratings that it has."""
+    """Subtract each row's mean rating from its ratings, in place, which gives ipsative scores."""
     ratings = points[:, places]
     known = np.maximum((~np.isnan(ratings)).sum(axis=1), 1)
     points[:, places] = ratings - (np.nansum(ratings, axis=1) / known)[:, None]
@@ -170,10 +176,10 @@ def _zero_the_gaps(points: Floats, progress: Progress) -> Gaps | None:
     """Replace each NaN by 0, in place, and return where they were."""
 
     def find(block: slice) -> tuple[Ints, Mask]:
-        missing = np.isnan(points[block])
-        np.copyto(points[block], 0, where=missing)
-        rows = np.flatnonzero(missing.any(axis=1))
-        return block.start + rows, missing[rows]
+        is_gap = np.isnan(points[block])
+        np.copyto(points[block], 0, where=is_gap)
+        rows = np.flatnonzero(is_gap.any(axis=1))
+        return block.start + rows, is_gap[rows]
 
     parts = map_blocks(find, len(points), points.shape[1], progress)
     if not any(len(rows) for rows, _ in parts):

@@ -12,7 +12,7 @@ NO_WEIGHTS = Fix("Count each row once", "recipe", {"row_weight": None})
 
 
 def row_weights(table: Table, recipe: Recipe) -> Floats | None:
-    """One for each row of the table, or None if the recipe names no weight."""
+    """Return each row's weight, or None if the recipe names no column of weights."""
     name = recipe.row_weight
     if name is None:
         return None

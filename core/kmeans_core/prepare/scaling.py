@@ -8,8 +8,8 @@ from kmeans_core.numerics.weights import effective_row_count, mean_and_deviation
 
 _IQR_OF_NORMAL = 1.349  # in standard deviations
 _TAIL = 0.02  # the share of the rows that "clipped" pulls in at each end
-# The limits lie this many standard deviations further out. A small far group then stays apart from
-# the tail of the rest, and a saved model holds no row's own value.
+# The clipping limits lie this many standard deviations beyond those quantiles. A small far group
+# then stays apart from the tail of the rest, and a saved model holds no row's own value.
 _MARGIN = 0.25
 # Under "clipped", how far a yes lies from a no, and any level of a category from another. At the
 # full range they would vary twice as much as a measurement does, and split the rows by themselves.
@@ -19,6 +19,8 @@ _LEAST_ROWS_TO_CLIP = 20  # with fewer, one row may be a group
 
 @dataclass(frozen=True)
 class Scaling:
+    """Holds what is subtracted from a column, and what it is then divided by."""
+
     center: float
     spread: float
     deviation: float  # the standard deviation of the values, within the limits
@@ -27,7 +29,7 @@ class Scaling:
 
 
 def measure_scaling(values: Floats, weights: Floats | None, scale: str) -> Scaling:
-    """For the known values of a column that varies."""
+    """Return the scaling named `scale` for the known values of a column that varies."""
     if scale == "clipped":
         return _clipped(values, weights)
     mean, deviation = mean_and_deviation(values, weights)
@@ -43,8 +45,8 @@ def measure_scaling(values: Floats, weights: Floats | None, scale: str) -> Scali
 
 
 def _clipped(values: Floats, weights: Floats | None) -> Scaling:
-    """Winsorising, then scaling by the range (Milligan and Cooper 1988; Steinley 2004)."""
-    # A whole number of rows, or a limit would lie part of the way out to a small table's wild cell.
+    """Return range scaling after winsorising (Milligan and Cooper 1988; Steinley 2004)."""
+    # The tail is a whole number of rows. Interpolating would move a limit towards an outlier.
     n_rows = effective_row_count(len(values), weights)
     steps = n_rows - 1
     tail = math.ceil(_TAIL * steps) / steps if n_rows >= _LEAST_ROWS_TO_CLIP else 0.0
@@ -54,7 +56,7 @@ def _clipped(values: Floats, weights: Floats | None) -> Scaling:
     inside = values.clip(low, high)
     mean, deviation = mean_and_deviation(inside, weights)
     limits = low - _MARGIN * deviation, high + _MARGIN * deviation
-    # The first rows settle it for nearly every measurement, and spare a pass over the rest.
+    # Trying 100 rows first shows quickly that a measurement has more than two values.
     is_flag = all(((part == low) | (part == high)).all() for part in (inside[:100], inside))
     spread = (high - low) / FLAG_STEP if is_flag else limits[1] - limits[0]
     return Scaling(mean, spread, deviation, limits)

@@ -1,8 +1,8 @@
-"""Words for an amount that can be totalled over rows, and for what the rows are."""
+"""Lists the words for amounts that can be added up over rows, and the nouns for rows."""
 
 from kmeans_core.vocabulary.folding import folded_words
 
-# How money was settled comes second to what it was spent on.
+# Money that was paid in or billed. A column of spending is preferred to these as the main amount.
 SETTLED = folded_words("payments, paid, charges, billed")
 MONEY = SETTLED | folded_words(
     "spend, spending, spent, revenue, revenues, sales, turnover, purchases, monetary, profit, "
@@ -10,7 +10,7 @@ MONEY = SETTLED | folded_words(
     "umsatz, ausgaben, betrag, gewinn, ventes, depenses, montant, ventas, gasto, gastos, importe, "
     "vendite, spesa, fatturato, importo, omzet, uitgaven, bedrag, vendas, receita, faturamento"
 )
-# These name money only beside one of `DEALS`, or alone: there is also a total cholesterol.
+# These mean money only alone or beside a word of `DEALS`, since "Total cholesterol" is none.
 SUMS = folded_words("amount, amt, total, sum, value, summe")
 DEALS = folded_words(
     "order, invoice, purchase, sale, transaction, trans, bill, gift, donation, claim, loan, "
@@ -25,7 +25,7 @@ NOT_ADDITIVE = folded_words(
     "num, number, count, cnt, nb, trx, anzahl, "
     "durchschnitt, anteil, moyen, moyenne, taux, medio, media, promedio, tasa, gemiddelde"
 )
-# A word in the name of an id, and what the rows then are.
+# The plural noun for the rows, by a word in the name of their id: "CustID" gives "customers".
 ROW_NOUNS = {
     **{
         word: f"{word}s"

@@ -1,4 +1,4 @@
-"""Words that stand in cells: for a missing value or answer, for yes and no, scales and types.
+"""Lists the words that stand in cells: for a gap or no answer, for yes and no, and for types.
 
 Whole columns are compared with these lists in Arrow and in SQL, which can lower a letter's case but
 cannot fold its accent. So the lists are in lower case, with each word both accented and bare.
@@ -20,7 +20,7 @@ MISSING_WORDS = (
     *("#calc!", "#nv", "#wert!", "#zahl!", "#bezug!", "#n/d", "#valeur!", "#¡valor!", "#error!"),
     *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"),  # Stata's and SAS's
 )
-# Those of them that programs write. A person's "None" or "unknown" may be an answer.
+# The words for a gap that only programs write. A person's "None" or "unknown" may be an answer.
 GAP_MARKS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "(null)", "\\n")
 
 # Answers, then what a spreadsheet writes for TRUE or FALSE in its own language.
@@ -63,6 +63,6 @@ ROLE_WORDS = folded_words("class, meta, ignore, weight, c, m, i, w")
 
 
 def yes_or_no(text: str) -> bool | None:
-    """True for "Yes", "WAHR" or "1", False for their opposites, and None for any other text."""
+    """Return True for "Yes", "WAHR" or "1", False for their opposites, and otherwise None."""
     word = fold(text)
     return next((bool(number) for number, words in ANSWERS.items() if word in words), None)

@@ -1,4 +1,4 @@
-"""Words in a column's name that hint at what it holds.
+"""Lists the words in a column's name that hint at what it holds.
 
 The languages are English, German, French, Spanish, Italian, Dutch and Portuguese. A word only
 decides where the values fit more than one role: see `prepare/defaults/roles.py`.

@@ -1,4 +1,4 @@
-"""The names of the months, and words that say that a column holds dates, times or durations."""
+"""Lists the months, and the words that mark a column as dates, times of day or durations."""
 
 from kmeans_core.vocabulary.folding import fold, folded_words
 

@@ -4,14 +4,14 @@ import re
 import unicodedata
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
-# Unicode treats these as letters of their own, so that decomposing leaves their strokes on.
+# Unicode cannot split these into a plain letter and an accent, so they are replaced by hand.
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _HUMP = re.compile(r"(?<=[a-zà-ÿ])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-zà-ÿ])")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
 def fold(text: str) -> str:
-    """In lower case, without accents, and with single spaces: " Größe" gives "grosse"."""
+    """Return the text in lower case, without accents or extra spaces: " Größe" gives "grosse"."""
     if not text.isascii():
         bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
         text = unicodedata.normalize("NFC", bare).translate(_STROKED)
@@ -19,10 +19,10 @@ def fold(text: str) -> str:
 
 
 def folded_words(words: str) -> frozenset[str]:
-    """A word list, written with commas between its entries."""
+    """Return the folded entries of a list that is written with commas."""
     return frozenset(fold(word) for word in words.split(","))
 
 
 def words_in(name: str) -> list[str]:
-    """The folded words of a name, as "customer" and "id" are in "CustomerID_2"."""
+    """Return the folded words of a name: "CustomerID_2" gives "customer" and "id"."""
     return _WORD.findall(fold(_HUMP.sub(" ", name)))

@@ -1,4 +1,4 @@
-"""Words in the column names of a table that has several rows for each customer or patient."""
+"""Lists the words in the column names of a table with several rows for each customer."""
 
 from kmeans_core.vocabulary.folding import folded_words
 
@@ -8,13 +8,13 @@ CUSTOMERS = folded_words(
     "participant, person, student, employee, player, cardholder, loyalty,"
     "kunde, kunden, mitglied, patienten, cliente, paciente, paziente, usuario, socio, klant, kund"
 )
-# What may stand beside one of those in the name of an id, as in "Customer No".
+# Words that turn the noun for a person or an order into the name of an id: "Customer No".
 IDENTIFIERS = folded_words(
     "id, uid, uuid, key, no, nr, nbr, num, number, code, ref, reference, identifier, unique, name,"
     "email, card, hash, nummer, numero, codigo, codice, n, de, del, du"
 )
 IDS_ALONE = folded_words("id, email, e mail, email address, mrn, seqn")
-# A thing that spans rows, and the name for a count of them.
+# Things that may span several rows, such as an invoice, with the name for a count of them.
 OCCASIONS = {
     **dict.fromkeys(
         folded_words(

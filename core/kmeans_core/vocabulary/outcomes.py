@@ -1,4 +1,4 @@
-"""Words for an outcome that has a rate, beside those for yes and no. They are folded."""
+"""Lists the words, other than yes and no, for a two-way outcome whose rate can be reported."""
 
 TEST_RESULTS = {
     **dict.fromkeys(("positive", "pos", "positiv", "positif", "positivo"), True),

@@ -1,4 +1,4 @@
-"""Words that mark a column as holding people's names or addresses."""
+"""Lists the words that mark a column as holding people's names or addresses."""
 
 from kmeans_core.vocabulary.folding import folded_words
 

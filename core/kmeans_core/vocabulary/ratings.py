@@ -1,4 +1,4 @@
-"""The words of rating scales, in English, German, French, Spanish, Italian, Dutch and Portuguese.
+"""Lists the words of rating scales, in seven western European languages.
 
 Scales come in two forms. A graded scale varies one word, which need not be known: "Very useful",
 "Somewhat useful", "Not useful". A ladder has a word of its own on each rung: "Never", "Often".
@@ -9,6 +9,7 @@ from kmeans_core.vocabulary.folding import folded_words
 
 
 def _rungs(*rungs: str) -> dict[str, int]:
+    """Return each word's position, from lists of synonyms that are given from low to high."""
     return {word: place for place, rung in enumerate(rungs) for word in folded_words(rung)}
 
 
@@ -141,7 +142,7 @@ HOW_LARGE = _rungs(
     "xl, extra large, very large, huge",
     "xxl",
 )
-# What people answer, and what a table's maker sorted an amount into.
+# The first scales are answers, and count as ratings. The second are bands, and count as categories.
 ANSWER_LADDERS = (HOW_OFTEN, HOW_REGULARLY, HOW_GOOD, HOW_MUCH)
 SIZE_LADDERS = (HOW_HIGH, HOW_LARGE)
 
@@ -159,7 +160,7 @@ JOINING_WORDS = folded_words(
     "or, and, than, between, from, oder, und, als, ou, et, de, entre, o, y, e, di, of, en, dan"
 )
 
-# Answers that stand off the scale. The first list must be the whole answer, the second its start.
+# Answers such as "Don't know". The first list matches a whole answer, and the second its start.
 NO_ANSWERS = frozenset(NO_ANSWER_WORDS) | folded_words(
     "n a, dk na, ka, k a, nsp, ns nc, ns nr, nvt, n v t, null, unsure, skipped"
 )

@@ -1,4 +1,4 @@
-"""Words that label a row of totals or statistics, or that begin a note under a table.
+"""Lists the words that label a row of totals or statistics, or begin a note under a table.
 
 They are parts of regular expressions, matched in any letter case. A total in a language that is not
 listed here is still found by its numbers.
@@ -14,7 +14,7 @@ SUM_WORDS = (
     r"|razem|ogółem|celkem|spolu|ukupno|összesen|yhteensä|i alt|toplam|jumlah|σύνολο"
     r"|итого|всего|разом|合计|合計|总计|総計|합계"
 )
-# Those of the sum words that seldom label data: as a whole label, and as a label's last word.
+# Words that almost always mark a total: as a row's whole label, and as its label's last word.
 SURE_WORDS = "total|summe|gesamt"
 SURE_ENDINGS = "total|ergebnis"
 STATISTIC_WORDS = "average|avg|mean|median|count|std|stdev|mittelwert|moyenne|promedio"

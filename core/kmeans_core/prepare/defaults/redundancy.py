@@ -17,7 +17,7 @@ _FEWEST_ROWS = 20  # fewer rows fall into the same order by chance
 def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
     """Return each near-copy's original: the fuller of the two, or else the less skewed.
 
-    At least two columns stay. The order of the table decides only between columns that differ in
+    At least two columns stay. Their order in `columns` decides only between two that differ in
     nothing but their unit, and so give the same clusters.
     """
     names = sorted(columns, key=lambda name: _skewness_key(columns[name]))
@@ -38,7 +38,7 @@ def near_copies(columns: dict[str, Floats]) -> dict[str, str]:
             if gappy.isdisjoint((first, second)) or _agree(
                 columns[pair[0]], columns[pair[1]], least
             ):
-                kept, copy = sorted(pair, key=lambda name: _drawbacks(name, columns[name]))
+                kept, copy = sorted(pair, key=lambda name: np.isnan(columns[name]).sum())
                 if copy in standing:  # a column that stands in for another must stay
                     kept, copy = copy, kept
                 if copy not in standing:
@@ -52,13 +52,6 @@ def _skewness_key(values: Floats) -> tuple[float, float]:
     unit = unit_columns(values[:, None])
     skewness = round(float((unit * unit * unit).sum()) * len(values) ** 0.5, 6)
     return abs(skewness), skewness
-
-
-def _drawbacks(name: str, values: Floats) -> tuple[int, float, int]:
-    """Return what speaks against keeping a column: its gaps, its skew and its name's length."""
-    known = values[~np.isnan(values)]
-    skew = np.sqrt(len(known)) * (unit_columns(known[:, None]) ** 3).sum()
-    return len(values) - len(known), round(abs(skew), 1), len(name)
 
 
 def _share_one_factor(unit: Floats) -> bool:

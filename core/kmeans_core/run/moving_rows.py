@@ -5,7 +5,7 @@ import numpy as np
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import UserError
 from kmeans_core.recipe.hand_moves import MOST_HAND_MOVES, TOO_MANY_MOVES, HandMove
-from kmeans_core.run.adjust.moving import move_of_each_row
+from kmeans_core.run.adjust.moving import NOT_IN_A_SAMPLE, move_of_each_row
 from kmeans_core.run.new_data.ids import matching_rule, possible_ids, suggested_id
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
@@ -20,6 +20,8 @@ def moves_with(result: Result, rows: Ints, cluster: int | None) -> tuple[HandMov
     moves = tuple(move for index, move in enumerate(result.recipe.moves) if index not in ended)
     if cluster is None:
         return moves
+    if result.table.source_rows:  # its export labels the whole file by the model alone
+        raise UserError(NOT_IN_A_SAMPLE)
     if len(moves) + len(rows) > MOST_HAND_MOVES:
         raise UserError(TOO_MANY_MOVES)
     labels = result.labels.copy()

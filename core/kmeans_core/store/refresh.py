@@ -229,7 +229,7 @@ def _moves_for(
     before: Result, source: Table, id_column: str | None, rule: IdRule
 ) -> tuple[HandMove, ...]:
     """Return the moves by hand whose ids mean the same in the new file. Row numbers do not."""
-    moves = before.recipe.moves
+    moves = () if is_only_sampled(before, source) else before.recipe.moves
     names = {move.column for move in moves} - {""}
     ids = {name for name in names if name == id_column or suggested_id(before, source, [name])}
     return tuple(
@@ -262,7 +262,7 @@ def _steps_for(
 def _about_picked_rows(before: Result, earlier: Earlier) -> Iterator[Notice]:
     """Yield notices that say which hand-picked rows were carried to the new file, or lost."""
     if lost := len(before.recipe.moves) - len(earlier.recipe.moves):
-        text = f"Moves by hand of rows without an id are dropped ({plural(lost, 'row')})."
+        text = f"Moves by hand that no id can follow here are dropped ({plural(lost, 'row')})."
         yield Notice("moves-dropped", text)
     if (aside := len(earlier.recipe.excluded_rows)) and earlier.id_column:
         yield Notice("still-aside", f"Set aside as before, by their id: {plural(aside, 'row')}.")

@@ -121,6 +121,11 @@ def test_a_bad_move_is_refused(file, cli, row, number, cause):
     assert done.status and cause in done.err
 
 
+def test_a_sample_takes_no_moves_since_its_export_would_lose_them(file, cli):
+    done = cli("cluster", file, "-k", "4", "--sample", "200", "--move", "7", "1")
+    assert done.status and "whole file" in done.err
+
+
 def test_finding_them_again_names_the_name_that_it_loses(file):
     named = fit(file, names={4: "At risk"})
     again = km.refresh(named, survey(seed=1)[:340], refit=True)

@@ -14,7 +14,7 @@ from kmeans_gui.dialogs.cluster_menu import ClusterMenu
 from kmeans_gui.dialogs.new_data import NewDataDialog
 from kmeans_gui.shaping.column_menu import ColumnMenu
 from kmeans_gui.shaping.step_editor import StepEditor
-from tests.core.store.test_lock_and_moves import survey
+from tests.core.store.test_lock_and_moves import COLUMNS, survey
 from tests.gui.segments_driver import choose, edit
 from tests.shells import words_of
 
@@ -26,7 +26,10 @@ BAND = Compute("band", "if(age < 45, 'young', 'old')")
 def app(studio, tmp_path):
     survey().to_csv(tmp_path / "survey.csv", index=False)
     studio.open(tmp_path / "survey.csv")
-    studio.use_columns("age", "spend", "visits")
+    change(
+        studio, columns=studio.document.recipe.with_columns("noise", "cycle", used=False).columns
+    )
+    assert [choice.name for choice in studio.result.recipe.used] == COLUMNS
     return studio
 
 
@@ -208,8 +211,11 @@ class Analyst:
         way = self.random.choice(["setting", "setting", "column", "step"])
         if way == "column":
             name = self.random.choice(["noise", "age"])
-            studio.click_column(name, tick=True)
-            studio.click_column(name, tick=True)
+            for _ in range(2):
+                now = self.document.recipe
+                change(
+                    studio, columns=now.with_columns(name, used=not now.choice(name).used).columns
+                )
         elif way == "step":
             editor = StepEditor(studio.window, self.document)
             editor.add(
@@ -262,6 +268,7 @@ class Analyst:
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_work_changes_only_what_it_must(app, cli, tmp_path, seed):
+    app.document.show_page("Data")  # the scores of Explore would take most of the time
     analyst = Analyst(app, cli, tmp_path, seed)
     analyst.name()
     for _ in range(25):

@@ -19,6 +19,7 @@ from kmeans_core.tables.ids import shared_codes, with_texts
 from kmeans_core.tables.values.arrow_buffers import from_texts
 
 MOVED_NOTE = "Moved by hand"
+NOT_IN_A_SAMPLE = "Rows of a sample cannot be moved by hand. Open the whole file."
 PUT_BACK = Fix("Undo the moves by hand", "recipe", {"moves": ()})
 
 
@@ -59,6 +60,8 @@ def place_with_moves(
     placed, assignment = model.place(prepared, progress, found)
     if not moves:
         return placed, assignment, []
+    if working.table.source_rows:
+        raise UserError(NOT_IN_A_SAMPLE, PUT_BACK)
     if unknown := [move.cluster + 1 for move in moves if not 0 <= move.cluster < model.k]:
         has = plural(model.k, "cluster")
         raise UserError(

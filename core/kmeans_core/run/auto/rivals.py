@@ -55,6 +55,6 @@ def rival_answers(
         if agreements[place, shown].max() < _MOST_AGREEMENT:
             shown.append(place)
             distance = "adapted" if trial.adapted else "plain"
-            own = replace(recipe, k=trial.k, distance=distance, edits=(), kept_from="")
+            own = replace(recipe, k=trial.k, distance=distance, edits=(), moves=(), kept_from="")
             rivals.append(Rival(own, score - own_score, float(agreements[place, 0])))
     return rivals

@@ -221,7 +221,7 @@ class Document(QObject):
             return
         state = replace(before, **changes)
         has_work = state.has_cluster_work_since(before)
-        state = state.replacing(before, has_looks="looks" in changes)
+        state = state.with_numbering(before, has_looks="looks" in changes)
         if has_work:
             state = state.with_cluster_work()
         is_finished = has_work or state.names or state.recipe.kept_from or self._was_saved

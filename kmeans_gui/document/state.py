@@ -30,7 +30,7 @@ class State:
     # The locked recipe and looks that a change of settings ended. Changing back restores them.
     lapsed: tuple[Recipe, tuple[Look, ...] | None] | None = None
 
-    def replacing(self, earlier: "State", *, has_looks: bool) -> "State":
+    def with_numbering(self, earlier: "State", *, has_looks: bool) -> "State":
         """Return this edited state, marked with how its next run is to number the clusters.
 
         A recipe that comes with looks or with other edits is run as it is.

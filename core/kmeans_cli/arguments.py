@@ -107,7 +107,7 @@ def parser() -> argparse.ArgumentParser:
     _add_json(refresh)
     _add_reading(refresh)
 
-    sql = command("sql", "Print a k-means model as one SELECT.")
+    sql = command("sql", "Print a model as one SELECT.")
     sql.add_argument("model", type=Path, metavar="PROJECT_OR_MODEL")
     sql.add_argument("--table", required=True, metavar="NAME", help="the table to score")
     sql.add_argument("--dialect", default="duckdb", help="the kind of database (default: duckdb)")

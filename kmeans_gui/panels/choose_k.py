@@ -151,7 +151,7 @@ class ChooseKPanel(Panel):
 
     def _show_suggestion(self, suggestion: Suggestion) -> None:
         self.plot.suggested = suggestion.k
-        self._say_why(suggestion.reason)
+        self._say_why(self.document.auto_reason("method") or suggestion.reason)
         self.reason.setToolTip(
             text.tip(
                 "Separation is the silhouette. Stability is how fully the clusters come back in "

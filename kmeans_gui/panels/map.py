@@ -121,6 +121,7 @@ class MapPanel(Panel):
                 np.full(space.table.n_rows, -1, np.int8) if labels is None else labels,
                 None if color_by is None else by_column(space.table.column(color_by)),
                 outlined=outlined,
+                curved=bool(result and result.recipe.algorithm.follows_curves),
                 names=result.names if result else (),
             )
 

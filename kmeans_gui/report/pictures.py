@@ -30,9 +30,13 @@ def prepare_map(report: Report) -> MapPicture | None:
     """Return the data of the report's map, if it has one. This reads all rows, so use a worker."""
     for plot in (picture.plot for picture in report.pictures):
         if isinstance(plot, MapPlot):
-            outlined = plot.result.recipe.algorithm.draws_ellipses
+            method = plot.result.recipe.algorithm
             return map_picture(
-                plot.axes, plot.result.labels, outlined=outlined, names=plot.result.names
+                plot.axes,
+                plot.result.labels,
+                outlined=method.draws_ellipses,
+                curved=method.follows_curves,
+                names=plot.result.names,
             )
     return None
 

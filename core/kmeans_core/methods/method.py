@@ -49,6 +49,8 @@ class Method(ABC):
     curve_is_cost: ClassVar[bool] = True
     # `dendrogram` gives a tree.
     builds_tree: ClassVar[bool] = False
+    # A cluster may be curved, so that its mean lies outside it.
+    follows_curves: ClassVar[bool] = False
     # The map outlines each cluster with an ellipse.
     draws_ellipses: ClassVar[bool] = False
     # Its labeller holds rows of the table, so it gets no model file, which would reveal them.
@@ -84,6 +86,10 @@ class Method(ABC):
     def curve(self, k_max: int, progress: Progress) -> Iterator[tuple[int, float]]:
         """Yield each k from 1 with its value for the elbow plot; by default the k-means cost."""
         return self.engine(progress).costs(k_max, progress)
+
+    def proves_groups(self, progress: Progress) -> bool:
+        """Return whether it has evidence of groups that the verdict, by k-means, would miss."""
+        return False
 
     def dendrogram(self, most_leaves: int, progress: Progress) -> Dendrogram | None:
         """Return the top of its tree, or None if it builds none or all points are the same."""

@@ -14,7 +14,7 @@ from kmeans_core.insight.checks.clusters import check_clusters, without_repeats
 from kmeans_core.insight.checks.set_up import check_set_up
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
-from kmeans_core.insight.verdict.structure import Verdict, judge_table
+from kmeans_core.insight.verdict.structure import NOT_ROUND, Verdict, judge_table
 from kmeans_core.methods.fitting import fit_metric, method_in_metric
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.methods.labeller import Assignment, Fit
@@ -184,9 +184,11 @@ class Clusterer:
     def verdict(self, progress: Progress = SILENT) -> Verdict:
         k_max, seed = self.recipe.k_max, self.recipe.seed
         decorrelate = self.recipe.distance_in_effect != "plain"
-        return judge_table(
+        verdict = judge_table(
             self.preparation, self.prepared, k_max, seed, progress, decorrelate=decorrelate
         )
+        is_missed = verdict.level != "clear" and self.method.proves_groups(progress)
+        return NOT_ROUND if is_missed else verdict
 
     @memoize
     def suggestion(self, progress: Progress = SILENT) -> Suggestion:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, sample_rows
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.present.map_axes import Axis
 from kmeans_gui.plots.map.coloring import Coloring
 from kmeans_gui.plots.map.marks import ellipses
 from kmeans_gui.plots.map.scatter import Scatter
+
+_BADGE_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +37,13 @@ def map_picture(
     coloring: Coloring | None = None,
     *,
     outlined: bool = False,
+    curved: bool = False,
     names: Sequence[str] = (),
 ) -> MapPicture:
-    """Return the map of all rows, coloured by their `labels` unless `coloring` is given."""
+    """Return the map of all rows, coloured by their `labels` unless `coloring` is given.
+
+    The mean of a `curved` cluster may lie amid another, so its badge goes on one of its own rows.
+    """
     x, y, k = axes[0].values, axes[1].values, int(labels.max()) + 1
     outlines = ellipses(x, y, labels, k) if outlined else []
     groups = Groups(labels, k)
@@ -45,7 +51,21 @@ def map_picture(
         # Fill this cached property now, on the worker, since it reads all rows.
         _ = axis.usual_range
     centers = np.column_stack([_middles(axis, groups) for axis in axes])
+    if curved and not any(axis.levels for axis in axes):
+        centers = _on_own_rows(centers, x, y, labels)
     return MapPicture(axes, coloring or Coloring(labels, k), centers, outlines, names)
+
+
+def _on_own_rows(centers: Floats, x: Floats, y: Floats, labels: Ints) -> Floats:
+    """Return for each cluster a row near its centre, passing over the nearest, which may stray."""
+    rows = sample_rows(len(labels), _BADGE_ROWS)
+    places, moved = np.column_stack([x[rows], y[rows]]), centers.copy()
+    known = np.isfinite(places).all(axis=1)
+    for cluster, center in enumerate(centers):
+        if len(own := places[known & (labels[rows] == cluster)]):
+            squares = np.square((own - center) / (places[known].std(axis=0) + 1e-300)).sum(axis=1)
+            moved[cluster] = own[squares.argsort()[len(own) // 20]]
+    return moved
 
 
 def _middles(axis: Axis, groups: Groups) -> Floats:

@@ -9,8 +9,7 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.neighbours import nearest_neighbours
 
-# Both were tuned on the tuning shapes of tests/benchmarks/held_out, and the FCPS and SIPU sets.
-_NEIGHBOURS = 30
+# Tuned on the tuning shapes of tests/benchmarks/held_out, and the FCPS and SIPU sets.
 _KERNEL_WIDTH = 0.7  # as a share of the distance to a row's middle neighbour
 
 
@@ -26,9 +25,9 @@ class NeighbourGraph:
     weights: Floats  # shape (n, m), above 0 and at most 1
 
     @classmethod
-    def of(cls, points: Floats, progress: Progress) -> Self:
-        """Return the graph of points that are all different."""
-        found = nearest_neighbours(points, progress, _NEIGHBOURS)
+    def of(cls, points: Floats, count: int, progress: Progress) -> Self:
+        """Link each point to `count` neighbours. The points must all be different."""
+        found = nearest_neighbours(points, progress, count)
         lengths = np.column_stack([np.linalg.norm(points - points[n], axis=1) for n in found.T])
         order = lengths.argsort(axis=1, kind="stable")
         found, lengths = (np.take_along_axis(each, order, axis=1) for each in (found, lengths))

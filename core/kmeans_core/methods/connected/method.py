@@ -10,8 +10,7 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import one_blas_thread
-from kmeans_core.methods.connected.graph import NeighbourGraph
-from kmeans_core.methods.connected.tree import GapTree
+from kmeans_core.methods.connected.tree import GapTree, gap_tree
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.methods.kmeans.nearest import NearestCenter, squared_distances
 from kmeans_core.methods.labeller import Assignment, Fit
@@ -23,6 +22,12 @@ from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 # Numbers of patches to try, in square roots of the rows. Fewer make a shorter model and query.
 _PATCHES = (1, 2, 4)
 _MISPLACED = 0.001  # the share of the sample that the patches may put in another cluster
+
+# Limits on the tables in which a gap is believed, from the tuning set of tests/benchmarks/held_out.
+_FEWEST_ROWS, _MOST_COLUMNS = 60, 10
+_HEAP = 0.05  # of the rows, with one value in a column; the steps of a count would pass for gaps
+_THIN = 0.03  # of the variance, across the main axis; rows along a line fall apart by chance
+_LUMP = 0.85  # of the rows, in one group; the others are then only outliers
 
 
 class Connected(Method):
@@ -39,7 +44,7 @@ class Connected(Method):
     )
     papers, k_papers = ("Bonald",), ("Karypis",)
     labeller = NearestPatch
-    has_sql = takes_row_weights = True
+    has_sql = follows_curves = takes_row_weights = True
     uses_distance = False
 
     @one_blas_thread()
@@ -73,6 +78,23 @@ class Connected(Method):
         reason = f"Gaps part the rows into {groups} connected groups{limit}."
         return Suggestion(min(groups, k_max), reason, {}, rows)
 
+    def proves_groups(self, progress: Progress) -> bool:
+        """Return whether gaps part sizeable groups. The quick tests come first."""
+        is_measured = all(column.kind == "number" for column in self.columns)
+        if not (is_measured and 1 < self.points.shape[1] <= _MOST_COLUMNS):
+            return False
+        points = self.sample(progress).points
+        heap = max(np.unique(column, return_counts=True)[1].max() for column in points.T)
+        if len(points) < _FEWEST_ROWS or heap > _HEAP * len(points):
+            return False
+        variances = np.linalg.eigvalsh(np.cov(points.T))
+        if variances[:-1].sum() < _THIN * variances.sum():
+            return False
+        tree = self.tree(progress)
+        labels = tree.cut(tree.count_groups())
+        sizes = np.bincount(labels[labels >= 0])
+        return bool(sizes.max() <= _LUMP * sizes.sum())
+
     def curve(self, k_max: int, progress: Progress) -> Iterator[tuple[int, float]]:
         for k in range(1, min(k_max, len(self.sample(progress).points)) + 1):
             yield k, self._cost(k, progress)
@@ -85,13 +107,9 @@ class Connected(Method):
 
     @memoize
     @one_blas_thread()
-    def graph(self, progress: Progress) -> NeighbourGraph:
-        progress.report("Linking neighbouring rows")
-        return NeighbourGraph.of(self.sample(progress).points, progress)
-
-    @memoize
     def tree(self, progress: Progress) -> GapTree:
-        return GapTree(self.sample(progress).points, self.graph(progress), progress)
+        progress.report("Linking neighbouring rows")
+        return gap_tree(self.sample(progress).points, progress)
 
     def _patches(self, labels: Ints, progress: Progress) -> tuple[Floats, Ints]:
         """Return the fewest patches that give the sample these labels, and their clusters."""

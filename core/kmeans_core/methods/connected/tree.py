@@ -15,8 +15,10 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.methods.connected.graph import NeighbourGraph
 from kmeans_core.numerics.ward_linkage import ward_linkage
 
-# These were tuned together with the graph's constants.
-_GAP = math.exp(2)  # how many times weaker than both sides a link across a gap is
+# These were tuned together with the graph's kernel. Each scale is a number of neighbours, and how
+# many times weaker than both sides a link across a gap must be. Fewer links vary more by chance.
+_SCALES = ((30, math.exp(2)), (20, math.exp(2)), (10, math.exp(2.5)))
+_FEW_ROWS = 1_000  # in a larger table, 30 neighbours do not reach across a gap
 _WEAKEST_LINK = 0.1  # added to each weight, since among weaker links the ratios are luck
 _SMALLEST_CLUSTER, _SMALLEST_SHARE = 12, 0.005  # a smaller branch is stray rows
 _BALANCED = 0.25  # the least ratio of sizes in a merge that counts as joining two halves
@@ -41,14 +43,17 @@ class _Node:
 class GapTree:
     """The tree of n different points. Nodes 0 to n - 1 are the points, and the last is the root."""
 
-    def __init__(self, points: Floats, graph: NeighbourGraph, progress: Progress) -> None:
+    def __init__(
+        self, points: Floats, graph: NeighbourGraph, gap: float, progress: Progress
+    ) -> None:
+        self.graph, self._gap = graph, gap
         self._n, self._nodes = len(points), [_Node()] * len(points)
         self._join_islands(points, self._join_linked(graph, progress), progress)
         self._smallest = max(_SMALLEST_CLUSTER, round(_SMALLEST_SHARE * self._n))
 
     def count_groups(self) -> int:
         """Return the number of groups that gaps part, which is 1 if there is no gap."""
-        return 1 + sum(self._forks(self._smallest).values())
+        return 1 + int(sum(self._forks(self._smallest).values()))
 
     def cut(self, k: int) -> Ints:
         """Return each point's cluster, or -1 for a stray. `k` is at most the number of points.
@@ -74,7 +79,8 @@ class GapTree:
             has_gap[at] = any(has_gap[child] for child in node.children)
             if sides[1].size >= smallest:
                 weaker = min(side.strength for side in sides)
-                forks[at] = has_gap[at] = has_gap[at] or weaker > _GAP * (node.link + _WEAKEST_LINK)
+                has_gap[at] |= weaker > self._gap * (node.link + _WEAKEST_LINK)
+                forks[at] = has_gap[at]
         return forks
 
     def _first_fork(self, at: int, forks: dict[int, bool]) -> int | None:
@@ -146,6 +152,16 @@ class GapTree:
         means = np.array([points[labels == island].mean(axis=0) for island in range(len(tops))])
         for one, other in ward_linkage(means, np.bincount(labels).astype(float), progress).children:
             tops.append(self._merge(tops[one], tops[other], 0.0))
+
+
+def gap_tree(points: Floats, progress: Progress) -> GapTree:
+    """Return the tree at the widest scale that shows a gap, or at the widest if none does."""
+    trees = []
+    for count, gap in _SCALES if len(points) <= _FEW_ROWS else _SCALES[:1]:
+        trees.append(GapTree(points, NeighbourGraph.of(points, count, progress), gap, progress))
+        if trees[-1].count_groups() > 1:
+            return trees[-1]
+    return trees[0]
 
 
 def _pool_links(links: list[dict[int, float]], one: int, other: int) -> None:

@@ -48,7 +48,7 @@ class Density(Method):
     k_criterion = "how long each cluster lasts as the density rises"
     papers = ("Campello",)
     labeller = DensePatches
-    k_is_ceiling = True
+    k_is_ceiling = follows_curves = True
     uses_distance = False
 
     @one_blas_thread()

@@ -24,7 +24,7 @@ class Spectral(Method):
     description = "spectral clustering on a nearest-neighbour graph"
     k_criterion, k_papers = "the largest eigengap (von Luxburg 2007)", ("von Luxburg",)
     labeller = NearestLandmark
-    stores_rows = True
+    stores_rows = follows_curves = True
 
     def fit(self, k: int, progress: Progress) -> Fit:
         return fit_spectral(self.points, k, self.seed, progress)

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.methods.connected.method import Connected
 from kmeans_core.prepare.fitting import revised
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.recipe.words import describe_settings
 from kmeans_core.run.auto.distance import choose_distance
 from kmeans_core.run.auto.sample_table import prepared_sample, sampled
 from kmeans_core.run.auto.scale import clipping_hides_a_group
+from kmeans_core.run.auto.shapes import CONNECTED_REASON, needs_connected_groups
 from kmeans_core.tables.table import Table
 
 _CLIPPED = (
@@ -57,4 +59,9 @@ def choose_preparation(
         recipe, reasons["scale"] = replace(recipe, scale="zscore"), _UNCLIPPED
         _, points, columns = prepared_sample(table, replace(trial, scale="zscore"), progress)
     changes, why = choose_distance(points, columns, recipe, fixed, progress)
-    return AutoChoice(replace(recipe, **changes), reasons | why)
+    round_clusters = replace(recipe, **changes)
+    is_open = not fixed & {"method", "distance", "size_limit"}
+    if is_open and needs_connected_groups(points, columns, round_clusters, progress):
+        reasons["method"] = CONNECTED_REASON
+        return AutoChoice(replace(recipe, method=Connected.key), reasons)
+    return AutoChoice(round_clusters, reasons | why)

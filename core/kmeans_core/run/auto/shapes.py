@@ -18,9 +18,7 @@ from kmeans_core.recipe.recipe import Recipe
 CONNECTED_REASON = "Round clusters would cut through dense regions, so these follow the gaps."
 
 # All were tuned on the tuning set of tests/benchmarks/held_out, and the FCPS and SIPU sets.
-_FEWEST_ROWS, _MOST_COLUMNS = 60, 10
-_HEAP = 0.05  # of the rows, with one value in a column; the steps of a count would pass for gaps
-_LUMP = 0.85  # of the rows, in one group; the others are then only outliers
+_MOST_GROUPS = 10  # more are usually round groups, of which the gaps miss those that touch
 _ALIKE = 0.9  # the adjusted Rand index from which two clusterings count as the same
 _DENSE_BORDER = 0.5  # of the links that a cut through a cluster's middle meets
 _BADLY_CUT = 0.25  # of the rows, in round clusters that have such a border
@@ -33,22 +31,16 @@ def needs_connected_groups(
     """Return whether connected groups suit the points clearly better than k-means by `recipe`.
 
     Gaps must part the rows in a way that k-means cannot draw, and k-means must run its borders
-    through dense regions. The cheap tests come first, and end it for most tables.
+    through dense regions.
     """
-    if not 1 < points.shape[1] <= _MOST_COLUMNS or any(c.kind != "number" for c in columns):
-        return False
     method, quiet = Connected(points, recipe.seed, columns=columns), Unreported(progress)
-    sample = method.sample(quiet).points
-    largest_heap = max(np.unique(column, return_counts=True)[1].max() for column in sample.T)
-    if len(sample) < _FEWEST_ROWS or largest_heap > _HEAP * len(sample):
+    if not method.proves_groups(quiet):
         return False
-    k = method.tree(quiet).count_groups()
-    if k == 1 or k > (recipe.k or recipe.k_max) or recipe.k not in (None, k):
+    sample, k = method.sample(quiet).points, method.tree(quiet).count_groups()
+    if k != recipe.k and (recipe.k or k > min(recipe.k_max, _MOST_GROUPS)):
         return False
     in_table_order = method.sample(quiet).order.restore_columns(sample)
     groups = method.fit(k, quiet).labeller.assign(in_table_order, quiet).labels
-    if np.bincount(groups).max() > _LUMP * len(groups):
-        return False
     if _are_alike(groups, quick_fit(sample, k, recipe.seed, progress=quiet).labels):
         return False
 
@@ -56,7 +48,7 @@ def needs_connected_groups(
     adapted = distance == "adapted"
     round_k = recipe.k or suggest_k(points, recipe.k_max, seed, quiet, adapted=adapted).k
     fit = refit(KMeans, distance, sample, round_k, seed, quiet).fit
-    round_labels, graph = fit.assignment.labels, method.graph(quiet)
+    round_labels, graph = fit.assignment.labels, method.tree(quiet).graph
     cut_links = [
         graph.weight_between(each, each.max() + 1).sum() for each in (groups, round_labels)
     ]

@@ -16,6 +16,8 @@ from kmeans_core.base.progress import SILENT
 from kmeans_core.base.wording import join_names, plural
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.insight.profiles.profile import CategoryProfile, Profile
+from kmeans_core.methods.kmeans.nearest import NearestCenter
+from kmeans_core.methods.patches import NearestPatch
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.prepare.steps import BLANK, CategoryStep, ColumnStep, NumberStep
@@ -167,6 +169,7 @@ def _model_to_share(result: Result) -> Model:
         )
     _refuse_small_clusters(result)
     _refuse_small_parts(result)
+    _refuse_patches_of_few_people(result)
     steps: list[ColumnStep] = []
     withheld: dict[str, set[str]] = {}
     ratings = {name for battery in model.preparation.rules.batteries for name in battery}
@@ -219,7 +222,10 @@ def _moved(model: Model, shift: Floats) -> Model:
     anchors = model.anchors and replace(model.anchors, points=model.anchors.points - shift)
     if part_map := model.part_map:
         part_map = replace(moved(part_map), divisions=tuple(map(moved, part_map.divisions)))
-    return replace(model, labeller=moved(model.labeller), anchors=anchors, part_map=part_map)
+    labeller = moved(model.labeller)
+    if isinstance(labeller, NearestPatch):
+        labeller = replace(labeller, landmarks=labeller.landmarks - shift)
+    return replace(model, labeller=labeller, anchors=anchors, part_map=part_map)
 
 
 def _shifted(step: NumberStep, shift: float) -> NumberStep:
@@ -257,6 +263,22 @@ def _refuse_small_parts(result: Result) -> None:
         raise _Refusal(
             f"A cluster that was merged or left out had fewer than {FEWEST_PEOPLE} rows, which a "
             f"model would give away. Set those rows aside in place of the edit"
+        )
+
+
+def _refuse_patches_of_few_people(result: Result) -> None:
+    """Refuse a patch whose rows, though enough, belong to only a few people with many rows each."""
+    if not isinstance(labeller := result.model.labeller, NearestPatch):
+        return
+    nearest, count = (
+        NearestCenter(labeller.landmarks).labels(result.points),
+        len(labeller.landmarks),
+    )
+    people = people_in_working_rows(result, result.prepared.for_all_rows(nearest, -1), count)
+    if (is_few(people) & (people < np.bincount(nearest, minlength=count))).any():
+        raise _Refusal(
+            f"The model traces each cluster by the means of neighbouring rows, and some of those "
+            f"belong to fewer than {FEWEST_PEOPLE} people. Make one row for each person, use k-means"
         )
 
 

@@ -61,7 +61,7 @@ def choose_preparation(
     changes, why = choose_distance(points, columns, recipe, fixed, progress)
     round_clusters = replace(recipe, **changes)
     is_open = not fixed & {"method", "distance", "size_limit"}
-    if is_open and needs_connected_groups(points, columns, round_clusters, progress):
+    if is_open and needs_connected_groups(preparation, points, columns, round_clusters, progress):
         reasons["method"] = CONNECTED_REASON
         return AutoChoice(replace(recipe, method=Connected.key), reasons)
     return AutoChoice(round_clusters, reasons | why)

@@ -13,6 +13,8 @@ from kmeans_core.methods.kmeans_method import KMeans
 from kmeans_core.methods.trials.choose_k import suggest_k
 from kmeans_core.numerics.contingency import adjusted_rand, cross_table
 from kmeans_core.numerics.distances import cluster_centers
+from kmeans_core.prepare.preparation import Preparation
+from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.recipe.recipe import Recipe
 
 CONNECTED_REASON = "Round clusters would cut through dense regions, so these follow the gaps."
@@ -26,13 +28,16 @@ _CLEANER = 0.5  # of the links that the round clusters cut
 
 
 def needs_connected_groups(
-    points: Floats, columns: Columns, recipe: Recipe, progress: Progress
+    preparation: Preparation, points: Floats, columns: Columns, recipe: Recipe, progress: Progress
 ) -> bool:
     """Return whether connected groups suit the points clearly better than k-means by `recipe`.
 
     Gaps must part the rows in a way that k-means cannot draw, and k-means must run its borders
     through dense regions.
     """
+    # A signed log or root tears a gap of its own between small losses and small gains.
+    if any(isinstance(s, NumberStep) and s.form.startswith("signed") for s in preparation.steps):
+        return False
     method, quiet = Connected(points, recipe.seed, columns=columns), Unreported(progress)
     if not method.proves_groups(quiet):
         return False

@@ -278,7 +278,7 @@ def _refuse_patches_of_few_people(result: Result) -> None:
     if (is_few(people) & (people < np.bincount(nearest, minlength=count))).any():
         raise _Refusal(
             f"The model traces each cluster by the means of neighbouring rows, and some of those "
-            f"belong to fewer than {FEWEST_PEOPLE} people. Make one row for each person, use k-means"
+            f"belong to fewer than {FEWEST_PEOPLE} people. Use k-means"
         )
 
 

@@ -1,1 +1,1 @@
-"""The open work, and the jobs and messages about it."""
+"""Holds the open work, with its background jobs and its messages."""

@@ -1,7 +1,7 @@
-"""The open table, its settings and its result. Panels read it, and edit it through `edit`.
+"""Holds the open table, its settings and its result. Panels change them through `edit`.
 
 It joins four parts: `History` has the state and Undo, `Reshaper` the tables, `Fitter` the result,
-and `Focus` what the panels point at.
+and `Focus` the selection.
 """
 
 from collections.abc import Callable, Mapping
@@ -43,13 +43,13 @@ _FOUND_AGAIN = "This change unlocks the clusters, and they are found again. Undo
 
 
 class Document(QObject):
-    """Lives on the GUI thread. Failed or cancelled work leaves the table and result in place."""
+    """Holds the open work on the GUI thread. A failed or cancelled job leaves it as it was."""
 
     about_to_open = Signal()  # a table has been read; the last moment to make panels for it
     opened = Signal()  # there is a new working table, from a file or from a change of steps
     reshaping_changed = Signal()
     edited = Signal()  # the state changed
-    result_changed = Signal()  # also after a fit that failed, so that live views settle back
+    result_changed = Signal()  # also after a failed fit, so views drop its partial labels
     modified_changed = Signal()  # `modified`, or the unsaved work itself, may have changed
     page_changed = Signal()
     other_side_chosen = Signal()  # what to compare with
@@ -91,17 +91,17 @@ class Document(QObject):
 
     @property
     def source_table(self) -> Table | None:
-        """The table as it was read."""
+        """Return the table as it was read."""
         return self.reshaper.source
 
     @property
     def working(self) -> Working | None:
-        """What the steps make of the source table."""
+        """Return the working table, with the record of what the steps did."""
         return self.reshaper.working
 
     @property
     def table(self) -> Table | None:
-        """The working table. Selections, names and results count its rows."""
+        """Return the working table, whose row numbers selections, names and results use."""
         return self.working.table if self.working else None
 
     @property
@@ -122,12 +122,12 @@ class Document(QObject):
 
     @property
     def outdated(self) -> bool:
-        """Whether the last fit failed or was cancelled, and an earlier result is on screen."""
+        """Return whether an earlier result is on screen, as the last fit failed or was stopped."""
         return self.result is not None and self.result.recipe != self.recipe and not self.fitting
 
     @property
     def editable(self) -> bool:
-        """Whether the clusters on screen are the recipe's, so that their numbers can be used."""
+        """Return whether the clusters on screen are those of the present recipe."""
         return self.result is not None and self.result.recipe == self.recipe and not self.fitting
 
     @property
@@ -136,13 +136,13 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
-        """Whether there is work that no project holds, such as a step that is still running."""
+        """Return whether there is unsaved work, which includes a step that is still running."""
         view_changed = self.view.authored != self._saved_view.authored
         return view_changed or self.reshaper.running or not self.undo_stack.isClean()
 
     @property
     def revision(self) -> tuple[object, ...]:
-        """A value that is equal at two moments if the user did no work in between."""
+        """Return a value that stays equal for as long as the user changes nothing."""
         return self.history.last_entered, self.view.authored
 
     def mark_saved(self, view: ViewState) -> None:
@@ -157,7 +157,7 @@ class Document(QObject):
         return stem_of(named.name) if named else ""
 
     def auto_reason(self, name: str) -> str:
-        """For the tooltip of a setting or a column, while it is as Auto chose."""
+        """Return the tooltip on why Auto chose a setting or column, unless it was changed."""
         reason = self.state.baseline.reason(name, self.recipe)
         return f"Auto chose this. {reason}" if reason else ""
 
@@ -171,7 +171,7 @@ class Document(QObject):
     # Opening
 
     def adopt(self, input: Input, project: Project, baseline: Baseline) -> None:
-        """Replace all that is open."""
+        """Replace all that is open with `project`, and cluster it if it has no current result."""
         self.about_to_open.emit()
         self.jobs.cancel_lanes("fit", "score", "view")
         table, result = project.table, project.result
@@ -192,7 +192,7 @@ class Document(QObject):
         self._give_up_waiting()
         self._announce_table()
         self.edited.emit()
-        # A project's settings can be ahead of its result, and its steps too.
+        # A project may have been saved with newer settings or steps than those of its result.
         if result and self.reshaper.same_table(result.recipe):
             self.fitter.accept(result, self.earlier)
         if not result or result.recipe != self.recipe:
@@ -267,7 +267,7 @@ class Document(QObject):
             self.edit("Pin to compare", pinned=(*self.state.pinned, self.result))
 
     def rename(self, cluster: int, name: str) -> None:
-        """An empty name brings the automatic one back."""
+        """Give a cluster a name. An empty one brings the automatic name back."""
         result, name = self.result, " ".join(name.split())
         if result and cluster < result.k and name != result.names[cluster]:
             self.restyle("Rename cluster", {cluster: replace(result.looks[cluster], name=name)})
@@ -319,7 +319,7 @@ class Document(QObject):
             self.fitter.start(self.reshaper.tables, self.working, self.earlier)
 
     def cancel(self) -> None:
-        """Stop what the status bar shows."""
+        """Cancel the job that the status bar shows."""
         if not (job := self.jobs.announced):
             return
         was_fitting = job.lane == "fit" and self.fitting
@@ -348,7 +348,7 @@ class Document(QObject):
 
     def _reshaping_failed(self) -> None:
         self.reshaping_changed.emit()
-        self.edited.emit()  # the controls go back to the recipe
+        self.edited.emit()  # resets the controls to the unchanged recipe
         self._call_waiting()
 
     def _call_waiting(self) -> None:
@@ -377,7 +377,7 @@ class Document(QObject):
         self.page_changed.emit()
 
     def compare_with(self, pin: int | None, column: str | None = None) -> None:
-        """With neither a pinned run's place nor a column, the other side is the raw values."""
+        """Compare with a pinned run or a column or, given neither, with a fit of raw values."""
         self.change_view(compare=pin, compare_column=column)
         self.other_side_chosen.emit()
 

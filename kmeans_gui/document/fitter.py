@@ -41,10 +41,10 @@ def differs_by_written_k(result: Result, recipe: Recipe) -> bool:
 
 
 class Fitter(QObject):
-    """It fits the recipe of the present state, and amends that state with what the run settles."""
+    """Fits the present state's recipe, and writes Auto's choices and the looks into it."""
 
     space_changed = Signal()
-    frame_arrived = Signal(object)  # labels of the table's rows, from a fit in mid-flight
+    frame_arrived = Signal(object)  # labels of the table's rows, from an unfinished fit
     auto_chose = Signal()  # the recipe has taken Auto's settings
     accepted = Signal(int)  # a new result has this many clusters; the panels hear of it next
     ended = Signal()  # with a new result, or with the earlier one still on screen
@@ -55,7 +55,7 @@ class Fitter(QObject):
         self.space: Space | None = None  # of the running fit, or else of the result
         self.result: Result | None = None
         self.findings: Findings | None = None
-        self._clusterer: Clusterer | None = None  # kept, so that a new k need not prepare again
+        self._clusterer: Clusterer | None = None  # cached, so a new k reuses the points
         self._left: Result | None = None  # the result that left the screen with its working table
         self._reported = WeakSet[State]()  # steps of Undo whose losses the user has been told
         jobs.ticked.connect(self._draw_frame)
@@ -125,7 +125,7 @@ class Fitter(QObject):
         self._end()
 
     def end_early(self) -> None:
-        """The fit failed or was cancelled."""
+        """Keep the earlier result on screen after a fit failed or was cancelled."""
         # These notices belong to the last result, and their buttons would bring its settings back.
         for topic in ("advice", "result"):
             self._messages.tell(topic)

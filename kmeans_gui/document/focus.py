@@ -1,4 +1,4 @@
-"""What the panels point at: some rows, a cluster and a comparison. It is not saved or undone."""
+"""Holds the selected rows, cluster and comparison, which panels share and Undo ignores."""
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -44,12 +44,12 @@ class Focus(QObject):
         self.comparison_changed.emit()
 
     def forget_table(self) -> None:
-        """Point at nothing, since the rows are those of another working table now."""
+        """Clear everything, since row numbers now refer to another working table."""
         self.selection, self.listing, self.comparison = NO_SELECTION, None, None
         self.cluster = self._k = 0
 
     def follow_result(self, k: int) -> None:
-        """Let go of what belonged to the result before this one, which has `k` clusters."""
+        """Drop what referred to the previous result. The new one has `k` clusters."""
         self._k, self.cluster = k, min(self.cluster, k - 1)
         if self._selected_in_comparison:  # those rows were a cell of the earlier run
             self.clear_selection()

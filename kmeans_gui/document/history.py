@@ -1,4 +1,4 @@
-"""The present state, and the steps of Undo that lead to it."""
+"""Holds the present state, and the steps of Undo that lead to it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -35,7 +35,7 @@ class History(QObject):
         self.undo_stack.push(_UndoStep(text, self._enter, self.last_entered, state))
 
     def amend(self, **changes: Any) -> None:
-        """Add what a run has settled to the present step of Undo. It is no step of its own."""
+        """Change the present state without a new step of Undo, to record what a run found."""
         self.state = self._amended[self.last_entered] = replace(self.state, **changes)
 
     def _enter(self, state: State) -> None:

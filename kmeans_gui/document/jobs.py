@@ -1,4 +1,4 @@
-"""The one owner of the worker threads."""
+"""Runs slow work on worker threads, and delivers its answers on the GUI thread."""
 
 import time
 from collections.abc import Callable
@@ -19,13 +19,13 @@ Lane = Literal["file", "fit", "score", "view", "backup"]
 _THREADS: dict[Lane, int] = {"file": 1, "fit": 2, "score": 1, "view": 2, "backup": 1}
 _ANNOUNCED: tuple[Lane, ...] = ("file", "fit", "score")  # the status bar shows the first busy one
 _TICK_MS = 40
-# Before a fit's first frame, and between frames. Drawing holds the interpreter, and so slows a fit.
+# The least time between two pictures of an unfinished fit. Drawing holds the GIL, and slows it.
 _FRAME_SECONDS = 0.25
 _OUT_OF_MEMORY = "There is not enough memory for this. Close other programs, or use fewer columns."
 
 
 class Job(Progress):
-    """A piece of work. The worker writes its state, and the GUI reads it at its own pace."""
+    """Holds the progress of one piece of work, which its worker writes and the GUI polls."""
 
     def __init__(self, lane: Lane, title: str, send: Callable[[Callable[[], None]], None]) -> None:
         self.lane = lane
@@ -54,12 +54,12 @@ class Job(Progress):
             self._next_frame_at = started + max(_FRAME_SECONDS, 5 * (time.monotonic() - started))
 
     def post(self, receive: Callable[[_Answer], None], answer: _Answer) -> None:
-        """From the worker: call `receive(answer)` on the GUI thread, unless cancelled by then."""
+        """Have the GUI thread call `receive(answer)`, unless the job is cancelled by then."""
         self._send(lambda: None if self.cancelled else receive(answer))
 
 
 class Jobs(QObject):
-    """Jobs have names, and under one name the newest request wins. Use it from the GUI thread."""
+    """Starts and cancels jobs from the GUI thread. A job cancels any older one of its name."""
 
     ticked = Signal()  # often while any job runs, and once when the last has ended
     refused = Signal(object)  # a UserError that its job did not deal with
@@ -85,9 +85,10 @@ class Jobs(QObject):
         failed: Callable[[UserError], None] | None = None,
         frames: bool = False,
     ) -> None:
-        """Run `work` on a worker, then `done` or `failed` here; neither, once cancelled.
+        """Run `work` on a worker, then call `done` or `failed` here, unless it was cancelled.
 
-        A mistake goes to `failed`, or becomes a notice. Any other error goes to the app's hook too.
+        A `UserError` goes to `failed`, or becomes a notice. Any other error is reported in the same
+        way, and raised again for the app's error hook.
         """
         if self._closed:
             return
@@ -131,7 +132,7 @@ class Jobs(QObject):
 
     @property
     def announced(self) -> Job | None:
-        """The job that the user is most likely waiting for."""
+        """Return the job that the status bar shows: the one the user most likely waits for."""
         jobs = self._running.values()
         return next((job for lane in _ANNOUNCED for job in jobs if job.lane == lane), None)
 

@@ -1,4 +1,4 @@
-"""Which rows the table of rows is narrowed to."""
+"""Says which rows the table of rows is narrowed to."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ BORDERLINE = -2
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """The rows of a cluster, whichever they are after a rerun, or a fixed set of rows."""
+    """Names a fixed set of rows, or a cluster, whose rows may change with each run."""
 
     wanted: int | Ints  # a cluster, -1 for the rows left out, `BORDERLINE`, or the rows themselves
 

@@ -1,4 +1,4 @@
-"""The queue of things to tell the user, most pressing first."""
+"""Queues the messages for the user, the most pressing first."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -55,7 +55,7 @@ class Messages(QObject):
         self._put(topic, [Message(Notice("error", str(error), error.fixes), "error", input)])
 
     def dismiss(self, message: Message) -> None:
-        """A notice stays away through reruns; an error comes back if it happens again."""
+        """Hide a message. A notice stays hidden through reruns, and an error may come again."""
         for topic in ("event", "fit", *_ABOUT_THE_APP):
             if message in self._topics.get(topic, []):
                 self._put(topic, [kept for kept in self._topics[topic] if kept != message])

@@ -31,7 +31,7 @@ _UNPINNED = Notice(
 
 
 class Reshaper(QObject):
-    """A state with other steps is pushed only once its working table has been made."""
+    """Makes the working table for new steps, and only then enters the state that has them."""
 
     started = Signal()
     failed = Signal()
@@ -56,17 +56,17 @@ class Reshaper(QObject):
 
     @property
     def steps_wanted(self) -> tuple[Step, ...]:
-        """The recipe's steps, or those that are being run to take their place."""
+        """Return the steps that are being run or, if none are, the recipe's."""
         return self._steps_on_the_way if self.running else self._history.state.recipe.steps
 
     def take_table_of(self, recipe: Recipe) -> None:
-        """Make the recipe's working table the present one, and drop any that is on its way."""
+        """Make the recipe's working table the present one, and cancel any that is being made."""
         assert self.tables is not None
         self._jobs.cancel("reshape")
         self.working = self.tables.get(recipe)
 
     def same_table(self, recipe: Recipe) -> bool:
-        """Whether `recipe` has the working table of the present state."""
+        """Return whether `recipe` has the same working table as the present state."""
         tables = self.tables
         return tables is None or tables.key(recipe) == tables.key(self._history.state.recipe)
 

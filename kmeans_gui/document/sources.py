@@ -14,7 +14,7 @@ Stamp = tuple[int, int]
 
 
 def stamp_of(path: Path) -> Stamp | None:
-    """A file's time of change and size, to notice a later change. None if it is gone."""
+    """Return a file's time of change and its size, or None if it is gone."""
     try:
         status = path.stat()
     except OSError:
@@ -23,7 +23,7 @@ def stamp_of(path: Path) -> Stamp | None:
 
 
 def stem_of(name: str) -> str:
-    """A file's name without its endings, to name other files after."""
+    """Return a file's name without its endings, to name other files after."""
     return Path(name.removesuffix(".gz")).stem
 
 

@@ -1,1 +1,1 @@
-"""From a table and a recipe to a result, and all that can be asked of it."""
+"""Runs a recipe on a table, and answers questions about the result."""

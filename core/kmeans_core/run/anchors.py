@@ -11,20 +11,26 @@ from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.distances import cluster_centers
 
 _SAMPLE_ROWS = 20_000  # rows, which give a variance to about 1%
-# A column that is constant inside every cluster may count this many times its z-score's square.
+# Caps the weight of a column that is constant within the clusters, as a multiple of 1 / variance.
 _MOST_GAIN = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Anchors:
-    """A row joins the anchor with the least sum of `weight * difference²` over its known cells."""
+    """Holds each part's mean, by which rows with gaps are placed.
+
+    A row joins the part with the least sum of `weight * difference²` over its known cells.
+    """
 
     points: Floats  # (parts, width): each part's mean before any metric
     weights: Floats  # (width,)
 
     @classmethod
     def of_clusters(cls, points: Floats, labels: Ints, progress: Progress) -> Self:
-        """For a fit that did not measure plain distances: a column counts by how tight it is."""
+        """Return the clusters' means, with columns weighted by 1 / variance within the clusters.
+
+        This stands in for a learned distance, which cannot measure a row with gaps.
+        """
         means, rows = (
             cluster_centers(points, labels, progress),
             sample_rows(len(points), _SAMPLE_ROWS),
@@ -35,14 +41,14 @@ class Anchors:
         return cls(means, np.divide(1, inside, out=np.zeros(len(inside)), where=inside > 0))
 
     def costs(self, points: Floats, gaps: Mask, among: range) -> Floats:
-        """Shape (len(among), rows)."""
+        """Return each row's partial distance to each part in `among`, as (parts, rows)."""
         counts = np.where(gaps, 0, self.weights)
         return np.array([(np.square(points - self.points[p]) * counts).sum(axis=1) for p in among])
 
     def nearest(
         self, points: Floats, gaps: Mask, among: range, prices: Floats | None, progress: Progress
     ) -> Ints:
-        """For each row, one of the parts `among`. Of exact ties the lowest number wins."""
+        """Return each row's nearest part in `among`. In a tie the lowest number wins."""
 
         def choose(rows: slice) -> Ints:
             costs = self.costs(points[rows], gaps[rows], among)

@@ -1,7 +1,6 @@
-"""What the app would choose for a working table. Whatever differs from that is the user's own.
+"""Holds the app's own choices for a working table, to tell the user's choices from them.
 
-So when a step or another reading changes the table, the app chooses again and the user's choices
-stay.
+When the table changes and the app chooses again, all that differs from the baseline stays.
 """
 
 from collections.abc import Collection
@@ -15,9 +14,9 @@ from kmeans_core.run.auto.choose import choose_preparation
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
-_FIRST_SCALE = "clipped"  # Auto's too, so that the first picture's preparation mostly serves on
+_FIRST_SCALE = "clipped"  # Auto's usual choice, so the first map's points can be reused
 _OF_ONE_TABLE = ("steps", "excluded_rows", "edits", "moves")
-_FIXED_AS = {"used": "columns", "transform": "transforms", "weight": "weights"}  # Auto's names
+_FIXED_AS = {"used": "columns", "transform": "transforms", "weight": "weights"}  # Auto's keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,7 @@ class Baseline:
         return replace(self, awaits_auto=False)
 
     def reason(self, name: str, recipe: Recipe) -> str:
-        """Why Auto chose a setting or a column's treatment, while `recipe` still has its choice."""
+        """Return why Auto chose a setting or a column's treatment, unless the user changed it."""
         is_own = name in self.own_settings(recipe) or name in self.own_columns(recipe)
         return "" if is_own else self.reasons.get(name, "")
 
@@ -45,13 +44,13 @@ class Baseline:
         return _differing(recipe, self.recipe, [n for n in SETTINGS if n not in _OF_ONE_TABLE])
 
     def own_columns(self, recipe: Recipe) -> dict[str, dict[str, Any]]:
-        """For each column that the user changed, the fields that they changed."""
+        """Return, for each column, the fields in which `recipe` differs from the app's choice."""
         names = [each.name for each in fields(ColumnChoice)]
         pairs = ((recipe.choice(choice.name), choice) for choice in self.recipe.columns)
         return {own.name: _differing(own, usual, names) for own, usual in pairs if own != usual}
 
     def carried_to(self, new: "Baseline", recipe: Recipe) -> Recipe:
-        """The recipe of `new`, with the user's own choices in `recipe` as far as they fit it."""
+        """Return the recipe of `new`, with those of the user's choices in `recipe` that fit it."""
         own, names = self.own_columns(recipe), new.advice.keys()
         columns = tuple(replace(c, **own.get(c.name, {})) for c in new.recipe.columns)
         carried = replace(new.recipe, columns=columns, **self.own_settings(recipe))
@@ -60,7 +59,7 @@ class Baseline:
     def after_auto(
         self, table: Table, recipe: Recipe, progress: Progress = SILENT
     ) -> tuple[Recipe, Self]:
-        """`recipe` with Auto's choices where the user made none, and this baseline with them."""
+        """Run Auto on the settings that the user left open. Return the recipe and baseline."""
         changed = {name for changes in self.own_columns(recipe).values() for name in changes}
         fixed = {*self.own_settings(recipe), *(_FIXED_AS.get(name, name) for name in changed)}
         chosen = choose_preparation(table, recipe, frozenset(fixed), progress)

@@ -1,4 +1,4 @@
-"""From a table and a recipe to a result."""
+"""Prepares a table, fits its clusters and describes them, which gives a `Result`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -44,7 +44,7 @@ def run(table: Table | WorkingTables, recipe: Recipe, progress: Progress = SILEN
 
 
 class Clusterer:
-    """A table prepared by one recipe. It answers for any k and edits, and keeps what they share."""
+    """Holds a table's prepared points, and fits them for any k, size limit and edits."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class Clusterer:
         progress: Progress = SILENT,
         last: Self | None = None,
     ) -> None:
-        """If `last` has the same points, as after a change of distance, they are not made again."""
+        """Prepare the points, or take those of `last` if only the method or distance differs."""
         self._tables = WorkingTables.of(source)
         self._working = self._tables.get(recipe, progress)
         self.recipe = _up_to_the_fit(recipe)
@@ -63,7 +63,7 @@ class Clusterer:
             and _same_points(last.recipe, self.recipe)
         ):
             self.table: Table = last.table
-            # Views tell one clusterer's results from another's by their `prepared`.
+            # `prepared` is copied, since the views notice a new clusterer by its identity.
             made = last.preparation, replace(last.prepared), last._notices
         else:
             self.table = revised(self._working.table, recipe)
@@ -77,7 +77,7 @@ class Clusterer:
         self._adapts = recipe.distance_in_effect == "adapted"
         self._shared_metric = None if self._adapts else self._fit_metric(1, progress)
         self.method = self._method_in(self._shared_metric)
-        # An edit leaves the fit as it is, and a size limit starts from it, so the last is kept.
+        # The last fit is cached, with and without its size limit, so an edit need not fit again.
         self._last_fits: dict[tuple[int, SizeLimit | None], tuple[Model, Fit]] = {}
 
     def serves(self, source: Table, recipe: Recipe) -> bool:
@@ -142,7 +142,7 @@ class Clusterer:
     def before_edits(
         self, recipe: Recipe, progress: Progress = SILENT
     ) -> tuple[Suggestion | None, Model, Fit]:
-        """The fit that `result` starts from, and how Auto chose its k."""
+        """Return Auto's choice of k, if it made one, and the model and fit before any edits."""
         check_limit(recipe)
         limit, suggestion = recipe.size_limit, None
         if recipe.k is None and not recipe.algorithm.k_is_ceiling:
@@ -156,14 +156,14 @@ class Clusterer:
     def held_to(
         self, limit: SizeLimit | None, model: Model, fit: Fit, progress: Progress
     ) -> tuple[Model, Fit]:
-        """What `fit` gave, changed to meet a size limit."""
+        """Return the model and fit adjusted to a size limit, or as they are without one."""
         if limit is None:
             return model, fit
         held = limited(model, fit, self.prepared, limit, self.recipe.seed, progress)
         return self._by_falling_size(*held, progress)
 
     def fit(self, k: int, progress: Progress = SILENT) -> tuple[Model, Fit]:
-        """The parts for this k, numbered by falling size, without names, limits or edits."""
+        """Fit k parts and number them by falling size. No size limit or edit is applied."""
         method, metric = self.method_for(k, progress)
         fit = method.fit(k, progress)
         anchors = self._anchors(fit, metric, progress)
@@ -171,7 +171,7 @@ class Clusterer:
         return self._by_falling_size(model, fit, progress)
 
     def method_for(self, k: int, progress: Progress = SILENT) -> tuple[Method, Floats | None]:
-        """The method on the points as this k measures them, and the metric that does so."""
+        """Return the method, set up on the points in the distance for this k, and that metric."""
         if not self._adapts:
             return self.method, self._shared_metric
         metric = self._fit_metric(k, progress)
@@ -228,7 +228,7 @@ class Clusterer:
         return Anchors.of_clusters(self.prepared.points, fit.assignment.labels, progress)
 
     def _by_falling_size(self, model: Model, fit: Fit, progress: Progress) -> tuple[Model, Fit]:
-        """A part whose rows all had gaps, and all went elsewhere, is dropped."""
+        """Return the model and fit with their parts numbered by size, and empty ones dropped."""
         parts = model.parts(self.prepared, fit.assignment.labels, progress)
         noise = model.noise(self.prepared, progress)
         weights = self.prepared.weights if noise is None else (~noise).astype(float)
@@ -237,7 +237,7 @@ class Clusterer:
 
 
 def _reordered(model: Model, fit: Fit, parts: Ints, order: Ints) -> tuple[Model, Fit]:
-    """Empty parts at the end of `order` are dropped."""
+    """Return the model and fit with their parts in `order`, less any empty ones at its end."""
     labels = np.argsort(order).astype(np.int32)[parts]
     model = model.reordered(order[: labels.max() + 1])
     memberships = fit.assignment.memberships
@@ -249,7 +249,7 @@ def _reordered(model: Model, fit: Fit, parts: Ints, order: Ints) -> tuple[Model,
 
 
 def by_falling_size(labels: Ints, k: int, weights: Floats | None = None) -> Ints:
-    """The clusters from largest to smallest. Ties go by the first row, and empty ones come last."""
+    """Return the clusters from largest to smallest. Ties go by each cluster's first row."""
     counts = counts_of(labels, k)
     sizes = counts if weights is None else np.bincount(labels, weights, k)
     tied = (sizes[:, None] == sizes).sum(axis=1) > 1
@@ -258,7 +258,10 @@ def by_falling_size(labels: Ints, k: int, weights: Floats | None = None) -> Ints
 
 
 def _same_points(one: Recipe, other: Recipe) -> bool:
-    """Some methods and distances ignore the columns' weights, and only so do they move a point."""
+    """Return whether two recipes prepare the same points, so that those can be shared.
+
+    The method and the distance matter only where they ignore or refuse weights.
+    """
     if (
         any(choice.weight != 1 for choice in one.used)
         and one.why_no_weights != other.why_no_weights

@@ -1,4 +1,4 @@
-"""All that can be said about a result. Each part is worked out when first asked for, and kept."""
+"""Computes profiles, rules, scores and the verdict of a result, each when first asked for."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -34,7 +34,7 @@ Scores = tuple[float, ...]  # one for each cluster
 
 
 class Findings:
-    """Nothing here depends on the clusters' names, so one instance serves through renaming."""
+    """Caches all that is computed about one result. Renaming a cluster changes none of it."""
 
     def __init__(self, result: Result, clusterer: Clusterer | None = None) -> None:
         self.result = result
@@ -42,13 +42,13 @@ class Findings:
 
     @memoize
     def clusterer(self, progress: Progress = SILENT) -> Clusterer:
-        """For all that does not depend on k. A result that came from a file needs a new one."""
+        """Return the result's clusterer, or make one if the result came from a project."""
         return self._clusterer or Clusterer(
             self.result.working_tables, self.result.recipe, progress
         )
 
     def verdict(self, progress: Progress = SILENT) -> Verdict:
-        """It is about the rows, so it says when their groups are not the k shown."""
+        """Return whether the rows form groups, and say so if those are clearest at another k."""
         clusterer = self.clusterer(progress)
         verdict = clusterer.verdict(progress)
         if verdict is not CLEAR or self.result.recipe.algorithm.k_is_ceiling:
@@ -61,7 +61,7 @@ class Findings:
 
     @memoize
     def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:
-        """The columns that were clustered on, the most distinguishing first."""
+        """Return the profiles of the clustered columns, the most distinguishing first."""
         result = self.result
         preparation = result.model.preparation
         return _ranked(
@@ -70,7 +70,7 @@ class Findings:
 
     @memoize
     def other_profiles(self, progress: Progress = SILENT) -> list[Profile]:
-        """The columns that had no say in the clusters, the most distinguishing first."""
+        """Return the profiles of the unused columns, the most distinguishing first."""
         result = self.result
 
         def describe(column: Column) -> Profile | None:
@@ -90,7 +90,7 @@ class Findings:
 
     @memoize
     def with_quartiles(self, progress: Progress = SILENT) -> tuple[list[Profile], list[Profile]]:
-        """The used and the other profiles, with medians and quartiles."""
+        """Return the used and the other profiles, with medians and quartiles."""
         members, weights = self.result.groups.members(), self.result.groups.weights
 
         def complete(found: Profile) -> Profile:
@@ -105,7 +105,7 @@ class Findings:
 
     @memoize
     def centers_in_own_units(self, progress: Progress = SILENT) -> dict[str, Floats]:
-        """The centres with scaling and transform undone, then the same for all rows."""
+        """Return each column's centres without scaling or transform. The last is of all rows."""
         result, centers = self.result, {}
         for step in result.model.preparation.steps:
             progress.check()
@@ -118,7 +118,7 @@ class Findings:
 
     @memoize
     def drivers(self, progress: Progress = SILENT) -> dict[str, float]:
-        """Each used column's share in what separates the clusters."""
+        """Return each clustered column's share in what separates the clusters."""
         result = self.result
         points = unweighted(result.prepared.points, result.prepared.weights)
         shares = column_importance(points, result.model.metric, result.unweighted[1], progress)
@@ -142,7 +142,11 @@ class Findings:
         return replace(found, per_cluster=spread(found.per_cluster))
 
     def _without_empty_clusters(self) -> tuple[Floats, Ints, Callable[[Scores], Scores]]:
-        """Kept clusters may get no new rows. The function puts NaN back in their places."""
+        """Return the points, their labels without empty clusters, and a way to number back.
+
+        A locked cluster may have no rows. The function gives such a cluster NaN in a tuple of
+        scores.
+        """
         (points, labels), k = self.result.unweighted, self.result.k
         filled = np.bincount(labels, minlength=k) > 0
         places = np.cumsum(filled) - 1
@@ -165,7 +169,7 @@ class Findings:
         return explain(features, result.labels, result.recipe.seed, progress, result.groups.weights)
 
     def outcome_by_k(self, name: str, progress: Progress = SILENT) -> dict[int, float]:
-        """How much of an outcome's variation each k explains, in the very fit that it gives."""
+        """Return, for each k, the share of a column's variation that its clusters explain."""
         clusterer, shares = self.clusterer(progress), {}
         prepared = clusterer.prepared
         explained = _outcome_scorer(clusterer.table.column(name), prepared)
@@ -179,13 +183,13 @@ class Findings:
         return shares
 
     def outcome_share(self, name: str) -> float | None:
-        """The same for this result's own clusters. None if the outcome does not vary."""
+        """Return the share of a column's variation that the clusters explain, if it varies."""
         result = self.result
         explained = _outcome_scorer(result.table.column(name), result.prepared)
         return explained and explained(result.unweighted[1])
 
     def extremes(self, cluster: int, count: int) -> tuple[Ints, Ints]:
-        """The table rows nearest to a cluster's centre, and those furthest from it."""
+        """Return the table rows nearest to a cluster's centre, and those furthest from it."""
         rows = np.flatnonzero(self.result.labels == cluster)
         distances = self.result.distances[rows]
 

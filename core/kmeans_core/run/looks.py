@@ -1,4 +1,4 @@
-"""What a user gives a cluster to know it by: a name, a note and a colour."""
+"""Defines a cluster's look: the name, note and colour that the user knows it by."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ class Look:
 
 
 def colors_of(looks: Sequence[Look]) -> tuple[int, ...]:
-    """A cluster without a colour takes that of its number, or else the first that is free."""
+    """Return each cluster's colour. One without takes its number's, or the first free one."""
     taken = {look.color for look in looks}
     colors = [
         number if look.color is None and number not in taken else look.color

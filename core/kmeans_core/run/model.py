@@ -1,4 +1,4 @@
-"""What a run learned, without the table: enough to label new rows.
+"""Defines the model: all that a run learned, which is enough to label new rows.
 
 The method finds *parts*. Edits divide parts further, and map them to the *clusters* that users see.
 """
@@ -23,7 +23,7 @@ NOISE = "noise, too far from any dense group"
 
 @dataclass(frozen=True, eq=False)
 class Division:
-    """The rows of some parts go to the nearer of two centres, which are the next two parts."""
+    """Records a split: the rows of `parts` go to the nearer of two centres, as two new parts."""
 
     parts: tuple[int, ...]
     centers: Floats  # (2, d')
@@ -39,7 +39,7 @@ class PartMap:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Rows go through `preparation`, `metric`, `labeller` and `part_map`, in that order."""
+    """Labels rows by `preparation`, `metric`, `labeller` and `part_map`, in that order."""
 
     preparation: Preparation
     metric: Floats | None  # (d, d'), for the decorrelated and the adapted distance
@@ -55,16 +55,16 @@ class Model:
 
     @property
     def centers(self) -> Floats:
-        """Of the clusters, after the metric."""
+        """Return the clusters' centres, in the space after the metric."""
         return (self.part_map or self.labeller).centers
 
     @property
     def prices(self) -> Floats | None:
-        """What a size limit adds to the squared distance from each of the labeller's centres."""
+        """Return what a size limit adds to the squared distance from each centre, if any."""
         return self.labeller.prices if isinstance(self.labeller, PricedCenters) else None
 
     def reordered(self, order: Ints) -> Self:
-        """As `Labeller.reordered`, for a model without names or edits."""
+        """Return the model with its parts in `order`. It must have no names or edits yet."""
         anchors = self.anchors and replace(self.anchors, points=self.anchors.points[order])
         return replace(self, labeller=self.labeller.reordered(order), anchors=anchors)
 
@@ -77,7 +77,10 @@ class Model:
     def place(
         self, prepared: Prepared, progress: Progress = SILENT, found: Assignment | None = None
     ) -> tuple[Prepared, Assignment]:
-        """The rows that get a cluster, and where they belong. `found` is the labeller's answer."""
+        """Return the rows that get a cluster, and their assignment.
+
+        Pass `found` if the labeller has labelled these points already.
+        """
         found = found or self.labeller.assign(apply_metric(prepared.points, self.metric), progress)
         if (noise := self.noise(prepared, progress)) is not None:
             prepared = prepared.without(noise, NOISE)
@@ -134,7 +137,7 @@ class Model:
         return None
 
     def parts(self, prepared: Prepared, found: Ints, progress: Progress) -> Ints:
-        """Each point's part, from the labels that the labeller gave."""
+        """Return each point's part: the labeller's `found`, corrected for gaps and splits."""
         if prepared.gaps is None and self.part_map is None:
             return found
         parts, labeller = found.copy(), self.labeller

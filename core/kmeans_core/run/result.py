@@ -1,4 +1,4 @@
-"""One finished run."""
+"""Defines the result of one finished run."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,7 @@ from kmeans_core.tables.table import Table
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Clusters are counted from 0 here, and from 1 by users. A fit gives them by falling size."""
+    """Holds a run's table, recipe, model and labels. Clusters count from 0, and for users 1."""
 
     table: Table  # the working table, with the recipe's kinds and missing marks
     recipe: Recipe
@@ -57,7 +57,7 @@ class Result:
 
     @property
     def fitted_k(self) -> int:
-        """The number of clusters before any edit."""
+        """Return the number of clusters before any edit."""
         return len(self.model.labeller.centers)
 
     @property
@@ -66,7 +66,7 @@ class Result:
 
     @property
     def shares(self) -> tuple[float, ...]:
-        """Each cluster's share of the clustered rows, by their weights if they have any."""
+        """Return each cluster's share of the clustered rows, by weight if rows are weighted."""
         return tuple(self.groups.shares[:-1].tolist())
 
     @property
@@ -75,19 +75,19 @@ class Result:
 
     @cached_property
     def looks(self) -> tuple[Look, ...]:
-        """Each cluster's given name, note and colour. All have a colour."""
+        """Return each cluster's given name, note and colour. Every one has a colour."""
         given = [self.given.get(cluster, Look()) for cluster in range(self.k)]
         pairs = zip(given, colors_of(given), strict=True)
         return tuple(replace(look, color=color) for look, color in pairs)
 
     @property
     def colors(self) -> tuple[int, ...]:
-        """Each cluster's place in the palette."""
+        """Return each cluster's place in the palette."""
         return colors_of(self.looks)
 
     @cached_property
     def given_names(self) -> dict[int, str]:
-        """The names that the user typed."""
+        """Return the names that the user typed, by cluster."""
         return {cluster: look.name for cluster, look in enumerate(self.looks) if look.name}
 
     @cached_property
@@ -96,13 +96,13 @@ class Result:
 
     @cached_property
     def cost(self) -> float:
-        """The sum of squared distances from the rows to their centres, each times its weight."""
+        """Return the weighted sum of squared distances from the rows to their centres."""
         squares, weights = self.assignment.squared_distances, self.prepared.weights
         return float(squares.sum() if weights is None else squares @ weights)
 
     @cached_property
     def labels(self) -> Ints:
-        """The cluster of each row of the table, or -1 for a row left out."""
+        """Return the cluster of each row of the table, or -1 for a row left out."""
         return self.prepared.for_all_rows(self.assignment.labels, -1)
 
     @cached_property
@@ -111,23 +111,23 @@ class Result:
 
     @cached_property
     def distances(self) -> Floats:
-        """From each row of the table to its centre, or NaN for a row left out."""
+        """Return each table row's distance to its centre, or NaN for a row left out."""
         return self.prepared.for_all_rows(np.sqrt(self.assignment.squared_distances), np.nan)
 
     @cached_property
     def points(self) -> Floats:
-        """The clustered rows in the space where the method measured them."""
+        """Return the clustered rows in the space where the method measured them."""
         return apply_metric(self.prepared.points, self.model.metric)
 
     @cached_property
     def unweighted(self) -> tuple[Floats, Ints]:
-        """`points` and their labels, repeated by their weights, for scores that take none."""
+        """Return `points` and their labels, repeated by weight, for scores that take none."""
         weights = self.prepared.weights
         return unweighted(self.points, weights), unweighted(self.assignment.labels, weights)
 
     @property
     def named_model(self) -> Model:
-        """The model under the names on screen."""
+        """Return the model with the user's names in place of the automatic ones."""
         return replace(self.model, names=self.names)
 
     def with_k_written(self, recipe: Recipe) -> Recipe:
@@ -136,12 +136,12 @@ class Result:
         return replace(recipe, k=self.suggestion.k) if is_open and self.suggestion else recipe
 
     def renamed(self, given_names: Mapping[int, str]) -> Self:
-        """With these names in place of all given ones. Notes and colours stay."""
+        """Return the result with these names in place of all given ones."""
         looks = enumerate(self.looks)
         return self.with_looks([replace(look, name=given_names.get(i, "")) for i, look in looks])
 
     def with_names(self, names: Mapping[int, str]) -> Self:
-        """As `renamed`, for names that a user gave by the clusters' numbers, counted from 1."""
+        """Return `renamed` for names by cluster number from 1. An unknown number is refused."""
         if unknown := [number for number in names if number not in range(1, self.k + 1)]:
             has = plural(self.k, "cluster")
             raise UserError(f"There is no cluster {unknown[0]} to name: the run has {has}.")

@@ -1,4 +1,4 @@
-"""A result's separation and second-nearest cluster for each row of its table."""
+"""Scores how firmly each row sits in its cluster, and finds its second-nearest cluster."""
 
 from weakref import WeakKeyDictionary
 
@@ -11,12 +11,12 @@ from kmeans_core.run.result import Result
 
 NEAR_THE_BORDER = 0.1  # below it, the next cluster is at most about a tenth further than its own
 
-# Renaming a cluster makes a new result with the same assignment.
+# Caches the scores by assignment, which stays the same when a cluster is renamed.
 _known = WeakKeyDictionary[Assignment, RowScores]()
 
 
 def scores_of_rows(result: Result, progress: Progress = SILENT) -> RowScores:
-    """A row that was left out has NaN and -1, and so has every row of a single cluster."""
+    """Return each table row's scores: NaN and -1 if it was left out or there is one cluster."""
     if (scores := _known.get(result.assignment)) is None:
         prepared, labels, seed = result.prepared, result.assignment.labels, result.recipe.seed
         progress.report("Scoring each row")

@@ -27,7 +27,7 @@ from kmeans_core.tables.table import Table
 
 
 def recipe_for(table: Table | WorkingTables, **given: Any) -> Recipe:
-    """The recipe of `set_up`, without Auto's reasons."""
+    """Return the recipe of `set_up`, without Auto's reasons."""
     return set_up(table, **given).recipe
 
 
@@ -44,10 +44,10 @@ def set_up(
     progress: Progress = SILENT,
     **keywords: Any,
 ) -> AutoChoice:
-    """The window's defaults, with what is given in their place.
+    """Return the recipe that the window would choose, with the given settings in place.
 
-    `log=[]` asks for no logs. `keywords` are fields of `Recipe`, such as `k` and `scale`. A set-up
-    that names its columns, and their logs or scaling, is complete: nothing is added to it.
+    `log=[]` asks for no logs. `keywords` are fields of `Recipe`, such as `k` and `scale`. If the
+    columns are named, and their logs or scaling too, Auto adds nothing.
     """
     tables = WorkingTables.of(source)
     table = tables.source
@@ -142,7 +142,7 @@ def _without_filters(steps: Sequence[Step]) -> tuple[Step, ...]:
 def _readings(
     table: Table, kinds: Mapping[str, Kind], orders: Mapping[str, Sequence[str]]
 ) -> dict[str, dict[str, Any]]:
-    """For each column that is to be read in another way, the fields of its `ColumnChoice`."""
+    """Return the kind and order of each column that is to be read in another way."""
     readings: dict[str, dict[str, Any]] = {
         find_column(table, name): {"kind": kind, "order": ()} for name, kind in kinds.items()
     }
@@ -160,7 +160,7 @@ def _marks(given: Any) -> tuple[str, ...]:
 
 
 def _settings(table: Table, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Fields of a recipe. Some keywords, such as `merge` and `split`, add to one field in turn."""
+    """Return the recipe's fields for these keywords. `merge` and its like add to one field."""
     adding = {
         flag.removeprefix("--").replace("-", "_"): (name, flag)
         for name, setting in SETTINGS.items()
@@ -181,7 +181,7 @@ def _settings(table: Table, keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _as_they_stand(table: Table, recipe: Recipe) -> Recipe:
-    """Without the defaults that would change the used columns, but for codes beyond any doubt."""
+    """Return the recipe without defaults for its used columns, except certain missing codes."""
 
     def plain(choice: ColumnChoice) -> ColumnChoice:
         if not choice.used:

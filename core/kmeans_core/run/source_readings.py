@@ -1,4 +1,4 @@
-"""The part of a set-up that comes before the shape steps: how the columns they name are read."""
+"""Chooses how the source columns that the steps use are read, before the steps run."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ def recipe_before_steps(
     *,
     complete: bool,
 ) -> Recipe:
-    """The steps, with any suggested summaries written out, and the readings of their columns."""
+    """Return a recipe with the steps, their defaults filled in, and their columns' readings."""
     recipe = _readings(tables.source, steps, given, progress, complete)
     if (written_out := tables.get(recipe, progress).steps) != recipe.steps:
         return _readings(tables.source, written_out, given, progress, complete)
@@ -51,7 +51,7 @@ def _readings(
 
 
 def still_to_read(typed: Mapping[str, Any] | None, source: Table, working: Table) -> dict[str, Any]:
-    """Without the entries for source columns that a summary has left behind."""
+    """Return the user's entries, less those for source columns that a summary removed."""
     return {
         name: value
         for name, value in (typed or {}).items()
@@ -60,7 +60,7 @@ def still_to_read(typed: Mapping[str, Any] | None, source: Table, working: Table
 
 
 def after_steps(recipe: Recipe, before: Recipe) -> Recipe:
-    """`recipe`, which was made for the working table, with the steps and their readings."""
+    """Return the working table's `recipe`, with the steps and their readings added."""
     for choice in before.columns:
         if choice.rereads or recipe.choice(choice.name).rereads:
             reading = {"kind": choice.kind, "missing_values": choice.missing_values}

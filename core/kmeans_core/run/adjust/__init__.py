@@ -1,1 +1,1 @@
-"""Changes a fitted model as the analyst asks: size limits, then merges, splits and their like."""
+"""Changes a fitted model as the user asks: size limits, edits and moves by hand."""

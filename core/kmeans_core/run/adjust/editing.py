@@ -1,4 +1,4 @@
-"""Carries a recipe's edits out on a fitted model."""
+"""Applies a recipe's merges, splits and other edits to a fitted model."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,7 +24,10 @@ def apply_edits(
     seed: int,
     progress: Progress,
 ) -> Model:
-    """`model`'s labeller gave the labels `found`. Any edits that it has already come first."""
+    """Return the model with `edits` made after any that it has already.
+
+    `found` holds the part that the model's labeller gave each point.
+    """
     if (noise := model.noise(prepared, progress)) is not None:
         prepared, found = prepared.without(noise, NOISE), found[~noise]
     editor = _Editor(model, prepared, found, seed, progress)
@@ -38,7 +41,7 @@ def apply_edits(
 
 
 def only_renumbers(edits: Sequence[Edit], k: int) -> Ints | None:
-    """The order that the edits give, if that is all they do. The model then needs no part map."""
+    """Return the clusters' new order if the edits only reorder them, and otherwise None."""
     order = np.arange(k)
     for edit in edits:
         if not (isinstance(edit, Renumber) and {*edit.clusters} <= {*range(k)}):
@@ -107,7 +110,7 @@ class _Editor:
         return self._model.part_map.divisions if self._model.part_map else ()
 
     def _split(self, number: int) -> None:
-        """Two-means on the cluster's own rows, whatever method found it."""
+        """Split a cluster by k-means with k = 2 on its own rows, whatever method found it."""
         inside = np.isin(self._parts, self._clusters[number])
         too_alike = UserError(f"The rows of cluster {number + 1} are too alike to be split.")
         weights = None if self._prepared.weights is None else self._prepared.weights[inside]

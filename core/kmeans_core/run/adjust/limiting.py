@@ -1,4 +1,8 @@
-"""Makes a fit meet a size limit, on the very labels that its model gives, or refuses."""
+"""Adjusts a k-means fit until the labels of its model meet a limit on cluster sizes.
+
+Each cluster gets a price, which is added to a row's squared distance from its centre. A row joins
+the cluster where that sum is least, so a higher price makes a cluster smaller.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,15 +28,15 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
 
-_PRICED_ROWS = 50_000  # a larger table is priced on a sample, and that is corrected by a count
+_PRICED_ROWS = 50_000  # prices come from this many rows, and are then checked on all
 _ATTEMPTS, _ATTEMPTS_TO_AIM = 30, 4  # after the first few, any fit within the tolerance is taken
-_COOLINGS = 9  # each to a quarter of the temperature
-_COOL_ENOUGH = 5e-4  # of a quota: half of what `Bounds` aims for
+_COOLINGS = 9  # each step lowers the temperature to a quarter
+_COOL_ENOUGH = 5e-4  # the relative error in a size at which cooling stops
 _NO_LIMIT = Fix("Allow any size", "recipe", {"size_limit": None})
 
 
 def check_limit(recipe: Recipe) -> None:
-    """Refuses, before any work, a limit that the method or the number of clusters rules out."""
+    """Raise a `UserError` if the method or the number of clusters rules the size limit out."""
     if (limit := recipe.size_limit) is None:
         return
     if not recipe.algorithm.by_nearest_center:
@@ -58,7 +62,10 @@ def within_limit(suggestion: Suggestion, limit: SizeLimit | None) -> Suggestion:
 def limited(
     model: Model, fit: Fit, prepared: Prepared, limit: SizeLimit, seed: int, progress: Progress
 ) -> tuple[Model, Fit]:
-    """`model` and `fit` are the best without a limit, and are kept if they meet it."""
+    """Return a model and fit that meet the size limit, or raise a `UserError`.
+
+    `model` and `fit` were found without a limit, and are returned as they are if they meet it.
+    """
     n_rows, weighted = len(prepared.rows), prepared.weights is not None
     bounds = Bounds.of(limit, model.k, n_rows, weighted=weighted)
     if limit != "equal" and bounds.least < limit * (1 - TOLERANCE):
@@ -93,7 +100,10 @@ def _refuse(bounds: Bounds, sizes: Floats, weights: Floats) -> NoReturn:
 
 
 class _Pricer:
-    """Settles the prices of given centres. A row with gaps pays them on its partial distance."""
+    """Finds prices that give fixed centres the wanted cluster sizes.
+
+    A row with gaps adds the prices to its partial distance.
+    """
 
     def __init__(self, model: Model, prepared: Prepared, bounds: Bounds, progress: Progress):
         self._model, self._prepared, self._progress = model, prepared, progress
@@ -105,7 +115,7 @@ class _Pricer:
         return np.bincount(labels, self.weights, self._model.k).astype(float)
 
     def attempts(self, run: ConstrainedRun, seed: int) -> Iterator[tuple[Model, Floats]]:
-        """Models and their clusters' shares, each made in the light of what the last one missed."""
+        """Yield priced models with their clusters' shares, each correcting the last one's error."""
         rng, bounds, progress = np.random.default_rng(seed), self.bounds, self._progress
         rows = sample_rows(len(self.points), _PRICED_ROWS, seed)
         weights = self.weights[rows] / self.weights[rows].sum()
@@ -137,7 +147,10 @@ class _Pricer:
     def _cooled(
         self, costs: Floats, weights: Floats, quotas: Quotas, run: ConstrainedRun
     ) -> tuple[Floats, Floats]:
-        """Prices at which the plain rule comes nearest to the quotas, and the sizes at them."""
+        """Return the prices whose hard labels come nearest to the quotas, and the sizes then.
+
+        The transport problem is solved with soft labels, at lower and lower temperatures.
+        """
         prices, tolerance = run.rule.prices, max(0.02 / len(weights), 1e-5 * self.bounds.least)
         transport = Transport(costs, weights, quotas, tolerance, self._progress)
         found: list[tuple[float, Floats, Floats]] = []
@@ -159,7 +172,7 @@ class _Pricer:
         if not np.bincount(own.labels, minlength=model.k).all():
             return model.anchors
         anchors = Anchors.of_clusters(points, own.labels, self._progress)
-        # Their costs are about 1 a column. The prices are in the units of the metric's.
+        # Scale the anchors' distances, about 1 for each column, to the units of the prices.
         unit = own.squared_distances.mean() / points.shape[1] or 1.0
         return replace(anchors, weights=anchors.weights * unit)
 

@@ -1,1 +1,1 @@
-"""Sets a run beside pinned runs, a column, and other preparations of its table."""
+"""Compares a run with pinned runs, a column, other numbers of clusters and other preparations."""

@@ -1,4 +1,4 @@
-"""The scores of each number of clusters, for the plot, the table and the reports alike."""
+"""Scores each number of clusters, for the plot, the table and the reports."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _DRAWS_WITH_A_DISTANCE = 3  # each fits a distance again, which takes longer tha
 
 @dataclass(frozen=True)
 class KScores:
-    """NaN stands for a score that this k or this method does not have."""
+    """Holds the scores of one k. NaN stands for a score that this k or method lacks."""
 
     k: int
     curve: float  # the elbow's height: the cost, or a mixture's BIC
@@ -35,7 +35,7 @@ class KScores:
 
 
 def scores_by_k(findings: Findings, progress: Progress = SILENT) -> Iterator[KScores]:
-    """The first three are those of the plot. The indices are of the very fit that each k gives."""
+    """Score each k by the plot's three measures, and by indices of the fit that it gives."""
     clusterer = findings.clusterer(progress)
     separations = separation_by_k(findings, progress)
     stabilities, weights = stability_by_k(findings, progress), clusterer.prepared.weights

@@ -1,4 +1,4 @@
-"""The few figures by which runs are set side by side."""
+"""Computes the figures of the table that compares pinned runs."""
 
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -13,13 +13,13 @@ from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
 
-# A pin outlasts many reruns, and its separation and stability stay the same.
+# Caches each pinned run's separation and stability, which later runs do not change.
 _firmness = WeakKeyDictionary[Assignment, tuple[float, float]]()
 
 
 @dataclass(frozen=True)
 class RunFigures:
-    """NaN stands for a figure that the run does not have."""
+    """Holds one run's figures. NaN stands for a figure that the run does not have."""
 
     separation: float
     stability: float

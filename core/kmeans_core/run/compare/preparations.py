@@ -1,4 +1,4 @@
-"""Whether the clusters come back under the other preparations that an analyst might have chosen."""
+"""Tests whether the clusters come back under other scalings, transforms and distances."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,13 +25,13 @@ MOST_ROWS = 50_000  # of a larger table, a sample is fitted
 class Tried:
     title: str
     recipe: Recipe
-    # For each cluster, the rows that it shares with its best match, of the rows in either.
+    # Each cluster's Jaccard index with its best match.
     survival: Floats
     agreement: float
 
 
 def try_preparations(result: Result, progress: Progress = SILENT) -> Iterator[Tried]:
-    """Each changes one thing, and keeps the columns and the number of clusters."""
+    """Yield a comparison for each preparation that differs from the result's in one way."""
     rows = result.prepared.rows[sample_rows(result.rows_used, MOST_ROWS, result.recipe.seed)]
     table, others = part_of(result.table, result.recipe, rows), _other_preparations(result)
     weights = None if result.groups.weights is None else result.groups.weights[rows]

@@ -1,4 +1,4 @@
-"""Two results of one table, and all that the views say about the pair."""
+"""Compares two results of one table: who moved, and how their profiles differ."""
 
 from dataclasses import dataclass, replace
 
@@ -19,7 +19,7 @@ from kmeans_core.run.working_table import names_of
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Each pair holds this run's figure and then the other's."""
+    """Holds two runs and their differences. In each pair, this run's figure comes first."""
 
     this: Result
     other: Result
@@ -37,7 +37,7 @@ class Comparison:
 
     @property
     def pairs(self) -> list[tuple[int | None, int | None]]:
-        """Each cluster beside its counterpart, or beside None if they would share no row."""
+        """Return each cluster with its match in the other run, or with None if it has none."""
         matches = {i: j for i, j in self.overlap.matches.items() if self.overlap.counts[i, j]}
         spare = [cluster for cluster in range(self.other.k) if cluster not in matches.values()]
         return [*((i, matches.get(i)) for i in range(self.this.k)), *((None, j) for j in spare)]
@@ -59,7 +59,7 @@ class Comparison:
 
 
 def raw_run(result: Result, progress: Progress = SILENT) -> Result:
-    """The same rows, columns and k, with no transform, scaling or weights."""
+    """Return a fit of the same rows, columns and k, with no transform, scaling or weights."""
     return run(
         result.working_tables, replace(result.recipe.raw(), k=result.k, kept_from=""), progress
     )
@@ -84,7 +84,7 @@ def compare(this: Result, other: Result, progress: Progress = SILENT) -> Compari
 
 
 def labels_beside(this: Result, other: Result) -> Ints:
-    """The other run's labels for this run's rows, since a filter may have come between them."""
+    """Return the other run's labels for this run's rows, with -1 for a row that it lacks."""
     if this.working is other.working:
         return other.labels
     return RowMap.between(other.working, this.working).moved(other.labels)

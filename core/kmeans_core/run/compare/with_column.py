@@ -1,4 +1,4 @@
-"""The clusters against a column's values, such as a species or last year's segment."""
+"""Compares the clusters with a column's values, such as a species or last year's segment."""
 
 from dataclasses import dataclass
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""What changed between the earlier file and a result: who moved, and what drifted."""
+"""Compares a result with the previous file: who changed cluster, and which columns drifted."""
 
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -31,7 +31,7 @@ _STANDARD_ERRORS = 3
 _SHRUNK = 0.25  # of a cluster's earlier share
 _FEWEST_EXPECTED = 20  # rows; a cluster that should have fewer can shrink by chance
 
-# Matching a million ids takes a moment, and every rerun on one working table has the same answer.
+# Caches the matching of ids, which is slow and is the same for every run on one working table.
 _places = WeakKeyDictionary[Earlier, WeakKeyDictionary[Column, dict[IdRule, Ints]]]()
 
 
@@ -64,7 +64,7 @@ class Changes:
 
     @property
     def reasons_to_refit(self) -> list[str]:
-        """Empty where the kept clusters still serve, and where they were found again."""
+        """Return why the previous file's locked clusters no longer suit the rows, if so."""
         if not self.result.recipe.kept_from or self.result.recipe.locked_on:
             return []
         shifted = [each.column.name for each in self.drifts if each.level == "large"]
@@ -98,7 +98,7 @@ class Changes:
 
 
 def changes_of(result: Result, progress: Progress = SILENT) -> Changes:
-    """For a result that has an earlier file."""
+    """Return the moves and the drift of a result that follows a previous file."""
     earlier = result.earlier
     assert earlier is not None
     shared = set(names_of(result.table)).intersection(names_of(earlier.table))
@@ -128,7 +128,7 @@ def _weights_of_both(earlier: Earlier, result: Result) -> tuple[Floats, Floats] 
 
 
 def moves_of(result: Result) -> Moves | None:
-    """None without an earlier file or an id. A repeated id is a `UserError`."""
+    """Return who changed cluster, or None without an id. A repeated id raises `UserError`."""
     earlier = result.earlier
     if not (earlier and (name := earlier.id_column) and name in names_of(result.table)):
         return None
@@ -140,9 +140,10 @@ def moves_of(result: Result) -> Moves | None:
 
 
 def _same_clusters(earlier: Earlier, result: Result) -> Mask:
-    """Which earlier cluster is which present one. Later edits may have changed their numbers.
+    """Return which earlier cluster is which present one, as a matrix of booleans.
 
-    They are told by where the earlier model puts the new rows, since the rows may have moved.
+    Edits may have changed the numbers, and rows may have moved. So the present clusters are
+    compared with those in which the earlier model puts the present rows.
     """
     model, recipe = earlier.model, result.recipe
     same = np.eye(model.k, result.k, dtype=bool)
@@ -158,7 +159,7 @@ def _same_clusters(earlier: Earlier, result: Result) -> Mask:
 
 
 def _can_place(model: Model, table: Table) -> bool:
-    """Whether the table still has the model's columns, as numbers where they were numbers."""
+    """Return whether the table still has the model's columns, each of the same kind."""
     return all(
         step.name in names_of(table)
         and isinstance(step, NumberStep) == (table.column(step.name).numbers is not None)

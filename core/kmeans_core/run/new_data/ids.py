@@ -1,4 +1,4 @@
-"""Which columns could say that two rows of different files are about the same thing."""
+"""Finds the columns that could identify the same row in two files."""
 
 import numpy as np
 
@@ -19,11 +19,11 @@ from kmeans_core.vocabulary.names import may_name_an_id
 _SAMPLE_ROWS = 2_000
 # Unrelated columns of 50 rows reach a correlation of 0.5 about once in 10,000 times.
 _LAST_ROWS, _ALIKE = 50, 0.5
-_MOSTLY = 0.9  # of the values differ in a column that is offered, and its repeats are then named
+_MOSTLY = 0.9  # the share of different values from which a column is offered as an id
 
 
 def possible_ids(result: Result, later: Table) -> list[str]:
-    """The unused columns whose values mostly differ, and which the later file has too.
+    """Return the unused columns whose values mostly differ, and which the later file has too.
 
     A sample has none, since its rows are there by chance.
     """
@@ -36,7 +36,7 @@ def possible_ids(result: Result, later: Table) -> list[str]:
 
 
 def is_only_sampled(result: Result, later: Table) -> bool:
-    """Whether the later file's working table is a sample. A summary reads the whole file."""
+    """Return whether the later working table is a sample. A summary reads the whole file."""
     return bool(later.source_rows) and not result.working.shaping.summarises
 
 

@@ -1,1 +1,1 @@
-"""The clusters as an analyst keeps them: their lasting numbers and names, and how they divide."""
+"""Keeps the clusters' numbers, names and edits through reruns, and shows how clusters divide."""

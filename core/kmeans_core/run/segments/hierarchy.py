@@ -1,4 +1,4 @@
-"""How the clusters divide as their number grows. Rows are counted by their cluster on screen."""
+"""Computes how the clusters divide as their number grows, for the Flow and Tree views."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _MOST_STAGES, _LEAVES = 15, 40  # as many as fit the view
 
 @dataclass(frozen=True, eq=False)
 class HierarchyLevel:
-    """The clusters for one k, ordered so that few rows cross on the way from the stage before."""
+    """Holds the clusters for one k, ordered so that few rows cross from the k before."""
 
     k: int
     # Shares of the rows, by cluster one stage before, by cluster here, and by cluster on screen,
@@ -35,7 +35,7 @@ class Branches:
 
 
 class Hierarchy:
-    """It keeps its fits, so another k or an edit is drawn at once."""
+    """Fits each k on a clusterer's points and caches the labels, so redrawing is quick."""
 
     def __init__(self, clusterer: Clusterer) -> None:
         self.clusterer, prepared = clusterer, clusterer.prepared
@@ -51,7 +51,7 @@ class Hierarchy:
         return range(max(1, last + 1 - _MOST_STAGES), last + 1)
 
     def stages(self, result: Result, progress: Progress) -> Iterator[HierarchyLevel]:
-        """Each is the very fit that its k gives. They end at a k that cannot be had."""
+        """Yield the fit of each k in turn, and stop at the first k that cannot be fitted."""
         ks, limit = self.ks_for(result), result.recipe.size_limit
         before: Ints = np.zeros(len(self._rows), np.intp)
         shown = self._shown(result)
@@ -66,7 +66,7 @@ class Hierarchy:
             before = labels
 
     def branches(self, result: Result, progress: Progress) -> Branches | None:
-        """None for a method that builds no tree."""
+        """Return the top of the method's dendrogram, or None if it builds none."""
         method = self.clusterer.method_for(result.fitted_k, progress)[0]
         tree = method.dendrogram(max(_LEAVES, result.fitted_k + 10), progress)
         if tree is None:
@@ -90,9 +90,10 @@ class Hierarchy:
 
 
 def _untangled(labels: Ints, before: Ints, shown: Ints) -> Ints:
-    """The barycentre method (Sugiyama, Tagawa and Toda 1981): by the mean place of their rows.
+    """Return the labels renumbered so that few bands cross in the picture.
 
-    Pieces of one cluster go by the numbers on screen.
+    This is the barycentre method (Sugiyama, Tagawa and Toda 1981), which orders clusters by the
+    mean position of their rows one level before. Pieces of one cluster go by the numbers on screen.
     """
     places = before + shown / (4 * shown.max() + 1)
     means = np.bincount(labels, places) / np.maximum(np.bincount(labels), 1)

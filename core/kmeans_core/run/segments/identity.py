@@ -22,8 +22,8 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.row_map import RowMap
 from kmeans_core.shape.working import Working
 
-# The Jaccard index above which a cluster keeps its number. The largest piece of a cluster that
-# falls into three has more.
+# The Jaccard index from which a cluster keeps its number. It is below a third, so that the largest
+# piece of a cluster that falls into three still does.
 LIKENESS = 0.3
 _FRAME_ROWS = 20_000
 

@@ -102,7 +102,7 @@ class _Edited:
     cluster_of_part: Ints
 
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
-        """Every scored row has a cluster, so one in a part that is left out takes the nearest."""
+        """Label every point. One in a part that is left out takes the nearest cluster."""
         nearest = NearestCenter(self.model.centers).assign(points, progress)
         labels = self.cluster_of_part[_parts(self.model, points, progress)]
         return replace(nearest, labels=np.where(labels < 0, nearest.labels, labels))
@@ -111,7 +111,7 @@ class _Edited:
 def _edited_alike(
     model: Model, labeller: Labeller, points: Floats, old: Ints, seed: int, progress: Progress
 ) -> _Edited:
-    """Each new part is treated as the old part was that holds most of its rows."""
+    """Return a refit with the model's edits: a new part is edited like the old one most like it."""
     assert model.part_map is not None
     new, n_old = labeller.assign(points, progress).labels, len(model.labeller.centers)
     places = range(len(labeller.centers))

@@ -20,7 +20,7 @@ class KMeans(Method):
     k_criterion = (
         "a score of trial clusterings that joins a penalised likelihood (Biernacki et al. 2000), "
         "the gaps between the clusters and each trial's agreement with the others. Above 10 "
-        "clusters, or where no trial shows groups, it goes by the silhouette (Rousseeuw 1987) or "
+        "clusters it goes by the silhouette (Rousseeuw 1987), and where no trial shows groups by "
         "the elbow"
     )
     papers, k_papers = ("Lloyd", "Arthur"), ("Rousseeuw", "Biernacki")

@@ -18,7 +18,7 @@ from kmeans_core.prepare.preparation import Preparation, Prepared, RowRules, lea
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.prepare.scaling import FLAG_STEP, measure_scaling
 from kmeans_core.prepare.steps import BLANK, CategoryStep, ColumnStep, NumberStep
-from kmeans_core.prepare.transforms import FORMS, form_for
+from kmeans_core.prepare.transforms import FORMS, form_for, log_unit
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.options import IMPORT_OPTIONS
 from kmeans_core.tables.table import Column, Table, numbers_of
@@ -221,6 +221,10 @@ def _fit_number(
     else:
         values, weights = values[known], known_weights
     form = form_for(choice.transform, numbers_of(column))
+    unit = 1.0
+    if recipe.scale == "clipped" and form in ("log1p", "signed_log"):
+        unit = log_unit(values)
+        values = values / unit
     values = FORMS[form].apply(values)
     low, high = float(values.min()), float(values.max())
     size = max(abs(low), abs(high))
@@ -240,7 +244,9 @@ def _fit_number(
         )
         notices.append(Notice("zero-iqr", text))
     is_date, factor = column.kind == "date", 1 / scaling.spread
-    step = NumberStep(column.name, form, scaling.center, factor, fill, is_date, scaling.limits)
+    step = NumberStep(
+        column.name, form, scaling.center, factor, fill, is_date, scaling.limits, unit
+    )
     return step, (scaling.deviation / scaling.spread) ** 2
 
 

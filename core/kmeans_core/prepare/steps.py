@@ -19,7 +19,7 @@ Writer = Callable[[Ints | slice, Floats], None]  # prepares some rows of a colum
 
 @dataclass(frozen=True)
 class NumberStep:
-    """One number or date column becomes `(form(x) - center) * factor`, within its limits."""
+    """One number or date column becomes `(form(x / unit) - center) * factor`, within its limits."""
 
     name: str
     form: str  # a key of FORMS
@@ -28,6 +28,18 @@ class NumberStep:
     fill: float | None = None  # in the column's own units; None fills no gap
     is_date: bool = False  # then x counts days since 1970
     limits: tuple[float, float] | None = None  # `form(x)` is clipped to these
+    unit: float = 1.0  # see `log_unit`
+
+    @property
+    def form_label(self) -> str:
+        """Return the transform as a formula, such as "log(1+x/20)"."""
+        label = FORMS[self.form].label
+        if self.unit == 1:
+            return label
+        return f"log(1+x/{self.unit:g})" if self.form == "log1p" else f"{label}(x/{self.unit:g})"
+
+    def transform(self, values: Floats) -> Floats:
+        return FORMS[self.form].apply(values if self.unit == 1 else values / self.unit)
 
     @property
     def width(self) -> int:
@@ -53,7 +65,7 @@ class NumberStep:
             values = numbers[rows]
             if fill is not None:
                 values = np.where(np.isnan(values), fill, values)
-            values = FORMS[self.form].apply(values)
+            values = self.transform(values)
             if self.limits:
                 values = values.clip(*self.limits, out=out[:, 0])
             np.subtract(values, self.center, out=out[:, 0])
@@ -62,7 +74,7 @@ class NumberStep:
         return write
 
     def in_own_units(self, prepared: Floats) -> Floats:
-        return FORMS[self.form].inverse(prepared / self.factor + self.center)
+        return FORMS[self.form].inverse(prepared / self.factor + self.center) * self.unit
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,15 @@ FORMS = {
 }
 
 
+def log_unit(values: Floats) -> float:
+    """Return what stands for the 1 in log(1+x) so that the column's unit does not matter.
+
+    It is the 5th percentile of the sizes other than zero, which for most counts is 1 itself.
+    """
+    sizes = np.abs(values[values != 0])
+    return float(np.quantile(sizes, 0.05, method="lower")) if len(sizes) else 1.0
+
+
 def form_for(transform: Transform, values: Floats) -> str:
     """The key in `FORMS` of the plainest form of `transform` that takes all of `values`."""
     if transform == "none":

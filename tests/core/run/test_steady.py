@@ -74,3 +74,13 @@ def test_a_tie_is_named_and_both_answers_are_given():
     rival = rival_answers(result.prepared, result.recipe, result.k)[0]
     assert rival.is_tie and {result.k, rival.recipe.k} == {2, 4}
     assert result.suggestion.reason.endswith(f"{rival.recipe.k} is nearly as good.")
+
+
+@pytest.mark.parametrize("odd_value", [0, -20])
+def test_money_in_cents_gives_the_same_points_although_its_log_needs_an_offset(odd_value):
+    frame = without_groups("skewed", 400)
+    frame.iloc[:12, :2] = odd_value
+    dollars, cents = cluster(frame), cluster(frame * 100)
+    assert {"log1p", "signed_log"} & {step.form for step in dollars.model.preparation.steps}
+    assert cents.prepared.points == pytest.approx(dollars.prepared.points)
+    assert np.array_equal(cents.labels, dollars.labels)

@@ -11,7 +11,6 @@ from kmeans_core.methods.trials.sample import USUAL_K_MAX, sample_of
 from kmeans_core.numerics.valleys import DEEP_VALLEY
 from kmeans_core.prepare.preparation import Preparation
 from kmeans_core.prepare.steps import NumberStep
-from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.auto.sample_table import prepared_sample
 from kmeans_core.tables.table import Table, numbers_of
@@ -46,6 +45,6 @@ def _rows_far_in_several_columns(table: Table, clipped: Preparation) -> int:
     for step in clipped.steps:
         if isinstance(step, NumberStep) and step.limits:
             low, high = step.limits
-            values = FORMS[step.form].apply(numbers_of(table.column(step.name)))
+            values = step.transform(numbers_of(table.column(step.name)))
             columns += np.maximum(low - values, values - high) > _FAR * (high - low)
     return int(np.count_nonzero(columns > 1))

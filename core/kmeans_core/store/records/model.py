@@ -167,8 +167,14 @@ def _step_from(column: ModelColumn, record: Record) -> ColumnStep:
     place = f'column "{column.name}"'
     if column.kind in ("number", "date"):
         number = from_record(record | {"is_date": column.kind == "date"}, NumberStep, place)
-        figures = number.center, number.factor, number.fill or 0, *(number.limits or ())
-        if number.form not in FORMS or not all(map(math.isfinite, figures)):
+        figures = (
+            number.center,
+            number.factor,
+            number.unit,
+            number.fill or 0,
+            *(number.limits or ()),
+        )
+        if number.form not in FORMS or number.unit <= 0 or not all(map(math.isfinite, figures)):
             raise BadRecord(f"{place}: Expected a known form and finite numbers")
         return number
     rare_slot = record.get("rare_slot")

@@ -18,7 +18,7 @@ from kmeans_core.prepare.preparation import Preparation, Prepared, RowRules, lea
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.prepare.scaling import FLAG_STEP, measure_scaling
 from kmeans_core.prepare.steps import BLANK, CategoryStep, ColumnStep, NumberStep
-from kmeans_core.prepare.transforms import FORMS, form_for, log_unit
+from kmeans_core.prepare.transforms import FORMS, find_log_unit, form_for
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.options import IMPORT_OPTIONS
 from kmeans_core.tables.table import Column, Table, numbers_of
@@ -223,7 +223,7 @@ def _fit_number(
     form = form_for(choice.transform, numbers_of(column))
     unit = 1.0
     if recipe.scale == "clipped" and form in ("log1p", "signed_log"):
-        unit = log_unit(values)
+        unit = find_log_unit(values)
         values = values / unit
     values = FORMS[form].apply(values)
     low, high = float(values.min()), float(values.max())

@@ -19,7 +19,7 @@ Writer = Callable[[Ints | slice, Floats], None]  # prepares some rows of a colum
 
 @dataclass(frozen=True)
 class NumberStep:
-    """One number or date column becomes `(form(x / unit) - center) * factor`, within its limits."""
+    """One number or date column becomes `(form(x / log_unit) - center) * factor`, within its limits."""
 
     name: str
     form: str  # a key of FORMS
@@ -28,18 +28,22 @@ class NumberStep:
     fill: float | None = None  # in the column's own units; None fills no gap
     is_date: bool = False  # then x counts days since 1970
     limits: tuple[float, float] | None = None  # `form(x)` is clipped to these
-    unit: float = 1.0  # see `log_unit`
+    log_unit: float = 1.0  # stands for the 1 in log(1+x)
 
     @property
     def form_label(self) -> str:
         """Return the transform as a formula, such as "log(1+x/20)"."""
         label = FORMS[self.form].label
-        if self.unit == 1:
+        if self.log_unit == 1:
             return label
-        return f"log(1+x/{self.unit:g})" if self.form == "log1p" else f"{label}(x/{self.unit:g})"
+        return (
+            f"log(1+x/{self.log_unit:g})"
+            if self.form == "log1p"
+            else f"{label}(x/{self.log_unit:g})"
+        )
 
     def transform(self, values: Floats) -> Floats:
-        return FORMS[self.form].apply(values if self.unit == 1 else values / self.unit)
+        return FORMS[self.form].apply(values if self.log_unit == 1 else values / self.log_unit)
 
     @property
     def width(self) -> int:
@@ -74,7 +78,7 @@ class NumberStep:
         return write
 
     def in_own_units(self, prepared: Floats) -> Floats:
-        return FORMS[self.form].inverse(prepared / self.factor + self.center) * self.unit
+        return FORMS[self.form].inverse(prepared / self.factor + self.center) * self.log_unit
 
 
 @dataclass(frozen=True)

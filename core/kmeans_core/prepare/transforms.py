@@ -38,7 +38,7 @@ FORMS = {
 }
 
 
-def log_unit(values: Floats) -> float:
+def find_log_unit(values: Floats) -> float:
     """Return what stands for the 1 in log(1+x) so that the column's unit does not matter.
 
     It is the 5th percentile of the sizes other than zero, which for most counts is 1 itself.

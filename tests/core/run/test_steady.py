@@ -76,7 +76,7 @@ def test_a_tie_is_named_and_both_answers_are_given():
     assert result.suggestion.reason.endswith(f"{rival.recipe.k} is nearly as good.")
 
 
-@pytest.mark.parametrize("odd_value", [0, -20])
+@pytest.mark.parametrize("odd_value", [0, -7.25])
 def test_money_in_cents_gives_the_same_points_although_its_log_needs_an_offset(odd_value):
     frame = without_groups("skewed", 400)
     frame.iloc[:12, :2] = odd_value
@@ -84,3 +84,7 @@ def test_money_in_cents_gives_the_same_points_although_its_log_needs_an_offset(o
     assert {"log1p", "signed_log"} & {step.form for step in dollars.model.preparation.steps}
     assert cents.prepared.points == pytest.approx(dollars.prepared.points)
     assert np.array_equal(cents.labels, dollars.labels)
+    column = dollars.model.preparation.steps[0]
+    inside = np.abs(dollars.prepared.points[:, 0]) < 0.1  # where nothing is clipped
+    restored = column.in_own_units(dollars.prepared.points[inside, 0])
+    assert restored == pytest.approx(frame[column.name][inside].to_numpy())

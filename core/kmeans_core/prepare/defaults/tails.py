@@ -4,7 +4,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.wording import percent
-from kmeans_core.prepare.transforms import FORMS, form_for
+from kmeans_core.prepare.transforms import FORMS, find_log_unit, form_for
 from kmeans_core.recipe.recipe import Transform
 
 MOST_ZEROS_FOR_LOG = 0.25
@@ -13,6 +13,7 @@ _HEAVY = "It has a heavy tail, and its few largest values would otherwise decide
 
 def transform_for(values: Floats) -> tuple[Transform, str]:
     """Return the default transform for a column's known values, and the reason for it."""
+    values = values / find_log_unit(values)  # so that the choice is the same in any unit
     # The few most extreme values are set aside, so that a typing slip cannot decide.
     lone = 1 + len(values) // 2_000
     body = np.sort(values)[lone:-lone] if len(values) >= 30 else values
@@ -40,8 +41,6 @@ def transform_for(values: Floats) -> tuple[Transform, str]:
         if zeros and _zeros_would_decide(values):
             return "sqrt", f"{_HEAVY} A log would mostly tell zero from non-zero."
         return "log", _HEAVY
-    if usual < 1 and tames("sqrt"):
-        return "sqrt", f"{_HEAVY} Its values are too small for log(1+x) to help."
     return "none", "It has a heavy tail, but not one that a log would tame."
 
 

@@ -8,7 +8,6 @@ from kmeans_core.insight import stability
 from kmeans_core.insight.verdict import sample
 from kmeans_core.methods.catalog import criterion_of_k_from
 from kmeans_core.prepare.steps import CategoryStep, NumberStep
-from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.present.report.blocks import Text
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.present.report.references import REFERENCES
@@ -93,7 +92,7 @@ def _about_columns(result: Result) -> Iterator[str]:
             f"{' and '.join(c.missing_values)} in {c.name}" for c in marked
         ],
         "Transforms": [
-            f"{FORMS[s.form].label} of {s.name}"
+            f"{s.form_label} of {s.name}"
             for s in steps
             if isinstance(s, NumberStep) and s.form != "none"
         ],

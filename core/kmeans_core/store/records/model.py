@@ -170,11 +170,11 @@ def _step_from(column: ModelColumn, record: Record) -> ColumnStep:
         figures = (
             number.center,
             number.factor,
-            number.unit,
+            number.log_unit,
             number.fill or 0,
             *(number.limits or ()),
         )
-        if number.form not in FORMS or number.unit <= 0 or not all(map(math.isfinite, figures)):
+        if number.form not in FORMS or number.log_unit <= 0 or not all(map(math.isfinite, figures)):
             raise BadRecord(f"{place}: Expected a known form and finite numbers")
         return number
     rare_slot = record.get("rare_slot")

@@ -47,8 +47,8 @@ class NumberInSql:
             value = case([(exp.not_(too_large), value)])
         if step.fill is not None:
             value = filled_in("COALESCE(x, fill)", value, fill=double(step.fill))
-        if step.unit != 1:
-            value = times(value.copy(), double(1 / step.unit))
+        if step.log_unit != 1:
+            value = times(value.copy(), double(1 / step.log_unit))
         formed = filled_in(_FORMS[step.form], value)
         if step.limits:
             formed = formed if isinstance(formed, exp.Column) else stages.define("formed", formed)

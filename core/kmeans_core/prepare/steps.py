@@ -19,7 +19,7 @@ Writer = Callable[[Ints | slice, Floats], None]  # prepares some rows of a colum
 
 @dataclass(frozen=True)
 class NumberStep:
-    """One number or date column becomes `(form(x / log_unit) - center) * factor`, within its limits."""
+    """A number or date becomes `(form(x / log_unit) - center) * factor`, within its limits."""
 
     name: str
     form: str  # a key of FORMS

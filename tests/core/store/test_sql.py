@@ -87,6 +87,18 @@ def test_the_query_gives_the_apps_labels(kmeans_result, members, read_rows, asse
     assert_as_the_app(SavedModel.of(kmeans_result), rows + odd_rows(rows))
 
 
+def test_a_log_in_the_columns_own_unit_is_saved_and_written(fit, assert_as_the_app, tmp_path):
+    amounts = np.random.default_rng(0).lognormal(6, 1, (100, 2)).round(2)
+    amounts[:5] = 0
+    rows = [{"paid": paid, "net": net - 300} for paid, net in amounts.tolist()]
+    result = fit(rows, 4, log=["paid", "net"], scale="clipped")
+    save_model(SavedModel.of(result), tmp_path / "logs.kmodel")
+    saved = load_model(tmp_path / "logs.kmodel")
+    steps = saved.model.preparation.steps
+    assert steps == result.model.preparation.steps and all(step.log_unit > 1 for step in steps)
+    assert_as_the_app(saved, rows, {"paid": "double", "net": "double"})
+
+
 EDITED = {
     "columns": ["age", "spend", "plan", "gift"],
     "log": ["spend"],

@@ -59,7 +59,7 @@ class SetUp:
             project = Project(fresh.table, state.recipe, None, state.pinned, self.view, state.names)
             project = replace(project, earlier=self.earlier, lock=state.lock)
             return replace(loaded, project=project, baseline=state.baseline), True
-        recipe = state.baseline.carried_to(loaded.baseline, state.recipe)
+        recipe = state.baseline.carry_choices_to(loaded.baseline, state.recipe)
         project = replace(fresh, recipe=recipe, view=replace(self.view, compare=None))
         return replace(loaded, project=project), self.table is None
 

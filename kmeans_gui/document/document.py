@@ -24,7 +24,7 @@ from kmeans_core.run.locking import lock_of
 from kmeans_core.run.looks import Look
 from kmeans_core.run.moving_rows import moves_with
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.given_names import remembered
+from kmeans_core.run.segments.given_names import record_names
 from kmeans_core.shape.working import Working
 from kmeans_core.store.project import Project
 from kmeans_core.store.view_state import ViewState
@@ -185,7 +185,7 @@ class Document(QObject):
         recipe = project.recipe if lock else replace(project.recipe, kept_from="")
         self._was_saved = result is not None
         self._take_table_of(recipe, has_same_source=False)
-        names = remembered(project.names, result) if result else project.names
+        names = record_names(project.names, result) if result else project.names
         looks = result.looks if result and result.recipe == recipe else None
         self.history.restart(State(recipe, names, project.pinned, baseline, looks, lock=lock))
         self.messages.clear()
@@ -278,7 +278,7 @@ class Document(QObject):
             return
         looks = tuple(changed.get(cluster, look) for cluster, look in enumerate(result.looks))
         if looks != result.looks:
-            names = remembered(self.state.names, result.with_looks(looks))
+            names = record_names(self.state.names, result.with_looks(looks))
             self.edit(text, names=names, looks=looks if self.editable else None)
 
     def _push(self, text: str, state: State) -> None:

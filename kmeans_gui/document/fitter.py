@@ -16,14 +16,13 @@ from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.locking import locked_result
-from kmeans_core.run.new_data.kept import kept_result
+from kmeans_core.run.new_data.kept import place_new_file
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.given_names import followed, remembered
-from kmeans_core.run.segments.identity import Guide, numbered_like
+from kmeans_core.run.segments.given_names import looks_after_rerun, record_names
+from kmeans_core.run.segments.identity import Guide, number_like_result
 from kmeans_core.run.segments.losses import losses
 from kmeans_core.run.segments.rerun import run_after_change, run_as_given
 from kmeans_core.run.working_table import WorkingTables
-from kmeans_core.shape.steps import group_keys
 from kmeans_core.shape.working import Working
 from kmeans_gui.base import theme
 from kmeans_gui.document.history import History
@@ -90,19 +89,21 @@ class Fitter(QObject):
                 guide = Guide(shown) if is_on_screen else Guide.towards(shown, working)
             if recipe.kept_from and state.lock:
                 if earlier and not recipe.locked_on:
-                    result = kept_result(tables, recipe, earlier, job, state.lock)
+                    result = place_new_file(tables, recipe, earlier, job, state.lock)
                 else:
                     result = locked_result(tables, recipe, state.lock, job)
-            else:
-                clusterer = prepared(recipe, kept, job)
-                if state.baseline.awaits_auto:  # the map is on screen while Auto makes its trials
-                    recipe, baseline = state.baseline.after_auto(table, recipe, job)
-                    job.post(partial(self._take_auto, recipe), baseline)
-                    clusterer = prepared(recipe, clusterer, job)
-                if state.renumbers:
-                    return run_after_change(clusterer, recipe, guide, state.past, state.names, job)
-                result = run_as_given(clusterer, recipe, state.past, job)
-            return result.with_looks(state.looks or followed(result, state.names, guide))
+                return result.with_looks(
+                    state.looks or looks_after_rerun(result, state.names, guide)
+                )
+            clusterer = prepared(recipe, kept, job)
+            if state.baseline.awaits_auto:  # the map is on screen while Auto makes its trials
+                recipe, baseline = state.baseline.after_auto(table, recipe, job)
+                job.post(partial(self._take_auto, recipe), baseline)
+                clusterer = prepared(recipe, clusterer, job)
+            if state.renumbers:
+                return run_after_change(clusterer, recipe, guide, state.past, state.names, job)
+            result = run_as_given(clusterer, recipe, guide, state.past, state.names, job)
+            return result.with_looks(state.looks) if state.looks else result
 
         def failed(error: UserError) -> None:
             self._messages.tell_error("fit", error)
@@ -145,7 +146,7 @@ class Fitter(QObject):
         if differs_by_written_k(result, state.recipe):
             result = replace(result, recipe=state.recipe)
         if state.looks is None or result.recipe != state.recipe:
-            result = result.with_looks(followed(result, state.names, Guide(result)))
+            result = result.with_looks(looks_after_rerun(result, state.names, Guide(result)))
         self.show(result)
         if self.result.recipe == state.recipe:
             self._history.amend(past=state.remembering(self.result))
@@ -168,7 +169,7 @@ class Fitter(QObject):
         assert shown is not None
         recipe = replace(state.recipe, edits=result.recipe.edits, moves=result.recipe.moves)
         if recipe == result.recipe and (state.renumbers or recipe == state.recipe):
-            names = remembered(state.names, shown)
+            names = record_names(state.names, shown)
             self._history.amend(
                 recipe=recipe,
                 names=names,
@@ -184,11 +185,15 @@ class Fitter(QObject):
         self._reported.add(self._history.last_entered)
 
     def _tell_losses(self, before: Result, state: State, result: Result) -> None:
-        # Edits that the user took back are no loss, so those of the state count where it has them.
-        same_rows = group_keys(before.recipe.steps) == group_keys(result.recipe.steps)
-        wanted = state.recipe if same_rows else before.recipe
-        if len(wanted.in_effect("edits")) > len(before.recipe.in_effect("edits")):
-            wanted = replace(wanted, moves=before.recipe.moves)  # their cluster may be left out
+        own, old = state.recipe, before.recipe
+        is_taken_back = replace(own, edits=old.edits, moves=old.moves, k=old.k) == old
+        is_taken_back &= len(own.in_effect("edits")) <= len(old.in_effect("edits"))
+        # Edits and moves that the user took back are no loss. Leaving a cluster out ends its moves.
+        wanted = (
+            own
+            if is_taken_back
+            else replace(own if own.in_effect("edits") else old, moves=old.moves)
+        )
         if lost := losses(wanted, before.given_names.values(), result):
             self._messages.add("event", (replace(n, text=f"{n.text} {_UNDO}") for n in lost))
 
@@ -199,7 +204,7 @@ class Fitter(QObject):
         labels, job.frame = job.frame, None
         if len(labels) == len(self.space.prepared.rows):
             labels = self.space.prepared.for_all_rows(labels.astype(np.int16), -1)
-            self.frame_arrived.emit(numbered_like(labels, self.result))
+            self.frame_arrived.emit(number_like_result(labels, self.result))
 
     def _end(self) -> None:
         result = self.result

@@ -13,7 +13,7 @@ from kmeans_core.run.locking import lock_of
 from kmeans_core.run.reshaping import StepChange, change_steps
 from kmeans_core.run.result import Result
 from kmeans_core.run.row_map import RowMap
-from kmeans_core.run.segments.given_names import remembered
+from kmeans_core.run.segments.given_names import record_names
 from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.shape.steps import Step
 from kmeans_core.shape.working import Working
@@ -92,7 +92,7 @@ class Reshaper(QObject):
             state = self._history.state
             if earlier is None and state.recipe != began.recipe:  # it was edited meanwhile
                 rest = {name: value for name, value in changes.items() if name != "looks"}
-                self.reshape(text, began.redone_on(state.recipe, wanted), **rest)
+                self.reshape(text, began.replay_on(state.recipe, wanted), **rest)
                 return
             tables.put(found.recipe, found.working)
             was_stale = state.names is not began.names  # a cluster was renamed meanwhile
@@ -116,7 +116,7 @@ class Reshaper(QObject):
             assert self.tables is not None and self.working is not None
             self.tables.put(run.recipe, run.working)
             state = self._history.state
-            names = remembered(state.names_after(RowMap.between(self.working, run.working)), run)
+            names = record_names(state.names_after(RowMap.between(self.working, run.working)), run)
             restored = State(
                 run.recipe, names, state.pinned, baseline, run.looks,
                 is_finished=state.is_finished, past=state.past,

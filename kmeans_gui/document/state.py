@@ -79,7 +79,9 @@ class State:
         if self.lock and self.holds_lock:
             same = earlier.holds_lock and self.recipe.edits == earlier.recipe.edits
             looks = self.looks or (earlier.looks if same else None)
-            return replace(self, recipe=self.lock.fitted_to(self.recipe), looks=looks, lapsed=None)
+            return replace(
+                self, recipe=self.lock.with_stored_z_scores(self.recipe), looks=looks, lapsed=None
+            )
         if self.recipe.kept_from:
             lapsed = (earlier.recipe, earlier.looks) if earlier.holds_lock else None
             return replace(self, recipe=unlocked(self.recipe), lapsed=lapsed)
@@ -111,7 +113,7 @@ class State:
         names = (replace(given, rows=rows.found(given.rows)) for given in self.names)
         return tuple(given for given in names if len(given.rows))
 
-    def redone_on(self, later: Recipe, wanted: Recipe) -> Recipe:
+    def replay_on(self, later: Recipe, wanted: Recipe) -> Recipe:
         """Return `later` with the changes that `wanted` makes to this state's steps and columns."""
         changed = {c.name: c for c in wanted.columns if c != self.recipe.choice(c.name)}
         columns = tuple(changed.get(choice.name, choice) for choice in later.columns)

@@ -21,7 +21,7 @@ from kmeans_core.base.progress import SILENT
 from kmeans_core.recipe.edits import LeaveOut, Merge, Renumber, Split
 from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.segments.hierarchy import Hierarchy
-from kmeans_core.run.segments.identity import Guide, following, numbered_like
+from kmeans_core.run.segments.identity import Guide, fit_like_guide, number_like_result
 from kmeans_core.run.set_up import recipe_for
 from kmeans_core.tables.read import from_dataframe
 from tests.benchmarks.harness import blobs, print_header, print_row, ratio, seconds
@@ -105,9 +105,10 @@ def segments():
     for edit in (Renumber((3, 1)), Merge((0, 1)), Split((0,)), LeaveOut((2,))):
         timed(type(edit).__name__, partial(clusterer.result, replace(recipe, edits=(edit,))))
     timed(
-        "Keeping the numbers, without the fit", lambda: following(clusterer, recipe, Guide(first))
+        "Keeping the numbers, without the fit",
+        lambda: fit_like_guide(clusterer, recipe, Guide(first)),
     )
-    timed("Numbering a live frame", lambda: numbered_like(first.labels, first))
+    timed("Numbering a live frame", lambda: number_like_result(first.labels, first))
     hierarchy = Hierarchy(clusterer)
     for title in ("Flow, k = 1 to 10", "Flow again, after a click"):
         timed(title, lambda: [*hierarchy.stages(first, SILENT)])
@@ -115,7 +116,7 @@ def segments():
     clusterer = Clusterer(table, recipe)
     wards = timed("Ward's fit", lambda: clusterer.result(recipe))
     timed("Dendrogram", lambda: Hierarchy(clusterer).branches(wards, SILENT))
-    timed("Another cut", lambda: following(clusterer, replace(recipe, k=5), Guide(wards)))
+    timed("Another cut", lambda: fit_like_guide(clusterer, replace(recipe, k=5), Guide(wards)))
 
 
 BENCHMARKS = {"size-limits": size_limits, "segments-1m": segments}

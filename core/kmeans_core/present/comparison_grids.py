@@ -11,7 +11,7 @@ from kmeans_core.present.grid import Cell, Grid, Heading, Row
 from kmeans_core.present.result_grids import cluster_headings
 from kmeans_core.recipe.words import differing_settings
 from kmeans_core.run.compare.by_k import KScores
-from kmeans_core.run.compare.preparations import Tried
+from kmeans_core.run.compare.preparations import PreparationTrial
 from kmeans_core.run.compare.with_column import ColumnComparison
 from kmeans_core.run.result import Result
 
@@ -67,10 +67,10 @@ def column_grid(comparison: ColumnComparison) -> tuple[Grid, list[int]]:
     return Grid(headings, [row(cluster) for cluster in range(result.k)]), across
 
 
-def survival_grid(result: Result, tried: Sequence[Tried]) -> Grid:
+def survival_grid(result: Result, tried: Sequence[PreparationTrial]) -> Grid:
     """Return a table of how well each cluster (column) recurs under each preparation (row)."""
 
-    def row(each: Tried) -> Row:
+    def row(each: PreparationTrial) -> Row:
         def cell(index: int) -> Cell:
             if index == result.k:
                 return Cell(number(each.agreement, 2), tip="The adjusted Rand index.")

@@ -49,7 +49,7 @@ class Baseline:
         pairs = ((recipe.choice(choice.name), choice) for choice in self.recipe.columns)
         return {own.name: _differing(own, usual, names) for own, usual in pairs if own != usual}
 
-    def carried_to(self, new: "Baseline", recipe: Recipe) -> Recipe:
+    def carry_choices_to(self, new: "Baseline", recipe: Recipe) -> Recipe:
         """Return the recipe of `new`, with those of the user's choices in `recipe` that fit it."""
         own, names = self.own_columns(recipe), new.advice.keys()
         columns = tuple(replace(c, **own.get(c.name, {})) for c in new.recipe.columns)

@@ -29,7 +29,7 @@ from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.recipe.edits import Edit
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.adjust.editing import apply_edits, only_renumbers
-from kmeans_core.run.adjust.limiting import check_limit, limited, within_limit
+from kmeans_core.run.adjust.limiting import check_limit, enforce_size_limit, within_limit
 from kmeans_core.run.adjust.moving import PUT_BACK, place_with_moves
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
@@ -149,17 +149,17 @@ class Clusterer:
             suggestion = within_limit(self.suggestion(progress), limit)
         k, last = suggestion.k if suggestion else recipe.k or recipe.k_max, self._last_fits
         free = last.get((k, None)) or self.fit(k, progress)
-        found = last.get((k, limit)) or self.held_to(limit, *free, progress)
+        found = last.get((k, limit)) or self.apply_size_limit(limit, *free, progress)
         self._last_fits = {(k, None): free, (k, limit): found}
         return suggestion, *found
 
-    def held_to(
+    def apply_size_limit(
         self, limit: SizeLimit | None, model: Model, fit: Fit, progress: Progress
     ) -> tuple[Model, Fit]:
         """Return the model and fit adjusted to a size limit, or as they are without one."""
         if limit is None:
             return model, fit
-        held = limited(model, fit, self.prepared, limit, self.recipe.seed, progress)
+        held = enforce_size_limit(model, fit, self.prepared, limit, self.recipe.seed, progress)
         return self._by_falling_size(*held, progress)
 
     def fit(self, k: int, progress: Progress = SILENT) -> tuple[Model, Fit]:

@@ -34,7 +34,7 @@ class Lock:
             and self._has_z_scores_for(recipe.steps)
         )
 
-    def fitted_to(self, recipe: Recipe) -> Recipe:
+    def with_stored_z_scores(self, recipe: Recipe) -> Recipe:
         """Return the recipe with the stored z-scores of just those steps that it still has."""
         stored = self.recipe.kept_shaping
         if stored is None:

@@ -62,7 +62,7 @@ def change_steps(
     elif last and is_finished:
         recipe, baseline = last, baseline.without_auto()
     else:
-        recipe = earlier.carried_to(baseline, wanted)
+        recipe = earlier.carry_choices_to(baseline, wanted)
         has_picked = any("used" in changes for changes in earlier.own_columns(wanted).values())
         if has_picked and group_keys(earlier.recipe.steps) == group_keys(working.steps):
             recipe = _with_picks(recipe, wanted, earlier, working.table)

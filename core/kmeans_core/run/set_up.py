@@ -77,7 +77,7 @@ def set_up(
         recipe = recipe.with_columns(*chosen, used=True)
     is_complete = columns is not None and (log is not None or "scale" in settings)
     if is_complete:
-        recipe = _as_they_stand(table, recipe)
+        recipe = _without_defaults(table, recipe)
     recipe = replace(recipe, **settings)
     if recipe.row_weight and (columns is None or not recipe.choice(recipe.row_weight).used):
         recipe = recipe.weighted_by(recipe.row_weight)
@@ -110,7 +110,7 @@ def place_in_locked(result: Result, progress: Progress = SILENT, **keywords: Any
     lock, tables = lock_of(result), result.working_tables
     shaping = {name: value for name, value in keywords.items() if name in STEP_KEYWORDS}
     steps = _settings(tables.source, shaping).get("steps") or _without_filters(result.recipe.steps)
-    recipe = lock.fitted_to(replace(lock.recipe, steps=steps, excluded_rows=()))
+    recipe = lock.with_stored_z_scores(replace(lock.recipe, steps=steps, excluded_rows=()))
     working = tables.get(recipe, progress)
     given = _settings(working.table, {n: v for n, v in keywords.items() if n not in shaping})
     if fixed := sorted(given.keys() - {"edits", "moves", "excluded_rows"}):
@@ -180,7 +180,7 @@ def _settings(table: Table, keywords: Mapping[str, Any]) -> dict[str, Any]:
     return {name: SETTINGS[name].for_table(value, table) for name, value in given.items()}
 
 
-def _as_they_stand(table: Table, recipe: Recipe) -> Recipe:
+def _without_defaults(table: Table, recipe: Recipe) -> Recipe:
     """Return the recipe without defaults for its used columns, except certain missing codes."""
 
     def plain(choice: ColumnChoice) -> ColumnChoice:

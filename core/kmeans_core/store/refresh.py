@@ -16,7 +16,7 @@ from kmeans_core.recipe.recipe import ColumnChoice
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.run.new_data.ids import is_only_sampled, matching_rule, suggested_id
-from kmeans_core.run.new_data.kept import found_again, kept_result
+from kmeans_core.run.new_data.kept import place_new_file, refit_new_file
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import WorkingTables, names_of
 from kmeans_core.shape.selection import selection_condition
@@ -77,13 +77,13 @@ def refresh_result(
     rule = ids or (matching_rule(before, source, id_column) if id_column else "exact")
     tables = WorkingTables(source)
     earlier = _earlier(before, tables, id_column, rule, project, progress)
-    kept = kept_result(tables, earlier.recipe, earlier, progress)
+    kept = place_new_file(tables, earlier.recipe, earlier, progress)
     moves = moves_of(kept)
     if moves and moves.new == kept.table.n_rows:
         notices.append(Notice("no-match", f"No {id_column} of the new file is in the earlier one."))
     result = kept = kept.with_looks(before.looks)
     if refit:
-        result = found_again(kept, progress)
+        result = refit_new_file(kept, progress)
     notices += _about_picked_rows(before, earlier)
     return replace(result, notices=(*notices, *result.notices))
 

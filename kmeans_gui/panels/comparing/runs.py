@@ -11,7 +11,11 @@ from kmeans_core.present.comparison_grids import differences_in_brief, survival_
 from kmeans_core.present.grid import Grid
 from kmeans_core.present.sentences import pin_title
 from kmeans_core.run.compare.figures import RunFigures, run_figures
-from kmeans_core.run.compare.preparations import Tried, survivors_in_words, try_preparations
+from kmeans_core.run.compare.preparations import (
+    PreparationTrial,
+    survivors_in_words,
+    try_preparations,
+)
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_gui.base import text
@@ -176,9 +180,9 @@ class PreparationsPanel(Panel):
         self.view.show_grid(Grid())
 
     def show_result(self, result: Result, findings: Findings) -> None:
-        tried: list[Tried] = []
+        tried: list[PreparationTrial] = []
 
-        def add(found: Tried) -> None:
+        def add(found: PreparationTrial) -> None:
             tried.append(found)
             self.view.show_grid(survival_grid(result, tried))
 

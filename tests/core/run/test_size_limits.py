@@ -9,7 +9,7 @@ from kmeans_core import UserError, cluster
 from kmeans_core.recipe.edits import Merge, Split
 from kmeans_core.run.adjust import limiting
 from kmeans_core.run.findings import Findings
-from kmeans_core.run.new_data.kept import kept_result
+from kmeans_core.run.new_data.kept import place_new_file
 from kmeans_core.store.refresh import refresh_result
 from kmeans_core.tables.read import from_dataframe
 
@@ -101,5 +101,5 @@ def test_new_data_pays_the_same_prices_and_can_be_edited_further():
     kept = refresh_result(before, from_dataframe(frame[100:]), None, refit=False)
     assert np.array_equal(kept.labels, before.labels[100:])
     recipe = replace(kept.recipe, edits=(*kept.recipe.edits, Split((1,)), Merge((0, 2))))
-    labels = kept_result(kept.working_tables, recipe, kept.earlier).labels
+    labels = place_new_file(kept.working_tables, recipe, kept.earlier).labels
     assert {*labels[kept.labels != 1]} == {0} and {*labels[kept.labels == 1]} == {1, 2}

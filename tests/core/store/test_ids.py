@@ -9,7 +9,7 @@ import pytest
 from kmeans_core import cluster, refresh
 from kmeans_core.run.clusterer import run
 from kmeans_core.run.new_data.changes import moves_of
-from kmeans_core.run.new_data.kept import kept_result
+from kmeans_core.run.new_data.kept import place_new_file
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import SavedModel, load_model
 from kmeans_core.store.project import Project, load_project, save_project
@@ -119,7 +119,7 @@ def test_refresh_says_when_new_ids_are_old_ones_respelled(csv):
     assert moves_of(apart).new == 30
     recipe = replace(apart.recipe, **notice(apart, "ids-respelled").fixes[0].changes)
     assert apart.earlier.lock.keeps(recipe)
-    assert moves_of(kept_result(apart.working_tables, recipe, apart.earlier)).new == 0
+    assert moves_of(place_new_file(apart.working_tables, recipe, apart.earlier)).new == 0
     assert moves_of(refresh(before, new, ids="loose")).new == 0
 
 

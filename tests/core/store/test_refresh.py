@@ -14,7 +14,7 @@ from kmeans_core.present.command_line import command_for
 from kmeans_core.recipe.edits import Renumber
 from kmeans_core.run.looks import Look
 from kmeans_core.run.new_data.changes import changes_of
-from kmeans_core.run.new_data.kept import kept_result
+from kmeans_core.run.new_data.kept import place_new_file
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.project import Project, load_project, save_project
@@ -205,7 +205,7 @@ def test_clusters_that_were_only_renumbered_have_no_moves():
     frame = customers(range(200), np.arange(200) % 4, 0)
     kept = kmeans_core.refresh(kmeans_core.cluster(frame, 4, **SET_UP), frame)
     recipe = replace(kept.recipe, edits=(Renumber((2, 0, 3, 1)),))
-    moves = changes_of(kept_result(kept.working_tables, recipe, kept.earlier)).moves
+    moves = changes_of(place_new_file(kept.working_tables, recipe, kept.earlier)).moves
     assert moves.counts[2, 0] == 50 and moves.moved == 0 and not len(moves.leavers(2))
 
 

@@ -3,6 +3,7 @@
 import os
 import random
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from tests.gui.segments_driver import choose, edit
 from tests.shells import words_of
 
 SEEDS = int(os.environ.get("KMEANS_TEST_SEEDS", "1"))
+OLD_PROJECTS = Path(__file__).parents[2] / "core/store/version_2"
 BAND = Compute("band", "if(age < 45, 'young', 'old')")
 
 
@@ -70,6 +72,19 @@ def test_saving_does_so_too(studio, tmp_path):
     studio.act("Save", tmp_path / "work.kmeans")
     change(studio, steps=(step,))
     assert studio.result.recipe.used == before.recipe.used and studio.result.recipe.k == before.k
+
+
+@pytest.mark.parametrize("project", sorted(OLD_PROJECTS.glob("*.kmeans")), ids=lambda p: p.stem)
+def test_a_project_of_the_last_release_keeps_its_labels(studio, project):
+    studio.open(project)
+    studio.document.show_page("Data")
+    before, recipe = studio.result, studio.document.recipe
+    change(studio, steps=(*recipe.steps, Compute("one more", "1")))
+    for seed in (recipe.seed + 1, recipe.seed):
+        change(studio, seed=seed)
+    after = studio.result
+    assert np.array_equal(after.labels, before.labels)
+    assert (after.names, after.looks) == (before.names, before.looks)
 
 
 def test_a_first_colour_shows_at_once(app):

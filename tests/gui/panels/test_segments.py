@@ -10,7 +10,7 @@ from kmeans_core.base.progress import SILENT
 from kmeans_core.methods.kmeans_method import KMeans
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.present.report.methods import methods_blocks
-from kmeans_core.run.segments.identity import numbered_like
+from kmeans_core.run.segments.identity import number_like_result
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.sql.scoring import scoring_sql
@@ -97,7 +97,7 @@ def test_a_cluster_keeps_its_number_name_and_colour_through_a_rerun(shoppers, mo
     *paragraphs, command = map(str, methods_blocks(shown)[0])
     assert "--renumber" in command and "edit" not in " ".join(paragraphs)
     in_flight = np.where(studio.result.labels < 0, -1, 3 - studio.result.labels)
-    assert np.array_equal(numbered_like(in_flight, studio.result), studio.result.labels)
+    assert np.array_equal(number_like_result(in_flight, studio.result), studio.result.labels)
     studio.set_k(5)
     assert [color for *_, color in seen(studio)][2:] == [color for *_, color in before][2:]
     studio.act("Undo")

@@ -59,7 +59,7 @@ def within_limit(suggestion: Suggestion, limit: SizeLimit | None) -> Suggestion:
 
 
 @one_blas_thread()
-def limited(
+def enforce_size_limit(
     model: Model, fit: Fit, prepared: Prepared, limit: SizeLimit, seed: int, progress: Progress
 ) -> tuple[Model, Fit]:
     """Return a model and fit that meet the size limit, or raise a `UserError`.
@@ -125,7 +125,7 @@ class _Pricer:
         for attempt in range(_ATTEMPTS):
             costs = self._costs(rule.centers, anchors, rows)
             quotas = _feasible(due + raised - offset, bounds.equal)
-            prices, own = self._cooled(costs, weights, quotas, run)
+            prices, own = self._anneal_prices(costs, weights, quotas, run)
             # Rows that the sizes would have divided sit on a border. This moves it off them by far
             # more than the rounding in which a database's sums differ from ours.
             prices = prices + 1e-7 * run.temperature * rng.random(len(prices))
@@ -144,7 +144,7 @@ class _Pricer:
                 rule = replace(rule, centers=run.rule.centers + shift)
                 anchors = self._anchors(rule) if self._model.metric is None else anchors
 
-    def _cooled(
+    def _anneal_prices(
         self, costs: Floats, weights: Floats, quotas: Quotas, run: ConstrainedRun
     ) -> tuple[Floats, Floats]:
         """Return the prices whose hard labels come nearest to the quotas, and the sizes then.

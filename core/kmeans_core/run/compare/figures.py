@@ -8,7 +8,7 @@ import numpy as np
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.agreement import overlap
 from kmeans_core.methods.labeller import Assignment
-from kmeans_core.run.compare.two_runs import labels_beside
+from kmeans_core.run.compare.two_runs import aligned_labels
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import names_of
@@ -39,6 +39,6 @@ def run_figures(
     explained = None
     if outcome is not None and outcome in names_of(run.table):
         explained = findings.outcome_share(outcome)
-    labels, weights = labels_beside(current, run), current.groups.weights
+    labels, weights = aligned_labels(current, run), current.groups.weights
     agreement = overlap(current.labels, current.k, labels, run.k, weights).agreement
     return RunFigures(*firmness, np.nan if explained is None else explained, agreement)

@@ -22,7 +22,7 @@ MOST_ROWS = 50_000  # of a larger table, a sample is fitted
 
 
 @dataclass(frozen=True, eq=False)
-class Tried:
+class PreparationTrial:
     title: str
     recipe: Recipe
     # Each cluster's Jaccard index with its best match.
@@ -30,7 +30,7 @@ class Tried:
     agreement: float
 
 
-def try_preparations(result: Result, progress: Progress = SILENT) -> Iterator[Tried]:
+def try_preparations(result: Result, progress: Progress = SILENT) -> Iterator[PreparationTrial]:
     """Yield a comparison for each preparation that differs from the result's in one way."""
     rows = result.prepared.rows[sample_rows(result.rows_used, MOST_ROWS, result.recipe.seed)]
     table, others = part_of(result.table, result.recipe, rows), _other_preparations(result)
@@ -44,10 +44,10 @@ def try_preparations(result: Result, progress: Progress = SILENT) -> Iterator[Tr
             continue
         labels = clusterer.prepared.for_all_rows(fit.assignment.labels, -1)
         found = overlap(result.labels[rows], result.k, labels, model.k, weights)
-        yield Tried(title, recipe, found.jaccard.max(axis=1), found.agreement)
+        yield PreparationTrial(title, recipe, found.jaccard.max(axis=1), found.agreement)
 
 
-def survivors_in_words(tried: Sequence[Tried]) -> str:
+def survivors_in_words(tried: Sequence[PreparationTrial]) -> str:
     if not tried:
         return "No other preparation suits this table."
     survives = np.min([each.survival for each in tried], axis=0) >= CLEAR_MATCH

@@ -78,12 +78,12 @@ def compare(this: Result, other: Result, progress: Progress = SILENT) -> Compari
             profiles.append((here, there))
     profiles.sort(key=lambda pair: -pair[0].strength - pair[1].strength)
     drivers = Findings(this).drivers(progress), Findings(other).drivers(progress)
-    labels = labels_beside(this, other)
+    labels = aligned_labels(this, other)
     matched = overlap(this.labels, this.k, labels, other.k, this.groups.weights)
     return Comparison(this, other, labels, matched, profiles, drivers)
 
 
-def labels_beside(this: Result, other: Result) -> Ints:
+def aligned_labels(this: Result, other: Result) -> Ints:
     """Return the other run's labels for this run's rows, with -1 for a row that it lacks."""
     if this.working is other.working:
         return other.labels

@@ -12,13 +12,13 @@ from kmeans_core.run.new_data.changes import changes_of
 from kmeans_core.run.new_data.ids import respelled_ids
 from kmeans_core.run.result import Result
 from kmeans_core.run.row_map import RowMap
-from kmeans_core.run.segments.given_names import followed, remembered
-from kmeans_core.run.segments.identity import Guide, following
+from kmeans_core.run.segments.given_names import looks_after_rerun, record_names
+from kmeans_core.run.segments.identity import Guide, fit_like_guide
 from kmeans_core.run.segments.losses import losses
 from kmeans_core.run.working_table import WorkingTables
 
 
-def kept_result(
+def place_new_file(
     tables: WorkingTables,
     recipe: Recipe,
     earlier: Earlier,
@@ -34,13 +34,15 @@ def kept_result(
     return replace(result, notices=notices)
 
 
-def found_again(kept: Result, progress: Progress = SILENT) -> Result:
+def refit_new_file(kept: Result, progress: Progress = SILENT) -> Result:
     """Return a new fit of the same file, whose clusters take the numbers of those they match."""
     shown = _shaped_afresh(kept, progress).with_looks(kept.looks)
     recipe, guide = replace(shown.recipe, kept_from=""), Guide(shown)
-    result = following(Clusterer(kept.working_tables, recipe, progress), recipe, guide, progress)
+    result = fit_like_guide(
+        Clusterer(kept.working_tables, recipe, progress), recipe, guide, progress
+    )
     result = replace(result, earlier=kept.earlier)
-    result = result.with_looks(followed(result, remembered((), shown), guide))
+    result = result.with_looks(looks_after_rerun(result, record_names((), shown), guide))
     lost = losses(recipe, kept.given_names.values(), result)
     return replace(result, notices=(*lost, *respelled_ids(result), *result.notices))
 
@@ -52,4 +54,4 @@ def _shaped_afresh(kept: Result, progress: Progress) -> Result:
     recipe = replace(kept.recipe, kept_shaping=None)
     rows = RowMap.between(kept.working, kept.working_tables.get(recipe, progress))
     recipe = replace(recipe, excluded_rows=tuple(rows.found(recipe.excluded_rows).tolist()))
-    return kept_result(kept.working_tables, recipe, kept.earlier, progress)
+    return place_new_file(kept.working_tables, recipe, kept.earlier, progress)

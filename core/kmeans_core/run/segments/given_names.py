@@ -28,7 +28,7 @@ class GivenName:
         return int(jaccard.argmax()) if jaccard.max() >= CLEAR_MATCH else None
 
 
-def remembered(given: Sequence[GivenName], result: Result) -> tuple[GivenName, ...]:
+def record_names(given: Sequence[GivenName], result: Result) -> tuple[GivenName, ...]:
     """Return the names and notes of `result`, after those of `given` whose clusters are absent."""
     looks = {i: look for i, look in enumerate(result.looks) if look.name or look.note}
     in_use = {(look.name, look.note) for look in looks.values()}
@@ -45,7 +45,9 @@ def remembered(given: Sequence[GivenName], result: Result) -> tuple[GivenName, .
     return (*absent, *present)
 
 
-def followed(result: Result, given: Sequence[GivenName], guide: Guide | None) -> list[Look]:
+def looks_after_rerun(
+    result: Result, given: Sequence[GivenName], guide: Guide | None
+) -> list[Look]:
     """Return a rerun's looks: the names whose rows match, and the colours of `guide`'s clusters."""
     named = {each.cluster_in(result.labels, result.sizes): each.look for each in given}
     colors: dict[int, int | None] = {}

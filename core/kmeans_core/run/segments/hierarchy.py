@@ -58,7 +58,7 @@ class Hierarchy:
         for k in ks:
             progress.check()
             try:
-                labels = _untangled(self._labels(k, limit, progress), before, shown)
+                labels = _order_by_barycentre(self._labels(k, limit, progress), before, shown)
             except UserError:
                 return
             shape = int(before.max()) + 1, int(labels.max()) + 1, result.k + 1
@@ -79,7 +79,9 @@ class Hierarchy:
         if k == 1:
             return np.zeros(len(self._rows), np.intp)
         model, fit = self.clusterer.fit(k, progress)
-        return self.clusterer.held_to(limit, model, fit, progress)[1].assignment.labels[self._rows]
+        return self.clusterer.apply_size_limit(limit, model, fit, progress)[1].assignment.labels[
+            self._rows
+        ]
 
     def _shown(self, result: Result) -> Ints:
         return result.labels[self.clusterer.prepared.rows[self._rows]] % (result.k + 1)
@@ -89,7 +91,7 @@ class Hierarchy:
         return np.bincount(cells, self._weights, int(np.prod(shape))).astype(float).reshape(shape)
 
 
-def _untangled(labels: Ints, before: Ints, shown: Ints) -> Ints:
+def _order_by_barycentre(labels: Ints, before: Ints, shown: Ints) -> Ints:
     """Return the labels renumbered so that few bands cross in the picture.
 
     This is the barycentre method (Sugiyama, Tagawa and Toda 1981), which orders clusters by the

@@ -24,7 +24,7 @@ from kmeans_core.shape.working import Working
 
 # The Jaccard index from which a cluster keeps its number. It is below a third, so that the largest
 # piece of a cluster that falls into three still does.
-LIKENESS = 0.3
+SAME_NUMBER_JACCARD = 0.3
 _FRAME_ROWS = 20_000
 
 
@@ -61,7 +61,9 @@ class Guide:
         return np.where(self.rows.is_new, -1, labels) if self.rows and self.has_new_rows else labels
 
 
-def match_clusters(labels: Ints, earlier: Ints, least: float = LIKENESS) -> dict[int, int]:
+def match_clusters(
+    labels: Ints, earlier: Ints, least: float = SAME_NUMBER_JACCARD
+) -> dict[int, int]:
     """Pair clusters with earlier ones whose Jaccard index is at least `least`, the best first."""
     counts = count_pairs(labels, int(labels.max()) + 1, earlier, int(earlier.max()) + 1)
     likeness = jaccard(counts)[1:, 1:]
@@ -79,8 +81,8 @@ def order_like(labels: Ints, k: int, earlier: Ints) -> list[int]:
     return [at[number] if number in at else next(others) for number in range(k)]
 
 
-def numbered_like(labels: Ints, earlier: Result | None) -> Ints:
-    """Return the labels of an unfinished fit, numbered as `following` will number them."""
+def number_like_result(labels: Ints, earlier: Result | None) -> Ints:
+    """Return the labels of an unfinished fit, numbered as `fit_like_guide` will number them."""
     rows, k = sample_rows(len(labels), _FRAME_ROWS), int(labels.max()) + 1
     some = labels[rows]
     order = by_falling_size(some[some >= 0], k) if some.max() >= 0 else np.arange(k)
@@ -93,7 +95,7 @@ def _renumbered(labels: Ints, order: Ints) -> Ints:
     return np.append(np.argsort(order), -1).astype(labels.dtype)[labels]
 
 
-def following(
+def fit_like_guide(
     clusterer: Clusterer, recipe: Recipe, guide: Guide, progress: Progress = SILENT
 ) -> Result:
     """Return the result of `recipe`, with the cluster numbers of `guide`.

@@ -60,8 +60,8 @@ def refitter(recipe: Recipe, model: Model | None, columns: Columns, progress: Pr
         labeller = fitted(points, k, seed, columns if metric is None else ())
         if model is None or old is None:
             return _InMetric(metric, labeller)
-        edits = _with_edits_moved(model, metric)
-        return _InMetric(metric, _edited_alike(edits, labeller, points, old, seed, progress))
+        edits = _edits_in_metric(model, metric)
+        return _InMetric(metric, _transfer_edits(edits, labeller, points, old, seed, progress))
 
     return refit
 
@@ -77,7 +77,7 @@ class _InMetric:
         return self.clusters.assign(apply_metric(points, self.metric), progress)
 
 
-def _with_edits_moved(model: Model, metric: Floats | None) -> Model:
+def _edits_in_metric(model: Model, metric: Floats | None) -> Model:
     """Return `model` with the centres of its edits as a draw's `metric` measures them.
 
     It takes points that are measured already, and that hold a stand-in for each missing value.
@@ -108,7 +108,7 @@ class _Edited:
         return replace(nearest, labels=np.where(labels < 0, nearest.labels, labels))
 
 
-def _edited_alike(
+def _transfer_edits(
     model: Model, labeller: Labeller, points: Floats, old: Ints, seed: int, progress: Progress
 ) -> _Edited:
     """Return a refit with the model's edits: a new part is edited like the old one most like it."""

@@ -7,18 +7,30 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.result import Result
-from kmeans_core.run.segments.given_names import GivenName, followed, with_newer_names
-from kmeans_core.run.segments.identity import Guide, following
+from kmeans_core.run.segments.given_names import GivenName, looks_after_rerun, with_newer_names
+from kmeans_core.run.segments.identity import Guide, fit_like_guide
 from kmeans_core.run.segments.past_runs import PastRun, checksums
 
 
 def run_as_given(
-    clusterer: Clusterer, recipe: Recipe, past: Sequence[PastRun], progress: Progress
+    clusterer: Clusterer,
+    recipe: Recipe,
+    guide: Guide | None,
+    past: Sequence[PastRun],
+    names: Sequence[GivenName],
+    progress: Progress,
 ) -> Result:
-    """Return the result of `recipe` with just its own edits, from a past model if one serves."""
+    """Return the result of `recipe` with just its own edits, from a past model if one serves.
+
+    Its looks are those that it had before, if any, or else those that match its clusters.
+    """
     run = _same_fit(clusterer, recipe, past)
     result = run.rerun(clusterer, recipe, progress) if run else None
-    return result or clusterer.result(recipe, progress)
+    result = result or clusterer.result(recipe, progress)
+    if run and run.recipe.edits == recipe.edits and result.k == len(run.looks):
+        newer = [given for given in names if given.look not in run.known]
+        return result.with_looks(with_newer_names(run.looks, result, newer))
+    return result.with_looks(looks_after_rerun(result, names, guide))
 
 
 def run_after_change(
@@ -37,15 +49,13 @@ def run_after_change(
     run, result = _same_fit(clusterer, recipe, past), None
     if run and (run is not past[-1] or guide is None):
         recipe = replace(recipe, edits=run.recipe.edits, moves=run.recipe.moves)
-        result = run_as_given(clusterer, recipe, [run], progress)
-        newer = [given for given in names if given.look not in run.known]
-        return result.with_looks(with_newer_names(run.looks, result, newer))
+        return run_as_given(clusterer, recipe, guide, [run], names, progress)
     if run:
         result = run.rerun(clusterer, recipe, progress)
     if result is None and guide:
-        result = following(clusterer, recipe, guide, progress)
+        result = fit_like_guide(clusterer, recipe, guide, progress)
     result = result or clusterer.result(replace(recipe, edits=(), moves=()), progress)
-    return result.with_looks(followed(result, names, guide))
+    return result.with_looks(looks_after_rerun(result, names, guide))
 
 
 def _same_fit(clusterer: Clusterer, recipe: Recipe, past: Sequence[PastRun]) -> PastRun | None:

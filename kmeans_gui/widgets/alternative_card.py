@@ -37,7 +37,7 @@ class AlternativeCard(QPushButton):
         if alternative is None:
             return
         self.title.say(alternative.title)
-        self.parted_by.say(self._columns_that_fit(alternative.parted_by))
+        self.parted_by.say(self._line_that_fits(alternative))
         self.sizes.show_shares(alternative.shares)
         clusters = zip(alternative.names, alternative.sizes, alternative.shares, strict=True)
         lines = [
@@ -50,11 +50,13 @@ class AlternativeCard(QPushButton):
         self.setAccessibleName(alternative.title)
         self.setAccessibleDescription(" ".join([alternative.reason, *lines]))
 
-    def _columns_that_fit(self, labels: Sequence[str]) -> str:
+    def _line_that_fits(self, alternative: Alternative) -> str:
         """Return "By a, b and c" with as many whole labels as fit on the line, and at least one."""
+        labels, left_out = alternative.parted_by, alternative.left_out
+        start = f"{percent(left_out)} left out. By" if left_out else "By"
         panel = self.parentWidget() or self
         room, advance = panel.width() - 30, self.fontMetrics().horizontalAdvance
-        lines = [f"By {join_names(labels[:count])}" for count in range(len(labels), 0, -1)]
+        lines = [f"{start} {join_names(labels[:count])}" for count in range(len(labels), 0, -1)]
         return next((line for line in lines if advance(line) <= room or line is lines[-1]), "")
 
 

@@ -15,7 +15,7 @@ from kmeans_core import cluster
 from kmeans_core.base.progress import Cancelled, Progress
 from kmeans_core.run.alternatives import bench, find
 from kmeans_core.run.alternatives.find import find_alternatives
-from kmeans_core.run.alternatives.sources import groups_that_are_not_round
+from kmeans_core.run.alternatives.sources import curved_groups, groups_apart, oval_groups
 from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.findings import Findings
 
@@ -33,6 +33,11 @@ def found_for(result):
 def score_of_the_first(result, truth):
     first = next(find_alternatives(Findings(result)))
     return adjusted_rand_score(truth, run(result.source, first.recipe).labels)
+
+
+def shapes_claimed(findings):
+    own = bench.Bench(findings, Progress())
+    return oval_groups(own) + curved_groups(own)
 
 
 def two_families(rows=300):
@@ -169,13 +174,13 @@ def test_stripes_that_decorrelation_leaves_round_get_the_adapted_distance_and_a_
 )
 def test_no_other_shape_is_claimed_where_there_is_none(draw):
     findings = Findings(cluster(frame(draw(np.random.default_rng(0)))))
-    assert not list(groups_that_are_not_round(bench.Bench(findings, Progress())))
+    assert not shapes_claimed(findings)
 
 
 @pytest.mark.parametrize("name", ["kdd98_donors", "pima_diabetes", "mall_customers"])
 def test_no_other_shape_is_claimed_in_ordinary_tables(shared_data, name):
     findings = Findings(cluster(shared_data / f"real/{name}.csv"))
-    assert not list(groups_that_are_not_round(bench.Bench(findings, Progress())))
+    assert not shapes_claimed(findings)
 
 
 def survey():
@@ -225,3 +230,15 @@ def test_a_method_that_ignores_row_weights_is_refused_on_reused_points():
     last = Clusterer(result.source, result.recipe)
     with pytest.raises(kmeans_core.UserError, match="row weights"):
         Clusterer(result.source, replace(result.recipe, method="mixture"), last=last)
+
+
+def test_dense_groups_say_how_many_rows_they_leave_out(monkeypatch):
+    points, _ = make_moons(500, noise=0.04, random_state=0)
+    noise = np.random.default_rng(0).uniform(-1.5, 2.5, (80, 2))
+    result = cluster(frame(np.vstack([points, noise])), 5, method="kmeans")
+    monkeypatch.setattr(find, "next_to_show", lambda each, *_: each[-1] if each else None)
+    monkeypatch.setattr(find, "SOURCES", (groups_apart,))
+    dense = found_for(result)[0]
+    labels = run(result.source, dense.recipe).labels
+    assert dense.title.endswith("dense groups")
+    assert dense.left_out == pytest.approx(np.mean(labels < 0)) and dense.left_out > 0.05

@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
-from kmeans_core.insight.agreement import _agreement, count_pairs
+from kmeans_core.methods.trials.consensus import agreement_matrix
 from kmeans_core.numerics.contingency import cluster_sizes
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.alternatives.bench import Candidate
 
 MOST_SHOWN = 3
-# Both were tried on the tuning tables of docs/accuracy.md, whose score hardly depends on them.
-_MOST_AGREEMENT = 0.8  # an adjusted Rand index; two answers above it tell the same story
-_LEAST_SHARE = 0.05  # of the rows in each cluster; nobody acts on a smaller one
-_MOST_AGREEMENT_IF_URGED = 0.95  # moving a few rows is worth a card, if the evidence favours it
+# Of the rows, in each cluster, since nobody acts on a smaller one. The score on the tuning tables
+# of docs/accuracy.md is the same from 3% to 10%.
+_LEAST_SHARE = 0.05
 
 CandidateTest = Callable[[Candidate], bool]
 
@@ -33,10 +32,9 @@ def next_to_show(
     agreements = _agreements([*seen, *(each.labels for each in usable)]).clip(0)[:, len(seen) :]
     covered, between = agreements[: len(seen)].max(axis=0), agreements[len(seen) :]
     coverage = dict(zip(usable, np.maximum(between, covered).sum(axis=1).tolist(), strict=True))
-    nearest = dict(zip(usable, covered.tolist(), strict=True))
-    if urged := [e for e in usable if e.is_urged and nearest[e] < _MOST_AGREEMENT_IF_URGED]:
+    new = [each for each, most in zip(usable, covered, strict=True) if most < each.most_agreement]
+    if urged := [each for each in new if each.is_urged]:
         return urged[0]
-    new = [each for each in usable if nearest[each] < _MOST_AGREEMENT]
     for role in _roles(recipe):
         if not any(map(role, shown)) and (fitting := [each for each in new if role(each)]):
             return max(fitting, key=coverage.__getitem__)
@@ -71,5 +69,4 @@ def _roles(recipe: Recipe) -> tuple[CandidateTest, ...]:
 
 def _agreements(labellings: list[Ints]) -> Floats:
     """Return the adjusted Rand index of each pair. Rows in no cluster count as one more."""
-    sized = [(each, int(each.max()) + 1) for each in labellings]
-    return np.array([[_agreement(count_pairs(*a, *b).astype(float)) for b in sized] for a in sized])
+    return agreement_matrix([each + 1 for each in labellings], np.ones(len(labellings[0])))

@@ -31,6 +31,9 @@ class Alternative:
     sizes: tuple[int, ...]
     shares: tuple[float, ...]
     parted_by: tuple[str, ...]  # the short labels of the columns in which they differ most
+    left_out: (
+        float  # the share of the result's clustered rows that it leaves out, as noise or for gaps
+    )
 
     @property
     def k(self) -> int:
@@ -64,7 +67,7 @@ def find_alternatives(findings: Findings, progress: Progress = SILENT) -> Iterat
             chosen = replace(chosen, labels=whole.labels[bench.rows])
             if next_to_show([chosen], shown, bench.labels, result.recipe):
                 shown.append(chosen)
-                yield _describe(chosen, whole)
+                yield _describe(chosen, whole, result)
 
 
 def _run_on_all_rows(findings: Findings, recipe: Recipe, progress: Progress) -> Result | None:
@@ -77,7 +80,7 @@ def _run_on_all_rows(findings: Findings, recipe: Recipe, progress: Progress) -> 
         return None
 
 
-def _describe(candidate: Candidate, result: Result) -> Alternative:
+def _describe(candidate: Candidate, result: Result, present: Result) -> Alternative:
     ranked = Findings(result).used_profiles()
     telling = [found for found in ranked if found.strength >= ranked[0].strength / 2]
     labels = labels_of([found.column for found in ranked])
@@ -89,4 +92,5 @@ def _describe(candidate: Candidate, result: Result) -> Alternative:
         result.sizes,
         result.shares,
         tuple(labels[found.column.name] for found in without_copies(telling, _MOST_COLUMNS_NAMED)),
+        max(0.0, 1 - sum(result.sizes) / sum(present.sizes)),
     )

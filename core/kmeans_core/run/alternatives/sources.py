@@ -3,28 +3,62 @@
 A source only proposes. `choose.py` drops what repeats an answer that is already shown.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from kmeans_core.base.arrays import sample_rows
+from kmeans_core.base.memo import memoize
 from kmeans_core.base.wording import join_names
 from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.insight.verdict.misfit import find_misfit
 from kmeans_core.insight.verdict.sample import VERDICT_ROWS
 from kmeans_core.methods.catalog import METHODS
+from kmeans_core.methods.connected.method import Connected
+from kmeans_core.methods.density.method import Density
+from kmeans_core.numerics.contingency import cluster_sizes
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.alternatives.bench import Bench, Candidate
+from kmeans_core.run.auto.distance import may_adapt
+from kmeans_core.run.auto.rivals import rival_answers
 
 # The ranges of k were chosen on the tuning tables of docs/accuracy.md. Wider ones gained nothing.
 _KS, _COARSE_KS, _KS_OF_OTHER_MODELS = range(2, 7), range(2, 4), range(2, 5)
 _MOST_MIXTURE_COLUMNS = 40  # a full covariance for each cluster needs many rows for each column
+_SAME_BORDERS = 0.95  # an adjusted Rand index; below it, better borders are worth a card
+# Gaps and density are measured between neighbouring rows, which works only in few columns.
+_MOST_SHAPE_COLUMNS, _FEWEST_SHAPE_ROWS, _MOST_SHAPES = 10, 60, 30
+_HEAP = 0.05  # if this share of the rows has one value in a column, its steps would pass for gaps
+_LUMP = 0.9  # if this share of the rows is in one group, the other groups are only outliers
 _IN_DISTANCE = {
     "plain": "K-means, in the plain distance.",
     "decorrelated": "K-means, with columns that move together counted once.",
     "adapted": "K-means, in a distance adapted to these clusters.",
 }
+
+
+def tie(bench: Bench) -> Iterator[Candidate]:
+    """Yield Auto's second answer, if Auto chose the result and could not tell the two apart."""
+    result, own = bench.result, bench.result.recipe
+    if result.suggestion and own.method == "kmeans" and not own.in_effect("edits"):
+        for rival in rival_answers(result.prepared, own, result.k, bench.progress)[:1]:
+            if rival.is_tie:
+                recipe = bench.recipe_with(k=rival.recipe.k, distance=rival.recipe.distance)
+                reason = (
+                    f"This fits the rows as well as the result. {_IN_DISTANCE[recipe.distance]}"
+                )
+                for candidate in bench.attempt(recipe, "A tie: {} groups", reason):
+                    yield replace(candidate, is_urged=True)
+
+
+def round_groups(bench: Bench) -> Iterator[Candidate]:
+    """Yield what plain k-means chooses, if the result is that of a method for other shapes."""
+    if not bench.result.recipe.algorithm.lowers_cost:
+        k = bench.clusterer(bench.recipe_with()).suggestion(bench.progress).k
+        recipe = bench.recipe_with(k=k)
+        for candidate in bench.attempt(recipe, "{} round groups", _IN_DISTANCE["plain"]):
+            yield replace(candidate, is_urged=True)
 
 
 def other_numbers(bench: Bench) -> Iterator[Candidate]:
@@ -71,8 +105,41 @@ def mixtures(bench: Bench) -> Iterator[Candidate]:
             yield from bench.attempt(recipe, "{} by a mixture", _by_method(recipe))
 
 
-def groups_that_are_not_round(bench: Bench) -> Iterator[Candidate]:
-    """Yield the simplest setting that finds long or curved groups, where the result cuts them."""
+def groups_apart(bench: Bench) -> Iterator[Candidate]:
+    """Yield groups of any shape: those that gaps keep apart, and those that are dense."""
+    prepared = bench.clusterer(bench.recipe_with()).prepared
+    points, progress = prepared.points, bench.progress
+    if len(points) < _FEWEST_SHAPE_ROWS or not 1 < points.shape[1] <= _MOST_SHAPE_COLUMNS:
+        return
+    if max(np.unique(each, return_counts=True)[1].max() for each in points.T) > _HEAP * len(points):
+        return
+    seed, columns = bench.result.recipe.seed, prepared.columns
+    connected = Connected(points, seed, columns=columns).tree(progress).count_groups()
+    dense = Density(points, seed, columns=columns).suggest(_MOST_SHAPES, progress).k
+    for method, k, title in (
+        (Connected, connected, "{} separate groups"),
+        (Density, dense, "{} dense groups"),
+    ):
+        if 1 < k <= _MOST_SHAPES:
+            recipe = bench.recipe_with(k=k, method=method.key)
+            for candidate in bench.attempt(recipe, title, _by_method(recipe)):
+                if cluster_sizes(candidate.labels).max() <= _LUMP * len(points):
+                    yield replace(candidate, is_urged=True)
+
+
+def oval_groups(bench: Bench) -> list[Candidate]:
+    """Return the simplest setting that finds long or tilted groups, where the result cuts them."""
+    return _mend_misfit(bench).get("elliptical", [])
+
+
+def curved_groups(bench: Bench) -> list[Candidate]:
+    """Return the same for curved groups. Unlike `groups_apart`, this copes with rounded values."""
+    return _mend_misfit(bench).get("curved", [])
+
+
+@memoize
+def _mend_misfit(bench: Bench) -> dict[str, list[Candidate]]:
+    """Return the first candidate that finds the groups which the result cuts, by their shape."""
     prepared, seed = bench.clusterer(bench.recipe_with()).prepared, bench.result.recipe.seed
     rows = sample_rows(len(prepared.points), VERDICT_ROWS, seed)
     if prepared.gaps:  # rows that were filled from one donor would line up like a long group
@@ -80,7 +147,7 @@ def groups_that_are_not_round(bench: Bench) -> Iterator[Candidate]:
     points, places = prepared.points[rows], prepared.rows[rows]
     misfit = find_misfit(points, prepared.columns, bench.labels[places], seed, bench.progress)
     if misfit is None:
-        return
+        return {}
     title = "{} curved groups" if misfit.shape == "curved" else "{} oval groups"
     recipes = [bench.recipe_with(k=misfit.k, distance=d) for d in ("decorrelated", "adapted")]
     recipes += [
@@ -93,26 +160,27 @@ def groups_that_are_not_round(bench: Bench) -> Iterator[Candidate]:
         reason = f"These are well separated, and the present clusters cut across them. {how}"
         for candidate in bench.attempt(recipe, title, reason):
             if misfit.is_mended_by(candidate.labels[places]):
-                yield replace(candidate, is_urged=True)
-                return
+                urged = replace(candidate, is_urged=True, most_agreement=_SAME_BORDERS)
+                return {misfit.shape: [urged]}
+    return {}
 
 
 def _may_reweigh(recipe: Recipe) -> bool:
     """Return whether a method may weigh the columns itself, without undoing a choice of weights."""
-    is_survey = 3 * sum(map(len, recipe.batteries)) >= len(recipe.used)
-    return (
-        not is_survey
-        and recipe.scale != "none"
-        and all(choice.weight == 1 for choice in recipe.used)
-    )
+    return may_adapt(recipe) and all(choice.weight == 1 for choice in recipe.used)
 
 
 def _by_method(recipe: Recipe) -> str:
     return f"{recipe.algorithm.title}. {recipe.algorithm.when_to_use}"
 
 
-SOURCES: tuple[Callable[[Bench], Iterator[Candidate]], ...] = (
-    groups_that_are_not_round,
+# Where several urge a candidate, the earlier source comes first.
+SOURCES: tuple[Callable[[Bench], Iterable[Candidate]], ...] = (
+    oval_groups,
+    groups_apart,
+    curved_groups,
+    tie,
+    round_groups,
     other_numbers,
     decorrelated,
     mixtures,

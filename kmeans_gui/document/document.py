@@ -205,7 +205,7 @@ class Document(QObject):
 
     def _announce_table(self) -> None:
         assert self.table is not None
-        for topic in ("fit", "advice", "result", "verdict"):
+        for topic in ("fit", "result", "verdict"):
             self.messages.tell(topic)
         self.messages.tell("table", self.table.notices)
         self.opened.emit()

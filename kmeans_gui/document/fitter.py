@@ -119,7 +119,7 @@ class Fitter(QObject):
         self._take_numbers(replace(result, earlier=earlier))
         self.findings = Findings(result, None if result.recipe.kept_from else self._clusterer)
         self.accepted.emit(result.k)
-        for outdated in ("fit", "advice", "verdict"):
+        for outdated in ("fit", "verdict"):
             self._messages.tell(outdated)
         departures = check_defaults(self._history.state.baseline.advice, result.recipe)
         self._messages.tell("result", [*result.notices, *departures])
@@ -128,8 +128,7 @@ class Fitter(QObject):
     def end_early(self) -> None:
         """Keep the earlier result on screen after a fit failed or was cancelled."""
         # These notices belong to the last result, and their buttons would bring its settings back.
-        for topic in ("advice", "result"):
-            self._messages.tell(topic)
+        self._messages.tell("result")
         self._end()
 
     def show(self, result: Result) -> None:

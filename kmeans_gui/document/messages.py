@@ -12,7 +12,7 @@ from kmeans_core.tables.inputs import Input
 MessageLevel = Literal["error", "done", "info"]
 
 # A newer message on a topic replaces the older ones.
-Topic = Literal["event", "recovery", "fit", "table", "advice", "result", "verdict", "backup"]
+Topic = Literal["event", "recovery", "fit", "table", "result", "verdict", "backup"]
 _ORDER: tuple[Topic, ...] = get_args(Topic)
 _ABOUT_THE_APP: tuple[Topic, ...] = ("recovery", "backup")
 

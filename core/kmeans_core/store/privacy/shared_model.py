@@ -50,7 +50,7 @@ class _Refusal(UserError):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DiscreetStep(CategoryStep):
+class MaskedCategoryStep(CategoryStep):
     """Encodes a category column without naming its rare levels.
 
     Since it cannot recognise them, it treats every unknown level as rare.
@@ -350,7 +350,7 @@ def _without_names(result: Result, step: CategoryStep, rare: set[str]) -> Catego
         return step
     if len(slots) > 1 or step.fill in rare:
         raise _naming_refusal(result, step, sorted(rare))
-    return DiscreetStep(
+    return MaskedCategoryStep(
         step.name,
         tuple(WITHHELD if level in rare else level for level in step.levels),
         tuple(level for level in step.pooled if level not in rare),

@@ -13,7 +13,7 @@ from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Division, Model, PartMap
 from kmeans_core.shape.learned import Shaping
-from kmeans_core.store.privacy.shared_model import DiscreetStep
+from kmeans_core.store.privacy.shared_model import MaskedCategoryStep
 from kmeans_core.store.saved_model import ModelColumn, SavedModel
 from kmeans_core.tables.options import ReadOptions
 
@@ -178,7 +178,7 @@ def _step_from(column: ModelColumn, record: Record) -> ColumnStep:
             raise BadRecord(f"{place}: Expected a known form and finite numbers")
         return number
     rare_slot = record.get("rare_slot")
-    step = from_record(record, CategoryStep if rare_slot is None else DiscreetStep, place)
+    step = from_record(record, CategoryStep if rare_slot is None else MaskedCategoryStep, place)
     has_pool = bool(step.pooled) or rare_slot == len(step.levels)
     array_from([*step.shares, step.factor], place, len(step.levels) + has_pool + 1)
     is_level = step.fill in (None, *step.levels, *step.pooled)

@@ -8,7 +8,7 @@ from kmeans_core.base.sql_nodes import Node, case, double, filled_in
 from kmeans_core.prepare.steps import CategoryStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.store.privacy.people import WITHHELD
-from kmeans_core.store.privacy.shared_model import DiscreetStep
+from kmeans_core.store.privacy.shared_model import MaskedCategoryStep
 from kmeans_core.store.saved_model import ModelColumn, largest_measurable
 from kmeans_core.store.spellings import other_spellings
 from kmeans_core.store.sql.cells import value_of
@@ -111,7 +111,11 @@ class CategoryInSql:
         # The prepared coordinates of each level, with a last row for any level that the model does
         # not name.
         in_slot = (np.eye(step.width) - step.shares) * step.factor
-        other = in_slot[step.rare_slot] if isinstance(step, DiscreetStep) else np.zeros(step.width)
+        other = (
+            in_slot[step.rare_slot]
+            if isinstance(step, MaskedCategoryStep)
+            else np.zeros(step.width)
+        )
         self._points = np.vstack([in_slot, other])
 
     def obstacles(self) -> Notes:
@@ -120,7 +124,7 @@ class CategoryInSql:
     def remarks(self) -> Notes:
         """Return (test, note) for each note that this column can add to a labelled row."""
         step = self.step
-        how = "rare or not seen" if isinstance(step, DiscreetStep) else "not seen"
+        how = "rare or not seen" if isinstance(step, MaskedCategoryStep) else "not seen"
         found: Notes = [(self._slot.eq(_UNSEEN), f"This {step.name} was {how} in the fit")]
         if step.fill:
             found.append((self.is_gap, f"{step.name} filled with its commonest value"))

@@ -151,7 +151,10 @@ class ChooseKPanel(Panel):
 
     def _show_suggestion(self, suggestion: Suggestion) -> None:
         self.plot.suggested = suggestion.k
-        self._say_why(self.document.auto_reason("method") or suggestion.reason)
+        # Auto's reason for the method holds only for the columns on which it chose.
+        is_changed = self.document.state.baseline.own_columns(self.document.recipe)
+        why_method = "" if is_changed else self.document.auto_reason("method")
+        self._say_why(why_method or suggestion.reason)
         self.reason.setToolTip(
             text.tip(
                 "Separation is the silhouette. Stability is how fully the clusters come back in "

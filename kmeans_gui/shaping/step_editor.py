@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.prepare.fitting import revised
+from kmeans_core.prepare.fitting import apply_column_choices
 from kmeans_core.shape.assist.conditions import selected
 from kmeans_core.shape.assist.editing import replaced
 from kmeans_core.shape.assist.recognising import clicks_of
@@ -95,7 +95,7 @@ class StepEditor:
         def work(job: Job) -> tuple[StepPosition, _Start]:
             earlier = replace(recipe, steps=recipe.steps[:index])
             reached = working if index is None else tables.get(earlier, job)
-            table = revised(reached.table, recipe)
+            table = apply_column_choices(reached.table, recipe)
             return StepPosition(len(earlier.steps), table, old), start_of(table)
 
         def show(found: tuple[StepPosition, _Start]) -> None:

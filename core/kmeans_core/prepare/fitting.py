@@ -32,7 +32,7 @@ FILL_FIX = Fix("Fill with median", "recipe", {"missing": "fill"})
 PARTIAL_FIX = Fix("Use what is known", "recipe", {"missing": "partial"})
 
 
-def revised(table: Table, recipe: Recipe) -> Table:
+def apply_column_choices(table: Table, recipe: Recipe) -> Table:
     """The table with the kinds, missing marks, orders and labels that the recipe gives."""
     labels = dict(recipe.short_labels)
     if not (labels or any(choice.rereads for choice in recipe.columns)):

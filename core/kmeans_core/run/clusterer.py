@@ -24,7 +24,7 @@ from kmeans_core.methods.trials.choose_k import suggest_k
 from kmeans_core.numerics.contingency import counts_of
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.numerics.weights import unweighted
-from kmeans_core.prepare.fitting import prepare, revised
+from kmeans_core.prepare.fitting import apply_column_choices, prepare
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.recipe.edits import Edit
 from kmeans_core.recipe.recipe import Recipe
@@ -66,7 +66,7 @@ class Clusterer:
             # `prepared` is copied, since the views notice a new clusterer by its identity.
             made = last.preparation, replace(last.prepared), last._notices
         else:
-            self.table = revised(self._working.table, recipe)
+            self.table = apply_column_choices(self._working.table, recipe)
             made = prepare(self.table, recipe, progress)
         self.preparation: Preparation = made[0]
         self.prepared: Prepared = made[1]

@@ -10,7 +10,7 @@ from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.naming import automatic_names, used_profiles
 from kmeans_core.numerics.blocks import column_ranges
 from kmeans_core.numerics.distances import apply_metric
-from kmeans_core.prepare.fitting import LARGEST_VALUE, points_to_fit, revised
+from kmeans_core.prepare.fitting import LARGEST_VALUE, apply_column_choices, points_to_fit
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.recipe.recipe import FittedRows, Recipe
@@ -40,7 +40,7 @@ def locked_result(
     """Place the rows of `recipe` in the locked clusters. A cluster may get no rows."""
     progress.report("Placing the rows")
     working, model = tables.get(recipe, progress), lock.model
-    table = revised(working.table, recipe)
+    table = apply_column_choices(working.table, recipe)
     left_out, weights = RowNotes(table.n_rows), row_weights(table, recipe)
     left_out.leave_out(np.isin(np.arange(table.n_rows), recipe.excluded_rows), "set aside")
     prepared = points_to_fit(model.preparation, table, left_out, weights, progress)

@@ -8,7 +8,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.defaults.advice import advise, default_recipe
 from kmeans_core.prepare.defaults.missing_codes import certain_codes
-from kmeans_core.prepare.fitting import revised
+from kmeans_core.prepare.fitting import apply_column_choices
 from kmeans_core.recipe.hand_moves import moves_after_edit
 from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.recipe.setting import several
@@ -68,7 +68,9 @@ def set_up(
             still_to_read(typed, tables.source, table) for typed in (kinds, orders, missing_values)
         )
     readings = _readings(table, kinds or {}, orders or {})
-    table = revised(table, Recipe(tuple(ColumnChoice(n, **read) for n, read in readings.items())))
+    table = apply_column_choices(
+        table, Recipe(tuple(ColumnChoice(n, **read) for n, read in readings.items()))
+    )
     settings = _settings(table, keywords)
     recipe = default_recipe(advise(table, progress))
     if columns is not None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.prepare.fitting import revised
+from kmeans_core.prepare.fitting import apply_column_choices
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.mentions import columns_read
@@ -140,7 +140,7 @@ def run_steps(source: Table, steps: Sequence[Step], progress: Progress = SILENT)
 
 def source_for_steps(source: Table, recipe: Recipe) -> Table:
     """Return the source with the recipe's readings applied to the columns that its steps use."""
-    return revised(source, _readings_for_steps(source, recipe))
+    return apply_column_choices(source, _readings_for_steps(source, recipe))
 
 
 def reading_only(choice: ColumnChoice) -> ColumnChoice:

@@ -17,7 +17,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import BadRecord, from_record, to_record
 from kmeans_core.methods.labeller import Assignment
-from kmeans_core.prepare.fitting import points_to_fit, revised, rows_left_out
+from kmeans_core.prepare.fitting import apply_column_choices, points_to_fit, rows_left_out
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.recipe.recipe import Recipe
@@ -235,7 +235,7 @@ def _read_run(
     working = tables.get(stored.recipe, progress)
     recipe = _checked(stored.recipe, working.table)
     model = replace(model_from(stored.model).model, names=stored.automatic_names)
-    table, keys = revised(working.table, recipe), ("row", "label", "squared_distance")
+    table, keys = apply_column_choices(working.table, recipe), ("row", "label", "squared_distance")
     rows = _read_arrays(archive, f"{stored.folder}/rows.parquet", keys, progress)
     sizes = tuple(np.count_nonzero(rows["label"] == cluster) for cluster in range(model.k))
     fits = sizes == model.sizes and len(model.names) == model.k and sum(sizes) == len(rows["row"])

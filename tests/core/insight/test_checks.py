@@ -10,7 +10,7 @@ from kmeans_core.insight.checks.correlations import (
     check_correlations,
     correlations,
 )
-from kmeans_core.prepare.fitting import revised
+from kmeans_core.prepare.fitting import apply_column_choices
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.read import from_dataframe
 
@@ -48,7 +48,7 @@ def test_wild_cells_are_found_behind_a_clipped_scale():
     assert rows_by_notice(frame, scale="clipped") == {"lone-value": [3, 40, 700]}
     (notice,) = cluster(frame, 2, **PLAIN | {"scale": "clipped"}).notices
     assert notice.fixes[1].label == "Treat as missing"
-    marked = revised(from_dataframe(frame), Recipe(**notice.fixes[1].changes))
+    marked = apply_column_choices(from_dataframe(frame), Recipe(**notice.fixes[1].changes))
     assert [np.flatnonzero(np.isnan(c.numbers)).tolist() for c in marked.columns] == [
         [3, 700],
         [40],

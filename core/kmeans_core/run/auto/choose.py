@@ -6,7 +6,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.connected.method import Connected
-from kmeans_core.prepare.fitting import revised
+from kmeans_core.prepare.fitting import apply_column_choices
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.recipe.words import describe_settings
 from kmeans_core.run.auto.distance import choose_distance
@@ -50,7 +50,7 @@ def choose_preparation(
         recipe, reasons["scale"] = replace(recipe, scale="clipped"), _CLIPPED
     if not recipe.algorithm.lowers_cost or recipe.k == 1:
         return AutoChoice(recipe, reasons)
-    table, trial = sampled(revised(table, recipe), recipe, progress)
+    table, trial = sampled(apply_column_choices(table, recipe), recipe, progress)
     try:
         preparation, points, columns = prepared_sample(table, trial, progress)
     except UserError:  # the run itself says what is wrong, with the way out

@@ -5,8 +5,8 @@ import pandas as pd
 from sklearn.datasets import make_circles
 
 from kmeans_gui.panels.choose_k import ChooseKPanel
+from kmeans_gui.panels.map import MapPanel
 from kmeans_gui.plots.map.picture import map_picture
-from kmeans_gui.plots.map.scatter import Scatter
 
 
 def test_auto_says_why_it_follows_rings_and_can_be_overruled(studio, tmp_path):
@@ -16,7 +16,7 @@ def test_auto_says_why_it_follows_rings_and_can_be_overruled(studio, tmp_path):
     studio.settle(scores=True)
     assert studio.result.sizes == (200, 200)
     assert "dense regions" in studio.window.findChild(ChooseKPanel).reason.text()
-    axes = studio.window.findChild(Scatter).axes
+    axes = studio.window.findChild(MapPanel).scatter.axes
     badges = map_picture(axes, studio.result.labels, curved=True).centers
     assert np.allclose(sorted(np.linalg.norm(badges, axis=1)), [0.45, 1], atol=0.1)
 

@@ -92,7 +92,7 @@ def test_a_log_in_the_columns_own_unit_is_saved_and_written(fit, assert_as_the_a
     amounts[:5] = 0
     rows = [{"paid": paid, "net": net - 300} for paid, net in amounts.tolist()]
     result = fit(rows, 4, log=["paid", "net"], scale="clipped")
-    save_model(SavedModel.of(result), tmp_path / "logs.kmodel")
+    save_model(result, tmp_path / "logs.kmodel")
     saved = load_model(tmp_path / "logs.kmodel")
     steps = saved.model.preparation.steps
     assert steps == result.model.preparation.steps and all(step.log_unit > 1 for step in steps)

@@ -17,7 +17,7 @@ from kmeans_core.prepare.point_columns import describe_columns
 from kmeans_core.prepare.preparation import Preparation, Prepared, RowRules, leave_out_unusable
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.prepare.scaling import FLAG_STEP, measure_scaling
-from kmeans_core.prepare.steps import BLANK, CategoryStep, ColumnStep, NumberStep
+from kmeans_core.prepare.steps import UNMARKED, CategoryStep, ColumnStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS, find_log_unit, form_for
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.options import IMPORT_OPTIONS
@@ -42,13 +42,14 @@ def apply_column_choices(table: Table, recipe: Recipe) -> Table:
 
 
 def as_chosen(column: Column, choice: ColumnChoice) -> Column:
+    """Return the column read with the kind, the codes for gaps and the order that were chosen."""
     if not choice.rereads:
         return column
     return column.reread(choice.kind, choice.missing_values, choice.order if choice.used else ())
 
 
 def rows_left_out(table: Table, recipe: Recipe) -> RowNotes:
-    """The rows that the recipe keeps out of the fit, each with its reason."""
+    """Return the rows that the recipe keeps out of the fit, each with its reason."""
     notes = RowNotes(table.n_rows)
     set_aside = np.zeros(table.n_rows, bool)
     set_aside[list(recipe.excluded_rows)] = True
@@ -59,7 +60,7 @@ def rows_left_out(table: Table, recipe: Recipe) -> RowNotes:
 
 
 def columns_that_cost_rows(table: Table, recipe: Recipe) -> list[Column]:
-    """Those in which one gap is enough to leave a row out."""
+    """Return the used columns in which one gap is enough to leave a row out."""
     counted = _counted_columns(table, recipe) if recipe.missing == "skip" else []
     return [column for column in counted if column.missing]
 
@@ -67,7 +68,10 @@ def columns_that_cost_rows(table: Table, recipe: Recipe) -> list[Column]:
 def prepare(
     table: Table, recipe: Recipe, progress: Progress = SILENT
 ) -> tuple[Preparation, Prepared, list[Notice]]:
-    """The preparation of the revised `table`, and the points that it gives."""
+    """Fit a preparation, and return it with its points and notices.
+
+    `table` must already be read as the recipe's column choices say.
+    """
     weights = row_weights(table, recipe)
     left_out = rows_left_out(table, recipe)
     preparation, notices = _fit_preparation(table, recipe, left_out, weights, progress)
@@ -89,7 +93,7 @@ def points_to_fit(
     weights: Floats | None,
     progress: Progress,
 ) -> Prepared:
-    """`Preparation.apply`, with likely values in the gaps and with the rows' weights."""
+    """Return the prepared points, with likely values in their gaps and with the rows' weights."""
     prepared = preparation.apply(table, left_out, progress)
     if prepared.gaps:
         columns = describe_columns(table, preparation, prepared.points)
@@ -100,13 +104,14 @@ def points_to_fit(
 
 @dataclass(frozen=True, eq=False)
 class _FittedRows:
-    """The rows that have a say in the preparation."""
+    """Holds the rows from which centres and scales are measured, and their weights."""
 
     rows: Ints | slice
     weights: Floats | None
 
 
 def _counted_columns(table: Table, recipe: Recipe) -> list[Column]:
+    """Return the used columns whose gaps count against a row, which is all but those of marks."""
     used = (table.column(choice.name) for choice in recipe.used)
     return [column for column in used if not is_mark(column)]
 
@@ -128,7 +133,7 @@ def _row_rules(table: Table, recipe: Recipe) -> RowRules:
 def _fit_preparation(
     table: Table, recipe: Recipe, left_out: RowNotes, weights: Floats | None, progress: Progress
 ) -> tuple[Preparation, list[Notice]]:
-    """A column that does not vary gets no step."""
+    """Return the preparation and its notices. A column that does not vary gets no step."""
     kept = left_out.codes < 0 if weights is None else (left_out.codes < 0) & (weights > 0)
     _check_usable(table, recipe, kept)
     rows = slice(None) if kept.all() else np.flatnonzero(kept)
@@ -148,14 +153,14 @@ def _fit_preparation(
     rules = _row_rules(table, recipe)
     for battery in rules.batteries:
         fitted |= _on_one_scale([fitted[name] for name in battery if name in fitted])
-    # Most scalings stretch a category until it varies as much as the typical number column.
+    # A category is scaled to the median variance of the number columns, except under "clipped".
     variances = [variance for step, variance in fitted.values() if isinstance(step, NumberStep)]
     typical = float(np.median(variances)) if variances else 1.0
     steps = []
     for step, variance in fitted.values():
         stretch = 1.0
         if isinstance(step, CategoryStep):
-            # Stretching would put the rows of a rare level far from all others.
+            # "clipped" uses a fixed factor, so that a rare level's rows do not land far from all.
             is_fixed = recipe.scale == "clipped"
             stretch = FLAG_STEP / 2**0.5 if is_fixed else (typical / variance) ** 0.5
         weight = 1.0 if recipe.why_no_weights else recipe.choice(step.name).weight
@@ -171,7 +176,10 @@ def _fit_preparation(
 
 
 def _on_one_scale(battery: list[tuple[ColumnStep, float]]) -> dict[str, tuple[ColumnStep, float]]:
-    """One step up counts the same in each rating: all take the root mean square of the spreads."""
+    """Return a battery's steps with one shared scale, so that a point counts the same in each.
+
+    The scale is the root mean square of their spreads. Each step is paired with its variance.
+    """
     factor = float(np.mean([step.factor**-2 for step, _ in battery] or 1)) ** -0.5
     return {
         step.name: (replace(step, factor=factor), variance * (factor / step.factor) ** 2)
@@ -180,6 +188,7 @@ def _on_one_scale(battery: list[tuple[ColumnStep, float]]) -> dict[str, tuple[Co
 
 
 def _check_usable(table: Table, recipe: Recipe, kept: Mask) -> None:
+    """Raise a `UserError` with a way out if no columns or no rows are left to cluster."""
     if table.n_rows == 1:
         raise UserError(f"{table.name} has only one row, and groups need more.", IMPORT_OPTIONS)
     if not recipe.used:
@@ -209,7 +218,7 @@ def _check_usable(table: Table, recipe: Recipe, kept: Mask) -> None:
 def _fit_number(
     column: Column, fitted: _FittedRows, choice: ColumnChoice, recipe: Recipe, notices: list[Notice]
 ) -> tuple[NumberStep, float] | None:
-    """The unweighted step and the variance that it gives; None for a constant column."""
+    """Return the column's step, before weighting, and its prepared variance. None if constant."""
     values, weights, fill = numbers_of(column)[fitted.rows], fitted.weights, None
     known = ~np.isnan(values) if column.missing else slice(None)
     known_weights = None if weights is None else weights[known]
@@ -253,6 +262,7 @@ def _fit_number(
 def _fit_category(
     column: Column, fitted: _FittedRows, recipe: Recipe
 ) -> tuple[CategoryStep, float] | None:
+    """Return the column's step, before scaling, and its prepared variance. None if constant."""
     codes, levels = column.categories()
     if len(levels) > MOST_ENCODED_LEVELS:
         raise UserError(
@@ -266,8 +276,8 @@ def _fit_category(
     commonest = sorted(counts, key=lambda level: (-counts[level], level))
     fill = None
     if is_mark(column):
-        fill, counts[BLANK] = BLANK, tally[0]
-        commonest.append(BLANK)
+        fill, counts[UNMARKED] = UNMARKED, tally[0]
+        commonest.append(UNMARKED)
     elif recipe.missing == "fill" and commonest:
         fill = commonest[0]
         counts[fill] += tally[0]

@@ -13,7 +13,7 @@ from kmeans_core.methods.columns import Columns, Gaps
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.prepare.columns import gaps
 from kmeans_core.prepare.notes import RowNotes
-from kmeans_core.prepare.steps import BLANK, ColumnStep, Writer
+from kmeans_core.prepare.steps import UNMARKED, ColumnStep, Writer
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 TOO_MANY_GAPS = "fewer than half of the columns are known"
@@ -90,7 +90,7 @@ class Preparation:
         """Prepare `table`, which has each step's column. Rows noted in `left_out` stay out."""
         notes = left_out or RowNotes(table.n_rows)
         columns = [(step, table.column(step.name)) for step in self.steps]
-        counted = [(step, column) for step, column in columns if step.fill != BLANK]
+        counted = [(step, column) for step, column in columns if step.fill != UNMARKED]
         unfilled = [column for step, column in counted if step.fill is None and column.missing]
         required = [] if self.rules.keeps_gaps else unfilled
         leave_out_unusable(notes, table, [column for _, column in counted], required, self.rules)

@@ -1,4 +1,4 @@
-"""How one column of a table becomes one or more columns of numbers. SQL mirrors each step."""
+"""Turns one column of a table into one or more prepared columns. SQL mirrors each step."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.parse import level_key
 
-BLANK = ""  # the level of an empty cell in a column that holds only one mark or nothing
+UNMARKED = ""  # the level that a gap gets in a column of one mark, such as "Y", where it means no
 _UNSEEN, _NO_VALUE = -2, -1
 _MOST_UNSEEN_NAMED = 50
 
@@ -19,7 +19,7 @@ Writer = Callable[[Ints | slice, Floats], None]  # prepares some rows of a colum
 
 @dataclass(frozen=True)
 class NumberStep:
-    """A number or date becomes `(form(x / log_unit) - center) * factor`, within its limits."""
+    """Turns a number or a date x into `(form(x) - center) * factor`, after clipping to `limits`."""
 
     name: str
     form: str  # a key of FORMS
@@ -50,19 +50,20 @@ class NumberStep:
         return 1
 
     def obstacles(self, column: Column) -> list[tuple[Mask, str]]:
-        """The rows whose values cannot be used, with the reason."""
+        """Return the rows whose values cannot be prepared, as pairs of a mask and the reason."""
         if self.form not in ("log", "log1p", "sqrt"):
             return []
         low = numbers_of(column) <= 0 if self.form == "log" else numbers_of(column) < 0
         return [(low, f"{self.name} is too low for {FORMS[self.form].label}")]
 
     def remarks(self, column: Column) -> list[tuple[Mask, str]]:
-        """The rows that are placed on an assumption, with the assumption."""
+        """Return the rows that are placed on an assumption, as pairs of a mask and a note."""
         if not column.missing or self.fill is None:
             return []
         return [(np.isnan(numbers_of(column)), f"{self.name} filled with the median")]
 
     def writer(self, column: Column) -> Writer:
+        """Return a function that writes the prepared values of some of the column's rows."""
         numbers, fill = numbers_of(column), self.fill if column.missing else None
 
         def write(rows: Ints | slice, out: Floats) -> None:
@@ -78,12 +79,13 @@ class NumberStep:
         return write
 
     def in_own_units(self, prepared: Floats) -> Floats:
+        """Return prepared values converted back to the column's own units."""
         return FORMS[self.form].inverse(prepared / self.factor + self.center) * self.log_unit
 
 
 @dataclass(frozen=True)
 class CategoryStep:
-    """One category column becomes `(is it this level - share) * factor` for each level.
+    """Turns a category into a column `(indicator - share) * factor` for each level.
 
     An unseen level is all zeros, which is the average row.
     """
@@ -100,20 +102,22 @@ class CategoryStep:
         return len(self.shares)
 
     def slots(self, column: Column) -> Ints:
-        """The prepared column that each row falls in, or a negative mark."""
+        """Return each row's prepared column, or a negative number for a gap or an unseen level."""
         return self.slots_of_levels(column.categories()[1])[column.categories()[0]]
 
     def slots_of_levels(self, levels: tuple[str, ...]) -> Ints:
-        """`slots` for each level, and last for a gap."""
+        """Return the prepared column of each level, as `slots` does, and lastly that of a gap."""
         known = {level_key(level): slot for slot, level in enumerate(self.levels)}
         known |= dict.fromkeys(map(level_key, self.pooled), len(self.levels))
         gap = _NO_VALUE if self.fill is None else known[level_key(self.fill)]
         return np.array([*(known.get(level_key(level), _UNSEEN) for level in levels), gap])
 
     def obstacles(self, column: Column) -> list[tuple[Mask, str]]:
+        """Return the rows whose values cannot be prepared, as pairs of a mask and the reason."""
         return []
 
     def remarks(self, column: Column) -> list[tuple[Mask, str]]:
+        """Return the rows that are placed on an assumption, as pairs of a mask and a note."""
         codes, levels = column.categories()
         unseen = (self.slots_of_levels(levels) == _UNSEEN)[codes]
         found = [
@@ -126,16 +130,17 @@ class CategoryStep:
         return found
 
     def writer(self, column: Column) -> Writer:
+        """Return a function that writes the prepared values of some of the column's rows."""
         codes, levels = column.categories()
         slots = self.slots_of_levels(levels)
-        # A line for each prepared column, with its value for each level.
+        # The prepared values, in shape (prepared columns, levels).
         values = (slots == np.arange(self.width)[:, None]) - np.array(self.shares)[:, None]
         values *= self.factor
         values[:, slots == _UNSEEN] = 0
         values[:, slots == _NO_VALUE] = np.nan
 
         def write(rows: Ints | slice, out: Floats) -> None:
-            values.take(codes[rows], axis=1, out=out.T, mode="wrap")  # -1 is the gap's, the last
+            values.take(codes[rows], axis=1, out=out.T, mode="wrap")  # a gap's -1 takes the last
 
         return write
 

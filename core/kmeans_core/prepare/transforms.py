@@ -1,4 +1,4 @@
-"""Logs and square roots, in the form that suits a column's values."""
+"""Defines the forms of the log and the square root, and picks one that suits a column's values."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,12 +13,14 @@ ArrayFunction = Callable[[Floats], Floats]
 
 @dataclass(frozen=True)
 class Form:
+    """Holds one formula of a transform, such as log(1+x), with its inverse."""
+
     label: str
     function: ArrayFunction
     inverse: ArrayFunction
 
     def apply(self, values: Floats) -> Floats:
-        """Values outside the form's range come back as NaN or infinite."""
+        """Return the transformed values. Those that the formula cannot take become NaN or infinite."""
         with np.errstate(invalid="ignore", divide="ignore"):
             return self.function(values)
 
@@ -48,7 +50,7 @@ def find_log_unit(values: Floats) -> float:
 
 
 def form_for(transform: Transform, values: Floats) -> str:
-    """The key in `FORMS` of the plainest form of `transform` that takes all of `values`."""
+    """Return the key in `FORMS` of the simplest form of `transform` that takes all `values`."""
     if transform == "none":
         return "none"
     lowest = np.fmin.reduce(values, initial=np.inf)

@@ -20,7 +20,7 @@ from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.patches import NearestPatch
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.defaults.ratings import order_of
-from kmeans_core.prepare.steps import BLANK, CategoryStep, ColumnStep, NumberStep
+from kmeans_core.prepare.steps import UNMARKED, CategoryStep, ColumnStep, NumberStep
 from kmeans_core.run.locking import as_fitted
 from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
@@ -333,7 +333,7 @@ def _refuse_telling_covariances(result: Result, step: CategoryStep) -> None:
 
 def rare_levels(result: Result, step: CategoryStep) -> set[str]:
     """Return the column's levels that too few of the clustered people hold."""
-    if step.fill == BLANK:  # the only value of a tick column, such as "Y", reveals nobody
+    if step.fill == UNMARKED:  # the only value of a tick column, such as "Y", reveals nobody
         return set()
     codes, levels = result.table.column(step.name).categories()
     return set(compress(levels, is_few(_people_in(result, codes, len(levels)))))

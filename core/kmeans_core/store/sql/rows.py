@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
 from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER_NOTE, TOO_MANY_GAPS
-from kmeans_core.prepare.steps import BLANK, NumberStep
+from kmeans_core.prepare.steps import UNMARKED, NumberStep
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.columns import CategoryInSql, ColumnInSql, Notes, NumberInSql
 from kmeans_core.store.sql.nodes import any_of, divided_by, least, total
@@ -25,7 +25,7 @@ class RowInSql:
             else CategoryInSql(stages, column, step)
             for column, step in zip(saved.columns, saved.model.preparation.steps, strict=True)
         ]
-        self._counted = [column for column in self.columns if column.step.fill != BLANK]
+        self._counted = [column for column in self.columns if column.step.fill != UNMARKED]
         self._unfilled = [column for column in self._counted if column.step.fill is None]
         numbers = {c.step.name: c for c in self.columns if isinstance(c, NumberInSql)}
         self._batteries = [[numbers[name] for name in names] for names in self._rules.batteries]

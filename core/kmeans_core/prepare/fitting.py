@@ -33,7 +33,7 @@ PARTIAL_FIX = Fix("Use what is known", "recipe", {"missing": "partial"})
 
 
 def apply_column_choices(table: Table, recipe: Recipe) -> Table:
-    """The table with the kinds, missing marks, orders and labels that the recipe gives."""
+    """Return the table with the kinds, codes for gaps, orders and labels of the recipe."""
     labels = dict(recipe.short_labels)
     if not (labels or any(choice.rereads for choice in recipe.columns)):
         return table

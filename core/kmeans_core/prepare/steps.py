@@ -19,7 +19,7 @@ Writer = Callable[[Ints | slice, Floats], None]  # prepares some rows of a colum
 
 @dataclass(frozen=True)
 class NumberStep:
-    """Turns a number or a date x into `(form(x) - center) * factor`, after clipping to `limits`."""
+    """Turns a number or date x into `(form(x / log_unit) - center) * factor`, within `limits`."""
 
     name: str
     form: str  # a key of FORMS

@@ -20,7 +20,7 @@ class Form:
     inverse: ArrayFunction
 
     def apply(self, values: Floats) -> Floats:
-        """Return the transformed values. Those that the formula cannot take become NaN or infinite."""
+        """Return the transformed values. Those outside the formula's range are not finite."""
         with np.errstate(invalid="ignore", divide="ignore"):
             return self.function(values)
 

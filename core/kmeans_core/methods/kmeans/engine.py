@@ -161,8 +161,9 @@ class KMeansEngine:
     ) -> Generations:
         """Yield the generations of a search in the `size` main directions of a wide table."""
         subspace, narrow = self._narrowed(size, progress)
+        restore = narrow._order(progress).restore_columns
         for centers, costs in narrow._search_on_summary(k, rng, progress):
-            yield subspace.in_all_columns(centers), costs
+            yield subspace.in_all_columns(restore(centers)), costs
 
     @memoize
     def _narrowed(self, size: int, progress: Progress) -> tuple[Subspace, "KMeansEngine"]:

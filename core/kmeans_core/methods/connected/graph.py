@@ -40,7 +40,8 @@ class NeighbourGraph:
     def weight_between(self, labels: Ints, k: int) -> Floats:
         """Return the weight of the links between each two of k clusters, in shape (k, k)."""
         pairs = labels[:, None] * k + labels[self.neighbours]
-        one_way = np.bincount(pairs.ravel(), self.weights.ravel(), k * k).reshape(k, k)
+        sums = np.bincount(pairs.ravel(), self.weights.ravel(), k * k)
+        one_way = sums.astype(float).reshape(k, k)
         between: Floats = one_way + one_way.T
         np.fill_diagonal(between, 0)
         return between

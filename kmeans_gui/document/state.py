@@ -11,6 +11,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.row_map import RowMap
 from kmeans_core.run.segments.given_names import GivenName
 from kmeans_core.run.segments.past_runs import PastRun, after_cluster_work, with_run
+from kmeans_core.shape.steps import group_keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,11 @@ class State:
             old, looks = self.lapsed
             fields = ("edits", "moves", "kept_from", "kept_shaping", "locked_on")
             recipe = replace(self.recipe, **{name: getattr(old, name) for name in fields})
+            if (
+                group_keys(earlier.recipe.steps) != group_keys(old.steps)
+                and recipe.steps == old.steps
+            ):
+                recipe = old  # the settings in between were made for another kind of row
             again = replace(self, recipe=recipe, looks=looks, renumbers=False, lapsed=None)
             if again.holds_lock:
                 return again.with_lock_checked(again)

@@ -42,7 +42,8 @@ def change_steps(
     working = tables.get(wanted, progress)
     baseline, rows = Baseline.of(working, progress), RowMap.between(before, working)
     set_aside = rows.found(wanted.excluded_rows).tolist()
-    if working.kept and not before.kept:  # a recipe that returns to locked clusters has their rows
+    # A recipe that returns to locked clusters has their own rows set aside already.
+    if (working.kept and not before.kept) or (wanted.kept_from and rows.places is None):
         set_aside = [*wanted.excluded_rows]
     last = next((recipe for recipe in reversed(past) if recipe.steps == working.steps), None)
     if last and not working.kept:  # rows that a filter hid come back as they were
@@ -55,6 +56,7 @@ def change_steps(
     if has_columns and (holds or wanted.kept_from or working.kept != before.kept):
         known = {*earlier.advice, *(choice.name for choice in wanted.used)}
         known -= _with_another_kind(before.table, working.table)
+        known = known if is_same_unit else {choice.name for choice in wanted.columns}
         recipe = _held(wanted, known, baseline)
         baseline = Baseline(
             baseline.advice, _held(earlier.recipe, known, baseline), False, earlier.reasons

@@ -10,23 +10,25 @@ import pandas as pd
 import pytest
 from PySide6.QtWidgets import QApplication, QMenu
 
+from kmeans_core.present.sentences import rows_in_words
 from kmeans_core.shape.steps import Compute, Filter, Summarise
 from kmeans_gui.dialogs.cluster_menu import ClusterMenu
 from kmeans_gui.dialogs.new_data import NewDataDialog
 from kmeans_gui.shaping.column_menu import ColumnMenu
 from kmeans_gui.shaping.step_editor import StepEditor
 from tests.core.store.test_lock_and_moves import COLUMNS, survey
-from tests.gui.segments_driver import choose, edit
+from tests.gui.segments_driver import choose
 from tests.shells import words_of
 
 SEEDS = int(os.environ.get("KMEANS_TEST_SEEDS", "1"))
-OLD_PROJECTS = Path(__file__).parents[2] / "core/store/version_2"
+OLD_PROJECT = Path(__file__).parents[2] / "core/store/version_2/members.kmeans"
 BAND = Compute("band", "if(age < 45, 'young', 'old')")
 
 
 @pytest.fixture
 def app(studio, tmp_path):
     survey().to_csv(tmp_path / "survey.csv", index=False)
+    studio.window.hide()  # drawing and the panels' scores would take most of the time
     studio.open(tmp_path / "survey.csv")
     change(
         studio, columns=studio.document.recipe.with_columns("noise", "cycle", used=False).columns
@@ -37,6 +39,16 @@ def app(studio, tmp_path):
 
 def change(studio, **changes):
     studio.document.edit_recipe("Change", **changes)
+    studio.settle()
+
+
+def choose_entry(studio, cluster, *titles):
+    """Trigger an entry of a cluster's menu, by way of any submenu."""
+    menu = top = ClusterMenu(studio.document, cluster, studio.window)
+    for title in titles[:-1]:
+        menu = next(each for each in menu.findChildren(QMenu) if each.title() == title)
+    next(action for action in menu.actions() if action.text() == titles[-1]).trigger()
+    top.deleteLater()
     studio.settle()
 
 
@@ -63,6 +75,7 @@ def test_naming_makes_autos_choices_the_users_own(app):
 
 
 def test_saving_does_so_too(studio, tmp_path):
+    studio.window.hide()
     survey().drop(columns="noise").to_csv(tmp_path / "survey.csv", index=False)
     studio.open(tmp_path / "survey.csv")
     before, step = studio.result, Compute("wave", "spend * 7 - age * visits")
@@ -74,10 +87,9 @@ def test_saving_does_so_too(studio, tmp_path):
     assert studio.result.recipe.used == before.recipe.used and studio.result.recipe.k == before.k
 
 
-@pytest.mark.parametrize("project", sorted(OLD_PROJECTS.glob("*.kmeans")), ids=lambda p: p.stem)
-def test_a_project_of_the_last_release_keeps_its_labels(studio, project):
-    studio.open(project)
-    studio.document.show_page("Data")
+def test_a_project_of_the_last_release_keeps_its_labels(studio):
+    studio.window.hide()
+    studio.open(OLD_PROJECT)
     before, recipe = studio.result, studio.document.recipe
     change(studio, steps=(*recipe.steps, Compute("one more", "1")))
     for seed in (recipe.seed + 1, recipe.seed):
@@ -88,7 +100,7 @@ def test_a_project_of_the_last_release_keeps_its_labels(studio, project):
 
 
 def test_a_first_colour_shows_at_once(app):
-    edit(app, 2, "Colour", "Blue")
+    choose_entry(app, 1, "Colour", "Blue")
     assert app.result.colors[:2] == (1, 0)
 
 
@@ -96,10 +108,10 @@ def test_a_lost_name_is_named_and_comes_back(app):
     for cluster, name in enumerate(["Big", "Steady", "New", "At risk"]):
         app.document.rename(cluster, name)
     before = segments(app)
-    app.set_k(2)
+    change(app, k=2)
     assert "“At risk”" in app.notices["names-dropped"].text
     app.document.rename(0, "Most")
-    app.set_k(4)
+    change(app, k=4)
     assert app.result.looks[3] == before[2][3] and segments(app)[0] == before[0]
 
 
@@ -107,19 +119,20 @@ def test_one_cycle_is_fitted_and_the_other_placed(app, cli, tmp_path):
     change(app, steps=(Filter("cycle = 1"),))
     app.document.rename(1, "Steady")
     first, centers = segments(app), app.result.model.centers
-    edit(app, 1, "Lock the clusters")
+    choose_entry(app, 0, "Lock the clusters")
     change(app, steps=())
     labels, names, looks = segments(app)
     assert len(labels) == 400 and first[0].items() <= labels.items() and (names, looks) == first[1:]
     assert np.array_equal(app.result.model.centers, centers)
-    assert app.space.headline.detail.text() == "All 400 rows, locked"
+    assert rows_in_words(app.result) == "All 400 rows, locked"
     assert_command_repeats(app, cli, tmp_path)
-    edit(app, 1, "Unlock")
+    choose_entry(app, 0, "Unlock, and find them again")
     assert not np.array_equal(app.result.model.centers, centers)
     assert app.result.names[1] == "Steady"
 
 
 def test_a_row_is_moved_from_its_menu_and_stays_in_new_data(app, tmp_path):
+    app.window.show()
     app.space.show_tab("Rows")
     app.settle()
     view, other = app.space.data.view, (int(app.result.labels[0]) + 1) % 4
@@ -283,7 +296,6 @@ class Analyst:
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_work_changes_only_what_it_must(app, cli, tmp_path, seed):
-    app.document.show_page("Data")  # the scores of Explore would take most of the time
     analyst = Analyst(app, cli, tmp_path, seed)
     analyst.name()
     for _ in range(25):

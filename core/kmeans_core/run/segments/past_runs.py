@@ -70,7 +70,8 @@ class PastRun:
         if not builds_on or self.model.preparation != clusterer.preparation:
             return None
         result = clusterer.result_of_model(recipe, self.model, later, self.fit_notices, progress)
-        if not later and recipe.moves == self.recipe.moves:
+        same = (recipe.moves, recipe.short_labels) == (self.recipe.moves, self.recipe.short_labels)
+        if same and not later:  # a project of an older release may have other automatic names
             result = replace(result, model=replace(result.model, names=self.model.names))
         return replace(
             result, suggestion=self.suggestion if recipe.k in (None, self.recipe.k) else None

@@ -64,7 +64,7 @@ class Connected(Method):
         return Fit(
             NearestPatch(centers, patches[in_use], clusters[in_use]),
             Assignment(labels, squared_distances(self.points, centers, labels, progress)),
-            (*sample_notice("outline of the groups", fitted, len(labels), "by where they fall"),),
+            (*sample_notice("shape of each group", fitted, len(labels), "by where they fall"),),
         )
 
     def suggest(self, k_max: int, progress: Progress) -> Suggestion:

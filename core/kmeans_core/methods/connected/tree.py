@@ -17,7 +17,7 @@ from kmeans_core.numerics.ward_linkage import ward_linkage
 
 # These were tuned together with the graph's kernel. Each scale is a number of neighbours, and how
 # many times weaker than both sides a link across a gap must be. Fewer links vary more by chance.
-_SCALES = ((30, math.exp(2)), (20, math.exp(2)), (10, math.exp(2.5)))
+_SCALES = ((30, math.exp(2)), (20, math.exp(2.25)), (10, math.exp(2.5)))
 _FEW_ROWS = 1_000  # in a larger table, 30 neighbours do not reach across a gap
 _WEAKEST_LINK = 0.1  # added to each weight, since among weaker links the ratios are luck
 _SMALLEST_CLUSTER, _SMALLEST_SHARE = 12, 0.005  # a smaller branch is stray rows

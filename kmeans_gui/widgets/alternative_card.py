@@ -85,7 +85,7 @@ class _SizeBar(QWidget):
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(colors.edge))
                 painter.drawRoundedRect(box, 2, 2)
-                if painter.fontMetrics().horizontalAdvance(percent(share)) < box.width():
+                if painter.fontMetrics().horizontalAdvance(percent(share)) + 1 < box.width():
                     painter.setPen(QColor(colors.text))
                     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, percent(share))
                 left += step

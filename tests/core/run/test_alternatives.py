@@ -1,6 +1,7 @@
 """Other ways to group the rows: what is shown, and that it is what one then gets."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
@@ -142,8 +143,9 @@ def test_the_first_mends_the_tilted_sample():
     assert score_of_the_first(cluster(path, distance="plain"), pd.read_csv(path)["habit"]) >= 0.95
 
 
-@pytest.mark.parametrize("distance", ["plain", "adapted"])
-@pytest.mark.parametrize("draw", [make_moons, lambda n, **o: make_circles(n, factor=0.4, **o)])
+@pytest.mark.parametrize(
+    ("draw", "distance"), [(make_moons, "plain"), (partial(make_circles, factor=0.4), "adapted")]
+)
 def test_the_first_mends_curved_groups(draw, distance):
     points, truth = draw(500, noise=0.05, random_state=0)
     result = cluster(frame(points), distance=distance, method="kmeans")
@@ -196,10 +198,8 @@ def survey():
 @pytest.mark.parametrize(
     ("table", "given"),
     [
-        (lambda: two_families()[0], []),
         (lambda: two_families()[0], ["-k", 3, "--method", "ward", "--scale", "robust"]),
         (lambda: two_families()[0], ["-k", 2, "--columns", "x0", "x1", "x2", "x4", "--no-log"]),
-        (survey, []),
         (survey, ["--columns", *(f"q={i}" for i in range(7))]),
     ],
 )

@@ -7,8 +7,10 @@ from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core import cluster
 from kmeans_core.numerics.content_order import fast_argsort
+from kmeans_core.run.alternatives.find import find_alternatives
 from kmeans_core.run.auto.rivals import rival_answers
 from kmeans_core.run.clusterer import run
+from kmeans_core.run.findings import Findings
 from tests.benchmarks.accuracy_families import generate
 
 
@@ -73,7 +75,8 @@ def test_a_tie_is_named_and_both_answers_are_given():
     result = cluster(two_pairs(3.1)[0])
     rival = rival_answers(result.prepared, result.recipe, result.k)[0]
     assert rival.is_tie and {result.k, rival.recipe.k} == {2, 4}
-    assert result.suggestion.reason.endswith(f"{rival.recipe.k} is nearly as good.")
+    titles = [other.title for other in find_alternatives(Findings(result))]
+    assert f"A tie: {rival.recipe.k} groups" in titles
 
 
 @pytest.mark.parametrize("odd_value", [0, -7.25])

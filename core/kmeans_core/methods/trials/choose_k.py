@@ -8,7 +8,6 @@ from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.columns import Columns
 from kmeans_core.methods.k_scores import KScore, Suggestion, without_outlier_clusters
 from kmeans_core.methods.trials.choice import (
-    TIE,
     any_shows_groups,
     best_above_ten,
     rank_trials,
@@ -43,7 +42,7 @@ def suggest_k(
     few = trials_at(sample, ks, [adapted], progress) or plain
     many = trials_above_ten(sample, k_max, adapted, progress)
     options, scores = _with_silhouettes(few, progress), rank_trials(sample, few, progress)
-    best, *others = scores
+    best = next(iter(scores))
     if higher := best_above_ten(few, many):
         k, reason = higher.k, f"The rows split best into {higher.k} clusters."
     elif best.groups < 2:
@@ -53,8 +52,6 @@ def suggest_k(
         reason = f"Far outliers take a cluster at every number. With {k}, other rows are split too."
     elif any_shows_groups(scores):
         k, reason = best.k, f"The rows split best into {best.k} clusters."
-        if others and scores[others[0]] > scores[best] - TIE:
-            reason += f" {others[0].k} is nearly as good."
     else:
         k, reason = _elbow(plain)
     if k == k_max > 2:

@@ -14,6 +14,7 @@ MOST_SHOWN = 3
 # Of the rows, in each cluster, since nobody acts on a smaller one. The score on the tuning tables
 # of docs/accuracy.md is the same from 3% to 10%.
 _LEAST_SHARE = 0.05
+_MOST_LEFT_OUT = 0.25  # of the rows, as noise or for their gaps; a judgement
 
 CandidateTest = Callable[[Candidate], bool]
 
@@ -42,8 +43,8 @@ def next_to_show(
 
 
 def _is_usable(candidate: Candidate) -> bool:
-    """Return whether it has several clusters, each large enough to act on unless it is urged."""
-    if candidate.k < 2:
+    """Return whether it puts most rows in several clusters, none small unless it is urged."""
+    if candidate.k < 2 or np.mean(candidate.labels < 0) > _MOST_LEFT_OUT:
         return False
     sizes = cluster_sizes(candidate.labels)
     return candidate.is_urged or bool(sizes.min() >= _LEAST_SHARE * sizes.sum())

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtWidgets import QApplication, QWidget
 
 from kmeans_core.base.notices import UserError
+from kmeans_core.run.segments.losses import names_dropped
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 from kmeans_core.tables.inputs import FileInput, Input, PastedInput
@@ -134,6 +135,9 @@ class OpenCommands:
             has_work |= project.view.authored != fresh.view.authored
             self._adopt(carried, unsaved=has_work)
             self._inherited = None if earlier else document.revision
+            if earlier and not whole:
+                lost = names_dropped(given.look.name for given in earlier.state.names)
+                document.messages.add("work", lost)
             if not project.recipe.steps and (recipe := set_up.to_repeat_on(fresh.table)):
                 document.reshaper.reshape("Repeat the steps", recipe, set_up.state.baseline)
 

@@ -30,7 +30,7 @@ from kmeans_gui.document.jobs import Job, Jobs
 from kmeans_gui.document.messages import Messages
 from kmeans_gui.document.state import State
 
-_UNDO = "Undo goes back."
+_UNDO = "Undo takes this change back."
 
 
 def differs_by_written_k(result: Result, recipe: Recipe) -> bool:

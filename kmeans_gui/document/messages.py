@@ -12,7 +12,7 @@ from kmeans_core.tables.inputs import Input
 MessageLevel = Literal["error", "done", "info"]
 
 # A newer message on a topic replaces the older ones.
-Topic = Literal["event", "recovery", "fit", "table", "result", "verdict", "backup"]
+Topic = Literal["event", "recovery", "work", "fit", "table", "result", "verdict", "backup"]
 _ORDER: tuple[Topic, ...] = get_args(Topic)
 _ABOUT_THE_APP: tuple[Topic, ...] = ("recovery", "backup")
 
@@ -56,7 +56,7 @@ class Messages(QObject):
 
     def dismiss(self, message: Message) -> None:
         """Hide a message. A notice stays hidden through reruns, and an error may come again."""
-        for topic in ("event", "fit", *_ABOUT_THE_APP):
+        for topic in ("event", "work", "fit", *_ABOUT_THE_APP):
             if message in self._topics.get(topic, []):
                 self._put(topic, [kept for kept in self._topics[topic] if kept != message])
                 return

@@ -18,7 +18,7 @@ from kmeans_gui.widgets.panel import Panel
 
 _TITLE = "Other ways to group these rows"
 _LOOKING, _NONE_FOUND = "Looking…", "No other grouping differs much from this one."
-_KEPT = "These clusters are kept as they are."
+_KEPT = "These clusters are locked."
 
 
 class AlternativesPanel(Panel):

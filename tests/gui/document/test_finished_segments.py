@@ -115,6 +115,14 @@ def test_a_lost_name_is_named_and_comes_back(app):
     assert app.result.looks[3] == before[2][3] and segments(app)[0] == before[0]
 
 
+def test_names_are_named_when_other_import_options_lose_their_rows(app, tmp_path):
+    app.document.rename(0, "Loyal")
+    app.act("Save", tmp_path / "work.kmeans")
+    app.controller.opening.reread(None, sample=200)
+    app.settle()
+    assert app.result.table.n_rows == 200 and "“Loyal”" in app.notices["names-dropped"].text
+
+
 def test_one_cycle_is_fitted_and_the_other_placed(app, cli, tmp_path):
     change(app, steps=(Filter("cycle = 1"),))
     app.document.rename(1, "Steady")

@@ -41,7 +41,7 @@ class Alternative:
 
 
 def find_alternatives(findings: Findings, progress: Progress = SILENT) -> Iterator[Alternative]:
-    """Yield each alternative as soon as it is ready. Kept clusters get none.
+    """Yield each alternative as soon as it is ready. Locked clusters get none.
 
     Candidates are compared on a sample. The chosen ones are then run on the whole table, since a
     card must show what a click on it gives.

@@ -8,13 +8,18 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.result import Result
 
 
+def names_dropped(names: Iterable[str]) -> list[Notice]:
+    """Return the notice that no cluster has these names any longer, if there are any."""
+    if not (lost := [f"“{name}”" for name in dict.fromkeys(names) if name]):
+        return []
+    are = "that name is" if len(lost) == 1 else "those names are"
+    text = f"No cluster now matches {join_names(lost, len(lost), 'or')}, so {are} not in use."
+    return [Notice("names-dropped", text)]
+
+
 def losses(before: Recipe, names: Iterable[str], result: Result) -> list[Notice]:
     """Return a notice each for the `names`, and the edits and moves of `before`, that are gone."""
-    notices = []
-    if lost := [f"“{name}”" for name in dict.fromkeys(names) if name not in result.names]:
-        are = "that name is" if len(lost) == 1 else "those names are"
-        text = f"No cluster now matches {join_names(lost, len(lost), 'or')}, so {are} not in use."
-        notices.append(Notice("names-dropped", text))
+    notices = names_dropped(name for name in names if name not in result.names)
     edits = before.in_effect("edits")
     if result.recipe.in_effect("edits")[: len(edits)] != edits:
         text = (

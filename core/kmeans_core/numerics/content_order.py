@@ -41,7 +41,7 @@ def content_order(points: Floats, names: Sequence[str], progress: Progress) -> C
     highest = np.max(map_blocks(lambda rows: points[rows].max(axis=0), n_rows, width, progress), 0)
     with np.errstate(over="ignore"):  # float32 drops the last digits, which vary with the order
         columns = np.lexsort((np.array(names or range(width)), highest.astype(np.float32)))
-    weights = np.random.default_rng(0).uniform(1, 2, width)[np.argsort(columns)]
+    weights = np.take(np.random.default_rng(0).uniform(1, 2, width), np.argsort(columns))
     sums = np.concatenate(map_blocks(lambda rows: points[rows] @ weights, n_rows, width, progress))
     return ContentOrder(fast_argsort(sums), columns)
 

@@ -106,9 +106,13 @@ class StepDialog(Dialog):
             self._refuse(error)
             return
 
+        # Locked clusters keep their z-scores and days, unless this change unlocks them.
+        state = self.document.state
+        wanted = replace(state, recipe=replace(recipe, steps=steps)).with_lock_checked(state).recipe
+
         def work(job: Job) -> list[Preview]:
             # All steps are run, since the later ones must still work.
-            states = tables.states(replace(recipe, steps=steps, kept_shaping=None), job)
+            states = tables.states(wanted, job)
             pairs = pairwise(states[first : first + len(new) + 1])
             return [preview_step(before, after, rows=_PREVIEW_ROWS) for before, after in pairs]
 

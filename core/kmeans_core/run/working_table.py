@@ -5,7 +5,7 @@ inside formulas too, so they are applied to the source before the steps run.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from kmeans_core.base.progress import SILENT, Progress
@@ -13,6 +13,7 @@ from kmeans_core.prepare.fitting import apply_column_choices
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.mentions import columns_read
+from kmeans_core.shape.periods import DayCounts
 from kmeans_core.shape.steps import Step
 from kmeans_core.shape.working import FileSummary, Working
 from kmeans_core.tables.table import Table
@@ -52,6 +53,8 @@ class WorkingTables:
         ] = {}  # so that one more step need not rerun the others
         self._recent: tuple[frozenset[TableKey], ...] = ()  # the keys of each recent run's states
         self._saved_summaries: dict[TableKey, FileSummary] = {}
+        self._saved_shapings: dict[TableKey, Shaping] = {}
+        self._day_counts: dict[ColumnChoice, DayCounts] = {}  # by a column's reading
 
     @classmethod
     def of(cls, source: "Table | WorkingTables") -> "WorkingTables":
@@ -85,25 +88,26 @@ class WorkingTables:
         key = self.key(recipe)._replace(steps=summary.steps)
         self._saved_summaries = self._saved_summaries | {key: summary}
 
+    def put_shaping(self, recipe: Recipe, shaping: Shaping) -> None:
+        """Keep what a project's steps learned, for each of those steps while it stays as it is."""
+        keys = (self.key(recipe).prefix(count + 1) for count in range(len(recipe.steps)))
+        self._saved_shapings = dict.fromkeys(keys, shaping) | self._saved_shapings
+
     def states(self, recipe: Recipe, progress: Progress = SILENT) -> list["ShapeState"]:
         """Return the state before the first step, and the state after each step."""
         # These load DuckDB and sqlglot, which a table without steps never needs.
         from kmeans_core.shape.plan import check_step_count
         from kmeans_core.shape.state import ShapeState
-        from kmeans_core.shape.stream import summarise_whole_file
 
         check_step_count(len(recipe.steps))
         key, source = self.key(recipe), source_for_steps(self.source, recipe)
-
-        def summarise_file(plan: "Plan", runner: "Runner") -> FileSummary:
-            saved = self._saved_summaries.get(key._replace(steps=plan.steps))
-            return saved or summarise_whole_file(source, plan, runner, key.kept or Shaping())
-
+        whole_file = _WholeFile(self, key, source, progress)
         states = [self._states.get(key.prefix(0)) or ShapeState.start(source, key.kept)]
         for place, step in enumerate(key.steps):
             if (state := self._states.get(key.prefix(place + 1))) is None:
                 progress.report("Shaping the table", place / len(key.steps))
-                state = states[-1].run_step(step, source, summarise_file, progress)
+                saved = self._saved_shapings.get(key.prefix(place + 1))
+                state = states[-1].run_step(step, source, whole_file, saved, progress)
             states.append(state)
         self._put_states(key, states)
         return states
@@ -131,6 +135,35 @@ class WorkingTables:
         for column in self.source.columns:
             cells.pop(id(column.cells), None)
         return sum(each.nbytes for each in cells.values())
+
+
+@dataclass(frozen=True)
+class _WholeFile:
+    """Answers the steps' questions about all rows of the file, from the cache where it can."""
+
+    tables: WorkingTables
+    key: TableKey
+    source: Table  # with the readings of `key`
+    progress: Progress
+
+    def summarise(self, plan: "Plan", runner: "Runner") -> FileSummary:
+        from kmeans_core.shape.stream import summarise_whole_file
+
+        saved = self.tables._saved_summaries.get(self.key._replace(steps=plan.steps))
+        return saved or summarise_whole_file(self.source, plan, runner, self.key.kept or Shaping())
+
+    def count_days(self, column: str) -> DayCounts:
+        from kmeans_core.shape.stream import count_days_of_whole_file
+
+        reading = self.key.readings.choice(column)
+        if (days := self.tables._day_counts.get(reading)) is None:
+            if self.source.source_rows:
+                days = count_days_of_whole_file(self.source, column, self.progress)
+            else:
+                days = DayCounts(column)
+                days.add(self.source.column(column))
+            self.tables._day_counts = self.tables._day_counts | {reading: days}
+        return days
 
 
 def run_steps(source: Table, steps: Sequence[Step], progress: Progress = SILENT) -> Working:

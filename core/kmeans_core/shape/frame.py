@@ -66,6 +66,11 @@ class View:
         """Return the same as `ids`, but ignoring differences of spelling such as letter case."""
         return self.ids("loose", progress, is_part=is_part)
 
+    def written_ids(self, progress: Progress) -> pa.Array:
+        """Return each different text with which an id is written in the kept rows."""
+        codes, texts = self.ids("exact", progress)
+        return texts.filter(from_numpy(np.bincount(codes + 1, minlength=len(texts) + 1)[1:] > 0))
+
     def cells_at(self, rows: Ints) -> pa.Array:
         """Return the cells at these positions among the kept rows."""
         return take(

@@ -8,6 +8,7 @@ from msgspec import structs
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.notices import Fix, Notice
 from kmeans_core.base.wording import plural, shortened
+from kmeans_core.shape.mentions import with_id_rule
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.ids import IdRule, id_codes
 from kmeans_core.tables.table import Column
@@ -18,14 +19,17 @@ ID_BUTTONS: dict[IdRule, str] = {
     "loose": "Count them as one",
 }
 MERGING_RULES: tuple[IdRule, ...] = ("number", "loose")
-_STEP, _RULE = "step", "ids"
+_STEP, _RULE, _COLUMN = "step", "ids", "column"
 
 
-def spelling_notices(spellings: Column, rule: IdRule, place: int) -> list[Notice]:
-    """Return a notice if some ids of a summary differ only in spelling.
+def spelling_notices(
+    spellings: Column, rule: IdRule, place: int, *, in_formula: bool = False
+) -> list[Notice]:
+    """Return a notice if some ids differ only in spelling.
 
     `spellings` holds each way in which an id is written, and `place` is the step's number. The
-    notice's button works only after `with_steps`.
+    notice's button works only after `with_steps`. It changes the summary's rule or, for ids that
+    are compared `in_formula`, the formula.
     """
     if spellings.kind == "date":
         return []
@@ -40,7 +44,11 @@ def spelling_notices(spellings: Column, rule: IdRule, place: int) -> list[Notice
     first, second = (shortened(spellings.cells[int(row)].as_py()) for row in shared[:2])
     cases, example = plural(counts[best], "case"), f'"{first}" and "{second}"'
     other: IdRule = best if rule == "exact" else "exact"
-    fix = Fix(ID_BUTTONS[other], "action", {_STEP: place, _RULE: other})
+    changes: dict[str, object] = {_STEP: place, _RULE: other}
+    if in_formula:
+        other = "loose" if rule == "exact" else "exact"
+        changes |= {_RULE: other, _COLUMN: spellings.name}
+    fix = Fix(ID_BUTTONS[other], "action", changes)
     if rule == "exact":
         text = f"{spellings.name} has ids that look alike, such as {example} ({cases})."
         return [Notice("ids-alike", f"{text} They count as different ids.", (fix,))]
@@ -55,10 +63,12 @@ def with_steps(notice: Notice, steps: tuple[Step, ...]) -> Notice:
     """
     if not (notice.fixes and _RULE in (fix := notice.fixes[0]).changes):
         return notice
-    changed = tuple(
-        structs.replace(step, ids=fix.changes[_RULE]) if place == fix.changes[_STEP] else step
-        for place, step in enumerate(steps)
-    )
+    place, rule = fix.changes[_STEP], fix.changes[_RULE]
+    if _COLUMN in fix.changes:
+        step = with_id_rule(steps[place], fix.changes[_COLUMN], rule)
+    else:
+        step = structs.replace(steps[place], ids=rule)
+    changed = (*steps[:place], step, *steps[place + 1 :])
     return replace(notice, fixes=(Fix(fix.label, "recipe", {"steps": changed}),))
 
 

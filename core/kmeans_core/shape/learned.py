@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.periods import Period
 from kmeans_core.shape.steps import Step, group_keys
+from kmeans_core.tables.ids import IdRule
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,13 @@ class Shaping:
     fields: tuple[Field, ...] = ()  # the source's columns that the steps read
     periods: tuple[Period, ...] = ()
     scales: tuple[GroupScales, ...] = ()
+    # The rule of each column that `distinct` or `zscore` compares. One that is not listed is loose.
+    id_rules: tuple[tuple[str, IdRule], ...] = ()
 
     @property
     def has_learned(self) -> bool:
         """Return whether the steps use statistics of the whole table, such as its last date."""
-        return bool(self.periods or self.scales)
+        return bool(self.periods or self.scales or self.id_rules)
 
     def period(self, column: str) -> Period | None:
         return next((period for period in self.periods if period.column == column), None)

@@ -1,9 +1,9 @@
 """Finds the columns and values that steps mention. It only parses, and loads no large library."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from kmeans_core.shape.formula.rewriting import apply_text_edits
-from kmeans_core.shape.formula.syntax import parse
+from kmeans_core.shape.formula.syntax import Part, parse, parts_in
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike
 
@@ -29,6 +29,27 @@ def values_named(step: Step, names: Sequence[str]) -> dict[str, list[str]]:
                 for name in names_alike(column.value, names):
                     found.setdefault(name, []).extend(filter(str.strip, values))
     return {name: values for name, values in found.items() if values}
+
+
+def compared_values(formula: str) -> Iterator[Part]:
+    """Yield what `distinct` counts and `zscore` groups by, unless `exact` or `loose` wraps it."""
+    for call in (part for part in parts_in(formula) if part.kind == "call"):
+        values = {"distinct": call.arguments, "zscore": call.arguments[1:]}.get(call.value, ())
+        yield from (v for v in values if v.kind != "call" or v.value not in ("exact", "loose"))
+
+
+def with_id_rule(step: Step, column: str, rule: str) -> Step:
+    """Return the step with `exact` or `loose` around each compared value that reads `column`."""
+
+    def rewrite(formula: str) -> str:
+        edits = (
+            (value.start, value.end, f"{rule}({formula[value.start : value.end]})")
+            for value in compared_values(formula)
+            if any(p.kind == "name" and names_alike(p.value, [column]) for p in value.walk())
+        )
+        return apply_text_edits(formula, edits)
+
+    return step.map_formulas(rewrite)
 
 
 def with_values_replaced(step: Step, values: Collection[str], text: str) -> Step:

@@ -18,6 +18,7 @@ LEAST_GAP_DAYS = 31
 GAP_SHARE_OF_PERIOD = 0.1
 AVERAGE_GAPS = 10
 FEWEST_PERIOD_ROWS = 3  # with fewer rows, no date counts as an outlier
+_FEWEST_FITTED_ROWS = 10  # the same for a fit, whose few rows are all that shows its period
 
 
 @dataclass(frozen=True)
@@ -29,19 +30,11 @@ class Period:
     last: float
 
 
-def period_of(column: Column) -> Period:
-    """Return the first and the last day of a date column."""
-    days = numbers_of(column)
-    first, last = (np.floor(end.reduce(days, initial=np.nan)) for end in (np.fmin, np.fmax))
-    return Period(column.name, float(first), float(last))
-
-
 class DayCounts:
     """Counts the rows of each day in a date column, which may come a batch at a time."""
 
-    def __init__(self, name: str, fitted: Period | None) -> None:
-        """Start with no rows. `fitted` is the period of the fit, if this is a new file."""
-        self._name, self._fitted = name, fitted
+    def __init__(self, name: str) -> None:
+        self._name = name
         self._rows = Counter[float]()
 
     def add(self, column: Column) -> None:
@@ -49,49 +42,64 @@ class DayCounts:
         days, rows = np.unique(np.floor(days[~np.isnan(days)]), return_counts=True)
         self._rows.update(dict(zip(days.tolist(), rows.tolist(), strict=True)))
 
-    def period(self) -> Period:
-        """Return the period of the rows that have been added.
+    def period(self, fitted: Period | None) -> Period:
+        """Return the period of the rows so far. `fitted` is the fit's, if this is a new file.
 
         A new file that ends within the fitted period is taken for a part of the fitted data, such
         as a few of its customers, and keeps the fit's last day. Any other file counts to its own
         last day, ignoring outliers. `store/sql/last_day.py` does the same in SQL.
         """
-        fitted = self._fitted
-        first, last = min(self._rows, default=np.nan), max(self._rows, default=np.nan)
+        first = min(self._rows, default=np.nan)
         if fitted is None:
-            return Period(self._name, first, last)
-        limit = self._limit(fitted)
+            return Period(self._name, first, self._last_before_gap(first))
+        limit = np.inf
+        if self._rows.total() >= FEWEST_PERIOD_ROWS:
+            limit = self._end_of_bulk() + self._long_gap(fitted.last - fitted.first)
         last = max((day for day in self._rows if day <= limit), default=np.nan)
         if last < fitted.first or last > fitted.last:
             return Period(self._name, min(first, fitted.first), last)
         return fitted
 
-    def notices(self) -> list[Notice]:
-        """Return, for a new file, a notice of the day counted to and of any stray dates."""
-        if (fitted := self._fitted) is None or np.isnan(day := self.period().last):
+    def notices(self, fitted: Period | None) -> list[Notice]:
+        """Return a notice of any stray dates and, for a new file, one of the day counted to."""
+        if np.isnan(day := self.period(fitted).last):
             return []
         text = f"Time since a date is counted to {day_text(day)}, as in the fit."
-        if day != fitted.last:
+        if fitted and day != fitted.last:
             text = (
                 f"Time since a date is counted to {day_text(day)}, the last {self._name} "
                 f"in this file. The fit counted to {day_text(fitted.last)}."
             )
-        notices = [Notice("counted-to", text)]
+        notices = [Notice("counted-to", text)] if fitted else []
         if strays := [each for each in self._rows if each > day]:
             rows = plural(sum(self._rows[each] for each in strays), "row")
             text = (
                 f"{self._name} lies long after all other dates in {rows}, up to "
-                f"{day_text(max(strays))}. Time is not counted to that date. Check it."
+                f"{day_text(max(strays))}. Time is counted to {day_text(day)}. Check that date."
             )
             notices.append(Notice("stray-dates", text))
         return notices
 
-    def _limit(self, fitted: Period) -> float:
-        """Return the day after which a date is an outlier, such as a mistyped year."""
-        if (n_rows := self._rows.total()) < FEWEST_PERIOD_ROWS:
-            return np.inf
+    def _last_before_gap(self, first: float) -> float:
+        """Return a fit's last day: the last one before any long gap that follows the bulk.
+
+        Going from date to date keeps a tail that only thins out, as the dates of leaving do.
+        """
+        if self._rows.total() < _FEWEST_FITTED_ROWS:
+            return max(self._rows, default=np.nan)
+        last = self._end_of_bulk()
+        for day in sorted(day for day in self._rows if day > last):
+            if day - last > self._long_gap(last - first):
+                break
+            last = day
+        return last
+
+    def _end_of_bulk(self) -> float:
         days = sorted(self._rows, reverse=True)
         later_rows = np.cumsum([self._rows[day] for day in days])
-        end_of_bulk = days[np.searchsorted(later_rows, 2 + n_rows // ROWS_PER_STRAY)]
-        share = max(GAP_SHARE_OF_PERIOD, AVERAGE_GAPS / n_rows)
-        return end_of_bulk + max(LEAST_GAP_DAYS, share * (fitted.last - fitted.first))
+        return days[np.searchsorted(later_rows, 2 + self._rows.total() // ROWS_PER_STRAY)]
+
+    def _long_gap(self, period_days: float) -> float:
+        """Return the number of days beyond which a date is an outlier, such as a mistyped year."""
+        share = max(GAP_SHARE_OF_PERIOD, AVERAGE_GAPS / self._rows.total())
+        return max(LEAST_GAP_DAYS, share * period_days)

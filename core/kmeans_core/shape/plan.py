@@ -36,6 +36,7 @@ class Plan:
     def copy(self) -> "Plan":
         plan = Plan(self.source.values())
         plan.stages, plan.context.scalings = list(self.stages), list(self.context.scalings)
+        plan.context.id_rules = dict(self.context.id_rules)
         return plan
 
     def add(self, step: Step) -> Stage[Any]:
@@ -62,6 +63,7 @@ class Plan:
 def plan_of(shaping: Shaping) -> Plan:
     """Compile a saved model's steps, and check that its z-score statistics belong to them."""
     plan = Plan(shaping.fields)
+    plan.context.id_rules = dict(shaping.id_rules)
     for step in shaping.steps:
         plan.add(step)
     wanted = [len(scaling.groups) for scaling in plan.context.scalings]

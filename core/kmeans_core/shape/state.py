@@ -1,14 +1,15 @@
 """Takes a table through its steps, one step at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.shape.causes import unknown_values
+from kmeans_core.shape.compared_ids import choose_id_rules, compared_columns, compared_id_notices
 from kmeans_core.shape.end_dates import end_date_notices, with_chosen_end_dates
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.frame import Frame
@@ -21,7 +22,16 @@ from kmeans_core.shape.stages import stage_class
 from kmeans_core.shape.stages.base import Stage, StageInput
 from kmeans_core.shape.steps import Step
 from kmeans_core.shape.working import FileSummary, Passage, Working, trace_rows
+from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.table import Table
+
+
+class WholeFile(Protocol):
+    """Answers from all rows of the source's file, also if the source is only a sample of it."""
+
+    def summarise(self, plan: Plan, runner: Runner) -> FileSummary: ...
+
+    def count_days(self, column: str) -> DayCounts: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,23 +59,30 @@ class ShapeState:
         self,
         step: Step,
         source: Table,
-        summarise_file: Callable[[Plan, Runner], FileSummary],
+        whole_file: WholeFile,
+        saved: Shaping | None,
         progress: Progress,
     ) -> "ShapeState":
         """Fill in a step's defaults, compile it and run it. Raise `UserError` if no row is left.
 
         If `source` is a sample, it lacks most of each group's rows. The first summary then comes
-        from `summarise_file`, which reads the whole file.
+        from `whole_file`. `saved` holds what this step learned in a project that has been opened.
+        Its last days and id rules stay, so that the project keeps its values.
         """
         step = stage_class(step).with_defaults(step, self.frame, progress)
         step = with_chosen_end_dates(step, source, self.plan.fields)
         plan = self.plan.copy()
+        id_rules = choose_id_rules(step, self.frame, self._known_id_rules(step, saved))
+        plan.context.id_rules |= id_rules
         stage = plan.add(step)
-        before = replace(self, plan=plan)._with_periods(plan.dates_counted_to(), source)
+        needs_file = stage.grouping and source.source_rows and not self.file_summary
+        before = replace(self, plan=plan)
+        for name in () if needs_file else plan.dates_counted_to():
+            before = before._with_period(name, source, whole_file, saved)
         last_days = {period.column: period.last for period in before.periods}
         runner = Runner(plan.context.scalings, last_days, self.scales, progress)
-        if stage.grouping and source.source_rows and not self.file_summary:
-            after = before._from_summary(summarise_file(plan, runner))
+        if needs_file:
+            after = before._from_summary(whole_file.summarise(plan, runner))
         else:
             after = before.run_stage(stage, runner)
         if not after.frame.n_rows:
@@ -73,6 +90,7 @@ class ShapeState:
         ends = end_date_notices(step, {period.column: period.last for period in after.periods})
         ends = [] if self.kept else ends  # for a new file, `DayCounts` has already stated the day
         notices = *after.notices, *unknown_values(step, self.frame)
+        notices += (*compared_id_notices(id_rules, self.frame, len(self.counts), progress),)
         return replace(after, notices=(*notices, *(end for end in ends if end not in notices)))
 
     def run_stage(self, stage: Stage[Any], runner: Runner) -> "ShapeState":
@@ -110,15 +128,31 @@ class ShapeState:
             self.kept,
         )
 
-    def _with_periods(self, names: Sequence[str], source: Table) -> "ShapeState":
-        """Return the state with the first and last days of these date columns added."""
-        state, known = self, {period.column for period in self.periods}
-        for name in (name for name in names if name not in known):
-            days = DayCounts(name, self.kept.period(name) if self.kept else None)
-            days.add(source.column(name))
-            periods, notices = (*state.periods, days.period()), (*state.notices, *days.notices())
-            state = replace(state, periods=periods, notices=notices)
-        return state
+    def _known_id_rules(self, step: Step, saved: Shaping | None) -> dict[str, IdRule]:
+        """Return the id rules that an earlier step, an earlier file or a project has chosen."""
+        rules: dict[str, IdRule] = {}
+        if saved:  # a project of format 2 lists none, and compared all loosely
+            rules = dict.fromkeys(compared_columns(step, self.frame), "loose")
+        for shaping in filter(None, (self.kept, saved)):
+            rules.update(shaping.id_rules)
+        return rules | self.plan.context.id_rules
+
+    def _with_period(
+        self, name: str, source: Table, whole_file: WholeFile, saved: Shaping | None
+    ) -> "ShapeState":
+        """Return the state with the first and last days of this date column, if it lacks them."""
+        if any(period.column == name for period in self.periods):
+            return self
+        fitted, period = (each.period(name) if each else None for each in (self.kept, saved))
+        if source.source_rows and not source.input.can_be_reopened():
+            period = period or fitted
+        notices: list[Notice] = []
+        if not (period and source.source_rows):  # a project opens without reading its whole file
+            days = whole_file.count_days(name)
+            if period in (None, found := days.period(fitted)):
+                period, notices = found, days.notices(fitted)
+        assert period is not None
+        return replace(self, periods=(*self.periods, period), notices=(*self.notices, *notices))
 
     def _from_summary(self, summary: FileSummary) -> "ShapeState":
         """Return the state with the whole file's summary in place of the sample's rows."""
@@ -155,4 +189,5 @@ class ShapeState:
             tuple(plan.source[name] for name in plan.source_columns()),
             tuple(period for period in self.periods if period.column in counted_to),
             self.scales,
+            tuple(plan.context.id_rules.items()),
         )

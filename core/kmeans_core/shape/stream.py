@@ -77,21 +77,11 @@ def summarise_whole_file(sample: Table, plan: Plan, runner: Runner, kept: Shapin
     if not sample.input.can_be_reopened():
         raise UserError(f"A summary needs all rows of {sample.name}. Open that file again.")
 
-    def as_sampled(batches: Iterable[Table]) -> Iterator[Table]:
-        for batch in batches:
-            if [c.name for c in batch.columns] != [c.name for c in sample.columns]:
-                # Reading on lets the reader restart if it has only missed a column.
-                for _ in batches:
-                    pass
-                raise UserError(f"The columns of {sample.name} have changed. Open it again.")
-            pairs = zip(batch.columns, sample.columns, strict=True)
-            yield replace(batch, columns=tuple(replace(c, style=s.style) for c, s in pairs))
-
     def summarise(read: Batches) -> ShapeState:
         # Track all date columns: a later step may need a last day that the sample lacks.
         dates = _Dates(plan, runner, plan.context.source_dates, kept)
-        dates.look_ahead(as_sampled(read()))
-        state = _run_to_summary(as_sampled(read()), plan, runner, dates)[0]
+        dates.look_ahead(_as_sampled(read(), sample))
+        state = _run_to_summary(_as_sampled(read(), sample), plan, runner, dates)[0]
         return replace(state, notices=(*state.notices, *dates.notices()))
 
     state = work_through_batches(summarise, sample.input.all_rows(), runner.progress)
@@ -108,24 +98,53 @@ def summarise_whole_file(sample: Table, plan: Plan, runner: Runner, kept: Shapin
     )
 
 
+def count_days_of_whole_file(sample: Table, name: str, progress: Progress) -> DayCounts:
+    """Count the days of a date column in the whole file from which `sample` was drawn."""
+    if not sample.input.can_be_reopened():
+        raise UserError(f"The last {name} needs all rows of {sample.name}. Open that file again.")
+
+    def count(read: Batches) -> DayCounts:
+        days = DayCounts(name)
+        for batch in _as_sampled(read(), sample):
+            days.add(batch.column(name))
+        return days
+
+    return work_through_batches(count, sample.input.all_rows(), progress)
+
+
+def _as_sampled(batches: Iterable[Table], sample: Table) -> Iterator[Table]:
+    """Yield the batches of a sample's file, with each column read as the sample's is."""
+    for batch in batches:
+        if [c.name for c in batch.columns] != [c.name for c in sample.columns]:
+            # Reading on lets the reader restart if it has only missed a column.
+            for _ in batches:
+                pass
+            raise UserError(f"The columns of {sample.name} have changed. Open it again.")
+        pairs = zip(batch.columns, sample.columns, strict=True)
+        yield replace(batch, columns=tuple(replace(c, style=s.style) for c, s in pairs))
+
+
 class _Dates:
     """Tracks the last day of each date column over the batches, and passes it to the runner."""
 
     def __init__(self, plan: Plan, runner: Runner, names: Sequence[str], fitted: Shaping) -> None:
         self._plan, self._runner, self._seen_all = plan, runner, False
-        self._days = {name: DayCounts(name, fitted.period(name)) for name in names}
+        self._days = {name: DayCounts(name) for name in names}
+        self._fitted = fitted.period
 
     def periods(self) -> tuple[Period, ...]:
-        return tuple(days.period() for days in self._days.values())
+        return tuple(days.period(self._fitted(name)) for name, days in self._days.items())
 
     def notices(self) -> list[Notice]:
-        return [notice for days in self._days.values() for notice in days.notices()]
+        used = self._plan.dates_counted_to()
+        names = (name for name in self._days if name in used or self._fitted(name))
+        return [notice for name in names for notice in self._days[name].notices(self._fitted(name))]
 
     def see(self, batch: Table) -> None:
         """Count a batch's dates, unless `look_ahead` has already counted the whole file."""
         for name, days in () if self._seen_all else self._days.items():
             days.add(batch.column(name))
-            self._runner.last_days[name] = days.period().last
+            self._runner.last_days[name] = days.period(self._fitted(name)).last
 
     def look_ahead(self, batches: Iterable[Table]) -> None:
         """Read all dates in an extra pass, if a step needs the last day for each single row.

@@ -221,7 +221,7 @@ class _Scorer:
                 )
 
     def notices(self) -> Iterator[Notice]:
-        yield from filter(None, (level.notice() for level in self._levels))
+        levels = {level.name: notice for level in self._levels if (notice := level.notice())}
         if self.far >= max(_FEWEST_FAR, _MANY_FAR * self.sizes.sum()):
             spans = self._saved.model.preparation.spans
             cause = max(spans, key=lambda name: self._far_out[spans[name]].max())
@@ -230,6 +230,8 @@ class _Scorer:
                 f"centre, most of all in {cause}. Check its unit, or fit again."
             )
             yield Notice("many-far", text)
+            levels.pop(cause, None)  # one notice for a column is enough
+        yield from levels.values()
         if self._reasons:
             rows = plural(self._reasons.total(), "row")
             yield Notice("unplaced", f"No cluster for {rows}: {_commonest(self._reasons)}.")

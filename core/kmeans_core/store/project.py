@@ -232,9 +232,11 @@ def _read_run(
     if stored.summary:
         summary = read_summary(archive, stored.folder, stored.summary, progress)
         tables.put_summary(stored.recipe, summary)
+    saved = model_from(stored.model)
+    tables.put_shaping(stored.recipe, saved.shaping)
     working = tables.get(stored.recipe, progress)
     recipe = _checked(stored.recipe, working.table)
-    model = replace(model_from(stored.model).model, names=stored.automatic_names)
+    model = replace(saved.model, names=stored.automatic_names)
     table, keys = apply_column_choices(working.table, recipe), ("row", "label", "squared_distance")
     rows = _read_arrays(archive, f"{stored.folder}/rows.parquet", keys, progress)
     sizes = tuple(np.count_nonzero(rows["label"] == cluster) for cluster in range(model.k))

@@ -79,8 +79,7 @@ class ShapedFile:
         self, label: LabelFunction, sample: SampleRows | None, *, label_source: bool
     ) -> Iterator[Labelled]:
         """Yield the steps' output with its clusters, or with `label_source` the file's rows."""
-        # Keep the fit's end dates for "days since". A later date in the rest of the file would
-        # change the sample's values.
+        # The fit has already found the end dates for "days since" in this very file.
         if sample:
             self._replay.keep_last_days()
         else:

@@ -33,7 +33,7 @@ class RangeCheck:
     """Counts a column's values below and above its usual range, a batch at a time."""
 
     def __init__(self, name: str, limits: tuple[float, float] | None) -> None:
-        self._name, self._limits = name, limits
+        self.name, self._limits = name, limits
         self._known = self._below = self._above = 0
 
     def add(self, column: Column) -> None:
@@ -49,7 +49,7 @@ class RangeCheck:
             return None
         side, low, high = "above" if beyond == self._above else "below", *map(number, self._limits)
         text = (
-            f"{self._name} is far {side} its level in the fit: {percent(beyond / self._known)} of "
+            f"{self.name} is far {side} its level in the fit: {percent(beyond / self._known)} of "
             f"its values lie {side} the usual {low} to {high}. Check its unit, or fit again."
         )
         return Notice("level-off", text)

@@ -24,6 +24,8 @@ from kmeans_core.tables.values.arrow_buffers import (
 )
 from kmeans_core.tables.values.cells import as_text, pieces
 from kmeans_core.tables.values.parse import level_keys, read_spellings
+from kmeans_core.vocabulary.folding import words_in
+from kmeans_core.vocabulary.orders import IDENTIFIERS
 
 # exact:  as written, so c8x and C8X are two ids, and so are 1.1 and 1.10.
 # number: the same, but the whole numbers 007, 7 and 7.0 are one id.
@@ -36,6 +38,8 @@ IdCodes = tuple[Ints, pa.Array]
 _WHOLE_NUMBER = r"^0*(\d+)(?:\.0*)?$"
 _FRACTION = r"^\d+\.\d*[1-9]"
 _EMAIL = r"^[^@\s]+@[^@\s]+\.[^@\s]+$"
+_CODE = r"^\S*(\d|\p{Ll}\p{Lu})\S*$"  # one word, with a digit or a capital after a small letter
+MOST_CATEGORIES = 20  # a column with at most this many values lists types rather than individuals
 _EXACT_BELOW = 2**53  # from this size on, a float loses an id's last digits
 
 
@@ -58,6 +62,24 @@ def choose_rule(column: Column) -> IdRule:
         return "number"
     padded = pc.replace_substring_regex(texts, r"^(\d+)\.0*$", r"\1")
     return "number" if len(padded.unique()) == len(_bare_numbers(texts).unique()) else "exact"
+
+
+def rule_for_values(column: Column) -> IdRule:
+    """Return the rule for a column that may hold ids, such as order numbers, or else categories.
+
+    Ids are codes, such as A17 or xKq, and there are many of them. Where the codes are few, or are
+    read as numbers, the column's name breaks the tie. All other columns get "loose".
+    """
+    words = words_in(column.name)
+    is_named = bool(words) and words[-1] in IDENTIFIERS
+    if column.kind == "date" or column.style.computed:
+        return "loose"
+    if column.kind == "number":
+        return "exact" if is_named and choose_rule(column) == "exact" else "loose"
+    texts = spellings_of(column)[1]
+    are_codes = len(texts) and matches_pattern(texts, _CODE).mean() > 0.5
+    is_id = are_codes and not column.style.labels and (is_named or len(texts) > MOST_CATEGORIES)
+    return choose_rule(column) if is_id else "loose"
 
 
 def id_codes(

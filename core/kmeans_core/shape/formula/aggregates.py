@@ -55,9 +55,9 @@ def _count(term: Term | None = None) -> Term:
 def _distinct(term: Term) -> Term:
     node = as_value(term).node
     if term.field and term.kind != "date":
-        node = slot(Placeholder("identity", term.field.name))
-    elif term.kind == "text":
-        node = fill_sql("LOWER(x)", node)
+        node = slot(Placeholder("identity", term.field.name, rule=term.ids))
+    elif term.kind == "text":  # `translation.py` spells EXACT_TEXT out for each database
+        node = fill_sql("LOWER(x)" if term.ids == "loose" else "EXACT_TEXT(x)", node)
     return Term(fill_sql("CAST(COUNT(DISTINCT x) AS DOUBLE)", node), "number")
 
 

@@ -38,11 +38,13 @@ from kmeans_core.shape.formula.terms import (
 )
 from kmeans_core.shape.formula.tokens import FormulaError, written_name, written_text
 from kmeans_core.tables.column_names import names_alike
+from kmeans_core.tables.ids import IdRule
 
 # Trees are limited, since functions that repeat an argument let a short formula grow hugely.
 _MOST_NODES = 20_000
 _DEEPEST_TREE = 120  # sqlglot writes a tree out by recursion
 _DAYS_A_YEAR = 365.25
+RULE_FUNCTIONS: dict[str, IdRule] = {"exact": "exact", "loose": "loose"}
 _BUILD_TEXT = ("&", "left", "right", "if")  # these get their text arguments untrimmed
 
 
@@ -52,6 +54,7 @@ class ZScoreCall:
 
     value: Node
     groups: tuple[Field, ...]
+    keys: tuple[Placeholder, ...]  # for each of those columns, what tells its groups apart
 
 
 @dataclass
@@ -60,6 +63,7 @@ class Context:
 
     source_dates: Sequence[str]
     scalings: list[ZScoreCall] = field(default_factory=list)
+    id_rules: dict[str, IdRule] = field(default_factory=dict)  # by column; any other is loose
     legacy: bool = False  # true while the inside of a `legacy` call is compiled
 
 
@@ -90,16 +94,27 @@ class RowCompiler:
         try:
             if part.kind == "name":
                 return replace(self.column(part), part=part, legacy=legacy)
+            if part.kind == "call" and part.value in RULE_FUNCTIONS:
+                term = _called(part.value, lambda value: self.term(value), part.arguments)
+                return replace(term, ids=RULE_FUNCTIONS[part.value])
             term = self.call(part) if part.kind == "call" else _literal(part)
             _check_size(term.node)
             term = term if keep_spaces and not legacy else trimmed(term)
-            return replace(term, part=part, field=None, legacy=legacy)
+            return replace(term, part=part, field=None, legacy=legacy, ids=self._rule_in(part))
         except Misuse as misuse:
             misuse.part = misuse.part or part
             raise
 
     def column(self, part: Part) -> Term:
-        return column_term(self.fields[_known_name(part, list(self.fields))], self.context.legacy)
+        name = _known_name(part, list(self.fields))
+        term = column_term(self.fields[name], self.context.legacy)
+        return replace(term, ids=self.context.id_rules.get(name, "loose"))
+
+    def _rule_in(self, part: Part) -> IdRule:
+        """Return "exact" for a formula that reads exact ids, so that what it makes stays apart."""
+        exact = [name for name, rule in self.context.id_rules.items() if rule == "exact"]
+        typed = (inner.value for inner in part.walk() if inner.kind == "name")
+        return "exact" if exact and any(names_alike(each, exact) for each in typed) else "loose"
 
     def call(self, part: Part) -> Term:
         name = OTHER_NAMES.get(part.value, part.value)
@@ -149,11 +164,14 @@ class RowCompiler:
 
     def zscore(self, value: Part, *groups: Part) -> Term:
         node = as_number(self.term(value)).node
-        fields = [self.term(group).field for group in groups]
-        if None in fields:
+        terms = [self.term(group) for group in groups]
+        keys = tuple(Placeholder("identity", t.field.name, rule=t.ids) for t in terms if t.field)
+        if len(keys) < len(terms):
             raise Misuse("Name the columns that make the groups, as in: zscore(Height, Sex).")
         index = len(self.context.scalings)
-        self.context.scalings.append(ZScoreCall(node, tuple(filter(None, fields))))
+        self.context.scalings.append(
+            ZScoreCall(node, tuple(t.field for t in terms if t.field), keys)
+        )
         mean, spread = (slot(Placeholder(view, index=index)) for view in ("mean", "spread"))
         return Term(fill_sql("(x - y) / z", node, y=mean, z=spread), "number", inexact=True)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.table import Column
 
 ValueKind = Literal["number", "date", "text", "test"]
@@ -50,7 +51,7 @@ class Placeholder:
     number, text: the column `name`, with dates as days since 1970 and text as typed.
     commonest: as text, but with each category in its commonest spelling.
     written: as text, but with missing-value codes left in.
-    identity: a key that is equal for cells of `name` that differ only in spelling.
+    identity: a key that is equal for cells of `name` that are the same under `rule`.
     latest: the last day in the source's column `name`.
     mean, spread: the statistics of the row's group, for the `ZScoreCall` number `index`.
     aggregate: the summary's aggregate number `index`.
@@ -69,6 +70,7 @@ class Placeholder:
     ]
     name: str = ""
     index: int = 0
+    rule: IdRule = "loose"
 
 
 def is_percent(unit: Unit) -> bool:

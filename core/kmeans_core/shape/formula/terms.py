@@ -25,6 +25,7 @@ from kmeans_core.shape.formula.fields import (
 )
 from kmeans_core.shape.formula.syntax import Part
 from kmeans_core.shape.formula.tokens import written_name
+from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.values.arrow_buffers import from_texts
 from kmeans_core.tables.values.dates import read_dates
 from kmeans_core.vocabulary.cells import ANSWERS
@@ -54,6 +55,7 @@ class Term:
     yes_no: bool = False
     legacy: bool = False  # it stands inside a `legacy` call
     padded: bool = False  # text that may have spaces around it
+    ids: IdRule = "loose"  # when `distinct` and `zscore` take two of its values for the same
 
     @property
     def literal(self) -> str | None:

@@ -45,6 +45,8 @@ def _rewritten(node: Node, dialect: Dialect) -> Node:
         return exp.cast(filled_in(template, date_of_day(day, dialect), dialect.syntax), "double")
     if isinstance(node, exp.Anonymous) and node.name == "NUMBER_TEXT":
         return filled_in(dialect.number_text, node.expressions[0], dialect.syntax)
+    if isinstance(node, exp.Anonymous) and node.name == "EXACT_TEXT":
+        return filled_in(dialect.exact_text, node.expressions[0], dialect.syntax)
     if isinstance(node, exp.Literal) and node.is_string:
         written = text(node.this, dialect)
         return node if isinstance(written, exp.Literal) else written

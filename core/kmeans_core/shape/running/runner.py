@@ -18,7 +18,7 @@ from kmeans_core.shape.formula.compiler import ZScoreCall
 from kmeans_core.shape.formula.fields import Placeholder
 from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import inputs_of
-from kmeans_core.shape.frame import Frame, View
+from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.learned import GroupScales
 from kmeans_core.shape.running import engine
 from kmeans_core.shape.running.computed import computed_column
@@ -88,7 +88,7 @@ class Runner:
             grouping.aggregates, arrays, self._constants(), self.progress
         )
         ids = replace(per.column, cells=pa.chunked_array([per.cells_at(first_rows)]))
-        spellings = with_texts(per.column, self._spellings(per))
+        spellings = with_texts(per.column, per.written_ids(self.progress))
         return Grouped(self._summarised(grouping, ids, aggregates), groups, spellings)
 
     def group_batches(self, grouping: Grouping, frames: Iterable[Frame]) -> Grouped:
@@ -102,7 +102,7 @@ class Runner:
             for frame in frames:
                 per, before = frame.views[grouping.per.name], len(numbers)
                 codes, keys = per.ids(grouping.ids, self.progress, is_part=True)
-                spellings.update(dict.fromkeys(self._spellings(per).to_pylist()))
+                spellings.update(dict.fromkeys(per.written_ids(self.progress).to_pylist()))
                 local, first_rows = _in_order_met(codes, len(keys))
                 met = keys.take(from_numpy(codes[first_rows])).to_pylist()
                 overall = np.array(
@@ -128,11 +128,6 @@ class Runner:
         return Grouped(
             self._summarised(grouping, column, aggregates), np.concatenate(groups), written
         )
-
-    def _spellings(self, per: View) -> pa.Array:
-        """Return each different text with which an id is written in the view's rows."""
-        codes, texts = per.ids("exact", self.progress)
-        return texts.filter(from_numpy(np.bincount(codes + 1, minlength=len(texts) + 1)[1:] > 0))
 
     def _summarised(
         self, grouping: Grouping, ids: Column, aggregates: list[pa.ChunkedArray]
@@ -176,7 +171,7 @@ class Runner:
                 return {wanted: _texts(*frame.views[wanted.name].unmarked().spellings())}
             if wanted.view == "identity":
                 view = frame.views[wanted.name]
-                codes, keys = view.identities(self.progress, is_part=in_batches)
+                codes, keys = view.ids(wanted.rule, self.progress, is_part=in_batches)
                 return {wanted: _texts(codes, keys) if in_batches else from_numpy(codes, codes < 0)}
             if wanted.view == "mean":
                 means, spreads = self._scales(wanted.index, frame)
@@ -187,7 +182,7 @@ class Runner:
 
     def _scales(self, index: int, frame: Frame) -> tuple[Floats, Floats]:
         scaling = self._scalings[index]
-        columns = [frame.views[group.name].identities(self.progress) for group in scaling.groups]
+        columns = [frame.views[key.name].ids(key.rule, self.progress) for key in scaling.keys]
         groups = crossed(columns, frame.n_rows)
         if index not in self.scales:
             values = to_floats(whole(self._evaluated(scaling.value, frame)))

@@ -87,5 +87,5 @@ class Stage(ABC, Generic[StepKind]):
         """Return `direct_inputs`, and the grouping columns of any `zscore` among them."""
         found = self.direct_inputs()
         scalings = (self.compiler.context.scalings[i.index] for i in found if i.view == "mean")
-        groups = [Placeholder("identity", group.name) for each in scalings for group in each.groups]
+        groups = [key for each in scalings for key in each.keys]
         return list(dict.fromkeys([*found, *groups]))

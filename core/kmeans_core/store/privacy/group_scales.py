@@ -12,6 +12,8 @@ from kmeans_core.run.result import Result
 from kmeans_core.shape.formula.syntax import Part, parts_in
 from kmeans_core.shape.steps import Step
 from kmeans_core.store.privacy.people import FEWEST_PEOPLE, PROBE, source_people
+from kmeans_core.tables.column_names import names_alike
+from kmeans_core.tables.ids import IdRule, id_codes
 from kmeans_core.tables.table import numbers_of
 
 
@@ -34,6 +36,14 @@ def telling_zscores(result: Result) -> Iterator[str]:
         yield from calls
 
 
+def _rule_of(result: Result, group: Part) -> IdRule:
+    """Return the rule by which a `zscore` call tells apart the values of a grouping column."""
+    if group.kind == "call":
+        return "exact" if group.value == "exact" else "loose"
+    rules = dict(result.working.shaping.id_rules)
+    return next((rules[name] for name in names_alike(group.value, [*rules])), "loose")
+
+
 def _people_in_groups(
     result: Result, before: Sequence[Step], formula: str, call: Part
 ) -> list[int]:
@@ -43,10 +53,11 @@ def _people_in_groups(
     if result.working.of_whole_file:
         before = [s for s in before if not s.selection]
     value, *columns = (formula[part.start : part.end] for part in call.arguments)
+    rules = [_rule_of(result, part) for part in call.arguments[1:]]
     try:
         working = people.probed(before, f"{value} + 0", filtered=True)
         probes = (people.probed(before, column, filtered=True) for column in columns)
-        levels = [probe.table.column(PROBE).levels() for probe in probes]
+        levels = [id_codes(p.table.column(PROBE), r) for p, r in zip(probes, rules, strict=True)]
     except UserError:
         return []
     is_known = ~np.isnan(numbers_of(working.table.column(PROBE)))

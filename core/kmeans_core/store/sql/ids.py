@@ -22,3 +22,8 @@ def number_key(stages: Stages, text: Node) -> Node:
     cut = stages.define("text", filled_in(_WITHOUT_END_ZEROS, text))
     whole = stages.define("text", filled_in(_WITHOUT_DECIMAL_ZEROS, text, y=cut))
     return exact_key(stages, filled_in(_WITHOUT_LEADING_ZEROS, text, y=whole))
+
+
+def as_number_key(key: str) -> str:
+    """Return the text that `number_key` gives for an id whose key in the app is `key`."""
+    return f"#{key.lstrip('0')}#" if key.isascii() and key.isdigit() else f"={key}"

@@ -14,12 +14,13 @@ from kmeans_core.shape.periods import Period
 from kmeans_core.shape.plan import plan_of
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.cells import value_of
-from kmeans_core.store.sql.ids import exact_key, number_key
+from kmeans_core.store.sql.ids import as_number_key, exact_key, number_key
 from kmeans_core.store.sql.last_day import DAY, last_day, ranked_days
 from kmeans_core.store.sql.nesting import flatten_nesting
 from kmeans_core.store.sql.nodes import is_null
 from kmeans_core.store.sql.spelled import Spelled, add_category_key, composed_text, trimmed_text
 from kmeans_core.store.sql.stages import Stages, cell
+from kmeans_core.tables.ids import IdRule
 from kmeans_core.vocabulary.cells import MISSING_WORDS
 
 _KEY, _ID = "km_key", "km_id"
@@ -79,7 +80,8 @@ class _Writer:
         self._computed[field.name] = field, self._stages.define("computed", self._written(node))
 
     def group_rows(self, grouping: Grouping) -> None:
-        per, key = grouping.per, self._id_key(grouping)
+        per = grouping.per
+        key = self._input(Placeholder("identity", per.name, rule=grouping.ids))
         if per.computed:
             id_name, shown = _ID, self._computed[per.name][1]
         else:
@@ -109,11 +111,11 @@ class _Writer:
         for output in grouping.outputs:
             self.add_column(output)
 
-    def _id_key(self, grouping: Grouping) -> Node:
-        """Return SQL for the key that groups the rows of one id. It is NULL for a missing id."""
-        per, rule = grouping.per, grouping.ids
+    def _id_key(self, name: str, rule: IdRule) -> Node:
+        """Return SQL for a key that is equal for the same id. It is NULL for a missing id."""
+        per = self._computed[name][0] if name in self._computed else self._plan.source[name]
         if rule == "loose" or per.kind == "date" or (per.computed and per.kind != "text"):
-            return self._input(Placeholder("identity", per.name))
+            return self._loose_key(name)
         if per.computed:
             text = filled_in(
                 "NULLIF(x, '')", trimmed_text(self._stages, self._computed[per.name][1])
@@ -155,7 +157,7 @@ class _Writer:
                 "number": lambda: self._number(self._stages, wanted.name),
                 "text": lambda: self._text(wanted.name),
                 "written": lambda: self._text(wanted.name, marked=False),
-                "identity": lambda: self._identity(wanted.name),
+                "identity": lambda: self._id_key(wanted.name, wanted.rule),
                 "latest": lambda: self._stages.define("until", self._last_days[wanted.name].copy()),
                 "mean": lambda: self._scale(wanted),
                 "spread": lambda: self._scale(wanted),
@@ -181,7 +183,7 @@ class _Writer:
         spelled = Spelled(stages, source, [word for words, _ in answers for word in words])
         return stages.define("level", spelled.which(answers, text))
 
-    def _identity(self, name: str) -> Node:
+    def _loose_key(self, name: str) -> Node:
         if name in self._computed:
             field, node = self._computed[name]
             return add_category_key(self._stages, node) if field.kind == "text" else node
@@ -191,23 +193,22 @@ class _Writer:
 
     def _scale(self, wanted: Placeholder) -> Node:
         scales, groups = self._saved.shaping.scales[wanted.index], self._plan.context.scalings
-        fields = groups[wanted.index].groups
-        cells = [
-            slot(Placeholder("identity" if f.kind == "text" else "number", f.name)) for f in fields
+        call = groups[wanted.index]
+        inputs = [
+            Placeholder("number", key.name) if _goes_by_value(field, key.rule) else key
+            for field, key in zip(call.groups, call.keys, strict=True)
         ]
+        cells = list(map(slot, inputs))
 
         def is_in(keys: tuple[str, ...]) -> Node:
-            tests = [
-                node.eq(exp.Literal.string(key) if field.kind == "text" else double(float(key)))
-                for field, node, key in zip(fields, cells, keys, strict=True)
-            ]
-            return join_balanced(exp.And, tests)
+            pairs = zip(inputs, keys, strict=True)
+            return join_balanced(exp.And, [slot(it).eq(_key_literal(it, key)) for it, key in pairs])
 
         is_mean = wanted.view == "mean"
         values, overall = (
             (scales.means, scales.mean) if is_mean else (scales.spreads, scales.spread)
         )
-        if not fields:
+        if not inputs:
             return double(values[0])
         branches = [(is_null(node), exp.null()) for node in cells]
         branches += [(is_in(k), double(v)) for k, v in zip(scales.keys, values, strict=True)]
@@ -217,6 +218,17 @@ class _Writer:
         stages = Stages(self._dialect, self._source)
         days = self._add("days", stages.rows_with({DAY: self._number(stages, period.column)}))
         return last_day(self._add("ranks", ranked_days(days)), period)
+
+
+def _goes_by_value(field: Field, rule: IdRule) -> bool:
+    return field.kind != "text" and (rule == "loose" or field.kind == "date" or field.computed)
+
+
+def _key_literal(column: Placeholder, key: str) -> Node:
+    """Return the key of a `zscore` group as the query has it for that grouping column."""
+    if column.view == "number":
+        return double(float(key))
+    return exp.Literal.string(as_number_key(key) if column.rule == "number" else key)
 
 
 _WHOLE_AS_WHOLE = "CASE WHEN x LIKE '_%.0' THEN SUBSTRING(x, 1, LENGTH(x) - 2) ELSE x END"

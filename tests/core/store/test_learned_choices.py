@@ -111,7 +111,7 @@ def test_a_sample_counts_to_the_last_day_of_its_whole_file(csv, orders, tmp_path
     save_project(Project(result.source, result.recipe, result), tmp_path / "p.kmeans")
     path.unlink()
     assert np.array_equal(load_project(tmp_path / "p.kmeans").result.points, result.points)
-    with pytest.raises(UserError, match="needs all rows of new.csv"):
+    with pytest.raises(UserError, match="needs all rows of new"):
         run(result.source, result.recipe)
 
 

@@ -176,10 +176,10 @@ def _by_method(recipe: Recipe) -> str:
 
 # Where several urge a candidate, the earlier source comes first.
 SOURCES: tuple[Callable[[Bench], Iterable[Candidate]], ...] = (
+    tie,
     oval_groups,
     groups_apart,
     curved_groups,
-    tie,
     round_groups,
     other_numbers,
     decorrelated,

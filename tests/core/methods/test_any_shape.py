@@ -164,7 +164,7 @@ def test_noise_has_no_cluster_and_says_why_everywhere(edits, tmp_path):
 
 def test_density_keeps_to_its_ceiling_and_says_when_it_finds_nothing():
     points, _ = make_blobs([150, 150, 40], centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
-    assert [cluster(table_of(points), k, method="density").k for k in (8, 2)] == [3, 2]
+    assert [cluster(table_of(points), k, method="density", log=[]).k for k in (8, 2)] == [3, 2]
     line = cluster(pd.DataFrame({"x": np.geomspace(1, 9, 80)}), method="density", log=[])
     assert line.sizes == (80,)
     assert "no-dense-groups" in [notice.name for notice in line.notices]

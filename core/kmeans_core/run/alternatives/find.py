@@ -52,7 +52,7 @@ def find_alternatives(findings: Findings, progress: Progress = SILENT) -> Iterat
     progress.report(_STAGE)
     bench = Bench(findings, progress)
     try:
-        candidates = [candidate for source in SOURCES for candidate in source(bench)]
+        candidates = [*dict.fromkeys(each for source in SOURCES for each in source(bench))]
     except UserError:  # the sample holds too little to cluster
         return
     shown: list[Candidate] = []

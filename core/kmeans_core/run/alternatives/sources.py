@@ -17,6 +17,7 @@ from kmeans_core.insight.verdict.sample import VERDICT_ROWS
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.connected.method import Connected
 from kmeans_core.methods.density.method import Density
+from kmeans_core.methods.trials.consensus import agreement_matrix
 from kmeans_core.numerics.contingency import cluster_sizes
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.alternatives.bench import Bench, Candidate
@@ -38,8 +39,9 @@ _IN_DISTANCE = {
 }
 
 
-def tie(bench: Bench) -> Iterator[Candidate]:
-    """Yield Auto's second answer, if Auto chose the result and could not tell the two apart."""
+@memoize
+def tie(bench: Bench) -> list[Candidate]:
+    """Return Auto's second answer, if Auto chose the result and could not tell the two apart."""
     result, own = bench.result, bench.result.recipe
     if result.suggestion and own.method == "kmeans" and not own.in_effect("edits"):
         for rival in rival_answers(result.prepared, own, result.k, bench.progress)[:1]:
@@ -48,8 +50,9 @@ def tie(bench: Bench) -> Iterator[Candidate]:
                 reason = (
                     f"This fits the rows as well as the result. {_IN_DISTANCE[recipe.distance]}"
                 )
-                for candidate in bench.attempt(recipe, "A tie: {} groups", reason):
-                    yield replace(candidate, is_urged=True)
+                found = bench.attempt(recipe, "A tie: {} groups", reason)
+                return [replace(candidate, is_urged=True) for candidate in found]
+    return []
 
 
 def round_groups(bench: Bench) -> Iterator[Candidate]:
@@ -124,6 +127,8 @@ def groups_apart(bench: Bench) -> Iterator[Candidate]:
             recipe = bench.recipe_with(k=k, method=method.key)
             for candidate in bench.attempt(recipe, title, _by_method(recipe)):
                 if cluster_sizes(candidate.labels).max() <= _LUMP * len(points):
+                    # If Auto's tied answer finds the same groups, its card says more.
+                    yield from (each for each in tie(bench) if _are_alike(each, candidate))
                     yield replace(candidate, is_urged=True)
 
 
@@ -170,16 +175,21 @@ def _may_reweigh(recipe: Recipe) -> bool:
     return may_adapt(recipe) and all(choice.weight == 1 for choice in recipe.used)
 
 
+def _are_alike(one: Candidate, other: Candidate) -> bool:
+    agreements = agreement_matrix([one.labels + 1, other.labels + 1], np.ones(len(one.labels)))
+    return bool(agreements[0, 1] >= _SAME_BORDERS)
+
+
 def _by_method(recipe: Recipe) -> str:
     return f"{recipe.algorithm.title}. {recipe.algorithm.when_to_use}"
 
 
 # Where several urge a candidate, the earlier source comes first.
 SOURCES: tuple[Callable[[Bench], Iterable[Candidate]], ...] = (
-    tie,
     oval_groups,
     groups_apart,
     curved_groups,
+    tie,
     round_groups,
     other_numbers,
     decorrelated,

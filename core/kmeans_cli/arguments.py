@@ -87,6 +87,7 @@ def parser() -> argparse.ArgumentParser:
     apply = command("apply", "Label the rows of a file of any size with a saved model.")
     apply.add_argument("model", type=Path, metavar="PROJECT_OR_MODEL")
     apply.add_argument("file", type=Path, metavar="FILE")
+    _add_join(apply, "FILE", "a table that the model joins; a project has the earlier one")
     _add_output(apply, required=True)
     _add_reading(apply, sample=False)
 
@@ -101,6 +102,7 @@ def parser() -> argparse.ArgumentParser:
         help="when two ids are the same: exact, number or loose",
     )
     refresh.add_argument("--refit", action="store_true", help="find the clusters again")
+    _add_join(refresh, "FILE", "a new version of a table that the project joins")
     _add_output(refresh, required=False)
     _add_row_scores(refresh)
     _add_save(refresh)
@@ -110,6 +112,7 @@ def parser() -> argparse.ArgumentParser:
     sql = command("sql", "Print a model as one SELECT.")
     sql.add_argument("model", type=Path, metavar="PROJECT_OR_MODEL")
     sql.add_argument("--table", required=True, metavar="NAME", help="the table to score")
+    _add_join(sql, "TABLE", "a joined table in the database (default: as its file is called)")
     sql.add_argument("--dialect", default="duckdb", help="the kind of database (default: duckdb)")
     sql.add_argument(
         "--label-column", metavar="NAME", help="what to call the new column (default: cluster)"
@@ -137,6 +140,10 @@ def export_options(options: argparse.Namespace) -> ExportOptions:
     if options.output is None and (wanted.only_cluster or wanted.keep_columns or is_split):
         raise UserError("A list needs a file to go to. Add -o OUT.")
     return wanted
+
+
+def _add_join(command: argparse.ArgumentParser, value: str, about: str) -> None:
+    command.add_argument("--join", action="append", metavar=f"[NAME=]{value}", help=about)
 
 
 def _add_save(command: argparse.ArgumentParser) -> None:

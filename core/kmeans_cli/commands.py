@@ -31,9 +31,11 @@ from kmeans_core.run.clusterer import Clusterer, run
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.set_up import place_in_locked, set_up
 from kmeans_core.run.working_table import WorkingTables
+from kmeans_core.shape.steps import joins_in
 from kmeans_core.store.export.write import write_export
 from kmeans_core.store.model_file import (
     MODEL_SUFFIX,
+    joined_tables_of,
     load_model,
     model_for_query,
     notices_of_moves,
@@ -111,6 +113,8 @@ def cluster(options: Namespace) -> None:
             findings, options.report, title=options.title, sections=options.sections,
             outcome=options.outcome, table_style=options.table_style, progress=progress,
         )  # fmt: skip
+    for join in joins_in(result.working.steps):
+        tell(f"{join.description()}.")
     tell_notices(notices)
     if options.json:
         record = _cluster_record(findings, progress)
@@ -135,6 +139,7 @@ def apply(options: Namespace) -> None:
         saved, given_input(options), options.output,
         guard_formulas=options.guard_formulas, overwrite_source=options.overwrite_source,
             label_source=options.label_source,
+        join=options.join, held=joined_tables_of(options.model),
         progress=TerminalProgress(),
     )  # fmt: skip
     tell_notices([*notices_of_moves(options.model), *applied.notices])
@@ -154,7 +159,7 @@ def sql(options: Namespace) -> None:
 
     saved = model_for_query(options.model, private=options.private)
     tell_notices(notices_of_moves(options.model))
-    print(scoring_sql(saved, options.table, options.dialect, options.label_column))
+    print(scoring_sql(saved, options.table, options.dialect, options.label_column, options.join))
 
 
 def _read(options: Namespace, progress: Progress) -> Table:

@@ -19,7 +19,13 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.set_up import place_in_locked, recipe_for
 from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.store import project
-from kmeans_core.store.model_file import load_model, model_for_query, notices_of_moves
+from kmeans_core.store.joined_tables import JoinedFiles, read_joined
+from kmeans_core.store.model_file import (
+    joined_tables_of,
+    load_model,
+    model_for_query,
+    notices_of_moves,
+)
 from kmeans_core.store.overwriting import protect_before_saving, protect_fitted_file
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.ids import IdRule
@@ -50,6 +56,8 @@ def cluster(
     else:
         table = _from_frame(data)
     tables = WorkingTables(table)
+    if hasattr(settings.get("join"), "columns"):  # a data frame
+        settings["join"] = tables.add_joined(_from_frame(settings["join"]))
     result = run(tables, recipe_for(tables, k=k, progress=progress, **settings), progress)
     if details:
         result = replace(result, details=details_of(Findings(result), progress))
@@ -109,6 +117,7 @@ def apply(
     target: File,
     reading: ReadOptions | None = None,
     *,
+    join: JoinedFiles = None,
     overwrite_source: bool = False,
 ) -> "Applied":
     """Label the rows of a file of any size, using a result, a project or a model file."""
@@ -117,15 +126,30 @@ def apply(
     saved = _saved_model(model)
     if not overwrite_source:
         protect_fitted_file(model if isinstance(model, Result) else Path(model), Path(target))
-    applied = apply_to_file(saved, source, target, reading, overwrite_source=overwrite_source)
+    applied = apply_to_file(
+        saved,
+        source,
+        target,
+        reading,
+        overwrite_source=overwrite_source,
+        join=join,
+        held=joined_tables_of(model),
+    )
     return replace(applied, notices=(*notices_of_moves(model), *applied.notices))
 
 
-def sql(model: Result | File, table: str, dialect: str = "duckdb", *, private: bool = False) -> str:
+def sql(
+    model: Result | File,
+    table: str,
+    dialect: str = "duckdb",
+    *,
+    private: bool = False,
+    join: JoinedFiles = None,
+) -> str:
     """Return an SQL query that labels the rows of a database table."""
     from kmeans_core.store.sql.scoring import scoring_sql
 
-    return scoring_sql(model_for_query(model, private=private), table, dialect)
+    return scoring_sql(model_for_query(model, private=private), table, dialect, join=join)
 
 
 def _saved_model(model: Result | File) -> SavedModel:
@@ -139,6 +163,7 @@ def refresh(
     id: str | None = None,
     ids: IdRule | None = None,
     refit: bool = False,
+    join: JoinedFiles = None,
     reading: ReadOptions | None = None,
     progress: Progress = SILENT,
 ) -> Result:
@@ -165,8 +190,16 @@ def refresh(
         table = _from_frame(data)
     if id is None:
         id = suggested_id(before, table, possible_ids(before, table))
+    joined = read_joined(SavedModel.of(before), join, progress) if join else None
     return refresh_result(
-        before, table, id or None, ids=ids, refit=refit, project=project, progress=progress
+        before,
+        table,
+        id or None,
+        ids=ids,
+        refit=refit,
+        joined=joined,
+        project=project,
+        progress=progress,
     )
 
 

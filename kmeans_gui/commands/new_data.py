@@ -5,6 +5,7 @@ If the new file does not suit the work, the work stays unchanged.
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
@@ -12,8 +13,10 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.new_data.ids import possible_ids, suggested_id
 from kmeans_core.run.result import Result
+from kmeans_core.store.joined_tables import read_joined
 from kmeans_core.store.project import Project
 from kmeans_core.store.refresh import read_like, refresh_result
+from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 from kmeans_core.tables.inputs import FileInput, Input
 from kmeans_core.tables.table import Table
@@ -50,20 +53,29 @@ class NewData:
             return table, ids, suggested_id(before, table, ids)
 
         def ask(found: tuple[Table, list[str], str | None]) -> None:
-            dialog = NewDataDialog(self._window, *found, partial(self._bring_in, found[0]))
+            def chosen(id_column: str | None, refit: bool) -> None:
+                self._bring_in(found[0], id_column, refit, dialog.joined.files)
+
+            joined = [*before.working_tables.joined_by(replace(before.recipe, locked_on=None))]
+            dialog = NewDataDialog(self._window, *found, chosen, joined)
             dialog.sheet_chosen.connect(lambda sheet: self._read(input.with_options(sheet=sheet)))
             dialog.open()
 
         self._document.jobs.start(_JOB, "fit", work, ask, title="Opening")
 
-    def _bring_in(self, table: Table, id_column: str | None, refit: bool) -> None:
+    def _bring_in(
+        self, table: Table, id_column: str | None, refit: bool, files: dict[str, Path]
+    ) -> None:
         document = self._document
         before, state = document.result, document.history.last_entered
         if before is None:
             return
 
         def work(job: Job) -> tuple[Result, Baseline]:
-            result = refresh_result(before, table, id_column, refit=refit, progress=job)
+            joined = read_joined(SavedModel.of(before, job), files, job) if files else None
+            result = refresh_result(
+                before, table, id_column, refit=refit, joined=joined, progress=job
+            )
             return result, Baseline.of(result.working, job).without_auto()
 
         def done(found: tuple[Result, Baseline]) -> None:

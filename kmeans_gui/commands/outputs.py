@@ -22,15 +22,19 @@ from kmeans_core.store.export.write import Exported, WouldOverwriteLists, write_
 from kmeans_core.store.model_file import (
     MODEL_SUFFIX,
     SavedModel,
+    joined_tables_of,
     load_model,
     notices_of_moves,
     save_model,
 )
+from kmeans_core.store.needed_joins import needed_tables
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import CSV, READ_SUFFIXES, WRITABLE, XLSX, format_named
+from kmeans_core.tables.table import Table
 from kmeans_core.tables.write import WouldOverwriteSource
 from kmeans_gui.dialogs.applied import AppliedDialog
 from kmeans_gui.dialogs.export import ExportDialog, rows_in_view
+from kmeans_gui.dialogs.joined_files import JoinedFilesDialog
 from kmeans_gui.dialogs.sql import SqlDialog
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
@@ -214,12 +218,27 @@ class Outputs:
             self._tell(said, written=[target.path])
             AppliedDialog(self._window, applied, target.path).open()
 
-        def work(options: dict[str, Any], job: Job) -> Applied:
+        def load(_: Job) -> tuple[SavedModel, dict[str, Table]]:
             saved = SavedModel.of(model) if isinstance(model, Result) else load_model(model)
-            applied = apply_to_file(saved, source, target.path, **options, progress=job)
-            return replace(applied, notices=(*notices_of_moves(model), *applied.notices))
+            return saved, joined_tables_of(model)
 
-        self._write_table(target, "Applying", work, done)
+        def start(loaded: tuple[SavedModel, dict[str, Table]]) -> None:
+            (saved, held), files = loaded, {}
+            if needed := needed_tables(saved):
+                dialog = JoinedFilesDialog(self._window, needed, held)
+                if not dialog.ask():
+                    return
+                files = dialog.tables.files
+
+            def work(options: dict[str, Any], job: Job) -> Applied:
+                applied = apply_to_file(
+                    saved, source, target.path, **options, join=files, held=held, progress=job
+                )
+                return replace(applied, notices=(*notices_of_moves(model), *applied.notices))
+
+            self._write_table(target, "Applying", work, done)
+
+        self._write(target.path, "Applying", load, start)
 
     def _ask_for_table(self, title: str, stem: str, source: Path | None) -> SaveTarget | None:
         first = _format_offered_first(source)

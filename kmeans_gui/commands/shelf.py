@@ -1,5 +1,6 @@
 """Remembers the set-up (settings, names, pins) of each sheet, for when the user switches back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from kmeans_core.recipe.recipe import Recipe
@@ -39,6 +40,7 @@ class SetUp:
     # The table is kept only if names, pins or set-aside rows refer to its rows, as it can be large.
     table: Table | None
     earlier: Earlier | None
+    joined: Mapping[str, Table]  # the tables that its steps and pinned runs join
 
     @classmethod
     def of(cls, document: Document) -> "SetUp":
@@ -49,7 +51,13 @@ class SetUp:
         about_rows = has_work or recipe.excluded_rows or recipe.moves
         kept = table if about_rows or any(step.selection for step in state.recipe.steps) else None
         return cls(
-            layout_of(table), state, document.view, document.modified, kept, document.earlier
+            layout_of(table),
+            state,
+            document.view,
+            document.modified,
+            kept,
+            document.earlier,
+            document.as_project().joined,
         )
 
     def apply_to(self, loaded: Loaded) -> tuple[Loaded, bool]:
@@ -57,10 +65,12 @@ class SetUp:
         state, fresh = self.state, loaded.project
         if self.table and same_rows(self.table, fresh.table):
             project = Project(fresh.table, state.recipe, None, state.pinned, self.view, state.names)
-            project = replace(project, earlier=self.earlier, lock=state.lock)
+            project = replace(project, earlier=self.earlier, lock=state.lock, joined=self.joined)
             return replace(loaded, project=project, baseline=state.baseline), True
         recipe = state.baseline.carry_choices_to(loaded.baseline, state.recipe)
-        project = replace(fresh, recipe=recipe, view=replace(self.view, compare=None))
+        project = replace(
+            fresh, recipe=recipe, joined=self.joined, view=replace(self.view, compare=None)
+        )
         return replace(loaded, project=project), self.table is None
 
     def to_repeat_on(self, table: Table) -> Recipe | None:

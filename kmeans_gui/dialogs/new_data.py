@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QRadioButton, QVBoxLayout, QWidget
 from kmeans_core.base.wording import plural
 from kmeans_core.tables.table import Table
 from kmeans_gui.dialogs.dialog import Button, Dialog
+from kmeans_gui.dialogs.joined_files import JoinedFileList
 from kmeans_gui.widgets.controls import STRETCH, Choice, OneLine, column, label, row
 
 _ID_TIP = "A column that names the same customer or item in both files, such as a customer number."
@@ -23,6 +24,7 @@ class NewDataDialog(Dialog):
         ids: Sequence[str],
         suggested: str | None,
         chosen: Callable[[str | None, bool], None],
+        joined: Sequence[str] = (),
     ) -> None:
         """On OK, `chosen` is called with the id column and whether to fit the clusters again."""
         super().__init__(parent, "New data", Button.Ok | Button.Cancel)
@@ -37,6 +39,7 @@ class NewDataDialog(Dialog):
         self.sheet.show_key(table.reading.sheet)
         sheets = [label("Sheet", "muted"), self.sheet] if len(table.sheets) > 1 else []
         rows = plural(table.source_rows or table.n_rows, "row")
+        self.joined = JoinedFileList(joined, held=joined)
         self.lay_out(
             480, 0,
             column(
@@ -44,6 +47,7 @@ class NewDataDialog(Dialog):
                 label(f"{rows}. Your steps, settings, names, notes and colours stay.", "muted"),
                 spacing=2,
             ),
+            *[self.joined] * bool(joined),
             _explained(self.keep, "They stay as they are, and each row joins one of them."),
             _explained(self.refit, "They adapt to the new rows, and keep their numbers and names."),
             row(label("Match rows by"), self.id, label(about_id, "muted"), STRETCH, spacing=10),

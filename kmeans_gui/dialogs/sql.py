@@ -12,10 +12,12 @@ from PySide6.QtWidgets import (
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_dialects import DIALECTS
+from kmeans_core.base.wording import shortened
 from kmeans_core.run.result import Result
 from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.model_file import model_for_query, notices_of_moves
-from kmeans_core.store.sql.scoring import scoring_sql
+from kmeans_core.store.needed_joins import tables_behind
+from kmeans_core.store.sql.scoring import default_table_name, scoring_sql
 from kmeans_gui.dialogs.dialog import Dialog
 from kmeans_gui.document.jobs import Jobs
 from kmeans_gui.document.sources import stem_of
@@ -56,8 +58,19 @@ class SqlDialog(Dialog):
             *(label("  New column"), (self.label_column, 1)),
             *(label("  Database"), self.dialect),
         )
+        self.joined = {
+            name: QLineEdit(default_table_name(name))
+            for name in tables_behind(result.working.steps, [c.name for c in result.recipe.used])
+        }
+        joins = []
+        for name, box in self.joined.items():
+            box.setAccessibleName(f"Table for {name}")
+            box.textChanged.connect(self._write)
+            joins.append(row(label(f"Table for {shortened(name)}"), (box, 1)))
         moves = (label(notice.text, "muted", wrap=True) for notice in notices_of_moves(result))
-        self.lay_out(820, 560, row((about, 1), self.private), *moves, choices, (self.sql, 1))
+        self.lay_out(
+            820, 560, row((about, 1), self.private), *moves, choices, *joins, (self.sql, 1)
+        )
         self.table.textChanged.connect(self._write)
         self.label_column.textChanged.connect(self._write)
         self.private.toggled.connect(self._write)
@@ -67,6 +80,7 @@ class SqlDialog(Dialog):
     def _write(self) -> None:
         result, table, dialect = self._result, self.table.text(), self.dialect.key
         label_column, private = self.label_column.text(), self.private.isChecked()
+        joined = {name: box.text() for name, box in self.joined.items()}
 
         def done(sql: str) -> None:
             self._query = sql
@@ -83,7 +97,7 @@ class SqlDialog(Dialog):
             _JOB,
             "view",
             lambda _: scoring_sql(
-                model_for_query(result, private=private), table, dialect, label_column
+                model_for_query(result, private=private), table, dialect, label_column, joined
             ),
             done,
             failed=failed,

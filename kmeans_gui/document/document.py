@@ -164,8 +164,16 @@ class Document(QObject):
     def as_project(self) -> Project:
         assert self.source_table is not None
         pinned, names = self.state.pinned, self.state.names
+        assert self.reshaper.tables is not None
         return Project(
-            self.source_table, self.recipe, self.result, pinned, self.view, names, self.earlier
+            self.source_table,
+            self.recipe,
+            self.result,
+            pinned,
+            self.view,
+            names,
+            self.earlier,
+            joined=self.reshaper.tables.joined,
         )
 
     # Opening

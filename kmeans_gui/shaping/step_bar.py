@@ -21,6 +21,7 @@ _TIPS = {
     "Filter": "Keep only some rows.",
     "Column": "Compute a column from others.",
     "Summarise": "Make one row for each customer, patient or other id.",
+    "Table": "Add the columns of another file, matched by a key such as a customer number.",
 }
 
 
@@ -57,7 +58,13 @@ class StepBar(QFrame):
         self.buttons = {name: QPushButton(f"+ {name}", self, autoDefault=True) for name in _TIPS}
         for name, button in self.buttons.items():
             button.setToolTip(text.tip(_TIPS[name]))
-        for name, add in ("Filter", self._editor.new_filter), ("Column", self._editor.new_column):
+        editor = self._editor
+        adders: dict[str, Callable[..., None]] = {
+            "Filter": editor.new_filter,
+            "Column": editor.new_column,
+            "Table": editor.new_table,
+        }
+        for name, add in adders.items():
             self.buttons[name].clicked.connect(partial(self._ask_where, self.buttons[name], add))
         self.buttons["Summarise"].clicked.connect(lambda: self._editor.new_summary())
         document.opened.connect(self._show)

@@ -116,13 +116,16 @@ class StepDialog(Dialog):
             pairs = pairwise(states[first : first + len(new) + 1])
             return [preview_step(before, after, rows=_PREVIEW_ROWS) for before, after in pairs]
 
-        done = partial(self._show, steps, new[0])
+        done = partial(self._show, steps)
         self.document.jobs.start(_JOB, "view", work, done, failed=self._refuse)
 
-    def _show(self, steps: tuple[Step, ...], step: Step, previews: list[Preview]) -> None:
+    def _show(self, steps: tuple[Step, ...], previews: list[Preview]) -> None:
+        try:
+            self.say(self.effect(previews), "")
+        except UserError as error:
+            self._refuse(error)
+            return
         self._checked = steps
-        notes = dict.fromkeys(note for each in previews for note in each.notes)
-        self.say(" ".join([_effect(step, previews), *notes]), "")
         self.preview.show_columns({n: c for each in previews for n, c in each.columns.items()})
         if self._accept_when_checked:
             self.accept()
@@ -131,9 +134,17 @@ class StepDialog(Dialog):
         self._accept_when_checked = False
         self.buttons.button(Button.Ok).setEnabled(False)
         self.preview.show_columns({})
+        self.say(self.refusal(error), "muted" if isinstance(error, Unfinished) else "error")
+
+    def effect(self, previews: list[Preview]) -> str:
+        """Return what the steps do, in words. Raise `UserError` if they must not be accepted."""
+        notes = dict.fromkeys(note for each in previews for note in each.notes)
+        return " ".join([_effect(previews[0].step, previews), *notes])
+
+    def refusal(self, error: UserError) -> str:
+        """Point at the cause of an error, and return the words for it."""
         marked = [box.mark(error) for box in self.findChildren(FormulaEdit) if box.isVisible()]
-        words = error.problem if isinstance(error, FormulaError) and any(marked) else str(error)
-        self.say(words, "muted" if isinstance(error, Unfinished) else "error")
+        return error.problem if isinstance(error, FormulaError) and any(marked) else str(error)
 
     def say(self, words: str, role: str) -> None:
         self.outcome.setText(shortened(words, 260))

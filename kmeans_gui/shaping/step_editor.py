@@ -10,18 +10,24 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.fitting import apply_column_choices
+from kmeans_core.run.joined_files import read_to_join
 from kmeans_core.shape.assist.conditions import selected
 from kmeans_core.shape.assist.editing import replaced
 from kmeans_core.shape.assist.recognising import clicks_of
-from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
+from kmeans_core.shape.frame import Frame
+from kmeans_core.shape.join_keys import suggested_keys
+from kmeans_core.shape.steps import Compute, Filter, Join, Step, Summarise
 from kmeans_core.shape.suggest import repeating_id
+from kmeans_core.tables.inputs import Input, input_of
 from kmeans_core.tables.table import Table
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.shaping.column_dialog import FORMULA, ColumnDialog
 from kmeans_gui.shaping.filter_dialog import FilterDialog, first_category
+from kmeans_gui.shaping.join_dialog import JoinDialog, TableToJoin
 from kmeans_gui.shaping.step_dialog import StepPosition
 from kmeans_gui.shaping.summarise_dialog import SummariseDialog
+from kmeans_gui.widgets.file_dialogs import ask_for_table
 
 _Start = TypeVar("_Start")
 
@@ -60,6 +66,9 @@ class StepEditor:
             case Filter():
                 if not step.selection:
                     self._open(FilterDialog, partial(clicks_of, step), index, step)
+            case Join():
+                if tables := self._document.reshaper.tables:
+                    self._open_join(step.table, tables.joined[step.table], index, step)
             case _:
                 assert_never(step)
 
@@ -73,6 +82,39 @@ class StepEditor:
 
     def new_summary(self, per: str | None = None) -> None:
         self._open(SummariseDialog, lambda table: per or _likely_id(table), None)
+
+    def new_table(self, before: int | None = None) -> None:
+        if path := ask_for_table(self._widget.window(), "Table to add"):
+            self._read_to_join(before, None, input_of(path))
+
+    def _read_to_join(self, index: int | None, old: Join | None, input: Input) -> None:
+        document = self._document
+        tables, recipe = document.reshaper.tables, document.recipe
+        if tables is None:
+            return
+
+        def work(job: Job) -> Table:
+            table, source = read_to_join(input, job), tables.source
+            others = [sheet for sheet in table.sheets if sheet != source.reading.sheet]
+            # In the open workbook, the user means another sheet than the one that is open.
+            if others and input.options.sheet is None and input.files == source.input.files:
+                return read_to_join(input.with_options(sheet=others[0]), job)
+            return table
+
+        def done(table: Table) -> None:
+            if document.reshaper.tables is tables and document.recipe.steps == recipe.steps:
+                self._open_join(tables.add_joined(table), table, index, old)
+
+        document.jobs.start("step dialog", "view", work, done, title="Opening")
+
+    def _open_join(self, name: str, theirs: Table, index: int | None, old: Join | None) -> None:
+        def start_of(table: Table) -> TableToJoin:
+            names = {column.name for column in theirs.columns}
+            keys = old.on if old and all(key.theirs in names for key in old.on) else ()
+            keys = keys or suggested_keys(Frame.of(table.columns), theirs)
+            return TableToJoin(name, theirs, keys, partial(self._read_to_join, index, old))
+
+        self._open(JoinDialog, start_of, index, old)
 
     def _open(
         self,

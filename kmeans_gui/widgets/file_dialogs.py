@@ -55,6 +55,14 @@ def ask_which_to_open(
     return chosen[0] if chosen else None
 
 
+def ask_for_table(parent: QWidget, title: str) -> Path | None:
+    """Ask for a file that holds a table, and return its absolute path, or None if cancelled."""
+    from kmeans_core.tables.formats.catalog import READ_SUFFIXES  # slow, so not at start-up
+
+    path = ask_which_to_open(parent, title, "Tables", READ_SUFFIXES)
+    return path and path.absolute()
+
+
 def ask_where_to_save(
     parent: QWidget, title: str, stem: str, formats: Mapping[str, str]
 ) -> SaveTarget | None:

@@ -13,9 +13,9 @@ from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.recipe.setting import CommandOption
 from kmeans_core.run.baseline import within_columns
 from kmeans_core.run.result import Result
-from kmeans_core.run.working_table import names_of
+from kmeans_core.run.working_table import joined_columns, names_of
 from kmeans_core.shape.id_notices import ID_BUTTONS
-from kmeans_core.shape.mentions import columns_read
+from kmeans_core.shape.mentions import columns_read, joined_columns_read
 
 _MOST_WORDS_IN_HINT = 21
 
@@ -35,8 +35,18 @@ def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | No
         *(("--name", [f"{i + 1}={name}"]) for i, name in result.given_names.items()),
         *_reading_options(asdict(table.options)),
     ]
+    options = [_with_joined_file(option, result, with_folder) for option in options]
     start = ["cluster", *map(_as_file, files)]
     return command_line("kmeans-cli", [*start, *_words(options)])
+
+
+def _with_joined_file(option: CommandOption, result: Result, with_folder: bool) -> CommandOption:
+    """Return the option, with the file in place of the table's name if it is --join."""
+    flag, values = option
+    table = result.working_tables.joined.get(values[0]) if flag == "--join" else None
+    if not (table and table.input.files):
+        return option
+    return flag, [str(table.input.files[0]) if with_folder else table.input.files[0].name]
 
 
 def options_to_reach(result: Result, other: Recipe) -> list[str]:
@@ -114,8 +124,10 @@ def _refresh_command(result: Result, project: str, files: list[str]) -> str:
         _words([("--id", [name]), ("--ids", [result.recipe.match_ids])]) if name else ["--id="]
     )
     reading = _words(_reading_options(asdict(result.source.options)))
+    tables = result.working_tables.joined_by(result.recipe).values()
+    joins = [("--join", [str(file)]) for table in tables for file in table.input.files[:1]]
     start = ["refresh", _as_file(project), *map(_as_file, files)]
-    return command_line("kmeans-cli", [*start, *matching, *reading])
+    return command_line("kmeans-cli", [*start, *matching, *_words(joins), *reading])
 
 
 def _as_file(name: str) -> str:
@@ -141,6 +153,8 @@ def _column_options(result: Result) -> Iterator[CommandOption]:
     recipe = result.recipe
     named = columns_read(recipe.steps, names_of(result.source))
     read = {name: result.source.column(name) for name in named}
+    joined = joined_columns_read(recipe.steps)
+    read |= {c.name: c for c in joined_columns(result.working) if c.name in joined}
     read |= {c.name: result.table.column(c.name) for c in recipe.used}
     unmarked = (column for name, column in read.items() if not recipe.choice(name).missing_values)
     marks = [f"{c.name}={value}" for c in recipe.columns for value in c.missing_values]

@@ -31,12 +31,15 @@ class Steps(Setting):
 
     def arguments(self) -> dict[str, dict[str, Any]]:
         return {
-            name: {"help": f.help, "action": "append", "metavar": f.metavar, "type": f.parse}
+            name: {"help": f.help, "metavar": f.metavar, "type": f.parse}
+            | ({"action": "extend", "nargs": "+"} if f.takes_several else {"action": "append"})
             for name, f in _FLAGS.items()
         }
 
     def from_keyword(self, flag: str, given: Any, earlier: Any) -> Any:
         """Parse one text, a list of texts, or a dictionary from names to formulas."""
+        if from_python := _FLAGS[flag].from_python:
+            return (*earlier, *from_python(given))
         if isinstance(given, Mapping):
             given = [f"{written_name(str(name))}={formula}" for name, formula in given.items()]
         try:

@@ -8,10 +8,10 @@ from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.run.baseline import Baseline, within_columns
 from kmeans_core.run.row_map import RowMap
-from kmeans_core.run.working_table import WorkingTables, names_of, reading_only
+from kmeans_core.run.working_table import WorkingTables, joined_columns, reading_only
 from kmeans_core.shape.steps import Step, group_keys
 from kmeans_core.shape.working import Working
-from kmeans_core.tables.table import Table
+from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.cells import are_same
 
 
@@ -71,7 +71,12 @@ def change_steps(
         if rows.places is not None:  # the next fit keeps those that still apply
             recipe = replace(recipe, edits=wanted.edits, moves=wanted.moves)
     recipe = replace(recipe, excluded_rows=tuple(sorted({*set_aside})))
-    return StepChange(working, _with_readings(recipe, wanted, tables.source), baseline, rows)
+    return StepChange(
+        working,
+        _with_readings(recipe, wanted, [*tables.source.columns, *joined_columns(working)]),
+        baseline,
+        rows,
+    )
 
 
 def _keys(steps: Sequence[Step]) -> list[str]:
@@ -117,10 +122,10 @@ def _with_picks(recipe: Recipe, wanted: Recipe, earlier: Baseline, table: Table)
     return replace(recipe, columns=tuple(columns))
 
 
-def _with_readings(recipe: Recipe, wanted: Recipe, source: Table) -> Recipe:
+def _with_readings(recipe: Recipe, wanted: Recipe, read_by_steps: Sequence[Column]) -> Recipe:
     """Return the recipe with the kinds, marks and orders under which the steps read the source."""
     choices = {choice.name: choice for choice in recipe.columns}
-    for name in names_of(source):
+    for name in (column.name for column in read_by_steps):
         read = wanted.choice(name)
         if name in choices:
             choices[name] = replace(

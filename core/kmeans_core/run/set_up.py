@@ -14,12 +14,14 @@ from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.recipe.setting import several
 from kmeans_core.recipe.steps import STEP_KEYWORDS
 from kmeans_core.run.auto.choose import AutoChoice, choose_preparation
+from kmeans_core.run.joined_files import with_files_read
 from kmeans_core.run.locking import lock_of, locked_result
 from kmeans_core.run.looks import Look
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import looks_after
 from kmeans_core.run.source_readings import Given, after_steps, recipe_before_steps, still_to_read
 from kmeans_core.run.working_table import WorkingTables
+from kmeans_core.shape.join_notices import refuse_no_match
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.options import Kind
@@ -56,6 +58,7 @@ def set_up(
         keyword: keywords.pop(keyword) for keyword in [*keywords] if keyword in STEP_KEYWORDS
     }
     if steps := _settings(table, shaping).get("steps"):
+        steps = with_files_read(tables, steps, progress)
         given: Given = {
             "kind": kinds or {},
             "order": {name: _levels(levels) for name, levels in (orders or {}).items()},
@@ -63,9 +66,12 @@ def set_up(
         }
         complete = columns is not None and (log is not None or "scale" in keywords)
         before = recipe_before_steps(tables, steps, given, progress, complete=complete)
-        table = tables.get(before, progress).table
+        working = tables.get(before, progress)
+        refuse_no_match(working.notices, tables.joined)
+        table = working.table
         kinds, orders, missing_values = (
-            still_to_read(typed, tables.source, table) for typed in (kinds, orders, missing_values)
+            still_to_read(typed, tables.source, working)
+            for typed in (kinds, orders, missing_values)
         )
     readings = _readings(table, kinds or {}, orders or {})
     table = apply_column_choices(
@@ -112,6 +118,7 @@ def place_in_locked(result: Result, progress: Progress = SILENT, **keywords: Any
     lock, tables = lock_of(result), result.working_tables
     shaping = {name: value for name, value in keywords.items() if name in STEP_KEYWORDS}
     steps = _settings(tables.source, shaping).get("steps") or _without_filters(result.recipe.steps)
+    steps = with_files_read(tables, steps, progress)
     recipe = lock.with_stored_z_scores(replace(lock.recipe, steps=steps, excluded_rows=()))
     working = tables.get(recipe, progress)
     given = _settings(working.table, {n: v for n, v in keywords.items() if n not in shaping})

@@ -8,11 +8,12 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.prepare.defaults.advice import advise, default_recipe
 from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
-from kmeans_core.run.working_table import WorkingTables, names_of, reading_only
-from kmeans_core.shape.mentions import columns_read
-from kmeans_core.shape.steps import Step
+from kmeans_core.run.working_table import WorkingTables, joined_columns, names_of, reading_only
+from kmeans_core.shape.mentions import columns_read, joined_columns_read
+from kmeans_core.shape.steps import Step, joins_in
+from kmeans_core.shape.working import Working
 from kmeans_core.tables.column_names import names_alike
-from kmeans_core.tables.table import Table
+from kmeans_core.tables.table import Column, Table
 
 # For each field of a `ColumnChoice` that says how a column is read, its values by typed name.
 Given = Mapping[str, Mapping[str, Any]]
@@ -27,35 +28,52 @@ def recipe_before_steps(
     complete: bool,
 ) -> Recipe:
     """Return a recipe with the steps, their defaults filled in, and their columns' readings."""
-    recipe = _readings(tables.source, steps, given, progress, complete)
-    if (written_out := tables.get(recipe, progress).steps) != recipe.steps:
-        return _readings(tables.source, written_out, given, progress, complete)
+    recipe = _readings(tables.source, (), steps, given, progress, complete)
+    working = tables.get(recipe, progress)
+    if working.steps != recipe.steps or working.lookups:
+        joined = joined_columns(working)
+        return _readings(tables.source, joined, working.steps, given, progress, complete)
     return recipe
 
 
 def _readings(
-    source: Table, steps: Sequence[Step], given: Given, progress: Progress, complete: bool
+    source: Table,
+    joined: Sequence[Column],
+    steps: Sequence[Step],
+    given: Given,
+    progress: Progress,
+    complete: bool,
 ) -> Recipe:
     named = [source.column(name) for name in columns_read(steps, names_of(source))]
-    with_codes = tuple(column for column in named if column.kind in ("number", "category"))
-    choices = [ColumnChoice(c.name, missing_values=certain_codes(c)) for c in with_codes]
-    if with_codes and not complete:
-        defaults = default_recipe(advise(replace(source, columns=with_codes), progress))
-        choices = [reading_only(choice) for choice in defaults.columns]
+    choices = _default_readings(replace(source, columns=tuple(named)), progress, complete)
+    for column in (column for column in joined if column.name in joined_columns_read(steps)):
+        choices += _default_readings(Table((column,), source.name), progress, complete)
+    names = [*names_of(source), *(name for step in joins_in(steps) for name in step.new_columns())]
     recipe = Recipe(tuple(choices), steps=tuple(steps))
     for field, values in given.items():
         for typed, value in values.items():
             changes = {field: value} | ({"order": ()} if field == "kind" else {})
-            recipe = recipe.with_columns(*names_alike(str(typed), names_of(source))[:1], **changes)
+            recipe = recipe.with_columns(*names_alike(str(typed), names)[:1], **changes)
     return recipe
 
 
-def still_to_read(typed: Mapping[str, Any] | None, source: Table, working: Table) -> dict[str, Any]:
+def _default_readings(table: Table, progress: Progress, complete: bool) -> list[ColumnChoice]:
+    with_codes = tuple(c for c in table.columns if c.kind in ("number", "category"))
+    if complete or not with_codes:
+        return [ColumnChoice(c.name, missing_values=certain_codes(c)) for c in with_codes]
+    defaults = default_recipe(advise(replace(table, columns=with_codes), progress))
+    return [reading_only(choice) for choice in defaults.columns]
+
+
+def still_to_read(
+    typed: Mapping[str, Any] | None, source: Table, working: Working
+) -> dict[str, Any]:
     """Return the user's entries, less those for source columns that a summary removed."""
+    before = [column.name for column in (*source.columns, *joined_columns(working))]
     return {
         name: value
         for name, value in (typed or {}).items()
-        if names_alike(str(name), names_of(working)) or not names_alike(str(name), names_of(source))
+        if names_alike(str(name), names_of(working.table)) or not names_alike(str(name), before)
     }
 
 

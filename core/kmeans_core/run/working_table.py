@@ -4,21 +4,25 @@ A column's reading is its kind, its missing-value codes and the order of its lev
 inside formulas too, so they are applied to the source before the steps run.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.fitting import apply_column_choices
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.shape.learned import Shaping
-from kmeans_core.shape.mentions import columns_read
+from kmeans_core.shape.mentions import columns_read, joined_columns_read
 from kmeans_core.shape.periods import DayCounts
-from kmeans_core.shape.steps import Step
+from kmeans_core.shape.steps import Join, Step, joins_in
 from kmeans_core.shape.working import FileSummary, Working
-from kmeans_core.tables.table import Table
+from kmeans_core.tables.column_names import free_name
+from kmeans_core.tables.table import Column, Table
+from kmeans_core.tables.values.cells import are_same
 
 if TYPE_CHECKING:
+    from kmeans_core.shape.lookup import Lookup
     from kmeans_core.shape.plan import Plan
     from kmeans_core.shape.running.runner import Runner
     from kmeans_core.shape.state import ShapeState
@@ -39,13 +43,21 @@ class TableKey(NamedTuple):
 
 
 class WorkingTables:
-    """A source table, and the cache of all that steps have made of it.
+    """A source table, the tables joined to it, and the cache of all that steps have made of them.
 
     Whoever opens a table makes one of these and passes it on, and each `Result` refers to its own.
     Threads may share it without a lock, since its dictionaries are replaced and never changed.
     """
 
-    def __init__(self, source: Table, spare_bytes: int = _SPARE_BYTES) -> None:
+    def __init__(
+        self,
+        source: Table,
+        spare_bytes: int = _SPARE_BYTES,
+        joined: Mapping[str, Table] | None = None,
+    ) -> None:
+        self.joined = dict(
+            joined or {}
+        )  # by the name that steps use; a name never changes its table
         self.source, self._spare_bytes = source, spare_bytes
         self._tables: dict[TableKey, Working] = {}  # the most recently used come last
         self._states: dict[
@@ -60,6 +72,22 @@ class WorkingTables:
     def of(cls, source: "Table | WorkingTables") -> "WorkingTables":
         """Return `source` if it is a cache already, and otherwise an empty cache for that table."""
         return cls(source) if isinstance(source, Table) else source
+
+    def add_joined(self, table: Table) -> str:
+        """Keep a table for steps to join, and return its name, which no other table has."""
+        for name, known in self.joined.items():
+            if known is table or (known.name == table.name and _have_same_columns(known, table)):
+                return name
+        name = free_name(table.name, [*self.joined])
+        self.joined = self.joined | {name: table}
+        return name
+
+    def joined_by(self, *recipes: Recipe) -> dict[str, Table]:
+        """Return the tables that these recipes join, also in the fit of locked clusters."""
+        steps = [step for recipe in recipes for step in recipe.steps]
+        steps += [step for recipe in recipes if recipe.locked_on for step in recipe.locked_on.steps]
+        names = (step.table for step in joins_in(steps))
+        return {name: self.joined[name] for name in names if name in self.joined}
 
     def key(self, recipe: Recipe) -> TableKey:
         """Return a value that is equal for recipes that have the same working table."""
@@ -107,10 +135,32 @@ class WorkingTables:
             if (state := self._states.get(key.prefix(place + 1))) is None:
                 progress.report("Shaping the table", place / len(key.steps))
                 saved = self._saved_shapings.get(key.prefix(place + 1))
-                state = states[-1].run_step(step, source, whole_file, saved, progress)
+                lookup = self._lookup(step.join, states[-1], key, progress) if step.join else None
+                filled = lookup.step if lookup else step
+                state = states[-1].run_step(filled, source, whole_file, saved, progress, lookup)
             states.append(state)
         self._put_states(key, states)
         return states
+
+    def _lookup(
+        self, step: Join, before: "ShapeState", key: TableKey, progress: Progress
+    ) -> "Lookup":
+        from kmeans_core.shape.joining import make_lookup, with_keys
+
+        if (table := self.joined.get(step.table)) is None:
+            raise UserError(
+                f"The table {step.table} is not open. Remove its step, and add it again."
+            )
+        step = with_keys(step, before.frame, table, progress)
+        return make_lookup(
+            step,
+            table,
+            lambda added: apply_column_choices(added, key.readings),
+            progress,
+            # Readings and last dates go by a column's name, so avoid those that a summary removed.
+            taken=[*before.frame.views, *before.plan.source, *before.plan.joined_columns()],
+            kept=key.kept.joined(step) if key.kept else None,
+        )
 
     def _make(self, recipe: Recipe, progress: Progress) -> Working:
         if not recipe.steps:
@@ -160,8 +210,7 @@ class _WholeFile:
             if self.source.source_rows:
                 days = count_days_of_whole_file(self.source, column, self.progress)
             else:
-                days = DayCounts(column)
-                days.add(self.source.column(column))
+                days = DayCounts.of(self.source.column(column))
             self.tables._day_counts = self.tables._day_counts | {reading: days}
         return days
 
@@ -185,8 +234,20 @@ def names_of(table: Table) -> list[str]:
     return [column.name for column in table.columns]
 
 
+def joined_columns(working: Working) -> list[Column]:
+    """Return the columns that the steps joined, as they were read and with their tables' rows."""
+    return [column for lookup in working.lookups for column in lookup.plain_columns]
+
+
+def _have_same_columns(one: Table, other: Table) -> bool:
+    return (one.input, names_of(one)) == (other.input, names_of(other)) and all(
+        a.style == b.style and are_same(a.cells, b.cells)
+        for a, b in zip(one.columns, other.columns, strict=True)
+    )
+
+
 def _readings_for_steps(source: Table, recipe: Recipe) -> Recipe:
-    named = columns_read(recipe.steps, names_of(source))
+    named = [*columns_read(recipe.steps, names_of(source)), *joined_columns_read(recipe.steps)]
     # An order of levels applies only to a used column, and a formula counts as a use.
     choices = (replace(reading_only(recipe.choice(name)), used=True) for name in named)
     return Recipe(tuple(choice for choice in choices if choice.rereads))
@@ -196,6 +257,8 @@ def _without_readings(working: Working, source: Table) -> Working:
     """Give source columns their original styles back, so that the user can undo a reading."""
     made = {name for step in working.steps for name in step.new_columns()}
     styles = {column.name: column.style for column in source.columns if column.name not in made}
+    grouped = {name for step in working.steps if step.group_key for name in step.new_columns()}
+    styles |= {c.name: c.style for c in joined_columns(working) if c.name not in grouped}
     columns = tuple(
         c if styles.get(c.name, c.style) == c.style else replace(c, style=styles[c.name])
         for c in working.table.columns

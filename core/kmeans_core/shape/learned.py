@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.periods import Period
-from kmeans_core.shape.steps import Step, group_keys
+from kmeans_core.shape.steps import Join, Step, group_keys, joins_in
 from kmeans_core.tables.ids import IdRule
 
 
@@ -25,6 +25,15 @@ class GroupScales:
 
 
 @dataclass(frozen=True)
+class JoinShaping:
+    """What a model knows of a joined table. It holds none of its rows."""
+
+    fields: tuple[Field, ...]  # the columns that the join adds
+    summary: "Shaping | None" = None  # if the table is first summarised for each key
+    zero_if_absent: tuple[str, ...] = ()  # counts and totals, which are 0 for a key without rows
+
+
+@dataclass(frozen=True)
 class Shaping:
     """A model's steps, with the columns and statistics that they need on another file."""
 
@@ -34,11 +43,21 @@ class Shaping:
     scales: tuple[GroupScales, ...] = ()
     # The rule of each column that `distinct` or `zscore` compares. One that is not listed is loose.
     id_rules: tuple[tuple[str, IdRule], ...] = ()
+    joins: tuple[JoinShaping, ...] = ()  # one for each step that joins a table
 
     @property
     def has_learned(self) -> bool:
         """Return whether the steps use statistics of the whole table, such as its last date."""
-        return bool(self.periods or self.scales or self.id_rules)
+        in_joins = (join.summary.has_learned for join in self.joins if join.summary)
+        return bool(self.periods or self.scales or self.id_rules or any(in_joins))
+
+    def joined(self, step: Join) -> JoinShaping | None:
+        """Return what was learned for such a join, perhaps from an earlier file of that table."""
+        pairs = zip(joins_in(self.steps), self.joins, strict=False)
+        alike = (
+            join for own, join in pairs if (own.on, own.summaries) == (step.on, step.summaries)
+        )
+        return next(alike, None)
 
     def period(self, column: str) -> Period | None:
         return next((period for period in self.periods if period.column == column), None)

@@ -19,6 +19,12 @@ def columns_read(steps: Sequence[Step], names: Sequence[str]) -> list[str]:
     return [name for name in names if name in found]
 
 
+def joined_columns_read(steps: Sequence[Step]) -> list[str]:
+    """Return the columns that a join adds and a later step reads."""
+    joins = (place for place, step in enumerate(steps) if step.join)
+    return [n for at in joins for n in columns_read(steps[at + 1 :], steps[at].new_columns())]
+
+
 def values_named(step: Step, names: Sequence[str]) -> dict[str, list[str]]:
     """Return, for each of these columns, the typed values that the step compares it with."""
     found: dict[str, list[str]] = {}

@@ -37,6 +37,13 @@ class DayCounts:
         self._name = name
         self._rows = Counter[float]()
 
+    @classmethod
+    def of(cls, column: Column) -> "DayCounts":
+        """Return the counts of a column that has all its rows."""
+        days = cls(column.name)
+        days.add(column)
+        return days
+
     def add(self, column: Column) -> None:
         days = numbers_of(column)
         days, rows = np.unique(np.floor(days[~np.isnan(days)]), return_counts=True)

@@ -7,10 +7,12 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.shape.formula.compiler import Context, RowCompiler
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.formula.terms import inputs_of
-from kmeans_core.shape.learned import GroupScales, Shaping
+from kmeans_core.shape.learned import GroupScales, JoinShaping, Shaping
+from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.stages import stage_class
 from kmeans_core.shape.stages.base import Stage
-from kmeans_core.shape.steps import Step
+from kmeans_core.shape.steps import Step, joins_in
+from kmeans_core.tables.table import Column
 
 MAX_STEPS = 500
 
@@ -33,16 +35,32 @@ class Plan:
     def steps(self) -> tuple[Step, ...]:
         return tuple(stage.step for stage in self.stages)
 
+    @property
+    def lookups(self) -> list[Lookup]:
+        """Return the tables that the stages join."""
+        return [stage.lookup for stage in self.stages if stage.lookup]
+
+    def joined_columns(self) -> dict[str, Column]:
+        """Return the columns that the stages join, by name, with the joined tables' own rows."""
+        return {column.name: column for lookup in self.lookups for column in lookup.columns}
+
     def copy(self) -> "Plan":
         plan = Plan(self.source.values())
         plan.stages, plan.context.scalings = list(self.stages), list(self.context.scalings)
         plan.context.id_rules = dict(self.context.id_rules)
+        plan.context.source_dates = self.context.source_dates
         return plan
 
-    def add(self, step: Step) -> Stage[Any]:
-        """Compile one more step, and return its stage."""
+    def add(
+        self, step: Step, joined: JoinShaping | None = None, lookup: Lookup | None = None
+    ) -> Stage[Any]:
+        """Compile one more step, and return its stage. A join needs its table described."""
         check_step_count(len(self.stages) + 1)
         self.stages.append(stage_class(step)(step, RowCompiler(self.fields, self.context)))
+        if joined:
+            self.stages[-1].attach(joined, lookup)
+            dates = (field.name for field in joined.fields if field.kind == "date")
+            self.context.source_dates = [*self.context.source_dates, *dates]
         return self.stages[-1]
 
     def dates_counted_to(self, stages: Sequence[Stage[Any]] = ()) -> list[str]:
@@ -60,12 +78,14 @@ class Plan:
         return [name for name in self.source if name in names]
 
 
-def plan_of(shaping: Shaping) -> Plan:
+def plan_of(shaping: Shaping, lookups: Sequence[Lookup] = ()) -> Plan:
     """Compile a saved model's steps, and check that its z-score statistics belong to them."""
     plan = Plan(shaping.fields)
     plan.context.id_rules = dict(shaping.id_rules)
+    assert len(shaping.joins) == len(joins_in(shaping.steps))
+    joins, tables = iter(shaping.joins), iter(lookups)
     for step in shaping.steps:
-        plan.add(step)
+        plan.add(step, *((next(joins), next(tables, None)) if step.join else ()))
     wanted = [len(scaling.groups) for scaling in plan.context.scalings]
     if len(wanted) != len(shaping.scales) or not all(map(GroupScales.fits, shaping.scales, wanted)):
         raise UserError(

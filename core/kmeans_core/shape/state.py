@@ -14,7 +14,9 @@ from kmeans_core.shape.end_dates import end_date_notices, with_chosen_end_dates
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.id_notices import with_steps
+from kmeans_core.shape.join_notices import ALL_MATCH
 from kmeans_core.shape.learned import GroupScales, Shaping
+from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.periods import DayCounts, Period
 from kmeans_core.shape.plan import Plan
 from kmeans_core.shape.running.runner import Runner
@@ -62,19 +64,21 @@ class ShapeState:
         whole_file: WholeFile,
         saved: Shaping | None,
         progress: Progress,
+        lookup: Lookup | None = None,
     ) -> "ShapeState":
         """Fill in a step's defaults, compile it and run it. Raise `UserError` if no row is left.
 
         If `source` is a sample, it lacks most of each group's rows. The first summary then comes
         from `whole_file`. `saved` holds what this step learned in a project that has been opened.
-        Its last days and id rules stay, so that the project keeps its values.
+        Its last days and id rules stay, so that the project keeps its values. `lookup` is the table
+        of a join.
         """
         step = stage_class(step).with_defaults(step, self.frame, progress)
         step = with_chosen_end_dates(step, source, self.plan.fields)
         plan = self.plan.copy()
         id_rules = choose_id_rules(step, self.frame, self._known_id_rules(step, saved))
         plan.context.id_rules |= id_rules
-        stage = plan.add(step)
+        stage = plan.add(step, lookup.shaping if lookup else None, lookup)
         needs_file = stage.grouping and source.source_rows and not self.file_summary
         before = replace(self, plan=plan)
         for name in () if needs_file else plan.dates_counted_to():
@@ -121,11 +125,12 @@ class ShapeState:
             self.source_rows,
             steps,
             self.counts,
-            tuple(with_steps(notice, steps) for notice in self.notices),
+            tuple(with_steps(notice, steps) for notice in self.notices if notice.name != ALL_MATCH),
             shaping or self._shaping(),
             self.passages,
             self.file_summary,
             self.kept,
+            tuple(self.plan.lookups),
         )
 
     def _known_id_rules(self, step: Step, saved: Shaping | None) -> dict[str, IdRule]:
@@ -144,11 +149,13 @@ class ShapeState:
         if any(period.column == name for period in self.periods):
             return self
         fitted, period = (each.period(name) if each else None for each in (self.kept, saved))
-        if source.source_rows and not source.input.can_be_reopened():
+        joined = self.plan.joined_columns().get(name)
+        is_sample = source.source_rows and not joined
+        if is_sample and not source.input.can_be_reopened():
             period = period or fitted
         notices: list[Notice] = []
-        if not (period and source.source_rows):  # a project opens without reading its whole file
-            days = whole_file.count_days(name)
+        if not (period and is_sample):  # a project opens without reading its whole file
+            days = DayCounts.of(joined) if joined else whole_file.count_days(name)
             if period in (None, found := days.period(fitted)):
                 period, notices = found, days.notices(fitted)
         assert period is not None
@@ -190,4 +197,5 @@ class ShapeState:
             tuple(period for period in self.periods if period.column in counted_to),
             self.scales,
             tuple(plan.context.id_rules.items()),
+            tuple(lookup.shaping for lookup in plan.lookups),
         )

@@ -8,7 +8,9 @@ import numpy as np
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.shape.frame import Frame
+from kmeans_core.shape.join_notices import added_up
 from kmeans_core.shape.learned import Shaping
+from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.periods import DayCounts, Period
 from kmeans_core.shape.plan import Plan, plan_of
 from kmeans_core.shape.running.runner import Runner
@@ -22,9 +24,12 @@ from kmeans_core.tables.table import Table
 class Replay:
     """Runs a model's steps on a new file, whose batches have the columns of `shaping.fields`."""
 
-    def __init__(self, shaping: Shaping, progress: Progress) -> None:
+    def __init__(
+        self, shaping: Shaping, progress: Progress, lookups: Sequence[Lookup] = ()
+    ) -> None:
         self._shaping = shaping
-        self._plan = plan = plan_of(shaping)
+        self.matches: list[Notice] = []  # how many rows each join has matched so far
+        self._plan = plan = plan_of(shaping, lookups)
         self._runner = Runner(plan.context.scalings, {}, shaping.scales, progress)
         self._dates = _Dates(plan, self._runner, plan.dates_counted_to(), shaping)
 
@@ -45,6 +50,7 @@ class Replay:
     def run_batch(self, batch: Table) -> Working:
         """Run steps that do not group rows on one batch. The result may have no rows."""
         state = _run_stages(batch, self._plan, len(self._plan.stages), self._runner)
+        self.matches = added_up([*self.matches, *state.notices])
         return state.working(batch, self._runner.progress, self._shaping)
 
     def summarise(self, batches: Iterable[Table]) -> Working:
@@ -56,6 +62,7 @@ class Replay:
         if not state.frame.n_rows:
             reason = next(passage.reason for passage in state.passages if passage.stops.all())
             raise no_rows_pass(last_batch.name, reason)
+        self.matches = added_up(state.notices)
         notices = tuple(replace(notice, rows=()) for notice in last_batch.notices)
         return state.working(replace(last_batch, notices=notices), runner.progress, self._shaping)
 
@@ -130,6 +137,11 @@ class _Dates:
     def __init__(self, plan: Plan, runner: Runner, names: Sequence[str], fitted: Shaping) -> None:
         self._plan, self._runner, self._seen_all = plan, runner, False
         self._days = {name: DayCounts(name) for name in names}
+        joined = plan.joined_columns()  # their tables are in memory, so their dates are known now
+        self._in_batches = {n: days for n, days in self._days.items() if n not in joined}
+        for name in self._days.keys() & joined.keys():
+            self._days[name].add(joined[name])
+            runner.last_days[name] = self._days[name].period(fitted.period(name)).last
         self._fitted = fitted.period
 
     def periods(self) -> tuple[Period, ...]:
@@ -142,7 +154,7 @@ class _Dates:
 
     def see(self, batch: Table) -> None:
         """Count a batch's dates, unless `look_ahead` has already counted the whole file."""
-        for name, days in () if self._seen_all else self._days.items():
+        for name, days in () if self._seen_all else self._in_batches.items():
             days.add(batch.column(name))
             self._runner.last_days[name] = days.period(self._fitted(name)).last
 
@@ -197,7 +209,11 @@ def _run_to_summary(
         sum(state.source_rows for state in seen),
         (*map(sum, zip(*(state.counts for state in seen), strict=True)), frame.n_rows),
         (*filters, passage),
-        tuple(notices),
+        (
+            *added_up(notice for state in seen for notice in state.notices),
+            *(n for stage in plan.stages[:place] if stage.lookup for n in stage.lookup.notices),
+            *notices,
+        ),
         dates.periods(),
         runner.learned_scales(),
     )

@@ -8,6 +8,7 @@ import numpy as np
 from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.shape.learned import GroupScales, Shaping
+from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.periods import Period
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.table import Table
@@ -70,6 +71,7 @@ class Working:
     passages: tuple[Passage, ...] = ()
     file_summary: FileSummary | None = None
     kept: Shaping | None = None  # statistics from an earlier file, if the steps used those
+    lookups: tuple[Lookup, ...] = ()  # the table of each step that joins one
 
     @property
     def of_whole_file(self) -> bool:

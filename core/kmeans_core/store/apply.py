@@ -1,22 +1,25 @@
 """Labels the rows of a file of any size with a saved model, a batch at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from kmeans_core.base.arrays import Mask
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import percent, plural, shortened
+from kmeans_core.base.wording import join_names, percent, plural, shortened
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.store.added_columns import added_columns
+from kmeans_core.store.joined_tables import JoinedFiles, lookups_for, tables_to_apply
 from kmeans_core.store.matching.columns import ModelReader, doubts_settled
+from kmeans_core.store.needed_joins import needed_tables, without_unused_joins
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
 from kmeans_core.store.shaped_files import Deliver, Labelled, ShapedFile
@@ -25,7 +28,7 @@ from kmeans_core.tables.inputs import File, Input, input_of
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import Batches, read_batches, work_through_batches
 from kmeans_core.tables.table import Column, Table, numbers_of
-from kmeans_core.tables.write import Added, write_batches
+from kmeans_core.tables.write import Added, refuse_overwrite, write_batches
 
 FAR_NOTE = "Far from every centre"
 _MOST_REASONS_NAMED = 3
@@ -58,13 +61,19 @@ def apply_to_file(
     guard_formulas: bool = True,
     overwrite_source: bool = False,
     label_source: bool = False,
+    join: JoinedFiles = None,
+    held: Mapping[str, Table] | None = None,
     progress: Progress = SILENT,
 ) -> Applied:
     """Write the rows of `source` to `target`, with the clusters that the model gives them.
 
     If the model has steps, the table that they make is written, unless `label_source` asks for the
-    file's own rows. A failure leaves an existing `target` unchanged.
+    file's own rows. A failure leaves an existing `target` unchanged. A joined table comes from the
+    files in `join`, or else from those `held` by a project.
     """
+    joined, notices = tables_to_apply(saved, held or {}, join, progress)
+    for table in () if overwrite_source else joined.values():
+        refuse_overwrite(table.input.files, Path(target), "a file that is joined to the table")
     deliver = partial(
         write_batches,
         path=target,
@@ -73,7 +82,13 @@ def apply_to_file(
         progress=progress,
     )
     source = input_of(source, options)
-    return label_file(saved, source, deliver, label_source=label_source, progress=progress)
+    # A table that no label rests on is joined only on request, as the new file may lack its key.
+    asked_for = [name for name, table in joined.items() if table is not (held or {}).get(name)]
+    saved = without_unused_joins(saved, [*asked_for, *needed_tables(saved)])
+    applied = label_file(
+        saved, source, deliver, label_source=label_source, joined=joined, progress=progress
+    )
+    return replace(applied, notices=(*notices, *applied.notices))
 
 
 def label_file(
@@ -83,6 +98,7 @@ def label_file(
     *,
     label_source: bool,
     sample: SampleRows | None = None,
+    joined: Mapping[str, Table],
     progress: Progress = SILENT,
 ) -> Applied:
     """Label a file in batches, pass them to `deliver`, and return the counts.
@@ -90,10 +106,20 @@ def label_file(
     `deliver` is called again from the first row if the file must be reread with other options. Pass
     `sample` when exporting a result that was fitted on a sample of `source`.
     """
+    if missing := [name for name in needed_tables(saved) if name not in joined]:
+        raise UserError(
+            f"The model joins {join_names(missing, 9)}, and a model file holds no table. "
+            f"Give {'that file' if len(missing) == 1 else 'each'} with --join."
+        )
+    lookups = lookups_for(saved, joined, progress) if saved.joined else []
 
     def write(read: Batches) -> Applied:
         scorer = _Scorer(saved, progress)
-        shaped = ShapedFile(saved, read, scorer.watch, progress) if saved.shaping.steps else None
+        shaped = (
+            ShapedFile(saved, read, scorer.watch, progress, lookups)
+            if saved.shaping.steps
+            else None
+        )
 
         def labelled() -> Generator[Labelled]:
             if sample:

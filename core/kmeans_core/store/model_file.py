@@ -9,15 +9,22 @@ from kmeans_core.recipe.hand_moves import moves_not_in_model
 from kmeans_core.run.result import Result
 from kmeans_core.store.overwriting import protect_before_saving
 from kmeans_core.store.privacy.shared_model import saved_to_share
-from kmeans_core.store.project import load_project, model_in_project, recipe_in_project
+from kmeans_core.store.project import (
+    joined_in_project,
+    load_project,
+    model_in_project,
+    recipe_in_project,
+)
 from kmeans_core.store.records import container
 from kmeans_core.store.records.migrations import migrate
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.tables.table import Table
 
 __all__ = [
     "MODEL_SUFFIX",
     "SavedModel",
+    "joined_tables_of",
     "load_model",
     "model_for_query",
     "notices_of_moves",
@@ -59,6 +66,14 @@ def notices_of_moves(model: Result | str | PathLike[str]) -> list[Notice]:
         return moves_not_in_model(model.recipe.moves)
     is_project = container.first_bytes(Path(model)) == container.ZIP_START
     return moves_not_in_model(recipe_in_project(Path(model)).moves) if is_project else []
+
+
+def joined_tables_of(model: Result | str | PathLike[str]) -> dict[str, Table]:
+    """Return the joined tables that a result or a project holds. A model file holds none."""
+    if isinstance(model, Result):
+        return model.working_tables.joined_by(model.recipe)
+    is_project = container.first_bytes(Path(model)) == container.ZIP_START
+    return joined_in_project(Path(model)) if is_project else {}
 
 
 def load_model(path: str | PathLike[str]) -> SavedModel:

@@ -7,7 +7,7 @@ file, or a file of another kind. Each function raises `WouldOverwriteSource`.
 from pathlib import Path
 
 from kmeans_core.run.result import Result
-from kmeans_core.store.project import PROJECT_SUFFIX, input_of_project
+from kmeans_core.store.project import PROJECT_SUFFIX, files_of_project
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 from kmeans_core.tables.write import refuse_overwrite
 
@@ -18,6 +18,8 @@ _EARLIER_FILE = "the file that the earlier clusters came from"
 def protect_sources(result: Result, target: Path) -> None:
     """Refuse to overwrite the result's source file or, after New data, the earlier files."""
     refuse_overwrite(result.source.input.files, target)
+    for table in result.working_tables.joined_by(result.recipe).values():
+        refuse_overwrite(table.input.files, target, "a file that is joined to the table")
     if earlier := result.earlier:
         refuse_overwrite(earlier.table.input.files, target, _EARLIER_FILE)
         if earlier.project:
@@ -34,7 +36,7 @@ def protect_fitted_file(model: Result | Path, target: Path) -> None:
     if isinstance(model, Result):
         protect_sources(model, target)
     elif model.suffix.lower() == PROJECT_SUFFIX and target.is_file():
-        refuse_overwrite(input_of_project(model).files, target, _EARLIER_FILE)
+        refuse_overwrite(files_of_project(model), target, _EARLIER_FILE)
 
 
 def protect_before_saving(result: Result, target: Path, kind: str) -> None:

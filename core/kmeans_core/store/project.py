@@ -43,7 +43,6 @@ from kmeans_core.store.records.table import (
 )
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.view_state import ViewState
-from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
 
@@ -66,12 +65,15 @@ class Project:
     names: tuple[GivenName, ...] = ()  # every name the user gave, even to clusters no longer shown
     earlier: Earlier | None = None  # the previous file and its clusters, after New data
     lock: Lock | None = None  # of a locked recipe that has no `result`; it is not saved
+    joined: Mapping[str, Table] = field(default_factory=dict)  # beyond those that its runs hold
 
     @cached_property
     def working_tables(self) -> WorkingTables:
         """Return the cache that the project's runs use, or a new one if it has no run."""
         runs = (run for run in (self.result, *self.pinned) if run and run.source is self.table)
-        return next((run.working_tables for run in runs), None) or WorkingTables(self.table)
+        tables = next((run.working_tables for run in runs), None) or WorkingTables(self.table)
+        tables.joined = {**self.joined, **tables.joined}
+        return tables
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class _Index:
     view: ViewState
     earlier: StoredEarlier | None = None
     notes: tuple[str, ...] = ()  # one for each of `names`
+    joined: dict[str, StoredTable] = field(default_factory=dict)  # by the name that steps use
 
 
 def save_project(project: Project, path: str | PathLike[str], progress: Progress = SILENT) -> None:
@@ -105,6 +108,7 @@ def save_project(project: Project, path: str | PathLike[str], progress: Progress
             project.view,
             _write_earlier(archive, project, Path(path), progress),
             tuple(given.look.note for given in project.names),
+            _write_joined(archive, project, progress),
         )
         content = container.json_bytes(container.stamp("project") | to_record(index))
         archive.writestr(zipfile.ZipInfo(_INDEX), content, zipfile.ZIP_DEFLATED)
@@ -117,7 +121,8 @@ def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Proj
         table = table_from_parts(
             index.table, container.read_archived_table(archive, _TABLE, progress)
         )
-        tables, earlier = WorkingTables(table), None
+        joined = _read_joined(archive, index, progress)
+        tables, earlier = WorkingTables(table, joined=joined), None
         if index.earlier:
             cells = container.read_archived_table(archive, _EARLIER, progress)
             earlier = earlier_from_parts(index.earlier, cells)
@@ -133,6 +138,7 @@ def load_project(path: str | PathLike[str], progress: Progress = SILENT) -> Proj
             index.view,
             _read_names(archive, index, table, progress),
             earlier,
+            joined=joined,
         )
 
 
@@ -150,10 +156,17 @@ def recipe_in_project(path: Path) -> Recipe:
         return index.result.recipe if index.result else index.recipe
 
 
-def input_of_project(path: Path) -> Input:
-    """Return where a project's table came from. The table is not read."""
+def files_of_project(path: Path) -> list[Path]:
+    """Return the files that a project's tables came from. The tables are not read."""
     with _opened(path) as (_, index):
-        return stored_input(index.table)
+        inputs = map(stored_input, (index.table, *index.joined.values()))
+        return [file for input in inputs for file in input.files]
+
+
+def joined_in_project(path: Path, progress: Progress = SILENT) -> dict[str, Table]:
+    """Return the tables that a project joins. Its own table is not read."""
+    with _opened(path) as (archive, index):
+        return _read_joined(archive, index, progress)
 
 
 @contextmanager
@@ -181,6 +194,28 @@ def _checked(recipe: Recipe, table: Table) -> Recipe:
     if not (in_table and named <= {column.name for column in table.columns}):
         raise BadRecord("The settings belong to another table")
     return recipe
+
+
+def _write_joined(
+    archive: zipfile.ZipFile, project: Project, progress: Progress
+) -> dict[str, StoredTable]:
+    """Write the tables that the project's settings or one of its runs join."""
+    runs = [run for run in (project.result, *project.pinned) if run]
+    tables = project.working_tables.joined_by(project.recipe, *(run.recipe for run in runs))
+    stored = {}
+    for number, (name, table) in enumerate(tables.items(), 1):
+        stored[name], cells = table_to_parts(table)
+        container.write_archived_table(archive, f"joined-{number}.parquet", cells, progress)
+    return stored
+
+
+def _read_joined(archive: zipfile.ZipFile, index: _Index, progress: Progress) -> dict[str, Table]:
+    return {
+        name: table_from_parts(
+            stored, container.read_archived_table(archive, f"joined-{number}.parquet", progress)
+        )
+        for number, (name, stored) in enumerate(index.joined.items(), 1)
+    }
 
 
 def _write_earlier(

@@ -1,6 +1,6 @@
 """Carries a result over to a corrected or newer file, with its steps, settings and names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,9 +19,13 @@ from kmeans_core.run.new_data.ids import is_only_sampled, matching_rule, suggest
 from kmeans_core.run.new_data.kept import place_new_file, refit_new_file
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import WorkingTables, names_of
+from kmeans_core.shape.join_notices import refuse_no_match
+from kmeans_core.shape.mentions import joined_columns_read
 from kmeans_core.shape.selection import selection_condition
-from kmeans_core.shape.steps import Filter, Step
+from kmeans_core.shape.steps import Filter, Step, joins_in
+from kmeans_core.store.joined_tables import notices_of_old_tables
 from kmeans_core.store.matching.columns import ModelReader, doubts_settled
+from kmeans_core.store.needed_joins import needed_tables
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.column_names import find_column, find_columns, names_alike
 from kmeans_core.tables.ids import IdRule, shared_codes
@@ -53,13 +57,14 @@ def refresh_result(
     *,
     ids: IdRule | None = None,
     refit: bool = False,
+    joined: Mapping[str, Table] | None = None,
     project: Path | None = None,
     progress: Progress = SILENT,
 ) -> Result:
     """Return the result `before` applied to the rows of `source`, or with `refit` fitted anew.
 
     `id_column` matches the rows of the two tables. `project` is the file that holds `before`, if
-    any.
+    any. `joined` holds new versions of joined tables, by the names of the old ones.
     """
     if id_column is not None:
         id_column = find_column(before.table, id_column)
@@ -75,8 +80,18 @@ def refresh_result(
             )
     source, notices = _as_fitted(before, source, id_column, progress)
     rule = ids or (matching_rule(before, source, id_column) if id_column else "exact")
-    tables = WorkingTables(source)
-    earlier = _earlier(before, tables, id_column, rule, project, progress)
+    tables, new = WorkingTables(source), joined or {}
+    needed = needed_tables(SavedModel.of(before, progress)) if before.working.lookups else []
+    held = before.working_tables.joined_by(replace(before.recipe, locked_on=None))
+    tables.joined = {name: table for name, table in held.items() if name not in new}
+    notices += notices_of_old_tables(name for name in needed if name not in new)
+    names = {
+        name: tables.add_joined(_joined_as_fitted(before, name, table, notices, progress))
+        for name, table in new.items()
+    }
+    earlier = _earlier(before, tables, names, id_column, rule, project, progress)
+    checked = [*names.values(), *(name for name in needed if name not in new)]
+    refuse_no_match(tables.get(earlier.recipe, progress).notices, checked)
     kept = place_new_file(tables, earlier.recipe, earlier, progress)
     moves = moves_of(kept)
     if moves and moves.new == kept.table.n_rows:
@@ -140,6 +155,31 @@ def _as_fitted(
     return replace(source, columns=(*columns.values(),)), [*reader.notices]
 
 
+def _joined_as_fitted(
+    before: Result, name: str, table: Table, notices: list[Notice], progress: Progress
+) -> Table:
+    """Return a new version of a joined table in the fit's units and spellings, and add notices."""
+    saved, old = SavedModel.of(before, progress), before.working_tables.joined[name]
+    columns = {column.name: column for column in table.columns}
+    for step, source in zip(joins_in(saved.shaping.steps), saved.joined, strict=True):
+        if step.table != name:
+            continue
+        copied = step.columns if step.summaries is None else ()
+        added = {new.theirs: own for new, own in zip(copied, source.added, strict=False)}
+        wanted = (*source.inputs, *(replace(own, name=theirs) for theirs, own in added.items()))
+        reader = ModelReader(replace(saved, source_columns=wanted), progress)
+        for column in reader.source_columns_of(table).columns:
+            fitted, own = old.column(column.name), added.get(column.name)
+            _refuse_unreadable(column, fitted, name)
+            if reader.has_converted(column.name):
+                columns[column.name] = _in_unit_of(fitted, column)
+            else:
+                choice = before.recipe.choice(own.name) if own else ColumnChoice(column.name)
+                columns[column.name] = _before_choice(column, table.column(column.name), choice)
+        notices += reader.notices
+    return replace(table, columns=tuple(columns.values()))
+
+
 def _refuse_unreadable(column: Column, fitted: Column, fitted_file: str) -> None:
     """Refuse a needed number column that has no readable value in the new file.
 
@@ -179,6 +219,7 @@ def _in_unit_of(fitted: Column, column: Column) -> Column:
 def _earlier(
     before: Result,
     tables: WorkingTables,
+    new_names: Mapping[str, str],
     id_column: str | None,
     rule: IdRule,
     project: Path | None,
@@ -188,11 +229,19 @@ def _earlier(
     wanted = {*before.model.preparation.spans, id_column, before.recipe.row_weight}
     columns = tuple(column for column in before.table.columns if column.name in wanted)
     table = replace(before.table, columns=columns, notices=())
-    is_same_file = _has_same_cells(before.source, source)  # then rows still have their numbers
+    # Rows still have their numbers if the file is the same, unless a new joined table filters them.
+    is_same_file = _has_same_cells(before.source, source) and not (
+        new_names and _changes_rows_after_join(before.working.steps, new_names)
+    )
     steps = before.working.steps if is_same_file else _steps_for(before, source, id_column, rule)
     recipe = replace(
         before.recipe,
-        steps=tuple(steps),
+        steps=tuple(
+            structs.replace(join, table=new_names[join.table])
+            if (join := step.join) and join.table in new_names
+            else step
+            for step in steps
+        ),
         excluded_rows=before.recipe.excluded_rows if is_same_file else (),
         moves=before.recipe.moves if is_same_file else _moves_for(before, source, id_column, rule),
         locked_on=None,
@@ -201,7 +250,8 @@ def _earlier(
         match_ids=rule,
     )
     working = tables.get(recipe, progress).table
-    behind = [name for name in names_of(source) if recipe.choice(name).rereads]
+    read = [*names_of(source), *joined_columns_read(recipe.steps)]
+    behind = [name for name in read if recipe.choice(name).rereads]
     there = dict.fromkeys([*names_of(working), *behind])
     recipe = replace(
         recipe,
@@ -216,6 +266,11 @@ def _earlier(
     if before.earlier and before.recipe == before.earlier.recipe:
         cost = before.earlier.usual_cost  # keep the first file's cost, so that slow drift shows
     return Earlier(table, before.labels, before.named_model, recipe, id_column, cost, project)
+
+
+def _changes_rows_after_join(steps: Sequence[Step], tables: Mapping[str, str]) -> bool:
+    places = (at for at, step in enumerate(steps) if step.join and step.join.table in tables)
+    return any(step.changes_rows for step in steps[next(places, len(steps)) :])
 
 
 def _has_same_cells(old: Table, new: Table) -> bool:

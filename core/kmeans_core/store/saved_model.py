@@ -16,6 +16,8 @@ from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import source_for_steps
 from kmeans_core.shape.learned import Shaping
+from kmeans_core.shape.lookup import GROUP_KEY, Lookup
+from kmeans_core.shape.steps import joins_in
 from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.spellings import Spellings, spellings_in
 from kmeans_core.store.usual_range import usual_range
@@ -158,6 +160,33 @@ def unit_of(style: Style) -> str:
     return (style.prefix + style.suffix).strip() if style.kind == "number" else ""
 
 
+@dataclass(frozen=True)
+class JoinedSource:
+    """Records how a joined table was read for the fit."""
+
+    inputs: tuple[ModelColumn, ...]  # its keys, and the columns that its summary reads
+    added: tuple[ModelColumn, ...]  # the columns that the join adds, under their new names
+    reading: ReadOptions
+
+    @classmethod
+    def of(cls, lookup: Lookup) -> Self:
+        summary, keys = lookup.shaping.summary, [key.theirs for key in lookup.step.on]
+        names = dict.fromkeys([*keys, *(each.name for each in summary.fields)] if summary else keys)
+        inputs = [lookup.source.column(name) for name in names if name != GROUP_KEY]
+        read = inputs if summary else [*inputs, *lookup.columns]
+        added = [ModelColumn.for_steps(column) for column in lookup.columns]
+        if not summary:  # a database has the columns under their own headings
+            theirs = (lookup.source.column(each.theirs) for each in lookup.step.columns)
+            pairs = zip(added, theirs, strict=True)
+            added = [replace(new, header=_header(own) or own.name) for new, own in pairs]
+        separator = lookup.source.reading.separator
+        return cls(
+            tuple(map(ModelColumn.for_steps, inputs)),
+            tuple(added),
+            ReadOptions(separator=separator, decimal=_decimal(read), day_first=_day_first(read)),
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class SavedModel:
     """Holds a model, its steps, and how each of its columns was read."""
@@ -170,6 +199,7 @@ class SavedModel:
     label_column: str  # the name of the cluster column in an export of the fitted table
     shaping: Shaping = field(default_factory=Shaping)  # the steps that run before clustering
     source_columns: tuple[ModelColumn, ...] = ()  # one for each of `shaping.fields`
+    joined: tuple[JoinedSource, ...] = ()  # one for each of `shaping.joins`
 
     @classmethod
     def of(cls, result: Result, progress: Progress = SILENT) -> Self:
@@ -192,7 +222,31 @@ class SavedModel:
             free_stem(result.table),
             shaping,
             tuple(map(ModelColumn.for_steps, shaped)),
+            tuple(map(JoinedSource.of, result.working.lookups)),
         )
+
+    def of_joined(self, place: int) -> Self:
+        """Return the model with one of its joined tables as the source, to read that table."""
+        source, summary = self.joined[place], self.shaping.joins[place].summary
+        return replace(
+            self,
+            reading=source.reading,
+            shaping=summary or Shaping(),
+            source_columns=source.inputs,
+            joined=(),
+        )
+
+    def copied_columns(self) -> dict[str, ReadOptions]:
+        """Return the final columns whose cells a join copies, each with its file's options."""
+        steps = self.shaping.steps
+        last = max((place for place, step in enumerate(steps) if step.group_key), default=-1)
+        sources = self.joined[len(joins_in(steps[: last + 1])) :]
+        return {
+            name: source.reading
+            for step, source in zip(joins_in(steps[last + 1 :]), sources, strict=True)
+            for name in step.new_columns()
+            if step.summaries is None
+        }
 
     def far(self, points: Floats, assignment: Assignment) -> Mask:
         """Return a mask of the prepared points that lie far from every centre."""

@@ -1,7 +1,7 @@
 """Runs a model's steps on a new file, and labels either their output or the file's own rows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,9 +12,12 @@ from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import plural
 from kmeans_core.shape.frame import View
+from kmeans_core.shape.join_notices import ALL_MATCH, refuse_no_match
+from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.working import Working, no_rows_pass
 from kmeans_core.store.added_columns import free_stem
 from kmeans_core.store.matching.columns import ModelReader
+from kmeans_core.store.needed_joins import needed_tables
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.column_names import free_name, names_alike
@@ -22,6 +25,8 @@ from kmeans_core.tables.read import Batches
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_numpy, whole
 from kmeans_core.tables.write import Added
+
+_FEWEST_UNMATCHED = 10  # fewer rows may all be new to a joined table
 
 Labelled = tuple[Table, Added]
 Deliver = Callable[[Iterable[Labelled]], list[Notice]]  # writes labelled batches somewhere
@@ -60,7 +65,12 @@ class ShapedFile:
     """Runs a model's steps on a file in batches. Each call of `read` restarts the file."""
 
     def __init__(
-        self, saved: SavedModel, read: Batches, watch: Callable[[Table], None], progress: Progress
+        self,
+        saved: SavedModel,
+        read: Batches,
+        watch: Callable[[Table], None],
+        progress: Progress,
+        lookups: Sequence[Lookup],
     ) -> None:
         """Set up the steps. `watch` is called with each batch of the columns that they read."""
         # Imported late because it loads DuckDB and sqlglot.
@@ -68,7 +78,8 @@ class ShapedFile:
 
         self._saved, self._read, self._watch = saved, read, watch
         self._reader = ModelReader(saved, progress)
-        self._replay = Replay(saved.shaping, progress)
+        self._replay = Replay(saved.shaping, progress, lookups)
+        self._lookups = lookups
         self._n_computed = sum(len(step.new_columns()) for step in saved.shaping.steps)
         self._passed = 0
         # Notices on ids, minus their buttons: a model cannot change.
@@ -87,6 +98,7 @@ class ShapedFile:
         if self._saved.shaping.summarises:
             working = self._replay.summarise(map(self._watched, self._read()))
             self._count(working)
+            self._refuse_no_match(working.source_rows)
             self._about_ids = [replace(n, fixes=()) for n in working.notices if n.fixes]
             added = label(working.table, None)
             if label_source:
@@ -98,6 +110,7 @@ class ShapedFile:
             yield from self._labelled_rows(batch, label, sample, label_source)
         if not self._passed and not label_source:
             raise no_rows_pass(batch.name, self._left_out.most_common(1)[0][0])
+        self._refuse_no_match(self._passed)
 
     def notices(self) -> Iterator[Notice]:
         """Yield notices about left-out rows, ids and units. Call it after `labelled` ends."""
@@ -105,8 +118,15 @@ class ShapedFile:
             if count:
                 yield Notice("shaped-out", f"{reason} ({plural(count, 'row')}).")
         yield from self._about_ids
+        yield from (notice for notice in self._replay.matches if notice.name != ALL_MATCH)
+        yield from (notice for lookup in self._lookups for notice in lookup.notices)
         yield from self._replay.notices()
         yield from self._reader.notices
+
+    def _refuse_no_match(self, n_rows: int) -> None:
+        """Refuse a needed table in which no row found its key, as it is likely the wrong file."""
+        if n_rows >= _FEWEST_UNMATCHED:
+            refuse_no_match(self._replay.matches, needed_tables(self._saved))
 
     def _labelled_rows(
         self, batch: Table, label: LabelFunction, sample: SampleRows | None, label_source: bool

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from kmeans_core.base.notices import UserError
+from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.wording import shortened
 from kmeans_core.shape.formula.catalog import CATALOG
 from kmeans_core.shape.formula.tokens import written_name
@@ -57,6 +57,8 @@ class Preview:
     columns: dict[str, list[str]]  # the first cells of each column that the step makes
     blanks: dict[str, int]
     notes: tuple[str, ...]  # such as the day that "since" counts to
+    step: Step  # with its defaults filled in
+    notices: tuple[Notice, ...]
 
 
 def preview_step(before: "ShapeState", after: "ShapeState", *, rows: int = 8) -> Preview:
@@ -82,7 +84,15 @@ def preview_step(before: "ShapeState", after: "ShapeState", *, rows: int = 8) ->
         if notice.name != "counted-to"
     ]
     blanks = {view.column.name: view.column.missing for view in made}
-    return Preview(before.frame.n_rows, after.frame.n_rows, columns, blanks, tuple(notes))
+    return Preview(
+        before.frame.n_rows,
+        after.frame.n_rows,
+        columns,
+        blanks,
+        tuple(notes),
+        after.plan.steps[-1],
+        after.notices[len(before.notices) :],
+    )
 
 
 def step_needing(name: str, steps: Sequence[Step]) -> Step | None:

@@ -5,8 +5,9 @@ from typing import Any, assert_never
 from kmeans_core.shape.stages.base import Stage
 from kmeans_core.shape.stages.compute import ComputeStage
 from kmeans_core.shape.stages.filter import FilterStage, SelectionStage
+from kmeans_core.shape.stages.join import JoinStage
 from kmeans_core.shape.stages.summarise import SummariseStage
-from kmeans_core.shape.steps import Compute, Filter, Step, Summarise
+from kmeans_core.shape.steps import Compute, Filter, Join, Step, Summarise
 
 
 def stage_class(step: Step) -> type[Stage[Any]]:
@@ -18,5 +19,7 @@ def stage_class(step: Step) -> type[Stage[Any]]:
             return ComputeStage
         case Summarise():
             return SummariseStage
+        case Join():
+            return JoinStage
         case _:
             assert_never(step)

@@ -13,7 +13,10 @@ from kmeans_core.shape.formula.fields import Field, Placeholder
 from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import inputs_of
 from kmeans_core.shape.frame import Frame
+from kmeans_core.shape.learned import JoinShaping
+from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.running.runner import Runner
+from kmeans_core.shape.steps import Join
 from kmeans_core.shape.steps.base import BaseStep
 from kmeans_core.shape.working import Passage
 
@@ -46,6 +49,8 @@ class QueryWriter(Protocol):
 
     def group_rows(self, grouping: Grouping) -> None: ...
 
+    def left_join(self, step: Join, keys: Sequence[Field]) -> None: ...
+
 
 class Stage(ABC, Generic[StepKind]):
     """A step compiled for the columns that reach it.
@@ -55,6 +60,7 @@ class Stage(ABC, Generic[StepKind]):
     """
 
     grouping: Grouping | None = None  # set by a stage that groups rows, which needs all at once
+    lookup: Lookup | None = None  # the rows of the table that a stage joins; a query needs none
 
     def __init__(self, step: StepKind, compiler: RowCompiler) -> None:
         self.step, self.compiler = step, compiler
@@ -65,6 +71,10 @@ class Stage(ABC, Generic[StepKind]):
     def with_defaults(cls, step: StepKind, frame: Frame, progress: Progress) -> StepKind:
         """Return the step with the choices that the user left open filled in from the values."""
         return step
+
+    def attach(self, joined: JoinShaping, lookup: Lookup | None) -> None:
+        """Give a stage that joins another table that table's columns and rows."""
+        raise NotImplementedError
 
     @abstractmethod
     def run(self, rows: StageInput, runner: Runner) -> StageOutput:

@@ -9,13 +9,29 @@ from collections.abc import Iterable
 from kmeans_core.shape.steps.base import GroupKey
 from kmeans_core.shape.steps.compute import Compute
 from kmeans_core.shape.steps.filter import Filter
+from kmeans_core.shape.steps.join import Join
 from kmeans_core.shape.steps.summarise import Aggregate, Summarise
 
-__all__ = ["Aggregate", "Compute", "Filter", "GroupKey", "Step", "Summarise", "group_keys"]
+__all__ = [
+    "Aggregate",
+    "Compute",
+    "Filter",
+    "GroupKey",
+    "Join",
+    "Step",
+    "Summarise",
+    "group_keys",
+    "joins_in",
+]
 
-Step = Filter | Compute | Summarise
+Step = Filter | Compute | Summarise | Join
 
 
 def group_keys(steps: Iterable[Step]) -> list[GroupKey]:
     """Return the key of each step that groups rows. The last says what a working row stands for."""
     return [key for step in steps if (key := step.group_key)]
+
+
+def joins_in(steps: Iterable[Step]) -> list[Join]:
+    """Return the steps that add another table's columns."""
+    return [join for step in steps if (join := step.join)]

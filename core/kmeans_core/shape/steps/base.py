@@ -2,8 +2,8 @@
 
 import re
 from argparse import ArgumentTypeError
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
 from msgspec import Struct
 
@@ -11,7 +11,11 @@ from kmeans_core.base.wording import shortened
 from kmeans_core.shape.formula.syntax import Part, names_in, parts_in
 from kmeans_core.shape.formula.tokens import written_name
 from kmeans_core.shape.selection import Selection
+from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.ids import IdRule
+
+if TYPE_CHECKING:
+    from kmeans_core.shape.steps.join import Join
 
 _NAME_AND_FORMULA = re.compile(r"\s*(?:\[((?:[^\]]|\]\])*)\]\s*|([^=]*))=(.*)", re.DOTALL)
 
@@ -29,6 +33,8 @@ class Flag(NamedTuple):
     metavar: str
     parse: Callable[[str], FlagValue]  # raises ArgumentTypeError for text that it cannot read
     help: str
+    takes_several: bool = False  # whether several values may follow one flag
+    from_python: Callable[[Any], list[FlagValue]] | None = None  # for a keyword that is not text
 
 
 class GroupKey(NamedTuple):
@@ -59,6 +65,11 @@ class BaseStep(Struct, frozen=True):
         """Return the rows that the user selected by hand, if the step filters by such a list."""
         return None
 
+    @property
+    def join(self) -> "Join | None":
+        """Return the step if it joins another table, whose rows must then be at hand."""
+        return None
+
     def column_formulas(self) -> dict[str, str]:
         """Return the formula of each column that the step computes, by the column's name."""
         return {}
@@ -84,6 +95,33 @@ class BaseStep(Struct, frozen=True):
     def columns_named(self) -> set[str]:
         """Return the names of the columns that the step reads, spelled as the user typed them."""
         return {name for formula in self.formulas() for name in names_in(formula)}
+
+    def columns_resting_on(self, names: Sequence[str]) -> list[str]:
+        """Return the computed columns whose formulas read one of `names`, or such a column."""
+        found: list[str] = []
+        for name, formula in self.column_formulas().items():
+            if any(names_alike(typed, [*names, *found]) for typed in names_in(formula)):
+                found.append(name)
+        return found
+
+    def without_unused(self, optional: Collection[str], needed: Collection[str]) -> Self | None:
+        """Return the step without those `optional` columns that are not `needed`, nor feed one.
+
+        A column with a z-score stays, since a model stores its statistics by their position.
+        """
+        wanted, unused = set(needed), []
+        for name, formula in reversed(self.column_formulas().items()):
+            is_wanted = any(names_alike(typed, [name]) for typed in wanted)
+            has_z_score = any((p.kind, p.value) == ("call", "zscore") for p in parts_in(formula))
+            if is_wanted or has_z_score or name not in optional:
+                wanted.update(names_in(formula))
+            else:
+                unused.append(name)
+        return self.without_columns(unused) if unused else self
+
+    def without_columns(self, names: Collection[str]) -> Self | None:
+        """Return the step without some computed columns, or None if it then does nothing."""
+        return self if self.changes_rows or {*self.new_columns()} - {*names} else None
 
     def label(self, title: Callable[[str], str] = str) -> str:
         """Return a few words for the bar of steps. `title` turns a column's name into its label."""

@@ -1,7 +1,7 @@
 """The step that makes one row for each customer, or for each value of any other column."""
 
 from argparse import ArgumentTypeError
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self, cast, get_args
 
 from msgspec import Struct
@@ -88,6 +88,9 @@ class Summarise(BaseStep, frozen=True, tag="summarise"):
     def map_formulas(self, rewrite: Callable[[str], str]) -> Self:
         summaries = (replace(each, formula=rewrite(each.formula)) for each in self.summaries)
         return replace(self, summaries=tuple(summaries))
+
+    def without_columns(self, names: Collection[str]) -> Self:
+        return replace(self, summaries=tuple(s for s in self.summaries if s.name not in names))
 
     def columns_named(self) -> set[str]:
         return {self.per, *super().columns_named()}

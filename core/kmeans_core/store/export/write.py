@@ -262,6 +262,7 @@ class _Export:
             table.input.all_rows(),
             deliver,
             label_source=self._options.label_source,
+            joined=result.working_tables.joined,
             sample=SampleRows(result.source, sorted({*aside})),
             progress=self._progress,
         )

@@ -6,7 +6,7 @@ rows, as a customer has many order lines, so rows are counted by their ids.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,8 @@ from kmeans_core.base.memo import memoize
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import WorkingTables, source_for_steps
-from kmeans_core.shape.steps import Compute, Step, group_keys
+from kmeans_core.shape.lookup import Lookup
+from kmeans_core.shape.steps import Compute, Step, group_keys, joins_in
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.table import Column, Table
@@ -56,19 +57,29 @@ class SourcePeople:
     Of a file that was opened as a sample, only the sample is counted, so no count is too high.
     """
 
-    def __init__(self, result: Result) -> None:
-        self.is_sample = bool(result.source.source_rows)
+    def __init__(
+        self, source: Table, recipe: Recipe, joined: Mapping[str, Table] | None = None
+    ) -> None:
+        self.is_sample = bool(source.source_rows)
         # Drop the mark of being a sample, so that steps run on the rows in memory and not on the
         # whole file.
-        table = replace(source_for_steps(result.source, result.recipe), source_rows=None)
-        self._tables = WorkingTables(table, spare_bytes=0)
-        self.steps = result.working.steps
-        self._source = result.source
+        table = replace(source_for_steps(source, recipe), source_rows=None)
+        self._tables = WorkingTables(table, spare_bytes=0, joined=joined)
+        self.steps, self._source = recipe.steps, source
+        added = (name for step in joins_in(self.steps) for name in step.new_columns())
+        self._joined_choices = tuple(map(recipe.choice, added))
 
     def after(self, steps: Sequence[Step], *, filtered: bool = False) -> Working:
         """Return the source after these steps. Their filters are skipped unless `filtered`."""
         to_run = tuple(step for step in steps if filtered or not step.drops_rows)
-        return self._tables.get(Recipe((), steps=to_run))
+        return self._tables.get(Recipe(self._joined_choices, steps=to_run))
+
+    def after_join_of(self, name: str) -> Working | None:
+        """Return the source just after the join that adds this column, or None if none does."""
+        places = (
+            at for at, step in enumerate(self.steps) if step.join and name in step.new_columns()
+        )
+        return next((self.after(self.steps[: place + 1]) for place in places), None)
 
     def probed(self, steps: Sequence[Step], formula: str, *, filtered: bool = False) -> Working:
         """Return the source after these steps, with the formula's values in the column `PROBE`."""
@@ -95,17 +106,29 @@ class SourcePeople:
     @memoize
     def _ids(self) -> list[Ints]:
         places = [place for place, step in enumerate(self.steps) if step.group_key]
+        ids = _ids_in(self._source)
+        # The people's ids may come from a joined table, as from the orders of order lines.
+        if joins_in(on_lines := self.steps[: places[0] if places else None]):
+            ids = _ids_in(self.after(on_lines).table)
         if not places:
-            return _ids_in(self._source)
+            return ids
         # Count each row of the last summary as one person. Rows without an id count as one person
         # together, to be safe.
         summarised = self.after(self.steps[: places[-1] + 1]).row_of_source + 1
-        return [*_ids_in(self._source), summarised]
+        return [*ids, summarised]
 
 
 @memoize
 def source_people(result: Result) -> SourcePeople:
-    return SourcePeople(result)
+    recipe = replace(result.recipe, steps=result.working.steps)
+    return SourcePeople(result.source, recipe, result.working_tables.joined)
+
+
+@memoize
+def joined_people(lookup: Lookup) -> SourcePeople:
+    """Return the counter for a joined table's own rows. Each key counts as one person at most."""
+    summary = lookup.shaping.summary
+    return SourcePeople(lookup.source, Recipe((), steps=summary.steps if summary else ()))
 
 
 @memoize

@@ -3,8 +3,9 @@
 Model files and queries both get their model from `saved_to_share`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -24,7 +25,10 @@ from kmeans_core.prepare.steps import UNMARKED, CategoryStep, ColumnStep, Number
 from kmeans_core.run.locking import as_fitted
 from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
+from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.mentions import values_named
+from kmeans_core.shape.steps import Step
+from kmeans_core.store.needed_joins import without_unused_joins
 from kmeans_core.store.privacy.group_scales import telling_zscores
 from kmeans_core.store.privacy.people import (
     FEWEST_PEOPLE,
@@ -33,8 +37,13 @@ from kmeans_core.store.privacy.people import (
     people_in_working_rows,
     tiny_clusters,
 )
-from kmeans_core.store.privacy.typed_values import rare_keys, telling_in_column, telling_in_steps
-from kmeans_core.store.saved_model import ModelColumn, SavedModel
+from kmeans_core.store.privacy.typed_values import (
+    rare_keys,
+    rare_keys_in_joined,
+    telling_in_column,
+    telling_in_steps,
+)
+from kmeans_core.store.saved_model import JoinedSource, ModelColumn, SavedModel
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.numerals import numeral
 from kmeans_core.tables.values.parse import level_key
@@ -105,23 +114,41 @@ def _saved_to_share(result: Result) -> SavedModel:
             if not column.order or mark in column.order or numeral(mark, ".")
         )
         columns.append(replace(column, spellings=spellings, missing_values=marks))
-    for_steps = tuple(_without_rare_labels(result, column) for column in saved.source_columns)
-    saved = replace(saved, model=model, columns=tuple(columns), source_columns=for_steps)
+    steps, rare = result.working.shaping.steps, partial(rare_keys, result)
+    for_steps = tuple(_without_rare_labels(c, steps, rare) for c in saved.source_columns)
+    joined = tuple(map(partial(_joined_to_share, result), result.working.lookups, saved.joined))
+    saved = replace(
+        saved, model=model, columns=tuple(columns), source_columns=for_steps, joined=joined
+    )
+    saved = without_unused_joins(saved)
     _refuse_typed_values(result, saved)
     _refuse_small_groups(result)
     return saved
 
 
-def _without_rare_labels(result: Result, column: ModelColumn) -> ModelColumn:
+def _joined_to_share(result: Result, lookup: Lookup, source: JoinedSource) -> JoinedSource:
+    steps, summary = result.working.shaping.steps, lookup.shaping.summary
+    rare, rare_there = partial(rare_keys, result), partial(rare_keys_in_joined, lookup)
+    inputs = (
+        _without_rare_labels(column, summary.steps if summary else (), rare_there)
+        for column in source.inputs
+    )
+    added = (_without_rare_labels(column, steps, rare) for column in source.added)
+    return replace(source, inputs=tuple(inputs), added=tuple(added))
+
+
+def _without_rare_labels(
+    column: ModelColumn, steps: Sequence[Step], rare: Callable[[str], set[str]]
+) -> ModelColumn:
     """Return the column without the value labels that few people hold.
 
     Labels that a formula mentions are kept, because the formula needs their codes.
     """
     if column.order or not column.spellings:
         return column
-    typed = (values_named(step, [column.name]) for step in result.working.shaping.steps)
+    typed = (values_named(step, [column.name]) for step in steps)
     named = {level_key(value) for found in typed for value in found.get(column.name, ())}
-    hidden = rare_keys(result, column.name) - named
+    hidden = rare(column.name) - named
     return replace(
         column, spellings=tuple(p for p in column.spellings if level_key(p[1]) not in hidden)
     )
@@ -132,15 +159,16 @@ def _refuse_typed_values(result: Result, saved: SavedModel) -> None:
 
     The model would store it as it was typed.
     """
+    for_steps = [*saved.source_columns, *(c for source in saved.joined for c in source.added)]
     marks = (
         (column.name, mark)
-        for column in (*saved.columns, *saved.source_columns)
+        for column in (*saved.columns, *for_steps)
         for mark in telling_in_column(result, column.name, column.missing_values)
         if mark in result.recipe.choice(column.name).missing_values
     )
     in_orders = (
         (column.name, word)
-        for column in saved.source_columns
+        for column in for_steps
         for word in telling_in_column(result, column.name, column.order)
     )
     places = {"A step": telling_in_steps(result), "A missing mark": marks, "An order": in_orders}

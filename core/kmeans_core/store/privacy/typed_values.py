@@ -10,13 +10,15 @@ import numpy as np
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
+from kmeans_core.base.arrays import Ints
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.run.result import Result
-from kmeans_core.run.working_table import names_of
+from kmeans_core.run.working_table import joined_columns, names_of
 from kmeans_core.shape.formula.syntax import Part, parts_in
-from kmeans_core.shape.mentions import columns_read
+from kmeans_core.shape.lookup import Lookup
+from kmeans_core.shape.mentions import columns_read, joined_columns_read
 from kmeans_core.shape.steps import Aggregate, Step, Summarise
 from kmeans_core.shape.working import Working
 from kmeans_core.store.privacy.people import (
@@ -24,6 +26,7 @@ from kmeans_core.store.privacy.people import (
     PROBE,
     SourcePeople,
     is_few,
+    joined_people,
     people_in_working_rows,
     source_people,
 )
@@ -48,27 +51,46 @@ def telling_in_steps(result: Result) -> list[tuple[str, str]]:
     """Return (column, value) for each value in the steps' formulas that identifies few people."""
     if not (steps := result.working.steps):
         return []
-    found: list[tuple[str, str]] = []
-    people = source_people(result)
-    for place, step in enumerate(steps):
-        for formula in step.formulas():
-            for test in parts_in(formula):
-                found += _telling_in_test(people, steps[: place + 1], formula, test)
+    found = [*_telling_in_tests(source_people(result))]
+    for lookup in result.working.lookups:
+        found += _telling_in_joined_summary(lookup)
     # Also check quoted text outside comparisons, such as 'Vik' in ifblank(Town, 'Vik').
     if words := [
         part.value for step in steps for part in step.formula_parts() if part.kind == "text"
     ]:
-        for name in columns_read(steps, names_of(result.source)):
+        for name in (*columns_read(steps, names_of(result.source)), *joined_columns_read(steps)):
             found += ((name, word) for word in telling_in_column(result, name, words))
     return found
 
 
+def _telling_in_tests(people: SourcePeople) -> Iterator[tuple[str, str]]:
+    for place, step in enumerate(people.steps):
+        for formula in step.formulas():
+            for test in parts_in(formula):
+                yield from _telling_in_test(people, people.steps[: place + 1], formula, test)
+
+
+def _telling_in_joined_summary(lookup: Lookup) -> Iterator[tuple[str, str]]:
+    """Yield what `telling_in_steps` does, for the summary of a joined table."""
+    people = joined_people(lookup)
+    yield from _telling_in_tests(people)
+    words = [p.value for step in people.steps for p in step.formula_parts() if p.kind == "text"]
+    for name in columns_read(people.steps, names_of(lookup.source)) if words else ():
+        if (column := lookup.source.column(name)).numbers is None:
+            rare = _keys_of_few(column, people.holding(column)) - _scale_keys(column)
+            telling = (word for word in words if level_key(word.strip()) in rare)
+            yield from ((name, word) for word in telling if not _is_no_answer(word))
+
+
 def telling_in_column(result: Result, name: str, typed: Sequence[str]) -> list[str]:
     """Return the typed words, such as marks for "missing", that are rare values of a column."""
-    tables = (table for table in (result.source, result.working.table) if name in names_of(table))
-    if not typed or (table := next(tables, None)) is None:
+    columns = (
+        *result.source.columns,
+        *joined_columns(result.working),
+        *result.working.table.columns,
+    )
+    if not typed or (column := next((c for c in columns if c.name == name), None)) is None:
         return []
-    column = table.column(name)
     if column.numbers is not None and not column.style.labels:
         return []
     rare = rare_keys(result, name)
@@ -81,10 +103,29 @@ def rare_keys(result: Result, name: str) -> set[str]:
     if name in names_of(result.source):
         column = result.source.column(name)
         counts = source_people(result).holding(column)
+    elif result.working.lookups and (joined := source_people(result).after_join_of(name)):
+        # Start from the joined table's values, since one that no row here has is rare too.
+        column = joined.table.column(name)
+        counts = source_people(result).holding(column, joined)
+        theirs = next(c for c in joined_columns(result.working) if c.name == name)
+        absent = {*map(level_key, theirs.categories()[1])} - {
+            *map(level_key, column.categories()[1])
+        }
+        return absent | _keys_of_few(column, counts)
     else:
         column = result.working.table.column(name)
         codes, levels = column.levels()
         counts = people_in_working_rows(result, codes, len(levels))
+    return _keys_of_few(column, counts)
+
+
+def rare_keys_in_joined(lookup: Lookup, name: str) -> set[str]:
+    """Return the same as `rare_keys`, for a column of a joined table by its own name."""
+    column = lookup.source.column(name)
+    return _keys_of_few(column, joined_people(lookup).holding(column))
+
+
+def _keys_of_few(column: Column, counts: Ints) -> set[str]:
     names = column.categories()[1]
     return {level_key(names[place]) for place in np.flatnonzero(counts < FEWEST_PEOPLE)}
 

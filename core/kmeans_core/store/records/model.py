@@ -13,8 +13,9 @@ from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Division, Model, PartMap
 from kmeans_core.shape.learned import Shaping
+from kmeans_core.shape.steps import joins_in
 from kmeans_core.store.privacy.shared_model import MaskedCategoryStep
-from kmeans_core.store.saved_model import ModelColumn, SavedModel
+from kmeans_core.store.saved_model import JoinedSource, ModelColumn, SavedModel
 from kmeans_core.tables.options import ReadOptions
 
 Matrix = list[list[float]]
@@ -65,6 +66,7 @@ class _Model:
     parts: _Parts | None = None
     shaping: Shaping = field(default_factory=Shaping)
     source_columns: tuple[ModelColumn, ...] = ()
+    joined: tuple[JoinedSource, ...] = ()
 
 
 def model_record(saved: SavedModel) -> Record:
@@ -93,6 +95,7 @@ def model_record(saved: SavedModel) -> Record:
         parts,
         saved.shaping,
         saved.source_columns,
+        saved.joined,
     )
     return to_record(stored) | model.labeller.record()
 
@@ -110,7 +113,14 @@ def model_from(record: Record) -> SavedModel:
         raise BadRecord("columns: A column is missing")
     if [each.name for each in stored.shaping.fields] != [c.name for c in stored.source_columns]:
         raise BadRecord("source_columns: Expected one for each of shaping.fields")
-    if stored.decimal not in (None, ".", ","):
+    joined_names = (
+        [step.new_columns() for step in joins_in(stored.shaping.steps)],
+        [[each.name for each in join.fields] for join in stored.shaping.joins],
+        [[column.name for column in source.added] for source in stored.joined],
+    )
+    if any(names != joined_names[0] for names in joined_names):
+        raise BadRecord("joined: Expected the columns of each step that joins a table")
+    if {stored.decimal, *(source.reading.decimal for source in stored.joined)} - {None, ".", ","}:
         raise BadRecord("decimal: Expected a point or a comma")
     reading = ReadOptions(
         separator=stored.separator, decimal=stored.decimal, day_first=stored.day_first
@@ -126,6 +136,7 @@ def model_from(record: Record) -> SavedModel:
         stored.label_column,
         stored.shaping,
         stored.source_columns,
+        stored.joined,
     )
 
 

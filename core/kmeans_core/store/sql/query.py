@@ -3,7 +3,7 @@
 Like the app, it reads the cells, prepares them, measures to each centre and takes the nearest.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -26,14 +26,19 @@ from kmeans_core.store.sql.steps import shaped_tables
 _LINE_WIDTH = 200  # keeps most columns' terms on one line each
 
 
-def scoring_query(saved: SavedModel, table: Sequence[str], dialect: Dialect) -> str:
+def scoring_query(
+    saved: SavedModel, table: Sequence[str], dialect: Dialect, joined: Mapping[str, Sequence[str]]
+) -> str:
     """Return the SQL text that labels `table`, whose name is given as its dotted parts."""
     model, number = saved.model, exp.Literal.number
-    path = reduce(lambda schema, name: exp.Dot(this=schema, expression=name), map(quoted, table))
-    shaped = shaped_tables(saved, path, dialect) if saved.shaping.steps else {}
+    path, paths = _path(table), {name: _path(parts) for name, parts in joined.items()}
+    shaped = shaped_tables(saved, path, dialect, paths) if saved.shaping.steps else {}
     # Columns that the steps compute are plain numbers, so there is no unit to strip from them.
     made = {name for step in saved.shaping.steps for name in step.new_columns()}
+    made -= saved.copied_columns().keys()
+    added = {column.name for source in saved.joined for column in source.added}
     columns = (replace(c, unit="") if c.name in made else c for c in saved.columns)
+    columns = (replace(c, header="") if c.name in added else c for c in columns)
     saved = replace(saved, columns=tuple(columns))
     stages = Stages(dialect, exp.to_identifier([*shaped][-1]) if shaped else path)
     cluster_of_part = model.part_map.cluster_of_part if model.part_map else range(model.k)
@@ -65,3 +70,7 @@ def scoring_query(saved: SavedModel, table: Sequence[str], dialect: Dialect) -> 
     sql: str = query.sql(dialect.syntax, pretty=True, max_text_width=_LINE_WIDTH)
     check_query_size(dialect, query, sql)
     return sql
+
+
+def _path(parts: Sequence[str]) -> Node:
+    return reduce(lambda schema, name: exp.Dot(this=schema, expression=name), map(quoted, parts))

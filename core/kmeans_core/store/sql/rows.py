@@ -19,8 +19,9 @@ class RowInSql:
 
     def __init__(self, stages: Stages, saved: SavedModel) -> None:
         self._stages, self._rules = stages, saved.model.preparation.rules
+        readings = saved.copied_columns()
         self.columns: list[ColumnInSql] = [
-            NumberInSql(stages, column, step, saved.reading)
+            NumberInSql(stages, column, step, readings.get(column.name, saved.reading))
             if isinstance(step, NumberStep)
             else CategoryInSql(stages, column, step)
             for column, step in zip(saved.columns, saved.model.preparation.steps, strict=True)

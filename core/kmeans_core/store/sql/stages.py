@@ -14,6 +14,12 @@ from kmeans_core.base.sql_nodes import Node, case, filled_in, quoted, text
 
 SOURCE = "source"
 _PREFIX = "km"  # starts the names that the query invents, to avoid the table's own
+_JOINED, JOIN_KEY = f"{_PREFIX}_joined", f"{_PREFIX}_join_key"
+
+
+def joined_cell(name: str) -> Node:
+    """Return a reference to a column of the table that `Stages.left_join` joins."""
+    return exp.column(quoted(name), quoted(_JOINED))
 
 
 def cell(name: str) -> Node:
@@ -119,6 +125,30 @@ class Stages:
             last = exp.select(*[hidden] * with_own, *shown, copy=False)
             last = _chained([rows, *later, last], quoted(SOURCE))
         return last if test is None else last.where(test.eq(1), copy=False)
+
+    def left_join(self, key: Node, other: Node, columns: Mapping[str, Node]) -> Node:
+        """Return a query for the table's columns, and `columns` of the row of `other` with `key`.
+
+        `other` must have each `JOIN_KEY` once. Refer to its columns with `joined_cell`.
+        """
+        rows, stages = self._rows([*columns]), self._stages_for(key)
+        if self.dialect.layout == "subquery":
+            key = self._subquery(key)
+        elif self.dialect.layout in ("lateral", "apply"):
+            rows = self._joined(rows, stages)
+        elif stages:
+            rows.select(*self._written(stages[0]), copy=False)
+            later = (exp.select("*", *self._written(stage), copy=False) for stage in stages[1:])
+            hidden = exp.Star(except_=[exp.column(name) for stage in stages for name in stage])
+            own = exp.select(exp.Column(this=hidden, table=quoted(SOURCE)))
+            rows = _chained([rows, *later, own], quoted(SOURCE))
+        table = exp.Table(this=other.copy(), alias=exp.TableAlias(this=quoted(_JOINED)))
+        rows.append("joins", exp.Join(this=table, side="LEFT", on=joined_cell(JOIN_KEY).eq(key)))
+        return rows.select(*(v.as_(quoted(name)) for name, v in columns.items()), copy=False)
+
+    def continue_on(self, table: Node) -> None:
+        """Read from another table, which has the same columns and more, with the same helpers."""
+        self._table = table
 
     def _checked(self, *columns: Node) -> Node:
         return exp.select(*columns).from_(self.table()).where(*self._checks)

@@ -1,6 +1,7 @@
 """Writes a model's steps as the tables of a WITH clause. The last one is then labelled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -10,36 +11,60 @@ from kmeans_core.shape.formula.fields import Field, Placeholder
 from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import bound, join_balanced, slot
 from kmeans_core.shape.formula.translation import in_dialect, moment_of_day
+from kmeans_core.shape.learned import Shaping
+from kmeans_core.shape.lookup import GROUP_KEY
 from kmeans_core.shape.periods import Period
 from kmeans_core.shape.plan import plan_of
-from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.shape.steps import Join
+from kmeans_core.store.saved_model import ModelColumn, SavedModel
 from kmeans_core.store.sql.cells import value_of
 from kmeans_core.store.sql.ids import as_number_key, exact_key, number_key
+from kmeans_core.store.sql.join_keys import date_key, joined_key, require_unique
 from kmeans_core.store.sql.last_day import DAY, last_day, ranked_days
 from kmeans_core.store.sql.nesting import flatten_nesting
 from kmeans_core.store.sql.nodes import is_null
 from kmeans_core.store.sql.spelled import Spelled, add_category_key, composed_text, trimmed_text
-from kmeans_core.store.sql.stages import Stages, cell
+from kmeans_core.store.sql.stages import JOIN_KEY, Stages, cell, joined_cell
 from kmeans_core.tables.ids import IdRule
+from kmeans_core.tables.options import ReadOptions
 from kmeans_core.vocabulary.cells import MISSING_WORDS
 
 _KEY, _ID = "km_key", "km_id"
 
 
-def shaped_tables(saved: SavedModel, table: Node, dialect: Dialect) -> dict[str, Node]:
-    """Return the name and query of each table of the WITH clause, in order."""
-    return _Writer(saved, table, dialect).tables()
+def shaped_tables(
+    saved: SavedModel, table: Node, dialect: Dialect, joined: Mapping[str, Node]
+) -> dict[str, Node]:
+    """Return the name and query of each table of the WITH clause, in order.
+
+    `joined` gives the database's table for each table that a step joins.
+    """
+    return _Writer(saved, table, dialect, joined, {}).tables()
 
 
 class _Writer:
     """The `QueryWriter` through which each stage adds itself to the query."""
 
-    def __init__(self, saved: SavedModel, table: Node, dialect: Dialect) -> None:
-        self._saved, self._source, self._dialect = saved, table, dialect
-        self._plan = plan_of(saved.shaping)
+    def __init__(
+        self,
+        saved: SavedModel,
+        table: Node,
+        dialect: Dialect,
+        joined: Mapping[str, Node],
+        tables: dict[str, Node],
+    ) -> None:
+        """Start on `table`. Queries are added to `tables`, which the writers of joins share."""
+        self._saved, self._dialect = saved, dialect
+        self._plan, self._joined, self._n_joins = plan_of(saved.shaping), joined, 0
         self._columns = {column.name: column for column in saved.source_columns}
-        self._tables: dict[str, Node] = {}
-        self._last_days = {p.column: self._last_day(p) for p in saved.shaping.periods}
+        self._fields = dict(self._plan.source)  # and later those that are joined
+        self._readings = dict.fromkeys(self._columns, saved.reading)
+        self._tables = tables
+        self._last_days = {
+            p.column: self._last_day(p, table)
+            for p in saved.shaping.periods
+            if p.column in self._columns
+        }
         self._per: Field | None = None  # the column that the latest Summarise step grouped by
         self._start(table)
 
@@ -49,6 +74,7 @@ class _Writer:
         self._inputs: dict[Placeholder, Node] = {}
         self._computed: dict[str, tuple[Field, Node]] = {}
         self._tests: list[Node] = []
+        self._added: list[str] = []  # the columns that joins have added to `table`
 
     def tables(self) -> dict[str, Node]:
         for stage in self._plan.stages:
@@ -57,6 +83,8 @@ class _Writer:
             field.name: moment_of_day(node, self._dialect) if field.kind == "date" else node
             for field, node in self._computed.values()
         }
+        if self._per:
+            columns = {name: cell(name) for name in self._added} | columns
         if self._per and not self._per.computed:
             name = self._columns[self._per.name].source_name
             columns = {name: cell(name), **columns}
@@ -111,9 +139,70 @@ class _Writer:
         for output in grouping.outputs:
             self.add_column(output)
 
+    def left_join(self, step: Join, keys: Sequence[Field]) -> None:
+        place, self._n_joins = self._n_joins, self._n_joins + 1
+        source, joined = self._saved.joined[place], self._saved.shaping.joins[place]
+        is_copied = joined.summary is None
+        other = self._lookup(step, place)
+        columns, periods = {}, {period.column: period for period in self._saved.shaping.periods}
+        for number, column in enumerate(source.added):
+            name, unit = column.name, column.unit if is_copied else ""
+            self._readings[name] = source.reading if is_copied else ReadOptions(decimal=".")
+            self._columns[name] = replace(column, header=_looked_up(number), unit=unit)
+            if name in periods:
+                self._last_days[name] = self._last_day(periods[name], other)
+            self._columns[name] = replace(self._columns[name], header="")
+            columns[name] = joined_cell(_looked_up(number))
+        self._fields |= {field.name: field for field in joined.fields}
+        self._added += columns
+        columns |= {n: filled_in("COALESCE(x, 0)", columns[n]) for n in joined.zero_if_absent}
+        query = self._stages.left_join(self._join_key(step, keys), other, columns)
+        self._stages.continue_on(self._add("joined", query))
+
+    def _lookup(self, step: Join, place: int) -> Node:
+        """Add the joined table with one row for each key, and only the columns to add."""
+        theirs, source = self._saved.of_joined(place), self._saved.joined[place]
+
+        def writer(saved: SavedModel, table: Node) -> "_Writer":
+            return _Writer(saved, table, self._dialect, {}, self._tables)
+
+        rows = writer(replace(theirs, shaping=Shaping()), self._joined[step.table])
+        rows._fields = {
+            c.name: Field(c.name, "date" if c.kind == "date" else "text") for c in source.inputs
+        }
+        key = rows._join_key(step, [rows._fields[key.theirs] for key in step.on])
+        if step.summaries is None:
+            columns = {_looked_up(i): cell(c.source_name) for i, c in enumerate(source.added)}
+            keyed = self._add("keyed", rows._rows({JOIN_KEY: key, **columns}, with_own=False))
+            return self._add("lookup", require_unique(Stages(self._dialect, keyed), step))
+        keyed = self._add("keyed", rows._rows({GROUP_KEY: key}, with_own=True))
+        group = ModelColumn(GROUP_KEY, "text", (), (), False, "", "plain", ())
+        made = writer(replace(theirs, source_columns=(group, *source.inputs)), keyed).tables()
+        stages = Stages(self._dialect, exp.to_identifier([*made][-1]))
+        columns = {_looked_up(i): cell(c.theirs) for i, c in enumerate(step.columns)}
+        key = exact_key(stages, cell(GROUP_KEY))
+        return self._add("lookup", stages.rows_with({JOIN_KEY: key, **columns}))
+
+    def _join_key(self, step: Join, fields: Sequence[Field]) -> Node:
+        """Return SQL for one text that stands for all of a row's keys, or NULL if one is blank."""
+
+        def as_text(field: Field, rule: IdRule) -> Node:
+            if field.kind == "date":
+                return date_key(self._stages, self._input(Placeholder("number", field.name)))
+            if field.computed and field.kind != "text":
+                written = trimmed_text(self._stages, self._computed[field.name][1])
+                text = self._stages.define("id", written)
+                if rule == "number":
+                    return number_key(self._stages, text)
+                return filled_in(_WHOLE_AS_WHOLE, text)
+            return self._id_key(field.name, rule)
+
+        rules = (key.ids or "exact" for key in step.on)
+        return joined_key(self._stages, [*map(as_text, fields, rules)])
+
     def _id_key(self, name: str, rule: IdRule) -> Node:
         """Return SQL for a key that is equal for the same id. It is NULL for a missing id."""
-        per = self._computed[name][0] if name in self._computed else self._plan.source[name]
+        per = self._computed[name][0] if name in self._computed else self._fields[name]
         if rule == "loose" or per.kind == "date" or (per.computed and per.kind != "text"):
             return self._loose_key(name)
         if per.computed:
@@ -167,7 +256,7 @@ class _Writer:
         return self._inputs[wanted]
 
     def _number(self, stages: Stages, name: str) -> Node:
-        return value_of(stages, self._columns[name], self._saved.reading)
+        return value_of(stages, self._columns[name], self._readings[name])
 
     def _text(self, name: str, *, ids: bool = False, marked: bool = True) -> Node:
         """Return SQL for the cell's level as the app names it, or NULL for a gap."""
@@ -214,8 +303,8 @@ class _Writer:
         branches += [(is_in(k), double(v)) for k, v in zip(scales.keys, values, strict=True)]
         return self._stages.define(wanted.view, self._written(case(branches, double(overall))))
 
-    def _last_day(self, period: Period) -> Node:
-        stages = Stages(self._dialect, self._source)
+    def _last_day(self, period: Period, table: Node) -> Node:
+        stages = Stages(self._dialect, table)
         days = self._add("days", stages.rows_with({DAY: self._number(stages, period.column)}))
         return last_day(self._add("ranks", ranked_days(days)), period)
 
@@ -229,6 +318,11 @@ def _key_literal(column: Placeholder, key: str) -> Node:
     if column.view == "number":
         return double(float(key))
     return exp.Literal.string(as_number_key(key) if column.rule == "number" else key)
+
+
+def _looked_up(number: int) -> str:
+    """Return what a joined table's column is called until the join gives it its name."""
+    return f"km_theirs_{number + 1}"
 
 
 _WHOLE_AS_WHOLE = "CASE WHEN x LIKE '_%.0' THEN SUBSTRING(x, 1, LENGTH(x) - 2) ELSE x END"

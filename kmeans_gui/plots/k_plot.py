@@ -20,7 +20,7 @@ _SCORES = {
     "Outcome": ("above", "t1", "▲"),
 }
 _HIGH = (
-    60  # percent; the word "suggested" goes below a point that is higher, or it would be cut off
+    78  # percent; the word "suggested" goes below a point that is higher, or it would be cut off
 )
 _STEEP = 12  # percent, from one k to the next
 _LINES_FOR_TWO_PLOTS = 14  # the least height, in lines of text, at which both plots can be read

@@ -41,7 +41,8 @@ class _Version(argparse.Action):
 class _Lock(argparse.Action):
     """Sets the steps, edits and rows set aside so far apart, as those of the fit."""
 
-    def __call__(self, parser: argparse.ArgumentParser, options: Any, *_: Any, **__: Any) -> None:
+    def __call__(self, parser: argparse.ArgumentParser, *given: Any, **_: Any) -> None:
+        options = given[0]
         if options.lock is not None:
             parser.error("--lock can be given once")
         options.lock = {name: getattr(options, name) for name in AFTER_THE_LOCK}

@@ -92,7 +92,7 @@ def write_order_lines(path: Path, rows: int) -> Path:
     return path
 
 
-def _process(program: str, *arguments: Path) -> tuple[float, float, int]:
+def run_process(program: str, *arguments: Path | str) -> tuple[float, float, int]:
     """Its seconds on the clock and on the processor, and its peak bytes."""
     started, before = time.perf_counter(), os.times()
     command = [sys.executable, "-c", program + _PEAK, *map(str, arguments)]
@@ -117,7 +117,7 @@ def order_lines(rows: int = 10_000_000) -> None:
         programs = {"pandas and scikit-learn": SCRIPT, "cluster": OURS, "apply": APPLY}
         first, spends = 0.0, []
         for title, program in programs.items():
-            taken, used, peak = _process(program, source, folder / "out.csv", model)
+            taken, used, peak = run_process(program, source, folder / "out.csv", model)
             first = first or taken
             print_row(title, seconds(taken), seconds(used), megabytes(peak), ratio(first, taken))
             customers = pd.read_csv(folder / "out.csv", usecols=["CustomerID", "Spend"])

@@ -38,7 +38,11 @@ def content_order(points: Floats, names: Sequence[str], progress: Progress) -> C
     has one name for each column, or none. They decide between columns with the same highest value.
     """
     n_rows, width = points.shape
-    highest = np.max(map_blocks(lambda rows: points[rows].max(axis=0), n_rows, width, progress), 0)
+
+    def highest_in(rows: slice) -> Floats:
+        return np.asfortranarray(points[rows]).max(axis=0)  # several times faster in this layout
+
+    highest = np.max(map_blocks(highest_in, n_rows, width, progress), axis=0)
     with np.errstate(over="ignore"):  # float32 drops the last digits, which vary with the order
         columns = np.lexsort((np.array(names or range(width)), highest.astype(np.float32)))
     weights = np.take(np.random.default_rng(0).uniform(1, 2, width), np.argsort(columns))
@@ -57,8 +61,11 @@ def fast_argsort(keys: Floats) -> Ints:
     packed &= -1 << index_bits
     packed |= np.arange(len(keys))
     packed.sort()
+    is_tied = (packed[1:] ^ packed[:-1]) >> index_bits == 0
+    tied = np.flatnonzero(np.append(is_tied, False) | np.append(False, is_tied))
     packed &= (1 << index_bits) - 1
-    return packed[np.argsort(keys[packed], kind="stable")]
+    packed[tied] = packed[tied][np.argsort(keys[packed[tied]], kind="stable")]
+    return packed
 
 
 def stratified_sample(order: Ints, limit: int, seed: int = 0) -> Ints:

@@ -53,8 +53,16 @@ class KMeansEngine:
     """
 
     def __init__(
-        self, points: Floats, seed: int, progress: Progress = SILENT, columns: Columns = ()
+        self,
+        points: Floats,
+        seed: int,
+        progress: Progress = SILENT,
+        columns: Columns = (),
+        *,
+        sort: bool = True,
     ) -> None:
+        """Without `sort`, a large array is fitted sooner, but its order can change the result."""
+        self._sort = sort
         self._rows, self._seed, self._columns = LiftedPoints(points, progress), seed, columns
         self._found: dict[int, tuple[NearestCenter, float]] = {}
 
@@ -168,7 +176,7 @@ class KMeansEngine:
     @memoize
     def _narrowed(self, size: int, progress: Progress) -> tuple[Subspace, "KMeansEngine"]:
         subspace = Subspace(self._sorted_rows(progress), size, self._generator(3, size), progress)
-        return subspace, KMeansEngine(subspace.points, self._seed, progress)
+        return subspace, KMeansEngine(subspace.points, self._seed, progress, sort=self._sort)
 
     @memoize
     def _coreset(self, cells: int, progress: Progress) -> SearchSample:
@@ -182,6 +190,8 @@ class KMeansEngine:
 
     @memoize
     def _order(self, progress: Progress) -> ContentOrder:
+        if not self._sort:
+            return ContentOrder(*map(np.arange, self._rows.points.shape))
         return content_order(self._rows.points, array_names(self._columns), progress)
 
     @memoize

@@ -44,12 +44,13 @@ def kmeans(
 
     By default this searches for the best clustering. With `init`, centres of shape (k, columns),
     it runs plain Lloyd iterations from them instead, until no label changes or `max_iter` is met.
+    Unlike `cluster`, it takes the rows in the order given, so a shuffle acts like another seed.
     """
     points, k, seed = _table(array, "The array"), _count(k, "k"), _count(seed, "seed")
     if init is None:
         if max_iter is not None:
             raise UserError("max_iter counts iterations from given centres. Pass init as well.")
-        return _clustering(KMeansEngine(points, seed, progress).fit(k, progress))
+        return _clustering(KMeansEngine(points, seed, progress, sort=False).fit(k, progress))
 
     limit = MAX_ITERATIONS if max_iter is None else _count(max_iter, "max_iter")
     centers, shape = _table(init, "init").copy(), (k, points.shape[1])

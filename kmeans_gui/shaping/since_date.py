@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QDate, Qt
 from PySide6.QtWidgets import QDateEdit, QFrame
 
-from kmeans_core.shape.assist.recognising import counting_to, since_arguments
+from kmeans_core.shape.formula.rewriting import counting_to, since_arguments
 from kmeans_core.shape.formula.tokens import written_name, written_text
 from kmeans_core.tables.table import Table, numbers_of
 from kmeans_core.tables.values.display import day_text

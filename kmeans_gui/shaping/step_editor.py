@@ -17,7 +17,7 @@ from kmeans_core.shape.assist.recognising import clicks_of
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.join_keys import suggested_keys
 from kmeans_core.shape.steps import Compute, Filter, Join, Step, Summarise
-from kmeans_core.shape.suggest import repeating_id
+from kmeans_core.shape.suggest import likely_person
 from kmeans_core.tables.inputs import Input, input_of
 from kmeans_core.tables.table import Table
 from kmeans_gui.document.document import Document
@@ -82,6 +82,12 @@ class StepEditor:
 
     def new_summary(self, per: str | None = None) -> None:
         self._open(SummariseDialog, lambda table: per or _likely_id(table), None)
+
+    def change_summary(self) -> None:
+        """Open the first step that groups rows, if there is one."""
+        steps = self._document.recipe.steps
+        if places := [place for place, step in enumerate(steps) if step.group_key]:
+            self.change(places[0])
 
     def new_table(self, before: int | None = None) -> None:
         if path := ask_for_table(self._widget.window(), "Table to add"):
@@ -148,5 +154,4 @@ class StepEditor:
 
 
 def _likely_id(table: Table) -> str:
-    found = repeating_id(table)
-    return found[0] if found else first_category(table)
+    return likely_person(table) or first_category(table)

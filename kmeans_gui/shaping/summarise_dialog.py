@@ -2,21 +2,27 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QPushButton, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton, QStackedWidget, QTabBar, QWidget
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.shape.assist.columns import pivot_summaries, summary_offers
-from kmeans_core.shape.assist.offer import suggested_summary
 from kmeans_core.shape.assist.recognising import summed_in
+from kmeans_core.shape.form.answers import Form
+from kmeans_core.shape.form.guess import Lines
+from kmeans_core.shape.form.recognise import form_of, is_from_form, sentences, with_form
 from kmeans_core.shape.formula.tokens import written_name
+from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.steps import Aggregate, Step, Summarise
+from kmeans_core.shape.suggest import summaries_for
 from kmeans_core.tables.column_names import free_name
 from kmeans_gui.document.document import Document
+from kmeans_gui.document.jobs import Job
 from kmeans_gui.shaping.formula_edit import FormulaEdit
 from kmeans_gui.shaping.since_date import SinceDate
 from kmeans_gui.shaping.step_dialog import StepDialog, StepPosition, Unfinished
+from kmeans_gui.shaping.summary_form import SummaryForm
 from kmeans_gui.widgets.controls import (
     STRETCH,
     Choice,
@@ -54,9 +60,13 @@ class SummariseDialog(StepDialog):
         super().__init__(parent, document, place, "Change summary" if place.old else "Summarise")
         self.lines: list[_Line] = []
         self._suggested: tuple[Aggregate, ...] = ()
+        self._sample: Lines | None = None  # the values that the form is filled in from
         self.per = Choice("One row per", self._suggest, self.titles, width=20)
         self.per.show_key(per)
         self.since = SinceDate(place.table, lambda: [line.formula for line in self.lines])
+        self.form = SummaryForm(self.titles, self.since, self._answer)
+        self.meaning = label(wrap=True)
+        self.meaning.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._list = column(spacing=4)
         self._scroller = scrolled(boxed(column(self._list, STRETCH, margin=6)))
         self._scroller.setProperty("role", "boxed")
@@ -74,18 +84,26 @@ class SummariseDialog(StepDialog):
         self.amount = Choice("What to spread", lambda _: None, tip=_SPREAD_TIP)
         self.spread = _button("Spread")
         self.spread.clicked.connect(self._spread)
-        adders = QGridLayout()
-        parts: list[list[QWidget]] = [
-            [label("From"), self.of, label("take"), self.way, self.add, self.count, self.own],
-            [label("Across"), self.category, label("take"), self.amount, self.spread],
-        ]
-        for line, widgets in enumerate(parts[: 1 + bool(categories)]):
-            for section, widget in enumerate(widgets):
-                adders.addWidget(widget, line, section)
-        for section in (1, 3):
-            adders.setColumnStretch(section, 1)
-        top = row(label("One row per"), self.per, STRETCH, self.since)
-        self.lay_out(820, 580, top, (self._scroller, 1), adders, self.preview, self.outcome)
+        adder = row(
+            *(label("From"), (self.of, 1), label("take"), (self.way, 1)),
+            *(self.add, self.count, self.own),
+        )
+        across = boxed(
+            row(label("Across"), (self.category, 1), label("take"), (self.amount, 1), self.spread)
+        )
+        said = scrolled(boxed(column(self.meaning, margin=8)))
+        said.setProperty("role", "boxed")
+        pages = QStackedWidget()
+        pages.addWidget(boxed(column(self.form, (said, 1), spacing=10)))
+        pages.addWidget(boxed(column((self._scroller, 1), adder)))
+        self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName("Form or formulas")
+        self.tabs.addTab("Form")
+        self.tabs.addTab("Formulas")
+        self.tabs.currentChanged.connect(pages.setCurrentIndex)
+        top = row(label("One row per"), self.per, STRETCH, self.tabs)
+        self.lay_out(820, 620, top, (pages, 1), across, self.preview, self.outcome)
+        across.setVisible(bool(categories))
         self.finished.connect(lambda: document.jobs.cancel(_JOB))
 
         self.of.show_key(next((c.name for c in place.table.columns if advise_alone(c).use), None))
@@ -93,8 +111,8 @@ class SummariseDialog(StepDialog):
         self._follow()
         if isinstance(place.old, Summarise):
             self._add(place.old.summaries, show_last=False)
-        else:
-            self._suggest(self.per.key)
+            self.tabs.setCurrentIndex(0 if is_from_form(place.old.summaries) else 1)
+        self._suggest(self.per.key)
 
     def steps(self) -> tuple[Step, ...]:
         if not self.lines:
@@ -114,18 +132,43 @@ class SummariseDialog(StepDialog):
         return [self.per.key, *(summary.name for summary in self._summaries)]
 
     def _suggest(self, per: str) -> None:
-        """Show the suggested summaries for `per`, unless the user has changed the present ones."""
+        """Fill in the form for `per`, unless the user has changed the present summaries."""
+        frame = Frame.of(self.place.table.columns)
 
-        def done(step: Summarise) -> None:
+        def work(job: Job) -> tuple[Lines, tuple[Aggregate, ...]]:
+            sample = Lines(frame, per, None, job)
+            return sample, summaries_for(sample.guess(), sample, per)
+
+        def done(found: tuple[Lines, tuple[Aggregate, ...]]) -> None:
+            self._sample, suggested = found
             if self._summaries == self._suggested:
-                for line in self.lines[:]:
-                    self._remove(line)
-                self._suggested = step.summaries
-                self._add(step.summaries, show_last=False)
+                self._suggested = suggested
+                self._replace(suggested)
+            self._show_form()
 
-        table = self.place.table
-        self.document.jobs.start(_JOB, "view", lambda job: suggested_summary(table, per, job), done)
+        self.document.jobs.start(_JOB, "view", work, done)
         self.changed()
+
+    def _answer(self, form: Form) -> None:
+        """Rewrite the formulas that come from the form."""
+        assert self._sample
+        summaries, per = self._summaries, self.per.key
+        # If nothing was added by hand, the means also come and go with the amount.
+        if summaries == summaries_for(form_of(summaries), self._sample, per):
+            self._replace(summaries_for(form, self._sample, per))
+        else:
+            self._replace(with_form(summaries, form, per))
+
+    def _replace(self, summaries: Iterable[Aggregate]) -> None:
+        for line in self.lines:
+            line.hide()
+            line.deleteLater()
+        self.lines.clear()
+        self._add(summaries, show_last=False)
+
+    def _show_form(self) -> None:
+        self.form.show_form(form_of(self._summaries), self._sample)
+        self.meaning.setText("\n".join(sentences(self._summaries)))
 
     def _offers(self) -> dict[str, Aggregate]:
         return summary_offers(self.place.table.column(self.of.key), self._taken)
@@ -176,6 +219,7 @@ class SummariseDialog(StepDialog):
             self.amount.offer({})
         self.amount.offer(ways)
         self.since.follow()
+        self._show_form()
         self.changed()
 
 

@@ -20,6 +20,7 @@ from kmeans_gui.commands.saving import Saving
 from kmeans_gui.commands.shelf import SetUpStore
 from kmeans_gui.document.document import Document
 from kmeans_gui.panels.notices import NoticeBar
+from kmeans_gui.shaping.step_editor import StepEditor
 from kmeans_gui.shell.actions import TOOL_BAR, menu_entries
 from kmeans_gui.shell.main_window import MainWindow
 from kmeans_gui.shell.menus import Menus
@@ -128,6 +129,7 @@ class Controller(QObject):
             "open-written": self.outputs.open_written,
             "open-folder": partial(self.outputs.open_written, folder=True),
             "correlations": self.outputs.show_correlations,
+            "check-summary": StepEditor(self.window, self.document).change_summary,
             "discard": self.recovery.discard,
             "refit": self.document.refit,
             "recover": self._recover,

@@ -38,9 +38,11 @@ def values_named(step: Step, names: Sequence[str]) -> dict[str, list[str]]:
 
 
 def compared_values(formula: str) -> Iterator[Part]:
-    """Yield what `distinct` counts and `zscore` groups by, unless `exact` or `loose` wraps it."""
+    """Yield the ids of `distinct`, `zscore` and `sum_once` that `exact` or `loose` do not wrap."""
     for call in (part for part in parts_in(formula) if part.kind == "call"):
-        values = {"distinct": call.arguments, "zscore": call.arguments[1:]}.get(call.value, ())
+        after_first = call.value in ("zscore", "sum_once")
+        compared = call.arguments[after_first:] if after_first or call.value == "distinct" else ()
+        values = (each.arguments[1] if each.is_conditional else each for each in compared)
         yield from (v for v in values if v.kind != "call" or v.value not in ("exact", "loose"))
 
 

@@ -1,4 +1,4 @@
-"""Lists the words in the column names of a table with several rows for each customer."""
+"""Lists the words in the column names and statuses of a table with several rows for each customer."""
 
 from kmeans_core.vocabulary.folding import folded_words
 
@@ -30,8 +30,6 @@ OCCASIONS = {
     **dict.fromkeys(folded_words("gift, donation"), "Gifts"),
     "session": "Sessions",
 }
-# By itself, a number column of such a name holds amounts and not ids.
-OCCASIONS_WITH_AMOUNTS = folded_words("sale, bill, gift, donation, purchase")
 QUANTITIES = folded_words(
     "quantity, qty, units, menge, anzahl, quantite, qte, cantidad, quantita, quantidade, aantal"
 )
@@ -50,3 +48,25 @@ NOT_THE_SALE = folded_words(
 LATER_DATES = folded_words(
     "ship, shipped, shipping, delivery, delivered, due, expiry, end, updated"
 )
+ID_ENDINGS = folded_words("id, no, code")
+ACTIONS = folded_words("action, event, activity, verb")
+
+# The lists below are for the values of a status. FAILED, PAID, UNDONE and PARTLY hold the
+# beginnings of words, which also cover the related words of other languages.
+FAILED = folded_words(
+    "fail, cancel, declin, denied, reject, refus, void, expir, abandon, unpaid, unsuccess, error,"
+    "uncollect, bounce, fehlgeschl, stornier, abgelehnt, abgebroch, annul, anulad, echou, echec,"
+    "fallid, fallit, falh, rechaz, recusad, rifiut, mislukt, geannul"
+)
+NEGATIONS = folded_words("not, no, non, nicht, nao, niet")
+PAID = folded_words("paid, captur, success, settled, bezahlt, paye, pagad, pagat, pago, betaald")
+# A line of its own that pays money back.
+RETURNS = folded_words(
+    "refund, return, chargeback, reversal, gutschrift, erstattung, retoure, retour, avoir,"
+    "remboursement, reembolso, devolucion, devolucao, estorno, rimborso"
+)
+# A sale whose money went back later.
+UNDONE = folded_words(
+    "refunded, returned, reversed, erstattet, rembourse, reembolsad, devuelt, estornad, rimborsat"
+)
+PARTLY = folded_words("part, parci, parzi, teil")

@@ -120,8 +120,8 @@ def test_order_lines_get_the_offer_of_recency_frequency_and_spend():
     _, step = fix.changes["steps"]
     assert fix.label == "One row per Customer"
     assert step.details() == [
-        "Days since last = days_since(Day)",
-        "Orders = distinct(Order)",
+        "Days since last = days_since(max(if(not Qty < 0 and not [Unit price] < 0, Day)))",
+        "Orders = distinct(if(not Qty < 0 and not [Unit price] < 0, Order))",
         "Spend = sum(Qty * [Unit price])",
         "Sex = only(Sex)",
     ]
@@ -140,12 +140,12 @@ def test_visits_without_money_are_averaged():
     ]
 
 
-def test_an_orders_total_on_each_of_its_lines_is_not_added_up():
+def test_an_orders_total_on_each_of_its_lines_is_added_once():
     frame = order_lines(4)[["Customer", "Order"]]
     frame["Order total"] = frame.Order.factorize()[0] * 1.5
     assert suggested_summary(from_dataframe(frame), "Customer").details() == [
-        "Orders = distinct(Order)",
-        "Mean Order total = mean([Order total])",
+        "Orders = distinct(if(not [Order total] < 0, Order))",
+        "Spend = sum_once([Order total], Order)",
     ]
 
 

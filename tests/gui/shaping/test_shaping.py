@@ -63,8 +63,10 @@ def test_the_summary_dialog_spreads_a_category_and_fixes_the_date(studio):
     shaper.show()
     shaper.add("Summarise")
     dialog = shaper.dialog
+    shaper.click(dialog.tabs, dialog.tabs.tabRect(1).center())
     studio.pick(dialog.way, "Highest")
     shaper.click(dialog.add)
+    shaper.click(dialog.tabs, dialog.tabs.tabRect(0).center())
     studio.pick(dialog.category, "Group")
     shaper.click(dialog.spread)
     studio.pick(dialog.since.fixed, True)

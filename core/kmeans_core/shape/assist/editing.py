@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.wording import shortened
+from kmeans_core.shape.form.recognise import FORM_NOTICE
 from kmeans_core.shape.formula.catalog import CATALOG
 from kmeans_core.shape.formula.tokens import written_name
 from kmeans_core.shape.mentions import columns_read
@@ -81,7 +82,7 @@ def preview_step(before: "ShapeState", after: "ShapeState", *, rows: int = 8) ->
     notes += [
         notice.text
         for notice in after.notices[len(before.notices) :]
-        if notice.name != "counted-to"
+        if notice.name not in ("counted-to", FORM_NOTICE)
     ]
     blanks = {view.column.name: view.column.missing for view in made}
     return Preview(

@@ -7,8 +7,8 @@ from datetime import date
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.shape.assist import conditions
-from kmeans_core.shape.formula.syntax import Part, parse
-from kmeans_core.shape.formula.tokens import FormulaError
+from kmeans_core.shape.formula.rewriting import call_arguments
+from kmeans_core.shape.formula.syntax import Part
 from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Filter
 from kmeans_core.tables.table import Column, Table
@@ -77,33 +77,8 @@ def day_number(written: str) -> float:
     return float((date.fromisoformat(written) - date(1970, 1, 1)).days)
 
 
-def since_arguments(formula: str) -> tuple[Part, ...]:
-    """Return the arguments if the whole formula is a `days_since` or `years_since` call."""
-    return _arguments(formula, "days_since", "years_since")
-
-
-def counting_to(formula: str, end: str) -> str:
-    """Return a `days_since` or `years_since` formula with `end` as its end date.
-
-    `end` is itself a formula. If it is empty, the app chooses the date.
-    """
-    arguments = since_arguments(formula)
-    if not arguments:
-        return formula
-    until = f", {end}" if end else ""
-    return formula[: arguments[0].end] + until + formula[arguments[-1].end :]
-
-
 def summed_in(formula: str) -> str:
     """Return the argument of a plain sum, as `A * B` from `sum(A * B)`, and otherwise ""."""
-    arguments = _arguments(formula, "sum")
+    arguments = call_arguments(formula, "sum")
     is_plain = len(arguments) == 1 and arguments[0].value != "if"
     return formula[arguments[0].start : arguments[0].end] if is_plain else ""
-
-
-def _arguments(formula: str, *functions: str) -> tuple[Part, ...]:
-    try:
-        call = parse(formula)
-    except FormulaError:
-        return ()
-    return call.arguments if call.kind == "call" and call.value in functions else ()

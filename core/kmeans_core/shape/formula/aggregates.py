@@ -1,14 +1,17 @@
 """Compiles the aggregate functions, which reduce a group's rows to one value. All skip blanks."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from sqlglot import exp
 
+from kmeans_core.base.sql_nodes import Node
 from kmeans_core.shape.formula.fields import Placeholder
 from kmeans_core.shape.formula.terms import (
     Term,
     as_number,
+    as_test,
     as_value,
     category_key,
     fill_sql,
@@ -24,11 +27,19 @@ def _sum(term: Term) -> Term:
     node = fill_sql(
         "CASE WHEN ABS(SUM(x)) < 1e-13 * MAX(ABS(x)) THEN 0e0 ELSE SUM(x) END", value.node
     )
-    part = term.part
-    if part and (part.kind, part.value, len(part.arguments)) == ("call", "if", 2):
+    if term.part and term.part.is_conditional:
         # A conditional sum is 0, not blank, if no row meets the condition.
         node = fill_sql("COALESCE(x, 0e0)", node)
     return like([value], node, inexact=True)
+
+
+def _sum_once(term: Term, order: Term) -> Term:
+    """Compile `sum_once`, which skips a row that repeats another's value for the same order."""
+    value = as_number(term)
+    # Equal values share a rank, which is the row number of the first of them.
+    window = "OVER (PARTITION BY y ORDER BY x)"
+    template = f"CASE WHEN y IS NULL OR RANK() {window} = ROW_NUMBER() {window} THEN x END"
+    return _sum(replace(value, node=fill_sql(template, value.node, y=_identity(order))))
 
 
 def _of_measures(template: str, term: Term) -> Term:
@@ -52,13 +63,24 @@ def _count(term: Term | None = None) -> Term:
     return Term(fill_sql(f"CAST(COUNT({counted}) AS DOUBLE)", term.node), "number")
 
 
-def _distinct(term: Term) -> Term:
+def _identity(term: Term) -> Node:
+    """Return a key that is equal for values which the term's id rule takes for the same."""
     node = as_value(term).node
     if term.field and term.kind != "date":
         node = slot(Placeholder("identity", term.field.name, rule=term.ids))
     elif term.kind == "text":  # `translation.py` spells EXACT_TEXT out for each database
         node = fill_sql("LOWER(x)" if term.ids == "loose" else "EXACT_TEXT(x)", node)
-    return Term(fill_sql("CAST(COUNT(DISTINCT x) AS DOUBLE)", node), "number")
+    return node
+
+
+def _distinct(term: Term) -> Term:
+    return Term(fill_sql("CAST(COUNT(DISTINCT x) AS DOUBLE)", _identity(term)), "number")
+
+
+def distinct_where(test: Term, term: Term) -> Term:
+    """Compile `distinct(if(test, value))`, which compares values just as `distinct(value)` does."""
+    template = "CAST(COUNT(DISTINCT CASE WHEN y THEN x END) AS DOUBLE)"
+    return Term(fill_sql(template, _identity(term), y=as_test(test).node), "number")
 
 
 def _only(term: Term) -> Term:
@@ -71,6 +93,7 @@ def _only(term: Term) -> Term:
 
 AGGREGATES: dict[str, Callable[..., Term]] = {
     "sum": _sum,
+    "sum_once": _sum_once,
     "mean": partial(_of_measures, "AVG(x)"),
     "median": partial(_of_measures, "MEDIAN(x)"),
     "stdev": _stdev,

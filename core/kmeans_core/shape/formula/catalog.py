@@ -27,6 +27,7 @@ CATALOG = {
         Function("max(a, b, …)", "The highest or latest"),
         Function("count(a, b, …)", "How many are not blank"),
         Function("distinct(value)", "How many different values", summary_only=True),
+        Function("sum_once(number, order)", "The total, once for each order", summary_only=True),
         Function("exact(value)", "For distinct and zscore: c8x and C8X are two values"),
         Function("loose(value)", "For distinct and zscore: c8x and C8X are one value"),
         Function("median(number)", "The middle value", summary_only=True),

@@ -12,7 +12,7 @@ from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, double
 from kmeans_core.base.wording import join_names, shortened
-from kmeans_core.shape.formula.aggregates import AGGREGATES
+from kmeans_core.shape.formula.aggregates import AGGREGATES, distinct_where
 from kmeans_core.shape.formula.ambiguities import (
     Ambiguity,
     AmbiguousFormula,
@@ -228,7 +228,13 @@ class SummaryCompiler(RowCompiler):
         raise Misuse(f"{name} has many values for each {self._per.name}. Write {calls}.")
 
     def aggregate(self, name: str, part: Part) -> Term:
-        term = _called(name, AGGREGATES[name], [self._rows.term(p) for p in part.arguments])
+        function, arguments = AGGREGATES[name], part.arguments
+        if name == "distinct" and len(arguments) == 1 and arguments[0].is_conditional:
+            inner = arguments[0].arguments
+            # Projects of format 2 have only the loose rule, and compared such a value as text.
+            if self._rows.term(inner[1]).ids != "loose":
+                function, arguments = distinct_where, inner
+        term = _called(name, function, [self._rows.term(p) for p in arguments])
         nodes = [known.node for known in self.aggregates]
         if term.node not in nodes:
             self.aggregates.append(term)

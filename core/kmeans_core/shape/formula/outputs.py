@@ -29,6 +29,9 @@ class Grouping:
     ids: IdRule
     aggregates: tuple[Node, ...]  # SUM, MAX and the like, over the rows of each group
     outputs: tuple[Output, ...]  # the resulting columns, computed from the aggregates
+    sentences: tuple[str, ...] = ()  # what the columns mean, for a notice
+    # The last outputs may only count lines for that notice. This says what each of them counts.
+    tallies: tuple[str, ...] = ()
 
 
 def new_column_name(wanted: str, taken: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from kmeans_core.shape.formula.syntax import Part, parse
-from kmeans_core.shape.formula.tokens import written_name
+from kmeans_core.shape.formula.tokens import FormulaError, written_name
 
 TextEdit = tuple[int, int, str]  # the start and end of some characters, and their replacement
 
@@ -38,3 +38,29 @@ def _lacks_end_date(part: Part) -> bool:
     if part.value == "days_since":
         return not any(inner.kind == "name" for inner in part.walk())
     return part.value == "years_since"
+
+
+def since_arguments(formula: str) -> tuple[Part, ...]:
+    """Return the arguments if the whole formula is a `days_since` or `years_since` call."""
+    return call_arguments(formula, "days_since", "years_since")
+
+
+def counting_to(formula: str, end: str) -> str:
+    """Return a `days_since` or `years_since` formula with `end` as its end date.
+
+    `end` is itself a formula. If it is empty, the app chooses the date.
+    """
+    arguments = since_arguments(formula)
+    if not arguments:
+        return formula
+    until = f", {end}" if end else ""
+    return formula[: arguments[0].end] + until + formula[arguments[-1].end :]
+
+
+def call_arguments(formula: str, *functions: str) -> tuple[Part, ...]:
+    """Return the arguments if the whole formula is a call of one of these functions."""
+    try:
+        call = parse(formula)
+    except FormulaError:
+        return ()
+    return call.arguments if call.kind == "call" and call.value in functions else ()

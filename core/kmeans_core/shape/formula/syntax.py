@@ -26,6 +26,11 @@ class Part:
     arguments: tuple["Part", ...] = ()
     depth: int = 0
 
+    @property
+    def is_conditional(self) -> bool:
+        """Return whether this is `if(test, value)`, which is blank where the test fails."""
+        return (self.kind, self.value, len(self.arguments)) == ("call", "if", 2)
+
     def walk(self) -> Iterator["Part"]:
         yield self
         for argument in self.arguments:

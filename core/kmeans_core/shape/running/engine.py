@@ -18,6 +18,7 @@ from kmeans_core.base.threads import parallel_map
 from kmeans_core.shape.formula.fields import Placeholder
 from kmeans_core.shape.formula.terms import bound
 from kmeans_core.shape.formula.translation import in_dialect
+from kmeans_core.shape.formula.windows import lift_windows
 
 Arrays = Mapping[Placeholder, pa.Array]
 
@@ -109,6 +110,8 @@ def _select(
 
 
 def _by_group(query: Node) -> Node:
+    if windows := lift_windows(query.expressions, exp.column("g")):
+        query = query.from_(exp.select("*", *windows).from_("source").subquery("windowed"))
     return query.where("g >= 0").group_by("g").order_by("g")
 
 

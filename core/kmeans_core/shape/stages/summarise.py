@@ -1,11 +1,14 @@
 """Runs a `Summarise` step."""
 
+import dataclasses
+
 import numpy as np
 from msgspec.structs import replace
 
-from kmeans_core.base.notices import Notice, UserError
+from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import plural
+from kmeans_core.shape.form.recognise import FORM_NOTICE, form_of, is_from_form, sentences
 from kmeans_core.shape.formula.compiler import RowCompiler, SummaryCompiler
 from kmeans_core.shape.formula.fields import Placeholder
 from kmeans_core.shape.formula.outputs import Grouping, new_column_name, output_of
@@ -19,6 +22,7 @@ from kmeans_core.shape.suggest import suggested_summaries
 from kmeans_core.shape.working import Passage
 from kmeans_core.tables.column_names import name_among
 from kmeans_core.tables.ids import choose_rule
+from kmeans_core.tables.table import numbers_of
 
 MAX_SUMMARIES = 500
 
@@ -37,7 +41,8 @@ class SummariseStage(Stage[Summarise]):
             groups.earlier[name] = groups.compile(summary.formula, as_value)
             outputs.append(output_of(name, groups.earlier[name]))
         aggregates = tuple(term.node for term in groups.aggregates)
-        self.grouping = Grouping(per, step.ids or "exact", aggregates, tuple(outputs))
+        self._untallied = Grouping(per, step.ids or "exact", aggregates, tuple(outputs))
+        self.grouping = _with_report(self._untallied, step, groups)
         self.fields = {per.name: per} | {output.field.name: output.field for output in outputs}
         self.trees = [*aggregates, *(output.node for output in outputs)]
 
@@ -60,11 +65,33 @@ class SummariseStage(Stage[Summarise]):
         )
 
     def write_sql(self, query: QueryWriter) -> None:
-        query.group_rows(self.grouping)
+        query.group_rows(self._untallied)
 
     def why_no_rows(self, frame: Frame, runner: Runner) -> str:
         name = self.grouping.per.name
         return f"{name} is blank in every row. Choose another column for the summary."
+
+
+def _with_report(grouping: Grouping, step: Summarise, groups: SummaryCompiler) -> Grouping:
+    """Add the form's sentences, and counts of the lines that it sets apart, if it made the step."""
+    if not is_from_form(step.summaries):
+        return grouping
+    form = form_of(step.summaries)
+    failed = form.counted_test() and f"not ({form.counted_test()})"
+    tests = {"Left out": failed, "Returns": form.return_test()}
+    # No column's name starts with a space, so these cannot clash with one.
+    tallies = {
+        what: output_of(f" {what}", groups.compile(f"count({test})", as_value))
+        for what, test in tests.items()
+        if test
+    }
+    return dataclasses.replace(
+        grouping,
+        aggregates=tuple(term.node for term in groups.aggregates),
+        outputs=(*grouping.outputs, *tallies.values()),
+        sentences=tuple(sentences(step.summaries)),
+        tallies=tuple(tallies),
+    )
 
 
 def summary_output(grouping: Grouping, grouped: Grouped, place: int) -> StageOutput:
@@ -75,4 +102,13 @@ def summary_output(grouping: Grouping, grouped: Grouped, place: int) -> StageOut
         has, are = ("has", "is") if count == 1 else ("have", "are")
         text = f"{plural(count, 'row')} {has} no {name} and {are} left out."
         notices.append(Notice("no-id", text))
-    return StageOutput(grouped.frame, Passage(grouped.groups, f"Left out: no {name}"), notices)
+    frame = grouped.frame
+    if grouping.sentences and frame.n_rows:
+        views, said = dict(frame.views), list(grouping.sentences)
+        for what in grouping.tallies:
+            if count := int(numbers_of(views.pop(f" {what}").column).sum()):
+                said.append(f"{what}: {plural(count, 'line')}.")
+        frame = Frame(views, frame.n_rows)
+        check = Fix("Check…", "action", {"name": "check-summary"})
+        notices.append(Notice(FORM_NOTICE, " ".join([f"One row per {name}.", *said]), (check,)))
+    return StageOutput(frame, Passage(grouped.groups, f"Left out: no {name}"), notices)

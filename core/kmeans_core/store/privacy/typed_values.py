@@ -16,6 +16,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.defaults.ratings import order_of
 from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import joined_columns, names_of
+from kmeans_core.shape.form.marks import standard_marks
 from kmeans_core.shape.formula.syntax import Part, parts_in
 from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.mentions import columns_read, joined_columns_read
@@ -77,7 +78,7 @@ def _telling_in_joined_summary(lookup: Lookup) -> Iterator[tuple[str, str]]:
     words = [p.value for step in people.steps for p in step.formula_parts() if p.kind == "text"]
     for name in columns_read(people.steps, names_of(lookup.source)) if words else ():
         if (column := lookup.source.column(name)).numbers is None:
-            rare = _keys_of_few(column, people.holding(column)) - _scale_keys(column)
+            rare = _keys_of_few(column, people.holding(column)) - _standard_keys(column)
             telling = (word for word in words if level_key(word.strip()) in rare)
             yield from ((name, word) for word in telling if not _is_no_answer(word))
 
@@ -94,7 +95,7 @@ def telling_in_column(result: Result, name: str, typed: Sequence[str]) -> list[s
     if column.numbers is not None and not column.style.labels:
         return []
     rare = rare_keys(result, name)
-    rare = rare and rare - _scale_keys(column)
+    rare = rare and rare - _standard_keys(column)
     return [word for word in typed if level_key(word.strip()) in rare and not _is_no_answer(word)]
 
 
@@ -201,7 +202,7 @@ def _rare_values(
     are_names = column.numbers is None and is_few(counts).sum() > max(
         len(counts) / 2, FEWEST_PEOPLE
     )
-    usual = _scale_keys(column) if column.numbers is None else set()
+    usual = _standard_keys(column) if column.numbers is None else set()
     for value, key in zip(values, wanted, strict=True):
         # Text compared with a number column is a rating or a date, which identifies nobody.
         is_other_kind = isinstance(key, str) and column.numbers is not None
@@ -218,10 +219,12 @@ def _number_or_text(value: str) -> float | str:
         return value
 
 
-def _scale_keys(column: Column) -> set[str]:
-    """Return the keys of the column's standard rating scale, if any. They identify nobody."""
-    order = order_of(column.categories()[1])
-    return {*map(level_key, order.off_scale + order.levels)} if order else set()
+def _standard_keys(column: Column) -> set[str]:
+    """Return the keys of the column's ratings, statuses and currencies. They identify nobody."""
+    levels = column.categories()[1]
+    order = order_of(levels)
+    ratings = order.off_scale + order.levels if order else ()
+    return {*map(level_key, (*ratings, *standard_marks(levels)))}
 
 
 def _is_no_answer(word: str) -> bool:

@@ -11,6 +11,7 @@ from kmeans_core.shape.formula.fields import Field, Placeholder
 from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import bound, join_balanced, slot
 from kmeans_core.shape.formula.translation import in_dialect, moment_of_day
+from kmeans_core.shape.formula.windows import lift_windows
 from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.lookup import GROUP_KEY
 from kmeans_core.shape.periods import Period
@@ -128,6 +129,8 @@ class _Writer:
         values = [bound(self._translated(node), passed_on) for node in grouping.aggregates]
         self._tests.append(exp.not_(is_null(key)))
         rows = self._add("rows", self._rows(columns, with_own=False))
+        if windows := lift_windows(values, exp.column(quoted(_KEY))):
+            rows = self._add("windows", exp.select("*", *windows).from_(rows))
         groups = exp.select(
             exp.Min(this=exp.column(quoted(_ID))).as_(quoted(id_name)),
             *(value.as_(quoted(f"km_aggregate_{i}")) for i, value in enumerate(values)),

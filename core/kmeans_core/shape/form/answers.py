@@ -1,0 +1,171 @@
+"""The answers of the form, and the formulas and sentences that follow from them.
+
+A step stores only the formulas. `recognise.py` reads the answers back from those.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kmeans_core.base.wording import join_names, shortened
+from kmeans_core.shape.formula.tokens import written_name, written_text
+from kmeans_core.vocabulary import orders
+from kmeans_core.vocabulary.names import id_words
+
+CellValue = tuple[str, str]  # a column's name and one of its values; "" stands for a blank
+
+
+class Figure(NamedTuple):
+    """One column that the form makes."""
+
+    role: str  # what it is for. It stays the same when an answer changes its formula
+    name: str
+    formula: str
+    meaning: str  # the formula in words
+
+
+@dataclass(frozen=True)
+class Form:
+    """What the columns of a table of lines mean. Each text is a column's name, or "" for none."""
+
+    when: str = ""
+    order: str = ""  # without it, each line counts as one
+    amount: str = ""  # a line's total, or with `quantity` the price of one item
+    quantity: str = ""
+    refund: str = ""  # the part of the amount that was paid back
+    once_per_order: bool = False  # the amount is the order's total, repeated on its lines
+    negative_returns: bool = False  # a line with a negative quantity or amount is a return
+    returns: tuple[CellValue, ...] = ()  # values that mark a return, whatever its sign
+    left_out: tuple[CellValue, ...] = ()  # values that mark a line which does not count
+    currency: str = ""
+    currencies: tuple[str, ...] = ()  # each gets a spend of its own
+    action: str = ""
+    actions: tuple[str, ...] = ()  # each gets a count of its own
+    other_actions: bool = False  # whether the remaining values of `action` get one count together
+
+    def figures(self) -> list[Figure]:
+        """Return the columns to make: recency, frequency, spend and the counts of actions."""
+        return [*self._recency(), self._frequency(), *self._spend(), *self._action_counts()]
+
+    def rules(self) -> list[str]:
+        """Return the sentences that say which lines count."""
+        said = []
+        if self.left_out:
+            said.append(f"Lines where {values_in_words(self.left_out)} are left out.")
+        if marks := self.returns_in_words():
+            said.append(
+                f"Lines where {marks} are returns: they lower the spend, and are neither orders "
+                "nor recent purchases."
+            )
+        return said
+
+    def returns_in_words(self) -> str:
+        """Return what marks a return, such as "Quantity is below 0", or "" if nothing does."""
+        signs = " or ".join(self._signed())
+        marks = signs and f"{signs} is below 0", values_in_words(self.returns)
+        return ", or ".join(filter(None, marks))
+
+    def counted_test(self) -> str:
+        """Return the condition for a line that is not left out, or "" if none is."""
+        return _all_of(_lists(self.left_out, "not in"))
+
+    def return_test(self) -> str:
+        """Return the condition for a return that is not left out, or "" if there can be none."""
+        signs = [f"{written_name(name)} < 0" for name in self._signed()]
+        marks = " or ".join([*signs, *_lists(self.returns, "in")])
+        return marks and _all_of([self.counted_test(), f"({marks})"])
+
+    def _signed(self) -> list[str]:
+        """Return the columns in which a negative number marks a return."""
+        if not (self.negative_returns and self.amount):
+            return []
+        return [name for name in (self.quantity, self.amount) if name]
+
+    def _purchase_test(self) -> str:
+        """Return the condition for a line that is neither left out nor a return."""
+        # Unlike ">= 0", "not < 0" also holds for a blank.
+        signs = [f"not {written_name(name)} < 0" for name in self._signed()]
+        return _all_of([self.counted_test(), *signs, *_lists(self.returns, "not in")])
+
+    def _recency(self) -> Iterator[Figure]:
+        if self.when:
+            date, test = written_name(self.when), self._purchase_test()
+            last = f"max(if({test}, {date}))" if test else date
+            yield Figure("when", "Days since last", f"days_since({last})", f"from {self.when}")
+
+    def _frequency(self) -> Figure:
+        test = self._purchase_test()
+        if not self.order:
+            return Figure("order", "Rows", f"count({test})", "the number of lines")
+        nouns = id_words(self.order) & orders.OCCASIONS.keys()
+        noun = orders.OCCASIONS[min(nouns)] if nouns else "Orders" if self.amount else "Visits"
+        formula = f"distinct({_where(test, written_name(self.order))})"
+        return Figure("order", noun, formula, f"different values of {self.order}")
+
+    def _spend(self) -> Iterator[Figure]:
+        if not self.amount:
+            return
+        factors = [name for name in (self.quantity, self.amount) if name]
+        value, words = " * ".join(map(written_name, factors)), " × ".join(factors)
+        if self.refund:
+            value += f" - abs(ifblank({written_name(self.refund)}, 0))"
+            words += f" less {self.refund}"
+        if self.returns:
+            value = f"if({' or '.join(_lists(self.returns, 'in'))}, -abs({value}), {value})"
+        is_once = self.once_per_order and self.order
+        words = f"the total of {words}" + (f", once for each {self.order}" if is_once else "")
+
+        def total(*tests: str) -> str:
+            summed = _where(_all_of([self.counted_test(), *tests]), value)
+            if is_once:
+                return f"sum_once({summed}, {written_name(self.order)})"
+            return f"sum({summed})"
+
+        if not self.currencies:
+            yield Figure("spend", "Spend", total(), words)
+        for code in self.currencies:
+            formula = total(f"{written_name(self.currency)} = {written_text(code)}")
+            name = f"Spend {code.upper()}" if code else "Spend, no currency"
+            yield Figure(f"spend {code}", name, formula, f"{words}, for each {self.currency} apart")
+
+    def _action_counts(self) -> Iterator[Figure]:
+        column, words = written_name(self.action), f"a count for each {self.action}"
+        tests = {action: f"{column} = {written_text(action)}" for action in self.actions}
+        for action, test in tests.items():
+            formula = f"count({_all_of([self.counted_test(), test])})"
+            yield Figure(f"action {action}", shortened(action, 100), formula, words)
+        if self.actions and self.other_actions:
+            others = _lists([(self.action, action) for action in self.actions], "not in")
+            formula = f"count({_all_of([self.counted_test(), *others])})"
+            yield Figure("other actions", f"Other {shortened(self.action, 100)}", formula, words)
+
+
+def values_in_words(values: Sequence[CellValue]) -> str:
+    """Return words such as "Status is Failed or Voided"."""
+    return ", or ".join(
+        f"{name} is {join_names([shortened(value) or 'blank' for value in own], 6, 'or')}"
+        for name, own in _by_column(values).items()
+    )
+
+
+def _by_column(values: Sequence[CellValue]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name, value in values:
+        found.setdefault(name, []).append(value)
+    return found
+
+
+def _lists(values: Sequence[CellValue], operator: str) -> list[str]:
+    """Return a test for each column among `values`, such as `Status not in ('Failed')`."""
+    return [
+        f"{written_name(name)} {operator} ({', '.join(map(written_text, own))})"
+        for name, own in _by_column(values).items()
+    ]
+
+
+def _all_of(tests: Sequence[str]) -> str:
+    return " and ".join(filter(None, tests))
+
+
+def _where(test: str, value: str) -> str:
+    return f"if({test}, {value})" if test else value

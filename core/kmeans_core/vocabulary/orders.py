@@ -1,4 +1,4 @@
-"""Lists the words in the column names and statuses of a table with several rows for each customer."""
+"""Lists the words in the names and statuses of a table with several rows for each customer."""
 
 from kmeans_core.vocabulary.folding import folded_words
 

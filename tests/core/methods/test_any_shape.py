@@ -83,6 +83,14 @@ def test_the_order_of_rows_and_columns_and_the_seed_do_not_matter(method):
     assert adjusted_rand_score(labels, cluster(frame, method=method, seed=1).labels) > 0.95
 
 
+@pytest.mark.parametrize("seed", [3, 9])
+def test_round_groups_that_touch_are_not_joined(seed):
+    rng = np.random.default_rng(seed)
+    centers, truth = rng.normal(0, 2, (8, 6)), rng.integers(8, size=1500)
+    table = pd.DataFrame(centers[truth] + rng.normal(size=(1500, 6)), columns=list("abcdef"))
+    assert adjusted_rand_score(truth, cluster(table).labels) > 0.85
+
+
 def test_more_clusters_lie_inside_the_connected_groups():
     frame, truth = rings()
     result = cluster(frame, 5, method="connected")

@@ -8,7 +8,7 @@ from kmeans_core.methods.columns import Columns
 from kmeans_core.methods.connected.graph import NeighbourGraph
 from kmeans_core.methods.connected.method import Connected
 from kmeans_core.methods.fitting import refit
-from kmeans_core.methods.kmeans.fit import quick_fit
+from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.kmeans_method import KMeans
 from kmeans_core.methods.trials.choose_k import suggest_k
 from kmeans_core.numerics.contingency import adjusted_rand, cross_table
@@ -46,7 +46,8 @@ def needs_connected_groups(
         return False
     in_table_order = method.sample(quiet).order.restore_columns(sample)
     groups = method.fit(k, quiet).labeller.assign(in_table_order, quiet).labels
-    if _are_alike(groups, quick_fit(sample, k, recipe.seed, progress=quiet).labels):
+    # Groups that their own centres can draw are round clusters, or touching ones joined.
+    if _are_alike(groups, NearestCenter(cluster_centers(sample, groups)).labels(sample, quiet)):
         return False
 
     seed, distance = recipe.seed, recipe.distance

@@ -1,6 +1,6 @@
 """A row's values and cluster depend on that row, or that customer's rows, and on nothing else.
 
-Each seed draws steps, weights, a way with gaps and edits. The fitted rows are then shuffled and cut
+Each seed draws a method, steps, weights, a way with gaps and edits. The fitted rows are then shuffled and cut
 down to some of the customers, and applying, refreshing and SQL must all repeat the fit.
 """
 
@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from kmeans_core import cluster, export, refresh
+from kmeans_core.methods.catalog import METHODS
 from kmeans_core.run.new_data.changes import moves_of
 from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
 from kmeans_core.store.apply import apply_to_file
@@ -20,6 +21,9 @@ from tests.databases import DATABASES
 from tests.random_formulas import Formulas, as_typed, order_lines
 
 SEEDS = range(int(os.environ.get("KMEANS_TEST_SEEDS", "3")))
+# Each seed takes the next of these, so the first few already reach beyond k-means.
+METHOD_NAMES = ["kmeans", "mixture", "connected"]
+METHOD_NAMES += [name for name in METHODS if name not in METHOD_NAMES]
 TYPES = {"Customer": "text", "Order": "text", "Day": "timestamp", "Qty": "int"}
 TYPES |= {"Unit price": "double", "Town": "text", "Sex": "text", "Line": "text", "Weight": "int"}
 # How customer number n is written in a file's row.
@@ -62,9 +66,13 @@ def draw_lines(seed, random):
     cells = as_typed(frame).assign(
         Customer=ids,
         Day=frame.Day.dt.strftime("%Y-%m-%d %H:%M:%S"),
+        # Orders whose numbers differ only in case
+        Order=frame.Order + random.choice(["x", "X"], len(frame)),
         Line=[f"L{row}" for row in frame.index],
         Weight=random.integers(1, 5, len(frame)),
     )
+    if random.random() < 0.3:
+        cells.loc[frame.Customer.first_valid_index(), "Day"] = "2042-03-01 12:00:00"
     return frame, cells
 
 
@@ -97,10 +105,19 @@ def draw_settings(frame, seed, random):
         "weights": {columns[0]: one_of(1, 0.5, 3)},
         "scale": one_of("zscore", "clipped", "range"),
         "missing": one_of("partial", "fill", "skip"),
-        "distance": one_of("plain", "plain", "decorrelated"),
-        "row_weight": one_of(None, "Weight"),
+        "method": (method := METHOD_NAMES[seed % len(METHOD_NAMES)]),
+        "row_weight": one_of(None, "Weight") if METHODS[method].takes_row_weights else None,
     }
-    return settings | one_of({}, {"merge": "1+3"}, {"split": 1}, {"split": 2, "merge": "1+4"}), key
+    if method == "kmeans":
+        settings["distance"] = one_of("plain", "decorrelated", "adapted")
+    return settings, key
+
+
+def draw_edits(k, random):
+    edits = [{}, {"split": 1}, {"split": 1, "merge": f"1+{k + 1}"}]
+    if k > 2:
+        edits += [{"merge": "1+3"}, {"leave_out": 2}, {"split": 2, "merge": "1+4"}]
+    return edits[random.integers(len(edits))]
 
 
 def by_id(table, key, computed):
@@ -118,6 +135,8 @@ def test_order_and_company_change_no_row(seed, tmp_path):
     old, new, out = (tmp_path / f"{name}.csv" for name in ("old", "new", "out"))
     cells.to_csv(old, index=False)
     result = cluster(old, 4, **settings)
+    if edits := draw_edits(result.k, random):  # some methods find fewer clusters than asked for
+        result = cluster(old, 4, **settings, **edits)
     computed = [c.name for c in result.table.columns if c.style.computed]
 
     def written():
@@ -142,7 +161,7 @@ def test_order_and_company_change_no_row(seed, tmp_path):
     check(written(), "refresh")
     assert (moves_of(kept).moved, moves_of(kept).new) == (0, 0)
     rows = some.astype(object).where(some.notna(), None).to_numpy().tolist()
-    for name in "duckdb", "sqlite":
+    for name in ("duckdb", "sqlite") if result.recipe.algorithm.has_sql else ():
         with DATABASES[name]() as database:
             found = database.answer("lines", TYPES, rows, scoring_sql(saved, "lines", name))
         check(by_id(pd.DataFrame(found), key, computed), name)

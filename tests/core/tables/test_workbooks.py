@@ -3,6 +3,7 @@
 import re
 import zipfile
 from datetime import date, timedelta
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -226,6 +227,11 @@ def test_a_sheets_entities_are_not_expanded(tmp_path):
     rewritten(path, lambda xml: xml.replace("<worksheet", doctype))
     read = read_table(path)
     assert (read.n_rows, list(notices(read))) == (9, ["formats-unread"])
+
+
+def test_an_xlsb_file_gives_its_stored_values_and_says_so():
+    read = read_table(Path(__file__).parent / "percent.xlsb")  # Rate shows 12%, 24% and so on
+    assert read.column("Rate").numbers[0] == 0.12 and list(notices(read)) == ["formats-unread"]
 
 
 def test_an_xls_file(tmp_path, rows_of):

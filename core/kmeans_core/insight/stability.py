@@ -36,7 +36,9 @@ STABILITY_ROWS = 3_000
 MOST_DRAWN = 30_000
 DRAWS, _DRAWS_BY_K = 12, 6
 STEADY = 0.75  # Hennig (2008) counts a cluster as stable from this mean overlap
-_KEPT_BY_A_BOOTSTRAP = 0.632  # 1 - 1/e: the share of distinct rows in a bootstrap sample
+# Half of the rows, drawn without replacement, vary as much as a bootstrap sample does (Friedman and
+# Hall 2007, "On bagging and nonlinear estimation"). A larger share would overstate the stability.
+_SUBSAMPLE_SHARE = 0.5
 # The next three constants were tuned to match full refits of each resample, in the time of one
 # quick search.
 _FRESH_STARTS = 8  # extra k-means++ starts, since the search's own end up alike
@@ -161,7 +163,7 @@ def _subsample_refits(points: Floats, k: int, seed: int, refit: Refit) -> Iterat
     A mixture or a graph of neighbours would mistake repeated rows for tight groups.
     """
     rng = np.random.default_rng(seed)
-    size = min(STABILITY_ROWS, round(_KEPT_BY_A_BOOTSTRAP * len(points)))
+    size = min(STABILITY_ROWS, round(_SUBSAMPLE_SHARE * len(points)))
     while True:
         own_seed = int(rng.integers(2**31))
         drawn = points[sample_rows(len(points), size, own_seed)]

@@ -29,6 +29,18 @@ def test_noise_is_unsteady_in_a_distance_that_was_fitted_to_it(distance):
     assert words.startswith("The clusters are unsteady (stability 0.") and "usable" not in words
 
 
+def test_a_refit_of_noise_is_no_steadier_than_its_bootstrap():
+    gaps = []
+    for seed in range(3, 6):
+        frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(300, 8))).add_prefix("x")
+        plain, adapted = (
+            Findings(kmeans_core.cluster(frame, 3, distance=distance)).stability().overall
+            for distance in ("plain", "adapted")
+        )
+        gaps.append(adapted - plain)
+    assert abs(np.mean(gaps)) < 0.04
+
+
 def test_real_groups_stay_steady_when_the_distance_is_fitted_again():
     findings = Findings(kmeans_core.cluster(tilted_groups(), 3, distance="adapted"))
     assert findings.result.sizes == (70, 45, 30) and findings.stability().overall > 0.9

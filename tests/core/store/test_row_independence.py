@@ -145,6 +145,9 @@ def test_order_and_company_change_no_row(seed, tmp_path):
     export(result, out)
     fitted = written()
     chosen = random.choice(frame.Customer.dropna().unique(), random.choice([6, 40, 100]), False)
+    # Add a customer who has a cluster, since a file in which nobody has one is refused.
+    placed = by_id(cells.assign(cluster=frame.Customer), key, []).cluster
+    chosen = [*chosen, placed[placed.index.isin(fitted.cluster.dropna().index)].max()]
     some = cells[frame.Customer.isin(chosen)].sample(frac=1, random_state=seed)
     some.to_csv(new, index=False)
     ids = by_id(some.assign(cluster=0), key, []).index

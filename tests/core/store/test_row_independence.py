@@ -1,7 +1,7 @@
 """A row's values and cluster depend on that row, or that customer's rows, and on nothing else.
 
-Each seed draws a method, steps, weights, a way with gaps and edits. The fitted rows are then shuffled and cut
-down to some of the customers, and applying, refreshing and SQL must all repeat the fit.
+Each seed draws a method, steps, weights, a way with gaps and edits. The fitted rows are then
+shuffled and cut down to some of the customers. Applying, refreshing and SQL must repeat the fit.
 """
 
 import os

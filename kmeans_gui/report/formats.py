@@ -64,7 +64,7 @@ REPORT_FORMATS = (
         ".xlsx",
         _workbook,
         None,
-        ("changes", "map", "tree", "scores", "comparison"),
+        ("curves", "changes", "map", "tree", "scores", "comparison"),
     ),
     ReportFormat("Web page", ".html", _web_page, (860, 420)),
 )

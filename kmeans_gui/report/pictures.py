@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Qt
 
 from kmeans_core.insight.rules.explain import RuleNode
 from kmeans_core.present.report.blocks import (
+    CurvesPlot,
     DriversPlot,
     MapPlot,
     Picture,
@@ -20,6 +21,7 @@ from kmeans_gui.plots.k_plot import KPlot
 from kmeans_gui.plots.map.picture import MapPicture, map_picture
 from kmeans_gui.plots.map.scatter import Scatter
 from kmeans_gui.plots.saving.page import MM_AN_INCH, PIXELS_AN_INCH, Captions, FigurePage
+from kmeans_gui.plots.summary.curves import CurvesDrawing
 from kmeans_gui.plots.tree import TreeDrawing
 from kmeans_gui.report.ink import SHARPNESS
 
@@ -65,6 +67,9 @@ def _drawn(picture: Picture, dots: MapPicture | None, width: int, height: int) -
         case DriversPlot():
             (drivers := DriversDrawing()).show_drivers(plot.drivers, plot.other_title)
             return _render_png(drivers, width, 0)
+        case CurvesPlot():
+            (curves := CurvesDrawing()).show_curves(plot.curves, plot.names)
+            return _render_png(curves, width, round(0.85 * height))
         case RuleNode():
             (tree := TreeDrawing()).show_tree(plot)
             return _render_png(tree, 0, 0)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import plural
+from kmeans_core.prepare.defaults.series import FEWEST_POINTS
 from kmeans_core.prepare.fitting import as_chosen
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.adjust.moving import MOVED_NOTE
@@ -27,6 +28,7 @@ from kmeans_gui.shaping.step_editor import StepEditor
 
 _MOST_VALUES_ORDERED = 60
 _WEIGHT_TIP = "Each row counts as often as this column says, in the clusters and in every share."
+_SERIES_TIP = "One measure over time: the columns share a scale, and are drawn as curves."
 _BATTERY_TIP = "Ratings on one scale are scaled alike, so that a step counts the same in each."
 
 
@@ -118,6 +120,7 @@ class ColumnMenu(QMenu):
             self._offer_edit("Weigh the rows by it", lambda r: r.weighted_by(names[0]), _WEIGHT_TIP)
         self._offer_order()
         self._offer_battery()
+        self._offer_series()
         dialog = partial(LabelDialog, self._widget.window(), self._document, names)
         self.offer("Short label…", lambda: dialog().open())
 
@@ -144,6 +147,15 @@ class ColumnMenu(QMenu):
         if _out_of_batteries(names, recipe) != recipe:
             self._offer_edit("Take out of the battery", partial(_out_of_batteries, names))
 
+    def _offer_series(self) -> None:
+        recipe, names = self._document.recipe, self._names
+        if any(set(names) <= set(series) for series in recipe.series):
+            other = "level" if recipe.series_by == "shape" else "shape"
+            self._offer_edit(f"Cluster by {other}", partial(replace, series_by=other))
+            self._offer_edit("Take out of the series", partial(_out_of_series, names))
+        elif len(names) >= FEWEST_POINTS and self._all_numbers:
+            self._offer_edit("Treat as a series", partial(_as_one_series, names), _SERIES_TIP)
+
     def _offer_edit(self, words: str, change: Callable[[Recipe], Recipe], tip: str = "") -> None:
         """Add an entry that applies `change` to the recipe as it is at the time of the click.
 
@@ -166,8 +178,22 @@ def _out_of_batteries(names: Sequence[str], recipe: Recipe) -> Recipe:
 
 
 def _as_one_battery(names: Sequence[str], recipe: Recipe) -> Recipe:
-    recipe = _out_of_batteries(names, recipe).with_columns(*names, used=True, transform="none")
+    recipe = _out_of_series(names, _out_of_batteries(names, recipe))
+    recipe = recipe.with_columns(*names, used=True, transform="none")
     return replace(recipe, batteries=(*recipe.batteries, tuple(names)))
+
+
+def _out_of_series(names: Sequence[str], recipe: Recipe) -> Recipe:
+    others = (tuple(n for n in series if n not in names) for series in recipe.series)
+    return replace(recipe, series=tuple(series for series in others if len(series) > 1))
+
+
+def _as_one_series(names: Sequence[str], recipe: Recipe) -> Recipe:
+    """Return the recipe with these columns as a series, in the table's order, transformed alike."""
+    ordered = tuple(choice.name for choice in recipe.columns if choice.name in names)
+    recipe = _out_of_series(names, _out_of_batteries(names, recipe))
+    recipe = recipe.with_columns(*names, used=True, transform=recipe.choice(names[0]).transform)
+    return replace(recipe, series=(*recipe.series, ordered))
 
 
 def _with_readings(table: Table, recipe: Recipe, names: Sequence[str]) -> Table:

@@ -1,5 +1,6 @@
 """The Summary page's layout: the headline, the outcome, the cards, the charts and the table."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,8 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QScrollArea, QWidget
 
 from kmeans_core.present.sentences import trust_in_words
 from kmeans_core.present.summary.content import Summary, summarise
+from kmeans_core.present.summary.curves import Curves
+from kmeans_core.recipe.choices import SERIES_BY
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import ViewState
@@ -17,10 +20,11 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.panels.notices import NoticeBar
 from kmeans_gui.plots.drawing import Drawing
 from kmeans_gui.plots.summary.bars import OutcomeChart, SharesChart
+from kmeans_gui.plots.summary.curves import CurvesDrawing
 from kmeans_gui.plots.summary.profile_chart import ProfileDrawing
 from kmeans_gui.summary.cards import CardGrid
 from kmeans_gui.summary.table import TableCard
-from kmeans_gui.widgets.controls import STRETCH, Choice, OneLine, column, label, row
+from kmeans_gui.widgets.controls import STRETCH, Choice, OneLine, column, label, row, tool_button
 from kmeans_gui.widgets.panel import Panel
 
 MOST_CARDS = 40  # with more clusters than this, the page shows only the table
@@ -30,12 +34,12 @@ _AMOUNT_TIP = "An amount whose total is shared out among the clusters, such as s
 
 
 class _ChartCard(QFrame):
-    def __init__(self, chart: Drawing) -> None:
+    def __init__(self, chart: Drawing, *tools: QWidget) -> None:
         super().__init__()
         self.setProperty("card", True)
         self._chart, self._title = chart, OneLine(role="heading")
         self._caveat = label(role="muted", wrap=True)
-        head = row((self._title, 1), chart.menu_button())
+        head = row((self._title, 1), *tools, chart.menu_button())
         head.setContentsMargins(6, 0, 0, 0)
         self._caveat.setContentsMargins(6, 0, 0, 0)
         self.setLayout(column(head, self._caveat, (chart, 1), margin=10, spacing=2))
@@ -45,6 +49,32 @@ class _ChartCard(QFrame):
         self._caveat.setText(caveat)
         self._caveat.setVisible(bool(caveat))
         self.setVisible(shown)
+
+
+class _CurvesCard(_ChartCard):
+    """The curves of one series, with a link that switches between level and shape."""
+
+    def __init__(self, document: Document) -> None:
+        self.drawing, self._document = CurvesDrawing(), document
+        self._by = label(role="muted")
+        self.switch = tool_button("Cluster by shape", self._switch, role="link")
+        super().__init__(self.drawing, self._by, self.switch)
+
+    def show_curves(self, curves: Curves, names: Sequence[str]) -> None:
+        recipe = self._document.recipe
+        self._other = "level" if recipe.series_by == "shape" else "shape"
+        self._by.setText(f"Clustered by {recipe.series_by}.")
+        self.switch.setText(words := f"Cluster by {self._other}")
+        self.switch.setAccessibleName(words)
+        self.switch.setToolTip(SERIES_BY[self._other].when_to_use)
+        is_used = any(recipe.choice(name).used for name in curves.columns)
+        self._by.setVisible(is_used)
+        self.switch.setVisible(is_used and not recipe.kept_from)
+        self.drawing.show_curves(curves, names)
+        self.present(True)
+
+    def _switch(self) -> None:
+        self._document.edit_recipe(f"Cluster by {self._other}", series_by=self._other)
 
 
 class SummaryPage(Panel):
@@ -76,7 +106,10 @@ class SummaryPage(Panel):
 
         self._charts = charts = row((self._frames[1], 3), (self._frames[2], 2), spacing=10)
         body = QWidget()
-        body.setLayout(column(self._frames[0], self.cards, charts, self.table, STRETCH, spacing=10))
+        self.curves: list[_CurvesCard] = []
+        self._curves = column(spacing=10)
+        parts = self._frames[0], self.cards, self._curves, charts, self.table
+        body.setLayout(column(*parts, STRETCH, spacing=10))
         self.area.setWidget(body)
         self.area.viewport().installEventFilter(self)
         self.setFocusProxy(self.area)
@@ -140,7 +173,8 @@ class SummaryPage(Panel):
         self.shares.show_totals(totals, names, few.noun if few else "")
         self.profile.show_profile(few.profile if few else (), names)
         self._frames[0].present(outcome is not None, outcome.caveat if outcome else "")
-        self._frames[1].present(len(names) > 1)
+        self._frames[1].present(len(names) > 1 and bool(few and few.needs_profile))
+        self._show_curves(few.curves if few else (), names)
         self._frames[2].present(len(names) > 1 and totals is not None)
         beside, under = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
         self._charts.setDirection(beside if len(names) <= _MOST_IN_HALF_THE_WIDTH else under)
@@ -148,6 +182,15 @@ class SummaryPage(Panel):
         if summary is None:
             self.headline.say("No clusters yet")
             self.overview.say("Their summary appears here once there are some.")
+
+    def _show_curves(self, series: Sequence[Curves], names: Sequence[str]) -> None:
+        while len(self.curves) < len(series):
+            self.curves.append(_CurvesCard(self.document))
+            self._curves.addWidget(self.curves[-1])
+        for card, curves in zip(self.curves, series, strict=False):
+            card.show_curves(curves, names)
+        for card in self.curves[len(series) :]:
+            card.hide()
 
     def _offer_columns(self, summary: Summary | None) -> None:
         labels = summary.columns if summary else {}

@@ -14,7 +14,13 @@ from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.donors import fill_from_donors
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.point_columns import describe_columns
-from kmeans_core.prepare.preparation import Preparation, Prepared, RowRules, leave_out_unusable
+from kmeans_core.prepare.preparation import (
+    Preparation,
+    Prepared,
+    RowRules,
+    leave_out_unusable,
+    remove_level,
+)
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.prepare.scaling import FLAG_STEP, measure_scaling
 from kmeans_core.prepare.steps import UNMARKED, CategoryStep, ColumnStep, NumberStep
@@ -121,12 +127,15 @@ def _row_rules(table: Table, recipe: Recipe) -> RowRules:
     least = {"partial": -(-len(counted) // 2), "fill": min(1, len(counted))}.get(recipe.missing, 0)
     numbers = {column.name for column in counted if column.kind == "number"}
     batteries = (tuple(name for name in names if name in numbers) for names in recipe.batteries)
+    series = (tuple(name for name in names if name in numbers) for names in recipe.series)
     return RowRules(
         keeps_gaps=recipe.missing == "partial",
         least_known=least,
         batteries=tuple(names for names in batteries if len(names) > 1),
         without_level=recipe.rating_level == "remove",
         without_one_answer=recipe.one_answer == "skip",
+        series=tuple(names for names in series if len(names) > 1),
+        by_shape=recipe.in_effect("series_by") == "shape",
     )
 
 
@@ -139,20 +148,25 @@ def _fit_preparation(
     rows = slice(None) if kept.all() else np.flatnonzero(kept)
     fitted_rows = _FittedRows(rows, None if weights is None else weights[rows])
     notices: list[Notice] = []
+    rules, lows = _row_rules(table, recipe), dict[str, Floats]()
+    for names in rules.series:
+        least = np.array([np.fmin.reduce(numbers_of(table.column(name))) for name in names])
+        lows |= dict.fromkeys(names, least)
 
     def fit(choice: ColumnChoice) -> tuple[ColumnStep, float] | None:
         progress.report("Preparing the columns")
         column = table.column(choice.name)
         if column.numbers is None:
             return _fit_category(column, fitted_rows, recipe)
-        return _fit_number(column, fitted_rows, choice, recipe, notices)
+        return _fit_number(column, fitted_rows, choice, recipe, notices, lows.get(choice.name))
 
     fitted = {pair[0].name: pair for pair in parallel_map(fit, recipe.used) if pair}
     if not fitted:
         raise UserError("The chosen columns hold the same value in every row. Choose others.")
-    rules = _row_rules(table, recipe)
-    for battery in rules.batteries:
-        fitted |= _on_one_scale([fitted[name] for name in battery if name in fitted])
+    for names in (*rules.batteries, *rules.series):
+        fitted |= _on_one_scale([fitted[name] for name in names if name in fitted])
+    for names in rules.series if rules.by_shape and recipe.scale != "none" else ():
+        fitted |= _scaled_for_shape([fitted[n] for n in names if n in fitted], table, fitted_rows)
     # A category is scaled to the median variance of the number columns, except under "clipped".
     variances = [variance for step, variance in fitted.values() if isinstance(step, NumberStep)]
     typical = float(np.median(variances)) if variances else 1.0
@@ -187,6 +201,26 @@ def _on_one_scale(battery: list[tuple[ColumnStep, float]]) -> dict[str, tuple[Co
     }
 
 
+def _scaled_for_shape(
+    series: list[tuple[ColumnStep, float]], table: Table, fitted: _FittedRows
+) -> dict[str, tuple[ColumnStep, float]]:
+    """Return a series' steps, stretched to make up for the variance that leaves with the level.
+
+    Otherwise any other clustered column would outweigh the shape.
+    """
+    rows = np.arange(table.n_rows)[fitted.rows]
+    weights = np.ones((len(rows), 1)) if fitted.weights is None else fitted.weights[:, None]
+    points = np.empty((len(rows), len(series)), order="F")
+    for place, (step, _) in enumerate(series):
+        step.writer(table.column(step.name))(rows, points[:, place : place + 1])
+    with_level = np.nansum(weights * points**2)
+    remove_level(points, [*range(len(series))])
+    without = np.nansum(weights * points**2)
+    # Rows that all have one shape leave only rounding errors, which must not be scaled up.
+    stretch = float(np.sqrt(with_level / without)) if without > 1e-12 * with_level else 1.0
+    return {s.name: (replace(s, factor=s.factor * stretch), variance) for s, variance in series}
+
+
 def _check_usable(table: Table, recipe: Recipe, kept: Mask) -> None:
     """Raise a `UserError` with a way out if no columns or no rows are left to cluster."""
     if table.n_rows == 1:
@@ -216,9 +250,13 @@ def _check_usable(table: Table, recipe: Recipe, kept: Mask) -> None:
 
 
 def _fit_number(
-    column: Column, fitted: _FittedRows, choice: ColumnChoice, recipe: Recipe, notices: list[Notice]
-) -> tuple[NumberStep, float] | None:
-    """Return the column's step, before weighting, and its prepared variance. None if constant."""
+    column: Column, fitted: _FittedRows, choice: ColumnChoice, recipe: Recipe,
+    notices: list[Notice], series_lows: Floats | None,
+) -> tuple[NumberStep, float] | None:  # fmt: skip
+    """Return the column's step, before weighting, and its prepared variance. None if constant.
+
+    `series_lows` has the lowest value in each column of its series, which all take one kind of log.
+    """
     values, weights, fill = numbers_of(column)[fitted.rows], fitted.weights, None
     known = ~np.isnan(values) if column.missing else slice(None)
     known_weights = None if weights is None else weights[known]
@@ -229,9 +267,10 @@ def _fit_number(
         values = np.where(np.isnan(values), fill, values)
     else:
         values, weights = values[known], known_weights
-    form = form_for(choice.transform, numbers_of(column))
+    series = series_lows is not None
+    form = form_for(choice.transform, numbers_of(column) if series_lows is None else series_lows)
     unit = 1.0
-    if recipe.scale == "clipped" and form in ("log1p", "signed_log"):
+    if recipe.scale == "clipped" and form in ("log1p", "signed_log") and not series:
         unit = find_log_unit(values)
         values = values / unit
     values = FORMS[form].apply(values)
@@ -253,9 +292,9 @@ def _fit_number(
         )
         notices.append(Notice("zero-iqr", text))
     is_date, factor = column.kind == "date", 1 / scaling.spread
-    step = NumberStep(
-        column.name, form, scaling.center, factor, fill, is_date, scaling.limits, unit
-    )
+    # Clipping would flatten the curves of the highest and the lowest rows.
+    limits = None if series and recipe.series_by == "shape" else scaling.limits
+    step = NumberStep(column.name, form, scaling.center, factor, fill, is_date, limits, unit)
     return step, (scaling.deviation / scaling.spread) ** 2
 
 

@@ -65,6 +65,13 @@ class RowRules:
     batteries: tuple[tuple[str, ...], ...] = ()  # the names of number steps that share a scale
     without_level: bool = False  # the row's mean rating is subtracted within each battery
     without_one_answer: bool = False  # a row with one value throughout each battery is left out
+    series: tuple[tuple[str, ...], ...] = ()  # number steps that hold one measure over time
+    by_shape: bool = False  # the row's mean is subtracted within each series
+
+    @property
+    def centred_sets(self) -> tuple[tuple[str, ...], ...]:
+        """Return the batteries and series within which each row's own mean is subtracted."""
+        return self.batteries * self.without_level + self.series * self.by_shape
 
 
 @dataclass(frozen=True)
@@ -114,7 +121,6 @@ class Preparation:
     def _points(self, table: Table, rows: Ints, progress: Progress) -> Floats:
         """Return the prepared values of these rows, with NaN in the gaps."""
         writers = [(s.writer(table.column(s.name)), self.spans[s.name]) for s in self.steps]
-        batteries = self.rules.batteries if self.rules.without_level else ()
         points = np.empty((len(rows), self.width), order="F")
         chosen = slice(None) if len(rows) == table.n_rows else rows.astype(np.intp)
 
@@ -124,8 +130,8 @@ class Preparation:
             write(chosen, points[:, span])
 
         parallel_map(write_column, writers)
-        for battery in batteries:
-            _remove_level(points, [self.spans[name].start for name in battery])
+        for names in self.rules.centred_sets:
+            remove_level(points, [self.spans[name].start for name in names])
         return points
 
 
@@ -165,11 +171,14 @@ def one_answer_rows(table: Table, batteries: Sequence[Sequence[str]]) -> Mask:
     return same
 
 
-def _remove_level(points: Floats, places: list[int]) -> None:
-    """Subtract each row's mean rating from its ratings, in place, which gives ipsative scores."""
-    ratings = points[:, places]
-    known = np.maximum((~np.isnan(ratings)).sum(axis=1), 1)
-    points[:, places] = ratings - (np.nansum(ratings, axis=1) / known)[:, None]
+def remove_level(points: Floats, places: list[int]) -> None:
+    """Subtract each row's mean over the columns at `places` from those columns, in place.
+
+    For ratings this gives ipsative scores, and for a series its shape.
+    """
+    values = points[:, places]
+    known = np.maximum((~np.isnan(values)).sum(axis=1), 1)
+    points[:, places] = values - (np.nansum(values, axis=1) / known)[:, None]
 
 
 def _zero_the_gaps(points: Floats, progress: Progress) -> Gaps | None:

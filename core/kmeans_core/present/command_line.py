@@ -64,6 +64,7 @@ def options_to_reach(result: Result, other: Recipe) -> list[str]:
     if dropped or recipe.scale != "clipped":  # Auto might now choose another scaling
         # Beside --columns, --scale turns the defaults off, so these are spelled out again.
         settings = ["scale", *("batteries", "rating_level", "one_answer") * bool(recipe.batteries)]
+        settings += ("series", "series_by") * bool(recipe.series)
         options += _recipe_options({name: getattr(recipe, name) for name in settings})
         options += [o for o in _column_options(result) if o[0] in ("--missing-value", "--order")]
     return _words(options)

@@ -83,6 +83,15 @@ RATING_LEVELS = {
     ),
 }
 
+SERIES_BY = {
+    "level": SettingChoice("Level", "Rows are alike if their values are: high ones go together."),
+    "shape": SettingChoice(
+        "Shape",
+        "Rows are alike if they rise and fall together, however high they lie.",
+        "Each row's mean over a series was subtracted from its values, which were not clipped.",
+    ),
+}
+
 ONE_ANSWER = {
     "keep": SettingChoice(
         "Cluster them", "People who gave one answer throughout count like all others."

@@ -19,6 +19,7 @@ from kmeans_core.recipe.setting import (
     ColumnSets,
     OneColumn,
     RowNumbers,
+    SeriesSets,
     Setting,
     WholeNumber,
 )
@@ -205,6 +206,23 @@ class Recipe:
             choices=choices.ONE_ANSWER,
         ),
     )
+    series: tuple[tuple[str, ...], ...] = _declared(
+        (),
+        SeriesSets(
+            title="Series",
+            flag="--series",
+            about="Columns that hold one measure over time, in order. Without names, none do.",
+        ),
+    )
+    series_by: str = _declared(
+        "level",
+        ChoiceSetting(
+            title="Series clustered by",
+            flag="--series-by",
+            about="Whether rows are alike by the level of a series, or by its shape.",
+            choices=choices.SERIES_BY,
+        ),
+    )
     row_weight: str | None = _declared(
         None,
         OneColumn(
@@ -283,6 +301,7 @@ class Recipe:
         if setting == "edits":
             return regrouping(self.edits)
         idle = setting in ("rating_level", "one_answer") and not self.batteries
+        idle = idle or (setting == "series_by" and not self.series)
         return getattr(Recipe if idle else self, setting)
 
     def choice(self, name: str) -> ColumnChoice:
@@ -317,6 +336,7 @@ class Recipe:
         """Return the recipe with the same columns but no transforms, scaling, weights or edits."""
         names = (choice.name for choice in self.used)
         plain = self.with_columns(*names, transform="none", weight=1.0)
+        plain = replace(plain, series_by="level")
         return replace(
             plain, scale="none", distance="plain", rating_level="keep", edits=(), moves=()
         )

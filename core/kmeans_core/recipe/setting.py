@@ -200,3 +200,13 @@ class ColumnSets(Setting):
         return {
             self.flag: {"help": self.about, "nargs": "*", "action": "append", "metavar": "NAME"}
         }
+
+
+class SeriesSets(ColumnSets):
+    """Lists of columns that are in order, so that words need name only their ends."""
+
+    def words(self, value: Any) -> str:
+        return "; ".join(f"{names[0]} to {names[-1]}" for names in value) or "none"
+
+    def sentence(self, value: Any) -> str:
+        return f"Each of these series shared one scale: {self.words(value)}." if value else ""

@@ -74,10 +74,12 @@ class Baseline:
 
 
 def within_columns(recipe: Recipe, names: Collection[str]) -> Recipe:
-    """Return the recipe without batteries, weights and labels of columns other than `names`."""
+    """Return the recipe without batteries, series, weights and labels beyond `names`."""
     batteries = (tuple(n for n in battery if n in names) for battery in recipe.batteries)
+    series = (tuple(n for n in each if n in names) for each in recipe.series)
     return replace(
         recipe,
+        series=tuple(kept for kept in series if len(kept) > 1),
         batteries=tuple(kept for kept in batteries if len(kept) > 1),
         row_weight=recipe.row_weight if recipe.row_weight in names else None,
         short_labels=tuple(

@@ -24,6 +24,13 @@ MONTHS = {
     for spelling in (name, fold(name))
 }
 
+WEEKDAYS = folded_words(
+    "mon, monday, tue, tues, tuesday, wed, wednesday, thu, thur, thurs, thursday, fri, friday,"
+    "sat, saturday, sun, sunday"
+)
+# Words that mark numbered columns, such as "Week 1" and "Week 2", as points in time.
+PERIOD_WORDS = folded_words("hour, day, week, wk, month, quarter, year, time, period, visit, wave")
+
 DATE_NAME = (
     r"(?<![A-Za-z])(?i:date|datum|fecha|dob)(?![a-z])|[a-z]Date(?![a-z])"
     r"|(?i:^(joined|birthday|signup|created|updated|\w+ed[ _](on|at)|(member|customer)[ _]since)$)"

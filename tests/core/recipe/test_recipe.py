@@ -29,6 +29,7 @@ BASE = Recipe(
     ),
     k=4,
     batteries=(RATINGS[:2],),
+    series=(("age", "spend"),),
 )
 # A value other than the base's for each field. A new field needs a line here.
 SETTING_VALUES = {
@@ -45,6 +46,8 @@ SETTING_VALUES = {
     "batteries": (RATINGS,),
     "rating_level": "remove",
     "one_answer": "skip",
+    "series": (("spend", "age", "q3"),),
+    "series_by": "shape",
     "row_weight": "people",
     "short_labels": (("-q2", "Value = money"), ("town", "-home")),
     "edits": (Merge((0, 2)), Split((1,)), LeaveOut((3,)), Renumber((2, 0))),

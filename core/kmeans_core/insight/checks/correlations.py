@@ -47,9 +47,9 @@ def check_correlations(
 ) -> Iterator[Notice]:
     """Yield a notice if used columns are strongly correlated.
 
-    Ratings from one battery of questions are skipped, since they are meant to agree.
+    The columns of a battery or a series are skipped, since they are meant to agree.
     """
-    rated = {name for battery in recipe.batteries for name in battery}
+    rated = {name for names in (*recipe.batteries, *recipe.series) for name in names}
     names = [name for name in number_columns(preparation) if name not in rated]
     if len(prepared.rows) < _FEWEST_ROWS or len(names) < 2:
         return

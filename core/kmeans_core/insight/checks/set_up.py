@@ -9,6 +9,7 @@ from kmeans_core.insight.checks.correlations import check_correlations
 from kmeans_core.insight.checks.gaps import check_gaps
 from kmeans_core.insight.checks.ratings import check_ratings
 from kmeans_core.insight.checks.row_weights import check_row_weights
+from kmeans_core.insight.checks.series import check_series
 from kmeans_core.insight.checks.wild_cells import check_wild_cells
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.recipe.recipe import Recipe
@@ -29,6 +30,7 @@ def check_set_up(
     """
     yield from check_row_weights(table, recipe)
     yield from check_ratings(table, recipe, preparation, prepared)
+    yield from check_series(recipe, preparation)
     yield from check_gaps(source, table, recipe, prepared, progress)
     yield from check_wild_cells(table, recipe, preparation, prepared)
     if rows := recipe.excluded_rows:

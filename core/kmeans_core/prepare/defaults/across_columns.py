@@ -9,7 +9,7 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import join_names, percent
 from kmeans_core.prepare.columns import gaps, is_mark
-from kmeans_core.prepare.defaults import batteries, keys, redundancy
+from kmeans_core.prepare.defaults import batteries, keys, redundancy, series
 from kmeans_core.prepare.defaults.coverage import costly_columns
 from kmeans_core.prepare.defaults.derived import derived_columns, is_plain_sum
 from kmeans_core.prepare.defaults.missing_codes import zeros_for_unknown
@@ -40,6 +40,7 @@ def compare_columns(
     columns = _Columns(table, advice, rows)
     for step in (
         columns.find_batteries,
+        columns.find_series,
         columns.leave_out_keys,
         columns.mark_zeros,
         columns.leave_out_sparse,
@@ -81,8 +82,9 @@ class _Columns:
         return [name for name, entry in self.advice.items() if entry.use]
 
     def amounts(self) -> dict[str, Floats]:
-        """Return the sampled values of each amount that is still used."""
-        return {name: self.numbers(name) for name in self.used() if self.role(name) == "amount"}
+        """Return the sampled values of each amount that is still used, outside any series."""
+        single = (name for name in self.used() if not self.advice[name].series)
+        return {name: self.numbers(name) for name in single if self.role(name) == "amount"}
 
     def numbers(self, name: str) -> Floats:
         """Return the column's sampled values, with NaN for gaps and for the codes of gaps."""
@@ -122,6 +124,8 @@ class _Columns:
         ranges, steps = {}, {}
         for name, entry in self.advice.items():
             role = entry.meaning.role
+            if self.table.column(name).style.series:
+                continue
             if role == "amount" or (role == "label" and not names_a_class(name)):
                 values = self.numbers(name)
                 high = np.fmax.reduce(values)
@@ -143,6 +147,26 @@ class _Columns:
                 self.use_as_rating(name, scale)
             if len(names) >= batteries.FEWEST_QUESTIONS:
                 self.batteries.append(names)
+
+    def find_series(self) -> None:
+        """Use all columns of each series, with one transform."""
+        read = (c for c in self.table.columns if c.kind == "number" and not c.style.series)
+        unfit = ("rating", "flag", "exported", "weight", "design")
+        named = series.numbered_alike([c.name for c in read if self.role(c.name) not in unfit])
+        found = [names for names in named if series.is_series(names, self.matrix(names))]
+        for names in (*series.spread_series(self.table), *found):
+            transform, reason = series.shared_transform(self.matrix(names))
+            why = f"It is a point of the series {names[0]} to {names[-1]}."
+            for name in names:
+                meaning = self.advice[name].meaning
+                if meaning.role != "constant":
+                    meaning = replace(meaning, role="amount")
+                    self.advice[name] = Advice(meaning, True, why, transform, reason)
+                self.revise(name, series=tuple(names))
+
+    def matrix(self, names: list[str]) -> Floats:
+        """Return the sampled values of these columns, in shape (rows, columns)."""
+        return np.array([self.numbers(name) for name in names]).T
 
     def use_as_rating(self, name: str, order: tuple[str, ...]) -> None:
         meaning = replace(self.advice[name].meaning, role="rating", order=order)
@@ -219,7 +243,7 @@ class _Columns:
         read = (name for name in self.used() if not self.table.column(name).style.computed)
         numbers = {name: self.numbers(name) for name in read}
         for name, sources in derived_columns(numbers).items():
-            if self.role(name) != "amount":
+            if self.role(name) != "amount" or self.advice[name].series:
                 continue
             self.reinterpret(name, sources=sources)
             reason = f"It is worked out from {join_names(sources)}, which would count twice."
@@ -228,7 +252,7 @@ class _Columns:
             transform = self.advice[name].transform
             if transform != "none" and is_plain_sum(numbers[name], [numbers[n] for n in sources]):
                 reason = f"It is a part of {name}, which has a heavy tail."
-                for part in sources:
+                for part in (part for part in sources if not self.advice[part].series):
                     self.revise(part, transform=transform, transform_reason=reason)
 
     def are_equal(self, *names: str) -> bool:
@@ -258,6 +282,8 @@ class _Columns:
     def choose_categories(self) -> None:
         used = self.used()
         if used and all(self.role(name) == "coordinate" for name in used):
+            return
+        if any(self.advice[name].series for name in used):  # categories then describe the curves
             return
         numbers = self.amounts()
         ratings = {name: self.numbers(name) for name in used if name not in numbers}

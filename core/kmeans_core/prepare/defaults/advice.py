@@ -51,9 +51,10 @@ def default_recipe(advice: dict[str, Advice]) -> Recipe:
         )
         for name, a in advice.items()
     )
+    series = tuple(dict.fromkeys(a.series for a in advice.values() if a.series))
     found = list({id(a.battery): a.battery for a in advice.values() if a.battery}.values())
     if not found:
-        return Recipe(columns)
+        return Recipe(columns, series=series)
     # A recipe has one setting for all batteries, so the largest decides it. A battery that does
     # not need that treatment is left out of the list, and its ratings are ordinary columns.
     largest = max(found, key=lambda battery: (len(battery.names), min(battery.names)))
@@ -63,7 +64,7 @@ def default_recipe(advice: dict[str, Advice]) -> Recipe:
         if battery.level_out >= largest.level_out
         and battery.has_straightliners >= largest.has_straightliners
     )
-    recipe = Recipe(columns, batteries=batteries)
+    recipe = Recipe(columns, batteries=batteries, series=series)
     if largest.level_out:
         recipe = replace(recipe, rating_level="remove")
     return replace(recipe, one_answer="skip") if largest.has_straightliners else recipe

@@ -55,6 +55,7 @@ class Advice:
     transform_reason: str = ""
     battery: Battery | None = None
     too_sparse: bool = False  # it is left out only because it has too many gaps
+    series: tuple[str, ...] = ()  # the columns of the series that it belongs to, in order
 
 
 def advise_alone(column: Column, sample: Ints | None = None) -> Advice:

@@ -16,6 +16,7 @@ from kmeans_core.insight.rules.explain import RuleNode
 from kmeans_core.present.grid import Grid, NumberCell
 from kmeans_core.present.map_axes import Axis
 from kmeans_core.present.summary.cards import Card
+from kmeans_core.present.summary.curves import Curves
 from kmeans_core.present.summary.highlights import Outcome, ProfileLine
 from kmeans_core.run.result import Result
 
@@ -193,11 +194,19 @@ class DriversPlot:
 
 
 @dataclass(frozen=True, eq=False)
+class CurvesPlot:
+    """Describes the plot of a series, with a curve for each cluster."""
+
+    curves: Curves
+    names: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False)
 class Picture:
     """Describes a plot that the window's code draws into the report as an image."""
 
     about: str  # alternative text, for screen readers
-    plot: MapPlot | ScoresPlot | DriversPlot | RuleNode
+    plot: MapPlot | ScoresPlot | DriversPlot | CurvesPlot | RuleNode
 
 
 Block = Text | Overview | Cards | Rates | ProfileChart | TableBlock | Picture

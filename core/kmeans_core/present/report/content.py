@@ -102,6 +102,14 @@ def _profile(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
         yield Section("What sets the clusters apart", lead, [blocks.ProfileChart(ordered)])
 
 
+def _curves(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
+    summary = shown.summary
+    lead = f"Each curve is the mean of a cluster's {summary.noun}, without their gaps."
+    for curves in summary.curves:
+        plot = blocks.CurvesPlot(curves, [card.name for card in summary.cards])
+        yield Section(curves.title, lead, [Picture("A curve for each cluster", plot)])
+
+
 def _outcome(shown: Disclosure, _: Sequence[Result]) -> Iterator[Section]:
     if (outcome := shown.summary.outcome) and outcome.leader is not None:
         lead = f"Each line spans a 95% confidence interval. {outcome.caveat}".strip()
@@ -265,6 +273,7 @@ class ReportPart:
 PARTS = {
     "overview": ReportPart("Overview", _overview),
     "outcome": ReportPart("Outcome", _outcome),
+    "curves": ReportPart("Curves", _curves),
     "profile": ReportPart("Profile chart", _profile),
     "changes": ReportPart("Changes since the earlier file", _changes),
     "clusters": ReportPart("Each cluster", _clusters),
@@ -282,6 +291,7 @@ def parts_on_offer(result: Result, view: ViewState, pinned: Sequence[Result]) ->
     """Return the keys of the parts to offer, leaving out those that would surely be empty."""
     idle = {
         "outcome": not view.outcome,
+        "curves": not result.recipe.series,
         "changes": result.earlier is None,
         "comparison": not (pinned or "Compare" in view.tabs),
     }

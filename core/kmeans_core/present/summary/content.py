@@ -8,6 +8,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.contrasts.amounts import can_be_totalled, main_amount
 from kmeans_core.insight.profiles.profile import NumberProfile
 from kmeans_core.present.summary.cards import Card, cards_of
+from kmeans_core.present.summary.curves import Curves, curves_of
 from kmeans_core.present.summary.evidence import Evidence, Screen
 from kmeans_core.present.summary.highlights import (
     AmountTotals,
@@ -42,6 +43,13 @@ class Summary:
     table: SummaryTable
     columns: Mapping[str, str]  # the title of each column that the table can show, by name
     amounts: tuple[str, ...]  # the names of the columns that can be totalled
+    curves: tuple[Curves, ...] = ()  # one chart for each series
+
+    @property
+    def needs_profile(self) -> bool:
+        """Return whether the profile chart has a column that the curves do not show."""
+        drawn = {name for curves in self.curves for name in curves.columns}
+        return any(line.column not in drawn for line in self.profile)
 
     @property
     def headline(self) -> str:
@@ -62,7 +70,9 @@ def summarise(
     profiles = [*evidence.used, *evidence.others]
     amount = evidence.named(view.amount)
     if amount is None and view.amount != "":
-        amount = main_amount(profiles, result.working.steps)
+        points = {name for names in result.recipe.series for name in names}
+        single = [found for found in profiles if found.column.name not in points]
+        amount = main_amount(single, result.working.steps)
     totals = None
     if isinstance(amount, NumberProfile) and can_be_totalled(amount):
         totals = totals_of(amount, evidence.label(amount), result.groups.shares, noun)
@@ -80,6 +90,7 @@ def summarise(
         table_of(result, evidence, view, totals, outcome, table_lines),
         {found.column.name: found.column.title for found in (*evidence.others, *evidence.used)},
         tuple(found.column.name for found in profiles if can_be_totalled(found)),
+        tuple(curves_of(evidence)),
     )
 
 

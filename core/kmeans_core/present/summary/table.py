@@ -20,6 +20,7 @@ STYLES: dict[TableStyle, str] = {
     "mean": "Mean (SD), n (%) and tests",
     "median": "Median (quartiles), n (%) and tests",
 }
+_LONGEST_WHOLE_SERIES = 53  # the weeks of a year
 MOST_SUMMARY_COLUMNS = 50  # used columns shown by default, and as many unused ones
 MOST_LEVEL_ROWS = 12  # a category's commonest levels get a row each, and the rest share one
 _FEW_KNOWN = 0.8  # below this share of known values, the plain table gives their count
@@ -34,6 +35,21 @@ class SummaryTable:
     columns: tuple[str, ...]  # the names of the table's columns that it describes
 
 
+def _main_columns(profiles: Sequence[Profile], series: Sequence[Sequence[str]]) -> list[Profile]:
+    """Return the first profiles, and beyond those any that would leave a hole in a series."""
+    shown = {found.column.name for found in profiles[:MOST_SUMMARY_COLUMNS]}
+    shown.update(name for each in series if len(each) <= _LONGEST_WHOLE_SERIES for name in each)
+    return [found for found in profiles if found.column.name in shown]
+
+
+def _with_series_in_order(
+    profiles: Sequence[Profile], series: Sequence[Sequence[str]]
+) -> list[Profile]:
+    """Return the profiles with the columns of each series last, and in the series' order."""
+    places = {name: place for place, name in enumerate(name for each in series for name in each)}
+    return sorted(profiles, key=lambda found: places.get(found.column.name, -1))
+
+
 def table_of(
     result: Result, evidence: Evidence, view: ViewState, totals: AmountTotals | None,
     outcome: Outcome | None, most_lines: int | None = None,
@@ -46,9 +62,10 @@ def table_of(
     used, others = (
         [p for p in group if p.column.name in chosen]
         if chosen is not None
-        else group[:MOST_SUMMARY_COLUMNS]
+        else _main_columns(group, result.recipe.series)
         for group in (evidence.used, evidence.others)
     )
+    used, others = (_with_series_in_order(group, result.recipe.series) for group in (used, others))
     is_paper = style != "plain" and result.k > 1
     tests = {}
     if is_paper:

@@ -34,9 +34,10 @@ _REASONS = {
 
 
 def may_adapt(recipe: Recipe) -> bool:
-    """Return False where adapting would undo the ratings' one scale, or the columns' own units."""
+    """Return False where adapting would undo a shared scale, or the columns' own units."""
     is_survey = sum(map(len, recipe.batteries)) >= _RATINGS_IN_SURVEY * len(recipe.used)
-    return not is_survey and recipe.scale != "none"
+    has_series = any(recipe.choice(name).used for names in recipe.series for name in names)
+    return not (is_survey or has_series) and recipe.scale != "none"
 
 
 def choose_distance(

@@ -109,7 +109,8 @@ def model_from(record: Record) -> SavedModel:
     steps = map(_step_from, columns, stored.columns)
     preparation = Preparation(tuple(steps), stored.row_rules)
     numbers = {step.name for step in preparation.steps if isinstance(step, NumberStep)}
-    if not columns or not all(map(numbers.issuperset, preparation.rules.batteries)):
+    column_sets = (*preparation.rules.batteries, *preparation.rules.series)
+    if not columns or not all(map(numbers.issuperset, column_sets)):
         raise BadRecord("columns: A column is missing")
     if [each.name for each in stored.shaping.fields] != [c.name for c in stored.source_columns]:
         raise BadRecord("source_columns: Expected one for each of shaping.fields")

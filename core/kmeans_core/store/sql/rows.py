@@ -30,8 +30,8 @@ class RowInSql:
         self._unfilled = [column for column in self._counted if column.step.fill is None]
         numbers = {c.step.name: c for c in self.columns if isinstance(c, NumberInSql)}
         self._batteries = [[numbers[name] for name in names] for names in self._rules.batteries]
-        for battery in self._batteries if self._rules.without_level else ():
-            self._remove_level(battery)
+        for names in self._rules.centred_sets:
+            self._remove_level([numbers[name] for name in names])
         # SQL that tests whether the row has a gap and is placed by its known columns. It is None if
         # the model never does that.
         self.has_gap: Node = None

@@ -1,0 +1,100 @@
+"""Finds series: number columns that hold one measure at successive times, such as weekly sales."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.prepare.defaults.tails import MOST_ZEROS_FOR_LOG, transform_for
+from kmeans_core.recipe.recipe import Transform
+from kmeans_core.tables.table import Table
+from kmeans_core.vocabulary.dates import MONTHS, PERIOD_WORDS, WEEKDAYS
+
+FEWEST_POINTS = 3
+_FEWEST_BY_NAME, _FEWEST_BY_VALUES = 4, 12  # columns, with and without a time in their names
+_MOST_SPREAD_RATIO = 3  # between the standard deviations of neighbours, which share a unit
+# Neighbours in a smooth series differ by at most this share of what any two of its columns do.
+_SMOOTH = 0.25
+_PIECES = re.compile(r"\d+|[^\W\d_]+")
+_A_DATE = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)|\d:\d\d|\d[-/.]\d+[-/.]\d")
+
+
+def spread_series(table: Table) -> list[list[str]]:
+    """Return the columns of each series that a step made, in order."""
+    found: dict[str, list[str]] = {}
+    for column in table.columns:
+        if column.style.series and column.kind == "number":
+            found.setdefault(column.style.series, []).append(column.name)
+    return [names for names in found.values() if len(names) >= FEWEST_POINTS]
+
+
+def numbered_alike(names: list[str]) -> list[list[str]]:
+    """Return the groups of names that differ only in a number, a month or a weekday."""
+    found: dict[tuple[str, ...], list[str]] = {}
+    for name in names:
+        pieces = _PIECES.findall(name.casefold())
+        stem = tuple("#" if p.isdigit() or p in MONTHS or p in WEEKDAYS else p for p in pieces)
+        if "#" in stem:
+            found.setdefault(stem, []).append(name)
+    groups = [group for group in found.values() if len(group) >= _FEWEST_BY_NAME]
+    return [_in_order(group) for group in groups]
+
+
+def _in_order(names: list[str]) -> list[str]:
+    """Sort names by their one varying number. Dates and names of months keep the file's order."""
+    numbers = {name: re.findall(r"\d+", name) for name in names}
+    if any(len(each) != 1 for each in numbers.values()) or _names_a_month(names[0]):
+        return names
+    return sorted(names, key=lambda name: float(numbers[name][0]))
+
+
+def _names_a_month(name: str) -> bool:
+    return any(piece in MONTHS or piece in WEEKDAYS for piece in _PIECES.findall(name.casefold()))
+
+
+def is_series(names: list[str], values: Floats) -> bool:
+    """Return whether columns that are numbered alike hold one measure over time.
+
+    `values` has shape (rows, columns). Neighbours must be of like size. Unless the names speak of
+    time, each row must also run smoothly, which the unrelated x1, x2 and so on do not.
+    """
+    values = values[~np.isnan(values).all(axis=1)]
+    if np.isnan(values).all(axis=0).any():
+        return False
+    deviations = np.nanstd(values, axis=0)
+    steps = [max(a, b) / min(a, b) for a, b in pairwise(deviations) if min(a, b) > 0]
+    if not steps or np.quantile(steps, 0.75) > _MOST_SPREAD_RATIO:
+        return False
+    words = set(_PIECES.findall(names[0].casefold()))
+    if words & PERIOD_WORDS or _names_a_month(names[0]) or all(map(_A_DATE.search, names)):
+        return True
+    if len(names) < _FEWEST_BY_VALUES or max(steps) > _MOST_SPREAD_RATIO:
+        return False
+    centred = values - np.nanmean(values, axis=0)
+    between_any = 2 * np.nanmean(np.nanvar(centred, axis=1))
+    between_neighbours = np.diff(centred, axis=1) ** 2
+    known = between_neighbours[~np.isnan(between_neighbours)]
+    return bool(len(known) and known.mean() < _SMOOTH * between_any)
+
+
+def shared_transform(values: Floats) -> tuple[Transform, str]:
+    """Return one transform for all columns of a series, and the reason for it.
+
+    A log suits rows whose swings grow with their level. The test is the slope of Tukey's (1977)
+    spread-versus-level plot, which is 1 for swings in proportion and 0 for equal ones.
+    """
+    known = values[~np.isnan(values)]
+    if len(known) < 2 or known.min() == known.max():
+        return "none", ""
+    rows = values[(~np.isnan(values)).sum(axis=1) > 1]
+    levels, swings = np.nanmean(rows, axis=1), np.nanstd(rows, axis=1)
+    varying = (levels > 0) & (swings > 0)
+    if known.min() >= 0 and (known == 0).mean() <= MOST_ZEROS_FOR_LOG and varying.sum() > 2:
+        covariances = np.cov(np.log(levels[varying]), np.log(swings[varying]))
+        if covariances[0, 1] > 0.5 * covariances[0, 0] > 1e-12:
+            return (
+                "log",
+                "Rows with a higher level swing more, so the series is compared in ratios.",
+            )
+    return transform_for(known)

@@ -9,6 +9,7 @@ import pyarrow as pa
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.shape.frame import Frame, View
+from kmeans_core.tables.ids import rule_for_values
 from kmeans_core.tables.table import Column
 from kmeans_core.vocabulary.names import id_words
 
@@ -38,7 +39,8 @@ class Sampled:
     @cached_property
     def codes(self) -> Ints:
         """Return a number for each line's value, and -1 for a blank."""
-        return View(self.column).identities(self.progress)[0]
+        rule = "loose" if self.column.kind == "number" else rule_for_values(self.column)
+        return View(self.column).ids(rule, self.progress)[0]
 
     @cached_property
     def numbers(self) -> Floats:

@@ -26,7 +26,7 @@ class JoinedFileList(QFrame):
             n: OneLine("As before" if n in held else "No file yet", "muted") for n in names
         }
         self.buttons = {
-            name: tool_button("Choose a file…", partial(self._choose, name), role="link")
+            name: tool_button("Choose a file…", partial(self._ask, name), role="link")
             for name in names
         }
         grid = QGridLayout(self)
@@ -41,11 +41,14 @@ class JoinedFileList(QFrame):
     def is_complete(self) -> bool:
         return self._required <= self.files.keys()
 
-    def _choose(self, name: str) -> None:
+    def choose(self, name: str, path: Path) -> None:
+        self.files[name] = path
+        self._shown[name].say(path.name, str(path))
+        self.changed.emit()
+
+    def _ask(self, name: str) -> None:
         if path := ask_for_table(self.window(), f"The file for {name}"):
-            self.files[name] = path
-            self._shown[name].say(path.name, str(path))
-            self.changed.emit()
+            self.choose(name, path)
 
 
 class JoinedFilesDialog(OptionsDialog):

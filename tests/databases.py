@@ -20,15 +20,24 @@ class Database:
 
     def answer(self, table, columns, rows, sql):
         """The query's rows, on a new table. `columns` gives each name its type in SQL."""
+        with self.holding(table, columns, rows):
+            return self.rows_of(sql)
+
+    def rows_of(self, sql):
+        found = self.connection.execute(sql)
+        names = [entry[0] for entry in found.description]
+        return [dict(zip(names, cells, strict=True)) for cells in found.fetchall()]
+
+    @contextmanager
+    def holding(self, table, columns, rows):
+        """Hold a temporary table for the length of the block."""
         name, mark = self.quoted(table), "%s" if self.dialect == "postgres" else "?"
         self.connection.execute(f"CREATE TEMPORARY TABLE {name} ({self.schema(columns)})")
         try:
             row = f"({', '.join([mark] * len(columns))})"
             insert = f"INSERT INTO {name} VALUES {', '.join([row] * len(rows))}"
             self.connection.execute(insert, [cell for cells in rows for cell in cells])
-            found = self.connection.execute(sql)
-            names = [entry[0] for entry in found.description]
-            return [dict(zip(names, cells, strict=True)) for cells in found.fetchall()]
+            yield
         finally:
             self.connection.execute(f"DROP TABLE {name}")
 

@@ -60,7 +60,7 @@ class SqlDialog(Dialog):
         )
         self.joined = {
             name: QLineEdit(default_table_name(name))
-            for name in tables_behind(result.working.steps, [c.name for c in result.recipe.used])
+            for name in tables_behind(result.working.steps, result.model.preparation.spans)
         }
         joins = []
         for name, box in self.joined.items():

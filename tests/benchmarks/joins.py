@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from tests.benchmarks.harness import megabytes, print_header, print_row, ratio, seconds
+from tests.benchmarks.harness import megabytes, print_header, print_row, ratio, seconds, shared_file
 from tests.benchmarks.shape import CHUNK_ROWS, run_process
 
 KEYS = 100_000
@@ -87,4 +87,51 @@ def join(rows: int = 10_000_000) -> None:
         assert all(np.allclose(spend, spends[0]) for spend in spends)
 
 
-BENCHMARKS = {"join": join}
+def found_keys() -> None:
+    """How often the suggested key is right, on real tables that are cut in two.
+
+    Both halves get a key, lose a tenth of their rows, and have their columns named x1, y1 and so
+    on. With row numbers, each half also starts with a column that counts its rows.
+    """
+    import pandas as pd
+
+    from kmeans_core.shape.frame import Frame
+    from kmeans_core.shape.join_keys import suggested_keys
+    from kmeans_core.tables.read import from_dataframe
+
+    styles = {
+        "1, 2, 3": lambda n: n + 1,
+        "Scattered numbers": lambda n: 10_000 + n * 37,
+        "Codes": lambda n: [f"C{each:05d}" for each in n],
+    }
+    tables = [pd.read_csv(file) for file in sorted(shared_file("known_groups").glob("*.csv"))]
+    print_header("Keys", "One to one", "Many to one", "One to many", "With row numbers")
+    for title, style in styles.items():
+        rng, cells = np.random.default_rng(0), []
+        for repeats, counts_rows in (
+            ((1, 1), False),
+            ((4, 1), False),
+            ((1, 4), False),
+            ((4, 1), True),
+        ):
+            right = 0
+            for table in tables:
+                halves = []
+                for side, stem in enumerate("xy"):
+                    half = table.iloc[:, side::2].assign(key=style(np.arange(len(table))))
+                    half = half.sample(frac=0.9, random_state=rng)
+                    half = half.sample(
+                        frac=repeats[side], replace=repeats[side] > 1, random_state=rng
+                    )
+                    if counts_rows:
+                        half.insert(0, "row", np.arange(1, len(half) + 1))
+                    names = [f"{stem}{number}" for number in range(half.shape[1])]
+                    halves.append(from_dataframe(half.set_axis(names, axis=1)))
+                keys = suggested_keys(Frame.of(halves[0].columns), halves[1])
+                wanted = tuple(half.columns[-1].name for half in halves)
+                right += [(key.column, key.theirs) for key in keys] == [wanted]
+            cells.append(f"{right} of {len(tables)}")
+        print_row(title, *cells)
+
+
+BENCHMARKS = {"join": join, "join-keys": found_keys}

@@ -156,7 +156,7 @@ def _columns_to_add(step: Join, offered: Table, taken: Sequence[str]) -> tuple[J
     every = (JoinedColumn(c.name, c.name) for c in offered.columns if c.name not in keys)
     names, columns = [*taken], []
     for column in step.columns or every:
-        names.append(name := name_for(column.name, step.table, names))
+        names.append(name := _name_for(column.name, step.table, names))
         theirs = name_among(column.theirs, [c.name for c in offered.columns], step.table)
         columns.append(JoinedColumn(name, theirs))
     if not columns:
@@ -164,7 +164,7 @@ def _columns_to_add(step: Join, offered: Table, taken: Sequence[str]) -> tuple[J
     return tuple(columns)
 
 
-def name_for(wanted: str, table: str, taken: Sequence[str]) -> str:
+def _name_for(wanted: str, table: str, taken: Sequence[str]) -> str:
     """Return a joined column's name: its own, or if that is taken, as in "Price (products)"."""
     name = " ".join(wanted.split())
     return (

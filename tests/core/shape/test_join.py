@@ -2,17 +2,17 @@
 
 import json
 import shlex
-import sqlite3
-from contextlib import closing
+from contextlib import ExitStack
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+import sqlglot
 
 import kmeans_core as km
 from kmeans_cli.main import main
 from kmeans_core.base.notices import UserError
+from kmeans_core.base.sql_dialects import DIALECTS
 from kmeans_core.present.command_line import command_for
 from kmeans_core.present.privacy import private_notices, with_private_recipe
 from kmeans_core.recipe.recipe import Recipe
@@ -22,6 +22,7 @@ from kmeans_core.shape.steps import Aggregate, Compute, Filter, Join, Summarise
 from kmeans_core.tables import read
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_table
+from tests.databases import DATABASES
 
 PLAIN = {"log": [], "scale": "zscore", "distance": "plain"}
 SUMMARY = Summarise(
@@ -92,16 +93,25 @@ def clusters_in(frame, key="Customer"):
     return dict(zip(frame[key].astype(int), frame["cluster"].fillna(0).astype(int), strict=True))
 
 
+@pytest.fixture(scope="module", params=["duckdb", "sqlite", "postgres"])
+def database(request):
+    with DATABASES[request.param]() as opened:
+        yield opened
+
+
 def in_database(database, query, tables):
-    if database == "duckdb":
-        with duckdb.connect() as connection:
-            for name, table in tables.items():
-                connection.register(name, table)
-            return connection.sql(query).df()
-    with closing(sqlite3.connect(":memory:")) as connection:
+    """Return the query's rows, on temporary tables that hold these data frames."""
+    kinds = {"i": "bigint", "f": "double", "M": "date"}
+
+    def parts(table):
+        columns = {name: kinds.get(table[name].dtype.kind, "text") for name in table}
+        dates = {name: str for name, kind in columns.items() if kind == "date"}
+        return columns, table.astype(dates).to_numpy().tolist()
+
+    with ExitStack() as stack:
         for name, table in tables.items():
-            table.to_sql(name, connection, index=False)
-        return pd.read_sql(query, connection)
+            stack.enter_context(database.holding(name, *parts(table)))
+        return pd.DataFrame(database.rows_of(query))
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -290,7 +300,7 @@ def test_refresh_keeps_the_joined_tables_or_replaces_one(shop, capsys):
         km.refresh("p.kmeans", "lines.csv", join={"products.csv": "emails.csv"})
 
 
-def test_a_joined_columns_missing_code_holds_in_formulas_models_and_sql(shop):
+def test_a_joined_columns_missing_code_holds_in_formulas_models_and_sql(shop, database):
     shop["customers"].loc[::9, "Age"] = 555
     shop["customers"].to_csv("customers.csv", index=False)
     result = segments(
@@ -299,25 +309,25 @@ def test_a_joined_columns_missing_code_holds_in_formulas_models_and_sql(shop):
     assert np.nanmax(result.table.column("Months").numbers) < 1000
     km.apply(result, "lines.csv", "out.csv")
     assert clusters_in(pd.read_csv("out.csv")) == clusters_by(result)
-    assert clusters_in(in_database("duckdb", km.sql(result, "lines"), shop)) == clusters_by(result)
+    assert clusters_in(
+        in_database(database, km.sql(result, "lines", database.dialect), shop)
+    ) == clusters_by(result)
     assert not main([*shlex.split(command_for(result))[1:], "--save", "again.kmeans"])
     assert clusters_by(km.load("again.kmeans")) == clusters_by(result)
 
 
-@pytest.mark.parametrize("database", ["duckdb", "sqlite"])
 def test_sql_joins_named_tables(shop, database):
     result = segments(Join("emails.csv"))
-    query = km.sql(result, "lines", database, join={"customers.csv": "people"})
+    query = km.sql(result, "lines", database.dialect, join={"customers.csv": "people"})
     tables = {"lines": shop["lines"], "products": shop["products"], "people": shop["customers"]}
     rows = in_database(database, query, tables)
     assert clusters_in(rows) == clusters_by(result)
     assert not [name for name in rows if name.startswith("km")]
     tables["people"] = pd.concat([shop["customers"], shop["customers"][:1]])
-    with pytest.raises(Exception, match="each key once"):
+    with pytest.raises(database.error, match="each key once"):
         in_database(database, query, tables)
 
 
-@pytest.mark.parametrize("database", ["duckdb", "sqlite"])
 def test_sql_and_applying_summarise_a_joined_table_by_two_keys(shop, database):
     shop["visits"] = shop["lines"][["Customer", "Date"]].drop_duplicates()[:300].copy()
     shop["visits"].loc[::7, "Customer"] += 500
@@ -327,14 +337,25 @@ def test_sql_and_applying_summarise_a_joined_table_by_two_keys(shop, database):
         join_summary={"Items": "sum(Quantity)", "Days": "days_since(Date)"}, **PLAIN,
     )  # fmt: skip
     km.apply(result, "visits.csv", "out.csv")
-    rows = in_database(database, km.sql(result, "visits", database), shop)
+    rows = in_database(database, km.sql(result, "visits", database.dialect), shop)
     for found in pd.read_csv("out.csv"), rows:
         found = found.assign(Date=pd.to_datetime(found.Date))
         found = shop["visits"].merge(found, on=["Customer", "Date"])
         assert found.cluster.fillna(0).tolist() == (result.labels + 1).tolist()
 
 
-def test_days_count_to_the_last_date_of_a_joined_table(shop):
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_every_dialect_can_write_a_join(dialect):
+    summary = {"Lines": "count()"}
+    result = km.cluster(
+        "emails.csv", 2, join="lines.csv", on=["Customer", "Zip=Quantity"], join_summary=summary,
+        columns=["Lines", "Gift"], **PLAIN,
+    )  # fmt: skip
+    tree = sqlglot.parse_one(km.sql(result, "t", dialect, private=True), DIALECTS[dialect].syntax)
+    assert [join.side for join in tree.find_all(sqlglot.exp.Join) if join.side] == ["LEFT"]
+
+
+def test_days_count_to_the_last_date_of_a_joined_table(shop, database):
     shop["orders"] = shop["lines"][["Customer", "Date"]].assign(Order=np.arange(5001, 5901))
     shop["items"] = shop["orders"][["Order"]].assign(Quantity=shop["lines"].Quantity)
     for name in "orders", "items":
@@ -347,8 +368,8 @@ def test_days_count_to_the_last_date_of_a_joined_table(shop):
     last = shop["orders"].groupby("Customer", sort=False).Date.max()
     np.testing.assert_array_equal(result.table.column("Days").numbers, (last.max() - last).dt.days)
     km.apply(result, "items.csv", "out.csv")
-    query = km.sql(result, "items", private=True)
-    for rows in pd.read_csv("out.csv"), in_database("duckdb", query, shop):
+    query = km.sql(result, "items", database.dialect, private=True)
+    for rows in pd.read_csv("out.csv"), in_database(database, query, shop):
         assert clusters_in(rows) == clusters_by(result)
 
 

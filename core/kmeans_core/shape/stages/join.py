@@ -1,8 +1,8 @@
 """Runs a `Join` step."""
 
+from kmeans_core.base.notices import UserError
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.shape.formula.fields import Placeholder
-from kmeans_core.shape.formula.outputs import new_column_name
 from kmeans_core.shape.frame import View
 from kmeans_core.shape.join_notices import matches_of
 from kmeans_core.shape.learned import JoinShaping
@@ -10,7 +10,7 @@ from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.running.runner import Runner
 from kmeans_core.shape.stages.base import QueryWriter, Stage, StageInput, StageOutput
 from kmeans_core.shape.steps import Join
-from kmeans_core.tables.column_names import name_among
+from kmeans_core.tables.column_names import name_among, names_alike
 
 
 class JoinStage(Stage[Join]):
@@ -18,7 +18,9 @@ class JoinStage(Stage[Join]):
         self.lookup, fields = lookup, dict(self.compiler.fields)
         self._keys = [name_among(key.column, [*fields], "The table") for key in self.step.on]
         for field in joined.fields:
-            fields[new_column_name(field.name, [*fields])] = field
+            if names_alike(field.name, [*fields]):
+                raise UserError(f"There is a column {field.name} already. Join it by another name.")
+            fields[field.name] = field
         self.fields = fields
 
     def direct_inputs(self) -> list[Placeholder]:

@@ -10,7 +10,7 @@ from kmeans_core.base.wording import join_names
 from kmeans_core.shape.assist.editing import Preview
 from kmeans_core.shape.join_notices import Matches, RepeatedKeys, refuse_no_match
 from kmeans_core.shape.steps import Aggregate, Join, Step
-from kmeans_core.shape.steps.join import JoinedColumn, JoinKey
+from kmeans_core.shape.steps.join import JoinedColumn, JoinKey, words_for_keys
 from kmeans_core.tables.column_names import free_name
 from kmeans_core.tables.inputs import Input, input_of
 from kmeans_core.tables.table import Table
@@ -41,7 +41,7 @@ class TableToJoin:
 
     name: str  # by which steps refer to the table
     table: Table
-    keys: Sequence[JoinKey]
+    choices: Sequence[Sequence[JoinKey]]  # the likeliest keys, and any that fit nearly as well
     reopen: Callable[[Input], None]  # opens the dialog anew for another file or sheet
 
 
@@ -128,7 +128,7 @@ class JoinDialog(StepDialog):
             self._add_summaries(old.summaries)
         copied = {each.theirs for each in old.columns} if old and not old.summaries else None
         self._unticked = set(self.their_names) - copied if copied else set()
-        for key in other.keys or [JoinKey(self.names[0], self.their_names[0])]:
+        for key in next(iter(other.choices), [JoinKey(self.names[0], self.their_names[0])]):
             self._add_key(key)
         self.columns.changed.connect(self._ticks_changed)
         self.summarise.toggled.connect(self._switch)
@@ -156,8 +156,13 @@ class JoinDialog(StepDialog):
             self._add_summaries(step.summaries)
         refuse_no_match(notices, [step.table])
         words = [notice.text for notice in notices if isinstance(notice, Matches)]
-        if renamed := [each.name for each in step.columns if each.name != each.theirs]:
-            words.append(f"As their names are taken, columns become {join_names(renamed)}.")
+        choices = [words_for_keys(keys) for keys in self._other.choices]
+        if len(choices) > 1 and step.key_words() == choices[0]:
+            words.insert(0, f"Check the key, as {choices[1]} fits too.")
+        if renamed := [each for each in step.columns if each.name != each.theirs]:
+            verb = "becomes" if len(renamed) == 1 else "become"
+            old, new = (join_names([getattr(c, n) for c in renamed]) for n in ("theirs", "name"))
+            words.append(f"Its {old} {verb} {new}.")
         return " ".join([*words, *(n.text for n in notices if not isinstance(n, Matches))])
 
     def refusal(self, error: UserError) -> str:

@@ -87,7 +87,7 @@ def join(rows: int = 10_000_000) -> None:
         assert all(np.allclose(spend, spends[0]) for spend in spends)
 
 
-def found_keys() -> None:
+def found_keys(folder: str = "known_groups") -> None:
     """How often the suggested key is right, on real tables that are cut in two.
 
     Both halves get a key, lose a tenth of their rows, and have their columns named x1, y1 and so
@@ -96,7 +96,7 @@ def found_keys() -> None:
     import pandas as pd
 
     from kmeans_core.shape.frame import Frame
-    from kmeans_core.shape.join_keys import suggested_keys
+    from kmeans_core.shape.join_keys import likely_keys
     from kmeans_core.tables.read import from_dataframe
 
     styles = {
@@ -104,7 +104,7 @@ def found_keys() -> None:
         "Scattered numbers": lambda n: 10_000 + n * 37,
         "Codes": lambda n: [f"C{each:05d}" for each in n],
     }
-    tables = [pd.read_csv(file) for file in sorted(shared_file("known_groups").glob("*.csv"))]
+    tables = [pd.read_csv(file, nrows=5_000) for file in sorted(shared_file(folder).glob("*.csv"))]
     print_header("Keys", "One to one", "Many to one", "One to many", "With row numbers")
     for title, style in styles.items():
         rng, cells = np.random.default_rng(0), []
@@ -114,7 +114,7 @@ def found_keys() -> None:
             ((1, 4), False),
             ((4, 1), True),
         ):
-            right = 0
+            right = doubts = 0
             for table in tables:
                 halves = []
                 for side, stem in enumerate("xy"):
@@ -127,10 +127,13 @@ def found_keys() -> None:
                         half.insert(0, "row", np.arange(1, len(half) + 1))
                     names = [f"{stem}{number}" for number in range(half.shape[1])]
                     halves.append(from_dataframe(half.set_axis(names, axis=1)))
-                keys = suggested_keys(Frame.of(halves[0].columns), halves[1])
+                choices = likely_keys(Frame.of(halves[0].columns), halves[1])
                 wanted = tuple(half.columns[-1].name for half in halves)
-                right += [(key.column, key.theirs) for key in keys] == [wanted]
-            cells.append(f"{right} of {len(tables)}")
+                doubts += len(choices) > 1
+                right += [[(key.column, key.theirs) for key in keys] for keys in choices] == [
+                    [wanted]
+                ]
+            cells.append(f"{right} right, {doubts} asked, {len(tables) - right - doubts} wrong")
         print_row(title, *cells)
 
 

@@ -26,22 +26,29 @@ _MOST_ROWS = 200_000  # of each table are looked at
 _MOST_PAIRS, _MOST_KEYS = 8, 3  # the likeliest pairs of columns are combined, up to so many
 # These two only break ties: towards columns of the same name, and towards fewer keys.
 _OTHER_NAME, _FURTHER_KEY = 0.8, 0.9
+_NEARLY = 0.85  # of the best quality makes a rival; a shared name is enough to settle a tie
 
 
 class _Candidate(NamedTuple):
     name: str
     codes: Ints  # for each row, a number that is the same for the same value in any column, or -1
     values: Ints  # its different codes
+    counts_rows: bool  # whether it holds numbers that rise from row to row
 
 
 _Pair = tuple[_Candidate, _Candidate]
 
 
-def suggested_keys(frame: Frame, theirs: Table, progress: Progress = SILENT) -> tuple[JoinKey, ...]:
-    """Return the likeliest keys, or none if the tables share no values."""
+def likely_keys(
+    frame: Frame, theirs: Table, progress: Progress = SILENT
+) -> list[tuple[JoinKey, ...]]:
+    """Return the likeliest keys, and then any others that fit nearly as well.
+
+    The list is empty if the tables share no values.
+    """
     sides = [_samples(each, progress) for each in (frame, Frame.of(theirs.columns))]
     if not all(sides):
-        return ()
+        return []
     candidates, n_values = _with_shared_codes([*sides[0], *sides[1]], progress)
     scored = []
     for own in candidates[: len(sides[0])]:
@@ -54,8 +61,13 @@ def suggested_keys(frame: Frame, theirs: Table, progress: Progress = SILENT) -> 
                 # The logarithm keeps yes/no columns, which always overlap, from crowding ids out.
                 scored.append((overlap * np.log1p(shared) * _by_name((own, other)), (own, other)))
     pairs = [pair for _, pair in sorted(scored, key=lambda entry: -entry[0])[:_MOST_PAIRS]]
-    best = max(_combinations(pairs, progress), key=_quality, default=())
-    return tuple(JoinKey(own.name, other.name) for own, other in best)
+    rated = {
+        tuple(JoinKey(own.name, other.name) for own, other in keys): _quality(keys)
+        for keys in _combinations(pairs, progress)
+    }
+    ranked = sorted(rated, key=rated.__getitem__, reverse=True)
+    rivals = (keys for keys in ranked if rated[keys] >= _NEARLY * rated[ranked[0]])
+    return ranked[:1] + [keys for keys in rivals if not set(ranked[0]) <= set(keys)]
 
 
 def rule_for_both(own: Column, theirs: Column) -> IdRule:
@@ -82,6 +94,10 @@ def _has_fractions(column: Column) -> bool:
     return bool(np.mean(np.nan_to_num(numbers_of(column), posinf=0, neginf=0) % 1 > 0) > 0.5)
 
 
+def _rises(column: Column) -> bool:
+    return column.kind == "number" and bool((np.diff(numbers_of(column)) > 0).all())
+
+
 def _with_shared_codes(
     columns: Sequence[Column], progress: Progress
 ) -> tuple[list[_Candidate], int]:
@@ -91,7 +107,7 @@ def _with_shared_codes(
     encoded, ends = texts.dictionary_encode(), np.cumsum([len(ids) for _, ids in found])
     numbers = np.split(to_numpy(encoded.indices), ends[:-1])
     candidates = [
-        _Candidate(column.name, np.append(own, -1)[codes], np.unique(own))
+        _Candidate(column.name, np.append(own, -1)[codes], np.unique(own), _rises(column))
         for column, own, (codes, _) in zip(columns, numbers, found, strict=True)
     ]
     return candidates, len(encoded.dictionary)
@@ -125,4 +141,6 @@ def _quality(keys: Sequence[_Pair]) -> float:
 
 
 def _by_name(pair: _Pair) -> float:
-    return 1.0 if names_alike(pair[0].name, [pair[1].name]) else _OTHER_NAME
+    # Columns that number the rows of any two files agree in values, and often in name too.
+    is_same = names_alike(pair[0].name, [pair[1].name]) and not all(c.counts_rows for c in pair)
+    return 1.0 if is_same else _OTHER_NAME

@@ -1,7 +1,7 @@
 """Notices that say how many rows a join matched, with examples of those that it did not."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from kmeans_core.shape.steps.join import SUGGESTED
 from kmeans_core.tables.values.cells import as_text
 
 ALL_MATCH, SOME_MATCH, NONE_MATCH = "join-matched", "join-unmatched", "join-no-match"
-_EXAMPLES = 3
+_EXAMPLES, _ROWS_PREVIEWED = 3, 8
 _ROWS_SEARCHED = 200  # for different examples
 
 
@@ -37,6 +37,7 @@ class Matches(Notice):
     n_matched: int = 0
     examples: tuple[str, ...] = ()  # keys that found no row
     theirs: tuple[str, ...] = ()  # some keys of the joined table
+    first_matched: tuple[int, ...] = ()  # a few rows with different matches, for a preview
 
 
 def key_examples(keys: Sequence[View], rows: Ints) -> tuple[str, ...]:
@@ -54,7 +55,10 @@ def matches_of(step: Join, keys: Sequence[View], rows: Ints, theirs: Sequence[Vi
     unmatched = np.flatnonzero(rows < 0)
     first = np.arange(min(_ROWS_SEARCHED, len(theirs[0].column.cells)))
     examples = key_examples(keys, unmatched), key_examples(theirs, first)
-    return _matches(step, len(rows), len(rows) - len(unmatched), *examples)
+    matched = np.flatnonzero(rows >= 0)[:_ROWS_SEARCHED]
+    different = matched[np.sort(np.unique(rows[matched], return_index=True)[1])]
+    notice = _matches(step, len(rows), len(rows) - len(unmatched), *examples)
+    return replace(notice, first_matched=tuple(different[:_ROWS_PREVIEWED].tolist()))
 
 
 def added_up(notices: Iterable[Notice]) -> list[Notice]:

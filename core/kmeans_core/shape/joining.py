@@ -15,14 +15,14 @@ from kmeans_core.base.wording import join_names, plural
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.frame import Frame, View
-from kmeans_core.shape.join_keys import rule_for_both, suggested_keys
+from kmeans_core.shape.join_keys import likely_keys, rule_for_both
 from kmeans_core.shape.join_notices import RepeatedKeys, key_examples
 from kmeans_core.shape.learned import JoinShaping, Shaping
 from kmeans_core.shape.lookup import GROUP_KEY, KeyIndex, Lookup
 from kmeans_core.shape.periods import DayCounts
 from kmeans_core.shape.state import ShapeState
 from kmeans_core.shape.steps import Join, Summarise
-from kmeans_core.shape.steps.join import JoinedColumn, JoinKey
+from kmeans_core.shape.steps.join import JoinedColumn, JoinKey, words_for_keys
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.column_names import find_column, free_name, name_among, names_alike
 from kmeans_core.tables.table import Column, Table
@@ -32,8 +32,11 @@ from kmeans_core.tables.values.parse import Style
 
 def with_keys(step: Join, frame: Frame, theirs: Table, progress: Progress) -> Join:
     """Return the step with its keys and their id rules filled in from the values."""
-    keys = step.on or suggested_keys(frame, theirs, progress)
-    if not keys:
+    choices = [step.on] if step.on else likely_keys(frame, theirs, progress)
+    if len(choices) > 1:
+        ways = "; or by ".join(map(words_for_keys, choices[:3]))
+        raise UserError(f"{step.table} could be matched by {ways}. Say which with --on.")
+    if not choices:
         raise UserError(
             f"No column of {step.table} shares its values with one of the table. "
             "Choose another file."
@@ -44,7 +47,7 @@ def with_keys(step: Join, frame: Frame, theirs: Table, progress: Progress) -> Jo
         other = theirs.column(find_column(theirs, key.theirs))
         return JoinKey(own.name, other.name, key.ids or rule_for_both(own, other))
 
-    return structs.replace(step, on=tuple(map(filled, keys)))
+    return structs.replace(step, on=tuple(map(filled, choices[0])))
 
 
 def make_lookup(

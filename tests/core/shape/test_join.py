@@ -172,6 +172,14 @@ def test_two_keys_are_found_where_neither_is_enough():
     assert {(key.column, key.theirs) for key in step.on} == {("a", "x1"), ("b", "x2")}
 
 
+def test_keys_that_fit_equally_well_are_not_guessed(shop):
+    shop["emails"].assign(Referrer=lambda t: t.Customer[::-1].to_numpy()).rename(
+        columns={"Customer": "Member"}
+    ).to_csv("members.csv", index=False)
+    with pytest.raises(UserError, match="by Customer = Member; or by Customer = Referrer"):
+        shaped("lines.csv", Join("members.csv"))
+
+
 def test_keys_follow_the_one_id_rule(shop):
     shop["customers"].assign(Id=lambda t: t.Id.map("{:07d}".format)).to_csv(
         "zeros.csv", index=False

@@ -33,6 +33,11 @@ class JoinKey(Struct, frozen=True):
         return self.column if self.column == self.theirs else f"{self.column} = {self.theirs}"
 
 
+def words_for_keys(keys: Sequence[JoinKey]) -> str:
+    """Return the keys as a phrase, such as "Store and Week = Period"."""
+    return join_names([key.words() for key in keys], len(keys))
+
+
 class JoinedColumn(Struct, frozen=True):
     """A column that a join adds: its new name, and its name in the joined table or its summary."""
 
@@ -160,8 +165,7 @@ class Join(BaseStep, frozen=True, tag="join"):
         return replace(self, summaries=tuple(summaries))
 
     def key_words(self) -> str:
-        """Return the keys as a phrase, such as "Store and Week = Period"."""
-        return join_names([key.words() for key in self.on], len(self.on))
+        return words_for_keys(self.on)
 
     def label(self, title: Callable[[str], str] = str) -> str:
         return f"+ {self.table}"

@@ -15,7 +15,7 @@ from kmeans_core.shape.assist.conditions import selected
 from kmeans_core.shape.assist.editing import replaced
 from kmeans_core.shape.assist.recognising import clicks_of
 from kmeans_core.shape.frame import Frame
-from kmeans_core.shape.join_keys import suggested_keys
+from kmeans_core.shape.join_keys import likely_keys
 from kmeans_core.shape.steps import Compute, Filter, Join, Step, Summarise
 from kmeans_core.shape.suggest import likely_person
 from kmeans_core.tables.inputs import Input, input_of
@@ -117,8 +117,8 @@ class StepEditor:
         def start_of(table: Table) -> TableToJoin:
             names = {column.name for column in theirs.columns}
             keys = old.on if old and all(key.theirs in names for key in old.on) else ()
-            keys = keys or suggested_keys(Frame.of(table.columns), theirs)
-            return TableToJoin(name, theirs, keys, partial(self._read_to_join, index, old))
+            choices = [keys] if keys else likely_keys(Frame.of(table.columns), theirs)
+            return TableToJoin(name, theirs, choices, partial(self._read_to_join, index, old))
 
         self._open(JoinDialog, start_of, index, old)
 

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.wording import shortened
 from kmeans_core.shape.form.recognise import FORM_NOTICE
 from kmeans_core.shape.formula.catalog import CATALOG
 from kmeans_core.shape.formula.tokens import written_name
+from kmeans_core.shape.join_notices import Matches
 from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike
@@ -66,12 +69,17 @@ def preview_step(before: "ShapeState", after: "ShapeState", *, rows: int = 8) ->
     """Return what the one step between two states did, with the first `rows` cells that it made."""
     views = list(after.frame.views.values())
     made = views if after.plan.stages[-1].grouping else views[len(before.frame.views) :]
-    shown = range(min(rows, after.frame.n_rows))
-    columns = {}
+    step, notices = after.plan.steps[-1], after.notices[len(before.notices) :]
+    shown, columns = np.arange(min(rows, after.frame.n_rows)), {}
+    if join := step.join:  # show rows that found a match, beside their keys
+        first = next(notice.first_matched for notice in notices if isinstance(notice, Matches))
+        shown = np.array(first[:rows], np.intp)
+        for key in (after.frame.views[key.column] for key in join.on):
+            columns[key.column.name] = key.column.shown(key.cells_at(shown)).to_pylist()
     for column in (view.column for view in made):
         columns[column.name] = column.texts(shown)
-        if column.kind == "number" and after.plan.fields[column.name].computed:
-            values = column.numbers[: len(shown)]  # type: ignore[index]
+        if column.kind == "number" and column.style.computed:
+            values = column.numbers[shown]  # type: ignore[index]
             columns[column.name] = [styled_text(column.style, value) for value in values]
     counted_to = after.plan.dates_counted_to(after.plan.stages[-1:])
     notes = [
@@ -91,8 +99,8 @@ def preview_step(before: "ShapeState", after: "ShapeState", *, rows: int = 8) ->
         columns,
         blanks,
         tuple(notes),
-        after.plan.steps[-1],
-        after.notices[len(before.notices) :],
+        step,
+        notices,
     )
 
 

@@ -16,7 +16,7 @@ from kmeans_core.store.sql.stages import JOIN_KEY, Stages, cell
 
 def date_key(stages: Stages, days: Node) -> Node:
     """Return SQL for a date's whole seconds as text, which is the same however it is stored."""
-    seconds = filled_in("CAST(ROUND(x * y, 0) AS BIGINT)", days, y=double(SECONDS_PER_DAY))
+    seconds = filled_in("CAST(FLOOR(x * y + 0.5) AS BIGINT)", days, y=double(SECONDS_PER_DAY))
     return stages.define("key", cast_to_text(stages, seconds))
 
 

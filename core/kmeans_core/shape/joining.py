@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
-from kmeans_core.base.notices import UserError
+from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import join_names, plural
 from kmeans_core.shape.formula.fields import Field
@@ -91,8 +91,12 @@ def make_lookup(
     shaping = JoinShaping(
         tuple(map(Field.of, columns)), summary.shaping if summary else None, tuple(zeros)
     )
-    notices += [n for n in (summary.notices if summary else ()) if GROUP_KEY not in n.text]
-    named = (replace(n, text=f"{step.table}: {n.text}", fixes=(), rows=()) for n in notices)
+    notices += summary.notices if summary else ()
+    key_names = join_names([key.name for key in keys], len(keys))
+    named = (
+        Notice(notice.name, f"{step.table}: {notice.text.replace(GROUP_KEY, key_names)}")
+        for notice in notices
+    )
     return Lookup(step, theirs, index, key_rows, columns, plain, shaping, tuple(named))
 
 
@@ -150,6 +154,8 @@ def _is_zero(formula: Part) -> bool:
         return all(map(_is_zero, formula.arguments))
     if formula.value in ("round", "abs", "ifblank"):
         return _is_zero(formula.arguments[0])
+    if formula.value == "sum_once":
+        return True
     return formula.value in ("count", "distinct", "sum") and len(formula.arguments) <= 1
 
 

@@ -71,6 +71,22 @@ def test_addresses_join_finished_clusters_and_change_no_label_or_name(segmented,
     assert np.array_equal(out.cluster, before.labels + 1)
 
 
+def test_a_campaign_joins_locked_clusters_on_either_side_of_the_summary(segmented, tmp_path):
+    studio = segmented.studio
+    studio.document.lock()
+    studio.settle()
+    before = studio.result
+    for file, where in (
+        ("customers", "On the lines before the summary…"),
+        ("emails", "On the rows per Customer…"),
+    ):
+        add_table(segmented, tmp_path / f"{file}.csv", where)
+        segmented.ok()
+    after = studio.result
+    assert len(after.recipe.steps) == 4 and after.recipe.kept_from
+    assert np.array_equal(after.labels, before.labels) and after.names == before.names
+
+
 def test_a_repeated_key_offers_a_summary_which_can_be_changed(studio, shop, tmp_path):
     shaper = opened(studio, tmp_path / "customers.csv")
     dialog = add_table(shaper, tmp_path / "lines.csv")

@@ -44,8 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return MISTAKE
     except KeyboardInterrupt:
         return INTERRUPTED
-    # The reader has gone, as with `| head`. Discard further output, or Python reports an error at
-    # exit.
+    # The program reading our output has closed the pipe, as `head` does. Discard further output, or
+    # Python reports an error at exit.
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0

@@ -40,7 +40,7 @@ __all__ = [
     "verdict",
 ]
 
-# The modules of the names that are not in `api`.
+# For each public name that is not defined in `api`, the module that defines it.
 _HOMES = {
     "UserError": "base.notices",
     "export": "store.export.write",
@@ -50,7 +50,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that the window can show before the table libraries are imported.
+    # Public names are loaded on first use, so that the window can show before the table libraries
+    # are imported.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from kmeans_core.base.notices import UserError
 
-AtomicWriter = Callable[[Path], AbstractContextManager[Path]]  # `atomic_write`, or one like it
+# A function that, like `atomic_write`, gives a temporary path and then moves that file into place.
+AtomicWriter = Callable[[Path], AbstractContextManager[Path]]
 
 _ENDING = ".kmeans.tmp"
 _ABANDONED_SECONDS = 3_600

@@ -16,7 +16,8 @@ class Fix:
     label: str
     target: Literal["recipe", "reading", "action"]
     changes: Mapping[str, Any] = field(default_factory=dict)
-    option: tuple[str, ...] = ()  # a flag and its values, where `changes` do not show them
+    # The command-line flag and values that make this fix, if `changes` does not imply them.
+    option: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

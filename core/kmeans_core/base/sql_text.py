@@ -48,7 +48,8 @@ def each_letter_lower(word: str) -> str:
 def count_trailing_spaces(query: Node, dialect: Dialect) -> None:
     """Rewrite each LENGTH in `query`, if the database's own would ignore spaces at the end."""
     if dialect.length_ignores_trailing_spaces:
-        for length in reversed(list(query.find_all(exp.Length))):  # inner calls first
+        # Visit inner LENGTH calls before the calls that contain them.
+        for length in reversed(list(query.find_all(exp.Length))):
             length.set("this", filled_in("REPLACE(x, ' ', '.')", length.this))
 
 

@@ -105,4 +105,5 @@ def _set_blas_threads(counts: list[int]) -> None:
 
 @cache
 def _blas() -> list[Any]:
-    return ThreadpoolController().select(user_api="blas").lib_controllers  # takes milliseconds
+    # Finding the BLAS libraries takes milliseconds.
+    return ThreadpoolController().select(user_api="blas").lib_controllers

@@ -25,10 +25,10 @@ _AGREEMENT_WORDS = (
 class Overlap:
     """Cross-tabulates two runs, "this" and "other", on the rows that both clustered."""
 
-    counts: Ints  # rows in each pair of clusters; shape (k, other k)
-    masses: Floats  # like `counts`, with each row counted by its weight
+    counts: Ints  # the rows that each pair of clusters shares; shape (k, other k)
+    masses: Floats  # the summed weights of the rows that each pair of clusters shares
     matches: dict[int, int]  # a cluster of this run -> its counterpart in the other
-    agreement: float  # the adjusted Rand index
+    agreement: float  # the adjusted Rand index of the two clusterings
 
     @property
     def moved(self) -> int:

@@ -26,7 +26,7 @@ _NORMAL_999 = 3.09  # the normal 99.9th percentile: one false alarm in 1,000 col
 class Band:
     """Holds a range of numbers, and the share of each file's known values that lie in it."""
 
-    over: float | None  # None where the range has no lower end
+    over: float | None  # the range's lower end; None if it has none
     up_to: float | None
     before: float
     now: float
@@ -36,15 +36,16 @@ class Band:
 class Drift:
     """Describes how one column has changed between an earlier and a later file."""
 
-    column: Column  # of the later file
+    column: Column  # the column as it is in the later file
     index: float
     level: DriftLevel
-    before: float  # the mean, or the share of `value`
+    before: float  # the earlier file's mean, or its share of the level `value`
     now: float
     value: str | None = None  # for a category, the level whose share changed most
     gaps: tuple[float, float] = (0.0, 0.0)  # the share of missing cells, before and now
     beyond: float = 0.0  # the share of the later numbers that lie outside the earlier range
-    medians: tuple[float, float] = (np.nan, np.nan)  # before and now
+    # The column's median in the earlier and in the later file.
+    medians: tuple[float, float] = (np.nan, np.nan)
     band: Band | None = None  # for a number, the range whose share changed most
 
 

@@ -23,9 +23,10 @@ class Moves:
 
     previous: Ints  # for each new row, its earlier cluster
     current: Ints  # for each new row, its cluster
-    earlier: Ints  # for each earlier row, its earlier cluster
+    earlier: Ints  # the cluster of each row of the earlier file
     gone_rows: Ints  # the earlier rows that the new file lacks
-    counts: Ints  # rows by earlier and present cluster; shape (earlier k + 2, k + 2)
+    # The number of rows for each earlier and present cluster; shape (earlier k + 2, k + 2).
+    counts: Ints
     stays: Mask  # marks the cells of `counts` whose two clusters are the same one
 
     @classmethod

@@ -26,7 +26,8 @@ from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.pca import main_axes
 from kmeans_core.numerics.sampling import sample_by_cluster
 
-Refit = Callable[[Floats, int, int], Assigner]  # takes points, k and a seed
+# A function that clusters again, given the points, k and a seed.
+Refit = Callable[[Floats, int, int], Assigner]
 
 # The rows on which overlaps are counted. A table up to this size gets a full search on each
 # resample.
@@ -41,7 +42,8 @@ STEADY = 0.75  # Hennig (2008) counts a cluster as stable from this mean overlap
 _SUBSAMPLE_SHARE = 0.5
 # The next three constants were tuned to match full refits of each resample, in the time of one
 # quick search.
-_FRESH_STARTS = 8  # extra k-means++ starts, since the search's own end up alike
+# Extra k-means++ starts for each resample, since the search's own starts end up alike.
+_FRESH_STARTS = 8
 _STARTS_A_DRAW = 3
 _SETTLED = 0.1  # stop Lloyd's iterations when one gains less than this many rows' cost
 
@@ -50,7 +52,7 @@ _SETTLED = 0.1  # stop Lloyd's iterations when one gains less than this many row
 class Stability:
     """Holds each cluster's mean Jaccard overlap with its best match in resampled fits, 0 to 1."""
 
-    overall: float  # the mean over the clusters, weighted by their sizes
+    overall: float  # the mean stability of the clusters, weighted by their sizes
     per_cluster: tuple[float, ...]
 
 
@@ -108,7 +110,8 @@ class _Bootstrap:
     def __init__(self, points: Floats, seed: int, progress: Progress) -> None:
         rows, self._weights = coreset(points, MOST_DRAWN, seed)
         self._axes = main_axes(points[rows[sample_rows(len(rows), STABILITY_ROWS, seed)]], progress)
-        parts = blocks(len(rows), points.shape[1], progress)  # in blocks, to save memory
+        # Work through the rows in blocks, to save memory.
+        parts = blocks(len(rows), points.shape[1], progress)
         self._points = np.vstack([self.projected(points[rows[part]]) for part in parts])
         self._pool = SearchSample.whole(
             LiftedPoints(self._points, progress), self._weights, progress

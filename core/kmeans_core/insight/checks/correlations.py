@@ -13,7 +13,7 @@ from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.recipe.recipe import Recipe
 
-STRONG_CORRELATION = 0.85  # each column then explains over 70% of the other
+STRONG_CORRELATION = 0.85  # at this correlation, a column explains over 70% of the other
 MOST_CORRELATED = 200  # the most columns in a correlation matrix
 _FEWEST_ROWS = 20  # with fewer rows, strong correlations arise by chance
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000

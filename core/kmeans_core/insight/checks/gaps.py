@@ -20,7 +20,8 @@ from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER_NOTE, Prepared
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.tables.table import Column, Table, numbers_of
 
-MARKED_DIFFERENCE = 0.5  # in standard deviations: Cohen's (1988) medium effect
+# A difference of this many standard deviations is marked: Cohen's (1988) medium effect.
+MARKED_DIFFERENCE = 0.5
 _FEWEST_TO_NAME = 5  # a level that fewer rows hold could identify a person
 _MOST_NAMED, _ROWS_FOR_CODES = 5, 5_000
 _FEWEST_TO_COMPARE, _MOST_OTHER_COLUMNS = 10, 60
@@ -72,7 +73,7 @@ def _marks(source: Table, table: Table, recipe: Recipe) -> Iterator[Notice]:
 
 
 def _marks_in_words(recipe: Recipe, choices: list[ColumnChoice]) -> str:
-    """Return the columns' missing marks as text, such as "-200 in temp and humidity; -1 in age"."""
+    """Return the columns' codes for "missing" as text, such as "-200 in temp; -1 in age"."""
     names: dict[str, list[str]] = {}
     for choice in choices:
         names.setdefault(" and ".join(choice.missing_values), []).append(recipe.title(choice.name))
@@ -173,7 +174,7 @@ def _how_lost_rows_differ(
         # rows.
         if found and (found.known[:2] >= np.maximum(sizes / 2, _FEWEST_TO_COMPARE)).all():
             size, words = _difference(found)
-            if size > 4 / np.sqrt(found.known.min()):  # over four standard errors
+            if size > 4 / np.sqrt(found.known.min()):  # the difference is over four standard errors
                 differences.append((size, words))
     return max(differences)[1]
 

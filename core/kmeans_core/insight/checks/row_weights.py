@@ -8,7 +8,8 @@ from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.tables.table import Table
 
-_MOST_OFFERED = 2  # columns offered as the weight; a survey can have eighty replicate weights
+# The most columns offered as the row weight; a survey can have eighty replicate weights.
+_MOST_OFFERED = 2
 
 
 def check_row_weights(table: Table, recipe: Recipe) -> Iterator[Notice]:

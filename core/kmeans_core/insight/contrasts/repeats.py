@@ -85,7 +85,8 @@ def _say_the_same(one: Column, first: Floats, other: Column, second: Floats) -> 
     unit = unit_columns(np.column_stack([ranks_of(first), ranks_of(second)]))
     if abs(unit[:, 0] @ unit[:, 1]) >= SAME_NUMBER:
         return True
-    return _banding(first, second) >= SAME_BANDS  # a flag or a score cut from the used column
+    # The column may be a flag or a score that was made by cutting the clustered column into ranges.
+    return _banding(first, second) >= SAME_BANDS
 
 
 def _coded(levels: Floats) -> tuple[Ints, Ints]:

@@ -13,7 +13,7 @@ from kmeans_core.insight.contrasts.dispersion import Spread, spread
 from kmeans_core.insight.profiles.groups import Groups, divide
 from kmeans_core.insight.profiles.profile import CategoryProfile
 
-FEWEST_TESTED = 5  # rows that a cluster needs, for its variance to be usable in a test
+FEWEST_TESTED = 5  # the rows that a cluster needs for its variance to be usable in a test
 LEAST_EXPECTED = 1.0  # the least expected count in a cell of a χ² test (Cochran 1954)
 # A mean of n rows is close to normal once n > 25 * skewness² (Cochran 1977, section 2.15).
 _ROWS_PER_SQUARED_SKEWNESS = 25

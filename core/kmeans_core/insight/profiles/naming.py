@@ -22,7 +22,8 @@ from kmeans_core.tables.table import Column, Table, numbers_of
 # a second trait, and to be called "very". Cohen calls 0.2 small and 0.5 medium.
 WORTH_NAMING, WORTH_ADDING, VERY = 0.3, 0.5, 2.0
 FEWEST_HOLDERS = 5
-SHORT = 52  # characters; a second trait that would make a name longer is left out
+# The most characters in a cluster's name; a second trait that would exceed them is left out.
+SHORT = 52
 SAME_TRAIT_CORRELATION = 0.85  # a name does not mention two columns this correlated
 _CANDIDATES = 6  # how many of a cluster's strongest traits may be used in its name
 _SAMPLE_ROWS = 500  # enough rows to estimate a correlation of 0.85 to within 0.03
@@ -35,10 +36,10 @@ class Trait:
     """Describes how one cluster stands out in one column."""
 
     column: str
-    effect: float  # in standard deviations
-    words: str  # such as "high AGE"
+    effect: float  # how far the cluster is from all rows, in standard deviations
+    words: str  # the trait in words, such as "high AGE"
     value: str  # the cluster's mean or share, such as "72.6"
-    whole: str  # the same figure for all rows
+    whole: str  # the mean or share of all rows, to compare the cluster's with
 
 
 def used_profiles(

@@ -34,8 +34,9 @@ class NumberProfile:
     means: Floats
     effects: Floats  # each mean minus the overall mean, in standard deviations
     strength: float  # the share of the column's variation that lies between the clusters
-    masses: Floats  # the weights of the known rows, summed
-    quartiles: Floats | None = None  # shape (k + 1, 3)
+    masses: Floats  # the summed weights of the rows that have a value
+    # The quartiles of each cluster, then of all rows; shape (k + 1, 3).
+    quartiles: Floats | None = None
     written_like: "NumberProfile | None" = None  # another run's profile, whose decimals to use
     form: str = "none"  # the transform after which `effects` and `deviation` are measured
     deviation: float = 0.0  # the standard deviation of all rows; 0 for a constant column
@@ -85,12 +86,12 @@ class CategoryProfile:
 
     column: Column
     known: Ints  # the number of rows with a value
-    levels: tuple[str, ...]  # commonest first
-    counts: Ints  # shape (k + 1, levels)
+    levels: tuple[str, ...]  # the category's levels, commonest first
+    counts: Ints  # the rows with each level, by cluster and then in all; shape (k + 1, levels)
     strength: float
     outcome: int | None  # the index of the level that means yes, if the column is a yes/no one
-    masses: Floats  # like `counts`, with each row counted by its weight
-    squares: Floats  # like `counts`, but of squared weights, for standard errors
+    masses: Floats  # the summed row weights of each level, laid out like `counts`
+    squares: Floats  # the summed squared row weights of each level, for standard errors
 
     @property
     def shares(self) -> Floats:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from kmeans_core.tables.table import Column
 
-# Names over `_LONG` characters lose their numbering and shared opening. Only those still over
-# `LONGEST` are cut off, since that can lose their point.
+# Column names over `_LONG` characters lose their numbering and shared opening. Only those still
+# over `LONGEST` are cut off, since that can lose their point.
 _LONG, LONGEST = 28, 44
 _FEWEST_STEM_WORDS = 3  # a shorter shared opening, such as "I am", may be chance
 _QUESTION_NUMBER = re.compile(r"^[A-Za-z]{0,3}\d+[a-z]?([._]\d+)?[.):]?\s+(?=\w)")

@@ -14,7 +14,7 @@ from kmeans_core.tables.table import Column
 
 _DATE_UNITS = ("Y", "M", "D", "h", "m", "s")
 _CLOCK_STEPS = (3_600, 1_800, 600, 300, 60, 30, 10)  # round durations in seconds, roundest first
-_DATE_SLACK = 1e-9  # days; absorbs floating-point error in a time of day
+_DATE_SLACK = 1e-9  # this fraction of a day absorbs floating-point error in a time of day
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +22,11 @@ class Feature:
     """Holds a column that rules may test, in its own units and for all rows of the table."""
 
     name: str
-    values: np.ndarray  # numbers (NaN for a gap), or indices into `levels` (-1 for a gap)
+    # Each row's number (NaN if missing), or its index into `levels` (-1 if missing).
+    values: np.ndarray
     levels: tuple[str, ...] | None = None
-    is_date: bool = False  # if so, the values are days since 1970
-    column: Column | None = None  # supplies the unit in which a limit is written
+    is_date: bool = False  # whether the values are dates, as days since 1970
+    column: Column | None = None  # the source column, whose unit is used to write a limit
 
     @property
     def is_duration(self) -> bool:

@@ -19,7 +19,7 @@ from kmeans_core.numerics.blocks import blocks
 from kmeans_core.numerics.contingency import cluster_sizes
 from kmeans_core.numerics.sampling import sample_by_cluster
 
-MOST_RULES = 3  # for one cluster
+MOST_RULES = 3  # the most rules that describe one cluster
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 _MOST_LEAVES, _MOST_DEPTH = 64, 7
 LEAST_PRECISION = 0.5
@@ -39,9 +39,9 @@ class Rule:
 
     conditions: Path
     matched: int  # the number of rows that meet all conditions
-    hits: int  # how many of those are in the cluster
-    coverage: float  # hits as a share of the cluster
-    precision: float  # hits as a share of the matched rows
+    hits: int  # the number of matching rows that are in the cluster
+    coverage: float  # the share of the cluster's rows that match the rule
+    precision: float  # the share of the matching rows that are in the cluster
 
     @property
     def text(self) -> str:
@@ -76,7 +76,7 @@ class Explanation:
     """Holds the decision tree for all clusters, and each cluster's rules."""
 
     tree: RuleNode
-    rules: tuple[tuple[Rule, ...], ...]  # for each cluster, largest coverage first
+    rules: tuple[tuple[Rule, ...], ...]  # each cluster's rules, the widest first
 
     @property
     def accuracy(self) -> float:

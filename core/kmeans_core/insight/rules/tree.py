@@ -25,10 +25,10 @@ _LEAST_GAIN = 0.03  # the gain that a split needs, as a share of the smallest cl
 class Branch:
     """Holds one node of a growing tree. It is a leaf until `question` is set."""
 
-    members: Ints  # the indices, in the sample, of the rows that reach it
+    members: Ints  # the indices of the sample's rows that reach this branch
     path: tuple[Condition, ...] = ()
     question: Condition | None = None
-    children: "tuple[Branch, ...]" = ()  # yes, then no
+    children: "tuple[Branch, ...]" = ()  # the branches for yes and for no
 
     def leaves(self) -> "list[Branch]":
         return [leaf for child in self.children for leaf in child.leaves()] or [self]

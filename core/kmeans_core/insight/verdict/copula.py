@@ -69,7 +69,8 @@ def _orders(sample: Floats, spans: Sequence[slice]) -> Floats:
 def _hidden_correlations(orders: Floats, is_choice: np.ndarray) -> Floats:
     """Return the correlations of normal variables that, once rounded, give these columns."""
     scores = np.column_stack([normal_scores(order) for order in orders.T])
-    scores /= normal_scores(np.arange(len(orders), dtype=float)).std()  # so untied ranks have SD 1
+    # Scale the scores so that ranks without ties have a standard deviation of 1.
+    scores /= normal_scores(np.arange(len(orders), dtype=float)).std()
     # Tied values, as in a rating, weaken a measured correlation. This division undoes that.
     scores /= column_scales(scores) ** 2
     correlations = scores.T @ scores / len(scores)

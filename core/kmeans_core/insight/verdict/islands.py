@@ -10,7 +10,8 @@ from kmeans_core.numerics.contingency import cross_table
 # Two rows are linked if they have this many of their ten nearest neighbours in common. A stray row
 # between two groups has fewer in common with either, and so does not join them up.
 _SHARED = 6
-_REACH = 8  # rounds in which rows outside every island take the island of their neighbours
+# The number of rounds in which rows outside every group join the group of their neighbours.
+_REACH = 8
 
 
 def islands(neighbours: Ints) -> Iterator[Ints]:

@@ -25,17 +25,22 @@ from kmeans_core.numerics.neighbours import crossing_share, nearest_neighbours
 from kmeans_core.numerics.smoothing import smooth_sample
 from kmeans_core.numerics.valleys import VALLEY, has_valleys
 
-# These limits were set so that generated tables with round groups, or with none, show no misfit.
+# These limits were set so that generated tables with round groups, or with none, are not reported
+# to have oval or curved groups.
 _FEWEST_ROWS, _MOST_COLUMNS, _MOST_K = 60, 20, 10
 _ROWS_A_NUMBER = 10  # rows needed for each cluster and column to estimate a cluster's shape
 _OTHER_KS = (5, 4, 3, 2)  # numbers of groups to try beside the present one
-_LEAST_SHARE = 0.04  # of the rows; each group must hold this share, and as many must change group
+# Each oval or curved group must hold this share of the rows, and as many rows must change group.
+_LEAST_SHARE = 0.04
 # "Doubt" is the mean probability that a row belongs to another cluster than its own.
-_MOST_DOUBT = 0.02  # well separated groups have no more
-_POOR_DOUBT = 0.06  # if the present clusters have more, other numbers of groups are tried too
+_MOST_DOUBT = 0.02  # well separated groups have at most this doubt
+# If the present clusters have more doubt than this, other numbers of groups are tried too.
+_POOR_DOUBT = 0.06
 _MOST_CROSSING = 0.003  # curved groups may separate this share of the pairs of nearest neighbours
 _MOST_CLIPPED = 0.025  # the largest share of the rows that clipping piles at one end of a column
-_CLEARLY = 2  # oval groups must have this many times less doubt than round ones
+# Oval groups are reported only if rows are this many times less likely to be misplaced in them than
+# in round ones.
+_CLEARLY = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +49,8 @@ class Misfit:
 
     shape: Literal["curved", "elliptical"]
     k: int
-    # Takes a label for each row of the sample, and tells whether those clusters are such groups.
+    # Takes a label for each row of the sample, and tells whether those clusters match the oval or
+    # curved groups that were found.
     is_mended_by: Callable[[Ints], bool]
 
 
@@ -96,7 +102,7 @@ class _Trial:
         self.doubt = _doubt(self._white, self._labels) if self._labels.any() else 1.0
 
     def ellipses(self, k: int, present_doubt: float) -> Misfit | None:
-        """Return a misfit if k oval groups are much better separated than k round ones."""
+        """Return a finding of oval groups, if k of them separate much better than k round ones."""
         sample, white = self._sample, self._white
         if len(white) < _ROWS_A_NUMBER * k * white.shape[1]:
             return None
@@ -117,7 +123,7 @@ class _Trial:
         return Misfit("elliptical", k, lambda labels: mends(labels[self._kept]))
 
     def curves(self) -> Misfit | None:
-        """Return a misfit if the rows form separate curved groups, such as rings."""
+        """Return a finding of curved groups, such as rings, if the rows form separate ones."""
         if self._labels.any() and self._crossing(self._labels) <= _MOST_CROSSING:
             return None
         few = (sketch for sketch in islands(self._neighbours) if sketch.max() < _MOST_K)

@@ -13,7 +13,8 @@ from kmeans_core.methods.kmeans.search.sample import SearchSample
 from kmeans_core.methods.kmeans.search.starts import kmeans_plus_plus
 
 _RUNS = 4  # k-means starts for each k
-_BORDER_WIDTH = 0.35  # of the zone that counts as a border, as a share of the way to a centre
+# The width of the border zone between two clusters, as a share of the way to a centre.
+_BORDER_WIDTH = 0.35
 # Noise of this share of the sample's spread is added, so that no two centres fall on repeated rows.
 _BLUR = 0.003
 

@@ -24,7 +24,8 @@ from kmeans_core.prepare.preparation import Preparation, Prepared
 
 FEWEST_ROWS_TO_JUDGE = 12
 _ROWS_A_CLUSTER = 6  # a k is tried only if the sample has this many rows for each cluster
-_KS = (2, 3, 4, 5, 7, 10, 14, 20, 30)  # the k tried; one near the true k is enough to show groups
+# The numbers of clusters that are tried; one near the true number is enough to show groups.
+_KS = (2, 3, 4, 5, 7, 10, 14, 20, 30)
 _MOST_K_UNASKED = 10  # higher k are tried only if the user's "Try up to" is higher
 # Six reference tables are drawn first. Ten more follow if the evidence is in the undecided range.
 _FIRST_TABLES, _MORE_TABLES, _UNDECIDED = 6, 10, (1.5, 8.0)

@@ -18,8 +18,8 @@ class PointColumn:
 
     name: str
     kind: Literal["number", "rating", "category"]
-    start: int  # its first column in the array
-    levels: tuple[str, ...] = ()  # a category's, or a rating's words from low to high
+    start: int  # the index at which this column starts in the array of points
+    levels: tuple[str, ...] = ()  # a category's levels, or a rating's words from low to high
 
     @property
     def span(self) -> slice:
@@ -32,7 +32,8 @@ class PointColumn:
         return np.where(indicators.max(axis=1) > 0, indicators.argmax(axis=1), -1)
 
 
-# From left to right. Empty where the points are plain numbers, as they are after a metric.
+# The table columns that the points hold, from left to right. It is empty if the points are plain
+# numbers, as they are once a distance metric has mixed the columns.
 Columns = tuple[PointColumn, ...]
 
 
@@ -54,8 +55,8 @@ def array_names(columns: Columns) -> list[str]:
 class Gaps:
     """The cells of the points that had no value. The points hold a finite stand-in there."""
 
-    rows: Ints  # the indices of the points with any gap, rising
-    cells: Mask  # shape (len(rows), d), true at each gap
+    rows: Ints  # the indices of the points that lack any value, in rising order
+    cells: Mask  # true for each missing value; shape (len(rows), d)
 
     def of_subset(self, rows: Ints) -> "Gaps | None":
         """Return the gaps of `points[rows]`, or None if it has none."""

@@ -9,8 +9,9 @@ from kmeans_core.base.arrays import Floats, Ints
 class Dendrogram:
     """The last joins of a tree. Nodes are numbered as in SciPy: the leaves, then one a join."""
 
-    joins: Ints  # (leaves - 1, 2): the two nodes of each join, from the lowest to the root
-    heights: Floats  # (leaves - 1,), rising
+    # The two nodes of each join, from the lowest join to the root; shape (leaves - 1, 2).
+    joins: Ints
+    heights: Floats  # the height of each join, in rising order
     leaf_of_point: Ints
 
     @property

@@ -16,9 +16,10 @@ from kmeans_core.methods.columns import Gaps
 class Assignment:
     """The cluster of each of n rows, and how well the row fits it."""
 
-    labels: Ints  # from 0
-    squared_distances: Floats  # to the centre of the row's own cluster
-    probabilities: Floats | None = None  # of the row's own cluster, if the method gives any
+    labels: Ints  # each row's cluster, counted from 0
+    squared_distances: Floats  # each row's squared distance to its own cluster's centre
+    # Each row's probability of its own cluster, if the method gives probabilities.
+    probabilities: Floats | None = None
     # Shape (n, k): each row's probability of each cluster. A project saves only `probabilities`;
     # `Model.place` gives these again.
     memberships: Floats | None = None
@@ -41,11 +42,11 @@ class Assigner(Protocol):
 
 @runtime_checkable
 class GapAssigner(Protocol):
-    """A labeller that gives rows with gaps their memberships, and may place them too."""
+    """A fitted model that gives rows with missing values their memberships, and may label them."""
 
     @property
     def places_gaps(self) -> bool:
-        """Whether its labels count. If not, `run/anchors.py` places the rows, as for others."""
+        """Whether this model labels rows with gaps. If not, the nearest cluster mean does."""
 
     def assign_with_gaps(
         self, points: Floats, gaps: Mask, progress: Progress = SILENT
@@ -58,7 +59,7 @@ class GapAssigner(Protocol):
 
 @runtime_checkable
 class NoiseFinder(Protocol):
-    """A labeller that leaves some rows in no cluster. Its `assign` gives those the nearest one."""
+    """A fitted model that leaves some rows in no cluster. `assign` gives those the nearest one."""
 
     def noise(self, points: Floats, gaps: Gaps | None, progress: Progress = SILENT) -> Mask:
         """Return which rows are noise. It is called only in the plain distance."""

@@ -23,9 +23,9 @@ class _Stored:
 class NearestLandmark:
     """Each row joins the cluster of its nearest landmark."""
 
-    centers: Floats  # (k, d)
-    landmarks: Floats  # (m, d)
-    landmark_labels: Ints  # (m,)
+    centers: Floats  # the clusters' centres; shape (k, d)
+    landmarks: Floats  # the points whose labels nearby rows take; shape (m, d)
+    landmark_labels: Ints  # the cluster of each landmark
 
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         labels = self.landmark_labels[NearestCenter(self.landmarks).labels(points, progress)]

@@ -22,40 +22,42 @@ from kmeans_core.numerics.weights import unweighted
 class Method(ABC):
     """The class declares a method. An instance runs it on one set of points, for any k."""
 
-    key: ClassVar[str]  # in recipes, options and saved files
+    key: ClassVar[str]  # the method's name in recipes, options and saved files
     title: ClassVar[str]
     when_to_use: ClassVar[str]
     description: ClassVar[str]  # completes "The method was …" in a report
-    k_criterion: ClassVar[str]  # completes "The choice goes by …", of the number of clusters
-    papers: ClassVar[tuple[str, ...]] = ()  # that `description` cites; see report/references.py
-    k_papers: ClassVar[tuple[str, ...]] = ()  # that `k_criterion` cites
-    labeller: ClassVar[type[Labeller]]  # what a fit leaves, which also owns the saved record
+    k_criterion: ClassVar[str]  # completes the sentence "The choice goes by …" on how k is chosen
+    # The papers that `description` cites; see report/references.py.
+    papers: ClassVar[tuple[str, ...]] = ()
+    k_papers: ClassVar[tuple[str, ...]] = ()  # the papers that `k_criterion` cites
+    # The class of the fitted object that labels rows and writes the saved model's record.
+    labeller: ClassVar[type[Labeller]]
 
-    # A row gets the label of its nearest centre. Size limits need this.
+    # Whether a row gets the label of its nearest centre. Size limits need this.
     by_nearest_center: ClassVar[bool] = False
-    # A row gets the label of its nearest centre or patch, which a query can work out.
+    # Whether an SQL query can label the rows, by finding the nearest of some stored points.
     has_sql: ClassVar[bool] = False
-    # It minimises the sum of squared distances to the centres, so its clusters tend to be round.
+    # Whether the method minimises squared distances to the centres, which favours round clusters.
     lowers_cost: ClassVar[bool] = False
-    # The recipe's choice of distance applies. If not, the method always gets the plain points.
+    # Whether the method uses the recipe's choice of distance. If not, it gets the plain points.
     uses_distance: ClassVar[bool] = True
-    # Giving a column more weight changes the clusters.
+    # Whether giving a column more weight changes the clusters.
     uses_column_weights: ClassVar[bool] = True
-    # `fit` accepts a weight for each row, such as a survey weight.
+    # Whether `fit` accepts a weight for each row, such as a survey weight.
     takes_row_weights: ClassVar[bool] = False
-    # It chooses the number of clusters itself, and k is only the most that it may use.
+    # Whether the method chooses the number of clusters itself, with k as the upper limit.
     k_is_ceiling: ClassVar[bool] = False
-    # `curve` gives the sum of squared distances. If not, it gives the BIC.
+    # Whether the curve over k shows the sum of squared distances. If not, it shows the BIC.
     curve_is_cost: ClassVar[bool] = True
-    # `dendrogram` gives a tree.
+    # Whether the method can give a dendrogram of its clusters.
     builds_tree: ClassVar[bool] = False
-    # A cluster may be curved, so that its mean lies outside it.
+    # Whether a cluster may be curved, so that its mean lies outside it.
     follows_curves: ClassVar[bool] = False
-    # The map outlines each cluster with an ellipse.
+    # Whether the map outlines each cluster with an ellipse.
     draws_ellipses: ClassVar[bool] = False
-    # Its labeller holds rows of the table, so it gets no model file, which would reveal them.
+    # Whether the fitted model holds rows of the table. If so, no model file is written.
     stores_rows: ClassVar[bool] = False
-    # Its labeller holds a covariance for each cluster, which can reveal a rare category's rows.
+    # Whether the model holds each cluster's covariance, which can reveal a rare category's rows.
     stores_covariances: ClassVar[bool] = False
 
     def __init__(

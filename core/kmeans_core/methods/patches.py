@@ -20,21 +20,22 @@ from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.content_order import ContentOrder, content_order, stratified_sample
 from kmeans_core.numerics.distances import cluster_centers
 
-SAMPLE = 3_000  # rows on which the shapes are found
-FEWEST_ROWS = 5  # in a patch, since the mean of fewer would tell about single people
+SAMPLE = 3_000  # the number of rows on which the clusters' shapes are found
+# The fewest rows averaged into one patch, since the mean of fewer would reveal single people.
+FEWEST_ROWS = 5
 _LLOYD_STEPS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class NearestPatch(NearestLandmark):
-    """Each row joins the cluster of its nearest patch. The patches are its `landmarks`."""
+    """Labels each row by its nearest patch, which is the mean of a few neighbouring rows."""
 
     places_gaps = True
 
     def assign_with_gaps(
         self, points: Floats, gaps: Mask, progress: Progress = SILENT
     ) -> Assignment:
-        """Label rows by the patch that is nearest in the columns that they have."""
+        """Label rows by the local mean (patch) that is nearest in the columns that they have."""
         labels = self.landmark_labels[self.nearest_by_known(points, gaps, progress)]
         return Assignment(labels, squared_distances(points, self.centers, labels, progress))
 
@@ -54,7 +55,7 @@ class NearestPatch(NearestLandmark):
 class ShapeSample:
     """Rows that are the same, and in the same order, however the table was sorted."""
 
-    points: Floats  # with the columns in content order too
+    points: Floats  # the sampled rows, with the columns too sorted by their content
     order: ContentOrder
 
     @classmethod
@@ -82,7 +83,7 @@ def cover_with_patches(
 
 
 def _settled_patches(members: Floats, patches: Floats, progress: Progress) -> Floats:
-    """Return the patches after Lloyd's iterations, dropping any that has too few rows."""
+    """Return local means (patches) after Lloyd's iterations, dropping any with too few rows."""
     steps = 0
     while steps < _LLOYD_STEPS:
         nearest = NearestCenter(patches).labels(members, progress)

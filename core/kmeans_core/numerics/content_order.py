@@ -40,10 +40,12 @@ def content_order(points: Floats, names: Sequence[str], progress: Progress) -> C
     n_rows, width = points.shape
 
     def highest_in(rows: slice) -> Floats:
-        return np.asfortranarray(points[rows]).max(axis=0)  # several times faster in this layout
+        # The maximum is several times faster in Fortran order.
+        return np.asfortranarray(points[rows]).max(axis=0)
 
     highest = np.max(map_blocks(highest_in, n_rows, width, progress), axis=0)
-    with np.errstate(over="ignore"):  # float32 drops the last digits, which vary with the order
+    # Round to float32, to drop the last digits, which vary with the order of the rows.
+    with np.errstate(over="ignore"):
         columns = np.lexsort((np.array(names or range(width)), highest.astype(np.float32)))
     weights = np.take(np.random.default_rng(0).uniform(1, 2, width), np.argsort(columns))
     sums = np.concatenate(map_blocks(lambda rows: points[rows] @ weights, n_rows, width, progress))

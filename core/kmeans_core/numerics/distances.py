@@ -30,7 +30,8 @@ def distances_to(others: Floats) -> Callable[[Floats], Floats]:
 
     def measure(points: Floats) -> Floats:
         squares = lift_centers(points - middle, np.float64) @ lifted
-        return np.sqrt(np.abs(squares, out=squares), out=squares)  # rounding can go below zero
+        # `abs` is needed because rounding can make a squared distance negative.
+        return np.sqrt(np.abs(squares, out=squares), out=squares)
 
     return measure
 
@@ -55,4 +56,5 @@ def apply_metric(points: Floats, metric: Floats | None) -> Floats:
     if metric is None:
         return points
     with one_blas_thread():
-        return (metric.T @ points.T).T  # in Fortran order, which k-means reads fastest
+        # The result is in Fortran order, which k-means reads fastest.
+        return (metric.T @ points.T).T

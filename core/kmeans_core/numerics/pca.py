@@ -14,9 +14,9 @@ _SAMPLE_CELLS = 2_000_000
 class Projection:
     """Two axes on which to draw the points, such as the first two principal components."""
 
-    mean: Floats  # (d,)
-    axes: Floats  # (d, 2); the second is zero where the points lie on a line
-    shares: Floats  # (2,) of the variance
+    mean: Floats  # the mean of the points, which is subtracted before projecting
+    axes: Floats  # the two directions, shape (d, 2); the second is zero for points on a line
+    shares: Floats  # the share of the variance along each of the two axes
 
     def place(self, points: Floats, component: int) -> Floats:
         """Return each point's coordinate on axis 0 or 1."""

@@ -11,7 +11,7 @@ from kmeans_core.numerics.pca import main_directions
 # An outlier lies this many times the range of a column's middle 90% beyond that range.
 # In a normal column that is 11 standard deviations from the mean.
 _OUTLIER_RANGES = 3
-_MOST_OUTLIERS = 0.01  # as a share of the rows; more than that may be a real group
+_MOST_OUTLIERS = 0.01  # if a larger share of the rows is far out, they may be a real group
 
 
 def smooth_sample(

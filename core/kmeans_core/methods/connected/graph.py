@@ -9,8 +9,9 @@ from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.neighbours import nearest_neighbours
 
-# Tuned on the tuning shapes of tests/benchmarks/held_out, and the FCPS and SIPU sets.
-_KERNEL_WIDTH = 0.7  # as a share of the distance to a row's middle neighbour
+# The kernel's width, as a share of the distance to a row's middle neighbour. It was tuned on the
+# tuning shapes of tests/benchmarks/held_out, and the FCPS and SIPU sets.
+_KERNEL_WIDTH = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +22,8 @@ class NeighbourGraph:
     together as well as a dense one, but stray rows between two groups do not join them.
     """
 
-    neighbours: Ints  # shape (n, m), the nearest first
-    weights: Floats  # shape (n, m), above 0 and at most 1
+    neighbours: Ints  # each row's neighbours, the nearest first; shape (n, m)
+    weights: Floats  # the strength of each link to a neighbour, above 0 and at most 1
 
     @classmethod
     def of(cls, points: Floats, count: int, progress: Progress) -> Self:

@@ -19,15 +19,21 @@ from kmeans_core.methods.patches import SAMPLE, NearestPatch, ShapeSample, cover
 from kmeans_core.methods.row_limits import check_enough_rows, sample_notice
 from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 
-# Numbers of patches to try, in square roots of the rows. Fewer make a shorter model and query.
+# The numbers of patches (means of neighbouring rows) to try, as multiples of the square root of the
+# number of rows. Fewer patches make a shorter model and query.
 _PATCHES = (1, 2, 4)
-_MISPLACED = 0.001  # the share of the sample that the patches may put in another cluster
+# The share of the sample that may change cluster when rows are labelled by their nearest patch.
+_MISPLACED = 0.001
 
-# Limits on the tables in which a gap is believed, from the tuning set of tests/benchmarks/held_out.
+# Empty space between groups is trusted only in tables within these limits, which come from the
+# tuning set of tests/benchmarks/held_out.
 _FEWEST_ROWS, _MOST_COLUMNS = 60, 10
-_HEAP = 0.05  # of the rows, with one value in a column; the steps of a count would pass for gaps
-_THIN = 0.03  # of the variance, across the main axis; rows along a line fall apart by chance
-_LUMP = 0.85  # of the rows, in one group; the others are then only outliers
+# If this share of the rows has one value in a column, its steps would pass for gaps between groups.
+_HEAP = 0.05
+# Rows with under this share of their variance across the main axis form a line, which falls apart
+# by chance.
+_THIN = 0.03
+_LUMP = 0.85  # if one group holds this share of the rows, the other groups are only outliers
 
 
 class Connected(Method):

@@ -20,7 +20,8 @@ from kmeans_core.numerics.ward_linkage import ward_linkage
 _SCALES = ((30, math.exp(2)), (20, math.exp(2.25)), (10, math.exp(2.5)))
 _FEW_ROWS = 1_000  # in a larger table, 30 neighbours do not reach across a gap
 _WEAKEST_LINK = 0.1  # added to each weight, since among weaker links the ratios are luck
-_SMALLEST_CLUSTER, _SMALLEST_SHARE = 12, 0.005  # a smaller branch is stray rows
+# A branch with fewer rows than this, or a smaller share of them, is outliers and no cluster.
+_SMALLEST_CLUSTER, _SMALLEST_SHARE = 12, 0.005
 _BALANCED = 0.25  # the least ratio of sizes in a merge that counts as joining two halves
 
 
@@ -29,7 +30,7 @@ class _Node:
     """A row, or the merge of two nodes."""
 
     size: int = 1
-    children: tuple[int, ...] = ()  # the larger first
+    children: tuple[int, ...] = ()  # the node's two children, the larger first
     link: float = 0.0  # the weight of the links between the children
     strongest: float = 0.0  # the highest `link` in the whole branch
     waist: float = 0.0  # the `link` between the branch's two halves, ignoring stray rows
@@ -84,7 +85,7 @@ class GapTree:
         return forks
 
     def _first_fork(self, at: int, forks: dict[int, bool]) -> int | None:
-        """Return the highest fork of a branch, passing over the merges that only add strays."""
+        """Return the highest fork of a branch, passing over merges that only add outliers."""
         while at not in forks:
             if at < self._n:
                 return None

@@ -1,4 +1,4 @@
-"""Labels rows by their nearest patch, and tells the noise by its distance from that patch."""
+"""Labels rows by the nearest patch (a mean of neighbouring rows), or as noise if it is far."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -17,9 +17,9 @@ _SLACK = 1.5  # with no noise near, a patch reaches this many times as far as it
 
 @dataclass(frozen=True, eq=False)
 class DensePatches(NearestPatch):
-    """A row is noise if it lies beyond the radius of its nearest patch."""
+    """Labels a row as noise if it lies beyond the radius of its nearest local mean (patch)."""
 
-    radii: Floats  # one for each patch
+    radii: Floats  # for each patch, the distance beyond which a row is noise
 
     def noise(self, points: Floats, gaps: Gaps | None, progress: Progress = SILENT) -> Mask:
         """Return which rows are noise. A row with gaps is measured in the columns that it has."""
@@ -46,15 +46,17 @@ class DensePatches(NearestPatch):
 
 
 def patch_radii(points: Floats, is_noise: Mask, patches: Floats, progress: Progress) -> Floats:
-    """Return for each patch the radius that best tells the noise among the rows nearest to it."""
+    """Return for each local mean (patch) the radius that best divides its rows from noise."""
     nearest = NearestCenter(patches).assign(points, progress)
-    least = 1e-6 * np.abs(patches).max()  # so that rounding makes no noise of equal rows
+    # The least radius, so that rounding error does not turn identical rows into noise.
+    least = 1e-6 * np.abs(patches).max()
     radii = []
     for patch in range(len(patches)):
         rows = np.flatnonzero(nearest.labels == patch)
         rows = rows[nearest.squared_distances[rows].argsort(kind="stable")]
         edges = np.concatenate([[0], np.sqrt(nearest.squared_distances[rows]), [np.inf]])
-        gains = np.cumsum([0, *np.where(is_noise[rows], -1, 1)])  # of taking in the nearest rows
+        # The gain from including the nearest 0, 1, 2... rows: +1 for a clustered row, -1 for noise.
+        gains = np.cumsum([0, *np.where(is_noise[rows], -1, 1)])
         inside = gains.argmax()
         radius = min(edges[inside : inside + 2].mean(), _SLACK * edges[inside])
         radii.append(float(f"{max(radius, least):.4g}"))

@@ -25,9 +25,11 @@ from kmeans_core.methods.patches import FEWEST_ROWS, ShapeSample, cover_with_pat
 from kmeans_core.methods.row_limits import sample_notice
 from kmeans_core.numerics.distances import cluster_centers
 
-_SMALLEST_SHARE = 0.02  # of the rows, in a cluster
-_NEIGHBOURS = 10  # at most, by which a row's density is measured
-_PATCHES = 4  # in square roots of the rows
+_SMALLEST_SHARE = 0.02  # the least share of the rows that a cluster must hold
+_NEIGHBOURS = 10  # the most neighbours by which a row's density is measured
+# The number of patches (means of neighbouring rows), as a multiple of the square root of the number
+# of rows.
+_PATCHES = 4
 
 _NO_GROUPS = Notice(
     "no-dense-groups",
@@ -69,7 +71,8 @@ class Density(Method):
         centers = cluster_centers(points, labels, progress, is_kept.astype(float))
         filled = np.flatnonzero(np.bincount(labels[is_kept]))
         labeller = replace(labeller, centers=centers).reordered(filled)
-        if len(filled) < len(means):  # a cluster lost all its rows to the patches of others
+        # A cluster is empty, because all of its rows lie nearer to other clusters' patches.
+        if len(filled) < len(means):
             labels = labeller.assign(points, progress).labels
         squares = squared_distances(points, labeller.centers, labels, progress)
         notices = (

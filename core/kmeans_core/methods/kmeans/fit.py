@@ -26,8 +26,8 @@ class Clustering:
     Every row is labelled by its nearest centre, and no cluster is empty.
     """
 
-    centers: Floats  # shape (k, d)
-    labels: Ints  # from 0, one a row
+    centers: Floats  # the clusters' centres; shape (k, d)
+    labels: Ints  # each row's cluster, counted from 0
     cost: float  # the sum of squared distances from the rows to their centres
 
 
@@ -56,7 +56,7 @@ def kmeans(
     centers, shape = _table(init, "init").copy(), (k, points.shape[1])
     if centers.shape != shape:
         raise UserError(f"init has the shape {centers.shape}. Give one centre a cluster: {shape}.")
-    # Called only for its check that the values are finite and not too large.
+    # Built only for its check that the centres are finite and not too large.
     LiftedPoints(centers, progress)
     rows = LiftedPoints(points, progress)
     checked_distinct(rows, k, progress)

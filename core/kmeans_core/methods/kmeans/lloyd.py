@@ -34,8 +34,9 @@ OVER_RELAXATION = 1.5
 # squared distances from the origin.
 FLOAT32_SHARE = 1e-3
 
-# A larger table is lifted a block at a time, on each pass. At 10M x 10 the kept copy would take
-# 480 MB, and the whole job more memory than a script with pandas and scikit-learn.
+# A table with more cells is converted for distance products a block at a time, on each pass. At 10M
+# x 10 a kept copy would take 480 MB, and the whole job more memory than a script with pandas and
+# scikit-learn.
 _MOST_CELLS_KEPT_LIFTED = 50_000_000
 # The largest value accepted, so that sums of squares stay within float64.
 _LARGEST = 1e140
@@ -58,7 +59,7 @@ class LiftedPoints:
         return len(self.points)
 
     def lifted_block(self, rows: slice | Ints) -> Reals:
-        """Return a contiguous copy of these lifted rows, which multiplies four times as fast."""
+        """Return a contiguous copy of these rows, which multiplies four times as fast."""
         if self._lifted is not None:
             return np.ascontiguousarray(block_of(self._lifted.T, rows))
         with np.errstate(over="ignore"):  # callers turn to float64 if a square is infinite

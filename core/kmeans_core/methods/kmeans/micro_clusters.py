@@ -75,7 +75,8 @@ def _cell_sums(region: SearchSample, centers: Reals, progress: Progress) -> Real
 
     def add_up(rows: slice) -> Reals:
         squares = region.squares(centers[None], rows)
-        # Packing makes each row's distances differ, so that no row falls into two cells.
+        # `packed_argmin` makes each row's distances all differ, so that no row falls into two
+        # cells.
         first, _ = packed_argmin(squares)
         return region.sums(np.equal(squares.view(first.dtype), first, out=squares), rows)[0]
 

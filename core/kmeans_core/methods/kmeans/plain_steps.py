@@ -17,7 +17,7 @@ from kmeans_core.numerics.distances import distinct_rows
 
 Start = Literal["random", "plus-plus"]
 
-_CANDIDATES = 50_000  # rows from which a start is picked
+_CANDIDATES = 50_000  # the number of rows from which the starting centres are picked
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +25,10 @@ class LloydStep:
     """The centres and labels after one step. Its arrays are never changed afterwards."""
 
     kind: Literal["start", "assign", "move", "done"]
-    iteration: int  # 0 at the start; an assignment and the move after it share a number
+    # The iteration's number, 0 at the start. An assignment and the move after it share a number.
+    iteration: int
     centers: Floats
-    labels: Ints | None  # None at the start
+    labels: Ints | None  # each row's cluster; None before the first assignment
     # The sum of squared distances under `labels`. At the start, each row takes its nearest centre.
     cost: float
 

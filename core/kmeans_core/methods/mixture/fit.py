@@ -16,7 +16,9 @@ from kmeans_core.methods.mixture.search import MOST_AXES, MixtureSearch
 from kmeans_core.methods.row_limits import check_enough_rows, sample_notice
 from kmeans_core.numerics.blocks import blocks
 
-_RIDGE = 1e-9  # of the mean precision; it keeps missing columns that repeat each other solvable
+# This share of the mean precision is added, so that missing columns that repeat each other can be
+# solved for.
+_RIDGE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,11 @@ class _Stored:
 class Mixture:
     """Each row goes to the Gaussian that most probably made it."""
 
-    centers: Floats  # (k, d)
-    weights: Floats  # (k,)
-    axes: Floats  # (d, r): the directions in which the clusters have a shape
-    shapes: Floats  # (k, r, r): the covariances of `points @ axes`
-    places_gaps: bool = False  # see `GapAssigner`
+    centers: Floats  # the clusters' means; shape (k, d)
+    weights: Floats  # each cluster's share of the mixture
+    axes: Floats  # the directions in which the clusters have a shape; shape (d, r)
+    shapes: Floats  # each cluster's covariance of `points @ axes`; shape (k, r, r)
+    places_gaps: bool = False  # whether the mixture itself labels the rows with missing values
 
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         n, k = len(points), len(self.centers)
@@ -79,12 +81,13 @@ class Mixture:
         """
         missing = np.nonzero(gaps)[1].reshape(len(points), -1)
         roots = np.linalg.cholesky(self.shapes)
-        whiteners = self.axes @ np.linalg.inv(roots).mT  # (k, d, r)
+        # Each cluster's whitening matrix; shape (k, d, r).
+        whiteners = self.axes @ np.linalg.inv(roots).mT
         ridge = _RIDGE * np.square(whiteners).sum(axis=2).mean() * np.eye(missing.shape[1])
         logs = np.empty((len(points), len(roots)))
         for cluster, (whitener, root) in enumerate(zip(whiteners, roots, strict=True)):
             white = np.where(gaps, 0, points - self.centers[cluster]) @ whitener
-            free = whitener[missing]  # (n, missing cells, r)
+            free = whitener[missing]  # the missing cells' whitening rows: (n, missing cells, r)
             precision, pull = free @ free.mT + ridge, free @ white[:, :, None]
             explained = (pull * np.linalg.solve(precision, pull)).sum(axis=(1, 2))
             squares = np.square(white).sum(axis=1) - explained
@@ -147,10 +150,12 @@ def _one_cluster(points: Floats, progress: Progress) -> Fit:
 
 def _fit(points: Floats, search: MixtureSearch, model: Any, progress: Progress) -> Fit:
     sample = search.sample
-    # Means of the rows themselves, as the model knows only the directions along the axes.
+    # Take the centres from the rows themselves, as the model knows only the directions along its
+    # axes.
     shares = model.predict_proba(search.white) + 1e-12
     centers = shares.T @ sample / shares.sum(axis=0)[:, None]
-    # With axes left out, the anchors can use more of a row's known cells than the mixture can.
+    # If the mixture ignores some directions, rows with missing values are better placed by the
+    # nearest cluster mean, which uses all their known cells.
     places_gaps = not search.leaves_axes_out
     mixture = Mixture(centers, model.weights_, search.axes, model.covariances_, places_gaps)
     progress.report("Labelling the rows")

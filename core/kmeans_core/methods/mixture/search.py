@@ -23,10 +23,12 @@ from kmeans_core.numerics.smoothing import jitter
 
 SEARCH_ROWS, FIT_ROWS, MOST_AXES = 3_000, 30_000, 30
 _MOST_CELLS = 3_000_000
-_LEAST_VARIANCE = 1e-4  # of a cluster in any direction, as a share of the table's
-_FURTHEST = 1e4  # standard deviations; a row beyond would round that least variance away
+# A cluster's least variance in any direction, as a share of the table's variance.
+_LEAST_VARIANCE = 1e-4
+# A row more standard deviations out than this would round a cluster's least variance away.
+_FURTHEST = 1e4
 _MOST_TURNS = 100
-_PATIENCE = 4  # numbers of clusters tried past the best
+_PATIENCE = 4  # how many more numbers of clusters are tried after the best one so far
 _SETTLED = 1e-3  # the change in a row's mean log-likelihood at which a fit ends
 
 
@@ -34,16 +36,16 @@ _SETTLED = 1e-3  # the change in a row's mean log-likelihood at which a fit ends
 class MixtureSearch:
     """A sample made ready for mixtures. Starts are compared on its first `SEARCH_ROWS` rows."""
 
-    sample: Floats  # in random order
-    plain: Floats  # its search rows as z-scores
+    sample: Floats  # the sampled rows, in random order
+    plain: Floats  # the rows on which starts are compared, as z-scores
     white: Floats  # the sample along `axes`, centred
     axes: Floats
     leaves_axes_out: bool
-    distinct: int  # rows among the search rows
+    distinct: int  # the number of different rows among those on which starts are compared
     seed: int
 
     def gaussian(self, k: int, progress: Progress) -> Any:
-        """A `GaussianMixture` of the search rows, from k-means in the plain or the white space."""
+        """Fit a `GaussianMixture`, starting from k-means on z-scores or on whitened rows."""
         from sklearn.mixture import GaussianMixture
 
         rows = self.white[:SEARCH_ROWS]
@@ -81,7 +83,9 @@ class MixtureSearch:
                 covariance_prior=np.eye(width),
                 mean_precision_prior=0.1,  # at the default of 1, small far clusters merge
                 reg_covar=_LEAST_VARIANCE,
-                tol=_SETTLED * len(rows) / 2,  # its bound is a sum over the rows
+                # Scaled by the number of rows, since this model's lower bound is a sum and not a
+                # mean.
+                tol=_SETTLED * len(rows) / 2,
             )
             fits.append(_fitted(model, rows, start, progress))
             best = int(np.argmax([fit.lower_bound_ for fit in fits]))

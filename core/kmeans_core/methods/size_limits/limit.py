@@ -8,11 +8,12 @@ import numpy as np
 from kmeans_core.base.arrays import Floats
 from kmeans_core.methods.size_limits.prices import Quotas
 
-SizeLimit = float | Literal["equal"]  # a number is the least share of the rows in each cluster
+# Either the least share of the rows that each cluster must hold, or "equal" for equal sizes.
+SizeLimit = float | Literal["equal"]
 
 # A result is accepted if no cluster misses its bound by more than this share of the bound.
 TOLERANCE = 0.01
-_AIM = 0.001  # the search goes on until the sizes are this close, if they can be
+_AIM = 0.001  # the search goes on until the clusters' sizes are this close to their bounds
 _ROUNDING = 1e-9
 
 

@@ -20,8 +20,8 @@ class PricedCenters:
     A cluster that would be too small has a price below 0. Ties are broken as in `NearestCenter`.
     """
 
-    centers: Floats  # (k, d)
-    prices: Floats  # (k,)
+    centers: Floats  # the clusters' centres; shape (k, d)
+    prices: Floats  # each cluster's offset to the distances, which steers its size
 
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         labels = self.labels(points, progress)

@@ -23,18 +23,18 @@ _WARMING = 16
 class Quotas:
     """The share of the rows that each cluster must have at least."""
 
-    shares: Floats  # (k,)
+    shares: Floats  # the share of the rows that is due to each cluster
     # True if the shares add up to 1, so that each cluster must get exactly its share.
     exact: bool
 
 
 @dataclass(frozen=True, eq=False)
 class SoftAssignment:
-    """How each row is shared among the clusters, at given prices and temperature."""
+    """Holds how each row is shared among the clusters by a softmax of its adjusted costs."""
 
-    prices: Floats  # (k,)
-    members: Floats  # (k, rows): each row's weight, divided among the clusters
-    chances: Floats  # (k, rows): the same with each row adding up to 1
+    prices: Floats  # each cluster's offset to the costs, which steers its size
+    members: Floats  # each row's weight, divided among the clusters; shape (k, rows)
+    chances: Floats  # each row's probability of each cluster; shape (k, rows)
     # The dual objective, which is highest at the right prices.
     value: float
 
@@ -43,8 +43,8 @@ class SoftAssignment:
 class Transport:
     """The problem of sharing rows among clusters at the least cost, while meeting the quotas."""
 
-    costs: Floats  # (k, rows)
-    weights: Floats  # (rows,), adding up to 1
+    costs: Floats  # the cost of putting each row in each cluster; shape (k, rows)
+    weights: Floats  # the rows' weights, which add up to 1
     quotas: Quotas
     tolerance: float  # the share of all rows by which a cluster may be off its quota
     progress: Progress

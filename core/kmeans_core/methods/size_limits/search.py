@@ -32,10 +32,10 @@ _WARMTH = 0.05
 
 @dataclass(frozen=True, eq=False)
 class ConstrainedRun:
-    """The centres and prices that one start has reached, with their cost."""
+    """Holds the centres, cost offsets (prices) and cost that one start has reached."""
 
     rule: PricedCenters
-    cost: float = np.inf  # of a row, on average
+    cost: float = np.inf  # the mean cost of a row
     temperature: float = 0.0
 
 

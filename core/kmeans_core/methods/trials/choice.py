@@ -17,8 +17,9 @@ from kmeans_core.methods.trials.trial import Trial
 # highest adjusted Rand index on the tuning tables of docs/accuracy.md, and lie on a plateau.
 _AGREEMENT_WEIGHT, _BIC_WEIGHT = 1.0, 0.75
 _PRICE_OF_A_CLUSTER, _PRICE_OF_SMALLNESS = 0.05, 0.15
-TIE = 0.02  # scores this close are a tie; a judgement
-_SHORTLIST, _MOST_STEPS = 3, 5  # of the numbers above 10: those tried first, and steps from them
+TIE = 0.02  # scores this close count as a tie; the value is a judgement
+# For k above 10: how many values are tried first, and the most steps taken onward from them.
+_SHORTLIST, _MOST_STEPS = 3, 5
 
 
 def trials_at(
@@ -58,7 +59,8 @@ def _score(trial: Trial, agreement: float) -> float:
     prices = _PRICE_OF_A_CLUSTER * (1 - 1 / trial.k) + _PRICE_OF_SMALLNESS * smallness
     price = float(trial.overlaps @ prices)
     penalty = _BIC_WEIGHT * trial.bic_penalty
-    if trial.adapted:  # fitting for likelihood gains half a unit a parameter by luck (Akaike 1974)
+    # A distance fitted for likelihood gains half a unit for each parameter by luck (Akaike 1974).
+    if trial.adapted:
         penalty += trial.parameters_per_row / 2
     return trial.likelihood - penalty - price + _AGREEMENT_WEIGHT * agreement
 

@@ -30,7 +30,8 @@ USUAL_K_MAX, HIGHEST_K = 10, 100
 # The sample and the search are as large as a few tenths of a second allow. With 1,200 rows and
 # three starts, two seeds gave another k on one real table in five.
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 4_000, 1_200, 250_000
-_SEARCH_BUDGET, _STARTS = 1_000_000, (8, 24)  # the work of a generation; its fewest and most starts
+# The work allowed for one generation of the search, and its fewest and most starts.
+_SEARCH_BUDGET, _STARTS = 1_000_000, (8, 24)
 _MOST_ROWS_FOR_HARTIGAN = 1_000
 _AXES_TRIED = 10
 # The likelihood that another start must gain over the plain one, and how much more if its clusters
@@ -108,7 +109,9 @@ class Sample:
             return trial.k == k, trial.likelihood
 
         other = max(others, key=merit)
-        if merit(other) > merit(first) and not views.stripes.any():  # stripes passed their own test
+        # Another start is penalised for luck, unless thin parallel groups were found by their own
+        # test.
+        if merit(other) > merit(first) and not views.stripes.any():
             penalty = _SEARCH_PENALTY + _PENALTY_FOR_OVERLAP * float(other.overlaps.mean())
             other = replace(other, search_penalty=penalty)
         return max(first, other, key=merit)
@@ -138,7 +141,7 @@ def leaves_for(k: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class _Drawn:
-    points: weakref.ref[Floats]  # weak, so that a large table can be freed
+    points: weakref.ref[Floats]  # a weak reference, so that a large table can be freed
     settings: tuple[int, Columns]
     sample: Sample
 

@@ -19,20 +19,25 @@ from kmeans_core.numerics.silhouette import quick_silhouette
 from kmeans_core.numerics.smoothing import jitter
 from kmeans_core.numerics.valleys import VALLEY, border_shares
 
-_LEAST_EVIDENCE = 0.05  # generated tables without groups seldom reach it
+# The least evidence for groups; generated tables without any seldom reach it.
+_LEAST_EVIDENCE = 0.05
 # A border that was fitted with many parameters for few rows looks emptier than it is. This many
 # times the parameters for each row are added to its density; fitted on tables with known groups.
 _BORDER_OPTIMISM = 2.0
-_EMPTY_BORDER, _FULL_BORDER = 0.2, 0.8  # densities, as shares of that at a centre; fitted likewise
-_LOSS_TO_JITTER = 0.1  # of silhouette; a judgement
+# The densities at which a border counts as empty and as full, as shares of the density at a centre.
+# They were fitted on tables with known groups.
+_EMPTY_BORDER, _FULL_BORDER = 0.2, 0.8
+# Clusters that lose more silhouette than this when rounded values are smoothed depend on the
+# rounding; a judgement.
+_LOSS_TO_JITTER = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
     views: Views
-    labels: Ints  # no cluster is empty
-    adapted: bool  # whether it was fitted in the distance adapted to its own clusters
-    # Taken off its likelihood if it is the best of many starts, since the best is partly luck.
+    labels: Ints  # each row's cluster; no cluster is empty
+    adapted: bool  # whether the trial used a distance adapted to its own clusters
+    # Subtracted from the likelihood of the best of many starts, since being best is partly luck.
     search_penalty: float = 0.0
 
     @property

@@ -16,22 +16,23 @@ from kmeans_core.numerics.ward_linkage import ward_linkage
 # Added to each direction's variance, as a share of the mean one, so that a direction which holds
 # next to nothing is not stretched to full size. Few rows for their columns need more of it.
 _LEAST_RIDGE, _MOST_RIDGE = 0.01, 0.5
-_DOMINANT = 0.8  # of the variance, in one direction; a judgement
+_DOMINANT = 0.8  # A direction with this share of the variance counts as dominant; a judgement.
 # The classification likelihood that each row loses when one normal distribution is cut in half.
 LOSS_OF_HALVING = math.log(2) + math.log(1 - 2 / math.pi) / 2
 
 
 @dataclass(frozen=True, eq=False)
 class Views:
-    """The same rows in each space. A view has at most 50 columns, and a weighted mean of zero."""
+    """Holds the same rows under several scalings, each centred and in at most 50 columns."""
 
     rows: Floats  # the prepared points themselves, with all their columns
     weights: Floats
-    plain: Floats  # the distances are those of the prepared points
-    half_white: Floats  # half decorrelated: columns that move together count less, but still most
-    white: Floats  # decorrelated
+    plain: Floats  # the rows, at the same distances as the prepared points
+    # The rows half decorrelated: columns that move together count less, but still most.
+    half_white: Floats
+    white: Floats  # the rows fully decorrelated
     ranked: Floats  # each column's normal scores, decorrelated
-    whitening: Floats  # takes prepared points to `white`
+    whitening: Floats  # the matrix that decorrelates prepared points, giving `white`
     stripes: Mask  # the columns of `white` that run across thin parallel groups
 
     @cached_property
@@ -43,7 +44,7 @@ class Views:
 def views_of(
     sample: Floats, weights: Floats, progress: Progress, categories: Sequence[Ints] = ()
 ) -> Views:
-    """Return the views of `sample`. `categories` has the numbers of each category's columns."""
+    """Return `sample` under each scaling. `categories` gives each category's column numbers."""
     shares = weights / weights.sum()
     centered = sample - shares @ sample
     scores, steps = _normal_scores_and_steps(sample, shares, progress)

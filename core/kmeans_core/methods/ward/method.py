@@ -25,9 +25,9 @@ from kmeans_core.numerics.distances import cluster_centers, distinct_rows
 from kmeans_core.numerics.silhouette import row_silhouettes
 from kmeans_core.numerics.ward_linkage import WardLinkage, ward_linkage
 
-MOST_LEAVES = 5_000  # their tree takes 200 MB and under a second
+MOST_LEAVES = 5_000  # the most leaves in Ward's tree, which then takes 200 MB and under a second
 _MICRO_CLUSTERS = 1_000
-_SCORED_ROWS = 2_000  # the sample on which silhouettes choose k
+_SCORED_ROWS = 2_000  # the size of the sample on which silhouettes choose k
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,8 @@ class _RowTree:
         leaves, cut = np.unique(self.linkage.ancestors(k), return_inverse=True)
         nodes = np.append(leaves, np.arange(2 * n - k, 2 * n - 1))
         joins = nodes.searchsorted(self.linkage.children[n - k :])
-        heights = np.sqrt(2 * self.linkage.costs[n - k :])  # as in SciPy and R's ward.D2
+        # Heights are defined as in SciPy and in R's ward.D2.
+        heights = np.sqrt(2 * self.linkage.costs[n - k :])
         return Dendrogram(joins, heights, cut[self.nearest])
 
 

@@ -27,11 +27,11 @@ from kmeans_core.numerics.blocks import Reals, lift_centers, lift_rows, map_bloc
 _GENERATION_SIZE = 2**18
 # The search stops when rows times centres, summed over all its runs, reaches this number.
 _BUDGET = 100_000_000
-_KEPT = 16  # runs in a population
+_KEPT = 16  # the number of k-means runs kept in a population
 _SAME = 1e-4  # costs that differ by this share count as equal
 
 Runs = tuple[Reals, Floats]  # centres of shape (runs, k, d), and their costs
-# Like `Runs`, one for each generation, but in the table's own coordinates.
+# Yields each generation's centres and costs, with the centres in the table's own coordinates.
 Generations = Iterator[tuple[Floats, Floats]]
 
 

@@ -38,7 +38,7 @@ class SearchSample:
     """Some rows of a table, with their weights, in the lifted form of `lift_rows`."""
 
     table: LiftedPoints
-    numbers: Ints  # of the sampled rows in the table
+    numbers: Ints  # the table's row number of each sampled row
     weights: Reals
     lifted: Reals
     precision: Precision

@@ -40,7 +40,7 @@ def draw_centers(
     sample, (centers,) = kmeans_plus_plus(
         sample.at_least(Precision.FLOAT64), 1, k, rng, progress, greedy=False
     )
-    # Measuring from the sample's origin rounded them, so the rows themselves are looked up.
+    # The sample holds rounded offsets from its origin, so look up the table's own rows as centres.
     return points[sample.squares(centers[None])[0].argmin(axis=1)]
 
 

@@ -12,10 +12,11 @@ from kmeans_core.methods.columns import Columns, Gaps, array_names
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.content_order import content_order, stratified_sample
 
-# The number of donors falls from the most to the fewest as the search nears this many products,
-# which take about a tenth of a second.
+# The number of donors (rows that lend values to fill gaps) falls from the most to the fewest as the
+# search nears this many products, which take about a tenth of a second.
 _PRODUCTS, _FEWEST_DONORS, _MOST_DONORS = 1_000_000_000, 64, 1_000
-_ENOUGH_DONORS = 100  # the rows that copy from one of only a few donors would pass for a group
+# With fewer donor rows, the rows that copy values from the same one would pass for a group.
+_ENOUGH_DONORS = 100
 
 
 def fill_from_donors(points: Floats, gaps: Gaps, progress: Progress, columns: Columns = ()) -> None:

@@ -30,7 +30,8 @@ from kmeans_core.tables.options import IMPORT_OPTIONS
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 MOST_ENCODED_LEVELS = 1_000
-MOST_OWN_LEVELS = 20  # further levels, and rare ones, share one prepared column
+# The most levels with a prepared column of their own; further and rare levels share one.
+MOST_OWN_LEVELS = 20
 RARE_SHARE = 0.01
 LARGEST_VALUE = 1e100  # squares of larger numbers, summed, would leave float64
 
@@ -117,7 +118,7 @@ class _FittedRows:
 
 
 def _counted_columns(table: Table, recipe: Recipe) -> list[Column]:
-    """Return the used columns whose gaps count against a row, which is all but those of marks."""
+    """Return the used columns whose gaps count against a row: all but tick columns."""
     used = (table.column(choice.name) for choice in recipe.used)
     return [column for column in used if not is_mark(column)]
 
@@ -324,7 +325,8 @@ def _fit_category(
     if max(counts.values(), default=0) == total:
         return None
     own = [level for level in commonest[:MOST_OWN_LEVELS] if counts[level] >= RARE_SHARE * total]
-    if not own or len(own) == len(commonest) - 1:  # a pool of all levels, or of one, is no pool
+    # Pooling all levels, or just one, as "other" would be pointless.
+    if not own or len(own) == len(commonest) - 1:
         own = commonest[: MOST_OWN_LEVELS + 1]
     pooled = [level for level in commonest if level not in own]
     shares = [counts[level] / total for level in own]

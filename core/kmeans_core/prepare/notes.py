@@ -22,7 +22,7 @@ class RowNotes:
     """Holds at most one note for each row. The first note that a row gets is kept."""
 
     def __init__(self, n_rows: int) -> None:
-        self.codes = np.full(n_rows, -1, np.int32)  # into `notes`
+        self.codes = np.full(n_rows, -1, np.int32)  # each row's index into `notes`, or -1
         self.notes: list[RowNote] = []
 
     @property

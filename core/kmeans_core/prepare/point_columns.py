@@ -7,7 +7,7 @@ from kmeans_core.prepare.steps import CategoryStep
 from kmeans_core.tables.table import Table
 
 _POOLED_LEVEL = "Other"
-_ROWS_CHECKED = 1_000  # for dummy variables
+_ROWS_CHECKED = 1_000  # the number of rows examined to recognise dummy variables
 
 
 def describe_columns(table: Table, preparation: Preparation, points: Floats) -> Columns:
@@ -44,7 +44,7 @@ def _join_dummies(columns: list[PointColumn], sample: Floats) -> Columns:
             if (covered & yes[:, columns[end].start]).any():
                 break
             end, covered = end + 1, covered | yes[:, columns[end].start]
-        if covered.all():  # one column alone is never yes throughout
+        if covered.all():  # every row is yes in exactly one of these columns
             names = tuple(column.name for column in columns[first:end])
             joined.append(PointColumn(names[0], "category", columns[first].start, names))
             first = end

@@ -25,12 +25,13 @@ ONE_ANSWER_NOTE = "the same answer to every rating"
 class Prepared:
     """Holds the rows of a table that can be clustered, as points."""
 
-    points: Floats  # (len(rows), width), in Fortran order; a gap holds some finite stand-in
-    rows: Ints  # their numbers in the table, rising
-    notes: RowNotes  # for all rows of the table
+    # The prepared rows, shape (len(rows), width), in Fortran order. A gap holds a finite stand-in.
+    points: Floats
+    rows: Ints  # each point's row number in the table, in rising order
+    notes: RowNotes  # the notes on all rows of the table, including those left out
     gaps: Gaps | None = None
-    weights: Floats | None = None  # of each point; None counts each once
-    columns: Columns = ()  # only for points that will be fitted
+    weights: Floats | None = None  # each point's weight; None counts each once
+    columns: Columns = ()  # describes the points' columns; set only if they will be fitted
 
     @property
     def table_weights(self) -> Floats | None:
@@ -60,11 +61,14 @@ class Prepared:
 class RowRules:
     """Holds the rules that look at a whole row. The defaults are those of format 1 files."""
 
-    keeps_gaps: bool = False  # a gap that no step fills does not leave its row out
-    least_known: int = 0  # a row with fewer values is left out; columns of one mark do not count
-    batteries: tuple[tuple[str, ...], ...] = ()  # the names of number steps that share a scale
-    without_level: bool = False  # the row's mean rating is subtracted within each battery
-    without_one_answer: bool = False  # a row with one value throughout each battery is left out
+    keeps_gaps: bool = False  # whether a row with an unfilled missing value is still clustered
+    # A row with fewer values than this is left out. Tick columns, where blank means no, do not
+    # count.
+    least_known: int = 0
+    # The names of number columns that share a rating scale.
+    batteries: tuple[tuple[str, ...], ...] = ()
+    without_level: bool = False  # whether a row's mean rating is subtracted from its ratings
+    without_one_answer: bool = False  # whether rows with one answer to all ratings are left out
     series: tuple[tuple[str, ...], ...] = ()  # number steps that hold one measure over time
     by_shape: bool = False  # the row's mean is subtracted within each series
 
@@ -162,7 +166,7 @@ def leave_out_unusable(
 
 
 def one_answer_rows(table: Table, batteries: Sequence[Sequence[str]]) -> Mask:
-    """Return which rows answer over half of each battery, with one answer throughout each."""
+    """Return which rows answer over half of each set of ratings, with one answer throughout."""
     same = np.ones(table.n_rows, bool)
     for battery in batteries:
         answers = [numbers_of(table.column(name)) for name in battery]

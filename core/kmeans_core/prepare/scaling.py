@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from kmeans_core.base.arrays import Floats
 from kmeans_core.numerics.weights import effective_row_count, mean_and_deviation, quantiles
 
-_IQR_OF_NORMAL = 1.349  # in standard deviations
+_IQR_OF_NORMAL = 1.349  # a normal distribution's interquartile range, in standard deviations
 _TAIL = 0.02  # the share of the rows that "clipped" pulls in at each end
 # The clipping limits lie this many standard deviations beyond those quantiles. A small far group
 # then stays apart from the tail of the rest, and a saved model holds no row's own value.
@@ -14,7 +14,7 @@ _MARGIN = 0.25
 # Under "clipped", how far a yes lies from a no, and any level of a category from another. At the
 # full range they would vary twice as much as a measurement does, and split the rows by themselves.
 FLAG_STEP = 0.4
-_LEAST_ROWS_TO_CLIP = 20  # with fewer, one row may be a group
+_LEAST_ROWS_TO_CLIP = 20  # smaller tables are not clipped, since one row may be a group
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Scaling:
     spread: float
     deviation: float  # the standard deviation of the values, within the limits
     limits: tuple[float, float] | None = None
-    lacks_iqr: bool = False  # robust scaling had to use the standard deviation
+    lacks_iqr: bool = False  # whether robust scaling fell back on the standard deviation
 
 
 def measure_scaling(values: Floats, weights: Floats | None, scale: str) -> Scaling:

@@ -10,7 +10,8 @@ from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.parse import level_key
 
-UNMARKED = ""  # the level that a gap gets in a column of one mark, such as "Y", where it means no
+# The level of an empty cell in a tick column, which holds only a mark such as "Y". It means no.
+UNMARKED = ""
 _UNSEEN, _NO_VALUE = -2, -1
 _MOST_UNSEEN_NAMED = 50
 
@@ -22,13 +23,13 @@ class NumberStep:
     """Turns a number or date x into `(form(x / log_unit) - center) * factor`, within `limits`."""
 
     name: str
-    form: str  # a key of FORMS
+    form: str  # the name of the column's transform, a key of FORMS
     center: float
     factor: float
-    fill: float | None = None  # in the column's own units; None fills no gap
-    is_date: bool = False  # then x counts days since 1970
-    limits: tuple[float, float] | None = None  # `form(x)` is clipped to these
-    log_unit: float = 1.0  # stands for the 1 in log(1+x)
+    fill: float | None = None  # the value that fills gaps, in the column's units; None fills none
+    is_date: bool = False  # whether the values are dates, as days since 1970
+    limits: tuple[float, float] | None = None  # the range to which transformed values are clipped
+    log_unit: float = 1.0  # the unit that takes the place of the 1 in log(1+x)
 
     @property
     def form_label(self) -> str:
@@ -91,9 +92,9 @@ class CategoryStep:
     """
 
     name: str
-    levels: tuple[str, ...]  # each with a prepared column of its own
+    levels: tuple[str, ...]  # the levels that get a prepared column of their own
     pooled: tuple[str, ...]  # rare levels; they share one more prepared column
-    shares: tuple[float, ...]  # one for each prepared column
+    shares: tuple[float, ...]  # the share of the rows in each prepared column
     factor: float
     fill: str | None = None  # the level that a gap is read as; None fills no gap
 
@@ -140,7 +141,8 @@ class CategoryStep:
         values[:, slots == _NO_VALUE] = np.nan
 
         def write(rows: Ints | slice, out: Floats) -> None:
-            values.take(codes[rows], axis=1, out=out.T, mode="wrap")  # a gap's -1 takes the last
+            # With "wrap", the code -1 of a missing value takes the last entry.
+            values.take(codes[rows], axis=1, out=out.T, mode="wrap")
 
         return write
 

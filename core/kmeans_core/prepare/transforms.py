@@ -29,7 +29,7 @@ def _signed(function: ArrayFunction) -> ArrayFunction:
     return lambda values: np.copysign(function(np.abs(values)), values)
 
 
-# The keys are written to project and model files.
+# The transforms by name. These names are written to project and model files.
 FORMS = {
     "none": Form("", np.asarray, np.asarray),
     "log": Form("log(x)", np.log, np.exp),

@@ -13,16 +13,17 @@ from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.ids import IdRule, choose_rule
 from kmeans_core.tables.table import Table
 
-MOST_HAND_MOVES = 1_000  # each is an option of the copied command, which a shell must still accept
+# The most rows moved by hand. Each is an option of the copied command, which a shell must accept.
+MOST_HAND_MOVES = 1_000
 TOO_MANY_MOVES = f"Up to {MOST_HAND_MOVES:,} rows can be moved by hand. For more, split and merge."
 
 
 class HandMove(Struct, frozen=True):
     """Puts the rows with one id in a cluster, wherever the model would place them."""
 
-    column: str  # empty for a table without ids; `id` is then the row's number in the file, from 1
+    column: str  # The column of ids. If it is empty, `id` is the row's number in the file, from 1.
     id: str
-    cluster: int  # counted from 0, after all edits
+    cluster: int  # the cluster that the row moves to, counted from 0 after all edits
     rule: IdRule = "exact"
 
 

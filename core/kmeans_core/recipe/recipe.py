@@ -42,8 +42,8 @@ class ColumnChoice:
     name: str
     used: bool = False
     transform: Transform = "none"
-    weight: float = 1.0  # multiplies the scaled column
-    kind: Kind | None = None  # None keeps the kind that the reader found
+    weight: float = 1.0  # the factor by which the scaled column is multiplied
+    kind: Kind | None = None  # the kind that the user chose; None keeps the detected one
     missing_values: tuple[str, ...] = ()  # values that stand for "unknown", such as 999
     order: tuple[str, ...] = ()  # levels from low to high, which are then read as 1, 2, 3 and so on
 
@@ -82,7 +82,8 @@ def _declared(default: Any, setting: Setting) -> Any:
 class Recipe:
     """The set-up of one run. A field's name is its key in saved files and its Python keyword."""
 
-    columns: tuple[ColumnChoice, ...]  # by name; a column that is not among them is not used
+    # The choices for each column. A column that is not listed is not used.
+    columns: tuple[ColumnChoice, ...]
     steps: tuple[Step, ...] = _declared(
         (),
         Steps(title="Steps", flag="--where", about="What turns the file into the working table."),
@@ -253,10 +254,12 @@ class Recipe:
     )
     # The file in which locked clusters were found. Empty if they are not locked, and so are fitted.
     kept_from: str = ""
-    # What the steps learned from that file, such as a z-score's means. Locked clusters reuse it.
+    # What the steps learned from the file of the locked clusters, such as a z-score's means.
     kept_shaping: Shaping | None = None
-    locked_on: FittedRows | None = None  # only if that file is the open one
-    match_ids: IdRule = "exact"  # when a row has the same id as one of the earlier file
+    # Describes the rows that locked clusters were fitted on; set only if their file is the open
+    # one.
+    locked_on: FittedRows | None = None
+    match_ids: IdRule = "exact"  # the rule by which rows' ids are matched to the earlier file's
 
     def __post_init__(self) -> None:
         for name, setting in SETTINGS.items():

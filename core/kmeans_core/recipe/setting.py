@@ -32,7 +32,7 @@ class Setting:
     title: str  # the setting's name in reports, in Undo and for screen readers
     flag: str
     about: str  # the control's tooltip and the option's help
-    label: str = ""  # shown beside its control; without a label, no control is made
+    label: str = ""  # the text beside the setting's control; without it, no control is made
     place: Literal["basic", "advanced"] = "advanced"
 
     def check(self, value: Any) -> None:
@@ -78,7 +78,7 @@ class Setting:
 class SettingChoice:
     title: str
     when_to_use: str
-    sentence: str = ""  # for the report's paragraph on methods
+    sentence: str = ""  # how the report's paragraph on methods states this choice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,7 +120,7 @@ class ChoiceSetting(Setting):
 class WholeNumber(Setting):
     least: int
     most: int
-    when_none: str = ""  # the words for None, if that is allowed
+    when_none: str = ""  # the words that stand for None, if the setting allows None
 
     def check(self, value: Any) -> None:
         if value is None and self.when_none:
@@ -166,7 +166,7 @@ class RowNumbers(Setting):
 
 @dataclass(frozen=True, kw_only=True)
 class OneColumn(Setting):
-    says: str  # its sentence, with {} for the column
+    says: str  # the sentence that states the setting, with {} for the column's name
 
     def sentence(self, value: Any) -> str:
         return self.says.format(value) if value else ""

@@ -8,7 +8,8 @@ from kmeans_core.recipe.setting import CommandOption, Setting
 from kmeans_core.tables.table import Table
 
 EQUAL_FLAG = "--equal-sizes"
-USUAL_LIMITS = (None, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, "equal")  # those that the window lists
+# The size limits that the window offers.
+USUAL_LIMITS = (None, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, "equal")
 _MOST_SHARE = 0.5
 
 

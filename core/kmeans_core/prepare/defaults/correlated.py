@@ -6,7 +6,8 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints
 
-BLOCK = 128  # columns; the correlations of one block with 20,000 others take 20 MB
+# Columns are correlated in blocks of this many; one block against 20,000 others takes 20 MB.
+BLOCK = 128
 
 
 def unit_columns(values: Floats) -> Floats:

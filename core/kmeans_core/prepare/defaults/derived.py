@@ -12,7 +12,7 @@ _UNEXPLAINED, _MORE_IN_EACH_TERM = 0.005, 50
 _LEAST_TERM = 0.02  # a standardised slope; a column with a smaller one is no term of the formula
 _ONE_TERM = 0.99  # a column that correlates this much with one term is a near-copy, and no sum
 _MOST_COLUMNS, _MOST_ROWS, _FEWEST_ROWS, _ROWS_A_COLUMN = 200, 500, 30, 4
-_RIDGE = 1e-7  # keeps the correlation matrix invertible where a formula is exact
+_RIDGE = 1e-7  # added so that the correlation matrix is invertible despite an exact formula
 
 
 def derived_columns(columns: dict[str, Floats]) -> dict[str, tuple[str, ...]]:
@@ -43,7 +43,8 @@ def derived_columns(columns: dict[str, Floats]) -> dict[str, tuple[str, ...]]:
         if (
             len(terms) >= 2
             and np.abs(correlations[result, terms]).max() < _ONE_TERM
-            and slopes[slopes > 0].sum() > np.abs(slopes).sum() / 4  # not just shares of a whole
+            # This rules out shares of a whole.
+            and slopes[slopes > 0].sum() > np.abs(slopes).sum() / 4
             and np.median(own[is_term]) > _MORE_IN_EACH_TERM * (errors @ errors)
             and _holds_between_neighbours(unit, result, terms, errors)
         ):

@@ -7,8 +7,10 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.prepare.defaults.patterns import CHANCE, Tally
 
-_FEWEST_TURNS = 6  # from rising to falling or back; a band or a curve of a number has fewer
-_MOST_PAIRS = 1_000  # of columns that are compared, which bounds the time on a wide table
+# The fewest changes between rising and falling that mark a code; a band or curve of a number has
+# fewer.
+_FEWEST_TURNS = 6
+_MOST_PAIRS = 1_000  # the most pairs of columns compared, to bound the time on a wide table
 
 
 def coded_columns(numbers: dict[str, Floats], words: dict[str, Ints]) -> dict[str, str]:

@@ -9,9 +9,9 @@ import numpy as np
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.prepare.defaults.correlated import BLOCK, strong_pairs, unit_columns
 
-LINK = 0.3  # Cohen's (1988) medium correlation
-_RARE_LEVEL = 0.05  # rarer levels correlate strongly by chance
-_MOST_PAIRS = 5_000  # of columns that are searched for a hierarchy, such as town and country
+LINK = 0.3  # two columns are linked from this correlation, Cohen's (1988) medium effect
+_RARE_LEVEL = 0.05  # levels with a smaller share of the rows correlate strongly by chance
+_MOST_PAIRS = 5_000  # The most pairs of columns searched for a hierarchy, such as town and country.
 
 
 def linked_numbers(columns: dict[str, Floats]) -> int:
@@ -56,7 +56,9 @@ def least_link(n_rows: int, n_columns: int) -> float:
 
     The largest of m correlations that arise by chance is about sqrt(2 ln m / n_rows).
     """
-    tries = 10 * min(n_columns, 3 * BLOCK)  # ten times as many, so that chance seldom gets there
+    # Allow for ten times as many correlations as there are, so that chance seldom reaches the
+    # limit.
+    tries = 10 * min(n_columns, 3 * BLOCK)
     return max(LINK, float(np.sqrt(2 * np.log(tries) / n_rows)))
 
 

@@ -17,15 +17,18 @@ from kmeans_core.vocabulary.folding import words_in
 
 _ON_SCALES = (-999, -99, -9, -8, -7, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9999)
 _OFFERED = {0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits in range(1, 8))}
-# 99, 9998, 999.9, 777, and the -999.25 of well logs.
+# Matches codes for "missing" such as 99, 9998, 999.9, 777, and the -999.25 of well logs.
 _NINES = re.compile(r"9+[6-9](\.9+|\.25)?|9\.9{2,}|([678])\2{2,}")
-# Below zero also -1, -200, -666666666, and the lowest 16-bit and 32-bit integers.
+# Matches more codes for "missing" below zero: -1, -200, -666666666, and the lowest 16-bit and
+# 32-bit integers.
 _NEGATIVE = re.compile(r"[1-9]0*|([1-9])\1+|3276[78]|214748364[78]")
-_MOST_CODES = 4  # at one end: refused, don't know, not asked, not applicable
-_STRAY = 0.1  # of the rows; zeros that are commoner than this are more likely true values
+# The most codes for "missing" at one end: refused, don't know, not asked, not applicable.
+_MOST_CODES = 4
+# Zeros in more than this share of the rows are more likely true values than codes for "missing".
+_STRAY = 0.1
 _ONE_SCALE = 2  # columns whose medians are within this factor may share a scale
 _FEWEST_OTHERS = 5  # different values that a column needs before a code can lie far from them
-_GAPS_LOOKED_AT = 100  # in each column
+_GAPS_LOOKED_AT = 100  # how many gaps are examined in each column
 
 
 def certain_codes(column: Column) -> tuple[str, ...]:

@@ -116,7 +116,8 @@ def are_positions(tally: Tally) -> bool:
         return False
     # Each second difference as a multiple of the variance that Poisson counts would give it.
     roughness = np.diff(counts, 2) ** 2 / np.convolve(counts, [1, 4, 1], "valid")
-    rises = (np.diff(counts) > 0).mean()  # tied places make a few
+    # The share of steps at which the count rises. Tied places cause a few such rises.
+    rises = (np.diff(counts) > 0).mean()
     return bool(rises <= 0.05 and np.minimum(roughness, 1).mean() < _SMOOTH)
 
 

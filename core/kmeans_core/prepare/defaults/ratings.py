@@ -9,7 +9,8 @@ from functools import lru_cache
 from kmeans_core.vocabulary import ratings as words
 from kmeans_core.vocabulary.folding import fold
 
-FEWEST_STEPS = 3  # two levels are the same distance apart in either order
+# A scale needs this many levels, since two are the same distance apart in either order.
+FEWEST_STEPS = 3
 MOST_STEPS = 20
 
 ScalePosition = float | tuple[float, ...]
@@ -27,12 +28,12 @@ _STRONGEST = max(words.STRENGTHS.values())
 class Order:
     """Holds the order that the words of some levels imply."""
 
-    levels: tuple[str, ...]  # from low to high
-    off_scale: tuple[str, ...]  # such as "Don't know"
-    is_rating: bool  # someone's answer, as opposed to a band or a size
+    levels: tuple[str, ...]  # the scale's levels, from low to high
+    off_scale: tuple[str, ...]  # answers that are not on the scale, such as "Don't know"
+    is_rating: bool  # whether the levels are someone's answers, and not bands or sizes
 
 
-@lru_cache(maxsize=256)  # the questions of a battery have the same levels
+@lru_cache(maxsize=256)  # cached, since many survey questions have the same levels
 def order_of(levels: tuple[str, ...]) -> Order | None:
     """Return the levels' order, or None unless each is a step of one scale or means "no answer"."""
     if not FEWEST_STEPS <= len(levels) <= MOST_STEPS:
@@ -44,7 +45,8 @@ def order_of(levels: tuple[str, ...]) -> Order | None:
     phrases = [_phrase(_BRACKETS.sub(" ", level)) for level in steps]
     shared = set.intersection(*(set(phrase.split()) for phrase in phrases))
     rungs = [" ".join(w for w in phrase.split() if w not in shared) for phrase in phrases]
-    wordings = (phrases, rungs)  # with and without shared words, as in "Never true", "Often true"
+    # Try the levels with and without the words that they share, as in "Never true", "Often true".
+    wordings = (phrases, rungs)
     readings: list[tuple[Sequence[ScalePosition | None], bool]] = [
         *(([*map(ladder.get, w)], False) for ladder in words.SIZE_LADDERS for w in wordings),
         *(([*map(ladder.get, w)], True) for ladder in words.ANSWER_LADDERS for w in wordings),
@@ -138,7 +140,7 @@ def _bands(levels: list[str]) -> list[ScalePosition | None]:
         if not 1 <= len(amounts) <= 2 or amounts[0] > amounts[-1]:  # "2009-10" is no range
             return [None]
         if len(amounts) == 2 and amounts[1] >= 1_000 > amounts[0] and re.search(r"\d ?k\b", text):
-            amounts[0] *= 1_000  # "10-20k"
+            amounts[0] *= 1_000  # in "10-20k", the k applies to both ends
         said = set(re.findall(r"[^\W\d]+", _AMOUNT.sub(" ", text)))
         side = 0
         if len(amounts) == 1 and (said & words.ABOVE or re.search("[+>≥]", text)):

@@ -11,7 +11,8 @@ from kmeans_core.vocabulary import columns as vocabulary
 from kmeans_core.vocabulary.names import names_a_demographic, parsed
 
 _FEWEST_LINKED = 3  # two categories that agree are often just one fact written twice
-_LONGEST_LABEL = 5  # words; a longer name is a question, which may mention anything
+# A column name with more words than this is a question, which may mention anything.
+_LONGEST_LABEL = 5
 # Judgements: a table is a questionnaire if it has this many ratings, and at least this many for
 # each other number column.
 _FEWEST_RATINGS, _RATINGS_A_NUMBER = 5, 3
@@ -29,8 +30,10 @@ class Candidates:
     """Holds the columns that could be clustered on, by name, on one sample of the rows."""
 
     numbers: dict[str, Floats] = field(default_factory=dict)
-    ratings: dict[str, Floats] = field(default_factory=dict)  # in a battery, or in words
-    categories: dict[str, Ints] = field(default_factory=dict)  # flags too; -1 is a gap
+    # Columns of ratings: those that share a scale with others, or whose answers are words.
+    ratings: dict[str, Floats] = field(default_factory=dict)
+    # The level codes of category and yes/no columns, with -1 for a missing value.
+    categories: dict[str, Ints] = field(default_factory=dict)
 
 
 def choose(candidates: Candidates) -> tuple[dict[str, str], dict[str, str]]:

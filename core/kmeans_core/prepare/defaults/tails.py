@@ -13,7 +13,8 @@ _HEAVY = "It has a heavy tail, and its few largest values would otherwise decide
 
 def transform_for(values: Floats) -> tuple[Transform, str]:
     """Return the default transform for a column's known values, and the reason for it."""
-    values = values / find_log_unit(values)  # so that the choice is the same in any unit
+    # Divide by the column's typical unit, so that the choice of transform is the same in any unit.
+    values = values / find_log_unit(values)
     # The few most extreme values are set aside, so that a typing slip cannot decide.
     lone = 1 + len(values) // 2_000
     body = np.sort(values)[lone:-lone] if len(values) >= 30 else values

@@ -13,7 +13,7 @@ from kmeans_core.tables.table import Column
 _LEVEL_WORDS = {"steady": "Steady", "some": "Some", "large": "Large"}
 _LEVEL_SHADES = {"steady": 0.0, "some": 0.45, "large": 1.0}
 _NO_CLUSTER = "No cluster"
-_NOTABLE_GAPS = 0.05  # report a change in the share of missing cells from this size
+_NOTABLE_GAPS = 0.05  # a change this large in the share of missing cells is reported
 _NOTABLE_BEYOND = 0.02  # report values outside the earlier range from this share of rows
 _NOTABLE_MEAN = 0.1  # show the medians too if the mean changed by this fraction
 
@@ -164,7 +164,7 @@ def shares_grid(changes: Changes) -> Grid:
         new = float(now[cluster])
         cells = [Cell("–"), Cell(percent(new)), Cell("–")]
         was = changes.same[:, cluster]
-        # Its earlier clusters were not split.
+        # Show a change in share only if the cluster's earlier counterparts were not split.
         if was.any() and changes.same[was].sum() == was.sum():
             old = float(was @ before)
             shade = max(-1.0, min(1.0, 7 * (new - old)))

@@ -25,7 +25,7 @@ class ColumnSummary:
     kind: Kind
     missing: int
     form: str = ""  # the transform as it is applied, such as "log(1+x)"
-    bars: tuple[float, ...] = ()  # heights from 0 to 1
+    bars: tuple[float, ...] = ()  # the heights of the histogram's bars, from 0 to 1
 
 
 def summary_key(choice: ColumnChoice) -> ColumnChoice:

@@ -24,7 +24,7 @@ class NumberCell:
     """Holds a number as display text and as a spreadsheet value, such as "31%" and 0.31."""
 
     text: str
-    value: float  # NaN where there is none
+    value: float  # the cell's number; NaN if it has none
     format: str = "General"  # the spreadsheet's number format that gives `text`
 
     @property
@@ -43,7 +43,7 @@ class NumberCell:
 @dataclass(frozen=True)
 class Cell:
     text: str = ""
-    shade: float = 0.0  # from -1 (far below average) to 1 (far above)
+    shade: float = 0.0  # the cell's shading, from -1 (far below average) to 1 (far above)
     tip: str = ""
     figures: tuple[NumberCell, ...] = ()  # the numbers in `text`
 
@@ -52,7 +52,7 @@ class Cell:
 class Heading:
     text: str
     number: int | None = None  # the cluster's index from 0, if the column is a cluster
-    color: int | None = None  # the cluster whose colour it has
+    color: int | None = None  # the cluster whose colour the heading takes
 
     @property
     def plain(self) -> str:
@@ -64,7 +64,8 @@ class Row:
     """Holds a row's label, and a function that returns its cell for a column's index."""
 
     label: str
-    cell: Callable[[int], Cell] | None = None  # None makes the row a section's title
+    # Gives the row's cell in each column. None makes the row a section's title.
+    cell: Callable[[int], Cell] | None = None
     tip: str = ""
     minor: bool = False
     cluster: int | None = None  # the cluster's index, if the row is a cluster

@@ -26,7 +26,7 @@ def bin_edges(groups: list[Floats], form: Form) -> tuple[Floats, tuple[float, fl
     if step is None:
         return even, (low, high)
     count = round((high - low) / step) + 1
-    if (first, last) == (low, high):  # no transform, so that all bins can be equally wide
+    if (first, last) == (low, high):  # the column has no transform, so bins can be equally wide
         held = max(1, round(count / BINS))
         return low + step * (held * np.arange(-(-count // held) + 1) - 0.5), (low, high)
     places = form.apply(low + step * np.arange(count))

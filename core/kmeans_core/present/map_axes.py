@@ -28,7 +28,7 @@ from kmeans_core.store.view_state import AxisKey, ViewState
 from kmeans_core.tables.table import Column, Table
 
 FIRST_COMPONENT, SECOND_COMPONENT, ROW_NUMBER = 0, 1, 2
-CONTRASTS = (3, 4)  # the linear discriminants, which change with the clusters
+CONTRASTS = (3, 4)  # The keys of the two linear discriminant axes, which change with the clusters.
 SPECIAL_AXES = {
     FIRST_COMPONENT: "Overview 1",
     SECOND_COMPONENT: "Overview 2",

@@ -32,7 +32,7 @@ STATISTICS: dict[Statistic, str] = {
 LEVELS_SHOWN = 6
 LARGE_SHARE = 0.1
 _LIFT = "lift"
-FEW_KNOWN = 0.8  # below this share of known values, a line gives their count
+FEW_KNOWN = 0.8  # if a smaller share of a column's values is known, the table gives their count
 
 
 def cluster_headings(names: Sequence[str]) -> list[Heading]:
@@ -86,7 +86,8 @@ def profile_grid(
 
     for found in used:
         own = lines(found, (centers or {}).get(found.column.name))
-        # No lift for a clustered column, in which the clusters are bound to differ.
+        # Omit the ratio to all rows (lift) for a clustered column, in which the clusters are bound
+        # to differ.
         rows += [row for row in own if not (row.minor and row.label == _LIFT)]
     if others:
         as_means = " (means)" if statistic == "center" else ""

@@ -20,7 +20,7 @@ from kmeans_core.present.summary.curves import Curves
 from kmeans_core.present.summary.highlights import Outcome, ProfileLine
 from kmeans_core.run.result import Result
 
-_NARROWEST_CELL, _WIDEST_CELL = 8, 14  # in characters; longer text wraps
+_NARROWEST_CELL, _WIDEST_CELL = 8, 14  # a table cell's width in characters; longer text wraps
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,15 @@ class Series:
 @dataclass(frozen=True)
 class Finding:
     headline: str
-    detail: str  # a sentence or two
+    detail: str  # the finding's explanation, in a sentence or two
 
 
 @dataclass(frozen=True)
 class Overview:
     """Holds a report's opening: the main findings, the verdict, and bars for each cluster."""
 
-    findings: Sequence[Finding]  # the most important first; the last is about the clusters' shares
+    # The findings, the most important first. The last is about the clusters' shares.
+    findings: Sequence[Finding]
     verdict: str
     series: Sequence[Series]
 
@@ -215,10 +216,10 @@ Pictures = Mapping[Picture, bytes]  # each picture's PNG data
 
 @dataclass(frozen=True)
 class Section:
-    title: str  # empty for the overview, which follows the report's title
+    title: str  # the section's heading; the overview has none
     lead: str  # a sentence or two on how to read the section
     blocks: Sequence[Block]
-    part: str = ""  # the label of the `ReportPart` that made it
+    part: str = ""  # the label of the `ReportPart` that made this section
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,8 @@ class Disclosure:
         """Mask the result's names and recipe. `table_lines` limits the profile table's length."""
         self._table_lines = table_lines
         self.described = described = as_described(result)
-        self.command = command_for(described, with_folder=False)  # has no automatic names
+        # The command line holds no automatic cluster names, so it needs no masking of them.
+        self.command = command_for(described, with_folder=False)
         result = privacy.with_private_names(result, findings.used_profiles(progress))
         self.result = replace(result, notices=tuple(privacy.private_notices(result)))
         self.findings, self.view, self.progress = findings, view, progress
@@ -77,8 +78,8 @@ class Disclosure:
             for here, there in comparison.profiles
         )
         profiles = [(here, there) for here, there in pairs if here and there]
-        # Drop hidden columns from the drivers too: a high share would reveal that a rare value has
-        # its own cluster.
+        # Drop hidden columns from the list of those that separate the clusters too: a high share
+        # would reveal that a rare value has its own cluster.
         shown = {here.column.name for here, _ in profiles}
         ours, theirs = (
             {name: share for name, share in shares.items() if name in shown}

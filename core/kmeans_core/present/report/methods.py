@@ -18,7 +18,7 @@ from kmeans_core.run.segments.refitting import is_plain_k_means
 from kmeans_core.tables.values.display import day_text
 
 _OF_THE_DATA = ("steps", "excluded_rows")
-# All other settings go under Preparation.
+# The settings that the report lists as part of the fit. All others go under Preparation.
 _OF_THE_FIT = ("method", "distance", "size_limit", "edits", "moves")
 
 

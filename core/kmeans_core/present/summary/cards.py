@@ -53,12 +53,12 @@ class Card:
     cluster: int
     name: str
     rows: int
-    share: float  # of the clustered rows, by their weights if they have any
-    count: str  # "312 customers"
-    size: str  # "312 customers, 8%"
-    amount: str  # "53% of spend", or nothing
-    outcome: str  # the outcome's rate or mean and its lift, or empty
-    facts: tuple[Fact, ...]  # the strongest first
+    share: float  # the cluster's share of the clustered rows, weighted if they have weights
+    count: str  # the cluster's number of rows in words, such as "312 customers"
+    size: str  # the cluster's count and share, such as "312 customers, 8%"
+    amount: str  # the cluster's share of a total, such as "53% of spend"; may be empty
+    outcome: str  # the outcome's rate or mean and its ratio to that of all rows; may be empty
+    facts: tuple[Fact, ...]  # what sets the cluster apart, the strongest fact first
     sentence: str
     note: str
 

@@ -34,7 +34,7 @@ class Summary:
     """Holds a result's summary: cards, totals, outcome, profile chart and table."""
 
     noun: str  # what the rows are: "customers", or just "rows"
-    overview: str  # "3,921 customers in 4 clusters"
+    overview: str  # the summary's opening line, such as "3,921 customers in 4 clusters"
     is_weighted: bool
     cards: tuple[Card, ...]
     totals: AmountTotals | None

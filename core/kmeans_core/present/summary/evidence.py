@@ -30,7 +30,7 @@ from kmeans_core.run.working_table import names_of
 from kmeans_core.shape.lineage import source_columns
 from kmeans_core.tables.table import numbers_of
 
-_LONGEST_LABEL = 72  # characters, which fill two lines of a card or a table
+_LONGEST_LABEL = 72  # the most characters in a label: two lines of a card or a table
 
 # A privacy filter. Given a profile and whether its column was clustered on, it returns the part
 # that may be shown, or None.
@@ -42,7 +42,7 @@ class ColumnTest:
     """Holds the test of whether the clusters differ in a column. p is NaN with too few rows."""
 
     p: float
-    p_corrected: float  # after Holm's correction for all tested columns
+    p_corrected: float  # the p-value after Holm's correction for all tested columns
     by_ranks: bool  # whether the Kruskal-Wallis test was used in place of Welch's
 
 

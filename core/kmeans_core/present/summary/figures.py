@@ -95,7 +95,7 @@ def telling_level(found: CategoryProfile) -> int:
     if found.outcome is not None:
         return found.outcome
     if len(found.levels) == 2:
-        return 1  # the rarer level; either implies the other
+        return 1  # of two levels, show the rarer; either implies the other
     differences = np.nan_to_num(found.shares[:-1] - found.shares[-1])
     return int((found.masses[:-1].sum(axis=1) @ differences**2).argmax())
 

@@ -32,7 +32,8 @@ class AmountTotals:
     shares: tuple[NumberCell, ...]
     row_shares: tuple[NumberCell, ...]  # each cluster's share of the rows
     leader: int | None  # the cluster whose share of the amount most exceeds its share of rows
-    headline: str  # "8% of customers make 53% of spend", or nothing without a leader
+    # A line such as "8% of customers make 53% of spend"; empty if no cluster stands out.
+    headline: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +41,10 @@ class Outcome:
     """Holds the outcome's rate or mean. Each tuple has an entry per cluster, then all rows."""
 
     column: str
-    label: str  # "Churn: Yes", or "Mean Income"
+    label: str  # the outcome's title, such as "Churn: Yes" or "Mean Income"
     is_rate: bool
     values: tuple[NumberCell, ...]
-    lows: tuple[NumberCell, ...]  # the ends of the 95% intervals
+    lows: tuple[NumberCell, ...]  # the lower ends of the 95% intervals
     highs: tuple[NumberCell, ...]
     lifts: tuple[NumberCell, ...]  # each value divided by the overall one; may be empty
     leader: int | None  # the cluster with the highest value
@@ -61,7 +62,8 @@ class ProfileLine:
 
     column: str
     label: str
-    effects: Floats  # standard deviations from all rows; NaN for a cluster without a value
+    # Each cluster's distance from all rows in standard deviations; NaN if it has no value.
+    effects: Floats
     values: tuple[NumberCell, ...]
 
 
@@ -90,7 +92,7 @@ def totals_of(found: NumberProfile, label: str, sizes: Floats, noun: str) -> Amo
 
 
 def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
-    """Return a column's mean or rate in each cluster, with 95% intervals and lifts."""
+    """Return a column's mean or rate by cluster, with 95% intervals and ratios to all rows."""
     label, name = evidence.label(found), found.column.name
     if isinstance(found, NumberProfile):
         values, label = found.means, f"Mean {label}"

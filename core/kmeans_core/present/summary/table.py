@@ -21,9 +21,9 @@ STYLES: dict[TableStyle, str] = {
     "median": "Median (quartiles), n (%) and tests",
 }
 _LONGEST_WHOLE_SERIES = 53  # the weeks of a year
-MOST_SUMMARY_COLUMNS = 50  # used columns shown by default, and as many unused ones
+MOST_SUMMARY_COLUMNS = 50  # the most clustered columns shown by default, and as many unused ones
 MOST_LEVEL_ROWS = 12  # a category's commonest levels get a row each, and the rest share one
-_FEW_KNOWN = 0.8  # below this share of known values, the plain table gives their count
+_FEW_KNOWN = 0.8  # if a smaller share of a column's values is known, the table gives their count
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +31,8 @@ class SummaryTable:
     """Holds the summary's profile table and its footnotes."""
 
     grid: Grid  # a column for each cluster, one for all rows, and then any effect size and p-values
-    notes: tuple[str, ...]  # footnotes
-    columns: tuple[str, ...]  # the names of the table's columns that it describes
+    notes: tuple[str, ...]  # the table's footnotes
+    columns: tuple[str, ...]  # the names of the data columns that this table describes
 
 
 def _main_columns(profiles: Sequence[Profile], series: Sequence[Sequence[str]]) -> list[Profile]:

@@ -10,7 +10,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.numerics.distances import cluster_centers
 
-_SAMPLE_ROWS = 20_000  # rows, which give a variance to about 1%
+_SAMPLE_ROWS = 20_000  # this many rows give a variance to about 1%
 # Caps the weight of a column that is constant within the clusters, as a multiple of 1 / variance.
 _MOST_GAIN = 20
 
@@ -22,8 +22,8 @@ class Anchors:
     A row joins the part with the least sum of `weight * difference²` over its known cells.
     """
 
-    points: Floats  # (parts, width): each part's mean before any metric
-    weights: Floats  # (width,)
+    points: Floats  # each fitted cluster's mean before any metric; shape (parts, width)
+    weights: Floats  # each prepared column's weight in the distance of a row with gaps
 
     @classmethod
     def of_clusters(cls, points: Floats, labels: Ints, progress: Progress) -> Self:
@@ -41,7 +41,7 @@ class Anchors:
         return cls(means, np.divide(1, inside, out=np.zeros(len(inside)), where=inside > 0))
 
     def costs(self, points: Floats, gaps: Mask, among: range) -> Floats:
-        """Return each row's partial distance to each part in `among`, as (parts, rows)."""
+        """Return each row's distance over its known columns to each cluster mean in `among`."""
         counts = np.where(gaps, 0, self.weights)
         return np.array([(np.square(points - self.points[p]) * counts).sum(axis=1) for p in among])
 

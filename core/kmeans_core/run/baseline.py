@@ -14,17 +14,21 @@ from kmeans_core.run.auto.choose import choose_preparation
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
 
-_FIRST_SCALE = "clipped"  # Auto's usual choice, so the first map's points can be reused
+# Start with Auto's usual scaling, so that the first map's points can be reused.
+_FIRST_SCALE = "clipped"
 _OF_ONE_TABLE = ("steps", "excluded_rows", "edits", "moves")
-_FIXED_AS = {"used": "columns", "transform": "transforms", "weight": "weights"}  # Auto's keys
+# For each field of a column's choice, the name under which Auto knows it as fixed by the user.
+_FIXED_AS = {"used": "columns", "transform": "transforms", "weight": "weights"}
 
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    advice: dict[str, Advice] = field(default_factory=dict)  # for each working column, in order
+    # The default treatment of each column of the working table, in order.
+    advice: dict[str, Advice] = field(default_factory=dict)
     recipe: Recipe = field(default_factory=lambda: Recipe(()))
     awaits_auto: bool = False
-    reasons: dict[str, str] = field(default_factory=dict)  # Auto's, by setting or by column
+    # Auto's reason for each choice, by setting or column name.
+    reasons: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, working: Working, progress: Progress = SILENT) -> Self:
@@ -59,7 +63,7 @@ class Baseline:
     def after_auto(
         self, table: Table, recipe: Recipe, progress: Progress = SILENT
     ) -> tuple[Recipe, Self]:
-        """Run Auto on the settings that the user left open. Return the recipe and baseline."""
+        """Run Auto on the settings left open. Return the recipe, and the new defaults."""
         changed = {name for changes in self.own_columns(recipe).values() for name in changes}
         fixed = {*self.own_settings(recipe), *(_FIXED_AS.get(name, name) for name in changed)}
         chosen = choose_preparation(table, recipe, frozenset(fixed), progress)

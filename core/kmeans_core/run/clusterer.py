@@ -163,7 +163,7 @@ class Clusterer:
         return self._by_falling_size(*held, progress)
 
     def fit(self, k: int, progress: Progress = SILENT) -> tuple[Model, Fit]:
-        """Fit k parts and number them by falling size. No size limit or edit is applied."""
+        """Fit k clusters and number them by falling size. No size limit or edit is applied."""
         method, metric = self.method_for(k, progress)
         fit = method.fit(k, progress)
         anchors = self._anchors(fit, metric, progress)
@@ -228,7 +228,7 @@ class Clusterer:
         return Anchors.of_clusters(self.prepared.points, fit.assignment.labels, progress)
 
     def _by_falling_size(self, model: Model, fit: Fit, progress: Progress) -> tuple[Model, Fit]:
-        """Return the model and fit with their parts numbered by size, and empty ones dropped."""
+        """Return the model and fit with their clusters numbered by size, and empty ones dropped."""
         parts = model.parts(self.prepared, fit.assignment.labels, progress)
         noise = model.noise(self.prepared, progress)
         weights = self.prepared.weights if noise is None else (~noise).astype(float)
@@ -237,7 +237,7 @@ class Clusterer:
 
 
 def _reordered(model: Model, fit: Fit, parts: Ints, order: Ints) -> tuple[Model, Fit]:
-    """Return the model and fit with their parts in `order`, less any empty ones at its end."""
+    """Return the model and fit with their clusters in `order`, less any empty ones at its end."""
     labels = np.argsort(order).astype(np.int32)[parts]
     model = model.reordered(order[: labels.max() + 1])
     memberships = fit.assignment.memberships
@@ -268,7 +268,7 @@ def _same_points(one: Recipe, other: Recipe) -> bool:
     ):
         return False
     if other.row_weight and not other.algorithm.takes_row_weights:
-        return False  # preparing the rows again refuses this
+        return False  # preparing the rows again will raise the error about row weights
     of_the_fit = ("method", "distance", "k_max", "seed")
     return one == replace(other, **{name: getattr(one, name) for name in of_the_fit})
 

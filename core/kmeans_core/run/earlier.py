@@ -13,12 +13,12 @@ from kmeans_core.tables.table import Table
 @dataclass(frozen=True, eq=False)
 class Earlier:
     table: Table  # the id and the clustered columns of the earlier working table
-    labels: Ints  # for its rows, with -1 for a row left out
-    model: Model  # under the names that the user saw
-    recipe: Recipe  # the one that puts the new rows in the model's clusters
-    id_column: str | None  # None where the two files' rows cannot be matched
+    labels: Ints  # each earlier row's cluster, or -1 if it was left out
+    model: Model  # the earlier model, with the cluster names that the user saw
+    recipe: Recipe  # the settings that put the new rows in the earlier clusters
+    id_column: str | None  # the column that matches rows between the files; None if none does
     usual_cost: float  # the mean squared distance to the centre in the file that was fitted
-    project: Path | None = None  # the saved project that held all this, if there was one
+    project: Path | None = None  # the saved project that the earlier run came from, if any
 
     @property
     def lock(self) -> Lock:

@@ -29,8 +29,8 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.segments.refitting import is_plain_k_means, refitter
 from kmeans_core.tables.table import Column, numbers_of
 
-_LONG_TITLE = 60  # characters
-Scores = tuple[float, ...]  # one for each cluster
+_LONG_TITLE = 60  # in rules, a column title with more characters is shortened
+Scores = tuple[float, ...]  # a score for each cluster
 
 
 class Findings:
@@ -80,7 +80,8 @@ class Findings:
                 return None
             is_coded = meaning.role in ("flag", "label") and np.nanmax(numbers_of(column)) > 1
             if is_coded or column.style.order:
-                column = column.reread("category")  # shares of each code, not their average
+                # Profile the share of each code, not their average.
+                column = column.reread("category")
             found = profile(column, result.groups)
             return as_rate(found, result.groups) if isinstance(found, NumberProfile) else found
 

@@ -101,7 +101,8 @@ def _formulas_behind(recipe: Recipe) -> set[tuple[str, str]]:
         if step.group_key:
             found.add(("", step.group_key.column))
         names, formulas = step.new_columns(), step.formulas()
-        if len(formulas) != len(names):  # such a step is compared as a whole
+        # A step without a formula for each of its columns is compared as a whole.
+        if len(formulas) != len(names):
             formulas = [""] * len(names)
         for name, formula in reversed([*zip(names, formulas, strict=True)]):
             if any(names_alike(typed, [name]) for typed in needed):
@@ -113,7 +114,7 @@ def _formulas_behind(recipe: Recipe) -> set[tuple[str, str]]:
 def _names_in(formula: str) -> set[str]:
     try:
         return {part.value for part in parse(formula).walk() if part.kind == "name"}
-    except FormulaError:  # running the step says what is wrong
+    except FormulaError:  # running the step will report the error
         return set()
 
 

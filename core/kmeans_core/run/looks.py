@@ -7,9 +7,9 @@ from itertools import count
 
 @dataclass(frozen=True)
 class Look:
-    name: str = ""  # empty keeps the automatic one
+    name: str = ""  # the name that the user gave; if empty, the automatic name is used
     note: str = ""
-    color: int | None = None  # a place in the palette; None takes one that is free
+    color: int | None = None  # the colour's index in the palette; None takes a free one
 
 
 def colors_of(looks: Sequence[Look]) -> tuple[int, ...]:

@@ -26,14 +26,15 @@ class Division:
     """Records a split: the rows of `parts` go to the nearer of two centres, as two new parts."""
 
     parts: tuple[int, ...]
-    centers: Floats  # (2, d')
+    centers: Floats  # the centres of the two halves, after the distance metric
 
 
 @dataclass(frozen=True, eq=False)
 class PartMap:
     divisions: tuple[Division, ...]
-    cluster_of_part: tuple[int, ...]  # -1 for a part that is left out or was divided
-    centers: Floats  # (k, d'), of the clusters
+    # The cluster shown for each fitted part; -1 if the part is left out or was split.
+    cluster_of_part: tuple[int, ...]
+    centers: Floats  # the clusters' centres, after the distance metric
     sizes: tuple[int, ...] = ()  # the rows that each part had when it was made
 
 
@@ -42,12 +43,14 @@ class Model:
     """Labels rows by `preparation`, `metric`, `labeller` and `part_map`, in that order."""
 
     preparation: Preparation
-    metric: Floats | None  # (d, d'), for the decorrelated and the adapted distance
+    # The matrix, shape (d, d'), that gives the decorrelated or the adapted distance.
+    metric: Floats | None
     labeller: Labeller
     names: tuple[str, ...] = ()
-    sizes: tuple[int, ...] = ()  # of the clusters in the fit
-    anchors: Anchors | None = None  # takes the labeller's place for rows with gaps
-    part_map: PartMap | None = None  # None makes each part the cluster of its own number
+    sizes: tuple[int, ...] = ()  # the number of rows in each cluster when it was fitted
+    anchors: Anchors | None = None  # the cluster means by which rows with missing values are placed
+    # Maps the fitted clusters to the edited ones. None means that they are the same.
+    part_map: PartMap | None = None
 
     @property
     def k(self) -> int:
@@ -64,12 +67,12 @@ class Model:
         return self.labeller.prices if isinstance(self.labeller, PricedCenters) else None
 
     def reordered(self, order: Ints) -> Self:
-        """Return the model with its parts in `order`. It must have no names or edits yet."""
+        """Return the model with its clusters in `order`. It must have no names or edits yet."""
         anchors = self.anchors and replace(self.anchors, points=self.anchors.points[order])
         return replace(self, labeller=self.labeller.reordered(order), anchors=anchors)
 
     def noise(self, prepared: Prepared, progress: Progress = SILENT) -> Mask | None:
-        """Return which points the labeller leaves in no cluster, or None if it never does so."""
+        """Return which points the method leaves in no cluster, or None if it never does so."""
         if not isinstance(self.labeller, NoiseFinder):
             return None
         return self.labeller.noise(prepared.points, prepared.gaps, progress)
@@ -123,21 +126,22 @@ class Model:
         if self.part_map is None:
             return memberships
         rows, clusters = np.arange(len(memberships)), np.array(self.part_map.cluster_of_part)
-        merged = np.zeros((len(rows), self.k + 1))  # the last is for parts that are left out
+        # The extra last column collects the clusters that are left out.
+        merged = np.zeros((len(rows), self.k + 1))
         for part, probabilities in enumerate(memberships.T):
             halves = self._after_splits(prepared, np.full(len(rows), part), progress)
             merged[rows, clusters[halves]] += probabilities
         return merged[:, :-1]
 
     def _own_placement(self, prepared: Prepared, progress: Progress) -> Assignment | None:
-        """Return the labeller's own answer for the rows with gaps, if it has one."""
+        """Return the method's own labels for the rows with missing values, if it gives any."""
         gaps = prepared.gaps
         if gaps and self.metric is None and isinstance(self.labeller, GapAssigner):
             return self.labeller.assign_with_gaps(prepared.points[gaps.rows], gaps.cells, progress)
         return None
 
     def parts(self, prepared: Prepared, found: Ints, progress: Progress) -> Ints:
-        """Return each point's part: the labeller's `found`, corrected for gaps and splits."""
+        """Return each point's cluster before merges: `found`, corrected for gaps and splits."""
         if prepared.gaps is None and self.part_map is None:
             return found
         parts, labeller = found.copy(), self.labeller
@@ -153,7 +157,7 @@ class Model:
         return self._after_splits(prepared, parts, progress)
 
     def _after_splits(self, prepared: Prepared, parts: Ints, progress: Progress) -> Ints:
-        """Move the rows of each part that was split to its halves, in place, and return `parts`."""
+        """Move the rows of each split cluster to its halves, in place, and return `parts`."""
         gaps, count = prepared.gaps, len(self.labeller.centers)
         for division in self.part_map.divisions if self.part_map else ():
             inside = np.isin(parts, division.parts)

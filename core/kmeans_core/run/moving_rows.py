@@ -20,7 +20,8 @@ def moves_with(result: Result, rows: Ints, cluster: int | None) -> tuple[HandMov
     moves = tuple(move for index, move in enumerate(result.recipe.moves) if index not in ended)
     if cluster is None:
         return moves
-    if result.table.source_rows:  # its export labels the whole file by the model alone
+    # A sample's export labels the whole file by the model alone, so it would lose moves by hand.
+    if result.table.source_rows:
         raise UserError(NOT_IN_A_SAMPLE)
     if len(moves) + len(rows) > MOST_HAND_MOVES:
         raise UserError(TOO_MANY_MOVES)

@@ -46,7 +46,8 @@ def change_steps(
     if (working.kept and not before.kept) or (wanted.kept_from and rows.places is None):
         set_aside = [*wanted.excluded_rows]
     last = next((recipe for recipe in reversed(past) if recipe.steps == working.steps), None)
-    if last and not working.kept:  # rows that a filter hid come back as they were
+    # Rows that a filter had hidden are set aside again if they were before.
+    if last and not working.kept:
         is_new = rows.is_new
         set_aside += [row for row in last.excluded_rows if row < len(is_new) and is_new[row]]
 
@@ -68,7 +69,8 @@ def change_steps(
         has_picked = any("used" in changes for changes in earlier.own_columns(wanted).values())
         if has_picked and group_keys(earlier.recipe.steps) == group_keys(working.steps):
             recipe = _with_picks(recipe, wanted, earlier, working.table)
-        if rows.places is not None:  # the next fit keeps those that still apply
+        # Carry the edits and moves over; the next fit keeps those that still apply.
+        if rows.places is not None:
             recipe = replace(recipe, edits=wanted.edits, moves=wanted.moves)
     recipe = replace(recipe, excluded_rows=tuple(sorted({*set_aside})))
     return StepChange(
@@ -123,7 +125,7 @@ def _with_picks(recipe: Recipe, wanted: Recipe, earlier: Baseline, table: Table)
 
 
 def _with_readings(recipe: Recipe, wanted: Recipe, read_by_steps: Sequence[Column]) -> Recipe:
-    """Return the recipe with the kinds, marks and orders under which the steps read the source."""
+    """Return the recipe with the kinds, missing codes and orders that the steps read columns by."""
     choices = {choice.name: choice for choice in recipe.columns}
     for name in (column.name for column in read_by_steps):
         read = wanted.choice(name)

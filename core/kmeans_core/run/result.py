@@ -30,21 +30,25 @@ from kmeans_core.tables.table import Table
 class Result:
     """Holds a run's table, recipe, model and labels. Clusters count from 0, and for users 1."""
 
-    table: Table  # the working table, with the recipe's kinds and missing marks
+    # The table after the steps, read with the recipe's column kinds and codes for "missing".
+    table: Table
     recipe: Recipe
     model: Model
     prepared: Prepared
-    assignment: Assignment  # for `prepared.rows`
+    assignment: Assignment  # the cluster of each row in `prepared.rows`
     notices: tuple[Notice, ...] = ()
     suggestion: Suggestion | None = None  # how Auto chose k
-    given: Mapping[int, Look] = field(default_factory=dict)  # by cluster; see `looks`
-    profiles: Sequence[Profile] = ()  # of the used columns, where naming has worked them out
+    # The names, notes and colours that the user gave, by cluster.
+    given: Mapping[int, Look] = field(default_factory=dict)
+    profiles: Sequence[Profile] = ()  # the used columns' profiles, if naming has computed them
     earlier: Earlier | None = None  # the file that this one follows, after New data
     title: str = ""  # the name that the user gave a pinned run
-    details: Mapping[str, Any] | None = None  # only from `cluster(details=True)`; never saved
-    fit_notices: tuple[Notice, ...] = ()  # those of `notices` that the method gave; not saved
-    working_tables: WorkingTables = field(kw_only=True)  # the source, and its cached steps
-    working: Working = field(kw_only=True)  # what the recipe's steps did to it
+    # Slow extra figures, set only by `cluster(details=True)` and never saved.
+    details: Mapping[str, Any] | None = None
+    fit_notices: tuple[Notice, ...] = ()  # the notices that the method gave; they are not saved
+    # The source table, with a cache of what steps make of it.
+    working_tables: WorkingTables = field(kw_only=True)
+    working: Working = field(kw_only=True)  # what the recipe's steps did to the source table
 
     @property
     def source(self) -> Table:

@@ -15,9 +15,10 @@ from kmeans_core.shape.working import Working
 class RowMap:
     """Gives each row of an earlier working table its number in a later one."""
 
-    # -1 for a row that is gone. None if a row now stands for something else, as after a summary.
+    # Each earlier row's place in the later table, or -1 if it is gone. None if a row now stands for
+    # something else, as after a summary.
     places: Ints | None
-    n_rows: int  # of the later table
+    n_rows: int  # the number of rows in the later table
 
     @classmethod
     def between(cls, before: Working, after: Working) -> Self:

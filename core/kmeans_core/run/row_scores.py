@@ -9,7 +9,9 @@ from kmeans_core.methods.labeller import Assignment
 from kmeans_core.numerics.row_scores import RowScores, row_scores
 from kmeans_core.run.result import Result
 
-NEAR_THE_BORDER = 0.1  # below it, the next cluster is at most about a tenth further than its own
+# A row with a lower silhouette is borderline: the next cluster is at most about a tenth further
+# than its own.
+NEAR_THE_BORDER = 0.1
 
 # Caches the scores by assignment, which stays the same when a cluster is renamed.
 _known = WeakKeyDictionary[Assignment, RowScores]()

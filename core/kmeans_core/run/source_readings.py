@@ -27,7 +27,7 @@ def recipe_before_steps(
     *,
     complete: bool,
 ) -> Recipe:
-    """Return a recipe with the steps, their defaults filled in, and their columns' readings."""
+    """Return a recipe with the steps, their defaults filled in, and how to read their columns."""
     recipe = _readings(tables.source, (), steps, given, progress, complete)
     working = tables.get(recipe, progress)
     if working.steps != recipe.steps or working.lookups:
@@ -78,7 +78,7 @@ def still_to_read(
 
 
 def after_steps(recipe: Recipe, before: Recipe) -> Recipe:
-    """Return the working table's `recipe`, with the steps and their readings added."""
+    """Return `recipe` with the steps added, and the settings for reading their columns."""
     for choice in before.columns:
         if choice.rereads or recipe.choice(choice.name).rereads:
             reading = {"kind": choice.kind, "missing_values": choice.missing_values}

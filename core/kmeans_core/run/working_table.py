@@ -27,14 +27,16 @@ if TYPE_CHECKING:
     from kmeans_core.shape.running.runner import Runner
     from kmeans_core.shape.state import ShapeState
 
-_SPARE_BYTES = 500_000_000  # for the tables that are older than the last two, which Undo may want
-_RECENT_RUNS = 3  # lists of steps that keep their intermediate states: current, undo and preview
+# The memory allowed for cached tables older than the last two, which Undo may need.
+_SPARE_BYTES = 500_000_000
+# Intermediate tables are cached for this many lists of steps: current, undo and preview.
+_RECENT_RUNS = 3
 
 
 class TableKey(NamedTuple):
     """All that a working table depends on, besides its source."""
 
-    readings: Recipe  # holds only the readings of the source columns that the steps use
+    readings: Recipe  # says only how to read the source columns that the steps use
     kept: Shaping | None
     steps: tuple[Step, ...]
 
@@ -59,14 +61,16 @@ class WorkingTables:
             joined or {}
         )  # by the name that steps use; a name never changes its table
         self.source, self._spare_bytes = source, spare_bytes
-        self._tables: dict[TableKey, Working] = {}  # the most recently used come last
+        # The cached tables, with the most recently used last.
+        self._tables: dict[TableKey, Working] = {}
         self._states: dict[
             TableKey, ShapeState
         ] = {}  # so that one more step need not rerun the others
         self._recent: tuple[frozenset[TableKey], ...] = ()  # the keys of each recent run's states
         self._saved_summaries: dict[TableKey, FileSummary] = {}
         self._saved_shapings: dict[TableKey, Shaping] = {}
-        self._day_counts: dict[ColumnChoice, DayCounts] = {}  # by a column's reading
+        # Cached counts of rows by day, for each way of reading a date column.
+        self._day_counts: dict[ColumnChoice, DayCounts] = {}
 
     @classmethod
     def of(cls, source: "Table | WorkingTables") -> "WorkingTables":
@@ -122,8 +126,9 @@ class WorkingTables:
         self._saved_shapings = dict.fromkeys(keys, shaping) | self._saved_shapings
 
     def states(self, recipe: Recipe, progress: Progress = SILENT) -> list["ShapeState"]:
-        """Return the state before the first step, and the state after each step."""
-        # These load DuckDB and sqlglot, which a table without steps never needs.
+        """Return the table as it stands before the first step, and after each step."""
+        # Imported late because they load DuckDB and sqlglot, which a table without steps never
+        # needs.
         from kmeans_core.shape.plan import check_step_count
         from kmeans_core.shape.state import ShapeState
 
@@ -157,7 +162,8 @@ class WorkingTables:
             table,
             lambda added: apply_column_choices(added, key.readings),
             progress,
-            # Readings and last dates go by a column's name, so avoid those that a summary removed.
+            # Column settings and last dates are stored by name, so avoid the names that a summary
+            # removed.
             taken=[*before.frame.views, *before.plan.source, *before.plan.joined_columns()],
             kept=key.kept.joined(step) if key.kept else None,
         )
@@ -171,7 +177,7 @@ class WorkingTables:
         return _without_readings(state.working(self.source, progress), self.source)
 
     def _put_states(self, key: TableKey, states: Sequence["ShapeState"]) -> None:
-        """Cache each state under its steps, both as given and with their defaults filled in."""
+        """Cache each intermediate table under its steps, as given and with defaults filled in."""
         new = {key.prefix(place): state for place, state in enumerate(states)}
         new |= {key._replace(steps=state.plan.steps): state for state in states}
         run = frozenset(new)
@@ -193,7 +199,7 @@ class _WholeFile:
 
     tables: WorkingTables
     key: TableKey
-    source: Table  # with the readings of `key`
+    source: Table  # the source table, with its columns read as `key` says
     progress: Progress
 
     def summarise(self, plan: "Plan", runner: "Runner") -> FileSummary:
@@ -221,12 +227,12 @@ def run_steps(source: Table, steps: Sequence[Step], progress: Progress = SILENT)
 
 
 def source_for_steps(source: Table, recipe: Recipe) -> Table:
-    """Return the source with the recipe's readings applied to the columns that its steps use."""
+    """Return the source, with the columns that the steps use read as the recipe says."""
     return apply_column_choices(source, _readings_for_steps(source, recipe))
 
 
 def reading_only(choice: ColumnChoice) -> ColumnChoice:
-    """Return the choice with its reading kept, and its use, transform and weight reset."""
+    """Return a column's choice with its use, transform and weight reset, and the rest kept."""
     return replace(choice, used=False, transform="none", weight=1.0)
 
 

@@ -51,7 +51,7 @@ def only_renumbers(edits: Sequence[Edit], k: int) -> Ints | None:
 
 
 class _Editor:
-    """Holds each cluster as the list of its parts."""
+    """Holds each edited cluster as the list of the fitted clusters (parts) that it contains."""
 
     def __init__(
         self, model: Model, prepared: Prepared, found: Ints, seed: int, progress: Progress

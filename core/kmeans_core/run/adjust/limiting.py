@@ -28,9 +28,11 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
 
-_PRICED_ROWS = 50_000  # prices come from this many rows, and are then checked on all
-_ATTEMPTS, _ATTEMPTS_TO_AIM = 30, 4  # after the first few, any fit within the tolerance is taken
-_COOLINGS = 9  # each step lowers the temperature to a quarter
+_PRICED_ROWS = 50_000  # Clusters' sizes are balanced on this many rows, and then checked on all.
+# The most attempts to meet the size limit, and how many aim for exact sizes before any fit within
+# the tolerance is taken.
+_ATTEMPTS, _ATTEMPTS_TO_AIM = 30, 4
+_COOLINGS = 9  # the most times that the softmax's temperature is lowered, each to a quarter
 _COOL_ENOUGH = 5e-4  # the relative error in a size at which cooling stops
 _NO_LIMIT = Fix("Allow any size", "recipe", {"size_limit": None})
 
@@ -126,8 +128,8 @@ class _Pricer:
             costs = self._costs(rule.centers, anchors, rows)
             quotas = _feasible(due + raised - offset, bounds.equal)
             prices, own = self._anneal_prices(costs, weights, quotas, run)
-            # Rows that the sizes would have divided sit on a border. This moves it off them by far
-            # more than the rounding in which a database's sums differ from ours.
+            # Rows that would have to be divided between clusters sit on a border. Move the border
+            # off them, by far more than a database's sums differ from ours in rounding.
             prices = prices + 1e-7 * run.temperature * rng.random(len(prices))
             model = replace(self._model, labeller=replace(rule, prices=prices), anchors=anchors)
             found = PricedCenters(rule.centers, prices).labels(self.points, progress)
@@ -172,7 +174,8 @@ class _Pricer:
         if not np.bincount(own.labels, minlength=model.k).all():
             return model.anchors
         anchors = Anchors.of_clusters(points, own.labels, self._progress)
-        # Scale the anchors' distances, about 1 for each column, to the units of the prices.
+        # Scale the distances of rows with gaps, about 1 for each column, to the units of the
+        # clusters' prices.
         unit = own.squared_distances.mean() / points.shape[1] or 1.0
         return replace(anchors, weights=anchors.weights * unit)
 

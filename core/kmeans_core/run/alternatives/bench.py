@@ -23,12 +23,13 @@ _MOST_CELLS_TO_COPY = 20_000_000
 class Candidate:
     """An answer that may be shown."""
 
-    recipe: Recipe  # for the whole table
-    labels: Ints  # of the sample's rows; -1 for a row in no cluster
-    title: str  # with {} for the number of clusters
-    reason: str  # how it is found, in a sentence
-    is_urged: bool = False  # there is evidence that it is as good as the result, or better
-    # It is shown only if its adjusted Rand index with every other answer on screen is lower.
+    recipe: Recipe  # the settings that give this clustering on the whole table
+    labels: Ints  # the cluster of each row of the sample; -1 for a row in none
+    title: str  # the candidate's title, with {} for the number of clusters
+    reason: str  # a sentence on how this clustering is found
+    is_urged: bool = False  # whether evidence shows it to be at least as good as the result
+    # The candidate is shown only if its adjusted Rand index with every other clustering on screen
+    # is below this.
     most_agreement: float = 0.8
 
     @property
@@ -69,7 +70,9 @@ class Bench:
         try:
             clusterer = self.clusterer(recipe)
             _, _, fit = clusterer.before_edits(recipe, self.progress)
-        except UserError:  # too few different rows, or a size limit or row weights rule it out
+        # The sample has too few different rows, or a size limit or row weights rule this method
+        # out.
+        except UserError:
             return []
         labels = clusterer.prepared.for_all_rows(fit.assignment.labels.astype(np.intp), -1)
         return [Candidate(recipe, labels, title, reason)]

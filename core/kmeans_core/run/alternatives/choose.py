@@ -11,10 +11,11 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.alternatives.bench import Candidate
 
 MOST_SHOWN = 3
-# Of the rows, in each cluster, since nobody acts on a smaller one. The score on the tuning tables
-# of docs/accuracy.md is the same from 3% to 10%.
+# The least share of the rows in each cluster, since nobody acts on a smaller one. The score on the
+# tuning tables of docs/accuracy.md is the same from 3% to 10%.
 _LEAST_SHARE = 0.05
-_MOST_LEFT_OUT = 0.25  # of the rows, as noise or for their gaps; a judgement
+# The largest share of the rows that may be left out as noise or for gaps; a judgement.
+_MOST_LEFT_OUT = 0.25
 
 CandidateTest = Callable[[Candidate], bool]
 
@@ -43,7 +44,7 @@ def next_to_show(
 
 
 def _is_usable(candidate: Candidate) -> bool:
-    """Return whether it puts most rows in several clusters, none small unless it is urged."""
+    """Return whether most rows are in several clusters, none small unless evidence favours it."""
     if candidate.k < 2 or np.mean(candidate.labels < 0) > _MOST_LEFT_OUT:
         return False
     sizes = cluster_sizes(candidate.labels)

@@ -16,7 +16,7 @@ from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 
 _STAGE = "Finding other ways to group the rows"
-_MOST_FITS = 5  # on the whole table
+_MOST_FITS = 5  # the most alternatives that are fitted on the whole table
 _MOST_COLUMNS_NAMED = 3
 
 
@@ -25,12 +25,12 @@ class Alternative:
     """Another grouping of the rows. Running its recipe gives exactly these clusters."""
 
     recipe: Recipe
-    title: str  # such as "2 broader groups"
-    reason: str  # how it is found
-    names: tuple[str, ...]  # this and the next two have an entry for each cluster, largest first
+    title: str  # the alternative's title, such as "2 broader groups"
+    reason: str  # a sentence on how this clustering is found
+    names: tuple[str, ...]  # the clusters' names, largest first, as in `sizes` and `shares`
     sizes: tuple[int, ...]
     shares: tuple[float, ...]
-    parted_by: tuple[str, ...]  # the short labels of the columns in which they differ most
+    parted_by: tuple[str, ...]  # the short labels of the columns in which the clusters differ most
     left_out: (
         float  # the share of the result's clustered rows that it leaves out, as noise or for gaps
     )
@@ -63,7 +63,7 @@ def find_alternatives(findings: Findings, progress: Progress = SILENT) -> Iterat
         progress.report(_STAGE, (1 + len(shown)) / (1 + MOST_SHOWN))
         candidates.remove(chosen)
         if whole := _run_on_all_rows(findings, chosen.recipe, Unreported(progress)):
-            # The whole table may split otherwise than its sample, so the tests are passed again.
+            # The whole table may split differently from its sample, so test the alternative again.
             chosen = replace(chosen, labels=whole.labels[bench.rows])
             if next_to_show([chosen], shown, bench.labels, result.recipe):
                 shown.append(chosen)

@@ -27,7 +27,8 @@ from kmeans_core.run.auto.rivals import rival_answers
 # The ranges of k were chosen on the tuning tables of docs/accuracy.md. Wider ones gained nothing.
 _KS, _COARSE_KS, _KS_OF_OTHER_MODELS = range(2, 7), range(2, 4), range(2, 5)
 _MOST_MIXTURE_COLUMNS = 40  # a full covariance for each cluster needs many rows for each column
-_SAME_BORDERS = 0.95  # an adjusted Rand index; below it, better borders are worth a card
+# Two clusterings with a lower adjusted Rand index differ enough in their borders to show both.
+_SAME_BORDERS = 0.95
 # Gaps and density are measured between neighbouring rows, which works only in few columns.
 _MOST_SHAPE_COLUMNS, _FEWEST_SHAPE_ROWS, _MOST_SHAPES = 10, 60, 30
 _HEAP = 0.05  # if this share of the rows has one value in a column, its steps would pass for gaps
@@ -127,7 +128,8 @@ def groups_apart(bench: Bench) -> Iterator[Candidate]:
             recipe = bench.recipe_with(k=k, method=method.key)
             for candidate in bench.attempt(recipe, title, _by_method(recipe)):
                 if cluster_sizes(candidate.labels).max() <= _LUMP * len(points):
-                    # If Auto's tied answer finds the same groups, its card says more.
+                    # If Auto's runner-up finds the same groups, offer that, since its description
+                    # says more.
                     yield from (each for each in tie(bench) if _are_alike(each, candidate))
                     yield replace(candidate, is_urged=True)
 
@@ -184,7 +186,7 @@ def _by_method(recipe: Recipe) -> str:
     return f"{recipe.algorithm.title}. {recipe.algorithm.when_to_use}"
 
 
-# Where several urge a candidate, the earlier source comes first.
+# The functions that propose alternatives. If several recommend one strongly, the first wins.
 SOURCES: tuple[Callable[[Bench], Iterable[Candidate]], ...] = (
     oval_groups,
     groups_apart,

@@ -24,7 +24,7 @@ _UNCLIPPED = "A small group lies far from the rest in several columns, and clipp
 
 @dataclass(frozen=True)
 class AutoChoice:
-    recipe: Recipe  # plain values; k stays as it was
+    recipe: Recipe  # the recipe with Auto's choices written in; k stays as it was
     reasons: dict[str, str]  # a sentence for each setting or column that Auto decided, by name
 
     def in_words(self) -> list[str]:
@@ -53,7 +53,7 @@ def choose_preparation(
     table, trial = sampled(apply_column_choices(table, recipe), recipe, progress)
     try:
         preparation, points, columns = prepared_sample(table, trial, progress)
-    except UserError:  # the run itself says what is wrong, with the way out
+    except UserError:  # the run itself will report the error, and how to fix it
         return AutoChoice(recipe, reasons)
     if "scale" not in fixed and clipping_hides_a_group(table, trial, preparation, progress):
         recipe, reasons["scale"] = replace(recipe, scale="zscore"), _UNCLIPPED

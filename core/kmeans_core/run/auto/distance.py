@@ -18,11 +18,15 @@ from kmeans_core.methods.trials.trial import Trial
 from kmeans_core.recipe.recipe import Recipe
 
 _EXTENDED_K_MAX = 30
-_SAME_CLUSTERS = 0.97  # an adjusted Rand index, at which about 1% of the rows differ
-_RATINGS_IN_SURVEY = 1 / 3  # of the columns
-_NEAR_THE_END = 9  # clusters
-_NEARLY = 0.95  # of the highest silhouette
-_JUMP = 1.8  # in the cost of Ward's merges; it is seldom reached inside a group
+# Two clusterings count as the same from this adjusted Rand index, at which about 1% of rows differ.
+_SAME_CLUSTERS = 0.97
+_RATINGS_IN_SURVEY = 1 / 3  # a table is a survey if this share of its columns are ratings
+# A well separated trial with this many clusters or more is a reason to try higher k.
+_NEAR_THE_END = 9
+_NEARLY = 0.95  # a silhouette at this share of the highest counts as nearly as good
+# A jump of this factor in the cost of Ward's merges suggests separate groups; it is seldom reached
+# inside one.
+_JUMP = 1.8
 
 _REASONS = {
     "plain": "Straight-line distance separates the rows as well as an adapted one.",

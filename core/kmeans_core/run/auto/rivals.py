@@ -12,16 +12,19 @@ from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.auto.distance import may_adapt
 
-_MOST_AGREEMENT = 0.8  # clusterings with a higher adjusted Rand index tell the same story
+# Two clusterings with a higher adjusted Rand index than this are too alike to show both.
+_MOST_AGREEMENT = 0.8
 
 
 @dataclass(frozen=True)
 class Rival:
     """Another clustering of the same prepared rows."""
 
-    recipe: Recipe  # running it gives the rival; only k and the distance differ, and edits are gone
-    score_gap: float  # its score less that of the present answer, in log likelihood for each row
-    agreement: float  # its adjusted Rand index with the present answer, on Auto's sample
+    # The settings that give this clustering. Only k and the distance differ, and edits are dropped.
+    recipe: Recipe
+    # This clustering's score minus the present one's, in log likelihood for each row.
+    score_gap: float
+    agreement: float  # the adjusted Rand index with the present clustering, on Auto's sample
 
     @property
     def is_tie(self) -> bool:

@@ -17,7 +17,8 @@ from kmeans_core.tables.values.cells import take
 
 # Up to this size the whole table is prepared, so that the run can use Auto's trials again.
 _MOST_CELLS_OF_A_WHOLE = 2_000_000
-_MOST_ROWS, _MOST_CELLS = 20_000, 1_000_000  # of the sample of a larger table
+# The most rows and cells in the sample that is taken of a larger table.
+_MOST_ROWS, _MOST_CELLS = 20_000, 1_000_000
 
 
 def sampled(table: Table, recipe: Recipe, progress: Progress) -> tuple[Table, Recipe]:

@@ -1,4 +1,4 @@
-"""Tells a small group that lies far out, which clipping would hide, from a few wild cells."""
+"""Tells a small group that lies far out, which clipping would hide, from a few outliers."""
 
 from dataclasses import replace
 
@@ -15,7 +15,9 @@ from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.auto.sample_table import prepared_sample
 from kmeans_core.tables.table import Table, numbers_of
 
-_FAR = 0.5  # beyond a column's limit, in spans between its limits
+# A value is far out if it lies beyond a clipping limit by this share of the span between the
+# limits.
+_FAR = 0.5
 
 
 def clipping_hides_a_group(

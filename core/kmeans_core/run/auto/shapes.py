@@ -19,12 +19,16 @@ from kmeans_core.recipe.recipe import Recipe
 
 CONNECTED_REASON = "Round clusters would cut through dense regions, so these follow the gaps."
 
-# All were tuned on the tuning set of tests/benchmarks/held_out, and the FCPS and SIPU sets.
-_MOST_GROUPS = 10  # more are usually round groups, of which the gaps miss those that touch
+# The constants below were tuned on the tuning set of tests/benchmarks/held_out, and on the FCPS and
+# SIPU sets.
+_MOST_GROUPS = 10  # more groups are usually round, and those that touch would be missed
 _ALIKE = 0.9  # the adjusted Rand index from which two clusterings count as the same
-_DENSE_BORDER = 0.5  # of the links that a cut through a cluster's middle meets
-_BADLY_CUT = 0.25  # of the rows, in round clusters that have such a border
-_CLEANER = 0.5  # of the links that the round clusters cut
+# A border is dense if it cuts this share of the links that a cut through a cluster's middle would.
+_DENSE_BORDER = 0.5
+# Round clusters are badly cut if this share of the rows is in clusters with a dense border.
+_BADLY_CUT = 0.25
+# Connected groups may cut at most this share of the links that the round clusters cut.
+_CLEANER = 0.5
 
 
 def needs_connected_groups(

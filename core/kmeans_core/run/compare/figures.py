@@ -24,7 +24,7 @@ class RunFigures:
     separation: float
     stability: float
     outcome: float  # the share of the outcome's variation that lies between the clusters
-    agreement: float  # with the current run
+    agreement: float  # the adjusted Rand index with the current run
 
 
 def run_figures(

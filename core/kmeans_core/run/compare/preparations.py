@@ -18,7 +18,7 @@ from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.result import Result
 
 _USUAL_SCALES = ("clipped", "zscore", "robust", "range")
-MOST_ROWS = 50_000  # of a larger table, a sample is fitted
+MOST_ROWS = 50_000  # a table with more rows is compared on a sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,8 @@ def try_preparations(result: Result, progress: Progress = SILENT) -> Iterator[Pr
         try:
             clusterer = Clusterer(table, replace(recipe, steps=(), excluded_rows=()), progress)
             model, fit = clusterer.fit(result.k, progress)
-        except UserError:  # such as a robust scale for a column that is mostly one value
+        # A preparation can fail, such as robust scaling of a column that is mostly one value.
+        except UserError:
             continue
         labels = clusterer.prepared.for_all_rows(fit.assignment.labels, -1)
         found = overlap(result.labels[rows], result.k, labels, model.k, weights)

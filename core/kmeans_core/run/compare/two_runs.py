@@ -23,9 +23,10 @@ class Comparison:
 
     this: Result
     other: Result
-    other_labels: Ints  # for the rows of this run's table
+    other_labels: Ints  # the other run's cluster for each row of this run's table
     overlap: Overlap
-    profiles: list[tuple[Profile, Profile]]  # of the columns that either run used
+    # Both runs' profiles of each column that either run used.
+    profiles: list[tuple[Profile, Profile]]
     drivers: tuple[dict[str, float], dict[str, float]]
 
     @property
@@ -69,7 +70,8 @@ def compare(this: Result, other: Result, progress: Progress = SILENT) -> Compari
     profiles = []
     for name in this.model.preparation.spans | other.model.preparation.spans:
         progress.check()
-        if not all(name in names_of(r.table) for r in (this, other)):  # a step made it since
+        # Skip a column that only one run's table has, such as one that a later step made.
+        if not all(name in names_of(r.table) for r in (this, other)):
             continue
         here, there = (profile(r.table.column(name), r.groups) for r in (this, other))
         if isinstance(here, NumberProfile) and isinstance(there, NumberProfile):

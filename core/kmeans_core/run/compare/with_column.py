@@ -13,7 +13,7 @@ from kmeans_core.insight.profiles.profile import MOST_PROFILED_LEVELS, value_tex
 from kmeans_core.run.result import Result
 from kmeans_core.tables.table import Column
 
-_MOST_NUMBERS = 30  # different values; with more, a number column is cut into bands
+_MOST_NUMBERS = 30  # a number column with more different values is cut into bands
 _BANDS = 5
 
 

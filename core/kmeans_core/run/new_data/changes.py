@@ -26,10 +26,12 @@ from kmeans_core.tables.table import Column, Table, numbers_of
 
 FIND_AGAIN = Fix("Find them again", "recipe", {"kept_from": ""})
 
-_WORSE_FIT = 1.25  # times the fitted rows' mean squared distance to their centres
+# New rows fit worse if their mean squared distance to the centres is this many times the fitted
+# rows'.
+_WORSE_FIT = 1.25
 _STANDARD_ERRORS = 3
-_SHRUNK = 0.25  # of a cluster's earlier share
-_FEWEST_EXPECTED = 20  # rows; a cluster that should have fewer can shrink by chance
+_SHRUNK = 0.25  # a cluster has shrunk if it has under this fraction of its expected rows
+_FEWEST_EXPECTED = 20  # a cluster that is expected to have fewer rows can shrink by chance
 
 # Caches the matching of ids, which is slow and is the same for every run on one working table.
 _places = WeakKeyDictionary[Earlier, WeakKeyDictionary[Column, dict[IdRule, Ints]]]()
@@ -39,10 +41,10 @@ _places = WeakKeyDictionary[Earlier, WeakKeyDictionary[Column, dict[IdRule, Ints
 class Changes:
     earlier: Earlier
     result: Result
-    moves: Moves | None  # None without an id
-    same: Mask  # for each earlier and each present cluster, whether they are one
-    drifts: list[Drift]  # of the clustered columns, the largest first
-    weights: tuple[Floats, Floats] | None = None  # of the earlier and of the present rows
+    moves: Moves | None  # how rows moved between clusters; None if rows have no ids
+    same: Mask  # for each earlier and each present cluster, whether they are the same cluster
+    drifts: list[Drift]  # how each clustered column has shifted, the largest shift first
+    weights: tuple[Floats, Floats] | None = None  # the earlier and the present rows' weights
 
     @property
     def shares(self) -> tuple[Floats, Floats]:
@@ -107,7 +109,8 @@ def changes_of(result: Result, progress: Progress = SILENT) -> Changes:
 
     def measure(name: str) -> Drift | None:
         progress.check()
-        own = None if name == result.recipe.row_weight else weights  # never weighted by itself
+        # The column of row weights is never weighted by itself.
+        own = None if name == result.recipe.row_weight else weights
         return drift(earlier.table.column(name), result.table.column(name), own)
 
     drifts = parallel_map(measure, [n for n in earlier.model.preparation.spans if n in shared])

@@ -113,7 +113,8 @@ def _only_numbers_rows(result: Result, later: Table, name: str) -> bool:
     if not (ids := both(name)) or not all(own[0] <= 2 and (np.diff(own) == 1).all() for own in ids):
         return False
     pairs = list(filter(None, (both(other) for other in names_of(result.source) if other != name)))
-    is_sorted = any(all(map(_is_sorted, pair)) for pair in pairs)  # then a number is a mere rank
+    # In sorted tables, a row's number is only its rank.
+    is_sorted = any(all(map(_is_sorted, pair)) for pair in pairs)
     if is_sorted or not pairs or ids[0][0] != ids[1][0]:
         return True
     end = min(map(len, ids))

@@ -35,7 +35,9 @@ def record_names(given: Sequence[GivenName], result: Result) -> tuple[GivenName,
     absent, rows = [], {}
     for each in given:
         if (cluster := each.cluster_in(result.labels, result.sizes)) is not None:
-            rows[cluster] = each.rows  # so that many small changes cannot carry a name far away
+            # Keep the rows that were first named, so that many small changes cannot carry a name
+            # far away.
+            rows[cluster] = each.rows
         elif (each.look.name, each.look.note) not in in_use:
             absent.append(each)
     present = (
@@ -48,7 +50,7 @@ def record_names(given: Sequence[GivenName], result: Result) -> tuple[GivenName,
 def looks_after_rerun(
     result: Result, given: Sequence[GivenName], guide: Guide | None
 ) -> list[Look]:
-    """Return a rerun's looks: the names whose rows match, and the colours of `guide`'s clusters."""
+    """Return a rerun's names and colours, taken from the earlier clusters whose rows match."""
     named = {each.cluster_in(result.labels, result.sizes): each.look for each in given}
     colors: dict[int, int | None] = {}
     if guide:
@@ -56,7 +58,7 @@ def looks_after_rerun(
         colors = {
             now: earlier.colors[then] for now, then in match_clusters(shared, guide.labels).items()
         }
-        if guide.has_new_rows:  # they would make a named cluster look like another, larger one
+        if guide.has_new_rows:  # New rows would make a named cluster look like another, larger one.
             in_use = {look.name for cluster, look in named.items() if cluster is not None}
             for now, then in match_clusters(shared, guide.labels, CLEAR_MATCH).items():
                 if not (name := earlier.looks[then].name) or name not in in_use:
@@ -71,7 +73,7 @@ def looks_after_rerun(
 def with_newer_names(
     looks: Sequence[Look], result: Result, newer: Sequence[GivenName]
 ) -> list[Look]:
-    """Return `looks`, with the name and note of any of `newer` that matches a cluster."""
+    """Return the clusters' names and notes, replaced by any of `newer` that matches a cluster."""
     updated = [*looks]
     for given in newer:
         cluster = given.cluster_in(result.labels, result.sizes)
@@ -84,7 +86,7 @@ def with_newer_names(
 
 
 def looks_after(edit: Edit, looks: Sequence[Look]) -> tuple[Look, ...]:
-    """Return the looks after an edit. A merge keeps the first cluster's look, and all notes."""
+    """Return names, notes and colours after an edit. A merge keeps the first's, and all notes."""
     others = [look for number, look in enumerate(looks) if number not in edit.clusters]
     match edit:
         case Merge():

@@ -14,8 +14,8 @@ from kmeans_core.methods.size_limits.limit import SizeLimit, most_clusters
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.result import Result
 
-_ROWS = 50_000  # a share is then right to about a pixel
-_MOST_STAGES, _LEAVES = 15, 40  # as many as fit the view
+_ROWS = 50_000  # this many rows make each drawn share right to about a pixel
+_MOST_STAGES, _LEAVES = 15, 40  # the most levels and tree leaves that fit in the view
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +31,12 @@ class HierarchyLevel:
 @dataclass(frozen=True, eq=False)
 class Branches:
     dendrogram: Dendrogram
-    shares: Floats  # (leaves, k + 1), as in `HierarchyLevel`
+    # The share of the rows in each leaf and each cluster on screen; shape (leaves, k + 1).
+    shares: Floats
 
 
 class Hierarchy:
-    """Fits each k on a clusterer's points and caches the labels, so redrawing is quick."""
+    """Fits each k on the prepared rows and caches the labels, so redrawing is quick."""
 
     def __init__(self, clusterer: Clusterer) -> None:
         self.clusterer, prepared = clusterer, clusterer.prepared

@@ -33,11 +33,11 @@ class Guide:
     """Holds the result that was on screen, for a new fit to take its numbers from."""
 
     result: Result
-    rows: RowMap | None = None  # to the new fit's working table, if that is another
+    rows: RowMap | None = None  # maps the earlier rows to the new fit's table, if that differs
 
     @classmethod
     def towards(cls, result: Result, working: Working) -> Self | None:
-        """Return the guide for a fit of `working`, or None if no row is in both tables."""
+        """Return this run matched to the rows of `working`, or None if no row is in both."""
         if result.working is working:
             return cls(result)
         guide = cls(result, RowMap.between(result.working, working))
@@ -128,7 +128,7 @@ def _numbered(clusterer: Clusterer, recipe: Recipe, guide: Guide, progress: Prog
 def _with_edits(
     clusterer: Clusterer, recipe: Recipe, labels: Ints, guide: Guide, progress: Progress
 ) -> Result | None:
-    """Return the new fit with the guide's edits, or None if they now give other clusters."""
+    """Return the new fit with the earlier run's edits, or None if they now give other clusters."""
     earlier = guide.result
     k, edits = earlier.fitted_k, earlier.recipe.edits
     found = earlier.model.labeller.assign(earlier.points, progress).labels

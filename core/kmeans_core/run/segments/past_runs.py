@@ -21,18 +21,19 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import GivenName
 from kmeans_core.tables.table import Column, Table
 
-_MOST_PAST_RUNS = 40  # each holds a model and no rows
+_MOST_PAST_RUNS = 40  # the most earlier fits remembered; each holds a model and no rows
 
 
 @dataclass(frozen=True, eq=False)
 class PastRun:
-    """Holds a run's model, edits and looks, with checksums of the values that it clustered."""
+    """Holds a run's model, edits, names and colours, with checksums of the values it clustered."""
 
     recipe: Recipe
     checksums: tuple[int, ...]
     model: Model
     looks: tuple[Look, ...]
-    known: frozenset[Look]  # all names and notes that the user had given by then
+    # The cluster names and notes that the user had given when this run was recorded.
+    known: frozenset[Look]
     suggestion: Suggestion | None
     fit_notices: tuple[Notice, ...]
 
@@ -71,7 +72,8 @@ class PastRun:
             return None
         result = clusterer.result_of_model(recipe, self.model, later, self.fit_notices, progress)
         same = (recipe.moves, recipe.short_labels) == (self.recipe.moves, self.recipe.short_labels)
-        if same and not later:  # a project of an older release may have other automatic names
+        # Keep the stored names, since a project of an older release may have other automatic ones.
+        if same and not later:
             result = replace(result, model=replace(result.model, names=self.model.names))
         return replace(
             result, suggestion=self.suggestion if recipe.k in (None, self.recipe.k) else None

@@ -104,7 +104,8 @@ class Frame:
         """Return the frame with only those of its rows for which `mask` is true."""
         if mask.all():
             return self
-        narrowed: dict[int, Mask] = {id(None): mask}  # most columns share their mask
+        # Cache the narrowed masks, since most columns share one mask.
+        narrowed: dict[int, Mask] = {id(None): mask}
         for view in self.views.values():
             if view.kept is not None and id(view.kept) not in narrowed:
                 narrowed[id(view.kept)] = kept = view.kept.copy()

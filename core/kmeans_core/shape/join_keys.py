@@ -22,8 +22,9 @@ from kmeans_core.tables.ids import IdRule, choose_rule, id_codes
 from kmeans_core.tables.table import Column, Table, numbers_of
 from kmeans_core.tables.values.arrow_buffers import to_numpy
 
-_MOST_ROWS = 200_000  # of each table are looked at
-_MOST_PAIRS, _MOST_KEYS = 8, 3  # the likeliest pairs of columns are combined, up to so many
+_MOST_ROWS = 200_000  # the most rows of each table that are searched for join keys
+# How many of the likeliest pairs of columns are combined, and the most pairs in one key.
+_MOST_PAIRS, _MOST_KEYS = 8, 3
 # These two only break ties: towards columns of the same name, and towards fewer keys.
 _OTHER_NAME, _FURTHER_KEY = 0.8, 0.9
 _NEARLY = 0.85  # of the best quality makes a rival; a shared name is enough to settle a tie
@@ -32,7 +33,7 @@ _NEARLY = 0.85  # of the best quality makes a rival; a shared name is enough to 
 class _Candidate(NamedTuple):
     name: str
     codes: Ints  # for each row, a number that is the same for the same value in any column, or -1
-    values: Ints  # its different codes
+    values: Ints  # the column's different codes
     counts_rows: bool  # whether it holds numbers that rise from row to row
 
 

@@ -15,7 +15,7 @@ from kmeans_core.tables.values.cells import as_text
 
 ALL_MATCH, SOME_MATCH, NONE_MATCH = "join-matched", "join-unmatched", "join-no-match"
 _EXAMPLES, _ROWS_PREVIEWED = 3, 8
-_ROWS_SEARCHED = 200  # for different examples
+_ROWS_SEARCHED = 200  # the number of unmatched rows searched for different examples
 
 
 class RepeatedKeys(UserError):

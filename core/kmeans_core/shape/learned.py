@@ -12,7 +12,8 @@ from kmeans_core.tables.ids import IdRule
 class GroupScales:
     """The means and standard deviations of one `zscore` call."""
 
-    keys: tuple[tuple[str, ...], ...]  # for each group, its value in each grouping column
+    # The mean of all rows, which serves for a group that is not listed.
+    keys: tuple[tuple[str, ...], ...]
     means: tuple[float, ...]
     spreads: tuple[float, ...]
     mean: float  # of all rows, which serves for a group that is not listed
@@ -29,7 +30,8 @@ class JoinShaping:
     """What a model knows of a joined table. It holds none of its rows."""
 
     fields: tuple[Field, ...]  # the columns that the join adds
-    summary: "Shaping | None" = None  # if the table is first summarised for each key
+    # What the joined table's summary learned, if that table is first summarised for each key.
+    summary: "Shaping | None" = None
     zero_if_absent: tuple[str, ...] = ()  # counts and totals, which are 0 for a key without rows
 
 
@@ -37,13 +39,14 @@ class JoinShaping:
 class Shaping:
     """A model's steps, with the columns and statistics that they need on another file."""
 
-    steps: tuple[Step, ...] = ()  # without lists of selected rows, which fit only one file
+    # The steps, without lists of selected rows, which fit only one file.
+    steps: tuple[Step, ...] = ()
     fields: tuple[Field, ...] = ()  # the source's columns that the steps read
     periods: tuple[Period, ...] = ()
     scales: tuple[GroupScales, ...] = ()
     # The rule of each column that `distinct` or `zscore` compares. One that is not listed is loose.
     id_rules: tuple[tuple[str, IdRule], ...] = ()
-    joins: tuple[JoinShaping, ...] = ()  # one for each step that joins a table
+    joins: tuple[JoinShaping, ...] = ()  # what each step that joins a table learned
 
     @property
     def has_learned(self) -> bool:

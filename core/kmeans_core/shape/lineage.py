@@ -21,7 +21,7 @@ def source_columns(steps: Sequence[Step], source_names: Sequence[str]) -> dict[s
             name: behind(names_in(formulas[name]) if name in formulas else step.columns_named())
             for name in step.new_columns()
         }
-        if step.join:  # its columns are measurements of their own, and not made from the key
+        if step.join:  # a joined column is a measurement of its own, and not made from the key
             added = {name: {name} for name in added}
         key = step.group_key
         sources = ({key.column: behind([key.column])} if key else sources) | added

@@ -72,12 +72,13 @@ def _places_in(known: Ints, wanted: Ints) -> Ints:
 class Lookup:
     """A joined table with one row for each key, in the form that a `Join` step takes it."""
 
-    step: Join  # with all its defaults filled in
-    source: Table  # as it was read, and with the column `GROUP_KEY` if it was summarised
+    step: Join  # the join step, with all its defaults filled in
+    # The joined table as it was read, plus the column `GROUP_KEY` if it was summarised.
+    source: Table
     index: KeyIndex
     key_rows: Ints  # for each key number, its row in `columns`
-    columns: tuple[Column, ...]  # those to add, under their new names, read as the user chose
-    plain_columns: tuple[Column, ...]  # the same, as the file reader read them
+    columns: tuple[Column, ...]  # the columns to add, renamed and read as the user chose
+    plain_columns: tuple[Column, ...]  # the columns to add, as the file reader read them
     shaping: JoinShaping
     notices: tuple[Notice, ...] = ()
 

@@ -18,7 +18,7 @@ LEAST_GAP_DAYS = 31
 GAP_SHARE_OF_PERIOD = 0.1
 AVERAGE_GAPS = 10
 FEWEST_PERIOD_ROWS = 3  # with fewer rows, no date counts as an outlier
-_FEWEST_FITTED_ROWS = 10  # the same for a fit, whose few rows are all that shows its period
+_FEWEST_FITTED_ROWS = 10  # a fit needs more rows, since they are all that shows its period
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class DayCounts:
         return fitted
 
     def notices(self, fitted: Period | None) -> list[Notice]:
-        """Return a notice of any stray dates and, for a new file, one of the day counted to."""
+        """Return a notice of any outlying dates and, for a new file, one of the day counted to."""
         if np.isnan(day := self.period(fitted).last):
             return []
         text = f"Time since a date is counted to {day_text(day)}, as in the fit."

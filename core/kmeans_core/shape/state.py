@@ -53,7 +53,7 @@ class ShapeState:
 
     @classmethod
     def start(cls, source: Table, kept: Shaping | None) -> "ShapeState":
-        """Return the state before the first step."""
+        """Return the table as it stands before the first step."""
         plan, frame = Plan(map(Field.of, source.columns)), Frame.of(source.columns)
         return cls(plan, frame, frame.n_rows, scales=kept.scales if kept else (), kept=kept)
 
@@ -98,7 +98,7 @@ class ShapeState:
         return replace(after, notices=(*notices, *(end for end in ends if end not in notices)))
 
     def run_stage(self, stage: Stage[Any], runner: Runner) -> "ShapeState":
-        """Return the state after a step that is already compiled into `plan`."""
+        """Return the table as it stands after a step that is already compiled into `plan`."""
         rows = StageInput(self.frame, len(self.counts), self.passages, self.source_rows)
         frame, passage, notices = stage.run(rows, runner)
         return replace(
@@ -136,7 +136,7 @@ class ShapeState:
     def _known_id_rules(self, step: Step, saved: Shaping | None) -> dict[str, IdRule]:
         """Return the id rules that an earlier step, an earlier file or a project has chosen."""
         rules: dict[str, IdRule] = {}
-        if saved:  # a project of format 2 lists none, and compared all loosely
+        if saved:  # a format 2 project lists no id rules, and compared all ids loosely
             rules = dict.fromkeys(compared_columns(step, self.frame), "loose")
         for shaping in filter(None, (self.kept, saved)):
             rules.update(shaping.id_rules)
@@ -145,7 +145,7 @@ class ShapeState:
     def _with_period(
         self, name: str, source: Table, whole_file: WholeFile, saved: Shaping | None
     ) -> "ShapeState":
-        """Return the state with the first and last days of this date column, if it lacks them."""
+        """Return a copy that knows the first and last days of this date column."""
         if any(period.column == name for period in self.periods):
             return self
         fitted, period = (each.period(name) if each else None for each in (self.kept, saved))
@@ -162,7 +162,7 @@ class ShapeState:
         return replace(self, periods=(*self.periods, period), notices=(*self.notices, *notices))
 
     def _from_summary(self, summary: FileSummary) -> "ShapeState":
-        """Return the state with the whole file's summary in place of the sample's rows."""
+        """Return a copy with the whole file's summary in place of the sample's rows."""
         return ShapeState(
             self.plan,
             Frame.of(summary.table.columns),

@@ -123,7 +123,8 @@ def _as_sampled(batches: Iterable[Table], sample: Table) -> Iterator[Table]:
     """Yield the batches of a sample's file, with each column read as the sample's is."""
     for batch in batches:
         if [c.name for c in batch.columns] != [c.name for c in sample.columns]:
-            # Reading on lets the reader restart if it has only missed a column.
+            # Read the remaining batches, so that the reader can restart if it has only missed a
+            # column.
             for _ in batches:
                 pass
             raise UserError(f"The columns of {sample.name} have changed. Open it again.")
@@ -137,7 +138,7 @@ class _Dates:
     def __init__(self, plan: Plan, runner: Runner, names: Sequence[str], fitted: Shaping) -> None:
         self._plan, self._runner, self._seen_all = plan, runner, False
         self._days = {name: DayCounts(name) for name in names}
-        joined = plan.joined_columns()  # their tables are in memory, so their dates are known now
+        joined = plan.joined_columns()  # Joined tables are in memory, so their dates are known now.
         self._in_batches = {n: days for n, days in self._days.items() if n not in joined}
         for name in self._days.keys() & joined.keys():
             self._days[name].add(joined[name])
@@ -173,7 +174,7 @@ class _Dates:
 
 
 def _run_stages(batch: Table, plan: Plan, n_stages: int, runner: Runner) -> ShapeState:
-    """Return the state of one batch after the plan's first `n_stages` stages."""
+    """Return one batch as it stands after the plan's first `n_stages` steps."""
     state = ShapeState(plan, Frame.of(batch.columns), batch.n_rows)
     for stage in plan.stages[:n_stages]:
         state = state.run_stage(stage, runner)
@@ -183,7 +184,7 @@ def _run_stages(batch: Table, plan: Plan, n_stages: int, runner: Runner) -> Shap
 def _run_to_summary(
     batches: Iterable[Table], plan: Plan, runner: Runner, dates: _Dates
 ) -> tuple[ShapeState, Table]:
-    """Return the state after the first summary, and the last batch for its notices."""
+    """Return the table after the first summary, and the last batch for its notices."""
     place, grouping = next((i, s.grouping) for i, s in enumerate(plan.stages) if s.grouping)
     seen: list[ShapeState] = []
     last_batch: list[Table] = []

@@ -25,7 +25,9 @@ from kmeans_core.vocabulary import orders
 from kmeans_core.vocabulary.folding import words_in
 from kmeans_core.vocabulary.names import id_words, names_people
 
-_PAIRS_EXPECTED = 100  # repeats expected in a sample; under a quarter of them is then no chance
+# The repeats that a sample must be expected to hold, so that finding under a quarter of them is not
+# chance.
+_PAIRS_EXPECTED = 100
 _MOST_MEANS = 30
 
 
@@ -67,7 +69,8 @@ def _hardly_repeats(column: Column, progress: Progress) -> bool:
     sample = replace(column, cells=pa.chunked_array([take(column.cells, rows)]))
     codes, keys = id_codes(sample, choose_rule(sample), progress)
     known = np.count_nonzero(codes >= 0)
-    least_expected = spare_share * known * len(rows) / n_rows  # if the ids did repeat
+    # The fewest repeats that the sample would hold if the ids did repeat.
+    least_expected = spare_share * known * len(rows) / n_rows
     return bool(least_expected >= _PAIRS_EXPECTED and known - len(keys) < least_expected / 4)
 
 

@@ -64,14 +64,14 @@ class Working:
 
     table: Table
     source_rows: int
-    steps: tuple[Step, ...] = ()  # as they were run, with any suggested summaries written out
+    steps: tuple[Step, ...] = ()  # the steps as they were run, with suggested summaries written out
     counts: tuple[int, ...] = ()  # the number of rows after each step
     notices: tuple[Notice, ...] = ()
     shaping: Shaping = field(default_factory=Shaping)
     passages: tuple[Passage, ...] = ()
     file_summary: FileSummary | None = None
     kept: Shaping | None = None  # statistics from an earlier file, if the steps used those
-    lookups: tuple[Lookup, ...] = ()  # the table of each step that joins one
+    lookups: tuple[Lookup, ...] = ()  # the joined table of each step that joins one
 
     @property
     def of_whole_file(self) -> bool:

@@ -15,7 +15,7 @@ from kmeans_core.tables.values.display import day_text
 
 Made = TypeVar("Made", Compute, Aggregate)
 
-MOST_SPREAD = 12  # the most values that get a column; the rest share "Other"
+MOST_SPREAD = 12  # the most values that each get a column; the rest share "Other"
 _BIRTH_YEARS = 1800, 2100
 
 

@@ -60,13 +60,13 @@ class Preview:
     rows_after: int
     columns: dict[str, list[str]]  # the first cells of each column that the step makes
     blanks: dict[str, int]
-    notes: tuple[str, ...]  # such as the day that "since" counts to
-    step: Step  # with its defaults filled in
+    notes: tuple[str, ...]  # remarks on the step, such as the day that "since" counts to
+    step: Step  # the step, with its defaults filled in
     notices: tuple[Notice, ...]
 
 
 def preview_step(before: "ShapeState", after: "ShapeState", *, rows: int = 8) -> Preview:
-    """Return what the one step between two states did, with the first `rows` cells that it made."""
+    """Return what one step did to the table, with the first `rows` cells that it made."""
     views = list(after.frame.views.values())
     made = views if after.plan.stages[-1].grouping else views[len(before.frame.views) :]
     step, notices = after.plan.steps[-1], after.notices[len(before.notices) :]

@@ -21,7 +21,9 @@ class Clicks:
     """The state of the filter dialog's controls, for a filter on one column."""
 
     column: str
-    test: str  # "values", "range", "blank", "not blank", or a key of `conditions.TEXT_TESTS`
+    # The kind of filter: "values", "range", "blank", "not blank", or a key of
+    # `conditions.TEXT_TESTS`.
+    test: str
     values: frozenset[str] = frozenset()
     blanks: bool = False  # whether "blank" is ticked too
     low: float | None = None

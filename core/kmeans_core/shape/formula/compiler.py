@@ -40,12 +40,13 @@ from kmeans_core.shape.formula.tokens import FormulaError, written_name, written
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.ids import IdRule
 
-# Trees are limited, since functions that repeat an argument let a short formula grow hugely.
+# The most nodes in a formula's tree: functions that repeat an argument let a short formula grow
+# hugely.
 _MOST_NODES = 20_000
-_DEEPEST_TREE = 120  # sqlglot writes a tree out by recursion
+_DEEPEST_TREE = 120  # a tree's depth is limited, since sqlglot writes it out by recursion
 _DAYS_A_YEAR = 365.25
 RULE_FUNCTIONS: dict[str, IdRule] = {"exact": "exact", "loose": "loose"}
-_BUILD_TEXT = ("&", "left", "right", "if")  # these get their text arguments untrimmed
+_BUILD_TEXT = ("&", "left", "right", "if")  # the functions that get their text untrimmed
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class ZScoreCall:
 
     value: Node
     groups: tuple[Field, ...]
-    keys: tuple[Placeholder, ...]  # for each of those columns, what tells its groups apart
+    keys: tuple[Placeholder, ...]  # the values that tell the groups apart, for each grouping column
 
 
 @dataclass
@@ -63,7 +64,8 @@ class Context:
 
     source_dates: Sequence[str]
     scalings: list[ZScoreCall] = field(default_factory=list)
-    id_rules: dict[str, IdRule] = field(default_factory=dict)  # by column; any other is loose
+    # How each column's ids are compared. A column that is not listed uses the "loose" rule.
+    id_rules: dict[str, IdRule] = field(default_factory=dict)
     legacy: bool = False  # true while the inside of a `legacy` call is compiled
 
 

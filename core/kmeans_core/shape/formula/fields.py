@@ -20,9 +20,9 @@ class Field:
     kind: ValueKind
     unit: Unit = NO_UNIT
     computed: bool = False
-    yes_no: bool = False  # text that also serves as a test, or as 1 and 0
-    numeric: bool = False  # a category whose cells are numbers
-    inexact: bool = False  # floating-point arithmetic may have changed its last digits
+    yes_no: bool = False  # whether the column is text that also serves as a test, or as 1 and 0
+    numeric: bool = False  # whether the column is a category whose cells are numbers
+    inexact: bool = False  # whether floating-point arithmetic may have changed the last digits
     order: tuple[str, ...] = ()  # the ratings that the numbers 1, 2, 3 and so on stand for
     marks: tuple[str, ...] = ()  # missing-value codes, such as 999
     origin: str = ""  # the source's column that a date comes from

@@ -10,7 +10,7 @@ from typing import Literal
 from kmeans_core.base.wording import shortened
 from kmeans_core.shape.formula.tokens import KEYWORDS, FormulaError, Token, tokens_of
 
-MAX_DEPTH = 40  # calls within calls
+MAX_DEPTH = 40  # the deepest nesting of calls that a formula may have
 TOO_DEEP = "The formula is nested too deeply. Compute a part of it as a column of its own."
 COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 
@@ -162,7 +162,8 @@ class _Parser:
     def _list(self) -> list[Part]:
         opening = self._next
         self._expect("(", "A list goes in parentheses, as in: Region in ('North', 'East').")
-        if self._next.key == "*" and self._tokens[self._at + 1].key == ")":  # count(*)
+        # This is the * of count(*).
+        if self._next.key == "*" and self._tokens[self._at + 1].key == ")":
             self._at += 1
         parts = [] if self._next.key == ")" else [self._either()]
         while self._take(","):

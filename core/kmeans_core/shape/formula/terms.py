@@ -50,12 +50,12 @@ class Term:
     unit: Unit = NO_UNIT
     inexact: bool = False
     origin: str = ""  # the source column that a date comes from
-    field: Field | None = None  # set if the term is a bare column
+    field: Field | None = None  # the column, if the term is just a column's name
     part: Part | None = None
     yes_no: bool = False
-    legacy: bool = False  # it stands inside a `legacy` call
-    padded: bool = False  # text that may have spaces around it
-    ids: IdRule = "loose"  # when `distinct` and `zscore` take two of its values for the same
+    legacy: bool = False  # whether the term stands inside a call of `legacy`
+    padded: bool = False  # whether the term is text that may have spaces around it
+    ids: IdRule = "loose"  # the rule by which `distinct` and `zscore` compare the term's values
 
     @property
     def literal(self) -> str | None:

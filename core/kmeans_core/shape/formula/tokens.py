@@ -7,7 +7,7 @@ from typing import Literal
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import shortened
 
-MAX_LENGTH = 50_000  # characters, enough for a few thousand ticked values
+MAX_LENGTH = 50_000  # a formula's most characters, enough for a few thousand ticked values
 KEYWORDS = frozenset(("and", "or", "not", "in", "between", "is", "contains", "true", "false"))
 
 TokenKind = Literal["date", "number", "text", "bracketed", "word", "sign", "end"]
@@ -41,7 +41,7 @@ class FormulaError(UserError):
 @dataclass(frozen=True)
 class Token:
     kind: TokenKind
-    value: str  # without quotation marks or brackets
+    value: str  # the token's text, without quotation marks or brackets
     start: int
     end: int
 

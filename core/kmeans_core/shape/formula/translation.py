@@ -26,7 +26,7 @@ def in_dialect(tree: Node, dialect: Dialect) -> Node:
     holder = exp.Paren(this=tree.copy())
     for lower in holder.find_all(exp.Lower):
         lower.meta["compared_with"] = _words_compared_with(lower)
-    for node in reversed(list(holder.walk())):  # children before their parents
+    for node in reversed(list(holder.walk())):  # visit children before their parents
         if (other := _rewritten(node, dialect)) is not node:
             node.replace(other)
     return holder.this.pop()

@@ -13,7 +13,8 @@ from kmeans_core.tables.values.cells import storable
 from kmeans_core.tables.values.dates import FIRST_DAY, LAST_DAY
 from kmeans_core.tables.values.parse import Style
 
-_FIGURES = 15  # as many as a spreadsheet keeps, so that 6 * 2.55 is written as 15.3
+# Computed numbers keep a spreadsheet's significant figures, so that 6 * 2.55 is written as 15.3.
+_FIGURES = 15
 _MOST_CATEGORIES = 100
 
 

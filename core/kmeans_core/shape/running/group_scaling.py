@@ -15,7 +15,7 @@ RowGroups = tuple[Ints, list[tuple[str, ...]]]  # each row's group or -1, and th
 # A group with fewer rows uses the statistics of all rows. Its own would be unreliable, and a shared
 # model would reveal its rows' values through them.
 FEWEST_GROUP_ROWS = 5
-MAX_GROUPS = 1_000  # limited, since each group is a CASE branch in a model's SQL
+MAX_GROUPS = 1_000  # the most groups of a z-score, since each is a CASE branch in a model's SQL
 
 
 def crossed(columns: Sequence[tuple[Ints, pa.Array]], n_rows: int) -> RowGroups:

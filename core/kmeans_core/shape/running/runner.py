@@ -35,7 +35,7 @@ from kmeans_core.tables.values.arrow_buffers import (
 
 
 class Grouped(NamedTuple):
-    frame: Frame  # one row for each id
+    frame: Frame  # the summarised table, with one row for each id
     groups: Ints  # for each row that was summarised, its row in `frame`, or -1 if it has no id
     spellings: Column | None  # each way in which an id is written, once; None if no row has an id
 

@@ -28,7 +28,7 @@ class StageInput(NamedTuple):
 
     frame: Frame
     place: int  # the number of steps before this one
-    passages: Sequence[Passage]  # where those steps sent the source's rows
+    passages: Sequence[Passage]  # where the earlier steps sent the source's rows
     source_rows: int
 
 
@@ -59,13 +59,14 @@ class Stage(ABC, Generic[StepKind]):
     it sets `fields` if it changes the columns, and `trees` if it has formulas.
     """
 
-    grouping: Grouping | None = None  # set by a stage that groups rows, which needs all at once
+    # How this step groups rows, if it does. Such a step needs all rows at once.
+    grouping: Grouping | None = None
     lookup: Lookup | None = None  # the rows of the table that a stage joins; a query needs none
 
     def __init__(self, step: StepKind, compiler: RowCompiler) -> None:
         self.step, self.compiler = step, compiler
         self.fields: Mapping[str, Field] = compiler.fields  # the table's columns after this stage
-        self.trees: Sequence[Node] = ()  # the expression trees of all its formulas
+        self.trees: Sequence[Node] = ()  # the expression trees of all the step's formulas
 
     @classmethod
     def with_defaults(cls, step: StepKind, frame: Frame, progress: Progress) -> StepKind:

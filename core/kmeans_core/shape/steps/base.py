@@ -31,10 +31,12 @@ class Flag(NamedTuple):
     """A command-line flag of a step. Without its dashes, it is also a Python keyword."""
 
     metavar: str
-    parse: Callable[[str], FlagValue]  # raises ArgumentTypeError for text that it cannot read
+    # Reads the flag's text, and raises ArgumentTypeError if it cannot.
+    parse: Callable[[str], FlagValue]
     help: str
     takes_several: bool = False  # whether several values may follow one flag
-    from_python: Callable[[Any], list[FlagValue]] | None = None  # for a keyword that is not text
+    # Converts the value of a Python keyword that is not text.
+    from_python: Callable[[Any], list[FlagValue]] | None = None
 
 
 class GroupKey(NamedTuple):
@@ -48,7 +50,7 @@ class BaseStep(Struct, frozen=True):
     """The base class of all steps. A subclass's tag and fields are its format in saved files."""
 
     flags: ClassVar[Mapping[str, Flag]] = {}
-    drops_rows: ClassVar[bool] = False  # whether it removes rows and leaves the others unchanged
+    drops_rows: ClassVar[bool] = False  # whether the step only removes rows, changing no others
 
     @property
     def group_key(self) -> GroupKey | None:

@@ -27,7 +27,7 @@ class JoinKey(Struct, frozen=True):
 
     column: str
     theirs: str
-    ids: IdRule | None = None  # if None, the app chooses from the values
+    ids: IdRule | None = None  # how the keys are compared; if None, the app chooses from the values
 
     def words(self) -> str:
         return self.column if self.column == self.theirs else f"{self.column} = {self.theirs}"
@@ -110,9 +110,11 @@ class Join(BaseStep, frozen=True, tag="join"):
     The step only names that table. `WorkingTables` holds its rows, and so does a project.
     """
 
-    table: str  # a path until the file has been read, and then the table's name
-    on: tuple[JoinKey, ...] = ()  # if empty, the app finds the keys from the values
-    columns: tuple[JoinedColumn, ...] = ()  # if empty, the app fills in all but the keys
+    table: str  # the joined table's path until it has been read, and then its name
+    # The keys to join on; if empty, the app finds them from the values.
+    on: tuple[JoinKey, ...] = ()
+    # The columns to add; if empty, the app adds all but the keys.
+    columns: tuple[JoinedColumn, ...] = ()
     # Unless None, the table is first summarised to one row for each key. If empty, the app fills
     # in the summaries that it suggests.
     summaries: tuple[Aggregate, ...] | None = None

@@ -59,8 +59,9 @@ class Summarise(BaseStep, frozen=True, tag="summarise"):
     """Makes one row for each value of the column `per`, like SQL's GROUP BY."""
 
     per: str
-    summaries: tuple[Aggregate, ...] = ()  # if empty, the app fills in the ones that it suggests
-    ids: IdRule | None = None  # when two ids are the same; if None, the app chooses from the values
+    # The summaries to compute. If empty, the app fills in the ones that it suggests.
+    summaries: tuple[Aggregate, ...] = ()
+    ids: IdRule | None = None  # how ids are compared; if None, the app chooses from the values
 
     flags: ClassVar[Mapping[str, Flag]] = {
         "--per": Flag(

@@ -23,7 +23,7 @@ from kmeans_core.tables.table import Table
 if TYPE_CHECKING:
     from kmeans_core.shape.lookup import Lookup
 
-# One file, several, or each by the name of the table that it stands for. A text may be NAME=FILE.
+# The files to join: one, several, or a mapping from table names to files. A text may be NAME=FILE.
 JoinedFiles = File | Sequence[File] | Mapping[str, File] | None
 
 

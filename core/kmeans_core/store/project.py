@@ -64,8 +64,9 @@ class Project:
     view: ViewState = field(default_factory=ViewState)
     names: tuple[GivenName, ...] = ()  # every name the user gave, even to clusters no longer shown
     earlier: Earlier | None = None  # the previous file and its clusters, after New data
-    lock: Lock | None = None  # of a locked recipe that has no `result`; it is not saved
-    joined: Mapping[str, Table] = field(default_factory=dict)  # beyond those that its runs hold
+    lock: Lock | None = None  # the clusters of a locked recipe that has no `result`; never saved
+    # The joined tables, other than those that the project's runs already hold.
+    joined: Mapping[str, Table] = field(default_factory=dict)
 
     @cached_property
     def working_tables(self) -> WorkingTables:
@@ -87,8 +88,9 @@ class _Index:
     names: list[str]
     view: ViewState
     earlier: StoredEarlier | None = None
-    notes: tuple[str, ...] = ()  # one for each of `names`
-    joined: dict[str, StoredTable] = field(default_factory=dict)  # by the name that steps use
+    notes: tuple[str, ...] = ()  # the user's note for each of `names`
+    # The joined tables, by the names that steps use.
+    joined: dict[str, StoredTable] = field(default_factory=dict)
 
 
 def save_project(project: Project, path: str | PathLike[str], progress: Progress = SILENT) -> None:
@@ -225,7 +227,8 @@ def _write_earlier(
     if earlier is None:
         return None
     if earlier.project and earlier.project.resolve() == path.resolve():
-        earlier = replace(earlier, project=None)  # this save overwrites that project
+        # This save overwrites the project that the earlier run came from.
+        earlier = replace(earlier, project=None)
     stored, cells = earlier_to_parts(earlier)
     container.write_archived_table(archive, _EARLIER, cells, progress)
     return stored
@@ -311,7 +314,8 @@ def _prepared_again(
     weights = row_weights(table, recipe)
     prepared = points_to_fit(model.preparation, table, left_out, weights, progress)
     if (noise := model.noise(prepared, progress)) is not None:
-        dropped = ~clustered[prepared.rows]  # all of these are noise, unless an edit left some out
+        # These rows are noise, unless an edit left some of them out.
+        dropped = ~clustered[prepared.rows]
         prepared = prepared.without(dropped & noise if model.part_map else dropped, NOISE)
     if model.part_map and (dropped := ~clustered[prepared.rows]).any():
         prepared = prepared.without(dropped, CLUSTER_LEFT_OUT)

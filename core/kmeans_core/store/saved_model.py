@@ -46,21 +46,24 @@ class ModelColumn:
     kind: Kind
     missing_values: tuple[str, ...]
     missing_ranges: tuple[tuple[float, float], ...]
-    numeric_codes: bool  # a category of numbers, in which "NA" is a gap and "1.0" equals "1"
+    numeric_codes: bool  # whether the column is a category of numbers: "NA" is a gap, "1.0" is "1"
     unit: str
     written_as: Writing
     spellings: Spellings
     header: str = ""  # the file's own heading, if it differs from `name` in its spaces
     duration: DurationForm = ""
-    typical: float | None = None  # the median size of its numbers, to infer a new file's unit
+    # The median size of the column's numbers, to infer a new file's unit.
+    typical: float | None = None
     order: tuple[str, ...] = ()  # ratings from low to high, which are read as 1, 2 and so on
     notation: Notation = ""
     last_short_year: int | None = None  # the latest year that a two-digit year can mean
     in_utc: bool = False
-    zone_offset: int | None = 0  # minutes ahead of UTC in the fitted cells; None if they differ
+    # The fitted times' offset from UTC in minutes; None if they differ.
+    zone_offset: int | None = 0
     # Answers such as "more than 4", with their values.
     open_ends: tuple[tuple[str, float], ...] = ()
-    usual_range: tuple[float, float] | None = None  # to warn when a new file's values lie outside
+    # The usual range of the fitted values, to warn when a new file's lie outside it.
+    usual_range: tuple[float, float] | None = None
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -164,7 +167,8 @@ def unit_of(style: Style) -> str:
 class JoinedSource:
     """Records how a joined table was read for the fit."""
 
-    inputs: tuple[ModelColumn, ...]  # its keys, and the columns that its summary reads
+    # The joined table's keys, and the columns that its summary reads.
+    inputs: tuple[ModelColumn, ...]
     added: tuple[ModelColumn, ...]  # the columns that the join adds, under their new names
     reading: ReadOptions
 
@@ -193,13 +197,13 @@ class SavedModel:
 
     model: Model
     method: str
-    columns: tuple[ModelColumn, ...]  # one for each step of the preparation
+    columns: tuple[ModelColumn, ...]  # a description of each clustered column
     reading: ReadOptions  # the fitted file's separator, decimal mark and order of dates
     far_distance: float
     label_column: str  # the name of the cluster column in an export of the fitted table
     shaping: Shaping = field(default_factory=Shaping)  # the steps that run before clustering
-    source_columns: tuple[ModelColumn, ...] = ()  # one for each of `shaping.fields`
-    joined: tuple[JoinedSource, ...] = ()  # one for each of `shaping.joins`
+    source_columns: tuple[ModelColumn, ...] = ()  # a description of each column that the steps read
+    joined: tuple[JoinedSource, ...] = ()  # a description of each table that the steps join
 
     @classmethod
     def of(cls, result: Result, progress: Progress = SILENT) -> Self:

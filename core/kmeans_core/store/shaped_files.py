@@ -26,7 +26,8 @@ from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, from_texts, to_numpy, whole
 from kmeans_core.tables.write import Added
 
-_FEWEST_UNMATCHED = 10  # fewer rows may all be new to a joined table
+# Fewer rows than this may all lack a match in a joined table just because they are new.
+_FEWEST_UNMATCHED = 10
 
 Labelled = tuple[Table, Added]
 Deliver = Callable[[Iterable[Labelled]], list[Notice]]  # writes labelled batches somewhere
@@ -82,7 +83,7 @@ class ShapedFile:
         self._lookups = lookups
         self._n_computed = sum(len(step.new_columns()) for step in saved.shaping.steps)
         self._passed = 0
-        # Notices on ids, minus their buttons: a model cannot change.
+        # Notices about ids, without their buttons, since a saved model cannot be changed.
         self._about_ids: list[Notice] = []
         self._left_out = Counter[str]()
 

@@ -27,7 +27,8 @@ class ViewState:
     page: str = "Explore"  # the title of the open page
     amount: str | None = None  # the column that the summary totals; None picks one, "" means none
     table_style: TableStyle = "plain"  # how the Summary page's table shows numbers
-    table_columns: tuple[str, ...] | None = None  # the columns of that table; None is the default
+    # The columns of the Summary page's table; None shows the default ones.
+    table_columns: tuple[str, ...] | None = None
     report_title: str = ""
     report_sections: tuple[str, ...] | None = None  # keys of the report's parts; None is all
 

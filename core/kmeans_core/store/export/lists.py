@@ -20,7 +20,7 @@ from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy, whole
 from kmeans_core.tables.values.cells import take
 from kmeans_core.tables.values.parse import Style
 
-NO_CLUSTER_NUMBER = 0  # stands for rows without a cluster; exported clusters count from 1
+NO_CLUSTER_NUMBER = 0  # the number exported for rows without a cluster; clusters count from 1
 _NAME_BYTES = 80  # most bytes of a cluster's name in a file name, which is limited to 255
 
 

@@ -51,11 +51,11 @@ class ExportOptions:
     rows: Ints | None = None
     only_cluster: Sequence[int] = ()  # numbers of the clusters to write, counted from 1
     keep_columns: Sequence[str] = ()
-    # A sheet for each cluster, or a file if the format has no sheets.
+    # Whether each cluster gets its own sheet, or its own file if the format has no sheets.
     split_by_cluster: bool = False
-    separate_files: bool = False  # a file for each cluster, even in a format that has sheets
-    label_source: bool = False  # write the file's own rows, not the table that the steps make
-    row_scores: bool = False  # adds each row's separation and second-nearest cluster
+    separate_files: bool = False  # whether each cluster gets a file, even in a format with sheets
+    label_source: bool = False  # whether to write the file's own rows, not those that steps make
+    row_scores: bool = False  # whether to add each row's separation and second-nearest cluster
     guard_formulas: bool = True
     overwrite_source: bool = False
     overwrite_lists: bool = False

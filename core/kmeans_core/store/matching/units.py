@@ -22,7 +22,7 @@ _FEWEST_VALUES, _NEAR = 10, 3.0
 
 class _Unit(NamedTuple):
     quantity: str
-    size: float  # in the quantity's base unit
+    size: float  # the unit's size, in the base unit of its quantity
     zero: float = 0.0
 
 

@@ -50,7 +50,7 @@ class _Parts:
 
 @dataclass(frozen=True)
 class _Model:
-    """Mirrors the JSON keys that all models share. Each method's labeller adds its own keys."""
+    """Mirrors the JSON keys that all models share. Each method adds its own keys."""
 
     method: str
     columns: list[dict[str, Any]]  # the fields of a `ModelColumn` and of its step together

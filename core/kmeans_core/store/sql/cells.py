@@ -262,7 +262,7 @@ class _Reader:
         return self._rewritten(_WITHOUT_GROUP_MARKS, signed, digits=digits)
 
     def _marks(self) -> list[str]:
-        """Return the missing marks that contain a digit. Other words become gaps anyway."""
+        """Return the codes for "missing" that contain a digit. Other words become gaps anyway."""
         marks = (mark.strip().lower() for mark in (*MISSING_WORDS, *self._column.missing_values))
         return [mark for mark in marks if any(letter.isdigit() for letter in mark)]
 
@@ -321,7 +321,7 @@ def _rounded_too(value: float) -> list[float]:
 
 
 def _marked_values(column: ModelColumn, reading: ReadOptions) -> list[float]:
-    """Return the values of the column's missing marks that are numbers or dates."""
+    """Return the column's codes for "missing" that are numbers or dates, as values."""
     marks = from_texts(column.missing_values)
     own, plain = (
         read_values(

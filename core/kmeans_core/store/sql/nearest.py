@@ -34,7 +34,7 @@ class PartsInSql:
         return part
 
     def _fitted_part(self) -> Node:
-        """Return the part that the labeller gives, before any split."""
+        """Return SQL for the row's cluster as it was fitted, before any split."""
         model, labeller, number = self._model, self._model.labeller, exp.Literal.number
         if not isinstance(labeller, NearestPatch):
             return self._nearest(labeller.centers, 0, model.anchors, model.prices)
@@ -74,7 +74,7 @@ class PartsInSql:
             [c.squared_difference(anchor[span], weights[span]) for c, span in self._columns]
         )
         if self._model.metric is None and np.array_equal(anchor, center) and (weights == 1).all():
-            return partial  # this equals the full distance when the row has no gaps
+            return partial  # without gaps, the distance over the known columns is the full distance
         return case([(self._has_gap, partial)], self._whole_cost(center))
 
     def _whole_cost(self, center: Floats) -> Node:

@@ -10,7 +10,8 @@ from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node
 
-_MOST_LEVELS = 3  # of nested CASE, which leaves room for other calls and the outer query
+# The deepest nesting of CASE allowed, which leaves room for other calls and the outer query.
+_MOST_LEVELS = 3
 
 
 def flatten_nesting(formula: Node, as_helper: Callable[[Node], Node]) -> Node:
@@ -21,7 +22,7 @@ def flatten_nesting(formula: Node, as_helper: Callable[[Node], Node]) -> Node:
     row.
     """
     levels: dict[int, int] = {}
-    for node in reversed(list(formula.walk())):  # children before their parents
+    for node in reversed(list(formula.walk())):  # visit children before their parents
         below = max((levels[id(child)] for child in node.iter_expressions()), default=0)
         levels[id(node)] = below + isinstance(node, exp.Case | exp.Coalesce | exp.Nullif)
         is_deep = isinstance(node, exp.Case | exp.Coalesce) and levels[id(node)] >= _MOST_LEVELS

@@ -23,7 +23,7 @@ from kmeans_core.store.sql.rows import RowInSql
 from kmeans_core.store.sql.stages import Stages
 from kmeans_core.store.sql.steps import shaped_tables
 
-_LINE_WIDTH = 200  # keeps most columns' terms on one line each
+_LINE_WIDTH = 200  # this width keeps most columns' terms on one line of SQL each
 
 
 def scoring_query(

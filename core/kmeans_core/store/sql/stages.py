@@ -13,7 +13,7 @@ from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, filled_in, quoted, text
 
 SOURCE = "source"
-_PREFIX = "km"  # starts the names that the query invents, to avoid the table's own
+_PREFIX = "km"  # names that the query invents start with this, to avoid the table's own
 _JOINED, JOIN_KEY = f"{_PREFIX}_joined", f"{_PREFIX}_join_key"
 
 
@@ -32,7 +32,9 @@ def cell(name: str) -> Node:
 @dataclass(frozen=True)
 class _Helper:
     value: Node
-    stage: int  # counted from 0, and one more than the latest stage that it reads
+    # The query stage that computes this column, from 0: one more than the latest stage that it
+    # reads.
+    stage: int
     reads: frozenset[str]  # the names of the helper columns that it uses
 
 

@@ -38,7 +38,8 @@ IdCodes = tuple[Ints, pa.Array]
 _WHOLE_NUMBER = r"^0*(\d+)(?:\.0*)?$"
 _FRACTION = r"^\d+\.\d*[1-9]"
 _EMAIL = r"^[^@\s]+@[^@\s]+\.[^@\s]+$"
-_CODE = r"^\S*(\d|\p{Ll}\p{Lu})\S*$"  # one word, with a digit or a capital after a small letter
+# Matches a code: one word with a digit, or with a capital after a small letter.
+_CODE = r"^\S*(\d|\p{Ll}\p{Lu})\S*$"
 MOST_CATEGORIES = 20  # a column with at most this many values lists types rather than individuals
 _EXACT_BELOW = 2**53  # from this size on, a float loses an id's last digits
 
@@ -142,7 +143,7 @@ def _loose_codes(column: Column, is_part: bool) -> IdCodes:
     # Compare the cells as text, so that an id such as C536 among numeric ones is not lost.
     codes, names = _as_category(column).levels()
     keys = level_keys(names).cast(pa.string())
-    if is_part:  # key numbers as numbers, to match batches that have only those
+    if is_part:  # Key numeric ids by their value, to match batches in which all ids are numbers.
         values = numbers_of(with_texts(column, names)) + 0.0
         is_exact = from_numpy(np.abs(values) < _EXACT_BELOW)
         keys = pc.if_else(is_exact, as_text(from_numpy(np.nan_to_num(values))), keys)

@@ -8,10 +8,10 @@ from kmeans_core.tables.options import IMPORT_OPTIONS, read_again
 
 MOST_TABLE_ROWS = 100_000_000
 COLUMNS = 20_000
-BYTES = 16 << 30  # total size of the cells, after decompression
+BYTES = 16 << 30  # the limit on the total size of a table's cells, after decompression
 ROW_BYTES = 16 << 20
-WORKBOOK_BYTES = 2 << 30  # after decompression
-WORKBOOK_CELLS = 100_000_000  # from A1 to the last cell in use
+WORKBOOK_BYTES = 2 << 30  # the limit on a workbook's size, after decompression
+WORKBOOK_CELLS = 100_000_000  # the limit on a sheet's cells, from A1 to the last one in use
 OFFERED_SAMPLE_ROWS = 1_000_000
 _SAMPLE_CELLS = 20_000_000
 _BYTES_A_CELL = 16  # memory for a cell's parsed number and its prepared value

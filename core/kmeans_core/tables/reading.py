@@ -112,7 +112,8 @@ class ReadPass:
         survey, options = self.survey, self.options
         left_out = [*self._left_out, *filter(None, [totals.description])]
         notices = [*self.source.notices, *([] if options.keep_all else left_out_notices(left_out))]
-        source = replace(self.source, notices=notices)  # a copy: this method may run twice
+        # Work on a copy of the source, since this method may run twice.
+        source = replace(self.source, notices=notices)
         places = list(range(survey.width))
         if source.headers is None:
             places, beside = columns_to_keep(

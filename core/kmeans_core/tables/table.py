@@ -36,7 +36,7 @@ _FIRST_ROWS = 5_000
 class Column:
     """Holds a column's cells, and parses them on first use. It is safe to share among threads."""
 
-    name: str  # unique in its table and never empty
+    name: str  # the column's name, unique in its table and never empty
     header: str  # the heading as the source wrote it
     cells: Cells = field(repr=False)
     style: Style
@@ -194,7 +194,8 @@ class Column:
     @memoize
     def _parsed(self, progress: Progress) -> Floats:
         if self._stores_its_numbers() and self.cells.num_chunks == 1:
-            return read_values(whole(self.cells), self.style)  # no copy, unless there are gaps
+            # This makes no copy of the cells, unless some are missing.
+            return read_values(whole(self.cells), self.style)
         numbers = np.empty(len(self.cells))
 
         def parse_window(rows: slice) -> None:
@@ -239,7 +240,8 @@ class Table:
     columns: tuple[Column, ...]
     name: str
     input: Input = field(default_factory=MemoryInput)  # where the rows came from
-    reading: ReadOptions = field(default_factory=ReadOptions)  # the options as detected
+    # The reading options as they were detected.
+    reading: ReadOptions = field(default_factory=ReadOptions)
     sheets: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
     source_rows: int | None = None  # for a sample, the number of rows in the whole file

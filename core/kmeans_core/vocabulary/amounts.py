@@ -2,7 +2,8 @@
 
 from kmeans_core.vocabulary.folding import folded_words
 
-# Money that was paid in or billed. A column of spending is preferred to these as the main amount.
+# Words for money that was paid in or billed. A column of spending is preferred to these as the main
+# amount.
 SETTLED = folded_words("payments, paid, charges, billed")
 MONEY = SETTLED | folded_words(
     "spend, spending, spent, revenue, revenues, sales, turnover, purchases, monetary, profit, "
@@ -10,13 +11,14 @@ MONEY = SETTLED | folded_words(
     "umsatz, ausgaben, betrag, gewinn, ventes, depenses, montant, ventas, gasto, gastos, importe, "
     "vendite, spesa, fatturato, importo, omzet, uitgaven, bedrag, vendas, receita, faturamento"
 )
-# These mean money only alone or beside a word of `DEALS`, since "Total cholesterol" is none.
+# These words mean money only alone or beside a word of `DEALS`: "Total cholesterol" is not money.
 SUMS = folded_words("amount, amt, total, sum, value, summe")
 DEALS = folded_words(
     "order, invoice, purchase, sale, transaction, trans, bill, gift, donation, claim, loan, "
     "payment, basket, contract, lifetime, customer, net, gross, usd, eur, gbp"
 )
-# With one of these, a column holds a level, a rate, a time or a count, and no money to add up.
+# A column whose name has one of these words holds a level, a rate, a time or a count, and no money
+# to add up.
 NOT_ADDITIVE = folded_words(
     "avg, average, mean, median, min, max, minimum, maximum, largest, smallest, first, latest, "
     "rate, ratio, share, pct, prc, percent, percentage, per, score, index, rank, rating, level, "

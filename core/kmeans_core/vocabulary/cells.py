@@ -15,15 +15,16 @@ MISSING_WORDS = (
     *("", "na", "n/a", "n.a.", "n.a", "n/d", "n.d.", "nd", "k.a.", "nan", "nat", "<na>", "null"),
     *("(null)", "\\n", "none", "nil", "missing", "unknown", "blank", "(blank)", "no data"),
     *("not available", "not applicable", "-", "--", "---", "–", "—", ".", "..", "...", "…", "?"),
-    ":",  # Eurostat's
+    ":",  # Eurostat writes this for a missing value
     *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!"),
     *("#calc!", "#nv", "#wert!", "#zahl!", "#bezug!", "#n/d", "#valeur!", "#¡valor!", "#error!"),
-    *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"),  # Stata's and SAS's
+    # Stata and SAS write .a to .z and ._ for missing values.
+    *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"),
 )
 # The words for a gap that only programs write. A person's "None" or "unknown" may be an answer.
 GAP_MARKS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "(null)", "\\n")
 
-# Answers, then what a spreadsheet writes for TRUE or FALSE in its own language.
+# The words for yes: people's answers, then what a spreadsheet writes for TRUE in its own language.
 YES_WORDS = _spellings(
     "yes y t ja oui sí sì sim tak да "
     "true wahr vrai verdadero verdadeiro vero waar prawda sant истина"
@@ -51,7 +52,8 @@ SHORT_SCALES = {
     **dict.fromkeys(("t", "tn", "trillion"), 1e12),
 }
 CREDIT_WORDS, DEBIT_WORDS = ("cr",), ("dr", "db")
-FLAG_LETTERS = "bcdefnprsuz"  # Eurostat's, such as p for provisional and e for estimated
+# Eurostat's flags on numbers, such as p for provisional and e for estimated.
+FLAG_LETTERS = "bcdefnprsuz"
 
 # What Orange, databases and data loggers write in rows of their own under a table's names.
 TYPE_WORDS = folded_words(

@@ -6,19 +6,20 @@ decides where the values fit more than one role: see `prepare/defaults/roles.py`
 
 from kmeans_core.vocabulary.folding import folded_words
 
-# The noun before the first of these is what a name is about: "Hours on site" holds hours.
+# In a column's name, the noun before the first preposition is the subject: "Hours on site" holds
+# hours.
 PREPOSITIONS = folded_words(
     "of, in, on, per, at, by, for, from, to, with, since, pro, im, von, seit, de, du, des, par, "
     "en, por, del, di, della, van, do, da"
 )
-# A name with one of these holds an amount, whatever else it says.
+# A column whose name has one of these words holds an amount, whatever else the name says.
 AMOUNTS = folded_words(
     "count, cnt, total, sum, amount, amt, qty, quantity, avg, mean, average, pct, percent, share, "
     "anzahl, summe, nombre, nb, montant, cantidad, quantita, aantal, quantidade"
 )
 
 IDS = folded_words("id, uid, uuid, guid, identifier, identifiant, mrn, ssn, matricule, matricola")
-# These may mark an id, but also a count, as in "Children (no.)" and "Number of visits".
+# In a column's name, these words may mark an id, but also a count, as in "Number of visits".
 NUMBERS = folded_words("key, no, nr, num, number, numero, nummer, nro, ref, serial, seq, номер")
 NUMBER_ENDINGS = ("nummer", "编号", "編號", "番号", "번호")
 NUMBERED_THINGS = folded_words(
@@ -35,12 +36,13 @@ CODES = folded_words(
     "code, codice, codigo, cod, код, zip, zipcode, postcode, plz, postleitzahl, fips, sku, ean, "
     "upc, gtin, isbn, iban, mcc, naics, sic, nace, isco, icd"
 )
-# Codes only where all values have the same four or more digits: "Mobile" may count visits.
+# These column names mean codes only if all values have the same length of four or more digits:
+# "Mobile" may count visits.
 LONG_CODES = folded_words(
     "cell, cep, cap, cp, fax, mobile, phone, pin, postal, tel, telefon, telefono, telephone"
 )
 
-# Kinds of group. Under such a name, a few small numbers are codes for the groups.
+# Words for kinds of group. In a column with such a name, a few small numbers are codes for groups.
 GROUPINGS = folded_words(
     "branch, brand, category, city, colour, color, country, county, department, dept, district, "
     "division, education, ethnicity, gender, group, industry, kind, language, occupation, "
@@ -102,7 +104,7 @@ DEMOGRAPHICS = folded_words(
     "istruzione, professione, regione, leeftijd, geslacht, inkomen, opleiding, beroep, regio, "
     "idade, renda, escolaridade, profissao, regiao"
 )
-# After "of", these keep a demographic a person's own: "Country of birth".
+# After "of", these words show that a column still describes the person: "Country of birth".
 OF_A_PERSON = folded_words("respondent, birth, origin, residence, household, head")
 
 # In a column's name or among its levels, these show that it holds parts of the world.

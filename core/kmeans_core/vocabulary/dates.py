@@ -16,7 +16,7 @@ _MONTH_NAMES = (
     "nov november novembre noviembre novembro",
     "dec december dez dezember déc décembre dic diciembre dicembre dezembro",
 )
-# In lower case, both with and without accents, since Arrow compares cells with them.
+# Month names in lower case, both with and without accents, since Arrow compares cells with them.
 MONTHS = {
     spelling: month
     for month, names in enumerate(_MONTH_NAMES, 1)

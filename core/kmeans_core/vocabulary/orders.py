@@ -40,7 +40,8 @@ TOTALS = folded_words(
     "amount, amt, total, subtotal, sales, revenue, spend, spent, paid, turnover, charge, charges,"
     "betrag, umsatz, summe, gesamtpreis, montant, importe, importo, valor, bedrag"
 )
-# Beside a quantity, price or total, these make it something other than what was paid for a row.
+# Beside "quantity", "price" or "total" in a column's name, these words mean that it is not what was
+# paid for the row.
 NOT_THE_SALE = folded_words(
     "tax, vat, discount, shipping, freight, refund, refunded, returned, cost, list, stock, rep,"
     "lifetime, average, avg, mwst, rabatt, tva, iva"

@@ -2,11 +2,12 @@
 
 from kmeans_core.vocabulary.folding import folded_words
 
-# As the last word of a header, such as "Patient" or "Billing address".
+# A header that ends in one of these words, such as "Patient" or "Billing address", refers to
+# people.
 PEOPLE = folded_words(
     "address, client, clienta, cliente, contact, customer, donor, email, mail, employee, id, kunde,"
     "kundin, member, naam, nom, nombre, nome, pacient, paciente, patient, patiente, patientin,"
     "paziente, person, phone, pt, student, user"
 )
-# As the end of that word, for "surname", "username" and "Nachname".
+# A header's last word also refers to people if it ends like this, as "surname" and "Nachname" do.
 NAME_ENDINGS = ("name",)

@@ -40,7 +40,7 @@ MILD_NEGATIONS = folded_words(
     "peu, pas tres, pas vraiment, poco, no muy, non molto, weinig, niet zo, niet erg, pouco"
 )
 NEGATIVE_PREFIXES = ("un", "in", "im", "ir", "dis", "des", "de", "on", "me")
-# Opposites that no prefix makes.
+# Negative answers that are not made by putting a prefix on a positive one.
 NEGATIVES = folded_words(
     "bad, poor, difficult, hard, worse, less, negative, oppose, opposed, false, sad, schlecht, "
     "schlechter, schwer, schwierig, negativ, lehne ab, mauvais, difficile, pire, moins, negatif, "
@@ -142,7 +142,7 @@ HOW_LARGE = _rungs(
     "xl, extra large, very large, huge",
     "xxl",
 )
-# The first scales are answers, and count as ratings. The second are bands, and count as categories.
+# Ordered scales in words. Answer scales count as ratings, and scales of bands as categories.
 ANSWER_LADDERS = (HOW_OFTEN, HOW_REGULARLY, HOW_GOOD, HOW_MUCH)
 SIZE_LADDERS = (HOW_HIGH, HOW_LARGE)
 

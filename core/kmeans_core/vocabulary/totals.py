@@ -18,5 +18,6 @@ SUM_WORDS = (
 SURE_WORDS = "total|summe|gesamt"
 SURE_ENDINGS = "total|ergebnis"
 STATISTIC_WORDS = "average|avg|mean|median|count|std|stdev|mittelwert|moyenne|promedio"
-EXTREME_WORDS = "(?:min|max)(?:imum)?"  # these are also people's names
+# Min and Max may label a statistic, but are also people's names.
+EXTREME_WORDS = "(?:min|max)(?:imum)?"
 NOTE_WORDS = "(?:foot)?notes?|sources?|quelle|fuente|generated|exported|printed|end of"

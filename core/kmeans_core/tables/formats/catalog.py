@@ -28,14 +28,14 @@ if TYPE_CHECKING:
 class Format:
     """Describes one file format: its extensions, its reader and any writer."""
 
-    title: str  # shown in file dialogs
+    title: str  # the format's name in file dialogs
     suffixes: tuple[str, ...]  # file extensions; an export uses the first
     read: Callable[[Opening], Source]
     write: Callable[[Iterable[Batch], Target], list[Notice]] | None = None
-    signatures: tuple[bytes, ...] = ()  # the bytes that its files begin with
+    signatures: tuple[bytes, ...] = ()  # the bytes that files of this format begin with
     trusts_suffix: bool = False  # accept a file by its extension, as some have no signature
     has_sheets: bool = False
-    has_labels: bool = False  # whether it stores value labels, as SPSS and Stata do
+    has_labels: bool = False  # whether the format stores value labels, as SPSS and Stata do
     # Given a count of rows and of columns, raises an error if the format cannot hold them.
     check_size: Callable[[int, int], None] = lambda rows, columns: None
 
@@ -103,7 +103,8 @@ CSV = Format(
     (".csv", ".txt", ".dat", ".psv", ".arff", ".gz"),
     _read_text,
     partial(_write_text, None),
-    signatures=(b"\x1f\x8b",),  # gzip; files with no signature are text too
+    # This is gzip's signature. Files with no signature are read as text too.
+    signatures=(b"\x1f\x8b",),
 )
 XLSX = Format(
     "Excel workbook",

@@ -31,7 +31,8 @@ _LEAST_MEMORY, _MEMORY_A_BYTE = 1 << 30, 50
 # A child process exits by itself after this many times its allowed time, in case its parent has
 # died.
 _ORPHAN_FACTOR = 100
-_IDLE_BYTES = 64 << 20  # a child that read more is not reused, to free its memory
+# A child process that has read more bytes than this is not reused, to free its memory.
+_IDLE_BYTES = 64 << 20
 
 
 class LibraryFailed(Exception):

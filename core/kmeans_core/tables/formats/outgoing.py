@@ -31,7 +31,7 @@ class Batch:
     table: Table
     added: Mapping[str, pa.Array]
     is_whole: bool  # whether this batch is the whole table
-    sheet: str = "Data"  # the name of its sheet, in a workbook
+    sheet: str = "Data"  # the name of the batch's sheet, in a workbook
 
     @property
     def headers(self) -> list[str]:

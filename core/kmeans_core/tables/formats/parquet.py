@@ -124,7 +124,8 @@ def _cells(column: pa.Array, field: pa.Field) -> pa.Array:
     about = field.metadata or {}
     if isinstance(column, pa.ExtensionArray) and column.type.extension_name == "pandas.period":
         column, frequency = column.storage, column.type.freq
-    elif about.get(b"ARROW:extension:name") == b"pandas.period":  # pandas is not loaded
+    # Without pandas loaded, a period column is known only by its metadata.
+    elif about.get(b"ARROW:extension:name") == b"pandas.period":
         frequency = json.loads(about[b"ARROW:extension:metadata"])["freq"]
     else:
         return storable(column)

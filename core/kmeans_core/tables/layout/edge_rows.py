@@ -33,8 +33,8 @@ class EdgeRows:
     texts: list[list[str]]
     filled: Mask
     numbers: Mask
-    dates: Mask  # dates and durations
-    words: Mask  # text that is not a number, a date or a word for "missing"
+    dates: Mask  # marks the cells that hold dates or durations
+    words: Mask  # marks the cells whose text is not a number, a date or a word for "missing"
 
     @classmethod
     def of(cls, grid: pa.Table) -> "EdgeRows":

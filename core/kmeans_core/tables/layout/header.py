@@ -16,7 +16,8 @@ _UNIT = re.compile(
     rf"\(.*\)|\[.*\]|(?:in )?(?:{CURRENCY}|{UNIT}|[sKVAN#]|count|units?|n|number|pcs|score|points)"
     r"|[\wµ°%$€£]{1,5}(?:/[\wµ²³^]{1,6})+|[kcm]?m\^?[23²³]"
 )
-_ALMOST_A_NUMBER = re.compile(r"\s*[<>≤≥]|\W*\d[\d.,]*\s?\w{0,2}\W*$")  # such as <5, 1.2K or 79.9 p
+# Matches a cell that is nearly a number, such as <5, 1.2K or 79.9 p.
+_ALMOST_A_NUMBER = re.compile(r"\s*[<>≤≥]|\W*\d[\d.,]*\s?\w{0,2}\W*$")
 _LONGEST_PREAMBLE = 15  # the most rows of data-like text above a header
 _MOST_COLUMNS_TESTED = 50
 _LONGEST_LABEL = 40  # characters; longer texts under the names are questions or descriptions
@@ -27,7 +28,7 @@ class Header:
     """Says which rows of a sheet name the columns, and where the data starts. Rows count from 0."""
 
     row: int | None
-    groups: tuple[int, ...]  # rows above it whose text is part of the names
+    groups: tuple[int, ...]  # the rows above the header whose text is part of the column names
     data_start: int
     texts: list[str]  # each column's name
 
@@ -193,7 +194,8 @@ class _Search:
         here, below = self.rows.amounts(row, columns), self.rows.amounts(row + 1, columns)
         steps = np.diff(here)
         if self.used[0] and not self.rows.filled[row, 0] and self.rows.filled[row + 1 :, 0].all():
-            return bool((steps > 0).all())  # an empty corner cell above row names
+            # Under an empty corner cell above row names, rising numbers are column names.
+            return bool((steps > 0).all())
         if not len(here) or not ((steps > 0).all() or (steps < 0).all()):
             return False
 
@@ -269,7 +271,7 @@ class _Search:
         for column in np.flatnonzero(self.words[row] | self.values[row]):
             letters = _letters(texts[row][column])
             if len(letters) < 2 or (self.values[row, column] and self.rows.dates[row, column]):
-                return False  # a number, perhaps with a letter as in 79.9 p or 361K
+                return False  # the cell is a number, perhaps with a letter as in 79.9 p or 361K
             if any(_letters(below[column]) == letters for below in texts[row + 2 :]):
                 return False
             wordings.append(re.sub(r"^[\W\d]+", "", texts[row][column]))

@@ -18,11 +18,12 @@ _DIGITS_ALONE = 3.5  # digits that must match without such a hint: 1 in 3,000 by
 _DIGITS_OF_A_SERIES = 8.0
 _ALIKE = 0.8  # a subtotal should match in this share of the digits that another does
 _GROUPS_IN_A_TOTAL = 200
-_HIGHER_TOTALS = 2  # totals in a row after a subtotal, such as a region's and the grand total
+# The most totals that may follow a subtotal directly, such as a region's and the grand total.
+_HIGHER_TOTALS = 2
 
 
 class _Group(NamedTuple):
-    length: int  # rows in the group, including its total
+    length: int  # the number of rows in the group, including its total
     digits: float
 
 
@@ -65,7 +66,8 @@ class Amounts:
                 digits = self._digits(claimed[open_], sums, parts > 1)
                 most = (agree & (parts > 1)).sum(axis=1) > half[open_]
                 is_sum[open_] = most | (digits >= _DIGITS_IN_A_SERIES)
-                is_copy[open_] |= agree.sum(axis=1) > half[open_]  # a group of one row
+                # The subtotal of a group of one row is a copy of that row.
+                is_copy[open_] |= agree.sum(axis=1) > half[open_]
             if is_sum.all() or (reach == len(rows) > 3 and is_sum.mean() < 0.5):
                 break
         return rows[is_sum | is_copy] if is_sum.mean() >= 0.5 else rows[:0]

@@ -32,7 +32,8 @@ from kmeans_core.vocabulary.totals import (
     SURE_WORDS,
 )
 
-_MENTIONS_TOTAL = rf"(?i)(^|\s)({SUM_WORDS})($|[\s:])"  # as in "North Total" and "Total for 2024"
+# Matches a label that mentions a total, such as "North Total" or "Total for 2024".
+_MENTIONS_TOTAL = rf"(?i)(^|\s)({SUM_WORDS})($|[\s:])"
 _NEVER_DATA = rf"(?i)^[^\pL\d]*({SUBTOTAL_WORDS})[^\pL\d]*$"
 _LIKELY_TOTAL = rf"(?i)^\W*({SURE_WORDS})\W*$|\s({SURE_ENDINGS})\s*$"
 _STARTS_WITH_TOTAL = re.compile(rf"(?i)(?:{SUM_WORDS})\b")
@@ -43,7 +44,7 @@ _STATISTIC = re.compile(rf"(?i)(?:{STATISTIC_WORDS}|(?P<extreme>{EXTREME_WORDS})
 _LABEL_COLUMNS, _AMOUNT_COLUMNS, _EDGE_COLUMNS = 3, 24, 60
 # Rows that a single total must add up: if it has an ordinary name, and if it has none.
 _FEWEST_PARTS, _FEWEST_PARTS_UNNAMED = 5, 3
-_LARGEST_AMOUNT = 1e200  # so that sums stay finite
+_LARGEST_AMOUNT = 1e200  # larger amounts could make sums overflow
 
 
 class Totals(NamedTuple):
@@ -55,7 +56,7 @@ class _Ledger(NamedTuple):
     """Holds some rows' amounts, and whether each row has a label such as "Total"."""
 
     rows: Ints  # row numbers; -1 marks an entry that is the sum of many rows
-    amounts: Floats  # shape (rows, columns), with 0 for a missing value
+    amounts: Floats  # each row's amounts, with 0 for a missing value; shape (rows, columns)
     labelled: Mask
     never_data: Mask
 

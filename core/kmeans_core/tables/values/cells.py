@@ -28,7 +28,8 @@ from kmeans_core.tables.values.arrow_buffers import (
 
 Cells: TypeAlias = pa.ChunkedArray  # one column's cells
 MIXED = pa.struct([("cell_text", pa.string()), ("cell_type", pa.int8())])
-WINDOW_ROWS = 65_536  # rows handled at a time: fits the CPU cache, and keeps Cancel quick
+# The rows handled at a time: few enough to fit the CPU cache and keep Cancel quick.
+WINDOW_ROWS = 65_536
 _WINDOW_BYTES = 16 << 20
 _STRING_BYTES = 1 << 28
 _PLAINER_TYPES = {
@@ -236,7 +237,8 @@ def _spelled(cells: pa.Array) -> pa.Array:
         return _as_text_by_python(cells)
     try:
         texts = cells.cast(pa.string())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # such as bytes that are not UTF-8
+    # The cast fails on some cells, such as bytes that are not UTF-8.
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return _as_text_by_python(cells)
     if pa.types.is_boolean(kind):
         return pc.ascii_upper(texts)

@@ -26,8 +26,10 @@ _DATE = (
     r"(?:(?:t|,?\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
     r"\s?(?P<half>[ap]m)?\s?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?)?\s*$"
 )
-_UNSPACED = r"^\s*(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|\b)"  # SAS's 15JAN2020:10:20:00
-DAY_AND_MONTH = r"(^|\s)\d\d?[-/.] ?\d\d?[-/.] ?\d\d"  # day and month as numbers, in either order
+# Matches a date without separators, such as SAS's 15JAN2020:10:20:00.
+_UNSPACED = r"^\s*(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|\b)"
+# Matches a date whose day and month are numbers, in either order.
+DAY_AND_MONTH = r"(^|\s)\d\d?[-/.] ?\d\d?[-/.] ?\d\d"
 LAST_SHORT_YEAR = 2049  # by default, the year 49 is 2049 and 50 is 1950
 TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _TICKS_A_DAY = {unit: SECONDS_PER_DAY * ticks for unit, ticks in TICKS_A_SECOND.items()}

@@ -35,7 +35,7 @@ from kmeans_core.vocabulary.cells import NO_WORDS, YES_WORDS
 _CODE = r"^([A-Za-z]+-?\d{3,}|\d{3,}[A-Z]{1,2})$"  # an id such as C536379 or 85123A
 _LIKE_MONEY = r"^([A-Za-zÀ-я]{1,3} |\W{1,2})?\d{1,3}([ ,.']?\d{3})*[.,]\d\d ?\D{0,4}$"
 _SERIAL_DAYS = 20_000, 55_000  # spreadsheet day numbers for the years 1954 to 2050
-_MOST_CATEGORY_VALUES = 200  # in a sample
+_MOST_CATEGORY_VALUES = 200  # the most different values that a category may show in a sample
 _EXACT_DIGITS = 15  # digits of a whole number that a float and a spreadsheet keep
 
 
@@ -43,7 +43,7 @@ _EXACT_DIGITS = 15  # digits of a whole number that a float and a spreadsheet ke
 class ReadingVotes:
     """Counts a column's cells for each of two readings, such as decimal point or comma."""
 
-    first: int = 0  # cells that can be read only the first way
+    first: int = 0  # the number of cells that can be read only the first way
     second: int = 0
     doubtful: str = ""  # a cell that reads both ways, with different results
     leaning: bool | None = None  # the likelier reading, if no single cell decides
@@ -68,7 +68,7 @@ class Surveyed(Protocol):
 
 
 class ColumnSample:
-    """Guesses a column's kind and notation from a sample of its non-missing cells."""
+    """Guesses a column's kind, and how its values are written, from a sample of its cells."""
 
     def __init__(self, column: Surveyed) -> None:
         self._column = column

@@ -29,7 +29,8 @@ _FLAG = rf" [{FLAG_LETTERS}]{{1,3}}| ?(?:[*†‡]+|[¹²³⁴⁵⁶⁷⁸⁹]\)
 _SIDES = rf"\s?(?i:({'|'.join(CREDIT_WORDS + DEBIT_WORDS)}))\.?"
 _SCALES = rf"\s?(?i:({'|'.join(SHORT_SCALES)}))\.?"
 _MONEY = rf"(?:\s?{CURRENCY})?"
-# Each pattern captures the end of the number, the ending such as K or CR, and any text after it.
+# For each way of writing amounts, a pattern that captures the end of the number, the ending such as
+# K or CR, and any text after it.
 _PATTERNS = {
     "short": rf"(\d){_SCALES}({_MONEY})\s*$",
     "credits": rf"(\d{_MONEY}){_SIDES}()\s*$",
@@ -79,14 +80,14 @@ def find_notation(texts: pa.Array, n_cells: int) -> Notation:
         if not len(marked):
             continue
         still = ~_are_numbers(split_endings(texts, notation)[0], n_cells)
-        # Count the endings that this notation cannot read. Next to 12A and 12C, for example, 12B is
-        # a code and not billions.
+        # Count the endings that this way of writing amounts cannot explain. Next to 12A and 12C,
+        # for example, 12B is a code and not billions.
         unexplained = int(
             matches_pattern(texts.filter(from_numpy(still)), r"^\d+ ?\pL{1,3}$").sum()
         )
         gained = unread - int(still.sum())
         if notation == "debits" and len(marked) < n_cells:
-            gained = len(marked)  # CR among plain amounts is a sign, never a unit
+            gained = len(marked)  # CR (credit) among plain amounts is a sign, never a unit
         if gained <= 10 * unexplained or (notation == "short" and not _are_short(marked, n_cells)):
             continue
         only_credits = not matches_pattern(marked, f"(?i){'|'.join(DEBIT_WORDS)}").any()

@@ -23,7 +23,8 @@ CURRENCY = (
     r"(?:[A-Z]{0,2}\$|[£¥¢€₹₽₩₺₪₫₴₦₱฿￥円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|Ft|lei|Rp\.?"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY)"
 )
-# Rand or ringgit, but only with cents: "R 101" is probably a room.
+# Matches R or RM, for rand or ringgit, but only before an amount with cents: "R 101" is probably a
+# room.
 _LETTERS = r"RM?(?= ?[\d ,]+[.,]\d\d\b)"
 UNIT = (
     r"(?:[%‰]|°[CF]?|[kmµμn]?g|[kcmµμn]m|m|[mdc]?[lL]|lbs?|oz|ft|in|mi|km/h|mph|m/s|[kMG]?Wh?"
@@ -62,7 +63,8 @@ _GRAMMARS = {decimal: _grammar(decimal) for decimal in OTHER_MARK}
 class Numeral(NamedTuple):
     """Holds the parts of a written number, such as its sign, currency and digits."""
 
-    digits: str  # with marks and exponent; empty for the accounting zero "$ -"
+    # The number's digits with separators and exponent; empty for the accounting zero "$ -".
+    digits: str
     start: int  # the index of the first digit in the cell
     negative: bool
     group_mark: str

@@ -23,17 +23,18 @@ class Variable:
     """Holds the metadata that a file stores about one column."""
 
     name: str
-    type: str  # "string", "double", "float", "int8" and so on
-    display: str  # its display format, such as DATE11 or %td
+    type: str  # the variable's storage type: "string", "double", "float", "int8" and so on
+    display: str  # the variable's display format, such as DATE11 or %td
     description: str
     labels: dict[Any, str]  # the label of each code
     missing: list[tuple[Any, Any]]  # ranges of codes that are declared missing
-    measure: str = "unknown"  # or SPSS's "nominal", "ordinal" or "scale"
-    width: int = 0  # in bytes
+    # SPSS's level of measurement: "nominal", "ordinal", "scale" or "unknown".
+    measure: str = "unknown"
+    width: int = 0  # the variable's storage width, in bytes
 
 
 class NumberColumn(NamedTuple):
-    values: np.ndarray  # NaN where missing; short floats may stay float32
+    values: np.ndarray  # the column's numbers, NaN where missing; short floats may stay float32
     # For Stata's and SAS's missing values .a to .z, each row's letter as a byte, or 0 if it has
     # none.
     letters: np.ndarray | None = None

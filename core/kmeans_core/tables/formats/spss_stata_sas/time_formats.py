@@ -17,7 +17,8 @@ from kmeans_core.tables.values.durations import DurationForm
 
 SPSS_1970 = 141_428 * SECONDS_PER_DAY  # SPSS counts seconds from 14 October 1582
 DAYS_1960 = 3_653  # days from 1960, where Stata and SAS count from, to 1970
-# Seconds, about three years. A larger value in a time format is really a date and time.
+# The longest duration in seconds, about three years. A larger value in a time format is really a
+# date and time.
 _LONGEST_TIME = 1e8
 # The months that began after a leap second, from the IERS list. Stata's %tC counts them.
 _LEAP_MONTHS = (
@@ -33,7 +34,7 @@ class TimeFormat:
     # Converts stored numbers to seconds (since 1970, for dates).
     seconds: Callable[[Floats], Floats]
     duration: DurationForm = "h:mm:ss"
-    elapsed: bool = False  # whether it always means a duration, never a time of day
+    elapsed: bool = False  # whether the format always means a duration, never a time of day
 
     def cells(self, values: Floats) -> pa.Array:
         """Return the stored numbers as dates or durations, null outside the years 1 to 9999."""

@@ -41,9 +41,10 @@ _RESERVED = {
 _NAME_BYTES = {"SPSS": 64, "Stata": 32}
 _DESCRIPTION_BYTES = {"SPSS": 255, "Stata": 80}
 _LABEL_BYTES = {"SPSS": 120, "Stata": 32_000}
-_MISSING_CODES = 3  # the most that SPSS allows; a range counts as two
+_MISSING_CODES = 3  # the most codes for "missing" that SPSS allows; a range counts as two
 _SPSS_TEXT_BYTES, _MISSING_TEXT_BYTES = 32_767, 8
-_FIRST_OFF_SCALE_CODE = 91  # for answers such as "Don't know", as surveys code them
+# Answers such as "Don't know" get codes from this one on, as in surveys.
+_FIRST_OFF_SCALE_CODE = 91
 _WEIGHT_INDEX = slice(76, 80)  # the header bytes that name the weight (PSPP, "System File Format")
 _AS_CSV = Fix("Export as CSV", "action", {"name": "export-csv"})
 _BYTES_A_CELL = 40  # memory for one cell as a Python object in pyreadstat
@@ -230,7 +231,8 @@ def _numbers(column: Column, progress: Progress) -> Floats | None:
     style = column.style
     is_coded = style.otherwise_numbers and bool(style.labels)
     has_numbers = style.kind in ("number", "date") or is_number_type(column.cells.type)
-    has_numbers |= pa.types.is_duration(column.cells.type)  # including times of day
+    # Durations are written as numbers. Times of day are stored as durations too.
+    has_numbers |= pa.types.is_duration(column.cells.type)
     if style.loose or style.notation or style.open_ends or not (has_numbers or is_coded):
         return None
     if style.kind != "date":

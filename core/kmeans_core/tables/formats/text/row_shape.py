@@ -9,7 +9,8 @@ from itertools import islice
 
 from kmeans_core.vocabulary.cells import MISSING_WORDS
 
-_HEAD_BYTES = 100_000  # below the csv module's limit on a cell's length
+# The bytes examined at the start of a file, kept below the csv module's limit on a cell's length.
+_HEAD_BYTES = 100_000
 _LINES = 200
 _NUMBER = re.compile(r"\W*\d[\d\W]*")  # matches a number, date, time or price
 _ENOUGH_LINES = 4  # fewer lines may look like rows by chance

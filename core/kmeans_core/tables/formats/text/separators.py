@@ -9,8 +9,9 @@ from kmeans_core.tables.values.numerals import numeral
 
 _LINES = 100
 _CELLS_A_LINE = 50
-_BY_PREFERENCE = "\t;|,"  # the comma is last, since it is most often part of a cell
-_LONGEST = 120_000  # the csv module refuses longer cells
+# Separators in order of preference. The comma is last, since it is most often part of a cell.
+_BY_PREFERENCE = "\t;|,"
+_LONGEST = 120_000  # the csv module refuses cells that are longer than this
 
 
 def find_separator(head: str) -> str:

@@ -43,7 +43,7 @@ class SheetFormatting:
     rows: Ints = field(default_factory=_none)
     columns: Ints = field(default_factory=_none)
     styles: Ints = field(default_factory=_none)  # each cell's index in `codes`, or `TEXT`
-    codes: Sequence[str] = ()  # number formats
+    codes: Sequence[str] = ()  # the sheet's number formats
     hidden_rows: Ints = field(default_factory=_none)
     merges: Sequence[tuple[int, int, int]] = ()  # merged cells: column, first row, last row
     # Formulas whose results the file did not save, by (row, column).

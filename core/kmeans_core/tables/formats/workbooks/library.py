@@ -30,7 +30,8 @@ def open_book(path: Path) -> dict[str, bool] | None:
             with path.open("rb") as file:
                 _open.book = calamine.load_workbook(file)  # detect the format from the content
         except calamine.CalamineError:
-            _open.book = calamine.load_workbook(path)  # reports a password only when given a path
+            # Calamine reports that a password is needed only when it is given a path.
+            _open.book = calamine.load_workbook(path)
     except calamine.PasswordError:
         return None
     except calamine.CalamineError:

@@ -42,7 +42,7 @@ def xls_records(
             cells += _CELL.unpack_from(data, at)
         elif kind in _TEXT_CELLS:
             cells += (*_HEAD.unpack_from(data, at), -1)
-        elif kind == _MULRK:  # adjacent numbers, each a style and a 4-byte value
+        elif kind == _MULRK:  # this record holds adjacent numbers, each a style and a 4-byte value
             size, row, first = _CELL.unpack_from(data, at - 2)
             for column, style in enumerate(
                 unpack_from("<" + "H4x" * (size // 6 - 1), data, at + 4)

@@ -31,7 +31,8 @@ class Recovery(QObject):
         super().__init__(document)
         self._document, self._shelf = document, shelf
         self._locks: dict[Path, QLockFile] = {}
-        self._backups: dict[ShelfLayout, Path] = {}  # the backups that this window has written
+        # The backup files that this window has written, by sheet and column names.
+        self._backups: dict[ShelfLayout, Path] = {}
         self._offers: list[Path] = []  # backups left by a crash, not yet restored or discarded
         self._restored: list[Path] = []
         self._timer = QTimer(self, singleShot=True, interval=QUIET_MS)

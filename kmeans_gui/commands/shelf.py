@@ -13,8 +13,8 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.document.sources import Loaded
 from kmeans_gui.document.state import State
 
-# The key of a set-up: the sheet and its column names. Settings refer to columns by name, so reading
-# a sheet with another header row needs a separate set-up.
+# The key under which a sheet's settings are remembered: its name and its column names. Settings
+# refer to columns by name, so reading a sheet with another header row needs a separate entry.
 ShelfLayout = tuple[str | None, tuple[str, ...]]
 
 
@@ -40,7 +40,7 @@ class SetUp:
     # The table is kept only if names, pins or set-aside rows refer to its rows, as it can be large.
     table: Table | None
     earlier: Earlier | None
-    joined: Mapping[str, Table]  # the tables that its steps and pinned runs join
+    joined: Mapping[str, Table]  # the tables that the steps and pinned runs join
 
     @classmethod
     def of(cls, document: Document) -> "SetUp":
@@ -61,7 +61,7 @@ class SetUp:
         )
 
     def apply_to(self, loaded: Loaded) -> tuple[Loaded, bool]:
-        """Return `loaded` with the parts of this set-up that suit it, and whether all parts did."""
+        """Return `loaded` with those remembered settings that suit it, and whether all did."""
         state, fresh = self.state, loaded.project
         if self.table and same_rows(self.table, fresh.table):
             project = Project(fresh.table, state.recipe, None, state.pinned, self.view, state.names)

@@ -71,7 +71,8 @@ class ClusterMenu(QMenu):
             entry.setEnabled(document.editable and has_others)
         split.setEnabled(document.editable and result.sizes[cluster] > 1)
         colors.setEnabled(document.editable)
-        # Disabled during a fit, which could renumber the clusters while the user types.
+        # Renaming and notes are disabled during a fit, which could renumber the clusters while the
+        # user types.
         for entry in (renaming, note):
             entry.setEnabled(not document.fitting)
         document.result_changed.connect(self._close_if_outdated)

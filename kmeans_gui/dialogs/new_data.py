@@ -15,7 +15,9 @@ _ID_TIP = "A column that names the same customer or item in both files, such as 
 
 
 class NewDataDialog(Dialog):
-    sheet_chosen = Signal(str)  # the dialog closes, and the receiver opens a new one for this sheet
+    # Emitted when the user picks another sheet. The dialog closes, and the receiver opens a new
+    # one.
+    sheet_chosen = Signal(str)
 
     def __init__(
         self,

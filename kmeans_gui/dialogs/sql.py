@@ -30,8 +30,8 @@ class SqlDialog(Dialog):
     def __init__(self, parent: QWidget, jobs: Jobs, result: Result) -> None:
         super().__init__(parent, "Score in a database")
         self._jobs, self._result = jobs, result
-        # Copy uses this and not the editor's text, because the editor turns no-break spaces into
-        # spaces.
+        # Copy uses this query and not the editor's text, because the editor turns no-break spaces
+        # into spaces.
         self._query = ""
         self.table = QLineEdit(stem_of(result.table.name))
         self.table.setAccessibleName("Table")

@@ -45,16 +45,19 @@ _FOUND_AGAIN = "This change unlocks the clusters, and they are found again. Undo
 class Document(QObject):
     """Holds the open work on the GUI thread. A failed or cancelled job leaves it as it was."""
 
-    about_to_open = Signal()  # a table has been read; the last moment to make panels for it
-    opened = Signal()  # there is a new working table, from a file or from a change of steps
+    # Emitted when a table has been read: the last moment to make panels for it.
+    about_to_open = Signal()
+    opened = Signal()  # emitted for a new working table, from a file or a change of steps
     reshaping_changed = Signal()
-    edited = Signal()  # the state changed
-    result_changed = Signal()  # also after a failed fit, so views drop its partial labels
-    modified_changed = Signal()  # `modified`, or the unsaved work itself, may have changed
+    edited = Signal()  # emitted when anything that Undo covers has changed
+    # Emitted for a new result, and also after a failed fit, so that views drop its partial labels.
+    result_changed = Signal()
+    modified_changed = Signal()  # emitted when the unsaved work may have changed
     page_changed = Signal()
-    other_side_chosen = Signal()  # what to compare with
-    view_requested = Signal(str)  # the title of a tab
-    fix_requested = Signal(object, object)  # a Fix that needs the window, and its Input or None
+    other_side_chosen = Signal()  # emitted when the user picks what to compare the run with
+    view_requested = Signal(str)  # carries the title of the tab to open
+    # Carries a Fix that only the window can apply, and its Input or None.
+    fix_requested = Signal(object, object)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -65,11 +68,11 @@ class Document(QObject):
         self.fitter = Fitter(self, self.jobs, self.messages, self.history)
         self.focus = Focus(self)
         self.undo_stack = self.history.undo_stack
-        self.input: Input | None = None  # of the table, for reading it again
+        self.input: Input | None = None  # where the table came from, for reading it again
         self.project_path: Path | None = None
         self.earlier: Earlier | None = None  # the file before this one, after New data
         self.view = self._saved_view = ViewState()
-        self._was_saved = False  # unlike the state's `is_finished`, it outlasts Undo
+        self._was_saved = False  # whether the work was ever saved; Undo does not reset this
         self._when_settled: list[Callable[[], None]] = []
         self.jobs.refused.connect(lambda error: self.messages.tell_error("event", error))
         self.undo_stack.cleanChanged.connect(self.modified_changed)
@@ -146,7 +149,7 @@ class Document(QObject):
         return self.history.last_entered, self.view.authored
 
     def mark_saved(self, view: ViewState) -> None:
-        """Note that a project now holds the present state, with `view`."""
+        """Note that a project now holds the present work, with `view`."""
         self._saved_view, self._was_saved = view, True
         self.undo_stack.setClean()
         self.modified_changed.emit()
@@ -176,7 +179,7 @@ class Document(QObject):
             joined=self.reshaper.tables.joined,
         )
 
-    # Opening
+    # Opening a table or a project.
 
     def adopt(self, input: Input, project: Project, baseline: Baseline) -> None:
         """Replace all that is open with `project`, and cluster it if it has no current result."""
@@ -220,10 +223,10 @@ class Document(QObject):
         self.focus.selection_changed.emit()
         self.reshaping_changed.emit()
 
-    # Editing
+    # Editing the settings and the clusters.
 
     def edit(self, text: str, **changes: Any) -> None:
-        """Change fields of the state, in one step of Undo that `text` names."""
+        """Change the settings or the clusters' names, in one step of Undo that `text` names."""
         before = self.state
         if changes.keys() == {"recipe"} and changes["recipe"] == before.recipe:
             return
@@ -290,9 +293,10 @@ class Document(QObject):
             self.edit(text, names=names, looks=looks if self.editable else None)
 
     def _push(self, text: str, state: State) -> None:
-        """Enter `state`, and say so if that ends a lock which the user did not open."""
+        """Add a step of Undo, and tell the user if it unlocks the clusters as a side effect."""
         was_locked, lapses = self.recipe.kept_from, bool(state.lapsed)
-        if state.recipe.kept_from and not state.holds_lock:  # a step took a clustered column away
+        # The clusters cannot stay locked if a step has removed a clustered column.
+        if state.recipe.kept_from and not state.holds_lock:
             state, lapses = replace(state, recipe=replace(state.recipe, kept_from="")), True
         self.history.push(text, state)
         if was_locked and lapses:
@@ -301,7 +305,8 @@ class Document(QObject):
     def _follow_state(self, left: State) -> None:
         state = self.state
         self.messages.tell("event")
-        if state.baseline.advice is not left.baseline.advice:  # each working table has its own
+        # Each working table has its own advice on columns, so new advice means a new table.
+        if state.baseline.advice is not left.baseline.advice:
             self.jobs.cancel_lanes("view")
             self._take_table_of(state.recipe)
             self._announce_table()
@@ -320,7 +325,7 @@ class Document(QObject):
         is_shown = result and not self.fitter.running and differs_by_written_k(result, state.recipe)
         return bool(has_new_looks and is_shown)
 
-    # Running, and waiting for a run
+    # Running a fit, and waiting for it.
 
     def refit(self) -> None:
         if self.reshaper.tables and self.working is not None:

@@ -40,23 +40,28 @@ def differs_by_written_k(result: Result, recipe: Recipe) -> bool:
 
 
 class Fitter(QObject):
-    """Fits the present state's recipe, and writes Auto's choices and the looks into it."""
+    """Fits the current recipe, and records Auto's choices and the clusters' names and colours."""
 
     space_changed = Signal()
-    frame_arrived = Signal(object)  # labels of the table's rows, from an unfinished fit
-    auto_chose = Signal()  # the recipe has taken Auto's settings
-    accepted = Signal(int)  # a new result has this many clusters; the panels hear of it next
-    ended = Signal()  # with a new result, or with the earlier one still on screen
+    frame_arrived = Signal(object)  # carries the rows' labels from an unfinished fit
+    auto_chose = Signal()  # emitted once the recipe has taken Auto's settings
+    # Carries a new result's number of clusters, just before the panels are told of the result.
+    accepted = Signal(int)
+    ended = Signal()  # emitted when a fit ends, whether or not it gave a new result
 
     def __init__(self, parent: QObject, jobs: Jobs, messages: Messages, history: History) -> None:
         super().__init__(parent)
         self._jobs, self._messages, self._history = jobs, messages, history
-        self.space: Space | None = None  # of the running fit, or else of the result
+        # The axes on which the map draws the rows: the running fit's, or else the result's.
+        self.space: Space | None = None
         self.result: Result | None = None
         self.findings: Findings | None = None
-        self._clusterer: Clusterer | None = None  # cached, so a new k reuses the points
-        self._left: Result | None = None  # the result that left the screen with its working table
-        self._reported = WeakSet[State]()  # steps of Undo whose losses the user has been told
+        # The last clusterer is kept, so that a new k reuses its prepared rows.
+        self._clusterer: Clusterer | None = None
+        # The last result shown before the working table was replaced.
+        self._left: Result | None = None
+        # The steps of Undo for which the user has already been told of lost edits.
+        self._reported = WeakSet[State]()
         jobs.ticked.connect(self._draw_frame)
 
     @property
@@ -69,7 +74,7 @@ class Fitter(QObject):
         self.result = self.findings = self.space = self._clusterer = None
 
     def start(self, tables: WorkingTables, working: Working, earlier: Earlier | None) -> None:
-        """Run the present state's recipe. `earlier` is the previous file, after New data."""
+        """Run the current recipe. `earlier` is the previous file, after New data."""
         source = tables.source
         state, kept, table = self._history.state, self._clusterer, working.table
         shown, is_on_screen = self.result or self._left, self.result is not None
@@ -132,14 +137,14 @@ class Fitter(QObject):
         self._end()
 
     def show(self, result: Result) -> None:
-        """Put `result` on screen, under the present state's looks if it is that state's result."""
+        """Put `result` on screen, with the current names and colours if it is the current run."""
         state = self._history.state
         is_own = result.recipe == state.recipe
         self.result = result.with_looks(state.looks) if state.looks and is_own else result
         theme.use_cluster_colors(self.result.colors)
 
     def restyle(self) -> None:
-        """Show the result again after the state's names, notes or colours changed without a run."""
+        """Show the result again after names, notes or colours changed without a run."""
         assert self.result is not None
         state, result = self._history.state, self.result
         if differs_by_written_k(result, state.recipe):
@@ -161,7 +166,7 @@ class Fitter(QObject):
         self.auto_chose.emit()
 
     def _take_numbers(self, result: Result) -> None:
-        """Show the result, and write its numbers, edits and looks into the state."""
+        """Show the result, and record its clusters' numbers, edits, names and colours."""
         before, state, self._left = self.result or self._left, self._history.state, None
         self.show(result)
         shown = self.result

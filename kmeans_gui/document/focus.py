@@ -12,16 +12,17 @@ NO_SELECTION = np.empty(0, np.intp)
 
 class Focus(QObject):
     selection_changed = Signal()
-    rows_requested = Signal(object, str)  # table rows to list, and what they are
+    rows_requested = Signal(object, str)  # carries table rows to list, and their description
     cluster_chosen = Signal()
     comparison_changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.selection: Ints = NO_SELECTION
-        self.listing: Listing | None = None  # while the table of rows shows only some rows
-        self.cluster = 0  # the one being explained
-        self.comparison: tuple[Comparison, str] | None = None  # with the other run's title
+        self.listing: Listing | None = None  # the filter on the table of rows; None shows all
+        self.cluster = 0  # the cluster that is being explained
+        # The current comparison of two runs, and the other run's title.
+        self.comparison: tuple[Comparison, str] | None = None
         self._selected_in_comparison = False
         self._k = 0
 
@@ -51,6 +52,7 @@ class Focus(QObject):
     def follow_result(self, k: int) -> None:
         """Drop what referred to the previous result. The new one has `k` clusters."""
         self._k, self.cluster = k, min(self.cluster, k - 1)
-        if self._selected_in_comparison:  # those rows were a cell of the earlier run
+        # The selected rows came from a cell of the previous run's comparison.
+        if self._selected_in_comparison:
             self.clear_selection()
         self.comparison = None

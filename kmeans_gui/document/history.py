@@ -1,4 +1,4 @@
-"""Holds the present state, and the steps of Undo that lead to it."""
+"""Holds the document's current settings, and the steps of Undo that lead to them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,27 +15,29 @@ UNDO_STEPS = 200
 
 
 class History(QObject):
-    entered = Signal(object)  # by an edit, Undo or Redo; it carries the state that was left
+    # Emitted after an edit, Undo or Redo. It carries the settings that were in force before.
+    entered = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.undo_stack = QUndoStack(self, undoLimit=UNDO_STEPS)
         self.state = State(Recipe(()))
-        self.last_entered = self.state  # unlike `state`, it stays the same through `amend`
+        # The settings as the last edit, Undo or Redo left them. `amend` does not change this.
+        self.last_entered = self.state
         self._amended = WeakKeyDictionary[State, State]()
 
     def restart(self, state: State) -> None:
-        """Begin at `state`, with nothing to undo."""
+        """Start the history afresh from these settings, with nothing to undo."""
         self.state = self.last_entered = state
         self.undo_stack.clear()
-        self.undo_stack.setClean()  # clearing an empty stack leaves it as it was
+        self.undo_stack.setClean()  # clearing an empty stack does not mark it as clean
 
     def push(self, text: str, state: State) -> None:
-        """Go to `state` in one step of Undo, which `text` names."""
+        """Change to these settings in one step of Undo, which `text` names."""
         self.undo_stack.push(_UndoStep(text, self._enter, self.last_entered, state))
 
     def amend(self, **changes: Any) -> None:
-        """Change the present state without a new step of Undo, to record what a run found."""
+        """Change the current settings without a new step of Undo, to record what a run found."""
         self.state = self._amended[self.last_entered] = replace(self.state, **changes)
 
     def _enter(self, state: State) -> None:

@@ -14,10 +14,12 @@ from kmeans_core.base.wording import shortened
 
 _Answer = TypeVar("_Answer")
 
-# Each lane has threads of its own, so that a slow score never holds up a fit, nor a fit an export.
+# Each kind of job (lane) has its own threads, so that a slow score never holds up a fit, nor a fit
+# an export.
 Lane = Literal["file", "fit", "score", "view", "backup"]
 _THREADS: dict[Lane, int] = {"file": 1, "fit": 2, "score": 1, "view": 2, "backup": 1}
-_ANNOUNCED: tuple[Lane, ...] = ("file", "fit", "score")  # the status bar shows the first busy one
+# The status bar shows the first of these kinds of job that is running.
+_ANNOUNCED: tuple[Lane, ...] = ("file", "fit", "score")
 _TICK_MS = 40
 # The least time between two pictures of an unfinished fit. Drawing holds the GIL, and slows it.
 _FRAME_SECONDS = 0.25
@@ -33,7 +35,7 @@ class Job(Progress):
         self.fraction: float | None = None
         self.cancelled = False
         self.wants_frames = False
-        self.frame: Ints | None = None  # the latest only
+        self.frame: Ints | None = None  # the latest labels of an unfinished fit
         self._next_frame_at = 0.0
         self._send = send
 
@@ -61,8 +63,8 @@ class Job(Progress):
 class Jobs(QObject):
     """Starts and cancels jobs from the GUI thread. A job cancels any older one of its name."""
 
-    ticked = Signal()  # often while any job runs, and once when the last has ended
-    refused = Signal(object)  # a UserError that its job did not deal with
+    ticked = Signal()  # emitted often while any job runs, and once when the last has ended
+    refused = Signal(object)  # carries a UserError that its job did not handle
     _sent = Signal(object)
 
     def __init__(self, parent: QObject) -> None:

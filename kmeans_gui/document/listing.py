@@ -15,7 +15,9 @@ BORDERLINE = -2
 class Listing:
     """Names a fixed set of rows, or a cluster, whose rows may change with each run."""
 
-    wanted: int | Ints  # a cluster, -1 for the rows left out, `BORDERLINE`, or the rows themselves
+    # The rows to list: a cluster, -1 for the rows left out, `BORDERLINE`, or the row numbers
+    # themselves.
+    wanted: int | Ints
 
     def holds(self, n_rows: int, result: Result | None) -> Mask:
         if isinstance(self.wanted, np.ndarray):

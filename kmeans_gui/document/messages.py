@@ -21,7 +21,8 @@ _ABOUT_THE_APP: tuple[Topic, ...] = ("recovery", "backup")
 class Message:
     notice: Notice
     level: MessageLevel = "info"
-    input: Input | None = None  # what its fixes would read again, if not the open table
+    # The file that the message's buttons would read again, if it is not the open one.
+    input: Input | None = None
 
 
 class Messages(QObject):

@@ -31,7 +31,7 @@ _UNPINNED = Notice(
 
 
 class Reshaper(QObject):
-    """Makes the working table for new steps, and only then enters the state that has them."""
+    """Runs new steps to make their table, and only then makes them the document's steps."""
 
     started = Signal()
     failed = Signal()
@@ -66,7 +66,7 @@ class Reshaper(QObject):
         self.working = self.tables.get(recipe)
 
     def same_table(self, recipe: Recipe) -> bool:
-        """Return whether `recipe` has the same working table as the present state."""
+        """Return whether `recipe` gives the same working table as the current settings."""
         tables = self.tables
         return tables is None or tables.key(recipe) == tables.key(self._history.state.recipe)
 
@@ -90,12 +90,13 @@ class Reshaper(QObject):
 
         def done(found: StepChange) -> None:
             state = self._history.state
-            if earlier is None and state.recipe != began.recipe:  # it was edited meanwhile
+            # The user edited the settings while the steps ran.
+            if earlier is None and state.recipe != began.recipe:
                 rest = {name: value for name, value in changes.items() if name != "looks"}
                 self.reshape(text, began.replay_on(state.recipe, wanted), **rest)
                 return
             tables.put(found.recipe, found.working)
-            was_stale = state.names is not began.names  # a cluster was renamed meanwhile
+            was_stale = state.names is not began.names  # a cluster was renamed while the steps ran
             fresh = {name: v for name, v in changes.items() if not (was_stale and name == "looks")}
             self._push(text, replace(state, **fresh).after(found))
             if state.pinned and not self._history.state.pinned:

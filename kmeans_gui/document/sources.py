@@ -39,13 +39,14 @@ def project_file(input: Input) -> Path | None:
 @dataclass(frozen=True, eq=False)
 class Loaded:
     input: Input
-    stamps: dict[Path, Stamp | None]  # of its files, when they were read
+    stamps: dict[Path, Stamp | None]  # identifies the version of each file that was read
     project: Project
     baseline: Baseline
 
 
 def load_input(input: Input, progress: Progress) -> Loaded:
-    stamps = stamps_of(input)  # before reading, so that no change is missed
+    # Note the files' versions before reading, so that no change is missed.
+    stamps = stamps_of(input)
     if path := project_file(input):
         project = load_project(path, progress)
         baseline = Baseline.of(project.working_tables.get(project.recipe, progress), progress)

@@ -24,11 +24,13 @@ class State:
     baseline: Baseline = field(default_factory=Baseline)
     # The name, note and colour of each cluster. None until a run has worked them out.
     looks: tuple[Look, ...] | None = None
-    renumbers: bool = False  # the next run is to take its numbers and edits from the last one
-    is_finished: bool = False  # the user has named, edited or saved clusters, so Auto holds still
+    renumbers: bool = False  # whether the next run takes its numbers and edits from the last one
+    # Whether the user has named, edited or saved clusters, after which Auto changes nothing.
+    is_finished: bool = False
     past: tuple[PastRun, ...] = ()  # the fits so far, with the latest last
     lock: Lock | None = None  # the clusters of a locked recipe
-    # The locked recipe and looks that a change of settings ended. Changing back restores them.
+    # The recipe, names and colours of locked clusters that a change of settings unlocked. Changing
+    # back restores them.
     lapsed: tuple[Recipe, tuple[Look, ...] | None] | None = None
 
     def with_numbering(self, earlier: "State", *, has_looks: bool) -> "State":
@@ -51,11 +53,11 @@ class State:
         return colors[0] != colors[1]
 
     def with_cluster_work(self) -> "State":
-        """Return the state without the past runs that would undo the user's new work."""
+        """Return a copy without the past runs that would undo the user's new work."""
         return replace(self, past=after_cluster_work(self.past), lapsed=None)
 
     def finished(self, shown: Result | None) -> "State":
-        """Return the state with Auto's choices as the user's own. `shown` gives Auto's k."""
+        """Return a copy with Auto's choices as the user's own. `shown` gives Auto's k."""
         recipe, past = self.recipe, self.past
         if shown:
             recipe = shown.with_k_written(recipe)
@@ -76,7 +78,7 @@ class State:
         return bool(self.recipe.kept_from and self.lock and self.lock.keeps(self.recipe))
 
     def with_lock_checked(self, earlier: "State") -> "State":
-        """Return the state unlocked if its lock cannot keep it, or locked again if it can again."""
+        """Return a copy, locked or unlocked according to whether the settings suit the lock."""
         if self.lock and self.holds_lock:
             same = earlier.holds_lock and self.recipe.edits == earlier.recipe.edits
             looks = self.looks or (earlier.looks if same else None)
@@ -94,14 +96,16 @@ class State:
                 group_keys(earlier.recipe.steps) != group_keys(old.steps)
                 and recipe.steps == old.steps
             ):
-                recipe = old  # the settings in between were made for another kind of row
+                # The settings made in between were for another kind of row, so restore the earlier
+                # ones.
+                recipe = old
             again = replace(self, recipe=recipe, looks=looks, renumbers=False, lapsed=None)
             if again.holds_lock:
                 return again.with_lock_checked(again)
         return replace(self, recipe=unlocked(self.recipe))
 
     def after(self, reshaped: StepChange) -> "State":
-        """Return the state for the working table that a change of steps made."""
+        """Return a copy that suits the working table that a change of steps made."""
         recipe = reshaped.recipe
         stays_locked = replace(self, recipe=recipe).holds_lock
         return replace(
@@ -120,7 +124,7 @@ class State:
         return tuple(given for given in names if len(given.rows))
 
     def replay_on(self, later: Recipe, wanted: Recipe) -> Recipe:
-        """Return `later` with the changes that `wanted` makes to this state's steps and columns."""
+        """Return `later` with the changes that `wanted` makes to the present steps and columns."""
         changed = {c.name: c for c in wanted.columns if c != self.recipe.choice(c.name)}
         columns = tuple(changed.get(choice.name, choice) for choice in later.columns)
         return replace(

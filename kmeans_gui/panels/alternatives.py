@@ -32,11 +32,11 @@ class AlternativesPanel(Panel):
         super().__init__(document)
         self.setProperty("card", True)
         self.tools.hide()
-        self._origin = Recipe(())  # of the result that the cards were found for
+        self._origin = Recipe(())  # the recipe of the result that the cards were found for
         self._origin_k: int | None = (
             None  # that result's k, which naming a cluster writes into the recipe
         )
-        self._is_complete = False  # whether that search ran to its end
+        self._is_complete = False  # whether the search for alternatives ran to its end
         self.cards = [AlternativeCard() for _ in range(MOST_SHOWN)]
         for card in self.cards:
             card.clicked.connect(partial(self._take, card))
@@ -47,7 +47,7 @@ class AlternativesPanel(Panel):
         layout = column(heading, *self.cards, margin=6, spacing=3)
         self.setLayout(layout)
         self.setFixedHeight(self.sizeHint().height())
-        layout.addWidget(self.note, 1)  # it takes the place of the cards while there are none
+        layout.addWidget(self.note, 1)  # the note takes the place of the cards while there are none
         layout.addStretch()
         self.reset()
         document.edited.connect(self._mark_card_in_use)
@@ -116,7 +116,8 @@ class AlternativesPanel(Panel):
         if card.alternative:
             goes_back = _gives(self.document.recipe, card.alternative)
             recipe = self._origin if goes_back else card.alternative.recipe
-            # With looks given, the recipe runs as it is and takes no edits from earlier results.
+            # Passing names and colours makes the recipe run as it is, without edits from earlier
+            # results.
             self.document.edit("Other grouping", recipe=recipe, looks=None)
 
 

@@ -46,7 +46,8 @@ class _Run:
     steps: Iterator[LloydStep]
     axes: tuple[Axis, Axis]
     step: LloydStep | None = None
-    trail: list[Floats] = field(default_factory=list)  # the centres' map positions at each step
+    # The centres' positions on the map at each step.
+    trail: list[Floats] = field(default_factory=list)
     costs: list[float] = field(default_factory=list)
 
 

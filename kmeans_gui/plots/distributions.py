@@ -31,7 +31,7 @@ class Distribution:
     inside: Floats  # the cluster's bar heights; `overall` has those of all rows
     overall: Floats
     edges: Floats  # the bins' edges, scaled to run from 0 to 1
-    marks: tuple[str, ...]  # axis labels: a category's levels, or numbers from low to high
+    marks: tuple[str, ...]  # the axis labels: a category's levels, or numbers from low to high
     is_category: bool
 
 

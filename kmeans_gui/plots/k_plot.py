@@ -22,7 +22,7 @@ _SCORES = {
 _HIGH = (
     78  # percent; the word "suggested" goes below a point that is higher, or it would be cut off
 )
-_STEEP = 12  # percent, from one k to the next
+_STEEP = 12  # a fall of this many percent from one k to the next is steep
 _LINES_FOR_TWO_PLOTS = 14  # the least height, in lines of text, at which both plots can be read
 
 
@@ -95,7 +95,7 @@ class KPlot(Figure):
                 -0.3 if value > _HIGH and not self._is_bic else 1.1,
             )
             if beside[1] < 0 and values.get(k + 1, value) < value - _STEEP:
-                beside = 0.65, -0.8  # the curve would run through it
+                beside = 0.65, -0.8  # move the label aside, or the curve would run through it
             self._hint.setAnchor((0.5, 1.5) if self._is_bic and 1 < k < last else beside)
             self._hint.setPos(k, value)
         legend = self._draw_scores()

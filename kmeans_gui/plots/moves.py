@@ -15,13 +15,13 @@ from kmeans_gui.plots.bands import band
 from kmeans_gui.plots.drawing import LEFT, RIGHT, Drawing
 from kmeans_gui.widgets.controls import draw_chip
 
-# Pixels: a bar's width, the gap between bars, and a cluster's chip.
+# Sizes in pixels: a bar's width, the gap between bars, and a cluster's numbered circle.
 _BAR, _GAP, _CHIP = 10.0, 6.0, 16.0
 _OPACITY_STAYED, _OPACITY_MOVED = 0.16, 0.62
 
 
 class MovesDrawing(Drawing):
-    band_chosen = Signal(int, int)  # the earlier and the current cluster, as in `Moves`
+    band_chosen = Signal(int, int)  # carries the clicked band's earlier and current cluster
 
     def __init__(self) -> None:
         super().__init__("Who moved")
@@ -53,7 +53,7 @@ class MovesDrawing(Drawing):
                 self._bands.append((band(left, right, max(height, 0.8)), start, end))
                 tops[0][start] += height
                 tops[1][end] += height
-        # Draw the bands of movers last, on top.
+        # Draw the bands of rows that changed cluster last, so that they lie on top.
         self._bands.sort(key=lambda band: not stays[band[1:]])
         for path, start, end in self._bands:
             color = QColor(theme.cluster_color(start))

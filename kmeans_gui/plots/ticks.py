@@ -126,6 +126,6 @@ class UnitAxis(pg.AxisItem):
         )
         shown = "<br>".join(map(text.literal, elided))
         if shown != self._title_shown:
-            # Set this first: `setLabel` resizes the axis, which calls this method again.
+            # Store the title first: `setLabel` resizes the axis, which calls this method again.
             self._title_shown = shown
             self.setLabel(shown, **self.labelStyle)

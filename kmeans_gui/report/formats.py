@@ -27,8 +27,9 @@ class ReportFormat:
     title: str
     suffix: str
     write: Callable[[Report, Pictures], bytes]
-    picture_size: tuple[int, int] | None  # in pixels; None for a format that takes no pictures
-    lacks: tuple[str, ...] = ()  # the keys in `PARTS` of the sections that it cannot hold
+    # The size of pictures in pixels; None for a format that takes no pictures.
+    picture_size: tuple[int, int] | None
+    lacks: tuple[str, ...] = ()  # the keys in `PARTS` of the sections that the format cannot hold
     table_lines: int | None = None  # a limit on the profile table's lines, as for slides
 
 

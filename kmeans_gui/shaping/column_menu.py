@@ -69,7 +69,7 @@ class ColumnMenu(QMenu):
         result, rows = document.result, document.focus.selection
         if result is None or not document.editable or result.k < 2:
             return
-        document.result_changed.connect(self.close)  # the numbers may be others then
+        document.result_changed.connect(self.close)  # a new result may renumber the clusters
         clusters = self.addMenu(f"Move {these} to")
         for cluster, name in enumerate(result.names):
             move = partial(document.move_rows, rows, cluster)
@@ -197,7 +197,7 @@ def _as_one_series(names: Sequence[str], recipe: Recipe) -> Recipe:
 
 
 def _with_readings(table: Table, recipe: Recipe, names: Sequence[str]) -> Table:
-    """Return the table with the recipe's readings applied to these columns, where possible."""
+    """Return the table with these columns read as the recipe says, where possible."""
     read = {}
     for name in names:
         with suppress(UserError):

@@ -32,8 +32,9 @@ _JOB = "filter values"
 class _Facts:
     """A column's value counts, range and histogram, computed on a worker for the dialog."""
 
-    counts: dict[TickKey, str]  # each value's rows; empty where there are too many values to tick
-    ends: tuple[str, str] | None = None  # the lowest and the highest, as one would type them
+    # Each value's number of rows as text; empty if there are too many values to tick.
+    counts: dict[TickKey, str]
+    ends: tuple[str, str] | None = None  # the lowest and highest values, as one would type them
     bars: Bars | None = None
 
     @classmethod

@@ -39,7 +39,7 @@ _CASE_TIP = "Count ids such as ab12 and AB12 as one."
 class TableToJoin:
     """What the dialog starts from."""
 
-    name: str  # by which steps refer to the table
+    name: str  # the name by which steps refer to the table
     table: Table
     choices: Sequence[Sequence[JoinKey]]  # the likeliest keys, and any that fit nearly as well
     reopen: Callable[[Input], None]  # opens the dialog anew for another file or sheet
@@ -84,7 +84,7 @@ class JoinDialog(StepDialog):
         self.their_names = [each.name for each in table.columns]
         self.key_lines: list[_KeyLine] = []
         self.summary_lines: list[_SummaryLine] = []
-        self._ignores_case: bool | None = None  # None until the user chooses
+        self._ignores_case: bool | None = None  # whether keys match in any case; None until chosen
 
         sheets = {sheet: sheet for sheet in table.sheets}
         self.sheet = Choice("Sheet", self._choose_sheet, sheets, width=14)
@@ -102,7 +102,7 @@ class JoinDialog(StepDialog):
         match = row(label("Match the rows by", "heading"), STRETCH, self.ignore_case, self.add_key)
 
         self.summarise = QCheckBox("Summarise it first, to one row for each key")
-        self.summarise.hide()  # until a key repeats
+        self.summarise.hide()  # summarising is offered only once a key repeats
         self.columns = TickList("columns")
         self._summaries = column(spacing=4)
         self.add_summary = tool_button("Add a summary", self._add_blank_summary, role="link")

@@ -17,7 +17,7 @@ _MOST_BARS, _SAMPLE = 50, 50_000
 class Bars:
     """A histogram. `lows` and `highs` are the smallest and largest values in each bar."""
 
-    places: Floats  # of the bars' left edges, from 0 to 1
+    places: Floats  # the positions of the bars' left edges, from 0 to 1
     width: float
     heights: Floats
     lows: Floats
@@ -28,7 +28,7 @@ class Bars:
         """Bin the numbers. The outer 1% join the end bars, so that outliers squash nothing."""
         known = numbers[~np.isnan(numbers)]
         values = np.sort(known[sample_rows(len(known), _SAMPLE)])
-        # Halved, to avoid overflow.
+        # Halve the values, so that their difference cannot overflow.
         low, high = np.quantile(values, [0.01, 0.99], method="nearest") / 2
         span = high - low
         if (values % 1).any():
@@ -43,7 +43,8 @@ class Bars:
 
 
 class RangeBars(QWidget):
-    dragged = Signal(object, object)  # the lowest and the highest value, or None for no limit
+    # Carries the dragged range's lowest and highest value, each None for no limit.
+    dragged = Signal(object, object)
 
     def __init__(self) -> None:
         super().__init__()

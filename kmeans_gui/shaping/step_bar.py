@@ -1,4 +1,4 @@
-"""The bar that shows each step as a chip, and the buttons that add a step."""
+"""The bar that shows each step as a small button, and the buttons that add a step."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,7 +16,7 @@ from kmeans_gui.shaping.step_editor import StepEditor
 from kmeans_gui.widgets.controls import boxed, column, label, row, scrolled, tool_button
 from kmeans_gui.widgets.flow import FlowLayout
 
-_MOST_LINES = 3.5  # lines of chips; the half line shows that the bar scrolls
+_MOST_LINES = 3.5  # The bar shows this many lines of steps. The half line hints that it scrolls.
 _TIPS = {
     "Filter": "Keep only some rows.",
     "Column": "Compute a column from others.",
@@ -46,7 +46,8 @@ class StepBar(QFrame):
         super().__init__()
         self._document, self._editor = document, StepEditor(self, document)
         self.chips: list[Chip] = []
-        self._labels = document.recipe.short_labels  # those that the chips show
+        # The short column labels that the bar now shows.
+        self._labels = document.recipe.short_labels
         self._flow = FlowLayout(spacing=4)
         self._trail = boxed(self._flow)
         self._trail.setAccessibleName("Steps")

@@ -59,7 +59,7 @@ class StepDialog(Dialog):
         self.outcome = label(wrap=True)
         self.outcome.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.preview = _PreviewTable()
-        self._checked: tuple[Step, ...] | None = None  # the whole list, once it is known to work
+        self._checked: tuple[Step, ...] | None = None  # All the steps, once they are known to work.
         self._accept_when_checked = False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._check)

@@ -196,7 +196,7 @@ class SummariseDialog(StepDialog):
             self.lines.append(line)
             self._list.addWidget(line)
         self._follow()
-        if show_last:  # once the new lines have been laid out
+        if show_last:  # scroll to the last line once the new lines have been laid out
             bar = self._scroller.verticalScrollBar()
             QTimer.singleShot(30, bar, lambda: bar.setValue(bar.maximum()))
 

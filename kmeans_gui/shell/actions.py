@@ -21,7 +21,7 @@ from kmeans_gui.dialogs.help import HelpWindow, show_about
 from kmeans_gui.document.document import Document
 from kmeans_gui.shell.menus import Action, DynamicMenu, Entry, RadioMenu, Spacer
 
-if TYPE_CHECKING:  # importing it at run time would load pyqtgraph and slow start-up
+if TYPE_CHECKING:  # importing Pages at run time would load pyqtgraph and slow start-up
     from kmeans_gui.shell.pages import Pages
     from kmeans_gui.shell.workspace import Workspace
 

@@ -34,7 +34,7 @@ def set_up_process(application: QApplication) -> None:
     application.setApplicationName("kmeans-studio")
     application.setDesktopFileName("kmeans-studio")
     application.setStyle("Fusion")
-    # Spin boxes then use a decimal point, like the rest of the window.
+    # With the C locale, spin boxes use a decimal point like the rest of the window.
     QLocale.setDefault(QLocale.c())
     sys.setswitchinterval(_SWITCH_SECONDS)
     # Garbage is collected on a timer, because Qt objects must not be destroyed on a worker.
@@ -113,6 +113,6 @@ class Application(QApplication):
         if file:
             self.controller.open_file(file)
         _ = self.controller.workspace
-        # Load it now, or NumPy would load it during the first sort of a table.
+        # Load numpy.ma now, or NumPy would load it during the first sort of a table.
         import_module("numpy.ma")
         gc.freeze()  # exempt the long-lived objects loaded so far from garbage collection

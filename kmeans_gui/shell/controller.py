@@ -27,7 +27,7 @@ from kmeans_gui.shell.menus import Menus
 from kmeans_gui.widgets.file_dialogs import ask
 from kmeans_gui.widgets.status import Status
 
-if TYPE_CHECKING:  # importing it at run time would load pyqtgraph and slow start-up
+if TYPE_CHECKING:  # importing Pages at run time would load pyqtgraph and slow start-up
     from kmeans_gui.shell.pages import Pages
     from kmeans_gui.shell.workspace import Workspace
 

@@ -25,7 +25,7 @@ class MainWindow(QMainWindow):
     """The window's frame, which only signals the user's requests. A `Controller` acts on them."""
 
     browse_requested = Signal()
-    open_requested = Signal(object)  # carries a Path
+    open_requested = Signal(object)  # carries the Path of the file to open
     closing = Signal(object)  # carries the QCloseEvent; ignore that to keep the window open
 
     def __init__(self) -> None:
@@ -57,8 +57,8 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         if path := dropped_file(event.mimeData()):
-            # Open it after the drop ends, or a question about unsaved work would freeze the file
-            # manager.
+            # Open the file after the drop ends, or a question about unsaved work would freeze the
+            # file manager.
             QTimer.singleShot(0, self, partial(self.open_file, path))
 
     def event(self, event: QEvent) -> bool:

@@ -41,7 +41,7 @@ class Action:
     key: QKeySequence.StandardKey | str = ""
     needs: Need = "nothing"
     icon: str = ""
-    asks: bool = False  # whether it opens a dialog, and so has "…" after its name
+    asks: bool = False  # whether the action opens a dialog, and so has "…" after its name
     role: QAction.MenuRole = QAction.MenuRole.NoRole  # macOS moves Quit and About by their roles
 
 
@@ -80,13 +80,13 @@ class Menus(QObject):
         super().__init__(window)
         self._document = document
         self._needs: dict[QAction, Need] = {}
-        self.actions: dict[str, QAction] = {}  # keyed by name, such as "Export"
+        self.actions: dict[str, QAction] = {}  # the actions by name, such as "Export"
         for title, menu in window.menus.items():
             for entry in entries[title]:
                 self._add(menu, entry)
         self._view_menu = window.menus["View"]
         self._switch_row = row(margin=2, spacing=2)
-        self.page_buttons: dict[str, QToolButton] = {}  # keyed by page title
+        self.page_buttons: dict[str, QToolButton] = {}  # the page buttons by page title
         self.tool_bar = window.addToolBar("Tools")
         self._fill_tool_bar(tools)
         for signal in (document.edited, document.result_changed):

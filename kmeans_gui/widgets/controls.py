@@ -258,7 +258,7 @@ def rule() -> QWidget:
 
 
 def draw_chip(painter: QPainter, box: QRectF, number: int, color: int | None) -> None:
-    """Draw a cluster's chip: a round badge with `number + 1`, in the colour of cluster `color`."""
+    """Draw a cluster's round badge, showing `number + 1`, in the colour of cluster `color`."""
     fill = theme.cluster_color(color)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)

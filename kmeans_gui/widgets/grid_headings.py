@@ -1,4 +1,4 @@
-"""Draws a grid's column headings. A cluster's has its numbered chip, name and a coloured line."""
+"""Draws a grid's column headings. A cluster's has its number, name and a coloured line."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,8 @@ from kmeans_gui.base import theme
 from kmeans_gui.widgets.controls import draw_chip
 
 HEADING_CHIP_SIZE = 18
-# Pixels; the first line is indented to make room for the chip.
+# Sizes in pixels. A heading's first line is indented to make room for the cluster's numbered
+# circle.
 _INDENT, _MARGIN = HEADING_CHIP_SIZE + 5, 5
 
 
@@ -79,7 +80,7 @@ class Headings(QHeaderView):
         painter.setFont(self.font())
         painter.setPen(QColor(colors.text if is_cluster else colors.muted))
         step = metrics.lineSpacing()
-        # Cluster names are top-aligned, so that their chips line up. Other headings are
+        # Cluster names are top-aligned, so that their numbers line up. Other headings are
         # bottom-aligned.
         top = room.bottom() - step * (self.lines if is_cluster else 1)
         for place, words in enumerate(lines):

@@ -161,7 +161,7 @@ class GridView(QTableView):
     Its columns stretch to fill the width, or scroll if it is too small.
     """
 
-    cell_chosen = Signal(int, int)  # (row, column), on a click or Enter
+    cell_chosen = Signal(int, int)  # carries the row and column, on a click or Enter
     laid_out = Signal()
 
     def __init__(

@@ -87,7 +87,8 @@ class RuleList(QListWidget):
         self.rules: list[list[tuple[str, str]]] = []
         self.setItemDelegate(_Entry(self))
         self.setResizeMode(QListView.ResizeMode.Adjust)
-        self.setWordWrap(True)  # makes the view ask for the heights again when its width changes
+        # Word wrap makes the view ask for the rows' heights again when its width changes.
+        self.setWordWrap(True)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 

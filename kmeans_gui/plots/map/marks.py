@@ -12,7 +12,7 @@ from kmeans_gui.plots.map.cloud import Overlay
 from kmeans_gui.widgets.controls import draw_chip
 
 GLIDE_MS = 260
-# Pixels: the diameter of a cluster's numbered chip, and of the ring around it.
+# The diameters in pixels of a cluster's numbered circle, and of the ring around it.
 _CHIP, _BADGE = 20, 24
 _MOST_BADGES_MOVED, _PUSHES = 60, 40
 
@@ -37,7 +37,7 @@ def ellipses(x: Floats, y: Floats, labels: Ints, k: int) -> list[Floats]:
 
 def spread_badges(centers: Floats, room: QRectF) -> Floats:
     """Return positions in `room` for the centres' badges, pushed apart so that none overlap."""
-    if len(centers) > _MOST_BADGES_MOVED:  # too many to keep apart
+    if len(centers) > _MOST_BADGES_MOVED:  # there are too many centres to keep their numbers apart
         return centers
     low = np.array([room.left(), room.top()]) + _BADGE / 2
     high = np.array([room.right(), room.bottom()]) - _BADGE / 2
@@ -67,7 +67,8 @@ class Marks(Overlay):
         super().__init__()
         self.centers = np.empty((0, 2))
         self._start = self._shown = self.centers
-        self.badges: dict[int, QPointF] = {}  # each badge's last position in pixels, by cluster
+        # Where each cluster's numbered circle was last drawn, in pixels.
+        self.badges: dict[int, QPointF] = {}
         self._lines: list[Floats] = []
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=GLIDE_MS)
         self._glide.setEasingCurve(QEasingCurve.Type.OutCubic)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QTransform
 
 from kmeans_core.base.arrays import Floats, Ints, slices
 
-_BLOCK = 65_536  # rows at a time; few enough to stay in the processor's cache
+_BLOCK = 65_536  # the rows drawn at a time, few enough to stay in the processor's cache
 _OPAQUE_FROM = 8  # a pixel with this many rows is fully opaque
 _ALPHAS = np.linspace(165, 255, _OPAQUE_FROM + 1).astype(np.uint32) << 24
 

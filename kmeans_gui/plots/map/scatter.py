@@ -34,7 +34,7 @@ class _View(pg.ViewBox):
     """A view in which dragging pans, or draws a selection box with Shift or while `selecting`."""
 
     boxed = Signal(QRectF)
-    clicked = Signal(QPointF, bool)  # the position, and whether it was a double click
+    clicked = Signal(QPointF, bool)  # carries the position, and whether it was a double click
     selecting = False
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:

@@ -27,7 +27,7 @@ _LINE = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 @dataclass(frozen=True)
 class FigurePage:
-    width: float  # in millimetres; the size includes the title and the legend
+    width: float  # the page's width in millimetres, including the title and the legend
     height: float
     dpi: int = 300
     title: str = ""
@@ -41,11 +41,11 @@ class FigurePage:
 
 @dataclass(frozen=True)
 class LegendEntry:
-    """One entry of a legend. If it has a `cluster`, that cluster's numbered chip is drawn too."""
+    """One entry of a legend. If it has a `cluster`, that cluster's numbered circle is drawn too."""
 
     words: str
     color: QColor | None = None
-    marker: int | None = None  # see `draw_marker`
+    marker: int | None = None  # the shape of the entry's marker; see `draw_marker`
     cluster: int | None = None
 
 

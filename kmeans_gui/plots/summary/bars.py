@@ -112,7 +112,7 @@ class OutcomeChart(_Lines):
                 painter.setPen(QPen(QColor(self.colors.text), 1.2))
                 painter.drawLine(QLineF(start, middle, end, middle))
                 ends = zip((start, end), figures[1:, cluster], strict=True)
-                # No cap on an end that the axis cuts off.
+                # An interval gets no cap on an end that the axis cuts off.
                 for x in (x for x, figure in ends if low <= figure <= high):
                     painter.drawLine(QLineF(x, middle - 3, x, middle + 3))
 

@@ -18,7 +18,7 @@ _CHIP, _PADDING, _MOST_PADDING = 18, 10, 80
 
 
 def chip_offsets(places: Floats) -> Floats:
-    """Return the least vertical offsets that keep chips at the x positions `places` apart."""
+    """Return the least vertical offsets that keep circles at the x positions `places` apart."""
     offsets = np.full(len(places), np.nan)
     for chip in np.argsort(places)[: np.count_nonzero(~np.isnan(places))]:
         near = (np.abs(places - places[chip]) < _CHIP) & ~np.isnan(offsets)
@@ -33,7 +33,8 @@ class ProfileDrawing(Drawing):
     def __init__(self) -> None:
         super().__init__("How the clusters differ")
         self.lines: Sequence[ProfileLine] = ()
-        self.chips: list[tuple[QRectF, str]] = []  # each chip's last rectangle, with its tooltip
+        # Where each cluster's numbered circle was last drawn, with its tooltip.
+        self.chips: list[tuple[QRectF, str]] = []
         self._names: Sequence[str] = ()
 
     def show_profile(self, lines: Sequence[ProfileLine], names: Sequence[str] = ()) -> None:
@@ -69,7 +70,7 @@ class ProfileDrawing(Drawing):
         return next((w for box, w in self.chips if box.contains(inside)), super().tip_at(place))
 
     def _places(self, width: float) -> tuple[tuple[float, float, float], Floats]:
-        """Return (label width, x of the mean, pixels a standard deviation) and each chip's x."""
+        """Return (label width, x of the mean, pixels a standard deviation) and each cluster's x."""
         advance = self.fontMetrics().horizontalAdvance
         labels = min(0.38 * width, max(advance(line.label) for line in self.lines) + 20)
         values = max(advance(value.text) for line in self.lines for value in line.values) + _CHIP

@@ -10,7 +10,8 @@ from kmeans_core.present.report.blocks import Pictures, Report
 from kmeans_gui.report.pdf.blocks import BlockRenderer
 from kmeans_gui.report.pdf.strip import NOTE, TEXT_RIGHT, Strip
 
-PdfPage = list[tuple[Strip, float]]  # each strip with the y position of its top
+# A page's horizontal strips of content, each with the y position of its top.
+PdfPage = list[tuple[Strip, float]]
 
 _DPI = 96
 # The text area in pixels, on an A4 page of 794 by 1,123.

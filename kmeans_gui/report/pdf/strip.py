@@ -25,7 +25,7 @@ _FIXED_FAMILIES = ["Consolas", "Menlo", "DejaVu Sans Mono", "Liberation Mono"]
 
 @dataclass(frozen=True)
 class Type:
-    size: int  # in pixels, at 96 to the inch
+    size: int  # the font size in pixels, at 96 to the inch
     color: str = PAPER.text
     bold: bool = False
     fixed: bool = False
@@ -58,9 +58,9 @@ CODE = Type(9, fixed=True)
 @dataclass
 class Strip:
     height: float = 0.0
-    space_before: float = 0.0  # ignored at the top of a page
+    space_before: float = 0.0  # the space above the strip, ignored at the top of a page
     keeps_with_next: bool = False
-    header: "Strip | None" = None  # repeated above this strip if it starts a page
+    header: "Strip | None" = None  # a table's header, repeated if this strip starts a page
     _marks: list[Callable[[QPainter], object]] = field(default_factory=list)
 
     def paint(self, painter: QPainter) -> None:

@@ -26,7 +26,7 @@ from kmeans_gui.widgets.grid_view import (
     TOOLTIP,
 )
 
-CLUSTER_COLUMN = 0  # the table's own columns follow it
+CLUSTER_COLUMN = 0  # the cluster is shown first, and the table's own columns follow
 # The score columns come last in the model, so that they do not shift the table's columns. The view
 # moves them to the front.
 SCORE_COLUMNS = {
@@ -34,7 +34,7 @@ SCORE_COLUMNS = {
     "Near 0 it lies on the border.",
     "Next": "The second-nearest cluster.",
 }
-_PAGE = 64  # rows that are formatted at once
+_PAGE = 64  # the number of rows that are formatted at once
 _PAGES_KEPT = 2_000
 _LONGEST_SHOWN = 300  # longer cells are cut to this many characters
 
@@ -45,7 +45,8 @@ class RowsModel(QAbstractTableModel):
         self.table: Table | None = None
         self.result: Result | None = None
         self.order: Ints = np.empty(0, np.intp)  # for each displayed line, its row in the table
-        self.scores: RowScores | None = None  # None until a worker has computed them
+        # The rows' scores; None until a worker has computed them.
+        self.scores: RowScores | None = None
         self.computed: set[str] = set()  # the names of the columns that steps made
         self._pages: dict[tuple[int, int], list[str]] = {}
 

@@ -29,11 +29,12 @@ from kmeans_gui.widgets.rows.model import CLUSTER_COLUMN, SCORE_COLUMNS, RowsMod
 
 MOST_CELLS_COPIED = 200_000
 _COLUMNS_MEASURED = 120
-_CHIP, _WIDEST = 17, 260  # pixels: a cluster's chip, and the widest column
+# The widths in pixels of a cluster's numbered circle, and of the widest column.
+_CHIP, _WIDEST = 17, 260
 
 
 class _Chips(QStyledItemDelegate):
-    """Draws a cluster's numbered chip, and in the Cluster column its name."""
+    """Draws a cluster's number in a coloured circle, and in the Cluster column its name."""
 
     def initStyleOption(self, option: Any, index: Any) -> None:
         super().initStyleOption(option, index)
@@ -145,7 +146,8 @@ class RowsView(QTableView):
             self._copy()
         elif (event.key(), event.modifiers()) == (Qt.Key.Key_Down, Qt.KeyboardModifier.AltModifier):
             if self.header.has_menu(section := self.currentIndex().column()):
-                self.header.menu_requested.emit(section)  # Alt+Down, as in a spreadsheet
+                # Alt+Down opens the column's menu, as in a spreadsheet.
+                self.header.menu_requested.emit(section)
         else:
             super().keyPressEvent(event)
 

@@ -31,7 +31,7 @@ def same_rows(one: Table, other: Table) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class SetUp:
-    """The settings, names, pins and view of one sheet."""
+    """Holds one sheet's settings, cluster names, pinned runs and view."""
 
     layout: ShelfLayout
     state: State

@@ -33,9 +33,9 @@ class AlternativesPanel(Panel):
         self.setProperty("card", True)
         self.tools.hide()
         self._origin = Recipe(())  # the recipe of the result that the cards were found for
-        self._origin_k: int | None = (
-            None  # that result's k, which naming a cluster writes into the recipe
-        )
+        # The k of the result that the cards were found for. Naming a cluster writes it to the
+        # recipe.
+        self._origin_k: int | None = None
         self._is_complete = False  # whether the search for alternatives ran to its end
         self.cards = [AlternativeCard() for _ in range(MOST_SHOWN)]
         for card in self.cards:

@@ -72,7 +72,8 @@ class NoticeBar(QFrame):
         if len(notice.rows):
             actions.append(("Show rows", partial(self._show_rows, message)))
         for name, act in actions:
-            button = QPushButton(text.caption(name, 26), autoDefault=True)  # Enter presses it
+            # With `autoDefault`, Enter presses the button.
+            button = QPushButton(text.caption(name, 26), autoDefault=True)
             # A click must not move the focus to a button that then disappears.
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             button.setAccessibleName(name)

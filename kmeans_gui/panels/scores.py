@@ -21,7 +21,7 @@ class ScoresPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._scores: list[KScores] = []
-        self._scored: Assignment | None = None  # set once all scores of a run have arrived
+        self._scored: Assignment | None = None  # the run whose scores have all arrived, if any
         self.view, self.silhouettes = GridView("Scores by number of clusters"), SilhouetteDrawing()
         copy = tool_button("Copy as a table", self.view.copy, icon="copy")
         self.tools.setLayout(row(copy, self.silhouettes.menu_button(), spacing=2))

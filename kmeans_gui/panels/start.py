@@ -24,7 +24,8 @@ class StartScreen(QFrame):
     ) -> None:
         super().__init__()
         self.notices = row()  # the controller puts a notice bar here
-        self.open_button = QPushButton("Open a table…", autoDefault=True)  # Enter presses it
+        # With `autoDefault`, Enter presses the button.
+        self.open_button = QPushButton("Open a table…", autoDefault=True)
         self.open_button.setProperty("role", "primary")
         self.open_button.clicked.connect(lambda: browse())
         words = label("Drop a table here to find its groups", "headline"), label(_FORMATS, "muted")

@@ -19,9 +19,8 @@ _SCORES = {
     "Stability": ("faint", "s", "■"),
     "Outcome": ("above", "t1", "▲"),
 }
-_HIGH = (
-    78  # percent; the word "suggested" goes below a point that is higher, or it would be cut off
-)
+# The word "suggested" goes below a point above this percentage, or it would be cut off.
+_HIGH = 78
 _STEEP = 12  # a fall of this many percent from one k to the next is steep
 _LINES_FOR_TWO_PLOTS = 14  # the least height, in lines of text, at which both plots can be read
 

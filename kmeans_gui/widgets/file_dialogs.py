@@ -57,7 +57,8 @@ def ask_which_to_open(
 
 def ask_for_table(parent: QWidget, title: str) -> Path | None:
     """Ask for a file that holds a table, and return its absolute path, or None if cancelled."""
-    from kmeans_core.tables.formats.catalog import READ_SUFFIXES  # slow, so not at start-up
+    # Imported late because it is slow to load.
+    from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 
     path = ask_which_to_open(parent, title, "Tables", READ_SUFFIXES)
     return path and path.absolute()

@@ -9,7 +9,7 @@ from sqlglot import exp, parse_one
 
 from kmeans_core.base.sql_dialects import Dialect
 
-Node = Any  # a sqlglot expression
+Node = Any  # a node of a sqlglot expression tree
 
 
 def quoted(name: str) -> Node:

@@ -21,8 +21,8 @@ class Moves:
     and columns of `counts`.
     """
 
-    previous: Ints  # for each new row, its earlier cluster
-    current: Ints  # for each new row, its cluster
+    previous: Ints  # the earlier cluster of each row of the new file
+    current: Ints  # the present cluster of each row of the new file
     earlier: Ints  # the cluster of each row of the earlier file
     gone_rows: Ints  # the earlier rows that the new file lacks
     # The number of rows for each earlier and present cluster; shape (earlier k + 2, k + 2).

@@ -41,8 +41,7 @@ STEADY = 0.75  # Hennig (2008) counts a cluster as stable from this mean overlap
 # Hall 2007, "On bagging and nonlinear estimation"). A larger share would overstate the stability.
 _SUBSAMPLE_SHARE = 0.5
 # The next three constants were tuned to match full refits of each resample, in the time of one
-# quick search.
-# Extra k-means++ starts for each resample, since the search's own starts end up alike.
+# quick search. The first adds k-means++ starts, since the search's own starts end up alike.
 _FRESH_STARTS = 8
 _STARTS_A_DRAW = 3
 _SETTLED = 0.1  # stop Lloyd's iterations when one gains less than this many rows' cost

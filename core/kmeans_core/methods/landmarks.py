@@ -21,7 +21,7 @@ class _Stored:
 
 @dataclass(frozen=True, eq=False)
 class NearestLandmark:
-    """Each row joins the cluster of its nearest landmark."""
+    """Labels each row with the cluster of the nearest stored point (landmark)."""
 
     centers: Floats  # the clusters' centres; shape (k, d)
     landmarks: Floats  # the points whose labels nearby rows take; shape (m, d)

@@ -75,7 +75,8 @@ class Method(ABC):
         """
         self.columns, self.gaps = columns, gaps
         self.points, self.seed, self.weights = points, seed, weights
-        self.unweighted = unweighted(points, weights)  # rows repeated by their weights
+        # The rows, each repeated according to its weight.
+        self.unweighted = unweighted(points, weights)
 
     @abstractmethod
     def fit(self, k: int, progress: Progress) -> Fit:

@@ -40,7 +40,7 @@ class NearestPatch(NearestLandmark):
         return Assignment(labels, squared_distances(points, self.centers, labels, progress))
 
     def nearest_by_known(self, points: Floats, gaps: Mask, progress: Progress) -> Ints:
-        """Return each row's nearest patch, ignoring its `gaps`. Of ties, the first patch wins."""
+        """Return each row's nearest local mean (patch), ignoring `gaps`. The first wins a tie."""
 
         def choose(rows: slice) -> Ints:
             block, known = points[rows], ~gaps[rows]

@@ -69,8 +69,9 @@ class RowRules:
     batteries: tuple[tuple[str, ...], ...] = ()
     without_level: bool = False  # whether a row's mean rating is subtracted from its ratings
     without_one_answer: bool = False  # whether rows with one answer to all ratings are left out
-    series: tuple[tuple[str, ...], ...] = ()  # number steps that hold one measure over time
-    by_shape: bool = False  # the row's mean is subtracted within each series
+    # The names of number columns that form a series over time.
+    series: tuple[tuple[str, ...], ...] = ()
+    by_shape: bool = False  # whether a row's mean is subtracted within each series
 
     @property
     def centred_sets(self) -> tuple[tuple[str, ...], ...]:

@@ -15,9 +15,8 @@ from kmeans_core.base.wording import join_names, plural
 from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.table import Table
 
-CommandOption = tuple[
-    str, Sequence[str]
-]  # a flag of the command line, and the words that follow it
+# A flag of the command line, and the words that follow it.
+CommandOption = tuple[str, Sequence[str]]
 
 
 def several(values: Any) -> Iterable[Any]:

@@ -22,7 +22,7 @@ from kmeans_core.run.working_table import WorkingTables
 
 
 def lock_of(result: Result) -> Lock:
-    """Return the lock that holds the result's clusters as they are."""
+    """Return the model and recipe that keep the result's clusters fixed, without a new fit."""
     recipe, shaping = result.recipe, result.working.shaping
     if not recipe.kept_from:
         recipe = replace(

@@ -57,15 +57,13 @@ class WorkingTables:
         spare_bytes: int = _SPARE_BYTES,
         joined: Mapping[str, Table] | None = None,
     ) -> None:
-        self.joined = dict(
-            joined or {}
-        )  # by the name that steps use; a name never changes its table
+        # The joined tables, by the names that steps use. A name always means the same table.
+        self.joined = dict(joined or {})
         self.source, self._spare_bytes = source, spare_bytes
         # The cached tables, with the most recently used last.
         self._tables: dict[TableKey, Working] = {}
-        self._states: dict[
-            TableKey, ShapeState
-        ] = {}  # so that one more step need not rerun the others
+        # The table after each step is cached, so that one more step need not rerun the others.
+        self._states: dict[TableKey, ShapeState] = {}
         self._recent: tuple[frozenset[TableKey], ...] = ()  # the keys of each recent run's states
         self._saved_summaries: dict[TableKey, FileSummary] = {}
         self._saved_shapings: dict[TableKey, Shaping] = {}

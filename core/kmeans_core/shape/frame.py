@@ -91,7 +91,7 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """A table whose columns are views, by name."""
+    """A table that refers to its columns by name, each with a mask of the rows that remain."""
 
     views: Mapping[str, View]
     n_rows: int

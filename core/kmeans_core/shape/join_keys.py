@@ -27,14 +27,16 @@ _MOST_ROWS = 200_000  # the most rows of each table that are searched for join k
 _MOST_PAIRS, _MOST_KEYS = 8, 3
 # These two only break ties: towards columns of the same name, and towards fewer keys.
 _OTHER_NAME, _FURTHER_KEY = 0.8, 0.9
-_NEARLY = 0.85  # of the best quality makes a rival; a shared name is enough to settle a tie
+# Join keys with this share of the best quality are offered too. A shared name is enough to settle a
+# tie.
+_NEARLY = 0.85
 
 
 class _Candidate(NamedTuple):
     name: str
     codes: Ints  # for each row, a number that is the same for the same value in any column, or -1
     values: Ints  # the column's different codes
-    counts_rows: bool  # whether it holds numbers that rise from row to row
+    counts_rows: bool  # whether the column holds numbers that rise from row to row
 
 
 _Pair = tuple[_Candidate, _Candidate]

@@ -35,7 +35,7 @@ class Matches(Notice):
     step: Join | None = None
     n_rows: int = 0
     n_matched: int = 0
-    examples: tuple[str, ...] = ()  # keys that found no row
+    examples: tuple[str, ...] = ()  # some keys that found no row in the joined table
     theirs: tuple[str, ...] = ()  # some keys of the joined table
     first_matched: tuple[int, ...] = ()  # a few rows with different matches, for a preview
 

@@ -28,7 +28,7 @@ class Plan:
 
     @property
     def fields(self) -> Mapping[str, Field]:
-        """Return the table's columns after the last stage."""
+        """Return the table's columns after the last step."""
         return self.stages[-1].fields if self.stages else self.source
 
     @property
@@ -37,7 +37,7 @@ class Plan:
 
     @property
     def lookups(self) -> list[Lookup]:
-        """Return the tables that the stages join."""
+        """Return the tables that the steps join."""
         return [stage.lookup for stage in self.stages if stage.lookup]
 
     def joined_columns(self) -> dict[str, Column]:

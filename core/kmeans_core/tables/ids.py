@@ -168,5 +168,6 @@ def _merged(codes: Ints, keys: pa.Array) -> IdCodes:
 
 
 def _distinct_numbers(numbers: Floats) -> IdCodes:
-    encoded = from_numpy(numbers + 0.0, np.isnan(numbers)).dictionary_encode()  # -0 becomes 0
+    # Adding 0.0 turns -0 into 0, so that both are one id.
+    encoded = from_numpy(numbers + 0.0, np.isnan(numbers)).dictionary_encode()
     return to_numpy(encoded.indices, -1), as_text(encoded.dictionary)

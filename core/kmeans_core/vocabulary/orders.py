@@ -61,12 +61,12 @@ FAILED = folded_words(
 )
 NEGATIONS = folded_words("not, no, non, nicht, nao, niet")
 PAID = folded_words("paid, captur, success, settled, bezahlt, paye, pagad, pagat, pago, betaald")
-# A line of its own that pays money back.
+# Words for a line of its own that pays money back.
 RETURNS = folded_words(
     "refund, return, chargeback, reversal, gutschrift, erstattung, retoure, retour, avoir,"
     "remboursement, reembolso, devolucion, devolucao, estorno, rimborso"
 )
-# A sale whose money went back later.
+# Words for a sale whose money was paid back later.
 UNDONE = folded_words(
     "refunded, returned, reversed, erstattet, rembourse, reembolsad, devuelt, estornad, rimborsat"
 )

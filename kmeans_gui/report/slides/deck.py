@@ -18,12 +18,13 @@ from pptx.util import Pt
 from kmeans_core.base.wording import shortened
 from kmeans_gui.report.ink import PAPER, printable
 
+# The area under the title, on a slide of 960 by 540.
 BODY_LEFT, BODY_WIDTH, BODY_TOP, BODY_BOTTOM = (
     44,
     872,
     112,
     498,
-)  # The area under the title, on a slide of 960 by 540
+)
 _COVER, _TITLE_ONLY = 0, 5  # indexes of layouts in python-pptx's template
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # the table style "No Style, No Grid"
 # As multiples of the font size: a generous mean letter width for Calibri, and the line height.

@@ -12,7 +12,7 @@ from kmeans_core.methods.kmeans.search.descend import run_lloyd
 from kmeans_core.methods.kmeans.search.sample import SearchSample
 from kmeans_core.methods.kmeans.search.starts import kmeans_plus_plus
 
-_RUNS = 4  # k-means starts for each k
+_RUNS = 4  # the number of k-means starts for each k
 # The width of the border zone between two clusters, as a share of the way to a centre.
 _BORDER_WIDTH = 0.35
 # Noise of this share of the sample's spread is added, so that no two centres fall on repeated rows.

@@ -74,7 +74,7 @@ class Connected(Method):
         )
 
     def suggest(self, k_max: int, progress: Progress) -> Suggestion:
-        """Choose as many clusters as the gaps part, and at least 2."""
+        """Choose as many clusters as empty space separates, and at least 2."""
         groups, rows = self.tree(progress).count_groups(), len(self.sample(progress).points)
         if rows < 2:
             return Suggestion(1, "There are too few different rows to split.", {}, 0)
@@ -85,7 +85,7 @@ class Connected(Method):
         return Suggestion(min(groups, k_max), reason, {}, rows)
 
     def proves_groups(self, progress: Progress) -> bool:
-        """Return whether gaps part sizeable groups. The quick tests come first."""
+        """Return whether empty space separates sizeable groups. The quick tests come first."""
         is_measured = all(column.kind == "number" for column in self.columns)
         if not (is_measured and 1 < self.points.shape[1] <= _MOST_COLUMNS):
             return False
@@ -118,7 +118,7 @@ class Connected(Method):
         return gap_tree(self.sample(progress).points, progress)
 
     def _patches(self, labels: Ints, progress: Progress) -> tuple[Floats, Ints]:
-        """Return the fewest patches that give the sample these labels, and their clusters."""
+        """Return the fewest local means (patches) that give these labels, and their clusters."""
         points = self.sample(progress).points
         for factor in _PATCHES:
             count = factor * math.isqrt(len(points))

@@ -74,7 +74,7 @@ def _lloyd(
     iterations: int,
     progress: Progress,
 ) -> ConstrainedRun:
-    """Improve a run by turns: find prices that meet the bounds, then move each centre."""
+    """Improve a run by turns: find cost offsets that meet the limits, then move the centres."""
     origin = approximate_median(points)
     lifted = lift_rows(points.T, origin, np.float64)
     centers, prices, cost = run.rule.centers - origin, run.rule.prices, np.inf

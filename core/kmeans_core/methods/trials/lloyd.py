@@ -32,7 +32,8 @@ def iterate_lloyd(
         intercepts = np.where(shares > 0, -(slopes * centers).sum(axis=2) / 2, -1e300)
         discriminants = np.concatenate([slopes, intercepts[..., None]], axis=2) @ with_ones
         is_nearest = discriminants == discriminants.max(axis=1, keepdims=True)
-        before, labels = labels, (is_nearest * numbers).max(axis=1)  # faster than `argmax`
+        # Finding the nearest centre this way is faster than `argmax`.
+        before, labels = labels, (is_nearest * numbers).max(axis=1)
         if np.count_nonzero(labels != before, axis=1).max() <= _TOLERANCE * len(points):
             break
     return labels.astype(np.intp)

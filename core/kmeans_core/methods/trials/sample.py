@@ -127,7 +127,7 @@ class Sample:
 
     @memoize
     def _whitened(self, progress: Progress) -> tuple[Floats, WardTree]:
-        """Return the whitened rows and their tree. If there are stripes, only those axes count."""
+        """Return whitened rows and their tree, on only the axes across thin groups, if any."""
         white, stripes = self.views.white, self.views.stripes
         points = white[:, stripes] if stripes.any() else white
         leaves = leaves_for(USUAL_K_MAX)

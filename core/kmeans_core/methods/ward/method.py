@@ -35,11 +35,11 @@ class _RowTree:
     """Ward's tree, with the leaf that each row belongs to."""
 
     landmarks: Floats  # the leaves: the distinct rows, or the means of the micro-clusters
-    nearest: Ints  # each row's landmark
+    nearest: Ints  # the index of the tree's leaf that is nearest to each row
     linkage: WardLinkage
 
     def cut(self, k: int) -> Ints:
-        """Return each landmark's cluster when there are k."""
+        """Return the cluster of each leaf of the tree when it is cut into k clusters."""
         return self.linkage.labels(k)
 
     def top(self, k: int) -> Dendrogram:

@@ -12,8 +12,11 @@ from kmeans_core.tables.table import Table
 from kmeans_core.vocabulary.dates import MONTHS, PERIOD_WORDS, WEEKDAYS
 
 FEWEST_POINTS = 3
-_FEWEST_BY_NAME, _FEWEST_BY_VALUES = 4, 12  # columns, with and without a time in their names
-_MOST_SPREAD_RATIO = 3  # between the standard deviations of neighbours, which share a unit
+# The fewest columns that make a series over time, with and without a time in their names.
+_FEWEST_BY_NAME, _FEWEST_BY_VALUES = 4, 12
+# Neighbouring columns of a series share a unit, so their standard deviations differ by at most this
+# factor.
+_MOST_SPREAD_RATIO = 3
 # Neighbours in a smooth series differ by at most this share of what any two of its columns do.
 _SMOOTH = 0.25
 _PIECES = re.compile(r"\d+|[^\W\d_]+")

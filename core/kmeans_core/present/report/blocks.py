@@ -206,12 +206,12 @@ class CurvesPlot:
 class Picture:
     """Describes a plot that the window's code draws into the report as an image."""
 
-    about: str  # alternative text, for screen readers
+    about: str  # the picture's alternative text, for screen readers
     plot: MapPlot | ScoresPlot | DriversPlot | CurvesPlot | RuleNode
 
 
 Block = Text | Overview | Cards | Rates | ProfileChart | TableBlock | Picture
-Pictures = Mapping[Picture, bytes]  # each picture's PNG data
+Pictures = Mapping[Picture, bytes]  # each picture's contents, as a PNG file
 
 
 @dataclass(frozen=True)

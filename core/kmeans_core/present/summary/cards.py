@@ -130,7 +130,7 @@ def _sentence(traits: list[Profile], facts: list[Fact], noun: str) -> str:
     telling = [pair for pair in zip(traits, facts, strict=True) if pair[1].stands_out]
     if not telling:
         return f"These {noun} are close to the average in every column."
-    clauses: dict[str, list[str]] = {}  # the objects of each verb
+    clauses: dict[str, list[str]] = {}  # Each verb of the sentence, with its objects.
     count = 2 if sum(len(fact.label) for _, fact in telling[:2]) <= _LONGEST_LABELS else 1
     for found, fact in telling[:count]:
         verb, words = _clause(found, fact)

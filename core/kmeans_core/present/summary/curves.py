@@ -20,7 +20,7 @@ class Curves:
     columns: tuple[str, ...]
     labels: tuple[str, ...]  # each column's label, without the words that all share
     means: Floats  # shape (clusters, columns); NaN where a cluster has no value
-    texts: tuple[tuple[NumberCell, ...], ...]  # the same means, formatted
+    texts: tuple[tuple[NumberCell, ...], ...]  # the clusters' means, formatted for display
 
     @property
     def positions(self) -> Floats:

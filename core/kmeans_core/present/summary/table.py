@@ -20,7 +20,7 @@ STYLES: dict[TableStyle, str] = {
     "mean": "Mean (SD), n (%) and tests",
     "median": "Median (quartiles), n (%) and tests",
 }
-_LONGEST_WHOLE_SERIES = 53  # the weeks of a year
+_LONGEST_WHOLE_SERIES = 53  # a series is shown whole up to this many columns: a year's weeks
 MOST_SUMMARY_COLUMNS = 50  # the most clustered columns shown by default, and as many unused ones
 MOST_LEVEL_ROWS = 12  # a category's commonest levels get a row each, and the rest share one
 _FEW_KNOWN = 0.8  # if a smaller share of a column's values is known, the table gives their count

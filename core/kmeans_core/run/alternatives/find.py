@@ -31,9 +31,8 @@ class Alternative:
     sizes: tuple[int, ...]
     shares: tuple[float, ...]
     parted_by: tuple[str, ...]  # the short labels of the columns in which the clusters differ most
-    left_out: (
-        float  # the share of the result's clustered rows that it leaves out, as noise or for gaps
-    )
+    # The share of the result's clustered rows that this one leaves out, as noise or for gaps.
+    left_out: float
 
     @property
     def k(self) -> int:

@@ -76,7 +76,8 @@ def choose_distance(
         changes["distance"] = "adapted" if adapted else "plain"
         reasons["distance"] = _REASONS[changes["distance"]]
     if may_extend and k > recipe.k_max:
-        changes["k_max"] = min(k_max, (k // 5 + 1) * 5)  # so that the plot shows the peak
+        # Raise the highest k tried, so that the plot shows the peak.
+        changes["k_max"] = min(k_max, (k // 5 + 1) * 5)
         reasons["k_max"] = f"The rows fall into more than {recipe.k_max} groups."
     return changes, reasons
 

@@ -28,7 +28,7 @@ class Rival:
 
     @property
     def is_tie(self) -> bool:
-        """Return whether the evidence cannot tell it from the present answer."""
+        """Return whether this clustering's score ties with that of the present one."""
         return abs(self.score_gap) < TIE
 
 

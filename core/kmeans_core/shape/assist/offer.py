@@ -20,9 +20,12 @@ from kmeans_core.tables.table import Table, numbers_of
 from kmeans_core.vocabulary.names import id_words, names_people
 from kmeans_core.vocabulary.orders import OCCASIONS
 
-_FEWEST_DAYS = 10  # different ones; fewer are waves of a survey, or the day of the export
-_LONGEST_ABSENCE = 3_653  # days; a date that is typically older is one of birth
-_RECENT_SHARE = 0.2  # of the dates lie in the last tenth of their range: twice an even spread
+# A date column with fewer different days holds the waves of a survey, or the day of the export.
+_FEWEST_DAYS = 10
+_LONGEST_ABSENCE = 3_653  # A date that is typically more days old than this is a date of birth.
+# Dates look like last visits if this share of them lies in the last tenth of their range: twice an
+# even spread.
+_RECENT_SHARE = 0.2
 
 
 def suggested_summary(table: Table, per: str, progress: Progress = SILENT) -> Summarise:

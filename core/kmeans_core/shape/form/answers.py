@@ -18,7 +18,7 @@ CellValue = tuple[str, str]  # a column's name and one of its values; "" stands 
 class Figure(NamedTuple):
     """One column that the form makes."""
 
-    role: str  # what it is for. It stays the same when an answer changes its formula
+    role: str  # What the figure is for. This stays the same when an answer changes its formula.
     name: str
     formula: str
     meaning: str  # the formula in words
@@ -29,18 +29,18 @@ class Form:
     """What the columns of a table of lines mean. Each text is a column's name, or "" for none."""
 
     when: str = ""
-    order: str = ""  # without it, each line counts as one
-    amount: str = ""  # a line's total, or with `quantity` the price of one item
+    order: str = ""  # the column of order ids; without one, each line counts as an order
+    amount: str = ""  # the column of line totals, or of unit prices if `quantity` is set
     quantity: str = ""
-    refund: str = ""  # the part of the amount that was paid back
-    once_per_order: bool = False  # the amount is the order's total, repeated on its lines
-    negative_returns: bool = False  # a line with a negative quantity or amount is a return
+    refund: str = ""  # the column with the part of the amount that was paid back
+    once_per_order: bool = False  # whether the amount is the order's total, repeated on its lines
+    negative_returns: bool = False  # whether a negative quantity or amount marks a return
     returns: tuple[CellValue, ...] = ()  # values that mark a return, whatever its sign
     left_out: tuple[CellValue, ...] = ()  # values that mark a line which does not count
     currency: str = ""
-    currencies: tuple[str, ...] = ()  # each gets a spend of its own
+    currencies: tuple[str, ...] = ()  # the currencies that each get a column of spend
     action: str = ""
-    actions: tuple[str, ...] = ()  # each gets a count of its own
+    actions: tuple[str, ...] = ()  # the kinds of action that each get a column of counts
     other_actions: bool = False  # whether the remaining values of `action` get one count together
 
     def figures(self) -> list[Figure]:

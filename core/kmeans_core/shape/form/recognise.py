@@ -17,7 +17,8 @@ from kmeans_core.shape.steps import Aggregate
 from kmeans_core.tables.column_names import free_name
 
 FORM_NOTICE = "summary-form"  # the name of the notice that holds the sentences
-_MOST_COUNTS = 3  # counts that are tried as the count of orders; a pivot table can have hundreds
+# The most counts that are tried as the count of orders; a pivot table can have hundreds.
+_MOST_COUNTS = 3
 
 
 @lru_cache(maxsize=16)

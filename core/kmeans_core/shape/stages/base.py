@@ -24,7 +24,7 @@ StepKind = TypeVar("StepKind", bound=BaseStep)
 
 
 class StageInput(NamedTuple):
-    """The rows that reach a stage, and how they got there."""
+    """Holds the rows that reach a step, and which source rows they came from."""
 
     frame: Frame
     place: int  # the number of steps before this one
@@ -74,7 +74,7 @@ class Stage(ABC, Generic[StepKind]):
         return step
 
     def attach(self, joined: JoinShaping, lookup: Lookup | None) -> None:
-        """Give a stage that joins another table that table's columns and rows."""
+        """Give a step that joins another table that table's columns and rows."""
         raise NotImplementedError
 
     @abstractmethod
@@ -90,7 +90,7 @@ class Stage(ABC, Generic[StepKind]):
         return f"“{self.step.label()}” leaves no rows. Change that step."
 
     def direct_inputs(self) -> list[Placeholder]:
-        """Return what the stage's own expressions read from the incoming rows."""
+        """Return what the step's own expressions read from the incoming rows."""
         return inputs_of(self.trees)
 
     @cached_property

@@ -30,7 +30,7 @@ class Header:
     row: int | None
     groups: tuple[int, ...]  # the rows above the header whose text is part of the column names
     data_start: int
-    texts: list[str]  # each column's name
+    texts: list[str]
 
 
 def find_header(rows: EdgeRows, asked: int | None) -> Header:

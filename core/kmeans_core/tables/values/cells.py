@@ -26,7 +26,7 @@ from kmeans_core.tables.values.arrow_buffers import (
     whole,
 )
 
-Cells: TypeAlias = pa.ChunkedArray  # one column's cells
+Cells: TypeAlias = pa.ChunkedArray
 MIXED = pa.struct([("cell_text", pa.string()), ("cell_type", pa.int8())])
 # The rows handled at a time: few enough to fit the CPU cache and keep Cancel quick.
 WINDOW_ROWS = 65_536

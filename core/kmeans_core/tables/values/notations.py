@@ -70,7 +70,7 @@ def without_flags(texts: pa.Array) -> pa.Array:
 
 
 def find_notation(texts: pa.Array, n_cells: int) -> Notation:
-    """Return the notation that explains the cells that are not plain numbers, or ""."""
+    """Return which endings, such as K or CR, explain cells that are not plain numbers, or ""."""
     if not matches_pattern(texts, ANY_ENDING).any():
         return ""
     unread = int((~_are_numbers(texts, n_cells)).sum())

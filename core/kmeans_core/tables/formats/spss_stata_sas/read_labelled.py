@@ -93,9 +93,8 @@ def _library_runs(
 ) -> Iterator[Run]:
     count, later = (max(cells // width, 1_000) for cells in _CELLS_AT_ONCE)
     done = 0
-    child.size += (
-        8 * min(later, n_rows or later) * width
-    )  # allow for compression: many cells per byte
+    # Allow the reading process more time and memory, as a compressed file has many cells a byte.
+    child.size += 8 * min(later, n_rows or later) * width
     while True:
         run = child.call(library.read_rows, form, path, encoding, done, count)
         given = len(run[0].values if isinstance(run[0], NumberColumn) else run[0])

@@ -103,7 +103,9 @@ def _as_utf8(portions: Iterator[bytes], asked: str | None, source: Source) -> It
             decoder = codecs.getincrementaldecoder(_encoding_of(portion, source))("replace")
         try:
             text = decoder.decode(portion, final=not portion)
-        except UnicodeError:  # such as UTF-16 chosen for a file without its byte order mark
+        # The encoding does not fit, as when UTF-16 is chosen for a file without its byte order
+        # mark.
+        except UnicodeError:
             raise UserError(
                 f"{source.name} is not in the encoding that was chosen. Choose another.",
                 read_again("Find the encoding", encoding=None),

@@ -53,7 +53,7 @@ class _SheetScan:
     def __init__(self, file_name: str, formats: dict[str, str]) -> None:
         self._file_name, self._codes = file_name, ["", *formats.values()]
         self._style_numbers = {style: place for place, style in enumerate(formats, 1)}
-        self._column_styles: dict[int, str] = {}  # each column's default style
+        self._column_styles: dict[int, str] = {}
         self._n_rows = 0
         self._rows, self._columns, self._styles = array("i"), array("i"), array("i")
         self._hidden = array("i")

@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 
 def xml_root(stream: IO[bytes]) -> Element:
-    """Return the whole tree of a small part."""
+    """Parse a small XML file of the workbook, and return its root element."""
     _refuse_entities(stream)
     return parse(stream).getroot()
 

@@ -104,7 +104,8 @@ class JoinDialog(StepDialog):
         self.summarise = QCheckBox("Summarise it first, to one row for each key")
         self.summarise.hide()  # summarising is offered only once a key repeats
         self.columns = TickList("columns")
-        self._summaries = column(spacing=4)
+        self.about_summary = label(role="muted", wrap=True)
+        self._summaries = column(self.about_summary, spacing=4)
         self.add_summary = tool_button("Add a summary", self._add_blank_summary, role="link")
         listed = scrolled(
             boxed(column(self._summaries, row(self.add_summary, STRETCH), STRETCH, margin=6))
@@ -116,7 +117,7 @@ class JoinDialog(StepDialog):
         adds = label("Add these columns", "heading")
         adds.setMinimumHeight(self.summarise.sizeHint().height())
         self.lay_out(
-            720, 580, top, column(match, self._keys, spacing=4), row(adds, STRETCH, self.summarise),
+            720, 620, top, column(match, self._keys, spacing=4), row(adds, STRETCH, self.summarise),
             (self._pages, 1), self.preview, self.outcome,
         )  # fmt: skip
 
@@ -163,7 +164,12 @@ class JoinDialog(StepDialog):
             verb = "becomes" if len(renamed) == 1 else "become"
             old, new = (join_names([getattr(c, n) for c in renamed]) for n in ("theirs", "name"))
             words.append(f"Its {old} {verb} {new}.")
-        return " ".join([*words, *(n.text for n in notices if not isinstance(n, Matches))])
+        others = [n.text for n in notices if not isinstance(n, Matches)]
+        if step.summaries is None:
+            return " ".join([*words, *others])
+        self.about_summary.setText(" ".join(t.removeprefix(f"{step.table}: ") for t in others))
+        self.about_summary.setVisible(bool(others))
+        return " ".join(words)
 
     def refusal(self, error: UserError) -> str:
         if not isinstance(error, RepeatedKeys):

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 import sqlglot
 
@@ -395,6 +396,21 @@ def test_the_privacy_gate_covers_joined_columns(shop):
         assert value not in repr(with_private_recipe(result).recipe.steps)
     assert not any("1001" in notice.text for notice in private_notices(by_email))
     assert any("1001" in notice.text for notice in by_email.notices)
+
+
+def test_a_model_lists_no_rare_label_of_a_joined_column(shop, tmp_path):
+    towns = shop["customers"].assign(Town=[1.0] + [2.0, 3.0] * 62 + [4.0, 4.0])
+    labels = {"Town": {1: "Vik", 2: "Oslo", 3: "Bergen", 4: "Nowhere"}}
+    pyreadstat.write_sav(towns, "towns.sav", variable_value_labels=labels)
+    result = km.cluster(
+        "lines.csv", 2, join="towns.sav", per="Customer", columns=["n", "Items"], **PLAIN,
+        summary={"n": "count(Town = 'Oslo')", "Items": "sum(Quantity)"},
+    )  # fmt: skip
+    km.save_model(result, "m.kmodel")
+    text = (tmp_path / "m.kmodel").read_text()
+    assert "Oslo" in text and "Vik" not in text and "Nowhere" not in text
+    km.apply("m.kmodel", "lines.csv", "out.csv", join="towns.sav")
+    assert clusters_in(pd.read_csv("out.csv")) == clusters_by(result)
 
 
 def test_people_are_counted_by_ids_that_only_a_joined_table_has(shop):

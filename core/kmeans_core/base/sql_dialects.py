@@ -32,8 +32,9 @@ class Dialect:
     # Template, only where LOWER may know no letters but A to Z: the text with each letter of `old`
     # changed to the one at its place in `new`. It may name two columns, km_done and km_rest.
     translate: str = ""
-    # Template: true if the text has an accent that is a character of its own, after its letter.
-    has_combining_accent: str = "1 = 0"
+    # Template: true if the text has a ligature, a full-width letter, or an accent that is a
+    # character of its own.
+    needs_normalising: str = "1 = 0"
     # Template: true if the cell's type is text. `probe` is text that its other types can read.
     is_text: str
     exact_text: str = "x"  # template: the text, to be compared with regard to case and accents
@@ -74,7 +75,8 @@ DIALECTS = {
         syntax="duckdb",
         layout="except",
         is_text="(TYPEOF(x) = 'VARCHAR' OR STARTS_WITH(TYPEOF(x), 'ENUM'))",
-        has_combining_accent=r"REGEXP_MATCHES(x, '[\x{300}-\x{36F}]')",
+        needs_normalising=r"REGEXP_MATCHES(x, "
+        r"'[\x{300}-\x{36F}\x{FB00}-\x{FB06}\x{FF01}-\x{FF5E}]')",
         has_digit=r"REGEXP_MATCHES(x, '\p{Nd}')",
         plain_number="TRY_CAST(x AS DOUBLE)",
         has_zone="TYPEOF(x) = 'TIMESTAMP WITH TIME ZONE'",
@@ -94,7 +96,8 @@ DIALECTS = {
         "INSTR(old || km_rest, SUBSTRING(km_rest, 1, 1)), 1), SUBSTRING(km_rest, 2) "
         "FROM km_letters WHERE km_rest GLOB '*[^ -~]*') "
         "SELECT km_done || km_rest FROM km_letters WHERE NOT km_rest GLOB '*[^ -~]*')",
-        has_combining_accent="x GLOB ('*[' || CHAR(768, 45, 879) || ']*')",
+        needs_normalising="x GLOB ('*[' || CHAR(768, 45, 879, 64256, 45, 64262, "
+        "65281, 45, 65374) || ']*')",
         year="STRFTIME('%Y', x)",
         month="STRFTIME('%m', x)",
         day="STRFTIME('%d', x)",
@@ -122,7 +125,7 @@ DIALECTS = {
         fence="offset",
         # LOWER knows only A to Z in the C locale. TRANSLATE is slow, so plain text skips it.
         translate="CASE WHEN OCTET_LENGTH(x) = LENGTH(x) THEN x ELSE TRANSLATE(x, old, new) END",
-        has_combining_accent=r"x ~ '[\u0300-\u036F]'",
+        needs_normalising=r"x ~ '[\u0300-\u036F\uFB00-\uFB06\uFF01-\uFF5E]'",
         # There is no cast from money to a double, and NUMERIC would round a double. The way
         # through text is valid for every type, as both branches must be.
         cell_as_number="CAST(CASE WHEN PG_TYPEOF(x) = CAST('money' AS REGTYPE) "
@@ -146,7 +149,8 @@ DIALECTS = {
         layout="lateral",
         expands_variables=True,
         is_text="TYPEOF(x) = 'string'",
-        has_combining_accent=r"x RLIKE '[\\x{300}-\\x{36F}]'",
+        needs_normalising=r"x RLIKE "
+        r"'[\\x{300}-\\x{36F}\\x{FB00}-\\x{FB06}\\x{FF01}-\\x{FF5E}]'",
         has_digit=r"x RLIKE '\\p{Nd}'",
         # Java would also read 5d and 5f as numbers.
         plain_number="CASE WHEN x RLIKE '[0-9.]$' THEN TRY_CAST(x AS DOUBLE) END",
@@ -165,7 +169,8 @@ DIALECTS = {
         layout="except",
         has_median=False,
         is_text="TYPEOF(x) = 'STRING'",
-        has_combining_accent=r"REGEXP_CONTAINS(x, '[\\x{300}-\\x{36F}]')",
+        needs_normalising=r"REGEXP_CONTAINS(x, "
+        r"'[\\x{300}-\\x{36F}\\x{FB00}-\\x{FB06}\\x{FF01}-\\x{FF5E}]')",
         has_digit=r"REGEXP_CONTAINS(x, '\\p{Nd}')",
         plain_number="SAFE_CAST(x AS FLOAT64)",
         seconds="UNIX_SECONDS(SAFE_CAST(x AS TIMESTAMP))",

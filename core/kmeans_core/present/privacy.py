@@ -9,6 +9,7 @@ those rows are removed before anything is counted or drawn.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -34,11 +35,17 @@ from kmeans_core.shape.mentions import with_values_replaced
 from kmeans_core.store.privacy.people import (
     FEWEST_PEOPLE,
     WITHHELD,
+    people_among,
     people_in_working_rows,
+    shared_range,
     tiny_clusters,
 )
 from kmeans_core.store.privacy.shared_model import names_without, rare_levels
-from kmeans_core.store.privacy.typed_values import telling_in_column, telling_in_steps
+from kmeans_core.store.privacy.typed_values import (
+    telling_in_column,
+    telling_in_steps,
+    telling_open_ends,
+)
 from kmeans_core.store.view_state import ViewState
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.vocabulary.names import may_name_personal_details
@@ -63,10 +70,13 @@ def private_profile(found: Profile, result: Result) -> Profile | None:
 
     Those rows are also removed from "All rows", or their figures could be found by subtraction.
     """
-    few = (found.known[:-1] < FEWEST_PEOPLE) | tiny_clusters(result)
+    column = found.column
+    is_known = column.levels()[0] >= 0 if column.numbers is None else ~np.isnan(column.numbers)
+    people = people_in_working_rows(result, np.where(is_known, result.labels, -1), result.k)
+    few = np.minimum(people, found.known[:-1]) < FEWEST_PEOPLE
     if isinstance(found, CategoryProfile):
         return _private_shares(found, few, result)
-    if _nearly_constant(numbers_of(found.column)[result.labels >= 0]):
+    if _nearly_constant(np.where(result.labels >= 0, numbers_of(column), np.nan), result):
         return None
     known = np.append(found.known[:-1] * ~few, found.known[:-1] @ ~few)
     means = np.where(few, np.nan, found.means[:-1])
@@ -110,9 +120,10 @@ def with_private_recipe(result: Result) -> Result:
 
 
 def private_notices(result: Result) -> list[Notice]:
-    """Return the result's notices, except those that may quote the values of a few rows."""
-    about_many = (notice for notice in result.notices if not _is_few(len(notice.rows)))
-    return [notice for notice in about_many if notice.name not in _QUOTING_NOTICES]
+    """Return the result's notices, except those that may quote the values of a few people."""
+    quoting = _QUOTING_NOTICES + ("open-ends",) * any(telling_open_ends(result))
+    about_many = (n for n in result.notices if not _is_few(people_among(result, n.rows)))
+    return [notice for notice in about_many if notice.name not in quoting]
 
 
 def _private_shares(found: CategoryProfile, few: Mask, result: Result) -> CategoryProfile | None:
@@ -127,7 +138,11 @@ def _private_shares(found: CategoryProfile, few: Mask, result: Result) -> Catego
     common = np.flatnonzero(~rare)
     levels = [found.levels[place] for place in common]
     pool = len(levels)
-    if held[rare].sum() >= FEWEST_PEOPLE and found.outcome is None:
+    codes, names = found.column.categories()
+    pooled = set(compress(found.levels, rare))
+    in_pool = np.array([*(name in pooled for name in names), False])[codes]
+    in_pool &= np.append(~few, False)[result.labels]
+    if people_among(result, in_pool) >= FEWEST_PEOPLE and found.outcome is None:
         levels.append("rare values")
     elif held[rare].any() and levels:
         pool = int(held[common].argmin())
@@ -153,12 +168,12 @@ def _levels_of_few(result: Result, column: Column) -> set[str]:
     return {levels[place] for place in np.flatnonzero(counts < FEWEST_PEOPLE)}
 
 
-def _nearly_constant(values: Floats) -> bool:
-    """Return whether all but a few rows share one value, so that means would locate those few."""
-    values = values[~np.isnan(values)]
-    # If all but at most four rows share a value, it is the median of any nine rows.
-    first = np.sort(values[: 2 * FEWEST_PEOPLE - 1])
-    return bool(len(values)) and _is_few(np.count_nonzero(values != first[len(first) // 2]))
+def _nearly_constant(values: Floats, result: Result) -> bool:
+    """Return whether all but a few people share one value, so that means would locate those few."""
+    if not (is_known := ~np.isnan(values)).any():
+        return False
+    usual = np.quantile(values[is_known], 0.5, method="higher")
+    return _is_few(people_among(result, is_known & (values != usual)))
 
 
 def may_name_people(found: Profile) -> bool:
@@ -194,7 +209,10 @@ def private_explanation(explanation: Explanation, result: Result) -> Explanation
         question = _private_condition(node.question, result)
         holds = (question or node.question).holds(rows)
         yes, no = rows[holds], rows[~holds]
-        if question is None or min(len(yes), len(no)) < FEWEST_PEOPLE:
+        if (
+            question is None
+            or min(people_among(result, yes), people_among(result, no)) < FEWEST_PEOPLE
+        ):
             return tree(node.yes if len(yes) > len(no) else node.no, rows)
         return replace(leaf, question=question, yes=tree(node.yes, yes), no=tree(node.no, no))
 
@@ -202,7 +220,11 @@ def private_explanation(explanation: Explanation, result: Result) -> Explanation
         shown = ((_private_condition(c, result) for c in rule.conditions) for rule in own)
         for path in dict.fromkeys(tuple(filter(None, conditions)) for conditions in shown):
             rule = counted_rule(path, cluster, labels, result.groups.weights) if path else None
-            if rule and rule.hits >= FEWEST_PEOPLE and rule.precision > LEAST_PRECISION:
+            hits = np.flatnonzero(labels == cluster)
+            for condition in path:
+                hits = hits[condition.holds(hits)]
+            is_shared = people_among(result, hits) >= FEWEST_PEOPLE
+            if rule and is_shared and rule.precision > LEAST_PRECISION:
                 yield rule
 
     tiny = tiny_clusters(result)
@@ -220,8 +242,9 @@ def _private_condition(condition: Condition, result: Result) -> Condition | None
         counts = people_in_working_rows(result, codes, max(codes.max(), *condition.codes) + 1)
         common = (code for code in condition.codes if counts[code] >= FEWEST_PEOPLE)
         condition = replace(condition, codes=tuple(common))
-    yes = np.count_nonzero(condition.holds(clustered))
-    return condition if min(yes, len(clustered) - yes) >= FEWEST_PEOPLE else None
+    holds = condition.holds(clustered)
+    fewest = min(people_among(result, clustered[side]) for side in (holds, ~holds))
+    return condition if fewest >= FEWEST_PEOPLE else None
 
 
 # The map
@@ -238,7 +261,7 @@ def private_axes(result: Result, view: ViewState, shown: Sequence[Profile]) -> t
         keys = list(space.overview_axes)
     x, y = (_shuffled(result) if key == ROW_NUMBER else space.axis(key) for key in keys)
 
-    few_left_out = _is_few(result.table.n_rows - result.rows_used)
+    few_left_out = _is_few(people_among(result, result.labels < 0))
     hidden = np.append(tiny_clusters(result), few_left_out)[result.labels]
     for column in filter(None, (x.column, y.column)):
         hidden |= _holds_rare_value(result, column)
@@ -247,9 +270,9 @@ def private_axes(result: Result, view: ViewState, shown: Sequence[Profile]) -> t
             rare = _holds_rare_value(result, result.table.column(name))
             # Hide them only if they are few. Among many rare values, a dot's position does not
             # reveal which one it has.
-            hidden |= rare & _is_few(np.count_nonzero(rare))
+            hidden |= rare & _is_few(people_among(result, rare))
     for axis in (x, y):
-        hidden |= _far_out(np.where(hidden, np.nan, axis.values))
+        hidden |= _far_out(result, np.where(hidden, np.nan, axis.values))
     return _without(result, x, hidden), _without(result, y, hidden)
 
 
@@ -269,19 +292,17 @@ def _holds_rare_value(result: Result, column: Column) -> Mask:
     values, rare = column.numbers, np.zeros(len(column.numbers), bool)
     if len(np.unique(values[:1_000])) > MOST_SHARED_LEVELS:  # a continuous column
         return rare
-    distinct, counts = np.unique(values, return_counts=True)
-    is_rare = counts < FEWEST_PEOPLE
+    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    is_rare = people_in_working_rows(result, codes, len(distinct)) < FEWEST_PEOPLE
     mostly_common = counts[is_rare].sum() < len(values) / 2
     return np.isin(values, distinct[is_rare]) if mostly_common else rare
 
 
-def _far_out(values: Floats) -> Mask:
+def _far_out(result: Result, values: Floats) -> Mask:
     """Return a mask of the few values that lie beyond the rest by over half of the rest's range."""
-    known = values[~np.isnan(values)]
-    if len(known) < 2 * FEWEST_PEOPLE:
+    if (ends := shared_range(result, values)) is None:
         return np.zeros(len(values), bool)
-    ends = [FEWEST_PEOPLE - 1, len(known) - FEWEST_PEOPLE]
-    low, high = np.partition(known, ends)[ends]
+    low, high = ends
     return np.abs(values - (low + high) / 2) > high - low
 
 

@@ -13,8 +13,13 @@ _FEWEST_VALUES = 10
 _MOST_ROWS = 100_000
 
 
-def usual_range(column: Column) -> tuple[float, float] | None:
-    """Return round limits that hold at least 90% of a number column, or None if it is too short."""
+def usual_range(
+    column: Column, within: tuple[float, float] = (-np.inf, np.inf)
+) -> tuple[float, float] | None:
+    """Return round limits that hold at least 90% of a number column, or None if it is too short.
+
+    Before they are rounded, the limits are moved to lie `within` the given range.
+    """
     if column.kind != "number" or column.style.order or (values := column.numbers) is None:
         return None
     values = values[:: max(1, len(values) // _MOST_ROWS)]
@@ -22,7 +27,7 @@ def usual_range(column: Column) -> tuple[float, float] | None:
     if len(values) < 4 * _FEWEST_BEYOND:
         return None
     beyond = max(_FEWEST_BEYOND, int(_TAIL * len(values)))
-    low, high = float(values[beyond]), float(values[-1 - beyond])
+    low, high = np.clip([values[beyond], values[-1 - beyond]], *within).tolist()
     step = 10.0 ** np.floor(np.log10((high / 2 - low / 2) or 1.0))
     return float(f"{np.floor(low / step) * step:.12g}"), float(
         f"{np.ceil(high / step) * step:.12g}"

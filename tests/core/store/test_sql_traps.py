@@ -89,6 +89,15 @@ def test_an_accent_apart_from_its_letter_stops_the_query(database, lines):
         answer(database, result, apart)
 
 
+def test_full_width_letters_stop_the_query_unless_they_are_exact_ids(database, lines):
+    wide = lines.assign(Town=lines.Town.str.replace("d", "\N{FULLWIDTH LATIN SMALL LETTER D}"))
+    result = kmeans_core.cluster(wide, 2, where="Town <> 'süd'", columns=["Amount"])
+    with pytest.raises(database.error, match="full-width"):
+        answer(database, result, wide)
+    result = kmeans_core.cluster(wide, 2, per="Town", summary="n=sum(Amount)", columns=["n"])
+    assert len(answer(database, result, wide)) == result.table.n_rows
+
+
 def bands(count, column="Amount"):
     tests = "".join(f"if({column} < {4 * n}, {n}, " for n in range(1, count + 1))
     return f"{tests}0{')' * count}"

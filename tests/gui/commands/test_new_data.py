@@ -13,6 +13,7 @@ from kmeans_core.shape.steps import Compute, Filter, Summarise
 from kmeans_gui.dialogs.gone_rows import GoneRowsDialog
 from kmeans_gui.dialogs.new_data import NewDataDialog
 from tests.core.store.test_refresh import customers
+from tests.gui.shaping_driver import Shaper
 from tests.shells import words_of
 
 FIRST = np.repeat([0, 1, 2], [150, 100, 50])
@@ -123,6 +124,25 @@ def test_z_scores_are_frozen_only_while_the_clusters_are_kept(named, tmp_path):
     assert mean_z() > 0.5 and np.array_equal(named.result.labels, kept.labels)
     named.set_k(4)
     assert abs(mean_z()) < 1e-9 and named.result.k == 4 and "found-again" in named.notices
+
+
+def test_the_step_dialog_previews_with_the_kept_z_scores(named, tmp_path):
+    named.document.edit_recipe("Add", steps=(Compute("z", "zscore(spend)"),))
+    named.settle()
+    named.act("Save")
+    later = customers(range(300), np.repeat([0, 1, 2], [40, 200, 60]), 1)
+    bring_in(named, later, tmp_path / "q2.csv")
+    shaper = Shaper(named)
+    shaper.show()
+    shaper.add("Filter")
+    shaper.dialog.steps = lambda: (Filter("z > 1"),)
+    shaper.dialog.changed()
+    above = np.count_nonzero(named.result.table.column("z").numbers > 1)
+    assert f"{above} of 300" in shaper.dialog.outcome.text()
+    shaper.ok()
+    named.settle()
+    assert named.result.table.n_rows == above
+    assert above != np.count_nonzero(later.spend > later.spend.mean() + later.spend.std())
 
 
 def test_buttons_count_the_spellings_of_an_id_as_one(named, tmp_path):

@@ -1,5 +1,6 @@
 """Reports, model files and queries show nothing that is true of fewer than five people."""
 
+import os
 import re
 
 import numpy as np
@@ -13,9 +14,13 @@ from kmeans_core.present.report.content import describe
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.run.findings import Findings
 from kmeans_core.shape.steps import Aggregate, Compute, Filter, Summarise
-from kmeans_core.store.model_file import save_model
+from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.store.view_state import ViewState
+from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.read import read_table
+from kmeans_gui.report.headless import write_report
 from kmeans_gui.report.web_page import web_page_of
+from tests.gui.report_files import text_of
 
 SECRETS = re.compile(r"(?i)iceland|harpoon|ida\.roth|roth@|ida roth|85123|@example")
 TOTALS = (Aggregate("Spend", "sum(Amount)"), Aggregate("Lines", "count()"))
@@ -101,6 +106,101 @@ def test_a_cluster_of_one_customers_lines_is_not_described(lines, tmp_path):
     assert not SECRETS.search(page) and "7,654" not in page
 
 
+def disclosure_of(result, **view):
+    return Disclosure(result, Findings(result), ViewState(**view), SILENT)
+
+
+@pytest.mark.parametrize("edit", [{"merge": "2+3"}, {"leave_out": 3}])
+def test_a_part_of_one_customers_lines_is_not_stored(lines, tmp_path, edit):
+    frame = lines.assign(Amount=lines.Amount.mask(lines.Country == "Iceland", 7_654))
+    result = cluster(frame, 3, columns=["Amount"], log=[], scale="zscore", **edit)
+    with pytest.raises(UserError, match="merged or left out had fewer than 5 people"):
+        save_model(result, tmp_path / "m.kmodel")
+    save_model(cluster(lines, 3, columns=["Amount"], log=[], **edit), tmp_path / "m.kmodel")
+
+
+def test_no_figure_or_dot_rests_on_one_customers_lines(lines):
+    ida, random = lines.Country == "Iceland", np.random.default_rng(0)
+    frame = lines.assign(
+        Debt=np.where(
+            ida, 7_654, np.where(lines.Amount > 50, random.normal(9, 1, len(ida)), np.nan)
+        ),
+        Fines=ida * 3,
+        Far=np.where(ida, 900, random.normal(size=len(ida))),
+    )
+    result = cluster(frame, 2, columns=["Amount"], log=[])
+    shown = disclosure_of(result, x="Amount", y="Far")
+    profiles = {profile.column.name: profile for profile in shown._profiles}
+    assert np.isnan(profiles["Debt"].means[result.labels[ida][0]]) and "Fines" not in profiles
+    assert "rare values" not in profiles["Product"].levels
+    assert np.array_equal(np.isnan(shown.axes[1].values), ida)
+
+
+def test_no_rule_picks_out_one_customers_lines(lines):
+    ida = lines.Country == "Iceland"
+    # Her low amounts join the cluster of the high ones, by way of her many items.
+    frame = lines.assign(Items=np.where(ida, 3, lines.Amount // 50 * (1 + lines.Items % 2)))
+    frame.loc[ida, "Amount"] = 5
+    frame.loc[~ida & (frame.Items == 0), "Items"] = lines.Items % 2
+    result = cluster(frame, 2, columns=["Amount", "Items"], log=[], weights={"Items": 1.1})
+    rows = np.arange(len(frame))
+
+    def fewest_people(explanation):
+        def in_leaves(node, own):
+            if node.question is None:
+                return [frame.Email[own].nunique()]
+            holds = node.question.holds(own)
+            return in_leaves(node.yes, own[holds]) + in_leaves(node.no, own[~holds])
+
+        rules = (rule for own in explanation.rules for rule in own)
+        hits = (np.all([each.holds(rows) for each in rule.conditions], axis=0) for rule in rules)
+        return min(*in_leaves(explanation.tree, rows), *(frame.Email[h].nunique() for h in hits))
+
+    assert fewest_people(Findings(result).explanation(SILENT)) == 1
+    assert fewest_people(disclosure_of(result).explanation) >= 5
+
+
+def test_one_customers_lines_do_not_set_the_usual_range(lines, tmp_path):
+    many = pd.concat([lines, *[lines[lines.Country == "Iceland"].assign(Items=77)] * 4])
+    result = cluster(many, 2, columns=["Amount", "Items"], log=[], weights={"Items": 0.01})
+    save_model(result, tmp_path / "m.kmodel")
+    assert load_model(tmp_path / "m.kmodel").columns[1].usual_range == (1, 8)
+
+
+@pytest.mark.parametrize(("answer", "texts"), [("9 with harpoon", 1), ("More than 8", 3)])
+def test_one_customers_answer_in_words_is_not_listed(lines, tmp_path, answer, texts):
+    frame = lines.assign(Items=lines.Items.astype(str).mask(lines.Country == "Iceland", answer))
+    result = cluster(frame, 2, columns=["Amount", "Items"], log=[])
+    assert result.table.column("Items").numbers.max() == 9
+    found = handed_over(result, tmp_path)
+    assert len(found) == texts and not SECRETS.search(" ".join(found))
+
+
+@pytest.mark.parametrize(
+    ("steps", "texts"),
+    [
+        ([Filter("Country <> 'Iceland'"), PER_CUSTOMER], 1),
+        ([Filter("Product does not contain 'harpoon'"), PER_CUSTOMER], 1),
+        ([PER_CUSTOMER, Compute("z", "zscore(Spend, Home)")], 1),
+        ([Filter("Country <> 'Spain'"), PER_CUSTOMER], 3),
+    ],
+    ids=["value", "part of a text", "unseen zscore group", "common value"],
+)
+def test_what_a_sample_lacks_counts_as_rare(lines, tmp_path, steps, texts):
+    ida = lines.Country == "Iceland"
+    maltese = lines[~ida][:5].assign(Country="Malta", Email=[f"{n}@example.org" for n in range(5)])
+    usual, path, sample = lines[~ida], tmp_path / "lines.csv", ReadOptions(sample=150)
+    rows = pd.concat([usual, lines[ida][:1], maltese], ignore_index=True)
+    # Put the six odd lines where the seeded sample does not draw.
+    rows.assign(Line=rows.index).to_csv(path, index=False)
+    drawn = np.isin(rows.index, read_table(path, sample).column("Line").numbers)
+    rows.iloc[np.argsort(np.argsort(~drawn, kind="stable"))].to_csv(path, index=False)
+    assert len(read_table(path, sample).column("Country").categories()[1]) == 3
+    result = cluster(path, 2, reading=sample, steps=steps, columns=["Spend"], log=[])
+    found = handed_over(result, tmp_path)
+    assert len(found) == texts and not SECRETS.search(" ".join(found))
+
+
 ROW_STEPS = [
     Filter("Country <> 'Spain'"),
     Filter("Items > 1"),
@@ -116,8 +216,8 @@ ROW_STEPS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_no_mix_of_steps_shows_a_rare_value(lines, tmp_path, seed):
+@pytest.mark.parametrize("seed", range(int(os.environ.get("KMEANS_TEST_SEEDS", "8"))))
+def test_no_mix_of_steps_shows_a_rare_value(application, lines, tmp_path, seed):
     random = np.random.default_rng(seed)
     steps = [ROW_STEPS[i] for i in random.permutation(len(ROW_STEPS))[: seed % 3]]
     columns = ["Amount", "Items", random.choice(["Country", "Product"])]
@@ -127,5 +227,8 @@ def test_no_mix_of_steps_shows_a_rare_value(lines, tmp_path, seed):
         columns = ["Spend", "Lines", "Home"]
     used = [str(name) for name in columns[: random.integers(2, 4)]]
     result = cluster(lines, 2 + seed % 3, steps=steps, columns=used, log=[], distance="plain")
-    for text in handed_over(result, tmp_path):
+    write_report(result, path := tmp_path / f"r{('.pdf', '.pptx', '.xlsx')[seed // 2 % 3]}")
+    printed = text_of(path)
+    assert "Amount" in printed
+    for text in [*handed_over(result, tmp_path), printed]:
         assert not SECRETS.findall(text), steps

@@ -36,7 +36,7 @@ from kmeans_core.store.view_state import ViewState
 
 _MOST_LEAVES = 12  # in one picture of the tree; more would need type under 10 points on a slide
 _WITHHELD = (
-    f"Clusters and values with under {FEWEST_PEOPLE} rows are not described, nor counted in the "
+    f"Clusters and values with under {FEWEST_PEOPLE} people are not described, nor counted in the "
     "figures of all rows. Columns that may identify people are left out."
 )
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.memo import memoize
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.result import Result
@@ -20,6 +20,7 @@ from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.steps import Compute, Step, group_keys, joins_in
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.column_names import names_alike
+from kmeans_core.tables.ids import MOST_CATEGORIES
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.cells import as_text
 from kmeans_core.vocabulary.folding import words_in
@@ -28,9 +29,6 @@ from kmeans_core.vocabulary.names import names_people
 FEWEST_PEOPLE = 5  # the usual smallest count that statistical offices publish
 WITHHELD = "(rare value)"
 PROBE = "km probe"  # the name of a temporary column that holds a formula's values
-# A column named like "Customer" with at most this many values is taken for types of customer, not
-# ids.
-_MOST_CATEGORIES = 20
 _ADDRESS = re.compile(r"\w@\w")
 _CELLS_TO_CHECK = 200
 
@@ -43,6 +41,32 @@ def is_few(people: Ints) -> Mask:
 def people_in_working_rows(result: Result, groups: Ints, n_groups: int) -> Ints:
     """Count the people in each group. `groups` has each working row's group, or -1 for none."""
     return _count(groups, n_groups, _ids_in(result.working.table))
+
+
+def people_among(result: Result, rows: Ints | Mask | Sequence[int]) -> int:
+    """Count the people in some working rows, which are given by their numbers or as a mask."""
+    groups = np.full(result.table.n_rows, -1)
+    groups[np.asarray(rows) if len(rows) else []] = 0
+    return int(people_in_working_rows(result, groups, 1)[0])
+
+
+def shared_range(result: Result, values: Floats) -> tuple[float, float] | None:
+    """Return the widest range whose ends are each reached by `FEWEST_PEOPLE` people or more.
+
+    `values` has a number or NaN for each working row. With too few people there is no such range.
+    """
+    known = np.flatnonzero(~np.isnan(values))
+    ends = []
+    for signed in -values[known], values[known]:
+        furthest = [signed]  # for each way of telling people apart, each person's furthest value
+        for people in _ids_in(result.working.table):
+            own = np.full(people.max() + 1, -np.inf)
+            np.maximum.at(own, people[known], signed)
+            furthest.append(own[own > -np.inf])
+        if min(map(len, furthest)) < 2 * FEWEST_PEOPLE:
+            return None
+        ends.append(min(np.partition(each, -FEWEST_PEOPLE)[-FEWEST_PEOPLE] for each in furthest))
+    return -float(ends[0]), float(ends[1])
 
 
 @memoize
@@ -157,7 +181,7 @@ def _holds_ids(column: Column) -> bool:
         names_people(column.name)
         # A number column such as "Employees" is a count, not an id.
         and (is_text or "id" in words_in(column.name))
-        and column.has_more_levels_than(_MOST_CATEGORIES)
+        and column.has_more_levels_than(MOST_CATEGORIES)
     )
 
 

@@ -21,6 +21,7 @@ from kmeans_core.methods.kmeans.nearest import NearestCenter
 from kmeans_core.methods.patches import NearestPatch
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.defaults.ratings import order_of
+from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.steps import UNMARKED, CategoryStep, ColumnStep, NumberStep
 from kmeans_core.run.locking import as_fitted
 from kmeans_core.run.model import Model
@@ -35,6 +36,7 @@ from kmeans_core.store.privacy.people import (
     WITHHELD,
     is_few,
     people_in_working_rows,
+    shared_range,
     tiny_clusters,
 )
 from kmeans_core.store.privacy.typed_values import (
@@ -42,8 +44,10 @@ from kmeans_core.store.privacy.typed_values import (
     rare_keys_in_joined,
     telling_in_column,
     telling_in_steps,
+    telling_open_ends,
 )
 from kmeans_core.store.saved_model import JoinedSource, ModelColumn, SavedModel
+from kmeans_core.store.usual_range import usual_range
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.numerals import numeral
 from kmeans_core.tables.values.parse import level_key
@@ -113,7 +117,10 @@ def _saved_to_share(result: Result) -> SavedModel:
             for mark in column.missing_values
             if not column.order or mark in column.order or numeral(mark, ".")
         )
-        columns.append(replace(column, spellings=spellings, missing_values=marks))
+        usual = column.usual_range and _usual_range_of_people(result, column.name)
+        columns.append(
+            replace(column, spellings=spellings, missing_values=marks, usual_range=usual)
+        )
     steps, rare = result.working.shaping.steps, partial(rare_keys, result)
     for_steps = tuple(_without_rare_labels(c, steps, rare) for c in saved.source_columns)
     joined = tuple(map(partial(_joined_to_share, result), result.working.lookups, saved.joined))
@@ -135,6 +142,13 @@ def _joined_to_share(result: Result, lookup: Lookup, source: JoinedSource) -> Jo
     )
     added = (_without_rare_labels(column, steps, rare) for column in source.added)
     return replace(source, inputs=tuple(inputs), added=tuple(added))
+
+
+def _usual_range_of_people(result: Result, name: str) -> tuple[float, float] | None:
+    """Return a column's usual range, of which neither end is set by a few people's many rows."""
+    column = result.table.column(name)
+    within = shared_range(result, numbers_of(column))
+    return usual_range(column, within) if within else None
 
 
 def _without_rare_labels(
@@ -171,6 +185,14 @@ def _refuse_typed_values(result: Result, saved: SavedModel) -> None:
         for column in for_steps
         for word in telling_in_column(result, column.name, column.order)
     )
+    stored = {
+        (c.name, text) for c in (*saved.columns, *saved.source_columns) for text, _ in c.open_ends
+    }
+    for name, text in stored.intersection(telling_open_ends(result)):
+        raise _Refusal(
+            f'Fewer than {FEWEST_PEOPLE} people gave "{text}" as their {name}, and the model would '
+            "list it. Write it as a number"
+        )
     places = {"A step": telling_in_steps(result), "A missing mark": marks, "An order": in_orders}
     for what, found in places.items():
         for name, value in found:
@@ -281,17 +303,34 @@ def _refuse_small_clusters(result: Result) -> None:
 
 
 def _refuse_small_parts(result: Result) -> None:
-    """Refuse if a cluster that was merged or left out had too few rows.
+    """Refuse if a cluster that was merged or left out had too few people.
 
     An edited model still stores the centre of such a cluster.
     """
     if result.model.part_map is None:
         return
-    if min(result.model.part_map.sizes) < FEWEST_PEOPLE:
+    if min(result.model.part_map.sizes) < FEWEST_PEOPLE or _has_part_of_few_people(result):
         raise _Refusal(
-            f"A cluster that was merged or left out had fewer than {FEWEST_PEOPLE} rows, which a "
-            f"model would give away. Set those rows aside in place of the edit"
+            f"A cluster that was merged or left out had fewer than {FEWEST_PEOPLE} people, which "
+            f"a model would give away. Set those rows aside in place of the edit"
         )
+
+
+def _has_part_of_few_people(result: Result) -> bool:
+    """Return whether any part, before or after each split, holds the rows of only a few people."""
+    model, table, part_map = result.model, result.table, result.model.part_map
+    assert part_map is not None
+    # Prepare the rows again, since the result lacks those of the parts that were left out.
+    left_out = RowNotes(table.n_rows)
+    left_out.leave_out(np.isin(np.arange(table.n_rows), result.recipe.excluded_rows), "set aside")
+    prepared = model.preparation.apply(table, left_out, SILENT)
+    found = model.labeller.assign(apply_metric(prepared.points, model.metric), SILENT).labels
+    for count in range(len(part_map.divisions) + 1):
+        so_far = replace(model, part_map=replace(part_map, divisions=part_map.divisions[:count]))
+        parts = prepared.for_all_rows(so_far.parts(prepared, found, SILENT), -1)
+        if is_few(people_in_working_rows(result, parts, len(part_map.cluster_of_part))).any():
+            return True
+    return False
 
 
 def _refuse_patches_of_few_people(result: Result) -> None:

@@ -32,8 +32,10 @@ from kmeans_core.store.privacy.people import (
     source_people,
 )
 from kmeans_core.tables.table import Column
-from kmeans_core.tables.values.arrow_buffers import to_numpy
-from kmeans_core.tables.values.parse import level_key
+from kmeans_core.tables.values.arrow_buffers import is_among, to_numpy, whole
+from kmeans_core.tables.values.cells import as_text
+from kmeans_core.tables.values.open_ends import names_a_bound
+from kmeans_core.tables.values.parse import folded, level_key
 from kmeans_core.vocabulary.cells import MISSING_WORDS, NO_ANSWER
 from kmeans_core.vocabulary.names import names_people
 
@@ -210,6 +212,19 @@ def _rare_values(
         is_rare = held[key] < FEWEST_PEOPLE if key in held else are_names or people.is_sample
         if is_id or (is_rare and not is_harmless):
             yield value
+
+
+def telling_open_ends(result: Result) -> Iterator[tuple[str, str]]:
+    """Yield the column and text of each answer in words that counts as a number, if few gave it.
+
+    Words that only state a bound, such as "more than 4", identify nobody.
+    """
+    for column in result.source.columns:
+        for text, _ in column.style.open_ends:
+            if not names_a_bound(text):
+                given = is_among(folded(as_text(whole(column.cells))), [text])
+                if source_people(result).count(np.where(given, 0, -1), 1)[0] < FEWEST_PEOPLE:
+                    yield column.name, text
 
 
 def _number_or_text(value: str) -> float | str:

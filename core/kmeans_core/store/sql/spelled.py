@@ -39,15 +39,18 @@ def trimmed_text(stages: Stages, source: Node) -> Node:
 
 
 def composed_text(stages: Stages, source: Node, name: str) -> Node:
-    """Return SQL like `trimmed_text` that fails on an accent stored as a separate character.
+    """Return SQL like `trimmed_text` that fails on separate accents and full-width letters.
 
-    The app normalises such text (Unicode NFC) before comparing it, which not every database can do.
+    The app normalises such text (Unicode NFKC) before comparing it, which few databases can do.
     """
     dialect, text = stages.dialect, stages.define("text", trimmed_text(stages, source))
-    advice = f"Column {name}: Store its accents joined to their letters. The query cannot read: "
+    advice = (
+        f"Column {name}: Store its accents joined to their letters, and without ligatures or "
+        "full-width letters. The query cannot read: "
+    )
     stop = stages.native(dialect.stop, filled_in("start || x", text, start=stages.text(advice)))
     stop = exp.cast(stop, exp.DataType.build(dialect.text_type, dialect=dialect.syntax))
-    return case([(stages.native(dialect.has_combining_accent, text), stop)], text)
+    return case([(stages.native(dialect.needs_normalising, text), stop)], text)
 
 
 def add_category_key(stages: Stages, text: Node) -> Node:

@@ -115,9 +115,7 @@ class _Writer:
             id_name, shown = _ID, self._computed[per.name][1]
         else:
             id_name = self._columns[per.name].source_name
-            shown = (
-                cell(id_name) if per.kind != "text" else self._input(Placeholder("text", per.name))
-            )
+            shown = cell(id_name) if per.kind != "text" else self._text(per.name, compared=False)
         columns = {_KEY: key, _ID: shown}
 
         def passed_on(wanted: Placeholder) -> Node:
@@ -214,7 +212,9 @@ class _Writer:
             )
         else:
             written = trimmed_text(self._stages, cell(self._columns[per.name].source_name))
-            text = case([(is_null(self._text(per.name, ids=True)), exp.null())], written)
+            text = case(
+                [(is_null(self._text(name, ids=True, compared=False)), exp.null())], written
+            )
         to_key = number_key if rule == "number" else exact_key
         return to_key(self._stages, self._stages.define("id", text))
 
@@ -261,15 +261,22 @@ class _Writer:
     def _number(self, stages: Stages, name: str) -> Node:
         return value_of(stages, self._columns[name], self._readings[name])
 
-    def _text(self, name: str, *, ids: bool = False, marked: bool = True) -> Node:
-        """Return SQL for the cell's level as the app names it, or NULL for a gap."""
+    def _text(
+        self, name: str, *, ids: bool = False, marked: bool = True, compared: bool = True
+    ) -> Node:
+        """Return SQL for the cell's level as the app names it, or NULL for a gap.
+
+        Text that is `compared` stops the query if the app would normalise it first.
+        """
         stages, column = self._stages, self._columns[name]
         source = cell(column.source_name)
         no_words = column.numeric_codes or (ids and column.kind == "text")
         gap_words = [*(MISSING_WORDS if no_words else [""]), *column.missing_values * marked]
         answers = [(gap_words, exp.null())]
         answers += [([spelling], stages.text(level)) for spelling, level in column.spellings]
-        text = composed_text(stages, source, column.name)
+        text = (
+            composed_text(stages, source, column.name) if compared else trimmed_text(stages, source)
+        )
         if column.numeric_codes:  # a database may write the code 7 as 7.0
             text = filled_in(_WHOLE_AS_WHOLE, stages.define("text", text))
         spelled = Spelled(stages, source, [word for words, _ in answers for word in words])

@@ -35,9 +35,9 @@ def find_open_ends(texts: pa.Array, values: Floats, decimal: str) -> tuple[tuple
     ends = []
     for text, count in Counter(texts.filter(from_numpy(np.isnan(values))).to_pylist()).items():
         bound = _bound_in(text, decimal)
-        if np.isnan(bound) or not (count >= _FEWEST_CHOSEN or _names_a_bound(text)):
+        if np.isnan(bound) or not (count >= _FEWEST_CHOSEN or names_a_bound(text)):
             continue
-        if low < bound < high and not _names_a_bound(text):
+        if low < bound < high and not names_a_bound(text):
             return ()  # a mid-range number with words, such as "2 glasses", is not a bound
         if high <= bound <= high + reach:
             ends.append((text, bound + step * (bound == high)))
@@ -54,7 +54,7 @@ def _bound_in(text: str, decimal: str) -> float:
     return float(read_numbers(from_texts([found[1]]), decimal)[0])
 
 
-def _names_a_bound(text: str) -> bool:
+def names_a_bound(text: str) -> bool:
     """Return whether the words alone show a bound, for an answer too rare to show it otherwise."""
     words = set(re.findall(r"[^\W\d]+", fold(text)))
     has_side = words & (ratings.BELOW | ratings.ABOVE) or re.search(r"[<>≤≥]|\d\+", text)

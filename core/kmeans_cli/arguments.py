@@ -59,12 +59,12 @@ def parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
 
     inspect = command("inspect", "Show how a file is read, and which columns would be used.")
-    inspect.add_argument("file", type=Path, metavar="FILE")
+    _add_files(inspect)
     _add_json(inspect)
     _add_reading(inspect)
 
     cluster = command("cluster", "Cluster a table. What is left out takes the window's default.")
-    cluster.add_argument("file", type=Path, metavar="FILE")
+    _add_files(cluster)
     _add_output(cluster, required=False)
     _add_lists(cluster)
     _add_report(cluster)
@@ -87,14 +87,14 @@ def parser() -> argparse.ArgumentParser:
 
     apply = command("apply", "Label the rows of a file of any size with a saved model.")
     apply.add_argument("model", type=Path, metavar="PROJECT_OR_MODEL")
-    apply.add_argument("file", type=Path, metavar="FILE")
+    _add_files(apply)
     _add_join(apply, "FILE", "a table that the model joins; a project has the earlier one")
     _add_output(apply, required=True)
     _add_reading(apply, sample=False)
 
     refresh = command("refresh", "Take a project to a new file, and show who moved.")
     refresh.add_argument("project", type=Path, metavar="PROJECT")
-    refresh.add_argument("file", type=Path, metavar="FILE")
+    _add_files(refresh)
     refresh.add_argument("--id", metavar="COLUMN", help="what matches the rows of the two files")
     refresh.add_argument(
         "--ids",
@@ -102,6 +102,7 @@ def parser() -> argparse.ArgumentParser:
         type=id_rule,
         help="when two ids are the same: exact, number or loose",
     )
+    refresh.add_argument("--append", action="store_true", help="keep the earlier rows too")
     refresh.add_argument("--refit", action="store_true", help="find the clusters again")
     _add_join(refresh, "FILE", "a new version of a table that the project joins")
     _add_output(refresh, required=False)
@@ -128,7 +129,7 @@ def given_input(options: argparse.Namespace) -> Input:
     """Return the input that the command names, with its options for reading."""
     given = vars(options)
     reading = {f.name: given[f.name] for f in fields(ReadOptions) if f.name in given}
-    return input_of(options.file, ReadOptions(**reading))
+    return input_of(options.files, ReadOptions(**reading))
 
 
 def export_options(options: argparse.Namespace) -> ExportOptions:
@@ -145,6 +146,11 @@ def export_options(options: argparse.Namespace) -> ExportOptions:
 
 def _add_join(command: argparse.ArgumentParser, value: str, about: str) -> None:
     command.add_argument("--join", action="append", metavar=f"[NAME=]{value}", help=about)
+
+
+def _add_files(command: argparse.ArgumentParser) -> None:
+    about = "several files, or those in a folder, are stacked"
+    command.add_argument("files", type=Path, nargs="+", metavar="FILE", help=about)
 
 
 def _add_save(command: argparse.ArgumentParser) -> None:
@@ -255,6 +261,7 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
 def _add_reading(command: argparse.ArgumentParser, *, sample: bool = True) -> None:
     add = command.add_argument_group("reading the file (found out where not given)").add_argument
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--all-sheets", action="store_true", help="stack all sheets of a workbook")
     add("--header-row", type=int, metavar="N", help="counted from 1; 0 for no header")
     add(
         "--separator",

@@ -163,8 +163,9 @@ def sql(options: Namespace) -> None:
 
 
 def _read(options: Namespace, progress: Progress) -> Table:
-    if options.file.suffix.lower() in (PROJECT_SUFFIX, MODEL_SUFFIX):
-        raise UserError(f"{options.file.name} is saved work, not a table. Use apply or sql on it.")
+    for file in options.files:
+        if file.suffix.lower() in (PROJECT_SUFFIX, MODEL_SUFFIX):
+            raise UserError(f"{file.name} is saved work, not a table. Use apply or sql on it.")
     table = read_table(given_input(options), progress=progress)
     tell_notices(table.notices)
     return table

@@ -19,7 +19,7 @@ def refresh(options: Namespace) -> None:
     check_targets(options)
     result = refreshed(
         options.project, given_input(options), id=options.id, ids=options.ids, refit=options.refit,
-        join=options.join, progress=progress,
+        append=options.append, join=options.join, progress=progress,
     )  # fmt: skip
     check_saving(options, result)
     changes = changes_of(result, progress)

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from kmeans_core.base.notices import UserError
+from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.profiles.profile import Profile
 from kmeans_core.insight.rules.explain import Rule
@@ -29,7 +28,7 @@ from kmeans_core.store.model_file import (
 from kmeans_core.store.overwriting import protect_before_saving, protect_fitted_file
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.ids import IdRule
-from kmeans_core.tables.inputs import File, Input, input_of
+from kmeans_core.tables.inputs import File, Files, Input, input_of, names_input
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe, read_table
 from kmeans_core.tables.table import Table
@@ -41,7 +40,7 @@ if TYPE_CHECKING:
 
 
 def cluster(
-    data: "Input | File | DataFrame",
+    data: "Input | Files | DataFrame",
     k: int | None = None,
     *,
     reading: ReadOptions | None = None,
@@ -50,8 +49,11 @@ def cluster(
     progress: Progress = SILENT,
     **settings: Any,
 ) -> Result:
-    """Read, prepare and cluster a file or a data frame. `settings` are those of `recipe_for`."""
-    if isinstance(data, Input | str | PathLike):
+    """Read, prepare and cluster a file, a list of files, a folder or a data frame.
+
+    `settings` are those of `recipe_for`.
+    """
+    if names_input(data):
         table = read_table(input_of(data, reading), progress=progress)
     else:
         table = _from_frame(data)
@@ -113,7 +115,7 @@ def load(path: File) -> Result:
 
 def apply(
     model: Result | File,
-    source: File,
+    source: Files,
     target: File,
     reading: ReadOptions | None = None,
     *,
@@ -158,11 +160,12 @@ def _saved_model(model: Result | File) -> SavedModel:
 
 def refresh(
     earlier: File | Result,
-    data: "Input | File | DataFrame",
+    data: "Input | Files | DataFrame",
     *,
     id: str | None = None,
     ids: IdRule | None = None,
     refit: bool = False,
+    append: bool = False,
     join: JoinedFiles = None,
     reading: ReadOptions | None = None,
     progress: Progress = SILENT,
@@ -170,11 +173,12 @@ def refresh(
     """Apply an earlier result or project to new data, or with `refit` find its clusters again.
 
     `id` is the column that matches the rows. None takes the suggested one, and "" takes none. `ids`
-    is the rule for when two ids are the same. None chooses it from the values.
+    is the rule for when two ids are the same. None chooses it from the values. With `append`, the
+    new rows go under the earlier ones.
     """
     from kmeans_core.run.new_data.ids import possible_ids, suggested_id
     from kmeans_core.store.project import load_project
-    from kmeans_core.store.refresh import read_like, refresh_result
+    from kmeans_core.store.refresh import follows_on, read_like, refresh_result, with_earlier_rows
 
     if ids not in (None, *get_args(IdRule)):
         raise UserError(f"ids must be one of {', '.join(get_args(IdRule))}.")
@@ -184,10 +188,18 @@ def refresh(
         if (saved := load_project(project, progress).result) is None:
             raise UserError(f"{project.name} holds no clusters yet. Open it, cluster, and save it.")
         before = saved
-    if isinstance(data, Input | str | PathLike):
+    if names_input(data):
         table = read_like(before, input_of(data, reading), progress)
     else:
         table = _from_frame(data)
+    if append:
+        table = with_earlier_rows(before, table, progress)
+    elif follows_on(before, table):
+        text = (
+            f"{table.name} starts where the earlier rows end, and replaced them. "
+            "To keep both, use --append."
+        )
+        table = replace(table, notices=(*table.notices, Notice("follows-on", text)))
     if id is None:
         id = suggested_id(before, table, possible_ids(before, table))
     joined = read_joined(SavedModel.of(before), join, progress) if join else None

@@ -71,3 +71,8 @@ def trait_by_trait(name: str, room: int) -> str:
     traits = name.split(", ")
     suits = len(name) > room and len(traits) == 2 and max(map(len, traits)) <= room
     return ",\n".join(traits) if suits else name
+
+
+def natural_key(name: str) -> tuple[str, str]:
+    """Return a sort key that puts "week 2" before "week 10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold()), name

@@ -37,7 +37,7 @@ def _keys(columns: Sequence[Column], progress: Progress) -> Floats:
     terms = []
     for column in sorted(columns, key=lambda column: column.name):
         progress.check()
-        if column.kind in ("number", "category"):
+        if column.kind in ("number", "category") and not column.style.names_source:
             values = numbers_of(column) if column.kind == "number" else column.categories()[0]
             low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
             weight = 1 + crc32(column.name.encode(errors="replace")) / 2**32

@@ -26,8 +26,11 @@ def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | No
     Clusters kept from an earlier file need a project, such as `saved_as`, which holds `result`.
     """
     table, recipe = result.table, result.recipe
-    files = [str(file) if with_folder else file.name for file in table.input.files] or [table.name]
-    if command_needs_project(recipe):
+    needs_project = command_needs_project(recipe)
+    paths = table.input.appended_files if needs_project else None
+    paths = table.input.files if paths is None else paths
+    files = [str(file) if with_folder else file.name for file in paths] or [table.name]
+    if needs_project:
         project = project_with_clusters(result) or saved_as or Path("PROJECT.kmeans")
         return _refresh_command(result, str(project) if with_folder else project.name, files)
     options = [
@@ -128,6 +131,7 @@ def _refresh_command(result: Result, project: str, files: list[str]) -> str:
     tables = result.working_tables.joined_by(result.recipe).values()
     joins = [("--join", [str(file)]) for table in tables for file in table.input.files[:1]]
     start = ["refresh", _as_file(project), *map(_as_file, files)]
+    start += ["--append"] * (result.source.input.appended_files is not None)
     return command_line("kmeans-cli", [*start, *matching, *_words(joins), *reading])
 
 

@@ -24,7 +24,7 @@ from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
 from kmeans_core.store.shaped_files import Deliver, Labelled, ShapedFile
 from kmeans_core.store.usual_range import RangeCheck
-from kmeans_core.tables.inputs import File, Input, input_of
+from kmeans_core.tables.inputs import File, Files, Input, input_of
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import Batches, read_batches, work_through_batches
 from kmeans_core.tables.table import Column, Table, numbers_of
@@ -54,7 +54,7 @@ class Applied:
 
 def apply_to_file(
     saved: SavedModel,
-    source: Input | File,
+    source: Input | Files,
     target: File,
     options: ReadOptions | None = None,
     *,

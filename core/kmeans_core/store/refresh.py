@@ -27,6 +27,7 @@ from kmeans_core.store.joined_tables import notices_of_old_tables
 from kmeans_core.store.matching.columns import ModelReader, doubts_settled
 from kmeans_core.store.needed_joins import needed_tables
 from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.tables.append import appended
 from kmeans_core.tables.column_names import find_column, find_columns, names_alike
 from kmeans_core.tables.ids import IdRule, shared_codes
 from kmeans_core.tables.inputs import Input
@@ -48,6 +49,36 @@ def read_like(before: Result, input: Input, progress: Progress = SILENT) -> Tabl
         table = read_table(input, progress=progress)
     settled = doubts_settled(saved, table)
     return table if settled == table.options else read_table(input, settled, progress)
+
+
+def with_earlier_rows(before: Result, new: Table, progress: Progress = SILENT) -> Table:
+    """Return the result's source table with `new` appended. Refuse rows that it cannot use."""
+    saved, source = SavedModel.of(before, progress), before.source
+    needed = [n for n in _needed(before, saved, None) if not source.column(n).style.names_source]
+    find_columns(new, needed, "the project")
+    reader = ModelReader(saved, progress)
+    for column in reader.columns_among(new, needed):
+        _refuse_unreadable(column, source.column(column.name), source.name)
+        if reader.has_converted(column.name):
+            raise UserError(
+                f"{column.name} has another unit in {new.name}, so its rows cannot be appended. "
+                "Write it as the earlier rows do."
+            )
+    return appended(source, new, progress)
+
+
+def follows_on(before: Result, new: Table) -> bool:
+    """Return whether the steps summarise lines whose dates end where those of `new` begin.
+
+    Such a file is most likely the next month's, and its totals alone would mislead.
+    """
+    dates = (column for column in before.source.columns if column.kind == "date")
+    return before.working.shaping.summarises and any(
+        np.fmin.reduce(numbers_of(later)) >= np.fmax.reduce(numbers_of(column))
+        for column in dates
+        for later in map(new.column, names_alike(column.name, names_of(new)))
+        if later.kind == "date"
+    )
 
 
 def refresh_result(
@@ -109,7 +140,8 @@ def _read_with_likely_options(
     """Read the new file with the earlier file's options or, if that fails, with the defaults."""
     given = before.source.options
     plain = ReadOptions(sample=given.sample)
-    endings = {file.suffix.lower() for file in (*input.files, Path(before.source.name))}
+    earlier = before.source.input.files[-1:] or [Path(before.source.name)]
+    endings = {file.suffix.lower() for file in (*input.files, *earlier)}
     if given != plain and len(endings) == 1:
         try:
             table = read_table(input, given, progress)

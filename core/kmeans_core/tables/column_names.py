@@ -14,11 +14,11 @@ def names_alike(name: str, names: Sequence[str]) -> list[str]:
     """Return `name` if it is among `names`, or else those that differ only in case or spaces."""
     if name in names:
         return [name]
-    key = _key(name)
-    return [other for other in names if _key(other) == key]
+    key = name_key(name)
+    return [other for other in names if name_key(other) == key]
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     """Return a name without case, spaces, or the ' that an export puts before "-5 km"."""
     return "".join(normalize("NFKC", name).casefold().split()).lstrip("'")
 

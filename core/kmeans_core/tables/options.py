@@ -47,9 +47,11 @@ class ReadOptions:
     day_first: bool | None = None
     keep_all: bool = False  # keep blank rows, totals, units and notes as part of the table
     sample: int | None = None  # read only a seeded random sample of this many rows
+    all_sheets: bool = False  # stack a workbook's sheets
 
 
 IMPORT_OPTIONS = Fix("Import options…", "action", {"name": "import-options"})
+ALL_SHEETS = Fix("Stack all sheets", "reading", {"all_sheets": True})
 BRING_BACK = Fix("Bring back", "reading", {"keep_all": True})
 
 

@@ -4,26 +4,26 @@ All three use the same `Reading`, so they find the same rows in the same order: 
 identifies it.
 """
 
-import math
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 import pyarrow as pa
 
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.tables import limits
 from kmeans_core.tables.assemble import stray_notices
 from kmeans_core.tables.formats.data_frames import read_frame
-from kmeans_core.tables.formats.opening import open_source
 from kmeans_core.tables.formats.source import stacked
-from kmeans_core.tables.inputs import File, Input, MemoryInput, PastedInput, input_of
+from kmeans_core.tables.inputs import Files, Input, MemoryInput, PastedInput, input_of
 from kmeans_core.tables.layout.irregular_rows import uneven_rows
 from kmeans_core.tables.layout.totals import unproven_totals
 from kmeans_core.tables.options import ReadOptions
+from kmeans_core.tables.reader import MisleadingStartError, Reader, within_limits
 from kmeans_core.tables.reading import Reading, ReadPass
+from kmeans_core.tables.stacking.shared_rows import first_rows, shared_notice, shared_rows
+from kmeans_core.tables.stacking.stack_reader import StackReader
 from kmeans_core.tables.survey import ReservoirSample
 from kmeans_core.tables.table import Table
 
@@ -36,18 +36,14 @@ Batches = Callable[[], Iterable[Table]]  # each call reads the file again from i
 BATCH_BYTES = 24 << 20
 _MANY_CELLS = 20_000_000
 _AS_FOUND = ReadOptions()
-_SMALL = 50 << 20  # below this many bytes of cells, memory is not a concern
 
 
 def read_table(
-    input: Input | File, options: ReadOptions | None = None, progress: Progress = SILENT
+    input: Input | Files, options: ReadOptions | None = None, progress: Progress = SILENT
 ) -> Table:
     """Return all of an input's rows, or the sample that its options ask for."""
-    reader = _Reader(input_of(input, options), progress)
-    with reader.opened() as rows:
-        size = rows.options.sample
-        table = _read_all_rows(rows) if size is None else _sample(rows, size, reader)
-    del rows  # free the cells that were kept for guessing types
+    input = input_of(input, options)
+    table = _read_stack(input, progress) if input.is_stack else _read_one(input, progress)
     _give_back_memory(table)
     return table
 
@@ -63,7 +59,9 @@ def from_dataframe(frame: "DataFrame") -> Table:
 
 def read_preview(input: Input, rows: int = 100) -> Table:
     """Return the first rows, read in the way that the start of the input suggests."""
-    with _Reader(input, SILENT).opened() as start:
+    if input.is_stack:
+        return StackReader(input, SILENT, BATCH_BYTES).preview(rows)
+    with Reader(input, SILENT, BATCH_BYTES).opened() as start:
         start.survey.add(grid := next(start.batches(1)))
         reading = start.settled(lambda: [grid])
     return reading.table(next(reading.without_totals([grid])).slice(0, rows))
@@ -74,7 +72,9 @@ def read_batches(input: Input, progress: Progress = SILENT) -> Iterator[Table]:
 
     An input of several batches is surveyed to its end first. Values are parsed when asked for.
     """
-    return _Reader(input, progress).tables(trust_the_start=False)
+    if input.is_stack:
+        return StackReader(input, progress, BATCH_BYTES).tables()
+    return Reader(input, progress, BATCH_BYTES).tables(trust_the_start=False)
 
 
 def work_through_batches(
@@ -88,74 +88,46 @@ def work_through_batches(
     they end in an exception and `work` is called again, so it must leave nothing behind when it
     fails. The last batch has all the notices.
     """
-    reader = _Reader(input, progress)
 
     def work_on(tables: Callable[[], Generator[Table]]) -> _Answer:
         with ExitStack() as passes:
             return work(lambda: passes.enter_context(closing(tables())))
 
+    if input.is_stack:
+        return work_on(StackReader(input, progress, BATCH_BYTES).tables)
+    reader = Reader(input, progress, BATCH_BYTES)
     try:
         return work_on(lambda: reader.tables(trust_the_start=True))
-    except _MisleadingStartError as error:
+    except MisleadingStartError as error:
         reading = error.reading
     return work_on(lambda: reader.tables_by(reading))
 
 
-@dataclass
-class _MisleadingStartError(Exception):
-    """Says that the batches so far were read in a way that later rows contradict."""
+def _read_one(input: Input, progress: Progress) -> Table:
+    reader, size = Reader(input, progress, BATCH_BYTES), input.options.sample
+    with reader.opened() as rows:
+        return _read_all_rows(rows) if size is None else _sample(rows, size, reader)
 
-    reading: Reading  # the correct reading, based on the whole file
 
-
-@dataclass(frozen=True)
-class _Reader:
-    """Makes as many passes through one input as are needed."""
-
-    input: Input
-    progress: Progress
-
-    @contextmanager
-    def opened(self) -> Iterator[ReadPass]:
-        with open_source(self.input, self.progress) as source:
-            yield ReadPass(source, self.input, self.progress)
-
-    def grids(self) -> Iterator[pa.Table]:
-        with self.opened() as rows:
-            yield from rows.batches(BATCH_BYTES)
-
-    def tables_by(self, reading: Reading) -> Generator[Table]:
-        yield from map(reading.table, reading.without_totals(self.grids()))
-
-    def tables(self, trust_the_start: bool) -> Generator[Table]:
-        """Yield the batches as tables. With `trust_the_start`, start before the survey ends."""
-        with self.opened() as rows:
-            grids = rows.batches(BATCH_BYTES if rows.source.streams else math.inf)
-            rows.survey.add(last := next(grids))
-            guess, above = None, 0
-            for grid in grids:
-                if trust_the_start and not above and not rows.survey.has_blank_column():
-                    guess = rows.reading()
-                if guess:
-                    yield guess.table(last)
-                above += last.num_rows
-                rows.survey.add(last := grid)
-            reading = rows.settled(self.grids if above else lambda: [last])
-        if guess and not (guess.agrees_with(reading) and (reading.totals >= above).all()):
-            raise _MisleadingStartError(reading)
-        if above and not guess:
-            yield from self.tables_by(reading)
-        else:
-            yield from map(reading.table, reading.without_totals([last], above))
+def _read_stack(input: Input, progress: Progress) -> Table:
+    reader = StackReader(input, progress, BATCH_BYTES)
+    if (size := input.options.sample) is None:
+        table = with_values(reader.whole(), progress)
+    else:
+        draw = _drawn(reader.grids(), size)
+        table = _marked_as_sample(with_values(reader.stack.table(draw.grid()), progress), draw)
+    shared = shared_rows(table, reader.stack.common_names, first_rows(table), progress)
+    notices = (*shared_notice(table, shared), *table.notices, *unproven_totals(table))
+    return replace(table, notices=notices)
 
 
 def _read_all_rows(rows: ReadPass) -> Table:
-    rows.survey.add(grid := stacked(list(_within_limits(rows))))
+    rows.survey.add(grid := stacked(list(within_limits(rows))))
     reading = rows.settled(lambda: [grid])
     return _parsed(rows, reading, next(reading.without_totals([grid])))
 
 
-def _sample(rows: ReadPass, size: int, reader: _Reader) -> Table:
+def _sample(rows: ReadPass, size: int, reader: Reader) -> Table:
     draw = ReservoirSample(size)
     for grid in rows.batches(BATCH_BYTES):
         rows.survey.add(grid)
@@ -163,7 +135,7 @@ def _sample(rows: ReadPass, size: int, reader: _Reader) -> Table:
     reading = rows.settled(reader.grids)
     if len(reading.totals):
         draw = _drawn(reading.without_totals(reader.grids()), size)
-    return _as_sample(rows, reading, draw)
+    return _marked_as_sample(_parsed(rows, reading, draw.grid()), draw)
 
 
 def _drawn(grids: Iterable[pa.Table], size: int) -> ReservoirSample:
@@ -173,41 +145,34 @@ def _drawn(grids: Iterable[pa.Table], size: int) -> ReservoirSample:
     return draw
 
 
-def _as_sample(rows: ReadPass, reading: Reading, draw: ReservoirSample) -> Table:
-    table = _parsed(rows, reading, draw.grid())
+def _marked_as_sample(table: Table, draw: ReservoirSample) -> Table:
     if table.n_rows == draw.n_rows:
         return table
-    text = f"This is a random sample of {table.n_rows:,} of the file's {draw.n_rows:,} rows."
+    whose = "files'" if len(table.input.files) > 1 else "file's"
+    text = f"This is a random sample of {table.n_rows:,} of the {whose} {draw.n_rows:,} rows."
     return replace(table, notices=(Notice("sample", text), *table.notices), source_rows=draw.n_rows)
 
 
 def _parsed(rows: ReadPass, reading: Reading, grid: pa.Table) -> Table:
     """Return the table with its values parsed, and notices about unreadable cells and rows."""
-    table = reading.table(grid)
+    table = with_values(reading.table(grid), rows.progress)
+    if rows.source.headers is not None:
+        return table
+    notices = (*table.notices, *uneven_rows(grid, rows.headers), *unproven_totals(table))
+    return replace(table, notices=notices)
+
+
+def with_values(table: Table, progress: Progress) -> Table:
+    """Return the table with its values parsed, and notices about the unreadable cells."""
     for place, column in enumerate(table.columns):
-        rows.progress.report(rows.stage, 0.6 + 0.4 * place / len(table.columns))
-        column.parse(rows.progress)
-    notices = [*table.notices, *stray_notices(table.columns, rows.progress)]
-    if rows.source.headers is None:
-        notices += uneven_rows(grid, rows.headers) + unproven_totals(table)
+        progress.report(f"Reading {table.name}", 0.6 + 0.4 * place / len(table.columns))
+        column.parse(progress)
+    notices = (*table.notices, *stray_notices(table.columns, progress))
     columns = tuple(column.compacted() for column in table.columns)
-    return replace(table, columns=columns, notices=tuple(notices))
+    return replace(table, columns=columns, notices=notices)
 
 
 def _give_back_memory(table: Table) -> None:
     """Return Arrow's freed memory to the system after a large table, so that NumPy can use it."""
     if table.n_rows * len(table.columns) > _MANY_CELLS:
         pa.default_memory_pool().release_unused()
-
-
-def _within_limits(rows: ReadPass) -> Iterator[pa.Table]:
-    """Yield the grids, and refuse as soon as those so far show that the whole will not fit."""
-    count = size = memory = 0
-    for grid in rows.batches(1):
-        count, size = count + grid.num_rows, size + grid.nbytes
-        whole = 1 / max(rows.source.fraction, 1e-9)
-        if size * whole > _SMALL:
-            memory = memory or limits.free_memory()
-            name = rows.source.name
-            limits.check_size(name, count * whole, grid.num_columns, size * whole, memory)
-        yield grid

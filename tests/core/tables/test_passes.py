@@ -1,6 +1,6 @@
 import pytest
 
-from kmeans_core.tables import read
+from kmeans_core.tables import read, reader
 from kmeans_core.tables.inputs import FileInput
 
 
@@ -8,10 +8,10 @@ from kmeans_core.tables.inputs import FileInput
 def test_a_rising_id_costs_no_second_pass_as_a_total_does(tmp_path, monkeypatch, total, passes):
     rows = "".join(f"{row**2},7\n" for row in range(70_000))
     (path := tmp_path / "lines.csv").write_text(f"id,amount\n{rows}{total}")
-    opened, open_source = [], read.open_source
+    opened, open_source = [], reader.open_source
     monkeypatch.setattr(read, "BATCH_BYTES", 1)
     monkeypatch.setattr("kmeans_core.tables.formats.text.delimited.BLOCK_BYTES", 1 << 18)
-    monkeypatch.setattr(read, "open_source", lambda *a: opened.append(a) or open_source(*a))
+    monkeypatch.setattr(reader, "open_source", lambda *a: opened.append(a) or open_source(*a))
     n_rows = read.work_through_batches(
         lambda batches: sum(b.n_rows for b in batches()), FileInput(path)
     )

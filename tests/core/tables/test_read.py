@@ -357,7 +357,7 @@ def test_a_preview_reads_only_the_start(long_file, saved):
 
 
 def test_a_table_past_the_memory_is_refused_with_a_sample_that_opens(long_file, monkeypatch):
-    monkeypatch.setattr("kmeans_core.tables.read._SMALL", 0)
+    monkeypatch.setattr("kmeans_core.tables.reader._SMALL", 0)
     monkeypatch.setattr(limits, "free_memory", lambda: 100_000)
     with pytest.raises(UserError, match="too large") as refusal:
         read_table(long_file)

@@ -269,7 +269,12 @@ class _Columns:
         """Return whether it is an unused flag or category that could be clustered on."""
         column, entry = self.table.column(name), self.advice[name]
         role = entry.meaning.role
-        if entry.use or entry.too_sparse or role == "exported" or names_an_outcome(name):
+        if (
+            entry.use
+            or entry.too_sparse
+            or role in ("exported", "source")
+            or names_an_outcome(name)
+        ):
             return False
         if column.kind == "category":
             n_levels = len(column.categories()[1]) + is_mark(column)

@@ -1,12 +1,11 @@
 """Gives the default for every column of a table, with its reason, and makes a recipe of them."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.base.wording import join_names
+from kmeans_core.base.wording import join_names, natural_key
 from kmeans_core.numerics.content_order import stratified_sample
 from kmeans_core.prepare.defaults.across_columns import compare_columns, rows_to_compare
 from kmeans_core.prepare.defaults.missing_codes import gap_levels
@@ -27,7 +26,7 @@ def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
     rows = order_by_content(table.columns, progress)
     sample = stratified_sample(rows, INSPECTED_ROWS)
     advice = {}
-    for index, column in enumerate(sorted(table.columns, key=lambda c: _natural_key(c.name))):
+    for index, column in enumerate(sorted(table.columns, key=lambda c: natural_key(c.name))):
         progress.report("Looking at the columns", index / len(table.columns))
         advice[column.name] = advise_alone(column, sample)
     for name, codes in gap_levels(table).items():
@@ -36,11 +35,6 @@ def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
     compared = stratified_sample(rows, rows_to_compare(len(table.columns)))
     compare_columns(table, advice, compared, progress)
     return {column.name: advice[column.name] for column in table.columns}
-
-
-def _natural_key(name: str) -> tuple[str, str]:
-    """Return a sort key that puts "week 2" before "week 10"."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold()), name
 
 
 def default_recipe(advice: dict[str, Advice]) -> Recipe:

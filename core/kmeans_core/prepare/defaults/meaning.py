@@ -48,6 +48,8 @@ def meaning_of(column: Column) -> Meaning:
     """Return what the column means, judged by all of its values in any order."""
     if added_by_export(column.name):
         return Meaning("exported")
+    if column.style.names_source:
+        return Meaning("source")
     if column.kind == "category":
         order = order_of(column.categories()[1])
         if order is None:

@@ -31,6 +31,7 @@ REASONS: dict[Role, str] = {
     "design": "It describes how the survey was sampled, not who answered.",
     "text": "It holds free text or ids.",
     "constant": "It has the same value in every row.",
+    "source": "It names the file or sheet that each row came from.",
     "exported": "It holds the result of an earlier clustering.",
 }
 

@@ -31,6 +31,7 @@ Role = Literal[
     "text",
     "constant",  # one value throughout, or none
     "exported",  # added by the export of an earlier clustering
+    "source",  # names the file or sheet of a stacked row
 ]
 
 _MOST_CLASSES = 60  # enough for the states of a country

@@ -1,6 +1,7 @@
 """Converts a table to and from a project file, so that opening need not parse it again."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import assert_never
 
@@ -8,7 +9,14 @@ import pyarrow as pa
 
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.records import BadRecord
-from kmeans_core.tables.inputs import FileInput, Input, MemoryInput, PastedInput
+from kmeans_core.tables.inputs import (
+    AppendedInput,
+    FileInput,
+    Input,
+    MemoryInput,
+    PastedInput,
+    StackedInput,
+)
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.table import Column, Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
@@ -35,20 +43,34 @@ class StoredTable:
     notices: tuple[Notice, ...]
     source_rows: int | None
     columns: list[_StoredColumn]
+    stacked: tuple[str, ...] = ()  # the paths of several files, in place of `path`
+    appended: tuple[str, ...] | None = None  # those whose rows were last put under theirs
 
 
 def stored_input(stored: StoredTable) -> Input:
     """Return where a saved table's rows came from."""
-    origin = MemoryInput() if stored.path is None else FileInput(Path(stored.path))
+    stacked = tuple(map(Path, stored.stacked))
+    origin: Input = StackedInput(stacked) if stacked else MemoryInput()
+    if stored.appended is not None:
+        origin = AppendedInput(stacked, tuple(map(Path, stored.appended)))
+    elif stored.path is not None:
+        origin = FileInput(Path(stored.path))
     return origin.with_options(stored.options)
 
 
-def _stored_path(input: Input) -> str | None:
+def _with_input(stored: StoredTable, input: Input) -> StoredTable:
+    def absolute(paths: Sequence[Path]) -> tuple[str, ...]:
+        return tuple(str(path.absolute()) for path in paths)
+
     match input:
         case FileInput():
-            return str(input.path.absolute())
+            return replace(stored, path=str(input.path.absolute()))
+        case StackedInput():
+            return replace(stored, stacked=absolute(input.paths))
+        case AppendedInput():
+            return replace(stored, stacked=absolute(input.earlier), appended=absolute(input.added))
         case PastedInput() | MemoryInput():
-            return None
+            return stored
         case _:
             assert_never(input)
 
@@ -65,7 +87,7 @@ def table_to_parts(table: Table) -> tuple[StoredTable, dict[str, Cells]]:
             arrays[f"numbers_{place}"] = from_numpy(column.numbers)
     stored = StoredTable(
         table.name,
-        _stored_path(table.input),
+        None,
         table.options,
         table.reading,
         table.sheets,
@@ -73,7 +95,7 @@ def table_to_parts(table: Table) -> tuple[StoredTable, dict[str, Cells]]:
         table.source_rows,
         [_StoredColumn(column.name, column.header, column.style) for column in table.columns],
     )
-    return stored, arrays
+    return _with_input(stored, table.input), arrays
 
 
 def table_from_parts(stored: StoredTable, arrow: pa.Table) -> Table:

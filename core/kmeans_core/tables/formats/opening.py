@@ -15,7 +15,14 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.tables.formats.catalog import CSV, FORMATS, Format, format_named
 from kmeans_core.tables.formats.source import Opening, Source, damaged
 from kmeans_core.tables.formats.text.delimited import read_delimited
-from kmeans_core.tables.inputs import FileInput, Input, MemoryInput, PastedInput
+from kmeans_core.tables.inputs import (
+    AppendedInput,
+    FileInput,
+    Input,
+    MemoryInput,
+    PastedInput,
+    StackedInput,
+)
 from kmeans_core.tables.options import ReadOptions
 
 _NOT_TABLES = {
@@ -35,14 +42,16 @@ _NOT_TABLES = {
 @contextmanager
 def open_source(input: Input, progress: Progress) -> Iterator[Source]:
     """Open an input for one pass through its rows, which come in the same order on every pass."""
-    _check_options(input.options)
+    check_options(input.options)
     match input:
         case FileInput():
             with _open_file(input.path, input.options, progress) as source:
                 yield source
         case PastedInput():
             yield _open_text(input.text, input.options, progress)
-        case MemoryInput():
+        case StackedInput():
+            raise TypeError("A stack is opened one file at a time")
+        case MemoryInput() | AppendedInput():
             raise UserError("This table has no file to read again.")
         case _:
             assert_never(input)
@@ -104,12 +113,14 @@ def _format_of(path: Path, start: bytes) -> Format:
     return claimed if start and claimed and claimed.trusts_suffix else CSV
 
 
-def _check_options(options: ReadOptions) -> None:
+def check_options(options: ReadOptions) -> None:
     separator = options.separator
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
         raise UserError(f"{separator!r} cannot be the separator. Give one character, such as ;")
     if options.decimal not in (None, ".", ","):
         raise UserError(f"{options.decimal!r} cannot be the decimal mark. Give a point or a comma.")
+    if options.all_sheets and options.sheet is not None:
+        raise UserError("Choose either one sheet or all sheets.")
     if (options.header_row or 0) < 0:
         raise UserError("The header row is counted from 1. Give 0 for no header.")
     if options.sample is not None and options.sample < 1:

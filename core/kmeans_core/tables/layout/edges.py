@@ -156,14 +156,18 @@ def left_out_notices(parts: Sequence[str]) -> list[Notice]:
     return [Notice("lines-left-out", text, (BRING_BACK, IMPORT_OPTIONS))] if parts else []
 
 
-def no_rows(source: Source) -> UserError:
+class NoRowsError(UserError):
+    """Says that a file or a sheet holds no rows of data."""
+
+
+def no_rows(source: Source) -> NoRowsError:
     if len(source.sheets) > 1:
         text = f'The sheet "{source.found.sheet}" of {source.name} has no rows. Choose another.'
-        return UserError(text, IMPORT_OPTIONS)
+        return NoRowsError(text, IMPORT_OPTIONS)
     if source.found.header_row or source.headers:
         text = f"{source.name} has names but no rows of data. Check the header row or the file."
-        return UserError(text, IMPORT_OPTIONS)
-    return UserError(f"{source.name} is empty. Choose a file that holds a table.")
+        return NoRowsError(text, IMPORT_OPTIONS)
+    return NoRowsError(f"{source.name} is empty. Choose a file that holds a table.")
 
 
 def _blank_rows(grid: pa.Table) -> Ints:

@@ -1,7 +1,9 @@
 """Turns cells into numbers, dates or levels, in a style that has been settled before."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from unicodedata import normalize
 
 import numpy as np
@@ -27,6 +29,7 @@ from kmeans_core.tables.values.cells import (
     CellType,
     as_text,
     cell_types,
+    format_places,
     is_date_type,
     is_number_type,
     pieces,
@@ -39,6 +42,20 @@ from kmeans_core.vocabulary.cells import ANSWERS, MISSING_WORDS, NO_ANSWER
 
 _FULL_STOP = r"([^.])\.$"
 _AROUND_A_NUMBER = r"^\s*(?:[<>≤≥]=?(.+)|(.*\d)\+\s*|(\d|10)\s*[-–=:(]\s*\pL{2}.*)$"
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Says how one of several stacked files writes a column. None means as its `Style` says."""
+
+    decimal: str | None = None
+    day_first: bool | None = None
+    prefix: str | None = None
+    suffix: str | None = None
+    from_numbers: bool | None = None
+    notation: Notation | None = None
+    duration: DurationForm | None = None
+    multiplier: float | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +89,30 @@ class Style:
     description: str = ""  # the variable's label in SPSS, Stata or SAS, which an export keeps
     order: tuple[str, ...] = ()  # rating words from low to high, read as 1, 2 and so on
     computed: bool = False  # made by a formula, so -1 or 99 is not a code for "unknown"
+    # If stacked files write the column in several ways, how to read the cells that have each of
+    # `other_formats`. So every cell can stay as it was written.
+    variants: tuple[Variant, ...] = ()
+    names_source: bool = False  # added by stacking, to name each row's file or sheet
+
+
+def styles_by_place(style: Style) -> list[Style]:
+    """Return the style of the cells at each of their `format_places`."""
+    styles = [plain := replace(style, variants=(), other_formats=())]
+    for code, variant in zip_longest(style.other_formats, style.variants):
+        changes = {k: v for k, v in vars(variant or Variant()).items() if v is not None}
+        styles.append(replace(plain, number_format=code or "", **changes))
+    return styles
+
+
+def by_variant(read: Callable[[pa.Array, Style], Floats], cells: pa.Array, style: Style) -> Floats:
+    """Return the values that `read` gives, with each cell read in the way of its own file."""
+    if not style.variants:
+        return read(cells, style)
+    places, values = format_places(cells), np.full(len(cells), np.nan)
+    for place, own in enumerate(styles_by_place(style)):
+        if (chosen := places == place).any():
+            values[chosen] = read(cells.filter(from_numpy(chosen)), own)
+    return values
 
 
 def folded(texts: pa.Array) -> pa.Array:
@@ -81,6 +122,8 @@ def folded(texts: pa.Array) -> pa.Array:
 
 def read_values(cells: pa.Array, style: Style) -> Floats:
     """Return the cells as numbers, or days since 1970, with NaN if missing or unreadable."""
+    if style.variants:
+        return by_variant(read_values, cells, style)
     if style.order and style.kind == "number":
         return _read_places(cells, style)
     values = _read_days(cells, style) if style.kind == "date" else _read_numbers(cells, style)
@@ -296,7 +339,7 @@ def _is_marked(cells: pa.Array, style: Style) -> Mask:
         texts = as_text(whole(cells))
         marked |= is_among(folded(texts), words) | is_among(folded(labelled(texts, style)), words)
     if ranges:
-        values = _read_numbers(cells, style)
+        values = by_variant(_read_numbers, cells, style)
         for low, high in ranges:
             marked |= (values >= low) & (values <= high)
     return marked

@@ -27,7 +27,7 @@ from kmeans_core.tables.formats.workbooks.formatting import (
 from kmeans_core.tables.formats.workbooks.ods_formatting import ods_formatting
 from kmeans_core.tables.formats.workbooks.sheet_grids import sheet_grids
 from kmeans_core.tables.formats.workbooks.xlsx_formatting import XlsxParts
-from kmeans_core.tables.options import IMPORT_OPTIONS, ReadOptions
+from kmeans_core.tables.options import ALL_SHEETS, IMPORT_OPTIONS, ReadOptions
 from kmeans_core.tables.values.numerals import numeral
 
 _SIGNS_OF_DAMAGE = (
@@ -44,12 +44,13 @@ def read_workbook(opening: Opening) -> Source:
     with _as_damage(source.name):
         book = _Book(opening, source)
         source.sheets = tuple(book.visible)
+        source.hidden_sheets = tuple(name for name, shown in book.visible.items() if not shown)
         sheet, formatting = book.load(opening.options.sheet)
     source.found = ReadOptions(sheet=sheet)
     if len(source.sheets) > 1 and opening.options.sheet is None:
         others = join_names([f'"{name}"' for name in source.sheets if name != sheet])
         text = f'The sheet "{sheet}" was read. The workbook also has {others}.'
-        source.note(Notice("several-sheets", text, (IMPORT_OPTIONS,)))
+        source.note(Notice("several-sheets", text, (ALL_SHEETS, IMPORT_OPTIONS)))
 
     def grids() -> Iterator[pa.Table]:
         with _as_damage(source.name):

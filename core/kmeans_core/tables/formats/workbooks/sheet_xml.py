@@ -27,7 +27,7 @@ from kmeans_core.tables.values.dates import EXCEL_1970, read_dates
 from kmeans_core.tables.values.durations import read_durations
 from kmeans_core.tables.values.number_formats import number_format
 from kmeans_core.tables.values.numerals import NOT_AN_AMOUNT, digit_patterns, numeral, read_numbers
-from kmeans_core.tables.values.parse import Style, read_values
+from kmeans_core.tables.values.parse import Style, read_values, styles_by_place
 
 _FIRST_TRUE_DAY, _LAST_DAY = 61, 2_958_465  # Excel's calendar is wrong before 1 March 1900
 _DATE_FORMATS = {CellType.DATE: "yyyy-mm-dd", CellType.MOMENT: "yyyy-mm-dd hh:mm:ss"}
@@ -70,7 +70,9 @@ def sheet_column(cells: pa.Array, style: Style | None, from_text: bool) -> Sheet
     texts, types = as_text(cells), cell_types(cells)
     column = SheetColumn(texts)
     if style and from_text and style.kind == "number":
-        _put_written_numbers(column, style)
+        for place, own in enumerate(styles_by_place(style)):
+            here = (format_places(cells) == place) & (types == CellType.TEXT)
+            _put_written_numbers(column, own, here)
     if (is_number := types == CellType.NUMBER).any():
         if pa.types.is_integer(cells.type) or pa.types.is_decimal(cells.type):
             is_number &= ~matches_pattern(texts, _OVER_15_DIGITS)
@@ -97,6 +99,8 @@ def _keep_formats(column: SheetColumn, cells: pa.Array, codes: Sequence[str]) ->
     """Give a workbook's cells the number formats that they were read with."""
     places, types = format_places(cells), cell_types(cells)
     for place, code in enumerate(codes):
+        if not code:
+            continue
         kind, here = number_format(code).kind, places == place
         if kind == "code" and not code.strip("0"):  # store 00731 as 731, with its format
             texts = as_text(cells)
@@ -107,11 +111,12 @@ def _keep_formats(column: SheetColumn, cells: pa.Array, codes: Sequence[str]) ->
         column.format(suited, [code], np.zeros(len(cells), int))
 
 
-def _put_written_numbers(column: SheetColumn, style: Style) -> None:
+def _put_written_numbers(column: SheetColumn, style: Style, here: Mask) -> None:
+    """Store the cells that `here` marks as numbers, if their text is one."""
     texts = column.texts
     if style.duration:
         days = read_durations(texts, style.duration) / SECONDS_PER_DAY
-        column.put(days >= 0, days, _DURATION_FORMATS[style.duration])
+        column.put(here & (days >= 0), days, _DURATION_FORMATS[style.duration])
         return
     numbers = read_numbers(texts, style.decimal, style.prefix, style.suffix)
     if style.notation or style.suffix.strip() == "%":
@@ -128,7 +133,8 @@ def _put_written_numbers(column: SheetColumn, style: Style) -> None:
         moved = read_numbers(pc.binary_join_element_wise(digits, scalar("e-2"), scalar("")), ".")
         hundredths = np.where(np.isfinite(numbers) & np.isfinite(moved), moved, numbers / 100)
         numbers = np.where(is_percent, hundredths, numbers)
-    column.format(column.put(~matches_pattern(texts, NOT_AN_AMOUNT), numbers), codes, places)
+    are_amounts = here & ~matches_pattern(texts, NOT_AN_AMOUNT)
+    column.format(column.put(are_amounts, numbers), codes, places)
 
 
 def _as_typed(shape: str, style: Style) -> str:

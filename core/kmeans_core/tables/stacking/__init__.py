@@ -1,0 +1,1 @@
+"""Puts the rows of several files or sheets one under another."""

@@ -1,0 +1,80 @@
+"""Finds the rows that two files of a stack share, which would be counted twice."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import join_names, plural
+from kmeans_core.tables.stacking.stack import source_column
+from kmeans_core.tables.table import Column, Table, numbers_of
+from kmeans_core.tables.values.arrow_buffers import to_numpy
+from kmeans_core.tables.values.cells import as_text, take
+
+_Hashes = NDArray[np.uint64]
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio (Fibonacci hashing)
+
+
+def first_rows(table: Table) -> Ints:
+    """Return the first row of each part of a stack."""
+    source = source_column(table)
+    assert source is not None
+    return np.flatnonzero(np.diff(source.levels()[0], prepend=-1))
+
+
+def shared_rows(table: Table, names: Sequence[str], starts: Ints, progress: Progress) -> Ints:
+    """Return the rows that equal a row of an earlier part in the named columns.
+
+    `starts` holds each part's first row. Numbers and dates are compared by value, and first, so
+    that few rows are left whose text must be compared.
+    """
+    columns = [table.column(name) for name in names]
+    valued = [column for column in columns if column.numbers is not None]
+    if not columns or any(_keeps_apart(numbers_of(column), starts) for column in valued):
+        return np.empty(0, np.intp)
+    rows, hashes = np.arange(table.n_rows), np.zeros(table.n_rows, np.uint64)
+    for group in (valued, [column for column in columns if column.numbers is None]):
+        for column in group:
+            progress.check()
+            hashes ^= _codes(column, rows)
+            hashes *= _MULTIPLIER
+            hashes ^= hashes >> np.uint64(32)
+        if group:
+            ordered = np.sort(hashes)
+            repeats = np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
+            rows, hashes = rows[repeats], hashes[repeats]
+    _, first, same = np.unique(hashes, return_index=True, return_inverse=True)
+    parts = np.searchsorted(starts, rows, side="right")
+    return rows[parts > parts[first][same]]
+
+
+def shared_notice(table: Table, rows: Ints) -> list[Notice]:
+    source = source_column(table)
+    if not (len(rows) and source):
+        return []
+    files = join_names(as_text(take(source.cells, rows)).unique().to_pylist())
+    count = plural(len(rows), "sampled row" if table.source_rows else "row")
+    verb = "is" if len(rows) == 1 else "are"
+    text = f"{count} of {files} {verb} also in an earlier file or sheet, and both copies count."
+    return [Notice("shared-rows", text, (), tuple(rows.tolist()))]
+
+
+def _keeps_apart(values: Floats, starts: Ints) -> bool:
+    """Return whether each part has a range of its own, as monthly files' dates do."""
+    lows, highs = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+    ranges = sorted(zip(lows, highs, strict=True))
+    return not np.isnan(lows).any() and all(a[1] < b[0] for a, b in pairwise(ranges))
+
+
+def _codes(column: Column, rows: Ints) -> _Hashes:
+    """Return a number for each of these rows, which is equal where their cells mean the same."""
+    if column.numbers is None:
+        texts = as_text(take(column.cells, rows))
+        return to_numpy(texts.dictionary_encode().indices).astype(np.uint64)
+    values = column.numbers[rows] + 0.0  # makes -0.0 into 0.0
+    values[np.isnan(values)] = np.inf  # gaps have several bit patterns
+    return values.view(np.uint64)

@@ -8,14 +8,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from kmeans_core.base.notices import UserError
+from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.base.wording import join_names
+from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.prepare.fitting import apply_column_choices
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.shape.learned import Shaping
 from kmeans_core.shape.mentions import columns_read, joined_columns_read
 from kmeans_core.shape.periods import DayCounts
-from kmeans_core.shape.steps import Join, Step, joins_in
+from kmeans_core.shape.steps import Join, Step, Summarise, joins_in
 from kmeans_core.shape.working import FileSummary, Working
 from kmeans_core.tables.column_names import free_name
 from kmeans_core.tables.table import Column, Table
@@ -155,6 +157,8 @@ class WorkingTables:
                 f"The table {step.table} is not open. Remove its step, and add it again."
             )
         step = with_keys(step, before.frame, table, progress)
+        if step.summaries is not None:
+            table = _with_codes_marked(step, table)
         return make_lookup(
             step,
             table,
@@ -241,6 +245,20 @@ def names_of(table: Table) -> list[str]:
 def joined_columns(working: Working) -> list[Column]:
     """Return the columns that the steps joined, as they were read and with their tables' rows."""
     return [column for lookup in working.lookups for column in lookup.plain_columns]
+
+
+def _with_codes_marked(step: Join, table: Table) -> Table:
+    """Return a joined table with codes such as -999 as gaps, so that no summary adds them up."""
+    summary, keys = Summarise("", step.summaries or ()), [key.theirs for key in step.on]
+    read = columns_read([summary], names_of(table)) if step.summaries else names_of(table)
+    numbers = (c for c in map(table.column, read) if c.kind == "number" and c.name not in keys)
+    marks = {column.name: codes for column in numbers if (codes := certain_codes(column))}
+    notices = (
+        Notice("marked-missing", f"In {name}, {join_names(codes, last='or')} counts as a gap.")
+        for name, codes in marks.items()
+    )
+    columns = (c.reread(None, marks[c.name]) if c.name in marks else c for c in table.columns)
+    return replace(table, columns=tuple(columns), notices=(*table.notices, *notices))
 
 
 def _have_same_columns(one: Table, other: Table) -> bool:

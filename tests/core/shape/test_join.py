@@ -213,6 +213,22 @@ def test_a_repeated_key_is_refused_until_that_table_is_summarised(shop):
     assert suggested.table.n_rows == 127 and suggested.recipe.steps[0].summaries
 
 
+def test_a_missing_code_is_not_added_up_in_a_joined_summary(shop):
+    lines = shop["lines"]
+    lines.assign(Quantity=lines.Quantity.mask(lines.index % 30 == 0, -999)).to_csv(
+        "coded.csv", index=False
+    )
+    result = km.cluster(
+        "customers.csv", 2, join="coded.csv", join_summary={"Items": "sum(Quantity)"},
+        columns=["Items", "Age"], **PLAIN,
+    )  # fmt: skip
+    items = lines[lines.index % 30 > 0].groupby("Customer").Quantity.sum()
+    wanted = items.reindex(shop["customers"].Id).fillna(0)
+    np.testing.assert_array_equal(result.table.column("Items").numbers, wanted)
+    km.apply(result, "customers.csv", "out.csv", join="coded.csv")
+    np.testing.assert_array_equal(pd.read_csv("out.csv").Items, wanted)
+
+
 def test_a_name_that_is_taken_gets_the_tables_name(shop):
     shop["products"].assign(quantity=7).to_csv("stock.csv", index=False)
     table = shaped("lines.csv", Join.of("stock.csv", "SKU=Code")).table

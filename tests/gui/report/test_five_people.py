@@ -161,7 +161,7 @@ def test_no_rule_picks_out_one_customers_lines(lines):
 
 
 def test_one_customers_lines_do_not_set_the_usual_range(lines, tmp_path):
-    many = pd.concat([lines, *[lines[lines.Country == "Iceland"].assign(Items=77)] * 4])
+    many = pd.concat([lines, *[lines[lines.Country == "Iceland"].assign(Items=14)] * 4])
     result = cluster(many, 2, columns=["Amount", "Items"], log=[], weights={"Items": 0.01})
     save_model(result, tmp_path / "m.kmodel")
     assert load_model(tmp_path / "m.kmodel").columns[1].usual_range == (1, 8)

@@ -179,7 +179,10 @@ def is_repeated_total(amount: Sampled, order: Ints | None) -> bool:
     if order is None or amount.n_distinct < 2:
         return False
     sizes = np.bincount(order[(order >= 0) & (amount.codes >= 0)])
-    return np.count_nonzero(sizes > 1) >= 5 and is_constant_within(order, amount.codes)
+    # An order's refund may repeat its total with a minus sign.
+    codes = np.unique(np.abs(amount.numbers), return_inverse=True)[1]
+    codes[amount.codes < 0] = -1
+    return np.count_nonzero(sizes > 1) >= 5 and is_constant_within(order, codes)
 
 
 def refund_of(amount: Sampled, columns: Sequence[Sampled]) -> Sampled | None:

@@ -125,7 +125,9 @@ class Lines:
         currencies = self.currency_columns()
         has_status = any(marks.says_failed(v) for c in self.columns for v in c.value_counts)
         numbers = [c for c in self.columns if c is not order and c.column.kind == "number"]
-        found = amounts.amount_candidates(numbers, is_about_payments=bool(currencies) or has_status)
+        has_baskets = self._repeats(order) and any(map(amounts.may_be_quantity, numbers))
+        is_about_payments = bool(currencies) or has_status or has_baskets
+        found = amounts.amount_candidates(numbers, is_about_payments=is_about_payments)
         # An amount that never varies within a person is a price plan at best, or else an income.
         found = [c for c in found if c in self.varying] or [
             c for c in found if has_status or c.words & (orders.TOTALS | orders.PRICES)

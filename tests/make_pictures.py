@@ -80,7 +80,6 @@ def orders_to_a_report(studio, scratch):
     shaper, space = Shaper(studio), studio.space
     studio.open(resource("samples/orders_synthetic.csv"))
     shaper.show("Data")
-    shaper.header("Quantity", "Keep only rows above 0")
     shaper.notice("repeating-id", "One row per CustomerID")
     shaper.show("Explore")
     assert studio.result.k == len(NAMES), "Auto finds other clusters now, which need other names"

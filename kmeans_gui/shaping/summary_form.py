@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLabel, QWidget
 
 from kmeans_core.base.wording import plural, shortened
 from kmeans_core.shape.form.answers import CellValue, Form, values_in_words
@@ -69,7 +69,12 @@ class SummaryForm(QFrame):
 
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
-        grid.setHorizontalSpacing(8)
+        grid.setHorizontalSpacing(6)
+        # `since` brings its own label, which must be as wide as those below it.
+        width = self._currency_label.sizeHint().width() + 8
+        grid.setColumnMinimumWidth(2, width)
+        for words in since.findChildren(QLabel):
+            words.setMinimumWidth(width)
         places: list[tuple[QWidget | str, int, int, int]] = [
             *(("When", 0, 0, 1), (self.when, 0, 1, 1), (since, 0, 2, 4)),
             *(("Which order", 1, 0, 1), (self.order, 1, 1, 1), (self.once, 1, 2, 4)),

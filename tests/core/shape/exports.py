@@ -1,7 +1,8 @@
 """Invented exports in the layouts of shop, payment, donor and learning systems, with right answers.
 
 `TUNING` served to set the rules of the form. `HELD_OUT` was written before those rules were first
-run, and only scores them. Run `python -m tests.core.shape.exports` for both scores.
+run, and gave the figure in docs/accuracy.md. Three rules were then added for its failures, so a
+further figure needs new exports. Run `python -m tests.core.shape.exports` for both scores.
 """
 
 from dataclasses import dataclass, field

@@ -14,7 +14,7 @@ from kmeans_core.shape.form.recognise import form_of, sentences, with_form
 from kmeans_core.shape.steps import Aggregate, Filter, Summarise
 from kmeans_core.tables.inputs import FileInput
 from kmeans_core.tables.read import from_dataframe, read_table, read_text
-from tests.core.shape.exports import TUNING, mistakes
+from tests.core.shape.exports import HELD_OUT, TUNING, mistakes
 
 
 def made(name):
@@ -46,7 +46,9 @@ def test_exports_are_summarised_rightly_with_and_without_their_names(name):
     ],
 )
 def test_the_faults_seen_on_real_exports(cases, cli, tmp_path, name, per, column, wanted, said):
-    finished = cli("cluster", cases / f"{name}.csv", "--per", per, "-k", 2, "-o", tmp_path / "o.csv")
+    finished = cli(
+        "cluster", cases / f"{name}.csv", "--per", per, "-k", 2, "-o", tmp_path / "o.csv"
+    )
     assert pd.read_csv(tmp_path / "o.csv")[column].sum() == pytest.approx(wanted)
     assert said in finished.err
 
@@ -150,6 +152,26 @@ def test_a_rare_status_or_currency_is_found_beyond_the_lines_that_are_looked_at(
     frame.loc[307, "Status"], frame.loc[308, "Currency"] = "Failed", "USD"
     form = form_of(suggested_summary(from_dataframe(frame), "Constituent ID").summaries)
     assert (form.left_out, form.currencies) == ((("Status", "Failed"),), ("EUR", "USD"))
+
+
+@pytest.mark.parametrize("name", ["gateway_transactions", "quiz_attempts", "event_tickets"])
+def test_refunds_in_unknown_words_marks_and_equal_tickets(name):
+    assert mistakes(HELD_OUT[name](np.random.default_rng(1)), named=False)[0] == []
+
+
+def test_stacked_and_joined_files_fill_the_form_as_one_table_does(cli, tmp_path):
+    frame = made("shop_with_totals_on_all_lines").frame.drop(columns="Order Total Amount")
+    paid = frame[frame["Order Status"].isin(["Completed", "Processing"])]
+    frame[["SKU", "Item Cost"]].drop_duplicates().to_csv(tmp_path / "prices.csv", index=False)
+    files = []
+    for city, part in frame.drop(columns="Item Cost").groupby("City (Billing)"):
+        files.append(tmp_path / f"{city}.csv")
+        part.to_csv(files[-1], index=False)
+    steps = "--join", tmp_path / "prices.csv", "--on", "SKU", "--per", "Email (Billing)"
+    assert cli("cluster", *files, *steps, "-k", 2, "-o", tmp_path / "out.csv").status == 0
+    out = pd.read_csv(tmp_path / "out.csv")
+    assert out.Spend.sum() == pytest.approx((paid.Quantity * paid["Item Cost"]).sum())
+    assert out.Orders.sum() == paid["Order Number"].nunique() and "Source" not in out
 
 
 def test_the_month_of_a_log_is_not_its_action():

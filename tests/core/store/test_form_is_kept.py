@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from kmeans_core import cluster, refresh
-from kmeans_core.store.model_file import SavedModel, load_model, save_model
+from kmeans_core.store.model_file import load_model, save_model
 from kmeans_core.tables.options import ReadOptions
 from tests.core.shape.exports import shop, status, with_refund_lines
 from tests.core.store.test_ids import applied, csv, notice, queried  # noqa: F401
@@ -42,7 +42,7 @@ def shaped(result):
 def test_new_lines_are_summarised_as_the_first_were(csv, database, orders, tmp_path):
     result = cluster(csv(orders, "old.csv"), 2, per="id")
     assert np.allclose(by_id(shaped(result)), spend_in_euros(orders))
-    save_model(SavedModel.of(result), tmp_path / "m.kmodel")  # although Voided is rare
+    save_model(result, tmp_path / "m.kmodel")  # although Voided is rare
     assert load_model(tmp_path / "m.kmodel").shaping.steps == result.recipe.steps
 
     few = orders[orders.Money == "EUR"][:60]  # judged afresh, these would get a plain Spend

@@ -53,6 +53,8 @@ def test_columns_without_names_fill_the_form_and_a_typed_formula_stays(studio, t
     studio.pick(form.action, "x1")
     shaper.ok()
     table = studio.document.table
-    assert np.isclose(table.column("Spend GBP").numbers.sum(), frame.Net[frame.Currency == "GBP"].sum())
+    assert np.isclose(
+        table.column("Spend GBP").numbers.sum(), frame.Net[frame.Currency == "GBP"].sum()
+    )
     assert table.column("Payment Refund").numbers.sum() == (frame.Gross < 0).sum()
     assert studio.document.recipe.steps[0].summaries[-1].formula == "max(x5)"

@@ -9,7 +9,7 @@ from itertools import permutations
 
 import numpy as np
 
-from kmeans_core.base.arrays import Ints, Mask
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.shape.form.lines import Sampled, is_constant_within
 from kmeans_core.shape.form.marks import says_returned
 from kmeans_core.tables.values.numerals import CURRENCY
@@ -19,6 +19,7 @@ from kmeans_core.vocabulary import orders
 _SIGNS_NEEDED = 2  # of the signs of money in `_signs_of_money`
 _LARGEST_USUAL_QUANTITY = 50
 _MOST = 0.9
+_PROPORTIONAL = 0.5  # halfway between the slopes of a price, 0, and of a total, 1
 _MOST_COMPARED = 12  # amounts that are compared in pairs
 
 
@@ -92,7 +93,8 @@ def _signs_of_money(column: Sampled) -> int:
     possible = (high - low) * (1 if column.is_whole else 10 if not has_cents else 100)
     usual = np.searchsorted(np.cumsum(np.sort(counts)[::-1]), 0.7 * len(sizes)) + 1
     is_price_list = usual < min(possible, len(sizes)) / 5 and (len(values) > 1 or has_cents)
-    signs = has_cents, has_long_tail, is_price_list
+    has_ceiling = high - middle < 0.75 * (middle - low)  # as marks out of 10 have
+    signs = has_cents and not has_ceiling, has_long_tail, is_price_list
     return 2 * _has_currency_sign(column) + 2 * _is_named(column) + sum(map(int, signs))
 
 
@@ -155,10 +157,13 @@ def _both_filled(first: Sampled, second: Sampled) -> Mask:
 def _grows_with(amount: Sampled, count: Sampled) -> bool:
     """Return whether the amount is about proportional to the count, so includes it already."""
     known = _both_filled(amount, count)
-    x, y = np.log(np.abs(count.numbers[known])), np.log(np.abs(amount.numbers[known]))
-    if len(x) < 3 or not np.ptp(x):
-        return False
-    return bool(np.cov(x, y)[0, 1] / x.var(ddof=1) > 0.5)  # the slope is 1 for a total, else 0
+    return _slope(count.numbers[known], amount.numbers[known]) > _PROPORTIONAL
+
+
+def _slope(counts: Floats | Ints, amounts: Floats) -> float:
+    """Return the slope of amounts against counts on log scales, or 0 if the counts are equal."""
+    x, y = np.log(np.abs(counts)), np.log(np.abs(amounts))
+    return float(np.cov(x, y)[0, 1] / x.var(ddof=1)) if len(x) > 2 and np.ptp(x) else 0.0
 
 
 def line_total(amounts: Sequence[Sampled], columns: Sequence[Sampled]) -> Sampled | None:
@@ -183,6 +188,13 @@ def is_repeated_total(amount: Sampled, order: Ints | None) -> bool:
     codes = np.unique(np.abs(amount.numbers), return_inverse=True)[1]
     codes[amount.codes < 0] = -1
     return np.count_nonzero(sizes > 1) >= 5 and is_constant_within(order, codes)
+
+
+def grows_with_lines(amount: Sampled, order: Ints) -> bool:
+    """Return whether orders with more lines have larger amounts, as totals do and prices do not."""
+    known = (order >= 0) & (np.abs(amount.numbers) > 0)
+    sizes = np.bincount(order[known])[order[known]]
+    return _slope(sizes, amount.numbers[known]) > _PROPORTIONAL
 
 
 def refund_of(amount: Sampled, columns: Sequence[Sampled]) -> Sampled | None:

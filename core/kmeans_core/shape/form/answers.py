@@ -54,8 +54,7 @@ class Form:
             said.append(f"Lines where {values_in_words(self.left_out)} are left out.")
         if marks := self.returns_in_words():
             said.append(
-                f"Lines where {marks} are returns: they lower the spend, and are neither orders "
-                "nor recent purchases."
+                f"Returns ({marks}) lower the spend, and are neither orders nor recent purchases."
             )
         return said
 

@@ -38,11 +38,13 @@ class Lines:
         rows = rows_of_some_people(people)
         self.people = people[rows]
         self.by_name = sample_columns(frame, rows, progress)
-        self.columns = [c for name, c in self.by_name.items() if name != per and c.n_filled]
+        filled = [c for name, c in self.by_name.items() if name != per and c.n_filled]
+        # The file that a stacked line came from is never guessed at, but the user may pick it.
+        self.columns = [c for c in filled if not c.column.style.names_source]
         # The columns that differ among a person's lines. The others describe the person.
         self.varying = [c for c in self.columns if not is_constant_within(self.people, c.codes)]
         # The columns whose values can mark a line as failed, or as some kind of action.
-        self.marks = [c for c in self.columns if len(c.value_counts) > 1]
+        self.marks = [c for c in filled if len(c.value_counts) > 1]
 
     def guess(self) -> Form:
         """Return the likeliest answers."""
@@ -55,7 +57,7 @@ class Lines:
         paid = self.by_name[form.amount].numbers if form.amount else np.zeros(1)
         is_log = np.count_nonzero(np.nan_to_num(paid)) < len(self.people) / 4
         if when and is_log:
-            # A month, or the file that a line came from, follows from the date.
+            # A month or a weekday follows from the date, and is no action.
             days = np.unique(np.floor(when.numbers), return_inverse=True)[1]
             kinds = [c for c in self.varying if mixed_share(days, c.codes) > 0.1]
             action = marks.action_column(kinds, self.people)
@@ -138,8 +140,12 @@ class Lines:
         amount, quantity = self._amount_and_quantity(found, numbers, lines)
         currency = self._currency_of(amount, currencies)
         signed = amount.numbers * (quantity.numbers if quantity else 1)
-        statuses = [c for c in self.marks if c not in currencies]
+        statuses = [c for c in self.marks if c in self.columns and c not in currencies]
         left_out, returns = marks.failures_and_returns(statuses, self.people, lines, signed)
+        if form.when and not returns and not (signed < 0).any():
+            days = self.by_name[form.when].numbers
+            mirrored = marks.mirrored_values(statuses, self.people, signed, days)
+            returns = tuple(each for each in mirrored if each not in left_out)
         form = replace(
             form,
             amount=amount.name,
@@ -153,12 +159,22 @@ class Lines:
         if not quantity and (refund := amounts.refund_of(amount, numbers)):
             form = replace(form, refund=refund.name)
         if order and not quantity:
-            # Retries repeat an amount too, but once they are left out it needs no more care.
-            counted = order.codes.copy()
-            for name, value in left_out:
-                counted[marks.lines_with(self.by_name[name], value)] = -1
-            form = replace(form, once_per_order=amounts.is_repeated_total(amount, counted))
+            form = replace(form, once_per_order=self._counts_once(form, amount, order))
         return form
+
+    def _counts_once(self, form: Form, amount: Sampled, order: Sampled) -> bool:
+        """Return whether an amount that an order's lines share was paid only once.
+
+        That holds for its total, and for a payment tried on several days, but not for the price
+        of three equal tickets.
+        """
+        counted = order.codes.copy()
+        for name, value in form.left_out:
+            counted[marks.lines_with(self.by_name[name], value)] = -1
+        if not amounts.is_repeated_total(amount, counted):
+            return False
+        is_retried = form.when and typical_span(counted, self.by_name[form.when].numbers) >= 1
+        return bool(amounts.grows_with_lines(amount, counted) or is_retried or _named(amount))
 
     def _amount_and_quantity(
         self, found: Sequence[Sampled], numbers: Sequence[Sampled], order: Ints | None
@@ -178,9 +194,9 @@ class Lines:
         return min(currencies, key=lambda c: abs(self.columns.index(c) - place), default=None)
 
 
-def _named(order: Sampled | None) -> str:
+def _named(column: Sampled | None) -> str:
     """Return the column's name if it speaks of orders, visits or the like, and otherwise ""."""
-    return order.name if order and order.words & orders.OCCASIONS.keys() else ""
+    return column.name if column and column.words & orders.OCCASIONS.keys() else ""
 
 
 def date_column(columns: Sequence[Sampled]) -> Sampled | None:
@@ -214,7 +230,9 @@ def person_column(frame: Frame, progress: Progress) -> str | None:
     columns = list(sample_columns(frame, stretches_of_rows(frame.n_rows), progress).values())
     when = date_column(columns)
     days: Floats | None = when.numbers if when else None
-    ids = [c for c in columns if c.may_hold_ids and not _is_measure(c)]
+    ids = [
+        c for c in columns if c.may_hold_ids and not (_is_measure(c) or c.column.style.names_source)
+    ]
     repeating = [c for c in ids if FEWEST_IDS <= c.n_distinct <= c.n_filled / FEWEST_ROWS_AN_ID]
     lasting = [c for c in repeating if days is None or typical_span(c.codes, days) >= 1]
     brief = [c for c in repeating if c not in lasting]

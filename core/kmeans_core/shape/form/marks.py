@@ -138,6 +138,28 @@ def _retried(column: Sampled, orders_of_lines: Ints | None, amounts: Floats) -> 
             yield value
 
 
+def mirrored_values(
+    columns: Sequence[Sampled], people: Ints, amounts: Floats, days: Floats
+) -> Iterator[CellValue]:
+    """Yield the values that mark refunds, in whatever language.
+
+    Such lines are few, and each repeats an amount that the person paid before. Others seldom do.
+    """
+    by_time = np.lexsort((days, amounts, people))
+    is_repeat = np.zeros(len(people), bool)
+    is_repeat[by_time[1:]] = (
+        (np.diff(people[by_time]) == 0)
+        & (np.diff(amounts[by_time]) == 0)
+        & (np.diff(days[by_time]) > 0)
+    )
+    for column in columns:
+        for value in filter(None, column.value_counts):
+            own = lines_with(column, value)
+            is_few = _FEWEST_RETRIES <= own.sum() < len(own) / 4
+            if is_few and is_repeat[own].mean() > _NEARLY_ALL and is_repeat[~own].mean() < 0.1:
+                yield column.name, value
+
+
 def common_actions(column: Sampled, people: Ints) -> tuple[tuple[str, ...], bool]:
     """Return the values that enough people have to get a count each, and whether others remain."""
     values = column.value_counts

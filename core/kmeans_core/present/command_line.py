@@ -16,6 +16,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.working_table import joined_columns, names_of
 from kmeans_core.shape.id_notices import ID_BUTTONS
 from kmeans_core.shape.mentions import columns_read, joined_columns_read
+from kmeans_core.tables.table import Table
 
 _MOST_WORDS_IN_HINT = 21
 
@@ -47,9 +48,15 @@ def _with_joined_file(option: CommandOption, result: Result, with_folder: bool) 
     """Return the option, with the file in place of the table's name if it is --join."""
     flag, values = option
     table = result.working_tables.joined.get(values[0]) if flag == "--join" else None
-    if not (table and table.input.files):
+    if not (table and (path := _joined_path(table))):
         return option
-    return flag, [str(table.input.files[0]) if with_folder else table.input.files[0].name]
+    return flag, [str(path) if with_folder else path.name]
+
+
+def _joined_path(table: Table) -> Path | None:
+    """Return the file that a joined table was read from, or the folder of its stacked files."""
+    first = next(iter(table.input.files), None)
+    return first.parent if first and table.input.is_stack else first
 
 
 def options_to_reach(result: Result, other: Recipe) -> list[str]:
@@ -129,7 +136,7 @@ def _refresh_command(result: Result, project: str, files: list[str]) -> str:
     )
     reading = _words(_reading_options(asdict(result.source.options)))
     tables = result.working_tables.joined_by(result.recipe).values()
-    joins = [("--join", [str(file)]) for table in tables for file in table.input.files[:1]]
+    joins = [("--join", [str(path)]) for path in map(_joined_path, tables) if path]
     start = ["refresh", _as_file(project), *map(_as_file, files)]
     start += ["--append"] * (result.source.input.appended_files is not None)
     return command_line("kmeans-cli", [*start, *matching, *_words(joins), *reading])

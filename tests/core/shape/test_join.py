@@ -327,6 +327,24 @@ def test_refresh_keeps_the_joined_tables_or_replaces_one(shop, capsys):
         km.refresh("p.kmeans", "lines.csv", join={"products.csv": "emails.csv"})
 
 
+def test_joins_work_with_stacked_and_appended_files(shop, tmp_path):
+    (tmp_path / "months").mkdir()
+    for name, rows in (
+        ("months/1", slice(450)),
+        ("months/2", slice(450, 800)),
+        ("3", slice(800, 900)),
+    ):
+        shop["lines"][rows].to_csv(f"{name}.csv", index=False)
+    steps = [Join("products.csv"), SUMMARY, Join("customers.csv")]
+    first = km.cluster("months", 3, steps=steps, columns=COLUMNS, **PLAIN)
+    later = km.refresh(first, "3.csv", append=True)
+    np.testing.assert_allclose(later.table.column("Spend").numbers, by_pandas(shop).Spend)
+
+    result = km.cluster("customers.csv", 2, join="months", join_summary={"n": "count()"}, **PLAIN)
+    assert result.table.column("n").numbers.sum() == (shop["lines"].Customer[:800] >= 1004).sum()
+    assert "--join months --on" in command_for(result)
+
+
 def test_a_joined_columns_missing_code_holds_in_formulas_models_and_sql(shop, database):
     shop["customers"].loc[::9, "Age"] = 555
     shop["customers"].to_csv("customers.csv", index=False)

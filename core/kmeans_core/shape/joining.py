@@ -16,7 +16,7 @@ from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.formula.syntax import Part, parse
 from kmeans_core.shape.frame import Frame, View
 from kmeans_core.shape.join_keys import likely_keys, rule_for_both
-from kmeans_core.shape.join_notices import RepeatedKeys, key_examples
+from kmeans_core.shape.join_notices import ABOUT_JOINED, RepeatedKeys, key_examples
 from kmeans_core.shape.learned import JoinShaping, Shaping
 from kmeans_core.shape.lookup import GROUP_KEY, KeyIndex, Lookup
 from kmeans_core.shape.periods import DayCounts
@@ -94,7 +94,7 @@ def make_lookup(
     notices += summary.notices if summary else ()
     key_names = join_names([key.name for key in keys], len(keys))
     named = (
-        Notice(notice.name, f"{step.table}: {notice.text.replace(GROUP_KEY, key_names)}")
+        Notice(ABOUT_JOINED, f"{step.table}: {notice.text.replace(GROUP_KEY, key_names)}")
         for notice in notices
     )
     return Lookup(step, theirs, index, key_rows, columns, plain, shaping, tuple(named))

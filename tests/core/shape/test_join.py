@@ -432,6 +432,15 @@ def test_the_privacy_gate_covers_joined_columns(shop):
     assert any("1001" in notice.text for notice in by_email.notices)
 
 
+def test_a_report_quotes_no_unreadable_cell_of_a_joined_table(shop):
+    customers = shop["customers"].astype(str)
+    customers.loc[5, "Age"] = "ask Mrs Vik"
+    customers.to_csv("customers.csv", index=False)
+    result = segments()
+    assert any("Mrs Vik" in notice.text for notice in result.notices)
+    assert not any("Mrs Vik" in notice.text for notice in private_notices(result))
+
+
 def test_a_model_lists_no_rare_label_of_a_joined_column(shop, tmp_path):
     towns = shop["customers"].assign(Town=[1.0] + [2.0, 3.0] * 62 + [4.0, 4.0])
     labels = {"Town": {1: "Vik", 2: "Oslo", 3: "Bergen", 4: "Nowhere"}}

@@ -15,18 +15,19 @@ from kmeans_core.run.new_data.ids import possible_ids, suggested_id
 from kmeans_core.run.result import Result
 from kmeans_core.store.joined_tables import read_joined
 from kmeans_core.store.project import Project
-from kmeans_core.store.refresh import read_like, refresh_result
+from kmeans_core.store.refresh import follows_on, read_like, refresh_result, with_earlier_rows
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
-from kmeans_core.tables.inputs import FileInput, Input
+from kmeans_core.tables.inputs import Input, input_of
 from kmeans_core.tables.table import Table
 from kmeans_gui.commands.opening import OpenCommands
 from kmeans_gui.commands.saving import Saving
+from kmeans_gui.dialogs.import_options import sheet_options
 from kmeans_gui.dialogs.new_data import NewDataDialog
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.document.sources import Loaded, stamps_of
-from kmeans_gui.widgets.file_dialogs import ask_which_to_open
+from kmeans_gui.widgets.file_dialogs import ask_for_files
 
 _JOB = "open"  # Open uses this job name too, so starting either cancels the other's read
 _OVERTAKEN = "The clusters changed while the file was read. Choose New data again."
@@ -40,31 +41,43 @@ class NewData:
         self._opening, self._saving = opening, saving
 
     def browse(self) -> None:
-        if path := ask_which_to_open(self._window, "New data", "Tables", READ_SUFFIXES):
-            self._document.when_settled(partial(self._read, FileInput(path.absolute())))
+        if paths := ask_for_files(self._window, "New data", "Tables", READ_SUFFIXES):
+            self._document.when_settled(partial(self._read, paths))
 
-    def _read(self, input: Input) -> None:
+    def _read(self, given: Input | list[Path]) -> None:
         if (before := self._document.result) is None:
             return
 
         def work(job: Job) -> tuple[Table, list[str], str | None]:
-            table = read_like(before, input, job)
+            table = read_like(before, input_of(given), job)
             ids = possible_ids(before, table)
             return table, ids, suggested_id(before, table, ids)
 
         def ask(found: tuple[Table, list[str], str | None]) -> None:
+            table, earlier = found[0], before.source
+
             def chosen(id_column: str | None, refit: bool) -> None:
-                self._bring_in(found[0], id_column, refit, dialog.joined.files)
+                append = dialog.append.isChecked()
+                self._bring_in(table, id_column, refit, append, dialog.joined.files)
 
             joined = [*before.working_tables.joined_by(replace(before.recipe, locked_on=None))]
-            dialog = NewDataDialog(self._window, *found, chosen, joined)
-            dialog.sheet_chosen.connect(lambda sheet: self._read(input.with_options(sheet=sheet)))
+            dialog = NewDataDialog(
+                self._window,
+                *found,
+                chosen,
+                joined,
+                earlier_rows=earlier.source_rows or earlier.n_rows,
+                follows_on=follows_on(before, table),
+            )
+            dialog.sheet_chosen.connect(
+                lambda sheet: self._read(table.input.with_options(**sheet_options(sheet)))
+            )
             dialog.open()
 
         self._document.jobs.start(_JOB, "fit", work, ask, title="Opening")
 
     def _bring_in(
-        self, table: Table, id_column: str | None, refit: bool, files: dict[str, Path]
+        self, table: Table, id_column: str | None, refit: bool, append: bool, files: dict[str, Path]
     ) -> None:
         document = self._document
         before, state = document.result, document.history.last_entered
@@ -73,8 +86,9 @@ class NewData:
 
         def work(job: Job) -> tuple[Result, Baseline]:
             joined = read_joined(SavedModel.of(before, job), files, job) if files else None
+            rows = with_earlier_rows(before, table, job) if append else table
             result = refresh_result(
-                before, table, id_column, refit=refit, joined=joined, progress=job
+                before, rows, id_column, refit=refit, joined=joined, progress=job
             )
             return result, Baseline.of(result.working, job).without_auto()
 

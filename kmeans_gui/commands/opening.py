@@ -11,7 +11,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.run.segments.losses import names_dropped
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
-from kmeans_core.tables.inputs import FileInput, Input, PastedInput
+from kmeans_core.tables.inputs import FileInput, Input, PastedInput, in_name_order, input_of
 from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.commands.recent import remember
 from kmeans_gui.commands.saving import Saving
@@ -19,7 +19,7 @@ from kmeans_gui.commands.shelf import SetUp, SetUpStore, layout_of, same_rows
 from kmeans_gui.dialogs.import_options import ImportDialog
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.sources import Loaded, load_input, project_file, stamps_of
-from kmeans_gui.widgets.file_dialogs import ask, ask_which_to_open, dropped_file
+from kmeans_gui.widgets.file_dialogs import ask, ask_for_files, dropped_files
 
 
 class OpenCommands:
@@ -34,16 +34,24 @@ class OpenCommands:
 
     def browse(self) -> None:
         suffixes = (*READ_SUFFIXES, PROJECT_SUFFIX)
-        if path := ask_which_to_open(self._window, "Open", "Tables and projects", suffixes):
-            self.open_file(path)
+        if paths := ask_for_files(self._window, "Open", "Tables and projects", suffixes):
+            self.open_file(*paths)
 
-    def open_file(self, path: Path) -> None:
-        self._open(FileInput(path.absolute()))
+    def open_file(self, *paths: Path) -> None:
+        """Open a table or a project, or stack several files or those in a folder."""
+        try:
+            input = input_of(in_name_order(path.absolute() for path in paths))
+            if input.is_stack and (project := project_file(input)):
+                raise UserError(f"{project.name} is a project, not a table. Open it alone.")
+        except UserError as error:
+            self._document.messages.tell_error("event", error)
+        else:
+            self._open(input)
 
     def paste(self) -> None:
         clipboard = QApplication.clipboard()
-        if path := dropped_file(clipboard.mimeData()):
-            self.open_file(path)
+        if paths := dropped_files(clipboard.mimeData()):
+            self.open_file(*paths)
         else:
             self._open(PastedInput(clipboard.text()))
 
@@ -111,9 +119,9 @@ class OpenCommands:
     def _adopt_new(self, loaded: Loaded) -> None:
         self._shelf.clear()
         self._adopt(loaded, unsaved=False)
-        for path, stamp in loaded.stamps.items():
-            self._saving.seen[path] = stamp
-            remember(path)
+        self._saving.seen.update(loaded.stamps)
+        if len(files := loaded.input.files) == 1:  # a stack's files would crowd out all others
+            remember(files[0])
 
     def _adopt_again(self, loaded: Loaded) -> None:
         """Show a reread table with the set-up that it last had, or else with the current one."""

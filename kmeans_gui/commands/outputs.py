@@ -30,6 +30,7 @@ from kmeans_core.store.model_file import (
 from kmeans_core.store.needed_joins import needed_tables
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import CSV, READ_SUFFIXES, WRITABLE, XLSX, format_named
+from kmeans_core.tables.stacking.labels import stack_name
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.write import WouldOverwriteSource
 from kmeans_gui.dialogs.applied import AppliedDialog
@@ -39,7 +40,13 @@ from kmeans_gui.dialogs.sql import SqlDialog
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.document.sources import stem_of
-from kmeans_gui.widgets.file_dialogs import SaveTarget, ask, ask_where_to_save, ask_which_to_open
+from kmeans_gui.widgets.file_dialogs import (
+    SaveTarget,
+    ask,
+    ask_for_files,
+    ask_where_to_save,
+    ask_which_to_open,
+)
 
 if TYPE_CHECKING:
     from kmeans_core.present.report.blocks import Report
@@ -203,16 +210,16 @@ class Outputs:
 
         self._with_result(copy)
 
-    def _ask_what_to_label(self) -> tuple[Path, SaveTarget] | None:
-        source = ask_which_to_open(self._window, "Table to label", "Tables", READ_SUFFIXES)
-        if source is None:
+    def _ask_what_to_label(self) -> tuple[list[Path], SaveTarget] | None:
+        files = ask_for_files(self._window, "Table to label", "Tables", READ_SUFFIXES)
+        if not files:
             return None
         target = self._ask_for_table(
-            "Save the labelled table", f"{stem_of(source.name)}_clusters", source
+            "Save the labelled table", f"{stem_of(stack_name(files))}_clusters", files[0]
         )
-        return (source, target) if target else None
+        return (files, target) if target else None
 
-    def _apply(self, model: Result | Path, source: Path, target: SaveTarget) -> None:
+    def _apply(self, model: Result | Path, source: list[Path], target: SaveTarget) -> None:
         def done(applied: Applied) -> None:
             said = f"Wrote {plural(applied.rows, 'row')} to {target.path.name}."
             self._tell(said, written=[target.path])

@@ -27,6 +27,18 @@ _FIELDS: dict[str, tuple[str, Mapping[Any, str]]] = {
     "day_first": ("Dates", {True: "Day first (31/12)", False: "Month first (12/31)"}),
 }
 _JOB = "preview"
+ALL_SHEETS = True  # its key in the list of sheets, where no name can equal it
+
+
+def sheet_choices(table: Table) -> dict[Any, str]:
+    """Return the entries of a list of the table's sheets, with one that stacks them all."""
+    sheets: dict[Any, str] = {sheet: sheet for sheet in table.sheets}
+    return sheets | {ALL_SHEETS: "All sheets"} if len(sheets) > 1 else sheets
+
+
+def sheet_options(key: Any) -> dict[str, Any]:
+    """Return the reading options for an entry of `sheet_choices`."""
+    return {"sheet": None if key is ALL_SHEETS else key, "all_sheets": key is ALL_SHEETS}
 
 
 class ImportDialog(Dialog):
@@ -58,7 +70,8 @@ class ImportDialog(Dialog):
         self._read()
 
     def _set(self, field: str, value: Any) -> None:
-        self._input = self._input.with_options(**{field: value})
+        changes = sheet_options(value) if field == "sheet" else {field: value}
+        self._input = self._input.with_options(**changes)
         self._read()
 
     def _read(self) -> None:
@@ -69,7 +82,7 @@ class ImportDialog(Dialog):
 
     def _show(self, table: Table) -> None:
         self.preview.show_rows(table, None, np.arange(min(100, table.n_rows)))
-        sheets = {sheet: sheet for sheet in table.sheets}
+        sheets = sheet_choices(table)
         self.choices["sheet"].offer({None: "Automatic", **sheets})
         for field, choice in self.choices.items():
             asked, found = getattr(self._input.options, field), getattr(table.reading, field)
@@ -77,6 +90,8 @@ class ImportDialog(Dialog):
             if asked is None and found is not None:
                 name = _FIELDS[field][1].get(found, str(found))
                 choice.setItemText(0, shortened(f"Automatic: {name}", 60))
+        if self._input.options.all_sheets:
+            self.choices["sheet"].show_key(ALL_SHEETS)
         self.choices["sheet"].setEnabled(bool(sheets))
         for field in ("separator", "encoding"):
             self.choices[field].setEnabled(getattr(table.reading, field) is not None)

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QRadioButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QRadioButton, QVBoxLayout, QWidget
 
 from kmeans_core.base.wording import plural
 from kmeans_core.tables.table import Table
 from kmeans_gui.dialogs.dialog import Button, Dialog
+from kmeans_gui.dialogs.import_options import ALL_SHEETS, sheet_choices
 from kmeans_gui.dialogs.joined_files import JoinedFileList
 from kmeans_gui.widgets.controls import STRETCH, Choice, OneLine, column, label, row
 
@@ -17,7 +18,7 @@ _ID_TIP = "A column that names the same customer or item in both files, such as 
 class NewDataDialog(Dialog):
     # Emitted when the user picks another sheet. The dialog closes, and the receiver opens a new
     # one.
-    sheet_chosen = Signal(str)
+    sheet_chosen = Signal(object)
 
     def __init__(
         self,
@@ -27,8 +28,14 @@ class NewDataDialog(Dialog):
         suggested: str | None,
         chosen: Callable[[str | None, bool], None],
         joined: Sequence[str] = (),
+        *,
+        earlier_rows: int,
+        follows_on: bool,
     ) -> None:
-        """On OK, `chosen` is called with the id column and whether to fit the clusters again."""
+        """On OK, `chosen` is called with the id column and whether to fit the clusters again.
+
+        `follows_on` says that the new lines' dates begin where the earlier ones end.
+        """
         super().__init__(parent, "New data", Button.Ok | Button.Cancel)
         self.keep, self.refit = QRadioButton("Lock the clusters"), QRadioButton("Find them again")
         self.keep.setChecked(True)
@@ -37,10 +44,17 @@ class NewDataDialog(Dialog):
         self.id.show_key(suggested)
         self.id.setEnabled(bool(ids))
         about_id = "To see who moved." if ids else "No column is an id in both files."
-        self.sheet = Choice("Sheet", self._choose_sheet, {s: s for s in table.sheets}, width=14)
-        self.sheet.show_key(table.reading.sheet)
+        self.sheet = Choice("Sheet", self._choose_sheet, sheet_choices(table), width=14)
+        self.sheet.show_key(ALL_SHEETS if table.reading.all_sheets else table.reading.sheet)
         sheets = [label("Sheet", "muted"), self.sheet] if len(table.sheets) > 1 else []
         rows = plural(table.source_rows or table.n_rows, "row")
+        self.append = QCheckBox(f"Append to the {plural(earlier_rows, 'earlier row')}")
+        self.append.setChecked(follows_on)
+        about_append = (
+            "The new dates begin where the earlier ones end."
+            if follows_on
+            else "Otherwise the new rows take their place."
+        )
         self.joined = JoinedFileList(joined, held=joined)
         self.lay_out(
             480, 0,
@@ -49,6 +63,7 @@ class NewDataDialog(Dialog):
                 label(f"{rows}. Your steps, settings, names, notes and colours stay.", "muted"),
                 spacing=2,
             ),
+            _explained(self.append, about_append),
             *[self.joined] * bool(joined),
             _explained(self.keep, "They stay as they are, and each row joins one of them."),
             _explained(self.refit, "They adapt to the new rows, and keep their numbers and names."),
@@ -56,12 +71,12 @@ class NewDataDialog(Dialog):
         )  # fmt: skip
         self.accepted.connect(lambda: chosen(self.id.key, self.refit.isChecked()))
 
-    def _choose_sheet(self, sheet: str) -> None:
+    def _choose_sheet(self, sheet: object) -> None:
         self.reject()
         self.sheet_chosen.emit(sheet)
 
 
-def _explained(button: QRadioButton, words: str) -> QVBoxLayout:
+def _explained(button: QAbstractButton, words: str) -> QVBoxLayout:
     explanation = label(words, "muted")
     explanation.setIndent(22)
     return column(button, explanation, spacing=0)

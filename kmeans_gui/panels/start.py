@@ -11,7 +11,9 @@ from kmeans_gui.base import text
 from kmeans_gui.base.assets import SAMPLES, ExampleTable
 from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, tool_button
 
-_FORMATS = "CSV, Excel, OpenDocument, Parquet, SPSS, Stata or SAS. You can also paste a table."
+_FORMATS = (
+    "CSV, Excel, OpenDocument, Parquet, SPSS, Stata or SAS. Drop several to stack them, or paste."
+)
 _WIDTH = 940
 
 

@@ -59,7 +59,7 @@ class Controller(QObject):
         self.menus = Menus(window, document, entries, TOOL_BAR)
 
         window.browse_requested.connect(self.opening.browse)
-        window.open_requested.connect(self.open_file)
+        window.open_requested.connect(lambda paths: self.open_file(*paths))
         window.closing.connect(lambda event: event.setAccepted(self._shut_down()))
         document.about_to_open.connect(lambda: window.pages.setCurrentWidget(self.pages))
         document.fix_requested.connect(self._fix)
@@ -81,11 +81,11 @@ class Controller(QObject):
     def workspace(self) -> "Workspace":
         return self.pages.explore
 
-    def open_file(self, path: Path) -> None:
-        if path.suffix.lower() == MODEL_SUFFIX:
-            self.outputs.apply_saved(path)
+    def open_file(self, *paths: Path) -> None:
+        if len(paths) == 1 and paths[0].suffix.lower() == MODEL_SUFFIX:
+            self.outputs.apply_saved(paths[0])
         else:
-            self.opening.open_file(path)
+            self.opening.open_file(*paths)
 
     def _shut_down(self) -> bool:
         """Ask about unsaved work, and return whether the window may close.

@@ -13,7 +13,7 @@ from kmeans_gui.base.appearance import show_appearance
 from kmeans_gui.base.assets import resource
 from kmeans_gui.commands.recent import recent_files
 from kmeans_gui.panels.start import StartScreen
-from kmeans_gui.widgets.file_dialogs import dropped_file
+from kmeans_gui.widgets.file_dialogs import dropped_files
 
 FIRST_SIZE = QSize(1366, 768)
 _TITLE_BAR = 40
@@ -25,7 +25,7 @@ class MainWindow(QMainWindow):
     """The window's frame, which only signals the user's requests. A `Controller` acts on them."""
 
     browse_requested = Signal()
-    open_requested = Signal(object)  # carries the Path of the file to open
+    open_requested = Signal(object)  # carries a list of paths
     closing = Signal(object)  # carries the QCloseEvent; ignore that to keep the window open
 
     def __init__(self) -> None:
@@ -48,18 +48,18 @@ class MainWindow(QMainWindow):
         elif self.height() + _TITLE_BAR > self.screen().availableSize().height():
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
-    def open_file(self, path: Path) -> None:
-        self.open_requested.emit(path)
+    def open_file(self, *paths: Path) -> None:
+        self.open_requested.emit(list(paths))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if dropped_file(event.mimeData()):
+        if dropped_files(event.mimeData()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if path := dropped_file(event.mimeData()):
+        if paths := dropped_files(event.mimeData()):
             # Open the file after the drop ends, or a question about unsaved work would freeze the
             # file manager.
-            QTimer.singleShot(0, self, partial(self.open_file, path))
+            QTimer.singleShot(0, self, partial(self.open_file, *paths))
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.ApplicationPaletteChange, QEvent.Type.PaletteChange):

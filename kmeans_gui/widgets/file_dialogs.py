@@ -8,6 +8,7 @@ from PySide6.QtCore import QMimeData, QSettings, QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from kmeans_core.base.wording import APP_NAME
+from kmeans_core.tables.inputs import in_name_order
 
 _FOLDER = "files/folder"
 
@@ -18,8 +19,8 @@ class SaveTarget:
     format: str  # the title of the format that was chosen in the dialog
 
 
-def dropped_file(data: QMimeData) -> Path | None:
-    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)
+def dropped_files(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
 def remember_folder(file: Path) -> None:
@@ -33,26 +34,38 @@ def _folder() -> str:
     )
 
 
-def _chosen(dialog: QFileDialog) -> tuple[Path, str] | None:
-    """Run the dialog, and return the chosen file and name filter, or None if cancelled."""
+def _chosen(dialog: QFileDialog) -> tuple[list[Path], str] | None:
+    """Run the dialog, and return the chosen files and name filter, or None if cancelled."""
     accepted = dialog.exec()
     dialog.deleteLater()
     if not accepted:
         return None
-    path = Path(dialog.selectedFiles()[0])
-    remember_folder(path)
-    return path, dialog.selectedNameFilter()
+    paths = [Path(name) for name in dialog.selectedFiles()]
+    remember_folder(paths[0])
+    return paths, dialog.selectedNameFilter()
+
+
+def _open_dialog(parent: QWidget, title: str, kind: str, suffixes: Sequence[str]) -> QFileDialog:
+    patterns = " ".join(f"*{suffix}" for suffix in suffixes)
+    dialog = QFileDialog(parent, title, _folder(), f"{kind} ({patterns});;All files (*)")
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+    return dialog
 
 
 def ask_which_to_open(
     parent: QWidget, title: str, kind: str, suffixes: Sequence[str]
 ) -> Path | None:
-    patterns = " ".join(f"*{suffix}" for suffix in suffixes)
-    dialog = QFileDialog(parent, title, _folder(), f"{kind} ({patterns});;All files (*)")
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+    chosen = _chosen(_open_dialog(parent, title, kind, suffixes))
+    return chosen[0][0] if chosen else None
+
+
+def ask_for_files(parent: QWidget, title: str, kind: str, suffixes: Sequence[str]) -> list[Path]:
+    """Ask for one file or several. Return them in the order of their names, or none."""
+    dialog = _open_dialog(parent, title, kind, suffixes)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
     chosen = _chosen(dialog)
-    return chosen[0] if chosen else None
+    return in_name_order(path.absolute() for path in chosen[0]) if chosen else []
 
 
 def ask_for_table(parent: QWidget, title: str) -> Path | None:
@@ -81,7 +94,7 @@ def ask_where_to_save(
     dialog.selectFile(stem + first)
     if (chosen := _chosen(dialog)) is None:
         return None
-    target = SaveTarget(chosen[0], filters.get(chosen[1], first_name))
+    target = SaveTarget(chosen[0][0], filters.get(chosen[1], first_name))
     if target.path.suffix.lower() in formats.values():
         return target
     # The name has another suffix, and may be a table that was picked by mistake. Append our suffix,

@@ -198,6 +198,11 @@ class Driver:
         elif isinstance(dialog, QMessageBox):
             named = [b for b in dialog.buttons() if b.text().replace("&", "") == answer]
             (named or [dialog.defaultButton()])[0].click()
+        elif isinstance(answer, list):  # several files of one folder
+            dialog.setDirectory(str(answer[0].parent))
+            names = " ".join(f'"{path.name}"' for path in answer)
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(names)
+            dialog.accept()
         elif not (isinstance(answer, Path) and answer.is_absolute()):
             dialog.reject()  # as a name, it would be written to the folder of the last open file
         else:

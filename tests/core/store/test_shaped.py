@@ -16,7 +16,7 @@ from kmeans_core.store.export.write import export
 from kmeans_core.store.model_file import SavedModel, load_model, save_model
 from kmeans_core.store.project import Project, load_project, save_project
 from kmeans_core.store.sql.scoring import scoring_sql
-from kmeans_core.tables import read
+from kmeans_core.tables import read, reader
 from kmeans_core.tables.options import ReadOptions
 from tests.random_formulas import Formulas, as_typed, order_lines
 from tests.shells import words_of
@@ -284,8 +284,8 @@ def test_the_source_of_a_summarised_sample_is_labelled_in_one_pass_unless_it_mis
     (path := tmp_path / "lines.csv").write_text("\n".join(["Customer,Qty,Code", *rows]))
     steps = {"per": "Customer", "summary": ["Units=sum(Qty)"]}
     result = cluster(path, 2, reading=ReadOptions(sample=200), **steps, columns=["Units"], log=[])
-    opened, open_source = [], read.open_source
-    monkeypatch.setattr(read, "open_source", lambda *how: opened.append(1) or open_source(*how))
+    opened, open_source = [], reader.open_source
+    monkeypatch.setattr(reader, "open_source", lambda *how: opened.append(1) or open_source(*how))
     export(result, tmp_path / "out.csv", label_source=True)
     out = cells(tmp_path / "out.csv")
     pd.testing.assert_frame_equal(out[["Customer", "Qty", "Code"]], cells(path))

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from kmeans_core.base.arrays import Floats, Ints
+from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.wording import join_names, plural
@@ -17,6 +17,7 @@ from kmeans_core.tables.values.cells import as_text, take
 
 _Hashes = NDArray[np.uint64]
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio (Fibonacci hashing)
+_FILTER_BITS = 22  # of a hash; their table of 4 MB stays in the processor's cache
 
 
 def first_rows(table: Table) -> Ints:
@@ -44,8 +45,7 @@ def shared_rows(table: Table, names: Sequence[str], starts: Ints, progress: Prog
             hashes *= _MULTIPLIER
             hashes ^= hashes >> np.uint64(32)
         if group:
-            ordered = np.sort(hashes)
-            repeats = np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
+            repeats = _may_repeat(hashes)
             rows, hashes = rows[repeats], hashes[repeats]
     _, first, same = np.unique(hashes, return_index=True, return_inverse=True)
     parts = np.searchsorted(starts, rows, side="right")
@@ -61,6 +61,14 @@ def shared_notice(table: Table, rows: Ints) -> list[Notice]:
     verb = "is" if len(rows) == 1 else "are"
     text = f"{count} of {files} {verb} also in an earlier file or sheet, and both copies count."
     return [Notice("shared-rows", text, (), tuple(rows.tolist()))]
+
+
+def _may_repeat(hashes: _Hashes) -> Mask:
+    """Return a mask of all hashes that occur twice, and of a few others that start alike."""
+    ordered, shift = np.sort(hashes), np.uint64(64 - _FILTER_BITS)
+    is_repeated = np.zeros(1 << _FILTER_BITS, bool)
+    is_repeated[ordered[1:][ordered[1:] == ordered[:-1]] >> shift] = True
+    return is_repeated[(hashes >> shift).view(np.int64)]
 
 
 def _keeps_apart(values: Floats, starts: Ints) -> bool:

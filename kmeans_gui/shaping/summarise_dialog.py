@@ -5,22 +5,22 @@ from collections.abc import Iterable
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton, QStackedWidget, QTabBar, QWidget
 
-from kmeans_core.base.notices import UserError
 from kmeans_core.prepare.defaults.advice import advise_alone
-from kmeans_core.shape.assist.columns import pivot_summaries, summary_offers
-from kmeans_core.shape.assist.recognising import summed_in
+from kmeans_core.shape.assist.columns import summary_offers
+from kmeans_core.shape.assist.spreads import Across
 from kmeans_core.shape.form.answers import Form
 from kmeans_core.shape.form.guess import Lines
 from kmeans_core.shape.form.recognise import form_of, is_from_form, sentences, with_form
-from kmeans_core.shape.formula.tokens import written_name
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.steps import Aggregate, Step, Summarise
-from kmeans_core.shape.suggest import summaries_for
+from kmeans_core.shape.suggest import beside_a_spread, summaries_for
 from kmeans_core.tables.column_names import free_name
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job
 from kmeans_gui.shaping.formula_edit import FormulaEdit
 from kmeans_gui.shaping.since_date import SinceDate
+from kmeans_gui.shaping.spread_box import JOB as SPREAD_JOB
+from kmeans_gui.shaping.spread_box import SpreadBox
 from kmeans_gui.shaping.step_dialog import StepDialog, StepPosition, Unfinished
 from kmeans_gui.shaping.summary_form import SummaryForm
 from kmeans_gui.widgets.controls import (
@@ -35,7 +35,6 @@ from kmeans_gui.widgets.controls import (
 )
 
 _JOB = "summaries to add"
-_SPREAD_TIP = "A column for each value of a category, such as the share of spend by product group."
 
 
 class _Line(QFrame):
@@ -79,17 +78,10 @@ class SummariseDialog(StepDialog):
             "Count of rows", lambda: self._add_own("Rows", "count()"), role="link"
         )
         self.own = tool_button("Formula", lambda: self._add_own("New column", ""), role="link")
-        categories = {c.name: c.name for c in place.table.columns if c.kind == "category"}
-        self.category = Choice("Category to spread", lambda _: None, categories, _SPREAD_TIP)
-        self.amount = Choice("What to spread", lambda _: None, tip=_SPREAD_TIP)
-        self.spread = _button("Spread")
-        self.spread.clicked.connect(self._spread)
+        self.spreads = SpreadBox(place.table, document.jobs, self.changed, self._make_room)
         adder = row(
             *(label("From"), (self.of, 1), label("take"), (self.way, 1)),
             *(self.add, self.count, self.own),
-        )
-        across = boxed(
-            row(label("Across"), (self.category, 1), label("take"), (self.amount, 1), self.spread)
         )
         said = scrolled(boxed(column(self.meaning, margin=8)))
         said.setProperty("role", "boxed")
@@ -102,8 +94,8 @@ class SummariseDialog(StepDialog):
         self.tabs.addTab("Formulas")
         self.tabs.currentChanged.connect(pages.setCurrentIndex)
         top = row(label("One row per"), self.per, STRETCH, self.tabs)
-        self.lay_out(820, 620, top, (pages, 1), across, self.preview, self.outcome)
-        across.setVisible(bool(categories))
+        self.lay_out(820, 620, top, (pages, 1), self.spreads, self.preview, self.outcome)
+        self.finished.connect(lambda: document.jobs.cancel(SPREAD_JOB))
         self.finished.connect(lambda: document.jobs.cancel(_JOB))
 
         self.of.show_key(next((c.name for c in place.table.columns if advise_alone(c).use), None))
@@ -112,16 +104,18 @@ class SummariseDialog(StepDialog):
         if isinstance(place.old, Summarise):
             self._add(place.old.summaries, show_last=False)
             self.tabs.setCurrentIndex(0 if is_from_form(place.old.summaries) else 1)
+            for spread in place.old.spreads:
+                self.spreads.add(spread)
         self._suggest(self.per.key)
 
     def steps(self) -> tuple[Step, ...]:
-        if not self.lines:
+        if not (self.lines or self.spreads.lines):
             raise Unfinished("Add a summary.")
         if blank := [line for line in self.lines if not line.formula.formula.strip()]:
             raise Unfinished(f"Type a formula for {blank[0].summary.name}, or remove it.")
         old = self.place.old
         ids = old.ids if isinstance(old, Summarise) and old.per == self.per.key else None
-        return (Summarise(self.per.key, self._summaries, ids),)
+        return (Summarise(self.per.key, self._summaries, ids, self.spreads.spreads),)
 
     @property
     def _summaries(self) -> tuple[Aggregate, ...]:
@@ -141,12 +135,13 @@ class SummariseDialog(StepDialog):
 
         def done(found: tuple[Lines, tuple[Aggregate, ...]]) -> None:
             self._sample, suggested = found
-            if self._summaries == self._suggested:
+            if self._summaries == self._suggested and not self.spreads.lines:
                 self._suggested = suggested
                 self._replace(suggested)
             self._show_form()
 
         self.document.jobs.start(_JOB, "view", work, done)
+        self.spreads.offer_for(per)
         self.changed()
 
     def _answer(self, form: Form) -> None:
@@ -176,12 +171,11 @@ class SummariseDialog(StepDialog):
     def _offer_ways(self, _: object = None) -> None:
         self.way.offer({way: way for way in self._offers()})
 
-    def _spread(self) -> None:
-        category, (amount, shares) = self.place.table.column(self.category.key), self.amount.key
-        try:
-            self._add(pivot_summaries(category, amount, self._taken, shares=shares))
-        except UserError as error:
-            self.say(str(error), "error")
+    def _make_room(self, across: Across) -> None:
+        """Drop the suggested summaries for a series, which takes their place in the clustering."""
+        if across.is_series and self._summaries == self._suggested:
+            self._replace(beside_a_spread(self._suggested))
+            self.tabs.setCurrentIndex(1)
 
     def _add_own(self, name: str, formula: str) -> None:
         self._add([Aggregate(free_name(name, self._taken), formula)])
@@ -207,17 +201,7 @@ class SummariseDialog(StepDialog):
         self._follow()
 
     def _follow(self) -> None:
-        totals = {s.name: summed for s in self._summaries if (summed := summed_in(s.formula))}
-        numbers = {
-            c.name: written_name(c.name) for c in self.place.table.columns if c.kind == "number"
-        }
-        ways: dict[tuple[str | None, bool], str] = {}
-        for name, amount in (*totals.items(), ("rows", None), *numbers.items()):
-            ways.setdefault((amount, True), f"Share of {name}")
-            ways.setdefault((amount, False), f"Total {name}" if amount else "Count of rows")
-        if list(ways) != self.amount.keys:
-            self.amount.offer({})
-        self.amount.offer(ways)
+        self.spreads.follow(self._summaries)
         self.since.follow()
         self._show_form()
         self.changed()

@@ -32,6 +32,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.shape.form.recognise import FORM_NOTICE
 from kmeans_core.shape.join_notices import NONE_MATCH, SOME_MATCH
 from kmeans_core.shape.mentions import with_values_replaced
+from kmeans_core.shape.steps.spread import NEW_VALUES
 from kmeans_core.store.privacy.people import (
     FEWEST_PEOPLE,
     WITHHELD,
@@ -52,7 +53,14 @@ from kmeans_core.vocabulary.names import may_name_personal_details
 
 MOST_SHARED_LEVELS = 20
 # Notices that quote typed values or ids.
-_QUOTING_NOTICES = ("marked-missing", "value-not-found", SOME_MATCH, NONE_MATCH, FORM_NOTICE)
+_QUOTING_NOTICES = (
+    NEW_VALUES,
+    "marked-missing",
+    "value-not-found",
+    SOME_MATCH,
+    NONE_MATCH,
+    FORM_NOTICE,
+)
 # Up to this many capitalised values, such as "North America", are not taken for people's names.
 _FEW_REGIONS = 7
 _LIKE_A_NAME = re.compile(r"[A-ZÀ-Þ][\w'’.-]*(,? [A-ZÀ-Þ][\w'’.-]*){1,2}")

@@ -11,6 +11,7 @@ from kmeans_core.base.progress import Progress
 from kmeans_core.shape.causes import unknown_values
 from kmeans_core.shape.compared_ids import choose_id_rules, compared_columns, compared_id_notices
 from kmeans_core.shape.end_dates import end_date_notices, with_chosen_end_dates
+from kmeans_core.shape.formula.compiler import RowCompiler
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.id_notices import with_steps
@@ -20,6 +21,7 @@ from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.periods import DayCounts, Period
 from kmeans_core.shape.plan import Plan
 from kmeans_core.shape.running.runner import Runner
+from kmeans_core.shape.spreading import with_new_values_button, with_spread_values, without_spreads
 from kmeans_core.shape.stages import stage_class
 from kmeans_core.shape.stages.base import Stage, StageInput
 from kmeans_core.shape.steps import Step
@@ -75,6 +77,15 @@ class ShapeState:
         """
         step = stage_class(step).with_defaults(step, self.frame, progress)
         step = with_chosen_end_dates(step, source, self.plan.fields)
+
+        def frame_after(steps: Sequence[Step]) -> Frame:
+            state = self
+            for each in steps:
+                state = state.run_step(each, source, whole_file, None, progress)
+            return state.frame
+
+        compiler = RowCompiler(self.plan.fields, self.plan.copy().context)
+        step = with_spread_values(step, compiler, frame_after)
         plan = self.plan.copy()
         id_rules = choose_id_rules(step, self.frame, self._known_id_rules(step, saved))
         plan.context.id_rules |= id_rules
@@ -93,7 +104,8 @@ class ShapeState:
             raise UserError(stage.why_no_rows(self.frame, runner))
         ends = end_date_notices(step, {period.column: period.last for period in after.periods})
         ends = [] if self.kept else ends  # for a new file, `DayCounts` has already stated the day
-        notices = *after.notices, *unknown_values(step, self.frame)
+        typed = without_spreads(step) if needs_file else step  # a sample lacks some of their values
+        notices = *after.notices, *unknown_values(typed, self.frame)
         notices += (*compared_id_notices(id_rules, self.frame, len(self.counts), progress),)
         return replace(after, notices=(*notices, *(end for end in ends if end not in notices)))
 
@@ -125,7 +137,11 @@ class ShapeState:
             self.source_rows,
             steps,
             self.counts,
-            tuple(with_steps(notice, steps) for notice in self.notices if notice.name != ALL_MATCH),
+            tuple(
+                with_new_values_button(with_steps(notice, steps), steps)
+                for notice in self.notices
+                if notice.name != ALL_MATCH
+            ),
             shaping or self._shaping(),
             self.passages,
             self.file_summary,

@@ -4,6 +4,7 @@ For orders these are recency, frequency and monetary value (RFM). This loads no 
 and Arrow, since it looks at every table that is opened.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -90,6 +91,11 @@ def likely_person(table: Table, progress: Progress = SILENT) -> str | None:
     """Return the column that most likely says who each line is about, whatever it is called."""
     found = repeating_id(table, progress)
     return found[0] if found else person_column(Frame.of(table.columns), progress)
+
+
+def beside_a_spread(summaries: Iterable[Aggregate]) -> tuple[Aggregate, ...]:
+    """Return those suggestions that describe an id, such as its country, and sum nothing up."""
+    return tuple(summary for summary in summaries if summary.is_trait)
 
 
 def suggested_summaries(

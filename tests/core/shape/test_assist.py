@@ -94,19 +94,6 @@ def test_every_offered_column():
     }
 
 
-def test_a_category_is_spread_into_shares_that_add_up():
-    frame = order_lines(2)
-    source = from_dataframe(frame)
-    step = Summarise("Sex", columns.pivot_summaries(source.column("Town"), "[Unit price]", ["Sex"]))
-    table = run_steps(source, [step]).table
-    spend = frame.pivot_table("Unit price", "Sex", "Town", "sum", sort=False)
-    shares = spend["Ely"] / frame.groupby("Sex")["Unit price"].sum()
-    assert table.column("Ely share").numbers == pytest.approx(
-        shares[table.columns[0].texts([0, 1])]
-    )
-    assert sum(column.numbers for column in table.columns[1:]) == pytest.approx([1, 1])
-
-
 def test_every_offered_summary_runs(people):
     for column in people.columns[1:]:
         summaries = tuple(columns.summary_offers(column, ["Name"]).values())

@@ -67,8 +67,9 @@ def test_the_summary_dialog_spreads_a_category_and_fixes_the_date(studio):
     studio.pick(dialog.way, "Highest")
     shaper.click(dialog.add)
     shaper.click(dialog.tabs, dialog.tabs.tabRect(0).center())
-    studio.pick(dialog.category, "Group")
-    shaper.click(dialog.spread)
+    across = dialog.spreads.across
+    studio.pick(across, next(key for key in across.keys if key.label == "Group"))
+    shaper.click(dialog.spreads.button)
     studio.pick(dialog.since.fixed, True)
     dialog.since.day.setDate(QDate(2026, 1, 1))
     shaper.ok()
@@ -85,7 +86,7 @@ def test_the_summary_dialog_spreads_a_category_and_fixes_the_date(studio):
     days = (pd.Timestamp(2026, 1, 1) - each.InvoiceDate.max()).dt.days
     assert np.array_equal(numbers(shaper, "Days since last"), days)
     assert np.array_equal(numbers(shaper, "Highest Quantity"), each.Quantity.max())
-    assert np.allclose(numbers(shaper, "Coffee share"), each.coffee.sum() / each.spend.sum())
+    assert np.allclose(numbers(shaper, "Share Coffee"), each.coffee.sum() / each.spend.sum())
 
 
 def test_a_filter_is_ticked_counted_and_changed_as_it_was_made(birds):

@@ -44,6 +44,7 @@ def compare_columns(
         columns.leave_out_keys,
         columns.mark_zeros,
         columns.leave_out_sparse,
+        columns.leave_out_beside_spreads,
         columns.leave_out_copies,
         columns.leave_out_derived,
         columns.make_room_for_rows,
@@ -216,6 +217,10 @@ class _Columns:
             if share < fullest / 2:
                 reason = f"{percent(1 - share)} of it is missing, too much to compare rows on."
                 self.revise(name, use=False, use_reason=reason, too_sparse=True)
+
+    def leave_out_beside_spreads(self) -> None:
+        for name, reason in series.left_out_beside_spreads(self.table, self.used()).items():
+            self.revise(name, use=False, use_reason=reason)
 
     def make_room_for_rows(self) -> None:
         """Leave out the emptiest columns if that lets many more rows get a cluster."""

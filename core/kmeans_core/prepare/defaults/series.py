@@ -6,9 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from kmeans_core.base.arrays import Floats
+from kmeans_core.base.wording import plural
 from kmeans_core.prepare.defaults.tails import MOST_ZEROS_FOR_LOG, transform_for
 from kmeans_core.recipe.recipe import Transform
-from kmeans_core.tables.table import Table
+from kmeans_core.tables.table import Table, numbers_of
 from kmeans_core.vocabulary.dates import MONTHS, PERIOD_WORDS, WEEKDAYS
 
 FEWEST_POINTS = 3
@@ -19,6 +20,7 @@ _FEWEST_BY_NAME, _FEWEST_BY_VALUES = 4, 12
 _MOST_SPREAD_RATIO = 3
 # Neighbours in a smooth series differ by at most this share of what any two of its columns do.
 _SMOOTH = 0.25
+_FEWEST_EVENTS, _ROWS_FOR_RARE = 5, 30  # a report could not show a column with fewer events
 _PIECES = re.compile(r"\d+|[^\W\d_]+")
 _A_DATE = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)|\d:\d\d|\d[-/.]\d+[-/.]\d")
 
@@ -30,6 +32,22 @@ def spread_series(table: Table) -> list[list[str]]:
         if column.style.series and column.kind == "number":
             found.setdefault(column.style.series, []).append(column.name)
     return [names for names in found.values() if len(names) >= FEWEST_POINTS]
+
+
+def left_out_beside_spreads(table: Table, used: list[str]) -> dict[str, str]:
+    """Return the reason to leave out each of the `used` columns that a summary made in passing.
+
+    These are an id's own traits beside a series, and a spread's columns that are 0 in all but a few rows.
+    """
+    has_series, reasons = bool(spread_series(table)), {}
+    for column in map(table.column, used):
+        if column.style.trait and has_series:
+            reasons[column.name] = "The clusters follow the series, and this column describes them."
+        elif column.style.spread and table.n_rows >= _ROWS_FOR_RARE:
+            count = int(np.count_nonzero(np.nan_to_num(numbers_of(column))))
+            if count < _FEWEST_EVENTS:
+                reasons[column.name] = f"It is 0 in all but {plural(count, 'row')}."
+    return reasons
 
 
 def numbered_alike(names: list[str]) -> list[list[str]]:

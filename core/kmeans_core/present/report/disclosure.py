@@ -1,5 +1,6 @@
 """Gives a report's sections their figures, with whatever identifies a few people removed."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 
@@ -18,6 +19,7 @@ from kmeans_core.run.locking import as_fitted
 from kmeans_core.run.new_data.changes import Changes, changes_of
 from kmeans_core.run.result import Result
 from kmeans_core.store.privacy.people import FEWEST_PEOPLE, WITHHELD, tiny_clusters
+from kmeans_core.store.privacy.spreads import rare_spread_columns, refuse_rare_spread_columns
 from kmeans_core.store.view_state import ViewState
 
 _MOST_COLUMNS_COMPARED = 50
@@ -43,14 +45,23 @@ class Disclosure:
         table_lines: int | None = None,
     ) -> None:  # fmt: skip
         """Mask the result's names and recipe. `table_lines` limits the profile table's length."""
-        self._table_lines = table_lines
+        refuse_rare_spread_columns(result)
+        self._table_lines, self._rare_columns = table_lines, rare_spread_columns(result)
         self.described = described = as_described(result)
         # The command line holds no automatic cluster names, so it needs no masking of them.
-        self.command = command_for(described, with_folder=False)
+        self.command = self.masked(command_for(described, with_folder=False))
         result = privacy.with_private_names(result, findings.used_profiles(progress))
         self.result = replace(result, notices=tuple(privacy.private_notices(result)))
         self.findings, self.view, self.progress = findings, view, progress
         self._screened: dict[Profile, Profile | None] = {}
+
+    def masked(self, text: str) -> str:
+        """Return a text that lists columns, without the names that hold a rare value."""
+        for number, name in enumerate(sorted(self._rare_columns, key=len, reverse=True), 1):
+            # The command may have quoted any sign in the name.
+            words = r"\W+".join(map(re.escape, re.findall(r"\w+", name)))
+            text = re.sub(rf"(?<!\w){words}(?!\w)", f"(rare column {number})", text)
+        return text
 
     @cached_property
     def summary(self) -> Summary:
@@ -123,6 +134,7 @@ class Disclosure:
         if found not in self._screened:
             self.progress.check()
             is_fit = found.known[-1] > 0 and (used or not privacy.may_name_people(found))
+            is_fit = is_fit and found.column.name not in self._rare_columns
             self._screened[found] = privacy.private_profile(found, self.result) if is_fit else None
         return self._screened[found]
 

@@ -40,7 +40,9 @@ def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
         "Notes": [notice.text for notice in result.notices],
     }
     texts = [
-        Text(" ".join(filter(None, said)), lead=lead) for lead, said in paragraphs.items() if said
+        Text(shown.masked(" ".join(filter(None, said))), lead=lead)
+        for lead, said in paragraphs.items()
+        if said
     ]
     but = "" if shown.described.recipe == recipe else ", once the withheld values are put back"
     software = f"{APP_NAME} {version('kmeans-studio')}. This line repeats the run{but}:"

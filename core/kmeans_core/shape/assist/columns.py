@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from kmeans_core.base.notices import UserError
 from kmeans_core.shape.formula.tokens import written_name, written_text
 from kmeans_core.shape.steps import Aggregate, Compute
 from kmeans_core.tables.column_names import free_name
@@ -15,7 +14,6 @@ from kmeans_core.tables.values.display import day_text
 
 Made = TypeVar("Made", Compute, Aggregate)
 
-MOST_SPREAD = 12  # the most values that each get a column; the rest share "Other"
 _BIRTH_YEARS = 1800, 2100
 
 
@@ -86,6 +84,7 @@ def scaled_within(table: Table, names: Sequence[str], group: str) -> tuple[Compu
 def summary_offers(column: Column, taken: Sequence[str]) -> dict[str, Aggregate]:
     """Return the summaries that suit a column, by their menu labels, avoiding `taken` names."""
     ways = {"Different values": "distinct", "Count": "count", "The one value": "only"}
+    ways["Commonest"] = "mode"
     if column.kind == "number":
         ways = (
             {"Total": "sum", "Mean": "mean", "Median": "median", "Lowest": "min"}
@@ -102,35 +101,6 @@ def summary_offers(column: Column, taken: Sequence[str]) -> dict[str, Aggregate]
         )
         for label, way in ways.items()
     }
-
-
-def pivot_summaries(
-    category: Column, amount: str | None, taken: Sequence[str], *, shares: bool = True
-) -> tuple[Aggregate, ...]:
-    """Return one summary for each common value of a category, as in a pivot table.
-
-    Each sums the formula `amount`, or counts rows without one. With `shares`, it is divided by the
-    total.
-    """
-    codes, levels = category.categories()
-    if not levels:
-        raise UserError(f"{category.name} is blank in every row. Choose another column.")
-    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
-    common = [levels[place] for place in np.argsort(-counts, kind="stable")[:MOST_SPREAD]]
-    name = written_name(category.name)
-    tests = {level: f"{name} = {written_text(level)}" for level in common}
-    if len(common) < len(levels) or (codes < 0).any():
-        others = f"{name} not in ({', '.join(map(written_text, common))})"
-        tests[free_name("Other", common)] = others
-
-    def formula(test: str) -> str:
-        part = f"sum(if({test}, {amount}))" if amount else f"count({test})"
-        return f"{part} / {f'sum({amount})' if amount else 'count()'}" if shares else part
-
-    ending = " share" if shares else " total" if amount else " rows"
-    return _named(
-        Aggregate, ((level + ending, formula(test)) for level, test in tests.items()), taken
-    )
 
 
 def _named(

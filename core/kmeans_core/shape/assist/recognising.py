@@ -7,7 +7,6 @@ from datetime import date
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.shape.assist import conditions
-from kmeans_core.shape.formula.rewriting import call_arguments
 from kmeans_core.shape.formula.syntax import Part
 from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Filter
@@ -77,10 +76,3 @@ def _candidates(column: Column, typed: list[Part]) -> Iterator[Clicks]:
 def day_number(written: str) -> float:
     """Return a date such as 2024-12-31 as days since 1970."""
     return float((date.fromisoformat(written) - date(1970, 1, 1)).days)
-
-
-def summed_in(formula: str) -> str:
-    """Return the argument of a plain sum, as `A * B` from `sum(A * B)`, and otherwise ""."""
-    arguments = call_arguments(formula, "sum")
-    is_plain = len(arguments) == 1 and arguments[0].value != "if"
-    return formula[arguments[0].start : arguments[0].end] if is_plain else ""

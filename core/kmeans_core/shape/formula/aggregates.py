@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node
 from kmeans_core.shape.formula.fields import Placeholder
+from kmeans_core.shape.formula.ranked import RANKED
 from kmeans_core.shape.formula.terms import (
     Term,
     as_number,
@@ -102,4 +103,5 @@ AGGREGATES: dict[str, Callable[..., Term]] = {
     "count": _count,
     "distinct": _distinct,
     "only": _only,
+    **RANKED,
 }

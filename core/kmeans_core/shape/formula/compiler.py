@@ -6,6 +6,7 @@ Only the listed functions create nodes, so a formula from a project file cannot 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import reduce
 from inspect import signature
 
 from sqlglot import exp
@@ -21,14 +22,17 @@ from kmeans_core.shape.formula.ambiguities import (
 )
 from kmeans_core.shape.formula.catalog import ADVICE, CATALOG, OTHER_NAMES
 from kmeans_core.shape.formula.conditions import TESTS
+from kmeans_core.shape.formula.confining import Rows, confined
 from kmeans_core.shape.formula.fields import Field, Placeholder
 from kmeans_core.shape.formula.functions import DAYS, FUNCTIONS, blank_term, calendar
+from kmeans_core.shape.formula.ranked import partition_key
 from kmeans_core.shape.formula.syntax import TOO_DEEP, Part, parse
 from kmeans_core.shape.formula.terms import (
     Misuse,
     Term,
     as_date,
     as_number,
+    as_test,
     column_term,
     day_in,
     fill_sql,
@@ -128,6 +132,8 @@ class RowCompiler:
             "latest": self._latest,
             "zscore": self.zscore,
             "legacy": self._legacy,
+            "among": self.among,
+            "overall": self.overall,
         }
         if name in own:
             return _called(name, own[name], part.arguments)
@@ -159,6 +165,12 @@ class RowCompiler:
     def aggregate(self, name: str, part: Part) -> Term:
         other = f" Within a row, list several columns: {name}(A, B, C)." * (name in FUNCTIONS)
         raise Misuse(f"This {name} would go over many rows, which only a summary does.{other}")
+
+    def among(self, summary: Part, condition: Part) -> Term:
+        raise Misuse("among goes over many rows, which only a summary does.")
+
+    def overall(self, summary: Part) -> Term:
+        raise Misuse("overall goes over many rows, which only a summary does.")
 
     def moment(self, part: Part) -> Term:
         """Compile the start date of a `days_since` or `years_since`."""
@@ -217,6 +229,7 @@ class SummaryCompiler(RowCompiler):
         self._rows, self._per = rows, per
         self.aggregates: list[Term] = []
         self.earlier: dict[str, Term] = {}  # the summaries so far, which later ones may name
+        self._among: tuple[Rows, ...] = ()  # the rows of the `among` calls that are being compiled
 
     def column(self, part: Part) -> Term:
         if found := names_alike(part.value, list(self.earlier)):
@@ -237,11 +250,36 @@ class SummaryCompiler(RowCompiler):
             if self._rows.term(inner[1]).ids != "loose":
                 function, arguments = distinct_where, inner
         term = _called(name, function, [self._rows.term(p) for p in arguments])
+        term = replace(term, node=reduce(confined, self._among, term.node))
         nodes = [known.node for known in self.aggregates]
         if term.node not in nodes:
             self.aggregates.append(term)
         index = [*nodes, term.node].index(term.node)
         return replace(term, node=slot(Placeholder("aggregate", index=index)))
+
+    def among(self, summary: Part, condition: Part) -> Term:
+        """Compile a summary of those rows of each group that meet a condition."""
+        test = as_test(self._rows.term(condition)).node
+        key = fill_sql("CASE WHEN x THEN 1 ELSE 0 END", test)
+        if (condition.kind, condition.value) == ("call", "="):
+            # With the column itself as the key, all values of a spread share their windows.
+            column, value = map(self._rows.term, condition.arguments)
+            is_plain = column.kind == value.kind == "number" and not column.inexact
+            is_plain = is_plain or (column.kind == "text" and not column.yes_no and _is_word(value))
+            if is_plain and value.literal and not (column.field and column.field.marks):
+                key = partition_key(column)
+        return self._within((*self._among, Rows(test, key)), summary)
+
+    def overall(self, summary: Part) -> Term:
+        """Compile a summary of all the group's rows, even inside `among`."""
+        return self._within((), summary)
+
+    def _within(self, rows: tuple[Rows, ...], summary: Part) -> Term:
+        outer, self._among = self._among, rows
+        try:
+            return self.term(summary)
+        finally:
+            self._among = outer
 
     def moment(self, part: Part) -> Term:
         """Compile the start date of a "since" call. A bare column means the group's last date."""
@@ -251,6 +289,10 @@ class SummaryCompiler(RowCompiler):
 
     def zscore(self, value: Part, *groups: Part) -> Term:
         raise Misuse("Add zscore as a column of its own, after the summary.")
+
+
+def _is_word(term: Term) -> bool:
+    return term.kind == "text" and number_in(term.literal or "0") is None
 
 
 def _literal(part: Part) -> Term:

@@ -26,6 +26,9 @@ class Field:
     order: tuple[str, ...] = ()  # the ratings that the numbers 1, 2, 3 and so on stand for
     marks: tuple[str, ...] = ()  # missing-value codes, such as 999
     origin: str = ""  # the source's column that a date comes from
+    series: str = ""  # the same in all columns of a spread across numbers or dates
+    spread: bool = False  # whether it is a column of any spread
+    trait: bool = False  # whether it is a value that all of an id's rows share
 
     @classmethod
     def of(cls, column: Column) -> Self:

@@ -238,6 +238,22 @@ def _weekday(term: Term) -> Term:
     return Term(node, "number")
 
 
+def _week(term: Term) -> Term:
+    """Compile `week` as in ISO 8601: a week starts on Monday, and is in its Thursday's year."""
+    thursday = Term(fill_sql("7 * FLOOR((FLOOR(x) + 3e0) / 7)", as_date(term).node), "date")
+    years_before = fill_sql("x - 1", calendar("YEAR", thursday).node)
+    # 1 January of the year 1 was 719,162 days before 1970.
+    new_year = "FLOOR(365.25e0 * y) - FLOOR(y / 100e0) + FLOOR(y / 400e0) - 719162"
+    node = fill_sql(f"FLOOR((x - ({new_year})) / 7e0) + 1e0", thursday.node, y=years_before)
+    return Term(node, "number")
+
+
+def _hour(term: Term) -> Term:
+    """Compile `hour`. A millisecond is added, since a day's fraction is not exact in binary."""
+    node = fill_sql("CAST(FLOOR((x - FLOOR(x)) * 24 + 3e-7) AS DOUBLE)", as_date(term).node)
+    return Term(node, "number")
+
+
 def _date(term: Term) -> Term:
     value = as_date(term)
     return replace(value, node=fill_sql("CAST(FLOOR(x) AS DOUBLE)", value.node), field=None)
@@ -279,4 +295,6 @@ FUNCTIONS: dict[str, Callable[..., Term]] = {
     "date": _date,
     **{part: partial(calendar, part.upper()) for part in ("year", "month", "day")},
     "weekday": _weekday,
+    "week": _week,
+    "hour": _hour,
 }

@@ -32,6 +32,8 @@ class Grouping:
     sentences: tuple[str, ...] = ()  # what the columns mean, for a notice
     # The last outputs may only count lines for that notice. This says what each of them counts.
     tallies: tuple[str, ...] = ()
+    # What each spread goes across. For each, further outputs find the values that have no column.
+    spread_across: tuple[str, ...] = ()
 
 
 def new_column_name(wanted: str, taken: Sequence[str]) -> str:

@@ -1,5 +1,7 @@
 """Turns the values that DuckDB returns for a formula into a table's column."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -44,4 +46,5 @@ def computed_column(field: Field, answers: pa.ChunkedArray, like: Column | None 
         cells = from_numpy(values, np.isnan(values))
         prefix, suffix = field.unit
         style = Style("number", prefix=prefix, suffix=suffix, otherwise_numbers=True, computed=True)
+        style = replace(style, series=field.series, spread=field.spread, trait=field.trait)
     return Column(field.name, field.name, pa.chunked_array([cells]), style).with_numbers(values)

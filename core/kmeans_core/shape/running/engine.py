@@ -110,9 +110,10 @@ def _select(
 
 
 def _by_group(query: Node) -> Node:
-    if windows := lift_windows(query.expressions, exp.column("g")):
-        query = query.from_(exp.select("*", *windows).from_("source").subquery("windowed"))
-    return query.where("g >= 0").group_by("g").order_by("g")
+    rows: Node = exp.to_table("source")
+    for windows in lift_windows(query.expressions, exp.column("g")):
+        rows = exp.select("*", *windows).from_(rows).subquery("windowed")
+    return query.from_(rows).where("g >= 0").group_by("g").order_by("g")
 
 
 def _batches(arrays: Arrays) -> pa.RecordBatchReader:

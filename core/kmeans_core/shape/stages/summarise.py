@@ -1,30 +1,35 @@
 """Runs a `Summarise` step."""
 
 import dataclasses
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec.structs import replace
 
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.wording import plural
+from kmeans_core.base.wording import join_names, plural, shortened
 from kmeans_core.shape.form.recognise import FORM_NOTICE, form_of, is_from_form, sentences
 from kmeans_core.shape.formula.compiler import RowCompiler, SummaryCompiler
 from kmeans_core.shape.formula.fields import Placeholder
-from kmeans_core.shape.formula.outputs import Grouping, new_column_name, output_of
+from kmeans_core.shape.formula.outputs import Grouping, Output, new_column_name, output_of
 from kmeans_core.shape.formula.terms import as_value, inputs_of
+from kmeans_core.shape.formula.tokens import FormulaError
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.id_notices import spelling_notices
 from kmeans_core.shape.running.runner import Grouped, Runner
 from kmeans_core.shape.stages.base import QueryWriter, Stage, StageInput, StageOutput
 from kmeans_core.shape.steps import Summarise
-from kmeans_core.shape.suggest import suggested_summaries
+from kmeans_core.shape.steps.spread import NEW_VALUES
+from kmeans_core.shape.steps.summarise import spread_columns
+from kmeans_core.shape.suggest import beside_a_spread, suggested_summaries
 from kmeans_core.shape.working import Passage
 from kmeans_core.tables.column_names import name_among
 from kmeans_core.tables.ids import choose_rule
 from kmeans_core.tables.table import numbers_of
 
 MAX_SUMMARIES = 500
+_MOST_LOOKED_AT = 1_000  # ids, for examples of a value that has no column
 
 
 class SummariseStage(Stage[Summarise]):
@@ -32,17 +37,20 @@ class SummariseStage(Stage[Summarise]):
 
     def __init__(self, step: Summarise, compiler: RowCompiler) -> None:
         super().__init__(step, compiler)
-        if len(step.summaries) > MAX_SUMMARIES:
+        if len(step.summaries) + sum(len(s.values) for s in step.spreads) > MAX_SUMMARIES:
             raise UserError(f"A summary may have {MAX_SUMMARIES} columns. Remove some.")
         per = compiler.fields[name_among(step.per, list(compiler.fields), "The table")]
         groups, outputs = SummaryCompiler(compiler, per), []
         for summary in step.summaries:
             name = new_column_name(summary.name, [per.name, *groups.earlier])
             groups.earlier[name] = groups.compile(summary.formula, as_value)
-            outputs.append(output_of(name, groups.earlier[name]))
+            field, node = output_of(name, groups.earlier[name])
+            outputs.append(Output(dataclasses.replace(field, trait=summary.is_trait), node))
+        outputs += _spread_outputs(step, groups, compiler)
         aggregates = tuple(term.node for term in groups.aggregates)
         self._untallied = Grouping(per, step.ids or "exact", aggregates, tuple(outputs))
         self.grouping = _with_report(self._untallied, step, groups)
+        self.grouping = _with_new_values(self.grouping, step, groups)
         self.fields = {per.name: per} | {output.field.name: output.field for output in outputs}
         self.trees = [*aggregates, *(output.node for output in outputs)]
 
@@ -50,7 +58,10 @@ class SummariseStage(Stage[Summarise]):
     def with_defaults(cls, step: Summarise, frame: Frame, progress: Progress) -> Summarise:
         per = frame.views[name_among(step.per, list(frame.views), "The table")]
         ids = step.ids or choose_rule(per.column)
-        summaries = step.summaries or suggested_summaries(frame, step.per, progress, ids)
+        summaries = step.summaries
+        if not (summaries or (step.spreads and all(s.values and s.empty for s in step.spreads))):
+            summaries = suggested_summaries(frame, step.per, progress, ids)
+            summaries = beside_a_spread(summaries) if step.spreads else summaries
         return replace(step, summaries=summaries, ids=ids)
 
     def direct_inputs(self) -> list[Placeholder]:
@@ -70,6 +81,55 @@ class SummariseStage(Stage[Summarise]):
     def why_no_rows(self, frame: Frame, runner: Runner) -> str:
         name = self.grouping.per.name
         return f"{name} is blank in every row. Choose another column for the summary."
+
+
+def _spread_outputs(
+    step: Summarise, groups: SummaryCompiler, rows: RowCompiler
+) -> Iterator[Output]:
+    """Yield the columns of the step's spreads. Those across numbers or dates form a series."""
+    for spread, columns in zip(step.spreads, spread_columns(step), strict=True):
+        is_ordered = rows.compile(spread.across, as_value).kind != "text"
+        for column in columns:
+            try:
+                field, node = output_of(column.name, groups.compile(column.formula, as_value))
+            except FormulaError:
+                groups.compile(spread.formula, as_value)  # raises the error in the user's own words
+                raise
+            series = columns[0].name if is_ordered else ""
+            yield Output(dataclasses.replace(field, series=series, spread=True), node)
+
+
+def _with_new_values(grouping: Grouping, step: Summarise, groups: SummaryCompiler) -> Grouping:
+    """Add, for each spread, outputs that count and name the values which have no column."""
+    outputs = []
+    for place, spread in enumerate(step.spreads):
+        test = spread.unlisted_test()
+        formulas = {"rows": f"count({test})", "value": f"among(only({spread.across}), {test})"}
+        for what, formula in formulas.items():
+            outputs.append(output_of(f" {what} {place}", groups.compile(formula, as_value)))
+    return dataclasses.replace(
+        grouping,
+        aggregates=tuple(term.node for term in groups.aggregates),
+        outputs=(*grouping.outputs, *outputs),
+        spread_across=tuple(spread.across for spread in step.spreads),
+    )
+
+
+def _new_value_notices(grouping: Grouping, frame: Frame, place: int) -> tuple[Frame, list[Notice]]:
+    """Return the frame without the outputs of `_with_new_values`, and the notices from them."""
+    views, notices = dict(frame.views), []
+    for at, across in enumerate(grouping.spread_across if frame.n_rows else ()):
+        rows, values = (views.pop(f" {what} {at}").column for what in ("rows", "value"))
+        if count := int(numbers_of(rows).sum()):
+            found = set(values.texts(np.flatnonzero(numbers_of(rows))[:_MOST_LOOKED_AT])) - {""}
+            such = f", such as {join_names(sorted(map(shortened, found))[:3])}" if found else ""
+            text = (
+                f"{across} has values that the spread has no column for{such} "
+                f"({plural(count, 'row')}). Its columns stay as they were."
+            )
+            add = Fix("Add their columns", "action", {"step": place})
+            notices.append(Notice(NEW_VALUES, text, (add,)))
+    return Frame(views, frame.n_rows), notices
 
 
 def _with_report(grouping: Grouping, step: Summarise, groups: SummaryCompiler) -> Grouping:
@@ -102,7 +162,8 @@ def summary_output(grouping: Grouping, grouped: Grouped, place: int) -> StageOut
         has, are = ("has", "is") if count == 1 else ("have", "are")
         text = f"{plural(count, 'row')} {has} no {name} and {are} left out."
         notices.append(Notice("no-id", text))
-    frame = grouped.frame
+    frame, about_values = _new_value_notices(grouping, grouped.frame, place)
+    notices += about_values
     if grouping.sentences and frame.n_rows:
         views, said = dict(frame.views), list(grouping.sentences)
         for what in grouping.tallies:

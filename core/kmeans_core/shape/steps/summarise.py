@@ -2,6 +2,7 @@
 
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple, Self, cast, get_args
 
 from msgspec import Struct
@@ -16,7 +17,11 @@ from kmeans_core.shape.steps.base import (
     parse_definition,
     write_definition,
 )
+from kmeans_core.shape.steps.spread import EmptyFlag, Spread, parse_spread, spreads_from_python
+from kmeans_core.tables.column_names import free_name
 from kmeans_core.tables.ids import IdRule
+
+_LONGEST_STEM = 190  # of a spread column's name, which leaves room for a number
 
 
 class Aggregate(Struct, frozen=True):
@@ -24,6 +29,11 @@ class Aggregate(Struct, frozen=True):
 
     name: str
     formula: str
+
+    @property
+    def is_trait(self) -> bool:
+        """Return whether it copies a value that all of an id's rows share, such as its country."""
+        return self.formula.startswith("only(")
 
     def added_to(self, steps: Sequence[Any]) -> list[Any]:
         """Return `steps` with this column added to the last one, which must be a `Summarise`."""
@@ -62,6 +72,7 @@ class Summarise(BaseStep, frozen=True, tag="summarise"):
     # The summaries to compute. If empty, the app fills in the ones that it suggests.
     summaries: tuple[Aggregate, ...] = ()
     ids: IdRule | None = None  # how ids are compared; if None, the app chooses from the values
+    spreads: tuple[Spread, ...] = ()  # their columns follow the summaries
 
     flags: ClassVar[Mapping[str, Flag]] = {
         "--per": Flag(
@@ -71,6 +82,15 @@ class Summarise(BaseStep, frozen=True, tag="summarise"):
             "NAME=FORMULA",
             lambda text: Aggregate(*parse_definition(text)),
             'A column for --per, as in "Spend=sum(Amount)". Without any, the app chooses.',
+        ),
+        "--spread": Flag(
+            "COLUMN=FORMULA",
+            parse_spread,
+            'For --per, a column for each value of COLUMN, as in "month(Date)=sum(Sales)".',
+            from_python=spreads_from_python,
+        ),
+        "--spread-empty": Flag(
+            "zero|gap", EmptyFlag.parse, "What --spread gives an id that has no rows for a value."
         ),
         "--ids": Flag(
             "RULE",
@@ -84,14 +104,29 @@ class Summarise(BaseStep, frozen=True, tag="summarise"):
         return GroupKey(self.per, self.ids)
 
     def column_formulas(self) -> dict[str, str]:
-        return {summary.name: summary.formula for summary in self.summaries}
+        columns = (*self.summaries, *(each for made in spread_columns(self) for each in made))
+        return {column.name: column.formula for column in columns}
+
+    def formulas(self) -> list[str]:
+        unlisted = (spread for spread in self.spreads if not spread.values)
+        return [*super().formulas(), *(f for each in unlisted for f in (each.across, each.formula))]
 
     def map_formulas(self, rewrite: Callable[[str], str]) -> Self:
         summaries = (replace(each, formula=rewrite(each.formula)) for each in self.summaries)
-        return replace(self, summaries=tuple(summaries))
+        spreads = (spread.map_formulas(rewrite) for spread in self.spreads)
+        return replace(self, summaries=tuple(summaries), spreads=tuple(spreads))
 
     def without_columns(self, names: Collection[str]) -> Self:
-        return replace(self, summaries=tuple(s for s in self.summaries if s.name not in names))
+        summaries, spreads = (s for s in self.summaries if s.name not in names), []
+        for spread, made in zip(self.spreads, spread_columns(self), strict=True):
+            pairs = zip(spread.values, made, strict=True)
+            if values := tuple(value for value, column in pairs if column.name not in names):
+                spreads.append(replace(spread, values=values))
+        return replace(self, summaries=tuple(summaries), spreads=tuple(spreads))
+
+    def details(self) -> list[str]:
+        own = BaseStep.details(replace(self, spreads=()))
+        return [*own, *(spread.details() for spread in self.spreads)]
 
     def columns_named(self) -> set[str]:
         return {self.per, *super().columns_named()}
@@ -110,4 +145,19 @@ class Summarise(BaseStep, frozen=True, tag="summarise"):
     def options(self) -> list[tuple[str, list[str]]]:
         rule = [("--ids", [str(self.ids)])] if self.ids else []
         columns = [("--summary", [write_definition(s.name, s.formula)]) for s in self.summaries]
-        return [("--per", [self.per]), *rule, *columns]
+        spreads = (option for spread in self.spreads for option in spread.options())
+        return [("--per", [self.per]), *rule, *columns, *spreads]
+
+
+@lru_cache(maxsize=32)
+def spread_columns(step: Summarise) -> tuple[tuple[Aggregate, ...], ...]:
+    """Return the columns of each of the step's spreads, under names that no other column has."""
+    taken, found = [step.per, *(summary.name for summary in step.summaries)], []
+    for spread in step.spreads:
+        made = []
+        for name, formula in spread.columns():
+            printable = "".join(letter if letter.isprintable() else " " for letter in name)
+            taken.append(free_name(" ".join(printable[:_LONGEST_STEM].split()), taken))
+            made.append(Aggregate(taken[-1], formula))
+        found.append(tuple(made))
+    return tuple(found)

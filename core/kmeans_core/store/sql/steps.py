@@ -127,7 +127,7 @@ class _Writer:
         values = [bound(self._translated(node), passed_on) for node in grouping.aggregates]
         self._tests.append(exp.not_(is_null(key)))
         rows = self._add("rows", self._rows(columns, with_own=False))
-        if windows := lift_windows(values, exp.column(quoted(_KEY))):
+        for windows in lift_windows(values, exp.column(quoted(_KEY))):
             rows = self._add("windows", exp.select("*", *windows).from_(rows))
         groups = exp.select(
             exp.Min(this=exp.column(quoted(_ID))).as_(quoted(id_name)),

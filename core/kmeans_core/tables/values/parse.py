@@ -76,6 +76,8 @@ class Style:
     last_short_year: int | None = None  # the latest year that a two-digit year can mean
     in_utc: bool = False  # convert times with a zone to UTC, as format 2 projects did
     series: str = ""  # set by a step on the columns of one series, and the same in all of them
+    spread: bool = False  # whether a summary made it for one value of another column
+    trait: bool = False  # whether a summary copied it from an id's rows, which all share it
     missing_values: tuple[str, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()
     labels: tuple[tuple[str, str], ...] = ()  # pairs of a code and its value label

@@ -1,0 +1,95 @@
+"""Lists the values that a spread makes columns for, once, so that the step can keep them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from msgspec import structs
+
+from kmeans_core.base.notices import Fix, Notice, UserError
+from kmeans_core.shape.formula.compiler import RowCompiler
+from kmeans_core.shape.formula.fields import Field, is_percent
+from kmeans_core.shape.formula.terms import as_value
+from kmeans_core.shape.formula.tokens import written_name, written_number, written_text
+from kmeans_core.shape.frame import Frame
+from kmeans_core.shape.steps import Aggregate, Compute, Step, Summarise
+from kmeans_core.shape.steps.spread import MAX_VALUES, NEW_VALUES, Spread
+from kmeans_core.tables.column_names import free_name
+from kmeans_core.tables.table import Column, numbers_of
+from kmeans_core.tables.values.display import day_text
+
+RunSteps = Callable[[Sequence[Step]], Frame]  # runs further steps, on the whole file if sampled
+
+
+def with_spread_values(step: Step, compiler: RowCompiler, run: RunSteps) -> Step:
+    """Return the step with each spread's values listed, and its rule for ids without rows."""
+    if not isinstance(step, Summarise) or not step.spreads:
+        return step
+    spreads = (
+        spread if spread.values and spread.empty else _filled_in(spread, step, compiler, run)
+        for spread in step.spreads
+    )
+    return structs.replace(step, spreads=tuple(spreads))
+
+
+def _filled_in(spread: Spread, step: Summarise, compiler: RowCompiler, run: RunSteps) -> Spread:
+    term = compiler.compile(spread.across, as_value)
+    across = f"date({spread.across})" if term.kind == "date" else spread.across
+    value, rows, ids = _count_rows_by_value(across, step, compiler.fields, run)
+    if len(value.cells) > MAX_VALUES and not spread.values:
+        hint = "Spread by its week or month" if term.kind == "date" else "Round or combine them"
+        raise UserError(
+            f"{spread.across} has {len(value.cells):,} values, and a spread may have "
+            f"{MAX_VALUES}. {hint}, or filter the rows first."
+        )
+    if term.kind == "text":
+        texts = sorted(filter(None, value.texts(range(len(value.cells)))), key=str.casefold)
+        values = [written_text(text) for text in texts]
+    elif term.kind == "date":
+        values = [written_text(day_text(day)) for day in sorted(numbers_of(value))]
+    else:
+        values = [
+            written_number(n) + "%" * is_percent(term.unit) for n in sorted(numbers_of(value))
+        ]
+    # With one row for each id and time, the rows are measurements, and an absent one is unknown.
+    # Otherwise they are events, such as purchases, and none is 0.
+    are_measurements = term.kind != "text" and rows == ids
+    empty = "zero" if spread.is_total and not are_measurements else "gap"
+    return structs.replace(
+        spread, values=spread.values or tuple(values), empty=spread.empty or empty
+    )
+
+
+def _count_rows_by_value(
+    across: str, step: Summarise, fields: Mapping[str, Field], run: RunSteps
+) -> tuple[Column, float, float]:
+    """Return the values that rows with an id have, and the numbers of rows and of (id, value)."""
+    key, per = free_name("The column to spread across", [*fields]), written_name(step.per)
+    rule = "loose" if step.ids == "loose" else "exact"
+    summaries = (
+        Aggregate("Value", f"only({written_name(key)})"),
+        Aggregate("Rows", "count()"),
+        Aggregate("Ids", f"distinct({rule}({per}))"),
+    )
+    probe = Compute(key, f"if({per} is not blank, {across})"), Summarise(key, summaries, "loose")
+    views = run(probe).views
+    rows, ids = (float(numbers_of(views[name].column).sum()) for name in ("Rows", "Ids"))
+    return views["Value"].column, rows, ids
+
+
+def without_spreads(step: Step) -> Step:
+    return structs.replace(step, spreads=()) if isinstance(step, Summarise) else step
+
+
+def with_new_values_button(notice: Notice, steps: tuple[Step, ...]) -> Notice:
+    """Return a notice about values without a column, with a button that lists the values anew.
+
+    Any other notice is returned as it is.
+    """
+    if notice.name != NEW_VALUES:
+        return notice
+    place = notice.fixes[0].changes["step"]
+    step = steps[place]
+    assert isinstance(step, Summarise)
+    spreads = tuple(structs.replace(spread, values=()) for spread in step.spreads)
+    changed = (*steps[:place], structs.replace(step, spreads=spreads), *steps[place + 1 :])
+    return replace(notice, fixes=(Fix(notice.fixes[0].label, "recipe", {"steps": changed}),))

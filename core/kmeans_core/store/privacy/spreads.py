@@ -1,0 +1,60 @@
+"""Finds the columns of a spread that are named after a rare value, which nothing shared shows."""
+
+from dataclasses import replace
+
+from kmeans_core.base.memo import memoize
+from kmeans_core.base.notices import UserError
+from kmeans_core.run.result import Result
+from kmeans_core.shape.formula.syntax import parse
+from kmeans_core.shape.steps import Summarise
+from kmeans_core.shape.steps.spread import Spread
+from kmeans_core.shape.steps.summarise import spread_columns
+from kmeans_core.store.privacy.people import FEWEST_PEOPLE
+from kmeans_core.store.privacy.typed_values import telling_in_steps
+from kmeans_core.store.saved_model import SavedModel
+
+
+@memoize
+def rare_spread_columns(result: Result) -> dict[str, str]:
+    """Return the value of each spread column that stands for only a few people, by its name."""
+    steps = [s for s in result.working.steps if isinstance(s, Summarise) and s.spreads]
+    telling = telling_in_steps(result) if steps else []
+    return {
+        column.name: parse(value).value
+        for step in steps
+        for spread, columns in zip(step.spreads, spread_columns(step), strict=True)
+        for value, column in zip(spread.values, columns, strict=True)
+        if _is_telling(spread, value, telling)
+    }
+
+
+def _is_telling(spread: Spread, written: str, telling: list[tuple[str, str]]) -> bool:
+    """Return whether a value is rare. A number that is rare in another column does not count."""
+    across, value = parse(spread.across), parse(written)
+    names = (across.value,) if across.kind == "name" else (spread.across, spread.subject)
+    return any(
+        word == value.value and (value.kind == "text" or name in names) for name, word in telling
+    )
+
+
+def refuse_rare_spread_columns(result: Result) -> None:
+    """Raise a `UserError` if the clusters rest on such a column, whose name cannot be withheld."""
+    for name in rare_spread_columns(result):
+        if name in result.model.preparation.spans:
+            raise UserError(
+                f"{name} stands for fewer than {FEWEST_PEOPLE} people, and its name would give "
+                "them away. Leave that column out.",
+                result.recipe.fix("Leave it out", name, used=False),
+            )
+
+
+def without_rare_spread_columns(saved: SavedModel, result: Result) -> SavedModel:
+    """Return the model without those of these columns that no later step reads."""
+    if not (rare := rare_spread_columns(result)):
+        return saved
+    refuse_rare_spread_columns(result)
+    needed, steps = set(saved.model.preparation.spans), []
+    for step in reversed(saved.shaping.steps):
+        steps.append(step.without_unused(rare, needed) or step)
+        needed |= step.columns_named()
+    return replace(saved, shaping=replace(saved.shaping, steps=tuple(reversed(steps))))

@@ -10,9 +10,10 @@ from typing import Any, assert_never
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range_abs
 
-from kmeans_core.present.grid import DATE_FORMAT, DURATION_FORMAT, Heading, NumberCell, shade_of
+from kmeans_core.present.grid import Heading, NumberCell, shade_of
 from kmeans_core.present.report import blocks
 from kmeans_core.present.report.blocks import Report, Section
+from kmeans_core.tables.values.display import DATE_FORMAT, DURATION_FORMAT
 from kmeans_gui.report.ink import (
     NO_CLUSTER_COLOR,
     PAPER,

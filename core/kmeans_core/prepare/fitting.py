@@ -23,6 +23,7 @@ from kmeans_core.prepare.preparation import (
 )
 from kmeans_core.prepare.row_weights import row_weights
 from kmeans_core.prepare.scaling import FLAG_STEP, measure_scaling
+from kmeans_core.prepare.step_formats import formats_after
 from kmeans_core.prepare.steps import UNMARKED, CategoryStep, ColumnStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS, find_log_unit, form_for
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
@@ -40,12 +41,14 @@ PARTIAL_FIX = Fix("Use what is known", "recipe", {"missing": "partial"})
 
 
 def apply_column_choices(table: Table, recipe: Recipe) -> Table:
-    """Return the table with the kinds, codes for gaps, orders and labels of the recipe."""
+    """Return the table with the kinds, codes for gaps, orders, labels and formats of the recipe."""
     labels = dict(recipe.short_labels)
-    if not (labels or any(choice.rereads for choice in recipe.columns)):
+    formats = formats_after(recipe.steps, recipe.formats)
+    if not (labels or formats or any(choice.rereads for choice in recipe.columns)):
         return table
     columns = (as_chosen(column, recipe.choice(column.name)) for column in table.columns)
-    return replace(table, columns=tuple(c.with_label(labels.get(c.name, "")) for c in columns))
+    shown = (c.with_label(labels.get(c.name, "")) for c in columns)
+    return replace(table, columns=tuple(c.with_format(formats.get(c.name, "")) for c in shown))
 
 
 def as_chosen(column: Column, choice: ColumnChoice) -> Column:

@@ -97,6 +97,8 @@ def _fit_options(result: Result) -> list[CommandOption]:
         for name, setting in SETTINGS.items()
         if setting.place == "basic" or getattr(recipe, name) != getattr(Recipe, name)
     }
+    known = {*names_of(result.source), *(n for step in recipe.steps for n in step.new_columns())}
+    settings["formats"] = [pair for pair in recipe.formats if pair[0] in known]
     if result.suggestion:
         settings["k"] = result.suggestion.k
     return [*_column_options(result), *_recipe_options(settings)]

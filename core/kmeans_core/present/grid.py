@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kmeans_core.base.wording import decimals_for
+from kmeans_core.tables.values.display import DATE_FORMAT, DURATION_FORMAT
 
-DATE_FORMAT, DURATION_FORMAT = "yyyy-mm-dd", "[h]:mm:ss"
 FULL_SHADE = 1.5  # the effect, in standard deviations, that gets the strongest shade
 
 

@@ -12,6 +12,7 @@ from kmeans_core.methods.kmeans.engine import MAX_K
 from kmeans_core.methods.method import Method
 from kmeans_core.recipe import choices
 from kmeans_core.recipe.edits import Edit, Edits, regrouping
+from kmeans_core.recipe.formats import Formats, RowWord
 from kmeans_core.recipe.hand_moves import HandMove, HandMoves
 from kmeans_core.recipe.labels import Labels
 from kmeans_core.recipe.setting import (
@@ -239,6 +240,20 @@ class Recipe:
             title="Short labels",
             flag="--short-label",
             about="What views, names, rules and reports call a column. Exports keep its name.",
+        ),
+    )
+    formats: tuple[tuple[str, str], ...] = _declared(
+        (),
+        Formats(
+            title="Formats",
+            flag="--format",
+            about="How a column's figures are written: percent, currency, a sign as £, or number.",
+        ),
+    )
+    rows_are: str = _declared(
+        "",
+        RowWord(
+            title="Rows are", flag="--rows-are", about="What reports call the rows, in plural."
         ),
     )
     edits: tuple[Edit, ...] = _declared(

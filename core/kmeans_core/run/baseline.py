@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.defaults.advice import Advice, advise, default_recipe
+from kmeans_core.prepare.defaults.formats import guess_formats
 from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.run.auto.choose import choose_preparation
 from kmeans_core.shape.working import Working
@@ -34,7 +35,8 @@ class Baseline:
     def of(cls, working: Working, progress: Progress = SILENT) -> Self:
         advice = advise(working.table, progress)
         recipe = replace(default_recipe(advice), steps=working.steps, scale=_FIRST_SCALE)
-        return cls(advice, recipe, awaits_auto=True)
+        formats = tuple(guess_formats(working.table).items())
+        return cls(advice, replace(recipe, formats=formats), awaits_auto=True)
 
     def without_auto(self) -> Self:
         return replace(self, awaits_auto=False)
@@ -58,7 +60,8 @@ class Baseline:
         own, names = self.own_columns(recipe), new.advice.keys()
         columns = tuple(replace(c, **own.get(c.name, {})) for c in new.recipe.columns)
         carried = replace(new.recipe, columns=columns, **self.own_settings(recipe))
-        return within_columns(replace(carried, match_ids=recipe.match_ids), names)
+        formats = (*new.recipe.formats, *(pair for pair in recipe.formats if pair[0] in names))
+        return within_columns(replace(carried, match_ids=recipe.match_ids, formats=formats), names)
 
     def after_auto(
         self, table: Table, recipe: Recipe, progress: Progress = SILENT

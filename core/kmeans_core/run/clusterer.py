@@ -274,4 +274,4 @@ def _same_points(one: Recipe, other: Recipe) -> bool:
 
 
 def _up_to_the_fit(recipe: Recipe) -> Recipe:
-    return replace(recipe, k=None, size_limit=None, edits=(), moves=(), kept_from="")
+    return replace(recipe, k=None, size_limit=None, edits=(), moves=(), kept_from="", rows_are="")

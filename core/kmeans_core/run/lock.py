@@ -70,7 +70,7 @@ def unlocked(recipe: Recipe) -> Recipe:
 
 
 def fit_settings(recipe: Recipe) -> Recipe:
-    """Return the recipe without its steps, edits, unused columns and labels."""
+    """Return the recipe without its steps, edits, unused columns, labels and formats."""
     return replace(
         unlocked(recipe),
         columns=recipe.used,
@@ -78,6 +78,8 @@ def fit_settings(recipe: Recipe) -> Recipe:
         edits=(),
         moves=(),
         short_labels=(),
+        formats=(),
+        rows_are="",
         match_ids="exact",
     )
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.defaults.advice import advise_alone
+from kmeans_core.prepare.defaults.formats import guess_formats
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.run.baseline import Baseline, within_columns
 from kmeans_core.run.row_map import RowMap
-from kmeans_core.run.working_table import WorkingTables, joined_columns, reading_only
+from kmeans_core.run.working_table import WorkingTables, joined_columns, names_of, reading_only
 from kmeans_core.shape.steps import Step, group_keys
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Column, Table
@@ -72,13 +73,30 @@ def change_steps(
         # Carry the edits and moves over; the next fit keeps those that still apply.
         if rows.places is not None:
             recipe = replace(recipe, edits=wanted.edits, moves=wanted.moves)
-    recipe = replace(recipe, excluded_rows=tuple(sorted({*set_aside})))
+    formats = _formats(wanted, before, working, tables.source)
+    recipe = replace(recipe, excluded_rows=tuple(sorted({*set_aside})), formats=formats)
     return StepChange(
         working,
         _with_readings(recipe, wanted, [*tables.source.columns, *joined_columns(working)]),
         baseline,
         rows,
     )
+
+
+def _formats(
+    wanted: Recipe, before: Working, after: Working, source: Table
+) -> tuple[tuple[str, str], ...]:
+    """Return the formats so far, with a guess for each column that is new or has a new formula."""
+    old, new = (dict.fromkeys(names_of(source), "") for _ in range(2))
+    for formulas, working in (old, before), (new, after):
+        for step in working.steps:
+            formulas |= dict.fromkeys(step.new_columns(), "") | step.column_formulas()
+    changed = {name for name, formula in new.items() if old.get(name) != formula}
+    outdated, guesses = (
+        guess_formats(table, changed.intersection(names_of(table))).items()
+        for table in (before.table, after.table)
+    )
+    return (*guesses, *(pair for pair in wanted.formats if pair[0] in new and pair not in outdated))
 
 
 def _keys(steps: Sequence[Step]) -> list[str]:

@@ -17,6 +17,7 @@ from kmeans_core.methods.labeller import Assignment
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.numerics.weights import unweighted
 from kmeans_core.prepare.preparation import Prepared
+from kmeans_core.prepare.row_word import default_row_word
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.earlier import Earlier
 from kmeans_core.run.looks import Look, colors_of
@@ -24,6 +25,7 @@ from kmeans_core.run.model import Model
 from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.shape.working import Working
 from kmeans_core.tables.table import Table
+from kmeans_core.vocabulary.names import singular
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,15 @@ class Result:
     @property
     def rows_used(self) -> int:
         return len(self.prepared.rows)
+
+    @cached_property
+    def rows_are(self) -> str:
+        """Return the plural by which sentences call the rows, such as "customers" or "rows"."""
+        return self.recipe.rows_are or default_row_word(self.table, self.working.steps)
+
+    def counted(self, n_rows: int) -> str:
+        """Return a number of rows in words, such as "312 customers" or "1 customer"."""
+        return f"{n_rows:,} {singular(self.rows_are) if n_rows == 1 else self.rows_are}"
 
     @cached_property
     def looks(self) -> tuple[Look, ...]:

@@ -7,6 +7,7 @@ from typing import Any
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.prepare.defaults.advice import advise, default_recipe
+from kmeans_core.prepare.defaults.formats import guess_formats
 from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.prepare.fitting import apply_column_choices
 from kmeans_core.recipe.hand_moves import moves_after_edit
@@ -20,8 +21,9 @@ from kmeans_core.run.looks import Look
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.given_names import looks_after
 from kmeans_core.run.source_readings import Given, after_steps, recipe_before_steps, still_to_read
-from kmeans_core.run.working_table import WorkingTables
+from kmeans_core.run.working_table import WorkingTables, names_of
 from kmeans_core.shape.join_notices import refuse_no_match
+from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.options import Kind
@@ -77,6 +79,8 @@ def set_up(
     table = apply_column_choices(
         table, Recipe(tuple(ColumnChoice(n, **read) for n, read in readings.items()))
     )
+    stated = {name: keywords.pop(name) for name in ("formats", "format") if name in keywords}
+    formats = _formats(tables, before, table, stated, progress)
     settings = _settings(table, keywords)
     recipe = default_recipe(advise(table, progress))
     if columns is not None:
@@ -86,7 +90,7 @@ def set_up(
     is_complete = columns is not None and (log is not None or "scale" in settings)
     if is_complete:
         recipe = _without_defaults(table, recipe)
-    recipe = replace(recipe, **settings)
+    recipe = replace(recipe, formats=formats, **settings)
     if recipe.row_weight and (columns is None or not recipe.choice(recipe.row_weight).used):
         recipe = recipe.weighted_by(recipe.row_weight)
     for name, read in readings.items():
@@ -122,7 +126,9 @@ def place_in_locked(result: Result, progress: Progress = SILENT, **keywords: Any
     recipe = lock.with_stored_z_scores(replace(lock.recipe, steps=steps, excluded_rows=()))
     working = tables.get(recipe, progress)
     given = _settings(working.table, {n: v for n, v in keywords.items() if n not in shaping})
-    if fixed := sorted(given.keys() - {"edits", "moves", "excluded_rows"}):
+    if "formats" in given:
+        given["formats"] = (*recipe.formats, *given["formats"])
+    if fixed := sorted(given.keys() - {"edits", "moves", "excluded_rows", "formats", "rows_are"}):
         raise UserError(f"Locked clusters keep their settings, so {fixed[0]} cannot change.")
     edits, moves, k = given.get("edits", ()), recipe.moves, result.k
     for edit in edits:
@@ -140,6 +146,28 @@ def place_in_locked(result: Result, progress: Progress = SILENT, **keywords: Any
     for edit in recipe.edits[len(result.recipe.edits) :]:
         looks = looks_after(edit, looks)
     return placed.with_looks(looks)
+
+
+def _formats(
+    tables: WorkingTables, shaped: Recipe, table: Table, stated: Mapping[str, Any],
+    progress: Progress,
+) -> tuple[tuple[str, str], ...]:  # fmt: skip
+    """Return the guessed formats, then the `stated` ones, which may be of columns behind a summary.
+
+    `table` is what the steps of `shaped` make of the source.
+    """
+    source, columns = tables.source, table.columns
+    read = columns_read(shaped.steps, names_of(source))
+    made = {name for step in shaped.steps for name in step.new_columns()}
+    guesses = guess_formats(source, {*names_of(table), *read} - made)
+    guesses |= guess_formats(table, made.intersection(names_of(table)))
+    if shaped.steps and any(stated.values()):
+        earlier = (
+            v.column for s in tables.states(shaped, progress) for v in s.frame.views.values()
+        )
+        columns = (*source.columns, *earlier, *columns)
+    every = replace(table, columns=tuple({column.name: column for column in columns}.values()))
+    return (*guesses.items(), *_settings(every, stated).get("formats", ()))
 
 
 def _without_filters(steps: Sequence[Step]) -> tuple[Step, ...]:

@@ -18,7 +18,6 @@ from kmeans_core.shape.running.runner import Runner
 from kmeans_core.shape.steps import Filter, Step
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.values.arrow_buffers import from_numpy
-from kmeans_core.tables.values.display import styled_text
 
 _MOST_LEVELS_SEARCHED = 5_000  # limits the slow search for a similar spelling to suggest
 
@@ -79,7 +78,6 @@ def _ranges(test: Part, frame: Frame, runner: Runner) -> Iterator[str]:
                     yield f"{view.column.name} is blank in all {plural(len(values), 'row')}."
                 else:
                     low, high = (
-                        styled_text(view.column.style, end(values))
-                        for end in (np.nanmin, np.nanmax)
+                        view.column.format.text(end(values)) for end in (np.nanmin, np.nanmax)
                     )
                     yield f"{view.column.name} runs from {low} to {high}."

@@ -18,6 +18,7 @@ from kmeans_core.tables.inputs import Input, MemoryInput
 from kmeans_core.tables.options import Kind, ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_numpy, whole
 from kmeans_core.tables.values.cells import WINDOW_ROWS, Cells, as_text, pieces, take, windows
+from kmeans_core.tables.values.display import ColumnFormat
 from kmeans_core.tables.values.number_formats import shown
 from kmeans_core.tables.values.parse import (
     Style,
@@ -27,6 +28,7 @@ from kmeans_core.tables.values.parse import (
     read_levels,
     read_values,
 )
+from kmeans_core.vocabulary.names import names_a_year
 
 _REREADINGS_KEPT = 4
 _FIRST_ROWS = 5_000
@@ -41,12 +43,18 @@ class Column:
     cells: Cells = field(repr=False)
     style: Style
     label: str = ""  # a shorter name that the user gave, for display only
+    chosen_format: str = ""  # the format that the recipe gives its figures, for display only
     _stored_numbers: Floats | None = field(default=None, init=False, repr=False)
 
     @property
     def title(self) -> str:
         """Return the name that views, rules and reports show. Code looks a column up by `name`."""
         return self.label or self.name
+
+    @property
+    def format(self) -> ColumnFormat:
+        """Return the format in which views, rules and reports write this column's figures."""
+        return ColumnFormat.of(self.style, self.chosen_format, may_be_year=names_a_year(self.name))
 
     @property
     def kind(self) -> Kind:
@@ -102,6 +110,14 @@ class Column:
             return self
         column = copy(self)
         object.__setattr__(column, "label", label)
+        return column
+
+    def with_format(self, chosen: str) -> "Column":
+        """Return a copy with another format, which shares the values that were already parsed."""
+        if chosen == self.chosen_format:
+            return self
+        column = copy(self)
+        object.__setattr__(column, "chosen_format", chosen)
         return column
 
     def strays(self) -> Ints:
@@ -181,7 +197,7 @@ class Column:
         others[style] = column
         for old in list(others)[:-_REREADINGS_KEPT]:
             others.pop(old, None)
-        return column.with_label(self.label)
+        return column.with_label(self.label).with_format(self.chosen_format)
 
     @memoize
     def _first_levels(self) -> int:

@@ -27,6 +27,20 @@ NOT_ADDITIVE = folded_words(
     "num, number, count, cnt, nb, trx, anzahl, "
     "durchschnitt, anteil, moyen, moyenne, taux, medio, media, promedio, tasa, gemiddelde"
 )
+PRICED = folded_words("cost, fee, income, salary, balance, refund, refunded")
+# Beside a word for money, these make the column a count or a share: "Num web purchases".
+NOT_MONEY = folded_words(
+    "num, number, count, cnt, nb, trx, anzahl, units, qty, days, rate, ratio, share, pct, percent, "
+    "score, index, rank, log, purchases, payments, gifts, donations"
+)
+# These words mark values from 0 to 1 as shares, and those below mark a column of percentages.
+SHARES = folded_words("share, proportion, fraction, frequency, freq, rate, discount, anteil")
+NOT_SHARES = folded_words("exchange, fx, per, price, hz")
+PERCENTS = folded_words("pct, prc, percent, percentage, prozent, pourcentage, porcentaje")
+# With these words beside a currency, the figures are not in single dollars or euros.
+MULTIPLES = folded_words(
+    "k, m, mn, mm, mio, bn, b, thousand, thousands, million, millions, billion"
+)
 # The plural noun for the rows, by a word in the name of their id: "CustID" gives "customers".
 ROW_NOUNS = {
     **{

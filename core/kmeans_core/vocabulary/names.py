@@ -94,6 +94,43 @@ def row_noun(name: str) -> str | None:
     return amounts.ROW_NOUNS.get(stems.pop()) if len(stems) == 1 else None
 
 
+def key_noun(name: str) -> str | None:
+    """Return a plural for the values of a summary's key: "countries" for "Country"."""
+    if noun := row_noun(name):
+        return noun
+    if names_people(name):
+        return "customers" if id_words(name) & orders.CUSTOMERS else "people" * (len(name) > 2)
+    words = [word for word in words_in(name) if word not in orders.IDENTIFIERS | columns.NUMBERS]
+    if "code" in words_in(name) and words:  # a stock code is no stock, and a zip code no zip
+        words.append("code")
+    if not (0 < len(words) <= 3 and name.isascii() and all(len(w) > 2 for w in words)):
+        return None
+    words[-1] = re.sub(r"(?<=\w{4})(?<![aiou])id$", "", words[-1])
+    said = " ".join(words)
+    if not said.replace(" ", "").isalpha():
+        return None
+    if re.search(r"(ss|us|x|ch|sh)$", said):
+        return said + "es"
+    return re.sub(r"(?<=[^aeiou])y$", "ie", said).removesuffix("s") + "s"
+
+
+def singular(rows_are: str) -> str:
+    """Return the singular of a word for rows, or "row" if it is no regular English plural."""
+    if rows_are == "people":
+        return "person"
+    if re.search(r"(ss|x|ch|sh)es$", rows_are):
+        return rows_are[:-2]
+    return re.sub(r"ies$", "ys", rows_are)[:-1] if rows_are.endswith("s") else "row"
+
+
+def names_money(name: str) -> bool:
+    """Return whether the name is that of money, such as "Net sales", "Unit price" or "Amount"."""
+    said = parsed(name)
+    is_sum = said.head in amounts.SUMS and {*said.words} <= amounts.SUMS | amounts.DEALS
+    is_named = is_sum or said.head in amounts.MONEY | amounts.PRICED | orders.PRICES
+    return is_named and not said.has(amounts.NOT_MONEY)
+
+
 def added_by_export(name: str) -> bool:
     """Return whether an export adds a column of this name, such as "cluster_distance"."""
     return _ADDED_BY_EXPORT.fullmatch(name) is not None

@@ -14,7 +14,6 @@ from kmeans_core.base.wording import decimals_for, shortened
 from kmeans_core.numerics.row_scores import RowScores
 from kmeans_core.run.result import Result
 from kmeans_core.tables.table import Column, Table
-from kmeans_core.tables.values.display import styled_text
 from kmeans_gui.base import text, theme
 from kmeans_gui.widgets.grid_view import (
     ALIGNMENT,
@@ -154,4 +153,4 @@ def _rounded(column: Column, rows: Ints) -> list[str]:
     if not len(fractions):
         return column.texts(rows)
     decimals = max(2, decimals_for(float(np.median(fractions))))
-    return ["" if np.isnan(v) else styled_text(column.style, v, decimals) for v in numbers[rows]]
+    return ["" if np.isnan(v) else column.format.text(v, decimals) for v in numbers[rows]]

@@ -50,6 +50,8 @@ SETTING_VALUES = {
     "series_by": "shape",
     "row_weight": "people",
     "short_labels": (("-q2", "Value = money"), ("town", "-home")),
+    "formats": (("-q2", "share"), ("spend", "£")),
+    "rows_are": "-ish folk",
     "edits": (Merge((0, 2)), Split((1,)), LeaveOut((3,)), Renumber((2, 0))),
     "moves": (HandMove("", "7", 1), HandMove("size", "a=b", 0)),
 }

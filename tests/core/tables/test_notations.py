@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from kmeans_core.tables.read import read_table, read_text
-from kmeans_core.tables.values.display import styled_text
+from kmeans_core.tables.values.display import ColumnFormat
 from kmeans_core.tables.values.parse import Style
 
 nan = np.nan
@@ -36,7 +36,7 @@ def column_of(cells, name="x"):
 def test_the_cases(cases, file, name, row, value, written):
     column = read_table(cases / "reading" / file).column(name)
     np.testing.assert_equal(column.numbers[row], value)
-    assert (styled_text(column.style, value), len(column.strays())) == (written, 0)
+    assert (column.format.text(value), len(column.strays())) == (written, 0)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_what_only_looks_like_a_measurement_is_none(name, cells):
 
 def test_a_time_of_day_can_be_made_a_number():
     column = column_of(["13:08", "09:15"], "Time").reread("number")
-    assert (column.numbers[0], styled_text(column.style, 33_300)) == (47_280, "9:15")
+    assert (column.numbers[0], column.format.text(33_300)) == (47_280, "9:15")
 
 
 def test_a_rare_bottom_code_is_not_taken_for_a_debt():
@@ -117,7 +117,7 @@ def test_a_month_with_a_short_year_is_a_date(cell):
     ],
 )
 def test_a_computed_value_is_written_as_its_column_is(style, value, written):
-    assert styled_text(style, value) == written
+    assert ColumnFormat.of(style).text(value) == written
 
 
 def test_spellings_that_fold_alike_are_one_level():

@@ -18,7 +18,9 @@ def can_be_totalled(found: Profile) -> bool:
     if not isinstance(found, NumberProfile):
         return False
     column = found.column
-    is_amount = column.kind == "number" and not column.style.order and column.suffix.strip() != "%"
+    is_amount = (
+        column.kind == "number" and not column.style.order and column.format.kind != "percent"
+    )
     return bool(is_amount and found.means[-1] > 0 and not (found.means < 0).any())
 
 
@@ -49,6 +51,6 @@ def _is_money(found: NumberProfile) -> bool:
     )
     if not is_named or name.has(amounts.NOT_ADDITIVE):
         return False
-    if subject <= {"total", "sum", "value"} and not found.column.prefix:
+    if subject <= {"total", "sum", "value"} and found.column.format.kind != "money":
         return False  # "Total" without a currency sign may be a test score
     return bool(np.nanmax(numbers_of(found.column)) > HIGHEST_RATING)

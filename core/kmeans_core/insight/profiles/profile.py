@@ -16,10 +16,8 @@ from kmeans_core.numerics.weights import quantiles
 from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.tables.table import Column, numbers_of
-from kmeans_core.tables.values.display import styled_text
 from kmeans_core.vocabulary.cells import yes_or_no
 from kmeans_core.vocabulary.folding import fold
-from kmeans_core.vocabulary.names import names_a_year
 from kmeans_core.vocabulary.outcomes import TEST_RESULTS
 
 MOST_PROFILED_LEVELS = 200
@@ -61,6 +59,11 @@ class NumberProfile:
         if self.column.style.order or not len(means):
             return 1
         largest, smallest = np.abs(means).max(), np.abs(means).min()
+        if (written := self.column.format).kind == "percent":
+            # Whole percentages serve where the means are large and lie well apart.
+            points = 10**written.shift * np.array([largest, np.ptp(means) or largest])
+            if points[0] >= 20 and points[1] >= 5:
+                return written.shift
         # Show the differences between means, but none finer than the column's spread warrants or,
         # if that is unknown, than a part in 1,000.
         noise = self.deviation / 3 if self.form == "none" else 0.0
@@ -112,9 +115,8 @@ Profile = NumberProfile | CategoryProfile
 
 
 def value_text(column: Column, value: float, decimals: int | None = None) -> str:
-    """Format a value in the column's own style: as a date, a duration, $1,200 or 13%."""
-    is_year = 1800 <= value <= 2100 and names_a_year(column.name)
-    return styled_text(column.style, value, decimals, grouped=not is_year)
+    """Format a value in the column's format: as a date, a duration, $1,200 or 13%."""
+    return column.format.text(value, decimals)
 
 
 def profile(column: Column, groups: Groups, form: str = "none") -> Profile | None:

@@ -1,6 +1,7 @@
 """Says what a column means. The defaults, profiles, checks and exports all ask here.
 
-A column's unit and format are in its `Style`, and its short label is `Column.label`.
+A column's format is `Column.format`, whose default `formats.py` guesses. Its short label is
+`Column.label`.
 """
 
 from dataclasses import dataclass

@@ -75,7 +75,7 @@ def cards_of(
     for cluster, traits in enumerate(distinct_traits(evidence.used, result.k, MOST_FACTS)):
         facts = [_fact(found, cluster, evidence.label(found)) for found in traits]
         rows, share = result.sizes[cluster], result.shares[cluster]
-        counted = f"{rows:,} {noun}" if rows != 1 else "1 row"
+        counted = result.counted(rows)
         weighted = " weighted" if result.recipe.row_weight else ""
         is_described = result.k > 1 and any(found.known[cluster] for found in evidence.used)
         cards.append(

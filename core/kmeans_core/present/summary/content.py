@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kmeans_core.base.arrays import sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.insight.contrasts.amounts import can_be_totalled, main_amount
 from kmeans_core.insight.profiles.profile import NumberProfile
@@ -21,12 +20,7 @@ from kmeans_core.present.summary.highlights import (
 from kmeans_core.present.summary.table import SummaryTable, table_of
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
-from kmeans_core.shape.steps import group_keys
 from kmeans_core.store.view_state import ViewState
-from kmeans_core.tables.table import Column
-from kmeans_core.vocabulary.names import row_noun
-
-_ROWS_FOR_A_KEY = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +60,7 @@ def summarise(
     All figures come from the profiles that `screen` returns, so a cluster or level that it removes
     is in no total, quartile, interval or test.
     """
-    evidence, noun = Evidence.of(findings, screen, progress), _row_noun(result)
+    evidence, noun = Evidence.of(findings, screen, progress), result.rows_are
     profiles = [*evidence.used, *evidence.others]
     amount = evidence.named(view.amount)
     if amount is None and view.amount != "":
@@ -81,7 +75,7 @@ def summarise(
     clusters = "one cluster" if result.k == 1 else f"{result.k} clusters"
     return Summary(
         noun,
-        f"{result.rows_used:,} {noun} in {clusters}",
+        f"{result.counted(result.rows_used)} in {clusters}",
         result.recipe.row_weight is not None,
         cards_of(result, evidence, noun, totals, outcome),
         totals,
@@ -92,18 +86,3 @@ def summarise(
         tuple(found.column.name for found in profiles if can_be_totalled(found)),
         tuple(curves_of(evidence)),
     )
-
-
-def _row_noun(result: Result) -> str:
-    """Return a word for the rows, such as "customers", from the name of their id column."""
-    keys = [key.column for key in group_keys(result.working.steps)][-1:]
-    for column in result.table.columns:
-        noun = row_noun(column.name)
-        if noun and (column.name in keys if keys else _is_key(column)):
-            return noun
-    return "rows"
-
-
-def _is_key(column: Column) -> bool:
-    texts = column.texts(sample_rows(len(column.cells), _ROWS_FOR_A_KEY))
-    return len(set(texts)) >= 0.99 * len(texts)

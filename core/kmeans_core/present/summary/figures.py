@@ -3,21 +3,20 @@
 import numpy as np
 
 from kmeans_core.base import wording
-from kmeans_core.base.time_units import SECONDS_PER_DAY
-from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, value_text
+from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile
 from kmeans_core.prepare.defaults.ratings import order_of
-from kmeans_core.present.grid import DATE_FORMAT, DURATION_FORMAT, NumberCell
+from kmeans_core.present.grid import NumberCell
+from kmeans_core.tables.values.display import digits_code, literal_code
 from kmeans_core.vocabulary.folding import fold
 
 QUARTILES = ("median", "lower quartile", "upper quartile")
-_SERIAL_OF_1970 = 25_569  # the spreadsheet date number of 1 January 1970
 MOST_CLUSTERS_WITH_ANSWERS = 6  # with more clusters, rating words make the table too wide
 
 
 def plain(value: float, decimals: int = 0, unit: str = "") -> NumberCell:
     """Format a number with fixed decimals, followed by an optional unit."""
     text = wording.number(value, decimals) + ("" if np.isnan(value) else unit)
-    return NumberCell(text, float(value), _digits(decimals) + _quoted(unit))
+    return NumberCell(text, float(value), digits_code(decimals) + literal_code(unit))
 
 
 def share(value: float, decimals: int = 0) -> NumberCell:
@@ -27,7 +26,7 @@ def share(value: float, decimals: int = 0) -> NumberCell:
         text = "–"
     elif 0 < value < 1 and float(text[:-1]) in (0, 100):
         text = f"<{least:g}%" if value < 0.5 else f">{100 - least:g}%"
-    return NumberCell(text, float(value), _digits(decimals, grouped=False) + "%")
+    return NumberCell(text, float(value), digits_code(decimals, grouped=False) + "%")
 
 
 def share_decimals(shares: np.ndarray) -> int:
@@ -37,17 +36,10 @@ def share_decimals(shares: np.ndarray) -> int:
 
 def in_units(found: NumberProfile, value: float, decimals: int | None = None) -> NumberCell:
     """Format a value in the column's unit, by default with the decimals of its means."""
-    column, decimals = found.column, found.decimals if decimals is None else decimals
-    text = value_text(column, value, decimals)
-    if column.kind == "date":
-        return NumberCell(text, float(np.floor(value)) + _SERIAL_OF_1970, DATE_FORMAT)
-    if column.style.duration:
-        return NumberCell(text, float(value) / SECONDS_PER_DAY, DURATION_FORMAT)
-    if column.suffix.strip() == "%":
-        return NumberCell(text, float(value) / 100, _digits(decimals) + "%")
-    is_year = abs(value) >= 1_000 and "," not in text
-    digits = _digits(decimals, grouped=not is_year)
-    return NumberCell(text, float(value), _quoted(column.prefix) + digits + _quoted(column.suffix))
+    written, decimals = found.column.format, found.decimals if decimals is None else decimals
+    return NumberCell(
+        written.text(value, decimals), *written.spreadsheet_cell(float(value), decimals)
+    )
 
 
 def difference(found: NumberProfile, value: float) -> NumberCell:
@@ -98,11 +90,3 @@ def telling_level(found: CategoryProfile) -> int:
         return 1  # of two levels, show the rarer; either implies the other
     differences = np.nan_to_num(found.shares[:-1] - found.shares[-1])
     return int((found.masses[:-1].sum(axis=1) @ differences**2).argmax())
-
-
-def _digits(decimals: int, *, grouped: bool = True) -> str:
-    return ("#,##0" if grouped else "0") + ("." + "0" * decimals if decimals else "")
-
-
-def _quoted(unit: str) -> str:
-    return '"' + unit.replace('"', '"\\""') + '"' if unit else ""

@@ -71,7 +71,8 @@ class PastRun:
         if not builds_on or self.model.preparation != clusterer.preparation:
             return None
         result = clusterer.result_of_model(recipe, self.model, later, self.fit_notices, progress)
-        same = (recipe.moves, recipe.short_labels) == (self.recipe.moves, self.recipe.short_labels)
+        shaping_names = ("moves", "short_labels", "formats", "rows_are")
+        same = all(getattr(recipe, n) == getattr(self.recipe, n) for n in shaping_names)
         # Keep the stored names, since a project of an older release may have other automatic ones.
         if same and not later:
             result = replace(result, model=replace(result.model, names=self.model.names))

@@ -16,7 +16,7 @@ from kmeans_core.shape.join_notices import Matches
 from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike
-from kmeans_core.tables.values.display import day_text, styled_text
+from kmeans_core.tables.values.display import day_text
 
 if TYPE_CHECKING:
     from kmeans_core.shape.state import ShapeState
@@ -80,7 +80,7 @@ def preview_step(before: "ShapeState", after: "ShapeState", *, rows: int = 8) ->
         columns[column.name] = column.texts(shown)
         if column.kind == "number" and column.style.computed:
             values = column.numbers[shown]  # type: ignore[index]
-            columns[column.name] = [styled_text(column.style, value) for value in values]
+            columns[column.name] = [column.format.text(value) for value in values]
     counted_to = after.plan.dates_counted_to(after.plan.stages[-1:])
     notes = [
         f"Counted to {day_text(period.last)}, the last {period.column} in the file."

@@ -1,11 +1,28 @@
-"""Writes a computed value, such as a mean, in the way that its column writes its cells."""
+"""Defines `ColumnFormat`, which writes a column's figures, such as its means, for people."""
 
 import math
+import re
+from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import Literal, Self
 
 from kmeans_core.base import wording
-from kmeans_core.tables.values.durations import duration_text
+from kmeans_core.base.time_units import SECONDS_PER_DAY
+from kmeans_core.tables.values.durations import DurationForm, duration_text
+from kmeans_core.tables.values.numerals import CURRENCY
 from kmeans_core.tables.values.parse import Style
+
+# The formats that a recipe can give a column, besides a currency's sign or code.
+FORMAT_TITLES = {
+    "number": "Plain number",
+    "share": "Percent (0.72 is 72%)",
+    "%": "Percent (72 is 72%)",
+    "currency": "Money without a sign",
+}
+DATE_FORMAT, DURATION_FORMAT = "yyyy-mm-dd", "[h]:mm:ss"
+_SERIAL_OF_1970 = 25_569  # the spreadsheet date number of 1 January 1970
+_SIGNS_AFTER = ("zł", "Kč", "kr", "kr.", "Ft", "lei", "円", "元", "₫", "₽")
+_YEARS = 1800, 2100
 
 
 def day_text(days: float) -> str:
@@ -13,21 +30,112 @@ def day_text(days: float) -> str:
     return (date(1970, 1, 1) + timedelta(days=math.floor(days))).isoformat()
 
 
-def styled_text(
-    style: Style, value: float, decimals: int | None = None, *, grouped: bool = True
-) -> str:
-    """Return a value as a date, 1:07:45, $1,200 or 13%. ReadPass `grouped=False` for a year."""
-    if math.isnan(value):
-        return "–"
-    if style.kind == "date":
-        return day_text(value)
-    if style.duration:
-        places = min(wording.decimals_for(value) if decimals is None else decimals, 3)
-        return duration_text(value, style.duration, places)
-    digits = wording.number(value, decimals)
-    if not grouped:
-        digits = digits.replace(",", "")
-    if style.kind != "number":
-        return digits
-    sign = "-" if digits.startswith("-") else ""
-    return f"{sign}{style.prefix}{digits.removeprefix('-')}{style.suffix}"
+def is_currency_sign(text: str) -> bool:
+    """Return whether the text is a currency's sign, or three capitals such as an ISO 4217 code."""
+    return re.fullmatch(rf"{CURRENCY}|RM?|[A-Z]{{3}}", text) is not None
+
+
+def is_money(chosen: str) -> bool:
+    """Return whether a recipe's format is one for money."""
+    return chosen == "currency" or is_currency_sign(chosen)
+
+
+def format_title(chosen: str) -> str:
+    """Return a recipe's format in words, such as "Money in £"."""
+    return FORMAT_TITLES.get(chosen) or f"Money in {chosen}"
+
+
+@dataclass(frozen=True)
+class ColumnFormat:
+    """Says how a column's figures are written, as text and in a spreadsheet.
+
+    Values and decimals are always given in the column's own units: 0.72 with two decimals is 72%.
+    """
+
+    kind: Literal["number", "percent", "money", "date", "duration"] = "number"
+    prefix: str = ""
+    suffix: str = ""
+    shift: int = 0  # how many places the decimal point moves to the right: 2 for shares of 1
+    duration: DurationForm = ""
+    may_be_year: bool = False  # whether 2024 is written without a comma
+
+    @classmethod
+    def of(cls, style: Style, chosen: str = "", *, may_be_year: bool = False) -> Self:
+        """Return the format that a recipe has `chosen`, or else that of the column's cells."""
+        if style.kind != "number":
+            return cls("date" if style.kind == "date" else "number")
+        if chosen and not style.order:
+            return cls._chosen(chosen)
+        if style.duration:
+            return cls("duration", duration=style.duration)
+        unit = (style.prefix + style.suffix).strip()
+        if unit == "%":
+            return cls("percent", style.prefix, style.suffix)
+        if re.fullmatch(rf"{CURRENCY}|RM?", unit):
+            return cls("money", style.prefix, style.suffix)
+        return cls("number", style.prefix, style.suffix, may_be_year=may_be_year)
+
+    @classmethod
+    def _chosen(cls, chosen: str) -> Self:
+        if chosen in ("share", "%"):
+            return cls("percent", suffix="%", shift=2 * (chosen == "share"))
+        if chosen in FORMAT_TITLES:
+            return cls("money" if chosen == "currency" else "number")
+        if chosen in _SIGNS_AFTER:
+            return cls("money", suffix=f" {chosen}")
+        return cls("money", chosen + " " * (len(chosen) > 1 and not chosen.endswith("$")))
+
+    @property
+    def is_plain(self) -> bool:
+        """Return whether figures are written as numbers without a unit."""
+        return self.kind == "number" and not (self.prefix or self.suffix)
+
+    @property
+    def sign(self) -> str:
+        """Return the currency's sign or code, or "" if there is none."""
+        return (self.prefix + self.suffix).strip() if self.kind == "money" else ""
+
+    def text(self, value: float, decimals: int | None = None) -> str:
+        """Return a value as a date, 1:07:45, $1,200 or 13%, by default with about three figures."""
+        if math.isnan(value):
+            return "–"
+        if self.kind == "date":
+            return day_text(value)
+        if self.kind == "duration":
+            places = min(wording.decimals_for(value) if decimals is None else decimals, 3)
+            return duration_text(value, self.duration, places)
+        if decimals is None and self.kind == "money":
+            decimals = wording.decimals_for(value) if abs(value) < 0.1 or value % 1 else 0
+        shown = None if decimals is None else self._shown_decimals(decimals)
+        digits = wording.number(value * 10**self.shift, shown)
+        if self._is_year(value):
+            digits = digits.replace(",", "")
+        sign = "-" if digits.startswith("-") else ""
+        return f"{sign}{self.prefix}{digits.removeprefix('-')}{self.suffix}"
+
+    def spreadsheet_cell(self, value: float, decimals: int) -> tuple[float, str]:
+        """Return the number and the format code with which a spreadsheet shows `text`."""
+        if self.kind == "date":
+            return value - value % 1 + _SERIAL_OF_1970, DATE_FORMAT
+        if self.kind == "duration":
+            return value / SECONDS_PER_DAY, DURATION_FORMAT
+        digits = digits_code(self._shown_decimals(decimals), grouped=not self._is_year(value))
+        if self.kind == "percent":
+            return value / 10 ** (2 - self.shift), digits + "%"
+        return value, literal_code(self.prefix) + digits + literal_code(self.suffix)
+
+    def _shown_decimals(self, decimals: int) -> int:
+        return 2 if self.kind == "money" and decimals == 1 else max(0, decimals - self.shift)
+
+    def _is_year(self, value: float) -> bool:
+        return self.may_be_year and _YEARS[0] <= value <= _YEARS[1]
+
+
+def digits_code(decimals: int, *, grouped: bool = True) -> str:
+    """Return a spreadsheet's format code for a number with fixed decimals."""
+    return ("#,##0" if grouped else "0") + ("." + "0" * decimals if decimals else "")
+
+
+def literal_code(unit: str) -> str:
+    """Return the part of a spreadsheet's format code that prints this text."""
+    return '"' + unit.replace('"', '"\\""') + '"' if unit else ""

@@ -1,0 +1,115 @@
+"""Guesses the formats that a file does not write in its cells: shares, and money in plain numbers.
+
+A wrong "72%" or "$" misleads where a plain number does not, so each rule needs two signs.
+"""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.tables.table import Column, Table, numbers_of
+from kmeans_core.tables.values.numerals import CURRENCY
+from kmeans_core.vocabulary import amounts
+from kmeans_core.vocabulary.names import names_money, parsed
+
+# A few shares may pass 1, as when a customer buys in 13 months of a "year".
+_MOST_ABOVE_ONE = 0.005
+# Shares pile up at none and all. Each end must hold this part of the rows, and two rows or more.
+_PILE = 0.02
+# With up to 11 values from 0 to 1, the column may be a rating from 0 to 10 that was rescaled.
+_MOST_RATING_STEPS = 11
+# Matches a currency in brackets or at the end of a name: "Price ($)", "amount_usd", "Spend EUR".
+_ENDS_IN_CURRENCY = re.compile(rf"(?i)[\s_(\[]({CURRENCY})[)\]]?$")
+_CODES = re.compile(r"[A-Z]{3}")
+_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£"}
+
+
+def guess_formats(table: Table, names: Iterable[str] | None = None) -> dict[str, str]:
+    """Return a format for those of the named columns, or of all, whose cells have no unit."""
+    columns = table.columns if names is None else map(table.column, names)
+    plain = [c for c in columns if _is_bare_number(c)]
+    has_money = any(names_money(column.name) for column in plain)
+    currency = _only_currency(table) if has_money else ""
+    is_in_hundreds = any(_holds_percentages(column) for column in table.columns)
+    guesses = {c.name: _guess(c, currency, is_in_hundreds) for c in plain}
+    return {name: guess for name, guess in guesses.items() if guess}
+
+
+def _guess(column: Column, currency: str, is_in_hundreds: bool) -> str:
+    """Return one column's format, or "". `is_in_hundreds` says that others write 72% as 72."""
+    if sign := _currency_in_name(column.name):
+        return sign
+    if _holds_percentages(column):
+        return "%"
+    if _lies_within_one(values := _known(column)):
+        if _names_percent(column.name):  # beside 72 for 72%, 0.5 may well be half a percent
+            return "" if is_in_hundreds or "%" in column.name else "share"
+        # A rate of exchange, or one per thousand, is no share.
+        said = parsed(column.name)
+        if (said.has(amounts.SHARES) and not said.has(amounts.NOT_SHARES)) or _piles_at_both_ends(
+            values
+        ):
+            return "share"
+    return currency if names_money(column.name) else ""
+
+
+def _is_bare_number(column: Column) -> bool:
+    is_coded = column.style.order or column.style.yes_no
+    return column.kind == "number" and column.format.is_plain and not is_coded
+
+
+def _known(column: Column) -> Floats:
+    values = numbers_of(column)
+    return values[~np.isnan(values)] if column.missing else values
+
+
+def _names_percent(name: str) -> bool:
+    return "%" in name or parsed(name).has(amounts.PERCENTS)
+
+
+def _holds_percentages(column: Column) -> bool:
+    """Return whether the name says percent, and the values pass 1 but stay within 100."""
+    if not (_names_percent(column.name) and _is_bare_number(column)):
+        return False
+    if re.search(r"\d\s*%", column.name):  # in "Sales at 20% VAT", the sign is not the unit
+        return False
+    sizes = np.abs(_known(column))
+    return bool(len(sizes) and (sizes > 2).any() and (sizes > 100).mean() <= _MOST_ABOVE_ONE)
+
+
+def _lies_within_one(values: Floats) -> bool:
+    if not len(values) or values.min() < 0 or values.max() > 2:
+        return False
+    return bool((values > 1).mean() <= _MOST_ABOVE_ONE and ((values > 0) & (values < 1)).any())
+
+
+def _piles_at_both_ends(values: Floats) -> bool:
+    fewest = max(2, _PILE * len(values))
+    is_piled = min(np.count_nonzero(values == end) for end in (0, 1)) >= fewest
+    return bool(is_piled and len(np.unique(values)) > _MOST_RATING_STEPS)
+
+
+def _currency_in_name(name: str) -> str:
+    """Return the currency that ends a name, unless the figures are in thousands or the like."""
+    found = _ENDS_IN_CURRENCY.search(name)
+    if not found or parsed(name).has(amounts.MULTIPLES) or re.search(r"\d000|\b000", name):
+        return ""
+    sign = found[1].upper()
+    if sign[0].isalpha() and "$" not in sign:
+        # Letters are often something else, as in "Height (ft)", "First try" or "History of CAD".
+        is_money = sign in _SIGNS or names_money(name[: found.start()])
+        return _SIGNS.get(sign, sign) if is_money and _CODES.fullmatch(sign) else ""
+    return sign
+
+
+def _only_currency(table: Table) -> str:
+    """Return the currency that a column such as Currency states for every row, or ""."""
+    stated = set[str]()
+    for column in table.columns:
+        levels = {*map(str.upper, column.categories()[1])} if column.kind == "category" else set()
+        if any(re.fullmatch(CURRENCY, level) for level in levels):
+            stated |= levels
+    code = stated.pop() if len(stated) == 1 else ""
+    return _SIGNS.get(code, code)

@@ -14,7 +14,7 @@ from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.periods import DayCounts, Period
 from kmeans_core.shape.plan import Plan, plan_of
 from kmeans_core.shape.running.runner import Runner
-from kmeans_core.shape.stages.summarise import summary_output
+from kmeans_core.shape.stages.summarise import summary_output, with_helpers
 from kmeans_core.shape.state import ShapeState
 from kmeans_core.shape.working import FileSummary, Passage, Working, no_rows_pass
 from kmeans_core.tables.read import Batches, work_through_batches
@@ -195,7 +195,7 @@ def _run_to_summary(
             state = _run_stages(batch, plan, place, runner)
             seen.append(replace(state, frame=Frame({}, 0)))
             last_batch[:] = [batch]
-            yield state.frame
+            yield with_helpers(grouping, state.frame, runner)
 
     grouped = runner.group_batches(grouping, frames())
     frame, passage, notices = summary_output(grouping, grouped, place)

@@ -37,7 +37,7 @@ def spread_series(table: Table) -> list[list[str]]:
 def left_out_beside_spreads(table: Table, used: list[str]) -> dict[str, str]:
     """Return the reason to leave out each of the `used` columns that a summary made in passing.
 
-    These are an id's own traits beside a series, and a spread's columns that are 0 in all but a few rows.
+    These are an id's own traits beside a series, and a spread's columns that are nearly all 0.
     """
     has_series, reasons = bool(spread_series(table)), {}
     for column in map(table.column, used):

@@ -34,6 +34,7 @@ class Grouping:
     tallies: tuple[str, ...] = ()
     # What each spread goes across. For each, further outputs find the values that have no column.
     spread_across: tuple[str, ...] = ()
+    helpers: tuple[Output, ...] = ()  # columns that the aggregates read, which are computed first
 
 
 def new_column_name(wanted: str, taken: Sequence[str]) -> str:

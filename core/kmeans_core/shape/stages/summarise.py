@@ -13,18 +13,19 @@ from kmeans_core.shape.form.recognise import FORM_NOTICE, form_of, is_from_form,
 from kmeans_core.shape.formula.compiler import RowCompiler, SummaryCompiler
 from kmeans_core.shape.formula.fields import Placeholder
 from kmeans_core.shape.formula.outputs import Grouping, Output, new_column_name, output_of
+from kmeans_core.shape.formula.syntax import parse
 from kmeans_core.shape.formula.terms import as_value, inputs_of
-from kmeans_core.shape.formula.tokens import FormulaError
+from kmeans_core.shape.formula.tokens import FormulaError, written_name
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.id_notices import spelling_notices
 from kmeans_core.shape.running.runner import Grouped, Runner
 from kmeans_core.shape.stages.base import QueryWriter, Stage, StageInput, StageOutput
 from kmeans_core.shape.steps import Summarise
-from kmeans_core.shape.steps.spread import NEW_VALUES
+from kmeans_core.shape.steps.spread import NEW_VALUES, Spread
 from kmeans_core.shape.steps.summarise import spread_columns
 from kmeans_core.shape.suggest import beside_a_spread, suggested_summaries
 from kmeans_core.shape.working import Passage
-from kmeans_core.tables.column_names import name_among
+from kmeans_core.tables.column_names import free_name, name_among
 from kmeans_core.tables.ids import choose_rule
 from kmeans_core.tables.table import numbers_of
 
@@ -40,19 +41,24 @@ class SummariseStage(Stage[Summarise]):
         if len(step.summaries) + sum(len(s.values) for s in step.spreads) > MAX_SUMMARIES:
             raise UserError(f"A summary may have {MAX_SUMMARIES} columns. Remove some.")
         per = compiler.fields[name_among(step.per, list(compiler.fields), "The table")]
-        groups, outputs = SummaryCompiler(compiler, per), []
+        helpers, spreads = _across_columns(step, compiler)
+        own = {helper.field.name: helper.field for helper in helpers}
+        rows = RowCompiler({**compiler.fields, **own}, compiler.context)
+        groups, outputs = SummaryCompiler(rows, per), []
         for summary in step.summaries:
             name = new_column_name(summary.name, [per.name, *groups.earlier])
             groups.earlier[name] = groups.compile(summary.formula, as_value)
             field, node = output_of(name, groups.earlier[name])
             outputs.append(Output(dataclasses.replace(field, trait=summary.is_trait), node))
-        outputs += _spread_outputs(step, groups, compiler)
+        outputs += _spread_outputs(step, spreads, groups, rows)
         aggregates = tuple(term.node for term in groups.aggregates)
-        self._untallied = Grouping(per, step.ids or "exact", aggregates, tuple(outputs))
+        self._untallied = Grouping(
+            per, step.ids or "exact", aggregates, tuple(outputs), helpers=tuple(helpers)
+        )
         self.grouping = _with_report(self._untallied, step, groups)
-        self.grouping = _with_new_values(self.grouping, step, groups)
+        self.grouping = _with_new_values(self.grouping, step, spreads, groups)
         self.fields = {per.name: per} | {output.field.name: output.field for output in outputs}
-        self.trees = [*aggregates, *(output.node for output in outputs)]
+        self.trees = [*aggregates, *(output.node for output in (*helpers, *outputs))]
 
     @classmethod
     def with_defaults(cls, step: Summarise, frame: Frame, progress: Progress) -> Summarise:
@@ -65,17 +71,20 @@ class SummariseStage(Stage[Summarise]):
         return replace(step, summaries=summaries, ids=ids)
 
     def direct_inputs(self) -> list[Placeholder]:
-        return [
-            Placeholder("identity", self.grouping.per.name),
-            *inputs_of(self.grouping.aggregates),
-        ]
+        own = {helper.field.name for helper in self.grouping.helpers}
+        read = inputs_of(
+            [*self.grouping.aggregates, *(helper.node for helper in self.grouping.helpers)]
+        )
+        per = Placeholder("identity", self.grouping.per.name)
+        return [per, *(wanted for wanted in read if wanted.name not in own)]
 
     def run(self, rows: StageInput, runner: Runner) -> StageOutput:
-        return summary_output(
-            self.grouping, runner.group_rows(self.grouping, rows.frame), rows.place
-        )
+        grouped = runner.group_rows(self.grouping, with_helpers(self.grouping, rows.frame, runner))
+        return summary_output(self.grouping, grouped, rows.place)
 
     def write_sql(self, query: QueryWriter) -> None:
+        for helper in self.grouping.helpers:
+            query.add_column(helper)
         query.group_rows(self._untallied)
 
     def why_no_rows(self, frame: Frame, runner: Runner) -> str:
@@ -83,15 +92,37 @@ class SummariseStage(Stage[Summarise]):
         return f"{name} is blank in every row. Choose another column for the summary."
 
 
+def with_helpers(grouping: Grouping, frame: Frame, runner: Runner) -> Frame:
+    """Return the rows that are to be grouped, with the grouping's helper columns added."""
+    for helper in grouping.helpers:
+        frame = runner.add_column(helper, frame)
+    return frame
+
+
+def _across_columns(step: Summarise, rows: RowCompiler) -> tuple[list[Output], list[Spread]]:
+    """Return a column for each formula that is spread across, and the spreads across those columns.
+
+    A formula such as week(Date) is thus worked out once, and not again for each of its values.
+    """
+    helpers, spreads = [], []
+    for place, spread in enumerate(step.spreads):
+        if parse(spread.across).kind != "name":
+            name = free_name(f"What spread {place} goes across", [*rows.fields])
+            helpers.append(output_of(name, rows.compile(spread.across, as_value)))
+            spread = replace(spread, across=written_name(name))
+        spreads.append(spread)
+    return helpers, spreads
+
+
 def _spread_outputs(
-    step: Summarise, groups: SummaryCompiler, rows: RowCompiler
+    step: Summarise, spreads: list[Spread], groups: SummaryCompiler, rows: RowCompiler
 ) -> Iterator[Output]:
     """Yield the columns of the step's spreads. Those across numbers or dates form a series."""
-    for spread, columns in zip(step.spreads, spread_columns(step), strict=True):
+    for spread, columns in zip(spreads, spread_columns(step), strict=True):
         is_ordered = rows.compile(spread.across, as_value).kind != "text"
-        for column in columns:
+        for column, (_, formula) in zip(columns, spread.columns(), strict=True):
             try:
-                field, node = output_of(column.name, groups.compile(column.formula, as_value))
+                field, node = output_of(column.name, groups.compile(formula, as_value))
             except FormulaError:
                 groups.compile(spread.formula, as_value)  # raises the error in the user's own words
                 raise
@@ -99,10 +130,12 @@ def _spread_outputs(
             yield Output(dataclasses.replace(field, series=series, spread=True), node)
 
 
-def _with_new_values(grouping: Grouping, step: Summarise, groups: SummaryCompiler) -> Grouping:
+def _with_new_values(
+    grouping: Grouping, step: Summarise, spreads: list[Spread], groups: SummaryCompiler
+) -> Grouping:
     """Add, for each spread, outputs that count and name the values which have no column."""
     outputs = []
-    for place, spread in enumerate(step.spreads):
+    for place, spread in enumerate(spreads):
         test = spread.unlisted_test()
         formulas = {"rows": f"count({test})", "value": f"among(only({spread.across}), {test})"}
         for what, formula in formulas.items():

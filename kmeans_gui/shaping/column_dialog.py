@@ -1,6 +1,6 @@
 """The dialog that adds or changes a computed column, from ticked columns or a typed formula."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -11,6 +11,7 @@ from kmeans_core.shape.steps import Compute, Step
 from kmeans_core.tables.column_names import free_name
 from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.formula_edit import FormulaEdit
+from kmeans_gui.shaping.recodings import Recode, recodes_for
 from kmeans_gui.shaping.since_date import SinceDate
 from kmeans_gui.shaping.step_dialog import StepDialog, StepPosition, Unfinished
 from kmeans_gui.widgets.controls import STRETCH, Choice, boxed, column, label, row
@@ -28,14 +29,18 @@ class ColumnDialog(StepDialog):
         place: StepPosition,
         ticked: Sequence[str] = (),
         way: str = FORMULA,
+        recode: Callable[[Recode, Sequence[str]], None] | None = None,
     ) -> None:
+        """Start with these columns `ticked`. `recode` opens another dialog in this one's place."""
         super().__init__(parent, document, place, "Change column" if place.old else "Add a column")
+        self._recode = recode
         self._offers: dict[str, tuple[Compute, ...]] = {}
         self._several: tuple[Compute, ...] = ()  # the steps, if the choice adds several columns
         kinds = {c.name: c.kind for c in place.table.columns}
         self.columns = TickList("columns")
-        self.columns.offer({n: k for n, k in kinds.items() if k in ("number", "date")}, ticked)
-        self.way = Choice("Compute", self._write, width=20)
+        listed = (n for n, kind in kinds.items() if recode or kind in ("number", "date"))
+        self.columns.offer({name: kinds[name] for name in listed}, ticked)
+        self.way = Choice("Compute", self._choose, width=20)
         groups = sorted(kinds, key=lambda name: kinds[name] != "category")
         self.group = Choice("Groups", self._write, {n: n for n in groups}, _WITHIN_TIP, 12)
         self.name = QLineEdit(free_name("New column", self.names))
@@ -80,11 +85,20 @@ class ColumnDialog(StepDialog):
         self._offers = {offer.label: offer.steps for offer in column_offers(table, ticked)}
         scalable = ticked and all(table.column(name).kind == "number" for name in ticked)
         ways = [*self._offers, *[WITHIN] * bool(scalable), FORMULA]
+        recodes = recodes_for([*map(table.column, ticked)]) if self._recode else []
+        ways += (recode.value for recode in recodes)
         # When the ticks change, keep the computation that the user chose, or else take the first.
         kept = self.way.key if self.way.currentIndex() > 0 and self.way.key != FORMULA else ""
         self.way.offer({way: way for way in ways})
         self.way.show_key(wanted or kept)
         self._write()
+
+    def _choose(self, way: str) -> None:
+        if self._recode and way in {each.value for each in Recode} and not self.way.is_stepping:
+            self._recode(Recode(way), self._ticked)
+            self.reject()
+        else:
+            self._write()
 
     def _write(self, _: object = None) -> None:
         """Fill in the name and the formula for the computation that is chosen in the list."""

@@ -126,7 +126,7 @@ class StepDialog(Dialog):
             self._refuse(error)
             return
         self._checked = steps
-        self.preview.show_columns({n: c for each in previews for n, c in each.columns.items()})
+        self.preview.show_columns(self.previewed(previews))
         if self._accept_when_checked:
             self.accept()
 
@@ -135,6 +135,10 @@ class StepDialog(Dialog):
         self.buttons.button(Button.Ok).setEnabled(False)
         self.preview.show_columns({})
         self.say(self.refusal(error), "muted" if isinstance(error, Unfinished) else "error")
+
+    def previewed(self, previews: list[Preview]) -> dict[str, list[str]]:
+        """Return the cells that the preview shows, by the title of their column."""
+        return {name: cells for each in previews for name, cells in each.columns.items()}
 
     def effect(self, previews: list[Preview]) -> str:
         """Return what the steps do, in words. Raise `UserError` if they must not be accepted."""

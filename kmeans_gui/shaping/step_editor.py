@@ -13,11 +13,14 @@ from kmeans_core.prepare.fitting import apply_column_choices
 from kmeans_core.run.joined_files import read_to_join
 from kmeans_core.shape.assist.conditions import selected
 from kmeans_core.shape.assist.editing import replaced
+from kmeans_core.shape.assist.recoding import bands_in, suggested_limits
 from kmeans_core.shape.assist.recognising import clicks_of
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.join_keys import likely_keys
-from kmeans_core.shape.steps import Compute, Filter, Join, Step, Summarise
+from kmeans_core.shape.steps import Compute, Filter, Join, ScaleScore, Step, Summarise, Ticks
 from kmeans_core.shape.suggest import likely_person
+from kmeans_core.shape.ticks import TickedOptions, options_by_separator
+from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.inputs import Input, input_of
 from kmeans_core.tables.table import Table
 from kmeans_gui.document.document import Document
@@ -25,6 +28,9 @@ from kmeans_gui.document.jobs import Job
 from kmeans_gui.shaping.column_dialog import FORMULA, ColumnDialog
 from kmeans_gui.shaping.filter_dialog import FilterDialog, first_category
 from kmeans_gui.shaping.join_dialog import JoinDialog, TableToJoin
+from kmeans_gui.shaping.recode_dialogs import BandsDialog, CombineDialog, TicksDialog
+from kmeans_gui.shaping.recodings import Recode
+from kmeans_gui.shaping.scale_dialog import ScaleDialog
 from kmeans_gui.shaping.step_dialog import StepPosition
 from kmeans_gui.shaping.summarise_dialog import SummariseDialog
 from kmeans_gui.widgets.file_dialogs import ask_for_table
@@ -62,7 +68,15 @@ class StepEditor:
             case Summarise():
                 self._open(SummariseDialog, lambda _: step.per, index, step)
             case Compute():
-                self._open(ColumnDialog, lambda _: (), index, step)
+                if bands := bands_in(step.formula):
+                    name, limits = bands
+                    self._open(BandsDialog, lambda t: (find_column(t, name), limits), index, step)
+                else:
+                    self._open(ColumnDialog, lambda _: (), index, step)
+            case Ticks():
+                self._open(TicksDialog, partial(_options_of, step.column), index, step)
+            case ScaleScore():
+                self._open(ScaleDialog, lambda _: step.items, index, step)
             case Filter():
                 if not step.selection:
                     self._open(FilterDialog, partial(clicks_of, step), index, step)
@@ -78,7 +92,23 @@ class StepEditor:
     def new_column(
         self, ticked: Sequence[str] = (), way: str = FORMULA, before: int | None = None
     ) -> None:
-        self._open(partial(ColumnDialog, way=way), lambda _: ticked, before)
+        dialog = partial(ColumnDialog, way=way, recode=partial(self.recode, before=before))
+        self._open(dialog, lambda _: ticked, before)
+
+    def recode(self, way: Recode, names: Sequence[str], before: int | None = None) -> None:
+        """Open the dialog that restates these columns in this way."""
+        name = names[0]
+        match way:
+            case Recode.BANDS:
+                self._open(BandsDialog, lambda t: (name, suggested_limits(t.column(name))), before)
+            case Recode.COMBINE:
+                self._open(CombineDialog, lambda _: name, before)
+            case Recode.TICKS:
+                self._open(TicksDialog, partial(_options_of, name), before)
+            case Recode.SCORE:
+                self._open(ScaleDialog, lambda _: names, before)
+            case _:
+                assert_never(way)
 
     def new_summary(self, per: str | None = None) -> None:
         self._open(SummariseDialog, lambda table: per or _likely_id(table), None)
@@ -151,6 +181,11 @@ class StepEditor:
                 dialog(self._widget.window(), document, *found).open()
 
         document.jobs.start("step dialog", "view", work, show)
+
+
+def _options_of(name: str, table: Table) -> tuple[str, dict[str, TickedOptions]]:
+    column = table.column(find_column(table, name))
+    return column.name, options_by_separator(column)
 
 
 def _likely_id(table: Table) -> str:

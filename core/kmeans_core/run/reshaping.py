@@ -1,10 +1,10 @@
 """Carries a recipe over to the new working table when the steps change."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from kmeans_core.base.progress import SILENT, Progress
-from kmeans_core.prepare.defaults.advice import advise_alone
+from kmeans_core.prepare.defaults.advice import Advice, advise_alone
 from kmeans_core.prepare.defaults.formats import guess_formats
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
 from kmeans_core.run.baseline import Baseline, within_columns
@@ -70,6 +70,7 @@ def change_steps(
         has_picked = any("used" in changes for changes in earlier.own_columns(wanted).values())
         if has_picked and group_keys(earlier.recipe.steps) == group_keys(working.steps):
             recipe = _with_picks(recipe, wanted, earlier, working.table)
+            recipe = _with_recoded(recipe, wanted, earlier.advice, baseline.advice)
         # Carry the edits and moves over; the next fit keeps those that still apply.
         if rows.places is not None:
             recipe = replace(recipe, edits=wanted.edits, moves=wanted.moves)
@@ -109,10 +110,21 @@ def _is_idle(
     """Return whether the clustered values are the same, and no new column is worth clustering."""
     old, new = ({column.name: column for column in w.table.columns} for w in (before, after))
     has_new = any(choice.name not in earlier.advice for choice in baseline.recipe.used)
+    has_new = has_new or _replacing(earlier.advice, wanted) != _replacing(baseline.advice, wanted)
     return not (earlier.awaits_auto or has_new) and all(
         c.name in old and c.name in new and are_same(old[c.name].cells, new[c.name].cells)
         for c in wanted.used
     )
+
+
+def _replacing(advice: Mapping[str, Advice], recipe: Recipe) -> set[str]:
+    """Return the recoded columns that would take the place of one that the recipe uses."""
+    return {
+        name
+        for name, entry in advice.items()
+        if entry.recoding in ("score", "combined", "flag")
+        and any(recipe.choice(source).used for source in entry.meaning.sources)
+    }
 
 
 def _with_another_kind(before: Table, after: Table) -> set[str]:
@@ -140,6 +152,36 @@ def _with_picks(recipe: Recipe, wanted: Recipe, earlier: Baseline, table: Table)
         for choice in recipe.columns
     )
     return replace(recipe, columns=tuple(columns))
+
+
+def _with_recoded(
+    recipe: Recipe, wanted: Recipe, old: Mapping[str, Advice], new: Mapping[str, Advice]
+) -> Recipe:
+    """Return the recipe with each new score, flag or combined category in its sources' place.
+
+    The sources get their place back when such a column goes. Bands and quantiles arrive unticked.
+    """
+
+    def only_in(one: Mapping[str, Advice], other: Mapping[str, Advice]) -> dict[str, Advice]:
+        return {
+            name: entry
+            for name, entry in one.items()
+            if entry.recoding
+            and (name not in other or other[name].meaning.sources != entry.meaning.sources)
+        }
+
+    for name, entry in only_in(old, new).items():
+        if entry.recoding in ("score", "combined") and wanted.choice(name).used:
+            recipe = recipe.with_columns(*(n for n in entry.meaning.sources if n in new), used=True)
+    before = recipe
+    for name, entry in only_in(new, old).items():
+        sources = entry.meaning.sources
+        replaces = entry.recoding == "score" or (
+            entry.recoding in ("combined", "flag") and before.choice(sources[0]).used
+        )
+        recipe = recipe.with_columns(name, used=replaces)
+        recipe = recipe.with_columns(*sources, used=False) if replaces else recipe
+    return recipe
 
 
 def _with_readings(recipe: Recipe, wanted: Recipe, read_by_steps: Sequence[Column]) -> Recipe:

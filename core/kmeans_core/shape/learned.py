@@ -1,6 +1,7 @@
 """The statistics that steps take from the fitted table. A model reuses them on new files."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.periods import Period
@@ -25,6 +26,24 @@ class GroupScales:
         return is_whole and all(len(key) == n_columns for key in self.keys)
 
 
+class CutPoints(NamedTuple):
+    """Holds where the bands of one `ntile` call begin.
+
+    It is a tuple, so that a saved file can tell it from the `GroupScales` in the same list.
+    """
+
+    cuts: tuple[float, ...]  # from low to high
+    bands: tuple[int, ...]  # the band below each cut, and then the one above the last
+
+    def fits(self, n_columns: int) -> bool:
+        """Return whether there is a band on each side of every cut, and no grouping column."""
+        is_sorted = list(self.cuts) == sorted(self.cuts)
+        return not n_columns and is_sorted and len(self.bands) == len(self.cuts) + 1
+
+
+Scales = GroupScales | CutPoints
+
+
 @dataclass(frozen=True)
 class JoinShaping:
     """What a model knows of a joined table. It holds none of its rows."""
@@ -43,7 +62,7 @@ class Shaping:
     steps: tuple[Step, ...] = ()
     fields: tuple[Field, ...] = ()  # the source's columns that the steps read
     periods: tuple[Period, ...] = ()
-    scales: tuple[GroupScales, ...] = ()
+    scales: tuple[Scales, ...] = ()  # one for each call of `zscore` or `ntile`, in order
     # The rule of each column that `distinct` or `zscore` compares. One that is not listed is loose.
     id_rules: tuple[tuple[str, IdRule], ...] = ()
     joins: tuple[JoinShaping, ...] = ()  # what each step that joins a table learned

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.shape.formula.compiler import Context, RowCompiler
+from kmeans_core.shape.formula.compiler import RowCompiler
+from kmeans_core.shape.formula.context import Context
 from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.formula.terms import inputs_of
-from kmeans_core.shape.learned import GroupScales, JoinShaping, Shaping
+from kmeans_core.shape.learned import CutPoints, JoinShaping, Shaping
 from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.stages import stage_class
 from kmeans_core.shape.stages.base import Stage
@@ -79,17 +80,20 @@ class Plan:
 
 
 def plan_of(shaping: Shaping, lookups: Sequence[Lookup] = ()) -> Plan:
-    """Compile a saved model's steps, and check that its z-score statistics belong to them."""
+    """Compile a saved model's steps, and check that its learned figures belong to them."""
     plan = Plan(shaping.fields)
     plan.context.id_rules = dict(shaping.id_rules)
     assert len(shaping.joins) == len(joins_in(shaping.steps))
     joins, tables = iter(shaping.joins), iter(lookups)
     for step in shaping.steps:
         plan.add(step, *((next(joins), next(tables, None)) if step.join else ()))
-    wanted = [len(scaling.groups) for scaling in plan.context.scalings]
-    if len(wanted) != len(shaping.scales) or not all(map(GroupScales.fits, shaping.scales, wanted)):
+    calls = plan.context.scalings
+    if len(calls) != len(shaping.scales) or not all(
+        isinstance(scales, CutPoints) == bool(call.n_bands) and scales.fits(len(call.groups))
+        for call, scales in zip(calls, shaping.scales, strict=True)
+    ):
         raise UserError(
-            "The model is damaged: its figures for zscore do not fit its steps. "
+            "The model is damaged: its figures for zscore or ntile do not fit its steps. "
             "Copy it again, or open a backup."
         )
     return plan

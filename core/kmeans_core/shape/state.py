@@ -16,7 +16,7 @@ from kmeans_core.shape.formula.fields import Field
 from kmeans_core.shape.frame import Frame
 from kmeans_core.shape.id_notices import with_steps
 from kmeans_core.shape.join_notices import ALL_MATCH
-from kmeans_core.shape.learned import GroupScales, Shaping
+from kmeans_core.shape.learned import Scales, Shaping
 from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.periods import DayCounts, Period
 from kmeans_core.shape.plan import Plan
@@ -49,7 +49,7 @@ class ShapeState:
     passages: tuple[Passage, ...] = ()
     notices: tuple[Notice, ...] = ()
     periods: tuple[Period, ...] = ()
-    scales: tuple[GroupScales, ...] = ()
+    scales: tuple[Scales, ...] = ()
     file_summary: FileSummary | None = None
     kept: Shaping | None = None  # statistics from an earlier file, used in place of this table's
 
@@ -105,7 +105,7 @@ class ShapeState:
         ends = end_date_notices(step, {period.column: period.last for period in after.periods})
         ends = [] if self.kept else ends  # for a new file, `DayCounts` has already stated the day
         typed = without_spreads(step) if needs_file else step  # a sample lacks some of their values
-        notices = *after.notices, *unknown_values(typed, self.frame)
+        notices = *after.notices, *stage.describe(self.frame), *unknown_values(typed, self.frame)
         notices += (*compared_id_notices(id_rules, self.frame, len(self.counts), progress),)
         return replace(after, notices=(*notices, *(end for end in ends if end not in notices)))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kmeans_core.base.arrays import Ints, Mask
 from kmeans_core.base.notices import Notice, UserError
-from kmeans_core.shape.learned import GroupScales, Shaping
+from kmeans_core.shape.learned import Scales, Shaping
 from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.periods import Period
 from kmeans_core.shape.steps import Step
@@ -55,7 +55,7 @@ class FileSummary:
     passages: tuple[Passage, ...]
     notices: tuple[Notice, ...]
     periods: tuple[Period, ...]
-    scales: tuple[GroupScales, ...]
+    scales: tuple[Scales, ...]
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,6 +91,9 @@ def test_every_offered_column():
         "a b per Total": ["0.333333333333333", ""],
         "Total per a b": ["3", ""],
         "Years since Born": ["20", "0"],
+        "a b quintile": ["4", "2"],
+        "Total quintile": ["4", "2"],
+        "Born quintile": ["2", "4"],
     }
 
 

@@ -1,6 +1,6 @@
 """Gives the default for every column of a table, with its reason, and makes a recipe of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kmeans_core.base.notices import Notice
@@ -10,18 +10,26 @@ from kmeans_core.numerics.content_order import stratified_sample
 from kmeans_core.prepare.defaults.across_columns import compare_columns, rows_to_compare
 from kmeans_core.prepare.defaults.missing_codes import gap_levels
 from kmeans_core.prepare.defaults.one_column import INSPECTED_ROWS, Advice, advise_alone
+from kmeans_core.prepare.defaults.recoded import (
+    find_recoded,
+    hidden_from_comparison,
+    settle_recoded,
+)
 from kmeans_core.prepare.row_sample import order_by_content
 from kmeans_core.recipe.recipe import ColumnChoice, Recipe
+from kmeans_core.shape.steps import Step
 from kmeans_core.tables.table import Table
 
 __all__ = ["Advice", "advise", "advise_alone", "check_defaults", "default_recipe"]
 
 
-def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
+def advise(
+    table: Table, progress: Progress = SILENT, steps: Sequence[Step] = ()
+) -> dict[str, Advice]:
     """Return the default for every column, by name and in the table's order.
 
     The rules see the rows sorted by content and the columns sorted by name, so that rearranging
-    the table changes nothing.
+    the table changes nothing. `steps` are those that made the table.
     """
     rows = order_by_content(table.columns, progress)
     sample = stratified_sample(rows, INSPECTED_ROWS)
@@ -33,7 +41,12 @@ def advise(table: Table, progress: Progress = SILENT) -> dict[str, Advice]:
         if not (meaning := advice[name].meaning).gap_codes:
             advice[name] = replace(advice[name], meaning=replace(meaning, gap_codes=codes))
     compared = stratified_sample(rows, rows_to_compare(len(table.columns)))
-    compare_columns(table, advice, compared, progress)
+    recoded = find_recoded(table, steps)
+    hidden = {name: advice.pop(name) for name in hidden_from_comparison(recoded)}
+    others = tuple(column for column in table.columns if column.name in advice)
+    compare_columns(replace(table, columns=others) if hidden else table, advice, compared, progress)
+    advice |= hidden
+    settle_recoded(advice, recoded)
     return {column.name: advice[column.name] for column in table.columns}
 
 

@@ -11,6 +11,7 @@ from kmeans_core.prepare.defaults.missing_codes import likely_code
 from kmeans_core.prepare.defaults.roles import Role
 from kmeans_core.prepare.defaults.tails import transform_for
 from kmeans_core.recipe.recipe import Transform
+from kmeans_core.shape.steps.base import Recoding
 from kmeans_core.tables.table import Column
 
 INSPECTED_ROWS = 20_000  # the rows from which a transform is chosen
@@ -57,6 +58,7 @@ class Advice:
     battery: Battery | None = None
     too_sparse: bool = False  # it is left out only because it has too many gaps
     series: tuple[str, ...] = ()  # the columns of the series that it belongs to, in order
+    recoding: Recoding | None = None  # how it restates the sources that `meaning` names
 
 
 def advise_alone(column: Column, sample: Ints | None = None) -> Advice:

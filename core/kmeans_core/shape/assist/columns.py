@@ -46,6 +46,11 @@ def column_offers(table: Table, names: Sequence[str]) -> list[Offer]:
         offers["Product"] = [
             (" × ".join(names) if len(names) == 2 else "Product", " * ".join(written))
         ]
+    if kinds == {"number"}:
+        offers["Quintile score" + "s" * (len(names) > 1)] = [
+            (f"{name} quintile", f"ntile({one}, 5)")
+            for name, one in zip(names, written, strict=True)
+        ]
     if len(columns) == 2 and kinds in ({"number"}, {"date"}):
         for (a, one), (b, other) in (pairs := [*zip(names, written, strict=True)]), pairs[::-1]:
             offers[f"Difference: {a} − {b}"] = [(f"{a} minus {b}", f"{one} - {other}")]

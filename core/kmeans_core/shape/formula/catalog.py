@@ -50,6 +50,8 @@ CATALOG = {
         Function("hour(date)", "The hour, from 0 to 23"),
         Function("date(date)", "The date without its time of day"),
         Function("zscore(number, group, …)", "Standard deviations from the group's mean"),
+        Function("ntile(number, bands)", "Bands with equally many rows; 1 is the lowest"),
+        Function("has_option(list, 'option', ';')", "Whether a cell's list has this option"),
         Function("round(number, decimals)", "Rounded, with halves away from zero"),
         Function("floor(number)", "Rounded down"),
         Function("ceiling(number)", "Rounded up"),

@@ -4,7 +4,7 @@ Only the listed functions create nodes, so a formula from a project file cannot 
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import reduce
 from inspect import signature
@@ -23,8 +23,10 @@ from kmeans_core.shape.formula.ambiguities import (
 from kmeans_core.shape.formula.catalog import ADVICE, CATALOG, OTHER_NAMES
 from kmeans_core.shape.formula.conditions import TESTS
 from kmeans_core.shape.formula.confining import Rows, confined
+from kmeans_core.shape.formula.context import Context, ScalingCall
+from kmeans_core.shape.formula.elapsed import days_between, last_day, whole_on_anniversaries
 from kmeans_core.shape.formula.fields import Field, Placeholder
-from kmeans_core.shape.formula.functions import DAYS, FUNCTIONS, blank_term, calendar
+from kmeans_core.shape.formula.functions import DAYS, FUNCTIONS, blank_term, calendar, whole_number
 from kmeans_core.shape.formula.ranked import partition_key
 from kmeans_core.shape.formula.syntax import TOO_DEEP, Part, parse
 from kmeans_core.shape.formula.terms import (
@@ -49,28 +51,9 @@ from kmeans_core.tables.ids import IdRule
 _MOST_NODES = 20_000
 _DEEPEST_TREE = 120  # a tree's depth is limited, since sqlglot writes it out by recursion
 _DAYS_A_YEAR = 365.25
+_MOST_BANDS = 100
 RULE_FUNCTIONS: dict[str, IdRule] = {"exact": "exact", "loose": "loose"}
 _BUILD_TEXT = ("&", "left", "right", "if")  # the functions that get their text untrimmed
-
-
-@dataclass(frozen=True)
-class ZScoreCall:
-    """A `zscore` call: the value, and the columns whose groups it is scaled within."""
-
-    value: Node
-    groups: tuple[Field, ...]
-    keys: tuple[Placeholder, ...]  # the values that tell the groups apart, for each grouping column
-
-
-@dataclass
-class Context:
-    """The state that all formulas of one plan share while they are compiled."""
-
-    source_dates: Sequence[str]
-    scalings: list[ZScoreCall] = field(default_factory=list)
-    # How each column's ids are compared. A column that is not listed uses the "loose" rule.
-    id_rules: dict[str, IdRule] = field(default_factory=dict)
-    legacy: bool = False  # true while the inside of a `legacy` call is compiled
 
 
 class RowCompiler:
@@ -131,6 +114,7 @@ class RowCompiler:
             "years_since": self._years_since,
             "latest": self._latest,
             "zscore": self.zscore,
+            "ntile": self._ntile,
             "legacy": self._legacy,
             "among": self.among,
             "overall": self.overall,
@@ -184,10 +168,18 @@ class RowCompiler:
             raise Misuse("Name the columns that make the groups, as in: zscore(Height, Sex).")
         index = len(self.context.scalings)
         self.context.scalings.append(
-            ZScoreCall(node, tuple(t.field for t in terms if t.field), keys)
+            ScalingCall(node, tuple(t.field for t in terms if t.field), keys)
         )
         mean, spread = (slot(Placeholder(view, index=index)) for view in ("mean", "spread"))
         return Term(fill_sql("(x - y) / z", node, y=mean, z=spread), "number", inexact=True)
+
+    def _ntile(self, value: Part, count: Part) -> Term:
+        """Compile `ntile`. The tree repeats the value, so that it shows which columns are read."""
+        term, n_bands = self.term(value), whole_number(self.term(count), 2, _MOST_BANDS)
+        node = (term if term.kind == "date" else as_number(term)).node
+        band = slot(Placeholder("band", index=len(self.context.scalings)))
+        self.context.scalings.append(ScalingCall(node, (), (), n_bands))
+        return Term(fill_sql("CASE WHEN x IS NOT NULL THEN y END", node, y=band), "number")
 
     def _latest(self, column: Part) -> Term:
         dates = self.context.source_dates
@@ -195,7 +187,7 @@ class RowCompiler:
         if len(found) != 1:
             known = f"Choose from {join_names(dates, 8, 'or')}." if dates else "It has none."
             raise Misuse(f"latest needs one of the file's own date columns. {known}", column)
-        return _last_day(found[0])
+        return last_day(found[0])
 
     def _until(self, until: Part | None, column: str) -> Term:
         """Compile the end date of a "since" call, which by default is the last day in `column`."""
@@ -203,11 +195,11 @@ class RowCompiler:
             return self.term(until)
         if not column:
             raise Misuse("After a comma, give the date to count to, such as '2024-12-31'.")
-        return _last_day(column)
+        return last_day(column)
 
     def _days_since(self, date: Part, until: Part | None = None) -> Term:
         start = as_date(self.moment(date))
-        return Term(_days_between(start, self._until(until, start.origin)), "number", DAYS)
+        return Term(days_between(start, self._until(until, start.origin)), "number", DAYS)
 
     def _years_since(self, date: Part, until: Part | None = None) -> Term:
         """Return the years from `date`. `end_dates.py` fills in an `until` that is missing."""
@@ -216,8 +208,8 @@ class RowCompiler:
             year = end if end.kind == "number" else calendar("YEAR", end)
             node = fill_sql("y - x", start.node, y=year.node)
         else:
-            node = fill_sql("x / y", _days_between(as_date(start), end), y=double(_DAYS_A_YEAR))
-            node = node if start.legacy else _whole_on_anniversaries(node, start, end)
+            node = fill_sql("x / y", days_between(as_date(start), end), y=double(_DAYS_A_YEAR))
+            node = node if start.legacy else whole_on_anniversaries(node, start, end)
         return Term(node, "number", ("", " years"))
 
 
@@ -290,6 +282,13 @@ class SummaryCompiler(RowCompiler):
     def zscore(self, value: Part, *groups: Part) -> Term:
         raise Misuse("Add zscore as a column of its own, after the summary.")
 
+    def compile(self, formula: str, convert: Callable[[Term], Term]) -> Term:
+        # A large file is summarised in batches, and one batch cannot give the cut points.
+        for part in (p for p in parse(formula).walk() if (p.kind, p.value) == ("call", "ntile")):
+            problem = "Add ntile as a column of its own, before or after the summary."
+            raise FormulaError(problem, formula, part.start, part.end)
+        return super().compile(formula, convert)
+
 
 def _is_word(term: Term) -> bool:
     return term.kind == "text" and number_in(term.literal or "0") is None
@@ -327,25 +326,6 @@ def _called(name: str, function: Callable[..., Term], arguments: Sequence[object
         usage = f"Write it as {CATALOG[name].usage}." if name in CATALOG else ""
         raise Misuse(f"{name} cannot take {len(arguments)} values. {usage}".strip())
     return function(*arguments)
-
-
-def _last_day(column: str) -> Term:
-    return Term(slot(Placeholder("latest", column)), "date", origin=column)
-
-
-def _days_between(start: Term, end: Term) -> Node:
-    """Return the number of calendar days between two dates, ignoring the times of day."""
-    return fill_sql("CAST(FLOOR(y) - FLOOR(x) AS DOUBLE)", start.node, y=as_date(end).node)
-
-
-def _whole_on_anniversaries(years: Node, start: Term, end: Term) -> Node:
-    """Round `years` on an exact anniversary, which 365.25-day years could just miss."""
-    month, day = (
-        fill_sql("x = y", calendar(unit, start).node, y=calendar(unit, end).node)
-        for unit in ("MONTH", "DAY")
-    )
-    template = "CASE WHEN same_day AND same_month THEN FLOOR(x + 0.5e0) ELSE x END"
-    return fill_sql(template, years, same_day=day, same_month=month)
 
 
 def _check_size(tree: Node, before: int = 0) -> int:

@@ -184,6 +184,27 @@ def _has(template: str, whole: Term, piece: Term) -> Term:
     return Term(node, "test")
 
 
+def _has_option(cell: Term, option: Term, separator: Term) -> Term:
+    """Compile `has_option`, which looks for a whole option. Case and spaces do not count."""
+    for typed in (option, separator):
+        if typed.kind != "text" or not typed.literal:
+            raise Misuse("Give the option and the separator in quotation marks.", typed.part)
+    mark, word = (lowered(term.literal or "") for term in (separator, option))
+    listed = fill_sql("LOWER(x)", text_term(cell).node)
+    if mark.strip(" "):
+        mark, word = mark.replace(" ", ""), word.replace(" ", "")
+        listed = fill_sql("REPLACE(x, ' ', '')", listed)
+    if mark == "\n":  # Windows ends a line with a carriage return as well.
+        listed = fill_sql("REPLACE(x, y, '')", listed, y=exp.Literal.string("\r"))
+    node = fill_sql(
+        "STR_POSITION(mark || COALESCE(x, '') || mark, y) > 0",
+        listed,
+        mark=exp.Literal.string(mark),
+        y=exp.Literal.string(mark + word + mark),
+    )
+    return Term(node, "test")
+
+
 TESTS: dict[str, Callable[..., Term]] = {
     "and": both,
     "or": either,
@@ -196,6 +217,7 @@ TESTS: dict[str, Callable[..., Term]] = {
     "<>": lambda left, right: negation(equal(left, right)),
     **{sign: partial(ordered, sign) for sign in ("<", "<=", ">", ">=")},
     "between": between_test,
+    "has_option": _has_option,
     "contains": partial(_has, "STR_POSITION(LOWER(x), y) > 0"),
     "starts_with": partial(_has, "SUBSTRING(LOWER(x), 1, n) = y"),
     "ends_with": partial(_has, "SUBSTRING(LOWER(x), LENGTH(x) - n + 1, n) = y"),

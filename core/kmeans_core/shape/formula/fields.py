@@ -56,7 +56,8 @@ class Placeholder:
     written: as text, but with missing-value codes left in.
     identity: a key that is equal for cells of `name` that are the same under `rule`.
     latest: the last day in the source's column `name`.
-    mean, spread: the statistics of the row's group, for the `ZScoreCall` number `index`.
+    mean, spread: the statistics of the row's group, for the `ScalingCall` number `index`.
+    band: the row's band, for the `ScalingCall` number `index`.
     aggregate: the summary's aggregate number `index`.
     """
 
@@ -69,6 +70,7 @@ class Placeholder:
         "latest",
         "mean",
         "spread",
+        "band",
         "aggregate",
     ]
     name: str = ""

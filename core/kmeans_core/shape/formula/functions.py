@@ -125,7 +125,7 @@ def _to_whole(template: str, term: Term) -> Term:
 
 def _round(term: Term, digits: Term | None = None) -> Term:
     """Round halves away from zero, as a spreadsheet does. Databases disagree on their own ROUND."""
-    value, places = as_number(term), 0 if digits is None else _whole_number(digits, -15, 15)
+    value, places = as_number(term), 0 if digits is None else whole_number(digits, -15, 15)
     up, down = ("*", "/") if places >= 0 else ("/", "*")
     scale = f"1e{abs(places)}"
     size = fill_sql(f"ABS(x) {up} {scale}", value.node)
@@ -140,7 +140,7 @@ def _round(term: Term, digits: Term | None = None) -> Term:
     return like([value], node, inexact=places > 0 and not term.legacy)
 
 
-def _whole_number(term: Term, lowest: int, highest: int) -> int:
+def whole_number(term: Term, lowest: int, highest: int) -> int:
     value = number_in(term.literal or "")
     if value is None or value % 1 or not lowest <= value <= highest:
         raise Misuse(f"Give a whole number from {lowest:,} to {highest:,}.", term.part)
@@ -215,9 +215,7 @@ def _text(template: str, node: Node, **others: Node) -> Term:
 
 
 def _end_of_text(template: str, term: Term, length: Term) -> Term:
-    return _text(
-        template, text_term(term).node, n=exp.Literal.number(_whole_number(length, 1, 999))
-    )
+    return _text(template, text_term(term).node, n=exp.Literal.number(whole_number(length, 1, 999)))
 
 
 def _number(term: Term) -> Term:

@@ -14,15 +14,16 @@ from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.sql_nodes import Node, double
 from kmeans_core.base.threads import parallel_map
-from kmeans_core.shape.formula.compiler import ZScoreCall
+from kmeans_core.shape.formula.context import ScalingCall
 from kmeans_core.shape.formula.fields import Placeholder
 from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import inputs_of
 from kmeans_core.shape.frame import Frame
-from kmeans_core.shape.learned import GroupScales
+from kmeans_core.shape.learned import CutPoints, GroupScales, Scales
 from kmeans_core.shape.running import engine
 from kmeans_core.shape.running.computed import computed_column
 from kmeans_core.shape.running.group_scaling import crossed, learn_scales, scales_by_row
+from kmeans_core.shape.running.quantile_bands import bands_by_row, learn_cut_points
 from kmeans_core.tables.ids import with_texts
 from kmeans_core.tables.table import Column
 from kmeans_core.tables.values.arrow_buffers import (
@@ -45,21 +46,21 @@ class Runner:
 
     def __init__(
         self,
-        scalings: Sequence[ZScoreCall],
+        scalings: Sequence[ScalingCall],
         last_days: dict[str, float],
-        scales: Sequence[GroupScales],
+        scales: Sequence[Scales],
         progress: Progress,
     ) -> None:
         """Take the statistics to use. `last_days` has the end date of each date column.
 
-        A `zscore` call without an entry in `scales` computes its own from the first frame it sees.
+        A call of `zscore` or `ntile` without an entry in `scales` learns from the first frame.
         """
         self._scalings, self.last_days, self.progress = scalings, last_days, progress
         self.scales = dict(enumerate(scales))
         self._first_batch: dict[str, Column] = {}
 
-    def learned_scales(self) -> tuple[GroupScales, ...]:
-        """Return the statistics of the `zscore` calls so far, in the order of the calls."""
+    def learned_scales(self) -> tuple[Scales, ...]:
+        """Return the statistics of the `zscore` and `ntile` calls so far, in their order."""
         return tuple(scales for _, scales in sorted(self.scales.items()))
 
     def test_rows(self, test: Node, frame: Frame) -> Mask:
@@ -176,6 +177,8 @@ class Runner:
             if wanted.view == "mean":
                 means, spreads = self._scales(wanted.index, frame)
                 return {wanted: _doubles(means), replace(wanted, view="spread"): _doubles(spreads)}
+            if wanted.view == "band":
+                return {wanted: _doubles(self._bands(wanted.index, frame))}
             return {}
 
         return reduce(or_, parallel_map(arrays_for, inputs_of(nodes)), {})
@@ -187,7 +190,18 @@ class Runner:
         if index not in self.scales:
             values = to_floats(whole(self._evaluated(scaling.value, frame)))
             self.scales[index] = learn_scales(values, groups)
-        return scales_by_row(self.scales[index], groups)
+        scales = self.scales[index]
+        assert isinstance(scales, GroupScales)
+        return scales_by_row(scales, groups)
+
+    def _bands(self, index: int, frame: Frame) -> Floats:
+        call = self._scalings[index]
+        values = to_floats(whole(self._evaluated(call.value, frame)))
+        if index not in self.scales:
+            self.scales[index] = learn_cut_points(values, call.n_bands)
+        points = self.scales[index]
+        assert isinstance(points, CutPoints)
+        return bands_by_row(points, values)
 
 
 def _doubles(values: Floats) -> pa.Array:

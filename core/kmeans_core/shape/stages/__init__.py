@@ -6,8 +6,10 @@ from kmeans_core.shape.stages.base import Stage
 from kmeans_core.shape.stages.compute import ComputeStage
 from kmeans_core.shape.stages.filter import FilterStage, SelectionStage
 from kmeans_core.shape.stages.join import JoinStage
+from kmeans_core.shape.stages.scale_score import ScaleScoreStage
 from kmeans_core.shape.stages.summarise import SummariseStage
-from kmeans_core.shape.steps import Compute, Filter, Join, Step, Summarise
+from kmeans_core.shape.stages.ticks import TicksStage
+from kmeans_core.shape.steps import Compute, Filter, Join, ScaleScore, Step, Summarise, Ticks
 
 
 def stage_class(step: Step) -> type[Stage[Any]]:
@@ -21,5 +23,9 @@ def stage_class(step: Step) -> type[Stage[Any]]:
             return SummariseStage
         case Join():
             return JoinStage
+        case Ticks():
+            return TicksStage
+        case ScaleScore():
+            return ScaleScoreStage
         case _:
             assert_never(step)

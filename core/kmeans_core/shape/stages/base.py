@@ -85,6 +85,10 @@ class Stage(ABC, Generic[StepKind]):
     def write_sql(self, query: QueryWriter) -> None:
         """Add the step to a model's query."""
 
+    def describe(self, frame: Frame) -> list[Notice]:
+        """Return notices that state the step's choices, given the whole table that reaches it."""
+        return []
+
     def why_no_rows(self, frame: Frame, runner: Runner) -> str:
         """Return the error message for when the stage has removed every row of `frame`."""
         return f"“{self.step.label()}” leaves no rows. Change that step."

@@ -1,23 +1,29 @@
-"""Runs a `Compute` step."""
+"""Runs a step that only adds the columns of its formulas."""
 
 from kmeans_core.shape.formula.compiler import RowCompiler
 from kmeans_core.shape.formula.outputs import new_column_name, output_of
 from kmeans_core.shape.formula.terms import as_value
 from kmeans_core.shape.running.runner import Runner
-from kmeans_core.shape.stages.base import QueryWriter, Stage, StageInput, StageOutput
-from kmeans_core.shape.steps import Compute
+from kmeans_core.shape.stages.base import QueryWriter, Stage, StageInput, StageOutput, StepKind
 
 
-class ComputeStage(Stage[Compute]):
-    def __init__(self, step: Compute, compiler: RowCompiler) -> None:
+class ComputeStage(Stage[StepKind]):
+    def __init__(self, step: StepKind, compiler: RowCompiler) -> None:
         super().__init__(step, compiler)
-        name = new_column_name(step.name, list(compiler.fields))
-        self._output = output_of(name, compiler.compile(step.formula, as_value))
-        self.fields = {**compiler.fields, name: self._output.field}
-        self.trees = [self._output.node]
+        taken = list(compiler.fields)
+        self._outputs = [
+            output_of(new_column_name(name, taken), compiler.compile(formula, as_value))
+            for name, formula in step.column_formulas().items()
+        ]
+        self.fields = {**compiler.fields, **{field.name: field for field, _ in self._outputs}}
+        self.trees = [node for _, node in self._outputs]
 
     def run(self, rows: StageInput, runner: Runner) -> StageOutput:
-        return StageOutput(runner.add_column(self._output, rows.frame))
+        frame = rows.frame
+        for output in self._outputs:
+            frame = runner.add_column(output, frame)
+        return StageOutput(frame)
 
     def write_sql(self, query: QueryWriter) -> None:
-        query.add_column(self._output)
+        for output in self._outputs:
+            query.add_column(output)

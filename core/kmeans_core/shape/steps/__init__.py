@@ -10,7 +10,9 @@ from kmeans_core.shape.steps.base import GroupKey
 from kmeans_core.shape.steps.compute import Compute
 from kmeans_core.shape.steps.filter import Filter
 from kmeans_core.shape.steps.join import Join
+from kmeans_core.shape.steps.scale_score import ScaleScore
 from kmeans_core.shape.steps.summarise import Aggregate, Summarise
+from kmeans_core.shape.steps.ticks import Ticks
 
 __all__ = [
     "Aggregate",
@@ -18,13 +20,15 @@ __all__ = [
     "Filter",
     "GroupKey",
     "Join",
+    "ScaleScore",
     "Step",
     "Summarise",
+    "Ticks",
     "group_keys",
     "joins_in",
 ]
 
-Step = Filter | Compute | Summarise | Join
+Step = Filter | Compute | Summarise | Join | Ticks | ScaleScore
 
 
 def group_keys(steps: Iterable[Step]) -> list[GroupKey]:

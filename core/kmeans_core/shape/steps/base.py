@@ -3,7 +3,7 @@
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 from msgspec import Struct
 
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from kmeans_core.shape.steps.join import Join
 
 _NAME_AND_FORMULA = re.compile(r"\s*(?:\[((?:[^\]]|\]\])*)\]\s*|([^=]*))=(.*)", re.DOTALL)
+
+# The ways in which a new column can restate others.
+Recoding = Literal["score", "combined", "bands", "quantiles", "flag"]
+# The functions that take figures from all fitted rows. A model stores those in the calls' order.
+_LEARNING_FUNCTIONS = ("zscore", "ntile")
 
 
 class FlagValue(Protocol):
@@ -51,6 +56,7 @@ class BaseStep(Struct, frozen=True):
 
     flags: ClassVar[Mapping[str, Flag]] = {}
     drops_rows: ClassVar[bool] = False  # whether the step only removes rows, changing no others
+    recoding: ClassVar[Recoding | None] = None  # how all of its columns restate others, if they do
 
     @property
     def group_key(self) -> GroupKey | None:
@@ -109,13 +115,12 @@ class BaseStep(Struct, frozen=True):
     def without_unused(self, optional: Collection[str], needed: Collection[str]) -> Self | None:
         """Return the step without those `optional` columns that are not `needed`, nor feed one.
 
-        A column with a z-score stays, since a model stores its statistics by their position.
+        A column with `zscore` or `ntile` stays, since a model stores their figures by position.
         """
         wanted, unused = set(needed), []
         for name, formula in reversed(self.column_formulas().items()):
             is_wanted = any(names_alike(typed, [name]) for typed in wanted)
-            has_z_score = any((p.kind, p.value) == ("call", "zscore") for p in parts_in(formula))
-            if is_wanted or has_z_score or name not in optional:
+            if is_wanted or count_scales(formula) or name not in optional:
                 wanted.update(names_in(formula))
             else:
                 unused.append(name)
@@ -149,6 +154,11 @@ class BaseStep(Struct, frozen=True):
     def added_to(self, steps: Sequence[Any]) -> list[Any]:
         """Return `steps` with this step at the end."""
         return [*steps, self]
+
+
+def count_scales(formula: str) -> int:
+    """Count the calls of `zscore` and `ntile`, each of which has an entry in `Shaping.scales`."""
+    return sum(p.kind == "call" and p.value in _LEARNING_FUNCTIONS for p in parts_in(formula))
 
 
 def parse_definition(text: str) -> tuple[str, str]:

@@ -1,6 +1,6 @@
-"""Finds `zscore` calls whose groups are too small to share.
+"""Finds `zscore` and `ntile` calls whose groups are too small to share.
 
-A model lists each such group with its name and mean.
+A model lists each group of a `zscore` with its name and mean, and the ends of each band.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,8 +10,9 @@ import numpy as np
 from kmeans_core.base.notices import UserError
 from kmeans_core.run.result import Result
 from kmeans_core.shape.formula.syntax import Part, parts_in
+from kmeans_core.shape.learned import GroupScales
 from kmeans_core.shape.steps import Step
-from kmeans_core.store.privacy.people import FEWEST_PEOPLE, PROBE, source_people
+from kmeans_core.store.privacy.people import FEWEST_PEOPLE, PROBE, is_few, source_people
 from kmeans_core.tables.column_names import names_alike
 from kmeans_core.tables.ids import IdRule, id_codes
 from kmeans_core.tables.table import numbers_of
@@ -31,9 +32,28 @@ def telling_zscores(result: Result) -> Iterator[str]:
                         yield calls[-1]
     # A model that learned from the whole file may list groups that the sample lacks. Their people
     # cannot be counted, so report every call.
-    listed = sum(len(scales.keys) for scales in result.working.shaping.scales)
+    learned = result.working.shaping.scales
+    listed = sum(len(scales.keys) for scales in learned if isinstance(scales, GroupScales))
     if result.working.of_whole_file and listed > groups_seen:
         yield from calls
+
+
+def telling_ntiles(result: Result) -> Iterator[str]:
+    """Yield each `ntile` call, as it was typed, that has a band of only a few people."""
+    steps, people = result.working.steps, source_people(result)
+    for place, step in enumerate(steps):
+        # Skip hand-picked rows where their numbers refer to the whole file, not to this sample.
+        before = [s for s in steps[:place] if not (s.selection and result.working.of_whole_file)]
+        for formula in step.formulas():
+            for part in (p for p in parts_in(formula) if (p.kind, p.value) == ("call", "ntile")):
+                call = formula[part.start : part.end]
+                try:
+                    working = people.probed(before, call, filtered=True)
+                except UserError:  # the people cannot be counted
+                    yield call
+                    continue
+                if is_few(people.holding(working.table.column(PROBE), working)).any():
+                    yield call
 
 
 def _rule_of(result: Result, group: Part) -> IdRule:

@@ -30,7 +30,7 @@ from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.mentions import values_named
 from kmeans_core.shape.steps import Step
 from kmeans_core.store.needed_joins import without_unused_joins
-from kmeans_core.store.privacy.group_scales import telling_zscores
+from kmeans_core.store.privacy.group_scales import telling_ntiles, telling_zscores
 from kmeans_core.store.privacy.people import (
     FEWEST_PEOPLE,
     WITHHELD,
@@ -212,6 +212,11 @@ def _refuse_small_groups(result: Result) -> None:
         raise _Refusal(
             f"{call} has a group of fewer than {FEWEST_PEOPLE} people, and the model would list "
             "it with its mean. Scale within larger groups"
+        )
+    for call in telling_ntiles(result):
+        raise _Refusal(
+            f"{call} has a band of fewer than {FEWEST_PEOPLE} people, and the model would list "
+            "its ends. Ask for fewer bands"
         )
 
 

@@ -4,6 +4,7 @@ Reports hide such values, and a model that contains one is not shared.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -31,7 +32,7 @@ from kmeans_core.store.privacy.people import (
     people_in_working_rows,
     source_people,
 )
-from kmeans_core.tables.table import Column
+from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.arrow_buffers import is_among, to_numpy, whole
 from kmeans_core.tables.values.cells import as_text
 from kmeans_core.tables.values.open_ends import names_a_bound
@@ -58,12 +59,18 @@ def telling_in_steps(result: Result) -> list[tuple[str, str]]:
     for lookup in result.working.lookups:
         found += _telling_in_joined_summary(lookup)
     # Also check quoted text outside comparisons, such as 'Vik' in ifblank(Town, 'Vik').
-    if words := [
-        part.value for step in steps for part in step.formula_parts() if part.kind == "text"
-    ]:
+    if words := [word for step in steps for word in _quoted_values(step)]:
         for name in (*columns_read(steps, names_of(result.source)), *joined_columns_read(steps)):
             found += ((name, word) for word in telling_in_column(result, name, words))
     return found
+
+
+def _quoted_values(step: Step) -> list[str]:
+    """Return the step's quoted texts, less the options of `has_option`, which are no whole cell."""
+    parts = list(step.formula_parts())
+    texts = Counter(part.value for part in parts if part.kind == "text")
+    calls = (part for part in parts if (part.kind, part.value) == ("call", "has_option"))
+    return [*texts - Counter(part.value for call in calls for part in call.arguments[1:])]
 
 
 def _telling_in_tests(people: SourcePeople) -> Iterator[tuple[str, str]]:
@@ -140,6 +147,8 @@ def _telling_in_test(
 
     `test` is a part of `formula`, which belongs to the last of `steps`.
     """
+    if (test.kind, test.value) == ("call", "has_option"):
+        yield from _telling_option(people, steps, formula, test)
     if test.kind != "call" or test.value not in (*_EQUALITIES, *_SEARCHES):
         return
     typed = [part for part in test.arguments if part.kind in ("text", "number")]
@@ -155,6 +164,20 @@ def _telling_in_test(
         else:
             telling = _rare_values(people, working, name, values)
         yield from ((name, value) for value in telling)
+
+
+def _telling_option(
+    people: SourcePeople, steps: Sequence[Step], formula: str, call: Part
+) -> Iterator[tuple[str, str]]:
+    """Yield the column and the option of a `has_option` call, if only a few people ticked it."""
+    subject, option, _ = call.arguments
+    count = 0
+    if working := _with_probe(people, steps, formula[call.start : call.end]):
+        has_ticked = numbers_of(working.table.column(PROBE)) == 1
+        count = people.count(np.where(has_ticked, 0, -1), 1, working)[0]
+    if count < FEWEST_PEOPLE:
+        written = formula[subject.start : subject.end]
+        yield subject.value if subject.kind == "name" else written, option.value
 
 
 def _with_probe(people: SourcePeople, steps: Sequence[Step], formula: str) -> Working | None:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.records import BadRecord
-from kmeans_core.shape.learned import GroupScales
+from kmeans_core.shape.learned import Scales
 from kmeans_core.shape.periods import Period
 from kmeans_core.shape.steps import Step
 from kmeans_core.shape.working import FileSummary, Passage
@@ -31,7 +31,7 @@ class StoredSummary:
     reasons: tuple[str, ...]  # for each step that drops or groups rows, why it left rows out
     notices: tuple[Notice, ...]
     periods: tuple[Period, ...]
-    scales: tuple[GroupScales, ...]
+    scales: tuple[Scales, ...]
 
 
 def write_summary(

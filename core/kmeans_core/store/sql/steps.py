@@ -12,7 +12,7 @@ from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import bound, join_balanced, slot
 from kmeans_core.shape.formula.translation import in_dialect, moment_of_day
 from kmeans_core.shape.formula.windows import lift_windows
-from kmeans_core.shape.learned import Shaping
+from kmeans_core.shape.learned import CutPoints, GroupScales, Shaping
 from kmeans_core.shape.lookup import GROUP_KEY
 from kmeans_core.shape.periods import Period
 from kmeans_core.shape.plan import plan_of
@@ -253,6 +253,7 @@ class _Writer:
                 "latest": lambda: self._stages.define("until", self._last_days[wanted.name].copy()),
                 "mean": lambda: self._scale(wanted),
                 "spread": lambda: self._scale(wanted),
+                "band": lambda: self._band(wanted),
                 "aggregate": lambda: cell(f"km_aggregate_{wanted.index}"),
             }
             self._inputs[wanted] = ways[wanted.view]()
@@ -292,6 +293,7 @@ class _Writer:
 
     def _scale(self, wanted: Placeholder) -> Node:
         scales, groups = self._saved.shaping.scales[wanted.index], self._plan.context.scalings
+        assert isinstance(scales, GroupScales)
         call = groups[wanted.index]
         inputs = [
             Placeholder("number", key.name) if _goes_by_value(field, key.rule) else key
@@ -312,6 +314,16 @@ class _Writer:
         branches = [(is_null(node), exp.null()) for node in cells]
         branches += [(is_in(k), double(v)) for k, v in zip(scales.keys, values, strict=True)]
         return self._stages.define(wanted.view, self._written(case(branches, double(overall))))
+
+    def _band(self, wanted: Placeholder) -> Node:
+        points = self._saved.shaping.scales[wanted.index]
+        assert isinstance(points, CutPoints)
+        call = self._plan.context.scalings[wanted.index]
+        value = self._stages.define("ranked", self._written(call.value))
+        pairs = zip(points.cuts, points.bands, strict=False)
+        below = [(value.copy() < double(cut), double(band)) for cut, band in pairs]
+        top = double(points.bands[-1])
+        return self._stages.define("band", case(below, top)) if below else top
 
     def _last_day(self, period: Period, table: Node) -> Node:
         stages = Stages(self._dialect, table)

@@ -1,0 +1,41 @@
+"""Chooses the steps that a table gets without being asked: flags for ticked answers."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from kmeans_core.base.progress import Progress
+from kmeans_core.prepare.defaults.advice import advise
+from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.working_table import WorkingTables, names_of
+from kmeans_core.shape.steps import Step, Ticks
+from kmeans_core.shape.ticks import find_options
+from kmeans_core.tables.column_names import names_alike
+
+
+def default_steps(tables: WorkingTables, progress: Progress) -> tuple[Step, ...]:
+    """Return a step for each column of ticked answers whose flags would be clustered on."""
+    steps, taken = [], names_of(tables.source)
+    for column in tables.source.columns:
+        progress.check()
+        if found := find_options(column, only_certain=True):
+            step = Ticks(column.name, found.separator, tuple(found.rows))
+            # An export of an earlier run has the flags already.
+            if not any(names_alike(name, taken) for name in step.new_columns()):
+                steps.append(step)
+                taken += step.new_columns()
+    if not steps:
+        return ()
+    advice = advise(tables.get(Recipe((), steps=tuple(steps)), progress).table, progress, steps)
+    return tuple(step for step in steps if any(advice[name].use for name in step.new_columns()))
+
+
+def with_flags_of(others: Sequence[Step], steps: Sequence[Step]) -> tuple[Step, ...]:
+    """Return `steps` after the flags with which `others` begin, unless `steps` make them too."""
+    flagged = [name for step in steps if step.recoding == "flag" for name in step.columns_named()]
+    leading = takewhile(lambda step: step.recoding == "flag", others)
+    wanted = (
+        step
+        for step in leading
+        if not any(names_alike(name, flagged) for name in step.columns_named())
+    )
+    return (*wanted, *steps)

@@ -1,0 +1,29 @@
+"""Holds what the formulas of one plan share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from kmeans_core.base.sql_nodes import Node
+from kmeans_core.shape.formula.fields import Field, Placeholder
+from kmeans_core.tables.ids import IdRule
+
+
+@dataclass(frozen=True)
+class ScalingCall:
+    """Holds a call of `zscore` or `ntile`, which places a value among those of the fitted rows."""
+
+    value: Node
+    groups: tuple[Field, ...]  # the columns within whose groups a `zscore` is scaled
+    keys: tuple[Placeholder, ...]  # the values that tell the groups apart, for each grouping column
+    n_bands: int = 0  # the number of bands of an `ntile`; 0 for a `zscore`
+
+
+@dataclass
+class Context:
+    """The state that all formulas of one plan share while they are compiled."""
+
+    source_dates: Sequence[str]
+    scalings: list[ScalingCall] = field(default_factory=list)
+    # How each column's ids are compared. A column that is not listed uses the "loose" rule.
+    id_rules: dict[str, IdRule] = field(default_factory=dict)
+    legacy: bool = False  # true while the inside of a `legacy` call is compiled

@@ -1,0 +1,37 @@
+"""Runs a `Ticks` step."""
+
+from kmeans_core.base.notices import Notice
+from kmeans_core.base.progress import Progress
+from kmeans_core.base.wording import join_names, plural, shortened
+from kmeans_core.shape.frame import Frame
+from kmeans_core.shape.stages.compute import ComputeStage
+from kmeans_core.shape.steps import Ticks
+from kmeans_core.shape.ticks import options_in, unlisted_options
+from kmeans_core.tables.column_names import find_column
+from kmeans_core.tables.table import Column, Table
+
+
+class TicksStage(ComputeStage[Ticks]):
+    @classmethod
+    def with_defaults(cls, step: Ticks, frame: Frame, progress: Progress) -> Ticks:
+        if step.answers:
+            return step
+        column = _column(frame, step.column)
+        found = options_in(column, step.separator)
+        return Ticks(column.name, found.separator, tuple(found.rows))
+
+    def describe(self, frame: Frame) -> list[Notice]:
+        step = self.step
+        text = (
+            f"“{shortened(step.column, 60)}” lists several ticked answers in a cell, so it became "
+            f"{plural(len(step.answers), 'flag')}: {join_names(step.answers)}."
+        )
+        # The others are counted and not named, since a report repeats this notice.
+        if others := unlisted_options(_column(frame, step.column), step.separator, step.answers):
+            text += f" There is no flag for {plural(others, 'other option')}."
+        return [Notice("ticks", text)]
+
+
+def _column(frame: Frame, name: str) -> Column:
+    table = Table(tuple(view.column for view in frame.views.values()), "The table")
+    return frame.views[find_column(table, name)].copied()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -13,7 +14,7 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import plural
 from kmeans_core.prepare.defaults.series import FEWEST_POINTS
 from kmeans_core.prepare.fitting import as_chosen
-from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.run.adjust.moving import MOVED_NOTE
 from kmeans_core.shape.assist.columns import column_offers
 from kmeans_core.shape.assist.conditions import cell_filters, column_filters
@@ -118,11 +119,24 @@ class ColumnMenu(QMenu):
             self._offer_edit("Count each row once", lambda r: r.weighted_by(None))
         elif len(names) == 1 and self._all_numbers and not recipe.choice(names[0]).order:
             self._offer_edit("Weigh the rows by it", lambda r: r.weighted_by(names[0]), _WEIGHT_TIP)
+        if len(names) == 1:
+            self._offer_design(names[0])
         self._offer_order()
         self._offer_battery()
         self._offer_series()
         dialog = partial(LabelDialog, self._widget.window(), self._document, names)
         self.offer("Short label…", lambda: dialog().open())
+
+    def _offer_design(self, name: str) -> None:
+        """Offer the column as the survey's strata or sampling units, ticked if it is either."""
+        menu = self.addMenu("Survey design")
+        menu.setToolTipsVisible(True)
+        for role in ("strata", "psu"):
+            has_it, setting = getattr(self._document.recipe, role) == name, SETTINGS[role]
+            change = partial(_with_design_role, role, None if has_it else name)
+            action = self._offer_edit(setting.title, change, setting.about, menu)
+            action.setCheckable(True)
+            action.setChecked(has_it)
 
     def _offer_order(self) -> None:
         names = self._names
@@ -156,15 +170,28 @@ class ColumnMenu(QMenu):
         elif len(names) >= FEWEST_POINTS and self._all_numbers:
             self._offer_edit("Treat as a series", partial(_as_one_series, names), _SERIES_TIP)
 
-    def _offer_edit(self, words: str, change: Callable[[Recipe], Recipe], tip: str = "") -> None:
+    def _offer_edit(
+        self, words: str, change: Callable[[Recipe], Recipe], tip: str = "",
+        menu: QMenu | None = None,
+    ) -> QAction:  # fmt: skip
         """Add an entry that applies `change` to the recipe as it is at the time of the click.
 
         Auto may change the recipe while the menu is open.
         """
         document = self._document
-        action = self.offer(words, lambda: document.edit(words, recipe=change(document.recipe)))
+        action = self.offer(
+            words, lambda: document.edit(words, recipe=change(document.recipe)), menu
+        )
         if tip:
             action.setToolTip(text.tip(tip))
+        return action
+
+
+def _with_design_role(role: str, name: str | None, recipe: Recipe) -> Recipe:
+    """Return the recipe with this column as its "strata" or "psu", and as nothing else."""
+    roles: dict[str, Any] = {own: None for own in ("strata", "psu") if getattr(recipe, own) == name}
+    recipe = recipe.with_columns(name, used=False) if name else recipe
+    return replace(recipe, **roles | {role: name})
 
 
 def _using_only(names: Sequence[str], recipe: Recipe) -> Recipe:

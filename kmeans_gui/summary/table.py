@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QFrame, QMenu, QScrollBar, QToolButton
 from kmeans_core.present.grid import Grid
 from kmeans_core.present.summary.content import Summary
 from kmeans_core.present.summary.table import STYLES
-from kmeans_gui.dialogs.dialog import Button, Dialog
+from kmeans_gui.dialogs.dialog import Button
+from kmeans_gui.summary.rows_dialog import RowsDialog
 from kmeans_gui.widgets.controls import STRETCH, Choice, column, label, row, tool_button
 from kmeans_gui.widgets.grid_view import GridView
-from kmeans_gui.widgets.tick_list import TickList
 
 
 class _Table(GridView):
@@ -28,14 +28,6 @@ class _Table(GridView):
             event.ignore()
         else:
             super().wheelEvent(event)
-
-
-class ColumnsDialog(Dialog):
-    def __init__(self, parent: QFrame, summary: Summary) -> None:
-        super().__init__(parent, "Rows of the table", Button.Ok | Button.Cancel | Button.Reset)
-        self.columns = TickList("columns")
-        self.columns.offer(dict.fromkeys(summary.columns, ""), set(summary.table.columns))
-        self.lay_out(460, 480, label("The table describes these columns."), (self.columns, 1))
 
 
 class TableCard(QFrame):
@@ -81,12 +73,12 @@ class TableCard(QFrame):
     def _ask_rows(self) -> None:
         if self._summary is None:
             return
-        dialog = ColumnsDialog(self, self._summary)
+        dialog = RowsDialog(self, self._summary)
 
         def reset() -> None:
             dialog.reject()
             self._change_view(table_columns=None)
 
         dialog.buttons.button(Button.Reset).clicked.connect(reset)
-        dialog.accepted.connect(lambda: self._change_view(table_columns=(*dialog.columns.ticked,)))
+        dialog.accepted.connect(lambda: self._change_view(table_columns=dialog.chosen))
         dialog.open()

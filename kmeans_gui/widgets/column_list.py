@@ -131,9 +131,10 @@ class _ColumnLine(QStyledItemDelegate):
             self._paint_bars(painter, thumbnail, summary, choice.used)
             weight = f"×{choice.weight:g}" if choice.weight != 1 else ""
             gaps = plural(summary.missing, "gap") if summary.missing else ""
-            weighs = choice.name == self._document.recipe.row_weight
+            recipe = self._document.recipe
+            roles = {recipe.row_weight: "row weight", recipe.strata: "strata", recipe.psu: "units"}
             for words, color in (
-                ("row weight" * weighs, colors.link),
+                (roles.get(choice.name, ""), colors.link),
                 (summary.form, colors.link if choice.used else colors.faint),
                 (weight, colors.link if choice.used else colors.faint),
                 (gaps * (not is_long), colors.muted),

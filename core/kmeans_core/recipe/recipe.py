@@ -234,6 +234,22 @@ class Recipe:
             says="Rows were weighted by {} in the scaling, the fit, and all shares and means.",
         ),
     )
+    strata: str | None = _declared(
+        None,
+        OneColumn(
+            title="Strata",
+            flag="--strata",
+            about="A column with each row's stratum in a survey, for intervals and tests.",
+        ),
+    )
+    psu: str | None = _declared(
+        None,
+        OneColumn(
+            title="Sampling units",
+            flag="--psu",
+            about="A column with each row's primary sampling unit (PSU), for intervals and tests.",
+        ),
+    )
     short_labels: tuple[tuple[str, str], ...] = _declared(
         (),
         Labels(
@@ -286,6 +302,11 @@ class Recipe:
     @cached_property
     def used(self) -> tuple[ColumnChoice, ...]:
         return tuple(choice for choice in self.columns if choice.used)
+
+    @property
+    def design_columns(self) -> tuple[str, ...]:
+        """Return the names of the row weight, the strata and the sampling units that are set."""
+        return tuple(filter(None, (self.row_weight, self.strata, self.psu)))
 
     @property
     def algorithm(self) -> type[Method]:

@@ -165,7 +165,7 @@ class RowNumbers(Setting):
 
 @dataclass(frozen=True, kw_only=True)
 class OneColumn(Setting):
-    says: str  # the sentence that states the setting, with {} for the column's name
+    says: str = ""  # the sentence that states the setting, with {} for the column's name
 
     def sentence(self, value: Any) -> str:
         return self.says.format(value) if value else ""

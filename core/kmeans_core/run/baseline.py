@@ -89,6 +89,8 @@ def within_columns(recipe: Recipe, names: Collection[str]) -> Recipe:
         series=tuple(kept for kept in series if len(kept) > 1),
         batteries=tuple(kept for kept in batteries if len(kept) > 1),
         row_weight=recipe.row_weight if recipe.row_weight in names else None,
+        strata=recipe.strata if recipe.strata in names else None,
+        psu=recipe.psu if recipe.psu in names else None,
         short_labels=tuple(
             (n, label) for n, label in recipe.short_labels if n in names and label not in names
         ),

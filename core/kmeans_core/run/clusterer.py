@@ -34,6 +34,7 @@ from kmeans_core.run.adjust.moving import PUT_BACK, place_with_moves
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
 from kmeans_core.run.result import Result
+from kmeans_core.run.survey_design import design_notices, survey_design
 from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.shape.assist.offer import summary_offer
 from kmeans_core.tables.table import Table
@@ -125,7 +126,9 @@ class Clusterer:
         profiles = used_profiles(self.table, self.preparation, groups, progress)
         model = replace(model, names=automatic_names(profiles, model.k), sizes=sizes)
         outliers = check_clusters(recipe, prepared, labels, sizes)
-        notices = without_repeats((*outliers, *self._checks(progress), *fit.notices, *waiting))
+        design = survey_design(self._tables, recipe, prepared.rows, progress)
+        checks = *outliers, *self._checks(progress), *design_notices(design)
+        notices = without_repeats((*checks, *fit.notices, *waiting))
         return Result(
             self.table,
             recipe,
@@ -269,7 +272,7 @@ def _same_points(one: Recipe, other: Recipe) -> bool:
         return False
     if other.row_weight and not other.algorithm.takes_row_weights:
         return False  # preparing the rows again will raise the error about row weights
-    of_the_fit = ("method", "distance", "k_max", "seed")
+    of_the_fit = ("method", "distance", "k_max", "seed", "strata", "psu")
     return one == replace(other, **{name: getattr(one, name) for name in of_the_fit})
 
 

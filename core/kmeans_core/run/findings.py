@@ -10,6 +10,7 @@ from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.insight.agreement import drivers
+from kmeans_core.insight.contrasts.survey import SurveyDesign
 from kmeans_core.insight.profiles.naming import used_profiles
 from kmeans_core.insight.profiles.outcome import share_explained
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile, as_rate, profile, quartiles
@@ -27,6 +28,7 @@ from kmeans_core.prepare.steps import NumberStep
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.refitting import is_plain_k_means, refitter
+from kmeans_core.run.survey_design import survey_design
 from kmeans_core.tables.table import Column, numbers_of
 
 _LONG_TITLE = 60  # in rules, a column title with more characters is shortened
@@ -58,6 +60,12 @@ class Findings:
             return verdict
         text = f"{verdict.text} They are clearest at {best} clusters, not at {self.result.k}."
         return replace(verdict, text=text, short=f"clear groups at {best}")
+
+    @memoize
+    def design(self, progress: Progress = SILENT) -> SurveyDesign | None:
+        """Return the survey's strata and sampling units, if the recipe names either."""
+        result = self.result
+        return survey_design(result.working_tables, result.recipe, result.prepared.rows, progress)
 
     @memoize
     def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:

@@ -78,6 +78,8 @@ def fit_settings(recipe: Recipe) -> Recipe:
         edits=(),
         moves=(),
         short_labels=(),
+        strata=None,
+        psu=None,
         formats=(),
         rows_are="",
         match_ids="exact",

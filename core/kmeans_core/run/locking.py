@@ -18,6 +18,7 @@ from kmeans_core.run.adjust.editing import apply_edits
 from kmeans_core.run.adjust.moving import place_with_moves
 from kmeans_core.run.lock import Lock, unlocked
 from kmeans_core.run.result import Result
+from kmeans_core.run.survey_design import design_notices, survey_design
 from kmeans_core.run.working_table import WorkingTables
 
 
@@ -60,8 +61,9 @@ def locked_result(
     profiles = used_profiles(table, model.preparation, groups, progress)
     names = automatic_names(profiles, model.k) if later_edits else model.names
     model = replace(model, names=names, sizes=tuple(groups.sizes[:-1].tolist()))
+    of_design = design_notices(survey_design(tables, recipe, prepared.rows, progress))
     return Result(
-        table, recipe, model, prepared, assignment, (*working.notices, *notices),
+        table, recipe, model, prepared, assignment, (*working.notices, *notices, *of_design),
         profiles=profiles, working_tables=tables, working=working,
     )  # fmt: skip
 

@@ -93,6 +93,8 @@ def set_up(
     recipe = replace(recipe, formats=formats, **settings)
     if recipe.row_weight and (columns is None or not recipe.choice(recipe.row_weight).used):
         recipe = recipe.weighted_by(recipe.row_weight)
+    if columns is None:
+        recipe = recipe.with_columns(*recipe.design_columns, used=False)
     for name, read in readings.items():
         recipe = recipe.with_columns(name, **read)
     for name, values in (missing_values or {}).items():

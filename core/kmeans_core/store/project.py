@@ -191,7 +191,7 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, _Index]]:
 
 
 def _checked(recipe: Recipe, table: Table) -> Recipe:
-    named = {choice.name for choice in recipe.used} | {recipe.row_weight} - {None}
+    named = {choice.name for choice in recipe.used} | {*recipe.design_columns}
     in_table = all(0 <= row < table.n_rows for row in recipe.excluded_rows)
     if not (in_table and named <= {column.name for column in table.columns}):
         raise BadRecord("The settings belong to another table")

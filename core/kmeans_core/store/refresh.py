@@ -156,7 +156,7 @@ def _read_with_likely_options(
 def _needed(before: Result, saved: SavedModel, id_column: str | None) -> list[str]:
     """Return the names of the columns that the new file must have, and steps do not make."""
     made = {name for step in saved.shaping.steps for name in step.new_columns()}
-    later = [*(column.name for column in saved.columns), before.recipe.row_weight, id_column]
+    later = [*(column.name for column in saved.columns), *before.recipe.design_columns, id_column]
     own = [] if saved.shaping.summarises else [n for n in later if n and n not in made]
     return list(dict.fromkeys([*(column.name for column in saved.source_columns), *own]))
 

@@ -82,7 +82,8 @@ WEIGHTS = folded_words("weight, weights, gewicht, poids, ponderation, peso, pond
 SAMPLING = folded_words("sample, sampling, survey, design, poststrat")
 # Regular expressions for a whole name, with its words joined.
 SHORT_FOR_WEIGHT = r"wt\w*|\w*(wt|wgt)|[pa]weight"
-SAMPLING_UNIT = r"\w*(psu|stra|strat|strata|stratum)"
+PSU, STRATUM = r"\w*psu", r"\w*(stra|strat|strata|stratum)"
+SAMPLING_UNIT = f"{PSU}|{STRATUM}"
 
 # What follows "cluster", or "cluster_2" and so on, in the columns that an export adds.
 ADDED_ENDINGS = (

@@ -9,11 +9,12 @@ import kmeans_core
 from kmeans_core.base.progress import SILENT
 from kmeans_core.insight.contrasts.dispersion import spread
 from kmeans_core.insight.contrasts.significance import (
-    chi_squared_p,
+    chi_squared_test,
     holm,
-    kruskal_wallis_p,
+    kruskal_wallis_test,
+    mid_ranks,
     too_skewed_for_welch,
-    welch_p,
+    welch_test,
 )
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.profile import profile
@@ -124,8 +125,8 @@ def test_effect_sizes(weight):
     ages = repeated.dropna(subset="Age")
     eta = ages.groupby("cluster").Age.transform("mean").var() / ages.Age.var()
     v = stats.contingency.association(pd.crosstab(repeated.cluster, repeated.Region))
-    assert numbers(summary, "Age")[-3] == pytest.approx([eta])
-    assert numbers(summary, "Region")[-3] == pytest.approx([v])
+    assert numbers(summary, "Age")[-4] == pytest.approx([eta])
+    assert numbers(summary, "Region")[-4] == pytest.approx([v])
 
 
 @pytest.mark.parametrize("weight", [None, "w"])
@@ -168,7 +169,9 @@ def test_a_skewed_column_without_a_difference_is_significant_one_time_in_twenty(
     for values in random.lognormal(size=(2_000, 1_000)):
         spreads = spread(values, groups.means(values), groups, np.ones(4, bool))
         assert too_skewed_for_welch(values, groups, spreads)
-        found.append(kruskal_wallis_p(values, groups, np.ones(4, bool)))
+        ranks = mid_ranks(values, groups, every := np.ones(4, bool))
+        means = groups.means(ranks)
+        found.append(kruskal_wallis_test(means, spread(ranks, means, groups, every), every).p)
     assert (np.array(found) < 0.05).mean() == pytest.approx(0.05, abs=0.015)
 
 
@@ -209,7 +212,9 @@ def test_under_unequal_weights_noise_is_significant_one_time_in_twenty():
         groups = Groups(random.choice(3, N), 3, 5_000 * random.lognormal(0, 0.7, N))
         means = profile(values, groups).means
         spreads = spread(values.numbers, means, groups, np.ones(3, bool))
-        found.append([welch_p(means, spreads), chi_squared_p(profile(levels, groups))])
+        every = np.ones(3, bool)
+        tests = welch_test(means, spreads, every), chi_squared_test(profile(levels, groups), every)
+        found.append([test.p for test in tests])
     assert (np.array(found) < 0.05).mean(axis=0) == pytest.approx([0.05, 0.05], abs=0.025)
 
 

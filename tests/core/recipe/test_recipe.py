@@ -49,6 +49,8 @@ SETTING_VALUES = {
     "series": (("spend", "age", "q3"),),
     "series_by": "shape",
     "row_weight": "people",
+    "strata": "town",
+    "psu": "size",
     "short_labels": (("-q2", "Value = money"), ("town", "-home")),
     "formats": (("-q2", "share"), ("spend", "£")),
     "rows_are": "-ish folk",

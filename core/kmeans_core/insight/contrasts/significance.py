@@ -1,15 +1,16 @@
 """Tests whether the clusters differ in a column, and gives intervals for means and rates.
 
-The tests are valid only for columns that were not clustered on. They allow for unequal row weights,
-but not for a survey's strata or sampling units.
+The tests are valid only for columns that were not clustered on. They allow for unequal row weights.
+`survey` has those that also allow for strata and sampling units.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, Mask
-from kmeans_core.insight.contrasts.dispersion import Spread, spread
+from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.insight.contrasts.dispersion import Spread
 from kmeans_core.insight.profiles.groups import Groups, divide
 from kmeans_core.insight.profiles.profile import CategoryProfile
 
@@ -18,6 +19,16 @@ LEAST_EXPECTED = 1.0  # the least expected count in a cell of a χ² test (Cochr
 # A mean of n rows is close to normal once n > 25 * skewness² (Cochran 1977, section 2.15).
 _ROWS_PER_SQUARED_SKEWNESS = 25
 _Z = 1.959963984540054  # the 97.5th percentile of the standard normal distribution
+
+
+@dataclass(frozen=True)
+class Significance:
+    """Holds the result of one test. p is NaN if the test could not be made."""
+
+    p: float = np.nan
+    symbol: str = ""  # the usual letter for the statistic: F, H or χ²
+    statistic: float = np.nan
+    freedom: tuple[float, ...] = ()  # the degrees of freedom, of which an F has two
 
 
 def tested_clusters(spread: Spread) -> Mask:
@@ -41,73 +52,81 @@ def too_skewed_for_welch(values: Floats, groups: Groups, spread: Spread) -> bool
     return bool(smallest < _ROWS_PER_SQUARED_SKEWNESS * skewness**2)
 
 
-def kruskal_wallis_p(values: Floats, groups: Groups, tested: Mask) -> float:
-    """Return the p-value of Kruskal and Wallis's (1952) rank test among the `tested` clusters.
+def mid_ranks(values: Floats, groups: Groups, tested: Mask) -> Floats:
+    """Return each row's rank from 0 to 1 among the `tested` clusters, or NaN outside them.
 
-    Under row weights the ranks are weighted (Lumley and Scott 2013), and a cluster counts by its
-    effective rows. NaN unless two clusters are tested and the values vary.
+    Ties share their middle rank. Under row weights the ranks are weighted (Lumley and Scott 2013).
+    """
+    rows = np.append(False, tested)[groups.bins] & ~np.isnan(values)
+    places = np.unique(values[rows], return_inverse=True)[1]
+    masses = np.bincount(places, None if groups.weights is None else groups.weights[rows])
+    ranks = np.full(len(values), np.nan)
+    ranks[rows] = divide(masses.cumsum() - masses / 2, masses.sum())[places]
+    return ranks
+
+
+def kruskal_wallis_test(mean_ranks: Floats, of_ranks: Spread, among: Mask) -> Significance:
+    """Test whether these clusters have equal mean ranks (Kruskal and Wallis 1952).
+
+    A cluster counts by its effective rows. For two of several clusters it is Dunn's (1964) test.
     """
     from scipy.special import chdtrc
 
-    rows = np.append(False, tested)[groups.bins] & ~np.isnan(values)
-    distinct, places = np.unique(values[rows], return_inverse=True)
-    if tested.sum() < 2 or len(distinct) < 2:
-        return np.nan
-    masses = np.bincount(places, None if groups.weights is None else groups.weights[rows])
-    ranks = np.full(len(values), np.nan)
-    ranks[rows] = ((masses.cumsum() - masses / 2) / masses.sum())[places]  # ties share a mid-rank
-    means = groups.means(ranks)
-    of_ranks = spread(ranks, means, groups, tested)
-    # The variance of one row's rank.
-    variance = of_ranks.errors[-1] ** 2 * of_ranks.effective_rows[-1]
-    means, sizes = means[:-1][tested], of_ranks.effective_rows[:-1][tested]
-    between = sizes @ (means - np.average(means, weights=sizes)) ** 2
-    return float(chdtrc(len(means) - 1, between / variance)) if variance > 0 else np.nan
+    variance = of_ranks.errors[-1] ** 2 * of_ranks.effective_rows[-1]  # that of one row's rank
+    means, sizes = mean_ranks[:-1][among], of_ranks.effective_rows[:-1][among]
+    if len(means) < 2 or not variance > 1e-24:
+        return Significance()
+    h = float(sizes @ (means - np.average(means, weights=sizes)) ** 2 / variance)
+    return Significance(float(chdtrc(len(means) - 1, h)), "H", h, (len(means) - 1,))
 
 
-def welch_p(means: Floats, spread: Spread) -> float:
-    """Return the p-value of Welch's (1951) analysis of variance, which allows unequal variances.
+def welch_test(means: Floats, spread: Spread, among: Mask) -> Significance:
+    """Test whether these clusters have equal means, by Welch's (1951) analysis of variance.
 
-    It is NaN unless two clusters can be tested.
+    It allows unequal variances. For two clusters it is Welch's t-test.
     """
     from scipy.special import fdtrc
 
-    tested = tested_clusters(spread)
-    means, errors, rows = (a[:-1][tested] for a in (means, spread.errors, spread.effective_rows))
+    means, errors, rows = (a[:-1][among] for a in (means, spread.errors, spread.effective_rows))
     k, whole = len(means), spread.deviations[-1]
     if k < 2 or not whole > 1e-12 * np.abs(means).max():
-        return np.nan
+        return Significance()
     # A cluster whose values are all equal has no variance and would get infinite weight, so give it
     # the variance of all rows.
     errors = np.where(errors > 1e-9 * whole, errors, whole / np.sqrt(rows))
     precisions = errors**-2.0
     shares = precisions / precisions.sum()
     between = precisions @ (means - shares @ means) ** 2 / (k - 1)
-    unsure = ((1 - shares) ** 2 / spread.freedom[:-1][tested]).sum() / (k**2 - 1)
-    return float(fdtrc(k - 1, 1 / (3 * unsure), between / (1 + 2 * (k - 2) * unsure)))
+    unsure = ((1 - shares) ** 2 / spread.freedom[:-1][among]).sum() / (k**2 - 1)
+    f, below = float(between / (1 + 2 * (k - 2) * unsure)), float(1 / (3 * unsure))
+    return Significance(float(fdtrc(k - 1, below, f)), "F", f, (k - 1, below))
 
 
-def chi_squared_p(found: CategoryProfile) -> float:
-    """Return the p-value of Pearson's χ² test of clusters against levels.
+def chi_squared_test(found: CategoryProfile, among: Mask) -> Significance:
+    """Test whether these clusters have the same shares of the levels, by Pearson's χ².
 
     Under weights it has the second-order correction of Rao and Scott (1984). Small levels and
-    clusters are pooled first, and the result is NaN if that leaves nothing to compare.
+    clusters are pooled first, which may leave nothing to compare.
     """
     from scipy.special import chdtrc
 
-    counts, masses, squares = _pooled(np.array([found.counts, found.masses, found.squares])[:, :-1])
+    rows, columns = (np.equal.outer(p, range(p.max() + 1)) for p in pools(found, among))
+    tables = np.array([found.counts, found.masses, found.squares], float)[:, :-1]
+    counts, masses, squares = rows.T @ tables @ columns
     if min(counts.shape) < 2:
-        return np.nan
+        return Significance()
     shares, freedom = masses / masses.sum(), (len(counts) - 1) * (counts.shape[1] - 1)
-    if np.array_equal(counts, squares):
-        return float(chdtrc(freedom, counts.sum() * _phi_squared(shares)))
-    # Rao-Scott correction: estimate the mean and variance of the weighted statistic from the
-    # covariance of the cells' residuals, and match a scaled χ² distribution to them.
-    down, across = (_residual_products(shares.sum(axis=axis)) for axis in (1, 0))
-    cells = _squares_if_unrelated(masses, squares) / masses.sum() ** 2
-    mean = down.diagonal() @ cells @ across.diagonal()
-    half_variance = (cells * (down**2 @ cells @ across**2)).sum()
-    return float(chdtrc(mean**2 / half_variance, _phi_squared(shares) * mean / half_variance))
+    scale = counts.sum()
+    if not np.array_equal(counts, squares):
+        # Rao-Scott correction: estimate the mean and variance of the weighted statistic from the
+        # covariance of the cells' residuals, and match a scaled χ² distribution to them.
+        down, across = (_residual_products(shares.sum(axis=axis)) for axis in (1, 0))
+        cells = _squares_if_unrelated(masses, squares) / masses.sum() ** 2
+        mean = down.diagonal() @ cells @ across.diagonal()
+        half_variance = (cells * (down**2 @ cells @ across**2)).sum()
+        scale, freedom = mean / half_variance, float(mean**2 / half_variance)
+    statistic = float(scale * phi_squared(shares))
+    return Significance(float(chdtrc(freedom, statistic)), "χ²", statistic, (freedom,))
 
 
 def cramers_v(found: CategoryProfile) -> float:
@@ -116,7 +135,7 @@ def cramers_v(found: CategoryProfile) -> float:
     masses = masses[masses.any(axis=1)][:, masses.any(axis=0)]
     if min(masses.shape) < 2:
         return np.nan
-    return float(np.sqrt(_phi_squared(masses / masses.sum()) / (min(masses.shape) - 1)))
+    return float(np.sqrt(phi_squared(masses / masses.sum()) / (min(masses.shape) - 1)))
 
 
 def holm(p_values: Sequence[float]) -> Floats:
@@ -154,7 +173,8 @@ def rate_intervals(found: CategoryProfile, level: int) -> tuple[Floats, Floats]:
     return np.clip(middle - reach, 0, rate), np.clip(middle + reach, rate, 1)
 
 
-def _phi_squared(shares: Floats) -> float:
+def phi_squared(shares: Floats) -> float:
+    """Return Pearson's χ² for each row of the data, from a table of shares that add up to 1."""
     expected = np.outer(shares.sum(axis=1), shares.sum(axis=0))
     return float(((shares - expected) ** 2 / expected).sum())
 
@@ -175,21 +195,25 @@ def _squares_if_unrelated(masses: Floats, squares: Floats) -> Floats:
     return expected * by_cluster * by_level / (squares.sum() / masses.sum())
 
 
-def _pooled(tables: Floats) -> Floats:
-    """Merge the smallest levels or clusters until every cell's expected count is large enough.
+def pools(found: CategoryProfile, among: Mask, most_cells: float = np.inf) -> tuple[Ints, Ints]:
+    """Return the pool of each cluster and of each level, or -1 for one that is not tested.
 
-    `tables` stacks counts, summed weights and summed squared weights. Only the row and column
-    totals decide what is merged, which keeps the test unbiased.
+    The smallest are pooled until every cell's expected count is large enough. Only the row and
+    column totals decide what is pooled, which keeps the test unbiased.
     """
-    tables = tables[:, tables[1].any(axis=1)][:, :, tables[1].any(axis=0)].astype(float)
-    scale = tables[1].sum() / (tables[2].sum() or 1)  # converts summed weights to effective rows
-    while min(tables.shape[1:]) > 1:
-        margins = scale * tables[1].sum(axis=1), scale * tables[1].sum(axis=0)
-        if margins[0].min() * margins[1].min() >= LEAST_EXPECTED * margins[0].sum():
+    masses = found.masses[:-1] * among[:, None]
+    masses = masses * masses.sum() / (found.squares[:-1][among].sum() or 1)  # now in effective rows
+    totals = masses.sum(axis=1), masses.sum(axis=0)
+    places = [np.where(each > 0, np.cumsum(each > 0) - 1, -1) for each in totals]
+    margins = [each[each > 0] for each in totals]
+    while min(map(len, margins)) > 1:
+        is_filled = margins[0].min() * margins[1].min() >= LEAST_EXPECTED * margins[0].sum()
+        if is_filled and len(margins[0]) * len(margins[1]) <= most_cells:
             break
         side = min((0, 1), key=lambda side: (len(margins[side]) == 2, margins[side].min()))
         smallest, next_up = np.argsort(margins[side], kind="stable")[:2]
-        lines = np.moveaxis(tables, side + 1, 0)
-        lines[next_up] += lines[smallest]
-        tables = np.delete(tables, smallest, side + 1)
-    return tables
+        margins[side][next_up] += margins[side][smallest]
+        margins[side] = np.delete(margins[side], smallest)
+        places[side][places[side] == smallest] = next_up
+        places[side] -= places[side] > smallest
+    return places[0], places[1]

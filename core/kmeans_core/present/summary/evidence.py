@@ -2,19 +2,39 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 
-from kmeans_core.base.arrays import Floats, Ints, sample_rows
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, Ints, Mask, sample_rows
 from kmeans_core.base.memo import memoize
 from kmeans_core.base.progress import Progress
 from kmeans_core.insight.contrasts.dispersion import Spread, spread
+from kmeans_core.insight.contrasts.pairs import (
+    ALPHA,
+    MOST_CLUSTERS_PAIRED,
+    ClusterTest,
+    Pair,
+    pairwise_p,
+)
 from kmeans_core.insight.contrasts.repeats import repeats
 from kmeans_core.insight.contrasts.significance import (
-    chi_squared_p,
+    Significance,
+    chi_squared_test,
     holm,
-    kruskal_wallis_p,
+    kruskal_wallis_test,
+    mean_intervals,
+    mid_ranks,
+    rate_intervals,
     tested_clusters,
     too_skewed_for_welch,
-    welch_p,
+    welch_test,
+)
+from kmeans_core.insight.contrasts.survey import (
+    SurveyCounts,
+    SurveyMeans,
+    korn_graubard_intervals,
+    level_of_rows,
 )
 from kmeans_core.insight.profiles.profile import (
     CategoryProfile,
@@ -37,13 +57,25 @@ _LONGEST_LABEL = 72  # the most characters in a label: two lines of a card or a 
 Screen = Callable[[Profile, bool], Profile | None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ColumnTest:
     """Holds the test of whether the clusters differ in a column. p is NaN with too few rows."""
 
-    p: float
+    overall: Significance
     p_corrected: float  # the p-value after Holm's correction for all tested columns
-    by_ranks: bool  # whether the Kruskal-Wallis test was used in place of Welch's
+    by_ranks: bool  # whether a number's ranks were tested in place of its means
+    test: ClusterTest
+    tested: Mask  # the clusters that have enough rows to take part
+
+    @property
+    def p(self) -> float:
+        return self.overall.p
+
+    @cached_property
+    def pairs(self) -> dict[Pair, float]:
+        """Return each pair's corrected p-value, but only if the clusters differ as a whole."""
+        is_asked = self.p_corrected < ALPHA and 2 < len(self.tested) <= MOST_CLUSTERS_PAIRED
+        return pairwise_p(self.test, self.tested) if is_asked else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +93,8 @@ class Evidence:
     def of(cls, findings: Findings, screen: Screen | None, progress: Progress) -> "Evidence":
         """Collect the result's profiles, each passed through the privacy filter `screen`."""
         screen = screen or (lambda found, _: found)
-        weight = findings.result.recipe.row_weight
-        unused = (p for p in findings.other_profiles(progress) if p.column.name != weight)
+        of_design = findings.result.recipe.design_columns
+        unused = (p for p in findings.other_profiles(progress) if p.column.name not in of_design)
         used = [*filter(None, (screen(p, True) for p in findings.used_profiles(progress)))]
         others = [*filter(None, (screen(p, False) for p in unused))]
         labels = labels_of(findings.result.table.columns, _LONGEST_LABEL)
@@ -90,6 +122,25 @@ class Evidence:
         self.progress.check()
         return _spread(self.findings, found)
 
+    def mean_intervals(self, found: NumberProfile) -> tuple[Floats, Floats]:
+        """Return the lower and upper ends of the 95% interval for each mean."""
+        values, spread = numbers_of(found.column), self.spread(found)
+        if design := self.findings.design(self.progress):
+            groups = self.findings.result.groups.for_column(values)
+            spread = SurveyMeans.of(values, groups, found.known[:-1] > 0, design).in_place_of(
+                spread
+            )
+        return mean_intervals(found.means, spread)
+
+    def rate_intervals(self, found: CategoryProfile, level: int) -> tuple[Floats, Floats]:
+        """Return the lower and upper ends of the 95% interval for each rate of a level."""
+        if (design := self.findings.design(self.progress)) is None:
+            return rate_intervals(found, level)
+        codes, groups = level_of_rows(found), self.findings.result.groups
+        hits = np.where(codes < 0, np.nan, codes == level)
+        rates = SurveyMeans.of(hits, groups, found.known[:-1] > 0, design)
+        return korn_graubard_intervals(rates, found)
+
     def quartiles(self, found: NumberProfile) -> Floats:
         """Return the quartiles of each cluster and of all rows, with shape (k + 1, 3)."""
         self.progress.check()
@@ -107,27 +158,41 @@ class Evidence:
         A number gets a rank test if `medians` is set, or if it is too skewed for a test of means.
         """
         tested = [p for p in self.others if p in among and not self.repeated(p)]
-        raw = [self._test(found, medians) for found in tested]
-        corrected = holm([p for p, _ in raw]).tolist()
+        chosen = [self._test(found, medians) for found in tested]
+        raw = [test(clusters) for _, test, clusters in chosen]
+        corrected = holm([overall.p for overall in raw]).tolist()
         return {
-            found.column.name: ColumnTest(p, p_corrected, by_ranks)
-            for found, (p, by_ranks), p_corrected in zip(tested, raw, corrected, strict=True)
+            found.column.name: ColumnTest(overall, p_corrected, *how)
+            for found, overall, p_corrected, how in zip(tested, raw, corrected, chosen, strict=True)
         }
 
-    def _test(self, found: Profile, medians: bool) -> tuple[float, bool]:
-        """Return the raw p-value, and whether it is that of a rank test."""
+    def _test(self, found: Profile, medians: bool) -> tuple[bool, ClusterTest, Mask]:
+        """Return whether a column is tested by ranks, its test, and the clusters that take part."""
+        self.progress.check()
+        design, groups = self.findings.design(self.progress), self.findings.result.groups
         if not isinstance(found, NumberProfile):
-            return chi_squared_p(found), False
-        spread, groups = self.spread(found), self.findings.result.groups
-        if medians or too_skewed_for_welch(numbers_of(found.column), groups, spread):
-            return _rank_test(self.findings, found), True
-        return welch_p(found.means, spread), False
+            if design:
+                counts = SurveyCounts.of(found, groups, design)
+                return False, counts.rao_scott_test, found.known[:-1] > 0
+            return False, partial(chi_squared_test, found), found.known[:-1] > 0
+        values, spread = numbers_of(found.column), self.spread(found)
+        tested = tested_clusters(spread)
+        if medians or too_skewed_for_welch(values, groups, spread):
+            return True, _rank_test(self.findings, found, self.progress), tested
+        if design:
+            return False, SurveyMeans.of(values, groups, tested, design).wald_test, tested
+        return False, partial(welch_test, found.means, spread), tested
 
 
 @memoize
-def _rank_test(findings: Findings, found: NumberProfile) -> float:
+def _rank_test(findings: Findings, found: NumberProfile, progress: Progress) -> ClusterTest:
     values, tested = numbers_of(found.column), tested_clusters(_spread(findings, found))
-    return kruskal_wallis_p(values, findings.result.groups.for_column(values), tested)
+    groups = findings.result.groups.for_column(values)
+    ranks = mid_ranks(values, groups, tested)
+    if design := findings.design(progress):
+        return SurveyMeans.of(ranks, groups, tested, design).wald_test
+    means = groups.means(ranks)
+    return partial(kruskal_wallis_test, means, spread(ranks, means, groups, tested))
 
 
 @memoize

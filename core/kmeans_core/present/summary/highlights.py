@@ -6,7 +6,6 @@ import numpy as np
 
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.wording import decimals_for, join_names, level_label, percent
-from kmeans_core.insight.contrasts.significance import mean_intervals, rate_intervals
 from kmeans_core.insight.profiles.groups import divide
 from kmeans_core.insight.profiles.naming import without_copies
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile
@@ -96,7 +95,7 @@ def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
     label, name = evidence.label(found), found.column.name
     if isinstance(found, NumberProfile):
         values, label = found.means, f"Mean {label}"
-        series = values, *mean_intervals(values, evidence.spread(found))
+        series = values, *evidence.mean_intervals(found)
         if found.column.kind == "date":  # keep the intervals within the column's dates
             days = whole_range(numbers_of(found.column))
             series = values, series[1].clip(*days), series[2].clip(*days)
@@ -105,7 +104,7 @@ def outcome_of(found: Profile, evidence: Evidence) -> Outcome:
     else:
         level = figures.telling_level(found)
         values, label = found.shares[:, level], level_label(label, found.levels[level])
-        series = values, *rate_intervals(found, level)
+        series = values, *evidence.rate_intervals(found, level)
         shown = [tuple(figures.share(value, 1) for value in each) for each in series]
         has_lift = True
     lifts = values / values[-1] if has_lift and values[-1] > 0 and not (values < 0).any() else ()

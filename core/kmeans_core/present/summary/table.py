@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kmeans_core.base.wording import join_names, level_label, plural
+from kmeans_core.insight.contrasts.pairs import letters
 from kmeans_core.insight.contrasts.significance import cramers_v
 from kmeans_core.insight.profiles.profile import CategoryProfile, NumberProfile, Profile
 from kmeans_core.present.grid import Cell, Grid, Heading, NumberCell, Row, shade_of
 from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.evidence import ColumnTest, Evidence
 from kmeans_core.present.summary.highlights import AmountTotals, Outcome
+from kmeans_core.present.summary.inference import inference_notes, statistic_cell
 from kmeans_core.run.result import Result
 from kmeans_core.store.view_state import TableStyle, ViewState
 
@@ -50,6 +52,11 @@ def _with_series_in_order(
     return sorted(profiles, key=lambda found: places.get(found.column.name, -1))
 
 
+def _in_chosen_order(profiles: Sequence[Profile], chosen: Sequence[str]) -> list[Profile]:
+    by_name = {found.column.name: found for found in profiles}
+    return [by_name[name] for name in dict.fromkeys(chosen) if name in by_name]
+
+
 def table_of(
     result: Result, evidence: Evidence, view: ViewState, totals: AmountTotals | None,
     outcome: Outcome | None, most_lines: int | None = None,
@@ -58,14 +65,13 @@ def table_of(
 
     If it chooses no columns, unused ones are added only while the table fits in `most_lines`.
     """
-    style, chosen = view.table_style, view.table_columns
+    style, chosen, series = view.table_style, view.table_columns, result.recipe.series
     used, others = (
-        [p for p in group if p.column.name in chosen]
+        _in_chosen_order(group, chosen)
         if chosen is not None
-        else _main_columns(group, result.recipe.series)
+        else _with_series_in_order(_main_columns(group, series), series)
         for group in (evidence.used, evidence.others)
     )
-    used, others = (_with_series_in_order(group, result.recipe.series) for group in (used, others))
     is_paper = style != "plain" and result.k > 1
     tests = {}
     if is_paper:
@@ -84,20 +90,24 @@ def table_of(
         others = others[: np.count_nonzero(len(rows) + lengths[len(used) :] <= most_lines)]
     repeating = [found for found in others if evidence.repeated(found)]
     linked = [found for found in repeating if evidence.linked_by_formula(found)]
-    for title, group in (
+    sections = [
         ("Used for clustering", used),
         ("Not used for clustering", [found for found in others if found not in repeating]),
         ("Linked to used columns by a formula", linked),
         ("Repeats of used columns", [found for found in repeating if found not in linked]),
-    ):
-        rows += [Row(title)] if group else []
+    ]
+    sections = [section for section in sections if section[1]]
+    if chosen is not None:  # the sections go in the order of the first column of each
+        sections.sort(key=lambda section: chosen.index(section[1][0].column.name))
+    for title, group in sections:
+        rows.append(Row(title))
         rows += [row for found in group for row in lines.column(found)]
     headings = [Heading(name, i, i) for i, name in enumerate(result.names)] + [Heading("All rows")]
-    headings += [*map(Heading, ("Effect size", "p", "Holm p"))] if is_paper else []
+    headings += [*map(Heading, ("Effect size", "Statistic", "p", "Holm p"))] if is_paper else []
     notes = [*_notes(result, style)]
     if is_paper:
-        by_ranks = [p for p in others if (test := tests.get(p.column.name)) and test.by_ranks]
-        notes += _test_notes(result, style, tests, [*map(evidence.label, by_ranks)])
+        labels = {found.column.name: evidence.label(found) for found in shown}
+        notes += inference_notes(evidence, style, tests, labels)
     if linked:
         notes.append(
             "A column that a used formula reads, or that shares an input with a used column, "
@@ -113,7 +123,7 @@ def table_of(
         notes += [f"Ratings count as {steps}."] if scale else []
     if hidden := len(evidence.used) + len(evidence.others) - len(used) - len(others):
         notes.append(f"Not shown: {plural(hidden, 'more column')}.")
-    names = tuple(found.column.name for found in (*used, *others))
+    names = tuple(found.column.name for _, group in sections for found in group)
     return SummaryTable(Grid(headings, rows), tuple(notes), names)
 
 
@@ -126,34 +136,6 @@ def _notes(result: Result, style: TableStyle) -> Iterator[str]:
     if weight := result.recipe.row_weight:
         itself = f" and {weight} itself" if weight in result.model.preparation.spans else ""
         yield f"All figures but the counts of rows{itself} are weighted by {weight}."
-
-
-def _test_notes(
-    result: Result, style: TableStyle, tests: Mapping[str, ColumnTest], by_ranks: list[str]
-) -> Iterator[str]:
-    """Say which tests were made. `by_ranks` has the labels of the numbers with a rank test."""
-    count = plural(int(np.isfinite([test.p for test in tests.values()]).sum()), "test")
-    of_numbers = "Welch's analysis of variance of the means"
-    if style == "median":
-        of_numbers = "the Kruskal–Wallis rank test"
-    yield (
-        f"Effect size: η² for numbers, and Cramér's V for categories. p: {of_numbers}, or "
-        f"Pearson's χ² test. Holm p: with Holm's correction for {count}."
-    )
-    if by_ranks and style != "median":
-        yield (
-            "Too skewed for a test of means in clusters of these sizes, and so given the "
-            f"Kruskal–Wallis rank test: {join_names(by_ranks, len(by_ranks))}."
-        )
-    if result.recipe.row_weight:
-        yield (
-            "The tests take the weights for sampling weights (linearised standard errors, and "
-            "the Rao–Scott correction). They do not allow for strata or sampling units."
-        )
-    yield (
-        "Columns used for clustering have no p-value: the clusters were made to differ in "
-        "them, so a test would find a difference even in noise."
-    )
 
 
 def _single(figure: NumberCell, shade: float = 0.0) -> Cell:
@@ -193,6 +175,7 @@ class _Lines:
         if outcome.lifts:
             tip = "The cluster's figure as a multiple of that in all rows."
             yield _row("lift", [*map(_single, outcome.lifts)], minor=True, tip=tip)
+        yield from self._pairs(found)
 
     def column(self, found: Profile) -> Iterator[Row]:
         label, tip, tests = self.evidence.label(found), found.column.name, self._tests(found)
@@ -218,6 +201,12 @@ class _Lines:
         if found.known[-1] < enough * self.result.rows_used:
             known = [_single(figures.plain(count)) for count in found.known]
             yield _row("rows with a value", known, minor=True)
+        yield from self._pairs(found)
+
+    def _pairs(self, found: Profile) -> Iterator[Row]:
+        if (test := self.tests.get(found.column.name)) and test.pairs:
+            cells = [Cell(own or "–") for own in letters(test.pairs, self.result.k)]
+            yield _row("pairwise", cells, "Clusters that share no letter differ.", minor=True)
 
     def _tests(self, found: Profile) -> list[Cell]:
         if not self.has_tests:
@@ -228,9 +217,11 @@ class _Lines:
             symbol, size = "V", cramers_v(found)
         effect = NumberCell(f"{symbol} {size:.2f}", size, f'"{symbol} "0.00')
         test = self.tests.get(found.column.name)
-        p_values = (test.p, test.p_corrected) if test else ()
         effect_cell = Cell("–") if np.isnan(size) else _single(effect)
-        return [effect_cell, *(_single(figures.p_value(p)) for p in p_values)]
+        if test is None:
+            return [effect_cell]
+        p_values = (_single(figures.p_value(p)) for p in (test.p, test.p_corrected))
+        return [effect_cell, statistic_cell(test.overall), *p_values]
 
     def _numbers(self, found: NumberProfile) -> tuple[list[Cell], tuple[str, ...]]:
         shown: list[tuple[NumberCell, ...]]

@@ -34,7 +34,7 @@ def sampled(table: Table, recipe: Recipe, progress: Progress) -> tuple[Table, Re
 
 def part_of(table: Table, recipe: Recipe, rows: Ints) -> Table:
     """These rows, in the columns that `recipe` needs."""
-    needed = {recipe.row_weight, *(choice.name for choice in recipe.used)}
+    needed = {*recipe.design_columns, *(choice.name for choice in recipe.used)}
     columns = tuple(_some(column, rows) for column in table.columns if column.name in needed)
     return replace(table, columns=columns)
 

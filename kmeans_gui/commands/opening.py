@@ -146,7 +146,8 @@ class OpenCommands:
             if earlier and not whole:
                 lost = names_dropped(given.look.name for given in earlier.state.names)
                 document.messages.add("work", lost)
-            if not project.recipe.steps and (recipe := set_up.to_repeat_on(fresh.table)):
+            recipe = set_up.to_repeat_on(fresh.table)
+            if recipe and recipe.steps != project.recipe.steps == fresh.recipe.steps:
                 document.reshaper.reshape("Repeat the steps", recipe, set_up.state.baseline)
 
         detail = "Your names, pinned runs and rows set aside no longer fit them, and will be lost."

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kmeans_core.base.progress import Progress
+from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.baseline import Baseline
-from kmeans_core.run.working_table import run_steps
+from kmeans_core.run.default_steps import default_steps
+from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.store.project import PROJECT_SUFFIX, Project, load_project
 from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.read import read_table
@@ -52,5 +54,9 @@ def load_input(input: Input, progress: Progress) -> Loaded:
         baseline = Baseline.of(project.working_tables.get(project.recipe, progress), progress)
         return Loaded(input, stamps, project, baseline.without_auto())
     table = read_table(input, progress=progress)
-    baseline = Baseline.of(run_steps(table, ()), progress)
-    return Loaded(input, stamps, Project(table, baseline.recipe, None), baseline)
+    tables = WorkingTables(table)
+    working = tables.get(Recipe((), steps=default_steps(tables, progress)), progress)
+    baseline = Baseline.of(working, progress)
+    project = Project(table, baseline.recipe, None)
+    project.working_tables.put(baseline.recipe, working)
+    return Loaded(input, stamps, project, baseline)

@@ -25,6 +25,7 @@ from kmeans_gui.document.document import Document
 from kmeans_gui.shaping.column_dialog import WITHIN
 from kmeans_gui.shaping.label_dialog import LabelDialog
 from kmeans_gui.shaping.order_dialog import OrderDialog
+from kmeans_gui.shaping.recodings import recodes_for
 from kmeans_gui.shaping.step_editor import StepEditor
 
 _MOST_VALUES_ORDERED = 60
@@ -102,6 +103,8 @@ class ColumnMenu(QMenu):
                 )
             else:
                 self.offer(offer.label, partial(steps.add, *offer.steps), compute)
+        for way in recodes_for(self._columns):
+            self.offer(way.value, partial(steps.recode, way, names), compute)
         if self._all_numbers:
             self.offer(f"{WITHIN}…", partial(steps.new_column, names, WITHIN), compute)
         self.offer("Formula…", steps.new_column, compute)

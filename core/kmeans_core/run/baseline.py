@@ -33,7 +33,7 @@ class Baseline:
 
     @classmethod
     def of(cls, working: Working, progress: Progress = SILENT) -> Self:
-        advice = advise(working.table, progress)
+        advice = advise(working.table, progress, working.steps)
         recipe = replace(default_recipe(advice), steps=working.steps, scale=_FIRST_SCALE)
         formats = tuple(guess_formats(working.table).items())
         return cls(advice, replace(recipe, formats=formats), awaits_auto=True)

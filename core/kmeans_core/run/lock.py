@@ -10,6 +10,7 @@ from kmeans_core.run.model import Model
 from kmeans_core.shape.formula.syntax import parse
 from kmeans_core.shape.formula.tokens import FormulaError
 from kmeans_core.shape.steps import Step
+from kmeans_core.shape.steps.base import count_scales
 from kmeans_core.tables.column_names import names_alike
 
 
@@ -31,17 +32,17 @@ class Lock:
             recipe.edits[: len(own.edits)] == own.edits
             and _settings_of(recipe) == _settings_of(own)
             and _formulas_behind(recipe) == _formulas_behind(own)
-            and self._has_z_scores_for(recipe.steps)
+            and self._has_scales_for(recipe.steps)
         )
 
     def with_stored_z_scores(self, recipe: Recipe) -> Recipe:
-        """Return the recipe with the stored z-scores of just those steps that it still has."""
+        """Return the recipe with the stored z-scores and cut points of only its own steps."""
         stored = self.recipe.kept_shaping
         if stored is None:
             return recipe
         scales, of_step = iter(stored.scales), {}
         for step in stored.steps:
-            of_step[step] = [*islice(scales, _count_z_scores(step))]
+            of_step[step] = [*islice(scales, _count_scales(step))]
         gone = [step for step, own in of_step.items() if own and step not in recipe.steps]
         steps = tuple(step for step in stored.steps if step not in gone)
         left = tuple(each for step in steps for each in of_step[step])
@@ -49,13 +50,11 @@ class Lock:
             recipe, kept_shaping=replace(stored, steps=steps, scales=left) if gone else stored
         )
 
-    def _has_z_scores_for(self, steps: Sequence[Step]) -> bool:
-        """Return whether the steps with stored z-scores come first, as they take them in order."""
+    def _has_scales_for(self, steps: Sequence[Step]) -> bool:
+        """Return whether the steps with stored figures come first, as they take them in order."""
         shaping = self.recipe.kept_shaping
-        stored = [
-            s for s in (shaping.steps if shaping else ()) if _count_z_scores(s) and s in steps
-        ]
-        return [step for step in steps if _count_z_scores(step)][: len(stored)] == stored
+        stored = [s for s in (shaping.steps if shaping else ()) if _count_scales(s) and s in steps]
+        return [step for step in steps if _count_scales(step)][: len(stored)] == stored
 
     def after(self, model: Model, recipe: Recipe) -> Self:
         """Return the lock with later edits built in, so that a filter cannot change a split."""
@@ -122,5 +121,5 @@ def _names_in(formula: str) -> set[str]:
         return set()
 
 
-def _count_z_scores(step: Step) -> int:
-    return sum(part.kind == "call" and part.value == "zscore" for part in step.formula_parts())
+def _count_scales(step: Step) -> int:
+    return sum(map(count_scales, step.formulas()))

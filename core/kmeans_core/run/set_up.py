@@ -15,6 +15,7 @@ from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.recipe.setting import several
 from kmeans_core.recipe.steps import STEP_KEYWORDS
 from kmeans_core.run.auto.choose import AutoChoice, choose_preparation
+from kmeans_core.run.default_steps import default_steps, with_flags_of
 from kmeans_core.run.joined_files import with_files_read
 from kmeans_core.run.locking import lock_of, locked_result
 from kmeans_core.run.looks import Look
@@ -24,7 +25,7 @@ from kmeans_core.run.source_readings import Given, after_steps, recipe_before_st
 from kmeans_core.run.working_table import WorkingTables, names_of
 from kmeans_core.shape.join_notices import refuse_no_match
 from kmeans_core.shape.mentions import columns_read
-from kmeans_core.shape.steps import Step
+from kmeans_core.shape.steps import Step, group_keys
 from kmeans_core.tables.column_names import find_column
 from kmeans_core.tables.options import Kind
 from kmeans_core.tables.table import Table
@@ -59,7 +60,10 @@ def set_up(
     shaping = {
         keyword: keywords.pop(keyword) for keyword in [*keywords] if keyword in STEP_KEYWORDS
     }
-    if steps := _settings(table, shaping).get("steps"):
+    steps = _settings(table, shaping).get("steps", ())
+    if columns is None and not group_keys(steps):
+        steps = with_flags_of(default_steps(tables, progress), steps)
+    if steps:
         steps = with_files_read(tables, steps, progress)
         given: Given = {
             "kind": kinds or {},
@@ -82,7 +86,7 @@ def set_up(
     stated = {name: keywords.pop(name) for name in ("formats", "format") if name in keywords}
     formats = _formats(tables, before, table, stated, progress)
     settings = _settings(table, keywords)
-    recipe = default_recipe(advise(table, progress))
+    recipe = default_recipe(advise(table, progress, before.steps))
     if columns is not None:
         chosen = [find_column(table, name) for name in several(columns)]
         recipe = recipe.with_columns(*(choice.name for choice in recipe.used), used=False)
@@ -124,7 +128,7 @@ def place_in_locked(result: Result, progress: Progress = SILENT, **keywords: Any
     lock, tables = lock_of(result), result.working_tables
     shaping = {name: value for name, value in keywords.items() if name in STEP_KEYWORDS}
     steps = _settings(tables.source, shaping).get("steps") or _without_filters(result.recipe.steps)
-    steps = with_files_read(tables, steps, progress)
+    steps = with_files_read(tables, with_flags_of(result.recipe.steps, steps), progress)
     recipe = lock.with_stored_z_scores(replace(lock.recipe, steps=steps, excluded_rows=()))
     working = tables.get(recipe, progress)
     given = _settings(working.table, {n: v for n, v in keywords.items() if n not in shaping})

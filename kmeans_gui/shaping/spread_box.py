@@ -47,7 +47,7 @@ class _SpreadLine(QFrame):
 
 
 class SpreadBox(QWidget):
-    """Lists the step's spreads, above the two menus and the button that add one."""
+    """Holds the two menus and the button that add a spread. The dialog places its `list`."""
 
     def __init__(
         self, table: Table, jobs: Jobs, changed: Callable[[], None], added: Callable[[Across], None]
@@ -62,9 +62,9 @@ class SpreadBox(QWidget):
         self.button = QPushButton("Spread", autoDefault=False)
         self.button.setEnabled(False)
         self.button.clicked.connect(self._add_chosen)
-        self._list = column(spacing=4)
+        self.list = column(spacing=4)
         adder = row(label("Across"), (self.across, 1), label("take"), (self.take, 1), self.button)
-        self.setLayout(column(self._list, adder))
+        self.setLayout(adder)
 
     @property
     def spreads(self) -> tuple[Spread, ...]:
@@ -98,7 +98,7 @@ class SpreadBox(QWidget):
         line = _SpreadLine(spread, [column.name for column in self._table.columns], self._changed)
         line.remove.clicked.connect(lambda: self._remove(line))
         self.lines.append(line)
-        self._list.addWidget(line)
+        self.list.addWidget(line)
         self._changed()
 
     def _offer_anew(self) -> None:

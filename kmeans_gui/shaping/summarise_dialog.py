@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton, QStackedWidget, QT
 
 from kmeans_core.prepare.defaults.advice import advise_alone
 from kmeans_core.shape.assist.columns import summary_offers
+from kmeans_core.shape.assist.editing import Preview
 from kmeans_core.shape.assist.spreads import Across
 from kmeans_core.shape.form.answers import Form
 from kmeans_core.shape.form.guess import Lines
@@ -66,8 +67,10 @@ class SummariseDialog(StepDialog):
         self.form = SummaryForm(self.titles, self.since, self._answer)
         self.meaning = label(wrap=True)
         self.meaning.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.spreads = SpreadBox(place.table, document.jobs, self.changed, self._make_room)
         self._list = column(spacing=4)
-        self._scroller = scrolled(boxed(column(self._list, STRETCH, margin=6)))
+        lists = column(self._list, self.spreads.list, STRETCH, margin=6, spacing=4)
+        self._scroller = scrolled(boxed(lists))
         self._scroller.setProperty("role", "boxed")
 
         self.of = Choice("Column to summarise", self._offer_ways, self.titles)
@@ -78,7 +81,6 @@ class SummariseDialog(StepDialog):
             "Count of rows", lambda: self._add_own("Rows", "count()"), role="link"
         )
         self.own = tool_button("Formula", lambda: self._add_own("New column", ""), role="link")
-        self.spreads = SpreadBox(place.table, document.jobs, self.changed, self._make_room)
         adder = row(
             *(label("From"), (self.of, 1), label("take"), (self.way, 1)),
             *(self.add, self.count, self.own),
@@ -103,7 +105,8 @@ class SummariseDialog(StepDialog):
         self._follow()
         if isinstance(place.old, Summarise):
             self._add(place.old.summaries, show_last=False)
-            self.tabs.setCurrentIndex(0 if is_from_form(place.old.summaries) else 1)
+            is_form = is_from_form(place.old.summaries) and not place.old.spreads
+            self.tabs.setCurrentIndex(0 if is_form else 1)
             for spread in place.old.spreads:
                 self.spreads.add(spread)
         self._suggest(self.per.key)
@@ -116,6 +119,12 @@ class SummariseDialog(StepDialog):
         old = self.place.old
         ids = old.ids if isinstance(old, Summarise) and old.per == self.per.key else None
         return (Summarise(self.per.key, self._summaries, ids, self.spreads.spreads),)
+
+    def effect(self, previews: list[Preview]) -> str:
+        step = previews[0].step
+        assert isinstance(step, Summarise)
+        spreads = (f"Takes {spread.details()}." for spread in step.spreads)
+        return " ".join([super().effect(previews), *spreads])
 
     @property
     def _summaries(self) -> tuple[Aggregate, ...]:
@@ -172,10 +181,11 @@ class SummariseDialog(StepDialog):
         self.way.offer({way: way for way in self._offers()})
 
     def _make_room(self, across: Across) -> None:
-        """Drop the suggested summaries for a series, which takes their place in the clustering."""
+        """Show a new spread. A series takes the place of the suggested summaries."""
         if across.is_series and self._summaries == self._suggested:
             self._replace(beside_a_spread(self._suggested))
-            self.tabs.setCurrentIndex(1)
+        self.tabs.setCurrentIndex(1)
+        self._scroll_to_end()
 
     def _add_own(self, name: str, formula: str) -> None:
         self._add([Aggregate(free_name(name, self._taken), formula)])
@@ -190,9 +200,13 @@ class SummariseDialog(StepDialog):
             self.lines.append(line)
             self._list.addWidget(line)
         self._follow()
-        if show_last:  # scroll to the last line once the new lines have been laid out
-            bar = self._scroller.verticalScrollBar()
-            QTimer.singleShot(30, bar, lambda: bar.setValue(bar.maximum()))
+        if show_last:
+            self._scroll_to_end()
+
+    def _scroll_to_end(self) -> None:
+        """Scroll to the last line, once the new lines have been laid out."""
+        bar = self._scroller.verticalScrollBar()
+        QTimer.singleShot(30, bar, lambda: bar.setValue(bar.maximum()))
 
     def _remove(self, line: _Line) -> None:
         self.lines.remove(line)

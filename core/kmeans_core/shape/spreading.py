@@ -19,6 +19,10 @@ from kmeans_core.tables.values.display import day_text
 
 RunSteps = Callable[[Sequence[Step]], Frame]  # runs further steps, on the whole file if sampled
 
+# Measurements have at most this many rows for each id and time, which allows for a few entered
+# twice, and fill at least this share of the table of ids by times. Both are judgements, not tuned.
+_MOST_REPEATS, _LEAST_FILLED = 1.05, 0.5
+
 
 def with_spread_values(step: Step, compiler: RowCompiler, run: RunSteps) -> Step:
     """Return the step with each spread's values listed, and its rule for ids without rows."""
@@ -50,13 +54,14 @@ def _filled_in(spread: Spread, step: Summarise, compiler: RowCompiler, run: RunS
         values = [
             written_number(n) + "%" * is_percent(term.unit) for n in sorted(numbers_of(value))
         ]
-    # With one row for each id and time, the rows are measurements, and an absent one is unknown.
-    # Otherwise they are events, such as purchases, and none is 0.
-    are_measurements = term.kind != "text" and rows == ids
-    empty = "zero" if spread.is_total and not are_measurements else "gap"
-    return structs.replace(
-        spread, values=spread.values or tuple(values), empty=spread.empty or empty
-    )
+    is_zero = spread.is_count or spread.is_total
+    if spread.is_total and term.kind != "text" and rows <= _MOST_REPEATS * ids and not spread.empty:
+        # With about one row for each id at most times, the rows are measurements, and an absent one
+        # is unknown. Otherwise they are events, such as purchases, and none adds up to 0.
+        n_ids = run([Summarise(step.per, (Aggregate("Rows counted", "count()"),), step.ids)]).n_rows
+        is_zero = ids < _LEAST_FILLED * n_ids * len(values)
+    empty = spread.empty or ("zero" if is_zero else "gap")
+    return structs.replace(spread, values=spread.values or tuple(values), empty=empty)
 
 
 def _count_rows_by_value(
@@ -71,7 +76,10 @@ def _count_rows_by_value(
         Aggregate("Ids", f"distinct({rule}({per}))"),
     )
     probe = Compute(key, f"if({per} is not blank, {across})"), Summarise(key, summaries, "loose")
-    views = run(probe).views
+    try:
+        views = run(probe).views
+    except UserError as error:  # A message about the probe's column must name the user's own.
+        raise UserError(str(error).replace(key, across), *error.fixes) from None
     rows, ids = (float(numbers_of(views[name].column).sum()) for name in ("Rows", "Ids"))
     return views["Value"].column, rows, ids
 

@@ -101,9 +101,29 @@ def test_a_missed_visit_is_a_gap_even_in_a_total(flag, missed, tmp_path):
     np.testing.assert_equal(result.table.column("Sales week 2").numbers[0], missed)
 
 
+@pytest.mark.parametrize(
+    ("visits", "formula", "absent"),
+    [
+        (range(12), "sum(x)", np.nan),  # measured nearly every time, and once twice
+        (range(12), "count()", 0),
+        (range(3), "sum(x)", 0),  # bought now and then, and never twice at a time
+    ],
+)
+def test_what_an_id_gets_where_it_has_no_rows(visits, formula, absent, tmp_path):
+    rows = [(f"P{n:02}", (n + visit) % 12, 5) for n in range(20) for visit in visits]
+    lines = pd.DataFrame([*rows[1:], rows[-1]], columns=["Id", "Time", "x"])
+    found = summarised(lines, tmp_path, spreads=(Spread("Time", formula),))[0]
+    np.testing.assert_equal(found.iloc[0, 0], absent)
+
+
 def test_too_many_values_are_refused(tmp_path):
     with pytest.raises(UserError, match=r"Date has 4\d\d values, and a spread may have 400"):
         summarised(purchases(), tmp_path, spreads=(Spread("Date", "count()"),))
+
+
+def test_a_blank_column_is_named(tmp_path):
+    with pytest.raises(UserError, match="^Note is blank in every row"):
+        summarised(purchases().assign(Note=None), tmp_path, spreads=(Spread("Note", "count()"),))
 
 
 def test_a_mistake_is_shown_in_the_formula_as_typed(tmp_path):
@@ -127,4 +147,5 @@ def test_the_option_reads_back(spread):
         spread.formula,
         spread.values,
     )
+    assert parse_spread("Age >= 18=count()").across == "Age >= 18"
     assert parse_spread("Product group=count()").across == "[Product group]"

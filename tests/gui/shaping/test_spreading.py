@@ -29,6 +29,7 @@ def spread_by_mouse(studio, path, per):
         studio.pick(shaper.dialog.per, per)
         shaper.gestures += 2
     shaper.click(shaper.dialog.spreads.button)
+    assert "with a gap where there are no rows" in shaper.dialog.outcome.text()
     shaper.ok()
     shaper.show("Summary")
     (card,) = studio.controller.pages.by_title["Summary"].curves

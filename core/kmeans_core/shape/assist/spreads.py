@@ -76,13 +76,14 @@ def _ordered_offers(column: Column, rows: Ints) -> Iterator[tuple[Across, Floats
     thursdays = (np.nan_to_num(days + 3) // 7 * 7).astype("M8[D]")
     parts = {
         "weekday": (days + 3) % 7,
+        "month": dates.astype("M8[M]").astype(np.int64) % 12,  # before week, to win a tie
         "week": (thursdays - thursdays.astype("M8[Y]")).astype(np.int64) // 7,
-        "month": dates.astype("M8[M]").astype(np.int64) % 12,
         "hour": np.floor((values - days) * 24 + 1e-6),
     }
     for part, found in parts.items():
         offer = Across(f"{column.title} by {part}", f"{part}({name})", column.name, True)
         yield offer, np.where(np.isnan(values), np.nan, found)
+    yield Across(f"{column.title} by day", f"date({name})", column.name, True), days
 
 
 def spread_offers(

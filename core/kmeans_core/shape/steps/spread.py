@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.base.wording import shortened
+from kmeans_core.base.wording import plural, shortened
 from kmeans_core.shape.formula.syntax import Part, parse, parts_in
 from kmeans_core.shape.formula.tokens import FormulaError, tokens_of, written_name
 
@@ -18,14 +18,13 @@ Empty = Literal["zero", "gap"]
 
 NEW_VALUES = "spread-new-values"  # the name of the notice about values that have no column
 MAX_VALUES = 400  # enough for the days of a year
-_TOTALS = ("sum", "sum_once", "count", "distinct")
 _NAMED_VALUES = {
     "weekday": ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
     "month": ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"),
 }
 _QUOTED = r"""\[(?:[^\]]|\]\])*+\]|'[^']*+'|"[^"]*+\""""
-# The "=" that ends the left side is the first outside quotation marks and brackets.
-_TWO_SIDES = re.compile(rf"((?:{_QUOTED}|[^=])*+)=(.*)", re.DOTALL)
+# The "=" that ends the left side is the first outside quotation marks, brackets, <= and >=.
+_TWO_SIDES = re.compile(rf"((?:{_QUOTED}|[<>]=|[^=])*+)=(.*)", re.DOTALL)
 
 
 class Spread(Struct, frozen=True):
@@ -56,10 +55,18 @@ class Spread(Struct, frozen=True):
 
     @property
     def is_total(self) -> bool:
-        """Return whether the formula is a total, a count or a share, for which no rows mean 0."""
+        """Return whether the formula is a sum, or a sum's share."""
+        return self._calls("sum", "sum_once")
+
+    @property
+    def is_count(self) -> bool:
+        """Return whether the formula is a count, or a count's share."""
+        return self._calls("count", "distinct")
+
+    def _calls(self, *functions: str) -> bool:
         whole = parse(self.formula)
         part = whole.arguments[0] if _is_share(whole) else whole
-        return part.kind == "call" and part.value in _TOTALS
+        return part.kind == "call" and part.value in functions
 
     def columns(self) -> list[tuple[str, str]]:
         """Return the name and the formula of each value's column."""
@@ -80,8 +87,9 @@ class Spread(Struct, frozen=True):
         return f"{self.subject} not in ({', '.join(self.values)}, blank())"
 
     def details(self) -> str:
-        zeros = ", 0 without rows" if self.empty == "zero" else ""
-        return f"{self.formula} for each of {len(self.values):,} values of {self.across}{zeros}"
+        empty = "0" if self.empty == "zero" else "a gap"
+        values = f"{plural(len(self.values), 'value')} of {self.across}"
+        return f"{self.formula} for each of {values}, with {empty} where there are no rows"
 
     def options(self) -> list[tuple[str, list[str]]]:
         left = f"{self.subject} in ({', '.join(self.values)})" if self.values else self.across
@@ -97,11 +105,12 @@ class Spread(Struct, frozen=True):
             return "Value"
         if not whole.arguments:
             return "Rows"
+        function = whole.value.replace("_", " ").capitalize()
         value, is_sum = whole.arguments[0], whole.value in ("sum", "sum_once")
         value = value.arguments[1] if value.is_conditional else value
         if value.kind != "name":
-            return "Total" if is_sum else whole.value.capitalize()
-        return value.value if is_sum else f"{whole.value.capitalize()} {value.value}"
+            return "Total" if is_sum else function
+        return value.value if is_sum else f"{function} {value.value}"
 
     def _label(self, value: str) -> str:
         """Return the end of a column's name, such as "Coffee", "Jan" or "at Time 2"."""

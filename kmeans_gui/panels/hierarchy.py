@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
+from kmeans_core.present.case_names import case_names
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -69,12 +70,15 @@ class HierarchyPanel(Panel):
             self.flow.stages, self.flow.places = stages, len(Hierarchy.ks_for(result))
             self._redraw(self.flow, result)
 
+        def branches(job: Job) -> Branches | None:
+            return hierarchy(job).branches(result, job, case_names(result.table))
+
         def show_branches(branches: Branches | None) -> None:
             self.tree.branches = branches
             self._redraw(self.tree, result)
 
         if shows_tree:
-            self.ask("picture", lambda job: hierarchy(job).branches(result, job), show_branches)
+            self.ask("picture", branches, show_branches)
         else:
             self.ask("picture", sweep, show_stages)
 

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.insight.profiles.profile import NumberProfile
+from kmeans_core.present.centers import sums_of_squares, z_centers
 from kmeans_core.present.command_line import options_to_reach
 from kmeans_core.present.summary.evidence import ColumnTest, Evidence
 from kmeans_core.run.alternatives.find import find_alternatives
@@ -19,20 +19,21 @@ def details_of(findings: Findings, progress: Progress = SILENT) -> dict[str, Any
     columns. An edited result has no alternatives, since no added option could take an edit back.
     """
     result = findings.result
-    squares, weights = result.assignment.squared_distances, result.prepared.weights
-    weighted = squares if weights is None else squares * weights
-    within = np.bincount(result.assignment.labels, weighted, result.k).tolist()
+    squares = sums_of_squares(result)
     stabilities = findings.stability(progress).per_cluster
     evidence = Evidence.of(findings, None, progress)
     tests = {n: t for n, t in evidence.tests(evidence.others).items() if not math.isnan(t.p)}
     is_edited = result.recipe.edits or result.recipe.moves
+    numbers = (found for found in evidence.used if isinstance(found, NumberProfile))
+    in_z = {found.column.name: z_centers(found, result).tolist() for found in numbers}
     others = () if is_edited else find_alternatives(findings, progress)
     return {
         "clusters": [
-            # After New data, a cluster that got no rows has no stability.
-            {"stability": None if math.isnan(stability) else stability, "within": own}
-            for stability, own in zip(stabilities, within, strict=True)
+            {"stability": _or_none(stability), "within": float(squares.within[cluster])}
+            for cluster, stability in enumerate(stabilities)
         ],
+        "between_share": squares.between_share,
+        "z_centers": {name: [*map(_or_none, own[:-1])] for name, own in in_z.items()},
         "tests": {name: {"p": t.p, "p_corrected": t.p_corrected} for name, t in tests.items()},
         "statistics": {name: _statistic_record(test) for name, test in tests.items()},
         "alternatives": [
@@ -40,6 +41,11 @@ def details_of(findings: Findings, progress: Progress = SILENT) -> dict[str, Any
             for other in others
         ],
     }
+
+
+def _or_none(value: float) -> float | None:
+    """Return None in place of NaN, which JSON lacks. A cluster without rows has such figures."""
+    return None if math.isnan(value) else value
 
 
 def _statistic_record(test: ColumnTest) -> dict[str, Any]:

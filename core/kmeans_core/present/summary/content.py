@@ -37,6 +37,7 @@ class Summary:
     table: SummaryTable
     columns: Mapping[str, str]  # the title of each column that the table can show, by name
     amounts: tuple[str, ...]  # the names of the columns that can be totalled
+    evidence: Evidence  # the profiles that these figures were made from
     curves: tuple[Curves, ...] = ()  # one chart for each series
 
     @property
@@ -84,5 +85,6 @@ def summarise(
         table_of(result, evidence, view, totals, outcome, table_lines),
         {found.column.name: found.column.title for found in (*evidence.others, *evidence.used)},
         tuple(found.column.name for found in profiles if can_be_totalled(found)),
+        evidence,
         tuple(curves_of(evidence)),
     )

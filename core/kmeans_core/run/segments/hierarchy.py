@@ -1,6 +1,6 @@
 """Computes how the clusters divide as their number grows, for the Flow and Tree views."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +33,7 @@ class Branches:
     dendrogram: Dendrogram
     # The share of the rows in each leaf and each cluster on screen; shape (leaves, k + 1).
     shares: Floats
+    names: Sequence[str] = ()  # the names of each leaf's rows, if the tree goes down to single rows
 
 
 class Hierarchy:
@@ -66,14 +67,29 @@ class Hierarchy:
             yield HierarchyLevel(k, self._tally((before, labels, shown), shape))
             before = labels
 
-    def branches(self, result: Result, progress: Progress) -> Branches | None:
-        """Return the top of the method's dendrogram, or None if it builds none."""
-        method = self.clusterer.method_for(result.fitted_k, progress)[0]
-        tree = method.dendrogram(max(_LEAVES, result.fitted_k + 10), progress)
-        if tree is None:
+    def branches(
+        self, result: Result, progress: Progress, names: Sequence[str] = (),
+        may_show: Callable[[Ints], bool] | None = None,
+    ) -> Branches | None:  # fmt: skip
+        """Return the top of the method's dendrogram, or all of it if the rows have `names`.
+
+        A group is not divided if `may_show` refuses the table rows of a half. Return None if that
+        leaves no cut into the result's clusters, or if the method builds no tree.
+        """
+        method, k = self.clusterer.method_for(result.fitted_k, progress)[0], result.fitted_k
+        whole = method.dendrogram(max(_LEAVES, k + 10, len(names)), progress)
+        if whole is None:
             return None
+        tree, rows = whole, self.clusterer.prepared.rows
+        if may_show:
+            tree = whole.pruned(lambda leaves: may_show(rows[np.isin(whole.leaf_of_point, leaves)]))
+            above_cut = (each.heights[::-1][: max(k - 1, 1)] for each in (tree, whole))
+            if not np.array_equal(*above_cut):
+                return None
         places = tree.leaf_of_point[self._rows], self._shown(result)
-        return Branches(tree, self._tally(places, (tree.n_leaves, result.k + 1)))
+        of_leaves = (rows[tree.leaf_of_point == leaf] for leaf in range(tree.n_leaves))
+        named = [", ".join(names[row] for row in own) for own in of_leaves] if names else ()
+        return Branches(tree, self._tally(places, (tree.n_leaves, result.k + 1)), named)
 
     @memoize
     def _labels(self, k: int, limit: SizeLimit | None, progress: Progress) -> Ints:

@@ -123,7 +123,7 @@ class SummariseDialog(StepDialog):
     def effect(self, previews: list[Preview]) -> str:
         step = previews[0].step
         assert isinstance(step, Summarise)
-        spreads = (f"Takes {spread.details()}." for spread in step.spreads)
+        spreads = (f"A column {spread.coverage()}." for spread in step.spreads)
         return " ".join([super().effect(previews), *spreads])
 
     @property

@@ -6,7 +6,9 @@ import pytest
 
 from kmeans_core import cluster
 from kmeans_core.base.notices import UserError
+from kmeans_core.base.progress import SILENT
 from kmeans_core.run.working_table import run_steps
+from kmeans_core.shape.assist.spreads import across_offers
 from kmeans_core.shape.steps import Aggregate, Compute, Summarise
 from kmeans_core.shape.steps.spread import Spread, parse_spread
 from kmeans_core.tables.read import read_table
@@ -116,13 +118,21 @@ def test_what_an_id_gets_where_it_has_no_rows(visits, formula, absent, tmp_path)
     np.testing.assert_equal(found.iloc[0, 0], absent)
 
 
+def test_a_category_that_varies_within_an_id_is_offered_first(tmp_path):
+    lines = purchases()[["Id", "Group", "Amount"]]
+    lines.insert(1, "Country", np.where(lines.Id < "C20", "Peru", "Chad"))
+    lines.to_csv(tmp_path / "lines.csv", index=False)
+    offers = across_offers(read_table(tmp_path / "lines.csv"), "Id", SILENT)
+    assert (offers[0].label, offers[-1].label) == ("Group", "Country")
+
+
 def test_too_many_values_are_refused(tmp_path):
     with pytest.raises(UserError, match=r"Date has 4\d\d values, and a spread may have 400"):
         summarised(purchases(), tmp_path, spreads=(Spread("Date", "count()"),))
 
 
 def test_a_blank_column_is_named(tmp_path):
-    with pytest.raises(UserError, match="^Note is blank in every row"):
+    with pytest.raises(UserError, match=r"^Note is blank in every row"):
         summarised(purchases().assign(Note=None), tmp_path, spreads=(Spread("Note", "count()"),))
 
 

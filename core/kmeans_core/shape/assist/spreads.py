@@ -18,6 +18,7 @@ from kmeans_core.tables.table import Column, Table, numbers_of
 _ROWS_READ = 50_000
 _POINTS = range(3, 54)  # the lengths of a series that is suggested: up to the weeks of a year
 _MOST_IDS = 0.7  # the share of the ids that have a row at a typical point of a suggested series
+_VARIED = 1.1  # an id has at least this many values, on average, of a category that varies
 
 
 class Across(NamedTuple):
@@ -32,24 +33,32 @@ class Across(NamedTuple):
 def across_offers(table: Table, per: str, progress: Progress) -> list[Across]:
     """Return what the table can be spread across, with the likeliest first.
 
-    That is the longest series at whose points most ids have a row, or else a category.
+    That is the longest series at whose points most ids have a row, or else a category that varies
+    within an id, as a product group does and a country does not.
     """
     ids = id_codes(table.column(per), "exact", progress)[0]
     some_ids = (ids >= 0) & (ids % -(-table.n_rows // _ROWS_READ) == 0)  # each with all its rows
     rows = np.flatnonzero(some_ids)
     rows = rows[sample_rows(len(rows), 4 * _ROWS_READ)]
-    categories, ordered, points = [], [], {}
+    categories, traits, ordered, points = [], [], [], {}
+    n_ids = len(np.unique(ids[rows]))
     for column in (column for column in table.columns if column.name != per):
         progress.check()
         if column.kind == "category":
-            categories.append(Across(column.title, written_name(column.name), column.name, False))
+            offer = Across(column.title, written_name(column.name), column.name, False)
+            held, names = column.categories()
+            n_pairs = len(np.unique(ids[rows].astype(np.int64) * (len(names) + 1) + held[rows]))
+            if n_pairs >= _VARIED * n_ids:
+                categories.append(offer)
+            else:
+                traits.append(offer)
         for offer, values in _ordered_offers(column, rows):
             known = ~np.isnan(values)
             levels, codes = np.unique(values[known], return_inverse=True)
             if 1 < len(levels) <= MAX_VALUES:
                 ordered.append(offer)
                 pairs = np.unique(ids[rows][known].astype(np.int64) * len(levels) + codes)
-                is_full = len(pairs) >= _MOST_IDS * len(levels) * len(np.unique(ids[rows]))
+                is_full = len(pairs) >= _MOST_IDS * len(levels) * n_ids
                 # Purchases fill every weekday, hour and quantity too, so a number counts only if
                 # no id repeats it, and a date only by the week or the month.
                 is_timeline = offer.formula.startswith(("week(", "month("))
@@ -60,7 +69,7 @@ def across_offers(table: Table, per: str, progress: Progress) -> list[Across]:
                 ):
                     points[offer] = len(levels)
     best = [max(points, key=points.__getitem__)] if points else []
-    return [*dict.fromkeys([*best, *categories, *ordered])]
+    return [*dict.fromkeys([*best, *categories, *ordered, *traits])]
 
 
 def _ordered_offers(column: Column, rows: Ints) -> Iterator[tuple[Across, Floats]]:

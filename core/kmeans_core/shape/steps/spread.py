@@ -87,9 +87,13 @@ class Spread(Struct, frozen=True):
         return f"{self.subject} not in ({', '.join(self.values)}, blank())"
 
     def details(self) -> str:
+        return f"{self.formula} {self.coverage()}"
+
+    def coverage(self) -> str:
+        """Return words on how many values get a column, and on what an id without rows gets."""
         empty = "0" if self.empty == "zero" else "a gap"
         values = f"{plural(len(self.values), 'value')} of {self.across}"
-        return f"{self.formula} for each of {values}, with {empty} where there are no rows"
+        return f"for each of {values}, with {empty} where there are no rows"
 
     def options(self) -> list[tuple[str, list[str]]]:
         left = f"{self.subject} in ({', '.join(self.values)})" if self.values else self.across

@@ -34,6 +34,7 @@ _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 4_000, 1_200, 250_000
 _SEARCH_BUDGET, _STARTS = 1_000_000, (8, 24)
 _MOST_ROWS_FOR_HARTIGAN = 1_000
 _AXES_TRIED = 10
+_FEW_COLUMNS = 4  # in more columns, a further start made seeds agree less on the tuning tables
 # The likelihood that another start must gain over the plain one, and how much more if its clusters
 # overlap fully. Both were fitted on the tuning tables, for accuracy and for agreement of seeds.
 _SEARCH_PENALTY, _PENALTY_FOR_OVERLAP = 0.1, 0.4
@@ -121,6 +122,10 @@ class Sample:
             return [self.tree(True, leaves_for(k), progress).labels(k)]
         points, tree = self._whitened(progress)
         starts = [*iterate_lloyd(points, self.views.weights, tree.labels(k)[None], progress)]
+        # In few columns, ten clusters are small enough to lie inside thin groups, so the distance
+        # that is adapted to them shows those groups.
+        if k < USUAL_K_MAX and self.views.white.shape[1] <= _FEW_COLUMNS:
+            starts.append(self.tree(True, leaves_for(k), progress).labels(k))
         if k == 2:  # whitening leaves k-means no direction to prefer, so each main axis is tried
             starts += [*(self.views.white[:, -_AXES_TRIED:].T > 0).astype(np.intp)]
         return starts

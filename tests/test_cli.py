@@ -39,7 +39,7 @@ def test_inspect(cli):
         "mean": None,
     }
     assert found["columns"][5]["mean"] == pytest.approx(pd.read_csv(PENGUINS).body_mass_g.mean())
-    assert "It holds years" in cli("inspect", PENGUINS).out
+    assert "It holds dates, years or times" in cli("inspect", PENGUINS).out
 
 
 def test_cluster_prints_verdict_rules_and_profiles_and_notes_apart(cli):

@@ -220,7 +220,8 @@ def test_a_near_copy_counts_once_but_far_groups_make_no_copies():
 
 def test_a_slow_drift_keeps_a_column_near_each_one_left_out():
     steps = rng.normal(size=(ROWS, 1)) + 0.1 * rng.normal(size=(ROWS, 40)).cumsum(axis=1)
-    frame = pd.DataFrame(steps).add_prefix("week ").mask(rng.random(steps.shape) < 0.02)
+    names = [a + b for a in "vwxyz" for b in "abcdefgh"]  # numbered columns would be a series
+    frame = pd.DataFrame(steps, columns=names).mask(rng.random(steps.shape) < 0.02)
     frame["height"] = HEIGHT
     kept = used_of(**frame)
     assert len(kept) < 30

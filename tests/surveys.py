@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+WORDS = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 BOOKS = ["Novels", "Plays", "Poetry", "Radio plays", "Maps, charts", "Comics"]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QFormLayout, QHeaderView, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QPushButton, QWidget
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import join_names, percent, plural, shortened
@@ -66,7 +66,6 @@ class BandsDialog(NewColumnDialog):
         self._column = place.table.column(name)
         self.limits = self.add_field("Bands begin at", ", ".join(map(plain_number, limits)))
         self.preview.setMaximumHeight(self.maximumHeight())  # it has a line for each band
-        self.preview.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.lay_out(440, 340, self.form, (self.preview, 1), self.outcome)
         self.limits.setFocus()
         self.limits.selectAll()

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QTreeWidget, QWidget
 
 from kmeans_core.shape.assist.editing import Preview
 from kmeans_core.shape.steps import ScaleScore, Step
@@ -39,6 +40,13 @@ class ScaleDialog(NewColumnDialog):
         self.name.setFocus()
         self.name.selectAll()
         self.changed()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Scroll to the first ticked item, now that the list has its size."""
+        super().showEvent(event)
+        for first in self._items[:1]:
+            at_top = QTreeWidget.ScrollHint.PositionAtTop
+            self.items.lines.scrollToItem(self.items.items[first], at_top)
 
     @property
     def _items(self) -> tuple[str, ...]:

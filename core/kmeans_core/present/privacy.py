@@ -57,6 +57,7 @@ _QUOTING_NOTICES = (
     NEW_VALUES,
     "marked-missing",
     "value-not-found",
+    "ticks",
     SOME_MATCH,
     NONE_MATCH,
     FORM_NOTICE,

@@ -8,12 +8,17 @@ from kmeans_core.prepare.defaults.advice import advise
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.working_table import WorkingTables, names_of
 from kmeans_core.shape.steps import Step, Ticks
+from kmeans_core.shape.suggest import repeating_id
 from kmeans_core.shape.ticks import find_options
 from kmeans_core.tables.column_names import names_alike
 
 
 def default_steps(tables: WorkingTables, progress: Progress) -> tuple[Step, ...]:
-    """Return a step for each column of ticked answers whose flags would be clustered on."""
+    """Return a step for each column of ticked answers whose flags would be clustered on.
+
+    A table in which a customer's id repeats gets none. It is yet to be summarised, and an option
+    that many of its rows list may belong to one person.
+    """
     steps, taken = [], names_of(tables.source)
     for column in tables.source.columns:
         progress.check()
@@ -23,7 +28,7 @@ def default_steps(tables: WorkingTables, progress: Progress) -> tuple[Step, ...]
             if not any(names_alike(name, taken) for name in step.new_columns()):
                 steps.append(step)
                 taken += step.new_columns()
-    if not steps:
+    if not steps or repeating_id(tables.source, progress):
         return ()
     advice = advise(tables.get(Recipe((), steps=tuple(steps)), progress).table, progress, steps)
     return tuple(step for step in steps if any(advice[name].use for name in step.new_columns()))

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.base.arrays import Floats, Mask, sample_rows
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.wording import plural
 from kmeans_core.shape.formula.tokens import written_number
@@ -49,22 +50,20 @@ class ScaleItems:
     def beyond(self, ends: tuple[float, float]) -> list[str]:
         """Return the items that have an answer outside these ends, as a later file may."""
         outside = (self.complete < ends[0]) | (self.complete > ends[1])
-        return [self.columns[place].name for place in np.flatnonzero(outside.any(axis=0))]
+        return self._names(outside.any(axis=0))
 
     def find_reversed(self) -> tuple[str, ...]:
         """Return the items that run against most others on their first principal component.
 
-        If as many run each way, the first item is not reversed. R's psych package does the same
-        with `check.keys`.
+        If as many run each way, the first item is not reversed.
         """
         self._require_rows()
-        for place in np.flatnonzero(np.ptp(self.complete, axis=0) == 0):
-            name = self.columns[place].name
+        for name in self._names(np.ptp(self.complete, axis=0) == 0):
             raise UserError(f"{name} has the same answer in every complete row. Leave it out.")
         loadings = np.linalg.eigh(np.corrcoef(self.complete, rowvar=False))[1][:, -1]
         signs = np.where(loadings < 0, -1, 1)
         signs *= np.sign(signs.sum()) or signs[0]
-        return tuple(self.columns[place].name for place in np.flatnonzero(signs < 0))
+        return tuple(self._names(signs < 0))
 
     def alpha(self, reverse: Collection[str]) -> float | None:
         """Return alpha (Cronbach 1951) after reversing these items, or None if it is undefined."""
@@ -83,6 +82,9 @@ class ScaleItems:
         if round(alpha, 2) < _USUAL_ALPHA:
             sentence += f" Below {_USUAL_ALPHA}, the items may not measure one thing."
         return sentence
+
+    def _names(self, wanted: Mask) -> list[str]:
+        return [column.name for column in compress(self.columns, wanted)]
 
     def _require_rows(self) -> None:
         if len(self.complete) < _FEWEST_ROWS:

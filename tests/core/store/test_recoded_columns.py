@@ -17,11 +17,11 @@ from kmeans_core.shape.assist.recoding import (
     parse_limits,
     suggested_limits,
 )
-from kmeans_core.shape.steps import Compute, ScaleScore, Ticks
+from kmeans_core.shape.steps import Aggregate, Compute, ScaleScore, Summarise, Ticks
 from kmeans_core.shape.ticks import find_options
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe
-from tests.surveys import BOOKS, scale_items, ticked_answers
+from tests.surveys import BOOKS, WORDS, scale_items, ticked_answers
 
 QUICK = {"log": [], "scale": "zscore", "distance": "plain"}
 
@@ -95,6 +95,35 @@ def test_the_query_agrees(survey, database):
     for name in ("Fifth", "Calm", "Plays (Reads)", "Radio plays (Reads)"):
         assert np.allclose(found[name].astype(float), result.table.column(name).numbers)
     assert found.cluster.tolist() == (result.labels + 1).tolist()
+
+
+@pytest.mark.parametrize("separator", [" ", "\r\n"])
+def test_the_query_agrees_around_a_summary(database, separator):
+    frame = scale_items(240).map(lambda answer: WORDS[answer - 1])
+    one_word = {"Radio plays": "Éditions", "Maps, charts": "Maps", ";": separator}
+    frame["Reads"] = ticked_answers(";", 240).Reads.replace(one_word, regex=True)
+    frame["Day"] = (np.datetime64("2024-01-01") + np.arange(240) * 7 % 101).astype(str)
+    frame["Shop"] = [f"s{n % 30:02}" for n in range(240)]
+    summary = {"Late": "sum(Third)", "Mood": "mean(Calm)", "Share": "mean([Éditions (Reads)])"}
+    steps = [
+        Ticks("Reads", separator[-1]),
+        ScaleScore("Calm", ("q1", "q2", "q3", "q4")),
+        Compute("Third", "ntile(Day, 3)"),
+        Summarise("Shop", tuple(Aggregate(*pair) for pair in summary.items())),
+        Compute("Half", "ntile(Mood, 2)"),
+    ]
+    result = kmeans_core.cluster(
+        frame, 2, steps=steps, columns=[*summary, "Half"], distance="plain"
+    )
+    sql = kmeans_core.sql(result, "people", database.dialect)
+    types = dict.fromkeys(frame, "text")
+    found = pd.DataFrame(database.answer("people", types, frame.to_numpy().tolist(), sql))
+    found = found.sort_values("Shop")
+    for name in (*summary, "Half"):
+        assert np.allclose(found[name].astype(float), result.table.column(name).numbers)
+    assert np.allclose(
+        found.Share.astype(float), frame.Reads.str.contains("Édit").groupby(frame.Shop).mean()
+    )
 
 
 def test_a_band_of_few_people_is_not_shared(survey, tmp_path):
@@ -177,6 +206,11 @@ def test_ticked_answers_are_split_unasked_and_the_command_repeats_it(cli, tmp_pa
     assert kmeans_core.cluster(path, 2, columns=["Age"]).recipe.steps == ()
 
 
+def test_the_tags_of_order_lines_are_not_split_unasked():
+    frame = ticked_answers().assign(CustomerID=np.arange(300) // 6 + 1_000)
+    assert kmeans_core.cluster(frame, 2).recipe.steps == ()
+
+
 def alpha_by_covariances(items):
     covariances, n = items.dropna().cov().to_numpy(), items.shape[1]
     between = covariances[~np.eye(n, dtype=bool)].mean()
@@ -226,6 +260,15 @@ def test_the_command_repeats_a_score_and_a_later_file_keeps_its_key(cli, tmp_pat
     later = kmeans_core.refresh(tmp_path / "p.kmeans", tmp_path / "later.csv", id="")
     assert np.allclose(later.table.column("Calm").numbers, (5 + frame.q3 + frame.q4) / 4)
     assert any("has answers beyond the scale" in notice.text for notice in later.notices)
+
+
+def test_the_command_repeats_a_score_of_worded_ratings(cli, tmp_path):
+    numbers = scale_items(60)
+    numbers.map(lambda answer: WORDS[answer - 1]).to_csv(path := tmp_path / "s.csv", index=False)
+    result = kmeans_core.cluster(path, 2, scale_score={"Calm": list(numbers)})
+    cli(*shlex.split(command_for(result))[1:], "-o", tmp_path / "out.csv")
+    expected = numbers.assign(q2=6 - numbers.q2).mean(axis=1)
+    assert np.allclose(pd.read_csv(tmp_path / "out.csv").Calm, expected)
 
 
 def test_a_sample_gives_the_cut_points_for_its_whole_file(tmp_path):

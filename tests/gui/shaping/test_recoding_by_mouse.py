@@ -5,10 +5,9 @@ import pandas as pd
 from PySide6.QtTest import QTest
 
 from tests.gui.shaping_driver import Shaper
-from tests.surveys import BOOKS, scale_items, ticked_answers
+from tests.surveys import BOOKS, WORDS, scale_items, ticked_answers
 
 ADD = "Add a column"
-WORDS = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 
 
 def opened(studio, frame, tmp_path):
@@ -47,6 +46,7 @@ def test_bands_quintiles_and_combined_values(studio, tmp_path):
 
     studio.click_column("Town", tick=True)
     shaper.column_menu(["Spend"], ADD, "Quintile score…")
+    assert "Spend is cut at " in shaper.dialog.outcome.text()
     shaper.ok()
     fifths = pd.qcut(frame.Spend, 5, labels=False) + 1
     assert studio.document.table.column("Spend quintile").numbers.tolist() == fifths.tolist()

@@ -1,18 +1,20 @@
 """Supports editing steps: completes names, previews a step, and finds which steps need a column."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kmeans_core.base.notices import Notice, UserError
-from kmeans_core.base.wording import shortened
+from kmeans_core.base.wording import join_names, shortened
 from kmeans_core.shape.form.recognise import FORM_NOTICE
 from kmeans_core.shape.formula.catalog import CATALOG
+from kmeans_core.shape.formula.fields import is_percent
 from kmeans_core.shape.formula.tokens import written_name
 from kmeans_core.shape.join_notices import Matches
+from kmeans_core.shape.learned import CutPoints
 from kmeans_core.shape.mentions import columns_read
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.column_names import names_alike
@@ -92,6 +94,7 @@ def preview_step(before: "ShapeState", after: "ShapeState", *, rows: int = 8) ->
         for notice in after.notices[len(before.notices) :]
         if notice.name not in ("counted-to", FORM_NOTICE)
     ]
+    notes += _cut_point_notes(before, after)
     blanks = {view.column.name: view.column.missing for view in made}
     return Preview(
         before.frame.n_rows,
@@ -102,6 +105,21 @@ def preview_step(before: "ShapeState", after: "ShapeState", *, rows: int = 8) ->
         step,
         notices,
     )
+
+
+def _cut_point_notes(before: "ShapeState", after: "ShapeState") -> Iterator[str]:
+    """Yield sentences on where the step's `ntile` calls cut their columns."""
+    calls = zip(after.plan.context.scalings, after.scales, strict=False)
+    for call, points in [*calls][len(before.plan.context.scalings) :]:
+        if not isinstance(points, CutPoints):
+            continue
+        if (field := call.column) and field.kind != "text" and points.cuts:
+            column = before.frame.views[field.name].column
+            write = day_text if field.kind == "date" else column.format.text
+            cuts = [write(cut * (100 if is_percent(field.unit) else 1)) for cut in points.cuts]
+            yield f"{field.name} is cut at {join_names(cuts, 9)}."
+        if len(points.bands) < call.n_bands:
+            yield f"Equal values share a band, so {len(points.bands)} of {call.n_bands} have rows."
 
 
 def step_needing(name: str, steps: Sequence[Step]) -> Step | None:

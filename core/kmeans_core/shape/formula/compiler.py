@@ -178,7 +178,7 @@ class RowCompiler:
         term, n_bands = self.term(value), whole_number(self.term(count), 2, _MOST_BANDS)
         node = (term if term.kind == "date" else as_number(term)).node
         band = slot(Placeholder("band", index=len(self.context.scalings)))
-        self.context.scalings.append(ScalingCall(node, (), (), n_bands))
+        self.context.scalings.append(ScalingCall(node, (), (), n_bands, term.field))
         return Term(fill_sql("CASE WHEN x IS NOT NULL THEN y END", node, y=band), "number")
 
     def _latest(self, column: Part) -> Term:

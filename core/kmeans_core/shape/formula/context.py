@@ -16,6 +16,7 @@ class ScalingCall:
     groups: tuple[Field, ...]  # the columns within whose groups a `zscore` is scaled
     keys: tuple[Placeholder, ...]  # the values that tell the groups apart, for each grouping column
     n_bands: int = 0  # the number of bands of an `ntile`; 0 for a `zscore`
+    column: Field | None = None  # the column that an `ntile` divides, if its value is just that
 
 
 @dataclass

@@ -26,7 +26,6 @@ class TicksStage(ComputeStage[Ticks]):
             f"“{shortened(step.column, 60)}” lists several ticked answers in a cell, so it became "
             f"{plural(len(step.answers), 'flag')}: {join_names(step.answers)}."
         )
-        # The others are counted and not named, since a report repeats this notice.
         if others := unlisted_options(_column(frame, step.column), step.separator, step.answers):
             text += f" There is no flag for {plural(others, 'other option')}."
         return [Notice("ticks", text)]

@@ -123,7 +123,9 @@ class Clusterer:
                 PUT_BACK,
             )
         groups = Groups(prepared.for_all_rows(labels, -1), model.k, prepared.table_weights)
-        profiles = used_profiles(self.table, self.preparation, groups, progress)
+        profiles = used_profiles(
+            self.table, self.preparation, groups, progress, self._working.steps
+        )
         model = replace(model, names=automatic_names(profiles, model.k), sizes=sizes)
         outliers = check_clusters(recipe, prepared, labels, sizes)
         design = survey_design(self._tables, recipe, prepared.rows, progress)

@@ -71,9 +71,10 @@ class Findings:
     def used_profiles(self, progress: Progress = SILENT) -> list[Profile]:
         """Return the profiles of the clustered columns, the most distinguishing first."""
         result = self.result
-        preparation = result.model.preparation
+        preparation, steps = result.model.preparation, result.working.steps
         return _ranked(
-            result.profiles or used_profiles(result.table, preparation, result.groups, progress)
+            result.profiles
+            or used_profiles(result.table, preparation, result.groups, progress, steps)
         )
 
     @memoize

@@ -58,7 +58,7 @@ def locked_result(
     if not len(prepared.rows):
         raise UserError(f"No row of {table.name} falls in one of the locked clusters.")
     groups = Groups(prepared.for_all_rows(assignment.labels, -1), model.k, prepared.table_weights)
-    profiles = used_profiles(table, model.preparation, groups, progress)
+    profiles = used_profiles(table, model.preparation, groups, progress, working.steps)
     names = automatic_names(profiles, model.k) if later_edits else model.names
     model = replace(model, names=names, sizes=tuple(groups.sizes[:-1].tolist()))
     of_design = design_notices(survey_design(tables, recipe, prepared.rows, progress))

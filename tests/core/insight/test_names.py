@@ -8,7 +8,7 @@ from kmeans_core.base.wording import level_label
 from kmeans_core.insight.profiles.groups import Groups
 from kmeans_core.insight.profiles.naming import automatic_names
 from kmeans_core.insight.profiles.profile import profile
-from kmeans_core.insight.profiles.short_labels import LONGEST, short_labels
+from kmeans_core.insight.profiles.short_labels import short_labels
 from kmeans_core.tables.read import read_table
 
 HALVES = np.repeat([0, 1], 100)
@@ -37,17 +37,29 @@ def test_a_near_copy_is_not_said_twice(profiles_of, copy):
     spend = 3 * HALVES + noise(0)
     columns = {"spend": spend, "twin": copy(spend), "age": noise(1) - 1.4 * HALVES}
     low, high = automatic_names(profiles_of(columns), 2)
-    assert (low.split(", ")[1:], high.split(", ")[1:]) == (["high age"], ["low age"])
+    assert (low.split(", ")[0], high.split(", ")[0]) == ("Older", "Younger")
+    assert all(("spend" in name) != ("twin" in name) for name in (low, high))
 
 
 def test_dates_are_recent_or_older(profiles_of):
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(200) * 3, "D")
     names = automatic_names(profiles_of({"Last order": days, "x": noise(0)}), 2)
-    assert names == ("Older Last order", "Recent Last order")
+    assert names == ("Older last order", "Recent last order")
 
 
-def test_a_flag_gives_its_value(profiles_of):
-    assert automatic_names(profiles_of({"member": HALVES, "x": noise(0)}), 2)[1] == "member: 1"
+@pytest.mark.parametrize(
+    ("column", "no", "yes", "names"),
+    [
+        ("garden", 0, 1, ("No garden", "Garden")),
+        ("married", "No", "Yes", ("Not married", "Married")),
+        ("YouTube", "", "YouTube", ("No YouTube", "YouTube")),
+        ("Do you smoke?", "No", "Yes", ("Do you smoke: no", "Do you smoke: yes")),
+        ("sex", 0, 1, ("Sex: 0", "Sex: 1")),
+    ],
+)
+def test_a_flag_or_a_tick_is_a_yes_or_a_no(profiles_of, column, no, yes, names):
+    found = profiles_of({column: np.where(HALVES, yes, no), "x": noise(0)})
+    assert tuple(name.replace("?", ":") for name in automatic_names(found, 2)) == names
 
 
 def test_namesakes_are_told_apart_by_the_column_in_which_they_differ(profiles_of):
@@ -58,7 +70,7 @@ def test_namesakes_are_told_apart_by_the_column_in_which_they_differ(profiles_of
         "c": np.array([0, 0.7, -0.7])[labels] + noise(2, 300),
     }
     names = automatic_names(profiles_of(columns, labels), 3)
-    assert names[1:] == ("High a, high c", "High a, low c")
+    assert names[1:] == ("High a and c", "High a, low c")
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -79,7 +91,16 @@ def test_a_question_comes_before_its_answer(profiles_of):
 @pytest.mark.parametrize(
     "labels",
     [
-        {"CASH_ADVANCE": "cash advance", "BMI": "BMI", "NO2_GT": "NO2_GT", "pH": "pH"},
+        {"CASH_ADVANCE": "cash advance", "BMI": "BMI", "NO2_GT": "NO2 GT", "pH": "pH"},
+        {"MntWines": "Wines amount", "PURCHASES_TRX": "purchases transactions", "kWh": "kWh"},
+        {"NumWebVisits": "Number of web visits", "body_mass_g": "body mass (g)", "Q6_1": "Q6_1"},
+        {"Sepal.Length": "Sepal length", "BPSys1": "BP sys 1", "Größe_cm": "Größe (cm)"},
+        {
+            "Do you consider yourself a fan of the Star Wars films?": "Fan of the Star Wars films",
+            "Do you consider yourself a fan of the Star Trek films?": "Fan of the Star Trek films",
+            "How important to you is price when choosing a hotel?": "Price",
+            "How important to you is free parking when choosing a hotel?": "Free parking",
+        },
         {"How likely are you to recommend us? (0-10)": "How likely are you to recommend us"},
         {
             "How satisfied are you with the following? [Price of fuel]": "Price of fuel",
@@ -88,10 +109,10 @@ def test_a_question_comes_before_its_answer(profiles_of):
             "Wie zufrieden sind Sie mit dem Preis?": "Preis",
         },
         {
-            f"{question} {item}": f"{start}… {item}"
+            f"{question} {item}": f"{item} ({start})"
             for start, question in [
-                ("How often do", "How often do you buy each of these? -"),
-                ("Please rate the", "Please rate the taste of each drink:"),
+                ("buy", "How often do you buy each of these? -"),
+                ("taste", "Please rate the taste of each drink:"),
             ]
             for item in ("Tea", "Coffee")
         },
@@ -102,11 +123,17 @@ def test_short_labels(labels):
     assert short_labels([*labels]) == labels
 
 
-def test_a_long_question_is_cut_between_words():
-    question = "Thinking back over the past twelve months, how often did you travel by train?"
-    label = short_labels([question])[question]
-    assert len(label) <= LONGEST + 1
-    assert question.startswith(label.removesuffix("…") + ",")
+@pytest.mark.parametrize(
+    ("before", "label", "after"),
+    [
+        ("Thinking back over the past year, ", "how often did you travel by train", "?"),
+        ("", "I compare the prices of several shops", " before I buy anything expensive"),
+        ("", "Which newspaper do you read most", "? Please choose one answer only."),
+        ("", "Have you seen any of the 6 films in the Star Wars franchise", "?"),
+    ],
+)
+def test_a_long_question_loses_only_whole_clauses(before, label, after):
+    assert [*short_labels([before + label + after]).values()] == [label]
 
 
 @pytest.mark.parametrize(
@@ -133,7 +160,6 @@ def test_a_rating_gives_its_usual_answer(profiles_of):
         ("Smoker", "Non-smoker", "Non-smoker"),
         ("Age", "Teenager", "Age: Teenager"),
         ("Q1", "Q1 2024", "Q1: Q1 2024"),
-        ("Which did you… Green tea", "Tea:  green tea", "Which did you… Tea:  green tea"),
     ],
 )
 def test_a_level_that_repeats_its_column_stands_alone(label, level, said):

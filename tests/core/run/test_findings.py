@@ -50,7 +50,7 @@ def test_the_undiagnosed_group_is_found():
     assert diagnosed.known[:-1].tolist() == list(result.sizes)
     group = diagnosed.shares[:-1, 0].argmax()
     assert diagnosed.counts[group, 0] > 0.85 * diagnosed.counts[-1, 0]
-    assert "fasting_glucose" in result.names[group] or "hba1c" in result.names[group]
+    assert "fasting glucose" in result.names[group] or "hba1c" in result.names[group]
 
 
 def test_an_outcome_known_for_few_rows_counts_only_those():

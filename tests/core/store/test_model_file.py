@@ -8,6 +8,7 @@ import pytest
 from kmeans_core import UserError, cluster
 from kmeans_core.store.apply import apply_to_file
 from kmeans_core.store.model_file import load_model, save_model
+from kmeans_core.store.privacy.shared_model import names_without
 
 
 @pytest.fixture
@@ -81,14 +82,16 @@ def test_a_lone_rare_value_is_withheld_from_levels_and_names(write_rows, read_ro
     assert distances == pytest.approx(result.distances, rel=1e-5)
 
 
-def test_an_automatic_name_with_a_rare_value_gives_way_to_a_number(write_rows, path, tmp_path):
+def test_an_automatic_name_with_a_rare_value_gives_way_to_a_number(write_rows, tmp_path):
     rows = [{"pulse": 60 + n % 7, "age": 30 + n % 5, "ward": "north"} for n in range(30)]
-    rows += [{"pulse": 150 + n, "age": 32, "ward": "isolation" * (n < 3)} for n in range(6)]
+    rows += [{"pulse": 150 + n % 7, "age": 32, "ward": "isolation" * (n < 9)} for n in range(15)]
     source = write_rows(tmp_path / "wards.csv", rows)
     result = cluster(source, 2, columns=["pulse", "age", "ward"], log=[], weights={"pulse": 5})
     assert "isolation" in result.names[1]
-    save_model(result.renamed({0: "Calm"}), path)
-    assert load_model(path).model.names == ("Calm", "Cluster 2")
+    withheld = {"ward": {"isolation"}}
+    assert names_without(result.renamed({0: "Calm"}), withheld) == ("Calm", "Cluster 2")
+    older = replace(result, model=replace(result.model, names=("Low pulse", "High pulse")))
+    assert names_without(older, withheld) == ("Low pulse", "High pulse")
 
 
 def test_an_order_names_a_rare_step_only_on_a_usual_scale(write_rows, path, tmp_path):

@@ -12,6 +12,7 @@ import numpy as np
 from kmeans_core.base import wording
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.insight.profiles.groups import Groups, divide
+from kmeans_core.insight.profiles.subjects import Subject
 from kmeans_core.numerics.weights import quantiles
 from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.transforms import FORMS
@@ -39,6 +40,7 @@ class NumberProfile:
     form: str = "none"  # the transform after which `effects` and `deviation` are measured
     deviation: float = 0.0  # the standard deviation of all rows; 0 for a constant column
     is_row_weight: bool = False  # this column is the row weight, so its means are unweighted
+    subject: Subject | None = None  # how names speak of it; set if it was clustered on
 
     @property
     def standings(self) -> Floats:
@@ -95,6 +97,7 @@ class CategoryProfile:
     outcome: int | None  # the index of the level that means yes, if the column is a yes/no one
     masses: Floats  # the summed row weights of each level, laid out like `counts`
     squares: Floats  # the summed squared row weights of each level, for standard errors
+    subject: Subject | None = None  # how names speak of it; set if it was clustered on
 
     @property
     def shares(self) -> Floats:

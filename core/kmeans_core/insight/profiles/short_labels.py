@@ -1,75 +1,95 @@
-"""Shortens column names, such as long survey questions, for use in clusters' names."""
+"""Gives each column a short label in plain words, for names, sentences and reports."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from kmeans_core.insight.profiles.questions import gist, items_of, main_clause
+from kmeans_core.prepare.columns import is_mark
 from kmeans_core.tables.table import Column
+from kmeans_core.vocabulary.labels import ABBREVIATIONS, UNITS
 
-# Column names over `_LONG` characters lose their numbering and shared opening. Only those still
-# over `LONGEST` are cut off, since that can lose their point.
-_LONG, LONGEST = 28, 44
-_FEWEST_STEM_WORDS = 3  # a shorter shared opening, such as "I am", may be chance
-_QUESTION_NUMBER = re.compile(r"^[A-Za-z]{0,3}\d+[a-z]?([._]\d+)?[.):]?\s+(?=\w)")
-_HINT = re.compile(r"\s*\([^()]*\)$")  # a closing hint, such as "(0-10)" or "(tick one)"
-_SHOUTED_WORD = re.compile(r"[A-Z]{5}")  # a word in capitals; shorter ones are mostly initials
-# Survey tools join a question and one of its items as "Question - Item" or "Question [Item]".
-_ITEM = re.compile(r"(?P<stem>.+)(?: [-–›] |: |\? | \[)(?P<item>[^\[\]]+)\]?")
+LONGEST = 44  # a label with more characters loses its side clauses
+# Words are joined by an underscore, a dot or a capital. The capitals of "pH" and "kWh" join none.
+_JOINT = re.compile(
+    r"_+|\.+(?=[^\W\d])|(?<=[^\W\d][a-zà-ÿ])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-zà-ÿ]{2})"
+    r"|(?<=^n)(?=[A-Z][a-z]{2})"
+)
+_NUMBERED_WORD = re.compile(r"(?<=[^\W\d_]{3})(?=\d+$)")
+_WORD = re.compile(r"[^\W\d_]{3}")
+_CODE = re.compile(r"(?<![a-z])[A-Z]+\d+_")  # the start of a name such as PT08_Nox
+# A word in capitals has a vowel, and five letters or four beside other words. Others are initials.
+_SHOUTED_WORD = re.compile(
+    r"(?=[A-Z]*[AEIOU])([A-Z]{5}|[A-Z]{4}[_ ])|[_ ](?=[A-Z]*[AEIOU])[A-Z]{4}"
+)
 
 
 def labels_of(columns: Sequence[Column], longest: int = LONGEST) -> dict[str, str]:
     """Map each column's name to its short label, or to the label that the user gave it."""
     given = {column.name: column.label for column in columns if column.label}
-    return short_labels([column.name for column in columns], longest) | given
+    return automatic_labels(columns, longest, given.values()) | given
 
 
-def short_labels(names: Sequence[str], longest: int = LONGEST) -> dict[str, str]:
+def automatic_labels(
+    columns: Sequence[Column], longest: int = LONGEST, taken: Collection[str] = ()
+) -> dict[str, str]:
+    """Map each column's name to the label that the app gives it, which is none of `taken`."""
+    # A tick column is named after an answer, such as "YouTube", which is spelled as it should be.
+    answers = {c.name for c in columns if c.kind == "category" and is_mark(c)}
+    labels = short_labels([column.name for column in columns], longest, answers)
+    in_use = {label.casefold() for label in taken}
+    return {name: name if own.casefold() in in_use else own for name, own in labels.items()}
+
+
+def short_labels(
+    names: Sequence[str], longest: int = LONGEST, unsplit: Collection[str] = ()
+) -> dict[str, str]:
     """Map each name to a short label. Names whose labels would collide stay unshortened."""
-    long = {name: _question(name) for name in names if len(name) > _LONG and " " in name}
-    openings = Counter(
-        tuple(words[:end]) for words in map(str.split, long.values()) for end in range(len(words))
-    )
+    items = items_of(names)
     labels = {
-        name: _calmed(_cut(_own_part(long[name], openings), longest) if name in long else name)
-        for name in names
+        name: main_clause(own if stem or name in unsplit else _in_words(own), longest)
+        for name, (stem, own) in items.items()
     }
-    # If two questions ask about the same item, prefix the item with the start of its question to
-    # tell them apart.
-    for name in _namesakes(labels) & long.keys():
-        labels[name] = f"{' '.join(long[name].split()[:_FEWEST_STEM_WORDS])}… {labels[name]}"
-    return labels | {name: name for name in _namesakes(labels)}
+    # If several questions ask about the same item, a word of each question tells them apart.
+    for group in _namesakes(labels):
+        for name in group:
+            word = gist(items[name].stem, [items[other].stem for other in group if other != name])
+            labels[name] += f" ({word})" if word else ""
+    return labels | {name: name for group in _namesakes(labels) for name in group}
 
 
-def _namesakes(labels: dict[str, str]) -> set[str]:
+def _namesakes(labels: dict[str, str]) -> list[list[str]]:
+    """Return the groups of names that have the same label."""
     uses = Counter(label.casefold() for label in labels.values())
-    return {name for name, label in labels.items() if uses[label.casefold()] > 1}
+    groups: dict[str, list[str]] = {}
+    for name, label in labels.items():
+        if uses[label.casefold()] > 1:
+            groups.setdefault(label.casefold(), []).append(name)
+    return [*groups.values()]
 
 
-def _question(name: str) -> str:
-    return _HINT.sub("", _QUESTION_NUMBER.sub("", " ".join(name.split()))) or name
-
-
-def _own_part(question: str, openings: Counter[tuple[str, ...]]) -> str:
-    """Return the question without the opening words that it shares with other questions."""
-    words = question.split()
-    shared = [end for end in range(len(words)) if openings[tuple(words[:end])] > 1]
-    if len(question) <= _LONG or max(shared, default=0) < _FEWEST_STEM_WORDS:
-        return question
-    if (parts := _ITEM.fullmatch(question)) and len(parts["stem"].split()) <= shared[-1]:
-        return parts["item"]
-    return " ".join(words[shared[-1] :])
-
-
-def _cut(text: str, longest: int) -> str:
-    text = text.rstrip("?.:")
-    if len(text) <= longest:
-        return text
-    return text[:longest].rsplit(" ", 1)[0].rstrip(",;:.?") + "…"
-
-
-def _calmed(name: str) -> str:
-    """Turn a name in capitals, such as CASH_ADVANCE, into "cash advance"."""
-    if name.isupper() and _SHOUTED_WORD.search(name):
-        words = name.replace("_", " ").split()
-        return " ".join(word.lower() if len(word) > 1 else word for word in words)
-    return name
+def _in_words(name: str) -> str:
+    """Split a name such as MntWines or CASH_ADVANCE into words. A code such as Q6_1 stays whole."""
+    is_shouted = name.isupper() and bool(_SHOUTED_WORD.search(name))
+    if " " in name and not is_shouted:
+        return name
+    if not _WORD.search(name) or (not is_shouted and _CODE.search(name)):
+        return re.sub(r"(?<=\w)_(?=[^\W\d])", " ", name)
+    words = name.replace("_", " ").split() if is_shouted else _JOINT.sub(" ", name).split()
+    if len(words) == 1:
+        return name.lower() if is_shouted else name
+    words = [
+        _NUMBERED_WORD.sub(" ", word.lower())
+        if len(word) > 1 and (is_shouted or word[1:].islower() or word.islower())
+        else word
+        for word in words
+    ]
+    words = [ABBREVIATIONS.get(word, word) for word in words]
+    if words[0] in ("number", "n") and words[1] != "of":
+        words[:1] = ["number", "of"]
+    elif words[0] == "amount" and not name.lower().startswith("amount"):
+        words = [*words[1:], "amount"]
+    elif words[-1] in UNITS and words[-2] != "per" and words[-2] not in UNITS:
+        words[-1] = f"({words[-1]})"
+    text = " ".join(words)
+    return text[0].upper() + text[1:] if name[0].isupper() and not is_shouted else text

@@ -4,14 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_core.base.wording import join_names, level_label, percent
-from kmeans_core.insight.profiles.naming import (
-    WORTH_NAMING,
-    distinct_traits,
-    reads_as_a_phrase,
-    telling_level_of,
-)
+from kmeans_core.base.wording import level_label, percent
+from kmeans_core.insight.profiles.naming import descriptions, telling_level_of
+from kmeans_core.insight.profiles.phrases import WORTH_NAMING
 from kmeans_core.insight.profiles.profile import NumberProfile, Profile
+from kmeans_core.prepare.columns import is_mark
 from kmeans_core.present.grid import NumberCell
 from kmeans_core.present.summary import figures
 from kmeans_core.present.summary.evidence import Evidence
@@ -19,8 +16,6 @@ from kmeans_core.present.summary.highlights import AmountTotals, Outcome, in_a_s
 from kmeans_core.run.result import Result
 
 MOST_FACTS = 3
-_LONGEST_LABELS = 60  # if two labels have more characters, the sentence names only one
-_MUCH = 1.0  # standard deviations from which a sentence says "much higher"
 
 
 @dataclass(frozen=True)
@@ -58,7 +53,7 @@ class Card:
     size: str  # the cluster's count and share, such as "312 customers, 8%"
     amount: str  # the cluster's share of a total, such as "53% of spend"; may be empty
     outcome: str  # the outcome's rate or mean and its ratio to that of all rows; may be empty
-    facts: tuple[Fact, ...]  # what sets the cluster apart, the strongest fact first
+    facts: tuple[Fact, ...]  # what sets the cluster apart, starting with the columns in its name
     sentence: str
     note: str
 
@@ -72,12 +67,11 @@ def cards_of(
 ) -> tuple[Card, ...]:
     """Return a card for each cluster. `noun` is what the rows are, such as "customers"."""
     cards = []
-    for cluster, traits in enumerate(distinct_traits(evidence.used, result.k, MOST_FACTS)):
-        facts = [_fact(found, cluster, evidence.label(found)) for found in traits]
+    for cluster, said in enumerate(descriptions(evidence.used, result.k, MOST_FACTS)):
+        facts = [_fact(found, cluster, evidence.label(found)) for found in said.columns]
         rows, share = result.sizes[cluster], result.shares[cluster]
         counted = result.counted(rows)
         weighted = " weighted" if result.recipe.row_weight else ""
-        is_described = result.k > 1 and any(found.known[cluster] for found in evidence.used)
         cards.append(
             Card(
                 cluster,
@@ -89,7 +83,7 @@ def cards_of(
                 _amount_words(totals, cluster),
                 _outcome_words(outcome, cluster),
                 tuple(facts),
-                _sentence(traits, facts, noun) if is_described else "",
+                said.predicate and f"These {noun} {said.predicate}.",
                 result.looks[cluster].note,
             )
         )
@@ -109,7 +103,9 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
     level = telling_level_of(found, cluster)
     value, whole = (figures.share(found.shares[i, level]) for i in (cluster, -1))
     effect = float(found.effects[cluster, level])
-    return Fact(name, level_label(label, found.levels[level]), value, whole, effect)
+    # The one level of a tick column, such as "Y" or the whole question, adds nothing to its label.
+    words = label if is_mark(found.column) else level_label(label, found.levels[level])
+    return Fact(name, words, value, whole, effect)
 
 
 def _amount_words(totals: AmountTotals | None, cluster: int) -> str:
@@ -123,34 +119,3 @@ def _outcome_words(outcome: Outcome | None, cluster: int) -> str:
         return ""
     lift = f", {outcome.lifts[cluster].text} the average" if outcome.lifts else ""
     return f"{outcome.label} {outcome.values[cluster].text}{lift}"
-
-
-def _sentence(traits: list[Profile], facts: list[Fact], noun: str) -> str:
-    """Return a sentence such as "These customers have much higher Spend than average"."""
-    telling = [pair for pair in zip(traits, facts, strict=True) if pair[1].stands_out]
-    if not telling:
-        return f"These {noun} are close to the average in every column."
-    clauses: dict[str, list[str]] = {}  # Each verb of the sentence, with its objects.
-    count = 2 if sum(len(fact.label) for _, fact in telling[:2]) <= _LONGEST_LABELS else 1
-    for found, fact in telling[:count]:
-        verb, words = _clause(found, fact)
-        clauses.setdefault(verb, []).append(words)
-    said = [verb.format(join_names(words)) for verb, words in clauses.items()]
-    return f"These {noun} {', and '.join(said)}."
-
-
-def _clause(found: Profile, fact: Fact) -> tuple[str, str]:
-    """Return a verb phrase with {} for its objects, and the object that states this fact."""
-    if not isinstance(found, NumberProfile):
-        how_often = "mostly" if fact.value.value > 0.5 else "more often than average"
-        return f"{how_often} have {{}}", f"“{fact.label}”"
-    much = "much " if abs(fact.effect) >= _MUCH else ""
-    if found.column.kind == "date":
-        degree = "later" if fact.effect > 0 else "earlier"
-    else:
-        degree = "higher" if fact.effect > 0 else "lower"
-    if fact.answer and fact.answer != figures.answer(found, fact.whole.value):
-        return "typically answer {}", f"“{fact.answer}” to “{fact.label}”"
-    if fact.answer or reads_as_a_phrase(found.column.title, fact.label):
-        return "are {}", f"{much}{degree} than average on “{fact.label}”"
-    return "have {} than average", f"{much}{degree} {fact.label}"

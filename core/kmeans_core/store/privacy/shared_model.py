@@ -265,8 +265,14 @@ def names_without(result: Result, withheld: Mapping[str, set[str]]) -> tuple[str
         return replace(found, levels=tuple(WITHHELD if v in rare else v for v in found.levels))
 
     preparation = result.model.preparation
-    profiles = result.profiles or used_profiles(result.table, preparation, result.groups, SILENT)
+    profiles = result.profiles or used_profiles(
+        result.table, preparation, result.groups, SILENT, result.working.steps
+    )
     own, safe = (automatic_names(some, result.k) for some in (profiles, [*map(masked, profiles)]))
+    saved, hidden = result.model.names, {v.casefold() for vs in withheld.values() for v in vs}
+    # Names that were saved or locked earlier cannot be made again, so only their text can tell.
+    if saved != own and not any(level in name.casefold() for name in saved for level in hidden):
+        return result.names
     return tuple(
         result.given_names.get(cluster, name if name == own[cluster] else f"Cluster {cluster + 1}")
         for cluster, name in enumerate(safe)

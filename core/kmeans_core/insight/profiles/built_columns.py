@@ -1,0 +1,109 @@
+"""Reads what a computed column measures from its formula, whatever the column is called."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from typing import Literal
+
+from kmeans_core.shape.form.recognise import figures_among, form_of, is_from_form
+from kmeans_core.shape.formula.syntax import Part, parse
+from kmeans_core.shape.formula.tokens import FormulaError
+from kmeans_core.shape.steps import Aggregate, Step
+from kmeans_core.vocabulary import amounts, labels, orders
+from kmeans_core.vocabulary.names import id_words, names_people
+
+Measure = Literal[
+    "amount",
+    "count",  # a number of things, which are many or few
+    "action",  # how many times one kind of thing was done
+    "age",
+    "date",
+    "recency",  # the time since the latest line
+    "tenure",  # the time since the first line
+    "frequency",  # the number of orders, visits or lines
+    "spend",
+    "rank",  # a place, of which 1 is the best
+    "rating",  # an answer in words on an ordered scale
+    "flag",  # a tick, or 1 for yes and 0 for no
+    "code",  # 0 or 1, of which neither means yes
+    "category",
+]
+# The measures whose words, such as "lapsed", do not mention their column.
+OF_CUSTOMERS: tuple[Measure, ...] = ("tenure", "recency", "frequency", "spend")
+_MONEY = amounts.MONEY | orders.TOTALS | orders.PRICES
+_OF_THE_FORM: dict[str, Measure] = {"when": "recency", "order": "frequency", "spend": "spend"}
+
+
+def measures_of_steps(steps: Sequence[Step], used: Collection[str]) -> dict[str, Measure]:
+    """Return the measure of each `used` column whose formula shows one.
+
+    If two columns are both a spend, say, neither counts as one: "big spenders" could mean either.
+    """
+    found: dict[str, Measure] = {}
+    added: dict[str, Part] = {}
+    for step in steps:
+        formulas, key = _parsed(step.column_formulas()), step.group_key
+        if key:
+            found = _of_summaries(step.column_formulas(), formulas, added, key.column)
+        else:
+            found |= {name: m for name, part in formulas.items() if (m := _time_since(part))}
+        added |= formulas
+    uses = Counter(measure for name, measure in found.items() if name in used)
+    return {
+        name: measure
+        for name, measure in found.items()
+        if name in used and (uses[measure] == 1 or measure not in OF_CUSTOMERS)
+    }
+
+
+def _parsed(formulas: Mapping[str, str]) -> dict[str, Part]:
+    parts = {}
+    for name, formula in formulas.items():
+        with suppress(FormulaError):
+            parts[name] = parse(formula)
+    return parts
+
+
+def _of_summaries(
+    texts: Mapping[str, str], parts: Mapping[str, Part], added: Mapping[str, Part], per: str
+) -> dict[str, Measure]:
+    """Return the measures of a summary's columns. `added` has the formulas of earlier steps."""
+    found = {name: m for name, part in parts.items() if (m := _of_summary(part, added))}
+    summaries = tuple(Aggregate(name, formula) for name, formula in texts.items())
+    if summaries and is_from_form(summaries):
+        for place, figure in figures_among(form_of(summaries), summaries).items():
+            role = "action" if figure.role.startswith("action ") else _OF_THE_FORM.get(figure.role)
+            found[summaries[place].name] = role or "amount"
+    # A shop or a product with high sales is no big spender.
+    return {name: m for name, m in found.items() if m != "spend" or names_people(per)}
+
+
+def _of_summary(part: Part, added: Mapping[str, Part]) -> Measure | None:
+    if part.kind != "call":
+        return None
+    if not part.arguments:
+        return "frequency" if part.value == "count" else None
+    first = part.arguments[0]
+    if part.value == "distinct":
+        is_a_day = (first.kind, first.value) == ("call", "date")
+        is_an_order = first.kind == "name" and id_words(first.value) & orders.OCCASIONS.keys()
+        return "frequency" if is_a_day or is_an_order else "count"
+    if any(each.is_conditional for each in part.walk()):
+        return None  # the spend on one product, say, is not the customer's spend
+    if part.value in ("sum", "sum_once"):
+        value = added.get(first.value, first) if first.kind == "name" else first
+        is_plain = all(each.kind != "call" or each.value == "*" for each in value.walk())
+        words = {w for each in value.walk() if each.kind == "name" for w in id_words(each.value)}
+        return "spend" if is_plain and words & _MONEY and not words & orders.NOT_THE_SALE else None
+    return _time_since(part)
+
+
+def _time_since(part: Part) -> Measure | None:
+    """Return whether a formula is the time since the latest date or since the first, if either."""
+    if part.kind != "call" or part.value not in ("days_since", "years_since") or not part.arguments:
+        return None
+    date = part.arguments[0]
+    words = id_words(date.value)
+    if date.kind == "call":
+        return "recency" if date.value == "max" else "tenure" if date.value == "min" else None
+    return "recency" if words & labels.LATEST else "tenure" if words & labels.EARLIEST else None

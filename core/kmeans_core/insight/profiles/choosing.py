@@ -1,0 +1,178 @@
+"""Chooses the few phrases that tell a cluster from every other one.
+
+This is the making of a distinguishing description (Dale and Reiter 1995): phrases are added while
+they rule out other clusters. Here a phrase rules one out by degrees, and each word has a cost.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats
+from kmeans_core.insight.profiles.built_columns import OF_CUSTOMERS
+from kmeans_core.insight.profiles.copies import Copies
+from kmeans_core.insight.profiles.phrases import (
+    FEWEST_HOLDERS,
+    MUCH,
+    WORTH_NAMING,
+    Phrase,
+    comparable,
+    extent_of,
+    phrases_of,
+)
+from kmeans_core.insight.profiles.profile import NumberProfile, Profile
+from kmeans_core.insight.profiles.set_phrases import sets_of
+from kmeans_core.insight.profiles.subjects import Subject
+
+SHORT = 44  # beyond this many characters, a name must gain much to grow
+# The columns that are tried for a cluster: its most extreme ones, and those that best tell it from
+# each of the clusters that are most like it.
+_MOST_EXTREME, _NEAREST_RIVALS = 10, 6
+# The terms of a name's score, set by reading the names of the reference tables in `real` and
+# `field`. Telling the cluster from its nearest rival earns up to 2, and from all rivals up to 1.
+_FOR_SIZE, _FOR_A_SET, _FOR_CUSTOMERS = 0.3, 0.12, 0.3
+_PER_PHRASE, _PER_HEDGE, _FOR_A_THIRD, _FOR_A_CODE = 0.17, 0.08, 0.3, 0.1
+_PER_CHARACTER, _PER_EXTRA_CHARACTER = 0.003, 0.015
+
+
+class Chooser:
+    """Holds a run's profiles, and chooses each cluster's phrases from them."""
+
+    def __init__(self, profiles: Sequence[Profile], subjects: Mapping[str, Subject]) -> None:
+        self._subjects, self.copies = subjects, Copies()
+        numbers = [found for found in profiles if isinstance(found, NumberProfile)]
+        self._sets = sets_of(numbers, subjects)
+        self._singles = [found for found in profiles if subjects[found.column.name].series is None]
+        self._sizes = np.max([found.known[:-1] for found in profiles], axis=0)
+        # `_effects` has a row for each number and for each level, and a column for each cluster.
+        rows = [np.atleast_2d(found.effects[:-1].T) for found in self._singles]
+        self._effects = np.vstack([np.empty((0, len(self._sizes))), *rows])
+        self._owners = np.repeat(np.arange(len(rows)), [len(own) for own in rows])
+
+    def phrases(self) -> list[list[Phrase]]:
+        """Return up to three phrases for each cluster, or none if nothing sets it apart."""
+        chosen = [self._best(cluster) for cluster in range(len(self._sizes))]
+        return _with_steps_named(chosen)
+
+    def may_name(self, found: Profile, cluster: int) -> bool:
+        """Return whether enough of a cluster's rows have a value for its name to rest on it."""
+        return bool(found.known[cluster] >= max(1, min(FEWEST_HOLDERS, self._sizes[cluster])))
+
+    def _best(self, cluster: int) -> list[Phrase]:
+        rivals = comparable(self._sizes, cluster) & (np.arange(len(self._sizes)) != cluster)
+        if not rivals.any():
+            return []
+        found = [
+            p for p in self._candidates(cluster, rivals) if self.may_name(p.profiles[0], cluster)
+        ]
+        if not found:
+            return []
+        squares = np.array([phrase.margins[rivals] for phrase in found]) ** 2
+        worths = np.array([self._worth(phrase, cluster) for phrase in found])
+        lengths = np.array([len(phrase.words) + 2 for phrase in found])
+
+        def best_of(options: Sequence[tuple[int, ...]]) -> tuple[float, tuple[int, ...]]:
+            if not options:
+                return -np.inf, ()
+            at = np.array(options)
+            length = lengths[at].sum(axis=1)
+            costs = _PER_CHARACTER * length + _PER_EXTRA_CHARACTER * (length - SHORT).clip(min=0)
+            scores = _telling(squares[at].sum(axis=1)) + worths[at].sum(axis=1) - costs
+            for place in np.argsort(-scores, kind="stable"):
+                if all(self._differ(found[a], found[b]) for a, b in combinations(at[place], 2)):
+                    return float(scores[place]), options[place]
+            return -np.inf, ()
+
+        every = range(len(found))
+        one, two = best_of([(a,) for a in every]), best_of([*combinations(every, 2)])
+        score, three = best_of([(*two[1], a) for a in every if two[1] and a not in two[1]])
+        is_rfm = all(found[a].measure in OF_CUSTOMERS for a in three)
+        _, best = max(one, two, (score - _FOR_A_THIRD * (not is_rfm), three), key=lambda x: x[0])
+        return sorted((found[a] for a in best), key=_place_in_a_name)
+
+    def _candidates(self, cluster: int, rivals: np.ndarray) -> Iterator[Phrase]:
+        for family in self._sets:
+            yield from family.phrases(cluster)
+        if not self._singles:
+            return
+        own = self._effects[:, cluster]
+        differences = np.abs(self._effects[:, rivals] - own[:, None])
+        nearest = np.argsort(differences.max(axis=0), kind="stable")[:_NEAREST_RIVALS]
+        rows = (
+            np.argsort(-np.abs(own), kind="stable")[:_MOST_EXTREME],
+            np.argsort(-differences.min(axis=1), kind="stable")[:3],
+            np.argsort(-differences[:, nearest], axis=0, kind="stable")[:2].ravel(),
+        )
+        for owner in dict.fromkeys(self._owners[np.concatenate(rows)].tolist()):
+            found = self._singles[owner]
+            yield from phrases_of(found, self._subjects[found.column.name], cluster)
+
+    def _worth(self, phrase: Phrase, cluster: int) -> float:
+        """Return what a phrase adds to a name, apart from telling clusters apart and its length."""
+        known = phrase.profiles[0].known[cluster] / max(1, self._sizes[cluster])
+        worth = _FOR_SIZE * min(phrase.size, 1.5) + 0.02 * min(phrase.size, 5) - (1 - known) / 2
+        worth += _FOR_A_SET * min(np.log2(len(phrase.profiles)), 3)
+        if phrase.measure in OF_CUSTOMERS:
+            worth += _FOR_CUSTOMERS * min(phrase.size, 1)
+        is_a_code = not any(word.isalpha() and len(word) > 2 for word in phrase.label.split())
+        return float(worth - _PER_PHRASE - _PER_HEDGE * phrase.is_hedged - _FOR_A_CODE * is_a_code)
+
+    def _differ(self, one: Phrase, other: Phrase) -> bool:
+        """Return whether two phrases say different things, so that both may stand in one name."""
+        if len(one.profiles) > 1 or len(other.profiles) > 1:
+            is_level_and_shape = bool(one.ladder) != bool(other.ladder) and (
+                len(one.profiles) == len(other.profiles)
+            )
+            if {*one.profiles} & {*other.profiles}:
+                return is_level_and_shape
+        if one.measure in OF_CUSTOMERS and other.measure in OF_CUSTOMERS:
+            return True
+        # Near-copies that point in unlike directions, as length and width may, both say something.
+        first, second = one.profiles[0], other.profiles[0]
+        rules_out_more = max(
+            ((a.margins > 2 * WORTH_NAMING) & (b.margins < WORTH_NAMING / 2)).any()
+            for a, b in ((one, other), (other, one))
+        )
+        return first is not second and (rules_out_more or not self.copies.are(first, second))
+
+
+def _telling(squares: Floats) -> Floats:
+    """Score names by their squared margins, of shape (names, rivals). Large margins level off."""
+    ruled_out = 1 - np.exp(-np.sqrt(squares) / 0.6)
+    return 2 * ruled_out.min(axis=1) + ruled_out.mean(axis=1)
+
+
+def _place_in_a_name(phrase: Phrase) -> tuple[int, float]:
+    """Return a key that puts "new, frequent, big spenders" in order, and others by their size."""
+    if phrase.measure in OF_CUSTOMERS:
+        return OF_CUSTOMERS.index(phrase.measure), 0.0
+    return -1 if phrase.measure == "age" else len(OF_CUSTOMERS), -phrase.size
+
+
+def _with_steps_named(chosen: list[list[Phrase]]) -> list[list[Phrase]]:
+    """Turn "fairly high" into "high" where each higher cluster can be called "very high"."""
+    users: dict[tuple[frozenset[Profile], bool], dict[int, Phrase]] = {}
+    for cluster, phrases in enumerate(chosen):
+        for phrase in phrases:
+            if phrase.rung:
+                users.setdefault((frozenset(phrase.profiles), phrase.rung > 0), {})[cluster] = (
+                    phrase
+                )
+    raised: dict[Phrase, Phrase] = {}
+    for (profiles, is_high), phrases in users.items():
+        side = 1 if is_high else -1
+        standings = side * np.mean(
+            [found.standings[:-1] for found in profiles if isinstance(found, NumberProfile)], axis=0
+        )
+        seconds = [cluster for cluster, phrase in phrases.items() if abs(phrase.rung) == 1]
+        if not seconds or np.isnan(standings).any():
+            continue
+        second = max(seconds, key=lambda cluster: standings[cluster])
+        higher = np.flatnonzero(standings > standings[second]).tolist()
+        is_far = all(i in phrases and extent_of(profiles, i) >= MUCH for i in higher)
+        if is_far and standings[second] >= MUCH / 2:
+            raised |= {phrases[cluster]: phrases[cluster].on_rung(3 * side) for cluster in higher}
+            raised[phrases[second]] = replace(phrases[second].on_rung(2 * side), is_hedged=False)
+    return [[raised.get(phrase, phrase) for phrase in phrases] for phrases in chosen]

@@ -1,0 +1,34 @@
+"""Lists the words that help to shorten a column's name, and to use it in an English phrase."""
+
+from kmeans_core.vocabulary.folding import folded_words
+
+# Abbreviations that mean the same in every field, and are written out in a label.
+ABBREVIATIONS = {
+    **dict.fromkeys(("amt", "mnt"), "amount"),
+    **dict.fromkeys(("trx", "txn"), "transactions"),
+    **dict.fromkeys(("pct", "prc"), "percent"),
+    **{"avg": "average", "cnt": "count", "freq": "frequency", "qty": "quantity", "num": "number"},
+}
+UNITS = folded_words("mm, cm, km, g, kg, mg, ml, lb, lbs, usd, eur, gbp")
+ARTICLES = folded_words("a, an, the")
+QUESTION_WORDS = folded_words(
+    "how, what, which, who, where, when, why, do, does, did, are, is, have, has, would, will, can"
+)
+# A clause that starts with one of these words can be left off, and leaves a whole phrase.
+CONJUNCTIONS = folded_words("when, because, while, if, although, whether, before, after, unless")
+# Words that most survey questions have, and that so do not say what a question is about.
+SURVEY_WORDS = (
+    ARTICLES
+    | QUESTION_WORDS
+    | folded_words(
+        "please, you, your, following, these, each, any, all, of, to, in, on, for, with, about, "
+        "often, much, many, ever, rate, state, indicate, select, tell, us, extent, below, were"
+    )
+)
+# The endings of English adjectives and participles, which take "not" where a noun takes "no".
+ADJECTIVE_ENDINGS = ("ed", "ous", "ive", "able", "atic", "stic", "seen", "orne")
+STATISTICS = folded_words("mean, average, median, total, worst, best, error, first, last")
+SEXES = folded_words("sex, gender, sexe, sexo, geschlecht")
+# Words in the name of a date that say whether it is that of the latest or of the first contact.
+LATEST = folded_words("last, latest")
+EARLIEST = folded_words("first, signup, joined, join, registered, registration, enrolled")

@@ -51,8 +51,10 @@ class SettingsPanel(QFrame):
         self.fold.setCheckable(True)
         self.fold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.fold.toggled.connect(self._unfold)
-        basic, self._advanced = self._form("basic"), boxed(self._form("advanced"))
+        basic, self._advanced_form = self._form("basic"), self._form("advanced")
+        self._advanced = boxed(self._advanced_form)
         self.setLayout(column(basic, self.fold, self._advanced, spacing=4))
+        self._advanced_form.setRowVisible(self.choices["covariance"], False)
         self._unfold(False)
         document.edited.connect(self._show)
         document.result_changed.connect(self._show)
@@ -85,6 +87,14 @@ class SettingsPanel(QFrame):
         self.fold.setIcon(theme.icon("unfolded" if shown else "folded"))
         self._advanced.setVisible(shown)
 
+    def _show_covariance(self) -> None:
+        """Put a mixture's covariance where the distance was, and disable what has no effect."""
+        recipe, box = self._document.recipe, self.choices["covariance"]
+        is_mixture = recipe.algorithm.maximizes_likelihood
+        self._advanced_form.setRowVisible(box, is_mixture)
+        self._advanced_form.setRowVisible(self.choices["distance"], not is_mixture)
+        self.choices["scale"].setEnabled(not recipe.algorithm.models_answers)
+
     def _show(self) -> None:
         recipe, result = self._document.recipe, self._document.result
         reason = self._document.auto_reason
@@ -92,6 +102,7 @@ class SettingsPanel(QFrame):
             box.show_key(getattr(recipe, name))
             box.setToolTip(text.tip(SETTINGS[name].tip(box.key), reason(name)))
         distance = self.choices["distance"]
+        self._show_covariance()
         distance.setEnabled(recipe.algorithm.uses_distance)
         if not recipe.algorithm.uses_distance:
             distance.setToolTip(text.tip("This method finds each cluster's shape itself."))

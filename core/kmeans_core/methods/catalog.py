@@ -4,12 +4,14 @@ from kmeans_core.methods.connected.method import Connected
 from kmeans_core.methods.density.method import Density
 from kmeans_core.methods.kmeans_method import KMeans
 from kmeans_core.methods.method import Method
-from kmeans_core.methods.mixture.method import BayesianMixture, GaussianMixture
+from kmeans_core.methods.mixture.bayesian import BayesianMixture
+from kmeans_core.methods.mixture.method import GaussianMixture, LatentClasses
 from kmeans_core.methods.spectral.method import Spectral
 from kmeans_core.methods.ward.method import Ward
 
 _LISTED: list[type[Method]] = [
     KMeans,
+    LatentClasses,
     GaussianMixture,
     BayesianMixture,
     Connected,

@@ -20,6 +20,7 @@ class PointColumn:
     kind: Literal["number", "rating", "category"]
     start: int  # the index at which this column starts in the array of points
     levels: tuple[str, ...] = ()  # a category's levels, or a rating's words from low to high
+    factor: float = 1.0  # what a number was multiplied by when it was scaled
 
     @property
     def span(self) -> slice:

@@ -35,10 +35,11 @@ def method_in_metric(
     weights: Floats | None = None,
     columns: Columns = (),
     gaps: Gaps | None = None,
+    covariance: str = "usual",
 ) -> Method:
     """Return `method`, ready to fit the prepared `points` as `metric` measures them."""
     if metric is None:
-        return method(points, seed, weights, columns=columns, gaps=gaps)
+        return method(points, seed, weights, columns=columns, gaps=gaps, covariance=covariance)
     return method(apply_metric(points, metric), seed, weights)
 
 

@@ -59,6 +59,13 @@ class Method(ABC):
     stores_rows: ClassVar[bool] = False
     # Whether the model holds each cluster's covariance, which can reveal a rare category's rows.
     stores_covariances: ClassVar[bool] = False
+    # Whether the method fits a mixture by maximum likelihood, with the recipe's form of covariance.
+    maximizes_likelihood: ClassVar[bool] = False
+    # The form of covariance that a mixture has unless the recipe names one.
+    usual_covariance: ClassVar[str] = ""
+    # Whether each level of a rating gets a probability. Such a method takes ratings as they were
+    # given, and places a row by any one known column.
+    models_answers: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -68,12 +75,14 @@ class Method(ABC):
         *,
         columns: Columns = (),
         gaps: Gaps | None = None,
+        covariance: str = "usual",
     ) -> None:
         """Take points of shape (n, d), which are never changed, and a weight for each, if any.
 
         `columns` and `gaps` are given only in the plain distance, since a metric mixes the columns.
         """
         self.columns, self.gaps = columns, gaps
+        self.covariance = self.usual_covariance if covariance == "usual" else covariance
         self.points, self.seed, self.weights = points, seed, weights
         # The rows, each repeated according to its weight.
         self.unweighted = unweighted(points, weights)

@@ -82,6 +82,7 @@ def prepare(
 
     `table` must already be read as the recipe's column choices say.
     """
+    recipe = replace(recipe, scale=recipe.in_effect("scale"))
     weights = row_weights(table, recipe)
     left_out = rows_left_out(table, recipe)
     preparation, notices = _fit_preparation(table, recipe, left_out, weights, progress)
@@ -129,6 +130,8 @@ def _counted_columns(table: Table, recipe: Recipe) -> list[Column]:
 def _row_rules(table: Table, recipe: Recipe) -> RowRules:
     counted = _counted_columns(table, recipe)
     least = {"partial": -(-len(counted) // 2), "fill": min(1, len(counted))}.get(recipe.missing, 0)
+    if recipe.algorithm.models_answers:
+        least = min(least, 1)
     numbers = {column.name for column in counted if column.kind == "number"}
     batteries = (tuple(name for name in names if name in numbers) for names in recipe.batteries)
     series = (tuple(name for name in names if name in numbers) for names in recipe.series)
@@ -136,7 +139,7 @@ def _row_rules(table: Table, recipe: Recipe) -> RowRules:
         keeps_gaps=recipe.missing == "partial",
         least_known=least,
         batteries=tuple(names for names in batteries if len(names) > 1),
-        without_level=recipe.rating_level == "remove",
+        without_level=recipe.in_effect("rating_level") == "remove",
         without_one_answer=recipe.one_answer == "skip",
         series=tuple(names for names in series if len(names) > 1),
         by_shape=recipe.in_effect("series_by") == "shape",

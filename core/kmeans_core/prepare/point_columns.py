@@ -24,9 +24,9 @@ def describe_columns(table: Table, preparation: Preparation, points: Floats) -> 
             levels = (*step.levels, _POOLED_LEVEL)[: step.width]
             columns.append(PointColumn(step.name, "category", start, levels))
         elif (words := table.column(step.name).style.order) or step.name in in_batteries:
-            columns.append(PointColumn(step.name, "rating", start, tuple(words)))
+            columns.append(PointColumn(step.name, "rating", start, tuple(words), step.factor))
         else:
-            columns.append(PointColumn(step.name, "number", start))
+            columns.append(PointColumn(step.name, "number", start, factor=step.factor))
     return _join_dummies(columns, points[sample_rows(len(points), _ROWS_CHECKED)])
 
 

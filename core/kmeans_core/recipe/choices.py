@@ -67,6 +67,30 @@ DISTANCES = {
     ),
 }
 
+COVARIANCES = {
+    "usual": SettingChoice("Usual", "Full for a Gaussian mixture, and varying for latent classes."),
+    "equal": SettingChoice(
+        "Equal variances",
+        "Every cluster has the same spread in a column, and no tilt (EEI). The simplest.",
+        "Within a cluster, number columns were uncorrelated, with equal variances in all clusters.",
+    ),
+    "varying": SettingChoice(
+        "Varying variances",
+        "Each cluster has its own spread in each column, and no tilt (VVI).",
+        "Within a cluster, number columns were uncorrelated, with that cluster's own variances.",
+    ),
+    "shared": SettingChoice(
+        "Shared covariance",
+        "All clusters have the same stretch and tilt (EEE).",
+        "All clusters shared one covariance matrix of the number columns.",
+    ),
+    "full": SettingChoice(
+        "Full covariances",
+        "Each cluster has its own stretch and tilt (VVV). Needs the most rows.",
+        "Each cluster had its own covariance matrix of the number columns.",
+    ),
+}
+
 METHOD_CHOICES = {
     key: SettingChoice(method.title, method.when_to_use, f"The method was {method.description}.")
     for key, method in METHODS.items()

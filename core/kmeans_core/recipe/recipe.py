@@ -145,6 +145,16 @@ class Recipe:
             synonyms={"learned": "adapted"},
         ),
     )
+    covariance: str = _declared(
+        "usual",
+        ChoiceSetting(
+            title="Covariance",
+            flag="--covariance",
+            about="The shape that a mixture's clusters may have in the number columns.",
+            label="Shape",
+            choices=choices.COVARIANCES,
+        ),
+    )
     size_limit: float | Literal["equal"] | None = _declared(
         None,
         SizeLimits(
@@ -337,10 +347,16 @@ class Recipe:
         """Return a setting's value, or its default if other settings make it irrelevant."""
         if setting == "distance":
             return self.distance_in_effect
+        if setting == "covariance":
+            if not self.algorithm.maximizes_likelihood:
+                return Recipe.covariance
+            is_named = self.covariance != Recipe.covariance
+            return self.covariance if is_named else self.algorithm.usual_covariance
         if setting == "edits":
             return regrouping(self.edits)
         idle = setting in ("rating_level", "one_answer") and not self.batteries
         idle = idle or (setting == "series_by" and not self.series)
+        idle = idle or (setting in ("scale", "rating_level") and self.algorithm.models_answers)
         return getattr(Recipe if idle else self, setting)
 
     def choice(self, name: str) -> ColumnChoice:

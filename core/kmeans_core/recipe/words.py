@@ -29,7 +29,8 @@ def describe_settings(recipe: Recipe, *, every: bool = False) -> dict[str, str]:
         described["Clusters found in"] = recipe.kept_from or "this table"
     for name, setting in SETTINGS.items():
         value = recipe.in_effect(name)
-        if every or setting.label or value != getattr(Recipe, name):
+        has_control = setting.label and name != "covariance"  # only mixtures show that one
+        if every or has_control or value != getattr(Recipe, name):
             described[setting.title] = setting.words(value)
     return described
 

@@ -87,7 +87,7 @@ def test_awkward_tables_give_whole_answers(table, method):
     assert findings.verdict().level != "clear"
 
 
-@pytest.mark.parametrize("method", [key for key in SETTINGS if key not in ("bayesian", "density")])
+@pytest.mark.parametrize("method", sorted(SETTINGS.keys() - {"bayesian", "classes", "density"}))
 def test_more_clusters_than_different_rows_is_refused_with_a_way_out(method):
     first = cluster_array(AWKWARD["three values"], 2, **SETTINGS[method])
     with pytest.raises(UserError) as refusal:

@@ -4,8 +4,8 @@ from scipy.stats import multivariate_normal
 from sklearn.metrics import adjusted_rand_score
 
 from kmeans_core.base.progress import SILENT
-from kmeans_core.methods.mixture.method import BayesianMixture, GaussianMixture
-from kmeans_core.methods.mixture.search import bayesian_with_start
+from kmeans_core.methods.mixture.bayesian import BayesianMixture, bayesian_with_start
+from kmeans_core.methods.mixture.method import GaussianMixture
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -34,13 +34,13 @@ def covariances(mixture):
     return back.T @ mixture.shapes @ back
 
 
-def test_it_recovers_the_gaussians_from_a_sample_and_says_so():
+def test_it_recovers_the_gaussians_from_all_rows_of_a_large_table():
     points, _ = ellipses(50_000)
     fit = fit_mixture(points, 3, 0)
     mixture = fit.labeller.reordered(np.argsort(-fit.labeller.weights))
     assert mixture.centers == pytest.approx(MEANS, abs=0.1)
     assert covariances(mixture) == pytest.approx(COVARIANCES, rel=0.05, abs=0.05)
-    assert [notice.name for notice in fit.notices] == ["sampled"]
+    assert mixture.statistics.n == 50_000 and not fit.notices
 
 
 def test_probabilities_follow_bayes_rule():

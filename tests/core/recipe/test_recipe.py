@@ -39,6 +39,7 @@ SETTING_VALUES = {
     "k": 3,
     "method": "ward",
     "distance": "decorrelated",
+    "covariance": "shared",
     "size_limit": "equal",
     "k_max": 6,
     "seed": 7,
@@ -68,6 +69,7 @@ COLUMN_VALUES = {
 CHANGED = {
     **{name: replace(BASE, **{name: value}) for name, value in SETTING_VALUES.items()},
     **{name: BASE.with_columns(c, **{name: value}) for name, (c, value) in COLUMN_VALUES.items()},
+    "covariance": replace(BASE, method="mixture", covariance=SETTING_VALUES["covariance"]),
 }
 
 

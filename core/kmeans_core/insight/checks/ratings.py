@@ -31,13 +31,13 @@ def check_ratings(
     largest = max(batteries, key=len)
     answers = np.array([numbers_of(table.column(name))[sample] for name in largest]).T
 
-    if recipe.rating_level == "remove":
+    if recipe.in_effect("rating_level") == "remove":
         text = (
             "Each person's average rating is taken out, so that the clusters show what people "
             "prefer and not who rates everything high."
         )
         yield Notice("level-out", text, (Fix("Keep it in", "recipe", {"rating_level": "keep"}),))
-    elif kept := _LEVEL_KEPT.get(level_in(answers)):
+    elif not recipe.algorithm.models_answers and (kept := _LEVEL_KEPT.get(level_in(answers))):
         yield Notice("level-kept", kept, (_TAKE_OUT,))
 
     if recipe.one_answer == "skip":

@@ -1,1 +1,1 @@
-"""Gaussian mixtures, plain and Bayesian."""
+"""Finite mixtures: Gaussian mixtures and latent classes on one EM, and the Bayesian mixture."""

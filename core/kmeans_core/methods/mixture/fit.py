@@ -1,19 +1,17 @@
-"""Gaussian mixtures: clusters of any size, stretch and tilt, and a probability for each row."""
+"""Defines a fitted mixture, which gives each row a probability of each class."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
-from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.records import BadRecord, Record, array_from, from_record, to_record
-from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.kmeans.nearest import squared_distances
-from kmeans_core.methods.labeller import Assignment, Fit
-from kmeans_core.methods.mixture.search import MOST_AXES, MixtureSearch
-from kmeans_core.methods.row_limits import check_enough_rows, sample_notice
+from kmeans_core.methods.labeller import Assignment
+from kmeans_core.methods.mixture.items import Item, number_columns
+from kmeans_core.methods.mixture.statistics import FitStatistics
 from kmeans_core.numerics.blocks import blocks
 
 # This share of the mean precision is added, so that missing columns that repeat each other can be
@@ -27,17 +25,43 @@ class _Stored:
     axes: list[list[float]]
     covariances: list[list[list[float]]]
     places_gaps: bool = False
+    items: tuple[Item, ...] = ()
+    answer_probabilities: list[list[float]] | None = None
+    statistics: FitStatistics | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """Each row goes to the Gaussian that most probably made it."""
+    """Gives each row the class that most probably made it.
+
+    Within a class, the items are independent of each other and of the numbers, which are Gaussian.
+    """
 
     centers: Floats  # the clusters' means; shape (k, d)
     weights: Floats  # each cluster's share of the mixture
     axes: Floats  # the directions in which the clusters have a shape; shape (d, r)
     shapes: Floats  # each cluster's covariance of `points @ axes`; shape (k, r, r)
     places_gaps: bool = False  # whether the mixture itself labels the rows with missing values
+    items: tuple[Item, ...] = ()  # the columns that are answers, whose rows of `axes` are 0
+    # Each cluster's probability of each level, item after item; shape (k, levels).
+    answer_probabilities: Floats | None = None
+    statistics: FitStatistics | None = None  # how well it fitted the rows that it was found in
+
+    def probabilities_by_item(self) -> list[tuple[Item, Floats]]:
+        """Return each item with its levels' probabilities, in shape (k, levels)."""
+        if self.answer_probabilities is None:
+            return []
+        ends = np.cumsum([item.n_levels for item in self.items])[:-1]
+        return [*zip(self.items, np.hsplit(self.answer_probabilities, ends), strict=True)]
+
+    def _log_answers(self, points: Floats, gaps: Mask | None = None) -> Floats:
+        """Return shape (n, k): the log probability of each row's known answers."""
+        logs = np.zeros((len(points), len(self.weights)))
+        for item, probabilities in self.probabilities_by_item():
+            # The code -1 of a gap takes the last line, which adds nothing.
+            table = np.vstack([np.log(probabilities).T, np.zeros(len(self.weights))])
+            logs += table.take(item.codes(points, gaps), axis=0)
+        return logs
 
     def assign(self, points: Floats, progress: Progress = SILENT) -> Assignment:
         n, k = len(points), len(self.centers)
@@ -48,8 +72,10 @@ class Mixture:
         origin = self.centers[self.weights.argmax()]
         offsets = whiteners @ ((self.centers - origin) @ self.axes)[:, :, None]
         for rows in blocks(n, max(points.shape[1], k * self.axes.shape[1]), progress):
-            gaps = whiteners @ ((points[rows] - origin) @ self.axes).T - offsets
-            scores = log_peaks[:, None] - 0.5 * np.einsum("kri,kri->ki", gaps, gaps)
+            scores = log_peaks[:, None] + self._log_answers(points[rows]).T
+            if self.axes.size:
+                white = whiteners @ ((points[rows] - origin) @ self.axes).T - offsets
+                scores -= 0.5 * np.einsum("kri,kri->ki", white, white)
             labels[rows] = scores.argmax(axis=0)
             densities = np.exp(scores - scores.max(axis=0))
             memberships[rows] = (densities / densities.sum(axis=0)).T
@@ -59,15 +85,20 @@ class Mixture:
     def assign_with_gaps(
         self, points: Floats, gaps: Mask, progress: Progress = SILENT
     ) -> Assignment:
-        """Label rows by the marginal density of their known cells under each Gaussian."""
+        """Label rows by the marginal density of their known cells in each class."""
         scores = np.tile(np.log(self.weights), (len(points), 1))
-        counts, rank = gaps.sum(axis=1), self.axes.shape[1]
+        for block in blocks(len(points), points.shape[1], progress):
+            scores[block] += self._log_answers(points[block], gaps[block])
+        in_numbers = np.zeros_like(gaps)
+        numbers = number_columns(self.items, points.shape[1])
+        in_numbers[:, numbers] = gaps[:, numbers]
+        counts, rank = in_numbers.sum(axis=1), self.axes.shape[1]
         # A row that lacks as many cells as there are axes could lie anywhere along them.
         for count in np.unique(counts[counts < rank]):
             alike = np.flatnonzero(counts == count)
             for block in blocks(len(alike), points.shape[1] + count * rank, progress):
                 rows = alike[block]
-                scores[rows] += self._log_marginals(points[rows], gaps[rows])
+                scores[rows] += self._log_marginals(points[rows], in_numbers[rows])
         labels = scores.argmax(axis=1).astype(np.int32)
         densities = np.exp(scores - scores.max(axis=1, keepdims=True))
         squares = np.square(np.where(gaps, 0, points - self.centers[labels])).sum(axis=1)
@@ -79,7 +110,7 @@ class Mixture:
         All rows must lack the same number of cells. Each missing cell takes its likeliest value,
         by least squares, and the determinant allows for how closely that value is pinned down.
         """
-        missing = np.nonzero(gaps)[1].reshape(len(points), -1)
+        missing = np.nonzero(gaps)[1].reshape(len(points), gaps[0].sum())
         roots = np.linalg.cholesky(self.shapes)
         # Each cluster's whitening matrix; shape (k, d, r).
         whiteners = self.axes @ np.linalg.inv(roots).mT
@@ -96,80 +127,52 @@ class Mixture:
         return logs
 
     def reordered(self, order: Ints) -> Self:
-        centers, weights, shapes = self.centers[order], self.weights[order], self.shapes[order]
-        return replace(self, centers=centers, weights=weights, shapes=shapes)
+        answers = self.answer_probabilities
+        return replace(
+            self,
+            centers=self.centers[order],
+            weights=self.weights[order] / self.weights[order].sum(),
+            shapes=self.shapes[order],
+            answer_probabilities=None if answers is None else answers[order],
+        )
 
     def record(self) -> Record:
-        stored = {"weights": self.weights, "axes": self.axes, "covariances": self.shapes}
-        return {"mixture": to_record(stored) | {"places_gaps": self.places_gaps}}
+        answers = self.answer_probabilities
+        stored = _Stored(
+            self.weights.tolist(),
+            self.axes.tolist(),
+            self.shapes.tolist(),
+            self.places_gaps,
+            self.items,
+            None if answers is None else answers.tolist(),
+            self.statistics,
+        )
+        return {"mixture": to_record(stored)}
 
     @classmethod
     def from_record(cls, centers: Floats, record: Record) -> Self:
         stored, (k, d) = from_record(record.get("mixture"), _Stored, "mixture"), centers.shape
         weights = array_from(stored.weights, "mixture.weights", k)
-        axes = array_from(stored.axes, "mixture.axes", d, -1)
-        shapes = array_from(stored.covariances, "mixture.covariances", k, *[axes.shape[1]] * 2)
-        if weights.min() <= 0 or np.linalg.eigvalsh(shapes).min() <= 0:
+        axes, shapes, answers = np.zeros((d, 0)), np.zeros((k, 0, 0)), None
+        if len(number_columns(stored.items, d)):
+            axes = array_from(stored.axes, "mixture.axes", d, -1)
+            shapes = array_from(stored.covariances, "mixture.covariances", k, *[axes.shape[1]] * 2)
+        if weights.min() <= 0 or (np.linalg.eigvalsh(shapes) <= 0).any():
             raise BadRecord("mixture: Expected positive weights and covariances")
-        return cls(centers, weights, axes, shapes, stored.places_gaps)
+        if stored.items:
+            levels = sum(item.n_levels for item in stored.items)
+            place = "mixture.answer_probabilities"
+            answers = array_from(stored.answer_probabilities or [], place, k, levels)
+            if answers.min() <= 0 or not all(_is_sound(item, d) for item in stored.items):
+                raise BadRecord("mixture.items: Expected columns' levels, and their probabilities")
+        return cls(
+            centers, weights, axes, shapes, stored.places_gaps, stored.items, answers,
+            stored.statistics,
+        )  # fmt: skip
 
 
-@one_blas_thread()
-def fit_mixture(points: Floats, search: MixtureSearch, k: int, progress: Progress = SILENT) -> Fit:
-    progress.report("Fitting the mixture")
-    check_enough_rows(k, search.distinct)
-    if search.distinct == 1:
-        return _one_cluster(points, progress)
-    model = search.refined(search.gaussian(k, progress), progress)
-    fit = _fit(points, search, model, progress)
-    if (found := len(fit.labeller.centers)) < k:
-        text = f"No row is most likely in {k - found} of the {k} clusters, which leaves {found}."
-        return replace(fit, notices=(Notice("fewer-clusters", text), *fit.notices))
-    return fit
-
-
-@one_blas_thread()
-def fit_bayesian(
-    points: Floats, search: MixtureSearch, k_max: int, progress: Progress = SILENT
-) -> Fit:
-    """A Dirichlet-process mixture (Blei and Jordan 2006), with at most `k_max` clusters."""
-    progress.report("Fitting the mixture")
-    if search.distinct == 1:
-        return _one_cluster(points, progress)
-    return _fit(
-        points, search, search.refined(search.bayesian(k_max, progress), progress), progress
-    )
-
-
-def _one_cluster(points: Floats, progress: Progress) -> Fit:
-    """For rows that are all the same, which scikit-learn refuses when there is only one."""
-    axes = np.eye(points.shape[1], 1)
-    mixture = Mixture(points[:1].copy(), np.ones(1), axes, np.ones((1, 1, 1)))
-    return Fit(mixture, mixture.assign(points, progress))
-
-
-def _fit(points: Floats, search: MixtureSearch, model: Any, progress: Progress) -> Fit:
-    sample = search.sample
-    # Take the centres from the rows themselves, as the model knows only the directions along its
-    # axes.
-    shares = model.predict_proba(search.white) + 1e-12
-    centers = shares.T @ sample / shares.sum(axis=0)[:, None]
-    # If the mixture ignores some directions, rows with missing values are better placed by the
-    # nearest cluster mean, which uses all their known cells.
-    places_gaps = not search.leaves_axes_out
-    mixture = Mixture(centers, model.weights_, search.axes, model.covariances_, places_gaps)
-    progress.report("Labelling the rows")
-    mixture = _in_use(mixture, mixture.assign(sample, progress))
-    notices = list(sample_notice("mixture", len(sample), len(points), "by their probabilities"))
-    if search.leaves_axes_out:
-        text = (
-            f"The mixture uses the {MOST_AXES} directions in which the columns vary most: "
-            "more would give each cluster too many numbers to estimate."
-        )
-        notices.append(Notice("main-directions", text))
-    return Fit(mixture, mixture.assign(points, progress), tuple(notices))
-
-
-def _in_use(mixture: Mixture, assignment: Assignment) -> Mixture:
-    used = mixture.reordered(np.unique(assignment.labels))
-    return replace(used, weights=used.weights / used.weights.sum())
+def _is_sound(item: Item, width: int) -> bool:
+    """Return whether an item is of one kind, has rising values, and lies within the points."""
+    is_of_one_kind = bool(item.values) != bool(item.thresholds)
+    is_inside = item.start >= 0 and item.span.stop <= width
+    return is_of_one_kind and is_inside and bool((np.diff(item.values) >= 0).all())

@@ -11,8 +11,12 @@ REFERENCES = {
     "Campello": "Campello, R. J. G. B., Moulavi, D. and Sander, J. (2013). Density-based "
     "clustering based on hierarchical density estimates. Advances in Knowledge Discovery and Data "
     "Mining, Lecture Notes in Computer Science 7819, 160–172.",
+    "Dempster": "Dempster, A. P., Laird, N. M. and Rubin, D. B. (1977). Maximum likelihood from "
+    "incomplete data via the EM algorithm. Journal of the Royal Statistical Society B, 39, 1–38.",
     "Dixon": "Dixon, J. K. (1979). Pattern recognition with partly missing data. IEEE Transactions "
     "on Systems, Man, and Cybernetics, 9(10), 617–621.",
+    "Goodman": "Goodman, L. A. (1974). Exploratory latent structure analysis using both "
+    "identifiable and unidentifiable models. Biometrika, 61, 215–231.",
     "Helgeson": "Helgeson, E. S., Vock, D. M. and Bair, E. (2021). Nonparametric cluster "
     "significance testing with reference to a unimodal null distribution. Biometrics, 77(4), "
     "1215–1226.",

@@ -52,7 +52,7 @@ def _is_usable(candidate: Candidate) -> bool:
 
 
 def _roles(recipe: Recipe) -> tuple[CandidateTest, ...]:
-    """Return the tests for a coarse answer, a finer one, and one by another model or columns."""
+    """Return the tests for latent classes, a coarse answer, a finer one, and any other kind."""
 
     def is_other(each: Candidate) -> bool:
         own = each.recipe
@@ -63,6 +63,7 @@ def _roles(recipe: Recipe) -> tuple[CandidateTest, ...]:
         )
 
     return (
+        lambda each: each.recipe.algorithm.models_answers,
         lambda each: not is_other(each) and each.k <= 3,
         lambda each: not is_other(each) and 4 <= each.k <= 6,
         is_other,

@@ -17,6 +17,7 @@ from kmeans_core.insight.verdict.sample import VERDICT_ROWS
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.connected.method import Connected
 from kmeans_core.methods.density.method import Density
+from kmeans_core.methods.mixture.method import LatentClasses
 from kmeans_core.methods.trials.consensus import agreement_matrix
 from kmeans_core.numerics.contingency import cluster_sizes
 from kmeans_core.recipe.recipe import Recipe
@@ -44,7 +45,7 @@ _IN_DISTANCE = {
 def tie(bench: Bench) -> list[Candidate]:
     """Return Auto's second answer, if Auto chose the result and could not tell the two apart."""
     result, own = bench.result, bench.result.recipe
-    if result.suggestion and own.method == "kmeans" and not own.in_effect("edits"):
+    if result.suggestion and own.algorithm.by_nearest_center and not own.in_effect("edits"):
         for rival in rival_answers(result.prepared, own, result.k, bench.progress)[:1]:
             if rival.is_tie:
                 recipe = bench.recipe_with(k=rival.recipe.k, distance=rival.recipe.distance)
@@ -109,6 +110,16 @@ def mixtures(bench: Bench) -> Iterator[Candidate]:
             yield from bench.attempt(recipe, "{} by a mixture", _by_method(recipe))
 
 
+def latent_classes(bench: Bench) -> Iterator[Candidate]:
+    """Yield latent classes, if most of the columns are categories or ratings."""
+    recipe, columns = bench.result.recipe, bench.result.prepared.columns
+    answers = sum(column.kind != "number" for column in columns)
+    if answers > len(columns) / 2 and all(choice.weight == 1 for choice in recipe.used):
+        for k in _KS_OF_OTHER_MODELS:
+            other = bench.recipe_with(k=k, method=LatentClasses.key)
+            yield from bench.attempt(other, "{} latent classes", _by_method(other))
+
+
 def groups_apart(bench: Bench) -> Iterator[Candidate]:
     """Yield groups of any shape: those that gaps keep apart, and those that are dense."""
     prepared = bench.clusterer(bench.recipe_with()).prepared
@@ -160,7 +171,7 @@ def _mend_misfit(bench: Bench) -> dict[str, list[Candidate]]:
     recipes += [
         bench.recipe_with(k=misfit.k, method=method.key)
         for method in METHODS.values()
-        if not (method.lowers_cost or method.k_is_ceiling)
+        if not (method.lowers_cost or method.k_is_ceiling or method.models_answers)
     ]
     for recipe in recipes:
         how = _IN_DISTANCE[recipe.distance] if recipe.algorithm.lowers_cost else _by_method(recipe)
@@ -193,6 +204,7 @@ SOURCES: tuple[Callable[[Bench], Iterable[Candidate]], ...] = (
     curved_groups,
     tie,
     round_groups,
+    latent_classes,
     other_numbers,
     decorrelated,
     mixtures,

@@ -19,6 +19,7 @@ _CLIPPED = (
     "Each column has the same range, without its most extreme values, so that neither its unit "
     "nor a few wild cells decide."
 )
+_FOR_A_LIKELIHOOD = "No value is clipped, so the likelihood is that of the table."
 _UNCLIPPED = "A small group lies far from the rest in several columns, and clipping would hide it."
 
 
@@ -46,7 +47,9 @@ def choose_preparation(
     """
     progress.report("Choosing the set-up")
     recipe, reasons = start, {}
-    if "scale" not in fixed:
+    if "scale" not in fixed and recipe.algorithm.maximizes_likelihood:
+        recipe, reasons["scale"] = replace(recipe, scale="zscore"), _FOR_A_LIKELIHOOD
+    elif "scale" not in fixed:
         recipe, reasons["scale"] = replace(recipe, scale="clipped"), _CLIPPED
     if not recipe.algorithm.lowers_cost or recipe.k == 1:
         return AutoChoice(recipe, reasons)

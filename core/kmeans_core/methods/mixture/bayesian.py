@@ -1,0 +1,131 @@
+"""Offers scikit-learn's Dirichlet-process mixture (Blei and Jordan 2006), from good starts."""
+
+import warnings
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from kmeans_core.base.arrays import Floats, sample_rows
+from kmeans_core.base.progress import Progress, run_cancellable
+from kmeans_core.base.threads import one_blas_thread
+from kmeans_core.methods.labeller import Fit
+from kmeans_core.methods.mixture.fit import Mixture
+from kmeans_core.methods.mixture.method import MAIN_DIRECTIONS, GaussianMixture
+from kmeans_core.methods.mixture.reading import FURTHEST, LEAST_VARIANCE, MOST_AXES, winsorized
+from kmeans_core.methods.mixture.search import SEARCH_ROWS, TABLE_ROWS
+from kmeans_core.methods.row_limits import sample_notice
+from kmeans_core.numerics.covariance import column_scales, covariance, whitening, z_scores
+from kmeans_core.numerics.distances import distinct_rows
+from kmeans_core.numerics.pca import main_axes
+from kmeans_core.numerics.smoothing import jitter
+
+_MOST_CELLS = 3_000_000
+_MOST_TURNS = 100
+_PATIENCE = 4  # how many more numbers of clusters are tried after the best one so far
+_SETTLED = 1e-3  # the change in a row's mean log-likelihood at which a fit ends
+
+
+class BayesianMixture(GaussianMixture):
+    """Takes every column as a number. Its curve over k is that of the Gaussian mixture."""
+
+    key = "bayesian"
+    title = "Bayesian mixture"
+    when_to_use = "A mixture that finds the number of clusters itself."
+    description = "a Dirichlet-process Gaussian mixture"
+    papers = ()
+    k_is_ceiling = True
+    takes_row_weights = maximizes_likelihood = False
+
+    @one_blas_thread()
+    def fit(self, k: int, progress: Progress) -> Fit:
+        progress.report("Fitting the mixture")
+        points, seed = self.points, self.seed
+        limit = max(SEARCH_ROWS, min(TABLE_ROWS, _MOST_CELLS // points.shape[1]))
+        rows = np.random.default_rng(seed).permutation(sample_rows(len(points), limit, seed))
+        sample = points[rows]
+        if (distinct := len(distinct_rows(sample[:SEARCH_ROWS]))) == 1:
+            # Scikit-learn refuses rows that are all the same.
+            axes = np.eye(points.shape[1], 1)
+            mixture = Mixture(points[:1].copy(), np.ones(1), axes, np.ones((1, 1, 1)))
+            return Fit(mixture, mixture.assign(points, progress))
+        # Without noise, a Gaussian would shrink onto one value of a count or a rating.
+        smooth = jitter(sample, seed, progress)
+        tame = winsorized(smooth)
+        axes = main_axes(z_scores(tame), progress) / column_scales(tame)[:, None]
+        axes = axes @ _main_whitening(tame @ axes)
+        leaves_axes_out, axes = axes.shape[1] > MOST_AXES, axes[:, :MOST_AXES]
+        white = ((smooth - np.median(sample, axis=0)) @ axes).clip(-FURTHEST, FURTHEST)
+        starts = GaussianMixture(smooth[:SEARCH_ROWS], seed)
+        model = _most_evident(white[:SEARCH_ROWS], starts, min(k, distinct), progress)
+        model.set_params(tol=model.tol / 10)
+        model = _fitted(model, white, model.predict_proba(white), progress)
+        # Take the centres from the rows themselves, as the model knows only the directions along
+        # its axes.
+        shares = model.predict_proba(white) + 1e-12
+        centers = shares.T @ sample / shares.sum(axis=0)[:, None]
+        mixture = Mixture(centers, model.weights_, axes, model.covariances_, not leaves_axes_out)
+        progress.report("Labelling the rows")
+        mixture = mixture.reordered(np.unique(mixture.assign(sample, progress).labels))
+        notices = [*sample_notice("mixture", len(sample), len(points), "by their probabilities")]
+        notices += [MAIN_DIRECTIONS] * leaves_axes_out
+        return Fit(mixture, mixture.assign(points, progress), tuple(notices))
+
+
+def _most_evident(rows: Floats, starts: GaussianMixture, most: int, progress: Progress) -> Any:
+    """Return the `BayesianGaussianMixture` of whitened rows that has the most evidence.
+
+    Left alone, it takes thousands of turns to empty a needless cluster, and often never does.
+    So it starts from every number of clusters in use, until more have stopped helping.
+    """
+    fits = []
+    for used in range(1, most + 1):
+        progress.report(f"Trying {used} of up to {most} clusters", used / most)
+        memberships = starts.fit(used, progress).assignment.memberships
+        assert memberships is not None
+        model = bayesian_with_start()(
+            n_components=most,
+            covariance_prior=np.eye(rows.shape[1]),
+            mean_precision_prior=0.1,  # at the default of 1, small far clusters merge
+            reg_covar=LEAST_VARIANCE,
+            # Scaled by the number of rows, since this model's lower bound is a sum and not a mean.
+            tol=_SETTLED * len(rows) / 2,
+        )
+        start = np.pad(memberships, [(0, 0), (0, most - memberships.shape[1])])
+        fits.append(_fitted(model, rows, start, progress))
+        best = int(np.argmax([fit.lower_bound_ for fit in fits]))
+        if used - best > _PATIENCE:
+            break
+    return fits[best]
+
+
+def _fitted(model: Any, rows: Floats, start: Floats, progress: Progress) -> Any:
+    """Return `model` fitted from `start`, which holds each row's probability of each cluster."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    model.start = start
+    # Stopping at `_MOST_TURNS` is intended. The filter stays, as undoing it is not thread-safe.
+    warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.mixture")
+    return run_cancellable(partial(model.set_params(max_iter=_MOST_TURNS).fit, rows), progress)
+
+
+def _main_whitening(columns: Floats) -> Floats:
+    """`whitening`, with the directions in which the columns spread most coming first."""
+    spread = covariance(columns)
+    matrix = whitening(spread)
+    return matrix @ np.linalg.eigh(matrix.T @ spread @ spread @ matrix)[1][:, ::-1]
+
+
+@cache
+def bayesian_with_start() -> Any:
+    """`BayesianGaussianMixture`, which has no public way to take a start.
+
+    A test fails if a new scikit-learn stops calling the private method that is replaced here.
+    """
+    from sklearn.mixture import BayesianGaussianMixture
+
+    class WithStart(BayesianGaussianMixture):
+        def _initialize_parameters(self, rows: Floats, *_: Any, **__: Any) -> None:
+            self._initialize(rows, self.start)
+
+    return WithStart

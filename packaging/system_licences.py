@@ -1,4 +1,4 @@
-"""Finds the licences of the libraries that a Linux bundle takes from the machine that builds it."""
+"""Gathers licences for the bundle, with those of the libraries that it takes from this machine."""
 
 import shutil
 import subprocess
@@ -23,3 +23,9 @@ def copy_system_licences(libraries: Iterable[Path], folder: Path) -> None:
         statement = Path("/usr/share/doc") / package / "copyright"
         if statement.exists():
             shutil.copy(statement, folder / "system" / f"{package}.txt")
+
+
+def licence_entries(folder: Path) -> list[tuple[str, str, str]]:
+    """Return PyInstaller's entry for each file under `folder`. It cannot copy a folder as one."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return [(f"licenses/{f.relative_to(folder).as_posix()}", str(f), "DATA") for f in files]

@@ -195,6 +195,13 @@ def check_window(title: str, *command: str | Path) -> None:
     check(app.wait(120) == 0, f"the window shows {title} and closes")
 
 
+def registry_text(key: str, *value: str) -> str:
+    """Return a text from the user's registry, or "" if it is not there."""
+    query = [WINE, "reg", "query", rf"HKCU\{key}", *value]
+    answer = subprocess.run(query, env=_ENVIRONMENT, capture_output=True, text=True).stdout
+    return answer.partition("_SZ")[2].strip()
+
+
 def program_that_opens(ending: str) -> str:
     """Return the program that the registry associates with a file extension.
 
@@ -202,9 +209,7 @@ def program_that_opens(ending: str) -> str:
     """
 
     def entry(key: str) -> str:
-        query = [WINE, "reg", "query", rf"HKCU\Software\Classes\{key}", "/ve"]
-        answer = subprocess.run(query, env=_ENVIRONMENT, capture_output=True, text=True).stdout
-        return answer.partition("REG_SZ")[2].strip()
+        return registry_text(rf"Software\Classes\{key}", "/ve")
 
     return entry(rf"{entry(ending)}\shell\open\command").removesuffix(' "%1"').strip('"')
 
@@ -226,11 +231,15 @@ def build() -> None:
     """Build the app and its installer, then test installing, upgrading and uninstalling."""
     wine(PYTHON / "python.exe", "packaging/build.py", "--folder-only")
     installer = build_installer(CHECKOUT)
+    long_path = ";".join(rf"C:\tools\{number}" for number in range(150))  # too long for NSIS
+    wine("reg", "add", r"HKCU\Environment", "/v", "Path", "/d", long_path, "/f")
     wine(installer, "/S")
     (app,) = PREFIX.glob("drive_c/users/*/AppData/Local/Programs/K-Means Studio")
     (stale := app / "_internal" / "from-an-older-version.dll").touch()
     wine(installer, "/S")
     check(not stale.exists(), "an upgrade leaves no old file")
+    others, _, last = registry_text("Environment", "/v", "Path").rpartition(";")
+    check(others == long_path and last.endswith(app.name), "the app is on the path, once")
 
     sample = "resources/samples/penguins.csv"
     wine(app / "kmeans-cli.exe", "cluster", sample, "--save", "../installed.kmeans")
@@ -240,6 +249,7 @@ def build() -> None:
     subprocess.run([SERVER, "--wait"], env=_ENVIRONMENT, check=True)
     registry = (PREFIX / "user.reg").read_text(errors="replace")
     check(not app.exists() and "KMeansStudio" not in registry, "uninstalling leaves nothing")
+    check(registry_text("Environment", "/v", "Path") == long_path, "the path is as it was")
     print(f"Built {installer}.")
 
 

@@ -1,5 +1,8 @@
+import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -7,7 +10,13 @@ import pytest
 from kmeans_cli.main import main
 from kmeans_core import cluster
 from kmeans_core.present.command_line import command_for
-from kmeans_core.present.shell_quoting import STOP_PARSING, command_line, quoted_for_windows
+from kmeans_core.present.shell_quoting import (
+    STOP_PARSING,
+    command_line,
+    quoted_for_windows,
+    with_findable_program,
+    without_percent_signs,
+)
 from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.base.assets import resource
 from tests.references import REFERENCES
@@ -152,8 +161,23 @@ def test_words_are_quoted_for_windows():
 
 
 def test_the_systems_own_shell_gives_the_words_back():
-    _, *words = words_of(command_line("kmeans-cli", [*AWKWARD_WORDS, "$5"]))
-    assert [word for word in words if word != STOP_PARSING] == [*AWKWARD_WORDS, "$5"]
+    given = [*AWKWARD_WORDS, "$5", "15%", "%PATH%"]
+    _, *words = words_of(command_line("kmeans-cli", given))
+    assert words == given
+
+
+def test_a_percent_sign_survives_a_batch_file(cli):
+    given = ["cluster", str(PENGUINS), "-k", "2", "--name", "1=Top 15% {percent}", "--json"]
+    in_batch = [word.replace("%", "") for word in (STOP_PARSING, *without_percent_signs(given))]
+    assert json.loads(cli(*in_batch).out)["clusters"][0]["name"] == "Top 15% {percent}"
+
+
+def test_a_program_that_is_not_on_the_path_is_named_in_full(monkeypatch, tmp_path):
+    program = shutil.which("kmeans-cli", path=Path(sys.executable).parent)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert words_of(with_findable_program("kmeans-cli inspect a.csv"))[0] == program
+    monkeypatch.setenv("PATH", str(Path(program).parent))
+    assert with_findable_program("kmeans-cli inspect a.csv") == "kmeans-cli inspect a.csv"
 
 
 def test_powershells_word_to_stop_parsing_is_ignored(cli):

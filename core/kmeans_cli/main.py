@@ -11,7 +11,7 @@ from kmeans_cli import commands
 from kmeans_cli.arguments import parser
 from kmeans_cli.terminal import tell
 from kmeans_core.base.notices import UserError
-from kmeans_core.present.shell_quoting import STOP_PARSING
+from kmeans_core.present.shell_quoting import restored_words
 from kmeans_core.store.export.write import WouldOverwriteLists
 from kmeans_core.tables.write import WouldOverwriteSource
 
@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         words = sys.argv[1:] if arguments is None else arguments
-        options = parser().parse_args([word for word in words if word != STOP_PARSING])
+        options = parser().parse_args(restored_words(words))
         getattr(commands, options.command)(options)
         sys.stdout.flush()
     except WouldOverwriteSource as error:

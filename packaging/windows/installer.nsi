@@ -8,6 +8,7 @@ Unicode true
 !endif
 !include MUI2.nsh
 !include LogicLib.nsh
+!include WinMessages.nsh
 
 !define APP "K-Means Studio"
 !define FILE_TYPE "KMeansStudio.Project"
@@ -47,9 +48,12 @@ InstallDir "$LOCALAPPDATA\Programs\${APP}"
     ${EndIf}
 !macroend
 
-!macro RemoveProgramFiles
+!macro RefuseWhileAnyRuns
     !insertmacro RefuseWhileRunning kmeans-gui.exe
     !insertmacro RefuseWhileRunning kmeans-cli.exe
+!macroend
+
+!macro RemoveProgramFiles
     RMDir /r "$INSTDIR\_internal"
     RMDir /r "$INSTDIR\licenses"
     Delete "$INSTDIR\kmeans-gui.exe"
@@ -68,12 +72,20 @@ InstallDir "$LOCALAPPDATA\Programs\${APP}"
     System::Call "shell32::SHChangeNotify(i 0x08000000, i 0, p 0, p 0)"
 !macroend
 
+; Has the app change the user's PATH, and tells Explorer, so that new terminals get the change.
+!macro ChangePath OPTION
+    ExecWait '"$INSTDIR\kmeans-gui.exe" ${OPTION}'
+    SendMessage ${HWND_BROADCAST} ${WM_SETTINGCHANGE} 0 "STR:Environment" /TIMEOUT=2000
+!macroend
+
 Section
+    !insertmacro RefuseWhileAnyRuns
     !insertmacro RemoveProgramFiles
     SetOutPath "$INSTDIR"
     File /r "${FOLDER}\*.*"
     WriteUninstaller "$INSTDIR\uninstall.exe"
     CreateShortcut "$SMPROGRAMS\${APP}.lnk" "$INSTDIR\kmeans-gui.exe"
+    !insertmacro ChangePath --add-to-path
 
     WriteRegStr HKCU "${CLASSES}\.kmeans" "" "${FILE_TYPE}"
     WriteRegStr HKCU "${CLASSES}\.kmodel" "" "${FILE_TYPE}"
@@ -92,6 +104,8 @@ SectionEnd
 
 ; Crash backups stay, since they may hold the only copy of someone's work.
 Section Uninstall
+    !insertmacro RefuseWhileAnyRuns
+    !insertmacro ChangePath --remove-from-path
     !insertmacro RemoveProgramFiles
     Delete "$INSTDIR\uninstall.exe"
     RMDir "$INSTDIR"

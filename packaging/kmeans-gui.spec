@@ -4,7 +4,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
 
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 
@@ -25,6 +25,7 @@ UNUSED_FILES = re.compile(
     r"|pyarrow/(include|includes|src|tests)/|\.(pyx|pxd|pxi|pyi)$"
     r"|arrow_(python_)?flight|arrow_(s3|gcs|azure)|pyarrow/_(s3|gcs|azure)fs"
     r"|sklearn/datasets/(data|descr|images)/"
+    r"|^lib(odbc|ltdl)\."  # the system's own ODBC knows the user's sources and drivers
     r"|opengl32sw"  # Mesa's software OpenGL; the plots draw without OpenGL
 )
 UNUSED_MODULES = [
@@ -37,6 +38,8 @@ UNUSED_MODULES = [
 analysis = Analysis(
     [str(ROOT / "packaging" / "launch.py")],
     pathex=[str(ROOT), str(ROOT / "core")],
+    # ADBC loads the PostgreSQL driver by its path, where PyInstaller cannot see it.
+    binaries=collect_dynamic_libs("adbc_driver_postgresql"),
     datas=[
         (str(ROOT / "resources"), "kmeans_resources"),
         (str(ROOT / "docs"), "kmeans_manual"),
@@ -45,7 +48,7 @@ analysis = Analysis(
         *copy_metadata("kmeans-studio"),
     ],
     # These are imported by name, or from compiled code, where PyInstaller cannot see it.
-    hiddenimports=[name for package in ("kmeans_core", "chardet", "pyreadstat", "sqlglot") for name in collect_submodules(package)],
+    hiddenimports=[name for package in ("kmeans_core", "adbc_driver_manager", "chardet", "pyreadstat", "sqlglot") for name in collect_submodules(package)],
     excludes=UNUSED_MODULES,
     # python-pptx opens "oxml/../templates", so its own folders must be on the disk.
     module_collection_mode={"pptx": "pyz+py"},

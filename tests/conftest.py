@@ -7,8 +7,12 @@ import pytest
 from hypothesis import settings
 
 from kmeans_cli.main import main
+from kmeans_core.tables.formats.databases import access
+from tests.databases import postgres_server
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# The tests never touch the system's store of passwords.
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
 if os.name == "nt":  # there the offscreen plugin finds no fonts by itself
     os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"]) / "Fonts"))
 
@@ -29,6 +33,36 @@ def shared_data():
 def cases():
     """The folder of small tricky inputs with known right answers."""
     return Path(__file__).parent / "cases"
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A PostgreSQL of the tests' own, which is also the ODBC source Shop."""
+    with postgres_server() as started, pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("odbc")
+        started.sqlite = folder / "lite.db"
+        (folder / "odbc.ini").write_text(
+            f"[Shop]\nDriver=PostgreSQL Unicode\nServername={started.folder}\nPort=5432\n"
+            "Database=postgres\nCommLog=0\n"
+            f"[Lite]\nDriver=SQLite3\nDatabase={started.sqlite}\nBigInt=1\n"
+            f"[Broken]\nDriver={folder / 'absent.so'}\n"
+        )
+        patch.setenv("ODBCINI", str(folder / "odbc.ini"))
+        yield started
+
+
+@pytest.fixture
+def new_run(monkeypatch):
+    """Forgets the approved databases and typed passwords, now and whenever it is called."""
+
+    def forget():
+        monkeypatch.setattr(access, "_approved", set())
+        monkeypatch.setattr(access, "_typed_passwords", {})
+
+    for name in (access.PASSWORD_VARIABLE, "PGPASSWORD"):
+        monkeypatch.delenv(name, raising=False)
+    forget()
+    return forget
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from sqlglot import exp
@@ -78,8 +79,39 @@ def _sqlite():
         yield Database("sqlite", connection, sqlite3.Error)
 
 
+class Server:
+    """A private PostgreSQL on a Unix socket. `test` owns it, and others need a password."""
+
+    def __init__(self, folder, connection):
+        self.folder, self.connection = folder, connection
+
+    def url(self, user="test", password=None):
+        login = f"{user}:{quote(password, safe='')}" if password else user
+        return f"postgresql://{login}@{quote(self.folder, safe='')}:5432/postgres"
+
+    def run(self, statements):
+        self.connection.execute(statements)
+
+    def load(self, table, columns, rows):
+        """Replace a table. `columns` is the SQL that lists its columns."""
+        self.run(f"DROP TABLE IF EXISTS {table} CASCADE; CREATE TABLE {table} ({columns})")
+        with self.connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+        self.run(f"ANALYZE {table}")
+
+    def rows_of(self, sql):
+        return Database("postgres", self.connection, None).rows_of(sql)
+
+
 @contextmanager
 def _postgres():
+    with postgres_server() as server:
+        yield Database("postgres", server.connection, pytest.importorskip("psycopg").Error)
+
+
+@contextmanager
+def postgres_server(settings=""):
     psycopg = pytest.importorskip("psycopg")
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = shutil.which("initdb") or (debian and debian[-1])
@@ -96,12 +128,14 @@ def _postgres():
             subprocess.run(command, user=user, cwd=folder, check=True, capture_output=True)
 
         run("initdb", "--username=test", "--auth=trust", "--locale=C", "-E", "UTF8", "--no-sync")
-        settings = f"-k {folder} -p 5432 -c listen_addresses='' -c fsync=off -c timezone={ZONE}"
+        rules = "local all test trust\nlocal all all scram-sha-256\n"
+        Path(folder, "data", "pg_hba.conf").write_text(rules)
+        settings += f" -k {folder} -p 5432 -c listen_addresses='' -c fsync=off -c timezone={ZONE}"
         run("pg_ctl", "start", "--wait", "-l", f"{folder}/log", "-o", settings)
         try:
             own = {"host": folder, "port": 5432, "user": "test", "dbname": "postgres"}
             with psycopg.connect(**own, autocommit=True) as connection:
-                yield Database("postgres", connection, psycopg.Error)
+                yield Server(folder, connection)
         finally:
             run("pg_ctl", "stop", "--mode=immediate")
 

@@ -1,6 +1,7 @@
 """Defines the command line's commands and options."""
 
 import argparse
+import re
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -13,6 +14,7 @@ from kmeans_core.shape.steps.summarise import id_rule
 from kmeans_core.store.export.write import ExportOptions
 from kmeans_core.store.view_state import TableStyle
 from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
+from kmeans_core.tables.formats.databases.access import PASSWORD_VARIABLE, database
 from kmeans_core.tables.inputs import Input, input_of
 from kmeans_core.tables.options import SEPARATORS, Kind, ReadOptions
 
@@ -21,12 +23,14 @@ _SEPARATOR_NAMES = {name.lower(): mark for mark, name in SEPARATORS.items()} | {
     "space": " ",
 }
 
+_PASSWORD_IN_URL = re.compile(r"(?<=://).*@|(?<=password=).*", re.DOTALL)
 
 AFTER_THE_LOCK = ("steps", "excluded_rows", "edits", "moves")  # settings that --lock divides
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        message = _PASSWORD_IN_URL.sub("…", message)
         raise UserError(f"{message[:1].upper()}{message[1:]}. See {self.prog} --help.")
 
 
@@ -129,7 +133,12 @@ def given_input(options: argparse.Namespace) -> Input:
     """Return the input that the command names, with its options for reading."""
     given = vars(options)
     reading = {f.name: given[f.name] for f in fields(ReadOptions) if f.name in given}
-    return input_of(options.files, ReadOptions(**reading))
+    if bool(options.files) == bool(options.database):
+        raise UserError("Give either a FILE or --database URL.")
+    if options.query and not options.database:
+        raise UserError("--query needs --database. In a database file, choose a --table.")
+    rows = options.files or database(options.database, options.sheet, query=options.query)
+    return input_of(rows, ReadOptions(**reading))
 
 
 def export_options(options: argparse.Namespace) -> ExportOptions:
@@ -150,7 +159,14 @@ def _add_join(command: argparse.ArgumentParser, value: str, about: str) -> None:
 
 def _add_files(command: argparse.ArgumentParser) -> None:
     about = "several files, or those in a folder, are stacked"
-    command.add_argument("files", type=Path, nargs="+", metavar="FILE", help=about)
+    files = command.add_argument("files", type=Path, nargs="+", metavar="FILE", help=about)
+    # With nargs="*", Python 3.11 would refuse a FILE that follows an option.
+    files.required, files.default = False, []
+    add = command.add_argument_group("a database, in place of FILE").add_argument
+    forms = f"postgresql://user@host/name or odbc://user@SOURCE; set {PASSWORD_VARIABLE}"
+    add("--database", metavar="URL", help=forms)
+    add("--table", dest="sheet", metavar="NAME", help="a table or view, also of a database file")
+    add("--query", metavar="SQL", help="a SELECT, in place of --table")
 
 
 def _add_save(command: argparse.ArgumentParser) -> None:

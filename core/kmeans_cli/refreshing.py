@@ -7,16 +7,25 @@ from kmeans_cli.arguments import given_input
 from kmeans_cli.targets import check_saving, check_targets
 from kmeans_cli.terminal import TerminalProgress, say, say_grid, say_json, tell_notices
 from kmeans_core.api import refresh as refreshed
+from kmeans_core.base.notices import UserError
 from kmeans_core.insight.moves import NO_CLUSTER
 from kmeans_core.present import change_grids
 from kmeans_core.run.new_data.changes import Changes, changes_of
 from kmeans_core.store.export.write import export
-from kmeans_core.store.project import Project, save_project
+from kmeans_core.store.project import Project, input_in_project, save_project
+from kmeans_core.tables.formats.databases.access import not_connected
 
 
 def refresh(options: Namespace) -> None:
     progress = TerminalProgress()
     check_targets(options)
+    if not options.files and (earlier := input_in_project(options.project).database):
+        if not options.database:
+            raise UserError(
+                f"{not_connected(earlier)} To read it again, add --database and that URL."
+            )
+        if not (options.sheet or options.query):
+            options.sheet, options.query = earlier.options.sheet, earlier.query
     result = refreshed(
         options.project, given_input(options), id=options.id, ids=options.ids, refit=options.refit,
         append=options.append, join=options.join, progress=progress,

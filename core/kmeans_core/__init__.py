@@ -21,12 +21,14 @@ if TYPE_CHECKING:
     from kmeans_core.methods.kmeans.fit import kmeans
     from kmeans_core.store.export.write import export
     from kmeans_core.store.model_file import save_model
+    from kmeans_core.tables.formats.databases.access import database
 
 __all__ = [
     "UserError",
     "alternatives",
     "apply",
     "cluster",
+    "database",
     "export",
     "kmeans",
     "load",
@@ -43,6 +45,7 @@ __all__ = [
 # For each public name that is not defined in `api`, the module that defines it.
 _HOMES = {
     "UserError": "base.notices",
+    "database": "tables.formats.databases.access",
     "export": "store.export.write",
     "kmeans": "methods.kmeans.fit",
     "save_model": "store.model_file",

@@ -18,7 +18,7 @@ from kmeans_core.run.result import Result
 from kmeans_core.run.set_up import place_in_locked, recipe_for
 from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.store import project
-from kmeans_core.store.joined_tables import JoinedFiles, read_joined
+from kmeans_core.store.joined_tables import JoinedFiles, read_joined_again
 from kmeans_core.store.model_file import (
     joined_tables_of,
     load_model,
@@ -49,7 +49,7 @@ def cluster(
     progress: Progress = SILENT,
     **settings: Any,
 ) -> Result:
-    """Read, prepare and cluster a file, a list of files, a folder or a data frame.
+    """Read, prepare and cluster a file, a list of files, a folder, a `database` or a data frame.
 
     `settings` are those of `recipe_for`.
     """
@@ -115,7 +115,7 @@ def load(path: File) -> Result:
 
 def apply(
     model: Result | File,
-    source: Files,
+    source: Input | Files,
     target: File,
     reading: ReadOptions | None = None,
     *,
@@ -202,7 +202,8 @@ def refresh(
         table = replace(table, notices=(*table.notices, Notice("follows-on", text)))
     if id is None:
         id = suggested_id(before, table, possible_ids(before, table))
-    joined = read_joined(SavedModel.of(before), join, progress) if join else None
+    held = joined_tables_of(before)
+    joined = read_joined_again(SavedModel.of(before), held, table.input, join, progress)
     return refresh_result(
         before,
         table,

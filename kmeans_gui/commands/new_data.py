@@ -13,7 +13,8 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.run.baseline import Baseline
 from kmeans_core.run.new_data.ids import possible_ids, suggested_id
 from kmeans_core.run.result import Result
-from kmeans_core.store.joined_tables import read_joined
+from kmeans_core.store.joined_tables import read_joined_again
+from kmeans_core.store.model_file import joined_tables_of
 from kmeans_core.store.project import Project
 from kmeans_core.store.refresh import follows_on, read_like, refresh_result, with_earlier_rows
 from kmeans_core.store.saved_model import SavedModel
@@ -41,6 +42,24 @@ class NewData:
         self._opening, self._saving = opening, saving
 
     def browse(self) -> None:
+        """Ask for the new rows: in the open table's database if it has one, or else in files."""
+        document = self._document
+        if not (document.input and (server := document.input.database)):
+            self._browse_files()
+            return
+        from kmeans_gui.dialogs.database import DatabaseDialog  # it loads sqlglot
+
+        DatabaseDialog(
+            self._window,
+            document.jobs,
+            lambda input: document.when_settled(partial(self._read, input)),
+            server,
+            title="New data",
+            verb="Read again",
+            use_file=self._browse_files,
+        ).open()
+
+    def _browse_files(self) -> None:
         if paths := ask_for_files(self._window, "New data", "Tables", READ_SUFFIXES):
             self._document.when_settled(partial(self._read, paths))
 
@@ -60,7 +79,11 @@ class NewData:
                 append = dialog.append.isChecked()
                 self._bring_in(table, id_column, refit, append, dialog.joined.files)
 
-            joined = [*before.working_tables.joined_by(replace(before.recipe, locked_on=None))]
+            held = before.working_tables.joined_by(replace(before.recipe, locked_on=None))
+            # A database's joined tables are read again with it, so they need no file.
+            joined = [
+                n for n, old in held.items() if not (old.input.database and table.input.database)
+            ]
             dialog = NewDataDialog(
                 self._window,
                 *found,
@@ -85,7 +108,8 @@ class NewData:
             return
 
         def work(job: Job) -> tuple[Result, Baseline]:
-            joined = read_joined(SavedModel.of(before, job), files, job) if files else None
+            saved, held = SavedModel.of(before, job), joined_tables_of(before)
+            joined = read_joined_again(saved, held, table.input, files, job)
             rows = with_earlier_rows(before, table, job) if append else table
             result = refresh_result(
                 before, rows, id_column, refit=refit, joined=joined, progress=job

@@ -7,11 +7,19 @@ from typing import Any
 
 from PySide6.QtWidgets import QApplication, QWidget
 
-from kmeans_core.base.notices import UserError
+from kmeans_core.base.notices import Notice, UserError
 from kmeans_core.run.segments.losses import names_dropped
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
-from kmeans_core.tables.inputs import FileInput, Input, PastedInput, in_name_order, input_of
+from kmeans_core.tables.formats.databases.access import CONNECT, is_approved, not_connected
+from kmeans_core.tables.inputs import (
+    DatabaseInput,
+    FileInput,
+    Input,
+    PastedInput,
+    in_name_order,
+    input_of,
+)
 from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.commands.recent import remember
 from kmeans_gui.commands.saving import Saving
@@ -47,6 +55,33 @@ class OpenCommands:
             self._document.messages.tell_error("event", error)
         else:
             self._open(input)
+
+    def browse_database(self) -> None:
+        from kmeans_gui.dialogs.database import DatabaseDialog  # it loads sqlglot
+
+        DatabaseDialog(self._window, self._document.jobs, self._open).open()
+
+    def connect_database(self, input: Input | None = None) -> None:
+        """Ask before connecting to the database of `input`, or else of the open table."""
+        from kmeans_gui.dialogs.database import DatabaseDialog
+
+        document = self._document
+        wanted = input or document.input
+
+        def chosen(found: DatabaseInput) -> None:
+            rows = document.input
+            if not (rows and found == rows.with_options(ReadOptions(sheet=rows.options.sheet))):
+                self._open(found)
+            else:
+                document.messages.tell("work")
+                document.messages.confirm(
+                    "connected", "Connected. Steps can now run in the database."
+                )
+
+        start = wanted.database if wanted else None
+        DatabaseDialog(
+            self._window, document.jobs, chosen, start, title="Connect", verb="OK"
+        ).open()
 
     def paste(self) -> None:
         clipboard = QApplication.clipboard()
@@ -122,6 +157,9 @@ class OpenCommands:
         self._saving.seen.update(loaded.stamps)
         if len(files := loaded.input.files) == 1:  # a stack's files would crowd out all others
             remember(files[0])
+        if (server := loaded.project.table.input.database) and not is_approved(server):
+            notice = Notice("not-connected", not_connected(server), (CONNECT,))
+            self._document.messages.add("work", [notice])
 
     def _adopt_again(self, loaded: Loaded) -> None:
         """Show a reread table with the set-up that it last had, or else with the current one."""

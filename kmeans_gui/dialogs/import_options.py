@@ -32,6 +32,8 @@ ALL_SHEETS = True  # its key in the list of sheets, where no name can equal it
 
 def sheet_choices(table: Table) -> dict[Any, str]:
     """Return the entries of a list of the table's sheets, with one that stacks them all."""
+    if table.input.database:  # its tables are chosen in the Database dialog
+        return {}
     sheets: dict[Any, str] = {sheet: sheet for sheet in table.sheets}
     return sheets | {ALL_SHEETS: "All sheets"} if len(sheets) > 1 else sheets
 
@@ -77,7 +79,11 @@ class ImportDialog(Dialog):
     def _read(self) -> None:
         input = self._input
         self._jobs.start(
-            _JOB, "view", lambda _: read_preview(input), self._show, failed=self._refuse
+            _JOB,
+            "view",
+            lambda job: read_preview(input, progress=job),
+            self._show,
+            failed=self._refuse,
         )
 
     def _show(self, table: Table) -> None:

@@ -46,7 +46,7 @@ class NewDataDialog(Dialog):
         about_id = "To see who moved." if ids else "No column is an id in both files."
         self.sheet = Choice("Sheet", self._choose_sheet, sheet_choices(table), width=14)
         self.sheet.show_key(ALL_SHEETS if table.reading.all_sheets else table.reading.sheet)
-        sheets = [label("Sheet", "muted"), self.sheet] if len(table.sheets) > 1 else []
+        sheets = [label("Sheet", "muted"), self.sheet] if len(self.sheet.keys) > 1 else []
         rows = plural(table.source_rows or table.n_rows, "row")
         self.append = QCheckBox(f"Append to the {plural(earlier_rows, 'earlier row')}")
         self.append.setChecked(follows_on)

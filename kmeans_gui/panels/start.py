@@ -12,7 +12,8 @@ from kmeans_gui.base.assets import SAMPLES, ExampleTable
 from kmeans_gui.widgets.controls import STRETCH, boxed, column, label, row, tool_button
 
 _FORMATS = (
-    "CSV, Excel, OpenDocument, Parquet, SPSS, Stata or SAS. Drop several to stack them, or paste."
+    "CSV, Excel, OpenDocument, Parquet, SPSS, Stata, SAS, SQLite or DuckDB. "
+    "Drop several to stack them, or paste."
 )
 _WIDTH = 940
 
@@ -22,6 +23,7 @@ class StartScreen(QFrame):
         self,
         recent: list[Path],
         browse: Callable[[], None],
+        browse_database: Callable[[], None],
         open_file: Callable[[Path], None],
     ) -> None:
         super().__init__()
@@ -30,10 +32,12 @@ class StartScreen(QFrame):
         self.open_button = QPushButton("Open a table…", autoDefault=True)
         self.open_button.setProperty("role", "primary")
         self.open_button.clicked.connect(lambda: browse())
+        self.database_link = tool_button("or a database…", browse_database, role="link")
         words = label("Drop a table here to find its groups", "headline"), label(_FORMATS, "muted")
         drop = boxed(
             column(
-                *(row(STRETCH, part, STRETCH) for part in (*words, self.open_button)),
+                *(row(STRETCH, part, STRETCH) for part in words),
+                row(STRETCH, self.open_button, self.database_link, STRETCH, spacing=12),
                 margin=26,
                 spacing=10,
             )

@@ -87,12 +87,15 @@ class JoinDialog(StepDialog):
         self._ignores_case: bool | None = None  # whether keys match in any case; None until chosen
 
         sheets = {sheet: sheet for sheet in table.sheets}
-        self.sheet = Choice("Sheet", self._choose_sheet, sheets, width=14)
+        sheet_word = "Table" if table.input.database else "Sheet"
+        self.sheet = Choice(sheet_word, self._choose_sheet, sheets, width=14)
         self.sheet.show_key(table.reading.sheet)
         can_choose = len(sheets) > 1 and table.input.can_be_reopened()
         self.other_file = tool_button("Other file…", self._choose_file, role="link")
         title = OneLine(other.name, "headline")
-        top = row((title, 1), *[label("Sheet", "muted"), self.sheet] * can_choose, self.other_file)
+        top = row(
+            (title, 1), *[label(sheet_word, "muted"), self.sheet] * can_choose, self.other_file
+        )
 
         self._keys = column(spacing=4)
         self.add_key = tool_button("Add a key", self._add_further_key, role="link")
@@ -146,7 +149,7 @@ class JoinDialog(StepDialog):
         # Keep the names that columns already have, since later steps and the settings use them.
         names = {each.theirs: each.name for each in old.columns} if old else {}
         columns = tuple(JoinedColumn(names.get(theirs, theirs), theirs) for theirs in chosen)
-        sheet = table.reading.sheet if len(table.sheets) > 1 else None
+        sheet = table.reading.sheet if len(table.sheets) > 1 and not table.input.database else None
         return (Join(self._other.name, self._chosen_keys(), columns, summaries, sheet),)
 
     def effect(self, previews: list[Preview]) -> str:

@@ -120,6 +120,25 @@ class StepEditor:
             self.change(places[0])
 
     def new_table(self, before: int | None = None) -> None:
+        """Ask for a table to join: in the open table's database if it has one, or else a file."""
+        document = self._document
+        if not (document.input and (server := document.input.database)):
+            self._new_file(before)
+            return
+        from kmeans_gui.dialogs.database import DatabaseDialog  # it loads sqlglot
+
+        DatabaseDialog(
+            self._widget.window(),
+            document.jobs,
+            partial(self._read_to_join, before, None),
+            server,
+            title="Table to add",
+            verb="Add",
+            use_file=partial(self._new_file, before),
+            only_its_tables=True,
+        ).open()
+
+    def _new_file(self, before: int | None) -> None:
         if path := ask_for_table(self._widget.window(), "Table to add"):
             self._read_to_join(before, None, input_of(path))
 

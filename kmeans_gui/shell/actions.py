@@ -73,6 +73,7 @@ def menu_entries(
     return {
         "File": [
             Action("Open", "O", opening.browse, _StandardKey.Open, icon="open", asks=True),
+            Action("Open database", "b", opening.browse_database, "Ctrl+Shift+O", asks=True),
             DynamicMenu("Open recent", "r", recent),
             DynamicMenu("Open sample", "m", samples),
             Action("Paste a table", "P", opening.paste, _StandardKey.Paste),

@@ -59,6 +59,7 @@ class Controller(QObject):
         self.menus = Menus(window, document, entries, TOOL_BAR)
 
         window.browse_requested.connect(self.opening.browse)
+        window.database_requested.connect(self.opening.browse_database)
         window.open_requested.connect(lambda paths: self.open_file(*paths))
         window.closing.connect(lambda event: event.setAccepted(self._shut_down()))
         document.about_to_open.connect(lambda: window.pages.setCurrentWidget(self.pages))
@@ -125,6 +126,7 @@ class Controller(QObject):
             return
         actions: dict[str, Callable[[], None]] = {
             "import-options": partial(self.opening.correct_reading, source),
+            "connect-database": partial(self.opening.connect_database, source),
             "export-csv": partial(self.outputs.export, as_csv=True),
             "open-written": self.outputs.open_written,
             "open-folder": partial(self.outputs.open_written, folder=True),

@@ -25,6 +25,7 @@ class MainWindow(QMainWindow):
     """The window's frame, which only signals the user's requests. A `Controller` acts on them."""
 
     browse_requested = Signal()
+    database_requested = Signal()
     open_requested = Signal(object)  # carries a list of paths
     closing = Signal(object)  # carries the QCloseEvent; ignore that to keep the window open
 
@@ -36,7 +37,9 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(APP_NAME)
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
         self.menus = {title: self.menuBar().addMenu(f"&{title}") for title in _MENUS}
-        self.start = StartScreen(recent_files(), self.browse_requested.emit, self.open_file)
+        self.start = StartScreen(
+            recent_files(), self.browse_requested.emit, self.database_requested.emit, self.open_file
+        )
         self.pages = QStackedWidget()
         self.pages.addWidget(self.start)
         self.setCentralWidget(self.pages)

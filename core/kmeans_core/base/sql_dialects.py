@@ -6,6 +6,23 @@ To add a database, add a `Dialect` to `DIALECTS`. Other code asks for its fields
 from dataclasses import dataclass
 from typing import Literal
 
+# The types of column that a query can use as they are. A time with a zone counts as its UTC time.
+SqlKind = Literal["whole", "number", "date", "time", "text", "uuid"]
+# These settings stop DuckDB from loading code, or reading Python's variables as tables.
+NO_EXTENSIONS = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+}
+
+
+@dataclass(frozen=True)
+class SqlType:
+    """Says how the database that a column was read from stores it."""
+
+    dialect: str  # a key of `DIALECTS`
+    kind: SqlKind
+
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
@@ -63,6 +80,14 @@ class Dialect:
     has_median: bool = True  # as an aggregate
     stop: str  # template: fails with the text x in its message, and has a number's type
 
+    # Reading from a server
+    products: tuple[str, ...]  # what its ODBC driver calls the database, in lower case
+    read_only: tuple[str, ...] = ()  # the statements that forbid a connection to write
+    # Template: a seeded random number from 0 to 1 for each row of the table x. It is "" if the
+    # database has none, and then the app runs all steps itself.
+    draw: str = ""
+    seeding: tuple[str, ...] = ()  # the statements that make `draw` repeat
+
     # Limits
     most_columns: int | None = None  # in one SELECT
     most_bytes: int | None = None
@@ -73,6 +98,8 @@ DIALECTS = {
     "duckdb": Dialect(
         title="DuckDB",
         syntax="duckdb",
+        products=("duckdb",),
+        draw="HASH(x) / 18446744073709551616e0",
         layout="except",
         is_text="(TYPEOF(x) = 'VARCHAR' OR STARTS_WITH(TYPEOF(x), 'ENUM'))",
         needs_normalising=r"REGEXP_MATCHES(x, "
@@ -89,6 +116,8 @@ DIALECTS = {
     "sqlite": Dialect(
         title="SQLite",
         syntax="sqlite",
+        products=("sqlite",),
+        read_only=("PRAGMA query_only = ON",),
         layout="subquery",
         # It has no TRANSLATE, so this takes a letter at a time until the rest is plain text.
         translate="(WITH RECURSIVE km_letters(km_done, km_rest) AS (SELECT '', x UNION ALL "
@@ -120,6 +149,15 @@ DIALECTS = {
     "postgres": Dialect(
         title="PostgreSQL",
         syntax="postgres",
+        products=("postgresql",),
+        read_only=("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",),
+        draw="RANDOM()",
+        # The same numbers reach the same rows only if one process reads the table from its start.
+        seeding=(
+            "SET LOCAL max_parallel_workers_per_gather = 0",
+            "SET LOCAL synchronize_seqscans = off",
+            "SET LOCAL seed = 0",
+        ),
         number_text="CAST(CAST(CAST(x AS NUMERIC) AS DOUBLE PRECISION) AS TEXT)",
         layout="lateral",
         fence="offset",
@@ -145,6 +183,8 @@ DIALECTS = {
     "spark": Dialect(
         title="Spark SQL",
         syntax="spark",
+        products=("spark", "databricks"),
+        draw="RAND(0)",
         number_text="REGEXP_REPLACE(PRINTF('%.15g', x), '([.][0-9]*[1-9])0*|[.]0*', '$1')",
         layout="lateral",
         expands_variables=True,
@@ -164,6 +204,8 @@ DIALECTS = {
     "bigquery": Dialect(
         title="BigQuery",
         syntax="bigquery",
+        products=("bigquery",),
+        draw="FARM_FINGERPRINT(TO_JSON_STRING(x)) / 18446744073709551616e0 + 0.5",
         has_zone="TYPEOF(x) = 'TIMESTAMP'",
         number_text="FORMAT('%.15g', x)",
         layout="except",
@@ -183,6 +225,8 @@ DIALECTS = {
     "snowflake": Dialect(
         title="Snowflake",
         syntax="snowflake",
+        products=("snowflake",),
+        draw="RANDOM(0) / 18446744073709551616e0 + 0.5",
         number_text="LOWER(TO_VARCHAR(x, 'TM9'))",
         layout="except",
         is_text="TYPEOF(TO_VARIANT(x)) = 'VARCHAR'",
@@ -199,6 +243,9 @@ DIALECTS = {
     "tsql": Dialect(
         title="SQL Server",
         syntax="tsql",
+        products=("sql server",),
+        draw="CAST(HASHBYTES('MD5', CAST(BINARY_CHECKSUM(*) AS BINARY(4))) AS INT) "
+        "/ 4294967296e0 + 0.5",
         has_zone="CAST(x AS NVARCHAR(40)) LIKE '%:% [+-]__:__'",
         number_text="LOWER(FORMAT(x, 'G15', 'en-US'))",
         layout="apply",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 from sqlglot import exp, parse_one
@@ -10,10 +10,28 @@ from sqlglot import exp, parse_one
 from kmeans_core.base.sql_dialects import Dialect
 
 Node = Any  # a node of a sqlglot expression tree
+SOURCE = "source"  # a query's name for the table that it reads
 
 
 def quoted(name: str) -> Node:
     return exp.to_identifier(name, quoted=True)
+
+
+def table_path(parts: Sequence[str]) -> Node:
+    """Return a table's name, such as "sales"."customers", from its parts."""
+    return reduce(lambda schema, name: exp.Dot(this=schema, expression=name), map(quoted, parts))
+
+
+def source_table(table: Node) -> Node:
+    """Return a table's name, or a query in brackets, under the alias that `cell` uses."""
+    return exp.Table(this=table.copy(), alias=exp.TableAlias(this=quoted(SOURCE)))
+
+
+def cell(name: str) -> Node:
+    """Return a reference to a column of the table that the query reads."""
+    # Qualify the column with its table. Otherwise SQLite would read an unknown quoted name as a
+    # string.
+    return exp.column(quoted(name), quoted(SOURCE))
 
 
 def double(value: float) -> Node:

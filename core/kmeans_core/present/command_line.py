@@ -31,23 +31,44 @@ def command_for(result: Result, *, with_folder: bool = True, saved_as: Path | No
     paths = table.input.appended_files if needs_project else None
     paths = table.input.files if paths is None else paths
     files = [str(file) if with_folder else file.name for file in paths] or [table.name]
+    rows = _database_words(table, with_folder) or [*map(_as_file, files)]
     if needs_project:
         project = project_with_clusters(result) or saved_as or Path("PROJECT.kmeans")
-        return _refresh_command(result, str(project) if with_folder else project.name, files)
+        return _refresh_command(result, str(project) if with_folder else project.name, rows)
     options = [
         *(_lock_options(result) if recipe.locked_on else _fit_options(result)),
         *(("--name", [f"{i + 1}={name}"]) for i, name in result.given_names.items()),
-        *_reading_options(asdict(table.options)),
+        *_options_of(table),
     ]
     options = [_with_joined_file(option, result, with_folder) for option in options]
-    start = ["cluster", *map(_as_file, files)]
+    start = ["cluster", *rows]
     return command_line("kmeans-cli", [*start, *_words(options)])
+
+
+def _database_words(table: Table, with_address: bool) -> list[str]:
+    """Return the words that name a table's database, if it has one.
+
+    A command that is handed over, as in a report, shows neither the server nor the query.
+    """
+    if not (input := table.input.database):
+        return []
+    rows = ("--query", [input.query if with_address else "QUERY"])
+    rows = rows if input.query else ("--table", [table.name])
+    return _words([("--database", [input.url if with_address else "URL"]), rows])
+
+
+def _options_of(table: Table) -> Iterator[CommandOption]:
+    """Yield the options with which a table was read, except for a database's table."""
+    options = replace(table.options, sheet=None) if table.input.database else table.options
+    return _reading_options(asdict(options))
 
 
 def _with_joined_file(option: CommandOption, result: Result, with_folder: bool) -> CommandOption:
     """Return the option, with the file in place of the table's name if it is --join."""
     flag, values = option
     table = result.working_tables.joined.get(values[0]) if flag == "--join" else None
+    if table and table.input.database:
+        return flag, [table.name]
     if not (table and (path := _joined_path(table))):
         return option
     return flag, [str(path) if with_folder else path.name]
@@ -131,15 +152,15 @@ def project_with_clusters(result: Result) -> Path | None:
     return earlier.project if earlier and earlier.recipe == result.recipe else None
 
 
-def _refresh_command(result: Result, project: str, files: list[str]) -> str:
+def _refresh_command(result: Result, project: str, rows: list[str]) -> str:
     name = result.earlier.id_column if result.earlier else None
     matching = (
         _words([("--id", [name]), ("--ids", [result.recipe.match_ids])]) if name else ["--id="]
     )
-    reading = _words(_reading_options(asdict(result.source.options)))
+    reading = _words(_options_of(result.source))
     tables = result.working_tables.joined_by(result.recipe).values()
     joins = [("--join", [str(path)]) for path in map(_joined_path, tables) if path]
-    start = ["refresh", _as_file(project), *map(_as_file, files)]
+    start = ["refresh", _as_file(project), *rows]
     start += ["--append"] * (result.source.input.appended_files is not None)
     return command_line("kmeans-cli", [*start, *matching, *_words(joins), *reading])
 

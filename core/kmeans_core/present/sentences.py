@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 def table_title(table: Table) -> str:
     """Return the table's file name, with the sheet's name if the file has several sheets."""
+    if table.input.database:
+        return table.name
     if table.reading.all_sheets and len(table.input.files) == 1:
         return f"{table.name} (all sheets)"
     has_several = len(table.sheets) > 1 and table.reading.sheet

@@ -71,7 +71,8 @@ def apply_to_file(
     file's own rows. A failure leaves an existing `target` unchanged. A joined table comes from the
     files in `join`, or else from those `held` by a project.
     """
-    joined, notices = tables_to_apply(saved, held or {}, join, progress)
+    source = input_of(source, options)
+    joined, notices = tables_to_apply(saved, held or {}, source, join, progress)
     for table in () if overwrite_source else joined.values():
         refuse_overwrite(table.input.files, Path(target), "a file that is joined to the table")
     deliver = partial(
@@ -81,7 +82,6 @@ def apply_to_file(
         overwrite_source=overwrite_source,
         progress=progress,
     )
-    source = input_of(source, options)
     # A table that no label rests on is joined only on request, as the new file may lack its key.
     asked_for = [name for name, table in joined.items() if table is not (held or {}).get(name)]
     saved = without_unused_joins(saved, [*asked_for, *needed_tables(saved)])

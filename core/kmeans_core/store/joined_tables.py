@@ -16,7 +16,8 @@ from kmeans_core.store.matching.columns import ModelReader, doubts_settled
 from kmeans_core.store.needed_joins import needed_tables
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.column_names import find_columns, names_alike
-from kmeans_core.tables.inputs import File, input_of
+from kmeans_core.tables.formats.catalog import format_named
+from kmeans_core.tables.inputs import File, Input, input_of
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.table import Table
 
@@ -62,7 +63,7 @@ def read_joined(
         found, errors = {}, []
         for each in [name] if name else spare:
             try:
-                found[each] = _read_like(saved, each, file, progress)
+                found[each] = _read_like(saved, each, input_of(file), progress)
             except UserError as error:
                 errors.append(error)
         if len(errors) == 1 and not found:
@@ -76,11 +77,32 @@ def read_joined(
     return tables
 
 
-def _read_like(saved: SavedModel, name: str, file: str, progress: Progress) -> Table:
+def read_joined_again(
+    saved: SavedModel,
+    held: Mapping[str, Table],
+    source: Input,
+    given: JoinedFiles,
+    progress: Progress = SILENT,
+) -> dict[str, Table]:
+    """Return the new versions of the joined tables, to go with the new rows of `source`.
+
+    These are the `given` files. If `source` is a database, its tables are read again too.
+    """
+    tables = read_joined(saved, given, progress) if given else {}
+    names = dict.fromkeys(step.table for step in joins_in(saved.shaping.steps))
+    for name in names if source.database else ():
+        old = held.get(name)
+        is_table = old.input.database if old else not format_named(Path(name))
+        if name not in tables and is_table and (old or name in needed_tables(saved)):
+            input = source.other_sheet((old and old.options.sheet) or name)
+            tables[name] = _read_like(saved, name, input, progress)
+    return tables
+
+
+def _read_like(saved: SavedModel, name: str, input: Input, progress: Progress) -> Table:
     """Read a new version of a joined table, with the fit's column names and ambiguous cells."""
     steps = joins_in(saved.shaping.steps)
     places = [place for place, step in enumerate(steps) if step.table == name]
-    input = input_of(file)
     table = read_to_join(input, progress)
     if (sheet := steps[places[0]].sheet) in table.sheets and sheet != table.reading.sheet:
         table = read_to_join(input := input.with_options(ReadOptions(sheet=sheet)), progress)
@@ -95,10 +117,14 @@ def _read_like(saved: SavedModel, name: str, file: str, progress: Progress) -> T
 
 
 def tables_to_apply(
-    saved: SavedModel, held: Mapping[str, Table], given: JoinedFiles, progress: Progress = SILENT
+    saved: SavedModel,
+    held: Mapping[str, Table],
+    source: Input,
+    given: JoinedFiles,
+    progress: Progress = SILENT,
 ) -> tuple[dict[str, Table], list[Notice]]:
-    """Return the `given` files and the `held` tables that they do not replace, with notices."""
-    new = read_joined(saved, given, progress)
+    """Return the new joined tables and the `held` ones that they do not replace, with notices."""
+    new = read_joined_again(saved, held, source, given, progress)
     old = [name for name in needed_tables(saved) if name in held and name not in new]
     return {**held, **new}, notices_of_old_tables(old)
 

@@ -43,6 +43,7 @@ from kmeans_core.store.records.table import (
 )
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.view_state import ViewState
+from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.table import Table
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
 
@@ -163,6 +164,12 @@ def files_of_project(path: Path) -> list[Path]:
     with _opened(path) as (_, index):
         inputs = map(stored_input, (index.table, *index.joined.values()))
         return [file for input in inputs for file in input.files]
+
+
+def input_in_project(path: Path) -> Input:
+    """Return where a project's rows came from. The table is not read."""
+    with _opened(path) as (_, index):
+        return stored_input(index.table)
 
 
 def joined_in_project(path: Path, progress: Progress = SILENT) -> dict[str, Table]:

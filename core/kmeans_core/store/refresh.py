@@ -43,7 +43,7 @@ _FEWEST_GAPS = 10
 def read_like(before: Result, input: Input, progress: Progress = SILENT) -> Table:
     """Read a new file, taking ambiguous numbers and dates the way the earlier file had them."""
     saved = SavedModel.of(before, progress)
-    if input.options == ReadOptions():
+    if input.options == ReadOptions(sheet=input.options.sheet if input.database else None):
         table = _read_with_likely_options(before, saved, input, progress)
     else:
         table = read_table(input, progress=progress)
@@ -139,6 +139,8 @@ def _read_with_likely_options(
 ) -> Table:
     """Read the new file with the earlier file's options or, if that fails, with the defaults."""
     given = before.source.options
+    if input.database:
+        return read_table(input, replace(given, sheet=input.options.sheet), progress)
     plain = ReadOptions(sample=given.sample)
     earlier = before.source.input.files[-1:] or [Path(before.source.name)]
     endings = {file.suffix.lower() for file in (*input.files, *earlier)}

@@ -5,6 +5,7 @@ has, so a new kind needs no change there. This module is light, since the window
 """
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -16,6 +17,7 @@ from kmeans_core.base.wording import natural_key
 from kmeans_core.tables.options import ReadOptions
 
 File = str | PathLike[str]
+_DATABASE_URL = re.compile(r"(postgres(ql)?|odbc):", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,15 @@ class _BaseInput:
     def appended_files(self) -> tuple[Path, ...] | None:
         """Return the files whose rows were last put under a project's, or None if none were."""
         return None
+
+    @property
+    def database(self) -> "DatabaseInput | None":
+        """Return the input if its rows are on a database server, which can then run the steps."""
+        return None
+
+    def other_sheet(self, name: str) -> Self:
+        """Return another sheet of the same workbook, or another table of the same database."""
+        return self.with_options(ReadOptions(sheet=name))
 
     def can_be_reopened(self) -> bool:
         """Return whether the rows are still where they were read from."""
@@ -106,6 +117,30 @@ class AppendedInput(_BaseInput):
 
 
 @dataclass(frozen=True)
+class DatabaseInput(_BaseInput):
+    """Names a query on a database server, or else the table that is the option `sheet`.
+
+    `formats.databases.access.database` makes one from what a user gives.
+    """
+
+    url: str  # the server's address, which never holds a password
+    query: str = ""
+    # Whether a large table is read whole, where by default it opens on a sample.
+    is_whole: bool = field(default=False, compare=False, kw_only=True)
+    is_external = True
+
+    @property
+    def database(self) -> Self:
+        return self
+
+    def other_sheet(self, name: str) -> Self:
+        return replace(super().other_sheet(name), query="")
+
+    def all_rows(self) -> Self:
+        return replace(super().all_rows(), is_whole=True)
+
+
+@dataclass(frozen=True)
 class PastedInput(_BaseInput):
     text: str = field(repr=False)
 
@@ -115,7 +150,7 @@ class MemoryInput(_BaseInput):
     """Marks rows that cannot be read again: a data frame's, or pasted rows saved in a project."""
 
 
-Input = FileInput | StackedInput | AppendedInput | PastedInput | MemoryInput
+Input = FileInput | StackedInput | AppendedInput | DatabaseInput | PastedInput | MemoryInput
 Files = File | Sequence[File]  # a file, a folder, or several of either
 
 
@@ -128,9 +163,13 @@ def names_input(given: object) -> TypeGuard[Input | Files]:
 
 def input_of(given: Input | Files, options: ReadOptions | None = None) -> Input:
     """Return the input that a user means. Several files, or those in a folder, are stacked."""
+    if isinstance(given, DatabaseInput) and options and options.sheet is None:
+        options = replace(options, sheet=given.options.sheet)  # other options keep the table
     if isinstance(given, Input):
         return given.with_options(options)
     paths = [Path(each) for each in ([given] if isinstance(given, str | PathLike) else given)]
+    if any(_DATABASE_URL.match(str(path)) for path in paths):  # it may hold a password
+        raise UserError("A database's address is no file. Give it with --database or database().")
     if len(paths) == 1 and not paths[0].is_dir():
         return FileInput(paths[0]).with_options(options)
     files: dict[str, Path] = {}
@@ -150,13 +189,13 @@ def in_name_order(paths: Iterable[Path]) -> list[Path]:
 
 def _tables_in(folder: Path) -> list[Path]:
     """Return a folder's own tables, without hidden files and the lock files of open workbooks."""
-    from kmeans_core.tables.formats.catalog import READ_SUFFIXES  # slow, so not at start-up
+    from kmeans_core.tables.formats.catalog import FOLDER_SUFFIXES  # slow, so not at start-up
 
     try:
         found = [
             path
             for path in folder.iterdir()
-            if path.name.lower().endswith(READ_SUFFIXES)
+            if path.name.lower().endswith(FOLDER_SUFFIXES)
             and not path.name.startswith((".", "~$"))
             and path.is_file()
         ]

@@ -13,6 +13,9 @@ ROW_BYTES = 16 << 20
 WORKBOOK_BYTES = 2 << 30  # the limit on a workbook's size, after decompression
 WORKBOOK_CELLS = 100_000_000  # the limit on a sheet's cells, from A1 to the last one in use
 OFFERED_SAMPLE_ROWS = 1_000_000
+# A database's table comes whole up to `DATABASE_ROWS`, and a larger one opens on a sample, which
+# takes well under a second to fetch. Wide tables get fewer rows.
+DATABASE_ROWS, DATABASE_SAMPLE_ROWS = 1_000_000, 100_000
 _SAMPLE_CELLS = 20_000_000
 _BYTES_A_CELL = 16  # memory for a cell's parsed number and its prepared value
 _HEADROOM = 1.25
@@ -22,6 +25,16 @@ def free_memory() -> int:
     import psutil
 
     return int(psutil.virtual_memory().available)
+
+
+def database_rows(columns: int) -> int:
+    """Return the most rows that are fetched from a database unless the user asks for more."""
+    return min(DATABASE_ROWS, _SAMPLE_CELLS // columns)
+
+
+def database_sample(columns: int) -> int:
+    """Return the size of the sample that stands for a larger table of a database."""
+    return min(DATABASE_SAMPLE_ROWS, database_rows(columns))
 
 
 def check_size(name: str, rows: float, columns: int, cell_bytes: float, memory: int) -> None:

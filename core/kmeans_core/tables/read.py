@@ -15,8 +15,16 @@ from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.tables.assemble import stray_notices
 from kmeans_core.tables.formats.data_frames import read_frame
+from kmeans_core.tables.formats.opening import check_options, repeatable
 from kmeans_core.tables.formats.source import stacked
-from kmeans_core.tables.inputs import Files, Input, MemoryInput, PastedInput, input_of
+from kmeans_core.tables.inputs import (
+    DatabaseInput,
+    Files,
+    Input,
+    MemoryInput,
+    PastedInput,
+    input_of,
+)
 from kmeans_core.tables.layout.irregular_rows import uneven_rows
 from kmeans_core.tables.layout.totals import unproven_totals
 from kmeans_core.tables.options import ReadOptions
@@ -43,7 +51,10 @@ def read_table(
 ) -> Table:
     """Return all of an input's rows, or the sample that its options ask for."""
     input = input_of(input, options)
-    table = _read_stack(input, progress) if input.is_stack else _read_one(input, progress)
+    if input.database:
+        table = _read_database(input.database, progress)
+    else:
+        table = _read_stack(input, progress) if input.is_stack else _read_one(input, progress)
     _give_back_memory(table)
     return table
 
@@ -57,11 +68,13 @@ def from_dataframe(frame: "DataFrame") -> Table:
     return _read_all_rows(ReadPass(read_frame(frame), MemoryInput(), SILENT))
 
 
-def read_preview(input: Input, rows: int = 100) -> Table:
+def read_preview(input: Input, rows: int = 100, progress: Progress = SILENT) -> Table:
     """Return the first rows, read in the way that the start of the input suggests."""
+    if input.database:
+        return _read_database(input.database, progress, first=rows)
     if input.is_stack:
-        return StackReader(input, SILENT, BATCH_BYTES).preview(rows)
-    with Reader(input, SILENT, BATCH_BYTES).opened() as start:
+        return StackReader(input, progress, BATCH_BYTES).preview(rows)
+    with Reader(input, progress, BATCH_BYTES).opened() as start:
         start.survey.add(grid := next(start.batches(1)))
         reading = start.settled(lambda: [grid])
     return reading.table(next(reading.without_totals([grid])).slice(0, rows))
@@ -95,12 +108,42 @@ def work_through_batches(
 
     if input.is_stack:
         return work_on(StackReader(input, progress, BATCH_BYTES).tables)
-    reader = Reader(input, progress, BATCH_BYTES)
-    try:
-        return work_on(lambda: reader.tables(trust_the_start=True))
-    except MisleadingStartError as error:
-        reading = error.reading
-    return work_on(lambda: reader.tables_by(reading))
+    with repeatable(input, progress) as opener:
+        reader = Reader(input, progress, BATCH_BYTES, opener)
+        try:
+            return work_on(lambda: reader.tables(trust_the_start=True))
+        except MisleadingStartError as error:
+            reading = error.reading
+        return work_on(lambda: reader.tables_by(reading))
+
+
+def sample_of(grids: Iterable[pa.Table], size: int) -> pa.Table:
+    """Return a seeded sample of the grids' rows, or all if there are no more than `size`."""
+    return _drawn(grids, size).grid()
+
+
+def _read_database(input: DatabaseInput, progress: Progress, first: int | None = None) -> Table:
+    """Return a server's table: whole if it is small, else a sample, or only its `first` rows."""
+    # Imported late because they load sqlglot.
+    from kmeans_core.tables.formats.databases.connection import connect
+    from kmeans_core.tables.formats.databases.rows import DatabaseTable, rows_to_fetch
+
+    check_options(input.options)
+    with connect(input, progress) as connection:
+        found = DatabaseTable(connection, input)
+        if first:
+            grid, n_rows = found.rows.first(first), 0
+        else:
+            n_rows = found.rows.count()
+            size = rows_to_fetch(input, found.name, n_rows, len(found.columns))
+            grid = found.rows.at_most(size, n_rows, sample_of)
+    source = found.source(iter([grid]))
+    input = replace(input, is_whole=False).with_options(sheet=source.found.sheet)
+    table = _read_all_rows(ReadPass(source, input, progress))
+    if first or size == n_rows:
+        return table
+    text = f"This is a random sample of {table.n_rows:,} of the database's {n_rows:,} rows."
+    return replace(table, notices=(Notice("sample", text), *table.notices), source_rows=n_rows)
 
 
 def _read_one(input: Input, progress: Progress) -> Table:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from kmeans_core.base.progress import Progress
 from kmeans_core.tables import limits
-from kmeans_core.tables.formats.opening import open_source
+from kmeans_core.tables.formats.opening import SourceOpener, open_source
 from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.reading import Reading, ReadPass
 from kmeans_core.tables.table import Table
@@ -31,10 +31,11 @@ class Reader:
     input: Input
     progress: Progress
     batch_bytes: int
+    opener: SourceOpener | None = None  # starts each pass, in place of opening the input anew
 
     @contextmanager
     def opened(self) -> Iterator[ReadPass]:
-        with open_source(self.input, self.progress) as source:
+        with self.opener() if self.opener else open_source(self.input, self.progress) as source:
             yield ReadPass(source, self.input, self.progress)
 
     def grids(self) -> Iterator[pa.Table]:

@@ -12,7 +12,7 @@ from sqlglot import exp
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Progress
-from kmeans_core.base.sql_dialects import DUCKDB
+from kmeans_core.base.sql_dialects import DUCKDB, NO_EXTENSIONS
 from kmeans_core.base.sql_nodes import Node
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.shape.formula.fields import Placeholder
@@ -23,11 +23,6 @@ from kmeans_core.shape.formula.windows import lift_windows
 Arrays = Mapping[Placeholder, pa.Array]
 
 ROW = Placeholder("number", index=-1)  # a dummy column, or in a summary each row's group
-_NO_EXTENSIONS = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "python_enable_replacements": False,
-}
 # These run after connecting, because they also forbid setting the folder for temporary files.
 _SEAL = "SET enable_external_access = false; SET lock_configuration = true"
 _BATCH_ROWS = 1 << 17  # DuckDB gives each batch to one thread
@@ -123,7 +118,7 @@ def _batches(arrays: Arrays) -> pa.RecordBatchReader:
 
 def sealed_database(**config: Any) -> duckdb.DuckDBPyConnection:
     """Open a DuckDB connection that can read no file, reach no network and load no extension."""
-    return duckdb.connect(config=config | _NO_EXTENSIONS).execute(_SEAL)
+    return duckdb.connect(config=config | NO_EXTENSIONS).execute(_SEAL)
 
 
 def _answer(query: Node, rows: pa.RecordBatchReader, progress: Progress, **config: Any) -> pa.Table:

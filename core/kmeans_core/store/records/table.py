@@ -11,6 +11,7 @@ from kmeans_core.base.notices import Notice
 from kmeans_core.base.records import BadRecord
 from kmeans_core.tables.inputs import (
     AppendedInput,
+    DatabaseInput,
     FileInput,
     Input,
     MemoryInput,
@@ -45,6 +46,8 @@ class StoredTable:
     columns: list[_StoredColumn]
     stacked: tuple[str, ...] = ()  # the paths of several files, in place of `path`
     appended: tuple[str, ...] | None = None  # those whose rows were last put under theirs
+    database: str | None = None  # a server's URL, without a password, in place of `path`
+    query: str = ""  # what was read there, unless the option `sheet` names a table
 
 
 def stored_input(stored: StoredTable) -> Input:
@@ -53,6 +56,8 @@ def stored_input(stored: StoredTable) -> Input:
     origin: Input = StackedInput(stacked) if stacked else MemoryInput()
     if stored.appended is not None:
         origin = AppendedInput(stacked, tuple(map(Path, stored.appended)))
+    elif stored.database is not None:
+        origin = DatabaseInput(stored.database, stored.query)
     elif stored.path is not None:
         origin = FileInput(Path(stored.path))
     return origin.with_options(stored.options)
@@ -69,6 +74,8 @@ def _with_input(stored: StoredTable, input: Input) -> StoredTable:
             return replace(stored, stacked=absolute(input.paths))
         case AppendedInput():
             return replace(stored, stacked=absolute(input.earlier), appended=absolute(input.added))
+        case DatabaseInput():
+            return replace(stored, database=input.url, query=input.query)
         case PastedInput() | MemoryInput():
             return stored
         case _:

@@ -5,12 +5,11 @@ Like the app, it reads the cells, prepares them, measures to each centre and tak
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
 
 from sqlglot import exp
 
 from kmeans_core.base.sql_dialects import Dialect
-from kmeans_core.base.sql_nodes import Node, case, quoted
+from kmeans_core.base.sql_nodes import Node, case, table_path
 from kmeans_core.base.sql_text import count_trailing_spaces
 from kmeans_core.methods.patches import NearestPatch
 from kmeans_core.prepare.notes import RowNote
@@ -31,7 +30,7 @@ def scoring_query(
 ) -> str:
     """Return the SQL text that labels `table`, whose name is given as its dotted parts."""
     model, number = saved.model, exp.Literal.number
-    path, paths = _path(table), {name: _path(parts) for name, parts in joined.items()}
+    path, paths = table_path(table), {name: table_path(parts) for name, parts in joined.items()}
     shaped = shaped_tables(saved, path, dialect, paths) if saved.shaping.steps else {}
     # Columns that the steps compute are plain numbers, so there is no unit to strip from them.
     made = {name for step in saved.shaping.steps for name in step.new_columns()}
@@ -70,7 +69,3 @@ def scoring_query(
     sql: str = query.sql(dialect.syntax, pretty=True, max_text_width=_LINE_WIDTH)
     check_query_size(dialect, query, sql)
     return sql
-
-
-def _path(parts: Sequence[str]) -> Node:
-    return reduce(lambda schema, name: exp.Dot(this=schema, expression=name), map(quoted, parts))

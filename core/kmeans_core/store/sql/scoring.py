@@ -1,11 +1,11 @@
 """Writes a k-means model as one SELECT, so that a database can label its own rows."""
 
-import csv
 from dataclasses import replace
 from pathlib import PurePath
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_dialects import DIALECTS
+from kmeans_core.base.sql_names import dotted_name, name_parts
 from kmeans_core.base.wording import join_names
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.shape.steps import joins_in
@@ -34,10 +34,10 @@ def scoring_sql(
             f"SQL is written for k-means models and connected groups, and this one's method is "
             f"{METHODS[saved.method].title}. Use one of those, or apply the model to a file."
         )
-    parts, named = _name_parts(table_name), _joined_names(saved, join)
+    parts, named = name_parts(table_name), _joined_names(saved, join)
     saved = without_unused_joins(saved, named)
     joined = {
-        step.table: _name_parts(named.get(step.table, default_table_name(step.table)))
+        step.table: name_parts(named.get(step.table, default_table_name(step.table)))
         for step in joins_in(saved.shaping.steps)
     }
     if label_column is not None:
@@ -52,15 +52,7 @@ def scoring_sql(
 
 def default_table_name(file_name: str) -> str:
     """Return what a database probably calls the table of a file, in the form that users type."""
-    stem = PurePath(file_name.removesuffix(".gz")).stem
-    return '"' + stem.replace('"', '""') + '"' if "." in stem or '"' in stem else stem
-
-
-def _name_parts(table_name: str) -> list[str]:
-    parts = next(csv.reader([" ".join(table_name.strip().splitlines())], delimiter="."))
-    if not parts or not all(parts):
-        raise UserError("Give the table's name, as in customers or sales.customers.")
-    return parts
+    return dotted_name([PurePath(file_name.removesuffix(".gz")).stem])
 
 
 def _joined_names(saved: SavedModel, given: JoinedFiles) -> dict[str, str]:

@@ -10,9 +10,17 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from kmeans_core.base.sql_dialects import Dialect
-from kmeans_core.base.sql_nodes import Node, case, filled_in, quoted, text
+from kmeans_core.base.sql_nodes import (
+    SOURCE,
+    Node,
+    case,
+    cell,
+    filled_in,
+    quoted,
+    source_table,
+    text,
+)
 
-SOURCE = "source"
 _PREFIX = "km"  # names that the query invents start with this, to avoid the table's own
 _JOINED, JOIN_KEY = f"{_PREFIX}_joined", f"{_PREFIX}_join_key"
 
@@ -20,13 +28,6 @@ _JOINED, JOIN_KEY = f"{_PREFIX}_joined", f"{_PREFIX}_join_key"
 def joined_cell(name: str) -> Node:
     """Return a reference to a column of the table that `Stages.left_join` joins."""
     return exp.column(quoted(name), quoted(_JOINED))
-
-
-def cell(name: str) -> Node:
-    """Return a reference to a column of the table that the query reads."""
-    # Qualify the column with its table. Otherwise SQLite would read an unknown quoted name as a
-    # string.
-    return exp.column(quoted(name), quoted(SOURCE))
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Stages:
         return filled_in(template, x, self.dialect.syntax, **others)
 
     def table(self) -> Node:
-        return exp.Table(this=self._table.copy(), alias=exp.TableAlias(this=quoted(SOURCE)))
+        return source_table(self._table)
 
     def define(self, what: str, value: Node) -> Node:
         """Add a helper column and return a reference to it. `what` becomes part of its name."""

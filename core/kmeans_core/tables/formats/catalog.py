@@ -98,6 +98,13 @@ def _write_labelled(form: str, batches: Iterable[Batch], target: Target) -> list
     return write_labelled(form, batches, target)
 
 
+def _read_database(opening: Opening) -> Source:
+    from kmeans_core.tables.formats.databases.files import read_database_file
+
+    return read_database_file(opening)
+
+
+SQLITE_SIGNATURE = b"SQLite format 3\0"
 CSV = Format(
     "CSV",
     (".csv", ".txt", ".dat", ".psv", ".arff", ".gz"),
@@ -153,10 +160,20 @@ FORMATS = [
         partial(_read_labelled, "SAS transport"),
         signatures=(b"HEADER RECORD*******LIB",),
     ),
+    Format(
+        "SQLite or DuckDB database",
+        (".sqlite", ".sqlite3", ".duckdb", ".ddb", ".db"),
+        _read_database,
+        signatures=(SQLITE_SIGNATURE,),
+        trusts_suffix=True,  # a DuckDB file starts with a checksum
+        has_sheets=True,
+    ),
 ]
 
 WRITABLE = [form for form in FORMATS if form.write]
 READ_SUFFIXES = tuple(suffix for form in FORMATS for suffix in form.suffixes)
+# The files that count as a folder's tables. Windows keeps a Thumbs.db in many folders.
+FOLDER_SUFFIXES = tuple(suffix for suffix in READ_SUFFIXES if suffix != ".db")
 WRITE_SUFFIXES = tuple(form.suffix for form in WRITABLE)
 
 

@@ -4,9 +4,10 @@ import codecs
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import assert_never
 
@@ -17,6 +18,7 @@ from kmeans_core.tables.formats.source import Opening, Source, damaged
 from kmeans_core.tables.formats.text.delimited import read_delimited
 from kmeans_core.tables.inputs import (
     AppendedInput,
+    DatabaseInput,
     FileInput,
     Input,
     MemoryInput,
@@ -25,11 +27,12 @@ from kmeans_core.tables.inputs import (
 )
 from kmeans_core.tables.options import ReadOptions
 
+SourceOpener = Callable[[], AbstractContextManager[Source]]
+
 _NOT_TABLES = {
     b"%PDF": "a PDF document",
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
-    b"SQLite format": "a database",
     b"<!doctype html": "a web page",
     b"<html": "a web page",
     b"<table": "a web page",
@@ -41,11 +44,14 @@ _NOT_TABLES = {
 
 @contextmanager
 def open_source(input: Input, progress: Progress) -> Iterator[Source]:
-    """Open an input for one pass through its rows, which come in the same order on every pass."""
+    """Open an input for one pass through its rows. A file gives the same order on every pass."""
     check_options(input.options)
     match input:
         case FileInput():
             with _open_file(input.path, input.options, progress) as source:
+                yield source
+        case DatabaseInput():
+            with repeatable(input, progress) as start_pass, start_pass() as source:
                 yield source
         case PastedInput():
             yield _open_text(input.text, input.options, progress)
@@ -55,6 +61,19 @@ def open_source(input: Input, progress: Progress) -> Iterator[Source]:
             raise UserError("This table has no file to read again.")
         case _:
             assert_never(input)
+
+
+@contextmanager
+def repeatable(input: Input, progress: Progress) -> Iterator[SourceOpener]:
+    """Give a function that opens the input for a pass, in which the rows are always the same."""
+    if not input.database:
+        yield partial(open_source, input, progress)
+        return
+    from kmeans_core.tables.formats.databases.rows import downloaded  # it loads sqlglot
+
+    check_options(input.options)
+    with downloaded(input.database, progress) as start_pass:
+        yield lambda: nullcontext(start_pass())
 
 
 def _open_text(text: str, options: ReadOptions, progress: Progress) -> Source:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.base.sql_dialects import SqlType
 from kmeans_core.base.threads import parallel_map
 from kmeans_core.tables.options import Kind
 from kmeans_core.tables.values import dates
@@ -94,6 +95,7 @@ class Style:
     # If stacked files write the column in several ways, how to read the cells that have each of
     # `other_formats`. So every cell can stay as it was written.
     variants: tuple[Variant, ...] = ()
+    sql_type: SqlType | None = None  # the column's type in the database that it was read from
     names_source: bool = False  # added by stacking, to name each row's file or sheet
 
 

@@ -1,0 +1,1 @@
+"""Reads database files, and the tables and queries of database servers."""

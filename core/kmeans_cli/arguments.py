@@ -15,7 +15,8 @@ from kmeans_core.store.export.write import ExportOptions
 from kmeans_core.store.view_state import TableStyle
 from kmeans_core.tables.formats.catalog import WRITE_SUFFIXES
 from kmeans_core.tables.formats.databases.access import PASSWORD_VARIABLE, database
-from kmeans_core.tables.inputs import Input, input_of
+from kmeans_core.tables.given_input import input_of
+from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.options import SEPARATORS, Kind, ReadOptions
 
 _SEPARATOR_NAMES = {name.lower(): mark for mark, name in SEPARATORS.items()} | {

@@ -27,8 +27,9 @@ from kmeans_core.store.model_file import (
 )
 from kmeans_core.store.overwriting import protect_before_saving, protect_fitted_file
 from kmeans_core.store.saved_model import SavedModel
+from kmeans_core.tables.given_input import input_of, names_input
 from kmeans_core.tables.ids import IdRule
-from kmeans_core.tables.inputs import File, Files, Input, input_of, names_input
+from kmeans_core.tables.inputs import File, Files, Input
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import from_dataframe, read_table
 from kmeans_core.tables.table import Table

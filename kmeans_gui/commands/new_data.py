@@ -19,7 +19,8 @@ from kmeans_core.store.project import Project
 from kmeans_core.store.refresh import follows_on, read_like, refresh_result, with_earlier_rows
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
-from kmeans_core.tables.inputs import Input, input_of
+from kmeans_core.tables.given_input import input_of
+from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.table import Table
 from kmeans_gui.commands.opening import OpenCommands
 from kmeans_gui.commands.saving import Saving

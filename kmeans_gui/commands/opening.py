@@ -12,14 +12,8 @@ from kmeans_core.run.segments.losses import names_dropped
 from kmeans_core.store.project import PROJECT_SUFFIX
 from kmeans_core.tables.formats.catalog import READ_SUFFIXES
 from kmeans_core.tables.formats.databases.access import CONNECT, is_approved, not_connected
-from kmeans_core.tables.inputs import (
-    DatabaseInput,
-    FileInput,
-    Input,
-    PastedInput,
-    in_name_order,
-    input_of,
-)
+from kmeans_core.tables.given_input import in_name_order, input_of
+from kmeans_core.tables.inputs import DatabaseInput, FileInput, Input, PastedInput
 from kmeans_core.tables.options import ReadOptions
 from kmeans_gui.commands.recent import remember
 from kmeans_gui.commands.saving import Saving

@@ -12,7 +12,8 @@ from kmeans_core.shape.join_notices import Matches, RepeatedKeys, refuse_no_matc
 from kmeans_core.shape.steps import Aggregate, Join, Step
 from kmeans_core.shape.steps.join import JoinedColumn, JoinKey, words_for_keys
 from kmeans_core.tables.column_names import free_name
-from kmeans_core.tables.inputs import Input, input_of
+from kmeans_core.tables.given_input import input_of
+from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.table import Table
 from kmeans_gui.base import text
 from kmeans_gui.document.document import Document

@@ -21,7 +21,8 @@ from kmeans_core.shape.steps import Compute, Filter, Join, ScaleScore, Step, Sum
 from kmeans_core.shape.suggest import likely_person
 from kmeans_core.shape.ticks import TickedOptions, options_by_separator
 from kmeans_core.tables.column_names import find_column
-from kmeans_core.tables.inputs import Input, input_of
+from kmeans_core.tables.given_input import input_of
+from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.table import Table
 from kmeans_gui.document.document import Document
 from kmeans_gui.document.jobs import Job

@@ -8,7 +8,7 @@ from PySide6.QtCore import QMimeData, QSettings, QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from kmeans_core.base.wording import APP_NAME
-from kmeans_core.tables.inputs import in_name_order
+from kmeans_core.tables.given_input import in_name_order
 
 _FOLDER = "files/folder"
 

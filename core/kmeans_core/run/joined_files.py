@@ -10,7 +10,8 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.run.working_table import WorkingTables
 from kmeans_core.shape.steps import Step
 from kmeans_core.tables.formats.catalog import format_named
-from kmeans_core.tables.inputs import Input, input_of
+from kmeans_core.tables.given_input import input_of
+from kmeans_core.tables.inputs import Input
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_table
 from kmeans_core.tables.table import Table

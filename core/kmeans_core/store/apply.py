@@ -24,7 +24,8 @@ from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
 from kmeans_core.store.shaped_files import Deliver, Labelled, ShapedFile
 from kmeans_core.store.usual_range import RangeCheck
-from kmeans_core.tables.inputs import File, Files, Input, input_of
+from kmeans_core.tables.given_input import input_of
+from kmeans_core.tables.inputs import File, Files, Input
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import Batches, read_batches, work_through_batches
 from kmeans_core.tables.table import Column, Table, numbers_of

@@ -17,7 +17,8 @@ from kmeans_core.store.needed_joins import needed_tables
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.column_names import find_columns, names_alike
 from kmeans_core.tables.formats.catalog import format_named
-from kmeans_core.tables.inputs import File, Input, input_of
+from kmeans_core.tables.given_input import input_of
+from kmeans_core.tables.inputs import File, Input
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.table import Table
 

@@ -9,7 +9,8 @@ from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import plural
 from kmeans_core.tables.column_names import free_name
-from kmeans_core.tables.inputs import AppendedInput, input_of
+from kmeans_core.tables.given_input import input_of
+from kmeans_core.tables.inputs import AppendedInput
 from kmeans_core.tables.read import read_table, with_values
 from kmeans_core.tables.stacking.part import Part
 from kmeans_core.tables.stacking.shared_rows import shared_notice, shared_rows

@@ -17,14 +17,8 @@ from kmeans_core.tables.assemble import stray_notices
 from kmeans_core.tables.formats.data_frames import read_frame
 from kmeans_core.tables.formats.opening import check_options, repeatable
 from kmeans_core.tables.formats.source import stacked
-from kmeans_core.tables.inputs import (
-    DatabaseInput,
-    Files,
-    Input,
-    MemoryInput,
-    PastedInput,
-    input_of,
-)
+from kmeans_core.tables.given_input import input_of
+from kmeans_core.tables.inputs import DatabaseInput, Files, Input, MemoryInput, PastedInput
 from kmeans_core.tables.layout.irregular_rows import uneven_rows
 from kmeans_core.tables.layout.totals import unproven_totals
 from kmeans_core.tables.options import ReadOptions

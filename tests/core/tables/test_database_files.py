@@ -12,7 +12,7 @@ import kmeans_core
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import Cancelled, Progress
 from kmeans_core.present.command_line import command_for
-from kmeans_core.tables.inputs import input_of
+from kmeans_core.tables.given_input import input_of
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_table
 

@@ -8,7 +8,7 @@ import pytest
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.tables.append import appended
-from kmeans_core.tables.inputs import input_of
+from kmeans_core.tables.given_input import input_of
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.read import read_batches, read_preview, read_table
 from kmeans_core.tables.write import write_table

@@ -30,7 +30,7 @@ from kmeans_core.prepare.steps import CategoryStep
 from kmeans_core.present.map_axes import ROW_NUMBER, Axis, Space
 from kmeans_core.run.result import Result
 from kmeans_core.shape.form.recognise import FORM_NOTICE
-from kmeans_core.shape.join_notices import NONE_MATCH, SOME_MATCH
+from kmeans_core.shape.join_notices import ABOUT_JOINED, NONE_MATCH, SOME_MATCH
 from kmeans_core.shape.mentions import with_values_replaced
 from kmeans_core.shape.steps.spread import NEW_VALUES
 from kmeans_core.store.privacy.people import (
@@ -60,6 +60,7 @@ _QUOTING_NOTICES = (
     "ticks",
     SOME_MATCH,
     NONE_MATCH,
+    ABOUT_JOINED,
     FORM_NOTICE,
 )
 # Up to this many capitalised values, such as "North America", are not taken for people's names.

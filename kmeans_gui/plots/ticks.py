@@ -11,7 +11,7 @@ from PySide6.QtGui import QFontMetrics
 from kmeans_core.base.wording import decimals_for, number, shortened
 from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.prepare.transforms import FORMS
-from kmeans_core.present.map_axes import Axis
+from kmeans_core.present.map_axes import AXIS_FORMS, Axis
 from kmeans_gui.base import text
 
 _DAYS_OF_THE_CALENDAR = (-719_000, 2_932_000)  # the years 1 to 9999, in days from 1970
@@ -104,12 +104,14 @@ class UnitAxis(pg.AxisItem):
             values = log_values(form, low, high, most)
         else:
             ends = np.array([max(low, 0) if form == "sqrt" else low, high])
-            first, last = FORMS[form].inverse(ends).tolist()
+            first, last = AXIS_FORMS[form].inverse(ends).tolist()
             values = round_values(first, last, most)
         steps = np.diff(values)
         decimals = decimals_for(float(steps.min()) * 1.001, digits=1) if len(steps) else None
         ticks = {}
-        for value, place in zip(values, FORMS[form].apply(np.array(values)).tolist(), strict=True):
+        for value, place in zip(
+            values, AXIS_FORMS[form].apply(np.array(values)).tolist(), strict=True
+        ):
             places = 0 if "log" in form and value == round(value) else decimals
             ticks[place] = value_text(column, value, places) if column else number(value, places)
         return ticks

@@ -12,7 +12,9 @@ from kmeans_core.base.wording import join_names
 from kmeans_core.numerics.weights import quantiles
 from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.donors import fill_from_donors
+from kmeans_core.prepare.ground import unwrapped
 from kmeans_core.prepare.notes import RowNotes
+from kmeans_core.prepare.place import Place
 from kmeans_core.prepare.point_columns import describe_columns
 from kmeans_core.prepare.preparation import (
     Preparation,
@@ -44,9 +46,15 @@ def apply_column_choices(table: Table, recipe: Recipe) -> Table:
     """Return the table with the kinds, codes for gaps, orders, labels and formats of the recipe."""
     labels = dict(recipe.short_labels)
     formats = formats_after(recipe.steps, recipe.formats)
+    for pair in recipe.coordinates:
+        formats = dict(zip(pair, ("latitude", "longitude"), strict=True)) | formats
     if not (labels or formats or any(choice.rereads for choice in recipe.columns)):
         return table
     columns = (as_chosen(column, recipe.choice(column.name)) for column in table.columns)
+    columns = (
+        unwrapped(c) if formats.get(c.name) == "longitude" and c.kind == "number" else c
+        for c in columns
+    )
     shown = (c.with_label(labels.get(c.name, "")) for c in columns)
     return replace(table, columns=tuple(c.with_format(formats.get(c.name, "")) for c in shown))
 
@@ -174,6 +182,10 @@ def _fit_preparation(
         fitted |= _on_one_scale([fitted[name] for name in names if name in fitted])
     for names in rules.series if rules.by_shape and recipe.scale != "none" else ():
         fitted |= _scaled_for_shape([fitted[n] for n in names if n in fitted], table, fitted_rows)
+    for names in recipe.in_effect("coordinates"):
+        fitted |= _on_the_ground(
+            [fitted[n][0] for n in names if n in fitted], table, fitted_rows, recipe
+        )
     # A category is scaled to the median variance of the number columns, except under "clipped".
     variances = [variance for step, variance in fitted.values() if isinstance(step, NumberStep)]
     typical = float(np.median(variances)) if variances else 1.0
@@ -206,6 +218,17 @@ def _on_one_scale(battery: list[tuple[ColumnStep, float]]) -> dict[str, tuple[Co
         step.name: (replace(step, factor=factor), variance * (factor / step.factor) ** 2)
         for step, variance in battery
     }
+
+
+def _on_the_ground(
+    pair: list[ColumnStep], table: Table, fitted: _FittedRows, recipe: Recipe
+) -> dict[str, tuple[ColumnStep, float]]:
+    """Return new steps for a latitude and its longitude, or none unless both vary."""
+    numbers = [step for step in pair if isinstance(step, NumberStep)]
+    if len(numbers) < 2:
+        return {}
+    found = Place.fit((numbers[0], numbers[1]), table, fitted.rows, fitted.weights, recipe.scale)
+    return {s.name: (s, found[1]) for s in (found[0].latitude, found[0].longitude)} if found else {}
 
 
 def _scaled_for_shape(

@@ -13,7 +13,8 @@ from kmeans_core.methods.columns import Columns, Gaps
 from kmeans_core.numerics.blocks import map_blocks
 from kmeans_core.prepare.columns import gaps
 from kmeans_core.prepare.notes import RowNotes
-from kmeans_core.prepare.steps import UNMARKED, ColumnStep, Writer
+from kmeans_core.prepare.place import Place
+from kmeans_core.prepare.steps import UNMARKED, ColumnStep, NumberStep, Writer
 from kmeans_core.tables.table import Column, Table, numbers_of
 
 TOO_MANY_GAPS = "fewer than half of the columns are known"
@@ -96,6 +97,24 @@ class Preparation:
     def width(self) -> int:
         return sum(step.width for step in self.steps)
 
+    @cached_property
+    def places(self) -> tuple[Place, ...]:
+        """Return each latitude and longitude that are measured together on the ground."""
+        numbers = {step.name: step for step in self.steps if isinstance(step, NumberStep)}
+        return tuple(
+            Place(numbers[step.ground.latitude], step, step.ground)
+            for step in numbers.values()
+            if step.ground
+        )
+
+    def in_degrees(self, points: Floats) -> dict[str, Floats]:
+        """Return the points' values in each column of `places`, by the column's name."""
+        found = {}
+        for place in self.places:
+            kilometres = points[:, place.indices(self.spans)] / place.factors + place.centers
+            found |= dict(zip(place.names, place.ground.degrees(kilometres), strict=True))
+        return found
+
     def apply(
         self, table: Table, left_out: RowNotes | None = None, progress: Progress = SILENT
     ) -> Prepared:
@@ -109,6 +128,9 @@ class Preparation:
         for step, column in columns:
             progress.check()
             for blocked, reason in step.obstacles(column):
+                notes.leave_out(blocked, reason)
+        for place in self.places:
+            for blocked, reason in place.obstacles(table):
                 notes.leave_out(blocked, reason)
         rows = np.flatnonzero(notes.codes < 0).astype(np.int32)
         partly_known = unfilled if self.rules.keeps_gaps else []
@@ -125,7 +147,9 @@ class Preparation:
 
     def _points(self, table: Table, rows: Ints, progress: Progress) -> Floats:
         """Return the prepared values of these rows, with NaN in the gaps."""
-        writers = [(s.writer(table.column(s.name)), self.spans[s.name]) for s in self.steps]
+        paired = {name for place in self.places for name in place.names}
+        single = (step for step in self.steps if step.name not in paired)
+        writers = [(s.writer(table.column(s.name)), self.spans[s.name]) for s in single]
         points = np.empty((len(rows), self.width), order="F")
         chosen = slice(None) if len(rows) == table.n_rows else rows.astype(np.intp)
 
@@ -135,6 +159,8 @@ class Preparation:
             write(chosen, points[:, span])
 
         parallel_map(write_column, writers)
+        for place in self.places:
+            points[:, place.indices(self.spans)] = place.prepared(table, chosen)
         for names in self.rules.centred_sets:
             remove_level(points, [self.spans[name].start for name in names])
         return points

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, Mask
+from kmeans_core.prepare.ground import Ground
 from kmeans_core.prepare.transforms import FORMS
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.parse import level_key
@@ -30,6 +31,9 @@ class NumberStep:
     is_date: bool = False  # whether the values are dates, as days since 1970
     limits: tuple[float, float] | None = None  # the range to which transformed values are clipped
     log_unit: float = 1.0  # the unit that takes the place of the 1 in log(1+x)
+    # Set on a longitude that is measured on the ground. `Preparation` then turns it into
+    # kilometres east and of depth, and its latitude into kilometres north, before they are scaled.
+    ground: Ground | None = None
 
     @property
     def form_label(self) -> str:
@@ -48,7 +52,7 @@ class NumberStep:
 
     @property
     def width(self) -> int:
-        return 1
+        return 2 if self.ground else 1
 
     def obstacles(self, column: Column) -> list[tuple[Mask, str]]:
         """Return the rows whose values cannot be prepared, as pairs of a mask and the reason."""

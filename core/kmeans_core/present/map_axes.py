@@ -13,9 +13,10 @@ from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.numerics.discriminants import discriminants
 from kmeans_core.numerics.pca import MOST_DIRECTIONS, Projection, principal_components
 from kmeans_core.prepare.fitting import LARGEST_VALUE
+from kmeans_core.prepare.place import LARGEST_DEGREES
 from kmeans_core.prepare.preparation import Preparation, Prepared
 from kmeans_core.prepare.steps import NumberStep
-from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.prepare.transforms import FORMS, Form
 from kmeans_core.present.best_view import (
     Range,
     are_usual,
@@ -39,6 +40,18 @@ SPECIAL_AXES = {
 _SAMPLE_ROWS, _SAMPLE_CELLS = 3_000, 2_000_000
 _MOST_COLUMNS_TRIED = 100
 _ROWS_A_DIRECTION = 10  # with fewer rows per dimension, discriminants separate even random labels
+_NEAR_THE_POLE = 89.9  # Mercator's projection puts the poles themselves infinitely far away
+# The transforms of an axis. Mercator's projection stretches latitude just as the map stretches
+# longitude, so that with equal scales every region has its true proportions and north is up.
+AXIS_FORMS = FORMS | {
+    "mercator": Form(
+        "",
+        lambda up: np.degrees(
+            np.arcsinh(np.tan(np.radians(np.clip(up, -_NEAR_THE_POLE, _NEAR_THE_POLE))))
+        ),
+        lambda up: np.degrees(np.arctan(np.sinh(np.radians(np.clip(up, -720, 720))))),
+    )
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +69,14 @@ class Axis:
     @cached_property
     def usual_range(self) -> Range:
         return range_without_outliers(self.values)
+
+
+def are_geographic(across: Axis, up: Axis) -> bool:
+    """Return whether the axes are a longitude and a latitude, which need equal scales."""
+    return {axis.column and axis.column.format.kind for axis in (across, up)} == {
+        "latitude",
+        "longitude",
+    }
 
 
 class Space:
@@ -86,7 +107,9 @@ class Space:
 
     @property
     def plain_axes(self) -> tuple[AxisKey, AxisKey]:
-        """Return the columns themselves if there are one or two, else the principal components."""
+        """Return a place's columns, or the only one or two, or else the principal components."""
+        for place in self.preparation.places:
+            return place.longitude.name, place.latitude.name
         names = list(self._numbers)
         if len(names) != len(self.preparation.steps) or len(names) > 2:
             return self.overview_axes
@@ -99,7 +122,7 @@ class Space:
         Two columns are preferred, then principal components, then discriminants.
         """
         points, labels = self._sample
-        if points.shape[1] <= 2 or not np.ptp(labels):
+        if self.preparation.places or points.shape[1] <= 2 or not np.ptp(labels):
             return self.plain_axes
         drawn = 0.98 * len(self.prepared.rows)  # an axis must have a value for nearly all rows
         columns = {
@@ -177,6 +200,9 @@ class Space:
                 column.title, np.where(codes < 0, np.nan, codes + jitter), column, "none", levels
             )
         step = self._numbers.get(column.name)
+        on_ground = any(column.name in place.names for place in self.preparation.places)
+        if on_ground or (step is None and column.format.kind in ("latitude", "longitude")):
+            return self._geographic_axis(column, column.numbers)
         if step is None:
             return Axis(column.title, column.numbers.clip(-LARGEST_VALUE, LARGEST_VALUE), column)
         index = self.preparation.spans[step.name].start
@@ -190,3 +216,17 @@ class Space:
             step.form,
             place=lambda points: points[:, index] / step.factor + step.center,
         )
+
+    def _geographic_axis(self, column: Column, degrees: Floats) -> Axis:
+        is_latitude = column.format.kind == "latitude"
+        form = "mercator" if is_latitude else "none"
+        degrees = np.where(np.abs(degrees) <= LARGEST_DEGREES[not is_latitude], degrees, np.nan)
+        west = np.fmin.reduce(degrees)
+
+        def place(points: Floats) -> Floats:
+            own = self.preparation.in_degrees(points)[column.name]
+            # The small margin keeps the westernmost row from going round the globe.
+            return AXIS_FORMS[form].apply(own if is_latitude else (own - west + 1e-6) % 360 + west)
+
+        values, is_used = AXIS_FORMS[form].apply(degrees), column.name in self._numbers
+        return Axis(column.title, values, column, form, place=place if is_used else None)

@@ -10,7 +10,9 @@ from kmeans_core.base.notices import Fix, UserError
 from kmeans_core.methods.catalog import METHODS
 from kmeans_core.methods.kmeans.engine import MAX_K
 from kmeans_core.methods.method import Method
+from kmeans_core.methods.size_limits.limit import EqualTotal, SizeLimit
 from kmeans_core.recipe import choices
+from kmeans_core.recipe.coordinates import Coordinates
 from kmeans_core.recipe.edits import Edit, Edits, regrouping
 from kmeans_core.recipe.formats import Formats, RowWord
 from kmeans_core.recipe.hand_moves import HandMove, HandMoves
@@ -155,7 +157,7 @@ class Recipe:
             choices=choices.COVARIANCES,
         ),
     )
-    size_limit: float | Literal["equal"] | None = _declared(
+    size_limit: SizeLimit | None = _declared(  # noqa: RUF009
         None,
         SizeLimits(
             title="Cluster sizes",
@@ -233,6 +235,14 @@ class Recipe:
             flag="--series-by",
             about="Whether rows are alike by the level of a series, or by its shape.",
             choices=choices.SERIES_BY,
+        ),
+    )
+    coordinates: tuple[tuple[str, ...], ...] = _declared(
+        (),
+        Coordinates(
+            title="Coordinates",
+            flag="--coordinates",
+            about="A latitude and a longitude, to measure on the ground. Without names, none are.",
         ),
     )
     row_weight: str | None = _declared(
@@ -331,7 +341,8 @@ class Recipe:
     def advanced_choices(self) -> list[str]:
         """Return the method, distance and size limit in words, where they are not the defaults."""
         chosen = (self.method, Recipe.method), (self.distance_in_effect, Recipe.distance)
-        limits = [SETTINGS["size_limit"].words(self.size_limit).lower()] * bool(self.size_limit)
+        limit = SETTINGS["size_limit"].words(self.size_limit)
+        limits = [limit[0].lower() + limit[1:]] * bool(self.size_limit)
         return [choice for choice, default in chosen if choice != default] + limits
 
     @property
@@ -352,6 +363,9 @@ class Recipe:
                 return Recipe.covariance
             is_named = self.covariance != Recipe.covariance
             return self.covariance if is_named else self.algorithm.usual_covariance
+        if setting == "coordinates":
+            plain = {choice.name for choice in self.used if choice.transform == "none"}
+            return tuple(pair for pair in self.coordinates if plain.issuperset(pair))
         if setting == "edits":
             return regrouping(self.edits)
         idle = setting in ("rating_level", "one_answer") and not self.batteries
@@ -375,6 +389,18 @@ class Recipe:
         """Return the recipe with this column as the row weight, and no longer clustered on."""
         recipe = self.with_columns(name, used=False, missing_values=()) if name else self
         return replace(recipe, row_weight=name)
+
+    def as_territories(self, name: str) -> Self:
+        """Return the recipe with equal totals of this column, which is no longer clustered on.
+
+        If the table has coordinates and none is used yet, the clusters go by place alone.
+        """
+        recipe = replace(self, size_limit=EqualTotal(name))
+        if self.coordinates and not self.in_effect("coordinates"):
+            recipe = recipe.with_columns(*(choice.name for choice in self.used), used=False)
+            recipe = recipe.with_columns(*self.coordinates[0], used=True, transform="none")
+            return replace(recipe, distance="plain")
+        return recipe.with_columns(name, used=False) if len(self.used) > 1 else recipe
 
     def fix(self, label: str, *names: str, **changes: Any) -> Fix:
         """Return a button for a notice that makes the same changes to each named column."""

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.methods.size_limits.limit import EqualTotal
 from kmeans_core.prepare.defaults.advice import Advice, advise, default_recipe
+from kmeans_core.prepare.defaults.coordinates import guess_coordinates
 from kmeans_core.prepare.defaults.formats import guess_formats
 from kmeans_core.recipe.recipe import SETTINGS, ColumnChoice, Recipe
 from kmeans_core.run.auto.choose import choose_preparation
@@ -36,7 +38,8 @@ class Baseline:
         advice = advise(working.table, progress, working.steps)
         recipe = replace(default_recipe(advice), steps=working.steps, scale=_FIRST_SCALE)
         formats = tuple(guess_formats(working.table).items())
-        return cls(advice, replace(recipe, formats=formats), awaits_auto=True)
+        recipe = replace(recipe, formats=formats, coordinates=guess_coordinates(working.table))
+        return cls(advice, recipe, awaits_auto=True)
 
     def without_auto(self) -> Self:
         return replace(self, awaits_auto=False)
@@ -81,11 +84,14 @@ class Baseline:
 
 
 def within_columns(recipe: Recipe, names: Collection[str]) -> Recipe:
-    """Return the recipe without batteries, series, weights and labels beyond `names`."""
+    """Return the recipe without the settings that name a column beyond `names`."""
+    limit = recipe.size_limit
     batteries = (tuple(n for n in battery if n in names) for battery in recipe.batteries)
     series = (tuple(n for n in each if n in names) for each in recipe.series)
     return replace(
         recipe,
+        coordinates=tuple(pair for pair in recipe.coordinates if all(n in names for n in pair)),
+        size_limit=None if isinstance(limit, EqualTotal) and limit.column not in names else limit,
         series=tuple(kept for kept in series if len(kept) > 1),
         batteries=tuple(kept for kept in batteries if len(kept) > 1),
         row_weight=recipe.row_weight if recipe.row_weight in names else None,

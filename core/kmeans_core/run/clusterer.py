@@ -164,7 +164,9 @@ class Clusterer:
         """Return the model and fit adjusted to a size limit, or as they are without one."""
         if limit is None:
             return model, fit
-        held = enforce_size_limit(model, fit, self.prepared, limit, self.recipe.seed, progress)
+        held = enforce_size_limit(
+            model, fit, self.table, self.prepared, limit, self.recipe.seed, progress
+        )
         return self._by_falling_size(*held, progress)
 
     def fit(self, k: int, progress: Progress = SILENT) -> tuple[Model, Fit]:

@@ -18,6 +18,7 @@ from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.insight.rules.explain import Explanation, Feature, explain
 from kmeans_core.insight.stability import Stability, stability
 from kmeans_core.insight.verdict.structure import CLEAR, Verdict
+from kmeans_core.methods.size_limits.limit import EqualTotal
 from kmeans_core.numerics.importance import column_importance
 from kmeans_core.numerics.silhouette import Silhouette, silhouette
 from kmeans_core.numerics.weights import unweighted
@@ -25,6 +26,7 @@ from kmeans_core.prepare.columns import is_mark
 from kmeans_core.prepare.defaults.meaning import meaning_of
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.prepare.steps import NumberStep
+from kmeans_core.run.adjust.totals import amounts_of
 from kmeans_core.run.clusterer import Clusterer
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.refitting import is_plain_k_means, refitter
@@ -124,6 +126,12 @@ class Findings:
                 values = result.prepared.points[:, place]
                 means = result.groups.means(result.prepared.for_all_rows(values, np.nan))
                 centers[step.name] = step.in_own_units(means)
+        if result.model.preparation.places:
+            by_row = (
+                result.prepared.for_all_rows(each, np.nan) for each in result.prepared.points.T
+            )
+            middles = np.column_stack([*map(result.groups.means, by_row)])
+            centers |= result.model.preparation.in_degrees(middles)
         return centers
 
     @memoize
@@ -148,6 +156,15 @@ class Findings:
         if not is_plain_k_means(result):
             refit = refitter(result.recipe, result.model, prepared.columns, progress)
         points = unweighted(prepared.points, prepared.weights)
+        if (
+            isinstance(limit := result.recipe.size_limit, EqualTotal)
+            and not result.recipe.kept_from
+        ):
+            # In a draw of the rows by their amounts, equal sizes stand for equal totals.
+            amounts = amounts_of(result.table.column(limit.column), prepared).clip(min=0)
+            points, labels = (
+                unweighted(each, amounts) for each in (prepared.points, result.assignment.labels)
+            )
         found = stability(points, labels, result.recipe.seed, progress, refit)
         return replace(found, per_cluster=spread(found.per_cluster))
 

@@ -139,7 +139,9 @@ def _held(recipe: Recipe, known: set[str], baseline: Baseline) -> Recipe:
         recipe.choice(usual.name) if usual.name in known else replace(usual, used=False)
         for usual in baseline.recipe.columns
     )
-    recipe = replace(recipe, columns=columns, steps=baseline.recipe.steps)
+    places = (pair for pair in baseline.recipe.coordinates if known.isdisjoint(pair))
+    coordinates = tuple(dict.fromkeys((*recipe.coordinates, *places)))
+    recipe = replace(recipe, columns=columns, steps=baseline.recipe.steps, coordinates=coordinates)
     return within_columns(recipe, baseline.advice)
 
 

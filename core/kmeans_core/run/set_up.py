@@ -6,7 +6,9 @@ from typing import Any
 
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.progress import SILENT, Progress
+from kmeans_core.methods.size_limits.limit import EqualTotal
 from kmeans_core.prepare.defaults.advice import advise, default_recipe
+from kmeans_core.prepare.defaults.coordinates import guess_coordinates
 from kmeans_core.prepare.defaults.formats import guess_formats
 from kmeans_core.prepare.defaults.missing_codes import certain_codes
 from kmeans_core.prepare.fitting import apply_column_choices
@@ -94,7 +96,11 @@ def set_up(
     is_complete = columns is not None and (log is not None or "scale" in settings)
     if is_complete:
         recipe = _without_defaults(table, recipe)
+    if not is_complete:
+        recipe = replace(recipe, coordinates=guess_coordinates(table))
     recipe = replace(recipe, formats=formats, **settings)
+    if isinstance(recipe.size_limit, EqualTotal) and columns is None:
+        recipe = replace(recipe.as_territories(recipe.size_limit.column), **settings)
     if recipe.row_weight and (columns is None or not recipe.choice(recipe.row_weight).used):
         recipe = recipe.weighted_by(recipe.row_weight)
     if columns is None:

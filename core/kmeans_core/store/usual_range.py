@@ -22,6 +22,8 @@ def usual_range(
     """
     if column.kind != "number" or column.style.order or (values := column.numbers) is None:
         return None
+    if column.format.kind == "longitude":  # a circle has no ends
+        return None
     values = values[:: max(1, len(values) // _MOST_ROWS)]
     values = np.sort(values[~np.isnan(values)])
     if len(values) < 4 * _FEWEST_BEYOND:

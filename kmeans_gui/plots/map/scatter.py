@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QKeyEvent
 from kmeans_core.base.arrays import Floats, Ints
 from kmeans_core.base.wording import plural, shortened
 from kmeans_core.present.best_view import Range, whole_range
-from kmeans_core.present.map_axes import Axis
+from kmeans_core.present.map_axes import Axis, are_geographic
 from kmeans_gui.base import text
 from kmeans_gui.plots.figure import Figure
 from kmeans_gui.plots.map.cloud import Cloud
@@ -92,6 +92,7 @@ class Scatter(Figure):
         if moved:
             for side, axis in zip(self._sides.values(), axes or (None, None), strict=True):
                 side.show_axis(axis)
+            self.view.setAspectLocked(axes is not None and are_geographic(*axes))
             self._zoom_to_usual_range()
         if axes is None:
             self.selection = self.selection[:0]

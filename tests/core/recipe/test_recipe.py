@@ -53,6 +53,7 @@ SETTING_VALUES = {
     "strata": "town",
     "psu": "size",
     "short_labels": (("-q2", "Value = money"), ("town", "-home")),
+    "coordinates": (("age", "spend"),),
     "formats": (("-q2", "share"), ("spend", "£")),
     "rows_are": "-ish folk",
     "edits": (Merge((0, 2)), Split((1,)), LeaveOut((3,)), Renumber((2, 0))),

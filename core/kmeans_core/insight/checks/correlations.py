@@ -47,9 +47,11 @@ def check_correlations(
 ) -> Iterator[Notice]:
     """Yield a notice if used columns are strongly correlated.
 
-    The columns of a battery or a series are skipped, since they are meant to agree.
+    The columns of a battery or a series are skipped, since they are meant to agree, and so are
+    a place's.
     """
     rated = {name for names in (*recipe.batteries, *recipe.series) for name in names}
+    rated |= {name for place in preparation.places for name in place.names}
     names = [name for name in number_columns(preparation) if name not in rated]
     if len(prepared.rows) < _FEWEST_ROWS or len(names) < 2:
         return

@@ -8,8 +8,16 @@ import numpy as np
 from kmeans_core.base.arrays import Floats
 from kmeans_core.methods.size_limits.prices import Quotas
 
-# Either the least share of the rows that each cluster must hold, or "equal" for equal sizes.
-SizeLimit = float | Literal["equal"]
+
+@dataclass(frozen=True)
+class EqualTotal:
+    """Asks for clusters in each of which this column adds up to the same total."""
+
+    column: str
+
+
+# The least share of the rows that each cluster must hold, "equal" for equal sizes, or equal totals.
+SizeLimit = float | Literal["equal"] | EqualTotal
 
 # A result is accepted if no cluster misses its bound by more than this share of the bound.
 TOLERANCE = 0.01
@@ -19,7 +27,7 @@ _ROUNDING = 1e-9
 
 def most_clusters(limit: SizeLimit) -> float:
     """Return the largest k with which the limit can be met."""
-    return np.inf if limit == "equal" else (1 + _ROUNDING) // limit
+    return np.inf if isinstance(limit, str | EqualTotal) else (1 + _ROUNDING) // limit
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Bounds:
 
         Without weights, they are whole rows.
         """
-        share = 1 / k if limit == "equal" else limit
+        share = 1 / k if isinstance(limit, str | EqualTotal) else limit
         equal = share * k > 1 - _ROUNDING
         if weighted:
             return cls(share, share if equal else 1, equal, 0)

@@ -11,22 +11,37 @@ from typing import NoReturn
 import numpy as np
 
 from kmeans_core.base.arrays import Floats, Ints, sample_rows
-from kmeans_core.base.notices import Fix, UserError
+from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.base.wording import percent
 from kmeans_core.methods.k_scores import Suggestion
 from kmeans_core.methods.kmeans.nearest import exact_squares
 from kmeans_core.methods.labeller import Fit
-from kmeans_core.methods.size_limits.limit import TOLERANCE, Bounds, SizeLimit, most_clusters
+from kmeans_core.methods.size_limits.limit import (
+    TOLERANCE,
+    Bounds,
+    EqualTotal,
+    SizeLimit,
+    most_clusters,
+)
 from kmeans_core.methods.size_limits.priced_centers import PricedCenters
 from kmeans_core.methods.size_limits.prices import Quotas, Transport
 from kmeans_core.methods.size_limits.search import ConstrainedRun, constrained_kmeans
+from kmeans_core.methods.size_limits.whole_rows import evened_prices
 from kmeans_core.numerics.distances import apply_metric
 from kmeans_core.prepare.preparation import Prepared
 from kmeans_core.recipe.recipe import Recipe
+from kmeans_core.run.adjust.totals import (
+    NO_LIMIT,
+    amounts_of,
+    gaps_notice,
+    totalled_column,
+    why_uneven,
+)
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
+from kmeans_core.tables.table import Column, Table
 
 _PRICED_ROWS = 50_000  # Clusters' sizes are balanced on this many rows, and then checked on all.
 # The most attempts to meet the size limit, and how many aim for exact sizes before any fit within
@@ -34,7 +49,8 @@ _PRICED_ROWS = 50_000  # Clusters' sizes are balanced on this many rows, and the
 _ATTEMPTS, _ATTEMPTS_TO_AIM = 30, 4
 _COOLINGS = 9  # the most times that the softmax's temperature is lowered, each to a quarter
 _COOL_ENOUGH = 5e-4  # the relative error in a size at which cooling stops
-_NO_LIMIT = Fix("Allow any size", "recipe", {"size_limit": None})
+# Equal totals are the best that whole rows allow. Beyond this relative miss they are refused.
+_MOST_UNEVEN = 0.25
 
 
 def check_limit(recipe: Recipe) -> None:
@@ -43,13 +59,13 @@ def check_limit(recipe: Recipe) -> None:
         return
     if not recipe.algorithm.by_nearest_center:
         text = f"Size limits are for k-means, and the method is {recipe.algorithm.title}."
-        raise UserError(f"{text} Use k-means, or allow any size.", _NO_LIMIT)
-    if recipe.k and recipe.k > (most := most_clusters(limit)):
+        raise UserError(f"{text} Use k-means, or allow any size.", NO_LIMIT)
+    if isinstance(limit, float) and recipe.k and recipe.k > (most := most_clusters(limit)):
         raise UserError(
-            f"{recipe.k} clusters cannot each have {100 * float(limit):g}% of the rows. "
+            f"{recipe.k} clusters cannot each have {100 * limit:g}% of the rows. "
             f"Ask for at most {most:.0f}, or lower the limit.",
             Fix(f"Use {most:.0f} clusters", "recipe", {"k": int(most)}),
-            _NO_LIMIT,
+            NO_LIMIT,
         )
 
 
@@ -62,31 +78,69 @@ def within_limit(suggestion: Suggestion, limit: SizeLimit | None) -> Suggestion:
 
 @one_blas_thread()
 def enforce_size_limit(
-    model: Model, fit: Fit, prepared: Prepared, limit: SizeLimit, seed: int, progress: Progress
+    model: Model,
+    fit: Fit,
+    table: Table,
+    prepared: Prepared,
+    limit: SizeLimit,
+    seed: int,
+    progress: Progress,
 ) -> tuple[Model, Fit]:
     """Return a model and fit that meet the size limit, or raise a `UserError`.
 
     `model` and `fit` were found without a limit, and are returned as they are if they meet it.
     """
+    if isinstance(limit, EqualTotal):
+        column = totalled_column(table, limit.column)
+        return _with_equal_totals(model, fit, prepared, column, seed, progress)
     n_rows, weighted = len(prepared.rows), prepared.weights is not None
     bounds = Bounds.of(limit, model.k, n_rows, weighted=weighted)
     if limit != "equal" and bounds.least < limit * (1 - TOLERANCE):
         text = f"{n_rows:,} rows are too few to give each of {model.k} clusters {100 * limit:g}%."
-        raise UserError(f"{text} Ask for fewer clusters, or lower the limit.", _NO_LIMIT)
-    pricer = _Pricer(model, prepared, bounds, progress)
-    if not bounds.miss(pricer.sizes(fit.assignment.labels)):
-        return model, fit
-    run = constrained_kmeans(pricer.points, pricer.weights, model.centers, bounds, seed, progress)
+        raise UserError(f"{text} Ask for fewer clusters, or lower the limit.", NO_LIMIT)
+    pricer = _Pricer(model, prepared, prepared.weights, bounds, progress)
+    model, fit, sizes = _nearest_to_bounds(pricer, model, fit, seed, progress)
+    if bounds.miss(sizes) > TOLERANCE:
+        _refuse(bounds, sizes, pricer.weights)
+    return model, fit
+
+
+def _with_equal_totals(
+    model: Model, fit: Fit, prepared: Prepared, column: Column, seed: int, progress: Progress
+) -> tuple[Model, Fit]:
+    """Return the model and fit with the most equal totals found, and a notice if they differ."""
+    amounts, k = amounts_of(column, prepared), model.k
+    bounds = Bounds.of("equal", k, len(amounts), weighted=True)
+    pricer = _Pricer(model, prepared, amounts, bounds, progress)
+    cause = why_uneven(column, prepared, pricer.shares, k)
+    if pricer.shares.max() * k > 1 + _MOST_UNEVEN:
+        raise UserError(f"{k} clusters cannot have equal totals. {cause} Ask for fewer.", NO_LIMIT)
+    model, fit, sizes = _nearest_to_bounds(pricer, model, fit, seed, progress)
+    low, high = (column.format.text(end * amounts.sum()) for end in (sizes.min(), sizes.max()))
+    text = f"At best, the totals of {column.title} run from {low} to {high}. {cause}"
+    if bounds.miss(sizes) > _MOST_UNEVEN:
+        raise UserError(f"{text} Ask for fewer clusters.", NO_LIMIT)
+    uneven = [Notice("uneven-totals", text)] * (bounds.miss(sizes) > TOLERANCE)
+    return model, replace(fit, notices=(*fit.notices, *uneven, *gaps_notice(column, prepared)))
+
+
+def _nearest_to_bounds(
+    pricer: "_Pricer", model: Model, fit: Fit, seed: int, progress: Progress
+) -> tuple[Model, Fit, Floats]:
+    """Return the model and fit that come nearest to the pricer's bounds, with their shares."""
+    bounds = pricer.bounds
     best, best_sizes = model, pricer.sizes(fit.assignment.labels)
+    if not bounds.miss(best_sizes):
+        return model, fit, best_sizes
+    run = constrained_kmeans(pricer.points, pricer.weights, model.centers, bounds, seed, progress)
     for attempt, (tried, sizes) in enumerate(pricer.attempts(run, seed), 1):
         if bounds.miss(sizes) < bounds.miss(best_sizes):
             best, best_sizes = tried, sizes
         is_near = bounds.equal and bounds.miss(best_sizes) <= TOLERANCE
         if bounds.met_closely(best_sizes) or (is_near and attempt >= _ATTEMPTS_TO_AIM):
             break
-    if bounds.miss(best_sizes) > TOLERANCE:
-        _refuse(bounds, best_sizes, pricer.weights)
-    return best, Fit(best.labeller, best.labeller.assign(pricer.points, progress), fit.notices)
+    assignment = best.labeller.assign(pricer.points, progress)
+    return best, Fit(best.labeller, assignment, fit.notices), best_sizes
 
 
 def _refuse(bounds: Bounds, sizes: Floats, weights: Floats) -> NoReturn:
@@ -97,7 +151,7 @@ def _refuse(bounds: Bounds, sizes: Floats, weights: Floats) -> NoReturn:
         f"The size limit cannot be met: at best the clusters have from {sizes.min():.1%} to "
         f"{sizes.max():.1%} of the rows, and each needs {percent(bounds.least)}. {cause}. "
         "Use more columns or another number of clusters, or ease the limit.",
-        _NO_LIMIT,
+        NO_LIMIT,
     )
 
 
@@ -107,14 +161,25 @@ class _Pricer:
     A row with gaps adds the prices to its partial distance.
     """
 
-    def __init__(self, model: Model, prepared: Prepared, bounds: Bounds, progress: Progress):
+    def __init__(
+        self,
+        model: Model,
+        prepared: Prepared,
+        amounts: Floats | None,
+        bounds: Bounds,
+        progress: Progress,
+    ):
+        """Keep the points. `amounts` has what each adds to its cluster's size, or None for 1."""
         self._model, self._prepared, self._progress = model, prepared, progress
         self.bounds, self.points = bounds, apply_metric(prepared.points, model.metric)
-        weights = np.ones(len(self.points)) if prepared.weights is None else prepared.weights
-        self.weights = weights / weights.sum()
+        self._is_total = amounts is not prepared.weights
+        amounts = np.ones(len(self.points)) if amounts is None else amounts
+        self.shares = amounts / amounts.sum()
+        # The search takes a negative amount, such as a refund, as 0. `attempts` corrects for that.
+        self.weights = amounts.clip(min=0) / amounts.clip(min=0).sum()
 
     def sizes(self, labels: Ints) -> Floats:
-        return np.bincount(labels, self.weights, self._model.k).astype(float)
+        return np.bincount(labels, self.shares, self._model.k).astype(float)
 
     def attempts(self, run: ConstrainedRun, seed: int) -> Iterator[tuple[Model, Floats]]:
         """Yield priced models with their clusters' shares, each correcting the last one's error."""
@@ -128,6 +193,10 @@ class _Pricer:
             costs = self._costs(rule.centers, anchors, rows)
             quotas = _feasible(due + raised - offset, bounds.equal)
             prices, own = self._anneal_prices(costs, weights, quotas, run)
+            is_whole = len(rows) == len(self.points)
+            if is_whole and self._is_total:
+                offset = self.sizes((costs + prices[:, None]).argmin(axis=0)) - own
+                prices = evened_prices(costs, self.shares, prices, progress)
             # Rows that would have to be divided between clusters sit on a border. Move the border
             # off them, by far more than a database's sums differ from ours in rounding.
             prices = prices + 1e-7 * run.temperature * rng.random(len(prices))
@@ -135,7 +204,7 @@ class _Pricer:
             found = PricedCenters(rule.centers, prices).labels(self.points, progress)
             sizes = self.sizes(model.parts(self._prepared, found, progress))
             yield model, sizes
-            offset = sizes - own if len(rows) < len(self.points) else offset
+            offset = offset if is_whole else sizes - own
             if not bounds.equal:
                 # Identical rows move together, so a cluster may have to take more than it needs.
                 short = np.maximum(due - sizes, 0) * (sizes < bounds.least)

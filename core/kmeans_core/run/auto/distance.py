@@ -41,7 +41,9 @@ def may_adapt(recipe: Recipe) -> bool:
     """Return False where adapting would undo a shared scale, or the columns' own units."""
     is_survey = sum(map(len, recipe.batteries)) >= _RATINGS_IN_SURVEY * len(recipe.used)
     has_series = any(recipe.choice(name).used for names in recipe.series for name in names)
-    return not (is_survey or has_series) and recipe.scale != "none"
+    return (
+        not (is_survey or has_series or recipe.in_effect("coordinates")) and recipe.scale != "none"
+    )
 
 
 def choose_distance(

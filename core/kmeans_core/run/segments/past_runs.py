@@ -11,6 +11,7 @@ from kmeans_core.base.memo import memoize
 from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import Progress
 from kmeans_core.methods.k_scores import Suggestion
+from kmeans_core.methods.size_limits.limit import EqualTotal
 from kmeans_core.recipe.edits import regrouping
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.clusterer import Clusterer
@@ -101,6 +102,7 @@ def after_cluster_work(past: Sequence[PastRun]) -> tuple[PastRun, ...]:
 def checksums(table: Table, recipe: Recipe) -> tuple[int, ...]:
     """Return a CRC-32 of the values of each column that has a say in the fit."""
     names = [*(choice.name for choice in recipe.used), *filter(None, [recipe.row_weight])]
+    names += [c.name for c in table.columns if EqualTotal(c.name) == recipe.size_limit]
     return tuple(_checksum(table.column(name)) for name in names)
 
 

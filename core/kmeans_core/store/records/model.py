@@ -110,7 +110,9 @@ def model_from(record: Record) -> SavedModel:
     preparation = Preparation(tuple(steps), stored.row_rules)
     numbers = {step.name for step in preparation.steps if isinstance(step, NumberStep)}
     column_sets = (*preparation.rules.batteries, *preparation.rules.series)
-    if not columns or not all(map(numbers.issuperset, column_sets)):
+    grounds = (step.ground for step in preparation.steps if isinstance(step, NumberStep))
+    latitudes = [ground.latitude for ground in grounds if ground]
+    if not columns or not all(map(numbers.issuperset, (*column_sets, latitudes))):
         raise BadRecord("columns: A column is missing")
     if [each.name for each in stored.shaping.fields] != [c.name for c in stored.source_columns]:
         raise BadRecord("source_columns: Expected one for each of shaping.fields")

@@ -12,7 +12,7 @@ from kmeans_core.store.privacy.shared_model import MaskedCategoryStep
 from kmeans_core.store.saved_model import ModelColumn, largest_measurable
 from kmeans_core.store.spellings import other_spellings
 from kmeans_core.store.sql.cells import value_of
-from kmeans_core.store.sql.nodes import is_null, minus, squared, times
+from kmeans_core.store.sql.nodes import is_null, minus, squared, times, total
 from kmeans_core.store.sql.spelled import Spelled
 from kmeans_core.store.sql.stages import Stages, cell
 from kmeans_core.tables.options import ReadOptions
@@ -35,7 +35,13 @@ class NumberInSql:
     """Writes SQL that reads, fills, transforms and scales one number column."""
 
     def __init__(
-        self, stages: Stages, column: ModelColumn, step: NumberStep, reading: ReadOptions
+        self,
+        stages: Stages,
+        column: ModelColumn,
+        step: NumberStep,
+        reading: ReadOptions,
+        *,
+        on_ground: bool = False,
     ) -> None:
         self.step = step
         self.value = value = value_of(stages, column, reading)
@@ -47,6 +53,11 @@ class NumberInSql:
             value = case([(exp.not_(too_large), value)])
         if step.fill is not None:
             value = filled_in("COALESCE(x, fill)", value, fill=double(step.fill))
+        self.filled = value
+        # The depth below a place's origin, which a longitude on the ground adds to `prepared`.
+        self.depth: Node | None = None
+        if on_ground:  # `RowInSql` prepares it together with the place's other column
+            return
         if step.log_unit != 1:
             value = times(value.copy(), double(1 / step.log_unit))
         formed = filled_in(_FORMS[step.form], value)
@@ -76,14 +87,24 @@ class NumberInSql:
 
         With `weights`, it is a term of the distance over known columns, so a missing value adds 0.
         """
-        square = squared(minus(self.prepared, center[0]))
-        if weights is None:
-            return square
-        weighted = square if weights[0] == 1 else times(square, double(weights[0]))
-        return filled_in("COALESCE(x, 0)", weighted)
+        squares = [squared(minus(node, at)) for node, at in zip(self._nodes, center, strict=True)]
+        if weights is not None:
+            pairs = zip(squares, weights, strict=True)
+            squares = [
+                each if weight == 1 else times(each, double(weight)) for each, weight in pairs
+            ]
+        summed = total(squares) if self.depth else squares[0]
+        return summed if weights is None else filled_in("COALESCE(x, 0)", summed)
 
     def weighted(self, slopes: Floats) -> Node:
-        return times(self.prepared, double(slopes[0]))
+        terms = [
+            times(node, double(slope)) for node, slope in zip(self._nodes, slopes, strict=True)
+        ]
+        return total(terms) if self.depth else terms[0]
+
+    @property
+    def _nodes(self) -> list[Node]:
+        return [self.prepared] if self.depth is None else [self.prepared, self.depth]
 
 
 class CategoryInSql:

@@ -1,16 +1,19 @@
 """Writes SQL for the rules that span a row's columns. It mirrors `Preparation.apply`."""
 
+import math
 import sys
 from collections.abc import Sequence
 
 from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
+from kmeans_core.prepare.ground import EARTH_RADIUS
+from kmeans_core.prepare.place import LARGEST_DEGREES, Place, off_the_globe
 from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER_NOTE, TOO_MANY_GAPS
 from kmeans_core.prepare.steps import UNMARKED, NumberStep
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.columns import CategoryInSql, ColumnInSql, Notes, NumberInSql
-from kmeans_core.store.sql.nodes import any_of, divided_by, least, total
+from kmeans_core.store.sql.nodes import any_of, divided_by, least, minus, times, total
 from kmeans_core.store.sql.stages import Stages
 
 
@@ -20,8 +23,16 @@ class RowInSql:
     def __init__(self, stages: Stages, saved: SavedModel) -> None:
         self._stages, self._rules = stages, saved.model.preparation.rules
         readings = saved.copied_columns()
+        places = saved.model.preparation.places
+        paired = {name for place in places for name in place.names}
         self.columns: list[ColumnInSql] = [
-            NumberInSql(stages, column, step, readings.get(column.name, saved.reading))
+            NumberInSql(
+                stages,
+                column,
+                step,
+                readings.get(column.name, saved.reading),
+                on_ground=step.name in paired,
+            )
             if isinstance(step, NumberStep)
             else CategoryInSql(stages, column, step)
             for column, step in zip(saved.columns, saved.model.preparation.steps, strict=True)
@@ -30,6 +41,9 @@ class RowInSql:
         self._unfilled = [column for column in self._counted if column.step.fill is None]
         numbers = {c.step.name: c for c in self.columns if isinstance(c, NumberInSql)}
         self._batteries = [[numbers[name] for name in names] for names in self._rules.batteries]
+        self._off_the_ground: Notes = []
+        for place in places:
+            self._put_on_the_ground(place, *(numbers[name] for name in place.names))
         for names in self._rules.centred_sets:
             self._remove_level([numbers[name] for name in names])
         # SQL that tests whether the row has a gap and is placed by its known columns. It is None if
@@ -51,7 +65,8 @@ class RowInSql:
             found += [(known.eq(0), NO_DATA), (known < rules.least_known, TOO_MANY_GAPS)]
         if rules.without_one_answer and self._batteries:
             found.append((exp.and_(*map(self._has_one_answer, self._batteries)), ONE_ANSWER_NOTE))
-        return found + [obstacle for column in self.columns for obstacle in column.obstacles()]
+        found += [obstacle for column in self.columns for obstacle in column.obstacles()]
+        return found + self._off_the_ground
 
     def remarks(self) -> Notes:
         """Return (test, note) for each note that a labelled row can get."""
@@ -71,6 +86,37 @@ class RowInSql:
 
         same = lowest("COALESCE(x, gap)").eq(exp.Neg(this=lowest("COALESCE(-x, gap)")))
         return exp.and_(self._count_known(battery) > len(battery) // 2, same)
+
+    def _put_on_the_ground(
+        self, place: Place, latitude: NumberInSql, longitude: NumberInSql
+    ) -> None:
+        """Prepare a place's two columns as `Place.prepared` does."""
+        define, angles = self._stages.define, []
+        origins = 0, place.ground.origin_longitude
+        for column, largest, origin in zip(
+            (latitude, longitude), LARGEST_DEGREES, origins, strict=True
+        ):
+            is_off, name = exp.Abs(this=column.filled.copy()) > largest, column.step.name
+            self._off_the_ground += [(column.is_gap, f"no {name}")] * (column.step.fill is None)
+            self._off_the_ground.append((is_off, off_the_globe(name, largest)))
+            radians = times(minus(column.filled.copy(), origin), double(math.pi / 180))
+            angles.append(define("angle", case([(exp.not_(is_off), radians)])))
+        on_globe = [
+            define("globe", filled_in(template, angles[0], y=angles[1]))
+            for template in ("COS(x) * COS(y)", "COS(x) * SIN(y)", "SIN(x)")
+        ]
+        slopes = EARTH_RADIUS * place.ground.rotation * place.factors[:, None]
+        offsets = (place.centers - [0, 0, EARTH_RADIUS]) * place.factors
+        latitude.prepared, longitude.prepared, longitude.depth = (
+            define(
+                "prepared",
+                minus(
+                    total([times(n, double(s)) for n, s in zip(on_globe, row, strict=True) if s]),
+                    offset,
+                ),
+            )
+            for row, offset in zip(slopes.tolist(), offsets.tolist(), strict=True)
+        )
 
     def _remove_level(self, battery: Sequence[NumberInSql]) -> None:
         ratings = [column.prepared for column in battery]

@@ -8,6 +8,7 @@ from typing import Literal, Self
 
 from kmeans_core.base import wording
 from kmeans_core.base.time_units import SECONDS_PER_DAY
+from kmeans_core.tables.values.dates import EXCEL_1970
 from kmeans_core.tables.values.durations import DurationForm, duration_text
 from kmeans_core.tables.values.numerals import CURRENCY
 from kmeans_core.tables.values.parse import Style
@@ -20,8 +21,9 @@ FORMAT_TITLES = {
     "currency": "Money without a sign",
 }
 DATE_FORMAT, DURATION_FORMAT = "yyyy-mm-dd", "[h]:mm:ss"
-_SERIAL_OF_1970 = 25_569  # the spreadsheet date number of 1 January 1970
+
 _SIGNS_AFTER = ("zł", "Kč", "kr", "kr.", "Ft", "lei", "円", "元", "₫", "₽")
+_COMPASS = {"latitude": "NS", "longitude": "EW"}
 _YEARS = 1800, 2100
 
 
@@ -52,7 +54,9 @@ class ColumnFormat:
     Values and decimals are always given in the column's own units: 0.72 with two decimals is 72%.
     """
 
-    kind: Literal["number", "percent", "money", "date", "duration"] = "number"
+    kind: Literal["number", "percent", "money", "date", "duration", "latitude", "longitude"] = (
+        "number"
+    )
     prefix: str = ""
     suffix: str = ""
     shift: int = 0  # how many places the decimal point moves to the right: 2 for shares of 1
@@ -79,6 +83,8 @@ class ColumnFormat:
     def _chosen(cls, chosen: str) -> Self:
         if chosen in ("share", "%"):
             return cls("percent", suffix="%", shift=2 * (chosen == "share"))
+        if chosen in ("latitude", "longitude"):
+            return cls("latitude" if chosen == "latitude" else "longitude")
         if chosen in FORMAT_TITLES:
             return cls("money" if chosen == "currency" else "number")
         if chosen in _SIGNS_AFTER:
@@ -104,6 +110,10 @@ class ColumnFormat:
         if self.kind == "duration":
             places = min(wording.decimals_for(value) if decimals is None else decimals, 3)
             return duration_text(value, self.duration, places)
+        if self.kind in _COMPASS:
+            value = self._within_180(value)
+            digits = wording.number(abs(value), 2 if decimals is None else decimals)
+            return f"{digits}°{_COMPASS[self.kind][int(value < 0)]}"
         if decimals is None and self.kind == "money":
             decimals = wording.decimals_for(value) if abs(value) < 0.1 or value % 1 else 0
         shown = None if decimals is None else self._shown_decimals(decimals)
@@ -116,16 +126,22 @@ class ColumnFormat:
     def spreadsheet_cell(self, value: float, decimals: int) -> tuple[float, str]:
         """Return the number and the format code with which a spreadsheet shows `text`."""
         if self.kind == "date":
-            return value - value % 1 + _SERIAL_OF_1970, DATE_FORMAT
+            return value - value % 1 + EXCEL_1970, DATE_FORMAT
         if self.kind == "duration":
             return value / SECONDS_PER_DAY, DURATION_FORMAT
         digits = digits_code(self._shown_decimals(decimals), grouped=not self._is_year(value))
+        if self.kind in _COMPASS:
+            code = ";".join(f'{digits}"°{side}"' for side in _COMPASS[self.kind])
+            return self._within_180(value), code
         if self.kind == "percent":
             return value / 10 ** (2 - self.shift), digits + "%"
         return value, literal_code(self.prefix) + digits + literal_code(self.suffix)
 
     def _shown_decimals(self, decimals: int) -> int:
         return 2 if self.kind == "money" and decimals == 1 else max(0, decimals - self.shift)
+
+    def _within_180(self, value: float) -> float:
+        return value if self.kind == "latitude" or abs(value) <= 180 else (value + 180) % 360 - 180
 
     def _is_year(self, value: float) -> bool:
         return self.may_be_year and _YEARS[0] <= value <= _YEARS[1]

@@ -54,7 +54,7 @@ class DayCounts:
 
         A new file that ends within the fitted period is taken for a part of the fitted data, such
         as a few of its customers, and keeps the fit's last day. Any other file counts to its own
-        last day, ignoring outliers. `store/sql/last_day.py` does the same in SQL.
+        last day, ignoring outliers. `run/sql/last_day.py` does the same in SQL.
         """
         first = min(self._rows, default=np.nan)
         if fitted is None:

@@ -16,6 +16,7 @@ from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import join_names, percent, plural, shortened
 from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.steps import NumberStep
+from kmeans_core.run.usual_range import RangeCheck
 from kmeans_core.store.added_columns import added_columns
 from kmeans_core.store.joined_tables import JoinedFiles, lookups_for, tables_to_apply
 from kmeans_core.store.matching.columns import ModelReader, doubts_settled
@@ -23,7 +24,6 @@ from kmeans_core.store.needed_joins import needed_tables, without_unused_joins
 from kmeans_core.store.sample_rows import SampleRows
 from kmeans_core.store.saved_model import SavedModel, largest_measurable
 from kmeans_core.store.shaped_files import Deliver, Labelled, ShapedFile
-from kmeans_core.store.usual_range import RangeCheck
 from kmeans_core.tables.given_input import input_of
 from kmeans_core.tables.inputs import File, Files, Input
 from kmeans_core.tables.options import ReadOptions

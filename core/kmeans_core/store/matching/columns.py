@@ -7,6 +7,8 @@ from kmeans_core.base.notices import Notice
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.wording import number
 from kmeans_core.prepare.steps import ColumnStep
+from kmeans_core.run.model_columns import ModelColumn, typical_size, unit_of
+from kmeans_core.run.spellings import Spellings, other_spellings, padded_codes
 from kmeans_core.store.matching.units import (
     AS_IT_IS,
     DURATION_UNIT,
@@ -14,8 +16,7 @@ from kmeans_core.store.matching.units import (
     change_in_words,
     conversion,
 )
-from kmeans_core.store.saved_model import ModelColumn, SavedModel, typical_size, unit_of
-from kmeans_core.store.spellings import Spellings, other_spellings, padded_codes
+from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.column_names import find_columns
 from kmeans_core.tables.formats.text.formula_guard import guard_text
 from kmeans_core.tables.options import ReadOptions

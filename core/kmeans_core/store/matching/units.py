@@ -9,7 +9,7 @@ import numpy as np
 from kmeans_core.base.arrays import Floats
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.time_units import SECONDS_PER_DAY
-from kmeans_core.store.saved_model import typical_size
+from kmeans_core.run.model_columns import typical_size
 from kmeans_core.tables.values.numerals import unit_key
 
 DURATION_UNIT = "a duration"  # the unit name for cells like 1:07:45, which are read as seconds

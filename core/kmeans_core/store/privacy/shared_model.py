@@ -25,7 +25,9 @@ from kmeans_core.prepare.notes import RowNotes
 from kmeans_core.prepare.steps import UNMARKED, CategoryStep, ColumnStep, NumberStep
 from kmeans_core.run.locking import as_fitted
 from kmeans_core.run.model import Model
+from kmeans_core.run.model_columns import JoinedSource, ModelColumn
 from kmeans_core.run.result import Result
+from kmeans_core.run.usual_range import usual_range
 from kmeans_core.shape.lookup import Lookup
 from kmeans_core.shape.mentions import values_named
 from kmeans_core.shape.steps import Step
@@ -47,8 +49,7 @@ from kmeans_core.store.privacy.typed_values import (
     telling_in_steps,
     telling_open_ends,
 )
-from kmeans_core.store.saved_model import JoinedSource, ModelColumn, SavedModel
-from kmeans_core.store.usual_range import usual_range
+from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.tables.values.numerals import numeral
 from kmeans_core.tables.values.parse import level_key

@@ -9,9 +9,10 @@ import pyarrow as pa
 from kmeans_core.base.records import BadRecord
 from kmeans_core.recipe.recipe import Recipe
 from kmeans_core.run.earlier import Earlier
+from kmeans_core.run.model_columns import ModelColumn
 from kmeans_core.store.records.model import model_from, model_record
 from kmeans_core.store.records.table import StoredTable, table_from_parts, table_to_parts
-from kmeans_core.store.saved_model import ModelColumn, SavedModel
+from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_numpy, to_numpy
 from kmeans_core.tables.values.cells import Cells

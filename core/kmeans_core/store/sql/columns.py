@@ -7,14 +7,15 @@ from kmeans_core.base.arrays import Floats
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
 from kmeans_core.prepare.steps import CategoryStep, NumberStep
 from kmeans_core.prepare.transforms import FORMS
+from kmeans_core.run.model_columns import ModelColumn
+from kmeans_core.run.spellings import other_spellings
+from kmeans_core.run.sql.cells import value_of
+from kmeans_core.run.sql.nodes import is_null, minus, squared, times, total
+from kmeans_core.run.sql.spelled import Spelled
+from kmeans_core.run.sql.stages import Stages, cell
 from kmeans_core.store.privacy.people import WITHHELD
 from kmeans_core.store.privacy.shared_model import MaskedCategoryStep
-from kmeans_core.store.saved_model import ModelColumn, largest_measurable
-from kmeans_core.store.spellings import other_spellings
-from kmeans_core.store.sql.cells import value_of
-from kmeans_core.store.sql.nodes import is_null, minus, squared, times, total
-from kmeans_core.store.sql.spelled import Spelled
-from kmeans_core.store.sql.stages import Stages, cell
+from kmeans_core.store.saved_model import largest_measurable
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.vocabulary.cells import MISSING_WORDS
 

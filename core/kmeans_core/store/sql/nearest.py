@@ -10,9 +10,9 @@ from kmeans_core.base.sql_nodes import Node, case, double
 from kmeans_core.methods.patches import NearestPatch
 from kmeans_core.run.anchors import Anchors
 from kmeans_core.run.model import Model
-from kmeans_core.store.sql.nodes import least, total
+from kmeans_core.run.sql.nodes import least, total
+from kmeans_core.run.sql.stages import Stages
 from kmeans_core.store.sql.rows import RowInSql
-from kmeans_core.store.sql.stages import Stages
 
 
 class PartsInSql:

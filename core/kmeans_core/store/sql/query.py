@@ -14,13 +14,13 @@ from kmeans_core.base.sql_text import count_trailing_spaces
 from kmeans_core.methods.patches import NearestPatch
 from kmeans_core.prepare.notes import RowNote
 from kmeans_core.run.model import CLUSTER_LEFT_OUT
+from kmeans_core.run.sql.nodes import is_null
+from kmeans_core.run.sql.stages import Stages
+from kmeans_core.run.sql.steps import shaped_tables
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.limits import check_query_size, check_terms
 from kmeans_core.store.sql.nearest import PartsInSql
-from kmeans_core.store.sql.nodes import is_null
 from kmeans_core.store.sql.rows import RowInSql
-from kmeans_core.store.sql.stages import Stages
-from kmeans_core.store.sql.steps import shaped_tables
 
 _LINE_WIDTH = 200  # this width keeps most columns' terms on one line of SQL each
 
@@ -31,7 +31,7 @@ def scoring_query(
     """Return the SQL text that labels `table`, whose name is given as its dotted parts."""
     model, number = saved.model, exp.Literal.number
     path, paths = table_path(table), {name: table_path(parts) for name, parts in joined.items()}
-    shaped = shaped_tables(saved, path, dialect, paths) if saved.shaping.steps else {}
+    shaped = shaped_tables(saved.steps_model, path, dialect, paths) if saved.shaping.steps else {}
     # Columns that the steps compute are plain numbers, so there is no unit to strip from them.
     made = {name for step in saved.shaping.steps for name in step.new_columns()}
     made -= saved.copied_columns().keys()

@@ -11,10 +11,10 @@ from kmeans_core.prepare.ground import EARTH_RADIUS
 from kmeans_core.prepare.place import LARGEST_DEGREES, Place, off_the_globe
 from kmeans_core.prepare.preparation import NO_DATA, ONE_ANSWER_NOTE, TOO_MANY_GAPS
 from kmeans_core.prepare.steps import UNMARKED, NumberStep
+from kmeans_core.run.sql.nodes import any_of, divided_by, least, minus, times, total
+from kmeans_core.run.sql.stages import Stages
 from kmeans_core.store.saved_model import SavedModel
 from kmeans_core.store.sql.columns import CategoryInSql, ColumnInSql, Notes, NumberInSql
-from kmeans_core.store.sql.nodes import any_of, divided_by, least, minus, times, total
-from kmeans_core.store.sql.stages import Stages
 
 
 class RowInSql:

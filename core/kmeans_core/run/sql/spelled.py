@@ -7,8 +7,8 @@ from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
 from kmeans_core.base.sql_text import each_letter_lower, lower_case
-from kmeans_core.store.sql.nodes import any_of
-from kmeans_core.store.sql.stages import Stages
+from kmeans_core.run.sql.nodes import any_of
+from kmeans_core.run.sql.stages import Stages
 from kmeans_core.tables.values.numerals import numeral
 
 # Letters that Python's `casefold` changes but SQL's LOWER does not.

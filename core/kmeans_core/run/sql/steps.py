@@ -7,6 +7,15 @@ from sqlglot import exp
 
 from kmeans_core.base.sql_dialects import Dialect
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in, quoted
+from kmeans_core.run.model_columns import ModelColumn, StepsModel
+from kmeans_core.run.sql.cells import value_of
+from kmeans_core.run.sql.ids import as_number_key, exact_key, number_key
+from kmeans_core.run.sql.join_keys import date_key, joined_key, require_unique
+from kmeans_core.run.sql.last_day import DAY, last_day, ranked_days
+from kmeans_core.run.sql.nesting import flatten_nesting
+from kmeans_core.run.sql.nodes import is_null
+from kmeans_core.run.sql.spelled import Spelled, add_category_key, composed_text, trimmed_text
+from kmeans_core.run.sql.stages import JOIN_KEY, Stages, cell, joined_cell
 from kmeans_core.shape.formula.fields import Field, Placeholder
 from kmeans_core.shape.formula.outputs import Grouping, Output
 from kmeans_core.shape.formula.terms import bound, join_balanced, slot
@@ -17,15 +26,6 @@ from kmeans_core.shape.lookup import GROUP_KEY
 from kmeans_core.shape.periods import Period
 from kmeans_core.shape.plan import plan_of
 from kmeans_core.shape.steps import Join
-from kmeans_core.store.saved_model import ModelColumn, SavedModel
-from kmeans_core.store.sql.cells import value_of
-from kmeans_core.store.sql.ids import as_number_key, exact_key, number_key
-from kmeans_core.store.sql.join_keys import date_key, joined_key, require_unique
-from kmeans_core.store.sql.last_day import DAY, last_day, ranked_days
-from kmeans_core.store.sql.nesting import flatten_nesting
-from kmeans_core.store.sql.nodes import is_null
-from kmeans_core.store.sql.spelled import Spelled, add_category_key, composed_text, trimmed_text
-from kmeans_core.store.sql.stages import JOIN_KEY, Stages, cell, joined_cell
 from kmeans_core.tables.ids import IdRule
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.vocabulary.cells import MISSING_WORDS
@@ -34,7 +34,7 @@ _KEY, _ID = "km_key", "km_id"
 
 
 def shaped_tables(
-    saved: SavedModel, table: Node, dialect: Dialect, joined: Mapping[str, Node]
+    saved: StepsModel, table: Node, dialect: Dialect, joined: Mapping[str, Node]
 ) -> dict[str, Node]:
     """Return the name and query of each table of the WITH clause, in order.
 
@@ -48,7 +48,7 @@ class _Writer:
 
     def __init__(
         self,
-        saved: SavedModel,
+        saved: StepsModel,
         table: Node,
         dialect: Dialect,
         joined: Mapping[str, Node],
@@ -164,7 +164,7 @@ class _Writer:
         """Add the joined table with one row for each key, and only the columns to add."""
         theirs, source = self._saved.of_joined(place), self._saved.joined[place]
 
-        def writer(saved: SavedModel, table: Node) -> "_Writer":
+        def writer(saved: StepsModel, table: Node) -> "_Writer":
             return _Writer(saved, table, self._dialect, {}, self._tables)
 
         rows = writer(replace(theirs, shaping=Shaping()), self._joined[step.table])

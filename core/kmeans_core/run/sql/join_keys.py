@@ -7,11 +7,11 @@ from sqlglot import exp
 
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
 from kmeans_core.base.time_units import SECONDS_PER_DAY
+from kmeans_core.run.sql.ids import exact_key
+from kmeans_core.run.sql.nodes import any_of, is_null
+from kmeans_core.run.sql.spelled import cast_to_text
+from kmeans_core.run.sql.stages import JOIN_KEY, Stages, cell
 from kmeans_core.shape.steps import Join
-from kmeans_core.store.sql.ids import exact_key
-from kmeans_core.store.sql.nodes import any_of, is_null
-from kmeans_core.store.sql.spelled import cast_to_text
-from kmeans_core.store.sql.stages import JOIN_KEY, Stages, cell
 
 
 def date_key(stages: Stages, days: Node) -> Node:

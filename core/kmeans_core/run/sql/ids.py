@@ -1,7 +1,7 @@
 """Writes SQL that compares ids by the same rules as `tables.ids`."""
 
 from kmeans_core.base.sql_nodes import Node, filled_in
-from kmeans_core.store.sql.stages import Stages
+from kmeans_core.run.sql.stages import Stages
 
 # Some databases can only trim both ends of a text, so a # is added to protect the end that must be
 # kept.

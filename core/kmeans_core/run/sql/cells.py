@@ -13,11 +13,11 @@ from sqlglot import exp
 from kmeans_core.base.notices import UserError
 from kmeans_core.base.sql_nodes import Node, case, double, filled_in
 from kmeans_core.base.time_units import SECONDS_PER_DAY
-from kmeans_core.store.saved_model import ModelColumn
-from kmeans_core.store.spellings import other_spellings
-from kmeans_core.store.sql.nodes import divided_by, is_null
-from kmeans_core.store.sql.spelled import Spelled, cast_to_text, is_text, lower_text
-from kmeans_core.store.sql.stages import Stages, cell
+from kmeans_core.run.model_columns import ModelColumn
+from kmeans_core.run.spellings import other_spellings
+from kmeans_core.run.sql.nodes import divided_by, is_null
+from kmeans_core.run.sql.spelled import Spelled, cast_to_text, is_text, lower_text
+from kmeans_core.run.sql.stages import Stages, cell
 from kmeans_core.tables.options import ReadOptions
 from kmeans_core.tables.values.arrow_buffers import from_texts
 from kmeans_core.tables.values.numerals import unit_key

@@ -34,6 +34,7 @@ _MOST_EXTREME, _NEAREST_RIVALS = 10, 6
 # `field`. Telling the cluster from its nearest rival earns up to 2, and from all rivals up to 1.
 _FOR_SIZE, _FOR_A_SET, _FOR_CUSTOMERS = 0.3, 0.12, 0.3
 _PER_PHRASE, _PER_HEDGE, _FOR_A_THIRD, _FOR_A_CODE = 0.17, 0.08, 0.3, 0.1
+_FOR_ONE_POINT = 1.0  # one point of a series is named only where its level and shape fail
 _PER_CHARACTER, _PER_EXTRA_CHARACTER = 0.003, 0.015
 
 
@@ -44,11 +45,11 @@ class Chooser:
         self._subjects, self.copies = subjects, Copies()
         numbers = [found for found in profiles if isinstance(found, NumberProfile)]
         self._sets = sets_of(numbers, subjects)
-        self._singles = [found for found in profiles if subjects[found.column.name].series is None]
+        self._profiles = profiles
         self._sizes = np.max([found.known[:-1] for found in profiles], axis=0)
         # `_effects` has a row for each number and for each level, and a column for each cluster.
-        rows = [np.atleast_2d(found.effects[:-1].T) for found in self._singles]
-        self._effects = np.vstack([np.empty((0, len(self._sizes))), *rows])
+        rows = [np.atleast_2d(found.effects[:-1].T) for found in profiles]
+        self._effects = np.vstack(rows)
         self._owners = np.repeat(np.arange(len(rows)), [len(own) for own in rows])
 
     def phrases(self) -> list[list[Phrase]]:
@@ -95,8 +96,6 @@ class Chooser:
     def _candidates(self, cluster: int, rivals: np.ndarray) -> Iterator[Phrase]:
         for family in self._sets:
             yield from family.phrases(cluster)
-        if not self._singles:
-            return
         own = self._effects[:, cluster]
         differences = np.abs(self._effects[:, rivals] - own[:, None])
         nearest = np.argsort(differences.max(axis=0), kind="stable")[:_NEAREST_RIVALS]
@@ -106,7 +105,7 @@ class Chooser:
             np.argsort(-differences[:, nearest], axis=0, kind="stable")[:2].ravel(),
         )
         for owner in dict.fromkeys(self._owners[np.concatenate(rows)].tolist()):
-            found = self._singles[owner]
+            found = self._profiles[owner]
             yield from phrases_of(found, self._subjects[found.column.name], cluster)
 
     def _worth(self, phrase: Phrase, cluster: int) -> float:
@@ -114,6 +113,8 @@ class Chooser:
         known = phrase.profiles[0].known[cluster] / max(1, self._sizes[cluster])
         worth = _FOR_SIZE * min(phrase.size, 1.5) + 0.02 * min(phrase.size, 5) - (1 - known) / 2
         worth += _FOR_A_SET * min(np.log2(len(phrase.profiles)), 3)
+        if self._subjects[phrase.profiles[0].column.name].series is not None:
+            worth -= _FOR_ONE_POINT * (len(phrase.profiles) == 1)
         if phrase.measure in OF_CUSTOMERS:
             worth += _FOR_CUSTOMERS * min(phrase.size, 1)
         is_a_code = not any(word.isalpha() and len(word) > 2 for word in phrase.label.split())

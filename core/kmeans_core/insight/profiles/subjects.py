@@ -18,7 +18,7 @@ from kmeans_core.tables.table import Column, numbers_of
 from kmeans_core.vocabulary.columns import RANKS
 from kmeans_core.vocabulary.dates import PERIOD_WORDS
 from kmeans_core.vocabulary.folding import fold
-from kmeans_core.vocabulary.labels import SEXES
+from kmeans_core.vocabulary.labels import ADJECTIVE_ENDINGS, SEXES
 from kmeans_core.vocabulary.names import parsed
 
 SAMPLE_ROWS = 500  # enough rows to estimate a correlation of 0.85 to within 0.03
@@ -26,6 +26,7 @@ _MOST_PLACES = 30  # a survey asks people to rank no more items than this
 # Of 20 people who rate three items from 1 to 10, all give three different answers once in 700.
 _FEWEST_RANKED, _FEWEST_RANKERS = 3, 20
 _COUNT = "number of "
+_VERBS_IN_BRACKETS = tuple(f"{ending})" for ending in ADJECTIVE_ENDINGS)  # as in "Alien (seen)"
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,8 @@ def _without_units(subjects: dict[str, Subject], names: Sequence[str]) -> dict[s
     return subjects | {
         name: replace(subjects[name], label=key[0])
         for name in names
-        if (key := bare(subjects[name])) not in repeated and subjects[name].measure != "flag"
+        if (key := bare(subjects[name])) not in repeated
+        and not subjects[name].label.endswith(_VERBS_IN_BRACKETS)
     }
 
 

@@ -128,7 +128,7 @@ class ColumnMenu(QMenu):
         self._offer_battery()
         self._offer_series()
         dialog = partial(LabelDialog, self._widget.window(), self._document, names)
-        self.offer("Short label…", lambda: dialog().open())
+        self.offer("Short labels…", lambda: dialog().open())
 
     def _offer_design(self, name: str) -> None:
         """Offer the column as the survey's strata or sampling units, ticked if it is either."""

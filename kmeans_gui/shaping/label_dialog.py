@@ -1,48 +1,94 @@
-"""Gives columns short labels, which all views use and the export ignores."""
+"""Lists the short labels of all columns for editing. Views use them, and the export does not."""
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
 
 from kmeans_core.base.notices import UserError
-from kmeans_core.recipe.labels import LONGEST_LABEL
+from kmeans_core.insight.profiles.short_labels import automatic_labels
 from kmeans_core.recipe.recipe import SETTINGS
+from kmeans_gui.base import text
 from kmeans_gui.dialogs.dialog import Button, Dialog
 from kmeans_gui.document.document import Document
-from kmeans_gui.widgets.controls import STRETCH, OneLine, boxed, column, label, scrolled
+from kmeans_gui.widgets.controls import label
 
-_ABOUT = "Views, names, rules and reports use the label. Exports and formulas keep the name."
+_ABOUT = (
+    "Cluster names, the summary and reports use these labels. Exports and formulas keep the "
+    "column's name. Type over a label to change it, or empty it to get the app's own back."
+)
+NAME, LABEL = 0, 1
 
 
 class LabelDialog(Dialog):
-    def __init__(self, parent: QWidget, document: Document, names: Sequence[str]) -> None:
-        super().__init__(parent, "Short label", Button.Ok | Button.Cancel)
-        self._document, given = document, dict(document.recipe.short_labels)
-        self.boxes = {n: QLineEdit(given.get(n, ""), maxLength=LONGEST_LABEL) for n in names}
-        grid = QGridLayout()
-        for line, (name, box) in enumerate(self.boxes.items()):
-            box.setAccessibleName(f"Label of {name}")
-            box.setPlaceholderText("No label")
-            grid.addWidget(OneLine(name), line, 0)
-            grid.addWidget(box, line, 1)
-        grid.setColumnStretch(0, 2)
-        grid.setColumnStretch(1, 1)
-        lines = scrolled(boxed(column(grid, STRETCH, margin=8)))
-        lines.setProperty("role", "boxed")
+    def __init__(self, parent: QWidget, document: Document, chosen: Sequence[str] = ()) -> None:
+        """List every column, starting at the first of `chosen`."""
+        super().__init__(parent, "Short labels", Button.Ok | Button.Cancel)
+        assert document.table is not None
+        self._document, self._automatic = document, automatic_labels(document.table.columns)
+        self._names, given = [*self._automatic], dict(document.recipe.short_labels)
+        self.list = _empty_list(len(self._names))
+        for line, name in enumerate(self._names):
+            fixed = QTableWidgetItem(name)
+            fixed.setFlags(Qt.ItemFlag.ItemIsEnabled)
+            fixed.setToolTip(text.tip(name))
+            self.list.setItem(line, NAME, fixed)
+            self.list.setItem(line, LABEL, QTableWidgetItem(given.get(name, "")))
+        self.list.itemChanged.connect(self._show_origin)
+        for line in range(len(self._names)):
+            self._show_origin(self._item(line))
+        self.list.currentCellChanged.connect(lambda line, *_: self.list.setCurrentCell(line, LABEL))
         self.problem = label(role="error", wrap=True)
-        height = 140 + 32 * min(len(names), 12)
-        self.lay_out(620, height, label(_ABOUT, "muted", wrap=True), (lines, 1), self.problem)
-        self.boxes[names[0]].setFocus()
+        height = 190 + 28 * min(len(self._names), 14)
+        self.lay_out(760, height, label(_ABOUT, "muted", wrap=True), (self.list, 1), self.problem)
+        self.list.setCurrentCell(self._names.index(chosen[0]) if chosen else 0, LABEL)
+        self.list.setFocus()
         document.opened.connect(self.reject)
 
     def accept(self) -> None:
-        document, typed = self._document, {name: box.text() for name, box in self.boxes.items()}
+        self.list.setFocus()  # this ends an edit that is under way, and keeps its text
+        document = self._document
         assert document.table is not None
+        shown = {name: self._item(line).text() for line, name in enumerate(self._names)}
+        typed = {name: own for name, own in shown.items() if own != self._automatic[name]}
         try:
-            wanted = dict(document.recipe.short_labels) | typed
-            labels = SETTINGS["short_labels"].for_table(wanted, document.table)
+            labels = SETTINGS["short_labels"].for_table(typed, document.table)
         except UserError as error:
             self.problem.setText(str(error))
             return
         document.edit_recipe(self.windowTitle(), short_labels=labels)
         super().accept()
+
+    def _item(self, line: int) -> QTableWidgetItem:
+        item = self.list.item(line, LABEL)
+        assert item is not None
+        return item
+
+    def _show_origin(self, item: QTableWidgetItem) -> None:
+        """Put the app's label in an emptied cell, and show the user's own labels in bold."""
+        automatic, font = self._automatic[self._names[item.row()]], item.font()
+        item.setText(item.text().strip() or automatic)
+        font.setBold(item.text() != automatic)
+        item.setFont(font)
+
+
+def _empty_list(lines: int) -> QTableWidget:
+    table = QTableWidget(lines, 2)
+    table.setAccessibleName("Short labels")
+    table.setProperty("role", "boxed")
+    table.setHorizontalHeaderLabels(["Column", "Short label"])
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    table.verticalHeader().hide()
+    table.setWordWrap(False)
+    # Long questions often differ only at their ends.
+    table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+    table.setTabKeyNavigation(False)
+    return table

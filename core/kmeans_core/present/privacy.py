@@ -7,7 +7,7 @@ those rows are removed before anything is counted or drawn.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -100,15 +100,27 @@ def private_profile(found: Profile, result: Result) -> Profile | None:
 
 def with_private_names(result: Result, used: Sequence[Profile]) -> Result:
     """Return the result with automatic names that reveal no tiny cluster or rare value."""
-    shown = [found for found in used if private_profile(found, result)]
-    names = dict(enumerate(automatic_names(shown, result.k))) if len(shown) < len(used) else {}
     steps = (step for step in result.model.preparation.steps if isinstance(step, CategoryStep))
     rare = {step.name: levels for step in steps if (levels := rare_levels(result, step))}
-    if rare:
-        safe = enumerate(names_without(result, rare))
-        names |= {cluster: name for cluster, name in safe if name != result.names[cluster]}
+    names = dict(enumerate(names_without(result, rare))) if rare else {}
+    screened = ((found, private_profile(found, result)) for found in used)
+    pairs = [(found, private) for found, private in screened if private]
+    if len(pairs) < len(used) or any((a.known != b.known).any() for a, b in pairs):
+        shown = [_nameable(found, private, rare) for found, private in pairs]
+        safe, own = (automatic_names(some, result.k) for some in (shown, used))
+        # A name that was saved earlier is kept, unless it may rest on a hidden column.
+        if len(pairs) < len(used) or safe != own:
+            names = dict(enumerate(safe))
     names |= dict.fromkeys(np.flatnonzero(tiny_clusters(result)).tolist(), "A few outlying rows")
     return result.renamed({**names, **result.given_names})
+
+
+def _nameable(found: Profile, private: Profile, rare: Mapping[str, set[str]]) -> Profile:
+    """Return the profile with hidden clusters and rare levels counted as 0, which names skip."""
+    if isinstance(found, CategoryProfile):
+        hidden = rare.get(found.column.name, set())
+        found = replace(found, counts=found.counts * [v not in hidden for v in found.levels])
+    return replace(found, known=private.known)
 
 
 def with_private_recipe(result: Result) -> Result:

@@ -30,10 +30,10 @@ class Labels(Setting):
         """Check pairs, or a dictionary, of labels. The last for a column wins; "" removes it."""
         pairs = value.items() if isinstance(value, Mapping) else several(value)
         given = {find_column(table, name): " ".join(str(label).split()) for name, label in pairs}
-        labels = {name: label for name, label in given.items() if label not in ("", name)}
+        labels = {name: label for name, label in given.items() if label}
         uses = Counter(labels.get(column.name, column.name).casefold() for column in table.columns)
         for label in labels.values():
-            if len(label) > LONGEST_LABEL:
+            if len(label) > LONGEST_LABEL and label not in labels:
                 raise UserError(
                     f"“{shortened(label)}” is too long. Use {LONGEST_LABEL} characters."
                 )

@@ -79,7 +79,7 @@ class TrueWords:
         return {label, bare, bare.removeprefix("number of ")}
 
     def _means(self, values):
-        """Return each cluster's mean, or NaN for another with under five values, and that of all."""
+        """Return each cluster's mean (NaN for another with under five values), and that of all."""
         values, labels = np.asarray(values, float), self._result.labels
         weights = self._result.prepared.table_weights
         weights = np.ones(len(labels)) if weights is None else weights

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from kmeans_core.insight.profiles.short_labels import labels_of
 from kmeans_core.present.sentences import rules_in_words
 from tests.gui.shaping_driver import Shaper
 
@@ -75,14 +77,30 @@ def test_a_survey_weight_is_offered_and_any_number_can_weigh(studio, cli, tmp_pa
 
 def test_a_short_label_shows_everywhere_but_in_the_export(penguins, tmp_path):
     shaper, names = Shaper(penguins), [choice.name for choice in penguins.result.recipe.used]
-    shaper.column_menu(names, "Short label…")
-    dialog = shaper.dialog
-    for number, box in enumerate(dialog.boxes.values()):
-        QTest.keyClicks(box, f"Size {number}" if number else "Island")
+    shaper.column_menu(names[:1], "Short labels…")
+    dialog, every = shaper.dialog, [column.name for column in penguins.result.table.columns]
+    assert dialog.list.rowCount() == len(every)
+    assert dialog.list.currentItem().text() == labels_of(penguins.result.table.columns)[names[0]]
+
+    def type_label(name, words):
+        dialog.list.setCurrentCell(every.index(name), 1)
+        QTest.keyClick(dialog.list, Qt.Key.Key_F2)
+        editor = dialog.list.indexWidget(dialog.list.currentIndex())
+        QTest.keyClick(editor, Qt.Key.Key_Delete)
+        QTest.keyClicks(editor, words)
+
+    for number, name in enumerate(names):
+        type_label(name, f"Size {number}" if number else "Island")
     shaper.ok()
     assert "Another column" in dialog.problem.text()
-    dialog.boxes[names[0]].setText("Size 0")
+    type_label(every[0], "Kind")
+    dialog.list.setCurrentCell(1, 1)
+    type_label(every[0], "")
+    type_label(names[0], "Size 0")
     shaper.ok()
+    assert penguins.result.recipe.short_labels == tuple(
+        (name, f"Size {number}") for number, name in enumerate(names)
+    )
 
     rules = penguins.document.findings.explanation().rules
     shown = {

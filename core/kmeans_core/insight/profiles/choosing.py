@@ -74,6 +74,14 @@ class Chooser:
         worths = np.array([self._worth(phrase, cluster) for phrase in found])
         lengths = np.array([len(phrase.words) + 2 for phrase in found])
 
+        # Where a whole family of columns is high, the name does not list two of its members.
+        families = [{*each.profiles} for each in found if len(each.profiles) > 1 and each.rung]
+
+        def may_join(one: Phrase, other: Phrase) -> bool:
+            pair = {*one.profiles, *other.profiles}
+            is_listed = len(pair) == 2 and any(pair <= family for family in families)
+            return not is_listed and self._differ(one, other)
+
         def best_of(options: Sequence[tuple[int, ...]]) -> tuple[float, tuple[int, ...]]:
             if not options:
                 return -np.inf, ()
@@ -82,7 +90,7 @@ class Chooser:
             costs = _PER_CHARACTER * length + _PER_EXTRA_CHARACTER * (length - SHORT).clip(min=0)
             scores = _telling(squares[at].sum(axis=1)) + worths[at].sum(axis=1) - costs
             for place in np.argsort(-scores, kind="stable"):
-                if all(self._differ(found[a], found[b]) for a, b in combinations(at[place], 2)):
+                if all(may_join(found[a], found[b]) for a, b in combinations(at[place], 2)):
                     return float(scores[place]), options[place]
             return -np.inf, ()
 

@@ -261,7 +261,8 @@ def _of_levels(found: CategoryProfile, subject: Subject, cluster: int) -> Iterat
                 found, shares[:, level], cluster, subject.label, found.levels[level]
             )
     level = int(effects.argmin())
-    if len(found.levels) > 2 and shares[cluster, level] <= 0.05 and effects[level] < -0.5:
+    is_common = len(found.levels) > 2 and found.counts[-1, level] >= FEWEST_HOLDERS
+    if is_common and shares[cluster, level] <= 0.05 and effects[level] < -0.5:
         for phrase in _share_phrase(found, 1 - shares[:, level], cluster):
             words = f"{subject.label}: not {found.levels[level]}"
             said = Clause("seldom have {}", f"“{level_label(subject.label, found.levels[level])}”")

@@ -15,6 +15,14 @@ Sheets = Mapping[str, Sequence[Sequence[object]]]
 
 
 @dataclass(frozen=True)
+class Formatted:
+    """Holds a number for a cell of `Sheets`, with the format code that shows it."""
+
+    value: float
+    code: str
+
+
+@dataclass(frozen=True)
 class Target:
     """Says which file to write, and with which options."""
 

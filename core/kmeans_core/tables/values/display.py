@@ -22,6 +22,8 @@ FORMAT_TITLES = {
 }
 DATE_FORMAT, DURATION_FORMAT = "yyyy-mm-dd", "[h]:mm:ss"
 
+# A sheet has no true date before 1 March 1900, and no negative duration.
+LOWEST_IN_A_SHEET = {DATE_FORMAT: 61, DURATION_FORMAT: 0}
 _SIGNS_AFTER = ("zł", "Kč", "kr", "kr.", "Ft", "lei", "円", "元", "₫", "₽")
 _COMPASS = {"latitude": "NS", "longitude": "EW"}
 _YEARS = 1800, 2100

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from kmeans_core.base.arrays import Floats, Ints, Mask
 from kmeans_core.base.time_units import SECONDS_PER_DAY
 from kmeans_core.tables.formats.workbooks.formatting import column_letters
+from kmeans_core.tables.formats.workbooks.list_formats import are_whole_dates, date_codes
 from kmeans_core.tables.values.arrow_buffers import (
     from_numpy,
     from_texts,
@@ -65,14 +66,20 @@ class SheetColumn:
         self.codes += codes
 
 
-def sheet_column(cells: pa.Array, style: Style | None, from_text: bool) -> SheetColumn:
-    """Convert a column's cells for a sheet. With `from_text`, numeric text becomes numbers."""
+def sheet_column(
+    cells: pa.Array, style: Style | None, from_text: bool, code: str = ""
+) -> SheetColumn:
+    """Convert a column's cells for a sheet. With `from_text`, text becomes numbers or dates.
+
+    A `code` is the format of all its numbers, in place of each one's own.
+    """
     texts, types = as_text(cells), cell_types(cells)
     column = SheetColumn(texts)
-    if style and from_text and style.kind == "number":
+    if style and from_text and style.kind in ("number", "date"):
         for place, own in enumerate(styles_by_place(style)):
             here = (format_places(cells) == place) & (types == CellType.TEXT)
-            _put_written_numbers(column, own, here)
+            put = _put_written_numbers if style.kind == "number" else _put_written_dates
+            put(column, own, here)
     if (is_number := types == CellType.NUMBER).any():
         if pa.types.is_integer(cells.type) or pa.types.is_decimal(cells.type):
             is_number &= ~matches_pattern(texts, _OVER_15_DIGITS)
@@ -80,11 +87,11 @@ def sheet_column(cells: pa.Array, style: Style | None, from_text: bool) -> Sheet
     if (is_boolean := (types == CellType.BOOLEAN) & _filled(texts)).any():
         column.put(is_boolean, matches_pattern(texts, "TRUE").astype(float))
         column.kinds[is_boolean] = _BOOLEAN
-    for kind, code in _DATE_FORMATS.items():
+    for kind, date_code in _DATE_FORMATS.items():
         if (types == kind).any():
             days = read_dates(texts, False) + EXCEL_1970
             in_range = (days >= _FIRST_TRUE_DAY) & (days < _LAST_DAY + 1)
-            column.put((types == kind) & in_range, days, code)
+            column.put((types == kind) & in_range, days, date_code)
     if (is_time := types == CellType.TIME).any():
         days = read_durations(texts, "h:mm:ss") / SECONDS_PER_DAY
         is_elapsed = (days >= 1) | bool(style and style.duration and style.kind == "number")
@@ -92,6 +99,9 @@ def sheet_column(cells: pa.Array, style: Style | None, from_text: bool) -> Sheet
         column.put(is_time & (days >= 0) & is_elapsed, days, "[h]:mm:ss")
     if style and (style.number_format or style.other_formats):
         _keep_formats(column, cells, (style.number_format, *style.other_formats))
+    if code:
+        are_numbers = (column.kinds == _NUMBER) & (types <= CellType.NUMBER)
+        column.format(are_numbers, [code], np.zeros(len(cells), int))
     return column
 
 
@@ -135,6 +145,16 @@ def _put_written_numbers(column: SheetColumn, style: Style, here: Mask) -> None:
         numbers = np.where(is_percent, hundredths, numbers)
     are_amounts = here & ~matches_pattern(texts, NOT_AN_AMOUNT)
     column.format(column.put(are_amounts, numbers), codes, places)
+
+
+def _put_written_dates(column: SheetColumn, style: Style, here: Mask) -> None:
+    """Store the cells that `here` marks as dates, unless that would lose or add something."""
+    if style.from_numbers:
+        return
+    texts = column.texts
+    days = read_dates(texts, style.day_first, style.last_short_year) + EXCEL_1970
+    fit = here & are_whole_dates(texts) & (days >= _FIRST_TRUE_DAY) & (days < _LAST_DAY + 1)
+    column.format(column.put(fit, days), *date_codes(texts, style.day_first))
 
 
 def _as_typed(shape: str, style: Style) -> str:

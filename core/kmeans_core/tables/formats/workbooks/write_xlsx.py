@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
-from xml.sax.saxutils import quoteattr
+from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 import pyarrow as pa
@@ -15,10 +15,11 @@ import pyarrow.compute as pc
 
 from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import Progress
-from kmeans_core.tables.formats.outgoing import Batch, Target
+from kmeans_core.tables.formats.outgoing import Batch, Formatted, Target
 from kmeans_core.tables.formats.python_cells import mixed_cells
 from kmeans_core.tables.formats.read_ahead import run_alongside
 from kmeans_core.tables.formats.workbooks.formatting import BUILT_IN_FORMATS, column_letters
+from kmeans_core.tables.formats.workbooks.list_formats import added_code, column_code
 from kmeans_core.tables.formats.workbooks.sheet_xml import SheetColumn, rows_xml, sheet_column
 from kmeans_core.tables.values.arrow_buffers import from_texts, to_numpy, whole
 
@@ -48,7 +49,7 @@ def write_xlsx(batches: Iterable[Batch], target: Target) -> list[Notice]:
             book.add_table(batch, () if batch.is_whole else remaining)
         for name, rows in target.sheets.items():
             book.add_rows(name, rows)
-        for name, xml in _index_parts(book.names, list(book.styles)).items():
+        for name, xml in _index_parts(book.names, list(book.styles), book.filters).items():
             archive.writestr(name, _XML + xml)
     return []
 
@@ -58,18 +59,21 @@ class _Book:
         self.archive, self.progress = archive, progress
         self.names: list[str] = []
         self.styles: dict[str, int] = {}  # the style index of each number format
+        self.filters: dict[int, str] = {}  # the range with filter arrows, by the sheet's index
+        self._last_row = 1
 
     def add_table(self, first: Batch, batches: Iterable[Batch]) -> None:
         headers = first.headers
-        widths = [min(max(len(header) + 3, 18), 40) for header in headers]
-        runs = self._runs(chain([first], batches))
+        widths = [min(max(len(header) + 5, 20), 40) for header in headers]
+        codes = [*map(column_code, first.table.columns), *map(added_code, first.added.values())]
+        runs = self._runs(chain([first], batches), codes)
         n_rows = first.table.n_rows if first.is_whole else SHEET_ROWS
         # Use zip64 only for a sheet that may need it, since some programs cannot read it.
         row_bytes = sum(cells.nbytes for cells in first.columns) / max(first.table.n_rows, 1)
         is_large = n_rows * (2 * row_bytes + 100 * len(headers)) > zipfile.ZIP64_LIMIT
         corner = f"{column_letters(len(headers) - 1)}{n_rows + 1}"
         view = (f'<dimension ref="A1:{corner}"/>' if first.is_whole else "") + _FROZEN_HEADER
-        self._add_sheet(first.sheet, view, widths, headers, runs, is_large)
+        self._add_sheet(first.sheet, view, widths, headers, runs, is_large, is_list=True)
 
     def add_rows(self, name: str, rows: Sequence[Sequence[object]]) -> None:
         width = max([1, *map(len, rows)])
@@ -86,6 +90,8 @@ class _Book:
         header: Sequence[object],
         runs: Iterator[Any],
         is_large: bool,
+        *,
+        is_list: bool = False,
     ) -> None:
         self.names.append(_sheet_name(name, self.names))
         columns = "".join(
@@ -103,9 +109,14 @@ class _Book:
                         "This table is too large for a sheet. Export it as CSV.", _AS_CSV
                     )
                 run, _ = run_alongside(partial(next, runs, None), part.write, [run])
-            part.write(b"</sheetData></worksheet>")
+            part.write(b"</sheetData>")
+            if is_list:
+                last = column_letters(len(header) - 1)
+                self.filters[len(self.names) - 1] = f"$A$1:${last}${self._last_row}"
+                part.write(f'<autoFilter ref="A1:{last}{self._last_row}"/>'.encode())
+            part.write(b"</worksheet>")
 
-    def _runs(self, batches: Iterable[Batch]) -> Iterator[np.ndarray]:
+    def _runs(self, batches: Iterable[Batch], codes: list[str]) -> Iterator[np.ndarray]:
         done = 1
         for batch in batches:
             headers, columns, n_rows = batch.headers, batch.columns, batch.table.n_rows
@@ -116,12 +127,13 @@ class _Book:
             step = min(max(_CELLS_AT_ONCE // len(headers), _FEWEST_ROWS), by_bytes + 1)
             for start in range(0, n_rows, step):
                 run = []
-                for header, cells, style in zip(headers, columns, styles, strict=True):
+                for header, cells, style, code in zip(headers, columns, styles, codes, strict=True):
                     batch.report(self.progress, start)
-                    run.append(sheet_column(whole(cells[start : start + step]), style, from_text))
+                    some = whole(cells[start : start + step])
+                    run.append(sheet_column(some, style, from_text, code))
                     _check_length(run[-1].texts, header)
                 yield rows_xml(run, done + start + 1, self._style)
-            done += n_rows
+            self._last_row = done = done + n_rows
 
     def _style(self, code: str) -> int:
         return self.styles.setdefault(code, _BOLD + 1 + len(self.styles)) if code else 0
@@ -129,6 +141,7 @@ class _Book:
 
 def _plain_column(values: Sequence[object]) -> SheetColumn:
     def plain(value: object) -> object:
+        value = value.value if isinstance(value, Formatted) else value
         value = value.item() if isinstance(value, np.generic) else value
         if isinstance(value, int | float):
             return value if math.isfinite(value) else None
@@ -137,7 +150,10 @@ def _plain_column(values: Sequence[object]) -> SheetColumn:
     cells = list(map(plain, values))
     if all(isinstance(cell, str) for cell in cells):
         return SheetColumn(from_texts(list(map(str, cells))))
-    return sheet_column(mixed_cells(cells), None, False)
+    column = sheet_column(mixed_cells(cells), None, False)
+    codes = [value.code if isinstance(value, Formatted) else "" for value in values]
+    column.format(np.array([*map(bool, codes)]), codes, np.arange(len(codes)))
+    return column
 
 
 def _cut(text: str, length: int) -> str:
@@ -160,7 +176,7 @@ def _sheet_name(wanted: str, taken: Sequence[str]) -> str:
     return name
 
 
-def _index_parts(names: list[str], codes: list[str]) -> dict[str, str]:
+def _index_parts(names: list[str], codes: list[str], filters: dict[int, str]) -> dict[str, str]:
     """Return the XML files that list a workbook's sheets and styles, by their paths in the zip."""
     sheets = {f"worksheets/sheet{place}.xml": "worksheet" for place in range(1, len(names) + 1)}
     parts = {**sheets, "styles.xml": "styles"}
@@ -182,6 +198,14 @@ def _index_parts(names: list[str], codes: list[str]) -> dict[str, str]:
         f'<sheet name={quoteattr(name)} sheetId="{place}" r:id="rId{place}"/>'
         for place, name in enumerate(names, 1)
     )
+    # Spreadsheets look a sheet's filter up under this hidden name.
+    ranges = "".join(
+        f'<definedName name="_xlnm._FilterDatabase" localSheetId="{place}" hidden="1">'
+        + escape("'{}'!{}".format(names[place].replace("'", "''"), cells))
+        + "</definedName>"
+        for place, cells in filters.items()
+    )
+    ranges = ranges and f"<definedNames>{ranges}</definedNames>"
     return {
         "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
         '<Default Extension="rels" '
@@ -190,7 +214,7 @@ def _index_parts(names: list[str], codes: list[str]) -> dict[str, str]:
         "_rels/.rels": links({"xl/workbook.xml": "officeDocument"}),
         "xl/_rels/workbook.xml.rels": links(parts),
         "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_LINKS}">'
-        f"<bookViews><workbookView/></bookViews><sheets>{entries}</sheets></workbook>",
+        f"<bookViews><workbookView/></bookViews><sheets>{entries}</sheets>{ranges}</workbook>",
         "xl/styles.xml": _styles(codes),
     }
 

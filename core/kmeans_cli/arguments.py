@@ -87,6 +87,13 @@ def parser() -> argparse.ArgumentParser:
         action="store_true",
         help="with --json, add stability, sums of squares, tests and other ways to group the rows",
     )
+    cluster.add_argument(
+        "--replicate",
+        nargs="?",
+        const="half",
+        metavar="COLUMN=VALUE",
+        help="fit on the rows with this value, or on a random half, and test on the rest",
+    )
     _add_recipe(cluster)
     _add_reading(cluster)
 

@@ -24,10 +24,17 @@ from kmeans_core.insight.profiles.profile import value_text
 from kmeans_core.prepare.defaults.advice import advise
 from kmeans_core.present import result_grids, sentences
 from kmeans_core.present.details import details_of
+from kmeans_core.present.replication import (
+    replication_grid,
+    replication_headline,
+    replication_notes,
+    replication_record,
+)
 from kmeans_core.recipe.choices import TRANSFORMS
 from kmeans_core.recipe.recipe import SETTINGS
 from kmeans_core.run.auto.choose import AutoChoice
 from kmeans_core.run.clusterer import Clusterer, run
+from kmeans_core.run.compare.replication import Discovery, replicate
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.set_up import place_in_locked, set_up
 from kmeans_core.run.working_table import WorkingTables
@@ -95,6 +102,9 @@ def cluster(options: Namespace) -> None:
     result = result.with_names(dict(options.name))
     findings, notices = Findings(result, clusterer), list(result.notices)
     check_saving(options, result)
+    replication = None
+    if options.replicate is not None:
+        replication = replicate(findings, Discovery.typed(options.replicate), progress)
     if options.save_model:  # first, so that a refusal comes before any other file is written
         save_model(result, options.save_model, overwrite_source=options.overwrite_source)
         notices += notices_of_moves(result)
@@ -123,9 +133,14 @@ def cluster(options: Namespace) -> None:
             for own, more in zip(record["clusters"], details.pop("clusters"), strict=True):
                 own |= more
             record |= details
+        if replication:
+            record["replication"] = replication_record(replication)
         say_json(record, [*table.notices, *notices])
     else:
         _describe(findings, chosen, progress, brief=brief)
+        if replication:
+            say("", replication_headline(replication), *replication_notes(replication, result))
+            say_grid(replication_grid(replication, result.names))
 
 
 def apply(options: Namespace) -> None:

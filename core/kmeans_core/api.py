@@ -13,6 +13,7 @@ from kmeans_core.insight.verdict.structure import Verdict
 from kmeans_core.present.details import details_of
 from kmeans_core.run.alternatives.find import find_alternatives
 from kmeans_core.run.clusterer import run
+from kmeans_core.run.compare import replication
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
 from kmeans_core.run.set_up import place_in_locked, recipe_for
@@ -86,6 +87,14 @@ def alternatives(result: Result) -> list[Result]:
         replace(run(result.working_tables, other.recipe), title=other.title)
         for other in find_alternatives(Findings(result))
     ]
+
+
+def replicate(
+    result: Result, column: str | None = None, value: object = "", progress: Progress = SILENT
+) -> replication.Replication:
+    """Fit the rows with `value` in `column`, or else a random half, and test on the others."""
+    discovery = replication.Discovery(column, "" if column is None else str(value))
+    return replication.replicate(Findings(result), discovery, progress)
 
 
 def rules(result: Result) -> tuple[tuple[Rule, ...], ...]:

@@ -7,6 +7,7 @@ import numpy as np
 from kmeans_core.base.arrays import Ints
 from kmeans_core.base.wording import shortened
 from kmeans_core.methods.labeller import Assignment
+from kmeans_core.present.case_names import case_names
 from kmeans_core.present.map_axes import CONTRASTS, SPECIAL_AXES, Space
 from kmeans_core.run.findings import Findings
 from kmeans_core.run.result import Result
@@ -123,6 +124,7 @@ class MapPanel(Panel):
                 outlined=outlined,
                 curved=bool(result and result.recipe.algorithm.follows_curves),
                 names=result.names if result else (),
+                cases=case_names(space.table),
             )
 
         def done(answer: tuple[_Keys, MapPicture]) -> None:

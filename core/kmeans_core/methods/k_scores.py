@@ -10,11 +10,26 @@ from kmeans_core.numerics.valleys import DEEP_VALLEY, VALLEY, has_valleys
 
 
 @dataclass(frozen=True)
+class Criterion:
+    """Names a rule that chose k, as a paper would."""
+
+    words: str  # completes "The number of clusters was chosen by …"
+    papers: tuple[str, ...] = ()  # the papers that `words` cites
+
+
+SILHOUETTE = Criterion("the highest mean silhouette width")
+_SILHOUETTE_AND_VALLEYS = Criterion(
+    "the mean silhouette width, among solutions with a dip in density between all clusters"
+)
+
+
+@dataclass(frozen=True)
 class Suggestion:
     k: int
     reason: str
     silhouettes: dict[int, float]
     sample_size: int
+    criterion: Criterion | None = None  # the rule that decided, if the method has several
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +87,7 @@ def without_outlier_clusters(options: list[Counted]) -> list[Counted]:
     return clean or [option for option in options if option.groups > 1] or options[:1]
 
 
-def best_separated(options: list[KScore]) -> tuple[int, str]:
+def best_separated(options: list[KScore]) -> tuple[int, str, Criterion]:
     """The k with the highest silhouette, or one nearly as good whose borders are all real.
 
     The silhouette alone stops early when one group lies far from two that are near each other, and
@@ -86,5 +101,6 @@ def best_separated(options: list[KScore]) -> tuple[int, str]:
         # Few rows in many columns show a valley wherever they are cut, but no silhouette.
         good = rival.silhouette >= 0.85 * best.silhouette and rival.cluster_silhouettes.min() > 0.15
         if good and rival.has_valleys(DEEP_VALLEY):
-            return rival.k, f"With {rival.k} clusters, a gap still lies between each pair."
-    return best.k, f"Separation is highest with {best.k} clusters."
+            reason = f"With {rival.k} clusters, a gap still lies between each pair."
+            return rival.k, reason, _SILHOUETTE_AND_VALLEYS
+    return best.k, f"Separation is highest with {best.k} clusters.", SILHOUETTE

@@ -9,28 +9,28 @@ SCALES = {
     "clipped": SettingChoice(
         "Clipped range",
         "Gives every column the same range, after pulling its most extreme values in.",
-        "Number columns were clipped just beyond their 2nd and 98th percentiles, "
+        "Numeric variables were winsorised just beyond their 2nd and 98th percentiles, "
         "and scaled by that range.",
     ),
     "zscore": SettingChoice(
         "Z-score",
         "Gives every column the same spread, so that its unit does not matter.",
-        "Number columns were scaled to z-scores (population standard deviation).",
+        "Numeric variables were standardised to z-scores (population standard deviation).",
     ),
     "robust": SettingChoice(
         "Robust",
         "Scales by the median and the interquartile range, which outliers cannot move.",
-        "Number columns were scaled by their median and interquartile range.",
+        "Numeric variables were scaled by their median and interquartile range.",
     ),
     "range": SettingChoice(
         "Range",
         "Puts every column between 0 and 1. Good for ratings with fixed ends.",
-        "Number columns were scaled to the range from 0 to 1.",
+        "Numeric variables were scaled to the range from 0 to 1.",
     ),
     "none": SettingChoice(
         "None",
         "For columns in one unit. Otherwise the one with the largest numbers decides all.",
-        "Number columns were not scaled.",
+        "Numeric variables were not scaled.",
     ),
 }
 
@@ -38,18 +38,18 @@ GAPS = {
     "partial": SettingChoice(
         "Use what is known",
         "A row is placed on the columns that it has, if it has at least half of them.",
-        "A row with gaps joined the cluster nearest on its known columns (Dixon 1979), or was left "
-        "out if it had fewer than half of them.",
+        "Incomplete cases were assigned by partial distances (Dixon 1979), or excluded if over "
+        "half of their values were missing.",
     ),
     "skip": SettingChoice(
         "Leave the row out",
         "A row with a gap gets no cluster. It stays in the table and the export.",
-        "Rows with a gap in these columns were left out.",
+        "Incomplete cases were excluded.",
     ),
     "fill": SettingChoice(
         "Fill with the median",
         "Every row with any data gets a cluster. Good where gaps are few and fall at random.",
-        "Gaps were filled with the column's median, or its commonest category.",
+        "Missing values were imputed by the median or the mode.",
     ),
 }
 
@@ -72,22 +72,22 @@ COVARIANCES = {
     "equal": SettingChoice(
         "Equal variances",
         "Every cluster has the same spread in a column, and no tilt (EEI). The simplest.",
-        "Within a cluster, number columns were uncorrelated, with equal variances in all clusters.",
+        "Numeric variables were uncorrelated within clusters, and had equal variances (EEI).",
     ),
     "varying": SettingChoice(
         "Varying variances",
         "Each cluster has its own spread in each column, and no tilt (VVI).",
-        "Within a cluster, number columns were uncorrelated, with that cluster's own variances.",
+        "Numeric variables were uncorrelated within clusters, and had varying variances (VVI).",
     ),
     "shared": SettingChoice(
         "Shared covariance",
         "All clusters have the same stretch and tilt (EEE).",
-        "All clusters shared one covariance matrix of the number columns.",
+        "All clusters shared one covariance matrix of the numeric variables (EEE).",
     ),
     "full": SettingChoice(
         "Full covariances",
         "Each cluster has its own stretch and tilt (VVV). Needs the most rows.",
-        "Each cluster had its own covariance matrix of the number columns.",
+        "Each cluster had its own covariance matrix of the numeric variables (VVV).",
     ),
 }
 
@@ -103,7 +103,7 @@ RATING_LEVELS = {
     "remove": SettingChoice(
         "Take it out",
         "Compares what each person rates above and below their own average.",
-        "Each row's mean over a battery was subtracted from its ratings.",
+        "Each case's mean over a battery was subtracted from its ratings.",
     ),
 }
 
@@ -112,7 +112,7 @@ SERIES_BY = {
     "shape": SettingChoice(
         "Shape",
         "Rows are alike if they rise and fall together, however high they lie.",
-        "Each row's mean over a series was subtracted from its values, which were not clipped.",
+        "Each case's mean over a series was subtracted from its values, which were not clipped.",
     ),
 }
 
@@ -123,6 +123,6 @@ ONE_ANSWER = {
     "skip": SettingChoice(
         "Leave them out",
         "People who gave one answer throughout get a note in place of a cluster.",
-        "Rows with one answer throughout the batteries were left out.",
+        "Cases with one answer throughout the batteries (straight-liners) were excluded.",
     ),
 }

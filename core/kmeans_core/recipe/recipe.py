@@ -251,7 +251,7 @@ class Recipe:
             title="Row weight",
             flag="--row-weight",
             about="A column that says how many people each row stands for.",
-            says="Rows were weighted by {} in the scaling, the fit, and all shares and means.",
+            says="Cases were weighted by {} in the fit and in all estimates.",
         ),
     )
     strata: str | None = _declared(

@@ -186,11 +186,6 @@ class ColumnSets(Setting):
     def options(self, value: Any) -> list[CommandOption]:
         return [(self.flag, names) for names in value]
 
-    def sentence(self, value: Any) -> str:
-        return f"These batteries of ratings each shared one scale: {self.words(value)}." * bool(
-            value
-        )
-
     def for_table(self, value: Any, table: Table) -> Any:
         sets = (tuple(find_column(table, name) for name in names) for names in value if names)
         return tuple(dict.fromkeys(sets))  # a set that is given twice counts once
@@ -206,6 +201,3 @@ class SeriesSets(ColumnSets):
 
     def words(self, value: Any) -> str:
         return "; ".join(f"{names[0]} to {names[-1]}" for names in value) or "none"
-
-    def sentence(self, value: Any) -> str:
-        return f"Each of these series shared one scale: {self.words(value)}." if value else ""

@@ -13,7 +13,7 @@ from kmeans_gui.widgets.controls import draw_chip
 
 GLIDE_MS = 260
 # The diameters in pixels of a cluster's numbered circle, and of the ring around it.
-_CHIP, _BADGE = 20, 24
+_CHIP, BADGE = 20, 24
 _MOST_BADGES_MOVED, _PUSHES = 60, 40
 
 
@@ -39,15 +39,15 @@ def spread_badges(centers: Floats, room: QRectF) -> Floats:
     """Return positions in `room` for the centres' badges, pushed apart so that none overlap."""
     if len(centers) > _MOST_BADGES_MOVED:  # there are too many centres to keep their numbers apart
         return centers
-    low = np.array([room.left(), room.top()]) + _BADGE / 2
-    high = np.array([room.right(), room.bottom()]) - _BADGE / 2
+    low = np.array([room.left(), room.top()]) + BADGE / 2
+    high = np.array([room.right(), room.bottom()]) - BADGE / 2
     # A tiny offset lets identical centres move apart in different directions.
     turns = np.arange(len(centers))
     places = centers + 0.01 * np.column_stack([np.cos(turns), np.sin(turns)])
     for _ in range(_PUSHES):
         offsets = places[:, None] - places
         distances = np.linalg.norm(offsets, axis=2)
-        overlaps = np.where(distances > 0, (_BADGE + 2 - distances).clip(0), 0)
+        overlaps = np.where(distances > 0, (BADGE + 2 - distances).clip(0), 0)
         pushes = offsets * (0.5 * overlaps / distances.clip(1e-9))[:, :, None]
         places = np.clip(places + pushes.sum(axis=1), low, high)
         if overlaps.max(initial=0) < 0.5:
@@ -91,7 +91,7 @@ class Marks(Overlay):
     def cluster_at(self, place: QPointF) -> int | None:
         """Return the cluster whose badge is at a scene position, or None."""
         away = {cluster: QLineF(place, badge).length() for cluster, badge in self.badges.items()}
-        return next((cluster for cluster in away if away[cluster] <= _BADGE / 2 + 1), None)
+        return next((cluster for cluster in away if away[cluster] <= BADGE / 2 + 1), None)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         to_device, visible = self.switch_to_pixels(painter)
@@ -109,12 +109,12 @@ class Marks(Overlay):
         painter.setPen(QPen(QColor(theme.colors().text), 1))
         painter.setBrush(QColor(theme.colors().text))
         for center, badge in zip(centers, badges, strict=True):
-            if QLineF(center, badge).length() > _BADGE / 2:
+            if QLineF(center, badge).length() > BADGE / 2:
                 painter.drawLine(center, badge)
                 painter.drawEllipse(center, 1.5, 1.5)
         painter.setBrush(QColor(theme.colors().surface))
         for cluster, badge in zip(seen, badges, strict=True):
-            painter.drawEllipse(badge, _BADGE / 2, _BADGE / 2)
+            painter.drawEllipse(badge, BADGE / 2, BADGE / 2)
             chip = QRectF(badge.x() - _CHIP / 2, badge.y() - _CHIP / 2, _CHIP, _CHIP)
             draw_chip(painter, chip, cluster, cluster)
 

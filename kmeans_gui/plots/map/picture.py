@@ -22,6 +22,7 @@ class MapPicture:
     centers: Floats
     outlines: list[Floats]
     names: Sequence[str] = ()  # the clusters' names, for the legend of a saved picture
+    cases: Sequence[str] = ()  # each row's name, to write beside its point
 
     def draw_on(self, scatter: Scatter, *, glide: bool = False) -> None:
         same_axes = scatter.axes is self.axes
@@ -29,6 +30,7 @@ class MapPicture:
         scatter.show_axes(self.axes, self.coloring)
         scatter.marks.show_centers(self.centers, glide=glide and same_axes)
         scatter.marks.show_lines(self.outlines)
+        scatter.cases.show_names(self.cases, *scatter.places)
 
 
 def map_picture(
@@ -39,6 +41,7 @@ def map_picture(
     outlined: bool = False,
     curved: bool = False,
     names: Sequence[str] = (),
+    cases: Sequence[str] = (),
 ) -> MapPicture:
     """Return the map of all rows, coloured by their `labels` unless `coloring` is given.
 
@@ -53,7 +56,7 @@ def map_picture(
     centers = np.column_stack([_middles(axis, groups) for axis in axes])
     if curved and not any(axis.levels for axis in axes):
         centers = _on_own_rows(centers, x, y, labels)
-    return MapPicture(axes, coloring or Coloring(labels, k), centers, outlines, names)
+    return MapPicture(axes, coloring or Coloring(labels, k), centers, outlines, names, cases)
 
 
 def _on_own_rows(centers: Floats, x: Floats, y: Floats, labels: Ints) -> Floats:

@@ -14,6 +14,7 @@ from kmeans_core.present.best_view import Range, whole_range
 from kmeans_core.present.map_axes import Axis, are_geographic
 from kmeans_gui.base import text
 from kmeans_gui.plots.figure import Figure
+from kmeans_gui.plots.map.case_labels import CaseLabels
 from kmeans_gui.plots.map.cloud import Cloud
 from kmeans_gui.plots.map.coloring import Coloring
 from kmeans_gui.plots.map.marks import Marks
@@ -71,7 +72,8 @@ class Scatter(Figure):
         self._legend = self.addLabel("", row=1, col=0)
         self._beyond_note = pg.LabelItem("", self.view)
         self.cloud, self._rings, self._chosen, self.marks = Cloud(), Cloud(4), Cloud(0.5), Marks()
-        for item in (self.cloud, self._rings, self._chosen, self.marks):
+        self.cases = CaseLabels(self.marks, self.font())
+        for item in (self.cloud, self._rings, self._chosen, self.cases, self.marks):
             self.view.addItem(item, ignoreBounds=True)
         self.coloring = Coloring(np.empty(0, np.intp), 0)
         self.selection: Ints = np.empty(0, np.intp)
@@ -90,6 +92,7 @@ class Scatter(Figure):
         """
         moved, self.axes = axes is not self.axes, axes
         if moved:
+            self.cases.show_names((), *self.places)
             for side, axis in zip(self._sides.values(), axes or (None, None), strict=True):
                 side.show_axis(axis)
             self.view.setAspectLocked(axes is not None and are_geographic(*axes))

@@ -11,7 +11,7 @@ from kmeans_core.base.notices import Fix, Notice, UserError
 from kmeans_core.base.progress import Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.base.wording import join_names, plural
-from kmeans_core.methods.k_scores import Suggestion
+from kmeans_core.methods.k_scores import Criterion, Suggestion
 from kmeans_core.methods.labeller import Fit
 from kmeans_core.methods.method import Method
 from kmeans_core.methods.mixture.bootstrap import bootstrap_p
@@ -73,15 +73,17 @@ class GaussianMixture(Method):
 
     def suggest(self, k_max: int, progress: Progress) -> Suggestion:
         tried = self.fits_tried(k_max, progress)
-        best = _lowest_bic(tried).k
+        best, criterion = _lowest_bic(tried).k, None
         reason = f"The BIC, which weighs fit against complexity, is lowest at {best}."
         if min(tried, key=lambda each: each.bic).k != best:
             reason = f"Of the fits in which no cluster has collapsed, {best} has the lowest BIC."
+            criterion = Criterion(f"{self.k_criterion} among non-degenerate fits", self.k_papers)
         if best == 1 < len(tried):
             best, reason = 2, "One cluster fits best by BIC, so 2 is just the simplest split."
+            criterion = Criterion("parsimony, although the BIC was lowest for a single cluster")
         elif len(tried) == 1:
             reason = "These columns hold too little to estimate more than one cluster."
-        return Suggestion(best, reason, {}, min(len(self.points), tried[0].n))
+        return Suggestion(best, reason, {}, min(len(self.points), tried[0].n), criterion)
 
     def curve(self, k_max: int, progress: Progress) -> Iterator[tuple[int, float]]:
         return ((each.k, each.bic) for each in self.fits_by_k(k_max, progress))

@@ -6,7 +6,13 @@ from kmeans_core.base.arrays import Floats, sample_rows
 from kmeans_core.base.progress import SILENT, Progress
 from kmeans_core.base.threads import one_blas_thread
 from kmeans_core.methods.columns import Columns
-from kmeans_core.methods.k_scores import KScore, Suggestion, without_outlier_clusters
+from kmeans_core.methods.k_scores import (
+    SILHOUETTE,
+    Criterion,
+    KScore,
+    Suggestion,
+    without_outlier_clusters,
+)
 from kmeans_core.methods.trials.choice import (
     any_shows_groups,
     best_above_ten,
@@ -21,6 +27,14 @@ from kmeans_core.numerics.silhouette import row_silhouettes
 # Silhouettes compare all pairs of rows. The plain trials share one pass over the pairs, but each
 # adapted trial needs its own, and so gets fewer rows.
 _ROWS_FOR_SILHOUETTES, _ROWS_IN_OWN_DISTANCE, _ROWS_A_CLUSTER = 1_200, 500, 15
+
+_SCORE = Criterion(
+    "a score that joins a penalised classification likelihood (Biernacki et al. 2000), the "
+    "clusters' separation and the agreement among solutions",
+    ("Biernacki",),
+)
+_ELBOW = Criterion("the elbow of the within-cluster sum of squares")
+_SIMPLEST = Criterion("parsimony, since every solution only set a few outliers apart")
 
 
 @one_blas_thread()
@@ -42,22 +56,24 @@ def suggest_k(
     few = trials_at(sample, ks, [adapted], progress) or plain
     many = trials_above_ten(sample, k_max, adapted, progress)
     options, scores = _with_silhouettes(few, progress), rank_trials(sample, few, progress)
-    best = next(iter(scores))
+    best, criterion = next(iter(scores)), _SCORE
     if higher := best_above_ten(few, many):
         k, reason = higher.k, f"The rows split best into {higher.k} clusters."
+        criterion = SILHOUETTE
     elif best.groups < 2:
         k, reason = 2, "Every number of clusters only sets a few rows apart, and 2 is the simplest."
+        criterion = _SIMPLEST
     elif best.groups < best.k:
         k = best.k
         reason = f"Far outliers take a cluster at every number. With {k}, other rows are split too."
     elif any_shows_groups(scores):
         k, reason = best.k, f"The rows split best into {best.k} clusters."
     else:
-        k, reason = _elbow(plain)
+        (k, reason), criterion = _elbow(plain), _ELBOW
     if k == k_max > 2:
         reason += " More may do better."
     silhouettes = {o.k: o.silhouette for o in options + _with_silhouettes(many, progress)}
-    return Suggestion(k, reason, silhouettes, len(sample))
+    return Suggestion(k, reason, silhouettes, len(sample), criterion)
 
 
 def _elbow(trials: list[Trial]) -> tuple[int, str]:

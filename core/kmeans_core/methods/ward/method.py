@@ -57,7 +57,7 @@ class Ward(Method):
     key = "ward"
     title = "Ward"
     when_to_use = "Builds a tree, so that each cluster lies whole inside one of fewer clusters."
-    description = "Ward's hierarchical clustering (Ward 1963)"
+    description = "Ward's hierarchical clustering (Ward 1963; ward.D2 in R)"
     k_criterion = "the highest silhouette (Rousseeuw 1987), or a near one with cleaner borders"
     papers, k_papers = ("Ward",), ("Rousseeuw",)
     labeller = NearestLandmark
@@ -87,8 +87,9 @@ class Ward(Method):
         clean = [
             option for option in options if count_groups(np.bincount(option.labels)) == option.k
         ]
-        k, reason = best_separated(clean or options)
-        return Suggestion(k, reason, {option.k: option.silhouette for option in options}, len(rows))
+        k, reason, criterion = best_separated(clean or options)
+        silhouettes = {option.k: option.silhouette for option in options}
+        return Suggestion(k, reason, silhouettes, len(rows), criterion)
 
     def curve(self, k_max: int, progress: Progress) -> Iterator[tuple[int, float]]:
         for k in range(1, min(k_max, len(self.tree(progress).landmarks)) + 1):

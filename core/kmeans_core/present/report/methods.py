@@ -1,55 +1,66 @@
-"""Writes a report's methods section, from which a reader can judge and repeat the run."""
+"""Writes a report's methods: paragraphs to paste into a paper, and then what repeats the run."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
 
+import numpy as np
+
 from kmeans_core.base.wording import APP_NAME, join_names, number, plural
 from kmeans_core.insight import stability
-from kmeans_core.insight.verdict import sample
+from kmeans_core.insight.profiles.profile import CategoryProfile
+from kmeans_core.insight.verdict.structure import NOT_ROUND, TOO_FEW
 from kmeans_core.methods.catalog import criterion_of_k_from
-from kmeans_core.prepare.steps import CategoryStep, NumberStep
+from kmeans_core.methods.k_scores import Criterion
+from kmeans_core.methods.mixture.fit import Mixture
+from kmeans_core.prepare.steps import CategoryStep
+from kmeans_core.present.centers import sums_of_squares
 from kmeans_core.present.report.blocks import Text
 from kmeans_core.present.report.disclosure import Disclosure
 from kmeans_core.present.report.references import REFERENCES
+from kmeans_core.present.report.variables import variables_in_words
 from kmeans_core.present.sentences import table_title
+from kmeans_core.present.summary.inference import design_in_words
 from kmeans_core.recipe.recipe import SETTINGS, Recipe
 from kmeans_core.run.result import Result
 from kmeans_core.run.segments.refitting import is_plain_k_means
+from kmeans_core.store.privacy.people import tiny_clusters
 from kmeans_core.tables.values.display import day_text
 
 _OF_THE_DATA = ("steps", "excluded_rows")
-# The settings that the report lists as part of the fit. All others go under Preparation.
-_OF_THE_FIT = ("method", "distance", "size_limit", "edits", "moves")
+# The settings that are stated with the fit. Any that no tuple lists come before it.
+_OF_THE_FIT = ("method", "covariance", "distance", "size_limit", "row_weight")
+_AFTER_THE_FIT = ("edits", "moves")
+_LONGEST_LIST_INLINE = 240  # characters; a longer list of variables gets a paragraph of its own
 
 
 def methods_blocks(shown: Disclosure) -> tuple[list[Text], list[str]]:
     """Return the paragraphs of the methods section, and the references that they cite."""
-    result, recipe = shown.result, shown.result.recipe
-    cited = set[str]()
-    of_preparation = (name for name in SETTINGS if name not in (*_OF_THE_DATA, *_OF_THE_FIT))
-    if recipe.missing == "partial":
-        cited.add("Dixon")
+    result, cited = shown.described, set[str]()
+    variables = variables_in_words(result, shown.masked)
+    is_inline = len(variables) <= _LONGEST_LIST_INLINE
+    software = f"{APP_NAME} {version('kmeans-studio')}"
     paragraphs = {
-        "Data": [*about_data(shown.described)],
-        "Preparation": [*_about_columns(shown.described), *_settings(recipe, *of_preparation)],
-        "Clustering": [*_about_fit(shown.described, cited)],
-        "Number of clusters": [*_about_k(result, cited)],
-        "Verdict": [*_about_verdict(result, cited)],
-        "Separation and stability": [*_about_firmness(shown, cited)],
-        "Figures": [*_about_figures(shown, cited)],
-        "Notes": [notice.text for notice in result.notices],
+        "Cluster analysis": [
+            *_about_preparation(result, variables if is_inline else "", cited),
+            *_about_fit(result, cited),
+            *_about_k(shown, cited),
+            *_settings(result.recipe, *_AFTER_THE_FIT),
+            f"The software was {software}, with seed {result.recipe.seed}.",
+        ],
+        "Validation": [*_about_firmness(shown, cited)],
+        "Statistical tests": [*_about_tests(shown, cited)],
+        "Variables": [] if is_inline else [f"{variables}."],
+        "Data": [*about_data(result)],
+        "Notes": [notice.text for notice in shown.result.notices],
     }
     texts = [
         Text(shown.masked(" ".join(filter(None, said))), lead=lead)
         for lead, said in paragraphs.items()
         if said
     ]
-    but = "" if shown.described.recipe == recipe else ", once the withheld values are put back"
-    software = f"{APP_NAME} {version('kmeans-studio')}. This line repeats the run{but}:"
-    texts += [
-        Text(software, lead="Software"),
-        Text(shown.command, "code"),
-    ]
+    is_whole = result.recipe == shown.result.recipe
+    but = "" if is_whole else ", once the withheld values are put back"
+    texts += [Text(f"This line repeats the run{but}:", lead="Command"), Text(shown.command, "code")]
     return texts, [text for author, text in REFERENCES.items() if author in cited]
 
 
@@ -58,7 +69,7 @@ def _settings(recipe: Recipe, *names: str) -> list[str]:
 
 
 def about_data(result: Result) -> Iterator[str]:
-    """Yield sentences on the source file, any sampling, the steps and the rows left out."""
+    """Yield sentences on the source file, any sampling and the steps."""
     source, working = result.source, result.working
     rows = plural(source.source_rows or source.n_rows, "row")
     yield f"The source was {table_title(source)}, with {rows}."
@@ -69,151 +80,172 @@ def about_data(result: Result) -> Iterator[str]:
         yield f"Time since a date was counted to {day_text(period.last)}, the last {period.column}."
     if working.steps:
         yield f"That gave {plural(result.table.n_rows, 'row')}."
+    unused = (choice for choice in result.recipe.columns if not choice.used)
+    if marked := [
+        f"{' and '.join(c.missing_values)} in {c.name}" for c in unused if c.missing_values
+    ]:
+        yield f"In other variables, these values were missing: {join_names(marked, len(marked))}."
+
+
+def _cases(result: Result, count: int) -> str:
+    """Return a count with the user's word for the rows, or else with the standard "cases"."""
+    return plural(count, "case") if result.rows_are == "rows" else result.counted(count)
+
+
+def _about_preparation(result: Result, variables: str, cited: set[str]) -> Iterator[str]:
+    recipe, steps, method = result.recipe, result.model.preparation.steps, result.recipe.algorithm
+    verb = "assigned to clusters" if recipe.kept_from else "clustered"
+    listed = f": {variables}" if variables else ", which are listed below"
+    cases = _cases(result, result.rows_used)
+    yield f"We {verb} {cases} on {plural(len(steps), 'variable')}{listed}."
     if left_out := result.table.n_rows - result.rows_used:
-        yield f"{plural(left_out, 'row')} got no cluster."
-
-
-def _about_columns(result: Result) -> Iterator[str]:
-    recipe, steps = result.recipe, result.model.preparation.steps
-    rows = plural(result.rows_used, "row")
-    weighted = [] if recipe.why_no_weights else [c for c in recipe.used if c.weight != 1]
-    marked = [choice for choice in recipe.columns if choice.missing_values]
-    ordered: dict[tuple[str, ...], list[str]] = {}
-    for choice in (choice for choice in recipe.used if choice.order):
-        ordered.setdefault(choice.order, []).append(choice.name)
-
-    names = [step.name for step in steps]
-    titled = (_quoted(n) + ("" if recipe.title(n) == n else f" ({recipe.title(n)})") for n in names)
-    yield f"{rows} were {'placed' if recipe.kept_from else 'clustered'} on {_every([*titled])}."
-    for order, rated in ordered.items():
-        which = "all of these" if rated == names and len(names) > 1 else _every(rated)
-        yield f"In {which}, the answers {_every([*order])} counted as 1 to {len(order)}."
-    categories = [step.name for step in steps if isinstance(step, CategoryStep)]
-    lists = {
-        "These values were read as missing": [
-            f"{' and '.join(c.missing_values)} in {c.name}" for c in marked
-        ],
-        "Transforms": [
-            f"{s.form_label} of {s.name}"
-            for s in steps
-            if isinstance(s, NumberStep) and s.form != "none"
-        ],
-        "Each of these categories became indicators that weigh as one column": (
-            ["all of the columns"] if categories == names and len(names) > 1 else categories
-        ),
-        "Column weights": [f"{c.weight:g} for {c.name}" for c in weighted],
-    }
-    yield from (f"{lead}: {_every(items)}." for lead, items in lists.items() if items)
+        yield f"A further {left_out:,} {'was' if left_out == 1 else 'were'} not assigned."
+    categories = sum(isinstance(step, CategoryStep) for step in steps)
+    # A likelihood does not depend on the scaling, unless that pulls extreme values in.
+    is_scaled = not method.maximizes_likelihood or recipe.in_effect("scale") == "clipped"
+    if categories < len(steps) and is_scaled:
+        yield from _settings(recipe, "scale")
+    if categories and not method.maximizes_likelihood:
+        yield "Each categorical variable was dummy-coded, with the weight of one variable."
+    if any(result.table.column(step.name).missing for step in steps):
+        if recipe.missing == "partial" and method.maximizes_likelihood:
+            yield "Missing values were handled by full-information maximum likelihood."
+        else:
+            cited.update(["Dixon"] * (recipe.missing == "partial"))
+            yield from _settings(recipe, "missing")
+    stated = "scale", "missing", *_OF_THE_DATA, *_OF_THE_FIT, *_AFTER_THE_FIT
+    yield from _settings(recipe, *(name for name in SETTINGS if name not in stated))
 
 
 def _about_fit(result: Result, cited: set[str]) -> Iterator[str]:
     recipe = result.recipe
     if fitted := recipe.locked_on:
-        yield "The clusters were fitted and then locked, and the rows above were placed in them."
+        yield "The clusters were fitted and then locked, and these cases were placed in them."
         if fitted.steps != recipe.steps:
             yield f"The steps before the fit were: {SETTINGS['steps'].words(fitted.steps)}."
     elif recipe.kept_from:
         yield (
             f"The clusters are those found in {recipe.kept_from}, with that file's preparation. "
-            "Nothing was fitted to these rows."
+            "Nothing was fitted to these cases."
         )
     cited.update(recipe.algorithm.papers)
-    yield from _settings(recipe, *_OF_THE_FIT)
-    yield f"The seed was {recipe.seed}."
-    yield f"The sum of squared distances to the centres is {number(result.cost, 2)}."
+    mixture = result.model.labeller if isinstance(result.model.labeller, Mixture) else None
+    idle = "covariance" if mixture and not mixture.shapes.size else ""
+    yield from _settings(recipe, *(name for name in _OF_THE_FIT if name != idle))
+    if mixture and (count := len(mixture.items)):
+        which = "All variables" if idle else f"Answers ({plural(count, 'variable')})"
+        yield f"{which} were modelled as nominal, and as independent within a class."
+    if mixture and (fit := mixture.statistics) and fit.k > 1 and not recipe.kept_from:
+        entropy = "" if fit.entropy is None else f", relative entropy {fit.entropy:.2f}"
+        yield (
+            f"The best log-likelihood, {number(fit.log_likelihood, 2)}, was reached in "
+            f"{fit.starts_at_best} of {plural(fit.starts, 'start')} (n = {fit.n:,}, "
+            f"{plural(fit.parameters, 'parameter')}, BIC {number(fit.bic, 2)}{entropy}). "
+            "Each case was assigned to its most probable class."
+        )
 
 
-def _about_k(result: Result, cited: set[str]) -> Iterator[str]:
-    recipe, method = result.recipe, result.recipe.algorithm
+def _about_k(shown: Disclosure, cited: set[str]) -> Iterator[str]:
+    result, recipe, method = shown.result, shown.result.recipe, shown.result.recipe.algorithm
     if recipe.kept_from:
         return
     before = " before any edit" if recipe.in_effect("edits") else ""
-    found = f"The number{before}, {result.fitted_k},"
+    found = f"The number of clusters{before}, {result.fitted_k},"
     if method.k_is_ceiling:
         yield f"{found} was settled by the method itself, from up to {recipe.k or recipe.k_max}."
     elif (suggestion := result.suggestion) is None:
-        yield f"{found} was chosen by the analyst."
+        yield f"{found} was set by the analyst."
     else:
         method = criterion_of_k_from(method, recipe.distance)
-        cited.update(method.k_papers)
-        rows = _some_rows(suggestion.sample_size, result)
-        yield f"{found} was chosen automatically from 2 to {recipe.k_max}, on {rows}."
-        yield f"The choice goes by {method.k_criterion}."
-        yield suggestion.reason
-
-
-def _about_verdict(result: Result, cited: set[str]) -> Iterator[str]:
-    cited.update(("Tibshirani", "Helgeson"))
-    yield (
-        f"Whether there are groups at all was tested on {_some_rows(sample.VERDICT_ROWS, result)}. "
-        "K-means was run at several numbers of clusters on them, and on simulated tables with like "
-        "columns and correlations but no groups (a unimodal copula; Helgeson et al. 2021). "
-        "As with the gap statistic (Tibshirani et al. 2001), groups are declared only where the "
-        "real rows do clearly better, here by having fewer rows on the clusters' borders."
-    )
+        criterion = suggestion.criterion or Criterion(method.k_criterion, method.k_papers)
+        cited.update(criterion.papers)
+        sample = _on_a_sample(suggestion.sample_size, result)
+        yield f"{found} was chosen from up to {recipe.k_max}{sample} by {criterion.words}."
 
 
 def _about_firmness(shown: Disclosure, cited: set[str]) -> Iterator[str]:
     result, findings, progress = shown.result, shown.findings, shown.progress
-    if result.k == 1:
-        return
-    cited.update(("Rousseeuw", "Hennig"))
-    silhouette = findings.silhouette(progress)
-    rows = _some_rows(silhouette.sample_size, result)
-    yield f"The mean silhouette (Rousseeuw 1987) is {number(silhouette.overall, 2)}, on {rows}."
-    draws = "random subsamples"
-    if result.model.metric is not None:
-        draws += ", each with its own distance"
-    if is_plain_k_means(result):
-        draws = "bootstrap samples"
-        if result.rows_used > stability.MOST_DRAWN:
-            draws += f" of a weighted sample of {stability.MOST_DRAWN:,} rows"
-    yield (
-        f"The stability is {number(findings.stability(progress).overall, 2)}: each cluster's "
-        f"Jaccard overlap with its best match in new fits to {stability.DRAWS} {draws} (Hennig "
-        f"2007), counted on {_some_rows(stability.STABILITY_ROWS, result)} and averaged by "
-        "cluster size."
-    )
-
-
-def _about_figures(shown: Disclosure, cited: set[str]) -> Iterator[str]:
-    yield "Means and shares are in the table's own units, and use observed cells only."
-    if (outcome := shown.summary.outcome) and outcome.is_rate:
-        cited.add("Wilson")
-        yield "The intervals of rates are Wilson's (1927)."
-    elif outcome:
-        yield "The intervals of means are Student's."
-    if shown.view.table_style != "plain" and shown.result.k > 1:
-        cited.update(("Kruskal", "Holm"))
-        test = "the rank test of Kruskal and Wallis (1952)"
-        if shown.view.table_style == "mean":
-            cited.add("Welch")
-            test = (
-                f"Welch's (1951) analysis of variance, or by {test} where a cluster has fewer rows "
-                "than 25 times the column's squared skewness"
-            )
+    if result.k > 1:
+        cited.update(("Rousseeuw", "Hennig"))
+        if result.recipe.algorithm.lowers_cost:
+            share = sums_of_squares(result, ~tiny_clusters(result)).between_share
+            yield f"Of the total sum of squares, {share:.1%} lay between the clusters."
+        silhouette = findings.silhouette(progress)
         yield (
-            f"Of the columns that had no say in the clusters, numbers were tested by {test}. "
-            "Categories were tested by Pearson's χ² test. The corrected p-values are Holm's (1979)."
+            f"The mean silhouette width (Rousseeuw 1987) was {number(silhouette.overall, 2)}"
+            f"{_on_a_sample(silhouette.sample_size, result)}."
         )
-        if shown.result.recipe.row_weight:
-            cited.update(("Rao", "Lumley"))
-            yield (
-                "The χ² tests allow for the weights as in Rao and Scott (1984). Rank tests use "
-                "weighted ranks (Lumley and Scott 2013) and each cluster's effective size."
-            )
+        scores = findings.stability(progress).per_cluster
+        ends = dict.fromkeys(number(end(scores), 2) for end in (np.nanmin, np.nanmax))
+        draws = "bootstrap samples" if is_plain_k_means(result) else "random subsamples"
+        yield (
+            f"The clusters' mean Jaccard similarity to their best matches in {stability.DRAWS} "
+            f"{draws} (Hennig 2007) was {' to '.join(ends)}."
+        )
+    if (verdict := findings.clusterer(progress).verdict(progress)) is not TOO_FEW:
+        cited.add("Helgeson")
+        level = {"clear": "clear", "weak": "weak", "none": "no"}[verdict.level]
+        said = f"gave {level} evidence of distinct groups"
+        if verdict is NOT_ROUND:
+            said = "showed no clear spherical groups, though gaps lay between the clusters"
+        yield (
+            "A comparison of k-means solutions with those of simulated unimodal data with like "
+            f"correlations (after Helgeson et al. 2021) {said}."
+        )
 
 
-def _quoted(name: str) -> str:
-    """Put a long column name in quotation marks, so that it stays distinct in a list."""
-    return f"“{name}”" if len(name.split()) > 3 else name
+def _about_tests(shown: Disclosure, cited: set[str]) -> Iterator[str]:
+    result, summary, style = shown.result, shown.summary, shown.view.table_style
+    recipe, tests = result.recipe, summary.table.tests.values()
+    if not (tests or summary.outcome):
+        return
+    if design := shown.findings.design(shown.progress):
+        cited.add("Lumley 2004")
+        freedom = design.freedom(design.totals(result.labels, result.k, None))
+        yield (
+            f"Variances allowed for {design_in_words(recipe)} by Taylor linearisation (Lumley "
+            f"2004), with the analysed cases as a subpopulation ({freedom:,} degrees of freedom)."
+        )
+    elif recipe.row_weight:
+        yield "Variances allowed for the weights by linearisation, but for no strata or units."
+    if tests:
+        yield from _tests_made(shown, cited, is_design_based=design is not None)
+        pairs = ", and across the pairs of clusters within a variable" * any(t.pairs for t in tests)
+        cited.add("Holm")
+        yield f"P-values were corrected by Holm's (1979) method across the variables{pairs}."
+        yield "They treat each case's cluster as known."
+    if (outcome := summary.outcome) and outcome.is_rate:
+        cited.add("Korn 1998" if design else "Wilson")
+        whose = "Korn and Graubard's (1998)" if design else "Wilson's (1927)"
+        yield f"The 95% confidence intervals of proportions are {whose}."
+    elif outcome:
+        yield "The 95% confidence intervals of means are Student's."
+    if style != "plain":
+        yield "Descriptive statistics use observed values only."
 
 
-def _some_rows(most: int, result: Result) -> str:
-    if most >= result.rows_used:
-        return f"all {plural(result.rows_used, 'row')}"
-    return f"a seeded sample of {most:,} rows"
+def _tests_made(shown: Disclosure, cited: set[str], *, is_design_based: bool) -> Iterator[str]:
+    """Yield a sentence that names the tests which the table has, and no others."""
+    tests, evidence = shown.summary.table.tests, shown.summary.evidence
+    of_shares = {name for name in tests if isinstance(evidence.named(name), CategoryProfile)}
+    by_ranks = {tests[name].by_ranks for name in tests.keys() - of_shares}
+    named: dict[str, str] = {}  # the words for each test, by the key of its reference
+    if False in by_ranks and is_design_based:
+        named["Korn 1990"] = "adjusted Wald F tests of means (Korn and Graubard 1990)"
+    elif False in by_ranks:
+        named["Welch"] = "Welch's (1951) analysis of variance"
+    skewed = " for skewed variables" * (shown.view.table_style != "median")
+    if True in by_ranks and shown.result.recipe.design_columns:
+        named["Lumley"] = f"design-based rank tests{skewed} (Lumley and Scott 2013)"
+    elif True in by_ranks:
+        named["Kruskal"] = f"rank tests{skewed} (Kruskal and Wallis 1952)"
+    if of_shares and shown.result.recipe.design_columns:
+        named["Rao"] = "χ² tests with the second-order correction of Rao and Scott (1984)"
+    elif of_shares:
+        named["Pearson"] = "Pearson's χ² tests"
+    cited.update(named)
+    yield f"Variables not used for clustering were compared by {join_names([*named.values()])}."
 
 
-def _every(names: list[str]) -> str:
-    return join_names(names, len(names))
+def _on_a_sample(size: int, result: Result) -> str:
+    return "" if size >= result.rows_used else f" on a random sample of {size:,}"

@@ -26,14 +26,25 @@ REFERENCES = {
     "Scandinavian Journal of Statistics, 6(2), 65–70.",
     "Karypis": "Karypis, G., Han, E.-H. and Kumar, V. (1999). Chameleon: Hierarchical clustering "
     "using dynamic modeling. Computer, 32(8), 68–75.",
+    "Korn 1990": "Korn, E. L. and Graubard, B. I. (1990). Simultaneous testing of regression "
+    "coefficients with complex survey data: Use of Bonferroni t statistics. The American "
+    "Statistician, 44(4), 270–276.",
+    "Korn 1998": "Korn, E. L. and Graubard, B. I. (1998). Confidence intervals for proportions "
+    "with small expected number of positive counts estimated from survey data. Survey "
+    "Methodology, 24(2), 193–201.",
     "Kruskal": "Kruskal, W. H. and Wallis, W. A. (1952). Use of ranks in one-criterion variance "
     "analysis. Journal of the American Statistical Association, 47(260), 583–621.",
     "Lloyd": "Lloyd, S. P. (1982). Least squares quantization in PCM. IEEE Transactions on "
     "Information Theory, 28(2), 129–137.",
+    "Lumley 2004": "Lumley, T. (2004). Analysis of complex survey samples. Journal of Statistical "
+    "Software, 9(8), 1–19.",
     "Lumley": "Lumley, T. and Scott, A. J. (2013). Two-sample rank tests under complex sampling. "
     "Biometrika, 100(4), 831–842.",
     "von Luxburg": "von Luxburg, U. (2007). A tutorial on spectral clustering. Statistics and "
     "Computing, 17(4), 395–416.",
+    "McIntyre": "McIntyre, R. M. and Blashfield, R. K. (1980). A nearest-centroid technique for "
+    "evaluating the minimum-variance clustering procedure. Multivariate Behavioral Research, "
+    "15(2), 225–238.",
     "Rao": "Rao, J. N. K. and Scott, A. J. (1984). On chi-squared tests for multiway contingency "
     "tables with cell proportions estimated from survey data. The Annals of Statistics, 12(1), "
     "46–60.",
@@ -41,9 +52,6 @@ REFERENCES = {
     "validation of cluster analysis. Journal of Computational and Applied Mathematics, 20, 53–65.",
     "Schwarz": "Schwarz, G. (1978). Estimating the dimension of a model. The Annals of Statistics, "
     "6(2), 461–464.",
-    "Tibshirani": "Tibshirani, R., Walther, G. and Hastie, T. (2001). Estimating the number of "
-    "clusters in a data set via the gap statistic. Journal of the Royal Statistical Society B, "
-    "63(2), 411–423.",
     "Ward": "Ward, J. H. (1963). Hierarchical grouping to optimize an objective function. Journal "
     "of the American Statistical Association, 58(301), 236–244.",
     "Welch": "Welch, B. L. (1951). On the comparison of several mean values: An alternative "

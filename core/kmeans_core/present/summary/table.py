@@ -35,6 +35,7 @@ class SummaryTable:
     grid: Grid  # a column for each cluster, one for all rows, and then any effect size and p-values
     notes: tuple[str, ...]  # the table's footnotes
     columns: tuple[str, ...]  # the names of the data columns that this table describes
+    tests: Mapping[str, ColumnTest]  # the tests that the table shows, by column name
 
 
 def _main_columns(profiles: Sequence[Profile], series: Sequence[Sequence[str]]) -> list[Profile]:
@@ -124,7 +125,9 @@ def table_of(
     if hidden := len(evidence.used) + len(evidence.others) - len(used) - len(others):
         notes.append(f"Not shown: {plural(hidden, 'more column')}.")
     names = tuple(found.column.name for _, group in sections for found in group)
-    return SummaryTable(Grid(headings, rows), tuple(notes), names)
+    listed = {*names, outcome.column} if outcome else {*names}
+    made = {name: t for name, t in tests.items() if name in listed and not np.isnan(t.p)}
+    return SummaryTable(Grid(headings, rows), tuple(notes), names, made)
 
 
 def _notes(result: Result, style: TableStyle) -> Iterator[str]:

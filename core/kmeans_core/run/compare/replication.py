@@ -6,6 +6,7 @@ their two labellings are compared. Each fit learns its scaling from its own rows
 """
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -31,6 +32,14 @@ class Discovery:
 
     column: str | None = None
     value: str = ""
+
+    @classmethod
+    def typed(cls, words: str) -> Self:
+        """Read "COLUMN=VALUE", or "half" for a random half."""
+        column, sign, value = words.partition("=")
+        if not sign and words != "half":
+            raise UserError(f'"{words}" does not say which rows to fit. Write it as in Year=2020.')
+        return cls(column.strip(), value) if sign else cls()
 
     @property
     def words(self) -> str:

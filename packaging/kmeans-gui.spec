@@ -13,7 +13,7 @@ ASSETS = ROOT / "build" / "assets"
 VERSION = version("kmeans-studio")
 
 sys.path.insert(0, SPECPATH)
-from system_licences import copy_system_licences  # noqa: E402
+from system_licences import copy_system_licences, licence_entries  # noqa: E402
 
 # What the libraries bring along and the app never loads.
 # The virtual keyboard and readline are also GPL only.
@@ -85,7 +85,7 @@ if sys.platform == "darwin":
     kinds = {"Owner": [".kmeans", ".kmodel"], "Alternate": READ_SUFFIXES}
     BUNDLE(
         folder,
-        [(f"licenses/{file.name}", str(file), "DATA") for file in (ASSETS / "licenses").iterdir()],
+        licence_entries(ASSETS / "licenses"),
         name="K-Means Studio.app",
         icon=icon,
         version=VERSION,

@@ -16,6 +16,7 @@ import sys
 import time
 import tomllib
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 from bootstrap import ROOT, VERSIONS
@@ -191,8 +192,12 @@ def check_window(title: str, *command: str | Path) -> None:
     app, search = start(*command), ["xdotool", "search", "--sync", "--onlyvisible", "--name", title]
     window = subprocess.run(search, capture_output=True, text=True, timeout=120).stdout.split()[0]
     time.sleep(10)  # let the app finish clustering and scoring
-    run("xdotool", "windowfocus", window, "key", "ctrl+q")
-    check(app.wait(120) == 0, f"the window shows {title} and closes")
+    for _ in range(24):  # a key is lost if it comes before a busy Wine has given the window focus
+        subprocess.run(["xdotool", "windowfocus", window, "key", "ctrl+q"], capture_output=True)
+        with suppress(subprocess.TimeoutExpired):
+            app.wait(5)
+            break
+    check(app.poll() == 0, f"the window shows {title} and closes (status {app.poll()})")
 
 
 def registry_text(key: str, *value: str) -> str:

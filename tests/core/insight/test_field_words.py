@@ -50,6 +50,14 @@ def test_customers_are_named_by_what_was_computed(summary):
     assert names == ["Recent, frequent, big spenders", "Lapsed, one-time, small spenders"]
 
 
+def test_customers_who_all_came_lately_have_not_lapsed():
+    frame = pd.DataFrame({"last visit": pd.Timestamp("2024-06-01"), "x": range(80)})
+    frame["last visit"] -= pd.to_timedelta(noisy([[30], [40]])[0][:, 0].round(), "D")
+    added = {"Gap": "days_since([last visit], '2024-06-01')"}
+    names = names_by_kind(frame, np.repeat([0, 1], 40), add=added, columns=["Gap"])
+    assert names == ["Recent", "Less recent"]
+
+
 def test_the_time_since_the_first_order_makes_customers_new():
     summary = {"x": "days_since(min(Date))"}
     assert names_by_kind(*orders(), per="Customer ID", summary=summary) == ["New", "Long-standing"]
@@ -78,8 +86,12 @@ def test_shops_and_columns_of_the_file_are_no_spenders():
             [50 + 30 * np.exp(-((WEEKS - at) ** 2) / 4) for at in (7, 14)],
             ["kWh peak at week 7", "kWh peak at week 14"],
         ),
+        (
+            [level + side * WEEKS for level, side in ((20, 1), (41, -1), (80, 1), (101, -1))],
+            [f"{a} kWh throughout, {b}" for a in ("Low", "High") for b in ("rising", "falling")],
+        ),
     ],
-    ids=["levels", "trends", "peaks"],
+    ids=["levels", "trends", "peaks", "both"],
 )
 def test_a_series_is_named_by_its_level_or_shape(curves, names):
     values, kinds = noisy(curves)

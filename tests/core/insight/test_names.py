@@ -70,7 +70,7 @@ def test_namesakes_are_told_apart_by_the_column_in_which_they_differ(profiles_of
         "c": np.array([0, 0.7, -0.7])[labels] + noise(2, 300),
     }
     names = automatic_names(profiles_of(columns, labels), 3)
-    assert names[1:] == ("High a and c", "High a, low c")
+    assert names[1:] == ("High values throughout", "High a, low c")
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -99,7 +99,13 @@ class Chooser:
         score, three = best_of([(*two[1], a) for a in every if two[1] and a not in two[1]])
         is_rfm = all(found[a].measure in OF_CUSTOMERS for a in three)
         _, best = max(one, two, (score - _FOR_A_THIRD * (not is_rfm), three), key=lambda x: x[0])
-        return sorted((found[a] for a in best), key=_place_in_a_name)
+        phrases = sorted((found[a] for a in best), key=_place_in_a_name)
+        # After the level of a series, its shape needs no label: "low sales overall, rising".
+        levels = [{*phrase.profiles} for phrase in phrases if phrase.ladder]
+        return [
+            replace(each, label="") if not each.ladder and {*each.profiles} in levels else each
+            for each in phrases
+        ]
 
     def _candidates(self, cluster: int, rivals: np.ndarray) -> Iterator[Phrase]:
         for family in self._sets:
@@ -140,7 +146,7 @@ class Chooser:
             return True
         # Near-copies that point in unlike directions, as length and width may, both say something.
         first, second = one.profiles[0], other.profiles[0]
-        rules_out_more = max(
+        rules_out_more = any(
             ((a.margins > 2 * WORTH_NAMING) & (b.margins < WORTH_NAMING / 2)).any()
             for a, b in ((one, other), (other, one))
         )
@@ -157,14 +163,18 @@ def _place_in_a_name(phrase: Phrase) -> tuple[int, float]:
     """Return a key that puts "new, frequent, big spenders" in order, and others by their size."""
     if phrase.measure in OF_CUSTOMERS:
         return OF_CUSTOMERS.index(phrase.measure), 0.0
-    return -1 if phrase.measure == "age" else len(OF_CUSTOMERS), -phrase.size
+    if phrase.measure == "age":
+        return -1, 0.0
+    # A shape follows its level. "No tea" comes late, or the "no" would seem to cover what follows.
+    is_late = phrase.joiner == "or" or (len(phrase.profiles) > 1 and not phrase.ladder)
+    return len(OF_CUSTOMERS) + is_late, -phrase.size
 
 
 def _with_steps_named(chosen: list[list[Phrase]]) -> list[list[Phrase]]:
     """Turn "fairly high" into "high" where each higher cluster can be called "very high"."""
     users: dict[tuple[frozenset[Profile], bool], dict[int, Phrase]] = {}
-    for cluster, phrases in enumerate(chosen):
-        for phrase in phrases:
+    for cluster, own in enumerate(chosen):
+        for phrase in own:
             if phrase.rung:
                 users.setdefault((frozenset(phrase.profiles), phrase.rung > 0), {})[cluster] = (
                     phrase
@@ -172,11 +182,13 @@ def _with_steps_named(chosen: list[list[Phrase]]) -> list[list[Phrase]]:
     raised: dict[Phrase, Phrase] = {}
     for (profiles, is_high), phrases in users.items():
         side = 1 if is_high else -1
-        standings = side * np.mean(
-            [found.standings[:-1] for found in profiles if isinstance(found, NumberProfile)], axis=0
-        )
+        numbers = [found for found in profiles if isinstance(found, NumberProfile)]
+        standings = side * np.mean([found.standings[:-1] for found in numbers], axis=0)
+        standings[
+            np.min([found.known[:-1] for found in numbers], axis=0) < FEWEST_HOLDERS
+        ] = -np.inf
         seconds = [cluster for cluster, phrase in phrases.items() if abs(phrase.rung) == 1]
-        if not seconds or np.isnan(standings).any():
+        if not seconds:
             continue
         second = max(seconds, key=lambda cluster: standings[cluster])
         higher = np.flatnonzero(standings > standings[second]).tolist()

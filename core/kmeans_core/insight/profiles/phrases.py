@@ -45,7 +45,7 @@ _LADDERS: dict[Measure, Ladder] = {
         "much older {}|older {}|fairly old {}|mid-period {}|fairly recent {}|recent {}|"
         "very recent {}"
     ),
-    "recency": _ladder("very recent|recent|fairly recent|less recent|lapsing|lapsed|long lapsed"),
+    "recency": _ladder("very recent|recent|fairly recent|mid-recency|lapsing|lapsed|long lapsed"),
     "tenure": _ladder(
         "very new|new|fairly new|medium tenure|established|long-standing|very long-standing"
     ),
@@ -101,7 +101,7 @@ class Phrase:
 
     @property
     def words(self) -> str:
-        return self.frame.replace("{}", self.label, 1)
+        return self.frame.replace("{}", self.label, 1).strip()
 
     def on_rung(self, rung: int) -> "Phrase":
         return replace(self, frame=self.ladder[rung + 3], rung=rung)
@@ -220,12 +220,15 @@ def _of_numbers(found: NumberProfile, subject: Subject, cluster: int) -> Phrase 
         clause = compared(verb, much * is_adverb + words, standings)
     elif measure in OF_CUSTOMERS:
         clause = clause._replace(object=measure)
-    phrase = replace(phrase, clause=clause, measure=measure)
+    phrase, size = replace(phrase, clause=clause, measure=measure), phrase.size
+    # Customers whose last order is 9 days ago, beside others at 6 days, have not lapsed.
+    if measure == "recency" and is_high and own < 2 * found.means[:-1][~np.isnan(standings)].min():
+        phrase = replace(phrase, frame="less recent", rung=0)
 
     def exactly(frame: str, clause: Clause, holds: np.ndarray, joiner: str = "") -> Phrase:
         """Return a statement in the column's own terms, which is true of the clusters `holds`."""
         margins = np.nan_to_num(np.abs(standings - standings[cluster]), nan=MUCH) * ~holds[:-1]
-        return Phrase((found,), frame, label, clause, margins, phrase.size, False, joiner,
+        return Phrase((found,), frame, label, clause, margins, size, False, joiner,
                       measure=measure)  # fmt: skip
 
     order, steps = found.column.style.order, np.floor(found.means + 0.5)

@@ -91,17 +91,17 @@ class Series(Family):
         shapes, what = shapes / scale, self._label or "level"
         own, spans, centred = shapes[cluster], np.ptp(shapes, axis=1), times - times.mean()
 
-        def phrase(words: str, said: str, margins: Floats, at: int = 0) -> Iterator[Phrase]:
+        def phrase(frame: str, label: str, margins: Floats, at: int = 0) -> Iterator[Phrase]:
             if margins.max() >= 2 * WORTH_NAMING:
                 first = self.members[times[at]]
                 members = (first, *(found for found in self.members if found is not first))
                 size = float(np.delete(margins, cluster).clip(min=0).mean())
-                yield Phrase(
-                    members, "{}", words, Clause("have {}", said), margins.clip(min=0), size
-                )
+                shape = Phrase(members, frame, label, Clause("", ""), margins.clip(min=0), size)
+                said = Clause("have their {}" if frame[0] == "{" else "have {}", shape.words)
+                yield replace(shape, clause=said)
 
-        if spans[cluster] <= spans.max() / 3:
-            yield from phrase(f"steady {what}", f"steady {what}", (spans - spans[cluster]) / 2)
+        if spans[cluster] <= spans.max() / 4:
+            yield from phrase("steady {}", what, (spans - spans[cluster]) / 2)
         if spans[cluster] < max(2 * WORTH_NAMING, spans.max() / 4):
             return
         if abs(link := np.corrcoef(own, centred)[0, 1]) >= _STEADY_TREND:
@@ -113,8 +113,8 @@ class Series(Family):
                 pace, margins = "steeply ", rises[cluster] - rises
             elif len(alike) and (alike > rises[cluster] * _STEEPER).all():
                 pace, margins = "slowly ", np.abs(rises[cluster] - rises)
-            words = f"{pace}{'rising' if link > 0 else 'falling'} {what}"
-            yield from phrase(words, words, margins / 2, -1)
+            frame = pace + ("rising {}" if link > 0 else "falling {}")
+            yield from phrase(frame, what, margins / 2, -1)
             if abs(link) > 0.9:
                 return
         for side, noun in ((1, "peak"), (-1, "dip")):
@@ -122,8 +122,8 @@ class Series(Family):
             at = int(ends[cluster])
             if side * own[at] >= 0.8 * (-side * own).max():  # it stands out more than its opposite
                 margins = side * (own[at] - shapes[:, at]) * (np.abs(ends - at) > len(times) / 25)
-                words = f"{self._label} {noun} at {self._points[times[at]]}".strip()
-                yield from phrase(words, f"their {words}", margins / 2, at)
+                frame = f"{{}} {noun} at {self._points[times[at]]}"
+                yield from phrase(frame, self._label, margins / 2, at)
 
 
 def sets_of(profiles: Sequence[NumberProfile], subjects: Mapping[str, Subject]) -> list[Family]:

@@ -74,7 +74,7 @@ def _in_words(name: str) -> str:
     if " " in name and not is_shouted:
         return name
     if not _WORD.search(name) or (not is_shouted and _CODE.search(name)):
-        return re.sub(r"(?<=\w)_(?=[^\W\d])", " ", name)
+        return re.sub(r"(?<=[^\W_])_(?=[^\W\d_])", " ", name)
     words = name.replace("_", " ").split() if is_shouted else _JOINT.sub(" ", name).split()
     if len(words) == 1:
         return name.lower() if is_shouted else name

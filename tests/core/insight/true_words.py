@@ -164,7 +164,7 @@ class TrueWords:
             return
         word = "yes" if answer else "no"
         self._add("{}", *_with_level(label, often + word))
-        self._add(frame.format(f"say {word} to {{}}"), f"“{label}”")
+        self._add(frame.format(f"have a {word} for {{}}"), f"“{label}”")
         denials = f"{often}no {{}}|{often}not {{}}" if share > 0.5 else "less often {}"
         self._add(
             f"{often}{{}}" if answer else denials, label, re.sub(r"(.*) \((\w+)\)", r"\2 \1", label)

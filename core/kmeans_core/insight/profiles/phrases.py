@@ -322,7 +322,7 @@ def _of_a_tick(
         is_adjective = label.lower().split()[0].endswith(ADJECTIVE_ENDINGS) and len(label) > 5
         words, denial = label, "not" if is_adjective else "no"
     for phrase in _share_phrase(found, shares, cluster):
-        frame = f"say {answer} to {{}}"
+        frame = f"have a {answer} for {{}}"
         frame = f"mostly {frame}" if own > 0.5 else f"{frame} more often than average"
         said = Clause(frame, f"“{label}”")
         if not words:

@@ -26,7 +26,7 @@ class Fact:
     label: str
     value: NumberCell
     whole: NumberCell
-    effect: float  # the difference from all rows, in standard deviations
+    effect: float  # standard deviations from all rows; for a rank, positive is nearer to 1
     answer: str = ""  # the rating word for `value`, such as "Agree"
     short_answer: str = ""
 
@@ -99,6 +99,8 @@ def _fact(found: Profile, cluster: int, label: str) -> Fact:
         # After a log transform the effect can be small although the plain mean is far from average,
         # so take the larger.
         effect = max(found.effects[cluster], found.standings[cluster], key=abs)
+        if found.subject and found.subject.measure == "rank":
+            effect = -effect
         return Fact(name, label, value, whole, float(effect), word, short)
     level = telling_level_of(found, cluster)
     value, whole = (figures.share(found.shares[i, level]) for i in (cluster, -1))

@@ -81,7 +81,7 @@ class Dialect:
     stop: str  # template: fails with the text x in its message, and has a number's type
 
     # Reading from a server
-    products: tuple[str, ...]  # what its ODBC driver calls the database, in lower case
+    products: tuple[str, ...] = ()  # what its ODBC driver calls the database, in lower case
     read_only: tuple[str, ...] = ()  # the statements that forbid a connection to write
     # Template: a seeded random number from 0 to 1 for each row of the table x. It is "" if the
     # database has none, and then the app runs all steps itself.
